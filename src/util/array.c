@@ -1,0 +1,45 @@
+#include "util/array.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/memory.h"
+
+void *array_push(struct array *array, const void *item)
+{
+    if (array->count == array->capacity) {
+        size_t capacity = array->capacity ? 2 * array->capacity : 8;
+        void *items = memory_resize(array->items, capacity * array->item_size);
+        if (!items)
+            return NULL;
+        array->items = items;
+        array->capacity = capacity;
+    }
+    void *place = array_at(array, array->count++);
+    return item ? memcpy(place, item, array->item_size) : memset(place, 0, array->item_size);
+}
+
+void array_sort(struct array *array, int (*compare)(const void *, const void *))
+{
+    if (array->count > 1)
+        qsort(array->items, array->count, array->item_size, compare);
+}
+
+size_t array_count_up_to(const struct array *array, uint64_t limit)
+{
+    size_t low = 0;
+    for (size_t high = array->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (*(const uint64_t *)array_at(array, middle) <= limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void array_free(struct array *array)
+{
+    free(array->items);
+    *array = (struct array){.item_size = array->item_size};
+}

@@ -1,0 +1,45 @@
+#include "util/error.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/files.h"
+
+int error_set(struct error *error, const char *format, ...)
+{
+    if (!error_is_set(error)) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(error->text, sizeof error->text, format, arguments);
+        va_end(arguments);
+    }
+    return -1;
+}
+
+int error_set_errno(struct error *error, const char *format, ...)
+{
+    const char *cause = strerror(errno);
+    char what[sizeof error->text];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    return error_set(error, "%s: %c%s", what, tolower((unsigned char)cause[0]), cause + 1);
+}
+
+void complain(const char *format, ...)
+{
+    char line[2048] = "mpiprof: ";
+    size_t length = strlen(line);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
+    va_end(arguments);
+    length = strlen(line);
+    line[length++] = '\n';
+    write_fully(STDERR_FILENO, line, length);
+}

@@ -1,0 +1,158 @@
+#include "util/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/hash.h"
+#include "util/timing.h"
+
+struct path path_format(const char *format, ...)
+{
+    struct path path;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vsnprintf(path.text, sizeof path.text, format, arguments) >= (int)sizeof path.text)
+        path.text[0] = '\0';
+    va_end(arguments);
+    return path;
+}
+
+const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* A negative offset means the descriptor's own position. */
+static int write_from(int descriptor, const char *data, size_t size, off_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = offset < 0
+                            ? write(descriptor, data + done, size - done)
+                            : pwrite(descriptor, data + done, size - done, offset + (off_t)done);
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || errno != EINTR)
+            return -1;
+    }
+    return 0;
+}
+
+int write_fully(int descriptor, const void *data, size_t size)
+{
+    return write_from(descriptor, data, size, -1);
+}
+
+int write_fully_at(int descriptor, const void *data, size_t size, uint64_t offset)
+{
+    return write_from(descriptor, data, size, (off_t)offset);
+}
+
+int read_fully_at(int descriptor, void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(descriptor, (char *)data + done, size - done, (off_t)(offset + done));
+        if (count == 0)
+            errno = ENODATA;
+        if (count > 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            return -1;
+    }
+    return 0;
+}
+
+int read_to_end(int descriptor, struct buffer *contents)
+{
+    enum {
+        STEP_BYTES = 16384
+    };
+    for (;;) {
+        uint8_t *room = buffer_reserve(contents, STEP_BYTES);
+        if (!room)
+            return -1;
+        ssize_t count = read(descriptor, room, STEP_BYTES);
+        if (count == 0)
+            return 0;
+        if (count > 0)
+            contents->size += (size_t)count;
+        else if (errno != EINTR)
+            return -1;
+    }
+}
+
+/* Closes the file, and returns the first failure of the work on it and the closing. */
+static int close_after(int descriptor, int status)
+{
+    int cause = errno;
+    int closed = close(descriptor);
+    if (status < 0)
+        errno = cause;
+    return status < 0 ? status : closed;
+}
+
+int file_read(const char *path, struct buffer *contents)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    return descriptor < 0 ? -1 : close_after(descriptor, read_to_end(descriptor, contents));
+}
+
+/* Writes a draft beside `path`, has `publish` give it that name, and removes the draft. */
+static int write_through_draft(const char *path, const void *data, size_t size,
+                               int (*publish)(const char *draft, const char *path))
+{
+    uint64_t unique = hash_word((uint64_t)getpid(), (uint64_t)time_ns(CLOCK_REALTIME));
+    struct path draft = path_format("%s.%016" PRIx64, path, unique);
+    int descriptor = open(draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return -1;
+    int status = close_after(descriptor, write_fully(descriptor, data, size));
+    if (status == 0)
+        status = publish(draft.text, path);
+    int cause = errno;
+    unlink(draft.text);
+    errno = cause;
+    return status;
+}
+
+int file_replace(const char *path, const void *data, size_t size, struct error *error)
+{
+    if (write_through_draft(path, data, size, rename) < 0)
+        return error_set_errno(error, "cannot write %s", path);
+    return 0;
+}
+
+/* Only link() is exclusive on NFS, and some other file systems have no links. */
+static int name_if_free(const char *draft, const char *path)
+{
+    int status = link(draft, path);
+    if (status < 0 && (errno == EPERM || errno == EOPNOTSUPP || errno == ENOSYS))
+        status = renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE);
+    return status;
+}
+
+int file_create_once(const char *path, const char *text)
+{
+    return write_through_draft(path, text, strlen(text), name_if_free);
+}
+
+int make_folders(const char *path)
+{
+    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+        return 0;
+    if (errno != ENOENT || !*path)
+        return -1;
+    struct path parent = path_format("%s", path);
+    for (char *slash = strchr(parent.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(parent.text, 0777) < 0 && errno != EEXIST)
+            return -1;
+        *slash = '/';
+    }
+    return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : -1;
+}

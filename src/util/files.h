@@ -1,0 +1,37 @@
+/* Whole-file operations. Those without a `struct error` return -1 and leave errno. */
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "util/buffer.h"
+#include "util/error.h"
+
+/* A path that can be returned by value. One that is too long is left empty. */
+struct path {
+    char text[PATH_MAX];
+};
+
+struct path path_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* What follows the last slash. */
+const char *path_base(const char *path);
+
+int write_fully(int descriptor, const void *data, size_t size);
+int write_fully_at(int descriptor, const void *data, size_t size, uint64_t offset);
+
+/* Fails with ENODATA where the file ends too soon. */
+int read_fully_at(int descriptor, void *data, size_t size, uint64_t offset);
+
+/* Appends all that can be read. */
+int read_to_end(int descriptor, struct buffer *contents);
+int file_read(const char *path, struct buffer *contents);
+
+/* Readers see the old contents or the new, never a part. */
+int file_replace(const char *path, const void *data, size_t size, struct error *error);
+
+/* Of all who try, on any node, one creates the file, whole. The others fail with EEXIST. */
+int file_create_once(const char *path, const char *text);
+
+/* As `mkdir -p`. */
+int make_folders(const char *path);

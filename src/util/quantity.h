@@ -1,0 +1,14 @@
+/* Numbers, sizes and durations as people type them. Each returns false for anything else. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* "250", "250 Hz", "1kHz". */
+bool parse_rate(const char *text, uint64_t *hertz);
+
+/* "4096", "500m", "2 GB", "1.5GiB". Every prefix is a power of 1024. */
+bool parse_size(const char *text, uint64_t *bytes);
+
+/* "200ms", "1.5s", "10m", "2 h". A bare number is seconds. */
+bool parse_duration(const char *text, uint64_t *ns);

@@ -1,0 +1,149 @@
+#include "util/settings.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "util/quantity.h"
+
+#define PREFIX "MPIPROF_"
+#define MOST_SAMPLE_HZ 10000
+
+static bool choose(const char *text, const char *const *words, uint64_t *choice)
+{
+    for (uint64_t i = 0; words[i]; i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *choice = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static bool parse_switch(const char *text, uint64_t *on)
+{
+    if (!choose(text, WORDS("off", "on", "0", "1", "no", "yes", "false", "true"), on))
+        return false;
+    *on %= 2;
+    return true;
+}
+
+static bool parse_folder(const char *text, struct settings *settings)
+{
+    size_t length = strlen(text);
+    while (length > 1 && text[length - 1] == '/')
+        length--;
+    if (length >= sizeof settings->folder.text)
+        return false;
+    settings->folder = path_format("%.*s", (int)length, text);
+    return true;
+}
+
+static bool parse_mode(const char *text, struct settings *settings)
+{
+    uint64_t on;
+    if (!parse_switch(text, &on))
+        return choose(text, WORDS("trace", "profile"), &settings->mode);
+    settings->mode = on ? MODE_TRACE : MODE_OFF;
+    return true;
+}
+
+static bool parse_sample_hz(const char *text, struct settings *settings)
+{
+    uint64_t hertz = 0;
+    if (strcasecmp(text, "off") != 0 && (!parse_rate(text, &hertz) || hertz > MOST_SAMPLE_HZ))
+        return false;
+    settings->sample_hz = hertz;
+    return true;
+}
+
+static bool parse_max_size(const char *text, struct settings *settings)
+{
+    return parse_size(text, &settings->max_size_bytes);
+}
+
+static bool parse_merge(const char *text, struct settings *settings)
+{
+    return parse_switch(text, &settings->merge);
+}
+
+static bool parse_merge_timeout(const char *text, struct settings *settings)
+{
+    return parse_duration(text, &settings->merge_timeout_ns);
+}
+
+static bool parse_clock(const char *text, struct settings *settings)
+{
+    return choose(text, WORDS("auto", "monotonic"), &settings->clock);
+}
+
+static bool parse_mapping(const char *text, struct settings *settings)
+{
+    return choose(text, WORDS("auto", "folder", "memory"), &settings->mapping);
+}
+
+const struct setting setting_table[] = {
+    {PREFIX "DIR", "dir", "a path", "", "the run's folder (default PROGRAM-JOBID.mpiprof)",
+     parse_folder},
+    {PREFIX "MODE", "mode", "trace, profile or off", "trace", "what to keep", parse_mode},
+    {PREFIX "SAMPLE_HZ", "sample-hz", "a rate from 0 to 10000", "250",
+     "samples per CPU second; 0 turns the sampler off", parse_sample_hz},
+    {PREFIX "MAX_SIZE", "max-size", "a size such as 500M", "16G",
+     "the most trace that the whole job may write", parse_max_size},
+    {PREFIX "MERGE", "merge", "on or off", "on", "whether to analyse the run at MPI_Finalize",
+     parse_merge},
+    {PREFIX "MERGE_TIMEOUT", "merge-timeout", "a time such as 90s", "30s",
+     "the most that the analysis may add to the job", parse_merge_timeout},
+    {PREFIX "CLOCK", "clock", "auto or monotonic", "auto", "the source of timestamps", parse_clock},
+    {PREFIX "MAPPING", "mapping", "auto, folder or memory", "auto",
+     "where the newest events are held", parse_mapping},
+    {0},
+};
+
+int setting_apply(const struct setting *setting, const char *text, struct settings *settings,
+                  struct error *error)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    struct path trimmed = path_format("%.*s", (int)length, text);
+    if (length >= sizeof trimmed.text ||
+        !setting->parse(length ? trimmed.text : setting->fallback, settings))
+        return error_set(error, "'%.100s' is not %s", trimmed.text, setting->values);
+    return 0;
+}
+
+static const struct setting *setting_named(const char *name, size_t length)
+{
+    for (const struct setting *setting = setting_table; setting->variable; setting++)
+        if (strlen(setting->variable) == length && memcmp(setting->variable, name, length) == 0)
+            return setting;
+    return NULL;
+}
+
+void settings_read(struct settings *settings, struct buffer *complaints)
+{
+    for (const struct setting *setting = setting_table; setting->variable; setting++)
+        setting->parse(setting->fallback, settings);
+
+    for (char **variable = environ; variable && *variable; variable++) {
+        const char *value = strchr(*variable, '=');
+        if (!value || strncmp(*variable, PREFIX, strlen(PREFIX)) != 0)
+            continue;
+        int length = (int)(value - *variable);
+        const struct setting *setting = setting_named(*variable, (size_t)length);
+        struct error error = {0};
+        if (!setting)
+            buffer_format(complaints, "%.*s is not a setting; `mpiprof run --help` lists them.\n",
+                          length, *variable);
+        else if (setting_apply(setting, value + 1, settings, &error) < 0)
+            buffer_format(complaints, "%s: %s. Using %s.\n", setting->variable, error.text,
+                          *setting->fallback ? setting->fallback : "the default");
+    }
+}

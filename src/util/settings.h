@@ -1,0 +1,49 @@
+/* The MPIPROF_ variables. One table drives the library, the options of `mpiprof run` and help. */
+#pragma once
+
+#include "util/files.h"
+
+enum mode {
+    MODE_TRACE,
+    MODE_PROFILE,
+    MODE_OFF
+};
+enum clock_choice {
+    CLOCK_CHOICE_AUTO,
+    CLOCK_CHOICE_MONOTONIC
+};
+enum mapping {
+    MAPPING_AUTO,
+    MAPPING_FOLDER,
+    MAPPING_MEMORY
+};
+
+struct settings {
+    struct path folder; /* Empty for the default. */
+    uint64_t mode;
+    uint64_t sample_hz;
+    uint64_t max_size_bytes;
+    uint64_t merge;
+    uint64_t merge_timeout_ns;
+    uint64_t clock;
+    uint64_t mapping;
+};
+
+struct setting {
+    const char *variable;
+    const char *option;
+    const char *values; /* As shown in help and complaints. */
+    const char *fallback;
+    const char *help;
+    bool (*parse)(const char *text, struct settings *settings);
+};
+
+/* Ends with a row of zeros. */
+extern const struct setting setting_table[];
+
+/* Takes a value as typed, spaces and all. If it is bad, says so and changes nothing. */
+int setting_apply(const struct setting *setting, const char *text, struct settings *settings,
+                  struct error *error);
+
+/* Reads the environment. Each bad value or unknown name adds a line to `complaints`. */
+void settings_read(struct settings *settings, struct buffer *complaints);

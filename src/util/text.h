@@ -1,0 +1,17 @@
+/* Makes text from an application fit to show. Each function appends to `out`. */
+#pragma once
+
+#include "util/buffer.h"
+
+/* Bytes that are not UTF-8 become \xNN. */
+void text_as_utf8(const char *text, struct buffer *out);
+
+/* For UTF-8 on its way to a terminal: control characters become \n, \t or \xNN. */
+void text_as_line(const char *text, struct buffer *out);
+
+/* Quoted, if a shell would not take it as one word. */
+void text_as_shell_word(const char *text, struct buffer *out);
+
+/* The number of characters in UTF-8, and the bytes that the first `count` of them take. */
+size_t text_characters(const char *text);
+size_t text_bytes_of(const char *text, size_t count);
