@@ -1,0 +1,56 @@
+/* A stream is a file header and then blocks: a checked header and one checksummed zstd frame. */
+#pragma once
+
+#include "util/buffer.h"
+
+#define FORMAT_VERSION 1
+#define STREAM_MAGIC "mpiprof\n"
+#define BLOCK_MOST_BYTES (UINT32_C(16) << 20) /* Stored or raw. */
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as they lie");
+
+struct stream_header {
+    char magic[8];
+    uint32_t version, rank;
+};
+
+/* Three clocks read at one moment. */
+struct anchor {
+    uint64_t ticks;
+    int64_t monotonic_ns, real_ns;
+};
+
+enum block_kind {
+    BLOCK_RECORDS = 1,
+    BLOCK_EVENTS,
+    BLOCK_TOTALS,
+    BLOCK_SAMPLES,
+};
+
+struct block {
+    uint32_t kind;
+    uint32_t thread;   /* Of events and totals. */
+    uint32_t sequence; /* Counts a thread's chunks of events. */
+    uint32_t stored_bytes, raw_bytes;
+    uint32_t check; /* Of this header. */
+    struct anchor anchor;
+};
+
+bool block_is_sound(const struct block *block);
+
+/* Holds zstd's working memory. All zero is ready for use, by one thread at a time. */
+struct packer {
+    struct ZSTD_CCtx_s *compressor;
+    struct ZSTD_DCtx_s *decompressor;
+};
+
+void packer_free(struct packer *packer);
+
+/* Appends a block to `out`, filling in the header's sizes and check. Each piece of the payload is
+ * compressed with statistics of its own. False, with `out` as it was, if that cannot be done. */
+bool block_pack(struct packer *packer, struct block block, const struct buffer *pieces,
+                size_t piece_count, struct buffer *out);
+
+/* Replaces the contents of `payload`. False if the stored bytes are damaged. */
+bool block_unpack(struct packer *packer, const struct block *block, const void *stored,
+                  struct buffer *payload);

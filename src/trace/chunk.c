@@ -1,0 +1,218 @@
+#include "trace/chunk.h"
+
+#include "trace/record.h"
+#include "util/common.h"
+
+/* A section's tag is its column. Each row has one byte in each plane. A time that does not fit its
+ * two planes is marked there as WIDE, and follows in COLUMN_WIDE. */
+enum column {
+    COLUMN_TABLE,
+    COLUMN_SIGNATURE_LOW,
+    COLUMN_SIGNATURE_HIGH,
+    COLUMN_GAP_LOW,
+    COLUMN_GAP_HIGH,
+    COLUMN_DURATION_LOW,
+    COLUMN_DURATION_HIGH,
+    COLUMN_WIDE,
+    COLUMN_VALUES,
+    FIRST_PLANE = COLUMN_SIGNATURE_LOW,
+    LAST_PLANE = COLUMN_DURATION_HIGH,
+};
+
+#define WIDE 0xffffU
+#define SIGNATURE_FIELDS 8U
+
+bool chunk_is_sound(const struct chunk *chunk)
+{
+    if (chunk->row_count > CHUNK_ROWS || chunk->signature_count > CHUNK_SIGNATURES ||
+        chunk->value_count > CHUNK_VALUES)
+        return false;
+    uint64_t value = 0;
+    for (uint32_t i = 0; i < chunk->row_count; i++) {
+        uint32_t signature = row_signature(chunk->rows[i]);
+        if (signature >= chunk->signature_count)
+            return false;
+        if (chunk->signatures[signature].flags & FLAG_VALUES) {
+            if (value >= chunk->value_count || chunk->values[value] >= chunk->value_count - value)
+                return false;
+            value += 1 + chunk->values[value];
+        }
+    }
+    return true;
+}
+
+void chunk_encoder_free(struct chunk_encoder *encoder)
+{
+    packer_free(&encoder->packer);
+    for (size_t i = 0; i < CHUNK_COLUMNS; i++)
+        buffer_free(&encoder->columns[i]);
+    buffer_free(&encoder->scratch);
+}
+
+/* Turns the scratch buffer into a column, and empties it. */
+static void finish_column(struct chunk_encoder *encoder, enum column column)
+{
+    section_write(&encoder->columns[column], column, encoder->scratch.data, encoder->scratch.size);
+    encoder->columns[column].failed |= encoder->scratch.failed;
+    buffer_clear(&encoder->scratch);
+}
+
+static void encode_table(struct chunk_encoder *encoder, const struct chunk *chunk)
+{
+    struct buffer *out = &encoder->scratch;
+    buffer_put_varint(out, event_index(chunk->first_event));
+    buffer_put_varint(out, chunk->row_count);
+    buffer_put_varint(out, chunk->signature_count);
+    buffer_put_varint(out, SIGNATURE_FIELDS);
+    uint8_t *next =
+        buffer_reserve(out, VARINT_MAX_BYTES * SIGNATURE_FIELDS * chunk->signature_count);
+    for (uint32_t i = 0; next && i < chunk->signature_count; i++) {
+        const struct signature *signature = &chunk->signatures[i];
+        const uint64_t fields[SIGNATURE_FIELDS] = {
+            signature->kind,
+            signature->flags,
+            signature->call,
+            signature->site,
+            signature->object,
+            zigzag((uint64_t)signature->peer),
+            zigzag((uint64_t)signature->tag),
+            signature->bytes,
+        };
+        for (size_t field = 0; field < SIGNATURE_FIELDS; field++)
+            next = varint_write(next, fields[field]);
+        out->size = (size_t)(next - out->data);
+    }
+    finish_column(encoder, COLUMN_TABLE);
+}
+
+HOT uint64_t narrow(uint64_t ticks, struct buffer *wide)
+{
+    if (LIKELY(ticks < WIDE))
+        return ticks;
+    buffer_put_varint(wide, zigzag(ticks));
+    return WIDE;
+}
+
+static void encode_rows(struct chunk_encoder *encoder, const struct chunk *chunk)
+{
+    const uint32_t count = chunk->row_count;
+    uint8_t *planes[CHUNK_COLUMNS];
+    for (enum column column = FIRST_PLANE; column <= LAST_PLANE; column++) {
+        struct buffer *out = &encoder->columns[column];
+        buffer_put_varint(out, column);
+        buffer_put_varint(out, count);
+        planes[column] = buffer_reserve(out, count);
+        if (!planes[column])
+            return;
+        out->size += count;
+    }
+
+    uint64_t previous_exit = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct row row = chunk->rows[i];
+        uint64_t gap = narrow(row.enter_ticks - previous_exit, &encoder->scratch);
+        uint64_t duration = narrow(row_ticks(row), &encoder->scratch);
+        previous_exit = row.enter_ticks + row_ticks(row);
+        planes[COLUMN_SIGNATURE_LOW][i] = (uint8_t)row_signature(row);
+        planes[COLUMN_SIGNATURE_HIGH][i] = (uint8_t)(row_signature(row) >> 8);
+        planes[COLUMN_GAP_LOW][i] = (uint8_t)gap;
+        planes[COLUMN_GAP_HIGH][i] = (uint8_t)(gap >> 8);
+        planes[COLUMN_DURATION_LOW][i] = (uint8_t)duration;
+        planes[COLUMN_DURATION_HIGH][i] = (uint8_t)(duration >> 8);
+    }
+    finish_column(encoder, COLUMN_WIDE);
+}
+
+bool chunk_encode(struct chunk_encoder *encoder, const struct chunk *chunk, struct anchor anchor,
+                  struct buffer *out)
+{
+    for (size_t i = 0; i < CHUNK_COLUMNS; i++)
+        buffer_clear(&encoder->columns[i]);
+    encode_table(encoder, chunk);
+    encode_rows(encoder, chunk);
+    for (uint32_t i = 0; i < chunk->value_count; i++)
+        buffer_put_varint(&encoder->scratch, chunk->values[i]);
+    finish_column(encoder, COLUMN_VALUES);
+
+    struct block block = {
+        .kind = BLOCK_EVENTS,
+        .thread = event_thread(chunk->first_event),
+        .sequence = chunk->sequence,
+        .anchor = anchor,
+    };
+    return block_pack(&encoder->packer, block, encoder->columns, CHUNK_COLUMNS, out);
+}
+
+static bool decode_table(struct cursor in, uint32_t thread, struct chunk *chunk)
+{
+    uint64_t first_index = cursor_varint(&in);
+    uint64_t rows = cursor_varint(&in);
+    uint64_t signatures = cursor_varint(&in);
+    uint64_t fields = cursor_varint(&in);
+    if (rows > CHUNK_ROWS || signatures > CHUNK_SIGNATURES || fields < SIGNATURE_FIELDS ||
+        thread >= MOST_THREADS || first_index != event_index(first_index))
+        return false;
+    chunk->first_event = event_id(thread, first_index);
+    chunk->row_count = (uint32_t)rows;
+    chunk->signature_count = (uint32_t)signatures;
+    for (uint32_t i = 0; i < signatures; i++) {
+        struct signature *signature = &chunk->signatures[i];
+        signature->kind = (uint16_t)cursor_varint(&in);
+        signature->flags = (uint32_t)cursor_varint(&in);
+        signature->call = (uint16_t)cursor_varint(&in);
+        signature->site = cursor_varint(&in);
+        signature->object = cursor_varint(&in);
+        signature->peer = (int32_t)unzigzag(cursor_varint(&in));
+        signature->tag = (int32_t)unzigzag(cursor_varint(&in));
+        signature->bytes = cursor_varint(&in);
+        for (uint64_t newer = SIGNATURE_FIELDS; newer < fields && !in.failed; newer++)
+            cursor_varint(&in);
+    }
+    return !in.failed;
+}
+
+HOT uint32_t from_planes(const struct cursor *columns, enum column low, uint32_t row)
+{
+    return columns[low].next[row] | (uint32_t)columns[low + 1].next[row] << 8;
+}
+
+HOT uint64_t widen(uint32_t ticks, struct cursor *wide)
+{
+    return LIKELY(ticks < WIDE) ? ticks : unzigzag(cursor_varint(wide));
+}
+
+static bool decode_rows(const struct cursor *columns, struct chunk *chunk)
+{
+    for (enum column column = FIRST_PLANE; column <= LAST_PLANE; column++)
+        if (columns[column].left != chunk->row_count)
+            return false;
+    struct cursor wide = columns[COLUMN_WIDE];
+    uint64_t now = 0;
+    for (uint32_t i = 0; i < chunk->row_count; i++) {
+        uint32_t signature = from_planes(columns, COLUMN_SIGNATURE_LOW, i);
+        if (signature >= chunk->signature_count)
+            return false;
+        now += widen(from_planes(columns, COLUMN_GAP_LOW, i), &wide);
+        uint64_t duration = widen(from_planes(columns, COLUMN_DURATION_LOW, i), &wide);
+        chunk->rows[i] = row_of(signature, now, duration);
+        now += duration;
+    }
+    return !wide.failed;
+}
+
+bool chunk_decode(const struct block *block, struct cursor payload, struct chunk *chunk)
+{
+    struct cursor columns[CHUNK_COLUMNS] = {0};
+    for (struct section section; section_next(&payload, &section);)
+        if (section.tag < CHUNK_COLUMNS)
+            columns[section.tag] = section.body;
+    if (payload.failed || !decode_table(columns[COLUMN_TABLE], block->thread, chunk) ||
+        !decode_rows(columns, chunk))
+        return false;
+    chunk->sequence = block->sequence;
+
+    struct cursor *values = &columns[COLUMN_VALUES];
+    for (chunk->value_count = 0; values->left && chunk->value_count < CHUNK_VALUES;)
+        chunk->values[chunk->value_count++] = cursor_varint(values);
+    return !values->left && !values->failed && chunk_is_sound(chunk);
+}

@@ -1,0 +1,117 @@
+/* What an event is: a signature, which repeats, and two times, which do not.
+ *
+ * A thread's events are in the order they ended, so a call made from a callback comes before the
+ * call around it. A call that does several things (MPI_Waitall, MPI_Sendrecv) is one event with
+ * times, followed by parts that have none of their own. The values here are part of the format. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum event_kind {
+    EVENT_CALL,       /* A call that is only timed. */
+    EVENT_SEND,       /* object: communicator. */
+    EVENT_RECEIVE,    /* Posted and completed at once. Peer, tag and bytes are the message's. */
+    EVENT_POST,       /* A receive takes its place in the queue. Peer and tag may be wildcards. */
+    EVENT_PROBE,      /* A probe found a message and left it. */
+    EVENT_COMPLETE,   /* object: request. For a receive, peer, tag and bytes are the message's. */
+    EVENT_CANCEL,     /* object: request. Only its completion says whether this worked. */
+    EVENT_RELEASE,    /* object: request, which was freed while still active. */
+    EVENT_COLLECTIVE, /* object: communicator. peer: the root. */
+    EVENT_POLL,       /* Found nothing. With values, one call site's share of a fold. */
+    EVENT_BEGIN = 32, /* object: region. Kinds from here on are not calls. */
+    EVENT_END,
+    EVENT_STACK,    /* A part of a long call. Its values are locations, innermost first. */
+    EVENT_OVERHEAD, /* The recorder closed a chunk. */
+    EVENT_LIFE,     /* MPI_Init or MPI_Finalize. */
+};
+
+enum event_flags {
+    FLAG_PART = 1 << 0,
+    FLAG_VALUES = 1 << 1,
+    FLAG_NESTED = 1 << 2,      /* Made from a callback, inside another call. */
+    FLAG_FAILED = 1 << 3,      /* The call returned an error. */
+    FLAG_REQUEST = 1 << 4,     /* A later event completes this one. */
+    FLAG_FOREIGN = 1 << 5,     /* The request is an event id, not a distance back. */
+    FLAG_CANCELLED = 1 << 6,   /* The status says that the cancel worked. */
+    FLAG_WILDCARD = 1 << 7,    /* The receive did not name both source and tag. */
+    FLAG_SYNCHRONOUS = 1 << 8, /* MPI_Ssend and its forms. */
+    FLAG_EARLY = 1 << 9,       /* The region was begun before MPI_Init. */
+};
+
+/* Peers are ranks in MPI_COMM_WORLD, or one of these. */
+enum {
+    PEER_NONE = -1, /* No peer, or MPI_PROC_NULL. */
+    PEER_ANY = -2,
+    PEER_OUTSIDE = -3, /* A process of another job. */
+    TAG_NONE = -1,
+    TAG_ANY = -2,
+};
+
+/* The values of a poll that stands for several. */
+enum {
+    FOLD_CALLS,
+    FOLD_TICKS,
+    FOLD_MIN_TICKS,
+    FOLD_MAX_TICKS,
+    FOLD_VALUES
+};
+
+struct signature {
+    uint64_t site; /* A location. */
+    uint64_t object;
+    uint64_t bytes;
+    int32_t peer, tag;
+    uint16_t call, kind;
+    uint32_t flags;
+};
+
+static inline bool kind_is_call(unsigned kind)
+{
+    return kind < EVENT_BEGIN;
+}
+
+/* A location is a module's id and an offset from its load bias. Module 0 holds bare addresses.
+ * The offset lies inside the instruction meant, so a return address is stored less one. */
+#define LOCATION_OFFSET_BITS 48
+
+static inline uint64_t location_of(uint32_t module, uint64_t offset)
+{
+    return (uint64_t)module << LOCATION_OFFSET_BITS |
+           (offset & ((UINT64_C(1) << LOCATION_OFFSET_BITS) - 1));
+}
+
+static inline uint32_t location_module(uint64_t location)
+{
+    return (uint32_t)(location >> LOCATION_OFFSET_BITS);
+}
+
+static inline uint64_t location_offset(uint64_t location)
+{
+    return location_of(0, location);
+}
+
+/* Within a rank, an event's id is its thread and its place among that thread's events. */
+#define EVENT_INDEX_BITS 42
+#define MOST_THREADS (UINT32_C(1) << (64 - EVENT_INDEX_BITS))
+
+static inline uint64_t event_id(uint32_t thread, uint64_t index)
+{
+    return (uint64_t)thread << EVENT_INDEX_BITS | index;
+}
+
+static inline uint32_t event_thread(uint64_t id)
+{
+    return (uint32_t)(id >> EVENT_INDEX_BITS);
+}
+
+static inline uint64_t event_index(uint64_t id)
+{
+    return id & ((UINT64_C(1) << EVENT_INDEX_BITS) - 1);
+}
+
+/* The id of the event that posted the request which event `id` refers to. */
+static inline uint64_t request_of(const struct signature *signature, uint64_t id)
+{
+    return signature->flags & FLAG_FOREIGN ? signature->object : id - signature->object;
+}

@@ -1,0 +1,87 @@
+/* The live file: all that a rank has recorded and not yet written to its stream.
+ *
+ * The recorder works in a shared mapping of it, so it outlasts a killed process. It is a header
+ * and then one slot for each thread, each padded to LIVE_ALIGNMENT. Every count is raised only
+ * after what it counts is in place. */
+#pragma once
+
+#include "trace/chunk.h"
+
+#define LIVE_MAGIC "mpilive\n"
+#define LIVE_ALIGNMENT ((size_t)65536)
+#define LIVE_PADDED(type) ((sizeof(type) + LIVE_ALIGNMENT - 1) / LIVE_ALIGNMENT * LIVE_ALIGNMENT)
+#define LIVE_RECORD_BYTES (60U << 10)
+#define LIVE_OUTBOX_BYTES (448U << 10)
+#define FOLD_MEMBERS 16U
+
+/* Stores a count, or reads one that another thread may be storing. */
+#define PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define PUBLISHED(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+
+struct live_header {
+    struct stream_header stream;
+    struct anchor anchor;
+    uint64_t outbox_offset; /* Where in the stream the outbox belongs. */
+    uint32_t outbox_bytes, record_bytes;
+    uint8_t records[LIVE_RECORD_BYTES]; /* The payload of the next block of records. */
+    uint8_t outbox[LIVE_OUTBOX_BYTES];  /* Whole blocks. */
+};
+
+/* A thread's latest call. */
+struct current {
+    uint64_t enter_ticks; /* Zero before the first. */
+    uint64_t site, object;
+    int32_t peer, tag;
+    uint32_t call, inside;
+};
+
+struct fold_member {
+    uint64_t site;
+    uint64_t call;
+    uint64_t values[FOLD_VALUES];
+};
+
+/* Polls that found nothing, one soon after another, counted by call site. */
+struct fold {
+    uint64_t enter_ticks, exit_ticks;
+    uint64_t member_count;
+    struct fold_member members[FOLD_MEMBERS];
+};
+
+struct live_slot {
+    uint64_t in_use;
+    struct current current;
+    struct fold fold;
+    struct chunk chunk;
+};
+
+/* The signature of the event that stands for one of `count` members. The first event spans the
+ * whole fold. */
+static inline struct signature fold_signature(const struct fold *fold, uint32_t index,
+                                              uint64_t count)
+{
+    const struct fold_member *member = &fold->members[index];
+    bool single = count == 1 && member->values[FOLD_CALLS] == 1;
+    return (struct signature){
+        .site = member->site,
+        .peer = PEER_NONE,
+        .tag = TAG_NONE,
+        .call = (uint16_t)member->call,
+        .kind = EVENT_POLL,
+        .flags = (single ? 0 : FLAG_VALUES) | (index ? FLAG_PART : 0),
+    };
+}
+
+/* What a recorder must leave free in its chunk, so that an open fold can always be added. */
+#define FOLD_MOST_VALUES (FOLD_MEMBERS * (1U + FOLD_VALUES))
+
+/* Copies a slot's events, with its open fold as the last of them. Its thread may be adding to it,
+ * but must not be closing the chunk. False if the slot makes no sense. */
+bool live_copy_chunk(const struct live_slot *slot, struct chunk *copy);
+
+/* Appends blocks that hold a slot's events and its current call. */
+bool live_pack_slot(const struct live_slot *slot, struct anchor anchor,
+                    struct chunk_encoder *encoder, struct chunk *scratch, struct buffer *out);
+
+/* Reads a live file into the blocks that follow the first `*stream_bytes` of its stream. */
+bool live_recover(int descriptor, uint64_t *stream_bytes, struct buffer *blocks);

@@ -1,0 +1,193 @@
+#include "trace/reader.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "trace/live.h"
+#include "util/common.h"
+#include "util/memory.h"
+
+#define NO_MORE_CHUNKS UINT64_MAX
+
+struct thread_progress {
+    uint64_t thread;
+    uint64_t next_sequence;
+};
+
+/* Offsets run through the file's bytes and on into the recovered ones. */
+struct reader {
+    int descriptor;
+    uint64_t file_bytes;
+    struct buffer recovered;
+    uint64_t payload_offset, next_offset;
+    struct block block;
+    struct table threads;
+    const char *damage;
+    struct packer packer;
+    struct buffer stored, payload;
+    struct chunk *chunk;
+};
+
+static void note_damage(struct reader *reader, const char *what)
+{
+    if (!reader->damage)
+        reader->damage = what;
+}
+
+/* This comes before the stream is measured, so that in a running job the two leave no gap. */
+static void read_leftovers(struct reader *reader, const struct run *run, uint32_t rank)
+{
+    reader->file_bytes = UINT64_MAX;
+    int live = open(run_rank_file(run, rank, RANK_LIVE).text, O_RDONLY | O_CLOEXEC);
+    if (live < 0) {
+        file_read(run_rank_file(run, rank, RANK_TAIL).text, &reader->recovered);
+        return;
+    }
+    if (!live_recover(live, &reader->file_bytes, &reader->recovered))
+        note_damage(reader, "has lost its newest events");
+    close(live);
+}
+
+static int check_header(struct reader *reader, const char *path, uint32_t rank, struct error *error)
+{
+    struct stream_header header;
+    struct stat status;
+    if (fstat(reader->descriptor, &status) < 0 ||
+        read_fully_at(reader->descriptor, &header, sizeof header, 0) < 0 ||
+        memcmp(header.magic, STREAM_MAGIC, sizeof header.magic) != 0)
+        return error_set(error, "%s is not a stream", path);
+    if (header.version != FORMAT_VERSION)
+        return error_set(error, "%s is in format %u, which this mpiprof cannot read", path,
+                         header.version);
+    if (header.rank != rank)
+        return error_set(error, "%s belongs to rank %u", path, header.rank);
+    reader->file_bytes = LESSER(reader->file_bytes, (uint64_t)status.st_size);
+    reader->next_offset = LESSER(sizeof header, reader->file_bytes);
+    return 0;
+}
+
+struct reader *reader_open(const struct run *run, uint32_t rank, struct error *error)
+{
+    struct path path = run_rank_file(run, rank, RANK_STREAM);
+    struct reader *reader = memory_allocate(1, sizeof *reader);
+    if (!reader) {
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    reader->threads = TABLE_OF(struct thread_progress, 1);
+    read_leftovers(reader, run, rank);
+    reader->descriptor = open(path.text, O_RDONLY | O_CLOEXEC);
+    if (reader->descriptor < 0)
+        error_set_errno(error, "cannot open %s", path.text);
+    if (reader->descriptor < 0 || check_header(reader, path.text, rank, error) < 0) {
+        reader_close(reader);
+        return NULL;
+    }
+    return reader;
+}
+
+void reader_close(struct reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->descriptor >= 0)
+        close(reader->descriptor);
+    buffer_free(&reader->recovered);
+    buffer_free(&reader->stored);
+    buffer_free(&reader->payload);
+    table_free(&reader->threads);
+    packer_free(&reader->packer);
+    free(reader->chunk);
+    free(reader);
+}
+
+static uint64_t end_of_source(const struct reader *reader, uint64_t offset)
+{
+    return reader->file_bytes + (offset < reader->file_bytes ? 0 : reader->recovered.size);
+}
+
+static bool read_at(struct reader *reader, void *data, size_t size, uint64_t offset)
+{
+    if (offset + size > end_of_source(reader, offset))
+        return false;
+    if (offset < reader->file_bytes)
+        return read_fully_at(reader->descriptor, data, size, offset) == 0;
+    if (size)
+        memcpy(data, reader->recovered.data + (offset - reader->file_bytes), size);
+    return true;
+}
+
+static bool read_header(struct reader *reader)
+{
+    struct block *block = &reader->block;
+    uint64_t offset = reader->next_offset;
+    uint64_t end = end_of_source(reader, offset);
+    bool read = read_at(reader, block, sizeof *block, offset);
+    bool sound = read && block_is_sound(block);
+    reader->payload_offset = offset + sizeof *block;
+    reader->next_offset = reader->payload_offset + block->stored_bytes;
+    if (sound && reader->next_offset <= end)
+        return true;
+    /* A tail is rewritten in place, so it may well end in the remains of an older one. */
+    if (offset < reader->file_bytes)
+        note_damage(reader, read && !sound ? "is damaged" : "is cut short");
+    reader->next_offset = end;
+    return false;
+}
+
+/* A leftover may repeat a chunk that reached the stream after all. */
+static bool is_next_chunk(struct reader *reader)
+{
+    struct thread_progress *progress =
+        table_get(&reader->threads, &(uint64_t){reader->block.thread});
+    if (!progress || reader->block.sequence < progress->next_sequence)
+        return false;
+    if (reader->block.sequence > progress->next_sequence) {
+        note_damage(reader, "lacks some of its events");
+        progress->next_sequence = NO_MORE_CHUNKS;
+        return false;
+    }
+    progress->next_sequence++;
+    return true;
+}
+
+const struct block *reader_next(struct reader *reader)
+{
+    while (reader->next_offset < reader->file_bytes + reader->recovered.size)
+        if (read_header(reader) && (reader->block.kind != BLOCK_EVENTS || is_next_chunk(reader)))
+            return &reader->block;
+    return NULL;
+}
+
+struct cursor reader_payload(struct reader *reader)
+{
+    const struct block *block = &reader->block;
+    uint8_t *stored = buffer_reserve(&reader->stored, block->stored_bytes);
+    if (stored && read_at(reader, stored, block->stored_bytes, reader->payload_offset) &&
+        block_unpack(&reader->packer, block, stored, &reader->payload))
+        return cursor_over(&reader->payload);
+    note_damage(reader, "is damaged");
+    return (struct cursor){.failed = true};
+}
+
+const struct chunk *reader_chunk(struct reader *reader)
+{
+    if (!reader->chunk)
+        reader->chunk = memory_resize(NULL, sizeof *reader->chunk);
+    if (reader->chunk && chunk_decode(&reader->block, reader_payload(reader), reader->chunk))
+        return reader->chunk;
+    note_damage(reader, "is damaged");
+    struct thread_progress *progress =
+        table_find(&reader->threads, &(uint64_t){reader->block.thread});
+    if (progress)
+        progress->next_sequence = NO_MORE_CHUNKS;
+    return NULL;
+}
+
+const char *reader_damage(const struct reader *reader)
+{
+    return reader->damage;
+}

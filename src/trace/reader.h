@@ -1,0 +1,26 @@
+/* Reads the blocks of one rank: its stream, then what a rank that never finished left behind.
+ *
+ * Damage does not make reading fail. What can be trusted is returned, and reader_damage() tells of
+ * the rest. Each thread's chunks come once each, in order, up to the first one that is missing. */
+#pragma once
+
+#include "trace/chunk.h"
+#include "trace/run.h"
+
+struct reader;
+
+/* NULL if there is no stream that this version can read. */
+struct reader *reader_open(const struct run *run, uint32_t rank, struct error *error);
+void reader_close(struct reader *reader);
+
+/* The next block's header, or NULL at the end. Its payload is read only on demand. */
+const struct block *reader_next(struct reader *reader);
+
+/* The payload of the current block, valid until the next one is read. Empty if it is damaged. */
+struct cursor reader_payload(struct reader *reader);
+
+/* The current block of events, decoded. NULL if it is damaged. */
+const struct chunk *reader_chunk(struct reader *reader);
+
+/* What was wrong so far, as the end of a sentence about the stream. NULL if nothing was. */
+const char *reader_damage(const struct reader *reader);

@@ -1,0 +1,95 @@
+#include "trace/regions.h"
+
+#include <string.h>
+
+#include "util/common.h"
+
+/* Bounds the memory that a begin without an end, in a loop, can take. */
+#define MOST_STACKED 16384
+
+void regions_init(struct regions *regions)
+{
+    *regions = (struct regions){
+        .states = TABLE_OF(struct region_state, 1),
+        .stack = ARRAY_OF(uint64_t),
+    };
+}
+
+void regions_free(struct regions *regions)
+{
+    table_free(&regions->states);
+    array_free(&regions->stack);
+}
+
+uint64_t regions_innermost(const struct regions *regions)
+{
+    const uint64_t *top = array_last(&regions->stack);
+    return top ? *top : 0;
+}
+
+static void advance(struct regions *regions, uint64_t ticks)
+{
+    if (ticks <= regions->last_ticks)
+        return;
+    const uint64_t *top = array_last(&regions->stack);
+    struct region_state *state = top ? table_find(&regions->states, top) : NULL;
+    if (state)
+        state->total.self_ticks += ticks - regions->last_ticks;
+    regions->last_ticks = ticks;
+}
+
+void regions_begin(struct regions *regions, uint64_t identity, uint64_t ticks, bool early)
+{
+    advance(regions, ticks);
+    struct region_state *state = table_get(&regions->states, &identity);
+    if (!state)
+        return;
+    state->total.calls++;
+    state->early += early;
+    if (state->depth++ == 0)
+        state->since_ticks = regions->last_ticks;
+    if (regions->stack.count == MOST_STACKED || !array_push(&regions->stack, &identity))
+        state->unstacked++;
+}
+
+/* Takes the region's latest instance off the stack. True if another lay above it. */
+static bool unstack(struct array *stack, uint64_t identity)
+{
+    uint64_t *identities = stack->items;
+    size_t place = --stack->count;
+    while (identities[place] != identity)
+        place--;
+    memmove(&identities[place], &identities[place + 1], (stack->count - place) * sizeof identity);
+    return place != stack->count;
+}
+
+void regions_end(struct regions *regions, uint64_t identity, uint64_t ticks)
+{
+    advance(regions, ticks);
+    struct region_state *state = table_get(&regions->states, &identity);
+    if (!state)
+        return;
+    if (!state->depth) {
+        state->total.unopened++;
+        return;
+    }
+    if (state->unstacked)
+        state->unstacked--;
+    else
+        state->total.crossed += unstack(&regions->stack, identity);
+    if (--state->depth == 0)
+        state->total.ticks += regions->last_ticks - state->since_ticks;
+    state->early = LESSER(state->early, state->depth);
+}
+
+void regions_close_all(struct regions *regions, uint64_t ticks)
+{
+    advance(regions, ticks);
+    regions->stack.count = 0;
+    TABLE_EACH (struct region_state, state, &regions->states) {
+        if (state->depth)
+            state->total.ticks += regions->last_ticks - state->since_ticks;
+        state->total.unclosed += state->depth - state->early;
+        state->depth = state->unstacked = state->early = 0;
+    }
+}

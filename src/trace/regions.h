@@ -1,0 +1,33 @@
+/* Follows one thread's pair markers, and adds up each region's time.
+ *
+ * A region's total runs while it is open at all, so recursion is not counted twice. Its self time
+ * runs while it is the latest begun of those open. Both hold for pairs that cross. */
+#pragma once
+
+#include "trace/schema.h"
+
+struct region_state {
+    struct region_total total;
+    uint64_t depth;
+    uint64_t unstacked; /* Instances begun while the stack was full. */
+    uint64_t early;     /* Open instances from before MPI_Init, which may well outlast the run. */
+    uint64_t since_ticks;
+};
+
+struct regions {
+    struct table states; /* struct region_state */
+    struct array stack;  /* Identities, outermost first. */
+    uint64_t last_ticks;
+};
+
+void regions_init(struct regions *regions);
+void regions_free(struct regions *regions);
+
+void regions_begin(struct regions *regions, uint64_t identity, uint64_t ticks, bool early);
+void regions_end(struct regions *regions, uint64_t identity, uint64_t ticks);
+
+/* Ends all that is still open, and counts it as unclosed. */
+void regions_close_all(struct regions *regions, uint64_t ticks);
+
+/* Zero outside any region. */
+uint64_t regions_innermost(const struct regions *regions);

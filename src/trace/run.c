@@ -1,0 +1,121 @@
+#include "trace/run.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "trace/block.h"
+#include "util/common.h"
+
+#define MARKER_TITLE "mpiprof run\n"
+
+struct path run_marker_text(uint32_t ranks, const char *job_key)
+{
+    return path_format(MARKER_TITLE "format %d\nranks %u\njob %s\n", FORMAT_VERSION, ranks,
+                       job_key);
+}
+
+static unsigned long number_after(const char *text, const char *label)
+{
+    const char *place = strstr(text, label);
+    return place ? strtoul(place + strlen(label), NULL, 10) : 0;
+}
+
+static int parse_marker(struct run *run, const char *text, struct error *error)
+{
+    unsigned long version = number_after(text, "\nformat ");
+    unsigned long ranks = number_after(text, "\nranks ");
+    bool titled = strncmp(text, MARKER_TITLE, strlen(MARKER_TITLE) - 1) == 0;
+    if (titled && version > FORMAT_VERSION)
+        return error_set(error,
+                         "%s is in format %lu, and this mpiprof reads up to format %d; "
+                         "use a newer mpiprof",
+                         run->folder.text, version, FORMAT_VERSION);
+    if (!titled || !version || !ranks || ranks > MOST_RANKS)
+        return error_set(error, "%s is damaged, or %s is not an mpiprof run",
+                         run_file(run, RUN_MARKER).text, run->folder.text);
+    run->ranks = (uint32_t)ranks;
+    return 0;
+}
+
+int run_open(struct run *run, const char *folder, struct error *error)
+{
+    size_t length = strlen(folder);
+    while (length > 1 && folder[length - 1] == '/')
+        length--;
+    *run = (struct run){.folder = path_format("%.*s", (int)length, folder)};
+    struct stat status;
+    if (stat(folder, &status) < 0)
+        return error_set_errno(error, "cannot open %s", folder);
+
+    struct buffer marker = {0};
+    int result;
+    if (file_read(run_file(run, RUN_MARKER).text, &marker) == 0)
+        result = parse_marker(run, buffer_text(&marker), error);
+    else if (errno == ENOENT || errno == ENOTDIR || errno == EISDIR)
+        result = error_set(
+            error, "%s is not an mpiprof run; name a folder such as app-1234.mpiprof", folder);
+    else
+        result = error_set_errno(error, "cannot read %s", run_file(run, RUN_MARKER).text);
+    buffer_free(&marker);
+    return result;
+}
+
+struct path run_file(const struct run *run, const char *name)
+{
+    return path_format("%s/%s", run->folder.text, name);
+}
+
+struct path run_rank_folder(const struct run *run, uint32_t rank)
+{
+    return path_format("%s/ranks/%u", run->folder.text, rank - rank % RANKS_PER_FOLDER);
+}
+
+struct path run_rank_file(const struct run *run, uint32_t rank, const char *extension)
+{
+    return path_format("%s/%u.%s", run_rank_folder(run, rank).text, rank, extension);
+}
+
+int run_save(const struct run *run, const char *name, const struct buffer *sections,
+             struct error *error)
+{
+    struct packer packer = {0};
+    struct buffer blocks = {0};
+    bool packed = !sections->failed;
+    for (size_t done = 0; packed && done < sections->size;) {
+        struct buffer piece = {.data = sections->data + done,
+                               .size = LESSER(sections->size - done, BLOCK_MOST_BYTES / 2)};
+        packed = block_pack(&packer, (struct block){.kind = BLOCK_RECORDS}, &piece, 1, &blocks);
+        done += piece.size;
+    }
+    struct path path = run_file(run, name);
+    int status = packed ? file_replace(path.text, blocks.data, blocks.size, error)
+                        : error_set(error, "cannot write %s: out of memory", path.text);
+    buffer_free(&blocks);
+    packer_free(&packer);
+    return status;
+}
+
+bool run_load(const struct run *run, const char *name, struct buffer *sections)
+{
+    struct packer packer = {0};
+    struct buffer blocks = {0};
+    struct buffer piece = {0};
+    bool sound = file_read(run_file(run, name).text, &blocks) == 0;
+    for (struct cursor in = cursor_over(&blocks); sound && in.left;) {
+        struct block block = {0};
+        struct cursor header = cursor_take(&in, sizeof block);
+        if (!header.failed)
+            memcpy(&block, header.next, sizeof block);
+        struct cursor stored = cursor_take(&in, block.stored_bytes);
+        sound = !in.failed && block_is_sound(&block) &&
+                block_unpack(&packer, &block, stored.next, &piece);
+        if (sound)
+            buffer_put(sections, piece.data, piece.size);
+    }
+    buffer_free(&piece);
+    buffer_free(&blocks);
+    packer_free(&packer);
+    return sound && !sections->failed;
+}

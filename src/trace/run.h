@@ -1,0 +1,40 @@
+/* A run's folder, and the names of the files in it. */
+#pragma once
+
+#include "trace/record.h"
+#include "util/files.h"
+
+#define RUN_MARKER "run"
+#define RUN_VERDICT "verdict"
+#define RUN_CLOCKS "clocks"
+#define RUN_SYMBOLS "symbols"
+#define RUN_SUMMARY_JSON "summary.json"
+#define RUN_SUMMARY_TEXT "summary.txt"
+
+#define RANK_STREAM "stream"
+#define RANK_LIVE "live"
+#define RANK_TAIL "tail"
+
+#define RANKS_PER_FOLDER 1000U
+#define MOST_RANKS (UINT32_C(1) << 24)
+
+struct run {
+    struct path folder;
+    uint32_t ranks;
+};
+
+/* The contents of the marker, which makes a folder a run and tells whose it is. */
+struct path run_marker_text(uint32_t ranks, const char *job_key);
+
+int run_open(struct run *run, const char *folder, struct error *error);
+
+struct path run_file(const struct run *run, const char *name);
+struct path run_rank_folder(const struct run *run, uint32_t rank);
+struct path run_rank_file(const struct run *run, uint32_t rank, const char *extension);
+
+/* Stores sections in a file of the run, compressed and checksummed. */
+int run_save(const struct run *run, const char *name, const struct buffer *sections,
+             struct error *error);
+
+/* False if the file is missing or damaged. */
+bool run_load(const struct run *run, const char *name, struct buffer *sections);

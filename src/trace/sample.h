@@ -1,0 +1,33 @@
+/* What the sampler saw. The payload of a block of samples is these, one after another. */
+#pragma once
+
+#include "util/buffer.h"
+
+#define SAMPLE_MOST_FRAMES 256
+
+enum sample_kind {
+    SAMPLE_APPLICATION,
+    SAMPLE_MPI,      /* Inside the call `call`. */
+    SAMPLE_PROFILER, /* In the recorder, outside the call's own time. */
+    SAMPLE_START,    /* Not samples, but the two ends of a thread's sampled life. */
+    SAMPLE_STOP,
+};
+
+struct sample {
+    uint64_t thread, kind, call;
+    uint64_t ticks;  /* Zero where equal samples were added together. */
+    uint64_t cpu_ns; /* The thread's CPU time since its previous sample. */
+    uint64_t depth;
+    uint64_t frames[SAMPLE_MOST_FRAMES]; /* Locations, innermost first. */
+};
+
+/* The leading bytes of the struct that are in use. */
+static inline size_t sample_size(const struct sample *sample)
+{
+    return offsetof(struct sample, frames) + sample->depth * sizeof sample->frames[0];
+}
+
+void sample_write(struct buffer *out, const struct sample *sample);
+
+/* False at the end, and at a broken sample, which also sets in->failed. */
+bool sample_next(struct cursor *in, struct sample *sample);

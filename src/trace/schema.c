@@ -1,0 +1,18 @@
+#include "trace/schema.h"
+
+const struct layout process_layout = LAYOUT(1, struct process_record, program);
+const struct layout placement_layout = LAYOUT(2, struct placement_record, cpus);
+const struct layout call_layout = LAYOUT(3, struct call_record, name);
+const struct layout module_layout = LAYOUT(4, struct module_record, path);
+const struct layout communicator_layout = LAYOUT(5, struct communicator_record, name);
+const struct layout region_layout = LAYOUT(6, struct region_record, name);
+const struct layout sync_layout = LAYOUT_OF_NUMBERS(7, struct sync_record);
+const struct layout note_layout = LAYOUT(8, struct note_record, text);
+const struct layout current_layout = LAYOUT_OF_NUMBERS(9, struct current_record);
+const struct layout end_layout = LAYOUT_OF_NUMBERS(10, struct end_record);
+const struct layout thread_total_layout = LAYOUT_OF_NUMBERS(11, struct thread_total);
+const struct layout site_total_layout = LAYOUT_OF_NUMBERS(12, struct site_total);
+const struct layout region_total_layout = LAYOUT_OF_NUMBERS(13, struct region_total);
+const struct layout size_total_layout = LAYOUT_OF_NUMBERS(14, struct size_total);
+const struct layout frame_total_layout = LAYOUT_OF_NUMBERS(15, struct frame_total);
+const struct layout limit_layout = LAYOUT_OF_NUMBERS(16, struct limit_record);

@@ -1,0 +1,144 @@
+/* The records of a stream. Tags, values and the order of fields are part of the format. */
+#pragma once
+
+#include "trace/record.h"
+
+/* The rank itself. The first record of every stream. */
+struct process_record {
+    uint64_t rank, ranks, pid;
+    uint64_t clock_domain;   /* Equal for ranks whose counters read the same. */
+    uint64_t before_init_ns; /* From the start of the process to entering MPI_Init. */
+    uint64_t init_ns;
+    uint64_t start_ticks;      /* When MPI_Init returned to the application. */
+    uint64_t sample_period_ns; /* Zero without the sampler. */
+    uint64_t origin_ticks;     /* An anchor from before MPI_Init. */
+    int64_t origin_monotonic_ns, origin_real_ns;
+    const char *program, *command, *job_id, *host, *mpi_library, *clock_name;
+};
+
+/* Where the rank may run. The strings are lists such as "0-3,8". */
+struct placement_record {
+    uint64_t unbound;
+    const char *cpus, *cores, *packages, *numa_nodes;
+};
+
+enum call_class {
+    CLASS_OTHER,
+    CLASS_LIFE, /* MPI_Init and MPI_Finalize, which lie outside the run. */
+    CLASS_SEND,
+    CLASS_RECEIVE,
+    CLASS_SEND_RECEIVE,
+    CLASS_PROBE,
+    CLASS_START,
+    CLASS_COMPLETION,
+    CLASS_BARRIER, /* Collectives, by who needs data from whom. */
+    CLASS_ALL_TO_ALL,
+    CLASS_ALL_TO_ALL_V, /* Some pairs may exchange nothing. */
+    CLASS_ONE_TO_ALL,
+    CLASS_ALL_TO_ONE,
+    CLASS_PREFIX,
+    CLASS_NEIGHBOURS,
+    CLASS_CONSTRUCTOR,
+    CLASS_FILE,
+    CLASS_CLOCK,
+    CLASS_ONE_SIDED,
+    CLASS_WINDOW_SYNC,
+};
+
+struct call_record {
+    uint64_t id, class;
+    const char *name;
+};
+
+struct module_record {
+    uint64_t id;
+    const char *path, *build_id;
+};
+
+enum {
+    COMMUNICATOR_WORLD = 1, /* The identities that are not hashes. */
+    COMMUNICATOR_SELF = 2,
+};
+
+enum communicator_flags {
+    COMMUNICATOR_INTER = 1 << 0,
+    COMMUNICATOR_OVERTAKING = 1 << 1, /* mpi_assert_allow_overtaking was set. */
+    COMMUNICATOR_ADOPTED = 1 << 2,    /* Its making was not seen; the identity may be shared. */
+    COMMUNICATOR_OPEN = 1 << 3,       /* Some members belong to another job. */
+    COMMUNICATOR_CHANNEL = 1 << 4,    /* Traffic of the parent that is matched on its own. */
+};
+
+/* Written again when it gets a name or a flag. An empty name changes none. */
+struct communicator_record {
+    uint64_t identity, parent, flags;
+    uint64_t rank;    /* This rank's place in it. */
+    uint64_t members; /* Of this job, in both groups. */
+    const char *name, *made_by;
+};
+
+struct region_record {
+    uint64_t identity;
+    const char *name;
+};
+
+/* At `ticks`, give or take half the round trip, the parent domain's counter read `parent_ticks`. */
+struct sync_record {
+    uint64_t parent_domain, ticks, parent_ticks, round_trip_ticks;
+};
+
+/* A warning from the recorder, for the report. */
+struct note_record {
+    const char *text;
+};
+
+/* The latest call of a thread that had not finished. */
+struct current_record {
+    uint64_t thread, call, site, object;
+    int64_t peer, tag;
+    uint64_t enter_ticks, returned;
+};
+
+/* The rank reached MPI_Finalize, and the stream is whole. */
+struct end_record {
+    uint64_t ticks;
+};
+
+/* From here on the rank kept totals only. In profile mode this is the start. */
+struct limit_record {
+    uint64_t ticks;
+};
+
+/* The first record of a block of totals. The four after this one make up the rest. */
+struct thread_total {
+    uint64_t first_ticks, last_ticks;
+    uint64_t calls, mpi_ticks; /* Calls made inside other calls add no time here. */
+    uint64_t poll_gap_ticks;   /* Between the polls of a fold. */
+    uint64_t overhead_ticks;   /* Closing chunks. */
+    uint64_t events, chunks;
+};
+
+struct site_total {
+    uint64_t call, site;
+    uint64_t calls, bytes, ticks, min_ticks, max_ticks;
+};
+
+struct region_total {
+    uint64_t identity;
+    uint64_t calls, ticks, self_ticks;
+    uint64_t crossed, unclosed, unopened;
+};
+
+/* Sent messages whose size in bytes takes `bits` bits to write. */
+struct size_total {
+    uint64_t bits, messages, bytes;
+};
+
+/* A location in the stack of some long call. */
+struct frame_total {
+    uint64_t location;
+};
+
+extern const struct layout process_layout, placement_layout, call_layout, module_layout,
+    communicator_layout, region_layout, sync_layout, note_layout, current_layout, end_layout,
+    thread_total_layout, site_total_layout, region_total_layout, size_total_layout,
+    frame_total_layout, limit_layout;

@@ -1,0 +1,26 @@
+/* One thread's totals. Their size depends on the program's code, not on how long it runs.
+ *
+ * The recorder adds each chunk as it closes, and stores the result when the thread ends. For a
+ * thread that never ended, the reader adds up the stored chunks in the same way. */
+#pragma once
+
+#include "trace/chunk.h"
+#include "trace/regions.h"
+
+struct totals {
+    struct thread_total thread;
+    struct table sites;  /* struct site_total */
+    struct table sizes;  /* struct size_total */
+    struct table frames; /* struct frame_total */
+    struct regions regions;
+    struct buffer sums; /* Working memory. */
+};
+
+void totals_init(struct totals *totals);
+void totals_free(struct totals *totals);
+
+/* Chunks must be sound, and come in order. */
+void totals_add_chunk(struct totals *totals, const struct chunk *chunk);
+
+/* Closes open regions at `end_ticks`, and writes the payload of a block of totals. */
+void totals_finish(struct totals *totals, uint64_t end_ticks, struct buffer *payload);
