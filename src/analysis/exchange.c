@@ -1,0 +1,106 @@
+#include "analysis/exchange.h"
+
+#include <sched.h>
+
+#include "util/timing.h"
+
+/* Workers often outnumber cores, so one that waits soon gets out of the way. */
+static void idle(struct exchange *exchange, int64_t *tries)
+{
+    enum {
+        YIELDS = 200
+    };
+    if (exchange->meanwhile && exchange->meanwhile(exchange->meanwhile_context))
+        *tries = 0;
+    else if (++*tries < YIELDS)
+        sched_yield();
+    else
+        sleep_ns(LESSER((*tries - YIELDS + 1) * 10 * NS_PER_US, NS_PER_MS));
+}
+
+void exchange_drain(struct exchange *exchange, size_t most)
+{
+    for (int64_t tries = 0; exchange->unfinished(exchange) > most;)
+        idle(exchange, &tries);
+}
+
+static void send_on_tree(struct exchange *exchange, uint32_t to, struct buffer *message)
+{
+    exchange_drain(exchange, EXCHANGE_MOST_UNFINISHED - 1);
+    exchange->send(exchange, to, TAG_TREE, message);
+}
+
+static void receive_on_tree(struct exchange *exchange, uint32_t from, struct buffer *message)
+{
+    for (int64_t tries = 0; !exchange->receive(exchange, from, TAG_TREE, message);)
+        idle(exchange, &tries);
+}
+
+/* A worker's parent is this far below it, and its children are smaller powers of two above. */
+static uint32_t reach(const struct exchange *exchange)
+{
+    uint32_t distance = 1;
+    while (distance < exchange->workers && !(exchange->worker & distance))
+        distance *= 2;
+    return distance;
+}
+
+void exchange_reduce(struct exchange *exchange, const struct reduction *reduction, void *state)
+{
+    const uint32_t self = exchange->worker;
+    struct buffer message = {0};
+    for (uint32_t step = 1; step < reach(exchange) && self + step < exchange->workers; step *= 2) {
+        receive_on_tree(exchange, self + step, &message);
+        reduction->absorb(state, cursor_over(&message));
+    }
+    if (self) {
+        buffer_clear(&message);
+        reduction->pack(state, &message);
+        send_on_tree(exchange, self - reach(exchange), &message);
+        exchange_drain(exchange, 0);
+    }
+    buffer_free(&message);
+}
+
+void exchange_broadcast(struct exchange *exchange, struct buffer *data)
+{
+    const uint32_t self = exchange->worker;
+    if (self)
+        receive_on_tree(exchange, self - reach(exchange), data);
+    for (uint32_t step = reach(exchange) / 2; step; step /= 2) {
+        if (self + step < exchange->workers) {
+            struct buffer copy = {0};
+            buffer_put(&copy, data->data, data->size);
+            send_on_tree(exchange, self + step, &copy);
+        }
+    }
+    exchange_drain(exchange, 0);
+}
+
+static void absorb_max(void *state, struct cursor packed)
+{
+    uint64_t *greatest = state;
+    uint64_t value = cursor_varint(&packed);
+    *greatest = packed.failed ? UINT64_MAX : GREATER(*greatest, value);
+}
+
+static void pack_max(void *state, struct buffer *packed)
+{
+    buffer_put_varint(packed, *(uint64_t *)state);
+}
+
+uint64_t exchange_max(struct exchange *exchange, uint64_t value)
+{
+    exchange_reduce(exchange, &(struct reduction){absorb_max, pack_max}, &value);
+    struct buffer result = {0};
+    pack_max(&value, &result);
+    exchange_broadcast(exchange, &result);
+    absorb_max(&value, cursor_over(&result));
+    buffer_free(&result);
+    return value;
+}
+
+void exchange_barrier(struct exchange *exchange)
+{
+    exchange_max(exchange, 0);
+}

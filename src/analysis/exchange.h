@@ -1,0 +1,55 @@
+/* How the workers of an analysis talk: threads of one process, or MPI ranks.
+ *
+ * The functions below are collective. Data moves along a binomial tree whose root is worker 0. */
+#pragma once
+
+#include "util/buffer.h"
+
+#define ANY_WORKER UINT32_MAX
+#define EXCHANGE_MOST_UNFINISHED 16
+
+enum exchange_tag {
+    TAG_TREE,
+    TAG_SHUFFLE_EVEN,
+    TAG_SHUFFLE_ODD
+};
+
+/* A back end's struct begins with this one. None of its functions waits. */
+struct exchange {
+    uint32_t worker, workers;
+    uint32_t shuffles;
+
+    /* Takes the message's memory. Only while fewer than EXCHANGE_MOST_UNFINISHED are unfinished. */
+    void (*send)(struct exchange *exchange, uint32_t to, enum exchange_tag tag,
+                 struct buffer *message);
+
+    /* How many of this worker's messages have not been received yet. */
+    size_t (*unfinished)(struct exchange *exchange);
+
+    /* Replaces the contents of `message`. False if nothing has come. */
+    bool (*receive)(struct exchange *exchange, uint32_t from, enum exchange_tag tag,
+                    struct buffer *message);
+
+    /* If set, called during every wait. Returns whether it found work. */
+    bool (*meanwhile)(void *context);
+    void *meanwhile_context;
+};
+
+struct reduction {
+    void (*absorb)(void *state, struct cursor packed); /* Comes in rising order of workers. */
+    void (*pack)(void *state, struct buffer *packed);
+};
+
+/* Afterwards worker 0's state has absorbed everyone's. */
+void exchange_reduce(struct exchange *exchange, const struct reduction *reduction, void *state);
+
+/* Replaces every other worker's buffer by worker 0's. */
+void exchange_broadcast(struct exchange *exchange, struct buffer *data);
+
+/* The greatest value, on every worker. */
+uint64_t exchange_max(struct exchange *exchange, uint64_t value);
+
+void exchange_barrier(struct exchange *exchange);
+
+/* Waits until no more than `most` of this worker's messages are unfinished. Not collective. */
+void exchange_drain(struct exchange *exchange, size_t most);

@@ -1,0 +1,17 @@
+/* The exchange among MPI ranks. The only part of the analysis that knows MPI. */
+#pragma once
+
+#include <mpi.h>
+
+#include "analysis/exchange.h"
+
+struct mpi_exchange {
+    struct exchange exchange;
+    MPI_Comm communicator;
+    size_t count;
+    MPI_Request requests[EXCHANGE_MOST_UNFINISHED];
+    struct buffer messages[EXCHANGE_MOST_UNFINISHED];
+};
+
+/* Nothing else may send on the communicator meanwhile. There is nothing to close. */
+void mpi_exchange_open(struct mpi_exchange *exchange, MPI_Comm communicator);

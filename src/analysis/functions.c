@@ -1,0 +1,175 @@
+#include "analysis/functions.h"
+
+#include <string.h>
+
+#include "trace/sample.h"
+#include "util/common.h"
+
+struct function {
+    uint64_t key;
+    struct tally_row row;
+    double self_ns, total_ns;
+    uint64_t samples;
+    uint64_t last_sample; /* So that recursion counts once. */
+};
+
+/* The functions at a location, innermost first, as a stretch of `chains`. */
+struct place {
+    uint64_t location;
+    size_t first, count;
+};
+
+struct division {
+    const struct rank *rank;
+    struct symbols *symbols;
+    struct table functions, places;
+    struct array chains; /* Positions in `functions`. */
+    uint64_t samples;
+};
+
+static uint64_t difference(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread)
+{
+    if (!thread->sampled_from_ticks)
+        return (struct outside_time){0};
+    if (!thread->total.calls)
+        return (struct outside_time){.on_cpu_ns = thread->cpu_ns};
+
+    uint64_t from_ticks = GREATER(thread->sampled_from_ticks, rank->process.start_ticks);
+    uint64_t to_ticks = LESSER(thread->sampled_to_ticks, rank->end_ticks);
+    uint64_t sampled_ns = rank_ns(rank, difference(to_ticks, from_ticks));
+    uint64_t life_ns =
+        rank_ns(rank, difference(GREATER(to_ticks, thread->total.last_ticks), from_ticks));
+    uint64_t mpi_ns = rank_ns(rank, thread->total.mpi_ticks);
+    uint64_t outside_ns = difference(life_ns, mpi_ns);
+
+    /* The thread's clock says exactly how long it was off the CPU, but not whether inside MPI.
+     * Samples say that, with noise, so their answer is held to what the clock allows. */
+    uint64_t all_off_ns = difference(sampled_ns, thread->cpu_ns);
+    uint64_t off_ns = difference(outside_ns, thread->outside_cpu_ns);
+    off_ns = GREATER(LESSER(off_ns, all_off_ns), difference(all_off_ns, mpi_ns));
+    return (struct outside_time){difference(outside_ns, off_ns), off_ns};
+}
+
+/* Time in these libraries is spinning or scheduling, whatever their functions are called. */
+static const char *runtime_name(const char *module)
+{
+    static const char *const runtimes[][2] = {
+        {"libgomp", "[OpenMP runtime]"},     {"libomp.", "[OpenMP runtime]"},
+        {"libiomp", "[OpenMP runtime]"},     {"libnvomp", "[OpenMP runtime]"},
+        {"libcuda", "[GPU runtime]"},        {"libamdhip", "[GPU runtime]"},
+        {"libhsa-runtime", "[GPU runtime]"}, {"libze_", "[GPU runtime]"},
+        {"libmpiprof", "[mpiprof]"},
+    };
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (strncmp(module, runtimes[i][0], strlen(runtimes[i][0])) == 0)
+            return runtimes[i][1];
+    return NULL;
+}
+
+static void add_to_chain(struct division *work, struct tally_row row)
+{
+    row.kind = TALLY_FUNCTIONS;
+    struct function *function = table_get(&work->functions, &(uint64_t){tally_key(&row)});
+    if (!function)
+        return;
+    function->row = row;
+    array_push(&work->chains,
+               &(size_t){(size_t)(function - (struct function *)work->functions.entries.items)});
+}
+
+/* The profiler's own samples have no stack. They get this location, which no code has. */
+#define PROFILER_LOCATION UINT64_MAX
+
+static const struct place *place_of(struct division *work, uint64_t location)
+{
+    struct place *place = table_get(&work->places, &location);
+    if (!place || place->count)
+        return place;
+    place->first = work->chains.count;
+    const char *module =
+        location == PROFILER_LOCATION ? "libmpiprof" : module_name(work->rank, location);
+    const char *runtime = runtime_name(module);
+    struct symbol symbol;
+    if (runtime)
+        add_to_chain(work, (struct tally_row){.name = runtime});
+    for (uint64_t level = 0;
+         !runtime && symbols_find(work->symbols, work->rank, location, level, &symbol); level++)
+        add_to_chain(work, (struct tally_row){.name = symbol.function,
+                                              .module = module,
+                                              .file = symbol.function_file,
+                                              .line = symbol.function_line});
+    place->count = work->chains.count - place->first;
+    return place;
+}
+
+static void add_stack(struct division *work, const uint64_t *frames, uint64_t depth, double ns)
+{
+    work->samples++;
+    for (uint64_t frame = 0; frame < depth; frame++) {
+        const struct place *place = place_of(work, frames[frame]);
+        for (size_t level = 0; place && level < place->count; level++) {
+            const size_t *position = array_at(&work->chains, place->first + level);
+            struct function *function = array_at(&work->functions.entries, *position);
+            if (frame == 0 && level == 0) {
+                function->self_ns += ns;
+                function->samples++;
+            }
+            if (function->last_sample != work->samples)
+                function->total_ns += ns;
+            function->last_sample = work->samples;
+        }
+    }
+}
+
+static void add_sample(void *context, const struct sample *sample)
+{
+    struct division *work = context;
+    const struct thread_facts *thread = table_find(&work->rank->threads, &sample->thread);
+    if (!thread || !thread->outside_cpu_ns)
+        return;
+    double ns = (double)sample->cpu_ns / (double)thread->outside_cpu_ns *
+                (double)outside_time_of(work->rank, thread).on_cpu_ns;
+    if (sample->kind == SAMPLE_APPLICATION)
+        add_stack(work, sample->frames, sample->depth, ns);
+    else if (sample->kind == SAMPLE_PROFILER)
+        add_stack(work, &(uint64_t){PROFILER_LOCATION}, 1, ns);
+}
+
+static void add_stand_in(struct tally *tally, const char *name, uint64_t ns)
+{
+    if (ns)
+        tally_add(tally, (struct tally_row){
+                             .kind = TALLY_FUNCTIONS, .name = name, .self_ns = ns, .total_ns = ns});
+}
+
+void functions_tally(const struct run *run, const struct rank *rank, struct symbols *symbols,
+                     struct tally *tally)
+{
+    struct division work = {
+        .rank = rank,
+        .symbols = symbols,
+        .functions = TABLE_OF(struct function, 1),
+        .places = TABLE_OF(struct place, 1),
+        .chains = ARRAY_OF(size_t),
+    };
+    rank_walk_samples(run, rank->number, add_sample, &work);
+    TABLE_EACH (struct function, function, &work.functions) {
+        function->row.calls = function->samples;
+        function->row.self_ns = (uint64_t)(function->self_ns + 0.5);
+        function->row.total_ns = (uint64_t)(function->total_ns + 0.5);
+        tally_add(tally, function->row);
+    }
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
+        struct outside_time outside = outside_time_of(rank, thread);
+        add_stand_in(tally, FUNCTION_OFF_CPU, outside.off_cpu_ns);
+        add_stand_in(tally, "[not sampled]", thread->outside_cpu_ns ? 0 : outside.on_cpu_ns);
+    }
+    table_free(&work.functions);
+    table_free(&work.places);
+    array_free(&work.chains);
+}

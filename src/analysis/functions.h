@@ -1,0 +1,20 @@
+/* Divides each thread's time outside MPI among the functions that its samples found. */
+#pragma once
+
+#include "analysis/symbols.h"
+#include "analysis/tally.h"
+
+#define FUNCTION_OFF_CPU "[off-CPU]"
+
+/* How one thread's time outside MPI divides. */
+struct outside_time {
+    uint64_t on_cpu_ns, off_cpu_ns;
+};
+
+/* For a thread that calls MPI, the time outside it is measured, and samples only divide it. For
+ * any other thread, only CPU time counts: an idle helper is not held up by anything. */
+struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread);
+
+/* Adds the rank's functions to its tally. */
+void functions_tally(const struct run *run, const struct rank *rank, struct symbols *symbols,
+                     struct tally *tally);

@@ -1,0 +1,23 @@
+/* Reads every rank's events once, and links its messages and collectives with the other ranks'. */
+#pragma once
+
+#include "analysis/instances.h"
+#include "analysis/matcher.h"
+#include "analysis/warnings.h"
+
+/* Each link, pair and instance is visited on one worker. A function may be NULL. */
+struct link_visitor {
+    void (*link)(void *context, const struct link *link);
+    void (*pair)(void *context, const struct pair *pair);
+    void (*instance)(void *context, const struct instance *instance);
+    void *context;
+};
+
+struct link_counts {
+    struct message_counts messages;
+    struct instance_counts collectives;
+};
+
+/* Collective. Returns this worker's counts. Damaged streams are named in `warnings`. */
+struct link_counts linking_run(struct worker *worker, const struct link_visitor *visitor,
+                               struct warnings *warnings);

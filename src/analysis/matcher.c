@@ -1,0 +1,181 @@
+#include "analysis/matcher.h"
+
+#include "util/common.h"
+
+#define CHANNEL_WORDS (sizeof(struct channel) / sizeof(uint64_t))
+#define KEY_WORDS (CHANNEL_WORDS + 2)
+
+struct unknown_receive {
+    struct channel pattern;
+    uint64_t earliest_ticks;
+};
+
+/* One sorted side, read one ahead, to see whether threads raced for their places. */
+struct side {
+    struct sorter *sorter;
+    struct message_end end;
+    const struct message_end *next;
+    bool valid, doubtful;
+    bool shifted;             /* An earlier one on this channel may or may not have counted. */
+    struct step busy_longest; /* Of the earlier calls on this channel, the one that ended last. */
+};
+
+void matcher_open(struct matcher *matcher, struct worker *worker)
+{
+    *matcher = (struct matcher){
+        .worker = worker,
+        .unknown = TABLE_OF(struct unknown_receive, CHANNEL_WORDS),
+    };
+    sorter_open(&matcher->sends, worker, sizeof(struct message_end), KEY_WORDS);
+    sorter_open(&matcher->receives, worker, sizeof(struct message_end), KEY_WORDS);
+}
+
+void matcher_close(struct matcher *matcher)
+{
+    sorter_close(&matcher->sends);
+    sorter_close(&matcher->receives);
+    table_free(&matcher->unknown);
+}
+
+struct message_end message_end_of(uint32_t rank, const struct operation *operation)
+{
+    uint64_t peer = (uint64_t)operation->peer;
+    bool sends = operation->kind == EVENT_SEND;
+    return (struct message_end){
+        .channel = {sends ? peer : rank, sends ? rank : peer, operation->communicator,
+                    (uint64_t)operation->tag},
+        .posted = operation->posted,
+        .completed = operation->completed,
+        .bytes = operation->bytes,
+        .flags = operation->flags,
+    };
+}
+
+void matcher_add_send(struct matcher *matcher, const struct message_end *send)
+{
+    sorter_put(&matcher->sends, send);
+}
+
+void matcher_add_receive(struct matcher *matcher, const struct message_end *receive)
+{
+    if (!(receive->flags & OPERATION_UNKNOWN)) {
+        sorter_put(&matcher->receives, receive);
+        return;
+    }
+    struct unknown_receive *unknown = table_get(&matcher->unknown, &receive->channel);
+    if (unknown &&
+        (!unknown->earliest_ticks || receive->posted.enter_ticks < unknown->earliest_ticks))
+        unknown->earliest_ticks = receive->posted.enter_ticks;
+}
+
+static int compare_channels(const struct message_end *a, const struct message_end *b)
+{
+    return compare_words(&a->channel.receiver, &b->channel.receiver, CHANNEL_WORDS);
+}
+
+static bool race(const struct step *earlier, const struct step *later)
+{
+    return later->enter_ticks < earlier->exit_ticks &&
+           event_thread(earlier->event) != event_thread(later->event);
+}
+
+static void advance(struct side *side)
+{
+    if (!side->next) {
+        side->valid = false;
+        return;
+    }
+    if (!side->valid || compare_channels(&side->end, side->next) != 0) {
+        side->busy_longest = (struct step){0};
+        side->shifted = false;
+    } else if (side->end.posted.exit_ticks > side->busy_longest.exit_ticks) {
+        side->busy_longest = side->end.posted;
+    }
+    side->valid = true;
+    side->end = *side->next;
+    side->next = sorter_next(side->sorter);
+    side->shifted |= (side->end.flags & OPERATION_UNKNOWN) != 0;
+    side->doubtful = side->shifted || side->end.flags & OPERATION_DOUBTFUL ||
+                     race(&side->busy_longest, &side->end.posted) ||
+                     (side->next && race(&side->end.posted, &side->next->posted) &&
+                      compare_channels(&side->end, side->next) == 0);
+}
+
+static void start(struct side *side, struct sorter *sorter)
+{
+    *side = (struct side){.sorter = sorter, .next = sorter_next(sorter)};
+    advance(side);
+}
+
+static bool is_behind_unknown(const struct matcher *matcher, const struct message_end *receive)
+{
+    for (int wildcards = 0; matcher->unknown.entries.count && wildcards < 4; wildcards++) {
+        struct channel pattern = receive->channel;
+        if (wildcards & 1)
+            pattern.sender = (uint64_t)PEER_ANY;
+        if (wildcards & 2)
+            pattern.tag = (uint64_t)TAG_ANY;
+        const struct unknown_receive *unknown = table_find(&matcher->unknown, &pattern);
+        if (unknown && unknown->earliest_ticks <= receive->posted.exit_ticks)
+            return true;
+    }
+    return false;
+}
+
+static void count_in_pair(struct pair *pair, const struct message_end *send,
+                          const struct match_visitor *visitor)
+{
+    if (!send || send->channel.sender != pair->sender || send->channel.receiver != pair->receiver) {
+        if (pair->messages && visitor->pair)
+            visitor->pair(visitor->context, pair);
+        if (!send)
+            return;
+        *pair = (struct pair){.sender = send->channel.sender, .receiver = send->channel.receiver};
+    }
+    pair->messages++;
+    pair->bytes += send->bytes;
+}
+
+static void add_link(struct matcher *matcher, const struct side *sends, const struct side *receives,
+                     const struct match_visitor *visitor)
+{
+    struct link link = {
+        .send = &sends->end,
+        .receive = &receives->end,
+        .ambiguous =
+            sends->doubtful || receives->doubtful || is_behind_unknown(matcher, &receives->end),
+    };
+    matcher->counts.linked++;
+    matcher->counts.linked_bytes += link.send->bytes;
+    matcher->counts.ambiguous += link.ambiguous;
+    if (visitor->link)
+        visitor->link(visitor->context, &link);
+}
+
+void matcher_run(struct matcher *matcher, const struct match_visitor *visitor)
+{
+    struct side sends;
+    struct side receives;
+    struct pair pair = {0};
+    start(&sends, &matcher->sends);
+    start(&receives, &matcher->receives);
+    for (uint64_t step = 0; sends.valid || receives.valid; step++) {
+        if (step % 65536 == 0 && !worker_may_go_on(matcher->worker))
+            return;
+        int order = sends.valid && receives.valid ? compare_channels(&sends.end, &receives.end)
+                                                  : receives.valid - sends.valid;
+        if (order == 0)
+            add_link(matcher, &sends, &receives, visitor);
+        else if (order < 0)
+            matcher->counts.unmatched_sends++;
+        else /* A receive that never completed is no sign of a lost message. */
+            matcher->counts.unmatched_receives += receives.end.completed.exit_ticks != 0;
+        if (order <= 0) {
+            count_in_pair(&pair, &sends.end, visitor);
+            advance(&sends);
+        }
+        if (order >= 0)
+            advance(&receives);
+    }
+    count_in_pair(&pair, NULL, visitor);
+}

@@ -1,0 +1,60 @@
+/* Pairs each receive with the send that it matched.
+ *
+ * MPI lets no message overtake another on its channel, so there the k-th send is the k-th receive
+ * in posting order. Both sides are sorted that way at the worker that owns the receiver. */
+#pragma once
+
+#include "analysis/operations.h"
+#include "analysis/sorter.h"
+
+struct channel {
+    uint64_t receiver, sender, communicator, tag;
+};
+
+/* One side of a message. The channel and the start of the posting call are its key. */
+struct message_end {
+    struct channel channel;
+    struct step posted, completed;
+    uint64_t bytes, flags;
+};
+
+struct link {
+    const struct message_end *send, *receive;
+    bool ambiguous;
+};
+
+/* The messages that one rank sent to another. */
+struct pair {
+    uint64_t sender, receiver, messages, bytes;
+};
+
+struct message_counts {
+    uint64_t linked, linked_bytes, ambiguous;
+    uint64_t unmatched_sends, unmatched_receives;
+    uint64_t leaving, entering; /* To and from other jobs. */
+};
+
+struct matcher {
+    struct worker *worker;
+    struct sorter sends, receives;
+    struct table unknown; /* Receives that may have taken a message, by their pattern. */
+    struct message_counts counts;
+};
+
+void matcher_open(struct matcher *matcher, struct worker *worker);
+void matcher_close(struct matcher *matcher);
+
+/* Describes one rank's send or receive. */
+struct message_end message_end_of(uint32_t rank, const struct operation *operation);
+
+void matcher_add_send(struct matcher *matcher, const struct message_end *send);
+void matcher_add_receive(struct matcher *matcher, const struct message_end *receive);
+
+struct match_visitor {
+    void (*link)(void *context, const struct link *link);
+    void (*pair)(void *context, const struct pair *pair); /* Counts unmatched sends too. */
+    void *context;
+};
+
+/* Visits all in the order of their channels, and fills in the counts. */
+void matcher_run(struct matcher *matcher, const struct match_visitor *visitor);

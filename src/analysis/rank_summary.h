@@ -1,0 +1,7 @@
+/* What one rank adds to the summary. */
+#pragma once
+
+#include "analysis/summary.h"
+
+/* The rank must have been loaded with its totals. Ranks must come in rising order. */
+void summary_add_rank(struct summary *summary, struct worker *worker, struct rank *rank);

@@ -1,0 +1,135 @@
+/* rank_load_totals: the stored totals of each thread, or else the sum of its stored chunks. */
+
+#include "analysis/rank.h"
+#include "trace/sample.h"
+#include "trace/totals.h"
+#include "util/common.h"
+
+struct recount {
+    uint64_t thread;
+    struct totals totals;
+};
+
+static void add_site(struct rank *rank, const struct site_total *more)
+{
+    struct site_total *site = table_get(&rank->sites, more);
+    table_get(&rank->locations, &more->site);
+    if (!site)
+        return;
+    if (more->calls && (!site->calls || more->min_ticks < site->min_ticks))
+        site->min_ticks = more->min_ticks;
+    site->max_ticks = GREATER(site->max_ticks, more->max_ticks);
+    site->calls += more->calls;
+    site->bytes += more->bytes;
+    site->ticks += more->ticks;
+}
+
+/* For records whose words, after the first, are all sums. */
+static void add_sums(struct table *table, const void *record)
+{
+    const uint64_t *more = record;
+    uint64_t *words = table_get(table, record);
+    for (size_t i = 1; words && i < table->entries.item_size / sizeof *words; i++)
+        words[i] += more[i];
+}
+
+static void add_totals(struct rank *rank, uint64_t thread, struct cursor in)
+{
+    union {
+        struct thread_total thread;
+        struct site_total site;
+        struct region_total region;
+        struct size_total size;
+        struct frame_total frame;
+    } record;
+    for (struct section section; section_next(&in, &section);) {
+        if (record_read(&section, &thread_total_layout, &record, NULL)) {
+            struct thread_facts *facts = table_get(&rank->threads, &thread);
+            if (!facts || facts->has_total)
+                return;
+            facts->total = record.thread;
+            facts->has_total = true;
+        } else if (record_read(&section, &site_total_layout, &record, NULL)) {
+            add_site(rank, &record.site);
+        } else if (record_read(&section, &region_total_layout, &record, NULL)) {
+            add_sums(&rank->region_totals, &record);
+        } else if (record_read(&section, &size_total_layout, &record, NULL)) {
+            add_sums(&rank->sizes, &record);
+        } else if (record_read(&section, &frame_total_layout, &record, NULL)) {
+            table_get(&rank->locations, &record);
+        }
+    }
+}
+
+static void add_samples(struct rank *rank, struct cursor in)
+{
+    for (struct sample sample; sample_next(&in, &sample);) {
+        struct thread_facts *facts = table_get(&rank->threads, &sample.thread);
+        if (!facts)
+            return;
+        if (sample.kind == SAMPLE_START)
+            facts->sampled_from_ticks = sample.ticks;
+        facts->sampled_to_ticks = GREATER(facts->sampled_to_ticks, sample.ticks);
+        facts->cpu_ns += sample.cpu_ns;
+        if (sample.kind == SAMPLE_APPLICATION || sample.kind == SAMPLE_PROFILER)
+            facts->outside_cpu_ns += sample.cpu_ns;
+        for (uint64_t i = 0; i < sample.depth; i++)
+            table_get(&rank->locations, &sample.frames[i]);
+    }
+}
+
+static void recount_chunk(struct rank *rank, struct table *recounts, struct reader *reader,
+                          uint64_t thread)
+{
+    const struct thread_facts *facts = table_find(&rank->threads, &thread);
+    const struct chunk *chunk = facts && facts->has_total ? NULL : reader_chunk(reader);
+    struct recount *recount = chunk ? table_get(recounts, &thread) : NULL;
+    if (!recount)
+        return;
+    if (!recount->totals.thread.chunks)
+        totals_init(&recount->totals);
+    totals_add_chunk(&recount->totals, chunk);
+    if (!rank->ended)
+        rank->end_ticks = GREATER(rank->end_ticks, recount->totals.thread.last_ticks);
+}
+
+static void finish_recounts(struct rank *rank, struct table *recounts)
+{
+    struct buffer payload = {0};
+    TABLE_EACH (struct recount, recount, recounts) {
+        buffer_clear(&payload);
+        totals_finish(&recount->totals, rank->end_ticks, &payload);
+        add_totals(rank, recount->thread, cursor_over(&payload));
+        totals_free(&recount->totals);
+    }
+    buffer_free(&payload);
+    table_free(recounts);
+}
+
+int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, struct error *error)
+{
+    if (rank_load(rank, run, number, error) < 0)
+        return -1;
+    struct table recounts = TABLE_OF(struct recount, 1);
+    int status = 0;
+    /* Chunks wait for the second pass, when it is known which threads stored their totals. */
+    for (int pass = 0; pass < 2 && status == 0; pass++) {
+        struct reader *reader = reader_open(run, number, error);
+        status = reader ? 0 : -1;
+        for (const struct block *block; reader && (block = reader_next(reader));) {
+            if (pass == 0 && block->kind == BLOCK_TOTALS)
+                add_totals(rank, block->thread, reader_payload(reader));
+            else if (pass == 0 && block->kind == BLOCK_SAMPLES)
+                add_samples(rank, reader_payload(reader));
+            else if (pass == 1 && block->kind == BLOCK_EVENTS)
+                recount_chunk(rank, &recounts, reader, block->thread);
+        }
+        if (reader && !rank->damage)
+            rank->damage = reader_damage(reader);
+        reader_close(reader);
+    }
+    finish_recounts(rank, &recounts);
+    if (rank->current.enter_ticks)
+        table_get(&rank->locations, &rank->current.site);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* Every worker sends records to any other, in batches and in bounded memory.
+ *
+ * Opening and closing are collective, and no other collective may come between them. */
+#pragma once
+
+#include "analysis/exchange.h"
+#include "util/table.h"
+
+struct shuffle {
+    struct exchange *exchange;
+    size_t record_bytes;
+    void (*deliver)(void *context, const void *record);
+    void *context;
+    enum exchange_tag tag;
+    struct table batches;
+    size_t held_bytes;
+    struct buffer incoming;
+};
+
+/* `deliver` gets this worker's records, in no set order, during any of the calls below. */
+void shuffle_open(struct shuffle *shuffle, struct exchange *exchange, size_t record_bytes,
+                  void (*deliver)(void *context, const void *record), void *context);
+
+void shuffle_put(struct shuffle *shuffle, uint32_t worker, const void *record);
+
+/* Delivers what has come, so that others need not wait. Returns whether anything had. */
+bool shuffle_poll(struct shuffle *shuffle);
+
+/* Returns when every record of every worker has been delivered. */
+void shuffle_close(struct shuffle *shuffle);

@@ -1,0 +1,36 @@
+/* Sorts any number of records in bounded memory. Failures go to the worker.
+ *
+ * A record is a struct of 64-bit words. Its first words, taken as unsigned, are its key. */
+#pragma once
+
+#include "analysis/spool.h"
+#include "util/array.h"
+
+struct sorter {
+    size_t key_words;
+    struct array held;
+    const uint64_t **order; /* The held records, sorted. */
+    size_t position;
+    struct spool spool;
+    struct array runs; /* struct segment */
+    struct merger *merger;
+    bool reading;
+};
+
+void sorter_open(struct sorter *sorter, struct worker *worker, size_t record_bytes,
+                 size_t key_words);
+void sorter_close(struct sorter *sorter);
+
+void sorter_put(struct sorter *sorter, const void *record);
+
+/* The next record in order, valid until the one after, or NULL. Nothing can be put after this. */
+const void *sorter_next(struct sorter *sorter);
+
+/* Negative, zero or positive, as for qsort. */
+static inline int compare_words(const uint64_t *a, const uint64_t *b, size_t words)
+{
+    for (size_t i = 0; i < words; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i] ? -1 : 1;
+    return 0;
+}

@@ -1,0 +1,56 @@
+/* The facts about a whole run. Complete on worker 0 only. */
+#pragma once
+
+#include "analysis/alignment.h"
+#include "analysis/linking.h"
+#include "analysis/symbols.h"
+#include "analysis/tally.h"
+
+#define MOST_PAIRS 256
+
+struct rank_row {
+    uint64_t rank;
+    uint64_t readable; /* If not, the rest is empty. */
+    uint64_t whole;    /* It reached MPI_Finalize, and its stream has no damage. */
+    uint64_t traced, sampled;
+    uint64_t clock_domain, start_ticks, end_ticks;
+    int64_t started_real_ns;
+    uint64_t before_init_ns, init_ns, wall_ns;
+    uint64_t mpi_ns, off_cpu_ns;
+    uint64_t calls, threads;
+    uint64_t unbound;
+    int64_t last_peer, last_tag;
+    uint64_t last_returned;
+    const char *last_call;
+    const char *program, *host, *cpus, *cores, *packages, *numa_nodes;
+};
+
+struct summary {
+    struct process_record process; /* Of the lowest rank that can be read. */
+    struct array ranks;            /* struct rank_row, in order. */
+    struct tally tally;
+    struct warnings warnings;
+    struct symbols symbols;
+    struct clock_evidence evidence;
+    struct timeline timeline;
+    struct array proven_orderings;
+    int64_t wall_ns;
+
+    bool linked; /* The rest is filled in. */
+    struct link_counts counts;
+    uint64_t repaired;
+    struct array pairs; /* The heaviest struct pair, largest first. */
+
+    struct pool pool;
+};
+
+void summary_init(struct summary *summary);
+void summary_free(struct summary *summary);
+
+/* The two steps of the analysis, both collective. The first takes time in proportion to the
+ * program's code and its samples, and ignores the deadline. The second reads every event. */
+enum outcome summarize_totals(struct summary *summary, struct worker *worker);
+enum outcome summarize_links(struct summary *summary, struct worker *worker);
+
+/* On worker 0: moves time zero to the first return of MPI_Init, and measures the run from it. */
+void summary_settle_origin(struct summary *summary);

@@ -1,0 +1,183 @@
+#include "analysis/symbols.h"
+
+#include <inttypes.h>
+
+#include "analysis/symbol_helper.h"
+#include "util/hash.h"
+#include "util/timing.h"
+
+void symbols_init(struct symbols *symbols)
+{
+    *symbols = (struct symbols){
+        .known = TABLE_OF(struct symbol, 3),
+        .modules = TABLE_OF(struct wanted_module, 1),
+        .wanted = TABLE_OF(struct wanted_symbol, 2),
+    };
+}
+
+void symbols_free(struct symbols *symbols)
+{
+    table_free(&symbols->known);
+    table_free(&symbols->modules);
+    table_free(&symbols->wanted);
+    pool_free(&symbols->pool);
+}
+
+static void absorb(void *state, struct cursor in)
+{
+    struct symbols *symbols = state;
+    union {
+        struct symbol symbol;
+        struct wanted_module module;
+        struct wanted_symbol wanted;
+    } record;
+    for (struct section section; section_next(&in, &section);) {
+        if (record_read(&section, &symbol_layout, &record, &symbols->pool))
+            table_put(&symbols->known, &record);
+        else if (record_read(&section, &wanted_module_layout, &record, &symbols->pool))
+            table_put(&symbols->modules, &record);
+        else if (record_read(&section, &wanted_symbol_layout, &record, NULL))
+            table_put(&symbols->wanted, &record);
+    }
+}
+
+static void pack(void *state, struct buffer *out)
+{
+    const struct symbols *symbols = state;
+    record_write_all(out, &symbol_layout, &symbols->known.entries);
+    record_write_all(out, &wanted_module_layout, &symbols->modules.entries);
+    record_write_all(out, &wanted_symbol_layout, &symbols->wanted.entries);
+}
+
+bool symbols_load(struct symbols *symbols, const struct run *run)
+{
+    struct buffer stored = {0};
+    bool loaded = run_load(run, RUN_SYMBOLS, &stored);
+    if (loaded)
+        absorb(symbols, cursor_over(&stored));
+    buffer_free(&stored);
+    return loaded;
+}
+
+int symbols_save(const struct symbols *symbols, const struct run *run, struct error *error)
+{
+    struct buffer stored = {0};
+    record_write_all(&stored, &symbol_layout, &symbols->known.entries);
+    int status = run_save(run, RUN_SYMBOLS, &stored, error);
+    buffer_free(&stored);
+    return status;
+}
+
+static const struct module_record *module_of(const struct rank *rank, uint64_t location)
+{
+    return table_find(&rank->modules, &(uint64_t){location_module(location)});
+}
+
+static uint64_t key_of(const struct module_record *module)
+{
+    return hash_text(hash_text(0, module->path), module->build_id);
+}
+
+void symbols_want(struct symbols *symbols, const struct rank *rank)
+{
+    TABLE_EACH (const struct frame_total, frame, &rank->locations) {
+        const struct module_record *module = module_of(rank, frame->location);
+        if (!module)
+            continue;
+        struct symbol key = {.module = key_of(module), .offset = location_offset(frame->location)};
+        table_get(&symbols->wanted, &key);
+        if (!table_find(&symbols->modules, &key))
+            table_put(&symbols->modules,
+                      &(struct wanted_module){key.module, pool_keep(&symbols->pool, module->path),
+                                              pool_keep(&symbols->pool, module->build_id)});
+    }
+}
+
+/* Sends the workers' symbols up the tree and down again. */
+static void share(struct symbols *symbols, struct worker *worker, bool with_stored)
+{
+    exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, symbols);
+    struct buffer all = {0};
+    if (worker_is_root(worker)) {
+        if (with_stored)
+            symbols_load(symbols, worker->run);
+        pack(symbols, &all);
+    }
+    exchange_broadcast(worker->exchange, &all);
+    if (!worker_is_root(worker))
+        absorb(symbols, cursor_over(&all));
+    buffer_free(&all);
+}
+
+static void write_question(const struct symbols *symbols, const struct exchange *exchange,
+                           struct buffer *question)
+{
+    TABLE_EACH (const struct wanted_symbol, wanted, &symbols->wanted)
+        if (wanted->module % exchange->workers == exchange->worker &&
+            !table_find(&symbols->known, (uint64_t[]){wanted->module, wanted->offset, 0}))
+            record_write(question, &wanted_symbol_layout, wanted);
+    if (question->size)
+        record_write_all(question, &wanted_module_layout, &symbols->modules.entries);
+}
+
+static void ask_helper(struct symbols *found, const struct buffer *question,
+                       const struct worker *worker, struct warnings *warnings)
+{
+    struct buffer answer = {0};
+    struct error error = {0};
+    int64_t halfway_ns = monotonic_ns() / 2 + worker->deadline_ns / 2;
+    if (symbol_helper_ask(question, halfway_ns, &answer, &error) < 0)
+        warn(warnings, WHOLE_JOB, "Some functions have no names: %s.", error.text);
+    absorb(found, cursor_over(&answer));
+    struct cursor in = cursor_over(&answer);
+    struct note_record note;
+    for (struct section section; section_next(&in, &section);)
+        if (record_read(&section, &note_layout, &note, NULL))
+            warn(warnings, WHOLE_JOB, "%s", note.text);
+    buffer_free(&answer);
+}
+
+void symbols_resolve(struct symbols *symbols, struct worker *worker, struct warnings *warnings)
+{
+    share(symbols, worker, true);
+    struct buffer bytes = {0};
+    struct symbols found;
+    symbols_init(&found);
+    write_question(symbols, worker->exchange, &bytes);
+    if (bytes.size)
+        ask_helper(&found, &bytes, worker, warnings);
+    share(&found, worker, false);
+    buffer_clear(&bytes);
+    pack(&found, &bytes);
+    absorb(symbols, cursor_over(&bytes));
+    symbols_free(&found);
+    buffer_free(&bytes);
+    table_free(&symbols->wanted);
+}
+
+const char *module_name(const struct rank *rank, uint64_t location)
+{
+    const struct module_record *module = module_of(rank, location);
+    return module ? path_base(module->path) : "";
+}
+
+bool symbols_find(struct symbols *symbols, const struct rank *rank, uint64_t location,
+                  uint64_t level, struct symbol *symbol)
+{
+    const struct module_record *module = module_of(rank, location);
+    *symbol = (struct symbol){
+        .module = module ? key_of(module) : 0,
+        .offset = location_offset(location),
+        .level = level,
+        .function = "[unknown code]",
+        .file = "",
+        .function_file = "",
+    };
+    const struct symbol *known = table_find(&symbols->known, symbol);
+    if (known)
+        *symbol = *known;
+    else if (module && level == 0)
+        symbol->function =
+            pool_format(&symbols->pool, "%s+0x%" PRIx64, path_base(module->path), symbol->offset);
+    return known || level == 0;
+}

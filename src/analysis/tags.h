@@ -1,0 +1,23 @@
+/* Tags of the records that the analysis exchanges, and stores in a run's `clocks` and `symbols`.
+ * They follow those of trace/schema.h, and must keep their values too. */
+#pragma once
+
+enum analysis_tag {
+    RECORD_SYMBOL = 64,
+    RECORD_TIMELINE,
+    RECORD_DOMAIN,
+    RECORD_KNOT,
+    RECORD_DOMAIN_RANKS,
+
+    /* Never stored. */
+    RECORD_WARNING = 128,
+    RECORD_TALLY_ROW,
+    RECORD_RANK_ROW,
+    RECORD_WANTED_MODULE,
+    RECORD_WANTED_SYMBOL,
+    RECORD_CLOCK_EVIDENCE,
+    RECORD_ANCHOR,
+    RECORD_BOUND,
+    RECORD_COUNTS,
+    RECORD_PAIR,
+};

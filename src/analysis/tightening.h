@@ -1,0 +1,22 @@
+/* Corrects the clock fits until effects follow their causes, and bounds the error that is left. */
+#pragma once
+
+#include "analysis/alignment.h"
+#include "analysis/spool.h"
+
+struct tightening {
+    struct worker *worker;
+    struct spool orderings; /* This worker's share. */
+    int64_t latency_ns;     /* On worker 0: the network's, as far as it is known. */
+};
+
+/* `proven` is from alignment_fit, and empty except on worker 0. */
+void tightening_open(struct tightening *tightening, struct worker *worker,
+                     const struct timeline *timeline, const struct array *proven);
+void tightening_close(struct tightening *tightening);
+
+/* Collective, and only once. Corrects the timeline on all workers, for a run that lasts about
+ * `length_ns` from time zero. Returns, on worker 0, how many messages still arrive before they
+ * left. */
+uint64_t tightening_apply(struct tightening *tightening, struct timeline *timeline,
+                          int64_t length_ns);

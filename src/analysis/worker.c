@@ -1,0 +1,59 @@
+#include "analysis/worker.h"
+
+#include "util/memory.h"
+#include "util/timing.h"
+
+static uint32_t first_rank_of(const struct run *run, uint32_t worker, uint32_t workers)
+{
+    return (uint32_t)(((uint64_t)worker * run->ranks + workers - 1) / workers);
+}
+
+struct worker worker_for(const struct run *run, struct exchange *exchange, int64_t budget_ns)
+{
+    memory_ran_out();
+    return (struct worker){
+        .run = run,
+        .exchange = exchange,
+        .first_rank = first_rank_of(run, exchange->worker, exchange->workers),
+        .end_rank = first_rank_of(run, exchange->worker + 1, exchange->workers),
+        .deadline_ns = budget_ns ? monotonic_ns() + budget_ns : INT64_MAX,
+        .sort_memory_bytes = SORT_MEMORY_BYTES,
+    };
+}
+
+static void notice_lack_of_memory(struct worker *worker)
+{
+    if (memory_ran_out())
+        error_set(&worker->error, "the analysis ran out of memory");
+}
+
+bool worker_may_go_on(struct worker *worker)
+{
+    notice_lack_of_memory(worker);
+    worker->late |= monotonic_ns() > worker->deadline_ns;
+    return !worker->late && !error_is_set(&worker->error);
+}
+
+static void absorb_reason(void *error, struct cursor packed)
+{
+    error_set(error, "%s", cursor_text(&packed));
+}
+
+static void pack_reason(void *error, struct buffer *packed)
+{
+    buffer_put(packed, error, sizeof(struct error));
+}
+
+enum outcome worker_agree(struct worker *worker)
+{
+    notice_lack_of_memory(worker);
+    enum outcome own = worker->late ? OUTCOME_LATE : OUTCOME_DONE;
+    uint64_t worst =
+        exchange_max(worker->exchange, error_is_set(&worker->error) ? OUTCOME_FAILED : own);
+    if (worst < OUTCOME_FAILED)
+        return (enum outcome)worst;
+    exchange_reduce(worker->exchange, &(struct reduction){absorb_reason, pack_reason},
+                    &worker->error);
+    error_set(&worker->error, "a worker of the analysis failed");
+    return OUTCOME_FAILED;
+}

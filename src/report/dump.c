@@ -1,0 +1,123 @@
+#include "report/dump.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/exchange_threads.h"
+#include "util/common.h"
+
+static const struct dump_table *const stream_tables[] = {
+    &events_table,      &messages_table, &matrix_table,
+    &collectives_table, &samples_table,  &communicators_table,
+};
+
+const char *dump_table_name(size_t index)
+{
+    return index < COUNT_OF(stream_tables) ? stream_tables[index]->name
+                                           : summary_list_name(index - COUNT_OF(stream_tables));
+}
+
+static void write_value(struct csv *csv, const json_t *value)
+{
+    if (json_is_string(value))
+        csv_text(csv, json_string_value(value));
+    else if (json_is_real(value))
+        csv_format(csv, "%.15g", json_real_value(value));
+    else if (json_is_boolean(value))
+        csv_text(csv, json_is_true(value) ? "true" : "false");
+    else
+        csv_integer_if(csv, json_is_integer(value), json_integer_value(value));
+}
+
+static void write_list(struct csv *csv, const json_t *rows, const char *keys)
+{
+    csv_header(csv, keys);
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row) {
+        for (const char *key = keys; key; key = strchr(key, ' ') ? strchr(key, ' ') + 1 : NULL)
+            write_value(csv, json_is_object(row) ? json_at(row, key) : row);
+        csv_end_row(csv);
+    }
+}
+
+struct job {
+    const struct run *run;
+    const struct dump_table *table;
+    struct dump dump;
+    struct error *error;
+};
+
+static void write_from_streams(struct exchange *exchange, void *context)
+{
+    struct job *job = context;
+    struct worker worker = worker_for(job->run, exchange, 0);
+    job->dump.worker = &worker;
+    csv_header(&job->dump.csv, job->table->columns);
+    job->table->write(&job->dump);
+    job->dump.worker = NULL;
+    if (worker_agree(&worker) == OUTCOME_FAILED)
+        error_set(job->error, "%s", worker.error.text);
+}
+
+int dump_run(const struct run *run, struct merged *merged, const char *name, FILE *out,
+             struct error *error)
+{
+    struct job job = {.run = run, .dump = {.merged = merged, .csv.out = out}, .error = error};
+    for (size_t i = 0; i < COUNT_OF(stream_tables); i++)
+        if (strcmp(stream_tables[i]->name, name) == 0)
+            job.table = stream_tables[i];
+    bool needs_events =
+        job.table && job.table != &samples_table && job.table != &communicators_table;
+    if (needs_events && strcmp(json_text_at(merged->summary, "run.mode"), "profile") == 0)
+        return error_set(error, "%s has no %s: it was recorded with MPIPROF_MODE=profile",
+                         run->folder.text, name);
+    if (job.table)
+        exchange_run_threads(1, write_from_streams, &job);
+    else
+        write_list(&job.dump.csv, json_at(merged->summary, name), summary_list_keys(name));
+    return error_is_set(error) ? -1 : 0;
+}
+
+void dump_each_rank(struct dump *dump, void (*visit)(struct dump *dump, struct rank *rank))
+{
+    const struct run *run = dump->worker->run;
+    for (uint32_t number = 0; number < run->ranks && !ferror(dump->csv.out); number++) {
+        struct rank rank;
+        struct error in_the_summary = {0};
+        if (rank_load(&rank, run, number, &in_the_summary) == 0)
+            visit(dump, &rank);
+        if (rank.damage)
+            complain("the stream of rank %u %s.", number, rank.damage);
+        rank_free(&rank);
+    }
+}
+
+void dump_event_id(struct dump *dump, uint64_t rank, uint64_t event)
+{
+    csv_format(&dump->csv, "r%" PRIu64 "t%" PRIu32 "e%" PRIu64, rank, event_thread(event),
+               event_index(event));
+}
+
+void dump_time(struct dump *dump, uint64_t rank, uint64_t ticks)
+{
+    csv_integer_if(&dump->csv, ticks != 0, timeline_ns(&dump->merged->timeline, rank, ticks));
+}
+
+void dump_communicator(struct dump *dump, uint64_t identity)
+{
+    if (identity > COMMUNICATOR_SELF)
+        csv_format(&dump->csv, "c%016" PRIx64, identity);
+    else
+        csv_text(&dump->csv, (const char *[]){"", "MPI_COMM_WORLD", "MPI_COMM_SELF"}[identity]);
+}
+
+void dump_location(struct dump *dump, const struct rank *rank, uint64_t location)
+{
+    struct symbol symbol = {.function = "", .file = ""};
+    if (location)
+        symbols_find(&dump->merged->symbols, rank, location, 0, &symbol);
+    csv_text(&dump->csv, symbol.function);
+    csv_text(&dump->csv, symbol.file);
+    csv_integer_if(&dump->csv, symbol.line != 0, (int64_t)symbol.line);
+}

@@ -1,0 +1,37 @@
+/* The tables of `mpiprof dump`: the lists of the summary, and those that are read from the streams.
+ */
+#pragma once
+
+#include "report/csv.h"
+#include "report/merge.h"
+
+struct dump {
+    struct worker *worker; /* The only one. Failures go to it. */
+    struct merged *merged;
+    struct csv csv;
+};
+
+struct dump_table {
+    const char *name, *columns;
+    void (*write)(struct dump *dump);
+};
+
+/* Those that are read from the streams. */
+extern const struct dump_table events_table, samples_table, messages_table, matrix_table,
+    collectives_table, communicators_table;
+
+/* The tables' names, one at a time. NULL past the last. */
+const char *dump_table_name(size_t index);
+
+/* The name must be one of those. */
+int dump_run(const struct run *run, struct merged *merged, const char *name, FILE *out,
+             struct error *error);
+
+/* Calls `visit` for each rank that can be read. */
+void dump_each_rank(struct dump *dump, void (*visit)(struct dump *dump, struct rank *rank));
+
+/* Fields that several tables have. */
+void dump_event_id(struct dump *dump, uint64_t rank, uint64_t event);
+void dump_time(struct dump *dump, uint64_t rank, uint64_t ticks); /* Empty for zero ticks. */
+void dump_communicator(struct dump *dump, uint64_t identity);
+void dump_location(struct dump *dump, const struct rank *rank, uint64_t location); /* Three. */

@@ -1,0 +1,197 @@
+/* The tables that list what each rank recorded: events, samples and communicators. */
+
+#include "report/dump.h"
+#include "util/common.h"
+
+struct place {
+    struct dump *dump;
+    struct rank *rank;
+};
+
+static const char *kind_name(unsigned kind)
+{
+    static const char *const names[] = {
+        [EVENT_CALL] = "call",         [EVENT_SEND] = "send",
+        [EVENT_RECEIVE] = "receive",   [EVENT_POST] = "post",
+        [EVENT_PROBE] = "probe",       [EVENT_COMPLETE] = "complete",
+        [EVENT_CANCEL] = "cancel",     [EVENT_RELEASE] = "release",
+        [EVENT_POLL] = "poll",         [EVENT_COLLECTIVE] = "collective",
+        [EVENT_BEGIN] = "begin",       [EVENT_END] = "end",
+        [EVENT_OVERHEAD] = "overhead", [EVENT_LIFE] = "life",
+    };
+    return kind < COUNT_OF(names) ? names[kind] : NULL;
+}
+
+static void write_peer_or_tag(struct csv *csv, int32_t value)
+{
+    if (value == PEER_ANY || value == PEER_OUTSIDE)
+        csv_text(csv, value == PEER_ANY ? "any" : "outside");
+    else
+        csv_integer_if(csv, value >= 0, value);
+}
+
+static void write_flags(struct csv *csv, uint32_t flags)
+{
+    static const struct {
+        uint32_t flag;
+        const char *name;
+    } names[] = {
+        {FLAG_PART, "part"},           {FLAG_NESTED, "nested"},     {FLAG_FAILED, "failed"},
+        {FLAG_CANCELLED, "cancelled"}, {FLAG_WILDCARD, "wildcard"},
+    };
+    struct buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (flags & names[i].flag)
+            buffer_format(&text, "%s%s", text.size ? " " : "", names[i].name);
+    csv_text(csv, text.size ? buffer_text(&text) : "");
+    buffer_free(&text);
+}
+
+static const char *event_name(const struct rank *rank, const struct signature *signature)
+{
+    if (signature->kind == EVENT_BEGIN || signature->kind == EVENT_END)
+        return rank_region_name(rank, signature->object);
+    return signature->kind == EVENT_OVERHEAD ? "mpiprof" : rank_call(rank, signature->call)->name;
+}
+
+static int64_t calls_in(const struct event *event)
+{
+    const struct signature *signature = event->signature;
+    if (signature->kind == EVENT_POLL && event->value_count >= FOLD_VALUES)
+        return (int64_t)event->values[FOLD_CALLS];
+    return kind_is_call(signature->kind) && !(signature->flags & FLAG_PART);
+}
+
+static void write_event(void *context, const struct event *event)
+{
+    struct dump *dump = ((struct place *)context)->dump;
+    const struct rank *rank = ((struct place *)context)->rank;
+    const struct signature *signature = event->signature;
+    const unsigned kind = signature->kind;
+    struct csv *csv = &dump->csv;
+    if (!kind_name(kind))
+        return;
+    bool refers = kind == EVENT_COMPLETE || kind == EVENT_CANCEL || kind == EVENT_RELEASE;
+    dump_event_id(dump, rank->number, event->id);
+    csv_integer(csv, rank->number);
+    csv_integer(csv, event_thread(event->id));
+    csv_text(csv, kind_name(kind));
+    csv_text(csv, event_name(rank, signature));
+    dump_time(dump, rank->number, event->enter_ticks);
+    dump_time(dump, rank->number, event->exit_ticks);
+    csv_integer(csv, calls_in(event));
+    dump_communicator(dump, kind_is_call(kind) && !refers ? signature->object : 0);
+    write_peer_or_tag(csv, signature->peer);
+    write_peer_or_tag(csv, signature->tag);
+    csv_integer(csv, (int64_t)signature->bytes);
+    if (refers)
+        dump_event_id(dump, rank->number, request_of(signature, event->id));
+    else
+        csv_text(csv, "");
+    write_flags(csv, signature->flags);
+    dump_location(dump, rank, signature->site);
+    csv_end_row(csv);
+}
+
+static bool can_write(void *context)
+{
+    return !ferror(((struct place *)context)->dump->csv.out);
+}
+
+static void write_rank_events(struct dump *dump, struct rank *rank)
+{
+    rank_walk_events(dump->worker->run, rank,
+                     &(struct walker){write_event, can_write, &(struct place){dump, rank}});
+}
+
+static void write_events(struct dump *dump)
+{
+    dump_each_rank(dump, write_rank_events);
+}
+
+const struct dump_table events_table = {
+    "events",
+    "event rank thread kind name enter_ns exit_ns calls comm peer tag bytes request flags "
+    "function file line",
+    write_events,
+};
+
+/* Outermost first, between semicolons, as flame graph tools take them. */
+static void write_stack(struct dump *dump, const struct rank *rank, const struct sample *sample)
+{
+    struct array names = ARRAY_OF(const char *);
+    struct symbol symbol;
+    for (uint64_t frame = 0; frame < sample->depth; frame++)
+        for (uint64_t level = 0;
+             symbols_find(&dump->merged->symbols, rank, sample->frames[frame], level, &symbol);
+             level++)
+            array_push(&names, &symbol.function);
+    struct buffer text = {0};
+    for (size_t i = names.count; i-- > 0;)
+        buffer_format(&text, "%s%s", *(const char **)array_at(&names, i), i ? ";" : "");
+    csv_text(&dump->csv, buffer_text(&text));
+    buffer_free(&text);
+    array_free(&names);
+}
+
+static void write_sample(void *context, const struct sample *sample)
+{
+    static const char *const kinds[] = {"application", "mpi", "profiler"};
+    struct dump *dump = ((struct place *)context)->dump;
+    const struct rank *rank = ((struct place *)context)->rank;
+    struct csv *csv = &dump->csv;
+    if (sample->kind >= COUNT_OF(kinds))
+        return;
+    csv_integer(csv, rank->number);
+    csv_integer(csv, (int64_t)sample->thread);
+    dump_time(dump, rank->number, sample->ticks);
+    csv_integer(csv, (int64_t)sample->cpu_ns);
+    csv_text(csv, kinds[sample->kind]);
+    csv_text(csv, sample->kind == SAMPLE_MPI ? rank_call(rank, sample->call)->name : "");
+    dump_location(dump, rank, sample->depth ? sample->frames[0] : 0);
+    csv_text(csv, sample->depth ? module_name(rank, sample->frames[0]) : "");
+    write_stack(dump, rank, sample);
+    csv_end_row(csv);
+}
+
+static void write_rank_samples(struct dump *dump, struct rank *rank)
+{
+    rank_walk_samples(dump->worker->run, rank->number, write_sample, &(struct place){dump, rank});
+}
+
+static void write_samples(struct dump *dump)
+{
+    dump_each_rank(dump, write_rank_samples);
+}
+
+const struct dump_table samples_table = {
+    "samples",
+    "rank thread time_ns cpu_ns kind call function file line module stack",
+    write_samples,
+};
+
+static void write_rank_communicators(struct dump *dump, struct rank *rank)
+{
+    struct csv *csv = &dump->csv;
+    TABLE_EACH (const struct communicator_record, communicator, &rank->communicators) {
+        dump_communicator(dump, communicator->identity);
+        csv_integer(csv, rank->number);
+        csv_integer(csv, (int64_t)communicator->rank);
+        csv_integer(csv, (int64_t)communicator->members);
+        csv_text(csv, communicator->name);
+        csv_text(csv, communicator->made_by);
+        dump_communicator(dump, communicator->parent);
+        csv_end_row(csv);
+    }
+}
+
+static void write_communicators(struct dump *dump)
+{
+    dump_each_rank(dump, write_rank_communicators);
+}
+
+const struct dump_table communicators_table = {
+    "communicators",
+    "comm rank rank_in_comm members name made_by parent",
+    write_communicators,
+};

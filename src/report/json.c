@@ -1,0 +1,326 @@
+#include "report/json.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "util/common.h"
+#include "util/text.h"
+
+/* A list of the JSON. Each row gives its values in the order of the keys. */
+struct list {
+    const char *name, *keys;
+    enum tally_kind kind;
+    json_t *(*values)(const struct tally_row *row);
+};
+
+static json_t *text(const char *value)
+{
+    struct buffer valid = {0};
+    text_as_utf8(value ? value : "", &valid);
+    json_t *string = json_string(buffer_text(&valid));
+    buffer_free(&valid);
+    return string;
+}
+
+static json_t *text_or_null(const char *value)
+{
+    return value && *value ? text(value) : json_null();
+}
+
+static json_t *count(uint64_t value)
+{
+    return json_integer((json_int_t)value);
+}
+
+static json_t *count_if(bool known, uint64_t value)
+{
+    return known ? count(value) : json_null();
+}
+
+static json_t *seconds(double ns)
+{
+    return json_real(ns / (double)NS_PER_S);
+}
+
+static json_t *seconds_if(bool known, uint64_t ns)
+{
+    return known ? seconds((double)ns) : json_null();
+}
+
+static json_t *mean(const struct tally_row *row)
+{
+    return row->calls ? seconds((double)row->total_ns / (double)row->calls) : json_null();
+}
+
+static json_t *array_of(json_t *const *values, size_t length)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < length; i++)
+        json_array_append_new(array, values[i] ? values[i] : json_null());
+    return array;
+}
+
+#define VALUES(...)                                                                                \
+    array_of((json_t *const[]){__VA_ARGS__}, sizeof((json_t *[]){__VA_ARGS__}) / sizeof(json_t *))
+#define NS(value) seconds((double)(value))
+#define SPREAD " per_rank.min_s per_rank.mean_s per_rank.max_s per_rank.max_rank"
+
+static json_t *call_values(const struct tally_row *row)
+{
+    return VALUES(text(row->name), count(row->calls), count(row->bytes), NS(row->total_ns),
+                  mean(row), NS(row->min_ns), NS(row->max_ns));
+}
+
+static json_t *site_values(const struct tally_row *row)
+{
+    return VALUES(text(row->name), text(row->function), text_or_null(row->file),
+                  count_if(row->line, row->line), count(row->calls), NS(row->total_ns), json_null(),
+                  mean(row), count(row->bytes), text_or_null(row->module),
+                  count_if(!row->line, row->number));
+}
+
+static json_t *region_values(const struct tally_row *row)
+{
+    return VALUES(text(row->name), count(row->calls), NS(row->total_ns), NS(row->self_ns),
+                  mean(row));
+}
+
+static json_t *function_values(const struct tally_row *row)
+{
+    return VALUES(text(row->name), text_or_null(row->module), NS(row->self_ns), NS(row->total_ns),
+                  count(row->calls), text_or_null(row->file), count_if(row->line, row->line));
+}
+
+static json_t *off_cpu_values(const struct tally_row *row)
+{
+    return VALUES(text_or_null(row->name), text_or_null(row->after), text_or_null(row->before),
+                  NS(row->total_ns));
+}
+
+static json_t *size_values(const struct tally_row *row)
+{
+    uint64_t least = row->number ? UINT64_C(1) << (LESSER(row->number, 62) - 1) : 0;
+    return VALUES(count(least), count(least ? 2 * least - 1 : 0), count(row->calls),
+                  count(row->bytes));
+}
+
+static const struct list lists[] = {
+    {"calls", "name calls bytes total_s mean_s min_s max_s" SPREAD, TALLY_CALLS, call_values},
+    {"sites", "call function file line calls total_s wait_s mean_s bytes module offset" SPREAD,
+     TALLY_SITES, site_values},
+    {"regions", "name calls total_s self_s mean_s" SPREAD, TALLY_REGIONS, region_values},
+    {"functions", "name module self_s total_s samples file line" SPREAD, TALLY_FUNCTIONS,
+     function_values},
+    {"off_cpu", "region after before total_s" SPREAD, TALLY_OFF_CPU, off_cpu_values},
+    {"message_sizes", "min_bytes max_bytes messages bytes", TALLY_SIZES, size_values},
+    {.name = "ranks",
+     .keys = "rank host cpus wall_s mpi_s wait_s last_call.name last_call.peer last_call.tag "
+             "last_call.returned cores packages numa_nodes bound program threads calls "
+             "before_init_s init_s off_cpu_s"},
+    {.name = "pairs", .keys = "sender receiver messages bytes"},
+    {.name = "waits", .keys = "kind time_s"},
+    {.name = "blame", .keys = "function caused_wait_s ranks"},
+    {.name = "findings", .keys = "text saving_s"},
+    {.name = "warnings", .keys = "text"},
+};
+
+const char *summary_list_keys(const char *list)
+{
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (strcmp(lists[i].name, list) == 0)
+            return lists[i].keys;
+    return NULL;
+}
+
+const char *summary_list_name(size_t index)
+{
+    return index < COUNT_OF(lists) ? lists[index].name : NULL;
+}
+
+struct key {
+    char text[32];
+    bool nested; /* The next key is one within it. */
+};
+
+static struct key take_key(const char **keys)
+{
+    size_t length = strcspn(*keys, " .");
+    struct key key = {.nested = (*keys)[length] == '.'};
+    memcpy(key.text, *keys, LESSER(length, sizeof key.text - 1));
+    *keys += length + ((*keys)[length] != '\0');
+    return key;
+}
+
+/* Pairs keys with values, which it consumes. Keys without a value are null. */
+static json_t *object_of(const char *keys, json_t *values)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; *keys; i++) {
+        json_t *parent = object;
+        struct key key = take_key(&keys);
+        if (key.nested) {
+            if (!json_object_get(object, key.text))
+                json_object_set_new(object, key.text, json_object());
+            parent = json_object_get(object, key.text);
+            key = take_key(&keys);
+        }
+        json_t *value = json_array_get(values, i);
+        json_object_set(parent, key.text, value ? value : json_null());
+    }
+    json_decref(values);
+    return object;
+}
+
+static json_t *tally_list(const struct summary *summary, const struct list *list, uint64_t ranks)
+{
+    json_t *rows = json_array();
+    TABLE_EACH (const struct tally_row, row, &summary->tally.rows) {
+        if (row->kind != list->kind)
+            continue;
+        json_t *values = list->values(row);
+        json_t *spread = VALUES(NS(row->ranks < ranks ? 0 : row->rank_min_ns),
+                                seconds((double)tally_time_ns(row) / (double)ranks),
+                                NS(row->rank_max_ns), count(row->max_rank));
+        json_array_extend(values, spread);
+        json_decref(spread);
+        json_array_append_new(rows, object_of(list->keys, values));
+    }
+    return rows;
+}
+
+static json_t *peer_or_tag(int64_t value)
+{
+    if (value == PEER_ANY)
+        return json_string("any");
+    return count_if(value >= 0, (uint64_t)value);
+}
+
+static json_t *rank_values(const struct rank_row *row)
+{
+    if (!row->readable)
+        return VALUES(count(row->rank));
+    return VALUES(count(row->rank), text(row->host), text_or_null(row->cpus), NS(row->wall_ns),
+                  NS(row->mpi_ns), json_null(), text_or_null(row->last_call),
+                  peer_or_tag(row->last_peer), peer_or_tag(row->last_tag),
+                  *row->last_call ? json_boolean(row->last_returned) : json_null(),
+                  text_or_null(row->cores), text_or_null(row->packages),
+                  text_or_null(row->numa_nodes), *row->cores ? json_boolean(!row->unbound) : NULL,
+                  text(row->program), count(row->threads), count(row->calls),
+                  NS(row->before_init_ns), NS(row->init_ns),
+                  seconds_if(row->sampled, row->off_cpu_ns));
+}
+
+static json_t *time_of_day(int64_t real_ns)
+{
+    char formatted[32] = "";
+    struct tm parts;
+    if (gmtime_r(&(time_t){real_ns / NS_PER_S}, &parts))
+        strftime(formatted, sizeof formatted, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return text(formatted);
+}
+
+static json_t *run_object(const struct summary *summary)
+{
+    const struct process_record *process = &summary->process;
+    struct rank_row slowest = {0};
+    int64_t started_ns = INT64_MAX;
+    bool complete = true;
+    bool traced = false;
+    ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
+        if (row->before_init_ns + row->init_ns > slowest.before_init_ns + slowest.init_ns)
+            slowest = *row;
+        if (row->readable)
+            started_ns = LESSER(started_ns, row->started_real_ns);
+        complete &= row->whole != 0;
+        traced |= row->traced != 0;
+    }
+    return object_of("program command job_id mpi_library started ranks startup_s wall_s complete "
+                     "before_init_s init_s mode linked",
+                     VALUES(text(process->program), text(process->command), text(process->job_id),
+                            text(process->mpi_library), time_of_day(started_ns),
+                            count(summary->ranks.count),
+                            NS(slowest.before_init_ns + slowest.init_ns), NS(summary->wall_ns),
+                            json_boolean(complete), NS(slowest.before_init_ns), NS(slowest.init_ns),
+                            text(traced ? "trace" : "profile"), json_boolean(summary->linked)));
+}
+
+static void add_links(json_t *root, const struct summary *summary)
+{
+    const struct message_counts *messages = &summary->counts.messages;
+    const struct instance_counts *collectives = &summary->counts.collectives;
+    json_object_set_new(
+        root, "messages",
+        object_of("linked unmatched_sends unmatched_receives ambiguous bytes leaving entering",
+                  VALUES(count(messages->linked), count(messages->unmatched_sends),
+                         count(messages->unmatched_receives), count(messages->ambiguous),
+                         count(messages->linked_bytes), count(messages->leaving),
+                         count(messages->entering))));
+    json_object_set_new(
+        root, "collectives",
+        object_of("instances incomplete mismatched",
+                  VALUES(count(collectives->instances), count(collectives->incomplete),
+                         count(collectives->mismatched))));
+    json_t *pairs = json_array();
+    ARRAY_EACH (const struct pair, pair, &summary->pairs)
+        json_array_append_new(pairs, object_of(summary_list_keys("pairs"),
+                                               VALUES(count(pair->sender), count(pair->receiver),
+                                                      count(pair->messages), count(pair->bytes))));
+    json_object_set_new(root, "pairs", pairs);
+}
+
+json_t *summary_to_json(struct summary *summary)
+{
+    static const char *const not_yet_known[] = {
+        "messages", "collectives", "pairs",         "efficiency", "waits",
+        "blame",    "findings",    "critical_path", "deadlock",
+    };
+    json_t *root = object_of("schema run", VALUES(count(SUMMARY_SCHEMA), run_object(summary)));
+    json_t *ranks = json_array();
+    uint64_t readable = 0;
+    ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
+        json_array_append_new(ranks, object_of(summary_list_keys("ranks"), rank_values(row)));
+        readable += row->readable;
+    }
+    json_object_set_new(root, "ranks", ranks);
+    for (size_t i = 0; i < COUNT_OF(lists) && lists[i].values; i++)
+        json_object_set_new(root, lists[i].name, tally_list(summary, &lists[i], readable));
+    for (size_t i = 0; i < COUNT_OF(not_yet_known); i++)
+        json_object_set_new(root, not_yet_known[i], json_null());
+    if (summary->linked)
+        add_links(root, summary);
+
+    int64_t error_ns = summary->timeline.max_error_ns;
+    json_object_set_new(root, "clock",
+                        object_of("domains max_error_s repaired source",
+                                  VALUES(count(summary->timeline.domains.count),
+                                         seconds_if(error_ns >= 0, (uint64_t)error_ns),
+                                         count_if(summary->linked, summary->repaired),
+                                         text(summary->process.clock_name))));
+    json_t *warnings = json_array();
+    struct array texts = warnings_texts(&summary->warnings);
+    ARRAY_EACH (const char *, warning, &texts)
+        json_array_append_new(warnings, text(*warning));
+    array_free(&texts);
+    json_object_set_new(root, "warnings", warnings);
+    return root;
+}
+
+json_t *json_at(const json_t *object, const char *path)
+{
+    struct key key = take_key(&path);
+    json_t *value = json_object_get(object, key.text);
+    if (key.nested)
+        value = json_object_get(value, take_key(&path).text);
+    return json_is_null(value) ? NULL : value;
+}
+
+double json_number_at(const json_t *object, const char *path)
+{
+    return json_number_value(json_at(object, path));
+}
+
+const char *json_text_at(const json_t *object, const char *path)
+{
+    const char *value = json_string_value(json_at(object, path));
+    return value ? value : "";
+}

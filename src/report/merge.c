@@ -1,0 +1,126 @@
+#include "report/merge.h"
+
+#include <locale.h>
+
+#include "report/text.h"
+
+static int append_json(const char *data, size_t size, void *buffer)
+{
+    buffer_put(buffer, data, size);
+    return ((struct buffer *)buffer)->failed ? -1 : 0;
+}
+
+/* summary.json goes last, since it is what tells readers that the run is merged. */
+static void store(struct summary *summary, const struct run *run, struct merged *merged)
+{
+    json_decref(merged->summary);
+    merged->summary = summary_to_json(summary);
+    struct buffer text = {0};
+    struct buffer json = {0};
+    struct error *error = &merged->error;
+    *error = (struct error){0};
+    report_full(merged->summary, &text);
+    if (json_dump_callback(merged->summary, append_json, &json, SUMMARY_JSON_FLAGS) < 0 ||
+        append_json("\n", 1, &json) < 0 || text.failed)
+        error_set(error, "out of memory");
+    else if (symbols_save(&summary->symbols, run, error) == 0 &&
+             timeline_save(&summary->timeline, run, error) == 0 &&
+             file_replace(run_file(run, RUN_SUMMARY_TEXT).text, text.data, text.size, error) == 0)
+        file_replace(run_file(run, RUN_SUMMARY_JSON).text, json.data, json.size, error);
+    buffer_free(&text);
+    buffer_free(&json);
+}
+
+static bool is_traced(const struct summary *summary)
+{
+    bool traced = false;
+    ARRAY_EACH (const struct rank_row, row, &summary->ranks)
+        traced |= row->traced != 0;
+    return traced;
+}
+
+static void explain_missing_links(struct summary *summary, const struct worker *worker,
+                                  enum outcome outcome)
+{
+    if (outcome == OUTCOME_DONE)
+        return;
+    warn(&summary->warnings, WHOLE_JOB,
+         "Messages are not linked: %s. `mpiprof merge RUN` does it, in parallel under mpirun.",
+         outcome == OUTCOME_LATE ? "time ran out" : worker->error.text);
+}
+
+static void analyse(struct summary *summary, struct worker *worker, struct merged *merged)
+{
+    enum outcome outcome = summarize_totals(summary, worker);
+    if (outcome == OUTCOME_FAILED) {
+        merged->error = worker->error;
+        return;
+    }
+    const bool root = worker_is_root(worker);
+    if (root)
+        store(summary, worker->run, merged);
+    if (!exchange_max(worker->exchange, is_traced(summary)))
+        return;
+    if (outcome == OUTCOME_DONE)
+        outcome = summarize_links(summary, worker);
+    if (root) {
+        explain_missing_links(summary, worker, outcome);
+        store(summary, worker->run, merged);
+    }
+}
+
+/* The application may have chosen a locale with a decimal comma. */
+static locale_t use_plain_locale(void)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return plain ? uselocale(plain) : plain;
+}
+
+static void restore_locale(locale_t before)
+{
+    if (before)
+        freelocale(uselocale(before));
+}
+
+void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_ns,
+               struct merged *merged)
+{
+    struct worker worker = worker_for(run, exchange, budget_ns);
+    struct summary summary;
+    summary_init(&summary);
+    *merged = (struct merged){0};
+    analyse(&summary, &worker, merged);
+    if (merged->summary) {
+        merged->timeline = summary.timeline;
+        merged->symbols = summary.symbols;
+        timeline_init(&summary.timeline);
+        symbols_init(&summary.symbols);
+    }
+    summary_free(&summary);
+}
+
+void merged_free(struct merged *merged)
+{
+    json_decref(merged->summary);
+    timeline_free(&merged->timeline);
+    symbols_free(&merged->symbols);
+}
+
+int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t budget_ns,
+                   const char *shown_folder, int descriptor)
+{
+    locale_t before = use_plain_locale();
+    struct merged merged;
+    merge_run(run, exchange, budget_ns, &merged);
+    struct buffer text = {0};
+    if (merged.summary)
+        report_brief(merged.summary, shown_folder, &text);
+    write_fully(descriptor, text.data, text.size);
+    bool failed = exchange->worker == 0 && error_is_set(&merged.error);
+    if (failed)
+        complain("%s.", merged.error.text);
+    buffer_free(&text);
+    merged_free(&merged);
+    restore_locale(before);
+    return failed ? -1 : 0;
+}

@@ -1,0 +1,127 @@
+#include "report/sheet.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/common.h"
+#include "util/text.h"
+
+#define GAP 2
+#define LEAST_TEXT_WIDTH 16
+#define ELLIPSIS "..."
+
+void sheet_open(struct sheet *sheet, size_t columns, size_t text_columns)
+{
+    *sheet = (struct sheet){
+        .columns = LESSER(columns, SHEET_MOST_COLUMNS),
+        .text_columns = text_columns,
+        .cells = ARRAY_OF(const char *),
+    };
+}
+
+__attribute__((format(printf, 2, 0))) static void format_line(struct buffer *line,
+                                                              const char *format, va_list arguments)
+{
+    char raw[8192];
+    struct buffer valid = {0};
+    vsnprintf(raw, sizeof raw, format, arguments);
+    text_as_utf8(raw, &valid);
+    text_as_line(buffer_text(&valid), line);
+    buffer_free(&valid);
+}
+
+void sheet_cell(struct sheet *sheet, const char *format, ...)
+{
+    struct buffer line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    format_line(&line, format, arguments);
+    va_end(arguments);
+    const char *kept = pool_keep(&sheet->pool, buffer_text(&line));
+    array_push(&sheet->cells, &kept);
+    buffer_free(&line);
+}
+
+void sheet_cells(struct sheet *sheet, const char *cells)
+{
+    while (*cells) {
+        int length = (int)strcspn(cells, "|");
+        sheet_cell(sheet, "%.*s", length, cells);
+        cells += length + (cells[length] == '|');
+    }
+}
+
+static void measure(const struct sheet *sheet, size_t *widths)
+{
+    size_t total = GAP * (sheet->columns - 1);
+    for (size_t i = 0; i < sheet->cells.count; i++) {
+        size_t *width = &widths[i % sheet->columns];
+        size_t length = text_characters(*(const char **)array_at(&sheet->cells, i));
+        total += length - LESSER(length, *width);
+        *width = GREATER(*width, length);
+    }
+    for (; total > REPORT_WIDTH; total--) {
+        size_t widest = 0;
+        for (size_t column = 1; column < sheet->text_columns; column++)
+            if (widths[column] > widths[widest])
+                widest = column;
+        if (widths[widest] <= LEAST_TEXT_WIDTH)
+            break;
+        widths[widest]--;
+    }
+}
+
+/* The middle goes, since both a name's start and its end tell it from others. */
+static void put_shortened(const char *cell, size_t width, struct buffer *out)
+{
+    size_t kept = width - strlen(ELLIPSIS);
+    size_t tail = kept * 3 / 5;
+    buffer_put(out, cell, text_bytes_of(cell, kept - tail));
+    buffer_format(out, ELLIPSIS "%s", cell + text_bytes_of(cell, text_characters(cell) - tail));
+}
+
+void sheet_close(struct sheet *sheet, struct buffer *out)
+{
+    size_t widths[SHEET_MOST_COLUMNS] = {0};
+    measure(sheet, widths);
+    for (size_t i = 0; i < sheet->cells.count; i++) {
+        const char *cell = *(const char **)array_at(&sheet->cells, i);
+        size_t column = i % sheet->columns;
+        size_t length = text_characters(cell);
+        int padding = (int)(widths[column] - LESSER(length, widths[column]));
+        bool left = column < sheet->text_columns;
+        buffer_format(out, "%*s", (column ? GAP : 0) + (left ? 0 : padding), "");
+        if (length > widths[column])
+            put_shortened(cell, widths[column], out);
+        else
+            buffer_format(out, "%s%*s", cell, left ? padding : 0, "");
+        if (column + 1 == sheet->columns) {
+            while (out->size && out->data[out->size - 1] == ' ')
+                out->size--;
+            buffer_format(out, "\n");
+        }
+    }
+    array_free(&sheet->cells);
+    pool_free(&sheet->pool);
+}
+
+void paragraph(struct buffer *out, const char *format, ...)
+{
+    struct buffer line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    format_line(&line, format, arguments);
+    va_end(arguments);
+    const char *rest = buffer_text(&line);
+    for (int indent = 0; *rest; indent = GAP) {
+        size_t end = text_bytes_of(rest, REPORT_WIDTH - (size_t)indent);
+        while (rest[end] && rest[end] != ' ' && end)
+            end--;
+        if (!end)
+            end = 1 + strcspn(rest + 1, " ");
+        buffer_format(out, "%*s%.*s\n", indent, "", (int)end, rest);
+        rest += end + (rest[end] == ' ');
+    }
+    buffer_free(&line);
+}

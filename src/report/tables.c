@@ -1,0 +1,225 @@
+#include "report/tables.h"
+
+#include <string.h>
+
+#include "report/figures.h"
+#include "report/sheet.h"
+#include "util/common.h"
+
+#define FULL_ROWS 32
+
+enum style {
+    TEXT,
+    FUNCTION,
+    SITE,
+    COUNT,
+    PLAIN,
+    SECONDS,
+    AVERAGE,
+    SHARE,
+    BYTES,
+    SPREAD
+};
+
+struct column {
+    const char *title, *key;
+    enum style style;
+};
+
+struct report_table {
+    const char *list;
+    const char *time_key; /* The brief report leaves out rows with too little of this, if set. */
+    double least_brief_share;
+    size_t brief_rows;
+    struct column columns[12];
+};
+
+#define TIMES                                                                                      \
+    {"Calls", "calls", COUNT}, {"Total (s)", "total_s", SECONDS}, {"Avg (s)", "mean_s", AVERAGE},  \
+    {                                                                                              \
+        "% of run", "total_s", SHARE                                                               \
+    }
+#define OVER_RANKS                                                                                 \
+    {"Per rank (s)", "per_rank", SPREAD},                                                          \
+    {                                                                                              \
+        "Most on", "per_rank.max_rank", PLAIN                                                      \
+    }
+
+static const struct report_table tables[] = {
+    {"calls",
+     "total_s",
+     0,
+     5,
+     {{"MPI call", "name", TEXT}, TIMES, OVER_RANKS, {"Sent", "bytes", BYTES}}},
+    {"sites", "total_s", 0.001, 4, {{"Call site", "call", SITE}, TIMES, OVER_RANKS}},
+    {"regions",
+     NULL,
+     0,
+     6,
+     {{"Region", "name", TEXT}, TIMES, {"Self (s)", "self_s", SECONDS}, OVER_RANKS}},
+    {"functions",
+     "self_s",
+     0.005,
+     6,
+     {{"Function", "name", FUNCTION},
+      {"Self (s)", "self_s", SECONDS},
+      {"Total (s)", "total_s", SECONDS},
+      {"% of run", "self_s", SHARE},
+      OVER_RANKS}},
+    {"off_cpu",
+     "total_s",
+     0.02,
+     2,
+     {{"Off the CPU after", "after", TEXT},
+      {"and before", "before", TEXT},
+      {"in region", "region", TEXT},
+      {"Total (s)", "total_s", SECONDS},
+      {"Most on", "per_rank.max_rank", PLAIN}}},
+    {"ranks",
+     NULL,
+     0,
+     0,
+     {{"Rank", "rank", TEXT},
+      {"Host", "host", TEXT},
+      {"Package", "packages", TEXT},
+      {"NUMA", "numa_nodes", TEXT},
+      {"Cores", "cores", TEXT},
+      {"Before init (s)", "before_init_s", SECONDS},
+      {"In init (s)", "init_s", SECONDS},
+      {"Run (s)", "wall_s", SECONDS},
+      {"MPI (s)", "mpi_s", SECONDS},
+      {"Calls", "calls", COUNT}}},
+};
+
+double summary_rank_seconds(const json_t *summary)
+{
+    double seconds = 0;
+    size_t index;
+    json_t *rank;
+    json_array_foreach (json_at(summary, "ranks"), index, rank)
+        seconds += json_number_at(rank, "wall_s");
+    return seconds;
+}
+
+/* Cuts a C++ name at the parenthesis that its last one closes. */
+static int length_without_parameters(const char *name)
+{
+    const char *close = strrchr(name, ')');
+    if (!close || (close[1] && strcmp(close + 1, " const") != 0))
+        return (int)strlen(name);
+    int depth = 0;
+    for (const char *place = close; place > name; place--) {
+        depth += (*place == ')') - (*place == '(');
+        if (depth == 0)
+            return (int)(place - name);
+    }
+    return (int)strlen(name);
+}
+
+const char *function_label(const json_t *row, struct pool *pool)
+{
+    const char *name = json_text_at(row, "name");
+    int length = length_without_parameters(name);
+    if (!json_at(row, "line"))
+        return pool_format(pool, "%.*s", length, name);
+    return pool_format(pool, "%.*s (%s:%.0f)", length, name, path_base(json_text_at(row, "file")),
+                       json_number_at(row, "line"));
+}
+
+static void add_site(struct sheet *sheet, const json_t *row)
+{
+    const char *call = json_text_at(row, "call");
+    const char *function = json_text_at(row, "function");
+    if (strncmp(call, "MPI_", strlen("MPI_")) == 0)
+        call += strlen("MPI_");
+    if (json_at(row, "line"))
+        sheet_cell(sheet, "%s at %s:%.0f", call, path_base(json_text_at(row, "file")),
+                   json_number_at(row, "line"));
+    else
+        sheet_cell(sheet, "%s in %.*s", call, length_without_parameters(function), function);
+}
+
+static struct figure figure_in(enum style style, double number, double rank_seconds)
+{
+    switch (style) {
+    case SECONDS:
+        return figure_seconds(number);
+    case AVERAGE:
+        return figure_average(number);
+    case SHARE:
+        return figure_percent(rank_seconds > 0 ? number / rank_seconds : 0);
+    case BYTES:
+        return figure_bytes(number);
+    default:
+        return figure_count(number);
+    }
+}
+
+static void add_cell(struct sheet *sheet, const struct column *column, const json_t *row,
+                     double rank_seconds)
+{
+    const json_t *value = json_at(row, column->key);
+    if (!value)
+        sheet_cell(sheet, "-");
+    else if (column->style == FUNCTION)
+        sheet_cell(sheet, "%s", function_label(row, &sheet->pool));
+    else if (column->style == SITE)
+        add_site(sheet, row);
+    else if (json_is_string(value))
+        sheet_cell(sheet, "%s", json_string_value(value));
+    else if (column->style == SPREAD)
+        sheet_cell(
+            sheet, "%s",
+            figure_range(json_number_at(value, "min_s"), json_number_at(value, "max_s")).text);
+    else if (column->style == PLAIN || column->style == TEXT)
+        sheet_cell(sheet, "%.0f", json_number_value(value));
+    else
+        sheet_cell(sheet, "%s",
+                   figure_in(column->style, json_number_value(value), rank_seconds).text);
+}
+
+static size_t rows_to_show(const struct report_table *table, const json_t *rows, bool full,
+                           double rank_seconds)
+{
+    size_t most = LESSER(json_array_size(rows), full ? FULL_ROWS : table->brief_rows);
+    if (full || !table->time_key)
+        return most;
+    size_t count = 0;
+    while (count < most && json_number_at(json_array_get(rows, count), table->time_key) >
+                               table->least_brief_share * rank_seconds)
+        count++;
+    return count;
+}
+
+static void add_table(const struct report_table *table, const json_t *summary, bool full,
+                      struct buffer *out)
+{
+    const json_t *rows = json_at(summary, table->list);
+    const double rank_seconds = summary_rank_seconds(summary);
+    const size_t shown = rows_to_show(table, rows, full, rank_seconds);
+    if (!shown)
+        return;
+    size_t columns = 0;
+    size_t text_columns = 0;
+    for (; table->columns[columns].title; columns++)
+        text_columns += table->columns[columns].style <= SITE;
+
+    struct sheet sheet;
+    sheet_open(&sheet, columns, text_columns);
+    for (size_t column = 0; column < columns; column++)
+        sheet_cell(&sheet, "%s", table->columns[column].title);
+    for (size_t row = 0; row < shown; row++)
+        for (size_t column = 0; column < columns; column++)
+            add_cell(&sheet, &table->columns[column], json_array_get(rows, row), rank_seconds);
+    buffer_format(out, "\n");
+    sheet_close(&sheet, out);
+    if (shown < json_array_size(rows) && (full || !table->time_key))
+        buffer_format(out, "... and %s more: mpiprof dump RUN %s\n",
+                      figure_count((double)(json_array_size(rows) - shown)).text, table->list);
+}
+
+void report_tables(const json_t *summary, bool full, struct buffer *out)
+{
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        add_table(&tables[i], summary, full, out);
+}

@@ -1,0 +1,253 @@
+#include "report/text.h"
+
+#include "report/figures.h"
+#include "report/sheet.h"
+#include "report/tables.h"
+#include "report/traffic.h"
+#include "util/common.h"
+#include "util/hash.h"
+#include "util/text.h"
+
+#define BRIEF_WARNINGS 6
+#define STALLED_RANKS_SHOWN 16
+
+/* An imbalance is named only if it is this share of the run, and rests on this many samples. */
+#define LEAST_UNEVEN_SHARE 0.05
+#define LEAST_UNEVEN_SAMPLES 25
+
+static const char *plural(double count)
+{
+    return count > 0.5 && count < 1.5 ? "" : "s";
+}
+
+/* "1,024 ranks" */
+static void put_count(struct buffer *out, double count, const char *noun)
+{
+    buffer_format(out, "%s %s%s", figure_count(count).text, noun, plural(count));
+}
+
+static void add_title(const json_t *summary, struct buffer *out)
+{
+    struct table hosts = TABLE_OF(uint64_t, 1);
+    struct table programs = TABLE_OF(uint64_t, 1);
+    struct buffer line = {0};
+    size_t index;
+    json_t *rank;
+    json_array_foreach (json_at(summary, "ranks"), index, rank) {
+        if (!json_at(rank, "host"))
+            continue;
+        table_get(&hosts, &(uint64_t){hash_text(0, json_text_at(rank, "host"))});
+        size_t known = programs.entries.count;
+        table_get(&programs, &(uint64_t){hash_text(0, json_text_at(rank, "program"))});
+        if (programs.entries.count > known)
+            buffer_format(&line, "%s%s", known ? " + " : "", json_text_at(rank, "program"));
+    }
+    buffer_format(&line, ", ");
+    put_count(&line, json_number_at(summary, "run.ranks"), "rank");
+    buffer_format(&line, " on ");
+    put_count(&line, (double)hosts.entries.count, "node");
+    paragraph(out, "mpiprof: %s, %s%s", buffer_text(&line),
+              figure_duration(json_number_at(summary, "run.wall_s")).text,
+              json_is_true(json_at(summary, "run.complete")) ? "" : ", incomplete");
+    buffer_free(&line);
+    table_free(&hosts);
+    table_free(&programs);
+}
+
+static double mpi_share(const json_t *rank)
+{
+    double wall_s = json_number_at(rank, "wall_s");
+    return wall_s > 0 ? json_number_at(rank, "mpi_s") / wall_s : 0;
+}
+
+static void add_mpi_share(const json_t *summary, struct buffer *out)
+{
+    const json_t *least = NULL;
+    const json_t *most = NULL;
+    double mpi_s = 0;
+    size_t index;
+    json_t *rank;
+    json_array_foreach (json_at(summary, "ranks"), index, rank) {
+        if (!json_at(rank, "wall_s"))
+            continue;
+        mpi_s += json_number_at(rank, "mpi_s");
+        least = !least || mpi_share(rank) < mpi_share(least) ? rank : least;
+        most = !most || mpi_share(rank) > mpi_share(most) ? rank : most;
+    }
+    double share = mpi_s / GREATER(summary_rank_seconds(summary), 1e-9);
+    const char *threads = mpi_share(most) > 1 ? ", summed over threads" : "";
+    if (least == most)
+        paragraph(out, "%s%% of the run is spent in MPI%s.", figure_percent(share).text, threads);
+    else
+        paragraph(out,
+                  "%s%% of the run is spent in MPI%s: from %s%% on rank %.0f to %s%% on rank %.0f.",
+                  figure_percent(share).text, threads, figure_percent(mpi_share(least)).text,
+                  json_number_at(least, "rank"), figure_percent(mpi_share(most)).text,
+                  json_number_at(most, "rank"));
+}
+
+static void add_most_uneven(const json_t *summary, struct buffer *out)
+{
+    const json_t *worst = NULL;
+    double worst_s = LEAST_UNEVEN_SHARE * json_number_at(summary, "run.wall_s");
+    size_t index;
+    json_t *row;
+    json_array_foreach (json_at(summary, "functions"), index, row) {
+        double excess_s =
+            json_number_at(row, "per_rank.max_s") - json_number_at(row, "per_rank.mean_s");
+        if (excess_s > worst_s && json_number_at(row, "samples") >= LEAST_UNEVEN_SAMPLES) {
+            worst = row;
+            worst_s = excess_s;
+        }
+    }
+    struct pool pool = {0};
+    if (worst)
+        paragraph(out, "The most uneven function is %s: %s on rank %.0f, and %s on average.",
+                  function_label(worst, &pool),
+                  figure_duration(json_number_at(worst, "per_rank.max_s")).text,
+                  json_number_at(worst, "per_rank.max_rank"),
+                  figure_duration(json_number_at(worst, "per_rank.mean_s")).text);
+    pool_free(&pool);
+}
+
+static void put_envelope_part(struct buffer *out, const char *label, const json_t *value)
+{
+    if (json_is_string(value))
+        buffer_format(out, ", %s %s", label, json_string_value(value));
+    else if (value)
+        buffer_format(out, ", %s %.0f", label, json_number_value(value));
+}
+
+static void add_last_calls(const json_t *summary, struct buffer *out)
+{
+    if (json_is_true(json_at(summary, "run.complete")))
+        return;
+    size_t shown = 0;
+    size_t index;
+    json_t *rank;
+    json_array_foreach (json_at(summary, "ranks"), index, rank) {
+        const json_t *call = json_at(rank, "last_call");
+        if (!json_at(call, "name") || shown++ >= STALLED_RANKS_SHOWN)
+            continue;
+        struct buffer envelope = {0};
+        put_envelope_part(&envelope, "peer", json_at(call, "peer"));
+        put_envelope_part(&envelope, "tag", json_at(call, "tag"));
+        paragraph(out, "  Rank %zu was last seen %s %s%s.", index,
+                  json_is_true(json_at(call, "returned")) ? "after" : "inside",
+                  json_text_at(call, "name"), buffer_text(&envelope));
+        buffer_free(&envelope);
+    }
+    if (shown > STALLED_RANKS_SHOWN)
+        buffer_format(out, "  ... and %zu more: mpiprof dump RUN ranks\n",
+                      shown - STALLED_RANKS_SHOWN);
+}
+
+struct exception {
+    const char *key, *words;
+};
+
+/* ", 3 never received, 1 ambiguous", or `otherwise` if every count is zero. */
+static void put_exceptions(struct buffer *line, const json_t *counts,
+                           const struct exception *exceptions, const char *otherwise)
+{
+    size_t size = line->size;
+    for (; exceptions->key; exceptions++)
+        if (json_number_at(counts, exceptions->key) > 0)
+            buffer_format(line, ", %s %s",
+                          figure_count(json_number_at(counts, exceptions->key)).text,
+                          exceptions->words);
+    buffer_format(line, "%s. ", line->size == size ? otherwise : "");
+}
+
+static void put_links(const json_t *summary, struct buffer *line)
+{
+    static const struct exception of_messages[] = {
+        {"ambiguous", "of them ambiguous"},
+        {"unmatched_sends", "sent and not received"},
+        {"unmatched_receives", "received with no send"},
+        {"leaving", "sent to other jobs"},
+        {"entering", "received from other jobs"},
+        {0},
+    };
+    static const struct exception of_collectives[] = {
+        {"incomplete", "not joined by every rank"},
+        {"mismatched", "with calls that differ between ranks"},
+        {0},
+    };
+    const json_t *messages = json_at(summary, "messages");
+    const json_t *collectives = json_at(summary, "collectives");
+    if (!messages)
+        return;
+    double linked = json_number_at(messages, "linked");
+    double instances = json_number_at(collectives, "instances");
+    put_count(line, linked, "message");
+    buffer_format(line, " linked");
+    put_exceptions(line, messages, of_messages, linked > 0 ? ", none unmatched" : "");
+    put_count(line, instances, "collective");
+    put_exceptions(line, collectives, of_collectives, instances > 0 ? ", all matched" : "");
+}
+
+static void put_clocks(const json_t *clock, struct buffer *line)
+{
+    if (json_number_at(clock, "domains") < 2)
+        buffer_format(line, "One clock");
+    else if (json_at(clock, "max_error_s"))
+        buffer_format(line, "Clocks agree within %s",
+                      figure_duration(json_number_at(clock, "max_error_s")).text);
+    else
+        buffer_format(line, "The error between the nodes' clocks is not known");
+    put_exceptions(line, clock, (struct exception[]){{"repaired", "arrivals repaired"}, {0}}, "");
+}
+
+static void add_footer(const json_t *summary, size_t most_warnings, struct buffer *out)
+{
+    struct buffer line = {0};
+    put_links(summary, &line);
+    put_clocks(json_at(summary, "clock"), &line);
+    buffer_format(out, "\n");
+    paragraph(out, "%.*s", (int)line.size - 1, buffer_text(&line));
+    buffer_free(&line);
+    paragraph(out, "Start-up, which is not part of the run: %s before MPI_Init and %s inside it.",
+              figure_duration(json_number_at(summary, "run.before_init_s")).text,
+              figure_duration(json_number_at(summary, "run.init_s")).text);
+
+    const json_t *warnings = json_at(summary, "warnings");
+    const size_t count = json_array_size(warnings);
+    for (size_t i = 0; i < LESSER(count, most_warnings); i++) {
+        const char *warning = json_string_value(json_array_get(warnings, i));
+        paragraph(out, "Warning: %s", warning ? warning : "");
+    }
+    if (count > most_warnings)
+        buffer_format(out, "... and %zu more warnings.\n", count - most_warnings);
+}
+
+static void add_answer(const json_t *summary, struct buffer *out)
+{
+    buffer_format(out, "\n");
+    add_mpi_share(summary, out);
+    add_most_uneven(summary, out);
+    add_last_calls(summary, out);
+}
+
+void report_brief(const json_t *summary, const char *folder, struct buffer *out)
+{
+    add_title(summary, out);
+    add_answer(summary, out);
+    report_tables(summary, false, out);
+    add_footer(summary, BRIEF_WARNINGS, out);
+    buffer_format(out, "Full report: mpiprof report ");
+    text_as_shell_word(folder, out);
+    buffer_format(out, "\n");
+}
+
+void report_full(const json_t *summary, struct buffer *out)
+{
+    add_title(summary, out);
+    paragraph(out, "Command: %s", json_text_at(summary, "run.command"));
+    paragraph(out, "Job %s, started %s, %s", json_text_at(summary, "run.job_id"),
+              json_text_at(summary, "run.started"), json_text_at(summary, "run.mpi_library"));
+    add_answer(summary, out);
+    report_tables(summary, true, out);
+    report_traffic(summary, out);
+    add_footer(summary, SIZE_MAX, out);
+}
