@@ -1,0 +1,88 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/error.h"
+
+int usage_error(const struct command *command, const char *format, ...)
+{
+    char problem[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
+    complain("%s.", problem);
+    fprintf(stderr, "Usage: mpiprof %s %s\n", command->name, command->arguments);
+    return EXIT_USAGE;
+}
+
+void print_command_help(const struct command *command, FILE *out)
+{
+    fprintf(out, "Usage: mpiprof %s %s\n\n%s.\n\n", command->name, command->arguments,
+            command->purpose);
+    command->print_help(out);
+}
+
+/* Returns how many arguments the option took. */
+static int take_option(const struct command *command, const struct syntax *syntax, char **arguments)
+{
+    const char *word = arguments[0];
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        print_command_help(command, stdout);
+        exit(finish_output());
+    }
+    size_t length = strcspn(word, "=");
+    for (size_t i = 0; i < syntax->option_count && word[1] == '-'; i++) {
+        struct option *option = &syntax->options[i];
+        if (strlen(option->name) != length - 2 || strncmp(option->name, word + 2, length - 2) != 0)
+            continue;
+        option->value = word[length] ? word + length + 1 : arguments[1];
+        if (!option->value)
+            exit(usage_error(command, "%s needs a value", word));
+        return word[length] ? 1 : 2;
+    }
+    exit(usage_error(command, "%.*s is not an option of `mpiprof %s`", (int)length, word,
+                     command->name));
+}
+
+void parse_arguments(const struct command *command, const struct syntax *syntax, int count,
+                     char **arguments)
+{
+    int wanted = 0;
+    while (syntax->operands[wanted])
+        wanted++;
+    int found = 0;
+    bool options_over = false;
+    for (int next = 0; next < count;) {
+        char *word = arguments[next];
+        if (!options_over && strcmp(word, "--") == 0) {
+            options_over = true;
+            next++;
+        } else if (!options_over && word[0] == '-' && word[1]) {
+            next += take_option(command, syntax, &arguments[next]);
+        } else if (found < wanted || syntax->takes_rest) {
+            arguments[found++] = arguments[next++];
+            options_over |= syntax->takes_rest && found == wanted;
+        } else {
+            exit(usage_error(command, "'%s' is one argument too many", word));
+        }
+    }
+    if (found < wanted)
+        exit(usage_error(command, "%s is missing", syntax->operands[found]));
+    arguments[found] = NULL;
+}
+
+int finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    if (errno != EPIPE) {
+        struct error error = {0};
+        error_set_errno(&error, "cannot write the output");
+        complain("%s.", error.text);
+    }
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,45 @@
+/* The subcommands of `mpiprof`, and what they share. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+struct command {
+    const char *name, *arguments, *purpose;
+    void (*print_help)(FILE *out);           /* What follows the usage line. */
+    int (*run)(int count, char **arguments); /* The arguments after its name. */
+};
+
+extern const struct command run_command, report_command, dump_command, merge_command;
+
+/* Says what is wrong, and how the command is used. Returns EXIT_USAGE. */
+int usage_error(const struct command *command, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+void print_command_help(const struct command *command, FILE *out);
+
+/* The option `--NAME VALUE` or `--NAME=VALUE`. */
+struct option {
+    const char *name;
+    const char *value; /* Stays as it was if the option is not given. */
+};
+
+struct syntax {
+    struct option *options;
+    size_t option_count;
+    const char *const *operands; /* Their names, for messages. Ends with NULL. */
+    bool takes_rest; /* Everything from the last operand on belongs to another program. */
+};
+
+/* Fills in the options, and moves the operands to the front of `arguments`, followed by NULL.
+ * Exits after --help, and after wrong usage. */
+void parse_arguments(const struct command *command, const struct syntax *syntax, int count,
+                     char **arguments);
+
+/* Flushes standard output. The exit status: that of a failure if something could not be written. */
+int finish_output(void);

@@ -1,0 +1,63 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analysis/exchange_threads.h"
+#include "cli/command.h"
+#include "cli/stored.h"
+#include "util/common.h"
+#include "util/installed.h"
+
+static void print_help(FILE *out)
+{
+    fprintf(out, "Alone it uses this machine's cores. Under a launcher, the ranks share the work;\n"
+                 "their number need not be that of the run.\n\n"
+                 "Example: mpirun -n 16 mpiprof merge app-1234.mpiprof\n");
+}
+
+/* Under Slurm the batch script has SLURM_PROCID too, but only a step has a number of tasks. */
+static bool is_launched(void)
+{
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const char *size = getenv(sizes[i]);
+        if (size)
+            return strtol(size, NULL, 10) > 1;
+    }
+    return getenv("PMIX_RANK") || getenv("PMI_RANK");
+}
+
+struct job {
+    struct run run;
+    int status;
+};
+
+static void merge_here(struct exchange *exchange, void *context)
+{
+    struct job *job = context;
+    if (merge_and_tell(&job->run, exchange, 0, job->run.folder.text, STDOUT_FILENO) < 0)
+        job->status = EXIT_FAILURE;
+}
+
+static int merge(int count, char **arguments)
+{
+    struct syntax syntax = {.operands = (const char *[]){"RUN", NULL}};
+    parse_arguments(&merge_command, &syntax, count, arguments);
+    struct error error = {0};
+    struct job job = {.status = EXIT_SUCCESS};
+    struct path helper;
+    if (!is_launched()) {
+        if (run_open(&job.run, arguments[0], &error) == 0)
+            exchange_run_threads(local_workers(&job.run), merge_here, &job);
+    } else if (installed_helper("mpiprof-merge", &helper, &error) == 0) {
+        execl(helper.text, helper.text, arguments[0], (char *)NULL);
+        error_set_errno(&error, "cannot run %s", helper.text);
+    }
+    if (!error_is_set(&error))
+        return job.status;
+    complain("%s.", error.text);
+    return EXIT_FAILURE;
+}
+
+const struct command merge_command = {
+    "merge", "RUN", "Analyses a run, and stores its summary", print_help, merge,
+};

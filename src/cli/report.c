@@ -1,0 +1,42 @@
+#include <stdlib.h>
+#include <strings.h>
+
+#include "cli/command.h"
+#include "cli/stored.h"
+#include "report/text.h"
+
+static void print_help(FILE *out)
+{
+    fprintf(out, "RUN is the run's folder. A run that has no summary yet is merged first.\n\n"
+                 "Example: mpiprof report app-1234.mpiprof --format json\n");
+}
+
+static int report(int count, char **arguments)
+{
+    struct option format = {"format", "text"};
+    struct syntax syntax = {&format, 1, (const char *[]){"RUN", NULL}, false};
+    parse_arguments(&report_command, &syntax, count, arguments);
+    bool json = strcasecmp(format.value, "json") == 0;
+    if (!json && strcasecmp(format.value, "text") != 0)
+        return usage_error(&report_command, "--format: '%s' is not text or json", format.value);
+
+    struct run run;
+    struct merged merged;
+    int status = EXIT_FAILURE;
+    if (open_merged(arguments[0], &run, &merged) == 0) {
+        struct buffer text = {0};
+        if (json)
+            json_dumpf(merged.summary, stdout, SUMMARY_JSON_FLAGS);
+        else
+            report_full(merged.summary, &text);
+        fputs(json ? "\n" : buffer_text(&text), stdout);
+        buffer_free(&text);
+        status = finish_output();
+    }
+    merged_free(&merged);
+    return status;
+}
+
+const struct command report_command = {
+    "report", "RUN [--format text|json]", "Prints the full summary of a run", print_help, report,
+};

@@ -1,0 +1,61 @@
+#include "cli/stored.h"
+
+#include <sched.h>
+#include <string.h>
+
+#include "analysis/exchange_threads.h"
+#include "util/common.h"
+
+#define MOST_LOCAL_WORKERS 16
+#define UNASKED_MERGE_NS (60 * NS_PER_S)
+
+uint32_t local_workers(const struct run *run)
+{
+    cpu_set_t allowed;
+    uint32_t cores =
+        sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (uint32_t)CPU_COUNT(&allowed);
+    return LESSER(LESSER(cores, run->ranks), MOST_LOCAL_WORKERS);
+}
+
+/* An incomplete run may still be growing. */
+static bool is_final(const json_t *summary)
+{
+    return json_number_at(summary, "schema") == SUMMARY_SCHEMA &&
+           json_is_true(json_at(summary, "run.complete")) &&
+           (json_is_true(json_at(summary, "run.linked")) ||
+            strcmp(json_text_at(summary, "run.mode"), "profile") == 0);
+}
+
+static bool load(const struct run *run, struct merged *merged)
+{
+    timeline_init(&merged->timeline);
+    symbols_init(&merged->symbols);
+    merged->summary = json_load_file(run_file(run, RUN_SUMMARY_JSON).text, 0, NULL);
+    return is_final(merged->summary) && timeline_load(&merged->timeline, run) &&
+           symbols_load(&merged->symbols, run);
+}
+
+struct job {
+    const struct run *run;
+    struct merged *merged;
+};
+
+static void merge_quietly(struct exchange *exchange, void *context)
+{
+    const struct job *job = context;
+    struct merged nothing;
+    merge_run(job->run, exchange, UNASKED_MERGE_NS, exchange->worker ? &nothing : job->merged);
+}
+
+int open_merged(const char *folder, struct run *run, struct merged *merged)
+{
+    *merged = (struct merged){0};
+    if (run_open(run, folder, &merged->error) == 0 && !load(run, merged)) {
+        merged_free(merged);
+        exchange_run_threads(local_workers(run), merge_quietly, &(struct job){run, merged});
+    }
+    if (merged->summary)
+        return 0;
+    complain("%s.", merged->error.text);
+    return -1;
+}

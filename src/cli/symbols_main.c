@@ -1,0 +1,53 @@
+/* mpiprof-symbols: reads wanted modules and offsets on standard input, and writes their symbols. */
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analysis/symbolizer.h"
+#include "util/common.h"
+#include "util/files.h"
+#include "util/memory.h"
+
+static int rising(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static int answer(const struct wanted_module *module, const struct array *wanted)
+{
+    struct array offsets = ARRAY_OF(uint64_t);
+    struct buffer out = {0};
+    ARRAY_EACH (const struct wanted_symbol, symbol, wanted)
+        if (symbol->module == module->key)
+            array_push(&offsets, &symbol->offset);
+    array_sort(&offsets, rising);
+    if (offsets.count)
+        symbolize_module(module, &offsets, &out);
+    int status = memory_ran_out() ? -1 : write_fully(STDOUT_FILENO, out.data, out.size);
+    buffer_free(&out);
+    array_free(&offsets);
+    return status;
+}
+
+int main(void)
+{
+    if (isatty(STDIN_FILENO)) {
+        complain("this is a helper of mpiprof, and not for use by hand.");
+        return EXIT_FAILURE;
+    }
+    struct buffer question = {0};
+    struct array wanted = ARRAY_OF(struct wanted_symbol);
+    int status = read_to_end(STDIN_FILENO, &question);
+    struct cursor in = cursor_over(&question);
+    for (struct section section; status == 0 && section_next(&in, &section);) {
+        struct wanted_symbol symbol;
+        struct wanted_module module; /* They follow all the offsets. */
+        if (record_read(&section, &wanted_symbol_layout, &symbol, NULL))
+            array_push(&wanted, &symbol);
+        else if (record_read(&section, &wanted_module_layout, &module, NULL))
+            status = answer(&module, &wanted);
+    }
+    array_free(&wanted);
+    buffer_free(&question);
+    return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

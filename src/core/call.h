@@ -1,0 +1,160 @@
+/* The steps that every wrapper takes:
+ *
+ *     call_enter, the call's own `_before` helper, call_start,
+ *     the real function,
+ *     call_stop, the call's own `_after` helper, call_leave.
+ *
+ * Between enter and leave, MPI functions called by their PMPI_ names go unrecorded. That is how
+ * the recorder asks MPI its own questions. */
+#pragma once
+
+#include <mpi.h>
+
+#include "core/clock.h"
+#include "core/recorder.h"
+
+/* The name that the caller used. */
+enum entry {
+    ENTRY_MPI,
+    ENTRY_PMPI
+};
+
+struct call {
+    struct recorder *recorder;
+    uint64_t return_address, site;
+    uint64_t enter_ticks, exit_ticks;
+    uint64_t object;
+    int32_t peer, tag;
+    uint32_t flags; /* For all of its events. */
+    uint16_t id;
+    bool slow; /* It came in through call_enter_slowly. */
+    int result;
+};
+
+/* What call_enter_slowly decides. Without a recorder, the call is only passed on. */
+struct admission {
+    struct recorder *recorder;
+    uint64_t return_address, site;
+    uint32_t flags;
+};
+
+struct admission call_enter_slowly(enum entry entry, uint16_t id, uint64_t return_address,
+                                   uintptr_t frame);
+void call_leave_slowly(uint32_t flags);
+
+/* False if the call is not to be recorded. */
+HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, void *return_address)
+{
+    uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
+    *call = (struct call){
+        .recorder = this_thread.ready,
+        .return_address = (uintptr_t)return_address,
+        .peer = PEER_NONE,
+        .tag = TAG_NONE,
+        .id = id,
+    };
+    if (LIKELY(call->recorder && is_recording())) {
+        this_thread.ready = NULL;
+        this_thread.frame = frame;
+        call->site = recorder_locate(call->recorder, call->return_address);
+        return true;
+    }
+    struct admission admission = call_enter_slowly(entry, id, call->return_address, frame);
+    call->recorder = admission.recorder;
+    call->return_address = admission.return_address;
+    call->site = admission.site;
+    call->flags = admission.flags;
+    call->slow = true;
+    return call->recorder != NULL;
+}
+
+HOT void call_start(struct call *call)
+{
+    struct current *current = &call->recorder->slot->current;
+    current->site = call->site;
+    current->object = call->object;
+    current->peer = call->peer;
+    current->tag = call->tag;
+    current->call = call->id;
+    current->inside = true;
+    current->enter_ticks = call->enter_ticks = clock_ticks();
+}
+
+/* True if the call succeeded. */
+HOT bool call_stop(struct call *call, int result)
+{
+    uint64_t now = clock_ticks();
+    call->exit_ticks = GREATER(now, call->enter_ticks);
+    call->recorder->slot->current.inside = false;
+    call->result = result;
+    if (UNLIKELY(result != MPI_SUCCESS))
+        call->flags |= FLAG_FAILED;
+    return result == MPI_SUCCESS;
+}
+
+/* Adds an event to the call. The first carries the times, and later ones are its parts. */
+HOT void call_record(struct call *call, struct signature signature)
+{
+    bool part = call->flags & FLAG_PART;
+    signature.site = call->site;
+    signature.call = call->id;
+    signature.flags |= call->flags;
+    recorder_add(call->recorder, signature, part ? call->exit_ticks : call->enter_ticks,
+                 part ? 0 : call->exit_ticks - call->enter_ticks);
+    call->flags |= FLAG_PART;
+}
+
+/* The same, for an event with the object, peer and tag that the call now has. */
+HOT void call_record_own(struct call *call, enum event_kind kind, uint32_t flags, uint64_t bytes)
+{
+    call_record(call, (struct signature){.object = call->object,
+                                         .bytes = bytes,
+                                         .peer = call->peer,
+                                         .tag = call->tag,
+                                         .kind = kind,
+                                         .flags = flags});
+}
+
+/* For a call that found nothing, and may be one of millions. */
+HOT void call_record_poll(struct call *call)
+{
+    if (UNLIKELY(call->flags)) {
+        call_record_own(call, EVENT_POLL, 0, 0);
+        return;
+    }
+    recorder_poll(call->recorder, call->site, call->id, call->enter_ticks, call->exit_ticks);
+    call->flags |= FLAG_PART;
+}
+
+/* For a test that the trace follows no further. */
+HOT void poll_after(struct call *call, bool found)
+{
+    if (!found)
+        call_record_poll(call);
+}
+
+void call_record_plainly(struct call call);
+
+HOT void call_leave(struct call *call)
+{
+    struct recorder *recorder = call->recorder;
+    if (!(call->flags & FLAG_PART))
+        call_record_plainly(*call);
+    if (UNLIKELY(call->exit_ticks - call->enter_ticks >= recorder->attention_ticks))
+        recorder_attend(recorder, call->return_address, call->enter_ticks, call->exit_ticks);
+    if (UNLIKELY(call->slow)) {
+        call_leave_slowly(call->flags);
+    } else {
+        this_thread.frame = 0;
+        this_thread.ready = recorder;
+    }
+}
+
+/* Whether an error code says that a message was received, but did not fit. */
+bool error_is_truncation(int code);
+
+/* Whether the call did its work, so that its results can be read. */
+HOT bool call_took_effect(const struct call *call)
+{
+    return LIKELY(call->result == MPI_SUCCESS) || error_is_truncation(call->result);
+}

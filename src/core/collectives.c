@@ -1,0 +1,10 @@
+#include "core/collectives.h"
+
+void collective_prepare(struct call *call, const char *name, struct collective *collective,
+                        uint64_t bytes, MPI_Request request)
+{
+    collective_resolve(call, collective);
+    struct request prepared = request_of_call(call, EVENT_COLLECTIVE, 0, bytes);
+    prepared.object = communicator_next_channel(collective->communicator, 0, false, name);
+    request_prepare(prepared, request);
+}

@@ -1,0 +1,19 @@
+/* The memory that the recorder works in, laid out as trace/live.h says.
+ *
+ * On a local file system it is a shared mapping of the live file, and survives any ending.
+ * Elsewhere a mapping would be slow and not coherent, so it is plain memory. */
+#pragma once
+
+#include "trace/live.h"
+#include "util/settings.h"
+
+struct live_header *live_file_open(const char *path, enum mapping mapping, struct error *error);
+
+/* Whether others can read what is recorded without its being copied. */
+bool live_file_is_shared(void);
+
+/* A slot for a new thread. Not for two threads at once. */
+struct live_slot *live_file_add_slot(struct error *error);
+
+/* Removes the file. The memory stays, since threads may still be storing to it. */
+void live_file_remove(void);

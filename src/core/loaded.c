@@ -1,0 +1,126 @@
+#include "core/loaded.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "core/state.h"
+
+#ifdef HAVE__DL_FIND_OBJECT
+
+void loaded_refresh(void)
+{
+}
+
+bool loaded_find(uintptr_t address, struct loaded_object *object)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *object = (struct loaded_object){
+        .start = (uintptr_t)found.dlfo_map_start,
+        .end = (uintptr_t)found.dlfo_map_end,
+        .bias = found.dlfo_link_map->l_addr,
+        .name = found.dlfo_link_map->l_name,
+    };
+    /* The program's segments may lie apart, and then the range need not begin with its header. */
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    if (!*object->name) {
+        object->headers = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+        object->header_count = getauxval(AT_PHNUM);
+    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0) {
+        object->headers = (const ElfW(Phdr) *)(object->start + header->e_phoff);
+        object->header_count = header->e_phnum;
+    }
+    return true;
+}
+
+#else
+
+#define MOST_OBJECTS 4096
+#define FINGERPRINT_BYTES 1024 /* Takes in the program headers and the build id. */
+
+struct known_object {
+    struct loaded_object object;
+    unsigned char fingerprint[FINGERPRINT_BYTES];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct known_object *known[MOST_OBJECTS]; /* Only ever added to. */
+static size_t known_count;
+static unsigned long long loads_seen;
+
+/* Through the kernel, because the object may have been unloaded since it was listed. */
+static bool read_fingerprint(uintptr_t start, unsigned char *fingerprint)
+{
+    struct iovec to = {fingerprint, FINGERPRINT_BYTES};
+    struct iovec from = {(void *)start, FINGERPRINT_BYTES};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == FINGERPRINT_BYTES;
+}
+
+bool loaded_find(uintptr_t address, struct loaded_object *object)
+{
+    for (size_t i = __atomic_load_n(&known_count, __ATOMIC_ACQUIRE); i-- > 0;) {
+        const struct known_object *candidate = known[i];
+        unsigned char fingerprint[FINGERPRINT_BYTES];
+        if (address < candidate->object.start || address >= candidate->object.end)
+            continue;
+        if (!*candidate->object.name ||
+            (read_fingerprint(candidate->object.start, fingerprint) &&
+             memcmp(fingerprint, candidate->fingerprint, sizeof fingerprint) == 0)) {
+            *object = candidate->object;
+            return true;
+        }
+    }
+    return false;
+}
+
+static int list_object(struct dl_phdr_info *info, size_t size, void *loads)
+{
+    (void)size;
+    *(unsigned long long *)loads = info->dlpi_adds;
+    if (info->dlpi_adds == loads_seen || known_count == MOST_OBJECTS)
+        return 1;
+    struct loaded_object object = {
+        .start = UINTPTR_MAX,
+        .bias = info->dlpi_addr,
+        .headers = info->dlpi_phdr,
+        .header_count = info->dlpi_phnum,
+    };
+    for (const ElfW(Phdr) *header = object.headers; header < object.headers + object.header_count;
+         header++) {
+        if (header->p_type == PT_LOAD) {
+            object.start = LESSER(object.start, object.bias + header->p_vaddr);
+            object.end = GREATER(object.end, object.bias + header->p_vaddr + header->p_memsz);
+        }
+    }
+    struct loaded_object listed;
+    if (!object.end || loaded_find(object.start, &listed))
+        return 0;
+
+    struct known_object *added = calloc(1, sizeof *added);
+    char *name = strdup(info->dlpi_name);
+    if (!added || !name || (*name && !read_fingerprint(object.start, added->fingerprint))) {
+        free(added);
+        free(name);
+        return 0;
+    }
+    added->object = object;
+    added->object.name = name;
+    known[known_count] = added;
+    __atomic_store_n(&known_count, known_count + 1, __ATOMIC_RELEASE);
+    return 0;
+}
+
+void loaded_refresh(void)
+{
+    HOLD(&lock);
+    unsigned long long loads = loads_seen;
+    dl_iterate_phdr(list_object, &loads);
+    loads_seen = loads;
+}
+
+#endif

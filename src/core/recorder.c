@@ -1,0 +1,229 @@
+#include "core/recorder.h"
+
+#include "core/clock.h"
+#include "core/loaded.h"
+#include "core/modules.h"
+#include "core/stream.h"
+#include "core/unwinder.h"
+#include "util/memory.h"
+
+#define LONG_CALL_NS (50 * NS_PER_US) /* A stack costs a few percent of this at most. */
+#define FOLD_GAP_NS (5 * NS_PER_US)
+
+/* A chunk counts as full while it still has room for a fold, and for a stack. */
+#define ROW_LIMIT (CHUNK_ROWS - FOLD_MEMBERS)
+#define SIGNATURE_LIMIT (CHUNK_SIGNATURES - FOLD_MEMBERS)
+#define VALUE_LIMIT (CHUNK_VALUES - FOLD_MOST_VALUES - (1 + SAMPLE_MOST_FRAMES))
+
+/* Sites are forgotten too, since an address means something else once its module is unloaded. */
+static void empty_chunk(struct recorder *recorder)
+{
+    struct chunk *chunk = &recorder->slot->chunk;
+    PUBLISH(chunk->row_count, 0);
+    chunk->signature_count = chunk->value_count = 0;
+    memset(recorder->index, 0, sizeof recorder->index);
+    memset(recorder->sites, 0, sizeof recorder->sites);
+}
+
+void recorder_start(struct recorder *recorder, uint32_t thread)
+{
+    HOLD(&recorder->closing);
+    struct live_slot *slot = recorder->slot;
+    empty_chunk(recorder);
+    slot->chunk.first_event = event_id(thread, 0);
+    slot->chunk.sequence = 0;
+    slot->fold.member_count = 0;
+    slot->current = (struct current){0};
+    PUBLISH(slot->in_use, 1);
+
+    recorder->row_limit = ROW_LIMIT;
+    recorder->fold_gap_ticks = clock_ticks_in(FOLD_GAP_NS);
+    recorder->attention_ticks = recorder->long_call_ticks = clock_ticks_in(LONG_CALL_NS);
+    recorder->overhead_ticks = 0;
+    recorder->stack_due = recorder->finished = false;
+    totals_init(&recorder->totals);
+}
+
+static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
+{
+    memory_ran_out();
+    totals_add_chunk(&recorder->totals, chunk);
+    bool whole = !memory_ran_out();
+    modules_publish();
+    if (whole && stream_takes_events()) {
+        buffer_clear(&recorder->block);
+        whole = chunk_encode(&recorder->encoder, chunk, clock_anchor(), &recorder->block);
+        if (whole)
+            stream_put_blocks(&recorder->block);
+    }
+    if (!whole)
+        recording_fail("out of memory");
+}
+
+static void close_chunk(struct recorder *recorder)
+{
+    uint64_t enter_ticks = clock_ticks();
+    struct chunk *chunk = &recorder->slot->chunk;
+    SHIELD;
+    HOLD(&recorder->closing);
+    if (!recorder->finished)
+        store_chunk(recorder, chunk);
+    uint32_t rows = chunk->row_count;
+    empty_chunk(recorder);
+    chunk->first_event += rows;
+    PUBLISH(chunk->sequence, chunk->sequence + 1);
+
+    if (!recorder->overhead_ticks)
+        recorder->overhead_enter_ticks = enter_ticks;
+    recorder->overhead_ticks = clock_ticks() - recorder->overhead_enter_ticks;
+    recorder->attention_ticks = 0;
+}
+
+void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk *scratch)
+{
+    HOLD(&recorder->closing);
+    if (recorder->finished)
+        return;
+    recorder->finished = true;
+    if (live_copy_chunk(recorder->slot, scratch))
+        store_chunk(recorder, scratch);
+    buffer_clear(&recorder->block);
+    totals_finish(&recorder->totals, end_ticks, &recorder->block);
+    stream_put_payload(BLOCK_TOTALS, event_thread(scratch->first_event), &recorder->block);
+    if (stream_is_open())
+        PUBLISH(recorder->slot->in_use, 0);
+    totals_free(&recorder->totals);
+    chunk_encoder_free(&recorder->encoder);
+    buffer_free(&recorder->block);
+}
+
+void recorder_snapshot(struct recorder *recorder, struct chunk *scratch, struct buffer *blocks)
+{
+    HOLD(&recorder->closing);
+    if (!recorder->finished)
+        live_pack_slot(recorder->slot, clock_anchor(), &recorder->encoder, scratch, blocks);
+}
+
+uint64_t recorder_locate_slowly(struct recorder *recorder, uint64_t return_address)
+{
+    uint64_t location = return_address - 1;
+    modules_locate(&location, 1);
+    if (!location_module(location)) {
+        SHIELD;
+        loaded_refresh();
+        modules_locate(&location, 1);
+    }
+    modules_publish();
+    recorder->sites[site_place(return_address)].address = return_address;
+    recorder->sites[site_place(return_address)].location = location;
+    return location;
+}
+
+/* There must be room. */
+static void append(struct recorder *recorder, struct signature signature, uint64_t enter_ticks,
+                   uint64_t ticks, const uint64_t *values, uint32_t value_count)
+{
+    struct chunk *chunk = &recorder->slot->chunk;
+    uint16_t *entry = recorder_find(recorder, &signature);
+    if (!*entry) {
+        chunk->signatures[chunk->signature_count] = signature;
+        *entry = (uint16_t)(chunk->signature_count + 1);
+        PUBLISH(chunk->signature_count, *entry);
+    }
+    if (signature.flags & FLAG_VALUES) {
+        uint64_t *place = &chunk->values[chunk->value_count];
+        *place++ = value_count;
+        for (uint32_t i = 0; i < value_count; i++)
+            place[i] = values[i];
+        PUBLISH(chunk->value_count, chunk->value_count + 1 + value_count);
+    }
+    chunk_append(chunk, row_of(*entry - 1U, enter_ticks, ticks));
+}
+
+static void end_fold(struct recorder *recorder)
+{
+    struct fold *fold = &recorder->slot->fold;
+    uint32_t count = (uint32_t)fold->member_count;
+    PUBLISH(fold->member_count, 0);
+    recorder->row_limit = ROW_LIMIT;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t enter_ticks = i ? fold->exit_ticks : fold->enter_ticks;
+        append(recorder, fold_signature(fold, i, count), enter_ticks,
+               fold->exit_ticks - enter_ticks, fold->members[i].values, FOLD_VALUES);
+    }
+    if (fold->exit_ticks - fold->enter_ticks >= recorder->long_call_ticks) {
+        recorder->stack_due = true;
+        recorder->attention_ticks = 0;
+    }
+}
+
+static void make_room(struct recorder *recorder)
+{
+    const struct chunk *chunk = &recorder->slot->chunk;
+    if (recorder->slot->fold.member_count)
+        end_fold(recorder);
+    if (chunk->row_count >= ROW_LIMIT || chunk->signature_count >= SIGNATURE_LIMIT ||
+        chunk->value_count >= VALUE_LIMIT)
+        close_chunk(recorder);
+}
+
+void recorder_add_slowly(struct recorder *recorder, struct signature signature,
+                         uint64_t enter_ticks, uint64_t ticks)
+{
+    make_room(recorder);
+    append(recorder, signature, enter_ticks, ticks, NULL, 0);
+}
+
+void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call,
+                          uint64_t enter_ticks, uint64_t exit_ticks)
+{
+    struct fold *fold = &recorder->slot->fold;
+    if (!fold->member_count || fold->member_count == FOLD_MEMBERS ||
+        enter_ticks - fold->exit_ticks > recorder->fold_gap_ticks) {
+        make_room(recorder);
+        recorder->row_limit = 0;
+        fold->enter_ticks = enter_ticks;
+    }
+    uint64_t ticks = exit_ticks - enter_ticks;
+    fold->exit_ticks = exit_ticks;
+    fold->members[fold->member_count] = (struct fold_member){site, call, {1, ticks, ticks, ticks}};
+    PUBLISH(fold->member_count, fold->member_count + 1);
+}
+
+static struct signature plain_signature(enum event_kind kind, uint32_t flags)
+{
+    return (struct signature){.peer = PEER_NONE, .tag = TAG_NONE, .kind = kind, .flags = flags};
+}
+
+static void add_stack(struct recorder *recorder, uint64_t return_address, uint64_t exit_ticks)
+{
+    uint64_t *frames = recorder->stack;
+    size_t depth = unwinder_walk(frames, COUNT_OF(recorder->stack));
+    for (; depth && *frames != return_address; depth--)
+        frames++;
+    if (!depth)
+        return;
+    for (size_t i = 0; i < depth; i++)
+        frames[i]--;
+    modules_locate(frames, depth);
+    modules_publish();
+    make_room(recorder);
+    append(recorder, plain_signature(EVENT_STACK, FLAG_PART | FLAG_VALUES), exit_ticks, 0, frames,
+           (uint32_t)depth);
+}
+
+void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
+                     uint64_t exit_ticks)
+{
+    bool was_long = recorder->stack_due || exit_ticks - enter_ticks >= recorder->long_call_ticks;
+    if (was_long && return_address && !recorder->slot->fold.member_count)
+        add_stack(recorder, return_address, exit_ticks);
+    if (recorder->overhead_ticks) {
+        make_room(recorder);
+        append(recorder, plain_signature(EVENT_OVERHEAD, 0), recorder->overhead_enter_ticks,
+               recorder->overhead_ticks, NULL, 0);
+    }
+    recorder->overhead_ticks = 0;
+    recorder->stack_due = false;
+    recorder->attention_ticks = recorder->long_call_ticks;
+}

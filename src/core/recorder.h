@@ -1,0 +1,138 @@
+/* One thread's recorder. Adding an event takes no lock, allocation or system call. */
+#pragma once
+
+#include "core/state.h"
+#include "trace/live.h"
+#include "trace/sample.h"
+#include "trace/totals.h"
+#include "util/hash.h"
+
+#define RECORDER_SITES 512U
+#define RECORDER_INDEX_BITS (SIGNATURE_BITS + 1)
+
+struct recorder {
+    struct live_slot *slot;
+    uint32_t row_limit;       /* Zero while a fold is open, to send the next event the slow way. */
+    uint64_t attention_ticks; /* A call this long needs recorder_attend. Zero if any call does. */
+    uint64_t fold_gap_ticks, long_call_ticks;
+    struct {
+        uint64_t address, location;
+    } sites[RECORDER_SITES];
+    uint16_t index[1U << RECORDER_INDEX_BITS]; /* Hashes to a signature's place plus one. */
+
+    bool stack_due;
+    uint64_t overhead_enter_ticks, overhead_ticks;
+    uint64_t stack[SAMPLE_MOST_FRAMES];
+    struct buffer spare_scratch; /* For the wrappers, between calls. */
+
+    pthread_mutex_t closing; /* Held to close the chunk, and by other threads to read it. */
+    bool finished;
+    struct totals totals;
+    struct chunk_encoder encoder;
+    struct buffer block;
+};
+
+/* Readies a recorder, new or finished, for a thread. Its slot must be set. */
+void recorder_start(struct recorder *recorder, uint32_t thread);
+
+/* Stores the rest of the events, and the totals. Another thread may do this while the owner runs.
+ * `scratch` is working memory. */
+void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk *scratch);
+
+/* Appends blocks with what is not yet in the stream. For any thread. */
+void recorder_snapshot(struct recorder *recorder, struct chunk *scratch, struct buffer *blocks);
+
+/* Ends a call's events with the time spent closing a chunk, if any, and with the stack from
+ * `return_address` outwards, if the call or the fold before it was long. */
+void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
+                     uint64_t exit_ticks);
+
+/* The slow halves of the functions below. */
+uint64_t recorder_locate_slowly(struct recorder *recorder, uint64_t return_address);
+void recorder_add_slowly(struct recorder *recorder, struct signature signature,
+                         uint64_t enter_ticks, uint64_t ticks);
+void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call,
+                          uint64_t enter_ticks, uint64_t exit_ticks);
+
+HOT uint32_t site_place(uint64_t return_address)
+{
+    return (return_address ^ return_address >> 9) % RECORDER_SITES;
+}
+
+HOT uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address)
+{
+    uint32_t place = site_place(return_address);
+    return LIKELY(recorder->sites[place].address == return_address)
+               ? recorder->sites[place].location
+               : recorder_locate_slowly(recorder, return_address);
+}
+
+/* The place in the index that leads to this signature, or the free one where it belongs. */
+HOT uint16_t *recorder_find(struct recorder *recorder, const struct signature *wanted)
+{
+    uint64_t envelope = (uint64_t)(uint32_t)wanted->tag << 32 | (uint32_t)wanted->peer;
+    uint64_t mixed = (wanted->site + wanted->kind + (wanted->object << 20)) ^
+                     (wanted->bytes * UINT64_C(0xc2b2ae3d27d4eb4f)) ^
+                     (envelope * UINT64_C(0x165667b19e3779f9));
+    uint64_t place = mixed * HASH_MULTIPLIER >> (64 - RECORDER_INDEX_BITS);
+    for (;; place = (place + 1) % COUNT_OF(recorder->index)) {
+        uint16_t *entry = &recorder->index[place];
+        if (UNLIKELY(!*entry))
+            return entry;
+        const struct signature *found = &recorder->slot->chunk.signatures[*entry - 1];
+        if (LIKELY(found->site == wanted->site && found->object == wanted->object &&
+                   found->bytes == wanted->bytes && found->peer == wanted->peer &&
+                   found->tag == wanted->tag && found->call == wanted->call &&
+                   found->kind == wanted->kind && found->flags == wanted->flags))
+            return entry;
+    }
+}
+
+HOT void chunk_append(struct chunk *chunk, struct row row)
+{
+    uint32_t count = chunk->row_count;
+    chunk->rows[count] = row;
+    PUBLISH(chunk->row_count, count + 1);
+}
+
+HOT void recorder_add(struct recorder *recorder, struct signature signature, uint64_t enter_ticks,
+                      uint64_t ticks)
+{
+    struct chunk *chunk = &recorder->slot->chunk;
+    uint32_t found = *recorder_find(recorder, &signature);
+    if (LIKELY(found && chunk->row_count < recorder->row_limit))
+        chunk_append(chunk, row_of(found - 1, enter_ticks, ticks));
+    else
+        recorder_add_slowly(recorder, signature, enter_ticks, ticks);
+}
+
+/* The id that the next event will get, once an open fold has become events. */
+HOT uint64_t recorder_next_event(const struct recorder *recorder)
+{
+    const struct live_slot *slot = recorder->slot;
+    return slot->chunk.first_event + slot->chunk.row_count + slot->fold.member_count;
+}
+
+/* Adds a poll that found nothing to the open fold, or opens one. */
+HOT void recorder_poll(struct recorder *recorder, uint64_t site, uint64_t call,
+                       uint64_t enter_ticks, uint64_t exit_ticks)
+{
+    struct fold *fold = &recorder->slot->fold;
+    if (LIKELY(enter_ticks - fold->exit_ticks <= recorder->fold_gap_ticks)) {
+        for (uint64_t i = 0; i < fold->member_count; i++) {
+            if (fold->members[i].site == site && fold->members[i].call == call) {
+                uint64_t *values = fold->members[i].values;
+                uint64_t ticks = exit_ticks - enter_ticks;
+                fold->exit_ticks = exit_ticks;
+                values[FOLD_CALLS]++;
+                values[FOLD_TICKS] += ticks;
+                if (UNLIKELY(ticks < values[FOLD_MIN_TICKS]))
+                    values[FOLD_MIN_TICKS] = ticks;
+                if (UNLIKELY(ticks > values[FOLD_MAX_TICKS]))
+                    values[FOLD_MAX_TICKS] = ticks;
+                return;
+            }
+        }
+    }
+    recorder_poll_slowly(recorder, site, call, enter_ticks, exit_ticks);
+}

@@ -1,0 +1,59 @@
+#include "core/sample_log.h"
+
+#include "core/modules.h"
+#include "core/state.h"
+#include "core/stream.h"
+#include "util/hash.h"
+
+#define MOST_HELD_BYTES (1U << 20)
+
+struct merged_sample {
+    uint64_t hash;
+    size_t offset; /* In `merged_bytes`. */
+};
+
+static struct buffer payload;
+static struct table merged = TABLE_OF(struct merged_sample, 1);
+static struct buffer merged_bytes;
+
+static void merge(const struct sample *sample)
+{
+    uint64_t hash = hash_word(hash_word(sample->thread, sample->kind), sample->call);
+    hash = hash_bytes(hash, sample->frames, sample->depth * sizeof sample->frames[0]);
+    struct merged_sample *entry = table_find(&merged, &hash);
+    if (entry) {
+        ((struct sample *)(merged_bytes.data + entry->offset))->cpu_ns += sample->cpu_ns;
+        return;
+    }
+    uint8_t *room = buffer_reserve(&merged_bytes, sizeof *sample);
+    entry = room ? table_get(&merged, &hash) : NULL;
+    if (!entry)
+        return;
+    entry->offset = merged_bytes.size;
+    ((struct sample *)memcpy(room, sample, sample_size(sample)))->ticks = 0;
+    merged_bytes.size += sample_size(sample);
+}
+
+void sample_log_add(const struct sample *sample)
+{
+    if (sample->kind == SAMPLE_START || sample->kind == SAMPLE_STOP || stream_takes_events())
+        sample_write(&payload, sample);
+    else
+        merge(sample);
+    if (payload.size + merged_bytes.size > MOST_HELD_BYTES)
+        sample_log_flush(true);
+}
+
+void sample_log_flush(bool all)
+{
+    if (all) {
+        TABLE_EACH (const struct merged_sample, entry, &merged)
+            sample_write(&payload, (const struct sample *)(merged_bytes.data + entry->offset));
+        table_free(&merged);
+        buffer_free(&merged_bytes);
+    }
+    modules_publish();
+    if (payload.size)
+        stream_put_payload(BLOCK_SAMPLES, 0, &payload);
+    buffer_clear(&payload);
+}

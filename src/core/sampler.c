@@ -1,0 +1,238 @@
+#include "core/sampler.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "core/clock.h"
+#include "core/sample_log.h"
+#include "core/sample_taker.h"
+#include "trace/live.h"
+#include "util/array.h"
+
+/* What the sampler keeps about a thread, apart from what the handler uses. */
+struct subject {
+    struct sampled_thread *sampled;
+    uint32_t number;
+    bool armed;
+    bool foreign; /* It was there before us, and will not say when it ends. */
+    timer_t timer;
+    uint64_t cpu_ns; /* At its latest sample. */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct array subjects = ARRAY_OF(struct subject);
+static pthread_key_t exit_key;
+static bool wanted;
+static int timer_signal; /* Zero until the start. */
+static uint64_t period;
+static struct sample working;
+
+/* The kernel's encoding, as in pthread_getcpuclockid. */
+static clockid_t cpu_clock_of(pid_t thread_id)
+{
+    return (clockid_t)(~(unsigned)thread_id << 3 | 6);
+}
+
+static uint64_t cpu_time_of(const struct subject *subject)
+{
+    return (uint64_t)time_ns(cpu_clock_of(subject->sampled->thread_id));
+}
+
+static void log_working(struct subject *subject)
+{
+    uint64_t reading = GREATER(working.cpu_ns, subject->cpu_ns);
+    working.thread = subject->number;
+    working.cpu_ns = reading - subject->cpu_ns;
+    subject->cpu_ns = reading;
+    sample_log_add(&working);
+}
+
+static void log_boundary(struct subject *subject, enum sample_kind kind)
+{
+    working.kind = kind;
+    working.call = working.depth = 0;
+    working.ticks = clock_ticks();
+    working.cpu_ns = cpu_time_of(subject);
+    log_working(subject);
+}
+
+static void arm(struct subject *subject)
+{
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID,
+        .sigev_signo = timer_signal,
+        .sigev_value.sival_ptr = subject->sampled,
+    };
+    event._sigev_un._tid = subject->sampled->thread_id;
+    if (timer_create(cpu_clock_of(subject->sampled->thread_id), &event, &subject->timer) < 0)
+        return;
+    subject->armed = true;
+    subject->cpu_ns = cpu_time_of(subject);
+    log_boundary(subject, SAMPLE_START);
+    /* The first sample comes early, so that short-lived threads get one too. */
+    struct itimerspec times = {.it_interval = timespec_of((int64_t)period),
+                               .it_value = timespec_of(100 * NS_PER_US)};
+    timer_settime(subject->timer, 0, &times, NULL);
+}
+
+static void drain(struct subject *subject)
+{
+    while (sample_take(subject->sampled, &working))
+        log_working(subject);
+}
+
+static void release(struct subject *subject)
+{
+    if (subject->armed) {
+        timer_delete(subject->timer);
+        drain(subject);
+        log_boundary(subject, SAMPLE_STOP);
+    }
+    subject->armed = false;
+    PUBLISH(subject->sampled->thread_id, 0);
+}
+
+/* With zero, finds one that is not in use. */
+static struct subject *find(pid_t thread_id)
+{
+    ARRAY_EACH (struct subject, subject, &subjects)
+        if (subject->sampled->thread_id == thread_id)
+            return subject;
+    return NULL;
+}
+
+static struct subject *add(pid_t thread_id, uint32_t number, bool foreign)
+{
+    struct subject *subject = find(0);
+    if (!subject) {
+        void *memory = mmap(NULL, sizeof(struct sampled_thread), PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED)
+            return NULL;
+        subject = array_push(&subjects, &(struct subject){.sampled = memory});
+        if (!subject)
+            return NULL;
+    }
+    subject->number = number;
+    subject->foreign = foreign;
+    subject->sampled->written = subject->sampled->taken = 0;
+    PUBLISH(subject->sampled->thread_id, thread_id);
+    return subject;
+}
+
+static void remove_self(void *sampled)
+{
+    if (!sampler_wants_threads())
+        return;
+    SHIELD;
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == ((struct sampled_thread *)sampled)->stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    HOLD(&lock);
+    struct subject *subject = find(system_thread_id());
+    if (subject)
+        release(subject);
+}
+
+void sampler_add_self(void)
+{
+    SHIELD;
+    HOLD(&lock);
+    pid_t thread_id = system_thread_id();
+    struct subject *subject =
+        wanted && !find(thread_id) ? add(thread_id, thread_number(), false) : NULL;
+    if (!subject)
+        return;
+    pthread_setspecific(exit_key, subject->sampled);
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = subject->sampled->stack, .ss_size = HANDLER_STACK_BYTES},
+                    NULL);
+    if (timer_signal)
+        arm(subject);
+}
+
+void sampler_prepare(void)
+{
+    if (pthread_key_create(&exit_key, remove_self) != 0)
+        return;
+    PUBLISH(wanted, true);
+    sampler_add_self();
+    HOLD(&lock);
+    DIR *tasks = opendir("/proc/self/task");
+    for (struct dirent *task; tasks && (task = readdir(tasks));) {
+        pid_t thread_id = (pid_t)strtol(task->d_name, NULL, 10);
+        if (thread_id > 0 && !find(thread_id))
+            add(thread_id, thread_number_reserve(thread_id), true);
+    }
+    if (tasks)
+        closedir(tasks);
+}
+
+bool sampler_wants_threads(void)
+{
+    return PUBLISHED(wanted);
+}
+
+/* SIGPROF belongs to the application. Real-time signals are mostly taken from either end. */
+static int claim_signal(void)
+{
+    struct sigaction action = {
+        .sa_sigaction = sample_taker_handle,
+        .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
+    };
+    sigfillset(&action.sa_mask);
+    for (int candidate = SIGRTMAX - 9; candidate > SIGRTMIN; candidate--) {
+        struct sigaction old;
+        if (sigaction(candidate, NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
+            sigaction(candidate, &action, NULL) == 0)
+            return candidate;
+    }
+    return 0;
+}
+
+int sampler_start(uint64_t period_ns, struct error *error)
+{
+    HOLD(&lock);
+    sample_taker_prepare();
+    period = period_ns;
+    timer_signal = claim_signal();
+    if (!timer_signal)
+        return error_set(error, "no real-time signal is free");
+    bool any_armed = false;
+    ARRAY_EACH (struct subject, subject, &subjects) {
+        if (subject->sampled->thread_id)
+            arm(subject);
+        any_armed |= subject->armed;
+    }
+    return any_armed ? 0 : error_set_errno(error, "cannot create a CPU-time timer");
+}
+
+void sampler_collect(bool write)
+{
+    HOLD(&lock);
+    ARRAY_EACH (struct subject, subject, &subjects) {
+        if (subject->armed && subject->foreign && !cpu_time_of(subject))
+            release(subject);
+        else if (subject->armed)
+            drain(subject);
+    }
+    if (write)
+        sample_log_flush(false);
+}
+
+/* The handler stays, since a signal that is still pending would otherwise end the process. */
+void sampler_stop(void)
+{
+    HOLD(&lock);
+    PUBLISH(wanted, false);
+    ARRAY_EACH (struct subject, subject, &subjects)
+        release(subject);
+    sample_log_flush(true);
+}
+
+void sampler_forget(void)
+{
+    wanted = false;
+}

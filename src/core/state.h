@@ -1,0 +1,80 @@
+/* What every part of the recorder needs to know: whether it is on, and where this thread is. */
+#pragma once
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/common.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* Reached without a call, so that it is quick, and safe in a signal handler. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+struct thread_state {
+    struct recorder *ready;    /* The recorder, while the next call can take the quick way in. */
+    struct recorder *recorder; /* NULL until the thread's first event. */
+    uintptr_t frame;           /* Of the outermost recorded call in progress; else zero. */
+    uint32_t number;           /* Plus one; zero until it is first needed. */
+    bool muted;                /* Nested calls are the library's own, whatever their name. */
+    bool starting;             /* Inside MPI_Init. */
+    bool finalizing;           /* Inside MPI_Finalize. */
+    bool internal;             /* MPI or the profiler started this thread. */
+};
+
+extern THREAD_LOCAL struct thread_state this_thread;
+extern bool recording_flag;
+
+HOT bool is_recording(void)
+{
+    return __atomic_load_n(&recording_flag, __ATOMIC_ACQUIRE);
+}
+
+/* Returns what it was. */
+bool set_recording(bool on);
+
+/* Stops recording for good, with one warning. The application runs on. */
+void recording_fail(const char *reason);
+
+/* Threads are numbered in the order they are first seen. No number is used twice. */
+uint32_t thread_number(void);
+
+/* Gives a number to some other thread, which thread_number() will find when that thread asks. */
+uint32_t thread_number_reserve(pid_t thread_id);
+
+pid_t system_thread_id(void);
+
+struct shield {
+    int saved_errno, cancel_state;
+};
+
+static inline struct shield shield_raise(void)
+{
+    struct shield shield = {.saved_errno = errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shield.cancel_state);
+    return shield;
+}
+
+static inline void shield_lower(const struct shield *shield)
+{
+    pthread_setcancelstate(shield->cancel_state, NULL);
+    errno = shield->saved_errno;
+}
+
+/* To the end of the block, hides our work from the application: errno keeps its value, and a
+ * pthread_cancel waits. For all that allocates, locks or calls the system. */
+#define SHIELD                                                                                     \
+    const struct shield shield __attribute__((cleanup(shield_lower), unused)) = shield_raise()
+
+static inline void unlock_at_exit(pthread_mutex_t *const *mutex)
+{
+    pthread_mutex_unlock(*mutex);
+}
+
+/* Holds a mutex to the end of the block. */
+#define HOLD(mutex)                                                                                \
+    pthread_mutex_t *const held __attribute__((cleanup(unlock_at_exit))) = (mutex);                \
+    pthread_mutex_lock(held)

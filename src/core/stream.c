@@ -1,0 +1,224 @@
+#include "core/stream.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "core/live_file.h"
+#include "core/state.h"
+
+#define ANCHOR_EVERY_NS (10 * NS_PER_S)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    int descriptor, tail_descriptor;
+    struct path path, tail_path;
+    struct live_header *live;
+    bool open, takes_events;
+    uint64_t share_bytes;
+    int64_t anchored_ns;
+    struct packer packer;
+    struct buffer record, block;
+} stream;
+
+static void fail(const char *reason)
+{
+    stream.open = false;
+    recording_fail(reason);
+}
+
+static void write_out(const void *data, size_t size)
+{
+    struct live_header *live = stream.live;
+    if (!stream.open)
+        return;
+    if (write_fully_at(stream.descriptor, data, size, live->outbox_offset) < 0) {
+        struct error error = {0};
+        error_set_errno(&error, "cannot write %s", stream.path.text);
+        fail(error.text);
+        return;
+    }
+    PUBLISH(live->outbox_bytes, 0);
+    PUBLISH(live->outbox_offset, live->outbox_offset + size);
+}
+
+static void post_blocks(const struct buffer *blocks)
+{
+    struct live_header *live = stream.live;
+    if (blocks->size > LIVE_OUTBOX_BYTES - live->outbox_bytes)
+        write_out(live->outbox, live->outbox_bytes);
+    if (blocks->size > LIVE_OUTBOX_BYTES) {
+        write_out(blocks->data, blocks->size);
+    } else if (stream.open) {
+        memcpy(live->outbox + live->outbox_bytes, blocks->data, blocks->size);
+        PUBLISH(live->outbox_bytes, live->outbox_bytes + (uint32_t)blocks->size);
+    }
+}
+
+static void post_payload(enum block_kind kind, uint32_t thread, const struct buffer *payload)
+{
+    struct block block = {.kind = kind, .thread = thread, .anchor = clock_anchor()};
+    stream.live->anchor = block.anchor;
+    stream.anchored_ns = block.anchor.monotonic_ns;
+    buffer_clear(&stream.block);
+    if (block_pack(&stream.packer, block, payload, 1, &stream.block))
+        post_blocks(&stream.block);
+    else
+        fail("out of memory");
+}
+
+/* Records go out ahead of the blocks that refer to them, so that a stream cut anywhere is whole. */
+static void post_records(void)
+{
+    struct live_header *live = stream.live;
+    post_payload(BLOCK_RECORDS, 0,
+                 &(struct buffer){.data = live->records, .size = live->record_bytes});
+    if (stream.open)
+        PUBLISH(live->record_bytes, 0);
+}
+
+static void add_record(const struct layout *layout, const void *record)
+{
+    struct live_header *live = stream.live;
+    struct buffer *bytes = &stream.record;
+    buffer_clear(bytes);
+    record_write(bytes, layout, record);
+    if (bytes->size > LIVE_RECORD_BYTES - live->record_bytes)
+        post_records();
+    if (bytes->failed || bytes->size > LIVE_RECORD_BYTES) {
+        post_payload(BLOCK_RECORDS, 0, bytes);
+    } else if (stream.open) {
+        memcpy(live->records + live->record_bytes, bytes->data, bytes->size);
+        PUBLISH(live->record_bytes, live->record_bytes + (uint32_t)bytes->size);
+    }
+}
+
+int stream_open(const struct run *run, uint32_t rank, int descriptor,
+                const struct settings *settings, struct error *error)
+{
+    stream.descriptor = descriptor;
+    stream.tail_descriptor = -1;
+    stream.path = run_rank_file(run, rank, RANK_STREAM);
+    stream.tail_path = run_rank_file(run, rank, RANK_TAIL);
+    stream.share_bytes = settings->max_size_bytes / run->ranks;
+
+    struct stream_header header = {.version = FORMAT_VERSION, .rank = rank};
+    memcpy(header.magic, STREAM_MAGIC, sizeof header.magic);
+    if (write_fully(descriptor, &header, sizeof header) < 0)
+        error_set_errno(error, "cannot write %s", stream.path.text);
+    else
+        stream.live =
+            live_file_open(run_rank_file(run, rank, RANK_LIVE).text, settings->mapping, error);
+    if (!stream.live) {
+        close(descriptor);
+        return -1;
+    }
+    stream.live->stream.rank = rank;
+    stream.live->outbox_offset = sizeof header;
+    stream.live->anchor = clock_anchor();
+    stream.open = true;
+    stream.takes_events = settings->mode == MODE_TRACE;
+    if (!stream.takes_events)
+        add_record(&limit_layout, &(struct limit_record){0});
+    return 0;
+}
+
+bool stream_is_open(void)
+{
+    HOLD(&lock);
+    return stream.open;
+}
+
+void stream_put_record(const struct layout *layout, const void *record)
+{
+    SHIELD;
+    HOLD(&lock);
+    if (stream.open)
+        add_record(layout, record);
+}
+
+void stream_put_note(const char *text)
+{
+    stream_put_record(&note_layout, &(struct note_record){text});
+}
+
+void stream_put_blocks(const struct buffer *blocks)
+{
+    HOLD(&lock);
+    if (stream.open && stream.live->record_bytes)
+        post_records();
+    if (stream.open)
+        post_blocks(blocks);
+}
+
+void stream_put_payload(enum block_kind kind, uint32_t thread, const struct buffer *payload)
+{
+    HOLD(&lock);
+    if (stream.open && stream.live->record_bytes)
+        post_records();
+    if (stream.open)
+        post_payload(kind, thread, payload);
+}
+
+bool stream_takes_events(void)
+{
+    HOLD(&lock);
+    if (stream.open && stream.takes_events &&
+        stream.live->outbox_offset + stream.live->outbox_bytes >= stream.share_bytes) {
+        stream.takes_events = false;
+        add_record(&limit_layout, &(struct limit_record){clock_ticks()});
+    }
+    return stream.open && stream.takes_events;
+}
+
+void stream_flush(void)
+{
+    HOLD(&lock);
+    if (!stream.open)
+        return;
+    stream.live->anchor = clock_anchor();
+    bool anchor_due = stream.takes_events &&
+                      stream.live->anchor.monotonic_ns - stream.anchored_ns > ANCHOR_EVERY_NS;
+    if (stream.live->record_bytes || anchor_due)
+        post_records();
+    write_out(stream.live->outbox, stream.live->outbox_bytes);
+}
+
+/* In place, to spare a parallel file system's metadata server. A tail is only a spare copy, so a
+ * failure here is no reason to stop. */
+void stream_put_tail(const struct buffer *blocks)
+{
+    if (stream.tail_descriptor < 0)
+        stream.tail_descriptor = open(stream.tail_path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (stream.tail_descriptor >= 0 &&
+        write_fully_at(stream.tail_descriptor, blocks->data, blocks->size, 0) == 0 &&
+        ftruncate(stream.tail_descriptor, (off_t)blocks->size) == 0)
+        fdatasync(stream.tail_descriptor);
+}
+
+void stream_seal(uint64_t end_ticks)
+{
+    stream_put_record(&end_layout, &(struct end_record){end_ticks});
+    stream_flush();
+    HOLD(&lock);
+    if (!stream.open)
+        return;
+    live_file_remove();
+    if (stream.tail_descriptor >= 0) {
+        close(stream.tail_descriptor);
+        unlink(stream.tail_path.text);
+    }
+}
+
+void stream_close(void)
+{
+    stream_flush();
+    HOLD(&lock);
+    if (stream.live)
+        close(stream.descriptor);
+    stream.open = false;
+    packer_free(&stream.packer);
+    buffer_free(&stream.record);
+    buffer_free(&stream.block);
+}

@@ -1,0 +1,42 @@
+/* Writes this rank's stream. Any thread may call these, but no signal handler.
+ *
+ * What is handed over waits in the live file and goes out in large writes. A failure stops the
+ * recording with one warning, and later calls do nothing. */
+#pragma once
+
+#include "trace/block.h"
+#include "trace/run.h"
+#include "trace/schema.h"
+#include "util/settings.h"
+
+/* Takes over `descriptor`, the empty stream file. */
+int stream_open(const struct run *run, uint32_t rank, int descriptor,
+                const struct settings *settings, struct error *error);
+
+/* False before stream_open, after stream_close and after a failure. */
+bool stream_is_open(void);
+
+void stream_put_record(const struct layout *layout, const void *record);
+
+/* Adds a warning to the run's report. */
+void stream_put_note(const char *text);
+
+/* Takes whole blocks. */
+void stream_put_blocks(const struct buffer *blocks);
+
+/* Compresses a payload into a block. */
+void stream_put_payload(enum block_kind kind, uint32_t thread, const struct buffer *payload);
+
+/* False in profile mode, and once the rank has written its share of MPIPROF_MAX_SIZE. */
+bool stream_takes_events(void);
+
+/* Writes out all that waits, and a fresh anchor if the last one is old. */
+void stream_flush(void);
+
+/* Replaces the tail: the blocks that stand in for a live file that others cannot read. */
+void stream_put_tail(const struct buffer *blocks);
+
+/* Says that every thread's events are in the stream, and removes the live file or the tail. */
+void stream_seal(uint64_t end_ticks);
+
+void stream_close(void);

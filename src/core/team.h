@@ -1,0 +1,33 @@
+/* All that the ranks do together: one folder, one verdict, clock comparisons and the merge.
+ *
+ * Ranks communicate only if every one of them has the library. Then rank 0's settings govern, and
+ * a rank that could not record still takes part. */
+#pragma once
+
+#include <mpi.h>
+
+#include "core/job.h"
+#include "core/verdict.h"
+#include "util/settings.h"
+
+struct team {
+    struct run run;
+    uint32_t rank;
+    int stream; /* This rank's stream file, still empty. */
+    uint64_t clock_domain;
+    struct verdict verdict;
+    struct path shown_folder; /* As the user would type it. */
+    MPI_Comm everyone, leaders;
+    uint64_t merge, merge_timeout_ns;
+};
+
+/* False if this rank has no folder, and so no part in the run. One rank prints `complaints`. */
+bool team_form(struct team *team, uint32_t rank, uint32_t ranks, const struct job *job,
+               const struct settings *settings, struct buffer *complaints);
+
+/* Compares clocks, and lets the ranks leave MPI_Init together. `error` says why this rank is not
+ * recording, if it is not. */
+void team_start(struct team *team, const struct error *error);
+
+/* Compares clocks again, closes the stream, and merges the run or says how to. */
+void team_finish(struct team *team);

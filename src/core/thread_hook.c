@@ -1,0 +1,69 @@
+#include "core/thread_hook.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "core/sampler.h"
+#include "core/state.h"
+
+struct start {
+    void *(*function)(void *);
+    void *argument;
+    bool internal;
+};
+
+static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *),
+                  void *argument)
+{
+    static __typeof__(pthread_create) *next;
+    __typeof__(pthread_create) *found = __atomic_load_n(&next, __ATOMIC_RELAXED);
+    if (!found) {
+        found = dlsym(RTLD_NEXT, "pthread_create");
+        __atomic_store_n(&next, found, __ATOMIC_RELAXED);
+    }
+    return found ? found(thread, attributes, function, argument) : EAGAIN;
+}
+
+static struct start take_start(void *allocated)
+{
+    struct start start = *(struct start *)allocated;
+    free(allocated);
+    return start;
+}
+
+static void *begin_thread(void *allocated)
+{
+    struct start start = take_start(allocated);
+    this_thread.internal = start.internal;
+    if (!start.internal)
+        sampler_add_self();
+    return start.function(start.argument);
+}
+
+EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*function)(void *), void *argument)
+{
+    bool internal = this_thread.internal || this_thread.starting || this_thread.frame;
+    int saved_errno = errno;
+    struct start *start = internal || sampler_wants_threads() ? malloc(sizeof *start) : NULL;
+    errno = saved_errno;
+    if (!start)
+        return create(thread, attributes, function, argument);
+    *start = (struct start){function, argument, internal};
+    int status = create(thread, attributes, begin_thread, start);
+    if (status != 0)
+        free(start);
+    return status;
+}
+
+int internal_thread_create(pthread_t *thread, void *(*function)(void *))
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int status = create(thread, NULL, function, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
+}

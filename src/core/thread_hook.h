@@ -1,0 +1,7 @@
+/* Stands in for pthread_create, to tell the application's new threads from MPI's. */
+#pragma once
+
+#include <pthread.h>
+
+/* Starts a thread of the profiler's own, with every signal blocked. Returns an errno value. */
+int internal_thread_create(pthread_t *thread, void *(*function)(void *));

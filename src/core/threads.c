@@ -1,0 +1,89 @@
+#include "core/threads.h"
+
+#include <stdlib.h>
+
+#include "core/clock.h"
+#include "core/live_file.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct array all = ARRAY_OF(struct recorder *);
+static struct array idle = ARRAY_OF(struct recorder *);
+static struct chunk *scratch;
+static pthread_key_t exit_key;
+
+static void detach(void *recorder)
+{
+    this_thread.ready = this_thread.recorder = NULL;
+    this_thread.frame = 0;
+    if (!is_recording())
+        return;
+    SHIELD;
+    HOLD(&lock);
+    recorder_finish(recorder, clock_ticks(), scratch);
+    array_push(&idle, &recorder);
+    /* A later destructor of this thread that calls MPI starts afresh, under a new number. */
+    this_thread.number = 0;
+}
+
+int threads_start(struct error *error)
+{
+    scratch = malloc(sizeof *scratch);
+    errno = scratch ? pthread_key_create(&exit_key, detach) : ENOMEM;
+    return errno ? error_set_errno(error, "cannot set up the recorder") : 0;
+}
+
+static struct recorder *take_recorder(struct error *error)
+{
+    struct recorder **reused = array_last(&idle);
+    if (reused) {
+        idle.count--;
+        return *reused;
+    }
+    struct live_slot *slot = live_file_add_slot(error);
+    struct recorder *recorder = slot ? calloc(1, sizeof *recorder) : NULL;
+    if (!recorder || !array_push(&all, &recorder)) {
+        free(recorder);
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    recorder->slot = slot;
+    pthread_mutex_init(&recorder->closing, NULL);
+    return recorder;
+}
+
+struct recorder *threads_attach(void)
+{
+    if (this_thread.recorder || this_thread.internal)
+        return this_thread.recorder;
+    SHIELD;
+    HOLD(&lock);
+    if (!is_recording())
+        return NULL;
+    struct error error = {0};
+    uint32_t number = thread_number();
+    if (number >= MOST_THREADS)
+        error_set(&error, "the program has started more than %u threads", MOST_THREADS);
+    struct recorder *recorder = error_is_set(&error) ? NULL : take_recorder(&error);
+    if (!recorder) {
+        recording_fail(error.text);
+        return NULL;
+    }
+    recorder_start(recorder, number);
+    pthread_setspecific(exit_key, recorder);
+    this_thread.recorder = recorder;
+    return recorder;
+}
+
+void threads_snapshot(struct buffer *blocks)
+{
+    HOLD(&lock);
+    ARRAY_EACH (struct recorder *, recorder, &all)
+        recorder_snapshot(*recorder, scratch, blocks);
+}
+
+void threads_finish(uint64_t end_ticks)
+{
+    HOLD(&lock);
+    ARRAY_EACH (struct recorder *, recorder, &all)
+        recorder_finish(*recorder, end_ticks, scratch);
+}

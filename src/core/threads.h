@@ -1,0 +1,16 @@
+/* Gives each thread a recorder, and passes it on to a later thread when that one ends. */
+#pragma once
+
+#include "core/recorder.h"
+#include "util/error.h"
+
+int threads_start(struct error *error);
+
+/* The calling thread's recorder, made on first use. NULL if there is to be none. */
+struct recorder *threads_attach(void);
+
+/* Appends blocks with all that threads hold and the stream does not. */
+void threads_snapshot(struct buffer *blocks);
+
+/* Stores what every thread holds. Nothing that they record later is kept. */
+void threads_finish(uint64_t end_ticks);

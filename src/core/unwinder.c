@@ -1,0 +1,139 @@
+#include "core/unwinder.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+
+#include "core/loaded.h"
+#include "core/state.h"
+
+#define LIBUNWIND "libunwind.so.8"
+
+typedef int (*object_visitor)(struct dl_phdr_info *, size_t, void *);
+
+static __typeof__(unw_backtrace) *backtrace_function;
+static bool lookups_redirected;
+static THREAD_LOCAL bool walking, warm;
+
+/* Stands in for dl_iterate_phdr, which deadlocks if the signal lands while the loader's lock is
+ * held. libunwind uses it to find one address, which is the first member of its search. */
+static int visit_one_object(object_visitor visit, void *search)
+{
+    if (!walking)
+        return dl_iterate_phdr(visit, search);
+    __atomic_store_n(&lookups_redirected, true, __ATOMIC_RELAXED);
+    struct loaded_object object;
+    if (!loaded_find(*(const unw_word_t *)search, &object))
+        return 0;
+    struct dl_phdr_info info = {
+        .dlpi_addr = object.bias,
+        .dlpi_name = object.name,
+        .dlpi_phdr = object.headers,
+        .dlpi_phnum = (ElfW(Half))object.header_count,
+    };
+    return visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), search);
+}
+
+#ifdef __x86_64__
+struct tls_index {
+    unsigned long module, offset;
+};
+
+static void *(*real_tls_address)(const struct tls_index *);
+
+/* Stands in for __tls_get_addr, which may call realloc after any dlopen. libunwind asks only for
+ * its own variables, and they never move. */
+__attribute__((force_align_arg_pointer)) static void *tls_address(const struct tls_index *index)
+{
+    static THREAD_LOCAL char *block;
+    if (!block)
+        block = (char *)real_tls_address(index) - index->offset;
+    return block + index->offset;
+}
+#endif
+
+static uintptr_t dynamic_entry(const struct link_map *library, ElfW(Sxword) tag)
+{
+    for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The loader relocates these entries on most processors, but not on all. */
+static const void *dynamic_table(const struct link_map *library, ElfW(Sxword) tag)
+{
+    uintptr_t address = dynamic_entry(library, tag);
+    return (const void *)(address < library->l_addr ? library->l_addr + address : address);
+}
+
+/* Makes this one library call `replacement` for `name`. The rest of the process is untouched. */
+static void redirect_import(const struct link_map *library, const char *name, void *replacement)
+{
+    static const ElfW(Sxword) tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    const ElfW(Sym) *symbols = dynamic_table(library, DT_SYMTAB);
+    const char *names = dynamic_table(library, DT_STRTAB);
+    const uintptr_t page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);
+    for (size_t table = 0; table < COUNT_OF(tables); table++) {
+        const ElfW(Rela) *relocations = dynamic_table(library, tables[table][0]);
+        size_t count = dynamic_entry(library, tables[table][1]) / sizeof *relocations;
+        for (size_t i = 0; i < count; i++) {
+            uintptr_t place = library->l_addr + relocations[i].r_offset;
+            if (strcmp(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, name) == 0 &&
+                !mprotect((void *)(place - place % page_bytes), page_bytes, PROT_READ | PROT_WRITE))
+                *(void **)place = replacement;
+        }
+    }
+}
+
+int unwinder_load(struct error *error)
+{
+    /* RTLD_LOCAL, or its _Unwind_* would replace libgcc's and break the application's exceptions.
+     */
+    void *handle = dlopen(LIBUNWIND_FOLDER "/" LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
+    if (!handle)
+        handle = dlopen(LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
+    struct link_map *library = NULL;
+    void *function = handle ? dlsym(handle, "unw_backtrace") : NULL;
+    if (!function || dlinfo(handle, RTLD_DI_LINKMAP, &library) != 0)
+        return error_set(error, "%s", dlerror());
+
+    redirect_import(library, "dl_iterate_phdr", visit_one_object);
+#ifdef __x86_64__
+    real_tls_address = dlsym(RTLD_DEFAULT, "__tls_get_addr");
+    if (real_tls_address)
+        redirect_import(library, "__tls_get_addr", tls_address);
+#endif
+
+    backtrace_function = function;
+    uint64_t trial[3];
+    if (unwinder_walk(trial, COUNT_OF(trial)) == COUNT_OF(trial) && lookups_redirected)
+        return 0;
+    backtrace_function = NULL;
+    return error_set(error, "this libunwind cannot be used from a signal handler");
+}
+
+bool unwinder_is_warm(void)
+{
+    return warm;
+}
+
+size_t unwinder_walk(uint64_t *addresses, size_t most)
+{
+    _Static_assert(sizeof *addresses == sizeof(void *), "addresses are 64 bits wide");
+    if (!backtrace_function || walking)
+        return 0;
+    /* libunwind 1.6 loops for ever in its check of an address if it finds EINTR here. */
+    int saved_errno = errno;
+    errno = 0;
+    walking = true;
+    int count = backtrace_function((void **)addresses, (int)most);
+    walking = false;
+    warm = true;
+    errno = saved_errno;
+    return (size_t)GREATER(count, 0);
+}

@@ -1,0 +1,18 @@
+/* Decides whether every rank has the library, so that the ranks may communicate about it.
+ *
+ * A rank that is present has created its stream. Rank 0 says yes when it has seen them all, and any
+ * rank says no when it has waited too long. Whoever speaks first creates the verdict file, and
+ * everyone obeys that file. So all ranks agree, and none waits for ever. */
+#pragma once
+
+#include "trace/run.h"
+
+struct verdict {
+    bool everyone;
+    bool ours; /* This rank gave it, and so speaks for the job if the answer is no. */
+};
+
+struct verdict verdict_reach(const struct run *run, uint32_t rank);
+
+/* Removes a yes, once every rank has read it. */
+void verdict_remove(const struct run *run);

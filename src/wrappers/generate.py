@@ -1,0 +1,113 @@
+"""Writes the wrappers. Usage: generate.py FILE_NAME < PREPROCESSED_MPI_H > OUTPUT"""
+
+from __future__ import annotations
+
+import re
+import sys
+from dataclasses import replace
+from typing import Iterator
+
+from meanings import HAND_WRITTEN, Meaning, meaning_of
+from prototypes import Prototype, parse
+
+NOTICE = "/* Generated from mpi.h by src/wrappers/generate.py. */"
+HEADERS = ("completion", "constructors", "point_to_point", "volumes")
+
+# The Fortran bindings call these by their PMPI_ names all the time, on nobody's behalf.
+CONVERTER = re.compile(r".*_(c2f|f2c|c2f08|f082c|f2f08|f082f|toint|fromint)")
+
+
+def names_of(prototype: Prototype, meaning: Meaning) -> list[str]:
+    roles = meaning.roles.split()
+    if len(roles) > len(prototype.parameters):
+        raise ValueError(f"MPI_{prototype.name} has fewer parameters than meanings.py gives it")
+    roles += ["_"] * (len(prototype.parameters) - len(roles))
+    return [f"argument{place}" if role == "_" else role for place, role in enumerate(roles)]
+
+
+def with_defaults(prototype: Prototype, meaning: Meaning) -> Meaning:
+    """Adds what follows from the prototype alone."""
+    makes_request = [each.type for each in prototype.parameters[-1:]] == ["MPI_Request*"]
+    if makes_request and not meaning.roles:
+        roles = "_ " * (len(prototype.parameters) - 1) + "request"
+        meaning = replace(meaning, roles=roles, after="request_untracked_after(request)")
+    return meaning
+
+
+def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
+    name = prototype.name
+    arguments = ", ".join(names)
+    outcome = "result" if prototype.returns == "int" and not CONVERTER.fullmatch(name) else "0"
+    after = meaning.after.replace("NAME", f'"MPI_{name}"')
+    yield f"__typeof__(MPI_{name}) *next = NEXT(entry, {name});"
+    yield "struct call call;"
+    yield f"if (!call_enter(&call, entry, CALL_{name}, caller))"
+    yield f"    return next({arguments});"
+    if "status" in names:
+        yield "MPI_Status spare;"
+        yield "status = status_or(status, &spare);"
+    if meaning.before:
+        yield f"{meaning.before};"
+    yield "call_start(&call);"
+    yield f"{prototype.returns} result = next({arguments});"
+    if after and not meaning.even_if_failed:
+        yield f"if (call_stop(&call, {outcome}))"
+        yield f"    {after};"
+    else:
+        yield f"call_stop(&call, {outcome});"
+        yield from [f"{after};"] if after else []
+    yield "call_leave(&call);"
+    yield "return result;"
+
+
+def wrapper(prototype: Prototype) -> Iterator[str]:
+    name = prototype.name
+    meaning = with_defaults(prototype, meaning_of(name))
+    names = names_of(prototype, meaning)
+    declared = [each.declared_as(new) for each, new in zip(prototype.parameters, names)]
+    inline = "static" if meaning.kind in ("OTHER", "CONSTRUCTOR", "FILE") else "HOT"
+    yield f"#undef MPI_{name}"
+    yield f"#undef PMPI_{name}"
+    inner = ", ".join(["enum entry entry", "void *caller", *declared])
+    yield f"{inline} {prototype.returns} wrap_{name}({inner})\n{{"
+    yield from (f"    {line}" for line in body(prototype, meaning, names))
+    yield "}"
+    outer = ", ".join(declared + ["..."] * prototype.variadic) or "void"
+    both = prototype.has_pmpi and not CONVERTER.fullmatch(name)
+    for prefix in ("MPI", "PMPI") if both else ("MPI",):
+        arguments = ", ".join([f"ENTRY_{prefix}", "CALLER", *names])
+        yield f"EXPORT {prototype.returns} {prefix}_{name}({outer})\n{{"
+        yield f"    return wrap_{name}({arguments});\n}}"
+    yield ""
+
+
+def wrappers(prototypes: list[Prototype]) -> Iterator[str]:
+    yield from (f'#include "core/{header}.h"' for header in HEADERS)
+    yield '#include "wrappers/forward.h"\n'
+    yield "const struct call_record call_table[CALL_COUNT] = {"
+    for each in prototypes:
+        yield f'    {{CALL_{each.name}, CLASS_{meaning_of(each.name).kind}, "MPI_{each.name}"}},'
+    yield "};\n"
+    for each in prototypes:
+        if each.name not in HAND_WRITTEN:
+            yield from wrapper(each)
+
+
+def ids(prototypes: list[Prototype]) -> Iterator[str]:
+    yield "#pragma once\n\nenum call_id {"
+    yield from (f"    CALL_{each.name}," for each in prototypes)
+    yield "    CALL_COUNT\n};"
+
+
+def main() -> None:
+    outputs = {"call_ids.h": ids, "wrappers.c": wrappers}
+    if len(sys.argv) != 2 or sys.argv[1] not in outputs:
+        sys.exit(__doc__)
+    prototypes = parse(sys.stdin.read())
+    if not any(each.name == "Init" for each in prototypes):
+        sys.exit("generate.py: the input does not declare MPI_Init; is it a preprocessed mpi.h?")
+    print(NOTICE, *outputs[sys.argv[1]](prototypes), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
