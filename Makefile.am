@@ -88,7 +88,8 @@ libmpiprof_la_SOURCES = \
 	src/wrappers/life_calls.c
 nodist_libmpiprof_la_SOURCES = $(BUILT_SOURCES)
 libmpiprof_la_CPPFLAGS = $(AM_CPPFLAGS) $(WHOLE_MPI_CFLAGS) $(HWLOC_CFLAGS) $(UNWIND_CFLAGS)
-libmpiprof_la_CFLAGS = $(AM_CFLAGS) -Wno-deprecated-declarations
+# Packing a wrapper's few stores into vectors only adds stores, and stalls the loads after them.
+libmpiprof_la_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize -Wno-deprecated-declarations
 libmpiprof_la_LIBADD = $(OFFLINE_LIBS) $(HWLOC_LIBS) $(MPI_LIBS)
 # Bound at load time, since the loader cannot be called from the sampler's signal handler. Never
 # unloaded, since threads and timers point into it.

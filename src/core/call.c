@@ -65,11 +65,6 @@ void call_leave_slowly(uint32_t flags)
         this_thread.ready = this_thread.recorder;
 }
 
-void call_record_plainly(struct call call)
-{
-    call_record_own(&call, EVENT_CALL, 0, 0);
-}
-
 bool error_is_truncation(int code)
 {
     int class = MPI_SUCCESS;

@@ -46,13 +46,14 @@ void call_leave_slowly(uint32_t flags);
 HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, void *return_address)
 {
     uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
-    *call = (struct call){
-        .recorder = this_thread.ready,
-        .return_address = (uintptr_t)return_address,
-        .peer = PEER_NONE,
-        .tag = TAG_NONE,
-        .id = id,
-    };
+    call->recorder = this_thread.ready;
+    call->return_address = (uintptr_t)return_address;
+    call->object = 0;
+    call->peer = PEER_NONE;
+    call->tag = TAG_NONE;
+    call->flags = 0;
+    call->id = id;
+    call->slow = false;
     if (LIKELY(call->recorder && is_recording())) {
         this_thread.ready = NULL;
         this_thread.frame = frame;
@@ -92,34 +93,54 @@ HOT bool call_stop(struct call *call, int result)
     return result == MPI_SUCCESS;
 }
 
-/* Adds an event to the call. The first carries the times, and later ones are its parts. */
-HOT void call_record(struct call *call, struct signature signature)
+/* With the object, peer and tag that the call now has. */
+HOT struct signature own_signature(const struct call *call, enum event_kind kind, uint32_t flags,
+                                   uint64_t bytes)
+{
+    return (struct signature){.object = call->object,
+                              .bytes = bytes,
+                              .peer = call->peer,
+                              .tag = call->tag,
+                              .kind = kind,
+                              .flags = flags};
+}
+
+HOT void call_record_how(struct call *call, struct signature signature, bool quickly)
 {
     bool part = call->flags & FLAG_PART;
+    uint64_t enter_ticks = part ? call->exit_ticks : call->enter_ticks;
     signature.site = call->site;
     signature.call = call->id;
     signature.flags |= call->flags;
-    recorder_add(call->recorder, signature, part ? call->exit_ticks : call->enter_ticks,
-                 part ? 0 : call->exit_ticks - call->enter_ticks);
+    if (quickly)
+        recorder_add(call->recorder, signature, enter_ticks, call->exit_ticks - enter_ticks);
+    else
+        recorder_add_slowly(call->recorder, signature, enter_ticks, call->exit_ticks - enter_ticks);
     call->flags |= FLAG_PART;
 }
 
-/* The same, for an event with the object, peer and tag that the call now has. */
+/* Adds an event to the call. The first carries the times, and later ones are its parts. */
+HOT void call_record(struct call *call, struct signature signature)
+{
+    call_record_how(call, signature, true);
+}
+
+/* The same in less code, for where a few nanoseconds do not matter. */
+HOT void call_record_slowly(struct call *call, struct signature signature)
+{
+    call_record_how(call, signature, false);
+}
+
 HOT void call_record_own(struct call *call, enum event_kind kind, uint32_t flags, uint64_t bytes)
 {
-    call_record(call, (struct signature){.object = call->object,
-                                         .bytes = bytes,
-                                         .peer = call->peer,
-                                         .tag = call->tag,
-                                         .kind = kind,
-                                         .flags = flags});
+    call_record(call, own_signature(call, kind, flags, bytes));
 }
 
 /* For a call that found nothing, and may be one of millions. */
 HOT void call_record_poll(struct call *call)
 {
     if (UNLIKELY(call->flags)) {
-        call_record_own(call, EVENT_POLL, 0, 0);
+        call_record_slowly(call, own_signature(call, EVENT_POLL, 0, 0));
         return;
     }
     recorder_poll(call->recorder, call->site, call->id, call->enter_ticks, call->exit_ticks);
@@ -133,13 +154,11 @@ HOT void poll_after(struct call *call, bool found)
         call_record_poll(call);
 }
 
-void call_record_plainly(struct call call);
-
 HOT void call_leave(struct call *call)
 {
     struct recorder *recorder = call->recorder;
     if (!(call->flags & FLAG_PART))
-        call_record_plainly(*call);
+        call_record_slowly(call, own_signature(call, EVENT_CALL, 0, 0));
     if (UNLIKELY(call->exit_ticks - call->enter_ticks >= recorder->attention_ticks))
         recorder_attend(recorder, call->return_address, call->enter_ticks, call->exit_ticks);
     if (UNLIKELY(call->slow)) {

@@ -4,6 +4,10 @@
 #include "trace/block.h"
 #include "util/timing.h"
 
+/* A tick of 16 cycles is less than reading the counter takes. The bits below it are noise, and
+ * would cost more to compress than all the rest of an event. */
+#define TSC_DROPPED_BITS 4
+
 extern bool clock_uses_counter;
 
 void clock_choose(bool allow_counter);
@@ -14,7 +18,7 @@ HOT uint64_t clock_ticks(void)
 {
 #if defined(__x86_64__)
     if (LIKELY(clock_uses_counter))
-        return __builtin_ia32_rdtsc();
+        return __builtin_ia32_rdtsc() >> TSC_DROPPED_BITS;
 #elif defined(__aarch64__)
     if (LIKELY(clock_uses_counter)) {
         uint64_t ticks;

@@ -67,25 +67,37 @@ HOT uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address)
                : recorder_locate_slowly(recorder, return_address);
 }
 
+/* Spelt out in whole words. Left to itself, the compiler joins the narrow fields through memory,
+ * and the load that follows stalls for longer than all the rest of a call takes. */
+HOT uint64_t envelope_word(const struct signature *signature)
+{
+    return (uint64_t)(uint32_t)signature->tag << 32 | (uint32_t)signature->peer;
+}
+
+HOT uint64_t kind_word(const struct signature *signature)
+{
+    return (uint64_t)signature->flags << 32 | (uint64_t)signature->kind << 16 | signature->call;
+}
+
+HOT bool same_signature(const struct signature *a, const struct signature *b)
+{
+    return !((a->site ^ b->site) | (a->object ^ b->object) | (a->bytes ^ b->bytes) |
+             (envelope_word(a) ^ envelope_word(b)) | (kind_word(a) ^ kind_word(b)));
+}
+
 /* The place in the index that leads to this signature, or the free one where it belongs. */
 HOT uint16_t *recorder_find(struct recorder *recorder, const struct signature *wanted)
 {
-    uint64_t envelope = (uint64_t)(uint32_t)wanted->tag << 32 | (uint32_t)wanted->peer;
-    uint64_t mixed = (wanted->site + wanted->kind + (wanted->object << 20)) ^
-                     (wanted->bytes * UINT64_C(0xc2b2ae3d27d4eb4f)) ^
-                     (envelope * UINT64_C(0x165667b19e3779f9));
-    uint64_t place = mixed * HASH_MULTIPLIER >> (64 - RECORDER_INDEX_BITS);
-    for (;; place = (place + 1) % COUNT_OF(recorder->index)) {
-        uint16_t *entry = &recorder->index[place];
-        if (UNLIKELY(!*entry))
-            return entry;
-        const struct signature *found = &recorder->slot->chunk.signatures[*entry - 1];
-        if (LIKELY(found->site == wanted->site && found->object == wanted->object &&
-                   found->bytes == wanted->bytes && found->peer == wanted->peer &&
-                   found->tag == wanted->tag && found->call == wanted->call &&
-                   found->kind == wanted->kind && found->flags == wanted->flags))
-            return entry;
-    }
+    uint64_t place = ((wanted->site + wanted->kind) * HASH_MULTIPLIER +
+                      wanted->object * UINT64_C(0xd6e8feb86659fd93) +
+                      wanted->bytes * UINT64_C(0xc2b2ae3d27d4eb4f) +
+                      envelope_word(wanted) * UINT64_C(0x165667b19e3779f9)) >>
+                     (64 - RECORDER_INDEX_BITS);
+    const struct signature *signatures = recorder->slot->chunk.signatures;
+    while (recorder->index[place] &&
+           UNLIKELY(!same_signature(&signatures[recorder->index[place] - 1], wanted)))
+        place = (place + 1) % COUNT_OF(recorder->index);
+    return &recorder->index[place];
 }
 
 HOT void chunk_append(struct chunk *chunk, struct row row)

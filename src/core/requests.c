@@ -34,11 +34,6 @@ void request_untracked_after(const MPI_Request *handle)
     request_store(*handle, (struct request){.peer = PEER_NONE, .tag = TAG_NONE});
 }
 
-void request_complete_send(struct call *call, uint64_t posted)
-{
-    call_record(call, request_reference(call, EVENT_COMPLETE, posted));
-}
-
 void request_deactivate(MPI_Request handle)
 {
     struct request *request = request_find(handle);

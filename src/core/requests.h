@@ -94,8 +94,6 @@ HOT struct signature request_reference(const struct call *call, enum event_kind 
     };
 }
 
-void request_complete_send(struct call *call, uint64_t posted);
-
 /* Records that an active request is complete. `request` is the copy. */
 HOT void request_complete(struct call *call, const struct request *request,
                           const MPI_Status *status)
@@ -115,7 +113,7 @@ HOT void request_complete(struct call *call, const struct request *request,
     }
     call_record(call, signature);
     if (UNLIKELY(request->with_send))
-        request_complete_send(call, request->event - 1);
+        call_record_slowly(call, request_reference(call, EVENT_COMPLETE, request->event - 1));
     if (UNLIKELY(request->sources) && !request->persistent)
         rank_map_release(request->sources);
 }

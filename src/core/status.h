@@ -36,6 +36,5 @@ HOT bool status_cancelled(const MPI_Status *status)
 /* The status to hand to MPI: the application's, or `spare` if it wants none. */
 HOT MPI_Status *status_or(MPI_Status *status, MPI_Status *spare)
 {
-    *spare = (MPI_Status){0};
     return status == MPI_STATUS_IGNORE ? spare : status;
 }

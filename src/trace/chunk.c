@@ -3,23 +3,24 @@
 #include "trace/record.h"
 #include "util/common.h"
 
-/* A section's tag is its column. Each row has one byte in each plane. A time that does not fit its
- * two planes is marked there as WIDE, and follows in COLUMN_WIDE. */
-enum column {
-    COLUMN_TABLE,
-    COLUMN_SIGNATURE_LOW,
-    COLUMN_SIGNATURE_HIGH,
-    COLUMN_GAP_LOW,
-    COLUMN_GAP_HIGH,
-    COLUMN_DURATION_LOW,
-    COLUMN_DURATION_HIGH,
-    COLUMN_WIDE,
-    COLUMN_VALUES,
-    FIRST_PLANE = COLUMN_SIGNATURE_LOW,
-    LAST_PLANE = COLUMN_DURATION_HIGH,
+/* A section's tag is its column. A row's three fields each take one byte of a narrow column, which
+ * zstd codes quickly. A value that does not fit is marked there as WIDE, and follows in the field's
+ * wide column: a call that slow can afford it. */
+enum field {
+    FIELD_SIGNATURE,
+    FIELD_GAP,
+    FIELD_DURATION,
+    FIELDS
 };
 
-#define WIDE 0xffffU
+enum column {
+    COLUMN_TABLE,
+    FIRST_NARROW,
+    FIRST_WIDE = FIRST_NARROW + FIELDS,
+    COLUMN_VALUES = FIRST_WIDE + FIELDS,
+};
+
+#define WIDE 0xffU
 #define SIGNATURE_FIELDS 8U
 
 bool chunk_is_sound(const struct chunk *chunk)
@@ -85,42 +86,42 @@ static void encode_table(struct chunk_encoder *encoder, const struct chunk *chun
     finish_column(encoder, COLUMN_TABLE);
 }
 
-HOT uint64_t narrow(uint64_t ticks, struct buffer *wide)
+HOT uint8_t narrow(uint64_t value, uint8_t **wide)
 {
-    if (LIKELY(ticks < WIDE))
-        return ticks;
-    buffer_put_varint(wide, zigzag(ticks));
+    if (LIKELY(value < WIDE))
+        return (uint8_t)value;
+    *wide = varint_write(*wide, zigzag(value - WIDE));
     return WIDE;
 }
 
 static void encode_rows(struct chunk_encoder *encoder, const struct chunk *chunk)
 {
     const uint32_t count = chunk->row_count;
-    uint8_t *planes[CHUNK_COLUMNS];
-    for (enum column column = FIRST_PLANE; column <= LAST_PLANE; column++) {
-        struct buffer *out = &encoder->columns[column];
-        buffer_put_varint(out, column);
-        buffer_put_varint(out, count);
-        planes[column] = buffer_reserve(out, count);
-        if (!planes[column])
-            return;
-        out->size += count;
-    }
+    const size_t wide_bytes = count * VARINT_MAX_BYTES;
+    uint8_t *room = buffer_reserve(&encoder->scratch, FIELDS * (count + wide_bytes));
+    if (!room)
+        return;
+    uint8_t *const signatures = room;
+    uint8_t *const gaps = signatures + count;
+    uint8_t *const durations = gaps + count;
+    uint8_t *const wide = durations + count;
+    uint8_t *wide_ends[FIELDS] = {wide, wide + wide_bytes, wide + 2 * wide_bytes};
 
     uint64_t previous_exit = 0;
     for (uint32_t i = 0; i < count; i++) {
         struct row row = chunk->rows[i];
-        uint64_t gap = narrow(row.enter_ticks - previous_exit, &encoder->scratch);
-        uint64_t duration = narrow(row_ticks(row), &encoder->scratch);
+        signatures[i] = narrow(row_signature(row), &wide_ends[FIELD_SIGNATURE]);
+        gaps[i] = narrow(row.enter_ticks - previous_exit, &wide_ends[FIELD_GAP]);
+        durations[i] = narrow(row_ticks(row), &wide_ends[FIELD_DURATION]);
         previous_exit = row.enter_ticks + row_ticks(row);
-        planes[COLUMN_SIGNATURE_LOW][i] = (uint8_t)row_signature(row);
-        planes[COLUMN_SIGNATURE_HIGH][i] = (uint8_t)(row_signature(row) >> 8);
-        planes[COLUMN_GAP_LOW][i] = (uint8_t)gap;
-        planes[COLUMN_GAP_HIGH][i] = (uint8_t)(gap >> 8);
-        planes[COLUMN_DURATION_LOW][i] = (uint8_t)duration;
-        planes[COLUMN_DURATION_HIGH][i] = (uint8_t)(duration >> 8);
     }
-    finish_column(encoder, COLUMN_WIDE);
+    for (size_t field = 0; field < FIELDS; field++) {
+        const uint8_t *wide_start = wide + field * wide_bytes;
+        section_write(&encoder->columns[FIRST_NARROW + field], FIRST_NARROW + field,
+                      room + field * count, count);
+        section_write(&encoder->columns[FIRST_WIDE + field], FIRST_WIDE + field, wide_start,
+                      (size_t)(wide_ends[field] - wide_start));
+    }
 }
 
 bool chunk_encode(struct chunk_encoder *encoder, const struct chunk *chunk, struct anchor anchor,
@@ -171,33 +172,32 @@ static bool decode_table(struct cursor in, uint32_t thread, struct chunk *chunk)
     return !in.failed;
 }
 
-HOT uint32_t from_planes(const struct cursor *columns, enum column low, uint32_t row)
+HOT uint64_t widen(struct cursor *columns, enum field field, uint32_t row)
 {
-    return columns[low].next[row] | (uint32_t)columns[low + 1].next[row] << 8;
+    uint64_t value = columns[FIRST_NARROW + field].next[row];
+    return LIKELY(value < WIDE) ? value
+                                : WIDE + unzigzag(cursor_varint(&columns[FIRST_WIDE + field]));
 }
 
-HOT uint64_t widen(uint32_t ticks, struct cursor *wide)
+static bool decode_rows(struct cursor *columns, struct chunk *chunk)
 {
-    return LIKELY(ticks < WIDE) ? ticks : unzigzag(cursor_varint(wide));
-}
-
-static bool decode_rows(const struct cursor *columns, struct chunk *chunk)
-{
-    for (enum column column = FIRST_PLANE; column <= LAST_PLANE; column++)
-        if (columns[column].left != chunk->row_count)
+    for (size_t field = 0; field < FIELDS; field++)
+        if (columns[FIRST_NARROW + field].left != chunk->row_count)
             return false;
-    struct cursor wide = columns[COLUMN_WIDE];
     uint64_t now = 0;
     for (uint32_t i = 0; i < chunk->row_count; i++) {
-        uint32_t signature = from_planes(columns, COLUMN_SIGNATURE_LOW, i);
+        uint64_t signature = widen(columns, FIELD_SIGNATURE, i);
         if (signature >= chunk->signature_count)
             return false;
-        now += widen(from_planes(columns, COLUMN_GAP_LOW, i), &wide);
-        uint64_t duration = widen(from_planes(columns, COLUMN_DURATION_LOW, i), &wide);
-        chunk->rows[i] = row_of(signature, now, duration);
+        now += widen(columns, FIELD_GAP, i);
+        uint64_t duration = widen(columns, FIELD_DURATION, i);
+        chunk->rows[i] = row_of((uint32_t)signature, now, duration);
         now += duration;
     }
-    return !wide.failed;
+    for (size_t field = 0; field < FIELDS; field++)
+        if (columns[FIRST_WIDE + field].failed)
+            return false;
+    return true;
 }
 
 bool chunk_decode(const struct block *block, struct cursor payload, struct chunk *chunk)

@@ -45,7 +45,7 @@ struct chunk {
 bool chunk_is_sound(const struct chunk *chunk);
 
 enum {
-    CHUNK_COLUMNS = 9
+    CHUNK_COLUMNS = 8
 };
 
 /* Working memory. All zero is ready for use. */
