@@ -1,0 +1,65 @@
+/* The least that any tracer can do: read the counter twice, and store 16 bytes, for each call. */
+
+#include <mpi.h>
+#include <stdint.h>
+
+enum {
+    SLOTS = 16384
+};
+
+static volatile struct {
+    uint64_t enter, exit;
+} ring[SLOTS];
+static unsigned next;
+
+static inline uint64_t counter(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#endif
+}
+
+#define RETURN_TIMED(call)                                                                         \
+    uint64_t enter = counter();                                                                    \
+    int result = call;                                                                             \
+    uint64_t exit = counter();                                                                     \
+    ring[next % SLOTS].enter = enter;                                                              \
+    ring[next++ % SLOTS].exit = exit;                                                              \
+    return result
+
+int MPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    RETURN_TIMED(PMPI_Send(buf, count, datatype, dest, tag, comm));
+}
+
+int MPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+             MPI_Status *status)
+{
+    RETURN_TIMED(PMPI_Recv(buf, count, datatype, source, tag, comm, status));
+}
+
+int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
+{
+    RETURN_TIMED(PMPI_Iprobe(source, tag, comm, flag, status));
+}
+
+int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                  MPI_Comm comm)
+{
+    RETURN_TIMED(PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm));
+}
+
+int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    RETURN_TIMED(PMPI_Irecv(buf, count, datatype, source, tag, comm, request));
+}
+
+int MPI_Wait(MPI_Request *request, MPI_Status *status)
+{
+    RETURN_TIMED(PMPI_Wait(request, status));
+}
