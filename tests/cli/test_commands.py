@@ -1,0 +1,112 @@
+import json
+import shutil
+
+import pytest
+
+from harness import Run, assert_all_linked
+
+
+@pytest.fixture(scope="module")
+def stored(site, tmp_path_factory):
+    return site.profile(tmp_path_factory.mktemp("stored"), 3, site.build("traffic.c"), 5, 14)
+
+
+@pytest.fixture
+def unmerged(site, stored, tmp_path):
+    folder = shutil.copytree(stored.folder, tmp_path / "a copy")
+    for name in "summary.json", "summary.txt", "clocks", "symbols":
+        (folder / name).unlink()
+    return Run(site, folder)
+
+
+def test_report_prints_what_finalize_stored(site, stored):
+    text = site.command("report", f"{stored.folder}/").stdout
+    assert text == (stored.folder / "summary.txt").read_text()
+    assert json.loads(site.command("report", "--format=JSON", stored.folder).stdout) == stored.summary
+    for heading in "MPI call", "Call site", "Rank ", "Message size", "Sent by":
+        assert f"\n{heading}" in text
+
+
+@pytest.mark.parametrize("ranks", [0, 2, 5])
+def test_merge_gives_what_finalize_gave(site, stored, unmerged, ranks):
+    command = [site.mpiprof, "merge", unmerged.folder]
+    done = site.execute(site.launcher(ranks, *command) if ranks else command)
+    assert unmerged.summary == stored.summary
+    assert done.stdout.count("mpiprof: traffic, 3 ranks") == 1
+    assert done.stdout.endswith(f"mpiprof report '{unmerged.folder}'\n")
+
+
+def test_a_command_merges_by_itself(stored, unmerged):
+    assert unmerged.dump("messages") == stored.dump("messages")
+    assert unmerged.summary == stored.summary
+
+
+def test_merge_can_be_left_for_later(site, tmp_path):
+    run = site.profile(tmp_path, 2, "--merge", "no", site.build("life.c"), "ring")
+    assert run.done.stderr.endswith("mpiprof merge run\n")
+    assert not (run.folder / "summary.json").exists()
+    site.command("merge", "run", folder=tmp_path)
+    assert_all_linked(run, 20)
+
+
+def test_names_outlive_the_binary(site, tmp_path):
+    program = shutil.copy(site.build("life.c"), tmp_path)
+    run = site.profile(tmp_path, 1, program, "ring")
+    shutil.copy(site.build("traffic.c"), program)
+    site.command("merge", run.folder)
+    assert run.rows("sites", "call")["MPI_Send"]["function"] == "pass_round"
+    (run.folder / "symbols").unlink()
+    site.command("merge", run.folder)
+    assert run.rows("sites", "call")["MPI_Send"]["function"].startswith("life+0x")
+    assert run.warnings("rebuilt")
+
+
+def test_every_list_of_the_json_can_be_dumped(site, stored):
+    lists = {name: rows for name, rows in stored.summary.items() if isinstance(rows, list)}
+    assert {"ranks", "calls", "sites", "regions", "functions", "warnings"} <= set(lists)
+    for name, rows in lists.items():
+        assert len(stored.dump(name)) == len(rows)
+    for row, expected in zip(stored.dump("calls"), stored.summary["calls"]):
+        assert (row["name"], int(row["calls"]), float(row["per_rank_max_s"])) == (
+            expected["name"], expected["calls"], expected["per_rank"]["max_s"])
+    assert site.command("dump", stored.folder, "messages").stdout.startswith(
+        "sender,receiver,comm,tag,bytes,send_ns,post_ns,recv_ns,send_event,recv_event,")
+    assert len(stored.dump("collectives")) == stored.summary["collectives"]["instances"]
+
+
+@pytest.mark.parametrize("arguments, status, message", [
+    ([], 2, "Usage: mpiprof COMMAND"),
+    (["reprot"], 2, "'reprot' is not a command"),
+    (["report"], 2, "RUN is missing"),
+    (["report", "a", "b"], 2, "'b' is one argument too many"),
+    (["report", "a", "--format"], 2, "--format needs a value"),
+    (["report", "a", "--format", "xml"], 2, "'xml' is not text or json"),
+    (["report", "a", "-x"], 2, "-x is not an option"),
+    (["dump", "a", "nothing"], 2, "'nothing' is not a table"),
+    (["run"], 2, "PROGRAM is missing"),
+    (["run", "--max-size", "lots", "true"], 2, "--max-size: 'lots' is not a size"),
+    (["run", "./absent"], 1, "cannot run ./absent: no such file"),
+    (["report", "absent"], 1, "cannot open absent: no such file"),
+    (["merge", "."], 1, ". is not an mpiprof run"),
+])
+def test_mistakes_get_a_clear_error(site, tmp_path, arguments, status, message):
+    done = site.command(*arguments, folder=tmp_path, status=status)
+    assert message in done.stderr and done.stdout == ""
+
+
+def test_a_full_output_is_a_failure(site, stored):
+    done = site.execute(["sh", "-c", '"$0" dump "$1" events > /dev/full', site.mpiprof, stored.folder],
+                        status=1)
+    assert "cannot write the output" in done.stderr
+
+
+def test_a_prefix_can_be_moved(site, tmp_path):
+    moved = shutil.copytree(site.prefix, tmp_path / "new place", symlinks=True)
+    shutil.rmtree(moved / "libexec")
+    (moved / "libexec/mpiprof").mkdir(parents=True)
+    shutil.copy("/bin/false", moved / "libexec/mpiprof/mpiprof-symbols")
+    site.execute(site.launcher(1, moved / "bin/mpiprof", "run", "--dir", "run", site.build("life.c"),
+                               "ring"), tmp_path)
+    run = Run(site, tmp_path / "run")
+    assert_all_linked(run, 10)
+    assert run.warnings(f"{moved}/libexec/mpiprof/mpiprof-symbols failed")

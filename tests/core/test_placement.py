@@ -1,0 +1,71 @@
+import os
+import socket
+from pathlib import Path
+
+import pytest
+
+from harness import Run, assert_all_linked
+
+
+def one_cpu_of_each_core():
+    def siblings(cpu):
+        return Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list").read_text()
+
+    return sorted({siblings(cpu): cpu for cpu in os.sched_getaffinity(0)}.values())
+
+
+CPUS = one_cpu_of_each_core()
+needs_two_cores = pytest.mark.skipif(len(CPUS) < 2, reason="needs two cores")
+
+
+def run_with_prefixes(site, folder, prefixes, *command):
+    """One rank for each prefix, which is a command that starts the rank."""
+    words = [site.tool("mpirun"), "--bind-to", "none"]
+    for prefix in prefixes:
+        words += ["-n", 1, *prefix, site.mpiprof, "run", "--dir", "run", *command, ":"]
+    return Run(site, folder / "run", site.execute(words[:-1], folder))
+
+
+def run_on(site, folder, *cpus):
+    prefixes = [["taskset", "-c", cpu] if cpu is not None else [] for cpu in cpus]
+    return run_with_prefixes(site, folder, prefixes, site.build("life.c"), "ring")
+
+
+@needs_two_cores
+def test_ranks_with_a_core_each(site, tmp_path):
+    run = run_on(site, tmp_path, CPUS[1], CPUS[0])
+    for rank, cpu in zip(run.summary["ranks"], (CPUS[1], CPUS[0])):
+        folder = Path(f"/sys/devices/system/cpu/cpu{cpu}")
+        assert (rank["host"], rank["cpus"], rank["bound"]) == (socket.gethostname(), str(cpu), True)
+        assert rank["packages"] == (folder / "topology/physical_package_id").read_text().strip()
+        assert rank["numa_nodes"] == next((node.name[4:] for node in folder.glob("node*")), "0")
+    assert run.summary["warnings"] == []
+
+
+def test_ranks_that_share_a_core(site, tmp_path):
+    (warning,) = run_on(site, tmp_path, CPUS[0], CPUS[0]).summary["warnings"]
+    assert warning.startswith("Ranks 0-1: ranks share a core")
+
+
+@needs_two_cores
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < os.cpu_count(), reason="needs every core")
+def test_a_rank_that_is_not_bound(site, tmp_path):
+    (warning,) = run_on(site, tmp_path, CPUS[0], None).summary["warnings"]
+    assert warning.startswith("Rank 1: not bound")
+
+
+def test_clocks_that_are_far_apart(site, tmp_path):
+    def shifted(seconds):
+        own_user = [] if os.geteuid() == 0 else ["--map-current-user"]
+        return ["unshare", *own_user, "--time", "--fork", f"--monotonic={seconds}"]
+
+    if site.execute([*shifted(1), "true"], status=None).returncode:
+        pytest.skip("needs time namespaces")
+    run = run_with_prefixes(site, tmp_path, [[], shifted(1000), [], shifted(5000)],
+                            "--clock", "monotonic", site.build("life.c"), "ring", 150)
+    assert_all_linked(run, 600)
+    clock = run.summary["clock"]
+    assert (clock["domains"], clock["source"]) == (3, "monotonic")
+    assert clock["repaired"] < 6 and clock["max_error_s"] < 1
+    assert run.summary["run"]["wall_s"] < 1 + max(rank["wall_s"] for rank in run.summary["ranks"])
+    assert all(int(row["send_ns"]) <= int(row["recv_ns"]) for row in run.dump("messages"))

@@ -1,0 +1,86 @@
+import os
+import signal
+import time
+
+import pytest
+
+from harness import HANG_SECONDS, Run, assert_all_linked, line_of
+
+
+def test_polls_fold_with_exact_counts(site, tmp_path):
+    run = site.profile(tmp_path, 1, site.build("life.c"), "polling", 200000)
+    assert run.counts()["MPI_Iprobe"] == 400000
+    assert run.counts()["MPI_Test"] == 200000
+    assert [row["calls"] for row in run.summary["sites"] if row["call"] == "MPI_Iprobe"] == [200000] * 2
+    polls = [event for event in run.dump("events") if event["kind"] == "poll"]
+    assert sum(int(event["calls"]) for event in polls) == 600000
+    assert len(polls) < 60000
+    assert_all_linked(run, 1)
+
+
+def test_many_chunks_with_tags_that_do_not_repeat(site, tmp_path):
+    run = site.profile(tmp_path, 1, site.build("life.c"), "new_tags", 100000)
+    assert_all_linked(run, 100000)
+    assert [int(row["tag"]) for row in run.dump("messages")] == [i % 30000 for i in range(100000)]
+    send = run.rows("sites", "call")["MPI_Send"]
+    assert (send["calls"], send["bytes"], send["function"]) == (100000, 400000, "pass_round")
+    assert send["line"] == line_of("life.c", "the ring's send")
+
+
+@pytest.mark.parametrize("option", [("--mode", "profile"), ("--max-size", "20k")])
+def test_totals_stay_exact_without_a_whole_trace(site, tmp_path, option):
+    run = site.profile(tmp_path, 1, *option, site.build("life.c"), "ring", 300000)
+    assert run.counts()["MPI_Send"] == run.counts()["MPI_Wait"] == 300000
+    assert run.rows("calls")["MPI_Send"]["bytes"] == 1200000
+    if "profile" in option:
+        assert run.summary["messages"] is None
+        assert "profile" in site.command("dump", run.folder, "events", status=1).stderr
+    else:
+        assert 0 < run.summary["messages"]["linked"] < 300000
+        assert run.warnings("MPIPROF_MAX_SIZE")
+
+
+def test_fork_chdir_and_errno(site, tmp_path):
+    run = site.profile(tmp_path, 2, site.build("life.c"), "wander")
+    assert run.counts()["MPI_Comm_size"] == 2
+    assert run.counts()["MPI_Comm_rank"] == 2 * 100001
+    assert_all_linked(run, 20)
+
+
+@pytest.mark.parametrize("mapping", ["folder", "memory"])
+def test_a_killed_run_keeps_its_calls(site, tmp_path, mapping):
+    job = site.start(
+        site.profiled(2, "--dir", "run", "--mapping", mapping, site.build("life.c"), "stuck", 7000),
+        tmp_path)
+    processes = [int(job.stdout.readline().split()[1]) for _ in range(2)]
+    run = Run(site, tmp_path / "run")
+
+    def last_calls():
+        return [(rank["last_call"]["name"], rank["last_call"]["returned"])
+                for rank in run.report()["ranks"]]
+
+    try:
+        deadline = time.monotonic() + HANG_SECONDS
+        while not all((run.folder / f"ranks/0/{rank}.{'live' if mapping == 'folder' else 'tail'}")
+                      .exists() for rank in range(2)) or last_calls() != [
+                          ("MPI_Wait", True), ("MPI_Recv", False)]:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    finally:
+        for process in processes:
+            os.kill(process, signal.SIGSTOP)
+        for process in processes:
+            try:
+                os.kill(process, signal.SIGKILL)
+            except ProcessLookupError:
+                pass
+        site.finish(job, status=None)
+
+    summary = run.report()
+    assert not summary["run"]["complete"]
+    assert summary["ranks"][1]["last_call"] == {
+        "name": "MPI_Recv", "peer": 0, "tag": 77, "returned": False}
+    assert run.counts()["MPI_Send"] == run.counts()["MPI_Wait"] == 14000
+    assert summary["messages"]["linked"] == 14000
+    assert "Rank 1 was last seen inside MPI_Recv, peer 0, tag 77." in site.command(
+        "report", run.folder).stdout

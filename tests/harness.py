@@ -1,0 +1,137 @@
+"""Builds the test programs, and runs them under an installed mpiprof."""
+
+import csv
+import io
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS = ROOT / "tests/programs"
+HANG_SECONDS = 240
+
+
+class Run:
+    """A run's folder, and what its job printed."""
+
+    def __init__(self, site, folder, done=None):
+        self.site, self.folder, self.done = site, folder, done
+
+    def report(self):
+        return json.loads(self.site.command("report", self.folder, "--format", "json").stdout)
+
+    @property
+    def summary(self):
+        return json.loads((self.folder / "summary.json").read_text())
+
+    def rows(self, name, key="name"):
+        return {row[key]: row for row in self.summary[name]}
+
+    def counts(self):
+        return {name: row["calls"] for name, row in self.rows("calls").items()}
+
+    def dump(self, table):
+        text = self.site.command("dump", self.folder, table).stdout
+        return list(csv.DictReader(io.StringIO(text, newline="")))
+
+    def printed(self):
+        """The lines of the form `name number...` that the program wrote."""
+        values = {}
+        for words in map(str.split, self.done.stdout.splitlines()):
+            values.setdefault(words[0], []).extend(map(float, words[1:]))
+        return values
+
+    def warnings(self, about):
+        return [text for text in self.summary["warnings"] if about in text]
+
+
+class Site:
+    """An installation of mpiprof, and the MPI that it was built for."""
+
+    def __init__(self, prefix, mpi_bin, build_folder):
+        self.prefix, self.mpi_bin, self.build_folder = prefix, mpi_bin, build_folder
+        self.mpiprof = prefix / "bin/mpiprof"
+        self.library = prefix / "lib/libmpiprof.so"
+        self.link_flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib",
+                           "-lmpiprof"]
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if "MPIPROF_" not in name},
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+            "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+            "OMPI_MCA_pml": "ob1",
+            "OMPI_MCA_btl": "self,vader",
+        }
+        self.version = self.execute([self.tool("mpirun"), "--version"]).stdout
+        self.is_open_mpi = "HYDRA" not in self.version
+        self.built = {}
+
+    def tool(self, name):
+        return self.mpi_bin / name
+
+    def start(self, command, folder=None, variables=None):
+        return subprocess.Popen(
+            [str(word) for word in command], cwd=folder, start_new_session=True,
+            env={**self.environment, **(variables or {})},
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def finish(self, process, status=0):
+        try:
+            output, errors = process.communicate(timeout=HANG_SECONDS)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGTERM)
+            raise
+        done = subprocess.CompletedProcess(
+            process.args, process.returncode, output.decode(), errors.decode(errors="replace"))
+        assert status in (None, done.returncode), f"{done.args}\n{done.stdout}\n{done.stderr}"
+        return done
+
+    def execute(self, command, folder=None, variables=None, status=0):
+        return self.finish(self.start(command, folder, variables), status)
+
+    def command(self, *arguments, **options):
+        return self.execute([self.mpiprof, *arguments], **options)
+
+    def build(self, source, *flags, linked=False, name=None):
+        key = (source, flags, linked, name)
+        if key not in self.built:
+            source = PROGRAMS / source
+            compiler = {".c": "mpicc", ".cpp": "mpicxx"}.get(source.suffix, "mpif90")
+            folder = self.build_folder / str(len(self.built))
+            folder.mkdir()
+            self.execute(
+                [self.tool(compiler), "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread", source,
+                 "-o", name or source.stem, *flags, *(self.link_flags if linked else []),
+                 f"-Wl,-rpath,{self.mpi_bin.parent}/lib"], folder)
+            self.built[key] = folder / (name or source.stem)
+        return self.built[key]
+
+    def launcher(self, ranks, *command):
+        return [self.tool("mpirun"), "-n", ranks, *command]
+
+    def profiled(self, ranks, *command):
+        return self.launcher(ranks, self.mpiprof, "run", *command)
+
+    def profile(self, folder, ranks, *command, variables=None, status=0):
+        """Runs a command under `mpiprof run`, with options for that first if there are any."""
+        done = self.execute(self.profiled(ranks, "--dir", "run", *command), folder, variables, status)
+        return Run(self, folder / "run", done)
+
+
+def line_of(source, mark):
+    """The number of the one line of a test program that holds `mark`."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    (number,) = [index for index, line in enumerate(lines, 1) if mark in line]
+    return number
+
+
+def assert_all_linked(run, messages):
+    assert run.summary["run"]["complete"]
+    found = run.summary["messages"]
+    assert (found["linked"], found["unmatched_sends"], found["unmatched_receives"],
+            found["ambiguous"]) == (messages, 0, 0, 0)
+    collectives = run.summary["collectives"]
+    assert (collectives["incomplete"], collectives["mismatched"]) == (0, 0)

@@ -1,0 +1,63 @@
+"""Unmodified programs, checked against Open MPI's own counters and the programs' own timers."""
+
+import re
+import shutil
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("system_mpi", "open_mpi")
+
+MELT = "/usr/share/lammps/examples/melt/in.melt"
+HPCC_INPUT = "/usr/share/doc/hpcc/examples/_hpccinf.txt"
+
+
+def monitored_pairs(site, folder, ranks, *command):
+    site.execute(site.launcher(ranks, *command), folder, {
+        "OMPI_MCA_pml": "ob1,monitoring",
+        "OMPI_MCA_pml_monitoring_enable": "2",
+        "OMPI_MCA_pml_monitoring_enable_output": "3",
+        "OMPI_MCA_pml_monitoring_filename": str(folder / "monitor"),
+    })
+    text = "".join(path.read_text() for path in folder.glob("monitor.*.prof"))
+    return sorted(re.findall(r"^E\t(\d+)\t(\d+)\t(\d+) bytes\t(\d+) msgs", text, re.MULTILINE))
+
+
+def test_lammps_messages_equal_open_mpis_counts(site, tmp_path):
+    command = "lmp", "-in", MELT, "-log", "none"
+    expected = monitored_pairs(site, tmp_path, 4, *command)
+    run = site.profile(tmp_path, 4, *command)
+    assert len(expected) >= 8
+    assert [(row["sender"], row["receiver"], row["bytes"], row["messages"])
+            for row in run.dump("matrix")] == expected
+    messages = run.summary["messages"]
+    assert messages["linked"] == sum(int(pair[3]) for pair in expected)
+    assert messages["bytes"] == sum(int(pair[2]) for pair in expected)
+    assert messages["unmatched_sends"] == messages["unmatched_receives"] == 0
+
+
+def test_lammps_pair_time(site, tmp_path):
+    script = re.sub(r"run\s+250", "run 3000", open(MELT).read())
+    (tmp_path / "in.melt").write_text(script)
+    run = site.profile(tmp_path, 2, "lmp", "-in", "in.melt", "-log", "none")
+    (pair_s,) = re.findall(r"^Pair +\| \S+ +\| (\S+)", run.done.stdout, re.MULTILINE)
+    functions = run.rows("functions")
+    sampled_s = functions["LAMMPS_NS::PairLJCut::compute(int, int)"]["total_s"] / 2
+    # LAMMPS's timer runs on while another process has the core.
+    off_cpu_s = sum(rank["off_cpu_s"] for rank in run.summary["ranks"]) / 2
+    assert 0.9 * (float(pair_s) - off_cpu_s) <= sampled_s <= 1.1 * float(pair_s)
+
+
+def test_hpcc(site, tmp_path):
+    shutil.copy(HPCC_INPUT, tmp_path / "hpccinf.txt")
+    text = (tmp_path / "hpccinf.txt").read_text()
+    for name, value in ("Ns", 400), ("Ps", 1):
+        text = re.sub(rf"(?m)^\d+( +{name})$", rf"{value}\1", text)
+    (tmp_path / "hpccinf.txt").write_text(text)
+    run = site.profile(tmp_path, 2, "hpcc")
+    assert "Success=1" in (tmp_path / "hpccoutf.txt").read_text()
+    assert "mpiprof: hpcc, 2 ranks" in run.done.stderr
+    assert run.counts()["MPI_Cancel"] > 0
+    messages = run.summary["messages"]
+    assert messages["linked"] > 1000
+    assert messages["unmatched_sends"] == messages["unmatched_receives"] == messages["ambiguous"] == 0
+    assert run.summary["collectives"]["incomplete"] == run.summary["collectives"]["mismatched"] == 0
