@@ -1,8 +1,9 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/src -Isrc \
-	-DLIBRARY_FOLDER='"$(libdir)"' -DHELPER_FOLDER='"$(pkglibexecdir)"' \
-	-DLIBUNWIND_FOLDER='"$(UNWIND_LIBDIR)"' $(ZSTD_CFLAGS) $(JANSSON_CFLAGS)
+FOLDER_FLAGS = -DLIBRARY_FOLDER='"$(libdir)"' -DHELPER_FOLDER='"$(pkglibexecdir)"' \
+	-DLIBUNWIND_FOLDER='"$(UNWIND_LIBDIR)"'
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/src -Isrc $(FOLDER_FLAGS) \
+	$(ZSTD_CFLAGS) $(JANSSON_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-strict-aliasing \
 	-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(WERROR)
@@ -128,6 +129,13 @@ mpiprof_symbols_LDADD = $(OFFLINE_LIBS) $(DW_LIBS) $(DEMANGLER_LIBS)
 mpiprof_merge_SOURCES = src/cli/merge_main.c src/analysis/exchange_mpi.c
 mpiprof_merge_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 mpiprof_merge_LDADD = $(OFFLINE_LIBS) $(MPI_LIBS)
+
+# For clang-tidy, which runs at the top of the source tree.
+.PHONY: print-lint-flags
+print-lint-flags:
+	@echo -include $(abs_builddir)/config.h -Iinclude -Isrc -Itests -isystem $(abs_builddir)/src \
+		$(FOLDER_FLAGS) $(WHOLE_MPI_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
+		$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CMOCKA_CFLAGS)
 
 EXTRA_DIST = $(GENERATOR) src/wrappers/exports.map
 

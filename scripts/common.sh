@@ -1,0 +1,62 @@
+# What scripts/demo and scripts/check share. They source it from the top of the tree.
+# shellcheck shell=bash
+
+BUILD_PACKAGES=(gcc g++ make autoconf automake libtool pkg-config python3 libopenmpi-dev
+    openmpi-bin libunwind-dev libhwloc-dev libdw-dev libzstd-dev libjansson-dev)
+
+# Open MPI refuses to run as root, or with more ranks than cores, unless it is told to.
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+
+say() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+# install_missing PACKAGE...: on Debian and Ubuntu, installs what is missing of the packages that
+# the build needs and those given. Elsewhere it only lists them.
+install_missing() {
+    local package missing=() as_root=()
+    if ! command -v apt-get >/dev/null; then
+        say "this is not Debian or Ubuntu. It needs what those call: ${BUILD_PACKAGES[*]} $*"
+        return
+    fi
+    for package in "${BUILD_PACKAGES[@]}" "$@"; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    say "installing ${missing[*]}"
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq &&
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null && return
+    say "could not install them. Ask an administrator to run: apt-get install ${missing[*]}"
+    exit 1
+}
+
+# quietly LOG COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local log=$1
+    shift
+    "$@" >"$log" 2>&1 || {
+        tail -n 60 "$log" >&2
+        return 1
+    }
+}
+
+# build_in FOLDER CONFIGURE_ARGUMENT...: builds there, and installs under FOLDER/prefix.
+build_in() {
+    local folder=$PWD/$1
+    shift
+    local arguments=("--prefix=$folder/prefix" "$@")
+    mkdir -p "$folder"
+    say "building in $folder"
+    [[ -x configure ]] || quietly "$folder/step.log" autoreconf -i || return
+    if [[ ! -f $folder/Makefile || $(cat "$folder/arguments" 2>/dev/null) != "${arguments[*]}" ]]; then
+        (cd "$folder" && quietly step.log ../configure "${arguments[@]}" &&
+            quietly step.log make clean) || return
+        echo "${arguments[*]}" >"$folder/arguments"
+    fi
+    quietly "$folder/step.log" make -C "$folder" -j "$(nproc)" install
+}
