@@ -1,26 +1,42 @@
-/* What the order of events says about the clocks, window by window, and what follows from it.
+/* What the order of events says about the clocks, and what follows from it.
  *
- * If everything from domain A took at least L to reach B, by the present fits, then A's clock can
- * move forward against B's by at most L. A negative L shows that the fits are wrong. */
+ * If something from domain A took L to reach B by the first fits, then at that moment A's clock can
+ * be shifted forward against B's by at most L. A negative L shows that the fits are wrong.
+ *
+ * Two assumptions carry a bound to other moments. The rates of two clocks differ by at most
+ * 100 ppm, and that difference wanders by at most 10 ppm to either side. */
 #pragma once
 
 #include "util/array.h"
 
 struct bound {
-    uint64_t window, from, to;
-    int64_t least_ns;
+    uint64_t from, to;
+    int64_t at_ns, least_ns;
 };
 
-struct bounds {
-    const struct array *sorted; /* struct bound, by window. */
-    size_t domains, windows;
-    int64_t window_ns;
+/* Shifts are given at evenly spaced moments, as [moment][domain], and run straight between them. */
+struct grid {
+    size_t domains, moments;
+    int64_t start_ns, step_ns;
 };
 
-/* Finds how far to move each domain in each window, no further than needed, so that everything
- * takes `margin_ns` or as near to it as can be. Domain 0 stays. `shifts_ns` is [window][domain]. */
-void bounds_solve(const struct bounds *bounds, int64_t margin_ns, int64_t *shifts_ns);
+static inline int64_t grid_ns(const struct grid *grid, size_t moment)
+{
+    return grid->start_ns + (int64_t)moment * grid->step_ns;
+}
 
-/* The most that any domain can be off from domain 0, if clocks drift apart by no more than
- * 2 ppm beyond their fits. Negative if some domain has no bounds in both directions. */
-int64_t bounds_error_ns(const struct bounds *bounds);
+/* Sorts the bounds, and drops those that others imply. The functions below need this done. */
+void bounds_prepare(struct array *bounds);
+
+/* Finds shifts by which everything takes `margin_ns`, or as near to it as can be. Domain 0 stays,
+ * and the others move no further than needed. */
+void bounds_solve(const struct array *bounds, const struct grid *grid, int64_t margin_ns,
+                  int64_t *shifts_ns);
+
+/* The same with one shift for each domain, which holds for the whole run. */
+void bounds_solve_steady(const struct array *bounds, size_t domains, int64_t *shifts_ns);
+
+/* The most that any two domains can disagree after these shifts, however they were chosen.
+ * Negative if some domain has no bounds in both directions. */
+int64_t bounds_error_ns(const struct array *bounds, const struct grid *grid,
+                        const int64_t *shifts_ns);

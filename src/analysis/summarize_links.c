@@ -45,7 +45,8 @@ static void add_link(void *context, const struct link *link)
                      link->send->channel.receiver, link->receive->completed.exit_ticks, true);
 }
 
-/* All pairs of members are ordered, but those with the last to enter say the most. */
+/* All pairs of members are ordered, but those with the last to enter say the most. It is known
+ * by its short stay, which does not depend on how well the clocks agree. */
 static void add_instance(void *context, const struct instance *instance)
 {
     const struct timeline *timeline = &((struct step_state *)context)->summary->timeline;
@@ -53,12 +54,13 @@ static void add_instance(void *context, const struct instance *instance)
         return;
     const struct member *members = instance->members;
     const struct member *last = members;
-    int64_t last_ns = INT64_MIN;
+    int64_t shortest_ns = INT64_MAX;
     for (size_t i = 0; i < instance->count; i++) {
-        int64_t enter_ns = timeline_ns(timeline, members[i].rank, members[i].posted.enter_ticks);
-        if (enter_ns > last_ns) {
+        int64_t stay_ns = timeline_ns(timeline, members[i].rank, members[i].completed.exit_ticks) -
+                          timeline_ns(timeline, members[i].rank, members[i].posted.enter_ticks);
+        if (members[i].completed.exit_ticks && stay_ns < shortest_ns) {
             last = &members[i];
-            last_ns = enter_ns;
+            shortest_ns = stay_ns;
         }
     }
     for (const struct member *member = members; member < members + instance->count; member++) {
@@ -134,8 +136,8 @@ enum outcome summarize_links(struct summary *summary, struct worker *worker)
     exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, &state);
     enum outcome outcome = worker_agree(worker);
     if (outcome == OUTCOME_DONE) {
-        summary->repaired = state.results.repaired +
-                            tightening_apply(&state.tightening, timeline, summary->wall_ns);
+        summary->repaired =
+            state.results.repaired + tightening_apply(&state.tightening, timeline, &summary->ranks);
         outcome = worker_agree(worker);
     }
     tightening_close(&state.tightening);

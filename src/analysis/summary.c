@@ -29,22 +29,26 @@ void summary_free(struct summary *summary)
     pool_free(&summary->pool);
 }
 
-void summary_settle_origin(struct summary *summary)
+struct span span_of_ranks(const struct array *ranks, const struct timeline *timeline)
 {
     int64_t start_ns = INT64_MAX;
     int64_t end_ns = INT64_MIN;
-    ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
+    ARRAY_EACH (const struct rank_row, row, ranks) {
         if (row->readable) {
-            int64_t from_ns = timeline_ns(&summary->timeline, row->rank, row->start_ticks);
-            int64_t to_ns = timeline_ns(&summary->timeline, row->rank, row->end_ticks);
+            int64_t from_ns = timeline_ns(timeline, row->rank, row->start_ticks);
+            int64_t to_ns = timeline_ns(timeline, row->rank, row->end_ticks);
             start_ns = LESSER(start_ns, from_ns);
             end_ns = GREATER(end_ns, to_ns);
         }
     }
-    if (start_ns > end_ns)
-        return;
-    summary->wall_ns = end_ns - start_ns;
+    return start_ns > end_ns ? (struct span){0} : (struct span){start_ns, end_ns - start_ns};
+}
+
+void summary_settle_origin(struct summary *summary)
+{
+    struct span span = span_of_ranks(&summary->ranks, &summary->timeline);
+    summary->wall_ns = span.length_ns;
     ARRAY_EACH (struct domain, domain, &summary->timeline.domains)
         ARRAY_EACH (struct knot, knot, &domain->knots)
-            knot->ns -= start_ns;
+            knot->ns -= span.start_ns;
 }

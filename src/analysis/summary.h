@@ -52,5 +52,12 @@ void summary_free(struct summary *summary);
 enum outcome summarize_totals(struct summary *summary, struct worker *worker);
 enum outcome summarize_links(struct summary *summary, struct worker *worker);
 
+struct span {
+    int64_t start_ns, length_ns;
+};
+
+/* From the first start to the last end of those struct rank_row that can be read. */
+struct span span_of_ranks(const struct array *ranks, const struct timeline *timeline);
+
 /* On worker 0: moves time zero to the first return of MPI_Init, and measures the run from it. */
 void summary_settle_origin(struct summary *summary);

@@ -3,43 +3,64 @@
 #include <stdlib.h>
 
 #include "analysis/clock_bounds.h"
-#include "analysis/sorter.h"
+#include "analysis/summary.h"
 #include "analysis/tags.h"
 #include "util/common.h"
 #include "util/memory.h"
 
-#define MOST_PASSES 8
+#define MOST_CORRECTIONS 3
+#define LEAST_WINDOWS 8
 #define MOST_WINDOWS 8192
 #define MOST_KNOTS (1 << 18) /* Of all domains together. */
-#define LEAST_WINDOW_NS (250 * NS_PER_MS)
+#define USUAL_WINDOW_NS (250 * NS_PER_MS)
+#define FAR_OFF_NS (100 * NS_PER_MS)
+#define UNMEASURED_MARGIN_NS (100 * NS_PER_US)
+
+/* Of the orderings from one domain to another in a window, the one that took least time. */
+struct quickest {
+    uint64_t from, to, window;
+    int64_t latency_ns;
+    uint64_t from_ticks, to_ticks;
+};
 
 /* What one pass over the orderings finds. */
 struct survey {
-    struct table bounds;
+    struct grid grid;
+    struct table quickest;
     struct violations {
         uint64_t all, messages;
         int64_t worst_ns;
     } violations;
 };
 
-static const struct layout bound_layout = LAYOUT_OF_NUMBERS(RECORD_BOUND, struct bound);
+/* On worker 0. Every correction starts afresh from the first fits. */
+struct corrector {
+    struct timeline *timeline;
+    struct timeline first;
+    int64_t margin_ns;
+    int corrections;
+    bool moved_whole;
+};
+
+static const struct layout quickest_layout = LAYOUT_OF_NUMBERS(RECORD_BOUND, struct quickest);
 static const struct layout violations_layout = LAYOUT_OF_NUMBERS(RECORD_COUNTS, struct violations);
 
-static int64_t latency_of(const struct timeline *timeline, const struct ordering *ordering)
+static int64_t domain_ns(const struct timeline *timeline, uint64_t domain, uint64_t ticks)
 {
-    return fit_ns(timeline_knots(timeline, ordering->to_domain), ordering->to_ticks) -
-           fit_ns(timeline_knots(timeline, ordering->from_domain), ordering->from_ticks);
+    return fit_ns(timeline_knots(timeline, domain), ticks);
 }
 
 void tightening_open(struct tightening *tightening, struct worker *worker,
                      const struct timeline *timeline, const struct array *proven)
 {
-    *tightening =
-        (struct tightening){.worker = worker, .latency_ns = proven->count ? INT64_MAX : NS_PER_US};
+    *tightening = (struct tightening){.worker = worker, .margin_ns = UNMEASURED_MARGIN_NS};
     spool_open(&tightening->orderings, worker, sizeof(struct ordering));
     ARRAY_EACH (const struct ordering, ordering, proven) {
         spool_put(&tightening->orderings, ordering);
-        tightening->latency_ns = LESSER(tightening->latency_ns, latency_of(timeline, ordering));
+        /* A whole round trip, since an application's messages are slower than the quickest. */
+        int64_t margin_ns = 2 * (domain_ns(timeline, ordering->to_domain, ordering->to_ticks) -
+                                 domain_ns(timeline, ordering->from_domain, ordering->from_ticks));
+        tightening->margin_ns = LESSER(tightening->margin_ns, margin_ns);
     }
 }
 
@@ -48,13 +69,21 @@ void tightening_close(struct tightening *tightening)
     spool_close(&tightening->orderings);
 }
 
-static void add_bound(struct survey *survey, const struct bound *found)
+/* Ties are broken, so that the result does not depend on which worker saw what. */
+static bool is_quicker(const struct quickest *a, const struct quickest *b)
 {
-    struct bound *bound = table_find(&survey->bounds, found);
-    if (bound)
-        bound->least_ns = LESSER(bound->least_ns, found->least_ns);
-    else
-        table_put(&survey->bounds, found);
+    if (a->latency_ns != b->latency_ns)
+        return a->latency_ns < b->latency_ns;
+    return a->to_ticks != b->to_ticks ? a->to_ticks < b->to_ticks : a->from_ticks < b->from_ticks;
+}
+
+static void add_candidate(struct survey *survey, const struct quickest *candidate)
+{
+    struct quickest *known = table_find(&survey->quickest, candidate);
+    if (!known)
+        table_put(&survey->quickest, candidate);
+    else if (is_quicker(candidate, known))
+        *known = *candidate;
 }
 
 static void add_violations(struct survey *survey, struct violations more)
@@ -66,11 +95,11 @@ static void add_violations(struct survey *survey, struct violations more)
 
 static void absorb(void *survey, struct cursor in)
 {
-    struct bound bound;
+    struct quickest quickest;
     struct violations violations;
     for (struct section section; section_next(&in, &section);) {
-        if (record_read(&section, &bound_layout, &bound, NULL))
-            add_bound(survey, &bound);
+        if (record_read(&section, &quickest_layout, &quickest, NULL))
+            add_candidate(survey, &quickest);
         else if (record_read(&section, &violations_layout, &violations, NULL))
             add_violations(survey, violations);
     }
@@ -79,60 +108,98 @@ static void absorb(void *survey, struct cursor in)
 static void pack(void *state, struct buffer *out)
 {
     const struct survey *survey = state;
-    record_write_all(out, &bound_layout, &survey->bounds.entries);
+    record_write_all(out, &quickest_layout, &survey->quickest.entries);
     record_write(out, &violations_layout, &survey->violations);
 }
 
-static int by_key(const void *a, const void *b)
+/* Collective. Worker 0's grid, which spans the run as the timeline now has it. */
+static struct grid agree_on_grid(struct exchange *exchange, const struct timeline *timeline,
+                                 const struct array *ranks)
 {
-    return compare_words(a, b, 3);
+    struct span span = exchange->worker == 0 ? span_of_ranks(ranks, timeline) : (struct span){0};
+    const size_t domains = exchange_max(exchange, timeline->domains.count);
+    const int64_t length_ns = (int64_t)exchange_max(exchange, (uint64_t)span.length_ns);
+    size_t windows = LESSER((size_t)(length_ns / USUAL_WINDOW_NS), MOST_WINDOWS);
+    windows = GREATER(LESSER(windows, MOST_KNOTS / domains), LEAST_WINDOWS);
+    return (struct grid){
+        .domains = domains,
+        .moments = windows + 1,
+        .start_ns = (int64_t)exchange_max(exchange, (uint64_t)span.start_ns),
+        .step_ns = GREATER(length_ns / (int64_t)windows + 1, NS_PER_US),
+    };
+}
+
+/* What lies before the run and what lies after it, as synchronisations do, have a window each. */
+static uint64_t window_of(const struct grid *grid, int64_t ns)
+{
+    if (ns < grid->start_ns)
+        return 0;
+    return LESSER((uint64_t)((ns - grid->start_ns) / grid->step_ns) + 1, grid->moments);
 }
 
 /* Collective. Worker 0 gets the whole result. */
 static void take_survey(struct tightening *tightening, struct segment all,
-                        const struct timeline *timeline, const struct bounds *grid,
-                        struct survey *survey)
+                        const struct timeline *timeline, struct survey *survey)
 {
-    *survey = (struct survey){.bounds = TABLE_OF(struct bound, 3)};
     struct spool_reader reader;
     spool_read(&reader, &tightening->orderings, all);
     uint64_t count = 0;
     for (const struct ordering *ordering; (ordering = spool_next(&reader));) {
         if (count++ % 65536 == 0 && !worker_may_go_on(tightening->worker))
             break;
-        int64_t to_ns = fit_ns(timeline_knots(timeline, ordering->to_domain), ordering->to_ticks);
-        int64_t latency_ns = latency_of(timeline, ordering);
-        uint64_t window = (uint64_t)GREATER(to_ns, 0) / (uint64_t)grid->window_ns;
-        add_bound(survey, &(struct bound){LESSER(window, grid->windows - 1), ordering->from_domain,
-                                          ordering->to_domain, latency_ns});
+        int64_t to_ns = domain_ns(timeline, ordering->to_domain, ordering->to_ticks);
+        int64_t latency_ns =
+            to_ns - domain_ns(timeline, ordering->from_domain, ordering->from_ticks);
+        add_candidate(survey, &(struct quickest){ordering->from_domain, ordering->to_domain,
+                                                 window_of(&survey->grid, to_ns), latency_ns,
+                                                 ordering->from_ticks, ordering->to_ticks});
         if (latency_ns < 0)
             add_violations(survey, (struct violations){1, ordering->is_message, -latency_ns});
     }
     exchange_reduce(tightening->worker->exchange, &(struct reduction){absorb, pack}, survey);
-    table_sort(&survey->bounds, by_key);
 }
 
-/* The new fit has a knot in the middle of each window. A shift is held back where it would make
- * time run at less than half its speed. */
-static void shift_domain(struct array *knots, const struct bounds *grid, const int64_t *shifts_ns)
+static struct array bounds_of(const struct corrector *corrector, const struct survey *survey)
 {
-    if (grid->windows == 1) {
-        ARRAY_EACH (struct knot, knot, knots)
-            knot->ns += shifts_ns[0];
-        return;
+    struct array bounds = ARRAY_OF(struct bound);
+    TABLE_EACH (const struct quickest, quickest, &survey->quickest) {
+        struct bound bound = {
+            .from = quickest->from,
+            .to = quickest->to,
+            .at_ns = domain_ns(corrector->timeline, quickest->to, quickest->to_ticks),
+            .least_ns = domain_ns(&corrector->first, quickest->to, quickest->to_ticks) -
+                        domain_ns(&corrector->first, quickest->from, quickest->from_ticks),
+        };
+        array_push(&bounds, &bound);
     }
+    bounds_prepare(&bounds);
+    return bounds;
+}
+
+static void move_whole(struct timeline *timeline, const int64_t *shifts_ns)
+{
+    for (size_t domain = 1; domain < timeline->domains.count; domain++)
+        ARRAY_EACH (struct knot, knot, timeline_knots(timeline, domain))
+            knot->ns += shifts_ns[domain];
+}
+
+/* The new fit has a knot at each moment. A shift is held back where it would make time run at more
+ * than twice its speed. */
+static void shift_domain(struct corrector *corrector, size_t domain, const struct grid *grid,
+                         const int64_t *shifts_ns)
+{
     struct array shifted = ARRAY_OF(struct knot);
-    for (size_t window = 0; window < grid->windows; window++) {
-        int64_t middle_ns = (int64_t)window * grid->window_ns + grid->window_ns / 2;
-        struct knot knot = {fit_ticks(knots, middle_ns),
-                            middle_ns + shifts_ns[window * grid->domains]};
-        const struct knot *last = array_last(&shifted);
-        if (last)
-            knot.ns = GREATER(knot.ns, last->ns + grid->window_ns / 2);
-        /* A counter that began after time zero has no reading for the first windows. */
+    int64_t least_ns = INT64_MIN;
+    for (size_t moment = 0; moment < grid->moments; moment++) {
+        int64_t ns = grid_ns(grid, moment);
+        int64_t first_ns = GREATER(ns - shifts_ns[moment * grid->domains + domain], least_ns);
+        least_ns = first_ns + grid->step_ns / 2;
+        struct knot knot = {fit_ticks(timeline_knots(&corrector->first, domain), first_ns), ns};
+        /* A counter that began after time zero has no reading for the first moments. */
         if ((int64_t)knot.ticks >= 0)
             array_push(&shifted, &knot);
     }
+    struct array *knots = timeline_knots(corrector->timeline, domain);
     if (shifted.count >= 2) {
         array_free(knots);
         *knots = shifted;
@@ -141,67 +208,79 @@ static void shift_domain(struct array *knots, const struct bounds *grid, const i
     }
 }
 
-static void correct(struct timeline *timeline, const struct bounds *grid, int64_t margin_ns)
+static void measure_error(struct corrector *corrector, const struct survey *survey,
+                          const struct array *bounds, int64_t *shifts_ns)
 {
-    int64_t *shifts_ns = memory_allocate(grid->windows * grid->domains, sizeof *shifts_ns);
-    if (!shifts_ns)
-        return;
-    bounds_solve(grid, margin_ns, shifts_ns);
-    for (size_t domain = 1; domain < grid->domains; domain++)
-        shift_domain(timeline_knots(timeline, domain), grid, shifts_ns + domain);
-    free(shifts_ns);
+    const struct grid *grid = &survey->grid;
+    for (size_t i = 0; i < grid->moments * grid->domains; i++) {
+        size_t domain = i % grid->domains;
+        int64_t ns = grid_ns(grid, i / grid->domains);
+        uint64_t ticks = fit_ticks(timeline_knots(corrector->timeline, domain), ns);
+        shifts_ns[i] = domain ? ns - domain_ns(&corrector->first, domain, ticks) : 0;
+    }
+    int64_t error_ns = bounds_error_ns(bounds, grid, shifts_ns);
+    /* What arrives before it left is early by its time on the way, too. */
+    int64_t seen_ns =
+        survey->violations.all ? survey->violations.worst_ns + corrector->margin_ns : 0;
+    corrector->timeline->max_error_ns = error_ns < 0 ? ERROR_UNKNOWN : GREATER(error_ns, seen_ns);
 }
 
-static struct bounds grid_for(size_t domains, int64_t length_ns, bool single)
+/* Corrects the timeline and returns true, or leaves it and states its error. */
+static bool correct(struct corrector *corrector, const struct survey *survey)
 {
-    size_t most = single ? 1 : GREATER(LESSER(MOST_KNOTS / domains, MOST_WINDOWS), 2);
-    size_t windows = LESSER((size_t)(length_ns / LEAST_WINDOW_NS) + 1, most);
-    return (struct bounds){
-        .domains = domains,
-        .windows = windows,
-        .window_ns = length_ns / (int64_t)windows + 1,
-    };
+    const struct grid *grid = &survey->grid;
+    int64_t *shifts_ns = memory_allocate(grid->moments * grid->domains, sizeof *shifts_ns);
+    if (!shifts_ns || corrector->first.domains.count != grid->domains) {
+        free(shifts_ns);
+        return false;
+    }
+    struct array bounds = bounds_of(corrector, survey);
+    const bool untouched = !corrector->moved_whole && !corrector->corrections;
+    const bool due = survey->violations.all || (corrector->moved_whole && !corrector->corrections);
+    const bool again = due && corrector->corrections < MOST_CORRECTIONS;
+    if (!again) {
+        measure_error(corrector, survey, &bounds, shifts_ns);
+    } else if (untouched && survey->violations.worst_ns > FAR_OFF_NS) {
+        /* Clocks this far apart do not even agree on when their bounds hold. */
+        bounds_solve_steady(&bounds, grid->domains, shifts_ns);
+        move_whole(corrector->timeline, shifts_ns);
+        move_whole(&corrector->first, shifts_ns);
+        corrector->moved_whole = true;
+    } else {
+        bounds_solve(&bounds, grid, corrector->margin_ns, shifts_ns);
+        for (size_t domain = 1; domain < grid->domains; domain++)
+            shift_domain(corrector, domain, grid, shifts_ns);
+        corrector->corrections++;
+    }
+    array_free(&bounds);
+    free(shifts_ns);
+    return again;
 }
 
 uint64_t tightening_apply(struct tightening *tightening, struct timeline *timeline,
-                          int64_t length_ns)
+                          const struct array *ranks)
 {
     struct worker *worker = tightening->worker;
-    const size_t domains = exchange_max(worker->exchange, timeline->domains.count);
-    length_ns = (int64_t)exchange_max(worker->exchange, (uint64_t)GREATER(length_ns, 0));
+    if (exchange_max(worker->exchange, timeline->domains.count) < 2)
+        return 0;
     struct segment all = spool_cut(&tightening->orderings);
+    struct corrector corrector = {.timeline = timeline, .margin_ns = tightening->margin_ns};
+    timeline_init(&corrector.first);
+    if (worker_is_root(worker))
+        timeline_copy(&corrector.first, timeline);
     uint64_t early_messages = 0;
-    bool whole_run = false;
-    for (int pass = 1; domains > 1; pass++) {
-        struct survey survey;
-        struct bounds grid = grid_for(domains, length_ns, whole_run);
-        grid.sorted = &survey.bounds.entries;
-        take_survey(tightening, all, timeline, &grid, &survey);
-        enum {
-            DONE,
-            AGAIN,
-            AGAIN_AS_A_WHOLE
-        } next = DONE;
-        if (worker_is_root(worker) && survey.violations.all && pass < MOST_PASSES) {
-            /* Clocks that are off by more than a window have not even got their windows right. */
-            bool far_off = pass == 1 && survey.violations.worst_ns > grid.window_ns / 4;
-            next = far_off ? AGAIN_AS_A_WHOLE : AGAIN;
-            if (!far_off)
-                correct(timeline, &grid, tightening->latency_ns);
-        } else if (worker_is_root(worker) && whole_run) {
-            next = AGAIN;
-        } else if (worker_is_root(worker)) {
-            int64_t error_ns = bounds_error_ns(&grid);
-            timeline->max_error_ns =
-                error_ns < 0 ? ERROR_UNKNOWN : GREATER(error_ns, survey.violations.worst_ns);
-            early_messages = survey.violations.messages;
-        }
-        table_free(&survey.bounds);
-        uint64_t agreed = exchange_max(worker->exchange, next);
+    for (bool again = true; again;) {
+        struct survey survey = {
+            .grid = agree_on_grid(worker->exchange, timeline, ranks),
+            .quickest = TABLE_OF(struct quickest, 3),
+        };
+        take_survey(tightening, all, timeline, &survey);
+        again = worker_is_root(worker) && worker_may_go_on(worker) && correct(&corrector, &survey);
+        early_messages = survey.violations.messages;
+        table_free(&survey.quickest);
+        again = exchange_max(worker->exchange, again) == true;
         timeline_share(timeline, worker);
-        if (agreed == DONE || pass == MOST_PASSES)
-            break;
-        whole_run = agreed == AGAIN_AS_A_WHOLE;
     }
+    timeline_free(&corrector.first);
     return early_messages;
 }

@@ -7,7 +7,7 @@
 struct tightening {
     struct worker *worker;
     struct spool orderings; /* This worker's share. */
-    int64_t latency_ns;     /* On worker 0: the network's, as far as it is known. */
+    int64_t margin_ns;      /* On worker 0: the time that a quick message is taken to need. */
 };
 
 /* `proven` is from alignment_fit, and empty except on worker 0. */
@@ -15,8 +15,7 @@ void tightening_open(struct tightening *tightening, struct worker *worker,
                      const struct timeline *timeline, const struct array *proven);
 void tightening_close(struct tightening *tightening);
 
-/* Collective, and only once. Corrects the timeline on all workers, for a run that lasts about
- * `length_ns` from time zero. Returns, on worker 0, how many messages still arrive before they
- * left. */
+/* Collective, and only once. Corrects the timeline on all workers, over the lives of worker 0's
+ * `ranks` (struct rank_row). Returns there how many messages still arrive before they left. */
 uint64_t tightening_apply(struct tightening *tightening, struct timeline *timeline,
-                          int64_t length_ns);
+                          const struct array *ranks);

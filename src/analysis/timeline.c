@@ -123,6 +123,14 @@ static void unpack(struct timeline *timeline, struct cursor in, uint32_t ranks)
     }
 }
 
+void timeline_copy(struct timeline *copy, const struct timeline *timeline)
+{
+    struct buffer packed = {0};
+    pack(timeline, &packed);
+    unpack(copy, cursor_over(&packed), (uint32_t)timeline->rank_domains.count);
+    buffer_free(&packed);
+}
+
 void timeline_share(struct timeline *timeline, struct worker *worker)
 {
     struct buffer packed = {0};

@@ -27,6 +27,9 @@ struct timeline {
 void timeline_init(struct timeline *timeline);
 void timeline_free(struct timeline *timeline);
 
+/* Replaces the contents of `copy`. */
+void timeline_copy(struct timeline *copy, const struct timeline *timeline);
+
 int64_t fit_ns(const struct array *knots, uint64_t ticks);
 uint64_t fit_ticks(const struct array *knots, int64_t ns);
 
