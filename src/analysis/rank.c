@@ -70,7 +70,8 @@ static void add_anchor(struct array *anchors, struct anchor anchor)
     const struct anchor *last = array_last(anchors);
     if (last && (anchor.ticks <= last->ticks || anchor.monotonic_ns <= last->monotonic_ns))
         return;
-    if (anchors->count >= 2 && last->monotonic_ns - last[-1].monotonic_ns < ANCHOR_SPACING_NS)
+    if (last && anchors->count >= 2 &&
+        last->monotonic_ns - last[-1].monotonic_ns < ANCHOR_SPACING_NS)
         anchors->count--;
     array_push(anchors, &anchor);
 }

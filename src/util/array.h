@@ -13,8 +13,8 @@ struct array {
 
 /* Loops over pointers to the items. The array must not grow meanwhile. */
 #define ARRAY_EACH(type, item, array)                                                              \
-    for (__typeof__(type) *item = (array)->items;                                                  \
-         item && item < (__typeof__(type) *)(array)->items + (array)->count; item++)
+    for (__typeof__(type) *(item) = (array)->items;                                                \
+         (item) && (item) < (__typeof__(type) *)(array)->items + (array)->count; (item)++)
 
 /* Adds a copy of `item`, or zeros if that is NULL. Returns the new item, or NULL. */
 void *array_push(struct array *array, const void *item);
