@@ -1,0 +1,82 @@
+#include "analysis/sorter.h"
+
+#include <stdlib.h>
+
+#include "support/testing.h"
+
+struct record {
+    uint64_t major, minor, payload;
+};
+
+static int by_key(const void *left, const void *right)
+{
+    const struct record *a = left;
+    const struct record *b = right;
+    return a->major != b->major ? COMPARE(a->major, b->major) : COMPARE(a->minor, b->minor);
+}
+
+static void assert_sorts_as_qsort(size_t count, size_t records_in_memory)
+{
+    struct run run = {scratch_create(), 1};
+    struct worker worker = worker_for(&run, &(struct exchange){.workers = 1}, 0);
+    worker.sort_memory_bytes = records_in_memory * sizeof(struct record);
+    struct record *expected = calloc(count + 1, sizeof *expected);
+    struct sorter sorter;
+    sorter_open(&sorter, &worker, sizeof(struct record), 2);
+    uint64_t random = count;
+    for (size_t i = 0; i < count; i++) {
+        /* Keys repeat and use the top bit. Equal keys have equal payloads, so any order of them
+         * will do. */
+        uint64_t major = random_below(&random, 8) << 61;
+        uint64_t minor = random_below(&random, count);
+        expected[i] = (struct record){major, minor, random_word(&(uint64_t){major + minor})};
+        sorter_put(&sorter, &expected[i]);
+    }
+    qsort(expected, count, sizeof *expected, by_key);
+    for (size_t i = 0; i < count; i++) {
+        const struct record *next = sorter_next(&sorter);
+        assert_non_null(next);
+        assert_memory_equal(next, &expected[i], sizeof *next);
+    }
+    assert_null(sorter_next(&sorter));
+    assert_null(sorter_next(&sorter));
+    assert_true(worker_may_go_on(&worker));
+    sorter_close(&sorter);
+    free(expected);
+    scratch_remove(run.folder.text);
+}
+
+TEST(in_memory)
+{
+    for (size_t count = 0; count < 40; count++)
+        assert_sorts_as_qsort(count, 100);
+}
+
+TEST(around_the_most_runs_that_one_merge_reads)
+{
+    for (size_t runs = 254; runs <= 258; runs++) {
+        assert_sorts_as_qsort(4 * runs, 4);
+        assert_sorts_as_qsort(4 * runs + 1, 4);
+    }
+}
+
+TEST(through_a_scratch_file)
+{
+    assert_sorts_as_qsort(100000, 30000);
+}
+
+TEST(with_merged_runs_merged_again)
+{
+    assert_sorts_as_qsort(70000, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(in_memory),
+        cmocka_unit_test(around_the_most_runs_that_one_merge_reads),
+        cmocka_unit_test(through_a_scratch_file),
+        cmocka_unit_test(with_merged_runs_merged_again),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

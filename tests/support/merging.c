@@ -1,0 +1,79 @@
+#include "support/merging.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/exchange_threads.h"
+#include "report/dump.h"
+#include "support/testing.h"
+
+struct job {
+    const struct run *run;
+    int64_t budget_ns;
+    struct merged merged;
+};
+
+static void merge_share(struct exchange *exchange, void *context)
+{
+    struct job *job = context;
+    struct merged nothing;
+    merge_run(job->run, exchange, job->budget_ns, exchange->worker ? &nothing : &job->merged);
+}
+
+struct merged merge_with(const struct run *run, uint32_t workers, int64_t budget_ns)
+{
+    struct job job = {run, budget_ns};
+    exchange_run_threads(workers, merge_share, &job);
+    assert_string_equal(job.merged.error.text, "");
+    assert_non_null(job.merged.summary);
+    return job.merged;
+}
+
+char *dump_text(const struct run *run, struct merged *merged, const char *table)
+{
+    char *text = NULL;
+    size_t size = 0;
+    struct error error = {0};
+    FILE *out = open_memstream(&text, &size);
+    assert_int_equal(dump_run(run, merged, table, out, &error), 0);
+    fclose(out);
+    return text;
+}
+
+static double number_at(const json_t *object, const char *path)
+{
+    if (!json_is_number(json_at(object, path)))
+        fail_msg("%s is no number", path);
+    return json_number_at(object, path);
+}
+
+int64_t count_at(const json_t *object, const char *path)
+{
+    return llround(number_at(object, path));
+}
+
+int64_t ns_at(const json_t *object, const char *path)
+{
+    return llround(number_at(object, path) * (double)NS_PER_S);
+}
+
+const json_t *row_named(const json_t *summary, const char *list, const char *name)
+{
+    size_t index;
+    const json_t *row;
+    json_array_foreach (json_at(summary, list), index, row)
+        if (strcmp(json_text_at(row, "name"), name) == 0)
+            return row;
+    fail_msg("%s has no row %s", list, name);
+    return NULL;
+}
+
+bool has_warning(const json_t *summary, const char *part)
+{
+    size_t index;
+    const json_t *warning;
+    json_array_foreach (json_at(summary, "warnings"), index, warning)
+        if (strstr(json_string_value(warning), part))
+            return true;
+    return false;
+}

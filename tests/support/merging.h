@@ -1,0 +1,19 @@
+/* Runs the analysis on a built run, and reads its results. */
+#pragma once
+
+#include "report/merge.h"
+
+/* Fails the test unless there is a summary. A budget of zero means no limit. */
+struct merged merge_with(const struct run *run, uint32_t workers, int64_t budget_ns);
+
+/* A table of `mpiprof dump`, to be released with free. */
+char *dump_text(const struct run *run, struct merged *merged, const char *table);
+
+/* A number of the summary, which must be there. `ns_at` takes it from seconds. */
+int64_t count_at(const json_t *object, const char *path);
+int64_t ns_at(const json_t *object, const char *path);
+
+/* The row of a list that has this name, which must be there. */
+const json_t *row_named(const json_t *summary, const char *list, const char *name);
+
+bool has_warning(const json_t *summary, const char *part);

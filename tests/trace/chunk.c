@@ -1,0 +1,127 @@
+#include "trace/chunk.h"
+
+#include <string.h>
+
+#include "support/testing.h"
+
+static struct chunk original, decoded;
+
+/* Small numbers, those around the edge of the two planes, and large ones. */
+static uint64_t random_ticks(uint64_t *random)
+{
+    uint64_t kind = random_below(random, 4);
+    if (kind == 0)
+        return 0xfffd + random_below(random, 5);
+    return random_word(random) >> (kind == 1 ? SIGNATURE_BITS : 54);
+}
+
+static void fill(uint64_t seed, uint32_t rows, uint32_t signatures)
+{
+    uint64_t *random = &seed;
+    original.first_event = event_id(MOST_THREADS - 1, random_below(random, UINT64_C(1) << 41));
+    original.sequence = (uint32_t)random_word(random);
+    original.row_count = rows;
+    original.signature_count = signatures;
+    original.value_count = 0;
+    for (uint32_t i = 0; i < signatures; i++) {
+        uint64_t words[sizeof(struct signature) / sizeof(uint64_t)];
+        for (size_t word = 0; word < COUNT_OF(words); word++)
+            words[word] = random_word(random);
+        memcpy(&original.signatures[i], words, sizeof words);
+        original.signatures[i].flags &= ~(uint32_t)FLAG_VALUES;
+        original.signatures[i].flags |= i % 8 == 1 ? FLAG_VALUES : 0;
+    }
+    uint64_t now = random_word(random);
+    for (uint32_t i = 0; i < rows; i++) {
+        uint32_t signature = i ? (uint32_t)random_below(random, signatures) : signatures - 1;
+        uint64_t gap = random_ticks(random);
+        now += random_below(random, 5) ? gap : 0 - gap;
+        original.rows[i] = row_of(signature, now, random_ticks(random));
+        now += row_ticks(original.rows[i]);
+        if (original.signatures[signature].flags & FLAG_VALUES) {
+            uint64_t count = original.values[original.value_count++] = random_below(random, 5);
+            while (count--)
+                original.values[original.value_count++] = random_word(random);
+        }
+    }
+}
+
+static struct block encode(struct buffer *payload)
+{
+    struct chunk_encoder encoder = {0};
+    struct buffer stored = {0};
+    struct block block;
+    assert_true(chunk_encode(&encoder, &original, (struct anchor){1, 2, 3}, &stored));
+    memcpy(&block, stored.data, sizeof block);
+    assert_true(block_is_sound(&block));
+    assert_int_equal(stored.size, sizeof block + block.stored_bytes);
+    assert_true(block_unpack(&encoder.packer, &block, stored.data + sizeof block, payload));
+    buffer_free(&stored);
+    chunk_encoder_free(&encoder);
+    return block;
+}
+
+TEST(random_chunks_come_back_the_same)
+{
+    const uint32_t shapes[][2] = {{0, 0},
+                                  {1, 1},
+                                  {300, 3},
+                                  {300, 257},
+                                  {5, CHUNK_SIGNATURES},
+                                  {CHUNK_ROWS, CHUNK_SIGNATURES}};
+    struct buffer payload = {0};
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        fill(seed, shapes[seed % COUNT_OF(shapes)][0], shapes[seed % COUNT_OF(shapes)][1]);
+        struct block block = encode(&payload);
+        assert_true(chunk_decode(&block, cursor_over(&payload), &decoded));
+        assert_memory_equal(&decoded, &original, offsetof(struct chunk, signatures));
+        assert_memory_equal(decoded.signatures, original.signatures,
+                            original.signature_count * sizeof *original.signatures);
+        assert_memory_equal(decoded.rows, original.rows, original.row_count * sizeof(struct row));
+        assert_memory_equal(decoded.values, original.values,
+                            original.value_count * sizeof(uint64_t));
+    }
+    buffer_free(&payload);
+}
+
+TEST(a_payload_that_is_cut_is_refused)
+{
+    struct buffer payload = {0};
+    fill(1, 100, 10);
+    struct block block = encode(&payload);
+    for (size_t size = 0; size < payload.size; size++)
+        assert_false(chunk_decode(&block, (struct cursor){payload.data, size}, &decoded));
+    buffer_free(&payload);
+}
+
+TEST(an_unknown_column_is_skipped)
+{
+    struct buffer payload = {0};
+    fill(2, 100, 10);
+    struct block block = encode(&payload);
+    buffer_put(&payload, "\x40\x03new", 5);
+    assert_true(chunk_decode(&block, cursor_over(&payload), &decoded));
+    assert_memory_equal(decoded.rows, original.rows, 100 * sizeof(struct row));
+    buffer_free(&payload);
+}
+
+TEST(indexes_must_stay_within_the_chunk)
+{
+    fill(3, 1, 2); /* Its one row has values. */
+    assert_true(chunk_is_sound(&original));
+    original.values[0] = original.value_count;
+    assert_false(chunk_is_sound(&original));
+    original.rows[0] = row_of(2, 0, 0);
+    assert_false(chunk_is_sound(&original));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_chunks_come_back_the_same),
+        cmocka_unit_test(a_payload_that_is_cut_is_refused),
+        cmocka_unit_test(an_unknown_column_is_skipped),
+        cmocka_unit_test(indexes_must_stay_within_the_chunk),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

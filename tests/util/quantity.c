@@ -1,0 +1,63 @@
+#include "util/quantity.h"
+
+#include "support/testing.h"
+
+static void assert_parses(bool (*parse)(const char *, uint64_t *), const char *text,
+                          uint64_t expected)
+{
+    uint64_t value = 0;
+    if (!parse(text, &value))
+        fail_msg("'%s' was refused", text);
+    assert_int_equal(value, expected);
+}
+
+TEST(sizes)
+{
+    assert_parses(parse_size, "4096", 4096);
+    assert_parses(parse_size, "500m", 524288000);
+    assert_parses(parse_size, "2 GB", 2147483648);
+    assert_parses(parse_size, "1.5GiB", 1610612736);
+    assert_parses(parse_size, ".5k", 512);
+    assert_parses(parse_size, "1T", 1099511627776);
+}
+
+TEST(durations)
+{
+    assert_parses(parse_duration, "30", 30000000000);
+    assert_parses(parse_duration, "200ms", 200000000);
+    assert_parses(parse_duration, "0.3s", 300000000);
+    assert_parses(parse_duration, "10m", 600000000000);
+    assert_parses(parse_duration, "2 Hours", 7200000000000);
+    assert_parses(parse_duration, "0", 0);
+}
+
+TEST(rates)
+{
+    assert_parses(parse_rate, "250", 250);
+    assert_parses(parse_rate, "250 Hz", 250);
+    assert_parses(parse_rate, "1kHz", 1000);
+}
+
+TEST(other_text_is_refused_and_changes_nothing)
+{
+    const char *texts[] = {"",    ".",   "-1",  "+1",    "0x10",  "1e3",
+                           "inf", "1,5", "1 q", "1.2.3", "5 m s", "99999999999999999999"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        uint64_t value = 7;
+        assert_false(parse_size(texts[i], &value));
+        assert_false(parse_duration(texts[i], &value));
+        assert_false(parse_rate(texts[i], &value));
+        assert_int_equal(value, 7);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sizes),
+        cmocka_unit_test(durations),
+        cmocka_unit_test(rates),
+        cmocka_unit_test(other_text_is_refused_and_changes_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

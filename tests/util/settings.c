@@ -1,0 +1,77 @@
+#include "util/settings.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/testing.h"
+
+struct reading {
+    struct settings settings;
+    struct path complaints;
+};
+
+static struct reading read_from(char **variables)
+{
+    struct reading reading = {0};
+    struct buffer complaints = {0};
+    char **real = environ;
+    environ = variables;
+    settings_read(&reading.settings, &complaints);
+    environ = real;
+    reading.complaints = path_format("%s", buffer_text(&complaints));
+    buffer_free(&complaints);
+    return reading;
+}
+
+#define READ(...) read_from((char *[]){__VA_ARGS__, NULL})
+
+TEST(unset_and_empty_give_the_defaults)
+{
+    struct reading read = READ("HOME=/home", "MPIPROF_MODE=", "MPIPROF_MAX_SIZE= ");
+    assert_string_equal(read.complaints.text, "");
+    assert_string_equal(read.settings.folder.text, "");
+    assert_int_equal(read.settings.mode, MODE_TRACE);
+    assert_int_equal(read.settings.max_size_bytes, UINT64_C(16) << 30);
+    assert_int_equal(read.settings.merge_timeout_ns, 30 * NS_PER_S);
+    assert_true(read.settings.merge);
+}
+
+TEST(values_are_taken_as_people_type_them)
+{
+    struct reading read =
+        READ("MPIPROF_DIR=my runs/a=1//", "MPIPROF_MODE= Profile ", "MPIPROF_SAMPLE_HZ=OFF",
+             "MPIPROF_MERGE=no", "MPIPROF_MERGE_TIMEOUT=2 min", "MPIPROF_CLOCK=monotonic\n");
+    assert_string_equal(read.complaints.text, "");
+    assert_string_equal(read.settings.folder.text, "my runs/a=1");
+    assert_int_equal(read.settings.mode, MODE_PROFILE);
+    assert_int_equal(read.settings.sample_hz, 0);
+    assert_false(read.settings.merge);
+    assert_int_equal(read.settings.merge_timeout_ns, 120 * NS_PER_S);
+    assert_int_equal(read.settings.clock, CLOCK_CHOICE_MONOTONIC);
+    assert_int_equal(READ("MPIPROF_MODE=0").settings.mode, MODE_OFF);
+}
+
+TEST(a_bad_value_is_named_and_leaves_the_default)
+{
+    struct reading read = READ("MPIPROF_MODE=fast", "MPIPROF_SAMPLE_HZ=1MHz");
+    assert_contains(read.complaints.text, "MPIPROF_MODE: 'fast' is not trace, profile or off");
+    assert_contains(read.complaints.text, "MPIPROF_SAMPLE_HZ: '1MHz'");
+    assert_int_equal(read.settings.mode, MODE_TRACE);
+    assert_contains(READ("MPIPROF_SAMPLE_HZ=10001").complaints.text, "'10001'");
+}
+
+TEST(an_unknown_name_is_named)
+{
+    assert_contains(READ("MPIPROF_MOD=off").complaints.text, "MPIPROF_MOD is not a setting");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(unset_and_empty_give_the_defaults),
+        cmocka_unit_test(values_are_taken_as_people_type_them),
+        cmocka_unit_test(a_bad_value_is_named_and_leaves_the_default),
+        cmocka_unit_test(an_unknown_name_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
