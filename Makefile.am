@@ -39,15 +39,16 @@ libtrace_la_SOURCES = \
 libanalysis_la_SOURCES = \
 	src/analysis/alignment.c src/analysis/alignment.h src/analysis/clock_bounds.c \
 	src/analysis/clock_bounds.h src/analysis/crowding.c src/analysis/crowding.h \
-	src/analysis/exchange.c src/analysis/exchange.h src/analysis/exchange_threads.c \
-	src/analysis/exchange_threads.h src/analysis/functions.c src/analysis/functions.h \
-	src/analysis/instances.c src/analysis/instances.h src/analysis/linking.c \
-	src/analysis/linking.h src/analysis/matcher.c src/analysis/matcher.h \
-	src/analysis/off_cpu.c src/analysis/off_cpu.h src/analysis/operations.c \
-	src/analysis/operations.h src/analysis/rank.c src/analysis/rank.h \
-	src/analysis/rank_summary.c src/analysis/rank_summary.h src/analysis/rank_totals.c \
-	src/analysis/shuffle.c src/analysis/shuffle.h src/analysis/sorter.c \
-	src/analysis/sorter.h src/analysis/spool.c src/analysis/spool.h \
+	src/analysis/epochs.c src/analysis/epochs.h src/analysis/exchange.c \
+	src/analysis/exchange.h src/analysis/exchange_threads.c src/analysis/exchange_threads.h \
+	src/analysis/functions.c src/analysis/functions.h src/analysis/instances.c \
+	src/analysis/instances.h src/analysis/linking.c src/analysis/linking.h \
+	src/analysis/matcher.c src/analysis/matcher.h src/analysis/objects.c \
+	src/analysis/objects.h src/analysis/off_cpu.c src/analysis/off_cpu.h \
+	src/analysis/operations.c src/analysis/operations.h src/analysis/rank.c \
+	src/analysis/rank.h src/analysis/rank_summary.c src/analysis/rank_summary.h \
+	src/analysis/rank_totals.c src/analysis/shuffle.c src/analysis/shuffle.h \
+	src/analysis/sorter.c src/analysis/sorter.h src/analysis/spool.c src/analysis/spool.h \
 	src/analysis/summarize_links.c src/analysis/summarize_totals.c src/analysis/summary.c \
 	src/analysis/summary.h src/analysis/symbol_helper.c src/analysis/symbol_helper.h \
 	src/analysis/symbol_records.c src/analysis/symbol_records.h src/analysis/symbols.c \
@@ -58,35 +59,41 @@ libanalysis_la_SOURCES = \
 
 libreport_la_SOURCES = \
 	src/report/csv.c src/report/csv.h src/report/dump.c src/report/dump.h \
-	src/report/dump_links.c src/report/dump_ranks.c src/report/figures.c \
-	src/report/figures.h src/report/json.c src/report/json.h src/report/merge.c \
-	src/report/merge.h src/report/sheet.c src/report/sheet.h src/report/tables.c \
-	src/report/tables.h src/report/text.c src/report/text.h src/report/traffic.c \
-	src/report/traffic.h
+	src/report/dump_links.c src/report/dump_ranks.c src/report/dump_windows.c \
+	src/report/figures.c src/report/figures.h src/report/json.c src/report/json.h \
+	src/report/merge.c src/report/merge.h src/report/sheet.c src/report/sheet.h \
+	src/report/tables.c src/report/tables.h src/report/text.c src/report/text.h \
+	src/report/traffic.c src/report/traffic.h
 
 # The library that is loaded into the application.
 
 lib_LTLIBRARIES = libmpiprof.la
 libmpiprof_la_SOURCES = \
-	src/analysis/exchange_mpi.c src/analysis/exchange_mpi.h src/core/call.c src/core/call.h \
-	src/core/claim.c src/core/claim.h src/core/clock.c src/core/clock.h \
-	src/core/clock_sync.c src/core/clock_sync.h src/core/collectives.c \
-	src/core/collectives.h src/core/communicators.c src/core/communicators.h \
-	src/core/completion.c src/core/completion.h src/core/constructors.c \
-	src/core/constructors.h src/core/datatypes.c src/core/datatypes.h src/core/handle_map.c \
-	src/core/handle_map.h src/core/job.c src/core/job.h src/core/lifecycle.c \
-	src/core/lifecycle.h src/core/live_file.c src/core/live_file.h src/core/loaded.c \
-	src/core/loaded.h src/core/markers.c src/core/markers.h src/core/modules.c \
-	src/core/modules.h src/core/placement.c src/core/placement.h src/core/point_to_point.c \
-	src/core/point_to_point.h src/core/rank_map.c src/core/rank_map.h src/core/recorder.c \
-	src/core/recorder.h src/core/requests.c src/core/requests.h src/core/sample_log.c \
-	src/core/sample_log.h src/core/sample_taker.c src/core/sample_taker.h src/core/sampler.c \
-	src/core/sampler.h src/core/scribe.c src/core/scribe.h src/core/state.c src/core/state.h \
-	src/core/status.h src/core/stream.c src/core/stream.h src/core/team.c src/core/team.h \
-	src/core/thread_hook.c src/core/thread_hook.h src/core/threads.c src/core/threads.h \
-	src/core/unwinder.c src/core/unwinder.h src/core/verdict.c src/core/verdict.h \
-	src/core/volumes.c src/core/volumes.h src/wrappers/forward.c src/wrappers/forward.h \
-	src/wrappers/life_calls.c
+	src/analysis/exchange_mpi.c src/analysis/exchange_mpi.h src/core/admission.c \
+	src/core/admission.h src/core/call.c src/core/call.h src/core/claim.c src/core/claim.h \
+	src/core/clock.c src/core/clock.h src/core/clock_sync.c src/core/clock_sync.h \
+	src/core/collectives.c src/core/collectives.h src/core/communicators.c \
+	src/core/communicators.h src/core/completion.c src/core/completion.h \
+	src/core/constructors.c src/core/constructors.h src/core/datatypes.c \
+	src/core/datatypes.h src/core/handle_map.c src/core/handle_map.h src/core/job.c \
+	src/core/job.h src/core/lifecycle.c src/core/lifecycle.h src/core/live_file.c \
+	src/core/live_file.h src/core/loaded.c src/core/loaded.h src/core/markers.c \
+	src/core/markers.h src/core/modules.c src/core/modules.h src/core/mpi_io.c \
+	src/core/mpi_io.h src/core/other_tool.c src/core/other_tool.h src/core/placement.c \
+	src/core/placement.h src/core/point_to_point.c src/core/point_to_point.h \
+	src/core/python.c src/core/python.h src/core/python_frames.c src/core/python_frames.h \
+	src/core/rank_map.c src/core/rank_map.h src/core/recorder.c src/core/recorder.h \
+	src/core/recording.c src/core/recording.h src/core/registry.c src/core/registry.h \
+	src/core/requests.c src/core/requests.h src/core/sample_log.c src/core/sample_log.h \
+	src/core/sample_taker.c src/core/sample_taker.h src/core/sampler.c src/core/sampler.h \
+	src/core/scribe.c src/core/scribe.h src/core/sessions.c src/core/sessions.h \
+	src/core/state.c src/core/state.h src/core/status.h src/core/stream.c src/core/stream.h \
+	src/core/team.c src/core/team.h src/core/thread_hook.c src/core/thread_hook.h \
+	src/core/threads.c src/core/threads.h src/core/unwinder.c src/core/unwinder.h \
+	src/core/verdict.c src/core/verdict.h src/core/volumes.c src/core/volumes.h \
+	src/core/windows.c src/core/windows.h src/core/wrong_mpi.c src/core/wrong_mpi.h \
+	src/wrappers/fortran.c src/wrappers/fortran.h src/wrappers/forward.c \
+	src/wrappers/forward.h src/wrappers/life_calls.c
 nodist_libmpiprof_la_SOURCES = $(BUILT_SOURCES)
 libmpiprof_la_CPPFLAGS = $(AM_CPPFLAGS) $(WHOLE_MPI_CFLAGS) $(HWLOC_CFLAGS) $(UNWIND_CFLAGS)
 # Packing a wrapper's few stores into vectors only adds stores, and stalls the loads after them.
@@ -98,8 +105,9 @@ libmpiprof_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/src/wrappers/exports.map
 EXTRA_libmpiprof_la_DEPENDENCIES = src/wrappers/exports.map
 
-GENERATOR = src/wrappers/generate.py src/wrappers/meanings.py src/wrappers/prototypes.py
-BUILT_SOURCES = src/wrappers/call_ids.h src/wrappers/wrappers.c
+GENERATOR = src/wrappers/generate.py src/wrappers/meanings.py src/wrappers/prototypes.py \
+	src/wrappers/stubs.py
+BUILT_SOURCES = src/wrappers/call_ids.h src/wrappers/wrappers.c src/wrappers/stubs.c
 CLEANFILES = $(BUILT_SOURCES) src/wrappers/mpi.i
 
 src/wrappers/mpi.i: config.status

@@ -5,6 +5,8 @@
 #include "trace/sample.h"
 #include "util/common.h"
 
+#define LONGEST_SAMPLE_GAP_NS (50 * NS_PER_MS)
+
 struct function {
     uint64_t key;
     struct tally_row row;
@@ -32,11 +34,21 @@ static uint64_t difference(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
+bool thread_lacks_samples(const struct thread_facts *thread)
+{
+    return thread->unsampled_cpu_ns > LONGEST_SAMPLE_GAP_NS + thread->cpu_ns / 2;
+}
+
+static bool is_divisible(const struct thread_facts *thread)
+{
+    return thread->outside_cpu_ns && !thread_lacks_samples(thread);
+}
+
 struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread)
 {
     if (!thread->sampled_from_ticks)
         return (struct outside_time){0};
-    if (!thread->total.calls)
+    if (!thread->total.calls && !thread->stuck_ticks)
         return (struct outside_time){.on_cpu_ns = thread->cpu_ns};
 
     uint64_t from_ticks = GREATER(thread->sampled_from_ticks, rank->process.start_ticks);
@@ -50,7 +62,8 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
     /* The thread's clock says exactly how long it was off the CPU, but not whether inside MPI.
      * Samples say that, with noise, so their answer is held to what the clock allows. */
     uint64_t all_off_ns = difference(sampled_ns, thread->cpu_ns);
-    uint64_t off_ns = difference(outside_ns, thread->outside_cpu_ns);
+    uint64_t off_ns =
+        thread_lacks_samples(thread) ? 0 : difference(outside_ns, thread->outside_cpu_ns);
     off_ns = GREATER(LESSER(off_ns, all_off_ns), difference(all_off_ns, mpi_ns));
     return (struct outside_time){difference(outside_ns, off_ns), off_ns};
 }
@@ -130,7 +143,7 @@ static void add_sample(void *context, const struct sample *sample)
 {
     struct division *work = context;
     const struct thread_facts *thread = table_find(&work->rank->threads, &sample->thread);
-    if (!thread || !thread->outside_cpu_ns)
+    if (!thread || !is_divisible(thread))
         return;
     double ns = (double)sample->cpu_ns / (double)thread->outside_cpu_ns *
                 (double)outside_time_of(work->rank, thread).on_cpu_ns;
@@ -167,7 +180,7 @@ void functions_tally(const struct run *run, const struct rank *rank, struct symb
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct outside_time outside = outside_time_of(rank, thread);
         add_stand_in(tally, FUNCTION_OFF_CPU, outside.off_cpu_ns);
-        add_stand_in(tally, "[not sampled]", thread->outside_cpu_ns ? 0 : outside.on_cpu_ns);
+        add_stand_in(tally, "[not sampled]", is_divisible(thread) ? 0 : outside.on_cpu_ns);
     }
     table_free(&work.functions);
     table_free(&work.places);

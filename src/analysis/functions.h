@@ -15,6 +15,10 @@ struct outside_time {
  * any other thread, only CPU time counts: an idle helper is not held up by anything. */
 struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread);
 
+/* Whether the thread worked on for most of its time without a sample, as with its signals blocked.
+ */
+bool thread_lacks_samples(const struct thread_facts *thread);
+
 /* Adds the rank's functions to its tally. */
 void functions_tally(const struct run *run, const struct rank *rank, struct symbols *symbols,
                      struct tally *tally);

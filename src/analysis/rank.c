@@ -18,6 +18,7 @@ static bool read_definition(struct rank *rank, const struct section *section)
         struct call_record call;
         struct module_record module;
         struct region_record region;
+        struct script_record script;
         struct communicator_record communicator;
     } record;
     if (record_read(section, &call_layout, &record, &rank->pool))
@@ -26,6 +27,8 @@ static bool read_definition(struct rank *rank, const struct section *section)
         table_put(&rank->modules, &record);
     else if (record_read(section, &region_layout, &record, &rank->pool))
         table_put(&rank->regions, &record);
+    else if (record_read(section, &script_layout, &record, &rank->pool))
+        table_put(&rank->scripts, &record);
     else if (record_read(section, &communicator_layout, &record, &rank->pool))
         define_communicator(rank, &record.communicator);
     else
@@ -53,6 +56,7 @@ static void read_fact(struct rank *rank, const struct section *section)
     } else if (record_read(section, &note_layout, &record, &rank->pool)) {
         array_push(&rank->notes, &record);
     } else if (record_read(section, &current_layout, &record, NULL)) {
+        table_put(&rank->currents, &record);
         if (record.current.enter_ticks > rank->current.enter_ticks)
             rank->current = record.current;
     } else if (record_read(section, &end_layout, &record, NULL)) {
@@ -115,6 +119,9 @@ int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct 
         .modules = TABLE_OF(struct module_record, 1),
         .regions = TABLE_OF(struct region_record, 1),
         .communicators = TABLE_OF(struct communicator_record, 1),
+        .scripts = TABLE_OF(struct script_record, 1),
+        .currents = TABLE_OF(struct current_record, 1),
+        .objects = TABLE_OF(struct object_total, 3),
         .syncs = ARRAY_OF(struct sync_record),
         .notes = ARRAY_OF(struct note_record),
         .anchors = ARRAY_OF(struct anchor),
@@ -148,8 +155,9 @@ int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct 
 void rank_free(struct rank *rank)
 {
     struct table *tables[] = {
-        &rank->calls, &rank->modules,       &rank->regions, &rank->communicators, &rank->threads,
-        &rank->sites, &rank->region_totals, &rank->sizes,   &rank->locations,
+        &rank->calls,     &rank->modules, &rank->regions,       &rank->communicators,
+        &rank->threads,   &rank->sites,   &rank->region_totals, &rank->sizes,
+        &rank->locations, &rank->scripts, &rank->currents,      &rank->objects,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);

@@ -10,19 +10,22 @@ struct thread_facts {
     uint64_t thread;
     struct thread_total total;
     bool has_total;
+    uint64_t stuck_ticks; /* In a call that never returned. `total` includes them. */
     uint64_t sampled_from_ticks, sampled_to_ticks;
-    uint64_t cpu_ns;         /* In all of that time. */
-    uint64_t outside_cpu_ns; /* Of the samples outside MPI. */
+    uint64_t cpu_ns;           /* In all of that time. */
+    uint64_t unsampled_cpu_ns; /* After its last sample. */
+    uint64_t outside_cpu_ns;   /* Of the samples outside MPI. */
 };
 
 struct rank {
     uint32_t number;
     struct process_record process;
     struct placement_record placement;
-    struct table calls, modules, regions, communicators; /* Their records, by id. */
+    struct table calls, modules, regions, communicators, scripts; /* Their records, by id. */
     struct array syncs, notes;
     struct array anchors; /* The first, the last, and one a minute between. */
     double ns_per_tick;
+    struct table currents;         /* Each unfinished thread's latest call. */
     struct current_record current; /* The latest of any thread; zero in a finished rank. */
     bool ended;                    /* It reached MPI_Finalize. */
     uint64_t end_ticks;            /* Then, or when it was last heard of. */
@@ -32,9 +35,9 @@ struct rank {
     const char *damage;   /* See reader_damage. */
 
     /* Only from rank_load_totals. Sums are over all threads. */
-    struct table threads;                     /* struct thread_facts */
-    struct table sites, region_totals, sizes; /* Their records. */
-    struct table locations;                   /* Every one that the rank mentions. */
+    struct table threads;                              /* struct thread_facts */
+    struct table sites, region_totals, sizes, objects; /* Their records. */
+    struct table locations;                            /* Every one that the rank mentions. */
 
     struct pool pool;
 };

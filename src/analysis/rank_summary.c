@@ -1,6 +1,7 @@
 #include "analysis/rank_summary.h"
 
 #include "analysis/functions.h"
+#include "analysis/objects.h"
 #include "analysis/off_cpu.h"
 #include "util/common.h"
 
@@ -73,6 +74,16 @@ static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
         warn(warnings, rank->number,
              "the trace reached MPIPROF_MAX_SIZE. Totals cover the whole run; messages and "
              "collectives cover only its first part.");
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
+        if (thread->total.objectless_events)
+            warn(warnings, rank->number,
+                 "there were too many communicators, windows and files to count each. Their tables "
+                 "leave the latest out.");
+        if (thread_lacks_samples(thread))
+            warn(warnings, rank->number,
+                 "a thread got no samples, most likely because it blocks signals. Its time is "
+                 "shown as [not sampled].");
+    }
     ARRAY_EACH (const struct note_record, note, &rank->notes)
         warn(warnings, rank->number, "%s", note->text);
 }
@@ -111,10 +122,13 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
         row.last_peer = rank->current.peer;
         row.last_tag = rank->current.tag;
         row.last_returned = rank->current.returned;
+        row.last_call_ns =
+            rank_ns(rank, rank->end_ticks - LESSER(rank->current.enter_ticks, rank->end_ticks));
     }
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         row.calls += thread->total.calls;
         row.mpi_ns += rank_ns(rank, thread->total.mpi_ticks);
+        row.polling_ns += rank_ns(rank, thread->total.poll_gap_ticks);
         row.off_cpu_ns += outside_time_of(rank, thread).off_cpu_ns;
     }
     return row;
@@ -126,6 +140,7 @@ void summary_add_rank(struct summary *summary, struct worker *worker, struct ran
     tally_init(&own);
     tally_calls(rank, &summary->symbols, &own);
     tally_regions(rank, &own, &summary->warnings);
+    objects_tally(rank, &own);
     functions_tally(worker->run, rank, &summary->symbols, &own);
     off_cpu_tally(worker, rank, &summary->symbols, &own);
     tally_add_rank(&summary->tally, &own, rank->number);

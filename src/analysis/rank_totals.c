@@ -24,12 +24,12 @@ static void add_site(struct rank *rank, const struct site_total *more)
     site->ticks += more->ticks;
 }
 
-/* For records whose words, after the first, are all sums. */
+/* For records whose words, after the key, are all sums. */
 static void add_sums(struct table *table, const void *record)
 {
     const uint64_t *more = record;
     uint64_t *words = table_get(table, record);
-    for (size_t i = 1; words && i < table->entries.item_size / sizeof *words; i++)
+    for (size_t i = table->key_words; words && i < table->entries.item_size / sizeof *words; i++)
         words[i] += more[i];
 }
 
@@ -40,6 +40,7 @@ static void add_totals(struct rank *rank, uint64_t thread, struct cursor in)
         struct site_total site;
         struct region_total region;
         struct size_total size;
+        struct object_total object;
         struct frame_total frame;
     } record;
     for (struct section section; section_next(&in, &section);) {
@@ -55,6 +56,8 @@ static void add_totals(struct rank *rank, uint64_t thread, struct cursor in)
             add_sums(&rank->region_totals, &record);
         } else if (record_read(&section, &size_total_layout, &record, NULL)) {
             add_sums(&rank->sizes, &record);
+        } else if (record_read(&section, &object_total_layout, &record, NULL)) {
+            add_sums(&rank->objects, &record);
         } else if (record_read(&section, &frame_total_layout, &record, NULL)) {
             table_get(&rank->locations, &record);
         }
@@ -70,6 +73,8 @@ static void add_samples(struct rank *rank, struct cursor in)
         if (sample.kind == SAMPLE_START)
             facts->sampled_from_ticks = sample.ticks;
         facts->sampled_to_ticks = GREATER(facts->sampled_to_ticks, sample.ticks);
+        if (sample.kind == SAMPLE_STOP)
+            facts->unsampled_cpu_ns = sample.cpu_ns;
         facts->cpu_ns += sample.cpu_ns;
         if (sample.kind == SAMPLE_APPLICATION || sample.kind == SAMPLE_PROFILER)
             facts->outside_cpu_ns += sample.cpu_ns;
@@ -106,6 +111,20 @@ static void finish_recounts(struct rank *rank, struct table *recounts)
     table_free(recounts);
 }
 
+/* Without this, the time of a hang would be shared out among the application's functions. */
+static void add_unfinished_calls(struct rank *rank)
+{
+    TABLE_EACH (const struct current_record, current, &rank->currents) {
+        struct thread_facts *facts = table_get(&rank->threads, &current->thread);
+        table_get(&rank->locations, &current->site);
+        if (!facts || rank->ended || current->returned || current->enter_ticks > rank->end_ticks)
+            continue;
+        facts->stuck_ticks = rank->end_ticks - current->enter_ticks;
+        facts->total.mpi_ticks += facts->stuck_ticks;
+        facts->total.last_ticks = rank->end_ticks;
+    }
+}
+
 int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, struct error *error)
 {
     if (rank_load(rank, run, number, error) < 0)
@@ -129,7 +148,6 @@ int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, 
         reader_close(reader);
     }
     finish_recounts(rank, &recounts);
-    if (rank->current.enter_ticks)
-        table_get(&rank->locations, &rank->current.site);
+    add_unfinished_calls(rank);
     return status;
 }

@@ -149,6 +149,10 @@ enum outcome summarize_links(struct summary *summary, struct worker *worker)
             GREATER(timeline->max_error_ns, (int64_t)state.results.worst_repair_ns);
     summary_settle_origin(summary);
     keep_heaviest(&summary->pairs);
+    if (state.results.repaired)
+        warn(&summary->warnings, WHOLE_JOB,
+             "Some messages seem to arrive before they left, on one clock. Calls were probably "
+             "missed, so links may be wrong.");
     summary->counts = state.results.links;
     summary->linked = true;
     return outcome;

@@ -17,10 +17,11 @@ struct rank_row {
     int64_t started_real_ns;
     uint64_t before_init_ns, init_ns, wall_ns;
     uint64_t mpi_ns, off_cpu_ns;
+    uint64_t polling_ns; /* Between polls that followed each other closely. */
     uint64_t calls, threads;
     uint64_t unbound;
     int64_t last_peer, last_tag;
-    uint64_t last_returned;
+    uint64_t last_returned, last_call_ns;
     const char *last_call;
     const char *program, *host, *cpus, *cores, *packages, *numa_nodes;
 };

@@ -158,6 +158,8 @@ void symbols_resolve(struct symbols *symbols, struct worker *worker, struct warn
 const char *module_name(const struct rank *rank, uint64_t location)
 {
     const struct module_record *module = module_of(rank, location);
+    if (location_module(location) == MODULE_SCRIPT)
+        return "python";
     return module ? path_base(module->path) : "";
 }
 
@@ -173,11 +175,18 @@ bool symbols_find(struct symbols *symbols, const struct rank *rank, uint64_t loc
         .file = "",
         .function_file = "",
     };
+    const struct script_record *script = table_find(&rank->scripts, &location);
     const struct symbol *known = table_find(&symbols->known, symbol);
-    if (known)
+    if (script) {
+        symbol->function = script->function;
+        symbol->file = symbol->function_file = script->file;
+        symbol->line = script->line;
+        symbol->function_line = script->function_line;
+    } else if (known) {
         *symbol = *known;
-    else if (module && level == 0)
+    } else if (module && level == 0) {
         symbol->function =
             pool_format(&symbols->pool, "%s+0x%" PRIx64, path_base(module->path), symbol->offset);
+    }
     return known || level == 0;
 }

@@ -45,6 +45,11 @@ static void combine(struct tally *tally, const struct tally_row *more)
     row->max_ns = GREATER(row->max_ns, more->max_ns);
     row->calls += more->calls;
     row->bytes += more->bytes;
+    row->inward += more->inward;
+    row->inward_bytes += more->inward_bytes;
+    row->collectives += more->collectives;
+    row->collective_bytes += more->collective_bytes;
+    row->epochs += more->epochs;
     row->total_ns += more->total_ns;
     row->self_ns += more->self_ns;
     row->ranks += more->ranks;
@@ -91,7 +96,8 @@ static int by_kind_and_size(const void *left, const void *right)
     const int orders[] = {
         COMPARE(a->kind, b->kind),         COMPARE(tally_time_ns(b), tally_time_ns(a)),
         COMPARE(b->total_ns, a->total_ns), COMPARE(b->calls, a->calls),
-        COMPARE(b->bytes, a->bytes),       COMPARE(a->key, b->key),
+        COMPARE(b->bytes, a->bytes),       COMPARE(b->collectives, a->collectives),
+        COMPARE(a->key, b->key),
     };
     size_t first = 0;
     while (first + 1 < COUNT_OF(orders) && !orders[first])

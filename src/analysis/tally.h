@@ -10,7 +10,9 @@ enum tally_kind {
     TALLY_FUNCTIONS,
     TALLY_OFF_CPU,
     TALLY_SIZES,
-    TALLY_KINDS,
+    TALLY_COMMUNICATORS,
+    TALLY_WINDOWS,
+    TALLY_FILES,
 };
 
 /* The strings, the line and the number say which row this is. Each kind uses what it needs. */
@@ -18,6 +20,8 @@ struct tally_row {
     uint64_t key;
     uint64_t kind, line, number;
     uint64_t calls, bytes, total_ns, self_ns;
+    uint64_t inward, inward_bytes; /* Gets or reads; `calls` and `bytes` are what goes out. */
+    uint64_t collectives, collective_bytes, epochs;
     uint64_t min_ns, max_ns; /* Of single calls. */
     uint64_t ranks;          /* How many have this row. The next three are over those alone. */
     uint64_t rank_min_ns, rank_max_ns, max_rank;

@@ -10,14 +10,8 @@
 
 #include <mpi.h>
 
+#include "core/admission.h"
 #include "core/clock.h"
-#include "core/recorder.h"
-
-/* The name that the caller used. */
-enum entry {
-    ENTRY_MPI,
-    ENTRY_PMPI
-};
 
 struct call {
     struct recorder *recorder;
@@ -27,46 +21,47 @@ struct call {
     int32_t peer, tag;
     uint32_t flags; /* For all of its events. */
     uint16_t id;
-    bool slow; /* It came in through call_enter_slowly. */
+    bool slow; /* It came in through admit(). */
     int result;
 };
 
-/* What call_enter_slowly decides. Without a recorder, the call is only passed on. */
-struct admission {
-    struct recorder *recorder;
-    uint64_t return_address, site;
-    uint32_t flags;
-};
-
-struct admission call_enter_slowly(enum entry entry, uint16_t id, uint64_t return_address,
-                                   uintptr_t frame);
-void call_leave_slowly(uint32_t flags);
-
-/* False if the call is not to be recorded. */
-HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, void *return_address)
+HOT void call_prepare(struct call *call, uint16_t id)
 {
-    uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
-    call->recorder = this_thread.ready;
-    call->return_address = (uintptr_t)return_address;
     call->object = 0;
     call->peer = PEER_NONE;
     call->tag = TAG_NONE;
-    call->flags = 0;
     call->id = id;
-    call->slow = false;
-    if (LIKELY(call->recorder && is_recording())) {
-        this_thread.ready = NULL;
-        this_thread.frame = frame;
-        call->site = recorder_locate(call->recorder, call->return_address);
-        return true;
-    }
-    struct admission admission = call_enter_slowly(entry, id, call->return_address, frame);
+}
+
+HOT void call_adopt(struct call *call, struct admission admission)
+{
     call->recorder = admission.recorder;
     call->return_address = admission.return_address;
     call->site = admission.site;
     call->flags = admission.flags;
     call->slow = true;
-    return call->recorder != NULL;
+}
+
+/* False if the call is not to be recorded. */
+HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, void *caller)
+{
+    const uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
+    const uint64_t return_address = (uintptr_t)caller;
+    struct recorder *recorder = this_thread.ready;
+    call_prepare(call, id);
+    if (UNLIKELY(!recorder || !is_recording() ||
+                 recorder_site(recorder, return_address)->address != return_address)) {
+        call_adopt(call, admit(entry, id, return_address, frame));
+        return call->recorder != NULL;
+    }
+    this_thread.ready = NULL;
+    this_thread.frame = frame;
+    call->recorder = recorder;
+    call->return_address = return_address;
+    call->site = recorder_site(recorder, return_address)->location;
+    call->flags = 0;
+    call->slow = false;
+    return true;
 }
 
 HOT void call_start(struct call *call)
@@ -136,15 +131,21 @@ HOT void call_record_own(struct call *call, enum event_kind kind, uint32_t flags
     call_record(call, own_signature(call, kind, flags, bytes));
 }
 
-/* For a call that found nothing, and may be one of millions. */
-HOT void call_record_poll(struct call *call)
+/* For a call that may be one of millions, and leaves nothing to link. */
+HOT void call_fold(struct call *call, uint32_t flags)
 {
     if (UNLIKELY(call->flags)) {
-        call_record_slowly(call, own_signature(call, EVENT_POLL, 0, 0));
+        call_record_slowly(call, own_signature(call, EVENT_POLL, flags, 0));
         return;
     }
-    recorder_poll(call->recorder, call->site, call->id, call->enter_ticks, call->exit_ticks);
+    recorder_poll(call->recorder, call->site, call->id, flags, call->enter_ticks, call->exit_ticks);
     call->flags |= FLAG_PART;
+}
+
+/* For a call that found nothing. */
+HOT void call_record_poll(struct call *call)
+{
+    call_fold(call, FLAG_POLLING);
 }
 
 /* For a test that the trace follows no further. */
@@ -162,7 +163,7 @@ HOT void call_leave(struct call *call)
     if (UNLIKELY(call->exit_ticks - call->enter_ticks >= recorder->attention_ticks))
         recorder_attend(recorder, call->return_address, call->enter_ticks, call->exit_ticks);
     if (UNLIKELY(call->slow)) {
-        call_leave_slowly(call->flags);
+        admission_end(call->flags);
     } else {
         this_thread.frame = 0;
         this_thread.ready = recorder;

@@ -5,6 +5,9 @@ void collective_prepare(struct call *call, const char *name, struct collective *
 {
     collective_resolve(call, collective);
     struct request prepared = request_of_call(call, EVENT_COLLECTIVE, 0, bytes);
-    prepared.object = communicator_next_channel(collective->communicator, 0, false, name);
+    struct communicator channel =
+        communicator_next_channel(collective->communicator, 0, false, name);
+    communicator_define(&channel, "");
+    prepared.object = channel.identity;
     request_prepare(prepared, request);
 }

@@ -22,7 +22,7 @@ uint64_t communicator_count(uint64_t key)
     return entry ? entry->count++ : 0;
 }
 
-static void define(const struct communicator *communicator, const char *name)
+void communicator_define(const struct communicator *communicator, const char *name)
 {
     struct communicator_record record = {
         .identity = communicator->identity,
@@ -42,7 +42,7 @@ void communicator_register(MPI_Comm handle, struct communicator communicator, co
     if (!entry)
         return;
     *entry = communicator;
-    define(entry, name);
+    communicator_define(entry, name);
 }
 
 struct communicator communicator_inspect(MPI_Comm handle)
@@ -111,8 +111,8 @@ struct communicator *communicator_adopt(MPI_Comm handle)
     return adopted ? adopted : &nothing;
 }
 
-uint64_t communicator_next_channel(const struct communicator *communicator, uint64_t key,
-                                   bool sending, const char *made_by)
+struct communicator communicator_next_channel(const struct communicator *communicator, uint64_t key,
+                                              bool sending, const char *made_by)
 {
     key = hash_word(hash_text(communicator->identity, "channel"), key);
     struct communicator channel = *communicator;
@@ -120,8 +120,7 @@ uint64_t communicator_next_channel(const struct communicator *communicator, uint
     channel.parent = communicator->identity;
     channel.flags |= COMMUNICATOR_CHANNEL;
     channel.made_by = made_by;
-    define(&channel, "");
-    return channel.identity;
+    return channel;
 }
 
 void communicators_start(void)
@@ -148,7 +147,7 @@ bool info_allows_overtaking(MPI_Info info)
 
 void communicator_rename_after(MPI_Comm handle, const char *name)
 {
-    define(communicator_adopt(handle), name);
+    communicator_define(communicator_adopt(handle), name);
 }
 
 void communicator_set_info_after(MPI_Comm handle, MPI_Info info)
@@ -157,7 +156,7 @@ void communicator_set_info_after(MPI_Comm handle, MPI_Info info)
         return;
     struct communicator *communicator = communicator_adopt(handle);
     communicator->flags |= COMMUNICATOR_OVERTAKING;
-    define(communicator, "");
+    communicator_define(communicator, "");
 }
 
 struct doomed_communicator communicator_free_before(struct call *call, const MPI_Comm *handle)

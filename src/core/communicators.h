@@ -56,11 +56,14 @@ struct communicator communicator_inspect(MPI_Comm handle);
 /* Makes a communicator known, and defines it in the stream. Takes over its rank map. */
 void communicator_register(MPI_Comm handle, struct communicator communicator, const char *name);
 
-/* An identity for traffic that is matched apart from the rest of a communicator's: the next of
- * those that have this key. Each member must ask in the same order. The two directions are counted
- * apart, since a rank may be at both ends. */
-uint64_t communicator_next_channel(const struct communicator *communicator, uint64_t key,
-                                   bool sending, const char *made_by);
+/* Writes a communicator, window or file to the stream. */
+void communicator_define(const struct communicator *communicator, const char *name);
+
+/* A copy, not yet defined, for traffic that is matched apart from the rest of a communicator's: the
+ * next of those that have this key. Each member must ask in the same order. The two directions are
+ * counted apart, since a rank may be at both ends. */
+struct communicator communicator_next_channel(const struct communicator *communicator, uint64_t key,
+                                              bool sending, const char *made_by);
 
 /* How often this key has been counted before. */
 uint64_t communicator_count(uint64_t key);

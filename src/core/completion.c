@@ -30,7 +30,7 @@ struct batch batch_before(struct call *call, int count, const MPI_Request *handl
         return batch;
 
     bool own_statuses = statuses && *statuses == MPI_STATUSES_IGNORE;
-    size_t copy_bytes = requests_cross_threads ? (size_t)count * sizeof(struct request) : 0;
+    size_t copy_bytes = calls_are_concurrent ? (size_t)count * sizeof(struct request) : 0;
     size_t handle_bytes = (size_t)count * sizeof(MPI_Request);
     size_t status_bytes = own_statuses ? (size_t)count * sizeof(MPI_Status) : 0;
     uint8_t *room = reserve_scratch(&batch.scratch, copy_bytes + status_bytes + handle_bytes);
@@ -41,7 +41,7 @@ struct batch batch_before(struct call *call, int count, const MPI_Request *handl
     batch.handles = memcpy(room + copy_bytes + status_bytes, handles, handle_bytes);
     if (own_statuses)
         batch.statuses = *statuses = memset(room + copy_bytes, 0, status_bytes);
-    if (requests_cross_threads) {
+    if (calls_are_concurrent) {
         struct request *copies = (struct request *)room;
         for (int i = 0; i < count; i++)
             copies[i] = request_copy(handles[i]);

@@ -5,20 +5,27 @@
 
 #include "core/handle_map.h"
 
-/* Each entry is a size plus one, or zero for a handle that was freed. */
-extern struct handle_map datatype_sizes;
+struct datatype {
+    uint64_t known; /* The size plus one, or zero once it is freed. */
+    uint64_t freed_size, freed_ticks;
+};
 
-uint64_t datatype_size_slowly(MPI_Datatype datatype);
+extern struct handle_map datatype_map;
 
-/* Only for a call that succeeded, so that the datatype is valid wherever the count is positive. */
-HOT uint64_t datatype_bytes(MPI_Count count, MPI_Datatype datatype)
+uint64_t datatype_size_slowly(MPI_Datatype handle);
+
+/* Only for a call that succeeded, so that the datatype was valid wherever the count is positive. */
+HOT uint64_t datatype_bytes(MPI_Count count, MPI_Datatype handle)
 {
     if (count <= 0)
         return 0;
-    const uint64_t *entry = handle_map_find(&datatype_sizes, HANDLE_KEY(datatype));
-    uint64_t known = entry ? __atomic_load_n(entry, __ATOMIC_RELAXED) : 0;
-    return (uint64_t)count * (LIKELY(known) ? known - 1 : datatype_size_slowly(datatype));
+    const struct datatype *datatype = handle_map_find(&datatype_map, HANDLE_KEY(handle));
+    uint64_t known = datatype ? __atomic_load_n(&datatype->known, __ATOMIC_ACQUIRE) : 0;
+    return (uint64_t)count * (LIKELY(known) ? known - 1 : datatype_size_slowly(handle));
 }
 
 /* Before the free, since another thread may get the handle the moment it is free. */
-void datatype_free_before(const MPI_Datatype *datatype);
+void datatype_free_before(const MPI_Datatype *handle);
+
+/* Learns the size while it can be asked, for a call that another thread frees the type under. */
+void datatype_commit_after(MPI_Datatype handle);

@@ -1,22 +1,28 @@
-/* Starts recording in MPI_Init, and ends it in MPI_Finalize. */
+/* Starts recording when the application first opens MPI, and ends it.
+ *
+ * A run that MPI_Init began ends in MPI_Finalize. One that a session began ends with the process,
+ * since another session may follow at any time. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "core/admission.h"
 
-#include "trace/schema.h"
-
-/* The wrapped functions, by id. */
-struct call_catalog {
-    const struct call_record *calls;
-    size_t count;
+struct life_call {
+    uint16_t id;
+    uint64_t return_address;
+    uint64_t enter_ticks;
 };
 
-/* These two go around the real MPI_Init. If the first returns false, the second is left out. */
-bool lifecycle_init_before(void);
-void lifecycle_init_after(struct call_catalog catalog, uint16_t call, void *return_address,
-                          int result);
+/* These two go around MPI_Init or MPI_Session_init. If the first returns false, the second is left
+ * out. */
+bool lifecycle_open_before(struct life_call *call);
+void lifecycle_open_after(const struct life_call *call, struct call_catalog catalog,
+                          bool is_session, int result);
 
-/* Only notes the arrival. The run ends inside MPI_Finalize, in the last destructor of
+/* The same for MPI_Session_finalize. */
+bool lifecycle_close_before(struct life_call *call);
+void lifecycle_close_after(const struct life_call *call);
+
+/* These only note the arrival and the return. The run ends in between, in the last destructor of
  * MPI_COMM_SELF, because the application's own destructors may still communicate. */
-void lifecycle_finalize_before(uint16_t call, void *return_address);
+void lifecycle_finalize_before(struct life_call call);
+void lifecycle_finalize_after(void);

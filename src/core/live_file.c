@@ -36,7 +36,7 @@ static void *extend(size_t size, struct error *error)
     void *memory = MAP_FAILED;
     if (descriptor < 0) {
         memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    } else {
+    } else if (file_may_reach(file_bytes + size)) {
         errno = posix_fallocate(descriptor, (off_t)file_bytes, (off_t)size);
         if (errno == 0)
             memory =

@@ -8,6 +8,27 @@
 #include <unistd.h>
 
 #include "core/state.h"
+#include "util/files.h"
+
+bool read_carefully(uintptr_t address, void *copy, size_t size)
+{
+    struct iovec to = {copy, size};
+    struct iovec from = {(void *)address, size};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
+}
+
+bool is_mpi_code(uintptr_t address)
+{
+    static const char *const names[] = {"libmpi.", "libmpi_",   "libmpich", "libmpifort",
+                                        "mca_",    "libmca_",   "libopen-", "libpmi",
+                                        "libuc",   "libfabric", "libpsm",   "libevent"};
+    struct loaded_object object;
+    const char *name = loaded_find(address, &object) ? path_base(object.name) : "";
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strncmp(name, names[i], strlen(names[i])) == 0)
+            return true;
+    return false;
+}
 
 #ifdef HAVE__DL_FIND_OBJECT
 
@@ -53,23 +74,16 @@ static struct known_object *known[MOST_OBJECTS]; /* Only ever added to. */
 static size_t known_count;
 static unsigned long long loads_seen;
 
-/* Through the kernel, because the object may have been unloaded since it was listed. */
-static bool read_fingerprint(uintptr_t start, unsigned char *fingerprint)
-{
-    struct iovec to = {fingerprint, FINGERPRINT_BYTES};
-    struct iovec from = {(void *)start, FINGERPRINT_BYTES};
-    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == FINGERPRINT_BYTES;
-}
-
+/* The fingerprint tells whether what was listed is still what is loaded there. */
 bool loaded_find(uintptr_t address, struct loaded_object *object)
 {
     for (size_t i = __atomic_load_n(&known_count, __ATOMIC_ACQUIRE); i-- > 0;) {
         const struct known_object *candidate = known[i];
         unsigned char fingerprint[FINGERPRINT_BYTES];
-        if (address < candidate->object.start || address >= candidate->object.end)
+        if (!loaded_holds(&candidate->object, address))
             continue;
         if (!*candidate->object.name ||
-            (read_fingerprint(candidate->object.start, fingerprint) &&
+            (read_carefully(candidate->object.start, fingerprint, sizeof fingerprint) &&
              memcmp(fingerprint, candidate->fingerprint, sizeof fingerprint) == 0)) {
             *object = candidate->object;
             return true;
@@ -103,7 +117,8 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *loads)
 
     struct known_object *added = calloc(1, sizeof *added);
     char *name = strdup(info->dlpi_name);
-    if (!added || !name || (*name && !read_fingerprint(object.start, added->fingerprint))) {
+    if (!added || !name ||
+        (*name && !read_carefully(object.start, added->fingerprint, FINGERPRINT_BYTES))) {
         free(added);
         free(name);
         return 0;

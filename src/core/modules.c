@@ -5,12 +5,13 @@
 #include <stdlib.h>
 
 #include "core/loaded.h"
+#include "core/python.h"
+#include "core/registry.h"
 #include "core/state.h"
 #include "core/stream.h"
 #include "trace/event.h"
 #include "util/hash.h"
 
-#define MOST_MODULES 2048U
 #define MOST_BUILD_ID_BYTES 32
 
 struct build_id {
@@ -21,14 +22,12 @@ struct build_id {
 struct module {
     uintptr_t address;
     struct build_id build_id;
-    char name[PATH_MAX];
+    char name[1024];
 };
 
-/* A hash table that signal handlers can add to. A module's id is its place plus one. */
-static uint64_t identities[MOST_MODULES];
-static struct module modules[MOST_MODULES];
-static bool unpublished[MOST_MODULES];
-static bool any_unpublished;
+/* A module's id is its place plus one. */
+static struct registry registry;
+static struct module modules[REGISTRY_PLACES];
 
 static size_t padded(size_t size, size_t alignment)
 {
@@ -59,42 +58,59 @@ static uint64_t identify(const struct loaded_object *object, struct build_id *bu
             find_build_id((const unsigned char *)(object->bias + header->p_vaddr), header->p_memsz,
                           header->p_align == 8 ? 8 : 4, build_id);
     }
-    return hash_bytes(hash_text(0, object->name), build_id->bytes, build_id->size) | 1;
+    return hash_bytes(hash_text(0, object->name), build_id->bytes, build_id->size);
 }
 
 /* Zero when the table is full. */
 static uint32_t module_id(const struct loaded_object *object)
 {
     struct build_id build_id;
-    uint64_t identity = identify(object, &build_id);
-    for (uint32_t tries = 0; tries < MOST_MODULES; tries++) {
-        uint32_t place = ((identity >> 32) + tries) % MOST_MODULES;
-        uint64_t found = __atomic_load_n(&identities[place], __ATOMIC_RELAXED);
-        if (!found && __atomic_compare_exchange_n(&identities[place], &found, identity, false,
-                                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-            struct module *module = &modules[place];
-            module->address = object->start;
-            module->build_id = build_id;
-            memcpy(module->name, object->name, strnlen(object->name, sizeof module->name - 1));
-            __atomic_store_n(&unpublished[place], true, __ATOMIC_RELEASE);
-            __atomic_store_n(&any_unpublished, true, __ATOMIC_RELEASE);
-            return place + 1;
-        }
-        if (found == identity)
-            return place + 1;
+    bool is_new;
+    uint32_t place = registry_place(&registry, identify(object, &build_id), &is_new);
+    if (place == REGISTRY_FULL)
+        return 0;
+    if (is_new) {
+        struct module *module = &modules[place];
+        module->address = object->start;
+        module->build_id = build_id;
+        memcpy(module->name, object->name, strnlen(object->name, sizeof module->name - 1));
+        registry_ready(&registry, place);
     }
-    return 0;
+    return place + 1;
 }
 
-void modules_locate(uint64_t *addresses, size_t count)
+static void locate(uint64_t *addresses, size_t count)
 {
     struct loaded_object object = {0};
     uint32_t id = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!id || addresses[i] < object.start || addresses[i] >= object.end)
+        if (!id || !loaded_holds(&object, addresses[i]))
             id = loaded_find(addresses[i], &object) ? module_id(&object) : 0;
         addresses[i] = location_of(id, addresses[i] - (id ? object.bias : 0));
     }
+}
+
+size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler)
+{
+    int saved_errno = errno;
+    locate(frames, python_splice(frames, &depth, most, in_handler));
+    errno = saved_errno;
+    return depth;
+}
+
+uint64_t location_now(uint64_t return_address)
+{
+    int saved_errno = errno;
+    uint64_t location = return_address - 1;
+    locate(&location, 1);
+    if (!location_module(location)) {
+        SHIELD;
+        loaded_refresh();
+        locate(&location, 1);
+    }
+    modules_publish();
+    errno = saved_errno;
+    return location;
 }
 
 /* The kernel knows the whole path of a mapped file, wherever the process has moved since. */
@@ -129,7 +145,7 @@ static void publish(uint32_t place)
         loaded_find(module->address, &object) && strcmp(object.name, module->name) == 0;
     if (!relative || !((still_loaded && mapped_path(module->address, &path)) ||
                        realpath(module->name, path.text)))
-        memcpy(path.text, module->name, sizeof path.text);
+        memcpy(path.text, module->name, sizeof module->name);
 
     char build_id[2 * MOST_BUILD_ID_BYTES + 1] = "";
     for (size_t i = 0; i < module->build_id.size; i++)
@@ -139,13 +155,6 @@ static void publish(uint32_t place)
 
 void modules_publish(void)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    if (!__atomic_load_n(&any_unpublished, __ATOMIC_ACQUIRE))
-        return;
-    SHIELD;
-    HOLD(&lock);
-    __atomic_store_n(&any_unpublished, false, __ATOMIC_SEQ_CST);
-    for (uint32_t place = 0; place < MOST_MODULES; place++)
-        if (__atomic_exchange_n(&unpublished[place], false, __ATOMIC_ACQUIRE))
-            publish(place);
+    registry_publish(&registry, publish);
+    python_publish();
 }

@@ -1,11 +1,16 @@
 /* Turns addresses into locations, which still mean something when the process is gone. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Replaces each address by its location. Safe in a signal handler. */
-void modules_locate(uint64_t *addresses, size_t count);
+/* Replaces a stack of addresses by locations, and returns its depth. That changes, up to `most`,
+ * where Python's frames take the place of its interpreter's. Safe in a signal handler. */
+size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler);
 
-/* Defines in the stream the modules that modules_locate has met since the last call. */
+/* Defines in the stream what modules_locate_stack has met since the last call. */
 void modules_publish(void);
+
+/* The location of a call, with its module defined. */
+uint64_t location_now(uint64_t return_address);

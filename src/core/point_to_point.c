@@ -2,33 +2,36 @@
 
 static struct handle_map messages = HANDLE_MAP_OF(struct request);
 
-static void record_send_half(struct call *call, const struct communicator *communicator,
-                             int destination, int tag, uint32_t flags, uint64_t bytes)
+static void record_send_half(struct call *call, const struct envelope *envelope,
+                             struct destination destination, uint32_t flags, uint64_t bytes)
 {
-    int32_t peer = rank_map_translate(communicator->peers, destination);
+    const struct communicator *communicator = envelope_after(call, envelope);
+    int32_t peer = envelope->communicator
+                       ? destination.peer
+                       : rank_map_translate(communicator->peers, destination.rank);
     call_record(call, (struct signature){.object = call->object,
                                          .bytes = peer == PEER_NONE ? 0 : bytes,
                                          .peer = peer,
-                                         .tag = tag,
+                                         .tag = destination.tag,
                                          .kind = EVENT_SEND,
                                          .flags = flags});
 }
 
-void send_receive_after(struct call *call, const struct envelope *envelope, int destination,
-                        int tag, MPI_Count count, MPI_Datatype datatype, const MPI_Status *status)
+void send_receive_after(struct call *call, const struct envelope *envelope,
+                        struct destination destination, MPI_Count count, MPI_Datatype datatype,
+                        const MPI_Status *status)
 {
     if (!call_took_effect(call))
         return;
-    record_send_half(call, envelope_after(call, envelope), destination, tag, 0,
-                     datatype_bytes(count, datatype));
+    record_send_half(call, envelope, destination, 0, datatype_bytes(count, datatype));
     message_found(call, envelope, EVENT_RECEIVE, 0, status);
 }
 
-void start_send_receive_after(struct call *call, const struct envelope *envelope, int destination,
-                              int tag, MPI_Count count, MPI_Datatype datatype, MPI_Request handle)
+void start_send_receive_after(struct call *call, const struct envelope *envelope,
+                              struct destination destination, MPI_Count count,
+                              MPI_Datatype datatype, MPI_Request handle)
 {
-    record_send_half(call, envelope_after(call, envelope), destination, tag, FLAG_REQUEST,
-                     datatype_bytes(count, datatype));
+    record_send_half(call, envelope, destination, FLAG_REQUEST, datatype_bytes(count, datatype));
     struct request request = receive_request(call, envelope);
     request.with_send = true;
     request_post(call, request, handle);
@@ -78,7 +81,9 @@ void partitioned_prepare(const struct envelope *envelope, struct request request
     bool sending = request.kind == EVENT_SEND;
     uint64_t key =
         hash_word(hash_word(sending ? own : peer, sending ? peer : own), (uint64_t)request.tag);
-    request.object = communicator_next_channel(communicator_adopt(envelope->handle), key, sending,
-                                               "partitioned");
+    struct communicator channel = communicator_next_channel(communicator_adopt(envelope->handle),
+                                                            key, sending, "partitioned");
+    communicator_define(&channel, "");
+    request.object = channel.identity;
     request_prepare(request, handle);
 }

@@ -8,6 +8,7 @@
 /* A call's communicator and peer, as the application gave them. */
 struct envelope {
     struct communicator *communicator;
+    struct rank_map *held; /* Another thread may free the communicator during the call. */
     MPI_Comm handle;
     int rank;
 };
@@ -20,8 +21,20 @@ HOT int32_t tag_of(int tag)
 HOT struct envelope envelope_before(struct call *call, MPI_Comm handle, int rank, int tag)
 {
     call->tag = tag_of(tag);
-    return (struct envelope){communicator_before(call, handle, rank), handle, rank};
+    struct envelope envelope = {communicator_before(call, handle, rank), NULL, handle, rank};
+    if (UNLIKELY(calls_are_concurrent) && rank == MPI_ANY_SOURCE && envelope.communicator)
+        envelope.held = rank_map_retain(envelope.communicator->peers);
+    return envelope;
 }
+
+HOT void envelope_drop(const struct envelope *envelope)
+{
+    if (UNLIKELY(envelope->held))
+        rank_map_release(envelope->held);
+}
+
+/* Declares an envelope that is dropped at the end of its block. */
+#define ENVELOPE __attribute__((cleanup(envelope_drop))) struct envelope
 
 HOT struct communicator *envelope_after(struct call *call, const struct envelope *envelope)
 {
@@ -68,7 +81,9 @@ HOT void message_found(struct call *call, const struct envelope *envelope, enum 
     struct communicator *communicator = envelope_after(call, envelope);
     flags |= wildcard_flag(call);
     if (call->peer == PEER_ANY)
-        call->peer = rank_map_translate(communicator->peers, status->MPI_SOURCE);
+        call->peer = rank_map_translate(
+            calls_are_concurrent && envelope->communicator ? envelope->held : communicator->peers,
+            status->MPI_SOURCE);
     if (call->tag == TAG_ANY)
         call->tag = tag_of(status->MPI_TAG);
     call_record_own(call, kind, flags, status_bytes(status));
@@ -89,11 +104,25 @@ HOT void probe_after(struct call *call, const struct envelope *envelope, bool fo
         call_record_poll(call);
 }
 
-/* The envelope is the receive's, since that is what such a call is most likely to be stuck on. */
-void send_receive_after(struct call *call, const struct envelope *envelope, int destination,
-                        int tag, MPI_Count count, MPI_Datatype datatype, const MPI_Status *status);
-void start_send_receive_after(struct call *call, const struct envelope *envelope, int destination,
-                              int tag, MPI_Count count, MPI_Datatype datatype, MPI_Request handle);
+/* The sending half of a call that does both. The envelope is the receive's, since that is what
+ * such a call is most likely to be stuck on. */
+struct destination {
+    int rank, tag;
+    int32_t peer; /* Known before the call if its communicator is. */
+};
+
+HOT struct destination destination_before(const struct envelope *envelope, int rank, int tag)
+{
+    struct rank_map *peers = envelope->communicator ? envelope->communicator->peers : NULL;
+    return (struct destination){rank, tag, rank_map_translate(peers, rank)};
+}
+
+void send_receive_after(struct call *call, const struct envelope *envelope,
+                        struct destination destination, MPI_Count count, MPI_Datatype datatype,
+                        const MPI_Status *status);
+void start_send_receive_after(struct call *call, const struct envelope *envelope,
+                              struct destination destination, MPI_Count count,
+                              MPI_Datatype datatype, MPI_Request handle);
 
 /* A matched probe takes the receive's place in the queue. The receive only completes it. */
 void matched_probe_after(struct call *call, const struct envelope *envelope, bool found,

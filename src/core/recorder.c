@@ -1,7 +1,6 @@
 #include "core/recorder.h"
 
 #include "core/clock.h"
-#include "core/loaded.h"
 #include "core/modules.h"
 #include "core/stream.h"
 #include "core/unwinder.h"
@@ -104,19 +103,24 @@ void recorder_snapshot(struct recorder *recorder, struct chunk *scratch, struct 
         live_pack_slot(recorder->slot, clock_anchor(), &recorder->encoder, scratch, blocks);
 }
 
-uint64_t recorder_locate_slowly(struct recorder *recorder, uint64_t return_address)
+uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address)
 {
-    uint64_t location = return_address - 1;
-    modules_locate(&location, 1);
-    if (!location_module(location)) {
-        SHIELD;
-        loaded_refresh();
-        modules_locate(&location, 1);
+    struct known_site *site = recorder_site(recorder, return_address);
+    if (site->address != return_address)
+        *site = (struct known_site){return_address, location_now(return_address)};
+    return site->location;
+}
+
+void recorder_take_back(struct recorder *recorder, uint64_t site, const struct call_record *calls)
+{
+    struct chunk *chunk = &recorder->slot->chunk;
+    while (chunk->row_count && !recorder->slot->fold.member_count) {
+        const struct signature *last =
+            &chunk->signatures[row_signature(chunk->rows[chunk->row_count - 1])];
+        if (last->site != site || calls[last->call].class != CLASS_LOCAL)
+            return;
+        PUBLISH(chunk->row_count, chunk->row_count - 1);
     }
-    modules_publish();
-    recorder->sites[site_place(return_address)].address = return_address;
-    recorder->sites[site_place(return_address)].location = location;
-    return location;
 }
 
 /* There must be room. */
@@ -174,7 +178,7 @@ void recorder_add_slowly(struct recorder *recorder, struct signature signature,
     append(recorder, signature, enter_ticks, ticks, NULL, 0);
 }
 
-void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call,
+void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call, uint32_t flags,
                           uint64_t enter_ticks, uint64_t exit_ticks)
 {
     struct fold *fold = &recorder->slot->fold;
@@ -183,7 +187,9 @@ void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t cal
         make_room(recorder);
         recorder->row_limit = 0;
         fold->enter_ticks = enter_ticks;
+        fold->flags = 0;
     }
+    fold->flags |= flags;
     uint64_t ticks = exit_ticks - enter_ticks;
     fold->exit_ticks = exit_ticks;
     fold->members[fold->member_count] = (struct fold_member){site, call, {1, ticks, ticks, ticks}};
@@ -205,7 +211,8 @@ static void add_stack(struct recorder *recorder, uint64_t return_address, uint64
         return;
     for (size_t i = 0; i < depth; i++)
         frames[i]--;
-    modules_locate(frames, depth);
+    depth = modules_locate_stack(
+        frames, depth, COUNT_OF(recorder->stack) - (size_t)(frames - recorder->stack), false);
     modules_publish();
     make_room(recorder);
     append(recorder, plain_signature(EVENT_STACK, FLAG_PART | FLAG_VALUES), exit_ticks, 0, frames,

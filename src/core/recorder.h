@@ -10,14 +10,16 @@
 #define RECORDER_SITES 512U
 #define RECORDER_INDEX_BITS (SIGNATURE_BITS + 1)
 
+struct known_site {
+    uint64_t address, location;
+};
+
 struct recorder {
     struct live_slot *slot;
     uint32_t row_limit;       /* Zero while a fold is open, to send the next event the slow way. */
     uint64_t attention_ticks; /* A call this long needs recorder_attend. Zero if any call does. */
     uint64_t fold_gap_ticks, long_call_ticks;
-    struct {
-        uint64_t address, location;
-    } sites[RECORDER_SITES];
+    struct known_site sites[RECORDER_SITES];
     uint16_t index[1U << RECORDER_INDEX_BITS]; /* Hashes to a signature's place plus one. */
 
     bool stack_due;
@@ -47,24 +49,22 @@ void recorder_snapshot(struct recorder *recorder, struct chunk *scratch, struct 
 void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
                      uint64_t exit_ticks);
 
+/* The location of a call, which recorder_site then has too. */
+uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address);
+
+/* Removes the latest events, as long as they are local calls from this site. */
+void recorder_take_back(struct recorder *recorder, uint64_t site, const struct call_record *calls);
+
 /* The slow halves of the functions below. */
-uint64_t recorder_locate_slowly(struct recorder *recorder, uint64_t return_address);
 void recorder_add_slowly(struct recorder *recorder, struct signature signature,
                          uint64_t enter_ticks, uint64_t ticks);
-void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call,
+void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call, uint32_t flags,
                           uint64_t enter_ticks, uint64_t exit_ticks);
 
-HOT uint32_t site_place(uint64_t return_address)
+/* The entry that holds this address, if any does. */
+HOT struct known_site *recorder_site(struct recorder *recorder, uint64_t return_address)
 {
-    return (return_address ^ return_address >> 9) % RECORDER_SITES;
-}
-
-HOT uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address)
-{
-    uint32_t place = site_place(return_address);
-    return LIKELY(recorder->sites[place].address == return_address)
-               ? recorder->sites[place].location
-               : recorder_locate_slowly(recorder, return_address);
+    return &recorder->sites[(return_address ^ return_address >> 9) % RECORDER_SITES];
 }
 
 /* Spelt out in whole words. Left to itself, the compiler joins the narrow fields through memory,
@@ -126,7 +126,7 @@ HOT uint64_t recorder_next_event(const struct recorder *recorder)
 }
 
 /* Adds a poll that found nothing to the open fold, or opens one. */
-HOT void recorder_poll(struct recorder *recorder, uint64_t site, uint64_t call,
+HOT void recorder_poll(struct recorder *recorder, uint64_t site, uint64_t call, uint32_t flags,
                        uint64_t enter_ticks, uint64_t exit_ticks)
 {
     struct fold *fold = &recorder->slot->fold;
@@ -146,5 +146,5 @@ HOT void recorder_poll(struct recorder *recorder, uint64_t site, uint64_t call,
             }
         }
     }
-    recorder_poll_slowly(recorder, site, call, enter_ticks, exit_ticks);
+    recorder_poll_slowly(recorder, site, call, flags, enter_ticks, exit_ticks);
 }

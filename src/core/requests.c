@@ -1,7 +1,6 @@
 #include "core/requests.h"
 
 struct handle_map requests = HANDLE_MAP_OF(struct request);
-bool requests_cross_threads;
 
 void requests_learn_shared(MPI_Comm communicator)
 {

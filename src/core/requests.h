@@ -23,7 +23,6 @@ struct request {
 };
 
 extern struct handle_map requests;
-extern bool requests_cross_threads;
 
 /* Learns which handles the library shares, by trying on a communicator of our own. */
 void requests_learn_shared(MPI_Comm communicator);
@@ -101,8 +100,13 @@ HOT void request_complete(struct call *call, const struct request *request,
     struct signature signature = request_reference(call, EVENT_COMPLETE, request->event);
     signature.peer = request->peer;
     signature.tag = request->tag;
-    if ((request->kind == EVENT_SEND || request->kind == EVENT_POST) &&
-        UNLIKELY(status_cancelled(status))) {
+    if (UNLIKELY(request->kind == EVENT_READ || request->kind == EVENT_WRITE)) {
+        signature.kind = request->kind;
+        signature.flags = 0;
+        signature.object = request->object;
+        signature.bytes = status_bytes(status);
+    } else if ((request->kind == EVENT_SEND || request->kind == EVENT_POST) &&
+               UNLIKELY(status_cancelled(status))) {
         signature.flags |= FLAG_CANCELLED;
     } else if (request->kind == EVENT_POST) {
         signature.bytes = status_bytes(status);

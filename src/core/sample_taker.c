@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 #include "core/clock.h"
@@ -17,17 +18,23 @@
 static struct loaded_object allocating[4];
 static const struct loaded_object *const own_code = &allocating[3];
 
+struct sampled_thread *sampled_thread_create(void)
+{
+    void *memory = mmap(NULL, sizeof(struct sampled_thread), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, sizeof(struct sampled_thread), MADV_NOHUGEPAGE);
+    mprotect(memory, GUARD_BYTES, PROT_NONE);
+    return memory;
+}
+
 void sample_taker_prepare(void)
 {
     loaded_find((uintptr_t)dlsym(RTLD_NEXT, "__libc_malloc"), &allocating[0]);
     loaded_find(getauxval(AT_BASE), &allocating[1]);
     loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "malloc"), &allocating[2]);
     loaded_find((uintptr_t)sample_taker_prepare, &allocating[3]);
-}
-
-static bool holds(const struct loaded_object *object, uintptr_t address)
-{
-    return object->start <= address && address < object->end;
 }
 
 static uintptr_t interrupted_address(const ucontext_t *context)
@@ -55,7 +62,7 @@ static bool may_unwind(struct sampled_thread *thread, ucontext_t *context, uintp
         return false;
     if (!unwinder_is_warm())
         for (size_t i = 0; i < COUNT_OF(allocating); i++)
-            if (holds(&allocating[i], address))
+            if (loaded_holds(&allocating[i], address))
                 return false;
     return true;
 }
@@ -72,7 +79,7 @@ static void read_stack(struct sampled_thread *thread, ucontext_t *context, uintp
     sample->frames[0] = address;
     for (sample->depth = 1; ++next < count;)
         sample->frames[sample->depth++] = sample->frames[next] - 1;
-    modules_locate(sample->frames, sample->depth);
+    sample->depth = modules_locate_stack(sample->frames, sample->depth, SAMPLE_MOST_FRAMES, true);
 }
 
 static void fill_sample(struct sampled_thread *thread, ucontext_t *context)
@@ -86,7 +93,7 @@ static void fill_sample(struct sampled_thread *thread, ucontext_t *context)
     if (recorder && recorder->slot->current.inside && this_thread.frame) {
         sample->kind = SAMPLE_MPI;
         sample->call = recorder->slot->current.call;
-    } else if (this_thread.frame || holds(own_code, address)) {
+    } else if (this_thread.frame || loaded_holds(own_code, address)) {
         sample->kind = SAMPLE_PROFILER;
     } else {
         sample->kind = SAMPLE_APPLICATION;

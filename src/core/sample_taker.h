@@ -7,16 +7,23 @@
 #include "trace/sample.h"
 
 #define RING_WORDS 32768U
-#define HANDLER_STACK_BYTES (64U << 10)
+#define GUARD_BYTES (64U << 10)
+
+/* As large as a thread's own, since the application's SA_ONSTACK handlers come to run on it too.
+ * Only the pages that are used take memory. */
+#define HANDLER_STACK_BYTES (8U << 20)
 
 /* Never freed, because a signal for it may still be on its way. */
 struct sampled_thread {
+    char guard[GUARD_BYTES];
     char stack[HANDLER_STACK_BYTES]; /* The application's may be nearly full. */
     pid_t thread_id;                 /* Zero while not in use. */
     uint64_t written, taken;         /* Words, by the handler and by sample_take. */
     struct sample sample;            /* The handler's working memory. */
     uint64_t ring[RING_WORDS];
 };
+
+struct sampled_thread *sampled_thread_create(void);
 
 /* Notes where the allocator's code lies. Must come before the first signal. */
 void sample_taker_prepare(void);

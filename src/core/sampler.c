@@ -2,13 +2,15 @@
 
 #include <dirent.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+#include <string.h>
 
 #include "core/clock.h"
 #include "core/sample_log.h"
 #include "core/sample_taker.h"
+#include "core/stream.h"
 #include "trace/live.h"
 #include "util/array.h"
+#include "util/files.h"
 
 /* What the sampler keeps about a thread, apart from what the handler uses. */
 struct subject {
@@ -24,8 +26,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct array subjects = ARRAY_OF(struct subject);
 static pthread_key_t exit_key;
 static bool wanted;
-static int timer_signal; /* Zero until the start. */
-static uint64_t period;
+static bool silenced; /* The application has taken the signal, so the timers stand still. */
+static int timer_signal;
+static uint64_t period; /* Zero until the start. */
 static struct sample working;
 
 /* The kernel's encoding, as in pthread_getcpuclockid. */
@@ -57,6 +60,16 @@ static void log_boundary(struct subject *subject, enum sample_kind kind)
     log_working(subject);
 }
 
+static bool blocks_signal(pid_t thread_id)
+{
+    struct buffer status = {0};
+    file_read(path_format("/proc/self/task/%d/status", thread_id).text, &status);
+    const char *line = strstr(buffer_text(&status), "SigBlk:");
+    bool blocked = line && strtoull(line + strlen("SigBlk:"), NULL, 16) >> (timer_signal - 1) & 1;
+    buffer_free(&status);
+    return blocked;
+}
+
 static void arm(struct subject *subject)
 {
     struct sigevent event = {
@@ -73,7 +86,8 @@ static void arm(struct subject *subject)
     /* The first sample comes early, so that short-lived threads get one too. */
     struct itimerspec times = {.it_interval = timespec_of((int64_t)period),
                                .it_value = timespec_of(100 * NS_PER_US)};
-    timer_settime(subject->timer, 0, &times, NULL);
+    if (!silenced && !(subject->foreign && blocks_signal(subject->sampled->thread_id)))
+        timer_settime(subject->timer, 0, &times, NULL);
 }
 
 static void drain(struct subject *subject)
@@ -106,9 +120,8 @@ static struct subject *add(pid_t thread_id, uint32_t number, bool foreign)
 {
     struct subject *subject = find(0);
     if (!subject) {
-        void *memory = mmap(NULL, sizeof(struct sampled_thread), PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (memory == MAP_FAILED)
+        struct sampled_thread *memory = sampled_thread_create();
+        if (!memory)
             return NULL;
         subject = array_push(&subjects, &(struct subject){.sampled = memory});
         if (!subject)
@@ -135,6 +148,42 @@ static void remove_self(void *sampled)
         release(subject);
 }
 
+static bool try_signal(int candidate)
+{
+    struct sigaction old;
+    struct sigaction action = {
+        .sa_sigaction = sample_taker_handle,
+        .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
+    };
+    sigfillset(&action.sa_mask);
+    return sigaction(candidate, NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
+           sigaction(candidate, &action, NULL) == 0;
+}
+
+/* SIGPROF belongs to the application. These two are ignored by default, so a program that resets
+ * every handler comes to no harm. */
+static int claim_signal(void)
+{
+    if (try_signal(SIGURG))
+        return SIGURG;
+    return try_signal(SIGWINCH) ? SIGWINCH : 0;
+}
+
+static bool still_has_signal(void)
+{
+    struct sigaction now;
+    return sigaction(timer_signal, NULL, &now) == 0 && now.sa_sigaction == sample_taker_handle;
+}
+
+/* A thread that waits for any signal, with all of them blocked, must not find ours among them. */
+static void unblock_signal(void)
+{
+    sigset_t ours;
+    sigemptyset(&ours);
+    sigaddset(&ours, timer_signal);
+    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+}
+
 void sampler_add_self(void)
 {
     SHIELD;
@@ -149,13 +198,15 @@ void sampler_add_self(void)
     if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = subject->sampled->stack, .ss_size = HANDLER_STACK_BYTES},
                     NULL);
-    if (timer_signal)
+    unblock_signal();
+    if (period)
         arm(subject);
 }
 
 void sampler_prepare(void)
 {
-    if (pthread_key_create(&exit_key, remove_self) != 0)
+    timer_signal = claim_signal();
+    if (!timer_signal || pthread_key_create(&exit_key, remove_self) != 0)
         return;
     PUBLISH(wanted, true);
     sampler_add_self();
@@ -175,31 +226,13 @@ bool sampler_wants_threads(void)
     return PUBLISHED(wanted);
 }
 
-/* SIGPROF belongs to the application. Real-time signals are mostly taken from either end. */
-static int claim_signal(void)
-{
-    struct sigaction action = {
-        .sa_sigaction = sample_taker_handle,
-        .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
-    };
-    sigfillset(&action.sa_mask);
-    for (int candidate = SIGRTMAX - 9; candidate > SIGRTMIN; candidate--) {
-        struct sigaction old;
-        if (sigaction(candidate, NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
-            sigaction(candidate, &action, NULL) == 0)
-            return candidate;
-    }
-    return 0;
-}
-
 int sampler_start(uint64_t period_ns, struct error *error)
 {
     HOLD(&lock);
     sample_taker_prepare();
+    if (!wanted || !still_has_signal())
+        return error_set(error, "the program uses the signals that the sampler could");
     period = period_ns;
-    timer_signal = claim_signal();
-    if (!timer_signal)
-        return error_set(error, "no real-time signal is free");
     bool any_armed = false;
     ARRAY_EACH (struct subject, subject, &subjects) {
         if (subject->sampled->thread_id)
@@ -209,9 +242,20 @@ int sampler_start(uint64_t period_ns, struct error *error)
     return any_armed ? 0 : error_set_errno(error, "cannot create a CPU-time timer");
 }
 
+static void silence(void)
+{
+    silenced = true;
+    ARRAY_EACH (struct subject, subject, &subjects)
+        if (subject->armed)
+            timer_settime(subject->timer, 0, &(struct itimerspec){0}, NULL);
+    stream_put_note("sampling stopped when the program set a handler of its own for the signal.");
+}
+
 void sampler_collect(bool write)
 {
     HOLD(&lock);
+    if (period && !silenced && !still_has_signal())
+        silence();
     ARRAY_EACH (struct subject, subject, &subjects) {
         if (subject->armed && subject->foreign && !cpu_time_of(subject))
             release(subject);
@@ -222,7 +266,6 @@ void sampler_collect(bool write)
         sample_log_flush(false);
 }
 
-/* The handler stays, since a signal that is still pending would otherwise end the process. */
 void sampler_stop(void)
 {
     HOLD(&lock);

@@ -8,6 +8,7 @@
 
 THREAD_LOCAL struct thread_state this_thread;
 bool recording_flag;
+bool calls_are_concurrent;
 
 struct reservation {
     uint64_t thread_id;

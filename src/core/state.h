@@ -20,13 +20,14 @@ struct thread_state {
     uintptr_t frame;           /* Of the outermost recorded call in progress; else zero. */
     uint32_t number;           /* Plus one; zero until it is first needed. */
     bool muted;                /* Nested calls are the library's own, whatever their name. */
-    bool starting;             /* Inside MPI_Init. */
+    bool starting;             /* Inside MPI_Init, or a call that opens or closes a session. */
     bool finalizing;           /* Inside MPI_Finalize. */
     bool internal;             /* MPI or the profiler started this thread. */
 };
 
 extern THREAD_LOCAL struct thread_state this_thread;
 extern bool recording_flag;
+extern bool calls_are_concurrent; /* Several threads may be inside MPI at once. */
 
 HOT bool is_recording(void)
 {

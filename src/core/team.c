@@ -1,6 +1,5 @@
 #include "core/team.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -45,11 +44,12 @@ static void adopt_settings_of_rank_zero(struct team *team, const struct settings
     team->merge_timeout_ns = shared[1];
 }
 
-bool team_form(struct team *team, uint32_t rank, uint32_t ranks, const struct job *job,
+bool team_form(struct team *team, bool has_world, const struct job *job,
                const struct settings *settings, struct buffer *complaints)
 {
     struct error error = {0};
-    *team = (struct team){.run.ranks = ranks, .rank = rank, .leaders = MPI_COMM_NULL};
+    const uint32_t rank = team->rank;
+    team->leaders = MPI_COMM_NULL;
     team->clock_domain = clock_domain();
     team->stream = claim_run(&team->run, rank, job, settings->folder.text, &error);
     if (team->stream < 0) {
@@ -58,11 +58,12 @@ bool team_form(struct team *team, uint32_t rank, uint32_t ranks, const struct jo
         return false;
     }
     team->shown_folder = relative_if_below(team->run.folder.text);
-    team->verdict = verdict_reach(&team->run, rank);
+    team->verdict =
+        has_world ? verdict_reach(&team->run, rank) : (struct verdict){.ours = rank == 0};
     if (team->verdict.everyone) {
         PMPI_Comm_dup(MPI_COMM_WORLD, &team->everyone);
         adopt_settings_of_rank_zero(team, settings);
-    } else if (team->verdict.ours) {
+    } else if (team->verdict.ours && has_world) {
         complain("not every rank is recording into %s; give all ranks the library, the same "
                  "settings and a shared folder. The ranks that have it record on their own.",
                  team->shown_folder.text);

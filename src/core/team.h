@@ -21,8 +21,9 @@ struct team {
     uint64_t merge, merge_timeout_ns;
 };
 
-/* False if this rank has no folder, and so no part in the run. One rank prints `complaints`. */
-bool team_form(struct team *team, uint32_t rank, uint32_t ranks, const struct job *job,
+/* The rank and the number of ranks must be set. Without `has_world`, ranks never communicate.
+ * False if this rank has no folder, and so no part in the run. One rank prints `complaints`. */
+bool team_form(struct team *team, bool has_world, const struct job *job,
                const struct settings *settings, struct buffer *complaints);
 
 /* Compares clocks, and lets the ranks leave MPI_Init together. `error` says why this rank is not

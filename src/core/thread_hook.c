@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "core/loaded.h"
 #include "core/sampler.h"
 #include "core/state.h"
 
@@ -44,7 +45,9 @@ static void *begin_thread(void *allocated)
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*function)(void *), void *argument)
 {
-    bool internal = this_thread.internal || this_thread.starting || this_thread.frame;
+    /* Inside a call it may also be a callback that starts a thread, such as OpenMP's. */
+    bool internal = this_thread.internal || this_thread.starting ||
+                    (this_thread.frame && is_mpi_code((uintptr_t)function));
     int saved_errno = errno;
     struct start *start = internal || sampler_wants_threads() ? malloc(sizeof *start) : NULL;
     errno = saved_errno;

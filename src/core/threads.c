@@ -53,7 +53,7 @@ static struct recorder *take_recorder(struct error *error)
 
 struct recorder *threads_attach(void)
 {
-    if (this_thread.recorder || this_thread.internal)
+    if (this_thread.recorder)
         return this_thread.recorder;
     SHIELD;
     HOLD(&lock);

@@ -7,8 +7,8 @@
 #include "util/common.h"
 
 static const struct dump_table *const stream_tables[] = {
-    &events_table,      &messages_table, &matrix_table,
-    &collectives_table, &samples_table,  &communicators_table,
+    &events_table,  &messages_table, &matrix_table,   &collectives_table,
+    &samples_table, &members_table,  &accesses_table, &epochs_table,
 };
 
 const char *dump_table_name(size_t index)
@@ -54,7 +54,10 @@ static void write_from_streams(struct exchange *exchange, void *context)
     struct worker worker = worker_for(job->run, exchange, 0);
     job->dump.worker = &worker;
     csv_header(&job->dump.csv, job->table->columns);
+    job->dump.names = TABLE_OF(struct dump_name, 1);
     job->table->write(&job->dump);
+    table_free(&job->dump.names);
+    pool_free(&job->dump.pool);
     job->dump.worker = NULL;
     if (worker_agree(&worker) == OUTCOME_FAILED)
         error_set(job->error, "%s", worker.error.text);
@@ -67,9 +70,8 @@ int dump_run(const struct run *run, struct merged *merged, const char *name, FIL
     for (size_t i = 0; i < COUNT_OF(stream_tables); i++)
         if (strcmp(stream_tables[i]->name, name) == 0)
             job.table = stream_tables[i];
-    bool needs_events =
-        job.table && job.table != &samples_table && job.table != &communicators_table;
-    if (needs_events && strcmp(json_text_at(merged->summary, "run.mode"), "profile") == 0)
+    if (job.table && job.table->needs_events &&
+        strcmp(json_text_at(merged->summary, "run.mode"), "profile") == 0)
         return error_set(error, "%s has no %s: it was recorded with MPIPROF_MODE=profile",
                          run->folder.text, name);
     if (job.table)
@@ -79,13 +81,14 @@ int dump_run(const struct run *run, struct merged *merged, const char *name, FIL
     return error_is_set(error) ? -1 : 0;
 }
 
-void dump_each_rank(struct dump *dump, void (*visit)(struct dump *dump, struct rank *rank))
+void dump_each_rank(struct dump *dump, __typeof__(rank_load) *load,
+                    void (*visit)(struct dump *dump, struct rank *rank))
 {
     const struct run *run = dump->worker->run;
     for (uint32_t number = 0; number < run->ranks && !ferror(dump->csv.out); number++) {
         struct rank rank;
         struct error in_the_summary = {0};
-        if (rank_load(&rank, run, number, &in_the_summary) == 0)
+        if (load(&rank, run, number, &in_the_summary) == 0)
             visit(dump, &rank);
         if (rank.damage)
             complain("the stream of rank %u %s.", number, rank.damage);
@@ -102,6 +105,14 @@ void dump_event_id(struct dump *dump, uint64_t rank, uint64_t event)
 void dump_time(struct dump *dump, uint64_t rank, uint64_t ticks)
 {
     csv_integer_if(&dump->csv, ticks != 0, timeline_ns(&dump->merged->timeline, rank, ticks));
+}
+
+void dump_peer_or_tag(struct dump *dump, int64_t value)
+{
+    if (value == PEER_ANY || value == PEER_OUTSIDE)
+        csv_text(&dump->csv, value == PEER_ANY ? "any" : "outside");
+    else
+        csv_integer_if(&dump->csv, value >= 0, value);
 }
 
 void dump_communicator(struct dump *dump, uint64_t identity)

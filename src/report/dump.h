@@ -5,20 +5,28 @@
 #include "report/csv.h"
 #include "report/merge.h"
 
+struct dump_name {
+    uint64_t identity;
+    const char *name;
+};
+
 struct dump {
     struct worker *worker; /* The only one. Failures go to it. */
     struct merged *merged;
     struct csv csv;
+    struct table names; /* struct dump_name, for a table that gathers them. */
+    struct pool pool;
 };
 
 struct dump_table {
     const char *name, *columns;
     void (*write)(struct dump *dump);
+    bool needs_events;
 };
 
 /* Those that are read from the streams. */
 extern const struct dump_table events_table, samples_table, messages_table, matrix_table,
-    collectives_table, communicators_table;
+    collectives_table, members_table, accesses_table, epochs_table;
 
 /* The tables' names, one at a time. NULL past the last. */
 const char *dump_table_name(size_t index);
@@ -28,10 +36,18 @@ int dump_run(const struct run *run, struct merged *merged, const char *name, FIL
              struct error *error);
 
 /* Calls `visit` for each rank that can be read. */
-void dump_each_rank(struct dump *dump, void (*visit)(struct dump *dump, struct rank *rank));
+void dump_each_rank(struct dump *dump, __typeof__(rank_load) *load,
+                    void (*visit)(struct dump *dump, struct rank *rank));
+
+/* The context of a visitor. */
+struct dump_place {
+    struct dump *dump;
+    struct rank *rank;
+};
 
 /* Fields that several tables have. */
 void dump_event_id(struct dump *dump, uint64_t rank, uint64_t event);
 void dump_time(struct dump *dump, uint64_t rank, uint64_t ticks); /* Empty for zero ticks. */
+void dump_peer_or_tag(struct dump *dump, int64_t value);
 void dump_communicator(struct dump *dump, uint64_t identity);
 void dump_location(struct dump *dump, const struct rank *rank, uint64_t location); /* Three. */

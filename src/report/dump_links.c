@@ -1,5 +1,6 @@
 /* The tables that come from linking the ranks: messages, the matrix and collectives. */
 
+#include "analysis/objects.h"
 #include "report/dump.h"
 #include "util/common.h"
 
@@ -64,8 +65,19 @@ static void put_link(void *context, const struct link *link)
     sorter_put(&ordered->rows, &row);
 }
 
+static void learn_names(struct dump *dump, struct rank *rank)
+{
+    TABLE_EACH (const struct communicator_record, record, &rank->communicators) {
+        const char *name = communicator_name(rank, record->identity);
+        if (*name && !table_find(&dump->names, record))
+            table_put(&dump->names,
+                      &(struct dump_name){record->identity, pool_keep(&dump->pool, name)});
+    }
+}
+
 static void write_messages(struct dump *dump)
 {
+    dump_each_rank(dump, rank_load, learn_names);
     struct ordered ordered;
     struct csv *csv = &dump->csv;
     gather(dump, &ordered, sizeof(struct message_row), (struct link_visitor){.link = put_link});
@@ -84,6 +96,8 @@ static void write_messages(struct dump *dump)
         dump_event_id(dump, row->receiver,
                       row->receive_ticks ? row->receive_event : row->post_event);
         csv_text(csv, row->ambiguous ? "true" : "false");
+        const struct dump_name *named = table_find(&dump->names, &row->communicator);
+        csv_text(csv, named ? named->name : "");
         csv_end_row(csv);
     }
     sorter_close(&ordered.rows);
@@ -91,8 +105,10 @@ static void write_messages(struct dump *dump)
 
 const struct dump_table messages_table = {
     "messages",
-    "sender receiver comm tag bytes send_ns post_ns recv_ns send_event recv_event ambiguous",
+    "sender receiver comm tag bytes send_ns post_ns recv_ns send_event recv_event ambiguous "
+    "comm_name",
     write_messages,
+    .needs_events = true,
 };
 
 static void put_pair(void *context, const struct pair *pair)
@@ -114,7 +130,8 @@ static void write_matrix(struct dump *dump)
     sorter_close(&ordered.rows);
 }
 
-const struct dump_table matrix_table = {"matrix", "sender receiver messages bytes", write_matrix};
+const struct dump_table matrix_table = {"matrix", "sender receiver messages bytes", write_matrix,
+                                        .needs_events = true};
 
 static void put_instance(void *context, const struct instance *instance)
 {
@@ -182,4 +199,5 @@ const struct dump_table collectives_table = {
     "comm sequence call members bytes first_enter_ns last_enter_ns last_exit_ns last_rank "
     "last_event",
     write_collectives,
+    .needs_events = true,
 };

@@ -1,33 +1,34 @@
-/* The tables that list what each rank recorded: events, samples and communicators. */
+/* The tables that list what each rank recorded: events, samples and its communicators. */
 
 #include "report/dump.h"
 #include "util/common.h"
 
-struct place {
-    struct dump *dump;
-    struct rank *rank;
-};
-
 static const char *kind_name(unsigned kind)
 {
     static const char *const names[] = {
-        [EVENT_CALL] = "call",         [EVENT_SEND] = "send",
-        [EVENT_RECEIVE] = "receive",   [EVENT_POST] = "post",
-        [EVENT_PROBE] = "probe",       [EVENT_COMPLETE] = "complete",
-        [EVENT_CANCEL] = "cancel",     [EVENT_RELEASE] = "release",
-        [EVENT_POLL] = "poll",         [EVENT_COLLECTIVE] = "collective",
-        [EVENT_BEGIN] = "begin",       [EVENT_END] = "end",
-        [EVENT_OVERHEAD] = "overhead", [EVENT_LIFE] = "life",
+        [EVENT_CALL] = "call",
+        [EVENT_SEND] = "send",
+        [EVENT_RECEIVE] = "receive",
+        [EVENT_POST] = "post",
+        [EVENT_PROBE] = "probe",
+        [EVENT_COMPLETE] = "complete",
+        [EVENT_CANCEL] = "cancel",
+        [EVENT_RELEASE] = "release",
+        [EVENT_POLL] = "poll",
+        [EVENT_COLLECTIVE] = "collective",
+        [EVENT_BEGIN] = "begin",
+        [EVENT_END] = "end",
+        [EVENT_OVERHEAD] = "overhead",
+        [EVENT_LIFE] = "life",
+        [EVENT_PUT] = "put",
+        [EVENT_GET] = "get",
+        [EVENT_EPOCH_OPEN] = "open_epoch",
+        [EVENT_EPOCH_CLOSE] = "close_epoch",
+        [EVENT_FLUSH] = "flush",
+        [EVENT_READ] = "read",
+        [EVENT_WRITE] = "write",
     };
     return kind < COUNT_OF(names) ? names[kind] : NULL;
-}
-
-static void write_peer_or_tag(struct csv *csv, int32_t value)
-{
-    if (value == PEER_ANY || value == PEER_OUTSIDE)
-        csv_text(csv, value == PEER_ANY ? "any" : "outside");
-    else
-        csv_integer_if(csv, value >= 0, value);
 }
 
 static void write_flags(struct csv *csv, uint32_t flags)
@@ -64,14 +65,14 @@ static int64_t calls_in(const struct event *event)
 
 static void write_event(void *context, const struct event *event)
 {
-    struct dump *dump = ((struct place *)context)->dump;
-    const struct rank *rank = ((struct place *)context)->rank;
+    struct dump *dump = ((struct dump_place *)context)->dump;
+    const struct rank *rank = ((struct dump_place *)context)->rank;
     const struct signature *signature = event->signature;
     const unsigned kind = signature->kind;
     struct csv *csv = &dump->csv;
     if (!kind_name(kind))
         return;
-    bool refers = kind == EVENT_COMPLETE || kind == EVENT_CANCEL || kind == EVENT_RELEASE;
+    bool refers = kind_refers_to_request(kind);
     dump_event_id(dump, rank->number, event->id);
     csv_integer(csv, rank->number);
     csv_integer(csv, event_thread(event->id));
@@ -81,8 +82,8 @@ static void write_event(void *context, const struct event *event)
     dump_time(dump, rank->number, event->exit_ticks);
     csv_integer(csv, calls_in(event));
     dump_communicator(dump, kind_is_call(kind) && !refers ? signature->object : 0);
-    write_peer_or_tag(csv, signature->peer);
-    write_peer_or_tag(csv, signature->tag);
+    dump_peer_or_tag(dump, signature->peer);
+    dump_peer_or_tag(dump, signature->tag);
     csv_integer(csv, (int64_t)signature->bytes);
     if (refers)
         dump_event_id(dump, rank->number, request_of(signature, event->id));
@@ -95,18 +96,18 @@ static void write_event(void *context, const struct event *event)
 
 static bool can_write(void *context)
 {
-    return !ferror(((struct place *)context)->dump->csv.out);
+    return !ferror(((struct dump_place *)context)->dump->csv.out);
 }
 
 static void write_rank_events(struct dump *dump, struct rank *rank)
 {
     rank_walk_events(dump->worker->run, rank,
-                     &(struct walker){write_event, can_write, &(struct place){dump, rank}});
+                     &(struct walker){write_event, can_write, &(struct dump_place){dump, rank}});
 }
 
 static void write_events(struct dump *dump)
 {
-    dump_each_rank(dump, write_rank_events);
+    dump_each_rank(dump, rank_load, write_rank_events);
 }
 
 const struct dump_table events_table = {
@@ -114,6 +115,7 @@ const struct dump_table events_table = {
     "event rank thread kind name enter_ns exit_ns calls comm peer tag bytes request flags "
     "function file line",
     write_events,
+    .needs_events = true,
 };
 
 /* Outermost first, between semicolons, as flame graph tools take them. */
@@ -137,8 +139,8 @@ static void write_stack(struct dump *dump, const struct rank *rank, const struct
 static void write_sample(void *context, const struct sample *sample)
 {
     static const char *const kinds[] = {"application", "mpi", "profiler"};
-    struct dump *dump = ((struct place *)context)->dump;
-    const struct rank *rank = ((struct place *)context)->rank;
+    struct dump *dump = ((struct dump_place *)context)->dump;
+    const struct rank *rank = ((struct dump_place *)context)->rank;
     struct csv *csv = &dump->csv;
     if (sample->kind >= COUNT_OF(kinds))
         return;
@@ -156,12 +158,13 @@ static void write_sample(void *context, const struct sample *sample)
 
 static void write_rank_samples(struct dump *dump, struct rank *rank)
 {
-    rank_walk_samples(dump->worker->run, rank->number, write_sample, &(struct place){dump, rank});
+    rank_walk_samples(dump->worker->run, rank->number, write_sample,
+                      &(struct dump_place){dump, rank});
 }
 
 static void write_samples(struct dump *dump)
 {
-    dump_each_rank(dump, write_rank_samples);
+    dump_each_rank(dump, rank_load, write_rank_samples);
 }
 
 const struct dump_table samples_table = {
@@ -170,7 +173,7 @@ const struct dump_table samples_table = {
     write_samples,
 };
 
-static void write_rank_communicators(struct dump *dump, struct rank *rank)
+static void write_rank_members(struct dump *dump, struct rank *rank)
 {
     struct csv *csv = &dump->csv;
     TABLE_EACH (const struct communicator_record, communicator, &rank->communicators) {
@@ -185,13 +188,13 @@ static void write_rank_communicators(struct dump *dump, struct rank *rank)
     }
 }
 
-static void write_communicators(struct dump *dump)
+static void write_members(struct dump *dump)
 {
-    dump_each_rank(dump, write_rank_communicators);
+    dump_each_rank(dump, rank_load, write_rank_members);
 }
 
-const struct dump_table communicators_table = {
-    "communicators",
+const struct dump_table members_table = {
+    "members",
     "comm rank rank_in_comm members name made_by parent",
-    write_communicators,
+    write_members,
 };

@@ -104,6 +104,29 @@ static json_t *size_values(const struct tally_row *row)
                   count(row->bytes));
 }
 
+static json_t *communicator_values(const struct tally_row *row)
+{
+    return VALUES(text(row->name), count(row->ranks), count(row->calls), count(row->bytes),
+                  count(row->collectives), count(row->collective_bytes));
+}
+
+static json_t *window_values(const struct tally_row *row)
+{
+    return VALUES(text(row->name), count(row->calls), count(row->bytes), count(row->inward),
+                  count(row->inward_bytes), count(row->epochs), count(row->collectives),
+                  NS(row->total_ns));
+}
+
+/* Ranks use a file at the same time, so its bandwidth goes by the one that takes longest. */
+static json_t *file_values(const struct tally_row *row)
+{
+    double bytes = (double)(row->bytes + row->inward_bytes);
+    return VALUES(text(row->name), count(row->inward), count(row->inward_bytes), count(row->calls),
+                  count(row->bytes), NS(row->total_ns),
+                  row->rank_max_ns ? json_real(bytes / (double)row->rank_max_ns * (double)NS_PER_S)
+                                   : NULL);
+}
+
 static const struct list lists[] = {
     {"calls", "name calls bytes total_s mean_s min_s max_s" SPREAD, TALLY_CALLS, call_values},
     {"sites", "call function file line calls total_s wait_s mean_s bytes module offset" SPREAD,
@@ -113,10 +136,16 @@ static const struct list lists[] = {
      function_values},
     {"off_cpu", "region after before total_s" SPREAD, TALLY_OFF_CPU, off_cpu_values},
     {"message_sizes", "min_bytes max_bytes messages bytes", TALLY_SIZES, size_values},
+    {"communicators", "name ranks messages bytes collective_calls collective_bytes",
+     TALLY_COMMUNICATORS, communicator_values},
+    {"windows", "name puts put_bytes gets get_bytes epochs collective_calls total_s" SPREAD,
+     TALLY_WINDOWS, window_values},
+    {"files", "name reads read_bytes writes written_bytes total_s bytes_per_s" SPREAD, TALLY_FILES,
+     file_values},
     {.name = "ranks",
      .keys = "rank host cpus wall_s mpi_s wait_s last_call.name last_call.peer last_call.tag "
              "last_call.returned cores packages numa_nodes bound program threads calls "
-             "before_init_s init_s off_cpu_s"},
+             "before_init_s init_s off_cpu_s polling_s finalize_s since_last_call_s"},
     {.name = "pairs", .keys = "sender receiver messages bytes"},
     {.name = "waits", .keys = "kind time_s"},
     {.name = "blame", .keys = "function caused_wait_s ranks"},
@@ -195,8 +224,10 @@ static json_t *peer_or_tag(int64_t value)
     return count_if(value >= 0, (uint64_t)value);
 }
 
-static json_t *rank_values(const struct rank_row *row)
+static json_t *rank_values(const struct summary *summary, const struct rank_row *row)
 {
+    int64_t finalize_ns =
+        summary->wall_ns - timeline_ns(&summary->timeline, row->rank, row->end_ticks);
     if (!row->readable)
         return VALUES(count(row->rank));
     return VALUES(count(row->rank), text(row->host), text_or_null(row->cpus), NS(row->wall_ns),
@@ -207,7 +238,9 @@ static json_t *rank_values(const struct rank_row *row)
                   text_or_null(row->numa_nodes), *row->cores ? json_boolean(!row->unbound) : NULL,
                   text(row->program), count(row->threads), count(row->calls),
                   NS(row->before_init_ns), NS(row->init_ns),
-                  seconds_if(row->sampled, row->off_cpu_ns));
+                  seconds_if(row->sampled, row->off_cpu_ns), NS(row->polling_ns),
+                  seconds_if(row->whole, (uint64_t)GREATER(finalize_ns, 0)),
+                  seconds_if(row->last_call_ns, row->last_call_ns));
 }
 
 static json_t *time_of_day(int64_t real_ns)
@@ -278,7 +311,8 @@ json_t *summary_to_json(struct summary *summary)
     json_t *ranks = json_array();
     uint64_t readable = 0;
     ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
-        json_array_append_new(ranks, object_of(summary_list_keys("ranks"), rank_values(row)));
+        json_array_append_new(ranks,
+                              object_of(summary_list_keys("ranks"), rank_values(summary, row)));
         readable += row->readable;
     }
     json_object_set_new(root, "ranks", ranks);

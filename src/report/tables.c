@@ -18,6 +18,7 @@ enum style {
     AVERAGE,
     SHARE,
     BYTES,
+    RATE,
     SPREAD
 };
 
@@ -75,6 +76,37 @@ static const struct report_table tables[] = {
       {"in region", "region", TEXT},
       {"Total (s)", "total_s", SECONDS},
       {"Most on", "per_rank.max_rank", PLAIN}}},
+    {"files",
+     "total_s",
+     0.001,
+     3,
+     {{"File", "name", TEXT},
+      {"Read", "read_bytes", BYTES},
+      {"Written", "written_bytes", BYTES},
+      {"Total (s)", "total_s", SECONDS},
+      {"% of run", "total_s", SHARE},
+      {"Bandwidth", "bytes_per_s", RATE}}},
+    {"windows",
+     "total_s",
+     0.001,
+     3,
+     {{"Window", "name", TEXT},
+      {"Puts", "puts", COUNT},
+      {"Put", "put_bytes", BYTES},
+      {"Gets", "gets", COUNT},
+      {"Got", "get_bytes", BYTES},
+      {"Total (s)", "total_s", SECONDS},
+      {"% of run", "total_s", SHARE}}},
+    {"communicators",
+     NULL,
+     0,
+     0,
+     {{"Communicator", "name", TEXT},
+      {"Ranks", "ranks", COUNT},
+      {"Messages", "messages", COUNT},
+      {"Sent", "bytes", BYTES},
+      {"Collective calls", "collective_calls", COUNT},
+      {"Given", "collective_bytes", BYTES}}},
     {"ranks",
      NULL,
      0,
@@ -93,12 +125,12 @@ static const struct report_table tables[] = {
 
 double summary_rank_seconds(const json_t *summary)
 {
-    double seconds = 0;
+    double ranks = 0;
     size_t index;
     json_t *rank;
     json_array_foreach (json_at(summary, "ranks"), index, rank)
-        seconds += json_number_at(rank, "wall_s");
-    return seconds;
+        ranks += json_at(rank, "wall_s") != NULL;
+    return ranks * json_number_at(summary, "run.wall_s");
 }
 
 /* Cuts a C++ name at the parenthesis that its last one closes. */
@@ -126,10 +158,23 @@ const char *function_label(const json_t *row, struct pool *pool)
                        json_number_at(row, "line"));
 }
 
+/* Skips all but the innermost of a C++ name's scopes. */
+static const char *without_namespaces(const char *name)
+{
+    const char *starts[2] = {name, name};
+    for (const char *place = name; *place && !strchr("<( ", *place); place++) {
+        if (strncmp(place, "::", 2) == 0) {
+            starts[0] = starts[1];
+            starts[1] = place + 2;
+        }
+    }
+    return starts[0];
+}
+
 static void add_site(struct sheet *sheet, const json_t *row)
 {
     const char *call = json_text_at(row, "call");
-    const char *function = json_text_at(row, "function");
+    const char *function = without_namespaces(json_text_at(row, "function"));
     if (strncmp(call, "MPI_", strlen("MPI_")) == 0)
         call += strlen("MPI_");
     if (json_at(row, "line"))
@@ -171,6 +216,8 @@ static void add_cell(struct sheet *sheet, const struct column *column, const jso
         sheet_cell(
             sheet, "%s",
             figure_range(json_number_at(value, "min_s"), json_number_at(value, "max_s")).text);
+    else if (column->style == RATE)
+        sheet_cell(sheet, "%s/s", figure_bytes(json_number_value(value)).text);
     else if (column->style == PLAIN || column->style == TEXT)
         sheet_cell(sheet, "%.0f", json_number_value(value));
     else

@@ -6,7 +6,7 @@
 /* The brief report has the few rows that matter most; the full one has more rows and tables. */
 void report_tables(const json_t *summary, bool full, struct buffer *out);
 
-/* The time of all ranks together, which "% of run" is a share of. */
+/* The length of the run times the number of ranks, which "% of run" is a share of. */
 double summary_rank_seconds(const json_t *summary);
 
 /* A row of `functions`, without its parameters, and with its file and line. */

@@ -54,10 +54,11 @@ static void add_title(const json_t *summary, struct buffer *out)
     table_free(&programs);
 }
 
-static double mpi_share(const json_t *rank)
+/* Polling, and waiting in MPI_Finalize for the last rank, count as time in MPI. */
+static double seconds_in_mpi(const json_t *rank)
 {
-    double wall_s = json_number_at(rank, "wall_s");
-    return wall_s > 0 ? json_number_at(rank, "mpi_s") / wall_s : 0;
+    return json_number_at(rank, "mpi_s") + json_number_at(rank, "polling_s") +
+           json_number_at(rank, "finalize_s");
 }
 
 static void add_mpi_share(const json_t *summary, struct buffer *out)
@@ -65,25 +66,35 @@ static void add_mpi_share(const json_t *summary, struct buffer *out)
     const json_t *least = NULL;
     const json_t *most = NULL;
     double mpi_s = 0;
+    double finalize_s = 0;
+    bool threads = false;
     size_t index;
     json_t *rank;
     json_array_foreach (json_at(summary, "ranks"), index, rank) {
         if (!json_at(rank, "wall_s"))
             continue;
-        mpi_s += json_number_at(rank, "mpi_s");
-        least = !least || mpi_share(rank) < mpi_share(least) ? rank : least;
-        most = !most || mpi_share(rank) > mpi_share(most) ? rank : most;
+        mpi_s += seconds_in_mpi(rank);
+        finalize_s += json_number_at(rank, "finalize_s");
+        threads |= json_number_at(rank, "threads") > 1;
+        least = !least || seconds_in_mpi(rank) < seconds_in_mpi(least) ? rank : least;
+        most = !most || seconds_in_mpi(rank) > seconds_in_mpi(most) ? rank : most;
     }
-    double share = mpi_s / GREATER(summary_rank_seconds(summary), 1e-9);
-    const char *threads = mpi_share(most) > 1 ? ", summed over threads" : "";
-    if (least == most)
-        paragraph(out, "%s%% of the run is spent in MPI%s.", figure_percent(share).text, threads);
-    else
-        paragraph(out,
-                  "%s%% of the run is spent in MPI%s: from %s%% on rank %.0f to %s%% on rank %.0f.",
-                  figure_percent(share).text, threads, figure_percent(mpi_share(least)).text,
-                  json_number_at(least, "rank"), figure_percent(mpi_share(most)).text,
-                  json_number_at(most, "rank"));
+    const double wall_s = GREATER(json_number_at(summary, "run.wall_s"), 1e-9);
+    const double all_s = GREATER(summary_rank_seconds(summary), 1e-9);
+    struct buffer line = {0};
+    buffer_format(&line, "%s%% of the run is spent in MPI", figure_percent(mpi_s / all_s).text);
+    if (least != most)
+        buffer_format(
+            &line, ": from %s%% on rank %.0f to %s%% on rank %.0f",
+            figure_percent(seconds_in_mpi(least) / wall_s).text, json_number_at(least, "rank"),
+            figure_percent(seconds_in_mpi(most) / wall_s).text, json_number_at(most, "rank"));
+    paragraph(out, "%s.", buffer_text(&line));
+    buffer_free(&line);
+    if (finalize_s > LEAST_UNEVEN_SHARE * all_s)
+        paragraph(out, "%s%% of the run is spent in MPI_Finalize, waiting for the last rank.",
+                  figure_percent(finalize_s / all_s).text);
+    if (threads)
+        paragraph(out, "Times are summed over each rank's threads, so shares can exceed 100%%.");
 }
 
 static void add_most_uneven(const json_t *summary, struct buffer *out)
@@ -95,7 +106,8 @@ static void add_most_uneven(const json_t *summary, struct buffer *out)
     json_array_foreach (json_at(summary, "functions"), index, row) {
         double excess_s =
             json_number_at(row, "per_rank.max_s") - json_number_at(row, "per_rank.mean_s");
-        if (excess_s > worst_s && json_number_at(row, "samples") >= LEAST_UNEVEN_SAMPLES) {
+        if (excess_s > worst_s && json_number_at(row, "samples") >= LEAST_UNEVEN_SAMPLES &&
+            json_at(row, "module")) {
             worst = row;
             worst_s = excess_s;
         }
@@ -132,6 +144,9 @@ static void add_last_calls(const json_t *summary, struct buffer *out)
         struct buffer envelope = {0};
         put_envelope_part(&envelope, "peer", json_at(call, "peer"));
         put_envelope_part(&envelope, "tag", json_at(call, "tag"));
+        if (json_is_false(json_at(call, "returned")))
+            buffer_format(&envelope, ", for %s",
+                          figure_duration(json_number_at(rank, "since_last_call_s")).text);
         paragraph(out, "  Rank %zu was last seen %s %s%s.", index,
                   json_is_true(json_at(call, "returned")) ? "after" : "inside",
                   json_text_at(call, "name"), buffer_text(&envelope));

@@ -19,6 +19,13 @@ enum event_kind {
     EVENT_RELEASE,    /* object: request, which was freed while still active. */
     EVENT_COLLECTIVE, /* object: communicator. peer: the root. */
     EVENT_POLL,       /* Found nothing. With values, one call site's share of a fold. */
+    EVENT_PUT,        /* object: window. peer: the target. */
+    EVENT_GET,
+    EVENT_EPOCH_OPEN, /* object: window. peer: the lock's target. For a group, none, and parts. */
+    EVENT_EPOCH_CLOSE,
+    EVENT_FLUSH,
+    EVENT_READ, /* object: file. */
+    EVENT_WRITE,
     EVENT_BEGIN = 32, /* object: region. Kinds from here on are not calls. */
     EVENT_END,
     EVENT_STACK,    /* A part of a long call. Its values are locations, innermost first. */
@@ -37,6 +44,8 @@ enum event_flags {
     FLAG_WILDCARD = 1 << 7,    /* The receive did not name both source and tag. */
     FLAG_SYNCHRONOUS = 1 << 8, /* MPI_Ssend and its forms. */
     FLAG_EARLY = 1 << 9,       /* The region was begun before MPI_Init. */
+    FLAG_EXPOSURE = 1 << 10,   /* The epoch is one in which others may access this rank. */
+    FLAG_POLLING = 1 << 11,    /* The fold waits for something. Others only read the clock. */
 };
 
 /* Peers are ranks in MPI_COMM_WORLD, or one of these. */
@@ -71,9 +80,15 @@ static inline bool kind_is_call(unsigned kind)
     return kind < EVENT_BEGIN;
 }
 
+static inline bool kind_refers_to_request(unsigned kind)
+{
+    return kind == EVENT_COMPLETE || kind == EVENT_CANCEL || kind == EVENT_RELEASE;
+}
+
 /* A location is a module's id and an offset from its load bias. Module 0 holds bare addresses.
  * The offset lies inside the instruction meant, so a return address is stored less one. */
 #define LOCATION_OFFSET_BITS 48
+#define MODULE_SCRIPT 0xffffU /* Its locations are defined one by one. */
 
 static inline uint64_t location_of(uint32_t module, uint64_t offset)
 {

@@ -45,6 +45,7 @@ struct fold_member {
 struct fold {
     uint64_t enter_ticks, exit_ticks;
     uint64_t member_count;
+    uint64_t flags; /* FLAG_POLLING or none. */
     struct fold_member members[FOLD_MEMBERS];
 };
 
@@ -68,7 +69,8 @@ static inline struct signature fold_signature(const struct fold *fold, uint32_t 
         .tag = TAG_NONE,
         .call = (uint16_t)member->call,
         .kind = EVENT_POLL,
-        .flags = (single ? 0 : FLAG_VALUES) | (index ? FLAG_PART : 0),
+        .flags = (uint32_t)(fold->flags & FLAG_POLLING) | (single ? 0 : FLAG_VALUES) |
+                 (index ? FLAG_PART : 0),
     };
 }
 

@@ -16,3 +16,5 @@ const struct layout region_total_layout = LAYOUT_OF_NUMBERS(13, struct region_to
 const struct layout size_total_layout = LAYOUT_OF_NUMBERS(14, struct size_total);
 const struct layout frame_total_layout = LAYOUT_OF_NUMBERS(15, struct frame_total);
 const struct layout limit_layout = LAYOUT_OF_NUMBERS(16, struct limit_record);
+const struct layout script_layout = LAYOUT(17, struct script_record, function);
+const struct layout object_total_layout = LAYOUT_OF_NUMBERS(18, struct object_total);

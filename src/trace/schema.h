@@ -43,6 +43,7 @@ enum call_class {
     CLASS_CLOCK,
     CLASS_ONE_SIDED,
     CLASS_WINDOW_SYNC,
+    CLASS_LOCAL, /* It has no part in communication. */
 };
 
 struct call_record {
@@ -53,6 +54,12 @@ struct call_record {
 struct module_record {
     uint64_t id;
     const char *path, *build_id;
+};
+
+/* A place in a script. The line is zero in a sample. */
+struct script_record {
+    uint64_t location, line, function_line;
+    const char *function, *file;
 };
 
 enum {
@@ -66,6 +73,8 @@ enum communicator_flags {
     COMMUNICATOR_ADOPTED = 1 << 2,    /* Its making was not seen; the identity may be shared. */
     COMMUNICATOR_OPEN = 1 << 3,       /* Some members belong to another job. */
     COMMUNICATOR_CHANNEL = 1 << 4,    /* Traffic of the parent that is matched on its own. */
+    COMMUNICATOR_WINDOW = 1 << 5,     /* Two kinds of channel. */
+    COMMUNICATOR_FILE = 1 << 6,
 };
 
 /* Written again when it gets a name or a flag. An empty name changes none. */
@@ -108,13 +117,14 @@ struct limit_record {
     uint64_t ticks;
 };
 
-/* The first record of a block of totals. The four after this one make up the rest. */
+/* The first record of a block of totals. The five after this one make up the rest. */
 struct thread_total {
     uint64_t first_ticks, last_ticks;
     uint64_t calls, mpi_ticks; /* Calls made inside other calls add no time here. */
     uint64_t poll_gap_ticks;   /* Between the polls of a fold. */
     uint64_t overhead_ticks;   /* Closing chunks. */
     uint64_t events, chunks;
+    uint64_t objectless_events; /* Left out of the objects' totals, for lack of room. */
 };
 
 struct site_total {
@@ -133,6 +143,13 @@ struct size_total {
     uint64_t bits, messages, bytes;
 };
 
+/* The events of one kind on a communicator, window or file. Only accesses have a peer. */
+struct object_total {
+    uint64_t object, kind;
+    int64_t peer;
+    uint64_t events, bytes, ticks;
+};
+
 /* A location in the stack of some long call. */
 struct frame_total {
     uint64_t location;
@@ -141,4 +158,4 @@ struct frame_total {
 extern const struct layout process_layout, placement_layout, call_layout, module_layout,
     communicator_layout, region_layout, sync_layout, note_layout, current_layout, end_layout,
     thread_total_layout, site_total_layout, region_total_layout, size_total_layout,
-    frame_total_layout, limit_layout;
+    frame_total_layout, limit_layout, script_layout, object_total_layout;

@@ -2,6 +2,9 @@
 
 #include "util/common.h"
 
+/* A program may make and free communicators for ever. */
+#define MOST_OBJECT_TOTALS 65536
+
 /* The rows of one signature within a chunk. */
 struct sum {
     uint64_t count, ticks, min_ticks, max_ticks;
@@ -12,6 +15,7 @@ void totals_init(struct totals *totals)
     *totals = (struct totals){
         .sites = TABLE_OF(struct site_total, 2),
         .sizes = TABLE_OF(struct size_total, 1),
+        .objects = TABLE_OF(struct object_total, 3),
         .frames = TABLE_OF(struct frame_total, 1),
     };
     regions_init(&totals->regions);
@@ -21,6 +25,7 @@ void totals_free(struct totals *totals)
 {
     table_free(&totals->sites);
     table_free(&totals->sizes);
+    table_free(&totals->objects);
     table_free(&totals->frames);
     regions_free(&totals->regions);
     buffer_free(&totals->sums);
@@ -56,7 +61,8 @@ static void add_values(struct totals *totals, const struct signature *signature,
         sum_add(sum, (struct sum){values[FOLD_CALLS], values[FOLD_TICKS], values[FOLD_MIN_TICKS],
                                   values[FOLD_MAX_TICKS]});
         /* The fold's first event spans it all, and each part takes its own share away. */
-        totals->thread.poll_gap_ticks += row_ticks(row) - values[FOLD_TICKS];
+        if (signature->flags & FLAG_POLLING)
+            totals->thread.poll_gap_ticks += row_ticks(row) - values[FOLD_TICKS];
     } else {
         sum_add_row(sum, row);
     }
@@ -93,6 +99,27 @@ static void add_messages(struct totals *totals, uint64_t bytes, uint64_t count)
     }
 }
 
+static void add_to_object(struct totals *totals, const struct signature *signature, struct sum sum)
+{
+    const unsigned kind = signature->kind;
+    if (!signature->object || kind_refers_to_request(kind) ||
+        (kind == EVENT_SEND && signature->peer == PEER_NONE))
+        return;
+    struct object_total key = {signature->object, kind,
+                               kind == EVENT_PUT || kind == EVENT_GET ? signature->peer
+                                                                      : PEER_NONE};
+    struct object_total *total = totals->objects.entries.count < MOST_OBJECT_TOTALS
+                                     ? table_get(&totals->objects, &key)
+                                     : table_find(&totals->objects, &key);
+    if (total) {
+        total->events += sum.count;
+        total->bytes += sum.count * signature->bytes;
+        total->ticks += sum.ticks;
+    } else {
+        totals->thread.objectless_events += sum.count;
+    }
+}
+
 static void add_calls(struct totals *totals, const struct signature *signature, struct sum sum)
 {
     struct site_total *site =
@@ -101,7 +128,9 @@ static void add_calls(struct totals *totals, const struct signature *signature, 
         return;
     if (signature->kind == EVENT_SEND && signature->peer != PEER_NONE)
         add_messages(totals, signature->bytes, sum.count);
-    if (signature->kind == EVENT_SEND || signature->kind == EVENT_COLLECTIVE)
+    add_to_object(totals, signature, sum);
+    if (signature->kind == EVENT_SEND || signature->kind == EVENT_COLLECTIVE ||
+        signature->kind == EVENT_PUT)
         site->bytes += sum.count * signature->bytes;
     if (signature->flags & FLAG_PART && signature->kind != EVENT_POLL)
         return;
@@ -153,12 +182,9 @@ void totals_finish(struct totals *totals, uint64_t end_ticks, struct buffer *pay
 {
     regions_close_all(&totals->regions, end_ticks);
     record_write(payload, &thread_total_layout, &totals->thread);
-    TABLE_EACH (const struct site_total, site, &totals->sites)
-        record_write(payload, &site_total_layout, site);
-    TABLE_EACH (const struct region_state, state, &totals->regions.states)
-        record_write(payload, &region_total_layout, &state->total);
-    TABLE_EACH (const struct size_total, size, &totals->sizes)
-        record_write(payload, &size_total_layout, size);
-    TABLE_EACH (const struct frame_total, frame, &totals->frames)
-        record_write(payload, &frame_total_layout, frame);
+    record_write_all(payload, &site_total_layout, &totals->sites.entries);
+    record_write_all(payload, &region_total_layout, &totals->regions.states.entries);
+    record_write_all(payload, &size_total_layout, &totals->sizes.entries);
+    record_write_all(payload, &object_total_layout, &totals->objects.entries);
+    record_write_all(payload, &frame_total_layout, &totals->frames.entries);
 }

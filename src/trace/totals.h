@@ -9,9 +9,10 @@
 
 struct totals {
     struct thread_total thread;
-    struct table sites;  /* struct site_total */
-    struct table sizes;  /* struct size_total */
-    struct table frames; /* struct frame_total */
+    struct table sites;   /* struct site_total */
+    struct table sizes;   /* struct size_total */
+    struct table objects; /* struct object_total */
+    struct table frames;  /* struct frame_total */
     struct regions regions;
     struct buffer sums; /* Working memory. */
 };

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,15 @@ const char *path_base(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+bool file_may_reach(uint64_t bytes)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) < 0 || bytes <= limit.rlim_cur)
+        return true;
+    errno = EFBIG;
+    return false;
 }
 
 /* A negative offset means the descriptor's own position. */
@@ -50,7 +60,7 @@ int write_fully(int descriptor, const void *data, size_t size)
 
 int write_fully_at(int descriptor, const void *data, size_t size, uint64_t offset)
 {
-    return write_from(descriptor, data, size, (off_t)offset);
+    return file_may_reach(offset + size) ? write_from(descriptor, data, size, (off_t)offset) : -1;
 }
 
 int read_fully_at(int descriptor, void *data, size_t size, uint64_t offset)
@@ -111,7 +121,7 @@ static int write_through_draft(const char *path, const void *data, size_t size,
     int descriptor = open(draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return -1;
-    int status = close_after(descriptor, write_fully(descriptor, data, size));
+    int status = close_after(descriptor, write_fully_at(descriptor, data, size, 0));
     if (status == 0)
         status = publish(draft.text, path);
     int cause = errno;

@@ -17,6 +17,9 @@ struct path path_format(const char *format, ...) __attribute__((format(printf, 1
 /* What follows the last slash. */
 const char *path_base(const char *path);
 
+/* Past RLIMIT_FSIZE the kernel would end the process with a signal. False, with EFBIG, there. */
+bool file_may_reach(uint64_t bytes);
+
 int write_fully(int descriptor, const void *data, size_t size);
 int write_fully_at(int descriptor, const void *data, size_t size, uint64_t offset);
 

@@ -4,13 +4,21 @@
 #pragma once
 
 #include "core/call.h"
-#include "core/lifecycle.h"
 #include "wrappers/call_ids.h"
 
 extern const struct call_record call_table[CALL_COUNT];
+extern const uint16_t call_families[CALL_COUNT];
 extern void *next_functions[2][CALL_COUNT];
 
-/* Ends the process, with a message, if there is no such function. */
+/* The file of the MPI library itself, or "". */
+const char *libmpi_path(void);
+
+/* Stores a function that was looked up. If it was not found, ends the process with a message. */
+void *remember_function(void **cache, const char *name, void *function);
+
+/* Looks all up at once. Later, a thread might need one while another holds the loader's lock. */
+void find_next_functions(void);
+
 void *next_function_slowly(enum entry entry, enum call_id id);
 
 HOT void *next_function(enum entry entry, enum call_id id)

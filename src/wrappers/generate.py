@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import re
 import sys
-from dataclasses import replace
 from typing import Iterator
 
-from meanings import HAND_WRITTEN, Meaning, meaning_of
+from meanings import HAND_WRITTEN, Meaning, family_of, is_converter, meaning_of
 from prototypes import Prototype, parse
+from stubs import stubs
 
 NOTICE = "/* Generated from mpi.h by src/wrappers/generate.py. */"
-HEADERS = ("completion", "constructors", "point_to_point", "volumes")
-
-# The Fortran bindings call these by their PMPI_ names all the time, on nobody's behalf.
-CONVERTER = re.compile(r".*_(c2f|f2c|c2f08|f082c|f2f08|f082f|toint|fromint)")
+HEADERS = ("completion", "constructors", "mpi_io", "point_to_point", "volumes", "windows")
+SELDOM_CALLED = ("LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
 
 
 def names_of(prototype: Prototype, meaning: Meaning) -> list[str]:
@@ -25,22 +22,15 @@ def names_of(prototype: Prototype, meaning: Meaning) -> list[str]:
     return [f"argument{place}" if role == "_" else role for place, role in enumerate(roles)]
 
 
-def with_defaults(prototype: Prototype, meaning: Meaning) -> Meaning:
-    """Adds what follows from the prototype alone."""
-    makes_request = [each.type for each in prototype.parameters[-1:]] == ["MPI_Request*"]
-    if makes_request and not meaning.roles:
-        roles = "_ " * (len(prototype.parameters) - 1) + "request"
-        meaning = replace(meaning, roles=roles, after="request_untracked_after(request)")
-    return meaning
-
-
 def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
     name = prototype.name
     arguments = ", ".join(names)
-    outcome = "result" if prototype.returns == "int" and not CONVERTER.fullmatch(name) else "0"
+    outcome = "result" if prototype.returns == "int" and not is_converter(prototype) else "0"
     after = meaning.after.replace("NAME", f'"MPI_{name}"')
     yield f"__typeof__(MPI_{name}) *next = NEXT(entry, {name});"
     yield "struct call call;"
+    if meaning.always:
+        yield f"{meaning.always};"
     yield f"if (!call_enter(&call, entry, CALL_{name}, caller))"
     yield f"    return next({arguments});"
     if "status" in names:
@@ -62,10 +52,10 @@ def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[s
 
 def wrapper(prototype: Prototype) -> Iterator[str]:
     name = prototype.name
-    meaning = with_defaults(prototype, meaning_of(name))
+    meaning = meaning_of(prototype)
     names = names_of(prototype, meaning)
     declared = [each.declared_as(new) for each, new in zip(prototype.parameters, names)]
-    inline = "static" if meaning.kind in ("OTHER", "CONSTRUCTOR", "FILE") else "HOT"
+    inline = "static" if meaning.kind in SELDOM_CALLED else "HOT"
     yield f"#undef MPI_{name}"
     yield f"#undef PMPI_{name}"
     inner = ", ".join(["enum entry entry", "void *caller", *declared])
@@ -73,7 +63,7 @@ def wrapper(prototype: Prototype) -> Iterator[str]:
     yield from (f"    {line}" for line in body(prototype, meaning, names))
     yield "}"
     outer = ", ".join(declared + ["..."] * prototype.variadic) or "void"
-    both = prototype.has_pmpi and not CONVERTER.fullmatch(name)
+    both = prototype.has_pmpi and not is_converter(prototype)
     for prefix in ("MPI", "PMPI") if both else ("MPI",):
         arguments = ", ".join([f"ENTRY_{prefix}", "CALLER", *names])
         yield f"EXPORT {prototype.returns} {prefix}_{name}({outer})\n{{"
@@ -86,11 +76,22 @@ def wrappers(prototypes: list[Prototype]) -> Iterator[str]:
     yield '#include "wrappers/forward.h"\n'
     yield "const struct call_record call_table[CALL_COUNT] = {"
     for each in prototypes:
-        yield f'    {{CALL_{each.name}, CLASS_{meaning_of(each.name).kind}, "MPI_{each.name}"}},'
+        yield f'    {{CALL_{each.name}, CLASS_{meaning_of(each).kind}, "MPI_{each.name}"}},'
+    yield "};\n\nconst uint16_t call_families[CALL_COUNT] = {"
+    names = {each.name for each in prototypes}
+    for each in prototypes:
+        yield f"    CALL_{family_of(each.name) if family_of(each.name) in names else each.name},"
     yield "};\n"
     for each in prototypes:
         if each.name not in HAND_WRITTEN:
             yield from wrapper(each)
+
+
+def fortran_stubs(prototypes: list[Prototype]) -> Iterator[str]:
+    yield '#include "wrappers/fortran.h"\n'
+    for each in prototypes:
+        if not each.name.startswith("T_") and not is_converter(each):
+            yield from stubs(each)
 
 
 def ids(prototypes: list[Prototype]) -> Iterator[str]:
@@ -100,7 +101,7 @@ def ids(prototypes: list[Prototype]) -> Iterator[str]:
 
 
 def main() -> None:
-    outputs = {"call_ids.h": ids, "wrappers.c": wrappers}
+    outputs = {"call_ids.h": ids, "wrappers.c": wrappers, "stubs.c": fortran_stubs}
     if len(sys.argv) != 2 or sys.argv[1] not in outputs:
         sys.exit(__doc__)
     prototypes = parse(sys.stdin.read())

@@ -1,60 +1,85 @@
-/* The wrappers that start and end the run. */
+/* The wrappers that open and close MPI. */
 
+#include "core/lifecycle.h"
+#include "core/sessions.h"
 #include "wrappers/forward.h"
 
-#define CATALOG ((struct call_catalog){call_table, CALL_COUNT})
-
-static int init(enum entry entry, void *caller, int *argc, char ***argv)
+static struct life_call life_call_of(enum call_id id, void *caller)
 {
-    bool ours = lifecycle_init_before();
-    int result = NEXT(entry, Init)(argc, argv);
-    if (ours)
-        lifecycle_init_after(CATALOG, CALL_Init, caller, result);
+    return (struct life_call){.id = id, .return_address = binding_dismiss(caller)};
+}
+
+static int opened(bool ours, const struct life_call *call, bool is_session, int result)
+{
+    if (ours) {
+        find_next_functions();
+        lifecycle_open_after(call, (struct call_catalog){call_table, call_families, CALL_COUNT},
+                             is_session, result);
+    }
     return result;
 }
 
-static int init_thread(enum entry entry, void *caller, int *argc, char ***argv, int required,
-                       int *provided)
+static int wrap_Init(enum entry entry, void *caller, int *argc, char ***argv)
 {
-    bool ours = lifecycle_init_before();
-    int result = NEXT(entry, Init_thread)(argc, argv, required, provided);
-    if (ours)
-        lifecycle_init_after(CATALOG, CALL_Init_thread, caller, result);
+    struct life_call call = life_call_of(CALL_Init, caller);
+    bool ours = lifecycle_open_before(&call);
+    return opened(ours, &call, false, NEXT(entry, Init)(argc, argv));
+}
+
+static int wrap_Init_thread(enum entry entry, void *caller, int *argc, char ***argv, int required,
+                            int *provided)
+{
+    struct life_call call = life_call_of(CALL_Init_thread, caller);
+    bool ours = lifecycle_open_before(&call);
+    return opened(ours, &call, false, NEXT(entry, Init_thread)(argc, argv, required, provided));
+}
+
+static int wrap_Finalize(enum entry entry, void *caller)
+{
+    lifecycle_finalize_before(life_call_of(CALL_Finalize, caller));
+    int result = NEXT(entry, Finalize)();
+    lifecycle_finalize_after();
     return result;
 }
 
-static int finalize(enum entry entry, void *caller)
+/* Exports a wrapper under both names. The rest is the call's arguments. */
+#define BOTH_NAMES(name, parameters, ...)                                                          \
+    EXPORT int MPI_##name parameters                                                               \
+    {                                                                                              \
+        return wrap_##name(ENTRY_MPI, CALLER, ##__VA_ARGS__);                                      \
+    }                                                                                              \
+    EXPORT int PMPI_##name parameters                                                              \
+    {                                                                                              \
+        return wrap_##name(ENTRY_PMPI, CALLER, ##__VA_ARGS__);                                     \
+    }
+
+BOTH_NAMES(Init, (int *argc, char ***argv), argc, argv)
+BOTH_NAMES(Init_thread, (int *argc, char ***argv, int required, int *provided), argc, argv,
+           required, provided)
+BOTH_NAMES(Finalize, (void))
+
+#ifdef HAVE_SESSIONS
+
+static int wrap_Session_init(enum entry entry, void *caller, MPI_Info info, MPI_Errhandler handler,
+                             MPI_Session *session)
 {
-    lifecycle_finalize_before(CALL_Finalize, caller);
-    return NEXT(entry, Finalize)();
+    struct life_call call = life_call_of(CALL_Session_init, caller);
+    bool ours = lifecycle_open_before(&call);
+    return opened(ours, &call, true, NEXT(entry, Session_init)(info, handler, session));
 }
 
-EXPORT int MPI_Init(int *argc, char ***argv)
+static int wrap_Session_finalize(enum entry entry, void *caller, MPI_Session *session)
 {
-    return init(ENTRY_MPI, CALLER, argc, argv);
+    struct life_call call = life_call_of(CALL_Session_finalize, caller);
+    bool ours = lifecycle_close_before(&call);
+    int result = NEXT(entry, Session_finalize)(session);
+    if (ours)
+        lifecycle_close_after(&call);
+    return result;
 }
 
-EXPORT int PMPI_Init(int *argc, char ***argv)
-{
-    return init(ENTRY_PMPI, CALLER, argc, argv);
-}
+BOTH_NAMES(Session_init, (MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session), info,
+           errhandler, session)
+BOTH_NAMES(Session_finalize, (MPI_Session * session), session)
 
-EXPORT int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
-{
-    return init_thread(ENTRY_MPI, CALLER, argc, argv, required, provided);
-}
-
-EXPORT int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
-{
-    return init_thread(ENTRY_PMPI, CALLER, argc, argv, required, provided);
-}
-
-EXPORT int MPI_Finalize(void)
-{
-    return finalize(ENTRY_MPI, CALLER);
-}
-
-EXPORT int PMPI_Finalize(void)
-{
-    return finalize(ENTRY_PMPI, CALLER);
-}
+#endif

@@ -9,6 +9,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Iterator, Tuple
 
+from prototypes import Prototype
+
 
 @dataclass(frozen=True)
 class Meaning:
@@ -17,15 +19,16 @@ class Meaning:
     before: str = ""
     after: str = ""
     even_if_failed: bool = False  # Else `after` runs only when the call succeeded.
+    always: str = ""  # Runs first, also for a call that is not recorded.
 
 
 Rows = Iterator[Tuple[str, Meaning]]
 
-HAND_WRITTEN = ("Init", "Init_thread", "Finalize")
+HAND_WRITTEN = ("Init", "Init_thread", "Finalize", "Session_init", "Session_finalize")
 
 
 def point_to_point() -> Rows:
-    envelope = "struct envelope envelope = envelope_before(&call, comm, peer, tag)"
+    envelope = "ENVELOPE envelope = envelope_before(&call, comm, peer, tag)"
 
     def row(kind: str, roles: str, after: str, even_if_failed: bool = False) -> Meaning:
         return Meaning(kind, roles, envelope, after, even_if_failed)
@@ -46,13 +49,15 @@ def point_to_point() -> Rows:
     yield "Irecv", row("RECEIVE", f"{message} request", f"request_post(&call, {receive}, *request)")
     yield "Recv_init", row("OTHER", f"{message} request", f"request_prepare({receive}, *request)")
 
-    both = "&call, &envelope, destination, send_tag, count, type"
+    both = "&call, &envelope, to, count, type"
+    halves = f"{envelope}; struct destination to = destination_before(&envelope, to_rank, to_tag)"
     for suffix, buffers in ("", "_ _ _ "), ("_replace", ""):
-        roles = f"_ count type destination send_tag {buffers}peer tag comm"
-        yield f"Sendrecv{suffix}", row(
-            "SEND_RECEIVE", f"{roles} status", f"send_receive_after({both}, status)", True)
-        yield f"Isendrecv{suffix}", row(
-            "SEND_RECEIVE", f"{roles} request", f"start_send_receive_after({both}, *request)")
+        roles = f"_ count type to_rank to_tag {buffers}peer tag comm"
+        yield f"Sendrecv{suffix}", Meaning(
+            "SEND_RECEIVE", f"{roles} status", halves, f"send_receive_after({both}, status)", True)
+        yield f"Isendrecv{suffix}", Meaning(
+            "SEND_RECEIVE", f"{roles} request", halves,
+            f"start_send_receive_after({both}, *request)")
 
     partitioned = "_ partitions count type peer tag comm _ request"
     send = "send_request(&call, &envelope, 0, partitions * count, type)"
@@ -222,19 +227,116 @@ def communicators() -> Rows:
         "OTHER", "comm info", "", "communicator_set_info_after(comm, info)")
 
 
+def windows() -> Rows:
+    def row(kind: str, roles: str, after: str) -> Meaning:
+        target = "target" if "target" in roles else "MPI_PROC_NULL"
+        return Meaning(kind, roles, f"window_before(&call, window, {target})", after)
+
+    for name, roles in (
+        ("create", "_ _ _ _"), ("allocate", "_ _ _"), ("allocate_shared", "_ _ _"),
+        ("create_dynamic", "_"),
+    ):
+        yield f"Win_{name}", Meaning(
+            "CONSTRUCTOR", f"{roles} comm {'_' if 'allocate' in name else ''} window", "",
+            "window_create_after(&call, NAME, comm, *window)")
+    yield "Win_set_name", Meaning("OTHER", "window name", "", "window_rename_after(window, name)")
+    yield "Win_free", Meaning(
+        "WINDOW_SYNC", "window",
+        "struct doomed_communicator doomed = window_free_before(&call, window)",
+        "window_free_after(&call, &doomed)")
+
+    nothing = "-1, MPI_DATATYPE_NULL"
+    for name, roles, moved, has_request_form in (
+        ("Put", "_ count type target _ _ _", f"{ONE}, {nothing}", True),
+        ("Get", "_ count type target _ _ _", f"{nothing}, {ONE}", True),
+        ("Accumulate", "_ count type target _ _ _ _", f"{ONE}, {nothing}", True),
+        ("Get_accumulate", "_ count type _ got got_type target _ _ _ op",
+         "op == MPI_NO_OP ? -1 : count, type, got, got_type", True),
+        ("Fetch_and_op", "_ _ type target _ op", "op == MPI_NO_OP ? -1 : 1, type, 1, type", False),
+        ("Compare_and_swap", "_ _ _ type target _", "2, type, 1, type", False),
+    ):
+        after = f"window_access_after(&call, {moved}, {{}})"
+        yield name, row("ONE_SIDED", f"{roles} window", after.format("NULL"))
+        if has_request_form:
+            yield f"R{name.lower()}", row(
+                "ONE_SIDED", f"{roles} window request", after.format("request"))
+
+    for name, roles, kind, peer in (
+        ("fence", "_", "COLLECTIVE", "PEER_NONE"),
+        ("lock", "_ target _", "EPOCH_OPEN", "call.peer"),
+        ("lock_all", "_", "EPOCH_OPEN", "PEER_ANY"),
+        ("unlock", "target", "EPOCH_CLOSE", "call.peer"),
+        ("unlock_all", "", "EPOCH_CLOSE", "PEER_ANY"),
+        ("complete", "", "EPOCH_CLOSE", "PEER_NONE"),
+        ("flush", "target", "FLUSH", "call.peer"),
+        ("flush_local", "target", "FLUSH", "call.peer"),
+        ("flush_all", "", "FLUSH", "PEER_ANY"),
+        ("flush_local_all", "", "FLUSH", "PEER_ANY"),
+    ):
+        yield f"Win_{name}", row(
+            "WINDOW_SYNC", f"{roles} window", f"window_sync_after(&call, EVENT_{kind}, {peer})")
+    for name, flags in ("start", "0"), ("post", "FLAG_EXPOSURE"):
+        yield f"Win_{name}", row(
+            "WINDOW_SYNC", "group _ window", f"window_open_group_after(&call, group, {flags})")
+    for name, flag in ("wait", ""), ("test", "flag"):
+        yield f"Win_{name}", row(
+            "WINDOW_SYNC", f"window {flag}", f"window_end_exposure_after(&call, {flag or 'NULL'})")
+
+
+def file_row(roles: str, after: str, file: str = "file") -> Meaning:
+    return Meaning("FILE", roles, f"file_before(&call, {file})", after, True)
+
+
+def files() -> Rows:
+    yield "File_open", file_row(
+        "comm name _ _ file", "file_open_after(&call, comm, name, file)", "MPI_FILE_NULL")
+    yield "File_close", file_row("file", "file_after(&call, NULL)", "file ? *file : MPI_FILE_NULL")
+    yield "File_delete", file_row("", "file_after(&call, NULL)", "MPI_FILE_NULL")
+    for verb in "read", "write":
+        moved = f"file_transfer_after(&call, EVENT_{verb.upper()}, status)"
+        started = f"file_start_after(&call, EVENT_{verb.upper()}, request)"
+        for form in "", "_all", "_at", "_at_all", "_shared", "_ordered":
+            data = "file _ _ _ _" if "_at" in form else "file _ _ _"
+            yield f"File_{verb}{form}", file_row(f"{data} status", moved)
+            yield f"File_i{verb}{form}", file_row(f"{data} request", started)
+            yield f"File_{verb}{form}_end", file_row("file _ status", moved)
+
+
 def others() -> Rows:
     for name in HAND_WRITTEN:
         yield name, Meaning("LIFE")
-    yield "Wtime", Meaning("CLOCK", after="call_record_poll(&call)")
-    yield "Type_free", Meaning("OTHER", "type", "datatype_free_before(type)")
+    yield "Wtime", Meaning("CLOCK", after="call_fold(&call, 0)")
+    yield "Type_commit", Meaning("LOCAL", "type", after="datatype_commit_after(*type)")
+    yield "Type_dup", Meaning("LOCAL", "_ type", after="datatype_commit_after(*type)")
+    yield "Type_free", Meaning("LOCAL", "type", always="datatype_free_before(type)")
 
 
 MEANINGS = {
     name: meaning
-    for rows in (point_to_point, requests, completions, collectives, communicators, others)
+    for rows in (
+        point_to_point, requests, completions, collectives, communicators, windows, files, others)
     for name, meaning in rows()
 }
 
 
-def meaning_of(name: str) -> Meaning:
-    return MEANINGS.get(name[:-2] if name.endswith("_c") else name, Meaning("OTHER"))
+def family_of(name: str) -> str:
+    return name[:-2] if name.endswith("_c") else name
+
+
+def meaning_of(prototype: Prototype) -> Meaning:
+    """The call's row, or else what follows from its prototype alone."""
+    types = [parameter.type for parameter in prototype.parameters]
+    if family_of(prototype.name) in MEANINGS:
+        return MEANINGS[family_of(prototype.name)]
+    if types[:1] == ["MPI_File"] and prototype.returns == "int" and not is_converter(prototype):
+        return file_row("file", "file_after(&call, NULL)")
+    if types[-1:] == ["MPI_Request*"]:
+        roles = "_ " * (len(types) - 1) + "request"
+        return Meaning("OTHER", roles, after="request_untracked_after(request)")
+    return Meaning("LOCAL")
+
+
+def is_converter(prototype: Prototype) -> bool:
+    """The Fortran bindings call these by their PMPI_ names all the time, on nobody's behalf."""
+    return prototype.name.rpartition("_")[2] in (
+        "c2f", "f2c", "c2f08", "f082c", "f2f08", "f082f", "toint", "fromint")

@@ -82,5 +82,5 @@ def test_a_killed_run_keeps_its_calls(site, tmp_path, mapping):
         "name": "MPI_Recv", "peer": 0, "tag": 77, "returned": False}
     assert run.counts()["MPI_Send"] == run.counts()["MPI_Wait"] == 14000
     assert summary["messages"]["linked"] == 14000
-    assert "Rank 1 was last seen inside MPI_Recv, peer 0, tag 77." in site.command(
+    assert "Rank 1 was last seen inside MPI_Recv, peer 0, tag 77, for " in site.command(
         "report", run.folder).stdout

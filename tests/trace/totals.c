@@ -64,7 +64,7 @@ TEST(a_part_adds_its_message_but_no_call)
 
 static void put_polls(struct built_thread *thread)
 {
-    struct signature poll = call_of(CALL_TEST, PEER_NONE, TAG_NONE, 0);
+    struct signature poll = flagged(call_of(CALL_TEST, PEER_NONE, TAG_NONE, 0), FLAG_POLLING);
     struct signature other = flagged(poll, FLAG_PART);
     other.site = 0xb;
     put_event(thread, poll, 10, 13);

@@ -1,0 +1,45 @@
+"""Writes a stub for each name that a Fortran compiler may give to each MPI call."""
+
+from __future__ import annotations
+
+from typing import Iterator
+
+from prototypes import Prototype
+
+WITH_C_POINTER = ("Alloc_mem", "Win_allocate", "Win_allocate_shared", "Win_shared_query")
+
+
+def symbols_of(name: str) -> Iterator[str]:
+    """Forms without the underscore are left alone, since C programs have functions of those names."""
+    lower = f"mpi_{name.lower()}"
+    yield from (f"{lower}_f08_", f"{lower}_f08ts_")
+    if name.endswith("_c"):
+        yield from (f"{lower[:-2]}_f08_large_", f"{lower[:-2]}_f08ts_large_")
+    else:
+        yield f"{lower}_"
+    if name in WITH_C_POINTER:
+        yield f"{lower}_cptr_"
+
+
+def stubs(prototype: Prototype) -> Iterator[str]:
+    strings = sum("char" in parameter.type for parameter in prototype.parameters)
+    words = [f"word{place}" for place in range(len(prototype.parameters) + 1 + strings)]
+    declared = ", ".join(f"void *{word}" for word in words)
+    arguments = ", ".join(words)
+    returns = "double" if prototype.returns == "double" else "void *"
+    shared = f"stub_{prototype.name}"
+    yield f"""static {returns} {shared}({returns} (*binding)({declared}), void *caller, {declared})
+{{
+    struct stub stub;
+    stub_enter(&stub, CALL_{prototype.name}, caller);
+    {returns} result = binding({arguments});
+    stub_leave(&stub);
+    return result;
+}}"""
+    for symbol in symbols_of(prototype.name):
+        yield f"""EXPORT {returns} {symbol}({declared});
+EXPORT {returns} {symbol}({declared})
+{{
+    static void *cache;
+    return {shared}(fortran_binding(&cache, __func__), CALLER, {arguments});
+}}"""
