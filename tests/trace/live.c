@@ -121,10 +121,10 @@ TEST(an_open_fold_keeps_its_counts)
     struct scene scene = begin();
     leave_chunk_open(&scene);
     scene.slot->fold =
-        (struct fold){.flags = FLAG_POLLING,
-                      2000,
+        (struct fold){2000,
                       3000,
                       2,
+                      FLAG_POLLING,
                       {{0xa, CALL_TEST, {30, 400, 5, 50}}, {0xb, CALL_TEST, {20, 250, 6, 40}}}};
     recover(&scene);
     const struct thread_facts *thread = table_find(&scene.rank.threads, &(uint64_t){0});
