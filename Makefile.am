@@ -129,8 +129,9 @@ mpiprof_LDADD = $(OFFLINE_LIBS)
 pkglibexec_PROGRAMS = mpiprof-symbols mpiprof-merge
 
 mpiprof_symbols_SOURCES = \
-	src/analysis/elf_names.c src/analysis/elf_names.h src/analysis/symbolizer.c \
-	src/analysis/symbolizer.h src/cli/symbols_main.c
+	src/analysis/elf_names.c src/analysis/elf_names.h src/analysis/fortran_lines.c \
+	src/analysis/fortran_lines.h src/analysis/symbolizer.c src/analysis/symbolizer.h \
+	src/cli/symbols_main.c
 mpiprof_symbols_CPPFLAGS = $(AM_CPPFLAGS) $(DW_CFLAGS)
 mpiprof_symbols_LDADD = $(OFFLINE_LIBS) $(DW_LIBS) $(DEMANGLER_LIBS)
 

@@ -3,6 +3,5 @@
 #include "analysis/tags.h"
 
 const struct layout wanted_module_layout = LAYOUT(RECORD_WANTED_MODULE, struct wanted_module, path);
-const struct layout wanted_symbol_layout =
-    LAYOUT_OF_NUMBERS(RECORD_WANTED_SYMBOL, struct wanted_symbol);
+const struct layout wanted_symbol_layout = LAYOUT(RECORD_WANTED_SYMBOL, struct wanted_symbol, call);
 const struct layout symbol_layout = LAYOUT(RECORD_SYMBOL, struct symbol, function);

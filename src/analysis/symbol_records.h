@@ -11,6 +11,7 @@ struct wanted_module {
 
 struct wanted_symbol {
     uint64_t module, offset;
+    const char *call; /* The MPI function that is called there, if any. */
 };
 
 /* One of the functions at an address. Level 0 is the innermost, inlined into level 1, and so on. */

@@ -6,11 +6,13 @@
 #include <string.h>
 
 #include "analysis/elf_names.h"
+#include "analysis/fortran_lines.h"
 #include "trace/schema.h"
 #include "util/files.h"
 
 struct address {
     uint64_t offset;
+    const char *call;
     struct array scopes; /* Dwarf_Die: the function, then what is inlined into it, and so on. */
 };
 
@@ -149,6 +151,10 @@ static void describe(struct symbolizer *work, const struct address *address)
         symbol.function = name_of(work, scope, address->offset);
         symbol.function_file = file_of(work, scope, DW_AT_decl_file);
         symbol.function_line = number_of(scope, DW_AT_decl_line);
+        if (symbol.line == symbol.function_line && is_fortran(&unit))
+            symbol.line =
+                fortran_call_line(&unit, address->offset - work->bias, symbol.file,
+                                  symbol.function_line, symbol.level ? "" : address->call);
         record_write(work->out, &symbol_layout, &symbol);
         symbol.file = file_of(work, scope, DW_AT_call_file);
         symbol.line = number_of(scope, DW_AT_call_line);
@@ -208,8 +214,9 @@ void symbolize_module(const struct wanted_module *wanted, const struct array *of
         .section_address = dwfl_offline_section_address,
     };
     struct symbolizer work = {.wanted = wanted, .addresses = ARRAY_OF(struct address), .out = out};
-    ARRAY_EACH (const uint64_t, offset, offsets)
-        array_push(&work.addresses, &(struct address){*offset, ARRAY_OF(Dwarf_Die)});
+    ARRAY_EACH (const struct wanted_symbol, place, offsets)
+        array_push(&work.addresses,
+                   &(struct address){place->offset, place->call, ARRAY_OF(Dwarf_Die)});
 
     Dwfl *session = dwfl_begin(&callbacks);
     Dwfl_Module *module =

@@ -23,6 +23,12 @@ void symbols_free(struct symbols *symbols)
     pool_free(&symbols->pool);
 }
 
+static void add_wanted(struct symbols *symbols, const struct wanted_symbol *wanted)
+{
+    if (*wanted->call || !table_find(&symbols->wanted, wanted))
+        table_put(&symbols->wanted, wanted);
+}
+
 static void absorb(void *state, struct cursor in)
 {
     struct symbols *symbols = state;
@@ -36,8 +42,8 @@ static void absorb(void *state, struct cursor in)
             table_put(&symbols->known, &record);
         else if (record_read(&section, &wanted_module_layout, &record, &symbols->pool))
             table_put(&symbols->modules, &record);
-        else if (record_read(&section, &wanted_symbol_layout, &record, NULL))
-            table_put(&symbols->wanted, &record);
+        else if (record_read(&section, &wanted_symbol_layout, &record, &symbols->pool))
+            add_wanted(symbols, &record.wanted);
     }
 }
 
@@ -78,19 +84,27 @@ static uint64_t key_of(const struct module_record *module)
     return hash_text(hash_text(0, module->path), module->build_id);
 }
 
+static void want(struct symbols *symbols, const struct rank *rank, uint64_t location,
+                 const char *call)
+{
+    const struct module_record *module = module_of(rank, location);
+    if (!module)
+        return;
+    struct wanted_symbol wanted = {key_of(module), location_offset(location),
+                                   pool_keep(&symbols->pool, call)};
+    add_wanted(symbols, &wanted);
+    if (!table_find(&symbols->modules, &wanted.module))
+        table_put(&symbols->modules,
+                  &(struct wanted_module){wanted.module, pool_keep(&symbols->pool, module->path),
+                                          pool_keep(&symbols->pool, module->build_id)});
+}
+
 void symbols_want(struct symbols *symbols, const struct rank *rank)
 {
-    TABLE_EACH (const struct frame_total, frame, &rank->locations) {
-        const struct module_record *module = module_of(rank, frame->location);
-        if (!module)
-            continue;
-        struct symbol key = {.module = key_of(module), .offset = location_offset(frame->location)};
-        table_get(&symbols->wanted, &key);
-        if (!table_find(&symbols->modules, &key))
-            table_put(&symbols->modules,
-                      &(struct wanted_module){key.module, pool_keep(&symbols->pool, module->path),
-                                              pool_keep(&symbols->pool, module->build_id)});
-    }
+    TABLE_EACH (const struct frame_total, frame, &rank->locations)
+        want(symbols, rank, frame->location, "");
+    TABLE_EACH (const struct site_total, site, &rank->sites)
+        want(symbols, rank, site->site, rank_call(rank, site->call)->name);
 }
 
 /* Sends the workers' symbols up the tree and down again. */

@@ -10,16 +10,17 @@
 
 static int rising(const void *a, const void *b)
 {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+    return COMPARE(((const struct wanted_symbol *)a)->offset,
+                   ((const struct wanted_symbol *)b)->offset);
 }
 
 static int answer(const struct wanted_module *module, const struct array *wanted)
 {
-    struct array offsets = ARRAY_OF(uint64_t);
+    struct array offsets = ARRAY_OF(struct wanted_symbol);
     struct buffer out = {0};
     ARRAY_EACH (const struct wanted_symbol, symbol, wanted)
         if (symbol->module == module->key)
-            array_push(&offsets, &symbol->offset);
+            array_push(&offsets, symbol);
     array_sort(&offsets, rising);
     if (offsets.count)
         symbolize_module(module, &offsets, &out);
