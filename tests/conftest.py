@@ -12,13 +12,14 @@ def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, default=ROOT / "build/prefix",
                      help="where the mpiprof to test is installed")
     parser.addoption("--mpi-bin", type=Path, help="the folder of the mpicc that it was built with")
+    parser.addoption("--glibc", type=Path, help="the folder of a glibc to run the programs on")
 
 
 @pytest.fixture(scope="session")
 def site(request, tmp_path_factory):
     mpi_bin = request.config.getoption("--mpi-bin") or Path(shutil.which("mpicc")).parent
     return Site(request.config.getoption("--prefix").resolve(), mpi_bin.resolve(),
-                tmp_path_factory.mktemp("programs"))
+                tmp_path_factory.mktemp("programs"), request.config.getoption("--glibc"))
 
 
 @pytest.fixture

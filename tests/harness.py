@@ -50,14 +50,19 @@ class Run:
 class Site:
     """An installation of mpiprof, and the MPI that it was built for."""
 
-    def __init__(self, prefix, mpi_bin, build_folder):
+    def __init__(self, prefix, mpi_bin, build_folder, glibc):
         self.prefix, self.mpi_bin, self.build_folder = prefix, mpi_bin, build_folder
         self.mpiprof = prefix / "bin/mpiprof"
         self.library = prefix / "lib/libmpiprof.so"
         self.link_flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib",
                            "-lmpiprof"]
+        self.runtime_flags = [f"-Wl,-rpath,{mpi_bin.parent}/lib"]
+        if glibc:
+            self.runtime_flags += [f"-Wl,--dynamic-linker={next(glibc.glob('ld-linux*'))}",
+                                   f"-Wl,--disable-new-dtags,-rpath,{glibc}"]
         self.environment = {
             **{name: value for name, value in os.environ.items() if "MPIPROF_" not in name},
+            "PATH": f"{mpi_bin}:{os.environ['PATH']}",
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
             "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -103,9 +108,9 @@ class Site:
             folder = self.build_folder / str(len(self.built))
             folder.mkdir()
             self.execute(
-                [self.tool(compiler), "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread", source,
-                 "-o", name or source.stem, *flags, *(self.link_flags if linked else []),
-                 f"-Wl,-rpath,{self.mpi_bin.parent}/lib"], folder)
+                [self.tool(compiler), "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread",
+                 "-o", name or source.stem, source, *flags, *(self.link_flags if linked else []),
+                 *self.runtime_flags], folder)
             self.built[key] = folder / (name or source.stem)
         return self.built[key]
 

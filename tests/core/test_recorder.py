@@ -57,7 +57,7 @@ def test_a_killed_run_keeps_its_calls(site, tmp_path, mapping):
 
     def last_calls():
         return [(rank["last_call"]["name"], rank["last_call"]["returned"])
-                for rank in run.report()["ranks"]]
+                for rank in run.report()["ranks"] if (rank["since_last_call_s"] or 0) > 0.5]
 
     try:
         deadline = time.monotonic() + HANG_SECONDS
@@ -84,3 +84,13 @@ def test_a_killed_run_keeps_its_calls(site, tmp_path, mapping):
     assert summary["messages"]["linked"] == 14000
     assert "Rank 1 was last seen inside MPI_Recv, peer 0, tag 77, for " in site.command(
         "report", run.folder).stdout
+    assert summary["ranks"][1]["mpi_s"] >= summary["ranks"][1]["since_last_call_s"] > 0.5
+
+
+def test_a_limit_on_file_size_ends_only_the_recording(site, tmp_path):
+    limited = ["prlimit", f"--fsize={100 << 10}"]
+    done = site.execute(
+        [*limited, site.mpiprof, "run", "--mapping", "memory", site.build("life.c"), "new_tags", 300000],
+        tmp_path, {"PMIX_MCA_gds": "hash", "OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self"})
+    assert "peak_kib" in done.stdout
+    assert done.stderr.count("file too large. Recording stops here") == 1

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from harness import assert_all_linked
+
 pytestmark = pytest.mark.usefixtures("system_mpi", "open_mpi")
 
 MELT = "/usr/share/lammps/examples/melt/in.melt"
@@ -61,3 +63,27 @@ def test_hpcc(site, tmp_path):
     assert messages["linked"] > 1000
     assert messages["unmatched_sends"] == messages["unmatched_receives"] == messages["ambiguous"] == 0
     assert run.summary["collectives"]["incomplete"] == run.summary["collectives"]["mismatched"] == 0
+
+
+WATER = """#include "oplsaa.ff/forcefield.itp"
+#include "oplsaa.ff/spce.itp"
+[ system ]
+water
+[ molecules ]
+"""
+STEPS = "nsteps = 200\ndt = 0.001\ncoulombtype = PME\nnstenergy = 50\nld-seed = 1\n"
+
+
+def test_gromacs_with_threads_gives_the_same_result(site, tmp_path):
+    (tmp_path / "topol.top").write_text(WATER)
+    (tmp_path / "grompp.mdp").write_text(STEPS)
+    site.execute(["gmx", "solvate", "-cs", "-box", 3.2, 3.2, 3.2, "-o", "conf.gro", "-p"], tmp_path)
+    site.execute(["gmx", "grompp"], tmp_path)
+    command = "gmx_mpi", "mdrun", "-ntomp", 2, "-reprod", "-pin", "off", "-c"
+    variables = {"OMP_WAIT_POLICY": "passive", "OMPI_MCA_mpi_yield_when_idle": "1"}
+    site.execute(site.launcher(2, *command, "bare.gro"), tmp_path, variables)
+    run = site.profile(tmp_path, 2, *command, "profiled.gro", variables=variables)
+    assert (tmp_path / "profiled.gro").read_text() == (tmp_path / "bare.gro").read_text()
+    assert run.summary["messages"]["linked"] > 1000
+    assert_all_linked(run, run.summary["messages"]["linked"])
+    assert len({(row["rank"], row["thread"]) for row in run.dump("samples")}) >= 4
