@@ -1,4 +1,4 @@
-# What scripts/demo and scripts/check share. They source it from the top of the tree.
+# Installs packages and builds. The other scripts source it from the top of the tree.
 # shellcheck shell=bash
 
 BUILD_PACKAGES=(gcc g++ make autoconf automake libtool pkg-config python3 libopenmpi-dev

@@ -1,0 +1,48 @@
+# Runs tests and counts their results, for scripts/check and scripts/check-mpis.
+# shellcheck shell=bash
+
+PYTHON=/usr/bin/python3 # The one that the system's packages are for.
+[[ -x $PYTHON ]] || PYTHON=python3
+passed=0 failed=0 skipped=0
+
+finish() {
+    echo "$passed passed, $failed failed$( ((skipped)) && echo ", $skipped skipped")"
+    exit $((failed > 0))
+}
+
+# check NAME COMMAND...: counts as one test.
+check() {
+    local name=$1
+    shift
+    if "$@"; then
+        echo "ok: $name"
+        ((++passed))
+    else
+        echo "FAILED: $name"
+        ((++failed))
+        return 1
+    fi
+}
+
+# count_in LOG PATTERN: the sum of the numbers that the pattern's group matches.
+count_in() {
+    sed -nE "s/$2/\\1/p" "$1" | awk '{ sum += $1 } END { print sum + 0 }'
+}
+
+# add_results NAME STATUS PASSED FAILED: a suite that fails, or runs nothing, counts as a failure.
+add_results() {
+    echo "$1: $3 good, $4 bad"
+    ((passed += $3, failed += $4))
+    ((($2 == 0 && $3 > 0) || $4 > 0)) || ((++failed))
+}
+
+# system_tests FOLDER PYTEST_ARGUMENT...: tests what was built and installed there.
+system_tests() {
+    local log=$1/system.log prefix=$1/prefix status=0
+    shift
+    "$PYTHON" -B -m pytest -q -rs --tb=short --prefix="$prefix" "$@" | tee "$log" || status=$?
+    tail -n 1 "$log" | tr , '\n' >"$log.counts"
+    add_results "system tests" "$status" "$(count_in "$log.counts" '^ ?([0-9]+) passed.*')" \
+        "$(count_in "$log.counts" '^ ?([0-9]+) (failed|error).*')"
+    ((skipped += $(count_in "$log.counts" '^ ?([0-9]+) skipped.*')))
+}
