@@ -6,11 +6,12 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests/programs"
-HANG_SECONDS = 240
+HANG_SECONDS = 120
 
 
 class Run:
@@ -56,7 +57,8 @@ class Site:
         self.library = prefix / "lib/libmpiprof.so"
         self.link_flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib",
                            "-lmpiprof"]
-        self.runtime_flags = [f"-Wl,-rpath,{mpi_bin.parent}/lib"]
+        self.runtime_flags = [f"-Wl,{option},{mpi_bin.parent}/lib"
+                              for option in ("-rpath", "-rpath-link")]
         if glibc:
             self.runtime_flags += [f"-Wl,--dynamic-linker={next(glibc.glob('ld-linux*'))}",
                                    f"-Wl,--disable-new-dtags,-rpath,{glibc}"]
@@ -105,8 +107,7 @@ class Site:
         if key not in self.built:
             source = PROGRAMS / source
             compiler = {".c": "mpicc", ".cpp": "mpicxx"}.get(source.suffix, "mpif90")
-            folder = self.build_folder / str(len(self.built))
-            folder.mkdir()
+            folder = Path(tempfile.mkdtemp(dir=self.build_folder))
             self.execute(
                 [self.tool(compiler), "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread",
                  "-o", name or source.stem, source, *flags, *(self.link_flags if linked else []),

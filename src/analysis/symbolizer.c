@@ -176,10 +176,17 @@ static void describe_all(struct symbolizer *work, Dwfl_Module *module)
 
 static bool has_build_id(Dwfl_Module *module, const char *wanted)
 {
-    const unsigned char *bits;
+    const unsigned char *bits = NULL;
     GElf_Addr address;
-    dwfl_module_getelf(module, &address);
+    Elf *elf = dwfl_module_getelf(module, &address);
     int size = dwfl_module_build_id(module, &bits, &address);
+    uint64_t stand_in;
+    size_t count = 0;
+    if (size <= 0 && elf_getphdrnum(elf, &count) == 0 && elf64_getphdr(elf)) {
+        stand_in = layout_fingerprint(elf64_getphdr(elf), count * sizeof(Elf64_Phdr));
+        bits = (const unsigned char *)&stand_in;
+        size = sizeof stand_in;
+    }
     struct buffer found = {0};
     for (int i = 0; i < size; i++)
         buffer_format(&found, "%02x", bits[i]);

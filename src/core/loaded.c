@@ -64,8 +64,10 @@ bool loaded_find(uintptr_t address, struct loaded_object *object)
 #define MOST_OBJECTS 4096
 #define FINGERPRINT_BYTES 1024 /* Takes in the program headers and the build id. */
 
+/* One segment of code. Other objects may be mapped in the gaps between an object's segments. */
 struct known_object {
     struct loaded_object object;
+    uintptr_t base; /* Where its fingerprint lies. */
     unsigned char fingerprint[FINGERPRINT_BYTES];
 };
 
@@ -83,7 +85,7 @@ bool loaded_find(uintptr_t address, struct loaded_object *object)
         if (!loaded_holds(&candidate->object, address))
             continue;
         if (!*candidate->object.name ||
-            (read_carefully(candidate->object.start, fingerprint, sizeof fingerprint) &&
+            (read_carefully(candidate->base, fingerprint, sizeof fingerprint) &&
              memcmp(fingerprint, candidate->fingerprint, sizeof fingerprint) == 0)) {
             *object = candidate->object;
             return true;
@@ -92,41 +94,44 @@ bool loaded_find(uintptr_t address, struct loaded_object *object)
     return false;
 }
 
+static void add_segment(struct loaded_object object, uintptr_t base)
+{
+    struct loaded_object listed;
+    if (known_count == MOST_OBJECTS || loaded_find(object.start, &listed))
+        return;
+    struct known_object *added = calloc(1, sizeof *added);
+    char *name = strdup(object.name);
+    if (!added || !name ||
+        (*name && !read_carefully(base, added->fingerprint, FINGERPRINT_BYTES))) {
+        free(added);
+        free(name);
+        return;
+    }
+    added->object = object;
+    added->object.name = name;
+    added->base = base;
+    known[known_count] = added;
+    __atomic_store_n(&known_count, known_count + 1, __ATOMIC_RELEASE);
+}
+
 static int list_object(struct dl_phdr_info *info, size_t size, void *loads)
 {
     (void)size;
     *(unsigned long long *)loads = info->dlpi_adds;
-    if (info->dlpi_adds == loads_seen || known_count == MOST_OBJECTS)
+    if (info->dlpi_adds == loads_seen)
         return 1;
-    struct loaded_object object = {
-        .start = UINTPTR_MAX,
-        .bias = info->dlpi_addr,
-        .headers = info->dlpi_phdr,
-        .header_count = info->dlpi_phnum,
-    };
-    for (const ElfW(Phdr) *header = object.headers; header < object.headers + object.header_count;
-         header++) {
-        if (header->p_type == PT_LOAD) {
-            object.start = LESSER(object.start, object.bias + header->p_vaddr);
-            object.end = GREATER(object.end, object.bias + header->p_vaddr + header->p_memsz);
-        }
+    uintptr_t base = 0;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &info->dlpi_phdr[i];
+        if (header->p_type != PT_LOAD)
+            continue;
+        uintptr_t start = info->dlpi_addr + header->p_vaddr;
+        base = base ? base : start;
+        if (header->p_flags & PF_X)
+            add_segment((struct loaded_object){start, start + header->p_memsz, info->dlpi_addr,
+                                               info->dlpi_name, info->dlpi_phdr, info->dlpi_phnum},
+                        base);
     }
-    struct loaded_object listed;
-    if (!object.end || loaded_find(object.start, &listed))
-        return 0;
-
-    struct known_object *added = calloc(1, sizeof *added);
-    char *name = strdup(info->dlpi_name);
-    if (!added || !name ||
-        (*name && !read_carefully(object.start, added->fingerprint, FINGERPRINT_BYTES))) {
-        free(added);
-        free(name);
-        return 0;
-    }
-    added->object = object;
-    added->object.name = name;
-    known[known_count] = added;
-    __atomic_store_n(&known_count, known_count + 1, __ATOMIC_RELEASE);
     return 0;
 }
 

@@ -1,4 +1,4 @@
-/* Finds the loaded object that holds an address, without taking the loader's lock. */
+/* Finds the loaded object that holds an address of code, without taking the loader's lock. */
 #pragma once
 
 #include <link.h>

@@ -58,6 +58,12 @@ static uint64_t identify(const struct loaded_object *object, struct build_id *bu
             find_build_id((const unsigned char *)(object->bias + header->p_vaddr), header->p_memsz,
                           header->p_align == 8 ? 8 : 4, build_id);
     }
+    if (!build_id->size && object->header_count) {
+        uint64_t stand_in =
+            layout_fingerprint(object->headers, object->header_count * sizeof *object->headers);
+        memcpy(build_id->bytes, &stand_in, sizeof stand_in);
+        build_id->size = sizeof stand_in;
+    }
     return hash_bytes(hash_text(0, object->name), build_id->bytes, build_id->size);
 }
 

@@ -1,7 +1,6 @@
 #include "core/sample_taker.h"
 
 #include <dlfcn.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -9,6 +8,7 @@
 #include "core/loaded.h"
 #include "core/modules.h"
 #include "core/recorder.h"
+#include "core/scribe.h"
 #include "core/unwinder.h"
 
 #define HEADER_WORDS (offsetof(struct sample, frames) / sizeof(uint64_t))
@@ -32,7 +32,7 @@ struct sampled_thread *sampled_thread_create(void)
 void sample_taker_prepare(void)
 {
     loaded_find((uintptr_t)dlsym(RTLD_NEXT, "__libc_malloc"), &allocating[0]);
-    loaded_find(getauxval(AT_BASE), &allocating[1]);
+    loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "__tls_get_addr"), &allocating[1]);
     loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "malloc"), &allocating[2]);
     loaded_find((uintptr_t)sample_taker_prepare, &allocating[3]);
 }
@@ -80,6 +80,9 @@ static void read_stack(struct sampled_thread *thread, ucontext_t *context, uintp
     for (sample->depth = 1; ++next < count;)
         sample->frames[sample->depth++] = sample->frames[next] - 1;
     sample->depth = modules_locate_stack(sample->frames, sample->depth, SAMPLE_MOST_FRAMES, true);
+    /* A walk ends at code that is not known. */
+    if (!location_module(sample->frames[0]) || !location_module(sample->frames[sample->depth - 1]))
+        scribe_notice_unknown_code();
 }
 
 static void fill_sample(struct sampled_thread *thread, ucontext_t *context)

@@ -1,5 +1,7 @@
 #include "core/scribe.h"
 
+#include <semaphore.h>
+
 #include "core/live_file.h"
 #include "core/loaded.h"
 #include "core/sampler.h"
@@ -11,18 +13,20 @@
 #define ROUND_NS (250 * NS_PER_MS)
 #define ROUNDS_PER_WRITE 4
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t wake;
+static sem_t wake;
 static pthread_t thread;
 static bool running;
 
+/* False when it is time to stop. */
 static bool wait_for_round(void)
 {
-    struct timespec until = timespec_of(monotonic_ns() + ROUND_NS);
-    HOLD(&lock);
-    while (running && pthread_cond_timedwait(&wake, &lock, &until) == 0) {
+    const int64_t end_ns = monotonic_ns() + ROUND_NS;
+    for (int64_t left_ns; PUBLISHED(running) && (left_ns = end_ns - monotonic_ns()) > 0;) {
+        struct timespec until = timespec_of(time_ns(CLOCK_REALTIME) + left_ns);
+        sem_timedwait(&wake, &until);
+        loaded_refresh();
     }
-    return running;
+    return PUBLISHED(running);
 }
 
 /* The snapshot is taken first, so that the stream has all that it refers to, and all before it. */
@@ -44,7 +48,6 @@ static void *work(void *unused)
     pthread_setname_np(pthread_self(), "mpiprof");
     for (unsigned round = 1; wait_for_round(); round++) {
         bool write = round % ROUNDS_PER_WRITE == 0;
-        loaded_refresh();
         sampler_collect(write);
         if (write)
             write_folder(&tail);
@@ -55,11 +58,7 @@ static void *work(void *unused)
 
 int scribe_start(struct error *error)
 {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&wake, &attributes);
-    pthread_condattr_destroy(&attributes);
+    sem_init(&wake, false, 0);
     running = true;
     errno = internal_thread_create(&thread, work);
     if (errno == 0)
@@ -68,14 +67,16 @@ int scribe_start(struct error *error)
     return error_set_errno(error, "cannot start a helper thread");
 }
 
+void scribe_notice_unknown_code(void)
+{
+    if (PUBLISHED(running))
+        sem_post(&wake);
+}
+
 void scribe_stop(void)
 {
-    pthread_mutex_lock(&lock);
-    bool was_running = running;
-    running = false;
-    pthread_mutex_unlock(&lock);
-    if (was_running) {
-        pthread_cond_signal(&wake);
+    if (__atomic_exchange_n(&running, false, __ATOMIC_ACQ_REL)) {
+        sem_post(&wake);
         pthread_join(thread, NULL);
     }
 }

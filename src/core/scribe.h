@@ -6,3 +6,6 @@
 
 int scribe_start(struct error *error);
 void scribe_stop(void);
+
+/* Has it look for newly loaded libraries now. Safe in a signal handler. */
+void scribe_notice_unknown_code(void);

@@ -12,6 +12,8 @@
 #include "core/state.h"
 
 #define LIBUNWIND "libunwind.so.8"
+#define SPELT(name) #name
+#define NAME_OF(macro) SPELT(macro)
 
 typedef int (*object_visitor)(struct dl_phdr_info *, size_t, void *);
 
@@ -102,7 +104,15 @@ int unwinder_load(struct error *error)
     if (!function || dlinfo(handle, RTLD_DI_LINKMAP, &library) != 0)
         return error_set(error, "%s", dlerror());
 
+    loaded_refresh();
     redirect_import(library, "dl_iterate_phdr", visit_one_object);
+    /* Version 1.8 keeps the function's address, which it has taken already if it is in use. */
+    void (*set_visitor)(unw_addr_space_t, __typeof__(visit_one_object) *) =
+        dlsym(handle, NAME_OF(UNW_OBJ(set_iterate_phdr_function)));
+    const unw_addr_space_t *own_space = dlsym(handle, NAME_OF(unw_local_addr_space));
+    if (set_visitor && own_space)
+        set_visitor(*own_space, visit_one_object);
+    dlerror();
 #ifdef __x86_64__
     real_tls_address = dlsym(RTLD_DEFAULT, "__tls_get_addr");
     if (real_tls_address)

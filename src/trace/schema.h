@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trace/record.h"
+#include "util/hash.h"
 
 /* The rank itself. The first record of every stream. */
 struct process_record {
@@ -51,6 +52,14 @@ struct call_record {
     const char *name;
 };
 
+/* Stands in for the build id of a file that has none. Nearly any rebuild changes a segment's size.
+ */
+static inline uint64_t layout_fingerprint(const void *program_headers, size_t size)
+{
+    return hash_bytes(0, program_headers, size);
+}
+
+/* The build id is in hexadecimal. */
 struct module_record {
     uint64_t id;
     const char *path, *build_id;

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <glob.h>
 
+#include "core/loaded.h"
 #include "util/files.h"
 
 /* MPICH knows MPI_IN_PLACE and its like by the addresses of these common blocks. A program exports
@@ -38,7 +39,11 @@ void *fortran_binding_slowly(void **cache, const char *name)
 {
     SHIELD;
     void *function = dlsym(RTLD_NEXT, name);
-    return remember_function(cache, name, function ? function : find_beside_libmpi(name));
+    if (!function) {
+        function = find_beside_libmpi(name);
+        loaded_refresh();
+    }
+    return remember_function(cache, name, function);
 }
 
 void stub_enter(struct stub *stub, enum call_id id, void *return_address)

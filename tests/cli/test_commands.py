@@ -49,10 +49,11 @@ def test_merge_can_be_left_for_later(site, tmp_path):
     assert_all_linked(run, 20)
 
 
-def test_names_outlive_the_binary(site, tmp_path):
-    program = shutil.copy(site.build("life.c"), tmp_path)
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_names_outlive_the_binary(site, tmp_path, build_id):
+    program = shutil.copy(site.build("life.c", f"-Wl,--build-id={build_id}"), tmp_path)
     run = site.profile(tmp_path, 1, program, "ring")
-    shutil.copy(site.build("traffic.c"), program)
+    shutil.copy(site.build("traffic.c", f"-Wl,--build-id={build_id}"), program)
     site.command("merge", run.folder)
     assert run.rows("sites", "call")["MPI_Send"]["function"] == "pass_round"
     (run.folder / "symbols").unlink()

@@ -89,8 +89,11 @@ def test_an_error_handler_that_jumps_out(play):
 
 
 def test_messages_to_a_spawned_job(site, tmp_path):
-    done = site.execute(site.launcher(2, site.build("edges.c", linked=True), "spawn"), tmp_path,
-                        {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"})
+    # Shared memory does not reach another job, and MPICH over UCX hangs here even unprofiled.
+    over_tcp = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
+                "MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
+    program = site.build("edges.c", linked=True)
+    done = site.execute(site.launcher(2, program, "spawn"), tmp_path, over_tcp)
     child, parent = sorted((Run(site, folder) for folder in tmp_path.iterdir()),
                            key=lambda run: run.summary["run"]["ranks"])
     for run, leaving, entering in (parent, 6, 1), (child, 1, 6):

@@ -88,9 +88,6 @@ def test_a_killed_run_keeps_its_calls(site, tmp_path, mapping):
 
 
 def test_a_limit_on_file_size_ends_only_the_recording(site, tmp_path):
-    limited = ["prlimit", f"--fsize={100 << 10}"]
-    done = site.execute(
-        [*limited, site.mpiprof, "run", "--mapping", "memory", site.build("life.c"), "new_tags", 300000],
-        tmp_path, {"PMIX_MCA_gds": "hash", "OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self"})
+    done = site.profile(tmp_path, 1, site.build("life.c"), "small_files", 300000).done
     assert "peak_kib" in done.stdout
     assert done.stderr.count("file too large. Recording stops here") == 1

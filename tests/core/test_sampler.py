@@ -13,7 +13,7 @@ def about(seconds):
 
 
 def sampled(site, *flags):
-    return site.build("sampled.c", "-fopenmp", *flags, linked=True)
+    return site.build("sampled.c", "-fopenmp", "-ldl", *flags, linked=True)
 
 
 @pytest.mark.parametrize("flags", [("-fPIE", "-pie"), ("-fno-pie", "-no-pie")])

@@ -39,6 +39,12 @@ static void new_tags(void)
     printf("peak_kib %ld\n", usage.ru_maxrss);
 }
 
+static void small_files(void)
+{
+    REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){100 << 10, 100 << 10}) == 0);
+    new_tags();
+}
+
 static void polling(void)
 {
     int found = 0;
@@ -114,14 +120,9 @@ static void wander(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"ring", ring},
-        {"new_tags", new_tags},
-        {"polling", polling},
-        {"stuck", stuck},
-        {"late_sender", late_sender},
-        {"destructor", destructor},
-        {"wander", wander},
-        {0},
+        {"ring", ring},     {"new_tags", new_tags},       {"polling", polling},
+        {"stuck", stuck},   {"late_sender", late_sender}, {"destructor", destructor},
+        {"wander", wander}, {"small_files", small_files}, {0},
     };
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (argc > 2)
