@@ -48,7 +48,7 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
 {
     if (!thread->sampled_from_ticks)
         return (struct outside_time){0};
-    if (!thread->total.calls && !thread->stuck_ticks)
+    if (thread->thread != 0 && !thread->total.calls && !thread->stuck_ticks)
         return (struct outside_time){.on_cpu_ns = thread->cpu_ns};
 
     uint64_t from_ticks = GREATER(thread->sampled_from_ticks, rank->process.start_ticks);

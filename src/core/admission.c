@@ -77,11 +77,14 @@ static bool is_in_open_mpi_plugin(uint64_t address)
 }
 
 /* Inside MPI, the application runs only in callbacks, and they use the MPI_ names. After a tail
- * call they seem to come from libmpi itself, so that address proves nothing. */
-static bool is_from_callback(enum entry entry, uint64_t return_address)
+ * call they seem to come from libmpi itself, like the clean-up of its own I/O layer. There, only
+ * calls that have a part in communication are believed. */
+static bool is_from_callback(enum entry entry, uint16_t id, uint64_t return_address)
 {
-    return (entry == ENTRY_MPI || other_tool_holds(return_address)) &&
-           !is_in_open_mpi_plugin(return_address);
+    if (entry != ENTRY_MPI && !other_tool_holds(return_address))
+        return false;
+    return !is_mpi_code(return_address) ||
+           (catalog.calls[id].class != CLASS_LOCAL && !is_in_open_mpi_plugin(return_address));
 }
 
 /* The return address in the application, or zero if the call is not the application's. */
@@ -94,7 +97,8 @@ static uint64_t application_address(struct recorder *recorder, enum entry entry,
         binding.served = true;
         return binding.return_address;
     }
-    if ((this_thread.frame || this_thread.finalizing) && !is_from_callback(entry, return_address))
+    if ((this_thread.frame || this_thread.finalizing) &&
+        !is_from_callback(entry, id, return_address))
         return 0;
     if (other_tool_holds(return_address))
         return other_tool_caller(&catalog.calls[id], return_address, recorder->stack,

@@ -6,16 +6,32 @@
 #include "core/loaded.h"
 #include "util/files.h"
 
-/* MPICH knows MPI_IN_PLACE and its like by the addresses of these common blocks. A program exports
- * them only if some library that it links refers to them, and with the stubs here the linker may
- * drop the one that would have. */
-extern char mpipriv1_[] __attribute__((weak)), mpipriv2_[] __attribute__((weak)),
-    mpiprivc_[] __attribute__((weak)), mpifcmb5_[] __attribute__((weak)),
-    mpifcmb9_[] __attribute__((weak)), mpifcmba_[] __attribute__((weak));
+/* A binding knows MPI_IN_PLACE and its like by the addresses of these common blocks. A program
+ * exports them only if some library that it links refers to them, and with the stubs here the
+ * linker may drop the one that would have. */
+#define COMMON_BLOCK(name)                                                                         \
+    extern char name[] __attribute__((weak, visibility("default")));                               \
+    __attribute__((used)) static const char *const name##reference = name
 
-__attribute__((used)) static const char *const common_blocks[] = {
-    mpipriv1_, mpipriv2_, mpiprivc_, mpifcmb5_, mpifcmb9_, mpifcmba_,
-};
+#ifdef OPEN_MPI
+COMMON_BLOCK(mpi_fortran_argv_null_);
+COMMON_BLOCK(mpi_fortran_argvs_null_);
+COMMON_BLOCK(mpi_fortran_bottom_);
+COMMON_BLOCK(mpi_fortran_buffer_automatic_);
+COMMON_BLOCK(mpi_fortran_errcodes_ignore_);
+COMMON_BLOCK(mpi_fortran_in_place_);
+COMMON_BLOCK(mpi_fortran_status_ignore_);
+COMMON_BLOCK(mpi_fortran_statuses_ignore_);
+COMMON_BLOCK(mpi_fortran_unweighted_);
+COMMON_BLOCK(mpi_fortran_weights_empty_);
+#else
+COMMON_BLOCK(mpipriv1_);
+COMMON_BLOCK(mpipriv2_);
+COMMON_BLOCK(mpiprivc_);
+COMMON_BLOCK(mpifcmb5_);
+COMMON_BLOCK(mpifcmb9_);
+COMMON_BLOCK(mpifcmba_);
+#endif
 
 /* For a program whose linker dropped the bindings, or one that loaded them privately. */
 static void *find_beside_libmpi(const char *name)

@@ -24,7 +24,7 @@ def test_the_example_names_its_imbalance(example):
 def test_the_tables_show_the_figures_of_the_json(example):
     call = example.rows("calls")["MPI_Sendrecv"]
     assert (call["calls"], call["bytes"]) == (400, 400 * 512 * 8)
-    (row,) = re.findall("^MPI_Sendrecv .*", example.done.stderr, re.MULTILINE)
+    (row,) = re.findall(r"^MPI_Sendrecv +\d.*", example.done.stderr, re.MULTILINE)
     cells = row.split()
     assert cells[1] == "400" and cells[-2:] == ["1.6", "MiB"]
     assert float(cells[2]) == pytest.approx(call["total_s"], rel=0.05)

@@ -48,6 +48,15 @@ def test_every_fortran_binding_has_a_stub(site):
     assert not [name for name in bindings - ours if not re.search("_(f2f08|f082f)_", name)]
 
 
+def test_a_linked_fortran_program_exports_its_common_blocks(site):
+    """Or else the bindings would not recognise MPI_IN_PLACE and its like."""
+    program = site.build("same.F90", "-DINTERFACE=77", "-fallow-argument-mismatch", "-w",
+                         "-Wl,--as-needed", linked=True)
+    blocks, exported = (set(re.findall(r" B (mpi\w+_)\b", site.execute(["nm", *flags, program]).stdout))
+                        for flags in ([], ["-D"]))
+    assert len(blocks) >= 5 and exported == blocks
+
+
 def test_nothing_else_is_exported(site):
     assert functions_of(site, site.library, r"(?!P?MPI_|mpi_\w+_$)\w+") == {
         "mpiprof_begin", "mpiprof_end", "pthread_create"}
