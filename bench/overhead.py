@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares the time that mpiprof, EZTrace and the floor add to an MPI call. Needs a quiet machine."""
+"""Compares what mpiprof, EZTrace and the floor add to an MPI call. Needs a quiet machine."""
 
 from __future__ import annotations
 

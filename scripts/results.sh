@@ -7,7 +7,7 @@ passed=0 failed=0 skipped=0
 
 finish() {
     echo "$passed passed, $failed failed$( ((skipped)) && echo ", $skipped skipped")"
-    exit $((failed > 0))
+    ((failed == 0))
 }
 
 # check NAME COMMAND...: counts as one test.

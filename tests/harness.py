@@ -123,7 +123,8 @@ class Site:
 
     def profile(self, folder, ranks, *command, variables=None, status=0):
         """Runs a command under `mpiprof run`, with options for that first if there are any."""
-        done = self.execute(self.profiled(ranks, "--dir", "run", *command), folder, variables, status)
+        job = self.profiled(ranks, "--dir", "run", *command)
+        done = self.execute(job, folder, variables, status)
         return Run(self, folder / "run", done)
 
 

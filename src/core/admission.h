@@ -20,7 +20,7 @@ struct call_catalog {
     size_t count;
 };
 
-void admission_start(struct call_catalog catalog);
+void admission_start(struct call_catalog calls);
 
 /* Without a recorder, the call is only passed on. */
 struct admission {

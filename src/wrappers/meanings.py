@@ -62,7 +62,8 @@ def point_to_point() -> Rows:
     partitioned = "_ partitions count type peer tag comm _ request"
     send = "send_request(&call, &envelope, 0, partitions * count, type)"
     for name, request in ("Psend_init", send), ("Precv_init", receive):
-        yield name, row("OTHER", partitioned, f"partitioned_prepare(&envelope, {request}, *request)")
+        yield name, row(
+            "OTHER", partitioned, f"partitioned_prepare(&envelope, {request}, *request)")
 
     for plain, matched, flag, found in (
         ("Probe", "Mprobe", "", "true"),
@@ -166,7 +167,8 @@ def collectives() -> Rows:
         before = f"struct collective collective = collective_before(&call, comm, {root})"
         context = "" if volume == "datatype" else "&collective, "
         given = f"{volume}_bytes({context}{arguments})" if volume else "0"
-        blocking = Meaning(kind, roles, before, f"collective_after(&call, &collective, {given}, NULL)")
+        blocking = Meaning(
+            kind, roles, before, f"collective_after(&call, &collective, {given}, NULL)")
         yield name, blocking
         yield f"I{name.lower()}", replace(
             blocking, roles=f"{roles} request",
@@ -222,7 +224,8 @@ def communicators() -> Rows:
             "OTHER", "comm",
             "struct doomed_communicator doomed = communicator_free_before(&call, comm)",
             "communicator_free_after(&doomed)")
-    yield "Comm_set_name", Meaning("OTHER", "comm name", "", "communicator_rename_after(comm, name)")
+    yield "Comm_set_name", Meaning(
+        "OTHER", "comm name", "", "communicator_rename_after(comm, name)")
     yield "Comm_set_info", Meaning(
         "OTHER", "comm info", "", "communicator_set_info_after(comm, info)")
 

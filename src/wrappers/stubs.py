@@ -10,7 +10,7 @@ WITH_C_POINTER = ("Alloc_mem", "Win_allocate", "Win_allocate_shared", "Win_share
 
 
 def symbols_of(name: str) -> Iterator[str]:
-    """Forms without the underscore are left alone, since C programs have functions of those names."""
+    """Forms without the underscore are left alone: C programs have functions of such names."""
     lower = f"mpi_{name.lower()}"
     yield from (f"{lower}_f08_", f"{lower}_f08ts_")
     if name.endswith("_c"):

@@ -22,7 +22,8 @@ def unmerged(site, stored, tmp_path):
 def test_report_prints_what_finalize_stored(site, stored):
     text = site.command("report", f"{stored.folder}/").stdout
     assert text == (stored.folder / "summary.txt").read_text()
-    assert json.loads(site.command("report", "--format=JSON", stored.folder).stdout) == stored.summary
+    as_json = site.command("report", "--format=JSON", stored.folder).stdout
+    assert json.loads(as_json) == stored.summary
     for heading in "MPI call", "Call site", "Rank ", "Message size", "Sent by":
         assert f"\n{heading}" in text
 
@@ -96,8 +97,8 @@ def test_mistakes_get_a_clear_error(site, tmp_path, arguments, status, message):
 
 
 def test_a_full_output_is_a_failure(site, stored):
-    done = site.execute(["sh", "-c", '"$0" dump "$1" events > /dev/full', site.mpiprof, stored.folder],
-                        status=1)
+    script = '"$0" dump "$1" events > /dev/full'
+    done = site.execute(["sh", "-c", script, site.mpiprof, stored.folder], status=1)
     assert "cannot write the output" in done.stderr
 
 
@@ -106,8 +107,8 @@ def test_a_prefix_can_be_moved(site, tmp_path):
     shutil.rmtree(moved / "libexec")
     (moved / "libexec/mpiprof").mkdir(parents=True)
     shutil.copy("/bin/false", moved / "libexec/mpiprof/mpiprof-symbols")
-    site.execute(site.launcher(1, moved / "bin/mpiprof", "run", "--dir", "run", site.build("life.c"),
-                               "ring"), tmp_path)
+    command = moved / "bin/mpiprof", "run", "--dir", "run", site.build("life.c"), "ring"
+    site.execute(site.launcher(1, *command), tmp_path)
     run = Run(site, tmp_path / "run")
     assert_all_linked(run, 10)
     assert run.warnings(f"{moved}/libexec/mpiprof/mpiprof-symbols failed")

@@ -33,8 +33,8 @@ def test_truncated_messages_keep_their_place(play):
     run = play("truncated")
     assert_all_linked(run, 4)
     events = {event["event"]: event for event in run.dump("events")}
-    assert [(row["bytes"], events[row["recv_event"]]["name"], "failed" in events[row["recv_event"]]["flags"])
-            for row in run.dump("messages")] == [
+    links = [(row["bytes"], events[row["recv_event"]]) for row in run.dump("messages")]
+    assert [(size, event["name"], "failed" in event["flags"]) for size, event in links] == [
         ("40", "MPI_Recv", True), ("44", "MPI_Wait", True), ("48", "MPI_Waitall", True),
         ("52", "MPI_Recv", False)]
 
@@ -50,7 +50,7 @@ def test_failed_calls_are_counted_and_send_nothing(play):
 
 def test_a_message_over_2_gib(play):
     run = play("huge")
-    assert [int(event["bytes"]) for event in run.dump("events") if event["peer"]] == [2049 << 20] * 2
+    assert [int(row["bytes"]) for row in run.dump("events") if row["peer"]] == [2049 << 20] * 2
     assert run.summary["messages"]["bytes"] == 2049 << 20
 
 
@@ -73,7 +73,7 @@ def test_a_wildcard_that_outlives_its_communicator(play):
 
 
 def flags_by_name(run):
-    return {(event["name"], event["flags"]) for event in run.dump("events") if event["calls"] != "0"}
+    return {(row["name"], row["flags"]) for row in run.dump("events") if row["calls"] != "0"}
 
 
 def test_a_callback_that_ends_in_a_tail_call(play):

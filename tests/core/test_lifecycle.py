@@ -11,6 +11,11 @@ def life(site):
     return site.build("life.c")
 
 
+def joined(first, second):
+    """One job from two command lines of the launcher."""
+    return [*first, ":", *second[1:]]
+
+
 def complaints(done):
     """The lines from mpiprof, apart from the title of its summary."""
     return [line for line in done.stderr.splitlines()
@@ -35,7 +40,8 @@ def test_each_way_of_loading(site, tmp_path, life, way):
                             "MPI_Comm_rank": 3, "MPI_Comm_size": 3}
     assert_all_linked(run, 30)
     assert sorted(path.name for path in folder.rglob("*") if path.is_file()) == [
-        "0.stream", "1.stream", "2.stream", "clocks", "run", "summary.json", "summary.txt", "symbols"]
+        "0.stream", "1.stream", "2.stream", "clocks", "run", "summary.json", "summary.txt",
+        "symbols"]
 
 
 def test_without_a_launcher(site, tmp_path, life):
@@ -85,7 +91,7 @@ def test_two_jobs_at_once_do_not_mix(site, tmp_path, life):
 
 def test_a_job_of_several_programs(site, tmp_path, life):
     other = shutil.copy(life, site.build_folder / "other")
-    site.execute([*site.profiled(1, life, "ring"), ":", *site.profiled(2, other, "ring")[1:]], tmp_path)
+    site.execute(joined(site.profiled(1, life, "ring"), site.profiled(2, other, "ring")), tmp_path)
     (folder,) = tmp_path.iterdir()
     run = Run(site, folder)
     assert [rank["program"] for rank in run.summary["ranks"]] == ["life", "other", "other"]
@@ -94,9 +100,9 @@ def test_a_job_of_several_programs(site, tmp_path, life):
 
 @pytest.mark.parametrize("bare_rank", [0, 2])
 def test_the_library_on_some_ranks_only(site, tmp_path, life, bare_rank):
-    parts = [site.profiled(2, life, "ring")[1:], site.launcher(1, life, "ring")[1:]]
-    first, second = reversed(parts) if bare_rank == 0 else parts
-    done = site.execute([site.tool("mpirun"), *first, ":", *second], tmp_path)
+    profiled, bare = site.profiled(2, life, "ring"), site.launcher(1, life, "ring")
+    job = joined(bare, profiled) if bare_rank == 0 else joined(profiled, bare)
+    done = site.execute(job, tmp_path)
     assert done.stdout == "done\n"
     warning, advice = complaints(done)
     (folder,) = tmp_path.iterdir()
@@ -110,8 +116,9 @@ def test_the_library_on_some_ranks_only(site, tmp_path, life, bare_rank):
 
 
 def test_rank_zero_decides_whether_to_merge(site, tmp_path, life):
-    done = site.execute([*site.profiled(1, "--dir", "run", life, "ring"), ":",
-                         *site.profiled(2, "--dir", "run", "--merge", "off", life, "ring")[1:]], tmp_path)
+    first = site.profiled(1, "--dir", "run", life, "ring")
+    others = site.profiled(2, "--dir", "run", "--merge", "off", life, "ring")
+    done = site.execute(joined(first, others), tmp_path)
     assert not complaints(done)
     assert_all_linked(Run(site, tmp_path / "run"), 30)
 

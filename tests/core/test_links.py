@@ -60,5 +60,6 @@ def test_times_of_a_message(site, tmp_path):
     (receiving_s,) = run.printed()["receiving"]
     post_ns, send_ns, recv_ns = (int(message[name]) for name in ("post_ns", "send_ns", "recv_ns"))
     assert 0 < post_ns and 0.2e9 < send_ns < recv_ns < run.summary["run"]["wall_s"] * 1e9
-    assert (recv_ns - post_ns) / 1e9 == pytest.approx(run.rows("calls")["MPI_Recv"]["total_s"], 1e-4)
+    total_s = run.rows("calls")["MPI_Recv"]["total_s"]
+    assert (recv_ns - post_ns) / 1e9 == pytest.approx(total_s, 1e-4)
     assert 0.9 * receiving_s < (recv_ns - post_ns) / 1e9 < 1.0001 * receiving_s

@@ -49,7 +49,8 @@ def test_mistakes_are_named_and_lose_no_time(play):
     for name, least_s in ("first", 0.02), ("second", 0.04), ("never ended", 0.02):
         assert regions[name]["calls"] == 2
         assert regions[name]["per_rank"]["min_s"] >= least_s
-    assert sum(row["self_s"] for row in regions.values()) == pytest.approx(regions["main"]["total_s"])
+    assert sum(row["self_s"] for row in regions.values()) == pytest.approx(
+        regions["main"]["total_s"])
     assert "never ended" in run.done.stderr
 
 

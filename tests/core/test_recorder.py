@@ -11,7 +11,8 @@ def test_polls_fold_with_exact_counts(site, tmp_path):
     run = site.profile(tmp_path, 1, site.build("life.c"), "polling", 200000)
     assert run.counts()["MPI_Iprobe"] == 400000
     assert run.counts()["MPI_Test"] == 200000
-    assert [row["calls"] for row in run.summary["sites"] if row["call"] == "MPI_Iprobe"] == [200000] * 2
+    assert [row["calls"] for row in run.summary["sites"] if row["call"] == "MPI_Iprobe"] == [
+        200000, 200000]
     polls = [event for event in run.dump("events") if event["kind"] == "poll"]
     assert sum(int(event["calls"]) for event in polls) == 600000
     assert len(polls) < 60000

@@ -1,4 +1,4 @@
-"""The programs burn known amounts of CPU time, so the expected values hold on a busy machine too."""
+"""The programs burn known amounts of CPU time, so these values hold on a busy machine too."""
 
 import re
 import shutil
@@ -52,7 +52,7 @@ def test_code_that_is_loaded_and_unloaded(site, tmp_path):
     for name in "hidden_work", "plugin_work":
         assert run.rows("functions")[name]["module"] == "plugin.so"
         assert run.rows("functions")[name]["self_s"] == about(0.3)
-    assert run.rows("sites", "call")["MPI_Barrier"]["line"] == line_of("plugin.c", "from the plugin")
+    assert run.rows("sites", "call")["MPI_Barrier"]["line"] == line_of("plugin.c", "the plugin */")
 
 
 def test_stripped_code_is_grouped_by_function(site, tmp_path):

@@ -61,8 +61,7 @@ def test_hpcc(site, tmp_path):
     assert run.counts()["MPI_Cancel"] > 0
     messages = run.summary["messages"]
     assert messages["linked"] > 1000
-    assert messages["unmatched_sends"] == messages["unmatched_receives"] == messages["ambiguous"] == 0
-    assert run.summary["collectives"]["incomplete"] == run.summary["collectives"]["mismatched"] == 0
+    assert_all_linked(run, messages["linked"])
 
 
 WATER = """#include "oplsaa.ff/forcefield.itp"

@@ -12,7 +12,7 @@ import prototypes  # noqa: E402
 # What libmpi exports and the library does not, and why.
 EXCEPTIONS = {
     r"P?MPI_[A-Z0-9_]+": "predefined callbacks and Fortran's upper-case names; MPI calls these",
-    r"PMPI_\w+_(c2f|f2c|c2f08|f082c|f2f08|f082f|toint|fromint)": "converters, for the bindings' use",
+    r"PMPI_\w+_(c2f|f2c|c2f08|f082c|f2f08|f082f|toint|fromint)": "converters, for the bindings",
 }
 
 
@@ -32,7 +32,7 @@ def test_every_c_function_is_wrapped(site):
     theirs = functions_of(site, libmpi, r"P?MPI_\w+")
     assert len(theirs) > 800
     missing = theirs - functions_of(site, site.library, r"\w+")
-    assert not [name for name in missing if not any(re.fullmatch(rule, name) for rule in EXCEPTIONS)]
+    assert not [name for name in missing if not re.fullmatch("|".join(EXCEPTIONS), name)]
 
 
 def test_every_fortran_binding_has_a_stub(site):
@@ -52,8 +52,9 @@ def test_a_linked_fortran_program_exports_its_common_blocks(site):
     """Or else the bindings would not recognise MPI_IN_PLACE and its like."""
     program = site.build("same.F90", "-DINTERFACE=77", "-fallow-argument-mismatch", "-w",
                          "-Wl,--as-needed", linked=True)
-    blocks, exported = (set(re.findall(r" B (mpi\w+_)\b", site.execute(["nm", *flags, program]).stdout))
-                        for flags in ([], ["-D"]))
+    blocks, exported = (
+        set(re.findall(r" B (mpi\w+_)\b", site.execute(["nm", *flags, program]).stdout))
+        for flags in ([], ["-D"]))
     assert len(blocks) >= 5 and exported == blocks
 
 

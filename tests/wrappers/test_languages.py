@@ -31,7 +31,8 @@ def assert_is_the_same_program(run, source, mark_of):
     assert {name: row["bytes"] for name, row in calls.items() if row["bytes"]} == BYTES
     assert_all_linked(run, len(LINKS))
     assert sorted(
-        (int(row["sender"]), int(row["receiver"]), row["comm_name"], int(row["tag"]), int(row["bytes"]))
+        (int(row["sender"]), int(row["receiver"]), row["comm_name"], int(row["tag"]),
+         int(row["bytes"]))
         for row in run.dump("messages")) == LINKS
     assert {(re.sub("^MPI_|_c$", "", row["call"]), row["file"], row["line"])
             for row in run.summary["sites"]} == {

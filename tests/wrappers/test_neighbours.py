@@ -7,10 +7,10 @@ from harness import Run, assert_all_linked, line_of
 
 @pytest.mark.parametrize("ours_first", [True, False])
 def test_beside_another_tool(site, tmp_path, ours_first):
-    libraries = [str(site.library), str(site.build("tool.c", "-shared", "-fPIC", "-O0", name="tool.so"))]
-    preload = ":".join(libraries if ours_first else libraries[::-1])
-    done = site.execute(site.launcher(2, "env", f"LD_PRELOAD={preload}", site.build("life.c"), "ring"),
-                        tmp_path, {"MPIPROF_DIR": "run"})
+    tool = site.build("tool.c", "-shared", "-fPIC", "-O0", name="tool.so")
+    preload = f"{site.library}:{tool}" if ours_first else f"{tool}:{site.library}"
+    job = site.launcher(2, "env", f"LD_PRELOAD={preload}", site.build("life.c"), "ring")
+    done = site.execute(job, tmp_path, {"MPIPROF_DIR": "run"})
     run = Run(site, tmp_path / "run", done)
     assert run.printed()["tool"] == [20]
     assert run.counts() == {"MPI_Send": 20, "MPI_Irecv": 20, "MPI_Wait": 20, "MPI_Barrier": 2,
