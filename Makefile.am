@@ -123,8 +123,9 @@ $(BUILT_SOURCES): src/wrappers/mpi.i $(GENERATOR)
 bin_PROGRAMS = mpiprof
 mpiprof_SOURCES = \
 	src/cli/command.c src/cli/command.h src/cli/dump.c src/cli/main.c src/cli/merge.c \
-	src/cli/report.c src/cli/run.c src/cli/stored.c src/cli/stored.h
-mpiprof_LDADD = $(OFFLINE_LIBS)
+	src/cli/report.c src/cli/run.c src/cli/stored.c src/cli/stored.h \
+	src/cli/backtrace.c
+mpiprof_LDADD = libquery.la $(OFFLINE_LIBS)
 
 pkglibexec_PROGRAMS = mpiprof-symbols mpiprof-merge
 
@@ -149,3 +150,4 @@ print-lint-flags:
 EXTRA_DIST = $(GENERATOR) src/wrappers/exports.map
 
 include tests/unit.am
+include src/query/query.am

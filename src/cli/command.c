@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "util/error.h"
 
@@ -73,6 +74,14 @@ void parse_arguments(const struct command *command, const struct syntax *syntax,
     if (found < wanted)
         exit(usage_error(command, "%s is missing", syntax->operands[found]));
     arguments[found] = NULL;
+}
+
+bool wants_json(const struct command *command, const struct option *format)
+{
+    bool json = strcasecmp(format->value, "json") == 0;
+    if (!json && strcasecmp(format->value, "text") != 0)
+        exit(usage_error(command, "--format: '%s' is not text or json", format->value));
+    return json;
 }
 
 int finish_output(void)

@@ -15,7 +15,8 @@ struct command {
     int (*run)(int count, char **arguments); /* The arguments after its name. */
 };
 
-extern const struct command run_command, report_command, dump_command, merge_command;
+extern const struct command run_command, report_command, dump_command, merge_command,
+    backtrace_command;
 
 /* Says what is wrong, and how the command is used. Returns EXIT_USAGE. */
 int usage_error(const struct command *command, const char *format, ...)
@@ -40,6 +41,9 @@ struct syntax {
  * Exits after --help, and after wrong usage. */
 void parse_arguments(const struct command *command, const struct syntax *syntax, int count,
                      char **arguments);
+
+/* Whether the option --format says json rather than text. Exits if it says neither. */
+bool wants_json(const struct command *command, const struct option *format);
 
 /* Flushes standard output. The exit status: that of a failure if something could not be written. */
 int finish_output(void);

@@ -5,17 +5,14 @@
 #include "util/error.h"
 
 static const struct command *const commands[] = {
-    &run_command,
-    &report_command,
-    &dump_command,
-    &merge_command,
+    &run_command, &report_command, &dump_command, &backtrace_command, &merge_command,
 };
 
 static void print_help(FILE *out)
 {
     fprintf(out, "Usage: mpiprof COMMAND [ARGUMENTS]\n\nProfiles MPI programs.\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->purpose);
+        fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->purpose);
     fprintf(out, "\nTo begin: mpirun -n 4 mpiprof run ./app\n"
                  "`mpiprof COMMAND --help` says more about each.\n");
 }

@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <strings.h>
 
 #include "cli/command.h"
 #include "cli/stored.h"
@@ -16,9 +15,7 @@ static int report(int count, char **arguments)
     struct option format = {"format", "text"};
     struct syntax syntax = {&format, 1, (const char *[]){"RUN", NULL}, false};
     parse_arguments(&report_command, &syntax, count, arguments);
-    bool json = strcasecmp(format.value, "json") == 0;
-    if (!json && strcasecmp(format.value, "text") != 0)
-        return usage_error(&report_command, "--format: '%s' is not text or json", format.value);
+    bool json = wants_json(&report_command, &format);
 
     struct run run;
     struct merged merged;

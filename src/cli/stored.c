@@ -1,9 +1,11 @@
 #include "cli/stored.h"
 
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/exchange_threads.h"
+#include "cli/command.h"
 #include "util/common.h"
 
 #define MOST_LOCAL_WORKERS 16
@@ -58,4 +60,23 @@ int open_merged(const char *folder, struct run *run, struct merged *merged)
         return 0;
     complain("%s.", merged->error.text);
     return -1;
+}
+
+int query_graph(const char *folder, int (*answer)(struct graph *graph, void *request),
+                void *request)
+{
+    struct run run;
+    struct merged merged;
+    int status = EXIT_FAILURE;
+    if (open_merged(folder, &run, &merged) == 0) {
+        struct graph graph;
+        struct error error = {0};
+        if (graph_open(&graph, &run, &merged, &error) == 0 && answer(&graph, request) == 0)
+            status = finish_output();
+        else
+            complain("%s.", error.text);
+        graph_close(&graph);
+    }
+    merged_free(&merged);
+    return status;
 }

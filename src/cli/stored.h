@@ -1,6 +1,7 @@
 /* Opens a run for a command that reads it. */
 #pragma once
 
+#include "query/graph.h"
 #include "report/merge.h"
 
 /* As many as there are cores to use, within reason. */
@@ -9,3 +10,8 @@ uint32_t local_workers(const struct run *run);
 /* Loads the stored summary, or merges the run if that is missing or could be better. Complains
  * and returns -1 on failure. merged_free is due in either case. */
 int open_merged(const char *folder, struct run *run, struct merged *merged);
+
+/* Opens the run and its graph, and has `answer` write to standard output, or set the graph's error.
+ * Complains of any failure. Returns the exit status. */
+int query_graph(const char *folder, int (*answer)(struct graph *graph, void *request),
+                void *request);

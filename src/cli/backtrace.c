@@ -1,0 +1,53 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/stored.h"
+#include "query/backtrace.h"
+
+#define DEFAULT_HOPS "100"
+
+static void print_help(FILE *out)
+{
+    fprintf(out,
+            "EVENT is an id from `mpiprof dump RUN messages` or `mpiprof dump RUN events`.\n"
+            "A receive leads to its send, a collective to the last to arrive, a nested region\n"
+            "to its parent, and anything else to the receive before it.\n\n"
+            "  --hops N   Stops after N hops (" DEFAULT_HOPS "). `all` sets no limit.\n\n"
+            "Example: mpiprof backtrace app-1234.mpiprof r3t0e1234 --hops 10\n");
+}
+
+static bool parse_hops(const char *text, uint64_t *hops)
+{
+    bool all = strcmp(text, "all") == 0;
+    *hops = all ? UINT64_MAX : strtoull(text, NULL, 10);
+    return all || (*text && !text[strspn(text, "0123456789")]);
+}
+
+static int answer(struct graph *graph, void *request)
+{
+    return backtrace_write(graph, request, stdout);
+}
+
+static int backtrace(int count, char **arguments)
+{
+    struct option options[] = {{"hops", DEFAULT_HOPS}, {"format", "text"}};
+    struct syntax syntax = {options, 2, (const char *[]){"RUN", "EVENT", NULL}, false};
+    parse_arguments(&backtrace_command, &syntax, count, arguments);
+    struct backtrace_request request = {.json = wants_json(&backtrace_command, &options[1])};
+    if (!parse_hops(options[0].value, &request.most_hops))
+        return usage_error(&backtrace_command, "--hops: '%s' is not a whole number or `all`",
+                           options[0].value);
+    if (!backtrace_parse_event(arguments[1], &request))
+        return usage_error(&backtrace_command, "'%s' is not an event id such as r3t0e1234",
+                           arguments[1]);
+    return query_graph(arguments[0], answer, &request);
+}
+
+const struct command backtrace_command = {
+    "backtrace",
+    "RUN EVENT [--hops N] [--format text|json]",
+    "Follows an event back to its causes",
+    print_help,
+    backtrace,
+};

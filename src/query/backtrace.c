@@ -1,0 +1,183 @@
+#include "query/backtrace.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "query/causes.h"
+#include "query/wording.h"
+#include "util/common.h"
+
+#define KEPT_RANKS 16
+#define EVENT_FORMAT "r%" PRIu64 "t%" PRIu32 "e%" PRIu64
+#define ROW_FORMAT "%5s  %-14s %12s  %-18s %s"
+
+static const char *const relation_names[] = {
+    [RELATION_START] = "start",
+    [RELATION_SEND] = "its send",
+    [RELATION_LIKELY_SEND] = "likely send",
+    [RELATION_LAST_ARRIVAL] = "last to arrive",
+    [RELATION_RECEIVE_BEFORE] = "receive before",
+    [RELATION_OTHER_THREAD] = "likely hand-over",
+    [RELATION_PARENT_REGION] = "parent region",
+};
+
+struct writer {
+    struct graph *graph;
+    struct rank ranks[KEPT_RANKS]; /* For their names. */
+    struct pool pool;              /* Of one hop. */
+};
+
+static bool take_number(const char **text, char letter, uint64_t limit, uint64_t *number)
+{
+    if (**text != letter || !isdigit((unsigned char)(*text)[1]))
+        return false;
+    char *end;
+    *number = strtoull(*text + 1, &end, 10);
+    *text = end;
+    return *number < limit;
+}
+
+bool backtrace_parse_event(const char *text, struct backtrace_request *request)
+{
+    uint64_t thread;
+    uint64_t index;
+    if (!take_number(&text, 'r', MOST_RANKS, &request->rank) ||
+        !take_number(&text, 't', MOST_THREADS, &thread) ||
+        !take_number(&text, 'e', event_id(1, 0), &index))
+        return false;
+    request->event = event_id((uint32_t)thread, index);
+    return !*text;
+}
+
+static const struct rank *rank_numbered(struct writer *writer, uint64_t number)
+{
+    struct rank *rank = &writer->ranks[number % KEPT_RANKS];
+    if (!rank->process.program || rank->number != number) {
+        rank_free(rank);
+        rank_load(rank, writer->graph->run, (uint32_t)number, writer->graph->error);
+    }
+    return rank;
+}
+
+static json_t *describe(struct writer *writer, struct hop hop)
+{
+    struct graph *graph = writer->graph;
+    const struct graph_thread *thread = graph_thread_at(graph, hop.position);
+    const struct rank *rank = rank_numbered(writer, thread->rank);
+    uint64_t event = thread->first_event + (hop.position - thread->first);
+    struct node node = graph_node(graph, hop.position);
+    struct node call =
+        node.kind == EVENT_STACK ? graph_node(graph, hop.position - node.to_call) : node;
+    bool marker = node.kind == EVENT_BEGIN || node.kind == EVENT_END;
+    const char *name =
+        marker ? rank_region_name(rank, node.subject) : rank_call(rank, call.call)->name;
+    struct symbol symbol = {0};
+    if (!marker && call.subject)
+        symbols_find(&graph->merged->symbols, rank, call.subject, 0, &symbol);
+    const char *region = NULL;
+    if (node.to_region)
+        region = rank_region_name(rank, graph_node(graph, hop.position - node.to_region).subject);
+    return json_pack("{ss sI sI so sf sf ss so so so so}", "event",
+                     pool_format(&writer->pool, EVENT_FORMAT, thread->rank, event_thread(event),
+                                 event_index(event)),
+                     "rank", (json_int_t)thread->rank, "thread", (json_int_t)event_thread(event),
+                     "name", wording_json(call.kind == EVENT_OVERHEAD ? "[mpiprof]" : name),
+                     "time_s", seconds_of(node.enter_ns), "duration_s",
+                     seconds_of(node.exit_ns - node.enter_ns), "relation",
+                     relation_names[hop.relation], "function", wording_json(symbol.function),
+                     "file", wording_json(symbol.file), "line",
+                     symbol.line ? json_integer((json_int_t)symbol.line) : json_null(), "region",
+                     wording_json(region));
+}
+
+static void write_row(struct writer *writer, const json_t *hop, uint64_t number, FILE *out)
+{
+    struct buffer what = {0};
+    buffer_format(&what, "%s", json_text_at(hop, "name"));
+    if (json_at(hop, "function"))
+        buffer_format(&what, " in %s", json_text_at(hop, "function"));
+    if (json_at(hop, "line"))
+        buffer_format(&what, " (%s:%.0f)", path_base(json_text_at(hop, "file")),
+                      json_number_at(hop, "line"));
+    if (json_at(hop, "region"))
+        buffer_format(&what, ", region %s", json_text_at(hop, "region"));
+    struct pool *pool = &writer->pool;
+    fprintf(out, ROW_FORMAT "\n", pool_format(pool, "%" PRIu64, number), json_text_at(hop, "event"),
+            pool_format(pool, "%.6f", json_number_at(hop, "time_s")), json_text_at(hop, "relation"),
+            wording_line(pool, buffer_text(&what)));
+    buffer_free(&what);
+}
+
+static void write_hop(struct writer *writer, struct hop hop, uint64_t number, bool json, FILE *out)
+{
+    json_t *described = describe(writer, hop);
+    if (!described) {
+        error_set(writer->graph->error, "out of memory");
+    } else if (json) {
+        fputs(number ? ",\n " : "{\"hops\": [\n ", out);
+        json_dumpf(described, out, JSON_REAL_PRECISION(15));
+    } else {
+        if (!number)
+            fprintf(out, ROW_FORMAT "\n", "Hop", "Event", "Entered (s)", "Relation", "What");
+        write_row(writer, described, number, out);
+    }
+    json_decref(described);
+    pool_free(&writer->pool);
+}
+
+static struct chain_end follow(struct writer *writer, struct hop hop,
+                               const struct backtrace_request *request, FILE *out)
+{
+    struct chain_end end = {.reason = ""};
+    /* Moves on at each power of two, so that any circle comes back to it. */
+    struct hop landmark = hop;
+    for (uint64_t number = 0; !ferror(out) && !error_is_set(writer->graph->error); number++) {
+        write_hop(writer, hop, number, request->json, out);
+        if (!cause_of(writer->graph, &hop, &end))
+            break;
+        if (hop.position == landmark.position && hop.relation == landmark.relation)
+            return (struct chain_end){"circle", "the chain repeats, so one of its links is wrong"};
+        if (number == request->most_hops)
+            return (struct chain_end){"hop limit", "the chain goes on; --hops says how far"};
+        if ((number & (number - 1)) == 0)
+            landmark = hop;
+    }
+    return end;
+}
+
+static int explain_absence(const struct graph *graph, const struct backtrace_request *request)
+{
+    uint32_t number = event_thread(request->event);
+    const struct graph_thread *thread = graph_thread_of(graph, request->rank, number);
+    const char *folder = graph->run->folder.text;
+    if (request->rank >= graph->run->ranks)
+        return error_set(graph->error, "%s has no rank %" PRIu64 "; its last is %u", folder,
+                         request->rank, graph->run->ranks - 1);
+    if (!thread || !thread->count)
+        return error_set(graph->error, "%s has no events of thread %u of rank %" PRIu64, folder,
+                         number, request->rank);
+    uint64_t first = event_index(thread->first_event);
+    return error_set(graph->error,
+                     "%s has no event " EVENT_FORMAT "; that thread has e%" PRIu64 " to e%" PRIu64,
+                     folder, request->rank, number, event_index(request->event), first,
+                     first + thread->count - 1);
+}
+
+int backtrace_write(struct graph *graph, const struct backtrace_request *request, FILE *out)
+{
+    uint64_t position = graph_position(graph, request->rank, request->event);
+    if (position == NOWHERE)
+        return explain_absence(graph, request);
+    struct writer writer = {graph};
+    struct chain_end end = follow(&writer, (struct hop){position, RELATION_START}, request, out);
+    for (size_t i = 0; i < KEPT_RANKS; i++)
+        rank_free(&writer.ranks[i]);
+    if (error_is_set(graph->error))
+        return -1;
+    if (request->json)
+        fprintf(out, "],\n \"end\": \"%s\", \"detail\": \"%s\"}\n", end.reason, end.detail);
+    else
+        fprintf(out, "\nEnd: %s (%s).\n", end.reason, end.detail);
+    return 0;
+}

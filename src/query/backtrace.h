@@ -1,0 +1,18 @@
+/* Prints the chain of causes of an event. */
+#pragma once
+
+#include <stdio.h>
+
+#include "query/graph.h"
+
+struct backtrace_request {
+    uint64_t rank, event;
+    uint64_t most_hops; /* Beyond the event itself. */
+    bool json;
+};
+
+/* Reads an id such as r3t0e1234 into the request. False if it is none. */
+bool backtrace_parse_event(const char *text, struct backtrace_request *request);
+
+/* Hops are written as they are found, so a chain of any length takes no memory. */
+int backtrace_write(struct graph *graph, const struct backtrace_request *request, FILE *out);

@@ -1,0 +1,144 @@
+#include "query/causes.h"
+
+#include <inttypes.h>
+
+static bool stop(struct chain_end *end, const char *reason, const char *before, uint64_t rank,
+                 const char *after)
+{
+    end->reason = reason;
+    snprintf(end->detail, sizeof end->detail, "%s rank %" PRIu64 " %s", before, rank, after);
+    return false;
+}
+
+/* For a collective the missing member is not known, so any rank that is not whole may be it. */
+static bool stop_unlinked(struct graph *graph, uint64_t position, struct chain_end *end)
+{
+    static const char *const faults[] = {
+        [STREAM_MISSING] = "is missing",
+        [STREAM_CUT] = "is damaged, or ends before MPI_Finalize",
+        [STREAM_LIMITED] = "reached MPIPROF_MAX_SIZE",
+    };
+    struct node node = graph_node(graph, position);
+    uint64_t own = graph_thread_at(graph, position)->rank;
+    bool collective = node.marks & MARK_COLLECTIVE;
+    if (node.peer == PEER_OUTSIDE)
+        return stop(end, "other job", "what", own, "received came from another MPI job");
+    for (uint64_t rank = 0; rank < graph->ranks.count; rank++) {
+        uint64_t state = graph_rank(graph, rank)->state;
+        if (state != STREAM_WHOLE && (collective || (int64_t)rank == node.peer))
+            return stop(end, "stream cut",
+                        collective ? "a member is missing, and the stream of"
+                                   : "the send is missing, and the stream of",
+                        rank, faults[state]);
+    }
+    if (collective)
+        return stop(end, "unmatched", "not all members made the call that", own, "made");
+    return stop(end, "unmatched", "no recorded send is linked to what", own, "received");
+}
+
+/* Of the edges that brought data to this event, the one whose source came last. */
+static struct edge latest_edge(struct graph *graph, uint64_t position)
+{
+    struct edge latest = {.target = NOWHERE};
+    struct edge edge;
+    for (uint64_t place = graph_edges_from(graph, position);
+         (edge = graph_edge(graph, place)).target == position; place++)
+        if (edge.kind != EDGE_RECEIVER &&
+            (latest.target == NOWHERE || edge.source_ns > latest.source_ns))
+            latest = edge;
+    return latest;
+}
+
+static bool may_receive(const struct node *node)
+{
+    return node->kind == EVENT_RECEIVE || node->kind == EVENT_COMPLETE ||
+           node->kind == EVENT_COLLECTIVE || node->class == CLASS_PROBE;
+}
+
+/* The thread's last receive or collective before `limit` that had ended by `by_ns`. Of a call
+ * that completed several, the one whose data left last, or one of which that is not known. */
+static uint64_t receive_before(struct graph *graph, const struct graph_thread *thread,
+                               uint64_t limit, int64_t by_ns)
+{
+    struct edge best = {.target = NOWHERE};
+    for (uint64_t position = limit; position-- > thread->first && !error_is_set(graph->error);) {
+        struct node node = graph_node(graph, position);
+        if (node.exit_ns > by_ns)
+            continue;
+        if (node.marks & MARK_UNLINKED)
+            return position;
+        if (may_receive(&node)) {
+            struct edge edge = latest_edge(graph, position);
+            if (edge.target != NOWHERE &&
+                (best.target == NOWHERE || edge.source_ns > best.source_ns))
+                best = edge;
+        }
+        if (!node.to_call && best.target != NOWHERE)
+            break;
+    }
+    return best.target;
+}
+
+/* The position after the thread's last event that had ended by then. */
+static uint64_t first_after(struct graph *graph, const struct graph_thread *thread, int64_t ns)
+{
+    uint64_t first = thread->first;
+    for (uint64_t end = first + thread->count; first < end;) {
+        uint64_t middle = first + (end - first) / 2;
+        if (graph_node(graph, middle).exit_ns > ns)
+            end = middle;
+        else
+            first = middle + 1;
+    }
+    return first;
+}
+
+static uint64_t receive_on_other_thread(struct graph *graph, const struct graph_thread *own,
+                                        int64_t by_ns)
+{
+    const struct graph_rank *rank = graph_rank(graph, own->rank);
+    uint64_t latest = NOWHERE;
+    for (uint64_t i = 0; i < rank->threads; i++) {
+        const struct graph_thread *thread = array_at(&graph->threads, rank->first_thread + i);
+        if (thread == own)
+            continue;
+        uint64_t found = receive_before(graph, thread, first_after(graph, thread, by_ns), by_ns);
+        if (found != NOWHERE && (latest == NOWHERE || graph_node(graph, found).exit_ns >
+                                                          graph_node(graph, latest).exit_ns))
+            latest = found;
+    }
+    return latest;
+}
+
+static bool move(struct hop *hop, uint64_t position, enum relation relation)
+{
+    *hop = (struct hop){position, relation};
+    return position != NOWHERE;
+}
+
+bool cause_of(struct graph *graph, struct hop *hop, struct chain_end *end)
+{
+    static const enum relation relations[] = {
+        [EDGE_MESSAGE] = RELATION_SEND,
+        [EDGE_AMBIGUOUS] = RELATION_LIKELY_SEND,
+        [EDGE_MEMBER] = RELATION_LAST_ARRIVAL,
+    };
+    const uint64_t position = hop->position;
+    const struct graph_thread *thread = graph_thread_at(graph, position);
+    const struct node node = graph_node(graph, position);
+    /* Of the last to arrive, it is the entry that wants explaining, not the exit. */
+    if (hop->relation != RELATION_LAST_ARRIVAL) {
+        if (node.marks & MARK_UNLINKED)
+            return stop_unlinked(graph, position, end);
+        struct edge edge = latest_edge(graph, position);
+        if (edge.target != NOWHERE && edge.source != position)
+            return move(hop, edge.source, relations[edge.kind]);
+    }
+    if (node.kind == EVENT_BEGIN && node.to_region)
+        return move(hop, position - node.to_region, RELATION_PARENT_REGION);
+    return move(hop, receive_before(graph, thread, position - node.to_call, node.enter_ns),
+                RELATION_RECEIVE_BEFORE) ||
+           move(hop, receive_on_other_thread(graph, thread, node.enter_ns),
+                RELATION_OTHER_THREAD) ||
+           stop(end, "start of run", "before this,", thread->rank, "had received nothing");
+}

@@ -1,0 +1,29 @@
+/* Follows an event back to its causes, one hop at a time. */
+#pragma once
+
+#include "query/graph.h"
+
+/* What a hop's event is to the one before it in the chain. */
+enum relation {
+    RELATION_START,
+    RELATION_SEND,
+    RELATION_LIKELY_SEND, /* The link is ambiguous. */
+    RELATION_LAST_ARRIVAL,
+    RELATION_RECEIVE_BEFORE,
+    RELATION_OTHER_THREAD, /* The rank's latest receive, for a thread that had made none. */
+    RELATION_PARENT_REGION,
+};
+
+struct hop {
+    uint64_t position;
+    enum relation relation;
+};
+
+/* Why a chain goes no further: a few fixed words, and a sentence without its full stop. */
+struct chain_end {
+    const char *reason;
+    char detail[160];
+};
+
+/* Replaces the hop with its cause. False, with `end` filled in, if it has none. */
+bool cause_of(struct graph *graph, struct hop *hop, struct chain_end *end);

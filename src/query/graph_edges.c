@@ -1,0 +1,201 @@
+/* graph_add_edges: what each message and collective makes a call wait for. */
+
+#include "analysis/linking.h"
+#include "query/graph.h"
+#include "util/common.h"
+
+/* The trace does not say which protocol a message used. One up to the first size is taken to need
+ * no receiver, and one from the second to need it. Between them, the times decide. */
+#define EAGER_BYTES 256
+#define RENDEZVOUS_BYTES 65536
+
+struct joining {
+    struct graph *graph;
+    struct sorter edges;
+    struct array arrivals; /* Of one instance. */
+};
+
+static void change_marks(struct graph *graph, uint64_t position, unsigned set, unsigned clear)
+{
+    struct node node = graph_node(graph, position);
+    node.marks = (uint8_t)((node.marks | set) & ~clear);
+    graph_put_node(graph, position, &node);
+}
+
+static uint64_t position_of(const struct graph *graph, uint64_t rank, const struct step *step)
+{
+    return step->exit_ticks ? graph_position(graph, rank, step->event) : NOWHERE;
+}
+
+static void put_edge(struct joining *joining, uint64_t target, uint64_t source, uint64_t kind)
+{
+    if (target == NOWHERE || source == NOWHERE)
+        return;
+    int64_t source_ns = graph_node(joining->graph, source).enter_ns;
+    sorter_put(&joining->edges, &(struct edge){target, source, kind, source_ns});
+    change_marks(joining->graph, target, 0, MARK_UNLINKED);
+}
+
+static void add_wait_for_receiver(struct joining *joining, const struct message_end *send,
+                                  uint64_t sent, uint64_t taken)
+{
+    struct graph *graph = joining->graph;
+    uint64_t done = position_of(graph, send->channel.sender, &send->completed);
+    if (done == NOWHERE || taken == NOWHERE)
+        return;
+    struct node completion = graph_node(graph, done);
+    int64_t taken_ns = graph_node(graph, taken).enter_ns;
+    bool must = send->bytes >= RENDEZVOUS_BYTES || graph_node(graph, sent).flags & FLAG_SYNCHRONOUS;
+    bool did = send->bytes > EAGER_BYTES && taken_ns > completion.enter_ns;
+    if ((must || did) && taken_ns <= completion.exit_ns)
+        put_edge(joining, done, taken, EDGE_RECEIVER);
+}
+
+static void add_link(void *context, const struct link *link)
+{
+    struct joining *joining = context;
+    const struct channel *channel = &link->send->channel;
+    uint64_t sent = position_of(joining->graph, channel->sender, &link->send->posted);
+    uint64_t posted = position_of(joining->graph, channel->receiver, &link->receive->posted);
+    uint64_t received = position_of(joining->graph, channel->receiver, &link->receive->completed);
+    if (sent == NOWHERE || posted == NOWHERE)
+        return;
+    struct node post = graph_node(joining->graph, posted);
+    uint64_t kind = link->ambiguous ? EDGE_AMBIGUOUS : EDGE_MESSAGE;
+    bool matched_probe = post.class == CLASS_PROBE;
+    put_edge(joining, received, sent, kind);
+    if (matched_probe)
+        put_edge(joining, posted, sent, kind);
+    if (post.to_probe)
+        put_edge(joining, posted - post.to_probe, sent, kind);
+    add_wait_for_receiver(joining, link->send, sent, matched_probe ? received : posted);
+}
+
+/* An arrival that array_count_up_to can search for: its time as an unsigned number comes first. */
+struct timed_arrival {
+    uint64_t order;
+    struct arrival arrival;
+};
+
+static uint64_t order_of(int64_t ns)
+{
+    return (uint64_t)ns ^ UINT64_C(1) << 63;
+}
+
+static int by_order(const void *left, const void *right)
+{
+    return compare_words(left, right, 2);
+}
+
+/* In rank order. False unless all members were seen, making the same kind of call. */
+static bool gather_arrivals(struct joining *joining, const struct instance *instance)
+{
+    joining->arrivals.count = 0;
+    for (size_t i = 0; i < instance->count; i++) {
+        const struct member *member = &instance->members[i];
+        uint64_t position = position_of(joining->graph, member->rank, &member->posted);
+        if (position == NOWHERE || member->class != instance->members->class)
+            return false;
+        int64_t enter_ns = graph_node(joining->graph, position).enter_ns;
+        array_push(&joining->arrivals,
+                   &(struct timed_arrival){order_of(enter_ns), {position, enter_ns}});
+    }
+    return joining->arrivals.count == instance->members->expected;
+}
+
+/* Each member of a scan needs those of lower rank. Their order is taken from the world's ranks,
+ * so the list ends at the first that is seen to arrive too late. */
+static void order_as_scan(struct array *arrivals)
+{
+    uint64_t latest = 0;
+    ARRAY_EACH (struct timed_arrival, timed, arrivals)
+        latest = timed->order = GREATER(latest, timed->order);
+}
+
+static void add_member(struct joining *joining, const struct instance *instance, size_t place,
+                       uint64_t root)
+{
+    struct graph *graph = joining->graph;
+    const struct member *member = &instance->members[place];
+    uint64_t target = position_of(graph, member->rank, &member->completed);
+    if (target == NOWHERE)
+        return;
+    change_marks(graph, target, 0, MARK_UNLINKED);
+    struct node node = graph_node(graph, target);
+    const struct timed_arrival *arrivals = joining->arrivals.items;
+    size_t count = array_count_up_to(&joining->arrivals, order_of(node.exit_ns));
+    if (member->class == CLASS_PREFIX)
+        count = LESSER(count, place + 1);
+    if (!count || instance->count == 1)
+        return;
+    size_t latest = count - 1;
+    while (arrivals[latest].order != order_of(arrivals[latest].arrival.enter_ns))
+        latest--;
+    struct arrival last = arrivals[latest].arrival;
+
+    bool is_root = root == position_of(graph, member->rank, &member->posted);
+    bool spreads = member->class == CLASS_ONE_TO_ALL;
+    if (spreads || (member->class == CLASS_ALL_TO_ONE && !is_root)) {
+        if (spreads && !is_root)
+            put_edge(joining, target, root, EDGE_MEMBER);
+        /* A rank within the library's tree can hold up others, too. */
+        if (last.enter_ns > node.enter_ns && last.position != root)
+            put_edge(joining, target, last.position, EDGE_MEMBER);
+        else if (last.enter_ns > node.enter_ns && !spreads)
+            put_edge(joining, target, root, EDGE_MEMBER);
+        return;
+    }
+    sorter_put(&joining->edges, &(struct edge){target, last.position, EDGE_MEMBER, last.enter_ns,
+                                               graph->header.arrivals - instance->count, count});
+}
+
+static void mark_phase_end(struct graph *graph, const struct instance *instance)
+{
+    if (instance->count != graph->run->ranks || !instance_synchronises(instance))
+        return;
+    const struct member *end = instance->members + instance->count;
+    for (const struct member *member = instance->members; member < end; member++)
+        if (event_thread(member->posted.event) || member->posted.event != member->completed.event)
+            return;
+    for (const struct member *member = instance->members; member < end; member++)
+        change_marks(graph, position_of(graph, member->rank, &member->posted), MARK_PHASE_END, 0);
+    graph->header.phase_ends++;
+}
+
+static void add_instance(void *context, const struct instance *instance)
+{
+    struct joining *joining = context;
+    if (!gather_arrivals(joining, instance))
+        return;
+    uint64_t root = NOWHERE;
+    for (size_t i = 0; i < instance->count; i++) {
+        const struct timed_arrival *timed = array_at(&joining->arrivals, i);
+        if (graph_node(joining->graph, timed->arrival.position).peer ==
+            (int64_t)instance->members[i].rank)
+            root = timed->arrival.position;
+    }
+    if (instance->members->class == CLASS_PREFIX)
+        order_as_scan(&joining->arrivals);
+    else
+        array_sort(&joining->arrivals, by_order);
+    ARRAY_EACH (const struct timed_arrival, timed, &joining->arrivals)
+        graph_add_arrival(joining->graph, timed->arrival);
+    for (size_t i = 0; i < instance->count; i++)
+        add_member(joining, instance, i, root);
+    mark_phase_end(joining->graph, instance);
+}
+
+void graph_add_edges(struct graph *graph, struct worker *worker)
+{
+    struct joining joining = {graph, .arrivals = ARRAY_OF(struct timed_arrival)};
+    struct warnings in_the_summary;
+    warnings_init(&in_the_summary);
+    sorter_open(&joining.edges, worker, sizeof(struct edge), 3);
+    linking_run(worker, &(struct link_visitor){add_link, NULL, add_instance, &joining},
+                &in_the_summary);
+    for (const struct edge *edge; (edge = sorter_next(&joining.edges));)
+        graph_add_edge(graph, edge);
+    sorter_close(&joining.edges);
+    array_free(&joining.arrivals);
+    warnings_free(&in_the_summary);
+}

@@ -1,0 +1,129 @@
+#include "query/pages.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "util/common.h"
+#include "util/hash.h"
+#include "util/memory.h"
+
+#define PAGE_DATA_BYTES 4088U
+#define SLOTS 2048U
+
+struct page {
+    uint8_t data[PAGE_DATA_BYTES];
+    uint64_t check; /* Zero in a page that was never written. */
+};
+
+struct page_slot {
+    uint64_t number;
+    bool filled, changed;
+    struct page page;
+};
+
+void pages_open(struct pages *pages, int descriptor, bool writable, struct error *error)
+{
+    *pages = (struct pages){.descriptor = descriptor, .writable = writable, .error = error};
+    pages->slots = memory_allocate(SLOTS, sizeof *pages->slots);
+    if (!pages->slots)
+        error_set(error, "out of memory");
+}
+
+void pages_open_scratch(struct pages *pages, const struct run *run, struct error *error)
+{
+    const char *chosen = getenv("TMPDIR");
+    const char *folders[] = {chosen && *chosen ? chosen : run->folder.text, run->folder.text,
+                             "/tmp"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        struct path path = path_format("%s/mpiprof-pages-XXXXXX", folders[i]);
+        int descriptor = mkostemp(path.text, O_CLOEXEC);
+        if (descriptor >= 0) {
+            unlink(path.text);
+            pages_open(pages, descriptor, true, error);
+            return;
+        }
+    }
+    error_set_errno(error, "cannot make a scratch file (TMPDIR says where)");
+    pages_open(pages, -1, true, error);
+}
+
+void pages_close(struct pages *pages)
+{
+    if (pages->error && pages->descriptor >= 0)
+        close(pages->descriptor);
+    free(pages->slots);
+    *pages = (struct pages){0};
+}
+
+static uint64_t check_of(const struct page_slot *slot)
+{
+    return hash_bytes(slot->number, slot->page.data, PAGE_DATA_BYTES) | 1;
+}
+
+static void store(struct pages *pages, struct page_slot *slot)
+{
+    if (!slot->changed)
+        return;
+    slot->changed = false;
+    slot->page.check = check_of(slot);
+    if (write_fully_at(pages->descriptor, &slot->page, sizeof slot->page,
+                       slot->number * sizeof slot->page) < 0)
+        error_set_errno(pages->error, "cannot write the query's working file");
+}
+
+static void load(struct pages *pages, struct page_slot *slot)
+{
+    bool read = read_fully_at(pages->descriptor, &slot->page, sizeof slot->page,
+                              slot->number * sizeof slot->page) == 0;
+    bool unwritten = read ? !slot->page.check : errno == ENODATA;
+    if (read && !unwritten && slot->page.check == check_of(slot))
+        return;
+    slot->page = (struct page){0};
+    if (!unwritten || !pages->writable) {
+        pages->damaged = true;
+        error_set(pages->error, "the query's working file was damaged; run the command again");
+    }
+}
+
+static struct page_slot *slot_at(struct pages *pages, uint64_t offset)
+{
+    uint64_t number = offset / PAGE_DATA_BYTES;
+    struct page_slot *slot = &pages->slots[(number * HASH_MULTIPLIER >> 40) % SLOTS];
+    if (!slot->filled || slot->number != number) {
+        store(pages, slot);
+        slot->number = number;
+        slot->filled = true;
+        load(pages, slot);
+    }
+    return slot;
+}
+
+void pages_read(struct pages *pages, uint64_t offset, void *data, size_t size)
+{
+    if (!pages->slots)
+        memset(data, 0, size);
+    for (size_t done = 0, piece; pages->slots && done < size; done += piece) {
+        size_t start = (offset + done) % PAGE_DATA_BYTES;
+        piece = LESSER(size - done, PAGE_DATA_BYTES - start);
+        memcpy((char *)data + done, slot_at(pages, offset + done)->page.data + start, piece);
+    }
+}
+
+void pages_write(struct pages *pages, uint64_t offset, const void *data, size_t size)
+{
+    for (size_t done = 0, piece; pages->slots && done < size; done += piece) {
+        struct page_slot *slot = slot_at(pages, offset + done);
+        size_t start = (offset + done) % PAGE_DATA_BYTES;
+        piece = LESSER(size - done, PAGE_DATA_BYTES - start);
+        memcpy(slot->page.data + start, (const char *)data + done, piece);
+        slot->changed = true;
+    }
+}
+
+void pages_flush(struct pages *pages)
+{
+    for (size_t i = 0; pages->slots && i < SLOTS; i++)
+        store(pages, &pages->slots[i]);
+}

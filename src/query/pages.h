@@ -1,0 +1,40 @@
+/* A file that is read and written at any offset, through a cache of fixed size.
+ *
+ * What was never written reads as zeros. Each page has a checksum. Failures go to `error`. */
+#pragma once
+
+#include "trace/run.h"
+
+struct pages {
+    int descriptor;
+    bool writable;
+    bool damaged; /* Some page failed its checksum. */
+    struct page_slot *slots;
+    struct error *error;
+};
+
+/* Takes over the descriptor. pages_close is due in any case. */
+void pages_open(struct pages *pages, int descriptor, bool writable, struct error *error);
+
+/* A nameless, empty file: in TMPDIR, the run's folder or /tmp. */
+void pages_open_scratch(struct pages *pages, const struct run *run, struct error *error);
+
+/* Does not flush. Does nothing to a struct of zeros. */
+void pages_close(struct pages *pages);
+
+void pages_read(struct pages *pages, uint64_t offset, void *data, size_t size);
+void pages_write(struct pages *pages, uint64_t offset, const void *data, size_t size);
+void pages_flush(struct pages *pages);
+
+/* For a file that is an array of numbers. */
+static inline int64_t pages_number(struct pages *pages, uint64_t place)
+{
+    int64_t number;
+    pages_read(pages, place * sizeof number, &number, sizeof number);
+    return number;
+}
+
+static inline void pages_set_number(struct pages *pages, uint64_t place, int64_t number)
+{
+    pages_write(pages, place * sizeof number, &number, sizeof number);
+}
