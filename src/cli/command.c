@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "report/json.h"
 #include "util/error.h"
 
 int usage_error(const struct command *command, const char *format, ...)
@@ -41,6 +42,7 @@ static int take_option(const struct command *command, const struct syntax *synta
         if (strlen(option->name) != length - 2 || strncmp(option->name, word + 2, length - 2) != 0)
             continue;
         option->value = word[length] ? word + length + 1 : arguments[1];
+        option->uses++;
         if (!option->value)
             exit(usage_error(command, "%s needs a value", word));
         return word[length] ? 1 : 2;
@@ -82,6 +84,17 @@ bool wants_json(const struct command *command, const struct option *format)
     if (!json && strcasecmp(format->value, "text") != 0)
         exit(usage_error(command, "--format: '%s' is not text or json", format->value));
     return json;
+}
+
+void print_answer(const json_t *answer, bool json, void (*to_text)(const json_t *, struct buffer *))
+{
+    struct buffer text = {0};
+    if (json)
+        json_dumpf(answer, stdout, SUMMARY_JSON_FLAGS);
+    else
+        to_text(answer, &text);
+    fputs(json ? "\n" : buffer_text(&text), stdout);
+    buffer_free(&text);
 }
 
 int finish_output(void)

@@ -1,9 +1,12 @@
 /* The subcommands of `mpiprof`, and what they share. */
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+
+#include "util/buffer.h"
 
 enum {
     EXIT_USAGE = 2
@@ -16,7 +19,7 @@ struct command {
 };
 
 extern const struct command run_command, report_command, dump_command, merge_command,
-    backtrace_command;
+    backtrace_command, whatif_command;
 
 /* Says what is wrong, and how the command is used. Returns EXIT_USAGE. */
 int usage_error(const struct command *command, const char *format, ...)
@@ -28,6 +31,7 @@ void print_command_help(const struct command *command, FILE *out);
 struct option {
     const char *name;
     const char *value; /* Stays as it was if the option is not given. */
+    unsigned uses;
 };
 
 struct syntax {
@@ -44,6 +48,10 @@ void parse_arguments(const struct command *command, const struct syntax *syntax,
 
 /* Whether the option --format says json rather than text. Exits if it says neither. */
 bool wants_json(const struct command *command, const struct option *format);
+
+/* Writes to standard output: as JSON, or as `to_text` words it. */
+void print_answer(const json_t *answer, bool json,
+                  void (*to_text)(const json_t *, struct buffer *));
 
 /* Flushes standard output. The exit status: that of a failure if something could not be written. */
 int finish_output(void);

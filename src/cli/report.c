@@ -21,13 +21,7 @@ static int report(int count, char **arguments)
     struct merged merged;
     int status = EXIT_FAILURE;
     if (open_merged(arguments[0], &run, &merged) == 0) {
-        struct buffer text = {0};
-        if (json)
-            json_dumpf(merged.summary, stdout, SUMMARY_JSON_FLAGS);
-        else
-            report_full(merged.summary, &text);
-        fputs(json ? "\n" : buffer_text(&text), stdout);
-        buffer_free(&text);
+        print_answer(merged.summary, json, report_full);
         status = finish_output();
     }
     merged_free(&merged);

@@ -136,13 +136,15 @@ static void add_member(struct joining *joining, const struct instance *instance,
     bool is_root = root == position_of(graph, member->rank, &member->posted);
     bool spreads = member->class == CLASS_ONE_TO_ALL;
     if (spreads || (member->class == CLASS_ALL_TO_ONE && !is_root)) {
-        if (spreads && !is_root)
+        int64_t ready_ns = node.enter_ns;
+        if (spreads && !is_root && root != NOWHERE) {
+            int64_t root_ns = graph_node(graph, root).enter_ns;
+            ready_ns = GREATER(ready_ns, root_ns);
             put_edge(joining, target, root, EDGE_MEMBER);
-        /* A rank within the library's tree can hold up others, too. */
-        if (last.enter_ns > node.enter_ns && last.position != root)
+        }
+        /* Any rank within the library's tree can hold up others, too. */
+        if (last.enter_ns > ready_ns)
             put_edge(joining, target, last.position, EDGE_MEMBER);
-        else if (last.enter_ns > node.enter_ns && !spreads)
-            put_edge(joining, target, root, EDGE_MEMBER);
         return;
     }
     sorter_put(&joining->edges, &(struct edge){target, last.position, EDGE_MEMBER, last.enter_ns,

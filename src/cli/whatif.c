@@ -1,0 +1,81 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/stored.h"
+#include "query/whatif.h"
+#include "util/common.h"
+
+#define LEAST_FACTOR 1e-3
+#define MOST_FACTOR 1e12
+
+struct request {
+    struct whatif_question question;
+    bool json;
+};
+
+static void print_help(FILE *out)
+{
+    fprintf(out,
+            "CHANGE is one of these. NAME is a region, or a function with all that it calls.\n\n"
+            "  --speedup NAME=FACTOR   Its time outside MPI is divided by FACTOR.\n"
+            "  --balance NAME          All ranks spend the same time in it.\n"
+            "  --network ideal         Messages and collectives take no time to travel.\n\n"
+            "Example: mpiprof whatif app-1234.mpiprof --speedup assemble=2\n");
+}
+
+static int answer(struct graph *graph, void *context)
+{
+    const struct request *request = context;
+    struct whatif_answer predicted;
+    if (whatif_predict(graph, &request->question, &predicted) < 0)
+        return -1;
+    json_t *json = whatif_to_json(graph->merged->summary, &request->question, &predicted);
+    if (!json)
+        return error_set(graph->error, "out of memory");
+    print_answer(json, request->json, whatif_to_text);
+    json_decref(json);
+    return 0;
+}
+
+/* The name may hold an equals sign itself, as operator= does. */
+static bool parse_speedup(const char *text, struct pool *pool, struct whatif_question *question)
+{
+    const char *sign = strrchr(text, '=');
+    if (!sign || sign == text)
+        return false;
+    char *end;
+    *question = (struct whatif_question){WHATIF_SPEEDUP,
+                                         pool_format(pool, "%.*s", (int)(sign - text), text),
+                                         strtod(sign + 1, &end)};
+    return !*end && question->factor >= LEAST_FACTOR && question->factor <= MOST_FACTOR;
+}
+
+static int whatif(int count, char **arguments)
+{
+    struct option options[] = {{"speedup"}, {"balance"}, {"network"}, {"format", "text"}};
+    struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
+    parse_arguments(&whatif_command, &syntax, count, arguments);
+    const char *speedup = options[0].value;
+    const char *network = options[2].value;
+    struct request request = {{network ? WHATIF_IDEAL_NETWORK : WHATIF_BALANCE, options[1].value},
+                              wants_json(&whatif_command, &options[3])};
+    if (options[0].uses + options[1].uses + options[2].uses != 1)
+        return usage_error(&whatif_command, "give one of --speedup, --balance and --network, once");
+    if (network && strcmp(network, "ideal") != 0)
+        return usage_error(&whatif_command, "--network: '%s' is not `ideal`", network);
+
+    struct pool pool = {0};
+    int status = speedup && !parse_speedup(speedup, &pool, &request.question)
+                     ? usage_error(&whatif_command,
+                                   "--speedup: '%s' is not NAME=FACTOR with a factor from %g to %g",
+                                   speedup, LEAST_FACTOR, MOST_FACTOR)
+                     : query_graph(arguments[0], answer, &request);
+    pool_free(&pool);
+    return status;
+}
+
+const struct command whatif_command = {
+    "whatif", "RUN CHANGE [--format text|json]", "Predicts the run time after a change", print_help,
+    whatif,
+};

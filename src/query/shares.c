@@ -1,0 +1,177 @@
+#include "query/shares.h"
+
+#include <string.h>
+
+#include "analysis/functions.h"
+#include "util/common.h"
+
+#define SHORTEST_LENGTH_BITS 17 /* Intervals under 131 us are alike. */
+#define BETWEEN_POLLS UINT64_MAX
+#define IDLE_CPU_SHARE 0.25
+
+struct interval_kind {
+    uint64_t thread, after, before, length_bits;
+    bool sampled;
+    double intervals, measured_ns;
+    double samples, cpu_ns, function_ns;
+};
+
+struct place {
+    uint64_t location;
+    bool in_function;
+};
+
+struct gathering {
+    struct shares *shares;
+    struct graph *graph;
+    const char *function;
+    struct rank rank;
+    struct table places;
+    struct array threads; /* struct intervals, for each of the rank's. */
+};
+
+static struct interval_kind kind_of(const struct interval *interval)
+{
+    struct interval_kind kind = {interval->thread->first, interval->after, 0, BETWEEN_POLLS};
+    if (!interval->between_polls) {
+        uint64_t length = (uint64_t)interval_gap_ns(interval) >> SHORTEST_LENGTH_BITS;
+        kind.before = interval->node.subject;
+        kind.length_bits = length ? 64 - (uint64_t)__builtin_clzll(length) : 0;
+    }
+    return kind;
+}
+
+static struct interval_kind *entry_for(struct shares *shares, const struct interval *interval)
+{
+    struct interval_kind key = kind_of(interval);
+    return table_get(&shares->kinds, &key);
+}
+
+static bool advance(struct gathering *work, struct intervals *thread)
+{
+    if (!intervals_next(thread))
+        return false;
+    struct interval_kind *kind = entry_for(work->shares, &thread->current);
+    if (kind) {
+        kind->sampled = work->rank.process.sample_period_ns != 0;
+        kind->intervals++;
+        kind->measured_ns += (double)interval_gap_ns(&thread->current);
+    }
+    return true;
+}
+
+bool function_is_named(const char *function, const char *name)
+{
+    size_t length = strlen(name);
+    return strncmp(function, name, length) == 0 && (!function[length] || function[length] == '(');
+}
+
+static bool is_in_function(struct gathering *work, uint64_t location)
+{
+    const struct place *known = table_find(&work->places, &location);
+    if (known)
+        return known->in_function;
+    struct place place = {location};
+    struct symbol symbol;
+    for (uint64_t level = 0;
+         symbols_find(&work->graph->merged->symbols, &work->rank, location, level, &symbol);
+         level++)
+        place.in_function |= function_is_named(symbol.function, work->function);
+    table_put(&work->places, &place);
+    return place.in_function;
+}
+
+static void add_to_thread(struct gathering *work, struct intervals *thread,
+                          const struct sample *sample)
+{
+    int64_t ns = timeline_ns(&work->graph->merged->timeline, work->rank.number, sample->ticks);
+    while (thread->current.enter_ns < ns)
+        if (!advance(work, thread))
+            return;
+    struct interval_kind *kind =
+        ns > thread->current.from_ns ? entry_for(work->shares, &thread->current) : NULL;
+    if (!kind)
+        return;
+    bool found = false;
+    for (uint64_t i = 0; work->function && !found && i < sample->depth; i++)
+        found = is_in_function(work, sample->frames[i]);
+    kind->samples++;
+    kind->cpu_ns += (double)sample->cpu_ns;
+    kind->function_ns += found ? (double)sample->cpu_ns : 0;
+    work->shares->samples += found;
+}
+
+static void add_sample(void *context, const struct sample *sample)
+{
+    struct gathering *work = context;
+    if (!sample->ticks || (sample->kind != SAMPLE_APPLICATION && sample->kind != SAMPLE_PROFILER))
+        return;
+    ARRAY_EACH (struct intervals, thread, &work->threads)
+        if (event_thread(thread->current.thread->first_event) == sample->thread)
+            add_to_thread(work, thread, sample);
+}
+
+static void gather_rank(struct gathering *work, uint32_t number)
+{
+    struct graph *graph = work->graph;
+    const struct graph_rank *entry = graph_rank(graph, number);
+    for (uint64_t i = 0; i < entry->threads; i++) {
+        struct intervals thread =
+            intervals_of(graph, array_at(&graph->threads, entry->first_thread + i), 0);
+        array_push(&work->threads, &thread);
+    }
+    if (rank_load(&work->rank, graph->run, number, graph->error) == 0)
+        rank_walk_samples(graph->run, number, add_sample, work);
+    ARRAY_EACH (struct intervals, thread, &work->threads)
+        while (advance(work, thread))
+            continue;
+    rank_free(&work->rank);
+    table_free(&work->places);
+    array_free(&work->threads);
+}
+
+void shares_gather(struct shares *shares, struct graph *graph, const char *function)
+{
+    *shares = (struct shares){TABLE_OF(struct interval_kind, 4),
+                              function && strcmp(function, FUNCTION_OFF_CPU) == 0};
+    struct gathering work = {shares, graph, function, .places = TABLE_OF(struct place, 1),
+                             .threads = ARRAY_OF(struct intervals)};
+    for (uint32_t rank = 0; rank < graph->run->ranks && !error_is_set(graph->error); rank++)
+        gather_rank(&work, rank);
+}
+
+void shares_free(struct shares *shares)
+{
+    table_free(&shares->kinds);
+}
+
+/* What the samples leave uncovered was spent off the CPU, unless chance can explain it. Their
+ * count is off by up to one in each interval, and by its square root where intervals are short. */
+static double on_cpu_ns(const struct interval_kind *kind)
+{
+    double missing = (kind->measured_ns - kind->cpu_ns) * kind->samples / kind->cpu_ns;
+    bool by_chance = missing < 0 || missing * missing <= 4 * LESSER(kind->samples, kind->intervals);
+    return by_chance ? kind->measured_ns : kind->cpu_ns;
+}
+
+double shares_of_function(const struct shares *shares, const struct interval *interval)
+{
+    struct interval_kind key = kind_of(interval);
+    const struct interval_kind *kind = table_find(&shares->kinds, &key);
+    if (!kind || !kind->sampled || kind->measured_ns <= 0)
+        return 0;
+    if (kind->cpu_ns <= 0)
+        return shares->of_off_cpu;
+    double on_cpu = on_cpu_ns(kind) / kind->measured_ns;
+    return shares->of_off_cpu ? 1 - on_cpu : on_cpu * kind->function_ns / kind->cpu_ns;
+}
+
+bool shares_is_waiting(const struct shares *shares, const struct interval *interval)
+{
+    if (!interval->between_polls)
+        return false;
+    struct interval_kind key = kind_of(interval);
+    const struct interval_kind *kind = table_find(&shares->kinds, &key);
+    return interval_gap_ns(interval) <= SHORT_GAP_NS ||
+           (kind && kind->sampled && kind->cpu_ns < IDLE_CPU_SHARE * kind->measured_ns);
+}

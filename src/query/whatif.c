@@ -1,0 +1,152 @@
+#include "query/whatif.h"
+
+#include <math.h>
+
+#include "util/hash.h"
+#include "util/memory.h"
+
+struct prediction {
+    struct graph *graph;
+    const struct whatif_question *question;
+    struct shares shares;
+    uint64_t region;
+    double named_ns;
+    double carried_ns;   /* What rounding has left over. */
+    struct pages phases; /* Between collectives that hold up all ranks. */
+};
+
+static double named_ns(const struct prediction *work, const struct interval *interval)
+{
+    double share = work->region ? interval->in_region : shares_of_function(&work->shares, interval);
+    return share * (double)interval_gap_ns(interval);
+}
+
+static int64_t rounded(struct prediction *work, double ns)
+{
+    int64_t whole_ns = llround(ns + work->carried_ns);
+    work->carried_ns += ns - (double)whole_ns;
+    return whole_ns;
+}
+
+static int64_t speed_up(void *context, const struct interval *interval)
+{
+    struct prediction *work = context;
+    double ns = named_ns(work, interval);
+    work->named_ns += ns;
+    return rounded(work, ns / work->question->factor - ns);
+}
+
+/* What is stored for each phase: once for all ranks, and then for each. */
+enum {
+    PHASE_NAMED_NS,
+    PHASE_PLACES, /* Intervals that may take a share of the work. */
+    PHASE_NUMBERS
+};
+
+/* Row 0 is that of all ranks. */
+static uint64_t phase_place(const struct prediction *work, uint64_t row, uint64_t phase)
+{
+    return (row * (work->graph->header.phase_ends + 1) + phase) * PHASE_NUMBERS;
+}
+
+static void add_up_phases(struct prediction *work, const struct graph_thread *thread)
+{
+    struct intervals intervals = intervals_of(work->graph, thread, work->region);
+    const struct interval *interval = &intervals.current;
+    int64_t places = 0;
+    for (double ns = 0; intervals_next(&intervals);) {
+        if (!shares_is_waiting(&work->shares, interval)) {
+            ns += named_ns(work, interval);
+            places += node_communicates(&interval->node);
+        }
+        if (!interval->last && !(interval->node.marks & MARK_PHASE_END))
+            continue;
+        uint64_t all = phase_place(work, 0, interval->phase) + PHASE_NAMED_NS;
+        uint64_t own = phase_place(work, thread->rank + 1, interval->phase);
+        pages_set_number(&work->phases, all, pages_number(&work->phases, all) + llround(ns));
+        pages_set_number(&work->phases, own + PHASE_NAMED_NS, llround(ns));
+        pages_set_number(&work->phases, own + PHASE_PLACES, places);
+        work->named_ns += ns;
+        ns = 0;
+        places = 0;
+    }
+}
+
+/* A rank that had none of the work in a phase gets its share in equal parts, one before each call
+ * that communicates. */
+static int64_t balance(void *context, const struct interval *interval)
+{
+    struct prediction *work = context;
+    if (!thread_is_first(work->graph, interval->thread))
+        return 0;
+    uint64_t all = phase_place(work, 0, interval->phase) + PHASE_NAMED_NS;
+    uint64_t own = phase_place(work, interval->thread->rank + 1, interval->phase);
+    double mean_ns = (double)pages_number(&work->phases, all) / work->graph->run->ranks;
+    double own_ns = (double)pages_number(&work->phases, own + PHASE_NAMED_NS);
+    if (own_ns > 0)
+        return rounded(work, named_ns(work, interval) * (mean_ns / own_ns - 1));
+    int64_t places = pages_number(&work->phases, own + PHASE_PLACES);
+    if (!places)
+        return interval->last ? rounded(work, mean_ns) : 0;
+    return node_communicates(&interval->node) ? rounded(work, mean_ns / (double)places) : 0;
+}
+
+static bool is_listed(const json_t *summary, bool region, const char *name)
+{
+    const json_t *rows = json_at(summary, region ? "regions" : "functions");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *listed = json_text_at(json_array_get(rows, i), "name");
+        if (region ? strcmp(listed, name) == 0 : function_is_named(listed, name))
+            return true;
+    }
+    return false;
+}
+
+static int check_run(const struct graph *graph)
+{
+    for (uint32_t rank = 0; rank < graph->run->ranks; rank++) {
+        uint64_t state = graph_rank(graph, rank)->state;
+        if (state != STREAM_WHOLE)
+            return error_set(graph->error, "%s cannot be replayed: the trace of rank %u %s",
+                             graph->run->folder.text, rank,
+                             state == STREAM_LIMITED ? "reached MPIPROF_MAX_SIZE; raise it"
+                                                     : "is missing, damaged or unfinished");
+    }
+    return 0;
+}
+
+int whatif_predict(struct graph *graph, const struct whatif_question *question,
+                   struct whatif_answer *answer)
+{
+    const json_t *summary = graph->merged->summary;
+    const char *name = question->name;
+    *answer = (struct whatif_answer){.is_region = name && is_listed(summary, true, name)};
+    if (check_run(graph) < 0)
+        return -1;
+    if (name && !answer->is_region && !is_listed(summary, false, name))
+        return error_set(graph->error,
+                         "%s has no region or sampled function named '%s'; `mpiprof dump RUN "
+                         "regions` and `mpiprof dump RUN functions` list them",
+                         graph->run->folder.text, name);
+
+    struct prediction work = {graph, question,
+                              .region = answer->is_region ? hash_text(0, name) : 0};
+    struct replay_changes changes = {work.region, question->change == WHATIF_IDEAL_NETWORK,
+                                     question->change == WHATIF_SPEEDUP ? speed_up : NULL, &work};
+    shares_gather(&work.shares, graph, answer->is_region ? NULL : name);
+    if (question->change == WHATIF_BALANCE) {
+        changes.change_ns = balance;
+        pages_open_scratch(&work.phases, graph->run, graph->error);
+        ARRAY_EACH (const struct graph_thread, thread, &graph->threads)
+            if (thread_is_first(graph, thread))
+                add_up_phases(&work, thread);
+    }
+    answer->times = replay_run(graph, &work.shares, &changes);
+    answer->named_ns = llround(work.named_ns);
+    answer->samples = work.shares.samples;
+    pages_close(&work.phases);
+    shares_free(&work.shares);
+    if (memory_ran_out())
+        error_set(graph->error, "out of memory");
+    return error_is_set(graph->error) ? -1 : 0;
+}

@@ -1,0 +1,33 @@
+/* Predicts the run time after one change. */
+#pragma once
+
+#include "query/replay.h"
+
+enum whatif_change {
+    WHATIF_SPEEDUP,
+    WHATIF_BALANCE,
+    WHATIF_IDEAL_NETWORK
+};
+
+struct whatif_question {
+    enum whatif_change change;
+    const char *name; /* A region, or else a function. Not for the network. */
+    double factor;    /* Of a speed-up. */
+};
+
+struct whatif_answer {
+    struct replay_result times;
+    bool is_region;
+    int64_t named_ns; /* The measured time in it, outside MPI, summed over ranks. */
+    uint64_t samples; /* That found a function. */
+};
+
+/* Fails for a name that the run does not have, and for a run whose trace has holes. */
+int whatif_predict(struct graph *graph, const struct whatif_question *question,
+                   struct whatif_answer *answer);
+
+/* NULL without memory. */
+json_t *whatif_to_json(const json_t *summary, const struct whatif_question *question,
+                       const struct whatif_answer *answer);
+
+void whatif_to_text(const json_t *answer, struct buffer *out);

@@ -1,0 +1,61 @@
+import json
+
+import pytest
+
+
+def stages(site, folder, *arguments):
+    folder.mkdir()
+    return site.profile(folder, 2, site.build("stages.c", linked=True), *arguments)
+
+
+def predict(run, *change):
+    return json.loads(run.site.command("whatif", run.folder, *change, "--format=json").stdout)
+
+
+@pytest.mark.parametrize("meeting", ["barrier", "poll"])
+def test_the_saving_is_that_of_the_real_change(site, tmp_path, meeting):
+    """Four times as fast, rank 0 is done before rank 1, so the critical path moves."""
+    before = stages(site, tmp_path / "before", meeting, 1.2, 0.5, 0)
+    after = stages(site, tmp_path / "after", meeting, 0.3, 0.5, 0)
+    saving_s = before.printed()["elapsed"][0] - after.printed()["elapsed"][0]
+    assert predict(before, "--speedup", "first=4")["saving_s"] == pytest.approx(saving_s, rel=0.1)
+    assert predict(before, "--speedup", "second=4")["saving_s"] < 0.1 * saving_s
+    same = predict(before, "--speedup", "first=1")
+    assert same["predicted_s"] == same["measured_s"] == before.summary["run"]["wall_s"]
+
+
+def test_a_function_saves_its_share_of_the_time_between_calls(site, tmp_path):
+    run = stages(site, tmp_path / "run", "poll", 0.2, 0, 0.4)
+    answer = predict(run, "--speedup", "crunch=2")
+    assert answer["kind"] == "function"
+    assert answer["saving_s"] == pytest.approx(run.printed()["crunch"][0] / 2, rel=0.1)
+    balanced = predict(run, "--balance", "crunch")
+    assert balanced["saving_s"] == pytest.approx(run.printed()["crunch"][0] / 2, rel=0.1)
+
+
+def test_a_relay_is_serial_on_any_network(relay):
+    answer = predict(relay, "--network", "ideal")
+    outside_s = [rank["wall_s"] - rank["mpi_s"] for rank in relay.summary["ranks"]]
+    assert 24 * 0.002 <= answer["predicted_s"] < answer["measured_s"]
+    assert answer["predicted_s"] * answer["serialisation"] <= max(outside_s) + 1e-5
+    text = relay.site.command("whatif", relay.folder, "--network=ideal").stdout
+    assert "On an ideal network" in text and "serialisation" in text
+
+
+@pytest.mark.parametrize("arguments, status, message", [
+    ([], 2, "give one of"),
+    (["--speedup=a=2", "--speedup=b=2"], 2, "give one of"),
+    (["--speedup=a=2", "--network=ideal"], 2, "give one of"),
+    (["--network=fast"], 2, "not `ideal`"),
+    *[([f"--speedup={bad}"], 2, "not NAME=FACTOR") for bad in ("a", "=2", "a=0", "a=nan", "a=2y")],
+    (["--balance=absent"], 1, "no region or sampled function named 'absent'"),
+])
+def test_bad_input(relay, arguments, status, message):
+    done = relay.site.command("whatif", relay.folder, *arguments, status=status)
+    assert message in done.stderr and not done.stdout
+
+
+def test_a_trace_with_holes_is_not_replayed(relay):
+    (relay.folder / "ranks/0/1.stream").unlink()
+    done = relay.site.command("whatif", relay.folder, "--network=ideal", status=1)
+    assert "rank 1 is missing" in done.stderr

@@ -1,0 +1,225 @@
+#include <math.h>
+
+#include "query/scenes.h"
+#include "query/whatif.h"
+
+#define MS UINT64_C(1000000)
+
+static struct replay_result predict(struct scene *scene, enum whatif_change change,
+                                    const char *name, double factor)
+{
+    struct whatif_answer answer;
+    whatif_predict(&scene->graph, &(struct whatif_question){change, name, factor}, &answer);
+    assert_string_equal(scene->error.text, "");
+    return answer.times;
+}
+
+static int64_t with_speedup(struct scene *scene, const char *name, double factor)
+{
+    return predict(scene, WHATIF_SPEEDUP, name, factor).predicted_ns;
+}
+
+TEST(the_saving_ends_where_another_rank_becomes_critical)
+{
+    struct scene scene = {built_create(2)};
+    region(&scene, 0, "long", 0, 1000);
+    region(&scene, 1, "short", 0, 600);
+    call(&scene, 0, CALL_BARRIER, PEER_NONE, 1000, 1010);
+    call(&scene, 1, CALL_BARRIER, PEER_NONE, 600, 1010);
+    scene_finish(&scene);
+    assert_int_equal(with_speedup(&scene, "long", 1.25), 810);
+    assert_int_equal(with_speedup(&scene, "long", 10), 610);
+    assert_int_equal(with_speedup(&scene, "short", 10), 1010);
+    assert_int_equal(with_speedup(&scene, "short", 0.5), 1210);
+    assert_int_equal(predict(&scene, WHATIF_BALANCE, "long", 0).predicted_ns, 600 + 500 + 10);
+    scene_close(&scene);
+}
+
+TEST(balance_helps_ranks_that_take_turns)
+{
+    struct scene scene = {built_create(2)};
+    for (uint64_t step = 0; step < 4; step++) {
+        for (uint32_t rank = 0; rank < 2; rank++) {
+            uint64_t done_ns = step * 310 + (rank == step % 2 ? 300 : 100);
+            region(&scene, rank, "work", step * 310, done_ns);
+            call(&scene, rank, CALL_ALLREDUCE, PEER_NONE, done_ns, step * 310 + 310);
+        }
+    }
+    scene_finish(&scene);
+    assert_int_equal(predict(&scene, WHATIF_BALANCE, "work", 0).predicted_ns, 4 * 210);
+    scene_close(&scene);
+}
+
+TEST(an_ideal_network_leaves_the_serial_work)
+{
+    struct scene scene = {built_create(2)};
+    call(&scene, 0, CALL_SEND, 1, 300, 320);
+    probe(&scene, 1, 0, 0, 450);
+    call(&scene, 1, CALL_RECV, 0, 500, 550);
+    region(&scene, 1, "after", 550, 1000);
+    scene_finish(&scene);
+    struct whatif_question question = {WHATIF_IDEAL_NETWORK};
+    struct whatif_answer answer = {predict(&scene, question.change, NULL, 0)};
+    json_t *json = whatif_to_json(scene.merged.summary, &question, &answer);
+    assert_int_equal(ns_at(json, "predicted_s"), 300 + 50 + 450);
+    assert_true(fabs(json_number_at(json, "serialisation") - 500.0 / 800) < 1e-12);
+    assert_true(fabs(json_number_at(json, "transfer") - 800.0 / 1000) < 1e-12);
+    json_decref(json);
+    scene_close(&scene);
+}
+
+TEST(only_a_large_send_waits_for_its_receiver)
+{
+    for (uint64_t bytes = 8; bytes <= 8 << 20; bytes <<= 20) {
+        struct scene scene = {built_create(2)};
+        put(&scene, 0, call_of(CALL_SEND, 1, 0, bytes), 200, 220);
+        region(&scene, 0, "after", 220, 1220);
+        region(&scene, 1, "before", 0, 100);
+        put(&scene, 1, call_of(CALL_RECV, 0, 0, bytes), 100, 230);
+        scene_finish(&scene);
+        assert_int_equal(with_speedup(&scene, "before", 0.2), bytes == 8 ? 1220 : 1520);
+        scene_close(&scene);
+    }
+}
+
+static void add_samples(struct scene *scene, uint32_t rank, uint64_t location, uint64_t from_ms,
+                        uint64_t to_ms)
+{
+    for (uint64_t ms = from_ms; ms < to_ms; ms++)
+        put_sample(&scene->built->ranks[rank],
+                   &(struct sample){.ticks = START_TICKS + ms * MS + MS / 2,
+                                    .cpu_ns = MS,
+                                    .depth = 1,
+                                    .frames = {location}});
+}
+
+TEST(polls_and_sleep_stretch_and_shrink_but_work_between_them_does_not)
+{
+    for (int works = 0; works < 2; works++) {
+        struct scene scene = {built_create(2)};
+        scene.built->ranks[1].process.sample_period_ns = MS;
+        region(&scene, 0, "make", 0, 98 * MS);
+        call(&scene, 0, CALL_SEND, 1, 98 * MS, 98 * MS);
+        uint64_t request = call(&scene, 1, CALL_IRECV, 0, 0, 0);
+        struct signature test = call_of(CALL_TEST, PEER_NONE, TAG_NONE, 0);
+        test.flags |= FLAG_POLLING;
+        test.site = call_of(CALL_WAIT, 0, 0, 0).site;
+        for (uint64_t ms = 0; ms < 100; ms += 10)
+            put_event_with(main_thread(scene.built, 1), test, START_TICKS + ms * MS,
+                           START_TICKS + ms * MS + 100, (uint64_t[]){2, 20, 10, 10}, FOLD_VALUES);
+        complete(&scene, 1, request, 0, 0, 100 * MS, 100 * MS);
+        add_samples(&scene, 1, 0x5000, 0, works ? 100 : 0);
+        scene_finish(&scene);
+        assert_int_equal(with_speedup(&scene, "make", 2), (works ? 100 : 51) * MS);
+        assert_int_equal(with_speedup(&scene, "make", 0.5), (works ? 196 : 198) * MS);
+        scene_close(&scene);
+    }
+}
+
+TEST(samples_divide_an_interval_and_leave_the_rest_off_the_cpu)
+{
+    struct scene scene = {built_create(1)};
+    struct built_rank *rank = scene.built->ranks;
+    rank->process.sample_period_ns = MS;
+    uint64_t solve = location_of(MODULE_SCRIPT, 1);
+    put_record(rank, &script_layout, &(struct script_record){solve, 0, 1, "solve(int)", "a.py"});
+    put_sample(rank, &(struct sample){.kind = SAMPLE_START, .ticks = START_TICKS});
+    add_samples(&scene, 0, solve, 0, 60);
+    add_samples(&scene, 0, 0x5000, 60, 80);
+    call(&scene, 0, CALL_BARRIER, PEER_NONE, 100 * MS, 100 * MS);
+    put_sample(rank, &(struct sample){.kind = SAMPLE_STOP, .ticks = START_TICKS + 100 * MS});
+    scene_finish(&scene);
+    assert_int_equal(with_speedup(&scene, "solve", 3), 60 * MS);
+    assert_int_equal(with_speedup(&scene, "[off-CPU]", 2), 90 * MS);
+    scene_close(&scene);
+}
+
+enum {
+    RANKS = 5
+};
+
+static void simulate_collective(struct scene *scene, uint64_t *now_ns, bool rooted, uint32_t root,
+                                uint64_t transfer_ns)
+{
+    uint64_t ready_ns = now_ns[root];
+    for (uint32_t rank = 0; rank < RANKS && !rooted; rank++)
+        ready_ns = GREATER(ready_ns, now_ns[rank]);
+    for (uint32_t rank = 0; rank < RANKS; rank++) {
+        uint64_t exit_ns = GREATER(ready_ns, now_ns[rank]) + (rooted ? 0 : transfer_ns);
+        call(scene, rank, rooted ? CALL_BCAST : CALL_BARRIER, rooted ? (int32_t)root : PEER_NONE,
+             now_ns[rank], exit_ns);
+        now_ns[rank] = exit_ns;
+    }
+}
+
+/* A random program on a simulated machine, whose region "a" is `factor` times as fast. */
+static int64_t simulate(struct scene *scene, uint64_t seed, uint64_t factor)
+{
+    uint64_t now_ns[RANKS] = {0};
+    uint64_t end_ns = 0;
+    for (int step = 0; step < 300; step++) {
+        uint32_t rank = (uint32_t)random_below(&seed, RANKS);
+        uint32_t peer = (rank + 1 + (uint32_t)random_below(&seed, RANKS - 1)) % RANKS;
+        uint64_t length_ns = 4 * (1 + random_below(&seed, 1000));
+        uint64_t action = step ? random_below(&seed, 12) : 0;
+        if (action < 7) {
+            uint64_t done_ns = now_ns[rank] + length_ns / (action < 4 ? factor : 1);
+            region(scene, rank, action < 4 ? "a" : "b", now_ns[rank], done_ns);
+            now_ns[rank] = done_ns;
+        } else if (action < 10) {
+            uint64_t arrival_ns = GREATER(now_ns[rank], now_ns[peer]) + length_ns / 8;
+            call(scene, rank, CALL_SEND, (int32_t)peer, now_ns[rank], now_ns[rank]);
+            uint64_t request = call(scene, peer, CALL_IRECV, PEER_ANY, now_ns[peer], now_ns[peer]);
+            complete(scene, peer, request, (int32_t)rank, 0, now_ns[peer], arrival_ns);
+            now_ns[peer] = arrival_ns;
+        } else {
+            simulate_collective(scene, now_ns, action == 10, rank, length_ns / 8);
+        }
+    }
+    for (uint32_t rank = 0; rank < RANKS; rank++)
+        end_ns = GREATER(end_ns, now_ns[rank]);
+    return (int64_t)end_ns;
+}
+
+TEST(random_programs_are_predicted_exactly)
+{
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        struct scene measured = {built_create(RANKS)};
+        struct scene changed = {built_create(RANKS)};
+        int64_t measured_ns = simulate(&measured, seed, 1);
+        scene_finish(&measured);
+        assert_int_equal(predict(&measured, WHATIF_SPEEDUP, "a", 1).measured_ns, measured_ns);
+        assert_int_equal(with_speedup(&measured, "a", 1), measured_ns);
+        assert_int_equal(with_speedup(&measured, "a", 4), simulate(&changed, seed, 4));
+        built_destroy(changed.built);
+        scene_close(&measured);
+    }
+}
+
+TEST(links_that_form_a_circle_do_not_hang_the_replay)
+{
+    struct scene scene = {built_create(2)};
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        region(&scene, rank, "a", 0, 100);
+        call(&scene, rank, CALL_RECV, !rank, 100, 200);
+        call(&scene, rank, CALL_SEND, !rank, 300, 400);
+    }
+    scene_finish(&scene);
+    assert_int_equal(with_speedup(&scene, "a", 1), 400);
+    scene_close(&scene);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_saving_ends_where_another_rank_becomes_critical),
+        cmocka_unit_test(balance_helps_ranks_that_take_turns),
+        cmocka_unit_test(an_ideal_network_leaves_the_serial_work),
+        cmocka_unit_test(only_a_large_send_waits_for_its_receiver),
+        cmocka_unit_test(polls_and_sleep_stretch_and_shrink_but_work_between_them_does_not),
+        cmocka_unit_test(samples_divide_an_interval_and_leave_the_rest_off_the_cpu),
+        cmocka_unit_test(random_programs_are_predicted_exactly),
+        cmocka_unit_test(links_that_form_a_circle_do_not_hang_the_replay),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
