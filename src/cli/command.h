@@ -9,7 +9,8 @@
 #include "util/buffer.h"
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    EXIT_REGRESSION = 3,
 };
 
 struct command {
@@ -19,7 +20,7 @@ struct command {
 };
 
 extern const struct command run_command, report_command, dump_command, merge_command,
-    backtrace_command, whatif_command;
+    backtrace_command, whatif_command, diff_command;
 
 /* Says what is wrong, and how the command is used. Returns EXIT_USAGE. */
 int usage_error(const struct command *command, const char *format, ...)

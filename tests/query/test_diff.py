@@ -1,0 +1,34 @@
+import json
+
+import pytest
+
+
+def test_the_threshold_sets_the_exit_status(site, relay, tmp_path):
+    leg_s = relay.summary["run"]["wall_s"]  # So that two legs take over twice as long.
+    slow = site.profile(tmp_path, 2, site.build("relay.c"), 1, leg_s)
+    assert "more." in site.command("diff", relay.folder, slow.folder).stdout
+    assert "within" in site.command("diff", slow.folder, relay.folder, "--threshold=0").stdout
+    done = site.command("diff", relay.folder, slow.folder, "--threshold", "90%", status=3)
+    assert "a regression" in done.stdout and "\nMPI call" in done.stdout
+    answer = json.loads(site.command(
+        "diff", relay.folder, slow.folder, "--threshold=90", "--format=json", status=3).stdout)
+    assert (answer["before"]["ranks"], answer["after"]["ranks"]) == (3, 2)
+    assert answer["regression"] and answer["change"] >= 1
+
+
+def test_an_incomplete_run_passes_no_threshold(site, recorded_relay, relay):
+    for name in "ranks/0/1.stream", "summary.json":
+        (relay.folder / name).unlink()
+    assert "(incomplete)" in site.command("diff", recorded_relay.folder, relay.folder).stdout
+    done = site.command("diff", recorded_relay.folder, relay.folder, "--threshold=5", status=1)
+    assert "is incomplete" in done.stderr
+
+
+@pytest.mark.parametrize("arguments, status, message", [
+    ([], 2, "the second RUN is missing"),
+    (["absent"], 1, "cannot open absent"),
+    *[(["relay", f"--threshold={bad}"], 2, "not a percentage") for bad in ("", "-1", "nan", "5s")],
+])
+def test_bad_input(site, relay, arguments, status, message):
+    done = site.command("diff", "relay", *arguments, folder=relay.folder.parent, status=status)
+    assert message in done.stderr and not done.stdout
