@@ -28,6 +28,13 @@ void print_command_help(const struct command *command, FILE *out)
     command->print_help(out);
 }
 
+static bool is_option(const struct option *option, const char *word, size_t length)
+{
+    if (word[1] != '-')
+        return length == 2 && word[1] == option->letter;
+    return strlen(option->name) == length - 2 && strncmp(option->name, word + 2, length - 2) == 0;
+}
+
 /* Returns how many arguments the option took. */
 static int take_option(const struct command *command, const struct syntax *syntax, char **arguments)
 {
@@ -37,9 +44,9 @@ static int take_option(const struct command *command, const struct syntax *synta
         exit(finish_output());
     }
     size_t length = strcspn(word, "=");
-    for (size_t i = 0; i < syntax->option_count && word[1] == '-'; i++) {
+    for (size_t i = 0; i < syntax->option_count; i++) {
         struct option *option = &syntax->options[i];
-        if (strlen(option->name) != length - 2 || strncmp(option->name, word + 2, length - 2) != 0)
+        if (!is_option(option, word, length))
             continue;
         option->value = word[length] ? word + length + 1 : arguments[1];
         option->uses++;

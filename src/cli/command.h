@@ -20,7 +20,7 @@ struct command {
 };
 
 extern const struct command run_command, report_command, dump_command, merge_command,
-    backtrace_command, whatif_command, diff_command;
+    backtrace_command, whatif_command, diff_command, prune_command;
 
 /* Says what is wrong, and how the command is used. Returns EXIT_USAGE. */
 int usage_error(const struct command *command, const char *format, ...)
@@ -33,6 +33,7 @@ struct option {
     const char *name;
     const char *value; /* Stays as it was if the option is not given. */
     unsigned uses;
+    char letter; /* For `-X VALUE`, or zero. */
 };
 
 struct syntax {

@@ -6,7 +6,7 @@
 
 static const struct command *const commands[] = {
     &run_command,    &report_command, &dump_command,  &backtrace_command,
-    &whatif_command, &diff_command,   &merge_command,
+    &whatif_command, &diff_command,   &prune_command, &merge_command,
 };
 
 static void print_help(FILE *out)

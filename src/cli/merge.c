@@ -45,8 +45,15 @@ static int merge(int count, char **arguments)
     struct error error = {0};
     struct job job = {.status = EXIT_SUCCESS};
     struct path helper;
+    struct error unopened = {0};
+    if (run_open(&job.run, arguments[0], &unopened) == 0 && check_mergeable(&job.run, &error) < 0) {
+        complain("%s.", error.text);
+        return EXIT_FAILURE;
+    }
+    /* Under a launcher, the helper has one rank tell of a run that cannot be opened. */
     if (!is_launched()) {
-        if (run_open(&job.run, arguments[0], &error) == 0)
+        error = unopened;
+        if (!error_is_set(&error))
             exchange_run_threads(local_workers(&job.run), merge_here, &job);
     } else if (installed_helper("mpiprof-merge", &helper, &error) == 0) {
         execl(helper.text, helper.text, arguments[0], (char *)NULL);

@@ -6,6 +6,7 @@
 
 #include "analysis/exchange_threads.h"
 #include "cli/command.h"
+#include "query/prune.h"
 #include "util/common.h"
 
 #define MOST_LOCAL_WORKERS 16
@@ -33,8 +34,18 @@ static bool load(const struct run *run, struct merged *merged)
     timeline_init(&merged->timeline);
     symbols_init(&merged->symbols);
     merged->summary = json_load_file(run_file(run, RUN_SUMMARY_JSON).text, 0, NULL);
-    return is_final(merged->summary) && timeline_load(&merged->timeline, run) &&
-           symbols_load(&merged->symbols, run);
+    return (is_final(merged->summary) || (merged->summary && run_is_pruned(run))) &&
+           timeline_load(&merged->timeline, run) && symbols_load(&merged->symbols, run);
+}
+
+int check_mergeable(const struct run *run, struct error *error)
+{
+    if (!run_is_pruned(run))
+        return 0;
+    return error_set(error,
+                     "%s is a pruned copy, whose summary cannot be made from what is left; "
+                     "use the original run",
+                     run->folder.text);
 }
 
 struct job {
@@ -54,7 +65,9 @@ int open_merged(const char *folder, struct run *run, struct merged *merged)
     *merged = (struct merged){0};
     if (run_open(run, folder, &merged->error) == 0 && !load(run, merged)) {
         merged_free(merged);
-        exchange_run_threads(local_workers(run), merge_quietly, &(struct job){run, merged});
+        *merged = (struct merged){0};
+        if (check_mergeable(run, &merged->error) == 0)
+            exchange_run_threads(local_workers(run), merge_quietly, &(struct job){run, merged});
     }
     if (merged->summary)
         return 0;

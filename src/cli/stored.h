@@ -7,6 +7,9 @@
 /* As many as there are cores to use, within reason. */
 uint32_t local_workers(const struct run *run);
 
+/* Fails for a pruned copy. */
+int check_mergeable(const struct run *run, struct error *error);
+
 /* Loads the stored summary, or merges the run if that is missing or could be better. Complains
  * and returns -1 on failure. merged_free is due in either case. */
 int open_merged(const char *folder, struct run *run, struct merged *merged);

@@ -21,15 +21,21 @@ static bool stop_unlinked(struct graph *graph, uint64_t position, struct chain_e
     struct node node = graph_node(graph, position);
     uint64_t own = graph_thread_at(graph, position)->rank;
     bool collective = node.marks & MARK_COLLECTIVE;
+    if (node.peer == PEER_OUTSIDE && graph_pruning(graph))
+        return stop(end, "pruned", "this copy does not have the other side of what", own,
+                    "received");
     if (node.peer == PEER_OUTSIDE)
         return stop(end, "other job", "what", own, "received came from another MPI job");
     for (uint64_t rank = 0; rank < graph->ranks.count; rank++) {
         uint64_t state = graph_rank(graph, rank)->state;
-        if (state != STREAM_WHOLE && (collective || (int64_t)rank == node.peer))
-            return stop(end, "stream cut",
-                        collective ? "a member is missing, and the stream of"
-                                   : "the send is missing, and the stream of",
-                        rank, faults[state]);
+        if (state == STREAM_WHOLE || (!collective && (int64_t)rank != node.peer))
+            continue;
+        if (state == STREAM_MISSING && graph_pruning(graph))
+            return stop(end, "pruned", "the events of", rank, "are not in this copy");
+        return stop(end, "stream cut",
+                    collective ? "a member is missing, and the stream of"
+                               : "the send is missing, and the stream of",
+                    rank, faults[state]);
     }
     if (collective)
         return stop(end, "unmatched", "not all members made the call that", own, "made");
@@ -136,9 +142,16 @@ bool cause_of(struct graph *graph, struct hop *hop, struct chain_end *end)
     }
     if (node.kind == EVENT_BEGIN && node.to_region)
         return move(hop, position - node.to_region, RELATION_PARENT_REGION);
-    return move(hop, receive_before(graph, thread, position - node.to_call, node.enter_ns),
-                RELATION_RECEIVE_BEFORE) ||
-           move(hop, receive_on_other_thread(graph, thread, node.enter_ns),
-                RELATION_OTHER_THREAD) ||
-           stop(end, "start of run", "before this,", thread->rank, "had received nothing");
+    /* Where the thread's earlier events are gone, so may be the parent or the receive. */
+    bool cut = event_index(thread->first_event) != 0;
+    if (!(cut && node.kind == EVENT_BEGIN) &&
+        move(hop, receive_before(graph, thread, position - node.to_call, node.enter_ns),
+             RELATION_RECEIVE_BEFORE))
+        return true;
+    if (!cut &&
+        move(hop, receive_on_other_thread(graph, thread, node.enter_ns), RELATION_OTHER_THREAD))
+        return true;
+    if (json_at(graph_pruning(graph), "from_s"))
+        return stop(end, "pruned", "the earlier events of", thread->rank, "are not in this copy");
+    return stop(end, "start of run", "before this,", thread->rank, "had received nothing");
 }

@@ -13,7 +13,8 @@
 enum node_marks {
     MARK_UNLINKED = 1 << 0,   /* It took data from others, and the trace does not say from whom. */
     MARK_COLLECTIVE = 1 << 1, /* It completed a collective. */
-    MARK_PHASE_END = 1 << 2,  /* It ended a collective that held up all ranks' first threads. */
+    MARK_TAKES_DATA = 1 << 2, /* It completed that or a receive. */
+    MARK_PHASE_END = 1 << 3,  /* It ended a collective that held up all ranks' first threads. */
 };
 
 /* An event. The three distances count events back on its thread, and are zero for none. */
@@ -110,6 +111,12 @@ const struct graph_thread *graph_thread_of(const struct graph *graph, uint64_t r
 static inline const struct graph_rank *graph_rank(const struct graph *graph, uint64_t rank)
 {
     return array_at(&graph->ranks, rank);
+}
+
+/* What `mpiprof prune` says of the copy that it made: {from_s, to_s}. NULL for any other run. */
+static inline const json_t *graph_pruning(const struct graph *graph)
+{
+    return json_at(graph->merged->summary, "run.pruned");
 }
 
 /* For the files that build the graph. */

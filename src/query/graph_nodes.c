@@ -117,6 +117,15 @@ static void follow_probes(struct table *found, const struct event *event, uint64
     }
 }
 
+/* Beyond the ends of operations: a matched probe, and an end that pruning cut from its start. */
+static bool lacks_link(const struct graph *graph, const struct node *node)
+{
+    if (node->kind == EVENT_POST)
+        return node->class == CLASS_PROBE && node->peer != PEER_NONE;
+    return node->peer == PEER_OUTSIDE && !(node->flags & FLAG_REQUEST) &&
+           (node->kind == EVENT_COMPLETE || node->kind == EVENT_CALL) && graph_pruning(graph);
+}
+
 static void add_node(void *context, const struct event *event)
 {
     struct reading *reading = context;
@@ -140,6 +149,8 @@ static void add_node(void *context, const struct event *event)
         .kind = (uint8_t)signature->kind,
         .class = (uint8_t)rank_call(&reading->rank, signature->call)->class,
     };
+    if (lacks_link(reading->graph, &node))
+        node.marks = MARK_UNLINKED;
     follow_regions(&thread->regions, position, &node);
     follow_probes(&reading->found, event, position, &node);
     graph_put_node(reading->graph, position, &node);
@@ -154,7 +165,8 @@ static void mark_unlinked(void *context, const struct operation *operation)
     if (operation->kind == EVENT_SEND || !operation->completed.exit_ticks || position == NOWHERE)
         return;
     struct node node = graph_node(reading->graph, position);
-    node.marks |= MARK_UNLINKED | (operation->kind == EVENT_COLLECTIVE ? MARK_COLLECTIVE : 0);
+    node.marks |= MARK_UNLINKED | MARK_TAKES_DATA |
+                  (operation->kind == EVENT_COLLECTIVE ? MARK_COLLECTIVE : 0);
     graph_put_node(reading->graph, position, &node);
 }
 

@@ -104,6 +104,9 @@ static bool is_listed(const json_t *summary, bool region, const char *name)
 
 static int check_run(const struct graph *graph)
 {
+    if (graph_pruning(graph))
+        return error_set(graph->error, "%s is a pruned copy, and a replay needs the whole run",
+                         graph->run->folder.text);
     for (uint32_t rank = 0; rank < graph->run->ranks; rank++) {
         uint64_t state = graph_rank(graph, rank)->state;
         if (state != STREAM_WHOLE)

@@ -1,0 +1,196 @@
+#include "query/excerpt.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/memory.h"
+
+struct known_signature {
+    struct signature signature;
+    uint64_t place_plus_one;
+};
+
+struct thread_output {
+    uint64_t thread;
+    uint32_t chunks;
+    bool call_kept; /* Its latest call, whose parts may follow in the next chunk. */
+};
+
+struct output {
+    struct excerpt *excerpt;
+    uint32_t rank;
+    struct path path;
+    int descriptor;
+    struct buffer blocks;
+    struct chunk_encoder encoder;
+    struct chunk *chunk;
+    struct table signatures, threads;
+    struct anchor anchor;
+};
+
+static void flush_blocks(struct output *output, bool packed)
+{
+    if (!packed)
+        error_set(output->excerpt->error, "out of memory");
+    else if (write_fully(output->descriptor, output->blocks.data, output->blocks.size) < 0)
+        error_set_errno(output->excerpt->error, "cannot write %s", output->path.text);
+    buffer_clear(&output->blocks);
+}
+
+static void put_block(struct output *output, const struct block *block, const void *data,
+                      size_t size)
+{
+    struct buffer payload = {.data = (uint8_t *)data, .size = size};
+    if (size)
+        flush_blocks(output,
+                     block_pack(&output->encoder.packer, *block, &payload, 1, &output->blocks));
+}
+
+static bool is_kept(const struct output *output, uint64_t ticks)
+{
+    const struct excerpt *excerpt = output->excerpt;
+    return window_holds(excerpt->window,
+                        timeline_ns(&excerpt->graph.merged->timeline, output->rank, ticks));
+}
+
+static void put_samples(struct output *output, const struct block *block, struct cursor in)
+{
+    struct buffer kept = {0};
+    for (struct sample sample; sample_next(&in, &sample);)
+        if (sample.ticks && is_kept(output, sample.ticks))
+            sample_write(&kept, &sample);
+    put_block(output, block, kept.data, kept.size);
+    buffer_free(&kept);
+}
+
+static void flush_chunk(struct output *output, struct thread_output *thread)
+{
+    struct chunk *chunk = output->chunk;
+    if (!chunk->row_count)
+        return;
+    chunk->sequence = thread->chunks++;
+    flush_blocks(output, chunk_encode(&output->encoder, chunk, output->anchor, &output->blocks));
+    chunk->row_count = chunk->signature_count = chunk->value_count = 0;
+    table_free(&output->signatures);
+}
+
+static struct signature in_excerpt(struct output *output, struct signature signature, uint64_t id)
+{
+    unsigned kind = signature.kind;
+    bool message = kind == EVENT_SEND || kind == EVENT_RECEIVE || kind == EVENT_POST;
+    if (message ? signature.peer == PEER_NONE : kind != EVENT_COLLECTIVE && kind != EVENT_COMPLETE)
+        return signature;
+    struct graph *graph = &output->excerpt->graph;
+    uint64_t position = graph_position(graph, output->rank, id);
+    uint8_t linked = false;
+    if (position != NOWHERE)
+        pages_read(&output->excerpt->linked, position, &linked, 1);
+    if (linked || (kind == EVENT_COMPLETE && position != NOWHERE &&
+                   !(graph_node(graph, position).marks & MARK_TAKES_DATA)))
+        return signature;
+    signature.peer = PEER_OUTSIDE;
+    signature.kind = kind == EVENT_COLLECTIVE ? EVENT_CALL : signature.kind;
+    return signature;
+}
+
+/* A changed signature is one more, so a chunk may have to be split. */
+static void put_row(struct output *output, struct thread_output *thread, uint64_t id,
+                    struct signature signature, struct row row, const uint64_t *values)
+{
+    struct chunk *chunk = output->chunk;
+    if (chunk->signature_count == CHUNK_SIGNATURES || id != chunk->first_event + chunk->row_count)
+        flush_chunk(output, thread);
+    if (!chunk->row_count)
+        chunk->first_event = id;
+    struct known_signature *known = table_get(&output->signatures, &signature);
+    if (!known)
+        return;
+    if (!known->place_plus_one) {
+        chunk->signatures[chunk->signature_count++] = signature;
+        known->place_plus_one = chunk->signature_count;
+    }
+    chunk->rows[chunk->row_count++] =
+        row_of((uint32_t)known->place_plus_one - 1, row.enter_ticks, row_ticks(row));
+    if (signature.flags & FLAG_VALUES) {
+        memcpy(&chunk->values[chunk->value_count], values, (1 + *values) * sizeof *values);
+        chunk->value_count += 1 + (uint32_t)*values;
+    }
+}
+
+/* A thread's events are in the order they ended, so those that are kept follow each other. */
+static void put_events(struct output *output, const struct chunk *whole)
+{
+    struct thread_output *thread =
+        table_get(&output->threads, &(uint64_t){event_thread(whole->first_event)});
+    const uint64_t *values = whole->values;
+    for (uint32_t i = 0; thread && i < whole->row_count; i++) {
+        struct row row = whole->rows[i];
+        struct signature signature = whole->signatures[row_signature(row)];
+        uint64_t id = whole->first_event + i;
+        /* The recorder's own time may be noted after a later event. */
+        if (!(signature.flags & FLAG_PART) && signature.kind != EVENT_OVERHEAD)
+            thread->call_kept = is_kept(output, row.enter_ticks + row_ticks(row));
+        if (thread->call_kept)
+            put_row(output, thread, id, in_excerpt(output, signature, id), row, values);
+        values += signature.flags & FLAG_VALUES ? 1 + *values : 0;
+    }
+    if (thread)
+        flush_chunk(output, thread);
+}
+
+static void put_stream(struct output *output, struct reader *reader)
+{
+    const struct excerpt *excerpt = output->excerpt;
+    buffer_put(&output->blocks, &(struct stream_header){STREAM_MAGIC, FORMAT_VERSION, output->rank},
+               sizeof(struct stream_header));
+    flush_blocks(output, !output->blocks.failed);
+    for (const struct block *block;
+         !error_is_set(excerpt->error) && (block = reader_next(reader));) {
+        output->anchor = block->anchor;
+        if (!excerpt->whole_time && block->kind == BLOCK_EVENTS) {
+            const struct chunk *chunk = reader_chunk(reader);
+            if (chunk)
+                put_events(output, chunk);
+        } else if (!excerpt->whole_time && block->kind == BLOCK_SAMPLES) {
+            put_samples(output, block, reader_payload(reader));
+        } else {
+            struct cursor payload = reader_payload(reader);
+            put_block(output, block, payload.next, payload.left);
+        }
+    }
+    if (reader_damage(reader))
+        error_set(excerpt->error, "the stream of rank %u %s; leave it out with --ranks",
+                  output->rank, reader_damage(reader));
+}
+
+void excerpt_write(struct excerpt *excerpt, uint32_t rank, const struct run *copy)
+{
+    struct reader *reader = reader_open(excerpt->run, rank, excerpt->error);
+    if (!reader)
+        return;
+    struct output output = {
+        .excerpt = excerpt,
+        .rank = rank,
+        .path = run_rank_file(copy, rank, RANK_STREAM),
+        .descriptor = -1,
+        .chunk = memory_allocate(1, sizeof(struct chunk)),
+        .signatures = TABLE_OF(struct known_signature, sizeof(struct signature) / sizeof(uint64_t)),
+        .threads = TABLE_OF(struct thread_output, 1),
+    };
+    if (make_folders(run_rank_folder(copy, rank).text) == 0)
+        output.descriptor =
+            open(output.path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (output.descriptor >= 0 && output.chunk)
+        put_stream(&output, reader);
+    if (output.descriptor < 0 || close(output.descriptor) < 0)
+        error_set_errno(excerpt->error, "cannot write %s", output.path.text);
+    free(output.chunk);
+    table_free(&output.signatures);
+    table_free(&output.threads);
+    buffer_free(&output.blocks);
+    chunk_encoder_free(&output.encoder);
+    reader_close(reader);
+}

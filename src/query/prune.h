@@ -1,0 +1,36 @@
+/* Copies a run, keeping the events and samples of some ranks, or of some time.
+ *
+ * The copy keeps the summary, clocks and symbols of the whole run, and is never merged again. So
+ * its totals, times and event ids are those of the original. */
+#pragma once
+
+#include "query/graph.h"
+#include "util/ranges.h"
+
+#define RUN_PRUNED "pruned" /* Its contents say what was kept. */
+
+struct window {
+    int64_t from_ns, to_ns; /* Events that end within it are kept. */
+};
+
+#define WHOLE_TIME ((struct window){INT64_MIN, INT64_MAX})
+
+static inline bool window_holds(struct window window, int64_t ns)
+{
+    return ns >= window.from_ns && ns <= window.to_ns;
+}
+
+bool run_is_pruned(const struct run *run);
+
+/* Whether `word` is representatives, outliers or critical-path. */
+bool prune_knows_group(const char *word);
+
+/* Adds the ranks of such a group to the set. Fails if the summary does not say which they are. */
+int prune_add_group(const json_t *summary, const char *word, struct array *ranks,
+                    struct error *error);
+
+/* `folder` must not exist, and does not after a failure. `description` gets a sentence on what the
+ * copy holds. */
+int prune_copy(const struct run *run, struct merged *merged, const struct array *ranks,
+               struct window window, const char *folder, struct buffer *description,
+               struct error *error);
