@@ -40,6 +40,8 @@ static void enter(struct replay *replay, struct player *player)
     if (changes->change_ns)
         player->shift_ns += changes->change_ns(changes->context, interval);
     player->useful_ns += interval_gap_ns(interval);
+    if (interval->node.kind == EVENT_OVERHEAD)
+        player->useful_ns += interval->exit_ns - interval->enter_ns;
     player->calls_mpi |= kind_is_call(interval->node.kind);
     player->communicates = node_communicates(&interval->node);
     player->ready_ns = interval->enter_ns;

@@ -166,6 +166,15 @@ double shares_of_function(const struct shares *shares, const struct interval *in
     return shares->of_off_cpu ? 1 - on_cpu : on_cpu * kind->function_ns / kind->cpu_ns;
 }
 
+double shares_off_cpu_beside_ns(const struct shares *shares)
+{
+    double ns = 0;
+    TABLE_EACH (const struct interval_kind, kind, &shares->kinds)
+        if (kind->function_ns > 0)
+            ns += (kind->measured_ns - on_cpu_ns(kind)) * kind->function_ns / kind->cpu_ns;
+    return ns;
+}
+
 bool shares_is_waiting(const struct shares *shares, const struct interval *interval)
 {
     if (!interval->between_polls)

@@ -133,7 +133,7 @@ int whatif_predict(struct graph *graph, const struct whatif_question *question,
                          graph->run->folder.text, name);
 
     struct prediction work = {graph, question,
-                              .region = answer->is_region ? hash_text(0, name) : 0};
+                              .region = name && answer->is_region ? hash_text(0, name) : 0};
     struct replay_changes changes = {work.region, question->change == WHATIF_IDEAL_NETWORK,
                                      question->change == WHATIF_SPEEDUP ? speed_up : NULL, &work};
     shares_gather(&work.shares, graph, answer->is_region ? NULL : name);
@@ -146,6 +146,7 @@ int whatif_predict(struct graph *graph, const struct whatif_question *question,
     }
     answer->times = replay_run(graph, &work.shares, &changes);
     answer->named_ns = llround(work.named_ns);
+    answer->off_cpu_ns = llround(shares_off_cpu_beside_ns(&work.shares));
     answer->samples = work.shares.samples;
     pages_close(&work.phases);
     shares_free(&work.shares);

@@ -18,8 +18,9 @@ struct whatif_question {
 struct whatif_answer {
     struct replay_result times;
     bool is_region;
-    int64_t named_ns; /* The measured time in it, outside MPI, summed over ranks. */
-    uint64_t samples; /* That found a function. */
+    int64_t named_ns;   /* The measured time in it, outside MPI, summed over ranks. */
+    int64_t off_cpu_ns; /* Beside a function, and so not changed with it. */
+    uint64_t samples;   /* That found a function. */
 };
 
 /* Fails for a name that the run does not have, and for a run whose trace has holes. */

@@ -32,6 +32,9 @@ static json_t *warnings_of(const json_t *summary, const struct whatif_question *
     warn_if(warnings, sampled && answer->named_ns && answer->samples < ENOUGH_SAMPLES,
             "Fewer than 100 samples found the function, so the saving is rough. Run for longer, "
             "or mark it as a region.");
+    warn_if(warnings, answer->off_cpu_ns > answer->named_ns / 10,
+            "Around the function, ranks were off the CPU for over a tenth of its time. Only its "
+            "CPU time is changed, so if ranks share cores, the true effect is larger.");
     warn_if(warnings, threaded,
             "Ranks have several threads. How they wait for each other is not recorded, so those "
             "waits keep their measured length.");

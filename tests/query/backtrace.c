@@ -105,6 +105,19 @@ TEST(tells_a_cut_stream_from_an_unmatched_receive)
     }
 }
 
+TEST(links_that_form_a_circle_end_the_chain)
+{
+    struct scene scene = {built_create(2)};
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        call(&scene, rank, CALL_RECV, !rank, 10, 20);
+        call(&scene, rank, CALL_SEND, !rank, 30, 40);
+    }
+    scene_finish(&scene);
+    check_chain(&scene, "r0t0e0", UINT64_MAX,
+                "r0t0e0 r1t0e1 r1t0e0 r0t0e1 r0t0e0 r1t0e1 r1t0e0 r0t0e1 r0t0e0 circle");
+    scene_close(&scene);
+}
+
 TEST(pages_keep_more_than_their_cache_holds)
 {
     struct scene scene = {built_create(1)};
@@ -128,6 +141,7 @@ int main(void)
         cmocka_unit_test(of_several_receives_in_a_call_the_latest_is_the_cause),
         cmocka_unit_test(passes_through_a_thread_that_only_sends),
         cmocka_unit_test(tells_a_cut_stream_from_an_unmatched_receive),
+        cmocka_unit_test(links_that_form_a_circle_end_the_chain),
         cmocka_unit_test(pages_keep_more_than_their_cache_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

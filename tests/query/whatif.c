@@ -56,7 +56,8 @@ TEST(an_ideal_network_leaves_the_serial_work)
     call(&scene, 0, CALL_SEND, 1, 300, 320);
     probe(&scene, 1, 0, 0, 450);
     call(&scene, 1, CALL_RECV, 0, 500, 550);
-    region(&scene, 1, "after", 550, 1000);
+    put(&scene, 1, (struct signature){.kind = EVENT_OVERHEAD}, 550, 600);
+    region(&scene, 1, "after", 600, 1000);
     scene_finish(&scene);
     struct whatif_question question = {WHATIF_IDEAL_NETWORK};
     struct whatif_answer answer = {predict(&scene, question.change, NULL, 0)};
@@ -131,6 +132,9 @@ TEST(samples_divide_an_interval_and_leave_the_rest_off_the_cpu)
     scene_finish(&scene);
     assert_int_equal(with_speedup(&scene, "solve", 3), 60 * MS);
     assert_int_equal(with_speedup(&scene, "[off-CPU]", 2), 90 * MS);
+    struct whatif_answer answer;
+    whatif_predict(&scene.graph, &(struct whatif_question){WHATIF_SPEEDUP, "solve", 3}, &answer);
+    assert_int_equal(answer.off_cpu_ns, 20 * MS * 60 / 80);
     scene_close(&scene);
 }
 
