@@ -1,0 +1,84 @@
+#include <stdlib.h>
+
+#include "query/prune.h"
+#include "query/scenes.h"
+
+static char *pruned_table(struct scene *scene, struct window window, const char *table)
+{
+    struct run copy = {run_file(&scene->built->run, table), scene->built->run.ranks};
+    struct array ranks = RANGES_EMPTY;
+    struct buffer description = {0};
+    ranges_add(&ranks, 0, copy.ranks - 1);
+    prune_copy(&scene->built->run, &scene->merged, &ranks, window, copy.folder.text, &description,
+               &scene->error);
+    assert_string_equal(scene->error.text, "");
+    array_free(&ranks);
+    buffer_free(&description);
+    return dump_text(&copy, &scene->merged, table);
+}
+
+static size_t rows_of(const char *table)
+{
+    size_t lines = 0;
+    for (; *table; table++)
+        lines += *table == '\n';
+    return lines - 1;
+}
+
+/* By counting alone, the receive of the first message would get the second send. */
+TEST(what_the_window_cuts_shifts_no_later_link)
+{
+    struct scene scene = {built_create(2)};
+    scene.built->ranks[0].rows_per_chunk = scene.built->ranks[1].rows_per_chunk = 2;
+    call(&scene, 0, CALL_SEND, 1, 10, 11);
+    call(&scene, 0, CALL_BCAST, 0, 20, 21);
+    call(&scene, 0, CALL_SEND, 1, 110, 111);
+    call(&scene, 0, CALL_BCAST, 0, 120, 121);
+    call(&scene, 0, CALL_SEND, 1, 190, 191);
+    call(&scene, 1, CALL_RECV, 0, 101, 102);
+    call(&scene, 1, CALL_BCAST, 0, 103, 104);
+    call(&scene, 1, CALL_RECV, 0, 130, 131);
+    call(&scene, 1, CALL_BCAST, 0, 140, 141);
+    call(&scene, 1, CALL_RECV, 0, 195, 201);
+    scene_finish(&scene);
+    char *messages = pruned_table(&scene, (struct window){100, 200}, "messages");
+    assert_int_equal(rows_of(messages), 1);
+    assert_contains(messages, ",110,130,131,r0t0e2,r1t0e2,false");
+    char *collectives = pruned_table(&scene, (struct window){100, 200}, "collectives");
+    assert_int_equal(rows_of(collectives), 1);
+    assert_contains(collectives, ",120,140,141,1,r1t0e3");
+    free(messages);
+    free(collectives);
+    scene_close(&scene);
+}
+
+/* Each tag is sent twice and only the first is received in time, which doubles the signatures. */
+TEST(a_chunk_that_outgrows_its_signatures_is_split)
+{
+    const uint64_t tags = CHUNK_SIGNATURES - 100;
+    struct scene scene = {built_create(2)};
+    scene.built->ranks[0].rows_per_chunk = CHUNK_ROWS;
+    for (uint64_t i = 0; i < 2 * tags; i++) {
+        int32_t tag = (int32_t)(i % tags);
+        put(&scene, 0, call_of(CALL_SEND, 1, tag, 8), 1 + i, 1 + i);
+        put(&scene, 1, call_of(CALL_RECV, 0, tag, 8), 10000 + i, 10000 + i);
+    }
+    scene_finish(&scene);
+    struct window window = {0, 10000 + (int64_t)tags - 1};
+    char *messages = pruned_table(&scene, window, "messages");
+    char *events = pruned_table(&scene, window, "events");
+    assert_int_equal(rows_of(messages), tags);
+    assert_int_equal(rows_of(events), 3 * tags);
+    free(messages);
+    free(events);
+    scene_close(&scene);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_the_window_cuts_shifts_no_later_link),
+        cmocka_unit_test(a_chunk_that_outgrows_its_signatures_is_split),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
