@@ -100,7 +100,9 @@ HOT void request_complete(struct call *call, const struct request *request,
     struct signature signature = request_reference(call, EVENT_COMPLETE, request->event);
     signature.peer = request->peer;
     signature.tag = request->tag;
-    if (UNLIKELY(request->kind == EVENT_READ || request->kind == EVENT_WRITE)) {
+    if (UNLIKELY(request->with_send) && !SEND_RECEIVE_SETS_STATUS) {
+        /* Wildcards stay as they are, and the analysis flags the links behind them. */
+    } else if (UNLIKELY(request->kind == EVENT_READ || request->kind == EVENT_WRITE)) {
         signature.kind = request->kind;
         signature.flags = 0;
         signature.object = request->object;

@@ -6,6 +6,13 @@
 
 #include "util/common.h"
 
+/* MPICH leaves whatever was in the status of an MPI_Isendrecv. */
+#ifdef OPEN_MPI
+#define SEND_RECEIVE_SETS_STATUS true
+#else
+#define SEND_RECEIVE_SETS_STATUS false
+#endif
+
 HOT uint64_t status_bytes(const MPI_Status *status)
 {
 #if defined(HAVE_MPI_STATUS__UCOUNT)

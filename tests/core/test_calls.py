@@ -59,6 +59,17 @@ def test_links_behind_a_freed_wildcard_are_flagged(play):
         ("5", "true"), ("6", "false")]
 
 
+def test_a_wildcard_in_isendrecv(site, play):
+    run = play("wildcard_exchange")
+    if not run.done.stdout:
+        pytest.skip("this MPI has no MPI_Isendrecv")
+    if site.is_open_mpi:
+        assert_all_linked(run, 4)
+    else:  # MPICH gives no status.
+        messages = run.summary["messages"]
+        assert [messages[key] for key in ("linked", "ambiguous", "unmatched_receives")] == [2, 2, 0]
+
+
 def test_links_that_may_overtake_are_flagged(play):
     assert sorted((row["comm"] == "MPI_COMM_WORLD", row["ambiguous"])
                   for row in play("overtaking").dump("messages")) == (

@@ -108,6 +108,18 @@ static void freed_communicator(void)
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
+static void wildcard_exchange(void)
+{
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+    MPI_Request request;
+    MPI_Isendrecv_replace(data, 1, MPI_INT, 1 - rank, 4, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD,
+                          &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Sendrecv_replace(data, 2, MPI_INT, 1 - rank, 4, 1 - rank, 4, WORLD, MPI_STATUS_IGNORE);
+    printf("exchanged\n");
+#endif
+}
+
 static jmp_buf escape;
 
 static void leave_by_jumping(MPI_Comm *communicator, int *code, ...)
@@ -245,6 +257,7 @@ int main(int argc, char **argv)
         {"spawn", spawn},
         {"one_sided", one_sided},
         {"files", files},
+        {"wildcard_exchange", wildcard_exchange},
         {0},
     };
     program = argv[0];

@@ -1,9 +1,11 @@
 /* Seeded random traffic whose payloads say who sent them. Usage: traffic SEED ROUNDS
+ * With an even seed, other threads complete some of the requests.
  *
  * Each rank numbers its sends, and its receives, in the order it posts them. For every message it
  * gets, it writes to "received.RANK": the receive's number, then from the payload the sender, the
  * send's number, the tag and the size. */
 
+#include <pthread.h>
 #include <stdint.h>
 
 #include "traffic_completion.h"
@@ -35,7 +37,7 @@ struct round {
     struct message messages[MESSAGES];
 };
 
-static int world_rank, sends, receives;
+static int level, world_rank, sends, receives;
 static uint64_t own_state;
 static FILE *received;
 
@@ -63,7 +65,7 @@ static void note(int receive_number, const int *payload)
             payload[3]);
 }
 
-/* The last four ways need the receive to be posted already. */
+/* The ways from 7 on need the receive to be posted already. */
 static void send_message(struct round *round, struct message *message, int way)
 {
     MPI_Datatype type;
@@ -88,6 +90,9 @@ static void send_message(struct round *round, struct message *message, int way)
         way % 2 ? MPI_Start(request) : MPI_Startall(1, request);
     } else if (way < 10) {
         blocking[way - 6](ENVELOPE);
+    } else if (choose(2)) {
+        MPI_Rsend_init(ENVELOPE, request);
+        MPI_Start(request);
     } else {
         MPI_Irsend(ENVELOPE, request);
     }
@@ -168,6 +173,13 @@ static void plan_round(struct round *round, const struct group *group, uint64_t 
     }
 }
 
+static void *complete_round(void *round)
+{
+    complete_all(choose(COMPLETION_WAYS), choose(2), ((struct round *)round)->request_count,
+                 ((struct round *)round)->requests);
+    return NULL;
+}
+
 static void play_round(struct round *round, int posted_first)
 {
     struct message *const first = round->messages;
@@ -185,7 +197,12 @@ static void play_round(struct round *round, int posted_first)
 
     MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD, &round->requests[round->request_count++]);
     MPI_Isend(first, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &round->requests[round->request_count++]);
-    complete_all(choose(COMPLETION_WAYS), choose(2), round->request_count, round->requests);
+    pthread_t other;
+    if (level == MPI_THREAD_MULTIPLE && choose(2))
+        REQUIRE(pthread_create(&other, NULL, complete_round, round) == 0 &&
+                pthread_join(other, NULL) == 0);
+    else
+        complete_round(round);
     for (struct message *message = first; message < end; message++)
         if (message->to == round->self)
             note(message->receive_number, message->buffers[1]);
@@ -204,6 +221,26 @@ static void shift_in_partitions(int *out, int *in, int next, int previous)
     complete_all(3, 1, 2, requests);
 }
 #endif
+
+/* A send fails, and the one after it is too long for its receive. */
+static void shift_with_errors(int *out, int *in, int next, int previous)
+{
+    int longer[2 * HEADER_WORDS] = {0};
+    MPI_Request request;
+    memcpy(longer, out, HEADER_WORDS * sizeof(int));
+    longer[3] = sizeof longer;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    REQUIRE(MPI_Send(out, -1, MPI_INT, next, 9, WORLD) != MPI_SUCCESS);
+    MPI_Irecv(in, HEADER_WORDS, MPI_INT, previous, MPI_ANY_TAG, WORLD, &request);
+    MPI_Send(longer, 2 * HEADER_WORDS, MPI_INT, next, 9, WORLD);
+    REQUIRE(MPI_Wait(&request, MPI_STATUS_IGNORE) != MPI_SUCCESS);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+    /* MPI need not deliver any of it, so the header follows by another way. */
+    int *headers = calloc((size_t)size_of(WORLD), HEADER_WORDS * sizeof(int));
+    MPI_Allgather(longer, HEADER_WORDS, MPI_INT, headers, HEADER_WORDS, MPI_INT, WORLD);
+    memcpy(in, headers + (size_t)previous * HEADER_WORDS, HEADER_WORDS * sizeof(int));
+    free(headers);
+}
 
 /* Every rank sends to the next, in one of the ways that both send and receive. */
 static void shift(int way)
@@ -224,6 +261,8 @@ static void shift(int way)
         MPI_Barrier(WORLD);
         MPI_Cancel(&request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else if (way == 5) {
+        shift_with_errors(out, in, next, previous);
 #ifdef HAS_MPI_4_MESSAGES
     } else if (way == 2) {
         MPI_Isendrecv(out, HEADER_WORDS, MPI_INT, next, 9, in, HEADER_WORDS, MPI_INT, previous, 9,
@@ -253,7 +292,7 @@ int main(int argc, char **argv)
     char name[32];
     REQUIRE(argc == 3);
     const uint64_t seed = strtoull(argv[1], NULL, 10);
-    MPI_Init(&argc, &argv);
+    MPI_Init_thread(&argc, &argv, seed % 2 ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE, &level);
     MPI_Buffer_attach(attached, sizeof attached);
     world_rank = rank_in(WORLD);
     own_state = seed * 1000 + (uint64_t)world_rank;
@@ -268,7 +307,7 @@ int main(int argc, char **argv)
         play_round(&round, draw(&shared_state, 2));
         if (group.communicator != WORLD)
             MPI_Comm_free(&group.communicator);
-        shift(number % 6);
+        shift(number % 7);
     }
     fclose(received);
     MPI_Finalize();
