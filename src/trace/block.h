@@ -10,6 +10,9 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as they lie");
 
 struct stream_header {
+#if __has_attribute(nonstring)
+    __attribute__((nonstring))
+#endif
     char magic[8];
     uint32_t version, rank;
 };
