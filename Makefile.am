@@ -55,6 +55,15 @@ libanalysis_la_SOURCES = \
 	src/analysis/symbols.h src/analysis/tags.h src/analysis/tally.c src/analysis/tally.h \
 	src/analysis/tightening.c src/analysis/tightening.h src/analysis/timeline.c \
 	src/analysis/timeline.h src/analysis/warnings.c src/analysis/warnings.h \
+	src/analysis/activities.c src/analysis/activities.h src/analysis/blame.c \
+	src/analysis/blame.h src/analysis/clusters.c src/analysis/clusters.h \
+	src/analysis/critical_path.c src/analysis/delays.c src/analysis/enablings.c \
+	src/analysis/enablings.h src/analysis/marks.h src/analysis/polling.c \
+	src/analysis/polling.h src/analysis/shares.h src/analysis/slow_host.c \
+	src/analysis/slow_host.h src/analysis/strand.c src/analysis/strand.h \
+	src/analysis/summarize_causes.c src/analysis/sweep.c src/analysis/sweep.h \
+	src/analysis/wait_paths.c src/analysis/wait_paths.h src/analysis/waits.c \
+	src/analysis/waits.h \
 	src/analysis/worker.c src/analysis/worker.h
 
 libreport_la_SOURCES = \
@@ -63,6 +72,9 @@ libreport_la_SOURCES = \
 	src/report/figures.c src/report/figures.h src/report/json.c src/report/json.h \
 	src/report/merge.c src/report/merge.h src/report/sheet.c src/report/sheet.h \
 	src/report/tables.c src/report/tables.h src/report/text.c src/report/text.h \
+	src/report/findings.c src/report/json_activity.c src/report/json_causes.c \
+	src/report/json_efficiency.c src/report/json_parts.c src/report/json_parts.h \
+	src/report/text_causes.c src/report/text_causes.h \
 	src/report/traffic.c src/report/traffic.h
 
 # The library that is loaded into the application.

@@ -104,3 +104,26 @@ void exchange_barrier(struct exchange *exchange)
 {
     exchange_max(exchange, 0);
 }
+
+uint64_t exchange_take_relay(struct exchange *exchange, uint64_t first)
+{
+    if (!exchange->worker)
+        return first;
+    struct buffer message = {0};
+    receive_on_tree(exchange, exchange->worker - 1, &message);
+    struct cursor in = cursor_over(&message);
+    uint64_t word = cursor_varint(&in);
+    buffer_free(&message);
+    return word;
+}
+
+void exchange_pass_relay(struct exchange *exchange, uint64_t word)
+{
+    if (exchange->worker + 1 == exchange->workers)
+        return;
+    struct buffer message = {0};
+    buffer_put_varint(&message, word);
+    send_on_tree(exchange, exchange->worker + 1, &message);
+    exchange_drain(exchange, 0);
+    buffer_free(&message);
+}

@@ -51,5 +51,10 @@ uint64_t exchange_max(struct exchange *exchange, uint64_t value);
 
 void exchange_barrier(struct exchange *exchange);
 
+/* A word that passes from each worker to the next. Every worker takes it, worker 0 getting
+ * `first`, and then passes a word on. */
+uint64_t exchange_take_relay(struct exchange *exchange, uint64_t first);
+void exchange_pass_relay(struct exchange *exchange, uint64_t word);
+
 /* Waits until no more than `most` of this worker's messages are unfinished. Not collective. */
 void exchange_drain(struct exchange *exchange, size_t most);

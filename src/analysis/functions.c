@@ -84,6 +84,24 @@ static const char *runtime_name(const char *module)
     return NULL;
 }
 
+static struct tally_row row_of_symbol(const struct symbol *symbol, const char *module)
+{
+    return (struct tally_row){.name = symbol->function,
+                              .module = module,
+                              .file = symbol->function_file,
+                              .line = symbol->function_line};
+}
+
+struct tally_row function_row(struct symbols *symbols, const struct rank *rank, uint64_t location)
+{
+    const char *module = module_name(rank, location);
+    if (runtime_name(module))
+        return (struct tally_row){.name = runtime_name(module)};
+    struct symbol symbol;
+    symbols_find(symbols, rank, location, 0, &symbol);
+    return row_of_symbol(&symbol, module);
+}
+
 static void add_to_chain(struct division *work, struct tally_row row)
 {
     row.kind = TALLY_FUNCTIONS;
@@ -112,10 +130,7 @@ static const struct place *place_of(struct division *work, uint64_t location)
         add_to_chain(work, (struct tally_row){.name = runtime});
     for (uint64_t level = 0;
          !runtime && symbols_find(work->symbols, work->rank, location, level, &symbol); level++)
-        add_to_chain(work, (struct tally_row){.name = symbol.function,
-                                              .module = module,
-                                              .file = symbol.function_file,
-                                              .line = symbol.function_line});
+        add_to_chain(work, row_of_symbol(&symbol, module));
     place->count = work->chains.count - place->first;
     return place;
 }

@@ -19,6 +19,9 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
  */
 bool thread_lacks_samples(const struct thread_facts *thread);
 
+/* The names of the innermost function at a location. */
+struct tally_row function_row(struct symbols *symbols, const struct rank *rank, uint64_t location);
+
 /* Adds the rank's functions to its tally. */
 void functions_tally(const struct run *run, const struct rank *rank, struct symbols *symbols,
                      struct tally *tally);

@@ -40,16 +40,11 @@ void instances_add(struct instances *instances, const struct rank *rank,
     sorter_put(&instances->own, &member);
 }
 
-static void gather(void *sorter, const void *member)
-{
-    sorter_put(sorter, member);
-}
-
 static void number_and_deal(struct instances *instances)
 {
     struct exchange *exchange = instances->worker->exchange;
     struct shuffle shuffle;
-    shuffle_open(&shuffle, exchange, sizeof(struct member), gather, &instances->gathered);
+    shuffle_open(&shuffle, exchange, sizeof(struct member), sorter_deliver, &instances->gathered);
     struct member member = {0};
     uint64_t count = 0;
     for (const struct member *next; (next = sorter_next(&instances->own)); count++) {

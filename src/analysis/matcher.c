@@ -48,6 +48,7 @@ struct message_end message_end_of(uint32_t rank, const struct operation *operati
         .completed = operation->completed,
         .bytes = operation->bytes,
         .flags = operation->flags,
+        .probed_by = operation->probed_by,
     };
 }
 

@@ -16,6 +16,7 @@ struct message_end {
     struct channel channel;
     struct step posted, completed;
     uint64_t bytes, flags;
+    uint64_t probed_by; /* As in struct operation. */
 };
 
 struct link {

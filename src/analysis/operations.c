@@ -11,10 +11,17 @@ struct open_request {
     struct step completed;
 };
 
+/* The first probe that found the oldest message of a channel. */
+struct probe {
+    uint64_t communicator, peer, tag;
+    struct step step;
+};
+
 struct joiner {
     const struct rank *rank;
     const struct operation_visitor *visitor;
-    struct table open;
+    struct table open, probes;
+    bool has_polled;
     uint64_t last_communicator;
     bool last_keeps_order;
 };
@@ -31,6 +38,17 @@ static bool keeps_order(struct joiner *joiner, uint64_t communicator)
     return joiner->last_keeps_order;
 }
 
+static void claim_probe(struct joiner *joiner, struct operation *receive)
+{
+    struct probe *probe =
+        table_find(&joiner->probes, &(struct probe){receive->communicator, (uint64_t)receive->peer,
+                                                    (uint64_t)receive->tag});
+    if (probe && probe->step.exit_ticks <= receive->posted.enter_ticks) {
+        receive->probed_by = probe->step.event + 1;
+        table_remove(&joiner->probes, probe);
+    }
+}
+
 static void emit(struct joiner *joiner, struct operation *operation)
 {
     if (operation->kind != EVENT_COLLECTIVE && operation->peer == PEER_NONE)
@@ -41,6 +59,10 @@ static void emit(struct joiner *joiner, struct operation *operation)
     if (!keeps_order(joiner, operation->communicator) ||
         (rank->several_threads && (rank->limited || rank->damage)))
         operation->flags |= OPERATION_DOUBTFUL;
+    if (joiner->has_polled)
+        operation->flags |= OPERATION_POLLED;
+    if (operation->kind == EVENT_RECEIVE && joiner->probes.entries.count)
+        claim_probe(joiner, operation);
     joiner->visitor->visit(joiner->visitor->context, operation);
 }
 
@@ -88,6 +110,9 @@ static void post(struct joiner *joiner, const struct event *event, enum event_ki
         .bytes = signature->bytes,
         .posted = step_of(event),
     };
+    if (signature->kind == EVENT_POST &&
+        rank_call(joiner->rank, signature->call)->class == CLASS_PROBE)
+        operation.probed_by = event->id + 1;
     if (!(signature->flags & FLAG_REQUEST)) {
         operation.completed = operation.posted;
         emit(joiner, &operation);
@@ -122,6 +147,16 @@ static void follow_up(struct joiner *joiner, const struct event *event)
     settle_if_whole(joiner, request);
 }
 
+static void note_probe(struct joiner *joiner, const struct event *event)
+{
+    const struct signature *found = event->signature;
+    struct probe *probe =
+        table_get(&joiner->probes,
+                  &(struct probe){found->object, (uint64_t)found->peer, (uint64_t)found->tag});
+    if (probe && !probe->step.exit_ticks)
+        probe->step = step_of(event);
+}
+
 static void visit(void *context, const struct event *event)
 {
     switch (event->signature->kind) {
@@ -137,6 +172,12 @@ static void visit(void *context, const struct event *event)
     case EVENT_CANCEL:
     case EVENT_RELEASE:
         follow_up(context, event);
+        break;
+    case EVENT_PROBE:
+        note_probe(context, event);
+        break;
+    case EVENT_POLL:
+        ((struct joiner *)context)->has_polled |= (event->signature->flags & FLAG_POLLING) != 0;
         break;
     default:
         break;
@@ -156,6 +197,7 @@ void operations_walk(const struct run *run, struct rank *rank,
         .rank = rank,
         .visitor = visitor,
         .open = TABLE_OF(struct open_request, 1),
+        .probes = TABLE_OF(struct probe, 3),
         .last_keeps_order = true,
     };
     if (rank_walk_events(run, rank, &(struct walker){visit, go_on, &joiner}))
@@ -163,4 +205,5 @@ void operations_walk(const struct run *run, struct rank *rank,
             if (request->posted)
                 settle(&joiner, request);
     table_free(&joiner.open);
+    table_free(&joiner.probes);
 }

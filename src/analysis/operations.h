@@ -8,6 +8,7 @@
 enum operation_flags {
     OPERATION_DOUBTFUL = 1 << 0, /* Its place in the order of its channel is not certain. */
     OPERATION_UNKNOWN = 1 << 1,  /* A receive that may or may not have taken some message. */
+    OPERATION_POLLED = 1 << 2,   /* Polls may have come before the call that completed it. */
 };
 
 /* The call that posted an operation, or the one that completed it. */
@@ -25,6 +26,7 @@ struct operation {
     uint64_t communicator, bytes;
     struct step posted;
     struct step completed; /* Zero if it was not seen to complete. */
+    uint64_t probed_by;    /* One more than the id of the probe that found its message, or zero. */
 };
 
 struct operation_visitor {

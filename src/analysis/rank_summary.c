@@ -5,29 +5,34 @@
 #include "analysis/off_cpu.h"
 #include "util/common.h"
 
+struct tally_row site_row(const struct rank *rank, struct symbols *symbols, uint64_t call,
+                          uint64_t site)
+{
+    struct symbol symbol;
+    symbols_find(symbols, rank, site, 0, &symbol);
+    return (struct tally_row){
+        .kind = TALLY_SITES,
+        .name = rank_call(rank, call)->name,
+        .function = symbol.function,
+        .file = symbol.file,
+        .line = symbol.line,
+        .module = module_name(rank, site),
+        /* Without a line, only the address tells two calls in one function apart. */
+        .number = symbol.line ? 0 : symbol.offset,
+    };
+}
+
 static void tally_calls(const struct rank *rank, struct symbols *symbols, struct tally *tally)
 {
     TABLE_EACH (const struct site_total, site, &rank->sites) {
-        struct tally_row row = {
-            .kind = TALLY_CALLS,
-            .name = rank_call(rank, site->call)->name,
-            .calls = site->calls,
-            .bytes = site->bytes,
-            .total_ns = rank_ns(rank, site->ticks),
-            .min_ns = rank_ns(rank, site->min_ticks),
-            .max_ns = rank_ns(rank, site->max_ticks),
-        };
-        tally_add(tally, row);
-
-        struct symbol symbol;
-        symbols_find(symbols, rank, site->site, 0, &symbol);
-        row.kind = TALLY_SITES;
-        row.function = symbol.function;
-        row.file = symbol.file;
-        row.line = symbol.line;
-        row.module = module_name(rank, site->site);
-        /* Without a line, only the address tells two calls in one function apart. */
-        row.number = symbol.line ? 0 : symbol.offset;
+        struct tally_row row = site_row(rank, symbols, site->call, site->site);
+        struct tally_row of_call = {.kind = TALLY_CALLS, .name = row.name};
+        row.calls = of_call.calls = site->calls;
+        row.bytes = of_call.bytes = site->bytes;
+        row.total_ns = of_call.total_ns = rank_ns(rank, site->ticks);
+        row.min_ns = of_call.min_ns = rank_ns(rank, site->min_ticks);
+        row.max_ns = of_call.max_ns = rank_ns(rank, site->max_ticks);
+        tally_add(tally, of_call);
         tally_add(tally, row);
     }
     TABLE_EACH (const struct size_total, size, &rank->sizes)
@@ -96,6 +101,7 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
         .readable = true,
         .whole = rank->ended && !rank->damage,
         .traced = !rank->limited || rank->limit_ticks,
+        .traced_to_end = !rank->limited,
         .sampled = process->sample_period_ns != 0,
         .clock_domain = process->clock_domain,
         .start_ticks = process->start_ticks,
@@ -125,12 +131,16 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
         row.last_call_ns =
             rank_ns(rank, rank->end_ticks - LESSER(rank->current.enter_ticks, rank->end_ticks));
     }
+    uint64_t mpi_threads = 0;
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
+        mpi_threads += thread->total.calls != 0;
         row.calls += thread->total.calls;
         row.mpi_ns += rank_ns(rank, thread->total.mpi_ticks);
         row.polling_ns += rank_ns(rank, thread->total.poll_gap_ticks);
         row.off_cpu_ns += outside_time_of(rank, thread).off_cpu_ns;
     }
+    uint64_t inside_ns = (row.mpi_ns + row.polling_ns) / GREATER(mpi_threads, 1);
+    row.useful_ns = row.wall_ns - LESSER(inside_ns, row.wall_ns);
     return row;
 }
 

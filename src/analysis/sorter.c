@@ -138,6 +138,11 @@ void sorter_put(struct sorter *sorter, const void *record)
         spill_held(sorter);
 }
 
+void sorter_deliver(void *sorter, const void *record)
+{
+    sorter_put(sorter, record);
+}
+
 /* Merges runs into longer ones until one merger can read all that are left. */
 static void merge_runs(struct sorter *sorter)
 {

@@ -23,6 +23,9 @@ void sorter_close(struct sorter *sorter);
 
 void sorter_put(struct sorter *sorter, const void *record);
 
+/* The same, in the form that a shuffle delivers to. */
+void sorter_deliver(void *sorter, const void *record);
+
 /* The next record in order, valid until the one after, or NULL. Nothing can be put after this. */
 const void *sorter_next(struct sorter *sorter);
 

@@ -1,6 +1,6 @@
 /* The second step of the analysis: messages, collectives, and the clocks that they correct. */
 
-#include "analysis/summary.h"
+#include "analysis/enablings.h"
 #include "analysis/tags.h"
 #include "analysis/tightening.h"
 #include "util/common.h"
@@ -13,6 +13,7 @@ struct results {
 
 struct step_state {
     struct summary *summary;
+    struct enablings *enablings;
     struct tightening tightening;
     struct results results;
 };
@@ -40,6 +41,7 @@ static void add_ordering(struct step_state *state, uint64_t from_rank, uint64_t 
 
 static void add_link(void *context, const struct link *link)
 {
+    enablings_add_link(((struct step_state *)context)->enablings, link);
     if (!link->ambiguous)
         add_ordering(context, link->send->channel.sender, link->send->posted.enter_ticks,
                      link->send->channel.receiver, link->receive->completed.exit_ticks, true);
@@ -50,6 +52,7 @@ static void add_link(void *context, const struct link *link)
 static void add_instance(void *context, const struct instance *instance)
 {
     const struct timeline *timeline = &((struct step_state *)context)->summary->timeline;
+    enablings_add_instance(((struct step_state *)context)->enablings, instance);
     if (timeline->domains.count < 2 || !instance_synchronises(instance))
         return;
     const struct member *members = instance->members;
@@ -125,9 +128,10 @@ static void pack(void *context, struct buffer *out)
     warnings_pack(&state->summary->warnings, out);
 }
 
-enum outcome summarize_links(struct summary *summary, struct worker *worker)
+enum outcome summarize_links(struct summary *summary, struct worker *worker,
+                             struct enablings *enablings)
 {
-    struct step_state state = {.summary = summary};
+    struct step_state state = {.summary = summary, .enablings = enablings};
     struct timeline *timeline = &summary->timeline;
     tightening_open(&state.tightening, worker, timeline, &summary->proven_orderings);
     state.results.links =

@@ -10,6 +10,7 @@ void summary_init(struct summary *summary)
         .pairs = ARRAY_OF(struct pair),
     };
     tally_init(&summary->tally);
+    tally_init(&summary->causes);
     warnings_init(&summary->warnings);
     symbols_init(&summary->symbols);
     clock_evidence_init(&summary->evidence);
@@ -22,6 +23,7 @@ void summary_free(struct summary *summary)
     array_free(&summary->proven_orderings);
     array_free(&summary->pairs);
     tally_free(&summary->tally);
+    tally_free(&summary->causes);
     warnings_free(&summary->warnings);
     symbols_free(&summary->symbols);
     clock_evidence_free(&summary->evidence);

@@ -12,12 +12,13 @@ struct rank_row {
     uint64_t rank;
     uint64_t readable; /* If not, the rest is empty. */
     uint64_t whole;    /* It reached MPI_Finalize, and its stream has no damage. */
-    uint64_t traced, sampled;
+    uint64_t traced, traced_to_end, sampled;
     uint64_t clock_domain, start_ticks, end_ticks;
     int64_t started_real_ns;
     uint64_t before_init_ns, init_ns, wall_ns;
     uint64_t mpi_ns, off_cpu_ns;
     uint64_t polling_ns; /* Between polls that followed each other closely. */
+    uint64_t useful_ns;  /* Outside MPI and polling: the mean of the threads that call MPI. */
     uint64_t calls, threads;
     uint64_t unbound;
     int64_t last_peer, last_tag;
@@ -42,16 +43,26 @@ struct summary {
     uint64_t repaired;
     struct array pairs; /* The heaviest struct pair, largest first. */
 
+    bool has_waits;  /* `causes` has its calls, sites and kinds TALLY_WAIT_. */
+    bool has_causes; /* It has all the rest. */
+    struct tally causes;
+
     struct pool pool;
 };
 
 void summary_init(struct summary *summary);
 void summary_free(struct summary *summary);
 
-/* The two steps of the analysis, both collective. The first takes time in proportion to the
- * program's code and its samples, and ignores the deadline. The second reads every event. */
+struct enablings;
+
+/* The three steps of the analysis, all collective. The first takes time in proportion to the
+ * program's code and its samples, and ignores the deadline. The second reads every event,
+ * and fills `enablings` for the third, which finds the waits and their causes. */
 enum outcome summarize_totals(struct summary *summary, struct worker *worker);
-enum outcome summarize_links(struct summary *summary, struct worker *worker);
+enum outcome summarize_links(struct summary *summary, struct worker *worker,
+                             struct enablings *enablings);
+enum outcome summarize_causes(struct summary *summary, struct worker *worker,
+                              struct enablings *enablings);
 
 struct span {
     int64_t start_ns, length_ns;

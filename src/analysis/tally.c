@@ -77,6 +77,25 @@ void tally_add_rank(struct tally *tally, const struct tally *of_rank, uint32_t r
     }
 }
 
+void tally_move_largest(struct tally *tally, struct tally *from, size_t most, uint64_t number)
+{
+    tally_sort(from);
+    for (size_t i = 0; i < from->rows.entries.count; i++) {
+        struct tally_row row = *(struct tally_row *)array_at(&from->rows.entries, i);
+        if (i >= most)
+            row = (struct tally_row){
+                .kind = row.kind, .name = TALLY_OTHER_NAME, .total_ns = row.total_ns};
+        row.number = number;
+        tally_add(tally, row);
+    }
+    table_free(&from->rows);
+}
+
+const struct tally_row *tally_find(const struct tally *tally, struct tally_row names)
+{
+    return table_find(&tally->rows, &(uint64_t){tally_key(&names)});
+}
+
 void tally_pack(const struct tally *tally, struct buffer *out)
 {
     record_write_all(out, &row_layout, &tally->rows.entries);

@@ -13,6 +13,21 @@ enum tally_kind {
     TALLY_COMMUNICATORS,
     TALLY_WINDOWS,
     TALLY_FILES,
+
+    /* In a summary's `causes`, where calls and sites hold their waiting time. */
+    TALLY_WAIT_KINDS,
+    TALLY_WAIT_RANKS,  /* number: the rank. */
+    TALLY_WAIT_PATHS,  /* A site. after: its callers. */
+    TALLY_BLAME,       /* A function. function: the region. number: the rank. */
+    TALLY_BLAME_PATHS, /* A function. number: the key of the wait path that it delayed. */
+    TALLY_PATH_FUNCTIONS,
+    TALLY_PATH_CALLS,
+    TALLY_PATH_REGIONS,
+    TALLY_PATH_RANKS,      /* number: the rank. */
+    TALLY_UTILIZATION,     /* number: the bin. */
+    TALLY_RANK_ACTIVITIES, /* number: the rank. */
+    TALLY_TOP_REGIONS,
+    TALLY_TOP_REGIONS_USEFUL,
 };
 
 /* The strings, the line and the number say which row this is. Each kind uses what it needs. */
@@ -43,6 +58,20 @@ void tally_add(struct tally *tally, struct tally_row row);
 
 /* Adds the tally of one rank to that of several. Ranks must come in rising order. */
 void tally_add_rank(struct tally *tally, const struct tally *of_rank, uint32_t rank);
+
+#define TALLY_OTHER_NAME "[other]"
+
+/* Empties `from`, whose rows are of one kind, into `tally`, giving them this `number`. All but the
+ * largest `most` become one row named TALLY_OTHER_NAME. */
+void tally_move_largest(struct tally *tally, struct tally *from, size_t most, uint64_t number);
+
+/* The row that has the same names, or NULL. */
+const struct tally_row *tally_find(const struct tally *tally, struct tally_row names);
+
+/* Loops over the rows of one kind. */
+#define TALLY_EACH(row, tally, of_kind)                                                            \
+    TABLE_EACH (const struct tally_row, row, &(tally)->rows)                                       \
+        if ((row)->kind == (of_kind))
 
 void tally_pack(const struct tally *tally, struct buffer *out);
 void tally_absorb(struct tally *tally, const struct section *section);

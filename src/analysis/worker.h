@@ -35,6 +35,12 @@ static inline uint32_t worker_owning(const struct worker *worker, uint32_t rank)
 /* False once this worker has failed, or its time is up. */
 bool worker_may_go_on(struct worker *worker);
 
+/* The same for a tight loop, which it checks only now and then. `steps` starts at zero. */
+static inline bool worker_may_step(struct worker *worker, uint64_t *steps)
+{
+    return (*steps)++ % 65536 || worker_may_go_on(worker);
+}
+
 enum outcome {
     OUTCOME_DONE,
     OUTCOME_LATE,

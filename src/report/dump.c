@@ -17,10 +17,25 @@ const char *dump_table_name(size_t index)
                                            : summary_list_name(index - COUNT_OF(stream_tables));
 }
 
+/* Separated by spaces. */
+static void write_integers(struct csv *csv, const json_t *integers)
+{
+    struct buffer text = {0};
+    size_t index;
+    json_t *integer;
+    json_array_foreach (integers, index, integer)
+        buffer_format(&text, "%s%" JSON_INTEGER_FORMAT, index ? " " : "",
+                      json_integer_value(integer));
+    csv_text(csv, buffer_text(&text));
+    buffer_free(&text);
+}
+
 static void write_value(struct csv *csv, const json_t *value)
 {
     if (json_is_string(value))
         csv_text(csv, json_string_value(value));
+    else if (json_is_array(value))
+        write_integers(csv, value);
     else if (json_is_real(value))
         csv_format(csv, "%.15g", json_real_value(value));
     else if (json_is_boolean(value))

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "report/json_parts.h"
 #include "util/common.h"
-#include "util/text.h"
 
 /* A list of the JSON. Each row gives its values in the order of the keys. */
 struct list {
@@ -12,20 +12,6 @@ struct list {
     enum tally_kind kind;
     json_t *(*values)(const struct tally_row *row);
 };
-
-static json_t *text(const char *value)
-{
-    struct buffer valid = {0};
-    text_as_utf8(value ? value : "", &valid);
-    json_t *string = json_string(buffer_text(&valid));
-    buffer_free(&valid);
-    return string;
-}
-
-static json_t *text_or_null(const char *value)
-{
-    return value && *value ? text(value) : json_null();
-}
 
 static json_t *count(uint64_t value)
 {
@@ -37,19 +23,14 @@ static json_t *count_if(bool known, uint64_t value)
     return known ? count(value) : json_null();
 }
 
-static json_t *seconds(double ns)
-{
-    return json_real(ns / (double)NS_PER_S);
-}
-
 static json_t *seconds_if(bool known, uint64_t ns)
 {
-    return known ? seconds((double)ns) : json_null();
+    return known ? json_from_ns((double)ns) : json_null();
 }
 
 static json_t *mean(const struct tally_row *row)
 {
-    return row->calls ? seconds((double)row->total_ns / (double)row->calls) : json_null();
+    return row->calls ? json_from_ns((double)row->total_ns / (double)row->calls) : json_null();
 }
 
 static json_t *array_of(json_t *const *values, size_t length)
@@ -62,39 +43,40 @@ static json_t *array_of(json_t *const *values, size_t length)
 
 #define VALUES(...)                                                                                \
     array_of((json_t *const[]){__VA_ARGS__}, sizeof((json_t *[]){__VA_ARGS__}) / sizeof(json_t *))
-#define NS(value) seconds((double)(value))
+#define NS(value) json_from_ns((double)(value))
 #define SPREAD " per_rank.min_s per_rank.mean_s per_rank.max_s per_rank.max_rank"
 
 static json_t *call_values(const struct tally_row *row)
 {
-    return VALUES(text(row->name), count(row->calls), count(row->bytes), NS(row->total_ns),
-                  mean(row), NS(row->min_ns), NS(row->max_ns));
+    return VALUES(json_from_text(row->name), count(row->calls), count(row->bytes),
+                  NS(row->total_ns), mean(row), NS(row->min_ns), NS(row->max_ns));
 }
 
 static json_t *site_values(const struct tally_row *row)
 {
-    return VALUES(text(row->name), text(row->function), text_or_null(row->file),
-                  count_if(row->line, row->line), count(row->calls), NS(row->total_ns), json_null(),
-                  mean(row), count(row->bytes), text_or_null(row->module),
-                  count_if(!row->line, row->number));
+    return VALUES(json_from_text(row->name), json_from_text(row->function),
+                  json_from_text_or_null(row->file), count_if(row->line, row->line),
+                  count(row->calls), NS(row->total_ns), json_null(), mean(row), count(row->bytes),
+                  json_from_text_or_null(row->module), count_if(!row->line, row->number));
 }
 
 static json_t *region_values(const struct tally_row *row)
 {
-    return VALUES(text(row->name), count(row->calls), NS(row->total_ns), NS(row->self_ns),
+    return VALUES(json_from_text(row->name), count(row->calls), NS(row->total_ns), NS(row->self_ns),
                   mean(row));
 }
 
 static json_t *function_values(const struct tally_row *row)
 {
-    return VALUES(text(row->name), text_or_null(row->module), NS(row->self_ns), NS(row->total_ns),
-                  count(row->calls), text_or_null(row->file), count_if(row->line, row->line));
+    return VALUES(json_from_text(row->name), json_from_text_or_null(row->module), NS(row->self_ns),
+                  NS(row->total_ns), count(row->calls), json_from_text_or_null(row->file),
+                  count_if(row->line, row->line));
 }
 
 static json_t *off_cpu_values(const struct tally_row *row)
 {
-    return VALUES(text_or_null(row->name), text_or_null(row->after), text_or_null(row->before),
-                  NS(row->total_ns));
+    return VALUES(json_from_text_or_null(row->name), json_from_text_or_null(row->after),
+                  json_from_text_or_null(row->before), NS(row->total_ns));
 }
 
 static json_t *size_values(const struct tally_row *row)
@@ -106,29 +88,30 @@ static json_t *size_values(const struct tally_row *row)
 
 static json_t *communicator_values(const struct tally_row *row)
 {
-    return VALUES(text(row->name), count(row->ranks), count(row->calls), count(row->bytes),
-                  count(row->collectives), count(row->collective_bytes));
+    return VALUES(json_from_text(row->name), count(row->ranks), count(row->calls),
+                  count(row->bytes), count(row->collectives), count(row->collective_bytes));
 }
 
 static json_t *window_values(const struct tally_row *row)
 {
-    return VALUES(text(row->name), count(row->calls), count(row->bytes), count(row->inward),
-                  count(row->inward_bytes), count(row->epochs), count(row->collectives),
-                  NS(row->total_ns));
+    return VALUES(json_from_text(row->name), count(row->calls), count(row->bytes),
+                  count(row->inward), count(row->inward_bytes), count(row->epochs),
+                  count(row->collectives), NS(row->total_ns));
 }
 
 /* Ranks use a file at the same time, so its bandwidth goes by the one that takes longest. */
 static json_t *file_values(const struct tally_row *row)
 {
     double bytes = (double)(row->bytes + row->inward_bytes);
-    return VALUES(text(row->name), count(row->inward), count(row->inward_bytes), count(row->calls),
-                  count(row->bytes), NS(row->total_ns),
+    return VALUES(json_from_text(row->name), count(row->inward), count(row->inward_bytes),
+                  count(row->calls), count(row->bytes), NS(row->total_ns),
                   row->rank_max_ns ? json_real(bytes / (double)row->rank_max_ns * (double)NS_PER_S)
                                    : NULL);
 }
 
 static const struct list lists[] = {
-    {"calls", "name calls bytes total_s mean_s min_s max_s" SPREAD, TALLY_CALLS, call_values},
+    {"calls", "name calls bytes total_s mean_s min_s max_s" SPREAD " wait_s", TALLY_CALLS,
+     call_values},
     {"sites", "call function file line calls total_s wait_s mean_s bytes module offset" SPREAD,
      TALLY_SITES, site_values},
     {"regions", "name calls total_s self_s mean_s" SPREAD, TALLY_REGIONS, region_values},
@@ -148,7 +131,12 @@ static const struct list lists[] = {
              "before_init_s init_s off_cpu_s polling_s finalize_s since_last_call_s"},
     {.name = "pairs", .keys = "sender receiver messages bytes"},
     {.name = "waits", .keys = "kind time_s"},
-    {.name = "blame", .keys = "function caused_wait_s ranks"},
+    {.name = "blame",
+     .keys = "function caused_wait_s ranks file line region ranks_caused_wait_s waiting_in.call "
+             "waiting_in.file waiting_in.line"},
+    {.name = "wait_paths", .keys = "call function file line callers waits wait_s"},
+    {.name = "utilization", .keys = "start_s end_s activity time_s"},
+    {.name = "clusters", .keys = "representative ranks outliers size"},
     {.name = "findings", .keys = "text saving_s"},
     {.name = "warnings", .keys = "text"},
 };
@@ -200,6 +188,11 @@ static json_t *object_of(const char *keys, json_t *values)
     return object;
 }
 
+json_t *json_row(const char *list, json_t *values)
+{
+    return object_of(summary_list_keys(list), values);
+}
+
 static json_t *tally_list(const struct summary *summary, const struct list *list, uint64_t ranks)
 {
     json_t *rows = json_array();
@@ -208,11 +201,16 @@ static json_t *tally_list(const struct summary *summary, const struct list *list
             continue;
         json_t *values = list->values(row);
         json_t *spread = VALUES(NS(row->ranks < ranks ? 0 : row->rank_min_ns),
-                                seconds((double)tally_time_ns(row) / (double)ranks),
+                                json_from_ns((double)tally_time_ns(row) / (double)ranks),
                                 NS(row->rank_max_ns), count(row->max_rank));
         json_array_extend(values, spread);
         json_decref(spread);
-        json_array_append_new(rows, object_of(list->keys, values));
+        json_t *object = object_of(list->keys, values);
+        if (summary->has_waits && json_object_get(object, "wait_s")) {
+            const struct tally_row *waits = table_find(&summary->causes.rows, &row->key);
+            json_object_set_new(object, "wait_s", NS(waits ? waits->total_ns : 0));
+        }
+        json_array_append_new(rows, object);
     }
     return rows;
 }
@@ -230,17 +228,17 @@ static json_t *rank_values(const struct summary *summary, const struct rank_row 
         summary->wall_ns - timeline_ns(&summary->timeline, row->rank, row->end_ticks);
     if (!row->readable)
         return VALUES(count(row->rank));
-    return VALUES(count(row->rank), text(row->host), text_or_null(row->cpus), NS(row->wall_ns),
-                  NS(row->mpi_ns), json_null(), text_or_null(row->last_call),
-                  peer_or_tag(row->last_peer), peer_or_tag(row->last_tag),
-                  *row->last_call ? json_boolean(row->last_returned) : json_null(),
-                  text_or_null(row->cores), text_or_null(row->packages),
-                  text_or_null(row->numa_nodes), *row->cores ? json_boolean(!row->unbound) : NULL,
-                  text(row->program), count(row->threads), count(row->calls),
-                  NS(row->before_init_ns), NS(row->init_ns),
-                  seconds_if(row->sampled, row->off_cpu_ns), NS(row->polling_ns),
-                  seconds_if(row->whole, (uint64_t)GREATER(finalize_ns, 0)),
-                  seconds_if(row->last_call_ns, row->last_call_ns));
+    return VALUES(
+        count(row->rank), json_from_text(row->host), json_from_text_or_null(row->cpus),
+        NS(row->wall_ns), NS(row->mpi_ns), json_null(), json_from_text_or_null(row->last_call),
+        peer_or_tag(row->last_peer), peer_or_tag(row->last_tag),
+        *row->last_call ? json_boolean(row->last_returned) : json_null(),
+        json_from_text_or_null(row->cores), json_from_text_or_null(row->packages),
+        json_from_text_or_null(row->numa_nodes), *row->cores ? json_boolean(!row->unbound) : NULL,
+        json_from_text(row->program), count(row->threads), count(row->calls),
+        NS(row->before_init_ns), NS(row->init_ns), seconds_if(row->sampled, row->off_cpu_ns),
+        NS(row->polling_ns), seconds_if(row->whole, (uint64_t)GREATER(finalize_ns, 0)),
+        seconds_if(row->last_call_ns, row->last_call_ns));
 }
 
 static json_t *time_of_day(int64_t real_ns)
@@ -249,7 +247,7 @@ static json_t *time_of_day(int64_t real_ns)
     struct tm parts;
     if (gmtime_r(&(time_t){real_ns / NS_PER_S}, &parts))
         strftime(formatted, sizeof formatted, "%Y-%m-%dT%H:%M:%SZ", &parts);
-    return text(formatted);
+    return json_from_text(formatted);
 }
 
 static json_t *run_object(const struct summary *summary)
@@ -269,12 +267,13 @@ static json_t *run_object(const struct summary *summary)
     }
     return object_of("program command job_id mpi_library started ranks startup_s wall_s complete "
                      "before_init_s init_s mode linked",
-                     VALUES(text(process->program), text(process->command), text(process->job_id),
-                            text(process->mpi_library), time_of_day(started_ns),
-                            count(summary->ranks.count),
+                     VALUES(json_from_text(process->program), json_from_text(process->command),
+                            json_from_text(process->job_id), json_from_text(process->mpi_library),
+                            time_of_day(started_ns), count(summary->ranks.count),
                             NS(slowest.before_init_ns + slowest.init_ns), NS(summary->wall_ns),
                             json_boolean(complete), NS(slowest.before_init_ns), NS(slowest.init_ns),
-                            text(traced ? "trace" : "profile"), json_boolean(summary->linked)));
+                            json_from_text(traced ? "trace" : "profile"),
+                            json_boolean(summary->linked)));
 }
 
 static void add_links(json_t *root, const struct summary *summary)
@@ -304,8 +303,8 @@ static void add_links(json_t *root, const struct summary *summary)
 json_t *summary_to_json(struct summary *summary)
 {
     static const char *const not_yet_known[] = {
-        "messages", "collectives", "pairs",         "efficiency", "waits",
-        "blame",    "findings",    "critical_path", "deadlock",
+        "messages", "collectives",   "pairs",    "efficiency", "waits",       "blame",
+        "findings", "critical_path", "deadlock", "wait_paths", "utilization", "clusters",
     };
     json_t *root = object_of("schema run", VALUES(count(SUMMARY_SCHEMA), run_object(summary)));
     json_t *ranks = json_array();
@@ -329,11 +328,16 @@ json_t *summary_to_json(struct summary *summary)
                                   VALUES(count(summary->timeline.domains.count),
                                          seconds_if(error_ns >= 0, (uint64_t)error_ns),
                                          count_if(summary->linked, summary->repaired),
-                                         text(summary->process.clock_name))));
+                                         json_from_text(summary->process.clock_name))));
+    json_add_efficiency(root, summary);
+    json_add_waits(root, summary);
+    json_add_causes(root, summary);
+    json_add_activity(root, summary);
+    json_add_findings(root, summary);
     json_t *warnings = json_array();
     struct array texts = warnings_texts(&summary->warnings);
     ARRAY_EACH (const char *, warning, &texts)
-        json_array_append_new(warnings, text(*warning));
+        json_array_append_new(warnings, json_from_text(*warning));
     array_free(&texts);
     json_object_set_new(root, "warnings", warnings);
     return root;

@@ -2,6 +2,7 @@
 
 #include <locale.h>
 
+#include "analysis/enablings.h"
 #include "report/text.h"
 
 static int append_json(const char *data, size_t size, void *buffer)
@@ -39,13 +40,16 @@ static bool is_traced(const struct summary *summary)
     return traced;
 }
 
-static void explain_missing_links(struct summary *summary, const struct worker *worker,
-                                  enum outcome outcome)
+static void explain_what_is_missing(struct summary *summary, const struct worker *worker,
+                                    enum outcome outcome)
 {
     if (outcome == OUTCOME_DONE)
         return;
     warn(&summary->warnings, WHOLE_JOB,
-         "Messages are not linked: %s. `mpiprof merge RUN` does it, in parallel under mpirun.",
+         "%s: %s. `mpiprof merge RUN` does it, in parallel under mpirun.",
+         !summary->linked      ? "Messages are not linked"
+         : !summary->has_waits ? "Waits are not measured"
+                               : "Waits are not traced to their causes",
          outcome == OUTCOME_LATE ? "time ran out" : worker->error.text);
 }
 
@@ -61,10 +65,15 @@ static void analyse(struct summary *summary, struct worker *worker, struct merge
         store(summary, worker->run, merged);
     if (!exchange_max(worker->exchange, is_traced(summary)))
         return;
+    struct enablings enablings;
+    enablings_open(&enablings, worker, &summary->timeline);
     if (outcome == OUTCOME_DONE)
-        outcome = summarize_links(summary, worker);
+        outcome = summarize_links(summary, worker, &enablings);
+    if (outcome == OUTCOME_DONE)
+        outcome = summarize_causes(summary, worker, &enablings);
+    enablings_close(&enablings);
     if (root) {
-        explain_missing_links(summary, worker, outcome);
+        explain_what_is_missing(summary, worker, outcome);
         store(summary, worker->run, merged);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "report/figures.h"
 #include "report/sheet.h"
+#include "report/text_causes.h"
 #include "util/common.h"
 
 #define FULL_ROWS 32
@@ -11,12 +12,14 @@
 enum style {
     TEXT,
     FUNCTION,
+    RANKS,
     SITE,
     COUNT,
     PLAIN,
     SECONDS,
     AVERAGE,
     SHARE,
+    PERCENT,
     BYTES,
     RATE,
     SPREAD
@@ -46,13 +49,33 @@ struct report_table {
         "Most on", "per_rank.max_rank", PLAIN                                                      \
     }
 
+#define WAIT                                                                                       \
+    {                                                                                              \
+        "Wait (s)", "wait_s", SECONDS                                                              \
+    }
+#define ON_PATH                                                                                    \
+    {"Time (s)", "time_s", SECONDS},                                                               \
+    {                                                                                              \
+        "Imbalance (s)", "imbalance_s", SECONDS                                                    \
+    }
+#define EFFICIENCIES                                                                               \
+    {"Ranks", "ranks", COUNT}, {"Time (s)", "time_s", SECONDS},                                    \
+        {"Parallel %", "parallel", PERCENT}, {"Load balance %", "load_balance", PERCENT},          \
+    {                                                                                              \
+        "Communication %", "communication", PERCENT                                                \
+    }
+
 static const struct report_table tables[] = {
     {"calls",
      "total_s",
      0,
      5,
-     {{"MPI call", "name", TEXT}, TIMES, OVER_RANKS, {"Sent", "bytes", BYTES}}},
-    {"sites", "total_s", 0.001, 4, {{"Call site", "call", SITE}, TIMES, OVER_RANKS}},
+     {{"MPI call", "name", TEXT},
+      TIMES,
+      WAIT,
+      {"Most on", "per_rank.max_rank", PLAIN},
+      {"Sent", "bytes", BYTES}}},
+    {"sites", "total_s", 0.001, 4, {{"Call site", "call", SITE}, TIMES, WAIT, OVER_RANKS}},
     {"regions",
      NULL,
      0,
@@ -67,6 +90,43 @@ static const struct report_table tables[] = {
       {"Total (s)", "total_s", SECONDS},
       {"% of run", "self_s", SHARE},
       OVER_RANKS}},
+    {"critical_path.functions",
+     "time_s",
+     0.001,
+     3,
+     {{"On the critical path", "name", FUNCTION}, ON_PATH}},
+    {"critical_path.regions", NULL, 0, 0, {{"Region on the critical path", "name", TEXT}, ON_PATH}},
+    {"critical_path.calls", NULL, 0, 0, {{"MPI call on the critical path", "name", TEXT}, ON_PATH}},
+    {"critical_path.ranks",
+     NULL,
+     0,
+     0,
+     {{"Rank on the critical path", "rank", TEXT}, {"Time (s)", "time_s", SECONDS}}},
+    {"waits",
+     NULL,
+     0,
+     0,
+     {{"Kind of wait", "kind", TEXT},
+      {"Wait (s)", "time_s", SECONDS},
+      {"% of run", "time_s", SHARE}}},
+    {"wait_paths",
+     NULL,
+     0,
+     0,
+     {{"Waiting in", "call", SITE},
+      {"Called from", "callers", TEXT},
+      {"Waits", "waits", COUNT},
+      WAIT}},
+    {"blame",
+     NULL,
+     0,
+     0,
+     {{"Cause of waiting", "function", FUNCTION},
+      {"Region", "region", TEXT},
+      {"Ranks", "ranks", RANKS},
+      {"Caused (s)", "caused_wait_s", SECONDS}}},
+    {"efficiency.regions", NULL, 0, 0, {{"Top-level region", "name", TEXT}, EFFICIENCIES}},
+    {"efficiency.executables", NULL, 0, 0, {{"Executable", "name", TEXT}, EFFICIENCIES}},
     {"off_cpu",
      "total_s",
      0.02,
@@ -120,6 +180,7 @@ static const struct report_table tables[] = {
       {"In init (s)", "init_s", SECONDS},
       {"Run (s)", "wall_s", SECONDS},
       {"MPI (s)", "mpi_s", SECONDS},
+      WAIT,
       {"Calls", "calls", COUNT}}},
 };
 
@@ -150,7 +211,7 @@ static int length_without_parameters(const char *name)
 
 const char *function_label(const json_t *row, struct pool *pool)
 {
-    const char *name = json_text_at(row, "name");
+    const char *name = json_text_at(row, json_at(row, "name") ? "name" : "function");
     int length = length_without_parameters(name);
     if (!json_at(row, "line"))
         return pool_format(pool, "%.*s", length, name);
@@ -180,6 +241,8 @@ static void add_site(struct sheet *sheet, const json_t *row)
     if (json_at(row, "line"))
         sheet_cell(sheet, "%s at %s:%.0f", call, path_base(json_text_at(row, "file")),
                    json_number_at(row, "line"));
+    else if (!*function)
+        sheet_cell(sheet, "%s", call);
     else
         sheet_cell(sheet, "%s in %.*s", call, length_without_parameters(function), function);
 }
@@ -193,11 +256,21 @@ static struct figure figure_in(enum style style, double number, double rank_seco
         return figure_average(number);
     case SHARE:
         return figure_percent(rank_seconds > 0 ? number / rank_seconds : 0);
+    case PERCENT:
+        return figure_percent(number);
     case BYTES:
         return figure_bytes(number);
     default:
         return figure_count(number);
     }
+}
+
+static void add_ranks(struct sheet *sheet, const json_t *ranks)
+{
+    struct buffer text = {0};
+    put_ranks(ranks, "", &text);
+    sheet_cell(sheet, "%s", buffer_text(&text));
+    buffer_free(&text);
 }
 
 static void add_cell(struct sheet *sheet, const struct column *column, const json_t *row,
@@ -210,6 +283,8 @@ static void add_cell(struct sheet *sheet, const struct column *column, const jso
         sheet_cell(sheet, "%s", function_label(row, &sheet->pool));
     else if (column->style == SITE)
         add_site(sheet, row);
+    else if (column->style == RANKS)
+        add_ranks(sheet, value);
     else if (json_is_string(value))
         sheet_cell(sheet, "%s", json_string_value(value));
     else if (column->style == SPREAD)
@@ -261,8 +336,10 @@ static void add_table(const struct report_table *table, const json_t *summary, b
     buffer_format(out, "\n");
     sheet_close(&sheet, out);
     if (shown < json_array_size(rows) && (full || !table->time_key))
-        buffer_format(out, "... and %s more: mpiprof dump RUN %s\n",
-                      figure_count((double)(json_array_size(rows) - shown)).text, table->list);
+        buffer_format(out, "... and %s more: mpiprof %s%s\n",
+                      figure_count((double)(json_array_size(rows) - shown)).text,
+                      summary_list_keys(table->list) ? "dump RUN " : "report RUN --format json",
+                      summary_list_keys(table->list) ? table->list : "");
 }
 
 void report_tables(const json_t *summary, bool full, struct buffer *out)

@@ -9,5 +9,5 @@ void report_tables(const json_t *summary, bool full, struct buffer *out);
 /* The length of the run times the number of ranks, which "% of run" is a share of. */
 double summary_rank_seconds(const json_t *summary);
 
-/* A row of `functions`, without its parameters, and with its file and line. */
+/* A row of `functions` or `blame`, without its parameters, and with its file and line. */
 const char *function_label(const json_t *row, struct pool *pool);

@@ -3,6 +3,7 @@
 #include "report/figures.h"
 #include "report/sheet.h"
 #include "report/tables.h"
+#include "report/text_causes.h"
 #include "report/traffic.h"
 #include "util/common.h"
 #include "util/hash.h"
@@ -97,6 +98,7 @@ static void add_mpi_share(const json_t *summary, struct buffer *out)
         paragraph(out, "Times are summed over each rank's threads, so shares can exceed 100%%.");
 }
 
+/* The best that totals can say, for a run whose waits were not traced to their causes. */
 static void add_most_uneven(const json_t *summary, struct buffer *out)
 {
     const json_t *worst = NULL;
@@ -239,8 +241,12 @@ static void add_footer(const json_t *summary, size_t most_warnings, struct buffe
 static void add_answer(const json_t *summary, struct buffer *out)
 {
     buffer_format(out, "\n");
+    report_findings(summary, out);
     add_mpi_share(summary, out);
-    add_most_uneven(summary, out);
+    if (!json_at(summary, "findings"))
+        add_most_uneven(summary, out);
+    report_efficiency(summary, out);
+    report_utilization(summary, out);
     add_last_calls(summary, out);
 }
 
@@ -263,6 +269,7 @@ void report_full(const json_t *summary, struct buffer *out)
               json_text_at(summary, "run.started"), json_text_at(summary, "run.mpi_library"));
     add_answer(summary, out);
     report_tables(summary, true, out);
+    report_clusters(summary, out);
     report_traffic(summary, out);
     add_footer(summary, SIZE_MAX, out);
 }

@@ -15,8 +15,8 @@ def example(site, tmp_path_factory):
 
 def test_the_example_names_its_imbalance(example):
     line = line_of(EXAMPLE, "static void relax")
-    assert re.search(rf"most uneven function is relax \(imbalance.c:{line}\): .* on rank 0,",
-                     example.done.stderr)
+    assert re.search(rf"Rank 0 causes [^:]*: it spends \S+ m?s more than the others in relax "
+                     rf"\(imbalance.c:{line}\)", " ".join(example.done.stderr.split()))
     lines = example.done.stderr.splitlines()
     assert len(lines) < 50 and max(map(len, lines)) <= 100
 

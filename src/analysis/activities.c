@@ -1,0 +1,139 @@
+#include "analysis/activities.h"
+
+#include "analysis/functions.h"
+#include "analysis/shares.h"
+#include "util/common.h"
+
+#define LEAST_SAMPLE_PERIODS 4
+
+struct located_function {
+    uint64_t location;
+    struct tally_row row;
+};
+
+void activities_open(struct activities *activities, const struct strand *strand)
+{
+    *activities = (struct activities){strand, TABLE_OF(struct activity, 3),
+                                      TABLE_OF(struct located_function, 1)};
+}
+
+void activities_close(struct activities *activities)
+{
+    table_free(&activities->known);
+    table_free(&activities->functions);
+}
+
+static size_t number_of(const struct activities *activities, const struct activity *activity)
+{
+    return activity ? (size_t)(activity - (struct activity *)activities->known.entries.items) : 0;
+}
+
+size_t activity_of(struct activities *activities, enum activity_kind kind, uint64_t subject,
+                   uint64_t region)
+{
+    static const char *const names[] = {
+        [ACTIVITY_OUTSIDE] = ACTIVITY_UNSAMPLED_NAME,
+        [ACTIVITY_WAITING] = ACTIVITY_WAITING_NAME,
+        [ACTIVITY_OVERHEAD] = "[mpiprof]",
+        [ACTIVITY_STARTING] = "[not started]",
+        [ACTIVITY_UNTRACED] = "[not traced]",
+    };
+    const struct rank *rank = activities->strand->rank;
+    struct activity *activity = table_get(&activities->known, (uint64_t[]){kind, subject, region});
+    if (activity && !activity->row.name) {
+        activity->row.name = kind == ACTIVITY_CALL ? rank_call(rank, subject)->name : names[kind];
+        activity->row.function = region ? rank_region_name(rank, region) : "";
+    }
+    return number_of(activities, activity);
+}
+
+size_t activity_at(struct activities *activities, uint64_t location, size_t outside)
+{
+    const struct strand *strand = activities->strand;
+    struct located_function *function = table_get(&activities->functions, &location);
+    if (!function || outside >= activities->known.entries.count)
+        return 0;
+    if (!function->row.name) {
+        function->row = function_row(&strand->scene->summary->symbols, strand->rank, location);
+        function->row.key = tally_key(&function->row);
+    }
+    const struct activity *parent = array_at(&activities->known.entries, outside);
+    struct activity fresh = {ACTIVITY_FUNCTION, function->row.key, parent->region, outside,
+                             function->row};
+    fresh.row.function = parent->row.function;
+    struct activity *activity = table_get(&activities->known, &fresh);
+    if (activity)
+        *activity = fresh;
+    return number_of(activities, activity);
+}
+
+void profile_add(struct profile *profile, size_t activity, struct activity_time time)
+{
+    while (UNLIKELY(profile->times.count <= activity))
+        if (!array_push(&profile->times, NULL))
+            return;
+    struct activity_time *sum = (struct activity_time *)profile->times.items + activity;
+    sum->ns += time.ns * profile->open;
+    sum->sampled_ns += time.sampled_ns * profile->open;
+}
+
+static struct activity_time time_in(const struct profile *profile, size_t activity)
+{
+    return activity < profile->times.count
+               ? *(const struct activity_time *)array_at(&profile->times, activity)
+               : (struct activity_time){0};
+}
+
+static void tell(const struct profile_visitor *visitor, enum activity_kind kind,
+                 struct tally_row row, uint64_t ns)
+{
+    row.total_ns = ns;
+    if (ns)
+        visitor->visit(visitor->context, kind, row);
+}
+
+/* Samples leave time uncovered by chance too, so it is held to what the thread's clock allows. */
+static uint64_t off_cpu_ns(const struct strand *strand, const struct profile *profile,
+                           const struct profile *whole, size_t outside)
+{
+    uint64_t ns = time_in(profile, outside).ns;
+    uint64_t least_ns = LEAST_SAMPLE_PERIODS * strand->rank->process.sample_period_ns;
+    const struct profile *source = ns >= least_ns * profile->most_open ? profile : whole;
+    struct activity_time time = time_in(source, outside);
+    uint64_t uncovered_ns = time.ns - LESSER(time.sampled_ns, time.ns);
+    uint64_t most_ns = outside_time_of(strand->rank, strand->facts).off_cpu_ns * source->most_open;
+    return share_of(ns, LESSER(uncovered_ns, most_ns), time.ns);
+}
+
+static void divide_outside(const struct activities *activities, const struct profile *profile,
+                           const struct profile *whole, size_t outside,
+                           const struct profile_visitor *visitor)
+{
+    const struct activity *all = activities->known.entries.items;
+    uint64_t off_ns = off_cpu_ns(activities->strand, profile, whole, outside);
+    tell(visitor, ACTIVITY_FUNCTION,
+         (struct tally_row){.name = FUNCTION_OFF_CPU, .function = all[outside].row.function},
+         off_ns);
+
+    const struct profile *source = time_in(profile, outside).sampled_ns ? profile : whole;
+    struct shares shares = {time_in(profile, outside).ns - off_ns,
+                            time_in(source, outside).sampled_ns};
+    for (size_t i = 0; i < activities->known.entries.count; i++)
+        if (all[i].kind == ACTIVITY_FUNCTION && all[i].outside == outside)
+            tell(visitor, ACTIVITY_FUNCTION, all[i].row,
+                 shares_take(&shares, time_in(source, i).sampled_ns));
+    tell(visitor, ACTIVITY_OUTSIDE, all[outside].row, shares.amount - shares.given);
+}
+
+void profile_divide(const struct activities *activities, const struct profile *profile,
+                    const struct profile *whole, const struct profile_visitor *visitor)
+{
+    const struct activity *all = activities->known.entries.items;
+    for (size_t i = 0; i < activities->known.entries.count; i++) {
+        uint64_t ns = time_in(profile, i).ns;
+        if (ns && all[i].kind == ACTIVITY_OUTSIDE)
+            divide_outside(activities, profile, whole, i, visitor);
+        else
+            tell(visitor, (enum activity_kind)all[i].kind, all[i].row, ns);
+    }
+}

@@ -1,0 +1,76 @@
+#include "analysis/polling.h"
+
+#include "analysis/functions.h"
+#include "util/common.h"
+
+#define LONGEST_LOOP_GAP_NS (5 * NS_PER_US)
+#define SHORTEST_SLEEP_NS (50 * NS_PER_US)
+#define SHORTEST_SPIN_NS (200 * NS_PER_US) /* A fold this long has no work in its loop. */
+#define WORK_IN_WAITING_DIVISOR 4
+
+struct site_gaps {
+    uint64_t site, gap_ns, cpu_ns;
+};
+
+void polling_open(struct polling *polling, struct strand *strand)
+{
+    *polling = (struct polling){.strand = strand, .sites = TABLE_OF(struct site_gaps, 1)};
+}
+
+void polling_close(struct polling *polling)
+{
+    table_free(&polling->sites);
+}
+
+/* Returns whether the gap since the latest fold is just a part of its loop. */
+static bool add_gap(struct polling *polling, uint64_t until_ns)
+{
+    uint64_t gap_ns = until_ns - LESSER(polling->fold_exit_ns, until_ns);
+    if (gap_ns <= LONGEST_LOOP_GAP_NS ||
+        polling->fold_exit_ns - polling->fold_enter_ns >= GREATER(SHORTEST_SPIN_NS, gap_ns / 64))
+        return true;
+    struct site_gaps *gaps =
+        gap_ns < SHORTEST_SLEEP_NS ? NULL : table_get(&polling->sites, &polling->site);
+    if (!gaps) {
+        polling->work_ns += gap_ns;
+        return false;
+    }
+    polling->doubt_ns += gap_ns;
+    gaps->gap_ns += gap_ns;
+    for (struct strand_sample sample; strand_take_sample(polling->strand, until_ns, &sample);)
+        gaps->cpu_ns += sample.ns >= polling->fold_exit_ns ? sample.cpu_ns : 0;
+    return false;
+}
+
+void polling_add_fold(struct polling *polling, const struct event *fold)
+{
+    uint64_t enter_ns = strand_ns(polling->strand, fold->enter_ticks);
+    if (!polling->open) {
+        polling->first_ns = polling->fold_enter_ns = enter_ns;
+        polling->work_ns = polling->doubt_ns = 0;
+    } else if (!add_gap(polling, enter_ns)) {
+        polling->fold_enter_ns = enter_ns;
+    }
+    polling->open = true;
+    polling->site = fold->signature->site;
+    polling->fold_exit_ns = strand_ns(polling->strand, fold->exit_ticks);
+}
+
+static bool sleeps(const struct polling *polling)
+{
+    const struct site_gaps *gaps = table_find(&polling->sites, &polling->site);
+    uint64_t period_ns = polling->strand->rank->process.sample_period_ns;
+    return gaps && period_ns && polling->strand->facts->sampled_from_ticks &&
+           !thread_lacks_samples(polling->strand->facts) && gaps->gap_ns >= 4 * period_ns &&
+           gaps->cpu_ns < gaps->gap_ns / 4;
+}
+
+uint64_t polling_end(struct polling *polling, uint64_t enter_ns)
+{
+    bool follows_fold = add_gap(polling, enter_ns);
+    polling->open = false;
+    uint64_t work_ns = polling->work_ns + (sleeps(polling) ? 0 : polling->doubt_ns);
+    if (polling->first_ns + work_ns * WORK_IN_WAITING_DIVISOR <= enter_ns)
+        return polling->first_ns;
+    return follows_fold ? polling->fold_enter_ns : enter_ns;
+}

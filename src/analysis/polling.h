@@ -1,0 +1,24 @@
+/* Finds since when a strand has done nothing but poll.
+ *
+ * The recorder ends a fold at a long gap. That gap may be work, or sleep, or an interruption of a
+ * tight loop. Samples tell work from sleep, over all gaps that follow the same call site. */
+#pragma once
+
+#include "analysis/strand.h"
+
+struct polling {
+    struct strand *strand;
+    struct table sites;
+    bool open; /* The latest call was a poll. The rest is about the unbroken series up to it. */
+    uint64_t site, first_ns, fold_enter_ns, fold_exit_ns;
+    uint64_t work_ns;  /* Gaps that are too short to be sleep. */
+    uint64_t doubt_ns; /* Gaps that are left to the samples. */
+};
+
+void polling_open(struct polling *polling, struct strand *strand);
+void polling_close(struct polling *polling);
+
+void polling_add_fold(struct polling *polling, const struct event *fold);
+
+/* Ends the series, which must be open, at a call. Returns when waiting for that call began. */
+uint64_t polling_end(struct polling *polling, uint64_t enter_ns);

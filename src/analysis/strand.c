@@ -1,0 +1,106 @@
+#include "analysis/strand.h"
+
+#include "util/common.h"
+
+struct filter {
+    struct strand *strand;
+    void (*visit)(void *context, const struct event *event);
+    void *context;
+    bool in_nested_call;
+};
+
+uint64_t scene_ns(const struct scene *scene, uint64_t rank, uint64_t ticks)
+{
+    int64_t ns = timeline_ns(&scene->summary->timeline, rank, ticks);
+    return ns < 0 ? 0 : LESSER((uint64_t)ns, scene->wall_ns);
+}
+
+static int by_thread(const void *left, const void *right)
+{
+    return compare_words(left, right, 1);
+}
+
+static void visit_strands(const struct scene *scene, struct rank *rank,
+                          void (*visit)(void *context, struct strand *strand), void *context)
+{
+    table_get(&rank->threads, &(uint64_t){0});
+    table_sort(&rank->threads, by_thread);
+    TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
+        if (facts->thread && !facts->total.calls)
+            continue;
+        struct strand strand = {scene, rank, facts, strand_id(rank->number, facts->thread)};
+        visit(context, &strand);
+        if (strand.samples_open)
+            spool_close(&strand.samples);
+    }
+}
+
+void strands_each(const struct scene *scene, void (*visit)(void *context, struct strand *strand),
+                  void (*rank_done)(void *context, uint32_t rank), void *context)
+{
+    struct worker *worker = scene->worker;
+    for (uint32_t number = worker->first_rank;
+         number < worker->end_rank && worker_may_go_on(worker); number++) {
+        struct rank rank;
+        struct error in_the_totals = {0};
+        if (rank_load_totals(&rank, worker->run, number, &in_the_totals) == 0) {
+            visit_strands(scene, &rank, visit, context);
+            rank_done(context, number);
+        }
+        rank_free(&rank);
+    }
+}
+
+static void filter_event(void *context, const struct event *event)
+{
+    struct filter *filter = context;
+    const struct signature *signature = event->signature;
+    if (event_thread(event->id) != filter->strand->facts->thread)
+        return;
+    if (!(signature->flags & FLAG_PART))
+        filter->in_nested_call = signature->flags & FLAG_NESTED && kind_is_call(signature->kind);
+    if (!filter->in_nested_call)
+        filter->visit(filter->context, event);
+}
+
+static bool keep_reading(void *context)
+{
+    struct strand *strand = ((struct filter *)context)->strand;
+    if (strand->shuffle)
+        shuffle_poll(strand->shuffle);
+    return worker_may_go_on(strand->scene->worker);
+}
+
+void strand_walk(struct strand *strand, void (*visit)(void *context, const struct event *event),
+                 void *context)
+{
+    struct filter filter = {strand, visit, context};
+    rank_walk_events(strand->scene->worker->run, strand->rank,
+                     &(struct walker){filter_event, keep_reading, &filter});
+}
+
+static void keep_sample(void *context, const struct sample *sample)
+{
+    struct strand *strand = context;
+    if (sample->thread == strand->facts->thread && sample->kind == SAMPLE_APPLICATION &&
+        sample->depth && sample->ticks)
+        spool_put(&strand->samples, &(struct strand_sample){strand_ns(strand, sample->ticks),
+                                                            sample->cpu_ns, sample->frames[0]});
+}
+
+bool strand_take_sample(struct strand *strand, uint64_t before_ns, struct strand_sample *sample)
+{
+    if (UNLIKELY(!strand->samples_open)) {
+        struct worker *worker = strand->scene->worker;
+        strand->samples_open = true;
+        spool_open(&strand->samples, worker, sizeof *sample);
+        rank_walk_samples(worker->run, strand->rank->number, keep_sample, strand);
+        spool_read(&strand->reader, &strand->samples, spool_cut(&strand->samples));
+        strand->next_sample = spool_next(&strand->reader);
+    }
+    if (!strand->next_sample || strand->next_sample->ns >= before_ns)
+        return false;
+    *sample = *strand->next_sample;
+    strand->next_sample = spool_next(&strand->reader);
+    return true;
+}

@@ -1,0 +1,63 @@
+/* A strand is one thread that calls MPI, named so that it is unique in the job.
+ *
+ * Waits and their causes are found one strand at a time, in nanoseconds of the merged timeline. */
+#pragma once
+
+#include "analysis/shuffle.h"
+#include "analysis/spool.h"
+#include "analysis/summary.h"
+
+static inline uint64_t strand_id(uint64_t rank, uint64_t thread)
+{
+    return rank << 32 | thread;
+}
+
+static inline uint32_t strand_rank(uint64_t id)
+{
+    return (uint32_t)(id >> 32);
+}
+
+/* What all workers know about the run. */
+struct scene {
+    struct worker *worker;
+    struct summary *summary; /* For its timeline and symbols, and to add to its `causes`. */
+    uint64_t wall_ns;
+    uint64_t last_rank; /* The one that ended last. */
+    bool finalized;     /* Every rank reached MPI_Finalize. */
+};
+
+struct strand_sample {
+    uint64_t ns, cpu_ns, location;
+};
+
+struct strand {
+    const struct scene *scene;
+    struct rank *rank;
+    const struct thread_facts *facts;
+    uint64_t id;
+    struct shuffle *shuffle; /* Polled while events are read, unless NULL. */
+    bool samples_open;
+    struct spool samples;
+    struct spool_reader reader;
+    const struct strand_sample *next_sample;
+};
+
+/* Visits the worker's strands in rising order. A rank's first thread always is one.
+ * `rank_done` follows each rank's strands. */
+void strands_each(const struct scene *scene, void (*visit)(void *context, struct strand *strand),
+                  void (*rank_done)(void *context, uint32_t rank), void *context);
+
+/* A rank's ticks on the merged timeline, held within the run. */
+uint64_t scene_ns(const struct scene *scene, uint64_t rank, uint64_t ticks);
+
+static inline uint64_t strand_ns(const struct strand *strand, uint64_t ticks)
+{
+    return scene_ns(strand->scene, strand->rank->number, ticks);
+}
+
+/* Visits the strand's events, apart from calls made inside other calls. */
+void strand_walk(struct strand *strand, void (*visit)(void *context, const struct event *event),
+                 void *context);
+
+/* Takes the next sample of the application's code, if it lies before `before_ns`. */
+bool strand_take_sample(struct strand *strand, uint64_t before_ns, struct strand_sample *sample);

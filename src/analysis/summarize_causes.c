@@ -1,0 +1,194 @@
+/* The third step of the analysis: waits, and then blame, the critical path and utilization. */
+
+#include "analysis/blame.h"
+#include "util/common.h"
+
+#define MOST_ACTIVITIES_PER_RANK 16
+
+struct survey {
+    const struct scene *scene;
+    struct mark_queue marks;
+    struct blame blame;
+    const struct question *question;
+    struct tally activities, top_regions; /* Of the present rank. */
+};
+
+static void add_to(struct tally *tally, enum tally_kind kind, struct tally_row row)
+{
+    row.kind = kind;
+    tally_add(tally, row);
+}
+
+/* total_ns is time on the path, and self_ns is time on any strand. */
+static void add_to_path(struct tally *causes, enum activity_kind kind, struct tally_row row)
+{
+    if (*row.function && kind != ACTIVITY_WAITING)
+        add_to(causes, TALLY_PATH_REGIONS,
+               (struct tally_row){
+                   .name = row.function, .total_ns = row.total_ns, .self_ns = row.self_ns});
+    row.function = NULL;
+    add_to(causes, kind == ACTIVITY_CALL ? TALLY_PATH_CALLS : TALLY_PATH_FUNCTIONS, row);
+}
+
+/* All calls count as one activity, and a region stands in for functions that are not known. */
+static struct tally_row in_outline(enum activity_kind kind, struct tally_row row)
+{
+    if (kind == ACTIVITY_CALL)
+        row.name = ACTIVITY_MPI_NAME;
+    else if (kind == ACTIVITY_OUTSIDE && *row.function)
+        row.name = row.function;
+    return (struct tally_row){.name = row.name, .total_ns = row.total_ns};
+}
+
+static void add_answer(void *context, enum activity_kind kind, struct tally_row row)
+{
+    struct survey *survey = context;
+    struct tally *causes = &survey->scene->summary->causes;
+    struct tally_row outline = in_outline(kind, row);
+    if (survey->question->kind == QUESTION_PATH) {
+        add_to_path(causes, kind, row);
+    } else if (kind >= ACTIVITY_STARTING) {
+        return;
+    } else if (survey->question->kind == QUESTION_BIN) {
+        outline.number = survey->question->group.path;
+        add_to(causes, TALLY_UTILIZATION, outline);
+    } else {
+        add_to(&survey->activities, TALLY_RANK_ACTIVITIES, outline);
+        row.self_ns = row.total_ns;
+        row.total_ns = 0;
+        add_to_path(causes, kind, row);
+    }
+}
+
+static void add_rank_on_path(struct tally *causes, uint32_t rank, const struct profile *path)
+{
+    ARRAY_EACH (const struct activity_time, time, &path->times)
+        if (time->ns)
+            add_to(causes, TALLY_PATH_RANKS,
+                   (struct tally_row){.number = rank, .total_ns = time->ns});
+}
+
+static void survey_strand(void *context, struct strand *strand)
+{
+    struct survey *survey = context;
+    struct sweep sweep;
+    strand->shuffle = &survey->blame.shuffle;
+    sweep_strand(&sweep, strand, &survey->marks);
+    blame_add_sweep(&survey->blame, &sweep);
+    const struct question *whole = sweep.questions.entries.items;
+    TABLE_EACH (const struct question, question, &sweep.questions) {
+        survey->question = question;
+        if (question->kind != QUESTION_LATE && question->kind != QUESTION_WAITER)
+            profile_divide(&sweep.activities, &question->profile, &whole->profile,
+                           &(struct profile_visitor){add_answer, survey});
+        if (question->kind == QUESTION_PATH)
+            add_rank_on_path(&survey->scene->summary->causes, strand->rank->number,
+                             &question->profile);
+    }
+    TABLE_EACH (const struct top_region, top, &sweep.top_regions) {
+        struct tally_row row = {
+            .name = rank_region_name(strand->rank, top->identity), .calls = 1, .total_ns = top->ns};
+        add_to(&survey->top_regions, TALLY_TOP_REGIONS, row);
+        row.total_ns = top->useful_ns;
+        add_to(&survey->top_regions, TALLY_TOP_REGIONS_USEFUL, row);
+    }
+    sweep_free(&sweep);
+}
+
+static void survey_rank(void *context, uint32_t rank)
+{
+    struct survey *survey = context;
+    struct tally *causes = &survey->scene->summary->causes;
+    tally_move_largest(causes, &survey->activities, MOST_ACTIVITIES_PER_RANK, rank);
+    TABLE_EACH (struct tally_row, row, &survey->top_regions.rows)
+        row->total_ns /= row->calls; /* The mean of the strands that were in it. */
+    tally_add_rank(causes, &survey->top_regions, rank);
+    table_free(&survey->top_regions.rows);
+}
+
+static void explain_waits(const struct scene *scene, struct spool *waits)
+{
+    struct segment all = spool_cut(waits);
+    struct sorter marks;
+    sorter_open(&marks, scene->worker, sizeof(struct mark), MARK_KEY_WORDS);
+    mark_delays(scene, waits, all, &marks);
+    mark_critical_path(scene, waits, all, &marks);
+
+    struct survey survey = {scene, {&marks, sorter_next(&marks)}};
+    tally_init(&survey.activities);
+    tally_init(&survey.top_regions);
+    blame_open(&survey.blame, scene);
+    strands_each(scene, survey_strand, survey_rank, &survey);
+    sorter_close(&marks);
+    blame_settle(&survey.blame);
+    tally_free(&survey.activities);
+    tally_free(&survey.top_regions);
+}
+
+static struct scene share_scene(struct summary *summary, struct worker *worker)
+{
+    struct scene scene = {worker, summary};
+    bool finalized = worker_is_root(worker);
+    int64_t last_ns = INT64_MIN;
+    timeline_share(&summary->timeline, worker);
+    for (size_t i = 0; worker_is_root(worker) && i < summary->ranks.count; i++) {
+        const struct rank_row *row = array_at(&summary->ranks, i);
+        int64_t end_ns = timeline_ns(&summary->timeline, row->rank, row->end_ticks);
+        finalized &= row->whole && row->traced_to_end;
+        if (row->readable && end_ns > last_ns) {
+            last_ns = end_ns;
+            scene.last_rank = row->rank;
+            scene.wall_ns = (uint64_t)GREATER(end_ns, 0);
+        }
+    }
+    scene.wall_ns = exchange_max(worker->exchange, scene.wall_ns);
+    scene.last_rank = exchange_max(worker->exchange, scene.last_rank);
+    scene.finalized = exchange_max(worker->exchange, finalized);
+    return scene;
+}
+
+static void absorb_rows(void *tally, struct cursor in)
+{
+    for (struct section section; section_next(&in, &section);)
+        tally_absorb(tally, &section);
+}
+
+static void pack_rows(void *tally, struct buffer *out)
+{
+    tally_pack(tally, out);
+}
+
+/* Leaves the rows of all workers on worker 0, and none on the others. */
+static enum outcome gather_rows(struct summary *summary, struct worker *worker)
+{
+    exchange_reduce(worker->exchange, &(struct reduction){absorb_rows, pack_rows},
+                    &summary->causes);
+    if (worker_is_root(worker))
+        tally_sort(&summary->causes);
+    else
+        table_free(&summary->causes.rows);
+    return worker_agree(worker);
+}
+
+enum outcome summarize_causes(struct summary *summary, struct worker *worker,
+                              struct enablings *enablings)
+{
+    const struct scene scene = share_scene(summary, worker);
+    struct sorter sorted;
+    struct spool waits;
+    sorter_open(&sorted, worker, sizeof(struct enabling), 2);
+    spool_open(&waits, worker, sizeof(struct wait));
+    enablings_deal(enablings, &scene, &sorted);
+    waits_find(&scene, &sorted, &waits);
+    sorter_close(&sorted);
+
+    enum outcome outcome = gather_rows(summary, worker);
+    summary->has_waits = outcome == OUTCOME_DONE;
+    if (summary->has_waits) {
+        explain_waits(&scene, &waits);
+        outcome = gather_rows(summary, worker);
+        summary->has_causes = outcome == OUTCOME_DONE;
+    }
+    spool_close(&waits);
+    return outcome;
+}

@@ -1,0 +1,25 @@
+/* Adds up one strand's waits by call, call site, and the callers above that site. */
+#pragma once
+
+#include "analysis/strand.h"
+
+#define MOST_CALLERS 4
+#define CALL_PATH_FINALIZE UINT64_MAX /* In place of a call's id. */
+
+struct call_path {
+    uint64_t call, site;
+    uint64_t callers[MOST_CALLERS]; /* Innermost first, then zeros. Only long calls have any. */
+};
+
+struct wait_paths {
+    const struct strand *strand;
+    struct table sums;
+};
+
+void wait_paths_open(struct wait_paths *paths, const struct strand *strand);
+
+/* Adds the sums to the summary's `causes`. */
+void wait_paths_close(struct wait_paths *paths);
+
+/* Returns the key of the path's row, which is the same on all ranks. */
+uint64_t wait_paths_add(struct wait_paths *paths, const struct call_path *path, uint64_t wait_ns);

@@ -1,0 +1,159 @@
+#include "analysis/waits.h"
+
+#include <string.h>
+
+#include "analysis/polling.h"
+#include "analysis/wait_paths.h"
+#include "util/common.h"
+
+struct finder {
+    const struct scene *scene;
+    struct sorter *enablings;
+    const struct enabling *next;
+    struct spool *waits;
+    uint64_t rank_ns, kind_ns[WAIT_KINDS];
+
+    struct strand *strand;
+    struct wait_paths paths;
+    struct polling polling;
+    uint64_t since_ns, synchronised_ns; /* Before the present call, and with it. */
+    uint64_t waited_until_ns;
+
+    /* The present call, whose parts may still follow. */
+    struct call_path call;
+    uint64_t enter_ticks, exit_ticks;
+    bool polled;
+    uint64_t polled_from_ns;
+    struct enabling latest; /* Its time is zero if there is none. */
+};
+
+const char *wait_kind_name(enum wait_kind kind)
+{
+    static const char *const names[WAIT_KINDS] = {
+        [WAIT_LATE_SENDER] = "late_sender", [WAIT_LATE_RECEIVER] = "late_receiver",
+        [WAIT_COLLECTIVE] = "collective",   [WAIT_NEIGHBOURHOOD] = "neighbourhood",
+        [WAIT_ONE_SIDED] = "one_sided",     [WAIT_LATE_PROGRESS] = "late_progress",
+        [WAIT_FINALIZE] = "finalize",
+    };
+    return names[kind];
+}
+
+static void end_call(struct finder *finder)
+{
+    const struct enabling *latest = &finder->latest;
+    if (latest->time && latest->cause != finder->strand->id) {
+        uint64_t from_ns = finder->polled ? finder->polled_from_ns
+                                          : strand_ns(finder->strand, finder->enter_ticks);
+        from_ns = GREATER(from_ns, finder->waited_until_ns);
+        if (latest->time > from_ns) {
+            uint64_t length_ns = latest->time - from_ns;
+            spool_put(finder->waits,
+                      &(struct wait){finder->strand->id, latest->cause, from_ns, latest->time,
+                                     wait_paths_add(&finder->paths, &finder->call, length_ns),
+                                     finder->since_ns});
+            finder->rank_ns += length_ns;
+            finder->kind_ns[latest->kind] += length_ns;
+            finder->waited_until_ns = latest->time;
+        }
+    }
+    finder->latest.time = 0;
+    finder->since_ns = finder->synchronised_ns;
+}
+
+static void consider(struct finder *finder, struct enabling enabling)
+{
+    const struct enabling *latest = &finder->latest;
+    uint64_t exit_ns = strand_ns(finder->strand, finder->exit_ticks);
+    if (enabling.time > exit_ns && !(enabling.flags & ENABLING_NEEDED))
+        return;
+    enabling.time = LESSER(enabling.time, exit_ns);
+    if (enabling.flags & ENABLING_GLOBAL)
+        finder->synchronised_ns = enabling.time;
+    if (compare_words((uint64_t[]){enabling.time, latest->kind, latest->cause},
+                      (uint64_t[]){latest->time, enabling.kind, enabling.cause}, 3) > 0)
+        finder->latest = enabling;
+}
+
+static void begin_call(struct finder *finder, const struct event *event)
+{
+    const struct signature *signature = event->signature;
+    end_call(finder);
+    finder->call = (struct call_path){signature->call, signature->site};
+    finder->enter_ticks = event->enter_ticks;
+    finder->exit_ticks = event->exit_ticks;
+    finder->polled = false;
+    if (signature->kind == EVENT_POLL && signature->flags & FLAG_POLLING) {
+        polling_add_fold(&finder->polling, event);
+    } else if (finder->polling.open && signature->kind != EVENT_POLL &&
+               signature->kind != EVENT_CALL && kind_is_call(signature->kind)) {
+        finder->polled = true;
+        finder->polled_from_ns =
+            polling_end(&finder->polling, strand_ns(finder->strand, event->enter_ticks));
+    }
+}
+
+static void add_event(void *context, const struct event *event)
+{
+    struct finder *finder = context;
+    if (event->signature->kind == EVENT_STACK) {
+        /* The first frame is the call site itself. */
+        if (event->value_count > 1)
+            memcpy(finder->call.callers, event->values + 1,
+                   LESSER(event->value_count - 1, MOST_CALLERS) * sizeof event->values[0]);
+        return;
+    }
+    if (!(event->signature->flags & FLAG_PART))
+        begin_call(finder, event);
+    const uint64_t key[] = {finder->strand->rank->number, event->id};
+    for (int order; finder->next && (order = compare_words(&finder->next->rank, key, 2)) <= 0;
+         finder->next = sorter_next(finder->enablings))
+        if (order == 0)
+            consider(finder, *finder->next);
+}
+
+static void add_finalize(struct finder *finder)
+{
+    finder->call = (struct call_path){.call = CALL_PATH_FINALIZE};
+    finder->enter_ticks = finder->strand->rank->end_ticks;
+    finder->polled = false;
+    finder->latest = (struct enabling){.cause = strand_id(finder->scene->last_rank, 0),
+                                       .time = finder->scene->wall_ns,
+                                       .kind = WAIT_FINALIZE};
+    end_call(finder);
+}
+
+static void search_strand(void *context, struct strand *strand)
+{
+    struct finder *finder = context;
+    finder->strand = strand;
+    finder->since_ns = finder->synchronised_ns = finder->waited_until_ns = 0;
+    wait_paths_open(&finder->paths, strand);
+    polling_open(&finder->polling, strand);
+    strand_walk(strand, add_event, finder);
+    end_call(finder);
+    if (finder->scene->finalized && !strand->facts->thread)
+        add_finalize(finder);
+    polling_close(&finder->polling);
+    wait_paths_close(&finder->paths);
+}
+
+static void end_rank(void *context, uint32_t rank)
+{
+    struct finder *finder = context;
+    tally_add(
+        &finder->scene->summary->causes,
+        (struct tally_row){.kind = TALLY_WAIT_RANKS, .number = rank, .total_ns = finder->rank_ns});
+    finder->rank_ns = 0;
+}
+
+void waits_find(const struct scene *scene, struct sorter *enablings, struct spool *waits)
+{
+    struct finder finder = {scene, enablings, sorter_next(enablings), waits};
+    strands_each(scene, search_strand, end_rank, &finder);
+    for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
+        if (finder.kind_ns[kind])
+            tally_add(&scene->summary->causes,
+                      (struct tally_row){.kind = TALLY_WAIT_KINDS,
+                                         .name = wait_kind_name(kind),
+                                         .total_ns = finder.kind_ns[kind]});
+}

@@ -1,0 +1,17 @@
+/* Finds each call's wait: from entering it to the latest enabling event before it returned. */
+#pragma once
+
+#include "analysis/enablings.h"
+
+struct wait {
+    uint64_t strand, cause; /* Who waited, and the strand that ended it. */
+    uint64_t from_ns, to_ns;
+    uint64_t path;     /* The key of its row of TALLY_WAIT_PATHS. */
+    uint64_t since_ns; /* When all ranks last synchronised, before it. */
+};
+
+const char *wait_kind_name(enum wait_kind kind);
+
+/* Puts the waits of this worker's ranks into `waits`, and adds their sums to the summary's
+ * `causes`. `enablings` is what enablings_deal filled. */
+void waits_find(const struct scene *scene, struct sorter *enablings, struct spool *waits);

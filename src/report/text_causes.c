@@ -1,0 +1,105 @@
+#include "report/text_causes.h"
+
+#include <string.h>
+
+#include "analysis/activities.h"
+#include "report/sheet.h"
+#include "report/tables.h"
+#include "util/common.h"
+#include "util/ranges.h"
+
+#define MOST_RANGES 8
+
+double summary_wait_seconds(const json_t *summary)
+{
+    double wait_s = 0;
+    size_t index;
+    json_t *kind;
+    json_array_foreach (json_at(summary, "waits"), index, kind)
+        wait_s += json_number_at(kind, "time_s");
+    return wait_s;
+}
+
+void put_ranks(const json_t *ranks, const char *noun, struct buffer *out)
+{
+    struct array set = RANGES_EMPTY;
+    size_t index;
+    json_t *rank;
+    json_array_foreach (ranks, index, rank)
+        ranges_add(&set, (uint32_t)json_integer_value(rank), (uint32_t)json_integer_value(rank));
+    if (*noun)
+        buffer_format(out, "%s%s ", noun, json_array_size(ranks) == 1 ? "" : "s");
+    ranges_format(&set, MOST_RANGES, out);
+    array_free(&set);
+}
+
+void report_findings(const json_t *summary, struct buffer *out)
+{
+    if (!json_at(summary, "waits"))
+        return;
+    paragraph(out, "%.0f%% of the run is spent waiting.",
+              100 * summary_wait_seconds(summary) / GREATER(summary_rank_seconds(summary), 1e-9));
+    size_t index;
+    json_t *finding;
+    json_array_foreach (json_at(summary, "findings"), index, finding) {
+        if (json_at(finding, "saving_s"))
+            paragraph(out, "  %zu. %s", index + 1, json_text_at(finding, "text"));
+        else
+            paragraph(out, "  %s", json_text_at(finding, "text"));
+    }
+    buffer_format(out, "\n");
+}
+
+void report_efficiency(const json_t *summary, struct buffer *out)
+{
+    const json_t *efficiency = json_at(summary, "efficiency");
+    if (efficiency)
+        paragraph(out, "Efficiency  parallel %.0f%% = load balance %.0f%% x communication %.0f%%",
+                  100 * json_number_at(efficiency, "parallel"),
+                  100 * json_number_at(efficiency, "load_balance"),
+                  100 * json_number_at(efficiency, "communication"));
+}
+
+/* A digit for each bin: the tenths of its time that are neither MPI nor waiting. */
+void report_utilization(const json_t *summary, struct buffer *out)
+{
+    const json_t *rows = json_at(summary, "utilization");
+    if (!json_array_size(rows))
+        return;
+    double all_s = 0;
+    double computing_s = 0;
+    size_t index;
+    json_t *row;
+    buffer_format(out, "Computing (0-9)  |");
+    json_array_foreach (rows, index, row) {
+        const char *name = json_text_at(row, "activity");
+        const json_t *next = json_array_get(rows, index + 1);
+        all_s += json_number_at(row, "time_s");
+        if (strcmp(name, ACTIVITY_MPI_NAME) != 0 && strcmp(name, ACTIVITY_WAITING_NAME) != 0)
+            computing_s += json_number_at(row, "time_s");
+        if (next && json_equal(json_at(next, "start_s"), json_at(row, "start_s")))
+            continue;
+        buffer_format(out, "%d", all_s > 0 ? LESSER((int)(10 * computing_s / all_s), 9) : 0);
+        all_s = computing_s = 0;
+    }
+    buffer_format(out, "|\n");
+}
+
+void report_clusters(const json_t *summary, struct buffer *out)
+{
+    const json_t *clusters = json_at(summary, "clusters");
+    size_t index;
+    json_t *cluster;
+    if (json_array_size(clusters))
+        buffer_format(out, "\nRanks that spend their time alike:\n");
+    json_array_foreach (clusters, index, cluster) {
+        struct buffer line = {0};
+        put_ranks(json_at(cluster, "ranks"), "Rank", &line);
+        if (json_number_at(cluster, "size") > 1)
+            buffer_format(&line, ", such as rank %.0f", json_number_at(cluster, "representative"));
+        if (json_array_size(json_at(cluster, "outliers")))
+            put_ranks(json_at(cluster, "outliers"), "; outlier", &line);
+        paragraph(out, "  %s", buffer_text(&line));
+        buffer_free(&line);
+    }
+}

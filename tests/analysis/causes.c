@@ -1,0 +1,112 @@
+/* Blame, the critical path, efficiency, clusters and findings, on runs with exact times. */
+
+#include "support/story.h"
+
+#define BLAME(name) ns_of(&merged, "blame", "function", name, "caused_wait_s")
+#define ON_PATH(name) ns_of(&merged, "critical_path.functions", "name", name, "time_s")
+#define FIRST(list) json_array_get(json_at(merged.summary, list), 0)
+
+/* Each rank works in 0x10 and then in 0x20, and all meet at 100 ms. */
+static struct merged two_phases(const int (*ms)[2], uint32_t ranks, const char *first_host)
+{
+    struct built_run *built = story_begin(ranks);
+    built->ranks[0].process.host = first_host;
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        story_work(built, rank, 0x10, 0, ms[rank][0]);
+        story_work(built, rank, 0x20, ms[rank][0], ms[rank][0] + ms[rank][1]);
+        story_call(built, rank, CALL_BARRIER, PEER_NONE, ms[rank][0] + ms[rank][1], 100);
+    }
+    return story_end(built);
+}
+
+TEST(equal_work_after_the_unequal_is_not_blamed)
+{
+    struct merged merged = two_phases((const int[][2]){{50, 50}, {20, 50}, {20, 50}}, 3, "other");
+    assert_int_equal(BLAME("app+0x10"), MS(60));
+    assert_int_equal(BLAME(NULL), MS(60));
+    assert_int_equal(ON_PATH("app+0x10"), MS(50));
+    assert_float_equal(json_number_at(merged.summary, "efficiency.load_balance"), 0.8, 1e-6);
+    assert_contains(json_text_at(FIRST("findings"), "text"),
+                    "Rank 0 causes 100% of the waiting: it spends 30.0 ms more than the others");
+    assert_int_equal(ns_at(FIRST("findings"), "saving_s"), MS(20));
+    assert_int_equal(count_at(FIRST("clusters"), "size"), 2);
+    assert_int_equal(ns_of(&merged, "utilization", "activity", "[waiting]", "time_s"), MS(60));
+    merged_free(&merged);
+}
+
+TEST(a_host_that_is_slower_in_everything_is_named)
+{
+    struct merged merged = two_phases((const int[][2]){{60, 40}, {30, 20}}, 2, "snail");
+    assert_contains(json_text_at(FIRST("findings"), "text"), "The ranks on snail cause 100%");
+    merged_free(&merged);
+}
+
+TEST(a_healthy_run_is_told_so)
+{
+    struct merged merged = two_phases((const int[][2]){{60, 40}, {60, 39}}, 2, "node");
+    assert_contains(json_text_at(FIRST("findings"), "text"), "healthy");
+    merged_free(&merged);
+}
+
+/* Rank 2 waits 70 ms: 60 for rank 0's sleep, and 10 for rank 1's work. */
+TEST(blame_travels_down_a_pipeline)
+{
+    struct built_run *built = story_begin(3);
+    story_call(built, 0, CALL_SEND, 1, 60, 60);
+    story_call(built, 1, CALL_RECV, 0, 0, 60);
+    story_work(built, 1, 0x10, 60, 70);
+    story_call(built, 1, CALL_SEND, 2, 70, 70);
+    story_call(built, 2, CALL_RECV, 1, 0, 70);
+    struct merged merged = story_end(built);
+    assert_int_equal(ns_of(&merged, "waits", "kind", "late_sender", "time_s"), MS(130));
+    assert_int_equal(ns_of(&merged, "waits", "kind", "finalize", "time_s"), MS(10));
+    assert_int_equal(BLAME("[off-CPU]"), MS(120));
+    assert_int_equal(BLAME("app+0x10"), MS(20));
+    assert_int_equal(ON_PATH("[off-CPU]"), MS(60));
+    merged_free(&merged);
+}
+
+static struct merged random_story(uint64_t seed)
+{
+    int now_ms[5] = {0};
+    struct built_run *built = story_begin(COUNT_OF(now_ms));
+    for (int step = 0; step < 120; step++) {
+        uint32_t from = (uint32_t)random_below(&seed, 5);
+        uint32_t to = (from + 1 + (uint32_t)random_below(&seed, 4)) % 5;
+        int sent_ms = now_ms[from] + 1 + (int)random_below(&seed, 9);
+        int received_ms = GREATER(sent_ms, now_ms[to]) + 1;
+        story_work(built, from, 1 + random_below(&seed, 3), now_ms[from], sent_ms);
+        story_call(built, from, CALL_SEND, (int32_t)to, sent_ms, sent_ms + 1);
+        story_call(built, to, CALL_RECV, (int32_t)from, now_ms[to], received_ms);
+        now_ms[from] = sent_ms + 1;
+        now_ms[to] = received_ms;
+    }
+    return story_end(built);
+}
+
+TEST(blame_sums_to_the_wait_and_the_path_is_as_long_as_the_run)
+{
+    for (uint64_t seed = 1; seed <= 6; seed++) {
+        struct merged merged = random_story(seed);
+        int64_t wait_ns = ns_of(&merged, "waits", "", NULL, "time_s");
+        assert_true(wait_ns > 0);
+        assert_int_equal(BLAME(NULL), wait_ns);
+        assert_int_equal(ns_of(&merged, "ranks", "", NULL, "wait_s"), wait_ns);
+        assert_int_equal(ns_at(merged.summary, "critical_path.length_s"),
+                         ns_at(merged.summary, "run.wall_s"));
+        assert_int_equal(ON_PATH("[waiting]") + BLAME("[waiting]"), 0);
+        merged_free(&merged);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(equal_work_after_the_unequal_is_not_blamed),
+        cmocka_unit_test(a_host_that_is_slower_in_everything_is_named),
+        cmocka_unit_test(a_healthy_run_is_told_so),
+        cmocka_unit_test(blame_travels_down_a_pipeline),
+        cmocka_unit_test(blame_sums_to_the_wait_and_the_path_is_as_long_as_the_run),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,49 @@
+"""Waits and their causes in real runs, against the programs' own timers."""
+
+import re
+
+import pytest
+
+
+def times(rows, key, time_key):
+    return {row[key]: row[time_key] for row in rows}
+
+
+def check_waits(run):
+    summary = run.summary
+    waited_s = sum(run.printed()["waited"])
+    waits = times(summary["waits"], "kind", "time_s")
+    blame = times(summary["blame"], "function", "caused_wait_s")
+    assert waits["late_sender"] == pytest.approx(waited_s, rel=0.1)
+    assert sum(blame.values()) == pytest.approx(sum(waits.values()))
+    assert summary["critical_path"]["length_s"] == pytest.approx(summary["run"]["wall_s"])
+    return waited_s, blame
+
+
+def test_ranks_that_take_turns_with_probes_and_polls(site, tmp_path):
+    run = site.profile(tmp_path, 2, site.build("faults.c"), "turns")
+    waited_s, blame = check_waits(run)
+    # The program's timers run on while another process has the core.
+    assert blame["uneven"] + blame.get("[off-CPU]", 0) >= 0.9 * waited_s
+    assert blame.get("even", 0) < 0.1 * waited_s
+    assert {row["function"]: row["ranks"] for row in run.summary["blame"]}["uneven"] == [0, 1]
+
+
+def test_a_rank_blocked_in_system(site, tmp_path):
+    run = site.profile(tmp_path, 2, site.build("faults.c"), "child")
+    waited_s, blame = check_waits(run)
+    assert blame["[off-CPU]"] >= 0.9 * waited_s
+    assert re.match("Rank 0 causes .* off the CPU", run.summary["findings"][0]["text"])
+    assert run.dump("blame")[0]["ranks"] == "0"
+
+
+@pytest.mark.usefixtures("system_mpi")
+def test_lammps_with_atoms_in_half_of_the_box(site, tmp_path):
+    (tmp_path / "in.half").write_text("\n".join([
+        "processors 2 1 1", "lattice fcc 0.8442", "region box block 0 40 0 8 0 8",
+        "region part block 4 14 0 8 0 8", "create_box 1 box", "create_atoms 1 region part",
+        "mass 1 1", "pair_style lj/cut 4", "pair_coeff 1 1 1 1", "fix 1 all nve", "run 400", ""]))
+    run = site.profile(tmp_path, 2, "lmp", "-in", "in.half", "-log", "none")
+    # On a busy machine, time off the CPU is a true cause too.
+    texts = [row["text"] for row in run.summary["findings"] if "off the CPU" not in row["text"]]
+    assert re.match("Rank 0 causes .* in LAMMPS_NS::PairLJCut::compute", texts[0])
