@@ -112,6 +112,15 @@ static void add_culprit(struct findings *findings, const json_t *culprit, double
     add_finding(findings, saving_s);
 }
 
+/* Time in MPI calls and in the profiler cannot be moved to other ranks. */
+static bool can_be_balanced(const char *name)
+{
+    if (name[0] == '[')
+        return strcmp(name, FUNCTION_OFF_CPU) == 0 || strcmp(name, ACTIVITY_UNSAMPLED_NAME) == 0 ||
+               strstr(name, " runtime]");
+    return strncmp(name, "MPI_", strlen("MPI_")) != 0;
+}
+
 /* Work that is spread evenly takes the waiting that it caused from every rank in equal parts. */
 static void add_culprits(struct findings *findings)
 {
@@ -131,7 +140,7 @@ static void add_culprits(struct findings *findings)
     for (size_t i = 0; i < MOST_CULPRITS; i++) {
         const json_t *culprit = json_array_get(json_at(findings->root, "blame"), i);
         saving_s = json_number_at(culprit, "caused_wait_s") / findings->ranks;
-        if (saving_s > least_s)
+        if (saving_s > least_s && can_be_balanced(json_text_at(culprit, "function")))
             add_culprit(findings, culprit, saving_s);
     }
 }

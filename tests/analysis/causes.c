@@ -66,6 +66,31 @@ TEST(blame_travels_down_a_pipeline)
     merged_free(&merged);
 }
 
+TEST(latency_is_not_called_an_imbalance)
+{
+    struct built_run *built = story_begin(2);
+    story_call(built, 0, CALL_SEND, 1, 0, 0);
+    story_call(built, 1, CALL_RECV, 0, 0, 50);
+    story_call(built, 1, CALL_SEND, 0, 50, 50);
+    story_call(built, 0, CALL_RECV, 1, 0, 100);
+    struct merged merged = story_end(built);
+    assert_int_equal(BLAME("MPI_Recv"), MS(100));
+    assert_int_equal(json_array_size(json_at(merged.summary, "findings")), 1);
+    assert_contains(json_text_at(FIRST("findings"), "text"), "MPI_Recv takes 100 ms");
+    merged_free(&merged);
+}
+
+TEST(a_rank_that_strays_from_its_cluster_is_an_outlier)
+{
+    const int ms[][2] = {{50, 50}, {50, 50}, {50, 50}, {58, 42}, {50, 50}, {50, 50}, {50, 50}};
+    struct merged merged = two_phases(ms, COUNT_OF(ms), "node");
+    const json_t *outliers = json_at(FIRST("clusters"), "outliers");
+    assert_int_equal(count_at(FIRST("clusters"), "size"), COUNT_OF(ms));
+    assert_int_equal(json_array_size(outliers), 1);
+    assert_int_equal(json_integer_value(json_array_get(outliers, 0)), 3);
+    merged_free(&merged);
+}
+
 static struct merged random_story(uint64_t seed)
 {
     int now_ms[5] = {0};
@@ -106,6 +131,8 @@ int main(void)
         cmocka_unit_test(a_host_that_is_slower_in_everything_is_named),
         cmocka_unit_test(a_healthy_run_is_told_so),
         cmocka_unit_test(blame_travels_down_a_pipeline),
+        cmocka_unit_test(latency_is_not_called_an_imbalance),
+        cmocka_unit_test(a_rank_that_strays_from_its_cluster_is_an_outlier),
         cmocka_unit_test(blame_sums_to_the_wait_and_the_path_is_as_long_as_the_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

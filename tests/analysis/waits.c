@@ -67,6 +67,24 @@ TEST(a_non_blocking_collective_waits_where_it_is_completed)
     assert_waits(built, "collective", "MPI_Wait", 20);
 }
 
+TEST(two_callers_of_one_helper_are_told_apart)
+{
+    struct built_run *built = story_begin(2);
+    for (int caller = 1; caller <= 2; caller++) {
+        const uint64_t stack[] = {call_of(CALL_RECV, 0, 0, 0).site,
+                                  location_of(1, (uint64_t)caller)};
+        story_call(built, 0, CALL_SEND, 1, 110 * caller, 110 * caller);
+        story_call(built, 1, CALL_RECV, 0, 100 * caller, 110 * caller);
+        put_event_with(main_thread(built, 1),
+                       (struct signature){.kind = EVENT_STACK, .flags = FLAG_PART},
+                       AT(110 * caller), AT(110 * caller), stack, COUNT_OF(stack));
+    }
+    struct merged merged = story_end(built);
+    assert_int_equal(ns_of(&merged, "wait_paths", "callers", "app+0x1", "wait_s"), MS(10));
+    assert_int_equal(ns_of(&merged, "wait_paths", "callers", "app+0x2", "wait_s"), MS(20));
+    merged_free(&merged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -75,6 +93,7 @@ int main(void)
         cmocka_unit_test(polls_wait_through_sleep_but_not_through_work),
         cmocka_unit_test(a_member_waits_for_the_latest_that_entered_before_it_left),
         cmocka_unit_test(a_non_blocking_collective_waits_where_it_is_completed),
+        cmocka_unit_test(two_callers_of_one_helper_are_told_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
