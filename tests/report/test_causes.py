@@ -29,8 +29,15 @@ def test_ranks_that_take_turns_with_probes_and_polls(site, tmp_path):
     assert {row["function"]: row["ranks"] for row in run.summary["blame"]}["uneven"] == [0, 1]
 
 
-def test_a_rank_blocked_in_system(site, tmp_path):
-    run = site.profile(tmp_path, 2, site.build("faults.c"), "child")
+def test_a_heavy_function_off_the_path(site, tmp_path):
+    run = site.profile(tmp_path, 2, site.build("faults.c"), "aside")
+    path = times(run.summary["critical_path"]["functions"], "name", "time_s")
+    assert path.get("uneven", 0) < 0.1 * run.rows("functions")["uneven"]["self_s"]
+    assert path["[off-CPU]"] == pytest.approx(run.printed()["rested"][0], rel=0.1)
+
+
+def test_a_rank_blocked_in_system_delays_a_pipeline(site, tmp_path):
+    run = site.profile(tmp_path, 4, site.build("faults.c"), "child")
     waited_s, blame = check_waits(run)
     assert blame["[off-CPU]"] >= 0.9 * waited_s
     assert re.match("Rank 0 causes .* off the CPU", run.summary["findings"][0]["text"])
