@@ -9,6 +9,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests/programs"
 HANG_SECONDS = 120
@@ -142,3 +144,14 @@ def assert_all_linked(run, messages):
             found["ambiguous"]) == (messages, 0, 0, 0)
     collectives = run.summary["collectives"]
     assert (collectives["incomplete"], collectives["mismatched"]) == (0, 0)
+    assert_causes_add_up(run.summary)
+
+
+def assert_causes_add_up(summary):
+    def about(seconds):
+        return pytest.approx(seconds, rel=1e-3, abs=1e-5)
+
+    wait_s = sum(row["time_s"] for row in summary["waits"])
+    assert sum(rank["wait_s"] for rank in summary["ranks"]) == about(wait_s)
+    assert sum(row["caused_wait_s"] for row in summary["blame"]) == about(wait_s)
+    assert summary["critical_path"]["length_s"] == about(summary["run"]["wall_s"])

@@ -197,11 +197,10 @@ bool rank_walk_events(const struct run *run, struct rank *rank, const struct wal
     return whole;
 }
 
-void rank_walk_samples(const struct run *run, uint32_t number,
-                       void (*visit)(void *context, const struct sample *sample), void *context)
+/* Closes the reader, which may be NULL. */
+static void walk_samples(struct reader *reader,
+                         void (*visit)(void *context, const struct sample *sample), void *context)
 {
-    struct error ignored = {0};
-    struct reader *reader = reader_open(run, number, &ignored);
     for (const struct block *block; reader && (block = reader_next(reader));) {
         if (block->kind != BLOCK_SAMPLES)
             continue;
@@ -210,4 +209,37 @@ void rank_walk_samples(const struct run *run, uint32_t number,
             visit(context, &sample);
     }
     reader_close(reader);
+}
+
+void rank_walk_samples(const struct run *run, uint32_t number,
+                       void (*visit)(void *context, const struct sample *sample), void *context)
+{
+    walk_samples(reader_open(run, number, &(struct error){0}), visit, context);
+}
+
+/* Blocks move while a rank is still running. */
+static struct reader *open_for_thread(const struct run *run, const struct rank *rank,
+                                      uint64_t thread, struct stretch blocks)
+{
+    struct reader *reader = reader_open(run, rank->number, &(struct error){0});
+    if (reader)
+        reader_narrow(reader, rank->ended ? blocks : (struct stretch){0, UINT64_MAX},
+                      (uint32_t)thread);
+    return reader;
+}
+
+void thread_walk_events(const struct run *run, const struct rank *rank,
+                        const struct thread_facts *thread, const struct walker *walker)
+{
+    struct reader *reader = open_for_thread(run, rank, thread->thread, thread->event_blocks);
+    if (reader)
+        walk_events(reader, walker);
+    reader_close(reader);
+}
+
+void thread_walk_samples(const struct run *run, const struct rank *rank,
+                         const struct thread_facts *thread,
+                         void (*visit)(void *context, const struct sample *sample), void *context)
+{
+    walk_samples(open_for_thread(run, rank, thread->thread, thread->sample_blocks), visit, context);
 }

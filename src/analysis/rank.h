@@ -10,6 +10,7 @@ struct thread_facts {
     uint64_t thread;
     struct thread_total total;
     bool has_total;
+    struct stretch event_blocks, sample_blocks;
     uint64_t stuck_ticks; /* In a call that never returned. `total` includes them. */
     uint64_t sampled_from_ticks, sampled_to_ticks;
     uint64_t cpu_ns;           /* In all of that time. */
@@ -69,3 +70,11 @@ bool rank_walk_events(const struct run *run, struct rank *rank, const struct wal
 /* Visits the rank's samples. Each thread's come in order. */
 void rank_walk_samples(const struct run *run, uint32_t number,
                        void (*visit)(void *context, const struct sample *sample), void *context);
+
+/* The two walks for one thread of a rank that was loaded with its totals. In a finished rank they
+ * read only as far as that thread lived. The second may visit other threads' samples too. */
+void thread_walk_events(const struct run *run, const struct rank *rank,
+                        const struct thread_facts *thread, const struct walker *walker);
+void thread_walk_samples(const struct run *run, const struct rank *rank,
+                         const struct thread_facts *thread,
+                         void (*visit)(void *context, const struct sample *sample), void *context);

@@ -64,12 +64,14 @@ static void add_totals(struct rank *rank, uint64_t thread, struct cursor in)
     }
 }
 
-static void add_samples(struct rank *rank, struct cursor in)
+static void add_samples(struct rank *rank, struct reader *reader)
 {
+    struct cursor in = reader_payload(reader);
     for (struct sample sample; sample_next(&in, &sample);) {
         struct thread_facts *facts = table_get(&rank->threads, &sample.thread);
         if (!facts)
             return;
+        reader_mark(reader, &facts->sample_blocks);
         if (sample.kind == SAMPLE_START)
             facts->sampled_from_ticks = sample.ticks;
         facts->sampled_to_ticks = GREATER(facts->sampled_to_ticks, sample.ticks);
@@ -86,7 +88,9 @@ static void add_samples(struct rank *rank, struct cursor in)
 static void recount_chunk(struct rank *rank, struct table *recounts, struct reader *reader,
                           uint64_t thread)
 {
-    const struct thread_facts *facts = table_find(&rank->threads, &thread);
+    struct thread_facts *facts = table_get(&rank->threads, &thread);
+    if (facts)
+        reader_mark(reader, &facts->event_blocks);
     const struct chunk *chunk = facts && facts->has_total ? NULL : reader_chunk(reader);
     struct recount *recount = chunk ? table_get(recounts, &thread) : NULL;
     if (!recount)
@@ -139,7 +143,7 @@ int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, 
             if (pass == 0 && block->kind == BLOCK_TOTALS)
                 add_totals(rank, block->thread, reader_payload(reader));
             else if (pass == 0 && block->kind == BLOCK_SAMPLES)
-                add_samples(rank, reader_payload(reader));
+                add_samples(rank, reader);
             else if (pass == 1 && block->kind == BLOCK_EVENTS)
                 recount_chunk(rank, &recounts, reader, block->thread);
         }

@@ -55,8 +55,6 @@ static void filter_event(void *context, const struct event *event)
 {
     struct filter *filter = context;
     const struct signature *signature = event->signature;
-    if (event_thread(event->id) != filter->strand->facts->thread)
-        return;
     if (!(signature->flags & FLAG_PART))
         filter->in_nested_call = signature->flags & FLAG_NESTED && kind_is_call(signature->kind);
     if (!filter->in_nested_call)
@@ -75,8 +73,8 @@ void strand_walk(struct strand *strand, void (*visit)(void *context, const struc
                  void *context)
 {
     struct filter filter = {strand, visit, context};
-    rank_walk_events(strand->scene->worker->run, strand->rank,
-                     &(struct walker){filter_event, keep_reading, &filter});
+    thread_walk_events(strand->scene->worker->run, strand->rank, strand->facts,
+                       &(struct walker){filter_event, keep_reading, &filter});
 }
 
 static void keep_sample(void *context, const struct sample *sample)
@@ -94,7 +92,7 @@ bool strand_take_sample(struct strand *strand, uint64_t before_ns, struct strand
         struct worker *worker = strand->scene->worker;
         strand->samples_open = true;
         spool_open(&strand->samples, worker, sizeof *sample);
-        rank_walk_samples(worker->run, strand->rank->number, keep_sample, strand);
+        thread_walk_samples(worker->run, strand->rank, strand->facts, keep_sample, strand);
         spool_read(&strand->reader, &strand->samples, spool_cut(&strand->samples));
         strand->next_sample = spool_next(&strand->reader);
     }

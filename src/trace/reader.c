@@ -23,6 +23,9 @@ struct reader {
     uint64_t file_bytes;
     struct buffer recovered;
     uint64_t payload_offset, next_offset;
+    uint64_t last_offset; /* Of a block that is wanted. */
+    bool narrowed;
+    uint32_t thread;
     struct block block;
     struct table threads;
     const char *damage;
@@ -77,6 +80,7 @@ struct reader *reader_open(const struct run *run, uint32_t rank, struct error *e
         error_set(error, "out of memory");
         return NULL;
     }
+    reader->last_offset = UINT64_MAX;
     reader->threads = TABLE_OF(struct thread_progress, 1);
     read_leftovers(reader, run, rank);
     reader->descriptor = open(path.text, O_RDONLY | O_CLOEXEC);
@@ -141,6 +145,8 @@ static bool read_header(struct reader *reader)
 /* A leftover may repeat a chunk that reached the stream after all. */
 static bool is_next_chunk(struct reader *reader)
 {
+    if (reader->narrowed && reader->block.thread != reader->thread)
+        return false;
     struct thread_progress *progress =
         table_get(&reader->threads, &(uint64_t){reader->block.thread});
     if (!progress || reader->block.sequence < progress->next_sequence)
@@ -156,10 +162,26 @@ static bool is_next_chunk(struct reader *reader)
 
 const struct block *reader_next(struct reader *reader)
 {
-    while (reader->next_offset < reader->file_bytes + reader->recovered.size)
+    while (reader->next_offset < reader->file_bytes + reader->recovered.size &&
+           reader->next_offset <= reader->last_offset)
         if (read_header(reader) && (reader->block.kind != BLOCK_EVENTS || is_next_chunk(reader)))
             return &reader->block;
     return NULL;
+}
+
+void reader_mark(const struct reader *reader, struct stretch *stretch)
+{
+    stretch->last = reader->payload_offset - sizeof reader->block;
+    if (!stretch->first)
+        stretch->first = stretch->last;
+}
+
+void reader_narrow(struct reader *reader, struct stretch stretch, uint32_t thread)
+{
+    reader->next_offset = GREATER(reader->next_offset, stretch.first);
+    reader->last_offset = stretch.last;
+    reader->narrowed = true;
+    reader->thread = thread;
 }
 
 struct cursor reader_payload(struct reader *reader)

@@ -16,6 +16,17 @@ void reader_close(struct reader *reader);
 /* The next block's header, or NULL at the end. Its payload is read only on demand. */
 const struct block *reader_next(struct reader *reader);
 
+/* Some of a finished stream's blocks, from the first of interest to the last. Zero for none. */
+struct stretch {
+    uint64_t first, last;
+};
+
+/* Widens a stretch to take in the current block. */
+void reader_mark(const struct reader *reader, struct stretch *stretch);
+
+/* Before the first block: reads only this stretch, and of its events only this thread's. */
+void reader_narrow(struct reader *reader, struct stretch stretch, uint32_t thread);
+
 /* The payload of the current block, valid until the next one is read. Empty if it is damaged. */
 struct cursor reader_payload(struct reader *reader);
 

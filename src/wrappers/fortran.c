@@ -10,7 +10,7 @@
  * exports them only if some library that it links refers to them, and with the stubs here the
  * linker may drop the one that would have. */
 #define COMMON_BLOCK(name)                                                                         \
-    extern char(name)[] __attribute__((weak, visibility("default")));                               \
+    extern char(name)[] __attribute__((weak, visibility("default")));                              \
     __attribute__((used)) static const char *const name##reference = name
 
 #ifdef OPEN_MPI
