@@ -151,10 +151,14 @@ static void add_costly_call(struct findings *findings)
     double time_s = json_number_at(call, "time_s");
     if (time_s <= LEAST_MPI_SHARE * findings->wall_s)
         return;
+    const char *name = json_text_at(call, "name");
+    bool polls = strstr(name, "MPI_Test") || strcmp(name, "MPI_Iprobe") == 0 ||
+                 strcmp(name, "MPI_Improbe") == 0;
     buffer_format(&findings->text,
-                  "%s takes %s of the critical path without waiting for a late rank. Fewer or "
+                  "%s takes %s of the critical path without waiting for a late rank%s. Fewer or "
                   "cheaper calls would save up to that.",
-                  json_text_at(call, "name"), figure_duration(time_s).text);
+                  name, figure_duration(time_s).text,
+                  polls ? ", with any work between polls that are microseconds apart" : "");
     add_finding(findings, time_s);
 }
 

@@ -71,7 +71,7 @@ static void work_off_the_path(void)
 static void start_a_child(void)
 {
     if (rank == 0)
-        REQUIRE(system("sleep 0.5") == 0);
+        REQUIRE(system("sleep 0.5") == 0); // NOLINT(cert-env33-c): this is the planted fault.
     for (int from = 0; from + 1 < size_of(WORLD); from++)
         hand_over(from, from + 1, by_probe);
 }
