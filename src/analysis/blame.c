@@ -20,6 +20,7 @@ struct item {
     struct wait_group subject;
     int64_t ns;
     uint64_t charged_ns;
+    struct occasion longest; /* Of the waits that are owed. */
 };
 
 #define ITEM_KEY_WORDS 5
@@ -30,13 +31,25 @@ struct group {
     uint64_t excess_ns, excess_waiting_ns, own_waits_ns; /* The weights. */
     uint64_t owed_ns, arriving_ns; /* To charge in this round, and in the next. */
     uint64_t unexplained_ns;
+    struct occasion longest;
 };
+
+/* Of two equal waits the same one wins, in whichever order they come. */
+static void keep_longest(struct occasion *longest, struct occasion other)
+{
+    if (compare_words((uint64_t[]){occasion_ns(other), longest->from_ns, longest->strand},
+                      (uint64_t[]){occasion_ns(*longest), other.from_ns, other.strand}, 3) > 0)
+        *longest = other;
+}
 
 static void add_item(void *context, const void *record)
 {
-    struct item *item = table_get(&((struct blame *)context)->items, record);
-    if (item)
-        item->ns += ((const struct item *)record)->ns;
+    const struct item *more = record;
+    struct item *item = table_get(&((struct blame *)context)->items, more);
+    if (item) {
+        item->ns += more->ns;
+        keep_longest(&item->longest, more->longest);
+    }
 }
 
 static void send_item(struct blame *blame, struct item item)
@@ -84,8 +97,9 @@ void blame_add_sweep(struct blame *blame, const struct sweep *sweep)
                 &sweep->activities, &question->profile, &whole->profile,
                 &(struct profile_visitor){add_activity, &(struct side){blame, question}});
         if (question->waited_ns)
-            send_item(blame, (struct item){question->group, ITEM_OWED,
-                                           .ns = (int64_t)question->waited_ns});
+            send_item(blame,
+                      (struct item){question->group, ITEM_OWED, .ns = (int64_t)question->waited_ns,
+                                    .longest = question->longest_wait});
     }
     const uint64_t rank = sweep->activities.strand->rank->number;
     TABLE_EACH (const struct own_wait, wait, &sweep->own_waits)
@@ -119,6 +133,7 @@ static void form_groups(struct blame *blame)
                             [ITEM_WAITING] = &group->excess_waiting_ns,
                             [ITEM_OWED] = &group->arriving_ns};
         *sums[item->kind] += weight_of(item);
+        keep_longest(&group->longest, item->longest);
     }
 }
 
@@ -180,6 +195,9 @@ static void tally_group(const struct blame *blame, const struct group *group, st
             continue;
         struct tally_row row = *names;
         row.total_ns = item->charged_ns;
+        row.worst = group->longest;
+        row.max_ns = share_of(occasion_ns(row.worst), weight_of(item),
+                              group->excess_ns + group->excess_waiting_ns);
         tally_add(of_rank, row);
         row.kind = TALLY_BLAME_PATHS;
         row.number = group->key.path;

@@ -17,6 +17,11 @@ static inline uint32_t strand_rank(uint64_t id)
     return (uint32_t)(id >> 32);
 }
 
+static inline uint32_t strand_thread(uint64_t id)
+{
+    return (uint32_t)id;
+}
+
 /* What all workers know about the run. */
 struct scene {
     struct worker *worker;

@@ -1,6 +1,7 @@
 /* The third step of the analysis: waits, and then blame, the critical path and utilization. */
 
 #include "analysis/blame.h"
+#include "analysis/observer.h"
 #include "util/common.h"
 
 #define MOST_ACTIVITIES_PER_RANK 16
@@ -184,7 +185,10 @@ enum outcome summarize_causes(struct summary *summary, struct worker *worker,
 
     enum outcome outcome = gather_rows(summary, worker);
     summary->has_waits = outcome == OUTCOME_DONE;
-    if (summary->has_waits) {
+    if (summary->has_waits && summary->observer) {
+        observe_waits(&scene, &waits, spool_cut(&waits));
+        outcome = worker_agree(worker);
+    } else if (summary->has_waits) {
         explain_waits(&scene, &waits);
         outcome = gather_rows(summary, worker);
         summary->has_causes = outcome == OUTCOME_DONE;

@@ -1,5 +1,6 @@
 #include "analysis/summary.h"
 
+#include "analysis/enablings.h"
 #include "util/common.h"
 
 void summary_init(struct summary *summary)
@@ -29,6 +30,25 @@ void summary_free(struct summary *summary)
     clock_evidence_free(&summary->evidence);
     timeline_free(&summary->timeline);
     pool_free(&summary->pool);
+}
+
+enum outcome summarize_events(struct summary *summary, struct worker *worker)
+{
+    struct enablings enablings;
+    enablings_open(&enablings, worker, &summary->timeline);
+    enum outcome outcome = summarize_links(summary, worker, &enablings);
+    if (outcome == OUTCOME_DONE)
+        outcome = summarize_causes(summary, worker, &enablings);
+    enablings_close(&enablings);
+    return outcome;
+}
+
+bool summary_is_traced(const struct summary *summary)
+{
+    bool traced = false;
+    ARRAY_EACH (const struct rank_row, row, &summary->ranks)
+        traced |= row->traced != 0;
+    return traced;
 }
 
 struct span span_of_ranks(const struct array *ranks, const struct timeline *timeline)

@@ -46,6 +46,7 @@ struct summary {
     bool has_waits;  /* `causes` has its calls, sites and kinds TALLY_WAIT_. */
     bool has_causes; /* It has all the rest. */
     struct tally causes;
+    const struct observer *observer; /* If set, it sees the waits, and causes are not found. */
 
     struct pool pool;
 };
@@ -53,12 +54,16 @@ struct summary {
 void summary_init(struct summary *summary);
 void summary_free(struct summary *summary);
 
-struct enablings;
+/* Whether any rank stored events. */
+bool summary_is_traced(const struct summary *summary);
 
-/* The three steps of the analysis, all collective. The first takes time in proportion to the
- * program's code and its samples, and ignores the deadline. The second reads every event,
- * and fills `enablings` for the third, which finds the waits and their causes. */
+/* The two halves of the analysis, both collective. The first takes time in proportion to the
+ * program's code and its samples, and ignores the deadline. The second reads every event. */
 enum outcome summarize_totals(struct summary *summary, struct worker *worker);
+enum outcome summarize_events(struct summary *summary, struct worker *worker);
+
+/* The steps of the second half. Linking fills `enablings`, from which the waits are found. */
+struct enablings;
 enum outcome summarize_links(struct summary *summary, struct worker *worker,
                              struct enablings *enablings);
 enum outcome summarize_causes(struct summary *summary, struct worker *worker,

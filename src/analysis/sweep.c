@@ -44,14 +44,16 @@ static void open_stretch(struct sweeper *sweeper, enum question_kind kind, struc
 }
 
 static void close_stretch(struct sweeper *sweeper, enum question_kind kind, struct wait_group group,
-                          uint64_t waited_ns)
+                          struct occasion wait)
 {
     ARRAY_EACH (size_t, position, &sweeper->open) {
         struct question *question = question_at(sweeper, *position);
         if (question->kind != kind || question->group.path != group.path ||
             question->group.late_rank != group.late_rank)
             continue;
-        question->waited_ns += waited_ns;
+        question->waited_ns += occasion_ns(wait);
+        if (occasion_ns(wait) > occasion_ns(question->longest_wait))
+            question->longest_wait = wait;
         if (!--question->profile.open)
             *position = *(size_t *)array_at(&sweeper->open, --sweeper->open.count);
         return;
@@ -65,16 +67,16 @@ static void apply_mark(struct sweeper *sweeper, const struct mark *mark)
         [MARK_LATE_OPEN] = QUESTION_LATE,     [MARK_LATE_CLOSE] = QUESTION_LATE,
         [MARK_WAITER_OPEN] = QUESTION_WAITER, [MARK_WAIT] = QUESTION_WAITER,
     };
-    uint64_t waited_ns = 0;
+    struct occasion wait = {0};
     if (mark->kind == MARK_WAIT) {
         sweeper->waiting_until_ns = mark->until_ns;
         sweeper->waiting_in = mark->group;
-        waited_ns = mark->until_ns - mark->ns;
+        wait = (struct occasion){mark->strand, mark->ns, mark->until_ns};
     }
     if (mark->kind < MARK_PATH_CLOSE)
         open_stretch(sweeper, questions[mark->kind], mark->group);
     else
-        close_stretch(sweeper, questions[mark->kind], mark->group, waited_ns);
+        close_stretch(sweeper, questions[mark->kind], mark->group, wait);
 }
 
 /* Applies the marks and bin edges that are due. Returns when the next is. */
@@ -82,7 +84,8 @@ static uint64_t catch_up(struct sweeper *sweeper)
 {
     if (sweeper->now_ns >= sweeper->bin_end_ns) {
         uint64_t bin = sweeper->now_ns / sweeper->bin_ns;
-        close_stretch(sweeper, QUESTION_BIN, (struct wait_group){.path = bin - 1}, 0);
+        close_stretch(sweeper, QUESTION_BIN, (struct wait_group){.path = bin - 1},
+                      (struct occasion){0});
         open_stretch(sweeper, QUESTION_BIN, (struct wait_group){.path = bin});
         sweeper->bin_end_ns += sweeper->bin_ns;
     }

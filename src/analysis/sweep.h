@@ -17,6 +17,7 @@ struct question {
     struct wait_group group; /* For a bin, `path` is its number. */
     struct profile profile;
     uint64_t waited_ns; /* Of a waiter: the waits that its stretches led to. */
+    struct occasion longest_wait;
 };
 
 /* How long the strand itself waited in one group, within its stretches as the late one of another.

@@ -42,7 +42,10 @@ static void combine(struct tally *tally, const struct tally_row *more)
     }
     if (more->calls && (!row->calls || more->min_ns < row->min_ns))
         row->min_ns = more->min_ns;
-    row->max_ns = GREATER(row->max_ns, more->max_ns);
+    if (more->max_ns > row->max_ns) {
+        row->max_ns = more->max_ns;
+        row->worst = more->worst;
+    }
     row->calls += more->calls;
     row->bytes += more->bytes;
     row->inward += more->inward;

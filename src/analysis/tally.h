@@ -30,6 +30,16 @@ enum tally_kind {
     TALLY_TOP_REGIONS_USEFUL,
 };
 
+/* A stretch of one strand's time. */
+struct occasion {
+    uint64_t strand, from_ns, to_ns;
+};
+
+static inline uint64_t occasion_ns(struct occasion occasion)
+{
+    return occasion.to_ns - occasion.from_ns;
+}
+
 /* The strings, the line and the number say which row this is. Each kind uses what it needs. */
 struct tally_row {
     uint64_t key;
@@ -38,6 +48,7 @@ struct tally_row {
     uint64_t inward, inward_bytes; /* Gets or reads; `calls` and `bytes` are what goes out. */
     uint64_t collectives, collective_bytes, epochs;
     uint64_t min_ns, max_ns; /* Of single calls. */
+    struct occasion worst;   /* Of blame: the wait that had max_ns of it. */
     uint64_t ranks;          /* How many have this row. The next three are over those alone. */
     uint64_t rank_min_ns, rank_max_ns, max_rank;
     const char *name, *function, *file, *module, *after, *before;

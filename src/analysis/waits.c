@@ -21,7 +21,7 @@ struct finder {
 
     /* The present call, whose parts may still follow. */
     struct call_path call;
-    uint64_t enter_ticks, exit_ticks;
+    uint64_t event, enter_ticks, exit_ticks;
     bool polled;
     uint64_t polled_from_ns;
     struct enabling latest; /* Its time is zero if there is none. */
@@ -50,7 +50,7 @@ static void end_call(struct finder *finder)
             spool_put(finder->waits,
                       &(struct wait){finder->strand->id, latest->cause, from_ns, latest->time,
                                      wait_paths_add(&finder->paths, &finder->call, length_ns),
-                                     finder->since_ns});
+                                     finder->since_ns, finder->event, latest->kind});
             finder->rank_ns += length_ns;
             finder->kind_ns[latest->kind] += length_ns;
             finder->waited_until_ns = latest->time;
@@ -79,6 +79,7 @@ static void begin_call(struct finder *finder, const struct event *event)
     const struct signature *signature = event->signature;
     end_call(finder);
     finder->call = (struct call_path){signature->call, signature->site};
+    finder->event = event->id;
     finder->enter_ticks = event->enter_ticks;
     finder->exit_ticks = event->exit_ticks;
     finder->polled = false;
@@ -114,6 +115,7 @@ static void add_event(void *context, const struct event *event)
 static void add_finalize(struct finder *finder)
 {
     finder->call = (struct call_path){.call = CALL_PATH_FINALIZE};
+    finder->event = WAIT_IN_FINALIZE;
     finder->enter_ticks = finder->strand->rank->end_ticks;
     finder->polled = false;
     finder->latest = (struct enabling){.cause = strand_id(finder->scene->last_rank, 0),

@@ -3,11 +3,15 @@
 
 #include "analysis/enablings.h"
 
+#define WAIT_IN_FINALIZE UINT64_MAX
+
 struct wait {
     uint64_t strand, cause; /* Who waited, and the strand that ended it. */
     uint64_t from_ns, to_ns;
     uint64_t path;     /* The key of its row of TALLY_WAIT_PATHS. */
     uint64_t since_ns; /* When all ranks last synchronised, before it. */
+    uint64_t event;    /* The call that waited, or WAIT_IN_FINALIZE. */
+    uint64_t kind;
 };
 
 const char *wait_kind_name(enum wait_kind kind);

@@ -26,13 +26,18 @@ struct findings {
     struct pool pool;
 };
 
-/* Takes the text so far. A negative saving is not known. */
-static void add_finding(struct findings *findings, double saving_s)
+/* Takes the text so far. A negative saving is not known. `name` is what to fix, and `culprit` the
+ * row of `blame` that shows where. Both may be NULL. */
+static void add_finding(struct findings *findings, double saving_s, const char *name,
+                        const json_t *culprit)
 {
-    json_array_append_new(
-        findings->rows,
-        json_row("findings", json_pack("[oo]", json_from_text(buffer_text(&findings->text)),
-                                       saving_s < 0 ? json_null() : json_real(saving_s))));
+    json_t *row =
+        json_row("findings", json_pack("[oooO?]", json_from_text(buffer_text(&findings->text)),
+                                       saving_s < 0 ? json_null() : json_real(saving_s),
+                                       json_from_text_or_null(name), json_at(culprit, "ranks")));
+    json_t *worst = json_at(culprit, "worst");
+    json_object_set(row, "worst", worst ? worst : json_null());
+    json_array_append_new(findings->rows, row);
     buffer_clear(&findings->text);
 }
 
@@ -109,7 +114,7 @@ static void add_culprit(struct findings *findings, const json_t *culprit, double
         buffer_format(text, " (%s:%.0f)", path_base(json_text_at(site, "file")),
                       json_number_at(site, "line"));
     buffer_format(text, ". Balancing it would save about %s.", figure_duration(saving_s).text);
-    add_finding(findings, saving_s);
+    add_finding(findings, saving_s, json_text_at(culprit, "function"), culprit);
 }
 
 /* Time in MPI calls and in the profiler cannot be moved to other ranks. */
@@ -134,7 +139,8 @@ static void add_culprits(struct findings *findings)
                       "have more of all work. Evening it out would save about %s.",
                       host.name, 100 * saving_s * findings->ranks / findings->wait_s, host.factor,
                       figure_duration(saving_s).text);
-        add_finding(findings, saving_s);
+        add_finding(findings, saving_s, host.name,
+                    json_array_get(json_at(findings->root, "blame"), 0));
         return;
     }
     for (size_t i = 0; i < MOST_CULPRITS; i++) {
@@ -159,7 +165,7 @@ static void add_costly_call(struct findings *findings)
                   "cheaper calls would save up to that.",
                   name, figure_duration(time_s).text,
                   polls ? ", with any work between polls that are microseconds apart" : "");
-    add_finding(findings, time_s);
+    add_finding(findings, time_s, name, NULL);
 }
 
 /* Each wait may be wrong by the error between two clocks. */
@@ -178,7 +184,7 @@ static bool doubt_clocks(struct findings *findings)
                   "cause is named.",
                   figure_duration(findings->wait_s / waits).text,
                   error ? figure_duration(json_number_value(error)).text : "not known");
-    add_finding(findings, -1);
+    add_finding(findings, -1, NULL, NULL);
     return true;
 }
 
@@ -199,7 +205,7 @@ static void add_verdict(struct findings *findings)
                       100 * efficiency);
     else
         buffer_format(&findings->text, "No single cause of lost time stands out.");
-    add_finding(findings, -1);
+    add_finding(findings, -1, NULL, NULL);
 }
 
 void json_add_findings(json_t *root, const struct summary *summary)

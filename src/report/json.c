@@ -44,6 +44,7 @@ static json_t *array_of(json_t *const *values, size_t length)
 #define VALUES(...)                                                                                \
     array_of((json_t *const[]){__VA_ARGS__}, sizeof((json_t *[]){__VA_ARGS__}) / sizeof(json_t *))
 #define NS(value) json_from_ns((double)(value))
+#define WORST " worst.rank worst.thread worst.start_s worst.end_s"
 #define SPREAD " per_rank.min_s per_rank.mean_s per_rank.max_s per_rank.max_rank"
 
 static json_t *call_values(const struct tally_row *row)
@@ -133,11 +134,11 @@ static const struct list lists[] = {
     {.name = "waits", .keys = "kind time_s"},
     {.name = "blame",
      .keys = "function caused_wait_s ranks file line region ranks_caused_wait_s waiting_in.call "
-             "waiting_in.file waiting_in.line"},
+             "waiting_in.file waiting_in.line" WORST},
     {.name = "wait_paths", .keys = "call function file line callers waits wait_s"},
     {.name = "utilization", .keys = "start_s end_s activity time_s"},
     {.name = "clusters", .keys = "representative ranks outliers size"},
-    {.name = "findings", .keys = "text saving_s"},
+    {.name = "findings", .keys = "text saving_s name ranks" WORST},
     {.name = "warnings", .keys = "text"},
 };
 
@@ -256,14 +257,13 @@ static json_t *run_object(const struct summary *summary)
     struct rank_row slowest = {0};
     int64_t started_ns = INT64_MAX;
     bool complete = true;
-    bool traced = false;
+
     ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
         if (row->before_init_ns + row->init_ns > slowest.before_init_ns + slowest.init_ns)
             slowest = *row;
         if (row->readable)
             started_ns = LESSER(started_ns, row->started_real_ns);
         complete &= row->whole != 0;
-        traced |= row->traced != 0;
     }
     return object_of("program command job_id mpi_library started ranks startup_s wall_s complete "
                      "before_init_s init_s mode linked",
@@ -272,7 +272,7 @@ static json_t *run_object(const struct summary *summary)
                             time_of_day(started_ns), count(summary->ranks.count),
                             NS(slowest.before_init_ns + slowest.init_ns), NS(summary->wall_ns),
                             json_boolean(complete), NS(slowest.before_init_ns), NS(slowest.init_ns),
-                            json_from_text(traced ? "trace" : "profile"),
+                            json_from_text(summary_is_traced(summary) ? "trace" : "profile"),
                             json_boolean(summary->linked)));
 }
 

@@ -1,5 +1,6 @@
 /* Waits, blame and the critical path in the summary's JSON. */
 
+#include "analysis/strand.h"
 #include "report/json_parts.h"
 #include "util/common.h"
 
@@ -36,6 +37,7 @@ struct culprit {
     uint64_t key;
     const struct tally_row *largest; /* Of its rows, each of one rank and region. */
     const struct tally_row *delayed; /* The wait path that it delayed most. */
+    const struct tally_row *worst;   /* The row that has its longest wait. */
     uint64_t ns;
     struct table ranks;
 };
@@ -57,9 +59,12 @@ static void gather_culprits(const struct tally *causes, struct table *culprits)
         if (!culprit)
             return;
         if (!culprit->largest)
-            *culprit = (struct culprit){culprit->key, row, .ranks = TABLE_OF(struct rank_share, 1)};
+            *culprit = (struct culprit){culprit->key, row, .worst = row,
+                                        .ranks = TABLE_OF(struct rank_share, 1)};
         struct rank_share *share = table_get(&culprit->ranks, &row->number);
         culprit->ns += row->total_ns;
+        if (row->max_ns > culprit->worst->max_ns)
+            culprit->worst = row;
         if (share)
             share->ns += row->total_ns;
     }
@@ -74,6 +79,16 @@ static int by_rank(const void *left, const void *right)
 {
     return COMPARE(((const struct rank_share *)left)->rank,
                    ((const struct rank_share *)right)->rank);
+}
+
+static json_t *occasion_object(struct occasion occasion)
+{
+    if (!occasion_ns(occasion))
+        return json_null();
+    return json_pack("{sIsIsoso}", "rank", (json_int_t)strand_rank(occasion.strand), "thread",
+                     (json_int_t)strand_thread(occasion.strand), "start_s",
+                     json_from_ns((double)occasion.from_ns), "end_s",
+                     json_from_ns((double)occasion.to_ns));
 }
 
 static json_t *culprit_row(struct culprit *culprit)
@@ -92,13 +107,15 @@ static json_t *culprit_row(struct culprit *culprit)
     }
     const struct tally_row *row = culprit->largest;
     const struct tally_row *delayed = culprit->delayed ? culprit->delayed : &(struct tally_row){0};
-    return json_row(
+    json_t *blame = json_row(
         "blame",
         json_pack("[oooooooooo]", json_from_text(row->name), json_from_ns((double)culprit->ns),
                   ranks, json_from_text_or_null(row->file), json_from_line(row->line),
                   json_from_text_or_null(row->function), json_from_ns((double)named_ns),
                   json_from_text_or_null(delayed->name), json_from_text_or_null(delayed->file),
                   json_from_line(delayed->line)));
+    json_object_set_new(blame, "worst", occasion_object(culprit->worst->worst));
+    return blame;
 }
 
 static json_t *blame_list(const struct tally *causes)

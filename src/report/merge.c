@@ -2,7 +2,7 @@
 
 #include <locale.h>
 
-#include "analysis/enablings.h"
+#include "analysis/summary.h"
 #include "report/text.h"
 
 static int append_json(const char *data, size_t size, void *buffer)
@@ -32,14 +32,6 @@ static void store(struct summary *summary, const struct run *run, struct merged 
     buffer_free(&json);
 }
 
-static bool is_traced(const struct summary *summary)
-{
-    bool traced = false;
-    ARRAY_EACH (const struct rank_row, row, &summary->ranks)
-        traced |= row->traced != 0;
-    return traced;
-}
-
 static void explain_what_is_missing(struct summary *summary, const struct worker *worker,
                                     enum outcome outcome)
 {
@@ -63,15 +55,10 @@ static void analyse(struct summary *summary, struct worker *worker, struct merge
     const bool root = worker_is_root(worker);
     if (root)
         store(summary, worker->run, merged);
-    if (!exchange_max(worker->exchange, is_traced(summary)))
+    if (!exchange_max(worker->exchange, summary_is_traced(summary)))
         return;
-    struct enablings enablings;
-    enablings_open(&enablings, worker, &summary->timeline);
     if (outcome == OUTCOME_DONE)
-        outcome = summarize_links(summary, worker, &enablings);
-    if (outcome == OUTCOME_DONE)
-        outcome = summarize_causes(summary, worker, &enablings);
-    enablings_close(&enablings);
+        outcome = summarize_events(summary, worker);
     if (root) {
         explain_what_is_missing(summary, worker, outcome);
         store(summary, worker->run, merged);

@@ -124,6 +124,27 @@ TEST(blame_sums_to_the_wait_and_the_path_is_as_long_as_the_run)
     }
 }
 
+TEST(a_finding_points_at_the_longest_wait_that_its_function_caused)
+{
+    struct built_run *built = story_begin(3);
+    const struct {
+        uint32_t late;
+        int from_ms, to_ms;
+    } steps[] = {{0, 0, 30}, {1, 30, 90}, {0, 90, 140}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        story_work(built, steps[i].late, 0x10 + steps[i].late, steps[i].from_ms, steps[i].to_ms);
+        for (uint32_t rank = 0; rank < 3; rank++)
+            story_call(built, rank, CALL_BARRIER, PEER_NONE,
+                       rank == steps[i].late ? steps[i].to_ms : steps[i].from_ms, steps[i].to_ms);
+    }
+    struct merged merged = story_end(built);
+    assert_string_equal(json_text_at(FIRST("findings"), "name"), "app+0x10");
+    assert_int_equal(count_at(FIRST("findings"), "worst.rank"), 1);
+    assert_int_equal(ns_at(FIRST("findings"), "worst.start_s"), MS(90));
+    assert_int_equal(ns_at(FIRST("findings"), "worst.end_s"), MS(140));
+    merged_free(&merged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +155,7 @@ int main(void)
         cmocka_unit_test(latency_is_not_called_an_imbalance),
         cmocka_unit_test(a_rank_that_strays_from_its_cluster_is_an_outlier),
         cmocka_unit_test(blame_sums_to_the_wait_and_the_path_is_as_long_as_the_run),
+        cmocka_unit_test(a_finding_points_at_the_longest_wait_that_its_function_caused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,57 @@
+#include "analysis/observer.h"
+
+#include "analysis/exchange_threads.h"
+#include "analysis/marks.h"
+
+static void observe_legs(const struct observer *observer, struct sorter *marks)
+{
+    uint64_t open = 0;
+    uint64_t from_ns = 0;
+    for (const struct mark *mark; (mark = sorter_next(marks));) {
+        if (mark->kind == MARK_PATH_OPEN && !open++)
+            from_ns = mark->ns;
+        else if (mark->kind == MARK_PATH_CLOSE && !--open && mark->ns > from_ns)
+            observer->leg(observer->context, mark->strand, from_ns, mark->ns);
+    }
+}
+
+void observe_waits(const struct scene *scene, struct spool *waits, struct segment all)
+{
+    const struct observer *observer = scene->summary->observer;
+    struct spool_reader reader;
+    spool_read(&reader, waits, all);
+    for (const struct wait *wait; (wait = spool_next(&reader));)
+        observer->wait(observer->context, wait);
+    if (!observer->leg)
+        return;
+    struct sorter marks;
+    sorter_open(&marks, scene->worker, sizeof(struct mark), MARK_KEY_WORDS);
+    mark_critical_path(scene, waits, all, &marks);
+    observe_legs(observer, &marks);
+    sorter_close(&marks);
+}
+
+struct job {
+    const struct run *run;
+    const struct observer *observer;
+    struct error *error;
+};
+
+static void analyse(struct exchange *exchange, void *context)
+{
+    const struct job *job = context;
+    struct worker worker = worker_for(job->run, exchange, 0);
+    struct summary summary;
+    summary_init(&summary);
+    summary.observer = job->observer;
+    if (summarize_totals(&summary, &worker) != OUTCOME_DONE ||
+        summarize_events(&summary, &worker) != OUTCOME_DONE)
+        error_set(job->error, "%s", worker.error.text);
+    summary_free(&summary);
+}
+
+int observe_run(const struct run *run, const struct observer *observer, struct error *error)
+{
+    exchange_run_threads(1, analyse, &(struct job){run, observer, error});
+    return error_is_set(error) ? -1 : 0;
+}

@@ -1,0 +1,17 @@
+/* Shows the single waits and the legs of the critical path that the summary adds up. */
+#pragma once
+
+#include "analysis/waits.h"
+
+/* Waits come first. Both come in the order of their strands, and within a strand by time. */
+struct observer {
+    void (*wait)(void *context, const struct wait *wait);
+    void (*leg)(void *context, uint64_t strand, uint64_t from_ns, uint64_t to_ns); /* Or NULL. */
+    void *context;
+};
+
+/* Analyses the run again, in the calling thread, and stores nothing. */
+int observe_run(const struct run *run, const struct observer *observer, struct error *error);
+
+/* The step that takes the place of finding causes. Reads a segment of struct wait. */
+void observe_waits(const struct scene *scene, struct spool *waits, struct segment all);
