@@ -136,7 +136,8 @@ bin_PROGRAMS = mpiprof
 mpiprof_SOURCES = \
 	src/cli/command.c src/cli/command.h src/cli/dump.c src/cli/main.c src/cli/merge.c \
 	src/cli/report.c src/cli/run.c src/cli/stored.c src/cli/stored.h \
-	src/cli/backtrace.c src/cli/diff.c src/cli/prune.c src/cli/whatif.c
+	src/cli/backtrace.c src/cli/diff.c src/cli/prune.c src/cli/whatif.c \
+	src/cli/selection.c src/cli/selection.h
 mpiprof_LDADD = libquery.la $(OFFLINE_LIBS)
 
 pkglibexec_PROGRAMS = mpiprof-symbols mpiprof-merge

@@ -85,6 +85,12 @@ void parse_arguments(const struct command *command, const struct syntax *syntax,
     arguments[found] = NULL;
 }
 
+void refuse_repeats(const struct command *command, const struct option *option)
+{
+    if (option->uses > 1)
+        exit(usage_error(command, "--%s is given more than once", option->name));
+}
+
 bool wants_json(const struct command *command, const struct option *format)
 {
     bool json = strcasecmp(format->value, "json") == 0;

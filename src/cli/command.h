@@ -48,6 +48,9 @@ struct syntax {
 void parse_arguments(const struct command *command, const struct syntax *syntax, int count,
                      char **arguments);
 
+/* Exits if the option was given more than once. */
+void refuse_repeats(const struct command *command, const struct option *option);
+
 /* Whether the option --format says json rather than text. Exits if it says neither. */
 bool wants_json(const struct command *command, const struct option *format);
 

@@ -1,18 +1,15 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/command.h"
+#include "cli/selection.h"
 #include "cli/stored.h"
 #include "query/prune.h"
 #include "util/common.h"
-#include "util/quantity.h"
 
 enum {
     OUTPUT,
-    RANKS,
     KEEP,
-    FROM,
-    TO
+    SELECTION
 };
 
 static void print_help(FILE *out)
@@ -27,41 +24,24 @@ static void print_help(FILE *out)
             "Example: mpiprof prune app-1234.mpiprof -o small.mpiprof --ranks 0-3 --to 2m\n");
 }
 
-static void take_time(const struct option *option, int64_t *ns)
-{
-    uint64_t parsed_ns;
-    if (!option->value)
-        return;
-    if (!parse_duration(option->value, &parsed_ns) || parsed_ns >= INT64_MAX)
-        exit(usage_error(&prune_command, "--%s: '%s' is not a time such as 1.5s", option->name,
-                         option->value));
-    *ns = (int64_t)parsed_ns;
-}
-
 /* Exits after wrong usage. */
-static struct window check_options(const struct option *options)
+static struct selection check_options(const struct option *options)
 {
-    struct window window = WHOLE_TIME;
-    for (int i = OUTPUT; i <= TO; i++)
-        if (options[i].uses > 1)
-            exit(usage_error(&prune_command, "--%s is given more than once", options[i].name));
-    take_time(&options[FROM], &window.from_ns);
-    take_time(&options[TO], &window.to_ns);
-    if (window.from_ns >= window.to_ns)
-        exit(usage_error(&prune_command, "--from must come before --to"));
+    refuse_repeats(&prune_command, &options[OUTPUT]);
+    refuse_repeats(&prune_command, &options[KEEP]);
     if (!options[OUTPUT].value)
         exit(usage_error(&prune_command, "-o NEW is missing"));
-    if (!options[RANKS].uses && !options[KEEP].uses && !options[FROM].uses && !options[TO].uses)
-        exit(usage_error(&prune_command, "say what to keep: --ranks, --keep, --from or --to"));
     if (options[KEEP].value && !prune_knows_group(options[KEEP].value))
         exit(usage_error(&prune_command,
                          "--keep: '%s' is not representatives, outliers or critical-path",
                          options[KEEP].value));
-    return window;
+    struct selection selection = selection_parse(&prune_command, &options[SELECTION]);
+    if (!options[KEEP].uses && !selection_is_given(&selection))
+        exit(usage_error(&prune_command, "say what to keep: --ranks, --keep, --from or --to"));
+    return selection;
 }
 
-static int copy(const char *folder, const struct option *options, struct array *ranks,
-                struct window window)
+static int copy(const char *folder, const struct option *options, struct selection *selection)
 {
     struct run run;
     struct merged merged;
@@ -70,11 +50,10 @@ static int copy(const char *folder, const struct option *options, struct array *
     const char *group = options[KEEP].value;
     int status = EXIT_FAILURE;
     if (open_merged(folder, &run, &merged) == 0) {
-        if (!group && !ranks->count)
-            ranges_add(ranks, 0, run.ranks - 1);
-        if ((!group || prune_add_group(merged.summary, group, ranks, &error) == 0) &&
-            prune_copy(&run, &merged, ranks, window, options[OUTPUT].value, &description, &error) ==
-                0) {
+        int chosen = group ? prune_add_group(merged.summary, group, &selection->ranks, &error)
+                           : selection_fit(selection, &run, merged.summary, &error);
+        if (chosen == 0 && prune_copy(&run, &merged, &selection->ranks, selection->window,
+                                      options[OUTPUT].value, &description, &error) == 0) {
             printf("%s: %s\n", options[OUTPUT].value, buffer_text(&description));
             status = finish_output();
         } else {
@@ -88,17 +67,12 @@ static int copy(const char *folder, const struct option *options, struct array *
 
 static int prune(int count, char **arguments)
 {
-    struct option options[] = {{"output", .letter = 'o'}, {"ranks"}, {"keep"}, {"from"}, {"to"}};
+    struct option options[] = {{"output", .letter = 'o'}, {"keep"}, SELECTION_OPTIONS};
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
     parse_arguments(&prune_command, &syntax, count, arguments);
-    struct window window = check_options(options);
-    struct array ranks = RANGES_EMPTY;
-    const char *list = options[RANKS].value;
-    int status =
-        list && (!*list || !ranges_parse(&ranks, list))
-            ? usage_error(&prune_command, "--ranks: '%s' is not a list such as 0-3,8", list)
-            : copy(arguments[0], options, &ranks, window);
-    array_free(&ranks);
+    struct selection selection = check_options(options);
+    int status = copy(arguments[0], options, &selection);
+    selection_free(&selection);
     return status;
 }
 

@@ -128,14 +128,12 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-static int check_choice(const struct run *run, const struct merged *merged,
-                        const struct array *ranks, struct window window, struct error *error)
+int prune_check_choice(const struct run *run, const json_t *summary, const struct array *ranks,
+                       struct window window, struct error *error)
 {
     const char *folder = run->folder.text;
     const struct range *last = array_last(ranks);
-    double wall_s = json_number_at(merged->summary, "run.wall_s");
-    if (run_is_pruned(run))
-        return error_set(error, "%s is a pruned copy already; prune the original", folder);
+    double wall_s = json_number_at(summary, "run.wall_s");
     if (!last)
         return error_set(error, "no rank of %s is among those chosen", folder);
     if (last->last >= run->ranks)
@@ -150,7 +148,10 @@ int prune_copy(const struct run *run, struct merged *merged, const struct array 
                struct window window, const char *folder, struct buffer *description,
                struct error *error)
 {
-    if (check_choice(run, merged, ranks, window, error) < 0)
+    if (run_is_pruned(run))
+        return error_set(error, "%s is a pruned copy already; prune the original",
+                         run->folder.text);
+    if (prune_check_choice(run, merged->summary, ranks, window, error) < 0)
         return -1;
     if (mkdir(folder, ACCESSPERMS) < 0)
         return error_set_errno(error, "cannot make %s", folder);

@@ -29,6 +29,10 @@ bool prune_knows_group(const char *word);
 int prune_add_group(const json_t *summary, const char *word, struct array *ranks,
                     struct error *error);
 
+/* Fails if no rank is chosen, the run lacks one, or it ends before the window. */
+int prune_check_choice(const struct run *run, const json_t *summary, const struct array *ranks,
+                       struct window window, struct error *error);
+
 /* `folder` must not exist, and does not after a failure. `description` gets a sentence on what the
  * copy holds. */
 int prune_copy(const struct run *run, struct merged *merged, const struct array *ranks,
