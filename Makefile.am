@@ -11,14 +11,15 @@ AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-strict-aliasing \
 # With the functions that the standard has removed and Open MPI still exports.
 WHOLE_MPI_CFLAGS = $(MPI_CFLAGS) -DOMPI_OMIT_MPI1_COMPAT_DECLS=0
 
-include_HEADERS = include/mpiprof.h
+include_HEADERS = include/mpiprof.h include/mpiprof_disabled.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = mpiprof.pc
 
 # The parts that need no MPI, each using only those before it.
 
 noinst_LTLIBRARIES = libutil.la libtrace.la libanalysis.la libreport.la
-OFFLINE_LIBS = libreport.la libanalysis.la libtrace.la libutil.la $(JANSSON_LIBS) $(ZSTD_LIBS)
+OFFLINE_LIBS = libquery.la libreport.la libanalysis.la libtrace.la libutil.la \
+	$(JANSSON_LIBS) $(ZSTD_LIBS)
 
 libutil_la_SOURCES = \
 	src/util/array.c src/util/array.h src/util/buffer.c src/util/buffer.h src/util/common.h \
@@ -29,8 +30,9 @@ libutil_la_SOURCES = \
 	src/util/table.c src/util/table.h src/util/text.c src/util/text.h src/util/timing.h
 
 libtrace_la_SOURCES = \
-	src/trace/block.c src/trace/block.h src/trace/chunk.c src/trace/chunk.h \
-	src/trace/event.h src/trace/live.c src/trace/live.h src/trace/reader.c \
+	src/trace/annotation_totals.c src/trace/annotation_totals.h src/trace/block.c \
+	src/trace/block.h src/trace/chunk.c src/trace/chunk.h src/trace/event.h src/trace/live.c \
+	src/trace/live.h src/trace/pauses.c src/trace/pauses.h src/trace/reader.c \
 	src/trace/reader.h src/trace/record.c src/trace/record.h src/trace/regions.c \
 	src/trace/regions.h src/trace/run.c src/trace/run.h src/trace/sample.c \
 	src/trace/sample.h src/trace/schema.c src/trace/schema.h src/trace/totals.c \
@@ -38,43 +40,50 @@ libtrace_la_SOURCES = \
 
 libanalysis_la_SOURCES = \
 	src/analysis/activities.c src/analysis/activities.h src/analysis/alignment.c \
-	src/analysis/alignment.h src/analysis/blame.c src/analysis/blame.h \
-	src/analysis/clock_bounds.c src/analysis/clock_bounds.h src/analysis/clusters.c \
-	src/analysis/clusters.h src/analysis/critical_path.c src/analysis/crowding.c \
-	src/analysis/crowding.h src/analysis/delays.c src/analysis/enablings.c \
-	src/analysis/enablings.h src/analysis/epochs.c src/analysis/epochs.h \
-	src/analysis/exchange.c src/analysis/exchange.h src/analysis/exchange_threads.c \
-	src/analysis/exchange_threads.h src/analysis/functions.c src/analysis/functions.h \
-	src/analysis/instances.c src/analysis/instances.h src/analysis/linking.c \
-	src/analysis/linking.h src/analysis/marks.h src/analysis/matcher.c \
-	src/analysis/matcher.h src/analysis/objects.c src/analysis/objects.h \
+	src/analysis/alignment.h src/analysis/annotations.c src/analysis/annotations.h \
+	src/analysis/blame.c src/analysis/blame.h src/analysis/clock_bounds.c \
+	src/analysis/clock_bounds.h src/analysis/clusters.c src/analysis/clusters.h \
+	src/analysis/critical_path.c src/analysis/crowding.c src/analysis/crowding.h \
+	src/analysis/delays.c src/analysis/dependencies.c src/analysis/dependencies.h \
+	src/analysis/enablings.c src/analysis/enablings.h src/analysis/epochs.c \
+	src/analysis/epochs.h src/analysis/exchange.c src/analysis/exchange.h \
+	src/analysis/exchange_threads.c src/analysis/exchange_threads.h src/analysis/functions.c \
+	src/analysis/functions.h src/analysis/handovers.h src/analysis/handovers_gather.c \
+	src/analysis/handovers_join.c src/analysis/instances.c src/analysis/instances.h \
+	src/analysis/linking.c src/analysis/linking.h src/analysis/marks.h \
+	src/analysis/matcher.c src/analysis/matcher.h src/analysis/numbers.c \
+	src/analysis/numbers.h src/analysis/objects.c src/analysis/objects.h \
 	src/analysis/observer.c src/analysis/observer.h src/analysis/off_cpu.c \
 	src/analysis/off_cpu.h src/analysis/operations.c src/analysis/operations.h \
-	src/analysis/polling.c src/analysis/polling.h src/analysis/rank.c src/analysis/rank.h \
+	src/analysis/own_ranks.c src/analysis/own_ranks.h src/analysis/polling.c \
+	src/analysis/polling.h src/analysis/rank.c src/analysis/rank.h \
 	src/analysis/rank_summary.c src/analysis/rank_summary.h src/analysis/rank_totals.c \
-	src/analysis/shares.h src/analysis/shuffle.c src/analysis/shuffle.h \
-	src/analysis/slow_host.c src/analysis/slow_host.h src/analysis/sorter.c \
-	src/analysis/sorter.h src/analysis/spool.c src/analysis/spool.h src/analysis/strand.c \
-	src/analysis/strand.h src/analysis/summarize_causes.c src/analysis/summarize_links.c \
-	src/analysis/summarize_totals.c src/analysis/summary.c src/analysis/summary.h \
-	src/analysis/sweep.c src/analysis/sweep.h src/analysis/symbol_helper.c \
-	src/analysis/symbol_helper.h src/analysis/symbol_records.c src/analysis/symbol_records.h \
-	src/analysis/symbols.c src/analysis/symbols.h src/analysis/tags.h src/analysis/tally.c \
-	src/analysis/tally.h src/analysis/tightening.c src/analysis/tightening.h \
-	src/analysis/timeline.c src/analysis/timeline.h src/analysis/wait_paths.c \
-	src/analysis/wait_paths.h src/analysis/waits.c src/analysis/waits.h \
-	src/analysis/warnings.c src/analysis/warnings.h src/analysis/worker.c \
-	src/analysis/worker.h
+	src/analysis/rank_walks.c src/analysis/shares.h src/analysis/shuffle.c \
+	src/analysis/shuffle.h src/analysis/slow_host.c src/analysis/slow_host.h \
+	src/analysis/sorter.c src/analysis/sorter.h src/analysis/spans.c src/analysis/spans.h \
+	src/analysis/spool.c src/analysis/spool.h src/analysis/strand.c src/analysis/strand.h \
+	src/analysis/summarize_causes.c src/analysis/summarize_handovers.c \
+	src/analysis/summarize_links.c src/analysis/summarize_totals.c src/analysis/summary.c \
+	src/analysis/summary.h src/analysis/sweep.c src/analysis/sweep.h \
+	src/analysis/symbol_helper.c src/analysis/symbol_helper.h src/analysis/symbol_records.c \
+	src/analysis/symbol_records.h src/analysis/symbols.c src/analysis/symbols.h \
+	src/analysis/tags.h src/analysis/tally.c src/analysis/tally.h src/analysis/tightening.c \
+	src/analysis/tightening.h src/analysis/timeline.c src/analysis/timeline.h \
+	src/analysis/wait_paths.c src/analysis/wait_paths.h src/analysis/waits.c \
+	src/analysis/waits.h src/analysis/warnings.c src/analysis/warnings.h \
+	src/analysis/worker.c src/analysis/worker.h src/analysis/working_polls.c \
+	src/analysis/working_polls.h
 
 libreport_la_SOURCES = \
 	src/report/csv.c src/report/csv.h src/report/dump.c src/report/dump.h \
-	src/report/dump_links.c src/report/dump_ranks.c src/report/dump_windows.c \
-	src/report/figures.c src/report/figures.h src/report/json.c src/report/json.h \
-	src/report/merge.c src/report/merge.h src/report/sheet.c src/report/sheet.h \
-	src/report/tables.c src/report/tables.h src/report/text.c src/report/text.h \
-	src/report/findings.c src/report/json_activity.c src/report/json_causes.c \
-	src/report/json_efficiency.c src/report/json_parts.c src/report/json_parts.h \
-	src/report/text_causes.c src/report/text_causes.h \
+	src/report/dump_annotations.c src/report/dump_links.c src/report/dump_ranks.c \
+	src/report/dump_windows.c src/report/figures.c src/report/figures.h \
+	src/report/findings.c src/report/json.c src/report/json.h src/report/json_activity.c \
+	src/report/json_annotations.c src/report/json_causes.c src/report/json_efficiency.c \
+	src/report/json_parts.c src/report/json_parts.h src/report/merge.c src/report/merge.h \
+	src/report/sheet.c src/report/sheet.h src/report/tables.c src/report/tables.h \
+	src/report/text.c src/report/text.h src/report/text_annotations.c \
+	src/report/text_annotations.h src/report/text_causes.c src/report/text_causes.h \
 	src/report/traffic.c src/report/traffic.h
 
 # The library that is loaded into the application.
@@ -82,30 +91,33 @@ libreport_la_SOURCES = \
 lib_LTLIBRARIES = libmpiprof.la
 libmpiprof_la_SOURCES = \
 	src/analysis/exchange_mpi.c src/analysis/exchange_mpi.h src/core/admission.c \
-	src/core/admission.h src/core/call.c src/core/call.h src/core/claim.c src/core/claim.h \
-	src/core/clock.c src/core/clock.h src/core/clock_sync.c src/core/clock_sync.h \
-	src/core/collectives.c src/core/collectives.h src/core/communicators.c \
-	src/core/communicators.h src/core/completion.c src/core/completion.h \
-	src/core/constructors.c src/core/constructors.h src/core/datatypes.c \
-	src/core/datatypes.h src/core/handle_map.c src/core/handle_map.h src/core/job.c \
-	src/core/job.h src/core/lifecycle.c src/core/lifecycle.h src/core/live_file.c \
-	src/core/live_file.h src/core/loaded.c src/core/loaded.h src/core/markers.c \
-	src/core/markers.h src/core/modules.c src/core/modules.h src/core/mpi_io.c \
-	src/core/mpi_io.h src/core/other_tool.c src/core/other_tool.h src/core/placement.c \
-	src/core/placement.h src/core/point_to_point.c src/core/point_to_point.h \
-	src/core/python.c src/core/python.h src/core/python_frames.c src/core/python_frames.h \
-	src/core/rank_map.c src/core/rank_map.h src/core/recorder.c src/core/recorder.h \
-	src/core/recording.c src/core/recording.h src/core/registry.c src/core/registry.h \
-	src/core/requests.c src/core/requests.h src/core/sample_log.c src/core/sample_log.h \
-	src/core/sample_taker.c src/core/sample_taker.h src/core/sampler.c src/core/sampler.h \
-	src/core/scribe.c src/core/scribe.h src/core/sessions.c src/core/sessions.h \
-	src/core/state.c src/core/state.h src/core/status.h src/core/stream.c src/core/stream.h \
-	src/core/team.c src/core/team.h src/core/thread_hook.c src/core/thread_hook.h \
-	src/core/threads.c src/core/threads.h src/core/unwinder.c src/core/unwinder.h \
-	src/core/verdict.c src/core/verdict.h src/core/volumes.c src/core/volumes.h \
-	src/core/windows.c src/core/windows.h src/core/wrong_mpi.c src/core/wrong_mpi.h \
-	src/wrappers/fortran.c src/wrappers/fortran.h src/wrappers/forward.c \
-	src/wrappers/forward.h src/wrappers/life_calls.c
+	src/core/admission.h src/core/annotations.c src/core/call.c src/core/call.h \
+	src/core/claim.c src/core/claim.h src/core/clock.c src/core/clock.h \
+	src/core/clock_sync.c src/core/clock_sync.h src/core/collectives.c \
+	src/core/collectives.h src/core/communicators.c src/core/communicators.h \
+	src/core/completion.c src/core/completion.h src/core/constructors.c \
+	src/core/constructors.h src/core/datatypes.c src/core/datatypes.h src/core/flows.c \
+	src/core/handle_map.c src/core/handle_map.h src/core/job.c src/core/job.h \
+	src/core/lifecycle.c src/core/lifecycle.h src/core/live_file.c src/core/live_file.h \
+	src/core/loaded.c src/core/loaded.h src/core/markers.c src/core/markers.h \
+	src/core/memory_use.c src/core/memory_use.h src/core/modules.c src/core/modules.h \
+	src/core/mpi_io.c src/core/mpi_io.h src/core/names.c src/core/names.h \
+	src/core/neighbours.c src/core/neighbours.h src/core/other_tool.c src/core/other_tool.h \
+	src/core/pausing.c src/core/pausing.h src/core/placement.c src/core/placement.h \
+	src/core/point_to_point.c src/core/point_to_point.h src/core/python.c src/core/python.h \
+	src/core/python_frames.c src/core/python_frames.h src/core/rank_map.c \
+	src/core/rank_map.h src/core/recorder.c src/core/recorder.h src/core/recording.c \
+	src/core/recording.h src/core/registry.c src/core/registry.h src/core/requests.c \
+	src/core/requests.h src/core/sample_log.c src/core/sample_log.h src/core/sample_taker.c \
+	src/core/sample_taker.h src/core/sampler.c src/core/sampler.h src/core/scribe.c \
+	src/core/scribe.h src/core/sessions.c src/core/sessions.h src/core/state.c \
+	src/core/state.h src/core/status.h src/core/stream.c src/core/stream.h src/core/team.c \
+	src/core/team.h src/core/thread_hook.c src/core/thread_hook.h src/core/threads.c \
+	src/core/threads.h src/core/unwinder.c src/core/unwinder.h src/core/verdict.c \
+	src/core/verdict.h src/core/volumes.c src/core/volumes.h src/core/windows.c \
+	src/core/windows.h src/core/wrong_mpi.c src/core/wrong_mpi.h src/wrappers/fortran.c \
+	src/wrappers/fortran.h src/wrappers/forward.c src/wrappers/forward.h \
+	src/wrappers/life_calls.c
 nodist_libmpiprof_la_SOURCES = $(BUILT_SOURCES)
 libmpiprof_la_CPPFLAGS = $(AM_CPPFLAGS) $(WHOLE_MPI_CFLAGS) $(HWLOC_CFLAGS) $(UNWIND_CFLAGS)
 # Packing a wrapper's few stores into vectors only adds stores, and stalls the loads after them.
@@ -138,7 +150,7 @@ mpiprof_SOURCES = \
 	src/cli/report.c src/cli/run.c src/cli/stored.c src/cli/stored.h \
 	src/cli/backtrace.c src/cli/diff.c src/cli/prune.c src/cli/whatif.c \
 	src/cli/selection.c src/cli/selection.h
-mpiprof_LDADD = libquery.la $(OFFLINE_LIBS)
+mpiprof_LDADD = $(OFFLINE_LIBS)
 
 pkglibexec_PROGRAMS = mpiprof-symbols mpiprof-merge
 

@@ -96,7 +96,7 @@ void blame_add_sweep(struct blame *blame, const struct sweep *sweep)
             profile_divide(
                 &sweep->activities, &question->profile, &whole->profile,
                 &(struct profile_visitor){add_activity, &(struct side){blame, question}});
-        if (question->waited_ns)
+        if (occasion_ns(question->longest_wait))
             send_item(blame,
                       (struct item){question->group, ITEM_OWED, .ns = (int64_t)question->waited_ns,
                                     .longest = question->longest_wait});

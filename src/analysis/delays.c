@@ -1,4 +1,4 @@
-/* Marks, for each wait, the time since its two ranks last synchronised.
+/* Marks, for each wait, the time since its two strands last synchronised.
  *
  * They did so when either ended a wait of the other, or when all ranks met. Both stretches begin
  * at that moment, so the late one is longer by exactly the wait. */
@@ -8,7 +8,7 @@
 #include "util/hash.h"
 
 struct meeting {
-    uint64_t ranks, to_ns, strand; /* The key. The first is the two ranks in one word. */
+    uint64_t pair, to_ns, strand; /* The key. The first is a hash of the two strands. */
     uint64_t cause, from_ns, path, since_ns;
 };
 
@@ -21,11 +21,10 @@ static void deal_by_pair(const struct scene *scene, struct spool_reader *waits,
     shuffle_open(&shuffle, exchange, sizeof(struct meeting), sorter_deliver, meetings);
     for (const struct wait *wait;
          worker_may_step(scene->worker, &steps) && (wait = spool_next(waits));) {
-        uint64_t waiter = strand_rank(wait->strand);
-        uint64_t late = strand_rank(wait->cause);
-        uint64_t ranks = LESSER(waiter, late) << 32 | GREATER(waiter, late);
-        shuffle_put(&shuffle, (uint32_t)(hash_word(0, ranks) % exchange->workers),
-                    &(struct meeting){ranks, wait->to_ns, wait->strand, wait->cause, wait->from_ns,
+        const uint64_t pair =
+            hash_word(LESSER(wait->strand, wait->cause), GREATER(wait->strand, wait->cause));
+        shuffle_put(&shuffle, (uint32_t)(pair % exchange->workers),
+                    &(struct meeting){pair, wait->to_ns, wait->strand, wait->cause, wait->from_ns,
                                       wait->path, wait->since_ns});
     }
     shuffle_close(&shuffle);
@@ -47,7 +46,7 @@ void mark_delays(const struct scene *scene, struct spool *waits, struct segment 
     for (const struct meeting *wait;
          worker_may_step(scene->worker, &steps) && (wait = sorter_next(&meetings));) {
         uint64_t since_ns = wait->since_ns;
-        if (previous.ranks == wait->ranks)
+        if (previous.pair == wait->pair)
             since_ns = GREATER(since_ns, previous.to_ns);
         since_ns = LESSER(since_ns, wait->from_ns);
         previous = *wait;

@@ -2,9 +2,6 @@
 
 #include "util/common.h"
 
-/* A peer that comes back to MPI sooner than this has not held a transfer up. */
-#define LEAST_ABSENCE_NS (20 * NS_PER_US)
-
 /* One member's part in a collective. Times are ticks in the spool, and merged once read. */
 struct arrival {
     uint64_t enter, strand;
@@ -27,75 +24,36 @@ void enablings_close(struct enablings *enablings)
     spool_close(&enablings->arrivals);
 }
 
-struct party {
-    uint64_t rank;
-    const struct message_end *end;
-};
-
-static struct enabling enabling_of(struct party waiter, struct party peer, const struct step *step,
-                                   enum wait_kind kind, uint64_t flags)
-{
-    return (struct enabling){waiter.rank,
-                             waiter.end->completed.event,
-                             strand_id(peer.rank, event_thread(step->event)),
-                             step->enter_ticks,
-                             kind,
-                             flags};
-}
-
 /* On one clock, most events are seen at once to lie outside the call. */
-static bool may_end_wait(const struct enablings *enablings, const struct message_end *end,
-                         const struct enabling *enabling)
+static void add_dependency(struct enablings *enablings, const struct dependency *on)
 {
-    if (!end->completed.exit_ticks)
-        return false;
-    if (timeline_domain(enablings->timeline, enabling->rank) !=
-        timeline_domain(enablings->timeline, strand_rank(enabling->cause)))
-        return true;
-    const struct step *earliest = end->flags & OPERATION_POLLED ? &end->posted : &end->completed;
-    return enabling->time > earliest->enter_ticks &&
-           (enabling->time <= end->completed.exit_ticks || enabling->flags & ENABLING_NEEDED);
-}
-
-static void add_side(struct enablings *enablings, struct party waiter, struct party peer,
-                     enum wait_kind kind, uint64_t flags)
-{
-    const struct step *posted = &peer.end->posted;
-    const struct step *completed = &peer.end->completed;
-    struct enabling enabling = enabling_of(waiter, peer, posted, kind, flags);
-    if (may_end_wait(enablings, waiter.end, &enabling))
-        spool_put(&enablings->of_messages, &enabling);
-    if (waiter.end->probed_by) {
-        enabling.event = waiter.end->probed_by - 1;
-        spool_put(&enablings->of_messages, &enabling);
-    }
-
-    enabling = enabling_of(waiter, peer, completed, WAIT_LATE_PROGRESS, 0);
-    if (completed->enter_ticks > posted->exit_ticks &&
-        may_end_wait(enablings, waiter.end, &enabling) &&
-        timeline_ns(enablings->timeline, peer.rank, completed->enter_ticks) >=
-            timeline_ns(enablings->timeline, peer.rank, posted->exit_ticks) + LEAST_ABSENCE_NS)
-        spool_put(&enablings->of_messages, &enabling);
+    if (timeline_domain(enablings->timeline, on->rank) ==
+            timeline_domain(enablings->timeline, on->cause_rank) &&
+        (on->cause_ticks <= on->from_ticks || (on->cause_ticks > on->to_ticks && !on->needed)))
+        return;
+    spool_put(&enablings->of_messages,
+              &(struct enabling){on->rank, on->event,
+                                 strand_id(on->cause_rank, event_thread(on->cause_event)),
+                                 on->cause_ticks, on->kind, on->needed ? ENABLING_NEEDED : 0});
 }
 
 void enablings_add_link(struct enablings *enablings, const struct link *link)
 {
-    struct party sender = {link->send->channel.sender, link->send};
-    struct party receiver = {link->send->channel.receiver, link->receive};
-    add_side(enablings, receiver, sender, WAIT_LATE_SENDER, link->ambiguous ? 0 : ENABLING_NEEDED);
-    add_side(enablings, sender, receiver, WAIT_LATE_RECEIVER, 0);
+    struct dependency found[MOST_LINK_DEPENDENCIES];
+    for (size_t i = link_dependencies(link, enablings->timeline, found); i--;)
+        add_dependency(enablings, &found[i]);
 }
 
-static enum wait_kind kind_of_class(uint64_t class)
+void enablings_add_handover(struct enablings *enablings, const struct handover *handover)
 {
-    if (class == CLASS_NEIGHBOURS)
-        return WAIT_NEIGHBOURHOOD;
-    return class == CLASS_WINDOW_SYNC ? WAIT_ONE_SIDED : WAIT_COLLECTIVE;
+    struct dependency found;
+    if (handover_dependency(handover, &found))
+        add_dependency(enablings, &found);
 }
 
 void enablings_add_instance(struct enablings *enablings, const struct instance *instance)
 {
-    if (instance->count < 2)
+    if (instance->count < 2 || instance->members->class == CLASS_NEIGHBOURS)
         return;
     const struct member *end = instance->members + instance->count;
     uint64_t flags = instance_synchronises(instance) ? ENABLING_NEEDED : 0;
@@ -103,12 +61,13 @@ void enablings_add_instance(struct enablings *enablings, const struct instance *
     for (const struct member *member = instance->members; member < end; member++)
         global &= member->posted.event == member->completed.event;
     for (const struct member *member = instance->members; member < end; member++)
-        spool_put(&enablings->arrivals,
-                  &(struct arrival){member->posted.enter_ticks,
-                                    strand_id(member->rank, event_thread(member->posted.event)),
-                                    member->completed.event, member->completed.exit_ticks,
-                                    kind_of_class(member->class),
-                                    flags | (global ? ENABLING_GLOBAL : 0), member + 1 == end});
+        spool_put(
+            &enablings->arrivals,
+            &(struct arrival){member->posted.enter_ticks,
+                              strand_id(member->rank, event_thread(member->posted.event)),
+                              member->completed.event, member->completed.exit_ticks,
+                              member->class == CLASS_WINDOW_SYNC ? WAIT_ONE_SIDED : WAIT_COLLECTIVE,
+                              flags | (global ? ENABLING_GLOBAL : 0), member + 1 == end});
 }
 
 static void send_to_owner(struct shuffle *shuffle, const struct scene *scene,

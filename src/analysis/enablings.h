@@ -4,19 +4,8 @@
  * those links have corrected the clocks. */
 #pragma once
 
+#include "analysis/dependencies.h"
 #include "analysis/strand.h"
-
-/* Of two enabling events at the same moment, the kind that comes first here counts. */
-enum wait_kind {
-    WAIT_LATE_SENDER,
-    WAIT_LATE_RECEIVER,
-    WAIT_COLLECTIVE,
-    WAIT_NEIGHBOURHOOD,
-    WAIT_ONE_SIDED,
-    WAIT_LATE_PROGRESS,
-    WAIT_FINALIZE,
-    WAIT_KINDS
-};
 
 enum enabling_flags {
     ENABLING_NEEDED = 1 << 0, /* The call cannot have returned before it, whatever clocks say. */
@@ -41,6 +30,7 @@ void enablings_open(struct enablings *enablings, struct worker *worker,
 void enablings_close(struct enablings *enablings);
 
 void enablings_add_link(struct enablings *enablings, const struct link *link);
+void enablings_add_handover(struct enablings *enablings, const struct handover *handover);
 void enablings_add_instance(struct enablings *enablings, const struct instance *instance);
 
 /* Collective. Puts each struct enabling into `sorted` at the worker that owns its rank. */

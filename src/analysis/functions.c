@@ -44,12 +44,19 @@ static bool is_divisible(const struct thread_facts *thread)
     return thread->outside_cpu_ns && !thread_lacks_samples(thread);
 }
 
+double thread_queueing(const struct rank *rank, const struct thread_facts *thread)
+{
+    const struct queueing_record *queued = table_find(&rank->queueing, &thread->thread);
+    return queued && thread->cpu_ns ? (double)queued->ns / (double)thread->cpu_ns : 0;
+}
+
 struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread)
 {
     if (!thread->sampled_from_ticks)
         return (struct outside_time){0};
-    if (thread->thread != 0 && !thread->total.calls && !thread->stuck_ticks)
-        return (struct outside_time){.on_cpu_ns = thread->cpu_ns};
+    if (thread->thread != 0 && !thread_takes_part(thread) && !thread->stuck_ticks)
+        return (struct outside_time){.on_cpu_ns =
+                                         difference(thread->cpu_ns, thread->paused_cpu_ns)};
 
     uint64_t from_ticks = GREATER(thread->sampled_from_ticks, rank->process.start_ticks);
     uint64_t to_ticks = LESSER(thread->sampled_to_ticks, rank->end_ticks);
@@ -57,15 +64,21 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
     uint64_t life_ns =
         rank_ns(rank, difference(GREATER(to_ticks, thread->total.last_ticks), from_ticks));
     uint64_t mpi_ns = rank_ns(rank, thread->total.mpi_ticks);
-    uint64_t outside_ns = difference(life_ns, mpi_ns);
+    uint64_t paused_ns =
+        rank_paused_ns(rank, from_ticks, GREATER(to_ticks, thread->total.last_ticks));
+    uint64_t outside_ns = difference(life_ns, mpi_ns + paused_ns);
 
     /* The thread's clock says exactly how long it was off the CPU, but not whether inside MPI.
      * Samples say that, with noise, so their answer is held to what the clock allows. */
     uint64_t all_off_ns = difference(sampled_ns, thread->cpu_ns);
     uint64_t off_ns =
         thread_lacks_samples(thread) ? 0 : difference(outside_ns, thread->outside_cpu_ns);
-    off_ns = GREATER(LESSER(off_ns, all_off_ns), difference(all_off_ns, mpi_ns));
-    return (struct outside_time){difference(outside_ns, off_ns), off_ns};
+    off_ns = GREATER(LESSER(off_ns, all_off_ns), difference(all_off_ns, mpi_ns + paused_ns));
+    const uint64_t on_ns = difference(outside_ns, off_ns);
+    const uint64_t queued_ns = (uint64_t)((double)on_ns * thread_queueing(rank, thread));
+    if (rank_is_relay(rank, thread->thread))
+        return (struct outside_time){.on_cpu_ns = on_ns};
+    return (struct outside_time){on_ns, off_ns, LESSER(queued_ns, off_ns)};
 }
 
 /* Time in these libraries is spinning or scheduling, whatever their functions are called. */

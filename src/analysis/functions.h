@@ -9,11 +9,16 @@
 /* How one thread's time outside MPI divides. */
 struct outside_time {
     uint64_t on_cpu_ns, off_cpu_ns;
+    uint64_t queued_ns; /* The part of the second in which it was ready, and had no core. */
 };
 
 /* For a thread that calls MPI, the time outside it is measured, and samples only divide it. For
- * any other thread, only CPU time counts: an idle helper is not held up by anything. */
+ * any other thread, and a relay, only CPU time counts: an idle helper is not held up by anything.
+ */
 struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread);
+
+/* How long the thread waited for a core, for each second that it ran. */
+double thread_queueing(const struct rank *rank, const struct thread_facts *thread);
 
 /* Whether the thread worked on for most of its time without a sample, as with its signals blocked.
  */

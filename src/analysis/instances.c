@@ -32,7 +32,8 @@ void instances_add(struct instances *instances, const struct rank *rank,
         .posted = operation->posted,
         .completed = operation->completed,
         .call = operation->call,
-        .class = rank_call(rank, operation->call)->class,
+        .class = rank_collective(rank, operation->call, operation->communicator)->class,
+        .untimed = operation->flags & OPERATION_UNTIMED,
         .bytes = operation->bytes,
         .expected = communicator ? communicator->members : 0,
         .flags = communicator ? communicator->flags : 0,
@@ -76,6 +77,21 @@ static void count_instance(struct instance_counts *counts, const struct instance
     }
 }
 
+static bool is_timed(struct instances *instances, const struct instance *instance, void *context)
+{
+    const struct member *end = instance->members + instance->count;
+    size_t timed = 0;
+    for (const struct member *member = instance->members; member < end; member++)
+        timed += !member->untimed;
+    if (LIKELY(timed == instance->count))
+        return true;
+    instances->counts.half_traced += timed != 0;
+    for (const struct member *member = instance->members; member < end; member++)
+        if (member->completed.exit_ticks && instances->in_the_dark)
+            instances->in_the_dark(context, member->rank, member->completed.event);
+    return false;
+}
+
 void instances_run(struct instances *instances,
                    void (*visit)(void *context, const struct instance *instance), void *context)
 {
@@ -87,9 +103,11 @@ void instances_run(struct instances *instances,
         if (members.count && (!next || next->communicator != first->communicator ||
                               next->sequence != first->sequence || first->expected == 1)) {
             struct instance instance = {first, members.count};
-            count_instance(&instances->counts, &instance);
-            if (visit)
-                visit(context, &instance);
+            if (is_timed(instances, &instance, context)) {
+                count_instance(&instances->counts, &instance);
+                if (visit)
+                    visit(context, &instance);
+            }
             members.count = 0;
         }
         if (!next)

@@ -13,6 +13,7 @@ struct member {
     uint64_t call, class, bytes;
     uint64_t expected; /* How many members the communicator has. */
     uint64_t flags;    /* The communicator's. */
+    uint64_t untimed;
 };
 
 struct instance {
@@ -22,14 +23,16 @@ struct instance {
 
 struct instance_counts {
     uint64_t instances;
-    uint64_t incomplete; /* Some member never made the call. */
-    uint64_t mismatched; /* The members made different kinds of call. */
+    uint64_t incomplete;  /* Some member never made the call. */
+    uint64_t mismatched;  /* The members made different kinds of call. */
+    uint64_t half_traced; /* Not among the instances: only some members are timed. */
 };
 
 struct instances {
     struct worker *worker;
     struct sorter own, gathered;
     struct instance_counts counts;
+    in_the_dark_visitor *in_the_dark; /* May be set. */
 };
 
 void instances_open(struct instances *instances, struct worker *worker);

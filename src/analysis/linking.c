@@ -1,10 +1,12 @@
 #include "analysis/linking.h"
 
+#include "analysis/own_ranks.h"
 #include "analysis/shuffle.h"
 
 struct linking {
     struct worker *worker;
     const struct rank *rank;
+    struct warnings *warnings;
     struct shuffle sends;
     struct matcher matcher;
     struct instances instances;
@@ -20,6 +22,8 @@ static void route_message(struct linking *linking, const struct operation *opera
     struct message_end end = message_end_of(linking->rank->number, operation);
     bool sends = operation->kind == EVENT_SEND;
     if (operation->peer == PEER_OUTSIDE) {
+        if (operation->flags & OPERATION_UNTIMED)
+            return;
         linking->matcher.counts.leaving += sends;
         linking->matcher.counts.entering += !sends && operation->completed.exit_ticks;
     } else if (!sends) {
@@ -48,37 +52,30 @@ static bool go_on(void *context)
     return worker_may_go_on(linking->worker);
 }
 
-static void read_ranks(struct linking *linking, struct warnings *warnings)
+static void read_rank(void *context, struct rank *rank)
 {
-    struct worker *worker = linking->worker;
-    for (uint32_t number = worker->first_rank; number < worker->end_rank && go_on(linking);
-         number++) {
-        struct rank rank;
-        struct error already_told = {0};
-        if (rank_load(&rank, worker->run, number, &already_told) == 0) {
-            linking->rank = &rank;
-            operations_walk(worker->run, &rank, &(struct operation_visitor){route, go_on, linking});
-            warn_of_damage(warnings, &rank);
-        }
-        linking->rank = NULL;
-        rank_free(&rank);
-    }
+    struct linking *linking = context;
+    linking->rank = rank;
+    shuffle_poll(&linking->sends);
+    operations_walk(linking->worker->run, rank, &(struct operation_visitor){route, go_on, linking});
+    warn_of_damage(linking->warnings, rank);
 }
 
 struct link_counts linking_run(struct worker *worker, const struct link_visitor *visitor,
                                struct warnings *warnings)
 {
-    struct linking linking = {.worker = worker};
+    struct linking linking = {.worker = worker, .warnings = warnings};
     matcher_open(&linking.matcher, worker);
     instances_open(&linking.instances, worker);
     shuffle_open(&linking.sends, worker->exchange, sizeof(struct message_end), deliver_send,
                  &linking.matcher);
-    read_ranks(&linking, warnings);
+    own_ranks_each(worker, rank_load, read_rank, &linking);
     shuffle_close(&linking.sends);
 
-    matcher_run(&linking.matcher,
-                &(struct match_visitor){visitor->link, visitor->pair, visitor->context});
+    matcher_run(&linking.matcher, &(struct match_visitor){visitor->link, visitor->pair,
+                                                          visitor->context, visitor->in_the_dark});
     matcher_close(&linking.matcher);
+    linking.instances.in_the_dark = visitor->in_the_dark;
     instances_run(&linking.instances, visitor->instance, visitor->context);
     instances_close(&linking.instances);
     return (struct link_counts){linking.matcher.counts, linking.instances.counts};

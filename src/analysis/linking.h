@@ -5,12 +5,14 @@
 #include "analysis/matcher.h"
 #include "analysis/warnings.h"
 
-/* Each link, pair and instance is visited on one worker. A function may be NULL. */
+/* Each link, pair and instance is visited on one worker. A function may be NULL. Links and
+ * instances that have an untimed side are left out. */
 struct link_visitor {
     void (*link)(void *context, const struct link *link);
     void (*pair)(void *context, const struct pair *pair);
     void (*instance)(void *context, const struct instance *instance);
     void *context;
+    in_the_dark_visitor *in_the_dark;
 };
 
 struct link_counts {

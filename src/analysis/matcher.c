@@ -49,6 +49,7 @@ struct message_end message_end_of(uint32_t rank, const struct operation *operati
         .bytes = operation->bytes,
         .flags = operation->flags,
         .probed_by = operation->probed_by,
+        .comeback = operation->comeback,
     };
 }
 
@@ -137,9 +138,32 @@ static void count_in_pair(struct pair *pair, const struct message_end *send,
     pair->bytes += send->bytes;
 }
 
+static bool is_timed(const struct message_end *end)
+{
+    return !(end->flags & OPERATION_UNTIMED);
+}
+
+/* A receive that never completed is no sign of a lost message. */
+static void add_lone(struct message_counts *counts, const struct message_end *end, bool is_send)
+{
+    if (!is_timed(end) || (!is_send && !end->completed.exit_ticks))
+        return;
+    counts->half_traced += is_send && end->flags & OPERATION_NEAR_CUT;
+    counts->unmatched_sends += is_send && !(end->flags & OPERATION_NEAR_CUT);
+    counts->unmatched_receives += !is_send;
+}
+
 static void add_link(struct matcher *matcher, const struct side *sends, const struct side *receives,
                      const struct match_visitor *visitor)
 {
+    const struct message_end *receive = &receives->end;
+    if (UNLIKELY(!is_timed(&sends->end) || !is_timed(receive))) {
+        matcher->counts.half_traced += is_timed(&sends->end) || is_timed(receive);
+        if (is_timed(receive) && receive->completed.exit_ticks && visitor->in_the_dark)
+            visitor->in_the_dark(visitor->context, receive->channel.receiver,
+                                 receive->completed.event);
+        return;
+    }
     struct link link = {
         .send = &sends->end,
         .receive = &receives->end,
@@ -167,12 +191,11 @@ void matcher_run(struct matcher *matcher, const struct match_visitor *visitor)
                                                   : receives.valid - sends.valid;
         if (order == 0)
             add_link(matcher, &sends, &receives, visitor);
-        else if (order < 0)
-            matcher->counts.unmatched_sends++;
-        else /* A receive that never completed is no sign of a lost message. */
-            matcher->counts.unmatched_receives += receives.end.completed.exit_ticks != 0;
+        else
+            add_lone(&matcher->counts, order < 0 ? &sends.end : &receives.end, order < 0);
         if (order <= 0) {
-            count_in_pair(&pair, &sends.end, visitor);
+            if (is_timed(&sends.end))
+                count_in_pair(&pair, &sends.end, visitor);
             advance(&sends);
         }
         if (order >= 0)

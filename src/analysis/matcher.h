@@ -17,6 +17,7 @@ struct message_end {
     struct step posted, completed;
     uint64_t bytes, flags;
     uint64_t probed_by; /* As in struct operation. */
+    struct comeback comeback;
 };
 
 struct link {
@@ -33,6 +34,7 @@ struct message_counts {
     uint64_t linked, linked_bytes, ambiguous;
     uint64_t unmatched_sends, unmatched_receives;
     uint64_t leaving, entering; /* To and from other jobs. */
+    uint64_t half_traced;       /* One side was in a pause, or outside the trace window. */
 };
 
 struct matcher {
@@ -55,6 +57,7 @@ struct match_visitor {
     void (*link)(void *context, const struct link *link);
     void (*pair)(void *context, const struct pair *pair); /* Counts unmatched sends too. */
     void *context;
+    in_the_dark_visitor *in_the_dark;
 };
 
 /* Visits all in the order of their channels, and fills in the counts. */

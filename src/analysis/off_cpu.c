@@ -68,8 +68,11 @@ static void add_event(void *context, const struct event *event)
     if (!thread)
         return;
     struct item item = {.thread = thread->number, .ticks = thread->last_ticks};
-    if (event->enter_ticks > thread->last_ticks + search->least_gap_ticks) {
-        item.length = event->enter_ticks - thread->last_ticks;
+    const uint64_t until_ticks =
+        signature->kind == EVENT_PICK_UP ? event->exit_ticks : event->enter_ticks;
+    if (until_ticks > thread->last_ticks + search->least_gap_ticks &&
+        gap_ending_after(&search->rank->pauses, thread->last_ticks).from_ticks >= until_ticks) {
+        item.length = until_ticks - thread->last_ticks;
         item.region = regions_innermost(&thread->regions);
         item.after = thread->last_call;
         sorter_put(&search->items, &item);
@@ -81,7 +84,7 @@ static void add_event(void *context, const struct event *event)
         regions_begin(&thread->regions, signature->object, event->enter_ticks, false);
     } else if (signature->kind == EVENT_END) {
         regions_end(&thread->regions, signature->object, event->enter_ticks);
-    } else if (signature->kind != EVENT_OVERHEAD) {
+    } else if (kind_is_call(signature->kind) || signature->kind == EVENT_LIFE) {
         thread->last_call = (struct call_site){signature->call, signature->site};
         if (thread->has_open_gaps)
             sorter_put(&search->items, &(struct item){.thread = thread->number,

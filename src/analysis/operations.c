@@ -1,11 +1,13 @@
 #include "analysis/operations.h"
 
+#define KEPT_COMEBACKS 64
+
 /* Either half may be read first, when another thread completes the request. */
 struct open_request {
     uint64_t event;
     struct operation operation;
     bool posted, ended;
-    bool cancel_asked, cancelled, released;
+    bool cancel_asked, cancelled, released, end_untimed;
     int32_t matched_peer, matched_tag;
     uint64_t matched_bytes;
     struct step completed;
@@ -24,6 +26,12 @@ struct joiner {
     bool has_polled;
     uint64_t last_communicator;
     bool last_keeps_order;
+
+    /* Of the thread that is being read. */
+    uint32_t thread;
+    uint64_t left_ticks, absence_ticks;
+    uint64_t comeback_count;
+    struct comeback comebacks[KEPT_COMEBACKS];
 };
 
 static bool keeps_order(struct joiner *joiner, uint64_t communicator)
@@ -57,13 +65,46 @@ static void emit(struct joiner *joiner, struct operation *operation)
      */
     const struct rank *rank = joiner->rank;
     if (!keeps_order(joiner, operation->communicator) ||
-        (rank->several_threads && (rank->limited || rank->damage)))
+        (rank->several_threads && ((rank->limited && !rank->windowed) || rank->damage)))
         operation->flags |= OPERATION_DOUBTFUL;
+    if (rank->limited && rank->windowed)
+        operation->flags |= OPERATION_NEAR_CUT;
     if (joiner->has_polled)
         operation->flags |= OPERATION_POLLED;
     if (operation->kind == EVENT_RECEIVE && joiner->probes.entries.count)
         claim_probe(joiner, operation);
     joiner->visitor->visit(joiner->visitor->context, operation);
+}
+
+static struct comeback first_comeback(const struct joiner *joiner,
+                                      const struct operation *operation)
+{
+    struct comeback first = {0};
+    if (event_thread(operation->posted.event) != joiner->thread)
+        return first;
+    for (uint64_t back = 1; back <= LESSER(joiner->comeback_count, KEPT_COMEBACKS); back++) {
+        struct comeback comeback =
+            joiner->comebacks[(joiner->comeback_count - back) % KEPT_COMEBACKS];
+        if (comeback.event <= operation->posted.event)
+            break;
+        if (comeback.enter_ticks < operation->completed.enter_ticks)
+            first = comeback;
+    }
+    return first;
+}
+
+/* A receive is timed if its completion is, and anything else if its start is. */
+static void complete(const struct joiner *joiner, struct open_request *request)
+{
+    struct operation *operation = &request->operation;
+    if (operation->kind == EVENT_RECEIVE && request->end_untimed)
+        operation->flags |= OPERATION_UNTIMED;
+    else if (operation->kind == EVENT_RECEIVE && operation->flags & OPERATION_UNTIMED)
+        operation->flags ^= OPERATION_UNTIMED | OPERATION_POST_UNTIMED;
+    if (request->end_untimed && operation->kind != EVENT_RECEIVE)
+        return;
+    operation->completed = request->completed;
+    operation->comeback = first_comeback(joiner, operation);
 }
 
 static void settle(struct joiner *joiner, struct open_request *request)
@@ -73,7 +114,7 @@ static void settle(struct joiner *joiner, struct open_request *request)
         return;
     bool has_status = request->ended && !request->released;
     if (has_status)
-        operation->completed = request->completed;
+        complete(joiner, request);
     if (operation->kind == EVENT_RECEIVE && has_status) {
         operation->peer = request->matched_peer;
         operation->tag = request->matched_tag;
@@ -103,6 +144,7 @@ static void post(struct joiner *joiner, const struct event *event, enum event_ki
     const struct signature *signature = event->signature;
     struct operation operation = {
         .kind = kind,
+        .flags = event->untimed ? OPERATION_UNTIMED : 0,
         .call = signature->call,
         .peer = signature->peer,
         .tag = signature->tag,
@@ -138,6 +180,7 @@ static void follow_up(struct joiner *joiner, const struct event *event)
         return;
     }
     request->ended = true;
+    request->end_untimed = event->untimed;
     request->released = signature->kind == EVENT_RELEASE;
     request->cancelled = signature->flags & FLAG_CANCELLED;
     request->matched_peer = signature->peer;
@@ -157,8 +200,27 @@ static void note_probe(struct joiner *joiner, const struct event *event)
         probe->step = step_of(event);
 }
 
+static void follow_absences(struct joiner *joiner, const struct event *event)
+{
+    const struct signature *signature = event->signature;
+    if (signature->kind == EVENT_CALL || !kind_is_call(signature->kind) ||
+        signature->flags & FLAG_PART ||
+        (signature->kind == EVENT_POLL && !(signature->flags & FLAG_POLLING)))
+        return;
+    if (UNLIKELY(event_thread(event->id) != joiner->thread)) {
+        joiner->thread = event_thread(event->id);
+        joiner->comeback_count = 0;
+    } else if (UNLIKELY(event->enter_ticks >= joiner->left_ticks + joiner->absence_ticks) &&
+               !event->untimed) {
+        joiner->comebacks[joiner->comeback_count++ % KEPT_COMEBACKS] =
+            (struct comeback){event->enter_ticks, event->id};
+    }
+    joiner->left_ticks = event->exit_ticks;
+}
+
 static void visit(void *context, const struct event *event)
 {
+    follow_absences(context, event);
     switch (event->signature->kind) {
     case EVENT_SEND:
     case EVENT_RECEIVE:
@@ -199,8 +261,9 @@ void operations_walk(const struct run *run, struct rank *rank,
         .open = TABLE_OF(struct open_request, 1),
         .probes = TABLE_OF(struct probe, 3),
         .last_keeps_order = true,
+        .absence_ticks = (uint64_t)((double)LEAST_ABSENCE_NS / rank->ns_per_tick),
     };
-    if (rank_walk_events(run, rank, &(struct walker){visit, go_on, &joiner}))
+    if (rank_walk_events(run, rank, &(struct walker){visit, go_on, &joiner, .with_untimed = true}))
         TABLE_EACH (struct open_request, request, &joiner.open)
             if (request->posted)
                 settle(&joiner, request);

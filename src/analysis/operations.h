@@ -9,6 +9,10 @@ enum operation_flags {
     OPERATION_DOUBTFUL = 1 << 0, /* Its place in the order of its channel is not certain. */
     OPERATION_UNKNOWN = 1 << 1,  /* A receive that may or may not have taken some message. */
     OPERATION_POLLED = 1 << 2,   /* Polls may have come before the call that completed it. */
+    OPERATION_UNTIMED =
+        1 << 3, /* In a pause or outside the trace window. It only holds its place. */
+    OPERATION_POST_UNTIMED = 1 << 4, /* A receive of which only the completion is timed. */
+    OPERATION_NEAR_CUT = 1 << 5, /* The trace window ended, so its other side may not be stored. */
 };
 
 /* The call that posted an operation, or the one that completed it. */
@@ -17,6 +21,17 @@ struct step {
     uint64_t event;
     uint64_t exit_ticks;
 };
+
+/* A peer that comes back to MPI sooner than this has not held a transfer up. */
+#define LEAST_ABSENCE_NS (20 * NS_PER_US)
+
+/* A call that can move data, after such an absence. */
+struct comeback {
+    uint64_t enter_ticks, event;
+};
+
+/* Gets each timed completion whose sender, or one of whose fellow members, was untimed. */
+typedef void in_the_dark_visitor(void *context, uint64_t rank, uint64_t event);
 
 struct operation {
     enum event_kind kind; /* EVENT_SEND, EVENT_RECEIVE or EVENT_COLLECTIVE. */
@@ -27,6 +42,7 @@ struct operation {
     struct step posted;
     struct step completed; /* Zero if it was not seen to complete. */
     uint64_t probed_by;    /* One more than the id of the probe that found its message, or zero. */
+    struct comeback comeback; /* The first between the two steps. Zero for none. */
 };
 
 struct operation_visitor {

@@ -42,10 +42,21 @@ static bool add_gap(struct polling *polling, uint64_t until_ns)
     return false;
 }
 
+/* Nothing is known of what the strand did in a pause. */
+static bool is_across_gap(const struct polling *polling, uint64_t until_ns)
+{
+    const struct strand *strand = polling->strand;
+    if (!rank_has_gaps(strand->rank))
+        return false;
+    const uint64_t from_ticks =
+        gap_ending_after(&strand->rank->pauses, polling->fold_exit_ticks).from_ticks;
+    return from_ticks < strand->rank->end_ticks && strand_ns(strand, from_ticks) < until_ns;
+}
+
 void polling_add_fold(struct polling *polling, const struct event *fold)
 {
     uint64_t enter_ns = strand_ns(polling->strand, fold->enter_ticks);
-    if (!polling->open) {
+    if (!polling->open || is_across_gap(polling, enter_ns)) {
         polling->first_ns = polling->fold_enter_ns = enter_ns;
         polling->work_ns = polling->doubt_ns = 0;
     } else if (!add_gap(polling, enter_ns)) {
@@ -53,6 +64,7 @@ void polling_add_fold(struct polling *polling, const struct event *fold)
     }
     polling->open = true;
     polling->site = fold->signature->site;
+    polling->fold_exit_ticks = fold->exit_ticks;
     polling->fold_exit_ns = strand_ns(polling->strand, fold->exit_ticks);
 }
 
@@ -67,10 +79,13 @@ static bool sleeps(const struct polling *polling)
 
 uint64_t polling_end(struct polling *polling, uint64_t enter_ns)
 {
-    bool follows_fold = add_gap(polling, enter_ns);
     polling->open = false;
+    if (is_across_gap(polling, enter_ns))
+        return enter_ns;
+    bool follows_fold = add_gap(polling, enter_ns);
     uint64_t work_ns = polling->work_ns + (sleeps(polling) ? 0 : polling->doubt_ns);
-    if (polling->first_ns + work_ns * WORK_IN_WAITING_DIVISOR <= enter_ns)
+    if (polling->strand->is_relay ||
+        polling->first_ns + work_ns * WORK_IN_WAITING_DIVISOR <= enter_ns)
         return polling->first_ns;
     return follows_fold ? polling->fold_enter_ns : enter_ns;
 }

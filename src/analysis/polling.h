@@ -10,7 +10,7 @@ struct polling {
     struct strand *strand;
     struct table sites;
     bool open; /* The latest call was a poll. The rest is about the unbroken series up to it. */
-    uint64_t site, first_ns, fold_enter_ns, fold_exit_ns;
+    uint64_t site, first_ns, fold_enter_ns, fold_exit_ns, fold_exit_ticks;
     uint64_t work_ns;  /* Gaps that are too short to be sleep. */
     uint64_t doubt_ns; /* Gaps that are left to the samples. */
 };

@@ -1,5 +1,6 @@
 #include "analysis/rank.h"
 
+#include "analysis/sorter.h"
 #include "util/common.h"
 
 #define ANCHOR_SPACING_NS (60 * NS_PER_S)
@@ -36,6 +37,29 @@ static bool read_definition(struct rank *rank, const struct section *section)
     return true;
 }
 
+static bool read_annotation(struct rank *rank, const struct section *section)
+{
+    union {
+        struct pause_record pause;
+        struct window_record window;
+        struct relay_record relay;
+        struct numbering_record numbering;
+    } record;
+    if (record_read(section, &pause_layout, &record, NULL)) {
+        pauses_switch(&rank->pauses, record.pause);
+    } else if (record_read(section, &window_layout, &record, NULL)) {
+        pauses_set_window(&rank->pauses, record.window);
+        rank->windowed = true;
+    } else if (record_read(section, &relay_layout, &record, NULL)) {
+        table_put(&rank->relays, &record);
+    } else if (record_read(section, &numbering_layout, &record, &rank->pool)) {
+        numbers_describe(&rank->numbers, &record.numbering);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void read_fact(struct rank *rank, const struct section *section)
 {
     union {
@@ -46,6 +70,9 @@ static void read_fact(struct rank *rank, const struct section *section)
         struct current_record current;
         struct end_record end;
         struct limit_record limit;
+        struct memory_record memory;
+        struct queueing_record queueing;
+        struct neighbour_record neighbour;
     } record;
     if (record_read(section, &process_layout, &record, &rank->pool)) {
         rank->process = record.process;
@@ -65,6 +92,12 @@ static void read_fact(struct rank *rank, const struct section *section)
     } else if (record_read(section, &limit_layout, &record, NULL)) {
         rank->limited = true;
         rank->limit_ticks = record.limit.ticks;
+    } else if (record_read(section, &memory_layout, &record, NULL)) {
+        rank->peak_memory_bytes = GREATER(rank->peak_memory_bytes, record.memory.peak_bytes);
+    } else if (record_read(section, &queueing_layout, &record, NULL)) {
+        table_put(&rank->queueing, &record);
+    } else if (record_read(section, &neighbour_layout, &record, NULL)) {
+        array_push(&rank->neighbours, &record);
     }
 }
 
@@ -111,6 +144,22 @@ static void settle_clock(struct rank *rank)
     rank->end_ticks = GREATER(rank->end_ticks, rank->process.start_ticks);
 }
 
+static int by_communicator_and_peer(const void *left, const void *right)
+{
+    return compare_words(left, right, 2);
+}
+
+static void settle_neighbours(struct array *neighbours)
+{
+    struct neighbour_record *kept = neighbours->items;
+    size_t count = 0;
+    array_sort(neighbours, by_communicator_and_peer);
+    ARRAY_EACH (const struct neighbour_record, record, neighbours)
+        if (!count || by_communicator_and_peer(&kept[count - 1], record))
+            kept[count++] = *record;
+    neighbours->count = count;
+}
+
 int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct error *error)
 {
     *rank = (struct rank){
@@ -130,7 +179,14 @@ int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct 
         .region_totals = TABLE_OF(struct region_total, 1),
         .sizes = TABLE_OF(struct size_total, 1),
         .locations = TABLE_OF(struct frame_total, 1),
+        .relays = TABLE_OF(struct relay_record, 1),
+        .queueing = TABLE_OF(struct queueing_record, 1),
+        .neighbours = ARRAY_OF(struct neighbour_record),
+        .polls = TABLE_OF(struct poll_total, 1),
+        .working_polls = TABLE_OF(uint64_t, 1),
+        .numbers = RANK_NUMBERS_EMPTY,
     };
+    annotation_totals_init(&rank->annotations);
     struct reader *reader = reader_open(run, number, error);
     if (!reader)
         return -1;
@@ -141,7 +197,7 @@ int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct 
             continue;
         struct cursor in = reader_payload(reader);
         for (struct section section; section_next(&in, &section);)
-            if (!read_definition(rank, &section))
+            if (!read_definition(rank, &section) && !read_annotation(rank, &section))
                 read_fact(rank, &section);
     }
     rank->damage = reader_damage(reader);
@@ -149,21 +205,33 @@ int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct 
     if (!rank->process.program || !rank->anchors.count)
         return error_set(error, "the stream %s", rank->damage ? rank->damage : "is empty");
     settle_clock(rank);
+    settle_neighbours(&rank->neighbours);
+    numbers_settle(rank, run);
+    const struct gap after_window = rank->pauses.after_window;
+    if (!rank->limited && after_window.to_ticks && after_window.from_ticks < rank->end_ticks) {
+        rank->limited = true;
+        rank->limit_ticks = after_window.from_ticks;
+    }
     return 0;
 }
 
 void rank_free(struct rank *rank)
 {
     struct table *tables[] = {
-        &rank->calls,     &rank->modules, &rank->regions,       &rank->communicators,
-        &rank->threads,   &rank->sites,   &rank->region_totals, &rank->sizes,
-        &rank->locations, &rank->scripts, &rank->currents,      &rank->objects,
+        &rank->calls,     &rank->modules,  &rank->regions,       &rank->communicators,
+        &rank->threads,   &rank->sites,    &rank->region_totals, &rank->sizes,
+        &rank->locations, &rank->scripts,  &rank->currents,      &rank->objects,
+        &rank->relays,    &rank->queueing, &rank->polls,         &rank->working_polls,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
     array_free(&rank->syncs);
     array_free(&rank->notes);
     array_free(&rank->anchors);
+    array_free(&rank->neighbours);
+    pauses_free(&rank->pauses);
+    numbers_free(&rank->numbers);
+    annotation_totals_free(&rank->annotations);
     pool_free(&rank->pool);
 }
 
@@ -186,60 +254,35 @@ const char *rank_region_name(const struct rank *rank, uint64_t identity)
     return region ? region->name : "(unknown region)";
 }
 
-bool rank_walk_events(const struct run *run, struct rank *rank, const struct walker *walker)
+const char *rank_event_name(const struct rank *rank, const struct signature *signature)
 {
-    struct error ignored = {0};
-    struct reader *reader = reader_open(run, rank->number, &ignored);
-    bool whole = !reader || walk_events(reader, walker);
-    if (!rank->damage)
-        rank->damage = reader ? reader_damage(reader) : "cannot be read";
-    reader_close(reader);
-    return whole;
+    if (signature->kind == EVENT_PHASE && !signature->object)
+        return "";
+    if (kind_is_annotation(signature->kind))
+        return rank_region_name(rank, signature->object);
+    return signature->kind == EVENT_OVERHEAD ? "mpiprof" : rank_call(rank, signature->call)->name;
 }
 
-/* Closes the reader, which may be NULL. */
-static void walk_samples(struct reader *reader,
-                         void (*visit)(void *context, const struct sample *sample), void *context)
+bool rank_is_relay(const struct rank *rank, uint64_t thread)
 {
-    for (const struct block *block; reader && (block = reader_next(reader));) {
-        if (block->kind != BLOCK_SAMPLES)
-            continue;
-        struct cursor in = reader_payload(reader);
-        for (struct sample sample; sample_next(&in, &sample);)
-            visit(context, &sample);
-    }
-    reader_close(reader);
+    return table_find(&rank->relays, &thread) ||
+           table_find(&rank->relays, &(uint64_t){EVERY_THREAD});
 }
 
-void rank_walk_samples(const struct run *run, uint32_t number,
-                       void (*visit)(void *context, const struct sample *sample), void *context)
+uint64_t rank_paused_ns(const struct rank *rank, uint64_t from_ticks, uint64_t to_ticks)
 {
-    walk_samples(reader_open(run, number, &(struct error){0}), visit, context);
+    if (to_ticks <= from_ticks)
+        return 0;
+    return rank_ns(rank, to_ticks - from_ticks -
+                             (unpaused_ticks(&rank->pauses, to_ticks) -
+                              unpaused_ticks(&rank->pauses, from_ticks)));
 }
 
-/* Blocks move while a rank is still running. */
-static struct reader *open_for_thread(const struct run *run, const struct rank *rank,
-                                      uint64_t thread, struct stretch blocks)
+const struct call_record *rank_collective(const struct rank *rank, uint64_t call,
+                                          uint64_t communicator)
 {
-    struct reader *reader = reader_open(run, rank->number, &(struct error){0});
-    if (reader)
-        reader_narrow(reader, rank->ended ? blocks : (struct stretch){0, UINT64_MAX},
-                      (uint32_t)thread);
-    return reader;
-}
-
-void thread_walk_events(const struct run *run, const struct rank *rank,
-                        const struct thread_facts *thread, const struct walker *walker)
-{
-    struct reader *reader = open_for_thread(run, rank, thread->thread, thread->event_blocks);
-    if (reader)
-        walk_events(reader, walker);
-    reader_close(reader);
-}
-
-void thread_walk_samples(const struct run *run, const struct rank *rank,
-                         const struct thread_facts *thread,
-                         void (*visit)(void *context, const struct sample *sample), void *context)
-{
-    walk_samples(open_for_thread(run, rank, thread->thread, thread->sample_blocks), visit, context);
+    const struct call_record *made = rank_call(rank, call);
+    const struct communicator_record *channel =
+        made->class == CLASS_START ? table_find(&rank->communicators, &communicator) : NULL;
+    return channel && channel->call ? rank_call(rank, channel->call - 1) : made;
 }

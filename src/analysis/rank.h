@@ -1,10 +1,14 @@
 /* All that one rank's stream says, apart from its single events and samples. */
 #pragma once
 
+#include "analysis/numbers.h"
 #include "analysis/warnings.h"
+#include "trace/annotation_totals.h"
+#include "trace/pauses.h"
 #include "trace/sample.h"
 #include "trace/schema.h"
 #include "trace/walk.h"
+#include "util/common.h"
 
 struct thread_facts {
     uint64_t thread;
@@ -16,7 +20,14 @@ struct thread_facts {
     uint64_t cpu_ns;           /* In all of that time. */
     uint64_t unsampled_cpu_ns; /* After its last sample. */
     uint64_t outside_cpu_ns;   /* Of the samples outside MPI. */
+    uint64_t paused_cpu_ns;
 };
+
+/* Whether it can wait for other threads, or make them wait, in a way that is recorded. */
+static inline bool thread_takes_part(const struct thread_facts *thread)
+{
+    return thread->total.calls || thread->total.flows;
+}
 
 struct rank {
     uint32_t number;
@@ -35,10 +46,23 @@ struct rank {
     bool several_threads; /* More than one stored events. */
     const char *damage;   /* See reader_damage. */
 
+    struct pauses pauses;
+    bool windowed; /* It had a trace window. If that ended before the rank did, it is `limited` too.
+                    */
+    struct table relays, queueing; /* Their records, by thread. */
+    struct array neighbours;       /* Their records, in order, each once. */
+    uint64_t peak_memory_bytes;
+    struct rank_numbers numbers;
+
     /* Only from rank_load_totals. Sums are over all threads. */
-    struct table threads;                              /* struct thread_facts */
+    struct table threads; /* struct thread_facts, in order, from thread 0 */
     struct table sites, region_totals, sizes, objects; /* Their records. */
     struct table locations;                            /* Every one that the rank mentions. */
+    struct table polls;                                /* struct poll_total */
+    struct annotation_totals annotations;
+
+    bool polls_judged;
+    struct table working_polls; /* The sites that polling_judge found. */
 
     struct pool pool;
 };
@@ -57,6 +81,26 @@ static inline uint64_t rank_ns(const struct rank *rank, uint64_t ticks)
     return (uint64_t)((double)ticks * rank->ns_per_tick + 0.5);
 }
 
+bool rank_is_relay(const struct rank *rank, uint64_t thread);
+
+/* Whether the rank has pauses or a trace window. */
+static inline bool rank_has_gaps(const struct rank *rank)
+{
+    return rank->pauses.count || rank->windowed;
+}
+
+/* Whether its events, with their times, are all that its totals were made from. */
+static inline bool rank_has_every_event(const struct rank *rank)
+{
+    return !rank->limited && !rank->windowed;
+}
+
+uint64_t rank_paused_ns(const struct rank *rank, uint64_t from_ticks, uint64_t to_ticks);
+
+/* The call that a collective on this communicator stands for, which MPI_Start does not tell. */
+const struct call_record *rank_collective(const struct rank *rank, uint64_t call,
+                                          uint64_t communicator);
+
 /* Does nothing if the stream has shown no damage. */
 void warn_of_damage(struct warnings *warnings, const struct rank *rank);
 
@@ -64,8 +108,17 @@ void warn_of_damage(struct warnings *warnings, const struct rank *rank);
 const struct call_record *rank_call(const struct rank *rank, uint64_t id);
 const char *rank_region_name(const struct rank *rank, uint64_t identity);
 
-/* Visits the rank's events, and notes any damage. False if the walker stopped it. */
+/* The name of its call or annotation. Empty for the end of a phase. */
+const char *rank_event_name(const struct rank *rank, const struct signature *signature);
+
+/* Visits the rank's events, and notes any damage. False if the walker stopped it. Numbered events
+ * come as the begins, ends and marks that they stand for. */
 bool rank_walk_events(const struct run *run, struct rank *rank, const struct walker *walker);
+
+/* Visits each of the rank's struct memory_record, in order. */
+void rank_walk_memory(const struct run *run, uint32_t number,
+                      void (*visit)(void *context, const struct memory_record *record),
+                      void *context);
 
 /* Visits the rank's samples. Each thread's come in order. */
 void rank_walk_samples(const struct run *run, uint32_t number,

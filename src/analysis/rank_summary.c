@@ -1,8 +1,11 @@
 #include "analysis/rank_summary.h"
 
+#include "analysis/annotations.h"
 #include "analysis/functions.h"
+#include "analysis/handovers.h"
 #include "analysis/objects.h"
 #include "analysis/off_cpu.h"
+#include "analysis/working_polls.h"
 #include "util/common.h"
 
 struct tally_row site_row(const struct rank *rank, struct symbols *symbols, uint64_t call,
@@ -42,40 +45,14 @@ static void tally_calls(const struct rank *rank, struct symbols *symbols, struct
                                             .bytes = size->bytes});
 }
 
-static void tally_regions(const struct rank *rank, struct tally *tally, struct warnings *warnings)
-{
-    TABLE_EACH (const struct region_total, region, &rank->region_totals) {
-        const char *name = rank_region_name(rank, region->identity);
-        if (region->calls)
-            tally_add(tally, (struct tally_row){.kind = TALLY_REGIONS,
-                                                .name = name,
-                                                .calls = region->calls,
-                                                .total_ns = rank_ns(rank, region->ticks),
-                                                .self_ns = rank_ns(rank, region->self_ticks)});
-        if (region->crossed)
-            warn(warnings, rank->number,
-                 "region \"%s\" was ended while a region begun inside it was still open. Each "
-                 "keeps the time from its own begin to its own end.",
-                 name);
-        if (region->unclosed && rank->ended)
-            warn(warnings, rank->number,
-                 "region \"%s\" was begun and not ended. It counts up to the end of its thread, or "
-                 "to MPI_Finalize.",
-                 name);
-        if (region->unopened)
-            warn(warnings, rank->number,
-                 "region \"%s\" was ended on a thread that had not begun it. That end is ignored.",
-                 name);
-    }
-}
-
 static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
 {
     warn_of_damage(warnings, rank);
     if (!rank->ended && !rank->damage)
         warn(warnings, rank->number,
              "the recording ends before MPI_Finalize, so the run is incomplete.");
-    if (rank->limited && rank->limit_ticks)
+    if (rank->limited && rank->limit_ticks &&
+        rank->limit_ticks != rank->pauses.after_window.from_ticks)
         warn(warnings, rank->number,
              "the trace reached MPIPROF_MAX_SIZE. Totals cover the whole run; messages and "
              "collectives cover only its first part.");
@@ -91,6 +68,49 @@ static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
     }
     ARRAY_EACH (const struct note_record, note, &rank->notes)
         warn(warnings, rank->number, "%s", note->text);
+}
+
+static uint64_t traced_ns(const struct rank *rank)
+{
+    const uint64_t end_ticks =
+        rank->limited ? LESSER(rank->limit_ticks, rank->end_ticks) : rank->end_ticks;
+    uint64_t ticks = 0;
+    for (uint64_t now = rank->process.start_ticks; now < end_ticks;) {
+        const struct gap gap = gap_ending_after(&rank->pauses, now);
+        ticks += LESSER(GREATER(gap.from_ticks, now), end_ticks) - now;
+        now = gap.to_ticks;
+    }
+    return rank_ns(rank, ticks);
+}
+
+static void add_times(struct rank_row *row, const struct rank *rank)
+{
+    uint64_t gap_ticks = 0;
+    uint64_t inside_ticks = 0; /* Of the workers. */
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
+        const struct outside_time outside = outside_time_of(rank, thread);
+        const bool works = thread_takes_part(thread) && !rank_is_relay(rank, thread->thread);
+        row->workers += works;
+        row->calls += thread->total.calls;
+        row->events += thread->total.events;
+        row->mpi_ns += rank_ns(rank, thread->total.mpi_ticks);
+        row->off_cpu_ns += outside.off_cpu_ns;
+        row->queued_ns += outside.queued_ns;
+        row->has_handovers |= thread->total.texts != 0;
+        gap_ticks += thread->total.poll_gap_ticks;
+        inside_ticks += works ? thread->total.mpi_ticks + thread->total.poll_gap_ticks : 0;
+    }
+    const uint64_t working_ticks = working_gap_ticks(rank);
+    row->polling_ns = rank_ns(rank, gap_ticks - LESSER(working_ticks, gap_ticks));
+    row->paused_ns = rank_paused_ns(rank, rank->process.start_ticks, rank->end_ticks);
+    row->traced_ns = traced_ns(rank);
+    row->ends_paused = pause_around(&rank->pauses, rank->end_ticks, rank->end_ticks) != NULL;
+    const uint64_t lost_ns =
+        row->paused_ns + rank_ns(rank, inside_ticks - LESSER(working_ticks, inside_ticks)) /
+                             GREATER(row->workers, 1);
+    row->useful_ns = row->wall_ns - LESSER(lost_ns, row->wall_ns);
+    if (!row->workers)
+        row->workers = !rank_is_relay(rank, 0);
 }
 
 static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
@@ -112,6 +132,8 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
         .wall_ns = rank_ns(rank, rank->end_ticks - process->start_ticks),
         .threads = rank->threads.entries.count,
         .unbound = rank->placement.unbound,
+        .peak_memory_bytes = rank->peak_memory_bytes,
+        .has_handovers = rank_has_handovers(rank),
         .last_peer = PEER_NONE,
         .last_tag = TAG_NONE,
         .last_returned = rank->ended,
@@ -131,16 +153,7 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
         row.last_call_ns =
             rank_ns(rank, rank->end_ticks - LESSER(rank->current.enter_ticks, rank->end_ticks));
     }
-    uint64_t mpi_threads = 0;
-    TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
-        mpi_threads += thread->total.calls != 0;
-        row.calls += thread->total.calls;
-        row.mpi_ns += rank_ns(rank, thread->total.mpi_ticks);
-        row.polling_ns += rank_ns(rank, thread->total.poll_gap_ticks);
-        row.off_cpu_ns += outside_time_of(rank, thread).off_cpu_ns;
-    }
-    uint64_t inside_ns = (row.mpi_ns + row.polling_ns) / GREATER(mpi_threads, 1);
-    row.useful_ns = row.wall_ns - LESSER(inside_ns, row.wall_ns);
+    add_times(&row, rank);
     return row;
 }
 
@@ -149,14 +162,17 @@ void summary_add_rank(struct summary *summary, struct worker *worker, struct ran
     struct tally own;
     tally_init(&own);
     tally_calls(rank, &summary->symbols, &own);
-    tally_regions(rank, &own, &summary->warnings);
+    regions_tally(rank, false, &own);
+    annotations_tally(rank, &own);
     objects_tally(rank, &own);
     functions_tally(worker->run, rank, &summary->symbols, &own);
     off_cpu_tally(worker, rank, &summary->symbols, &own);
     tally_add_rank(&summary->tally, &own, rank->number);
     tally_free(&own);
 
+    warn_of_annotations(&summary->warnings, rank);
     warn_of_gaps(rank, &summary->warnings);
+    polling_judge(rank, worker->run, &summary->symbols);
     struct rank_row row = row_of_rank(rank, &summary->pool);
     array_push(&summary->ranks, &row);
     clock_evidence_add(&summary->evidence, rank);

@@ -24,15 +24,6 @@ static void add_site(struct rank *rank, const struct site_total *more)
     site->ticks += more->ticks;
 }
 
-/* For records whose words, after the key, are all sums. */
-static void add_sums(struct table *table, const void *record)
-{
-    const uint64_t *more = record;
-    uint64_t *words = table_get(table, record);
-    for (size_t i = table->key_words; words && i < table->entries.item_size / sizeof *words; i++)
-        words[i] += more[i];
-}
-
 static void add_totals(struct rank *rank, uint64_t thread, struct cursor in)
 {
     union {
@@ -42,6 +33,7 @@ static void add_totals(struct rank *rank, uint64_t thread, struct cursor in)
         struct size_total size;
         struct object_total object;
         struct frame_total frame;
+        struct poll_total polls;
     } record;
     for (struct section section; section_next(&in, &section);) {
         if (record_read(&section, &thread_total_layout, &record, NULL)) {
@@ -53,13 +45,17 @@ static void add_totals(struct rank *rank, uint64_t thread, struct cursor in)
         } else if (record_read(&section, &site_total_layout, &record, NULL)) {
             add_site(rank, &record.site);
         } else if (record_read(&section, &region_total_layout, &record, NULL)) {
-            add_sums(&rank->region_totals, &record);
+            table_add_sums(&rank->region_totals, &record);
         } else if (record_read(&section, &size_total_layout, &record, NULL)) {
-            add_sums(&rank->sizes, &record);
+            table_add_sums(&rank->sizes, &record);
         } else if (record_read(&section, &object_total_layout, &record, NULL)) {
-            add_sums(&rank->objects, &record);
+            table_add_sums(&rank->objects, &record);
         } else if (record_read(&section, &frame_total_layout, &record, NULL)) {
             table_get(&rank->locations, &record);
+        } else if (record_read(&section, &poll_total_layout, &record, NULL)) {
+            table_add_sums(&rank->polls, &record);
+        } else {
+            annotation_totals_absorb(&rank->annotations, &section);
         }
     }
 }
@@ -78,6 +74,8 @@ static void add_samples(struct rank *rank, struct reader *reader)
         if (sample.kind == SAMPLE_STOP)
             facts->unsampled_cpu_ns = sample.cpu_ns;
         facts->cpu_ns += sample.cpu_ns;
+        if (sample.kind == SAMPLE_PAUSED)
+            facts->paused_cpu_ns += sample.cpu_ns;
         if (sample.kind == SAMPLE_APPLICATION || sample.kind == SAMPLE_PROFILER)
             facts->outside_cpu_ns += sample.cpu_ns;
         for (uint64_t i = 0; i < sample.depth; i++)
@@ -95,8 +93,10 @@ static void recount_chunk(struct rank *rank, struct table *recounts, struct read
     struct recount *recount = chunk ? table_get(recounts, &thread) : NULL;
     if (!recount)
         return;
-    if (!recount->totals.thread.chunks)
+    if (!recount->totals.thread.chunks) {
         totals_init(&recount->totals);
+        recount->totals.pauses = &rank->pauses;
+    }
     totals_add_chunk(&recount->totals, chunk);
     if (!rank->ended)
         rank->end_ticks = GREATER(rank->end_ticks, recount->totals.thread.last_ticks);
@@ -129,6 +129,11 @@ static void add_unfinished_calls(struct rank *rank)
     }
 }
 
+static int by_thread(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
 int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, struct error *error)
 {
     if (rank_load(rank, run, number, error) < 0)
@@ -153,5 +158,8 @@ int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, 
     }
     finish_recounts(rank, &recounts);
     add_unfinished_calls(rank);
+    table_get(&rank->threads, &(uint64_t){0});
+    table_sort(&rank->threads, by_thread);
+    numbers_recount(rank, run);
     return status;
 }

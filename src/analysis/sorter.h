@@ -29,6 +29,12 @@ void sorter_deliver(void *sorter, const void *record);
 /* The next record in order, valid until the one after, or NULL. Nothing can be put after this. */
 const void *sorter_next(struct sorter *sorter);
 
+/* A time, which may be negative, as a word of a key. */
+static inline uint64_t order_of_ns(int64_t ns)
+{
+    return (uint64_t)ns ^ UINT64_C(1) << 63;
+}
+
 /* Negative, zero or positive, as for qsort. */
 static inline int compare_words(const uint64_t *a, const uint64_t *b, size_t words)
 {

@@ -1,5 +1,7 @@
 #include "analysis/strand.h"
 
+#include "analysis/own_ranks.h"
+#include "analysis/working_polls.h"
 #include "util/common.h"
 
 struct filter {
@@ -15,40 +17,43 @@ uint64_t scene_ns(const struct scene *scene, uint64_t rank, uint64_t ticks)
     return ns < 0 ? 0 : LESSER((uint64_t)ns, scene->wall_ns);
 }
 
-static int by_thread(const void *left, const void *right)
-{
-    return compare_words(left, right, 1);
-}
+struct tour {
+    const struct scene *scene;
+    void (*visit)(void *context, struct strand *strand);
+    void (*rank_done)(void *context, uint32_t rank);
+    void *context;
+};
 
-static void visit_strands(const struct scene *scene, struct rank *rank,
-                          void (*visit)(void *context, struct strand *strand), void *context)
+static void visit_strands(void *context, struct rank *rank)
 {
-    table_get(&rank->threads, &(uint64_t){0});
-    table_sort(&rank->threads, by_thread);
+    const struct tour *tour = context;
+    polling_judge(rank, tour->scene->worker->run, &tour->scene->summary->symbols);
     TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
-        if (facts->thread && !facts->total.calls)
+        if (facts->thread && !thread_takes_part(facts))
             continue;
-        struct strand strand = {scene, rank, facts, strand_id(rank->number, facts->thread)};
-        visit(context, &strand);
+        struct strand strand = {tour->scene, rank, facts, strand_id(rank->number, facts->thread),
+                                rank_is_relay(rank, facts->thread)};
+        tour->visit(tour->context, &strand);
         if (strand.samples_open)
             spool_close(&strand.samples);
     }
+    tour->rank_done(tour->context, rank->number);
 }
 
 void strands_each(const struct scene *scene, void (*visit)(void *context, struct strand *strand),
                   void (*rank_done)(void *context, uint32_t rank), void *context)
 {
-    struct worker *worker = scene->worker;
-    for (uint32_t number = worker->first_rank;
-         number < worker->end_rank && worker_may_go_on(worker); number++) {
-        struct rank rank;
-        struct error in_the_totals = {0};
-        if (rank_load_totals(&rank, worker->run, number, &in_the_totals) == 0) {
-            visit_strands(scene, &rank, visit, context);
-            rank_done(context, number);
-        }
-        rank_free(&rank);
-    }
+    own_ranks_each(scene->worker, rank_load_totals, visit_strands,
+                   &(struct tour){scene, visit, rank_done, context});
+}
+
+uint64_t strand_start_ns(const struct strand *strand)
+{
+    const struct thread_facts *facts = strand->facts;
+    if (!facts->thread)
+        return strand_ns(strand, strand->rank->process.start_ticks);
+    return strand_ns(strand, facts->sampled_from_ticks ? facts->sampled_from_ticks
+                                                       : facts->total.first_ticks);
 }
 
 static void filter_event(void *context, const struct event *event)

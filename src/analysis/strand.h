@@ -1,4 +1,4 @@
-/* A strand is one thread that calls MPI, named so that it is unique in the job.
+/* A strand is one thread that calls MPI or has flows, named so that it is unique in the job.
  *
  * Waits and their causes are found one strand at a time, in nanoseconds of the merged timeline. */
 #pragma once
@@ -40,6 +40,7 @@ struct strand {
     struct rank *rank;
     const struct thread_facts *facts;
     uint64_t id;
+    bool is_relay;
     struct shuffle *shuffle; /* Polled while events are read, unless NULL. */
     bool samples_open;
     struct spool samples;
@@ -59,6 +60,8 @@ static inline uint64_t strand_ns(const struct strand *strand, uint64_t ticks)
 {
     return scene_ns(strand->scene, strand->rank->number, ticks);
 }
+
+uint64_t strand_start_ns(const struct strand *strand);
 
 /* Visits the strand's events, apart from calls made inside other calls. */
 void strand_walk(struct strand *strand, void (*visit)(void *context, const struct event *event),

@@ -10,6 +10,7 @@ struct survey {
     const struct scene *scene;
     struct mark_queue marks;
     struct blame blame;
+    const struct strand *strand;
     const struct question *question;
     struct tally activities, top_regions; /* Of the present rank. */
 };
@@ -41,6 +42,25 @@ static struct tally_row in_outline(enum activity_kind kind, struct tally_row row
     return (struct tally_row){.name = row.name, .total_ns = row.total_ns};
 }
 
+static void add_to_phase(struct tally *causes, const char *phase, enum activity_kind kind,
+                         struct tally_row row)
+{
+    if (*row.function)
+        add_to(causes, TALLY_PHASE_ACTIVITIES,
+               (struct tally_row){.name = row.function,
+                                  .after = phase,
+                                  .before = "region",
+                                  .total_ns = row.total_ns});
+    if (kind == ACTIVITY_WAITING)
+        add_to(causes, TALLY_PHASES, (struct tally_row){.name = phase, .total_ns = row.total_ns});
+    const char *sort = kind == ACTIVITY_CALL ? "call" : "function";
+    add_to(causes, TALLY_PHASE_ACTIVITIES,
+           (struct tally_row){.name = row.name,
+                              .after = phase,
+                              .before = kind == ACTIVITY_WAITING ? "waiting" : sort,
+                              .total_ns = row.total_ns});
+}
+
 static void add_answer(void *context, enum activity_kind kind, struct tally_row row)
 {
     struct survey *survey = context;
@@ -48,8 +68,11 @@ static void add_answer(void *context, enum activity_kind kind, struct tally_row 
     struct tally_row outline = in_outline(kind, row);
     if (survey->question->kind == QUESTION_PATH) {
         add_to_path(causes, kind, row);
-    } else if (kind >= ACTIVITY_STARTING) {
+    } else if (kind >= ACTIVITY_STARTING || survey->strand->is_relay) {
         return;
+    } else if (survey->question->kind == QUESTION_PHASE) {
+        add_to_phase(causes, rank_region_name(survey->strand->rank, survey->question->group.path),
+                     kind, row);
     } else if (survey->question->kind == QUESTION_BIN) {
         outline.number = survey->question->group.path;
         add_to(causes, TALLY_UTILIZATION, outline);
@@ -74,6 +97,7 @@ static void survey_strand(void *context, struct strand *strand)
     struct survey *survey = context;
     struct sweep sweep;
     strand->shuffle = &survey->blame.shuffle;
+    survey->strand = strand;
     sweep_strand(&sweep, strand, &survey->marks);
     blame_add_sweep(&survey->blame, &sweep);
     const struct question *whole = sweep.questions.entries.items;
@@ -86,7 +110,13 @@ static void survey_strand(void *context, struct strand *strand)
             add_rank_on_path(&survey->scene->summary->causes, strand->rank->number,
                              &question->profile);
     }
+    TABLE_EACH (const struct path_region, region, &sweep.path_regions)
+        add_to(&survey->scene->summary->causes, TALLY_PATH_REGIONS,
+               (struct tally_row){.name = rank_region_name(strand->rank, region->identity),
+                                  .calls = region->count});
     TABLE_EACH (const struct top_region, top, &sweep.top_regions) {
+        if (strand->is_relay)
+            break;
         struct tally_row row = {
             .name = rank_region_name(strand->rank, top->identity), .calls = 1, .total_ns = top->ns};
         add_to(&survey->top_regions, TALLY_TOP_REGIONS, row);
@@ -131,7 +161,7 @@ static struct scene share_scene(struct summary *summary, struct worker *worker)
     struct scene scene = {worker, summary};
     bool finalized = worker_is_root(worker);
     int64_t last_ns = INT64_MIN;
-    timeline_share(&summary->timeline, worker);
+
     for (size_t i = 0; worker_is_root(worker) && i < summary->ranks.count; i++) {
         const struct rank_row *row = array_at(&summary->ranks, i);
         int64_t end_ns = timeline_ns(&summary->timeline, row->rank, row->end_ticks);

@@ -53,28 +53,43 @@ static void add_unreadable(struct summary *summary, const struct run *run, uint3
     array_push(&summary->ranks, &(struct rank_row){.rank = number});
 }
 
-static void want_symbols(struct summary *summary, const struct worker *worker)
+/* A rank that has numbered events must be loaded again, when all their descriptions are known. */
+static void want_symbols(struct summary *summary, struct worker *worker)
 {
     for (uint32_t number = worker->first_rank; number < worker->end_rank; number++) {
         struct rank rank;
         struct error told_later = {0};
-        if (rank_load_totals(&rank, worker->run, number, &told_later) == 0)
+        const bool loaded = rank_load_totals(&rank, worker->run, number, &told_later) == 0;
+        if (loaded)
             symbols_want(&summary->symbols, &rank);
-        rank_free(&rank);
+        if (loaded && worker->first_rank + 1 == worker->end_rank && !rank.numbers.used) {
+            summary->only_rank = rank;
+            worker->only_rank = &summary->only_rank;
+        } else {
+            rank_free(&rank);
+        }
     }
+}
+
+static void add_rank(struct summary *summary, struct worker *worker, struct rank *rank)
+{
+    keep_process(summary, &rank->process);
+    summary_add_rank(summary, worker, rank);
 }
 
 static void add_ranks(struct summary *summary, struct worker *worker)
 {
+    if (worker->only_rank) {
+        add_rank(summary, worker, worker->only_rank);
+        return;
+    }
     for (uint32_t number = worker->first_rank; number < worker->end_rank; number++) {
         struct rank rank;
         struct error error = {0};
-        if (rank_load_totals(&rank, worker->run, number, &error) == 0) {
-            keep_process(summary, &rank.process);
-            summary_add_rank(summary, worker, &rank);
-        } else {
+        if (rank_load_totals(&rank, worker->run, number, &error) == 0)
+            add_rank(summary, worker, &rank);
+        else
             add_unreadable(summary, worker->run, number, &error);
-        }
         rank_free(&rank);
     }
 }
@@ -98,6 +113,9 @@ enum outcome summarize_totals(struct summary *summary, struct worker *worker)
 {
     want_symbols(summary, worker);
     symbols_resolve(&summary->symbols, worker, &summary->warnings);
+    summary->run = *worker->run;
+    summary->run.numbering = &summary->symbols.numbering;
+    worker->run = &summary->run;
     add_ranks(summary, worker);
     exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, summary);
     if (worker_is_root(worker))

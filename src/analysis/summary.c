@@ -9,6 +9,7 @@ void summary_init(struct summary *summary)
         .ranks = ARRAY_OF(struct rank_row),
         .proven_orderings = ARRAY_OF(struct ordering),
         .pairs = ARRAY_OF(struct pair),
+        .notes = ARRAY_OF(struct note),
     };
     tally_init(&summary->tally);
     tally_init(&summary->causes);
@@ -23,6 +24,8 @@ void summary_free(struct summary *summary)
     array_free(&summary->ranks);
     array_free(&summary->proven_orderings);
     array_free(&summary->pairs);
+    array_free(&summary->notes);
+    rank_free(&summary->only_rank);
     tally_free(&summary->tally);
     tally_free(&summary->causes);
     warnings_free(&summary->warnings);
@@ -37,6 +40,8 @@ enum outcome summarize_events(struct summary *summary, struct worker *worker)
     struct enablings enablings;
     enablings_open(&enablings, worker, &summary->timeline);
     enum outcome outcome = summarize_links(summary, worker, &enablings);
+    if (outcome == OUTCOME_DONE)
+        outcome = summarize_handovers(summary, worker, &enablings);
     if (outcome == OUTCOME_DONE)
         outcome = summarize_causes(summary, worker, &enablings);
     enablings_close(&enablings);

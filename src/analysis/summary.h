@@ -18,8 +18,13 @@ struct rank_row {
     uint64_t before_init_ns, init_ns, wall_ns;
     uint64_t mpi_ns, off_cpu_ns;
     uint64_t polling_ns; /* Between polls that followed each other closely. */
-    uint64_t useful_ns;  /* Outside MPI and polling: the mean of the threads that call MPI. */
-    uint64_t calls, threads;
+    uint64_t useful_ns;  /* Outside MPI, polling and pauses: the mean of its workers. */
+    uint64_t workers;    /* The threads that call MPI or have flows, and are no relays. */
+    uint64_t traced_ns, paused_ns, ends_paused;
+    uint64_t queued_ns; /* The part of `off_cpu_ns` in which it waited for a core. */
+    uint64_t peak_memory_bytes;
+    uint64_t has_handovers; /* Or any annotation that only its events tell of. */
+    uint64_t calls, events, threads;
     uint64_t unbound;
     int64_t last_peer, last_tag;
     uint64_t last_returned, last_call_ns;
@@ -27,7 +32,19 @@ struct rank_row {
     const char *program, *host, *cpus, *cores, *packages, *numa_nodes;
 };
 
+/* An annotation that has a text. */
+struct note {
+    int64_t ns;
+    uint64_t rank, event;
+    const char *name, *text;
+};
+
+#define MOST_NOTES 100
+
 struct summary {
+    struct run run; /* The worker's, with its numbering. */
+    struct rank only_rank;
+
     struct process_record process; /* Of the lowest rank that can be read. */
     struct array ranks;            /* struct rank_row, in order. */
     struct tally tally;
@@ -42,6 +59,9 @@ struct summary {
     struct link_counts counts;
     uint64_t repaired;
     struct array pairs; /* The heaviest struct pair, largest first. */
+
+    bool has_handovers; /* Pairs and flows are joined, and `notes` has the earliest struct note. */
+    struct array notes;
 
     bool has_waits;  /* `causes` has its calls, sites and kinds TALLY_WAIT_. */
     bool has_causes; /* It has all the rest. */
@@ -62,10 +82,12 @@ bool summary_is_traced(const struct summary *summary);
 enum outcome summarize_totals(struct summary *summary, struct worker *worker);
 enum outcome summarize_events(struct summary *summary, struct worker *worker);
 
-/* The steps of the second half. Linking fills `enablings`, from which the waits are found. */
+/* The steps of the second half. The first two fill `enablings`, from which the waits are found. */
 struct enablings;
 enum outcome summarize_links(struct summary *summary, struct worker *worker,
                              struct enablings *enablings);
+enum outcome summarize_handovers(struct summary *summary, struct worker *worker,
+                                 struct enablings *enablings);
 enum outcome summarize_causes(struct summary *summary, struct worker *worker,
                               struct enablings *enablings);
 

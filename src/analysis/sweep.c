@@ -1,5 +1,6 @@
 #include "analysis/sweep.h"
 
+#include "analysis/working_polls.h"
 #include "trace/regions.h"
 #include "util/common.h"
 
@@ -14,6 +15,11 @@ struct sweeper {
     uint64_t now_ns, bin_ns, bin_end_ns;
     uint64_t waiting_until_ns;
     struct wait_group waiting_in;
+    uint64_t phase;
+    uint64_t on_path; /* How many stretches of the critical path are open. */
+    struct gap gap;   /* The next pause, or the like. */
+    uint64_t gap_from_ns, gap_to_ns;
+    bool in_working_fold; /* The thread works between these polls, so their samples are kept. */
 };
 
 uint64_t utilization_bin_ns(uint64_t wall_ns)
@@ -51,7 +57,7 @@ static void close_stretch(struct sweeper *sweeper, enum question_kind kind, stru
         if (question->kind != kind || question->group.path != group.path ||
             question->group.late_rank != group.late_rank)
             continue;
-        question->waited_ns += occasion_ns(wait);
+        question->waited_ns += sweeper->strand->is_relay ? 0 : occasion_ns(wait);
         if (occasion_ns(wait) > occasion_ns(question->longest_wait))
             question->longest_wait = wait;
         if (!--question->profile.open)
@@ -73,6 +79,8 @@ static void apply_mark(struct sweeper *sweeper, const struct mark *mark)
         sweeper->waiting_in = mark->group;
         wait = (struct occasion){mark->strand, mark->ns, mark->until_ns};
     }
+    sweeper->on_path += mark->kind == MARK_PATH_OPEN;
+    sweeper->on_path -= mark->kind == MARK_PATH_CLOSE;
     if (mark->kind < MARK_PATH_CLOSE)
         open_stretch(sweeper, questions[mark->kind], mark->group);
     else
@@ -121,6 +129,16 @@ static void add_own_wait(struct sweeper *sweeper, uint64_t ns)
     }
 }
 
+static void count_on_path(struct sweeper *sweeper, uint64_t region)
+{
+    const struct region_state *state = table_find(&sweeper->regions.states, &region);
+    struct path_region *counted = state ? table_get(&sweeper->sweep->path_regions, &region) : NULL;
+    if (counted && counted->latest_call != state->total.calls) {
+        counted->latest_call = state->total.calls;
+        counted->count++;
+    }
+}
+
 static void add_piece(struct sweeper *sweeper, enum activity_kind kind, uint64_t subject,
                       uint64_t until_ns)
 {
@@ -129,7 +147,8 @@ static void add_piece(struct sweeper *sweeper, enum activity_kind kind, uint64_t
     const uint64_t region = kind < ACTIVITY_STARTING ? regions_innermost(&sweeper->regions) : 0;
     const size_t activity = activity_of(activities, kind, subject, region);
     struct activity_time time = {.ns = ns};
-    for (struct strand_sample sample; strand_take_sample(sweeper->strand, until_ns, &sample);) {
+    for (struct strand_sample sample;
+         !sweeper->in_working_fold && strand_take_sample(sweeper->strand, until_ns, &sample);) {
         if (kind != ACTIVITY_OUTSIDE)
             continue;
         time.sampled_ns += sample.cpu_ns;
@@ -140,6 +159,8 @@ static void add_piece(struct sweeper *sweeper, enum activity_kind kind, uint64_t
     if (kind == ACTIVITY_WAITING)
         add_own_wait(sweeper, ns);
 
+    if (region && sweeper->on_path && kind != ACTIVITY_WAITING)
+        count_on_path(sweeper, region);
     struct top_region *top =
         region ? table_get(&sweeper->sweep->top_regions, sweeper->regions.stack.items) : NULL;
     if (top) {
@@ -149,29 +170,75 @@ static void add_piece(struct sweeper *sweeper, enum activity_kind kind, uint64_t
     sweeper->now_ns = until_ns;
 }
 
-/* The strand does this up to `until_ns`, except while it waits. */
+static void find_gap(struct sweeper *sweeper)
+{
+    const struct strand *strand = sweeper->strand;
+    while (sweeper->gap_to_ns <= sweeper->now_ns) {
+        const struct gap gap = sweeper->gap =
+            gap_ending_after(&strand->rank->pauses, sweeper->gap.to_ticks);
+        const uint64_t end_ticks = strand->rank->end_ticks;
+        sweeper->gap_from_ns =
+            gap.from_ticks < end_ticks
+                ? strand_ns(strand, GREATER(gap.from_ticks, strand->rank->process.start_ticks))
+                : UINT64_MAX;
+        sweeper->gap_to_ns =
+            gap.to_ticks < end_ticks ? strand_ns(strand, gap.to_ticks) : UINT64_MAX;
+    }
+}
+
+/* The strand does this up to `until_ns`, except while it waits or is not traced. */
 static void advance(struct sweeper *sweeper, enum activity_kind kind, uint64_t subject,
                     uint64_t until_ns)
 {
     while (sweeper->now_ns < until_ns) {
         uint64_t next_ns = catch_up(sweeper);
         next_ns = LESSER(next_ns, until_ns);
+        find_gap(sweeper);
         if (sweeper->now_ns < sweeper->waiting_until_ns)
             add_piece(sweeper, ACTIVITY_WAITING, 0, LESSER(next_ns, sweeper->waiting_until_ns));
+        else if (sweeper->now_ns >= sweeper->gap_from_ns)
+            add_piece(sweeper, ACTIVITY_UNTRACED, 0, LESSER(next_ns, sweeper->gap_to_ns));
         else
-            add_piece(sweeper, kind, subject, next_ns);
+            add_piece(sweeper, kind, subject, LESSER(next_ns, sweeper->gap_from_ns));
     }
+}
+
+static void change_phase(struct sweeper *sweeper, uint64_t phase)
+{
+    if (sweeper->phase)
+        close_stretch(sweeper, QUESTION_PHASE, (struct wait_group){.path = sweeper->phase},
+                      (struct occasion){0});
+    if (phase)
+        open_stretch(sweeper, QUESTION_PHASE, (struct wait_group){.path = phase});
+    sweeper->phase = phase;
+}
+
+/* The time inside the polls is put first, and the work between them follows as time outside. */
+static void follow_working_polls(struct sweeper *sweeper, const struct event *polls)
+{
+    const struct strand *strand = sweeper->strand;
+    const uint64_t ticks = polls->value_count < FOLD_VALUES ? polls->exit_ticks - polls->enter_ticks
+                                                            : polls->values[FOLD_TICKS];
+    const uint64_t until_ns = sweeper->now_ns + rank_ns(strand->rank, ticks);
+    const uint64_t exit_ns = strand_ns(strand, polls->exit_ticks);
+    sweeper->in_working_fold = true;
+    advance(sweeper, ACTIVITY_CALL, polls->signature->call, LESSER(until_ns, exit_ns));
+    sweeper->in_working_fold = false;
 }
 
 static void follow_event(void *context, const struct event *event)
 {
     struct sweeper *sweeper = context;
     const struct signature *signature = event->signature;
-    if (signature->flags & FLAG_PART || signature->kind == EVENT_LIFE ||
-        (signature->kind == EVENT_POLL && !(signature->flags & FLAG_POLLING)))
+    if (signature->kind == EVENT_LIFE ||
+        (signature->kind == EVENT_POLL && !(signature->flags & FLAG_POLLING)) ||
+        (signature->flags & FLAG_PART && signature->kind != EVENT_POLL))
         return;
     advance(sweeper, ACTIVITY_OUTSIDE, 0, strand_ns(sweeper->strand, event->enter_ticks));
-    if (kind_is_call(signature->kind))
+    if (signature->kind == EVENT_POLL &&
+        (signature->flags & FLAG_PART || !fold_waits(sweeper->strand->rank, signature)))
+        follow_working_polls(sweeper, event);
+    else if (kind_is_call(signature->kind))
         advance(sweeper, ACTIVITY_CALL, signature->call,
                 strand_ns(sweeper->strand, event->exit_ticks));
     else if (signature->kind == EVENT_OVERHEAD)
@@ -180,14 +247,8 @@ static void follow_event(void *context, const struct event *event)
         regions_begin(&sweeper->regions, signature->object, event->enter_ticks, false);
     else if (signature->kind == EVENT_END)
         regions_end(&sweeper->regions, signature->object, event->enter_ticks);
-}
-
-static uint64_t start_ticks_of(const struct strand *strand)
-{
-    const struct thread_facts *facts = strand->facts;
-    if (!facts->thread)
-        return strand->rank->process.start_ticks;
-    return facts->sampled_from_ticks ? facts->sampled_from_ticks : facts->total.first_ticks;
+    else if (signature->kind == EVENT_PHASE)
+        change_phase(sweeper, signature->object);
 }
 
 void sweep_strand(struct sweep *sweep, struct strand *strand, struct mark_queue *marks)
@@ -195,18 +256,20 @@ void sweep_strand(struct sweep *sweep, struct strand *strand, struct mark_queue 
     const struct rank *rank = strand->rank;
     *sweep = (struct sweep){.questions = TABLE_OF(struct question, 3),
                             .own_waits = TABLE_OF(struct own_wait, 3),
-                            .top_regions = TABLE_OF(struct top_region, 1)};
+                            .top_regions = TABLE_OF(struct top_region, 1),
+                            .path_regions = TABLE_OF(struct path_region, 1)};
     activities_open(&sweep->activities, strand);
     struct sweeper sweeper = {sweep, strand, marks, ARRAY_OF(size_t),
                               .bin_ns = utilization_bin_ns(strand->scene->wall_ns)};
     regions_init(&sweeper.regions);
     open_stretch(&sweeper, QUESTION_WHOLE, (struct wait_group){0});
 
-    advance(&sweeper, ACTIVITY_STARTING, 0, strand_ns(strand, start_ticks_of(strand)));
+    advance(&sweeper, ACTIVITY_STARTING, 0, strand_start_ns(strand));
     strand_walk(strand, follow_event, &sweeper);
     if (!strand->facts->thread && !rank->limited && !rank->damage)
         advance(&sweeper, ACTIVITY_OUTSIDE, 0,
                 strand_ns(strand, rank->end_ticks - strand->facts->stuck_ticks));
+    change_phase(&sweeper, 0);
     advance(&sweeper, ACTIVITY_UNTRACED, 0, strand->scene->wall_ns);
     regions_free(&sweeper.regions);
     array_free(&sweeper.open);
@@ -219,5 +282,6 @@ void sweep_free(struct sweep *sweep)
     table_free(&sweep->questions);
     table_free(&sweep->own_waits);
     table_free(&sweep->top_regions);
+    table_free(&sweep->path_regions);
     activities_close(&sweep->activities);
 }

@@ -10,11 +10,12 @@ enum question_kind {
     QUESTION_LATE,
     QUESTION_WAITER,
     QUESTION_BIN,
+    QUESTION_PHASE,
 };
 
 struct question {
     uint64_t kind;
-    struct wait_group group; /* For a bin, `path` is its number. */
+    struct wait_group group; /* For a bin, `path` is its number, and for a phase its name. */
     struct profile profile;
     uint64_t waited_ns; /* Of a waiter: the waits that its stretches led to. */
     struct occasion longest_wait;
@@ -33,9 +34,15 @@ struct top_region {
     uint64_t identity, ns, useful_ns;
 };
 
+/* The instances of a region that were the innermost on some part of the critical path. */
+struct path_region {
+    uint64_t identity, count;
+    uint64_t latest_call;
+};
+
 struct sweep {
     struct activities activities;
-    struct table questions, own_waits, top_regions;
+    struct table questions, own_waits, top_regions, path_regions;
 };
 
 /* The sorted marks of a worker's strands, read one ahead. */

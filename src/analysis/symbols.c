@@ -3,8 +3,12 @@
 #include <inttypes.h>
 
 #include "analysis/symbol_helper.h"
+#include "analysis/tags.h"
 #include "util/hash.h"
 #include "util/timing.h"
+
+static const struct layout description_layout =
+    LAYOUT(RECORD_DESCRIPTION, struct description, name);
 
 void symbols_init(struct symbols *symbols)
 {
@@ -12,6 +16,7 @@ void symbols_init(struct symbols *symbols)
         .known = TABLE_OF(struct symbol, 3),
         .modules = TABLE_OF(struct wanted_module, 1),
         .wanted = TABLE_OF(struct wanted_symbol, 2),
+        .numbering = TABLE_OF(struct description, 1),
     };
 }
 
@@ -20,6 +25,7 @@ void symbols_free(struct symbols *symbols)
     table_free(&symbols->known);
     table_free(&symbols->modules);
     table_free(&symbols->wanted);
+    table_free(&symbols->numbering);
     pool_free(&symbols->pool);
 }
 
@@ -36,6 +42,7 @@ static void absorb(void *state, struct cursor in)
         struct symbol symbol;
         struct wanted_module module;
         struct wanted_symbol wanted;
+        struct description description;
     } record;
     for (struct section section; section_next(&in, &section);) {
         if (record_read(&section, &symbol_layout, &record, &symbols->pool))
@@ -44,6 +51,8 @@ static void absorb(void *state, struct cursor in)
             table_put(&symbols->modules, &record);
         else if (record_read(&section, &wanted_symbol_layout, &record, &symbols->pool))
             add_wanted(symbols, &record.wanted);
+        else if (record_read(&section, &description_layout, &record, &symbols->pool))
+            descriptions_add(&symbols->numbering, record.description);
     }
 }
 
@@ -53,6 +62,7 @@ static void pack(void *state, struct buffer *out)
     record_write_all(out, &symbol_layout, &symbols->known.entries);
     record_write_all(out, &wanted_module_layout, &symbols->modules.entries);
     record_write_all(out, &wanted_symbol_layout, &symbols->wanted.entries);
+    record_write_all(out, &description_layout, &symbols->numbering.entries);
 }
 
 bool symbols_load(struct symbols *symbols, const struct run *run)
@@ -69,6 +79,7 @@ int symbols_save(const struct symbols *symbols, const struct run *run, struct er
 {
     struct buffer stored = {0};
     record_write_all(&stored, &symbol_layout, &symbols->known.entries);
+    record_write_all(&stored, &description_layout, &symbols->numbering.entries);
     int status = run_save(run, RUN_SYMBOLS, &stored, error);
     buffer_free(&stored);
     return status;
@@ -105,6 +116,11 @@ void symbols_want(struct symbols *symbols, const struct rank *rank)
         want(symbols, rank, frame->location, "");
     TABLE_EACH (const struct site_total, site, &rank->sites)
         want(symbols, rank, site->site, rank_call(rank, site->call)->name);
+    TABLE_EACH (const struct description, own, &rank->numbers.own)
+        descriptions_add(&symbols->numbering,
+                         (struct description){own->number, own->kind,
+                                              pool_keep(&symbols->pool, own->name),
+                                              pool_keep(&symbols->pool, own->other_name)});
 }
 
 /* Sends the workers' symbols up the tree and down again. */

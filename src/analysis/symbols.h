@@ -7,9 +7,10 @@
 #include "analysis/worker.h"
 
 struct symbols {
-    struct table known;   /* struct symbol */
-    struct table modules; /* struct wanted_module */
-    struct table wanted;  /* struct wanted_symbol */
+    struct table known;     /* struct symbol */
+    struct table modules;   /* struct wanted_module */
+    struct table wanted;    /* struct wanted_symbol */
+    struct table numbering; /* struct description, from all ranks */
     struct pool pool;
 };
 

@@ -8,6 +8,7 @@ enum analysis_tag {
     RECORD_DOMAIN,
     RECORD_KNOT,
     RECORD_DOMAIN_RANKS,
+    RECORD_DESCRIPTION,
 
     /* Never stored. */
     RECORD_WARNING = 128,
@@ -20,4 +21,5 @@ enum analysis_tag {
     RECORD_BOUND,
     RECORD_COUNTS,
     RECORD_PAIR,
+    RECORD_NOTE,
 };

@@ -46,6 +46,11 @@ static void combine(struct tally *tally, const struct tally_row *more)
         row->max_ns = more->max_ns;
         row->worst = more->worst;
     }
+    if (more->calls) {
+        row->least = row->calls ? LESSER(row->least, more->least) : more->least;
+        row->greatest = row->calls ? GREATER(row->greatest, more->greatest) : more->greatest;
+    }
+    row->sum += more->sum;
     row->calls += more->calls;
     row->bytes += more->bytes;
     row->inward += more->inward;
@@ -92,6 +97,16 @@ void tally_move_largest(struct tally *tally, struct tally *from, size_t most, ui
         tally_add(tally, row);
     }
     table_free(&from->rows);
+}
+
+void tally_remove_kind(struct tally *tally, enum tally_kind kind)
+{
+    struct table kept = TABLE_OF(struct tally_row, 1);
+    TABLE_EACH (const struct tally_row, row, &tally->rows)
+        if (row->kind != kind)
+            table_put(&kept, row);
+    table_free(&tally->rows);
+    tally->rows = kept;
 }
 
 const struct tally_row *tally_find(const struct tally *tally, struct tally_row names)

@@ -13,10 +13,15 @@ enum tally_kind {
     TALLY_COMMUNICATORS,
     TALLY_WINDOWS,
     TALLY_FILES,
+    TALLY_MARKS,
+    TALLY_VALUES,      /* inward: those that are not finite. */
+    TALLY_PHASES,      /* self_ns: in MPI. */
+    TALLY_FLOWS,       /* calls: hand-offs. inward: pick-ups. */
+    TALLY_FLOW_DELAYS, /* calls: those that are linked. */
 
     /* In a summary's `causes`, where calls and sites hold their waiting time. */
     TALLY_WAIT_KINDS,
-    TALLY_WAIT_RANKS,  /* number: the rank. */
+    TALLY_WAIT_RANKS,  /* number: the rank. self_ns: the part that was for hand-offs. */
     TALLY_WAIT_PATHS,  /* A site. after: its callers. */
     TALLY_BLAME,       /* A function. function: the region. number: the rank. */
     TALLY_BLAME_PATHS, /* A function. number: the key of the wait path that it delayed. */
@@ -28,6 +33,7 @@ enum tally_kind {
     TALLY_RANK_ACTIVITIES, /* number: the rank. */
     TALLY_TOP_REGIONS,
     TALLY_TOP_REGIONS_USEFUL,
+    TALLY_PHASE_ACTIVITIES, /* after: the phase. before: what sort of activity it is. */
 };
 
 /* A stretch of one strand's time. */
@@ -47,9 +53,10 @@ struct tally_row {
     uint64_t calls, bytes, total_ns, self_ns;
     uint64_t inward, inward_bytes; /* Gets or reads; `calls` and `bytes` are what goes out. */
     uint64_t collectives, collective_bytes, epochs;
-    uint64_t min_ns, max_ns; /* Of single calls. */
-    struct occasion worst;   /* Of blame: the wait that had max_ns of it. */
-    uint64_t ranks;          /* How many have this row. The next three are over those alone. */
+    uint64_t min_ns, max_ns;     /* Of single calls. */
+    struct occasion worst;       /* Of blame: the wait that had max_ns of it. */
+    double least, greatest, sum; /* Of `calls` values. */
+    uint64_t ranks;              /* How many have this row. The next three are over those alone. */
     uint64_t rank_min_ns, rank_max_ns, max_rank;
     const char *name, *function, *file, *module, *after, *before;
 };
@@ -75,6 +82,8 @@ void tally_add_rank(struct tally *tally, const struct tally *of_rank, uint32_t r
 /* Empties `from`, whose rows are of one kind, into `tally`, giving them this `number`. All but the
  * largest `most` become one row named TALLY_OTHER_NAME. */
 void tally_move_largest(struct tally *tally, struct tally *from, size_t most, uint64_t number);
+
+void tally_remove_kind(struct tally *tally, enum tally_kind kind);
 
 /* The row that has the same names, or NULL. */
 const struct tally_row *tally_find(const struct tally *tally, struct tally_row names);

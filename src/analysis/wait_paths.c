@@ -44,11 +44,15 @@ static struct tally_row row_of_path(const struct strand *strand, const struct ca
 {
     struct symbols *symbols = &strand->scene->summary->symbols;
     struct tally_row row = {.name = "MPI_Finalize"};
-    if (path->call != CALL_PATH_FINALIZE) {
+    if (path->call == CALL_PATH_PICK_UP) {
+        row.name = pool_format(&symbols->pool, "the pick-up of %s",
+                               rank_region_name(strand->rank, path->site));
+    } else if (path->call != CALL_PATH_FINALIZE) {
         row = site_row(strand->rank, symbols, path->call, path->site);
         row.after = describe_callers(symbols, strand->rank, path);
     }
     row.kind = TALLY_WAIT_PATHS;
+    row.number += strand->is_relay; /* Its idle time is blamed apart from waits at the same site. */
     row.key = tally_key(&row);
     return row;
 }
@@ -70,6 +74,8 @@ void wait_paths_close(struct wait_paths *paths)
     struct tally *causes = &paths->strand->scene->summary->causes;
     TABLE_EACH (const struct path_sum, sum, &paths->sums) {
         struct tally_row row = sum->row;
+        if (!row.total_ns)
+            continue;
         tally_add(causes, row);
         row.kind = TALLY_SITES;
         row.after = NULL;

@@ -4,7 +4,9 @@
 #include "analysis/strand.h"
 
 #define MOST_CALLERS 4
-#define CALL_PATH_FINALIZE UINT64_MAX /* In place of a call's id. */
+/* In place of a call's id. A pick-up has its flow's name for a site. */
+#define CALL_PATH_FINALIZE UINT64_MAX
+#define CALL_PATH_PICK_UP (UINT64_MAX - 1)
 
 struct call_path {
     uint64_t call, site;

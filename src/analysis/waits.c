@@ -4,6 +4,7 @@
 
 #include "analysis/polling.h"
 #include "analysis/wait_paths.h"
+#include "analysis/working_polls.h"
 #include "util/common.h"
 
 struct finder {
@@ -11,7 +12,7 @@ struct finder {
     struct sorter *enablings;
     const struct enabling *next;
     struct spool *waits;
-    uint64_t rank_ns, kind_ns[WAIT_KINDS];
+    uint64_t rank_ns, picking_ns, kind_ns[WAIT_KINDS];
 
     struct strand *strand;
     struct wait_paths paths;
@@ -33,9 +34,25 @@ const char *wait_kind_name(enum wait_kind kind)
         [WAIT_LATE_SENDER] = "late_sender", [WAIT_LATE_RECEIVER] = "late_receiver",
         [WAIT_COLLECTIVE] = "collective",   [WAIT_NEIGHBOURHOOD] = "neighbourhood",
         [WAIT_ONE_SIDED] = "one_sided",     [WAIT_LATE_PROGRESS] = "late_progress",
-        [WAIT_FINALIZE] = "finalize",
+        [WAIT_FINALIZE] = "finalize",       [WAIT_LOCK] = "lock",
+        [WAIT_HAND_OFF] = "late_hand_off",
     };
     return names[kind];
+}
+
+static void add_wait(struct finder *finder, uint64_t from_ns)
+{
+    const struct enabling *latest = &finder->latest;
+    const bool is_idle = finder->strand->is_relay;
+    const uint64_t lost_ns = is_idle ? 0 : latest->time - from_ns;
+    spool_put(finder->waits,
+              &(struct wait){finder->strand->id, latest->cause, from_ns, latest->time,
+                             wait_paths_add(&finder->paths, &finder->call, lost_ns),
+                             finder->since_ns, finder->event, latest->kind, is_idle});
+    finder->rank_ns += lost_ns;
+    finder->picking_ns += latest->kind == WAIT_HAND_OFF ? lost_ns : 0;
+    finder->kind_ns[latest->kind] += lost_ns;
+    finder->waited_until_ns = latest->time;
 }
 
 static void end_call(struct finder *finder)
@@ -45,16 +62,8 @@ static void end_call(struct finder *finder)
         uint64_t from_ns = finder->polled ? finder->polled_from_ns
                                           : strand_ns(finder->strand, finder->enter_ticks);
         from_ns = GREATER(from_ns, finder->waited_until_ns);
-        if (latest->time > from_ns) {
-            uint64_t length_ns = latest->time - from_ns;
-            spool_put(finder->waits,
-                      &(struct wait){finder->strand->id, latest->cause, from_ns, latest->time,
-                                     wait_paths_add(&finder->paths, &finder->call, length_ns),
-                                     finder->since_ns, finder->event, latest->kind});
-            finder->rank_ns += length_ns;
-            finder->kind_ns[latest->kind] += length_ns;
-            finder->waited_until_ns = latest->time;
-        }
+        if (latest->time > from_ns)
+            add_wait(finder, from_ns);
     }
     finder->latest.time = 0;
     finder->since_ns = finder->synchronised_ns;
@@ -78,15 +87,17 @@ static void begin_call(struct finder *finder, const struct event *event)
 {
     const struct signature *signature = event->signature;
     end_call(finder);
-    finder->call = (struct call_path){signature->call, signature->site};
+    const bool picks_up = signature->kind == EVENT_PICK_UP;
+    finder->call = picks_up ? (struct call_path){CALL_PATH_PICK_UP, signature->object}
+                            : (struct call_path){signature->call, signature->site};
     finder->event = event->id;
     finder->enter_ticks = event->enter_ticks;
     finder->exit_ticks = event->exit_ticks;
     finder->polled = false;
-    if (signature->kind == EVENT_POLL && signature->flags & FLAG_POLLING) {
+    if (signature->kind == EVENT_POLL && fold_waits(finder->strand->rank, signature)) {
         polling_add_fold(&finder->polling, event);
     } else if (finder->polling.open && signature->kind != EVENT_POLL &&
-               signature->kind != EVENT_CALL && kind_is_call(signature->kind)) {
+               signature->kind != EVENT_CALL && (kind_is_call(signature->kind) || picks_up)) {
         finder->polled = true;
         finder->polled_from_ns =
             polling_end(&finder->polling, strand_ns(finder->strand, event->enter_ticks));
@@ -128,12 +139,15 @@ static void search_strand(void *context, struct strand *strand)
 {
     struct finder *finder = context;
     finder->strand = strand;
-    finder->since_ns = finder->synchronised_ns = finder->waited_until_ns = 0;
+    finder->since_ns = finder->synchronised_ns = 0;
+    finder->waited_until_ns = strand->facts->thread ? strand_start_ns(strand) : 0;
     wait_paths_open(&finder->paths, strand);
     polling_open(&finder->polling, strand);
     strand_walk(strand, add_event, finder);
     end_call(finder);
-    if (finder->scene->finalized && !strand->facts->thread)
+    const uint64_t end_ticks = strand->rank->end_ticks;
+    if (finder->scene->finalized && !strand->facts->thread &&
+        !gap_around(&strand->rank->pauses, end_ticks, end_ticks))
         add_finalize(finder);
     polling_close(&finder->polling);
     wait_paths_close(&finder->paths);
@@ -142,10 +156,11 @@ static void search_strand(void *context, struct strand *strand)
 static void end_rank(void *context, uint32_t rank)
 {
     struct finder *finder = context;
-    tally_add(
-        &finder->scene->summary->causes,
-        (struct tally_row){.kind = TALLY_WAIT_RANKS, .number = rank, .total_ns = finder->rank_ns});
-    finder->rank_ns = 0;
+    tally_add(&finder->scene->summary->causes, (struct tally_row){.kind = TALLY_WAIT_RANKS,
+                                                                  .number = rank,
+                                                                  .total_ns = finder->rank_ns,
+                                                                  .self_ns = finder->picking_ns});
+    finder->rank_ns = finder->picking_ns = 0;
 }
 
 void waits_find(const struct scene *scene, struct sorter *enablings, struct spool *waits)

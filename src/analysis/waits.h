@@ -12,6 +12,7 @@ struct wait {
     uint64_t since_ns; /* When all ranks last synchronised, before it. */
     uint64_t event;    /* The call that waited, or WAIT_IN_FINALIZE. */
     uint64_t kind;
+    uint64_t is_idle; /* That of a relay. It is no loss, but blame passes through it. */
 };
 
 const char *wait_kind_name(enum wait_kind kind);

@@ -15,6 +15,7 @@ struct worker {
     uint32_t first_rank, end_rank;
     int64_t deadline_ns; /* On the monotonic clock. */
     size_t sort_memory_bytes;
+    struct rank *only_rank; /* If set, loaded with its totals, and the only one that it owns. */
     bool late;
     struct error error;
 };

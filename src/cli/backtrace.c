@@ -9,12 +9,14 @@
 
 static void print_help(FILE *out)
 {
-    fprintf(out,
-            "EVENT is an id from `mpiprof dump RUN messages` or `mpiprof dump RUN events`.\n"
-            "A receive leads to its send, a collective to the last to arrive, a nested region\n"
-            "to its parent, and anything else to the receive before it.\n\n"
-            "  --hops N   Stops after N hops (" DEFAULT_HOPS "). `all` sets no limit.\n\n"
-            "Example: mpiprof backtrace app-1234.mpiprof r3t0e1234 --hops 10\n");
+    fprintf(
+        out,
+        "EVENT is an id from `mpiprof dump RUN messages` or `mpiprof dump RUN events`.\n"
+        "A receive leads to its send, a collective to the last to arrive, a nested region\n"
+        "to its parent, a pick-up to its hand-off, and anything else to the receive before it.\n\n"
+        "  --hops N   Stops after N hops (" DEFAULT_HOPS
+        "). `all` sets no limit. Relays do not count.\n\n"
+        "Example: mpiprof backtrace app-1234.mpiprof r3t0e1234 --hops 10\n");
 }
 
 static bool parse_hops(const char *text, uint64_t *hops)

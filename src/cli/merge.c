@@ -4,6 +4,7 @@
 #include "analysis/exchange_threads.h"
 #include "cli/command.h"
 #include "cli/stored.h"
+#include "query/efficiency.h"
 #include "util/common.h"
 #include "util/installed.h"
 
@@ -34,7 +35,8 @@ struct job {
 static void merge_here(struct exchange *exchange, void *context)
 {
     struct job *job = context;
-    if (merge_and_tell(&job->run, exchange, 0, job->run.folder.text, STDOUT_FILENO) < 0)
+    if (merge_and_tell(&job->run, exchange, 0, split_efficiency, job->run.folder.text,
+                       STDOUT_FILENO) < 0)
         job->status = EXIT_FAILURE;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/exchange_mpi.h"
+#include "query/efficiency.h"
 #include "report/merge.h"
 
 int main(int count, char **arguments)
@@ -25,7 +26,8 @@ int main(int count, char **arguments)
     if (last_failed == exchange->worker + 1)
         complain("%s.", error.text);
     if (!last_failed)
-        failed = merge_and_tell(&run, exchange, 0, run.folder.text, STDOUT_FILENO) < 0;
+        failed =
+            merge_and_tell(&run, exchange, 0, split_efficiency, run.folder.text, STDOUT_FILENO) < 0;
     MPI_Finalize();
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

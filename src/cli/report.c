@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/stored.h"
+#include "query/efficiency.h"
 #include "report/text.h"
 
 static void print_help(FILE *out)
@@ -21,6 +22,7 @@ static int report(int count, char **arguments)
     struct merged merged;
     int status = EXIT_FAILURE;
     if (open_merged(arguments[0], &run, &merged) == 0) {
+        merged_refine(&run, &merged, split_efficiency_if_quick);
         print_answer(merged.summary, json, report_full);
         status = finish_output();
     }

@@ -6,6 +6,7 @@
 
 #include "analysis/exchange_threads.h"
 #include "cli/command.h"
+#include "query/efficiency.h"
 #include "query/prune.h"
 #include "util/common.h"
 
@@ -58,6 +59,8 @@ static void merge_quietly(struct exchange *exchange, void *context)
     const struct job *job = context;
     struct merged nothing;
     merge_run(job->run, exchange, UNASKED_MERGE_NS, exchange->worker ? &nothing : job->merged);
+    if (!exchange->worker)
+        merged_refine(job->run, job->merged, split_efficiency_if_quick);
 }
 
 int open_merged(const char *folder, struct run *run, struct merged *merged)
@@ -69,6 +72,7 @@ int open_merged(const char *folder, struct run *run, struct merged *merged)
         if (check_mergeable(run, &merged->error) == 0)
             exchange_run_threads(local_workers(run), merge_quietly, &(struct job){run, merged});
     }
+    run->numbering = &merged->symbols.numbering;
     if (merged->summary)
         return 0;
     complain("%s.", merged->error.text);

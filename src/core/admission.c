@@ -3,6 +3,7 @@
 #include "core/loaded.h"
 #include "core/modules.h"
 #include "core/other_tool.h"
+#include "core/pausing.h"
 #include "core/python.h"
 #include "core/threads.h"
 #include "core/unwinder.h"
@@ -146,6 +147,7 @@ struct admission admit(enum entry entry, uint16_t id, uint64_t return_address, u
     else if (!place_in_python(&admission, id))
         return refusal;
 
+    pausing_note_caller();
     this_thread.ready = NULL;
     if (this_thread.frame) {
         interrupted[nested++] = admission.recorder->slot->current;

@@ -7,6 +7,7 @@ void collective_prepare(struct call *call, const char *name, struct collective *
     struct request prepared = request_of_call(call, EVENT_COLLECTIVE, 0, bytes);
     struct communicator channel =
         communicator_next_channel(collective->communicator, 0, false, name);
+    channel.call = call->id + 1U;
     communicator_define(&channel, "");
     prepared.object = channel.identity;
     request_prepare(prepared, request);

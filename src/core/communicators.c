@@ -30,6 +30,7 @@ void communicator_define(const struct communicator *communicator, const char *na
         .flags = communicator->flags,
         .rank = (uint64_t)communicator->rank,
         .members = communicator->members,
+        .call = communicator->call,
         .name = name,
         .made_by = communicator->made_by,
     };

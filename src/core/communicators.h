@@ -13,6 +13,8 @@ struct communicator {
     uint64_t parent, members;
     uint64_t children; /* Counts the constructors that were collective over it. */
     const char *made_by;
+    uint64_t call; /* As in its record. */
+    bool neighbours_defined;
 };
 
 extern struct handle_map communicators;

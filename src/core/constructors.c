@@ -65,6 +65,7 @@ void duplicate_after(struct call *call, const char *name, MPI_Comm parent, MPI_C
     child.identity = next_child_key(from);
     child.parent = from->identity;
     child.children = 0;
+    child.neighbours_defined = false;
     rank_map_retain(child.peers);
     finish(made, child, name, info);
 }

@@ -36,6 +36,7 @@ static void prepare_for_mpi(void)
 {
     wrong_mpi_check();
     life.before_init_ns = process_age_ns();
+    process_start_ns = monotonic_ns() - life.before_init_ns - NS_PER_S;
     life.process = getpid();
     settings_read(&life.settings, &life.complaints);
     if (life.settings.mode == MODE_OFF) {

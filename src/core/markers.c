@@ -1,67 +1,26 @@
 #include "core/markers.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "core/clock.h"
-#include "core/handle_map.h"
-#include "core/stream.h"
 #include "core/threads.h"
 #include "mpiprof.h"
 
-#define MOST_NAME_BYTES 1023
-#define MOST_NAMES 16384
 #define MOST_EARLY 16
-#define OTHER_NAMES "(other regions)"
 
-/* The names that the stream defines, by their identity. */
-static struct handle_map names = HANDLE_MAP_OF(bool);
-static size_t name_count;
+/* What this thread has open while nothing is being recorded. */
+static THREAD_LOCAL struct {
+    bool any;
+    unsigned count;
+    mpiprof_handle regions[MOST_EARLY];
+    mpiprof_handle phase;
+} early;
 
-/* The regions that this thread has open while nothing is being recorded. */
-static THREAD_LOCAL char *early[MOST_EARLY];
-static THREAD_LOCAL unsigned early_count;
-
-static const char *name_or_stand_in(const char *name)
+HOT void record(struct recorder *recorder, enum event_kind kind, uint32_t flags,
+                mpiprof_handle name)
 {
-    if (!name)
-        return "(null)";
-    return *name ? name : "(empty)";
-}
-
-static void define(uint64_t identity, const char *name, size_t length)
-{
-    char text[MOST_NAME_BYTES + 1] = "";
-    memcpy(text, name, length);
-    stream_put_record(&region_layout, &(struct region_record){identity, text});
-    handle_map_add(&names, identity);
-    __atomic_add_fetch(&name_count, 1, __ATOMIC_RELAXED);
-}
-
-static uint64_t identity_of(const char *name)
-{
-    size_t length = strnlen(name, MOST_NAME_BYTES);
-    uint64_t identity = hash_bytes(0, name, length);
-    if (LIKELY(handle_map_find(&names, identity)))
-        return identity;
-    if (__atomic_load_n(&name_count, __ATOMIC_RELAXED) >= MOST_NAMES) {
-        name = OTHER_NAMES;
-        length = strlen(name);
-        identity = hash_bytes(0, name, length);
-    }
-    if (!handle_map_find(&names, identity))
-        define(identity, name, length);
-    return identity;
-}
-
-HOT void record(struct recorder *recorder, enum event_kind kind, uint32_t flags, const char *name)
-{
-    struct signature signature = {
-        .object = identity_of(name),
-        .peer = PEER_NONE,
-        .tag = TAG_NONE,
-        .kind = kind,
-        .flags = flags,
-    };
+    struct signature signature = plain_signature(kind, flags);
+    signature.object = name ? name_identity(name) : 0;
     recorder_add(recorder, signature, clock_ticks(), 0);
     if (UNLIKELY(!recorder->attention_ticks))
         recorder_attend(recorder, 0, 0, 0);
@@ -69,52 +28,114 @@ HOT void record(struct recorder *recorder, enum event_kind kind, uint32_t flags,
 
 void markers_resume(void)
 {
-    SHIELD;
     struct recorder *recorder = threads_attach();
-    for (unsigned i = 0; i < early_count; i++) {
-        if (recorder)
-            record(recorder, EVENT_BEGIN, FLAG_EARLY, early[i]);
-        free(early[i]);
-    }
-    early_count = 0;
+    if (recorder && early.phase)
+        record(recorder, EVENT_PHASE, 0, early.phase);
+    for (unsigned i = 0; recorder && i < early.count; i++)
+        record(recorder, EVENT_BEGIN, FLAG_EARLY, early.regions[i]);
+    memset(&early, 0, sizeof early);
 }
 
-static void remember(enum event_kind kind, const char *name)
+HOT struct recorder *own_recorder(void)
 {
-    SHIELD;
-    if (kind == EVENT_BEGIN) {
-        if (early_count < MOST_EARLY && (early[early_count] = strndup(name, MOST_NAME_BYTES)))
-            early_count++;
-        return;
-    }
-    for (unsigned i = early_count; i-- > 0;) {
-        if (strncmp(early[i], name, MOST_NAME_BYTES) == 0) {
-            free(early[i]);
-            memmove(&early[i], &early[i + 1], (--early_count - i) * sizeof early[0]);
-            return;
-        }
-    }
-}
-
-HOT void mark(enum event_kind kind, const char *name)
-{
-    name = name_or_stand_in(name);
-    if (UNLIKELY(!is_recording())) {
-        remember(kind, name);
-        return;
-    }
-    if (UNLIKELY(!this_thread.recorder || early_count))
+    if (UNLIKELY(!is_recording()))
+        return NULL;
+    if (UNLIKELY(!this_thread.recorder || early.any))
         markers_resume();
-    if (LIKELY(this_thread.recorder))
-        record(this_thread.recorder, kind, 0, name);
+    return this_thread.recorder;
+}
+
+struct recorder *markers_recorder(void)
+{
+    return own_recorder();
+}
+
+void markers_add(struct recorder *recorder, const struct annotation *annotation)
+{
+    uint64_t values[COUNT_OF(annotation->values) + MOST_TEXT_BYTES / sizeof(uint64_t) + 1];
+    uint32_t count = values_before_text(annotation->kind);
+    memcpy(values, annotation->values, sizeof annotation->values);
+    const size_t length = annotation->text ? strnlen(annotation->text, MOST_TEXT_BYTES) : 0;
+    if (length) {
+        values[count + (length - 1) / sizeof *values] = 0;
+        memcpy(values + count, annotation->text, length);
+        count += (uint32_t)((length - 1) / sizeof *values + 1);
+    }
+
+    struct signature signature = plain_signature(annotation->kind, count ? FLAG_VALUES : 0);
+    signature.object = annotation->object;
+    const uint64_t now = clock_ticks();
+    const uint64_t since = annotation->since_ticks ? LESSER(annotation->since_ticks, now) : now;
+    recorder_add_values(recorder, signature, since, now - since, values, count);
+    if (!recorder->attention_ticks)
+        recorder_attend(recorder, 0, 0, 0);
+}
+
+static void remember(enum event_kind kind, mpiprof_handle name)
+{
+    early.any = true;
+    if (kind == EVENT_PHASE) {
+        early.phase = name;
+    } else if (kind == EVENT_BEGIN) {
+        if (early.count < MOST_EARLY)
+            early.regions[early.count++] = name;
+    } else {
+        unsigned after = early.count;
+        while (after && early.regions[after - 1] != name)
+            after--;
+        if (after)
+            memmove(&early.regions[after - 1], &early.regions[after],
+                    (early.count-- - after) * sizeof(mpiprof_handle));
+    }
+}
+
+HOT void mark(enum event_kind kind, mpiprof_handle name, const char *text)
+{
+    struct recorder *recorder = own_recorder();
+    if (UNLIKELY(!recorder))
+        remember(kind, name);
+    else if (text)
+        markers_add(recorder, &(struct annotation){kind, name_identity(name), .text = text});
+    else
+        record(recorder, kind, 0, name);
 }
 
 EXPORT void mpiprof_begin(const char *name)
 {
-    mark(EVENT_BEGIN, name);
+    mark(EVENT_BEGIN, name_of(name), NULL);
 }
 
 EXPORT void mpiprof_end(const char *name)
 {
-    mark(EVENT_END, name);
+    mark(EVENT_END, name_of(name), NULL);
+}
+
+EXPORT void mpiprof_begin_with(const char *name, const char *text)
+{
+    mark(EVENT_BEGIN, name_of(name), text);
+}
+
+EXPORT void mpiprof_end_with(const char *name, const char *text)
+{
+    mark(EVENT_END, name_of(name), text);
+}
+
+EXPORT mpiprof_handle mpiprof_region(const char *name)
+{
+    return name_of(name);
+}
+
+EXPORT void mpiprof_enter(mpiprof_handle region)
+{
+    mark(EVENT_BEGIN, LIKELY(region) ? region : name_of(NULL), NULL);
+}
+
+EXPORT void mpiprof_leave(mpiprof_handle region)
+{
+    mark(EVENT_END, LIKELY(region) ? region : name_of(NULL), NULL);
+}
+
+EXPORT void mpiprof_phase(const char *name)
+{
+    mark(EVENT_PHASE, name ? name_of(name) : NULL, NULL);
 }

@@ -1,7 +1,10 @@
 #include "core/recorder.h"
 
+#include <stdlib.h>
+
 #include "core/clock.h"
 #include "core/modules.h"
+#include "core/pausing.h"
 #include "core/stream.h"
 #include "core/unwinder.h"
 #include "util/memory.h"
@@ -39,8 +42,15 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->fold_gap_ticks = clock_ticks_in(FOLD_GAP_NS);
     recorder->attention_ticks = recorder->long_call_ticks = clock_ticks_in(LONG_CALL_NS);
     recorder->overhead_ticks = 0;
+    recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
     recorder->stack_due = recorder->finished = false;
     totals_init(&recorder->totals);
+    recorder->totals.pauses = &own_pauses;
+
+    /* A thread whose start was not seen counts from here. */
+    const uint64_t born_ticks = this_thread.born_ticks;
+    recorder->start_ticks = recorder->cpu_read_ticks = born_ticks ? born_ticks : clock_ticks();
+    recorder->cpu_read_ns = born_ticks ? 0 : time_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
@@ -49,7 +59,7 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
     totals_add_chunk(&recorder->totals, chunk);
     bool whole = !memory_ran_out();
     modules_publish();
-    if (whole && stream_takes_events()) {
+    if (whole && stream_takes_events() && (chunk = pausing_filter(chunk, &recorder->blanked))) {
         buffer_clear(&recorder->block);
         whole = chunk_encode(&recorder->encoder, chunk, clock_anchor(), &recorder->block);
         if (whole)
@@ -94,6 +104,8 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
     totals_free(&recorder->totals);
     chunk_encoder_free(&recorder->encoder);
     buffer_free(&recorder->block);
+    free(recorder->blanked);
+    recorder->blanked = NULL;
 }
 
 void recorder_snapshot(struct recorder *recorder, struct chunk *scratch, struct buffer *blocks)
@@ -178,6 +190,25 @@ void recorder_add_slowly(struct recorder *recorder, struct signature signature,
     append(recorder, signature, enter_ticks, ticks, NULL, 0);
 }
 
+void recorder_add_values(struct recorder *recorder, struct signature signature,
+                         uint64_t enter_ticks, uint64_t ticks, const uint64_t *values,
+                         uint32_t value_count)
+{
+    make_room(recorder);
+    append(recorder, signature, enter_ticks, ticks, values, value_count);
+}
+
+uint64_t recorder_last_ticks(const struct recorder *recorder)
+{
+    const struct live_slot *slot = recorder->slot;
+    if (slot->fold.member_count)
+        return slot->fold.exit_ticks;
+    if (!slot->chunk.row_count)
+        return recorder->start_ticks;
+    const struct row last = slot->chunk.rows[slot->chunk.row_count - 1];
+    return last.enter_ticks + row_ticks(last);
+}
+
 void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call, uint32_t flags,
                           uint64_t enter_ticks, uint64_t exit_ticks)
 {
@@ -196,11 +227,6 @@ void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t cal
     PUBLISH(fold->member_count, fold->member_count + 1);
 }
 
-static struct signature plain_signature(enum event_kind kind, uint32_t flags)
-{
-    return (struct signature){.peer = PEER_NONE, .tag = TAG_NONE, .kind = kind, .flags = flags};
-}
-
 static void add_stack(struct recorder *recorder, uint64_t return_address, uint64_t exit_ticks)
 {
     uint64_t *frames = recorder->stack;
@@ -214,9 +240,8 @@ static void add_stack(struct recorder *recorder, uint64_t return_address, uint64
     depth = modules_locate_stack(
         frames, depth, COUNT_OF(recorder->stack) - (size_t)(frames - recorder->stack), false);
     modules_publish();
-    make_room(recorder);
-    append(recorder, plain_signature(EVENT_STACK, FLAG_PART | FLAG_VALUES), exit_ticks, 0, frames,
-           (uint32_t)depth);
+    recorder_add_values(recorder, plain_signature(EVENT_STACK, FLAG_PART | FLAG_VALUES), exit_ticks,
+                        0, frames, (uint32_t)depth);
 }
 
 void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,

@@ -19,12 +19,16 @@ struct recorder {
     uint32_t row_limit;       /* Zero while a fold is open, to send the next event the slow way. */
     uint64_t attention_ticks; /* A call this long needs recorder_attend. Zero if any call does. */
     uint64_t fold_gap_ticks, long_call_ticks;
+    double ticks_per_ns;
     struct known_site sites[RECORDER_SITES];
     uint16_t index[1U << RECORDER_INDEX_BITS]; /* Hashes to a signature's place plus one. */
 
     bool stack_due;
     uint64_t overhead_enter_ticks, overhead_ticks;
     uint64_t stack[SAMPLE_MOST_FRAMES];
+    uint64_t start_ticks;
+    uint64_t cpu_read_ticks; /* When the thread's CPU clock was last read, and what it showed. */
+    int64_t cpu_read_ns;
     struct buffer spare_scratch; /* For the wrappers, between calls. */
 
     pthread_mutex_t closing; /* Held to close the chunk, and by other threads to read it. */
@@ -32,6 +36,7 @@ struct recorder {
     struct totals totals;
     struct chunk_encoder encoder;
     struct buffer block;
+    struct chunk *blanked; /* NULL until a pause needs it. */
 };
 
 /* Readies a recorder, new or finished, for a thread. Its slot must be set. */
@@ -54,6 +59,20 @@ uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address);
 
 /* Removes the latest events, as long as they are local calls from this site. */
 void recorder_take_back(struct recorder *recorder, uint64_t site, const struct call_record *calls);
+
+/* Adds an event with up to SAMPLE_MOST_FRAMES values. */
+void recorder_add_values(struct recorder *recorder, struct signature signature,
+                         uint64_t enter_ticks, uint64_t ticks, const uint64_t *values,
+                         uint32_t value_count);
+
+/* When the thread's latest event ended, or else when the thread began. */
+uint64_t recorder_last_ticks(const struct recorder *recorder);
+
+HOT struct signature plain_signature(enum event_kind kind, uint32_t flags)
+{
+    return (struct signature){
+        .peer = PEER_NONE, .tag = TAG_NONE, .kind = (uint16_t)kind, .flags = flags};
+}
 
 /* The slow halves of the functions below. */
 void recorder_add_slowly(struct recorder *recorder, struct signature signature,

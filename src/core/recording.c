@@ -7,15 +7,19 @@
 #include "core/clock.h"
 #include "core/loaded.h"
 #include "core/markers.h"
+#include "core/memory_use.h"
 #include "core/modules.h"
+#include "core/pausing.h"
 #include "core/placement.h"
 #include "core/sampler.h"
 #include "core/scribe.h"
 #include "core/stream.h"
 #include "core/threads.h"
 #include "core/unwinder.h"
+#include "mpiprof.h"
 
 static bool prepared;
+static const char *folder;
 
 static void stop_in_child(void)
 {
@@ -58,13 +62,9 @@ void recording_add_life_call(const struct life_call *call, uint64_t exit_ticks)
     struct recorder *recorder = is_recording() ? threads_attach() : NULL;
     if (!recorder)
         return;
-    struct signature signature = {
-        .site = location_now(call->return_address),
-        .peer = PEER_NONE,
-        .tag = TAG_NONE,
-        .call = call->id,
-        .kind = EVENT_LIFE,
-    };
+    struct signature signature = plain_signature(EVENT_LIFE, 0);
+    signature.site = location_now(call->return_address);
+    signature.call = call->id;
     recorder_add(recorder, signature, call->enter_ticks, exit_ticks - call->enter_ticks);
 }
 
@@ -116,6 +116,8 @@ void recording_start(const struct team *team, const struct settings *settings,
         .clock_name = clock_name(),
     };
     stream_put_record(&process_layout, &record);
+    pausing_start(settings, start.ticks);
+    folder = team->run.folder.text;
     recording_add_life_call(call, start.ticks);
     markers_resume();
 }
@@ -130,8 +132,14 @@ void recording_end(const struct life_call *finalize)
         recording_add_life_call(finalize, end_ticks);
     bool whole = set_recording(false);
     scribe_stop();
+    memory_use_record(true);
     sampler_stop();
     threads_finish(end_ticks);
     if (whole)
         stream_seal(end_ticks);
+}
+
+EXPORT const char *mpiprof_folder(void)
+{
+    return is_recording() ? folder : NULL;
 }

@@ -1,6 +1,7 @@
 #include "core/sample_log.h"
 
 #include "core/modules.h"
+#include "core/pausing.h"
 #include "core/state.h"
 #include "core/stream.h"
 #include "util/hash.h"
@@ -36,8 +37,12 @@ static void merge(const struct sample *sample)
 
 void sample_log_add(const struct sample *sample)
 {
-    if (sample->kind == SAMPLE_START || sample->kind == SAMPLE_STOP || stream_takes_events())
+    const bool is_boundary = sample->kind == SAMPLE_START || sample->kind == SAMPLE_STOP;
+    if (is_boundary ||
+        (stream_takes_events() && !gap_around(&own_pauses, sample->ticks, sample->ticks)))
         sample_write(&payload, sample);
+    else if (pause_around(&own_pauses, sample->ticks, sample->ticks))
+        merge(&(struct sample){sample->thread, SAMPLE_PAUSED, .cpu_ns = sample->cpu_ns});
     else
         merge(sample);
     if (payload.size + merged_bytes.size > MOST_HELD_BYTES)

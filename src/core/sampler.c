@@ -19,7 +19,8 @@ struct subject {
     bool armed;
     bool foreign; /* It was there before us, and will not say when it ends. */
     timer_t timer;
-    uint64_t cpu_ns; /* At its latest sample. */
+    uint64_t cpu_ns;    /* At its latest sample. */
+    uint64_t queued_ns; /* When its timer was made. */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -70,6 +71,18 @@ static bool blocks_signal(pid_t thread_id)
     return blocked;
 }
 
+/* Zero where the kernel does not count it. */
+static uint64_t queued_time_of(const struct subject *subject)
+{
+    struct buffer numbers = {0};
+    file_read(path_format("/proc/self/task/%d/schedstat", subject->sampled->thread_id).text,
+              &numbers);
+    const char *second = strchr(buffer_text(&numbers), ' ');
+    uint64_t ns = second ? strtoull(second, NULL, 10) : 0;
+    buffer_free(&numbers);
+    return ns;
+}
+
 static void arm(struct subject *subject)
 {
     struct sigevent event = {
@@ -81,6 +94,7 @@ static void arm(struct subject *subject)
     if (timer_create(cpu_clock_of(subject->sampled->thread_id), &event, &subject->timer) < 0)
         return;
     subject->armed = true;
+    subject->queued_ns = queued_time_of(subject);
     subject->cpu_ns = cpu_time_of(subject);
     log_boundary(subject, SAMPLE_START);
     /* The first sample comes early, so that short-lived threads get one too. */
@@ -102,6 +116,11 @@ static void release(struct subject *subject)
         timer_delete(subject->timer);
         drain(subject);
         log_boundary(subject, SAMPLE_STOP);
+        const uint64_t queued_ns = queued_time_of(subject);
+        if (queued_ns > subject->queued_ns + period)
+            stream_put_record(
+                &queueing_layout,
+                &(struct queueing_record){subject->number, queued_ns - subject->queued_ns});
     }
     subject->armed = false;
     PUBLISH(subject->sampled->thread_id, 0);

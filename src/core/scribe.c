@@ -4,10 +4,12 @@
 
 #include "core/live_file.h"
 #include "core/loaded.h"
+#include "core/memory_use.h"
 #include "core/sampler.h"
 #include "core/stream.h"
 #include "core/thread_hook.h"
 #include "core/threads.h"
+#include "mpiprof.h"
 #include "util/timing.h"
 
 #define ROUND_NS (250 * NS_PER_MS)
@@ -16,6 +18,8 @@
 static sem_t wake;
 static pthread_t thread;
 static bool running;
+static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+static struct buffer tail;
 
 /* False when it is time to stop. */
 static bool wait_for_round(void)
@@ -30,28 +34,42 @@ static bool wait_for_round(void)
 }
 
 /* The snapshot is taken first, so that the stream has all that it refers to, and all before it. */
-static void write_folder(struct buffer *tail)
+static void write_folder(void)
 {
+    sampler_collect(true);
     bool needs_tail = !live_file_is_shared();
-    buffer_clear(tail);
+    buffer_clear(&tail);
     if (needs_tail)
-        threads_snapshot(tail);
+        threads_snapshot(&tail);
     stream_flush();
-    if (needs_tail && !tail->failed)
-        stream_put_tail(tail);
+    if (needs_tail && !tail.failed)
+        stream_put_tail(&tail);
+}
+
+EXPORT void mpiprof_flush(void)
+{
+    if (!is_recording())
+        return;
+    SHIELD;
+    HOLD(&writing);
+    if (PUBLISHED(running))
+        write_folder();
 }
 
 static void *work(void *unused)
 {
-    struct buffer tail = {0};
     this_thread.internal = true;
     pthread_setname_np(pthread_self(), "mpiprof");
+    memory_use_record(true);
     for (unsigned round = 1; wait_for_round(); round++) {
-        bool write = round % ROUNDS_PER_WRITE == 0;
-        sampler_collect(write);
-        if (write)
-            write_folder(&tail);
+        memory_use_record(false);
+        HOLD(&writing);
+        if (round % ROUNDS_PER_WRITE)
+            sampler_collect(false);
+        else
+            write_folder();
     }
+    HOLD(&writing);
     buffer_free(&tail);
     return unused;
 }

@@ -8,6 +8,7 @@
 
 THREAD_LOCAL struct thread_state this_thread;
 bool recording_flag;
+int64_t process_start_ns;
 bool calls_are_concurrent;
 
 struct reservation {

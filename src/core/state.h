@@ -19,6 +19,7 @@ struct thread_state {
     struct recorder *recorder; /* NULL until the thread's first event. */
     uintptr_t frame;           /* Of the outermost recorded call in progress; else zero. */
     uint32_t number;           /* Plus one; zero until it is first needed. */
+    uint64_t born_ticks;       /* Zero for a thread that began before the recording. */
     bool muted;                /* Nested calls are the library's own, whatever their name. */
     bool starting;             /* Inside MPI_Init, or a call that opens or closes a session. */
     bool finalizing;           /* Inside MPI_Finalize. */
@@ -27,6 +28,7 @@ struct thread_state {
 
 extern THREAD_LOCAL struct thread_state this_thread;
 extern bool recording_flag;
+extern int64_t process_start_ns;  /* On the monotonic clock, a little early. */
 extern bool calls_are_concurrent; /* Several threads may be inside MPI at once. */
 
 HOT bool is_recording(void)

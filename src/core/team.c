@@ -9,6 +9,7 @@
 #include "core/clock.h"
 #include "core/clock_sync.h"
 #include "core/stream.h"
+#include "query/efficiency.h"
 #include "report/merge.h"
 #include "util/text.h"
 
@@ -112,7 +113,7 @@ void team_finish(struct team *team)
     stream_close();
     if (team->verdict.everyone && team->merge)
         merge_and_tell(&team->run, &exchange.exchange, (int64_t)GREATER(team->merge_timeout_ns, 1),
-                       team->shown_folder.text, STDERR_FILENO);
+                       split_efficiency_in_job, team->shown_folder.text, STDERR_FILENO);
     else if (team->verdict.ours)
         name_the_merge(team);
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "core/clock.h"
 #include "core/loaded.h"
 #include "core/sampler.h"
 #include "core/state.h"
@@ -37,6 +38,7 @@ static void *begin_thread(void *allocated)
 {
     struct start start = take_start(allocated);
     this_thread.internal = start.internal;
+    this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
     if (!start.internal)
         sampler_add_self();
     return start.function(start.argument);
@@ -50,7 +52,8 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     bool internal = this_thread.internal || this_thread.starting ||
                     (this_thread.frame && is_mpi_code((uintptr_t)function));
     int saved_errno = errno;
-    struct start *start = internal || sampler_wants_threads() ? malloc(sizeof *start) : NULL;
+    struct start *start =
+        internal || sampler_wants_threads() || is_recording() ? malloc(sizeof *start) : NULL;
     errno = saved_errno;
     if (!start)
         return create(thread, attributes, function, argument);

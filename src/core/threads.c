@@ -4,12 +4,39 @@
 
 #include "core/clock.h"
 #include "core/live_file.h"
+#include "core/stream.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct array all = ARRAY_OF(struct recorder *);
 static struct array idle = ARRAY_OF(struct recorder *);
 static struct chunk *scratch;
 static pthread_key_t exit_key;
+static bool all_relay;
+static THREAD_LOCAL bool is_relay;
+
+static void define_relay(void)
+{
+    if (threads_is_relay())
+        stream_put_record(
+            &relay_layout,
+            &(struct relay_record){PUBLISHED(all_relay) ? EVERY_THREAD : thread_number()});
+}
+
+void threads_mark_relay(bool all_of_them)
+{
+    bool *mark = all_of_them ? &all_relay : &is_relay;
+    if (__atomic_exchange_n(mark, true, __ATOMIC_ACQ_REL))
+        return;
+    if (this_thread.recorder && is_recording())
+        define_relay();
+    else
+        threads_attach();
+}
+
+bool threads_is_relay(void)
+{
+    return is_relay || PUBLISHED(all_relay);
+}
 
 static void detach(void *recorder)
 {
@@ -23,6 +50,7 @@ static void detach(void *recorder)
     array_push(&idle, &recorder);
     /* A later destructor of this thread that calls MPI starts afresh, under a new number. */
     this_thread.number = 0;
+    this_thread.born_ticks = 0;
 }
 
 int threads_start(struct error *error)
@@ -71,6 +99,7 @@ struct recorder *threads_attach(void)
     recorder_start(recorder, number);
     pthread_setspecific(exit_key, recorder);
     this_thread.recorder = recorder;
+    define_relay();
     return recorder;
 }
 

@@ -9,6 +9,10 @@ int threads_start(struct error *error);
 /* The calling thread's recorder, made on first use. NULL if there is to be none. */
 struct recorder *threads_attach(void);
 
+/* Makes the calling thread a relay, or every thread of the rank. Also before the recording. */
+void threads_mark_relay(bool all_of_them);
+bool threads_is_relay(void);
+
 /* Appends blocks with all that threads hold and the stream does not. */
 void threads_snapshot(struct buffer *blocks);
 

@@ -9,7 +9,7 @@
 #include "util/common.h"
 
 #define KEPT_RANKS 16
-#define EVENT_FORMAT "r%" PRIu64 "t%" PRIu32 "e%" PRIu64
+
 #define ROW_FORMAT "%5s  %-14s %12s  %-18s %s"
 
 static const char *const relation_names[] = {
@@ -20,6 +20,9 @@ static const char *const relation_names[] = {
     [RELATION_RECEIVE_BEFORE] = "receive before",
     [RELATION_OTHER_THREAD] = "likely hand-over",
     [RELATION_PARENT_REGION] = "parent region",
+    [RELATION_HAND_OFF] = "its hand-off",
+    [RELATION_PICK_UP_BEFORE] = "pick-up before",
+    [RELATION_WINDOW] = "let it go on",
 };
 
 struct writer {
@@ -69,26 +72,25 @@ static json_t *describe(struct writer *writer, struct hop hop)
     struct node node = graph_node(graph, hop.position);
     struct node call =
         node.kind == EVENT_STACK ? graph_node(graph, hop.position - node.to_call) : node;
-    bool marker = node.kind == EVENT_BEGIN || node.kind == EVENT_END;
-    const char *name =
-        marker ? rank_region_name(rank, node.subject) : rank_call(rank, call.call)->name;
+    const bool marker = kind_is_annotation(node.kind);
+    const char *name = rank_event_name(
+        rank, &(struct signature){.object = call.subject, .call = call.call, .kind = call.kind});
     struct symbol symbol = {0};
     if (!marker && call.subject)
         symbols_find(&graph->merged->symbols, rank, call.subject, 0, &symbol);
     const char *region = NULL;
     if (node.to_region)
         region = rank_region_name(rank, graph_node(graph, hop.position - node.to_region).subject);
-    return json_pack("{ss sI sI so sf sf ss so so so so}", "event",
-                     pool_format(&writer->pool, EVENT_FORMAT, thread->rank, event_thread(event),
-                                 event_index(event)),
-                     "rank", (json_int_t)thread->rank, "thread", (json_int_t)event_thread(event),
-                     "name", wording_json(call.kind == EVENT_OVERHEAD ? "[mpiprof]" : name),
-                     "time_s", seconds_of(node.enter_ns), "duration_s",
-                     seconds_of(node.exit_ns - node.enter_ns), "relation",
-                     relation_names[hop.relation], "function", wording_json(symbol.function),
-                     "file", wording_json(symbol.file), "line",
-                     symbol.line ? json_integer((json_int_t)symbol.line) : json_null(), "region",
-                     wording_json(region));
+    return json_pack(
+        "{ss sI sI so sf sf ss so so so so sb}", "event",
+        pool_format(&writer->pool, EVENT_ID_FORMAT, EVENT_ID_PARTS(thread->rank, event)), "rank",
+        (json_int_t)thread->rank, "thread", (json_int_t)event_thread(event), "name",
+        wording_json(call.kind == EVENT_OVERHEAD ? "[mpiprof]" : name), "time_s",
+        seconds_of(node.enter_ns), "duration_s", seconds_of(node.exit_ns - node.enter_ns),
+        "relation", relation_names[hop.relation], "function", wording_json(symbol.function), "file",
+        wording_json(symbol.file), "line",
+        symbol.line ? json_integer((json_int_t)symbol.line) : json_null(), "region",
+        wording_json(region), "relay", (int)thread->is_relay);
 }
 
 static void write_row(struct writer *writer, const json_t *hop, uint64_t number, FILE *out)
@@ -102,6 +104,8 @@ static void write_row(struct writer *writer, const json_t *hop, uint64_t number,
                       json_number_at(hop, "line"));
     if (json_at(hop, "region"))
         buffer_format(&what, ", region %s", json_text_at(hop, "region"));
+    if (json_is_true(json_at(hop, "relay")))
+        buffer_format(&what, " [relay]");
     struct pool *pool = &writer->pool;
     fprintf(out, ROW_FORMAT "\n", pool_format(pool, "%" PRIu64, number), json_text_at(hop, "event"),
             pool_format(pool, "%.6f", json_number_at(hop, "time_s")), json_text_at(hop, "relation"),
@@ -132,14 +136,16 @@ static struct chain_end follow(struct writer *writer, struct hop hop,
     struct chain_end end = {.reason = ""};
     /* Moves on at each power of two, so that any circle comes back to it. */
     struct hop landmark = hop;
+    uint64_t counted = 0;
     for (uint64_t number = 0; !ferror(out) && !error_is_set(writer->graph->error); number++) {
         write_hop(writer, hop, number, request->json, out);
         if (!cause_of(writer->graph, &hop, &end))
             break;
         if (hop.position == landmark.position && hop.relation == landmark.relation)
             return (struct chain_end){"circle", "the chain repeats, so one of its links is wrong"};
-        if (number == request->most_hops)
+        if (counted == request->most_hops)
             return (struct chain_end){"hop limit", "the chain goes on; --hops says how far"};
+        counted += !graph_thread_at(writer->graph, hop.position)->is_relay;
         if ((number & (number - 1)) == 0)
             landmark = hop;
     }
@@ -158,10 +164,10 @@ static int explain_absence(const struct graph *graph, const struct backtrace_req
         return error_set(graph->error, "%s has no events of thread %u of rank %" PRIu64, folder,
                          number, request->rank);
     uint64_t first = event_index(thread->first_event);
-    return error_set(graph->error,
-                     "%s has no event " EVENT_FORMAT "; that thread has e%" PRIu64 " to e%" PRIu64,
-                     folder, request->rank, number, event_index(request->event), first,
-                     first + thread->count - 1);
+    return error_set(
+        graph->error,
+        "%s has no event " EVENT_ID_FORMAT "; that thread has e%" PRIu64 " to e%" PRIu64, folder,
+        request->rank, number, event_index(request->event), first, first + thread->count - 1);
 }
 
 int backtrace_write(struct graph *graph, const struct backtrace_request *request, FILE *out)

@@ -20,7 +20,14 @@ static bool stop_unlinked(struct graph *graph, uint64_t position, struct chain_e
     };
     struct node node = graph_node(graph, position);
     uint64_t own = graph_thread_at(graph, position)->rank;
-    bool collective = node.marks & MARK_COLLECTIVE;
+    const bool collective = node.marks & MARK_COLLECTIVE;
+    const bool from_anyone = collective || node.kind == EVENT_PICK_UP;
+    if (node.marks & MARK_IN_THE_DARK)
+        return stop(end, "recording paused", "the other side of what", own,
+                    "received was not being traced");
+    if (node.kind == EVENT_PICK_UP && graph_pruning(graph))
+        return stop(end, "pruned", "this copy does not have the hand-off of what", own,
+                    "picked up");
     if (node.peer == PEER_OUTSIDE && graph_pruning(graph))
         return stop(end, "pruned", "this copy does not have the other side of what", own,
                     "received");
@@ -28,15 +35,19 @@ static bool stop_unlinked(struct graph *graph, uint64_t position, struct chain_e
         return stop(end, "other job", "what", own, "received came from another MPI job");
     for (uint64_t rank = 0; rank < graph->ranks.count; rank++) {
         uint64_t state = graph_rank(graph, rank)->state;
-        if (state == STREAM_WHOLE || (!collective && (int64_t)rank != node.peer))
+        if (state == STREAM_WHOLE || (!from_anyone && (int64_t)rank != node.peer))
             continue;
         if (state == STREAM_MISSING && graph_pruning(graph))
             return stop(end, "pruned", "the events of", rank, "are not in this copy");
+        if (state == STREAM_LIMITED && graph_rank(graph, rank)->has_gaps)
+            return stop(end, "recording paused", "the trace of", rank, "had ended");
         return stop(end, "stream cut",
-                    collective ? "a member is missing, and the stream of"
-                               : "the send is missing, and the stream of",
+                    from_anyone ? "the other side is missing, and the stream of"
+                                : "the send is missing, and the stream of",
                     rank, faults[state]);
     }
+    if (node.kind == EVENT_PICK_UP)
+        return stop(end, "unmatched", "nothing had handed off what", own, "picked up");
     if (collective)
         return stop(end, "unmatched", "not all members made the call that", own, "made");
     return stop(end, "unmatched", "no recorded send is linked to what", own, "received");
@@ -49,7 +60,7 @@ static struct edge latest_edge(struct graph *graph, uint64_t position)
     struct edge edge;
     for (uint64_t place = graph_edges_from(graph, position);
          (edge = graph_edge(graph, place)).target == position; place++)
-        if (edge.kind != EDGE_RECEIVER &&
+        if (edge.kind != EDGE_RECEIVER && edge.kind != EDGE_PROGRESS &&
             (latest.target == NOWHERE || edge.source_ns > latest.source_ns))
             latest = edge;
     return latest;
@@ -58,7 +69,9 @@ static struct edge latest_edge(struct graph *graph, uint64_t position)
 static bool may_receive(const struct node *node)
 {
     return node->kind == EVENT_RECEIVE || node->kind == EVENT_COMPLETE ||
-           node->kind == EVENT_COLLECTIVE || node->class == CLASS_PROBE;
+           node->kind == EVENT_COLLECTIVE || node->class == CLASS_PROBE ||
+           node->kind == EVENT_PICK_UP ||
+           (node->kind >= EVENT_EPOCH_OPEN && node->kind <= EVENT_FLUSH);
 }
 
 /* The thread's last receive or collective before `limit` that had ended by `by_ns`. Of a call
@@ -125,33 +138,51 @@ static bool move(struct hop *hop, uint64_t position, enum relation relation)
 bool cause_of(struct graph *graph, struct hop *hop, struct chain_end *end)
 {
     static const enum relation relations[] = {
-        [EDGE_MESSAGE] = RELATION_SEND,
-        [EDGE_AMBIGUOUS] = RELATION_LIKELY_SEND,
-        [EDGE_MEMBER] = RELATION_LAST_ARRIVAL,
+        [EDGE_MESSAGE] = RELATION_SEND,        [EDGE_AMBIGUOUS] = RELATION_LIKELY_SEND,
+        [EDGE_MEMBER] = RELATION_LAST_ARRIVAL, [EDGE_WINDOW] = RELATION_WINDOW,
+        [EDGE_FLOW] = RELATION_HAND_OFF,
     };
     const uint64_t position = hop->position;
     const struct graph_thread *thread = graph_thread_at(graph, position);
     const struct node node = graph_node(graph, position);
+    if (node.marks & MARK_UNTIMED)
+        return stop(end, "recording paused", "at that time", thread->rank, "was not being traced");
+
     /* Of the last to arrive, it is the entry that wants explaining, not the exit. */
-    if (hop->relation != RELATION_LAST_ARRIVAL) {
+    if (hop->relation != RELATION_LAST_ARRIVAL && hop->relation != RELATION_WINDOW) {
         if (node.marks & MARK_UNLINKED)
             return stop_unlinked(graph, position, end);
         struct edge edge = latest_edge(graph, position);
         if (edge.target != NOWHERE && edge.source != position)
             return move(hop, edge.source, relations[edge.kind]);
     }
-    if (node.kind == EVENT_BEGIN && node.to_region)
-        return move(hop, position - node.to_region, RELATION_PARENT_REGION);
-    /* Where the thread's earlier events are gone, so may be the parent or the receive. */
-    bool cut = event_index(thread->first_event) != 0;
-    if (!(cut && node.kind == EVENT_BEGIN) &&
-        move(hop, receive_before(graph, thread, position - node.to_call, node.enter_ns),
-             RELATION_RECEIVE_BEFORE))
-        return true;
-    if (!cut &&
-        move(hop, receive_on_other_thread(graph, thread, node.enter_ns), RELATION_OTHER_THREAD))
-        return true;
+    uint64_t earlier = NOWHERE;
+    enum relation relation = RELATION_RECEIVE_BEFORE;
+
+    /* Where the thread's earlier events are gone, so may be the parent or the receive. Where a rank
+     * marks its hand-offs, none is guessed. */
+    const bool cut = event_index(thread->first_event) != 0;
+    if (node.kind == EVENT_BEGIN && node.to_region) {
+        earlier = position - node.to_region;
+        relation = RELATION_PARENT_REGION;
+    } else if (!cut || node.kind != EVENT_BEGIN) {
+        earlier = receive_before(graph, thread, position - node.to_call, node.enter_ns);
+    }
+    if (earlier == NOWHERE && !cut && !graph_rank(graph, thread->rank)->has_flows) {
+        earlier = receive_on_other_thread(graph, thread, node.enter_ns);
+        relation = RELATION_OTHER_THREAD;
+    }
+    if (earlier != NOWHERE) {
+        const struct node cause = graph_node(graph, earlier);
+        if (cause.marks & MARK_UNTIMED)
+            return stop(end, "recording paused", "what came before on", thread->rank,
+                        "was not being traced");
+        return move(hop, earlier, cause.kind == EVENT_PICK_UP ? RELATION_PICK_UP_BEFORE : relation);
+    }
     if (json_at(graph_pruning(graph), "from_s"))
         return stop(end, "pruned", "the earlier events of", thread->rank, "are not in this copy");
-    return stop(end, "start of run", "before this,", thread->rank, "had received nothing");
+    return stop(end, "start of run",
+                graph_rank(graph, thread->rank)->has_flows ? "before this, that thread of"
+                                                           : "before this,",
+                thread->rank, "had received nothing");
 }

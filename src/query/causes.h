@@ -12,6 +12,9 @@ enum relation {
     RELATION_RECEIVE_BEFORE,
     RELATION_OTHER_THREAD, /* The rank's latest receive, for a thread that had made none. */
     RELATION_PARENT_REGION,
+    RELATION_HAND_OFF,
+    RELATION_PICK_UP_BEFORE,
+    RELATION_WINDOW, /* It opened or closed an epoch, or gave up a lock. */
 };
 
 struct hop {

@@ -8,7 +8,7 @@
 #include "analysis/exchange_threads.h"
 #include "util/hash.h"
 
-#define GRAPH_VERSION 2 /* Rises with any change to what the file holds. */
+#define GRAPH_VERSION 3 /* Rises with any change to what the file holds. */
 
 static uint64_t node_offset(uint64_t position)
 {
@@ -166,12 +166,12 @@ static void fill(struct exchange *exchange, void *context)
 }
 
 /* A run that is not complete may still be growing, so its graph is not kept. */
-static void build(struct graph *graph, uint64_t fingerprint)
+static void build(struct graph *graph, uint64_t fingerprint, bool keep)
 {
     graph->header = (struct graph_header){.fingerprint = fingerprint};
     struct path draft = run_file(graph->run, RUN_INDEX "-XXXXXX");
     bool complete = json_is_true(json_at(graph->merged->summary, "run.complete"));
-    int descriptor = complete ? mkostemp(draft.text, O_CLOEXEC) : -1;
+    int descriptor = complete && keep ? mkostemp(draft.text, O_CLOEXEC) : -1;
     if (descriptor < 0)
         pages_open_scratch(&graph->pages, graph->run, graph->error);
     else
@@ -187,8 +187,8 @@ static void build(struct graph *graph, uint64_t fingerprint)
         unlink(draft.text);
 }
 
-int graph_open(struct graph *graph, const struct run *run, struct merged *merged,
-               struct error *error)
+static int open_graph(struct graph *graph, const struct run *run, struct merged *merged, bool keep,
+                      struct error *error)
 {
     *graph = (struct graph){run, merged, .threads = ARRAY_OF(struct graph_thread),
                             .ranks = ARRAY_OF(struct graph_rank), .error = error};
@@ -197,8 +197,20 @@ int graph_open(struct graph *graph, const struct run *run, struct merged *merged
                          run->folder.text);
     uint64_t fingerprint = fingerprint_of(graph);
     if (!load(graph, fingerprint))
-        build(graph, fingerprint);
+        build(graph, fingerprint, keep);
     return error_is_set(error) ? -1 : 0;
+}
+
+int graph_open(struct graph *graph, const struct run *run, struct merged *merged,
+               struct error *error)
+{
+    return open_graph(graph, run, merged, true, error);
+}
+
+int graph_open_briefly(struct graph *graph, const struct run *run, struct merged *merged,
+                       struct error *error)
+{
+    return open_graph(graph, run, merged, false, error);
 }
 
 void graph_close(struct graph *graph)

@@ -11,22 +11,24 @@
 #define NOWHERE UINT64_MAX
 
 enum node_marks {
-    MARK_UNLINKED = 1 << 0,   /* It took data from others, and the trace does not say from whom. */
-    MARK_COLLECTIVE = 1 << 1, /* It completed a collective. */
-    MARK_TAKES_DATA = 1 << 2, /* It completed that or a receive. */
-    MARK_PHASE_END = 1 << 3,  /* It ended a collective that held up all ranks' first threads. */
+    MARK_UNLINKED = 1 << 0,    /* It took data from others, and the trace does not say from whom. */
+    MARK_COLLECTIVE = 1 << 1,  /* It completed a collective. */
+    MARK_TAKES_DATA = 1 << 2,  /* It completed that or a receive. */
+    MARK_PHASE_END = 1 << 3,   /* It ended a collective that held up all ranks' first threads. */
+    MARK_UNTIMED = 1 << 4,     /* It lies in a pause, or outside the trace window. */
+    MARK_IN_THE_DARK = 1 << 5, /* What it took data from does. */
 };
 
-/* An event. The three distances count events back on its thread, and are zero for none. */
+/* An event. The two distances count events back on its thread, and are zero for none. */
 struct node {
     int64_t enter_ns, exit_ns;
-    uint64_t subject;   /* The call site, or a marker's region. */
+    uint64_t subject;   /* The call site, or an annotation's name. */
     uint32_t to_call;   /* From a part. */
     uint32_t to_region; /* To the begin of the innermost region around it. */
-    uint32_t to_probe;  /* From a receive, to the first probe that found its message. */
+
     int32_t peer;
     uint16_t call, flags;
-    uint8_t kind, class, marks, unused;
+    uint8_t kind, class, marks, unused[5];
 };
 
 enum edge_kind {
@@ -34,6 +36,9 @@ enum edge_kind {
     EDGE_AMBIGUOUS, /* The same, but it may have been another send of that channel. */
     EDGE_RECEIVER,  /* The source posted the receive that this send had to wait for. */
     EDGE_MEMBER,    /* The source is a member of the same collective. */
+    EDGE_PROGRESS,  /* The peer came back to MPI, and only then did the transfer end. */
+    EDGE_WINDOW,    /* The source opened or closed an epoch, or gave up a lock. */
+    EDGE_FLOW,      /* The source is the hand-off. */
 };
 
 /* The call of `target` could not end before the call of `source` began. */
@@ -53,6 +58,7 @@ struct graph_thread {
     uint64_t first, count; /* Positions. */
     uint64_t rank, first_event;
     int64_t start_ns, end_ns; /* Of the rank. */
+    uint64_t is_relay;
 };
 
 enum stream_state {
@@ -65,6 +71,7 @@ enum stream_state {
 struct graph_rank {
     uint64_t first_thread, threads; /* One that can be read has at least one thread. */
     uint64_t state;
+    uint64_t has_gaps, has_flows;
 };
 
 /* The file holds this, and then nodes, arrivals, edges in the order of targets, threads, ranks. */
@@ -86,6 +93,10 @@ struct graph {
 /* Opens the cached graph, or builds it. graph_close is due in either case. */
 int graph_open(struct graph *graph, const struct run *run, struct merged *merged,
                struct error *error);
+
+/* The same, but one that it builds is not kept. */
+int graph_open_briefly(struct graph *graph, const struct run *run, struct merged *merged,
+                       struct error *error);
 
 /* Also removes a cache that turned out to be damaged. */
 void graph_close(struct graph *graph);

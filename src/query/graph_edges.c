@@ -1,5 +1,6 @@
-/* graph_add_edges: what each message and collective makes a call wait for. */
+/* graph_add_edges: what each message, collective and hand-over makes a call wait for. */
 
+#include "analysis/dependencies.h"
 #include "analysis/linking.h"
 #include "query/graph.h"
 #include "util/common.h"
@@ -33,42 +34,74 @@ static void put_edge(struct joining *joining, uint64_t target, uint64_t source, 
         return;
     int64_t source_ns = graph_node(joining->graph, source).enter_ns;
     sorter_put(&joining->edges, &(struct edge){target, source, kind, source_ns});
-    change_marks(joining->graph, target, 0, MARK_UNLINKED);
+    if (kind != EDGE_PROGRESS)
+        change_marks(joining->graph, target, 0, MARK_UNLINKED);
 }
 
-static void add_wait_for_receiver(struct joining *joining, const struct message_end *send,
-                                  uint64_t sent, uint64_t taken)
+/* Whether it holds however the times change. Else it counts only where it was seen to. */
+static bool always_holds(struct graph *graph, const struct dependency *on, const struct link *link)
 {
+    if (on->kind == WAIT_LATE_RECEIVER)
+        return link->send->bytes >= RENDEZVOUS_BYTES ||
+               graph_node(graph, graph_position(graph, on->rank, link->send->posted.event)).flags &
+                   FLAG_SYNCHRONOUS;
+    return on->kind != WAIT_LATE_PROGRESS;
+}
+
+/* `link` is NULL for a hand-over. */
+static void add_dependency(struct joining *joining, const struct dependency *on,
+                           const struct link *link)
+{
+    static const enum edge_kind kinds[WAIT_KINDS] = {
+        [WAIT_LATE_SENDER] = EDGE_MESSAGE,
+        [WAIT_LATE_RECEIVER] = EDGE_RECEIVER,
+        [WAIT_NEIGHBOURHOOD] = EDGE_MEMBER,
+        [WAIT_ONE_SIDED] = EDGE_WINDOW,
+        [WAIT_LOCK] = EDGE_WINDOW,
+        [WAIT_HAND_OFF] = EDGE_FLOW,
+        [WAIT_LATE_PROGRESS] = EDGE_PROGRESS,
+    };
     struct graph *graph = joining->graph;
-    uint64_t done = position_of(graph, send->channel.sender, &send->completed);
-    if (done == NOWHERE || taken == NOWHERE)
+    const uint64_t target = graph_position(graph, on->rank, on->event);
+    const uint64_t source = graph_position(graph, on->cause_rank, on->cause_event);
+    if (target == NOWHERE || source == NOWHERE)
         return;
-    struct node completion = graph_node(graph, done);
-    int64_t taken_ns = graph_node(graph, taken).enter_ns;
-    bool must = send->bytes >= RENDEZVOUS_BYTES || graph_node(graph, sent).flags & FLAG_SYNCHRONOUS;
-    bool did = send->bytes > EAGER_BYTES && taken_ns > completion.enter_ns;
-    if ((must || did) && taken_ns <= completion.exit_ns)
-        put_edge(joining, done, taken, EDGE_RECEIVER);
+    if (on->kind != WAIT_LATE_SENDER && !on->needed) {
+        const struct node waiter = graph_node(graph, target);
+        const int64_t cause_ns =
+            timeline_ns(&graph->merged->timeline, on->cause_rank, on->cause_ticks);
+        const bool was_seen = cause_ns > waiter.enter_ns && link && link->send->bytes > EAGER_BYTES;
+        if (cause_ns > waiter.exit_ns || (link && !was_seen && !always_holds(graph, on, link)))
+            return;
+    }
+    put_edge(joining, target, source,
+             on->kind == WAIT_LATE_SENDER && !on->needed ? EDGE_AMBIGUOUS : kinds[on->kind]);
 }
 
 static void add_link(void *context, const struct link *link)
 {
     struct joining *joining = context;
-    const struct channel *channel = &link->send->channel;
-    uint64_t sent = position_of(joining->graph, channel->sender, &link->send->posted);
-    uint64_t posted = position_of(joining->graph, channel->receiver, &link->receive->posted);
-    uint64_t received = position_of(joining->graph, channel->receiver, &link->receive->completed);
-    if (sent == NOWHERE || posted == NOWHERE)
-        return;
-    struct node post = graph_node(joining->graph, posted);
-    uint64_t kind = link->ambiguous ? EDGE_AMBIGUOUS : EDGE_MESSAGE;
-    bool matched_probe = post.class == CLASS_PROBE;
-    put_edge(joining, received, sent, kind);
-    if (matched_probe)
-        put_edge(joining, posted, sent, kind);
-    if (post.to_probe)
-        put_edge(joining, posted - post.to_probe, sent, kind);
-    add_wait_for_receiver(joining, link->send, sent, matched_probe ? received : posted);
+    struct dependency found[MOST_LINK_DEPENDENCIES];
+    const size_t count = link_dependencies(link, &joining->graph->merged->timeline, found);
+    for (size_t i = 0; i < count; i++)
+        add_dependency(joining, &found[i], link);
+}
+
+static void mark_in_the_dark(void *context, uint64_t rank, uint64_t event)
+{
+    struct graph *graph = ((struct joining *)context)->graph;
+    const uint64_t position = graph_position(graph, rank, event);
+    if (position != NOWHERE)
+        change_marks(graph, position, MARK_IN_THE_DARK, 0);
+}
+
+static void add_handover(void *context, const struct handover *handover)
+{
+    struct dependency found;
+    if (handover_dependency(handover, &found))
+        add_dependency(context, &found, NULL);
+    else if (handover->giver && handover->taker)
+        mark_in_the_dark(context, handover->taker->rank, handover->taker->event);
 }
 
 /* An arrival that array_count_up_to can search for: its time as an unsigned number comes first. */
@@ -76,11 +109,6 @@ struct timed_arrival {
     uint64_t order;
     struct arrival arrival;
 };
-
-static uint64_t order_of(int64_t ns)
-{
-    return (uint64_t)ns ^ UINT64_C(1) << 63;
-}
 
 static int by_order(const void *left, const void *right)
 {
@@ -98,7 +126,7 @@ static bool gather_arrivals(struct joining *joining, const struct instance *inst
             return false;
         int64_t enter_ns = graph_node(joining->graph, position).enter_ns;
         array_push(&joining->arrivals,
-                   &(struct timed_arrival){order_of(enter_ns), {position, enter_ns}});
+                   &(struct timed_arrival){order_of_ns(enter_ns), {position, enter_ns}});
     }
     return joining->arrivals.count == instance->members->expected;
 }
@@ -123,13 +151,13 @@ static void add_member(struct joining *joining, const struct instance *instance,
     change_marks(graph, target, 0, MARK_UNLINKED);
     struct node node = graph_node(graph, target);
     const struct timed_arrival *arrivals = joining->arrivals.items;
-    size_t count = array_count_up_to(&joining->arrivals, order_of(node.exit_ns));
+    size_t count = array_count_up_to(&joining->arrivals, order_of_ns(node.exit_ns));
     if (member->class == CLASS_PREFIX)
         count = LESSER(count, place + 1);
-    if (!count || instance->count == 1)
+    if (!count || instance->count == 1 || member->class == CLASS_NEIGHBOURS)
         return;
     size_t latest = count - 1;
-    while (arrivals[latest].order != order_of(arrivals[latest].arrival.enter_ns))
+    while (arrivals[latest].order != order_of_ns(arrivals[latest].arrival.enter_ns))
         latest--;
     struct arrival last = arrivals[latest].arrival;
 
@@ -193,8 +221,13 @@ void graph_add_edges(struct graph *graph, struct worker *worker)
     struct warnings in_the_summary;
     warnings_init(&in_the_summary);
     sorter_open(&joining.edges, worker, sizeof(struct edge), 3);
-    linking_run(worker, &(struct link_visitor){add_link, NULL, add_instance, &joining},
+    linking_run(worker,
+                &(struct link_visitor){add_link, NULL, add_instance, &joining, mark_in_the_dark},
                 &in_the_summary);
+    struct sorter parties;
+    handovers_gather(worker, &graph->merged->timeline, &parties);
+    handovers_join(worker, &graph->merged->timeline, &parties,
+                   &(struct handover_visitor){add_handover, &joining});
     for (const struct edge *edge; (edge = sorter_next(&joining.edges));)
         graph_add_edge(graph, edge);
     sorter_close(&joining.edges);

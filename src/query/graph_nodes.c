@@ -2,6 +2,7 @@
 
 #include "analysis/operations.h"
 #include "analysis/sorter.h"
+#include "analysis/working_polls.h"
 #include "query/graph.h"
 #include "util/common.h"
 
@@ -21,7 +22,6 @@ struct thread_reading {
 struct found_message {
     uint64_t thread, communicator;
     int64_t peer, tag;
-    uint64_t position;
 };
 
 struct reading {
@@ -63,11 +63,15 @@ static void add_threads(struct reading *reading, struct graph_rank *entry)
             .first_event = thread->first_event,
             .start_ns = timeline_ns(timeline, rank->number, rank->process.start_ticks),
             .end_ns = timeline_ns(timeline, rank->number, rank->end_ticks),
+            .is_relay = rank_is_relay(rank, thread->thread),
         };
         thread->regions = ARRAY_OF(struct open_region);
         entry->threads += array_push(&graph->threads, &added) != NULL;
         graph->header.nodes += thread->count;
     }
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads)
+        entry->has_flows |= thread->total.flows != 0;
+    entry->has_gaps = rank_has_gaps(rank);
     if (rank->limited)
         entry->state = STREAM_LIMITED;
     else
@@ -95,31 +99,33 @@ static void follow_regions(struct array *regions, uint64_t position, struct node
     }
 }
 
-static void follow_probes(struct table *found, const struct event *event, uint64_t position,
-                          struct node *node)
+static void follow_probes(struct table *found, const struct event *event, struct node *node)
 {
     const struct signature *signature = event->signature;
     bool takes = node->kind == EVENT_RECEIVE || node->kind == EVENT_POST;
     if ((!takes && node->kind != EVENT_PROBE) || signature->peer == PEER_NONE)
         return;
     struct found_message message = {event_thread(event->id), signature->object, signature->peer,
-                                    signature->tag, position};
+                                    signature->tag};
     struct found_message *earlier = table_find(found, &message);
     if (!takes && !earlier) {
         node->marks |= MARK_UNLINKED;
         if (found->entries.count < MOST_OPEN_PROBES)
             table_put(found, &message);
     } else if (takes && earlier) {
-        node->to_probe = distance(position, earlier->position);
+
         table_remove(found, earlier);
     } else if (takes && (signature->peer < 0 || signature->tag < 0)) {
         table_free(found); /* It may have taken any of them. */
     }
 }
 
-/* Beyond the ends of operations: a matched probe, and an end that pruning cut from its start. */
+/* Beyond the ends of operations: a pick-up, a matched probe, and an end that pruning cut from its
+ * start. */
 static bool lacks_link(const struct graph *graph, const struct node *node)
 {
+    if (node->kind == EVENT_PICK_UP)
+        return true;
     if (node->kind == EVENT_POST)
         return node->class == CLASS_PROBE && node->peer != PEER_NONE;
     return node->peer == PEER_OUTSIDE && !(node->flags & FLAG_REQUEST) &&
@@ -137,7 +143,7 @@ static void add_node(void *context, const struct event *event)
         table_find(&reading->threads, &(uint64_t){event_thread(event->id)});
     if (position == NOWHERE || !thread)
         return;
-    bool marker = signature->kind == EVENT_BEGIN || signature->kind == EVENT_END;
+    const bool marker = kind_is_annotation(signature->kind);
     struct node node = {
         .enter_ns = timeline_ns(timeline, rank, event->enter_ticks),
         .exit_ns = timeline_ns(timeline, rank, event->exit_ticks),
@@ -147,12 +153,15 @@ static void add_node(void *context, const struct event *event)
         .call = signature->call,
         .flags = (uint16_t)signature->flags,
         .kind = (uint8_t)signature->kind,
-        .class = (uint8_t)rank_call(&reading->rank, signature->call)->class,
+        .class = marker ? CLASS_OTHER : (uint8_t)rank_call(&reading->rank, signature->call)->class,
+        .marks = event->untimed ? MARK_UNTIMED : 0,
     };
     if (lacks_link(reading->graph, &node))
-        node.marks = MARK_UNLINKED;
+        node.marks |= MARK_UNLINKED;
+    if (node.kind == EVENT_POLL && !node.to_call && !fold_waits(&reading->rank, signature))
+        node.flags &= (uint16_t)~FLAG_POLLING;
     follow_regions(&thread->regions, position, &node);
-    follow_probes(&reading->found, event, position, &node);
+    follow_probes(&reading->found, event, &node);
     graph_put_node(reading->graph, position, &node);
 }
 
@@ -184,10 +193,13 @@ void graph_add_nodes(struct graph *graph, uint32_t rank)
     struct error means_missing = {0};
     if (!entry)
         error_set(graph->error, "out of memory");
-    else if (rank_load(&reading.rank, graph->run, rank, &means_missing) == 0) {
-        rank_walk_events(graph->run, &reading.rank, &(struct walker){count_event, go_on, &reading});
+    else if (rank_load_totals(&reading.rank, graph->run, rank, &means_missing) == 0) {
+        polling_judge(&reading.rank, graph->run, &graph->merged->symbols);
+        rank_walk_events(graph->run, &reading.rank,
+                         &(struct walker){count_event, go_on, &reading, true});
         add_threads(&reading, entry);
-        rank_walk_events(graph->run, &reading.rank, &(struct walker){add_node, go_on, &reading});
+        rank_walk_events(graph->run, &reading.rank,
+                         &(struct walker){add_node, go_on, &reading, true});
         operations_walk(graph->run, &reading.rank,
                         &(struct operation_visitor){mark_unlinked, go_on, &reading});
     }

@@ -70,8 +70,8 @@ bool intervals_next(struct intervals *intervals)
     next.exit_ns = GREATER(node->exit_ns, next.enter_ns);
     next.polls = is_polling(node) || (before->polls && node->kind == EVENT_OVERHEAD);
     next.between_polls =
-        before->polls &&
-        (next.polls || (kind_is_call(node->kind) && has_polled_at(intervals, node->subject)));
+        before->polls && (next.polls || node->kind == EVENT_PICK_UP ||
+                          (kind_is_call(node->kind) && has_polled_at(intervals, node->subject)));
     if (node->kind == EVENT_BEGIN && node->subject == intervals->region)
         intervals->depth++;
     if (node->kind == EVENT_END && node->subject == intervals->region && intervals->depth)

@@ -8,13 +8,12 @@ struct player {
     struct intervals intervals; /* One ahead of the call. */
     bool more;                  /* Its current interval has not been played. */
     bool inside, busy;          /* It has entered a call; it is on the stack. */
-    bool communicates, calls_mpi;
+    bool communicates;
     uint64_t entered_end; /* The shifts of all positions before this are known. */
     uint64_t wanted;      /* The position that it runs to. */
     uint64_t next_edge;
     int64_t shift_ns, exit_ns;
     int64_t ready_ns, replayed_ready_ns; /* When the call had all that it needs. */
-    int64_t useful_ns;
 };
 
 /* Stored for each arrival: the latest replayed time up to it, and at an instance's first, how
@@ -39,10 +38,6 @@ static void enter(struct replay *replay, struct player *player)
     const struct replay_changes *changes = replay->changes;
     if (changes->change_ns)
         player->shift_ns += changes->change_ns(changes->context, interval);
-    player->useful_ns += interval_gap_ns(interval);
-    if (interval->node.kind == EVENT_OVERHEAD)
-        player->useful_ns += interval->exit_ns - interval->enter_ns;
-    player->calls_mpi |= kind_is_call(interval->node.kind);
     player->communicates = node_communicates(&interval->node);
     player->ready_ns = interval->enter_ns;
     player->replayed_ready_ns = interval->enter_ns + player->shift_ns;
@@ -109,6 +104,8 @@ static void try_to_leave(struct replay *replay, struct player *player)
          (edge = graph_edge(replay->graph, player->next_edge)).target < player->entered_end &&
          !error_is_set(replay->graph->error);
          player->next_edge++) {
+        if (edge.kind == EDGE_PROGRESS && replay->changes->ideal_network)
+            continue;
         int64_t found_ns;
         if (edge.arrivals ? !find_latest_arrival(replay, &edge, &found_ns)
                           : !find_shift(replay, edge.source, &found_ns))
@@ -158,8 +155,6 @@ struct replay_result replay_run(struct graph *graph, const struct shares *shares
         play(&replay, player);
         result.measured_ns = GREATER(result.measured_ns, player->exit_ns);
         result.predicted_ns = GREATER(result.predicted_ns, player->exit_ns + player->shift_ns);
-        if (player->calls_mpi)
-            result.most_useful_ns = GREATER(result.most_useful_ns, player->useful_ns);
     }
     pages_close(&replay.numbers);
     array_free(&replay.players);

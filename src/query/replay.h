@@ -16,8 +16,6 @@ struct replay_changes {
 
 struct replay_result {
     int64_t measured_ns, predicted_ns;
-    int64_t
-        most_useful_ns; /* Outside MPI and polling, as measured, of any thread that calls MPI. */
 };
 
 /* Failures go to the graph's error. */

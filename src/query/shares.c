@@ -14,6 +14,7 @@ struct interval_kind {
     bool sampled;
     double intervals, measured_ns;
     double samples, cpu_ns, function_ns;
+    double queueing; /* As thread_queueing. */
 };
 
 struct place {
@@ -95,6 +96,8 @@ static void add_to_thread(struct gathering *work, struct intervals *thread,
     bool found = false;
     for (uint64_t i = 0; work->function && !found && i < sample->depth; i++)
         found = is_in_function(work, sample->frames[i]);
+    const struct thread_facts *facts = table_find(&work->rank.threads, &sample->thread);
+    kind->queueing = facts ? thread_queueing(&work->rank, facts) : 0;
     kind->samples++;
     kind->cpu_ns += (double)sample->cpu_ns;
     kind->function_ns += found ? (double)sample->cpu_ns : 0;
@@ -120,7 +123,7 @@ static void gather_rank(struct gathering *work, uint32_t number)
             intervals_of(graph, array_at(&graph->threads, entry->first_thread + i), 0);
         array_push(&work->threads, &thread);
     }
-    if (rank_load(&work->rank, graph->run, number, graph->error) == 0)
+    if (rank_load_totals(&work->rank, graph->run, number, graph->error) == 0)
         rank_walk_samples(graph->run, number, add_sample, work);
     ARRAY_EACH (struct intervals, thread, &work->threads)
         while (advance(work, thread))
@@ -154,6 +157,12 @@ static double on_cpu_ns(const struct interval_kind *kind)
     return by_chance ? kind->measured_ns : kind->cpu_ns;
 }
 
+/* The time that a thread waits for a core shrinks and grows with the time that it needs one. */
+static double ready_ns(const struct interval_kind *kind)
+{
+    return LESSER(on_cpu_ns(kind) * (1 + kind->queueing), kind->measured_ns);
+}
+
 double shares_of_function(const struct shares *shares, const struct interval *interval)
 {
     struct interval_kind key = kind_of(interval);
@@ -162,8 +171,9 @@ double shares_of_function(const struct shares *shares, const struct interval *in
         return 0;
     if (kind->cpu_ns <= 0)
         return shares->of_off_cpu;
-    double on_cpu = on_cpu_ns(kind) / kind->measured_ns;
-    return shares->of_off_cpu ? 1 - on_cpu : on_cpu * kind->function_ns / kind->cpu_ns;
+    if (shares->of_off_cpu)
+        return 1 - on_cpu_ns(kind) / kind->measured_ns;
+    return ready_ns(kind) / kind->measured_ns * kind->function_ns / kind->cpu_ns;
 }
 
 double shares_off_cpu_beside_ns(const struct shares *shares)
@@ -171,7 +181,7 @@ double shares_off_cpu_beside_ns(const struct shares *shares)
     double ns = 0;
     TABLE_EACH (const struct interval_kind, kind, &shares->kinds)
         if (kind->function_ns > 0)
-            ns += (kind->measured_ns - on_cpu_ns(kind)) * kind->function_ns / kind->cpu_ns;
+            ns += (kind->measured_ns - ready_ns(kind)) * kind->function_ns / kind->cpu_ns;
     return ns;
 }
 
@@ -181,6 +191,6 @@ bool shares_is_waiting(const struct shares *shares, const struct interval *inter
         return false;
     struct interval_kind key = kind_of(interval);
     const struct interval_kind *kind = table_find(&shares->kinds, &key);
-    return interval_gap_ns(interval) <= SHORT_GAP_NS ||
+    return interval_gap_ns(interval) <= SHORT_GAP_NS || interval->thread->is_relay ||
            (kind && kind->sampled && kind->cpu_ns < IDLE_CPU_SHARE * kind->measured_ns);
 }

@@ -19,8 +19,8 @@ void shares_free(struct shares *shares);
 /* The part of the interval's time outside MPI that the function and its callees took: 0 to 1. */
 double shares_of_function(const struct shares *shares, const struct interval *interval);
 
-/* The time off the CPU in the function's intervals, in proportion to its share of their samples.
- * It may be another process's turn on the core, or sleep elsewhere: samples cannot tell. */
+/* The sleep in the function's intervals, in proportion to its share of their samples. Samples
+ * cannot tell whether it was the function that slept. */
 double shares_off_cpu_beside_ns(const struct shares *shares);
 
 /* Whether the time is part of a wait by polling: a short gap, or sleep. */

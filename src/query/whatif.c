@@ -109,6 +109,11 @@ static int check_run(const struct graph *graph)
                          graph->run->folder.text);
     for (uint32_t rank = 0; rank < graph->run->ranks; rank++) {
         uint64_t state = graph_rank(graph, rank)->state;
+        if (graph_rank(graph, rank)->has_gaps)
+            return error_set(graph->error,
+                             "%s cannot be replayed: rank %u was paused or had a trace window, and "
+                             "a replay needs all of the run",
+                             graph->run->folder.text, rank);
         if (state != STREAM_WHOLE)
             return error_set(graph->error, "%s cannot be replayed: the trace of rank %u %s",
                              graph->run->folder.text, rank,

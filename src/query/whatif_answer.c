@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/functions.h"
+#include "query/efficiency.h"
 #include "query/whatif.h"
 #include "query/wording.h"
 #include "report/figures.h"
@@ -33,10 +34,10 @@ static json_t *warnings_of(const json_t *summary, const struct whatif_question *
             "Fewer than 100 samples found the function, so the saving is rough. Run for longer, "
             "or mark it as a region.");
     warn_if(warnings, answer->off_cpu_ns > answer->named_ns / 10,
-            "Around the function, ranks were off the CPU for over a tenth of its time. Only its "
-            "CPU time is changed, so if ranks share cores, the true effect is larger.");
+            "Around the function, ranks slept for over a tenth of its time. That is not changed, "
+            "so if it is the function that sleeps, the true effect is larger.");
     warn_if(warnings, threaded,
-            "Ranks have several threads. How they wait for each other is not recorded, so those "
+            "Ranks have several threads. Unless flows mark how they wait for each other, those "
             "waits keep their measured length.");
     warn_if(warnings,
             json_number_at(summary, "messages.unmatched_receives") > 0 ||
@@ -47,7 +48,7 @@ static json_t *warnings_of(const json_t *summary, const struct whatif_question *
             "Some messages or collectives are unmatched or ambiguous, so the replay may miss "
             "dependencies.");
     warn_if(warnings, json_array_size(json_at(summary, "windows")),
-            "Of one-sided synchronisation, only fences are replayed as dependencies.");
+            "Locks are replayed in the measured order, and only where they held a rank up.");
     return warnings;
 }
 
@@ -63,16 +64,16 @@ json_t *whatif_to_json(const json_t *summary, const struct whatif_question *ques
     const struct replay_result *times = &answer->times;
     bool network = question->change == WHATIF_IDEAL_NETWORK;
     const char *kind = answer->is_region ? "region" : "function";
-    return json_pack("{sf sf sf ss so so so so so so so}", "measured_s",
-                     seconds_of(times->measured_ns), "predicted_s", seconds_of(times->predicted_ns),
-                     "saving_s", seconds_of(times->measured_ns - times->predicted_ns), "change",
-                     changes[question->change], "name", wording_json(question->name), "kind",
-                     wording_json(network ? NULL : kind), "factor",
-                     question->change == WHATIF_SPEEDUP ? json_real(question->factor) : json_null(),
-                     "total_s", ratio_if(!network, answer->named_ns, NS_PER_S), "serialisation",
-                     ratio_if(network, times->most_useful_ns, times->predicted_ns), "transfer",
-                     ratio_if(network, times->predicted_ns, times->measured_ns), "warnings",
-                     warnings_of(summary, question, answer));
+    return json_pack(
+        "{sf sf sf ss so so so so so so so}", "measured_s", seconds_of(times->measured_ns),
+        "predicted_s", seconds_of(times->predicted_ns), "saving_s",
+        seconds_of(times->measured_ns - times->predicted_ns), "change", changes[question->change],
+        "name", wording_json(question->name), "kind", wording_json(network ? NULL : kind), "factor",
+        question->change == WHATIF_SPEEDUP ? json_real(question->factor) : json_null(), "total_s",
+        ratio_if(!network, answer->named_ns, NS_PER_S), "serialisation",
+        network ? serialisation_of(json_at(summary, "efficiency"), times) : json_null(), "transfer",
+        ratio_if(network, times->predicted_ns, times->measured_ns), "warnings",
+        warnings_of(summary, question, answer));
 }
 
 void whatif_to_text(const json_t *answer, struct buffer *out)

@@ -7,8 +7,9 @@
 #include "util/common.h"
 
 static const struct dump_table *const stream_tables[] = {
-    &events_table,  &messages_table, &matrix_table,   &collectives_table,
-    &samples_table, &members_table,  &accesses_table, &epochs_table,
+    &events_table,  &messages_table, &matrix_table,      &collectives_table,
+    &samples_table, &members_table,  &accesses_table,    &epochs_table,
+    &spans_table,   &pauses_table,   &wait_events_table, &memory_table,
 };
 
 const char *dump_table_name(size_t index)
@@ -113,8 +114,7 @@ void dump_each_rank(struct dump *dump, __typeof__(rank_load) *load,
 
 void dump_event_id(struct dump *dump, uint64_t rank, uint64_t event)
 {
-    csv_format(&dump->csv, "r%" PRIu64 "t%" PRIu32 "e%" PRIu64, rank, event_thread(event),
-               event_index(event));
+    csv_format(&dump->csv, EVENT_ID_FORMAT, EVENT_ID_PARTS(rank, event));
 }
 
 void dump_time(struct dump *dump, uint64_t rank, uint64_t ticks)

@@ -26,7 +26,8 @@ struct dump_table {
 
 /* Those that are read from the streams. */
 extern const struct dump_table events_table, samples_table, messages_table, matrix_table,
-    collectives_table, members_table, accesses_table, epochs_table;
+    collectives_table, members_table, accesses_table, epochs_table, spans_table, pauses_table,
+    wait_events_table, memory_table;
 
 /* The tables' names, one at a time. NULL past the last. */
 const char *dump_table_name(size_t index);

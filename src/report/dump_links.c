@@ -1,6 +1,7 @@
 /* The tables that come from linking the ranks: messages, the matrix and collectives. */
 
 #include "analysis/objects.h"
+#include "analysis/own_ranks.h"
 #include "report/dump.h"
 #include "util/common.h"
 
@@ -56,7 +57,8 @@ static void put_link(void *context, const struct link *link)
         .communicator = channel->communicator,
         .tag = channel->tag,
         .bytes = link->send->bytes,
-        .post_ticks = link->receive->posted.enter_ticks,
+        .post_ticks =
+            link->receive->flags & OPERATION_POST_UNTIMED ? 0 : link->receive->posted.enter_ticks,
         .receive_ticks = link->receive->completed.exit_ticks,
         .post_event = link->receive->posted.event,
         .receive_event = link->receive->completed.event,
@@ -65,8 +67,9 @@ static void put_link(void *context, const struct link *link)
     sorter_put(&ordered->rows, &row);
 }
 
-static void learn_names(struct dump *dump, struct rank *rank)
+static void learn_names(void *context, struct rank *rank)
 {
+    struct dump *dump = context;
     TABLE_EACH (const struct communicator_record, record, &rank->communicators) {
         const char *name = communicator_name(rank, record->identity);
         if (*name && !table_find(&dump->names, record))
@@ -77,7 +80,7 @@ static void learn_names(struct dump *dump, struct rank *rank)
 
 static void write_messages(struct dump *dump)
 {
-    dump_each_rank(dump, rank_load, learn_names);
+    own_ranks_each(dump->worker, rank_load, learn_names, dump);
     struct ordered ordered;
     struct csv *csv = &dump->csv;
     gather(dump, &ordered, sizeof(struct message_row), (struct link_visitor){.link = put_link});

@@ -27,6 +27,14 @@ static const char *kind_name(unsigned kind)
         [EVENT_FLUSH] = "flush",
         [EVENT_READ] = "read",
         [EVENT_WRITE] = "write",
+        [EVENT_MARK] = "mark",
+        [EVENT_VALUE] = "value",
+        [EVENT_PHASE] = "phase",
+        [EVENT_PAIR_BEGIN] = "begin_pair",
+        [EVENT_PAIR_END] = "end_pair",
+        [EVENT_HAND_OFF] = "hand_off",
+        [EVENT_PICK_UP] = "pick_up",
+        [EVENT_INTERVAL] = "interval",
     };
     return kind < COUNT_OF(names) ? names[kind] : NULL;
 }
@@ -48,19 +56,27 @@ static void write_flags(struct csv *csv, uint32_t flags)
     buffer_free(&text);
 }
 
-static const char *event_name(const struct rank *rank, const struct signature *signature)
-{
-    if (signature->kind == EVENT_BEGIN || signature->kind == EVENT_END)
-        return rank_region_name(rank, signature->object);
-    return signature->kind == EVENT_OVERHEAD ? "mpiprof" : rank_call(rank, signature->call)->name;
-}
-
 static int64_t calls_in(const struct event *event)
 {
     const struct signature *signature = event->signature;
     if (signature->kind == EVENT_POLL && event->value_count >= FOLD_VALUES)
         return (int64_t)event->values[FOLD_CALLS];
     return kind_is_call(signature->kind) && !(signature->flags & FLAG_PART);
+}
+
+/* An annotation's id, value and text. */
+static void write_payload(struct csv *csv, const struct event *event)
+{
+    const unsigned kind = event->signature->kind;
+    if (kind >= EVENT_PAIR_BEGIN && kind <= EVENT_PICK_UP)
+        csv_format(csv, "%" PRIu64, event_value(event, 0));
+    else
+        csv_text(csv, "");
+    if (kind == EVENT_VALUE)
+        csv_format(csv, "%.17g", double_of(event_value(event, 0)));
+    else
+        csv_text(csv, "");
+    csv_text(csv, kind_is_annotation(kind) ? event_text(event).text : "");
 }
 
 static void write_event(void *context, const struct event *event)
@@ -70,14 +86,14 @@ static void write_event(void *context, const struct event *event)
     const struct signature *signature = event->signature;
     const unsigned kind = signature->kind;
     struct csv *csv = &dump->csv;
-    if (!kind_name(kind))
+    if (!kind_name(kind) || event->untimed)
         return;
     bool refers = kind_refers_to_request(kind);
     dump_event_id(dump, rank->number, event->id);
     csv_integer(csv, rank->number);
     csv_integer(csv, event_thread(event->id));
     csv_text(csv, kind_name(kind));
-    csv_text(csv, event_name(rank, signature));
+    csv_text(csv, rank_event_name(rank, signature));
     dump_time(dump, rank->number, event->enter_ticks);
     dump_time(dump, rank->number, event->exit_ticks);
     csv_integer(csv, calls_in(event));
@@ -91,6 +107,7 @@ static void write_event(void *context, const struct event *event)
         csv_text(csv, "");
     write_flags(csv, signature->flags);
     dump_location(dump, rank, signature->site);
+    write_payload(csv, event);
     csv_end_row(csv);
 }
 
@@ -113,7 +130,7 @@ static void write_events(struct dump *dump)
 const struct dump_table events_table = {
     "events",
     "event rank thread kind name enter_ns exit_ns calls comm peer tag bytes request flags "
-    "function file line",
+    "function file line id value text",
     write_events,
     .needs_events = true,
 };

@@ -15,12 +15,16 @@
 #define LEAST_SAVING_SHARE 0.02 /* Of the run's length. */
 #define LEAST_MPI_SHARE 0.1
 #define LEAST_SAMPLES 10
+#define LEAST_QUEUED_SHARE 0.7
 #define HEALTHY_EFFICIENCY 0.9
+#define WHOLE_SHARE 0.9995
 
 struct findings {
     const json_t *root;
     const struct summary *summary;
-    double wall_s, ranks, wait_s;
+    double wall_s; /* Of the part that was traced. */
+    double ranks, wait_s;
+    double workers; /* The threads among which work can be balanced. */
     json_t *rows;
     struct buffer text;
     struct pool pool;
@@ -72,13 +76,32 @@ static double extra_seconds(const struct findings *findings, const json_t *culpr
     return own_s / count - (json_number_at(function, "self_s") - own_s) / (findings->ranks - count);
 }
 
+/* Whether these ranks' time off the CPU was mostly spent waiting for a core. */
+static bool lack_cores(const struct findings *findings, const json_t *ranks)
+{
+    double queued_s = 0;
+    double off_cpu_s = 0;
+    size_t index;
+    json_t *number;
+    json_array_foreach (ranks, index, number) {
+        const json_t *rank =
+            json_array_get(json_at(findings->root, "ranks"), (size_t)json_integer_value(number));
+        queued_s += json_number_at(rank, "queued_s");
+        off_cpu_s += json_number_at(rank, "off_cpu_s");
+    }
+    return queued_s > LEAST_QUEUED_SHARE * off_cpu_s;
+}
+
 static void put_activity(struct findings *findings, const json_t *culprit)
 {
     const char *name = json_text_at(culprit, "function");
     const json_t *function = row_of_function(findings->root, name);
     struct buffer *text = &findings->text;
     if (strcmp(name, FUNCTION_OFF_CPU) == 0)
-        buffer_format(text, "off the CPU (asleep, in I/O, or sharing a core)");
+        buffer_format(text, "off the CPU (%s)",
+                      lack_cores(findings, json_at(culprit, "ranks"))
+                          ? "ready to run, while something else has the core"
+                          : "asleep, in I/O, or waiting for a child process");
     else if (strcmp(name, ACTIVITY_UNSAMPLED_NAME) == 0 ||
              (json_at(function, "module") && json_number_at(function, "samples") < LEAST_SAMPLES))
         buffer_format(text, "in code that has too few samples to be named");
@@ -131,40 +154,48 @@ static void add_culprits(struct findings *findings)
 {
     const double least_s = LEAST_SAVING_SHARE * findings->wall_s;
     const struct slow_host host = find_slow_host(findings->summary);
-    double saving_s = (double)host.caused_wait_ns / (double)NS_PER_S / findings->ranks;
+    double saving_s = (double)host.caused_wait_ns / (double)NS_PER_S / findings->workers;
     if (host.name && saving_s > least_s) {
-        buffer_format(&findings->text,
-                      "The ranks on %s cause %.0f%% of the waiting: every main function takes at "
-                      "least %.1f times as long there. Either that machine is slow, or its ranks "
-                      "have more of all work. Evening it out would save about %s.",
-                      host.name, 100 * saving_s * findings->ranks / findings->wait_s, host.factor,
-                      figure_duration(saving_s).text);
+        buffer_format(
+            &findings->text,
+            "The ranks on %s%s%s%s cause %.0f%% of the waiting: every main function takes at "
+            "least %.1f times as long there. Either the hardware is slow, or its ranks "
+            "have more of all work. Evening it out would save about %s.",
+            *host.socket ? "socket " : "", host.socket, *host.socket ? " of " : "", host.name,
+            100 * saving_s * findings->workers / findings->wait_s, host.factor,
+            figure_duration(saving_s).text);
         add_finding(findings, saving_s, host.name,
                     json_array_get(json_at(findings->root, "blame"), 0));
         return;
     }
     for (size_t i = 0; i < MOST_CULPRITS; i++) {
         const json_t *culprit = json_array_get(json_at(findings->root, "blame"), i);
-        saving_s = json_number_at(culprit, "caused_wait_s") / findings->ranks;
+        saving_s = json_number_at(culprit, "caused_wait_s") / findings->workers;
         if (saving_s > least_s && can_be_balanced(json_text_at(culprit, "function")))
             add_culprit(findings, culprit, saving_s);
     }
+}
+
+static bool is_half_traced(const json_t *root)
+{
+    const double half = json_number_at(root, "messages.half_traced") +
+                        json_number_at(root, "collectives.half_traced");
+    return half > LEAST_MPI_SHARE * (json_number_at(root, "messages.linked") +
+                                     json_number_at(root, "collectives.instances"));
 }
 
 static void add_costly_call(struct findings *findings)
 {
     const json_t *call = json_array_get(json_at(findings->root, "critical_path.calls"), 0);
     double time_s = json_number_at(call, "time_s");
-    if (time_s <= LEAST_MPI_SHARE * findings->wall_s)
+    /* A wait for a rank that was not tracing looks like the call's own cost. */
+    if (time_s <= LEAST_MPI_SHARE * findings->wall_s || is_half_traced(findings->root))
         return;
     const char *name = json_text_at(call, "name");
-    bool polls = strstr(name, "MPI_Test") || strcmp(name, "MPI_Iprobe") == 0 ||
-                 strcmp(name, "MPI_Improbe") == 0;
     buffer_format(&findings->text,
-                  "%s takes %s of the critical path without waiting for a late rank%s. Fewer or "
+                  "%s takes %s of the critical path without waiting for a late rank. Fewer or "
                   "cheaper calls would save up to that.",
-                  name, figure_duration(time_s).text,
-                  polls ? ", with any work between polls that are microseconds apart" : "");
+                  name, figure_duration(time_s).text);
     add_finding(findings, time_s, name, NULL);
 }
 
@@ -192,12 +223,24 @@ static void add_verdict(struct findings *findings)
 {
     double efficiency = json_number_at(findings->root, "efficiency.parallel");
     bool whole = true;
-    ARRAY_EACH (const struct rank_row, row, &findings->summary->ranks)
-        whole &= row->whole && row->traced_to_end;
+    double traced_ns = 0;
+    double recorded_ns = 0;
+    ARRAY_EACH (const struct rank_row, row, &findings->summary->ranks) {
+        whole &= row->whole != 0;
+        traced_ns += (double)row->traced_ns;
+        recorded_ns += (double)(row->wall_ns - row->paused_ns);
+    }
     if (!whole)
-        buffer_format(&findings->text,
-                      "The trace does not cover the whole run. Waits and their causes are those of "
-                      "the part that it covers.");
+        buffer_format(&findings->text, "The trace does not cover the whole run. Waits and their "
+                                       "causes are those of the part that it covers.");
+    else if (traced_ns < WHOLE_SHARE * recorded_ns)
+        buffer_format(
+            &findings->text,
+            "The trace covers %.3g%% of the run. Waits and their causes are those of that part.",
+            100 * traced_ns / recorded_ns);
+    else if (is_half_traced(findings->root))
+        buffer_format(&findings->text, "Some ranks were paused while others were not. Waits for "
+                                       "those ranks count as time in MPI calls.");
     else if (json_array_size(findings->rows))
         return;
     else if (efficiency >= HEALTHY_EFFICIENCY)
@@ -212,12 +255,13 @@ void json_add_findings(json_t *root, const struct summary *summary)
 {
     if (!summary->has_causes)
         return;
-    struct findings findings = {root,
-                                summary,
-                                json_number_at(root, "run.wall_s"),
-                                (double)summary->ranks.count,
-                                summary_wait_seconds(root),
-                                json_array()};
+    struct findings findings = {root, summary, .ranks = (double)summary->ranks.count,
+                                .wait_s = summary_wait_seconds(root), .rows = json_array()};
+    ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
+        findings.workers += row->readable ? (double)row->workers : 1;
+        findings.wall_s = GREATER(findings.wall_s, (double)row->traced_ns / (double)NS_PER_S);
+    }
+    findings.workers = GREATER(findings.workers, 1);
     if (!doubt_clocks(&findings)) {
         add_culprits(&findings);
         add_costly_call(&findings);

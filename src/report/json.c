@@ -110,6 +110,32 @@ static json_t *file_values(const struct tally_row *row)
                                    : NULL);
 }
 
+static json_t *mark_values(const struct tally_row *row)
+{
+    return VALUES(json_from_text(row->name), count(row->calls), count(row->ranks));
+}
+
+/* Jansson has no number for a sum that has overflowed, so that becomes null. */
+static json_t *value_values(const struct tally_row *row)
+{
+    const bool any = row->calls;
+    return VALUES(json_from_text(row->name), count(row->calls), any ? json_real(row->least) : NULL,
+                  any ? json_real(row->sum / (double)row->calls) : NULL,
+                  any ? json_real(row->greatest) : NULL, count(row->inward), count(row->ranks));
+}
+
+static json_t *phase_values(const struct tally_row *row)
+{
+    return VALUES(json_from_text(row->name), count(row->calls), NS(row->total_ns), mean(row),
+                  NS(row->min_ns), NS(row->max_ns), NS(row->self_ns), json_null());
+}
+
+static json_t *flow_values(const struct tally_row *row)
+{
+    return VALUES(json_from_text(row->name), count(row->calls), count(row->inward), NULL, NULL,
+                  NULL);
+}
+
 static const struct list lists[] = {
     {"calls", "name calls bytes total_s mean_s min_s max_s" SPREAD " wait_s", TALLY_CALLS,
      call_values},
@@ -126,10 +152,16 @@ static const struct list lists[] = {
      TALLY_WINDOWS, window_values},
     {"files", "name reads read_bytes writes written_bytes total_s bytes_per_s" SPREAD, TALLY_FILES,
      file_values},
+    {"marks", "name count ranks", TALLY_MARKS, mark_values},
+    {"values", "name count min mean max not_finite ranks", TALLY_VALUES, value_values},
+    {"phases", "name iterations total_s mean_s min_s max_s mpi_s wait_s" SPREAD, TALLY_PHASES,
+     phase_values},
+    {"flows", "name hand_offs pick_ups linked mean_delay_s max_delay_s", TALLY_FLOWS, flow_values},
     {.name = "ranks",
      .keys = "rank host cpus wall_s mpi_s wait_s last_call.name last_call.peer last_call.tag "
              "last_call.returned cores packages numa_nodes bound program threads calls "
-             "before_init_s init_s off_cpu_s polling_s finalize_s since_last_call_s"},
+             "before_init_s init_s off_cpu_s polling_s finalize_s since_last_call_s "
+             "peak_memory_bytes paused_s traced_s queued_s workers events"},
     {.name = "pairs", .keys = "sender receiver messages bytes"},
     {.name = "waits", .keys = "kind time_s"},
     {.name = "blame",
@@ -138,6 +170,8 @@ static const struct list lists[] = {
     {.name = "wait_paths", .keys = "call function file line callers waits wait_s"},
     {.name = "utilization", .keys = "start_s end_s activity time_s"},
     {.name = "clusters", .keys = "representative ranks outliers size"},
+    {.name = "phase_activities", .keys = "phase kind name time_s"},
+    {.name = "notes", .keys = "time_s rank event name text"},
     {.name = "findings", .keys = "text saving_s name ranks" WORST},
     {.name = "warnings", .keys = "text"},
 };
@@ -207,7 +241,9 @@ static json_t *tally_list(const struct summary *summary, const struct list *list
         json_array_extend(values, spread);
         json_decref(spread);
         json_t *object = object_of(list->keys, values);
-        if (summary->has_waits && json_object_get(object, "wait_s")) {
+        const bool has_waits =
+            list->kind == TALLY_PHASES ? summary->has_causes : summary->has_waits;
+        if (has_waits && json_object_get(object, "wait_s")) {
             const struct tally_row *waits = table_find(&summary->causes.rows, &row->key);
             json_object_set_new(object, "wait_s", NS(waits ? waits->total_ns : 0));
         }
@@ -229,17 +265,21 @@ static json_t *rank_values(const struct summary *summary, const struct rank_row 
         summary->wall_ns - timeline_ns(&summary->timeline, row->rank, row->end_ticks);
     if (!row->readable)
         return VALUES(count(row->rank));
-    return VALUES(
-        count(row->rank), json_from_text(row->host), json_from_text_or_null(row->cpus),
-        NS(row->wall_ns), NS(row->mpi_ns), json_null(), json_from_text_or_null(row->last_call),
-        peer_or_tag(row->last_peer), peer_or_tag(row->last_tag),
-        *row->last_call ? json_boolean(row->last_returned) : json_null(),
-        json_from_text_or_null(row->cores), json_from_text_or_null(row->packages),
-        json_from_text_or_null(row->numa_nodes), *row->cores ? json_boolean(!row->unbound) : NULL,
-        json_from_text(row->program), count(row->threads), count(row->calls),
-        NS(row->before_init_ns), NS(row->init_ns), seconds_if(row->sampled, row->off_cpu_ns),
-        NS(row->polling_ns), seconds_if(row->whole, (uint64_t)GREATER(finalize_ns, 0)),
-        seconds_if(row->last_call_ns, row->last_call_ns));
+    return VALUES(count(row->rank), json_from_text(row->host), json_from_text_or_null(row->cpus),
+                  NS(row->wall_ns), NS(row->mpi_ns), json_null(),
+                  json_from_text_or_null(row->last_call), peer_or_tag(row->last_peer),
+                  peer_or_tag(row->last_tag),
+                  *row->last_call ? json_boolean(row->last_returned) : json_null(),
+                  json_from_text_or_null(row->cores), json_from_text_or_null(row->packages),
+                  json_from_text_or_null(row->numa_nodes),
+                  *row->cores ? json_boolean(!row->unbound) : NULL, json_from_text(row->program),
+                  count(row->threads), count(row->calls), NS(row->before_init_ns), NS(row->init_ns),
+                  seconds_if(row->sampled, row->off_cpu_ns), NS(row->polling_ns),
+                  seconds_if(row->whole && !row->ends_paused, (uint64_t)GREATER(finalize_ns, 0)),
+                  seconds_if(row->last_call_ns, row->last_call_ns),
+                  count_if(row->peak_memory_bytes, row->peak_memory_bytes), NS(row->paused_ns),
+                  NS(row->traced_ns), seconds_if(row->sampled, row->queued_ns), count(row->workers),
+                  count(row->events));
 }
 
 static json_t *time_of_day(int64_t real_ns)
@@ -282,16 +322,17 @@ static void add_links(json_t *root, const struct summary *summary)
     const struct instance_counts *collectives = &summary->counts.collectives;
     json_object_set_new(
         root, "messages",
-        object_of("linked unmatched_sends unmatched_receives ambiguous bytes leaving entering",
+        object_of("linked unmatched_sends unmatched_receives ambiguous bytes leaving entering "
+                  "half_traced",
                   VALUES(count(messages->linked), count(messages->unmatched_sends),
                          count(messages->unmatched_receives), count(messages->ambiguous),
                          count(messages->linked_bytes), count(messages->leaving),
-                         count(messages->entering))));
+                         count(messages->entering), count(messages->half_traced))));
     json_object_set_new(
         root, "collectives",
-        object_of("instances incomplete mismatched",
+        object_of("instances incomplete mismatched half_traced",
                   VALUES(count(collectives->instances), count(collectives->incomplete),
-                         count(collectives->mismatched))));
+                         count(collectives->mismatched), count(collectives->half_traced))));
     json_t *pairs = json_array();
     ARRAY_EACH (const struct pair, pair, &summary->pairs)
         json_array_append_new(pairs, object_of(summary_list_keys("pairs"),
@@ -303,8 +344,9 @@ static void add_links(json_t *root, const struct summary *summary)
 json_t *summary_to_json(struct summary *summary)
 {
     static const char *const not_yet_known[] = {
-        "messages", "collectives",   "pairs",    "efficiency", "waits",       "blame",
-        "findings", "critical_path", "deadlock", "wait_paths", "utilization", "clusters",
+        "messages",    "collectives", "pairs",         "efficiency",       "waits",
+        "blame",       "findings",    "critical_path", "deadlock",         "wait_paths",
+        "utilization", "clusters",    "notes",         "phase_activities",
     };
     json_t *root = object_of("schema run", VALUES(count(SUMMARY_SCHEMA), run_object(summary)));
     json_t *ranks = json_array();
@@ -333,6 +375,7 @@ json_t *summary_to_json(struct summary *summary)
     json_add_waits(root, summary);
     json_add_causes(root, summary);
     json_add_activity(root, summary);
+    json_add_annotations(root, summary);
     json_add_findings(root, summary);
     json_t *warnings = json_array();
     struct array texts = warnings_texts(&summary->warnings);

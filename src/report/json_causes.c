@@ -147,6 +147,8 @@ static json_t *path_list(const struct summary *summary, enum tally_kind kind)
         if (kind == TALLY_PATH_FUNCTIONS) {
             json_object_set_new(object, "file", json_from_text_or_null(row->file));
             json_object_set_new(object, "line", json_from_line(row->line));
+        } else if (kind == TALLY_PATH_REGIONS) {
+            json_object_set_new(object, "count", json_integer((json_int_t)row->calls));
         }
         json_array_append_new(rows, object);
     }

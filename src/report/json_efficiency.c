@@ -1,5 +1,6 @@
 /* The POP efficiencies of the run, of each executable, and of each top-level region. */
 
+#include "analysis/shares.h"
 #include "report/json_parts.h"
 #include "util/common.h"
 #include "util/hash.h"
@@ -10,12 +11,30 @@ struct useful_time {
     uint64_t ranks, sum_ns, most_ns;
 };
 
-static void add_rank(struct useful_time *useful, const struct rank_row *row)
+/* A rank's useful time as if it had gone on in its pauses as it did outside them. False for one
+ * that has no say: a relay, or one that was paused throughout. */
+static bool find_useful_ns(const struct summary *summary, const struct rank_row *row, uint64_t *ns)
 {
-    useful->name = row->program;
+    const uint64_t wall_ns = (uint64_t)summary->wall_ns;
+    if (!row->readable || !row->workers || row->paused_ns > row->wall_ns - row->wall_ns / 1000)
+        return false;
+    const struct tally_row *waits = tally_find(
+        &summary->causes, (struct tally_row){.kind = TALLY_WAIT_RANKS, .number = row->rank});
+    const uint64_t picking_ns = waits && summary->has_waits ? waits->self_ns / row->workers : 0;
+    *ns = row->useful_ns - LESSER(picking_ns, row->useful_ns);
+    if (row->paused_ns)
+        *ns = share_of(*ns, wall_ns,
+                       row->ends_paused ? row->wall_ns - row->paused_ns
+                                        : wall_ns - LESSER(row->paused_ns, wall_ns));
+    return true;
+}
+
+static void add_rank(struct useful_time *useful, const char *program, uint64_t ns)
+{
+    useful->name = program;
     useful->ranks++;
-    useful->sum_ns += row->useful_ns;
-    useful->most_ns = GREATER(useful->most_ns, row->useful_ns);
+    useful->sum_ns += ns;
+    useful->most_ns = GREATER(useful->most_ns, ns);
 }
 
 static json_t *efficiency_of(const struct useful_time *useful, uint64_t length_ns)
@@ -58,13 +77,18 @@ void json_add_efficiency(json_t *root, const struct summary *summary)
     struct useful_time all = {0};
     struct table programs = TABLE_OF(struct useful_time, 1);
     ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
+        uint64_t ns = 0;
         struct useful_time *program =
-            row->readable ? table_get(&programs, &(uint64_t){hash_text(0, row->program)}) : NULL;
+            find_useful_ns(summary, row, &ns)
+                ? table_get(&programs, &(uint64_t){hash_text(0, row->program)})
+                : NULL;
         if (program) {
-            add_rank(program, row);
-            add_rank(&all, row);
+            add_rank(program, row->program, ns);
+            add_rank(&all, row->program, ns);
         }
     }
+    if (!all.ranks)
+        return;
     json_t *executables = json_array();
     TABLE_EACH (const struct useful_time, program, &programs)
         add_part(executables, program, wall_ns);

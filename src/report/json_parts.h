@@ -19,6 +19,7 @@ void json_sort_by(json_t *rows, const char *key);
 /* Each sets its keys of the summary, as far as the analysis has come. */
 void json_add_efficiency(json_t *root, const struct summary *summary);
 void json_add_waits(json_t *root, const struct summary *summary);
-void json_add_causes(json_t *root, const struct summary *summary);   /* Blame, critical path. */
-void json_add_activity(json_t *root, const struct summary *summary); /* Utilization, clusters. */
+void json_add_causes(json_t *root, const struct summary *summary);      /* Blame, critical path. */
+void json_add_activity(json_t *root, const struct summary *summary);    /* Utilization, clusters. */
+void json_add_annotations(json_t *root, const struct summary *summary); /* What totals lack. */
 void json_add_findings(json_t *root, const struct summary *summary); /* Reads all of the above. */

@@ -12,24 +12,35 @@ static int append_json(const char *data, size_t size, void *buffer)
 }
 
 /* summary.json goes last, since it is what tells readers that the run is merged. */
+static void store_texts(const struct run *run, const json_t *summary, struct error *error)
+{
+    struct buffer text = {0};
+    struct buffer json = {0};
+    report_full(summary, &text);
+    if (json_dump_callback(summary, append_json, &json, SUMMARY_JSON_FLAGS) < 0 ||
+        append_json("\n", 1, &json) < 0 || text.failed)
+        error_set(error, "out of memory");
+    else if (file_replace(run_file(run, RUN_SUMMARY_TEXT).text, text.data, text.size, error) == 0)
+        file_replace(run_file(run, RUN_SUMMARY_JSON).text, json.data, json.size, error);
+    buffer_free(&text);
+    buffer_free(&json);
+}
+
 static void store(struct summary *summary, const struct run *run, struct merged *merged)
 {
     json_decref(merged->summary);
     merged->summary = summary_to_json(summary);
-    struct buffer text = {0};
-    struct buffer json = {0};
     struct error *error = &merged->error;
     *error = (struct error){0};
-    report_full(merged->summary, &text);
-    if (json_dump_callback(merged->summary, append_json, &json, SUMMARY_JSON_FLAGS) < 0 ||
-        append_json("\n", 1, &json) < 0 || text.failed)
-        error_set(error, "out of memory");
-    else if (symbols_save(&summary->symbols, run, error) == 0 &&
-             timeline_save(&summary->timeline, run, error) == 0 &&
-             file_replace(run_file(run, RUN_SUMMARY_TEXT).text, text.data, text.size, error) == 0)
-        file_replace(run_file(run, RUN_SUMMARY_JSON).text, json.data, json.size, error);
-    buffer_free(&text);
-    buffer_free(&json);
+    if (symbols_save(&summary->symbols, run, error) == 0 &&
+        timeline_save(&summary->timeline, run, error) == 0)
+        store_texts(run, merged->summary, error);
+}
+
+void merged_refine(const struct run *run, struct merged *merged, merge_refiner *refine)
+{
+    if (merged->summary && refine(run, merged) && !error_is_set(&merged->error))
+        store_texts(run, merged->summary, &merged->error);
 }
 
 static void explain_what_is_missing(struct summary *summary, const struct worker *worker,
@@ -103,11 +114,12 @@ void merged_free(struct merged *merged)
 }
 
 int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t budget_ns,
-                   const char *shown_folder, int descriptor)
+                   merge_refiner *refine, const char *shown_folder, int descriptor)
 {
     locale_t before = use_plain_locale();
     struct merged merged;
     merge_run(run, exchange, budget_ns, &merged);
+    merged_refine(run, &merged, refine);
     struct buffer text = {0};
     if (merged.summary)
         report_brief(merged.summary, shown_folder, &text);

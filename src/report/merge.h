@@ -19,7 +19,13 @@ void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_
 
 void merged_free(struct merged *merged);
 
+/* Adds to a finished summary. Returns whether it did. */
+typedef bool merge_refiner(const struct run *run, struct merged *merged);
+
+/* Stores the summary again if that changes it. Does nothing without one. */
+void merged_refine(const struct run *run, struct merged *merged, merge_refiner *refine);
+
 /* Collective. Merges, and has worker 0 write the brief report to `descriptor`, and complain of any
  * failure. Returns -1 there if the summary was not stored. */
 int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t budget_ns,
-                   const char *shown_folder, int descriptor);
+                   merge_refiner *refine, const char *shown_folder, int descriptor);

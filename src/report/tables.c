@@ -16,6 +16,7 @@ enum style {
     SITE,
     COUNT,
     PLAIN,
+    REAL,
     SECONDS,
     AVERAGE,
     SHARE,
@@ -81,6 +82,50 @@ static const struct report_table tables[] = {
      0,
      6,
      {{"Region", "name", TEXT}, TIMES, {"Self (s)", "self_s", SECONDS}, OVER_RANKS}},
+    {"phases",
+     NULL,
+     0,
+     6,
+     {{"Phase", "name", TEXT},
+      {"Iterations", "iterations", COUNT},
+      {"Total (s)", "total_s", SECONDS},
+      {"Avg (s)", "mean_s", AVERAGE},
+      {"Max (s)", "max_s", AVERAGE},
+      {"MPI (s)", "mpi_s", SECONDS},
+      WAIT,
+      OVER_RANKS}},
+    {"values",
+     NULL,
+     0,
+     4,
+     {{"Value", "name", TEXT},
+      {"Count", "count", COUNT},
+      {"Min", "min", REAL},
+      {"Mean", "mean", REAL},
+      {"Max", "max", REAL}}},
+    {"marks",
+     NULL,
+     0,
+     4,
+     {{"Event", "name", TEXT}, {"Count", "count", COUNT}, {"Ranks", "ranks", COUNT}}},
+    {"flows",
+     NULL,
+     0,
+     4,
+     {{"Flow", "name", TEXT},
+      {"Hand-offs", "hand_offs", COUNT},
+      {"Pick-ups", "pick_ups", COUNT},
+      {"Linked", "linked", COUNT},
+      {"Avg delay (s)", "mean_delay_s", AVERAGE},
+      {"Max delay (s)", "max_delay_s", AVERAGE}}},
+    {"notes",
+     NULL,
+     0,
+     0,
+     {{"Noted", "name", TEXT},
+      {"Text", "text", TEXT},
+      {"Rank", "rank", PLAIN},
+      {"At (s)", "time_s", SECONDS}}},
     {"functions",
      "self_s",
      0.005,
@@ -95,7 +140,11 @@ static const struct report_table tables[] = {
      0.001,
      3,
      {{"On the critical path", "name", FUNCTION}, ON_PATH}},
-    {"critical_path.regions", NULL, 0, 0, {{"Region on the critical path", "name", TEXT}, ON_PATH}},
+    {"critical_path.regions",
+     NULL,
+     0,
+     0,
+     {{"Region on the critical path", "name", TEXT}, {"Count", "count", COUNT}, ON_PATH}},
     {"critical_path.calls", NULL, 0, 0, {{"MPI call on the critical path", "name", TEXT}, ON_PATH}},
     {"critical_path.ranks",
      NULL,
@@ -184,14 +233,24 @@ static const struct report_table tables[] = {
       {"Calls", "calls", COUNT}}},
 };
 
+double rank_recorded_seconds(const json_t *summary, const json_t *rank)
+{
+    if (!json_at(rank, "wall_s"))
+        return 0;
+    const double paused_s = json_number_at(rank, "paused_s");
+    const bool ends_paused = paused_s > 0 && !json_at(rank, "finalize_s");
+    return GREATER(
+        json_number_at(ends_paused ? rank : json_at(summary, "run"), "wall_s") - paused_s, 0);
+}
+
 double summary_rank_seconds(const json_t *summary)
 {
-    double ranks = 0;
+    double seconds = 0;
     size_t index;
     json_t *rank;
     json_array_foreach (json_at(summary, "ranks"), index, rank)
-        ranks += json_at(rank, "wall_s") != NULL;
-    return ranks * json_number_at(summary, "run.wall_s");
+        seconds += rank_recorded_seconds(summary, rank);
+    return seconds;
 }
 
 /* Cuts a C++ name at the parenthesis that its last one closes. */
@@ -293,6 +352,8 @@ static void add_cell(struct sheet *sheet, const struct column *column, const jso
             figure_range(json_number_at(value, "min_s"), json_number_at(value, "max_s")).text);
     else if (column->style == RATE)
         sheet_cell(sheet, "%s/s", figure_bytes(json_number_value(value)).text);
+    else if (column->style == REAL)
+        sheet_cell(sheet, "%.6g", json_number_value(value));
     else if (column->style == PLAIN || column->style == TEXT)
         sheet_cell(sheet, "%.0f", json_number_value(value));
     else

@@ -3,6 +3,7 @@
 #include "report/figures.h"
 #include "report/sheet.h"
 #include "report/tables.h"
+#include "report/text_annotations.h"
 #include "report/text_causes.h"
 #include "report/traffic.h"
 #include "util/common.h"
@@ -62,6 +63,11 @@ static double seconds_in_mpi(const json_t *rank)
            json_number_at(rank, "finalize_s");
 }
 
+static double share_in_mpi(const json_t *summary, const json_t *rank)
+{
+    return seconds_in_mpi(rank) / rank_recorded_seconds(summary, rank);
+}
+
 static void add_mpi_share(const json_t *summary, struct buffer *out)
 {
     const json_t *least = NULL;
@@ -72,23 +78,24 @@ static void add_mpi_share(const json_t *summary, struct buffer *out)
     size_t index;
     json_t *rank;
     json_array_foreach (json_at(summary, "ranks"), index, rank) {
-        if (!json_at(rank, "wall_s"))
+        if (rank_recorded_seconds(summary, rank) <= 0)
             continue;
         mpi_s += seconds_in_mpi(rank);
         finalize_s += json_number_at(rank, "finalize_s");
         threads |= json_number_at(rank, "threads") > 1;
-        least = !least || seconds_in_mpi(rank) < seconds_in_mpi(least) ? rank : least;
-        most = !most || seconds_in_mpi(rank) > seconds_in_mpi(most) ? rank : most;
+        least = !least || share_in_mpi(summary, rank) < share_in_mpi(summary, least) ? rank : least;
+        most = !most || share_in_mpi(summary, rank) > share_in_mpi(summary, most) ? rank : most;
     }
-    const double wall_s = GREATER(json_number_at(summary, "run.wall_s"), 1e-9);
+    if (!least)
+        return;
     const double all_s = GREATER(summary_rank_seconds(summary), 1e-9);
     struct buffer line = {0};
     buffer_format(&line, "%s%% of the run is spent in MPI", figure_percent(mpi_s / all_s).text);
     if (least != most)
         buffer_format(
             &line, ": from %s%% on rank %.0f to %s%% on rank %.0f",
-            figure_percent(seconds_in_mpi(least) / wall_s).text, json_number_at(least, "rank"),
-            figure_percent(seconds_in_mpi(most) / wall_s).text, json_number_at(most, "rank"));
+            figure_percent(share_in_mpi(summary, least)).text, json_number_at(least, "rank"),
+            figure_percent(share_in_mpi(summary, most)).text, json_number_at(most, "rank"));
     paragraph(out, "%s.", buffer_text(&line));
     buffer_free(&line);
     if (finalize_s > LEAST_UNEVEN_SHARE * all_s)
@@ -184,11 +191,13 @@ static void put_links(const json_t *summary, struct buffer *line)
         {"unmatched_receives", "received with no send"},
         {"leaving", "sent to other jobs"},
         {"entering", "received from other jobs"},
+        {"half_traced", "with only one side traced"},
         {0},
     };
     static const struct exception of_collectives[] = {
         {"incomplete", "not joined by every rank"},
         {"mismatched", "with calls that differ between ranks"},
+        {"half_traced", "more that not all ranks traced"},
         {0},
     };
     const json_t *messages = json_at(summary, "messages");
@@ -224,6 +233,7 @@ static void add_footer(const json_t *summary, size_t most_warnings, struct buffe
     buffer_format(out, "\n");
     paragraph(out, "%.*s", (int)line.size - 1, buffer_text(&line));
     buffer_free(&line);
+    report_memory(summary, out);
     paragraph(out, "Start-up, which is not part of the run: %s before MPI_Init and %s inside it.",
               figure_duration(json_number_at(summary, "run.before_init_s")).text,
               figure_duration(json_number_at(summary, "run.init_s")).text);
@@ -241,6 +251,7 @@ static void add_footer(const json_t *summary, size_t most_warnings, struct buffe
 static void add_answer(const json_t *summary, struct buffer *out)
 {
     buffer_format(out, "\n");
+    report_pauses(summary, out);
     report_findings(summary, out);
     add_mpi_share(summary, out);
     if (!json_at(summary, "findings"))
@@ -269,6 +280,7 @@ void report_full(const json_t *summary, struct buffer *out)
               json_text_at(summary, "run.started"), json_text_at(summary, "run.mpi_library"));
     add_answer(summary, out);
     report_tables(summary, true, out);
+    report_phases(summary, out);
     report_clusters(summary, out);
     report_traffic(summary, out);
     add_footer(summary, SIZE_MAX, out);

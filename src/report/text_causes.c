@@ -1,8 +1,10 @@
 #include "report/text_causes.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "analysis/activities.h"
+#include "analysis/sweep.h"
 #include "report/sheet.h"
 #include "report/tables.h"
 #include "util/common.h"
@@ -33,12 +35,27 @@ void put_ranks(const json_t *ranks, const char *noun, struct buffer *out)
     array_free(&set);
 }
 
+/* The time in which waits can have been seen, over all threads that can wait. */
+static double watched_seconds(const json_t *summary)
+{
+    double seconds = 0;
+    size_t index;
+    json_t *rank;
+    json_array_foreach (json_at(summary, "ranks"), index, rank) {
+        const double traced_s =
+            json_number_at(rank, json_at(rank, "traced_s") ? "traced_s" : "wall_s");
+        const double workers = json_at(rank, "workers") ? json_number_at(rank, "workers") : 1;
+        seconds += workers * traced_s + (workers > 0 ? json_number_at(rank, "finalize_s") : 0);
+    }
+    return GREATER(seconds, 1e-9);
+}
+
 void report_findings(const json_t *summary, struct buffer *out)
 {
     if (!json_at(summary, "waits"))
         return;
     paragraph(out, "%.0f%% of the run is spent waiting.",
-              100 * summary_wait_seconds(summary) / GREATER(summary_rank_seconds(summary), 1e-9));
+              100 * summary_wait_seconds(summary) / watched_seconds(summary));
     size_t index;
     json_t *finding;
     json_array_foreach (json_at(summary, "findings"), index, finding) {
@@ -58,9 +75,16 @@ void report_efficiency(const json_t *summary, struct buffer *out)
                   100 * json_number_at(efficiency, "parallel"),
                   100 * json_number_at(efficiency, "load_balance"),
                   100 * json_number_at(efficiency, "communication"));
+    if (json_at(efficiency, "transfer"))
+        buffer_format(out,
+                      "            communication %.0f%% = serialisation %.0f%% x transfer %.0f%%\n",
+                      100 * json_number_at(efficiency, "communication"),
+                      100 * json_number_at(efficiency, "serialisation"),
+                      100 * json_number_at(efficiency, "transfer"));
 }
 
-/* A digit for each bin: the tenths of its time that are neither MPI nor waiting. */
+/* A digit for each bin: the tenths of its time that are neither MPI nor waiting. A bin that no rank
+ * traced is blank. */
 void report_utilization(const json_t *summary, struct buffer *out)
 {
     const json_t *rows = json_at(summary, "utilization");
@@ -70,6 +94,10 @@ void report_utilization(const json_t *summary, struct buffer *out)
     double computing_s = 0;
     size_t index;
     json_t *row;
+    const double bin_s = (double)utilization_bin_ns(
+                             (uint64_t)llround(json_number_at(summary, "run.wall_s") * NS_PER_S)) /
+                         NS_PER_S;
+    double next_s = 0;
     buffer_format(out, "Computing (0-9)  |");
     json_array_foreach (rows, index, row) {
         const char *name = json_text_at(row, "activity");
@@ -79,7 +107,10 @@ void report_utilization(const json_t *summary, struct buffer *out)
             computing_s += json_number_at(row, "time_s");
         if (next && json_equal(json_at(next, "start_s"), json_at(row, "start_s")))
             continue;
-        buffer_format(out, "%d", all_s > 0 ? LESSER((int)(10 * computing_s / all_s), 9) : 0);
+        const long untraced_bins = lround((json_number_at(row, "start_s") - next_s) / bin_s);
+        next_s = json_number_at(row, "end_s");
+        buffer_format(out, "%*s%d", (int)LESSER(untraced_bins, REPORT_WIDTH), "",
+                      all_s > 0 ? LESSER((int)(10 * computing_s / all_s), 9) : 0);
         all_s = computing_s = 0;
     }
     buffer_format(out, "|\n");

@@ -5,6 +5,7 @@
  * times, followed by parts that have none of their own. The values here are part of the format. */
 #pragma once
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -31,6 +32,19 @@ enum event_kind {
     EVENT_STACK,    /* A part of a long call. Its values are locations, innermost first. */
     EVENT_OVERHEAD, /* The recorder closed a chunk. */
     EVENT_LIFE,     /* MPI_Init or MPI_Finalize. */
+    EVENT_NOTHING,  /* Keeps the place of an event in a pause. */
+
+    /* The user's annotations. object: a name. Their values may end with a text, as may a region's.
+     */
+    EVENT_MARK = 48,
+    EVENT_VALUE,      /* The first value is a double. */
+    EVENT_PHASE,      /* Without a name, it only ends the one before. */
+    EVENT_PAIR_BEGIN, /* The first value is an id, here and in the next three. */
+    EVENT_PAIR_END,
+    EVENT_HAND_OFF,
+    EVENT_PICK_UP,  /* It lasts as long as the thread may have been waiting for it. */
+    EVENT_INTERVAL, /* Two values: how many nanoseconds ago it began, and how many it lasted. */
+    EVENT_NUMBERED, /* object: a number, which a numbering_record explains. */
 };
 
 enum event_flags {
@@ -46,6 +60,7 @@ enum event_flags {
     FLAG_EARLY = 1 << 9,       /* The region was begun before MPI_Init. */
     FLAG_EXPOSURE = 1 << 10,   /* The epoch is one in which others may access this rank. */
     FLAG_POLLING = 1 << 11,    /* The fold waits for something. Others only read the clock. */
+    FLAG_EXCLUSIVE = 1 << 12,  /* MPI_LOCK_EXCLUSIVE. */
 };
 
 /* Peers are ranks in MPI_COMM_WORLD, or one of these. */
@@ -78,6 +93,29 @@ struct signature {
 static inline bool kind_is_call(unsigned kind)
 {
     return kind < EVENT_BEGIN;
+}
+
+/* Whether the user's code made it, so that its object is a name or a number. */
+static inline bool kind_is_annotation(unsigned kind)
+{
+    return kind == EVENT_BEGIN || kind == EVENT_END ||
+           (kind >= EVENT_MARK && kind <= EVENT_NUMBERED);
+}
+
+/* Whether it changes which region or phase the thread's later events lie in. */
+static inline bool kind_nests(unsigned kind)
+{
+    return kind == EVENT_BEGIN || kind == EVENT_END || kind == EVENT_PHASE;
+}
+
+#define MOST_TEXT_BYTES 1023 /* Of a name too. */
+
+/* How many of an annotation's values come before its text. */
+static inline uint32_t values_before_text(unsigned kind)
+{
+    if (kind == EVENT_INTERVAL)
+        return 2;
+    return kind == EVENT_VALUE || (kind >= EVENT_PAIR_BEGIN && kind <= EVENT_PICK_UP);
 }
 
 static inline bool kind_refers_to_request(unsigned kind)
@@ -124,6 +162,10 @@ static inline uint64_t event_index(uint64_t id)
 {
     return id & ((UINT64_C(1) << EVENT_INDEX_BITS) - 1);
 }
+
+/* An event as users see it, such as r3t0e1234. */
+#define EVENT_ID_FORMAT "r%" PRIu64 "t%" PRIu32 "e%" PRIu64
+#define EVENT_ID_PARTS(rank, id) (uint64_t)(rank), event_thread(id), event_index(id)
 
 /* The id of the event that posted the request which event `id` refers to. */
 static inline uint64_t request_of(const struct signature *signature, uint64_t id)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "trace/chunk.h"
+#include "util/common.h"
 
 #define LIVE_MAGIC "mpilive\n"
 #define LIVE_ALIGNMENT ((size_t)65536)
@@ -13,10 +14,6 @@
 #define LIVE_RECORD_BYTES (60U << 10)
 #define LIVE_OUTBOX_BYTES (448U << 10)
 #define FOLD_MEMBERS 16U
-
-/* Stores a count, or reads one that another thread may be storing. */
-#define PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
-#define PUBLISHED(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 
 struct live_header {
     struct stream_header stream;

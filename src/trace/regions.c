@@ -52,6 +52,17 @@ void regions_begin(struct regions *regions, uint64_t identity, uint64_t ticks, b
         state->unstacked++;
 }
 
+void regions_begin_paused(struct regions *regions, uint64_t identity, uint64_t ticks, bool early)
+{
+    regions_begin(regions, identity, ticks, early);
+    struct region_state *state = table_find(&regions->states, &identity);
+    if (state) {
+        state->total.calls--;
+        state->uncounted++;
+        state->paused_at_ticks = regions->last_ticks;
+    }
+}
+
 /* Takes the region's latest instance off the stack. True if another lay above it. */
 static bool unstack(struct array *stack, uint64_t identity)
 {
@@ -77,6 +88,12 @@ void regions_end(struct regions *regions, uint64_t identity, uint64_t ticks)
         state->unstacked--;
     else
         state->total.crossed += unstack(&regions->stack, identity);
+    if (state->uncounted &&
+        (state->uncounted == state->depth || regions->last_ticks == state->paused_at_ticks)) {
+        state->uncounted--;
+        state->total.calls +=
+            regions->last_ticks > (state->depth == 1 ? state->since_ticks : state->paused_at_ticks);
+    }
     if (--state->depth == 0)
         state->total.ticks += regions->last_ticks - state->since_ticks;
     state->early = LESSER(state->early, state->depth);
@@ -90,6 +107,7 @@ void regions_close_all(struct regions *regions, uint64_t ticks)
         if (state->depth)
             state->total.ticks += regions->last_ticks - state->since_ticks;
         state->total.unclosed += state->depth - state->early;
-        state->depth = state->unstacked = state->early = 0;
+        state->total.calls += regions->last_ticks > state->since_ticks ? state->uncounted : 0;
+        state->depth = state->unstacked = state->early = state->uncounted = 0;
     }
 }

@@ -12,6 +12,8 @@ struct region_state {
     uint64_t unstacked; /* Instances begun while the stack was full. */
     uint64_t early;     /* Open instances from before MPI_Init, which may well outlast the run. */
     uint64_t since_ticks;
+    uint64_t uncounted; /* Open instances that were begun in a pause. */
+    uint64_t paused_at_ticks;
 };
 
 struct regions {
@@ -25,6 +27,9 @@ void regions_free(struct regions *regions);
 
 void regions_begin(struct regions *regions, uint64_t identity, uint64_t ticks, bool early);
 void regions_end(struct regions *regions, uint64_t identity, uint64_t ticks);
+
+/* For a begin in a pause. It counts as a call only if the region's clock moves before its end. */
+void regions_begin_paused(struct regions *regions, uint64_t identity, uint64_t ticks, bool early);
 
 /* Ends all that is still open, and counts it as unclosed. */
 void regions_close_all(struct regions *regions, uint64_t ticks);

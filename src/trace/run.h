@@ -21,6 +21,8 @@
 struct run {
     struct path folder;
     uint32_t ranks;
+    const struct table
+        *numbering; /* All ranks' descriptions of numbered events, once they are known. */
 };
 
 /* The contents of the marker, which makes a folder a run and tells whose it is. */

@@ -11,6 +11,7 @@ enum sample_kind {
     SAMPLE_PROFILER, /* In the recorder, outside the call's own time. */
     SAMPLE_START,    /* Not samples, but the two ends of a thread's sampled life. */
     SAMPLE_STOP,
+    SAMPLE_PAUSED, /* It only accounts for CPU time. */
 };
 
 struct sample {

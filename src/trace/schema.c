@@ -18,3 +18,15 @@ const struct layout frame_total_layout = LAYOUT_OF_NUMBERS(15, struct frame_tota
 const struct layout limit_layout = LAYOUT_OF_NUMBERS(16, struct limit_record);
 const struct layout script_layout = LAYOUT(17, struct script_record, function);
 const struct layout object_total_layout = LAYOUT_OF_NUMBERS(18, struct object_total);
+
+const struct layout pause_layout = LAYOUT_OF_NUMBERS(24, struct pause_record);
+const struct layout window_layout = LAYOUT_OF_NUMBERS(25, struct window_record);
+const struct layout relay_layout = LAYOUT_OF_NUMBERS(26, struct relay_record);
+const struct layout numbering_layout = LAYOUT(27, struct numbering_record, name);
+const struct layout memory_layout = LAYOUT_OF_NUMBERS(28, struct memory_record);
+const struct layout neighbour_layout = LAYOUT_OF_NUMBERS(29, struct neighbour_record);
+const struct layout queueing_layout = LAYOUT_OF_NUMBERS(30, struct queueing_record);
+const struct layout poll_total_layout = LAYOUT_OF_NUMBERS(31, struct poll_total);
+const struct layout mark_total_layout = LAYOUT_OF_NUMBERS(32, struct mark_total);
+const struct layout value_total_layout = LAYOUT_OF_NUMBERS(33, struct value_total);
+const struct layout phase_total_layout = LAYOUT_OF_NUMBERS(34, struct phase_total);

@@ -91,9 +91,11 @@ struct communicator_record {
     uint64_t identity, parent, flags;
     uint64_t rank;    /* This rank's place in it. */
     uint64_t members; /* Of this job, in both groups. */
+    uint64_t call;    /* For a persistent collective's channel, one more than the id of its call. */
     const char *name, *made_by;
 };
 
+/* The name of a region, or of any other annotation. */
 struct region_record {
     uint64_t identity;
     const char *name;
@@ -126,14 +128,53 @@ struct limit_record {
     uint64_t ticks;
 };
 
-/* The first record of a block of totals. The five after this one make up the rest. */
+/* Recording pauses or resumes. */
+struct pause_record {
+    uint64_t ticks, paused;
+};
+
+/* Events have times only within this. Totals are not affected. */
+struct window_record {
+    uint64_t from_ticks, to_ticks;
+};
+
+#define EVERY_THREAD UINT64_MAX
+
+struct relay_record {
+    uint64_t thread;
+};
+
+/* What one number stands for: EVENT_BEGIN, EVENT_END or EVENT_MARK. With the kind EVENT_NUMBERED,
+ * it only says that the rank has such events. */
+struct numbering_record {
+    uint64_t number, kind;
+    const char *name;
+};
+
+/* Written when the process's resident memory has changed. */
+struct memory_record {
+    uint64_t ticks, bytes, peak_bytes;
+};
+
+/* A rank that this one exchanges data with in a communicator's neighbourhood collectives. */
+struct neighbour_record {
+    uint64_t communicator, peer;
+};
+
+/* How long a sampled thread was ready to run, and had no core. */
+struct queueing_record {
+    uint64_t thread, ns;
+};
+
+/* The first record of a block of totals. Those after this one make up the rest. */
 struct thread_total {
     uint64_t first_ticks, last_ticks;
     uint64_t calls, mpi_ticks; /* Calls made inside other calls add no time here. */
     uint64_t poll_gap_ticks;   /* Between the polls of a fold. */
     uint64_t overhead_ticks;   /* Closing chunks. */
     uint64_t events, chunks;
-    uint64_t objectless_events; /* Left out of the objects' totals, for lack of room. */
+    uint64_t objectless_events;   /* Left out of the objects' totals, for lack of room. */
+    uint64_t flows, pairs, texts; /* Events of those that have ids, and events with a text. */
 };
 
 struct site_total {
@@ -164,6 +205,35 @@ struct frame_total {
     uint64_t location;
 };
 
+/* The polls of folds that begin at one site. */
+struct poll_total {
+    uint64_t site;
+    uint64_t calls, gap_ticks;
+    uint64_t series;      /* Unbroken ones that ended here. */
+    uint64_t interrupted; /* Those of them that the thread left to start something else. */
+};
+
+/* The annotations of one name, or number, and kind. */
+struct mark_total {
+    uint64_t identity, kind;
+    uint64_t count;
+    uint64_t sum; /* Of intervals' nanoseconds. For other kinds, of their ticks, modulo 2^64. */
+};
+
+struct value_total {
+    uint64_t identity;
+    uint64_t count, not_finite;
+    double min, max, sum;
+};
+
+struct phase_total {
+    uint64_t identity;
+    uint64_t iterations, ticks, mpi_ticks, min_ticks, max_ticks;
+};
+
+extern const struct layout pause_layout, window_layout, relay_layout, numbering_layout,
+    memory_layout, neighbour_layout, queueing_layout, poll_total_layout, mark_total_layout,
+    value_total_layout, phase_total_layout;
 extern const struct layout process_layout, placement_layout, call_layout, module_layout,
     communicator_layout, region_layout, sync_layout, note_layout, current_layout, end_layout,
     thread_total_layout, site_total_layout, region_total_layout, size_total_layout,

@@ -12,13 +12,17 @@ struct sum {
 
 void totals_init(struct totals *totals)
 {
+    static const struct pauses none;
     *totals = (struct totals){
+        .pauses = &none,
+        .polls = TABLE_OF(struct poll_total, 1),
         .sites = TABLE_OF(struct site_total, 2),
         .sizes = TABLE_OF(struct size_total, 1),
         .objects = TABLE_OF(struct object_total, 3),
         .frames = TABLE_OF(struct frame_total, 1),
     };
     regions_init(&totals->regions);
+    annotation_totals_init(&totals->annotations);
 }
 
 void totals_free(struct totals *totals)
@@ -28,6 +32,8 @@ void totals_free(struct totals *totals)
     table_free(&totals->objects);
     table_free(&totals->frames);
     regions_free(&totals->regions);
+    table_free(&totals->polls);
+    annotation_totals_free(&totals->annotations);
     buffer_free(&totals->sums);
 }
 
@@ -39,52 +45,117 @@ HOT void sum_add(struct sum *sum, struct sum more)
     sum->max_ticks = GREATER(sum->max_ticks, more.max_ticks);
 }
 
-HOT void sum_add_row(struct sum *sum, struct row row)
+HOT struct sum sum_of_row(struct row row)
 {
     uint64_t ticks = row_ticks(row);
-    sum_add(sum, (struct sum){1, ticks, ticks, ticks});
+    return (struct sum){1, ticks, ticks, ticks};
 }
 
 static bool needs_each_row(const struct signature *signature)
 {
-    return signature->flags & FLAG_VALUES || signature->kind == EVENT_BEGIN ||
-           signature->kind == EVENT_END;
+    return signature->flags & (FLAG_VALUES | FLAG_POLLING) || kind_is_annotation(signature->kind);
 }
 
-static void add_values(struct totals *totals, const struct signature *signature, struct row row,
-                       const uint64_t *values, uint64_t count, struct sum *sum)
+/* A row with all that belongs to it. */
+struct entry {
+    const struct signature *signature;
+    struct row row;
+    const uint64_t *values;
+    uint64_t count;
+};
+
+static struct sum add_fold(struct totals *totals, const struct entry *fold)
 {
-    if (signature->kind == EVENT_STACK) {
-        for (uint64_t i = 0; i < count; i++)
-            table_get(&totals->frames, &values[i]);
-    } else if (signature->kind == EVENT_POLL && count >= FOLD_VALUES) {
-        sum_add(sum, (struct sum){values[FOLD_CALLS], values[FOLD_TICKS], values[FOLD_MIN_TICKS],
-                                  values[FOLD_MAX_TICKS]});
-        /* The fold's first event spans it all, and each part takes its own share away. */
-        if (signature->flags & FLAG_POLLING)
-            totals->thread.poll_gap_ticks += row_ticks(row) - values[FOLD_TICKS];
-    } else {
-        sum_add_row(sum, row);
+    const uint64_t *values = fold->values;
+    const struct sum sum = fold->count < FOLD_VALUES
+                               ? sum_of_row(fold->row)
+                               : (struct sum){values[FOLD_CALLS], values[FOLD_TICKS],
+                                              values[FOLD_MIN_TICKS], values[FOLD_MAX_TICKS]};
+    if (!(fold->signature->flags & FLAG_POLLING))
+        return sum;
+    totals->series.open = true;
+    totals->series.last_site = fold->signature->site;
+    if (!(fold->signature->flags & FLAG_PART))
+        totals->series.first_site = fold->signature->site;
+
+    /* The fold's first event spans it all, and each part takes its own share away. */
+    const uint64_t gap_ticks = row_ticks(fold->row) - sum.ticks;
+    struct poll_total *polls = table_get(&totals->polls, &totals->series.first_site);
+    totals->thread.poll_gap_ticks += gap_ticks;
+    if (polls) {
+        polls->calls += sum.count;
+        polls->gap_ticks += gap_ticks;
+    }
+    return sum;
+}
+
+static void follow_series(struct totals *totals, const struct signature *call)
+{
+    const unsigned kind = call->kind;
+    const bool found =
+        call->site == totals->series.first_site || call->site == totals->series.last_site;
+    if (kind == EVENT_CALL && !found)
+        return;
+    struct poll_total *polls = table_find(&totals->polls, &totals->series.first_site);
+    totals->series.open = false;
+    if (polls) {
+        polls->series++;
+        polls->interrupted += !found && (kind == EVENT_SEND || kind == EVENT_POST ||
+                                         kind == EVENT_PUT || kind == EVENT_GET);
     }
 }
 
-static void add_mixed_rows(struct totals *totals, const struct chunk *chunk, struct sum *sums)
+static void add_annotation(struct totals *totals, const struct entry *entry, uint64_t mpi_ticks)
 {
-    const uint64_t *values = chunk->values;
-    for (uint32_t i = 0; i < chunk->row_count; i++) {
-        struct row row = chunk->rows[i];
-        const struct signature *signature = &chunk->signatures[row_signature(row)];
-        struct sum *sum = &sums[row_signature(row)];
-        if (signature->flags & FLAG_VALUES) {
-            add_values(totals, signature, row, values + 1, values[0], sum);
-            values += 1 + values[0];
-        } else if (signature->kind == EVENT_BEGIN) {
-            regions_begin(&totals->regions, signature->object, row.enter_ticks,
-                          signature->flags & FLAG_EARLY);
-        } else if (signature->kind == EVENT_END) {
-            regions_end(&totals->regions, signature->object, row.enter_ticks);
-        } else {
-            sum_add_row(sum, row);
+    const struct signature *signature = entry->signature;
+    const uint64_t ticks = unpaused_ticks(totals->pauses, entry->row.enter_ticks);
+    if (signature->kind == EVENT_BEGIN)
+        (totals->call_paused ? regions_begin_paused : regions_begin)(
+            &totals->regions, signature->object, ticks, signature->flags & FLAG_EARLY);
+    else if (signature->kind == EVENT_END)
+        regions_end(&totals->regions, signature->object, ticks);
+    else if (signature->kind == EVENT_PHASE)
+        annotation_totals_phase(&totals->annotations, signature->object, ticks, mpi_ticks);
+    else if (!totals->call_paused)
+        annotation_totals_add(&totals->annotations, signature, ticks, entry->values, entry->count);
+    totals->thread.flows += signature->kind == EVENT_HAND_OFF || signature->kind == EVENT_PICK_UP;
+    totals->thread.pairs +=
+        signature->kind == EVENT_PAIR_BEGIN || signature->kind == EVENT_PAIR_END;
+    totals->thread.texts += entry->count > values_before_text(signature->kind);
+}
+
+static struct sum add_other(struct totals *totals, const struct entry *entry)
+{
+    if (entry->signature->kind == EVENT_POLL)
+        return add_fold(totals, entry);
+    for (uint64_t i = 0; entry->signature->kind == EVENT_STACK && i < entry->count; i++)
+        table_get(&totals->frames, &entry->values[i]);
+    if (totals->series.open && kind_is_call(entry->signature->kind))
+        follow_series(totals, entry->signature);
+    return sum_of_row(entry->row);
+}
+
+static void add_mixed_rows(struct totals *totals, const struct chunk *chunk, bool may_pause,
+                           struct sum *sums)
+{
+    uint64_t mpi_ticks = totals->thread.mpi_ticks;
+    struct entry entry = {.values = chunk->values};
+    for (uint32_t i = 0; i < chunk->row_count; i++, entry.values += entry.count) {
+        const struct row row = entry.row = chunk->rows[i];
+        const struct signature *signature = entry.signature =
+            &chunk->signatures[row_signature(row)];
+        entry.count = signature->flags & FLAG_VALUES ? *entry.values++ : 0;
+        if (!(signature->flags & FLAG_PART))
+            totals->call_paused =
+                may_pause && signature->kind != EVENT_LIFE &&
+                pause_around(totals->pauses, row.enter_ticks, row.enter_ticks + row_ticks(row));
+        if (kind_is_annotation(signature->kind)) {
+            add_annotation(totals, &entry, mpi_ticks);
+        } else if (!totals->call_paused) {
+            const struct sum sum = add_other(totals, &entry);
+            sum_add(&sums[row_signature(row)], sum);
+            if (kind_is_call(signature->kind) && !(signature->flags & FLAG_NESTED))
+                mpi_ticks += sum.ticks;
         }
     }
 }
@@ -150,16 +221,17 @@ void totals_add_chunk(struct totals *totals, const struct chunk *chunk)
     totals->thread.chunks++;
     if (!sums || !chunk->row_count)
         return;
-    bool mixed = false;
+    const bool may_pause = pauses_touch(totals->pauses, chunk);
+    bool mixed = may_pause || totals->call_paused || totals->series.open;
     for (uint32_t i = 0; i < chunk->signature_count; i++) {
         sums[i] = (struct sum){.min_ticks = UINT64_MAX};
         mixed |= needs_each_row(&chunk->signatures[i]);
     }
     if (mixed)
-        add_mixed_rows(totals, chunk, sums);
+        add_mixed_rows(totals, chunk, may_pause, sums);
     else
         for (uint32_t i = 0; i < chunk->row_count; i++)
-            sum_add_row(&sums[row_signature(chunk->rows[i])], chunk->rows[i]);
+            sum_add(&sums[row_signature(chunk->rows[i])], sum_of_row(chunk->rows[i]));
 
     for (uint32_t i = 0; i < chunk->signature_count; i++) {
         const struct signature *signature = &chunk->signatures[i];
@@ -180,11 +252,15 @@ void totals_add_chunk(struct totals *totals, const struct chunk *chunk)
 
 void totals_finish(struct totals *totals, uint64_t end_ticks, struct buffer *payload)
 {
+    end_ticks = unpaused_ticks(totals->pauses, end_ticks);
     regions_close_all(&totals->regions, end_ticks);
+    annotation_totals_phase(&totals->annotations, 0, end_ticks, totals->thread.mpi_ticks);
     record_write(payload, &thread_total_layout, &totals->thread);
     record_write_all(payload, &site_total_layout, &totals->sites.entries);
     record_write_all(payload, &region_total_layout, &totals->regions.states.entries);
     record_write_all(payload, &size_total_layout, &totals->sizes.entries);
     record_write_all(payload, &object_total_layout, &totals->objects.entries);
     record_write_all(payload, &frame_total_layout, &totals->frames.entries);
+    record_write_all(payload, &poll_total_layout, &totals->polls.entries);
+    annotation_totals_write(&totals->annotations, payload);
 }

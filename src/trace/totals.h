@@ -4,7 +4,9 @@
  * thread that never ended, the reader adds up the stored chunks in the same way. */
 #pragma once
 
+#include "trace/annotation_totals.h"
 #include "trace/chunk.h"
+#include "trace/pauses.h"
 #include "trace/regions.h"
 
 struct totals {
@@ -13,7 +15,15 @@ struct totals {
     struct table sizes;   /* struct size_total */
     struct table objects; /* struct object_total */
     struct table frames;  /* struct frame_total */
+    struct table polls;   /* struct poll_total */
     struct regions regions;
+    struct annotation_totals annotations;
+    const struct pauses *pauses; /* None at first. */
+    bool call_paused;            /* The latest call, whose parts may follow in the next chunk. */
+    struct {
+        bool open;
+        uint64_t first_site, last_site; /* Of its latest fold. */
+    } series;
     struct buffer sums; /* Working memory. */
 };
 

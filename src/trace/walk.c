@@ -1,5 +1,9 @@
 #include "trace/walk.h"
 
+#include <string.h>
+
+#include "util/common.h"
+
 /* The parts of one call can run on into the next chunk. */
 struct thread_place {
     uint64_t thread;
@@ -41,4 +45,14 @@ bool walk_events(struct reader *reader, const struct walker *walker)
     }
     table_free(&places);
     return !block;
+}
+
+struct event_text event_text(const struct event *event)
+{
+    struct event_text text = {""};
+    const uint64_t before = values_before_text(event->signature->kind);
+    if (kind_is_annotation(event->signature->kind) && event->value_count > before)
+        memcpy(text.text, event->values + before,
+               LESSER((event->value_count - before) * sizeof *event->values, MOST_TEXT_BYTES));
+    return text;
 }

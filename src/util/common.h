@@ -15,6 +15,10 @@
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Stores a count, or reads one that another thread may be storing. */
+#define PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define PUBLISHED(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)

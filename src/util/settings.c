@@ -66,6 +66,25 @@ static bool parse_max_size(const char *text, struct settings *settings)
     return parse_size(text, &settings->max_size_bytes);
 }
 
+static bool parse_paused(const char *text, struct settings *settings)
+{
+    return parse_switch(text, &settings->paused);
+}
+
+static bool parse_start_after(const char *text, struct settings *settings)
+{
+    return parse_duration(text, &settings->start_after_ns);
+}
+
+static bool parse_trace_duration(const char *text, struct settings *settings)
+{
+    uint64_t ns = 0;
+    if (strcasecmp(text, "all") != 0 && (!parse_duration(text, &ns) || !ns))
+        return false;
+    settings->duration_ns = ns;
+    return true;
+}
+
 static bool parse_merge(const char *text, struct settings *settings)
 {
     return parse_switch(text, &settings->merge);
@@ -94,6 +113,12 @@ const struct setting setting_table[] = {
      "samples per CPU second; 0 turns the sampler off", parse_sample_hz},
     {PREFIX "MAX_SIZE", "max-size", "a size such as 500M", "16G",
      "the most trace that the whole job may write", parse_max_size},
+    {PREFIX "START_AFTER", "start-after", "a time such as 10m", "0",
+     "how much of the run to leave out of the trace", parse_start_after},
+    {PREFIX "DURATION", "duration", "a time such as 10m, or all", "all",
+     "for how long to trace; totals cover the whole run", parse_trace_duration},
+    {PREFIX "PAUSED", "paused", "on or off", "off",
+     "whether to record nothing until the program resumes", parse_paused},
     {PREFIX "MERGE", "merge", "on or off", "on", "whether to analyse the run at MPI_Finalize",
      parse_merge},
     {PREFIX "MERGE_TIMEOUT", "merge-timeout", "a time such as 90s", "30s",

@@ -23,6 +23,9 @@ struct settings {
     uint64_t mode;
     uint64_t sample_hz;
     uint64_t max_size_bytes;
+    uint64_t start_after_ns;
+    uint64_t duration_ns; /* Zero for all. */
+    uint64_t paused;
     uint64_t merge;
     uint64_t merge_timeout_ns;
     uint64_t clock;

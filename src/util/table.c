@@ -91,6 +91,14 @@ void table_put(struct table *table, const void *entry)
         memcpy(place, entry, table->entries.item_size);
 }
 
+void table_add_sums(struct table *table, const void *entry)
+{
+    const uint64_t *more = entry;
+    uint64_t *words = table_get(table, entry);
+    for (size_t i = table->key_words; words && i < table->entries.item_size / sizeof *words; i++)
+        words[i] += more[i];
+}
+
 void table_remove(struct table *table, void *entry)
 {
     size_t mask = table->slot_count - 1;

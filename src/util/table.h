@@ -28,6 +28,9 @@ void *table_get(struct table *table, const void *key);
 /* Adds a copy of an entry, in place of any with the same key. */
 void table_put(struct table *table, const void *entry);
 
+/* For entries whose words, after the key, are all sums: adds these to those with the same key. */
+void table_add_sums(struct table *table, const void *entry);
+
 /* Removes an entry that table_find or table_get has just returned. */
 void table_remove(struct table *table, void *entry);
 

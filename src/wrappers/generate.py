@@ -10,7 +10,9 @@ from prototypes import Prototype, parse
 from stubs import stubs
 
 NOTICE = "/* Generated from mpi.h by src/wrappers/generate.py. */"
-HEADERS = ("completion", "constructors", "mpi_io", "point_to_point", "volumes", "windows")
+HEADERS = (
+    "completion", "constructors", "mpi_io", "neighbours", "pausing", "point_to_point", "volumes",
+    "windows")
 SELDOM_CALLED = ("LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
 
 

@@ -167,15 +167,16 @@ def collectives() -> Rows:
         before = f"struct collective collective = collective_before(&call, comm, {root})"
         context = "" if volume == "datatype" else "&collective, "
         given = f"{volume}_bytes({context}{arguments})" if volume else "0"
+        then = ", neighbours_define(&collective)" if kind == "NEIGHBOURS" else ""
         blocking = Meaning(
-            kind, roles, before, f"collective_after(&call, &collective, {given}, NULL)")
+            kind, roles, before, f"collective_after(&call, &collective, {given}, NULL){then}")
         yield name, blocking
         yield f"I{name.lower()}", replace(
             blocking, roles=f"{roles} request",
-            after=f"collective_after(&call, &collective, {given}, request)")
+            after=f"collective_after(&call, &collective, {given}, request){then}")
         yield f"{name}_init", replace(
             blocking, roles=f"{roles} _ request",
-            after=f"collective_prepare(&call, NAME, &collective, {given}, *request)")
+            after=f"collective_prepare(&call, NAME, &collective, {given}, *request){then}")
 
 
 def communicators() -> Rows:
@@ -266,7 +267,6 @@ def windows() -> Rows:
 
     for name, roles, kind, peer in (
         ("fence", "_", "COLLECTIVE", "PEER_NONE"),
-        ("lock", "_ target _", "EPOCH_OPEN", "call.peer"),
         ("lock_all", "_", "EPOCH_OPEN", "PEER_ANY"),
         ("unlock", "target", "EPOCH_CLOSE", "call.peer"),
         ("unlock_all", "", "EPOCH_CLOSE", "PEER_ANY"),
@@ -278,6 +278,10 @@ def windows() -> Rows:
     ):
         yield f"Win_{name}", row(
             "WINDOW_SYNC", f"{roles} window", f"window_sync_after(&call, EVENT_{kind}, {peer})")
+    yield "Win_lock", row(
+        "WINDOW_SYNC", "lock_type target _ window",
+        "call_record_own(&call, EVENT_EPOCH_OPEN, "
+        "lock_type == MPI_LOCK_EXCLUSIVE ? FLAG_EXCLUSIVE : 0, 0)")
     for name, flags in ("start", "0"), ("post", "FLAG_EXPOSURE"):
         yield f"Win_{name}", row(
             "WINDOW_SYNC", "group _ window", f"window_open_group_after(&call, group, {flags})")
@@ -308,6 +312,7 @@ def files() -> Rows:
 def others() -> Rows:
     for name in HAND_WRITTEN:
         yield name, Meaning("LIFE")
+    yield "Pcontrol", Meaning("LOCAL", "level", always="pausing_control(level)")
     yield "Wtime", Meaning("CLOCK", after="call_fold(&call, 0)")
     yield "Type_commit", Meaning("LOCAL", "type", after="datatype_commit_after(*type)")
     yield "Type_dup", Meaning("LOCAL", "_ type", after="datatype_commit_after(*type)")

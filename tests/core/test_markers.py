@@ -74,5 +74,6 @@ def test_odd_names_stay_text(play):
 
 def test_the_number_of_names_is_bounded(play):
     regions = play("many").rows("regions")
-    assert len(regions) == 16384 + 1
-    assert regions["(other regions)"]["calls"] == 20000 + 1 - 16384
+    # Two names come first, and one of those is over before MPI_Init.
+    assert len(regions) == 16384 - 1 + 1
+    assert regions["(other regions)"]["calls"] == 20000 + 2 - 16384

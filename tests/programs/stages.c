@@ -1,6 +1,6 @@
 /* Two ranks that work and then meet, twice over. Arguments: how they meet (barrier, poll), the
  * seconds that rank 0 sleeps in region "first" and rank 1 in "second", and the seconds that rank 0
- * computes in crunch(). Rank 0 prints how long all of it took, and its CPU time in crunch(). */
+ * computes in crunch(). Rank 0 prints how long all of it took, and its time in crunch(). */
 
 #include <mpiprof.h>
 
@@ -8,9 +8,9 @@
 
 static __attribute__((noinline)) double crunch(double seconds)
 {
-    double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    double start = now();
     BURN(seconds);
-    return seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
+    return now() - start;
 }
 
 static void meet_by_polling(int rank)

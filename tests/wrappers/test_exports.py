@@ -59,8 +59,10 @@ def test_a_linked_fortran_program_exports_its_common_blocks(site):
 
 
 def test_nothing_else_is_exported(site):
+    header = (site.prefix / "include/mpiprof.h").read_text()
+    declared = re.findall(r"^\w.*\b(mpiprof_\w+)\(", header, re.MULTILINE)
     assert functions_of(site, site.library, r"(?!P?MPI_|mpi_\w+_$)\w+") == {
-        "mpiprof_begin", "mpiprof_end", "pthread_create"}
+        *declared, "pthread_create"}
 
 
 @pytest.mark.parametrize("declaration, parameters", [

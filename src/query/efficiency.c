@@ -1,0 +1,79 @@
+#include "query/efficiency.h"
+
+#include "query/whatif.h"
+
+/* Roughly what building the graph and replaying it take. */
+#define SECONDS_PER_EVENT 1.5e-6
+#define SECONDS_PER_RANK 3e-3
+
+#define LEAST_JOB_SECONDS 0.04
+#define MOST_JOB_SHARE 0.005
+#define MOST_QUICK_SECONDS 3.0
+#define MOST_SECONDS 60.0
+
+json_t *serialisation_of(const json_t *efficiency, const struct replay_result *ideal)
+{
+    if (!efficiency || ideal->predicted_ns <= 0)
+        return json_null();
+    const double useful_ns =
+        json_number_at(efficiency, "communication") * (double)ideal->measured_ns;
+    return json_real(LESSER(useful_ns / (double)ideal->predicted_ns, 1));
+}
+
+static void add_split(json_t *efficiency, const struct replay_result *ideal)
+{
+    json_object_set_new(efficiency, "serialisation", serialisation_of(efficiency, ideal));
+    json_object_set_new(efficiency, "transfer",
+                        json_real((double)ideal->predicted_ns / (double)ideal->measured_ns));
+}
+
+static bool split_within(const struct run *run, struct merged *merged, double most_s)
+{
+    json_t *efficiency = json_at(merged->summary, "efficiency");
+    double cost_s = 0;
+    bool whole =
+        json_at(merged->summary, "blame") && json_is_true(json_at(merged->summary, "run.complete"));
+    size_t index;
+    json_t *row;
+    json_array_foreach (json_at(merged->summary, "ranks"), index, row) {
+        cost_s += SECONDS_PER_RANK + SECONDS_PER_EVENT * json_number_at(row, "events");
+        whole &= json_equal(json_at(row, "traced_s"), json_at(row, "wall_s"));
+    }
+    if (!efficiency || json_at(efficiency, "transfer") || !whole || cost_s > most_s ||
+        json_at(merged->summary, "run.pruned"))
+        return false;
+
+    struct run explained = *run;
+    explained.numbering = &merged->symbols.numbering;
+    struct graph graph;
+    struct whatif_answer answer;
+    struct error leaves_it_out = {0};
+    const bool replayed =
+        graph_open_briefly(&graph, &explained, merged, &leaves_it_out) == 0 &&
+        whatif_predict(&graph, &(struct whatif_question){WHATIF_IDEAL_NETWORK}, &answer) == 0 &&
+        answer.times.measured_ns > 0;
+    graph_close(&graph);
+    if (!replayed)
+        return false;
+    add_split(efficiency, &answer.times);
+    json_array_foreach (json_at(efficiency, "executables"), index, row)
+        add_split(row, &answer.times);
+    return true;
+}
+
+bool split_efficiency_in_job(const struct run *run, struct merged *merged)
+{
+    const double share_s = MOST_JOB_SHARE * json_number_at(merged->summary, "run.wall_s");
+    return split_within(run, merged,
+                        LESSER(GREATER(share_s, LEAST_JOB_SECONDS), MOST_QUICK_SECONDS));
+}
+
+bool split_efficiency_if_quick(const struct run *run, struct merged *merged)
+{
+    return split_within(run, merged, MOST_QUICK_SECONDS);
+}
+
+bool split_efficiency(const struct run *run, struct merged *merged)
+{
+    return split_within(run, merged, MOST_SECONDS);
+}

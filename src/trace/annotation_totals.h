@@ -1,0 +1,47 @@
+/* One thread's totals of the annotations other than regions. Ticks come from unpaused_ticks. */
+#pragma once
+
+#include "trace/event.h"
+#include "trace/record.h"
+#include "trace/schema.h"
+#include "util/table.h"
+
+struct annotation_totals {
+    struct table marks, values, phases; /* struct mark_total, value_total and phase_total */
+    uint64_t phase, phase_ticks, phase_mpi_ticks; /* The open one, and when it began. */
+};
+
+void annotation_totals_init(struct annotation_totals *totals);
+void annotation_totals_free(struct annotation_totals *totals);
+
+/* For any kind but a phase. */
+void annotation_totals_add(struct annotation_totals *totals, const struct signature *signature,
+                           uint64_t ticks, const uint64_t *values, uint64_t count);
+
+/* Ends the open phase, and begins this one unless it is zero. `mpi_ticks` is the thread's so far.
+ */
+void annotation_totals_phase(struct annotation_totals *totals, uint64_t identity, uint64_t ticks,
+                             uint64_t mpi_ticks);
+
+void annotation_totals_write(const struct annotation_totals *totals, struct buffer *out);
+
+/* Adds a record that annotation_totals_write wrote. False for any other. */
+bool annotation_totals_absorb(struct annotation_totals *totals, const struct section *section);
+
+static inline double double_of(uint64_t bits)
+{
+    return (union {
+               uint64_t bits;
+               double value;
+           }){bits}
+        .value;
+}
+
+static inline uint64_t bits_of(double value)
+{
+    return (union {
+               double value;
+               uint64_t bits;
+           }){value}
+        .bits;
+}
