@@ -66,6 +66,22 @@ static struct edge latest_edge(struct graph *graph, uint64_t position)
     return latest;
 }
 
+/* For a call whose first event took nothing itself, such as MPI_Win_start. */
+static struct edge latest_edge_of_parts(struct graph *graph, uint64_t call)
+{
+    const struct graph_thread *thread = graph_thread_at(graph, call);
+    struct edge latest = {.target = NOWHERE};
+    for (uint64_t part = call + 1;
+         part < thread->first + thread->count && graph_node(graph, part).to_call == part - call;
+         part++) {
+        struct edge edge = latest_edge(graph, part);
+        if (edge.target != NOWHERE &&
+            (latest.target == NOWHERE || edge.source_ns > latest.source_ns))
+            latest = edge;
+    }
+    return latest;
+}
+
 static bool may_receive(const struct node *node)
 {
     return node->kind == EVENT_RECEIVE || node->kind == EVENT_COMPLETE ||
@@ -153,6 +169,8 @@ bool cause_of(struct graph *graph, struct hop *hop, struct chain_end *end)
         if (node.marks & MARK_UNLINKED)
             return stop_unlinked(graph, position, end);
         struct edge edge = latest_edge(graph, position);
+        if (edge.target == NOWHERE && hop->relation == RELATION_START && node.kind != EVENT_SEND)
+            edge = latest_edge_of_parts(graph, position);
         if (edge.target != NOWHERE && edge.source != position)
             return move(hop, edge.source, relations[edge.kind]);
     }

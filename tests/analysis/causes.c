@@ -145,6 +145,69 @@ TEST(a_finding_points_at_the_longest_wait_that_its_function_caused)
     merged_free(&merged);
 }
 
+TEST(a_socket_that_is_slower_in_everything_is_named)
+{
+    struct built_run *built = story_begin(4);
+    for (uint32_t rank = 0; rank < 4; rank++) {
+        const int ms = rank < 2 ? 25 : 50;
+        put_record(&built->ranks[rank], &placement_layout,
+                   &(struct placement_record){.packages = rank < 2 ? "0" : "1"});
+        story_work(built, rank, 0x10, 0, ms);
+        story_work(built, rank, 0x20, ms, 2 * ms);
+        story_call(built, rank, CALL_BARRIER, PEER_NONE, 2 * ms, 100);
+    }
+    struct merged merged = story_end(built);
+    assert_contains(json_text_at(FIRST("findings"), "text"),
+                    "The ranks on socket 1 of node cause 100%");
+    merged_free(&merged);
+}
+
+/* In "solve" the ranks compute for 60 and 20 ms of 80. They run two programs. */
+TEST(regions_and_executables_have_efficiencies_of_their_own)
+{
+    struct built_run *built = story_begin(2);
+    built->ranks[1].process.program = "ocean";
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        story_mark(main_thread(built, rank), EVENT_BEGIN, "solve", 0, 20, 20);
+        story_call(built, rank, CALL_BARRIER, PEER_NONE, rank ? 40 : 80, 100);
+        story_mark(main_thread(built, rank), EVENT_END, "solve", 0, 100, 100);
+    }
+    struct merged merged = story_end(built);
+    const json_t *solve = row_named(merged.summary, "efficiency.regions", "solve");
+    assert_float_equal(json_number_at(solve, "load_balance"), 40.0 / 60, 1e-6);
+    assert_float_equal(json_number_at(solve, "communication"), 60.0 / 80, 1e-6);
+    assert_float_equal(
+        json_number_at(row_named(merged.summary, "efficiency.executables", "ocean"), "parallel"),
+        0.4, 1e-6);
+    assert_float_equal(json_number_at(merged.summary, "efficiency.parallel"), 0.6, 1e-6);
+    merged_free(&merged);
+}
+
+TEST(a_function_with_few_samples_is_not_named)
+{
+    struct built_run *built = story_begin(2);
+    story_work(built, 0, 0x10, 0, 5);
+    story_call(built, 0, CALL_BARRIER, PEER_NONE, 5, 5);
+    story_call(built, 1, CALL_BARRIER, PEER_NONE, 0, 5);
+    struct merged merged = story_end(built);
+    assert_contains(json_text_at(FIRST("findings"), "text"), "too few samples to be named");
+    merged_free(&merged);
+}
+
+/* One message in one direction bounds nothing. */
+TEST(no_cause_is_named_while_the_clocks_are_in_doubt)
+{
+    struct built_run *built = story_begin(2);
+    built->ranks[1].process.clock_domain = 1;
+    story_work(built, 0, 0x10, 0, 50);
+    story_call(built, 0, CALL_SEND, 1, 50, 51);
+    story_call(built, 1, CALL_RECV, 0, 0, 52);
+    struct merged merged = story_end(built);
+    assert_contains(json_text_at(FIRST("findings"), "text"),
+                    "clocks is not known, so no cause is named");
+    merged_free(&merged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +219,10 @@ int main(void)
         cmocka_unit_test(a_rank_that_strays_from_its_cluster_is_an_outlier),
         cmocka_unit_test(blame_sums_to_the_wait_and_the_path_is_as_long_as_the_run),
         cmocka_unit_test(a_finding_points_at_the_longest_wait_that_its_function_caused),
+        cmocka_unit_test(a_socket_that_is_slower_in_everything_is_named),
+        cmocka_unit_test(regions_and_executables_have_efficiencies_of_their_own),
+        cmocka_unit_test(a_function_with_few_samples_is_not_named),
+        cmocka_unit_test(no_cause_is_named_while_the_clocks_are_in_doubt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,10 @@
 /* Ranks with a planted fault. They print how long they waited, by their own timers. */
 
+#include <sched.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "common.h"
 
 #define STEPS 4
@@ -76,15 +81,96 @@ static void start_a_child(void)
         hand_over(from, from + 1, by_probe);
 }
 
+/* The pipe is full until a child wakes up to empty it. */
+static void block_in_a_write(void)
+{
+    static char data[1 << 20];
+    int ends[2];
+    if (rank == 0) {
+        REQUIRE(pipe(ends) == 0);
+        if (fork() == 0) {
+            close(ends[1]);
+            rest(0.5);
+            while (read(ends[0], data, sizeof data) > 0)
+                continue;
+            _exit(0);
+        }
+        double started = now();
+        REQUIRE(write(ends[1], data, sizeof data) == sizeof data);
+        printf("rested %.6f\n", now() - started);
+        close(ends[1]);
+    }
+    hand_over(0, 1, by_probe);
+}
+
+/* Both ranks do the same work, but rank 0 shares its core. */
+static void run_beside_hogs(void)
+{
+    pid_t hogs[7];
+    const size_t count = rank ? 0 : sizeof hogs / sizeof *hogs;
+    cpu_set_t core;
+    CPU_ZERO(&core);
+    CPU_SET(sched_getcpu(), &core);
+    REQUIRE(rank || sched_setaffinity(0, sizeof core, &core) == 0);
+    for (size_t i = 0; i < count; i++) {
+        if ((hogs[i] = fork()) == 0) {
+            BURN(2);
+            _exit(0);
+        }
+        REQUIRE(hogs[i] > 0);
+    }
+    uneven();
+    hand_over(0, 1, by_probe);
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(kill(hogs[i], SIGKILL) == 0 && waitpid(hogs[i], NULL, 0) == hogs[i]);
+}
+
+static void by_polling_and_yielding(int from)
+{
+    for (int found = 0; !found; sched_yield())
+        MPI_Iprobe(from, 0, WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+static void by_working(int from)
+{
+    for (int found = 0; !found;) {
+        for (volatile int step = 0; step < 1000; step = step + 1)
+            continue;
+        MPI_Iprobe(from, 0, WORLD, &found, MPI_STATUS_IGNORE);
+    }
+}
+
+static void await_a_sleeper(void (*await)(int from))
+{
+    if (rank == 0)
+        rest(0.6);
+    hand_over(0, 1, await);
+}
+
+static void yield_between_polls(void)
+{
+    await_a_sleeper(by_polling_and_yielding);
+}
+
+static void work_between_polls(void)
+{
+    await_a_sleeper(by_working);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     rank = rank_in(WORLD);
     MPI_Barrier(WORLD);
-    play(
-        (struct scenario[]){
-            {"turns", take_turns}, {"aside", work_off_the_path}, {"child", start_a_child}, {0}},
-        argv[1]);
+    play((struct scenario[]){{"turns", take_turns},
+                             {"aside", work_off_the_path},
+                             {"child", start_a_child},
+                             {"write", block_in_a_write},
+                             {"hogs", run_beside_hogs},
+                             {"yielding", yield_between_polls},
+                             {"working", work_between_polls},
+                             {0}},
+         argv[1]);
     printf("waited %.6f\n", waited_s);
     return MPI_Finalize();
 }

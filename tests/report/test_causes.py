@@ -1,5 +1,6 @@
 """Waits and their causes in real runs, against the programs' own timers."""
 
+import json
 import re
 
 import pytest
@@ -27,6 +28,8 @@ def test_ranks_that_take_turns_with_probes_and_polls(site, tmp_path):
     assert blame["uneven"] + blame.get("[off-CPU]", 0) >= 0.9 * waited_s
     assert blame.get("even", 0) < 0.1 * waited_s
     assert {row["function"]: row["ranks"] for row in run.summary["blame"]}["uneven"] == [0, 1]
+    path = times(run.summary["critical_path"]["functions"], "name", "time_s")
+    assert path["uneven"] == pytest.approx(4 * 0.12, rel=0.1)
 
 
 def test_a_heavy_function_off_the_path(site, tmp_path):
@@ -42,6 +45,53 @@ def test_a_rank_blocked_in_system_delays_a_pipeline(site, tmp_path):
     assert blame["[off-CPU]"] >= 0.9 * waited_s
     assert re.match("Rank 0 causes .* off the CPU", run.summary["findings"][0]["text"])
     assert run.dump("blame")[0]["ranks"] == "0"
+
+
+def test_a_rank_blocked_in_a_write(site, tmp_path):
+    run = site.profile(tmp_path, 2, site.build("faults.c"), "write")
+    waited_s, blame = check_waits(run)
+    path = times(run.summary["critical_path"]["functions"], "name", "time_s")
+    assert blame["[off-CPU]"] == pytest.approx(waited_s, rel=0.1)
+    assert path["[off-CPU]"] == pytest.approx(run.printed()["rested"][0], rel=0.1)
+    assert re.match("Rank 0 causes .* in I/O", run.summary["findings"][0]["text"])
+
+
+def test_hogs_beside_a_rank_are_not_blamed_on_its_function(site, tmp_path):
+    run = site.profile(tmp_path, 2, site.build("faults.c"), "hogs")
+    waited_s, blame = check_waits(run)
+    assert blame["[off-CPU]"] >= 0.9 * waited_s > blame.get("uneven", 0) * 9
+    assert re.match("Rank 0 causes .* something else has the core",
+                    run.summary["findings"][0]["text"])
+
+
+def test_a_loop_that_yields_between_polls_waits(site, tmp_path):
+    check_waits(site.profile(tmp_path, 2, site.build("faults.c"), "yielding"))
+
+
+def test_a_loop_that_works_between_polls_does_not(site, tmp_path):
+    run = site.profile(tmp_path, 2, site.build("faults.c"), "working")
+    waits = times(run.summary["waits"], "kind", "time_s")
+    assert waits.get("late_sender", 0) < 0.1 * sum(run.printed()["waited"])
+    assert run.summary["ranks"][1]["polling_s"] == 0
+
+
+@pytest.mark.parametrize("scenario, ranks, kind", [
+    ("fence", 2, "one_sided"), ("post", 2, "one_sided"), ("complete", 2, "one_sided"),
+    ("lock", 2, "lock"), ("neighbours", 3, "neighbourhood"), ("mprobe", 2, "late_sender")])
+def test_waiting_for_a_late_rank(site, tmp_path, scenario, ranks, kind):
+    run = site.profile(tmp_path, ranks, site.build("late.c"), scenario)
+    late_s = run.printed()["arrived0"][0] - run.printed()["arrived1"][0]
+    waits = [row for row in run.dump("wait_events") if row["kind"] == kind]
+    wait = max(waits, key=lambda row: int(row["to_ns"]) - int(row["from_ns"]))
+    assert (wait["rank"], wait["late_rank"]) == ("1", "0")
+    assert (int(wait["to_ns"]) - int(wait["from_ns"])) / 1e9 == pytest.approx(late_s, rel=0.1)
+    assert not [row for row in waits if (row["rank"], row["late_rank"]) == ("2", "0")]
+    assert run.summary["blame"][0]["ranks"] == [0]
+
+    chain = site.command("backtrace", run.folder, wait["event"], "--hops=1", "--format=json")
+    assert [hop["rank"] for hop in json.loads(chain.stdout)["hops"]] == [1, 0]
+    awake = site.command("whatif", run.folder, "--speedup=[off-CPU]=1000", "--format=json")
+    assert json.loads(awake.stdout)["saving_s"] >= 0.9 * late_s
 
 
 @pytest.mark.usefixtures("system_mpi")

@@ -23,6 +23,13 @@ static const struct {
     [CALL_IBARRIER] = {"MPI_Ibarrier", CLASS_BARRIER, EVENT_COLLECTIVE, FLAG_REQUEST},
     [CALL_BCAST] = {"MPI_Bcast", CLASS_ONE_TO_ALL, EVENT_COLLECTIVE},
     [CALL_ALLREDUCE] = {"MPI_Allreduce", CLASS_ALL_TO_ALL, EVENT_COLLECTIVE},
+    [CALL_FENCE] = {"MPI_Win_fence", CLASS_WINDOW_SYNC, EVENT_COLLECTIVE},
+    [CALL_LOCK] = {"MPI_Win_lock", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN},
+    [CALL_UNLOCK] = {"MPI_Win_unlock", CLASS_WINDOW_SYNC, EVENT_EPOCH_CLOSE},
+    [CALL_POST] = {"MPI_Win_post", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN, FLAG_EXPOSURE},
+    [CALL_START] = {"MPI_Win_start", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN},
+    [CALL_NEIGHBOR_ALLTOALL] = {"MPI_Neighbor_alltoall", CLASS_NEIGHBOURS, EVENT_COLLECTIVE},
+    [CALL_MPROBE] = {"MPI_Mprobe", CLASS_PROBE, EVENT_POST, FLAG_REQUEST},
 };
 
 struct signature call_of(enum built_call call, int32_t peer, int32_t tag, uint64_t bytes)
@@ -60,6 +67,7 @@ static void start_rank(struct built_rank *rank, uint32_t number, uint32_t ranks)
     for (size_t i = 0; i < BUILT_THREADS; i++) {
         rank->threads[i].rank = rank;
         totals_init(&rank->threads[i].totals);
+        rank->threads[i].totals.pauses = &rank->pauses;
     }
     for (uint64_t id = CALL_SEND; id < COUNT_OF(calls); id++)
         put_record(rank, &call_layout, &(struct call_record){id, calls[id].class, calls[id].name});
@@ -91,6 +99,7 @@ void built_destroy(struct built_run *built)
         buffer_free(&rank->records);
         buffer_free(&rank->samples);
         buffer_free(&rank->stream);
+        pauses_free(&rank->pauses);
         chunk_encoder_free(&rank->encoder);
     }
     scratch_remove(built->run.folder.text);

@@ -23,6 +23,13 @@ enum built_call {
     CALL_IBARRIER,
     CALL_BCAST,
     CALL_ALLREDUCE,
+    CALL_FENCE,
+    CALL_LOCK,
+    CALL_UNLOCK,
+    CALL_POST,
+    CALL_START,
+    CALL_NEIGHBOR_ALLTOALL,
+    CALL_MPROBE,
 };
 
 struct built_thread {
@@ -40,6 +47,7 @@ struct built_rank {
     uint64_t latest_ticks;
     struct buffer records, samples, stream;
     struct chunk_encoder encoder;
+    struct pauses pauses;
 };
 
 struct built_run {

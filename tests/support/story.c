@@ -20,6 +20,25 @@ uint64_t story_call(struct built_run *built, uint32_t rank, enum built_call call
     return put_event(main_thread(built, rank), call_of(call, peer, 0, 8), AT(from_ms), AT(to_ms));
 }
 
+uint64_t story_mark(struct built_thread *thread, enum event_kind kind, const char *name,
+                    uint64_t id, int from_ms, int to_ms)
+{
+    struct region_record record = {hash_text(0, name), name};
+    put_record(thread->rank, &region_layout, &record);
+    struct signature signature = {.object = record.identity, .peer = PEER_NONE, .kind = kind};
+    return put_event_with(thread, signature, AT(from_ms), AT(to_ms),
+                          values_before_text(kind) ? &id : NULL, 1);
+}
+
+void story_pause(struct built_run *built, uint32_t rank, int from_ms, int to_ms)
+{
+    const struct pause_record records[] = {{AT(from_ms), true}, {AT(to_ms), false}};
+    for (size_t i = 0; i < COUNT_OF(records); i++) {
+        pauses_switch(&built->ranks[rank].pauses, records[i]);
+        put_record(&built->ranks[rank], &pause_layout, &records[i]);
+    }
+}
+
 void story_work(struct built_run *built, uint32_t rank, uint64_t offset, int from_ms, int to_ms)
 {
     struct sample sample = {.cpu_ns = MS(1), .depth = 1, .frames = {location_of(1, offset)}};

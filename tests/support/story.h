@@ -14,6 +14,12 @@ struct built_run *story_begin(uint32_t ranks);
 uint64_t story_call(struct built_run *built, uint32_t rank, enum built_call call, int32_t peer,
                     int from_ms, int to_ms);
 
+/* An annotation whose first value, if it has one, is `id`. */
+uint64_t story_mark(struct built_thread *thread, enum event_kind kind, const char *name,
+                    uint64_t id, int from_ms, int to_ms);
+
+void story_pause(struct built_run *built, uint32_t rank, int from_ms, int to_ms);
+
 /* A sample each millisecond, in the function "app+0xOFFSET". */
 void story_work(struct built_run *built, uint32_t rank, uint64_t offset, int from_ms, int to_ms);
 
