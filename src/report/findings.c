@@ -136,7 +136,11 @@ static void add_culprit(struct findings *findings, const json_t *culprit, double
     if (json_at(site, "line"))
         buffer_format(text, " (%s:%.0f)", path_base(json_text_at(site, "file")),
                       json_number_at(site, "line"));
-    buffer_format(text, ". Balancing it would save about %s.", figure_duration(saving_s).text);
+    const bool crowded = strcmp(json_text_at(culprit, "function"), FUNCTION_OFF_CPU) == 0 &&
+                         lack_cores(findings, ranks);
+    buffer_format(text, ". %s would save about %s.",
+                  crowded ? "A core for each rank" : "Balancing it",
+                  figure_duration(saving_s).text);
     add_finding(findings, saving_s, json_text_at(culprit, "function"), culprit);
 }
 

@@ -1,6 +1,8 @@
 #include "trace/totals.h"
 
+#include "trace/live.h"
 #include "util/common.h"
+#include "util/hash.h"
 
 /* A program may make and free communicators for ever. */
 #define MOST_OBJECT_TOTALS 65536
@@ -64,6 +66,11 @@ struct entry {
     uint64_t count;
 };
 
+static uint64_t site_bit(uint64_t site)
+{
+    return UINT64_C(1) << (site * HASH_MULTIPLIER >> 58);
+}
+
 static struct sum add_fold(struct totals *totals, const struct entry *fold)
 {
     const uint64_t *values = fold->values;
@@ -73,8 +80,9 @@ static struct sum add_fold(struct totals *totals, const struct entry *fold)
                                               values[FOLD_MIN_TICKS], values[FOLD_MAX_TICKS]};
     if (!(fold->signature->flags & FLAG_POLLING))
         return sum;
-    totals->series.open = true;
-    totals->series.last_site = fold->signature->site;
+    totals->series.calls += sum.count;
+    totals->series.sites |= site_bit(fold->signature->site);
+    table_get(&totals->polls, &fold->signature->site);
     if (!(fold->signature->flags & FLAG_PART))
         totals->series.first_site = fold->signature->site;
 
@@ -89,19 +97,22 @@ static struct sum add_fold(struct totals *totals, const struct entry *fold)
     return sum;
 }
 
+/* A series is interrupted by a call that starts something, and by a test that it had not tried. */
 static void follow_series(struct totals *totals, const struct signature *call)
 {
     const unsigned kind = call->kind;
-    const bool found =
-        call->site == totals->series.first_site || call->site == totals->series.last_site;
-    if (kind == EVENT_CALL && !found)
+    const bool was_polled = totals->series.sites & site_bit(call->site);
+    if (kind == EVENT_CALL && !was_polled)
         return;
+    const bool starts =
+        kind == EVENT_SEND || kind == EVENT_POST || kind == EVENT_PUT || kind == EVENT_GET;
+    const bool tests =
+        totals->series.calls > FOLD_MEMBERS && table_find(&totals->polls, &call->site);
     struct poll_total *polls = table_find(&totals->polls, &totals->series.first_site);
-    totals->series.open = false;
+    totals->series.calls = totals->series.sites = 0;
     if (polls) {
         polls->series++;
-        polls->interrupted += !found && (kind == EVENT_SEND || kind == EVENT_POST ||
-                                         kind == EVENT_PUT || kind == EVENT_GET);
+        polls->interrupted += !was_polled && (starts || tests);
     }
 }
 
@@ -130,7 +141,7 @@ static struct sum add_other(struct totals *totals, const struct entry *entry)
         return add_fold(totals, entry);
     for (uint64_t i = 0; entry->signature->kind == EVENT_STACK && i < entry->count; i++)
         table_get(&totals->frames, &entry->values[i]);
-    if (totals->series.open && kind_is_call(entry->signature->kind))
+    if (totals->series.calls && kind_is_call(entry->signature->kind))
         follow_series(totals, entry->signature);
     return sum_of_row(entry->row);
 }
@@ -222,7 +233,7 @@ void totals_add_chunk(struct totals *totals, const struct chunk *chunk)
     if (!sums || !chunk->row_count)
         return;
     const bool may_pause = pauses_touch(totals->pauses, chunk);
-    bool mixed = may_pause || totals->call_paused || totals->series.open;
+    bool mixed = may_pause || totals->call_paused || totals->series.calls;
     for (uint32_t i = 0; i < chunk->signature_count; i++) {
         sums[i] = (struct sum){.min_ticks = UINT64_MAX};
         mixed |= needs_each_row(&chunk->signatures[i]);

@@ -21,8 +21,9 @@ struct totals {
     const struct pauses *pauses; /* None at first. */
     bool call_paused;            /* The latest call, whose parts may follow in the next chunk. */
     struct {
-        bool open;
-        uint64_t first_site, last_site; /* Of its latest fold. */
+        uint64_t calls;      /* Zero unless the latest call was a poll. */
+        uint64_t first_site; /* Of its latest fold. */
+        uint64_t sites;      /* A bit for each, by its hash. */
     } series;
     struct buffer sums; /* Working memory. */
 };

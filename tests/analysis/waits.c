@@ -195,29 +195,36 @@ TEST(each_thread_has_waits_of_its_own)
     assert_waits(built, "late_sender", "MPI_Recv", 25 + 45);
 }
 
-/* Each fold of 1 ms has 0.6 ms in its calls. In the second loop a send follows half of them. */
-TEST(a_loop_that_is_often_left_to_send_is_not_waiting)
+/* Each fold of 1 ms has 0.6 ms in its calls. Half of them may be followed by a send, or by a
+ * test from another site that succeeds at once. */
+TEST(a_loop_that_is_often_left_is_not_waiting)
 {
-    for (int sends = 0; sends < 2; sends++) {
+    for (int way = 0; way < 3; way++) {
         struct built_run *built = story_begin(2);
         struct signature poll = call_of(CALL_TEST, PEER_NONE, TAG_NONE, 0);
         const uint64_t values[FOLD_VALUES] = {10000, MS(6) / 10, 60, 60};
         poll.flags |= FLAG_POLLING;
+        struct signature other = poll;
+        other.site++;
+        put_event(main_thread(built, 1), other, AT(0), AT(0));
+        other.flags = 0;
+        other.kind = way == 1 ? EVENT_SEND : EVENT_READ;
+        other.site += way == 1;
         for (int ms = 0; ms < 80; ms += 2) {
             uint64_t request = story_call(built, 1, CALL_IRECV, 0, ms, ms);
             put_event_with(main_thread(built, 1), poll, AT(ms), AT(ms + 1), values, FOLD_VALUES);
-            if (sends && ms % 4)
-                story_call(built, 1, CALL_SEND, PEER_NONE, ms + 1, ms + 1);
+            if (way && ms % 4)
+                put_event(main_thread(built, 1), other, AT(ms + 1), AT(ms + 1));
             put_follow_up(main_thread(built, 1), request, call_of(CALL_WAIT, 0, 0, 8), AT(ms + 1),
                           AT(ms + 2));
             story_call(built, 0, CALL_SEND, 1, ms + 1, ms + 2);
         }
         struct merged merged = story_end(built);
         assert_int_equal(ns_of(&merged, "waits", "kind", "late_sender", "time_s"),
-                         sends ? 0 : MS(40));
-        assert_int_equal(ns_of(&merged, "ranks", "", NULL, "polling_s"), sends ? 0 : MS(16));
+                         way ? 0 : MS(40));
+        assert_int_equal(ns_of(&merged, "ranks", "", NULL, "polling_s"), way ? 0 : MS(16));
         assert_int_equal(ns_of(&merged, "utilization", "activity", "[MPI]", "time_s"),
-                         MS(sends ? 80 + 24 : 80));
+                         MS(way ? 80 + 24 : 80));
         merged_free(&merged);
     }
 }
@@ -239,7 +246,7 @@ int main(void)
         cmocka_unit_test(a_lock_waits_only_for_one_that_it_conflicts_with),
         cmocka_unit_test(a_lock_that_is_put_off_is_waited_for_in_the_unlock),
         cmocka_unit_test(each_thread_has_waits_of_its_own),
-        cmocka_unit_test(a_loop_that_is_often_left_to_send_is_not_waiting),
+        cmocka_unit_test(a_loop_that_is_often_left_is_not_waiting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
