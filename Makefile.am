@@ -176,3 +176,4 @@ EXTRA_DIST = $(GENERATOR) src/wrappers/exports.map
 
 include tests/unit.am
 include src/query/query.am
+include src/live/live.am

@@ -1,5 +1,7 @@
 #include "analysis/rank.h"
 
+#include <inttypes.h>
+
 #include "analysis/sorter.h"
 #include "util/common.h"
 
@@ -160,7 +162,14 @@ static void settle_neighbours(struct array *neighbours)
     neighbours->count = count;
 }
 
-int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct error *error)
+void rank_add_records(struct rank *rank, struct cursor records)
+{
+    for (struct section section; section_next(&records, &section);)
+        if (!read_definition(rank, &section) && !read_annotation(rank, &section))
+            read_fact(rank, &section);
+}
+
+void rank_init(struct rank *rank, uint32_t number)
 {
     *rank = (struct rank){
         .number = number,
@@ -187,23 +196,27 @@ int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct 
         .numbers = RANK_NUMBERS_EMPTY,
     };
     annotation_totals_init(&rank->annotations);
+}
+
+int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct error *error)
+{
+    rank_init(rank, number);
     struct reader *reader = reader_open(run, number, error);
     if (!reader)
         return -1;
     for (const struct block *block; (block = reader_next(reader));) {
         add_anchor(&rank->anchors, block->anchor);
         rank->several_threads |= block->kind == BLOCK_EVENTS && block->thread != 0;
-        if (block->kind != BLOCK_RECORDS)
-            continue;
-        struct cursor in = reader_payload(reader);
-        for (struct section section; section_next(&in, &section);)
-            if (!read_definition(rank, &section) && !read_annotation(rank, &section))
-                read_fact(rank, &section);
+        if (block->kind == BLOCK_RECORDS)
+            rank_add_records(rank, reader_payload(reader));
     }
     rank->damage = reader_damage(reader);
     reader_close(reader);
     if (!rank->process.program || !rank->anchors.count)
         return error_set(error, "the stream %s", rank->damage ? rank->damage : "is empty");
+    if (rank->process.ranks != run->ranks)
+        return error_set(error, "the stream is of a job of %" PRIu64 " ranks, not of %u",
+                         rank->process.ranks, run->ranks);
     settle_clock(rank);
     settle_neighbours(&rank->neighbours);
     numbers_settle(rank, run);

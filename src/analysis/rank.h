@@ -14,6 +14,7 @@ struct thread_facts {
     uint64_t thread;
     struct thread_total total;
     bool has_total;
+    bool interim; /* `total` is one that the thread stored while it ran. */
     struct stretch event_blocks, sample_blocks;
     uint64_t stuck_ticks; /* In a call that never returned. `total` includes them. */
     uint64_t sampled_from_ticks, sampled_to_ticks;
@@ -70,7 +71,11 @@ struct rank {
 /* Fails if the rank left nothing that can be used. rank_free is due in either case. */
 int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct error *error);
 
-/* The same, and the totals. */
+/* The two halves of rank_load that do not touch a stream. */
+void rank_init(struct rank *rank, uint32_t number);
+void rank_add_records(struct rank *rank, struct cursor records);
+
+/* As rank_load, and the totals. */
 int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number,
                      struct error *error);
 

@@ -51,6 +51,9 @@ static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
     if (!rank->ended && !rank->damage)
         warn(warnings, rank->number,
              "the recording ends before MPI_Finalize, so the run is incomplete.");
+    if ((rank->limited || rank->pauses.before_window.to_ticks) && !rank->ended)
+        warn(warnings, rank->number,
+             "its totals were stored once a second, and may lack the last.");
     if (rank->limited && rank->limit_ticks &&
         rank->limit_ticks != rank->pauses.after_window.from_ticks)
         warn(warnings, rank->number,

@@ -1,4 +1,5 @@
-/* rank_load_totals: the stored totals of each thread, or else the sum of its stored chunks. */
+/* rank_load_totals: the stored totals of each thread, or else the sum of its stored chunks, or the
+ * totals that it had so far, whichever has more. */
 
 #include "analysis/rank.h"
 #include "trace/sample.h"
@@ -68,6 +69,9 @@ static void add_samples(struct rank *rank, struct reader *reader)
         if (!facts)
             return;
         reader_mark(reader, &facts->sample_blocks);
+        /* A tail tells how each thread's samples would have ended, and they may have gone on. */
+        if (sample.kind == SAMPLE_STOP && sample.ticks < facts->sampled_to_ticks)
+            continue;
         if (sample.kind == SAMPLE_START)
             facts->sampled_from_ticks = sample.ticks;
         facts->sampled_to_ticks = GREATER(facts->sampled_to_ticks, sample.ticks);
@@ -102,6 +106,34 @@ static void recount_chunk(struct rank *rank, struct table *recounts, struct read
         rank->end_ticks = GREATER(rank->end_ticks, recount->totals.thread.last_ticks);
 }
 
+/* These come after the thread's chunks. */
+static void weigh_interim(struct rank *rank, struct table *recounts, struct cursor payload,
+                          uint64_t thread)
+{
+    struct thread_facts *facts = table_get(&rank->threads, &thread);
+    const struct recount *recount = table_find(recounts, &thread);
+    struct cursor in = payload;
+    struct section first;
+    struct thread_total total;
+    if (facts && !facts->has_total && section_next(&in, &first) &&
+        record_read(&first, &thread_total_layout, &total, NULL) &&
+        (!recount || total.events > recount->totals.thread.events)) {
+        facts->interim = true;
+        add_totals(rank, thread, payload);
+    }
+}
+
+/* What a thread did after its totals were stored must not pass for time outside MPI. */
+static void end_with_totals(struct rank *rank)
+{
+    TABLE_EACH (const struct current_record, current, &rank->currents) {
+        const struct thread_facts *facts = table_find(&rank->threads, &current->thread);
+        if (facts && facts->interim && current->enter_ticks > facts->total.last_ticks)
+            rank->end_ticks = GREATER(LESSER(rank->end_ticks, facts->total.last_ticks),
+                                      rank->process.start_ticks);
+    }
+}
+
 static void finish_recounts(struct rank *rank, struct table *recounts)
 {
     struct buffer payload = {0};
@@ -123,7 +155,8 @@ static void add_unfinished_calls(struct rank *rank)
         table_get(&rank->locations, &current->site);
         if (!facts || rank->ended || current->returned || current->enter_ticks > rank->end_ticks)
             continue;
-        facts->stuck_ticks = rank->end_ticks - current->enter_ticks;
+        const uint64_t counted_ticks = GREATER(current->enter_ticks, facts->total.last_ticks);
+        facts->stuck_ticks = rank->end_ticks - LESSER(counted_ticks, rank->end_ticks);
         facts->total.mpi_ticks += facts->stuck_ticks;
         facts->total.last_ticks = rank->end_ticks;
     }
@@ -145,7 +178,10 @@ int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, 
         struct reader *reader = reader_open(run, number, error);
         status = reader ? 0 : -1;
         for (const struct block *block; reader && (block = reader_next(reader));) {
-            if (pass == 0 && block->kind == BLOCK_TOTALS)
+            const bool interim = block->sequence == TOTALS_SO_FAR;
+            if (pass == 1 && block->kind == BLOCK_TOTALS && interim)
+                weigh_interim(rank, &recounts, reader_payload(reader), block->thread);
+            else if (pass == 0 && block->kind == BLOCK_TOTALS && !interim)
                 add_totals(rank, block->thread, reader_payload(reader));
             else if (pass == 0 && block->kind == BLOCK_SAMPLES)
                 add_samples(rank, reader);
@@ -157,6 +193,7 @@ int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, 
         reader_close(reader);
     }
     finish_recounts(rank, &recounts);
+    end_with_totals(rank);
     add_unfinished_calls(rank);
     table_get(&rank->threads, &(uint64_t){0});
     table_sort(&rank->threads, by_thread);

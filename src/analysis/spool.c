@@ -30,7 +30,7 @@ void spool_close(struct spool *spool)
 /* The run's folder comes before /tmp, which on a compute node is often part of its memory. */
 static int open_scratch(const struct run *run)
 {
-    const char *folders[] = {getenv("TMPDIR"), run->folder.text, "/tmp"};
+    const char *folders[] = {getenv("TMPDIR"), run->read_only ? NULL : run->folder.text, "/tmp"};
     int descriptor = -1;
     for (size_t i = 0; i < COUNT_OF(folders) && descriptor < 0; i++) {
         if (!folders[i] || !*folders[i])

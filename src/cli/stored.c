@@ -21,12 +21,12 @@ uint32_t local_workers(const struct run *run)
     return LESSER(LESSER(cores, run->ranks), MOST_LOCAL_WORKERS);
 }
 
-/* An incomplete run may still be growing. */
+/* An incomplete run may still be growing. The critical path is what the analysis finds last. */
 static bool is_final(const json_t *summary)
 {
     return json_number_at(summary, "schema") == SUMMARY_SCHEMA &&
            json_is_true(json_at(summary, "run.complete")) &&
-           (json_is_true(json_at(summary, "run.linked")) ||
+           (json_at(summary, "critical_path") ||
             strcmp(json_text_at(summary, "run.mode"), "profile") == 0);
 }
 
@@ -63,10 +63,11 @@ static void merge_quietly(struct exchange *exchange, void *context)
         merged_refine(job->run, job->merged, split_efficiency_if_quick);
 }
 
-int open_merged(const char *folder, struct run *run, struct merged *merged)
+static int open_run(const char *folder, bool read_only, struct run *run, struct merged *merged)
 {
     *merged = (struct merged){0};
     if (run_open(run, folder, &merged->error) == 0 && !load(run, merged)) {
+        run->read_only = read_only;
         merged_free(merged);
         *merged = (struct merged){0};
         if (check_mergeable(run, &merged->error) == 0)
@@ -77,6 +78,16 @@ int open_merged(const char *folder, struct run *run, struct merged *merged)
         return 0;
     complain("%s.", merged->error.text);
     return -1;
+}
+
+int open_merged(const char *folder, struct run *run, struct merged *merged)
+{
+    return open_run(folder, false, run, merged);
+}
+
+int peek_merged(const char *folder, struct run *run, struct merged *merged)
+{
+    return open_run(folder, true, run, merged);
 }
 
 int query_graph(const char *folder, int (*answer)(struct graph *graph, void *request),

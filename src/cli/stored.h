@@ -14,6 +14,9 @@ int check_mergeable(const struct run *run, struct error *error);
  * and returns -1 on failure. merged_free is due in either case. */
 int open_merged(const char *folder, struct run *run, struct merged *merged);
 
+/* The same, without storing anything in the run's folder. */
+int peek_merged(const char *folder, struct run *run, struct merged *merged);
+
 /* Opens the run and its graph, and has `answer` write to standard output, or set the graph's error.
  * Complains of any failure. Returns the exit status. */
 int query_graph(const char *folder, int (*answer)(struct graph *graph, void *request),

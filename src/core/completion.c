@@ -1,5 +1,7 @@
 #include "core/completion.h"
 
+#include <stdlib.h>
+
 void inspection_after(struct call *call, const struct completion *completion, const int *done,
                       const MPI_Status *status)
 {
@@ -8,12 +10,15 @@ void inspection_after(struct call *call, const struct completion *completion, co
         request_deactivate(completion->handle);
 }
 
-static uint8_t *reserve_scratch(struct buffer *scratch, size_t size)
+static uint8_t *reserve_slowly(const struct call *call, struct batch *batch, size_t size)
 {
-    if (LIKELY(scratch->data && scratch->capacity >= size))
-        return scratch->data;
     SHIELD;
-    uint8_t *room = buffer_reserve(scratch, size);
+    HOLD(&call->recorder->closing);
+    uint8_t *room;
+    if (call->flags & FLAG_NESTED)
+        room = batch->own_memory = malloc(size);
+    else
+        room = buffer_reserve(&call->recorder->awaited.memory, size);
     if (!room)
         recording_fail("out of memory");
     return room;
@@ -22,25 +27,29 @@ static uint8_t *reserve_scratch(struct buffer *scratch, size_t size)
 struct batch batch_before(struct call *call, int count, const MPI_Request *handles,
                           MPI_Status **statuses, bool frees)
 {
-    /* The scratch memory is taken away, in case a callback makes such a call too. */
     struct batch batch = {.statuses = statuses ? *statuses : NULL, .frees = frees};
-    batch.scratch = call->recorder->spare_scratch;
-    call->recorder->spare_scratch = (struct buffer){0};
+    struct awaited *awaited = &call->recorder->awaited;
+    awaited->count = 0;
     if (count <= 0 || !handles)
         return batch;
 
     bool own_statuses = statuses && *statuses == MPI_STATUSES_IGNORE;
     size_t copy_bytes = calls_are_concurrent ? (size_t)count * sizeof(struct request) : 0;
-    size_t handle_bytes = (size_t)count * sizeof(MPI_Request);
+    size_t handle_bytes = ((size_t)count * sizeof(MPI_Request) + 7) / 8 * 8;
     size_t status_bytes = own_statuses ? (size_t)count * sizeof(MPI_Status) : 0;
-    uint8_t *room = reserve_scratch(&batch.scratch, copy_bytes + status_bytes + handle_bytes);
+    size_t size = copy_bytes + handle_bytes + status_bytes;
+    uint8_t *room = LIKELY(size <= awaited->memory.capacity && !(call->flags & FLAG_NESTED))
+                        ? awaited->memory.data
+                        : reserve_slowly(call, &batch, size);
     if (!room)
         return batch;
 
+    if (LIKELY(!batch.own_memory))
+        awaited->count = count;
     batch.count = count;
-    batch.handles = memcpy(room + copy_bytes + status_bytes, handles, handle_bytes);
+    batch.handles = memcpy(room + copy_bytes, handles, (size_t)count * sizeof *handles);
     if (own_statuses)
-        batch.statuses = *statuses = memset(room + copy_bytes, 0, status_bytes);
+        batch.statuses = *statuses = memset(room + copy_bytes + handle_bytes, 0, status_bytes);
     if (calls_are_concurrent) {
         struct request *copies = (struct request *)room;
         for (int i = 0; i < count; i++)
@@ -85,11 +94,10 @@ static void finish(struct call *call, struct batch *batch, bool found_nothing)
 {
     if (found_nothing)
         call_record_poll(call);
-    if (UNLIKELY(call->recorder->spare_scratch.data)) {
+    if (UNLIKELY(batch->own_memory)) {
         SHIELD;
-        buffer_free(&call->recorder->spare_scratch);
+        free(batch->own_memory);
     }
-    call->recorder->spare_scratch = batch->scratch;
 }
 
 void batch_all_after(struct call *call, struct batch *batch, const int *done)

@@ -15,6 +15,7 @@ HOT struct completion completion_before(struct call *call, const MPI_Request *ha
     completion.request = request_copy(completion.handle);
     call->peer = completion.request.peer;
     call->tag = completion.request.tag;
+    call->object = completion.request.event + 1;
     return completion;
 }
 
@@ -22,6 +23,7 @@ HOT struct completion completion_before(struct call *call, const MPI_Request *ha
 HOT void completion_after(struct call *call, const struct completion *completion, const int *done,
                           const MPI_Status *status)
 {
+    call->object = 0;
     if (!call_took_effect(call))
         return;
     if (done && !*done) {
@@ -43,8 +45,8 @@ struct batch {
     const MPI_Request *handles;   /* As they were before the call. */
     const struct request *copies; /* NULL if no other thread can reuse a handle meanwhile. */
     MPI_Status *statuses;
-    bool frees; /* False for the MPI_Request_get_status forms. */
-    struct buffer scratch;
+    bool frees;       /* False for the MPI_Request_get_status forms. */
+    void *own_memory; /* Only in a call from a callback. */
 };
 
 /* Replaces `*statuses` if the application ignores them. The `any` forms, which have one status,

@@ -2,31 +2,6 @@
 
 static struct handle_map messages = HANDLE_MAP_OF(struct request);
 
-static void record_send_half(struct call *call, const struct envelope *envelope,
-                             struct destination destination, uint32_t flags, uint64_t bytes)
-{
-    const struct communicator *communicator = envelope_after(call, envelope);
-    int32_t peer = envelope->communicator
-                       ? destination.peer
-                       : rank_map_translate(communicator->peers, destination.rank);
-    call_record(call, (struct signature){.object = call->object,
-                                         .bytes = peer == PEER_NONE ? 0 : bytes,
-                                         .peer = peer,
-                                         .tag = destination.tag,
-                                         .kind = EVENT_SEND,
-                                         .flags = flags});
-}
-
-void send_receive_after(struct call *call, const struct envelope *envelope,
-                        struct destination destination, MPI_Count count, MPI_Datatype datatype,
-                        const MPI_Status *status)
-{
-    if (!call_took_effect(call))
-        return;
-    record_send_half(call, envelope, destination, 0, datatype_bytes(count, datatype));
-    message_found(call, envelope, EVENT_RECEIVE, 0, status);
-}
-
 void start_send_receive_after(struct call *call, const struct envelope *envelope,
                               struct destination destination, MPI_Count count,
                               MPI_Datatype datatype, MPI_Request handle)

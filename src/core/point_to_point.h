@@ -111,15 +111,41 @@ struct destination {
     int32_t peer; /* Known before the call if its communicator is. */
 };
 
-HOT struct destination destination_before(const struct envelope *envelope, int rank, int tag)
+HOT struct destination destination_before(struct call *call, const struct envelope *envelope,
+                                          int rank, int tag)
 {
     struct rank_map *peers = envelope->communicator ? envelope->communicator->peers : NULL;
-    return (struct destination){rank, tag, rank_map_translate(peers, rank)};
+    struct destination destination = {rank, tag, rank_map_translate(peers, rank)};
+    call->recorder->sending.peer = destination.peer;
+    call->recorder->sending.tag = tag;
+    return destination;
 }
 
-void send_receive_after(struct call *call, const struct envelope *envelope,
-                        struct destination destination, MPI_Count count, MPI_Datatype datatype,
-                        const MPI_Status *status);
+HOT void record_send_half(struct call *call, const struct envelope *envelope,
+                          struct destination destination, uint32_t flags, uint64_t bytes)
+{
+    const struct communicator *communicator = envelope_after(call, envelope);
+    int32_t peer = envelope->communicator
+                       ? destination.peer
+                       : rank_map_translate(communicator->peers, destination.rank);
+    call_record(call, (struct signature){.object = call->object,
+                                         .bytes = peer == PEER_NONE ? 0 : bytes,
+                                         .peer = peer,
+                                         .tag = destination.tag,
+                                         .kind = EVENT_SEND,
+                                         .flags = flags});
+}
+
+HOT void send_receive_after(struct call *call, const struct envelope *envelope,
+                            struct destination destination, MPI_Count count, MPI_Datatype datatype,
+                            const MPI_Status *status)
+{
+    if (!call_took_effect(call))
+        return;
+    record_send_half(call, envelope, destination, 0, datatype_bytes(count, datatype));
+    message_found(call, envelope, EVENT_RECEIVE, 0, status);
+}
+
 void start_send_receive_after(struct call *call, const struct envelope *envelope,
                               struct destination destination, MPI_Count count,
                               MPI_Datatype datatype, MPI_Request handle);

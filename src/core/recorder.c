@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "core/bookkeeper.h"
 #include "core/clock.h"
 #include "core/modules.h"
 #include "core/pausing.h"
+#include "core/recent.h"
 #include "core/stream.h"
 #include "core/unwinder.h"
 #include "util/memory.h"
@@ -43,6 +45,7 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->attention_ticks = recorder->long_call_ticks = clock_ticks_in(LONG_CALL_NS);
     recorder->overhead_ticks = 0;
     recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
+    recorder->vigil.was = (struct current_record){0};
     recorder->stack_due = recorder->finished = false;
     totals_init(&recorder->totals);
     recorder->totals.pauses = &own_pauses;
@@ -58,6 +61,7 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
     memory_ran_out();
     totals_add_chunk(&recorder->totals, chunk);
     bool whole = !memory_ran_out();
+    bookkeeper_add_chunk(&recorder->vigil, chunk);
     modules_publish();
     if (whole && stream_takes_events() && (chunk = pausing_filter(chunk, &recorder->blanked))) {
         buffer_clear(&recorder->block);
@@ -98,7 +102,9 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
         store_chunk(recorder, scratch);
     buffer_clear(&recorder->block);
     totals_finish(&recorder->totals, end_ticks, &recorder->block);
-    stream_put_payload(BLOCK_TOTALS, event_thread(scratch->first_event), &recorder->block);
+    recent_retire(&recorder->totals);
+    stream_put_payload((struct block){BLOCK_TOTALS, event_thread(scratch->first_event)},
+                       &recorder->block);
     if (stream_is_open())
         PUBLISH(recorder->slot->in_use, 0);
     totals_free(&recorder->totals);
@@ -106,13 +112,6 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
     buffer_free(&recorder->block);
     free(recorder->blanked);
     recorder->blanked = NULL;
-}
-
-void recorder_snapshot(struct recorder *recorder, struct chunk *scratch, struct buffer *blocks)
-{
-    HOLD(&recorder->closing);
-    if (!recorder->finished)
-        live_pack_slot(recorder->slot, clock_anchor(), &recorder->encoder, scratch, blocks);
 }
 
 uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address)

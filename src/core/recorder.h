@@ -14,6 +14,21 @@ struct known_site {
     uint64_t address, location;
 };
 
+/* The requests that the current call was given, if it takes an array of them. */
+struct awaited {
+    struct buffer
+        memory; /* Begins with their copies, or else their handles. Moved under `closing`. */
+    int count;
+};
+
+/* What the scribe remembers of a thread from one pulse to the next. */
+struct vigil {
+    uint64_t audit;            /* The latest that has had its open chunk. */
+    uint64_t progress;         /* Events that post or complete something, in its closed chunks. */
+    uint64_t noted_progress;   /* The same with the open chunk, at the latest pulse. */
+    struct current_record was; /* At that pulse. */
+};
+
 struct recorder {
     struct live_slot *slot;
     uint32_t row_limit;       /* Zero while a fold is open, to send the next event the slow way. */
@@ -29,7 +44,10 @@ struct recorder {
     uint64_t start_ticks;
     uint64_t cpu_read_ticks; /* When the thread's CPU clock was last read, and what it showed. */
     int64_t cpu_read_ns;
-    struct buffer spare_scratch; /* For the wrappers, between calls. */
+    struct awaited awaited;
+    struct {
+        int32_t peer, tag;
+    } sending; /* The other half of the current call, if it sends and receives. */
 
     pthread_mutex_t closing; /* Held to close the chunk, and by other threads to read it. */
     bool finished;
@@ -37,6 +55,7 @@ struct recorder {
     struct chunk_encoder encoder;
     struct buffer block;
     struct chunk *blanked; /* NULL until a pause needs it. */
+    struct vigil vigil;
 };
 
 /* Readies a recorder, new or finished, for a thread. Its slot must be set. */
@@ -45,9 +64,6 @@ void recorder_start(struct recorder *recorder, uint32_t thread);
 /* Stores the rest of the events, and the totals. Another thread may do this while the owner runs.
  * `scratch` is working memory. */
 void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk *scratch);
-
-/* Appends blocks with what is not yet in the stream. For any thread. */
-void recorder_snapshot(struct recorder *recorder, struct chunk *scratch, struct buffer *blocks);
 
 /* Ends a call's events with the time spent closing a chunk, if any, and with the stack from
  * `return_address` outwards, if the call or the fold before it was long. */

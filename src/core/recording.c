@@ -13,6 +13,7 @@
 #include "core/placement.h"
 #include "core/sampler.h"
 #include "core/scribe.h"
+#include "core/snapshot.h"
 #include "core/stream.h"
 #include "core/threads.h"
 #include "core/unwinder.h"
@@ -50,6 +51,7 @@ int recording_prepare(const struct team *team, const struct settings *settings,
     if (unwinder_load(&problem) < 0)
         note_failure("samples have no callers", &problem);
     admission_start(catalog);
+    snapshot_prepare(catalog);
     pthread_atfork(NULL, NULL, stop_in_child);
     prepared = scribe_start(error) == 0;
     set_recording(prepared);
@@ -89,6 +91,7 @@ void recording_start(const struct team *team, const struct settings *settings,
                      const struct job *job, int64_t before_init_ns, const struct life_call *call)
 {
     struct error problem = {0};
+    stream_flush(); /* So that the next, within the run, has little to do. */
     uint64_t period_ns = settings->sample_hz ? NS_PER_S / settings->sample_hz : 0;
     if (period_ns && sampler_start(period_ns, &problem) < 0) {
         note_failure("functions were not sampled", &problem);
@@ -118,6 +121,8 @@ void recording_start(const struct team *team, const struct settings *settings,
     stream_put_record(&process_layout, &record);
     pausing_start(settings, start.ticks);
     folder = team->run.folder.text;
+    stream_flush();
+    snapshot_start(start.ticks);
     recording_add_life_call(call, start.ticks);
     markers_resume();
 }
@@ -136,7 +141,7 @@ void recording_end(const struct life_call *finalize)
     sampler_stop();
     threads_finish(end_ticks);
     if (whole)
-        stream_seal(end_ticks);
+        snapshot_seal(end_ticks);
 }
 
 EXPORT const char *mpiprof_folder(void)

@@ -2,6 +2,7 @@
 
 #include "core/modules.h"
 #include "core/pausing.h"
+#include "core/recent.h"
 #include "core/state.h"
 #include "core/stream.h"
 #include "util/hash.h"
@@ -16,6 +17,7 @@ struct merged_sample {
 static struct buffer payload;
 static struct table merged = TABLE_OF(struct merged_sample, 1);
 static struct buffer merged_bytes;
+static uint32_t batches; /* Of merged samples, written so far. */
 
 static void merge(const struct sample *sample)
 {
@@ -38,6 +40,8 @@ static void merge(const struct sample *sample)
 void sample_log_add(const struct sample *sample)
 {
     const bool is_boundary = sample->kind == SAMPLE_START || sample->kind == SAMPLE_STOP;
+    if (!pause_around(&own_pauses, sample->ticks, sample->ticks))
+        recent_add_sample(sample);
     if (is_boundary ||
         (stream_takes_events() && !gap_around(&own_pauses, sample->ticks, sample->ticks)))
         sample_write(&payload, sample);
@@ -49,16 +53,23 @@ void sample_log_add(const struct sample *sample)
         sample_log_flush(true);
 }
 
+uint32_t sample_log_copy_waiting(struct buffer *samples)
+{
+    TABLE_EACH (const struct merged_sample, entry, &merged)
+        sample_write(samples, (const struct sample *)(merged_bytes.data + entry->offset));
+    return batches + 1;
+}
+
 void sample_log_flush(bool all)
 {
-    if (all) {
-        TABLE_EACH (const struct merged_sample, entry, &merged)
-            sample_write(&payload, (const struct sample *)(merged_bytes.data + entry->offset));
+    struct block block = {.kind = BLOCK_SAMPLES};
+    if (all && merged.entries.count) {
+        block.sequence = batches = sample_log_copy_waiting(&payload);
         table_free(&merged);
         buffer_free(&merged_bytes);
     }
     modules_publish();
     if (payload.size)
-        stream_put_payload(BLOCK_SAMPLES, 0, &payload);
+        stream_put_payload(block, &payload);
     buffer_clear(&payload);
 }

@@ -285,6 +285,21 @@ void sampler_collect(bool write)
         sample_log_flush(false);
 }
 
+uint32_t sampler_preview(struct buffer *waiting, struct buffer *stops)
+{
+    HOLD(&lock);
+    ARRAY_EACH (const struct subject, subject, &subjects) {
+        const uint64_t cpu_ns = subject->armed ? cpu_time_of(subject) : 0;
+        if (cpu_ns)
+            sample_write(stops,
+                         &(struct sample){.thread = subject->number,
+                                          .kind = SAMPLE_STOP,
+                                          .ticks = clock_ticks(),
+                                          .cpu_ns = cpu_ns - LESSER(subject->cpu_ns, cpu_ns)});
+    }
+    return sample_log_copy_waiting(waiting);
+}
+
 void sampler_stop(void)
 {
     HOLD(&lock);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "util/buffer.h"
 #include "util/error.h"
 
 /* Takes note of the threads there are. Before MPI_Init, so that MPI's own are not among them. */
@@ -21,6 +22,10 @@ int sampler_start(uint64_t period_ns, struct error *error);
 
 /* Empties the threads' rings. With `write`, also passes what has gathered on to the stream. */
 void sampler_collect(bool write);
+
+/* Appends the samples that would end the stream if sampling stopped now: those that wait to be
+ * written, and each thread's last. Returns the sequence of the block for the former. */
+uint32_t sampler_preview(struct buffer *waiting, struct buffer *stops);
 
 void sampler_stop(void);
 

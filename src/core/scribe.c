@@ -2,30 +2,32 @@
 
 #include <semaphore.h>
 
-#include "core/live_file.h"
 #include "core/loaded.h"
 #include "core/memory_use.h"
 #include "core/sampler.h"
-#include "core/stream.h"
+#include "core/snapshot.h"
+#include "core/state.h"
 #include "core/thread_hook.h"
-#include "core/threads.h"
 #include "mpiprof.h"
+#include "trace/pulse.h"
 #include "util/timing.h"
 
-#define ROUND_NS (250 * NS_PER_MS)
 #define ROUNDS_PER_WRITE 4
+#define ROUND_NS (PULSE_PERIOD_NS / ROUNDS_PER_WRITE)
+#define MOST_DELAY_NS NS_PER_S /* Of a process that is ending. */
 
 static sem_t wake;
 static pthread_t thread;
-static bool running;
+static bool running, exiting;
+static unsigned writes_asked, writes_done;
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
-static struct buffer tail;
 
 /* False when it is time to stop. */
 static bool wait_for_round(void)
 {
     const int64_t end_ns = monotonic_ns() + ROUND_NS;
-    for (int64_t left_ns; PUBLISHED(running) && (left_ns = end_ns - monotonic_ns()) > 0;) {
+    for (int64_t left_ns; PUBLISHED(running) && PUBLISHED(writes_asked) == writes_done &&
+                          (left_ns = end_ns - monotonic_ns()) > 0;) {
         struct timespec until = timespec_of(time_ns(CLOCK_REALTIME) + left_ns);
         sem_timedwait(&wake, &until);
         loaded_refresh();
@@ -33,17 +35,11 @@ static bool wait_for_round(void)
     return PUBLISHED(running);
 }
 
-/* The snapshot is taken first, so that the stream has all that it refers to, and all before it. */
-static void write_folder(void)
+static void write_folder(bool due)
 {
     sampler_collect(true);
-    bool needs_tail = !live_file_is_shared();
-    buffer_clear(&tail);
-    if (needs_tail)
-        threads_snapshot(&tail);
-    stream_flush();
-    if (needs_tail && !tail.failed)
-        stream_put_tail(&tail);
+    if (is_recording())
+        snapshot_write(due, PUBLISHED(exiting));
 }
 
 EXPORT void mpiprof_flush(void)
@@ -53,25 +49,46 @@ EXPORT void mpiprof_flush(void)
     SHIELD;
     HOLD(&writing);
     if (PUBLISHED(running))
-        write_folder();
+        write_folder(false);
 }
 
 static void *work(void *unused)
 {
-    this_thread.internal = true;
     pthread_setname_np(pthread_self(), "mpiprof");
     memory_use_record(true);
-    for (unsigned round = 1; wait_for_round(); round++) {
+    for (unsigned round = 0; wait_for_round(); round++) {
+        const unsigned asked = PUBLISHED(writes_asked);
         memory_use_record(false);
         HOLD(&writing);
-        if (round % ROUNDS_PER_WRITE)
+        if (round % ROUNDS_PER_WRITE && asked == writes_done)
             sampler_collect(false);
         else
-            write_folder();
+            write_folder(asked == writes_done);
+        PUBLISH(writes_done, asked);
     }
-    HOLD(&writing);
-    buffer_free(&tail);
+    HOLD(&writing); /* Outlasts any flush. */
     return unused;
+}
+
+/* The caller may hold any lock, so the scribe does the work, and may never finish it. */
+void scribe_write_now(void)
+{
+    if (!is_recording() || !PUBLISHED(running))
+        return;
+    const int saved_errno = errno;
+    const unsigned asked = __atomic_add_fetch(&writes_asked, 1, __ATOMIC_ACQ_REL);
+    sem_post(&wake);
+    for (const int64_t end_ns = monotonic_ns() + MOST_DELAY_NS;
+         PUBLISHED(writes_done) < asked && PUBLISHED(running) && monotonic_ns() < end_ns;)
+        sleep_ns(200 * NS_PER_US);
+    errno = saved_errno;
+}
+
+/* Later than the program's own exit handlers, which may still call MPI_Finalize. */
+__attribute__((destructor)) static void write_at_exit(void)
+{
+    PUBLISH(exiting, true);
+    scribe_write_now();
 }
 
 int scribe_start(struct error *error)

@@ -7,5 +7,9 @@
 int scribe_start(struct error *error);
 void scribe_stop(void);
 
+/* For a process that is about to end: has it write now, and waits a moment for that. Safe in a
+ * signal handler. */
+void scribe_write_now(void);
+
 /* Has it look for newly loaded libraries now. Safe in a signal handler. */
 void scribe_notice_unknown_code(void);

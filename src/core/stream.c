@@ -7,20 +7,34 @@
 #include "core/clock.h"
 #include "core/live_file.h"
 #include "core/state.h"
+#include "trace/pulse.h"
+#include "trace/tail.h"
 
 #define ANCHOR_EVERY_NS (10 * NS_PER_S)
+#define MOST_STRETCHES 256
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-    int descriptor, tail_descriptor;
-    struct path path, tail_path;
+    int descriptor;
+    struct path path;
     struct live_header *live;
-    bool open, takes_events;
+    bool open, takes_events, sealed;
     uint64_t share_bytes;
     int64_t anchored_ns;
     struct packer packer;
     struct buffer record, block;
+    struct stretch stretches[MOST_STRETCHES]; /* The last takes in all that come after it. */
+    size_t stretch_count;
 } stream;
+
+/* Not under the lock, so that no thread of the application waits for a slow file system. */
+static struct {
+    int descriptor;
+    struct path path;
+    struct tail_header header;
+    struct packer packer;
+    uint64_t synced_bytes; /* Of the stream. */
+} tail = {.descriptor = -1};
 
 static void fail(const char *reason)
 {
@@ -56,9 +70,19 @@ static void post_blocks(const struct buffer *blocks)
     }
 }
 
-static void post_payload(enum block_kind kind, uint32_t thread, const struct buffer *payload)
+static void add_to_stretches(void)
 {
-    struct block block = {.kind = kind, .thread = thread, .anchor = clock_anchor()};
+    const uint64_t offset = stream.live->outbox_offset + stream.live->outbox_bytes;
+    if (stream.stretch_count < MOST_STRETCHES)
+        stream.stretches[stream.stretch_count++].first = offset;
+    stream.stretches[stream.stretch_count - 1].last = offset;
+}
+
+static void post_payload(struct block block, const struct buffer *payload)
+{
+    if (block.kind == BLOCK_RECORDS && payload->size)
+        add_to_stretches();
+    block.anchor = clock_anchor();
     stream.live->anchor = block.anchor;
     stream.anchored_ns = block.anchor.monotonic_ns;
     buffer_clear(&stream.block);
@@ -72,7 +96,7 @@ static void post_payload(enum block_kind kind, uint32_t thread, const struct buf
 static void post_records(void)
 {
     struct live_header *live = stream.live;
-    post_payload(BLOCK_RECORDS, 0,
+    post_payload((struct block){BLOCK_RECORDS},
                  &(struct buffer){.data = live->records, .size = live->record_bytes});
     if (stream.open)
         PUBLISH(live->record_bytes, 0);
@@ -87,7 +111,7 @@ static void add_record(const struct layout *layout, const void *record)
     if (bytes->size > LIVE_RECORD_BYTES - live->record_bytes)
         post_records();
     if (bytes->failed || bytes->size > LIVE_RECORD_BYTES) {
-        post_payload(BLOCK_RECORDS, 0, bytes);
+        post_payload((struct block){BLOCK_RECORDS}, bytes);
     } else if (stream.open) {
         memcpy(live->records + live->record_bytes, bytes->data, bytes->size);
         PUBLISH(live->record_bytes, live->record_bytes + (uint32_t)bytes->size);
@@ -98,9 +122,8 @@ int stream_open(const struct run *run, uint32_t rank, int descriptor,
                 const struct settings *settings, struct error *error)
 {
     stream.descriptor = descriptor;
-    stream.tail_descriptor = -1;
     stream.path = run_rank_file(run, rank, RANK_STREAM);
-    stream.tail_path = run_rank_file(run, rank, RANK_TAIL);
+    tail.path = run_rank_file(run, rank, RANK_TAIL);
     stream.share_bytes = settings->max_size_bytes / run->ranks;
 
     struct stream_header header = {.version = FORMAT_VERSION, .rank = rank};
@@ -119,6 +142,7 @@ int stream_open(const struct run *run, uint32_t rank, int descriptor,
     stream.live->anchor = clock_anchor();
     stream.open = true;
     stream.takes_events = settings->mode == MODE_TRACE;
+    stream.live->totals_only = !stream.takes_events;
     if (!stream.takes_events)
         add_record(&limit_layout, &(struct limit_record){0});
     return 0;
@@ -152,13 +176,13 @@ void stream_put_blocks(const struct buffer *blocks)
         post_blocks(blocks);
 }
 
-void stream_put_payload(enum block_kind kind, uint32_t thread, const struct buffer *payload)
+void stream_put_payload(struct block block, const struct buffer *payload)
 {
     HOLD(&lock);
     if (stream.open && stream.live->record_bytes)
         post_records();
     if (stream.open)
-        post_payload(kind, thread, payload);
+        post_payload(block, payload);
 }
 
 bool stream_takes_events(void)
@@ -168,13 +192,13 @@ bool stream_takes_events(void)
         stream.live->outbox_offset + stream.live->outbox_bytes >= stream.share_bytes) {
         stream.takes_events = false;
         add_record(&limit_layout, &(struct limit_record){clock_ticks()});
+        PUBLISH(stream.live->totals_only, true);
     }
     return stream.open && stream.takes_events;
 }
 
-void stream_flush(void)
+static void flush(void)
 {
-    HOLD(&lock);
     if (!stream.open)
         return;
     stream.live->anchor = clock_anchor();
@@ -185,40 +209,69 @@ void stream_flush(void)
     write_out(stream.live->outbox, stream.live->outbox_bytes);
 }
 
-/* In place, to spare a parallel file system's metadata server. A tail is only a spare copy, so a
- * failure here is no reason to stop. */
-void stream_put_tail(const struct buffer *blocks)
+void stream_flush(void)
 {
-    if (stream.tail_descriptor < 0)
-        stream.tail_descriptor = open(stream.tail_path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (stream.tail_descriptor >= 0 &&
-        write_fully_at(stream.tail_descriptor, blocks->data, blocks->size, 0) == 0 &&
-        ftruncate(stream.tail_descriptor, (off_t)blocks->size) == 0)
-        fdatasync(stream.tail_descriptor);
+    HOLD(&lock);
+    flush();
 }
 
-void stream_seal(uint64_t end_ticks)
+/* Returns the stream's size, or zero after a failure. */
+static uint64_t flush_for_pulse(struct buffer *pulse)
 {
-    stream_put_record(&end_layout, &(struct end_record){end_ticks});
-    stream_flush();
     HOLD(&lock);
-    if (!stream.open)
+    flush();
+    for (size_t i = 0; i < stream.stretch_count; i++)
+        record_write(pulse, &stretch_layout, &stream.stretches[i]);
+    return stream.open ? stream.live->outbox_offset : 0;
+}
+
+/* Other nodes see nothing until it is synced. A tail is only a spare copy, so a failure here is no
+ * reason to stop. */
+void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *pulse)
+{
+    const uint64_t stream_bytes = flush_for_pulse(pulse);
+    const struct block block = {.kind = BLOCK_PULSE, .anchor = anchor};
+    const bool remote = !live_file_is_shared();
+    if (!stream_bytes || blocks->failed || !block_pack(&tail.packer, block, pulse, 1, blocks))
         return;
-    live_file_remove();
-    if (stream.tail_descriptor >= 0) {
-        close(stream.tail_descriptor);
-        unlink(stream.tail_path.text);
-    }
+    if (remote && stream_bytes > tail.synced_bytes)
+        fdatasync(stream.descriptor);
+    tail.synced_bytes = stream_bytes;
+    if (tail.descriptor < 0)
+        tail.descriptor = open(tail.path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (tail.descriptor >= 0 &&
+        tail_write(tail.descriptor, &tail.header, blocks, stream_bytes) == 0 && remote)
+        fdatasync(tail.descriptor);
+}
+
+void stream_seal(uint64_t end_ticks, struct buffer *pulse)
+{
+    stream_put_payload((struct block){BLOCK_PULSE}, pulse);
+    stream_put_record(&end_layout, &(struct end_record){end_ticks});
+    struct buffer blocks = {0};
+    if (tail.descriptor >= 0)
+        stream_put_tail(&blocks, clock_anchor(), pulse);
+    buffer_free(&blocks);
+    HOLD(&lock);
+    flush();
+    stream.sealed = stream.open;
+    if (stream.sealed)
+        live_file_remove();
 }
 
 void stream_close(void)
 {
-    stream_flush();
     HOLD(&lock);
+    flush();
     if (stream.live)
         close(stream.descriptor);
+    if (tail.descriptor >= 0)
+        close(tail.descriptor);
+    if (tail.descriptor >= 0 && stream.sealed)
+        unlink(tail.path.text);
     stream.open = false;
     packer_free(&stream.packer);
+    packer_free(&tail.packer);
     buffer_free(&stream.record);
     buffer_free(&stream.block);
 }

@@ -24,8 +24,8 @@ void stream_put_note(const char *text);
 /* Takes whole blocks. */
 void stream_put_blocks(const struct buffer *blocks);
 
-/* Compresses a payload into a block. */
-void stream_put_payload(enum block_kind kind, uint32_t thread, const struct buffer *payload);
+/* Compresses a payload into a block, which gets its anchor here. */
+void stream_put_payload(struct block block, const struct buffer *payload);
 
 /* False in profile mode, and once the rank has written its share of MPIPROF_MAX_SIZE. */
 bool stream_takes_events(void);
@@ -33,10 +33,12 @@ bool stream_takes_events(void);
 /* Writes out all that waits, and a fresh anchor if the last one is old. */
 void stream_flush(void);
 
-/* Replaces the tail: the blocks that stand in for a live file that others cannot read. */
-void stream_put_tail(const struct buffer *blocks);
+/* Flushes, and replaces the tail by these blocks and a pulse, to whose records it adds the
+ * stream's stretches. For one thread at a time. */
+void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *pulse);
 
-/* Says that every thread's events are in the stream, and removes the live file or the tail. */
-void stream_seal(uint64_t end_ticks);
+/* Says that every thread's events are in the stream, and removes the live file. A tail stays
+ * until the stream is closed, with the last pulse alone. */
+void stream_seal(uint64_t end_ticks, struct buffer *pulse);
 
 void stream_close(void);

@@ -3,17 +3,22 @@
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/clock.h"
 #include "core/loaded.h"
 #include "core/sampler.h"
 #include "core/state.h"
+#include "util/files.h"
 
 struct start {
     void *(*function)(void *);
     void *argument;
     bool internal;
 };
+
+/* Never more than there are. */
+static unsigned internal_threads;
 
 static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *),
                   void *argument)
@@ -34,13 +39,30 @@ static struct start take_start(void *allocated)
     return start;
 }
 
+static void count_ending(void *unused)
+{
+    (void)unused;
+    __atomic_sub_fetch(&internal_threads, 1, __ATOMIC_SEQ_CST);
+}
+
+static void *run_internal(struct start start)
+{
+    void *result;
+    this_thread.internal = true;
+    __atomic_add_fetch(&internal_threads, 1, __ATOMIC_SEQ_CST);
+    pthread_cleanup_push(count_ending, NULL);
+    result = start.function(start.argument);
+    pthread_cleanup_pop(true);
+    return result;
+}
+
 static void *begin_thread(void *allocated)
 {
     struct start start = take_start(allocated);
-    this_thread.internal = start.internal;
     this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
-    if (!start.internal)
-        sampler_add_self();
+    if (start.internal)
+        return run_internal(start);
+    sampler_add_self();
     return start.function(start.argument);
 }
 
@@ -64,13 +86,30 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     return status;
 }
 
+unsigned application_threads(void)
+{
+    struct buffer status = {0};
+    const unsigned before = __atomic_load_n(&internal_threads, __ATOMIC_SEQ_CST);
+    file_read("/proc/self/status", &status);
+    const unsigned after = __atomic_load_n(&internal_threads, __ATOMIC_SEQ_CST);
+    const char *line = strstr(buffer_text(&status), "\nThreads:");
+    const unsigned all = line ? (unsigned)strtoul(line + strlen("\nThreads:"), NULL, 10) : 0;
+    buffer_free(&status);
+    return all - LESSER(all, LESSER(before, after));
+}
+
 int internal_thread_create(pthread_t *thread, void *(*function)(void *))
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int status = create(thread, NULL, function, NULL);
+    struct start *start = malloc(sizeof *start);
+    if (start)
+        *start = (struct start){function, NULL, true};
+    int status = start ? create(thread, NULL, begin_thread, start) : ENOMEM;
+    if (status != 0)
+        free(start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }

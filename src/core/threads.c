@@ -103,11 +103,19 @@ struct recorder *threads_attach(void)
     return recorder;
 }
 
-void threads_snapshot(struct buffer *blocks)
+static void visit_one(const struct thread_visitor *visitor, struct recorder *recorder)
+{
+    HOLD(&recorder->closing);
+    if (!recorder->finished)
+        visitor->visit(visitor->context, recorder, scratch);
+}
+
+void threads_visit(const struct thread_visitor *visitor)
 {
     HOLD(&lock);
+    visitor->begin(visitor->context);
     ARRAY_EACH (struct recorder *, recorder, &all)
-        recorder_snapshot(*recorder, scratch, blocks);
+        visit_one(visitor, *recorder);
 }
 
 void threads_finish(uint64_t end_ticks)

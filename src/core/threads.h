@@ -13,8 +13,15 @@ struct recorder *threads_attach(void);
 void threads_mark_relay(bool all_of_them);
 bool threads_is_relay(void);
 
-/* Appends blocks with all that threads hold and the stream does not. */
-void threads_snapshot(struct buffer *blocks);
+struct thread_visitor {
+    void (*begin)(void *context);
+    void (*visit)(void *context, struct recorder *recorder, struct chunk *scratch);
+    void *context;
+};
+
+/* Visits the recorders of the threads that live, each while it cannot close its chunk. From `begin`
+ * on, no thread joins or leaves. */
+void threads_visit(const struct thread_visitor *visitor);
 
 /* Stores what every thread holds. Nothing that they record later is kept. */
 void threads_finish(uint64_t end_ticks);

@@ -346,7 +346,7 @@ json_t *summary_to_json(struct summary *summary)
     static const char *const not_yet_known[] = {
         "messages",    "collectives", "pairs",         "efficiency",       "waits",
         "blame",       "findings",    "critical_path", "deadlock",         "wait_paths",
-        "utilization", "clusters",    "notes",         "phase_activities",
+        "utilization", "clusters",    "notes",         "phase_activities", "live",
     };
     json_t *root = object_of("schema run", VALUES(count(SUMMARY_SCHEMA), run_object(summary)));
     json_t *ranks = json_array();

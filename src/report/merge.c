@@ -3,12 +3,26 @@
 #include <locale.h>
 
 #include "analysis/summary.h"
+#include "report/json_live.h"
 #include "report/text.h"
 
 static int append_json(const char *data, size_t size, void *buffer)
 {
     buffer_put(buffer, data, size);
     return ((struct buffer *)buffer)->failed ? -1 : 0;
+}
+
+/* Where an incomplete run stands is worked out once, for the first of its summaries. */
+static void add_standing(struct summary *summary, const struct run *run, const json_t *earlier,
+                         json_t *root)
+{
+    if (json_is_true(json_at(root, "run.complete")))
+        return;
+    json_t *both = earlier ? json_pack("{sO? sO?}", "deadlock", json_at(earlier, "deadlock"),
+                                       "live", json_at(earlier, "live"))
+                           : json_of_unfinished_run(run, &summary->symbols);
+    json_object_update(root, both);
+    json_decref(both);
 }
 
 /* summary.json goes last, since it is what tells readers that the run is merged. */
@@ -28,8 +42,12 @@ static void store_texts(const struct run *run, const json_t *summary, struct err
 
 static void store(struct summary *summary, const struct run *run, struct merged *merged)
 {
-    json_decref(merged->summary);
+    json_t *earlier = merged->summary;
     merged->summary = summary_to_json(summary);
+    add_standing(summary, run, earlier, merged->summary);
+    json_decref(earlier);
+    if (run->read_only)
+        return;
     struct error *error = &merged->error;
     *error = (struct error){0};
     if (symbols_save(&summary->symbols, run, error) == 0 &&
@@ -39,7 +57,7 @@ static void store(struct summary *summary, const struct run *run, struct merged 
 
 void merged_refine(const struct run *run, struct merged *merged, merge_refiner *refine)
 {
-    if (merged->summary && refine(run, merged) && !error_is_set(&merged->error))
+    if (merged->summary && refine(run, merged) && !run->read_only && !error_is_set(&merged->error))
         store_texts(run, merged->summary, &merged->error);
 }
 
@@ -92,7 +110,9 @@ static void restore_locale(locale_t before)
 void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_ns,
                struct merged *merged)
 {
-    struct worker worker = worker_for(run, exchange, budget_ns);
+    struct run steady = *run;
+    steady.moments = moments_create();
+    struct worker worker = worker_for(&steady, exchange, budget_ns);
     struct summary summary;
     summary_init(&summary);
     *merged = (struct merged){0};
@@ -104,6 +124,7 @@ void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_
         symbols_init(&summary.symbols);
     }
     summary_free(&summary);
+    moments_destroy(steady.moments);
 }
 
 void merged_free(struct merged *merged)

@@ -5,13 +5,14 @@
 #include "report/tables.h"
 #include "report/text_annotations.h"
 #include "report/text_causes.h"
+#include "report/text_live.h"
 #include "report/traffic.h"
 #include "util/common.h"
 #include "util/hash.h"
 #include "util/text.h"
 
 #define BRIEF_WARNINGS 6
-#define STALLED_RANKS_SHOWN 16
+#define MOST_CALL_GROUPS 16
 
 /* An imbalance is named only if it is this share of the run, and rests on this many samples. */
 #define LEAST_UNEVEN_SHARE 0.05
@@ -131,41 +132,6 @@ static void add_most_uneven(const json_t *summary, struct buffer *out)
     pool_free(&pool);
 }
 
-static void put_envelope_part(struct buffer *out, const char *label, const json_t *value)
-{
-    if (json_is_string(value))
-        buffer_format(out, ", %s %s", label, json_string_value(value));
-    else if (value)
-        buffer_format(out, ", %s %.0f", label, json_number_value(value));
-}
-
-static void add_last_calls(const json_t *summary, struct buffer *out)
-{
-    if (json_is_true(json_at(summary, "run.complete")))
-        return;
-    size_t shown = 0;
-    size_t index;
-    json_t *rank;
-    json_array_foreach (json_at(summary, "ranks"), index, rank) {
-        const json_t *call = json_at(rank, "last_call");
-        if (!json_at(call, "name") || shown++ >= STALLED_RANKS_SHOWN)
-            continue;
-        struct buffer envelope = {0};
-        put_envelope_part(&envelope, "peer", json_at(call, "peer"));
-        put_envelope_part(&envelope, "tag", json_at(call, "tag"));
-        if (json_is_false(json_at(call, "returned")))
-            buffer_format(&envelope, ", for %s",
-                          figure_duration(json_number_at(rank, "since_last_call_s")).text);
-        paragraph(out, "  Rank %zu was last seen %s %s%s.", index,
-                  json_is_true(json_at(call, "returned")) ? "after" : "inside",
-                  json_text_at(call, "name"), buffer_text(&envelope));
-        buffer_free(&envelope);
-    }
-    if (shown > STALLED_RANKS_SHOWN)
-        buffer_format(out, "  ... and %zu more: mpiprof dump RUN ranks\n",
-                      shown - STALLED_RANKS_SHOWN);
-}
-
 struct exception {
     const char *key, *words;
 };
@@ -251,6 +217,8 @@ static void add_footer(const json_t *summary, size_t most_warnings, struct buffe
 static void add_answer(const json_t *summary, struct buffer *out)
 {
     buffer_format(out, "\n");
+    report_hang(summary, out);
+    report_unreturned(summary, out);
     report_pauses(summary, out);
     report_findings(summary, out);
     add_mpi_share(summary, out);
@@ -258,7 +226,9 @@ static void add_answer(const json_t *summary, struct buffer *out)
         add_most_uneven(summary, out);
     report_efficiency(summary, out);
     report_utilization(summary, out);
-    add_last_calls(summary, out);
+    if (json_at(summary, "live"))
+        buffer_format(out, "\n");
+    report_current_calls(summary, MOST_CALL_GROUPS, out);
 }
 
 void report_brief(const json_t *summary, const char *folder, struct buffer *out)

@@ -28,12 +28,17 @@ enum block_kind {
     BLOCK_EVENTS,
     BLOCK_TOTALS,
     BLOCK_SAMPLES,
+    BLOCK_PULSE,
 };
+
+/* The sequence of a block of totals whose thread had not ended. */
+#define TOTALS_SO_FAR 1
 
 struct block {
     uint32_t kind;
-    uint32_t thread;   /* Of events and totals. */
-    uint32_t sequence; /* Counts a thread's chunks of events. */
+    uint32_t thread; /* Of events and totals. */
+    uint32_t
+        sequence; /* Counts a thread's chunks of events, or a rank's batches of summed samples. */
     uint32_t stored_bytes, raw_bytes;
     uint32_t check; /* Of this header. */
     struct anchor anchor;

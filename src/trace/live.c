@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-#include "trace/schema.h"
+#include "util/common.h"
 #include "util/files.h"
 #include "util/memory.h"
 
@@ -59,16 +60,10 @@ static bool pack_records(struct packer *packer, struct anchor anchor, const stru
     return block_pack(packer, block, records, 1, out);
 }
 
-bool live_pack_slot(const struct live_slot *slot, struct anchor anchor,
-                    struct chunk_encoder *encoder, struct chunk *scratch, struct buffer *out)
+struct current_record current_record_of(struct current current, uint32_t thread)
 {
-    if (!live_copy_chunk(slot, scratch) || !chunk_encode(encoder, scratch, anchor, out))
-        return false;
-    struct current current = slot->current;
-    if (!current.enter_ticks)
-        return true;
-    struct current_record record = {
-        .thread = event_thread(scratch->first_event),
+    return (struct current_record){
+        .thread = thread,
         .call = current.call,
         .site = current.site,
         .object = current.object,
@@ -77,49 +72,165 @@ bool live_pack_slot(const struct live_slot *slot, struct anchor anchor,
         .enter_ticks = current.enter_ticks,
         .returned = !current.inside,
     };
+}
+
+bool live_pack_current(const struct current_record *current, struct anchor anchor,
+                       struct packer *packer, struct buffer *out)
+{
+    if (!current->enter_ticks)
+        return true;
     struct buffer records = {0};
-    record_write(&records, &current_layout, &record);
-    bool packed = pack_records(&encoder->packer, anchor, &records, out);
+    record_write(&records, &current_layout, current);
+    bool packed = pack_records(packer, anchor, &records, out);
     buffer_free(&records);
     return packed;
 }
 
+/* A running rank changes the file under its reader. So the counts are read first, then what they
+ * count, and then the counts again. */
+#define READING_TRIES 100
+
 struct recovery {
+    int descriptor;
     struct live_header header;
     struct live_slot slot;
     struct chunk chunk;
     struct chunk_encoder encoder;
 };
 
-static bool recover(struct recovery *work, int descriptor, uint64_t *stream_bytes,
-                    struct buffer *blocks)
+static bool read_part(const struct recovery *work, const void *whole, uint64_t offset, void *part,
+                      size_t size)
 {
-    struct live_header *header = &work->header;
-    if (read_fully_at(descriptor, header, sizeof *header, 0) < 0 ||
-        memcmp(header->stream.magic, LIVE_MAGIC, sizeof header->stream.magic) != 0 ||
-        header->stream.version != FORMAT_VERSION || header->outbox_bytes > LIVE_OUTBOX_BYTES ||
-        header->record_bytes > LIVE_RECORD_BYTES)
-        return false;
-    *stream_bytes = header->outbox_offset;
-    buffer_put(blocks, header->outbox, header->outbox_bytes);
-    struct buffer records = {.data = header->records, .size = header->record_bytes};
-    bool whole = pack_records(&work->encoder.packer, header->anchor, &records, blocks);
+    offset += (uint64_t)((const char *)part - (const char *)whole);
+    return read_fully_at(work->descriptor, part, size, offset) == 0;
+}
 
-    for (uint64_t offset = LIVE_PADDED(struct live_header);
-         read_fully_at(descriptor, &work->slot, sizeof work->slot, offset) == 0;
-         offset += LIVE_PADDED(struct live_slot))
-        if (work->slot.in_use)
-            whole &=
-                live_pack_slot(&work->slot, header->anchor, &work->encoder, &work->chunk, blocks);
+static bool read_header(struct recovery *work)
+{
+    enum {
+        COUNTS_BYTES = offsetof(struct live_header, records)
+    };
+    struct live_header *header = &work->header;
+    for (int try = 0; try < READING_TRIES; try++) {
+        if (!read_part(work, header, 0, header, COUNTS_BYTES) ||
+            memcmp(header->stream.magic, LIVE_MAGIC, sizeof header->stream.magic) != 0 ||
+            header->stream.version != FORMAT_VERSION || header->outbox_bytes > LIVE_OUTBOX_BYTES ||
+            header->record_bytes > LIVE_RECORD_BYTES)
+            return false;
+        const uint64_t offset = header->outbox_offset;
+        const uint32_t outbox_bytes = header->outbox_bytes;
+        const uint32_t record_bytes = header->record_bytes;
+        if (!read_part(work, header, 0, header->records, record_bytes) ||
+            !read_part(work, header, 0, header->outbox, outbox_bytes) ||
+            !read_part(work, header, 0, &header->totals_only, sizeof header->totals_only) ||
+            !read_part(work, header, 0, header, COUNTS_BYTES))
+            return false;
+        if (header->outbox_offset == offset && header->outbox_bytes == outbox_bytes &&
+            header->record_bytes == record_bytes)
+            return true;
+    }
+    return false;
+}
+
+static bool read_chunk(struct recovery *work, uint64_t offset)
+{
+    struct live_slot *slot = &work->slot;
+    struct chunk *chunk = &slot->chunk;
+    return chunk->row_count <= CHUNK_ROWS && chunk->signature_count <= CHUNK_SIGNATURES &&
+           chunk->value_count <= CHUNK_VALUES &&
+           read_part(work, slot, offset, chunk->rows, chunk->row_count * sizeof *chunk->rows) &&
+           read_part(work, slot, offset, chunk->signatures,
+                     chunk->signature_count * sizeof *chunk->signatures) &&
+           read_part(work, slot, offset, chunk->values, chunk->value_count * sizeof *chunk->values);
+}
+
+/* Fills in the slot, and from it the chunk. */
+static bool read_slot(struct recovery *work, uint64_t offset)
+{
+    enum {
+        COUNTS_BYTES = offsetof(struct chunk, signatures)
+    };
+    struct live_slot *slot = &work->slot;
+    struct chunk *after = &work->chunk;
+    const uint64_t counts_offset = offset + offsetof(struct live_slot, chunk);
+    for (int try = 0; try < READING_TRIES; try++) {
+        if (!read_part(work, slot, offset, &slot->chunk, COUNTS_BYTES) ||
+            !read_part(work, slot, offset, slot, offsetof(struct live_slot, chunk)))
+            return false;
+        if (!slot->in_use)
+            return true;
+        if (!read_chunk(work, offset) ||
+            !read_part(work, after, counts_offset, after, COUNTS_BYTES))
+            return false;
+        if (after->first_event != slot->chunk.first_event ||
+            after->sequence != slot->chunk.sequence || after->row_count < slot->chunk.row_count)
+            continue;
+        if (memcmp(after, &slot->chunk, COUNTS_BYTES) == 0)
+            return live_copy_chunk(slot, &work->chunk);
+        slot->fold.member_count = 0; /* It may be among the rows by now, or hide later ones. */
+        if (live_copy_chunk(slot, &work->chunk))
+            return true;
+    }
+    return false;
+}
+
+/* Where chunks are dropped, only a thread's first can follow on from the stream. */
+static bool pack_slot(struct recovery *work, struct buffer *out)
+{
+    const struct chunk *chunk = &work->chunk;
+    const struct anchor anchor = work->header.anchor;
+    struct current_record current =
+        current_record_of(work->slot.current, event_thread(chunk->first_event));
+    return ((work->header.totals_only && chunk->sequence) ||
+            chunk_encode(&work->encoder, chunk, anchor, out)) &&
+           live_pack_current(&current, anchor, &work->encoder.packer, out);
+}
+
+static bool pack_slots(struct recovery *work, struct buffer *out)
+{
+    struct stat status;
+    if (fstat(work->descriptor, &status) < 0)
+        return false;
+    const uint64_t size = (uint64_t)status.st_size;
+    uint64_t offset = LIVE_PADDED(struct live_header);
+    bool whole = true;
+    for (; offset + LIVE_PADDED(struct live_slot) <= size; offset += LIVE_PADDED(struct live_slot))
+        whole &= read_slot(work, offset) && (!work->slot.in_use || pack_slot(work, out));
+    return whole && offset == size;
+}
+
+/* The header is read again after the slots, so that it has every chunk before theirs. */
+static bool recover(struct recovery *work, uint32_t rank, struct leftovers *leftovers)
+{
+    struct buffer *blocks = &leftovers->blocks;
+    struct live_header *header = &work->header;
+    if (!read_header(work) || header->stream.rank != rank)
+        return false;
+    struct buffer slots = {0};
+    bool whole = pack_slots(work, &slots);
+    if (read_header(work)) {
+        /* An outbox is emptied before its offset moves on. */
+        leftovers->least_bytes = header->outbox_offset;
+        leftovers->most_bytes = header->outbox_bytes ? header->outbox_offset : UINT64_MAX;
+        buffer_put(blocks, header->outbox, header->outbox_bytes);
+        struct buffer records = {.data = header->records, .size = header->record_bytes};
+        whole &= pack_records(&work->encoder.packer, header->anchor, &records, blocks);
+        buffer_put(blocks, slots.data, slots.size);
+    } else {
+        whole = false;
+    }
+    buffer_free(&slots);
     return whole;
 }
 
-bool live_recover(int descriptor, uint64_t *stream_bytes, struct buffer *blocks)
+bool live_recover(int descriptor, uint32_t rank, struct leftovers *leftovers)
 {
-    struct recovery *work = memory_allocate(1, sizeof *work);
+    struct recovery *work = memory_resize(NULL, sizeof *work);
     if (!work)
         return false;
-    bool whole = recover(work, descriptor, stream_bytes, blocks);
+    work->descriptor = descriptor;
+    work->encoder = (struct chunk_encoder){0};
+    bool whole = recover(work, rank, leftovers);
     chunk_encoder_free(&work->encoder);
     free(work);
     return whole;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "trace/chunk.h"
+#include "trace/schema.h"
 #include "util/common.h"
 
 #define LIVE_MAGIC "mpilive\n"
@@ -22,6 +23,7 @@ struct live_header {
     uint32_t outbox_bytes, record_bytes;
     uint8_t records[LIVE_RECORD_BYTES]; /* The payload of the next block of records. */
     uint8_t outbox[LIVE_OUTBOX_BYTES];  /* Whole blocks. */
+    uint64_t totals_only;               /* Chunks are now dropped as they close. */
 };
 
 /* A thread's latest call. */
@@ -78,9 +80,19 @@ static inline struct signature fold_signature(const struct fold *fold, uint32_t 
  * but must not be closing the chunk. False if the slot makes no sense. */
 bool live_copy_chunk(const struct live_slot *slot, struct chunk *copy);
 
-/* Appends blocks that hold a slot's events and its current call. */
-bool live_pack_slot(const struct live_slot *slot, struct anchor anchor,
-                    struct chunk_encoder *encoder, struct chunk *scratch, struct buffer *out);
+struct current_record current_record_of(struct current current, uint32_t thread);
 
-/* Reads a live file into the blocks that follow the first `*stream_bytes` of its stream. */
-bool live_recover(int descriptor, uint64_t *stream_bytes, struct buffer *blocks);
+/* Appends a block with one current call, if the thread has made any. */
+bool live_pack_current(const struct current_record *current, struct anchor anchor,
+                       struct packer *packer, struct buffer *out);
+
+/* What an unfinished rank holds beyond its stream. */
+struct leftovers {
+    uint64_t
+        least_bytes;     /* The stream is known to be whole up to here. Zero if nothing is known. */
+    uint64_t most_bytes; /* The blocks repeat whatever it has from here on. */
+    struct buffer blocks;
+};
+
+/* Reads a live file, whose rank may still be running. False if some of it makes no sense. */
+bool live_recover(int descriptor, uint32_t rank, struct leftovers *leftovers);

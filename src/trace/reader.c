@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include "trace/live.h"
+#include "trace/tail.h"
 #include "util/common.h"
 #include "util/memory.h"
 
 #define NO_MORE_CHUNKS UINT64_MAX
+#define MOST_MOMENT_BYTES (UINT64_C(256) << 20)
 
 struct thread_progress {
     uint64_t thread;
@@ -21,6 +23,7 @@ struct thread_progress {
 struct reader {
     int descriptor;
     uint64_t file_bytes;
+    uint64_t whole_bytes; /* A block that begins later may have been cut by the rank's end. */
     struct buffer recovered;
     uint64_t payload_offset, next_offset;
     uint64_t last_offset; /* Of a block that is wanted. */
@@ -28,6 +31,7 @@ struct reader {
     uint32_t thread;
     struct block block;
     struct table threads;
+    uint32_t summed_samples; /* The latest batch of them. */
     const char *damage;
     struct packer packer;
     struct buffer stored, payload;
@@ -40,18 +44,73 @@ static void note_damage(struct reader *reader, const char *what)
         reader->damage = what;
 }
 
-/* This comes before the stream is measured, so that in a running job the two leave no gap. */
-static void read_leftovers(struct reader *reader, const struct run *run, uint32_t rank)
+/* A rank's files as they were at one time. */
+struct moment {
+    uint64_t rank;
+    struct leftovers leftovers;
+    const char *damage;
+};
+
+struct moments {
+    struct table ranks;
+    uint64_t held_bytes;
+};
+
+struct moments *moments_create(void)
 {
-    reader->file_bytes = UINT64_MAX;
-    int live = open(run_rank_file(run, rank, RANK_LIVE).text, O_RDONLY | O_CLOEXEC);
-    if (live < 0) {
-        file_read(run_rank_file(run, rank, RANK_TAIL).text, &reader->recovered);
+    struct moments *moments = memory_allocate(1, sizeof *moments);
+    if (moments)
+        moments->ranks = TABLE_OF(struct moment, 1);
+    return moments;
+}
+
+void moments_destroy(struct moments *moments)
+{
+    if (!moments)
         return;
+    TABLE_EACH (struct moment, moment, &moments->ranks)
+        buffer_free(&moment->leftovers.blocks);
+    table_free(&moments->ranks);
+    free(moments);
+}
+
+/* The tail comes first, then the live file, and last the stream's size: each is at least as new as
+ * the one before, so that in a running job they leave no gap. */
+static struct moment look_at(const struct run *run, uint32_t rank)
+{
+    struct moment moment = {rank, {.most_bytes = UINT64_MAX}};
+    struct leftovers *leftovers = &moment.leftovers;
+    struct buffer tail = {0};
+    if (tail_read(run_rank_file(run, rank, RANK_TAIL).text, &tail, &leftovers->least_bytes) ==
+        TAIL_DAMAGED)
+        moment.damage = "has a damaged tail";
+    int live = open(run_rank_file(run, rank, RANK_LIVE).text, O_RDONLY | O_CLOEXEC);
+    if (live >= 0 && !live_recover(live, rank, leftovers))
+        moment.damage = "has lost its newest events";
+    if (live >= 0)
+        close(live);
+    buffer_put(&leftovers->blocks, tail.data, tail.size);
+    buffer_free(&tail);
+    return moment;
+}
+
+static struct moment copy_of(struct moment moment)
+{
+    const struct buffer blocks = moment.leftovers.blocks;
+    moment.leftovers.blocks = (struct buffer){0};
+    buffer_put(&moment.leftovers.blocks, blocks.data, blocks.size);
+    return moment;
+}
+
+static void keep(struct moments *moments, const struct moment *moment)
+{
+    struct moment *kept = moments->held_bytes + moment->leftovers.blocks.size <= MOST_MOMENT_BYTES
+                              ? table_get(&moments->ranks, moment)
+                              : NULL;
+    if (kept) {
+        *kept = copy_of(*moment);
+        moments->held_bytes += moment->leftovers.blocks.size;
     }
-    if (!live_recover(live, &reader->file_bytes, &reader->recovered))
-        note_damage(reader, "has lost its newest events");
-    close(live);
 }
 
 static int check_header(struct reader *reader, const char *path, uint32_t rank, struct error *error)
@@ -67,22 +126,34 @@ static int check_header(struct reader *reader, const char *path, uint32_t rank, 
                          header.version);
     if (header.rank != rank)
         return error_set(error, "%s belongs to rank %u", path, header.rank);
-    reader->file_bytes = LESSER(reader->file_bytes, (uint64_t)status.st_size);
-    reader->next_offset = LESSER(sizeof header, reader->file_bytes);
+    reader->file_bytes = (uint64_t)status.st_size;
+    reader->next_offset = sizeof header;
     return 0;
 }
 
-struct reader *reader_open(const struct run *run, uint32_t rank, struct error *error)
+struct reader *reader_over(struct buffer *blocks)
+{
+    struct reader *reader = memory_allocate(1, sizeof *reader);
+    if (reader) {
+        reader->descriptor = -1;
+        reader->last_offset = reader->whole_bytes = UINT64_MAX;
+        reader->threads = TABLE_OF(struct thread_progress, 1);
+        reader->recovered = *blocks;
+    } else {
+        buffer_free(blocks);
+    }
+    *blocks = (struct buffer){0};
+    return reader;
+}
+
+struct reader *reader_open_stream(const struct run *run, uint32_t rank, struct error *error)
 {
     struct path path = run_rank_file(run, rank, RANK_STREAM);
-    struct reader *reader = memory_allocate(1, sizeof *reader);
+    struct reader *reader = reader_over(&(struct buffer){0});
     if (!reader) {
         error_set(error, "out of memory");
         return NULL;
     }
-    reader->last_offset = UINT64_MAX;
-    reader->threads = TABLE_OF(struct thread_progress, 1);
-    read_leftovers(reader, run, rank);
     reader->descriptor = open(path.text, O_RDONLY | O_CLOEXEC);
     if (reader->descriptor < 0)
         error_set_errno(error, "cannot open %s", path.text);
@@ -90,6 +161,28 @@ struct reader *reader_open(const struct run *run, uint32_t rank, struct error *e
         reader_close(reader);
         return NULL;
     }
+    return reader;
+}
+
+struct reader *reader_open(const struct run *run, uint32_t rank, struct error *error)
+{
+    const struct moment *kept =
+        run->moments ? table_find(&run->moments->ranks, &(uint64_t){rank}) : NULL;
+    struct moment moment = kept ? copy_of(*kept) : look_at(run, rank);
+    struct leftovers *leftovers = &moment.leftovers;
+    struct reader *reader = reader_open_stream(run, rank, error);
+    if (!reader) {
+        buffer_free(&leftovers->blocks);
+        return NULL;
+    }
+    reader->file_bytes = leftovers->most_bytes = LESSER(leftovers->most_bytes, reader->file_bytes);
+    reader->next_offset = LESSER(reader->next_offset, reader->file_bytes);
+    if (leftovers->least_bytes)
+        reader->whole_bytes = leftovers->least_bytes;
+    reader->recovered = leftovers->blocks;
+    reader->damage = reader->file_bytes < leftovers->least_bytes ? "is cut short" : moment.damage;
+    if (run->moments && !kept)
+        keep(run->moments, &moment);
     return reader;
 }
 
@@ -135,8 +228,7 @@ static bool read_header(struct reader *reader)
     reader->next_offset = reader->payload_offset + block->stored_bytes;
     if (sound && reader->next_offset <= end)
         return true;
-    /* A tail is rewritten in place, so it may well end in the remains of an older one. */
-    if (offset < reader->file_bytes)
+    if (offset < reader->whole_bytes || offset >= reader->file_bytes)
         note_damage(reader, read && !sound ? "is damaged" : "is cut short");
     reader->next_offset = end;
     return false;
@@ -160,11 +252,24 @@ static bool is_next_chunk(struct reader *reader)
     return true;
 }
 
+/* And so it may a batch of summed samples. */
+static bool is_new(struct reader *reader)
+{
+    const struct block *block = &reader->block;
+    if (block->kind == BLOCK_EVENTS)
+        return is_next_chunk(reader);
+    if (block->kind != BLOCK_SAMPLES || !block->sequence)
+        return true;
+    const bool later = block->sequence > reader->summed_samples;
+    reader->summed_samples = GREATER(reader->summed_samples, block->sequence);
+    return later;
+}
+
 const struct block *reader_next(struct reader *reader)
 {
     while (reader->next_offset < reader->file_bytes + reader->recovered.size &&
            reader->next_offset <= reader->last_offset)
-        if (read_header(reader) && (reader->block.kind != BLOCK_EVENTS || is_next_chunk(reader)))
+        if (read_header(reader) && is_new(reader))
             return &reader->block;
     return NULL;
 }

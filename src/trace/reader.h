@@ -5,6 +5,7 @@
 #pragma once
 
 #include "trace/chunk.h"
+#include "trace/pulse.h"
 #include "trace/run.h"
 
 struct reader;
@@ -13,18 +14,24 @@ struct reader;
 struct reader *reader_open(const struct run *run, uint32_t rank, struct error *error);
 void reader_close(struct reader *reader);
 
+/* The same, without what an unfinished rank holds beyond its stream. */
+struct reader *reader_open_stream(const struct run *run, uint32_t rank, struct error *error);
+
+/* Reads blocks that lie in memory, which it takes over. NULL without memory. */
+struct reader *reader_over(struct buffer *blocks);
+
+/* While a run has these, each rank reads the same however often it is opened, although its job may
+ * be running. For one thread at a time. NULL without memory. */
+struct moments *moments_create(void);
+void moments_destroy(struct moments *moments);
+
 /* The next block's header, or NULL at the end. Its payload is read only on demand. */
 const struct block *reader_next(struct reader *reader);
-
-/* Some of a finished stream's blocks, from the first of interest to the last. Zero for none. */
-struct stretch {
-    uint64_t first, last;
-};
 
 /* Widens a stretch to take in the current block. */
 void reader_mark(const struct reader *reader, struct stretch *stretch);
 
-/* Before the first block: reads only this stretch, and of its events only this thread's. */
+/* Goes on only within this stretch, and of its events reads only this thread's. */
 void reader_narrow(struct reader *reader, struct stretch stretch, uint32_t thread);
 
 /* The payload of the current block, valid until the next one is read. Empty if it is damaged. */

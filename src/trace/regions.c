@@ -21,6 +21,16 @@ void regions_free(struct regions *regions)
     array_free(&regions->stack);
 }
 
+void regions_copy(struct regions *copy, const struct regions *regions)
+{
+    bool whole = table_copy(&copy->states, &regions->states);
+    ARRAY_EACH (const uint64_t, identity, &regions->stack)
+        whole = whole && array_push(&copy->stack, identity);
+    if (!whole)
+        regions_free(copy);
+    copy->last_ticks = regions->last_ticks;
+}
+
 uint64_t regions_innermost(const struct regions *regions)
 {
     const uint64_t *top = array_last(&regions->stack);

@@ -25,6 +25,9 @@ struct regions {
 void regions_init(struct regions *regions);
 void regions_free(struct regions *regions);
 
+/* Into regions that are still empty. */
+void regions_copy(struct regions *copy, const struct regions *regions);
+
 void regions_begin(struct regions *regions, uint64_t identity, uint64_t ticks, bool early);
 void regions_end(struct regions *regions, uint64_t identity, uint64_t ticks);
 

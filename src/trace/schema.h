@@ -113,9 +113,17 @@ struct note_record {
 
 /* The latest call of a thread that had not finished. */
 struct current_record {
-    uint64_t thread, call, site, object;
+    uint64_t thread, call, site;
+    uint64_t object; /* For a call that completes one request, one more than its event. */
     int64_t peer, tag;
     uint64_t enter_ticks, returned;
+
+    /* Only in a pulse. */
+    uint64_t since_ticks; /* When it entered the call, left it, or began to poll. */
+    uint64_t polling;     /* It has lately found nothing. Call and site are those of the poll. */
+    uint64_t pulses;      /* How many earlier ones found it in the same call, or still polling. */
+    uint64_t unfollowed;  /* The call names a request that the ledger does not have. */
+    int64_t send_peer, send_tag; /* The other half of an MPI_Sendrecv. */
 };
 
 /* The rank reached MPI_Finalize, and the stream is whole. */

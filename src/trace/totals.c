@@ -261,17 +261,35 @@ void totals_add_chunk(struct totals *totals, const struct chunk *chunk)
     totals->thread.events += chunk->row_count;
 }
 
+void totals_init_sequel(struct totals *sequel, const struct totals *totals)
+{
+    totals_init(sequel);
+    sequel->thread = totals->thread;
+    regions_copy(&sequel->regions, &totals->regions);
+    sequel->annotations.phase = totals->annotations.phase;
+    sequel->annotations.phase_ticks = totals->annotations.phase_ticks;
+    sequel->annotations.phase_mpi_ticks = totals->annotations.phase_mpi_ticks;
+    sequel->pauses = totals->pauses;
+    sequel->call_paused = totals->call_paused;
+    sequel->series = totals->series;
+}
+
+void totals_write_sums(const struct totals *totals, struct buffer *payload)
+{
+    record_write_all(payload, &site_total_layout, &totals->sites.entries);
+    record_write_all(payload, &size_total_layout, &totals->sizes.entries);
+    record_write_all(payload, &object_total_layout, &totals->objects.entries);
+    record_write_all(payload, &frame_total_layout, &totals->frames.entries);
+    record_write_all(payload, &poll_total_layout, &totals->polls.entries);
+    annotation_totals_write(&totals->annotations, payload);
+}
+
 void totals_finish(struct totals *totals, uint64_t end_ticks, struct buffer *payload)
 {
     end_ticks = unpaused_ticks(totals->pauses, end_ticks);
     regions_close_all(&totals->regions, end_ticks);
     annotation_totals_phase(&totals->annotations, 0, end_ticks, totals->thread.mpi_ticks);
     record_write(payload, &thread_total_layout, &totals->thread);
-    record_write_all(payload, &site_total_layout, &totals->sites.entries);
     record_write_all(payload, &region_total_layout, &totals->regions.states.entries);
-    record_write_all(payload, &size_total_layout, &totals->sizes.entries);
-    record_write_all(payload, &object_total_layout, &totals->objects.entries);
-    record_write_all(payload, &frame_total_layout, &totals->frames.entries);
-    record_write_all(payload, &poll_total_layout, &totals->polls.entries);
-    annotation_totals_write(&totals->annotations, payload);
+    totals_write_sums(totals, payload);
 }

@@ -123,6 +123,25 @@ void table_remove(struct table *table, void *entry)
     table->entries.count--;
 }
 
+bool table_copy(struct table *copy, const struct table *table)
+{
+    const size_t count = table->entries.count;
+    table_free(copy);
+    if (!count)
+        return true;
+    copy->entries.items = memory_resize(NULL, count * table->entries.item_size);
+    copy->slots = memory_resize(NULL, table->slot_count * sizeof *table->slots);
+    if (!copy->entries.items || !copy->slots) {
+        table_free(copy);
+        return false;
+    }
+    memcpy(copy->entries.items, table->entries.items, count * table->entries.item_size);
+    memcpy(copy->slots, table->slots, table->slot_count * sizeof *table->slots);
+    copy->entries.count = copy->entries.capacity = count;
+    copy->slot_count = table->slot_count;
+    return true;
+}
+
 void table_sort(struct table *table, int (*compare)(const void *, const void *))
 {
     array_sort(&table->entries, compare);

@@ -4,6 +4,7 @@
  * entry may move the others. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "util/array.h"
@@ -33,6 +34,9 @@ void table_add_sums(struct table *table, const void *entry);
 
 /* Removes an entry that table_find or table_get has just returned. */
 void table_remove(struct table *table, void *entry);
+
+/* Replaces the entries of `copy`, a table of the same type. False without memory. */
+bool table_copy(struct table *copy, const struct table *table);
 
 /* Reorders the entries. They can still be looked up. */
 void table_sort(struct table *table, int (*compare)(const void *, const void *));

@@ -11,8 +11,8 @@ from stubs import stubs
 
 NOTICE = "/* Generated from mpi.h by src/wrappers/generate.py. */"
 HEADERS = (
-    "completion", "constructors", "mpi_io", "neighbours", "pausing", "point_to_point", "volumes",
-    "windows")
+    "completion", "constructors", "mpi_io", "neighbours", "pausing", "point_to_point", "scribe",
+    "volumes", "windows")
 SELDOM_CALLED = ("LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
 
 

@@ -50,7 +50,8 @@ def point_to_point() -> Rows:
     yield "Recv_init", row("OTHER", f"{message} request", f"request_prepare({receive}, *request)")
 
     both = "&call, &envelope, to, count, type"
-    halves = f"{envelope}; struct destination to = destination_before(&envelope, to_rank, to_tag)"
+    halves = (f"{envelope}; "
+              "struct destination to = destination_before(&call, &envelope, to_rank, to_tag)")
     for suffix, buffers in ("", "_ _ _ "), ("_replace", ""):
         roles = f"_ count type to_rank to_tag {buffers}peer tag comm"
         yield f"Sendrecv{suffix}", Meaning(
@@ -179,13 +180,18 @@ def collectives() -> Rows:
             after=f"collective_prepare(&call, NAME, &collective, {given}, *request){then}")
 
 
+# Tells a constructor that never returns which ranks it waits for.
+ON_PARENT = "communicator_before(&call, comm, MPI_PROC_NULL)"
+
+
 def communicators() -> Rows:
     def rows(after: str, **roles_by_name: str) -> Rows:
         for name, roles in roles_by_name.items():
             filled = after.format(
                 info="info" if "info" in roles else "MPI_INFO_NULL",
                 request="request" if "request" in roles else "NULL")
-            yield name, Meaning("CONSTRUCTOR", roles, "", filled)
+            over_parent = after.startswith(("duplicate_", "constructor_"))
+            yield name, Meaning("CONSTRUCTOR", roles, ON_PARENT if over_parent else "", filled)
 
     yield from rows(
         "duplicate_after(&call, NAME, comm, *made, {info}, {request})",
@@ -241,7 +247,7 @@ def windows() -> Rows:
         ("create_dynamic", "_"),
     ):
         yield f"Win_{name}", Meaning(
-            "CONSTRUCTOR", f"{roles} comm {'_' if 'allocate' in name else ''} window", "",
+            "CONSTRUCTOR", f"{roles} comm {'_' if 'allocate' in name else ''} window", ON_PARENT,
             "window_create_after(&call, NAME, comm, *window)")
     yield "Win_set_name", Meaning("OTHER", "window name", "", "window_rename_after(window, name)")
     yield "Win_free", Meaning(
@@ -313,6 +319,7 @@ def others() -> Rows:
     for name in HAND_WRITTEN:
         yield name, Meaning("LIFE")
     yield "Pcontrol", Meaning("LOCAL", "level", always="pausing_control(level)")
+    yield "Abort", Meaning("LOCAL", before="call_start(&call); scribe_write_now()")
     yield "Wtime", Meaning("CLOCK", after="call_fold(&call, 0)")
     yield "Type_commit", Meaning("LOCAL", "type", after="datatype_commit_after(*type)")
     yield "Type_dup", Meaning("LOCAL", "_ type", after="datatype_commit_after(*type)")

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import time
 
@@ -83,8 +84,8 @@ def test_a_killed_run_keeps_its_calls(site, tmp_path, mapping):
         "name": "MPI_Recv", "peer": 0, "tag": 77, "returned": False}
     assert run.counts()["MPI_Send"] == run.counts()["MPI_Wait"] == 14000
     assert summary["messages"]["linked"] == 14000
-    assert "Rank 1 was last seen inside MPI_Recv, peer 0, tag 77, for " in site.command(
-        "report", run.folder).stdout
+    assert re.search(r"\n1 +in MPI_Recv +stuck \(life.c:\d+\) +0 +77 +\d",
+                     site.command("report", run.folder).stdout)
     assert summary["ranks"][1]["mpi_s"] >= summary["ranks"][1]["since_last_call_s"] > 0.5
 
 

@@ -1,0 +1,113 @@
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/frame.h"
+#include "util/quantity.h"
+#include "util/text.h"
+#include "util/timing.h"
+
+#define PLAIN_LINES 40
+#define LEAST_INTERVAL_NS (100 * NS_PER_MS)
+#define GIVE_UP_NS (10 * NS_PER_S) /* Of silence. */
+
+#define CURSOR_HOME "\033[H"
+#define CLEAR_LINE "\033[K"
+#define CLEAR_BELOW "\033[J"
+
+static void print_help(FILE *out)
+{
+    fprintf(out,
+            "  --interval TIME   between frames; 1s unless given\n"
+            "  --frames N        stop after so many\n\n"
+            "It ends with the job, or at Ctrl-C. Unless its output is a terminal, frames follow\n"
+            "each other as plain text. It does not disturb the job or write to RUN.\n\n"
+            "Example: mpiprof top app-1234.mpiprof\n");
+}
+
+/* No rows if the output is not a terminal that can be drawn on. */
+static struct winsize screen_size(void)
+{
+    const char *terminal = getenv("TERM");
+    struct winsize size = {0};
+    if (!isatty(STDOUT_FILENO) || !terminal || strcmp(terminal, "dumb") == 0)
+        return size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0 || size.ws_row < 2 || size.ws_col < 2)
+        size = (struct winsize){.ws_row = 24, .ws_col = 80};
+    return size;
+}
+
+/* Draws over the last frame. No mode of the terminal is changed, so nothing needs restoring. */
+static void draw(const char *text, struct winsize size)
+{
+    fputs(CURSOR_HOME, stdout);
+    for (unsigned row = 1; *text && row < size.ws_row; row++) {
+        const size_t length = strcspn(text, "\n");
+        const size_t fitting = text_bytes_of(text, size.ws_col - 1U);
+        printf("%.*s" CLEAR_LINE "\n", (int)LESSER(length, fitting), text);
+        text += length + (text[length] != '\0');
+    }
+    fputs(CLEAR_BELOW, stdout);
+}
+
+static int follow(struct framer *framer, int64_t interval_ns, uint64_t frames)
+{
+    struct buffer text = {0};
+    int status = EXIT_SUCCESS;
+    const int64_t start_ns = monotonic_ns();
+    for (uint64_t frame = 1;; frame++) {
+        const int64_t next_ns = monotonic_ns() + interval_ns;
+        const struct winsize size = screen_size();
+        buffer_clear(&text);
+        const enum job_state state =
+            framer_draw(framer, size.ws_row ? size.ws_row - 1U : PLAIN_LINES, false, &text);
+        if (size.ws_row)
+            draw(buffer_text(&text), size);
+        else
+            printf("%s%s", frame > 1 ? "\n" : "", buffer_text(&text));
+        status = finish_output();
+        /* Long enough to see a pulse change, should the job's clocks be far from ours. */
+        const bool watched_long = monotonic_ns() - start_ns > 2 * PULSE_PERIOD_NS;
+        if (status != EXIT_SUCCESS || frame == frames || state == JOB_FINISHED ||
+            (state == JOB_SILENT && framer->silent_ns > GIVE_UP_NS && watched_long))
+            break;
+        const int64_t left_ns = next_ns - monotonic_ns();
+        sleep_ns(GREATER(left_ns, LEAST_INTERVAL_NS / 2));
+    }
+    buffer_free(&text);
+    return status;
+}
+
+static int top(int count, char **arguments)
+{
+    struct option options[] = {{"interval", "1s"}, {"frames"}};
+    struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
+    parse_arguments(&top_command, &syntax, count, arguments);
+    uint64_t interval_ns;
+    if (!parse_duration(options[0].value, &interval_ns) || interval_ns < LEAST_INTERVAL_NS ||
+        interval_ns > INT64_MAX / 2)
+        return usage_error(&top_command, "--interval: '%s' is not a time of 100ms or more",
+                           options[0].value);
+    char *end = NULL;
+    const long long frames = options[1].value ? strtoll(options[1].value, &end, 10) : 0;
+    if (end && (*end || frames < 1))
+        return usage_error(&top_command, "--frames: '%s' is not a whole number above zero",
+                           options[1].value);
+
+    struct framer framer;
+    const int status = framer_open(&framer, arguments[0]) == 0
+                           ? follow(&framer, (int64_t)interval_ns, (uint64_t)frames)
+                           : EXIT_FAILURE;
+    framer_close(&framer);
+    return status;
+}
+
+const struct command top_command = {
+    "top",
+    "RUN [--interval TIME] [--frames N]",
+    "Shows what a running job is doing, every second",
+    print_help,
+    top,
+};

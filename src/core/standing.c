@@ -1,0 +1,126 @@
+#include "core/standing.h"
+
+#include "core/bookkeeper.h"
+#include "core/requests.h"
+
+#define UNFOLLOWED UINT64_MAX /* No event has this id. */
+
+static struct current_record read_current(const struct live_slot *slot)
+{
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    struct current current = slot->current;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return current_record_of(current, event_thread(slot->chunk.first_event));
+}
+
+static bool same_call(const struct current_record *a, const struct current_record *b)
+{
+    return memcmp(a, b, offsetof(struct current_record, since_ticks)) == 0;
+}
+
+static void add_request(const struct request *request, struct array *awaited)
+{
+    if (request && request->active)
+        array_push(awaited, &request->event);
+    else if (!request || !(request->shared || request->persistent))
+        array_push(awaited, &(uint64_t){UNFOLLOWED});
+}
+
+/* A copy cannot tell the null handle from an unknown one, so the handles are read in either case.
+ */
+static void add_batch(const struct awaited *batch, struct array *awaited)
+{
+    const size_t count = (size_t)PUBLISHED(batch->count);
+    const size_t copy_bytes = calls_are_concurrent ? count * sizeof(struct request) : 0;
+    if (!count || copy_bytes + count * sizeof(MPI_Request) > batch->memory.capacity) {
+        add_request(NULL, awaited);
+        return;
+    }
+    const struct request *copies = (const void *)batch->memory.data;
+    const MPI_Request *handles = (const void *)(batch->memory.data + copy_bytes);
+    for (size_t i = 0; i < count; i++)
+        if (handles[i] != MPI_REQUEST_NULL)
+            add_request(copy_bytes ? &copies[i] : request_find(handles[i]), awaited);
+}
+
+/* If the thread has polled within a pulse's period, and not communicated since, makes that poll its
+ * current call. */
+static void find_polling(const struct chunk *chunk, const struct call_record *calls,
+                         struct current_record *current)
+{
+    const uint64_t period_ticks = clock_ticks_in(PULSE_PERIOD_NS);
+    const struct signature *latest = NULL;
+    uint64_t since_ticks = clock_ticks();
+    bool is_current = false;
+    for (uint32_t i = chunk->row_count; i-- > 0;) {
+        const struct row row = chunk->rows[i];
+        const struct signature *signature = &chunk->signatures[row_signature(row)];
+        const unsigned kind = signature->kind;
+        if ((kind_is_call(kind) && kind != EVENT_CALL && kind != EVENT_POLL) ||
+            row.enter_ticks + row_ticks(row) + period_ticks < since_ticks)
+            break;
+        if (kind != EVENT_POLL || !(signature->flags & FLAG_POLLING))
+            continue;
+        since_ticks = LESSER(since_ticks, row.enter_ticks);
+        if (calls[signature->call].class == CLASS_CLOCK)
+            continue;
+        latest = latest ? latest : signature;
+        is_current |= signature->site == current->site && signature->call == current->call;
+    }
+    if (!latest || (!is_current && !current->returned && calls[current->call].class != CLASS_CLOCK))
+        return;
+    if (!is_current)
+        *current =
+            (struct current_record){current->thread, latest->call, latest->site,         0,
+                                    PEER_NONE,       TAG_NONE,     current->enter_ticks, true};
+    current->polling = true;
+    current->since_ticks = since_ticks;
+}
+
+/* A thread may have been caught between two stores, or stopped for a while with its whole process.
+ * It takes two pulses to be sure of where it is. */
+static void compare_with_earlier(struct vigil *vigil, uint64_t progress, bool due,
+                                 struct standing *standing)
+{
+    struct current_record *current = &standing->current;
+    standing->still = progress == vigil->noted_progress;
+    const bool polls_on = current->polling && vigil->was.polling && standing->still;
+    if (polls_on)
+        current->since_ticks = vigil->was.since_ticks;
+    if (polls_on || (!current->returned && same_call(current, &vigil->was)))
+        current->pulses = vigil->was.pulses + due;
+    if (due) {
+        vigil->was = *current;
+        vigil->noted_progress = progress;
+    }
+}
+
+bool standing_read(struct recorder *recorder, const struct call_record *calls, bool due,
+                   struct chunk *chunk, struct standing *standing, struct array *awaited)
+{
+    const struct current_record before = read_current(recorder->slot);
+    struct current_record *current = &standing->current;
+    if (!live_copy_chunk(recorder->slot, chunk))
+        return false;
+    const size_t awaited_before = awaited->count;
+    *current = before;
+    current->send_peer = recorder->sending.peer;
+    current->send_tag = recorder->sending.tag;
+    if (calls[current->call].class == CLASS_COMPLETION && current->object)
+        array_push(awaited, &(uint64_t){current->object - 1});
+    else if (calls[current->call].class == CLASS_COMPLETION)
+        add_batch(&recorder->awaited, awaited);
+
+    const struct current_record after = read_current(recorder->slot);
+    current->returned |= !same_call(&before, &after);
+    current->since_ticks = current->enter_ticks;
+    if (current->returned && chunk->row_count) {
+        const struct row last = chunk->rows[chunk->row_count - 1];
+        current->since_ticks = GREATER(current->since_ticks, last.enter_ticks + row_ticks(last));
+    }
+    find_polling(chunk, calls, current);
+    if (current->returned && (!current->polling || current->call != before.call))
+        awaited->count = awaited_before;
+    compare_with_earlier(&recorder->vigil, audit_add(&recorder->vigil, chunk), due, standing);
+    return true;
+}

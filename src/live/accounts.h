@@ -1,0 +1,73 @@
+/* Sets the ranks' ledgers against each other, to tell what each open operation lacks.
+ *
+ * It goes by counts and not by times, so the ledgers need not be of the same moment. Whatever it
+ * cannot be sure of is PROSPECT_UNKNOWN. */
+#pragma once
+
+#include "live/watch.h"
+
+enum prospect {
+    PROSPECT_UNKNOWN,
+    PROSPECT_MATCHED,  /* Its other side exists. It is complete, or data is on the way. */
+    PROSPECT_NEEDS,    /* It cannot complete until another call is made. */
+    PROSPECT_MAY_NEED, /* The same, unless MPI has chosen to complete it early. */
+};
+
+/* A request, or what a blocking call does. A probe has the kind EVENT_PROBE. */
+struct open_operation {
+    struct request_record record;
+    enum prospect prospect;
+    uint64_t moving_bytes; /* If matched: the most that may be on the way. */
+    size_t meeting;        /* Of a collective: its place in `meetings`, plus one. */
+};
+
+/* The members of a communicator. MPI_COMM_SELF has one group for each rank. */
+struct group {
+    uint64_t communicator, owner;
+    struct communicator_record record;
+    struct array ranks; /* uint32_t, rising. */
+    bool any_crowded;
+    uint32_t node; /* For the caller. */
+};
+
+/* One collective call, as those who have made it see it. */
+struct meeting {
+    uint64_t communicator, owner, ordinal, family, root;
+    const struct call_record *call;
+    struct array absent;    /* uint32_t, rising: they have not reached it. */
+    struct array differing; /* They have made another call in its place, or named another root. */
+    bool certain;           /* Every other member is known to have reached it. */
+    struct array waiting;   /* These three are for the caller. */
+    uint64_t longest_ns;
+    uint32_t nodes[2];
+};
+
+struct account {
+    struct array operations; /* struct open_operation, in the order of their events. */
+    bool outdated;           /* Another rank has received what this one's ledger has not sent. */
+};
+
+struct accounts {
+    const struct watch *watch;
+    struct account *ranks; /* NULL without memory. */
+    struct table groups, meetings;
+};
+
+void accounts_open(struct accounts *accounts, const struct watch *watch);
+void accounts_close(struct accounts *accounts);
+
+/* NULL if the rank has no open operation on that communicator. */
+struct group *accounts_group(const struct accounts *accounts, uint32_t rank, uint64_t communicator);
+
+/* Whether all of its members are known, and can be told from those of any other. */
+bool group_is_known(const struct group *group);
+
+/* The two halves of accounts_open that set the prospects. */
+void accounts_judge_messages(struct accounts *accounts);
+void accounts_judge_collectives(struct accounts *accounts);
+
+/* The event of what a thread's current call does. It follows all of the thread's others. */
+static inline bool is_current_call(const struct request_record *record)
+{
+    return event_index(record->event) == event_index(UINT64_MAX);
+}

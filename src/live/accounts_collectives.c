@@ -1,0 +1,125 @@
+/* The prospects of collectives. The k-th on a communicator is the same on all its members. */
+
+#include "live/accounts.h"
+#include "live/calls.h"
+#include "trace/ledger.h"
+
+/* Bounds the work when every rank is in a collective of its own, each with all for members. */
+#define MOST_MEMBERS_ASKED (UINT64_C(1) << 24)
+
+/* The blocking collective that a rank is in. */
+struct presence {
+    uint64_t rank, communicator;
+    uint64_t family, root;
+};
+
+struct judge {
+    struct accounts *accounts;
+    struct table presences;
+    uint64_t members_asked;
+};
+
+/* False if the count is not known. */
+static bool count_returned(const struct watched *watched, uint64_t communicator,
+                           struct channel_record *channel)
+{
+    *channel = channel_key(EVENT_COLLECTIVE, communicator, 0, 0);
+    const struct channel_record *found = table_find(&watched->channels, channel);
+    if (found)
+        *channel = *found;
+    return watched->pulse.flags & PULSE_COLLECTIVES &&
+           (found || !(watched->pulse.flags & PULSE_CROWDED));
+}
+
+/* The two sides of an intercommunicator name the root differently. */
+static struct presence presence_of(const struct accounts *accounts, uint32_t rank,
+                                   const struct request_record *record)
+{
+    const struct group *group = accounts_group(accounts, rank, record->communicator);
+    const bool inter = group && group->record.flags & COMMUNICATOR_INTER;
+    return (struct presence){
+        rank, record->communicator,
+        call_family(rank_call(&accounts->watch->ranks[rank].rank, record->call)),
+        inter ? 0 : (uint64_t)record->peer};
+}
+
+static void take_attendance(struct judge *judge, const struct group *group, struct meeting *meeting)
+{
+    judge->members_asked += group->ranks.count;
+    if (judge->members_asked > MOST_MEMBERS_ASKED)
+        return;
+    meeting->certain = group_is_known(group);
+    ARRAY_EACH (const uint32_t, rank, &group->ranks) {
+        struct channel_record returned;
+        const struct presence *present =
+            table_find(&judge->presences, (uint64_t[]){*rank, meeting->communicator});
+        if (!count_returned(&judge->accounts->watch->ranks[*rank], meeting->communicator,
+                            &returned))
+            meeting->certain = false;
+        else if (returned.count + (present != NULL) < meeting->ordinal)
+            array_push(&meeting->absent, rank);
+        else if (present && returned.count + 1 == meeting->ordinal &&
+                 (present->family != meeting->family || present->root != meeting->root))
+            array_push(&meeting->differing, rank);
+    }
+}
+
+/* Only where every member needs data from every other is it sure that one cannot leave early. */
+static enum prospect prospect_of(const struct meeting *meeting, const struct group *group,
+                                 const struct request_record *record)
+{
+    const uint64_t class = meeting->call->class;
+    if ((!meeting->absent.count && !meeting->differing.count) || class == CLASS_NEIGHBOURS)
+        return PROSPECT_UNKNOWN;
+    if (!(group->record.flags & COMMUNICATOR_INTER) &&
+        (class == CLASS_BARRIER ||
+         (class == CLASS_ALL_TO_ALL && (record->bytes || is_current_call(record)))))
+        return PROSPECT_NEEDS;
+    return meeting->certain ? PROSPECT_MAY_NEED : PROSPECT_UNKNOWN;
+}
+
+static void judge_collective(struct judge *judge, uint32_t rank, struct open_operation *operation)
+{
+    struct accounts *accounts = judge->accounts;
+    const struct watched *watched = &accounts->watch->ranks[rank];
+    const struct request_record *record = &operation->record;
+    const struct group *group = accounts_group(accounts, rank, record->communicator);
+    struct channel_record returned;
+    if (!group || !group->ranks.count || group->record.flags & COMMUNICATOR_ADOPTED ||
+        watched->moved || !count_returned(watched, record->communicator, &returned) ||
+        (returned.disordered && !is_current_call(record)))
+        return;
+    const struct presence own = presence_of(accounts, rank, record);
+    const uint64_t ordinal = is_current_call(record) ? returned.count + 1 : record->ordinal;
+    struct meeting *meeting =
+        table_get(&accounts->meetings, &(struct meeting){group->communicator, group->owner, ordinal,
+                                                         own.family, own.root});
+    if (!meeting)
+        return;
+    if (!meeting->call) {
+        meeting->call = rank_call(&watched->rank, record->call);
+        meeting->absent = meeting->differing = meeting->waiting = ARRAY_OF(uint32_t);
+        take_attendance(judge, group, meeting);
+    }
+    operation->meeting = 1 + (size_t)(meeting - (struct meeting *)accounts->meetings.entries.items);
+    operation->prospect = prospect_of(meeting, group, record);
+}
+
+void accounts_judge_collectives(struct accounts *accounts)
+{
+    struct judge judge = {accounts, TABLE_OF(struct presence, 2)};
+    const uint32_t ranks = accounts->watch->run.ranks;
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        ARRAY_EACH (const struct open_operation, operation, &accounts->ranks[rank].operations) {
+            if (operation->record.kind == EVENT_COLLECTIVE && is_current_call(&operation->record)) {
+                const struct presence presence = presence_of(accounts, rank, &operation->record);
+                table_put(&judge.presences, &presence);
+            }
+        }
+    }
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        ARRAY_EACH (struct open_operation, operation, &accounts->ranks[rank].operations)
+            if (operation->record.kind == EVENT_COLLECTIVE)
+                judge_collective(&judge, rank, operation);
+    table_free(&judge.presences);
+}

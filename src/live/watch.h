@@ -1,0 +1,50 @@
+/* Follows a job through its ranks' pulses. It writes nothing, and of the streams it reads only the
+ * definitions, each once. */
+#pragma once
+
+#include "analysis/symbols.h"
+#include "trace/pulse.h"
+
+struct watched {
+    struct rank rank;     /* Its definitions, and of the calls' only those that it mentions here. */
+    bool heard;           /* If not, nothing below is known. */
+    bool moved;           /* A thread has gone on since the pulse, so the ledger is out of date. */
+    struct anchor anchor; /* The latest sign of life. */
+    struct pulse_record pulse;
+    struct table threads;  /* struct current_record */
+    struct table channels; /* struct channel_record */
+    struct array requests; /* struct request_record */
+    struct array recents;  /* struct recent_record */
+    uint64_t read_bytes;   /* Of its stream. */
+};
+
+struct watch {
+    struct run run;
+    struct watched *ranks;
+    struct table calls; /* Nearly always the same on every rank, and so kept once. */
+    struct pool pool;
+    int64_t newest_real_ns; /* The latest sign of life of any rank. Zero if there is none. */
+};
+
+/* watch_close is due in either case. */
+int watch_open(struct watch *watch, const struct run *run, struct error *error);
+void watch_close(struct watch *watch);
+
+/* Reads each rank's latest pulse. With `to_the_end`, also the calls that threads have entered
+ * since, which takes longer. */
+void watch_refresh(struct watch *watch, bool to_the_end);
+
+/* Adds the names of the locations that the pulses mention. */
+void watch_name_locations(struct watch *watch, struct symbols *symbols, struct warnings *warnings);
+
+static inline bool watched_has_ended(const struct watched *watched)
+{
+    return watched->pulse.flags & PULSE_ENDED;
+}
+
+/* From then to the rank's latest sign of life. */
+static inline uint64_t watched_ns_since(const struct watched *watched, uint64_t ticks)
+{
+    return ticks < watched->anchor.ticks ? rank_ns(&watched->rank, watched->anchor.ticks - ticks)
+                                         : 0;
+}

@@ -1,0 +1,293 @@
+#include "trace/ledger.h"
+
+#include <stdlib.h>
+
+#include "util/common.h"
+#include "util/memory.h"
+
+#define MOST_CHANNELS 32768
+#define MOST_REQUESTS 65536
+#define FEW_RECORDS 512
+
+/* Either half may come first, when another thread completes the request. */
+struct open_request {
+    struct request_record record;
+    bool posted, ended;
+    struct signature ending;
+};
+
+enum action {
+    ACTION_NONE,
+    ACTION_COUNT,
+    ACTION_COUNT_AND_OPEN,
+    ACTION_OPEN, /* A receive, which counts when it completes. */
+    ACTION_COMPLETE,
+    ACTION_FOLLOW, /* Anything else that refers to a request. */
+};
+
+/* What the rows of one signature do. */
+struct role {
+    enum action action;
+    uint32_t channel; /* Its place in the table. */
+};
+
+/* Most requests end in the chunk that they began in, and never reach the table. */
+struct ledger_work {
+    struct role roles[CHUNK_SIGNATURES];
+    uint64_t ordinals[CHUNK_ROWS]; /* Zero unless the row is an open request. */
+    uint32_t open_rows;
+    struct channel_record spare; /* Takes the counts of NO_CHANNEL. */
+};
+
+enum {
+    NO_CHANNEL = MOST_CHANNELS
+};
+
+void ledger_init(struct ledger *ledger)
+{
+    *ledger = (struct ledger){
+        .channels = TABLE_OF(struct channel_record, CHANNEL_KEY_WORDS),
+        .requests = TABLE_OF(struct open_request, 1),
+    };
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    table_free(&ledger->channels);
+    table_free(&ledger->requests);
+    free(ledger->work);
+    ledger->work = NULL;
+}
+
+void ledger_copy(struct ledger *copy, const struct ledger *ledger)
+{
+    copy->crowded = ledger->crowded;
+    copy->lost = ledger->lost || !table_copy(&copy->channels, &ledger->channels) ||
+                 !table_copy(&copy->requests, &ledger->requests);
+}
+
+static struct channel_record *channel_at(const struct ledger *ledger, uint32_t place)
+{
+    return place == NO_CHANNEL ? &ledger->work->spare
+                               : (struct channel_record *)ledger->channels.entries.items + place;
+}
+
+/* A channel that finds no room never will, so the counts of those that have it stay exact. */
+static uint32_t use_channel(struct ledger *ledger, uint64_t kind, uint64_t communicator,
+                            const struct signature *use, uint64_t thread)
+{
+    if (kind != EVENT_COLLECTIVE && (use->peer < 0 || use->tag < 0))
+        return NO_CHANNEL;
+    const struct channel_record key = channel_key(kind, communicator, use->peer, use->tag);
+    struct table *channels = &ledger->channels;
+    const size_t known = channels->entries.count;
+    struct channel_record *channel = ledger->crowded || known == MOST_CHANNELS
+                                         ? table_find(channels, &key)
+                                         : table_get(channels, &key);
+    ledger->crowded |= !channel;
+    if (!channel)
+        return NO_CHANNEL;
+    if (channels->entries.count > known) {
+        channel->tag = use->tag;
+        channel->thread = thread;
+    }
+    channel->disordered |= channel->tag != use->tag || channel->thread != thread;
+    channel->tag = channel->tag == use->tag ? use->tag : TAG_ANY;
+    channel->most_bytes = GREATER(channel->most_bytes, use->bytes);
+    return (uint32_t)(channel - (struct channel_record *)channels->entries.items);
+}
+
+static uint64_t kind_of_channel(const struct signature *signature)
+{
+    return signature->kind == EVENT_POST ? EVENT_RECEIVE : signature->kind;
+}
+
+static struct role role_of(struct ledger *ledger, const struct signature *signature,
+                           uint64_t thread)
+{
+    const uint64_t kind = kind_of_channel(signature);
+    if (kind == EVENT_COMPLETE && !(signature->flags & (FLAG_FOREIGN | FLAG_CANCELLED)) &&
+        signature->peer != PEER_ANY && signature->tag != TAG_ANY)
+        return (struct role){ACTION_COMPLETE};
+    if (kind_refers_to_request(signature->kind))
+        return (struct role){ACTION_FOLLOW};
+    if (kind != EVENT_SEND && kind != EVENT_RECEIVE && kind != EVENT_COLLECTIVE)
+        return (struct role){ACTION_NONE};
+    struct role role = {ACTION_COUNT,
+                        use_channel(ledger, kind, signature->object, signature, thread)};
+    if (signature->flags & FLAG_REQUEST)
+        role.action = kind == EVENT_RECEIVE ? ACTION_OPEN : ACTION_COUNT_AND_OPEN;
+    return role;
+}
+
+static void count_receive(struct ledger *ledger, uint64_t communicator,
+                          const struct signature *ending, uint64_t event)
+{
+    uint32_t place = use_channel(ledger, EVENT_RECEIVE, communicator, ending, event_thread(event));
+    channel_at(ledger, place)->count++;
+}
+
+/* A receive whose message will never be known stays open: it stands for the one that it takes. */
+static void settle(struct ledger *ledger, struct open_request *request)
+{
+    const struct request_record *record = &request->record;
+    const struct signature *ending = &request->ending;
+    if (!request->posted)
+        return;
+    const bool cancelled = ending->flags & FLAG_CANCELLED;
+    if (record->kind == EVENT_SEND && record->cancelling) {
+        struct channel_record key =
+            channel_key(record->kind, record->communicator, record->peer, record->tag);
+        struct channel_record *channel = table_find(&ledger->channels, &key);
+        if (channel) {
+            channel->disordered = true;
+            channel->count -= cancelled;
+        }
+    }
+    if (!request->ended)
+        return;
+    if (record->kind == EVENT_RECEIVE && !cancelled) {
+        if (ending->kind == EVENT_RELEASE || ending->peer == PEER_ANY || ending->tag == TAG_ANY)
+            return;
+        count_receive(ledger, record->communicator, ending, record->event);
+    }
+    table_remove(&ledger->requests, request);
+}
+
+static struct open_request *request_of_event(struct ledger *ledger, uint64_t event)
+{
+    struct open_request *request = ledger->requests.entries.count < MOST_REQUESTS
+                                       ? table_get(&ledger->requests, &event)
+                                       : NULL;
+    ledger->lost |= !request;
+    return request;
+}
+
+static void move_to_table(struct ledger *ledger, const struct chunk *chunk, uint32_t row)
+{
+    const struct signature *signature = &chunk->signatures[row_signature(chunk->rows[row])];
+    struct open_request *request = request_of_event(ledger, chunk->first_event + row);
+    if (request) {
+        request->posted = true;
+        request->record = (struct request_record){
+            .event = chunk->first_event + row,
+            .kind = kind_of_channel(signature),
+            .flags = signature->flags,
+            .call = signature->call,
+            .communicator = signature->object,
+            .peer = signature->peer,
+            .tag = signature->tag,
+            .bytes = signature->bytes,
+            .ordinal = ledger->work->ordinals[row],
+            .cancelling = request->record.cancelling,
+        };
+        settle(ledger, request);
+    }
+    ledger->work->ordinals[row] = 0;
+    ledger->work->open_rows--;
+}
+
+static void follow_slowly(struct ledger *ledger, const struct chunk *chunk, uint32_t row)
+{
+    const struct signature *signature = &chunk->signatures[row_signature(chunk->rows[row])];
+    const uint64_t event = request_of(signature, chunk->first_event + row);
+    const uint64_t posting_row = event - chunk->first_event;
+    if (posting_row < row && ledger->work->ordinals[posting_row])
+        move_to_table(ledger, chunk, (uint32_t)posting_row);
+    struct open_request *request = request_of_event(ledger, event);
+    if (!request)
+        return;
+    if (signature->kind == EVENT_CANCEL) {
+        request->record.cancelling = true;
+    } else {
+        request->ended = true;
+        request->ending = *signature;
+    }
+    settle(ledger, request);
+}
+
+/* For the plain completion of a request in the same chunk. False for anything else. */
+HOT bool follow_quickly(struct ledger *ledger, const struct chunk *chunk, uint32_t row,
+                        const struct signature *ending)
+{
+    struct ledger_work *work = ledger->work;
+    if (UNLIKELY(ending->object > row || !work->ordinals[row - ending->object]))
+        return false;
+    const uint32_t posting = row_signature(chunk->rows[row - ending->object]);
+    const struct role role = work->roles[posting];
+    if (role.action == ACTION_OPEN && LIKELY(role.channel != NO_CHANNEL))
+        channel_at(ledger, role.channel)->count++;
+    else if (role.action == ACTION_OPEN)
+        count_receive(ledger, chunk->signatures[posting].object, ending, chunk->first_event);
+    work->ordinals[row - ending->object] = 0;
+    work->open_rows--;
+    return true;
+}
+
+static uint64_t add_rows(struct ledger *ledger, const struct chunk *chunk)
+{
+    struct ledger_work *work = ledger->work;
+    uint64_t idle_rows = 0;
+    for (uint32_t row = 0; row < chunk->row_count; row++) {
+        const uint32_t signature = row_signature(chunk->rows[row]);
+        const struct role role = work->roles[signature];
+        if (role.action == ACTION_COUNT) {
+            channel_at(ledger, role.channel)->count++;
+        } else if (role.action == ACTION_NONE) {
+            idle_rows++;
+        } else if (role.action < ACTION_COMPLETE) {
+            work->ordinals[row] =
+                role.action == ACTION_OPEN ? 1 : ++channel_at(ledger, role.channel)->count;
+            work->open_rows++;
+        } else if (role.action == ACTION_FOLLOW ||
+                   !follow_quickly(ledger, chunk, row, &chunk->signatures[signature])) {
+            follow_slowly(ledger, chunk, row);
+        }
+    }
+    for (uint32_t row = chunk->row_count; work->open_rows;)
+        if (work->ordinals[--row])
+            move_to_table(ledger, chunk, row);
+    return chunk->row_count - idle_rows;
+}
+
+uint64_t ledger_add_chunk(struct ledger *ledger, const struct chunk *chunk)
+{
+    if (!ledger->work && !ledger->lost)
+        ledger->work = memory_allocate(1, sizeof *ledger->work);
+    ledger->lost |= !ledger->work;
+    if (ledger->lost) {
+        ledger_free(ledger);
+        return chunk->row_count;
+    }
+    bool communicates = false;
+    for (uint32_t i = 0; i < chunk->signature_count; i++) {
+        struct role role = role_of(ledger, &chunk->signatures[i], event_thread(chunk->first_event));
+        ledger->work->roles[i] = role;
+        communicates |= role.action != ACTION_NONE;
+    }
+    return communicates ? add_rows(ledger, chunk) : 0;
+}
+
+struct request_record *ledger_request(const struct ledger *ledger, uint64_t event)
+{
+    struct open_request *request = table_find(&ledger->requests, &event);
+    return request && request->posted ? &request->record : NULL;
+}
+
+uint64_t ledger_write(const struct ledger *ledger, bool in_full, struct buffer *out)
+{
+    size_t collectives = 0;
+    TABLE_EACH (const struct channel_record, channel, &ledger->channels)
+        collectives += channel->kind == EVENT_COLLECTIVE;
+    in_full |= ledger->channels.entries.count + ledger->requests.entries.count <= FEW_RECORDS;
+    if (ledger->lost || (!in_full && collectives > FEW_RECORDS))
+        return 0;
+    TABLE_EACH (const struct channel_record, channel, &ledger->channels)
+        if (in_full || channel->kind == EVENT_COLLECTIVE)
+            record_write(out, &channel_layout, channel);
+    TABLE_EACH (const struct open_request, request, &ledger->requests)
+        if (in_full && request->posted)
+            record_write(out, &request_layout, request);
+    return PULSE_COLLECTIVES | (in_full ? PULSE_MESSAGES : 0) |
+           (ledger->crowded ? PULSE_CROWDED : 0);
+}
