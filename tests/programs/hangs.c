@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common.h"
+#include "patience.h"
 
 #define LARGE (1 << 22) /* No library buffers a message of this size. */
 #define IGNORE MPI_STATUS_IGNORE
@@ -16,8 +17,7 @@ static char out[LARGE], in[LARGE];
 
 static void until_told(void)
 {
-    while (access("go", F_OK) != 0)
-        rest(0.02);
+    wait_for_file("go");
 }
 
 static void receive(int source, int tag)
@@ -327,9 +327,8 @@ int main(int argc, char **argv)
     ranks = size_of(WORLD);
     next = (rank + 1) % ranks;
     previous = (rank + ranks - 1) % ranks;
-    printf("pid %d %d\n", rank, getpid());
-    fflush(stdout);
     warm_up(argc > 2 ? strtol(argv[2], NULL, 10) : 12);
+    wait_gently();
     play(scenarios, argv[1]);
     MPI_Finalize();
     return 0;

@@ -1,0 +1,23 @@
+# Builds the fuzz target with clang, whatever CC is. scripts/fuzz reads this after a build's Makefile.
+
+FUZZ_CC = clang
+FUZZ_FLAGS = -std=gnu11 -O1 -gline-tables-only -pthread -fno-strict-aliasing \
+	-fsanitize=address,undefined
+FUZZED_SOURCES = $(filter-out %/symbol_helper.c,$(filter %.c,$(libutil_la_SOURCES) \
+	$(libtrace_la_SOURCES) $(libanalysis_la_SOURCES) $(libreport_la_SOURCES))) tests/fuzz/target.c
+FUZZED_OBJECTS = $(FUZZED_SOURCES:%.c=fuzz/%.o)
+
+fuzz/%.o: %.c
+	@mkdir -p $(@D)
+	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MMD -MP $(AM_CPPFLAGS) -I$(srcdir)/tests \
+		-c -o $@ $<
+
+fuzz/target: $(FUZZED_OBJECTS)
+	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(JANSSON_LIBS) $(ZSTD_LIBS) $(LIBS)
+
+fuzz/seed: tests/fuzz/seed.c libanalysis.la libtrace.la libutil.la
+	@mkdir -p $(@D)
+	$(LIBTOOL) --quiet --tag=CC --mode=link $(CC) $(AM_CPPFLAGS) -I$(srcdir)/tests $(AM_CFLAGS) \
+		$(CFLAGS) $(LDFLAGS) -o $@ $^ $(ZSTD_LIBS) $(LIBS)
+
+-include $(FUZZED_OBJECTS:.o=.d)
