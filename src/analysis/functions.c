@@ -74,11 +74,15 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
     uint64_t off_ns =
         thread_lacks_samples(thread) ? 0 : difference(outside_ns, thread->outside_cpu_ns);
     off_ns = GREATER(LESSER(off_ns, all_off_ns), difference(all_off_ns, mpi_ns + paused_ns));
-    const uint64_t on_ns = difference(outside_ns, off_ns);
+    uint64_t on_ns = difference(outside_ns, off_ns);
+    const uint64_t unsampled_ns = rank->ended ? 0
+                                              : LESSER(difference(life_ns, sampled_ns),
+                                                       difference(on_ns, thread->outside_cpu_ns));
+    on_ns -= unsampled_ns;
     const uint64_t queued_ns = (uint64_t)((double)on_ns * thread_queueing(rank, thread));
     if (rank_is_relay(rank, thread->thread))
         return (struct outside_time){.on_cpu_ns = on_ns};
-    return (struct outside_time){on_ns, off_ns, LESSER(queued_ns, off_ns)};
+    return (struct outside_time){on_ns, off_ns, LESSER(queued_ns, off_ns), unsampled_ns};
 }
 
 /* Time in these libraries is spinning or scheduling, whatever their functions are called. */
@@ -208,7 +212,7 @@ void functions_tally(const struct run *run, const struct rank *rank, struct symb
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct outside_time outside = outside_time_of(rank, thread);
         add_stand_in(tally, FUNCTION_OFF_CPU, outside.off_cpu_ns);
-        add_stand_in(tally, "[not sampled]", is_divisible(thread) ? 0 : outside.on_cpu_ns);
+        add_stand_in(tally, "[not sampled]", outside.unsampled_ns + (is_divisible(thread) ? 0 : outside.on_cpu_ns));
     }
     table_free(&work.functions);
     table_free(&work.places);

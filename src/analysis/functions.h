@@ -10,6 +10,7 @@
 struct outside_time {
     uint64_t on_cpu_ns, off_cpu_ns;
     uint64_t queued_ns; /* The part of the second in which it was ready, and had no core. */
+    uint64_t unsampled_ns; /* A killed rank's events may go on after its last samples. */
 };
 
 /* For a thread that calls MPI, the time outside it is measured, and samples only divide it. For

@@ -77,7 +77,10 @@ static void read_fact(struct rank *rank, const struct section *section)
         struct neighbour_record neighbour;
     } record;
     if (record_read(section, &process_layout, &record, &rank->pool)) {
-        rank->process = record.process;
+        const struct process_record *process = &record.process;
+        if (anchor_is_sound((struct anchor){0, process->origin_monotonic_ns, process->origin_real_ns}) &&
+            process->init_ns < MOST_NS)
+            rank->process = *process;
     } else if (record_read(section, &placement_layout, &record, &rank->pool)) {
         rank->placement = record.placement;
     } else if (record_read(section, &sync_layout, &record, NULL)) {
@@ -218,6 +221,8 @@ int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct 
         return error_set(error, "the stream is of a job of %" PRIu64 " ranks, not of %u",
                          rank->process.ranks, run->ranks);
     settle_clock(rank);
+    if (!rate_is_sound(rank->ns_per_tick))
+        return error_set(error, "the stream's clock is damaged");
     settle_neighbours(&rank->neighbours);
     numbers_settle(rank, run);
     const struct gap after_window = rank->pauses.after_window;

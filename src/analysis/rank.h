@@ -83,7 +83,14 @@ void rank_free(struct rank *rank);
 
 static inline uint64_t rank_ns(const struct rank *rank, uint64_t ticks)
 {
-    return (uint64_t)((double)ticks * rank->ns_per_tick + 0.5);
+    const double ns = (double)ticks * rank->ns_per_tick + 0.5;
+    return ns < (double)MOST_NS ? (uint64_t)ns : MOST_NS;
+}
+
+/* Whether a counter could tick at that rate. */
+static inline bool rate_is_sound(double ns_per_tick)
+{
+    return ns_per_tick > 1e-3 && ns_per_tick < 1e6;
 }
 
 bool rank_is_relay(const struct rank *rank, uint64_t thread);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/tags.h"
+#include "trace/block.h"
 #include "util/common.h"
 
 struct timeline_record {
@@ -52,7 +53,9 @@ int64_t fit_ns(const struct array *knots, uint64_t ticks)
         return 0;
     size_t after = array_count_up_to(knots, ticks);
     const struct knot *to = array_at(knots, LESSER(GREATER(after, 1), knots->count - 1));
-    return (int64_t)along(ticks, to[-1].ticks, to->ticks, (uint64_t)to[-1].ns, (uint64_t)to->ns);
+    const int64_t ns =
+        (int64_t)along(ticks, to[-1].ticks, to->ticks, (uint64_t)to[-1].ns, (uint64_t)to->ns);
+    return LESSER(GREATER(ns, -MOST_NS), MOST_NS);
 }
 
 uint64_t fit_ticks(const struct array *knots, int64_t ns)

@@ -43,6 +43,17 @@ static void add_batch(const struct awaited *batch, struct array *awaited)
             add_request(copy_bytes ? &copies[i] : request_find(handles[i]), awaited);
 }
 
+/* Once its event has left the open chunk, the call's start stands in. */
+static uint64_t end_of_call(const struct chunk *chunk, const struct current_record *current)
+{
+    for (uint32_t i = chunk->row_count; i-- > 0;) {
+        const struct row row = chunk->rows[i];
+        if (kind_is_call(chunk->signatures[row_signature(row)].kind))
+            return GREATER(current->enter_ticks, row.enter_ticks + row_ticks(row));
+    }
+    return current->enter_ticks;
+}
+
 /* If the thread has polled within a pulse's period, and not communicated since, makes that poll its
  * current call. */
 static void find_polling(const struct chunk *chunk, const struct call_record *calls,
@@ -85,7 +96,7 @@ static void compare_with_earlier(struct vigil *vigil, uint64_t progress, bool du
     struct current_record *current = &standing->current;
     standing->still = progress == vigil->noted_progress;
     const bool polls_on = current->polling && vigil->was.polling && standing->still;
-    if (polls_on)
+    if (polls_on || same_call(current, &vigil->was))
         current->since_ticks = vigil->was.since_ticks;
     if (polls_on || (!current->returned && same_call(current, &vigil->was)))
         current->pulses = vigil->was.pulses + due;
@@ -113,11 +124,7 @@ bool standing_read(struct recorder *recorder, const struct call_record *calls, b
 
     const struct current_record after = read_current(recorder->slot);
     current->returned |= !same_call(&before, &after);
-    current->since_ticks = current->enter_ticks;
-    if (current->returned && chunk->row_count) {
-        const struct row last = chunk->rows[chunk->row_count - 1];
-        current->since_ticks = GREATER(current->since_ticks, last.enter_ticks + row_ticks(last));
-    }
+    current->since_ticks = current->returned ? end_of_call(chunk, current) : current->enter_ticks;
     find_polling(chunk, calls, current);
     if (current->returned && (!current->polling || current->call != before.call))
         awaited->count = awaited_before;

@@ -15,7 +15,7 @@ static uint32_t check_of(struct block block)
 bool block_is_sound(const struct block *block)
 {
     return block->check == check_of(*block) && block->stored_bytes <= BLOCK_MOST_BYTES &&
-           block->raw_bytes <= BLOCK_MOST_BYTES;
+           block->raw_bytes <= BLOCK_MOST_BYTES && anchor_is_sound(block->anchor);
 }
 
 void packer_free(struct packer *packer)

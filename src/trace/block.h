@@ -23,6 +23,16 @@ struct anchor {
     int64_t monotonic_ns, real_ns;
 };
 
+/* No time that is read, or worked out from what is read, may be further from zero. This leaves
+ * room to add a few of them. The time of day may be four times as much. */
+#define MOST_NS (INT64_C(1) << 60)
+
+static inline bool anchor_is_sound(struct anchor anchor)
+{
+    return anchor.monotonic_ns > -MOST_NS && anchor.monotonic_ns < MOST_NS && anchor.real_ns >= 0 &&
+           anchor.real_ns < 4 * MOST_NS;
+}
+
 enum block_kind {
     BLOCK_RECORDS = 1,
     BLOCK_EVENTS,

@@ -1,0 +1,133 @@
+"""Jobs that tests look at while they run, many at a time since they mostly wait."""
+
+import json
+import os
+import re
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from harness import HANG_SECONDS, Run
+
+BUILDING = threading.Lock()
+
+both_mappings = pytest.mark.parametrize("mapping", ["folder", "memory"])
+
+
+def descendants(process):
+    found = []
+    for children in Path(f"/proc/{process}/task").glob("*/children"):
+        try:
+            found += map(int, children.read_text().split())
+        except OSError:
+            pass
+    return found + [further for child in found for further in descendants(child)]
+
+
+class Job(Run):
+    """Use it in a `with`, which kills what is left of it."""
+
+    def __init__(self, site, place, mapping, ranks, *command, variables=None):
+        super().__init__(site, place / "run")
+        self.place = place
+        # Open MPI's jobs race for their folder in /tmp, and wait a second before they kill.
+        (place / "tmp").mkdir(parents=True)
+        self.process = site.start(
+            site.profiled(ranks, "--dir", "run", *command), place,
+            {"MPIPROF_MAPPING": mapping, "TMPDIR": str(place / "tmp"),
+             "OMPI_MCA_odls_base_sigkill_timeout": "0", "OMPI_MCA_mpi_yield_when_idle": "1",
+             "OMPI_MCA_hwloc_base_binding_policy": "none", **(variables or {})})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if not self.done:
+            self.kill()
+
+    def signal_ranks(self, number):
+        for process in descendants(self.process.pid):
+            try:
+                if b"libmpiprof" in Path(f"/proc/{process}/maps").read_bytes():
+                    os.kill(process, number)
+            except OSError:
+                pass
+
+    def kill(self):
+        """All ranks at once, so that none sees another end."""
+        self.signal_ranks(signal.SIGSTOP)
+        self.signal_ranks(signal.SIGKILL)
+        self.finish(status=None)
+
+    def tell(self, name):
+        (self.place / name).touch()
+
+    def finish(self, status=0):
+        self.done = self.site.finish(self.process, status)
+
+    def status(self):
+        return self.site.command("status", self.folder).stdout
+
+    def status_json(self):
+        return json.loads(self.site.command("status", self.folder, "--format", "json").stdout)
+
+    def until(self, condition):
+        """The first text of `status` that meets the condition."""
+        deadline = time.monotonic() + HANG_SECONDS
+        text = ""
+        while time.monotonic() < deadline and self.process.poll() is None:
+            time.sleep(0.4)
+            if (self.folder / "run").exists():
+                text = self.status()
+                if condition(text):
+                    return text
+        self.kill()
+        raise AssertionError(f"{text}\n{self.done.stdout}\n{self.done.stderr}")
+
+    def until_settled(self, seconds):
+        """Until every rank has been where it is for so long."""
+        return self.until(lambda text: least_seconds(text) >= seconds)
+
+
+def current_calls(text):
+    """The rows of the table of current calls, by their ranks."""
+    table = text.partition("\nRanks  ")[2].partition("\n\n")[0].splitlines()[1:]
+    rows = [re.split(r" {2,}", line) for line in table]
+    return [dict(zip(("ranks", "doing", "where", "peer", "tag", "for", "mpi"), row))
+            for row in rows if len(row) == 7]
+
+
+def least_seconds(text):
+    return min((float(row["for"].split("-")[0] or 0) for row in current_calls(text)), default=0)
+
+
+def flowing(text):
+    return " ".join(text.split())
+
+
+def together(name, play):
+    """A fixture that gives a test what `play(site, folder, **its parameters)` returned. All the
+    tests that use it are played at once, when the first asks."""
+
+    @pytest.fixture(scope="module", name=f"all_{name}")
+    def every(request, site, tmp_path_factory):
+        wanted = [item for item in request.session.items
+                  if name in item.fixturenames and item.module is request.module]
+        with ThreadPoolExecutor(16) as pool:
+            return {item.nodeid: pool.submit(play, site, tmp_path_factory.mktemp(name),
+                                             **item.callspec.params) for item in wanted}
+
+    @pytest.fixture(name=name)
+    def one(request):
+        return request.getfixturevalue(f"all_{name}")[request.node.nodeid].result()
+
+    return every, one
+
+
+def build(site, source):
+    with BUILDING:
+        return site.build(source, "-O1", "-rdynamic", linked=True)

@@ -1,0 +1,131 @@
+"""A job that ends badly keeps what it did. tests/programs/endings.c knows its own counts."""
+
+import shutil
+
+import pytest
+
+from harness import Run, line_of
+from live.jobs import Job, both_mappings, build, current_calls, together
+
+ROUNDS = 9000  # Closes two chunks on each rank.
+LAST_CALLS = 1000
+LIMITS = {"trace": [], "profile": ["--mode", "profile"], "capped": ["--max-size", "10k"]}
+
+
+def play(site, place, mapping, how, who, limit):
+    with Job(site, place, mapping, 2, *LIMITS[limit], build(site, "endings.c"), how, who,
+             ROUNDS) as job:
+        expected = ["after MPI_Allreduce"] if who == "all" else ["in MPI_Recv", "after MPI_Allreduce"]
+        job.until(lambda text: [row["doing"] for row in current_calls(text)] == expected and
+                  all(float(row["for"].split("-")[0]) >= 1.1 for row in current_calls(text)))
+        job.tell("end")
+        job.finish(status=None)
+    job.text = site.command("report", job.folder).stdout
+    return job
+
+
+all_ended, ended = together("ended", play)
+
+
+@both_mappings
+@pytest.mark.parametrize("how, who, limit", [
+    *((how, who, "trace") for how in ("abort", "crash", "term", "kill", "exit")
+      for who in ("one", "all")),
+    ("handler", "one", "trace"), ("kill", "one", "profile"), ("kill", "one", "capped"),
+    ("abort", "one", "profile"), ("exit", "one", "capped"),
+])
+def test_a_run_that_ends_badly_keeps_its_calls(ended, mapping, how, who, limit):
+    summary, counts = ended.summary, ended.counts()
+    assert not summary["run"]["complete"] and ", incomplete\n" in ended.text
+    assert ended.warnings("Ranks 0-1: the recording ends before MPI_Finalize")
+    assert not ended.warnings("the stream") and summary["deadlock"] is None
+
+    assert [counts[f"MPI_{name}"] for name in ("Irecv", "Send", "Wait", "Sendrecv", "Allreduce")] == [
+        2 * ROUNDS, 2 * ROUNDS, 2 * ROUNDS, 2, 2]
+    assert {name: row["calls"] for name, row in ended.rows("regions").items()} == {
+        "all": 2, "round": 2 * ROUNDS}
+    assert ended.rows("sites", "call")["MPI_Send"]["line"] == line_of("endings.c", "round's send")
+    if limit == "trace":
+        assert summary["messages"]["linked"] == 2 * ROUNDS + 2
+
+    # The last calls come within a millisecond of the end.
+    ending_ranks = 2 if who == "all" else 1
+    if mapping == "folder" and limit == "trace":
+        assert counts["MPI_Query_thread"] == ending_ranks * LAST_CALLS
+    elif how in ("abort", "handler", "exit"):
+        assert LAST_CALLS <= counts["MPI_Query_thread"] <= ending_ranks * LAST_CALLS
+    else:
+        assert counts.get("MPI_Query_thread", 0) <= ending_ranks * LAST_CALLS
+    assert bool(ended.warnings("may lack the last second")) == (limit != "trace")
+
+    # Each rank burnt 0.1 s of CPU time, and then slept for over a second.
+    functions = ended.rows("functions")
+    assert functions["simmer"]["self_s"] == pytest.approx(0.2, rel=0.5)
+    assert functions["[off-CPU]"]["per_rank"]["max_s"] > 0.9
+    assert ended.rows("regions")["all"]["per_rank"]["min_s"] > 1.1
+
+    if who == "one":
+        first, second = summary["live"]["threads"]
+        assert summary["ranks"][0]["last_call"] == {
+            "name": "MPI_Recv", "peer": 1, "tag": 77, "returned": False}
+        assert (first["state"], first["line"]) == ("inside", line_of("endings.c", "last receive"))
+        assert 1 < first["time_s"] <= summary["ranks"][0]["mpi_s"] < summary["ranks"][0]["wall_s"]
+        if how in ("abort", "handler"):
+            assert (second["state"], second["call"]) == ("inside", "MPI_Abort")
+        elif how == "exit":
+            assert (second["state"], second["call"]) == ("exited", "MPI_Query_thread")
+        elif mapping == "folder":
+            assert (second["state"], second["call"]) == ("after", "MPI_Query_thread")
+
+
+@both_mappings
+def test_a_job_that_aborts_at_once(site, tmp_path, mapping):
+    (tmp_path / "end").touch()
+    with Job(site, tmp_path, mapping, 1, build(site, "endings.c"), "abort", "all", 1) as job:
+        job.finish(status=3)
+    assert job.report()["ranks"][0]["last_call"]["name"] == "MPI_Abort"
+    assert job.counts()["MPI_Query_thread"] == LAST_CALLS
+
+
+@both_mappings
+@pytest.mark.parametrize("handles", [False, True])
+def test_no_signal_handler_is_displaced(site, tmp_path, mapping, handles):
+    def handlers(**variables):
+        done = site.execute([build(site, "endings.c"), "finalize", "all", 1], tmp_path, {
+            **variables, "MPIPROF_MERGE": "off", **({"HANDLE_SIGNALS": "1"} if handles else {})})
+        return set(done.stdout.split()[1:])
+
+    (tmp_path / "end").touch()
+    bare, profiled = handlers(MPIPROF_MODE="off"), handlers(MPIPROF_MAPPING=mapping)
+    assert not handles or len(bare) > 20
+    assert bare <= profiled
+    assert [word.split(":")[1].split(".")[0] for word in profiled - bare] == (
+        [] if handles else ["libmpiprof"])
+
+
+def play_and_move(site, place, mapping, limit):
+    program = shutil.copy(build(site, "endings.c"), place)
+    with Job(site, place, mapping, 1, *LIMITS[limit], program, "kill", "all", ROUNDS) as job:
+        job.until_settled(1.1)
+    raw = Run(site, shutil.copytree(job.folder, place / "raw"))
+    job.report()
+    moved = Run(site, shutil.copytree(job.folder, place / "moved"))
+    shutil.copy(build(site, "hangs.c"), program)
+    rebuilt = raw.report()
+    (place / "endings").unlink()
+    return job.summary, moved.report(), rebuilt, raw.report()
+
+
+all_moved, moved = together("moved", play_and_move)
+
+
+@both_mappings
+@pytest.mark.parametrize("limit", ["trace", "profile"])
+def test_a_killed_run_keeps_its_names_without_the_binary(moved, mapping, limit):
+    at_home, elsewhere, rebuilt, gone = moved
+    assert elsewhere == at_home
+    assert "simmer" in [row["name"] for row in elsewhere["functions"]]
+    assert elsewhere["live"]["threads"][0]["function"] == "work"
+    for summary, reason in (rebuilt, "was rebuilt after the run"), (gone, "cannot be read here"):
+        assert [text for text in summary["warnings"] if "endings" in text and reason in text]
+        assert all(row["function"].startswith("endings+0x") for row in summary["sites"])
