@@ -41,27 +41,28 @@ libtrace_la_SOURCES = \
 libanalysis_la_SOURCES = \
 	src/analysis/activities.c src/analysis/activities.h src/analysis/alignment.c \
 	src/analysis/alignment.h src/analysis/annotations.c src/analysis/annotations.h \
-	src/analysis/blame.c src/analysis/blame.h src/analysis/clock_bounds.c \
-	src/analysis/clock_bounds.h src/analysis/clusters.c src/analysis/clusters.h \
-	src/analysis/critical_path.c src/analysis/crowding.c src/analysis/crowding.h \
-	src/analysis/delays.c src/analysis/dependencies.c src/analysis/dependencies.h \
-	src/analysis/enablings.c src/analysis/enablings.h src/analysis/epochs.c \
-	src/analysis/epochs.h src/analysis/exchange.c src/analysis/exchange.h \
-	src/analysis/exchange_threads.c src/analysis/exchange_threads.h src/analysis/functions.c \
-	src/analysis/functions.h src/analysis/handovers.h src/analysis/handovers_gather.c \
-	src/analysis/handovers_join.c src/analysis/instances.c src/analysis/instances.h \
-	src/analysis/linking.c src/analysis/linking.h src/analysis/marks.h \
-	src/analysis/matcher.c src/analysis/matcher.h src/analysis/numbers.c \
-	src/analysis/numbers.h src/analysis/objects.c src/analysis/objects.h \
-	src/analysis/observer.c src/analysis/observer.h src/analysis/off_cpu.c \
-	src/analysis/off_cpu.h src/analysis/operations.c src/analysis/operations.h \
-	src/analysis/own_ranks.c src/analysis/own_ranks.h src/analysis/polling.c \
-	src/analysis/polling.h src/analysis/rank.c src/analysis/rank.h \
+	src/analysis/blame.c src/analysis/blame.h src/analysis/carry.h \
+	src/analysis/clock_bounds.c src/analysis/clock_bounds.h src/analysis/clusters.c \
+	src/analysis/clusters.h src/analysis/critical_path.c src/analysis/crowding.c \
+	src/analysis/crowding.h src/analysis/delays.c src/analysis/dependencies.c \
+	src/analysis/dependencies.h src/analysis/enablings.c src/analysis/enablings.h \
+	src/analysis/epochs.c src/analysis/epochs.h src/analysis/exchange.c \
+	src/analysis/exchange.h src/analysis/exchange_threads.c src/analysis/exchange_threads.h \
+	src/analysis/functions.c src/analysis/functions.h src/analysis/handovers.h \
+	src/analysis/handovers_gather.c src/analysis/handovers_join.c src/analysis/instances.c \
+	src/analysis/instances.h src/analysis/linking.c src/analysis/linking.h \
+	src/analysis/marks.h src/analysis/matcher.c src/analysis/matcher.h \
+	src/analysis/numbers.c src/analysis/numbers.h src/analysis/objects.c \
+	src/analysis/objects.h src/analysis/observer.c src/analysis/observer.h \
+	src/analysis/off_cpu.c src/analysis/off_cpu.h src/analysis/operations.c \
+	src/analysis/operations.h src/analysis/own_ranks.c src/analysis/own_ranks.h \
+	src/analysis/polling.c src/analysis/polling.h src/analysis/rank.c src/analysis/rank.h \
 	src/analysis/rank_summary.c src/analysis/rank_summary.h src/analysis/rank_totals.c \
-	src/analysis/rank_walks.c src/analysis/shares.h src/analysis/shuffle.c \
-	src/analysis/shuffle.h src/analysis/slow_host.c src/analysis/slow_host.h \
-	src/analysis/sorter.c src/analysis/sorter.h src/analysis/spans.c src/analysis/spans.h \
-	src/analysis/spool.c src/analysis/spool.h src/analysis/strand.c src/analysis/strand.h \
+	src/analysis/rank_walks.c src/analysis/running_path.c src/analysis/running_path.h \
+	src/analysis/shares.h src/analysis/shuffle.c src/analysis/shuffle.h \
+	src/analysis/slow_host.c src/analysis/slow_host.h src/analysis/sorter.c \
+	src/analysis/sorter.h src/analysis/spans.c src/analysis/spans.h src/analysis/spool.c \
+	src/analysis/spool.h src/analysis/strand.c src/analysis/strand.h \
 	src/analysis/summarize_causes.c src/analysis/summarize_handovers.c \
 	src/analysis/summarize_links.c src/analysis/summarize_totals.c src/analysis/summary.c \
 	src/analysis/summary.h src/analysis/sweep.c src/analysis/sweep.h \
@@ -103,21 +104,21 @@ libmpiprof_la_SOURCES = \
 	src/core/memory_use.c src/core/memory_use.h src/core/modules.c src/core/modules.h \
 	src/core/mpi_io.c src/core/mpi_io.h src/core/names.c src/core/names.h \
 	src/core/neighbours.c src/core/neighbours.h src/core/other_tool.c src/core/other_tool.h \
-	src/core/pausing.c src/core/pausing.h src/core/placement.c src/core/placement.h \
-	src/core/point_to_point.c src/core/point_to_point.h src/core/python.c src/core/python.h \
-	src/core/python_frames.c src/core/python_frames.h src/core/rank_map.c \
-	src/core/rank_map.h src/core/recorder.c src/core/recorder.h src/core/recording.c \
-	src/core/recording.h src/core/registry.c src/core/registry.h src/core/requests.c \
-	src/core/requests.h src/core/sample_log.c src/core/sample_log.h src/core/sample_taker.c \
-	src/core/sample_taker.h src/core/sampler.c src/core/sampler.h src/core/scribe.c \
-	src/core/scribe.h src/core/sessions.c src/core/sessions.h src/core/state.c \
-	src/core/state.h src/core/status.h src/core/stream.c src/core/stream.h src/core/team.c \
-	src/core/team.h src/core/thread_hook.c src/core/thread_hook.h src/core/threads.c \
-	src/core/threads.h src/core/unwinder.c src/core/unwinder.h src/core/verdict.c \
-	src/core/verdict.h src/core/volumes.c src/core/volumes.h src/core/windows.c \
-	src/core/windows.h src/core/wrong_mpi.c src/core/wrong_mpi.h src/wrappers/fortran.c \
-	src/wrappers/fortran.h src/wrappers/forward.c src/wrappers/forward.h \
-	src/wrappers/life_calls.c
+	src/core/path_query.c src/core/path_query.h src/core/pausing.c src/core/pausing.h \
+	src/core/placement.c src/core/placement.h src/core/point_to_point.c \
+	src/core/point_to_point.h src/core/python.c src/core/python.h src/core/python_frames.c \
+	src/core/python_frames.h src/core/rank_map.c src/core/rank_map.h src/core/recorder.c \
+	src/core/recorder.h src/core/recording.c src/core/recording.h src/core/registry.c \
+	src/core/registry.h src/core/requests.c src/core/requests.h src/core/sample_log.c \
+	src/core/sample_log.h src/core/sample_taker.c src/core/sample_taker.h src/core/sampler.c \
+	src/core/sampler.h src/core/scribe.c src/core/scribe.h src/core/sessions.c \
+	src/core/sessions.h src/core/state.c src/core/state.h src/core/status.h \
+	src/core/stream.c src/core/stream.h src/core/team.c src/core/team.h \
+	src/core/thread_hook.c src/core/thread_hook.h src/core/threads.c src/core/threads.h \
+	src/core/unwinder.c src/core/unwinder.h src/core/verdict.c src/core/verdict.h \
+	src/core/volumes.c src/core/volumes.h src/core/windows.c src/core/windows.h \
+	src/core/wrong_mpi.c src/core/wrong_mpi.h src/wrappers/fortran.c src/wrappers/fortran.h \
+	src/wrappers/forward.c src/wrappers/forward.h src/wrappers/life_calls.c
 nodist_libmpiprof_la_SOURCES = $(BUILT_SOURCES)
 libmpiprof_la_CPPFLAGS = $(AM_CPPFLAGS) $(WHOLE_MPI_CFLAGS) $(HWLOC_CFLAGS) $(UNWIND_CFLAGS)
 # Packing a wrapper's few stores into vectors only adds stores, and stalls the loads after them.

@@ -1,5 +1,6 @@
 /* handovers_gather: finds the ends of hand-overs in the events. */
 
+#include "analysis/carry.h"
 #include "analysis/handovers.h"
 #include "analysis/own_ranks.h"
 #include "analysis/shuffle.h"
@@ -8,11 +9,6 @@
 struct group {
     uint64_t window, exposes;
     struct array peers;
-};
-
-/* How many epochs, or neighbourhood collectives, there have been under a key. */
-struct sequence {
-    uint64_t key, count;
 };
 
 struct held_lock {
@@ -64,7 +60,8 @@ static void send_party(struct gathering *work, const struct event *event, struct
 /* The number of the latest under this key, which `next` moves on first. */
 static uint64_t number_in(struct gathering *work, uint64_t key, bool next)
 {
-    struct sequence *sequence = table_get(&work->sequences, &key);
+    struct sequence *sequence =
+        table_get(work->worker->carry ? &work->worker->carry->handovers : &work->sequences, &key);
     return sequence ? sequence->count += next : 0;
 }
 

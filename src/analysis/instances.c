@@ -1,5 +1,6 @@
 #include "analysis/instances.h"
 
+#include "analysis/carry.h"
 #include "analysis/shuffle.h"
 #include "util/hash.h"
 
@@ -54,6 +55,8 @@ static void number_and_deal(struct instances *instances)
         bool follows =
             count && next->communicator == member.communicator && next->rank == member.rank;
         uint64_t sequence = follows ? member.sequence + 1 : 0;
+        if (UNLIKELY(instances->worker->carry))
+            sequence = next_in_sequence(&instances->worker->carry->collectives, next->communicator);
         member = *next;
         member.sequence = sequence;
         uint64_t deal = hash_word(member.communicator, sequence / INSTANCES_PER_DEAL);

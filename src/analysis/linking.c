@@ -1,5 +1,6 @@
 #include "analysis/linking.h"
 
+#include "analysis/carry.h"
 #include "analysis/own_ranks.h"
 #include "analysis/shuffle.h"
 
@@ -57,7 +58,10 @@ static void read_rank(void *context, struct rank *rank)
     struct linking *linking = context;
     linking->rank = rank;
     shuffle_poll(&linking->sends);
-    operations_walk(linking->worker->run, rank, &(struct operation_visitor){route, go_on, linking});
+    struct carry *carry = linking->worker->carry;
+    operations_walk(
+        linking->worker->run, rank,
+        &(struct operation_visitor){route, go_on, linking, carry ? &carry->receives : NULL});
     warn_of_damage(linking->warnings, rank);
 }
 

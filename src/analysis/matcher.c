@@ -1,5 +1,6 @@
 #include "analysis/matcher.h"
 
+#include "analysis/carry.h"
 #include "util/common.h"
 
 #define CHANNEL_WORDS (sizeof(struct channel) / sizeof(uint64_t))
@@ -20,6 +21,14 @@ struct side {
     struct step busy_longest; /* Of the earlier calls on this channel, the one that ended last. */
 };
 
+static void take_over(struct array *carried, struct sorter *sorter)
+{
+    ARRAY_EACH (const struct message_end, end, carried)
+        sorter_put(sorter, end);
+    array_free(carried);
+    *carried = ARRAY_OF(struct message_end);
+}
+
 void matcher_open(struct matcher *matcher, struct worker *worker)
 {
     *matcher = (struct matcher){
@@ -28,6 +37,10 @@ void matcher_open(struct matcher *matcher, struct worker *worker)
     };
     sorter_open(&matcher->sends, worker, sizeof(struct message_end), KEY_WORDS);
     sorter_open(&matcher->receives, worker, sizeof(struct message_end), KEY_WORDS);
+    if (worker->carry) {
+        take_over(&worker->carry->lone_sends, &matcher->sends);
+        take_over(&worker->carry->lone_receives, &matcher->receives);
+    }
 }
 
 void matcher_close(struct matcher *matcher)
@@ -144,8 +157,14 @@ static bool is_timed(const struct message_end *end)
 }
 
 /* A receive that never completed is no sign of a lost message. */
-static void add_lone(struct message_counts *counts, const struct message_end *end, bool is_send)
+static void add_lone(struct matcher *matcher, const struct message_end *end, bool is_send)
 {
+    struct message_counts *counts = &matcher->counts;
+    struct carry *carry = matcher->worker->carry;
+    if (carry && carry->lone_sends.count + carry->lone_receives.count == MOST_CARRIED_MESSAGES)
+        error_set(&matcher->worker->error, "too many messages are on their way");
+    else if (carry)
+        array_push(is_send ? &carry->lone_sends : &carry->lone_receives, end);
     if (!is_timed(end) || (!is_send && !end->completed.exit_ticks))
         return;
     counts->half_traced += is_send && end->flags & OPERATION_NEAR_CUT;
@@ -192,7 +211,7 @@ void matcher_run(struct matcher *matcher, const struct match_visitor *visitor)
         if (order == 0)
             add_link(matcher, &sends, &receives, visitor);
         else
-            add_lone(&matcher->counts, order < 0 ? &sends.end : &receives.end, order < 0);
+            add_lone(matcher, order < 0 ? &sends.end : &receives.end, order < 0);
         if (order <= 0) {
             if (is_timed(&sends.end))
                 count_in_pair(&pair, &sends.end, visitor);

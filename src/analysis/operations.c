@@ -263,10 +263,20 @@ void operations_walk(const struct run *run, struct rank *rank,
         .last_keeps_order = true,
         .absence_ticks = (uint64_t)((double)LEAST_ABSENCE_NS / rank->ns_per_tick),
     };
-    if (rank_walk_events(run, rank, &(struct walker){visit, go_on, &joiner, .with_untimed = true}))
-        TABLE_EACH (struct open_request, request, &joiner.open)
-            if (request->posted)
+    if (visitor->carried && visitor->carried->key_words)
+        joiner.open = *visitor->carried;
+    struct table still_open = TABLE_OF(struct open_request, 1);
+    if (rank_walk_events(run, rank,
+                         &(struct walker){visit, go_on, &joiner, .with_untimed = true})) {
+        TABLE_EACH (struct open_request, request, &joiner.open) {
+            if (request->posted && visitor->carried && request->operation.kind == EVENT_RECEIVE)
+                table_put(&still_open, request);
+            else if (request->posted)
                 settle(&joiner, request);
+        }
+    }
+    if (visitor->carried)
+        *visitor->carried = still_open;
     table_free(&joiner.open);
     table_free(&joiner.probes);
 }

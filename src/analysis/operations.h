@@ -49,6 +49,7 @@ struct operation_visitor {
     void (*visit)(void *context, const struct operation *operation);
     bool (*go_on)(void *context);
     void *context;
+    struct table *carried; /* If set, receives that are still open wait here for the next walk. */
 };
 
 /* Visits the operations, in no set order, leaving out cancelled ones and those with no peer. */

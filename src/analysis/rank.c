@@ -78,7 +78,8 @@ static void read_fact(struct rank *rank, const struct section *section)
     } record;
     if (record_read(section, &process_layout, &record, &rank->pool)) {
         const struct process_record *process = &record.process;
-        if (anchor_is_sound((struct anchor){0, process->origin_monotonic_ns, process->origin_real_ns}) &&
+        if (anchor_is_sound(
+                (struct anchor){0, process->origin_monotonic_ns, process->origin_real_ns}) &&
             process->init_ns < MOST_NS)
             rank->process = *process;
     } else if (record_read(section, &placement_layout, &record, &rank->pool)) {
@@ -196,15 +197,15 @@ void rank_init(struct rank *rank, uint32_t number)
         .neighbours = ARRAY_OF(struct neighbour_record),
         .polls = TABLE_OF(struct poll_total, 1),
         .working_polls = TABLE_OF(uint64_t, 1),
+        .first_new = TABLE_OF(struct first_new, 1),
         .numbers = RANK_NUMBERS_EMPTY,
     };
     annotation_totals_init(&rank->annotations);
 }
 
-int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct error *error)
+int rank_read_records(struct rank *rank, const struct run *run, struct error *error)
 {
-    rank_init(rank, number);
-    struct reader *reader = reader_open(run, number, error);
+    struct reader *reader = reader_open(run, rank->number, error);
     if (!reader)
         return -1;
     for (const struct block *block; (block = reader_next(reader));) {
@@ -233,6 +234,12 @@ int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct 
     return 0;
 }
 
+int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct error *error)
+{
+    rank_init(rank, number);
+    return rank_read_records(rank, run, error);
+}
+
 void rank_free(struct rank *rank)
 {
     struct table *tables[] = {
@@ -240,6 +247,7 @@ void rank_free(struct rank *rank)
         &rank->threads,   &rank->sites,    &rank->region_totals, &rank->sizes,
         &rank->locations, &rank->scripts,  &rank->currents,      &rank->objects,
         &rank->relays,    &rank->queueing, &rank->polls,         &rank->working_polls,
+        &rank->first_new,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);

@@ -30,6 +30,10 @@ static inline bool thread_takes_part(const struct thread_facts *thread)
     return thread->total.calls || thread->total.flows;
 }
 
+struct first_new {
+    uint64_t thread, event;
+};
+
 struct rank {
     uint32_t number;
     struct process_record process;
@@ -62,6 +66,7 @@ struct rank {
     struct table polls;                                /* struct poll_total */
     struct annotation_totals annotations;
 
+    struct table first_new; /* In a sequel, walks skip the events before these. */
     bool polls_judged;
     struct table working_polls; /* The sites that polling_judge found. */
 
@@ -78,6 +83,10 @@ void rank_add_records(struct rank *rank, struct cursor records);
 /* As rank_load, and the totals. */
 int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number,
                      struct error *error);
+
+/* The two steps of those, for a rank that is read a sequel at a time. */
+int rank_read_records(struct rank *rank, const struct run *run, struct error *error);
+int rank_read_totals(struct rank *rank, const struct run *run, struct error *error);
 
 void rank_free(struct rank *rank);
 

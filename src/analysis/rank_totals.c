@@ -167,15 +167,13 @@ static int by_thread(const void *left, const void *right)
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, struct error *error)
+int rank_read_totals(struct rank *rank, const struct run *run, struct error *error)
 {
-    if (rank_load(rank, run, number, error) < 0)
-        return -1;
     struct table recounts = TABLE_OF(struct recount, 1);
     int status = 0;
     /* Chunks wait for the second pass, when it is known which threads stored their totals. */
     for (int pass = 0; pass < 2 && status == 0; pass++) {
-        struct reader *reader = reader_open(run, number, error);
+        struct reader *reader = reader_open(run, rank->number, error);
         status = reader ? 0 : -1;
         for (const struct block *block; reader && (block = reader_next(reader));) {
             const bool interim = block->sequence == TOTALS_SO_FAR;
@@ -197,6 +195,13 @@ int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, 
     add_unfinished_calls(rank);
     table_get(&rank->threads, &(uint64_t){0});
     table_sort(&rank->threads, by_thread);
-    numbers_recount(rank, run);
     return status;
+}
+
+int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, struct error *error)
+{
+    if (rank_load(rank, run, number, error) < 0 || rank_read_totals(rank, run, error) < 0)
+        return -1;
+    numbers_recount(rank, run);
+    return 0;
 }

@@ -2,7 +2,7 @@
 
 #include "analysis/rank.h"
 
-/* Stands between the stream and a walker, for a rank that has gaps or numbered events. */
+/* Stands between the stream and a walker, where events are hidden or need explaining. */
 struct sieve {
     const struct rank *rank;
     const struct walker *walker;
@@ -11,6 +11,10 @@ struct sieve {
 static void sift(void *context, const struct event *stored)
 {
     const struct sieve *sieve = context;
+    const struct first_new *first =
+        table_find(&sieve->rank->first_new, &(uint64_t){event_thread(stored->id)});
+    if (first && stored->id < first->event)
+        return;
     struct event event = *stored;
     struct explained_event explained;
     if (event.signature->kind == EVENT_NUMBERED)
@@ -30,7 +34,7 @@ static bool go_on_sifting(void *context)
 
 static bool walk_rank(struct reader *reader, const struct rank *rank, const struct walker *walker)
 {
-    if (!rank_has_gaps(rank) && !rank->numbers.used)
+    if (!rank_has_gaps(rank) && !rank->numbers.used && !rank->first_new.entries.count)
         return walk_events(reader, walker);
     return walk_events(reader,
                        &(struct walker){sift, go_on_sifting, &(struct sieve){rank, walker}});

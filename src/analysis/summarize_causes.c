@@ -178,22 +178,10 @@ static struct scene share_scene(struct summary *summary, struct worker *worker)
     return scene;
 }
 
-static void absorb_rows(void *tally, struct cursor in)
-{
-    for (struct section section; section_next(&in, &section);)
-        tally_absorb(tally, &section);
-}
-
-static void pack_rows(void *tally, struct buffer *out)
-{
-    tally_pack(tally, out);
-}
-
 /* Leaves the rows of all workers on worker 0, and none on the others. */
 static enum outcome gather_rows(struct summary *summary, struct worker *worker)
 {
-    exchange_reduce(worker->exchange, &(struct reduction){absorb_rows, pack_rows},
-                    &summary->causes);
+    exchange_reduce(worker->exchange, &tally_reduction, &summary->causes);
     if (worker_is_root(worker))
         tally_sort(&summary->causes);
     else

@@ -109,6 +109,15 @@ static void conclude(struct summary *summary, struct worker *worker)
     summary_settle_origin(summary);
 }
 
+static enum outcome gather_ranks(struct summary *summary, struct worker *worker)
+{
+    exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, summary);
+    if (worker_is_root(worker))
+        conclude(summary, worker);
+    timeline_share(&summary->timeline, worker);
+    return worker_agree(worker);
+}
+
 enum outcome summarize_totals(struct summary *summary, struct worker *worker)
 {
     want_symbols(summary, worker);
@@ -117,9 +126,14 @@ enum outcome summarize_totals(struct summary *summary, struct worker *worker)
     summary->run.numbering = &summary->symbols.numbering;
     worker->run = &summary->run;
     add_ranks(summary, worker);
-    exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, summary);
-    if (worker_is_root(worker))
-        conclude(summary, worker);
-    timeline_share(&summary->timeline, worker);
-    return worker_agree(worker);
+    return gather_ranks(summary, worker);
+}
+
+enum outcome summarize_clocks(struct summary *summary, struct worker *worker,
+                              const struct rank_row *row)
+{
+    keep_process(summary, &worker->only_rank->process);
+    clock_evidence_add(&summary->evidence, worker->only_rank);
+    array_push(&summary->ranks, row);
+    return gather_ranks(summary, worker);
 }

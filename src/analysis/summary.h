@@ -82,6 +82,10 @@ bool summary_is_traced(const struct summary *summary);
 enum outcome summarize_totals(struct summary *summary, struct worker *worker);
 enum outcome summarize_events(struct summary *summary, struct worker *worker);
 
+/* Stands in for the first half where only waits are wanted, and each worker has its only rank. */
+enum outcome summarize_clocks(struct summary *summary, struct worker *worker,
+                              const struct rank_row *row);
+
 /* The steps of the second half. The first two fill `enablings`, from which the waits are found. */
 struct enablings;
 enum outcome summarize_links(struct summary *summary, struct worker *worker,

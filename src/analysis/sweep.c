@@ -129,16 +129,6 @@ static void add_own_wait(struct sweeper *sweeper, uint64_t ns)
     }
 }
 
-static void count_on_path(struct sweeper *sweeper, uint64_t region)
-{
-    const struct region_state *state = table_find(&sweeper->regions.states, &region);
-    struct path_region *counted = state ? table_get(&sweeper->sweep->path_regions, &region) : NULL;
-    if (counted && counted->latest_call != state->total.calls) {
-        counted->latest_call = state->total.calls;
-        counted->count++;
-    }
-}
-
 static void add_piece(struct sweeper *sweeper, enum activity_kind kind, uint64_t subject,
                       uint64_t until_ns)
 {
@@ -159,8 +149,9 @@ static void add_piece(struct sweeper *sweeper, enum activity_kind kind, uint64_t
     if (kind == ACTIVITY_WAITING)
         add_own_wait(sweeper, ns);
 
-    if (region && sweeper->on_path && kind != ACTIVITY_WAITING)
-        count_on_path(sweeper, region);
+    if (region && sweeper->on_path && kind != ACTIVITY_WAITING &&
+        regions_first_visit(&sweeper->regions))
+        table_add_sums(&sweeper->sweep->path_regions, &(struct path_region){region, 1});
     struct top_region *top =
         region ? table_get(&sweeper->sweep->top_regions, sweeper->regions.stack.items) : NULL;
     if (top) {

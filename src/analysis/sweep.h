@@ -37,7 +37,6 @@ struct top_region {
 /* The instances of a region that were the innermost on some part of the critical path. */
 struct path_region {
     uint64_t identity, count;
-    uint64_t latest_call;
 };
 
 struct sweep {

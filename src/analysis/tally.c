@@ -126,6 +126,19 @@ void tally_absorb(struct tally *tally, const struct section *section)
         combine(tally, &row);
 }
 
+static void absorb_rows(void *tally, struct cursor in)
+{
+    for (struct section section; section_next(&in, &section);)
+        tally_absorb(tally, &section);
+}
+
+static void pack_rows(void *tally, struct buffer *out)
+{
+    tally_pack(tally, out);
+}
+
+const struct reduction tally_reduction = {absorb_rows, pack_rows};
+
 static int by_kind_and_size(const void *left, const void *right)
 {
     const struct tally_row *a = left;

@@ -1,6 +1,7 @@
 /* A table of the summary: named rows of counts and times, and how they spread over the ranks. */
 #pragma once
 
+#include "analysis/exchange.h"
 #include "trace/record.h"
 
 enum tally_kind {
@@ -95,6 +96,7 @@ const struct tally_row *tally_find(const struct tally *tally, struct tally_row n
 
 void tally_pack(const struct tally *tally, struct buffer *out);
 void tally_absorb(struct tally *tally, const struct section *section);
+extern const struct reduction tally_reduction;
 
 /* Orders the rows by kind, and within a kind largest first. */
 void tally_sort(struct tally *tally);

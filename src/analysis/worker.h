@@ -16,6 +16,7 @@ struct worker {
     int64_t deadline_ns; /* On the monotonic clock. */
     size_t sort_memory_bytes;
     struct rank *only_rank; /* If set, loaded with its totals, and the only one that it owns. */
+    struct carry *carry;    /* Set while that rank is running. */
     bool late;
     struct error error;
 };

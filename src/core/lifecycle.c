@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/communicators.h"
+#include "core/path_query.h"
 #include "core/recording.h"
 #include "core/requests.h"
 #include "core/sampler.h"
@@ -85,6 +86,7 @@ static void end_run(void)
         return;
     SHIELD;
     life.stage = STAGE_OVER;
+    path_query_close();
     recording_end(&life.finalize);
     team_finish(&life.team);
 }
@@ -149,6 +151,7 @@ static void start_run(const struct life_call *call, struct call_catalog catalog,
     else
         watch_world();
     team_start(&life.team, &error);
+    path_query_open(&life.team, (uint16_t)catalog.count);
     if (prepared)
         recording_start(&life.team, &life.settings, &job, life.before_init_ns, call);
     else

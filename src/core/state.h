@@ -21,9 +21,9 @@ struct thread_state {
     uint32_t number;           /* Plus one; zero until it is first needed. */
     uint64_t born_ticks;       /* Zero for a thread that began before the recording. */
     bool muted;                /* Nested calls are the library's own, whatever their name. */
-    bool starting;             /* Inside MPI_Init, or a call that opens or closes a session. */
-    bool finalizing;           /* Inside MPI_Finalize. */
-    bool internal;             /* MPI or the profiler started this thread. */
+    bool starting;   /* Inside MPI_Init, or another call whose MPI calls are all our own. */
+    bool finalizing; /* Inside MPI_Finalize. */
+    bool internal;   /* MPI or the profiler started this thread. */
 };
 
 extern THREAD_LOCAL struct thread_state this_thread;

@@ -209,10 +209,11 @@ static void flush(void)
     write_out(stream.live->outbox, stream.live->outbox_bytes);
 }
 
-void stream_flush(void)
+uint64_t stream_flush(void)
 {
     HOLD(&lock);
     flush();
+    return stream.open ? stream.live->outbox_offset : 0;
 }
 
 /* Returns the stream's size, or zero after a failure. */

@@ -30,8 +30,9 @@ void stream_put_payload(struct block block, const struct buffer *payload);
 /* False in profile mode, and once the rank has written its share of MPIPROF_MAX_SIZE. */
 bool stream_takes_events(void);
 
-/* Writes out all that waits, and a fresh anchor if the last one is old. */
-void stream_flush(void);
+/* Writes out all that waits, and a fresh anchor if the last one is old. Returns the stream's size,
+ * or zero after a failure. */
+uint64_t stream_flush(void);
 
 /* Flushes, and replaces the tail by these blocks and a pulse, to whose records it adds the
  * stream's stretches. For one thread at a time. */

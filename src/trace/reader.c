@@ -28,6 +28,7 @@ struct reader {
     uint64_t payload_offset, next_offset;
     uint64_t last_offset; /* Of a block that is wanted. */
     bool narrowed;
+    bool resumed; /* Its threads' chunks may start with any. */
     uint32_t thread;
     struct block block;
     struct table threads;
@@ -49,6 +50,7 @@ struct moment {
     uint64_t rank;
     struct leftovers leftovers;
     const char *damage;
+    uint64_t from_bytes;
 };
 
 struct moments {
@@ -72,6 +74,18 @@ void moments_destroy(struct moments *moments)
         buffer_free(&moment->leftovers.blocks);
     table_free(&moments->ranks);
     free(moments);
+}
+
+void moments_put_sequel(struct moments *moments, uint32_t rank, struct sequel *sequel)
+{
+    struct moment *moment = table_get(&moments->ranks, &(uint64_t){rank});
+    if (moment)
+        *moment = (struct moment){rank,
+                                  {sequel->to_bytes, sequel->to_bytes, sequel->blocks},
+                                  .from_bytes = sequel->from_bytes};
+    else
+        buffer_free(&sequel->blocks);
+    sequel->blocks = (struct buffer){0};
 }
 
 /* The tail comes first, then the live file, and last the stream's size: each is at least as new as
@@ -176,7 +190,9 @@ struct reader *reader_open(const struct run *run, uint32_t rank, struct error *e
         return NULL;
     }
     reader->file_bytes = leftovers->most_bytes = LESSER(leftovers->most_bytes, reader->file_bytes);
-    reader->next_offset = LESSER(reader->next_offset, reader->file_bytes);
+    reader->next_offset =
+        LESSER(GREATER(reader->next_offset, moment.from_bytes), reader->file_bytes);
+    reader->resumed = moment.from_bytes != 0;
     if (leftovers->least_bytes)
         reader->whole_bytes = leftovers->least_bytes;
     reader->recovered = leftovers->blocks;
@@ -241,6 +257,8 @@ static bool is_next_chunk(struct reader *reader)
         return false;
     struct thread_progress *progress =
         table_get(&reader->threads, &(uint64_t){reader->block.thread});
+    if (progress && reader->resumed && !progress->next_sequence)
+        progress->next_sequence = reader->block.sequence;
     if (!progress || reader->block.sequence < progress->next_sequence)
         return false;
     if (reader->block.sequence > progress->next_sequence) {

@@ -25,6 +25,16 @@ struct reader *reader_over(struct buffer *blocks);
 struct moments *moments_create(void);
 void moments_destroy(struct moments *moments);
 
+/* What a rank has recorded since its stream was `from_bytes` long: the stream up to `to_bytes`, and
+ * then these blocks. */
+struct sequel {
+    uint64_t from_bytes, to_bytes;
+    struct buffer blocks;
+};
+
+/* Has the rank read as that and no more. Takes over the blocks. */
+void moments_put_sequel(struct moments *moments, uint32_t rank, struct sequel *sequel);
+
 /* The next block's header, or NULL at the end. Its payload is read only on demand. */
 const struct block *reader_next(struct reader *reader);
 

@@ -37,6 +37,16 @@ uint64_t regions_innermost(const struct regions *regions)
     return top ? *top : 0;
 }
 
+bool regions_first_visit(struct regions *regions)
+{
+    const uint64_t *top = array_last(&regions->stack);
+    struct region_state *state = top ? table_find(&regions->states, top) : NULL;
+    if (!state || state->visited_call == state->total.calls)
+        return false;
+    state->visited_call = state->total.calls;
+    return true;
+}
+
 static void advance(struct regions *regions, uint64_t ticks)
 {
     if (ticks <= regions->last_ticks)

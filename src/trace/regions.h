@@ -14,6 +14,7 @@ struct region_state {
     uint64_t since_ticks;
     uint64_t uncounted; /* Open instances that were begun in a pause. */
     uint64_t paused_at_ticks;
+    uint64_t visited_call; /* For regions_first_visit. */
 };
 
 struct regions {
@@ -36,6 +37,9 @@ void regions_begin_paused(struct regions *regions, uint64_t identity, uint64_t t
 
 /* Ends all that is still open, and counts it as unclosed. */
 void regions_close_all(struct regions *regions, uint64_t ticks);
+
+/* Whether the innermost region is an instance that this has not been asked of before. */
+bool regions_first_visit(struct regions *regions);
 
 /* Zero outside any region. */
 uint64_t regions_innermost(const struct regions *regions);

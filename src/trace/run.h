@@ -21,10 +21,9 @@
 struct run {
     struct path folder;
     uint32_t ranks;
-    const struct table
-        *numbering;          /* All ranks' descriptions of numbered events, once they are known. */
-    bool read_only;          /* Nothing may be written into the folder. */
-    struct moments *moments; /* See reader.h. NULL to read what there is at each opening. */
+    const struct table *numbering; /* What all ranks say of numbered events, once known. */
+    bool read_only;                /* Nothing may be written into the folder. */
+    struct moments *moments;       /* See reader.h. NULL to read what there is at each opening. */
 };
 
 /* The contents of the marker, which makes a folder a run and tells whose it is. */
