@@ -212,7 +212,8 @@ void functions_tally(const struct run *run, const struct rank *rank, struct symb
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct outside_time outside = outside_time_of(rank, thread);
         add_stand_in(tally, FUNCTION_OFF_CPU, outside.off_cpu_ns);
-        add_stand_in(tally, "[not sampled]", outside.unsampled_ns + (is_divisible(thread) ? 0 : outside.on_cpu_ns));
+        add_stand_in(tally, "[not sampled]",
+                     outside.unsampled_ns + (is_divisible(thread) ? 0 : outside.on_cpu_ns));
     }
     table_free(&work.functions);
     table_free(&work.places);

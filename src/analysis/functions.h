@@ -9,7 +9,7 @@
 /* How one thread's time outside MPI divides. */
 struct outside_time {
     uint64_t on_cpu_ns, off_cpu_ns;
-    uint64_t queued_ns; /* The part of the second in which it was ready, and had no core. */
+    uint64_t queued_ns;    /* The part of the second in which it was ready, and had no core. */
     uint64_t unsampled_ns; /* A killed rank's events may go on after its last samples. */
 };
 

@@ -106,6 +106,12 @@ static void recount_chunk(struct rank *rank, struct table *recounts, struct read
         rank->end_ticks = GREATER(rank->end_ticks, recount->totals.thread.last_ticks);
 }
 
+/* Events outside a trace window count in totals, and are stored without their times. */
+static bool lacks_times(const struct rank *rank)
+{
+    return rank->windowed && (rank->limited || rank->pauses.before_window.to_ticks);
+}
+
 /* These come after the thread's chunks. */
 static void weigh_interim(struct rank *rank, struct table *recounts, struct cursor payload,
                           uint64_t thread)
@@ -117,7 +123,7 @@ static void weigh_interim(struct rank *rank, struct table *recounts, struct curs
     struct thread_total total;
     if (facts && !facts->has_total && section_next(&in, &first) &&
         record_read(&first, &thread_total_layout, &total, NULL) &&
-        (!recount || total.events > recount->totals.thread.events)) {
+        (!recount || total.events > recount->totals.thread.events || lacks_times(rank))) {
         facts->interim = true;
         add_totals(rank, thread, payload);
     }

@@ -88,8 +88,10 @@ void pausing_note_caller(void)
 /* Only times say in which order several threads used a channel, so then they stay. */
 const struct chunk *pausing_filter(const struct chunk *chunk, struct chunk **spare)
 {
-    if (chunk->row_count && chunk->rows[0].enter_ticks > PUBLISHED(last_stored_ticks))
+    if (chunk->row_count && chunk->rows[0].enter_ticks > PUBLISHED(last_stored_ticks)) {
+        stream_drop_chunks();
         return NULL;
+    }
     if (PUBLISHED(callers) > 1 || !pauses_touch(&own_pauses, chunk) ||
         (!*spare && !(*spare = malloc(sizeof **spare))))
         return chunk;

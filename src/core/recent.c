@@ -1,7 +1,6 @@
 #include "core/recent.h"
 
 #include "core/state.h"
-#include "trace/pulse.h"
 
 #define WINDOW_PULSES 5
 #define TIMES                                                                                      \
@@ -77,10 +76,10 @@ void recent_count_thread(const struct totals *totals, const struct totals *seque
     add_finished(&counted, sequel);
 }
 
-void recent_count_call(uint64_t call, uint64_t ticks)
+void recent_count(enum recent_kind kind, uint64_t subject, uint64_t ticks)
 {
     HOLD(&lock);
-    add(&counted, RECENT_CALL, call, (int64_t)ticks);
+    add(&counted, kind, subject, (int64_t)ticks);
 }
 
 uint64_t recent_write(uint64_t start_ticks, uint64_t now_ticks, struct buffer *out)

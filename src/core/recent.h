@@ -1,6 +1,7 @@
 /* Adds up what the rank did in its last few seconds, for its pulses. Any thread may call these. */
 #pragma once
 
+#include "trace/pulse.h"
 #include "trace/sample.h"
 #include "trace/totals.h"
 
@@ -9,11 +10,12 @@ void recent_add_sample(const struct sample *sample);
 /* Takes the final totals of a thread. */
 void recent_retire(const struct totals *totals);
 
-/* A count begins with the threads that have ended. The caller adds each of the others: its totals,
- * their finished sequel, and its time so far in a call that has not returned. */
+/* A count begins with the threads that have ended. The caller adds each of the others: its totals
+ * and their finished sequel. Then it adds what totals lack, such as a call that has not returned.
+ */
 void recent_count_begin(void);
 void recent_count_thread(const struct totals *totals, const struct totals *sequel);
-void recent_count_call(uint64_t call, uint64_t ticks);
+void recent_count(enum recent_kind kind, uint64_t subject, uint64_t ticks);
 
 /* Ends the count, and writes records for the window that ends now. Returns its length. */
 uint64_t recent_write(uint64_t start_ticks, uint64_t now_ticks, struct buffer *out);

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/live_file.h"
 #include "core/modules.h"
+#include "core/pausing.h"
 #include "core/recent.h"
 #include "core/sampler.h"
 #include "core/standing.h"
@@ -50,7 +51,7 @@ static void pack_payload(struct snapshot *snapshot, struct block block)
 }
 
 /* The thread's totals as if it ended now, with the call that it is in. They are stored only if its
- * events are not. */
+ * events are not, or lose their times. */
 static void add_totals(struct snapshot *snapshot, const struct totals *totals,
                        const struct chunk *chunk, const struct current_record *current, bool stored)
 {
@@ -58,11 +59,12 @@ static void add_totals(struct snapshot *snapshot, const struct totals *totals,
     struct totals sequel;
     totals_init_sequel(&sequel, totals);
     totals_add_chunk(&sequel, chunk);
-    if (current->enter_ticks && !current->returned) {
+    if (current->enter_ticks && !current->returned &&
+        !pause_around(&own_pauses, current->enter_ticks, now.ticks)) {
         const uint64_t from_ticks = GREATER(current->enter_ticks, sequel.thread.last_ticks);
         const uint64_t ticks = now.ticks - LESSER(from_ticks, now.ticks);
         sequel.thread.mpi_ticks += ticks;
-        recent_count_call(current->call, ticks);
+        recent_count(RECENT_CALL, current->call, ticks);
     }
     sequel.thread.last_ticks = now.ticks;
     totals_finish(&sequel, now.ticks, &snapshot->payload);
@@ -95,13 +97,14 @@ static void add_thread(void *context, struct recorder *recorder, struct chunk *c
     snapshot->all_still &= standing.still;
     snapshot->any_stuck |= current->pulses > 0;
 
-    const bool traced = stream_takes_events();
+    const bool traced = stream_takes_events() && !stream_drops_chunks();
+    const bool windowed = own_pauses.before_window.to_ticks || own_pauses.after_window.to_ticks;
     if (traced && !live_file_is_shared())
         snapshot->blocks.failed |=
             !chunk_encode(&encoder, chunk, clock_anchor(), &snapshot->blocks);
     if (!live_file_is_shared())
         live_pack_current(current, clock_anchor(), &encoder.packer, &snapshot->blocks);
-    add_totals(snapshot, &recorder->totals, chunk, current, !traced);
+    add_totals(snapshot, &recorder->totals, chunk, current, !traced || windowed);
 }
 
 static void add_samples(struct snapshot *snapshot)
@@ -157,6 +160,7 @@ void snapshot_write(bool due, bool exiting)
     const struct anchor now = clock_anchor();
     struct buffer *pulse = &snapshot.payload;
     write_threads(&snapshot, pulse);
+    recent_count(RECENT_PAUSED, 0, now.ticks - unpaused_ticks(&own_pauses, now.ticks));
     record.window_ticks = recent_write(start_ticks, now.ticks, pulse);
     record.flags |= ledger_write(&snapshot.audit, snapshot.all_still || snapshot.any_stuck, pulse);
     record_write(pulse, &pulse_layout, &record);

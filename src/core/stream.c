@@ -19,6 +19,7 @@ static struct {
     struct path path;
     struct live_header *live;
     bool open, takes_events, sealed;
+    bool defines; /* Some of the records that wait are needed to follow the job. */
     uint64_t share_bytes;
     int64_t anchored_ns;
     struct packer packer;
@@ -80,7 +81,7 @@ static void add_to_stretches(void)
 
 static void post_payload(struct block block, const struct buffer *payload)
 {
-    if (block.kind == BLOCK_RECORDS && payload->size)
+    if (block.kind == BLOCK_RECORDS && stream.defines)
         add_to_stretches();
     block.anchor = clock_anchor();
     stream.live->anchor = block.anchor;
@@ -100,6 +101,7 @@ static void post_records(void)
                  &(struct buffer){.data = live->records, .size = live->record_bytes});
     if (stream.open)
         PUBLISH(live->record_bytes, 0);
+    stream.defines = false;
 }
 
 static void add_record(const struct layout *layout, const void *record)
@@ -110,6 +112,7 @@ static void add_record(const struct layout *layout, const void *record)
     record_write(bytes, layout, record);
     if (bytes->size > LIVE_RECORD_BYTES - live->record_bytes)
         post_records();
+    stream.defines |= layout != &memory_layout && layout != &pause_layout;
     if (bytes->failed || bytes->size > LIVE_RECORD_BYTES) {
         post_payload((struct block){BLOCK_RECORDS}, bytes);
     } else if (stream.open) {
@@ -192,9 +195,19 @@ bool stream_takes_events(void)
         stream.live->outbox_offset + stream.live->outbox_bytes >= stream.share_bytes) {
         stream.takes_events = false;
         add_record(&limit_layout, &(struct limit_record){clock_ticks()});
-        PUBLISH(stream.live->totals_only, true);
+        stream_drop_chunks();
     }
     return stream.open && stream.takes_events;
+}
+
+bool stream_drops_chunks(void)
+{
+    return PUBLISHED(stream.live->totals_only);
+}
+
+void stream_drop_chunks(void)
+{
+    PUBLISH(stream.live->totals_only, true);
 }
 
 static void flush(void)

@@ -30,6 +30,10 @@ void stream_put_payload(struct block block, const struct buffer *payload);
 /* False in profile mode, and once the rank has written its share of MPIPROF_MAX_SIZE. */
 bool stream_takes_events(void);
 
+/* Whether the chunks that close from now on are not stored, for that reason or another. */
+bool stream_drops_chunks(void);
+void stream_drop_chunks(void);
+
 /* Writes out all that waits, and a fresh anchor if the last one is old. Returns the stream's size,
  * or zero after a failure. */
 uint64_t stream_flush(void);

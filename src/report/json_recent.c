@@ -53,7 +53,7 @@ static void add_share(struct tally *tally, enum tally_kind kind, struct tally_ro
 static void add_rank(struct tally *tally, const struct watched *watched, struct symbols *symbols)
 {
     const struct rank *rank = &watched->rank;
-    const double outside = GREATER(1 - mpi_share(watched), 0);
+    const double outside = GREATER(1 - mpi_share(watched) - sum_of(watched, RECENT_PAUSED), 0);
     const double sampled = sum_of(watched, RECENT_FUNCTION);
     const double scale = watched->pulse.threads == 1 && sampled > outside ? outside / sampled : 1;
     ARRAY_EACH (const struct recent_record, recent, &watched->recents) {
@@ -63,6 +63,8 @@ static void add_rank(struct tally *tally, const struct watched *watched, struct 
                       (struct tally_row){.name = rank_call(rank, recent->subject)->name}, share);
         else if (recent->kind == RECENT_POLLING)
             add_share(tally, TALLY_CALLS, (struct tally_row){.name = POLLING_NAME}, share);
+        else if (recent->kind == RECENT_PAUSED)
+            add_share(tally, TALLY_CALLS, (struct tally_row){.name = "[paused]"}, share);
         else if (recent->kind == RECENT_REGION)
             add_share(tally, TALLY_REGIONS,
                       (struct tally_row){.name = rank_region_name(rank, recent->subject)}, share);

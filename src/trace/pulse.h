@@ -64,6 +64,7 @@ enum recent_kind {
     RECENT_POLLING,  /* Between the polls of a fold. */
     RECENT_REGION,   /* subject: its identity. Self time. */
     RECENT_FUNCTION, /* subject: a location. Sampled CPU time, in nanoseconds. */
+    RECENT_PAUSED,   /* In ticks. The others leave this time out. */
 };
 
 /* What the rank's threads did within the window. */

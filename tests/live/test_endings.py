@@ -9,7 +9,8 @@ from live.jobs import Job, both_mappings, build, current_calls, together
 
 ROUNDS = 9000  # Closes two chunks on each rank.
 LAST_CALLS = 1000
-LIMITS = {"trace": [], "profile": ["--mode", "profile"], "capped": ["--max-size", "10k"]}
+LIMITS = {"trace": [], "profile": ["--mode", "profile"], "capped": ["--max-size", "10k"],
+          "window": ["--start-after", "1h"]}
 
 
 def play(site, place, mapping, how, who, limit):
@@ -32,7 +33,7 @@ all_ended, ended = together("ended", play)
     *((how, who, "trace") for how in ("abort", "crash", "term", "kill", "exit")
       for who in ("one", "all")),
     ("handler", "one", "trace"), ("kill", "one", "profile"), ("kill", "one", "capped"),
-    ("abort", "one", "profile"), ("exit", "one", "capped"),
+    ("abort", "one", "profile"), ("exit", "one", "capped"), ("kill", "one", "window"),
 ])
 def test_a_run_that_ends_badly_keeps_its_calls(ended, mapping, how, who, limit):
     summary, counts = ended.summary, ended.counts()
@@ -45,6 +46,7 @@ def test_a_run_that_ends_badly_keeps_its_calls(ended, mapping, how, who, limit):
     assert {name: row["calls"] for name, row in ended.rows("regions").items()} == {
         "all": 2, "round": 2 * ROUNDS}
     assert ended.rows("sites", "call")["MPI_Send"]["line"] == line_of("endings.c", "round's send")
+    assert ended.rows("calls")["MPI_Send"]["total_s"] > 2 * ROUNDS * 1e-8
     if limit == "trace":
         assert summary["messages"]["linked"] == 2 * ROUNDS + 2
 
@@ -56,7 +58,7 @@ def test_a_run_that_ends_badly_keeps_its_calls(ended, mapping, how, who, limit):
         assert LAST_CALLS <= counts["MPI_Query_thread"] <= ending_ranks * LAST_CALLS
     else:
         assert counts.get("MPI_Query_thread", 0) <= ending_ranks * LAST_CALLS
-    assert bool(ended.warnings("may lack the last second")) == (limit != "trace")
+    assert bool(ended.warnings("may lack the last.")) == (limit != "trace")
 
     # Each rank burnt 0.1 s of CPU time, and then slept for over a second.
     functions = ended.rows("functions")

@@ -36,7 +36,8 @@ SLOW = {
 }
 
 # Enough rounds to close chunks and to use each bucket of tags, and a way to drop the events.
-LONG = {"ring": ["--mode", "profile"], "one_message_short": ["--max-size", "10k"], "sends": []}
+LONG = {"ring": ["--mode", "profile"], "one_message_short": ["--max-size", "10k"], "sends": [],
+        "wrong_tag": ["--duration", "1ms"], "wait_all": ["--start-after", "1h"]}
 
 
 def play_deadlock(site, place, mapping, scenario):
