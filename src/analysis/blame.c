@@ -31,7 +31,15 @@ struct group {
     uint64_t excess_ns, excess_waiting_ns, own_waits_ns; /* The weights. */
     uint64_t owed_ns, arriving_ns; /* To charge in this round, and in the next. */
     uint64_t unexplained_ns;
+
+    /* Where the loss shows. For the idle time of a relay, that is where most of its blame came
+     * from. */
+    uint64_t path;
     struct occasion longest;
+    bool is_idle;
+    uint64_t most_passed_ns;
+    uint64_t passed_path; /* The two as they were when the round began. */
+    struct occasion passed_longest;
 };
 
 /* Of two equal waits the same one wins, in whichever order they come. */
@@ -128,6 +136,8 @@ static void form_groups(struct blame *blame)
             return;
         if (!group->items++)
             group->first_item = i;
+        group->path = group->key.path;
+        group->is_idle |= item->kind == ITEM_OWED && !item->ns;
         uint64_t *sums[] = {[ITEM_ACTIVITY] = &group->excess_ns,
                             [ITEM_OWN_WAIT] = &group->own_waits_ns,
                             [ITEM_WAITING] = &group->excess_waiting_ns,
@@ -141,8 +151,18 @@ static void receive_passed(void *context, const void *record)
 {
     const struct item *item = record;
     struct group *group = table_find(&((struct blame *)context)->groups, &item->group);
-    if (group)
-        group->arriving_ns += weight_of(item);
+    if (!group)
+        return;
+    group->arriving_ns += weight_of(item);
+    if (group->is_idle && compare_words((uint64_t[]){weight_of(item), item->subject.path,
+                                                     item->longest.from_ns, item->longest.strand},
+                                        (uint64_t[]){group->most_passed_ns, group->path,
+                                                     group->longest.from_ns, group->longest.strand},
+                                        4) > 0) {
+        group->most_passed_ns = weight_of(item);
+        group->path = item->subject.path;
+        group->longest = item->longest;
+    }
 }
 
 /* Returns whether any of what the group owes was passed on. */
@@ -159,8 +179,9 @@ static bool charge(struct blame *blame, struct group *group, bool may_pass)
         if (item->kind == ITEM_ACTIVITY)
             item->charged_ns += shares_take(&kept, weight_of(item));
         else if (item->kind == ITEM_OWN_WAIT && passed_ns)
-            send_item(blame, (struct item){item->subject,
-                                           .ns = (int64_t)shares_take(&passed, weight_of(item))});
+            send_item(blame, (struct item){item->subject, .subject.path = group->passed_path,
+                                           .ns = (int64_t)shares_take(&passed, weight_of(item)),
+                                           .longest = group->passed_longest});
     }
     group->unexplained_ns += group->owed_ns - kept.given - passed.given;
     return passed.given != 0;
@@ -175,6 +196,8 @@ static void pass_along_chains(struct blame *blame)
         TABLE_EACH (struct group, group, &blame->groups) {
             group->owed_ns = group->arriving_ns;
             group->arriving_ns = 0;
+            group->passed_path = group->path;
+            group->passed_longest = group->longest;
         }
         shuffle_open(&blame->shuffle, worker->exchange, sizeof(struct item), receive_passed, blame);
         moving = false;
@@ -200,7 +223,7 @@ static void tally_group(const struct blame *blame, const struct group *group, st
                               group->excess_ns + group->excess_waiting_ns);
         tally_add(of_rank, row);
         row.kind = TALLY_BLAME_PATHS;
-        row.number = group->key.path;
+        row.number = group->path;
         row.function = NULL;
         tally_add(&blame->scene->summary->causes, row);
     }

@@ -128,7 +128,7 @@ static void add_culprit(struct findings *findings, const json_t *culprit, double
                       figure_duration(extra_s).text);
     else
         buffer_format(text,
-                      one ? "is late from time " : "are late, at different times, from time ");
+                      one ? "is late because of time " : "are late in turn, because of time ");
     put_activity(findings, culprit);
     const json_t *site = json_at(culprit, "waiting_in");
     if (json_at(site, "call"))

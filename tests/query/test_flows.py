@@ -39,6 +39,9 @@ def test_the_worker_is_blamed_and_idle_relays_are_no_loss(run):
     assert {row["function"] for row in blamed} >= {"produce"}
     assert all(row["ranks"] == [0] for row in blamed if row["function"] == "produce")
     assert sum(row["caused_wait_s"] for row in blamed) == pytest.approx(waited_s, rel=0.1)
+    first = run.summary["blame"][0]
+    assert first["waiting_in"]["call"] == "the pick-up of incoming"
+    assert (first["worst"]["rank"], first["worst"]["thread"]) == (1, 0)
     assert run.summary["efficiency"]["load_balance"] == pytest.approx(0.5, abs=0.1)
     path = {row["name"]: row for row in run.summary["critical_path"]["regions"]}["produce"]
     assert path["count"] == 3
