@@ -151,7 +151,7 @@ mpiprof_SOURCES = \
 	src/cli/report.c src/cli/run.c src/cli/stored.c src/cli/stored.h \
 	src/cli/backtrace.c src/cli/diff.c src/cli/prune.c src/cli/whatif.c \
 	src/cli/selection.c src/cli/selection.h
-mpiprof_LDADD = $(OFFLINE_LIBS)
+mpiprof_LDADD = libexport.la $(OFFLINE_LIBS)
 
 pkglibexec_PROGRAMS = mpiprof-symbols mpiprof-merge
 
@@ -171,10 +171,11 @@ mpiprof_merge_LDADD = $(OFFLINE_LIBS) $(MPI_LIBS)
 print-lint-flags:
 	@echo -include $(abs_builddir)/config.h -Iinclude -Isrc -Itests -isystem $(abs_builddir)/src \
 		$(FOLDER_FLAGS) $(WHOLE_MPI_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
-		$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CMOCKA_CFLAGS)
+		$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CMOCKA_CFLAGS) $(OTF2_CFLAGS)
 
 EXTRA_DIST = $(GENERATOR) src/wrappers/exports.map
 
 include tests/unit.am
 include src/query/query.am
 include src/live/live.am
+include src/export/export.am

@@ -38,6 +38,14 @@ AC_CHECK_LIB([stdc++], [__cxa_demangle],
      AC_SUBST([DEMANGLER_LIBS], [-lstdc++])],
     [AC_MSG_WARN([C++ names will stay mangled; install g++ (Debian, Ubuntu) or gcc-c++ (Red Hat)])])
 
+AC_ARG_WITH([otf2], [AS_HELP_STRING([--without-otf2], [leave out the export to OTF2])])
+have_otf2=no
+AS_IF([test "$with_otf2" != no], [PKG_CHECK_MODULES([OTF2], [otf2 >= 3.0], [have_otf2=yes], [
+    AS_IF([test -n "$with_otf2"], [MPIPROF_MISSING([OTF2 3], [libotf2-trace-dev], [otf2-devel])])
+    MPIPROF_STOP_IF_MISSING
+    AC_MSG_WARN([no export to OTF2; install libotf2-trace-dev (Debian, Ubuntu) or otf2-devel (Red Hat)])])])
+AM_CONDITIONAL([HAVE_OTF2], [test "$have_otf2" = yes])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -38,6 +38,7 @@ void instances_add(struct instances *instances, const struct rank *rank,
         .bytes = operation->bytes,
         .expected = communicator ? communicator->members : 0,
         .flags = communicator ? communicator->flags : 0,
+        .root = operation->peer,
     };
     sorter_put(&instances->own, &member);
 }

@@ -14,6 +14,7 @@ struct member {
     uint64_t expected; /* How many members the communicator has. */
     uint64_t flags;    /* The communicator's. */
     uint64_t untimed;
+    int64_t root; /* PEER_NONE without one. */
 };
 
 struct instance {

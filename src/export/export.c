@@ -1,0 +1,125 @@
+#include "export/export.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/exchange_threads.h"
+#include "analysis/sorter.h"
+#include "export/draft.h"
+
+bool export_may_go_on(struct export *export)
+{
+    return worker_may_go_on(export->worker);
+}
+
+void export_put(struct export *export, const void *data, size_t size)
+{
+    if (size && fwrite(data, size, 1, export->out) != 1)
+        error_set_errno(&export->worker->error, "cannot write %s", export->name);
+}
+
+static int by_thread(const void *left, const void *right)
+{
+    return compare_words(left, right, 1);
+}
+
+static uint64_t count_events(const struct rank *rank)
+{
+    uint64_t events = 0;
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads)
+        events += thread->total.events;
+    return events;
+}
+
+void export_each_rank(struct export *export, void (*visit)(void *context, struct rank *rank),
+                      void *context)
+{
+    progress_start(&export->progress, "writing", ranges_count(export->ranks));
+    ARRAY_EACH (const struct range, range, export->ranks) {
+        for (uint32_t number = range->first; number <= range->last && export_may_go_on(export);
+             number++) {
+            struct rank rank;
+            struct error means_missing = {0};
+            bool readable = rank_load_totals(&rank, export->run, number, &means_missing) == 0;
+            progress_next_part(&export->progress, count_events(&rank));
+            if (readable) {
+                table_get(&rank.threads, &(uint64_t){0});
+                table_sort(&rank.threads, by_thread);
+                visit(context, &rank);
+                export->written_ranks++;
+            }
+            rank_free(&rank);
+        }
+    }
+}
+
+static int64_t bound_of(const json_t *summary, const char *path, int64_t unbounded_ns)
+{
+    const json_t *seconds = json_at(summary, path);
+    return json_is_number(seconds) ? llround(json_number_value(seconds) * NS_PER_S) : unbounded_ns;
+}
+
+static int check_choice(const struct export *export, const struct format *format,
+                        struct error *error)
+{
+    const char *folder = export->run->folder.text;
+    bool has_events = strcmp(json_text_at(export->merged->summary, "run.mode"), "profile") != 0;
+    if (!has_events && format->is_timeline)
+        return error_set(error,
+                         "%s has no events for a timeline: it was recorded with "
+                         "MPIPROF_MODE=profile",
+                         folder);
+    if (!has_events && !window_is_whole(export->window))
+        return error_set(error,
+                         "%s has no times for --from and --to: it was recorded with "
+                         "MPIPROF_MODE=profile",
+                         folder);
+    struct window shared = window_overlap(export->window, export->kept);
+    if (shared.from_ns >= shared.to_ns)
+        return error_set(error, "%s is a pruned copy without the chosen time; use the original",
+                         folder);
+    return 0;
+}
+
+struct job {
+    struct export *export;
+    const struct format *format;
+    const char *path;
+    struct error *error;
+};
+
+static void write_draft(struct exchange *exchange, void *context)
+{
+    const struct job *job = context;
+    struct export *export = job->export;
+    struct worker worker = worker_for(export->run, exchange, 0);
+    struct draft draft;
+    if (draft_open(&draft, job->path, job->format->is_folder, &worker.deadline_ns, job->error) < 0)
+        return;
+    export->worker = &worker;
+    export->name = draft.name;
+    export->folder = draft.path.text;
+    export->out = draft.file;
+    job->format->write(export);
+    progress_end(&export->progress);
+
+    enum outcome outcome = worker_agree(&worker);
+    if (outcome != OUTCOME_DONE)
+        error_set(job->error, "%s", outcome == OUTCOME_LATE ? "interrupted" : worker.error.text);
+    else if (!export->written_ranks)
+        error_set(job->error, "%s has no stream of any chosen rank", export->run->folder.text);
+    draft_close(&draft, job->error);
+    export->worker = NULL;
+    export->folder = NULL;
+}
+
+int export_run(struct export *export, const struct format *format, const char *path,
+               struct error *error)
+{
+    const json_t *summary = export->merged->summary;
+    export->kept = (struct window){bound_of(summary, "run.pruned.from_s", WHOLE_TIME.from_ns),
+                                   bound_of(summary, "run.pruned.to_s", WHOLE_TIME.to_ns)};
+    if (check_choice(export, format, error) == 0)
+        exchange_run_threads(1, write_draft, &(struct job){export, format, path, error});
+    return error_is_set(error) ? -1 : 0;
+}

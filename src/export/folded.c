@@ -1,0 +1,146 @@
+/* Folded stacks, in nanoseconds. A thread's time outside MPI is divided as the report divides it.
+ */
+
+#include "export/folded.h"
+
+#include "analysis/functions.h"
+#include "export/slices.h"
+
+/* One thread's samples within the window. */
+struct sampling {
+    struct folded *folded;
+    struct window window;
+    struct thread_facts facts; /* As if the thread had lived for the window alone. */
+    double scale;              /* From the samples' CPU time to the measured time. */
+};
+
+/* The part of the sample's CPU time that counts. */
+static uint64_t weight_of(const struct sampling *sampling, const struct sample *sample)
+{
+    const struct folded *folded = sampling->folded;
+    if (sample->thread != sampling->facts.thread)
+        return 0;
+    if (folded_is_whole(folded))
+        return sample->cpu_ns;
+    if (!sample->ticks)
+        return 0;
+    int64_t ns = export_ns(folded->export, folded->rank->number, sample->ticks);
+    return window_ns(
+        window_overlap(sampling->window, (struct window){ns - (int64_t)sample->cpu_ns, ns}));
+}
+
+static void count_sample(void *context, const struct sample *sample)
+{
+    struct sampling *sampling = context;
+    uint64_t ns = weight_of(sampling, sample);
+    sampling->facts.cpu_ns += ns;
+    if (sample->kind == SAMPLE_APPLICATION || sample->kind == SAMPLE_PROFILER)
+        sampling->facts.outside_cpu_ns += ns;
+    else if (sample->kind == SAMPLE_STOP)
+        sampling->facts.unsampled_cpu_ns += ns;
+}
+
+static void add_stand_in(struct folded *folded, const char *name, double ns)
+{
+    folded->names.count = 0;
+    array_push(&folded->names, &name);
+    stacks_add(&folded->stacks, &folded->names, ns);
+}
+
+static void add_sample(void *context, const struct sample *sample)
+{
+    const struct sampling *sampling = context;
+    struct folded *folded = sampling->folded;
+    double ns = (double)weight_of(sampling, sample) * sampling->scale;
+    if (sample->kind == SAMPLE_PROFILER) {
+        add_stand_in(folded, "[mpiprof]", ns);
+    } else if (sample->kind == SAMPLE_APPLICATION && ns > 0) {
+        folded->names.count = 0;
+        frames_name(&folded->frames, sample->frames, sample->depth, &folded->names);
+        stacks_add(&folded->stacks, &folded->names, ns);
+    }
+}
+
+static uint64_t ticks_in(const struct rank *rank, uint64_t ns)
+{
+    return (uint64_t)((double)ns / rank->ns_per_tick + 0.5);
+}
+
+static void narrow_facts(struct sampling *sampling, const struct thread_facts *thread,
+                         uint64_t mpi_ns)
+{
+    const struct rank *rank = sampling->folded->rank;
+    const uint64_t start_ticks = rank->process.start_ticks;
+    const uint64_t end_ticks = start_ticks + ticks_in(rank, window_ns(sampling->window));
+    sampling->facts = (struct thread_facts){
+        .thread = thread->thread,
+        .total = {.last_ticks = end_ticks,
+                  .calls = thread->total.calls,
+                  .mpi_ticks = ticks_in(rank, mpi_ns)},
+        .stuck_ticks = thread->stuck_ticks,
+        .sampled_from_ticks = rank->process.sample_period_ns ? start_ticks : 0,
+        .sampled_to_ticks = end_ticks,
+    };
+    thread_walk_samples(sampling->folded->export->run, rank, thread, count_sample, sampling);
+}
+
+static void add_outside(struct folded *folded, const struct thread_facts *thread,
+                        struct thread_time time)
+{
+    struct export *export = folded->export;
+    struct sampling sampling = {
+        folded, window_overlap(export->window, thread_life(export, folded->rank, thread)), *thread};
+    uint64_t mpi_ns = rank_ns(folded->rank, thread->total.mpi_ticks);
+    if (!folded_is_whole(folded)) {
+        if (window_ns(time.untraced))
+            sampling.window.to_ns = time.untraced.from_ns;
+        add_stand_in(folded, "[not traced]", (double)window_ns(time.untraced));
+        mpi_ns = time.mpi_ns;
+        narrow_facts(&sampling, thread, mpi_ns);
+    }
+
+    const struct thread_facts *facts = &sampling.facts;
+    struct outside_time outside = outside_time_of(folded->rank, facts);
+    if (!facts->sampled_from_ticks && thread->thread == 0 && window_ns(sampling.window) > mpi_ns)
+        outside.on_cpu_ns = window_ns(sampling.window) - mpi_ns;
+    add_stand_in(folded, FUNCTION_OFF_CPU, (double)outside.off_cpu_ns);
+    if (!facts->outside_cpu_ns || thread_lacks_samples(facts)) {
+        add_stand_in(folded, "[not sampled]", (double)outside.on_cpu_ns);
+        return;
+    }
+    sampling.scale = (double)outside.on_cpu_ns / (double)facts->outside_cpu_ns;
+    thread_walk_samples(export->run, folded->rank, thread, add_sample, &sampling);
+}
+
+static void add_rank(void *context, struct rank *rank)
+{
+    struct folded *folded = context;
+    bool has_untraced = rank->limited;
+    folded->rank = rank;
+    frames_init(&folded->frames, folded->export, rank);
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
+        struct thread_time time = {0};
+        if (thread_has_slices(thread))
+            time = folded_add_calls(folded, thread);
+        has_untraced |= time.untraced.to_ns != 0;
+        add_outside(folded, thread, time);
+    }
+    folded_add_sites(folded, has_untraced);
+    frames_free(&folded->frames);
+}
+
+static void write_folded(struct export *export)
+{
+    struct folded folded = {export, .names = ARRAY_OF(const char *),
+                            .sites = TABLE_OF(struct site_time, 2)};
+    stacks_open(&folded.stacks, export);
+    export_each_rank(export, add_rank, &folded);
+    stacks_close(&folded.stacks);
+    array_free(&folded.names);
+}
+
+const struct format folded_format = {
+    "folded",
+    "Stacks with their time in nanoseconds, for flame graphs",
+    write_folded,
+};

@@ -1,0 +1,201 @@
+#include "export/otf2_definitions.h"
+
+#include <inttypes.h>
+
+#include "util/common.h"
+#include "util/hash.h"
+#include "util/text.h"
+
+struct reference {
+    uint64_t key;
+    uint32_t number;
+};
+
+/* OTF2 wants each kind of definition numbered in the order it is written. */
+static bool is_new(struct table *table, uint64_t key, uint32_t *number)
+{
+    size_t count = table->entries.count;
+    struct reference *reference = table_get(table, &key);
+    bool added = table->entries.count > count;
+    if (added)
+        reference->number = (uint32_t)count;
+    *number = reference ? reference->number : 0;
+    return added;
+}
+
+OTF2_StringRef define_string(struct definitions *definitions, const char *text)
+{
+    OTF2_StringRef string;
+    if (is_new(&definitions->strings, hash_text(0, text), &string)) {
+        buffer_clear(&definitions->text);
+        text_as_utf8(text, &definitions->text);
+        OTF2_GlobalDefWriter_WriteString(definitions->writer, string,
+                                         buffer_text(&definitions->text));
+    }
+    return string;
+}
+
+static void define_attributes(struct definitions *definitions)
+{
+    static const struct {
+        const char *name, *description;
+        OTF2_Type type;
+    } attributes[ATTRIBUTES] = {
+        [ATTRIBUTE_SOURCE] = {"SOURCE_CODE_LOCATION", "Where the call was made",
+                              OTF2_TYPE_SOURCE_CODE_LOCATION},
+        [ATTRIBUTE_CALLER] = {"caller", "The function that made the call", OTF2_TYPE_STRING},
+        [ATTRIBUTE_CALLS] = {"calls", "How many calls this stands for, if not one",
+                             OTF2_TYPE_UINT64},
+        [ATTRIBUTE_UNFINISHED] = {"unfinished", "The call had not returned", OTF2_TYPE_UINT8},
+        [ATTRIBUTE_FAILED] = {"failed", "The call returned an error", OTF2_TYPE_UINT8},
+        [ATTRIBUTE_PEER] = {"peer", "The rank in MPI_COMM_WORLD that it waited for",
+                            OTF2_TYPE_UINT32},
+        [ATTRIBUTE_TAG] = {"tag", "The tag that it waited for", OTF2_TYPE_UINT32},
+        [ATTRIBUTE_AMBIGUOUS] = {"ambiguous", "It may have matched another send of its channel",
+                                 OTF2_TYPE_UINT8},
+    };
+    for (OTF2_AttributeRef i = 0; i < ATTRIBUTES; i++) {
+        OTF2_StringRef name = define_string(definitions, attributes[i].name);
+        OTF2_GlobalDefWriter_WriteAttribute(definitions->writer, i, name,
+                                            define_string(definitions, attributes[i].description),
+                                            attributes[i].type);
+    }
+}
+
+static void define_node(struct definitions *definitions, OTF2_SystemTreeNodeRef node,
+                        const char *name)
+{
+    bool is_host = node != MACHINE_NODE;
+    OTF2_StringRef class = define_string(definitions, is_host ? "node" : "machine");
+    OTF2_GlobalDefWriter_WriteSystemTreeNode(
+        definitions->writer, node, define_string(definitions, name), class,
+        is_host ? MACHINE_NODE : OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+    OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain(definitions->writer, node,
+                                                   is_host ? OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY
+                                                           : OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
+}
+
+void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *writer)
+{
+    const struct table references = TABLE_OF(struct reference, 1);
+    *definitions = (struct definitions){
+        .writer = writer,
+        .strings = references,
+        .regions = references,
+        .sources = references,
+        .hosts = references,
+        .own_regions = references,
+        .own_sites = TABLE_OF(struct site, 1),
+    };
+    define_string(definitions, "");
+    OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, define_string(definitions, "MPI"),
+                                       OTF2_PARADIGM_CLASS_PROCESS);
+    define_attributes(definitions);
+    define_node(definitions, MACHINE_NODE, "machine");
+}
+
+void definitions_close(struct definitions *definitions)
+{
+    struct table *tables[] = {&definitions->strings,     &definitions->regions,
+                              &definitions->sources,     &definitions->hosts,
+                              &definitions->own_regions, &definitions->own_sites};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        table_free(tables[i]);
+    buffer_free(&definitions->text);
+}
+
+void define_rank(struct definitions *definitions, const struct rank *rank,
+                 OTF2_LocationGroupRef group)
+{
+    table_free(&definitions->own_regions);
+    table_free(&definitions->own_sites);
+    uint32_t host;
+    if (is_new(&definitions->hosts, hash_text(0, rank->process.host), &host))
+        define_node(definitions, MACHINE_NODE + 1 + host, rank->process.host);
+    OTF2_GlobalDefWriter_WriteLocationGroup(
+        definitions->writer, group,
+        define_string(definitions, path_format("MPI Rank %" PRIu32, rank->number).text),
+        OTF2_LOCATION_GROUP_TYPE_PROCESS, MACHINE_NODE + 1 + host, OTF2_UNDEFINED_LOCATION_GROUP);
+}
+
+static OTF2_RegionRole role_of_class(uint64_t class)
+{
+    switch (class) {
+    case CLASS_SEND:
+    case CLASS_RECEIVE:
+    case CLASS_SEND_RECEIVE:
+    case CLASS_PROBE:
+        return OTF2_REGION_ROLE_POINT2POINT;
+    case CLASS_BARRIER:
+        return OTF2_REGION_ROLE_BARRIER;
+    case CLASS_ALL_TO_ALL:
+    case CLASS_ALL_TO_ALL_V:
+        return OTF2_REGION_ROLE_COLL_ALL2ALL;
+    case CLASS_ONE_TO_ALL:
+        return OTF2_REGION_ROLE_COLL_ONE2ALL;
+    case CLASS_ALL_TO_ONE:
+        return OTF2_REGION_ROLE_COLL_ALL2ONE;
+    case CLASS_PREFIX:
+    case CLASS_NEIGHBOURS:
+    case CLASS_CONSTRUCTOR:
+        return OTF2_REGION_ROLE_COLL_OTHER;
+    case CLASS_FILE:
+        return OTF2_REGION_ROLE_FILE_IO;
+    case CLASS_ONE_SIDED:
+    case CLASS_WINDOW_SYNC:
+        return OTF2_REGION_ROLE_RMA;
+    default:
+        return OTF2_REGION_ROLE_FUNCTION;
+    }
+}
+
+static void write_region(struct definitions *definitions, OTF2_RegionRef region,
+                         const struct rank *rank, const struct slice *slice)
+{
+    OTF2_Paradigm paradigm = OTF2_PARADIGM_MEASUREMENT_SYSTEM;
+    OTF2_RegionRole role = OTF2_REGION_ROLE_ARTIFICIAL;
+    if (slice->kind == SLICE_CALL) {
+        paradigm = OTF2_PARADIGM_MPI;
+        role = role_of_class(rank_call(rank, slice->signature.call)->class);
+    } else if (slice->kind == SLICE_REGION) {
+        paradigm = OTF2_PARADIGM_USER;
+        role = OTF2_REGION_ROLE_CODE;
+    } else if (slice->kind == SLICE_PROGRAM) {
+        paradigm = OTF2_PARADIGM_USER;
+    }
+    OTF2_StringRef name = define_string(definitions, slice->name);
+    OTF2_StringRef nothing = define_string(definitions, "");
+    OTF2_GlobalDefWriter_WriteRegion(definitions->writer, region, name, name, nothing, role,
+                                     paradigm, OTF2_REGION_FLAG_NONE, nothing, 0, 0);
+}
+
+OTF2_RegionRef define_region(struct definitions *definitions, const struct rank *rank,
+                             const struct slice *slice)
+{
+    struct reference own = {hash_word(slice->kind, (uintptr_t)slice->name)};
+    const struct reference *known = table_find(&definitions->own_regions, &own);
+    if (known)
+        return known->number;
+    if (is_new(&definitions->regions, hash_text(slice->kind, slice->name), &own.number))
+        write_region(definitions, own.number, rank, slice);
+    table_put(&definitions->own_regions, &own);
+    return own.number;
+}
+
+struct site define_site(struct definitions *definitions, struct symbols *symbols,
+                        const struct rank *rank, uint64_t location)
+{
+    const struct site *known = table_find(&definitions->own_sites, &location);
+    if (known)
+        return *known;
+    struct symbol symbol;
+    symbols_find(symbols, rank, location, 0, &symbol);
+    struct site site = {location, .function = define_string(definitions, symbol.function)};
+    OTF2_StringRef file =
+        define_string(definitions, *symbol.file ? symbol.file : module_name(rank, location));
+    if (is_new(&definitions->sources, hash_word(file, symbol.line), &site.source))
+        OTF2_GlobalDefWriter_WriteSourceCodeLocation(definitions->writer, site.source, file,
+                                                     (uint32_t)symbol.line);
+    table_put(&definitions->own_sites, &site);
+    return site;
+}
