@@ -6,6 +6,8 @@
 #include "util/hash.h"
 #include "util/text.h"
 
+#define MACHINE_NODE 0 /* The root of the system tree. */
+
 struct reference {
     uint64_t key;
     uint32_t number;
@@ -84,6 +86,7 @@ void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *wri
         .regions = references,
         .sources = references,
         .hosts = references,
+        .files = references,
         .own_regions = references,
         .own_sites = TABLE_OF(struct site, 1),
     };
@@ -98,7 +101,8 @@ void definitions_close(struct definitions *definitions)
 {
     struct table *tables[] = {&definitions->strings,     &definitions->regions,
                               &definitions->sources,     &definitions->hosts,
-                              &definitions->own_regions, &definitions->own_sites};
+                              &definitions->own_regions, &definitions->own_sites,
+                              &definitions->files};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
     buffer_free(&definitions->text);
@@ -180,6 +184,14 @@ OTF2_RegionRef define_region(struct definitions *definitions, const struct rank 
         write_region(definitions, own.number, rank, slice);
     table_put(&definitions->own_regions, &own);
     return own.number;
+}
+
+OTF2_IoFileRef define_file(struct definitions *definitions, OTF2_StringRef name)
+{
+    OTF2_IoFileRef file;
+    if (is_new(&definitions->files, name, &file))
+        OTF2_GlobalDefWriter_WriteIoRegularFile(definitions->writer, file, name, MACHINE_NODE);
+    return file;
 }
 
 struct site define_site(struct definitions *definitions, struct symbols *symbols,

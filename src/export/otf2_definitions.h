@@ -6,8 +6,6 @@
 
 #include "export/nesting.h"
 
-#define MACHINE_NODE 0 /* The root of the system tree. */
-
 enum attribute {
     ATTRIBUTE_SOURCE,
     ATTRIBUTE_CALLER,
@@ -22,7 +20,7 @@ enum attribute {
 
 struct definitions {
     OTF2_GlobalDefWriter *writer;
-    struct table strings, regions, sources, hosts;
+    struct table strings, regions, sources, hosts, files;
     struct table own_regions, own_sites; /* The current rank's, which spare hashing their names. */
     struct buffer text;
 };
@@ -39,6 +37,8 @@ OTF2_StringRef define_string(struct definitions *definitions, const char *text);
 
 OTF2_RegionRef define_region(struct definitions *definitions, const struct rank *rank,
                              const struct slice *slice);
+
+OTF2_IoFileRef define_file(struct definitions *definitions, OTF2_StringRef name);
 
 struct site {
     uint64_t location;

@@ -205,10 +205,10 @@ void groups_write(struct groups *groups)
             OTF2_GlobalDefWriter_WriteComm(writer, object->communicator, name, object->group,
                                            object->parent, OTF2_COMM_FLAG_NONE);
         if (object->flags & COMMUNICATOR_FILE) {
-            OTF2_GlobalDefWriter_WriteIoRegularFile(writer, object->number, name, MACHINE_NODE);
-            OTF2_GlobalDefWriter_WriteIoHandle(writer, object->number, name, object->number,
-                                               MPI_IO_PARADIGM, OTF2_IO_HANDLE_FLAG_NONE,
-                                               object->communicator, OTF2_UNDEFINED_IO_HANDLE);
+            OTF2_IoFileRef file = define_file(groups->definitions, name);
+            OTF2_GlobalDefWriter_WriteIoHandle(writer, object->number, name, file, MPI_IO_PARADIGM,
+                                               OTF2_IO_HANDLE_FLAG_NONE, object->communicator,
+                                               OTF2_UNDEFINED_IO_HANDLE);
         } else if (object->flags & COMMUNICATOR_WINDOW) {
             OTF2_GlobalDefWriter_WriteRmaWin(writer, object->number, name, object->communicator,
                                              OTF2_RMA_WIN_FLAG_NONE);
