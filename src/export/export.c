@@ -53,9 +53,9 @@ void export_each_rank(struct export *export, void (*visit)(void *context, struct
     }
 }
 
-static int64_t bound_of(const json_t *summary, const char *path, int64_t unbounded_ns)
+static int64_t bound_of(const json_t *pruned, const char *key, int64_t unbounded_ns)
 {
-    const json_t *seconds = json_at(summary, path);
+    const json_t *seconds = json_at(pruned, key);
     return json_is_number(seconds) ? llround(json_number_value(seconds) * NS_PER_S) : unbounded_ns;
 }
 
@@ -116,9 +116,9 @@ static void write_draft(struct exchange *exchange, void *context)
 int export_run(struct export *export, const struct format *format, const char *path,
                struct error *error)
 {
-    const json_t *summary = export->merged->summary;
-    export->kept = (struct window){bound_of(summary, "run.pruned.from_s", WHOLE_TIME.from_ns),
-                                   bound_of(summary, "run.pruned.to_s", WHOLE_TIME.to_ns)};
+    const json_t *pruned = json_at(export->merged->summary, "run.pruned");
+    export->kept = (struct window){bound_of(pruned, "from_s", WHOLE_TIME.from_ns),
+                                   bound_of(pruned, "to_s", WHOLE_TIME.to_ns)};
     if (check_choice(export, format, error) == 0)
         exchange_run_threads(1, write_draft, &(struct job){export, format, path, error});
     return error_is_set(error) ? -1 : 0;

@@ -11,6 +11,8 @@ struct sampling {
     struct folded *folded;
     struct window window;
     struct thread_facts facts; /* As if the thread had lived for the window alone. */
+    int64_t last_exit_ns;      /* Of its calls. */
+    uint64_t dropped_ns;       /* In a call that pruning dropped. */
     double scale;              /* From the samples' CPU time to the measured time. */
 };
 
@@ -29,6 +31,23 @@ static uint64_t weight_of(const struct sampling *sampling, const struct sample *
         window_overlap(sampling->window, (struct window){ns - (int64_t)sample->cpu_ns, ns}));
 }
 
+/* A pruned copy lacks the call that ended after its time. Only samples tell of that. */
+static void add_dropped_call(struct sampling *sampling, const struct sample *sample)
+{
+    struct folded *folded = sampling->folded;
+    int64_t ns = export_ns(folded->export, folded->rank->number, sample->ticks);
+    if (folded->export->kept.to_ns == WHOLE_TIME.to_ns || ns <= sampling->last_exit_ns ||
+        sampling->last_exit_ns >= sampling->window.to_ns)
+        return;
+    uint64_t weight_ns =
+        LESSER(weight_of(sampling, sample), (uint64_t)(ns - sampling->last_exit_ns));
+    sampling->dropped_ns += weight_ns;
+    folded->names.count = 0;
+    array_push(&folded->names, &(const char *){NO_CALLERS});
+    array_push(&folded->names, &rank_call(folded->rank, sample->call)->name);
+    stacks_add(&folded->stacks, &folded->names, (double)weight_ns);
+}
+
 static void count_sample(void *context, const struct sample *sample)
 {
     struct sampling *sampling = context;
@@ -38,6 +57,8 @@ static void count_sample(void *context, const struct sample *sample)
         sampling->facts.outside_cpu_ns += ns;
     else if (sample->kind == SAMPLE_STOP)
         sampling->facts.unsampled_cpu_ns += ns;
+    else if (sample->kind == SAMPLE_MPI && ns)
+        add_dropped_call(sampling, sample);
 }
 
 static void add_stand_in(struct folded *folded, const char *name, double ns)
@@ -74,14 +95,13 @@ static void narrow_facts(struct sampling *sampling, const struct thread_facts *t
     const uint64_t end_ticks = start_ticks + ticks_in(rank, window_ns(sampling->window));
     sampling->facts = (struct thread_facts){
         .thread = thread->thread,
-        .total = {.last_ticks = end_ticks,
-                  .calls = thread->total.calls,
-                  .mpi_ticks = ticks_in(rank, mpi_ns)},
+        .total = {.last_ticks = end_ticks, .calls = thread->total.calls},
         .stuck_ticks = thread->stuck_ticks,
         .sampled_from_ticks = rank->process.sample_period_ns ? start_ticks : 0,
         .sampled_to_ticks = end_ticks,
     };
     thread_walk_samples(sampling->folded->export->run, rank, thread, count_sample, sampling);
+    sampling->facts.total.mpi_ticks = ticks_in(rank, mpi_ns + sampling->dropped_ns);
 }
 
 static void add_outside(struct folded *folded, const struct thread_facts *thread,
@@ -96,6 +116,7 @@ static void add_outside(struct folded *folded, const struct thread_facts *thread
             sampling.window.to_ns = time.untraced.from_ns;
         add_stand_in(folded, "[not traced]", (double)window_ns(time.untraced));
         mpi_ns = time.mpi_ns;
+        sampling.last_exit_ns = time.last_exit_ns;
         narrow_facts(&sampling, thread, mpi_ns);
     }
 
@@ -133,6 +154,7 @@ static void write_folded(struct export *export)
 {
     struct folded folded = {export, .names = ARRAY_OF(const char *),
                             .sites = TABLE_OF(struct site_time, 2)};
+    export->window = window_overlap(export->window, export->kept);
     stacks_open(&folded.stacks, export);
     export_each_rank(export, add_rank, &folded);
     stacks_close(&folded.stacks);

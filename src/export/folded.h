@@ -4,6 +4,8 @@
 #include "export/frames.h"
 #include "export/stacks.h"
 
+#define NO_CALLERS "[callers not recorded]"
+
 struct folded {
     struct export *export;
     struct stacks stacks;
@@ -16,6 +18,7 @@ struct folded {
 /* What a thread's events say of the window. */
 struct thread_time {
     uint64_t mpi_ns;
+    int64_t last_exit_ns;
     struct window untraced; /* All zero if its events are whole. */
 };
 
@@ -34,5 +37,5 @@ struct site_time {
 /* Whether the window is the whole run, which totals and all samples then stand for. */
 static inline bool folded_is_whole(const struct folded *folded)
 {
-    return window_is_whole(window_overlap(folded->export->window, folded->export->kept));
+    return window_is_whole(folded->export->window);
 }

@@ -13,6 +13,9 @@
 struct otf2 {
     struct export *export;
     OTF2_Archive *archive;
+    /* After a failed write, OTF2 3.0 has freed a buffer that it would use and free again. So
+     * nothing more is flushed, and the archive is left open. */
+    bool is_broken;
     struct definitions definitions;
     struct groups groups;
     struct links links;
@@ -26,19 +29,21 @@ static OTF2_ErrorCode note_failure(void *context, const char *file, uint64_t lin
                                    const char *function, OTF2_ErrorCode code, const char *format,
                                    va_list arguments)
 {
-    struct export *export = context;
+    struct otf2 *otf2 = context;
     (void)file, (void)line, (void)function, (void)format, (void)arguments;
-    if (code > OTF2_SUCCESS)
-        error_set(&export->worker->error, "cannot write %s: %s", export->name,
-                  OTF2_Error_GetDescription(code));
+    if (code <= OTF2_SUCCESS)
+        return code;
+    otf2->is_broken = true;
+    error_set(&otf2->export->worker->error, "cannot write %s: %s", otf2->export->name,
+              OTF2_Error_GetDescription(code));
     return code;
 }
 
-static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
-                                   void *writer, bool final)
+static OTF2_FlushType may_flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
+                                void *writer, bool is_last)
 {
-    (void)context, (void)type, (void)location, (void)writer, (void) final;
-    return OTF2_FLUSH;
+    (void)type, (void)location, (void)writer, (void)is_last;
+    return ((struct otf2 *)context)->is_broken ? OTF2_NO_FLUSH : OTF2_FLUSH;
 }
 
 /* Being refused a second chunk makes the library write the first. Left alone, it holds 128 MiB. */
@@ -50,9 +55,9 @@ static void *give_chunk(void *context, OTF2_FileType type, OTF2_LocationRef loca
 }
 
 static void take_chunk(void *context, OTF2_FileType type, OTF2_LocationRef location, void **chunk,
-                       bool final)
+                       bool is_last)
 {
-    (void)context, (void)type, (void)location, (void) final;
+    (void)context, (void)type, (void)location, (void)is_last;
     free(*chunk);
     *chunk = NULL;
 }
@@ -124,6 +129,8 @@ static void write_thread(struct otf2 *otf2, const struct thread_facts *thread, u
         return;
     slices_walk(otf2->export, &otf2->links, records->rank, thread,
                 &(struct thread_visitor){{enter, leave, otf2}, .act = act});
+    if (otf2->is_broken)
+        return;
     uint64_t events = 0;
     OTF2_EvtWriter_GetNumberOfEvents(records->writer, &events);
     OTF2_Archive_CloseEvtWriter(otf2->archive, records->writer);
@@ -184,8 +191,10 @@ static void fill_archive(struct otf2 *otf2, OTF2_GlobalDefWriter *writer)
     OTF2_Archive_OpenEvtFiles(otf2->archive);
     OTF2_Archive_OpenDefFiles(otf2->archive);
     export_each_rank(export, write_rank, otf2);
-    OTF2_Archive_CloseDefFiles(otf2->archive);
-    OTF2_Archive_CloseEvtFiles(otf2->archive);
+    if (!otf2->is_broken) {
+        OTF2_Archive_CloseDefFiles(otf2->archive);
+        OTF2_Archive_CloseEvtFiles(otf2->archive);
+    }
     if (export_may_go_on(export) && otf2->ranks != otf2->groups.ranks)
         error_set(&export->worker->error, "%s changed while it was read; try again",
                   export->run->folder.text);
@@ -200,17 +209,17 @@ static void fill_archive(struct otf2 *otf2, OTF2_GlobalDefWriter *writer)
 
 static void write_otf2(struct export *export)
 {
-    static const OTF2_FlushCallbacks flushing = {always_flush};
+    static const OTF2_FlushCallbacks flushing = {may_flush};
     static const OTF2_MemoryCallbacks memory = {give_chunk, take_chunk};
     uint64_t definition_bytes =
         OTF2_CHUNK_SIZE_MIN + GROUP_BYTES_PER_RANK * ranges_count(export->ranks);
-    OTF2_Error_RegisterCallback(note_failure, export);
     struct otf2 otf2 = {export, .first_ns = INT64_MAX};
+    OTF2_Error_RegisterCallback(note_failure, &otf2);
     otf2.archive = OTF2_Archive_Open(
         export->folder, ARCHIVE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
         LESSER(definition_bytes, OTF2_CHUNK_SIZE_MAX), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     if (otf2.archive) {
-        OTF2_Archive_SetFlushCallbacks(otf2.archive, &flushing, NULL);
+        OTF2_Archive_SetFlushCallbacks(otf2.archive, &flushing, &otf2);
         OTF2_Archive_SetMemoryCallbacks(otf2.archive, &memory, NULL);
         OTF2_Archive_SetSerialCollectiveCallbacks(otf2.archive);
         OTF2_Archive_SetCreator(otf2.archive, "mpiprof " PACKAGE_VERSION);
@@ -219,7 +228,8 @@ static void write_otf2(struct export *export)
         OTF2_GlobalDefWriter *writer = OTF2_Archive_GetGlobalDefWriter(otf2.archive);
         if (writer)
             fill_archive(&otf2, writer);
-        OTF2_Archive_Close(otf2.archive);
+        if (!otf2.is_broken)
+            OTF2_Archive_Close(otf2.archive);
     }
     OTF2_Error_RegisterCallback(NULL, NULL);
 }

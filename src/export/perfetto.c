@@ -72,7 +72,7 @@ static char *put_decimal(char *end, char letter, uint64_t number)
     return end;
 }
 
-/* As `mpiprof backtrace` takes it. With snprintf, this would be a fifth of the work. */
+/* As `mpiprof backtrace` takes it. Every call has one, so this does without snprintf. */
 static void describe_event(struct perfetto *perfetto, uint64_t event)
 {
     char text[64] = "";

@@ -70,6 +70,10 @@ static inline void proto_close(struct buffer *out, size_t start)
 static inline void proto_text(struct buffer *out, unsigned field, const char *text)
 {
     size_t start = proto_open(out, field);
-    text_as_utf8(text, out);
+    size_t ascii = 0;
+    while ((signed char)text[ascii] > 0)
+        ascii++;
+    buffer_put(out, text, ascii);
+    text_as_utf8(text + ascii, out);
     proto_close(out, start);
 }

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Measures the time, memory and size of each export of a long run on two ranks."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from overhead import ENVIRONMENT, HERE
+
+CALLS_PER_ROUND = 6  # MPI_Irecv, MPI_Send and MPI_Wait on each rank.
+
+
+def record(mpiprof: Path, folder: Path, calls: int) -> Path:
+    source = HERE.parent / "tests/programs/life.c"
+    subprocess.run(["mpicc", "-O2", "-g", "-D_GNU_SOURCE", source, "-o", folder / "life"],
+                   check=True)
+    done = subprocess.run(
+        ["mpirun", "-n", "2", str(mpiprof), "run", "--dir", "run", "./life", "ring",
+         str(calls // CALLS_PER_ROUND)],
+        cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"exports.py: the job failed:\n{done.stderr}")
+    subprocess.run([mpiprof, "report", folder / "run"], stdout=subprocess.DEVNULL, check=True)
+    return folder / "run"
+
+
+def size_of(path: Path) -> int:
+    return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
+
+
+def measure(mpiprof: Path, run: Path, name: str) -> str:
+    folder = Path(tempfile.mkdtemp(dir=run.parent))
+    start = time.monotonic()
+    job = subprocess.Popen([mpiprof, "export", run, "--format", name, "-o", folder / name],
+                           stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(job.pid, 0)
+    wall_s = time.monotonic() - start
+    if status:
+        sys.exit(f"exports.py: the export to {name} failed")
+    row = (f"{name:10}{wall_s:10.1f}{usage.ru_utime + usage.ru_stime:10.1f}"
+           f"{usage.ru_maxrss / 2**10:14.1f}{size_of(folder) / 2**20:14.1f}")
+    shutil.rmtree(folder)
+    return row
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mpiprof", type=Path, default=HERE.parent / "build/prefix/bin/mpiprof")
+    parser.add_argument("--calls", type=int, default=10_000_000)
+    options = parser.parse_args()
+    if not options.mpiprof.is_file():
+        parser.error(f"{options.mpiprof} does not exist; scripts/demo builds it")
+    with tempfile.TemporaryDirectory() as folder:
+        run = record(options.mpiprof.resolve(), Path(folder), options.calls)
+        print(f"{'':10}{'wall (s)':>10}{'CPU (s)':>10}{'memory (MiB)':>14}{'output (MiB)':>14}")
+        for name in "otf2", "perfetto", "folded":
+            print(measure(options.mpiprof, run, name), flush=True)
+
+
+if __name__ == "__main__":
+    main()
