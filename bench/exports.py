@@ -4,12 +4,10 @@
 from __future__ import annotations
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from overhead import ENVIRONMENT, HERE
@@ -36,18 +34,16 @@ def size_of(path: Path) -> int:
 
 
 def measure(mpiprof: Path, run: Path, name: str) -> str:
-    folder = Path(tempfile.mkdtemp(dir=run.parent))
-    start = time.monotonic()
-    job = subprocess.Popen([mpiprof, "export", run, "--format", name, "-o", folder / name],
-                           stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(job.pid, 0)
-    wall_s = time.monotonic() - start
-    if status:
-        sys.exit(f"exports.py: the export to {name} failed")
-    row = (f"{name:10}{wall_s:10.1f}{usage.ru_utime + usage.ru_stime:10.1f}"
-           f"{usage.ru_maxrss / 2**10:14.1f}{size_of(folder) / 2**20:14.1f}")
-    shutil.rmtree(folder)
-    return row
+    """A child of Python would start with Python's own memory as its peak, so GNU time starts it."""
+    with tempfile.TemporaryDirectory(dir=run.parent) as folder:
+        done = subprocess.run(
+            ["time", "-f", "%e %U %S %M", str(mpiprof), "export", str(run), "--format", name,
+             "-o", f"{folder}/{name}"], capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"exports.py: the export to {name} failed:\n{done.stderr}")
+        wall_s, user_s, system_s, peak_kib = map(float, done.stderr.splitlines()[-1].split())
+        return (f"{name:10}{wall_s:10.1f}{user_s + system_s:10.1f}{peak_kib / 2**10:14.1f}"
+                f"{size_of(Path(folder)) / 2**20:14.3f}")
 
 
 def main() -> None:
@@ -57,6 +53,8 @@ def main() -> None:
     options = parser.parse_args()
     if not options.mpiprof.is_file():
         parser.error(f"{options.mpiprof} does not exist; scripts/demo builds it")
+    if not shutil.which("time"):
+        parser.error("GNU time is missing; install the package time")
     with tempfile.TemporaryDirectory() as folder:
         run = record(options.mpiprof.resolve(), Path(folder), options.calls)
         print(f"{'':10}{'wall (s)':>10}{'CPU (s)':>10}{'memory (MiB)':>14}{'output (MiB)':>14}")
