@@ -91,8 +91,7 @@ static void tell(const struct export *export, const struct format *format, const
     else if (!json_is_true(json_at(export->merged->summary, "run.complete")))
         complain("%s is incomplete. The export has what was recorded.", folder);
     else if (export->is_cut && (format->is_timeline || !window_is_whole(export->window)))
-        complain("%s lacks some threads' later events. That time is shown as [not traced].",
-                 folder);
+        complain("%s has no events for some of its time, which is shown as [not traced].", folder);
     if (strcmp(path, "-") == 0)
         return;
     printf("%s: ", path);

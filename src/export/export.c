@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/exchange_threads.h"
-#include "analysis/sorter.h"
+#include "analysis/working_polls.h"
 #include "export/draft.h"
 
 bool export_may_go_on(struct export *export)
@@ -18,9 +18,28 @@ void export_put(struct export *export, const void *data, size_t size)
         error_set_errno(&export->worker->error, "cannot write %s", export->name);
 }
 
-static int by_thread(const void *left, const void *right)
+bool export_has(const struct export *export, uint64_t rank)
 {
-    return compare_words(left, right, 1);
+    const struct range *ranges = export->ranks->items;
+    size_t low = 0;
+    for (size_t high = export->ranks->count - 1; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (ranges[middle].last < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return ranges[low].first <= rank && rank <= ranges[low].last;
+}
+
+static bool has_spans(const struct rank *rank)
+{
+    bool any = rank->annotations.phases.entries.count || rank->numbers.used;
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads)
+        any |= thread->total.flows || thread->total.pairs;
+    TABLE_EACH (const struct mark_total, total, &rank->annotations.marks)
+        any |= total->kind == EVENT_INTERVAL;
+    return any;
 }
 
 static uint64_t count_events(const struct rank *rank)
@@ -43,8 +62,8 @@ void export_each_rank(struct export *export, void (*visit)(void *context, struct
             bool readable = rank_load_totals(&rank, export->run, number, &means_missing) == 0;
             progress_next_part(&export->progress, count_events(&rank));
             if (readable) {
-                table_get(&rank.threads, &(uint64_t){0});
-                table_sort(&rank.threads, by_thread);
+                export->has_spans |= has_spans(&rank);
+                polling_judge(&rank, export->run, &export->merged->symbols);
                 visit(context, &rank);
                 export->written_ranks++;
             }

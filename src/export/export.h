@@ -14,7 +14,7 @@ struct export
 
     /* What was written. */
     uint64_t written_ranks, written_calls, written_messages;
-    bool is_cut; /* Some thread's events end before it did. */
+    bool is_cut; /* Some thread has time that was not traced. */
 
     /* For the formats. */
     struct worker *worker; /* The only one. Failures go to it. */
@@ -23,6 +23,7 @@ struct export
     const char *folder;    /* Either this empty folder is to be filled, */
     FILE *out;             /* or this file. */
     struct progress progress;
+    bool has_spans; /* Some chosen rank has phases, pairs, intervals or flows. */
 };
 
 struct format {
@@ -46,8 +47,9 @@ int export_run(struct export *export, const struct format *format, const char *p
 /* False after a failure, or a signal to stop. */
 bool export_may_go_on(struct export *export);
 
-/* Visits each chosen rank that can be read, in order. It has its totals, and its threads are in
- * order. */
+bool export_has(const struct export *export, uint64_t rank);
+
+/* Visits each chosen rank that can be read, in order, with its totals. */
 void export_each_rank(struct export *export, void (*visit)(void *context, struct rank *rank),
                       void *context);
 

@@ -87,63 +87,75 @@ static uint64_t ticks_in(const struct rank *rank, uint64_t ns)
     return (uint64_t)((double)ns / rank->ns_per_tick + 0.5);
 }
 
-static void narrow_facts(struct sampling *sampling, const struct thread_facts *thread,
-                         uint64_t mpi_ns)
+/* The report's rule is applied to a thread that lived for the traced part of the window alone. */
+static struct outside_time outside_in_window(struct sampling *sampling, struct thread_time time)
 {
-    const struct rank *rank = sampling->folded->rank;
-    const uint64_t start_ticks = rank->process.start_ticks;
-    const uint64_t end_ticks = start_ticks + ticks_in(rank, window_ns(sampling->window));
+    struct folded *folded = sampling->folded;
+    const struct thread_facts whole = sampling->facts;
+    const uint64_t gaps_ns = time.paused_ns + time.untraced_ns;
+    const uint64_t traced_ns =
+        window_ns(sampling->window) - LESSER(gaps_ns, window_ns(sampling->window));
+    if (window_ns(time.last_gap) && time.last_gap.to_ns >= sampling->window.to_ns)
+        sampling->window.to_ns = time.last_gap.from_ns;
+    struct rank rank = *folded->rank;
+    rank.pauses = (struct pauses){0};
+    const uint64_t start_ticks = rank.process.start_ticks;
+    const uint64_t end_ticks = start_ticks + ticks_in(&rank, traced_ns);
+    sampling->last_exit_ns = time.last_exit_ns;
     sampling->facts = (struct thread_facts){
-        .thread = thread->thread,
-        .total = {.last_ticks = end_ticks, .calls = thread->total.calls},
-        .stuck_ticks = thread->stuck_ticks,
-        .sampled_from_ticks = rank->process.sample_period_ns ? start_ticks : 0,
+        .thread = whole.thread,
+        .total = {.last_ticks = end_ticks, .calls = whole.total.calls, .flows = whole.total.flows},
+        .stuck_ticks = whole.stuck_ticks,
+        .sampled_from_ticks = rank.process.sample_period_ns ? start_ticks : 0,
         .sampled_to_ticks = end_ticks,
     };
-    thread_walk_samples(sampling->folded->export->run, rank, thread, count_sample, sampling);
-    sampling->facts.total.mpi_ticks = ticks_in(rank, mpi_ns + sampling->dropped_ns);
+    thread_walk_samples(folded->export->run, &rank, &whole, count_sample, sampling);
+    sampling->facts.total.mpi_ticks = ticks_in(&rank, time.mpi_ns + sampling->dropped_ns);
+    return outside_time_of(&rank, &sampling->facts);
 }
 
 static void add_outside(struct folded *folded, const struct thread_facts *thread,
                         struct thread_time time)
 {
     struct export *export = folded->export;
-    struct sampling sampling = {
-        folded, window_overlap(export->window, thread_life(export, folded->rank, thread)), *thread};
-    uint64_t mpi_ns = rank_ns(folded->rank, thread->total.mpi_ticks);
-    if (!folded_is_whole(folded)) {
-        if (window_ns(time.untraced))
-            sampling.window.to_ns = time.untraced.from_ns;
-        add_stand_in(folded, "[not traced]", (double)window_ns(time.untraced));
-        mpi_ns = time.mpi_ns;
-        sampling.last_exit_ns = time.last_exit_ns;
-        narrow_facts(&sampling, thread, mpi_ns);
-    }
+    const struct rank *rank = folded->rank;
+    const struct window life = window_overlap(export->window, thread_life(export, rank, thread));
+    struct sampling sampling = {folded, life, *thread};
+    if (folded_is_whole(folded))
+        time = (struct thread_time){
+            .mpi_ns = rank_ns(rank, thread->total.mpi_ticks),
+            .paused_ns = rank_paused_ns(rank, rank->process.start_ticks, rank->end_ticks)};
+    struct outside_time outside = folded_is_whole(folded) ? outside_time_of(rank, thread)
+                                                          : outside_in_window(&sampling, time);
 
     const struct thread_facts *facts = &sampling.facts;
-    struct outside_time outside = outside_time_of(folded->rank, facts);
-    if (!facts->sampled_from_ticks && thread->thread == 0 && window_ns(sampling.window) > mpi_ns)
-        outside.on_cpu_ns = window_ns(sampling.window) - mpi_ns;
+    if (thread->thread == 0) {
+        const uint64_t known_ns = time.mpi_ns + time.paused_ns + time.untraced_ns;
+        add_stand_in(folded, "[paused]", (double)time.paused_ns);
+        add_stand_in(folded, "[not traced]", (double)time.untraced_ns);
+        if (!facts->sampled_from_ticks && window_ns(life) > known_ns)
+            outside.on_cpu_ns = window_ns(life) - known_ns;
+    }
     add_stand_in(folded, FUNCTION_OFF_CPU, (double)outside.off_cpu_ns);
     if (!facts->outside_cpu_ns || thread_lacks_samples(facts)) {
         add_stand_in(folded, "[not sampled]", (double)outside.on_cpu_ns);
         return;
     }
     sampling.scale = (double)outside.on_cpu_ns / (double)facts->outside_cpu_ns;
-    thread_walk_samples(export->run, folded->rank, thread, add_sample, &sampling);
+    thread_walk_samples(export->run, rank, thread, add_sample, &sampling);
 }
 
 static void add_rank(void *context, struct rank *rank)
 {
     struct folded *folded = context;
-    bool has_untraced = rank->limited;
+    bool has_untraced = !rank_has_every_event(rank);
     folded->rank = rank;
     frames_init(&folded->frames, folded->export, rank);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct thread_time time = {0};
         if (thread_has_slices(thread))
             time = folded_add_calls(folded, thread);
-        has_untraced |= time.untraced.to_ns != 0;
+        has_untraced |= time.untraced_ns != 0;
         add_outside(folded, thread, time);
     }
     folded_add_sites(folded, has_untraced);

@@ -19,7 +19,8 @@ struct folded {
 struct thread_time {
     uint64_t mpi_ns;
     int64_t last_exit_ns;
-    struct window untraced; /* All zero if its events are whole. */
+    uint64_t paused_ns, untraced_ns;
+    struct window last_gap;
 };
 
 /* Adds the calls whose callers were recorded. */

@@ -46,6 +46,11 @@ static uint64_t settle_polls(struct calls *calls, uint64_t site)
     return ns;
 }
 
+static bool is_gap(const struct slice *slice)
+{
+    return slice->kind == SLICE_PAUSED || slice->kind == SLICE_UNTRACED;
+}
+
 static void enter(void *context, const struct slice *slice, int64_t ns)
 {
     struct calls *calls = context;
@@ -53,8 +58,8 @@ static void enter(void *context, const struct slice *slice, int64_t ns)
         array_push(&calls->open, &(struct open_call){ns});
     else if (slice->kind == SLICE_POLLING)
         settle_polls(calls, 0);
-    else if (slice->kind == SLICE_UNTRACED)
-        calls->time.untraced.from_ns = ns;
+    else if (is_gap(slice))
+        calls->time.last_gap.from_ns = ns;
 }
 
 static void note_callers(void *context, const uint64_t *frames, size_t depth)
@@ -88,8 +93,12 @@ static void place_call(struct calls *calls, const struct slice *slice, uint64_t 
 static void leave(void *context, const struct slice *slice, int64_t ns)
 {
     struct calls *calls = context;
-    if (slice->kind == SLICE_UNTRACED)
-        calls->time.untraced.to_ns = ns;
+    if (is_gap(slice)) {
+        struct thread_time *time = &calls->time;
+        time->last_gap.to_ns = ns;
+        *(slice->kind == SLICE_PAUSED ? &time->paused_ns : &time->untraced_ns) +=
+            window_ns(time->last_gap);
+    }
     const struct open_call *call = slice->kind == SLICE_CALL ? array_last(&calls->open) : NULL;
     if (!call)
         return;

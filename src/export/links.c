@@ -4,20 +4,6 @@
 
 #define KEY_WORDS 2
 
-static bool is_chosen(const struct export *export, uint64_t rank)
-{
-    const struct range *ranges = export->ranks->items;
-    size_t low = 0;
-    for (size_t high = export->ranks->count - 1; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (ranges[middle].last < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return ranges[low].first <= rank && rank <= ranges[low].last;
-}
-
 static bool holds(const struct export *export, uint64_t rank, const struct step *step)
 {
     return step->exit_ticks && (window_is_whole(export->window) ||
@@ -50,10 +36,11 @@ static void put_message(void *context, const struct link *found)
     const struct channel *channel = &send->channel;
     bool finished = receive->completed.exit_ticks;
     const struct step *last = finished ? &receive->completed : &receive->posted;
-    if (!(finished || links->rules.keeps_unfinished) || !is_chosen(export, channel->sender) ||
-        !is_chosen(export, channel->receiver) || !holds(export, channel->sender, &send->posted) ||
-        !holds(export, channel->receiver, &receive->posted) ||
-        !holds(export, channel->receiver, last))
+    /* One that was posted in a pause is shown as if its completion had done it all. */
+    const struct step *first = receive->flags & OPERATION_POST_UNTIMED ? last : &receive->posted;
+    if (!(finished || links->rules.keeps_unfinished) || !export_has(export, channel->sender) ||
+        !export_has(export, channel->receiver) || !holds(export, channel->sender, &send->posted) ||
+        !holds(export, channel->receiver, first) || !holds(export, channel->receiver, last))
         return;
 
     uint64_t marks = (found->ambiguous ? LINK_AMBIGUOUS : 0) | (finished ? 0 : LINK_UNFINISHED);
@@ -74,7 +61,7 @@ static void put_message(void *context, const struct link *found)
     link.role = LINK_RECEIVE | marks;
     link.peer = (int64_t)channel->sender;
     link.ns = GREATER(arrival_ns, link.ns + 1);
-    put_side(links, link, &receive->posted, &receive->completed);
+    put_side(links, link, first, &receive->completed);
 }
 
 static void put_collective(void *context, const struct instance *instance)
@@ -84,7 +71,7 @@ static void put_collective(void *context, const struct instance *instance)
     const struct member *end = instance->members + instance->count;
     uint64_t present = 0;
     for (const struct member *member = instance->members; member < end; member++)
-        present += is_chosen(export, member->rank) &&
+        present += export_has(export, member->rank) &&
                    holds(export, member->rank, &member->posted) &&
                    holds(export, member->rank, &member->completed);
     if (present != links->rules.count_members(links->rules.context, end[-1].communicator))
@@ -98,7 +85,7 @@ static void put_collective(void *context, const struct instance *instance)
             .peer = member->root,
             .call = member->call,
         };
-        if (is_chosen(export, member->rank))
+        if (export_has(export, member->rank))
             put_side(links, link, &member->posted, &member->completed);
     }
 }
@@ -120,6 +107,8 @@ void links_open(struct links *links, struct export *export, struct link_rules ru
                                        .instance = rules.count_members ? put_collective : NULL,
                                        .context = links},
                 &in_the_summary);
+    worker->first_rank = 0;
+    worker->end_rank = export->run->ranks;
     warnings_free(&in_the_summary);
     links->next = sorter_next(&links->sorter);
 }

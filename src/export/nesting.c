@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "util/common.h"
-
 struct too_deep {
     uint64_t key, count;
 };
@@ -22,7 +20,7 @@ void nesting_free(struct nesting *nesting)
 
 static bool is_showing(const struct nesting *nesting)
 {
-    return nesting->started && !nesting->stopped;
+    return nesting->started && !nesting->stopped && !nesting->in_gap;
 }
 
 /* These two act on the open slices from `depth` inwards. */
@@ -34,10 +32,11 @@ static void show_leaving(struct nesting *nesting, size_t depth, int64_t ns)
 
 static void show_resuming(struct nesting *nesting, size_t depth, int64_t ns)
 {
-    for (size_t i = depth; is_showing(nesting) && i < nesting->open.count; i++) {
+    for (size_t i = depth; !nesting->in_gap && i < nesting->open.count; i++) {
         struct slice *slice = array_at(&nesting->open, i);
+        if (is_showing(nesting))
+            nesting->visitor.enter(nesting->visitor.context, slice, ns);
         slice->calls = 0;
-        nesting->visitor.enter(nesting->visitor.context, slice, ns);
     }
 }
 
@@ -55,11 +54,20 @@ bool nesting_advance(struct nesting *nesting, int64_t ns)
     return is_showing(nesting);
 }
 
+static void leave_down_to(struct nesting *nesting, size_t depth)
+{
+    show_leaving(nesting, depth, nesting->now_ns);
+    nesting->open.count = depth;
+}
+
 void nesting_enter(struct nesting *nesting, const struct slice *slice, int64_t ns)
 {
     bool shown = nesting_advance(nesting, ns);
-    if (!array_push(&nesting->open, slice))
+    struct slice *kept = array_push(&nesting->open, slice);
+    if (!kept)
         return;
+    kept->text = NULL;
+    kept->calls = nesting->in_gap ? slice->calls : 0;
     if (shown) {
         nesting->visitor.enter(nesting->visitor.context, slice, nesting->now_ns);
         nesting->calls += slice->kind == SLICE_CALL ? slice->calls : 0;
@@ -68,22 +76,24 @@ void nesting_enter(struct nesting *nesting, const struct slice *slice, int64_t n
         struct too_deep *deep = table_get(&nesting->too_deep, &slice->key);
         if (deep)
             deep->count++;
-        nesting_unwind(nesting, nesting->open.count - 1, ns);
+        leave_down_to(nesting, nesting->open.count - 1);
     }
 }
 
-void nesting_leave(struct nesting *nesting, enum slice_kind kind, uint64_t key, int64_t ns)
+void nesting_leave(struct nesting *nesting, const struct slice *end, int64_t ns)
 {
     nesting_advance(nesting, ns);
-    struct too_deep *deep = kind == SLICE_REGION ? table_find(&nesting->too_deep, &key) : NULL;
+    struct too_deep *deep =
+        end->kind == SLICE_REGION ? table_find(&nesting->too_deep, &end->key) : NULL;
     if (deep && deep->count) {
         deep->count--;
         return;
     }
     struct slice *open = nesting->open.items;
     for (size_t depth = nesting->open.count; depth--;) {
-        if (open[depth].kind != kind || open[depth].key != key)
+        if (open[depth].kind != end->kind || open[depth].key != end->key)
             continue;
+        open[depth].text = end->text;
         show_leaving(nesting, depth, nesting->now_ns);
         nesting->open.count--;
         memmove(&open[depth], &open[depth + 1], (nesting->open.count - depth) * sizeof *open);
@@ -92,9 +102,29 @@ void nesting_leave(struct nesting *nesting, enum slice_kind kind, uint64_t key, 
     }
 }
 
-void nesting_unwind(struct nesting *nesting, size_t depth, int64_t ns)
+void nesting_leave_all(struct nesting *nesting, int64_t ns)
 {
     nesting_advance(nesting, ns);
-    show_leaving(nesting, depth, nesting->now_ns);
-    nesting->open.count = LESSER(nesting->open.count, depth);
+    leave_down_to(nesting, 0);
+}
+
+void nesting_begin_gap(struct nesting *nesting, int64_t ns)
+{
+    nesting_advance(nesting, ns);
+    show_leaving(nesting, 0, nesting->now_ns);
+    nesting->in_gap = true;
+    nesting->gap_ns = nesting->now_ns;
+}
+
+void nesting_end_gap(struct nesting *nesting, const struct slice *gap, int64_t ns)
+{
+    nesting_advance(nesting, ns);
+    int64_t from_ns = GREATER(nesting->gap_ns, nesting->window.from_ns);
+    int64_t to_ns = LESSER(nesting->now_ns, nesting->window.to_ns);
+    if (from_ns < to_ns) {
+        nesting->visitor.enter(nesting->visitor.context, gap, from_ns);
+        nesting->visitor.leave(nesting->visitor.context, gap, to_ns);
+    }
+    nesting->in_gap = false;
+    show_resuming(nesting, 0, nesting->now_ns);
 }

@@ -1,38 +1,13 @@
 /* Keeps one thread's slices properly nested, in order of time, and within a window.
  *
- * A slice that reaches into the window, or that another's end cuts through, is shown in pieces. */
+ * A slice that reaches into the window, or that a gap or another's end cuts through, is shown in
+ * pieces. */
 #pragma once
 
+#include "export/slice.h"
 #include "query/prune.h"
 
-#define MOST_SLICE_DEPTH 200 /* Perfetto shows no more than 255. */
-
-enum slice_kind {
-    SLICE_CALL,
-    SLICE_REGION,
-    SLICE_PROGRAM,  /* A rank's first thread, from MPI_Init to MPI_Finalize. */
-    SLICE_POLLING,  /* Around the calls of a fold that waits for something. */
-    SLICE_OVERHEAD, /* The recorder's own time. */
-    SLICE_UNTRACED, /* From where a thread's stored events end. */
-};
-
-struct slice {
-    enum slice_kind kind;
-    uint64_t key;     /* Its kind and this tell it from others that are open. */
-    const char *name; /* Valid while the rank is. */
-    uint64_t calls;   /* Many for folded polls. None for a later piece, or an unfinished call. */
-
-    /* Of a call. */
-    uint64_t event;
-    struct signature signature;
-    bool is_folded, is_unfinished;
-};
-
-struct slice_visitor {
-    void (*enter)(void *context, const struct slice *slice, int64_t ns);
-    void (*leave)(void *context, const struct slice *slice, int64_t ns);
-    void *context;
-};
+#define MOST_SLICE_DEPTH 200 /* Perfetto limits the depth of a track. */
 
 struct nesting {
     struct slice_visitor visitor;
@@ -42,18 +17,24 @@ struct nesting {
     uint64_t calls;        /* Of the slices of calls that were shown. */
     struct array open;     /* struct slice, outermost first. */
     struct table too_deep; /* Regions that were shown without length. */
+    bool in_gap;
+    int64_t gap_ns; /* When it began. */
 };
 
 void nesting_init(struct nesting *nesting, struct window window, struct slice_visitor visitor);
 void nesting_free(struct nesting *nesting);
 
-/* Moves on to a time. False if that lies outside the window. */
+/* Moves on to a time. False if nothing is shown then. */
 bool nesting_advance(struct nesting *nesting, int64_t ns);
 
 void nesting_enter(struct nesting *nesting, const struct slice *slice, int64_t ns);
 
-/* Leaves the latest such slice. Does nothing if none is open. */
-void nesting_leave(struct nesting *nesting, enum slice_kind kind, uint64_t key, int64_t ns);
+/* Leaves the latest slice with the kind and key of `end`, which may have a text. Does nothing if
+ * none is open. */
+void nesting_leave(struct nesting *nesting, const struct slice *end, int64_t ns);
 
-/* Leaves all slices but the outermost `depth`. */
-void nesting_unwind(struct nesting *nesting, size_t depth, int64_t ns);
+void nesting_leave_all(struct nesting *nesting, int64_t ns);
+
+/* Between these two, `gap` alone is shown. What is entered there counts if it outlasts the gap. */
+void nesting_begin_gap(struct nesting *nesting, int64_t ns);
+void nesting_end_gap(struct nesting *nesting, const struct slice *gap, int64_t ns);

@@ -1,29 +1,14 @@
-/* An OTF2 archive: a location for each thread, written one at a time. The library reports every
+/* An OTF2 archive: its locations are written one at a time. The library reports every
  * failure to a callback, so its results need no checks. */
 
-#include <inttypes.h>
+#include "export/otf2.h"
+
 #include <stdlib.h>
 
-#include "export/otf2_records.h"
 #include "util/memory.h"
 
 #define ARCHIVE_NAME "traces"
 #define GROUP_BYTES_PER_RANK 10 /* The largest definition must fit in a chunk. */
-
-struct otf2 {
-    struct export *export;
-    OTF2_Archive *archive;
-    /* After a failed write, OTF2 3.0 has freed a buffer that it would use and free again. So
-     * nothing more is flushed, and the archive is left open. */
-    bool is_broken;
-    struct definitions definitions;
-    struct groups groups;
-    struct links links;
-    struct records records;
-    uint32_t ranks;
-    int64_t first_ns, last_ns;
-    int64_t real_start_ns; /* The time of day at the start of the run. */
-};
 
 static OTF2_ErrorCode note_failure(void *context, const char *file, uint64_t line,
                                    const char *function, OTF2_ErrorCode code, const char *format,
@@ -62,85 +47,6 @@ static void take_chunk(void *context, OTF2_FileType type, OTF2_LocationRef locat
     *chunk = NULL;
 }
 
-static void describe_call(struct otf2 *otf2, const struct slice *slice)
-{
-    OTF2_AttributeList *attributes = otf2->records.attributes;
-    const struct signature *signature = &slice->signature;
-    struct site site = define_site(&otf2->definitions, &otf2->export->merged->symbols,
-                                   otf2->records.rank, signature->site);
-    OTF2_AttributeList_AddSourceCodeLocationRef(attributes, ATTRIBUTE_SOURCE, site.source);
-    OTF2_AttributeList_AddStringRef(attributes, ATTRIBUTE_CALLER, site.function);
-    if (signature->flags & FLAG_FAILED)
-        OTF2_AttributeList_AddUint8(attributes, ATTRIBUTE_FAILED, 1);
-    if (!slice->is_unfinished)
-        return;
-    OTF2_AttributeList_AddUint8(attributes, ATTRIBUTE_UNFINISHED, 1);
-    if (signature->peer >= 0)
-        OTF2_AttributeList_AddUint32(attributes, ATTRIBUTE_PEER, (uint32_t)signature->peer);
-    if (signature->tag >= 0)
-        OTF2_AttributeList_AddUint32(attributes, ATTRIBUTE_TAG, (uint32_t)signature->tag);
-}
-
-static void enter(void *context, const struct slice *slice, int64_t ns)
-{
-    struct otf2 *otf2 = context;
-    struct records *records = &otf2->records;
-    otf2->first_ns = LESSER(otf2->first_ns, ns);
-    if (slice->calls != 1)
-        OTF2_AttributeList_AddUint64(records->attributes, ATTRIBUTE_CALLS, slice->calls);
-    if (slice->kind == SLICE_CALL)
-        describe_call(otf2, slice);
-    OTF2_EvtWriter_Enter(records->writer, records->attributes, (OTF2_TimeStamp)ns,
-                         define_region(&otf2->definitions, records->rank, slice));
-}
-
-static void leave(void *context, const struct slice *slice, int64_t ns)
-{
-    struct otf2 *otf2 = context;
-    otf2->last_ns = GREATER(otf2->last_ns, ns);
-    OTF2_EvtWriter_Leave(otf2->records.writer, NULL, (OTF2_TimeStamp)ns,
-                         define_region(&otf2->definitions, otf2->records.rank, slice));
-}
-
-static void act(void *context, const struct actions *actions)
-{
-    struct records *records = &((struct otf2 *)context)->records;
-    const struct signature *signature = &actions->first->signature;
-    struct call_records call = {actions->first, actions->end, (OTF2_TimeStamp)actions->enter_ns,
-                                (OTF2_TimeStamp)actions->exit_ns,
-                                rank_call(records->rank, signature->call)->name};
-    if (signature->object && !kind_refers_to_request(signature->kind))
-        call.object = groups_object(records->groups, signature->object, records->rank->number);
-    if (call.object && call.object->flags & COMMUNICATOR_WINDOW) {
-        write_one_sided(records, &call);
-    } else {
-        write_communication(records, &call);
-        write_file_access(records, &call);
-    }
-}
-
-/* Readers expect a file of local definitions for each location, even an empty one. */
-static void write_thread(struct otf2 *otf2, const struct thread_facts *thread, uint32_t number)
-{
-    struct records *records = &otf2->records;
-    const OTF2_LocationRef location = thread->thread << 32 | number;
-    records->writer = OTF2_Archive_GetEvtWriter(otf2->archive, location);
-    if (!records->writer)
-        return;
-    slices_walk(otf2->export, &otf2->links, records->rank, thread,
-                &(struct thread_visitor){{enter, leave, otf2}, .act = act});
-    if (otf2->is_broken)
-        return;
-    uint64_t events = 0;
-    OTF2_EvtWriter_GetNumberOfEvents(records->writer, &events);
-    OTF2_Archive_CloseEvtWriter(otf2->archive, records->writer);
-    OTF2_Archive_CloseDefWriter(otf2->archive, OTF2_Archive_GetDefWriter(otf2->archive, location));
-    OTF2_GlobalDefWriter_WriteLocation(
-        otf2->definitions.writer, location,
-        define_string(&otf2->definitions, path_format("Thread %" PRIu64, thread->thread).text),
-        OTF2_LOCATION_TYPE_CPU_THREAD, events, number);
-}
-
 static void write_rank(void *context, struct rank *rank)
 {
     struct otf2 *otf2 = context;
@@ -157,7 +63,8 @@ static void write_rank(void *context, struct rank *rank)
     define_rank(&otf2->definitions, rank, number);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads)
         if (thread_has_slices(thread) && export_may_go_on(otf2->export))
-            write_thread(otf2, thread, number);
+            otf2_write_thread(otf2, thread);
+    otf2_write_memory(otf2);
     table_free(&records->accesses);
     table_free(&records->locks);
     table_free(&records->epochs);
@@ -191,6 +98,7 @@ static void fill_archive(struct otf2 *otf2, OTF2_GlobalDefWriter *writer)
     OTF2_Archive_OpenEvtFiles(otf2->archive);
     OTF2_Archive_OpenDefFiles(otf2->archive);
     export_each_rank(export, write_rank, otf2);
+    otf2_write_lanes(otf2);
     if (!otf2->is_broken) {
         OTF2_Archive_CloseDefFiles(otf2->archive);
         OTF2_Archive_CloseEvtFiles(otf2->archive);

@@ -46,13 +46,9 @@ static OTF2_CollectiveOp operation_named(const char *name)
     return OTF2_COLLECTIVE_OP_CREATE_HANDLE;
 }
 
-/* A persistent collective is posted by MPI_Start, on a channel that its own call made. */
 static OTF2_CollectiveOp operation_of(const struct rank *rank, const struct event_link *link)
 {
-    const struct call_record *call = rank_call(rank, link->call);
-    const struct communicator_record *channel =
-        call->class == CLASS_START ? table_find(&rank->communicators, &link->communicator) : NULL;
-    return operation_named(channel ? channel->made_by : call->name);
+    return operation_named(rank_collective(rank, link->call, link->communicator)->name);
 }
 
 static void write_start(struct records *records, const struct event_link *link,

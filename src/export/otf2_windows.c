@@ -95,7 +95,6 @@ static void write_group_epoch(struct records *records, const struct call_records
                                     call->object->number, epoch->group);
 }
 
-/* The trace does not say whether a lock is exclusive. */
 static void write_locking(struct records *records, const struct call_records *call, uint32_t target)
 {
     const unsigned kind = call->first->signature.kind;
@@ -104,8 +103,9 @@ static void write_locking(struct records *records, const struct call_records *ca
     struct access *held = table_find(&records->locks, &lock);
     if (kind == EVENT_EPOCH_OPEN) {
         table_put(&records->locks, &lock);
-        OTF2_EvtWriter_RmaRequestLock(records->writer, NULL, call->enter, window, target, 0,
-                                      OTF2_LOCK_SHARED);
+        OTF2_EvtWriter_RmaRequestLock(
+            records->writer, NULL, call->enter, window, target, 0,
+            call->first->signature.flags & FLAG_EXCLUSIVE ? OTF2_LOCK_EXCLUSIVE : OTF2_LOCK_SHARED);
         return;
     }
     complete_accesses(records, call, target);

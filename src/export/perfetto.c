@@ -1,13 +1,9 @@
 /* Perfetto's protobuf: a track for each host, rank and thread, with slices and flows. */
 
-#include <inttypes.h>
+#include "export/perfetto.h"
 
 #include "analysis/objects.h"
-#include "export/perfetto_samples.h"
-#include "export/slices.h"
 #include "util/hash.h"
-
-#define TRACKS_PER_THREAD 2
 
 struct host {
     uint64_t hash, track;
@@ -16,18 +12,6 @@ struct host {
 struct object_name {
     uint64_t identity;
     const char *name;
-};
-
-struct perfetto {
-    struct export *export;
-    struct packets packets;
-    struct links links;
-    struct table hosts;
-
-    const struct rank *rank;
-    struct frames frames;
-    struct table object_names;
-    uint64_t track; /* Of the thread. */
 };
 
 /* A communicator, window or file. Without a name it has the id that `mpiprof dump` shows. */
@@ -81,21 +65,42 @@ static void describe_event(struct perfetto *perfetto, uint64_t event)
     packet_text(&perfetto->packets, "event", put_decimal(start, 'r', perfetto->rank->number));
 }
 
-static void enter(void *context, const struct slice *slice, int64_t ns)
+static void describe_span(struct packets *packets, const struct slice *slice)
+{
+    const struct user_span *span = slice->span;
+    if (slice->kind == SLICE_PAIR && !slice->is_unfinished)
+        packet_integer(packets, "end_rank", (int64_t)span->end_rank);
+    if (span->flags & SPAN_AMBIGUOUS)
+        packet_integer(packets, "ambiguous", 1);
+    if (span->flags & SPAN_HALF_TRACED)
+        packet_integer(packets, "half_traced", 1);
+}
+
+void perfetto_describe(struct packets *packets, const struct slice *slice)
+{
+    packet_name(packets, slice_category(slice), slice->name);
+    if (slice->calls != 1)
+        packet_integer(packets, "calls", (int64_t)slice->calls);
+    if (slice->is_unfinished)
+        packet_integer(packets, "unfinished", 1);
+    if (slice->text)
+        packet_text(packets, "text", slice->text);
+    if (slice_key_name(slice))
+        packet_unsigned(packets, slice_key_name(slice), slice->key);
+    if (slice->span)
+        describe_span(packets, slice);
+}
+
+void perfetto_enter(void *context, const struct slice *slice, int64_t ns)
 {
     struct perfetto *perfetto = context;
     struct packets *packets = &perfetto->packets;
-    const char *category = slice->kind == SLICE_REGION ? "region" : "mpiprof";
     packet_open(packets, perfetto->track, PACKET_BEGIN, ns);
-    packet_name(packets, slice->kind == SLICE_CALL ? "mpi" : category, slice->name);
-    if (slice->calls != 1)
-        packet_integer(packets, "calls", (int64_t)slice->calls);
+    perfetto_describe(packets, slice);
     if (slice->kind == SLICE_CALL) {
         packet_site(packets, slice->signature.site);
         describe_signature(perfetto, &slice->signature);
-        if (slice->is_unfinished)
-            packet_integer(packets, "unfinished", 1);
-        else
+        if (!slice->is_unfinished)
             describe_event(perfetto, slice->event);
         if (slice->signature.flags & FLAG_FAILED)
             packet_integer(packets, "failed", 1);
@@ -103,11 +108,13 @@ static void enter(void *context, const struct slice *slice, int64_t ns)
     packet_close(packets);
 }
 
-static void leave(void *context, const struct slice *slice, int64_t ns)
+void perfetto_leave(void *context, const struct slice *slice, int64_t ns)
 {
     struct perfetto *perfetto = context;
-    (void)slice;
-    packets_end_slice(&perfetto->packets, perfetto->track, ns);
+    packet_open(&perfetto->packets, perfetto->track, PACKET_END, ns);
+    if (slice->text)
+        packet_text(&perfetto->packets, "end_text", slice->text);
+    packet_close(&perfetto->packets);
 }
 
 /* A flow joins two instants, and not the calls. Perfetto would point it at the call that began
@@ -157,39 +164,58 @@ static uint64_t host_track(struct perfetto *perfetto, const struct rank *rank)
     return host ? host->track : 0;
 }
 
+static void write_thread(struct perfetto *perfetto, const struct thread_facts *thread)
+{
+    const struct rank *rank = perfetto->rank;
+    perfetto->track = packets_add_track(&perfetto->packets, perfetto->rank_track,
+                                        track_order(thread->thread, PLACE_CALLS), TRACK_SLICES,
+                                        "thread %" PRIu64 "%s", thread->thread,
+                                        rank_is_relay(rank, thread->thread) ? " (relay)" : "");
+    table_put(&perfetto->threads, &(struct thread_track){rank->number, thread->thread,
+                                                         perfetto->track, perfetto->rank_track});
+    slices_walk(perfetto->export, &perfetto->links, rank, thread,
+                &(struct thread_visitor){{perfetto_enter, perfetto_leave, perfetto},
+                                         .act = act,
+                                         .moment = perfetto_note_moment});
+}
+
 static void write_rank(void *context, struct rank *rank)
 {
     struct perfetto *perfetto = context;
     struct packets *packets = &perfetto->packets;
-    const struct thread_visitor visitor = {{enter, leave, perfetto}, .act = act};
     perfetto->rank = rank;
     frames_init(&perfetto->frames, perfetto->export, rank);
     packets_start_rank(packets, rank);
-    uint64_t rank_track = packets_add_track(packets, host_track(perfetto, rank), rank->number,
-                                            TRACK_SLICES, "rank %" PRIu32, rank->number);
+    perfetto->rank_track = packets_add_track(packets, host_track(perfetto, rank), rank->number,
+                                             TRACK_SLICES, "rank %" PRIu32, rank->number);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
-        uint32_t order = (uint32_t)thread->thread * TRACKS_PER_THREAD;
-        if (thread_has_slices(thread)) {
-            perfetto->track = packets_add_track(packets, rank_track, order, TRACK_SLICES,
-                                                "thread %" PRIu64, thread->thread);
-            slices_walk(perfetto->export, &perfetto->links, rank, thread, &visitor);
-        }
-        perfetto_write_samples(packets, &perfetto->frames, thread, rank_track, order + 1);
+        if (thread_has_slices(thread))
+            write_thread(perfetto, thread);
+        perfetto_write_samples(perfetto, thread);
     }
+    perfetto_write_memory(perfetto);
     frames_free(&perfetto->frames);
     table_free(&perfetto->object_names);
+    table_free(&perfetto->value_tracks);
 }
 
 static void write_perfetto(struct export *export)
 {
-    struct perfetto perfetto = {export, .hosts = TABLE_OF(struct host, 1),
-                                .object_names = TABLE_OF(struct object_name, 1)};
+    struct perfetto perfetto = {
+        .export = export,
+        .hosts = TABLE_OF(struct host, 1),
+        .threads = TABLE_OF(struct thread_track, 2),
+        .object_names = TABLE_OF(struct object_name, 1),
+        .value_tracks = TABLE_OF(struct value_track, 1),
+    };
     packets_open(&perfetto.packets, export);
     links_open(&perfetto.links, export, (struct link_rules){.keeps_unfinished = true});
     export_each_rank(export, write_rank, &perfetto);
     links_close(&perfetto.links);
+    perfetto_write_lanes(&perfetto);
     packets_close(&perfetto.packets);
     table_free(&perfetto.hosts);
+    table_free(&perfetto.threads);
 }
 
 const struct format perfetto_format = {

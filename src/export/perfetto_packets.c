@@ -40,6 +40,7 @@ enum {
     TRACK_EVENT_ENDING_FLOW = 48,
 
     ARGUMENT_NAME = 1,
+    ARGUMENT_UNSIGNED = 3,
     ARGUMENT_INTEGER = 4,
     ARGUMENT_TEXT = 6,
     ARGUMENT_INTERNED_TEXT = 17,
@@ -225,6 +226,13 @@ void packet_integer(struct packets *packets, const char *argument, int64_t value
     proto_close(&packets->out, start);
 }
 
+void packet_unsigned(struct packets *packets, const char *argument, uint64_t value)
+{
+    size_t start = open_argument(packets, argument);
+    proto_number(&packets->out, ARGUMENT_UNSIGNED, value);
+    proto_close(&packets->out, start);
+}
+
 void packet_label(struct packets *packets, const char *argument, const char *name)
 {
     size_t start = open_argument(packets, argument);
@@ -238,10 +246,4 @@ void packet_text(struct packets *packets, const char *argument, const char *text
     size_t start = open_argument(packets, argument);
     proto_text(&packets->out, ARGUMENT_TEXT, text);
     proto_close(&packets->out, start);
-}
-
-void packets_end_slice(struct packets *packets, uint64_t track, int64_t ns)
-{
-    packet_open(packets, track, PACKET_END, ns);
-    packet_close(packets);
 }

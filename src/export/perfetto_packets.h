@@ -24,8 +24,8 @@ struct packets {
 void packets_open(struct packets *packets, struct export *export);
 void packets_close(struct packets *packets);
 
-/* Comes before a rank's events. Until the next rank, names are known by their pointers, and so
- * must neither move nor change. */
+/* Comes before a rank's events, or with NULL before others. Until the next rank, names are known by
+ * their pointers, and so must neither move nor change. */
 void packets_start_rank(struct packets *packets, const struct rank *rank);
 
 enum track_kind {
@@ -50,8 +50,6 @@ void packet_value(struct packets *packets, double value);
 
 /* Arguments. The text of packet_text may change afterwards. */
 void packet_integer(struct packets *packets, const char *argument, int64_t value);
+void packet_unsigned(struct packets *packets, const char *argument, uint64_t value);
 void packet_label(struct packets *packets, const char *argument, const char *name);
 void packet_text(struct packets *packets, const char *argument, const char *text);
-
-/* A packet that ends the latest slice of a track. */
-void packets_end_slice(struct packets *packets, uint64_t track, int64_t ns);

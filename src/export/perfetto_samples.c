@@ -1,25 +1,22 @@
 /* A sample stands for the CPU time before it. Frames that it shares with the one before run on,
  * unless the thread was off the CPU between them. */
 
-#include "export/perfetto_samples.h"
-
-#include <inttypes.h>
-
-#include "export/nesting.h"
+#include "export/perfetto.h"
 
 struct chart {
     struct packets *packets;
     struct frames *frames;
     uint64_t thread, parent, track;
-    uint32_t order;
     struct array open, names; /* const char *, outermost first. */
     int64_t now_ns;
 };
 
 static void close_down_to(struct chart *chart, size_t depth)
 {
-    for (; chart->open.count > depth; chart->open.count--)
-        packets_end_slice(chart->packets, chart->track, chart->now_ns);
+    for (; chart->open.count > depth; chart->open.count--) {
+        packet_open(chart->packets, chart->track, PACKET_END, chart->now_ns);
+        packet_close(chart->packets);
+    }
 }
 
 static void name_sample(struct chart *chart, const struct sample *sample)
@@ -66,24 +63,23 @@ static void add_sample(void *context, const struct sample *sample)
     if (!window_ns(time))
         return;
     if (!chart->track)
-        chart->track = packets_add_track(chart->packets, chart->parent, chart->order, TRACK_SLICES,
+        chart->track = packets_add_track(chart->packets, chart->parent,
+                                         track_order(chart->thread, PLACE_SAMPLES), TRACK_SLICES,
                                          "thread %" PRIu64 " samples", chart->thread);
     name_sample(chart, sample);
     show_names(chart, time.from_ns);
     chart->now_ns = time.to_ns;
 }
 
-void perfetto_write_samples(struct packets *packets, struct frames *frames,
-                            const struct thread_facts *thread, uint64_t parent, uint32_t order)
+void perfetto_write_samples(struct perfetto *perfetto, const struct thread_facts *thread)
 {
-    struct chart chart = {packets,
-                          frames,
+    struct chart chart = {&perfetto->packets,
+                          &perfetto->frames,
                           thread->thread,
-                          parent,
-                          .order = order,
+                          perfetto->rank_track,
                           .open = ARRAY_OF(const char *),
                           .names = ARRAY_OF(const char *)};
-    thread_walk_samples(packets->export->run, frames->rank, thread, add_sample, &chart);
+    thread_walk_samples(perfetto->export->run, perfetto->rank, thread, add_sample, &chart);
     close_down_to(&chart, 0);
     array_free(&chart.open);
     array_free(&chart.names);

@@ -3,6 +3,9 @@
 
 #include "export/slices.h"
 
+#include "analysis/working_polls.h"
+#include "export/gaps.h"
+
 #define UNFINISHED UINT64_MAX /* Stands for the event of a call that never returned. */
 
 struct enclosing {
@@ -18,6 +21,7 @@ struct walk {
     struct nesting nesting;
     uint64_t events;
     uint64_t first_ticks, latest_ticks;
+    struct gaps gaps;
     struct sorter enclosing;
     const struct enclosing *next_enclosing;
 
@@ -46,7 +50,8 @@ static bool encloses_others(struct walk *walk, const struct event *event)
         return false;
     bool encloses =
         kind_is_call(kind) && !is_fold(event) && event->enter_ticks < walk->latest_ticks;
-    walk->first_ticks = LESSER(walk->first_ticks, event->enter_ticks);
+    walk->first_ticks =
+        LESSER(walk->first_ticks, kind_is_call(kind) ? event->enter_ticks : event->exit_ticks);
     walk->latest_ticks = GREATER(walk->latest_ticks, event->exit_ticks);
     return encloses;
 }
@@ -79,6 +84,7 @@ static void enter_enclosing(struct walk *walk, uint64_t until_ticks)
          (call = walk->next_enclosing) && call->enter_ticks <= until_ticks;
          walk->next_enclosing = sorter_next(&walk->enclosing)) {
         struct slice slice = slice_of_call(walk, ~call->inverted_event, &call->signature);
+        gaps_pass(&walk->gaps, call->enter_ticks, true);
         nesting_enter(&walk->nesting, &slice, ns_of(walk, call->enter_ticks));
     }
 }
@@ -87,6 +93,11 @@ static void enter_named(struct walk *walk, enum slice_kind kind, uint64_t key, c
                         int64_t ns)
 {
     nesting_enter(&walk->nesting, &(struct slice){kind, key, name, .calls = 1}, ns);
+}
+
+static void leave(struct walk *walk, enum slice_kind kind, uint64_t key, int64_t ns)
+{
+    nesting_leave(&walk->nesting, &(struct slice){kind, key}, ns);
 }
 
 static void finish_call(struct walk *walk)
@@ -106,7 +117,7 @@ static void finish_call(struct walk *walk)
     if (visitor->stack && walk->stack.count && now_ns < walk->export->window.to_ns &&
         exit_ns >= walk->export->window.from_ns)
         visitor->stack(visitor->slices.context, walk->stack.items, walk->stack.count);
-    nesting_leave(&walk->nesting, SLICE_CALL, first->event, exit_ns);
+    leave(walk, SLICE_CALL, first->event, exit_ns);
 }
 
 static void finish_latest(struct walk *walk)
@@ -114,7 +125,7 @@ static void finish_latest(struct walk *walk)
     if (walk->actions.count)
         finish_call(walk);
     else if (walk->folded_ticks)
-        nesting_leave(&walk->nesting, SLICE_POLLING, 0, ns_of(walk, walk->exit_ticks));
+        leave(walk, SLICE_POLLING, 0, ns_of(walk, walk->exit_ticks));
     walk->actions.count = walk->stack.count = walk->folded_ticks = 0;
 }
 
@@ -126,7 +137,7 @@ static void add_polls(struct walk *walk, const struct event *event)
     slice.is_folded = true;
     nesting_enter(&walk->nesting, &slice, ns_of(walk, walk->folded_ticks));
     walk->folded_ticks = LESSER(walk->folded_ticks + event->values[FOLD_TICKS], walk->exit_ticks);
-    nesting_leave(&walk->nesting, SLICE_CALL, slice.key, ns_of(walk, walk->folded_ticks));
+    leave(walk, SLICE_CALL, slice.key, ns_of(walk, walk->folded_ticks));
 }
 
 static void add_action(struct walk *walk, const struct event *event)
@@ -153,49 +164,39 @@ static void add_part(struct walk *walk, const struct event *event)
             array_push(&walk->stack, &event->values[i]);
 }
 
-static void add_other(struct walk *walk, const struct event *event)
-{
-    const uint64_t object = event->signature->object;
-    int64_t ns = ns_of(walk, event->enter_ticks);
-    switch (event->signature->kind) {
-    case EVENT_BEGIN:
-        enter_named(walk, SLICE_REGION, object, rank_region_name(walk->rank, object), ns);
-        break;
-    case EVENT_END:
-        nesting_leave(&walk->nesting, SLICE_REGION, object, ns);
-        break;
-    case EVENT_OVERHEAD:
-        enter_named(walk, SLICE_OVERHEAD, 0, "[mpiprof]", ns);
-        nesting_leave(&walk->nesting, SLICE_OVERHEAD, 0, ns_of(walk, event->exit_ticks));
-        break;
-    default:
-        break;
-    }
-}
-
 static void add_event(void *context, const struct event *event)
 {
     struct walk *walk = context;
+    const unsigned kind = event->signature->kind;
     walk->events++;
     walk->export->progress.step++;
+    if (event->untimed && !kind_nests(kind))
+        return;
     if (event->signature->flags & FLAG_PART) {
         add_part(walk, event);
         return;
     }
     finish_latest(walk);
+    if (kind == EVENT_LIFE)
+        return;
     walk->is_entered = encloses_others(walk, event);
-    walk->enter_ticks = event->enter_ticks;
+    walk->enter_ticks = kind_is_annotation(kind) ? event->exit_ticks : event->enter_ticks;
     walk->exit_ticks = event->exit_ticks;
-    enter_enclosing(walk, event->enter_ticks);
+    enter_enclosing(walk, walk->enter_ticks);
+    gaps_pass(&walk->gaps, walk->enter_ticks, kind_is_call(kind));
     if (is_fold(event)) {
         walk->folded_ticks = event->enter_ticks;
-        if (event->signature->flags & FLAG_POLLING)
+        if (fold_waits(walk->rank, event->signature))
             enter_named(walk, SLICE_POLLING, 0, "[polling]", ns_of(walk, event->enter_ticks));
         add_polls(walk, event);
-    } else if (kind_is_call(event->signature->kind)) {
+    } else if (kind_is_call(kind)) {
         add_action(walk, event);
-    } else {
-        add_other(walk, event);
+    } else if (kind_is_annotation(kind)) {
+        slices_add_annotation(&walk->nesting, walk->visitor, walk->rank, event,
+                              ns_of(walk, event->exit_ticks));
+    } else if (kind == EVENT_OVERHEAD) {
+        enter_named(walk, SLICE_OVERHEAD, 0, "[mpiprof]", ns_of(walk, event->enter_ticks));
+        leave(walk, SLICE_OVERHEAD, 0, ns_of(walk, event->exit_ticks));
     }
 }
 
@@ -236,20 +237,25 @@ static void note_unfinished_call(struct walk *walk, const struct thread_facts *t
     sorter_put(&walk->enclosing, &(struct enclosing){current->enter_ticks, ~UNFINISHED, signature});
 }
 
-/* In a pruned copy, events are missing on purpose. */
-static void finish_thread(struct walk *walk, const struct thread_facts *thread, struct window life)
+/* In a pruned copy, and after the trace window, events are missing on purpose. */
+static bool is_cut_short(const struct walk *walk, const struct thread_facts *thread)
+{
+    const struct rank *rank = walk->rank;
+    if (walk->events >= thread->total.events || walk->nesting.stopped)
+        return false;
+    return rank->limited ? rank->limit_ticks != rank->pauses.after_window.from_ticks
+                         : window_is_whole(walk->export->kept) && !rank->windowed;
+}
+
+static void finish_thread(struct walk *walk, const struct thread_facts *thread, int64_t end_ns)
 {
     finish_latest(walk);
-    bool is_cut = walk->events < thread->total.events &&
-                  (walk->rank->limited || window_is_whole(walk->export->kept));
-    if (is_cut && !walk->nesting.stopped) {
-        walk->export->is_cut = true;
-        nesting_unwind(&walk->nesting, thread->thread == 0, life.from_ns);
-        enter_named(walk, SLICE_UNTRACED, 0, "[not traced]", life.from_ns);
-    } else {
+    const bool is_cut = is_cut_short(walk, thread);
+    if (!is_cut && walk->next_enclosing) {
         enter_enclosing(walk, UINT64_MAX);
+        nesting_leave_all(&walk->nesting, end_ns);
     }
-    nesting_unwind(&walk->nesting, 0, life.to_ns);
+    gaps_finish(&walk->gaps, end_ns, is_cut);
 }
 
 void slices_walk(struct export *export, struct links *links, const struct rank *rank,
@@ -273,8 +279,12 @@ void slices_walk(struct export *export, struct links *links, const struct rank *
     int64_t first_ns = ns_of(&walk, walk.first_ticks);
     if (thread->thread == 0)
         enter_named(&walk, SLICE_PROGRAM, 0, rank->process.program, LESSER(life.from_ns, first_ns));
-    thread_walk_events(export->run, rank, thread, &(struct walker){add_event, go_on, &walk});
-    finish_thread(&walk, thread, life);
+    else
+        nesting_advance(&walk.nesting, LESSER(life.from_ns, first_ns));
+    walk.gaps = gaps_of(export, rank, &walk.nesting);
+    thread_walk_events(export->run, rank, thread,
+                       &(struct walker){add_event, go_on, &walk, .with_untimed = true});
+    finish_thread(&walk, thread, life.to_ns);
 
     export->written_calls += walk.nesting.calls;
     sorter_close(&walk.enclosing);

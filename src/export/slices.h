@@ -23,6 +23,7 @@ struct thread_visitor {
     void (*act)(void *context, const struct actions *actions);
     /* The callers of a long call, innermost first, just before it is left. */
     void (*stack)(void *context, const uint64_t *frames, size_t depth);
+    void (*moment)(void *context, const struct slice *moment, int64_t ns);
 };
 
 /* `links` may be NULL. Adds to the export's count of calls. */
@@ -38,3 +39,7 @@ static inline bool thread_has_slices(const struct thread_facts *thread)
 {
     return thread->thread == 0 || thread->total.events || thread->stuck_ticks;
 }
+
+/* For slices_walk. */
+void slices_add_annotation(struct nesting *nesting, const struct thread_visitor *visitor,
+                           const struct rank *rank, const struct event *event, int64_t ns);

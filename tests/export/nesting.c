@@ -61,13 +61,13 @@ static void play_at_random(uint64_t seed)
             depths[region]++;
             expected.calls[region] += inside;
         } else if (step == 1) {
-            nesting_leave(&nesting, SLICE_REGION, region, ns);
+            nesting_leave(&nesting, &(struct slice){SLICE_REGION, region}, ns);
             depths[region] -= depths[region] > 0;
         }
         for (size_t i = 0; i < REGIONS; i++)
             expected.open[ns][i] = inside && depths[i];
     }
-    nesting_unwind(&nesting, 0, STEPS);
+    nesting_leave_all(&nesting, STEPS);
     nesting_free(&nesting);
     assert_int_equal(watcher.depth, 0);
     assert_memory_equal(watcher.calls, expected.calls, sizeof expected.calls);
@@ -88,7 +88,7 @@ TEST(deep_recursion_keeps_its_time_and_count)
     for (int64_t ns = 0; ns < 250; ns++)
         nesting_enter(&nesting, &(struct slice){SLICE_REGION, .calls = 1}, ns);
     for (int64_t ns = 250; ns < 500; ns++)
-        nesting_leave(&nesting, SLICE_REGION, 0, ns);
+        nesting_leave(&nesting, &(struct slice){SLICE_REGION}, ns);
     nesting_free(&nesting);
     assert_int_equal(watcher.depth, 0);
     assert_int_equal(watcher.calls[0], 250);
