@@ -46,8 +46,8 @@ const struct object *groups_object(const struct groups *groups, uint64_t identit
 /* A world rank's place among an object's members, or NOT_EXPORTED. */
 uint32_t groups_place(const struct groups *groups, const struct object *object, int64_t rank);
 
-/* As struct link_rules wants it. */
-uint64_t groups_count_members(const void *groups, uint64_t identity);
+/* For struct link_rules, with the groups as its context. */
+uint64_t groups_count_members(const void *context, uint64_t identity);
 
 /* The group of these ranks of the archive, which are uint64_t. */
 OTF2_GroupRef groups_add(struct groups *groups, const struct array *members);

@@ -6,12 +6,13 @@ from collections import Counter, defaultdict, namedtuple
 from types import SimpleNamespace
 
 Message = namedtuple("Message", "sender receiver tag bytes send_ns recv_ns")
+BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
 
 
 class Timeline:
     def __init__(self):
         self.slices, self.messages, self.hosts = [], [], {}
-        self.open = defaultdict(list)
+        self.open, self.counters, self.tracks = defaultdict(list), defaultdict(list), []
 
     def enter(self, track, **fields):
         stack = self.open[track]
@@ -20,9 +21,9 @@ class Timeline:
         stack.append(entered)
         self.slices.append(entered)
 
-    def leave(self, track, ns):
+    def leave(self, track, ns, text):
         left = self.open[track].pop()
-        left.end = ns
+        left.end, left.end_text = ns, text
         assert left.start <= ns
         return left
 
@@ -56,13 +57,13 @@ def read_otf2_definitions(site, path, timeline):
     ranks = {}
     for rank, host in re.findall(r'Name: "MPI Rank (\d+)".*Parent: "node::(.*)" <', text):
         timeline.hosts[int(rank)] = host
-    pattern = r'LOCATION +(\d+) +Name: "Thread (\d+)".*Events: (\d+), Group: "MPI Rank (\d+)"'
-    for location, thread, events, rank in re.findall(pattern, text):
-        ranks[int(location)] = int(rank), int(thread), int(events)
-    paradigms = {'"MPI"': "mpi", "USER": "region"}
-    pattern = r"(?ms)^REGION +(\d+) .*?Role: (\w+), Paradigm: (\S+?)[ ,]"
-    kinds = {int(region): "mpiprof" if role == "ARTIFICIAL" else paradigms[paradigm]
-             for region, role, paradigm in re.findall(pattern, text)}
+    pattern = r'LOCATION +(\d+) +Name: "(.*?)".*Events: (\d+), Group: "MPI Rank (\d+)"'
+    for location, name, events, rank in re.findall(pattern, text):
+        thread = int(name.split()[1]) if name.startswith("Thread") else None
+        ranks[int(location)] = int(rank), thread, int(events)
+        timeline.tracks.append(name.lower())
+    kinds = {int(region): kind for region, kind in re.findall(
+        r'(?ms)^REGION +(\d+) .*?Descr.: "(\w+)"', text)}
     timeline.definitions = text
     return ranks, kinds
 
@@ -95,17 +96,21 @@ def read_otf2(site, path):
         counts[location] += 1
         if kind in ("ENTER", "LEAVE"):
             name, region = re.match(r'(?s)Region: "(.*?)" <(\d+)>', rest).groups()
-            if kind == "LEAVE":
-                assert timeline.leave(location, ns).name == name
-                continue
+            pattern = r'(?s)\("(\w+)" <\d+>; \w+; (\d+|".*?" <\d+>)\)'
             facts = {key: int(value) if value.isdigit() else value[1:value.rindex('"')]
-                     for key, value in re.findall(r'\("(\w+)" <\d+>; \w+; (\d+|".*?" <\d+>)\)',
-                                                  rest)}
-            timeline.enter(location, rank=rank, thread=thread, name=name, kind=kinds[int(region)],
-                           start=ns, facts=facts, site=facts.get("SOURCE_CODE_LOCATION"))
+                     for key, value in re.findall(pattern, rest)}
+            if kind == "LEAVE":
+                assert timeline.leave(location, ns, facts.get("text")).name == name
+            else:
+                timeline.enter(location, rank=rank, thread=thread, name=name, start=ns, facts=facts,
+                               kind=kinds[int(region)], site=facts.get("SOURCE_CODE_LOCATION"))
+            continue
+        if kind == "METRIC":
+            name, value = re.search(r'(?s)\("(.*)" <\d+>; \w+; (\S+)\)', rest).groups()
+            timeline.counters[rank, name].append((ns, float(value)))
             continue
         # otf2-print looks the location up in the communicator's group.
-        peer = re.search(r'(?:Receiver|Sender|Root|Remote): \d+ \("Thread \d+" <(\d+)>', rest)
+        peer = re.search(r'(?:Receiver|Sender|Root|Remote): \d+ \("Thread.*?" <(\d+)>', rest)
         peer = locations[int(peer[1])][0] if peer else None
         around = timeline.open[location][-1].name if timeline.open[location] else None
         timeline.records.append(SimpleNamespace(
@@ -154,10 +159,8 @@ def decode(data):
 def perfetto_facts(event, interned):
     facts = {}
     for argument in map(decode, event[4]):
-        if argument[4]:
-            value = argument[4][0]
-        elif argument[5]:
-            (value,) = struct.unpack("<d", argument[5][0])
+        if argument[3] or argument[4]:
+            (value,) = argument[3] or argument[4]
         else:
             value = (argument[6] or interned[29, argument[17][0]][2])[0].decode()
         facts[interned[3, argument[1][0]][2][0].decode()] = value
@@ -193,29 +196,26 @@ def perfetto_events(path, tracks):
 def read_perfetto(site, path):
     """The field numbers are those of Perfetto's protos/perfetto/trace."""
     timeline, tracks, flows = Timeline(), {}, {}
-    timeline.instants, timeline.counters, timeline.flows = [], defaultdict(list), []
+    timeline.flows = []
     for event in sorted(perfetto_events(path, tracks), key=lambda event: event.ns):
         host, rank, thread = (*tracks[event.track], "")[:3]
         event.rank = int(rank.split()[1])
         event.thread = int(thread.split()[1]) if thread.startswith("thread ") else None
         timeline.hosts[event.rank] = host
-        if event.type == 1:
+        if event.type in (BEGIN, INSTANT):
             timeline.enter(event.track, rank=event.rank, thread=event.thread, name=event.name,
                            kind=event.kind, start=event.ns, facts=event.facts, site=event.site)
-        elif event.type == 2:
-            timeline.leave(event.track, event.ns)
-        elif event.type == 3:
-            timeline.instants.append(event)
-        else:
+        if event.type in (END, INSTANT):
+            timeline.leave(event.track, event.ns, event.facts.get("end_text"))
+        if event.type == COUNTER:
             (value,) = struct.unpack("<d", event.value[0])
-            timeline.counters[event.rank, tracks[event.track][-1]].append((event.ns, value))
+            timeline.counters[event.rank, thread.strip("[]")].append((event.ns, value))
         for flow in event.starts:
-            if flow in flows:
-                timeline.flows.append((flows[flow], event))
+            assert flow not in flows
             flows[flow] = event
         timeline.flows += [(flows.pop(flow), event) for flow in event.ends]
-    assert not any(timeline.open.values())
-    assert not [event for event in flows.values() if event.kind == "message"]
+    assert not any(timeline.open.values()) and not flows
+    timeline.tracks = [names[-1] for names in tracks.values()]
     for send, receive in timeline.flows:
         if send.kind == "message":
             assert (send.facts["peer"], receive.facts["peer"]) == (receive.rank, send.rank)

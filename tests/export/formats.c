@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
+#include "export/lanes.h"
 #include "export/protobuf.h"
 #include "export/slices.h"
 #include "export/stacks.h"
@@ -175,6 +176,71 @@ TEST(many_ranks_need_few_open_files)
     built_destroy(built);
 }
 
+static struct {
+    int64_t now_ns;
+    uint64_t lanes, slices, total_ns;
+} laid;
+
+static void begin_lane(void *context, struct lane lane)
+{
+    (void)context;
+    assert_int_equal(lane.number, ++laid.lanes);
+    laid.now_ns = 0;
+}
+
+static void enter_in_lane(void *context, const struct slice *slice, int64_t ns)
+{
+    (void)context;
+    assert_true(ns >= laid.now_ns);
+    laid.now_ns = ns;
+    laid.slices += slice->calls;
+}
+
+static void leave_in_lane(void *context, const struct slice *slice, int64_t ns)
+{
+    (void)context, (void)slice;
+    laid.total_ns += (uint64_t)(ns - laid.now_ns);
+    laid.now_ns = ns;
+}
+
+static void write_lanes(struct export *export)
+{
+    export_each_rank(export, note_rank, export);
+    lanes_walk(export, &(struct lane_visitor){{enter_in_lane, leave_in_lane}, begin_lane});
+}
+
+TEST(intervals_take_as_many_lanes_as_overlap)
+{
+    enum {
+        INTERVALS = 500,
+        END_NS = 2000
+    };
+    uint64_t seed = 1;
+    uint64_t open[END_NS] = {0};
+    uint64_t most = 0;
+    uint64_t total_ns = 0;
+    struct built_run *built = built_create(1);
+    for (int i = 0; i < INTERVALS; i++) {
+        const uint64_t from_ns = random_below(&seed, END_NS - 200);
+        const uint64_t length_ns = 1 + random_below(&seed, 200);
+        put_event_with(main_thread(built, 0),
+                       (struct signature){.object = 7, .kind = EVENT_INTERVAL},
+                       START_TICKS + END_NS, START_TICKS + END_NS,
+                       (uint64_t[]){END_NS - from_ns, length_ns}, 2);
+        total_ns += length_ns;
+        for (uint64_t ns = from_ns; ns < from_ns + length_ns; ns++) {
+            open[ns]++;
+            most = GREATER(most, open[ns]);
+        }
+    }
+    built_finalize(built, 0);
+    export_built(built, &(struct format){"lanes", "", write_lanes}, WHOLE_TIME, NULL);
+    assert_int_equal(laid.slices, INTERVALS);
+    assert_int_equal(laid.total_ns, total_ns);
+    assert_int_equal(laid.lanes, most);
+    built_destroy(built);
+}
+
 enum {
     LONG_NAMES = 5000,
     LONG_NAME_BYTES = 4000
@@ -240,6 +306,7 @@ int main(void)
         cmocka_unit_test(the_sites_of_a_fold_share_its_time),
         cmocka_unit_test(only_perfetto_has_a_message_that_was_never_received),
         cmocka_unit_test(many_ranks_need_few_open_files),
+        cmocka_unit_test(intervals_take_as_many_lanes_as_overlap),
         cmocka_unit_test(stacks_stay_one_line_each_and_leave_memory_when_it_is_full),
         cmocka_unit_test(protobuf_sizes_grow),
     };
