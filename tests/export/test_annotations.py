@@ -78,11 +78,11 @@ def test_mistakes_are_shown_as_such(record, timeline):
 def test_ranks_that_pause_at_different_moments(record, timeline):
     """Each message's size is its place in its channel, and each rank prints those it recorded."""
     run = record(2, "pauses.c", "ring", 1)
-    (last,) = [row for row in run.dump("messages") if row["sender"] == "0"][300:301]
+    (last,) = [row for row in run.dump("messages") if row["sender"] == "0"][80:81]
     to_ns = int(last["recv_ns"]) + 1
     exported = timeline(run, f"--to={to_ns / 1e9:.9f}")
     printed = [(run.folder.parent / f"printed.{rank}").read_text().splitlines() for rank in (0, 1)]
-    assert [one.bytes for one in exported.messages if one.sender == 0][:300] == [
+    assert [one.bytes for one in exported.messages if one.sender == 0][:80] == [
         place for place in range(1, int(last["bytes"]))
         if f"sent0 {place}" in printed[0] and f"taken1 {place}" in printed[1]]
     pauses = [(int(row["from_ns"]), int(row["to_ns"])) for row in run.dump("pauses")

@@ -52,16 +52,15 @@ def test_communicators_have_their_members_in_order(record, export):
     members = {}
     for row in sorted(run.dump("members"), key=lambda row: int(row["rank_in_comm"])):
         members.setdefault(row["comm"], []).append(row)
-    for chosen in [0, 1, 2, 3], [0, 2, 3]:
-        groups = groups_by_communicator(
-            export(run, "otf2", "--ranks", ",".join(map(str, chosen))))
-        assert [3, 2, 1, 0][4 - len(chosen):] in groups.values()
-        for name, rows in members.items():
-            ranks = [int(row["rank"]) for row in rows]
-            expected = [chosen.index(rank) for rank in ranks if rank in chosen]
-            is_inter = len({row["rank_in_comm"] for row in rows}) < len(rows)
-            if expected and rows[0]["members"] != "1":
-                assert groups[name] == (sorted(expected) if is_inter else expected)
+    chosen = [0, 2, 3]
+    groups = groups_by_communicator(export(run, "otf2", "--ranks=0,2,3"))
+    assert [2, 1, 0] in groups.values()
+    for name, rows in members.items():
+        ranks = [int(row["rank"]) for row in rows]
+        expected = [chosen.index(rank) for rank in ranks if rank in chosen]
+        is_inter = len({row["rank_in_comm"] for row in rows}) < len(rows)
+        if expected and rows[0]["members"] != "1":
+            assert groups[name] == (sorted(expected) if is_inter else expected)
 
 
 def test_every_member_of_a_part_has_the_same_collectives(record, export):

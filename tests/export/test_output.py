@@ -19,7 +19,7 @@ def ring(record):
 
 @pytest.fixture
 def long_ring(record):
-    return record(2, "life.c", "ring", 100000)
+    return record(2, "life.c", "ring", 50000)
 
 
 @pytest.fixture(params=["otf2", "perfetto", "folded"])

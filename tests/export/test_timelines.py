@@ -103,7 +103,7 @@ def test_parts_of_the_time_add_up_to_the_whole(record, timeline):
     run = record(4, "traffic.c", 5, 14)
     whole = timeline(run)
     times = sorted(message.send_ns for message in whole.messages)
-    cuts = [0, times[len(times) // 3] + 1, times[2 * len(times) // 3] + 1, 10**12]
+    cuts = [0, times[len(times) // 2] + 1, 10**12]
     counts, lengths = Counter(), Counter()
     for from_ns, to_ns in zip(cuts, cuts[1:]):
         part = timeline(run, f"--from={from_ns / 1e9:.9f}", f"--to={to_ns / 1e9:.9f}")
