@@ -43,15 +43,15 @@ struct value_track {
     uint64_t name, track;
 };
 
-/* For struct slice_visitor. */
-void perfetto_enter(void *perfetto, const struct slice *slice, int64_t ns);
-void perfetto_leave(void *perfetto, const struct slice *slice, int64_t ns);
+/* For struct slice_visitor, with a struct perfetto as its context. */
+void perfetto_enter(void *context, const struct slice *slice, int64_t ns);
+void perfetto_leave(void *context, const struct slice *slice, int64_t ns);
 
 /* The category, name and arguments that any slice or moment may have. */
 void perfetto_describe(struct packets *packets, const struct slice *slice);
 
 /* For struct thread_visitor. */
-void perfetto_note_moment(void *perfetto, const struct slice *moment, int64_t ns);
+void perfetto_note_moment(void *context, const struct slice *moment, int64_t ns);
 
 /* These two are for the current rank, and make a track only if there is something to show. */
 void perfetto_write_samples(struct perfetto *perfetto, const struct thread_facts *thread);
