@@ -54,8 +54,12 @@ static void list_operations(struct account *account, const struct watched *watch
     account->operations = ARRAY_OF(struct open_operation);
     ARRAY_EACH (const struct request_record, request, &watched->requests)
         array_push(&account->operations, &(struct open_operation){*request});
-    TABLE_EACH (const struct current_record, current, &watched->threads)
+    uint64_t since_ticks = watched->threads.entries.count ? 0 : watched->anchor.ticks;
+    TABLE_EACH (const struct current_record, current, &watched->threads) {
         add_current_call(account, &watched->rank, current);
+        since_ticks = GREATER(since_ticks, current->since_ticks);
+    }
+    account->settled_ns = watched->anchor.real_ns - (int64_t)watched_ns_since(watched, since_ticks);
     array_sort(&account->operations, by_event);
 
     /* The one request of an MPI_Isendrecv is named by its receive, which follows its send. */
@@ -95,6 +99,7 @@ static void join(struct accounts *accounts, uint32_t rank, const struct communic
     if (!last)
         group->record = *record;
     group->record.flags |= record->flags;
+    group->settled_ns = GREATER(group->settled_ns, accounts->ranks[rank].settled_ns);
     group->any_crowded |= (accounts->watch->ranks[rank].pulse.flags & PULSE_CROWDED) != 0;
     array_push(&group->ranks, &rank);
 }
@@ -109,6 +114,20 @@ static void join_groups(struct accounts *accounts, uint32_t rank)
     } else {
         TABLE_EACH (const struct group, group, &accounts->groups)
             join(accounts, rank, table_find(own, &group->communicator));
+    }
+}
+
+static void measure_quiet(const struct accounts *accounts, uint32_t rank)
+{
+    const struct watch *watch = accounts->watch;
+    ARRAY_EACH (struct open_operation, operation, &accounts->ranks[rank].operations) {
+        const struct request_record *record = &operation->record;
+        const struct group *group = accounts_group(accounts, rank, record->communicator);
+        int64_t settled_ns = group ? group->settled_ns : 0;
+        if (record->kind != EVENT_COLLECTIVE && record->peer >= 0 &&
+            record->peer < watch->run.ranks)
+            settled_ns = accounts->ranks[record->peer].settled_ns;
+        operation->quiet_ns = watch->ranks[rank].anchor.real_ns - settled_ns;
     }
 }
 
@@ -128,6 +147,8 @@ void accounts_open(struct accounts *accounts, const struct watch *watch)
     }
     for (uint32_t rank = 0; rank < ranks; rank++)
         join_groups(accounts, rank);
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        measure_quiet(accounts, rank);
     accounts_judge_messages(accounts);
     accounts_judge_collectives(accounts);
 }

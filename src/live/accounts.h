@@ -1,10 +1,13 @@
 /* Sets the ranks' ledgers against each other, to tell what each open operation lacks.
  *
- * It goes by counts and not by times, so the ledgers need not be of the same moment. Whatever it
- * cannot be sure of is PROSPECT_UNKNOWN. */
+ * It goes by counts, so the ledgers need not be of the same moment. Only PROSPECT_MAY_NEED rests on
+ * a call's having failed to return, and so on times. What is not sure is PROSPECT_UNKNOWN. */
 #pragma once
 
 #include "live/watch.h"
+
+/* Longer than the nodes' times of day differ, and than MPI takes to notice a message. */
+#define LEAST_QUIET_NS (PULSE_PERIOD_NS / 2)
 
 enum prospect {
     PROSPECT_UNKNOWN,
@@ -18,7 +21,8 @@ struct open_operation {
     struct request_record record;
     enum prospect prospect;
     uint64_t moving_bytes; /* If matched: the most that may be on the way. */
-    size_t meeting;        /* Of a collective: its place in `meetings`, plus one. */
+    int64_t quiet_ns; /* For how long before the rank's pulse the others had made no new call. */
+    size_t meeting;   /* Of a collective: its place in `meetings`, plus one. */
 };
 
 /* The members of a communicator. MPI_COMM_SELF has one group for each rank. */
@@ -27,7 +31,8 @@ struct group {
     struct communicator_record record;
     struct array ranks; /* uint32_t, rising. */
     bool any_crowded;
-    uint32_t node; /* For the caller. */
+    int64_t settled_ns; /* The latest of its members'. */
+    uint32_t node;      /* For the caller. */
 };
 
 /* One collective call, as those who have made it see it. */
@@ -44,6 +49,7 @@ struct meeting {
 
 struct account {
     struct array operations; /* struct open_operation, in the order of their events. */
+    int64_t settled_ns;      /* The time of day since when its threads have been where they are. */
     bool outdated;           /* Another rank has received what this one's ledger has not sent. */
 };
 

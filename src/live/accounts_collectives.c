@@ -66,8 +66,9 @@ static void take_attendance(struct judge *judge, const struct group *group, stru
 
 /* Only where every member needs data from every other is it sure that one cannot leave early. */
 static enum prospect prospect_of(const struct meeting *meeting, const struct group *group,
-                                 const struct request_record *record)
+                                 const struct open_operation *operation)
 {
+    const struct request_record *record = &operation->record;
     const uint64_t class = meeting->call->class;
     if ((!meeting->absent.count && !meeting->differing.count) || class == CLASS_NEIGHBOURS)
         return PROSPECT_UNKNOWN;
@@ -75,7 +76,8 @@ static enum prospect prospect_of(const struct meeting *meeting, const struct gro
         (class == CLASS_BARRIER ||
          (class == CLASS_ALL_TO_ALL && (record->bytes || is_current_call(record)))))
         return PROSPECT_NEEDS;
-    return meeting->certain ? PROSPECT_MAY_NEED : PROSPECT_UNKNOWN;
+    return meeting->certain && operation->quiet_ns >= LEAST_QUIET_NS ? PROSPECT_MAY_NEED
+                                                                     : PROSPECT_UNKNOWN;
 }
 
 static void judge_collective(struct judge *judge, uint32_t rank, struct open_operation *operation)
@@ -102,7 +104,7 @@ static void judge_collective(struct judge *judge, uint32_t rank, struct open_ope
         take_attendance(judge, group, meeting);
     }
     operation->meeting = 1 + (size_t)(meeting - (struct meeting *)accounts->meetings.entries.items);
-    operation->prospect = prospect_of(meeting, group, record);
+    operation->prospect = prospect_of(meeting, group, operation);
 }
 
 void accounts_judge_collectives(struct accounts *accounts)

@@ -191,7 +191,7 @@ static void judge_send(const struct office *office, uint32_t rank, struct open_o
     operation->moving_bytes = current ? SIZE_UNKNOWN : send->bytes;
     if (!unmatched)
         operation->prospect = PROSPECT_MATCHED;
-    else
+    else if (in_order || operation->quiet_ns >= LEAST_QUIET_NS)
         operation->prospect =
             in_order && send->flags & FLAG_SYNCHRONOUS ? PROSPECT_NEEDS : PROSPECT_MAY_NEED;
 }

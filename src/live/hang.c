@@ -8,7 +8,7 @@
 #include "util/memory.h"
 
 /* A matched message is taken to have arrived once the slowest network would have carried it. */
-#define SLOWEST_BYTES_PER_S (UINT64_C(1) << 20)
+#define SLOWEST_NS_PER_BYTE 1000
 
 /* These follow the ranks. The last two are free unless it is assumed otherwise. */
 enum fixed_node {
@@ -96,24 +96,24 @@ static uint32_t node_of_all(struct builder *builder, uint32_t rank,
                             const struct current_record *current)
 {
     struct wait_graph *graph = &builder->graph;
-    const uint64_t seconds =
-        watched_ns_since(&builder->accounts->watch->ranks[rank], current->since_ticks) / NS_PER_S;
-    uint64_t carried_bytes = GREATER(seconds, 1) * SLOWEST_BYTES_PER_S;
+    double carrying_ns = 0;
     const uint32_t node = wait_graph_add(graph, NEEDS_ALL);
     const uint32_t reasons = wait_graph_add(graph, NEEDS_ANY);
     bool may_need = false;
     bool explained = !current->unfollowed;
     EACH_AWAITED (operation, builder, rank, current) {
+        explained &= operation->prospect != PROSPECT_UNKNOWN;
         if (operation->prospect == PROSPECT_UNKNOWN ||
-            (operation->prospect == PROSPECT_MATCHED && operation->moving_bytes > carried_bytes)) {
-            explained = false;
-        } else if (operation->record.peer != PEER_NONE || operation->meeting) {
-            const uint32_t others = node_of_others(builder, rank, operation);
-            wait_graph_link(graph, reasons, others);
-            if (operation->prospect == PROSPECT_NEEDS)
-                wait_graph_link(graph, node, others);
-            carried_bytes -= operation->prospect == PROSPECT_MATCHED ? operation->moving_bytes : 0;
-            may_need |= operation->prospect == PROSPECT_MAY_NEED;
+            (operation->record.peer == PEER_NONE && !operation->meeting))
+            continue;
+        const uint32_t others = node_of_others(builder, rank, operation);
+        wait_graph_link(graph, reasons, others);
+        may_need |= operation->prospect == PROSPECT_MAY_NEED;
+        if (operation->prospect == PROSPECT_NEEDS)
+            wait_graph_link(graph, node, others);
+        if (operation->prospect == PROSPECT_MATCHED) {
+            carrying_ns += (double)operation->moving_bytes * SLOWEST_NS_PER_BYTE;
+            explained &= (double)operation->quiet_ns >= LEAST_QUIET_NS + carrying_ns;
         }
     }
     if (may_need && explained)

@@ -34,8 +34,8 @@ void pages_open(struct pages *pages, int descriptor, bool writable, struct error
 void pages_open_scratch(struct pages *pages, const struct run *run, struct error *error)
 {
     const char *chosen = getenv("TMPDIR");
-    const char *folders[] = {chosen && *chosen ? chosen : run->folder.text, run->folder.text,
-                             "/tmp"};
+    const char *own = run->read_only ? "/tmp" : run->folder.text;
+    const char *folders[] = {chosen && *chosen ? chosen : own, own, "/tmp"};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         struct path path = path_format("%s/mpiprof-pages-XXXXXX", folders[i]);
         int descriptor = mkostemp(path.text, O_CLOEXEC);

@@ -9,7 +9,8 @@ FUZZED_OBJECTS = $(FUZZED_SOURCES:%.c=fuzz/%.o)
 
 fuzz/%.o: %.c
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MMD -MP $(AM_CPPFLAGS) -I$(srcdir)/tests \
+	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp \
+		-MMD -MP $(AM_CPPFLAGS) -I$(srcdir)/tests \
 		-c -o $@ $<
 
 fuzz/target: $(FUZZED_OBJECTS)

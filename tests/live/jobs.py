@@ -1,4 +1,4 @@
-"""Jobs that tests look at while they run, many at a time since they mostly wait."""
+"""Jobs that tests look at while they run."""
 
 import json
 import os
@@ -6,7 +6,6 @@ import re
 import signal
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -109,23 +108,8 @@ def flowing(text):
     return " ".join(text.split())
 
 
-def together(name, play):
-    """A fixture that gives a test what `play(site, folder, **its parameters)` returned. All the
-    tests that use it are played at once, when the first asks."""
-
-    @pytest.fixture(scope="module", name=f"all_{name}")
-    def every(request, site, tmp_path_factory):
-        wanted = [item for item in request.session.items
-                  if name in item.fixturenames and item.module is request.module]
-        with ThreadPoolExecutor(16) as pool:
-            return {item.nodeid: pool.submit(play, site, tmp_path_factory.mktemp(name),
-                                             **item.callspec.params) for item in wanted}
-
-    @pytest.fixture(name=name)
-    def one(request):
-        return request.getfixturevalue(f"all_{name}")[request.node.nodeid].result()
-
-    return every, one
+def played_by(function):
+    return pytest.mark.play.with_args(function)
 
 
 def build(site, source):

@@ -36,6 +36,11 @@ def copy_of(original, tmp_path, without=RESULTS):
     return Run(original.site, folder)
 
 
+def assert_same(summary, original):
+    """The split of the efficiency is made only if there is time."""
+    assert {**summary, "efficiency": None} == {**original.summary, "efficiency": None}
+
+
 def cut(path):
     os.truncate(path, path.stat().st_size // 2)
 
@@ -80,7 +85,7 @@ def test_a_harmed_stream_costs_only_its_rank(originals, tmp_path, which, harm, w
 def test_harm_after_the_merge_is_told_by_what_reads_the_streams(site, originals, tmp_path):
     run = copy_of(originals["finished"], tmp_path, without=[])
     cut(run.folder / "ranks/0/1.stream")
-    assert run.report() == originals["finished"].summary
+    assert_same(run.report(), originals["finished"])
     for table in "events", "messages":
         assert "ank 1" in site.command("dump", run.folder, table, status=None).stderr
 
@@ -101,7 +106,7 @@ def test_harmed_leftovers_cost_only_the_newest_events(originals, tmp_path, harm)
 def test_harmed_results_are_made_again(originals, tmp_path, name):
     run = copy_of(originals["finished"], tmp_path, without=[])
     cut(run.folder / name)
-    assert run.report() == originals["finished"].summary
+    assert_same(run.report(), originals["finished"])
 
 
 @pytest.mark.parametrize("old, new, message", [
@@ -125,7 +130,7 @@ def test_an_interrupted_merge_can_be_run_again(site, originals, tmp_path):
             pass
         merge.kill()
         site.finish(merge, status=None)
-    assert run.report() == originals["finished"].summary
+    assert_same(run.report(), originals["finished"])
     site.command("merge", run.folder)
     assert_all_linked(run, 2 * ROUNDS + 2)
 
@@ -134,7 +139,7 @@ def test_an_interrupted_merge_can_be_run_again(site, originals, tmp_path):
 def test_a_summary_whose_waits_timed_out_is_finished(originals, tmp_path, lost):
     run = copy_of(originals["finished"], tmp_path, without=[])
     (run.folder / "summary.json").write_text(json.dumps({**run.summary, **dict.fromkeys(lost)}))
-    assert run.report() == originals["finished"].summary
+    assert_same(run.report(), originals["finished"])
 
 
 @pytest.mark.parametrize("which", ["finished", "killed"])
@@ -146,7 +151,7 @@ def test_a_read_only_run(site, originals, tmp_path, which):
     # Root would write all the same, unless it gives that up.
     meek = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
     done = site.execute([*meek, site.mpiprof, "report", run.folder, "--format", "json"])
-    assert json.loads(done.stdout) == originals[which].summary
+    assert_same(json.loads(done.stdout), originals[which])
     assert "permission denied" in site.execute(
         [*meek, site.mpiprof, "merge", run.folder], status=1).stderr
     assert sorted(run.folder.rglob("*")) == before

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import Run, line_of
-from live.jobs import Job, both_mappings, build, current_calls, together
+from live.jobs import Job, both_mappings, build, current_calls, least_seconds, played_by
 
 ROUNDS = 9000  # Closes two chunks on each rank.
 LAST_CALLS = 1000
@@ -16,18 +16,16 @@ LIMITS = {"trace": [], "profile": ["--mode", "profile"], "capped": ["--max-size"
 def play(site, place, mapping, how, who, limit):
     with Job(site, place, mapping, 2, *LIMITS[limit], build(site, "endings.c"), how, who,
              ROUNDS) as job:
-        expected = ["after MPI_Allreduce"] if who == "all" else ["in MPI_Recv", "after MPI_Allreduce"]
+        expected = ["in MPI_Recv"] * (who == "one") + ["after MPI_Allreduce"]
         job.until(lambda text: [row["doing"] for row in current_calls(text)] == expected and
-                  all(float(row["for"].split("-")[0]) >= 1.1 for row in current_calls(text)))
+                  least_seconds(text) >= 1.1)
         job.tell("end")
         job.finish(status=None)
     job.text = site.command("report", job.folder).stdout
     return job
 
 
-all_ended, ended = together("ended", play)
-
-
+@played_by(play)
 @both_mappings
 @pytest.mark.parametrize("how, who, limit", [
     *((how, who, "trace") for how in ("abort", "crash", "term", "kill", "exit")
@@ -35,18 +33,18 @@ all_ended, ended = together("ended", play)
     ("handler", "one", "trace"), ("kill", "one", "profile"), ("kill", "one", "capped"),
     ("abort", "one", "profile"), ("exit", "one", "capped"), ("kill", "one", "window"),
 ])
-def test_a_run_that_ends_badly_keeps_its_calls(ended, mapping, how, who, limit):
-    summary, counts = ended.summary, ended.counts()
-    assert not summary["run"]["complete"] and ", incomplete\n" in ended.text
-    assert ended.warnings("Ranks 0-1: the recording ends before MPI_Finalize")
-    assert not ended.warnings("the stream") and summary["deadlock"] is None
+def test_a_run_that_ends_badly_keeps_its_calls(played, mapping, how, who, limit):
+    summary, counts = played.summary, played.counts()
+    assert not summary["run"]["complete"] and ", incomplete\n" in played.text
+    assert played.warnings("Ranks 0-1: the recording ends before MPI_Finalize")
+    assert not played.warnings("the stream") and summary["deadlock"] is None
 
-    assert [counts[f"MPI_{name}"] for name in ("Irecv", "Send", "Wait", "Sendrecv", "Allreduce")] == [
-        2 * ROUNDS, 2 * ROUNDS, 2 * ROUNDS, 2, 2]
-    assert {name: row["calls"] for name, row in ended.rows("regions").items()} == {
+    assert [counts[f"MPI_{name}"] for name in ("Irecv", "Send", "Wait", "Sendrecv", "Allreduce")
+            ] == [2 * ROUNDS, 2 * ROUNDS, 2 * ROUNDS, 2, 2]
+    assert {name: row["calls"] for name, row in played.rows("regions").items()} == {
         "all": 2, "round": 2 * ROUNDS}
-    assert ended.rows("sites", "call")["MPI_Send"]["line"] == line_of("endings.c", "round's send")
-    assert ended.rows("calls")["MPI_Send"]["total_s"] > 2 * ROUNDS * 1e-8
+    assert played.rows("sites", "call")["MPI_Send"]["line"] == line_of("endings.c", "round's send")
+    assert played.rows("calls")["MPI_Send"]["total_s"] > 2 * ROUNDS * 1e-8
     if limit == "trace":
         assert summary["messages"]["linked"] == 2 * ROUNDS + 2
 
@@ -58,13 +56,13 @@ def test_a_run_that_ends_badly_keeps_its_calls(ended, mapping, how, who, limit):
         assert LAST_CALLS <= counts["MPI_Query_thread"] <= ending_ranks * LAST_CALLS
     else:
         assert counts.get("MPI_Query_thread", 0) <= ending_ranks * LAST_CALLS
-    assert bool(ended.warnings("may lack the last.")) == (limit != "trace")
+    assert bool(played.warnings("may lack the last.")) == (limit != "trace")
 
     # Each rank burnt 0.1 s of CPU time, and then slept for over a second.
-    functions = ended.rows("functions")
+    functions = played.rows("functions")
     assert functions["simmer"]["self_s"] == pytest.approx(0.2, rel=0.5)
     assert functions["[off-CPU]"]["per_rank"]["max_s"] > 0.9
-    assert ended.rows("regions")["all"]["per_rank"]["min_s"] > 1.1
+    assert played.rows("regions")["all"]["per_rank"]["min_s"] > 1.1
 
     if who == "one":
         first, second = summary["live"]["threads"]
@@ -118,13 +116,11 @@ def play_and_move(site, place, mapping, limit):
     return job.summary, moved.report(), rebuilt, raw.report()
 
 
-all_moved, moved = together("moved", play_and_move)
-
-
+@played_by(play_and_move)
 @both_mappings
 @pytest.mark.parametrize("limit", ["trace", "profile"])
-def test_a_killed_run_keeps_its_names_without_the_binary(moved, mapping, limit):
-    at_home, elsewhere, rebuilt, gone = moved
+def test_a_killed_run_keeps_its_names_without_the_binary(played, mapping, limit):
+    at_home, elsewhere, rebuilt, gone = played
     assert elsewhere == at_home
     assert "simmer" in [row["name"] for row in elsewhere["functions"]]
     assert elsewhere["live"]["threads"][0]["function"] == "work"

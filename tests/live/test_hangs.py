@@ -1,9 +1,11 @@
 """Each scenario of tests/programs/hangs.c is deadlocked or only slow by its own construction."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import PROGRAMS, line_of
-from live.jobs import Job, both_mappings, build, current_calls, flowing, together
+from live.jobs import Job, both_mappings, build, current_calls, flowing, played_by
 
 # The number of ranks; those in the deadlock; those stuck behind it; the chain.
 DEADLOCKS = {
@@ -62,20 +64,17 @@ def play_slow(site, place, mapping, scenario):
     return job
 
 
-all_deadlocked, deadlocked = together("deadlocked", play_deadlock)
-all_slow, slow = together("slow", play_slow)
-
-
 def rows_of(text):
     return [(row["ranks"], row["doing"], row["peer"], row["tag"]) for row in current_calls(text)]
 
 
+@played_by(play_deadlock)
 @both_mappings
 @pytest.mark.parametrize("scenario", DEADLOCKS)
-def test_a_deadlock_is_found_live_and_after_the_kill(deadlocked, mapping, scenario):
+def test_a_deadlock_is_found_live_and_after_the_kill(played, mapping, scenario):
     _, ranks, blocked, chain = DEADLOCKS[scenario]
-    assert deadlocked.after["deadlock"] == {"ranks": ranks, "blocked": blocked, "chain": chain}
-    assert not deadlocked.after["run"]["complete"]
+    assert played.after["deadlock"] == {"ranks": ranks, "blocked": blocked, "chain": chain}
+    assert not played.after["run"]["complete"]
     sentences = {
         "ring": "Deadlock of ranks 0-2: rank 0 waits for rank 2, which waits for rank 1, which "
                 "waits for rank 0.",
@@ -88,51 +87,53 @@ def test_a_deadlock_is_found_live_and_after_the_kill(deadlocked, mapping, scenar
                           "MPI_Finalize. Rank 2 is stuck behind it.",
     }
     sentence = sentences.get(scenario, "rank 0 waits for rank 1, which waits for rank 0.")
-    assert sentence in flowing(deadlocked.text)
-    assert sentence in flowing((deadlocked.folder / "summary.txt").read_text())
+    assert sentence in flowing(played.text)
+    assert sentence in flowing((played.folder / "summary.txt").read_text())
     tables = {
         "two_and_a_bystander": [("0", "in MPI_Recv", "1", "7"), ("1", "in MPI_Recv", "0", "7"),
                                 ("2", "in MPI_Recv", "any", "any")],
-        "missed_collective": [("2", "in MPI_Recv", "0", "7"), ("0-1", "in MPI_Allreduce", "-", "-")],
+        "missed_collective": [("2", "in MPI_Recv", "0", "7"),
+                              ("0-1", "in MPI_Allreduce", "-", "-")],
         "halo_without_a_receive": [("0", "in MPI_Waitall", "1", "9"),
                                    ("1", "in MPI_Waitall", "0", "9")],
     }
     if scenario in tables:
-        assert rows_of(deadlocked.text) == tables[scenario]
+        assert rows_of(played.text) == tables[scenario]
     if scenario == "sends":
-        assert {row["where"] for row in current_calls(deadlocked.text)} == {
+        assert {row["where"] for row in current_calls(played.text)} == {
             f"sends (hangs.c:{line_of('hangs.c', 'the large send')})"}
     if scenario == "one_message_short":
-        assert deadlocked.warnings("MPIPROF_MAX_SIZE")
+        assert played.warnings("MPIPROF_MAX_SIZE")
         assert [(each["tag"], each["matched"])
-                for each in deadlocked.after["live"]["threads"][0]["awaits"]] == [
+                for each in played.after["live"]["threads"][0]["awaits"]] == [
                     (7, True), (7, False), (8, True)]
 
 
+@played_by(play_slow)
 @both_mappings
 @pytest.mark.parametrize("scenario", SLOW)
-def test_a_slow_job_is_not_called_deadlocked(slow, mapping, scenario):
-    assert slow.during["deadlock"] is None and "eadlock" not in slow.text
-    live, unless = slow.during["live"], SLOW[scenario][1]
+def test_a_slow_job_is_not_called_deadlocked(played, mapping, scenario):
+    assert played.during["deadlock"] is None and "eadlock" not in played.text
+    live, unless = played.during["live"], SLOW[scenario][1]
     assert live["suspected_deadlock"] == (
         unless and {"ranks": [0, 1], "blocked": [], "chain": [0, 1, 0], "unless": [unless]})
     assert [(row["call"], row["waiting"], row["absent"]) for row in live["collectives"]] == (
         [("MPI_Allreduce", [0, 2], [1])] if scenario == "late_to_a_collective" else [])
     if scenario == "polling":
-        assert rows_of(slow.text) == [("0", "polling MPI_Iprobe", "1", "8"),
-                                      ("1", "polling MPI_Test", "0", "7")]
+        assert rows_of(played.text) == [("0", "polling MPI_Iprobe", "1", "8"),
+                                        ("1", "polling MPI_Test", "0", "7")]
         assert live["threads"][1]["line"] == line_of("hangs.c", "the poll")
 
 
 def play_python(site, place, mapping):
+    if site.mpi_bin != Path("/usr/bin"):
+        return None
     with Job(site, place, mapping, 2, "/usr/bin/python3", PROGRAMS / "hang.py") as job:
         return job.until(lambda text: "Deadlock" in text)
 
 
-all_in_python, in_python = together("in_python", play_python)
-
-
+@played_by(play_python)
 @both_mappings
-def test_a_deadlock_in_python(system_mpi, in_python, mapping):
-    assert [(row["where"], row["peer"], row["tag"]) for row in current_calls(in_python)] == [
+def test_a_deadlock_in_python(system_mpi, played, mapping):
+    assert [(row["where"], row["peer"], row["tag"]) for row in current_calls(played)] == [
         (f"exchange (hang.py:{line_of('hang.py', 'comm.recv')})", peer, "4") for peer in "10"]

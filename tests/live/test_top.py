@@ -10,7 +10,7 @@ import termios
 import pytest
 
 from harness import line_of
-from live.jobs import Job, both_mappings, build, current_calls, together
+from live.jobs import Job, both_mappings, build, current_calls, played_by
 
 
 def files_of(folder):
@@ -54,36 +54,34 @@ def play_phases(site, place, mapping, mode):
     return job
 
 
-all_phases, phases = together("phases", play_phases)
-
-
+@played_by(play_phases)
 @both_mappings
 @pytest.mark.parametrize("mode", ["trace", "profile"])
-def test_top_follows_a_job(phases, mapping, mode):
+def test_top_follows_a_job(played, mapping, mode):
     # In the first phase rank 0 waits and rank 1 sleeps. In the second, rank 1 waits.
     assert [(row["ranks"], row["doing"], row["where"], row["peer"], row["tag"])
-            for row in current_calls(phases.first)] == [
+            for row in current_calls(played.first)] == [
         ("0", "in MPI_Recv", f"first (phases.c:{line_of('phases.c', 'MPI_Recv')})", "1", "5"),
         ("1", "after MPI_Comm_rank", f"rank_in (common.h:{line_of('common.h', 'Comm_rank')})",
          "-", "-")]
-    assert shares(phases.first, "Activity")["MPI_Recv"][1] == 0
-    assert shares(phases.first, "Activity")["MPI_Recv"][2] > 50
-    assert shares(phases.first, "Region")["first"][1] > 50
-    later = shares(phases.second, "Activity")
+    assert shares(played.first, "Activity")["MPI_Recv"][1] == 0
+    assert shares(played.first, "Activity")["MPI_Recv"][2] > 50
+    assert shares(played.first, "Region")["first"][1] > 50
+    later = shares(played.second, "Activity")
     assert later["MPI_Barrier"] == pytest.approx((50, 0, 100), abs=10)
     assert later["churn"][2] > 0 and later["churn"][1] == 0
     assert sum(mean for mean, _, _ in later.values()) == pytest.approx(100, abs=3)
-    assert shares(phases.second, "Region") == {"second": pytest.approx((100, 100, 100), abs=1)}
+    assert shares(played.second, "Region") == {"second": pytest.approx((100, 100, 100), abs=1)}
 
-    assert phases.files_after == phases.files and "summary.json" not in phases.files
-    assert not phases.during["run"]["complete"]
-    assert phases.during["ranks"][0]["last_call"] == {
+    assert played.files_after == played.files and "summary.json" not in played.files
+    assert not played.during["run"]["complete"]
+    assert played.during["ranks"][0]["last_call"] == {
         "name": "MPI_Recv", "peer": 1, "tag": 5, "returned": False}
 
-    assert len(phases.frames) > 2 and "\033" not in "".join(phases.frames)
-    assert phases.frames[0].startswith("phases, 2 ranks, ")
-    assert phases.frames[-1].startswith("phases, 2 ranks, finished after ")
-    screens = phases.screen.split("\033[H")[1:]
+    assert len(played.frames) > 2 and "\033" not in "".join(played.frames)
+    assert played.frames[0].startswith("phases, 2 ranks, ")
+    assert played.frames[-1].startswith("phases, 2 ranks, finished after ")
+    screens = played.screen.split("\033[H")[1:]
     assert len(screens) == 2
     for lines in (re.sub(r"\033\[[KJ]", "", screen).splitlines() for screen in screens):
         assert len(lines) < 12 and max(map(len, lines)) < 60 and "phases, 2 ranks" in lines[0]
@@ -91,7 +89,7 @@ def test_top_follows_a_job(phases, mapping, mode):
 
 def bytes_read_by(site, *arguments):
     """Counts the reads of the command and of its helpers, once they have ended."""
-    script = 'before=$(grep rchar /proc/$$/io); "$@" >/dev/null; echo $before; grep rchar /proc/$$/io'
+    script = 'grep rchar /proc/$$/io; "$@" >/dev/null; grep rchar /proc/$$/io'
     words = site.execute(["sh", "-c", script, "sh", site.mpiprof, *arguments]).stdout.split()
     return int(words[3]) - int(words[1])
 
@@ -109,19 +107,17 @@ def play_busy(site, place, mapping):
     return job
 
 
-all_busy, busy = together("busy", play_busy)
-
-
+@played_by(play_busy)
 @both_mappings
-def test_a_busy_rank_is_read_whole_and_top_skips_its_events(busy, mapping):
+def test_a_busy_rank_is_read_whole_and_top_skips_its_events(played, mapping):
     sends = 0
-    for summary in busy.snapshots:
+    for summary in played.snapshots:
         assert not [text for text in summary["warnings"] if "stream" in text]
         counts = {row["name"]: row["calls"] for row in summary["calls"]}
         assert counts["MPI_Irecv"] - 1 <= counts["MPI_Wait"] <= counts["MPI_Send"]
         assert summary["messages"]["linked"] == counts["MPI_Send"] >= sends
         sends = counts["MPI_Send"]
-    assert busy.read_bytes < 300000 < busy.stream_bytes
+    assert played.read_bytes < 300000 < played.stream_bytes
 
 
 def play_suspended(site, place, mapping):
@@ -137,14 +133,13 @@ def play_suspended(site, place, mapping):
     return silent, job.status(), job.status_json(), files_of(job.folder)
 
 
-all_suspended, suspended = together("suspended", play_suspended)
-
-
+@played_by(play_suspended)
 @both_mappings
-def test_a_suspended_job_and_a_finished_one(suspended, mapping):
-    silent, finished, summary, files = suspended
+def test_a_suspended_job_and_a_finished_one(played, mapping):
+    silent, finished, summary, files = played
     assert "killed or suspended" in silent and "in MPI_Recv" in silent
-    assert re.fullmatch(r"mpiprof: phases, 2 ranks, finished after .*\n\nFull report: .*\n", finished)
+    assert re.fullmatch(r"mpiprof: phases, 2 ranks, finished after .*\n\nFull report: .*\n",
+                        finished)
     assert summary["run"]["complete"] and summary["live"] is None
     assert files == ["ranks", "ranks/0", "ranks/0/0.stream", "ranks/0/1.stream", "run"]
 

@@ -1,0 +1,154 @@
+/* Verdicts on random programs, against a model of MPI that then runs them to their end. */
+
+#include "live/hang.h"
+
+#include "live/simulation.h"
+
+#define SECOND_TICKS UINT64_C(1000000000) /* From one move to the next. */
+
+static void read_ledger(struct watched *watched, const struct ledger *ledger)
+{
+    struct buffer records = {0};
+    watched->pulse.flags = ledger_write(ledger, true, &records);
+    struct cursor in = cursor_over(&records);
+    for (struct section section; section_next(&in, &section);) {
+        struct channel_record channel;
+        struct request_record request;
+        if (record_read(&section, &channel_layout, &channel, NULL))
+            table_put(&watched->channels, &channel);
+        else if (record_read(&section, &request_layout, &request, NULL))
+            array_push(&watched->requests, &request);
+    }
+    buffer_free(&records);
+}
+
+/* A call that could return counts as stuck too, if `slow` is set: its data may be on the way. */
+static void take_pulse(struct model *model, int32_t rank, bool slow, struct watched *watched)
+{
+    struct process *process = &model->ranks[rank];
+    const struct step step = process->program[LESSER(process->next, STEPS - 1)];
+    struct ledger audit;
+    ledger_init(&audit);
+    ledger_copy(&audit, &process->ledger);
+    ledger_add_chunk(&audit, process->chunk);
+    bool all_matched = true;
+    EACH_SIDE (side, model) {
+        if (side->rank == rank && side->awaited && side->open)
+            ledger_request(&audit, side->event)->awaited_by = 1;
+        all_matched &= side->rank != rank || !side->awaited || side->matched;
+    }
+    read_ledger(watched, &audit);
+    ledger_free(&audit);
+
+    watched->heard = true;
+    const bool ended = process->next == process->length;
+    const uint64_t now_ticks =
+        ended ? process->since * SECOND_TICKS : model->moment * SECOND_TICKS + SECOND_TICKS * 3 / 4;
+    watched->anchor = (struct anchor){now_ticks, .real_ns = (int64_t)now_ticks};
+    watched->rank.ns_per_tick = 1;
+    table_put(&watched->rank.communicators,
+              &(struct communicator_record){COMMUNICATOR_WORLD, .members = RANKS});
+    for (size_t call = 0; call < CALLS; call++)
+        table_put(&watched->rank.calls, &model_calls[call]);
+    if (ended) {
+        watched->pulse.flags |= PULSE_ENDED;
+        return;
+    }
+    const bool stuck = process->inside && (!may_leave(model, rank) || (slow && all_matched));
+    const bool is_wait = step.call == WAITALL || step.call == WAITANY;
+    table_put(&watched->threads,
+              &(struct current_record){0, step.call, 0, is_wait ? 0 : COMMUNICATOR_WORLD, step.peer,
+                                       step.tag, 1, !process->inside, process->since * SECOND_TICKS,
+                                       .pulses = stuck, .send_peer = step.send_peer,
+                                       .send_tag = step.send_tag});
+}
+
+struct verdict {
+    bool hangs;
+    size_t claimed;
+};
+
+/* Each rank's pulse is taken at a moment of its own, or else at the end. */
+static struct verdict judge(uint64_t seed, bool plain, bool at_the_end)
+{
+    struct model model = {seed};
+    struct watch watch;
+    assert_int_equal(watch_open(&watch, &(struct run){.ranks = RANKS}, &(struct error){0}), 0);
+    write_programs(&model, plain);
+    uint64_t moments[RANKS];
+    size_t places[RANKS];
+    for (int rank = 0; rank < RANKS; rank++) {
+        static struct chunk chunks[RANKS];
+        struct chunk *chunk = model.ranks[rank].chunk = &chunks[rank];
+        chunk->first_event = chunk->row_count = chunk->signature_count = 0;
+        ledger_init(&model.ranks[rank].ledger);
+        moments[rank] = at_the_end ? UINT64_MAX : random_below(&model.random, 40);
+    }
+    bool moved = true;
+    for (uint64_t moment = 0; moved; moment++) {
+        moved = move(&model);
+        for (int rank = 0; rank < RANKS; rank++) {
+            if (moments[rank] == moment || (!moved && moments[rank] > moment)) {
+                take_pulse(&model, rank, seed % 2, &watch.ranks[rank]);
+                places[rank] = model.ranks[rank].next;
+            }
+        }
+    }
+
+    struct hang hang;
+    hang_find(&hang, &watch);
+    const struct array *claims[] = {&hang.proven.ranks, &hang.proven.blocked};
+    for (size_t i = 0; i < COUNT_OF(claims); i++)
+        ARRAY_EACH (const uint32_t, rank, claims[i])
+            if (model.ranks[*rank].next != places[*rank] || !model.ranks[*rank].inside)
+                fail_msg("with seed %lu, rank %u went on", seed, *rank);
+    struct verdict verdict = {.claimed = claims[0]->count + claims[1]->count};
+    assert_int_equal(hang.proven.chain.count >= 2, verdict.claimed > 0);
+    for (int rank = 0; rank < RANKS; rank++) {
+        verdict.hangs |= model.ranks[rank].inside;
+        ledger_free(&model.ranks[rank].ledger);
+    }
+    hang_free(&hang);
+    watch_close(&watch);
+    return verdict;
+}
+
+static uint64_t seeds(void)
+{
+    const char *wanted = getenv("SEEDS");
+    return wanted ? strtoull(wanted, NULL, 10) : 10000;
+}
+
+TEST(no_rank_that_is_called_deadlocked_ever_goes_on)
+{
+    uint64_t claims = 0;
+    for (uint64_t seed = 0; seed < seeds(); seed++)
+        claims += judge(seed, false, false).claimed > 0;
+    assert_in_range(claims, seeds() / 10, seeds());
+}
+
+/* Counts cannot always tell which wildcard took a message, nor the size of one being sent. */
+TEST(nearly_every_hang_is_proven)
+{
+    for (int plain = 0; plain < 2; plain++) {
+        uint64_t hangs = 0;
+        uint64_t proven = 0;
+        for (uint64_t seed = 0; seed < seeds() / 4; seed++) {
+            const struct verdict verdict = judge(seed, plain, true);
+            hangs += verdict.hangs;
+            proven += verdict.claimed > 0;
+        }
+        print_message("%lu of %lu hangs proven\n", proven, hangs);
+        assert_in_range(hangs, seeds() / 20, seeds() / 4 - 1);
+        assert_in_range(proven, hangs * (plain ? 95 : 80) / 100, hangs);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_rank_that_is_called_deadlocked_ever_goes_on),
+        cmocka_unit_test(nearly_every_hang_is_proven),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
