@@ -4,6 +4,7 @@
 
 #include "live/simulation.h"
 
+#define LARGE_BYTES (UINT64_C(1) << 32)
 #define SECOND_TICKS UINT64_C(1000000000) /* From one move to the next. */
 
 static void read_ledger(struct watched *watched, const struct ledger *ledger)
@@ -22,8 +23,8 @@ static void read_ledger(struct watched *watched, const struct ledger *ledger)
     buffer_free(&records);
 }
 
-/* A call that could return counts as stuck too, if `slow` is set: its data may be on the way. */
-static void take_pulse(struct model *model, int32_t rank, bool slow, struct watched *watched)
+/* With large messages, a call that could return counts as stuck too while data is on the way. */
+static void take_pulse(struct model *model, int32_t rank, struct watched *watched)
 {
     struct process *process = &model->ranks[rank];
     const struct step step = process->program[LESSER(process->next, STEPS - 1)];
@@ -31,11 +32,12 @@ static void take_pulse(struct model *model, int32_t rank, bool slow, struct watc
     ledger_init(&audit);
     ledger_copy(&audit, &process->ledger);
     ledger_add_chunk(&audit, process->chunk);
-    bool all_matched = true;
+    bool moving = false;
     EACH_SIDE (side, model) {
         if (side->rank == rank && side->awaited && side->open)
             ledger_request(&audit, side->event)->awaited_by = 1;
-        all_matched &= side->rank != rank || !side->awaited || side->matched;
+        moving |= side->rank == rank && side->awaited && side->matched &&
+                  !(side->sends && side->other->finished) && process->message_bytes == LARGE_BYTES;
     }
     read_ledger(watched, &audit);
     ledger_free(&audit);
@@ -54,7 +56,7 @@ static void take_pulse(struct model *model, int32_t rank, bool slow, struct watc
         watched->pulse.flags |= PULSE_ENDED;
         return;
     }
-    const bool stuck = process->inside && (!may_leave(model, rank) || (slow && all_matched));
+    const bool stuck = process->inside && (!may_leave(model, rank) || moving);
     const bool is_wait = step.call == WAITALL || step.call == WAITANY;
     table_put(&watched->threads,
               &(struct current_record){0, step.call, 0, is_wait ? 0 : COMMUNICATOR_WORLD, step.peer,
@@ -82,6 +84,7 @@ static struct verdict judge(uint64_t seed, bool plain, bool at_the_end)
         struct chunk *chunk = model.ranks[rank].chunk = &chunks[rank];
         chunk->first_event = chunk->row_count = chunk->signature_count = 0;
         ledger_init(&model.ranks[rank].ledger);
+        model.ranks[rank].message_bytes = !at_the_end && seed % 2 ? LARGE_BYTES : 8;
         moments[rank] = at_the_end ? UINT64_MAX : random_below(&model.random, 40);
     }
     bool moved = true;
@@ -89,7 +92,7 @@ static struct verdict judge(uint64_t seed, bool plain, bool at_the_end)
         moved = move(&model);
         for (int rank = 0; rank < RANKS; rank++) {
             if (moments[rank] == moment || (!moved && moments[rank] > moment)) {
-                take_pulse(&model, rank, seed % 2, &watch.ranks[rank]);
+                take_pulse(&model, rank, &watch.ranks[rank]);
                 places[rank] = model.ranks[rank].next;
             }
         }
@@ -138,9 +141,8 @@ TEST(nearly_every_hang_is_proven)
             hangs += verdict.hangs;
             proven += verdict.claimed > 0;
         }
-        print_message("%lu of %lu hangs proven\n", proven, hangs);
         assert_in_range(hangs, seeds() / 20, seeds() / 4 - 1);
-        assert_in_range(proven, hangs * (plain ? 95 : 80) / 100, hangs);
+        assert_in_range(proven, hangs * (plain ? 94 : 85) / 100, hangs);
     }
 }
 

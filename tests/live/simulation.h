@@ -54,7 +54,8 @@ struct side {
     int32_t rank, peer, tag;
     bool sends, buffered, matched;
     bool open, awaited; /* As a request. */
-    int32_t matched_peer, matched_tag;
+    bool finished;
+    const struct side *other;
     uint64_t event;
 };
 
@@ -62,7 +63,8 @@ struct process {
     struct step program[STEPS];
     size_t length, next;
     bool inside;
-    uint64_t since;    /* The moment of its latest move. */
+    uint64_t since; /* The moment of its latest move. */
+    uint64_t message_bytes;
     uint64_t barriers; /* That it has entered. */
     struct chunk *chunk;
     struct ledger ledger;
@@ -126,8 +128,8 @@ static void post_side(struct model *model, struct side new)
             (receive->peer == PEER_ANY || receive->peer == send->rank) &&
             (receive->tag == TAG_ANY || receive->tag == send->tag)) {
             send->matched = receive->matched = true;
-            receive->matched_peer = send->rank;
-            receive->matched_tag = send->tag;
+            new.other = other;
+            other->other = &model->sides[model->side_count];
         }
     }
     model->sides[model->side_count++] = new;
@@ -151,8 +153,8 @@ static void record(struct process *process, enum event_kind kind, uint32_t flags
 {
     struct chunk *chunk = process->chunk;
     const uint16_t call = (uint16_t)process->program[process->next].call;
-    chunk->signatures[chunk->signature_count] =
-        (struct signature){0, object, 8, peer, tag, call, (uint16_t)kind, flags};
+    chunk->signatures[chunk->signature_count] = (struct signature){
+        0, object, process->message_bytes, peer, tag, call, (uint16_t)kind, flags};
     chunk->rows[chunk->row_count++] = row_of(chunk->signature_count++, 1, 1);
 }
 
@@ -210,14 +212,15 @@ static void leave(struct model *model, int32_t rank)
         side->awaited = false;
         if (!may_complete || !is_complete(side))
             continue;
-        const int32_t peer = side->sends ? side->peer : side->matched_peer;
-        const int32_t tag = side->sends ? side->tag : side->matched_tag;
+        const int32_t peer = side->sends ? side->peer : side->other->rank;
+        const int32_t tag = side->sends ? side->tag : side->other->tag;
         if (side->open)
             record(process, EVENT_COMPLETE, 0, next_event(process) - side->event, peer, tag);
         else
             record(process, side->sends ? EVENT_SEND : EVENT_RECEIVE, 0, COMMUNICATOR_WORLD, peer,
                    tag);
         side->open = false;
+        side->finished = true;
         may_complete = step->call != WAITANY;
     }
     if (step->call == BARRIER)
