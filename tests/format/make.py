@@ -23,6 +23,7 @@ ENVIRONMENT = {"PATH": "/usr/bin:/bin", "HOME": str(WORK), "OMPI_ALLOW_RUN_AS_RO
 # The name, the number of ranks, and what follows `mpiprof run`.
 JOBS = [
     ("finished", 2, "./endings finalize all 5"),
+    ("annotations", 2, "./annotated everything"),
     ("deadlocked", 3, "--mapping folder ./hangs missed_collective 5"),
     ("deadlocked-remote", 2, "--mapping memory ./hangs halo_without_a_receive 5"),
     ("killed-profile", 2, "--mapping memory --mode profile ./endings kill one 5000"),
@@ -39,16 +40,16 @@ def settle_in(prefix):
     shutil.copytree(prefix, PREFIX, symlinks=True)
     shutil.copytree(HERE.parent / "programs", WORK)
     run("strip", "--strip-debug", PREFIX / "lib/libmpiprof.so")
-    for program in "endings", "hangs":
+    for program in "annotated", "endings", "hangs":
         run("mpicc", "-O1", "-g", "-D_GNU_SOURCE", "-pthread", "-rdynamic", f"-I{PREFIX}/include",
             "-o", program, f"{program}.c", f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib",
-            "-lmpiprof")
+            "-lmpiprof", "-lm")
 
 
 def record(name, ranks, arguments):
     job = subprocess.Popen(
         ["mpirun", "-n", str(ranks), MPIPROF, "run", "--dir", name, *arguments.split()],
-        cwd=WORK, env=ENVIRONMENT)
+        cwd=WORK, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     time.sleep(6 if "hangs" in arguments or "kill" in arguments else 1)
     (WORK / "end").touch()
     if "hangs" in arguments:
