@@ -15,7 +15,7 @@ HOT struct completion completion_before(struct call *call, const MPI_Request *ha
     completion.request = request_copy(completion.handle);
     call->peer = completion.request.peer;
     call->tag = completion.request.tag;
-    call->object = completion.request.event + 1;
+    call->object = completion.request.event;
     return completion;
 }
 

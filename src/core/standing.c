@@ -26,6 +26,11 @@ static void add_request(const struct request *request, struct array *awaited)
         array_push(awaited, &(uint64_t){UNFOLLOWED});
 }
 
+static bool takes_array(const struct call_record *call)
+{
+    return strstr(call->name, "all") || strstr(call->name, "any") || strstr(call->name, "some");
+}
+
 /* A copy cannot tell the null handle from an unknown one, so the handles are read in either case.
  */
 static void add_batch(const struct awaited *batch, struct array *awaited)
@@ -117,10 +122,11 @@ bool standing_read(struct recorder *recorder, const struct call_record *calls, b
     *current = before;
     current->send_peer = recorder->sending.peer;
     current->send_tag = recorder->sending.tag;
-    if (calls[current->call].class == CLASS_COMPLETION && current->object)
-        array_push(awaited, &(uint64_t){current->object - 1});
-    else if (calls[current->call].class == CLASS_COMPLETION)
+    const struct call_record *call = &calls[current->call];
+    if (call->class == CLASS_COMPLETION && takes_array(call))
         add_batch(&recorder->awaited, awaited);
+    else if (call->class == CLASS_COMPLETION)
+        array_push(awaited, &(uint64_t){current->object ? current->object : UNFOLLOWED});
 
     const struct current_record after = read_current(recorder->slot);
     current->returned |= !same_call(&before, &after);

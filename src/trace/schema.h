@@ -114,7 +114,7 @@ struct note_record {
 /* The latest call of a thread that had not finished. */
 struct current_record {
     uint64_t thread, call, site;
-    uint64_t object; /* For a call that completes one request, one more than its event. */
+    uint64_t object; /* For a call that completes one request, the event that posted it. */
     int64_t peer, tag;
     uint64_t enter_ticks, returned;
 
