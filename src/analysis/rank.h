@@ -45,11 +45,11 @@ struct rank {
     struct table currents;         /* Each unfinished thread's latest call. */
     struct current_record current; /* The latest of any thread; zero in a finished rank. */
     bool ended;                    /* It reached MPI_Finalize. */
-    uint64_t end_ticks;            /* Then, or when it was last heard of. */
     bool limited;                  /* It stopped storing events at `limit_ticks`. */
+    bool several_threads;          /* More than one stored events. */
+    uint64_t end_ticks;            /* When it ended, or was last heard of. */
     uint64_t limit_ticks;
-    bool several_threads; /* More than one stored events. */
-    const char *damage;   /* See reader_damage. */
+    const char *damage; /* See reader_damage. */
 
     struct pauses pauses;
     bool windowed; /* It had a trace window. If that ended before the rank did, it is `limited` too.
