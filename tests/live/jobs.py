@@ -48,13 +48,22 @@ class Job(Run):
         if not self.done:
             self.kill()
 
-    def signal_ranks(self, number):
+    def signal_ranks(self, number, most=None):
+        for process in self.rank_processes()[:most]:
+            try:
+                os.kill(process, number)
+            except ProcessLookupError:
+                pass
+
+    def rank_processes(self):
+        found = []
         for process in descendants(self.process.pid):
             try:
                 if b"libmpiprof" in Path(f"/proc/{process}/maps").read_bytes():
-                    os.kill(process, number)
+                    found.append(process)
             except OSError:
                 pass
+        return found
 
     def kill(self):
         """All ranks at once, so that none sees another end."""

@@ -89,26 +89,32 @@ static void add_step(struct process *process, struct step step)
 }
 
 /* Most messages have both sides, in some order, so that programs get some way before they hang. */
-static void write_programs(struct model *model, bool plain)
+static void add_message(struct model *model, bool plain)
 {
     static const int32_t tags[] = {1, 2, 1 + TAG_BUCKETS};
     static const enum model_call sends[] = {SEND, ISEND, ISEND, SSEND, ISSEND};
     uint64_t *random = &model->random;
+    const int32_t from = (int32_t)random_below(random, RANKS);
+    const int32_t to = (int32_t)random_below(random, RANKS);
+    const int32_t tag = tags[random_below(random, plain ? 2 : 3)];
+    struct step send = {sends[random_below(random, COUNT_OF(sends))], to, tag};
+    struct step receive = {random_below(random, 3) ? IRECV : RECV, from, tag};
+    send.buffered = send.call != SSEND && send.call != ISSEND && random_below(random, 2);
+    receive.peer = plain || random_below(random, 4) ? from : PEER_ANY;
+    receive.tag = plain || random_below(random, 6) ? tag : TAG_ANY;
+    if (random_below(random, 8) == 0)
+        receive = (struct step){SENDRECV, receive.peer, receive.tag, from, 2, send.buffered};
+    if (random_below(random, 12))
+        add_step(&model->ranks[from], send);
+    if (random_below(random, 12))
+        add_step(&model->ranks[to], receive);
+}
+
+static void write_programs(struct model *model, bool plain)
+{
+    uint64_t *random = &model->random;
     for (int round = 0; round < STEPS; round++) {
-        const int32_t from = (int32_t)random_below(random, RANKS);
-        const int32_t to = (int32_t)random_below(random, RANKS);
-        const int32_t tag = tags[random_below(random, plain ? 2 : 3)];
-        struct step send = {sends[random_below(random, COUNT_OF(sends))], to, tag};
-        struct step receive = {random_below(random, 3) ? IRECV : RECV, from, tag};
-        send.buffered = send.call != SSEND && send.call != ISSEND && random_below(random, 2);
-        receive.peer = plain || random_below(random, 4) ? from : PEER_ANY;
-        receive.tag = plain || random_below(random, 6) ? tag : TAG_ANY;
-        if (random_below(random, 8) == 0)
-            receive = (struct step){SENDRECV, receive.peer, receive.tag, from, 2, send.buffered};
-        if (random_below(random, 12))
-            add_step(&model->ranks[from], send);
-        if (random_below(random, 12))
-            add_step(&model->ranks[to], receive);
+        add_message(model, plain);
         if (random_below(random, 2))
             add_step(&model->ranks[random_below(random, RANKS)],
                      (struct step){random_below(random, 3) ? WAITALL : WAITANY,

@@ -121,8 +121,11 @@ def test_a_busy_rank_is_read_whole_and_top_skips_its_events(played, mapping):
 
 
 def play_suspended(site, place, mapping):
-    with Job(site, place, mapping, 2, "--merge", "off", build(site, "phases.c")) as job:
+    with Job(site, place, mapping, 2, "--merge", "off", "--paused", "on",
+             build(site, "phases.c")) as job:
         job.until_settled(0.1)
+        job.signal_ranks(signal.SIGSTOP, most=1)
+        one_silent = job.until(lambda text: "(silent)" in text)
         job.signal_ranks(signal.SIGSTOP)
         silent = job.until(lambda text: "silent" in text.splitlines()[0])
         job.signal_ranks(signal.SIGCONT)
@@ -130,13 +133,15 @@ def play_suspended(site, place, mapping):
         job.tell("second")
         job.tell("end")
         job.finish()
-    return silent, job.status(), job.status_json(), files_of(job.folder)
+    return one_silent, silent, job.status(), job.status_json(), files_of(job.folder)
 
 
 @played_by(play_suspended)
 @both_mappings
 def test_a_suspended_job_and_a_finished_one(played, mapping):
-    silent, finished, summary, files = played
+    one_silent, silent, finished, summary, files = played
+    assert one_silent.count("(silent)") == 1
+    assert shares(one_silent, "Activity")["[paused]"] == pytest.approx((100, 100, 100), abs=1)
     assert "killed or suspended" in silent and "in MPI_Recv" in silent
     assert re.fullmatch(r"mpiprof: phases, 2 ranks, finished after .*\n\nFull report: .*\n",
                         finished)

@@ -44,7 +44,7 @@ static void by_abort(void)
 static void by_crash(void)
 {
     static int *volatile nowhere;
-    *nowhere = 1;
+    *nowhere = 1; // NOLINT(clang-analyzer-core.NullDereference): the crash.
 }
 
 static void by_term(void)
