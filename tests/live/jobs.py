@@ -123,4 +123,4 @@ def played_by(function):
 
 def build(site, source):
     with BUILDING:
-        return site.build(source, "-O1", "-rdynamic", linked=True)
+        return site.build(source, "-O1", "-rdynamic", "-Wl,--no-as-needed", linked=True)

@@ -71,7 +71,8 @@ def test_a_run_that_ends_badly_keeps_its_calls(played, mapping, how, who, limit)
         assert (first["state"], first["line"]) == ("inside", line_of("endings.c", "last receive"))
         assert 1 < first["time_s"] <= summary["ranks"][0]["mpi_s"] < summary["ranks"][0]["wall_s"]
         if how in ("abort", "handler"):
-            assert (second["state"], second["call"]) == ("inside", "MPI_Abort")
+            assert second["call"] == "MPI_Abort"
+            assert second["state"] == "inside" or not played.site.is_open_mpi  # MPICH's may return.
         elif how == "exit":
             assert (second["state"], second["call"]) == ("exited", "MPI_Query_thread")
         elif mapping == "folder":
