@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 FOLDER_FLAGS = -DLIBRARY_FOLDER='"$(libdir)"' -DHELPER_FOLDER='"$(pkglibexecdir)"' \
-	-DLIBUNWIND_FOLDER='"$(UNWIND_LIBDIR)"'
+	-DPYTHON_FOLDER='"$(pymoduledir)"' -DLIBUNWIND_FOLDER='"$(UNWIND_LIBDIR)"'
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/src -Isrc $(FOLDER_FLAGS) \
 	$(ZSTD_CFLAGS) $(JANSSON_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-strict-aliasing \
@@ -170,11 +170,13 @@ mpiprof_merge_LDADD = $(OFFLINE_LIBS) $(MPI_LIBS)
 .PHONY: print-lint-flags
 print-lint-flags:
 	@echo -include $(abs_builddir)/config.h -Iinclude -Isrc -Itests -isystem $(abs_builddir)/src \
+		-Isrc/bindings -Isrc/bindings/mpe \
 		$(FOLDER_FLAGS) $(WHOLE_MPI_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
 		$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CMOCKA_CFLAGS) $(OTF2_CFLAGS)
 
 EXTRA_DIST = $(GENERATOR) src/wrappers/exports.map
 
+include src/bindings/bindings.am
 include tests/unit.am
 include src/query/query.am
 include src/live/live.am

@@ -52,5 +52,5 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_CONFIG_FILES([Makefile mpiprof.pc])
+AC_CONFIG_FILES([Makefile mpiprof.pc mpiprof-mpe.pc])
 AC_OUTPUT

@@ -1,38 +1,57 @@
-/* What mpiprof.h declares under -DMPIPROF_DISABLE. Arguments are evaluated as before, and nothing
- * else is left. Include mpiprof.h, not this file. */
+/* What mpiprof.h declares under -DMPIPROF_DISABLE: functions that do nothing and leave no code.
+ * Arguments are checked and evaluated as before. Include mpiprof.h, not this file. */
 #ifndef MPIPROF_DISABLED_H
 #define MPIPROF_DISABLED_H
 
-#define mpiprof_begin(name) ((void)(name))
-#define mpiprof_end(name) ((void)(name))
-#define mpiprof_begin_with(name, text) ((void)(name), (void)(text))
-#define mpiprof_end_with(name, text) ((void)(name), (void)(text))
-#define mpiprof_enter(region) ((void)(region))
-#define mpiprof_leave(region) ((void)(region))
-#define mpiprof_begin_id(name, id, text) ((void)(name), (void)(id), (void)(text))
-#define mpiprof_end_id(name, id, text) ((void)(name), (void)(id), (void)(text))
-#define mpiprof_interval(name, begin_s, end_s, text)                                               \
-    ((void)(name), (void)(begin_s), (void)(end_s), (void)(text))
-#define mpiprof_event(name, text) ((void)(name), (void)(text))
-#define mpiprof_note(text) ((void)(text))
-#define mpiprof_value(name, value) ((void)(name), (void)(value))
-#define mpiprof_phase(name) ((void)(name))
-#define mpiprof_hand_off(name, id) ((void)(name), (void)(id))
-#define mpiprof_await() ((void)0)
-#define mpiprof_pick_up(name, id) ((void)(name), (void)(id))
-#define mpiprof_relay_thread() ((void)0)
-#define mpiprof_relay_rank() ((void)0)
-#define mpiprof_pause() ((void)0)
-#define mpiprof_resume() ((void)0)
-#define mpiprof_flush() ((void)0)
-#define mpiprof_describe_pair(begin_number, end_number, name)                                      \
-    ((void)(begin_number), (void)(end_number), (void)(name))
-#define mpiprof_describe_event(number, name) ((void)(number), (void)(name))
-#define mpiprof_numbered(number, text) ((void)(number), (void)(text))
+#include <stddef.h>
 
-#define mpiprof_region(name) ((void)(name), (mpiprof_handle)0)
-#define mpiprof_now() (0.0)
-#define mpiprof_folder() ((const char *)0)
-#define mpiprof_critical_path(regions, most) ((void)(regions), (void)(most), -1)
+#if defined(__GNUC__)
+#define MPIPROF_EMPTY static __inline__ __attribute__((__always_inline__, __unused__))
+#elif defined(__cplusplus) || (defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L)
+#define MPIPROF_EMPTY static inline
+#else
+#define MPIPROF_EMPTY static
+#endif
+
+/* clang-format off */
+MPIPROF_EMPTY void mpiprof_begin(const char *name) { (void)name; }
+MPIPROF_EMPTY void mpiprof_end(const char *name) { (void)name; }
+MPIPROF_EMPTY void mpiprof_begin_with(const char *name, const char *text)
+    { (void)name, (void)text; }
+MPIPROF_EMPTY void mpiprof_end_with(const char *name, const char *text) { (void)name, (void)text; }
+MPIPROF_EMPTY mpiprof_handle mpiprof_region(const char *name) { (void)name; return NULL; }
+MPIPROF_EMPTY void mpiprof_enter(mpiprof_handle region) { (void)region; }
+MPIPROF_EMPTY void mpiprof_leave(mpiprof_handle region) { (void)region; }
+MPIPROF_EMPTY void mpiprof_begin_id(const char *name, uint64_t id, const char *text)
+    { (void)name, (void)id, (void)text; }
+MPIPROF_EMPTY void mpiprof_end_id(const char *name, uint64_t id, const char *text)
+    { (void)name, (void)id, (void)text; }
+MPIPROF_EMPTY void mpiprof_interval(const char *name, double begin_s, double end_s,
+                                    const char *text)
+    { (void)name, (void)begin_s, (void)end_s, (void)text; }
+MPIPROF_EMPTY double mpiprof_now(void) { return 0; }
+MPIPROF_EMPTY void mpiprof_event(const char *name, const char *text) { (void)name, (void)text; }
+MPIPROF_EMPTY void mpiprof_note(const char *text) { (void)text; }
+MPIPROF_EMPTY void mpiprof_value(const char *name, double value) { (void)name, (void)value; }
+MPIPROF_EMPTY void mpiprof_phase(const char *name) { (void)name; }
+MPIPROF_EMPTY void mpiprof_hand_off(const char *name, uint64_t id) { (void)name, (void)id; }
+MPIPROF_EMPTY void mpiprof_await(void) {}
+MPIPROF_EMPTY void mpiprof_pick_up(const char *name, uint64_t id) { (void)name, (void)id; }
+MPIPROF_EMPTY void mpiprof_relay_thread(void) {}
+MPIPROF_EMPTY void mpiprof_relay_rank(void) {}
+MPIPROF_EMPTY void mpiprof_pause(void) {}
+MPIPROF_EMPTY void mpiprof_resume(void) {}
+MPIPROF_EMPTY void mpiprof_flush(void) {}
+MPIPROF_EMPTY const char *mpiprof_folder(void) { return NULL; }
+MPIPROF_EMPTY int mpiprof_critical_path(struct mpiprof_path_region *regions, int most)
+    { (void)regions, (void)most; return -1; }
+MPIPROF_EMPTY void mpiprof_describe_pair(int begin_number, int end_number, const char *name)
+    { (void)begin_number, (void)end_number, (void)name; }
+MPIPROF_EMPTY void mpiprof_describe_event(int number, const char *name)
+    { (void)number, (void)name; }
+MPIPROF_EMPTY void mpiprof_numbered(int number, const char *text) { (void)number, (void)text; }
+/* clang-format on */
+
+#undef MPIPROF_EMPTY
 
 #endif

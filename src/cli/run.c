@@ -43,6 +43,20 @@ static int preload(struct error *error)
     return 0;
 }
 
+/* Last, so that the user's own modules come first. Only a script that imports it will miss it. */
+static void offer_python_module(void)
+{
+    struct path module;
+    if (installed_python_module(&module, &(struct error){0}) < 0)
+        return;
+    *strrchr(module.text, '/') = '\0';
+    const char *old = getenv("PYTHONPATH");
+    struct buffer value = {0};
+    buffer_format(&value, "%s%s%s", old ? old : "", old && *old ? ":" : "", module.text);
+    setenv("PYTHONPATH", buffer_text(&value), true);
+    buffer_free(&value);
+}
+
 static int run(int count, char **arguments)
 {
     struct option options[MOST_SETTINGS] = {0};
@@ -60,6 +74,7 @@ static int run(int count, char **arguments)
             return usage_error(&run_command, "--%s: %s", options[i].name, error.text);
         setenv(setting_table[i].variable, options[i].value, true);
     }
+    offer_python_module();
     if (preload(&error) == 0) {
         execvp(arguments[0], arguments);
         bool is_here = errno == ENOENT && access(arguments[0], X_OK) == 0;

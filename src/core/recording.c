@@ -9,6 +9,7 @@
 #include "core/markers.h"
 #include "core/memory_use.h"
 #include "core/modules.h"
+#include "core/own_rank.h"
 #include "core/pausing.h"
 #include "core/placement.h"
 #include "core/sampler.h"
@@ -21,6 +22,7 @@
 
 static bool prepared;
 static const char *folder;
+static int own_rank;
 
 static void stop_in_child(void)
 {
@@ -121,6 +123,7 @@ void recording_start(const struct team *team, const struct settings *settings,
     stream_put_record(&process_layout, &record);
     pausing_start(settings, start.ticks);
     folder = team->run.folder.text;
+    own_rank = (int)team->rank;
     stream_flush();
     snapshot_start(start.ticks);
     recording_add_life_call(call, start.ticks);
@@ -147,4 +150,9 @@ void recording_end(const struct life_call *finalize)
 EXPORT const char *mpiprof_folder(void)
 {
     return is_recording() ? folder : NULL;
+}
+
+EXPORT int mpiprof_own_rank(void)
+{
+    return own_rank;
 }

@@ -47,6 +47,12 @@ int installed_library(struct path *path, struct error *error)
     return find("libmpiprof.so", nearby, COUNT_OF(nearby), LIBRARY_FOLDER, path, error);
 }
 
+int installed_python_module(struct path *path, struct error *error)
+{
+    static const char *const nearby[] = {"../share/mpiprof/python", "../src/bindings"};
+    return find("mpiprof.py", nearby, COUNT_OF(nearby), PYTHON_FOLDER, path, error);
+}
+
 int installed_helper(const char *name, struct path *path, struct error *error)
 {
     static const char *const nearby[] = {"../libexec/mpiprof", ".", ".."};

@@ -5,5 +5,7 @@
 
 int installed_library(struct path *path, struct error *error);
 
+int installed_python_module(struct path *path, struct error *error);
+
 /* A program of libexec/mpiprof. */
 int installed_helper(const char *name, struct path *path, struct error *error);
