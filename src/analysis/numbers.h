@@ -1,7 +1,8 @@
 /* What numbered events, such as MPE's, stand for.
  *
- * A rank's own description of a number comes first, and then that of the other ranks. A pair whose
- * ends match up on a thread is a region there. Any other is taken to roam between threads. */
+ * A rank's own description of a number comes first, and then that of the other ranks. A pair is a
+ * region, unless it roams: some thread has an end of it to spare, and some thread a begin. That
+ * holds for all ranks or none, since on a few of them its ends may match up by chance. */
 #pragma once
 
 #include "trace/annotation_totals.h"
@@ -10,10 +11,17 @@
 struct rank;
 struct warnings;
 
-/* All descriptions of one number. Of names that differ, the first two by the alphabet are kept. */
+enum strays {
+    STRAY_BEGIN = 1 << 0,
+    STRAY_END = 1 << 1,
+};
+
+/* All descriptions of one number. Of names that differ, the first two by the alphabet are kept.
+ * With the kind EVENT_PAIR_BEGIN, it holds a pair's strays instead, under the pair's identity. */
 struct description {
     uint64_t number;
     uint64_t kind; /* EVENT_NUMBERED if they differ in that too. */
+    uint64_t strays;
     const char *name, *other_name;
 };
 
@@ -21,7 +29,7 @@ struct description {
 void descriptions_add(struct table *descriptions, struct description more);
 
 struct rank_numbers {
-    bool used, roaming_found;
+    bool used, surveyed, any_roams;
     struct table own;      /* struct description */
     struct table meanings; /* Of all numbers that are described anywhere. */
     struct table uses;     /* Of each pair on each thread. */
@@ -29,12 +37,15 @@ struct rank_numbers {
 
 struct number_meaning {
     uint64_t number, kind, identity;
+    uint64_t strays; /* Of its pair, on all ranks. */
+    const char *name;
     const char *doubt; /* What is wrong with its description, or NULL. */
+    const char *rival; /* Another rank's name for it, if its pair has strays anywhere. */
 };
 
 struct pair_use {
     uint64_t thread, identity;
-    uint64_t open, closed, roams;
+    uint64_t open, unopened;
 };
 
 #define RANK_NUMBERS_EMPTY                                                                         \
@@ -44,12 +55,16 @@ struct pair_use {
 
 void numbers_free(struct rank_numbers *numbers);
 
-/* The steps of loading a rank, in order. The last three do nothing for a rank without such events.
- */
+/* The steps of loading a rank, in order. The last two do nothing for a rank without such events. */
 void numbers_describe(struct rank_numbers *numbers, const struct numbering_record *record);
 void numbers_settle(struct rank *rank, const struct run *run);
-void numbers_find_roaming(struct rank *rank, const struct run *run); /* Reads the events, once. */
-void numbers_recount(struct rank *rank, const struct run *run);      /* Corrects the totals. */
+void numbers_recount(struct rank *rank, const struct run *run); /* Corrects the totals. */
+
+/* Reads a loaded rank's events, once, for its strays and the numbers that nobody describes. */
+void numbers_survey(struct rank *rank, const struct run *run);
+
+/* Adds the strays of one rank to a table of descriptions. The run must have its numbering. */
+void numbers_add_strays(struct table *descriptions, const struct run *run, uint32_t number);
 
 /* Holds what an explained event points to. */
 struct explained_event {

@@ -42,7 +42,7 @@ static bool walk_rank(struct reader *reader, const struct rank *rank, const stru
 
 bool rank_walk_events(const struct run *run, struct rank *rank, const struct walker *walker)
 {
-    numbers_find_roaming(rank, run);
+    numbers_survey(rank, run);
     struct error ignored = {0};
     struct reader *reader = reader_open(run, rank->number, &ignored);
     bool whole = !reader || walk_rank(reader, rank, walker);

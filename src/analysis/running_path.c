@@ -50,7 +50,7 @@ struct running_path *running_path_create(const struct run *run, uint32_t rank)
     tally_init(&path->regions);
 
     /* Both would take the whole run to judge. */
-    path->rank.polls_judged = path->rank.numbers.roaming_found = true;
+    path->rank.polls_judged = path->rank.numbers.surveyed = true;
     return path;
 }
 

@@ -125,6 +125,7 @@ enum outcome summarize_totals(struct summary *summary, struct worker *worker)
     summary->run = *worker->run;
     summary->run.numbering = &summary->symbols.numbering;
     worker->run = &summary->run;
+    symbols_find_strays(&summary->symbols, worker);
     add_ranks(summary, worker);
     return gather_ranks(summary, worker);
 }

@@ -118,7 +118,7 @@ void symbols_want(struct symbols *symbols, const struct rank *rank)
         want(symbols, rank, site->site, rank_call(rank, site->call)->name);
     TABLE_EACH (const struct description, own, &rank->numbers.own)
         descriptions_add(&symbols->numbering,
-                         (struct description){own->number, own->kind,
+                         (struct description){own->number, own->kind, 0,
                                               pool_keep(&symbols->pool, own->name),
                                               pool_keep(&symbols->pool, own->other_name)});
 }
@@ -167,6 +167,16 @@ static void ask_helper(struct symbols *found, const struct buffer *question,
     buffer_free(&answer);
 }
 
+/* Frees `found`. */
+static void adopt(struct symbols *symbols, struct symbols *found)
+{
+    struct buffer bytes = {0};
+    pack(found, &bytes);
+    absorb(symbols, cursor_over(&bytes));
+    buffer_free(&bytes);
+    symbols_free(found);
+}
+
 void symbols_resolve(struct symbols *symbols, struct worker *worker, struct warnings *warnings)
 {
     share(symbols, worker, true);
@@ -177,12 +187,23 @@ void symbols_resolve(struct symbols *symbols, struct worker *worker, struct warn
     if (bytes.size)
         ask_helper(&found, &bytes, worker, warnings);
     share(&found, worker, false);
-    buffer_clear(&bytes);
-    pack(&found, &bytes);
-    absorb(symbols, cursor_over(&bytes));
-    symbols_free(&found);
+    adopt(symbols, &found);
     buffer_free(&bytes);
     table_free(&symbols->wanted);
+}
+
+void symbols_find_strays(struct symbols *symbols, struct worker *worker)
+{
+    if (!symbols->numbering.entries.count)
+        return;
+    TABLE_EACH (struct description, stored, &symbols->numbering)
+        stored->strays = 0;
+    struct symbols found;
+    symbols_init(&found);
+    for (uint32_t number = worker->first_rank; number < worker->end_rank; number++)
+        numbers_add_strays(&found.numbering, worker->run, number);
+    share(&found, worker, false);
+    adopt(symbols, &found);
 }
 
 const char *module_name(const struct rank *rank, uint64_t location)

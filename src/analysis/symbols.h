@@ -27,6 +27,9 @@ void symbols_want(struct symbols *symbols, const struct rank *rank);
 /* Collective. Each module is read by one worker, and every worker learns all. */
 void symbols_resolve(struct symbols *symbols, struct worker *worker, struct warnings *warnings);
 
+/* Collective, once the worker's run has the numbering. Adds to that which pairs roam. */
+void symbols_find_strays(struct symbols *symbols, struct worker *worker);
+
 /* Describes one of a rank's locations. Level 0 always exists: unknown code gets its module and
  * offset for a name. False beyond the outermost function. */
 bool symbols_find(struct symbols *symbols, const struct rank *rank, uint64_t location,

@@ -1,7 +1,8 @@
 /* Packs the messages of MPE's events, and turns them into text. For any thread.
  *
- * Programs also pass short strings where a packed buffer belongs, and the bytes cannot tell which it
- * is without being read. So a buffer counts as packed only while it holds what was packed there. */
+ * Programs also pass short strings where a packed buffer belongs, and the bytes cannot tell which
+ * it is without being read. So a buffer counts as packed only while it holds what was packed there.
+ */
 #pragma once
 
 #include <stdbool.h>
