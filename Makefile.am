@@ -177,6 +177,7 @@ print-lint-flags:
 EXTRA_DIST = $(GENERATOR) src/wrappers/exports.map
 
 include src/bindings/bindings.am
+include src/core/counters.am
 include tests/unit.am
 include src/query/query.am
 include src/live/live.am

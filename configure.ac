@@ -46,6 +46,16 @@ AS_IF([test "$with_otf2" != no], [PKG_CHECK_MODULES([OTF2], [otf2 >= 3.0], [have
     AC_MSG_WARN([no export to OTF2; install libotf2-trace-dev (Debian, Ubuntu) or otf2-devel (Red Hat)])])])
 AM_CONDITIONAL([HAVE_OTF2], [test "$have_otf2" = yes])
 
+# PAPI too is loaded at run time, and only on request.
+AC_ARG_WITH([papi], [AS_HELP_STRING([--without-papi], [leave out counters, even if PAPI is found])])
+AS_IF([test "$with_papi" != no], [
+    PKG_CHECK_MODULES([PAPI], [papi],
+        [PKG_CHECK_VAR([PAPI_LIBDIR], [papi], [libdir])
+         AC_DEFINE([HAVE_PAPI], [1], [Define to count PAPI's events.])],
+        [AS_IF([test -n "$with_papi"],
+            [MPIPROF_MISSING([papi], [libpapi-dev], [papi-devel])
+             MPIPROF_STOP_IF_MISSING])])])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "libmpi.h"
+
 /* Long enough for every slice to include its share of a tool's flushes. */
 enum {
     CALLS_PER_SLICE = 98304,
@@ -66,16 +68,9 @@ static void to_self(const struct library *mpi)
     }
 }
 
-/* No tool replaces the handle converters, so one of them leads to libmpi itself. */
 static struct library libmpi(void)
 {
-    Dl_info info;
-    void *landmark = dlsym(RTLD_DEFAULT, "PMPI_Status_c2f");
-    void *handle = landmark && dladdr(landmark, &info) ? dlopen(info.dli_fname, RTLD_LAZY) : NULL;
-    if (!handle) {
-        fprintf(stderr, "loops: cannot find libmpi\n");
-        exit(EXIT_FAILURE);
-    }
+    void *handle = libmpi_handle();
     return (struct library){
         dlsym(handle, "PMPI_Send"),      dlsym(handle, "PMPI_Recv"),  dlsym(handle, "PMPI_Iprobe"),
         dlsym(handle, "PMPI_Allreduce"), dlsym(handle, "PMPI_Irecv"), dlsym(handle, "PMPI_Wait"),

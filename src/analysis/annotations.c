@@ -60,6 +60,16 @@ void annotations_tally(const struct rank *rank, struct tally *tally)
                                             .self_ns = rank_ns(rank, total->mpi_ticks),
                                             .min_ns = rank_ns(rank, total->min_ticks),
                                             .max_ns = rank_ns(rank, total->max_ticks)});
+    TABLE_EACH (const struct counter_total, total, &rank->annotations.counters) {
+        const struct counter_record *counter = table_find(&rank->counters, &total->place);
+        if (counter)
+            tally_add(tally, (struct tally_row){.kind = TALLY_COUNTERS,
+                                                .name = rank_region_name(rank, total->region),
+                                                .after = counter->name,
+                                                .calls = total->count,
+                                                .inward = total->self_count,
+                                                .total_ns = rank_ns(rank, total->ticks)});
+    }
 }
 
 void warn_of_annotations(struct warnings *warnings, const struct rank *rank)

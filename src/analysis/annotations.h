@@ -7,7 +7,7 @@
 /* Adds regions and intervals. Pairs come from the sums of their times, unless `pairs_joined`. */
 void regions_tally(const struct rank *rank, bool pairs_joined, struct tally *tally);
 
-/* Adds events, values, phases and flows. */
+/* Adds events, values, phases, flows and counters. */
 void annotations_tally(const struct rank *rank, struct tally *tally);
 
 void warn_of_annotations(struct warnings *warnings, const struct rank *rank);

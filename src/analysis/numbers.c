@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/rank.h"
-#include "trace/totals.h"
+#include "trace/counters.h"
 
 #define MOST_DESCRIPTIONS 131072
 
@@ -252,7 +252,7 @@ static void close_sums(struct rank *rank, const struct number_meaning *meaning)
 }
 
 struct recount {
-    const struct rank *rank;
+    struct rank *rank;
     struct regions regions;
 };
 
@@ -269,16 +269,21 @@ static void recount_event(void *context, const struct event *event)
     else if (signature->kind == EVENT_END)
         regions_end(&recount->regions, signature->object,
                     unpaused_ticks(pauses, event->enter_ticks));
+    else if (signature->kind == EVENT_COUNTERS)
+        counters_add(&recount->rank->annotations.counters, &recount->regions, pauses,
+                     event->enter_ticks, event->values, event->value_count);
 }
 
 /* All regions are counted again, since those that were numbered take from the others' self time. */
 static void recount_regions(struct rank *rank, const struct run *run)
 {
     table_free(&rank->region_totals);
+    table_free(&rank->annotations.counters);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct recount recount = {rank};
         regions_init(&recount.regions);
-        thread_walk_events(run, rank, thread, &(struct walker){recount_event, NULL, &recount});
+        thread_walk_events(run, rank, thread,
+                           &(struct walker){recount_event, NULL, &recount, .with_counters = true});
         regions_close_all(&recount.regions,
                           unpaused_ticks(&rank->pauses, thread->thread ? thread->total.last_ticks
                                                                        : rank->end_ticks));

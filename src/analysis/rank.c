@@ -46,6 +46,7 @@ static bool read_annotation(struct rank *rank, const struct section *section)
         struct window_record window;
         struct relay_record relay;
         struct numbering_record numbering;
+        struct counter_record counter;
     } record;
     if (record_read(section, &pause_layout, &record, NULL)) {
         pauses_switch(&rank->pauses, record.pause);
@@ -56,6 +57,8 @@ static bool read_annotation(struct rank *rank, const struct section *section)
         table_put(&rank->relays, &record);
     } else if (record_read(section, &numbering_layout, &record, &rank->pool)) {
         numbers_describe(&rank->numbers, &record.numbering);
+    } else if (record_read(section, &counter_layout, &record, &rank->pool)) {
+        table_put(&rank->counters, &record);
     } else {
         return false;
     }
@@ -193,6 +196,7 @@ void rank_init(struct rank *rank, uint32_t number)
         .sizes = TABLE_OF(struct size_total, 1),
         .locations = TABLE_OF(struct frame_total, 1),
         .relays = TABLE_OF(struct relay_record, 1),
+        .counters = TABLE_OF(struct counter_record, 1),
         .queueing = TABLE_OF(struct queueing_record, 1),
         .neighbours = ARRAY_OF(struct neighbour_record),
         .polls = TABLE_OF(struct poll_total, 1),
@@ -256,6 +260,7 @@ void rank_free(struct rank *rank)
     array_free(&rank->anchors);
     array_free(&rank->neighbours);
     pauses_free(&rank->pauses);
+    table_free(&rank->counters);
     numbers_free(&rank->numbers);
     annotation_totals_free(&rank->annotations);
     pool_free(&rank->pool);

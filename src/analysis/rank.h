@@ -56,6 +56,7 @@ struct rank {
                     */
     struct table relays, queueing; /* Their records, by thread. */
     struct array neighbours;       /* Their records, in order, each once. */
+    struct table counters;         /* Their records, by place. */
     uint64_t peak_memory_bytes;
     struct rank_numbers numbers;
 

@@ -13,7 +13,8 @@ static void sift(void *context, const struct event *stored)
     const struct sieve *sieve = context;
     const struct first_new *first =
         table_find(&sieve->rank->first_new, &(uint64_t){event_thread(stored->id)});
-    if (first && stored->id < first->event)
+    if ((first && stored->id < first->event) ||
+        (stored->signature->kind == EVENT_COUNTERS && !sieve->walker->with_counters))
         return;
     struct event event = *stored;
     struct explained_event explained;
@@ -34,7 +35,8 @@ static bool go_on_sifting(void *context)
 
 static bool walk_rank(struct reader *reader, const struct rank *rank, const struct walker *walker)
 {
-    if (!rank_has_gaps(rank) && !rank->numbers.used && !rank->first_new.entries.count)
+    if (!rank_has_gaps(rank) && !rank->numbers.used && !rank->first_new.entries.count &&
+        !rank->counters.entries.count)
         return walk_events(reader, walker);
     return walk_events(reader,
                        &(struct walker){sift, go_on_sifting, &(struct sieve){rank, walker}});

@@ -19,6 +19,7 @@ enum tally_kind {
     TALLY_PHASES,      /* self_ns: in MPI. */
     TALLY_FLOWS,       /* calls: hand-offs. inward: pick-ups. */
     TALLY_FLOW_DELAYS, /* calls: those that are linked. */
+    TALLY_COUNTERS,    /* after: the counter. calls: its count. inward: its self count. */
 
     /* In a summary's `causes`, where calls and sites hold their waiting time. */
     TALLY_WAIT_KINDS,

@@ -1,6 +1,7 @@
 /* The annotations that are recorded as they come: events, values, pairs with an id, and numbers. */
 
 #include "core/clock.h"
+#include "core/counters.h"
 #include "core/markers.h"
 #include "core/stream.h"
 #include "mpiprof.h"
@@ -90,5 +91,6 @@ EXPORT void mpiprof_numbered(int number, const char *text)
         stream_put_record(&numbering_layout, &(struct numbering_record){.kind = EVENT_NUMBERED});
         PUBLISH(announced, true);
     }
+    counters_before_marker(recorder);
     markers_add(recorder, &(struct annotation){EVENT_NUMBERED, (uint32_t)number, .text = text});
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "core/counters.h"
 #include "core/threads.h"
 #include "mpiprof.h"
 
@@ -31,6 +32,8 @@ void markers_resume(void)
     struct recorder *recorder = threads_attach();
     if (recorder && early.phase)
         record(recorder, EVENT_PHASE, 0, early.phase);
+    if (recorder && early.count)
+        counters_before_marker(recorder);
     for (unsigned i = 0; recorder && i < early.count; i++)
         record(recorder, EVENT_BEGIN, FLAG_EARLY, early.regions[i]);
     memset(&early, 0, sizeof early);
@@ -92,9 +95,13 @@ static void remember(enum event_kind kind, mpiprof_handle name)
 HOT void mark(enum event_kind kind, mpiprof_handle name, const char *text)
 {
     struct recorder *recorder = own_recorder();
-    if (UNLIKELY(!recorder))
+    if (UNLIKELY(!recorder)) {
         remember(kind, name);
-    else if (text)
+        return;
+    }
+    if (kind != EVENT_PHASE)
+        counters_before_marker(recorder);
+    if (text)
         markers_add(recorder, &(struct annotation){kind, name_identity(name), .text = text});
     else
         record(recorder, kind, 0, name);

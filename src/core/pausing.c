@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "core/counters.h"
 #include "core/state.h"
 #include "core/stream.h"
 #include "mpiprof.h"
@@ -52,11 +53,14 @@ void pausing_start(const struct settings *settings, uint64_t start_ticks)
 static void set_paused(bool paused)
 {
     SHIELD;
+    counters_catch_up();
     HOLD(&lock);
     asked = true;
     wanted_paused = paused;
     if (started && is_recording())
         apply(clock_ticks() + paused); /* The latest event may have this very tick. */
+    if (!paused)
+        counters_catch_up();
 }
 
 EXPORT void mpiprof_pause(void)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/clock.h"
+#include "core/counters.h"
 #include "core/loaded.h"
 #include "core/markers.h"
 #include "core/memory_use.h"
@@ -52,6 +53,7 @@ int recording_prepare(const struct team *team, const struct settings *settings,
     loaded_refresh();
     if (unwinder_load(&problem) < 0)
         note_failure("samples have no callers", &problem);
+    counters_prepare(settings->counters);
     admission_start(catalog);
     snapshot_prepare(catalog);
     pthread_atfork(NULL, NULL, stop_in_child);
@@ -135,6 +137,7 @@ void recording_end(const struct life_call *finalize)
     if (!prepared)
         return;
     prepared = false;
+    counters_end_thread();
     uint64_t end_ticks = clock_ticks();
     if (finalize->enter_ticks)
         recording_add_life_call(finalize, end_ticks);

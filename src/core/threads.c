@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/clock.h"
+#include "core/counters.h"
 #include "core/live_file.h"
 #include "core/stream.h"
 
@@ -40,6 +41,7 @@ bool threads_is_relay(void)
 
 static void detach(void *recorder)
 {
+    counters_end_thread();
     this_thread.ready = this_thread.recorder = NULL;
     this_thread.frame = 0;
     if (!is_recording())

@@ -136,6 +136,14 @@ static json_t *flow_values(const struct tally_row *row)
                   NULL);
 }
 
+static json_t *counter_values(const struct tally_row *row)
+{
+    const double per_s = (double)row->calls * NS_PER_S / (double)row->total_ns;
+    return VALUES(json_from_text(row->name), json_from_text(row->after), count(row->calls),
+                  count(row->inward), NS(row->total_ns), row->total_ns ? json_real(per_s) : NULL,
+                  count(row->ranks));
+}
+
 static const struct list lists[] = {
     {"calls", "name calls bytes total_s mean_s min_s max_s" SPREAD " wait_s", TALLY_CALLS,
      call_values},
@@ -157,6 +165,8 @@ static const struct list lists[] = {
     {"phases", "name iterations total_s mean_s min_s max_s mpi_s wait_s" SPREAD, TALLY_PHASES,
      phase_values},
     {"flows", "name hand_offs pick_ups linked mean_delay_s max_delay_s", TALLY_FLOWS, flow_values},
+    {"counters", "region counter count self_count counted_s per_s ranks", TALLY_COUNTERS,
+     counter_values},
     {.name = "ranks",
      .keys = "rank host cpus wall_s mpi_s wait_s last_call.name last_call.peer last_call.tag "
              "last_call.returned cores packages numa_nodes bound program threads calls "

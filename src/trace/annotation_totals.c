@@ -9,9 +9,9 @@
 
 void annotation_totals_init(struct annotation_totals *totals)
 {
-    *totals =
-        (struct annotation_totals){TABLE_OF(struct mark_total, 2), TABLE_OF(struct value_total, 1),
-                                   TABLE_OF(struct phase_total, 1)};
+    *totals = (struct annotation_totals){
+        TABLE_OF(struct mark_total, 2), TABLE_OF(struct value_total, 1),
+        TABLE_OF(struct phase_total, 1), TABLE_OF(struct counter_total, 2)};
 }
 
 void annotation_totals_free(struct annotation_totals *totals)
@@ -19,6 +19,7 @@ void annotation_totals_free(struct annotation_totals *totals)
     table_free(&totals->marks);
     table_free(&totals->values);
     table_free(&totals->phases);
+    table_free(&totals->counters);
 }
 
 static void add_marks(struct annotation_totals *totals, struct mark_total more)
@@ -95,6 +96,7 @@ void annotation_totals_write(const struct annotation_totals *totals, struct buff
     record_write_all(out, &mark_total_layout, &totals->marks.entries);
     record_write_all(out, &value_total_layout, &totals->values.entries);
     record_write_all(out, &phase_total_layout, &totals->phases.entries);
+    record_write_all(out, &counter_total_layout, &totals->counters.entries);
 }
 
 bool annotation_totals_absorb(struct annotation_totals *totals, const struct section *section)
@@ -103,6 +105,7 @@ bool annotation_totals_absorb(struct annotation_totals *totals, const struct sec
         struct mark_total marks;
         struct value_total values;
         struct phase_total phases;
+        struct counter_total counters;
     } record;
     if (record_read(section, &mark_total_layout, &record, NULL))
         add_marks(totals, record.marks);
@@ -110,6 +113,8 @@ bool annotation_totals_absorb(struct annotation_totals *totals, const struct sec
         add_values(totals, record.values);
     else if (record_read(section, &phase_total_layout, &record, NULL))
         add_phases(totals, record.phases);
+    else if (record_read(section, &counter_total_layout, &record, NULL))
+        table_add_sums(&totals->counters, &record);
     else
         return false;
     return true;

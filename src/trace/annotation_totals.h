@@ -8,6 +8,7 @@
 
 struct annotation_totals {
     struct table marks, values, phases; /* struct mark_total, value_total and phase_total */
+    struct table counters;              /* struct counter_total */
     uint64_t phase, phase_ticks, phase_mpi_ticks; /* The open one, and when it began. */
 };
 

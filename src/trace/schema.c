@@ -30,3 +30,5 @@ const struct layout poll_total_layout = LAYOUT_OF_NUMBERS(31, struct poll_total)
 const struct layout mark_total_layout = LAYOUT_OF_NUMBERS(32, struct mark_total);
 const struct layout value_total_layout = LAYOUT_OF_NUMBERS(33, struct value_total);
 const struct layout phase_total_layout = LAYOUT_OF_NUMBERS(34, struct phase_total);
+const struct layout counter_layout = LAYOUT(35, struct counter_record, name);
+const struct layout counter_total_layout = LAYOUT_OF_NUMBERS(36, struct counter_total);

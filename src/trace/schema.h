@@ -239,6 +239,20 @@ struct phase_total {
     uint64_t iterations, ticks, mpi_ticks, min_ticks, max_ticks;
 };
 
+#define MOST_COUNTERS 8
+
+struct counter_record {
+    uint64_t place; /* Among the counters of a reading. */
+    const char *name;
+};
+
+struct counter_total {
+    uint64_t region, place;
+    uint64_t count, self_count;
+    uint64_t ticks; /* For how long it was counted. */
+};
+
+extern const struct layout counter_layout, counter_total_layout;
 extern const struct layout pause_layout, window_layout, relay_layout, numbering_layout,
     memory_layout, neighbour_layout, queueing_layout, poll_total_layout, mark_total_layout,
     value_total_layout, phase_total_layout;

@@ -1,5 +1,6 @@
 #include "trace/totals.h"
 
+#include "trace/counters.h"
 #include "trace/live.h"
 #include "util/common.h"
 #include "util/hash.h"
@@ -139,6 +140,9 @@ static struct sum add_other(struct totals *totals, const struct entry *entry)
 {
     if (entry->signature->kind == EVENT_POLL)
         return add_fold(totals, entry);
+    if (entry->signature->kind == EVENT_COUNTERS)
+        counters_add(&totals->annotations.counters, &totals->regions, totals->pauses,
+                     entry->row.enter_ticks, entry->values, entry->count);
     for (uint64_t i = 0; entry->signature->kind == EVENT_STACK && i < entry->count; i++)
         table_get(&totals->frames, &entry->values[i]);
     if (totals->series.calls && kind_is_call(entry->signature->kind))

@@ -18,8 +18,9 @@ struct walker {
     void (*visit)(void *context, const struct event *event);
     bool (*go_on)(void *context); /* Asked before each chunk, unless NULL. */
     void *context;
-    bool with_untimed; /* For a rank's walks. Else they visit no untimed event but those that nest.
-                        */
+    bool with_untimed;  /* For a rank's walks. Else they visit no untimed event but those that nest.
+                         */
+    bool with_counters; /* For a rank's walks. Else they visit no EVENT_COUNTERS. */
 };
 
 /* Reads the rest of the stream. False if go_on stopped it. */

@@ -105,6 +105,16 @@ static bool parse_mapping(const char *text, struct settings *settings)
     return choose(text, WORDS("auto", "folder", "memory"), &settings->mapping);
 }
 
+static bool parse_counters(const char *text, struct settings *settings)
+{
+    if (strcasecmp(text, "none") == 0 || strcasecmp(text, "off") == 0)
+        text = "";
+    if (strlen(text) >= sizeof settings->counters)
+        return false;
+    memcpy(settings->counters, text, strlen(text) + 1);
+    return true;
+}
+
 const struct setting setting_table[] = {
     {PREFIX "DIR", "dir", "a path", "", "the run's folder (default PROGRAM-JOBID.mpiprof)",
      parse_folder},
@@ -126,6 +136,8 @@ const struct setting setting_table[] = {
     {PREFIX "CLOCK", "clock", "auto or monotonic", "auto", "the source of timestamps", parse_clock},
     {PREFIX "MAPPING", "mapping", "auto, folder or memory", "auto",
      "where the newest events are held", parse_mapping},
+    {PREFIX "COUNTERS", "counters", "a short list such as PAPI_TOT_INS,PAPI_L2_TCM", "none",
+     "PAPI events to count in each region", parse_counters},
     {0},
 };
 

@@ -30,6 +30,7 @@ struct settings {
     uint64_t merge_timeout_ns;
     uint64_t clock;
     uint64_t mapping;
+    char counters[512];
 };
 
 struct setting {
