@@ -20,9 +20,15 @@ static THREAD_LOCAL struct {
 HOT void record(struct recorder *recorder, enum event_kind kind, uint32_t flags,
                 mpiprof_handle name)
 {
-    struct signature signature = plain_signature(kind, flags);
-    signature.object = name ? name_identity(name) : 0;
-    recorder_add(recorder, signature, clock_ticks(), 0);
+    const uint64_t identity = name ? name_identity(name) : 0;
+    /* Made in one piece: to change a field and then copy the whole stalls the processor. */
+    recorder_add(recorder,
+                 (struct signature){.object = identity,
+                                    .peer = PEER_NONE,
+                                    .tag = TAG_NONE,
+                                    .kind = (uint16_t)kind,
+                                    .flags = flags},
+                 clock_ticks(), 0);
     if (UNLIKELY(!recorder->attention_ticks))
         recorder_attend(recorder, 0, 0, 0);
 }

@@ -13,6 +13,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct handle_map names = HANDLE_MAP_OF(struct mpiprof_name *);
 static bool full;
+const struct mpiprof_name *names_by_address[1U << NAME_CACHE_BITS];
 
 static const struct mpiprof_name *find(uint64_t identity)
 {
@@ -49,13 +50,16 @@ static const struct mpiprof_name *name_slowly(const char *text, size_t length)
     return name ? name : &lost;
 }
 
-const struct mpiprof_name *name_of(const char *text)
+const struct mpiprof_name *name_by_hash(const char *text)
 {
     if (UNLIKELY(!text || !*text))
         text = text ? "(empty)" : "(null)";
     const size_t length = strnlen(text, MOST_TEXT_BYTES);
     const struct mpiprof_name *name = find(hash_bytes(0, text, length));
-    return LIKELY(name) ? name : name_slowly(text, length);
+    if (!name)
+        return name_slowly(text, length);
+    PUBLISH(*name_cached_for(text), name);
+    return name;
 }
 
 void name_define(const struct mpiprof_name *name)

@@ -47,12 +47,26 @@ bool regions_first_visit(struct regions *regions)
     return true;
 }
 
-static void advance(struct regions *regions, uint64_t ticks)
+/* NULL without memory. */
+HOT struct region_state *state_of(struct regions *regions, uint64_t identity)
+{
+    uint16_t *guess = &regions->guesses[identity % COUNT_OF(regions->guesses)];
+    struct region_state *states = regions->states.entries.items;
+    if (LIKELY(*guess < regions->states.entries.count && states[*guess].total.identity == identity))
+        return &states[*guess];
+    struct region_state *state = table_get(&regions->states, &(uint64_t){identity});
+    if (state)
+        *guess = (uint16_t)(state - (struct region_state *)regions->states.entries.items);
+    return state;
+}
+
+HOT void advance(struct regions *regions, uint64_t ticks)
 {
     if (ticks <= regions->last_ticks)
         return;
-    const uint64_t *top = array_last(&regions->stack);
-    struct region_state *state = top ? table_find(&regions->states, top) : NULL;
+    const uint64_t *stack = regions->stack.items;
+    const size_t depth = regions->stack.count;
+    struct region_state *state = depth ? state_of(regions, stack[depth - 1]) : NULL;
     if (state)
         state->total.self_ticks += ticks - regions->last_ticks;
     regions->last_ticks = ticks;
@@ -61,14 +75,17 @@ static void advance(struct regions *regions, uint64_t ticks)
 void regions_begin(struct regions *regions, uint64_t identity, uint64_t ticks, bool early)
 {
     advance(regions, ticks);
-    struct region_state *state = table_get(&regions->states, &identity);
+    struct region_state *state = state_of(regions, identity);
     if (!state)
         return;
     state->total.calls++;
     state->early += early;
     if (state->depth++ == 0)
         state->since_ticks = regions->last_ticks;
-    if (regions->stack.count == MOST_STACKED || !array_push(&regions->stack, &identity))
+    struct array *stack = &regions->stack;
+    if (LIKELY(stack->count < LESSER(stack->capacity, MOST_STACKED)))
+        ((uint64_t *)stack->items)[stack->count++] = identity;
+    else if (stack->count == MOST_STACKED || !array_push(stack, &(uint64_t){identity}))
         state->unstacked++;
 }
 
@@ -88,16 +105,18 @@ static bool unstack(struct array *stack, uint64_t identity)
 {
     uint64_t *identities = stack->items;
     size_t place = --stack->count;
+    if (LIKELY(identities[place] == identity))
+        return false;
     while (identities[place] != identity)
         place--;
     memmove(&identities[place], &identities[place + 1], (stack->count - place) * sizeof identity);
-    return place != stack->count;
+    return true;
 }
 
 void regions_end(struct regions *regions, uint64_t identity, uint64_t ticks)
 {
     advance(regions, ticks);
-    struct region_state *state = table_get(&regions->states, &identity);
+    struct region_state *state = state_of(regions, identity);
     if (!state)
         return;
     if (!state->depth) {

@@ -21,6 +21,7 @@ struct regions {
     struct table states; /* struct region_state */
     struct array stack;  /* Identities, outermost first. */
     uint64_t last_ticks;
+    uint16_t guesses[64]; /* By an identity's low bits, where in `states` it may be. */
 };
 
 void regions_init(struct regions *regions);

@@ -136,6 +136,18 @@ static void add_annotation(struct totals *totals, const struct entry *entry, uin
     totals->thread.texts += entry->count > values_before_text(signature->kind);
 }
 
+/* The quick way for the commonest annotations. False for any other event. */
+HOT bool add_plain_marker(struct totals *totals, const struct signature *signature, uint64_t ticks)
+{
+    if (signature->kind == EVENT_BEGIN && !signature->flags)
+        regions_begin(&totals->regions, signature->object, ticks, false);
+    else if (signature->kind == EVENT_END && !signature->flags)
+        regions_end(&totals->regions, signature->object, ticks);
+    else
+        return false;
+    return true;
+}
+
 static struct sum add_other(struct totals *totals, const struct entry *entry)
 {
     if (entry->signature->kind == EVENT_POLL)
@@ -153,6 +165,7 @@ static struct sum add_other(struct totals *totals, const struct entry *entry)
 static void add_mixed_rows(struct totals *totals, const struct chunk *chunk, bool may_pause,
                            struct sum *sums)
 {
+    const bool never_paused = !may_pause && !PUBLISHED(totals->pauses->count);
     uint64_t mpi_ticks = totals->thread.mpi_ticks;
     struct entry entry = {.values = chunk->values};
     for (uint32_t i = 0; i < chunk->row_count; i++, entry.values += entry.count) {
@@ -160,6 +173,8 @@ static void add_mixed_rows(struct totals *totals, const struct chunk *chunk, boo
         const struct signature *signature = entry.signature =
             &chunk->signatures[row_signature(row)];
         entry.count = signature->flags & FLAG_VALUES ? *entry.values++ : 0;
+        if (never_paused && add_plain_marker(totals, signature, row.enter_ticks))
+            continue;
         if (!(signature->flags & FLAG_PART))
             totals->call_paused =
                 may_pause && signature->kind != EVENT_LIFE &&
