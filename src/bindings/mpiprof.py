@@ -74,8 +74,8 @@ _critical_path = _find("critical_path", c_void_p, c_int, result=c_int, absent=-1
 _describe_pair = _find("describe_pair", c_int, c_int, c_char_p)
 _describe_event = _find("describe_event", c_int, c_char_p)
 _numbered = _find("numbered", c_int, c_char_p)
+_now = _find("now", result=c_double)
 
-now: Callable[[], float] = _find("now", result=c_double) if available else time.monotonic
 await_hand_off: Callable[[], None] = _find("await")
 relay_thread: Callable[[], None] = _find("relay_thread")
 relay_rank: Callable[[], None] = _find("relay_rank")
@@ -124,6 +124,11 @@ def pair(name: object, id: int, text: object = None) -> Iterator[None]:
         yield
     finally:
         end_id(name, id)
+
+
+def now() -> float:
+    """Seconds. The clock also runs without the library."""
+    return float(_now()) if available else time.monotonic()
 
 
 def interval(name: object, begin_s: float, end_s: float, text: object = None) -> None:

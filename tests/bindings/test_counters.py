@@ -81,7 +81,8 @@ def test_readings_are_no_events_of_the_program(site, tmp_path, shared, program):
     assert plain.printed()["mapped"] == [0, 0] and plain.summary["counters"] == []
 
     def names(run):
-        return [row["name"] for row in run.dump("events") if row["name"] not in ("shared", "mpiprof")]
+        return [row["name"] for row in run.dump("events")
+                if row["name"] not in ("shared", "mpiprof")]
 
     assert sorted(names(shared)) == sorted(names(plain))
 

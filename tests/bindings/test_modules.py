@@ -111,12 +111,13 @@ def test_run_keeps_the_users_python_path_first(site):
 
 def test_each_module_has_every_function(site):
     assert len(FUNCTIONS) >= 28
-    for file, reached in [("include/mpiprof.hpp", r"\({}[,)]"), ("include/mpiprof.f90", '"{short}"'),
+    for file, reached in [("include/mpiprof.hpp", r"\({}[,)]"),
+                          ("include/mpiprof.f90", '"{short}"'),
                           ("share/mpiprof/python/mpiprof.py", r'"(mpiprof_)?{short}"')]:
         text = (site.prefix / file).read_text()
         missing = {name for name in FUNCTIONS
                    if not re.search(reached.format(name, short=name[len("mpiprof_"):]), text)}
-        # Python reaches these two as their forms with a text.
+        # Python reaches this one through its form with a text.
         assert missing <= ({"mpiprof_end"} if file.endswith(".py") else set())
 
 

@@ -20,7 +20,8 @@ program tour
     if (rank == 1) call mpiprof_end_id("job", job)
     call mpiprof_critical_path(path, total)
     do i = 1, min(total, size(path))
-        if (path(i)%name == "inner") print '(a, f12.9, 1x, i0)', "path ", path(i)%time_s, path(i)%count
+        if (path(i)%name == "inner") &
+            print '(a, f12.9, 1x, i0)', "path ", path(i)%time_s, path(i)%count
     end do
     if (rank == 0) call own_ways()
     if (rank == 1) call mpiprof_relay_thread()
