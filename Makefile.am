@@ -151,7 +151,7 @@ mpiprof_SOURCES = \
 	src/cli/report.c src/cli/run.c src/cli/stored.c src/cli/stored.h \
 	src/cli/backtrace.c src/cli/diff.c src/cli/prune.c src/cli/whatif.c \
 	src/cli/selection.c src/cli/selection.h
-mpiprof_LDADD = libexport.la $(OFFLINE_LIBS)
+mpiprof_LDADD = libpage.la libexport.la $(OFFLINE_LIBS)
 
 pkglibexec_PROGRAMS = mpiprof-symbols mpiprof-merge
 
@@ -172,7 +172,7 @@ print-lint-flags:
 	@echo -include $(abs_builddir)/config.h -Iinclude -Isrc -Itests -isystem $(abs_builddir)/src \
 		-Isrc/bindings -Isrc/bindings/mpe \
 		$(FOLDER_FLAGS) $(WHOLE_MPI_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
-		$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CMOCKA_CFLAGS) $(OTF2_CFLAGS)
+		$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CMOCKA_CFLAGS) $(OTF2_CFLAGS) $(ZLIB_CFLAGS)
 
 EXTRA_DIST = $(GENERATOR) src/wrappers/exports.map
 
@@ -182,3 +182,4 @@ include tests/unit.am
 include src/query/query.am
 include src/live/live.am
 include src/export/export.am
+include src/page/page.am

@@ -24,6 +24,7 @@ MPIPROF_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])
 MPIPROF_REQUIRE([DW], [libdw libelf], [libdw-dev], [elfutils-devel])
 MPIPROF_REQUIRE([ZSTD], [libzstd >= 1.4], [libzstd-dev], [libzstd-devel])
 MPIPROF_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
+MPIPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 MPIPROF_STOP_IF_MISSING
 
 # libunwind is loaded at run time, and looked for here first.

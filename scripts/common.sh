@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 BUILD_PACKAGES=(gcc g++ make autoconf automake libtool pkg-config python3 libopenmpi-dev
-    libunwind-dev libhwloc-dev libdw-dev libzstd-dev libjansson-dev)
+    libunwind-dev libhwloc-dev libdw-dev libzstd-dev libjansson-dev zlib1g-dev)
 
 # Open MPI refuses to run as root, or with more ranks than cores, unless it is told to.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

@@ -21,7 +21,7 @@ struct command {
 
 extern const struct command run_command, report_command, dump_command, merge_command,
     backtrace_command, whatif_command, diff_command, prune_command, export_command;
-extern const struct command top_command, status_command;
+extern const struct command top_command, status_command, view_command;
 
 /* Says what is wrong, and how the command is used. Returns EXIT_USAGE. */
 int usage_error(const struct command *command, const char *format, ...)

@@ -5,9 +5,9 @@
 #include "util/error.h"
 
 static const struct command *const commands[] = {
-    &run_command,    &report_command, &dump_command,   &backtrace_command,
-    &whatif_command, &diff_command,   &prune_command,  &export_command,
-    &merge_command,  &top_command,    &status_command,
+    &run_command,       &report_command, &view_command, &dump_command,
+    &backtrace_command, &whatif_command, &diff_command, &prune_command,
+    &export_command,    &merge_command,  &top_command,  &status_command,
 };
 
 static void print_help(FILE *out)

@@ -26,8 +26,7 @@ static bool is_final(const json_t *summary)
 {
     return json_number_at(summary, "schema") == SUMMARY_SCHEMA &&
            json_is_true(json_at(summary, "run.complete")) &&
-           (json_at(summary, "critical_path") ||
-            strcmp(json_text_at(summary, "run.mode"), "profile") == 0);
+           (json_at(summary, "critical_path") || !summary_has_events(summary));
 }
 
 static bool load(const struct run *run, struct merged *merged)

@@ -12,19 +12,6 @@
 
 #define ROW_FORMAT "%5s  %-14s %12s  %-18s %s"
 
-static const char *const relation_names[] = {
-    [RELATION_START] = "start",
-    [RELATION_SEND] = "its send",
-    [RELATION_LIKELY_SEND] = "likely send",
-    [RELATION_LAST_ARRIVAL] = "last to arrive",
-    [RELATION_RECEIVE_BEFORE] = "receive before",
-    [RELATION_OTHER_THREAD] = "likely hand-over",
-    [RELATION_PARENT_REGION] = "parent region",
-    [RELATION_HAND_OFF] = "its hand-off",
-    [RELATION_PICK_UP_BEFORE] = "pick-up before",
-    [RELATION_WINDOW] = "let it go on",
-};
-
 struct writer {
     struct graph *graph;
     struct rank ranks[KEPT_RANKS]; /* For their names. */
@@ -87,7 +74,7 @@ static json_t *describe(struct writer *writer, struct hop hop)
         (json_int_t)thread->rank, "thread", (json_int_t)event_thread(event), "name",
         wording_json(call.kind == EVENT_OVERHEAD ? "[mpiprof]" : name), "time_s",
         seconds_of(node.enter_ns), "duration_s", seconds_of(node.exit_ns - node.enter_ns),
-        "relation", relation_names[hop.relation], "function", wording_json(symbol.function), "file",
+        "relation", relation_name(hop.relation), "function", wording_json(symbol.function), "file",
         wording_json(symbol.file), "line",
         symbol.line ? json_integer((json_int_t)symbol.line) : json_null(), "region",
         wording_json(region), "relay", (int)thread->is_relay);

@@ -2,6 +2,25 @@
 
 #include <inttypes.h>
 
+#include "util/common.h"
+
+const char *relation_name(enum relation relation)
+{
+    static const char *const names[] = {
+        [RELATION_START] = "start",
+        [RELATION_SEND] = "its send",
+        [RELATION_LIKELY_SEND] = "likely send",
+        [RELATION_LAST_ARRIVAL] = "last to arrive",
+        [RELATION_RECEIVE_BEFORE] = "receive before",
+        [RELATION_OTHER_THREAD] = "likely hand-over",
+        [RELATION_PARENT_REGION] = "parent region",
+        [RELATION_HAND_OFF] = "its hand-off",
+        [RELATION_PICK_UP_BEFORE] = "pick-up before",
+        [RELATION_WINDOW] = "let it go on",
+    };
+    return names[relation];
+}
+
 static bool stop(struct chain_end *end, const char *reason, const char *before, uint64_t rank,
                  const char *after)
 {
@@ -90,18 +109,39 @@ static bool may_receive(const struct node *node)
            (node->kind >= EVENT_EPOCH_OPEN && node->kind <= EVENT_FLUSH);
 }
 
+static bool search_applies(const struct search *search, const struct graph_thread *thread,
+                           uint64_t limit, int64_t by_ns)
+{
+    return search->thread == thread->first && search->first_limit <= limit &&
+           limit <= search->last_limit && search->by_ns <= by_ns;
+}
+
 /* The thread's last receive or collective before `limit` that had ended by `by_ns`. Of a call
  * that completed several, the one whose data left last, or one of which that is not known. */
 static uint64_t receive_before(struct graph *graph, const struct graph_thread *thread,
                                uint64_t limit, int64_t by_ns)
 {
+    struct search *earlier = &graph->searches[event_thread(thread->first_event) % KEPT_SEARCHES];
+    struct search search = {thread->first, thread->first, limit, INT64_MIN};
     struct edge best = {.target = NOWHERE};
     for (uint64_t position = limit; position-- > thread->first && !error_is_set(graph->error);) {
+        if (best.target == NOWHERE && search_applies(earlier, thread, position + 1, by_ns)) {
+            earlier->last_limit = GREATER(earlier->last_limit, search.last_limit);
+            return earlier->found;
+        }
         struct node node = graph_node(graph, position);
-        if (node.exit_ns > by_ns)
+        if (node.exit_ns > by_ns) {
+            search.last_limit = position;
             continue;
-        if (node.marks & MARK_UNLINKED)
-            return position;
+        }
+        if (best.target == NOWHERE) {
+            search.first_limit = position + 1;
+            search.by_ns = node.exit_ns;
+        }
+        if (node.marks & MARK_UNLINKED) {
+            best.target = position;
+            break;
+        }
         if (may_receive(&node)) {
             struct edge edge = latest_edge(graph, position);
             if (edge.target != NOWHERE &&
@@ -111,6 +151,8 @@ static uint64_t receive_before(struct graph *graph, const struct graph_thread *t
         if (!node.to_call && best.target != NOWHERE)
             break;
     }
+    search.found = best.target;
+    *earlier = search;
     return best.target;
 }
 
@@ -164,8 +206,7 @@ bool cause_of(struct graph *graph, struct hop *hop, struct chain_end *end)
     if (node.marks & MARK_UNTIMED)
         return stop(end, "recording paused", "at that time", thread->rank, "was not being traced");
 
-    /* Of the last to arrive, it is the entry that wants explaining, not the exit. */
-    if (hop->relation != RELATION_LAST_ARRIVAL && hop->relation != RELATION_WINDOW) {
+    if (!relation_is_to_entry(hop->relation)) {
         if (node.marks & MARK_UNLINKED)
             return stop_unlinked(graph, position, end);
         struct edge edge = latest_edge(graph, position);

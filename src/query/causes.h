@@ -17,6 +17,14 @@ enum relation {
     RELATION_WINDOW, /* It opened or closed an epoch, or gave up a lock. */
 };
 
+const char *relation_name(enum relation relation);
+
+/* Of the last to arrive, it is the entry that wants explaining, not the exit. */
+static inline bool relation_is_to_entry(enum relation relation)
+{
+    return relation == RELATION_LAST_ARRIVAL || relation == RELATION_WINDOW;
+}
+
 struct hop {
     uint64_t position;
     enum relation relation;

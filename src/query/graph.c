@@ -192,7 +192,7 @@ static int open_graph(struct graph *graph, const struct run *run, struct merged 
 {
     *graph = (struct graph){run, merged, .threads = ARRAY_OF(struct graph_thread),
                             .ranks = ARRAY_OF(struct graph_rank), .error = error};
-    if (strcmp(json_text_at(merged->summary, "run.mode"), "profile") == 0)
+    if (!summary_has_events(merged->summary))
         return error_set(error, "%s has no events: it was recorded with MPIPROF_MODE=profile",
                          run->folder.text);
     uint64_t fingerprint = fingerprint_of(graph);

@@ -81,6 +81,16 @@ struct graph_header {
     uint64_t phase_ends;
 };
 
+/* What a search for a thread's last receive found, and for which limits and times that holds. With
+ * it, asking for the cause of each event in turn takes linear time. */
+struct search {
+    uint64_t thread, first_limit, last_limit; /* Positions. */
+    int64_t by_ns;                            /* The earliest. */
+    uint64_t found;
+};
+
+#define KEPT_SEARCHES 64
+
 struct graph {
     const struct run *run;
     struct merged *merged;
@@ -88,6 +98,7 @@ struct graph {
     struct array threads, ranks;
     struct pages pages;
     struct error *error; /* Gets the failures of all later reads. */
+    struct search searches[KEPT_SEARCHES];
 };
 
 /* Opens the cached graph, or builds it. graph_close is due in either case. */

@@ -86,8 +86,7 @@ int dump_run(const struct run *run, struct merged *merged, const char *name, FIL
     for (size_t i = 0; i < COUNT_OF(stream_tables); i++)
         if (strcmp(stream_tables[i]->name, name) == 0)
             job.table = stream_tables[i];
-    if (job.table && job.table->needs_events &&
-        strcmp(json_text_at(merged->summary, "run.mode"), "profile") == 0)
+    if (job.table && job.table->needs_events && !summary_has_events(merged->summary))
         return error_set(error, "%s has no %s: it was recorded with MPIPROF_MODE=profile",
                          run->folder.text, name);
     if (job.table)

@@ -56,14 +56,6 @@ static void write_flags(struct csv *csv, uint32_t flags)
     buffer_free(&text);
 }
 
-static int64_t calls_in(const struct event *event)
-{
-    const struct signature *signature = event->signature;
-    if (signature->kind == EVENT_POLL && event->value_count >= FOLD_VALUES)
-        return (int64_t)event->values[FOLD_CALLS];
-    return kind_is_call(signature->kind) && !(signature->flags & FLAG_PART);
-}
-
 /* An annotation's id, value and text. */
 static void write_payload(struct csv *csv, const struct event *event)
 {
@@ -96,7 +88,7 @@ static void write_event(void *context, const struct event *event)
     csv_text(csv, rank_event_name(rank, signature));
     dump_time(dump, rank->number, event->enter_ticks);
     dump_time(dump, rank->number, event->exit_ticks);
-    csv_integer(csv, calls_in(event));
+    csv_integer(csv, (int64_t)calls_in_event(event));
     dump_communicator(dump, kind_is_call(kind) && !refers ? signature->object : 0);
     dump_peer_or_tag(dump, signature->peer);
     dump_peer_or_tag(dump, signature->tag);

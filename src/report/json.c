@@ -415,3 +415,8 @@ const char *json_text_at(const json_t *object, const char *path)
     const char *value = json_string_value(json_at(object, path));
     return value ? value : "";
 }
+
+bool summary_has_events(const json_t *summary)
+{
+    return strcmp(json_text_at(summary, "run.mode"), "profile") != 0;
+}

@@ -18,6 +18,9 @@ const char *summary_list_keys(const char *list);
 /* The lists' names, one at a time. NULL past the last. */
 const char *summary_list_name(size_t index);
 
+/* False for a run that was recorded with MPIPROF_MODE=profile. */
+bool summary_has_events(const json_t *summary);
+
 /* The value at a path such as "run.wall_s", which a space ends too. NULL, 0 or "" if there is none.
  */
 json_t *json_at(const json_t *object, const char *path);

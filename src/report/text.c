@@ -231,15 +231,22 @@ static void add_answer(const json_t *summary, struct buffer *out)
     report_current_calls(summary, MOST_CALL_GROUPS, out);
 }
 
+static void add_command(const char *words, const char *folder, struct buffer *out)
+{
+    buffer_format(out, "%s ", words);
+    text_as_shell_word(folder, out);
+    buffer_format(out, "\n");
+}
+
 void report_brief(const json_t *summary, const char *folder, struct buffer *out)
 {
     add_title(summary, out);
     add_answer(summary, out);
     report_tables(summary, false, out);
     add_footer(summary, BRIEF_WARNINGS, out);
-    buffer_format(out, "Full report: mpiprof report ");
-    text_as_shell_word(folder, out);
-    buffer_format(out, "\n");
+    add_command("Full report: mpiprof report", folder, out);
+    if (summary_has_events(summary))
+        add_command("Timeline: mpiprof view", folder, out);
 }
 
 void report_full(const json_t *summary, struct buffer *out)

@@ -14,6 +14,15 @@ struct event {
                    */
 };
 
+/* How many MPI calls the event stands for. */
+static inline uint64_t calls_in_event(const struct event *event)
+{
+    const struct signature *signature = event->signature;
+    if (signature->kind == EVENT_POLL && event->value_count >= FOLD_VALUES)
+        return event->values[FOLD_CALLS];
+    return kind_is_call(signature->kind) && !(signature->flags & FLAG_PART);
+}
+
 struct walker {
     void (*visit)(void *context, const struct event *event);
     bool (*go_on)(void *context); /* Asked before each chunk, unless NULL. */

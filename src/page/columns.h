@@ -1,0 +1,35 @@
+/* A table of signed numbers, stored column by column so that it compresses well.
+ *
+ * Packed, it is varints: the numbers of rows and columns, each column's size in bytes, and then the
+ * values in zigzag form. A column's trailing zeros are left out. src/viewer/columns.js reads it. */
+#pragma once
+
+#include "util/buffer.h"
+
+#define MOST_COLUMNS 32
+
+/* All zero is an empty table. */
+struct columns {
+    struct buffer data[MOST_COLUMNS];
+    uint64_t filled[MOST_COLUMNS]; /* How many rows each buffer holds. */
+    uint64_t rows;
+};
+
+void columns_add_row(struct columns *columns, const int64_t *values, size_t count);
+
+/* Takes the values as arguments. */
+#define COLUMNS_ADD(columns, ...)                                                                  \
+    columns_add_row(columns, (const int64_t[]){__VA_ARGS__},                                       \
+                    sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+
+/* Appends the table to `out`, and empties it. */
+void columns_pack(struct columns *columns, struct buffer *out);
+
+void columns_free(struct columns *columns);
+
+/* A real number goes into two columns: the halves of its 64 bits. */
+struct halves {
+    int64_t high, low;
+};
+
+struct halves halves_of(double value);

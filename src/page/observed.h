@@ -1,0 +1,33 @@
+/* The waits and the critical path that the analysis finds, kept so that they can be read again. */
+#pragma once
+
+#include "analysis/waits.h"
+#include "report/merge.h"
+
+/* Records of struct wait, in the order of strands and then of time. */
+struct replayable {
+    struct spool spool;
+    struct segment all;
+};
+
+struct observed {
+    struct replayable waits;
+    struct replayable legs; /* They have only a strand and times. */
+    bool complete;          /* False for a profile, and for a pruned copy, which lacks causes. */
+};
+
+/* Failures go to the worker. */
+void observed_open(struct observed *observed, struct worker *worker, const struct merged *merged);
+void observed_close(struct observed *observed);
+
+/* Reads them one ahead. */
+struct feed {
+    struct spool_reader reader;
+    const struct wait *next;
+};
+
+void feed_open(struct feed *feed, struct replayable *records);
+void feed_advance(struct feed *feed);
+
+/* Skips earlier strands. NULL if this one has no more. */
+const struct wait *feed_peek(struct feed *feed, uint64_t strand);

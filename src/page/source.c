@@ -1,0 +1,132 @@
+#include "page/source.h"
+
+#include "analysis/functions.h"
+#include "util/common.h"
+
+struct walking {
+    struct source *source;
+    const struct slice_visitor *visitor;
+    struct feed waits, legs;
+};
+
+struct sampling {
+    struct thread_walk *walk;
+    int64_t previous_ns;
+};
+
+void source_each_rank(struct source *source, bool (*visit)(void *context, struct rank *rank),
+                      void *context)
+{
+    bool go_on = true;
+    ARRAY_EACH (const struct range, range, source->ranks) {
+        for (uint32_t number = range->first;
+             go_on && number <= range->last && worker_may_go_on(source->worker); number++) {
+            struct rank rank;
+            struct error in_the_summary = {0};
+            if (rank_load_totals(&rank, source->worker->run, number, &in_the_summary) == 0) {
+                names_enter_rank(&source->names, &rank);
+                stack_tree_enter_rank(&source->stacks);
+                go_on = visit(context, &rank);
+            }
+            names_enter_rank(&source->names, NULL);
+            rank_free(&rank);
+        }
+    }
+}
+
+bool walk_emit(struct thread_walk *walk, enum track_kind kind, uint64_t row,
+               const struct slice *slice)
+{
+    struct source *source = walk->source;
+    if (!(slice->flags & SLICE_PART) &&
+        (slice->to_ns < source->from_ns || slice->from_ns >= source->to_ns))
+        return false;
+    if (row >= MOST_ROWS)
+        source->rowless++;
+    else
+        walk->visitor->visit(walk->visitor->context,
+                             &(struct track_key){walk->life.rank, walk->life.thread, kind, row},
+                             slice);
+    return true;
+}
+
+/* A sample is drawn over the CPU time that it stands for, which lies before it. */
+static void add_sample(void *context, const struct sample *sample)
+{
+    struct sampling *sampling = context;
+    struct thread_walk *walk = sampling->walk;
+    struct source *source = walk->source;
+    if (sample->thread != walk->life.thread || !sample->ticks)
+        return;
+    const int64_t ns = walk_ns(walk, sample->ticks);
+    struct slice slice = {GREATER(ns - (int64_t)sample->cpu_ns, sampling->previous_ns), ns,
+                          .count = 1};
+    sampling->previous_ns = GREATER(sampling->previous_ns, ns);
+    if (sample->kind != SAMPLE_APPLICATION || !sample->depth || slice.from_ns > ns)
+        return;
+    const struct tally_row row = function_row(source->names.symbols, walk->rank, sample->frames[0]);
+    slice.label = names_function(&source->names, row.name, row.file, row.line);
+    slice.site = names_site(&source->names, sample->frames[0]);
+    slice.stack = stack_tree_find(&source->stacks, sample->frames, sample->depth);
+    walk_emit(walk, TRACK_FUNCTIONS, 0, &slice);
+}
+
+static void add_path(struct thread_walk *walk, struct feed *legs)
+{
+    const uint64_t strand = strand_id(walk->life.rank, walk->life.thread);
+    for (const struct wait *leg; (leg = feed_peek(legs, strand)); feed_advance(legs))
+        walk_emit(walk, TRACK_PATH, 0,
+                  &(struct slice){(int64_t)leg->from_ns, (int64_t)leg->to_ns,
+                                  names_label(&walk->source->names, "path", "Critical path"), 1});
+}
+
+static struct thread_life life_of(const struct thread_walk *walk)
+{
+    const struct rank *rank = walk->rank;
+    const struct thread_facts *facts = walk->facts;
+    uint64_t from_ticks = rank->process.start_ticks;
+    uint64_t to_ticks = rank->damage ? facts->total.last_ticks : rank->end_ticks;
+    if (facts->thread) {
+        from_ticks =
+            facts->sampled_from_ticks ? facts->sampled_from_ticks : facts->total.first_ticks;
+        to_ticks = facts->stuck_ticks ? rank->end_ticks
+                                      : GREATER(facts->sampled_to_ticks, facts->total.last_ticks);
+    }
+    if (rank->limited)
+        to_ticks = LESSER(to_ticks, rank->limit_ticks);
+    return (struct thread_life){rank->number, facts->thread, walk_ns(walk, from_ticks),
+                                walk_ns(walk, GREATER(from_ticks, to_ticks)),
+                                !facts->thread || facts->total.calls || facts->stuck_ticks};
+}
+
+static int by_thread(const void *left, const void *right)
+{
+    return compare_words(left, right, 1);
+}
+
+static bool walk_rank(void *context, struct rank *rank)
+{
+    struct walking *walking = context;
+    const struct slice_visitor *visitor = walking->visitor;
+    table_get(&rank->threads, &(uint64_t){0});
+    table_sort(&rank->threads, by_thread);
+    TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
+        struct thread_walk walk = {walking->source, visitor, rank, facts, .waits = &walking->waits};
+        walk.life = life_of(&walk);
+        walk_calls_and_regions(&walk);
+        add_path(&walk, &walking->legs);
+        thread_walk_samples(walking->source->worker->run, rank, facts, add_sample,
+                            &(struct sampling){&walk, INT64_MIN});
+        visitor->end_thread(visitor->context, &walk.life);
+    }
+    return visitor->go_on(visitor->context);
+}
+
+void source_walk(struct source *source, const struct slice_visitor *visitor)
+{
+    struct walking walking = {source, visitor};
+    feed_open(&walking.waits, &source->observed.waits);
+    feed_open(&walking.legs, &source->observed.legs);
+    source->rowless = 0;
+    source_each_rank(source, walk_rank, &walking);
+}

@@ -1,0 +1,93 @@
+// What slices are called, and which colour each has. The colours themselves are in style.css.
+
+import {shortName} from "../format.js";
+
+/** @typedef {import("./run.js").Manifest} Manifest */
+
+/**
+ * @typedef {object} Label
+ * @property {number} number
+ * @property {string} kind
+ * @property {string} name
+ * @property {string} short Its name where room is scarce.
+ * @property {string} place Its file and line, if it has them.
+ * @property {string} colour
+ */
+
+/** The kinds of MPI call, with their titles in the legend. Each has a colour of the same name. */
+export const CALL_KINDS = {
+    send: "Send",
+    receive: "Receive, probe",
+    completion: "Completion",
+    collective: "Collective",
+    access: "One-sided, file",
+    other: "Other MPI",
+};
+
+export const SERIES = ["c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7"];
+
+/** In the order in which they are stacked. */
+export const COLOURS = [
+    "wait",
+    ...Object.keys(CALL_KINDS),
+    "mpi",
+    ...SERIES,
+    "rest",
+    "compute",
+    "dim",
+];
+
+/**
+ * "fem.c:212"
+ * @param {string | null} file
+ * @param {number | null} line
+ */
+export function placeOf(file, line) {
+    return file && line ? `${file.slice(file.lastIndexOf("/") + 1)}:${line}` : "";
+}
+
+/** @param {{name: string}[] | null} rows */
+function placesIn(rows) {
+    return new Map(
+        (rows ?? []).map((row, place) => /** @type {const} */ ([row.name, place])).reverse(),
+    );
+}
+
+export class Labels {
+    /** @param {Manifest} manifest */
+    constructor({labels, summary}) {
+        this.regionPlaces = placesIn(summary.regions);
+        this.functionPlaces = placesIn(
+            summary.functions?.filter(
+                (/** @type {{name: string}} */ row) => !row.name.startsWith("["),
+            ),
+        );
+        /** @type {Label[]} */
+        this.all = labels.map(([kind, name, file, line], number) => ({
+            number,
+            kind,
+            name,
+            short: kind === "function" ? shortName(name) : name,
+            place: placeOf(file, line),
+            colour: this.colourOf(kind, name, number),
+        }));
+        /** Whether each is time in MPI, and whether it is waiting outside any call. */
+        this.isCall = Uint8Array.from(this.all, ({kind}) => Number(kind in CALL_KINDS));
+        this.isGap = Uint8Array.from(this.all, ({kind}) => Number(kind === "gap"));
+    }
+
+    /**
+     * The largest regions and functions get colours that differ. Beyond those, regions repeat the
+     * colours, and functions share one.
+     * @param {string} kind
+     * @param {string} name
+     * @param {number} number
+     */
+    colourOf(kind, name, number = 0) {
+        if (kind in CALL_KINDS) return kind;
+        if (kind === "gap") return "wait";
+        if (kind === "life" || kind === "overhead") return "rest";
+        if (kind === "function") return SERIES[this.functionPlaces.get(name) ?? -1] ?? "rest";
+        return SERIES[(this.regionPlaces.get(name) ?? number) % SERIES.length];
+    }
+}

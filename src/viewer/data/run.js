@@ -1,0 +1,179 @@
+// Opens the data of the page: the manifest that src/page/page.c describes, and the indexes.
+
+import {Columns} from "./columns.js";
+import {Labels} from "./labels.js";
+import {readShelf} from "./packs.js";
+import {Chunk, Tile, Track} from "./tracks.js";
+
+/**
+ * The JSON of docs/report.md.
+ * @typedef {Record<string, any>} Summary
+ */
+
+/**
+ * A hop to a cause, or with `end`, why there is none.
+ * @typedef {object} Step
+ * @property {string} [relation]
+ * @property {boolean} [message]
+ * @property {boolean} [entry] The hop after it explains the entry, not the exit.
+ * @property {string} [end]
+ * @property {string} [detail]
+ */
+
+/**
+ * @typedef {object} Manifest
+ * @property {Summary} summary
+ * @property {string} folder As a word for the shell.
+ * @property {string} ranks
+ * @property {number} from_ns
+ * @property {number} to_ns
+ * @property {{tile_bins: number, bin_ns: number[]}} levels
+ * @property {number[][]} detailed
+ * @property {{tracks: string[], waits: string[], columns: string[]}} words
+ * @property {[string, string, string, number][]} labels
+ * @property {[string, string, number][]} sites
+ * @property {string[]} texts
+ * @property {Step[]} steps
+ * @property {number} matrix_group
+ * @property {number} rowless
+ * @property {number} most_rows
+ * @property {boolean} stacks_cut
+ * @property {boolean} has_waits
+ */
+
+/**
+ * @typedef {object} Thread
+ * @property {Rank} rank
+ * @property {number} number
+ * @property {number} from
+ * @property {number} to
+ * @property {boolean} callsMpi
+ * @property {Track[]} tracks
+ * @property {Record<string, Track | undefined>} first Row 0 of each kind.
+ */
+
+/** @typedef {{number: number, host: string, threads: Thread[]}} Rank */
+
+export class Run {
+    /**
+     * @param {Manifest} manifest
+     * @param {Columns[]} tables
+     */
+    constructor(manifest, [threads, tracks, stacks, matrix, sizes]) {
+        this.manifest = manifest;
+        this.summary = manifest.summary;
+        this.from = manifest.from_ns;
+        this.to = manifest.to_ns;
+        this.binNs = manifest.levels.bin_ns;
+        this.tileBins = manifest.levels.tile_bins;
+        this.detailed = manifest.detailed;
+        this.columnPlaces = Object.fromEntries(manifest.words.columns.map((name, i) => [name, i]));
+        this.labels = new Labels(manifest);
+        this.stacks = {parent: stacks.column(0), label: stacks.column(1), ns: stacks.column(2)};
+        this.matrix = matrix;
+        this.sizes = sizes;
+        /** @type {Map<number, Rank>} */
+        this.ranks = new Map();
+        this.threads = threads.toRows(5).map((row) => this.addThread(row));
+        this.tracks = tracks.toRows(6).map((row) => this.addTrack(row));
+    }
+
+    /** @param {number[]} row */
+    addThread([rankNumber, number, from, to, callsMpi]) {
+        const host = this.summary.ranks[rankNumber]?.host ?? "";
+        /** @type {Rank} */
+        const rank = this.ranks.get(rankNumber) ?? {number: rankNumber, host, threads: []};
+        /** @type {Thread} */
+        const thread = {rank, number, from, to, callsMpi: callsMpi > 0, tracks: [], first: {}};
+        this.ranks.set(rankNumber, rank);
+        rank.threads.push(thread);
+        return thread;
+    }
+
+    /** @param {number[]} numbers */
+    addTrack([rank, number, kind, row, size, whole]) {
+        const thread = /** @type {Thread} */ (this.thread(rank, number));
+        const track = new Track(
+            this,
+            thread,
+            this.manifest.words.tracks[kind],
+            row,
+            size,
+            whole > 0,
+        );
+        thread.tracks.push(track);
+        if (!row) thread.first[track.kind] = track;
+        return track;
+    }
+
+    /**
+     * @param {number} rank
+     * @param {number} number
+     */
+    thread(rank, number) {
+        return this.ranks.get(rank)?.threads.find((thread) => thread.number === number);
+    }
+
+    get isTraced() {
+        return this.summary.run.mode !== "profile";
+    }
+
+    /** Whether the page was made of all ranks and all time. */
+    get isWhole() {
+        const {ranks, wall_s: seconds} = this.summary.run;
+        return this.from === 0 && this.to > seconds * 1e9 && this.chosenAll(ranks);
+    }
+
+    /** @param {number} ranks */
+    chosenAll(ranks) {
+        return this.manifest.ranks === (ranks === 1 ? "0" : `0-${ranks - 1}`);
+    }
+
+    /** The share of the page's time that has single events. */
+    get detailedShare() {
+        return (
+            this.detailed.reduce((sum, [from, to]) => sum + to - from, 0) / (this.to - this.from)
+        );
+    }
+
+    /**
+     * The command that makes a page of a smaller part.
+     * @param {number} from
+     * @param {number} to
+     * @param {string} ranks
+     */
+    commandFor(from, to, ranks) {
+        const seconds = (/** @type {number} */ us) => `${(Math.max(us, 0) / 1e6).toFixed(6)}s`;
+        const time = `--from ${seconds(Math.floor(from / 1e3))} --to ${seconds(Math.ceil(to / 1e3))}`;
+        return `mpiprof view ${this.manifest.folder} ${time} --ranks ${ranks} -o part.html`;
+    }
+}
+
+/** @param {Element[]} shelves The manifest's, that of the chunks, and one for each level. */
+export async function openRun([front, detail, ...levels]) {
+    const [text, ...tables] = await Promise.all(
+        (await readShelf(front, 0)).map(async ({pack, offset}) =>
+            (await pack.load()).subarray(offset),
+        ),
+    );
+    const manifest = JSON.parse(new TextDecoder().decode(text.subarray(0, text.indexOf(0))));
+    const run = new Run(
+        manifest,
+        tables.map((bytes) => new Columns(bytes, 0)),
+    );
+    for (const {pack, offset, keys} of await readShelf(detail, 6)) {
+        const track = run.tracks[keys[0]];
+        track.chunks.push(new Chunk(pack, offset, track, keys.slice(1)));
+    }
+    for (const [level, shelf] of levels.entries()) {
+        for (const {
+            pack,
+            offset,
+            keys: [track, number],
+        } of await readShelf(shelf, 2)) {
+            const tiles = (run.tracks[track].tiles[level] ??= new Map());
+            tiles.set(number, new Tile(pack, offset, run, level, number));
+        }
+    }
+    return run;
+}

@@ -1,0 +1,162 @@
+// A track's data: tiles of bins at each level of detail, and chunks of single slices.
+// src/page/pyramid.h and detail.h say what they hold.
+
+import {firstIndex} from "./columns.js";
+import {Item} from "./packs.js";
+
+/** @typedef {import("./columns.js").Columns} Columns */
+/** @typedef {import("./packs.js").Pack} Pack */
+/** @typedef {import("./run.js").Run} Run */
+/** @typedef {import("./run.js").Thread} Thread */
+
+/** A row for each label in each bin, in the order of the bins. */
+export class Bins {
+    /** @param {Columns} columns */
+    constructor(columns) {
+        this.columns = columns;
+        this.bin = columns.runningSum(0, 0);
+        this.label = columns.column(1);
+        this.ns = columns.column(3);
+        /** @type {Float64Array | null} */
+        this.totals = null;
+    }
+
+    get count() {
+        return this.columns.column(2);
+    }
+}
+
+/** @extends {Item<Bins>} */
+export class Tile extends Item {
+    /**
+     * @param {Pack} pack
+     * @param {number} offset
+     * @param {Run} run
+     * @param {number} level
+     * @param {number} number
+     */
+    constructor(pack, offset, run, level, number) {
+        super(pack, offset, (columns) => new Bins(columns));
+        this.level = level;
+        this.binNs = run.binNs[level];
+        this.from = run.from + number * this.binNs * run.tileBins;
+    }
+}
+
+export class Slices {
+    /**
+     * @param {Columns} columns
+     * @param {Chunk} chunk
+     */
+    constructor(columns, chunk) {
+        this.columns = columns;
+        this.chunk = chunk;
+        this.places = chunk.track.run.columnPlaces;
+        this.length = columns.rows;
+        this.label = this.column("label");
+        this.from = columns.decode(this.places.gap);
+        this.to = columns.decode(this.places.length);
+        for (let row = 0, ns = chunk.from; row < this.length; row++) {
+            this.from[row] = ns += this.from[row];
+            this.to[row] = ns += this.to[row];
+        }
+        /** @type {Float64Array | null} */
+        this.events = null;
+    }
+
+    /** @param {string} name */
+    column(name) {
+        return this.columns.column(this.places[name]);
+    }
+
+    get event() {
+        return (this.events ??= this.columns.runningSum(this.places.event, this.chunk.firstEvent));
+    }
+
+    /**
+     * The first that ends at this time or later.
+     * @param {number} ns
+     */
+    firstFrom(ns) {
+        return firstIndex(this.length, (row) => this.to[row] >= ns);
+    }
+}
+
+/** @extends {Item<Slices>} */
+export class Chunk extends Item {
+    /**
+     * @param {Pack} pack
+     * @param {number} offset
+     * @param {Track} track
+     * @param {number[]} keys
+     */
+    constructor(pack, offset, track, [from, to, reach, firstEvent, lastEvent]) {
+        super(pack, offset, (columns) => new Slices(columns, this));
+        this.track = track;
+        this.from = from;
+        this.to = to;
+        this.reach = reach;
+        this.firstEvent = firstEvent;
+        this.lastEvent = lastEvent;
+    }
+}
+
+export class Track {
+    /**
+     * @param {Run} run
+     * @param {Thread} thread
+     * @param {string} kind
+     * @param {number} row
+     * @param {number} size How many slices it has, in the page or not.
+     * @param {boolean} whole
+     */
+    constructor(run, thread, kind, row, size, whole) {
+        this.run = run;
+        this.thread = thread;
+        this.kind = kind;
+        this.row = row;
+        this.size = size;
+        /** The stretches of time whose slices are in the page. */
+        this.detailed = whole ? [[run.from, run.to]] : run.detailed;
+        /** @type {Map<number, Tile>[]} */
+        this.tiles = [];
+        /** @type {Chunk[]} */
+        this.chunks = [];
+    }
+
+    get root() {
+        return this.tiles[0]?.get(0);
+    }
+
+    /**
+     * The tile one level finer than `tile` at this time, if there is one.
+     * @param {Tile} tile
+     * @param {number} ns
+     */
+    below(tile, ns) {
+        const {run} = this;
+        const level = tile.level + 1;
+        const number = Math.floor((ns - run.from) / (run.binNs[level] * run.tileBins));
+        return this.tiles[level]?.get(number);
+    }
+
+    /**
+     * @param {number} from
+     * @param {number} to
+     */
+    chunksIn(from, to) {
+        const {chunks} = this;
+        return chunks.slice(
+            firstIndex(chunks.length, (index) => chunks[index].to >= from),
+            firstIndex(chunks.length, (index) => chunks[index].from > to),
+        );
+    }
+
+    /**
+     * @param {number} from
+     * @param {number} to
+     */
+    isDetailed(from, to) {
+        return this.detailed.some(([start, end]) => start <= from && to <= end);
+    }
+}

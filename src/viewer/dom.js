@@ -1,0 +1,178 @@
+// Builds elements. Text from a run only ever becomes text nodes and attribute values, never markup.
+
+/** @typedef {Node | string | null | false | undefined} Child */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} classes
+ * @param {(Child | Child[])[]} children
+ */
+export function element(tag, classes = "", ...children) {
+    const made = document.createElement(tag);
+    if (classes) made.className = classes;
+    fill(made, ...children);
+    return made;
+}
+
+/**
+ * @param {Element} parent
+ * @param {(Child | Child[])[]} children
+ */
+export function fill(parent, ...children) {
+    parent.replaceChildren();
+    for (const child of children.flat()) if (child) parent.append(child);
+}
+
+/** @param {string} id */
+export function byId(id) {
+    return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * @param {string} classes
+ * @param {() => unknown} action
+ * @param {(Child | Child[])[]} children
+ */
+export function button(classes, action, ...children) {
+    const made = element("button", classes, ...children);
+    made.addEventListener("click", action);
+    return made;
+}
+
+/**
+ * @template {HTMLElement} T
+ * @param {T} target
+ * @param {Record<string, string>} style
+ */
+export function styled(target, style) {
+    for (const [name, value] of Object.entries(style)) target.style.setProperty(name, value);
+    return target;
+}
+
+/**
+ * @template {HTMLElement} T
+ * @param {T} target
+ * @param {string} title
+ */
+export function titled(target, title) {
+    target.title = title;
+    return target;
+}
+
+/** @param {string} colour */
+export function swatch(colour) {
+    return styled(element("span", "swatch"), {background: `var(--${colour})`});
+}
+
+/**
+ * A bar whose parts are shares of its width.
+ * @param {[string, number][]} parts Colours and shares.
+ */
+export function bar(parts) {
+    return element(
+        "span",
+        "bar",
+        parts.map(([colour, share]) =>
+            styled(element("span"), {background: `var(--${colour})`, width: `${100 * share}%`}),
+        ),
+    );
+}
+
+/**
+ * Pairs of a term and its value. Those without a value are left out.
+ * @param {[Child | Child[], Child | Child[]][]} pairs
+ */
+export function facts(pairs) {
+    return element(
+        "dl",
+        "facts",
+        pairs
+            .filter(([, value]) => value)
+            .flatMap(([term, value]) => [element("dt", "", term), element("dd", "", value)]),
+    );
+}
+
+/**
+ * Buttons of which one is pressed.
+ * @param {Record<string, string>} titles
+ * @param {string} chosen
+ * @param {(key: string) => void} choose
+ */
+export function choice(titles, chosen, choose) {
+    return element(
+        "span",
+        "choice",
+        Object.entries(titles).map(([key, title]) => {
+            const made = button("", () => choose(key), title);
+            made.setAttribute("aria-pressed", String(key === chosen));
+            return made;
+        }),
+    );
+}
+
+/**
+ * A command for the shell, which one click selects.
+ * @param {string} text
+ */
+export function command(text) {
+    return element("code", "command", text);
+}
+
+/**
+ * Shows the tooltip beside the pointer, or without content hides it.
+ * @param {MouseEvent | null} pointer
+ * @param {(Child | Child[])[]} content
+ */
+export function showTip(pointer, ...content) {
+    const tip = byId("tip");
+    fill(tip, ...content);
+    tip.hidden = !pointer || !tip.firstChild;
+    if (!pointer || tip.hidden) return;
+    const place = (
+        /** @type {number} */ at,
+        /** @type {number} */ size,
+        /** @type {number} */ room,
+    ) => `${Math.max(4, at + 16 + size < room ? at + 16 : at - 12 - size)}px`;
+    styled(tip, {
+        left: place(pointer.clientX, tip.offsetWidth, innerWidth),
+        top: place(pointer.clientY, tip.offsetHeight, innerHeight),
+    });
+}
+
+/**
+ * @template {HTMLElement} T
+ * @param {T} target
+ * @param {(pointer: MouseEvent) => Child[]} describe
+ */
+export function withTip(target, describe) {
+    target.addEventListener("mousemove", (pointer) => showTip(pointer, describe(pointer)));
+    target.addEventListener("mouseleave", () => showTip(null));
+    return target;
+}
+
+/**
+ * Sizes a canvas for the screen's pixels, and clears it. Its context then takes CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} width
+ * @param {number} height
+ */
+export function contextOf(canvas, width, height) {
+    const scale = devicePixelRatio;
+    if (
+        canvas.width !== Math.round(width * scale) ||
+        canvas.height !== Math.round(height * scale)
+    ) {
+        canvas.width = Math.round(width * scale);
+        canvas.height = Math.round(height * scale);
+    }
+    styled(canvas, {width: `${width}px`, height: `${height}px`});
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    context.setTransform(scale, 0, 0, scale, 0, 0);
+    context.clearRect(0, 0, width, height);
+    context.font = `11px ${getComputedStyle(document.body).fontFamily}`;
+    context.textBaseline = "middle";
+    context.textAlign = "left";
+    context.imageSmoothingEnabled = false;
+    return context;
+}

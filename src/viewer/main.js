@@ -1,0 +1,124 @@
+// Opens the run, and shows the view that the state names.
+
+import {follow} from "./data/chain.js";
+import {arrivals} from "./data/packs.js";
+import {openRun} from "./data/run.js";
+import {findEvent, parseId} from "./data/slice.js";
+import {totalsOf} from "./data/totals.js";
+import {button, byId, element, fill, showTip} from "./dom.js";
+import {counted, seconds} from "./format.js";
+import {Store} from "./state.js";
+import {Latest, perFrame, settled} from "./tasks.js";
+import {applyTheme, onSystemTheme, otherTheme} from "./theme.js";
+import {Timeline} from "./timeline/timeline.js";
+import {flameView} from "./views/flame.js";
+import {heatView} from "./views/heat.js";
+import {messagesView} from "./views/messages.js";
+import {overviewView} from "./views/overview.js";
+import {tablesView} from "./views/tables.js";
+
+/**
+ * @typedef {object} App
+ * @property {import("./data/run.js").Run} run
+ * @property {Store} store
+ * @property {Timeline} timeline
+ */
+
+/** @typedef {import("./dom.js").Child[]} Content */
+
+/** @type {Record<string, {title: string, needsTrace?: boolean, make?: (app: App) => Content | Promise<Content>}>} */
+const TABS = {
+    overview: {title: "Overview", make: overviewView},
+    timeline: {title: "Timeline", needsTrace: true},
+    messages: {title: "Messages", make: messagesView},
+    flame: {title: "Flame graph", make: flameView},
+    heat: {title: "Heat map", needsTrace: true, make: heatView},
+    tables: {title: "Tables", make: tablesView},
+};
+
+/** @param {import("./data/run.js").Run} run */
+function showTitle({summary}) {
+    const {program, ranks, wall_s: wall, complete} = summary.run;
+    const hosts = new Set(
+        summary.ranks.map((/** @type {{host: string}} */ rank) => rank.host).filter(Boolean),
+    );
+    const words = `${counted(ranks, "rank")} on ${counted(hosts.size, "node")}, ${seconds(wall)}${complete ? "" : ", incomplete"}`;
+    document.title = `${program}, ${words} - mpiprof`;
+    fill(
+        byId("title"),
+        element("span", "brand", "mpiprof"),
+        element("b", "", program),
+        element("span", "faint", words),
+    );
+}
+
+/** @param {App} app */
+function start(app) {
+    const {run, store, timeline} = app;
+    const tabs = Object.entries(TABS).filter(([, {needsTrace}]) => run.isTraced || !needsTrace);
+    const buttons = tabs.map(([tab, {title}]) => button("", () => store.go({tab}), title));
+    const making = new Latest();
+    const show = () => {
+        const {tab, theme} = store.state;
+        const chosen = tabs.find(([name]) => name === tab)?.[1];
+        if (!chosen) {
+            store.change({tab: "overview"});
+            return;
+        }
+        const {make} = chosen;
+        applyTheme(theme);
+        byId("theme").textContent = otherTheme() === "dark" ? "Dark" : "Light";
+        tabs.forEach(([name], index) =>
+            buttons[index].setAttribute("aria-current", String(name === tab)),
+        );
+        byId("view").hidden = !make;
+        byId("timeline").hidden = Boolean(make);
+        if (byId("view").className !== tab)
+            fill(byId("view"), make && element("p", "faint", "Adding up…"));
+        byId("view").className = tab;
+        making.cancel();
+        showTip(null);
+        if (make)
+            making.run(
+                async () => make(app),
+                (content) => fill(byId("view"), content),
+            );
+        else timeline.update();
+    };
+    showTitle(run);
+    fill(byId("tabs"), buttons);
+    byId("theme").addEventListener("click", () => store.change({theme: otherTheme()}));
+    store.listeners.push(show);
+    onSystemTheme(show);
+    addEventListener("resize", perFrame(show));
+    show();
+}
+
+/** @param {string} text */
+function showProblem(text) {
+    byId("problem").hidden = !text;
+    byId("problem").textContent = text;
+}
+
+async function open() {
+    applyTheme("");
+    arrivals.addEventListener("error", () =>
+        showProblem(
+            "Some of this file's data is damaged. Copy the file again, or make it again with mpiprof view.",
+        ),
+    );
+    if (!("DecompressionStream" in window)) {
+        showProblem("This browser is too old for the page. It needs one from 2023 or later.");
+        return null;
+    }
+    const run = await openRun([...document.querySelectorAll(".shelf")]);
+    const store = new Store();
+    const app = {run, store, timeline: new Timeline(run, store)};
+    showProblem("");
+    start(app);
+    await settled();
+    return {...app, settled, findEvent, follow, parseId, totalsOf};
+}
+
+// For tests, the benchmark and the console.
+Object.assign(window, {mpiprof: open()});

@@ -1,0 +1,163 @@
+// Moves the view: zooming, panning, and bringing a slice into sight wherever it is.
+
+import {parseRankList, rankList} from "../format.js";
+import {Axis, GUTTER} from "./frame.js";
+import {Layout, nodeKey} from "./rows.js";
+
+/** @typedef {import("../data/run.js").Run} Run */
+/** @typedef {import("../data/run.js").Thread} Thread */
+/** @typedef {import("../data/slice.js").Slice} Slice */
+/** @typedef {import("../state.js").State} State */
+
+const LEAST_SPAN_NS = 100;
+const LEAST_SEEN_PIXELS = 3;
+
+export class Camera {
+    /**
+     * @param {Run} run
+     * @param {import("../state.js").Store} store
+     * @param {HTMLElement} scroller
+     */
+    constructor(run, store, scroller) {
+        this.run = run;
+        this.store = store;
+        this.scroller = scroller;
+        /** @type {{key: string, layout: Layout} | null} */
+        this.cached = null;
+    }
+
+    get height() {
+        return Math.max(this.scroller.clientHeight, 1);
+    }
+
+    get axis() {
+        const {run} = this;
+        const {from, to} = this.store.state;
+        const span = from < to ? this.within(from, to) : run;
+        const width = Math.max(this.scroller.clientWidth - GUTTER, 1);
+        return span.from < span.to
+            ? new Axis(run, span.from, span.to, width)
+            : new Axis(run, run.from, run.to, width);
+    }
+
+    get layout() {
+        return this.layoutOf(this.store.state);
+    }
+
+    get top() {
+        return Math.round(
+            Math.max(0, Math.min(this.store.state.top, this.layout.height - this.height)),
+        );
+    }
+
+    /** @param {State} state */
+    layoutOf(state) {
+        const key = [
+            state.ranks,
+            state.layout,
+            state.folded,
+            state.regions,
+            state.functions,
+            this.height,
+        ].join(" ");
+        if (this.cached?.key !== key)
+            this.cached = {key, layout: new Layout(this.run, state, this.height)};
+        return this.cached.layout;
+    }
+
+    /**
+     * The nearest view that the page's time allows.
+     * @param {number} from
+     * @param {number} to
+     */
+    within(from, to) {
+        const {run} = this;
+        const span = Math.round(Math.max(to - from, LEAST_SPAN_NS));
+        if (span >= run.to - run.from) return {from: 0, to: 0};
+        from = Math.round(Math.min(Math.max((from + to - span) / 2, run.from), run.to - span));
+        return {from, to: from + span};
+    }
+
+    /**
+     * @param {number} factor Above 1 shows more time.
+     * @param {number} x The place that stays where it is.
+     */
+    zoom(factor, x = this.axis.width / 2) {
+        const {from, to} = this.axis;
+        const ns = this.axis.ns(x);
+        factor = Math.max(factor, LEAST_SPAN_NS / (to - from));
+        this.store.change(this.within(ns - (ns - from) * factor, ns + (to - ns) * factor));
+    }
+
+    /**
+     * @param {number} right
+     * @param {number} down
+     */
+    pan(right, down) {
+        const {from, to, scale} = this.axis;
+        const top = Math.max(0, Math.min(this.top + down, this.layout.height - this.height));
+        this.store.change({
+            ...this.within(from + right / scale, to + right / scale),
+            top: Math.round(top),
+        });
+    }
+
+    /**
+     * The view that shows a stretch with some of what surrounds it.
+     * @param {number} from
+     * @param {number} to
+     * @param {number} margin As a share of the stretch, on each side.
+     */
+    around(from, to, margin) {
+        const extra = Math.max(margin * (to - from), 1000);
+        return this.within(from - extra, to + extra);
+    }
+
+    /**
+     * The changes that bring a thread's rows into sight, even if it is hidden or folded.
+     * @param {Thread} thread
+     * @returns {Partial<State>}
+     */
+    uncover(thread) {
+        const state = {...this.store.state};
+        const {number, host} = thread.rank;
+        const wasCompact = this.layout.compact;
+        if (parseRankList(state.ranks)?.(number) === false) {
+            state.ranks = rankList([...this.layout.ranks.map((rank) => rank.number), number]);
+        }
+        const keys = [`r${number}`, nodeKey(this.run, host)];
+        state.folded = state.folded
+            .split(",")
+            .filter((key) => !keys.includes(key))
+            .join(",");
+        if (this.layoutOf(state).compact) state.layout = "detailed";
+        const row = this.layoutOf(state).anchors.get(thread);
+        const y = row ? row.top + row.height / 2 : state.top;
+        if (wasCompact || y < state.top + 40 || y > state.top + this.height - 40) {
+            state.top = Math.max(0, Math.round(y - this.height / 2));
+        }
+        return {ranks: state.ranks, folded: state.folded, layout: state.layout, top: state.top};
+    }
+
+    /**
+     * The changes that bring a slice into sight. The zoom stays, unless it is too small to see.
+     * @param {Slice} slice
+     * @returns {Partial<State>}
+     */
+    reveal(slice) {
+        const {from, to, scale} = this.axis;
+        const length = slice.to - slice.from;
+        const middle = length < to - from ? slice.from + length / 2 : slice.to;
+        const span =
+            length * scale < LEAST_SEEN_PIXELS
+                ? Math.min(to - from, Math.max(150 * length, 20000))
+                : to - from;
+        const isSeen = span === to - from && slice.to > from && slice.from < to;
+        return {
+            ...this.uncover(slice.thread),
+            ...(!isSeen && this.within(middle - span / 2, middle + span / 2)),
+            ...(slice.track.kind === "regions" && {regions: 1}),
+            ...(slice.track.kind === "functions" && {functions: 1}),
+        };
+    }
+}

@@ -1,0 +1,192 @@
+// Words for a slice, and for where a stretch of time went. Tooltips and the side panel share them.
+
+import {bar, element, facts, swatch, titled} from "../dom.js";
+import {bytes, count, duration, moment, percent, shortName} from "../format.js";
+
+/** @typedef {import("../data/slice.js").Slice} Slice */
+/** @typedef {import("../data/totals.js").Totals} Totals */
+
+export const SPLIT_TITLES = {compute: "Computing", mpi: "MPI, not waiting", wait: "Waiting"};
+
+const MOST_CALLERS = 6;
+
+/** @param {{rank: number, thread: number}} address */
+export function threadName({rank, thread}) {
+    return thread ? `rank ${rank}, thread ${thread}` : `rank ${rank}`;
+}
+
+/**
+ * "to rank 3, tag 7, 4 KiB". The special numbers are those of src/trace/event.h.
+ * @param {Slice} slice
+ */
+export function envelopeOf(slice) {
+    const peer = slice.get("peer");
+    const tag = slice.get("tag");
+    const role = slice.is("collective")
+        ? "root is"
+        : slice.is("sends")
+          ? "to"
+          : slice.label.kind === "access"
+            ? "target is"
+            : "from";
+    const who = peer >= 0 ? `rank ${peer}` : {"-2": "any rank", "-3": "another job"}[peer];
+    return [
+        who && `${role} ${who}`,
+        tag >= 0 ? `tag ${tag}` : tag === -2 && "any tag",
+        (slice.get("bytes") || slice.is("sends")) && bytes(slice.get("bytes")),
+    ]
+        .filter(Boolean)
+        .join(", ");
+}
+
+/**
+ * @param {Slice} wait
+ */
+function waitOf(wait) {
+    const kind = wait.track.run.manifest.words.waits[wait.get("wait_kind")].replaceAll("_", " ");
+    const late = threadName({rank: wait.get("peer"), thread: wait.get("peer_thread")});
+    return `${duration(wait.to - wait.from + wait.get("rest"))} for ${late} (${kind})`;
+}
+
+/** @param {Slice} slice */
+export function headingOf(slice) {
+    const {label} = slice;
+    return titled(
+        element(
+            "h2",
+            "name",
+            swatch(slice.track.kind === "waits" ? "wait" : label.colour),
+            label.short,
+        ),
+        label.name,
+    );
+}
+
+/**
+ * @param {Slice} slice
+ * @param {Slice | null} wait
+ */
+export function factsOf(slice, wait) {
+    const {kind, run} = slice.track;
+    const isCall = kind === "calls" || kind === "nested";
+    const [head] = slice.family;
+    const {site} = head;
+    const calls = slice.family.reduce((sum, part) => sum + part.get("count"), 0);
+    const states = /** @type {const} */ (["failed", "cancelled", "wildcard", "unfinished"]);
+    const callers = slice.stack.slice(1);
+    const readsClock = isCall && slice.from === slice.to;
+    return facts([
+        [
+            kind === "functions" ? "Sample of" : "Duration",
+            !readsClock && duration(slice.to - slice.from),
+        ],
+        ["Waited", wait && waitOf(wait)],
+        ["Calls", isCall && calls > 1 && `${count(calls)}, folded into one`],
+        ["Message", isCall && envelopeOf(slice)],
+        ["On", run.manifest.texts[slice.get("communicator")]],
+        ["Status", states.filter((state) => slice.is(state)).join(", ")],
+        [
+            "Source",
+            site.name &&
+                titled(
+                    element(
+                        "span",
+                        "",
+                        site.place
+                            ? `${site.place} in ${shortName(site.name)}`
+                            : shortName(site.name),
+                    ),
+                    `${site.name} ${site.file}`,
+                ),
+        ],
+        [
+            "Callers",
+            callers.length > 0 &&
+                callers
+                    .slice(0, MOST_CALLERS)
+                    .map((name) => titled(element("div", "clipped", shortName(name)), name)),
+        ],
+        ["Start", moment(slice.from)],
+        ["Where", threadName(slice.address)],
+        ["Event", slice.id && element("code", "", slice.id)],
+    ]);
+}
+
+/** @param {Totals} totals */
+export function splitOf(totals) {
+    const {split, lifeNs, run} = totals;
+    const titles = run.manifest.has_waits ? SPLIT_TITLES : {compute: "Computing", mpi: "MPI"};
+    const parts = Object.entries(titles).map(([name, title]) => ({
+        name,
+        title,
+        ns: split[/** @type {keyof typeof split} */ (name)],
+    }));
+    return (
+        lifeNs > 0 &&
+        element(
+            "div",
+            "split",
+            bar(parts.map(({name, ns}) => [name, ns / lifeNs])),
+            element(
+                "table",
+                "sums",
+                parts.map(({name, title, ns}) =>
+                    element(
+                        "tr",
+                        "",
+                        element("td", "", swatch(name), title),
+                        element("td", "", duration(ns)),
+                        element("td", "", percent(ns / lifeNs)),
+                    ),
+                ),
+            ),
+        )
+    );
+}
+
+/**
+ * The largest labels of one kind of track.
+ * @param {Totals} totals
+ * @param {string} kind
+ * @param {string[]} headings The title, and with a second, that of a column of counts.
+ * @param {number} most
+ */
+export function largestOf(totals, kind, [title, counts], most) {
+    const rows = [...totals.of(kind)]
+        .filter(([label]) => label.kind !== "repeat" && label.kind !== "life")
+        .sort(([, a], [, b]) => b.ns - a.ns || b.count - a.count);
+    const waits = totals.of("waits");
+    const hasWaits = kind === "calls" && waits.size > 0;
+    const cell = (/** @type {string} */ text) => element("td", "", text);
+    return (
+        rows.length > 0 &&
+        element(
+            "table",
+            `sums ${kind}`,
+            element(
+                "tr",
+                "",
+                [title, counts, "Time", hasWaits && "Waiting"].map(
+                    (text) => text && element("th", "", text),
+                ),
+            ),
+            rows
+                .slice(0, most)
+                .map(([label, sum]) =>
+                    element(
+                        "tr",
+                        "",
+                        titled(
+                            element("td", "", swatch(label.colour), label.short),
+                            `${label.name} ${label.place}`,
+                        ),
+                        counts && cell(count(sum.count)),
+                        cell(duration(sum.ns)),
+                        hasWaits && cell(duration(waits.get(label)?.ns ?? 0)),
+                    ),
+                ),
+            rows.length > most &&
+                element("tr", "faint", cell(`and ${count(rows.length - most)} more`)),
+        )
+    );
+}

@@ -1,0 +1,107 @@
+// The search box: highlights what matches, and steps from one match to the next.
+
+import {Query} from "../data/search.js";
+import {findEvent, parseId} from "../data/slice.js";
+import {totalsOf} from "../data/totals.js";
+import {byId} from "../dom.js";
+import {count} from "../format.js";
+import {Latest} from "../tasks.js";
+
+export class Finder {
+    /** @param {import("./selection.js").Selection} selection */
+    constructor(selection) {
+        this.selection = selection;
+        this.camera = selection.camera;
+        this.box = /** @type {HTMLInputElement} */ (byId("search"));
+        /** @type {Query | null} */
+        this.query = null;
+        this.key = "";
+        this.counting = new Latest();
+        this.stepping = new Latest();
+        this.box.addEventListener("input", () => selection.store.change({search: this.box.value}));
+        this.box.addEventListener(
+            "keydown",
+            (key) => key.key === "Enter" && this.step(key.shiftKey ? -1 : 1),
+        );
+    }
+
+    /** @param {string} text */
+    say(text) {
+        byId("matches").textContent = text;
+    }
+
+    sync() {
+        const {
+            run,
+            layout,
+            store: {
+                state: {search, ranks},
+            },
+        } = this.camera;
+        if (this.key === `${ranks} ${search}`) return;
+        this.key = `${ranks} ${search}`;
+        if (this.box.value !== search) this.box.value = search;
+        const query = search.trim() && !parseId(search) ? new Query(run, search) : null;
+        this.query = query;
+        this.counting.cancel();
+        this.say("");
+        if (!query) return;
+        this.counting.run(
+            () => this.tally(query, layout.threads),
+            (text) => this.say(text),
+        );
+    }
+
+    /**
+     * Names are counted from the bins, which have all events. Sites need the single events.
+     * @param {Query} query
+     * @param {import("../data/run.js").Thread[]} threads
+     */
+    async tally(query, threads) {
+        const {run} = this.camera;
+        const totals = await totalsOf(run, threads, run.from, run.to);
+        const sums = [...totals.kinds]
+            .filter(([kind]) => kind !== "waits" && kind !== "path")
+            .flatMap(([, some]) => [...some]);
+        let found = sums.reduce(
+            (all, [label, sum]) => all + sum.count * query.named[label.number],
+            0,
+        );
+        const bySite = sums.some(
+            ([label]) => query.possible[label.number] && !query.named[label.number],
+        );
+        for (const {track} of bySite ? await query.candidates(threads) : []) {
+            await query.each(track, run.from, run.to, (slices, row) => {
+                if (!query.named[slices.label[row]]) found += slices.column("count")[row];
+            });
+        }
+        return found
+            ? `${count(found)}${bySite && run.detailedShare < 1 ? " or more" : ""} found`
+            : "None found";
+    }
+
+    /** @param {number} direction */
+    step(direction) {
+        this.sync();
+        const {query, selection, camera} = this;
+        const address = parseId(this.box.value);
+        const {from, to} = camera.axis;
+        const start =
+            selection.focus && selection.focus.to >= from && selection.focus.from <= to
+                ? selection.focus
+                : from;
+        this.stepping.run(
+            async () =>
+                address
+                    ? findEvent(camera.run, address)
+                    : query?.next(camera.layout.threads, start, direction),
+            (slice) => {
+                if (slice) selection.visit(slice);
+                else if (address || query)
+                    this.say(
+                        camera.run.detailedShare < 1 || address ? "Not in this page" : "None found",
+                    );
+            },
+        );
+    }
+}

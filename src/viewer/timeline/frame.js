@@ -1,0 +1,78 @@
+// What one picture of the timeline shows, and where: the mapping between time and pixels.
+
+import {levelFor} from "../data/cover.js";
+
+/** @typedef {import("../data/run.js").Run} Run */
+/** @typedef {import("../data/run.js").Thread} Thread */
+/** @typedef {import("./rows.js").Layout} Layout */
+
+export const GUTTER = 148;
+
+export class Axis {
+    /**
+     * @param {Run} run
+     * @param {number} from
+     * @param {number} to
+     * @param {number} width Without the gutter.
+     */
+    constructor(run, from, to, width) {
+        this.run = run;
+        this.from = from;
+        this.to = to;
+        this.width = width;
+        this.scale = width / (to - from);
+    }
+
+    /**
+     * From the gutter's right edge.
+     * @param {number} ns
+     */
+    x(ns) {
+        return (ns - this.from) * this.scale;
+    }
+
+    /** @param {number} x */
+    ns(x) {
+        return this.from + x / this.scale;
+    }
+
+    /**
+     * Many threads get wider bins, so that the cost of a picture stays about the same.
+     * @param {number} threads
+     */
+    level(threads = 1) {
+        return levelFor(this.run, (threads > 256 ? 12 : threads > 48 ? 5 : 2) / this.scale);
+    }
+}
+
+export class Frame extends Axis {
+    /**
+     * @param {Axis} axis
+     * @param {Layout} layout
+     * @param {number} top How far the rows are scrolled.
+     * @param {number} height
+     * @param {CanvasRenderingContext2D} context Its origin is at the gutter's right edge.
+     */
+    constructor({run, from, to, width}, layout, top, height, context) {
+        super(run, from, to, width);
+        this.layout = layout;
+        this.top = top;
+        this.height = height;
+        this.context = context;
+        this.rows = layout.between(top, top + height);
+        this.threads = [
+            ...new Set(this.rows.flatMap((row) => row.threads ?? row.track?.thread ?? [])),
+        ];
+        /** Whether some track had to be drawn from bins that are wider than it should have. */
+        this.coarse = false;
+    }
+
+    /**
+     * The height at which a thread's arrows end. Undefined if it is hidden.
+     * @param {Thread | undefined} thread
+     */
+    y(thread) {
+        const row = thread && this.layout.anchors.get(thread);
+        return row && row.top + row.height / 2 - this.top;
+    }
+}

@@ -1,0 +1,247 @@
+// Mouse, touch and keyboard on the timeline.
+
+import {byId, showTip} from "../dom.js";
+import {Latest, track} from "../tasks.js";
+import {Axis, GUTTER} from "./frame.js";
+import {MAP_HEIGHT} from "./margins.js";
+import {pick, SLACK_PIXELS, tipFor} from "./picking.js";
+
+/** @typedef {{x: number, y: number}} Point From the gutter's right edge, and the canvas's top. */
+
+const ZOOM_PER_WHEEL_PIXEL = 0.003;
+const ZOOM_PER_KEY = 1.5;
+const PAN_PER_KEY = 0.15;
+
+/** @param {MouseEvent} pointer */
+function pointOf(pointer) {
+    const {left, top} = /** @type {Element} */ (pointer.currentTarget).getBoundingClientRect();
+    return {x: pointer.clientX - left - GUTTER, y: pointer.clientY - top};
+}
+
+/**
+ * Tells a drag from a click. `begin` returns what to do with each move.
+ * @param {HTMLElement} target
+ * @param {(start: Point, pointer: PointerEvent) => (now: Point, before: Point) => void} begin
+ * @param {(point: Point) => void} click
+ */
+function onDrag(target, begin, click) {
+    /** @type {{start: Point, last: Point, move: ReturnType<typeof begin>, moved: boolean} | null} */
+    let drag = null;
+    target.addEventListener("pointerdown", (pointer) => {
+        if (pointer.button) return;
+        const start = pointOf(pointer);
+        drag = {start, last: start, move: begin(start, pointer), moved: false};
+        target.setPointerCapture(pointer.pointerId);
+    });
+    target.addEventListener("pointermove", (pointer) => {
+        const now = pointOf(pointer);
+        if (
+            !drag ||
+            (!drag.moved && Math.hypot(now.x - drag.start.x, now.y - drag.start.y) < SLACK_PIXELS)
+        )
+            return;
+        drag.move(now, drag.last);
+        Object.assign(drag, {last: now, moved: true});
+    });
+    target.addEventListener("pointerup", () => drag && !drag.moved && click(drag.start));
+    target.addEventListener("lostpointercapture", () => (drag = null));
+}
+
+export class Input {
+    /** @param {import("./finder.js").Finder} finder */
+    constructor(finder) {
+        this.finder = finder;
+        this.selection = finder.selection;
+        this.camera = finder.camera;
+        this.store = this.camera.store;
+        this.hovering = new Latest();
+        /** @type {number | undefined} Where the pointer is, for zooming with keys. */
+        this.pointerX = undefined;
+
+        const tracks = byId("tracks");
+        const pan = (/** @type {Point} */ now, /** @type {Point} */ before) =>
+            this.camera.pan(before.x - now.x, before.y - now.y);
+        onDrag(
+            tracks,
+            (start, pointer) => (pointer.shiftKey ? this.rangeFrom(start) : pan),
+            (point) => this.click(point, 0),
+        );
+        onDrag(
+            byId("ruler"),
+            (start) => (start.y < MAP_HEIGHT ? this.viewFrom(start) : this.rangeFrom(start)),
+            (point) =>
+                point.y < MAP_HEIGHT
+                    ? this.centre(point)
+                    : this.store.change({rangeFrom: 0, rangeTo: 0}),
+        );
+        for (const canvas of [tracks, byId("ruler")]) {
+            canvas.addEventListener("wheel", (wheel) => this.wheel(wheel), {passive: false});
+        }
+        tracks.addEventListener(
+            "dblclick",
+            (pointer) => pointOf(pointer).x > 0 && this.click(pointOf(pointer), 1),
+        );
+        tracks.addEventListener("mousemove", (pointer) => this.hover(pointer));
+        tracks.addEventListener("mouseleave", () => {
+            this.pointerX = undefined;
+            this.hideTip();
+        });
+        addEventListener("keydown", (key) => this.key(key));
+    }
+
+    hideTip() {
+        this.hovering.cancel();
+        showTip(null);
+    }
+
+    /** @param {Point} start */
+    rangeFrom(start) {
+        return (/** @type {Point} */ now) => {
+            const {axis} = this.camera;
+            const ends = [start.x, now.x].map((x) =>
+                Math.round(axis.ns(Math.min(Math.max(x, 0), axis.width))),
+            );
+            this.store.change({rangeFrom: Math.min(...ends), rangeTo: Math.max(...ends)});
+        };
+    }
+
+    get mapAxis() {
+        const {run, axis} = this.camera;
+        return new Axis(run, run.from, run.to, axis.width);
+    }
+
+    /** @param {Point} start */
+    viewFrom(start) {
+        return (/** @type {Point} */ now) => {
+            const ends = [start.x, now.x].map((x) =>
+                this.mapAxis.ns(Math.min(Math.max(x, 0), this.mapAxis.width)),
+            );
+            this.store.change(this.camera.within(Math.min(...ends), Math.max(...ends)));
+        };
+    }
+
+    /** @param {Point} point */
+    centre(point) {
+        const {axis} = this.camera;
+        if (point.x >= 0) this.camera.pan(axis.x(this.mapAxis.ns(point.x)) - axis.width / 2, 0);
+    }
+
+    /** @param {WheelEvent} wheel */
+    wheel(wheel) {
+        const {x} = pointOf(wheel);
+        const unit = wheel.deltaMode ? 30 : 1;
+        const [across, down] = [wheel.deltaX * unit, wheel.deltaY * unit];
+        wheel.preventDefault();
+        this.hideTip();
+        if (wheel.shiftKey || Math.abs(across) > Math.abs(down)) this.camera.pan(across || down, 0);
+        else if (x < 0 || wheel.altKey) this.camera.pan(0, down);
+        else this.camera.zoom(Math.exp(down * ZOOM_PER_WHEEL_PIXEL * (wheel.ctrlKey ? 3 : 1)), x);
+    }
+
+    /** @param {Point} point */
+    rowAt({y}) {
+        const {layout, top} = this.camera;
+        return layout.between(top + y, top + y + 0.01).at(0);
+    }
+
+    /**
+     * @param {Point} point
+     * @param {number} hops
+     */
+    click(point, hops) {
+        const {store, camera, selection} = this;
+        const row = this.rowAt(point);
+        this.hideTip();
+        if (row?.fold && (point.x < 0 || !row.track)) {
+            const keys = store.state.folded.split(",").filter((key) => key && key !== row.fold);
+            store.change({folded: [...keys, ...(row.folded ? [] : [row.fold])].join(",")});
+        } else if (row?.threads?.length) {
+            store.go(camera.uncover(row.threads[0]));
+        } else if (row?.track && point.x >= 0) {
+            track(
+                pick(camera.axis, row.track, point.x).then((slice) => {
+                    if (slice && hops) selection.visit(slice, hops);
+                    else selection.select(slice);
+                }),
+            );
+        } else {
+            selection.select(null);
+        }
+    }
+
+    /** @param {MouseEvent} pointer */
+    hover(pointer) {
+        const point = pointOf(pointer);
+        const row = this.rowAt(point);
+        this.pointerX = point.x >= 0 ? point.x : undefined;
+        byId("tracks").classList.toggle(
+            "pointing",
+            Boolean(row?.threads || (row?.fold && point.x < 0)),
+        );
+        if (!row || point.x < 0 || pointer.buttons) this.hideTip();
+        else
+            this.hovering.run(
+                () => tipFor(this.camera.axis, row, point.x),
+                (content) => showTip(pointer, content),
+            );
+    }
+
+    fit() {
+        const {
+            camera,
+            store,
+            selection: {focus},
+        } = this;
+        const {rangeFrom, rangeTo} = store.state;
+        if (focus)
+            store.go({
+                ...camera.uncover(focus.thread),
+                ...camera.around(focus.from, focus.to, 0.5),
+            });
+        else if (rangeFrom < rangeTo) store.go(camera.around(rangeFrom, rangeTo, 0.02));
+    }
+
+    clear() {
+        const {store, selection} = this;
+        if (selection.focus || selection.status) selection.select(null);
+        else if (store.state.rangeFrom < store.state.rangeTo)
+            store.change({rangeFrom: 0, rangeTo: 0});
+        else store.change({search: ""});
+    }
+
+    /** @param {KeyboardEvent} key */
+    key(key) {
+        const {camera, store, selection, finder} = this;
+        if (store.state.tab !== "timeline" || key.ctrlKey || key.metaKey || key.altKey) return;
+        if (key.target instanceof HTMLInputElement) {
+            if (key.key === "Escape") byId("scroller").focus();
+            return;
+        }
+        const across = PAN_PER_KEY * camera.axis.width;
+        /** @type {[string[], () => void][]} */
+        const bindings = [
+            [["w", "+", "="], () => camera.zoom(1 / ZOOM_PER_KEY, this.pointerX)],
+            [["s", "-"], () => camera.zoom(ZOOM_PER_KEY, this.pointerX)],
+            [["a", "arrowleft"], () => camera.pan(-across, 0)],
+            [["d", "arrowright"], () => camera.pan(across, 0)],
+            [["arrowup"], () => camera.pan(0, -PAN_PER_KEY * camera.height)],
+            [["arrowdown"], () => camera.pan(0, PAN_PER_KEY * camera.height)],
+            [["pageup"], () => camera.pan(0, -camera.height)],
+            [["pagedown"], () => camera.pan(0, camera.height)],
+            [["0", "home"], () => store.go({from: 0, to: 0})],
+            [["f"], () => this.fit()],
+            [["b"], () => selection.goBack(1)],
+            [["o"], () => selection.goBack(Infinity)],
+            [["m"], () => store.change({messages: Number(!store.state.messages)})],
+            [["c"], () => store.change({path: Number(!store.state.path)})],
+            [["n"], () => finder.step(key.shiftKey ? -1 : 1)],
+            [["/"], () => finder.box.select()],
+            [["escape"], () => this.clear()],
+        ];
+        const binding = bindings.find(([names]) => names.includes(key.key.toLowerCase()));
+        if (!binding) return;
+        key.preventDefault();
+        this.hideTip();
+        binding[1]();
+    }
+}

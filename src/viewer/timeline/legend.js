@@ -1,0 +1,82 @@
+// What the colours mean, and which keys do what. A click on a name searches for it.
+
+import {CALL_KINDS, SERIES} from "../data/labels.js";
+import {button, element, facts, swatch, titled} from "../dom.js";
+import {shortName} from "../format.js";
+
+/** @type {[string, string][]} */
+const HELP = [
+    ["Wheel, W, S", "Zoom"],
+    ["Drag, A, D, arrows", "Pan"],
+    ["Wheel on the names", "Scroll"],
+    ["Shift+drag", "Select a time range"],
+    ["Click", "Select"],
+    ["Double click, B", "Go to its cause"],
+    ["O", "Go to its originator"],
+    ["F", "Zoom to the selection"],
+    ["0", "Show all time"],
+    ["/", "Search"],
+    ["N, Shift+N", "Next, previous match"],
+    ["M, C", "Messages, critical path"],
+    ["Esc", "Clear"],
+];
+
+/**
+ * @param {import("../data/run.js").Run} run
+ * @param {(text: string) => void} search
+ */
+export function legendOf(run, search) {
+    const {labels, summary} = run;
+    const plain = (/** @type {string} */ colour, /** @type {string} */ title) =>
+        element("span", "key", swatch(colour), title);
+    const named = (/** @type {string} */ kind, /** @type {string} */ name) =>
+        titled(
+            button(
+                "key",
+                () => search(`"${name}"`),
+                swatch(labels.colourOf(kind, name)),
+                kind === "function" ? shortName(name) : name,
+            ),
+            name,
+        );
+    const group = (
+        /** @type {string} */ title,
+        /** @type {string} */ classes,
+        /** @type {HTMLElement[]} */ keys,
+    ) =>
+        keys.length > 0 &&
+        element("div", "", element("h3", "", title), element("div", `keys ${classes}`, keys));
+    const namesOf = (/** @type {string} */ kind) =>
+        labels.all.filter((label) => label.kind === kind).map((label) => label.name);
+
+    const regions = new Set([...labels.regionPlaces.keys()].reverse().concat(namesOf("region")));
+    const functions = [...labels.functionPlaces]
+        .filter(([, place]) => place < SERIES.length)
+        .sort(([, a], [, b]) => a - b);
+    return [
+        group("MPI calls", "", [
+            ...Object.entries(CALL_KINDS)
+                .filter(([kind]) => namesOf(kind).length)
+                .map(([kind, title]) => titled(plain(kind, title), namesOf(kind).join(", "))),
+            ...(run.manifest.has_waits ? [plain("wait", "Waiting")] : []),
+        ]),
+        group("Utilization, and folded rows", "", [
+            plain("compute", "Computing"),
+            plain("mpi", "MPI"),
+            plain("wait", "Waiting"),
+        ]),
+        group(
+            "Regions",
+            "regions",
+            [...regions].map((name) => named("region", name)),
+        ),
+        group("Sampled functions", "wide", [
+            ...functions.map(([name]) => named("function", name)),
+            ...(summary.functions?.length > functions.length && functions.length
+                ? [plain("rest", "Others")]
+                : []),
+        ]),
+        element("h3", "", "Mouse and keys"),
+        facts(HELP),
+    ];
+}

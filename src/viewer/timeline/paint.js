@@ -1,0 +1,239 @@
+// Paints the rows. Where slices are few they are boxes with names; elsewhere the raster has them.
+
+import {cover, eachShare, rowsOf} from "../data/cover.js";
+import {COLOURS} from "../data/labels.js";
+import {colour, inkOn} from "../theme.js";
+import {PLACE, Raster} from "./raster.js";
+import {addUtilization} from "./utilization.js";
+
+/** @typedef {import("../data/cover.js").Piece} Piece */
+/** @typedef {import("../data/search.js").Query} Query */
+/** @typedef {import("../data/tracks.js").Track} Track */
+/** @typedef {import("./frame.js").Frame} Frame */
+/** @typedef {import("./rows.js").Row} Row */
+/** @typedef {{left: number, right: number, top: number, height: number, place: number, name: string}} Box */
+
+const PIXELS_PER_BOX = 5; // With less room than this for each, boxes would hide each other.
+const LEAST_NAMED_WIDTH = 26;
+const CALL_STRIPE = 4; // Under a wait, so much of its call's colour stays.
+const COARSE_BIN_PIXELS = 24;
+
+export class Painter {
+    /** @param {import("../data/run.js").Run} run */
+    constructor(run) {
+        this.run = run;
+        this.raster = new Raster();
+        this.places = Uint8Array.from(run.labels.all, (label) => PLACE[label.colour]);
+        /** @type {Query | null} */
+        this.query = null;
+        /** @type {Box[]} */
+        this.boxes = [];
+        /** @type {Box[]} Stretches of the raster that get a name. */
+        this.runs = [];
+        /** @type {Map<string, number>} */
+        this.nameWidths = new Map();
+    }
+
+    /** @param {number} label */
+    placeOf(label) {
+        return this.query && !this.query.possible[label] ? PLACE.dim : this.places[label];
+    }
+
+    /**
+     * @param {Frame} frame
+     * @param {Track | undefined} track
+     */
+    piecesOf(frame, track) {
+        const pieces = track ? cover(track, frame.from, frame.to, frame.level(), true) : [];
+        frame.coarse ||= pieces.some(
+            (piece) => !piece.slices && piece.tile.binNs * frame.scale > COARSE_BIN_PIXELS,
+        );
+        return pieces;
+    }
+
+    /**
+     * @param {import("../data/tracks.js").Slices} slices
+     * @param {number} row
+     */
+    placeOfSlice(slices, row) {
+        const label = slices.label[row];
+        if (slices.chunk.track.kind === "waits")
+            return this.placeOf(label) === PLACE.dim ? PLACE.dim : PLACE.wait;
+        return this.query && !this.query.fits(slices, row) ? PLACE.dim : this.places[label];
+    }
+
+    /**
+     * Samples that follow each other in one function make one box.
+     * @param {Frame} frame
+     * @param {Piece[]} pieces
+     * @param {{top: number, height: number}} band
+     * @param {number} leastWidth Narrower slices are left out.
+     */
+    addBoxes(frame, pieces, {top, height}, leastWidth) {
+        const {labels} = this.run;
+        for (const piece of pieces) {
+            const {slices} = piece;
+            if (!slices) continue;
+            const {kind} = slices.chunk.track;
+            const [first, last] = rowsOf(piece);
+            for (let row = first; row < last; row++) {
+                const from = slices.from[row];
+                const label = slices.label[row];
+                while (
+                    kind === "functions" &&
+                    row + 1 < last &&
+                    slices.label[row + 1] === label &&
+                    (slices.from[row + 1] - slices.to[row]) * frame.scale < 1
+                )
+                    row++;
+                const isPart = from === slices.to[row] && from === slices.to[row - 1];
+                if (isPart || (slices.to[row] - from) * frame.scale < leastWidth) continue;
+                this.boxes.push({
+                    left: Math.max(frame.x(from), -2),
+                    right: Math.min(frame.x(slices.to[row]), frame.width + 2),
+                    top,
+                    height,
+                    place: this.placeOfSlice(slices, row),
+                    name: kind === "waits" && !labels.isGap[label] ? "" : labels.all[label].short,
+                });
+            }
+        }
+    }
+
+    /**
+     * Adds pieces to the raster, and names the stretches that one label fills.
+     * @param {Frame} frame
+     * @param {Piece[]} pieces
+     * @param {number} top
+     * @param {number} height
+     */
+    addShares(frame, pieces, top, height) {
+        const run = {left: 0, right: 0, label: 0};
+        const nameRun = () => {
+            if (run.right - run.left < LEAST_NAMED_WIDTH) return;
+            const name = this.run.labels.all[run.label].short;
+            this.runs.push({...run, top, height, place: this.placeOf(run.label), name});
+        };
+        for (const piece of pieces) {
+            eachShare(piece, this.run.to, (from, to, label, share) => {
+                const left = frame.x(from);
+                const right = frame.x(to);
+                this.raster.add(this.placeOf(label), left, right, share);
+                if (share < 1 || piece.slices) return;
+                if (label !== run.label || left !== run.right) {
+                    nameRun();
+                    run.left = left;
+                    run.label = label;
+                }
+                run.right = right;
+            });
+        }
+        nameRun();
+    }
+
+    /**
+     * A wait takes its time from the call that it lies in.
+     * @param {Frame} frame
+     * @param {Piece[]} pieces
+     */
+    addWaitShares(frame, pieces) {
+        const {isGap} = this.run.labels;
+        for (const piece of pieces) {
+            eachShare(piece, this.run.to, (from, to, label, share) => {
+                const place = this.placeOf(label);
+                if (place === PLACE.dim) return;
+                this.raster.add(PLACE.wait, frame.x(from), frame.x(to), share);
+                if (!isGap[label]) this.raster.add(place, frame.x(from), frame.x(to), -share);
+            });
+        }
+    }
+
+    /**
+     * @param {Frame} frame
+     * @param {Track} track
+     * @param {number} top
+     * @param {number} height
+     */
+    addTrack(frame, track, top, height) {
+        const pieces = this.piecesOf(frame, track);
+        const waits = track.kind === "calls" ? this.piecesOf(frame, track.thread.first.waits) : [];
+        const count = pieces.map(rowsOf).reduce((sum, [first, last]) => sum + last - first, 0);
+        if (
+            [...pieces, ...waits].every((piece) => piece.slices) &&
+            count * PIXELS_PER_BOX < frame.width
+        ) {
+            this.addBoxes(frame, pieces, {top, height}, 0);
+            this.addBoxes(frame, waits, {top, height: height - CALL_STRIPE}, 0.25);
+        } else {
+            this.addShares(frame, pieces, top, height);
+            this.addWaitShares(frame, waits);
+            this.raster.stack(top, height);
+            if (!waits.every((piece) => piece.slices)) return;
+            this.addBoxes(frame, pieces, {top, height}, LEAST_NAMED_WIDTH);
+            this.addBoxes(frame, waits, {top, height: height - CALL_STRIPE}, 1);
+        }
+    }
+
+    /**
+     * @param {Frame} frame
+     * @param {Row} row
+     */
+    addRow(frame, row) {
+        const top = row.top - frame.top;
+        if (row.track) {
+            this.addTrack(frame, row.track, top, row.height - 1);
+        } else if (row.threads) {
+            const widestNs = addUtilization(
+                this.raster,
+                frame,
+                row.threads,
+                frame.level(frame.threads.length),
+            );
+            frame.coarse ||= widestNs * frame.scale > COARSE_BIN_PIXELS;
+            this.raster.stack(top, row.height - Number(row.height > 5));
+        }
+    }
+
+    /** @param {CanvasRenderingContext2D} context */
+    drawBoxes(context) {
+        let place = -1;
+        for (const box of this.boxes) {
+            if (box.place !== place) context.fillStyle = colour(COLOURS[(place = box.place)]);
+            const width = box.right - box.left;
+            context.fillRect(
+                box.left,
+                box.top,
+                width > 4 ? width - 0.75 : Math.max(width, 1),
+                box.height,
+            );
+        }
+    }
+
+    /** @param {CanvasRenderingContext2D} context */
+    drawNames(context) {
+        const inks = COLOURS.map((name) => (name === "dim" ? colour("faint") : inkOn(name)));
+        for (const {left, right, top, height, place, name} of [...this.boxes, ...this.runs]) {
+            if (!name || right - left < LEAST_NAMED_WIDTH) continue;
+            const room = right - Math.max(left, 0) - 7;
+            const width = this.nameWidths.get(name) ?? context.measureText(name).width;
+            this.nameWidths.set(name, width);
+            const kept = Math.floor((name.length * room) / width) - 2;
+            if (width > room && kept < 3) continue;
+            context.fillStyle = inks[place];
+            const text = width > room ? `${name.slice(0, kept)}…` : name;
+            context.fillText(text, Math.max(left, 0) + 4, top + height / 2 + 0.5, room);
+        }
+    }
+
+    /** @param {Frame} frame */
+    paint(frame) {
+        const {context} = frame;
+        this.boxes = [];
+        this.runs = [];
+        this.raster.begin(frame.width, frame.height);
+        for (const row of frame.rows) this.addRow(frame, row);
+        this.raster.drawOn(context, 0, 0);
+        this.drawBoxes(context);
+        this.drawNames(context);
+    }
+}

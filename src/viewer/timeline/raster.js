@@ -1,0 +1,166 @@
+// Paints rows whose pixels may each hold thousands of slices. In each column of pixels, a colour's
+// height is its share of that column's time, so no slice is left out and none is exaggerated.
+
+import {COLOURS} from "../data/labels.js";
+import {channels} from "../theme.js";
+
+export const PLACE = Object.fromEntries(COLOURS.map((name, place) => [name, place]));
+
+export class Raster {
+    constructor() {
+        this.canvas = document.createElement("canvas");
+        this.image = new ImageData(1, 1);
+        this.pixels = new Uint32Array(0);
+        this.width = 0;
+        /** For each colour, and then each column: the change in its share from the column before. */
+        this.steps = new Float64Array(0);
+        /** A bit for each colour that the present row has. */
+        this.used = 0;
+        this.palette = new Float64Array(0);
+        this.ground = [0, 0, 0];
+    }
+
+    /**
+     * @param {number} width
+     * @param {number} height
+     */
+    begin(width, height) {
+        if (this.image.width !== width || this.image.height !== height) {
+            this.image = new ImageData(width, height);
+            this.pixels = new Uint32Array(this.image.data.buffer);
+            this.width = this.canvas.width = width;
+            this.canvas.height = height;
+            this.steps = new Float64Array(COLOURS.length * (width + 2));
+        }
+        this.pixels.fill(0);
+        this.palette = Float64Array.from(COLOURS.flatMap(channels));
+        this.ground = channels("paper");
+    }
+
+    /**
+     * Adds to a colour's share in the present row. It takes the same time for any length.
+     * @param {number} place
+     * @param {number} left
+     * @param {number} right
+     * @param {number} share
+     */
+    add(place, left, right, share) {
+        const {steps, width} = this;
+        left = left < 0 ? 0 : left;
+        right = right > width ? width : right;
+        if (!(left < right)) return;
+        const base = place * (width + 2);
+        const first = left | 0;
+        const last = right | 0;
+        steps[base + first] += share * (first + 1 - left);
+        steps[base + first + 1] += share * (left - first);
+        steps[base + last] -= share * (last + 1 - right);
+        steps[base + last + 1] -= share * (right - last);
+        this.used |= 1 << place;
+    }
+
+    /** Turns the steps into shares. Returns where those of each colour in use start. */
+    takeShares() {
+        const {steps, width} = this;
+        const places = COLOURS.map((_, place) => place).filter((place) => this.used & (1 << place));
+        for (const place of places) {
+            for (let at = place * (width + 2), end = at + width; ++at < end;)
+                steps[at] += steps[at - 1];
+        }
+        return places;
+    }
+
+    /** @param {number[]} places */
+    clear(places) {
+        for (const place of places)
+            this.steps.fill(0, place * (this.width + 2), (place + 1) * (this.width + 2));
+        this.used = 0;
+    }
+
+    /**
+     * Stacks the present row's colours from the bottom, and starts a new row. A pixel in which
+     * colours meet gets their mix.
+     * @param {number} top
+     * @param {number} height
+     */
+    stack(top, height) {
+        const {steps, width, pixels, palette, ground} = this;
+        const places = this.takeShares();
+        for (let x = 0; x < width && places.length; x++) {
+            // Stores outside the image do nothing, so rows need no clipping.
+            let at = (top + height - 1) * width + x;
+            let left = height;
+            let filled = 0;
+            let [red, green, blue] = ground;
+            for (let i = 0; i < places.length && left; i++) {
+                const colour = 3 * places[i];
+                let amount = steps[places[i] * (width + 2) + x] * height;
+                while (amount > 1e-6 && left) {
+                    const part = Math.min(amount, 1 - filled);
+                    red += part * (palette[colour] - ground[0]);
+                    green += part * (palette[colour + 1] - ground[1]);
+                    blue += part * (palette[colour + 2] - ground[2]);
+                    amount -= part;
+                    filled += part;
+                    if (filled < 1 - 1e-6) break;
+                    pixels[at] = pixelOf(red, green, blue);
+                    at -= width;
+                    left--;
+                    filled = 0;
+                    red = ground[0];
+                    green = ground[1];
+                    blue = ground[2];
+                }
+            }
+            if (filled) pixels[at] = pixelOf(red, green, blue);
+        }
+        this.clear(places);
+    }
+
+    /**
+     * Draws the present row as a line over what is there, as strong as its share, and starts anew.
+     * @param {number} top
+     * @param {number} height
+     * @param {string} colour
+     */
+    overlay(top, height, colour) {
+        const {steps, width} = this;
+        const {data} = this.image;
+        const ink = channels(colour);
+        const places = this.takeShares();
+        for (let x = 0; x < width && places.length; x++) {
+            const share = steps[places[0] * (width + 2) + x];
+            const alpha = Math.min(1, Math.sqrt(share));
+            for (let y = top; y < top + height && share > 1e-6; y++) {
+                const at = 4 * (y * width + x);
+                for (let i = 0; i < 3; i++) {
+                    data[at + i] =
+                        alpha * ink[i] +
+                        (1 - alpha) * (data[at + 3] ? data[at + i] : this.ground[i]);
+                }
+                data[at + 3] = 255;
+            }
+        }
+        this.clear(places);
+    }
+
+    /**
+     * @param {CanvasRenderingContext2D} context
+     * @param {number} left
+     * @param {number} top
+     */
+    drawOn(context, left, top) {
+        this.canvas.getContext("2d")?.putImageData(this.image, 0, 0);
+        context.drawImage(this.canvas, left, top);
+    }
+}
+
+/**
+ * Opaque, in the byte order of the machines that browsers run on.
+ * @param {number} red
+ * @param {number} green
+ * @param {number} blue
+ */
+function pixelOf(red, green, blue) {
+    return (255 << 24) | ((blue + 0.5) << 16) | ((green + 0.5) << 8) | (red + 0.5);
+}

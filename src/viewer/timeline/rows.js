@@ -1,0 +1,235 @@
+// Lays out the rows of the timeline: nodes, ranks, threads and their tracks.
+
+import {firstIndex} from "../data/columns.js";
+import {counted, parseRankList, rankList} from "../format.js";
+
+/** @typedef {import("../data/run.js").Run} Run */
+/** @typedef {import("../data/run.js").Rank} Rank */
+/** @typedef {import("../data/run.js").Thread} Thread */
+/** @typedef {import("../data/tracks.js").Track} Track */
+/** @typedef {import("../state.js").State} State */
+
+/**
+ * A row shows one track, or the sum of some threads, or with neither, only its title.
+ * @typedef {object} Row
+ * @property {number} top
+ * @property {number} height
+ * @property {string} [title]
+ * @property {string} [note]
+ * @property {boolean} [isNode]
+ * @property {boolean} [ruled] A line is drawn above it.
+ * @property {string} [fold] What a click on the title folds or unfolds.
+ * @property {boolean} [folded]
+ * @property {Track} [track]
+ * @property {Thread[]} [threads]
+ */
+
+/** The kinds of track that get rows, from the top, and the switch that shows each. */
+const TRACKS = [
+    {kind: "regions", height: 17, note: "regions", switch: "regions"},
+    {kind: "calls", height: 22, note: "MPI"},
+    {kind: "nested", height: 14, note: "in callbacks"},
+    {kind: "functions", height: 15, note: "samples", switch: "functions"},
+];
+
+const NODE_HEIGHT = 22;
+const SUM_HEIGHT = 26;
+const PADDING = 5;
+const MOST_RANKS_IN_DETAIL = 32;
+const MOST_STRETCH = 1.8;
+
+/**
+ * @param {Run} run
+ * @param {State} state
+ */
+export function shownRanks(run, state) {
+    const isShown = parseRankList(state.ranks) ?? (() => true);
+    return [...run.ranks.values()].filter((rank) => isShown(rank.number));
+}
+
+/**
+ * @param {Run} run
+ * @param {State} state
+ */
+export function isCompact(run, state) {
+    return state.layout
+        ? state.layout === "compact"
+        : shownRanks(run, state).length > MOST_RANKS_IN_DETAIL;
+}
+
+/** @param {Rank[]} ranks */
+function mpiThreads(ranks) {
+    return ranks.flatMap((rank) => rank.threads.filter((thread) => thread.callsMpi));
+}
+
+/** @param {Rank[]} ranks */
+function byHost(ranks) {
+    /** @type {Map<string, Rank[]>} */
+    const hosts = new Map();
+    for (const rank of ranks) hosts.set(rank.host, [...(hosts.get(rank.host) ?? []), rank]);
+    return hosts;
+}
+
+/**
+ * A node is named by its lowest rank, since its own name may hold anything.
+ * @param {Run} run
+ * @param {string} host
+ */
+export function nodeKey(run, host) {
+    return `n${run.summary.ranks.findIndex((/** @type {Rank} */ rank) => rank.host === host)}`;
+}
+
+export class Layout {
+    /**
+     * @param {Run} run
+     * @param {State} state
+     * @param {number} room The height that can be seen.
+     */
+    constructor(run, state, room) {
+        this.state = state;
+        this.ranks = shownRanks(run, state);
+        this.threads = this.ranks.flatMap((rank) => rank.threads);
+        this.compact = isCompact(run, state);
+        this.folded = new Set(state.folded.split(","));
+        /** @type {Row[]} */
+        this.rows = [];
+        /** @type {Map<Thread, Row>} Where each thread's arrows begin and end. */
+        this.anchors = new Map();
+        this.height = 0;
+        if (this.compact) {
+            this.addCompact(room);
+        } else {
+            for (const [host, ranks] of byHost(this.ranks))
+                this.addNode(nodeKey(run, host), host, ranks);
+            this.stretch(Math.min(MOST_STRETCH, room / this.height));
+        }
+    }
+
+    /** @param {Omit<Row, "top">} description */
+    add(description) {
+        const row = {...description, top: this.height};
+        this.rows.push(row);
+        this.height += row.height;
+        for (const thread of row.threads ?? []) this.anchors.set(thread, row);
+        return row;
+    }
+
+    /**
+     * A few ranks get taller rows.
+     * @param {number} factor
+     */
+    stretch(factor) {
+        if (factor <= 1) return;
+        this.height = 0;
+        for (const row of this.rows) {
+            if (row.track) row.height = Math.floor(row.height * factor);
+            row.top = this.height;
+            this.height += row.height;
+        }
+    }
+
+    /**
+     * All ranks at once. Where they outnumber the pixels, neighbours share a row.
+     * @param {number} room
+     */
+    addCompact(room) {
+        const {ranks} = this;
+        const count = Math.min(ranks.length, Math.max(1, Math.floor(room)));
+        const total = Math.min(Math.floor(room), count * SUM_HEIGHT);
+        const edge = (/** @type {number} */ row, /** @type {number} */ whole) =>
+            Math.floor((row * whole) / count);
+        let titledAt = -Infinity;
+        for (let row = 0; row < count; row++) {
+            const members = ranks.slice(edge(row, ranks.length), edge(row + 1, ranks.length));
+            const height = edge(row + 1, total) - edge(row, total);
+            const titled =
+                this.height - titledAt >= (height < 12 ? 32 : 12) && this.height + 12 <= total;
+            if (titled) titledAt = this.height;
+            const {number, host} = members[0];
+            this.add({
+                height,
+                threads: mpiThreads(members),
+                ...(titled && {title: `Rank ${number}`, note: host}),
+            });
+        }
+    }
+
+    /**
+     * @param {string} fold
+     * @param {string} host
+     * @param {Rank[]} ranks
+     */
+    addNode(fold, host, ranks) {
+        const folded = this.folded.has(fold);
+        const heading = {title: host, isNode: true, ruled: true, fold, folded};
+        if (folded) {
+            this.add({...heading, height: SUM_HEIGHT, threads: mpiThreads(ranks)});
+            return;
+        }
+        const numbers = rankList(ranks.map((rank) => rank.number));
+        this.add({
+            ...heading,
+            height: NODE_HEIGHT,
+            note: `${counted(ranks.length, "rank")}: ${numbers}`,
+        });
+        for (const rank of ranks) this.addRank(rank);
+    }
+
+    /** @param {Rank} rank */
+    addRank(rank) {
+        const fold = `r${rank.number}`;
+        const heading = {title: `Rank ${rank.number}`, fold, folded: this.folded.has(fold)};
+        this.add({height: PADDING, ruled: true});
+        if (heading.folded) {
+            this.add({...heading, height: SUM_HEIGHT - PADDING, threads: mpiThreads([rank])});
+        } else {
+            for (const thread of rank.threads) {
+                this.addThread(
+                    thread,
+                    thread === rank.threads[0] ? heading : {title: `thread ${thread.number}`},
+                );
+            }
+        }
+        this.add({height: PADDING - 1});
+    }
+
+    /**
+     * @param {Thread} thread
+     * @param {Partial<Row>} heading
+     */
+    addThread(thread, heading) {
+        const first = this.rows.length;
+        for (const {kind, height, note, switch: name} of TRACKS) {
+            if (name && !this.state[/** @type {keyof State} */ (name)]) continue;
+            const tracks = thread.tracks
+                .filter((track) => track.kind === kind)
+                .sort((a, b) => a.row - b.row);
+            for (const track of tracks) {
+                const row = this.add({height, track, note: track === tracks[0] ? note : ""});
+                if (kind === "calls" || !this.anchors.has(thread)) this.anchors.set(thread, row);
+            }
+        }
+        if (first === this.rows.length && heading.fold) this.add({height: NODE_HEIGHT});
+        if (first < this.rows.length) Object.assign(this.rows[first], heading);
+    }
+
+    /**
+     * @param {number} top
+     * @param {number} bottom
+     */
+    between(top, bottom) {
+        const {rows} = this;
+        return rows.slice(
+            firstIndex(rows.length, (index) => rows[index].top + rows[index].height > top),
+            firstIndex(rows.length, (index) => rows[index].top >= bottom),
+        );
+    }
+
+    /** @param {Track} track */
+    rowOf(track) {
+        const anchor = this.anchors.get(track.thread);
+        if (!anchor?.track || track.kind === "calls") return anchor;
+        const nearby = this.between(anchor.top - 2000, anchor.top + 2000);
+        return nearby.find((row) => row.track === track) ?? anchor;
+    }
+}

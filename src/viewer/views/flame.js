@@ -1,0 +1,163 @@
+// The sampled call stacks, outermost at the top. A function's width is its CPU time.
+
+import {rowsOf} from "../data/cover.js";
+import {button, element, facts, fill, styled, withTip} from "../dom.js";
+import {duration, percent} from "../format.js";
+import {inkOn} from "../theme.js";
+import {card, cardWidth, scopeOf} from "./parts.js";
+
+/** @typedef {import("../data/run.js").Run} Run */
+
+const ROW_HEIGHT = 20;
+const LEAST_NAMED_WIDTH = 30;
+
+/**
+ * Each stack's own time within a scope. Null if the page lacks single samples there.
+ * @param {Run} run
+ * @param {ReturnType<typeof scopeOf>} scope
+ */
+async function timesIn(run, {from, to, ranks}) {
+    const times = new Float64Array(run.stacks.ns.length);
+    const tracks = ranks
+        .flatMap((rank) => rank.threads)
+        .flatMap((thread) => thread.first.functions ?? []);
+    if (!tracks.every((track) => track.isDetailed(from, to))) return null;
+    await Promise.all(
+        tracks
+            .flatMap((track) => track.chunksIn(from, to))
+            .map(async (chunk) => {
+                const slices = await chunk.get();
+                const stacks = slices.column("stack");
+                const [first, last] = rowsOf({from, to, slices});
+                for (let row = first; row < last; row++) {
+                    times[stacks[row]] +=
+                        Math.min(slices.to[row], to) - Math.max(slices.from[row], from);
+                }
+            }),
+    );
+    return times;
+}
+
+class Flame {
+    /**
+     * @param {Run} run
+     * @param {Float64Array} own
+     */
+    constructor(run, own) {
+        this.run = run;
+        this.own = own;
+        this.total = own.slice();
+        /** @type {number[][]} */
+        this.children = Array.from(own, () => []);
+        for (let node = own.length - 1; node > 0; node--) {
+            this.total[run.stacks.parent[node]] += this.total[node];
+            if (this.total[node]) this.children[run.stacks.parent[node]].push(node);
+        }
+        this.element = element("div", "flames");
+        this.search = "";
+        this.root = 0;
+        this.width = cardWidth();
+    }
+
+    /**
+     * @param {number} node
+     * @param {number} depth
+     * @param {number} left
+     * @param {number} width Both as shares of the graph's width.
+     */
+    box(node, depth, left, width) {
+        const label = this.run.labels.all[this.run.stacks.label[node]];
+        const name = node ? label.name : "All samples outside MPI";
+        const colour =
+            this.search && !name.toLowerCase().includes(this.search)
+                ? "dim"
+                : node
+                  ? label.colour
+                  : "compute";
+        const share = (/** @type {number} */ ns) =>
+            `${duration(ns)}, ${percent(ns / this.total[0])}`;
+        const box = styled(
+            button(
+                "",
+                () => this.draw(node),
+                width * this.width > LEAST_NAMED_WIDTH && (node ? label.short : name),
+            ),
+            {
+                left: `${100 * left}%`,
+                width: `${100 * width}%`,
+                top: `${depth * ROW_HEIGHT}px`,
+                background: `var(--${colour})`,
+                color: colour === "dim" ? "var(--faint)" : inkOn(colour),
+            },
+        );
+        return withTip(box, () => [
+            element("h2", "name", name),
+            facts([
+                ["Total", share(this.total[node])],
+                ["Self", share(this.own[node])],
+                ["Source", label.place],
+            ]),
+        ]);
+    }
+
+    /** @param {number} root The node that gets the whole width. */
+    draw(root = this.root) {
+        const {total} = this;
+        const callers = [];
+        for (let node = root; node;) callers.unshift((node = this.run.stacks.parent[node]));
+        const boxes = callers.map((node, depth) => this.box(node, depth, 0, 1));
+        const leastNs = total[root] / this.width;
+        let rows = 0;
+        for (const open = [{node: root, depth: callers.length, left: 0}]; open.length;) {
+            const {node, depth, left} = /** @type {(typeof open)[0]} */ (open.pop());
+            boxes.push(this.box(node, depth, left, total[node] / total[root]));
+            rows = Math.max(rows, depth + 1);
+            let next = left;
+            for (const child of this.children[node].sort((a, b) => total[b] - total[a])) {
+                if (total[child] >= leastNs) open.push({node: child, depth: depth + 1, left: next});
+                next += total[child] / total[root];
+            }
+        }
+        this.root = root;
+        fill(styled(this.element, {height: `${rows * ROW_HEIGHT}px`}), boxes);
+    }
+}
+
+/** @param {import("../main.js").App} app */
+export async function flameView(app) {
+    const {run} = app;
+    const scope = scopeOf(app);
+    const narrowed = scope.isNarrowed ? await timesIn(run, scope) : null;
+    const flame = new Flame(run, narrowed ?? run.stacks.ns);
+    const note = narrowed
+        ? scope.note
+        : scope.isNarrowed &&
+          element(
+              "p",
+              "note",
+              "The page lacks the single samples of what is chosen on the timeline, so this is all of it.",
+          );
+    if (!flame.total[0])
+        return [note, element("p", "faint", "There are no samples outside MPI here.")];
+    const search = Object.assign(element("input"), {
+        type: "search",
+        placeholder: "Highlight functions",
+    });
+    search.addEventListener("input", () => {
+        flame.search = search.value.trim().toLowerCase();
+        flame.draw();
+    });
+    flame.draw();
+    return [
+        element(
+            "div",
+            "controls",
+            search,
+            element("span", "faint", "Click a function to widen it, and the top row to go back."),
+        ),
+        note,
+        run.manifest.stacks_cut &&
+            element("p", "note", "There are more stacks than fit, so some end at a caller."),
+        card(`${duration(flame.total[0])} of sampled CPU time`, flame.element),
+    ];
+}

@@ -1,0 +1,181 @@
+// Who sends how much to whom, and how large the messages are.
+
+import {bar, choice, element, facts} from "../dom.js";
+import {bytes, count, counted, percent} from "../format.js";
+import {axisOf, card, cardWidth, gridOf, scaleKey} from "./parts.js";
+
+/** @typedef {import("../main.js").App} App */
+/** @typedef {import("../data/run.js").Run} Run */
+/** @typedef {import("../data/run.js").Summary} Summary */
+
+const LARGEST_CELL = 120;
+const LOGARITHMIC_BEYOND = 100;
+
+/**
+ * @param {App} app
+ * @param {boolean} byBytes
+ */
+function matrix({run, store}, byBytes) {
+    const group = run.manifest.matrix_group;
+    const size = Math.ceil(run.summary.run.ranks / group);
+    const [senders, receivers, messages, volumes] = [0, 1, 2, 3].map((index) =>
+        run.matrix.column(index),
+    );
+    const values = byBytes ? volumes : messages;
+    const cells = new Int32Array(size * size).fill(-1);
+    senders.forEach((sender, row) => (cells[sender * size + receivers[row]] = row));
+    const most = values.reduce((a, b) => Math.max(a, b), 1);
+    const least = values.reduce((a, b) => (b ? Math.min(a, b) : a), most);
+    const logarithmic = most / least > LOGARITHMIC_BEYOND;
+    const ranksOf = (/** @type {number} */ index) =>
+        group > 1
+            ? `${index * group}-${Math.min((index + 1) * group, run.summary.run.ranks) - 1}`
+            : `${index}`;
+    const side = Math.floor(
+        Math.min(size * LARGEST_CELL, Math.max(300, innerHeight - 270), cardWidth() * 0.55),
+    );
+    const numbers = Array.from({length: size}, (_, index) => index * group);
+    const format = byBytes ? bytes : count;
+    const grid = gridOf({
+        columns: size,
+        rows: size,
+        width: side,
+        height: side,
+        shade: (receiver, sender) => {
+            const value = values[cells[sender * size + receiver]];
+            if (value === undefined) return null;
+            return logarithmic
+                ? Math.log(Math.max(value, least) / least) / Math.log(most / least)
+                : value / most;
+        },
+        text: (receiver, sender) => format(values[cells[sender * size + receiver]]),
+        describe: (receiver, sender) => {
+            const row = cells[sender * size + receiver];
+            return [
+                element("h2", "", `From ${ranksOf(sender)} to ${ranksOf(receiver)}`),
+                facts([
+                    ["Messages", count(messages[row] ?? 0)],
+                    ["Sent", row >= 0 && bytes(volumes[row])],
+                    ["Mean size", row >= 0 && bytes(Math.round(volumes[row] / messages[row]))],
+                ]),
+            ];
+        },
+        click: (receiver, sender) =>
+            store.go({
+                tab: "timeline",
+                ranks: [...new Set([ranksOf(sender), ranksOf(receiver)])].join(","),
+                top: 0,
+            }),
+    });
+    return card(
+        "Who sends to whom",
+        element(
+            "div",
+            "matrix",
+            element("span", "across faint", "Receiver"),
+            axisOf(numbers, side, "left"),
+            element("span", "down faint", "Sender"),
+            axisOf(numbers, side, "top"),
+            grid,
+        ),
+        element(
+            "p",
+            "faint",
+            scaleKey(format(logarithmic ? least : 0), format(most)),
+            logarithmic && " Logarithmic.",
+            group > 1 && ` Each cell has ${group} ranks on a side.`,
+        ),
+    );
+}
+
+/**
+ * Rows of the bits that a size takes, messages and bytes. A profile has them in its summary.
+ * @param {Run} run
+ * @returns {number[][]}
+ */
+function sizesOf(run) {
+    if (run.isTraced) return run.sizes.toRows(3);
+    return (run.summary.message_sizes ?? []).map((/** @type {Summary} */ row) => [
+        row.min_bytes ? Math.log2(row.min_bytes) + 1 : 0,
+        row.messages,
+        row.bytes,
+    ]);
+}
+
+/**
+ * @param {number[][]} sizes
+ * @param {boolean} byBytes
+ */
+function histogram(sizes, byBytes) {
+    const known = new Map(sizes.map((row) => [row[0], row]));
+    const first = Math.min(...known.keys());
+    const rows = Array.from(
+        {length: Math.max(...known.keys()) - first + 1},
+        (_, i) => known.get(first + i) ?? [first + i, 0, 0],
+    );
+    const values = rows.map((row) => row[byBytes ? 2 : 1]);
+    const all = values.reduce((a, b) => a + b, 0) || 1;
+    return card(
+        "Message sizes",
+        element(
+            "table",
+            "histogram",
+            element(
+                "tr",
+                "",
+                ["At least", "", "Share", "Messages", "Sent"].map((title) =>
+                    element("th", "", title),
+                ),
+            ),
+            rows.map(([bits, messages, sent], index) =>
+                element(
+                    "tr",
+                    messages ? "" : "faint",
+                    [
+                        bytes(bits ? 2 ** (bits - 1) : 0),
+                        bar([["mpi", values[index] / Math.max(...values, 1)]]),
+                        messages > 0 && percent(values[index] / all),
+                        messages > 0 && count(messages),
+                        messages > 0 && bytes(sent),
+                    ].map((content) => element("td", "", content)),
+                ),
+            ),
+        ),
+    );
+}
+
+/** @param {App} app */
+export function messagesView(app) {
+    const {run, store} = app;
+    const sizes = sizesOf(run);
+    const byBytes = store.state.measure !== "messages";
+    const [messages, sent] = [1, 2].map((column) =>
+        sizes.reduce((sum, row) => sum + row[column], 0),
+    );
+    if (!messages)
+        return [
+            element(
+                "p",
+                "faint",
+                "No point-to-point messages were sent. Collectives are in the tables.",
+            ),
+        ];
+    return [
+        element(
+            "div",
+            "controls",
+            choice(
+                {bytes: "Bytes", messages: "Messages"},
+                byBytes ? "bytes" : "messages",
+                (measure) => store.change({measure}),
+            ),
+            element(
+                "span",
+                "faint",
+                `${counted(messages, "point-to-point message")}, ${bytes(sent)}`,
+            ),
+        ),
+        run.matrix.rows > 0 && matrix(app, byBytes),
+        histogram(sizes, byBytes),
+    ];
+}

@@ -1,0 +1,395 @@
+// The answer: findings, efficiency, utilization over time, and what waits are charged to.
+
+import {placeOf, SERIES} from "../data/labels.js";
+import {siteSearch} from "../data/search.js";
+import {bar, button, command, element, facts, styled, swatch, titled, withTip} from "../dom.js";
+import {
+    count,
+    counted,
+    moment,
+    percent,
+    rankList,
+    roundStep,
+    seconds,
+    shortName,
+    stretch,
+} from "../format.js";
+import {card} from "./parts.js";
+
+/** @typedef {import("../main.js").App} App */
+/** @typedef {import("../data/run.js").Summary} Summary */
+
+const MOST_ROWS = 5;
+const MPI = "[MPI]";
+const WAITING = "[waiting]";
+const OTHERS = "Other code";
+
+const EFFICIENCIES = [
+    ["parallel", "Parallel efficiency", "The share of all ranks' time that is spent computing"],
+    ["load_balance", "Load balance", "The mean rank's computing, against the busiest rank's"],
+    ["communication", "Communication", "The share of the run in which the busiest rank computes"],
+    ["serialisation", "Serialisation", "What is left of communication on an ideal network"],
+    ["transfer", "Transfer", "The run's length on an ideal network, against its real one"],
+];
+
+/**
+ * What a click on a finding, or on a row of blame, does. Null if it has nothing to show.
+ * @param {App} app
+ * @param {Summary} row
+ */
+function actionFor({run, timeline}, {worst, name}) {
+    if (worst) {
+        const isHere =
+            run.thread(worst.rank, worst.thread) &&
+            worst.end_s * 1e9 >= run.from &&
+            worst.start_s * 1e9 < run.to;
+        return isHere ? () => timeline.showWorst(worst) : null;
+    }
+    return run.isTraced && run.labels.all.some((label) => name && label.name === name)
+        ? () => timeline.showLongest(`"${name}"`)
+        : null;
+}
+
+/** @param {App} app */
+function findings(app) {
+    const {summary} = app.run;
+    const all = summary.run.ranks * summary.run.wall_s;
+    const sum = (/** @type {Summary[]} */ rows, /** @type {string[]} */ ...keys) =>
+        rows.reduce((total, row) => keys.reduce((more, key) => more + (row[key] ?? 0), total), 0);
+    const headline = summary.waits
+        ? `${Math.round((100 * sum(summary.waits, "time_s")) / all)}% of the run is spent waiting`
+        : `${Math.round((100 * sum(summary.ranks, "mpi_s", "polling_s", "finalize_s")) / all)}% of the run is spent in MPI`;
+    return element(
+        "section",
+        "card answer",
+        element("h2", "", headline),
+        !summary.findings &&
+            element(
+                "p",
+                "faint",
+                app.run.isTraced
+                    ? "The summary has no findings yet. mpiprof merge finishes the analysis."
+                    : "This run was recorded with MPIPROF_MODE=profile, so it has no findings and no timeline.",
+            ),
+        (summary.findings ?? []).map((/** @type {Summary} */ finding) => {
+            const action = actionFor(app, finding);
+            const content = [
+                element("span", "", finding.text),
+                element(
+                    "span",
+                    "saving",
+                    finding.saving_s && [element("b", "", seconds(finding.saving_s)), "to save"],
+                    action && element("span", "link", "Show the worst"),
+                ),
+            ];
+            return action ? button("finding", action, content) : element("div", "finding", content);
+        }),
+    );
+}
+
+/** @param {Summary} summary */
+function efficiency({efficiency: figures}) {
+    const known = EFFICIENCIES.filter(([key]) => typeof figures?.[key] === "number");
+    return (
+        known.length > 0 &&
+        card(
+            "Efficiency",
+            known.map(([key, title, meaning]) =>
+                titled(
+                    element(
+                        "div",
+                        `measure ${key}`,
+                        element("span", "", title),
+                        element("b", "", `${Math.round(100 * figures[key])}%`),
+                        bar([["mpi", figures[key]]]),
+                    ),
+                    meaning,
+                ),
+            ),
+            element("p", "faint", "Parallel efficiency is load balance times communication."),
+        )
+    );
+}
+
+/**
+ * The summary's bins, each with the time of each series, and the series' colours.
+ * @param {App} app
+ */
+function binsOf({run: {summary, labels}}) {
+    /** @type {Summary[]} */
+    const rows = summary.utilization ?? [];
+    /** @type {Map<string, number>} */
+    const totals = new Map();
+    for (const {activity, time_s: time} of rows)
+        totals.set(activity, (totals.get(activity) ?? 0) + time);
+    const names = [...totals.keys()].sort((a, b) => (totals.get(b) ?? 0) - (totals.get(a) ?? 0));
+    const colours = new Map([
+        [WAITING, "wait"],
+        [MPI, "mpi"],
+    ]);
+    for (const name of names.filter((one) => !colours.has(one))) {
+        const colour =
+            name === "[off-CPU]"
+                ? "asleep"
+                : labels.colourOf(
+                      labels.functionPlaces.has(name) || !labels.regionPlaces.has(name)
+                          ? "function"
+                          : "region",
+                      name,
+                  );
+        if (
+            (SERIES.includes(colour) || colour === "asleep") &&
+            ![...colours.values()].includes(colour)
+        )
+            colours.set(name, colour);
+    }
+    if (names.some((name) => !colours.has(name))) colours.set(OTHERS, "rest");
+    /** @type {Map<number, {from: number, to: number, times: Map<string, number>}>} */
+    const bins = new Map();
+    for (const {start_s: from, end_s: to, activity, time_s: time} of rows) {
+        const bin = bins.get(from) ?? {from, to, times: new Map()};
+        const name = colours.has(activity) ? activity : OTHERS;
+        bins.set(from, bin);
+        bin.times.set(name, (bin.times.get(name) ?? 0) + time);
+    }
+    return {bins: [...bins.values()], colours: [...colours]};
+}
+
+/** @param {App} app */
+function utilization(app) {
+    const {run, store} = app;
+    const {bins, colours} = binsOf(app);
+    const wall = run.summary.run.wall_s;
+    const titleOf = (/** @type {string} */ name) =>
+        ({[WAITING]: "Waiting", [MPI]: "MPI, not waiting"})[name] ?? shortName(name);
+    const busy = bins.map(
+        ({from, to, times}) => [...times.values()].reduce((a, b) => a + b, 0) / (to - from),
+    );
+    const threads = Math.max(run.summary.run.ranks, ...busy);
+    const columns = bins.map(({from, to, times}) => {
+        const parts = colours.map(([name, colour]) => ({
+            name,
+            colour,
+            share: (times.get(name) ?? 0) / (to - from) / threads,
+        }));
+        const column = button(
+            "",
+            () => store.go({tab: "timeline", ...app.timeline.camera.within(from * 1e9, to * 1e9)}),
+            parts.map(({colour, share}) =>
+                styled(element("span"), {
+                    background: `var(--${colour})`,
+                    height: `${100 * share}%`,
+                }),
+            ),
+        );
+        column.tabIndex = -1;
+        styled(column, {left: `${(100 * from) / wall}%`, width: `${(100 * (to - from)) / wall}%`});
+        return withTip(column, () => [
+            element("h2", "", stretch(from * 1e9, to * 1e9)),
+            element(
+                "table",
+                "sums",
+                parts
+                    .filter(({share}) => share)
+                    .reverse()
+                    .map(({name, colour, share}) =>
+                        element(
+                            "tr",
+                            "",
+                            element("td", "", swatch(colour), titleOf(name)),
+                            element("td", "", percent(share)),
+                        ),
+                    ),
+            ),
+        ]);
+    });
+    const stepNs = roundStep((wall * 1e9) / 10);
+    const ticks = Array.from(
+        {length: Math.floor((wall * 0.97e9) / stepNs) + 1},
+        (_, index) => index * stepNs,
+    );
+    return (
+        bins.length > 0 &&
+        element(
+            "section",
+            "card wide",
+            element("h2", "", "Utilization over time"),
+            element(
+                "div",
+                "chart",
+                element(
+                    "div",
+                    "axis top",
+                    [100, 50, 0].map((share) =>
+                        styled(element("span", "", `${share}%`), {top: `${100 - share}%`}),
+                    ),
+                ),
+                element("div", "columns", columns),
+                element(
+                    "div",
+                    "axis left",
+                    ticks.map((ns) =>
+                        styled(element("span", "", moment(ns, stepNs)), {
+                            left: `${ns / wall / 1e7}%`,
+                        }),
+                    ),
+                ),
+            ),
+            element(
+                "div",
+                "keys",
+                colours.map(([name, colour]) =>
+                    titled(element("span", "key", swatch(colour), titleOf(name)), name),
+                ),
+            ),
+        )
+    );
+}
+
+/**
+ * @param {string} title
+ * @param {string} colour
+ * @param {{name: string, note?: string, time: number, action?: (() => void) | null}[]} rows
+ */
+function ranking(title, colour, rows) {
+    const most = Math.max(...rows.map((row) => row.time));
+    const largest = rows
+        .filter((row) => row.time > 0)
+        .sort((a, b) => b.time - a.time)
+        .slice(0, MOST_ROWS);
+    return (
+        largest.length > 0 &&
+        card(
+            title,
+            largest.map(({name, note, time, action}) => {
+                const content = [
+                    titled(
+                        element(
+                            "span",
+                            "clipped",
+                            shortName(name),
+                            element("span", "faint", ` ${note ?? ""}`),
+                        ),
+                        `${name} ${note ?? ""}`,
+                    ),
+                    element("b", "", seconds(time)),
+                    bar([[colour, time / most]]),
+                ];
+                return action
+                    ? button("measure", action, content)
+                    : element("div", "measure", content);
+            }),
+        )
+    );
+}
+
+/** @param {App} app */
+function rankings(app) {
+    const {blame, critical_path: path, sites} = app.run.summary;
+    return [
+        ranking(
+            "What makes others wait",
+            "wait",
+            (blame ?? []).map((/** @type {Summary} */ row) => ({
+                name: row.function,
+                note: `on ${row.ranks?.length === 1 ? "rank" : "ranks"} ${rankList(row.ranks ?? [])}`,
+                time: row.caused_wait_s,
+                action: actionFor(app, row),
+            })),
+        ),
+        ranking(
+            "Where they wait",
+            "wait",
+            (sites ?? []).map((/** @type {Summary} */ row) => ({
+                name: row.call,
+                note: placeOf(row.file, row.line) || shortName(row.function ?? ""),
+                time: row.wait_s ?? 0,
+                action: row.function && (() => app.timeline.showLongest(siteSearch(row))),
+            })),
+        ),
+        ranking(
+            "On the critical path",
+            "mpi",
+            [...(path?.functions ?? []), ...(path?.calls ?? [])].map((row) => ({
+                name: row.name,
+                time: row.time_s,
+                action: () => app.store.go({tab: "timeline", path: 1}),
+            })),
+        ),
+    ];
+}
+
+/** @param {import("../data/run.js").Run} run */
+function caveats(run) {
+    const {manifest, summary} = run;
+    const share = run.detailedShare;
+    const spanNs = (run.to - run.from) * Math.max(share, 1e-4) * 0.8;
+    const from = run.detailed.find(([start]) => start === run.from)?.[1] ?? run.from;
+    const lines = [
+        !run.isWhole && [
+            `The timeline, messages, flame graph and heat map have the ranks ${manifest.ranks} from ${stretch(run.from, run.to)}. The overview and the tables are those of the whole run.`,
+        ],
+        run.isTraced &&
+            share < 1 && [
+                `Single events fit in this page for ${percent(share)} of its time. The rest is drawn from sums of all events. A shorter time, or fewer ranks, fits in full:`,
+                command(run.commandFor(from, Math.min(run.to, from + spanNs), manifest.ranks)),
+            ],
+        run.isTraced &&
+            !manifest.has_waits && [
+                "This run is a pruned copy, so its timeline has no waits and no critical path.",
+            ],
+        manifest.rowless > 0 && [
+            `The timeline leaves out ${counted(manifest.rowless, "instance")} of regions, begun while ${manifest.most_rows} others were open.`,
+        ],
+        ...(summary.warnings ?? []).map((/** @type {string} */ text) => [text]),
+    ].filter(Boolean);
+    return (
+        lines.length > 0 &&
+        element(
+            "section",
+            "card wide",
+            element("h2", "", "Notes"),
+            lines.map((line) => element("p", "note", line)),
+        )
+    );
+}
+
+/** @param {Summary} summary */
+function about({run, messages, collectives, clock}) {
+    const unmatched = messages && messages.unmatched_sends + messages.unmatched_receives;
+    const error = clock?.max_error_s;
+    return element(
+        "section",
+        "card wide",
+        element("h2", "", "The run"),
+        facts([
+            ["Command", element("code", "", run.command)],
+            ["Job", [run.job_id, run.started, run.mpi_library].filter(Boolean).join(", ")],
+            [
+                "Messages",
+                messages &&
+                    `${count(messages.linked)} linked, ${count(unmatched)} unmatched, ${count(messages.ambiguous)} ambiguous`,
+            ],
+            ["Collectives", collectives && count(collectives.instances)],
+            [
+                "Clocks",
+                clock?.domains > 1
+                    ? `${clock.domains}, ${error === null ? "with an error that is not known" : `which agree within ${seconds(error)}`}`
+                    : "One",
+            ],
+        ]),
+    );
+}
+
+/** @param {App} app */
+export function overviewView(app) {
+    const {run} = app;
+    return [
+        findings(app),
+        efficiency(run.summary),
+        utilization(app),
+        ...rankings(app),
+        caveats(run),
+        about(run.summary),
+    ];
+}

@@ -1,0 +1,167 @@
+// What several views are built from.
+
+import {button, contextOf, element, styled, withTip} from "../dom.js";
+import {stretch} from "../format.js";
+import {colour, inkOver, SCALE, sequentialScale} from "../theme.js";
+import {shownRanks} from "../timeline/rows.js";
+
+/** @typedef {import("../dom.js").Child} Child */
+
+const LEAST_LABELLED_WIDTH = 56;
+
+/**
+ * @param {string} title
+ * @param {(Child | Child[])[]} children
+ */
+export function card(title, ...children) {
+    return element("section", "card", element("h2", "", title), ...children);
+}
+
+/** The width that a card of the whole view has inside. */
+export function cardWidth() {
+    const view = /** @type {HTMLElement} */ (document.getElementById("view"));
+    const {paddingLeft, paddingRight} = getComputedStyle(view);
+    return Math.max(
+        320,
+        Math.floor(view.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight)) - 34,
+    );
+}
+
+/**
+ * The ranks that the timeline shows, and its selected range or else all time.
+ * @param {import("../main.js").App} app
+ */
+export function scopeOf({run, store}) {
+    const {rangeFrom, rangeTo, ranks} = store.state;
+    const hasRange = rangeFrom < rangeTo;
+    const isNarrowed = hasRange || ranks.trim() !== "";
+    const words = [hasRange && stretch(rangeFrom, rangeTo), ranks.trim() && `ranks ${ranks}`]
+        .filter(Boolean)
+        .join(", ");
+    return {
+        from: hasRange ? rangeFrom : run.from,
+        to: hasRange ? rangeTo : run.to,
+        ranks: shownRanks(run, store.state),
+        isNarrowed,
+        note:
+            isNarrowed &&
+            element(
+                "p",
+                "note",
+                `Only ${words}, as chosen on the timeline. `,
+                button(
+                    "link",
+                    () => store.change({rangeFrom: 0, rangeTo: 0, ranks: ""}),
+                    "Show all",
+                ),
+            ),
+    };
+}
+
+/**
+ * @param {string} least
+ * @param {string} most
+ */
+export function scaleKey(least, most) {
+    const stops = SCALE.map((name) => `var(--${name})`).join(", ");
+    return element(
+        "span",
+        "scale",
+        least,
+        styled(element("span"), {background: `linear-gradient(to right, ${stops})`}),
+        most,
+    );
+}
+
+/**
+ * @typedef {object} Grid
+ * @property {number} columns
+ * @property {number} rows
+ * @property {number} width
+ * @property {number} height
+ * @property {(column: number, row: number) => number | null} shade From 0 to 1. Null is empty.
+ * @property {(column: number, row: number) => string} text For a cell that has room for it.
+ * @property {(column: number, row: number) => Child[]} describe
+ * @property {(column: number, row: number) => void} [click]
+ */
+
+/**
+ * Cells coloured by their values. Where several share a pixel, it shows the largest.
+ * @param {Grid} grid
+ */
+export function gridOf({columns, rows, width, height, shade, text, describe, click}) {
+    const [across, down] = [Math.min(columns, width), Math.min(rows, height)];
+    const shades = new Float32Array(across * down).fill(-1);
+    const sources = new Uint32Array(across * down);
+    for (let row = 0; row < rows; row++) {
+        for (let column = 0; column < columns; column++) {
+            const at =
+                Math.floor((row * down) / rows) * across + Math.floor((column * across) / columns);
+            const value = shade(column, row) ?? -1;
+            if (value < shades[at]) continue;
+            shades[at] = value;
+            sources[at] = row * columns + column;
+        }
+    }
+    const image = new ImageData(across, down);
+    const scale = sequentialScale();
+    shades.forEach((value, at) => value >= 0 && image.data.set([...scale(value), 255], 4 * at));
+    const cells = Object.assign(element("canvas"), {width: across, height: down});
+    cells.getContext("2d")?.putImageData(image, 0, 0);
+
+    const canvas = element("canvas", click ? "grid pointing" : "grid");
+    const context = contextOf(canvas, width, height);
+    context.drawImage(cells, 0, 0, width, height);
+    context.fillStyle = colour("paper");
+    for (let i = 1; i < columns && width / columns >= 8; i++)
+        context.fillRect(Math.round((i * width) / columns) - 1, 0, 1, height);
+    for (let i = 1; i < rows && height / rows >= 8; i++)
+        context.fillRect(0, Math.round((i * height) / rows) - 1, width, 1);
+    context.textAlign = "center";
+    shades.forEach((value, at) => {
+        if (value < 0 || width / columns < LEAST_LABELLED_WIDTH || rows > down) return;
+        const [column, row] = [at % columns, Math.floor(at / columns)];
+        context.fillStyle = inkOver(scale(value));
+        context.fillText(
+            text(column, row),
+            ((column + 0.5) * width) / columns,
+            ((row + 0.5) * height) / rows,
+        );
+    });
+
+    const cellAt = (/** @type {MouseEvent} */ {offsetX, offsetY}) => {
+        const within = (/** @type {number} */ share, /** @type {number} */ count) =>
+            Math.min(count - 1, Math.max(0, Math.floor(share * count)));
+        const source =
+            sources[within(offsetY / height, down) * across + within(offsetX / width, across)];
+        return /** @type {[number, number]} */ ([source % columns, Math.floor(source / columns)]);
+    };
+    canvas.addEventListener("click", (pointer) => click?.(...cellAt(pointer)));
+    return withTip(canvas, (pointer) => describe(...cellAt(pointer)));
+}
+
+/**
+ * The numbers along one side of a grid, as many as fit.
+ * @param {number[]} numbers
+ * @param {number} length
+ * @param {"left" | "top"} side The property that places each.
+ */
+export function axisOf(numbers, length, side) {
+    const every =
+        2 **
+        Math.max(0, Math.ceil(Math.log2((numbers.length * (side === "left" ? 34 : 20)) / length)));
+    return styled(
+        element(
+            "div",
+            `axis ${side}`,
+            numbers.map(
+                (number, index) =>
+                    index % every === 0 &&
+                    styled(element("span", "", String(number)), {
+                        [side]: `${((index + 0.5) * length) / numbers.length}px`,
+                    }),
+            ),
+        ),
+        {[side === "left" ? "width" : "height"]: `${length}px`},
+    );
+}

@@ -1,0 +1,238 @@
+// The summary's lists as tables that can be sorted and filtered. A row leads to its longest instance.
+
+import {placeOf} from "../data/labels.js";
+import {siteSearch} from "../data/search.js";
+import {bar, button, choice, element, fill, titled} from "../dom.js";
+import {bytes, count, percent, seconds} from "../format.js";
+
+/** @typedef {import("../data/run.js").Summary} Summary */
+
+/**
+ * A column with a format holds numbers.
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Summary, summary: Summary) => any} value
+ * @property {(value: number) => import("../dom.js").Child | import("../dom.js").Child[]} [format]
+ */
+
+const FIRST_ROWS = 200;
+
+/** @type {(title: string, key: string, format?: Column["format"]) => Column} */
+const column = (title, key, format) => ({title, value: (row) => row[key], format});
+
+/** @type {(key: string) => Column} */
+const shareOfRun = (key) => ({
+    title: "% of run",
+    value: (row, {run}) => row[key] / (run.ranks * run.wall_s),
+    format: (share) => [
+        bar([["mpi", Math.min(share, 1)]]),
+        element("span", "share", percent(share)),
+    ],
+});
+
+/** @type {Column} */
+const SOURCE = {title: "Source", value: (row) => placeOf(row.file, row.line) || row.module};
+const CALLS = column("Calls", "calls", count);
+const TOTAL = column("Total", "total_s", seconds);
+const SELF = column("Self", "self_s", seconds);
+const MEAN = column("Mean", "mean_s", seconds);
+const WAIT = column("Wait", "wait_s", seconds);
+const SENT = column("Sent", "bytes", (value) => (value ? bytes(value) : ""));
+
+/** @type {Column[]} */
+const SPREAD = [
+    {title: "Least per rank", value: (row) => row.per_rank?.min_s, format: seconds},
+    {title: "Most per rank", value: (row) => row.per_rank?.max_s, format: seconds},
+    {title: "Most on", value: (row) => row.per_rank?.max_rank, format: String},
+];
+
+const byName = (/** @type {Summary} */ row) => `"${row.name}"`;
+
+/** @type {Record<string, {title: string, columns: Column[], search?: (row: Summary) => string}>} */
+const TABLES = {
+    calls: {
+        title: "Calls",
+        columns: [
+            column("MPI call", "name"),
+            CALLS,
+            TOTAL,
+            shareOfRun("total_s"),
+            WAIT,
+            MEAN,
+            column("Longest", "max_s", seconds),
+            SENT,
+            ...SPREAD,
+        ],
+        search: byName,
+    },
+    sites: {
+        title: "Sites",
+        columns: [
+            column("MPI call", "call"),
+            column("Function", "function"),
+            SOURCE,
+            CALLS,
+            TOTAL,
+            shareOfRun("total_s"),
+            WAIT,
+            MEAN,
+            SENT,
+            SPREAD[2],
+        ],
+        search: siteSearch,
+    },
+    regions: {
+        title: "Regions",
+        columns: [
+            column("Region", "name"),
+            CALLS,
+            TOTAL,
+            shareOfRun("total_s"),
+            SELF,
+            MEAN,
+            ...SPREAD,
+        ],
+        search: byName,
+    },
+    functions: {
+        title: "Functions",
+        columns: [
+            column("Function", "name"),
+            SOURCE,
+            SELF,
+            shareOfRun("self_s"),
+            TOTAL,
+            column("Samples", "samples", count),
+            ...SPREAD,
+        ],
+        search: byName,
+    },
+    ranks: {
+        title: "Ranks",
+        columns: [
+            column("Rank", "rank", String),
+            column("Node", "host"),
+            column("Cores", "cores"),
+            column("Threads", "threads", count),
+            CALLS,
+            column("Length", "wall_s", seconds),
+            column("In MPI", "mpi_s", seconds),
+            WAIT,
+            column("Off the CPU", "off_cpu_s", seconds),
+        ],
+    },
+};
+
+/**
+ * `sort` is a column's title, after a minus sign for falling order. Missing values come last.
+ * @param {Summary} summary
+ * @param {Summary[]} rows
+ * @param {Column[]} columns
+ * @param {string} sort
+ */
+function sorted(summary, rows, columns, sort) {
+    const chosen = columns.find(({title}) => title === sort.replace(/^-/, ""));
+    const direction = sort.startsWith("-") ? -1 : 1;
+    return !chosen
+        ? rows
+        : [...rows].sort((first, second) => {
+              const [a, b] = [first, second].map((row) => chosen.value(row, summary) ?? null);
+              if (a === null || b === null) return Number(a === null) - Number(b === null);
+              return (
+                  direction * (chosen.format ? a - b : a.localeCompare(b, "en", {numeric: true}))
+              );
+          });
+}
+
+/** The filter outlives a change of the order or of the table. */
+let filter = "";
+
+/** @param {import("../main.js").App} app */
+export function tablesView({run, store, timeline}) {
+    const {summary} = run;
+    const {sort} = store.state;
+    const key = Object.hasOwn(TABLES, store.state.table) ? store.state.table : "calls";
+    const {columns, search} = TABLES[key];
+    const rows = sorted(summary, summary[key] ?? [], columns, sort);
+
+    const headings = columns.map(({title, format}) => {
+        const [first, second] = format ? [`-${title}`, title] : [title, `-${title}`];
+        const heading = element(
+            "th",
+            format ? "" : "text",
+            button("", () => store.change({sort: sort === first ? second : first}), title),
+        );
+        if (sort === first || sort === second)
+            heading.setAttribute("aria-sort", sort === title ? "ascending" : "descending");
+        return heading;
+    });
+    const lineOf = (/** @type {Summary} */ row) =>
+        element(
+            "tr",
+            "",
+            columns.map(({value, format}, index) => {
+                const content = value(row, summary) ?? null;
+                if (format) return element("td", "", content !== null && format(content));
+                const isLink =
+                    !index &&
+                    search &&
+                    run.isTraced &&
+                    run.labels.all.some(({name}) => name === content);
+                return titled(
+                    element(
+                        "td",
+                        "text",
+                        isLink
+                            ? button("link", () => timeline.showLongest(search(row)), content)
+                            : content,
+                    ),
+                    content ?? "",
+                );
+            }),
+        );
+    const body = element("tbody");
+    const more = element("p", "faint");
+    const show = (most = FIRST_ROWS) => {
+        const texts = columns.filter(({format}) => !format);
+        const kept = rows.filter((row) =>
+            texts.some(({value}) =>
+                `${value(row, summary) ?? ""}`.toLowerCase().includes(filter.toLowerCase()),
+            ),
+        );
+        fill(body, kept.slice(0, most).map(lineOf));
+        fill(
+            more,
+            !kept.length && (rows.length ? "No row has that text." : `The run has no ${key}.`),
+            kept.length > most &&
+                button("link", () => show(Infinity), `Show all ${count(kept.length)} rows`),
+        );
+    };
+    const box = Object.assign(element("input"), {
+        type: "search",
+        placeholder: "Filter",
+        value: filter,
+    });
+    box.addEventListener("input", () => {
+        filter = box.value;
+        show();
+    });
+    show();
+    const titles = Object.fromEntries(
+        Object.entries(TABLES).map(([name, {title}]) => [name, title]),
+    );
+    return [
+        element(
+            "div",
+            "controls",
+            choice(titles, key, (table) => store.change({table, sort: ""})),
+            box,
+            element("span", "faint", "The whole run, summed over ranks and threads."),
+        ),
+        element(
+            "section",
+            "card",
+            element("table", "list", element("thead", "", element("tr", "", headings)), body),
+            more,
+        ),
+    ];
+}

@@ -1,0 +1,14 @@
+// The page's tests, in one process, so that they share their runs and the browser.
+//
+//     make -C build install tests/viewer/synthetic && npm ci && node tests/viewer/all.js
+
+import {after} from "node:test";
+import "./format.js";
+import "./timeline.js";
+import "./causes.js";
+import "./views.js";
+import "./large.js";
+import "./unusual.js";
+import {browser} from "./support.js";
+
+after(async () => (await browser()).close());

@@ -1,0 +1,263 @@
+// What the page's tests share: runs, what other commands say of them, and a way to drive a page.
+
+import assert from "node:assert/strict";
+import {readFileSync} from "node:fs";
+import path from "node:path";
+import {test} from "node:test";
+import {launch, open} from "./browser.js";
+import {execute, PREFIX, ROOT, SCRATCH} from "./runs.js";
+
+const SOURCE = path.join(ROOT, "tests/programs/viewed.c");
+const GUTTER = 148;
+
+export function once(make) {
+    let made;
+    return () => (made ??= make());
+}
+
+export const browser = once(launch);
+
+export function lineOf(mark) {
+    return (
+        readFileSync(SOURCE, "utf8")
+            .split("\n")
+            .findIndex((line) => line.includes(mark)) + 1
+    );
+}
+
+export function assertNear(actual, expected, slack, what = "") {
+    assert.ok(
+        Math.abs(actual - expected) <= slack,
+        `${what}: ${actual} is not within ${slack} of ${expected}`,
+    );
+}
+
+/** A duration as the page words it, in nanoseconds. */
+export function nsOf(text) {
+    const [, number, unit] = /([\d.,]+) (s|ms|µs|ns)/.exec(text);
+    return Number(number.replaceAll(",", "")) * {s: 1e9, ms: 1e6, µs: 1e3, ns: 1}[unit];
+}
+
+export function seededRandom(seed) {
+    return () => (seed = (seed * 48271) % 2147483647) / 2147483647;
+}
+
+let pages = 0;
+
+export class Run {
+    constructor(folder) {
+        this.folder = folder;
+        this.summary = JSON.parse(execute("mpiprof", "report", folder, "--format", "json"));
+        this.events = once(() => this.dump("events"));
+        this.page = once(() => this.view());
+    }
+
+    view(...options) {
+        const file = path.join(SCRATCH, `page-${pages++}.html`);
+        execute("mpiprof", "view", this.folder, "-o", file, ...options);
+        return file;
+    }
+
+    dump(table) {
+        const [names, ...rows] = execute("mpiprof", "dump", this.folder, table)
+            .trimEnd()
+            .split(/\r?\n/)
+            .map((line) =>
+                [...`,${line}`.matchAll(/,("(?:[^"]|"")*"|[^,]*)/g)].map(([, field]) => field),
+            );
+        const valueOf = (field) => (/^-?\d+$/.test(field) ? Number(field) : field);
+        return rows.map((row) =>
+            Object.fromEntries(names.map((name, index) => [name, valueOf(row[index])])),
+        );
+    }
+
+    backtrace(event, hops) {
+        return JSON.parse(
+            execute("mpiprof", "backtrace", this.folder, event, "--hops", hops, "--format", "json"),
+        );
+    }
+}
+
+const program = once(() => {
+    execute(
+        "mpicc",
+        "-O2",
+        "-g",
+        "-pthread",
+        "-o",
+        "viewed",
+        SOURCE,
+        `-I${PREFIX}/include`,
+        `-L${PREFIX}/lib`,
+        `-Wl,-rpath,${PREFIX}/lib`,
+        "-lmpiprof",
+    );
+    return "./viewed";
+});
+
+export function record(folder, options = [], ...words) {
+    execute(
+        "timeout",
+        120,
+        "mpirun",
+        "-n",
+        3,
+        "mpiprof",
+        "run",
+        "--dir",
+        folder,
+        ...options,
+        program(),
+        ...words,
+    );
+    return new Run(folder);
+}
+
+export const viewed = once(() => record("it's viewed.mpiprof"));
+
+/** A page in the browser. Each action waits until the page has settled. */
+class Driver {
+    constructor(opened) {
+        Object.assign(this, opened);
+    }
+
+    /** Calls a function in the page, with what `window.mpiprof` gives. */
+    async ask(question, ...values) {
+        return this.page.evaluate(
+            `mpiprof.then((app) => (${question})(app, ...${JSON.stringify(values)}))`,
+        );
+    }
+
+    state() {
+        return this.ask((app) => app.store.state);
+    }
+
+    view() {
+        return this.ask(({timeline: {camera}}) => ({from: camera.axis.from, to: camera.axis.to}));
+    }
+
+    texts(selector) {
+        return this.page.locator(selector).allTextContents();
+    }
+
+    text(selector) {
+        return this.page.locator(selector).innerText();
+    }
+
+    async click(selector) {
+        await this.page.locator(selector).first().click();
+        await this.settle();
+    }
+
+    async press(key) {
+        await this.page.keyboard.press(key);
+        await this.settle();
+    }
+
+    async type(selector, text) {
+        await this.page.fill(selector, text);
+        await this.settle();
+    }
+
+    async mouse(action, {x, y}) {
+        await this.page.mouse[action](x, y);
+        await this.settle();
+    }
+
+    async drag(from, to) {
+        await this.mouse("move", from);
+        await this.page.mouse.down();
+        await this.mouse("move", to);
+        await this.page.mouse.up();
+        await this.settle();
+    }
+
+    /** Where in the window a time of a thread's row of calls is. It must be in sight. */
+    async pointAt(rank, ns, thread = 0) {
+        const box = await this.page.locator("#tracks").boundingBox();
+        const {from, to} = await this.view();
+        const y = await this.ask(
+            ({run, timeline: {camera}}, ...address) => {
+                const row = camera.layout.anchors.get(run.thread(...address));
+                return row.top + row.height / 2 - camera.top;
+            },
+            rank,
+            thread,
+        );
+        assert.ok(
+            from <= ns && ns <= to && y >= 0 && y <= box.height,
+            `rank ${rank} at ${ns} is out of sight`,
+        );
+        return {
+            x: box.x + GUTTER + ((ns - from) / (to - from)) * (box.width - GUTTER),
+            y: box.y + y,
+        };
+    }
+
+    /** The names of those of the theme's colours that the timeline has at a point. */
+    coloursAt(point, names) {
+        return this.ask(
+            (_, {x, y}, wanted) => {
+                const canvas = document.getElementById("tracks");
+                const {left, top} = canvas.getBoundingClientRect();
+                const pixel = canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data;
+                const hex = `#${[...pixel.slice(0, 3)].map((value) => value.toString(16).padStart(2, "0")).join("")}`;
+                const style = getComputedStyle(document.documentElement);
+                return wanted.filter(
+                    (name) =>
+                        pixel[3] === 255 && style.getPropertyValue(`--${name}`).trim() === hex,
+                );
+            },
+            point,
+            names,
+        );
+    }
+
+    /** For each kind of track and each name: [nanoseconds, count]. */
+    totals(from, to, rank = null) {
+        return this.ask(
+            async ({run, totalsOf}, start, end, number) => {
+                const threads = number === null ? run.threads : run.ranks.get(number).threads;
+                const totals = await totalsOf(run, threads, start, end);
+                const kinds = [...totals.kinds].map(([kind, sums]) => [
+                    kind,
+                    Object.fromEntries(
+                        [...sums].map(([label, {ns, count}]) => [
+                            label.kind === "repeat" ? `${label.name} again` : label.name,
+                            [ns, count],
+                        ]),
+                    ),
+                ]);
+                return {...Object.fromEntries(kinds), exact: totals.exact, split: totals.split};
+            },
+            from,
+            to,
+            rank,
+        );
+    }
+}
+
+/** A test that fails, too, on any complaint in the console, any dialog, and any request. */
+export function pageTest(name, body) {
+    test(name, async () => {
+        const drivers = [];
+        const show = async (file, fragment = {}, options = {}) => {
+            const driver = new Driver(
+                await open(await browser(), file, String(new URLSearchParams(fragment)), options),
+            );
+            drivers.push(driver);
+            return driver;
+        };
+        try {
+            await body(show);
+            // Reading pixels back is the test's doing, and Chromium remarks on it.
+            const problems = drivers.flatMap((driver) => driver.problems);
+            assert.deepEqual(
+                problems.filter((text) => !text.includes("willReadFrequently")),
+                [],
+            );
+        } finally {
+            await Promise.all(drivers.map((driver) => driver.page.close()));
+        }
+    });
+}

@@ -1,0 +1,74 @@
+// Runs that have less than a whole trace, and a page that is not whole.
+
+import assert from "node:assert/strict";
+import {readFileSync, writeFileSync} from "node:fs";
+import {pathToFileURL} from "node:url";
+import {execute} from "./runs.js";
+import {browser, pageTest, record, Run, viewed} from "./support.js";
+
+async function visitAllTabs(driver) {
+    const tabs = await driver.texts("nav button");
+    for (const tab of tabs) await driver.click(`nav >> text=${tab}`);
+    return tabs;
+}
+
+pageTest("a profile has every view that needs no events", async (show) => {
+    const driver = await show(record("profile.mpiprof", ["--mode", "profile"]).page(), {
+        tab: "timeline",
+    });
+    assert.match(await driver.text(".answer"), /spent in MPI.*MPIPROF_MODE=profile/s);
+    assert.deepEqual(await visitAllTabs(driver), ["Overview", "Messages", "Flame graph", "Tables"]);
+    await driver.click("nav >> text=Flame graph");
+    assert.match(await driver.text(".flames"), /crunch/);
+    await driver.click("nav >> text=Messages");
+    assert.match(await driver.text("#view"), /30 point-to-point messages/);
+});
+
+pageTest("an aborted run shows the call that each rank was stuck in", async (show) => {
+    assert.throws(() => record("aborted.mpiprof", [], "abort"), {status: 3});
+    const driver = await show(new Run("aborted.mpiprof").page(), {
+        tab: "timeline",
+        search: "MPI_Waitall",
+    });
+    assert.match(await driver.text("h1"), /incomplete/);
+    assert.equal(await driver.text("#matches"), "2 found");
+    await driver.press("n");
+    assert.match(await driver.text("#details"), /MPI_Waitall.*unfinished.*in exchange/s);
+    await visitAllTabs(driver);
+});
+
+pageTest("a pruned copy has its events, and says that it has no waits", async (show) => {
+    execute(
+        "mpiprof",
+        "prune",
+        viewed().folder,
+        "-o",
+        "pruned.mpiprof",
+        "--ranks",
+        "1-2",
+        "--from",
+        "15ms",
+    );
+    const pruned = new Run("pruned.mpiprof");
+    const driver = await show(pruned.page());
+    assert.match(await driver.text("#view"), /pruned copy, so its timeline has no waits/);
+    const {calls} = await driver.totals(0, 1e15);
+    assert.equal(calls.MPI_Allreduce[1], 4);
+    await visitAllTabs(driver);
+});
+
+pageTest("a file that was cut short or damaged says so", async () => {
+    const whole = readFileSync(viewed().page(), "latin1");
+    const data = whole.indexOf('application/x-pack">') + 100;
+    const file = `${viewed().page()}.broken.html`;
+    const page = await (await browser()).newPage({offline: true});
+    for (const [text, words] of [
+        [whole.slice(0, data), "the whole of the file"],
+        [`${whole.slice(0, data)}AAAAAAAA${whole.slice(data + 8)}`, "damaged"],
+    ]) {
+        writeFileSync(file, text, "latin1");
+        await page.goto(pathToFileURL(file).href);
+        await page.locator("#problem", {hasText: words}).waitFor();
+    }
+    await page.close();
+});
