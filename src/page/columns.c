@@ -42,10 +42,3 @@ void columns_free(struct columns *columns)
         buffer_free(&columns->data[i]);
     *columns = (struct columns){0};
 }
-
-struct halves halves_of(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (struct halves){(int64_t)(bits >> 32), (int64_t)(bits & UINT32_MAX)};
-}

@@ -27,9 +27,12 @@ void columns_pack(struct columns *columns, struct buffer *out);
 
 void columns_free(struct columns *columns);
 
-/* A real number goes into two columns: the halves of its 64 bits. */
+/* JavaScript has 53 bits, so an id or a real number goes into two columns. */
 struct halves {
     int64_t high, low;
 };
 
-struct halves halves_of(double value);
+static inline struct halves halves_of(uint64_t bits)
+{
+    return (struct halves){(int64_t)(bits >> 32), (int64_t)(bits & UINT32_MAX)};
+}

@@ -3,13 +3,15 @@
 #include "query/causes.h"
 #include "util/common.h"
 #include "util/hash.h"
+#include "util/text.h"
 
 #define CHUNK_SLICES 2048
 #define MOST_CHUNK_SLICES 262144 /* Up to here, a call's parts stay with it. */
 #define TRUSTED_BYTES (4U << 20) /* So much shows what the rest will take. */
 
 /* Numbers that grow are stored as differences, which repeat: `gap` from the end of the slice
- * before, `event` from its event, and those of a cause from the slice's own. */
+ * before, `event` from its event, and those of a cause from the slice's own. `entry_` is the cause
+ * of entering a call, where that differs. The texts follow the table. */
 #define CAUSE_COLUMNS(prefix)                                                                      \
     prefix "step", prefix "rank", prefix "thread", prefix "event", prefix "lead"
 static const char *const column_names[] = {
@@ -28,6 +30,9 @@ static const char *const column_names[] = {
     "wait_kind",
     "peer_thread",
     "rest",
+    "high",
+    "low",
+    "text_bytes",
     CAUSE_COLUMNS("cause_"),
     CAUSE_COLUMNS("entry_"),
 };
@@ -41,6 +46,7 @@ struct stored_cause {
 struct open_chunk {
     uint64_t track;
     struct columns columns;
+    struct buffer texts;
     int64_t from_ns, to_ns, reach_ns;
     int64_t first_event, last_event;
     bool kept; /* The latest slice that was no part. */
@@ -71,7 +77,8 @@ json_t *detail_columns(void)
 
 static bool is_send(enum relation relation)
 {
-    return relation == RELATION_SEND || relation == RELATION_LIKELY_SEND;
+    return relation == RELATION_SEND || relation == RELATION_LIKELY_SEND ||
+           relation == RELATION_HAND_OFF;
 }
 
 /* `end` is NULL for a hop. */
@@ -87,7 +94,7 @@ static int64_t step_number(struct storing *storing, enum relation relation,
                           end ? json_pack("{ss ss}", "end", end->reason, "detail", end->detail)
                               : json_pack("{ss sb sb}", "relation", relation_name(relation),
                                           "message", is_send(relation), "entry",
-                                          relation == RELATION_LAST_ARRIVAL));
+                                          relation_is_to_entry(relation)));
     return step->number;
 }
 
@@ -120,7 +127,10 @@ static void close_chunk(struct storing *storing, struct open_chunk *chunk)
     const int64_t keys[] = {(int64_t)chunk->track, chunk->from_ns,     chunk->to_ns,
                             chunk->reach_ns,       chunk->first_event, chunk->last_event};
     storing->detail->slices += chunk->columns.rows;
-    columns_pack(&chunk->columns, shelf_add(&storing->detail->shelf, keys, COUNT_OF(keys)));
+    struct buffer *item = shelf_add(&storing->detail->shelf, keys, COUNT_OF(keys));
+    columns_pack(&chunk->columns, item);
+    buffer_put(item, chunk->texts.data, chunk->texts.size);
+    buffer_clear(&chunk->texts);
 }
 
 static void store(struct storing *storing, struct open_chunk *chunk, const struct track_key *track,
@@ -130,8 +140,14 @@ static void store(struct storing *storing, struct open_chunk *chunk, const struc
     struct stored_cause entry = {0};
     if (slice->flags & SLICE_EVENT && slice->label)
         cause = find_cause(storing, track, slice, RELATION_START);
-    if (slice->flags & SLICE_COLLECTIVE)
+    if (cause.step && !(slice->flags & (SLICE_SENDS | SLICE_RECEIVES)))
         entry = find_cause(storing, track, slice, RELATION_LAST_ARRIVAL);
+    if (memcmp(&entry, &cause, sizeof cause) == 0)
+        entry = (struct stored_cause){0};
+    const struct halves bits = halves_of(slice->bits);
+    const size_t text_start = chunk->texts.size;
+    if (slice->text)
+        text_as_utf8(slice->text, &chunk->texts);
     if (!chunk->columns.rows) {
         chunk->from_ns = chunk->to_ns = chunk->reach_ns = slice->from_ns;
         chunk->first_event = chunk->last_event = slice->event;
@@ -140,8 +156,9 @@ static void store(struct storing *storing, struct open_chunk *chunk, const struc
                 slice->label, slice->count, slice->flags, slice->event - chunk->last_event,
                 slice->site, slice->stack, slice->peer, slice->tag, slice->bytes,
                 slice->communicator, slice->wait_kind, slice->peer_thread, slice->rest_ns,
-                cause.step, cause.rank, cause.thread, cause.event, cause.lead_ns, entry.step,
-                entry.rank, entry.thread, entry.event, entry.lead_ns);
+                bits.high, bits.low, (int64_t)(chunk->texts.size - text_start), cause.step,
+                cause.rank, cause.thread, cause.event, cause.lead_ns, entry.step, entry.rank,
+                entry.thread, entry.event, entry.lead_ns);
     chunk->to_ns = slice->to_ns;
     chunk->last_event = slice->event;
     if (slice->flags & SLICE_RECEIVES)
@@ -174,6 +191,7 @@ static void end_thread(void *context, const struct thread_life *life)
     TABLE_EACH (struct open_chunk, chunk, &storing->chunks) {
         close_chunk(storing, chunk);
         columns_free(&chunk->columns);
+        buffer_free(&chunk->texts);
     }
     table_free(&storing->chunks);
 }

@@ -94,16 +94,6 @@ static int64_t name_call(struct names *names, uint64_t id)
     return names_label(names, kind_of_class(call->class), call->name);
 }
 
-static int64_t name_region(struct names *names, uint64_t identity)
-{
-    return names_label(names, "region", rank_region_name(names->rank, identity));
-}
-
-static int64_t name_repeated_region(struct names *names, uint64_t identity)
-{
-    return names_label(names, "repeat", rank_region_name(names->rank, identity));
-}
-
 static int64_t name_site(struct names *names, uint64_t location)
 {
     struct symbol symbol;
@@ -143,14 +133,10 @@ int64_t names_call(struct names *names, uint64_t call)
     return remember(names, name_call, call);
 }
 
-int64_t names_region(struct names *names, uint64_t identity)
+int64_t names_repeat(struct names *names, int64_t label)
 {
-    return remember(names, name_region, identity);
-}
-
-int64_t names_repeated_region(struct names *names, uint64_t identity)
-{
-    return remember(names, name_repeated_region, identity);
+    const json_t *entry = json_array_get(names->labels, (size_t)label);
+    return names_label(names, "repeat", json_string_value(json_array_get(entry, 1)));
 }
 
 int64_t names_site(struct names *names, uint64_t location)

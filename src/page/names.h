@@ -21,10 +21,9 @@ void names_enter_rank(struct names *names, const struct rank *rank);
 int64_t names_label(struct names *names, const char *kind, const char *name);
 int64_t names_function(struct names *names, const char *name, const char *file, uint64_t line);
 int64_t names_call(struct names *names, uint64_t call);
-int64_t names_region(struct names *names, uint64_t identity);
 
 /* For an instance of a region inside another of the same, which adds nothing to its total. */
-int64_t names_repeated_region(struct names *names, uint64_t identity);
+int64_t names_repeat(struct names *names, int64_t label);
 
 int64_t names_site(struct names *names, uint64_t location);
 int64_t names_text(struct names *names, const char *text);

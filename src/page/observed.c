@@ -44,9 +44,9 @@ void feed_advance(struct feed *feed)
     feed->next = spool_next(&feed->reader);
 }
 
-const struct wait *feed_peek(struct feed *feed, uint64_t strand)
+const void *feed_peek(struct feed *feed, uint64_t strand)
 {
-    while (feed->next && feed->next->strand < strand)
+    while (feed->next && *feed->next < strand)
         feed_advance(feed);
-    return feed->next && feed->next->strand == strand ? feed->next : NULL;
+    return feed->next && *feed->next == strand ? feed->next : NULL;
 }

@@ -4,16 +4,16 @@
 #include "analysis/waits.h"
 #include "report/merge.h"
 
-/* Records of struct wait, in the order of strands and then of time. */
+/* Records that start with their strand, in the order of strands and then of time. */
 struct replayable {
     struct spool spool;
     struct segment all;
 };
 
 struct observed {
-    struct replayable waits;
-    struct replayable legs; /* They have only a strand and times. */
-    bool complete;          /* False for a profile, and for a pruned copy, which lacks causes. */
+    struct replayable waits; /* struct wait */
+    struct replayable legs;  /* They have only a strand and times. */
+    bool complete;           /* False for a profile, and for a pruned copy, which lacks causes. */
 };
 
 /* Failures go to the worker. */
@@ -23,11 +23,11 @@ void observed_close(struct observed *observed);
 /* Reads them one ahead. */
 struct feed {
     struct spool_reader reader;
-    const struct wait *next;
+    const uint64_t *next;
 };
 
 void feed_open(struct feed *feed, struct replayable *records);
 void feed_advance(struct feed *feed);
 
 /* Skips earlier strands. NULL if this one has no more. */
-const struct wait *feed_peek(struct feed *feed, uint64_t strand);
+const void *feed_peek(struct feed *feed, uint64_t strand);

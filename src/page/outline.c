@@ -32,9 +32,11 @@ static void add_slice(void *context, const struct track_key *key, const struct s
     struct outline *outline = ((struct outlining *)context)->outline;
     struct track *track = table_get(&outline->tracks, key);
     if (track && !track->pyramid)
-        track->pyramid = pyramid_create(&outline->levels, outline_number_of(outline, track));
+        track->pyramid = pyramid_create(&outline->levels, outline_number_of(outline, track),
+                                        track_has_values(key->kind));
     if (!track || !track->pyramid)
         return;
+    track->label = slice->label;
     track->slices++;
     outline->slices++;
     outline->slot_slices[outline_slot_at(outline, slice->from_ns)]++;
@@ -110,7 +112,7 @@ void outline_pack_threads(const struct outline *outline, struct buffer *out)
     struct columns columns = {0};
     ARRAY_EACH (const struct thread_life, life, &outline->threads)
         COLUMNS_ADD(&columns, (int64_t)life->rank, (int64_t)life->thread, life->from_ns,
-                    life->to_ns, life->calls_mpi);
+                    life->to_ns, life->is_counted);
     columns_pack(&columns, out);
     columns_free(&columns);
 }
@@ -121,7 +123,7 @@ void outline_pack_tracks(const struct outline *outline, struct buffer *out)
     TABLE_EACH (const struct track, track, &outline->tracks)
         COLUMNS_ADD(&columns, (int64_t)track->key.rank, (int64_t)track->key.thread,
                     (int64_t)track->key.kind, (int64_t)track->key.row, (int64_t)track->slices,
-                    track->whole);
+                    track->whole, track->label);
     columns_pack(&columns, out);
     columns_free(&columns);
 }

@@ -9,7 +9,8 @@
 struct track {
     struct track_key key;
     uint64_t slices;
-    bool whole; /* It has full detail at all times. */
+    int64_t label; /* That of its last slice. */
+    bool whole;    /* It has full detail at all times. */
     struct pyramid *pyramid;
 };
 

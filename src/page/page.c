@@ -51,8 +51,11 @@ static json_t *describe_levels(const struct levels *levels)
 static json_t *describe_words(void)
 {
     static const char *const tracks[TRACK_KINDS] = {
-        [TRACK_REGIONS] = "regions", [TRACK_CALLS] = "calls", [TRACK_NESTED] = "nested",
-        [TRACK_WAITS] = "waits",     [TRACK_PATH] = "path",   [TRACK_FUNCTIONS] = "functions",
+        [TRACK_PHASES] = "phases", [TRACK_REGIONS] = "regions", [TRACK_PAIRS] = "pairs",
+        [TRACK_CALLS] = "calls",   [TRACK_NESTED] = "nested",   [TRACK_WAITS] = "waits",
+        [TRACK_IDLE] = "idle",     [TRACK_PATH] = "path",       [TRACK_FUNCTIONS] = "functions",
+        [TRACK_MARKS] = "marks",   [TRACK_VALUES] = "values",   [TRACK_MEMORY] = "memory",
+        [TRACK_PAUSES] = "pauses",
     };
     json_t *track_kinds = json_array();
     json_t *wait_kinds = json_array();
@@ -186,11 +189,11 @@ static void write_html(struct page *page)
 static bool choose_time(struct source *source, struct window window)
 {
     const json_t *summary = source->merged->summary;
+    const json_t *pruning = json_at(summary, "run.pruned");
     const int64_t wall_ns = llround(json_number_at(summary, "run.wall_s") * NS_PER_S);
-    const int64_t kept_from_ns = llround(json_number_at(summary, "run.pruned.from_s") * NS_PER_S);
-    const int64_t kept_to_ns = json_at(summary, "run.pruned.to_s")
-                                   ? llround(json_number_at(summary, "run.pruned.to_s") * NS_PER_S)
-                                   : wall_ns;
+    const int64_t kept_from_ns = llround(json_number_at(pruning, "from_s") * NS_PER_S);
+    const int64_t kept_to_ns =
+        json_at(pruning, "to_s") ? llround(json_number_at(pruning, "to_s") * NS_PER_S) : wall_ns;
     source->from_ns = GREATER(window.from_ns, kept_from_ns);
     source->to_ns = LESSER(LESSER(window.to_ns, kept_to_ns), wall_ns);
     source->to_ns = GREATER(source->to_ns, source->from_ns) + 1;
@@ -210,14 +213,17 @@ static void work(struct exchange *exchange, void *context)
     names_open(&source->names, &source->merged->symbols);
     stack_tree_open(&source->stacks, &source->names,
                     page->request->most_bytes / PAGE_BYTES_PER_STACK);
+    const bool whole_time = choose_time(source, page->request->window);
     observed_open(&source->observed, &worker, source->merged);
+    marked_open(&source->marked, source);
 
-    make_data(page, choose_time(source, page->request->window));
+    make_data(page, whole_time);
     if (worker_agree(&worker) == OUTCOME_DONE)
         write_html(page);
     if (error_is_set(&worker.error))
         error_set(error, "%s", worker.error.text);
 
+    marked_close(&source->marked);
     observed_close(&source->observed);
     stack_tree_close(&source->stacks);
     names_close(&source->names);

@@ -1,7 +1,9 @@
 #include "page/pyramid.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "trace/annotation_totals.h"
 #include "util/common.h"
 #include "util/memory.h"
 
@@ -9,10 +11,12 @@
 
 struct piece {
     int64_t from_ns, to_ns, label, count;
+    double value; /* NAN for none. */
 };
 
 struct share {
     int64_t label, count, ns;
+    double least, most;
 };
 
 struct open_tile {
@@ -21,12 +25,13 @@ struct open_tile {
     bool wanted;
     int64_t bin, stored_bin; /* The one being filled, and the last in `rows`. */
     struct array shares;
-    struct columns rows; /* Bins since the row before, label, count, time. */
+    struct columns rows; /* Bins since the row before, label, count, time, and any values. */
 };
 
 struct pyramid {
     struct levels *levels;
     int64_t track;
+    bool has_values;
     struct open_tile tiles[MOST_LEVELS];
     size_t added, kept;
     struct piece recent[]; /* A ring, from which a tile catches up once it is wanted. */
@@ -51,7 +56,7 @@ void levels_close(struct levels *levels)
         shelf_clear(&levels->shelves[level]);
 }
 
-struct pyramid *pyramid_create(struct levels *levels, int64_t track)
+struct pyramid *pyramid_create(struct levels *levels, int64_t track, bool has_values)
 {
     /* Those that make a tile wanted, and one that reaches into it from before. */
     const size_t kept = (size_t)levels->tile_bins * SLICES_PER_BIN + 2;
@@ -60,6 +65,7 @@ struct pyramid *pyramid_create(struct levels *levels, int64_t track)
         return NULL;
     pyramid->levels = levels;
     pyramid->track = track;
+    pyramid->has_values = has_values;
     pyramid->kept = kept;
     for (size_t level = 0; level < MOST_LEVELS; level++)
         pyramid->tiles[level] =
@@ -76,8 +82,10 @@ static void close_bin(struct open_tile *tile)
 {
     array_sort(&tile->shares, by_label);
     ARRAY_EACH (const struct share, share, &tile->shares) {
+        const struct halves least = halves_of(isnan(share->least) ? 0 : bits_of(share->least));
+        const struct halves most = halves_of(isnan(share->most) ? 0 : bits_of(share->most));
         COLUMNS_ADD(&tile->rows, tile->bin - tile->stored_bin, share->label, share->count,
-                    share->ns);
+                    share->ns, !isnan(share->least), least.high, least.low, most.high, most.low);
         tile->stored_bin = tile->bin;
     }
     tile->shares.count = 0;
@@ -92,6 +100,10 @@ static void add_share(struct open_tile *tile, int64_t bin, struct share added)
         if (share->label == added.label) {
             share->count += added.count;
             share->ns += added.ns;
+            if (!isnan(added.least)) {
+                share->least = fmin(share->least, added.least);
+                share->most = fmax(share->most, added.most);
+            }
             return;
         }
     }
@@ -107,7 +119,8 @@ static void spread(struct open_tile *tile, int64_t bin_ns, int64_t end_ns,
     end_ns = LESSER(LESSER(end_ns, tile->to_ns), piece->to_ns);
     for (int64_t bin = (ns - tile->from_ns) / bin_ns; ns < end_ns || count; bin++, count = 0) {
         int64_t until_ns = LESSER(end_ns, tile->from_ns + (bin + 1) * bin_ns);
-        add_share(tile, bin, (struct share){piece->label, count, until_ns - ns});
+        add_share(tile, bin,
+                  (struct share){piece->label, count, until_ns - ns, piece->value, piece->value});
         ns = until_ns;
     }
 }
@@ -152,8 +165,10 @@ void pyramid_add(struct pyramid *pyramid, const struct slice *slice)
     if (slice->from_ns >= pyramid->levels->to_ns ||
         (slice->from_ns == slice->to_ns && !slice->count))
         return;
+    const double value = double_of(slice->bits);
     struct piece *piece = &pyramid->recent[pyramid->added++ % pyramid->kept];
-    *piece = (struct piece){slice->from_ns, slice->to_ns, slice->label, slice->count};
+    *piece = (struct piece){slice->from_ns, slice->to_ns, slice->label, slice->count,
+                            pyramid->has_values && isfinite(value) ? value : NAN};
     for (size_t level = 0; level < pyramid->levels->count; level++)
         add_to_level(pyramid, level, piece);
 }

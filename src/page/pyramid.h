@@ -1,8 +1,9 @@
 /* Adds up one track at several levels of detail, so that each zoom is true to all of its slices.
  *
  * A level cuts the page's time into bins, FAN_OUT times narrower than those of the level before.
- * A bin holds the exact time and count of each label. Bins are stored in tiles. Level 0 is one
- * tile. Any other tile exists only if so many slices begin in it that drawing them would be slow.
+ * A bin holds the exact time and count of each label, and of values the least and the most. Bins
+ * are stored in tiles. Level 0 is one tile. Any other tile exists only if so many slices begin in
+ * it that drawing them would be slow.
  */
 #pragma once
 
@@ -28,7 +29,7 @@ void levels_close(struct levels *levels);
 struct pyramid;
 
 /* NULL without memory. */
-struct pyramid *pyramid_create(struct levels *levels, int64_t track);
+struct pyramid *pyramid_create(struct levels *levels, int64_t track, bool has_values);
 void pyramid_add(struct pyramid *pyramid, const struct slice *slice);
 
 /* Stores the last tiles, and destroys the pyramid. */

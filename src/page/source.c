@@ -1,17 +1,22 @@
 #include "page/source.h"
 
 #include "analysis/functions.h"
-#include "util/common.h"
+#include "analysis/working_polls.h"
 
 struct walking {
     struct source *source;
     const struct slice_visitor *visitor;
-    struct feed waits, legs;
+    struct feed waits, legs, spans;
 };
 
 struct sampling {
     struct thread_walk *walk;
     int64_t previous_ns;
+};
+
+struct gauging {
+    struct thread_walk *walk;
+    struct slice held;
 };
 
 void source_each_rank(struct source *source, bool (*visit)(void *context, struct rank *rank),
@@ -50,6 +55,55 @@ bool walk_emit(struct thread_walk *walk, enum track_kind kind, uint64_t row,
     return true;
 }
 
+void walk_change_value(struct thread_walk *walk, enum track_kind kind, uint64_t row,
+                       struct slice *held, int64_t ns, const struct slice *next)
+{
+    if (held->label) {
+        ns = held->to_ns = GREATER(ns, held->from_ns);
+        walk_emit(walk, kind, row, held);
+    }
+    if (next) {
+        *held = *next;
+        held->from_ns = ns;
+    }
+}
+
+static void add_reading(void *context, const struct memory_record *record)
+{
+    struct gauging *gauging = context;
+    struct thread_walk *walk = gauging->walk;
+    walk_change_value(
+        walk, TRACK_MEMORY, 0, &gauging->held, walk_ns(walk, record->ticks),
+        &(struct slice){.label = names_label(&walk->source->names, "memory", "Memory"),
+                        .count = 1,
+                        .bits = bits_of((double)record->bytes)});
+}
+
+static void add_memory(struct thread_walk *walk)
+{
+    struct gauging gauging = {walk};
+    rank_walk_memory(walk->source->worker->run, walk->rank->number, add_reading, &gauging);
+    walk_change_value(walk, TRACK_MEMORY, 0, &gauging.held, walk_ns(walk, walk->rank->end_ticks),
+                      NULL);
+}
+
+static void add_pauses(struct thread_walk *walk)
+{
+    const struct rank *rank = walk->rank;
+    int64_t told_ns = walk->life.from_ns;
+    for (struct gap gap = gap_ending_after(&rank->pauses, 0);
+         (walk->life.is_counted || !walk->life.thread) && gap.from_ticks < rank->end_ticks;
+         gap = gap_ending_after(&rank->pauses, gap.to_ticks)) {
+        const int64_t from_ns = walk_ns(walk, GREATER(gap.from_ticks, rank->process.start_ticks));
+        const int64_t to_ns = walk_ns(walk, LESSER(gap.to_ticks, rank->end_ticks));
+        struct slice slice = {GREATER(from_ns, told_ns), LESSER(to_ns, walk->life.to_ns),
+                              names_label(&walk->source->names, "pause", "[not traced]"), 1};
+        if (slice.from_ns < slice.to_ns)
+            walk_emit(walk, TRACK_PAUSES, 0, &slice);
+        told_ns = GREATER(told_ns, slice.to_ns);
+    }
+}
+
 /* A sample is drawn over the CPU time that it stands for, which lies before it. */
 static void add_sample(void *context, const struct sample *sample)
 {
@@ -73,8 +127,7 @@ static void add_sample(void *context, const struct sample *sample)
 
 static void add_path(struct thread_walk *walk, struct feed *legs)
 {
-    const uint64_t strand = strand_id(walk->life.rank, walk->life.thread);
-    for (const struct wait *leg; (leg = feed_peek(legs, strand)); feed_advance(legs))
+    for (const struct wait *leg; (leg = feed_peek(legs, walk_strand(walk))); feed_advance(legs))
         walk_emit(walk, TRACK_PATH, 0,
                   &(struct slice){(int64_t)leg->from_ns, (int64_t)leg->to_ns,
                                   names_label(&walk->source->names, "path", "Critical path"), 1});
@@ -94,26 +147,25 @@ static struct thread_life life_of(const struct thread_walk *walk)
     }
     if (rank->limited)
         to_ticks = LESSER(to_ticks, rank->limit_ticks);
+    const bool takes_part = !facts->thread || thread_takes_part(facts) || facts->stuck_ticks;
     return (struct thread_life){rank->number, facts->thread, walk_ns(walk, from_ticks),
                                 walk_ns(walk, GREATER(from_ticks, to_ticks)),
-                                !facts->thread || facts->total.calls || facts->stuck_ticks};
-}
-
-static int by_thread(const void *left, const void *right)
-{
-    return compare_words(left, right, 1);
+                                takes_part && !rank_is_relay(rank, facts->thread)};
 }
 
 static bool walk_rank(void *context, struct rank *rank)
 {
     struct walking *walking = context;
     const struct slice_visitor *visitor = walking->visitor;
-    table_get(&rank->threads, &(uint64_t){0});
-    table_sort(&rank->threads, by_thread);
+    polling_judge(rank, walking->source->worker->run, walking->source->names.symbols);
     TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
         struct thread_walk walk = {walking->source, visitor, rank, facts, .waits = &walking->waits};
         walk.life = life_of(&walk);
-        walk_calls_and_regions(&walk);
+        add_pauses(&walk);
+        if (!facts->thread)
+            add_memory(&walk);
+        walk_events_and_waits(&walk);
+        marked_emit(&walk, &walking->spans);
         add_path(&walk, &walking->legs);
         thread_walk_samples(walking->source->worker->run, rank, facts, add_sample,
                             &(struct sampling){&walk, INT64_MIN});
@@ -127,6 +179,7 @@ void source_walk(struct source *source, const struct slice_visitor *visitor)
     struct walking walking = {source, visitor};
     feed_open(&walking.waits, &source->observed.waits);
     feed_open(&walking.legs, &source->observed.legs);
+    feed_open(&walking.spans, &source->marked.spans);
     source->rowless = 0;
     source_each_rank(source, walk_rank, &walking);
 }

@@ -1,7 +1,7 @@
 /* The part of a run that a page shows, read as slices. */
 #pragma once
 
-#include "page/observed.h"
+#include "page/marked.h"
 #include "page/slice.h"
 #include "page/stack_tree.h"
 #include "util/ranges.h"
@@ -16,6 +16,7 @@ struct source {
     struct names names;
     struct stack_tree stacks;
     struct observed observed;
+    struct marked marked;
     uint64_t rowless; /* Slices that the latest walk left out, for lack of a row. */
 };
 
@@ -37,6 +38,11 @@ struct thread_walk {
     struct feed *waits;
 };
 
+static inline uint64_t walk_strand(const struct thread_walk *walk)
+{
+    return strand_id(walk->life.rank, walk->life.thread);
+}
+
 static inline int64_t walk_ns(const struct thread_walk *walk, uint64_t ticks)
 {
     return timeline_ns(&walk->source->merged->timeline, walk->rank->number, ticks);
@@ -46,4 +52,8 @@ static inline int64_t walk_ns(const struct thread_walk *walk, uint64_t ticks)
 bool walk_emit(struct thread_walk *walk, enum track_kind kind, uint64_t row,
                const struct slice *slice);
 
-void walk_calls_and_regions(struct thread_walk *walk);
+/* Emits the value that `held` has, if any, up to `ns`. Then holds `next`, unless that is NULL. */
+void walk_change_value(struct thread_walk *walk, enum track_kind kind, uint64_t row,
+                       struct slice *held, int64_t ns, const struct slice *next);
+
+void walk_events_and_waits(struct thread_walk *walk);

@@ -1,38 +1,35 @@
-/* walk_calls_and_regions: the slices that come from a thread's events, and from its waits. */
+/* walk_events_and_waits: the slices that come from a thread's events, and from its waits. */
 
-#include "analysis/waits.h"
+#include "analysis/working_polls.h"
 #include "page/source.h"
-#include "util/common.h"
 
-#define MOST_OPEN_REGIONS 16384
-#define AFTER_ALL_EVENTS                                                                           \
-    (INT64_C(1) << EVENT_INDEX_BITS) /* Keeps a track in the order of events. */
-
-struct open_region {
-    uint64_t identity, row;
-    struct slice slice;
-};
+#define AFTER_ALL_EVENTS (INT64_C(1) << EVENT_INDEX_BITS) /* Keeps a track in order of events. */
 
 struct reading {
     struct thread_walk *walk;
     struct names *names;
-    struct array regions; /* struct open_region, in the order they began. */
-    bool row_taken[MOST_ROWS];
     int64_t waits_until_ns; /* The waits are emitted up to here. */
+    struct slice values[MOST_ROWS];
 
     /* The latest call, whose parts may follow. */
     enum track_kind track;
-    bool emitted;
+    bool emitted, works; /* The second: it is a fold whose gaps are work. */
     int64_t ends_ns[TRACK_KINDS];
 };
+
+static const char *name_of_gap(const struct wait *wait)
+{
+    if (wait->kind == WAIT_HAND_OFF)
+        return "[before a pick-up]";
+    return wait->kind == WAIT_FINALIZE ? "MPI_Finalize" : "[between polls]";
+}
 
 /* Emits the waiting up to `until_ns`, as lying in the call `label`, or with zero, between calls. */
 static void emit_waits(struct reading *reading, int64_t label, int64_t until_ns)
 {
     struct thread_walk *walk = reading->walk;
-    const uint64_t strand = strand_id(walk->life.rank, walk->life.thread);
     for (const struct wait *wait;
-         (wait = feed_peek(walk->waits, strand)) && (int64_t)wait->from_ns < until_ns;
+         (wait = feed_peek(walk->waits, walk_strand(walk))) && (int64_t)wait->from_ns < until_ns;
          feed_advance(walk->waits)) {
         struct slice slice = {
             .from_ns = GREATER((int64_t)wait->from_ns, reading->waits_until_ns),
@@ -44,14 +41,14 @@ static void emit_waits(struct reading *reading, int64_t label, int64_t until_ns)
             .peer_thread = (uint32_t)wait->cause,
             .wait_kind = (int64_t)wait->kind,
         };
-        if (!label)
-            slice.label =
-                names_label(reading->names, "gap",
-                            wait->kind == WAIT_FINALIZE ? "MPI_Finalize" : "[between polls]");
+        if (wait->is_idle)
+            slice.label = names_label(reading->names, "idle", "[idle relay]");
+        else if (!label)
+            slice.label = names_label(reading->names, "gap", name_of_gap(wait));
         slice.count = slice.to_ns == (int64_t)wait->to_ns;
         slice.rest_ns = (int64_t)(wait->to_ns - wait->from_ns) - (slice.to_ns - slice.from_ns);
         if (slice.from_ns < slice.to_ns)
-            walk_emit(walk, TRACK_WAITS, 0, &slice);
+            walk_emit(walk, wait->is_idle ? TRACK_IDLE : TRACK_WAITS, 0, &slice);
         walk->life.to_ns = GREATER(walk->life.to_ns, slice.to_ns);
         if (!slice.count)
             break;
@@ -110,10 +107,29 @@ static void emit_call(struct reading *reading, enum track_kind track, struct sli
     }
 }
 
+/* As in the analysis, the time inside the polls is put first, and the work between them after. */
+static void add_working_polls(struct reading *reading, const struct event *event,
+                              struct slice *slice)
+{
+    const struct thread_walk *walk = reading->walk;
+    slice->flags = SLICE_EVENT | SLICE_GATHERED;
+    slice->from_ns = GREATER(walk_ns(walk, event->enter_ticks), reading->ends_ns[TRACK_CALLS]);
+    slice->to_ns = LESSER(slice->from_ns + (int64_t)rank_ns(walk->rank, event->values[FOLD_TICKS]),
+                          walk_ns(walk, event->exit_ticks));
+    emit_call(reading, TRACK_CALLS, slice);
+}
+
 static void add_call(struct reading *reading, const struct event *event)
 {
     const struct signature *signature = event->signature;
     struct slice slice = describe(reading, event);
+    if (!(signature->flags & FLAG_PART))
+        reading->works = signature->kind == EVENT_POLL && signature->flags & FLAG_POLLING &&
+                         !fold_waits(reading->walk->rank, signature);
+    if (reading->works && signature->kind == EVENT_POLL && event->value_count >= FOLD_VALUES) {
+        add_working_polls(reading, event, &slice);
+        return;
+    }
     if (signature->flags & FLAG_PART) {
         slice.from_ns = slice.to_ns = reading->ends_ns[reading->track];
         if (reading->emitted)
@@ -127,57 +143,59 @@ static void add_call(struct reading *reading, const struct event *event)
     emit_call(reading, signature->flags & FLAG_NESTED ? TRACK_NESTED : TRACK_CALLS, &slice);
 }
 
-/* A region takes the highest row that is free, so pairs that cross need no special case. */
-static void begin_region(struct reading *reading, const struct event *event)
+static int64_t label_of(struct reading *reading, const char *kind, const struct event *event)
 {
-    struct open_region region = {event->signature->object};
-    bool repeated = false;
-    for (size_t i = reading->regions.count; i-- && !repeated;)
-        repeated =
-            ((struct open_region *)array_at(&reading->regions, i))->identity == region.identity;
-    while (region.row < MOST_ROWS && reading->row_taken[region.row])
-        region.row++;
-    region.slice = (struct slice){
-        .from_ns = walk_ns(reading->walk, event->enter_ticks),
-        .label = (repeated ? names_repeated_region : names_region)(reading->names, region.identity),
-        .count = 1,
-        .flags = SLICE_EVENT,
-        .event = (int64_t)event_index(event->id),
-    };
-    if (reading->regions.count == MOST_OPEN_REGIONS || !array_push(&reading->regions, &region))
-        reading->walk->source->rowless++;
-    else if (region.row < MOST_ROWS)
-        reading->row_taken[region.row] = true;
+    return names_label(reading->names, kind,
+                       rank_event_name(reading->walk->rank, event->signature));
 }
 
-static void emit_region(struct reading *reading, struct open_region *region, int64_t end_ns)
+/* A pick-up is drawn where it ends. The wait before it is a wait like any other. */
+static void add_mark(struct reading *reading, const struct event *event)
 {
-    region->slice.to_ns = GREATER(end_ns, region->slice.from_ns);
-    walk_emit(reading->walk, TRACK_REGIONS, region->row, &region->slice);
-    if (region->row < MOST_ROWS)
-        reading->row_taken[region->row] = false;
-}
-
-static void end_region(struct reading *reading, const struct event *event)
-{
-    struct open_region *open = reading->regions.items;
-    for (size_t i = reading->regions.count; i--;) {
-        if (open[i].identity != event->signature->object)
-            continue;
-        emit_region(reading, &open[i], walk_ns(reading->walk, event->enter_ticks));
-        for (reading->regions.count--; i < reading->regions.count; i++)
-            open[i] = open[i + 1];
-        return;
+    const unsigned kind = event->signature->kind;
+    const struct event_text text = event_text(event);
+    const int64_t ns =
+        GREATER(walk_ns(reading->walk, event->exit_ticks), reading->ends_ns[TRACK_MARKS]);
+    struct slice slice = {ns,
+                          ns,
+                          label_of(reading, kind == EVENT_MARK ? "mark" : "flow", event),
+                          1,
+                          .flags = SLICE_EVENT,
+                          .event = (int64_t)event_index(event->id),
+                          .text = text.text};
+    if (kind != EVENT_MARK) {
+        slice.flags |= SLICE_NUMBERED | (kind == EVENT_HAND_OFF ? SLICE_SENDS : SLICE_RECEIVES);
+        slice.bits = event_value(event, 0);
     }
+    reading->ends_ns[TRACK_MARKS] = ns;
+    walk_emit(reading->walk, TRACK_MARKS, 0, &slice);
+}
+
+static void add_value(struct reading *reading, const struct event *event)
+{
+    const struct slice value = {.label = label_of(reading, "value", event),
+                                .count = 1,
+                                .bits = event_value(event, 0),
+                                .flags = SLICE_EVENT,
+                                .event = (int64_t)event_index(event->id)};
+    uint64_t row = 0;
+    while (row < MOST_ROWS && reading->values[row].label &&
+           reading->values[row].label != value.label)
+        row++;
+    if (row == MOST_ROWS)
+        reading->walk->source->rowless++;
+    else
+        walk_change_value(reading->walk, TRACK_VALUES, row, &reading->values[row],
+                          walk_ns(reading->walk, event->enter_ticks), &value);
 }
 
 static void add_event(void *context, const struct event *event)
 {
     const unsigned kind = event->signature->kind;
-    if (kind == EVENT_BEGIN)
-        begin_region(context, event);
-    else if (kind == EVENT_END)
-        end_region(context, event);
+    if (kind == EVENT_MARK || kind == EVENT_HAND_OFF || kind == EVENT_PICK_UP)
+        add_mark(context, event);
+    else if (kind == EVENT_VALUE)
+        add_value(context, event);
     else if (kind_is_call(kind) || kind == EVENT_STACK || kind == EVENT_OVERHEAD ||
              kind == EVENT_LIFE)
         add_call(context, event);
@@ -190,12 +208,16 @@ static void add_stuck_call(struct reading *reading)
     const struct current_record *call = table_find(&walk->rank->currents, &walk->life.thread);
     if (!call || call->returned || !walk->facts->stuck_ticks || walk->rank->limited)
         return;
-    emit_call(reading, TRACK_CALLS,
-              &(struct slice){walk_ns(walk, call->enter_ticks),
-                              walk_ns(walk, walk->rank->end_ticks),
-                              names_call(reading->names, call->call), 1, SLICE_UNFINISHED,
-                              AFTER_ALL_EVENTS, .site = names_site(reading->names, call->site),
-                              .peer = call->peer, .tag = call->tag});
+    struct slice slice = {walk_ns(walk, call->enter_ticks),
+                          walk_ns(walk, walk->rank->end_ticks),
+                          names_call(reading->names, call->call),
+                          1,
+                          .flags = SLICE_UNFINISHED,
+                          .event = AFTER_ALL_EVENTS,
+                          .site = names_site(reading->names, call->site),
+                          .peer = call->peer,
+                          .tag = call->tag};
+    emit_call(reading, TRACK_CALLS, &slice);
 }
 
 static bool go_on(void *context)
@@ -204,18 +226,15 @@ static bool go_on(void *context)
     return visitor->go_on(visitor->context);
 }
 
-void walk_calls_and_regions(struct thread_walk *walk)
+void walk_events_and_waits(struct thread_walk *walk)
 {
-    struct reading reading = {walk, &walk->source->names, ARRAY_OF(struct open_region)};
+    struct reading reading = {walk, &walk->source->names};
     for (size_t kind = 0; kind < TRACK_KINDS; kind++)
         reading.ends_ns[kind] = INT64_MIN;
     thread_walk_events(walk->source->worker->run, walk->rank, walk->facts,
                        &(struct walker){add_event, go_on, &reading});
     add_stuck_call(&reading);
-    ARRAY_EACH (struct open_region, region, &reading.regions) {
-        region->slice.flags |= SLICE_UNFINISHED;
-        emit_region(&reading, region, walk->life.to_ns);
-    }
+    for (uint64_t row = 0; row < MOST_ROWS; row++)
+        walk_change_value(walk, TRACK_VALUES, row, &reading.values[row], walk->life.to_ns, NULL);
     emit_waits(&reading, 0, INT64_MAX);
-    array_free(&reading.regions);
 }

@@ -4,13 +4,13 @@
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {string} classes
+ * @param {Tag | `${Tag}.${string}`} name A tag, and any classes, as in "td.text".
  * @param {(Child | Child[])[]} children
  */
-export function element(tag, classes = "", ...children) {
-    const made = document.createElement(tag);
-    if (classes) made.className = classes;
+export function element(name, ...children) {
+    const [tag, ...classes] = name.split(".");
+    const made = document.createElement(/** @type {Tag} */ (tag));
+    made.classList.add(...classes.filter(Boolean));
     fill(made, ...children);
     return made;
 }
@@ -35,7 +35,7 @@ export function byId(id) {
  * @param {(Child | Child[])[]} children
  */
 export function button(classes, action, ...children) {
-    const made = element("button", classes, ...children);
+    const made = element(`button.${classes}`, ...children);
     made.addEventListener("click", action);
     return made;
 }
@@ -62,7 +62,7 @@ export function titled(target, title) {
 
 /** @param {string} colour */
 export function swatch(colour) {
-    return styled(element("span", "swatch"), {background: `var(--${colour})`});
+    return styled(element("span.swatch"), {background: `var(--${colour})`});
 }
 
 /**
@@ -71,8 +71,7 @@ export function swatch(colour) {
  */
 export function bar(parts) {
     return element(
-        "span",
-        "bar",
+        "span.bar",
         parts.map(([colour, share]) =>
             styled(element("span"), {background: `var(--${colour})`, width: `${100 * share}%`}),
         ),
@@ -85,11 +84,10 @@ export function bar(parts) {
  */
 export function facts(pairs) {
     return element(
-        "dl",
-        "facts",
+        "dl.facts",
         pairs
             .filter(([, value]) => value)
-            .flatMap(([term, value]) => [element("dt", "", term), element("dd", "", value)]),
+            .flatMap(([term, value]) => [element("dt", term), element("dd", value)]),
     );
 }
 
@@ -101,8 +99,7 @@ export function facts(pairs) {
  */
 export function choice(titles, chosen, choose) {
     return element(
-        "span",
-        "choice",
+        "span.choice",
         Object.entries(titles).map(([key, title]) => {
             const made = button("", () => choose(key), title);
             made.setAttribute("aria-pressed", String(key === chosen));
@@ -116,7 +113,7 @@ export function choice(titles, chosen, choose) {
  * @param {string} text
  */
 export function command(text) {
-    return element("code", "command", text);
+    return element("code.command", text);
 }
 
 /**

@@ -68,6 +68,15 @@ export function bytes(value) {
     return `${Number.isInteger(scaled) ? count(scaled) : threeDigits(scaled)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power]}`;
 }
 
+/**
+ * A value that the program gave, or on a track of that kind, memory use.
+ * @param {number} value
+ * @param {string} kind
+ */
+export function valueText(value, kind = "") {
+    return kind === "memory" ? bytes(value) : String(Number(value.toPrecision(6)));
+}
+
 /** @param {number} share */
 export function percent(share) {
     return `${(100 * share).toFixed(1)}%`;

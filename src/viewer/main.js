@@ -46,9 +46,9 @@ function showTitle({summary}) {
     document.title = `${program}, ${words} - mpiprof`;
     fill(
         byId("title"),
-        element("span", "brand", "mpiprof"),
-        element("b", "", program),
-        element("span", "faint", words),
+        element("span.brand", "mpiprof"),
+        element("b", program),
+        element("span.faint", words),
     );
 }
 
@@ -74,7 +74,7 @@ function start(app) {
         byId("view").hidden = !make;
         byId("timeline").hidden = Boolean(make);
         if (byId("view").className !== tab)
-            fill(byId("view"), make && element("p", "faint", "Adding up…"));
+            fill(byId("view"), make && element("p.faint", "Adding up…"));
         byId("view").className = tab;
         making.cancel();
         showTip(null);

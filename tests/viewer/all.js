@@ -7,6 +7,7 @@ import "./format.js";
 import "./timeline.js";
 import "./causes.js";
 import "./views.js";
+import "./annotations.js";
 import "./large.js";
 import "./unusual.js";
 import {browser} from "./support.js";

@@ -1,7 +1,7 @@
 // Tracing back in the page, against `mpiprof dump RUN messages` and `mpiprof backtrace`.
 
 import assert from "node:assert/strict";
-import {pageTest, viewed} from "./support.js";
+import {assertChainsAgree, pageTest, viewed} from "./support.js";
 
 function lastOfRelay() {
     const message = viewed()
@@ -42,7 +42,11 @@ pageTest(
 
 pageTest("a double click goes one hop, and O to the originator", async (show) => {
     const {message, receive, ns} = lastOfRelay();
-    const driver = await show(viewed().page(), {tab: "timeline", layout: "detailed", regions: 0});
+    const driver = await show(viewed().page(), {
+        tab: "timeline",
+        layout: "detailed",
+        annotations: 0,
+    });
     await driver.mouse("dblclick", await driver.pointAt(receive.rank, ns));
     assert.equal(await driver.text("#details dd code"), message.send_event);
     await driver.press("o");
@@ -74,34 +78,7 @@ pageTest("a click on MPI_Waitall picks the message that was sent last", async (s
 });
 
 pageTest("every event has the whole chain that mpiprof backtrace gives it", async (show) => {
-    const ids = viewed()
-        .events()
-        .filter(({kind, exit_ns: exit}) => kind !== "end" && exit >= 0)
-        .map(({event}) => event);
-    const driver = await show(viewed().page());
-    const chains = await driver.ask(
-        ({run, findEvent, follow, parseId}, events) =>
-            Promise.all(
-                events.map(async (id) => {
-                    const {hops, next} = await follow(await findEvent(run, parseId(id)), Infinity);
-                    return [
-                        ...hops.map(({slice, relation}) => `${slice.id} ${relation} ${slice.from}`),
-                        next.step.end,
-                        next.step.detail,
-                    ];
-                }),
-            ),
-        ids,
-    );
-    const relations = new Set();
-    ids.forEach((id, index) => {
-        const {hops, end, detail} = viewed().backtrace(id, "all");
-        const expected = hops.map(
-            ({event, relation, time_s: time}) => `${event} ${relation} ${Math.round(time * 1e9)}`,
-        );
-        assert.deepEqual(chains[index], [...expected, end, detail]);
-        for (const {relation} of hops) relations.add(relation);
-    });
+    const relations = await assertChainsAgree(await show(viewed().page()), viewed());
     for (const relation of [
         "its send",
         "last to arrive",

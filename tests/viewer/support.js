@@ -1,13 +1,13 @@
 // What the page's tests share: runs, what other commands say of them, and a way to drive a page.
 
 import assert from "node:assert/strict";
-import {readFileSync} from "node:fs";
+import {existsSync, readFileSync} from "node:fs";
 import path from "node:path";
 import {test} from "node:test";
 import {launch, open} from "./browser.js";
 import {execute, PREFIX, ROOT, SCRATCH} from "./runs.js";
 
-const SOURCE = path.join(ROOT, "tests/programs/viewed.c");
+const PROGRAMS = path.join(ROOT, "tests/programs");
 const GUTTER = 148;
 
 export function once(make) {
@@ -19,7 +19,7 @@ export const browser = once(launch);
 
 export function lineOf(mark) {
     return (
-        readFileSync(SOURCE, "utf8")
+        readFileSync(path.join(PROGRAMS, "viewed.c"), "utf8")
             .split("\n")
             .findIndex((line) => line.includes(mark)) + 1
     );
@@ -59,16 +59,15 @@ export class Run {
     }
 
     dump(table) {
-        const [names, ...rows] = execute("mpiprof", "dump", this.folder, table)
-            .trimEnd()
-            .split(/\r?\n/)
-            .map((line) =>
-                [...`,${line}`.matchAll(/,("(?:[^"]|"")*"|[^,]*)/g)].map(([, field]) => field),
-            );
-        const valueOf = (field) => (/^-?\d+$/.test(field) ? Number(field) : field);
-        return rows.map((row) =>
-            Object.fromEntries(names.map((name, index) => [name, valueOf(row[index])])),
-        );
+        const rows = [[]];
+        const text = execute("mpiprof", "dump", this.folder, table);
+        for (const [, field, end] of text.matchAll(/("(?:[^"]|"")*"|[^,\r\n]*)(,|\r?\n)/g)) {
+            rows.at(-1).push(/^-?\d+$/.test(field) ? Number(field) : field);
+            if (end !== ",") rows.push([]);
+        }
+        return rows
+            .slice(1, -1)
+            .map((row) => Object.fromEntries(rows[0].map((name, index) => [name, row[index]])));
     }
 
     backtrace(event, hops) {
@@ -78,38 +77,27 @@ export class Run {
     }
 }
 
-const program = once(() => {
-    execute(
-        "mpicc",
-        "-O2",
-        "-g",
-        "-pthread",
-        "-o",
-        "viewed",
-        SOURCE,
+export function record(folder, {source = "viewed.c", ranks = 3, options = [], words = []} = {}) {
+    const program = path.join(SCRATCH, path.parse(source).name);
+    const linking = [
         `-I${PREFIX}/include`,
         `-L${PREFIX}/lib`,
         `-Wl,-rpath,${PREFIX}/lib`,
         "-lmpiprof",
-    );
-    return "./viewed";
-});
-
-export function record(folder, options = [], ...words) {
-    execute(
-        "timeout",
-        120,
-        "mpirun",
-        "-n",
-        3,
-        "mpiprof",
-        "run",
-        "--dir",
-        folder,
-        ...options,
-        program(),
-        ...words,
-    );
+    ];
+    if (!existsSync(program))
+        execute(
+            "mpicc",
+            "-O2",
+            "-g",
+            "-pthread",
+            "-o",
+            program,
+            path.join(PROGRAMS, source),
+            ...linking,
+        );
+    const job = ["mpiprof", "run", "--dir", folder, ...options, program, ...words];
+    execute("timeout", 120, "mpirun", "-n", ranks, ...job);
     return new Run(folder);
 }
 
@@ -260,4 +248,43 @@ export function pageTest(name, body) {
             await Promise.all(drivers.map((driver) => driver.page.close()));
         }
     });
+}
+
+export async function visitAllTabs(driver) {
+    const tabs = await driver.texts("nav button");
+    for (const tab of tabs) await driver.click(`nav >> text=${tab}`);
+    return tabs;
+}
+
+/** Compares each event's whole chain with that of `mpiprof backtrace`. Returns their relations. */
+export async function assertChainsAgree(driver, recorded) {
+    const ids = recorded
+        .events()
+        .filter(({kind, exit_ns: exit}) => kind !== "end" && exit >= 0)
+        .map(({event}) => event);
+    const chains = await driver.ask(
+        ({run, findEvent, follow, parseId}, events) =>
+            Promise.all(
+                events.map(async (id) => {
+                    const {hops, next} = await follow(await findEvent(run, parseId(id)), Infinity);
+                    return [
+                        ...hops.map(({slice, relation}) => `${slice.id} ${relation}`),
+                        next.step.end,
+                        next.step.detail,
+                    ];
+                }),
+            ),
+        ids,
+    );
+    const relations = new Set();
+    ids.forEach((id, index) => {
+        const {hops, end, detail} = recorded.backtrace(id, "all");
+        assert.deepEqual(chains[index], [
+            ...hops.map(({event, relation}) => `${event} ${relation}`),
+            end,
+            detail,
+        ]);
+        for (const {relation} of hops) relations.add(relation);
+    });
+    return relations;
 }

@@ -70,7 +70,8 @@ static void work(struct play *play, uint32_t rank, uint64_t ns)
             .ticks = player->sampled_until += SAMPLE_NS,
             .cpu_ns = SAMPLE_NS,
             .depth = 2,
-            .frames = {0x2000 + 0x100 * random_below(&play->random, 3), 0x3000}};
+            .frames = {location_of(1, 0x2000 + 0x100 * random_below(&play->random, 3)),
+                       location_of(1, 0x3000)}};
         put_sample(&play->built->ranks[rank], &sample);
     }
 }
@@ -124,6 +125,7 @@ static void start(struct play *play, uint32_t number)
     rank->process.program = "synthetic";
     rank->process.sample_period_ns = SAMPLE_NS;
     rank->rows_per_chunk = 4096;
+    put_record(rank, &module_layout, &(struct module_record){1, "/absent/synthetic"});
     put_record(rank, &region_layout, &(struct region_record){REGION_STEP, "step"});
     put_record(rank, &region_layout, &(struct region_record){REGION_HALO, "halo"});
     put_sample(rank, &(struct sample){.kind = SAMPLE_START, .ticks = START_TICKS});

@@ -4,16 +4,10 @@ import assert from "node:assert/strict";
 import {readFileSync, writeFileSync} from "node:fs";
 import {pathToFileURL} from "node:url";
 import {execute} from "./runs.js";
-import {browser, pageTest, record, Run, viewed} from "./support.js";
-
-async function visitAllTabs(driver) {
-    const tabs = await driver.texts("nav button");
-    for (const tab of tabs) await driver.click(`nav >> text=${tab}`);
-    return tabs;
-}
+import {browser, pageTest, record, Run, viewed, visitAllTabs} from "./support.js";
 
 pageTest("a profile has every view that needs no events", async (show) => {
-    const driver = await show(record("profile.mpiprof", ["--mode", "profile"]).page(), {
+    const driver = await show(record("profile.mpiprof", {options: ["--mode", "profile"]}).page(), {
         tab: "timeline",
     });
     assert.match(await driver.text(".answer"), /spent in MPI.*MPIPROF_MODE=profile/s);
@@ -25,7 +19,7 @@ pageTest("a profile has every view that needs no events", async (show) => {
 });
 
 pageTest("an aborted run shows the call that each rank was stuck in", async (show) => {
-    assert.throws(() => record("aborted.mpiprof", [], "abort"), {status: 3});
+    assert.throws(() => record("aborted.mpiprof", {words: ["abort"]}), {status: 3});
     const driver = await show(new Run("aborted.mpiprof").page(), {
         tab: "timeline",
         search: "MPI_Waitall",

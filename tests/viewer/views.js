@@ -194,6 +194,7 @@ pageTest("colours stay apart for colour-blind readers, in light and in dark", as
         {least: 9, names: ["c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7", "rest"]},
     ];
     const close = [];
+    const pictures = new Set();
     for (const colorScheme of ["light", "dark"]) {
         const driver = await show(viewed().page(), {tab: "messages"}, {colorScheme});
         const session = await driver.page.context().newCDPSession(driver.page);
@@ -201,6 +202,7 @@ pageTest("colours stay apart for colour-blind readers, in light and in dark", as
         const all = groups.flatMap(({names}) => names);
         for (const type of ["none", "protanopia", "deuteranopia", "tritanopia"]) {
             const seen = (await seenColours(driver, session, type, all)).map(labOf);
+            pictures.add(String(seen));
             for (const {least, names} of groups) {
                 for (const [a, b] of names.flatMap((one, i) =>
                     names.slice(0, i).map((other) => [one, other]),
@@ -218,5 +220,5 @@ pageTest("colours stay apart for colour-blind readers, in light and in dark", as
         await driver.click("#theme");
         assert.notEqual(await driver.page.getAttribute("html", "data-theme"), colorScheme);
     }
-    assert.deepEqual(close, []);
+    assert.deepEqual([close, pictures.size], [[], 8]);
 });

@@ -69,6 +69,19 @@ export class Columns {
     }
 }
 
+const word = new DataView(new ArrayBuffer(8));
+
+/**
+ * The 64 bits that two columns hold, valid until the next call.
+ * @param {number} high
+ * @param {number} low
+ */
+export function wordOf(high, low) {
+    word.setUint32(0, high);
+    word.setUint32(4, low);
+    return word;
+}
+
 /**
  * The first index below `count` that passes a test which, once passed, stays so. Else `count`.
  * @param {number} count

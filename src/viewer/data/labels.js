@@ -24,6 +24,8 @@ export const CALL_KINDS = {
     other: "Other MPI",
 };
 
+const LONGEST_SHORT_NAME = 200;
+
 export const SERIES = ["c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7"];
 
 /** In the order in which they are stacked. */
@@ -35,6 +37,7 @@ export const COLOURS = [
     "rest",
     "compute",
     "dim",
+    "paper",
 ];
 
 /**
@@ -62,18 +65,22 @@ export class Labels {
                 (/** @type {{name: string}} */ row) => !row.name.startsWith("["),
             ),
         );
+        /** @type {Map<string, number>} Of phases, solo events and flows, as they come. */
+        this.otherPlaces = new Map();
         /** @type {Label[]} */
         this.all = labels.map(([kind, name, file, line], number) => ({
             number,
             kind,
             name,
-            short: kind === "function" ? shortName(name) : name,
+            short: kind === "function" ? shortName(name) : name.slice(0, LONGEST_SHORT_NAME),
             place: placeOf(file, line),
-            colour: this.colourOf(kind, name, number),
+            colour: this.colourOf(kind, name),
         }));
-        /** Whether each is time in MPI, and whether it is waiting outside any call. */
+        /** Whether each is time in MPI, and whether it is time outside calls that is not computing. */
         this.isCall = Uint8Array.from(this.all, ({kind}) => Number(kind in CALL_KINDS));
-        this.isGap = Uint8Array.from(this.all, ({kind}) => Number(kind === "gap"));
+        this.isGap = Uint8Array.from(this.all, ({kind}) =>
+            Number(kind === "gap" || kind === "pause"),
+        );
     }
 
     /**
@@ -81,13 +88,19 @@ export class Labels {
      * colours, and functions share one.
      * @param {string} kind
      * @param {string} name
-     * @param {number} number
      */
-    colourOf(kind, name, number = 0) {
+    colourOf(kind, name) {
         if (kind in CALL_KINDS) return kind;
         if (kind === "gap") return "wait";
-        if (kind === "life" || kind === "overhead") return "rest";
+        if (["life", "overhead", "idle", "pause", "memory"].includes(kind)) return "rest";
         if (kind === "function") return SERIES[this.functionPlaces.get(name) ?? -1] ?? "rest";
-        return SERIES[(this.regionPlaces.get(name) ?? number) % SERIES.length];
+        const place = this.regionPlaces.get(name) ?? this.regionPlaces.size + this.otherPlace(name);
+        return SERIES[place % SERIES.length];
+    }
+
+    /** @param {string} name */
+    otherPlace(name) {
+        if (!this.otherPlaces.has(name)) this.otherPlaces.set(name, this.otherPlaces.size);
+        return this.otherPlaces.get(name) ?? 0;
     }
 }

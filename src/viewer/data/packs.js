@@ -139,9 +139,7 @@ export class Item {
 export async function readShelf(element, keyCount) {
     const packs = [...element.children].map((child) => new Pack(child));
     const index = new Columns(await packs[packs.length - 1].load(), 0);
-    return index.toRows(2 + keyCount).map(([pack, offset, ...keys]) => ({
-        pack: packs[pack],
-        offset,
-        keys,
-    }));
+    return index
+        .toRows(2 + keyCount)
+        .map(([pack, offset, ...keys]) => ({pack: packs[pack], offset, keys}));
 }

@@ -47,7 +47,7 @@ import {Chunk, Tile, Track} from "./tracks.js";
  * @property {number} number
  * @property {number} from
  * @property {number} to
- * @property {boolean} callsMpi
+ * @property {boolean} isCounted In utilization: it calls MPI or has flows, and is no relay.
  * @property {Track[]} tracks
  * @property {Record<string, Track | undefined>} first Row 0 of each kind.
  */
@@ -75,23 +75,23 @@ export class Run {
         /** @type {Map<number, Rank>} */
         this.ranks = new Map();
         this.threads = threads.toRows(5).map((row) => this.addThread(row));
-        this.tracks = tracks.toRows(6).map((row) => this.addTrack(row));
+        this.tracks = tracks.toRows(7).map((row) => this.addTrack(row));
     }
 
     /** @param {number[]} row */
-    addThread([rankNumber, number, from, to, callsMpi]) {
+    addThread([rankNumber, number, from, to, isCounted]) {
         const host = this.summary.ranks[rankNumber]?.host ?? "";
         /** @type {Rank} */
         const rank = this.ranks.get(rankNumber) ?? {number: rankNumber, host, threads: []};
         /** @type {Thread} */
-        const thread = {rank, number, from, to, callsMpi: callsMpi > 0, tracks: [], first: {}};
+        const thread = {rank, number, from, to, isCounted: isCounted > 0, tracks: [], first: {}};
         this.ranks.set(rankNumber, rank);
         rank.threads.push(thread);
         return thread;
     }
 
     /** @param {number[]} numbers */
-    addTrack([rank, number, kind, row, size, whole]) {
+    addTrack([rank, number, kind, row, size, whole, label]) {
         const thread = /** @type {Thread} */ (this.thread(rank, number));
         const track = new Track(
             this,
@@ -101,6 +101,7 @@ export class Run {
             size,
             whole > 0,
         );
+        if (track.kind === "values") track.name = this.labels.all[label].short;
         thread.tracks.push(track);
         if (!row) thread.first[track.kind] = track;
         return track;

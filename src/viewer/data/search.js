@@ -76,7 +76,7 @@ export class Query {
     async candidates(threads) {
         const tracks = threads
             .flatMap((thread) => thread.tracks)
-            .filter(({kind}) => kind !== "waits" && kind !== "path");
+            .filter((track) => track.isSearched);
         const found = await Promise.all(
             tracks.map(async (track) => {
                 const bins = await track.root?.get();

@@ -21,6 +21,11 @@ export const FLAGS = {
     cancelled: 1 << 6,
     wildcard: 1 << 7,
     unfinished: 1 << 8,
+    unbegun: 1 << 9,
+    ambiguous: 1 << 10,
+    halfTraced: 1 << 11,
+    gathered: 1 << 12,
+    numbered: 1 << 13,
 };
 
 /** @param {Address} address */
@@ -146,8 +151,9 @@ export class Slice {
     /** The last slice of this call's wait, if it has one. */
     async wait() {
         const {waits} = this.thread.first;
-        if (this.track.kind === "waits") return this;
-        if (!waits || this.track.kind !== "calls" || !this.is("event")) return null;
+        if (this.track.kind === "waits" || this.track.kind === "idle") return this;
+        if (!waits || !["calls", "marks"].includes(this.track.kind) || !this.is("event"))
+            return null;
         return withEvent(waits, this.slices.event[this.headRow()]);
     }
 }
@@ -158,9 +164,14 @@ export class Slice {
  */
 async function withEvent(track, event) {
     const {chunks} = track;
-    const chunk = chunks[firstIndex(chunks.length, (index) => chunks[index].lastEvent >= event)];
-    if (!chunk || chunk.firstEvent > event) return null;
-    const slices = chunk.peek() ?? (await chunk.get());
+    // An interval is given after the fact, so on its track the events are in no order.
+    for (const chunk of track.kind === "pairs" ? chunks : []) {
+        const slices = await chunk.get();
+        if (slices.event.includes(event)) return new Slice(slices, slices.event.indexOf(event));
+    }
+    const found = chunks[firstIndex(chunks.length, (index) => chunks[index].lastEvent >= event)];
+    if (!found || found.firstEvent > event) return null;
+    const slices = found.peek() ?? (await found.get());
     const events = slices.event;
     const row = firstIndex(slices.length, (index) => events[index] >= event);
     return events[row] === event ? new Slice(slices, row) : null;
@@ -174,7 +185,7 @@ async function withEvent(track, event) {
 export async function findEvent(run, {rank, thread, event}) {
     const owner = run.thread(rank, thread);
     for (const track of owner ? [owner.first.calls, ...owner.tracks] : []) {
-        const slice = track && track.kind !== "waits" ? await withEvent(track, event) : null;
+        const slice = track?.hasEvents ? await withEvent(track, event) : null;
         if (slice?.is("event")) return slice;
     }
     return null;
@@ -201,13 +212,20 @@ export async function sliceAt(track, ns, slackNs) {
 }
 
 /**
- * The event that completed the receive of a send, if the page has it.
+ * The event that completed the receive of a send, or picked up a hand-off, if the page has it.
  * @param {Slice} send
  */
 export async function receiveOf(send) {
     const id = send.id;
-    const threads = send.track.run.ranks.get(send.get("peer"))?.threads ?? [];
-    const chunks = threads.flatMap((thread) => thread.tracks).flatMap((track) => track.chunks);
+    const {run, kind} = send.track;
+    const tracks =
+        kind === "marks"
+            ? run.threads.map(({first}) => first.marks)
+            : (run.ranks.get(send.get("peer"))?.threads ?? []).flatMap(({first}) => [
+                  first.calls,
+                  first.nested,
+              ]);
+    const chunks = tracks.flatMap((track) => track?.chunks ?? []);
     for (const chunk of chunks.filter(({reach, to}) => reach <= send.from && to >= send.from)) {
         const slices = await chunk.get();
         const leads = slices.column("cause_lead");

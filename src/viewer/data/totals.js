@@ -15,8 +15,7 @@ export class Totals {
         this.run = run;
         /** @type {Map<string, Sums>} By the kind of track. */
         this.kinds = new Map();
-        /** The time of the threads that call MPI. */
-        this.lifeNs = 0;
+        this.split = {wait: 0, mpi: 0, compute: 0};
         /** False once an edge had to be estimated from a part of a bin. */
         this.exact = true;
     }
@@ -46,9 +45,8 @@ export class Totals {
         }
     }
 
-    /** @param {Totals} other */
+    /** @param {Totals} other Its `split` is left out. */
     absorb(other) {
-        this.lifeNs += other.lifeNs;
         this.exact &&= other.exact;
         for (const [kind, sums] of other.kinds) {
             for (const [label, {ns, count}] of sums)
@@ -57,18 +55,23 @@ export class Totals {
         return this;
     }
 
-    /** The three add up to `lifeNs`. */
-    get split() {
+    /** The time of the threads that count in utilization, while they were traced. */
+    get lifeNs() {
+        return this.split.wait + this.split.mpi + this.split.compute;
+    }
+
+    /** @param {number} lifeNs Of the threads that have been added so far. */
+    divide(lifeNs) {
         const {isCall, isGap} = this.run.labels;
         const sum = (/** @type {string} */ kind, /** @type {Uint8Array} */ counts) =>
             [...this.of(kind)].reduce((all, [label, {ns}]) => all + ns * counts[label.number], 0);
         const inCalls = sum("calls", isCall);
         const waitingInCalls = sum("waits", isCall);
         const betweenCalls = sum("waits", isGap);
-        return {
+        this.split = {
             wait: waitingInCalls + betweenCalls,
             mpi: Math.max(0, inCalls - waitingInCalls),
-            compute: Math.max(0, this.lifeNs - inCalls - betweenCalls),
+            compute: Math.max(0, lifeNs - inCalls - betweenCalls - sum("pauses", isGap)),
         };
     }
 
@@ -150,12 +153,17 @@ export async function totalsOf(run, threads, from, to) {
     const totals = new Totals(run);
     from = Math.max(Math.round(from), run.from);
     to = Math.min(Math.round(to), run.to);
-    for (const thread of threads.filter(({callsMpi}) => callsMpi)) {
-        totals.lifeNs += Math.max(0, Math.min(thread.to, to) - Math.max(thread.from, from));
-    }
-    const tracks = threads.flatMap((thread) => thread.tracks);
-    await Promise.all(
-        tracks.map((track) => track.root && totals.addTile(track, track.root, from, to)),
-    );
+    const add = (/** @type {Thread[]} */ some) =>
+        Promise.all(
+            some
+                .flatMap((thread) => thread.tracks)
+                .map((track) => track.root && totals.addTile(track, track.root, from, to)),
+        );
+    const lifeOf = (/** @type {Thread} */ thread) =>
+        Math.max(0, Math.min(thread.to, to) - Math.max(thread.from, from));
+    const counted = threads.filter((thread) => thread.isCounted);
+    await add(counted);
+    totals.divide(counted.reduce((sum, thread) => sum + lifeOf(thread), 0));
+    await add(threads.filter((thread) => !thread.isCounted));
     return totals;
 }

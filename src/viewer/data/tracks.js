@@ -1,13 +1,15 @@
 // A track's data: tiles of bins at each level of detail, and chunks of single slices.
 // src/page/pyramid.h and detail.h say what they hold.
 
-import {firstIndex} from "./columns.js";
+import {firstIndex, wordOf} from "./columns.js";
 import {Item} from "./packs.js";
 
 /** @typedef {import("./columns.js").Columns} Columns */
 /** @typedef {import("./packs.js").Pack} Pack */
 /** @typedef {import("./run.js").Run} Run */
 /** @typedef {import("./run.js").Thread} Thread */
+
+const decoder = new TextDecoder();
 
 /** A row for each label in each bin, in the order of the bins. */
 export class Bins {
@@ -23,6 +25,15 @@ export class Bins {
 
     get count() {
         return this.columns.column(2);
+    }
+
+    /**
+     * The least and the most of a row's values. Null if none is finite.
+     * @param {number} row
+     */
+    extent(row) {
+        const at = (/** @type {number} */ index) => this.columns.column(index)[row];
+        return at(4) ? [5, 7].map((index) => wordOf(at(index), at(index + 1)).getFloat64(0)) : null;
     }
 }
 
@@ -62,6 +73,8 @@ export class Slices {
         }
         /** @type {Float64Array | null} */
         this.events = null;
+        /** @type {Float64Array | null} */
+        this.ends = null;
     }
 
     /** @param {string} name */
@@ -71,6 +84,38 @@ export class Slices {
 
     get event() {
         return (this.events ??= this.columns.runningSum(this.places.event, this.chunk.firstEvent));
+    }
+
+    /** @param {number} row */
+    bits(row) {
+        return wordOf(this.column("high")[row], this.column("low")[row]);
+    }
+
+    /** @param {number} row */
+    value(row) {
+        return this.bits(row).getFloat64(0);
+    }
+
+    /**
+     * Where each row's text ends in the pack.
+     * @returns {Float64Array}
+     */
+    get textEnds() {
+        const {columns} = this;
+        return (this.ends ??= columns.runningSum(
+            this.places.text_bytes,
+            columns.starts.at(-1) ?? 0,
+        ));
+    }
+
+    /** @param {number} row */
+    text(row) {
+        const size = this.column("text_bytes")[row];
+        return size
+            ? decoder.decode(
+                  this.columns.bytes.subarray(this.textEnds[row] - size, this.textEnds[row]),
+              )
+            : "";
     }
 
     /**
@@ -116,12 +161,24 @@ export class Track {
         this.kind = kind;
         this.row = row;
         this.size = size;
+        /** @type {string | undefined} Of the value, on a track of values. */
+        this.name = undefined;
         /** The stretches of time whose slices are in the page. */
         this.detailed = whole ? [[run.from, run.to]] : run.detailed;
         /** @type {Map<number, Tile>[]} */
         this.tiles = [];
         /** @type {Chunk[]} */
         this.chunks = [];
+    }
+
+    /** Whether its slices can be events. Those of waits only name theirs. */
+    get hasEvents() {
+        return !["waits", "idle", "path", "functions", "memory", "pauses"].includes(this.kind);
+    }
+
+    /** Whether its slices are what a search looks for. */
+    get isSearched() {
+        return this.hasEvents || this.kind === "functions";
     }
 
     get root() {

@@ -2,7 +2,7 @@
 
 import {parseRankList, rankList} from "../format.js";
 import {Axis, GUTTER} from "./frame.js";
-import {Layout, nodeKey} from "./rows.js";
+import {Layout, nodeKey, TRACKS} from "./rows.js";
 
 /** @typedef {import("../data/run.js").Run} Run */
 /** @typedef {import("../data/run.js").Thread} Thread */
@@ -56,7 +56,8 @@ export class Camera {
             state.ranks,
             state.layout,
             state.folded,
-            state.regions,
+            state.annotations,
+            state.memory,
             state.functions,
             this.height,
         ].join(" ");
@@ -116,10 +117,11 @@ export class Camera {
     /**
      * The changes that bring a thread's rows into sight, even if it is hidden or folded.
      * @param {Thread} thread
+     * @param {Partial<State>} others Changes that come with these.
      * @returns {Partial<State>}
      */
-    uncover(thread) {
-        const state = {...this.store.state};
+    uncover(thread, others = {}) {
+        const state = {...this.store.state, ...others};
         const {number, host} = thread.rank;
         const wasCompact = this.layout.compact;
         if (parseRankList(state.ranks)?.(number) === false) {
@@ -149,15 +151,16 @@ export class Camera {
         const length = slice.to - slice.from;
         const middle = length < to - from ? slice.from + length / 2 : slice.to;
         const span =
-            length * scale < LEAST_SEEN_PIXELS
+            slice.track.kind !== "marks" && length * scale < LEAST_SEEN_PIXELS
                 ? Math.min(to - from, Math.max(150 * length, 20000))
                 : to - from;
+        const name = TRACKS.find(({kind}) => kind === slice.track.kind)?.switch;
+        const switched = name ? {[name]: 1} : {};
         const isSeen = span === to - from && slice.to > from && slice.from < to;
         return {
-            ...this.uncover(slice.thread),
+            ...this.uncover(slice.thread, switched),
             ...(!isSeen && this.within(middle - span / 2, middle + span / 2)),
-            ...(slice.track.kind === "regions" && {regions: 1}),
-            ...(slice.track.kind === "functions" && {functions: 1}),
+            ...switched,
         };
     }
 }

@@ -1,12 +1,27 @@
 // Words for a slice, and for where a stretch of time went. Tooltips and the side panel share them.
 
 import {bar, element, facts, swatch, titled} from "../dom.js";
-import {bytes, count, duration, moment, percent, shortName} from "../format.js";
+import {bytes, count, duration, moment, percent, shortName, valueText} from "../format.js";
 
 /** @typedef {import("../data/slice.js").Slice} Slice */
 /** @typedef {import("../data/totals.js").Totals} Totals */
+/** @typedef {Parameters<typeof facts>[0][0]} Fact */
 
 export const SPLIT_TITLES = {compute: "Computing", mpi: "MPI, not waiting", wait: "Waiting"};
+
+const STATES = {
+    failed: "failed",
+    cancelled: "cancelled",
+    wildcard: "wildcard",
+    unfinished: "unfinished",
+    unbegun: "never begun",
+    ambiguous: "ambiguous",
+    halfTraced: "one end was not traced",
+    gathered: "polls between work, drawn side by side",
+};
+
+/** @type {Record<string, string>} */
+const LENGTHS = {functions: "Sample of", values: "Held for", memory: "Held for"};
 
 const MOST_CALLERS = 6;
 
@@ -53,8 +68,7 @@ export function headingOf(slice) {
     const {label} = slice;
     return titled(
         element(
-            "h2",
-            "name",
+            "h2.name",
             swatch(slice.track.kind === "waits" ? "wait" : label.colour),
             label.short,
         ),
@@ -64,51 +78,68 @@ export function headingOf(slice) {
 
 /**
  * @param {Slice} slice
+ * @returns {Fact[]}
+ */
+function factsOfCall(slice) {
+    const calls = slice.family.reduce((sum, part) => sum + part.get("count"), 0);
+    return [
+        ["Calls", calls > 1 && `${count(calls)}, folded into one`],
+        ["Message", envelopeOf(slice)],
+        ["On", slice.track.run.manifest.texts[slice.get("communicator")]],
+    ];
+}
+
+/**
+ * @param {Slice} slice
+ * @returns {Fact[]}
+ */
+function factsOfAnnotation(slice) {
+    const {
+        slices,
+        row,
+        track: {kind},
+    } = slice;
+    const end = {rank: slice.get("peer"), thread: slice.get("peer_thread")};
+    const endsElsewhere = kind === "pairs" && threadName(end) !== threadName(slice.address);
+    const isValue = kind === "values" || kind === "memory";
+    return [
+        ["Value", isValue && valueText(slices.value(row), kind)],
+        ["Flow", slice.label.kind === "flow" && (slice.is("sends") ? "hand-off" : "pick-up")],
+        [
+            kind === "phases" ? "Iteration" : "Id",
+            slice.is("numbered") && String(slices.bits(row).getBigUint64(0)),
+        ],
+        ["Text", slices.text(row)],
+        ["Ends on", endsElsewhere && threadName(end)],
+    ];
+}
+
+/**
+ * @param {Slice} slice
  * @param {Slice | null} wait
  */
 export function factsOf(slice, wait) {
-    const {kind, run} = slice.track;
-    const isCall = kind === "calls" || kind === "nested";
-    const [head] = slice.family;
-    const {site} = head;
-    const calls = slice.family.reduce((sum, part) => sum + part.get("count"), 0);
-    const states = /** @type {const} */ (["failed", "cancelled", "wildcard", "unfinished"]);
-    const callers = slice.stack.slice(1);
-    const readsClock = isCall && slice.from === slice.to;
+    const {kind} = slice.track;
+    const {site} = slice.family[0];
+    const states = Object.entries(STATES).filter(([flag]) =>
+        slice.is(/** @type {keyof typeof STATES} */ (flag)),
+    );
+    const callers = slice.stack.slice(1, 1 + MOST_CALLERS);
+    const source = `${site.place && `${site.place} in `}${shortName(site.name)}`;
     return facts([
-        [
-            kind === "functions" ? "Sample of" : "Duration",
-            !readsClock && duration(slice.to - slice.from),
-        ],
+        [LENGTHS[kind] ?? "Duration", slice.from < slice.to && duration(slice.to - slice.from)],
         ["Waited", wait && waitOf(wait)],
-        ["Calls", isCall && calls > 1 && `${count(calls)}, folded into one`],
-        ["Message", isCall && envelopeOf(slice)],
-        ["On", run.manifest.texts[slice.get("communicator")]],
-        ["Status", states.filter((state) => slice.is(state)).join(", ")],
-        [
-            "Source",
-            site.name &&
-                titled(
-                    element(
-                        "span",
-                        "",
-                        site.place
-                            ? `${site.place} in ${shortName(site.name)}`
-                            : shortName(site.name),
-                    ),
-                    `${site.name} ${site.file}`,
-                ),
-        ],
+        ...(kind === "calls" || kind === "nested" ? factsOfCall(slice) : factsOfAnnotation(slice)),
+        ["Status", states.map(([, words]) => words).join(", ")],
+        ["Source", site.name && titled(element("span", source), `${site.name} ${site.file}`)],
         [
             "Callers",
             callers.length > 0 &&
-                callers
-                    .slice(0, MOST_CALLERS)
-                    .map((name) => titled(element("div", "clipped", shortName(name)), name)),
+                callers.map((name) => titled(element("div.clipped", shortName(name)), name)),
         ],
         ["Start", moment(slice.from)],
         ["Where", threadName(slice.address)],
-        ["Event", slice.id && element("code", "", slice.id)],
+        ["Event", slice.id && element("code", slice.id)],
     ]);
 }
 
@@ -124,19 +155,16 @@ export function splitOf(totals) {
     return (
         lifeNs > 0 &&
         element(
-            "div",
-            "split",
+            "div.split",
             bar(parts.map(({name, ns}) => [name, ns / lifeNs])),
             element(
-                "table",
-                "sums",
+                "table.sums",
                 parts.map(({name, title, ns}) =>
                     element(
                         "tr",
-                        "",
-                        element("td", "", swatch(name), title),
-                        element("td", "", duration(ns)),
-                        element("td", "", percent(ns / lifeNs)),
+                        element("td", swatch(name), title),
+                        element("td", duration(ns)),
+                        element("td", percent(ns / lifeNs)),
                     ),
                 ),
             ),
@@ -157,17 +185,15 @@ export function largestOf(totals, kind, [title, counts], most) {
         .sort(([, a], [, b]) => b.ns - a.ns || b.count - a.count);
     const waits = totals.of("waits");
     const hasWaits = kind === "calls" && waits.size > 0;
-    const cell = (/** @type {string} */ text) => element("td", "", text);
+    const cell = (/** @type {string} */ text) => element("td", text);
     return (
         rows.length > 0 &&
         element(
-            "table",
-            `sums ${kind}`,
+            `table.sums.${kind}`,
             element(
                 "tr",
-                "",
-                [title, counts, "Time", hasWaits && "Waiting"].map(
-                    (text) => text && element("th", "", text),
+                [title, counts, kind !== "marks" && "Time", hasWaits && "Waiting"].map(
+                    (text) => text && element("th", text),
                 ),
             ),
             rows
@@ -175,18 +201,17 @@ export function largestOf(totals, kind, [title, counts], most) {
                 .map(([label, sum]) =>
                     element(
                         "tr",
-                        "",
                         titled(
-                            element("td", "", swatch(label.colour), label.short),
+                            element("td", swatch(label.colour), label.short),
                             `${label.name} ${label.place}`,
                         ),
                         counts && cell(count(sum.count)),
-                        cell(duration(sum.ns)),
+                        kind !== "marks" && cell(duration(sum.ns)),
                         hasWaits && cell(duration(waits.get(label)?.ns ?? 0)),
                     ),
                 ),
             rows.length > most &&
-                element("tr", "faint", cell(`and ${count(rows.length - most)} more`)),
+                element("tr.faint", cell(`and ${count(rows.length - most)} more`)),
         )
     );
 }

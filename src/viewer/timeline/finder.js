@@ -60,8 +60,11 @@ export class Finder {
     async tally(query, threads) {
         const {run} = this.camera;
         const totals = await totalsOf(run, threads, run.from, run.to);
+        const kinds = new Set(
+            run.tracks.filter((track) => track.isSearched).map((track) => track.kind),
+        );
         const sums = [...totals.kinds]
-            .filter(([kind]) => kind !== "waits" && kind !== "path")
+            .filter(([kind]) => kinds.has(kind))
             .flatMap(([, some]) => [...some]);
         let found = sums.reduce(
             (all, [label, sum]) => all + sum.count * query.named[label.number],

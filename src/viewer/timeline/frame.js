@@ -70,9 +70,10 @@ export class Frame extends Axis {
     /**
      * The height at which a thread's arrows end. Undefined if it is hidden.
      * @param {Thread | undefined} thread
+     * @param {import("../data/tracks.js").Track} [track] On whose row they end, if that is shown.
      */
-    y(thread) {
-        const row = thread && this.layout.anchors.get(thread);
+    y(thread, track) {
+        const row = track ? this.layout.rowOf(track) : thread && this.layout.anchors.get(thread);
         return row && row.top + row.height / 2 - this.top;
     }
 }

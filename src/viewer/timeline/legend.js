@@ -4,6 +4,8 @@ import {CALL_KINDS, SERIES} from "../data/labels.js";
 import {button, element, facts, swatch, titled} from "../dom.js";
 import {shortName} from "../format.js";
 
+const MOST_EVENTS = 100;
+
 /** @type {[string, string][]} */
 const HELP = [
     ["Wheel, W, S", "Zoom"],
@@ -28,7 +30,7 @@ const HELP = [
 export function legendOf(run, search) {
     const {labels, summary} = run;
     const plain = (/** @type {string} */ colour, /** @type {string} */ title) =>
-        element("span", "key", swatch(colour), title);
+        element("span.key", swatch(colour), title);
     const named = (/** @type {string} */ kind, /** @type {string} */ name) =>
         titled(
             button(
@@ -45,7 +47,7 @@ export function legendOf(run, search) {
         /** @type {HTMLElement[]} */ keys,
     ) =>
         keys.length > 0 &&
-        element("div", "", element("h3", "", title), element("div", `keys ${classes}`, keys));
+        element("div", element("h3", title), element(`div.keys.${classes}`, keys));
     const namesOf = (/** @type {string} */ kind) =>
         labels.all.filter((label) => label.kind === kind).map((label) => label.name);
 
@@ -70,13 +72,25 @@ export function legendOf(run, search) {
             "regions",
             [...regions].map((name) => named("region", name)),
         ),
+        group(
+            "Phases",
+            "",
+            namesOf("phase").map((name) => named("phase", name)),
+        ),
+        group(
+            "Events and flows",
+            "",
+            [...namesOf("mark"), ...namesOf("flow")]
+                .slice(0, MOST_EVENTS)
+                .map((name) => named("mark", name)),
+        ),
         group("Sampled functions", "wide", [
             ...functions.map(([name]) => named("function", name)),
             ...(summary.functions?.length > functions.length && functions.length
                 ? [plain("rest", "Others")]
                 : []),
         ]),
-        element("h3", "", "Mouse and keys"),
+        element("h3", "Mouse and keys"),
         facts(HELP),
     ];
 }

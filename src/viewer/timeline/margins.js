@@ -34,7 +34,7 @@ export class Ruler {
         this.canvas = canvas;
         this.run = run;
         this.raster = new Raster();
-        this.threads = run.threads.filter((thread) => thread.callsMpi);
+        this.threads = run.threads.filter((thread) => thread.isCounted);
         /** What the raster was last painted for, once all of its data had arrived. */
         this.painted = "";
     }

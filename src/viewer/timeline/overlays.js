@@ -55,12 +55,9 @@ function strokeWithHalo(context, name, width) {
 function receiversIn(frame) {
     const receivers = new Set(frame.threads);
     let messages = 0;
-    for (const {
-        first: {calls},
-    } of frame.threads) {
-        for (const piece of calls
-            ? cover(calls, frame.from, frame.to, frame.level(frame.threads.length), true)
-            : []) {
+    const level = frame.level(frame.threads.length);
+    for (const calls of frame.threads.flatMap(({first}) => first.calls ?? [])) {
+        for (const piece of cover(calls, frame.from, frame.to, level, true)) {
             if (!piece.slices) return null;
             const flags = piece.slices.column("flags");
             const peers = piece.slices.column("peer");
@@ -77,33 +74,33 @@ function receiversIn(frame) {
 }
 
 /**
- * From entering the send to leaving the call that completed the receive.
+ * From entering the send to leaving the call that completed the receive. Or from a hand-off to its
+ * pick-up.
  * @param {Frame} frame
- * @param {Thread} receiver
+ * @param {import("../data/tracks.js").Track} track
  * @param {Line[]} lines
  */
-function addMessagesTo(frame, receiver, lines) {
-    const y = frame.y(receiver);
-    const tracks = y === undefined ? [] : [receiver.first.calls, receiver.first.nested];
-    for (const chunk of tracks.flatMap((track) => track?.chunks ?? [])) {
-        const slices = chunk.to >= frame.from && chunk.reach <= frame.to ? chunk.peek() : null;
-        if (!slices || lines.length > MOST_ARROWS) continue;
+function addMessagesTo(frame, track, lines) {
+    const y = frame.y(track.thread, track);
+    if (y === undefined) return;
+    for (const chunk of track.chunks) {
+        if (chunk.to < frame.from || chunk.reach > frame.to || lines.length > MOST_ARROWS) continue;
+        const slices = chunk.peek();
+        if (!slices) continue;
         const flags = slices.column("flags");
         const leads = slices.column("cause_lead");
         for (let row = slices.firstFrom(frame.from); row < slices.length; row++) {
-            if (!(flags[row] & FLAGS.receives) || slices.to[row] - leads[row] > frame.to) continue;
-            const cause = new Slice(slices, row).cause();
-            const from = cause?.step.message
-                ? frame.y(frame.run.thread(cause.rank, cause.thread))
+            const sent = slices.to[row] - leads[row];
+            const cause =
+                flags[row] & FLAGS.receives && sent <= frame.to
+                    ? new Slice(slices, row).cause()
+                    : null;
+            const sender = cause?.step.message
+                ? frame.run.thread(cause.rank, cause.thread)
                 : undefined;
-            if (from === undefined || y === undefined) continue;
-            if (Math.max(from, y) > 0 && Math.min(from, y) < frame.height) {
-                lines.push([
-                    frame.x(slices.to[row] - leads[row]),
-                    from,
-                    frame.x(slices.to[row]),
-                    y,
-                ]);
+            const from = frame.y(sender, track.kind === "marks" ? sender?.first.marks : undefined);
+            if (from !== undefined && Math.max(from, y) > 0 && Math.min(from, y) < frame.height) {
+                lines.push([frame.x(sent), from, frame.x(slices.to[row]), y]);
             }
         }
     }
@@ -117,7 +114,12 @@ export function drawMessages(frame) {
     const receivers = receiversIn(frame);
     /** @type {Line[]} */
     const lines = [];
-    for (const thread of receivers ?? []) addMessagesTo(frame, thread, lines);
+    for (const {first} of receivers ?? []) {
+        const flows =
+            first.marks && frame.layout.trackRows.has(first.marks) ? first.marks : undefined;
+        for (const track of [first.calls, first.nested, flows])
+            if (track) addMessagesTo(frame, track, lines);
+    }
     const most = Math.min(MOST_ARROWS, (frame.threads.length * frame.width) / PIXELS_PER_ARROW);
     if (!receivers || lines.length > most) return null;
     const {context} = frame;
@@ -189,15 +191,19 @@ export function drawChain(frame, {hops, next}) {
     context.beginPath();
     hops.forEach(({slice, number}, index) => {
         const cause = hops[index + 1];
-        const y = frame.y(slice.thread);
+        const y = frame.y(slice.thread, slice.track);
         if (cause?.number === number + 1) {
             const own = cause.slice.thread === slice.thread && !cause.slice.is("sends");
             const from = own && cause.slice.to <= slice.from ? cause.slice.to : cause.slice.from;
-            const causeY = frame.y(cause.slice.thread);
+            const causeY = frame.y(cause.slice.thread, cause.slice.track);
             if (y === undefined || causeY === undefined) return;
             trace(frame, [frame.x(from), causeY, frame.x(own ? slice.from : slice.to), y], 8);
         } else if (!cause && next && next.ns !== null) {
-            const causeY = frame.y(run.thread(next.rank, next.thread));
+            const thread = run.thread(next.rank, next.thread);
+            const causeY = frame.y(
+                thread,
+                slice.track.kind === "marks" ? thread?.first.marks : undefined,
+            );
             if (y !== undefined && causeY !== undefined)
                 trace(frame, [frame.x(next.ns), causeY, frame.x(slice.to), y], 8);
         }
@@ -212,8 +218,9 @@ export function drawChain(frame, {hops, next}) {
 export function drawOutline(frame, slice) {
     const row = frame.layout.rowOf(slice.track);
     if (!row) return;
-    const left = Math.max(frame.x(slice.from), -10);
-    const right = Math.min(frame.x(slice.to), frame.width + 10);
+    const margin = slice.track.kind === "marks" ? 6 : 0;
+    const left = Math.max(frame.x(slice.from) - margin, -10);
+    const right = Math.min(frame.x(slice.to) + margin, frame.width + 10);
     if (left > right) return;
     frame.context.beginPath();
     frame.context.rect(left - 1, row.top - frame.top - 1, right - left + 2, row.height + 1);

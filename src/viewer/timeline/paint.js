@@ -4,6 +4,7 @@ import {cover, eachShare, rowsOf} from "../data/cover.js";
 import {COLOURS} from "../data/labels.js";
 import {colour, inkOn} from "../theme.js";
 import {PLACE, Raster} from "./raster.js";
+import {paintMarks, paintValues} from "./series.js";
 import {addUtilization} from "./utilization.js";
 
 /** @typedef {import("../data/cover.js").Piece} Piece */
@@ -28,7 +29,7 @@ export class Painter {
         this.query = null;
         /** @type {Box[]} */
         this.boxes = [];
-        /** @type {Box[]} Stretches of the raster that get a name. */
+        /** @type {Box[]} Other places that get a name. Those on the bare paper have no colour. */
         this.runs = [];
         /** @type {Map<string, number>} */
         this.nameWidths = new Map();
@@ -156,6 +157,9 @@ export class Painter {
      */
     addTrack(frame, track, top, height) {
         const pieces = this.piecesOf(frame, track);
+        if (track.kind === "marks") return paintMarks(this, frame, pieces, {top, height});
+        if (track.kind === "values" || track.kind === "memory")
+            return paintValues(frame, track, pieces, {top, height});
         const waits = track.kind === "calls" ? this.piecesOf(frame, track.thread.first.waits) : [];
         const count = pieces.map(rowsOf).reduce((sum, [first, last]) => sum + last - first, 0);
         if (
@@ -219,7 +223,7 @@ export class Painter {
             this.nameWidths.set(name, width);
             const kept = Math.floor((name.length * room) / width) - 2;
             if (width > room && kept < 3) continue;
-            context.fillStyle = inks[place];
+            context.fillStyle = inks[place] ?? colour("ink");
             const text = width > room ? `${name.slice(0, kept)}…` : name;
             context.fillText(text, Math.max(left, 0) + 4, top + height / 2 + 0.5, room);
         }

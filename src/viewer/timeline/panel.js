@@ -18,7 +18,7 @@ const MOST_SUMS = 10;
 
 /** @param {() => void} action */
 function closer(action) {
-    return titled(button("quiet close", action, "×"), "Close (Esc)");
+    return titled(button("quiet.close", action, "×"), "Close (Esc)");
 }
 
 /**
@@ -29,9 +29,9 @@ function hopRow(selection, {number, slice, relation}) {
     const row = button(
         "row",
         () => selection.look(slice),
-        element("span", "faint", count(number)),
-        element("span", "clipped", slice.label.name, element("span", "faint", ` ${relation}`)),
-        element("code", "", slice.id),
+        element("span.faint", count(number)),
+        element("span.clipped", slice.label.name, element("span.faint", ` ${relation}`)),
+        element("code", slice.id),
     );
     row.setAttribute("aria-current", String(slice === selection.focus));
     return row;
@@ -44,12 +44,11 @@ function hopRow(selection, {number, slice, relation}) {
 function endOf(selection, {hops, next, leavesPage}) {
     const {run} = selection.camera;
     if (!next) return null;
-    if (next.step.end) return element("p", "end", `End: ${next.step.end} (${next.step.detail}).`);
+    if (next.step.end) return element("p.end", `End: ${next.step.end} (${next.step.detail}).`);
     const words = `Next: ${next.step.relation}, ${idOf(next)} on ${threadName(next)}.`;
-    if (!leavesPage) return element("p", "end faint", words);
+    if (!leavesPage) return element("p.end.faint", words);
     return element(
-        "p",
-        "end",
+        "p.end",
         `${words} This page does not have it. For the whole chain:`,
         command(`mpiprof backtrace ${run.manifest.folder} ${hops[0].slice.id} --hops all`),
     );
@@ -77,16 +76,15 @@ function chainOf(selection, chain) {
     const rows = (/** @type {Hop[]} */ some) => some.map((hop) => hopRow(selection, hop));
     const skipped = hops[hops.length - 1].number + 1 - 2 * HOPS_AT_EACH_END;
     return [
-        element("div", "actions", back, origin),
+        element("div.actions", back, origin),
         hops.length > 1 &&
             element(
-                "div",
-                "hops",
+                "div.hops",
                 skipped <= 0
                     ? rows(hops)
                     : [
                           ...rows(hops.slice(0, HOPS_AT_EACH_END)),
-                          element("div", "faint", `${counted(skipped, "more hop")}`),
+                          element("div.faint", `${counted(skipped, "more hop")}`),
                           ...rows(hops.slice(-HOPS_AT_EACH_END)),
                       ],
             ),
@@ -104,15 +102,14 @@ function partsOf(selection, slice) {
     return (
         parts.length > 1 &&
         element(
-            "div",
-            "hops",
-            element("h3", "", counted(parts.length, "operation")),
+            "div.hops",
+            element("h3", counted(parts.length, "operation")),
             parts.slice(0, MOST_PARTS).map((part) => {
                 const row = button(
                     "row",
                     () => selection.select(part),
-                    element("span", "clipped", envelopeOf(part)),
-                    element("code", "", part.id),
+                    element("span.clipped", envelopeOf(part)),
+                    element("code", part.id),
                 );
                 row.setAttribute("aria-current", String(part.row === slice.row));
                 return row;
@@ -139,7 +136,7 @@ export class Panel {
             ([wait, receive]) =>
                 fill(
                     byId("details"),
-                    status && element("p", "end", status),
+                    status && element("p.end", status),
                     focus && chain
                         ? [
                               closer(() => selection.select(null)),
@@ -149,7 +146,9 @@ export class Panel {
                                   button(
                                       "link",
                                       () => selection.visit(receive),
-                                      "Go to its receive",
+                                      focus.track.kind === "marks"
+                                          ? "Go to its pick-up"
+                                          : "Go to its receive",
                                   ),
                               ...(focus.id ? chainOf(selection, chain) : []),
                               isCall && partsOf(selection, focus),
@@ -167,10 +166,9 @@ export class Panel {
         this.rangeTask.cancel();
         const heading = [
             closer(() => store.change({rangeFrom: 0, rangeTo: 0})),
-            element("h2", "", `${duration(to - from)} selected`),
+            element("h2", `${duration(to - from)} selected`),
             element(
-                "p",
-                "faint",
+                "p.faint",
                 `${stretch(from, to)}, summed over ${counted(camera.layout.ranks.length, "rank")}`,
             ),
         ];
@@ -184,17 +182,18 @@ export class Panel {
                     heading,
                     !totals.exact &&
                         element(
-                            "p",
-                            "end",
+                            "p.end",
                             "The page has only sums here, so the edges of the range are estimated.",
                         ),
                     splitOf(totals),
                     largestOf(totals, "calls", ["MPI call", "Calls"], MOST_SUMS),
+                    largestOf(totals, "phases", ["Phase", "Iterations"], MOST_SUMS),
                     largestOf(totals, "regions", ["Region", "Calls"], MOST_SUMS),
+                    largestOf(totals, "pairs", ["Pair", "Calls"], MOST_SUMS),
+                    largestOf(totals, "marks", ["Event", "Count"], MOST_SUMS),
                     largestOf(totals, "functions", ["Sampled function"], MOST_SUMS),
                     element(
-                        "div",
-                        "actions",
+                        "div.actions",
                         button("", () => store.go(camera.around(from, to, 0.02)), "Zoom in"),
                         button("", () => store.go({tab: "heat"}), "Heat map"),
                         button("", () => store.go({tab: "flame"}), "Flame graph"),

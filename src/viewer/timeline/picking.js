@@ -61,8 +61,8 @@ export async function tipFor(axis, {track, threads = track ? [track.thread] : []
     const totals = await totalsOf(run, threads, from, from + spanNs);
     const ranks = rankList(threads.map((thread) => thread.rank.number));
     return [
-        element("h2", "", `${/^\d+$/.test(ranks) ? "Rank" : "Ranks"} ${ranks}`),
-        element("p", "faint", stretch(from, from + spanNs), !totals.exact && ", estimated"),
+        element("h2", `${/^\d+$/.test(ranks) ? "Rank" : "Ranks"} ${ranks}`),
+        element("p.faint", stretch(from, from + spanNs), !totals.exact && ", estimated"),
         !track && splitOf(totals),
         largestOf(totals, track?.kind ?? "calls", ["Name", "Count"], 5),
     ];

@@ -77,6 +77,15 @@ export class Raster {
         this.used = 0;
     }
 
+    /** The largest share in the present row, which has one colour. Starts a new row. */
+    takeLargest() {
+        const places = this.takeShares();
+        const start = (places[0] ?? 0) * (this.width + 2);
+        const largest = Math.max(...this.steps.subarray(start, start + this.width));
+        this.clear(places);
+        return largest;
+    }
+
     /**
      * Stacks the present row's colours from the bottom, and starts a new row. A pixel in which
      * colours meet gets their mix.

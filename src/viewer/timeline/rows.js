@@ -25,11 +25,19 @@ import {counted, parseRankList, rankList} from "../format.js";
  */
 
 /** The kinds of track that get rows, from the top, and the switch that shows each. */
-const TRACKS = [
-    {kind: "regions", height: 17, note: "regions", switch: "regions"},
+export const TRACKS = [
+    {kind: "pauses", height: 14, note: "pauses"},
+    {kind: "phases", height: 17, note: "phases", switch: "annotations"},
+    {kind: "regions", height: 17, note: "regions", switch: "annotations"},
     {kind: "calls", height: 22, note: "MPI"},
+    {kind: "waits", height: 17, note: "waits"},
+    {kind: "idle", height: 14, note: "idle"},
     {kind: "nested", height: 14, note: "in callbacks"},
     {kind: "functions", height: 15, note: "samples", switch: "functions"},
+    {kind: "pairs", height: 17, note: "pairs", switch: "annotations"},
+    {kind: "marks", height: 17, note: "events", switch: "annotations"},
+    {kind: "values", height: 30, note: "", switch: "annotations"},
+    {kind: "memory", height: 26, note: "memory", switch: "memory"},
 ];
 
 const NODE_HEIGHT = 22;
@@ -58,8 +66,8 @@ export function isCompact(run, state) {
 }
 
 /** @param {Rank[]} ranks */
-function mpiThreads(ranks) {
-    return ranks.flatMap((rank) => rank.threads.filter((thread) => thread.callsMpi));
+function countedThreads(ranks) {
+    return ranks.flatMap((rank) => rank.threads.filter((thread) => thread.isCounted));
 }
 
 /** @param {Rank[]} ranks */
@@ -95,6 +103,8 @@ export class Layout {
         this.rows = [];
         /** @type {Map<Thread, Row>} Where each thread's arrows begin and end. */
         this.anchors = new Map();
+        /** @type {Map<Track, Row>} */
+        this.trackRows = new Map();
         this.height = 0;
         if (this.compact) {
             this.addCompact(room);
@@ -111,6 +121,7 @@ export class Layout {
         this.rows.push(row);
         this.height += row.height;
         for (const thread of row.threads ?? []) this.anchors.set(thread, row);
+        if (row.track) this.trackRows.set(row.track, row);
         return row;
     }
 
@@ -148,7 +159,7 @@ export class Layout {
             const {number, host} = members[0];
             this.add({
                 height,
-                threads: mpiThreads(members),
+                threads: countedThreads(members),
                 ...(titled && {title: `Rank ${number}`, note: host}),
             });
         }
@@ -163,7 +174,7 @@ export class Layout {
         const folded = this.folded.has(fold);
         const heading = {title: host, isNode: true, ruled: true, fold, folded};
         if (folded) {
-            this.add({...heading, height: SUM_HEIGHT, threads: mpiThreads(ranks)});
+            this.add({...heading, height: SUM_HEIGHT, threads: countedThreads(ranks)});
             return;
         }
         const numbers = rankList(ranks.map((rank) => rank.number));
@@ -181,7 +192,7 @@ export class Layout {
         const heading = {title: `Rank ${rank.number}`, fold, folded: this.folded.has(fold)};
         this.add({height: PADDING, ruled: true});
         if (heading.folded) {
-            this.add({...heading, height: SUM_HEIGHT - PADDING, threads: mpiThreads([rank])});
+            this.add({...heading, height: SUM_HEIGHT - PADDING, threads: countedThreads([rank])});
         } else {
             for (const thread of rank.threads) {
                 this.addThread(
@@ -201,12 +212,18 @@ export class Layout {
         const first = this.rows.length;
         for (const {kind, height, note, switch: name} of TRACKS) {
             if (name && !this.state[/** @type {keyof State} */ (name)]) continue;
+            if (kind === "waits" && thread.first.calls) continue; // They are drawn on the calls.
             const tracks = thread.tracks
                 .filter((track) => track.kind === kind)
                 .sort((a, b) => a.row - b.row);
             for (const track of tracks) {
-                const row = this.add({height, track, note: track === tracks[0] ? note : ""});
-                if (kind === "calls" || !this.anchors.has(thread)) this.anchors.set(thread, row);
+                const row = this.add({
+                    height,
+                    track,
+                    note: track.name ?? (track === tracks[0] ? note : ""),
+                });
+                if (kind === "calls" || kind === "waits" || !this.anchors.has(thread))
+                    this.anchors.set(thread, row);
             }
         }
         if (first === this.rows.length && heading.fold) this.add({height: NODE_HEIGHT});
@@ -227,9 +244,6 @@ export class Layout {
 
     /** @param {Track} track */
     rowOf(track) {
-        const anchor = this.anchors.get(track.thread);
-        if (!anchor?.track || track.kind === "calls") return anchor;
-        const nearby = this.between(anchor.top - 2000, anchor.top + 2000);
-        return nearby.find((row) => row.track === track) ?? anchor;
+        return this.trackRows.get(track) ?? this.anchors.get(track.thread);
     }
 }

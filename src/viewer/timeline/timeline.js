@@ -2,7 +2,7 @@
 
 import {arrivals, isLoading} from "../data/packs.js";
 import {Query} from "../data/search.js";
-import {findEvent, sliceAt} from "../data/slice.js";
+import {findEvent, parseId, sliceAt} from "../data/slice.js";
 import {button, byId, choice, command, contextOf, element, fill, styled, titled} from "../dom.js";
 import {parseRankList, rankList} from "../format.js";
 import {perFrame, track} from "../tasks.js";
@@ -15,6 +15,7 @@ import {drawBanners, drawGrid, Ruler} from "./margins.js";
 import {drawChain, drawCriticalPath, drawMessages, drawOutline, drawRange} from "./overlays.js";
 import {Painter} from "./paint.js";
 import {Panel} from "./panel.js";
+import {TRACKS} from "./rows.js";
 import {Selection} from "./selection.js";
 
 /** @typedef {import("../state.js").State} State */
@@ -79,13 +80,23 @@ export class Timeline {
 
     showSwitches() {
         const {run, store} = this;
-        const has = (/** @type {string} */ kind) =>
-            run.threads.some((thread) => thread.first[kind]);
         const {state} = store;
         const {compact} = this.camera.layout;
-        const key = [state.messages, state.path, state.regions, state.functions, compact].join();
+        const key = [
+            state.messages,
+            state.path,
+            state.annotations,
+            state.functions,
+            state.memory,
+            compact,
+        ].join();
         if (key === this.shown.switches) return;
         this.shown.switches = key;
+        const has = (/** @type {string} */ kind) =>
+            run.threads.some((thread) => thread.first[kind]);
+        const annotations = TRACKS.filter((rows) => rows.switch === "annotations").map(
+            ({kind}) => kind,
+        );
         const toggle = (/** @type {keyof State} */ name, /** @type {string} */ title) => {
             const made = button(
                 "",
@@ -101,12 +112,12 @@ export class Timeline {
         fill(
             byId("switches"),
             element(
-                "span",
-                "choice",
+                "span.choice",
                 toggle("messages", "Messages"),
                 has("path") && toggle("path", "Critical path"),
-                has("regions") && toggle("regions", "Regions"),
+                annotations.some(has) && toggle("annotations", "Annotations"),
                 has("functions") && toggle("functions", "Samples"),
+                has("memory") && toggle("memory", "Memory"),
             ),
             choice(
                 {detailed: "Detailed", compact: "Compact"},
@@ -197,6 +208,16 @@ export class Timeline {
                 selection.select(call?.decisivePart ?? wait ?? null);
             })(),
         );
+    }
+
+    /** @param {string} id */
+    showEvent(id) {
+        const address = parseId(id);
+        this.store.go({tab: "timeline", event: id, hops: 0});
+        if (address)
+            track(
+                findEvent(this.run, address).then((slice) => slice && this.selection.visit(slice)),
+            );
     }
 
     /**

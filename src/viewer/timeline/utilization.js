@@ -5,9 +5,15 @@ import {PLACE} from "./raster.js";
 
 /** @typedef {import("../data/run.js").Run} Run */
 /** @typedef {import("../data/run.js").Thread} Thread */
-/** @typedef {import("../data/cover.js").BinPiece} BinPiece */
 /** @typedef {import("./frame.js").Axis} Axis */
 /** @typedef {import("./raster.js").Raster} Raster */
+
+/** All of a thread's life is computing, until these tracks take their time from it. */
+const MOVES = [
+    {kind: "calls", gains: PLACE.mpi, loses: PLACE.compute},
+    {kind: "waits", gains: PLACE.wait, loses: PLACE.mpi},
+    {kind: "pauses", gains: PLACE.paper, loses: PLACE.compute},
+];
 
 /**
  * For each bin, the time in calls and the time between them. They are kept with the tile.
@@ -70,23 +76,14 @@ function addPiece(raster, axis, piece, {gains, loses, weight}) {
  */
 export function addUtilization(raster, axis, threads, level) {
     const weight = 1 / threads.length;
+    const crisp = threads.length === 1 && level === axis.level();
     let widestNs = 0;
     for (const thread of threads) {
         raster.add(PLACE.compute, axis.x(thread.from), axis.x(thread.to), weight);
-        for (const move of [
-            {track: thread.first.calls, gains: PLACE.mpi, loses: PLACE.compute, weight},
-            {track: thread.first.waits, gains: PLACE.wait, loses: PLACE.mpi, weight},
-        ]) {
-            for (const piece of move.track
-                ? cover(
-                      move.track,
-                      axis.from,
-                      axis.to,
-                      level,
-                      threads.length === 1 && axis.level() === level,
-                  )
-                : []) {
-                addPiece(raster, axis, piece, move);
+        for (const {kind, gains, loses} of MOVES) {
+            const track = thread.first[kind];
+            for (const piece of track ? cover(track, axis.from, axis.to, level, crisp) : []) {
+                addPiece(raster, axis, piece, {gains, loses, weight});
                 if (!piece.slices) widestNs = Math.max(widestNs, piece.tile.binNs);
             }
         }

@@ -53,7 +53,7 @@ class Flame {
             this.total[run.stacks.parent[node]] += this.total[node];
             if (this.total[node]) this.children[run.stacks.parent[node]].push(node);
         }
-        this.element = element("div", "flames");
+        this.element = element("div.flames");
         this.search = "";
         this.root = 0;
         this.width = cardWidth();
@@ -91,7 +91,7 @@ class Flame {
             },
         );
         return withTip(box, () => [
-            element("h2", "name", name),
+            element("h2.name", name),
             facts([
                 ["Total", share(this.total[node])],
                 ["Self", share(this.own[node])],
@@ -133,12 +133,11 @@ export async function flameView(app) {
         ? scope.note
         : scope.isNarrowed &&
           element(
-              "p",
-              "note",
+              "p.note",
               "The page lacks the single samples of what is chosen on the timeline, so this is all of it.",
           );
     if (!flame.total[0])
-        return [note, element("p", "faint", "There are no samples outside MPI here.")];
+        return [note, element("p.faint", "There are no samples outside MPI here.")];
     const search = Object.assign(element("input"), {
         type: "search",
         placeholder: "Highlight functions",
@@ -150,14 +149,13 @@ export async function flameView(app) {
     flame.draw();
     return [
         element(
-            "div",
-            "controls",
+            "div.controls",
             search,
-            element("span", "faint", "Click a function to widen it, and the top row to go back."),
+            element("span.faint", "Click a function to widen it, and the top row to go back."),
         ),
         note,
         run.manifest.stacks_cut &&
-            element("p", "note", "There are more stacks than fit, so some end at a caller."),
+            element("p.note", "There are more stacks than fit, so some end at a caller."),
         card(`${duration(flame.total[0])} of sampled CPU time`, flame.element),
     ];
 }

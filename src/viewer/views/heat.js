@@ -11,7 +11,13 @@ import {axisOf, cardWidth, gridOf, scaleKey, scopeOf} from "./parts.js";
 const MOST_IN_GROUP = 10;
 const ROW_HEIGHT = 20;
 const MARGINS = 440; // The names, and the figures on the right. See .heat in style.css.
-const GROUPS = {calls: "MPI calls", regions: "Regions", functions: "Sampled functions"};
+const GROUPS = {
+    calls: "MPI calls",
+    phases: "Phases",
+    regions: "Regions",
+    pairs: "Pairs and intervals",
+    functions: "Sampled functions",
+};
 
 /**
  * @param {import("../data/run.js").Run} run
@@ -63,17 +69,15 @@ export async function heatView(app) {
         const means = activities.map(({times}) => times.reduce((a, b) => a + b, 0) / times.length);
         const column = (/** @type {string[]} */ texts) =>
             element(
-                "div",
-                "figures",
-                texts.map((text) => element("div", "", text)),
+                "div.figures",
+                texts.map((text) => element("div", text)),
             );
         return [
-            element("h3", "", title),
+            element("h3", title),
             element(
                 "div",
-                "",
                 activities.map(({name, colour}) =>
-                    titled(element("div", "clipped", swatch(colour), name), name),
+                    titled(element("div.clipped", swatch(colour), name), name),
                 ),
             ),
             gridOf({
@@ -85,7 +89,7 @@ export async function heatView(app) {
                     activities[row].times[rank] ? activities[row].times[rank] / most[row] : null,
                 text: (rank, row) => duration(activities[row].times[rank]),
                 describe: (rank, row) => [
-                    element("h2", "name", activities[row].name),
+                    element("h2.name", activities[row].name),
                     facts([
                         [
                             `Rank ${ranks[rank].number}`,
@@ -109,30 +113,26 @@ export async function heatView(app) {
         note,
         totals.some((one) => !one.exact) &&
             element(
-                "p",
-                "note",
+                "p.note",
                 "The page has only sums here, so the edges of the range are estimated.",
             ),
         element(
-            "section",
-            "card",
+            "section.card",
             element(
-                "div",
-                "controls",
-                element("h2", "", "Time by rank and activity"),
-                element("span", "faint", scaleKey("0", "the most in its row")),
+                "div.controls",
+                element("h2", "Time by rank and activity"),
+                element("span.faint", scaleKey("0", "the most in its row")),
             ),
             element(
-                "div",
-                "heat-map",
-                element("div", "figures faint", "Rank"),
+                "div.heat-map",
+                element("div.figures.faint", "Rank"),
                 axisOf(
                     ranks.map((rank) => rank.number),
                     width,
                     "left",
                 ),
-                element("div", "figures faint", "Mean"),
-                element("div", "figures faint", "Most"),
+                element("div.figures.faint", "Mean"),
+                element("div.figures.faint", "Most"),
                 groupsOf(run, totals)
                     .filter(([, activities]) => activities.length)
                     .flatMap(([title, activities]) => block(title, activities)),

@@ -52,7 +52,7 @@ function matrix({run, store}, byBytes) {
         describe: (receiver, sender) => {
             const row = cells[sender * size + receiver];
             return [
-                element("h2", "", `From ${ranksOf(sender)} to ${ranksOf(receiver)}`),
+                element(`h2.From.${ranksOf(sender)} to ${ranksOf(receiver)}`),
                 facts([
                     ["Messages", count(messages[row] ?? 0)],
                     ["Sent", row >= 0 && bytes(volumes[row])],
@@ -70,17 +70,15 @@ function matrix({run, store}, byBytes) {
     return card(
         "Who sends to whom",
         element(
-            "div",
-            "matrix",
-            element("span", "across faint", "Receiver"),
+            "div.matrix",
+            element("span.across.faint", "Receiver"),
             axisOf(numbers, side, "left"),
-            element("span", "down faint", "Sender"),
+            element("span.down.faint", "Sender"),
             axisOf(numbers, side, "top"),
             grid,
         ),
         element(
-            "p",
-            "faint",
+            "p.faint",
             scaleKey(format(logarithmic ? least : 0), format(most)),
             logarithmic && " Logarithmic.",
             group > 1 && ` Each cell has ${group} ranks on a side.`,
@@ -118,26 +116,21 @@ function histogram(sizes, byBytes) {
     return card(
         "Message sizes",
         element(
-            "table",
-            "histogram",
+            "table.histogram",
             element(
                 "tr",
-                "",
-                ["At least", "", "Share", "Messages", "Sent"].map((title) =>
-                    element("th", "", title),
-                ),
+                ["At least", "", "Share", "Messages", "Sent"].map((title) => element("th", title)),
             ),
             rows.map(([bits, messages, sent], index) =>
                 element(
-                    "tr",
-                    messages ? "" : "faint",
+                    messages ? "tr" : "tr.faint",
                     [
                         bytes(bits ? 2 ** (bits - 1) : 0),
                         bar([["mpi", values[index] / Math.max(...values, 1)]]),
                         messages > 0 && percent(values[index] / all),
                         messages > 0 && count(messages),
                         messages > 0 && bytes(sent),
-                    ].map((content) => element("td", "", content)),
+                    ].map((content) => element("td", content)),
                 ),
             ),
         ),
@@ -155,25 +148,19 @@ export function messagesView(app) {
     if (!messages)
         return [
             element(
-                "p",
-                "faint",
+                "p.faint",
                 "No point-to-point messages were sent. Collectives are in the tables.",
             ),
         ];
     return [
         element(
-            "div",
-            "controls",
+            "div.controls",
             choice(
                 {bytes: "Bytes", messages: "Messages"},
                 byBytes ? "bytes" : "messages",
                 (measure) => store.change({measure}),
             ),
-            element(
-                "span",
-                "faint",
-                `${counted(messages, "point-to-point message")}, ${bytes(sent)}`,
-            ),
+            element("span.faint", `${counted(messages, "point-to-point message")}, ${bytes(sent)}`),
         ),
         run.matrix.rows > 0 && matrix(app, byBytes),
         histogram(sizes, byBytes),

@@ -60,13 +60,11 @@ function findings(app) {
         ? `${Math.round((100 * sum(summary.waits, "time_s")) / all)}% of the run is spent waiting`
         : `${Math.round((100 * sum(summary.ranks, "mpi_s", "polling_s", "finalize_s")) / all)}% of the run is spent in MPI`;
     return element(
-        "section",
-        "card answer",
-        element("h2", "", headline),
+        "section.card.answer",
+        element("h2", headline),
         !summary.findings &&
             element(
-                "p",
-                "faint",
+                "p.faint",
                 app.run.isTraced
                     ? "The summary has no findings yet. mpiprof merge finishes the analysis."
                     : "This run was recorded with MPIPROF_MODE=profile, so it has no findings and no timeline.",
@@ -74,15 +72,14 @@ function findings(app) {
         (summary.findings ?? []).map((/** @type {Summary} */ finding) => {
             const action = actionFor(app, finding);
             const content = [
-                element("span", "", finding.text),
+                element("span", finding.text),
                 element(
-                    "span",
-                    "saving",
-                    finding.saving_s && [element("b", "", seconds(finding.saving_s)), "to save"],
-                    action && element("span", "link", "Show the worst"),
+                    "span.saving",
+                    finding.saving_s && [element("b", seconds(finding.saving_s)), "to save"],
+                    action && element("span.link", "Show the worst"),
                 ),
             ];
-            return action ? button("finding", action, content) : element("div", "finding", content);
+            return action ? button("finding", action, content) : element("div.finding", content);
         }),
     );
 }
@@ -97,16 +94,15 @@ function efficiency({efficiency: figures}) {
             known.map(([key, title, meaning]) =>
                 titled(
                     element(
-                        "div",
-                        `measure ${key}`,
-                        element("span", "", title),
-                        element("b", "", `${Math.round(100 * figures[key])}%`),
+                        `div.measure.${key}`,
+                        element("span", title),
+                        element("b", `${Math.round(100 * figures[key])}%`),
                         bar([["mpi", figures[key]]]),
                     ),
                     meaning,
                 ),
             ),
-            element("p", "faint", "Parallel efficiency is load balance times communication."),
+            element("p.faint", "Parallel efficiency is load balance times communication."),
         )
     );
 }
@@ -185,19 +181,17 @@ function utilization(app) {
         column.tabIndex = -1;
         styled(column, {left: `${(100 * from) / wall}%`, width: `${(100 * (to - from)) / wall}%`});
         return withTip(column, () => [
-            element("h2", "", stretch(from * 1e9, to * 1e9)),
+            element("h2", stretch(from * 1e9, to * 1e9)),
             element(
-                "table",
-                "sums",
+                "table.sums",
                 parts
                     .filter(({share}) => share)
                     .reverse()
                     .map(({name, colour, share}) =>
                         element(
                             "tr",
-                            "",
-                            element("td", "", swatch(colour), titleOf(name)),
-                            element("td", "", percent(share)),
+                            element("td", swatch(colour), titleOf(name)),
+                            element("td", percent(share)),
                         ),
                     ),
             ),
@@ -211,35 +205,28 @@ function utilization(app) {
     return (
         bins.length > 0 &&
         element(
-            "section",
-            "card wide",
-            element("h2", "", "Utilization over time"),
+            "section.card.wide",
+            element("h2", "Utilization over time"),
             element(
-                "div",
-                "chart",
+                "div.chart",
                 element(
-                    "div",
-                    "axis top",
+                    "div.axis.top",
                     [100, 50, 0].map((share) =>
-                        styled(element("span", "", `${share}%`), {top: `${100 - share}%`}),
+                        styled(element("span", `${share}%`), {top: `${100 - share}%`}),
                     ),
                 ),
-                element("div", "columns", columns),
+                element("div.columns", columns),
                 element(
-                    "div",
-                    "axis left",
+                    "div.axis.left",
                     ticks.map((ns) =>
-                        styled(element("span", "", moment(ns, stepNs)), {
-                            left: `${ns / wall / 1e7}%`,
-                        }),
+                        styled(element("span", moment(ns, stepNs)), {left: `${ns / wall / 1e7}%`}),
                     ),
                 ),
             ),
             element(
-                "div",
-                "keys",
+                "div.keys",
                 colours.map(([name, colour]) =>
-                    titled(element("span", "key", swatch(colour), titleOf(name)), name),
+                    titled(element("span.key", swatch(colour), titleOf(name)), name),
                 ),
             ),
         )
@@ -265,19 +252,18 @@ function ranking(title, colour, rows) {
                 const content = [
                     titled(
                         element(
-                            "span",
-                            "clipped",
+                            "span.clipped",
                             shortName(name),
-                            element("span", "faint", ` ${note ?? ""}`),
+                            element("span.faint", ` ${note ?? ""}`),
                         ),
                         `${name} ${note ?? ""}`,
                     ),
-                    element("b", "", seconds(time)),
+                    element("b", seconds(time)),
                     bar([[colour, time / most]]),
                 ];
                 return action
                     ? button("measure", action, content)
-                    : element("div", "measure", content);
+                    : element("div.measure", content);
             }),
         )
     );
@@ -339,17 +325,16 @@ function caveats(run) {
                 "This run is a pruned copy, so its timeline has no waits and no critical path.",
             ],
         manifest.rowless > 0 && [
-            `The timeline leaves out ${counted(manifest.rowless, "instance")} of regions, begun while ${manifest.most_rows} others were open.`,
+            `The timeline leaves out ${counted(manifest.rowless, "annotation")}: a thread has at most ${manifest.most_rows} rows each for regions, pairs and values.`,
         ],
         ...(summary.warnings ?? []).map((/** @type {string} */ text) => [text]),
     ].filter(Boolean);
     return (
         lines.length > 0 &&
         element(
-            "section",
-            "card wide",
-            element("h2", "", "Notes"),
-            lines.map((line) => element("p", "note", line)),
+            "section.card.wide",
+            element("h2", "Notes"),
+            lines.map((line) => element("p.note", line)),
         )
     );
 }
@@ -359,11 +344,10 @@ function about({run, messages, collectives, clock}) {
     const unmatched = messages && messages.unmatched_sends + messages.unmatched_receives;
     const error = clock?.max_error_s;
     return element(
-        "section",
-        "card wide",
-        element("h2", "", "The run"),
+        "section.card.wide",
+        element("h2", "The run"),
         facts([
-            ["Command", element("code", "", run.command)],
+            ["Command", element("code", run.command)],
             ["Job", [run.job_id, run.started, run.mpi_library].filter(Boolean).join(", ")],
             [
                 "Messages",

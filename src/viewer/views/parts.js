@@ -14,7 +14,7 @@ const LEAST_LABELLED_WIDTH = 56;
  * @param {(Child | Child[])[]} children
  */
 export function card(title, ...children) {
-    return element("section", "card", element("h2", "", title), ...children);
+    return element("section.card", element("h2", title), ...children);
 }
 
 /** The width that a card of the whole view has inside. */
@@ -46,8 +46,7 @@ export function scopeOf({run, store}) {
         note:
             isNarrowed &&
             element(
-                "p",
-                "note",
+                "p.note",
                 `Only ${words}, as chosen on the timeline. `,
                 button(
                     "link",
@@ -65,8 +64,7 @@ export function scopeOf({run, store}) {
 export function scaleKey(least, most) {
     const stops = SCALE.map((name) => `var(--${name})`).join(", ");
     return element(
-        "span",
-        "scale",
+        "span.scale",
         least,
         styled(element("span"), {background: `linear-gradient(to right, ${stops})`}),
         most,
@@ -109,7 +107,7 @@ export function gridOf({columns, rows, width, height, shade, text, describe, cli
     const cells = Object.assign(element("canvas"), {width: across, height: down});
     cells.getContext("2d")?.putImageData(image, 0, 0);
 
-    const canvas = element("canvas", click ? "grid pointing" : "grid");
+    const canvas = element(click ? "canvas.grid.pointing" : "canvas.grid");
     const context = contextOf(canvas, width, height);
     context.drawImage(cells, 0, 0, width, height);
     context.fillStyle = colour("paper");
@@ -152,12 +150,11 @@ export function axisOf(numbers, length, side) {
         Math.max(0, Math.ceil(Math.log2((numbers.length * (side === "left" ? 34 : 20)) / length)));
     return styled(
         element(
-            "div",
-            `axis ${side}`,
+            `div.axis.${side}`,
             numbers.map(
                 (number, index) =>
                     index % every === 0 &&
-                    styled(element("span", "", String(number)), {
+                    styled(element("span", String(number)), {
                         [side]: `${((index + 0.5) * length) / numbers.length}px`,
                     }),
             ),

@@ -3,7 +3,7 @@
 import {placeOf} from "../data/labels.js";
 import {siteSearch} from "../data/search.js";
 import {bar, button, choice, element, fill, titled} from "../dom.js";
-import {bytes, count, percent, seconds} from "../format.js";
+import {bytes, count, moment, percent, seconds, valueText} from "../format.js";
 
 /** @typedef {import("../data/run.js").Summary} Summary */
 
@@ -24,15 +24,14 @@ const column = (title, key, format) => ({title, value: (row) => row[key], format
 const shareOfRun = (key) => ({
     title: "% of run",
     value: (row, {run}) => row[key] / (run.ranks * run.wall_s),
-    format: (share) => [
-        bar([["mpi", Math.min(share, 1)]]),
-        element("span", "share", percent(share)),
-    ],
+    format: (share) => [bar([["mpi", Math.min(share, 1)]]), element("span.share", percent(share))],
 });
 
 /** @type {Column} */
 const SOURCE = {title: "Source", value: (row) => placeOf(row.file, row.line) || row.module};
 const CALLS = column("Calls", "calls", count);
+const COUNT = column("Count", "count", count);
+const RANKS = column("Ranks", "ranks", count);
 const TOTAL = column("Total", "total_s", seconds);
 const SELF = column("Self", "self_s", seconds);
 const MEAN = column("Mean", "mean_s", seconds);
@@ -107,6 +106,57 @@ const TABLES = {
         ],
         search: byName,
     },
+    phases: {
+        title: "Phases",
+        columns: [
+            column("Phase", "name"),
+            column("Iterations", "iterations", count),
+            TOTAL,
+            shareOfRun("total_s"),
+            MEAN,
+            column("Longest", "max_s", seconds),
+            column("In MPI", "mpi_s", seconds),
+            WAIT,
+            SPREAD[2],
+        ],
+        search: byName,
+    },
+    marks: {title: "Events", columns: [column("Event", "name"), COUNT, RANKS], search: byName},
+    values: {
+        title: "Values",
+        columns: [
+            column("Value", "name"),
+            COUNT,
+            column("Least", "min", valueText),
+            column("Mean", "mean", valueText),
+            column("Most", "max", valueText),
+            column("Not finite", "not_finite", count),
+            RANKS,
+        ],
+        search: byName,
+    },
+    flows: {
+        title: "Flows",
+        columns: [
+            column("Flow", "name"),
+            column("Hand-offs", "hand_offs", count),
+            column("Pick-ups", "pick_ups", count),
+            column("Linked", "linked", count),
+            column("Mean delay", "mean_delay_s", seconds),
+            column("Longest delay", "max_delay_s", seconds),
+        ],
+        search: byName,
+    },
+    notes: {
+        title: "Notes",
+        columns: [
+            column("Event", "name"),
+            column("Text", "text"),
+            column("Rank", "rank", String),
+            column("Time", "time_s", (time) => moment(time * 1e9, 1e3)),
+        ],
+        search: byName,
+    },
     ranks: {
         title: "Ranks",
         columns: [
@@ -158,8 +208,7 @@ export function tablesView({run, store, timeline}) {
     const headings = columns.map(({title, format}) => {
         const [first, second] = format ? [`-${title}`, title] : [title, `-${title}`];
         const heading = element(
-            "th",
-            format ? "" : "text",
+            format ? "th" : "th.text",
             button("", () => store.change({sort: sort === first ? second : first}), title),
         );
         if (sort === first || sort === second)
@@ -169,10 +218,9 @@ export function tablesView({run, store, timeline}) {
     const lineOf = (/** @type {Summary} */ row) =>
         element(
             "tr",
-            "",
             columns.map(({value, format}, index) => {
                 const content = value(row, summary) ?? null;
-                if (format) return element("td", "", content !== null && format(content));
+                if (format) return element("td", content !== null && format(content));
                 const isLink =
                     !index &&
                     search &&
@@ -180,10 +228,16 @@ export function tablesView({run, store, timeline}) {
                     run.labels.all.some(({name}) => name === content);
                 return titled(
                     element(
-                        "td",
-                        "text",
+                        "td.text",
                         isLink
-                            ? button("link", () => timeline.showLongest(search(row)), content)
+                            ? button(
+                                  "link",
+                                  () =>
+                                      row.event
+                                          ? timeline.showEvent(row.event)
+                                          : timeline.showLongest(search(row)),
+                                  content,
+                              )
                             : content,
                     ),
                     content ?? "",
@@ -191,7 +245,7 @@ export function tablesView({run, store, timeline}) {
             }),
         );
     const body = element("tbody");
-    const more = element("p", "faint");
+    const more = element("p.faint");
     const show = (most = FIRST_ROWS) => {
         const texts = columns.filter(({format}) => !format);
         const kept = rows.filter((row) =>
@@ -218,20 +272,20 @@ export function tablesView({run, store, timeline}) {
     });
     show();
     const titles = Object.fromEntries(
-        Object.entries(TABLES).map(([name, {title}]) => [name, title]),
+        Object.entries(TABLES)
+            .filter(([name]) => name === key || summary[name]?.length)
+            .map(([name, {title}]) => [name, title]),
     );
     return [
         element(
-            "div",
-            "controls",
+            "div.controls",
             choice(titles, key, (table) => store.change({table, sort: ""})),
             box,
-            element("span", "faint", "The whole run, summed over ranks and threads."),
+            element("span.faint", "The whole run, summed over ranks and threads."),
         ),
         element(
-            "section",
-            "card",
-            element("table", "list", element("thead", "", element("tr", "", headings)), body),
+            "section.card",
+            element("table.list", element("thead", element("tr", headings)), body),
             more,
         ),
     ];
