@@ -60,3 +60,16 @@ build_in() {
     fi
     quietly "$folder/step.log" make -C "$folder" -j "$(nproc)" install
 }
+
+# prepare_page_tools FOLDER: installs and builds what tests and measures the page of `mpiprof view`.
+# Debian's npm conflicts with other builds of Node.js, so it is installed only where there is none.
+prepare_page_tools() {
+    command -v npm >/dev/null || install_missing npm
+    [[ -n ${CHROMIUM-} ]] || command -v chromium chromium-browser google-chrome >/dev/null ||
+        install_missing chromium
+    if ! cmp -s package-lock.json node_modules/installed-from; then
+        quietly "$1/step.log" npm ci --no-audit --no-fund || return
+        cp package-lock.json node_modules/installed-from
+    fi
+    quietly "$1/step.log" make -C "$1" tests/viewer/synthetic
+}

@@ -10,7 +10,7 @@
 #include "util/quantity.h"
 
 #define USUAL_MOST_BYTES 50000000
-#define LEAST_BYTES (256U << 10)
+#define LEAST_BYTES (512U << 10)
 #define MOST_BYTES (1024U << 20) /* Browsers open no more. */
 
 enum {
@@ -39,7 +39,7 @@ static uint64_t most_bytes_of(const struct option *option)
     refuse_repeats(&view_command, option);
     if (option->value &&
         (!parse_size(option->value, &bytes) || bytes < LEAST_BYTES || bytes > MOST_BYTES))
-        exit(usage_error(&view_command, "--max-size: '%s' is not a size from 256K to 1G",
+        exit(usage_error(&view_command, "--max-size: '%s' is not a size from 512K to 1G",
                          option->value));
     return bytes;
 }

@@ -12,7 +12,7 @@
 #include "util/common.h"
 #include "util/text.h"
 
-#define OUTLINE_SHARE 0.5 /* Of the page, at most. */
+#define OUTLINE_SHARE 0.5 /* Of the room for data, at most. */
 #define PAGE_BYTES_PER_STACK 250
 #define PAGE_BYTES_PER_CELL 47 /* Of the matrix. 50 MB allow for 1,024 ranks. */
 #define LEAST_BYTES_PER_SLICE 2
@@ -167,7 +167,7 @@ static void make_data(struct page *page, bool whole_time)
     columns_pack(&sums.sizes, &page->sizes);
     sums_free(&sums);
     outline_make(&page->outline, source, &page->scratch,
-                 (uint64_t)(OUTLINE_SHARE * (double)most_bytes));
+                 (uint64_t)(OUTLINE_SHARE * (double)(most_bytes - strlen(page_head) - strlen(page_tail))));
     page->rowless = source->rowless;
     fit_detail(page);
     page->result->detailed_share = detailed_share(page);

@@ -15,7 +15,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 IMPORT = re.compile(r'^import (\{[\w\s,]+\}) from "([\w./]+)";$', re.MULTILINE)
 EXPORT = re.compile(r"^export ((?:async )?(?:class|const|function) (\w+))", re.MULTILINE)
-TYPES_AND_CONTRACTS = re.compile(r"^ */\*\*(?:(?!\*/).)*\*/\n", re.MULTILINE | re.DOTALL)
+JSDOC_AND_INDENTS = re.compile(r"^ */\*\*(?:(?!\*/).)*\*/\n|^ +", re.MULTILINE | re.DOTALL)
 
 
 def read(path: Path) -> str:
@@ -33,7 +33,7 @@ def add_module(path: Path, joined: dict[Path, str], importers: tuple[Path, ...] 
         return f"const {found[1]} = {source};"
 
     if path not in joined:
-        text = IMPORT.sub(link, TYPES_AND_CONTRACTS.sub("", read(path)))
+        text = IMPORT.sub(link, JSDOC_AND_INDENTS.sub("", read(path)))
         names = ", ".join(name for _, name in EXPORT.findall(text))
         text = EXPORT.sub(r"\1", text)
         if re.search(r"^(import|export)\b|</script|<!--", text, re.MULTILINE | re.IGNORECASE):

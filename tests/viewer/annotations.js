@@ -63,10 +63,10 @@ pageTest("details give texts, ids, iterations and values", async (show) => {
     assert.equal((await detailsOf(driver, last("with text", "begin"))).Text, ODD);
     assert.equal((await detailsOf(driver, last("step", "phase"))).Iteration, "2");
     assert.equal(
-        (await detailsOf(driver, last("overlapping", "pair_begin"))).Id,
+        (await detailsOf(driver, last("overlapping", "begin_pair"))).Id,
         "18446744073709551615",
     );
-    assert.equal((await detailsOf(driver, last("to rank", "pair_begin")))["Ends on"], "rank 1");
+    assert.equal((await detailsOf(driver, last("to rank", "begin_pair")))["Ends on"], "rank 1");
     const values = [];
     for (const {event} of events.filter(({name, rank}) => name === "residual" && rank === 1))
         values.push((await detailsOf(driver, event)).Value);

@@ -64,7 +64,7 @@ export class Painter {
     }
 
     /**
-     * Samples that follow each other in one function make one box.
+     * Samples that follow each other in one function make one box. So do a relay's waits.
      * @param {Frame} frame
      * @param {Piece[]} pieces
      * @param {{top: number, height: number}} band
@@ -81,7 +81,7 @@ export class Painter {
                 const from = slices.from[row];
                 const label = slices.label[row];
                 while (
-                    kind === "functions" &&
+                    (kind === "functions" || kind === "idle") &&
                     row + 1 < last &&
                     slices.label[row + 1] === label &&
                     (slices.from[row + 1] - slices.to[row]) * frame.scale < 1

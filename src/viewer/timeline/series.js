@@ -148,7 +148,7 @@ export function paintValues(frame, track, pieces, {top, height}) {
             start = x + 1;
         }
     }
-    const words = [least, most].map((value) => valueText(value, track.kind)).join(" to ");
+    const words = [...new Set(extent)].map((value) => valueText(value, track.kind)).join(" to ");
     const room = context.measureText(words).width + 8;
     context.globalAlpha = 0.8;
     context.fillStyle = colour("paper");

@@ -52,7 +52,7 @@ function matrix({run, store}, byBytes) {
         describe: (receiver, sender) => {
             const row = cells[sender * size + receiver];
             return [
-                element(`h2.From.${ranksOf(sender)} to ${ranksOf(receiver)}`),
+                element("h2", `From ${ranksOf(sender)} to ${ranksOf(receiver)}`),
                 facts([
                     ["Messages", count(messages[row] ?? 0)],
                     ["Sent", row >= 0 && bytes(volumes[row])],
