@@ -1,6 +1,6 @@
 // Measures the page of `mpiprof view` on synthetic runs of 10 million calls. Needs a quiet machine.
 //
-//     scripts/bench-viewer [CALLS]
+//     scripts/bench-viewer [CALLS | PAGE.html]
 
 import {readFileSync, statSync} from "node:fs";
 import {loadavg} from "node:os";
@@ -13,6 +13,7 @@ const MOST_BYTES = 50e6;
 const MOST_OPEN_MS = 3000;
 const MOST_REDRAW_MS = 50;
 const OPENINGS = 3;
+const REDRAWS = 5;
 
 /** @param {number[]} values */
 function median(values) {
@@ -20,40 +21,68 @@ function median(values) {
 }
 
 /**
- * Runs in the page. Zooms in, by halves, on the worst wait and on a place that may have only sums.
- * At each zoom it waits for the data, and then pans and redraws a few times.
- * @param {object} changes To the state, first.
+ * Runs in the page. Shows a share of the time around the worst wait, or around a place that may
+ * have only sums. Returns how long it took for all data to arrive.
+ * @param {{share: number, atWorst: boolean, layout: string}} view
  */
-async function sweep(changes) {
+async function zoom({share, atWorst, layout}) {
     const {run, store, timeline, settled} = await /** @type {any} */ (window).mpiprof;
-    const worst = run.summary.findings[0].worst.end_s * 1e9;
-    const reader = /** @type {OffscreenCanvasRenderingContext2D} */ (
-        new OffscreenCanvas(1, 1).getContext("2d")
-    );
-    const redrawsMs = [];
-    const arrivalsMs = [];
-    store.change(changes);
-    for (const middle of [worst, 0.9 * run.to]) {
-        for (let span = run.to; span > 1e4; span /= 2) {
-            const asked = performance.now();
-            store.change(timeline.camera.within(middle - span / 2, middle + span / 2));
-            await settled();
-            arrivalsMs.push(performance.now() - asked);
-            const times = [];
-            for (let pan = 0; pan < 5; pan++) {
-                timeline.camera.pan(3, 0);
-                const start = performance.now();
-                timeline.draw();
-                // A canvas only records what is drawn, until its pixels are needed.
-                reader.drawImage(timeline.canvas, 0, 0);
-                reader.getImageData(0, 0, 1, 1);
-                times.push(performance.now() - start);
-                await settled();
-            }
-            redrawsMs.push(times.sort((a, b) => a - b)[2]);
+    const worst = run.summary.findings.find((/** @type {any} */ one) => one.worst)?.worst;
+    const middle = atWorst ? 1e9 * (worst?.end_s ?? 0) : 0.9 * run.to;
+    const half = (share * run.to) / 2;
+    const start = performance.now();
+    store.change({layout, path: 1, ...timeline.camera.within(middle - half, middle + half)});
+    await settled();
+    return performance.now() - start;
+}
+
+/**
+ * Runs in the page. Returns the time of each redraw.
+ * @param {number} count
+ */
+async function redraw(count) {
+    const {timeline} = await /** @type {any} */ (window).mpiprof;
+    const reader = new OffscreenCanvas(1, 1).getContext("2d");
+    return Array.from({length: count}, () => {
+        const start = performance.now();
+        timeline.draw();
+        // A canvas only records what is drawn, until its pixels are needed.
+        reader?.drawImage(timeline.canvas, 0, 0);
+        reader?.getImageData(0, 0, 1, 1);
+        return performance.now() - start;
+    });
+}
+
+/**
+ * Zooms in by halves. The CPU time of the page's thread says more than the clock on a busy machine.
+ * @param {import("playwright-core").Page} page
+ * @param {string} layout
+ */
+async function sweep(page, layout) {
+    const session = await page.context().newCDPSession(page);
+    await session.send("Performance.enable", {timeDomain: "threadTicks"});
+    const cpuMs = async () => {
+        const {metrics} = await session.send("Performance.getMetrics");
+        return 1e3 * (metrics.find(({name}) => name === "ThreadTime")?.value ?? NaN);
+    };
+    const views = [];
+    for (const atWorst of [true, false]) {
+        for (let share = 1; share > 2e-6; share /= 2) {
+            const arrivalMs = await page.evaluate(zoom, {share, atWorst, layout});
+            const before = await cpuMs();
+            const wallMs = median(await page.evaluate(redraw, REDRAWS));
+            views.push({arrivalMs, wallMs, cpuMs: ((await cpuMs()) - before) / REDRAWS});
         }
     }
-    return {redrawsMs, arrivalsMs};
+    const wall = views.map((view) => view.wallMs);
+    report(`${layout}: redraw, median of ${views.length} views`, median(wall), "ms");
+    report(`${layout}: redraw, slowest view`, Math.max(...wall), "ms", MOST_REDRAW_MS);
+    report(`${layout}: redraw, most CPU time`, Math.max(...views.map((view) => view.cpuMs)), "ms");
+    report(
+        `${layout}: longest until a zoom has all its data`,
+        Math.max(...views.map((view) => view.arrivalMs)),
+        "ms",
+    );
 }
 
 /**
@@ -115,19 +144,17 @@ async function measurePage(browser, file) {
         await page.evaluate("mpiprof.then((app) => 100 * app.run.detailedShare)"),
         "%",
     );
-    for (const layout of ["detailed", "compact"]) {
-        const {redrawsMs, arrivalsMs} = await page.evaluate(sweep, {layout, path: 1});
-        report(`${layout}: redraw, median of ${redrawsMs.length} views`, median(redrawsMs), "ms");
-        report(`${layout}: redraw, slowest view`, Math.max(...redrawsMs), "ms", MOST_REDRAW_MS);
-        report(`${layout}: longest until a zoom has all its data`, Math.max(...arrivalsMs), "ms");
-    }
+    for (const layout of ["detailed", "compact"]) await sweep(page, layout);
+    report("load average over the last minute", loadavg()[0], "");
     await page.close();
     if (problems.length) throw new Error(problems.join("\n"));
 }
 
-const calls = Number(process.argv[2] ?? 10e6);
+const [, , given = "10e6"] = process.argv;
+const calls = Number(given);
 const browser = await launch();
-for (const ranks of [16, 1024]) {
+if (!calls) await measurePage(browser, path.resolve(given));
+for (const ranks of calls ? [16, 1024] : []) {
     const steps = Math.ceil(calls / CALLS_PER_STEP / ranks);
     const file = path.join(SCRATCH, `${ranks}.html`);
     console.log(
@@ -135,6 +162,5 @@ for (const ranks of [16, 1024]) {
     );
     measureWriting(synthesize(ranks, steps), file);
     await measurePage(browser, file);
-    report("load average over the last minute", loadavg()[0], "");
 }
 await browser.close();

@@ -166,8 +166,9 @@ static void make_data(struct page *page, bool whole_time)
     columns_pack(&sums.matrix, &page->matrix);
     columns_pack(&sums.sizes, &page->sizes);
     sums_free(&sums);
-    outline_make(&page->outline, source, &page->scratch,
-                 (uint64_t)(OUTLINE_SHARE * (double)(most_bytes - strlen(page_head) - strlen(page_tail))));
+    outline_make(
+        &page->outline, source, &page->scratch,
+        (uint64_t)(OUTLINE_SHARE * (double)(most_bytes - strlen(page_head) - strlen(page_tail))));
     page->rowless = source->rowless;
     fit_detail(page);
     page->result->detailed_share = detailed_share(page);

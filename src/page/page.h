@@ -9,7 +9,7 @@ struct page_request {
     const struct array *ranks; /* A set. */
     struct window window;
     uint64_t most_bytes; /* At least 512 KiB. */
-    const char *path; /* "-" is standard output. */
+    const char *path;    /* "-" is standard output. */
 };
 
 struct page_result {

@@ -5,6 +5,7 @@ import {Columns} from "./columns.js";
 const MOST_AT_ONCE = 6;
 const KEPT_PACKS = 256;
 const KEPT_MS = 5000;
+const FIRST_TELLING_MS = 300;
 
 /** @type {Set<Pack>} */
 const loaded = new Set();
@@ -12,8 +13,10 @@ const loaded = new Set();
 const queue = [];
 let running = 0;
 let nowMs = 0;
+let startedMs = 0;
+let tellAtMs = 0;
 
-/** Fires "load" whenever a pack has arrived, and "error" if one cannot be read. */
+/** Fires "load" now and then while packs arrive and after the last, and "error" if one cannot be read. */
 export const arrivals = new EventTarget();
 
 export function isLoading() {
@@ -21,10 +24,18 @@ export function isLoading() {
 }
 
 /** @param {string} text */
-async function inflate(text) {
+function fromBase64(text) {
+    const native = /** @type {any} */ (Uint8Array).fromBase64;
+    if (native) return /** @type {Uint8Array<ArrayBuffer>} */ (native(text));
     const binary = atob(text);
     const bytes = new Uint8Array(binary.length);
     for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+    return bytes;
+}
+
+/** @param {string} text */
+async function inflate(text) {
+    const bytes = fromBase64(text);
     const stream = new DecompressionStream("deflate");
     const writer = stream.writable.getWriter();
     const [, , whole] = await Promise.all([
@@ -43,15 +54,24 @@ function forgetOldPacks() {
     }
 }
 
+/** Ever more rarely, so that drawing does not hold up a long loading. */
+function tell() {
+    tellAtMs = nowMs + 2 * (nowMs - startedMs);
+    arrivals.dispatchEvent(new Event("load"));
+}
+
 /** The latest request goes first, since it is for what the reader sees now. */
 async function work() {
-    running++;
+    if (!running++) {
+        startedMs = performance.now();
+        tellAtMs = startedMs + FIRST_TELLING_MS;
+    }
     for (let job; (job = queue.pop());) {
         await job();
         forgetOldPacks();
-        arrivals.dispatchEvent(new Event("load"));
+        if (nowMs > tellAtMs) tell();
     }
-    running--;
+    if (!--running) tell();
 }
 
 export class Pack {

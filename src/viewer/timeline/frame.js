@@ -40,8 +40,13 @@ export class Axis {
      * Many threads get wider bins, so that the cost of a picture stays about the same.
      * @param {number} threads
      */
+    widestNs(threads) {
+        return (threads > 256 ? 20 : threads > 48 ? 6 : 2) / this.scale;
+    }
+
+    /** @param {number} threads */
     level(threads = 1) {
-        return levelFor(this.run, (threads > 256 ? 12 : threads > 48 ? 5 : 2) / this.scale);
+        return levelFor(this.run, this.widestNs(threads));
     }
 }
 
@@ -63,6 +68,8 @@ export class Frame extends Axis {
         this.threads = [
             ...new Set(this.rows.flatMap((row) => row.threads ?? row.track?.thread ?? [])),
         ];
+        /** Hundreds of rows get wider columns in the raster. */
+        this.columnPixels = layout.compact && this.rows.length > 256 ? 3 : 1;
         /** Whether some track had to be drawn from bins that are wider than it should have. */
         this.coarse = false;
     }

@@ -50,7 +50,7 @@ export class Ruler {
         const wanted = `${view.width} ${colour("paper")}`;
         if (this.painted !== wanted) {
             raster.begin(view.width, height);
-            addUtilization(raster, whole, threads, whole.level(threads.length));
+            addUtilization(raster, whole, threads, threads.length);
             raster.stack(0, height);
             this.painted = isLoading() ? "" : wanted;
         }

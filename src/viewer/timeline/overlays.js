@@ -149,7 +149,7 @@ export function drawCriticalPath(frame, raster) {
     const pieces = covers.flat();
     const count = pieces.map(rowsOf).reduce((sum, [first, last]) => sum + last - first, 0);
     if (pieces.some((piece) => !piece.slices) || count > Math.min(MOST_JUMPS, frame.width / 4)) {
-        raster.begin(frame.width, frame.height);
+        raster.begin(frame.width, frame.height, frame.columnPixels);
         const rows = new Set(frame.rows);
         threads.forEach((thread, index) => {
             const row = frame.layout.anchors.get(thread);

@@ -187,12 +187,7 @@ export class Painter {
         if (row.track) {
             this.addTrack(frame, row.track, top, row.height - 1);
         } else if (row.threads) {
-            const widestNs = addUtilization(
-                this.raster,
-                frame,
-                row.threads,
-                frame.level(frame.threads.length),
-            );
+            const widestNs = addUtilization(this.raster, frame, row.threads, frame.threads.length);
             frame.coarse ||= widestNs * frame.scale > COARSE_BIN_PIXELS;
             this.raster.stack(top, row.height - Number(row.height > 5));
         }
@@ -234,7 +229,7 @@ export class Painter {
         const {context} = frame;
         this.boxes = [];
         this.runs = [];
-        this.raster.begin(frame.width, frame.height);
+        this.raster.begin(frame.width, frame.height, frame.columnPixels);
         for (const row of frame.rows) this.addRow(frame, row);
         this.raster.drawOn(context, 0, 0);
         this.drawBoxes(context);

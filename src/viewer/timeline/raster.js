@@ -6,31 +6,39 @@ import {channels} from "../theme.js";
 
 export const PLACE = Object.fromEntries(COLOURS.map((name, place) => [name, place]));
 
+const MOST_MIXED_HEIGHT = 3;
+
 export class Raster {
     constructor() {
         this.canvas = document.createElement("canvas");
         this.image = new ImageData(1, 1);
         this.pixels = new Uint32Array(0);
         this.width = 0;
+        this.columnPixels = 1;
         /** For each colour, and then each column: the change in its share from the column before. */
         this.steps = new Float64Array(0);
         /** A bit for each colour that the present row has. */
         this.used = 0;
+        this.sums = new Float64Array(0);
         this.palette = new Float64Array(0);
         this.ground = [0, 0, 0];
     }
 
     /**
-     * @param {number} width
+     * @param {number} pixels
      * @param {number} height
+     * @param {number} columnPixels
      */
-    begin(width, height) {
+    begin(pixels, height, columnPixels = 1) {
+        const width = Math.ceil(pixels / columnPixels);
+        this.columnPixels = columnPixels;
         if (this.image.width !== width || this.image.height !== height) {
             this.image = new ImageData(width, height);
             this.pixels = new Uint32Array(this.image.data.buffer);
             this.width = this.canvas.width = width;
             this.canvas.height = height;
             this.steps = new Float64Array(COLOURS.length * (width + 2));
+            this.sums = new Float64Array(3 * width);
         }
         this.pixels.fill(0);
         this.palette = Float64Array.from(COLOURS.flatMap(channels));
@@ -46,8 +54,8 @@ export class Raster {
      */
     add(place, left, right, share) {
         const {steps, width} = this;
-        left = left < 0 ? 0 : left;
-        right = right > width ? width : right;
+        left = Math.max(left / this.columnPixels, 0);
+        right = Math.min(right / this.columnPixels, width);
         if (!(left < right)) return;
         const base = place * (width + 2);
         const first = left | 0;
@@ -87,6 +95,37 @@ export class Raster {
     }
 
     /**
+     * For a row that is too low for a stack: each column gets the mix of its colours.
+     * @param {number[]} places
+     * @param {number} top
+     * @param {number} height
+     */
+    mix(places, top, height) {
+        const {steps, width, pixels, palette, ground} = this;
+        const sums = this.sums.fill(0);
+        for (const place of places) {
+            const base = place * (width + 2);
+            const [red, green, blue] = ground.map((value, i) => palette[3 * place + i] - value);
+            for (let x = 0; x < width; x++) {
+                const share = steps[base + x];
+                sums[3 * x] += share * red;
+                sums[3 * x + 1] += share * green;
+                sums[3 * x + 2] += share * blue;
+            }
+        }
+        const [red, green, blue] = ground;
+        for (let y = top; y < top + height; y++) {
+            for (let x = 0; x < width; x++) {
+                pixels[y * width + x] = pixelOf(
+                    red + sums[3 * x],
+                    green + sums[3 * x + 1],
+                    blue + sums[3 * x + 2],
+                );
+            }
+        }
+    }
+
+    /**
      * Stacks the present row's colours from the bottom, and starts a new row. A pixel in which
      * colours meet gets their mix.
      * @param {number} top
@@ -95,12 +134,15 @@ export class Raster {
     stack(top, height) {
         const {steps, width, pixels, palette, ground} = this;
         const places = this.takeShares();
-        for (let x = 0; x < width && places.length; x++) {
+        if (height <= MOST_MIXED_HEIGHT) this.mix(places, top, height);
+        for (let x = 0; x < width && places.length && height > MOST_MIXED_HEIGHT; x++) {
             // Stores outside the image do nothing, so rows need no clipping.
             let at = (top + height - 1) * width + x;
             let left = height;
             let filled = 0;
-            let [red, green, blue] = ground;
+            let red = ground[0];
+            let green = ground[1];
+            let blue = ground[2];
             for (let i = 0; i < places.length && left; i++) {
                 const colour = 3 * places[i];
                 let amount = steps[places[i] * (width + 2) + x] * height;
@@ -160,7 +202,13 @@ export class Raster {
      */
     drawOn(context, left, top) {
         this.canvas.getContext("2d")?.putImageData(this.image, 0, 0);
-        context.drawImage(this.canvas, left, top);
+        context.drawImage(
+            this.canvas,
+            left,
+            top,
+            this.width * this.columnPixels,
+            this.canvas.height,
+        );
     }
 }
 
@@ -171,5 +219,10 @@ export class Raster {
  * @param {number} blue
  */
 function pixelOf(red, green, blue) {
-    return (255 << 24) | ((blue + 0.5) << 16) | ((green + 0.5) << 8) | (red + 0.5);
+    return (255 << 24) | (byteOf(blue) << 16) | (byteOf(green) << 8) | byteOf(red);
+}
+
+/** @param {number} value */
+function byteOf(value) {
+    return value < 0 ? 0 : value > 255 ? 255 : (value + 0.5) | 0;
 }

@@ -145,7 +145,7 @@ export class Timeline {
         const words = [
             !frame.layout.ranks.length && `This page has the ranks ${run.manifest.ranks}.`,
             lacksDetail &&
-                "Single events fit in this page only where the map is underlined. Elsewhere it has their sums.",
+                "Single events fit in this page only where the utilization strip is underlined. Elsewhere it has their sums.",
             part && "To see all of this view:",
             !lacksDetail && this.arrows === null && "Zoom in to see messages.",
         ]

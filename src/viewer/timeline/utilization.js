@@ -1,6 +1,6 @@
 // Adds threads to a raster as three colours: waiting, other time in MPI, and computing.
 
-import {cover, eachShare} from "../data/cover.js";
+import {cover, rowsOf} from "../data/cover.js";
 import {PLACE} from "./raster.js";
 
 /** @typedef {import("../data/run.js").Run} Run */
@@ -31,39 +31,77 @@ function totalsOfBins(run, bins) {
     return (bins.totals = totals);
 }
 
-/**
- * Moves time from one colour to `gains`: that in calls from `loses`, and the rest from computing.
- * @param {Raster} raster
- * @param {Axis} axis
- * @param {import("../data/cover.js").Piece} piece
- * @param {{gains: number, loses: number, weight: number}} move
- */
-function addPiece(raster, axis, piece, {gains, loses, weight}) {
-    const {run} = axis;
-    /** @type {(from: number, to: number, share: number, source: number) => void} */
-    const add = (from, to, share, source) => {
-        if (!share) return;
+/** Moves time to the colour `gains`: that in calls from `loses`, and the rest from computing. */
+class Mover {
+    /**
+     * @param {Raster} raster
+     * @param {Axis} axis
+     * @param {{gains: number, loses: number}} move
+     * @param {number} weight
+     */
+    constructor(raster, axis, {gains, loses}, weight) {
+        this.raster = raster;
+        this.axis = axis;
+        this.gains = gains;
+        this.loses = loses;
+        this.weight = weight;
+    }
+
+    /**
+     * @param {number} from
+     * @param {number} to
+     * @param {number} inCalls
+     * @param {number} between Both are shares of that time.
+     */
+    add(from, to, inCalls, between) {
+        const {raster, axis, weight} = this;
         const left = axis.x(from);
         const right = axis.x(to);
-        raster.add(gains, left, right, share * weight);
-        raster.add(source, left, right, -share * weight);
-    };
-    if (piece.slices) {
-        const {isCall, isGap} = run.labels;
-        eachShare(piece, run.to, (from, to, label) =>
-            add(from, to, isCall[label] | isGap[label], isGap[label] ? PLACE.compute : loses),
-        );
-        return;
+        if (inCalls || between) raster.add(this.gains, left, right, (inCalls + between) * weight);
+        if (inCalls) raster.add(this.loses, left, right, -inCalls * weight);
+        if (between) raster.add(PLACE.compute, left, right, -between * weight);
     }
-    const {tile} = piece;
-    const totals = totalsOfBins(run, piece.bins);
-    let bin = Math.floor((piece.from - tile.from) / tile.binNs);
-    for (let start = tile.from + bin * tile.binNs; start < piece.to; start += tile.binNs, bin++) {
-        const stop = Math.min(start + tile.binNs, run.to);
-        const from = Math.max(start, piece.from);
-        const to = Math.min(stop, piece.to);
-        add(from, to, totals[2 * bin] / (stop - start), loses);
-        add(from, to, totals[2 * bin + 1] / (stop - start), PLACE.compute);
+
+    /**
+     * Slices that lie within `grainNs` are added together.
+     * @param {import("../data/cover.js").SlicePiece} piece
+     * @param {number} grainNs
+     */
+    addSlices(piece, grainNs) {
+        const {isCall, isGap} = this.axis.run.labels;
+        const {from, to, label} = piece.slices;
+        const [first, last] = rowsOf(piece);
+        for (let row = first; row < last;) {
+            const start = Math.max(from[row], piece.from);
+            let stop;
+            let inCalls = 0;
+            let between = 0;
+            do {
+                stop = Math.min(to[row], piece.to);
+                const ns = stop - Math.max(from[row], start);
+                inCalls += ns * isCall[label[row]];
+                between += ns * isGap[label[row]];
+            } while (++row < last && to[row] - start < grainNs);
+            if (start < stop)
+                this.add(start, stop, inCalls / (stop - start), between / (stop - start));
+        }
+    }
+
+    /** @param {import("../data/cover.js").BinPiece} piece */
+    addBins({tile, bins, from, to}) {
+        const {run} = this.axis;
+        const totals = totalsOfBins(run, bins);
+        let bin = Math.floor((from - tile.from) / tile.binNs);
+        for (let start = tile.from + bin * tile.binNs; start < to; start += tile.binNs, bin++) {
+            const stop = Math.min(start + tile.binNs, run.to);
+            const ns = stop - start;
+            this.add(
+                Math.max(start, from),
+                Math.min(stop, to),
+                totals[2 * bin] / ns,
+                totals[2 * bin + 1] / ns,
+            );
+        }
     }
 }
 
@@ -72,18 +110,23 @@ function addPiece(raster, axis, piece, {gains, loses, weight}) {
  * @param {Raster} raster
  * @param {Axis} axis
  * @param {Thread[]} threads
- * @param {number} level
+ * @param {number} drawn How many threads the whole picture has.
  */
-export function addUtilization(raster, axis, threads, level) {
+export function addUtilization(raster, axis, threads, drawn) {
     const weight = 1 / threads.length;
+    const level = axis.level(drawn);
+    const grainNs = axis.widestNs(drawn) / 4;
     const crisp = threads.length === 1 && level === axis.level();
     let widestNs = 0;
     for (const thread of threads) {
         raster.add(PLACE.compute, axis.x(thread.from), axis.x(thread.to), weight);
-        for (const {kind, gains, loses} of MOVES) {
-            const track = thread.first[kind];
-            for (const piece of track ? cover(track, axis.from, axis.to, level, crisp) : []) {
-                addPiece(raster, axis, piece, {gains, loses, weight});
+    }
+    for (const move of MOVES) {
+        const mover = new Mover(raster, axis, move, weight);
+        for (const track of threads.flatMap(({first}) => first[move.kind] ?? [])) {
+            for (const piece of cover(track, axis.from, axis.to, level, crisp)) {
+                if (piece.slices) mover.addSlices(piece, grainNs);
+                else mover.addBins(piece);
                 if (!piece.slices) widestNs = Math.max(widestNs, piece.tile.binNs);
             }
         }
