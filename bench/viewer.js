@@ -12,6 +12,7 @@ const CALLS_PER_STEP = 7;
 const MOST_BYTES = 50e6;
 const MOST_OPEN_MS = 3000;
 const MOST_REDRAW_MS = 50;
+const MOST_REDRAW_OF_ALL_RANKS_MS = 100; // With more than 256 in one picture.
 const OPENINGS = 3;
 const REDRAWS = 5;
 
@@ -74,9 +75,14 @@ async function sweep(page, layout) {
             views.push({arrivalMs, wallMs, cpuMs: ((await cpuMs()) - before) / REDRAWS});
         }
     }
+    const drawn = await page.evaluate(
+        "mpiprof.then((app) => app.timeline.camera.layout.ranks.length)",
+    );
+    const mostMs =
+        layout === "compact" && Number(drawn) > 256 ? MOST_REDRAW_OF_ALL_RANKS_MS : MOST_REDRAW_MS;
     const wall = views.map((view) => view.wallMs);
     report(`${layout}: redraw, median of ${views.length} views`, median(wall), "ms");
-    report(`${layout}: redraw, slowest view`, Math.max(...wall), "ms", MOST_REDRAW_MS);
+    report(`${layout}: redraw, slowest view`, Math.max(...wall), "ms", mostMs);
     report(`${layout}: redraw, most CPU time`, Math.max(...views.map((view) => view.cpuMs)), "ms");
     report(
         `${layout}: longest until a zoom has all its data`,

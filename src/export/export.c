@@ -82,7 +82,7 @@ static int check_choice(const struct export *export, const struct format *format
                         struct error *error)
 {
     const char *folder = export->run->folder.text;
-    bool has_events = strcmp(json_text_at(export->merged->summary, "run.mode"), "profile") != 0;
+    bool has_events = summary_has_events(export->merged->summary);
     if (!has_events && format->is_timeline)
         return error_set(error,
                          "%s has no events for a timeline: it was recorded with "

@@ -219,7 +219,8 @@ bool detail_make(struct detail *detail, struct source *source, struct graph *gra
                               TABLE_OF(struct open_chunk, 1),
                               TABLE_OF(struct known_step, 1)};
     if (coverage->slices)
-        source_walk(source, &(struct slice_visitor){add_slice, end_thread, go_on, &storing});
+        source_walk(source, "storing events",
+                    &(struct slice_visitor){add_slice, end_thread, go_on, &storing});
     shelf_close(&detail->shelf);
     table_free(&storing.steps);
     return !storing.too_large && detail->shelf.page_bytes <= most_bytes;

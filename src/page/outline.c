@@ -84,7 +84,8 @@ static bool try_bins(struct outline *outline, struct source *source, struct scra
     struct levels *levels = &outline->levels;
     levels_open(levels, scratch, source->from_ns, source->to_ns, tile_bins);
     if (summary_has_events(source->merged->summary))
-        source_walk(source, &(struct slice_visitor){add_slice, end_thread, go_on, &outlining});
+        source_walk(source, "adding up events",
+                    &(struct slice_visitor){add_slice, end_thread, go_on, &outlining});
     while (levels->count > 1 && !levels->shelves[levels->count - 1].index.rows)
         levels->count--;
     for (size_t level = 0; level < levels->count; level++)

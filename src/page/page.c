@@ -2,9 +2,11 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/exchange_threads.h"
 #include "analysis/waits.h"
+#include "export/draft.h"
 #include "page/detail.h"
 #include "page/sums.h"
 #include "report/figures.h"
@@ -176,14 +178,20 @@ static void make_data(struct page *page, bool whole_time)
 
 static void write_html(struct page *page)
 {
-    FILE *out = fopen(page->request->path, "w");
+    struct draft draft;
+    int64_t deadline_ns; /* Writing takes a moment, so a signal can wait for its end. */
+    if (draft_open(&draft, page->request->path, false, &deadline_ns, page->error) < 0)
+        return;
+    FILE *out = draft.file;
     fputs(page_head, out);
     shelf_write(&page->front, out);
     shelf_write(&page->detail.shelf, out);
     for (size_t level = 0; level < page->outline.levels.count; level++)
         shelf_write(&page->outline.levels.shelves[level], out);
     fputs(page_tail, out);
-    fclose(out);
+    if (ferror(out))
+        error_set_errno(page->error, "cannot write %s", draft.name);
+    draft_close(&draft, page->error);
 }
 
 /* A pruned copy has nothing to show outside the time that it kept. Returns whether it is all. */
@@ -219,6 +227,7 @@ static void work(struct exchange *exchange, void *context)
     marked_open(&source->marked, source);
 
     make_data(page, whole_time);
+    progress_end(&source->progress);
     if (worker_agree(&worker) == OUTCOME_DONE)
         write_html(page);
     if (error_is_set(&worker.error))
@@ -236,6 +245,15 @@ static void work(struct exchange *exchange, void *context)
     pages_close(&page->scratch.pages);
 }
 
+/* So that a mistyped folder is told before the work, not after it. */
+static int check_new_path(const char *path, struct error *error)
+{
+    const struct path folder = path_format("%.*s.", (int)(path_base(path) - path), path);
+    if (strcmp(path, "-") == 0 || access(path, F_OK) == 0 || access(folder.text, W_OK) == 0)
+        return 0;
+    return error_set_errno(error, "cannot write %s", path);
+}
+
 int page_write(const struct run *run, struct merged *merged, const struct page_request *request,
                struct page_result *result, struct error *error)
 {
@@ -244,8 +262,12 @@ int page_write(const struct run *run, struct merged *merged, const struct page_r
                         {.merged = merged, .ranks = request->ranks},
                         .result = result,
                         .error = error};
+    if (check_new_path(request->path, error) < 0)
+        return -1;
+    progress_start(&page.source.progress, "finding waits and causes", 0);
     if (!summary_has_events(merged->summary) || graph_open(&page.graph, run, merged, error) == 0)
         exchange_run_threads(1, work, &page);
+    progress_end(&page.source.progress);
     graph_close(&page.graph);
     return error_is_set(error) ? -1 : 0;
 }

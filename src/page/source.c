@@ -19,15 +19,17 @@ struct gauging {
     struct slice held;
 };
 
-void source_each_rank(struct source *source, bool (*visit)(void *context, struct rank *rank),
-                      void *context)
+void source_each_rank(struct source *source, const char *stage,
+                      bool (*visit)(void *context, struct rank *rank), void *context)
 {
     bool go_on = true;
+    progress_start(&source->progress, stage, ranges_count(source->ranks));
     ARRAY_EACH (const struct range, range, source->ranks) {
         for (uint32_t number = range->first;
              go_on && number <= range->last && worker_may_go_on(source->worker); number++) {
             struct rank rank;
             struct error in_the_summary = {0};
+            progress_next_part(&source->progress, 0);
             if (rank_load_totals(&rank, source->worker->run, number, &in_the_summary) == 0) {
                 names_enter_rank(&source->names, &rank);
                 stack_tree_enter_rank(&source->stacks);
@@ -174,12 +176,12 @@ static bool walk_rank(void *context, struct rank *rank)
     return visitor->go_on(visitor->context);
 }
 
-void source_walk(struct source *source, const struct slice_visitor *visitor)
+void source_walk(struct source *source, const char *stage, const struct slice_visitor *visitor)
 {
     struct walking walking = {source, visitor};
     feed_open(&walking.waits, &source->observed.waits);
     feed_open(&walking.legs, &source->observed.legs);
     feed_open(&walking.spans, &source->marked.spans);
     source->rowless = 0;
-    source_each_rank(source, walk_rank, &walking);
+    source_each_rank(source, stage, walk_rank, &walking);
 }

@@ -1,6 +1,7 @@
 /* The part of a run that a page shows, read as slices. */
 #pragma once
 
+#include "export/progress.h"
 #include "page/marked.h"
 #include "page/slice.h"
 #include "page/stack_tree.h"
@@ -17,16 +18,17 @@ struct source {
     struct stack_tree stacks;
     struct observed observed;
     struct marked marked;
+    struct progress progress;
     uint64_t rowless; /* Slices that the latest walk left out, for lack of a row. */
 };
 
 /* Visits each chosen rank that can be read, loaded with its totals and entered in `names`, until
- * `visit` returns false. */
-void source_each_rank(struct source *source, bool (*visit)(void *context, struct rank *rank),
-                      void *context);
+ * `visit` returns false. A terminal is told the stage. */
+void source_each_rank(struct source *source, const char *stage,
+                      bool (*visit)(void *context, struct rank *rank), void *context);
 
 /* Visits the slices that touch the source's time, one thread after another. */
-void source_walk(struct source *source, const struct slice_visitor *visitor);
+void source_walk(struct source *source, const char *stage, const struct slice_visitor *visitor);
 
 /* The rest is for the files that make slices. */
 struct thread_walk {

@@ -96,7 +96,7 @@ void sums_make(struct sums *sums, struct source *source, uint64_t most_groups, b
     summing.row = memory_allocate(summing.groups, sizeof *summing.row);
     if (!summing.row)
         return;
-    source_each_rank(source, add_rank, &summing);
+    source_each_rank(source, "counting messages", add_rank, &summing);
     close_row(&summing);
     free(summing.row);
     for (int64_t bits = 0; bits <= SIZE_BITS; bits++)
