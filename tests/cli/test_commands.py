@@ -34,7 +34,8 @@ def test_merge_gives_what_finalize_gave(site, stored, unmerged, ranks):
     done = site.execute(site.launcher(ranks, *command) if ranks else command)
     assert unmerged.summary == stored.summary
     assert done.stdout.count("mpiprof: traffic, 3 ranks") == 1
-    assert done.stdout.endswith(f"mpiprof report '{unmerged.folder}'\n")
+    assert done.stdout.endswith(f"mpiprof report '{unmerged.folder}'\n"
+                                f"Timeline: mpiprof view '{unmerged.folder}'\n")
 
 
 def test_a_command_merges_by_itself(stored, unmerged):

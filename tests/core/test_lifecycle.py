@@ -35,7 +35,7 @@ def test_each_way_of_loading(site, tmp_path, life, way):
     assert folder.name == f"life-{run.summary['run']['job_id']}.mpiprof"
     assert done.stdout == "done\n"
     assert done.stderr.count("mpiprof: life, 3 ranks on 1 node") == 1
-    assert done.stderr.endswith(f"mpiprof report {folder.name}\n")
+    assert done.stderr.endswith(f"report {folder.name}\nTimeline: mpiprof view {folder.name}\n")
     assert run.counts() == {"MPI_Send": 30, "MPI_Irecv": 30, "MPI_Wait": 30, "MPI_Barrier": 3,
                             "MPI_Comm_rank": 3, "MPI_Comm_size": 3}
     assert_all_linked(run, 30)

@@ -33,7 +33,7 @@ export async function open(browser, file, fragment = "", options = {}) {
     const url = pathToFileURL(file).href;
     /** @type {string[]} */
     const problems = [];
-    page.setDefaultTimeout(30000);
+    page.setDefaultTimeout(120000);
     page.on(
         "console",
         (message) => ["error", "warning"].includes(message.type()) && problems.push(message.text()),

@@ -173,11 +173,15 @@ export function drawCriticalPath(frame, raster) {
     });
     legs.sort((a, b) => a.from - b.from);
     context.beginPath();
-    legs.forEach(({from, to, y}, index) => {
+    legs.forEach(({from, y}, index) => {
         const before = legs[index - 1];
         if (before?.to === from) trace(frame, [frame.x(from), before.y, frame.x(from), y], 0);
-        trace(frame, [frame.x(from), y, frame.x(to), y], 0);
     });
+    context.strokeStyle = colour("path");
+    context.lineWidth = 1.25;
+    context.stroke();
+    context.beginPath();
+    for (const {from, to, y} of legs) trace(frame, [frame.x(from), y, frame.x(to), y], 0);
     strokeWithHalo(context, "path", 3);
 }
 
