@@ -43,37 +43,38 @@ libanalysis_la_SOURCES = \
 	src/analysis/alignment.h src/analysis/annotations.c src/analysis/annotations.h \
 	src/analysis/blame.c src/analysis/blame.h src/analysis/carry.h \
 	src/analysis/clock_bounds.c src/analysis/clock_bounds.h src/analysis/clusters.c \
-	src/analysis/clusters.h src/analysis/critical_path.c src/analysis/crowding.c \
-	src/analysis/crowding.h src/analysis/delays.c src/analysis/dependencies.c \
-	src/analysis/dependencies.h src/analysis/enablings.c src/analysis/enablings.h \
-	src/analysis/epochs.c src/analysis/epochs.h src/analysis/exchange.c \
-	src/analysis/exchange.h src/analysis/exchange_threads.c src/analysis/exchange_threads.h \
-	src/analysis/functions.c src/analysis/functions.h src/analysis/handovers.h \
-	src/analysis/handovers_gather.c src/analysis/handovers_join.c src/analysis/instances.c \
-	src/analysis/instances.h src/analysis/linking.c src/analysis/linking.h \
-	src/analysis/marks.h src/analysis/matcher.c src/analysis/matcher.h \
-	src/analysis/numbers.c src/analysis/numbers.h src/analysis/objects.c \
-	src/analysis/objects.h src/analysis/observer.c src/analysis/observer.h \
-	src/analysis/off_cpu.c src/analysis/off_cpu.h src/analysis/operations.c \
-	src/analysis/operations.h src/analysis/own_ranks.c src/analysis/own_ranks.h \
-	src/analysis/polling.c src/analysis/polling.h src/analysis/rank.c src/analysis/rank.h \
+	src/analysis/clusters.h src/analysis/columns.c src/analysis/columns.h \
+	src/analysis/critical_path.c src/analysis/crowding.c src/analysis/crowding.h \
+	src/analysis/delays.c src/analysis/dependencies.c src/analysis/dependencies.h \
+	src/analysis/enablings.c src/analysis/enablings.h src/analysis/epochs.c \
+	src/analysis/epochs.h src/analysis/exchange.c src/analysis/exchange.h \
+	src/analysis/exchange_threads.c src/analysis/exchange_threads.h src/analysis/functions.c \
+	src/analysis/functions.h src/analysis/handovers.h src/analysis/handovers_gather.c \
+	src/analysis/handovers_join.c src/analysis/instances.c src/analysis/instances.h \
+	src/analysis/linking.c src/analysis/linking.h src/analysis/marks.h \
+	src/analysis/matcher.c src/analysis/matcher.h src/analysis/numbers.c \
+	src/analysis/numbers.h src/analysis/objects.c src/analysis/objects.h \
+	src/analysis/observer.c src/analysis/observer.h src/analysis/off_cpu.c \
+	src/analysis/off_cpu.h src/analysis/operations.c src/analysis/operations.h \
+	src/analysis/own_ranks.c src/analysis/own_ranks.h src/analysis/polling.c \
+	src/analysis/polling.h src/analysis/rank.c src/analysis/rank.h \
 	src/analysis/rank_summary.c src/analysis/rank_summary.h src/analysis/rank_totals.c \
-	src/analysis/rank_walks.c src/analysis/running_path.c src/analysis/running_path.h \
-	src/analysis/shares.h src/analysis/shuffle.c src/analysis/shuffle.h \
-	src/analysis/slow_host.c src/analysis/slow_host.h src/analysis/sorter.c \
-	src/analysis/sorter.h src/analysis/spans.c src/analysis/spans.h src/analysis/spool.c \
-	src/analysis/spool.h src/analysis/strand.c src/analysis/strand.h \
-	src/analysis/summarize_causes.c src/analysis/summarize_handovers.c \
-	src/analysis/summarize_links.c src/analysis/summarize_totals.c src/analysis/summary.c \
-	src/analysis/summary.h src/analysis/sweep.c src/analysis/sweep.h \
-	src/analysis/symbol_helper.c src/analysis/symbol_helper.h src/analysis/symbol_records.c \
-	src/analysis/symbol_records.h src/analysis/symbols.c src/analysis/symbols.h \
-	src/analysis/tags.h src/analysis/tally.c src/analysis/tally.h src/analysis/tightening.c \
-	src/analysis/tightening.h src/analysis/timeline.c src/analysis/timeline.h \
-	src/analysis/wait_paths.c src/analysis/wait_paths.h src/analysis/waits.c \
-	src/analysis/waits.h src/analysis/warnings.c src/analysis/warnings.h \
-	src/analysis/worker.c src/analysis/worker.h src/analysis/working_polls.c \
-	src/analysis/working_polls.h
+	src/analysis/rank_walks.c src/analysis/row_order.c src/analysis/row_order.h \
+	src/analysis/running_path.c src/analysis/running_path.h src/analysis/shares.h \
+	src/analysis/shuffle.c src/analysis/shuffle.h src/analysis/slow_host.c \
+	src/analysis/slow_host.h src/analysis/sorter.c src/analysis/sorter.h \
+	src/analysis/spans.c src/analysis/spans.h src/analysis/spool.c src/analysis/spool.h \
+	src/analysis/strand.c src/analysis/strand.h src/analysis/summarize_causes.c \
+	src/analysis/summarize_handovers.c src/analysis/summarize_links.c \
+	src/analysis/summarize_totals.c src/analysis/summary.c src/analysis/summary.h \
+	src/analysis/sweep.c src/analysis/sweep.h src/analysis/symbol_helper.c \
+	src/analysis/symbol_helper.h src/analysis/symbol_records.c src/analysis/symbol_records.h \
+	src/analysis/symbols.c src/analysis/symbols.h src/analysis/tags.h src/analysis/tally.c \
+	src/analysis/tally.h src/analysis/tightening.c src/analysis/tightening.h \
+	src/analysis/timeline.c src/analysis/timeline.h src/analysis/wait_paths.c \
+	src/analysis/wait_paths.h src/analysis/waits.c src/analysis/waits.h \
+	src/analysis/warnings.c src/analysis/warnings.h src/analysis/worker.c \
+	src/analysis/worker.h src/analysis/working_polls.c src/analysis/working_polls.h
 
 libreport_la_SOURCES = \
 	src/report/csv.c src/report/csv.h src/report/dump.c src/report/dump.h \
@@ -183,3 +184,4 @@ include src/query/query.am
 include src/live/live.am
 include src/export/export.am
 include src/page/page.am
+include bench/bench.am

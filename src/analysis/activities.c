@@ -67,14 +67,12 @@ size_t activity_at(struct activities *activities, uint64_t location, size_t outs
     return number_of(activities, activity);
 }
 
-void profile_add(struct profile *profile, size_t activity, struct activity_time time)
+bool profile_extend(struct profile *profile, size_t activity)
 {
-    while (UNLIKELY(profile->times.count <= activity))
+    while (profile->times.count <= activity)
         if (!array_push(&profile->times, NULL))
-            return;
-    struct activity_time *sum = (struct activity_time *)profile->times.items + activity;
-    sum->ns += time.ns * profile->open;
-    sum->sampled_ns += time.sampled_ns * profile->open;
+            return false;
+    return true;
 }
 
 static struct activity_time time_in(const struct profile *profile, size_t activity)

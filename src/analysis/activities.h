@@ -41,8 +41,6 @@ struct activity_time {
     uint64_t ns, sampled_ns;
 };
 
-#define PROFILE_EMPTY ((struct profile){ARRAY_OF(struct activity_time)})
-
 void activities_open(struct activities *activities, const struct strand *strand);
 void activities_close(struct activities *activities);
 
@@ -51,8 +49,18 @@ size_t activity_of(struct activities *activities, enum activity_kind kind, uint6
                    uint64_t region);
 size_t activity_at(struct activities *activities, uint64_t location, size_t outside);
 
+/* Makes room for an activity. False without memory. */
+bool profile_extend(struct profile *profile, size_t activity);
+
 /* Counts the times once for each stretch that is open. */
-void profile_add(struct profile *profile, size_t activity, struct activity_time time);
+HOT void profile_add(struct profile *profile, size_t activity, struct activity_time time)
+{
+    if (UNLIKELY(profile->times.count <= activity) && !profile_extend(profile, activity))
+        return;
+    struct activity_time *sum = (struct activity_time *)profile->times.items + activity;
+    sum->ns += time.ns * profile->open;
+    sum->sampled_ns += time.sampled_ns * profile->open;
+}
 
 struct profile_visitor {
     void (*visit)(void *context, enum activity_kind kind, struct tally_row row);

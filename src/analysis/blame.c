@@ -29,6 +29,8 @@ struct group {
     struct wait_group key;
     size_t first_item, items;
     uint64_t excess_ns, excess_waiting_ns, own_waits_ns; /* The weights. */
+    int64_t net_excess_ns; /* Of all activities together. Unlike its parts, it has no noise of
+                              sampling. */
     uint64_t owed_ns, arriving_ns; /* To charge in this round, and in the next. */
     uint64_t unexplained_ns;
 
@@ -143,6 +145,7 @@ static void form_groups(struct blame *blame)
                             [ITEM_WAITING] = &group->excess_waiting_ns,
                             [ITEM_OWED] = &group->arriving_ns};
         *sums[item->kind] += weight_of(item);
+        group->net_excess_ns += item->kind == ITEM_ACTIVITY ? item->ns : 0;
         keep_longest(&group->longest, item->longest);
     }
 }
@@ -169,9 +172,10 @@ static void receive_passed(void *context, const void *record)
 static bool charge(struct blame *blame, struct group *group, bool may_pass)
 {
     may_pass &= !group->excess_ns || group->owed_ns > blame->scene->wall_ns / LEAST_PASSED_DIVISOR;
-    uint64_t passed_ns = may_pass ? share_of(group->owed_ns, group->excess_waiting_ns,
-                                             group->excess_waiting_ns + group->excess_ns)
-                                  : 0;
+    uint64_t passed_ns =
+        may_pass ? share_of(group->owed_ns, group->excess_waiting_ns,
+                            group->excess_waiting_ns + (uint64_t)GREATER(group->net_excess_ns, 0))
+                 : 0;
     struct shares kept = {group->owed_ns - passed_ns, group->excess_ns};
     struct shares passed = {passed_ns, group->own_waits_ns};
     for (size_t i = 0; i < group->items; i++) {

@@ -14,7 +14,7 @@ struct jump {
     uint64_t cause;
 };
 
-/* A strand, and the walk that starts on it. A walk is named by that strand. */
+/* A strand, and the walk that starts on it. A walk is named by its place in the table. */
 struct place {
     uint64_t strand;
     uint64_t visitor; /* The walk that is on this strand now. */
@@ -32,33 +32,46 @@ static void deal_by_time(const struct scene *scene, struct spool_reader *waits,
 {
     struct shuffle shuffle;
     uint64_t steps = 0;
+    const uint64_t length_ns = slab_length_ns(scene);
     shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct jump), sorter_deliver, jumps);
     for (const struct wait *wait;
          worker_may_step(scene->worker, &steps) && (wait = spool_next(waits));) {
         struct jump jump = {scene->wall_ns - wait->to_ns, wait->strand, wait->cause};
-        shuffle_put(&shuffle, (uint32_t)(jump.before_end_ns / slab_length_ns(scene)), &jump);
+        shuffle_put(&shuffle, (uint32_t)(jump.before_end_ns / length_ns), &jump);
     }
     shuffle_close(&shuffle);
+}
+
+/* Valid until another is added. */
+static struct place *place_of(struct table *places, uint64_t strand)
+{
+    struct place *place = table_find(places, &strand);
+    if (!place && (place = table_get(places, &strand)))
+        *place = (struct place){strand, places->entries.count - 1, strand, NOBODY};
+    return place;
+}
+
+static struct place *walk_at(const struct table *places, uint64_t number)
+{
+    return (struct place *)places->entries.items + number;
 }
 
 /* Returns whether any walk takes the jump. */
 static bool move_walk(struct table *places, const struct jump *jump)
 {
-    const uint64_t strands[] = {jump->strand, jump->cause};
-    for (size_t i = 0; i < COUNT_OF(strands); i++)
-        if (!table_find(places, &strands[i]))
-            table_put(places, &(struct place){strands[i], strands[i], strands[i], NOBODY});
-    struct place *from = table_find(places, &jump->strand);
-    struct place *to = table_find(places, &jump->cause);
-    if (!from || !to || from->visitor == NOBODY)
+    struct place *from = place_of(places, jump->strand);
+    const uint64_t visitor = from ? from->visitor : NOBODY;
+    if (visitor == NOBODY)
         return false;
-    struct place *walk = table_find(places, &from->visitor);
     from->visitor = NOBODY;
-    walk->position = to->strand;
+    struct place *to = place_of(places, jump->cause);
+    if (!to)
+        return false;
+    walk_at(places, visitor)->position = to->strand;
     if (to->visitor == NOBODY)
-        to->visitor = walk->strand;
+        to->visitor = visitor;
     else
-        walk->joined = to->visitor;
+        walk_at(places, visitor)->joined = to->visitor;
     return true;
 }
 
@@ -66,7 +79,7 @@ static uint64_t end_of_walk(const struct table *places, uint64_t strand)
 {
     const struct place *walk = table_find(places, &strand);
     while (walk && walk->joined != NOBODY)
-        walk = table_find(places, &walk->joined);
+        walk = walk_at(places, walk->joined);
     return walk ? walk->position : strand;
 }
 
@@ -74,22 +87,22 @@ static void mark_slab(const struct scene *scene, struct spool *taken, uint64_t s
                       struct sorter *marks)
 {
     struct exchange *exchange = scene->worker->exchange;
+    const uint64_t length_ns = slab_length_ns(scene);
+    uint64_t to_ns = scene->wall_ns - LESSER(exchange->worker * length_ns, scene->wall_ns);
+    const uint64_t start_ns = to_ns - LESSER(length_ns, to_ns);
     struct shuffle shuffle;
     struct spool_reader reader;
     shuffle_open(&shuffle, exchange, sizeof(struct mark), sorter_deliver, marks);
-    if (exchange->worker == 0)
-        mark_send(&shuffle, scene, (struct mark){strand, scene->wall_ns, MARK_PATH_CLOSE});
     spool_read(&reader, taken, spool_cut(taken));
     for (const struct jump *jump; (jump = spool_next(&reader));) {
         if (jump->strand != strand)
             continue;
-        uint64_t ns = scene->wall_ns - jump->before_end_ns;
-        mark_send(&shuffle, scene, (struct mark){strand, ns, MARK_PATH_OPEN});
+        const uint64_t ns = scene->wall_ns - jump->before_end_ns;
+        mark_send(&shuffle, scene, (struct mark){strand, ns, MARK_PATH, to_ns - ns});
         strand = jump->cause;
-        mark_send(&shuffle, scene, (struct mark){strand, ns, MARK_PATH_CLOSE});
+        to_ns = ns;
     }
-    if (exchange->worker + 1 == exchange->workers)
-        mark_send(&shuffle, scene, (struct mark){strand, 0, MARK_PATH_OPEN});
+    mark_send(&shuffle, scene, (struct mark){strand, start_ns, MARK_PATH, to_ns - start_ns});
     shuffle_close(&shuffle);
 }
 

@@ -51,11 +51,11 @@ void mark_delays(const struct scene *scene, struct spool *waits, struct segment 
         since_ns = LESSER(since_ns, wait->from_ns);
         previous = *wait;
         struct wait_group group = {strand_rank(wait->cause), wait->path};
-        mark_send(&shuffle, scene, (struct mark){wait->cause, since_ns, MARK_LATE_OPEN, group});
-        mark_send(&shuffle, scene, (struct mark){wait->cause, wait->to_ns, MARK_LATE_CLOSE, group});
-        mark_send(&shuffle, scene, (struct mark){wait->strand, since_ns, MARK_WAITER_OPEN, group});
         mark_send(&shuffle, scene,
-                  (struct mark){wait->strand, wait->from_ns, MARK_WAIT, group, wait->to_ns});
+                  (struct mark){wait->cause, since_ns, MARK_LATE, wait->to_ns - since_ns, group});
+        mark_send(&shuffle, scene,
+                  (struct mark){wait->strand, since_ns, MARK_WAITER, wait->from_ns - since_ns,
+                                group, wait->to_ns - wait->from_ns});
     }
     shuffle_close(&shuffle);
     sorter_close(&meetings);

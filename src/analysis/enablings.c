@@ -2,9 +2,10 @@
 
 #include "util/common.h"
 
-/* One member's part in a collective. Times are ticks in the spool, and merged once read. */
+/* One member's part in a collective. */
 struct arrival {
-    uint64_t enter, strand;
+    uint64_t enter_ns, strand; /* The first is zero until the clocks are final. */
+    uint64_t enter;
     uint64_t event, exit; /* Of the call that completed it. */
     uint64_t kind, flags;
     uint64_t is_last_member;
@@ -13,28 +14,33 @@ struct arrival {
 void enablings_open(struct enablings *enablings, struct worker *worker,
                     const struct timeline *timeline)
 {
-    *enablings = (struct enablings){.timeline = timeline, .ranks = worker->run->ranks};
-    spool_open(&enablings->of_messages, worker, sizeof(struct enabling));
+    *enablings = (struct enablings){.timeline = timeline, .worker = worker};
+    sorter_open(&enablings->sorted, worker, sizeof(struct enabling), 2);
+    spool_open(&enablings->for_others, worker, sizeof(struct enabling));
     spool_open(&enablings->arrivals, worker, sizeof(struct arrival));
 }
 
 void enablings_close(struct enablings *enablings)
 {
-    spool_close(&enablings->of_messages);
+    spool_close(&enablings->for_others);
     spool_close(&enablings->arrivals);
+    sorter_close(&enablings->sorted);
 }
 
 /* On one clock, most events are seen at once to lie outside the call. */
-static void add_dependency(struct enablings *enablings, const struct dependency *on)
+HOT void add_dependency(struct enablings *enablings, const struct dependency *on)
 {
     if (timeline_domain(enablings->timeline, on->rank) ==
             timeline_domain(enablings->timeline, on->cause_rank) &&
         (on->cause_ticks <= on->from_ticks || (on->cause_ticks > on->to_ticks && !on->needed)))
         return;
-    spool_put(&enablings->of_messages,
-              &(struct enabling){on->rank, on->event,
-                                 strand_id(on->cause_rank, event_thread(on->cause_event)),
-                                 on->cause_ticks, on->kind, on->needed ? ENABLING_NEEDED : 0});
+    const struct enabling enabling = {
+        on->rank,        on->event, strand_id(on->cause_rank, event_thread(on->cause_event)),
+        on->cause_ticks, on->kind,  on->needed ? ENABLING_NEEDED : 0};
+    if (on->rank >= enablings->worker->first_rank && on->rank < enablings->worker->end_rank)
+        sorter_put(&enablings->sorted, &enabling);
+    else
+        spool_put(&enablings->for_others, &enabling);
 }
 
 void enablings_add_link(struct enablings *enablings, const struct link *link)
@@ -57,15 +63,15 @@ void enablings_add_instance(struct enablings *enablings, const struct instance *
         return;
     const struct member *end = instance->members + instance->count;
     uint64_t flags = instance_synchronises(instance) ? ENABLING_NEEDED : 0;
-    bool global = flags && instance->count == enablings->ranks;
+    bool global = flags && instance->count == enablings->worker->run->ranks;
     for (const struct member *member = instance->members; member < end; member++)
         global &= member->posted.event == member->completed.event;
     for (const struct member *member = instance->members; member < end; member++)
         spool_put(
             &enablings->arrivals,
-            &(struct arrival){member->posted.enter_ticks,
-                              strand_id(member->rank, event_thread(member->posted.event)),
-                              member->completed.event, member->completed.exit_ticks,
+            &(struct arrival){0, strand_id(member->rank, event_thread(member->posted.event)),
+                              member->posted.enter_ticks, member->completed.event,
+                              member->completed.exit_ticks,
                               member->class == CLASS_WINDOW_SYNC ? WAIT_ONE_SIDED : WAIT_COLLECTIVE,
                               flags | (global ? ENABLING_GLOBAL : 0), member + 1 == end});
 }
@@ -81,19 +87,32 @@ static int by_entry(const void *left, const void *right)
     return compare_words(left, right, 2);
 }
 
-/* Each member may have waited for the latest that entered before it left. */
-static void deal_instance(struct shuffle *shuffle, const struct scene *scene, struct array *members)
+/* Each member may have waited for the latest that entered before it left. Mostly that is the last
+ * of all, and then they need no sorting. */
+static void deal_instance(struct shuffle *shuffle, const struct scene *scene,
+                          struct clock_reader *clock, struct array *members)
 {
-    array_sort(members, by_entry);
+    const struct arrival *last = members->items;
+    bool all_saw_it = true;
+    ARRAY_EACH (const struct arrival, member, members)
+        last = by_entry(member, last) > 0 ? member : last;
+    ARRAY_EACH (const struct arrival, member, members)
+        all_saw_it &=
+            member->flags & ENABLING_NEEDED ||
+            scene_ns(scene, clock, strand_rank(member->strand), member->exit) >= last->enter_ns;
+    if (!all_saw_it)
+        array_sort(members, by_entry);
+
     ARRAY_EACH (const struct arrival, member, members) {
-        uint32_t rank = strand_rank(member->strand);
-        if (!member->exit)
-            continue;
-        size_t entered = member->flags & ENABLING_NEEDED
-                             ? members->count
-                             : array_count_up_to(members, scene_ns(scene, rank, member->exit));
-        const struct arrival *latest = entered ? array_at(members, entered - 1) : member;
-        if (latest->enter > member->enter || member->flags & ENABLING_GLOBAL)
+        const uint32_t rank = strand_rank(member->strand);
+        const struct arrival *latest = last;
+        if (!all_saw_it) {
+            const size_t entered =
+                array_count_up_to(members, scene_ns(scene, clock, rank, member->exit));
+            latest = entered ? array_at(members, entered - 1) : member;
+        }
+        if (member->exit &&
+            (latest->enter_ns > member->enter_ns || member->flags & ENABLING_GLOBAL))
             send_to_owner(shuffle, scene,
                           &(struct enabling){rank, member->event, latest->strand, latest->enter,
                                              member->kind, member->flags});
@@ -101,31 +120,31 @@ static void deal_instance(struct shuffle *shuffle, const struct scene *scene, st
     members->count = 0;
 }
 
-void enablings_deal(struct enablings *enablings, const struct scene *scene, struct sorter *sorted)
+void enablings_deal(struct enablings *enablings, const struct scene *scene)
 {
     struct shuffle shuffle;
     struct spool_reader reader;
     uint64_t steps = 0;
     shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct enabling), sorter_deliver,
-                 sorted);
-    spool_read(&reader, &enablings->of_messages, spool_cut(&enablings->of_messages));
+                 &enablings->sorted);
+    spool_read(&reader, &enablings->for_others, spool_cut(&enablings->for_others));
     for (const struct enabling *next;
-         worker_may_step(scene->worker, &steps) && (next = spool_next(&reader));) {
-        struct enabling enabling = *next;
-        enabling.time = scene_ns(scene, strand_rank(enabling.cause), enabling.time);
-        send_to_owner(&shuffle, scene, &enabling);
-    }
+         worker_may_step(scene->worker, &steps) && (next = spool_next(&reader));)
+        send_to_owner(&shuffle, scene, next);
 
     struct array members = ARRAY_OF(struct arrival);
+    struct clock_reader clock = {0};
     spool_read(&reader, &enablings->arrivals, spool_cut(&enablings->arrivals));
     for (const struct arrival *next;
          worker_may_step(scene->worker, &steps) && (next = spool_next(&reader));) {
-        struct arrival member = *next;
-        member.enter = scene_ns(scene, strand_rank(member.strand), member.enter);
-        array_push(&members, &member);
-        if (member.is_last_member)
-            deal_instance(&shuffle, scene, &members);
+        struct arrival *member = array_push(&members, next);
+        if (member)
+            member->enter_ns = scene_ns(scene, &clock, strand_rank(next->strand), next->enter);
+        if (next->is_last_member && members.count)
+            deal_instance(&shuffle, scene, &clock, &members);
     }
     array_free(&members);
     shuffle_close(&shuffle);
+    spool_close(&enablings->for_others);
+    spool_close(&enablings->arrivals);
 }

@@ -15,14 +15,15 @@ enum enabling_flags {
 struct enabling {
     uint64_t rank, event; /* The call that may have waited, or a part of it. The key. */
     uint64_t cause;       /* A strand. */
-    uint64_t time;        /* Its ticks until dealt, then merged nanoseconds. */
+    uint64_t time;        /* In its ticks. */
     uint64_t kind, flags;
 };
 
 struct enablings {
     const struct timeline *timeline;
-    uint32_t ranks;
-    struct spool of_messages, arrivals;
+    const struct worker *worker;
+    struct spool for_others, arrivals;
+    struct sorter sorted; /* Those of this worker's ranks. */
 };
 
 void enablings_open(struct enablings *enablings, struct worker *worker,
@@ -34,4 +35,4 @@ void enablings_add_handover(struct enablings *enablings, const struct handover *
 void enablings_add_instance(struct enablings *enablings, const struct instance *instance);
 
 /* Collective. Puts each struct enabling into `sorted` at the worker that owns its rank. */
-void enablings_deal(struct enablings *enablings, const struct scene *scene, struct sorter *sorted);
+void enablings_deal(struct enablings *enablings, const struct scene *scene);

@@ -3,14 +3,11 @@
 
 #include "analysis/waits.h"
 
-/* At one moment, stretches open before any close. */
 enum mark_kind {
-    MARK_PATH_OPEN,
-    MARK_LATE_OPEN,   /* The strand last synchronised with one that it will keep waiting. */
-    MARK_WAITER_OPEN, /* The same moment on the strand that will wait. */
-    MARK_PATH_CLOSE,
-    MARK_LATE_CLOSE, /* The strand ends that wait. */
-    MARK_WAIT,       /* Closes the waiter's stretch, and waits up to `until_ns`. */
+    MARK_PATH, /* A leg of the critical path. */
+    MARK_LATE, /* From when the strand last synchronised with another, until it ends a wait of that.
+                */
+    MARK_WAITER, /* From the same moment on the other strand, until its wait begins. */
 };
 
 /* Waits are blamed together if they have the same call path and were ended by the same rank. */
@@ -19,12 +16,12 @@ struct wait_group {
 };
 
 struct mark {
-    uint64_t strand, ns, kind; /* The key. */
+    uint64_t strand, ns, kind, length_ns; /* The key. */
     struct wait_group group;
-    uint64_t until_ns;
+    uint64_t wait_ns; /* That follows a waiter's stretch. */
 };
 
-#define MARK_KEY_WORDS 3
+#define MARK_KEY_WORDS 4
 
 /* Both are collective. They read a segment of struct wait, and put each mark into `marks` at the
  * worker that owns its strand. */

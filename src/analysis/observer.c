@@ -3,18 +3,6 @@
 #include "analysis/exchange_threads.h"
 #include "analysis/marks.h"
 
-static void observe_legs(const struct observer *observer, struct sorter *marks)
-{
-    uint64_t open = 0;
-    uint64_t from_ns = 0;
-    for (const struct mark *mark; (mark = sorter_next(marks));) {
-        if (mark->kind == MARK_PATH_OPEN && !open++)
-            from_ns = mark->ns;
-        else if (mark->kind == MARK_PATH_CLOSE && !--open && mark->ns > from_ns)
-            observer->leg(observer->context, mark->strand, from_ns, mark->ns);
-    }
-}
-
 void observe_waits(const struct scene *scene, struct spool *waits, struct segment all)
 {
     const struct observer *observer = scene->summary->observer;
@@ -27,7 +15,9 @@ void observe_waits(const struct scene *scene, struct spool *waits, struct segmen
     struct sorter marks;
     sorter_open(&marks, scene->worker, sizeof(struct mark), MARK_KEY_WORDS);
     mark_critical_path(scene, waits, all, &marks);
-    observe_legs(observer, &marks);
+    for (const struct mark *leg; (leg = sorter_next(&marks));)
+        if (leg->length_ns)
+            observer->leg(observer->context, leg->strand, leg->ns, leg->ns + leg->length_ns);
     sorter_close(&marks);
 }
 

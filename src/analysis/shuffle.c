@@ -59,13 +59,11 @@ static void send_all(struct shuffle *shuffle)
         send_batch(shuffle, batch);
 }
 
-void shuffle_put(struct shuffle *shuffle, uint32_t worker, const void *record)
+void shuffle_send(struct shuffle *shuffle, uint32_t worker, const void *record)
 {
-    if (worker == shuffle->exchange->worker) {
-        shuffle->deliver(shuffle->context, record);
-        return;
-    }
-    struct batch *batch = table_get(&shuffle->batches, &(uint64_t){worker});
+    struct batch *batch = shuffle->latest;
+    if (!batch || batch->worker != worker)
+        batch = shuffle->latest = table_get(&shuffle->batches, &(uint64_t){worker});
     if (!batch)
         return;
     size_t before = batch->records.size;

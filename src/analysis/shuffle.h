@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/exchange.h"
+#include "util/common.h"
 #include "util/table.h"
 
 struct shuffle {
@@ -13,6 +14,7 @@ struct shuffle {
     void *context;
     enum exchange_tag tag;
     struct table batches;
+    struct batch *latest;
     size_t held_bytes;
     struct buffer incoming;
 };
@@ -21,7 +23,15 @@ struct shuffle {
 void shuffle_open(struct shuffle *shuffle, struct exchange *exchange, size_t record_bytes,
                   void (*deliver)(void *context, const void *record), void *context);
 
-void shuffle_put(struct shuffle *shuffle, uint32_t worker, const void *record);
+void shuffle_send(struct shuffle *shuffle, uint32_t worker, const void *record);
+
+HOT void shuffle_put(struct shuffle *shuffle, uint32_t worker, const void *record)
+{
+    if (worker == shuffle->exchange->worker)
+        shuffle->deliver(shuffle->context, record);
+    else
+        shuffle_send(shuffle, worker, record);
+}
 
 /* Delivers what has come, so that others need not wait. Returns whether anything had. */
 bool shuffle_poll(struct shuffle *shuffle);

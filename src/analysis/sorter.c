@@ -6,12 +6,13 @@
 #include "util/common.h"
 #include "util/memory.h"
 
-#define MOST_MERGED_RUNS 256
+#define MOST_MERGED_RUNS 192
 
 /* Reads several sorted runs as one. */
 struct merger {
     size_t key_words, count;
     bool advance_top;
+    const uint64_t *rival; /* The least record of the other runs. */
     struct spool_reader *heap[MOST_MERGED_RUNS];
     struct spool_reader readers[];
 };
@@ -49,35 +50,25 @@ static struct merger *merger_create(struct sorter *sorter, size_t first_run, siz
     return merger;
 }
 
+/* Runs often follow each other, so the top is only compared with the best of the rest. */
 static const void *merger_next(struct merger *merger)
 {
-    if (merger->advance_top && merger->count) {
-        if (!spool_next(merger->heap[0]))
+    if (LIKELY(merger->advance_top)) {
+        const uint64_t *record = spool_next(merger->heap[0]);
+        if (LIKELY(record && (!merger->rival ||
+                              compare_words(record, merger->rival, merger->key_words) <= 0)))
+            return record;
+        if (!record)
             merger->heap[0] = merger->heap[--merger->count];
         sift_down(merger, 0);
     }
-    merger->advance_top = true;
+    merger->advance_top = merger->count;
+    merger->rival = NULL;
+    for (size_t child = 1; child < LESSER(merger->count, 3); child++)
+        if (!merger->rival ||
+            compare_words(merger->heap[child]->record, merger->rival, merger->key_words) < 0)
+            merger->rival = merger->heap[child]->record;
     return merger->count ? merger->heap[0]->record : NULL;
-}
-
-/* A merge sort, because records come in long stretches that are in order already. */
-static void sort_pointers(const uint64_t **items, const uint64_t **spare, size_t count,
-                          size_t key_words)
-{
-    for (size_t width = 1; width < count; width *= 2) {
-        for (size_t start = 0; start + width < count; start += 2 * width) {
-            size_t right = start + width;
-            const size_t end = LESSER(right + width, count);
-            if (compare_words(items[right - 1], items[right], key_words) <= 0)
-                continue;
-            memcpy(spare, items + start, width * sizeof *items);
-            for (size_t left = 0, out = start; left < width; out++) {
-                bool from_right =
-                    right < end && compare_words(items[right], spare[left], key_words) < 0;
-                items[out] = from_right ? items[right++] : spare[left++];
-            }
-        }
-    }
 }
 
 static void sort_held(struct sorter *sorter)
@@ -89,9 +80,8 @@ static void sort_held(struct sorter *sorter)
         return;
     }
     sorter->order = order;
-    for (size_t i = 0; i < count; i++)
-        order[i] = array_at(&sorter->held, i);
-    sort_pointers(order, order + count, count, sorter->key_words);
+    rows_order(&(struct rows){sorter->held.items, count, sorter->spool.words, sorter->key_words},
+               order);
 }
 
 static void end_run(struct sorter *sorter)
@@ -127,15 +117,18 @@ void sorter_close(struct sorter *sorter)
     spool_close(&sorter->spool);
     free(sorter->order);
     free(sorter->merger);
+    sorter->room = 0;
     sorter->order = NULL;
     sorter->merger = NULL;
 }
 
-void sorter_put(struct sorter *sorter, const void *record)
+void sorter_put_slowly(struct sorter *sorter, const void *record)
 {
-    array_push(&sorter->held, record);
-    if (sorter->held.count * sorter->held.item_size >= sorter->spool.worker->sort_memory_bytes)
+    const size_t most = sorter->spool.worker->sort_memory_bytes / sorter->held.item_size;
+    if (sorter->held.count >= GREATER(most, 1))
         spill_held(sorter);
+    array_push(&sorter->held, record);
+    sorter->room = LESSER(most, sorter->held.capacity);
 }
 
 void sorter_deliver(void *sorter, const void *record)
@@ -164,6 +157,7 @@ static void merge_runs(struct sorter *sorter)
 static void start_reading(struct sorter *sorter)
 {
     sorter->reading = true;
+    sorter->room = 0;
     if (!sorter->runs.count) {
         sort_held(sorter);
         return;

@@ -3,12 +3,14 @@
  * A record is a struct of 64-bit words. Its first words, taken as unsigned, are its key. */
 #pragma once
 
+#include "analysis/row_order.h"
 #include "analysis/spool.h"
 #include "util/array.h"
 
 struct sorter {
     size_t key_words;
     struct array held;
+    size_t room;            /* How many can be held before it has to grow or spill. */
     const uint64_t **order; /* The held records, sorted. */
     size_t position;
     struct spool spool;
@@ -21,7 +23,15 @@ void sorter_open(struct sorter *sorter, struct worker *worker, size_t record_byt
                  size_t key_words);
 void sorter_close(struct sorter *sorter);
 
-void sorter_put(struct sorter *sorter, const void *record);
+void sorter_put_slowly(struct sorter *sorter, const void *record);
+
+HOT void sorter_put(struct sorter *sorter, const void *record)
+{
+    if (LIKELY(sorter->held.count < sorter->room))
+        memcpy(array_at(&sorter->held, sorter->held.count++), record, sorter->held.item_size);
+    else
+        sorter_put_slowly(sorter, record);
+}
 
 /* The same, in the form that a shuffle delivers to. */
 void sorter_deliver(void *sorter, const void *record);
@@ -33,13 +43,4 @@ const void *sorter_next(struct sorter *sorter);
 static inline uint64_t order_of_ns(int64_t ns)
 {
     return (uint64_t)ns ^ UINT64_C(1) << 63;
-}
-
-/* Negative, zero or positive, as for qsort. */
-static inline int compare_words(const uint64_t *a, const uint64_t *b, size_t words)
-{
-    for (size_t i = 0; i < words; i++)
-        if (a[i] != b[i])
-            return a[i] < b[i] ? -1 : 1;
-    return 0;
 }

@@ -5,10 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/columns.h"
 #include "util/common.h"
+#include "util/memory.h"
 
 #define MOST_HELD_BYTES (256U << 10)
-#define MOST_RECORD_BYTES (SPOOL_MOST_WORDS * VARINT_MAX_BYTES)
 
 void spool_open(struct spool *spool, struct worker *worker, size_t record_bytes)
 {
@@ -25,6 +26,8 @@ void spool_close(struct spool *spool)
         close(spool->descriptor);
     spool->descriptor = -1;
     buffer_free(&spool->held);
+    free(spool->block);
+    spool->block = spool->next = spool->end = NULL;
 }
 
 /* The run's folder comes before /tmp, which on a compute node is often part of its memory. */
@@ -54,28 +57,32 @@ static void spill(struct spool *spool)
     buffer_clear(&spool->held);
 }
 
-void spool_put(struct spool *spool, const void *record)
+static void store_block(struct spool *spool)
 {
-    uint8_t *next = buffer_reserve(&spool->held, MOST_RECORD_BYTES);
-    if (!next)
-        return;
-    const size_t words = spool->words;
-    for (size_t i = 0; i < words; i++) {
-        uint64_t word;
-        memcpy(&word, (const char *)record + i * sizeof word, sizeof word);
-        next = varint_write(next, zigzag(word - spool->previous[i]));
-        spool->previous[i] = word;
-    }
-    spool->held.size = (size_t)(next - spool->held.data);
+    const size_t count = (size_t)(spool->next - spool->block) / spool->words;
+    uint8_t *room =
+        count ? buffer_reserve(&spool->held, COLUMNS_MOST_BYTES(SPOOL_BLOCK_WORDS)) : NULL;
+    spool->next = spool->block;
+    if (room)
+        spool->held.size += columns_pack(spool->block, count, spool->words, room);
     if (spool->held.size >= MOST_HELD_BYTES)
         spill(spool);
 }
 
+bool spool_turn_block(struct spool *spool)
+{
+    store_block(spool);
+    if (!spool->block && (spool->block = memory_allocate(SPOOL_BLOCK_WORDS + 1, sizeof(uint64_t))))
+        spool->end = spool->block + SPOOL_BLOCK_WORDS / spool->words * spool->words;
+    spool->next = spool->block;
+    return spool->block;
+}
+
 struct segment spool_cut(struct spool *spool)
 {
+    store_block(spool);
     struct segment segment = {spool->segment_start, spool->file_bytes + spool->held.size};
     spool->segment_start = segment.end;
-    memset(spool->previous, 0, sizeof spool->previous);
     return segment;
 }
 
@@ -83,16 +90,16 @@ void spool_read(struct spool_reader *reader, struct spool *spool, struct segment
 {
     reader->spool = spool;
     reader->unread = segment;
-    reader->next = reader->filled = 0;
-    memset(reader->record, 0, sizeof reader->record);
+    reader->taken = reader->filled = 0;
+    reader->record = reader->last = NULL;
 }
 
 static void refill(struct spool_reader *reader)
 {
     struct spool *spool = reader->spool;
-    reader->filled -= reader->next;
-    memmove(reader->bytes, reader->bytes + reader->next, reader->filled);
-    reader->next = 0;
+    reader->filled -= reader->taken;
+    memmove(reader->bytes, reader->bytes + reader->taken, reader->filled);
+    reader->taken = 0;
     while (reader->filled < sizeof reader->bytes && reader->unread.start < reader->unread.end) {
         uint64_t start = reader->unread.start;
         size_t size = LESSER(sizeof reader->bytes - reader->filled, reader->unread.end - start);
@@ -113,15 +120,20 @@ static void refill(struct spool_reader *reader)
     }
 }
 
-const void *spool_next(struct spool_reader *reader)
+const void *spool_next_block(struct spool_reader *reader)
 {
-    if (reader->filled - reader->next < MOST_RECORD_BYTES)
-        refill(reader);
-    struct cursor in = {.next = reader->bytes + reader->next,
-                        .left = reader->filled - reader->next};
     const size_t words = reader->spool->words;
-    for (size_t i = 0; i < words; i++)
-        reader->record[i] += unzigzag(cursor_varint(&in));
-    reader->next = reader->filled - in.left;
-    return in.failed ? NULL : reader->record;
+    if (reader->filled - reader->taken < COLUMNS_MOST_BYTES(SPOOL_BLOCK_WORDS))
+        refill(reader);
+    if (reader->taken == reader->filled)
+        return NULL;
+    struct cursor in = {reader->bytes + reader->taken, reader->filled - reader->taken};
+    const size_t count = columns_unpack(&in, words, reader->block, SPOOL_BLOCK_WORDS / words);
+    reader->taken = reader->filled - in.left;
+    if (!count) {
+        error_set(&reader->spool->worker->error, "a scratch file is damaged");
+        return NULL;
+    }
+    reader->last = reader->block + (count - 1) * words;
+    return reader->record = reader->block;
 }

@@ -11,12 +11,6 @@ struct filter {
     bool in_nested_call;
 };
 
-uint64_t scene_ns(const struct scene *scene, uint64_t rank, uint64_t ticks)
-{
-    int64_t ns = timeline_ns(&scene->summary->timeline, rank, ticks);
-    return ns < 0 ? 0 : LESSER((uint64_t)ns, scene->wall_ns);
-}
-
 struct tour {
     const struct scene *scene;
     void (*visit)(void *context, struct strand *strand);
@@ -31,8 +25,12 @@ static void visit_strands(void *context, struct rank *rank)
     TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
         if (facts->thread && !thread_takes_part(facts))
             continue;
-        struct strand strand = {tour->scene, rank, facts, strand_id(rank->number, facts->thread),
-                                rank_is_relay(rank, facts->thread)};
+        struct strand strand = {tour->scene,
+                                rank,
+                                facts,
+                                strand_id(rank->number, facts->thread),
+                                rank_is_relay(rank, facts->thread),
+                                &(struct clock_reader){0}};
         tour->visit(tour->context, &strand);
         if (strand.samples_open)
             spool_close(&strand.samples);
@@ -91,7 +89,8 @@ static void keep_sample(void *context, const struct sample *sample)
                                                             sample->cpu_ns, sample->frames[0]});
 }
 
-bool strand_take_sample(struct strand *strand, uint64_t before_ns, struct strand_sample *sample)
+bool strand_take_sample_slowly(struct strand *strand, uint64_t before_ns,
+                               struct strand_sample *sample)
 {
     if (UNLIKELY(!strand->samples_open)) {
         struct worker *worker = strand->scene->worker;
@@ -101,6 +100,7 @@ bool strand_take_sample(struct strand *strand, uint64_t before_ns, struct strand
         spool_read(&strand->reader, &strand->samples, spool_cut(&strand->samples));
         strand->next_sample = spool_next(&strand->reader);
     }
+    strand->no_sample_before_ns = strand->next_sample ? strand->next_sample->ns : UINT64_MAX;
     if (!strand->next_sample || strand->next_sample->ns >= before_ns)
         return false;
     *sample = *strand->next_sample;

@@ -31,6 +31,25 @@ struct scene {
     bool finalized;     /* Every rank reached MPI_Finalize. */
 };
 
+/* Remembers the piece of a fit that was last used. All zero is ready for use. */
+struct clock_reader {
+    uint32_t domain;
+    struct fit_piece piece;
+};
+
+/* A rank's ticks on the merged timeline, held within the run. */
+HOT uint64_t scene_ns(const struct scene *scene, struct clock_reader *clock, uint64_t rank,
+                      uint64_t ticks)
+{
+    const struct timeline *timeline = &scene->summary->timeline;
+    if (UNLIKELY(ticks - clock->piece.first_ticks >= clock->piece.length_ticks ||
+                 clock->domain != timeline_domain(timeline, rank)))
+        *clock = (struct clock_reader){timeline_domain(timeline, rank),
+                                       timeline_piece(timeline, rank, ticks)};
+    const int64_t ns = piece_ns(&clock->piece, ticks);
+    return ns < 0 ? 0 : LESSER((uint64_t)ns, scene->wall_ns);
+}
+
 struct strand_sample {
     uint64_t ns, cpu_ns, location;
 };
@@ -41,8 +60,10 @@ struct strand {
     const struct thread_facts *facts;
     uint64_t id;
     bool is_relay;
+    struct clock_reader *clock;
     struct shuffle *shuffle; /* Polled while events are read, unless NULL. */
     bool samples_open;
+    uint64_t no_sample_before_ns;
     struct spool samples;
     struct spool_reader reader;
     const struct strand_sample *next_sample;
@@ -53,12 +74,9 @@ struct strand {
 void strands_each(const struct scene *scene, void (*visit)(void *context, struct strand *strand),
                   void (*rank_done)(void *context, uint32_t rank), void *context);
 
-/* A rank's ticks on the merged timeline, held within the run. */
-uint64_t scene_ns(const struct scene *scene, uint64_t rank, uint64_t ticks);
-
-static inline uint64_t strand_ns(const struct strand *strand, uint64_t ticks)
+HOT uint64_t strand_ns(const struct strand *strand, uint64_t ticks)
 {
-    return scene_ns(strand->scene, strand->rank->number, ticks);
+    return scene_ns(strand->scene, strand->clock, strand->rank->number, ticks);
 }
 
 uint64_t strand_start_ns(const struct strand *strand);
@@ -67,5 +85,12 @@ uint64_t strand_start_ns(const struct strand *strand);
 void strand_walk(struct strand *strand, void (*visit)(void *context, const struct event *event),
                  void *context);
 
+bool strand_take_sample_slowly(struct strand *strand, uint64_t before_ns,
+                               struct strand_sample *sample);
+
 /* Takes the next sample of the application's code, if it lies before `before_ns`. */
-bool strand_take_sample(struct strand *strand, uint64_t before_ns, struct strand_sample *sample);
+HOT bool strand_take_sample(struct strand *strand, uint64_t before_ns, struct strand_sample *sample)
+{
+    return UNLIKELY(before_ns > strand->no_sample_before_ns) &&
+           strand_take_sample_slowly(strand, before_ns, sample);
+}

@@ -193,13 +193,11 @@ enum outcome summarize_causes(struct summary *summary, struct worker *worker,
                               struct enablings *enablings)
 {
     const struct scene scene = share_scene(summary, worker);
-    struct sorter sorted;
     struct spool waits;
-    sorter_open(&sorted, worker, sizeof(struct enabling), 2);
     spool_open(&waits, worker, sizeof(struct wait));
-    enablings_deal(enablings, &scene, &sorted);
-    waits_find(&scene, &sorted, &waits);
-    sorter_close(&sorted);
+    enablings_deal(enablings, &scene);
+    waits_find(&scene, &enablings->sorted, &waits);
+    sorter_close(&enablings->sorted);
 
     enum outcome outcome = gather_rows(summary, worker);
     summary->has_waits = outcome == OUTCOME_DONE;

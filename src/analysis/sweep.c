@@ -6,18 +6,35 @@
 
 #define MOST_BINS 80
 
+#define KNOWN_ACTIVITIES 64
+
+/* The end of a stretch that is open. */
+struct closing {
+    uint64_t ns;
+    size_t question;
+    uint64_t wait_ns;
+};
+
+struct known_activity {
+    uint64_t kind, subject, region;
+    size_t number_plus_one;
+};
+
 struct sweeper {
     struct sweep *sweep;
     struct strand *strand;
     struct mark_queue *marks;
-    struct array open; /* The positions of the questions that have a stretch open. */
+    struct array open;     /* The positions of the questions that have a stretch open. */
+    struct array closings; /* A heap, the earliest first. */
+    size_t latest_questions[QUESTION_PHASE + 1];
+    struct known_activity activities[KNOWN_ACTIVITIES];
     struct regions regions;
-    uint64_t now_ns, bin_ns, bin_end_ns;
+    uint64_t region;
+    uint64_t now_ns, due_ns, bin_ns, bin_end_ns;
     uint64_t waiting_until_ns;
     struct wait_group waiting_in;
-    uint64_t phase;
-    uint64_t on_path; /* How many stretches of the critical path are open. */
-    struct gap gap;   /* The next pause, or the like. */
+    size_t phase;   /* Its question, or zero. */
+    struct gap gap; /* The next pause, or the like. */
     uint64_t gap_from_ns, gap_to_ns;
     bool in_working_fold; /* The thread works between these polls, so their samples are kept. */
 };
@@ -35,84 +52,158 @@ static struct question *question_at(const struct sweeper *sweeper, size_t positi
     return (struct question *)sweeper->sweep->questions.entries.items + position;
 }
 
-static void open_stretch(struct sweeper *sweeper, enum question_kind kind, struct wait_group group)
+/* Returns the question's position. Without memory that is zero, and the result is thrown away. */
+HOT size_t open_stretch(struct sweeper *sweeper, enum question_kind kind, struct wait_group group)
 {
-    struct question *question =
-        table_get(&sweeper->sweep->questions, (uint64_t[]){kind, group.late_rank, group.path});
-    if (!question)
-        return;
+    struct table *questions = &sweeper->sweep->questions;
+    size_t position = sweeper->latest_questions[kind];
+    struct question *question = question_at(sweeper, position);
+    if (!position || question->group.path != group.path ||
+        question->group.late_rank != group.late_rank) {
+        if (!(question = table_get(questions, (uint64_t[]){kind, group.late_rank, group.path})))
+            return 0;
+        position = sweeper->latest_questions[kind] = (size_t)(question - question_at(sweeper, 0));
+        question->profile.times.item_size = sizeof(struct activity_time);
+    }
     struct profile *profile = &question->profile;
-    if (!profile->most_open)
-        *profile = PROFILE_EMPTY;
     if (!profile->open++)
-        array_push(&sweeper->open, &(size_t){(size_t)(question - question_at(sweeper, 0))});
+        ARRAY_ADD(&sweeper->open, size_t, position);
     profile->most_open = GREATER(profile->most_open, profile->open);
+    return position;
 }
 
-static void close_stretch(struct sweeper *sweeper, enum question_kind kind, struct wait_group group,
-                          struct occasion wait)
+HOT void close_stretch(struct sweeper *sweeper, size_t position)
 {
-    ARRAY_EACH (size_t, position, &sweeper->open) {
-        struct question *question = question_at(sweeper, *position);
-        if (question->kind != kind || question->group.path != group.path ||
-            question->group.late_rank != group.late_rank)
-            continue;
-        question->waited_ns += sweeper->strand->is_relay ? 0 : occasion_ns(wait);
-        if (occasion_ns(wait) > occasion_ns(question->longest_wait))
-            question->longest_wait = wait;
-        if (!--question->profile.open)
-            *position = *(size_t *)array_at(&sweeper->open, --sweeper->open.count);
+    if (!position || --question_at(sweeper, position)->profile.open)
         return;
+    size_t *open = sweeper->open.items;
+    for (size_t i = sweeper->open.count; i--;) {
+        if (open[i] == position) {
+            open[i] = open[--sweeper->open.count];
+            return;
+        }
     }
 }
 
-static void apply_mark(struct sweeper *sweeper, const struct mark *mark)
+HOT void close_later(struct array *heap, struct closing closing)
+{
+    size_t place = heap->count;
+    ARRAY_ADD(heap, struct closing, closing);
+    struct closing *closings = heap->items;
+    if (place == heap->count)
+        return;
+    for (; place && closings[(place - 1) / 2].ns > closing.ns; place = (place - 1) / 2)
+        closings[place] = closings[(place - 1) / 2];
+    closings[place] = closing;
+}
+
+HOT struct closing take_closing(struct array *heap)
+{
+    struct closing *closings = heap->items;
+    const struct closing first = closings[0];
+    const struct closing last = closings[--heap->count];
+    size_t place = 0;
+    for (size_t child; (child = 2 * place + 1) < heap->count; place = child) {
+        child += child + 1 < heap->count && closings[child + 1].ns < closings[child].ns;
+        if (last.ns <= closings[child].ns)
+            break;
+        closings[place] = closings[child];
+    }
+    closings[place] = last;
+    return first;
+}
+
+HOT void apply_closing(struct sweeper *sweeper, struct closing closing)
+{
+    close_stretch(sweeper, closing.question);
+    if (!closing.wait_ns || !closing.question)
+        return;
+    struct question *question = question_at(sweeper, closing.question);
+    sweeper->waiting_until_ns = closing.ns + closing.wait_ns;
+    sweeper->waiting_in = question->group;
+    question->waited_ns += sweeper->strand->is_relay ? 0 : closing.wait_ns;
+    if (closing.wait_ns > occasion_ns(question->longest_wait))
+        question->longest_wait =
+            (struct occasion){sweeper->strand->id, closing.ns, sweeper->waiting_until_ns};
+}
+
+static void turn_bin(struct sweeper *sweeper)
+{
+    close_stretch(sweeper, sweeper->latest_questions[QUESTION_BIN]);
+    open_stretch(sweeper, QUESTION_BIN,
+                 (struct wait_group){.path = sweeper->now_ns / sweeper->bin_ns});
+    sweeper->bin_end_ns += sweeper->bin_ns;
+}
+
+static void find_gap(struct sweeper *sweeper)
+{
+    const struct strand *strand = sweeper->strand;
+    const uint64_t end_ticks = strand->rank->end_ticks;
+    const struct gap gap = sweeper->gap =
+        gap_ending_after(&strand->rank->pauses, sweeper->gap.to_ticks);
+    sweeper->gap_from_ns =
+        gap.from_ticks < end_ticks
+            ? strand_ns(strand, GREATER(gap.from_ticks, strand->rank->process.start_ticks))
+            : UINT64_MAX;
+    sweeper->gap_to_ns = gap.to_ticks < end_ticks ? strand_ns(strand, gap.to_ticks) : UINT64_MAX;
+}
+
+/* Applies all that is due, stretches that end before those that begin, and notes when more will be.
+ */
+static void catch_up(struct sweeper *sweeper)
 {
     static const enum question_kind questions[] = {
-        [MARK_PATH_OPEN] = QUESTION_PATH,     [MARK_PATH_CLOSE] = QUESTION_PATH,
-        [MARK_LATE_OPEN] = QUESTION_LATE,     [MARK_LATE_CLOSE] = QUESTION_LATE,
-        [MARK_WAITER_OPEN] = QUESTION_WAITER, [MARK_WAIT] = QUESTION_WAITER,
-    };
-    struct occasion wait = {0};
-    if (mark->kind == MARK_WAIT) {
-        sweeper->waiting_until_ns = mark->until_ns;
-        sweeper->waiting_in = mark->group;
-        wait = (struct occasion){mark->strand, mark->ns, mark->until_ns};
-    }
-    sweeper->on_path += mark->kind == MARK_PATH_OPEN;
-    sweeper->on_path -= mark->kind == MARK_PATH_CLOSE;
-    if (mark->kind < MARK_PATH_CLOSE)
-        open_stretch(sweeper, questions[mark->kind], mark->group);
-    else
-        close_stretch(sweeper, questions[mark->kind], mark->group, wait);
-}
+        [MARK_PATH] = QUESTION_PATH, [MARK_LATE] = QUESTION_LATE, [MARK_WAITER] = QUESTION_WAITER};
+    const uint64_t now_ns = sweeper->now_ns;
+    const uint64_t strand = sweeper->strand->id;
+    if (UNLIKELY(now_ns >= sweeper->bin_end_ns))
+        turn_bin(sweeper);
+    while (UNLIKELY(now_ns >= sweeper->gap_to_ns))
+        find_gap(sweeper);
+    uint64_t due_ns = now_ns < sweeper->gap_from_ns ? sweeper->gap_from_ns : sweeper->gap_to_ns;
+    due_ns = LESSER(due_ns, sweeper->bin_end_ns);
 
-/* Applies the marks and bin edges that are due. Returns when the next is. */
-static uint64_t catch_up(struct sweeper *sweeper)
-{
-    if (sweeper->now_ns >= sweeper->bin_end_ns) {
-        uint64_t bin = sweeper->now_ns / sweeper->bin_ns;
-        close_stretch(sweeper, QUESTION_BIN, (struct wait_group){.path = bin - 1},
-                      (struct occasion){0});
-        open_stretch(sweeper, QUESTION_BIN, (struct wait_group){.path = bin});
-        sweeper->bin_end_ns += sweeper->bin_ns;
-    }
     struct mark_queue *marks = sweeper->marks;
-    for (; marks->next && marks->next->strand <= sweeper->strand->id;
-         marks->next = sorter_next(marks->sorter)) {
-        if (marks->next->strand < sweeper->strand->id)
-            continue;
-        if (marks->next->ns > sweeper->now_ns)
-            return LESSER(marks->next->ns, sweeper->bin_end_ns);
-        apply_mark(sweeper, marks->next);
+    for (;;) {
+        const struct closing *closing = sweeper->closings.count ? sweeper->closings.items : NULL;
+        const struct mark *mark = marks->next && marks->next->strand <= strand ? marks->next : NULL;
+        if (closing && closing->ns <= now_ns) {
+            apply_closing(sweeper, take_closing(&sweeper->closings));
+        } else if (mark && (mark->ns <= now_ns || mark->strand < strand)) {
+            if (mark->strand == strand)
+                close_later(
+                    &sweeper->closings,
+                    (struct closing){mark->ns + mark->length_ns,
+                                     open_stretch(sweeper, questions[mark->kind], mark->group),
+                                     mark->wait_ns});
+            marks->next = sorter_next(marks->sorter);
+        } else {
+            due_ns = closing ? LESSER(due_ns, closing->ns) : due_ns;
+            due_ns = mark ? LESSER(due_ns, mark->ns) : due_ns;
+            break;
+        }
     }
-    return sweeper->bin_end_ns;
+    sweeper->due_ns =
+        now_ns < sweeper->waiting_until_ns ? LESSER(due_ns, sweeper->waiting_until_ns) : due_ns;
 }
 
-static void add_to_open(struct sweeper *sweeper, size_t activity, struct activity_time time)
+HOT void add_to_open(struct sweeper *sweeper, size_t activity, struct activity_time time)
 {
     ARRAY_EACH (const size_t, position, &sweeper->open)
         profile_add(&question_at(sweeper, *position)->profile, activity, time);
+}
+
+HOT size_t activity_now(struct sweeper *sweeper, enum activity_kind kind, uint64_t subject,
+                        uint64_t region)
+{
+    struct known_activity *known =
+        &sweeper->activities[(kind + 7 * subject + region) % KNOWN_ACTIVITIES];
+    if (UNLIKELY(!known->number_plus_one || known->kind != kind || known->subject != subject ||
+                 known->region != region))
+        *known = (struct known_activity){
+            kind, subject, region,
+            1 + activity_of(&sweeper->sweep->activities, kind, subject, region)};
+    return known->number_plus_one - 1;
 }
 
 static void add_own_wait(struct sweeper *sweeper, uint64_t ns)
@@ -129,52 +220,40 @@ static void add_own_wait(struct sweeper *sweeper, uint64_t ns)
     }
 }
 
-static void add_piece(struct sweeper *sweeper, enum activity_kind kind, uint64_t subject,
-                      uint64_t until_ns)
+static void add_to_region(struct sweeper *sweeper, enum activity_kind kind, uint64_t ns)
 {
-    struct activities *activities = &sweeper->sweep->activities;
+    const size_t path = sweeper->latest_questions[QUESTION_PATH];
+    if (path && question_at(sweeper, path)->profile.open && kind != ACTIVITY_WAITING &&
+        regions_first_visit(&sweeper->regions))
+        table_add_sums(&sweeper->sweep->path_regions, &(struct path_region){sweeper->region, 1});
+    struct top_region *top = table_get(&sweeper->sweep->top_regions, sweeper->regions.stack.items);
+    if (top) {
+        top->ns += ns;
+        top->useful_ns += kind == ACTIVITY_CALL || kind == ACTIVITY_WAITING ? 0 : ns;
+    }
+}
+
+HOT void add_piece(struct sweeper *sweeper, enum activity_kind kind, uint64_t subject,
+                   uint64_t until_ns)
+{
     const uint64_t ns = until_ns - sweeper->now_ns;
-    const uint64_t region = kind < ACTIVITY_STARTING ? regions_innermost(&sweeper->regions) : 0;
-    const size_t activity = activity_of(activities, kind, subject, region);
+    const uint64_t region = kind < ACTIVITY_STARTING ? sweeper->region : 0;
+    const size_t activity = activity_now(sweeper, kind, subject, region);
     struct activity_time time = {.ns = ns};
     for (struct strand_sample sample;
          !sweeper->in_working_fold && strand_take_sample(sweeper->strand, until_ns, &sample);) {
         if (kind != ACTIVITY_OUTSIDE)
             continue;
         time.sampled_ns += sample.cpu_ns;
-        add_to_open(sweeper, activity_at(activities, sample.location, activity),
+        add_to_open(sweeper, activity_at(&sweeper->sweep->activities, sample.location, activity),
                     (struct activity_time){.sampled_ns = sample.cpu_ns});
     }
     add_to_open(sweeper, activity, time);
     if (kind == ACTIVITY_WAITING)
         add_own_wait(sweeper, ns);
-
-    if (region && sweeper->on_path && kind != ACTIVITY_WAITING &&
-        regions_first_visit(&sweeper->regions))
-        table_add_sums(&sweeper->sweep->path_regions, &(struct path_region){region, 1});
-    struct top_region *top =
-        region ? table_get(&sweeper->sweep->top_regions, sweeper->regions.stack.items) : NULL;
-    if (top) {
-        top->ns += ns;
-        top->useful_ns += kind == ACTIVITY_CALL || kind == ACTIVITY_WAITING ? 0 : ns;
-    }
+    if (region)
+        add_to_region(sweeper, kind, ns);
     sweeper->now_ns = until_ns;
-}
-
-static void find_gap(struct sweeper *sweeper)
-{
-    const struct strand *strand = sweeper->strand;
-    while (sweeper->gap_to_ns <= sweeper->now_ns) {
-        const struct gap gap = sweeper->gap =
-            gap_ending_after(&strand->rank->pauses, sweeper->gap.to_ticks);
-        const uint64_t end_ticks = strand->rank->end_ticks;
-        sweeper->gap_from_ns =
-            gap.from_ticks < end_ticks
-                ? strand_ns(strand, GREATER(gap.from_ticks, strand->rank->process.start_ticks))
-                : UINT64_MAX;
-        sweeper->gap_to_ns =
-            gap.to_ticks < end_ticks ? strand_ns(strand, gap.to_ticks) : UINT64_MAX;
-    }
 }
 
 /* The strand does this up to `until_ns`, except while it waits or is not traced. */
@@ -182,26 +261,21 @@ static void advance(struct sweeper *sweeper, enum activity_kind kind, uint64_t s
                     uint64_t until_ns)
 {
     while (sweeper->now_ns < until_ns) {
-        uint64_t next_ns = catch_up(sweeper);
-        next_ns = LESSER(next_ns, until_ns);
-        find_gap(sweeper);
-        if (sweeper->now_ns < sweeper->waiting_until_ns)
-            add_piece(sweeper, ACTIVITY_WAITING, 0, LESSER(next_ns, sweeper->waiting_until_ns));
-        else if (sweeper->now_ns >= sweeper->gap_from_ns)
-            add_piece(sweeper, ACTIVITY_UNTRACED, 0, LESSER(next_ns, sweeper->gap_to_ns));
-        else
-            add_piece(sweeper, kind, subject, LESSER(next_ns, sweeper->gap_from_ns));
+        if (sweeper->now_ns >= sweeper->due_ns)
+            catch_up(sweeper);
+        const bool waits = sweeper->now_ns < sweeper->waiting_until_ns;
+        const bool hidden = waits || sweeper->now_ns >= sweeper->gap_from_ns;
+        const enum activity_kind instead = waits ? ACTIVITY_WAITING : ACTIVITY_UNTRACED;
+        add_piece(sweeper, hidden ? instead : kind, hidden ? 0 : subject,
+                  LESSER(sweeper->due_ns, until_ns));
     }
 }
 
 static void change_phase(struct sweeper *sweeper, uint64_t phase)
 {
-    if (sweeper->phase)
-        close_stretch(sweeper, QUESTION_PHASE, (struct wait_group){.path = sweeper->phase},
-                      (struct occasion){0});
-    if (phase)
-        open_stretch(sweeper, QUESTION_PHASE, (struct wait_group){.path = phase});
-    sweeper->phase = phase;
+    close_stretch(sweeper, sweeper->phase);
+    sweeper->phase =
+        phase ? open_stretch(sweeper, QUESTION_PHASE, (struct wait_group){.path = phase}) : 0;
 }
 
 /* The time inside the polls is put first, and the work between them follows as time outside. */
@@ -240,6 +314,8 @@ static void follow_event(void *context, const struct event *event)
         regions_end(&sweeper->regions, signature->object, event->enter_ticks);
     else if (signature->kind == EVENT_PHASE)
         change_phase(sweeper, signature->object);
+    if (kind_nests(signature->kind))
+        sweeper->region = regions_innermost(&sweeper->regions);
 }
 
 void sweep_strand(struct sweep *sweep, struct strand *strand, struct mark_queue *marks)
@@ -250,7 +326,11 @@ void sweep_strand(struct sweep *sweep, struct strand *strand, struct mark_queue 
                             .top_regions = TABLE_OF(struct top_region, 1),
                             .path_regions = TABLE_OF(struct path_region, 1)};
     activities_open(&sweep->activities, strand);
-    struct sweeper sweeper = {sweep, strand, marks, ARRAY_OF(size_t),
+    struct sweeper sweeper = {sweep,
+                              strand,
+                              marks,
+                              ARRAY_OF(size_t),
+                              ARRAY_OF(struct closing),
                               .bin_ns = utilization_bin_ns(strand->scene->wall_ns)};
     regions_init(&sweeper.regions);
     open_stretch(&sweeper, QUESTION_WHOLE, (struct wait_group){0});
@@ -264,6 +344,7 @@ void sweep_strand(struct sweep *sweep, struct strand *strand, struct mark_queue 
     advance(&sweeper, ACTIVITY_UNTRACED, 0, strand->scene->wall_ns);
     regions_free(&sweeper.regions);
     array_free(&sweeper.open);
+    array_free(&sweeper.closings);
 }
 
 void sweep_free(struct sweep *sweep)

@@ -40,22 +40,36 @@ void timeline_free(struct timeline *timeline)
     array_free(&timeline->rank_domains);
 }
 
-/* The value at `x` of the line through (x0, y0) and (x1, y1). Differences may be negative. */
-static uint64_t along(uint64_t x, uint64_t x0, uint64_t x1, uint64_t y0, uint64_t y1)
+/* Of the line through (x0, y0) and (x1, y1). Differences may be negative. */
+static double slope_of(uint64_t x0, uint64_t x1, uint64_t y0, uint64_t y1)
 {
-    double slope = x1 == x0 ? 1 : (double)(int64_t)(y1 - y0) / (double)(int64_t)(x1 - x0);
-    return y0 + (uint64_t)llround((double)(int64_t)(x - x0) * slope);
+    return x1 == x0 ? 1 : (double)(int64_t)(y1 - y0) / (double)(int64_t)(x1 - x0);
+}
+
+static struct fit_piece piece_of(const struct array *knots, uint64_t ticks)
+{
+    if (knots->count < 2)
+        return (struct fit_piece){0};
+    const size_t place = LESSER(GREATER(array_count_up_to(knots, ticks), 1), knots->count - 1);
+    const struct knot *to = array_at(knots, place);
+    const uint64_t first_ticks = place == 1 ? 0 : to[-1].ticks;
+    return (struct fit_piece){
+        first_ticks, (place == knots->count - 1 ? UINT64_MAX : to->ticks) - first_ticks, to[-1],
+        slope_of(to[-1].ticks, to->ticks, (uint64_t)to[-1].ns, (uint64_t)to->ns)};
 }
 
 int64_t fit_ns(const struct array *knots, uint64_t ticks)
 {
-    if (knots->count < 2)
-        return 0;
-    size_t after = array_count_up_to(knots, ticks);
-    const struct knot *to = array_at(knots, LESSER(GREATER(after, 1), knots->count - 1));
-    const int64_t ns =
-        (int64_t)along(ticks, to[-1].ticks, to->ticks, (uint64_t)to[-1].ns, (uint64_t)to->ns);
+    const struct fit_piece piece = piece_of(knots, ticks);
+    const int64_t ns = piece_ns(&piece, ticks);
     return LESSER(GREATER(ns, -MOST_NS), MOST_NS);
+}
+
+struct fit_piece timeline_piece(const struct timeline *timeline, uint64_t rank, uint64_t ticks)
+{
+    const uint32_t domain = timeline_domain(timeline, rank);
+    return domain == NO_DOMAIN ? (struct fit_piece){0}
+                               : piece_of(timeline_knots(timeline, domain), ticks);
 }
 
 uint64_t fit_ticks(const struct array *knots, int64_t ns)
@@ -71,7 +85,9 @@ uint64_t fit_ticks(const struct array *knots, int64_t ns)
             high = middle;
     }
     const struct knot *to = array_at(knots, low);
-    return along((uint64_t)ns, (uint64_t)to[-1].ns, (uint64_t)to->ns, to[-1].ticks, to->ticks);
+    const double slope = slope_of((uint64_t)to[-1].ns, (uint64_t)to->ns, to[-1].ticks, to->ticks);
+    return to[-1].ticks +
+           (uint64_t)llround((double)(int64_t)((uint64_t)ns - (uint64_t)to[-1].ns) * slope);
 }
 
 int64_t timeline_ns(const struct timeline *timeline, uint64_t rank, uint64_t ticks)

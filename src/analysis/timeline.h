@@ -4,6 +4,8 @@
 #pragma once
 
 #include "analysis/worker.h"
+#include "trace/block.h"
+#include "util/common.h"
 
 #define NO_DOMAIN UINT32_MAX
 #define ERROR_UNKNOWN (-1)
@@ -43,6 +45,24 @@ static inline uint32_t timeline_domain(const struct timeline *timeline, uint64_t
 static inline struct array *timeline_knots(const struct timeline *timeline, uint64_t domain)
 {
     return &((struct domain *)array_at(&timeline->domains, domain))->knots;
+}
+
+/* One straight piece of a fit. All zero holds no ticks. */
+struct fit_piece {
+    uint64_t first_ticks, length_ticks; /* Those that it holds. */
+    struct knot base;
+    double ns_per_tick;
+};
+
+/* The piece of a rank's fit that holds these ticks. */
+struct fit_piece timeline_piece(const struct timeline *timeline, uint64_t rank, uint64_t ticks);
+
+static inline int64_t piece_ns(const struct fit_piece *piece, uint64_t ticks)
+{
+    double ns = (double)(int64_t)(ticks - piece->base.ticks) * piece->ns_per_tick;
+    ns = LESSER(GREATER(ns, -(double)MOST_NS), (double)MOST_NS);
+    return (int64_t)((uint64_t)piece->base.ns +
+                     (uint64_t)(int64_t)(ns + __builtin_copysign(0.5, ns)));
 }
 
 /* Zero for a rank that left no stream. */

@@ -59,7 +59,9 @@ static struct tally_row row_of_path(const struct strand *strand, const struct ca
 
 uint64_t wait_paths_add(struct wait_paths *paths, const struct call_path *path, uint64_t wait_ns)
 {
-    struct path_sum *sum = table_get(&paths->sums, path);
+    struct path_sum *sum = paths->latest;
+    if (!sum || memcmp(&sum->path, path, sizeof *path) != 0)
+        sum = paths->latest = table_get(&paths->sums, path);
     if (!sum)
         return 0;
     if (!sum->row.name)

@@ -16,6 +16,7 @@ struct call_path {
 struct wait_paths {
     const struct strand *strand;
     struct table sums;
+    struct path_sum *latest;
 };
 
 void wait_paths_open(struct wait_paths *paths, const struct strand *strand);

@@ -25,7 +25,8 @@ struct finder {
     uint64_t event, enter_ticks, exit_ticks;
     bool polled;
     uint64_t polled_from_ns;
-    struct enabling latest; /* Its time is zero if there is none. */
+    struct enabling latest; /* Its time is in nanoseconds, and zero if there is none. */
+    struct clock_reader causes_clock;
 };
 
 const char *wait_kind_name(enum wait_kind kind)
@@ -55,7 +56,7 @@ static void add_wait(struct finder *finder, uint64_t from_ns)
     finder->waited_until_ns = latest->time;
 }
 
-static void end_call(struct finder *finder)
+HOT void end_call(struct finder *finder)
 {
     const struct enabling *latest = &finder->latest;
     if (latest->time && latest->cause != finder->strand->id) {
@@ -72,13 +73,16 @@ static void end_call(struct finder *finder)
 static void consider(struct finder *finder, struct enabling enabling)
 {
     const struct enabling *latest = &finder->latest;
-    uint64_t exit_ns = strand_ns(finder->strand, finder->exit_ticks);
+    const uint64_t exit_ns = strand_ns(finder->strand, finder->exit_ticks);
+    enabling.time =
+        scene_ns(finder->scene, &finder->causes_clock, strand_rank(enabling.cause), enabling.time);
     if (enabling.time > exit_ns && !(enabling.flags & ENABLING_NEEDED))
         return;
     enabling.time = LESSER(enabling.time, exit_ns);
     if (enabling.flags & ENABLING_GLOBAL)
         finder->synchronised_ns = enabling.time;
-    if (compare_words((uint64_t[]){enabling.time, latest->kind, latest->cause},
+    if (enabling.time > latest->time ||
+        compare_words((uint64_t[]){enabling.time, latest->kind, latest->cause},
                       (uint64_t[]){latest->time, enabling.kind, enabling.cause}, 3) > 0)
         finder->latest = enabling;
 }

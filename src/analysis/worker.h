@@ -31,7 +31,10 @@ static inline bool worker_is_root(const struct worker *worker)
 
 static inline uint32_t worker_owning(const struct worker *worker, uint32_t rank)
 {
-    return (uint32_t)((uint64_t)rank * worker->exchange->workers / worker->run->ranks);
+    const uint32_t workers = worker->exchange->workers;
+    return workers == worker->run->ranks
+               ? rank
+               : (uint32_t)((uint64_t)rank * workers / worker->run->ranks);
 }
 
 /* False once this worker has failed, or its time is up. */

@@ -97,6 +97,11 @@ static void mark_in_the_dark(void *context, uint64_t rank, uint64_t event)
 
 static void add_handover(void *context, const struct handover *handover)
 {
+    /* Epochs are matched by counting, which a copy that lacks the first ones cannot do. */
+    const struct graph *graph = ((struct joining *)context)->graph;
+    if (handover->giver && handover->giver->kind <= HANDOVER_COMPLETE &&
+        json_at(graph_pruning(graph), "from_s"))
+        return;
     struct dependency found;
     if (handover_dependency(handover, &found))
         add_dependency(context, &found, NULL);

@@ -19,6 +19,12 @@ struct array {
 /* Adds a copy of `item`, or zeros if that is NULL. Returns the new item, or NULL. */
 void *array_push(struct array *array, const void *item);
 
+/* Adds a value, without a call where there is room. Without memory it is left out. */
+#define ARRAY_ADD(array, type, value)                                                              \
+    ((array)->count < (array)->capacity                                                            \
+         ? (void)(((type *)(array)->items)[(array)->count++] = (value))                            \
+         : (void)array_push(array, &(value)))
+
 static inline void *array_at(const struct array *array, size_t index)
 {
     return (char *)array->items + index * array->item_size;

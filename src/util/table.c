@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "util/common.h"
 #include "util/hash.h"
 #include "util/memory.h"
 
@@ -13,12 +14,14 @@ static uint64_t word_at(const void *key, size_t index)
     return word;
 }
 
-static size_t home_of(const struct table *table, const void *key)
+HOT size_t home_of(const struct table *table, const void *key, size_t key_words)
 {
     uint64_t hash = 0;
-    for (size_t i = 0; i < table->key_words; i++)
-        hash = hash_word(hash, word_at(key, i));
-    return hash & (table->slot_count - 1);
+    for (size_t i = 0; i < key_words; i++) {
+        hash = (hash ^ word_at(key, i)) * HASH_MULTIPLIER;
+        hash ^= hash >> 32;
+    }
+    return hash * HASH_MULTIPLIER >> 32 & (table->slot_count - 1);
 }
 
 static void *entry_in(const struct table *table, size_t slot)
@@ -26,21 +29,26 @@ static void *entry_in(const struct table *table, size_t slot)
     return array_at(&table->entries, table->slots[slot] - 1);
 }
 
-static bool same_key(const struct table *table, const void *a, const void *b)
+HOT bool same_key(const void *a, const void *b, size_t key_words)
 {
-    for (size_t i = 0; i < table->key_words; i++)
+    for (size_t i = 0; i < key_words; i++)
         if (word_at(a, i) != word_at(b, i))
             return false;
     return true;
 }
 
-/* The slot that holds the key, or the free one where it belongs. */
-static size_t slot_of(const struct table *table, const void *key)
+HOT size_t search(const struct table *table, const void *key, size_t key_words)
 {
-    size_t slot = home_of(table, key);
-    while (table->slots[slot] && !same_key(table, entry_in(table, slot), key))
+    size_t slot = home_of(table, key, key_words);
+    while (table->slots[slot] && !same_key(entry_in(table, slot), key, key_words))
         slot = (slot + 1) & (table->slot_count - 1);
     return slot;
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+HOT size_t slot_of(const struct table *table, const void *key)
+{
+    return table->key_words == 1 ? search(table, key, 1) : search(table, key, table->key_words);
 }
 
 static void fill_slots(struct table *table)
@@ -107,7 +115,7 @@ void table_remove(struct table *table, void *entry)
 
     /* Pull later keys of the same cluster back, so that no search stops short at the hole. */
     for (size_t slot = (hole + 1) & mask; table->slots[slot]; slot = (slot + 1) & mask) {
-        size_t home = home_of(table, entry_in(table, slot));
+        size_t home = home_of(table, entry_in(table, slot), table->key_words);
         if (((slot - home) & mask) >= ((slot - hole) & mask)) {
             table->slots[hole] = table->slots[slot];
             hole = slot;

@@ -208,6 +208,23 @@ TEST(no_cause_is_named_while_the_clocks_are_in_doubt)
     merged_free(&merged);
 }
 
+/* Ranks 1 and 2 work equally long, in other functions. Rank 1 is late only because it waited. */
+TEST(work_that_differs_but_takes_no_longer_is_not_blamed)
+{
+    struct built_run *built = story_begin(3);
+    story_work(built, 0, 0x10, 0, 60);
+    story_call(built, 0, CALL_SEND, 1, 60, 60);
+    story_work(built, 1, 0x20, 0, 30);
+    story_call(built, 1, CALL_RECV, 0, 30, 60);
+    story_call(built, 1, CALL_SEND, 2, 60, 60);
+    story_work(built, 2, 0x30, 0, 30);
+    story_call(built, 2, CALL_RECV, 1, 30, 60);
+    struct merged merged = story_end(built);
+    assert_int_equal(BLAME("app+0x10"), MS(60));
+    assert_int_equal(BLAME(NULL), MS(60));
+    merged_free(&merged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -223,6 +240,7 @@ int main(void)
         cmocka_unit_test(regions_and_executables_have_efficiencies_of_their_own),
         cmocka_unit_test(a_function_with_few_samples_is_not_named),
         cmocka_unit_test(no_cause_is_named_while_the_clocks_are_in_doubt),
+        cmocka_unit_test(work_that_differs_but_takes_no_longer_is_not_blamed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
