@@ -83,7 +83,7 @@ const char *mpiprof_folder(void);
 int mpiprof_critical_path(struct mpiprof_path_region *regions, int most);
 
 /* For logging interfaces that number their events, such as MPE's. A number may be described at any
- * time. Where a rank does not describe it, other ranks' descriptions count. */
+ * time after MPI_Init. Where a rank does not describe it, other ranks' descriptions count. */
 void mpiprof_describe_pair(int begin_number, int end_number, const char *name);
 void mpiprof_describe_event(int number, const char *name);
 void mpiprof_numbered(int number, const char *text);

@@ -11,6 +11,7 @@
 /* The rows of one signature within a chunk. */
 struct sum {
     uint64_t count, ticks, min_ticks, max_ticks;
+    bool is_plain; /* Calls of which only the time matters. */
 };
 
 void totals_init(struct totals *totals)
@@ -54,9 +55,19 @@ HOT struct sum sum_of_row(struct row row)
     return (struct sum){1, ticks, ticks, ticks};
 }
 
-static bool needs_each_row(const struct signature *signature)
+/* Adds rows from `start` on for as long as they are plain, and returns where that ends. */
+static uint32_t add_plain_rows(const struct chunk *chunk, uint32_t start, struct sum *sums,
+                               uint64_t *mpi_ticks)
 {
-    return signature->flags & (FLAG_VALUES | FLAG_POLLING) || kind_is_annotation(signature->kind);
+    const struct row *row = chunk->rows + start;
+    uint64_t ticks = 0;
+    for (const struct row *end = chunk->rows + chunk->row_count;
+         row < end && sums[row_signature(*row)].is_plain; row++) {
+        sum_add(&sums[row_signature(*row)], sum_of_row(*row));
+        ticks += row_ticks(*row);
+    }
+    *mpi_ticks += ticks;
+    return (uint32_t)(row - chunk->rows);
 }
 
 /* A row with all that belongs to it. */
@@ -162,13 +173,16 @@ static struct sum add_other(struct totals *totals, const struct entry *entry)
     return sum_of_row(entry->row);
 }
 
-static void add_mixed_rows(struct totals *totals, const struct chunk *chunk, bool may_pause,
-                           struct sum *sums)
+static void add_rows(struct totals *totals, const struct chunk *chunk, bool may_pause,
+                     struct sum *sums)
 {
     const bool never_paused = !may_pause && !PUBLISHED(totals->pauses->count);
     uint64_t mpi_ticks = totals->thread.mpi_ticks;
     struct entry entry = {.values = chunk->values};
     for (uint32_t i = 0; i < chunk->row_count; i++, entry.values += entry.count) {
+        if (sums[row_signature(chunk->rows[i])].is_plain && !totals->series.calls &&
+            (i = add_plain_rows(chunk, i, sums, &mpi_ticks)) == chunk->row_count)
+            return;
         const struct row row = entry.row = chunk->rows[i];
         const struct signature *signature = entry.signature =
             &chunk->signatures[row_signature(row)];
@@ -252,16 +266,14 @@ void totals_add_chunk(struct totals *totals, const struct chunk *chunk)
     if (!sums || !chunk->row_count)
         return;
     const bool may_pause = pauses_touch(totals->pauses, chunk);
-    bool mixed = may_pause || totals->call_paused || totals->series.calls;
     for (uint32_t i = 0; i < chunk->signature_count; i++) {
-        sums[i] = (struct sum){.min_ticks = UINT64_MAX};
-        mixed |= needs_each_row(&chunk->signatures[i]);
+        const struct signature *signature = &chunk->signatures[i];
+        sums[i] = (struct sum){
+            .min_ticks = UINT64_MAX,
+            .is_plain = !may_pause && !totals->call_paused && kind_is_call(signature->kind) &&
+                        !(signature->flags & (FLAG_VALUES | FLAG_POLLING | FLAG_NESTED))};
     }
-    if (mixed)
-        add_mixed_rows(totals, chunk, may_pause, sums);
-    else
-        for (uint32_t i = 0; i < chunk->row_count; i++)
-            sum_add(&sums[row_signature(chunk->rows[i])], sum_of_row(chunk->rows[i]));
+    add_rows(totals, chunk, may_pause, sums);
 
     for (uint32_t i = 0; i < chunk->signature_count; i++) {
         const struct signature *signature = &chunk->signatures[i];

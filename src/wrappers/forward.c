@@ -8,6 +8,9 @@
 
 void *next_functions[2][CALL_COUNT];
 
+/* This library defines all that it calls of some MPIs, and the linker would then drop them. */
+__attribute__((used)) static __typeof__(PMPI_Status_c2f) *const keeps_libmpi = PMPI_Status_c2f;
+
 /* No tool replaces the handle converters. */
 const char *libmpi_path(void)
 {

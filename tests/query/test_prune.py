@@ -65,7 +65,7 @@ def test_every_kind_of_traffic_keeps_its_links(site, tmp_path):
 @pytest.mark.parametrize("group, ranks", [
     ("representatives", [0, 1]), ("outliers", [2]), ("critical-path", [0, 2])])
 def test_groups_come_from_the_summary(relay, group, ranks):
-    summary = {**relay.summary, "clusters": None, "critical_path": None}
+    summary = {**relay.summary, "clusters": None, "critical_path": {"length_s": 1}}
     (relay.folder / "summary.json").write_text(json.dumps(summary))
     done = relay.site.command("prune", relay.folder, "-o", relay.folder / "no", "--keep", group,
                               status=1)
