@@ -94,6 +94,8 @@ lib_LTLIBRARIES = libmpiprof.la
 libmpiprof_la_SOURCES = \
 	src/analysis/exchange_mpi.c src/analysis/exchange_mpi.h src/core/admission.c \
 	src/core/admission.h src/core/annotations.c src/core/call.c src/core/call.h \
+	src/core/budget.c src/core/budget.h src/core/failure.c src/core/failure.h \
+	src/core/frame_cache.c src/core/frame_cache.h \
 	src/core/claim.c src/core/claim.h src/core/clock.c src/core/clock.h \
 	src/core/clock_sync.c src/core/clock_sync.h src/core/collectives.c \
 	src/core/collectives.h src/core/communicators.c src/core/communicators.h \

@@ -1,4 +1,4 @@
-# Runs tests and counts their results, for scripts/check and scripts/check-mpis.
+# Runs tests and counts their results, for the scripts that check.
 # shellcheck shell=bash
 
 PYTHON=/usr/bin/python3 # The one that the system's packages are for.
@@ -34,6 +34,16 @@ add_results() {
     echo "$1: $3 good, $4 bad"
     ((passed += $3, failed += $4))
     ((($2 == 0 && $3 > 0) || $4 > 0)) || ((++failed))
+}
+
+# unit_tests FOLDER: tests what was built there.
+unit_tests() {
+    local log=$1/unit.log status=0
+    find "$1/tests" -name '*.log' -delete 2>/dev/null
+    quietly "$1/step.log" make -C "$1" -j "$(nproc)" check VERBOSE=1 || status=$?
+    find "$1/tests" -name '*.log' -exec cat {} + >"$log"
+    add_results "unit tests" "$status" "$(count_in "$log" '^\[  PASSED  \] ([0-9]+) test.*')" \
+        "$(count_in "$log" '^ ([0-9]+) FAILED TEST.*')"
 }
 
 # system_tests FOLDER PYTEST_ARGUMENT...: tests what was built and installed there.

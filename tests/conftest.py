@@ -15,13 +15,31 @@ def pytest_addoption(parser):
                      help="where the mpiprof to test is installed")
     parser.addoption("--mpi-bin", type=Path, help="the folder of the mpicc that it was built with")
     parser.addoption("--glibc", type=Path, help="the folder of a glibc to run the programs on")
+    parser.addoption("--sanitizer", choices=["address", "thread"], help="what it was built with")
+    parser.addoption("--hostile-runs", type=int, default=2, help="how often to run hostile.cpp")
+    parser.addoption("--starve-every", type=int, default=0, metavar="N",
+                     help="fail every Nth kind of allocation in a job, and not just a few")
+
+
+def pytest_collection_modifyitems(config, items):
+    sanitizer = config.getoption("--sanitizer")
+
+    def is_wanted(item):
+        return not sanitizer or not item.get_closest_marker("unsanitized") and (
+            sanitizer != "thread" or item.get_closest_marker("threaded"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture(scope="session")
 def site(request, tmp_path_factory):
     mpi_bin = request.config.getoption("--mpi-bin") or Path(shutil.which("mpicc")).parent
-    return Site(request.config.getoption("--prefix").resolve(), mpi_bin.resolve(),
+    site = Site(request.config.getoption("--prefix").resolve(), mpi_bin.resolve(),
                 tmp_path_factory.mktemp("programs"), request.config.getoption("--glibc"))
+    if request.config.getoption("--sanitizer"):
+        site.sanitize(request.config.getoption("--sanitizer"))
+    return site
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -77,6 +78,26 @@ class Site:
         self.version = self.execute([self.tool("mpirun"), "--version"]).stdout
         self.is_open_mpi = "HYDRA" not in self.version
         self.built = {}
+        self.runtimes = ""
+
+    def sanitize(self, sanitizer):
+        """For a build with -fsanitize, whose runtime must be loaded ahead of the C library."""
+        if sanitizer == "thread":
+            self.runtime_flags.append("-fsanitize=thread")
+        else:
+            self.runtimes = " ".join(
+                self.execute([self.tool("mpicc"), f"-print-file-name={name}"]).stdout.strip()
+                for name in ("libasan.so", "libstdc++.so"))
+            self.environment["LD_PRELOAD"] = self.runtimes
+        # MPI leaks, and programs crash on purpose and bring their own signal stacks.
+        for name in "ASAN_OPTIONS", "TSAN_OPTIONS":
+            self.environment[name] = (
+                f"{os.environ.get(name, '')}:detect_leaks=0:verify_asan_link_order=0:handle_segv=0"
+                ":use_sigaltstack=0:allocator_may_return_null=1")
+
+    def preloading(self, *libraries):
+        return ["env", " ".join([f"LD_PRELOAD={libraries[0]}", *map(str, libraries[1:]),
+                                 self.runtimes]).strip()]
 
     def tool(self, name):
         return self.mpi_bin / name
@@ -113,7 +134,7 @@ class Site:
             self.execute(
                 [self.tool(compiler), "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread",
                  "-o", name or source.stem, source, *flags, *(self.link_flags if linked else []),
-                 *self.runtime_flags], folder)
+                 *self.runtime_flags], folder, {"LD_PRELOAD": ""})
             self.built[key] = folder / (name or source.stem)
         return self.built[key]
 
@@ -135,6 +156,17 @@ def line_of(source, mark):
     lines = (PROGRAMS / source).read_text().splitlines()
     (number,) = [index for index, line in enumerate(lines, 1) if mark in line]
     return number
+
+
+def joined(first, second):
+    """One job from two command lines of the launcher."""
+    return [*first, ":", *second[1:]]
+
+
+def complaints(done):
+    """The lines from mpiprof, apart from the title of its summary."""
+    return [line for line in done.stderr.splitlines()
+            if line.startswith("mpiprof: ") and not re.search(r"\d ranks? on \d", line)]
 
 
 def assert_all_linked(run, messages):

@@ -12,6 +12,8 @@ static void idle(struct exchange *exchange, int64_t *tries)
     };
     if (exchange->meanwhile && exchange->meanwhile(exchange->meanwhile_context))
         *tries = 0;
+    else if (exchange->give_up_ns && monotonic_ns() > exchange->give_up_ns)
+        exchange->abandoned = true;
     else if (++*tries < YIELDS)
         sched_yield();
     else
@@ -20,19 +22,25 @@ static void idle(struct exchange *exchange, int64_t *tries)
 
 void exchange_drain(struct exchange *exchange, size_t most)
 {
-    for (int64_t tries = 0; exchange->unfinished(exchange) > most;)
+    for (int64_t tries = 0; !exchange->abandoned && exchange->unfinished(exchange) > most;)
         idle(exchange, &tries);
 }
 
-static void send_on_tree(struct exchange *exchange, uint32_t to, struct buffer *message)
+void exchange_send(struct exchange *exchange, uint32_t to, enum exchange_tag tag,
+                   struct buffer *message)
 {
     exchange_drain(exchange, EXCHANGE_MOST_UNFINISHED - 1);
-    exchange->send(exchange, to, TAG_TREE, message);
+    if (exchange->abandoned)
+        buffer_free(message);
+    else
+        exchange->send(exchange, to, tag, message);
 }
 
 static void receive_on_tree(struct exchange *exchange, uint32_t from, struct buffer *message)
 {
-    for (int64_t tries = 0; !exchange->receive(exchange, from, TAG_TREE, message);)
+    buffer_clear(message);
+    for (int64_t tries = 0;
+         !exchange->abandoned && !exchange->receive(exchange, from, TAG_TREE, message);)
         idle(exchange, &tries);
 }
 
@@ -56,7 +64,7 @@ void exchange_reduce(struct exchange *exchange, const struct reduction *reductio
     if (self) {
         buffer_clear(&message);
         reduction->pack(state, &message);
-        send_on_tree(exchange, self - reach(exchange), &message);
+        exchange_send(exchange, self - reach(exchange), TAG_TREE, &message);
         exchange_drain(exchange, 0);
     }
     buffer_free(&message);
@@ -71,33 +79,17 @@ void exchange_broadcast(struct exchange *exchange, struct buffer *data)
         if (self + step < exchange->workers) {
             struct buffer copy = {0};
             buffer_put(&copy, data->data, data->size);
-            send_on_tree(exchange, self + step, &copy);
+            exchange_send(exchange, self + step, TAG_TREE, &copy);
         }
     }
     exchange_drain(exchange, 0);
 }
 
-static void absorb_max(void *state, struct cursor packed)
-{
-    uint64_t *greatest = state;
-    uint64_t value = cursor_varint(&packed);
-    *greatest = packed.failed ? UINT64_MAX : GREATER(*greatest, value);
-}
-
-static void pack_max(void *state, struct buffer *packed)
-{
-    buffer_put_varint(packed, *(uint64_t *)state);
-}
-
 uint64_t exchange_max(struct exchange *exchange, uint64_t value)
 {
-    exchange_reduce(exchange, &(struct reduction){absorb_max, pack_max}, &value);
-    struct buffer result = {0};
-    pack_max(&value, &result);
-    exchange_broadcast(exchange, &result);
-    absorb_max(&value, cursor_over(&result));
-    buffer_free(&result);
-    return value;
+    for (int64_t tries = 0; !exchange->abandoned && !exchange->try_max(exchange, &value);)
+        idle(exchange, &tries);
+    return exchange->abandoned ? 0 : value;
 }
 
 void exchange_barrier(struct exchange *exchange)
@@ -123,7 +115,7 @@ void exchange_pass_relay(struct exchange *exchange, uint64_t word)
         return;
     struct buffer message = {0};
     buffer_put_varint(&message, word);
-    send_on_tree(exchange, exchange->worker + 1, &message);
+    exchange_send(exchange, exchange->worker + 1, TAG_TREE, &message);
     exchange_drain(exchange, 0);
     buffer_free(&message);
 }

@@ -1,6 +1,8 @@
 /* How the workers of an analysis talk: threads of one process, or MPI ranks.
  *
- * The functions below are collective. Data moves along a binomial tree whose root is worker 0. */
+ * The functions below are collective. Data moves along a binomial tree whose root is worker 0. A
+ * message for which there is no memory arrives empty, so only exchange_max may decide which
+ * collective step comes next. */
 #pragma once
 
 #include "util/buffer.h"
@@ -30,6 +32,15 @@ struct exchange {
     bool (*receive)(struct exchange *exchange, uint32_t from, enum exchange_tag tag,
                     struct buffer *message);
 
+    /* Offers `value` for the next maximum, unless it has already. True once that has replaced it.
+     * Needs no memory. */
+    bool (*try_max)(struct exchange *exchange, uint64_t *value);
+
+    /* If set, a worker that is still waiting at this time, on the monotonic clock, gives the others
+     * up. From then on it sends nothing, and all that it receives is empty. */
+    int64_t give_up_ns;
+    bool abandoned;
+
     /* If set, called during every wait. Returns whether it found work. */
     bool (*meanwhile)(void *context);
     void *meanwhile_context;
@@ -46,7 +57,7 @@ void exchange_reduce(struct exchange *exchange, const struct reduction *reductio
 /* Replaces every other worker's buffer by worker 0's. */
 void exchange_broadcast(struct exchange *exchange, struct buffer *data);
 
-/* The greatest value, on every worker. */
+/* The greatest value, on every worker. Zero once the exchange is abandoned. */
 uint64_t exchange_max(struct exchange *exchange, uint64_t value);
 
 void exchange_barrier(struct exchange *exchange);
@@ -55,6 +66,10 @@ void exchange_barrier(struct exchange *exchange);
  * `first`, and then passes a word on. */
 uint64_t exchange_take_relay(struct exchange *exchange, uint64_t first);
 void exchange_pass_relay(struct exchange *exchange, uint64_t word);
+
+/* Sends once there is room, and takes the message's memory. Not collective. */
+void exchange_send(struct exchange *exchange, uint32_t to, enum exchange_tag tag,
+                   struct buffer *message);
 
 /* Waits until no more than `most` of this worker's messages are unfinished. Not collective. */
 void exchange_drain(struct exchange *exchange, size_t most);

@@ -48,6 +48,23 @@ static bool receive_message(struct exchange *exchange, uint32_t from, enum excha
     return true;
 }
 
+/* Biased, because some libraries compare unsigned numbers as signed ones. */
+static bool try_max(struct exchange *exchange, uint64_t *value)
+{
+    const uint64_t bias = UINT64_C(1) << 63;
+    struct mpi_exchange *self = (struct mpi_exchange *)exchange;
+    if (self->max_request == MPI_REQUEST_NULL) {
+        self->max = (int64_t)(*value ^ bias);
+        PMPI_Iallreduce(MPI_IN_PLACE, &self->max, 1, MPI_INT64_T, MPI_MAX, self->communicator,
+                        &self->max_request);
+    }
+    int done = 0;
+    PMPI_Test(&self->max_request, &done, MPI_STATUS_IGNORE);
+    if (done)
+        *value = (uint64_t)self->max ^ bias;
+    return done;
+}
+
 void mpi_exchange_open(struct mpi_exchange *exchange, MPI_Comm communicator)
 {
     int rank = 0;
@@ -60,7 +77,9 @@ void mpi_exchange_open(struct mpi_exchange *exchange, MPI_Comm communicator)
                      .workers = (uint32_t)size,
                      .send = send_message,
                      .unfinished = count_unfinished,
-                     .receive = receive_message},
+                     .receive = receive_message,
+                     .try_max = try_max},
         .communicator = communicator,
+        .max_request = MPI_REQUEST_NULL,
     };
 }

@@ -17,6 +17,8 @@ struct member {
     struct exchange exchange;
     struct crew *crew;
     pthread_t thread;
+    bool offering;
+    uint64_t offers; /* For how many maxima. */
     size_t letter_count;
     struct letter letters[EXCHANGE_MOST_UNFINISHED];
 };
@@ -26,6 +28,7 @@ struct crew {
     uint32_t workers;
     void (*work)(struct exchange *, void *);
     void *context;
+    uint64_t offers, greatest_offer, latest_max;
     struct member members[MOST_WORKERS];
 };
 
@@ -76,6 +79,26 @@ static bool receive_letter(struct exchange *exchange, uint32_t from, enum exchan
     return found;
 }
 
+static bool try_max(struct exchange *exchange, uint64_t *value)
+{
+    struct member *self = (struct member *)exchange;
+    struct crew *crew = self->crew;
+    pthread_mutex_lock(&crew->lock);
+    if (!self->offering) {
+        self->offers++;
+        crew->greatest_offer = GREATER(crew->greatest_offer, *value);
+        if (++crew->offers % crew->workers == 0) {
+            crew->latest_max = crew->greatest_offer;
+            crew->greatest_offer = 0;
+        }
+    }
+    self->offering = crew->offers < self->offers * crew->workers;
+    if (!self->offering)
+        *value = crew->latest_max;
+    pthread_mutex_unlock(&crew->lock);
+    return !self->offering;
+}
+
 static void *run_member(void *argument)
 {
     struct member *self = argument;
@@ -87,6 +110,7 @@ static void *run_member(void *argument)
         .send = send_letter,
         .unfinished = count_letters,
         .receive = receive_letter,
+        .try_max = try_max,
     };
     pthread_mutex_unlock(&crew->lock);
     crew->work(&self->exchange, crew->context);
@@ -111,4 +135,7 @@ void exchange_run_threads(uint32_t workers, void (*work)(struct exchange *, void
     run_member(&crew.members[0]);
     for (uint32_t i = 1; i < crew.workers; i++)
         pthread_join(crew.members[i].thread, NULL);
+    for (uint32_t i = 0; i < crew.workers; i++) /* An abandoned exchange leaves some. */
+        while (crew.members[i].letter_count)
+            buffer_free(&crew.members[i].letters[--crew.members[i].letter_count].message);
 }

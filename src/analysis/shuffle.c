@@ -48,9 +48,7 @@ static void send_batch(struct shuffle *shuffle, struct batch *batch)
         return;
     shuffle->held_bytes -= batch->records.size;
     shuffle_poll(shuffle);
-    exchange_drain(shuffle->exchange, EXCHANGE_MOST_UNFINISHED - 1);
-    shuffle->exchange->send(shuffle->exchange, (uint32_t)batch->worker, shuffle->tag,
-                            &batch->records);
+    exchange_send(shuffle->exchange, (uint32_t)batch->worker, shuffle->tag, &batch->records);
 }
 
 static void send_all(struct shuffle *shuffle)

@@ -75,6 +75,17 @@ static bool converse(int socket, const struct buffer *question, int64_t deadline
     return false;
 }
 
+/* A helper that is stuck in a file system does not even die, and is then left behind. The status
+ * is zero too if the application has reaped it. */
+static int reap(pid_t child)
+{
+    int status = 0;
+    const int64_t end_ns = monotonic_ns() + NS_PER_S;
+    while (waitpid(child, &status, WNOHANG) == 0 && monotonic_ns() < end_ns)
+        sleep_ns(100 * NS_PER_US);
+    return status;
+}
+
 int symbol_helper_ask(const struct buffer *question, int64_t deadline_ns, struct buffer *answer,
                       struct error *error)
 {
@@ -95,9 +106,7 @@ int symbol_helper_ask(const struct buffer *question, int64_t deadline_ns, struct
 
     if (!finished)
         kill(child, SIGKILL);
-    int status = 0; /* Stays zero if the application has reaped the child. */
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
+    const int status = reap(child);
     if (!finished)
         return error_set(error, "time ran out; `mpiprof merge` has no limit");
     return status ? error_set(error, "%s failed", program.text) : 0;

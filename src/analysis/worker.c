@@ -21,15 +21,17 @@ struct worker worker_for(const struct run *run, struct exchange *exchange, int64
     };
 }
 
-static void notice_lack_of_memory(struct worker *worker)
+static void notice_failures(struct worker *worker)
 {
     if (memory_ran_out())
         error_set(&worker->error, "the analysis ran out of memory");
+    if (worker->exchange->abandoned)
+        error_set(&worker->error, "a rank stopped answering during the analysis");
 }
 
 bool worker_may_go_on(struct worker *worker)
 {
-    notice_lack_of_memory(worker);
+    notice_failures(worker);
     worker->late |= monotonic_ns() > worker->deadline_ns;
     return !worker->late && !error_is_set(&worker->error);
 }
@@ -46,12 +48,13 @@ static void pack_reason(void *error, struct buffer *packed)
 
 enum outcome worker_agree(struct worker *worker)
 {
-    notice_lack_of_memory(worker);
+    notice_failures(worker);
     enum outcome own = worker->late ? OUTCOME_LATE : OUTCOME_DONE;
     uint64_t worst =
         exchange_max(worker->exchange, error_is_set(&worker->error) ? OUTCOME_FAILED : own);
-    if (worst < OUTCOME_FAILED)
+    if (worst < OUTCOME_FAILED && !worker->exchange->abandoned)
         return (enum outcome)worst;
+    notice_failures(worker);
     exchange_reduce(worker->exchange, &(struct reduction){absorb_reason, pack_reason},
                     &worker->error);
     error_set(&worker->error, "a worker of the analysis failed");

@@ -160,10 +160,13 @@ struct admission admit(enum entry entry, uint16_t id, uint64_t return_address, u
 
 void admission_end(uint32_t flags)
 {
-    if (!(flags & FLAG_NESTED))
+    if (!(flags & FLAG_NESTED)) {
         this_thread.frame = 0;
-    else if (nested)
-        this_thread.recorder->slot->current = interrupted[--nested];
+    } else if (nested) {
+        struct current *current = &this_thread.recorder->slot->current;
+        current_show(current, interrupted[--nested]);
+        SHOW(current->enter_ticks, interrupted[nested].enter_ticks);
+    }
     reopen_quick_way();
 }
 

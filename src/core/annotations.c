@@ -66,8 +66,8 @@ EXPORT void mpiprof_interval(const char *name, double begin_s, double end_s, con
 static void describe(int number, enum event_kind kind, const char *name)
 {
     if (is_recording())
-        stream_put_record(&numbering_layout,
-                          &(struct numbering_record){(uint32_t)number, kind, name_of(name)->text});
+        stream_put_recurring(&numbering_layout, &(struct numbering_record){(uint32_t)number, kind,
+                                                                           name_of(name)->text});
 }
 
 EXPORT void mpiprof_describe_pair(int begin_number, int end_number, const char *name)

@@ -67,13 +67,10 @@ HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, void *call
 HOT void call_start(struct call *call)
 {
     struct current *current = &call->recorder->slot->current;
-    current->site = call->site;
-    current->object = call->object;
-    current->peer = call->peer;
-    current->tag = call->tag;
-    current->call = call->id;
-    current->inside = true;
-    current->enter_ticks = call->enter_ticks = clock_ticks();
+    current_show(current, (struct current){0, call->site, call->object, call->peer, call->tag,
+                                           call->id, true});
+    call->enter_ticks = clock_ticks();
+    SHOW(current->enter_ticks, call->enter_ticks);
 }
 
 /* True if the call succeeded. */
@@ -81,7 +78,7 @@ HOT bool call_stop(struct call *call, int result)
 {
     uint64_t now = clock_ticks();
     call->exit_ticks = GREATER(now, call->enter_ticks);
-    call->recorder->slot->current.inside = false;
+    SHOW(call->recorder->slot->current.inside, false);
     call->result = result;
     if (UNLIKELY(result != MPI_SUCCESS))
         call->flags |= FLAG_FAILED;

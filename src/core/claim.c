@@ -40,11 +40,9 @@ static bool has_file(const struct run *run, const char *name)
 /* Creates the stream if the folder is this job's. */
 static int join(const struct claim *claim)
 {
-    struct buffer marker = {0};
-    file_read(run_file(claim->run, RUN_MARKER).text, &marker);
-    bool ours = strcmp(buffer_text(&marker), claim->marker.text) == 0;
-    buffer_free(&marker);
-    if (!ours)
+    struct path marker;
+    file_read_start(run_file(claim->run, RUN_MARKER).text, marker.text, sizeof marker.text);
+    if (strcmp(marker.text, claim->marker.text) != 0)
         return TAKEN;
     if (make_folders(run_rank_folder(claim->run, claim->rank).text) < 0)
         return -1;

@@ -19,11 +19,10 @@ static struct anchor origin;
 /* The kernel keeps the counter as its own clock only while it is steady and equal on all cores. */
 static bool kernel_trusts_counter(void)
 {
-    struct buffer source = {0};
-    file_read("/sys/devices/system/clocksource/clocksource0/current_clocksource", &source);
-    bool trusted = strcmp(buffer_text(&source), COUNTER_NAME "\n") == 0;
-    buffer_free(&source);
-    return trusted;
+    char source[64];
+    file_read_start("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                    sizeof source);
+    return strcmp(source, COUNTER_NAME "\n") == 0;
 }
 
 void clock_choose(bool allow_counter)
@@ -76,13 +75,11 @@ uint64_t clock_domain(void)
 {
     char host[HOST_NAME_MAX + 1] = "";
     char time_namespace[64] = "";
-    struct buffer boot = {0};
+    char boot[64];
     gethostname(host, sizeof host - 1);
-    file_read("/proc/sys/kernel/random/boot_id", &boot);
+    file_read_start("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
     if (readlink("/proc/self/ns/time", time_namespace, sizeof time_namespace - 1) < 0)
         time_namespace[0] = '\0';
     uint64_t domain = hash_text(hash_text(0, clock_name()), host);
-    domain = hash_text(hash_text(domain, buffer_text(&boot)), time_namespace);
-    buffer_free(&boot);
-    return domain;
+    return hash_text(hash_text(domain, boot), time_namespace);
 }

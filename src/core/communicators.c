@@ -8,18 +8,34 @@ struct handle_map communicators = HANDLE_MAP_OF(struct communicator);
 
 struct key_count {
     uint64_t key, count;
+    uint64_t owner; /* The communicator that it ends with, if any. */
 };
 
-uint64_t communicator_count(uint64_t key)
+static pthread_mutex_t counts_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table counts = TABLE_OF(struct key_count, 1);
+
+static void forget_counts(uint64_t owner)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct table counts = TABLE_OF(struct key_count, 1);
     SHIELD;
-    HOLD(&lock);
+    HOLD(&counts_lock);
+    for (size_t i = counts.entries.count; i-- > 0;) {
+        struct key_count *entry = array_at(&counts.entries, i);
+        if (entry->owner == owner)
+            table_remove(&counts, entry);
+    }
+}
+
+uint64_t communicator_count(uint64_t key, uint64_t owner)
+{
+    SHIELD;
+    HOLD(&counts_lock);
     struct key_count *entry = table_get(&counts, &key);
-    if (!entry)
+    if (!entry) {
         recording_fail("out of memory");
-    return entry ? entry->count++ : 0;
+        return 0;
+    }
+    entry->owner = owner;
+    return entry->count++;
 }
 
 void communicator_define(const struct communicator *communicator, const char *name)
@@ -34,7 +50,7 @@ void communicator_define(const struct communicator *communicator, const char *na
         .name = name,
         .made_by = communicator->made_by,
     };
-    stream_put_record(&communicator_layout, &record);
+    stream_put_recurring(&communicator_layout, &record);
 }
 
 void communicator_register(MPI_Comm handle, struct communicator communicator, const char *name)
@@ -112,12 +128,16 @@ struct communicator *communicator_adopt(MPI_Comm handle)
     return adopted ? adopted : &nothing;
 }
 
-struct communicator communicator_next_channel(const struct communicator *communicator, uint64_t key,
+struct communicator communicator_next_channel(struct communicator *communicator, uint64_t key,
                                               bool sending, const char *made_by)
 {
     key = hash_word(hash_text(communicator->identity, "channel"), key);
+    /* An adopted communicator's identity may come again. */
+    const uint64_t owner = communicator->flags & COMMUNICATOR_ADOPTED ? 0 : communicator->identity;
     struct communicator channel = *communicator;
-    channel.identity = hash_word(key, communicator_count(key + sending));
+    channel.identity = hash_word(key, communicator_count(key + sending, owner));
+    channel.has_channels = false;
+    SHOW(communicator->has_channels, owner != 0);
     channel.parent = communicator->identity;
     channel.flags |= COMMUNICATOR_CHANNEL;
     channel.made_by = made_by;
@@ -173,6 +193,8 @@ void communicator_free_after(struct doomed_communicator *doomed)
 {
     if (!doomed->entry)
         return;
+    if (doomed->was.has_channels)
+        forget_counts(doomed->was.identity);
     __atomic_compare_exchange_n(&doomed->entry->identity, &doomed->was.identity, 0, false,
                                 __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     rank_map_release(doomed->was.peers);

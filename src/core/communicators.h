@@ -14,7 +14,7 @@ struct communicator {
     uint64_t children; /* Counts the constructors that were collective over it. */
     const char *made_by;
     uint64_t call; /* As in its record. */
-    bool neighbours_defined;
+    bool neighbours_defined, has_channels;
 };
 
 extern struct handle_map communicators;
@@ -64,11 +64,11 @@ void communicator_define(const struct communicator *communicator, const char *na
 /* A copy, not yet defined, for traffic that is matched apart from the rest of a communicator's: the
  * next of those that have this key. Each member must ask in the same order. The two directions are
  * counted apart, since a rank may be at both ends. */
-struct communicator communicator_next_channel(const struct communicator *communicator, uint64_t key,
+struct communicator communicator_next_channel(struct communicator *communicator, uint64_t key,
                                               bool sending, const char *made_by);
 
-/* How often this key has been counted before. */
-uint64_t communicator_count(uint64_t key);
+/* How often this key has been counted before. The count ends with `owner`, unless that is zero. */
+uint64_t communicator_count(uint64_t key, uint64_t owner);
 
 /* A hash of the members, the same on both sides of an intercommunicator. */
 struct membership communicator_membership(MPI_Comm handle);

@@ -10,15 +10,17 @@ void inspection_after(struct call *call, const struct completion *completion, co
         request_deactivate(completion->handle);
 }
 
-static uint8_t *reserve_slowly(const struct call *call, struct batch *batch, size_t size)
+static uint8_t *reserve_slowly(const struct call *call, struct batch *batch, size_t places)
 {
     SHIELD;
     HOLD(&call->recorder->closing);
+    struct awaited *awaited = &call->recorder->awaited;
+    const size_t size = places * (batch_copy_bytes() + sizeof(MPI_Request) + sizeof(MPI_Status));
     uint8_t *room;
     if (call->flags & FLAG_NESTED)
         room = batch->own_memory = malloc(size);
-    else
-        room = buffer_reserve(&call->recorder->awaited.memory, size);
+    else if ((room = buffer_reserve(&awaited->memory, size)))
+        awaited->places = places;
     if (!room)
         recording_fail("out of memory");
     return room;
@@ -29,33 +31,34 @@ struct batch batch_before(struct call *call, int count, const MPI_Request *handl
 {
     struct batch batch = {.statuses = statuses ? *statuses : NULL, .frees = frees};
     struct awaited *awaited = &call->recorder->awaited;
-    awaited->count = 0;
+    SHOW(awaited->count, 0);
     if (count <= 0 || !handles)
         return batch;
 
-    bool own_statuses = statuses && *statuses == MPI_STATUSES_IGNORE;
-    size_t copy_bytes = calls_are_concurrent ? (size_t)count * sizeof(struct request) : 0;
-    size_t handle_bytes = ((size_t)count * sizeof(MPI_Request) + 7) / 8 * 8;
-    size_t status_bytes = own_statuses ? (size_t)count * sizeof(MPI_Status) : 0;
-    size_t size = copy_bytes + handle_bytes + status_bytes;
-    uint8_t *room = LIKELY(size <= awaited->memory.capacity && !(call->flags & FLAG_NESTED))
-                        ? awaited->memory.data
-                        : reserve_slowly(call, &batch, size);
-    if (!room)
-        return batch;
+    size_t places = awaited->places;
+    uint8_t *room = awaited->memory.data;
+    if (UNLIKELY((size_t)count > places || call->flags & FLAG_NESTED)) {
+        places = ((size_t)count + 1) / 2 * 2; /* So that the statuses are aligned. */
+        room = reserve_slowly(call, &batch, places);
+        if (!room)
+            return batch;
+    }
 
-    if (LIKELY(!batch.own_memory))
-        awaited->count = count;
+    MPI_Request *kept = (MPI_Request *)(room + places * batch_copy_bytes());
+    for (int i = 0; i < count; i++)
+        SHOW(kept[i], handles[i]);
     batch.count = count;
-    batch.handles = memcpy(room + copy_bytes, handles, (size_t)count * sizeof *handles);
-    if (own_statuses)
-        batch.statuses = *statuses = memset(room + copy_bytes + handle_bytes, 0, status_bytes);
+    batch.handles = kept;
+    if (statuses && *statuses == MPI_STATUSES_IGNORE)
+        batch.statuses = *statuses = memset(kept + places, 0, (size_t)count * sizeof(MPI_Status));
     if (calls_are_concurrent) {
         struct request *copies = (struct request *)room;
         for (int i = 0; i < count; i++)
-            copies[i] = request_copy(handles[i]);
+            request_show(&copies[i], request_copy(handles[i]));
         batch.copies = copies;
     }
+    if (LIKELY(!batch.own_memory))
+        PUBLISH(awaited->count, count);
     return batch;
 }
 

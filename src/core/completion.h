@@ -49,6 +49,12 @@ struct batch {
     void *own_memory; /* Only in a call from a callback. */
 };
 
+/* A batch's memory has so much for each of its places, then the handles, then the statuses. */
+HOT size_t batch_copy_bytes(void)
+{
+    return calls_are_concurrent ? sizeof(struct request) : 0;
+}
+
 /* Replaces `*statuses` if the application ignores them. The `any` forms, which have one status,
  * pass NULL. One of the `_after` functions must follow, whatever the call returns. */
 struct batch batch_before(struct call *call, int count, const MPI_Request *handles,

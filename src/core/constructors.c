@@ -65,7 +65,7 @@ void duplicate_after(struct call *call, const char *name, MPI_Comm parent, MPI_C
     child.identity = next_child_key(from);
     child.parent = from->identity;
     child.children = 0;
-    child.neighbours_defined = false;
+    child.neighbours_defined = child.has_channels = false;
     rank_map_retain(child.peers);
     finish(made, child, name, info);
 }
@@ -84,7 +84,7 @@ void members_constructor_after(struct call *call, const char *name, uint64_t key
     struct membership membership = communicator_membership(made);
     struct communicator communicator = communicator_inspect(made);
     key = hash_word(hash_text(key, "members"), membership.hash);
-    communicator.identity = hash_word(key, communicator_count(key));
+    communicator.identity = hash_word(key, communicator_count(key, 0));
     communicator_count_members(&communicator, membership);
     finish(made, communicator, name, info);
 

@@ -7,6 +7,7 @@
 
 #include "util/files.h"
 #include "util/hash.h"
+#include "util/memory.h"
 #include "util/text.h"
 #include "util/timing.h"
 
@@ -112,6 +113,8 @@ struct job job_describe(uint32_t ranks, struct pool *pool)
     };
     if (!*job.id)
         job.id = pool_format(pool, "%06" PRIu64, key % 1000000);
+    if (memory_ran_out())
+        job.key = "";
     buffer_free(&arguments);
     return job;
 }

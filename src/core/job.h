@@ -6,8 +6,9 @@
 struct job {
     const char *program; /* For an interpreter, the script. */
     const char *command;
-    const char *id;  /* Short, for people. */
-    const char *key; /* The same on every rank, and different for every launch. */
+    const char *id; /* Short, for people. */
+    const char
+        *key; /* The same on every rank, and different for every launch. Empty if memory ran out. */
     const char *host;
 };
 

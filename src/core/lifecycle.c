@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/communicators.h"
+#include "core/failure.h"
 #include "core/path_query.h"
 #include "core/recording.h"
 #include "core/requests.h"
@@ -35,6 +36,7 @@ static struct {
 
 static void prepare_for_mpi(void)
 {
+    locks_use_own();
     wrong_mpi_check();
     life.before_init_ns = process_age_ns();
     process_start_ns = monotonic_ns() - life.before_init_ns - NS_PER_S;
@@ -89,6 +91,7 @@ static void end_run(void)
     path_query_close();
     recording_end(&life.finalize);
     team_finish(&life.team);
+    failures_watch(NULL);
 }
 
 static int end_world(MPI_Comm self, int key, void *value, void *state)
@@ -145,6 +148,7 @@ static void start_run(const struct life_call *call, struct call_catalog catalog,
     life.stage = is_session ? STAGE_SESSIONS : STAGE_WORLD;
 
     struct error error = {0};
+    failures_watch(&life.team.run);
     bool prepared = recording_prepare(&life.team, &life.settings, catalog, &error) == 0;
     if (is_session)
         atexit(end_run);

@@ -135,6 +135,22 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *loads)
     return 0;
 }
 
+static void hold_refreshes(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void release_refreshes(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* A child that was forked during a refresh would find the loader's lock taken for ever. */
+__attribute__((constructor)) static void keep_forks_apart(void)
+{
+    pthread_atfork(hold_refreshes, release_refreshes, release_refreshes);
+}
+
 void loaded_refresh(void)
 {
     HOLD(&lock);

@@ -141,16 +141,21 @@ static bool mapped_path(uintptr_t address, struct path *path)
     return found;
 }
 
+/* The loader is not asked, since another thread may be unloading the module. A library's file is
+ * named like it, or has a longer version. The program's own name is empty. */
+static bool is_still_mapped(const struct module *module, struct path *path)
+{
+    const char *name = path_base(module->name);
+    return mapped_path(module->address, path) &&
+           strncmp(path_base(path->text), name, strlen(name)) == 0;
+}
+
 static void publish(uint32_t place)
 {
     const struct module *module = &modules[place];
     static struct path path;
-    struct loaded_object object;
-    bool relative = module->name[0] != '/';
-    bool still_loaded =
-        loaded_find(module->address, &object) && strcmp(object.name, module->name) == 0;
-    if (!relative || !((still_loaded && mapped_path(module->address, &path)) ||
-                       realpath(module->name, path.text)))
+    if (module->name[0] == '/' ||
+        !(is_still_mapped(module, &path) || realpath(module->name, path.text)))
         memcpy(path.text, module->name, sizeof module->name);
 
     char build_id[2 * MOST_BUILD_ID_BYTES + 1] = "";

@@ -11,8 +11,8 @@ static void define(const struct communicator *communicator, const int *ranks, in
                            ? PEER_NONE
                            : rank_map_translate(communicator->peers, ranks[i]);
         if (peer >= 0)
-            stream_put_record(&neighbour_layout,
-                              &(struct neighbour_record){communicator->identity, (uint64_t)peer});
+            stream_put_recurring(&neighbour_layout, &(struct neighbour_record){
+                                                        communicator->identity, (uint64_t)peer});
     }
 }
 

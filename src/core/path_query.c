@@ -1,5 +1,7 @@
 #include "core/path_query.h"
 
+#include <unistd.h>
+
 #include "analysis/exchange_mpi.h"
 #include "analysis/running_path.h"
 #include "core/clock.h"
@@ -15,6 +17,7 @@
 
 static struct {
     struct team *team;
+    pid_t process; /* A forked child has no part in the team. */
     uint16_t call;
     uint64_t channel; /* The queries are collectives of their own. Zero before the first. */
     struct mpi_exchange exchange;
@@ -28,6 +31,7 @@ static struct {
 void path_query_open(struct team *team, uint16_t call)
 {
     query.team = team;
+    query.process = getpid();
     query.call = call;
     query.synced_ns = monotonic_ns();
 }
@@ -126,7 +130,7 @@ static void ask(uint64_t return_address)
 
 EXPORT int mpiprof_critical_path(struct mpiprof_path_region *regions, int most)
 {
-    if (!query.team || !query.team->verdict.everyone || query.failed)
+    if (!query.team || !query.team->verdict.everyone || query.failed || query.process != getpid())
         return -1;
     SHIELD;
     const struct thread_state before = this_thread;

@@ -116,8 +116,8 @@ HOT struct destination destination_before(struct call *call, const struct envelo
 {
     struct rank_map *peers = envelope->communicator ? envelope->communicator->peers : NULL;
     struct destination destination = {rank, tag, rank_map_translate(peers, rank)};
-    call->recorder->sending.peer = destination.peer;
-    call->recorder->sending.tag = tag;
+    SHOW(call->recorder->sending.peer, destination.peer);
+    SHOW(call->recorder->sending.tag, tag);
     return destination;
 }
 

@@ -19,14 +19,19 @@
 #define SIGNATURE_LIMIT (CHUNK_SIGNATURES - FOLD_MEMBERS)
 #define VALUE_LIMIT (CHUNK_VALUES - FOLD_MOST_VALUES - (1 + SAMPLE_MOST_FRAMES))
 
-/* Sites are forgotten too, since an address means something else once its module is unloaded. */
+void recorder_forget_sites(struct recorder *recorder)
+{
+    memset(recorder->sites, 0, sizeof recorder->sites);
+}
+
+/* Sites are forgotten too, in case another thread has unloaded their module. */
 static void empty_chunk(struct recorder *recorder)
 {
     struct chunk *chunk = &recorder->slot->chunk;
     PUBLISH(chunk->row_count, 0);
     chunk->signature_count = chunk->value_count = 0;
     memset(recorder->index, 0, sizeof recorder->index);
-    memset(recorder->sites, 0, sizeof recorder->sites);
+    recorder_forget_sites(recorder);
 }
 
 void recorder_start(struct recorder *recorder, uint32_t thread)
@@ -77,6 +82,7 @@ static void close_chunk(struct recorder *recorder)
 {
     uint64_t enter_ticks = clock_ticks();
     struct chunk *chunk = &recorder->slot->chunk;
+    UNDISTURBED;
     SHIELD;
     HOLD(&recorder->closing);
     if (!recorder->finished)
@@ -101,7 +107,10 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
     if (live_copy_chunk(recorder->slot, scratch))
         store_chunk(recorder, scratch);
     buffer_clear(&recorder->block);
+    memory_ran_out();
     totals_finish(&recorder->totals, end_ticks, &recorder->block);
+    if (memory_ran_out())
+        recording_fail("out of memory");
     recent_retire(&recorder->totals);
     stream_put_payload((struct block){BLOCK_TOTALS, event_thread(scratch->first_event)},
                        &recorder->block);
@@ -182,6 +191,18 @@ static void make_room(struct recorder *recorder)
         close_chunk(recorder);
 }
 
+bool recorder_is_at_rest(struct recorder *recorder)
+{
+    const struct chunk *chunk = &recorder->slot->chunk;
+    bool annotated = false;
+    make_room(recorder);
+    for (uint32_t i = 0; i < chunk->signature_count; i++)
+        annotated |= kind_is_annotation(chunk->signatures[i].kind);
+    if (annotated)
+        close_chunk(recorder);
+    return !regions_innermost(&recorder->totals.regions) && !recorder->totals.annotations.phase;
+}
+
 void recorder_add_slowly(struct recorder *recorder, struct signature signature,
                          uint64_t enter_ticks, uint64_t ticks)
 {
@@ -216,13 +237,17 @@ void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t cal
         enter_ticks - fold->exit_ticks > recorder->fold_gap_ticks) {
         make_room(recorder);
         recorder->row_limit = 0;
-        fold->enter_ticks = enter_ticks;
-        fold->flags = 0;
+        SHOW(fold->enter_ticks, enter_ticks);
+        SHOW(fold->flags, 0);
     }
-    fold->flags |= flags;
+    SHOW(fold->flags, fold->flags | flags);
     uint64_t ticks = exit_ticks - enter_ticks;
-    fold->exit_ticks = exit_ticks;
-    fold->members[fold->member_count] = (struct fold_member){site, call, {1, ticks, ticks, ticks}};
+    struct fold_member *member = &fold->members[fold->member_count];
+    SHOW(fold->exit_ticks, exit_ticks);
+    SHOW(member->site, site);
+    SHOW(member->call, call);
+    for (size_t i = 0; i < FOLD_VALUES; i++)
+        SHOW(member->values[i], i == FOLD_CALLS ? 1 : ticks);
     PUBLISH(fold->member_count, fold->member_count + 1);
 }
 

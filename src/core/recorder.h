@@ -17,7 +17,8 @@ struct known_site {
 /* The requests that the current call was given, if it takes an array of them. */
 struct awaited {
     struct buffer
-        memory; /* Begins with their copies, or else their handles. Moved under `closing`. */
+        memory;    /* Begins with their copies, or else their handles. Moved under `closing`. */
+    size_t places; /* How many requests that has room for. */
     int count;
 };
 
@@ -73,6 +74,12 @@ void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_
 /* The location of a call, which recorder_site then has too. */
 uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address);
 
+/* An address means something else once its module is unloaded. */
+void recorder_forget_sites(struct recorder *recorder);
+
+/* Whether no region or phase is open, so that another thread could go on from here. */
+bool recorder_is_at_rest(struct recorder *recorder);
+
 /* Removes the latest events, as long as they are local calls from this site. */
 void recorder_take_back(struct recorder *recorder, uint64_t site, const struct call_record *calls);
 
@@ -88,6 +95,17 @@ HOT struct signature plain_signature(enum event_kind kind, uint32_t flags)
 {
     return (struct signature){
         .peer = PEER_NONE, .tag = TAG_NONE, .kind = (uint16_t)kind, .flags = flags};
+}
+
+/* All but the time. */
+HOT void current_show(struct current *place, struct current current)
+{
+    SHOW(place->site, current.site);
+    SHOW(place->object, current.object);
+    SHOW(place->peer, current.peer);
+    SHOW(place->tag, current.tag);
+    SHOW(place->call, current.call);
+    SHOW(place->inside, current.inside);
 }
 
 /* The slow halves of the functions below. */
@@ -170,13 +188,13 @@ HOT void recorder_poll(struct recorder *recorder, uint64_t site, uint64_t call, 
             if (fold->members[i].site == site && fold->members[i].call == call) {
                 uint64_t *values = fold->members[i].values;
                 uint64_t ticks = exit_ticks - enter_ticks;
-                fold->exit_ticks = exit_ticks;
-                values[FOLD_CALLS]++;
-                values[FOLD_TICKS] += ticks;
+                SHOW(fold->exit_ticks, exit_ticks);
+                SHOW(values[FOLD_CALLS], values[FOLD_CALLS] + 1);
+                SHOW(values[FOLD_TICKS], values[FOLD_TICKS] + ticks);
                 if (UNLIKELY(ticks < values[FOLD_MIN_TICKS]))
-                    values[FOLD_MIN_TICKS] = ticks;
+                    SHOW(values[FOLD_MIN_TICKS], ticks);
                 if (UNLIKELY(ticks > values[FOLD_MAX_TICKS]))
-                    values[FOLD_MAX_TICKS] = ticks;
+                    SHOW(values[FOLD_MAX_TICKS], ticks);
                 return;
             }
         }

@@ -6,6 +6,7 @@
 
 #include "core/clock.h"
 #include "core/counters.h"
+#include "core/failure.h"
 #include "core/loaded.h"
 #include "core/markers.h"
 #include "core/memory_use.h"
@@ -30,6 +31,7 @@ static void stop_in_child(void)
     prepared = false;
     set_recording(false);
     sampler_forget();
+    failures_watch(NULL);
 }
 
 static void note_failure(const char *consequence, const struct error *error)
@@ -42,6 +44,7 @@ static void note_failure(const char *consequence, const struct error *error)
 int recording_prepare(const struct team *team, const struct settings *settings,
                       struct call_catalog catalog, struct error *error)
 {
+    pthread_atfork(NULL, NULL, stop_in_child);
     if (stream_open(&team->run, team->rank, team->stream, settings, error) < 0 ||
         threads_start(error) < 0)
         return -1;
@@ -56,9 +59,8 @@ int recording_prepare(const struct team *team, const struct settings *settings,
     counters_prepare(settings->counters);
     admission_start(catalog);
     snapshot_prepare(catalog);
-    pthread_atfork(NULL, NULL, stop_in_child);
     prepared = scribe_start(error) == 0;
-    set_recording(prepared);
+    set_recording(prepared && !failures_seen());
     threads_attach();
     return prepared ? 0 : -1;
 }
@@ -141,12 +143,12 @@ void recording_end(const struct life_call *finalize)
     uint64_t end_ticks = clock_ticks();
     if (finalize->enter_ticks)
         recording_add_life_call(finalize, end_ticks);
-    bool whole = set_recording(false);
+    set_recording(false);
     scribe_stop();
     memory_use_record(true);
     sampler_stop();
     threads_finish(end_ticks);
-    if (whole)
+    if (!failures_seen())
         snapshot_seal(end_ticks);
 }
 

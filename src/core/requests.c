@@ -37,7 +37,7 @@ void request_deactivate(MPI_Request handle)
 {
     struct request *request = request_find(handle);
     if (request && request->active)
-        request->active = false;
+        SHOW(request->active, false);
 }
 
 void request_start_after(struct call *call, int count, const MPI_Request *handles)
@@ -46,8 +46,8 @@ void request_start_after(struct call *call, int count, const MPI_Request *handle
         struct request *request = request_find(handles[i]);
         if (!request || !request->persistent)
             continue;
-        request->event = recorder_next_event(call->recorder);
-        request->active = true;
+        SHOW(request->event, recorder_next_event(call->recorder));
+        SHOW(request->active, true);
         call->object = request->object;
         call->peer = request->peer;
         call->tag = request->tag;

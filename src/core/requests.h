@@ -17,9 +17,9 @@ struct request {
     int32_t peer, tag;
     uint16_t flags;
     uint8_t kind;
-    bool active, persistent;
     bool with_send; /* The event before `event` is a send that completes with it. */
-    bool shared;    /* One handle for many requests, all of them complete from the start. */
+    bool active, persistent;
+    bool shared; /* One handle for many requests, all of them complete from the start. */
 };
 
 extern struct handle_map requests;
@@ -38,13 +38,29 @@ HOT struct request request_copy(MPI_Request handle)
     return request ? *request : (struct request){.peer = PEER_NONE, .tag = TAG_NONE};
 }
 
+HOT void request_show(struct request *place, struct request request)
+{
+    SHOW(place->event, request.event);
+    place->object = request.object;
+    place->bytes = request.bytes;
+    place->sources = request.sources;
+    place->peer = request.peer;
+    place->tag = request.tag;
+    place->flags = request.flags;
+    place->kind = request.kind;
+    place->with_send = request.with_send;
+    SHOW(place->active, request.active);
+    SHOW(place->persistent, request.persistent);
+    SHOW(place->shared, request.shared);
+}
+
 /* False if the handle is a shared one, so that nothing will complete this request. */
 HOT bool request_store(MPI_Request handle, struct request request)
 {
     struct request *entry = handle_map_get(&requests, HANDLE_KEY(handle));
     if (UNLIKELY(!entry) || entry->shared)
         return false;
-    *entry = request;
+    request_show(entry, request);
     return true;
 }
 

@@ -30,8 +30,10 @@ static void merge(const struct sample *sample)
     }
     uint8_t *room = buffer_reserve(&merged_bytes, sizeof *sample);
     entry = room ? table_get(&merged, &hash) : NULL;
-    if (!entry)
+    if (!entry) {
+        recording_fail("out of memory");
         return;
+    }
     entry->offset = merged_bytes.size;
     ((struct sample *)memcpy(room, sample, sample_size(sample)))->ticks = 0;
     merged_bytes.size += sample_size(sample);

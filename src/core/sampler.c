@@ -1,6 +1,7 @@
 #include "core/sampler.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,13 +75,11 @@ static bool blocks_signal(pid_t thread_id)
 /* Zero where the kernel does not count it. */
 static uint64_t queued_time_of(const struct subject *subject)
 {
-    struct buffer numbers = {0};
-    file_read(path_format("/proc/self/task/%d/schedstat", subject->sampled->thread_id).text,
-              &numbers);
-    const char *second = strchr(buffer_text(&numbers), ' ');
-    uint64_t ns = second ? strtoull(second, NULL, 10) : 0;
-    buffer_free(&numbers);
-    return ns;
+    char path[64];
+    char numbers[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", subject->sampled->thread_id);
+    const char *second = strchr(file_read_start(path, numbers, sizeof numbers), ' ');
+    return second ? strtoull(second, NULL, 10) : 0;
 }
 
 static void arm(struct subject *subject)
@@ -158,13 +157,14 @@ static void remove_self(void *sampled)
     if (!sampler_wants_threads())
         return;
     SHIELD;
-    stack_t stack;
-    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == ((struct sampled_thread *)sampled)->stack)
-        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
     HOLD(&lock);
     struct subject *subject = find(system_thread_id());
     if (subject)
         release(subject);
+    /* Only now, since a sample would put it back, and the next thread gets the same stack. */
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == ((struct sampled_thread *)sampled)->stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }
 
 static bool try_signal(int candidate)

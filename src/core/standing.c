@@ -1,14 +1,17 @@
 #include "core/standing.h"
 
 #include "core/bookkeeper.h"
-#include "core/requests.h"
+#include "core/completion.h"
 
 #define UNFOLLOWED UINT64_MAX /* No event has this id. */
 
 static struct current_record read_current(const struct live_slot *slot)
 {
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    struct current current = slot->current;
+    const struct current *shown = &slot->current;
+    const struct current current = {
+        SHOWN(shown->enter_ticks), SHOWN(shown->site), SHOWN(shown->object), SHOWN(shown->peer),
+        SHOWN(shown->tag),         SHOWN(shown->call), SHOWN(shown->inside)};
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     return current_record_of(current, event_thread(slot->chunk.first_event));
 }
@@ -20,9 +23,9 @@ static bool same_call(const struct current_record *a, const struct current_recor
 
 static void add_request(const struct request *request, struct array *awaited)
 {
-    if (request && request->active)
-        array_push(awaited, &request->event);
-    else if (!request || !(request->shared || request->persistent))
+    if (request && SHOWN(request->active))
+        array_push(awaited, &(uint64_t){SHOWN(request->event)});
+    else if (!request || !(SHOWN(request->shared) || SHOWN(request->persistent)))
         array_push(awaited, &(uint64_t){UNFOLLOWED});
 }
 
@@ -36,16 +39,18 @@ static bool takes_array(const struct call_record *call)
 static void add_batch(const struct awaited *batch, struct array *awaited)
 {
     const size_t count = (size_t)PUBLISHED(batch->count);
-    const size_t copy_bytes = calls_are_concurrent ? count * sizeof(struct request) : 0;
-    if (!count || copy_bytes + count * sizeof(MPI_Request) > batch->memory.capacity) {
+    const size_t copy_bytes = batch->places * batch_copy_bytes();
+    if (!count) {
         add_request(NULL, awaited);
         return;
     }
     const struct request *copies = (const void *)batch->memory.data;
     const MPI_Request *handles = (const void *)(batch->memory.data + copy_bytes);
-    for (size_t i = 0; i < count; i++)
-        if (handles[i] != MPI_REQUEST_NULL)
-            add_request(copy_bytes ? &copies[i] : request_find(handles[i]), awaited);
+    for (size_t i = 0; i < count; i++) {
+        MPI_Request handle = SHOWN(handles[i]);
+        if (handle != MPI_REQUEST_NULL)
+            add_request(copy_bytes ? &copies[i] : request_find(handle), awaited);
+    }
 }
 
 /* Once its event has left the open chunk, the call's start stands in. */
@@ -120,8 +125,8 @@ bool standing_read(struct recorder *recorder, const struct call_record *calls, b
         return false;
     const size_t awaited_before = awaited->count;
     *current = before;
-    current->send_peer = recorder->sending.peer;
-    current->send_tag = recorder->sending.tag;
+    current->send_peer = SHOWN(recorder->sending.peer);
+    current->send_tag = SHOWN(recorder->sending.tag);
     const struct call_record *call = &calls[current->call];
     if (call->class == CLASS_COMPLETION && takes_array(call))
         add_batch(&recorder->awaited, awaited);

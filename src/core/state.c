@@ -1,9 +1,9 @@
 #include "core/state.h"
 
+#include <dlfcn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "util/error.h"
 #include "util/table.h"
 
 THREAD_LOCAL struct thread_state this_thread;
@@ -25,11 +25,56 @@ bool set_recording(bool on)
     return __atomic_exchange_n(&recording_flag, on, __ATOMIC_ACQ_REL);
 }
 
-void recording_fail(const char *reason)
+static pthread_mutex_t stand_in;
+static bool is_forked;
+
+static void notice_fork(void)
 {
-    SHIELD;
-    if (set_recording(false))
-        complain("%s. Recording stops here, and the job runs on.", reason);
+    stand_in = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    is_forked = true;
+}
+
+/* Names and pauses take their locks before MPI_Init too. */
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, notice_fork);
+}
+
+pthread_mutex_t *lock_to_hold(pthread_mutex_t *mutex)
+{
+    return UNLIKELY(SHOWN(is_forked)) ? &stand_in : mutex;
+}
+
+void locks_use_own(void)
+{
+    SHOW(is_forked, false);
+}
+
+sigset_t signals_block(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    return before;
+}
+
+void signals_restore(const sigset_t *before)
+{
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+void *next_in_line(void **cache, const char *name)
+{
+    void *function = SHOWN(*cache);
+    if (!function) {
+        function = dlsym(RTLD_NEXT, name);
+        SHOW(*cache, function);
+    }
+    return function;
 }
 
 pid_t system_thread_id(void)
@@ -48,6 +93,12 @@ uint32_t thread_number(void)
             table_remove(&reservations, reserved);
     }
     return this_thread.number - 1;
+}
+
+uint32_t thread_numbers_used(void)
+{
+    HOLD(&numbers_lock);
+    return next_number;
 }
 
 uint32_t thread_number_reserve(pid_t thread_id)

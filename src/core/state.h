@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -13,6 +14,11 @@
 
 /* Reached without a call, so that it is quick, and safe in a signal handler. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* Stores and reads a word that the scribe looks at while its thread runs. Neither orders anything,
+ * or costs more than a plain access. */
+#define SHOW(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#define SHOWN(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 
 struct thread_state {
     struct recorder *ready;    /* The recorder, while the next call can take the quick way in. */
@@ -39,7 +45,7 @@ HOT bool is_recording(void)
 /* Returns what it was. */
 bool set_recording(bool on);
 
-/* Stops recording for good, with one warning. The application runs on. */
+/* Stops recording for good, with one warning for the job. The application runs on. */
 void recording_fail(const char *reason);
 
 /* Threads are numbered in the order they are first seen. No number is used twice. */
@@ -48,7 +54,13 @@ uint32_t thread_number(void);
 /* Gives a number to some other thread, which thread_number() will find when that thread asks. */
 uint32_t thread_number_reserve(pid_t thread_id);
 
+/* How many numbers have been given. */
+uint32_t thread_numbers_used(void);
+
 pid_t system_thread_id(void);
+
+/* The function that one of ours stands in for. `cache` starts as NULL. */
+void *next_in_line(void **cache, const char *name);
 
 struct shield {
     int saved_errno, cancel_state;
@@ -72,6 +84,21 @@ static inline void shield_lower(const struct shield *shield)
 #define SHIELD                                                                                     \
     const struct shield shield __attribute__((cleanup(shield_lower), unused)) = shield_raise()
 
+/* Blocks all but the signals of faults, and returns the mask as it was. */
+sigset_t signals_block(void);
+void signals_restore(const sigset_t *before);
+
+/* To the end of the block, keeps the application's handlers waiting. They may call MPI, exit, or
+ * jump away, and must not find the thread holding a lock. Costs two system calls. */
+#define UNDISTURBED                                                                                \
+    const sigset_t signals_before __attribute__((cleanup(signals_restore), unused)) =              \
+        signals_block()
+
+/* In the child of a fork, any lock may belong to a thread that is not there. So one new lock
+ * stands in for all of them, until the child opens MPI for itself. */
+pthread_mutex_t *lock_to_hold(pthread_mutex_t *mutex);
+void locks_use_own(void);
+
 static inline void unlock_at_exit(pthread_mutex_t *const *mutex)
 {
     pthread_mutex_unlock(*mutex);
@@ -79,5 +106,5 @@ static inline void unlock_at_exit(pthread_mutex_t *const *mutex)
 
 /* Holds a mutex to the end of the block. */
 #define HOLD(mutex)                                                                                \
-    pthread_mutex_t *const held __attribute__((cleanup(unlock_at_exit))) = (mutex);                \
+    pthread_mutex_t *const held __attribute__((cleanup(unlock_at_exit))) = lock_to_hold(mutex);    \
     pthread_mutex_lock(held)

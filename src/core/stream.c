@@ -12,6 +12,7 @@
 
 #define ANCHOR_EVERY_NS (10 * NS_PER_S)
 #define MOST_STRETCHES 256
+#define MOST_RECURRING 65536
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
@@ -131,7 +132,7 @@ int stream_open(const struct run *run, uint32_t rank, int descriptor,
 
     struct stream_header header = {.version = FORMAT_VERSION, .rank = rank};
     memcpy(header.magic, STREAM_MAGIC, sizeof header.magic);
-    if (write_fully(descriptor, &header, sizeof header) < 0)
+    if (write_fully_at(descriptor, &header, sizeof header, 0) < 0)
         error_set_errno(error, "cannot write %s", stream.path.text);
     else
         stream.live =
@@ -163,6 +164,21 @@ void stream_put_record(const struct layout *layout, const void *record)
     HOLD(&lock);
     if (stream.open)
         add_record(layout, record);
+}
+
+void stream_put_recurring(const struct layout *layout, const void *record)
+{
+    static uint64_t untraced;
+    SHIELD;
+    HOLD(&lock);
+    if (!stream.open)
+        return;
+    if (!stream_drops_chunks() || untraced++ < MOST_RECURRING)
+        add_record(layout, record);
+    else if (untraced == MOST_RECURRING + 1)
+        add_record(&note_layout,
+                   &(struct note_record){"the program made so many communicators, windows or files "
+                                         "that the later ones are not described."});
 }
 
 void stream_put_note(const char *text)

@@ -18,6 +18,10 @@ bool stream_is_open(void);
 
 void stream_put_record(const struct layout *layout, const void *record);
 
+/* For a record that a program may cause for ever. Once chunks are dropped, only so many more of
+ * these are kept. */
+void stream_put_recurring(const struct layout *layout, const void *record);
+
 /* Adds a warning to the run's report. */
 void stream_put_note(const char *text);
 

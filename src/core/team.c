@@ -4,10 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/exchange_mpi.h"
+#include "core/budget.h"
 #include "core/claim.h"
 #include "core/clock.h"
 #include "core/clock_sync.h"
+#include "core/failure.h"
+#include "core/state.h"
 #include "core/stream.h"
 #include "query/efficiency.h"
 #include "report/merge.h"
@@ -18,7 +20,7 @@ static bool is_speaker(const struct team *team, bool has_news)
 {
     if (!team->verdict.everyone)
         return has_news && team->verdict.ours;
-    uint32_t first = has_news ? team->rank : UINT32_MAX;
+    uint32_t first = has_news ? team->rank : MOST_RANKS;
     PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_UINT32_T, MPI_MIN, team->everyone);
     return first == team->rank;
 }
@@ -45,6 +47,22 @@ static void adopt_settings_of_rank_zero(struct team *team, const struct settings
     team->merge_timeout_ns = shared[1];
 }
 
+static int take_part(struct team *team, bool has_world, const struct job *job,
+                     const struct settings *settings, struct error *error)
+{
+    if (!*job->key)
+        return error_set(error, "out of memory");
+    team->stream = claim_run(&team->run, team->rank, job, settings->folder.text, error);
+    if (team->stream < 0)
+        return -1;
+    team->verdict = has_world ? verdict_reach(&team->run, team->rank, error)
+                              : (struct verdict){.ours = team->rank == 0};
+    if (!error_is_set(error))
+        return 0;
+    close(team->stream);
+    return -1;
+}
+
 bool team_form(struct team *team, bool has_world, const struct job *job,
                const struct settings *settings, struct buffer *complaints)
 {
@@ -52,15 +70,12 @@ bool team_form(struct team *team, bool has_world, const struct job *job,
     const uint32_t rank = team->rank;
     team->leaders = MPI_COMM_NULL;
     team->clock_domain = clock_domain();
-    team->stream = claim_run(&team->run, rank, job, settings->folder.text, &error);
-    if (team->stream < 0) {
-        if (rank == 0)
-            complain("%s; set MPIPROF_DIR. Running unprofiled.", error.text);
+    if (take_part(team, has_world, job, settings, &error) < 0) {
+        if (failure_is_mine_to_tell(job, rank))
+            complain("%s%s. Running unprofiled.", error.text, *job->key ? "; set MPIPROF_DIR" : "");
         return false;
     }
     team->shown_folder = relative_if_below(team->run.folder.text);
-    team->verdict =
-        has_world ? verdict_reach(&team->run, rank) : (struct verdict){.ours = rank == 0};
     if (team->verdict.everyone) {
         PMPI_Comm_dup(MPI_COMM_WORLD, &team->everyone);
         adopt_settings_of_rank_zero(team, settings);
@@ -89,34 +104,66 @@ void team_start(struct team *team, const struct error *error)
             verdict_remove(&team->run);
     }
     /* Being collective, this also keeps any rank from running ahead of the slowest start. */
-    if (is_speaker(team, error_is_set(error)))
+    uint32_t failed = error_is_set(error);
+    if (!team->verdict.everyone) {
+        if (failed)
+            recording_fail(error->text);
+        return;
+    }
+    PMPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_UINT32_T, MPI_SUM, team->everyone);
+    team->nobody_records = failed == team->run.ranks;
+    if (!failed || !is_speaker(team, error_is_set(error)))
+        return;
+    if (team->nobody_records)
+        complain("%s. Running unprofiled.", error->text);
+    else if (failed > 1)
+        complain("%s. Rank %u and %u more run unprofiled.", error->text, team->rank, failed - 1);
+    else
         complain("%s. Rank %u runs unprofiled.", error->text, team->rank);
 }
 
-static void name_the_merge(const struct team *team)
+static void name_the_merge(const struct team *team, const char *lead)
 {
     struct buffer word = {0};
     text_as_shell_word(team->shown_folder.text, &word);
-    complain("the run is recorded. For its summary: mpiprof merge %s", buffer_text(&word));
+    complain("%sthe run is recorded. For its summary: mpiprof merge %s", lead, buffer_text(&word));
     buffer_free(&word);
+}
+
+/* The rank that has the least time left decides. */
+static void merge_in_time(struct team *team)
+{
+    struct exchange *exchange = &team->exchange.exchange;
+    const int64_t left_ns =
+        INT64_MAX - (int64_t)exchange_max(exchange, (uint64_t)(INT64_MAX - job_time_left_ns()));
+    const struct budget budget = budget_within((int64_t)team->merge_timeout_ns, left_ns);
+    exchange->give_up_ns = monotonic_ns() + budget.patience_ns;
+    stream_close();
+    if (budget.work_ns)
+        merge_and_tell(&team->run, exchange, budget.work_ns, split_efficiency_in_job,
+                       team->shown_folder.text, STDERR_FILENO);
+    else if (team->rank == 0)
+        name_the_merge(team, "the job's time limit is near, but ");
 }
 
 void team_finish(struct team *team)
 {
-    struct mpi_exchange exchange;
     if (team->verdict.everyone) {
-        mpi_exchange_open(&exchange, team->everyone);
+        mpi_exchange_open(&team->exchange, team->everyone);
         /* A rank that is early waits here, where it sleeps and leaves its core to the others. */
-        exchange_barrier(&exchange.exchange);
+        exchange_barrier(&team->exchange.exchange);
         clock_sync(team->leaders);
     }
-    stream_close();
-    if (team->verdict.everyone && team->merge)
-        merge_and_tell(&team->run, &exchange.exchange, (int64_t)GREATER(team->merge_timeout_ns, 1),
-                       split_efficiency_in_job, team->shown_folder.text, STDERR_FILENO);
-    else if (team->verdict.ours)
-        name_the_merge(team);
+    if (team->verdict.everyone && team->merge && !team->nobody_records) {
+        merge_in_time(team);
+    } else {
+        stream_close();
+        if (team->verdict.ours && !team->nobody_records)
+            name_the_merge(team, "");
+    }
 
+    if (team->exchange.exchange.abandoned)
+        return; /* Freeing is collective too. */
     if (team->leaders != MPI_COMM_NULL)
         PMPI_Comm_free(&team->leaders);
     if (team->verdict.everyone)

@@ -4,8 +4,7 @@
  * a rank that could not record still takes part. */
 #pragma once
 
-#include <mpi.h>
-
+#include "analysis/exchange_mpi.h"
 #include "core/job.h"
 #include "core/verdict.h"
 #include "util/settings.h"
@@ -19,6 +18,8 @@ struct team {
     struct path shown_folder; /* As the user would type it. */
     MPI_Comm everyone, leaders;
     uint64_t merge, merge_timeout_ns;
+    bool nobody_records;
+    struct mpi_exchange exchange; /* For the merge. */
 };
 
 /* The rank and the number of ranks must be set. Without `has_world`, ranks never communicate.

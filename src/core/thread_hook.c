@@ -1,15 +1,16 @@
 #include "core/thread_hook.h"
 
-#include <dlfcn.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/clock.h"
 #include "core/loaded.h"
 #include "core/sampler.h"
-#include "core/state.h"
+#include "core/threads.h"
 #include "util/files.h"
+
+/* What the recorder may need below the application's deepest frame. */
+#define STACK_RESERVE_BYTES (64U << 10)
 
 struct start {
     void *(*function)(void *);
@@ -23,12 +24,8 @@ static unsigned internal_threads;
 static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *),
                   void *argument)
 {
-    static __typeof__(pthread_create) *next;
-    __typeof__(pthread_create) *found = __atomic_load_n(&next, __ATOMIC_RELAXED);
-    if (!found) {
-        found = dlsym(RTLD_NEXT, "pthread_create");
-        __atomic_store_n(&next, found, __ATOMIC_RELAXED);
-    }
+    static void *next;
+    __typeof__(pthread_create) *found = next_in_line(&next, "pthread_create");
     return found ? found(thread, attributes, function, argument) : EAGAIN;
 }
 
@@ -62,8 +59,23 @@ static void *begin_thread(void *allocated)
     this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
     if (start.internal)
         return run_internal(start);
-    sampler_add_self();
+    if (!threads_are_too_many())
+        sampler_add_self();
     return start.function(start.argument);
+}
+
+/* `copy` shares what the original points to, and so is never destroyed. */
+static const pthread_attr_t *with_larger_stack(const pthread_attr_t *attributes,
+                                               pthread_attr_t *copy)
+{
+    void *lowest = NULL;
+    size_t size = 0;
+    /* With no stack of the application's own, its top is null. With no size, it is the default. */
+    if (!attributes || pthread_attr_getstack(attributes, &lowest, &size) != 0 || !size ||
+        (uintptr_t)lowest + size != 0)
+        return attributes;
+    *copy = *attributes;
+    return pthread_attr_setstacksize(copy, size + STACK_RESERVE_BYTES) == 0 ? copy : attributes;
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
@@ -80,7 +92,8 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     if (!start)
         return create(thread, attributes, function, argument);
     *start = (struct start){function, argument, internal};
-    int status = create(thread, attributes, begin_thread, start);
+    pthread_attr_t larger;
+    int status = create(thread, with_larger_stack(attributes, &larger), begin_thread, start);
     if (status != 0)
         free(start);
     return status;
@@ -100,16 +113,12 @@ unsigned application_threads(void)
 
 int internal_thread_create(pthread_t *thread, void *(*function)(void *))
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    UNDISTURBED;
     struct start *start = malloc(sizeof *start);
     if (start)
         *start = (struct start){function, NULL, true};
     int status = start ? create(thread, NULL, begin_thread, start) : ENOMEM;
     if (status != 0)
         free(start);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }

@@ -7,9 +7,14 @@
 #include "core/live_file.h"
 #include "core/stream.h"
 
+/* Each thread leaves records behind, and takes memory in the merge. */
+#define MANY_THREADS 8192U
+#define MANY_TRACED_THREADS (1U << 20)
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct array all = ARRAY_OF(struct recorder *);
 static struct array idle = ARRAY_OF(struct recorder *);
+static struct array vacant = ARRAY_OF(struct recorder *); /* Idle, but not finished. */
 static struct chunk *scratch;
 static pthread_key_t exit_key;
 static bool all_relay;
@@ -39,6 +44,20 @@ bool threads_is_relay(void)
     return is_relay || PUBLISHED(all_relay);
 }
 
+bool threads_are_too_many(void)
+{
+    static bool too_many;
+    if (PUBLISHED(too_many))
+        return true;
+    const uint32_t count = thread_numbers_used();
+    if (count < MANY_THREADS || (count < MANY_TRACED_THREADS && stream_takes_events()))
+        return false;
+    if (!__atomic_exchange_n(&too_many, true, __ATOMIC_ACQ_REL))
+        stream_put_note("the program started so many threads that the later ones were not sampled, "
+                        "and share their numbers. Calls and regions are all counted.");
+    return true;
+}
+
 static void detach(void *recorder)
 {
     counters_end_thread();
@@ -47,9 +66,12 @@ static void detach(void *recorder)
     if (!is_recording())
         return;
     SHIELD;
+    const bool passes_on = !is_relay && threads_are_too_many() && recorder_is_at_rest(recorder);
     HOLD(&lock);
-    recorder_finish(recorder, clock_ticks(), scratch);
-    array_push(&idle, &recorder);
+    if (!passes_on || !array_push(&vacant, &recorder)) {
+        recorder_finish(recorder, clock_ticks(), scratch);
+        array_push(&idle, &recorder);
+    }
     /* A later destructor of this thread that calls MPI starts afresh, under a new number. */
     this_thread.number = 0;
     this_thread.born_ticks = 0;
@@ -81,6 +103,33 @@ static struct recorder *take_recorder(struct error *error)
     return recorder;
 }
 
+/* A thread that has a number already is being sampled under it. */
+static struct recorder *take_over(void)
+{
+    struct recorder **last = this_thread.number || is_relay ? NULL : array_last(&vacant);
+    if (!last)
+        return NULL;
+    vacant.count--;
+    this_thread.number = 1 + event_thread((*last)->slot->chunk.first_event);
+    (*last)->cpu_read_ticks = clock_ticks();
+    (*last)->cpu_read_ns = time_ns(CLOCK_THREAD_CPUTIME_ID);
+    return *last;
+}
+
+static struct recorder *start_afresh(void)
+{
+    struct error error = {0};
+    uint32_t number = thread_number();
+    if (number >= MOST_THREADS)
+        error_set(&error, "the program has started more than %u threads", MOST_THREADS);
+    struct recorder *recorder = error_is_set(&error) ? NULL : take_recorder(&error);
+    if (recorder)
+        recorder_start(recorder, number);
+    else
+        recording_fail(error.text);
+    return recorder;
+}
+
 struct recorder *threads_attach(void)
 {
     if (this_thread.recorder)
@@ -89,16 +138,9 @@ struct recorder *threads_attach(void)
     HOLD(&lock);
     if (!is_recording())
         return NULL;
-    struct error error = {0};
-    uint32_t number = thread_number();
-    if (number >= MOST_THREADS)
-        error_set(&error, "the program has started more than %u threads", MOST_THREADS);
-    struct recorder *recorder = error_is_set(&error) ? NULL : take_recorder(&error);
-    if (!recorder) {
-        recording_fail(error.text);
+    struct recorder *recorder = take_over();
+    if (!recorder && !(recorder = start_afresh()))
         return NULL;
-    }
-    recorder_start(recorder, number);
     pthread_setspecific(exit_key, recorder);
     this_thread.recorder = recorder;
     define_relay();

@@ -9,6 +9,9 @@ int threads_start(struct error *error);
 /* The calling thread's recorder, made on first use. NULL if there is to be none. */
 struct recorder *threads_attach(void);
 
+/* From then on, new threads are not sampled, and go on under the numbers of those that ended. */
+bool threads_are_too_many(void);
+
 /* Makes the calling thread a relay, or every thread of the rank. Also before the recording. */
 void threads_mark_relay(bool all_of_them);
 bool threads_is_relay(void);

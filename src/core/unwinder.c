@@ -6,6 +6,7 @@
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
+#include "core/frame_cache.h"
 #include "core/imports.h"
 #include "core/loaded.h"
 #include "core/state.h"
@@ -17,6 +18,8 @@
 typedef int (*object_visitor)(struct dl_phdr_info *, size_t, void *);
 
 static __typeof__(unw_backtrace) *backtrace_function;
+static __typeof__(unw_flush_cache) *flush_function;
+static const unw_addr_space_t *own_space;
 static bool lookups_redirected;
 static THREAD_LOCAL bool walking, warm;
 
@@ -71,10 +74,12 @@ int unwinder_load(struct error *error)
 
     loaded_refresh();
     redirect_import(library, "dl_iterate_phdr", visit_one_object);
+    redirect_import(library, "pthread_setspecific", frame_cache_notice);
     /* Version 1.8 keeps the function's address, which it has taken already if it is in use. */
     void (*set_visitor)(unw_addr_space_t, __typeof__(visit_one_object) *) =
         dlsym(handle, NAME_OF(UNW_OBJ(set_iterate_phdr_function)));
-    const unw_addr_space_t *own_space = dlsym(handle, NAME_OF(unw_local_addr_space));
+    flush_function = dlsym(handle, NAME_OF(unw_flush_cache));
+    own_space = dlsym(handle, NAME_OF(unw_local_addr_space));
     if (set_visitor && own_space)
         set_visitor(*own_space, visit_one_object);
     dlerror();
@@ -86,7 +91,8 @@ int unwinder_load(struct error *error)
 
     backtrace_function = function;
     uint64_t trial[3];
-    if (unwinder_walk(trial, COUNT_OF(trial)) == COUNT_OF(trial) && lookups_redirected)
+    if (unwinder_walk(trial, COUNT_OF(trial)) == COUNT_OF(trial) && lookups_redirected &&
+        frame_cache_clear())
         return 0;
     backtrace_function = NULL;
     return error_set(error, "this libunwind cannot be used from a signal handler");
@@ -102,13 +108,15 @@ size_t unwinder_walk(uint64_t *addresses, size_t most)
     _Static_assert(sizeof *addresses == sizeof(void *), "addresses are 64 bits wide");
     if (!backtrace_function || walking)
         return 0;
-    /* libunwind 1.6 loops for ever in its check of an address if it finds EINTR here. */
-    int saved_errno = errno;
+    /* libunwind checks an address by reading and writing a pipe, where a thread can be cancelled.
+     * Version 1.6 loops there for ever if it finds EINTR in errno. */
+    SHIELD;
     errno = 0;
     walking = true;
+    if (frame_cache_is_stale() && frame_cache_clear() && flush_function && own_space)
+        flush_function(*own_space, 0, 0);
     int count = backtrace_function((void **)addresses, (int)most);
     walking = false;
     warm = true;
-    errno = saved_errno;
     return (size_t)GREATER(count, 0);
 }

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/claim.h"
@@ -24,16 +25,18 @@ static uint32_t count_streams(const struct run *run, uint32_t first_rank)
     return count;
 }
 
-/* Opening the folder makes NFS forget that the file was not there. */
+_Static_assert(sizeof YES != sizeof NO, "the size tells them apart");
+
+/* Opening the folder makes NFS forget that the file was not there. A rank that missed a yes would
+ * leave the others waiting, so finding it takes neither memory nor a descriptor. */
 static bool read_verdict(const struct run *run, bool *everyone)
 {
     DIR *folder = opendir(run->folder.text);
     if (folder)
         closedir(folder);
-    struct buffer text = {0};
-    bool found = file_read(run_file(run, RUN_VERDICT).text, &text) == 0;
-    *everyone = found && strcmp(buffer_text(&text), YES) == 0;
-    buffer_free(&text);
+    struct stat status;
+    bool found = stat(run_file(run, RUN_VERDICT).text, &status) == 0;
+    *everyone = found && status.st_size == sizeof YES - 1;
     return found;
 }
 
@@ -73,7 +76,7 @@ static bool wait_for_verdict(const struct run *run, bool *everyone)
     return true;
 }
 
-struct verdict verdict_reach(const struct run *run, uint32_t rank)
+struct verdict verdict_reach(const struct run *run, uint32_t rank, struct error *error)
 {
     struct verdict verdict = {0};
     if (rank != 0 && wait_for_verdict(run, &verdict.everyone))
@@ -81,10 +84,13 @@ struct verdict verdict_reach(const struct run *run, uint32_t rank)
     bool everyone = rank == 0 && wait_for_all_streams(run);
     if (file_create_once(run_file(run, RUN_VERDICT).text, everyone ? YES : NO) == 0)
         return (struct verdict){.everyone = everyone, .ours = true};
-    if (errno == EEXIST)
-        wait_for_verdict(run, &verdict.everyone);
-    else
-        verdict.ours = rank == 0;
+    const int cause = errno;
+    if (cause == EEXIST ? wait_for_verdict(run, &verdict.everyone)
+                        : read_verdict(run, &verdict.everyone))
+        return verdict;
+    errno = cause;
+    error_set_errno(error, "cannot write %s", run->folder.text);
+    unlink(run_rank_file(run, rank, RANK_STREAM).text);
     return verdict;
 }
 

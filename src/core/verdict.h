@@ -12,7 +12,9 @@ struct verdict {
     bool ours; /* This rank gave it, and so speaks for the job if the answer is no. */
 };
 
-struct verdict verdict_reach(const struct run *run, uint32_t rank);
+/* A rank that can neither find nor give one sets `error`, and withdraws its stream, so that nobody
+ * counts on it later. */
+struct verdict verdict_reach(const struct run *run, uint32_t rank, struct error *error);
 
 /* Removes a yes, once every rank has read it. */
 void verdict_remove(const struct run *run);

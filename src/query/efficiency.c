@@ -1,6 +1,7 @@
 #include "query/efficiency.h"
 
 #include "query/whatif.h"
+#include "util/timing.h"
 
 /* Roughly what building the graph and replaying it take. */
 #define SECONDS_PER_EVENT 1.5e-6
@@ -64,8 +65,10 @@ static bool split_within(const struct run *run, struct merged *merged, double mo
 bool split_efficiency_in_job(const struct run *run, struct merged *merged)
 {
     const double share_s = MOST_JOB_SHARE * json_number_at(merged->summary, "run.wall_s");
-    return split_within(run, merged,
-                        LESSER(GREATER(share_s, LEAST_JOB_SECONDS), MOST_QUICK_SECONDS));
+    const double most_s = LESSER(GREATER(share_s, LEAST_JOB_SECONDS), MOST_QUICK_SECONDS);
+    const double left_s = (double)(merged->deadline_ns - monotonic_ns()) / (double)NS_PER_S;
+    /* The replay cannot be cut short, so there must be time to spare. */
+    return split_within(run, merged, LESSER(most_s, left_s / 2));
 }
 
 bool split_efficiency_if_quick(const struct run *run, struct merged *merged)

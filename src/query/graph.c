@@ -149,12 +149,16 @@ static void fill(struct exchange *exchange, void *context)
 {
     struct graph *graph = context;
     struct worker worker = worker_for(graph->run, exchange, 0);
-    for (uint32_t rank = 0; rank < graph->run->ranks && !error_is_set(graph->error); rank++)
+    if (graph->deadline_ns)
+        worker.deadline_ns = graph->deadline_ns;
+    for (uint32_t rank = 0;
+         rank < graph->run->ranks && worker_may_go_on(&worker) && !error_is_set(graph->error);
+         rank++)
         graph_add_nodes(graph, rank);
     if (worker_may_go_on(&worker) && !error_is_set(graph->error))
         graph_add_edges(graph, &worker);
-    if (worker_agree(&worker) == OUTCOME_FAILED)
-        error_set(graph->error, "%s", worker.error.text);
+    if (worker_agree(&worker) != OUTCOME_DONE)
+        error_set(graph->error, "%s", worker.late ? "time ran out" : worker.error.text);
 
     graph->header.threads = graph->threads.count;
     uint64_t offset = edge_offset(graph, graph->header.edges);
@@ -190,8 +194,12 @@ static void build(struct graph *graph, uint64_t fingerprint, bool keep)
 static int open_graph(struct graph *graph, const struct run *run, struct merged *merged, bool keep,
                       struct error *error)
 {
-    *graph = (struct graph){run, merged, .threads = ARRAY_OF(struct graph_thread),
-                            .ranks = ARRAY_OF(struct graph_rank), .error = error};
+    *graph = (struct graph){run,
+                            merged,
+                            .threads = ARRAY_OF(struct graph_thread),
+                            .ranks = ARRAY_OF(struct graph_rank),
+                            .deadline_ns = keep ? 0 : merged->deadline_ns,
+                            .error = error};
     if (!summary_has_events(merged->summary))
         return error_set(error, "%s has no events: it was recorded with MPIPROF_MODE=profile",
                          run->folder.text);

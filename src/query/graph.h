@@ -97,6 +97,7 @@ struct graph {
     struct graph_header header;
     struct array threads, ranks;
     struct pages pages;
+    int64_t deadline_ns; /* For building it. Zero if there is none. */
     struct error *error; /* Gets the failures of all later reads. */
     struct search searches[KEPT_SEARCHES];
 };
@@ -105,7 +106,7 @@ struct graph {
 int graph_open(struct graph *graph, const struct run *run, struct merged *merged,
                struct error *error);
 
-/* The same, but one that it builds is not kept. */
+/* The same, but one that it builds is not kept, and must be ready by the merge's deadline. */
 int graph_open_briefly(struct graph *graph, const struct run *run, struct merged *merged,
                        struct error *error);
 

@@ -5,6 +5,8 @@
 #include "analysis/summary.h"
 #include "report/json_live.h"
 #include "report/text.h"
+#include "util/memory.h"
+#include "util/timing.h"
 
 static int append_json(const char *data, size_t size, void *buffer)
 {
@@ -32,7 +34,7 @@ static void store_texts(const struct run *run, const json_t *summary, struct err
     struct buffer json = {0};
     report_full(summary, &text);
     if (json_dump_callback(summary, append_json, &json, SUMMARY_JSON_FLAGS) < 0 ||
-        append_json("\n", 1, &json) < 0 || text.failed)
+        append_json("\n", 1, &json) < 0 || memory_ran_out())
         error_set(error, "out of memory");
     else if (file_replace(run_file(run, RUN_SUMMARY_TEXT).text, text.data, text.size, error) == 0)
         file_replace(run_file(run, RUN_SUMMARY_JSON).text, json.data, json.size, error);
@@ -42,10 +44,15 @@ static void store_texts(const struct run *run, const json_t *summary, struct err
 
 static void store(struct summary *summary, const struct run *run, struct merged *merged)
 {
-    json_t *earlier = merged->summary;
-    merged->summary = summary_to_json(summary);
-    add_standing(summary, run, earlier, merged->summary);
-    json_decref(earlier);
+    json_t *fresh = summary_to_json(summary);
+    add_standing(summary, run, merged->summary, fresh);
+    if (memory_ran_out()) {
+        json_decref(fresh);
+        error_set(&merged->error, "the summary ran out of memory");
+        return;
+    }
+    json_decref(merged->summary);
+    merged->summary = fresh;
     if (run->read_only)
         return;
     struct error *error = &merged->error;
@@ -84,7 +91,7 @@ static void analyse(struct summary *summary, struct worker *worker, struct merge
     const bool root = worker_is_root(worker);
     if (root)
         store(summary, worker->run, merged);
-    if (!exchange_max(worker->exchange, summary_is_traced(summary)))
+    if (!exchange_max(worker->exchange, summary_is_traced(summary)) && !worker->exchange->abandoned)
         return;
     if (outcome == OUTCOME_DONE)
         outcome = summarize_events(summary, worker);
@@ -105,6 +112,28 @@ static void restore_locale(locale_t before)
 {
     if (before)
         freelocale(uselocale(before));
+}
+
+static json_malloc_t json_allocate_before;
+
+static void *json_allocate(size_t size)
+{
+    void *block = json_allocate_before(size);
+    if (!block)
+        memory_note_failure();
+    return block;
+}
+
+/* Jansson leaves out what it has no memory for, and says so only to callers that ask at every
+ * step. The application may use it too, so its allocator stays the one that does the work. */
+static void watch_json_memory(bool watch)
+{
+    json_malloc_t allocate;
+    json_free_t release;
+    json_get_alloc_funcs(&allocate, &release);
+    if (watch)
+        json_allocate_before = allocate;
+    json_set_alloc_funcs(watch ? json_allocate : json_allocate_before, release);
 }
 
 void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_ns,
@@ -137,19 +166,33 @@ void merged_free(struct merged *merged)
 int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t budget_ns,
                    merge_refiner *refine, const char *shown_folder, int descriptor)
 {
+    const bool root = exchange->worker == 0;
+    const int64_t deadline_ns = budget_ns ? monotonic_ns() + budget_ns : 0;
     locale_t before = use_plain_locale();
+    if (root)
+        watch_json_memory(true);
     struct merged merged;
     merge_run(run, exchange, budget_ns, &merged);
+    merged.deadline_ns = deadline_ns;
     merged_refine(run, &merged, refine);
     struct buffer text = {0};
+    memory_ran_out();
     if (merged.summary)
         report_brief(merged.summary, shown_folder, &text);
-    write_fully(descriptor, text.data, text.size);
-    bool failed = exchange->worker == 0 && error_is_set(&merged.error);
-    if (failed)
+    if (memory_ran_out())
+        error_set(&merged.error, "the summary ran out of memory");
+    else
+        write_quietly(descriptor, text.data, text.size);
+    bool failed = root && error_is_set(&merged.error);
+    if (failed && budget_ns)
+        complain("%s. The job is not affected; for its summary: mpiprof merge %s",
+                 merged.error.text, shown_folder);
+    else if (failed)
         complain("%s.", merged.error.text);
     buffer_free(&text);
     merged_free(&merged);
+    if (root)
+        watch_json_memory(false);
     restore_locale(before);
     return failed ? -1 : 0;
 }

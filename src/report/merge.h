@@ -9,7 +9,8 @@ struct merged {
     json_t *summary;          /* NULL if even the totals failed. */
     struct timeline timeline; /* Valid with `summary`. */
     struct symbols symbols;
-    struct error error; /* With a summary: why it could not be stored. */
+    int64_t deadline_ns; /* For a refiner, on the monotonic clock. Zero if there is none. */
+    struct error error;  /* With a summary: why it could not be stored. */
 };
 
 /* Collective. Totals are stored first. The rest is left out if it would take more than `budget_ns`,

@@ -46,7 +46,9 @@ bool live_copy_chunk(const struct live_slot *slot, struct chunk *copy)
     memcpy(copy->signatures, chunk->signatures, copy->signature_count * sizeof *copy->signatures);
     memcpy(copy->values, chunk->values, copy->value_count * sizeof *copy->values);
 
-    struct fold fold = slot->fold;
+    struct fold fold;
+    for (size_t i = 0; i < sizeof fold / sizeof(uint64_t); i++)
+        ((uint64_t *)&fold)[i] = PUBLISHED(((const uint64_t *)&slot->fold)[i]);
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     bool unchanged = PUBLISHED(chunk->row_count) == copy->row_count &&
                      PUBLISHED(chunk->value_count) == copy->value_count;

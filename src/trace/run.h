@@ -6,6 +6,7 @@
 
 #define RUN_MARKER "run"
 #define RUN_VERDICT "verdict"
+#define RUN_WARNED "warned"
 #define RUN_CLOCKS "clocks"
 #define RUN_SYMBOLS "symbols"
 #define RUN_SUMMARY_JSON "summary.json"

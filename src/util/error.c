@@ -41,5 +41,5 @@ void complain(const char *format, ...)
     va_end(arguments);
     length = strlen(line);
     line[length++] = '\n';
-    write_fully(STDERR_FILENO, line, length);
+    write_quietly(STDERR_FILENO, line, length);
 }

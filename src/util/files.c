@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -58,6 +59,25 @@ int write_fully(int descriptor, const void *data, size_t size)
     return write_from(descriptor, data, size, -1);
 }
 
+int write_quietly(int descriptor, const void *data, size_t size)
+{
+    sigset_t raised;
+    sigset_t before;
+    sigemptyset(&raised);
+    sigaddset(&raised, SIGPIPE);
+    sigaddset(&raised, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &raised, &before);
+    const int status = write_fully(descriptor, data, size);
+    const int cause = errno;
+    if (status < 0 && (cause == EPIPE || cause == EFBIG)) {
+        sigdelset(&raised, cause == EPIPE ? SIGXFSZ : SIGPIPE);
+        sigtimedwait(&raised, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = cause;
+    return status;
+}
+
 int write_fully_at(int descriptor, const void *data, size_t size, uint64_t offset)
 {
     return file_may_reach(offset + size) ? write_from(descriptor, data, size, (off_t)offset) : -1;
@@ -110,6 +130,18 @@ int file_read(const char *path, struct buffer *contents)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     return descriptor < 0 ? -1 : close_after(descriptor, read_to_end(descriptor, contents));
+}
+
+const char *file_read_start(const char *path, char *text, size_t size)
+{
+    ssize_t count = -1;
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        count = TEMP_FAILURE_RETRY(read(descriptor, text, size - 1));
+        close(descriptor);
+    }
+    text[GREATER(count, 0)] = '\0';
+    return text;
 }
 
 /* Writes a draft beside `path`, has `publish` give it that name, and removes the draft. */

@@ -21,6 +21,11 @@ const char *path_base(const char *path);
 bool file_may_reach(uint64_t bytes);
 
 int write_fully(int descriptor, const void *data, size_t size);
+
+/* The same, for a descriptor that is the application's: a closed pipe or a limit on file size is
+ * only a failure, and raises no signal. */
+int write_quietly(int descriptor, const void *data, size_t size);
+
 int write_fully_at(int descriptor, const void *data, size_t size, uint64_t offset);
 
 /* Fails with ENODATA where the file ends too soon. */
@@ -29,6 +34,9 @@ int read_fully_at(int descriptor, void *data, size_t size, uint64_t offset);
 /* Appends all that can be read. */
 int read_to_end(int descriptor, struct buffer *contents);
 int file_read(const char *path, struct buffer *contents);
+
+/* Reads as much of a file as fits, without allocating. The text is empty after a failure. */
+const char *file_read_start(const char *path, char *text, size_t size);
 
 /* Readers see the old contents or the new, never a part. */
 int file_replace(const char *path, const void *data, size_t size, struct error *error);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define BLANKS " \t"
+
 struct unit {
     const char *names; /* Each followed by a space. */
     double factor;
@@ -26,29 +28,58 @@ static const char *read_decimal(const char *text, double *value)
     return text;
 }
 
-static bool is_named(const struct unit *unit, const char *word)
+static bool is_named(const struct unit *unit, const char *word, size_t length)
 {
-    size_t length = strlen(word);
     for (const char *name = unit->names; *name; name = strchr(name, ' ') + 1)
         if (strcspn(name, " ") == length && strncasecmp(name, word, length) == 0)
             return true;
     return false;
 }
 
-static bool parse(const char *text, const struct unit *units, uint64_t *result)
+/* Adds a number with its unit to `sum`. Returns the unit, or NULL. */
+static const struct unit *read_term(const char **text, const struct unit *units, double *sum)
 {
     double value;
-    text = read_decimal(text, &value);
-    if (!text)
-        return false;
-    text += strspn(text, " ");
-    while (units->names && !is_named(units, text))
+    const char *word = read_decimal(*text, &value);
+    if (!word)
+        return NULL;
+    word += strspn(word, BLANKS);
+    const size_t length = strcspn(word, BLANKS ".0123456789");
+    while (units->names && !is_named(units, word, length))
         units++;
-    value = value * units->factor + 0.5;
-    if (!units->names || !(value < 0x1p62))
+    *sum += value * units->factor;
+    *text = word + length + strspn(word + length, BLANKS);
+    return units->names && (length || !**text) ? units : NULL;
+}
+
+static bool store(double value, uint64_t *result)
+{
+    if (!(value + 0.5 < 0x1p62))
         return false;
-    *result = (uint64_t)value;
+    *result = (uint64_t)(value + 0.5);
     return true;
+}
+
+static bool parse(const char *text, const struct unit *units, uint64_t *result)
+{
+    double value = 0;
+    return read_term(&text, units, &value) && !*text && store(value, result);
+}
+
+/* Slurm's [DAYS-]HOURS:MINUTES:SECONDS. With one colon, people mean hours as often as minutes. */
+static bool parse_clock_time(const char *text, uint64_t *ns)
+{
+    static const double factors[] = {24, 60, 60, 1e9};
+    static const char ends[] = "-::";
+    double sum = 0;
+    for (size_t i = strchr(text, '-') ? 0 : 1; i < sizeof ends; i++) {
+        double value;
+        text = read_decimal(text, &value);
+        if (!text || *text++ != ends[i])
+            return false;
+        sum = (sum + value) * factors[i];
+    }
+    return store(sum, ns);
 }
 
 bool parse_rate(const char *text, uint64_t *hertz)
@@ -74,8 +105,17 @@ bool parse_duration(const char *text, uint64_t *ns)
         {"ms ", 1e6},
         {" s sec secs second seconds ", 1e9},
         {"m min mins minute minutes ", 60e9},
-        {"h hr hour hours ", 3600e9},
+        {"h hr hrs hour hours ", 3600e9},
+        {"d day days ", 86400e9},
         {0},
     };
-    return parse(text, units, ns);
+    if (strchr(text, ':'))
+        return parse_clock_time(text, ns);
+    double sum = 0;
+    const struct unit *unit = read_term(&text, units, &sum);
+    while (unit && *text) { /* Each further term needs a unit, and a smaller one. */
+        const struct unit *next = read_term(&text, units, &sum);
+        unit = next && next < unit && isalpha((unsigned char)text[-1]) ? next : NULL;
+    }
+    return unit && store(sum, ns);
 }

@@ -6,10 +6,12 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "util/common.h"
 #include "util/quantity.h"
 
 #define PREFIX "MPIPROF_"
 #define MOST_SAMPLE_HZ 10000
+#define MOST_SHOWN_BYTES 100
 
 static bool choose(const char *text, const char *const *words, uint64_t *choice)
 {
@@ -37,9 +39,13 @@ static bool parse_folder(const char *text, struct settings *settings)
     size_t length = strlen(text);
     while (length > 1 && text[length - 1] == '/')
         length--;
-    if (length >= sizeof settings->folder.text)
+    /* The shell leaves the tilde of --dir=~/runs alone. */
+    const char *home = strncmp(text, "~/", 2) == 0 ? getenv("HOME") : NULL;
+    const struct path folder = home ? path_format("%s%.*s", home, (int)length - 1, text + 1)
+                                    : path_format("%.*s", (int)length, text);
+    if (length && !*folder.text)
         return false;
-    settings->folder = path_format("%.*s", (int)length, text);
+    settings->folder = folder;
     return true;
 }
 
@@ -149,10 +155,18 @@ int setting_apply(const struct setting *setting, const char *text, struct settin
     size_t length = strlen(text);
     while (length && isspace((unsigned char)text[length - 1]))
         length--;
+    /* Quotes survive in a file of variables, and in a second shell's command line. */
+    if (length >= 2 && strchr("\"'", *text) && text[length - 1] == *text) {
+        text++;
+        length -= 2;
+    }
     struct path trimmed = path_format("%.*s", (int)length, text);
     if (length >= sizeof trimmed.text ||
-        !setting->parse(length ? trimmed.text : setting->fallback, settings))
-        return error_set(error, "'%.100s' is not %s", trimmed.text, setting->values);
+        !setting->parse(length ? trimmed.text : setting->fallback, settings)) {
+        const size_t shown = LESSER(LESSER(length, strcspn(text, "\r\n")), MOST_SHOWN_BYTES);
+        return error_set(error, "'%.*s%s' is not %s", (int)shown, text, shown < length ? "..." : "",
+                         setting->values);
+    }
     return 0;
 }
 

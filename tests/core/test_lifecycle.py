@@ -1,9 +1,8 @@
-import re
 import shutil
 
 import pytest
 
-from harness import Run, assert_all_linked
+from harness import Run, assert_all_linked, complaints, joined
 
 
 @pytest.fixture
@@ -11,21 +10,10 @@ def life(site):
     return site.build("life.c")
 
 
-def joined(first, second):
-    """One job from two command lines of the launcher."""
-    return [*first, ":", *second[1:]]
-
-
-def complaints(done):
-    """The lines from mpiprof, apart from the title of its summary."""
-    return [line for line in done.stderr.splitlines()
-            if line.startswith("mpiprof: ") and not re.search(r"\d ranks? on \d", line)]
-
-
 @pytest.mark.parametrize("way", ["preloaded", "run", "linked"])
 def test_each_way_of_loading(site, tmp_path, life, way):
     command = {
-        "preloaded": ["env", f"LD_PRELOAD={site.library}", life],
+        "preloaded": [*site.preloading(site.library), life],
         "run": [site.mpiprof, "run", life],
         "linked": [site.build("life.c", linked=True)],
     }[way]

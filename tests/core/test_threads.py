@@ -2,6 +2,8 @@ import pytest
 
 from harness import assert_all_linked
 
+pytestmark = pytest.mark.threaded
+
 
 @pytest.fixture
 def play(site, tmp_path):

@@ -29,6 +29,11 @@ TEST(durations)
     assert_parses(parse_duration, "10m", 600000000000);
     assert_parses(parse_duration, "2 Hours", 7200000000000);
     assert_parses(parse_duration, "0", 0);
+    assert_parses(parse_duration, "1h30m", 5400000000000);
+    assert_parses(parse_duration, "1 min 30 s", 90000000000);
+    assert_parses(parse_duration, "00:10:05", 605000000000);
+    assert_parses(parse_duration, "1-12:00:00", 129600000000000);
+    assert_parses(parse_duration, "2d", 172800000000000);
 }
 
 TEST(rates)
@@ -40,8 +45,10 @@ TEST(rates)
 
 TEST(other_text_is_refused_and_changes_nothing)
 {
-    const char *texts[] = {"",    ".",   "-1",  "+1",    "0x10",  "1e3",
-                           "inf", "1,5", "1 q", "1.2.3", "5 m s", "99999999999999999999"};
+    const char *texts[] = {"",     ".",    "-1",    "+1",    "0x10",    "1e3",
+                           "inf",  "1,5",  "1 q",   "1.2.3", "5 m s",   "99999999999999999999",
+                           "1h30", "1m1h", "1 000", "10:00", "1:2:3:4", "-1:00:00",
+                           "1::",  "1k5"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         uint64_t value = 7;
         assert_false(parse_size(texts[i], &value));

@@ -60,6 +60,23 @@ TEST(a_bad_value_is_named_and_leaves_the_default)
     assert_contains(READ("MPIPROF_SAMPLE_HZ=10001").complaints.text, "'10001'");
 }
 
+TEST(quotes_and_a_tilde_that_no_shell_took_away)
+{
+    struct reading read = READ("HOME=/home/me", "MPIPROF_DIR=~/runs/", "MPIPROF_PAUSED=\"ON\"",
+                               "MPIPROF_START_AFTER='1h 30m'", "MPIPROF_DURATION=00:10:00\r");
+    assert_string_equal(read.complaints.text, "");
+    assert_string_equal(read.settings.folder.text, "/home/me/runs");
+    assert_true(read.settings.paused);
+    assert_int_equal(read.settings.start_after_ns, 5400 * NS_PER_S);
+    assert_int_equal(read.settings.duration_ns, 600 * NS_PER_S);
+}
+
+TEST(a_complaint_is_one_line)
+{
+    assert_string_equal(READ("MPIPROF_MERGE=on\noff").complaints.text,
+                        "MPIPROF_MERGE: 'on...' is not on or off. Using on.\n");
+}
+
 TEST(an_unknown_name_is_named)
 {
     assert_contains(READ("MPIPROF_MOD=off").complaints.text, "MPIPROF_MOD is not a setting");
@@ -71,6 +88,8 @@ int main(void)
         cmocka_unit_test(unset_and_empty_give_the_defaults),
         cmocka_unit_test(values_are_taken_as_people_type_them),
         cmocka_unit_test(a_bad_value_is_named_and_leaves_the_default),
+        cmocka_unit_test(quotes_and_a_tilde_that_no_shell_took_away),
+        cmocka_unit_test(a_complaint_is_one_line),
         cmocka_unit_test(an_unknown_name_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,7 +9,7 @@ from harness import Run, assert_all_linked, line_of
 def test_beside_another_tool(site, tmp_path, ours_first):
     tool = site.build("tool.c", "-shared", "-fPIC", "-O0", name="tool.so")
     preload = f"{site.library}:{tool}" if ours_first else f"{tool}:{site.library}"
-    job = site.launcher(2, "env", f"LD_PRELOAD={preload}", site.build("life.c"), "ring")
+    job = site.launcher(2, *site.preloading(preload), site.build("life.c"), "ring")
     done = site.execute(job, tmp_path, {"MPIPROF_DIR": "run"})
     run = Run(site, tmp_path / "run", done)
     assert run.printed()["tool"] == [20]
