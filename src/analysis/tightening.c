@@ -120,7 +120,7 @@ static struct grid agree_on_grid(struct exchange *exchange, const struct timelin
     const size_t domains = exchange_max(exchange, timeline->domains.count);
     const int64_t length_ns = (int64_t)exchange_max(exchange, (uint64_t)span.length_ns);
     size_t windows = LESSER((size_t)(length_ns / USUAL_WINDOW_NS), MOST_WINDOWS);
-    windows = GREATER(LESSER(windows, MOST_KNOTS / domains), LEAST_WINDOWS);
+    windows = GREATER(LESSER(windows, MOST_KNOTS / GREATER(domains, 1)), LEAST_WINDOWS);
     return (struct grid){
         .domains = domains,
         .moments = windows + 1,
@@ -280,6 +280,7 @@ uint64_t tightening_apply(struct tightening *tightening, struct timeline *timeli
         table_free(&survey.quickest);
         again = exchange_max(worker->exchange, again) == true;
         timeline_share(timeline, worker);
+        again = again && worker_agree(worker) == OUTCOME_DONE;
     }
     timeline_free(&corrector.first);
     return early_messages;

@@ -43,7 +43,7 @@ static bool parse_folder(const char *text, struct settings *settings)
     const char *home = strncmp(text, "~/", 2) == 0 ? getenv("HOME") : NULL;
     const struct path folder = home ? path_format("%s%.*s", home, (int)length - 1, text + 1)
                                     : path_format("%.*s", (int)length, text);
-    if (length && !*folder.text)
+    if ((length && !*folder.text) || strpbrk(text, "\r\n"))
         return false;
     settings->folder = folder;
     return true;

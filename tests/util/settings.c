@@ -75,6 +75,8 @@ TEST(a_complaint_is_one_line)
 {
     assert_string_equal(READ("MPIPROF_MERGE=on\noff").complaints.text,
                         "MPIPROF_MERGE: 'on...' is not on or off. Using on.\n");
+    assert_string_equal(READ("MPIPROF_DIR=a\rb").complaints.text,
+                        "MPIPROF_DIR: 'a...' is not a path. Using the default.\n");
 }
 
 TEST(an_unknown_name_is_named)
