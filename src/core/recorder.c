@@ -200,7 +200,9 @@ bool recorder_is_at_rest(struct recorder *recorder)
         annotated |= kind_is_annotation(chunk->signatures[i].kind);
     if (annotated)
         close_chunk(recorder);
-    return !regions_innermost(&recorder->totals.regions) && !recorder->totals.annotations.phase;
+    HOLD(&recorder->closing);
+    return !recorder->finished && !regions_innermost(&recorder->totals.regions) &&
+           !recorder->totals.annotations.phase;
 }
 
 void recorder_add_slowly(struct recorder *recorder, struct signature signature,

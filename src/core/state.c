@@ -52,12 +52,14 @@ void locks_use_own(void)
 
 sigset_t signals_block(void)
 {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    /* The last two are the sampler's, whose samples belong where they fall. */
+    static const int spared[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL,
+                                 SIGTRAP, SIGSYS, SIGURG, SIGWINCH};
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&blocked, faults[i]);
+    for (size_t i = 0; i < COUNT_OF(spared); i++)
+        sigdelset(&blocked, spared[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     return before;
 }

@@ -113,12 +113,16 @@ unsigned application_threads(void)
 
 int internal_thread_create(pthread_t *thread, void *(*function)(void *))
 {
-    UNDISTURBED;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     struct start *start = malloc(sizeof *start);
     if (start)
         *start = (struct start){function, NULL, true};
     int status = start ? create(thread, NULL, begin_thread, start) : ENOMEM;
     if (status != 0)
         free(start);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }

@@ -6,5 +6,5 @@
 /* How many threads the process has, apart from MPI's and ours. Zero if that cannot be told. */
 unsigned application_threads(void);
 
-/* Starts a thread of the profiler's own, which takes no signals. Returns an errno value. */
+/* Starts a thread of the profiler's own, with every signal blocked. Returns an errno value. */
 int internal_thread_create(pthread_t *thread, void *(*function)(void *));

@@ -13,8 +13,10 @@ def play(site, tmp_path):
         tmp_path, 2, site.build("edges.c"), scenario, **options)
 
 
-def test_every_collective(site, tmp_path):
-    run = site.profile(tmp_path, 4, "sh", "-c", '"$0" > said.$$', site.build("collectives.c"))
+@pytest.mark.parametrize("mapping", ["folder", "memory"])
+def test_every_collective(site, tmp_path, mapping):
+    run = site.profile(tmp_path, 4, "--sample-hz=10000", f"--mapping={mapping}", "sh", "-c",
+                       '"$0" > said.$$', site.build("collectives.c"))
     calls, given = Counter(), Counter()
     for path in tmp_path.glob("said.*"):
         for name, count in map(str.split, path.read_text().splitlines()):

@@ -63,12 +63,14 @@ def test_a_run_is_never_overwritten(site, tmp_path, life):
     assert_all_linked(Run(site, tmp_path / "run.1"), 8)
 
 
-def test_two_jobs_at_once_do_not_mix(site, tmp_path, life):
+@pytest.mark.parametrize("mapping", ["folder", "memory"])
+def test_two_jobs_at_once_do_not_mix(site, tmp_path, life, mapping):
     # Open MPI's own jobs race for their folder in /tmp, so each gets a place of its own.
     for count in "3", "4":
         (tmp_path / count).mkdir()
     jobs = [site.start(site.profiled(2, "--dir", "run", life, "ring", count), tmp_path,
-                       {"TMPDIR": str(tmp_path / count)}) for count in ("3", "4")]
+                       {"TMPDIR": str(tmp_path / count), "MPIPROF_MAPPING": mapping})
+            for count in ("3", "4")]
     for job in jobs:
         site.finish(job)
     runs = sorted((Run(site, tmp_path / name) for name in ("run", "run.1")),
@@ -86,11 +88,11 @@ def test_a_job_of_several_programs(site, tmp_path, life):
     assert_all_linked(run, 30)
 
 
-@pytest.mark.parametrize("bare_rank", [0, 2])
-def test_the_library_on_some_ranks_only(site, tmp_path, life, bare_rank):
+@pytest.mark.parametrize("bare_rank, mapping", [(0, "folder"), (2, "memory")])
+def test_the_library_on_some_ranks_only(site, tmp_path, life, bare_rank, mapping):
     profiled, bare = site.profiled(2, life, "ring"), site.launcher(1, life, "ring")
     job = joined(bare, profiled) if bare_rank == 0 else joined(profiled, bare)
-    done = site.execute(job, tmp_path)
+    done = site.execute(job, tmp_path, {"MPIPROF_MAPPING": mapping})
     assert done.stdout == "done\n"
     warning, advice = complaints(done)
     (folder,) = tmp_path.iterdir()

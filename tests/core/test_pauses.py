@@ -64,8 +64,10 @@ def test_a_pause_takes_little_room(site, tmp_path):
     assert sizes[0] < sizes[1] / 5
 
 
-def test_the_window_limits_the_trace_and_not_the_totals(site, tmp_path):
-    run = record(site, tmp_path, 2, ["--start-after=300ms", "--duration", "0.4 s"], "steady")
+@pytest.mark.parametrize("mapping", ["folder", "memory"])
+def test_the_window_limits_the_trace_and_not_the_totals(site, tmp_path, mapping):
+    options = ["--start-after=300ms", "--duration", "0.4 s", f"--mapping={mapping}"]
+    run = record(site, tmp_path, 2, options, "steady")
     assert run.counts()["MPI_Sendrecv"] == run.rows("regions")["step"]["calls"] == 200
     assert run.rows("regions")["step"]["mean_s"] >= 0.01
     assert [rank["traced_s"] for rank in run.summary["ranks"]] == [pytest.approx(0.4, 1e-3)] * 2

@@ -30,8 +30,10 @@ def test_many_chunks_with_tags_that_do_not_repeat(site, tmp_path):
 
 
 @pytest.mark.parametrize("option", [("--mode", "profile"), ("--max-size", "20k")])
-def test_totals_stay_exact_without_a_whole_trace(site, tmp_path, option):
-    run = site.profile(tmp_path, 1, *option, site.build("life.c"), "ring", 300000)
+@pytest.mark.parametrize("mapping", ["folder", "memory"])
+def test_totals_stay_exact_without_a_whole_trace(site, tmp_path, option, mapping):
+    run = site.profile(tmp_path, 1, *option, f"--mapping={mapping}", site.build("life.c"), "ring",
+                       300000)
     assert run.counts()["MPI_Send"] == run.counts()["MPI_Wait"] == 300000
     assert run.rows("calls")["MPI_Send"]["bytes"] == 1200000
     if "profile" in option:
