@@ -84,6 +84,8 @@ class Site:
         """For a build with -fsanitize, whose runtime must be loaded ahead of the C library."""
         if sanitizer == "thread":
             self.runtime_flags.append("-fsanitize=thread")
+            self.environment["TSAN_OPTIONS"] = (
+                f"{os.environ.get('TSAN_OPTIONS', '')}:suppressions={ROOT}/tests/open_mpi.tsan")
         else:
             self.runtimes = " ".join(
                 self.execute([self.tool("mpicc"), f"-print-file-name={name}"]).stdout.strip()
@@ -92,7 +94,7 @@ class Site:
         # MPI leaks, and programs crash on purpose and bring their own signal stacks.
         for name in "ASAN_OPTIONS", "TSAN_OPTIONS":
             self.environment[name] = (
-                f"{os.environ.get(name, '')}:detect_leaks=0:verify_asan_link_order=0:handle_segv=0"
+                f"{self.environment.get(name, '')}:detect_leaks=0:verify_asan_link_order=0:handle_segv=0"
                 ":use_sigaltstack=0:allocator_may_return_null=1")
 
     def preloading(self, *libraries):

@@ -57,6 +57,8 @@ enum outcome worker_agree(struct worker *worker)
     notice_failures(worker);
     exchange_reduce(worker->exchange, &(struct reduction){absorb_reason, pack_reason},
                     &worker->error);
-    error_set(&worker->error, "a worker of the analysis failed");
+    /* If no reason came, there was no memory to send it. */
+    error_set(&worker->error, "a worker of the analysis %s",
+              worker_is_root(worker) ? "ran out of memory" : "failed");
     return OUTCOME_FAILED;
 }

@@ -35,7 +35,11 @@ HOT struct request *request_find(MPI_Request handle)
 HOT struct request request_copy(MPI_Request handle)
 {
     const struct request *request = request_find(handle);
-    return request ? *request : (struct request){.peer = PEER_NONE, .tag = TAG_NONE};
+    if (!request)
+        return (struct request){.peer = PEER_NONE, .tag = TAG_NONE};
+    const struct request copy = *request;
+    HANDLE_LEFT(request);
+    return copy;
 }
 
 HOT void request_show(struct request *place, struct request request)
@@ -58,8 +62,9 @@ HOT void request_show(struct request *place, struct request request)
 HOT bool request_store(MPI_Request handle, struct request request)
 {
     struct request *entry = handle_map_get(&requests, HANDLE_KEY(handle));
-    if (UNLIKELY(!entry) || entry->shared)
+    if (UNLIKELY(!entry) || SHOWN(entry->shared))
         return false;
+    HANDLE_TAKEN(entry);
     request_show(entry, request);
     return true;
 }

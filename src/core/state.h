@@ -15,10 +15,24 @@
 /* Reached without a call, so that it is quick, and safe in a signal handler. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-/* Stores and reads a word that the scribe looks at while its thread runs. Neither orders anything,
- * or costs more than a plain access. */
+/* SHOW and SHOWN store and read a word that the scribe looks at while its thread runs. They order
+ * nothing. gcc reloads all else around a relaxed atomic, so the same instruction is asked for with
+ * `volatile`.
+ *
+ * Two threads that get one handle in turn are ordered inside MPI, where ThreadSanitizer cannot see
+ * it. HANDLE_LEFT and HANDLE_TAKEN tell it so. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
 #define SHOW(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #define SHOWN(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define HANDLE_LEFT(entry) __tsan_release((void *)(entry))
+#define HANDLE_TAKEN(entry) __tsan_acquire(entry)
+#else
+#define SHOW(place, value) (*(volatile __typeof__(place) *)&(place) = (value))
+#define SHOWN(place) (*(const volatile __typeof__(place) *)&(place))
+#define HANDLE_LEFT(entry) (void)(entry)
+#define HANDLE_TAKEN(entry) (void)(entry)
+#endif
 
 struct thread_state {
     struct recorder *ready;    /* The recorder, while the next call can take the quick way in. */

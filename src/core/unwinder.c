@@ -62,6 +62,10 @@ __attribute__((force_align_arg_pointer)) static void *tls_address(const struct t
 
 int unwinder_load(struct error *error)
 {
+#ifdef __SANITIZE_THREAD__
+    /* libunwind takes a lock in a thread's last round of destructors, and the sanitizer crashes. */
+    return error_set(error, "this build has ThreadSanitizer");
+#endif
     /* RTLD_LOCAL, or its _Unwind_* would replace libgcc's and break the application's exceptions.
      */
     void *handle = dlopen(LIBUNWIND_FOLDER "/" LIBUNWIND, RTLD_NOW | RTLD_LOCAL);

@@ -83,6 +83,7 @@ def test_flows_are_linked(traced):
     assert_all_linked(traced, 0)
 
 
+@pytest.mark.unsanitized(reason="shadow memory counts too")
 def test_memory(run):
     first, second = (rank["peak_memory_bytes"] for rank in run.summary["ranks"])
     assert second - first == about(64 << 20)

@@ -32,6 +32,7 @@ def test_requests_that_another_thread_completes(play):
                for row in assert_sizes_agree(run))
 
 
+@pytest.mark.unsanitized(reason="freed memory is held back")
 def test_thousands_of_threads_in_bounded_memory(play):
     run = play("short_lived", 1)
     assert_all_linked(run, 2000)

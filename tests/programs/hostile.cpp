@@ -38,12 +38,12 @@ static void send_to_self(int tag)
     sent_to_self++;
 }
 
-static void mask_own_ticks(int how)
+static void mask_signal(int how, int number)
 {
-    sigset_t ticks;
-    sigemptyset(&ticks);
-    sigaddset(&ticks, SIGPROF);
-    pthread_sigmask(how, &ticks, nullptr);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, number);
+    pthread_sigmask(how, &signals, nullptr);
 }
 
 struct Counted {
@@ -178,7 +178,7 @@ static void own_signals()
     on_own_stack = false;
     REQUIRE(sigaltstack(&own, nullptr) == 0 && sigaction(SIGUSR1, &action, nullptr) == 0);
     REQUIRE(raise(SIGUSR1) == 0 && on_own_stack);
-    mask_own_ticks(SIG_UNBLOCK);
+    mask_signal(SIG_UNBLOCK, SIGPROF);
     for (const int before = own_ticks; own_ticks == before;)
         spin();
 }
@@ -220,7 +220,8 @@ int main(int argc, char **argv)
     REQUIRE(argc == 4);
     std::copy(argv + 2, argv + 4, twins);
     find_profiler();
-    mask_own_ticks(SIG_BLOCK); /* For all threads but one, since they would end sleeps. */
+    mask_signal(SIG_BLOCK, SIGPROF); /* For all threads but one, since it would end sleeps. */
+    mask_signal(SIG_BLOCK, SIGCHLD); /* So would this, now and then: a limit in docs/safety.md. */
     int level = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     REQUIRE(level == MPI_THREAD_MULTIPLE);

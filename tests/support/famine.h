@@ -22,7 +22,10 @@ static struct {
     bool lock;
 } famine;
 
-static bool is_fair_game(const void *caller);
+/* A sanitizer allocates while it starts, before instrumented code can run. */
+#define FAMINE_EARLY __attribute__((no_sanitize("address", "undefined")))
+
+FAMINE_EARLY static bool is_fair_game(const void *caller);
 
 static bool famine_has_struck(void)
 {
@@ -50,7 +53,7 @@ static bool is_on_the_failing_path(void)
 
 /* The real function, or NULL if this allocation is to fail. dlsym copes with a failure of its own.
  */
-static void *allocator(void **real, const char *name, const void *caller)
+FAMINE_EARLY static void *allocator(void **real, const char *name, const void *caller)
 {
     static _Thread_local __attribute__((tls_model("initial-exec"))) volatile bool inside;
     if (inside)
@@ -67,7 +70,7 @@ static void *allocator(void **real, const char *name, const void *caller)
 }
 
 #define FAMINE_STAND_IN(name, parameters, ...)                                                     \
-    __attribute__((visibility("default"))) void *name parameters                                   \
+    FAMINE_EARLY __attribute__((visibility("default"))) void *name parameters                      \
     {                                                                                              \
         static void *real;                                                                         \
         __typeof__(name) *function = allocator(&real, #name, __builtin_return_address(0));         \
