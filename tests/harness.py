@@ -84,18 +84,17 @@ class Site:
         """For a build with -fsanitize, whose runtime must be loaded ahead of the C library."""
         if sanitizer == "thread":
             self.runtime_flags.append("-fsanitize=thread")
-            self.environment["TSAN_OPTIONS"] = (
-                f"{os.environ.get('TSAN_OPTIONS', '')}:suppressions={ROOT}/tests/open_mpi.tsan")
         else:
             self.runtimes = " ".join(
                 self.execute([self.tool("mpicc"), f"-print-file-name={name}"]).stdout.strip()
                 for name in ("libasan.so", "libstdc++.so"))
             self.environment["LD_PRELOAD"] = self.runtimes
         # MPI leaks, and programs crash on purpose and bring their own signal stacks.
-        for name in "ASAN_OPTIONS", "TSAN_OPTIONS":
-            self.environment[name] = (
-                f"{self.environment.get(name, '')}:detect_leaks=0:verify_asan_link_order=0:handle_segv=0"
-                ":use_sigaltstack=0:allocator_may_return_null=1")
+        tool = f"{sanitizer[0]}san"
+        name = f"{tool.upper()}_OPTIONS"
+        self.environment[name] = (
+            f"{os.environ.get(name, '')}:suppressions={ROOT}/tests/open_mpi.{tool}:detect_leaks=0"
+            ":verify_asan_link_order=0:handle_segv=0:use_sigaltstack=0:allocator_may_return_null=1")
 
     def preloading(self, *libraries):
         return ["env", " ".join([f"LD_PRELOAD={libraries[0]}", *map(str, libraries[1:]),

@@ -109,6 +109,7 @@ def play_busy(site, place, mapping):
 
 @played_by(play_busy)
 @both_mappings
+@pytest.mark.unsanitized(reason="the sanitizer reads files of its own")
 def test_a_busy_rank_is_read_whole_and_top_skips_its_events(played, mapping):
     sends = 0
     for summary in played.snapshots:
