@@ -88,7 +88,10 @@ class Site:
             self.runtimes = " ".join(
                 self.execute([self.tool("mpicc"), f"-print-file-name={name}"]).stdout.strip()
                 for name in ("libasan.so", "libstdc++.so"))
-            self.environment["LD_PRELOAD"] = self.runtimes
+            # Left to start at the first malloc, it can do so inside newlocale, and spoil its lock.
+            starter = self.build("twin.c", "-shared", "-fPIC", "-fsanitize=address",
+                                 "-Wl,-z,initfirst", name="starter.so")
+            self.environment["LD_PRELOAD"] = self.runtimes = f"{self.runtimes} {starter}"
         # MPI leaks, and programs crash on purpose and bring their own signal stacks.
         tool = f"{sanitizer[0]}san"
         name = f"{tool.upper()}_OPTIONS"

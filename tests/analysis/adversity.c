@@ -33,6 +33,16 @@ static bool is_fair_game(const void *caller)
     return starving;
 }
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* Behind our allocator, the sanitizer no longer sees which memory is the loader's own. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+    return "leak:dl_open_worker";
+}
+#endif
+
 /* Patience ends when the victim has fallen silent, and so not by chance on a busy machine. */
 static void lose_patience(struct exchange *exchange)
 {
