@@ -158,7 +158,8 @@ TEST(each_allocation_may_fail)
     const struct run *run = &cluster->built->run;
     json_t *whole = attempt(&(struct trial){run});
     assert_int_equal(count_at(whole, "messages.linked"), 6);
-    const long every = getenv("STARVE_EVERY") ? strtol(getenv("STARVE_EVERY"), NULL, 10) : 5;
+    const char *wanted = getenv("STARVE_EVERY");
+    const long every = wanted ? strtol(wanted, NULL, 10) : 5;
     backtrace((void *[1]){0}, 1); /* Its first use loads a library. */
     for (uint32_t way = 0; way < 2 * WORKERS; way++) {
         famine.lasting = way / WORKERS;

@@ -121,8 +121,8 @@ static void *cancelled_later(void *progress)
 
 static void *cancelled_anywhere(void *)
 {
-    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS,
-                          nullptr); // NOLINT: it is meant to be unsafe.
+    // NOLINTNEXTLINE(cert-pos47-c): it is meant to be unsafe.
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, nullptr);
     for (;;)
         spin();
 }

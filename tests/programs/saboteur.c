@@ -44,13 +44,15 @@ static int note_code(struct dl_phdr_info *object, size_t size, void *unused)
 __attribute__((constructor)) static void take_aim(void)
 {
     const char *rank = getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
-    if (!rank || (getenv("VICTIM") && strcmp(getenv("VICTIM"), rank) != 0))
+    const char *victim = getenv("VICTIM");
+    const char *at = getenv("STARVE_AT");
+    if (!rank || (victim && strcmp(victim, rank) != 0))
         return;
     stall = getenv("STALL");
-    if (!getenv("STARVE_AT"))
+    if (!at)
         return;
     backtrace((void *[1]){0}, 1); /* Its first use loads a library. */
-    famine.at = strtol(getenv("STARVE_AT"), NULL, 10);
+    famine.at = strtol(at, NULL, 10);
     famine.lasting = getenv("STARVE_LASTING");
     dl_iterate_phdr(note_code, NULL);
 }

@@ -69,6 +69,7 @@ FAMINE_EARLY static void *allocator(void **real, const char *name, const void *c
     return fails ? NULL : *real;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)
 #define FAMINE_STAND_IN(name, parameters, ...)                                                     \
     FAMINE_EARLY __attribute__((visibility("default"))) void *name parameters                      \
     {                                                                                              \
@@ -77,8 +78,7 @@ FAMINE_EARLY static void *allocator(void **real, const char *name, const void *c
         return function ? function(__VA_ARGS__) : NULL;                                            \
     }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
 FAMINE_STAND_IN(malloc, (size_t size), size)
 FAMINE_STAND_IN(calloc, (size_t count, size_t size), count, size)
 FAMINE_STAND_IN(realloc, (void *block, size_t size), block, size)
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)
