@@ -43,7 +43,7 @@ libanalysis_la_SOURCES = \
 	src/analysis/alignment.h src/analysis/annotations.c src/analysis/annotations.h \
 	src/analysis/blame.c src/analysis/blame.h src/analysis/carry.h \
 	src/analysis/clock_bounds.c src/analysis/clock_bounds.h src/analysis/clusters.c \
-	src/analysis/clusters.h src/analysis/columns.c src/analysis/columns.h \
+	src/analysis/clusters.h src/analysis/packed_rows.c src/analysis/packed_rows.h \
 	src/analysis/critical_path.c src/analysis/crowding.c src/analysis/crowding.h \
 	src/analysis/delays.c src/analysis/dependencies.c src/analysis/dependencies.h \
 	src/analysis/enablings.c src/analysis/enablings.h src/analysis/epochs.c \

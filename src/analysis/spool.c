@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/columns.h"
+#include "analysis/packed_rows.h"
 #include "util/common.h"
 #include "util/memory.h"
 
@@ -61,10 +61,10 @@ static void store_block(struct spool *spool)
 {
     const size_t count = (size_t)(spool->next - spool->block) / spool->words;
     uint8_t *room =
-        count ? buffer_reserve(&spool->held, COLUMNS_MOST_BYTES(SPOOL_BLOCK_WORDS)) : NULL;
+        count ? buffer_reserve(&spool->held, PACKED_MOST_BYTES(SPOOL_BLOCK_WORDS)) : NULL;
     spool->next = spool->block;
     if (room)
-        spool->held.size += columns_pack(spool->block, count, spool->words, room);
+        spool->held.size += rows_pack(spool->block, count, spool->words, room);
     if (spool->held.size >= MOST_HELD_BYTES)
         spill(spool);
 }
@@ -123,12 +123,12 @@ static void refill(struct spool_reader *reader)
 const void *spool_next_block(struct spool_reader *reader)
 {
     const size_t words = reader->spool->words;
-    if (reader->filled - reader->taken < COLUMNS_MOST_BYTES(SPOOL_BLOCK_WORDS))
+    if (reader->filled - reader->taken < PACKED_MOST_BYTES(SPOOL_BLOCK_WORDS))
         refill(reader);
     if (reader->taken == reader->filled)
         return NULL;
     struct cursor in = {reader->bytes + reader->taken, reader->filled - reader->taken};
-    const size_t count = columns_unpack(&in, words, reader->block, SPOOL_BLOCK_WORDS / words);
+    const size_t count = rows_unpack(&in, words, reader->block, SPOOL_BLOCK_WORDS / words);
     reader->taken = reader->filled - in.left;
     if (!count) {
         error_set(&reader->spool->worker->error, "a scratch file is damaged");

@@ -1,4 +1,4 @@
-#include "analysis/columns.h"
+#include "analysis/packed_rows.h"
 
 #include <string.h>
 
@@ -62,7 +62,7 @@ HOT void unpack_column(const uint8_t *in, size_t width, uint64_t word, uint64_t 
     }
 }
 
-size_t columns_pack(const uint64_t *rows, size_t count, size_t columns, uint8_t *out)
+size_t rows_pack(const uint64_t *rows, size_t count, size_t columns, uint8_t *out)
 {
     uint8_t *next = varint_write(out, count);
     pair bits = {0, 0};
@@ -84,7 +84,7 @@ size_t columns_pack(const uint64_t *rows, size_t count, size_t columns, uint8_t 
     return (size_t)(next - out);
 }
 
-size_t columns_unpack(struct cursor *in, size_t columns, uint64_t *rows, size_t most)
+size_t rows_unpack(struct cursor *in, size_t columns, uint64_t *rows, size_t most)
 {
     const uint64_t count = cursor_varint(in);
     for (size_t i = 0; i < columns; i++) {

@@ -1,6 +1,6 @@
 /* Packing by columns, and ordering rows, against plain copies and qsort. */
 
-#include "analysis/columns.h"
+#include "analysis/packed_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,12 +13,12 @@
 /* Differences lie at the very edges of each width. */
 TEST(rows_come_back_as_they_were)
 {
-    static uint64_t rows[MOST_ROWS * COLUMNS_MOST + 1];
-    static uint64_t back[MOST_ROWS * COLUMNS_MOST];
-    static uint8_t packed[COLUMNS_MOST_BYTES(MOST_ROWS * COLUMNS_MOST)];
+    static uint64_t rows[MOST_ROWS * PACKED_MOST_COLUMNS + 1];
+    static uint64_t back[MOST_ROWS * PACKED_MOST_COLUMNS];
+    static uint8_t packed[PACKED_MOST_BYTES(MOST_ROWS * PACKED_MOST_COLUMNS)];
     uint64_t random = 1;
     for (int round = 0; round < 2000; round++) {
-        const size_t columns = 1 + random_below(&random, COLUMNS_MOST);
+        const size_t columns = 1 + random_below(&random, PACKED_MOST_COLUMNS);
         const size_t count = 1 + random_below(&random, round % 2 ? MOST_ROWS : 3);
         for (size_t column = 0; column < columns; column++) {
             const unsigned bits = (8U << random_below(&random, 4)) - 1;
@@ -28,14 +28,13 @@ TEST(rows_come_back_as_they_were)
             for (size_t row = 0; row < count; row++)
                 rows[row * columns + column] = word += random_below(&random, 2) ? edge : 0 - edge;
         }
-        const size_t size = columns_pack(rows, count, columns, packed);
+        const size_t size = rows_pack(rows, count, columns, packed);
         struct cursor in = {packed, size};
-        assert_true(size <= COLUMNS_MOST_BYTES(count * columns));
-        assert_int_equal(columns_unpack(&in, columns, back, count), count);
+        assert_true(size <= PACKED_MOST_BYTES(count * columns));
+        assert_int_equal(rows_unpack(&in, columns, back, count), count);
         assert_int_equal(in.left, 0);
         assert_memory_equal(back, rows, count * columns * sizeof *rows);
-        assert_int_equal(columns_unpack(&(struct cursor){packed, size - 1}, columns, back, count),
-                         0);
+        assert_int_equal(rows_unpack(&(struct cursor){packed, size - 1}, columns, back, count), 0);
     }
 }
 

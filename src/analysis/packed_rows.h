@@ -3,11 +3,11 @@
 
 #include "util/buffer.h"
 
-#define COLUMNS_MOST 16
-#define COLUMNS_MOST_BYTES(words) (((words) + 1 + 2 * COLUMNS_MOST) * sizeof(uint64_t))
+#define PACKED_MOST_COLUMNS 16
+#define PACKED_MOST_BYTES(words) (((words) + 1 + 2 * PACKED_MOST_COLUMNS) * sizeof(uint64_t))
 
 /* One word past the rows must be readable. Returns the size of what it wrote. */
-size_t columns_pack(const uint64_t *rows, size_t count, size_t columns, uint8_t *out);
+size_t rows_pack(const uint64_t *rows, size_t count, size_t columns, uint8_t *out);
 
 /* Returns how many rows there are. Zero if they are cut short, or more than `most`. */
-size_t columns_unpack(struct cursor *in, size_t columns, uint64_t *rows, size_t most);
+size_t rows_unpack(struct cursor *in, size_t columns, uint64_t *rows, size_t most);
