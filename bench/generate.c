@@ -153,7 +153,8 @@ static void ping_pong(struct writer *writer, uint64_t step)
 {
     const uint32_t peer = writer->rank ^ 1;
     for (uint32_t turn = 0; turn < 2 && peer < writer->ranks; turn++) {
-        const uint64_t send_ns = START_NS + 1000 * step + 500 * turn + 100 + noise(turn, step, 100);
+        const uint64_t send_ns =
+            START_NS + 1000 * step + UINT64_C(500) * turn + 100 + noise(turn, step, 100);
         if (writer->rank % 2 == turn)
             put_call(writer, SEND, peer, send_ns, 0);
         else
@@ -167,7 +168,7 @@ static void ping_pong(struct writer *writer, uint64_t step)
 static uint64_t halo_send_ns(uint32_t rank, uint64_t step, uint32_t side)
 {
     return START_NS + HALO_STEP_NS * step + (rank == 1 ? 80000 : 50000) + noise(rank, step, 10000) +
-           200 * side;
+           UINT64_C(200) * side;
 }
 
 /* Work, an exchange with both neighbours on a ring, and a reduction. */

@@ -46,11 +46,13 @@ unit_tests() {
         "$(count_in "$log" '^ ([0-9]+) FAILED TEST.*')"
 }
 
-# system_tests FOLDER PYTEST_ARGUMENT...: tests what was built and installed there.
+# system_tests FOLDER PYTEST_ARGUMENT...: tests what was built and installed there. The jobs mostly
+# start up or sleep, so several files run at once.
 system_tests() {
     local log=$1/system.log prefix=$1/prefix status=0
     shift
-    "$PYTHON" -B -m pytest -q -rs --tb=short --prefix="$prefix" "$@" | tee "$log" || status=$?
+    "$PYTHON" -B -m pytest -q -rs --tb=short -n 4 --dist loadfile --prefix="$prefix" "$@" |
+        tee "$log" || status=$?
     tail -n 1 "$log" | tr , '\n' >"$log.counts"
     add_results "system tests" "$status" "$(count_in "$log.counts" '^ ?([0-9]+) passed.*')" \
         "$(count_in "$log.counts" '^ ?([0-9]+) (failed|error).*')"

@@ -3,7 +3,7 @@
 
 #include "util/buffer.h"
 
-#define PACKED_MOST_COLUMNS 16
+#define PACKED_MOST_COLUMNS ((size_t)16)
 #define PACKED_MOST_BYTES(words) (((words) + 1 + 2 * PACKED_MOST_COLUMNS) * sizeof(uint64_t))
 
 /* One word past the rows must be readable. Returns the size of what it wrote. */

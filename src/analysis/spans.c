@@ -43,7 +43,7 @@ static void send_joined(void *context, const struct handover *handover)
         walk->visitor->handover(walk->visitor->context, handover);
     const struct party *first = handover->giver ? handover->giver : handover->taker;
     const struct party *last = handover->taker ? handover->taker : first;
-    if (first->kind != HANDOVER_FLOW && first->kind != HANDOVER_PAIR)
+    if (!first || (first->kind != HANDOVER_FLOW && first->kind != HANDOVER_PAIR))
         return;
     struct user_span span = {
         first->rank,

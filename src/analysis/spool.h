@@ -9,7 +9,7 @@
 #include "analysis/worker.h"
 #include "util/common.h"
 
-#define SPOOL_BLOCK_WORDS 1536
+#define SPOOL_BLOCK_WORDS ((size_t)1536)
 
 /* A stretch of a spool that can be read on its own. */
 struct segment {

@@ -90,7 +90,7 @@ HOT void close_later(struct array *heap, struct closing closing)
     size_t place = heap->count;
     ARRAY_ADD(heap, struct closing, closing);
     struct closing *closings = heap->items;
-    if (place == heap->count)
+    if (!closings || place == heap->count)
         return;
     for (; place && closings[(place - 1) / 2].ns > closing.ns; place = (place - 1) / 2)
         closings[place] = closings[(place - 1) / 2];
@@ -148,6 +148,18 @@ static void find_gap(struct sweeper *sweeper)
     sweeper->gap_to_ns = gap.to_ticks < end_ticks ? strand_ns(strand, gap.to_ticks) : UINT64_MAX;
 }
 
+/* Moves on to the present bin and gap. Returns when the next edge of either is. */
+HOT uint64_t pass_edges(struct sweeper *sweeper)
+{
+    if (UNLIKELY(sweeper->now_ns >= sweeper->bin_end_ns))
+        turn_bin(sweeper);
+    while (UNLIKELY(sweeper->now_ns >= sweeper->gap_to_ns))
+        find_gap(sweeper);
+    const uint64_t gap_ns =
+        sweeper->now_ns < sweeper->gap_from_ns ? sweeper->gap_from_ns : sweeper->gap_to_ns;
+    return LESSER(gap_ns, sweeper->bin_end_ns);
+}
+
 /* Applies all that is due, stretches that end before those that begin, and notes when more will be.
  */
 static void catch_up(struct sweeper *sweeper)
@@ -156,12 +168,7 @@ static void catch_up(struct sweeper *sweeper)
         [MARK_PATH] = QUESTION_PATH, [MARK_LATE] = QUESTION_LATE, [MARK_WAITER] = QUESTION_WAITER};
     const uint64_t now_ns = sweeper->now_ns;
     const uint64_t strand = sweeper->strand->id;
-    if (UNLIKELY(now_ns >= sweeper->bin_end_ns))
-        turn_bin(sweeper);
-    while (UNLIKELY(now_ns >= sweeper->gap_to_ns))
-        find_gap(sweeper);
-    uint64_t due_ns = now_ns < sweeper->gap_from_ns ? sweeper->gap_from_ns : sweeper->gap_to_ns;
-    due_ns = LESSER(due_ns, sweeper->bin_end_ns);
+    uint64_t due_ns = pass_edges(sweeper);
 
     struct mark_queue *marks = sweeper->marks;
     for (;;) {

@@ -8,7 +8,7 @@
 #include "analysis/row_order.h"
 #include "support/testing.h"
 
-#define MOST_ROWS 300
+#define MOST_ROWS ((size_t)300)
 
 /* Differences lie at the very edges of each width. */
 TEST(rows_come_back_as_they_were)

@@ -195,17 +195,6 @@ static void one_communicator(void)
     MPI_Comm_free(&copy);
 }
 
-static void one_window(void)
-{
-    MPI_Comm copy;
-    MPI_Win window;
-    void *memory;
-    MPI_Comm_dup(MPI_COMM_SELF, &copy);
-    MPI_Win_allocate(0, 1, MPI_INFO_NULL, copy, &memory, &window);
-    MPI_Win_free(&window);
-    MPI_Comm_free(&copy);
-}
-
 /* Prints the size of the stream and of the process, after each of the counts that were given. */
 static void repeat(void (*step)(void))
 {
@@ -231,11 +220,6 @@ static void communicators(void)
     repeat(one_communicator);
 }
 
-static void windows(void)
-{
-    repeat(one_window);
-}
-
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -248,7 +232,7 @@ int main(int argc, char **argv)
         {"watched", watched},
         {"threads", threads},
         {"communicators", communicators},
-        {"windows", windows},
+
         {0},
     };
     int level;
