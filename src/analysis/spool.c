@@ -59,9 +59,10 @@ static void spill(struct spool *spool)
 
 static void store_block(struct spool *spool)
 {
+    if (spool->next == spool->block)
+        return;
     const size_t count = (size_t)(spool->next - spool->block) / spool->words;
-    uint8_t *room =
-        count ? buffer_reserve(&spool->held, PACKED_MOST_BYTES(SPOOL_BLOCK_WORDS)) : NULL;
+    uint8_t *room = buffer_reserve(&spool->held, PACKED_MOST_BYTES(SPOOL_BLOCK_WORDS));
     spool->next = spool->block;
     if (room)
         spool->held.size += rows_pack(spool->block, count, spool->words, room);

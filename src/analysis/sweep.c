@@ -57,8 +57,8 @@ HOT size_t open_stretch(struct sweeper *sweeper, enum question_kind kind, struct
 {
     struct table *questions = &sweeper->sweep->questions;
     size_t position = sweeper->latest_questions[kind];
-    struct question *question = question_at(sweeper, position);
-    if (!position || question->group.path != group.path ||
+    struct question *question = position ? question_at(sweeper, position) : NULL;
+    if (!question || question->group.path != group.path ||
         question->group.late_rank != group.late_rank) {
         if (!(question = table_get(questions, (uint64_t[]){kind, group.late_rank, group.path})))
             return 0;
