@@ -40,10 +40,9 @@ void pauses_set_window(struct pauses *pauses, struct window_record window)
     pauses->after_window = (struct gap){window.to_ticks, window.to_ticks == NEVER ? 0 : NEVER};
 }
 
-/* The first that ends after this moment, or NULL. */
-static const struct gap *pause_ending_after(const struct pauses *pauses, uint64_t ticks)
+/* How many of the first `count` pauses are over at this moment. */
+static uint64_t count_ended(const struct pauses *pauses, uint64_t count, uint64_t ticks)
 {
-    const uint64_t count = PUBLISHED(pauses->count);
     uint64_t first = 0;
     for (uint64_t end = count; first < end;) {
         uint64_t middle = first + (end - first) / 2;
@@ -52,7 +51,15 @@ static const struct gap *pause_ending_after(const struct pauses *pauses, uint64_
         else
             first = middle + 1;
     }
-    return first < count ? &pauses->list[first] : NULL;
+    return first;
+}
+
+/* The first that ends after this moment, or NULL. */
+static const struct gap *pause_ending_after(const struct pauses *pauses, uint64_t ticks)
+{
+    const uint64_t count = PUBLISHED(pauses->count);
+    const uint64_t ended = count_ended(pauses, count, ticks);
+    return ended < count ? &pauses->list[ended] : NULL;
 }
 
 static const struct gap *if_around(const struct gap *gap, uint64_t from_ticks, uint64_t to_ticks)
@@ -91,9 +98,9 @@ uint64_t unpaused_ticks(const struct pauses *pauses, uint64_t ticks)
     const uint64_t count = PUBLISHED(pauses->count);
     if (LIKELY(!count))
         return ticks;
-    const struct gap *next = pause_ending_after(pauses, ticks);
-    if (next)
-        return LESSER(ticks, next->from_ticks) - next->earlier_ticks;
+    const uint64_t ended = count_ended(pauses, count, ticks);
+    if (ended < count)
+        return LESSER(ticks, pauses->list[ended].from_ticks) - pauses->list[ended].earlier_ticks;
     const struct gap *last = &pauses->list[count - 1];
     return ticks - last->earlier_ticks - (PUBLISHED(last->to_ticks) - last->from_ticks);
 }
