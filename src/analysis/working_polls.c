@@ -4,8 +4,8 @@
 
 #define LEAST_SERIES 16
 #define INTERRUPTED_DIVISOR 4
-#define LEAST_WORKING_GAP_NS 400 /* A bare loop, with the recorder in it, takes a tenth of this.   \
-                                  */
+/* A bare loop, with the recorder in it, takes a tenth of this. */
+#define LEAST_WORKING_GAP_NS 400
 #define LEAST_SAMPLE_PERIODS 10
 
 struct idling {
