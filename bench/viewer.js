@@ -43,7 +43,7 @@ async function zoom({share, atWorst, layout}) {
  */
 async function redraw(count) {
     const {timeline} = await /** @type {any} */ (window).mpiprof;
-    const reader = new OffscreenCanvas(1, 1).getContext("2d");
+    const reader = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
     return Array.from({length: count}, () => {
         const start = performance.now();
         timeline.draw();
