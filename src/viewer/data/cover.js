@@ -140,6 +140,11 @@ export function rowsOf(piece) {
     ];
 }
 
+/** @param {Piece[]} pieces */
+export function rowCount(pieces) {
+    return pieces.map(rowsOf).reduce((sum, [first, last]) => sum + last - first, 0);
+}
+
 /**
  * Visits each label's stretches, with the share of the stretch that it fills.
  * @param {Piece} piece

@@ -1,6 +1,6 @@
 // What is drawn over the rows: messages, the critical path, a chain of causes, and the selection.
 
-import {cover, eachShare, rowsOf} from "../data/cover.js";
+import {cover, eachShare, rowCount, rowsOf} from "../data/cover.js";
 import {FLAGS, Slice} from "../data/slice.js";
 import {colour} from "../theme.js";
 
@@ -147,7 +147,7 @@ export function drawCriticalPath(frame, raster) {
         path ? cover(path, frame.from, frame.to, level, true) : [],
     );
     const pieces = covers.flat();
-    const count = pieces.map(rowsOf).reduce((sum, [first, last]) => sum + last - first, 0);
+    const count = rowCount(pieces);
     if (pieces.some((piece) => !piece.slices) || count > Math.min(MOST_JUMPS, frame.width / 4)) {
         raster.begin(frame.width, frame.height, frame.columnPixels);
         const rows = new Set(frame.rows);

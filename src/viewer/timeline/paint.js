@@ -1,6 +1,6 @@
 // Paints the rows. Where slices are few they are boxes with names; elsewhere the raster has them.
 
-import {cover, eachShare, rowsOf} from "../data/cover.js";
+import {cover, eachShare, rowCount, rowsOf} from "../data/cover.js";
 import {COLOURS} from "../data/labels.js";
 import {colour, inkOn} from "../theme.js";
 import {PLACE, Raster} from "./raster.js";
@@ -161,7 +161,7 @@ export class Painter {
         if (track.kind === "values" || track.kind === "memory")
             return paintValues(frame, track, pieces, {top, height});
         const waits = track.kind === "calls" ? this.piecesOf(frame, track.thread.first.waits) : [];
-        const count = pieces.map(rowsOf).reduce((sum, [first, last]) => sum + last - first, 0);
+        const count = rowCount(pieces);
         if (
             [...pieces, ...waits].every((piece) => piece.slices) &&
             count * PIXELS_PER_BOX < frame.width

@@ -55,16 +55,6 @@ export function shownRanks(run, state) {
     return [...run.ranks.values()].filter((rank) => isShown(rank.number));
 }
 
-/**
- * @param {Run} run
- * @param {State} state
- */
-export function isCompact(run, state) {
-    return state.layout
-        ? state.layout === "compact"
-        : shownRanks(run, state).length > MOST_RANKS_IN_DETAIL;
-}
-
 /** @param {Rank[]} ranks */
 function countedThreads(ranks) {
     return ranks.flatMap((rank) => rank.threads.filter((thread) => thread.isCounted));
@@ -74,7 +64,10 @@ function countedThreads(ranks) {
 function byHost(ranks) {
     /** @type {Map<string, Rank[]>} */
     const hosts = new Map();
-    for (const rank of ranks) hosts.set(rank.host, [...(hosts.get(rank.host) ?? []), rank]);
+    for (const rank of ranks) {
+        if (!hosts.has(rank.host)) hosts.set(rank.host, []);
+        hosts.get(rank.host)?.push(rank);
+    }
     return hosts;
 }
 
@@ -97,7 +90,9 @@ export class Layout {
         this.state = state;
         this.ranks = shownRanks(run, state);
         this.threads = this.ranks.flatMap((rank) => rank.threads);
-        this.compact = isCompact(run, state);
+        this.compact = state.layout
+            ? state.layout === "compact"
+            : this.ranks.length > MOST_RANKS_IN_DETAIL;
         this.folded = new Set(state.folded.split(","));
         /** @type {Row[]} */
         this.rows = [];

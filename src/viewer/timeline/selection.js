@@ -2,6 +2,7 @@
 
 import {follow} from "../data/chain.js";
 import {findEvent, parseId} from "../data/slice.js";
+import {count} from "../format.js";
 import {Latest} from "../tasks.js";
 
 /** @typedef {import("../data/slice.js").Slice} Slice */
@@ -48,10 +49,7 @@ export class Selection {
             (isCurrent) =>
                 follow(slice, hops, (done) => {
                     if (isCurrent())
-                        this.set(
-                            this.chain,
-                            `Tracing back: ${done.toLocaleString("en-US")} hops so far.`,
-                        );
+                        this.set(this.chain, `Tracing back: ${count(done)} hops so far.`);
                     return isCurrent();
                 }),
             then,

@@ -1,6 +1,6 @@
 // What several views are built from.
 
-import {button, contextOf, element, styled, withTip} from "../dom.js";
+import {button, byId, contextOf, element, styled, withTip} from "../dom.js";
 import {stretch} from "../format.js";
 import {colour, inkOver, SCALE, sequentialScale} from "../theme.js";
 import {shownRanks} from "../timeline/rows.js";
@@ -19,7 +19,7 @@ export function card(title, ...children) {
 
 /** The width that a card of the whole view has inside. */
 export function cardWidth() {
-    const view = /** @type {HTMLElement} */ (document.getElementById("view"));
+    const view = byId("view");
     const {paddingLeft, paddingRight} = getComputedStyle(view);
     return Math.max(
         320,
