@@ -197,6 +197,7 @@ contains
         type(c_function), intent(inout) :: cached
         character(len=*), intent(in) :: which, text
         character(len=TEXT_BYTES), target :: c_text
+        if (.not. found(cached, which)) return
         call to_c(text, c_text)
         call call_with_address(cached, which, c_loc(c_text(1:1)))
     end subroutine
