@@ -30,6 +30,12 @@ static inline bool thread_takes_part(const struct thread_facts *thread)
     return thread->total.calls || thread->total.flows;
 }
 
+/* The first that is known of a thread other than the main one. */
+static inline uint64_t thread_born_ticks(const struct thread_facts *thread)
+{
+    return thread->sampled_from_ticks ? thread->sampled_from_ticks : thread->total.first_ticks;
+}
+
 struct first_new {
     uint64_t thread, event;
 };

@@ -44,3 +44,8 @@ static inline uint64_t order_of_ns(int64_t ns)
 {
     return (uint64_t)ns ^ UINT64_C(1) << 63;
 }
+
+static inline int64_t ns_of_order(uint64_t order)
+{
+    return (int64_t)(order ^ order_of_ns(0));
+}

@@ -50,8 +50,7 @@ uint64_t strand_start_ns(const struct strand *strand)
     const struct thread_facts *facts = strand->facts;
     if (!facts->thread)
         return strand_ns(strand, strand->rank->process.start_ticks);
-    return strand_ns(strand, facts->sampled_from_ticks ? facts->sampled_from_ticks
-                                                       : facts->total.first_ticks);
+    return strand_ns(strand, thread_born_ticks(facts));
 }
 
 static void filter_event(void *context, const struct event *event)

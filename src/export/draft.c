@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +10,6 @@
 #include <unistd.h>
 
 #include "util/common.h"
-
-#define OPEN_FOLDERS 8
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t held_signal;
@@ -128,12 +125,6 @@ int draft_open(struct draft *draft, const char *target, bool is_folder, int64_t 
     return -1;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
 void draft_close(struct draft *draft, struct error *error)
 {
     if (draft->file && (draft->file == stdout ? fflush(stdout) : fclose(draft->file)) != 0)
@@ -143,6 +134,6 @@ void draft_close(struct draft *draft, struct error *error)
     if (!error_is_set(error) && rename(draft->path.text, draft->target.text) < 0)
         error_set_errno(error, "cannot write %s", draft->name);
     if (error_is_set(error))
-        nftw(draft->path.text, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+        remove_tree(draft->path.text);
     release_signals();
 }

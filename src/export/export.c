@@ -1,6 +1,5 @@
 #include "export/export.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "analysis/exchange_threads.h"
@@ -20,16 +19,7 @@ void export_put(struct export *export, const void *data, size_t size)
 
 bool export_has(const struct export *export, uint64_t rank)
 {
-    const struct range *ranges = export->ranks->items;
-    size_t low = 0;
-    for (size_t high = export->ranks->count - 1; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (ranges[middle].last < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return ranges[low].first <= rank && rank <= ranges[low].last;
+    return ranges_have(export->ranks, rank);
 }
 
 static bool has_spans(const struct rank *rank)
@@ -70,12 +60,6 @@ void export_each_rank(struct export *export, void (*visit)(void *context, struct
             rank_free(&rank);
         }
     }
-}
-
-static int64_t bound_of(const json_t *pruned, const char *key, int64_t unbounded_ns)
-{
-    const json_t *seconds = json_at(pruned, key);
-    return json_is_number(seconds) ? llround(json_number_value(seconds) * NS_PER_S) : unbounded_ns;
 }
 
 static int check_choice(const struct export *export, const struct format *format,
@@ -135,9 +119,7 @@ static void write_draft(struct exchange *exchange, void *context)
 int export_run(struct export *export, const struct format *format, const char *path,
                struct error *error)
 {
-    const json_t *pruned = json_at(export->merged->summary, "run.pruned");
-    export->kept = (struct window){bound_of(pruned, "from_s", WHOLE_TIME.from_ns),
-                                   bound_of(pruned, "to_s", WHOLE_TIME.to_ns)};
+    export->kept = prune_kept_time(export->merged->summary);
     if (check_choice(export, format, error) == 0)
         exchange_run_threads(1, write_draft, &(struct job){export, format, path, error});
     return error_is_set(error) ? -1 : 0;

@@ -186,7 +186,7 @@ static OTF2_StringRef name_of(struct groups *groups, const struct object *object
 {
     return object->name ? object->name
                         : define_string(groups->definitions,
-                                        path_format("c%016" PRIx64, object->identity).text);
+                                        path_format(COMMUNICATOR_ID_FORMAT, object->identity).text);
 }
 
 void groups_write(struct groups *groups)

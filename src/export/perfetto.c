@@ -25,7 +25,7 @@ static void describe_object(struct perfetto *perfetto, uint64_t identity)
     if (!known->name)
         known->name = communicator_name(perfetto->rank, identity);
     if (!*known->name)
-        known->name = pool_format(&perfetto->frames.pool, "c%016" PRIx64, identity);
+        known->name = pool_format(&perfetto->frames.pool, COMMUNICATOR_ID_FORMAT, identity);
     const char *argument = record->flags & COMMUNICATOR_WINDOW ? "window" : "comm";
     packet_label(&perfetto->packets, record->flags & COMMUNICATOR_FILE ? "file" : argument,
                  known->name);

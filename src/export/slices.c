@@ -213,9 +213,7 @@ struct window thread_life(const struct export *export, const struct rank *rank,
     uint64_t from_ticks = rank->process.start_ticks;
     uint64_t to_ticks = rank->end_ticks;
     if (thread->thread != 0) {
-        uint64_t born_ticks =
-            thread->sampled_from_ticks ? thread->sampled_from_ticks : thread->total.first_ticks;
-        from_ticks = GREATER(from_ticks, born_ticks);
+        from_ticks = GREATER(from_ticks, thread_born_ticks(thread));
         to_ticks = GREATER(LESSER(thread->sampled_to_ticks, to_ticks), thread->total.last_ticks);
     }
     return window_overlap(export->kept, (struct window){export_ns(export, rank->number, from_ticks),

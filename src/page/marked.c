@@ -5,8 +5,6 @@
 #include "analysis/spans.h"
 #include "page/source.h"
 
-#define SIGN_BIT (UINT64_C(1) << 63) /* With it flipped, times sort as unsigned numbers. */
-
 struct kept_span {
     uint64_t strand, track, order, event; /* The key. `order` is the time at which it begins. */
     int64_t length_ns, label;
@@ -30,10 +28,8 @@ static void keep_span(void *context, const struct rank *rank, const struct user_
     struct gathering *gathering = context;
     struct marked *marked = gathering->marked;
     struct source *source = gathering->source;
-    const struct range own = {rank->number, rank->number};
     if (span->kind == SPAN_FLOW || span->to_ns < source->from_ns ||
-        span->from_ns >= source->to_ns ||
-        !ranges_include(source->ranks, &(struct array){(void *)&own, 1, 1, sizeof own}))
+        span->from_ns >= source->to_ns || !ranges_have(source->ranks, rank->number))
         return;
     const bool is_phase = span->kind == SPAN_PHASE;
     const struct kept_span kept = {
@@ -41,7 +37,7 @@ static void keep_span(void *context, const struct rank *rank, const struct user_
         is_phase                    ? TRACK_PHASES
         : span->kind == SPAN_REGION ? TRACK_REGIONS
                                     : TRACK_PAIRS,
-        (uint64_t)span->from_ns ^ SIGN_BIT,
+        order_of_ns(span->from_ns),
         event_index(span->event),
         span->to_ns - span->from_ns,
         names_label(&source->names, is_phase ? "phase" : "region",
@@ -106,7 +102,7 @@ void marked_emit(struct thread_walk *walk, struct feed *spans)
     char text[MOST_TEXT_BYTES + 1];
     for (const struct kept_span *span; (span = feed_peek(spans, walk_strand(walk)));
          feed_advance(spans)) {
-        const int64_t from_ns = (int64_t)(span->order ^ SIGN_BIT);
+        const int64_t from_ns = ns_of_order(span->order);
         struct slice slice = {from_ns,
                               from_ns + span->length_ns,
                               span->label,

@@ -88,12 +88,6 @@ static json_t *describe(const struct page *page)
                      source->observed.complete);
 }
 
-static int append_json(const char *data, size_t size, void *buffer)
-{
-    buffer_put(buffer, data, size);
-    return 0;
-}
-
 /* The first shelf: the manifest, and the tables that are not cut up by time. */
 static void make_front(struct page *page)
 {
@@ -101,7 +95,7 @@ static void make_front(struct page *page)
     json_t *manifest = describe(page);
     shelf_clear(front);
     struct buffer *text = shelf_add(front, NULL, 0);
-    if (json_dump_callback(manifest, append_json, text, JSON_COMPACT | JSON_REAL_PRECISION(15)) < 0)
+    if (json_put(manifest, JSON_COMPACT | JSON_REAL_PRECISION(15), text) < 0)
         error_set(page->error, "out of memory");
     buffer_put(text, "", 1);
     json_decref(manifest);
@@ -198,13 +192,10 @@ static void write_html(struct page *page)
 static bool choose_time(struct source *source, struct window window)
 {
     const json_t *summary = source->merged->summary;
-    const json_t *pruning = json_at(summary, "run.pruned");
+    const struct window kept = prune_kept_time(summary);
     const int64_t wall_ns = llround(json_number_at(summary, "run.wall_s") * NS_PER_S);
-    const int64_t kept_from_ns = llround(json_number_at(pruning, "from_s") * NS_PER_S);
-    const int64_t kept_to_ns =
-        json_at(pruning, "to_s") ? llround(json_number_at(pruning, "to_s") * NS_PER_S) : wall_ns;
-    source->from_ns = GREATER(window.from_ns, kept_from_ns);
-    source->to_ns = LESSER(LESSER(window.to_ns, kept_to_ns), wall_ns);
+    source->from_ns = GREATER(GREATER(window.from_ns, kept.from_ns), 0);
+    source->to_ns = LESSER(LESSER(window.to_ns, kept.to_ns), wall_ns);
     source->to_ns = GREATER(source->to_ns, source->from_ns) + 1;
     return source->from_ns == 0 && source->to_ns > wall_ns;
 }

@@ -142,8 +142,7 @@ static struct thread_life life_of(const struct thread_walk *walk)
     uint64_t from_ticks = rank->process.start_ticks;
     uint64_t to_ticks = rank->damage ? facts->total.last_ticks : rank->end_ticks;
     if (facts->thread) {
-        from_ticks =
-            facts->sampled_from_ticks ? facts->sampled_from_ticks : facts->total.first_ticks;
+        from_ticks = thread_born_ticks(facts);
         to_ticks = facts->stuck_ticks ? rank->end_ticks
                                       : GREATER(facts->sampled_to_ticks, facts->total.last_ticks);
     }

@@ -1,6 +1,6 @@
 #include "query/prune.h"
 
-#include <ftw.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,7 +11,6 @@
 #include "util/memory.h"
 
 #define MOST_DESCRIBED_RANGES 16
-#define OPEN_FOLDERS 8
 
 static const struct group {
     const char *word;
@@ -122,12 +121,6 @@ static void store_the_rest(const struct run *run, const struct run *copy, struct
     store_text(copy, RUN_MARKER, run_marker_text(run->ranks, "pruned").text, error);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
 int prune_check_choice(const struct run *run, const json_t *summary, const struct array *ranks,
                        struct window window, struct error *error)
 {
@@ -169,6 +162,19 @@ int prune_copy(const struct run *run, struct merged *merged, const struct array 
         store_the_rest(run, &copy, merged, window, buffer_text(description), error);
     if (!error_is_set(error))
         return 0;
-    nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    remove_tree(folder);
     return -1;
+}
+
+static int64_t stored_bound(const json_t *pruned, const char *key, int64_t unbounded_ns)
+{
+    const json_t *seconds = json_at(pruned, key);
+    return json_is_number(seconds) ? llround(json_number_value(seconds) * NS_PER_S) : unbounded_ns;
+}
+
+struct window prune_kept_time(const json_t *summary)
+{
+    const json_t *pruned = json_at(summary, "run.pruned");
+    return (struct window){stored_bound(pruned, "from_s", WHOLE_TIME.from_ns),
+                           stored_bound(pruned, "to_s", WHOLE_TIME.to_ns)};
 }

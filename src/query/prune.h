@@ -38,3 +38,6 @@ int prune_check_choice(const struct run *run, const json_t *summary, const struc
 int prune_copy(const struct run *run, struct merged *merged, const struct array *ranks,
                struct window window, const char *folder, struct buffer *description,
                struct error *error);
+
+/* WHOLE_TIME, unless the run is a copy that was pruned in time. */
+struct window prune_kept_time(const json_t *summary);

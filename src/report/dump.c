@@ -132,7 +132,7 @@ void dump_peer_or_tag(struct dump *dump, int64_t value)
 void dump_communicator(struct dump *dump, uint64_t identity)
 {
     if (identity > COMMUNICATOR_SELF)
-        csv_format(&dump->csv, "c%016" PRIx64, identity);
+        csv_format(&dump->csv, COMMUNICATOR_ID_FORMAT, identity);
     else
         csv_text(&dump->csv, (const char *[]){"", "MPI_COMM_WORLD", "MPI_COMM_SELF"}[identity]);
 }

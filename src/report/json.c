@@ -262,7 +262,7 @@ static json_t *tally_list(const struct summary *summary, const struct list *list
     return rows;
 }
 
-static json_t *peer_or_tag(int64_t value)
+json_t *json_from_peer_or_tag(int64_t value)
 {
     if (value == PEER_ANY)
         return json_string("any");
@@ -277,8 +277,8 @@ static json_t *rank_values(const struct summary *summary, const struct rank_row 
         return VALUES(count(row->rank));
     return VALUES(count(row->rank), json_from_text(row->host), json_from_text_or_null(row->cpus),
                   NS(row->wall_ns), NS(row->mpi_ns), json_null(),
-                  json_from_text_or_null(row->last_call), peer_or_tag(row->last_peer),
-                  peer_or_tag(row->last_tag),
+                  json_from_text_or_null(row->last_call), json_from_peer_or_tag(row->last_peer),
+                  json_from_peer_or_tag(row->last_tag),
                   *row->last_call ? json_boolean(row->last_returned) : json_null(),
                   json_from_text_or_null(row->cores), json_from_text_or_null(row->packages),
                   json_from_text_or_null(row->numa_nodes),
@@ -419,4 +419,15 @@ const char *json_text_at(const json_t *object, const char *path)
 bool summary_has_events(const json_t *summary)
 {
     return strcmp(json_text_at(summary, "run.mode"), "profile") != 0;
+}
+
+static int append_json(const char *data, size_t size, void *buffer)
+{
+    buffer_put(buffer, data, size);
+    return ((struct buffer *)buffer)->failed ? -1 : 0;
+}
+
+int json_put(const json_t *value, size_t flags, struct buffer *out)
+{
+    return json_dump_callback(value, append_json, out, flags);
 }

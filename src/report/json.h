@@ -26,3 +26,6 @@ bool summary_has_events(const json_t *summary);
 json_t *json_at(const json_t *object, const char *path);
 double json_number_at(const json_t *object, const char *path);
 const char *json_text_at(const json_t *object, const char *path);
+
+/* Appends the value as text, with the flags of json_dumps. Fails without memory. */
+int json_put(const json_t *value, size_t flags, struct buffer *out);

@@ -47,13 +47,6 @@ static json_t *communicator_name(const struct rank *rank, uint64_t identity)
     return value;
 }
 
-static json_t *peer_or_tag(int64_t value)
-{
-    if (value == PEER_ANY)
-        return json_string("any");
-    return value >= 0 ? json_integer(value) : json_null();
-}
-
 static json_t *operation_object(const struct rank *rank, const struct open_operation *operation)
 {
     const struct request_record *record = &operation->record;
@@ -62,8 +55,8 @@ static json_t *operation_object(const struct rank *rank, const struct open_opera
     return json_pack("{ss so so so so}", "kind",
                      record->kind == EVENT_COLLECTIVE ? "collective" : kind, "communicator",
                      communicator_name(rank, record->communicator), "peer",
-                     peer_or_tag(record->peer), "tag", peer_or_tag(record->tag), "matched",
-                     operation->prospect == PROSPECT_UNKNOWN ? json_null() : matched);
+                     json_from_peer_or_tag(record->peer), "tag", json_from_peer_or_tag(record->tag),
+                     "matched", operation->prospect == PROSPECT_UNKNOWN ? json_null() : matched);
 }
 
 static json_t *awaited_list(const struct watched *watched, const struct account *account,
@@ -95,8 +88,9 @@ static json_t *thread_object(const struct watched *watched, const struct account
                      "state", state_of(watched, current), "call",
                      json_from_text(rank_call(&watched->rank, current->call)->name), "function",
                      json_from_text(symbol.function), "file", json_from_text_or_null(symbol.file),
-                     "line", json_from_line(symbol.line), "peer", peer_or_tag(current->peer), "tag",
-                     peer_or_tag(current->tag), "time_s",
+                     "line", json_from_line(symbol.line), "peer",
+                     json_from_peer_or_tag(current->peer), "tag",
+                     json_from_peer_or_tag(current->tag), "time_s",
                      json_from_ns((double)watched_ns_since(watched, current->since_ticks)),
                      "awaits", awaited_list(watched, account, current));
 }

@@ -8,6 +8,7 @@ json_t *json_from_text(const char *value);
 json_t *json_from_text_or_null(const char *value);
 json_t *json_from_ns(double ns);
 json_t *json_from_line(uint64_t line); /* Null for zero. */
+json_t *json_from_peer_or_tag(int64_t value);
 
 /* An object of one of the summary's lists, from an array of values, which it consumes. */
 json_t *json_row(const char *list, json_t *values);

@@ -8,12 +8,6 @@
 #include "util/memory.h"
 #include "util/timing.h"
 
-static int append_json(const char *data, size_t size, void *buffer)
-{
-    buffer_put(buffer, data, size);
-    return ((struct buffer *)buffer)->failed ? -1 : 0;
-}
-
 /* Where an incomplete run stands is worked out once, for the first of its summaries. */
 static void add_standing(struct summary *summary, const struct run *run, const json_t *earlier,
                          json_t *root)
@@ -33,8 +27,9 @@ static void store_texts(const struct run *run, const json_t *summary, struct err
     struct buffer text = {0};
     struct buffer json = {0};
     report_full(summary, &text);
-    if (json_dump_callback(summary, append_json, &json, SUMMARY_JSON_FLAGS) < 0 ||
-        append_json("\n", 1, &json) < 0 || memory_ran_out())
+    const int status = json_put(summary, SUMMARY_JSON_FLAGS, &json);
+    buffer_put(&json, "\n", 1);
+    if (status < 0 || json.failed || memory_ran_out())
         error_set(error, "out of memory");
     else if (file_replace(run_file(run, RUN_SUMMARY_TEXT).text, text.data, text.size, error) == 0)
         file_replace(run_file(run, RUN_SUMMARY_JSON).text, json.data, json.size, error);

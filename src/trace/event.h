@@ -169,6 +169,8 @@ static inline uint64_t event_index(uint64_t id)
 #define EVENT_ID_FORMAT "r%" PRIu64 "t%" PRIu32 "e%" PRIu64
 #define EVENT_ID_PARTS(rank, id) (uint64_t)(rank), event_thread(id), event_index(id)
 
+#define COMMUNICATOR_ID_FORMAT "c%016" PRIx64
+
 /* The id of the event that posted the request which event `id` refers to. */
 static inline uint64_t request_of(const struct signature *signature, uint64_t id)
 {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -12,6 +13,8 @@
 
 #include "util/hash.h"
 #include "util/timing.h"
+
+#define OPEN_FOLDERS 8
 
 struct path path_format(const char *format, ...)
 {
@@ -197,4 +200,15 @@ int make_folders(const char *path)
         *slash = '/';
     }
     return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : -1;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+int remove_tree(const char *path)
+{
+    return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }

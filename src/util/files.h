@@ -46,3 +46,6 @@ int file_create_once(const char *path, const char *text);
 
 /* As `mkdir -p`. */
 int make_folders(const char *path);
+
+/* As `rm -r`. */
+int remove_tree(const char *path);

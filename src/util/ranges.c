@@ -88,6 +88,20 @@ uint64_t ranges_count(const struct array *set)
     return count;
 }
 
+bool ranges_have(const struct array *set, uint64_t number)
+{
+    const struct range *ranges = set->items;
+    size_t low = 0;
+    for (size_t high = set->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (ranges[middle].last < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < set->count && ranges[low].first <= number;
+}
+
 bool ranges_include(const struct array *set, const struct array *subset)
 {
     const struct range *outer = set->items;

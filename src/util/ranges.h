@@ -21,4 +21,5 @@ bool ranges_parse(struct array *set, const char *text);
 void ranges_format(const struct array *set, size_t most, struct buffer *text);
 
 uint64_t ranges_count(const struct array *set);
+bool ranges_have(const struct array *set, uint64_t number);
 bool ranges_include(const struct array *set, const struct array *subset);

@@ -51,6 +51,17 @@ static bool includes(const char *outer, const char *inner)
     return included;
 }
 
+TEST(a_set_has_the_numbers_of_its_ranges_and_no_others)
+{
+    struct array set = parsed("1-3,5,8-9");
+    const char has[] = "-xxx-x--xx-";
+    for (uint64_t number = 0; has[number]; number++)
+        assert_int_equal(ranges_have(&set, number), has[number] == 'x');
+    assert_false(ranges_have(&set, (UINT64_C(1) << 32) + 1));
+    array_free(&set);
+    assert_false(ranges_have(&set, 0));
+}
+
 TEST(a_subset_may_not_span_a_hole)
 {
     assert_true(includes("0-3,8", "1,3,8"));
@@ -65,6 +76,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranges_are_ordered_and_joined),
         cmocka_unit_test(other_text_is_refused),
+        cmocka_unit_test(a_set_has_the_numbers_of_its_ranges_and_no_others),
         cmocka_unit_test(a_subset_may_not_span_a_hole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
