@@ -47,13 +47,17 @@ unit_tests() {
 }
 
 # system_tests FOLDER PYTEST_ARGUMENT...: tests what was built and installed there. The jobs mostly
-# start up or sleep, so several files run at once.
+# start up or sleep, so several files run at once. The tests that are marked `alone` follow.
 system_tests() {
     local log=$1/system.log prefix=$1/prefix status=0
+    local pass none_chosen=5
     shift
-    "$PYTHON" -B -m pytest -q -rs --tb=short -n 4 --dist loadfile --prefix="$prefix" "$@" |
-        tee "$log" || status=$?
-    tail -n 1 "$log" | tr , '\n' >"$log.counts"
+    rm -f "$log" "$log.counts"
+    for pass in "4:not alone" "0:alone"; do
+        "$PYTHON" -B -m pytest -q -rs --tb=short -n "${pass%:*}" -m "${pass#*:}" --dist loadfile \
+            --prefix="$prefix" "$@" | tee -a "$log" || (($? == none_chosen)) || status=1
+        tail -n 1 "$log" | tr , '\n' >>"$log.counts"
+    done
     add_results "system tests" "$status" "$(count_in "$log.counts" '^ ?([0-9]+) passed.*')" \
         "$(count_in "$log.counts" '^ ?([0-9]+) (failed|error).*')"
     ((skipped += $(count_in "$log.counts" '^ ?([0-9]+) skipped.*')))

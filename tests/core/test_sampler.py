@@ -1,4 +1,4 @@
-"""The programs burn known amounts of CPU time, so these values hold on a busy machine too."""
+"""The programs burn known amounts of CPU time."""
 
 import re
 import shutil
@@ -6,6 +6,9 @@ import shutil
 import pytest
 
 from harness import line_of
+
+# On crowded cores the kernel's tick can miss a thread for so long that one sample stands for 0.1 s.
+pytestmark = pytest.mark.alone
 
 
 def about(seconds):
