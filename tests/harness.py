@@ -15,6 +15,9 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests/programs"
 HANG_SECONDS = 120
+MAPPINGS = "folder", "memory"
+
+both_mappings = pytest.mark.parametrize("mapping", MAPPINGS)
 
 
 class Run:

@@ -71,6 +71,7 @@ def test_fortran(site, tmp_path, command):
     assert 3 * kinds["mean"] == pytest.approx(2**40 - 2.75, abs=0.1)
 
 
+@pytest.mark.alone
 def test_python(site, tmp_path, command):
     run = site.profile(tmp_path, RANKS, *command["Python"]())
     # Each stretch between two suspensions is a call.

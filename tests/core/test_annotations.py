@@ -4,6 +4,8 @@ import pytest
 
 from harness import assert_all_linked
 
+pytestmark = pytest.mark.alone
+
 ODD = '=a,"b"\n<i>&</script> \u00e9\\xff'
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import Run, assert_all_linked
+from harness import Run, assert_all_linked, both_mappings
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def play(site, tmp_path):
         tmp_path, 2, site.build("edges.c"), scenario, **options)
 
 
-@pytest.mark.parametrize("mapping", ["folder", "memory"])
+@both_mappings
 def test_every_collective(site, tmp_path, mapping):
     run = site.profile(tmp_path, 4, "--sample-hz=10000", f"--mapping={mapping}", "sh", "-c",
                        '"$0" > said.$$', site.build("collectives.c"))

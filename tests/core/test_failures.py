@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from harness import HANG_SECONDS, Run, assert_all_linked, complaints, joined
-from live.jobs import both_mappings
+from harness import (HANG_SECONDS, MAPPINGS, Run, assert_all_linked, both_mappings, complaints,
+                     joined)
 
 ROUNDS = 6000  # More than a chunk.
 
@@ -161,7 +161,7 @@ def pytest_generate_tests(metafunc):
 
 def test_allocations_that_fail(site, tmp_path, program, expected, famine):
     """On either rank or both, once or for good, with either mapping."""
-    variables = {"STARVE_AT": str(famine), "MPIPROF_MAPPING": ["folder", "memory"][famine % 2],
+    variables = {"STARVE_AT": str(famine), "MPIPROF_MAPPING": MAPPINGS[famine % 2],
                  **[{"VICTIM": "0"}, {"VICTIM": "1"}, {}][famine % 3],
                  **({"STARVE_LASTING": "1"} if famine % 4 < 2 else {})}
     run = Run(site, tmp_path / "run", site.execute(sabotaged(site, program, ROUNDS), tmp_path,

@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from harness import assert_all_linked, complaints
-from live.jobs import both_mappings
+from harness import MAPPINGS, assert_all_linked, both_mappings, complaints
 
 TOP_RATE = "--sample-hz=10000"
 
@@ -54,7 +53,7 @@ def unruly(site):
 
 def test_a_hostile_program(site, same, twins, attempt):
     hostile = site.build("hostile.cpp", "-ldl", "-Wl,-z,now")
-    run = same(["folder", "memory"][attempt % 2], 2, hostile, 1, *twins)
+    run = same(MAPPINGS[attempt % 2], 2, hostile, 1, *twins)
     assert run.done.stdout == "sum 48\n" and not complaints(run.done)
     assert_all_linked(run, int(re.search(r"^sent (\d+)", run.done.stderr, re.MULTILINE)[1]))
     assert run.rows("functions")["spin()"]["self_s"] > 0
@@ -67,6 +66,7 @@ def test_children_that_annotate_while_a_lock_was_held(same, unruly, mapping):
     assert {name.split()[0] for name in run.rows("regions")} == {"parent"}
 
 
+@pytest.mark.alone
 @both_mappings
 def test_another_library_at_the_same_address(same, unruly, twins, mapping):
     run = same(mapping, 1, unruly, "reloads", *twins)

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from harness import Run, assert_all_linked, complaints, joined
+from harness import Run, assert_all_linked, both_mappings, complaints, joined
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_a_run_is_never_overwritten(site, tmp_path, life):
     assert_all_linked(Run(site, tmp_path / "run.1"), 8)
 
 
-@pytest.mark.parametrize("mapping", ["folder", "memory"])
+@both_mappings
 def test_two_jobs_at_once_do_not_mix(site, tmp_path, life, mapping):
     # Open MPI's own jobs race for their folder in /tmp, so each gets a place of its own.
     for count in "3", "4":

@@ -54,6 +54,7 @@ def test_random_traffic(site, tmp_path, ranks, seed, rounds):
     assert run.summary["clock"]["repaired"] == 0
 
 
+@pytest.mark.alone
 def test_times_of_a_message(site, tmp_path):
     run = site.profile(tmp_path, 2, site.build("life.c"), "late_sender")
     (message,) = run.dump("messages")

@@ -2,14 +2,15 @@
 
 import pytest
 
-from harness import ROOT, assert_all_linked
+from harness import ROOT, assert_all_linked, both_mappings
 
 
 def record(site, folder, ranks, scenario, *options):
     return site.profile(folder, ranks, *options, site.build("epochs.c", linked=True), scenario)
 
 
-@pytest.mark.parametrize("mapping", ["folder", "memory"])
+@pytest.mark.alone
+@both_mappings
 def test_each_answer_is_the_path_so_far(site, tmp_path, mapping):
     run = record(site, tmp_path, 2, "turns", f"--mapping={mapping}")
     printed = run.printed()
@@ -36,6 +37,7 @@ def test_without_a_trace_all_ranks_get_no_answer(site, tmp_path, option):
     assert run.done.stderr.count("cannot be followed") == (option != "--mode=off")
 
 
+@pytest.mark.alone
 def test_the_example_finishes_sooner_after_reordering(site, tmp_path):
     run = site.profile(tmp_path, 2, site.build(ROOT / "examples/reorder.c", linked=True))
     (before_s,), (after_s,) = run.printed()["before"], run.printed()["after"]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import assert_causes_add_up
+from harness import assert_causes_add_up, both_mappings
 
 
 def record(site, folder, ranks, options, *arguments, **more):
@@ -41,6 +41,7 @@ def test_links_stay_right_when_ranks_pause_apart(site, tmp_path, ranks, seed):
     assert "was paused" in site.command("whatif", run.folder, "--network=ideal", status=1).stderr
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("mode", ["trace", "profile"])
 def test_all_figures_leave_a_pause_out(site, tmp_path, mode):
     run = record(site, tmp_path, 2, ["--paused=ON", f"--mode={mode}"], "skip")
@@ -64,7 +65,8 @@ def test_a_pause_takes_little_room(site, tmp_path):
     assert sizes[0] < sizes[1] / 5
 
 
-@pytest.mark.parametrize("mapping", ["folder", "memory"])
+@pytest.mark.alone
+@both_mappings
 def test_the_window_limits_the_trace_and_not_the_totals(site, tmp_path, mapping):
     options = ["--start-after=300ms", "--duration", "0.4 s", f"--mapping={mapping}"]
     run = record(site, tmp_path, 2, options, "steady")

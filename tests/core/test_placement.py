@@ -54,6 +54,7 @@ def test_a_rank_that_is_not_bound(site, tmp_path):
     assert warning.startswith("Rank 1: not bound")
 
 
+@pytest.mark.alone
 def test_clocks_that_are_far_apart(site, tmp_path):
     def shifted(seconds):
         own_user = [] if os.geteuid() == 0 else ["--map-current-user"]

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness import HANG_SECONDS, Run, assert_all_linked, line_of
+from harness import HANG_SECONDS, Run, assert_all_linked, both_mappings, line_of
 
 
 def test_polls_fold_with_exact_counts(site, tmp_path):
@@ -30,7 +30,7 @@ def test_many_chunks_with_tags_that_do_not_repeat(site, tmp_path):
 
 
 @pytest.mark.parametrize("option", [("--mode", "profile"), ("--max-size", "20k")])
-@pytest.mark.parametrize("mapping", ["folder", "memory"])
+@both_mappings
 def test_totals_stay_exact_without_a_whole_trace(site, tmp_path, option, mapping):
     run = site.profile(tmp_path, 1, *option, f"--mapping={mapping}", site.build("life.c"), "ring",
                        300000)
@@ -51,7 +51,7 @@ def test_fork_chdir_and_errno(site, tmp_path):
     assert_all_linked(run, 20)
 
 
-@pytest.mark.parametrize("mapping", ["folder", "memory"])
+@both_mappings
 def test_a_killed_run_keeps_its_calls(site, tmp_path, mapping):
     job = site.start(
         site.profiled(2, "--dir", "run", "--mapping", mapping, site.build("life.c"), "stuck", 7000),

@@ -7,7 +7,6 @@ import pytest
 
 from harness import line_of
 
-# On crowded cores the kernel's tick can miss a thread for so long that one sample stands for 0.1 s.
 pytestmark = pytest.mark.alone
 
 

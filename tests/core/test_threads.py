@@ -49,6 +49,7 @@ def test_a_thread_that_a_callback_starts(play):
     assert_all_linked(play("from_callback", 1), 1)
 
 
+@pytest.mark.alone
 def test_the_programs_own_use_of_signals(play):
     run = play("signals", 1)
     assert run.warnings("sampling stopped")

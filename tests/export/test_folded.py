@@ -34,6 +34,7 @@ def test_widths_are_the_reports_figures(record, export, ranks, program, options)
         assert sum(ns for frames, ns in outside if name in frames) == about(total_ns)
 
 
+@pytest.mark.alone
 def test_inlined_frames_are_there(record, export):
     stacks = export(record(1, "sampled.c", "caller"), "folded")
     paths = {frames[frames.index("main"):frames.index("inlined_work")]
@@ -42,6 +43,7 @@ def test_inlined_frames_are_there(record, export):
     assert 0.2e9 < stacks.under("inlined_work") < 0.4e9
 
 
+@pytest.mark.alone
 def test_a_long_call_has_its_callers_and_a_sleep_is_off_the_cpu(record, export):
     """Rank 1 sleeps for 0.2 s, and rank 0 times its own wait."""
     run = record(2, "life.c", "late_sender")
@@ -52,6 +54,7 @@ def test_a_long_call_has_its_callers_and_a_sleep_is_off_the_cpu(record, export):
     assert export(run, "folded", "--ranks=1")["[off-CPU]", ] > 0.15e9
 
 
+@pytest.mark.alone
 def test_a_part_of_the_time_is_as_wide_as_it_is_long(record, export, tmp_path):
     run = record(1, "sampled.c", "caller")
     first_s = min(int(row["time_ns"]) for row in run.dump("samples")
@@ -65,6 +68,7 @@ def test_a_part_of_the_time_is_as_wide_as_it_is_long(record, export, tmp_path):
         assert stacks.under("heavy_work") > 0
 
 
+@pytest.mark.alone
 def test_a_call_that_pruning_dropped_is_still_time_in_mpi(record, export, tmp_path):
     run = record(2, "life.c", "late_sender")
     (receive,) = [row for row in run.dump("events") if row["name"] == "MPI_Recv"]

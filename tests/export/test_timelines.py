@@ -170,6 +170,7 @@ def test_folded_stacks_of_a_killed_run_have_the_time_it_was_stuck(killed, export
     assert export(killed, "folded").own()["MPI_Recv"] == pytest.approx(stuck_s * 1e9, rel=1e-3)
 
 
+@pytest.mark.alone
 def test_perfetto_has_the_sampled_functions(record, export):
     """The program burns 0.6 s in one function, and 0.3 s in one that is inlined."""
     run = record(1, "sampled.c", "caller")

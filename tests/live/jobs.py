@@ -14,8 +14,6 @@ from harness import HANG_SECONDS, Run
 
 BUILDING = threading.Lock()
 
-both_mappings = pytest.mark.parametrize("mapping", ["folder", "memory"])
-
 
 def descendants(process):
     found = []

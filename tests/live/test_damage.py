@@ -7,14 +7,14 @@ import struct
 
 import pytest
 
-from harness import Run, assert_all_linked
+from harness import MAPPINGS, Run, assert_all_linked
 from live.jobs import Job, build
 
 ROUNDS = 20000  # Each rank's stream has several chunks.
 RESULTS = "summary.json", "summary.txt", "clocks"
 
 
-@pytest.fixture(scope="module", params=["folder", "memory"])
+@pytest.fixture(scope="module", params=MAPPINGS)
 def originals(request, site, tmp_path_factory):
     """A finished run and a killed one."""
     def job(how):

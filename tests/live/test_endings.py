@@ -1,11 +1,12 @@
 """A job that ends badly keeps what it did. tests/programs/endings.c knows its own counts."""
 
+import re
 import shutil
 
 import pytest
 
-from harness import Run, line_of
-from live.jobs import Job, both_mappings, build, current_calls, least_seconds, played_by
+from harness import Run, both_mappings, line_of
+from live.jobs import Job, build, current_calls, least_seconds, played_by
 
 ROUNDS = 9000  # Closes two chunks on each rank.
 LAST_CALLS = 1000
@@ -58,9 +59,10 @@ def test_a_run_that_ends_badly_keeps_its_calls(played, mapping, how, who, limit)
         assert counts.get("MPI_Query_thread", 0) <= ending_ranks * LAST_CALLS
     assert bool(played.warnings("may lack the last.")) == (limit != "trace")
 
-    # Each rank burnt 0.1 s of CPU time, and then slept for over a second.
+    # Each rank burnt 0.1 s or more of CPU time, and then slept for over a second.
     functions = played.rows("functions")
-    assert functions["simmer"]["self_s"] == pytest.approx(0.2, rel=0.5)
+    first_s, second_s = map(float, re.findall(r"simmered (\d+\.\d+)", played.done.stderr))
+    assert functions["simmer"]["self_s"] == pytest.approx(first_s + second_s, rel=0.5)
     assert functions["[off-CPU]"]["per_rank"]["max_s"] > 0.9
     assert played.rows("regions")["all"]["per_rank"]["min_s"] > 1.1
 

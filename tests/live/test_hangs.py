@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, line_of
-from live.jobs import Job, both_mappings, build, current_calls, flowing, played_by
+from harness import PROGRAMS, both_mappings, line_of
+from live.jobs import Job, build, current_calls, flowing, played_by
 
 # The number of ranks; those in the deadlock; those stuck behind it; the chain.
 DEADLOCKS = {

@@ -9,8 +9,8 @@ import termios
 
 import pytest
 
-from harness import line_of
-from live.jobs import Job, both_mappings, build, current_calls, played_by
+from harness import both_mappings, line_of
+from live.jobs import Job, build, current_calls, played_by
 
 
 def files_of(folder):

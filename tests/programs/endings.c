@@ -13,9 +13,22 @@
 
 #define LAST_CALLS 1000
 
+/* Linux's clock of the CPU time that its ticks have charged to the calling thread. */
+#define CLOCK_THREAD_TICKS ((clockid_t)-4)
+
+/* Samples are taken at ticks, which on crowded cores can miss a thread for long. Ending on one
+ * keeps the time before apart from the time after. */
+#define BURN_UNTIL_TICK()                                                                          \
+    for (double ticked_ = seconds_on(CLOCK_THREAD_TICKS);                                          \
+         seconds_on(CLOCK_THREAD_TICKS) == ticked_;)                                               \
+    BURN(1e-4)
+
 static __attribute__((noinline)) void simmer(void)
 {
+    const double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     BURN(0.1);
+    BURN_UNTIL_TICK();
+    fprintf(stderr, "simmered %.6f\n", seconds_on(CLOCK_THREAD_CPUTIME_ID) - start);
 }
 
 static void work(long rounds, int rank, int ranks)
@@ -32,6 +45,7 @@ static void work(long rounds, int rank, int ranks)
     }
     MPI_Sendrecv(&rank, 1, MPI_INT, (rank + 1) % ranks, 2, &token, 1, MPI_INT, MPI_ANY_SOURCE, 2,
                  WORLD, MPI_STATUS_IGNORE);
+    BURN_UNTIL_TICK();
     simmer();
     MPI_Allreduce(&rank, &token, 1, MPI_INT, MPI_SUM, WORLD);
 }

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.alone
+
 
 @pytest.fixture(scope="module", params=["sleep", "spin"])
 def run(site, tmp_path_factory, request):

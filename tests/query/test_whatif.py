@@ -12,6 +12,7 @@ def predict(run, *change):
     return json.loads(run.site.command("whatif", run.folder, *change, "--format=json").stdout)
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("meeting", ["barrier", "poll"])
 def test_the_saving_is_that_of_the_real_change(site, tmp_path, meeting):
     """Four times as fast, rank 0 is done before rank 1, so the critical path moves."""
@@ -24,6 +25,7 @@ def test_the_saving_is_that_of_the_real_change(site, tmp_path, meeting):
     assert same["predicted_s"] == same["measured_s"] == before.summary["run"]["wall_s"]
 
 
+@pytest.mark.alone
 def test_a_function_saves_its_share_of_the_time_between_calls(site, tmp_path):
     run = stages(site, tmp_path / "run", "poll", 0.2, 0, 0.4)
     answer = predict(run, "--speedup", "crunch=2")

@@ -37,6 +37,7 @@ def test_lammps_messages_equal_open_mpis_counts(site, tmp_path):
     assert messages["unmatched_sends"] == messages["unmatched_receives"] == 0
 
 
+@pytest.mark.alone
 def test_lammps_pair_time(site, tmp_path):
     script = re.sub(r"run\s+250", "run 3000", open(MELT).read())
     (tmp_path / "in.melt").write_text(script)

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.alone
+
 
 def times(rows, key, time_key):
     return {row[key]: row[time_key] for row in rows}

@@ -4,6 +4,8 @@ import pytest
 
 from harness import ROOT, line_of
 
+pytestmark = pytest.mark.alone
+
 EXAMPLE = ROOT / "examples/imbalance.c"
 SPREAD = {"min_s", "mean_s", "max_s", "max_rank"}
 

@@ -60,6 +60,7 @@ def test_python(site, tmp_path):
         Run(site, folder), "same.py", lambda name: f".{IN_PYTHON.get(name, name)}(")
 
 
+@pytest.mark.alone
 def test_python_functions_are_sampled(site, tmp_path):
     run = site.profile(tmp_path, 2, site.tool("python3"), PROGRAMS / "functions.py")
     assert run.printed() == {"answer": [42]}
