@@ -4,7 +4,7 @@ AC_CONFIG_SRCDIR([include/mpiprof.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
@@ -18,9 +18,13 @@ PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [MPIPROF_MISSING([pkg-config], [pkg-config], [pkgconf])])
 AM_PATH_PYTHON([3.7], [], [MPIPROF_MISSING([Python 3.7 or later], [python3], [python3])])
 
-MPIPROF_FIND_MPI
-MPIPROF_REQUIRE([UNWIND], [libunwind], [libunwind-dev], [libunwind-devel])
-MPIPROF_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])
+AC_ARG_WITH([mpi],
+    [AS_HELP_STRING([--without-mpi], [build only the command, to read runs recorded elsewhere])])
+AS_IF([test "$with_mpi" != no], [
+    MPIPROF_FIND_MPI
+    MPIPROF_REQUIRE([UNWIND], [libunwind], [libunwind-dev], [libunwind-devel])
+    MPIPROF_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])])
+AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" != no])
 MPIPROF_REQUIRE([DW], [libdw libelf], [libdw-dev], [elfutils-devel])
 MPIPROF_REQUIRE([ZSTD], [libzstd >= 1.4], [libzstd-dev], [libzstd-devel])
 MPIPROF_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])

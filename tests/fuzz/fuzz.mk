@@ -4,7 +4,8 @@ FUZZ_CC = clang
 FUZZ_FLAGS = -std=gnu11 -O1 -gline-tables-only -pthread -fno-strict-aliasing \
 	-fsanitize=address,undefined
 FUZZED_SOURCES = $(filter-out %/symbol_helper.c,$(filter %.c,$(libutil_la_SOURCES) \
-	$(libtrace_la_SOURCES) $(libanalysis_la_SOURCES) $(libreport_la_SOURCES))) tests/fuzz/target.c
+	$(libtrace_la_SOURCES) $(libanalysis_la_SOURCES) $(liblive_la_SOURCES) \
+	$(libreport_la_SOURCES))) tests/fuzz/target.c
 FUZZED_OBJECTS = $(FUZZED_SOURCES:%.c=fuzz/%.o)
 
 fuzz/%.o: %.c
