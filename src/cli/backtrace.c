@@ -1,27 +1,15 @@
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/stored.h"
 #include "query/backtrace.h"
 
-#define DEFAULT_HOPS "100"
-
-static void print_help(FILE *out)
-{
-    fprintf(
-        out,
-        "EVENT is an id from `mpiprof dump RUN messages` or `mpiprof dump RUN events`.\n"
-        "A receive leads to its send, a collective to the last to arrive, a nested region\n"
-        "to its parent, a pick-up to its hand-off, and anything else to the receive before it.\n\n"
-        "  --hops N   Stops after N hops (" DEFAULT_HOPS
-        "). `all` sets no limit. Relays do not count.\n\n"
-        "Example: mpiprof backtrace app-1234.mpiprof r3t0e1234 --hops 10\n");
-}
-
 static bool parse_hops(const char *text, uint64_t *hops)
 {
-    bool all = strcmp(text, "all") == 0;
+    bool all = strcasecmp(text, "all") == 0;
     *hops = all ? UINT64_MAX : strtoull(text, NULL, 10);
     return all || (*text && !text[strspn(text, "0123456789")]);
 }
@@ -33,7 +21,10 @@ static int answer(struct graph *graph, void *request)
 
 static int backtrace(int count, char **arguments)
 {
-    struct option options[] = {{"hops", DEFAULT_HOPS}, {"format", "text"}};
+    struct option options[] = {
+        {"hops", "N", "Stops after N hops; `all` sets no limit. Relays do not count.", "100"},
+        FORMAT_OPTION,
+    };
     struct syntax syntax = {options, 2, (const char *[]){"RUN", "EVENT", NULL}, false};
     parse_arguments(&backtrace_command, &syntax, count, arguments);
     struct backtrace_request request = {.json = wants_json(&backtrace_command, &options[1])};
@@ -48,8 +39,11 @@ static int backtrace(int count, char **arguments)
 
 const struct command backtrace_command = {
     "backtrace",
-    "RUN EVENT [--hops N] [--format text|json]",
+    "RUN EVENT [--hops N] " FORMAT_USAGE,
     "Follows an event back to its causes",
-    print_help,
     backtrace,
+    "EVENT is an id from `mpiprof dump RUN messages` or `mpiprof dump RUN events`. A receive "
+    "leads to its send, a collective to the last to arrive, a nested region to its parent, a "
+    "pick-up to its hand-off, and anything else to the receive before it.",
+    {"mpiprof backtrace app.mpiprof r1t0e100 --hops 10"},
 };

@@ -1,52 +1,66 @@
 #include "cli/command.h"
 
-#include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "report/json.h"
-#include "util/error.h"
+#include "cli/help.h"
+#include "cli/output.h"
+#include "util/files.h"
+#include "util/suggestion.h"
 
 int usage_error(const struct command *command, const char *format, ...)
 {
     char problem[1024];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
+    const int length = vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
-    complain("%s.", problem);
+    const bool asks = length > 0 && (size_t)length < sizeof problem && problem[length - 1] == '?';
+    complain("%s%s", problem, asks ? "" : ".");
     fprintf(stderr, "Usage: mpiprof %s %s\n", command->name, command->arguments);
     return EXIT_USAGE;
 }
 
-void print_command_help(const struct command *command, FILE *out)
-{
-    fprintf(out, "Usage: mpiprof %s %s\n\n%s.\n\n", command->name, command->arguments,
-            command->purpose);
-    command->print_help(out);
-}
-
-static bool is_option(const struct option *option, const char *word, size_t length)
+static bool is_option(const struct option *option, const char *word)
 {
     if (word[1] != '-')
-        return length == 2 && word[1] == option->letter;
-    return strlen(option->name) == length - 2 && strncmp(option->name, word + 2, length - 2) == 0;
+        return word[1] == option->letter && !word[2];
+    return strcmp(option->name, word + 2) == 0;
+}
+
+static int refuse_option(const struct command *command, const struct syntax *syntax,
+                         const char *word)
+{
+    struct suggestion suggestion = {word + strspn(word, "-")};
+    for (size_t i = 0; i < syntax->option_count; i++)
+        suggestion_consider(&suggestion, syntax->options[i].name);
+    suggestion_consider(&suggestion, "help");
+    if (suggestion.best)
+        return usage_error(command, "%s is not an option of `mpiprof %s`. Did you mean --%s?", word,
+                           command->name, suggestion.best);
+    return usage_error(command, "%s is not an option of `mpiprof %s`; --help lists them%s", word,
+                       command->name,
+                       syntax->takes_rest ? ". A launcher's options go before `mpiprof`, as in "
+                                            "`mpirun -n 4 mpiprof run ./app`"
+                                          : "");
 }
 
 /* Returns how many arguments the option took. */
 static int take_option(const struct command *command, const struct syntax *syntax, char **arguments)
 {
     const char *word = arguments[0];
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-        print_command_help(command, stdout);
+    if (asks_for_help(word)) {
+        print_command_help(command, syntax);
         exit(finish_output());
     }
-    size_t length = strcspn(word, "=");
+    const size_t length = strcspn(word, "=");
+    const struct path name = path_format("%.*s", (int)length, word);
     for (size_t i = 0; i < syntax->option_count; i++) {
         struct option *option = &syntax->options[i];
-        if (!is_option(option, word, length))
+        if (length < 2 || !is_option(option, name.text))
             continue;
         option->value = word[length] ? word + length + 1 : arguments[1];
         option->uses++;
@@ -54,8 +68,7 @@ static int take_option(const struct command *command, const struct syntax *synta
             exit(usage_error(command, "%s needs a value", word));
         return word[length] ? 1 : 2;
     }
-    exit(usage_error(command, "%.*s is not an option of `mpiprof %s`", (int)length, word,
-                     command->name));
+    exit(refuse_option(command, syntax, name.text));
 }
 
 void parse_arguments(const struct command *command, const struct syntax *syntax, int count,
@@ -91,33 +104,37 @@ void refuse_repeats(const struct command *command, const struct option *option)
         exit(usage_error(command, "--%s is given more than once", option->name));
 }
 
+size_t choose(const struct command *command, const char *what, const char *word, choices *name_at)
+{
+    struct suggestion suggestion = {word ? word : ""};
+    size_t count = 0;
+    for (; name_at(count); count++) {
+        if (strcasecmp(name_at(count), suggestion.typed) == 0)
+            return count;
+        suggestion_consider(&suggestion, name_at(count));
+    }
+    struct buffer names = {0};
+    buffer_format(&names, "%s", count > 2 ? "one of " : "");
+    for (size_t i = 0; i < count; i++)
+        buffer_format(&names, "%s%s", !i ? "" : count > 2 ? ", " : " or ", name_at(i));
+    if (!word)
+        usage_error(command, "%s is missing; it is %s", what, buffer_text(&names));
+    else if (suggestion.best)
+        usage_error(command, "%s: '%s' is not known. Did you mean %s?", what, word,
+                    suggestion.best);
+    else
+        usage_error(command, "%s: '%s' is not %s", what, word, buffer_text(&names));
+    buffer_free(&names);
+    exit(EXIT_USAGE);
+}
+
+static const char *format_name(size_t index)
+{
+    static const char *const names[] = {"text", "json", NULL};
+    return names[index];
+}
+
 bool wants_json(const struct command *command, const struct option *format)
 {
-    bool json = strcasecmp(format->value, "json") == 0;
-    if (!json && strcasecmp(format->value, "text") != 0)
-        exit(usage_error(command, "--format: '%s' is not text or json", format->value));
-    return json;
-}
-
-void print_answer(const json_t *answer, bool json, void (*to_text)(const json_t *, struct buffer *))
-{
-    struct buffer text = {0};
-    if (json)
-        json_dumpf(answer, stdout, SUMMARY_JSON_FLAGS);
-    else
-        to_text(answer, &text);
-    fputs(json ? "\n" : buffer_text(&text), stdout);
-    buffer_free(&text);
-}
-
-int finish_output(void)
-{
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return EXIT_SUCCESS;
-    if (errno != EPIPE) {
-        struct error error = {0};
-        error_set_errno(&error, "cannot write the output");
-        complain("%s.", error.text);
-    }
-    return EXIT_FAILURE;
+    return choose(command, "--format", format->value, format_name) == 1;
 }

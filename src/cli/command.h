@@ -1,40 +1,33 @@
-/* The subcommands of `mpiprof`, and what they share. */
+/* The subcommands of `mpiprof`, and how their arguments are read. */
 #pragma once
 
-#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdio.h>
-
-#include "util/buffer.h"
 
 enum {
     EXIT_USAGE = 2,
     EXIT_REGRESSION = 3,
 };
 
+/* The manual page is made from what --help prints of these, and tests run the examples. */
 struct command {
     const char *name, *arguments, *purpose;
-    void (*print_help)(FILE *out);           /* What follows the usage line. */
     int (*run)(int count, char **arguments); /* The arguments after its name. */
+    const char *details;
+    const char *examples[4];
+    void (*print_lists)(void); /* More help, after the options. May be NULL. */
 };
 
-extern const struct command run_command, report_command, dump_command, merge_command,
-    backtrace_command, whatif_command, diff_command, prune_command, export_command;
-extern const struct command top_command, status_command, view_command;
-
-/* Says what is wrong, and how the command is used. Returns EXIT_USAGE. */
-int usage_error(const struct command *command, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
-void print_command_help(const struct command *command, FILE *out);
+extern const struct command run_command, report_command, view_command, doctor_command, dump_command,
+    backtrace_command, whatif_command, diff_command, prune_command, export_command, merge_command,
+    top_command, status_command;
 
 /* The option `--NAME VALUE` or `--NAME=VALUE`. */
 struct option {
-    const char *name;
-    const char *value; /* Stays as it was if the option is not given. */
+    const char *name, *placeholder, *help;
+    const char *value; /* The default, until the option is given. */
+    char letter;       /* For `-X VALUE`, or zero. */
     unsigned uses;
-    char letter; /* For `-X VALUE`, or zero. */
 };
 
 struct syntax {
@@ -49,15 +42,24 @@ struct syntax {
 void parse_arguments(const struct command *command, const struct syntax *syntax, int count,
                      char **arguments);
 
+/* Says what is wrong, and how the command is used. Returns EXIT_USAGE. */
+int usage_error(const struct command *command, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* Exits if the option was given more than once. */
 void refuse_repeats(const struct command *command, const struct option *option);
 
-/* Whether the option --format says json rather than text. Exits if it says neither. */
+/* The names that a word may be. NULL past the last. */
+typedef const char *choices(size_t index);
+
+/* The index of the word, in any case. Otherwise exits, and names the closest or all of them.
+ * `what` is the option or operand that the word was given for. */
+size_t choose(const struct command *command, const char *what, const char *word, choices *name_at);
+
+/* clang-format off */
+#define FORMAT_OPTION {"format", "text|json", "The form of the answer.", "text"}
+/* clang-format on */
+#define FORMAT_USAGE "[--format text|json]"
+
+/* Whether FORMAT_OPTION says json rather than text. Exits if it says neither. */
 bool wants_json(const struct command *command, const struct option *format);
-
-/* Writes to standard output: as JSON, or as `to_text` words it. */
-void print_answer(const json_t *answer, bool json,
-                  void (*to_text)(const json_t *, struct buffer *));
-
-/* Flushes standard output. The exit status: that of a failure if something could not be written. */
-int finish_output(void);

@@ -3,21 +3,16 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/stored.h"
 #include "query/diff.h"
-
-static void print_help(FILE *out)
-{
-    fprintf(out, "The first RUN is the baseline. The two may have different numbers of ranks.\n\n"
-                 "  --threshold PERCENT   Exits with status 3 if the run time grew by more.\n\n"
-                 "Example: mpiprof diff main.mpiprof branch.mpiprof --threshold 5%%\n");
-}
 
 static bool parse_percent(const char *text, double *share)
 {
     char *end;
     *share = strtod(text, &end) / 100;
-    return end != text && (!*end || strcmp(end, "%") == 0) && isfinite(*share) && *share >= 0;
+    return end != text && (!*end || strcmp(end + strspn(end, " "), "%") == 0) && isfinite(*share) &&
+           *share >= 0;
 }
 
 /* A run that was killed early must not pass for a fast one. */
@@ -38,7 +33,10 @@ static json_t *summary_of(const char *folder, bool must_be_complete)
 
 static int diff(int count, char **arguments)
 {
-    struct option options[] = {{"threshold"}, {"format", "text"}};
+    struct option options[] = {
+        {"threshold", "PERCENT", "Exits with status 3 if the run time grew by more."},
+        FORMAT_OPTION,
+    };
     struct syntax syntax = {options, 2, (const char *[]){"RUN", "the second RUN", NULL}, false};
     parse_arguments(&diff_command, &syntax, count, arguments);
     bool json = wants_json(&diff_command, &options[1]);
@@ -67,8 +65,10 @@ static int diff(int count, char **arguments)
 
 const struct command diff_command = {
     "diff",
-    "RUN RUN [--threshold PERCENT] [--format text|json]",
+    "RUN RUN [--threshold PERCENT] " FORMAT_USAGE,
     "Says what changed between two runs",
-    print_help,
     diff,
+    "The first RUN is the baseline. The two may have different numbers of ranks.",
+    {"mpiprof diff before.mpiprof after.mpiprof",
+     "mpiprof diff before.mpiprof after.mpiprof --threshold 5%"},
 };

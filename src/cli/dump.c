@@ -1,29 +1,21 @@
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "cli/command.h"
+#include "cli/help.h"
+#include "cli/output.h"
 #include "cli/stored.h"
 #include "query/prune.h"
 #include "report/dump.h"
-#include "report/sheet.h"
 
-static void list_tables(struct buffer *out)
-{
-    for (size_t i = 0; dump_table_name(i); i++)
-        buffer_format(out, "%s%s", i ? ", " : "", dump_table_name(i));
-}
-
-static void print_help(FILE *out)
+static void print_tables(void)
 {
     struct buffer names = {0};
-    struct buffer text = {0};
-    list_tables(&names);
-    paragraph(&text, "TABLE is one of: %s.", buffer_text(&names));
-    fprintf(out, "%s\nExample: mpiprof dump app-1234.mpiprof messages > messages.csv\n",
-            buffer_text(&text));
+    for (size_t i = 0; dump_table_name(i); i++)
+        buffer_format(&names, "%s %s", i ? "," : "TABLE is one of", dump_table_name(i));
+    buffer_format(&names, ".");
+    help_paragraph(buffer_text(&names));
     buffer_free(&names);
-    buffer_free(&text);
 }
 
 /* A pruned copy has the whole summary, and single rows of the streams. Sums would be wrong. */
@@ -40,17 +32,8 @@ static int dump(int count, char **arguments)
 {
     struct syntax syntax = {.operands = (const char *[]){"RUN", "TABLE", NULL}};
     parse_arguments(&dump_command, &syntax, count, arguments);
-    const char *table;
-    for (size_t i = 0; (table = dump_table_name(i)) && strcasecmp(table, arguments[1]) != 0;)
-        i++;
-    if (!table) {
-        struct buffer names = {0};
-        list_tables(&names);
-        usage_error(&dump_command, "'%s' is not a table. The tables are: %s", arguments[1],
-                    buffer_text(&names));
-        buffer_free(&names);
-        return EXIT_USAGE;
-    }
+    const char *table =
+        dump_table_name(choose(&dump_command, "TABLE", arguments[1], dump_table_name));
 
     struct run run;
     struct merged merged;
@@ -60,11 +43,18 @@ static int dump(int count, char **arguments)
         dump_run(&run, &merged, table, stdout, &error) == 0)
         status = finish_output();
     if (error_is_set(&error))
-        complain("%s.", error.text);
+        status = fail(&error);
     merged_free(&merged);
     return status;
 }
 
 const struct command dump_command = {
-    "dump", "RUN TABLE", "Prints one table of a run as CSV", print_help, dump,
+    "dump",
+    "RUN TABLE",
+    "Prints one table of a run as CSV",
+    dump,
+    "The first line names the columns.",
+    {"mpiprof dump app.mpiprof messages > messages.csv",
+     "mpiprof dump app.mpiprof functions | head"},
+    print_tables,
 };

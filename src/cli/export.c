@@ -1,10 +1,11 @@
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/help.h"
+#include "cli/output.h"
 #include "cli/selection.h"
 #include "cli/stored.h"
 #include "export/export.h"
@@ -16,37 +17,19 @@ enum {
     SELECTION
 };
 
-static void print_help(FILE *out)
+static void print_formats(void)
 {
-    fprintf(out, "  --format FORMAT     One of those below.\n"
-                 "  -o, --output PATH   The file to write, or the folder to make. - is standard "
-                 "output.\n"
-                 "  --ranks LIST        Only these ranks, such as 0-3,8.\n"
-                 "  --from TIME         Only from this time of the run, such as 1.5s.\n"
-                 "  --to TIME           Only up to this time.\n\n");
+    help_paragraph("Formats:");
     const struct format *format;
-    for (size_t i = 0; (format = export_format(i)); i++)
-        fprintf(out, "  %-10s %s%s.\n", format->name, format->purpose,
-                format->unavailable ? " (not in this build)" : "");
-    fprintf(out, "\nExample: mpiprof export app-1234.mpiprof --format perfetto -o app.pftrace\n");
+    for (size_t i = 0; (format = export_format(i)); i++) {
+        const char *remark = format->unavailable ? " (not in this build)" : "";
+        help_item(format->name, path_format("%s%s.", format->purpose, remark).text);
+    }
 }
 
-/* Exits after wrong usage. */
-static const struct format *format_named(const char *name)
+static const char *format_name(size_t index)
 {
-    const struct format *format;
-    for (size_t i = 0; name && (format = export_format(i)); i++)
-        if (strcasecmp(format->name, name) == 0)
-            return format;
-    struct buffer names = {0};
-    for (size_t i = 0; (format = export_format(i)); i++)
-        buffer_format(&names, "%s%s", i ? ", " : "", format->name);
-    if (name)
-        usage_error(&export_command, "--format: '%s' is not one of %s", name, buffer_text(&names));
-    else
-        usage_error(&export_command, "--format is missing; it is one of %s", buffer_text(&names));
-    buffer_free(&names);
-    exit(EXIT_USAGE);
+    return export_format(index) ? export_format(index)->name : NULL;
 }
 
 static bool is_standard_output(const char *path)
@@ -122,7 +105,7 @@ static int write_export(const char *folder, const struct format *format, const c
             tell(&export, format, path);
             status = finish_output();
         } else {
-            complain("%s.", error.text);
+            status = fail(&error);
         }
     }
     merged_free(&merged);
@@ -131,12 +114,17 @@ static int write_export(const char *folder, const struct format *format, const c
 
 static int run_export(int count, char **arguments)
 {
-    struct option options[] = {{"format"}, {"output", .letter = 'o'}, SELECTION_OPTIONS};
+    struct option options[] = {
+        {"format", "FORMAT", "One of those below."},
+        {"output", "PATH", "The file or folder to make, or - for standard output.", .letter = 'o'},
+        SELECTION_OPTIONS,
+    };
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
     parse_arguments(&export_command, &syntax, count, arguments);
     refuse_repeats(&export_command, &options[FORMAT]);
     refuse_repeats(&export_command, &options[OUTPUT]);
-    const struct format *format = format_named(options[FORMAT].value);
+    const struct format *format =
+        export_format(choose(&export_command, "--format", options[FORMAT].value, format_name));
     const char *path = check_output(format, options[OUTPUT].value);
     struct selection selection = selection_parse(&export_command, &options[SELECTION]);
     int status = write_export(arguments[0], format, path, &selection);
@@ -148,6 +136,9 @@ const struct command export_command = {
     "export",
     "RUN --format FORMAT -o PATH " SELECTION_USAGE,
     "Writes a run in the format of another tool",
-    print_help,
     run_export,
+    "A file is replaced only once the new one is whole.",
+    {"mpiprof export app.mpiprof --format perfetto -o app.pftrace",
+     "mpiprof export app.mpiprof --format folded -o - --ranks 0"},
+    print_formats,
 };

@@ -1,30 +1,84 @@
+#include <stdio.h>
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/help.h"
+#include "cli/launcher.h"
+#include "cli/output.h"
+#include "trace/run.h"
 #include "util/common.h"
-#include "util/error.h"
+#include "util/program.h"
+#include "util/suggestion.h"
+#include "util/text.h"
 
 static const struct command *const commands[] = {
-    &run_command,       &report_command, &view_command, &dump_command,
-    &backtrace_command, &whatif_command, &diff_command, &prune_command,
-    &export_command,    &merge_command,  &top_command,  &status_command,
+    &run_command,    &report_command,    &view_command, &diff_command,
+    &whatif_command, &backtrace_command, &top_command,   &status_command, &dump_command,
+    &export_command, &prune_command,     &merge_command,
 };
 
 static void print_help(FILE *out)
 {
-    fprintf(out, "Usage: mpiprof COMMAND [ARGUMENTS]\n\nProfiles MPI programs.\n\n");
+    fprintf(out, "Usage: mpiprof COMMAND [ARGUMENTS]\n\nProfiles MPI programs.\n\nCommands:\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->purpose);
-    fprintf(out, "\nTo begin: mpirun -n 4 mpiprof run ./app\n"
-                 "`mpiprof COMMAND --help` says more about each.\n");
+        fprintf(out, "  %-10s  %s\n", commands[i]->name, commands[i]->purpose);
+    fprintf(out,
+            "\n`mpiprof COMMAND --help` says more about each, and `mpiprof --version` what this\n"
+            "build has.\n\nExamples:\n"
+            "  mpirun -n 4 mpiprof run --dir app.mpiprof ./app\n"
+            "  mpiprof view app.mpiprof\n");
 }
 
 static const struct command *command_named(const char *name)
 {
-    for (size_t i = 0; name && i < COUNT_OF(commands); i++)
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
     return NULL;
+}
+
+/* Where the command was left out, the whole line as it should have been. Else empty. */
+static void complete_line(char **words, struct buffer *line)
+{
+    struct run run;
+    struct path program;
+    if (is_launcher(words[0])) {
+        if (!insert_before_programs(words, "mpiprof run", line))
+            buffer_clear(line);
+        return;
+    }
+    if (run_open(&run, words[0], &(struct error){0}) == 0)
+        buffer_format(line, "mpiprof report");
+    else if (strchr(words[0], '/') && program_find(words[0], &program))
+        buffer_format(line, "mpiprof run");
+    for (; line->size && *words; words++) {
+        buffer_format(line, " ");
+        text_as_shell_word(*words, line);
+    }
+}
+
+static int refuse_command(char **words)
+{
+    struct suggestion suggestion = {words[0]};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        suggestion_consider(&suggestion, commands[i]->name);
+    suggestion_consider(&suggestion, "--help");
+    suggestion_consider(&suggestion, "--version");
+    struct buffer line = {0};
+    complete_line(words, &line);
+    if (line.size)
+        complain("'%s' is not a command. Did you mean this?\n  %s", words[0], buffer_text(&line));
+    else if (suggestion.best)
+        complain("'%s' is not a command. Did you mean %s?", words[0], suggestion.best);
+    else
+        complain("'%s' is not a command; `mpiprof --help` lists them.", words[0]);
+    buffer_free(&line);
+    return EXIT_USAGE;
+}
+
+static bool means_help(const char *word)
+{
+    return asks_for_help(word) || strcmp(word, "help") == 0;
 }
 
 int main(int count, char **arguments)
@@ -33,21 +87,20 @@ int main(int count, char **arguments)
         print_help(stderr);
         return EXIT_USAGE;
     }
-    const char *word = arguments[1];
-    const struct command *command = command_named(word);
+    char **words = arguments + 1;
+    const struct command *command = command_named(words[0]);
     if (command)
-        return command->run(count - 2, arguments + 2);
+        return command->run(count - 2, words + 1);
 
-    if (strcmp(word, "--version") == 0) {
+    if (strcmp(words[0], "--version") == 0) {
         printf("mpiprof %s\n", PACKAGE_VERSION);
-    } else if (strcmp(word, "--help") != 0 && strcmp(word, "-h") != 0 &&
-               strcmp(word, "help") != 0) {
-        complain("'%s' is not a command; `mpiprof --help` lists them.", word);
-        return EXIT_USAGE;
-    } else if ((command = command_named(arguments[2]))) {
-        print_command_help(command, stdout);
-    } else {
+    } else if (!means_help(words[0])) {
+        return refuse_command(words);
+    } else if (!words[1] || means_help(words[1])) {
         print_help(stdout);
+    } else {
+        command = command_named(words[1]);
+        return command ? command->run(1, (char *[]){"--help", NULL}) : refuse_command(words + 1);
     }
     return finish_output();
 }

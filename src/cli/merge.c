@@ -3,29 +3,10 @@
 
 #include "analysis/exchange_threads.h"
 #include "cli/command.h"
+#include "cli/launcher.h"
 #include "cli/stored.h"
 #include "query/efficiency.h"
-#include "util/common.h"
 #include "util/installed.h"
-
-static void print_help(FILE *out)
-{
-    fprintf(out, "Alone it uses this machine's cores. Under a launcher, the ranks share the work;\n"
-                 "their number need not be that of the run.\n\n"
-                 "Example: mpirun -n 16 mpiprof merge app-1234.mpiprof\n");
-}
-
-/* Under Slurm the batch script has SLURM_PROCID too, but only a step has a number of tasks. */
-static bool is_launched(void)
-{
-    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        const char *size = getenv(sizes[i]);
-        if (size)
-            return strtol(size, NULL, 10) > 1;
-    }
-    return getenv("PMIX_RANK") || getenv("PMI_RANK");
-}
 
 struct job {
     struct run run;
@@ -68,5 +49,11 @@ static int merge(int count, char **arguments)
 }
 
 const struct command merge_command = {
-    "merge", "RUN", "Analyses a run, and stores its summary", print_help, merge,
+    "merge",
+    "RUN",
+    "Analyses a run, and stores its summary",
+    merge,
+    "Alone it uses this machine's cores. Under a launcher, the ranks share the work; their number "
+    "need not be that of the run.",
+    {"mpiprof merge app.mpiprof", "mpirun -n 2 mpiprof merge app.mpiprof"},
 };

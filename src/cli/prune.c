@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/selection.h"
 #include "cli/stored.h"
 #include "query/prune.h"
@@ -12,29 +13,16 @@ enum {
     SELECTION
 };
 
-static void print_help(FILE *out)
-{
-    fprintf(out,
-            "Copies the events and samples that are chosen, and the summary of the whole run.\n\n"
-            "  -o, --output NEW   The folder to make.\n"
-            "  --ranks LIST       Keeps these ranks, such as 0-3,8.\n"
-            "  --keep GROUP       Keeps representatives, outliers or critical-path ranks, too.\n"
-            "  --from TIME        Keeps what ends at this time of the run or later, such as 1.5s.\n"
-            "  --to TIME          Keeps what ends by this time.\n\n"
-            "Example: mpiprof prune app-1234.mpiprof -o small.mpiprof --ranks 0-3 --to 2m\n");
-}
-
 /* Exits after wrong usage. */
-static struct selection check_options(const struct option *options)
+static struct selection check_options(struct option *options)
 {
     refuse_repeats(&prune_command, &options[OUTPUT]);
     refuse_repeats(&prune_command, &options[KEEP]);
     if (!options[OUTPUT].value)
         exit(usage_error(&prune_command, "-o NEW is missing"));
-    if (options[KEEP].value && !prune_knows_group(options[KEEP].value))
-        exit(usage_error(&prune_command,
-                         "--keep: '%s' is not representatives, outliers or critical-path",
-                         options[KEEP].value));
+    if (options[KEEP].value)
+        options[KEEP].value = prune_group_name(
+            choose(&prune_command, "--keep", options[KEEP].value, prune_group_name));
     struct selection selection = selection_parse(&prune_command, &options[SELECTION]);
     if (!options[KEEP].uses && !selection_is_given(&selection))
         exit(usage_error(&prune_command, "say what to keep: --ranks, --keep, --from or --to"));
@@ -57,7 +45,7 @@ static int copy(const char *folder, const struct option *options, struct selecti
             printf("%s: %s\n", options[OUTPUT].value, buffer_text(&description));
             status = finish_output();
         } else {
-            complain("%s.", error.text);
+            status = fail(&error);
         }
     }
     buffer_free(&description);
@@ -67,7 +55,11 @@ static int copy(const char *folder, const struct option *options, struct selecti
 
 static int prune(int count, char **arguments)
 {
-    struct option options[] = {{"output", .letter = 'o'}, {"keep"}, SELECTION_OPTIONS};
+    struct option options[] = {
+        {"output", "NEW", "The folder to make.", .letter = 'o'},
+        {"keep", "GROUP", "Also the ranks of `representatives`, `outliers` or `critical-path`."},
+        SELECTION_OPTIONS,
+    };
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
     parse_arguments(&prune_command, &syntax, count, arguments);
     struct selection selection = check_options(options);
@@ -78,8 +70,11 @@ static int prune(int count, char **arguments)
 
 const struct command prune_command = {
     "prune",
-    "RUN -o NEW [--ranks LIST] [--keep GROUP] [--from TIME] [--to TIME]",
+    "RUN -o NEW [--keep GROUP] " SELECTION_USAGE,
     "Copies some ranks of a run, or a part of its time",
-    print_help,
     prune,
+    "The copy has their samples, the events that end in that time, and the summary of the whole "
+    "run.",
+    {"mpiprof prune app.mpiprof -o small.mpiprof --ranks 0-1 --to 200ms",
+     "mpiprof prune app.mpiprof -o path.mpiprof --keep critical-path"},
 };

@@ -1,24 +1,16 @@
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/launcher.h"
 #include "util/installed.h"
+#include "util/pool.h"
+#include "util/program.h"
 #include "util/settings.h"
+#include "util/text.h"
 
 #define MOST_SETTINGS 32
-
-static void print_help(FILE *out)
-{
-    fprintf(out, "Each option sets the variable beside it.\n\n");
-    for (const struct setting *setting = setting_table; setting->variable; setting++) {
-        fprintf(out, "  --%-14s %-22s %s\n  %-39s %s", setting->option, setting->variable,
-                setting->help, "", setting->values);
-        fprintf(out, *setting->fallback ? "; default %s\n" : "%s\n", setting->fallback);
-    }
-    fprintf(out, "\nExample: mpirun -n 4 mpiprof run --dir first-try ./app input.dat\n");
-}
 
 /* The loader splits LD_PRELOAD at spaces, so a folder that has one goes on the search path. */
 static int preload(struct error *error)
@@ -57,13 +49,48 @@ static void offer_python_module(void)
     buffer_free(&value);
 }
 
+static struct option option_for(const struct setting *setting, struct pool *pool)
+{
+    const char *fallback = setting->fallback;
+    return (struct option){setting->option, setting->placeholder,
+                           pool_format(pool, "%s: %s. Takes %s.%s%s%s", setting->variable,
+                                       setting->help, setting->values,
+                                       *fallback ? " Default: " : "", fallback,
+                                       *fallback ? "." : "")};
+}
+
+/* The job is started all the same, since ranks often do inherit the launcher's environment. */
+static void mind_order(const struct syntax *syntax, char **arguments)
+{
+    struct buffer ours = {0};
+    struct buffer line = {0};
+    buffer_format(&ours, "mpiprof run");
+    for (size_t i = 0; i < syntax->option_count; i++) {
+        if (!syntax->options[i].value)
+            continue;
+        buffer_format(&ours, " --%s ", syntax->options[i].name);
+        text_as_shell_word(syntax->options[i].value, &ours);
+    }
+    if (!insert_before_programs(arguments, buffer_text(&ours), &line)) {
+        buffer_clear(&line);
+        buffer_format(&line, "%s ... %s PROGRAM", arguments[0], buffer_text(&ours));
+    }
+    complain(
+        "in this order, ranks on other nodes may not be profiled. To reach them all, type:\n  %s",
+        buffer_text(&line));
+    buffer_free(&ours);
+    buffer_free(&line);
+}
+
 static int run(int count, char **arguments)
 {
+    struct pool help = {0};
     struct option options[MOST_SETTINGS] = {0};
     struct syntax syntax = {options, 0, (const char *[]){"PROGRAM", NULL}, .takes_rest = true};
-    for (; setting_table[syntax.option_count].variable; syntax.option_count++)
-        options[syntax.option_count].name = setting_table[syntax.option_count].option;
+    for (const struct setting *setting = setting_table; setting->variable; setting++)
+        options[syntax.option_count++] = option_for(setting, &help);
     parse_arguments(&run_command, &syntax, count, arguments);
+    pool_free(&help);
 
     struct error error = {0};
     for (size_t i = 0; i < syntax.option_count; i++) {
@@ -76,11 +103,10 @@ static int run(int count, char **arguments)
     }
     offer_python_module();
     if (preload(&error) == 0) {
+        if (is_launcher(arguments[0]))
+            mind_order(&syntax, arguments);
         execvp(arguments[0], arguments);
-        bool is_here = errno == ENOENT && access(arguments[0], X_OK) == 0;
-        if (is_here && !strchr(arguments[0], '/'))
-            error_set(&error, "%s is not on the PATH; write ./%s", arguments[0], arguments[0]);
-        error_set_errno(&error, "cannot run %s", arguments[0]);
+        program_explain_failure(arguments[0], &error);
     }
     complain("%s.", error.text);
     return EXIT_FAILURE;
@@ -90,6 +116,9 @@ const struct command run_command = {
     "run",
     "[OPTIONS] PROGRAM [ARGUMENTS]",
     "Runs a program with the profiler preloaded",
-    print_help,
     run,
+    "Put it between the launcher and the program. When the job ends, a summary goes to standard "
+    "error, and the run is left in a folder. Each option sets the variable that it names.",
+    {"mpirun -n 4 mpiprof run ./app", "mpirun -n 4 mpiprof run --dir app.mpiprof ./app",
+     "mpirun -n 4 mpiprof run --start-after 10m --duration 30s ./app"},
 };

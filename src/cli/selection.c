@@ -1,6 +1,7 @@
 #include "cli/selection.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "util/quantity.h"
 
@@ -31,7 +32,8 @@ struct selection selection_parse(const struct command *command, const struct opt
     if (selection.window.from_ns >= selection.window.to_ns)
         exit(usage_error(command, "--from must come before --to"));
     const char *list = options[RANKS].value;
-    if (list && (!*list || !ranges_parse(&selection.ranks, list))) {
+    if (list && strcasecmp(list, "all") != 0 &&
+        (!ranges_parse(&selection.ranks, list) || !selection.ranks.count)) {
         selection_free(&selection);
         exit(usage_error(command, "--ranks: '%s' is not a list such as 0-3,8", list));
     }

@@ -6,7 +6,10 @@
 
 /* Goes into a command's array of options. */
 /* clang-format off */
-#define SELECTION_OPTIONS {"ranks"}, {"from"}, {"to"}
+#define SELECTION_OPTIONS \
+    {"ranks", "LIST", "Only these ranks, such as 0-3,8."}, \
+    {"from", "TIME", "Only from this time of the run, such as 1.5s."}, \
+    {"to", "TIME", "Only up to this time, such as 200ms or 1:30:00."}
 /* clang-format on */
 
 #define SELECTION_USAGE "[--ranks LIST] [--from TIME] [--to TIME]"

@@ -2,17 +2,10 @@
 
 #include "cli/command.h"
 #include "cli/frame.h"
+#include "cli/output.h"
 #include "cli/stored.h"
 
 #define STATUS_LINES 60
-
-static void print_help(FILE *out)
-{
-    fprintf(out,
-            "The text is one screen of `mpiprof top`. The JSON is that of `mpiprof report` for\n"
-            "the run so far, which takes longer. Neither disturbs the job or writes to RUN.\n\n"
-            "Example: mpiprof status app-1234.mpiprof\n");
-}
 
 static int print_frame(const char *folder)
 {
@@ -44,7 +37,7 @@ static int print_summary(const char *folder)
 
 static int status(int count, char **arguments)
 {
-    struct option format = {"format", "text"};
+    struct option format = FORMAT_OPTION;
     struct syntax syntax = {&format, 1, (const char *[]){"RUN", NULL}, false};
     parse_arguments(&status_command, &syntax, count, arguments);
     return wants_json(&status_command, &format) ? print_summary(arguments[0])
@@ -53,8 +46,10 @@ static int status(int count, char **arguments)
 
 const struct command status_command = {
     "status",
-    "RUN [--format text|json]",
+    "RUN " FORMAT_USAGE,
     "Says where a running job is, and whether it is deadlocked",
-    print_help,
     status,
+    "The text is one screen of `mpiprof top`. The JSON is that of `mpiprof report` for the run so "
+    "far, which takes longer. Neither disturbs the job or writes to RUN.",
+    {"mpiprof status app.mpiprof"},
 };

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "analysis/exchange_threads.h"
-#include "cli/command.h"
+#include "cli/output.h"
 #include "query/efficiency.h"
 #include "query/prune.h"
 #include "util/common.h"
@@ -58,21 +58,29 @@ static void merge_quietly(struct exchange *exchange, void *context)
     const struct job *job = context;
     struct merged nothing;
     merge_run(job->run, exchange, UNASKED_MERGE_NS, exchange->worker ? &nothing : job->merged);
-    if (!exchange->worker)
-        merged_refine(job->run, job->merged, split_efficiency_if_quick);
 }
 
-static int open_run(const char *folder, bool read_only, struct run *run, struct merged *merged)
+enum purpose {
+    TO_QUERY,
+    TO_REPORT,
+    TO_PEEK
+};
+
+static int open_run(const char *folder, enum purpose purpose, struct run *run,
+                    struct merged *merged)
 {
     *merged = (struct merged){0};
-    if (run_open(run, folder, &merged->error) == 0 && !load(run, merged)) {
-        run->read_only = read_only;
+    const bool is_stale = run_open(run, folder, &merged->error) == 0 && !load(run, merged);
+    if (is_stale) {
+        run->read_only = purpose == TO_PEEK;
         merged_free(merged);
         *merged = (struct merged){0};
         if (check_mergeable(run, &merged->error) == 0)
             exchange_run_threads(local_workers(run), merge_quietly, &(struct job){run, merged});
     }
     run->numbering = &merged->symbols.numbering;
+    if (is_stale || purpose == TO_REPORT)
+        merged_refine(run, merged, split_efficiency_if_quick);
     if (merged->summary)
         return 0;
     complain("%s.", merged->error.text);
@@ -81,12 +89,17 @@ static int open_run(const char *folder, bool read_only, struct run *run, struct 
 
 int open_merged(const char *folder, struct run *run, struct merged *merged)
 {
-    return open_run(folder, false, run, merged);
+    return open_run(folder, TO_QUERY, run, merged);
+}
+
+int open_refined(const char *folder, struct run *run, struct merged *merged)
+{
+    return open_run(folder, TO_REPORT, run, merged);
 }
 
 int peek_merged(const char *folder, struct run *run, struct merged *merged)
 {
-    return open_run(folder, true, run, merged);
+    return open_run(folder, TO_PEEK, run, merged);
 }
 
 int query_graph(const char *folder, int (*answer)(struct graph *graph, void *request),
@@ -101,7 +114,7 @@ int query_graph(const char *folder, int (*answer)(struct graph *graph, void *req
         if (graph_open(&graph, &run, &merged, &error) == 0 && answer(&graph, request) == 0)
             status = finish_output();
         else
-            complain("%s.", error.text);
+            status = fail(&error);
         graph_close(&graph);
     }
     merged_free(&merged);

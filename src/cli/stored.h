@@ -14,7 +14,10 @@ int check_mergeable(const struct run *run, struct error *error);
  * and returns -1 on failure. merged_free is due in either case. */
 int open_merged(const char *folder, struct run *run, struct merged *merged);
 
-/* The same, without storing anything in the run's folder. */
+/* The same, and adds to a stored summary what the job had no time for, if that is quick. */
+int open_refined(const char *folder, struct run *run, struct merged *merged);
+
+/* As open_merged, without storing anything in the run's folder. */
 int peek_merged(const char *folder, struct run *run, struct merged *merged);
 
 /* Opens the run and its graph, and has `answer` write to standard output, or set the graph's error.

@@ -5,7 +5,9 @@
 
 #include "cli/command.h"
 #include "cli/frame.h"
+#include "cli/output.h"
 #include "util/quantity.h"
+#include "util/terminal.h"
 #include "util/text.h"
 #include "util/timing.h"
 
@@ -17,22 +19,11 @@
 #define CLEAR_LINE "\033[K"
 #define CLEAR_BELOW "\033[J"
 
-static void print_help(FILE *out)
-{
-    fprintf(out,
-            "  --interval TIME   between frames; 1s unless given\n"
-            "  --frames N        stop after so many\n\n"
-            "It ends with the job, or at Ctrl-C. Unless its output is a terminal, frames follow\n"
-            "each other as plain text. It does not disturb the job or write to RUN.\n\n"
-            "Example: mpiprof top app-1234.mpiprof\n");
-}
-
 /* No rows if the output is not a terminal that can be drawn on. */
 static struct winsize screen_size(void)
 {
-    const char *terminal = getenv("TERM");
     struct winsize size = {0};
-    if (!isatty(STDOUT_FILENO) || !terminal || strcmp(terminal, "dumb") == 0)
+    if (!terminal_can_draw(STDOUT_FILENO))
         return size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0 || size.ws_row < 2 || size.ws_col < 2)
         size = (struct winsize){.ws_row = 24, .ws_col = 80};
@@ -82,7 +73,10 @@ static int follow(struct framer *framer, int64_t interval_ns, uint64_t frames)
 
 static int top(int count, char **arguments)
 {
-    struct option options[] = {{"interval", "1s"}, {"frames"}};
+    struct option options[] = {
+        {"interval", "TIME", "Between frames.", "1s"},
+        {"frames", "N", "Stops after so many."},
+    };
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
     parse_arguments(&top_command, &syntax, count, arguments);
     uint64_t interval_ns;
@@ -108,6 +102,8 @@ const struct command top_command = {
     "top",
     "RUN [--interval TIME] [--frames N]",
     "Shows what a running job is doing, every second",
-    print_help,
     top,
+    "It ends with the job, or at Ctrl-C. Unless its output is a terminal, frames follow each "
+    "other as plain text. It does not disturb the job or write to RUN.",
+    {"mpiprof top app.mpiprof", "mpiprof top app.mpiprof --interval 1m > progress.log"},
 };

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/selection.h"
 #include "cli/stored.h"
 #include "page/page.h"
@@ -18,19 +19,6 @@ enum {
     MAX_SIZE,
     SELECTION
 };
-
-static void print_help(FILE *out)
-{
-    fprintf(out,
-            "The page needs no server and no network. Copy it anywhere, and open it in a browser.\n"
-            "What does not fit as single events is added up, and the page says where.\n\n"
-            "  -o, --output FILE   By default the run's name with .html, in this folder.\n"
-            "  --max-size SIZE     The most that the page may take, such as 10M (50 MB).\n"
-            "  --ranks LIST        Only these ranks, such as 0-3,8.\n"
-            "  --from TIME         Only from this time of the run, such as 1.5s.\n"
-            "  --to TIME           Only up to this time.\n\n"
-            "Example: mpiprof view app-1234.mpiprof\n");
-}
 
 /* Exits after wrong usage. */
 static uint64_t most_bytes_of(const struct option *option)
@@ -83,7 +71,7 @@ static int write_page(const char *folder, const char *output, struct selection *
             tell(request.path, merged.summary, &result);
             status = finish_output();
         } else {
-            complain("%s.", error.text);
+            status = fail(&error);
         }
     }
     merged_free(&merged);
@@ -92,7 +80,11 @@ static int write_page(const char *folder, const char *output, struct selection *
 
 static int view(int count, char **arguments)
 {
-    struct option options[] = {{"output", .letter = 'o'}, {"max-size"}, SELECTION_OPTIONS};
+    struct option options[] = {
+        {"output", "FILE", "By default the run's name with .html, in this folder.", .letter = 'o'},
+        {"max-size", "SIZE", "The most that the page may take, such as 10M. Default: 50 MB."},
+        SELECTION_OPTIONS,
+    };
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
     parse_arguments(&view_command, &syntax, count, arguments);
     refuse_repeats(&view_command, &options[OUTPUT]);
@@ -107,8 +99,10 @@ static int view(int count, char **arguments)
 
 const struct command view_command = {
     "view",
-    "RUN [-o FILE.html] [--max-size SIZE] " SELECTION_USAGE,
+    "RUN [-o FILE] [--max-size SIZE] " SELECTION_USAGE,
     "Writes a page with the run's timeline",
-    print_help,
     view,
+    "The page needs no server and no network: copy it anywhere, and open it in a browser. What "
+    "does not fit as single events is added up, and the page says where.",
+    {"mpiprof view app.mpiprof", "mpiprof view app.mpiprof -o start.html --ranks 0-1 --to 1.5s"},
 };

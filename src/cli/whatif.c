@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/stored.h"
 #include "query/whatif.h"
 #include "util/common.h"
@@ -13,16 +14,6 @@ struct request {
     struct whatif_question question;
     bool json;
 };
-
-static void print_help(FILE *out)
-{
-    fprintf(out,
-            "CHANGE is one of these. NAME is a region, or a function with all that it calls.\n\n"
-            "  --speedup NAME=FACTOR   Its time outside MPI is divided by FACTOR.\n"
-            "  --balance NAME          All ranks spend the same time in it.\n"
-            "  --network ideal         Messages and collectives take no time to travel.\n\n"
-            "Example: mpiprof whatif app-1234.mpiprof --speedup assemble=2\n");
-}
 
 static int answer(struct graph *graph, void *context)
 {
@@ -48,12 +39,18 @@ static bool parse_speedup(const char *text, struct pool *pool, struct whatif_que
     *question = (struct whatif_question){WHATIF_SPEEDUP,
                                          pool_format(pool, "%.*s", (int)(sign - text), text),
                                          strtod(sign + 1, &end)};
+    end += *end == 'x';
     return !*end && question->factor >= LEAST_FACTOR && question->factor <= MOST_FACTOR;
 }
 
 static int whatif(int count, char **arguments)
 {
-    struct option options[] = {{"speedup"}, {"balance"}, {"network"}, {"format", "text"}};
+    struct option options[] = {
+        {"speedup", "NAME=FACTOR", "Its time outside MPI is divided by FACTOR."},
+        {"balance", "NAME", "All ranks spend the same time in it."},
+        {"network", "ideal", "Messages and collectives take no time to travel."},
+        FORMAT_OPTION,
+    };
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
     parse_arguments(&whatif_command, &syntax, count, arguments);
     const char *speedup = options[0].value;
@@ -76,6 +73,12 @@ static int whatif(int count, char **arguments)
 }
 
 const struct command whatif_command = {
-    "whatif", "RUN CHANGE [--format text|json]", "Predicts the run time after a change", print_help,
+    "whatif",
+    "RUN OPTION " FORMAT_USAGE,
+    "Predicts the run time after a change",
     whatif,
+    "Give one of --speedup, --balance and --network. NAME is a region, or a function with all "
+    "that it calls.",
+    {"mpiprof whatif app.mpiprof --speedup assemble=2",
+     "mpiprof whatif app.mpiprof --balance assemble", "mpiprof whatif app.mpiprof --network ideal"},
 };

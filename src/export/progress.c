@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "util/terminal.h"
 #include "util/timing.h"
 
 #define REDRAW_NS (100 * NS_PER_MS)
@@ -10,7 +11,7 @@
 
 void progress_start(struct progress *progress, const char *stage, uint64_t parts)
 {
-    *progress = (struct progress){stage, isatty(STDERR_FILENO), parts};
+    *progress = (struct progress){stage, terminal_can_draw(STDERR_FILENO), parts};
     progress_draw(progress);
 }
 

@@ -35,9 +35,9 @@ static const struct group *group_named(const char *word)
     return NULL;
 }
 
-bool prune_knows_group(const char *word)
+const char *prune_group_name(size_t index)
 {
-    return group_named(word) != NULL;
+    return index < COUNT_OF(groups) ? groups[index].word : NULL;
 }
 
 /* From a number, or a text such as "0-3,8". */

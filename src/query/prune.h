@@ -22,8 +22,8 @@ static inline bool window_holds(struct window window, int64_t ns)
 
 bool run_is_pruned(const struct run *run);
 
-/* Whether `word` is representatives, outliers or critical-path. */
-bool prune_knows_group(const char *word);
+/* The groups of ranks that a summary names. NULL past the last. */
+const char *prune_group_name(size_t index);
 
 /* Adds the ranks of such a group to the set. Fails if the summary does not say which they are. */
 int prune_add_group(const json_t *summary, const char *word, struct array *ranks,

@@ -113,15 +113,14 @@ void paragraph(struct buffer *out, const char *format, ...)
     va_start(arguments, format);
     format_line(&line, format, arguments);
     va_end(arguments);
-    const char *rest = buffer_text(&line);
-    for (int indent = 0; *rest; indent = GAP) {
-        size_t end = text_bytes_of(rest, REPORT_WIDTH - (size_t)indent);
-        while (rest[end] && rest[end] != ' ' && end)
-            end--;
-        if (!end)
-            end = 1 + strcspn(rest + 1, " ");
-        buffer_format(out, "%*s%.*s\n", indent, "", (int)end, rest);
-        rest += end + (rest[end] == ' ');
-    }
+    text_wrap(buffer_text(&line), REPORT_WIDTH, REPORT_WIDTH - GAP, GAP, out);
+    buffer_free(&line);
+}
+
+void hanging_paragraph(struct buffer *out, size_t column, const char *format, va_list arguments)
+{
+    struct buffer line = {0};
+    format_line(&line, format, arguments);
+    text_wrap(buffer_text(&line), REPORT_WIDTH - column, REPORT_WIDTH - column, column, out);
     buffer_free(&line);
 }

@@ -1,6 +1,8 @@
 /* Lays out text in aligned columns, or in wrapped paragraphs, within the report's width. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "util/array.h"
 #include "util/buffer.h"
 #include "util/pool.h"
@@ -28,3 +30,7 @@ void sheet_close(struct sheet *sheet, struct buffer *out);
 
 /* Appends a paragraph. Lines after the first are indented. */
 void paragraph(struct buffer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Appends a paragraph to a line that has reached `column`, where its other lines begin too. */
+void hanging_paragraph(struct buffer *out, size_t column, const char *format, va_list arguments)
+    __attribute__((format(printf, 3, 0)));

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define BLANKS " \t"
+#define BLANKS " \t\r\n"
 
 struct unit {
     const char *names; /* Each followed by a space. */
@@ -40,7 +40,7 @@ static bool is_named(const struct unit *unit, const char *word, size_t length)
 static const struct unit *read_term(const char **text, const struct unit *units, double *sum)
 {
     double value;
-    const char *word = read_decimal(*text, &value);
+    const char *word = read_decimal(*text + strspn(*text, BLANKS), &value);
     if (!word)
         return NULL;
     word += strspn(word, BLANKS);
@@ -100,9 +100,9 @@ bool parse_size(const char *text, uint64_t *bytes)
 bool parse_duration(const char *text, uint64_t *ns)
 {
     static const struct unit units[] = {
-        {"ns ", 1},
-        {"us ", 1e3},
-        {"ms ", 1e6},
+        {"ns nsec ", 1},
+        {"us usec \u00b5s \u03bcs ", 1e3},
+        {"ms msec ", 1e6},
         {" s sec secs second seconds ", 1e9},
         {"m min mins minute minutes ", 60e9},
         {"h hr hrs hour hours ", 3600e9},

@@ -2,8 +2,12 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/common.h"
+
+#define BLANKS " \t\r\n"
+#define EN_DASH "\u2013"
 
 static int by_first(const void *a, const void *b)
 {
@@ -47,23 +51,36 @@ static bool read_number(const char **text, uint32_t *number)
     return value <= UINT32_MAX;
 }
 
+/* Steps over one of the marks, and the blanks around it. */
+static bool skip_mark(const char **text, const char *const *marks)
+{
+    const char *next = *text + strspn(*text, BLANKS);
+    for (; *marks; marks++) {
+        if (strncmp(next, *marks, strlen(*marks)) == 0) {
+            next += strlen(*marks);
+            *text = next + strspn(next, BLANKS);
+            return true;
+        }
+    }
+    return false;
+}
+
+#define MARKS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 bool ranges_parse(struct array *set, const char *text)
 {
-    while (*text) {
+    const bool bracketed = skip_mark(&text, MARKS("["));
+    for (text += strspn(text, BLANKS); *text && *text != ']'; skip_mark(&text, MARKS(",", ""))) {
         uint32_t first;
         if (!read_number(&text, &first))
             return false;
         uint32_t last = first;
-        if (*text == '-') {
-            text++;
-            if (!read_number(&text, &last) || last < first)
-                return false;
-        }
-        ranges_add(set, first, last);
-        if (*text && *text++ != ',')
+        if (skip_mark(&text, MARKS("-", "..", EN_DASH)) &&
+            (!read_number(&text, &last) || last < first))
             return false;
+        ranges_add(set, first, last);
     }
-    return true;
+    return skip_mark(&text, MARKS("]")) == bracketed && !*text;
 }
 
 void ranges_format(const struct array *set, size_t most, struct buffer *text)

@@ -14,7 +14,7 @@ struct range {
 /* Quickest when numbers come in rising order. */
 void ranges_add(struct array *set, uint32_t first, uint32_t last);
 
-/* Adds what the text lists. False if it is no such list. */
+/* Adds what the text lists. Also takes "0..3 8" and "[0-3, 8]". False if it is no such list. */
 bool ranges_parse(struct array *set, const char *text);
 
 /* Appends the set as text. Past `most` ranges it writes "..."; zero means all. */

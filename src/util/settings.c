@@ -8,6 +8,7 @@
 
 #include "util/common.h"
 #include "util/quantity.h"
+#include "util/suggestion.h"
 
 #define PREFIX "MPIPROF_"
 #define MOST_SAMPLE_HZ 10000
@@ -122,27 +123,33 @@ static bool parse_counters(const char *text, struct settings *settings)
 }
 
 const struct setting setting_table[] = {
-    {PREFIX "DIR", "dir", "a path", "", "the run's folder (default PROGRAM-JOBID.mpiprof)",
+    {PREFIX "DIR", "dir", "PATH", "a path", "",
+     "the run's folder, by default PROGRAM-JOBID.mpiprof; a run that is there is never overwritten",
      parse_folder},
-    {PREFIX "MODE", "mode", "trace, profile or off", "trace", "what to keep", parse_mode},
-    {PREFIX "SAMPLE_HZ", "sample-hz", "a rate from 0 to 10000", "250",
+    {PREFIX "MODE", "mode", "MODE", "trace, profile or off", "trace",
+     "whether to keep every event, only totals, or nothing", parse_mode},
+    {PREFIX "SAMPLE_HZ", "sample-hz", "RATE", "a rate from 0 to 10000", "250",
      "samples per CPU second; 0 turns the sampler off", parse_sample_hz},
-    {PREFIX "MAX_SIZE", "max-size", "a size such as 500M", "16G",
-     "the most trace that the whole job may write", parse_max_size},
-    {PREFIX "START_AFTER", "start-after", "a time such as 10m", "0",
+    {PREFIX "MAX_SIZE", "max-size", "SIZE", "a size such as 500M", "16G",
+     "the most trace that the whole job may write; past its share, a rank keeps totals only",
+     parse_max_size},
+    {PREFIX "START_AFTER", "start-after", "TIME", "a time such as 10m", "0",
      "how much of the run to leave out of the trace", parse_start_after},
-    {PREFIX "DURATION", "duration", "a time such as 10m, or all", "all",
+    {PREFIX "DURATION", "duration", "TIME", "a time such as 10m, or all", "all",
      "for how long to trace; totals cover the whole run", parse_trace_duration},
-    {PREFIX "PAUSED", "paused", "on or off", "off",
+    {PREFIX "PAUSED", "paused", "on|off", "on or off", "off",
      "whether to record nothing until the program resumes", parse_paused},
-    {PREFIX "MERGE", "merge", "on or off", "on", "whether to analyse the run at MPI_Finalize",
-     parse_merge},
-    {PREFIX "MERGE_TIMEOUT", "merge-timeout", "a time such as 90s", "30s",
+    {PREFIX "MERGE", "merge", "on|off", "on or off", "on",
+     "whether to analyse the run at MPI_Finalize", parse_merge},
+    {PREFIX "MERGE_TIMEOUT", "merge-timeout", "TIME", "a time such as 90s", "30s",
      "the most that the analysis may add to the job", parse_merge_timeout},
-    {PREFIX "CLOCK", "clock", "auto or monotonic", "auto", "the source of timestamps", parse_clock},
-    {PREFIX "MAPPING", "mapping", "auto, folder or memory", "auto",
-     "where the newest events are held", parse_mapping},
-    {PREFIX "COUNTERS", "counters", "a short list such as PAPI_TOT_INS,PAPI_L2_TCM", "none",
+    {PREFIX "CLOCK", "clock", "CLOCK", "auto or monotonic", "auto",
+     "the source of timestamps; auto takes the processor's counter where the kernel does",
+     parse_clock},
+    {PREFIX "MAPPING", "mapping", "PLACE", "auto, folder or memory", "auto",
+     "where the newest events are held; auto takes the folder if its file system is local",
+     parse_mapping},
+    {PREFIX "COUNTERS", "counters", "LIST", "a short list such as PAPI_TOT_INS,PAPI_L2_TCM", "none",
      "PAPI events to count in each region", parse_counters},
     {0},
 };
@@ -178,6 +185,18 @@ static const struct setting *setting_named(const char *name, size_t length)
     return NULL;
 }
 
+static void refuse_name(const char *name, struct buffer *complaints)
+{
+    struct suggestion suggestion = {name + strnlen(name, strlen(PREFIX))};
+    for (const struct setting *setting = setting_table; setting->variable; setting++)
+        suggestion_consider(&suggestion, setting->variable + strlen(PREFIX));
+    if (suggestion.best)
+        buffer_format(complaints, "%s is not a setting. Did you mean " PREFIX "%s?\n", name,
+                      suggestion.best);
+    else
+        buffer_format(complaints, "%s is not a setting; `mpiprof run --help` lists them.\n", name);
+}
+
 void settings_read(struct settings *settings, struct buffer *complaints)
 {
     for (const struct setting *setting = setting_table; setting->variable; setting++)
@@ -191,8 +210,7 @@ void settings_read(struct settings *settings, struct buffer *complaints)
         const struct setting *setting = setting_named(*variable, (size_t)length);
         struct error error = {0};
         if (!setting)
-            buffer_format(complaints, "%.*s is not a setting; `mpiprof run --help` lists them.\n",
-                          length, *variable);
+            refuse_name(path_format("%.*s", length, *variable).text, complaints);
         else if (setting_apply(setting, value + 1, settings, &error) < 0)
             buffer_format(complaints, "%s: %s. Using %s.\n", setting->variable, error.text,
                           *setting->fallback ? setting->fallback : "the default");

@@ -35,7 +35,7 @@ struct settings {
 
 struct setting {
     const char *variable;
-    const char *option;
+    const char *option, *placeholder;
     const char *values; /* As shown in help and complaints. */
     const char *fallback;
     const char *help;

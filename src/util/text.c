@@ -66,6 +66,20 @@ void text_as_shell_word(const char *text, struct buffer *out)
     buffer_format(out, "%s", quote);
 }
 
+void text_wrap(const char *text, size_t first_width, size_t width, size_t indent,
+               struct buffer *out)
+{
+    for (bool first = true; *text; first = false) {
+        size_t end = text_bytes_of(text, first ? first_width : width);
+        while (text[end] && text[end] != ' ' && end)
+            end--;
+        if (!end)
+            end = 1 + strcspn(text + 1, " ");
+        buffer_format(out, "%*s%.*s\n", first ? 0 : (int)indent, "", (int)end, text);
+        text += end + (text[end] == ' ');
+    }
+}
+
 size_t text_characters(const char *text)
 {
     size_t count = 0;

@@ -12,6 +12,11 @@ void text_as_line(const char *text, struct buffer *out);
 /* Quoted, if a shell would not take it as one word. */
 void text_as_shell_word(const char *text, struct buffer *out);
 
+/* Breaks UTF-8 into lines at its spaces. Lines after the first are indented; the widths are those
+ * of their text alone. */
+void text_wrap(const char *text, size_t first_width, size_t width, size_t indent,
+               struct buffer *out);
+
 /* The number of characters in UTF-8, and the bytes that the first `count` of them take. */
 size_t text_characters(const char *text);
 size_t text_bytes_of(const char *text, size_t count);

@@ -79,13 +79,25 @@ def test_every_list_of_the_json_can_be_dumped(site, stored):
 
 @pytest.mark.parametrize("arguments, status, message", [
     ([], 2, "Usage: mpiprof COMMAND"),
-    (["reprot"], 2, "'reprot' is not a command"),
+    (["reprot"], 2, "'reprot' is not a command. Did you mean report?\n"),
+    (["help", "veiw"], 2, "Did you mean view?"),
+    (["version"], 2, "Did you mean --version?"),
+    (["frobnicate"], 2, "`mpiprof --help` lists them"),
+    (["/bin/echo", "a b"], 2, "\n  mpiprof run /bin/echo 'a b'\n"),
+    (["report", "a", "--fromat=json"], 2, "Did you mean --format?\n"),
+    (["view", "a", "-ranks", "0"], 2, "Did you mean --ranks?"),
+    (["run", "--sample_hz", "1", "true"], 2, "Did you mean --sample-hz?"),
+    (["run", "-n", "4", "true"], 2, "options go before `mpiprof`"),
+    (["report", "a", "--format", "jsno"], 2, "Did you mean json?"),
+    (["dump", "a", "mesages"], 2, "Did you mean messages?"),
+    (["export", "a", "-o", "b", "--format", "otf"], 2, "Did you mean otf2?"),
+    (["prune", "a", "-o", "b", "--keep", "critical"], 2, "Did you mean critical-path?"),
     (["report"], 2, "RUN is missing"),
     (["report", "a", "b"], 2, "'b' is one argument too many"),
     (["report", "a", "--format"], 2, "--format needs a value"),
     (["report", "a", "--format", "xml"], 2, "'xml' is not text or json"),
     (["report", "a", "-x"], 2, "-x is not an option"),
-    (["dump", "a", "nothing"], 2, "'nothing' is not a table"),
+    (["dump", "a", "nothing"], 2, "'nothing' is not one of events, messages"),
     (["run"], 2, "PROGRAM is missing"),
     (["run", "--max-size", "lots", "true"], 2, "--max-size: 'lots' is not a size"),
     (["run", "./absent"], 1, "cannot run ./absent: no such file"),
@@ -113,3 +125,21 @@ def test_a_prefix_can_be_moved(site, tmp_path):
     run = Run(site, tmp_path / "run")
     assert_all_linked(run, 10)
     assert run.warnings(f"{moved}/libexec/mpiprof/mpiprof-symbols failed")
+
+
+@pytest.mark.parametrize("typed, meant", [
+    ("srun -N2 -p test env a=b", "srun -N2 -p test mpiprof run env a=b"),
+    ("mpiexec.hydra -n 1 true : -n 2 /bin/ls ls",
+     "mpiexec.hydra -n 1 mpiprof run true : -n 2 mpiprof run /bin/ls ls"),
+    ("mpirun --oversubscribe sh /bin/ls", "mpirun --oversubscribe mpiprof run sh /bin/ls"),
+])
+def test_the_command_is_put_before_the_program(site, typed, meant):
+    assert site.command(*typed.split(), status=2).stderr.endswith(f"\n  {meant}\n")
+
+
+@pytest.mark.unsanitized("the launcher itself would run under the sanitizer")
+def test_the_wrong_order_works_and_says_what_to_type(site, tmp_path):
+    program = site.build("life.c")
+    done = site.command("run", "--dir", "run", "mpirun", "-n", 2, program, "ring", folder=tmp_path)
+    assert f"type:\n  mpirun -n 2 mpiprof run --dir run {program} ring\n" in done.stderr
+    assert_all_linked(Run(site, tmp_path / "run"), 20)

@@ -126,7 +126,7 @@ def test_bad_settings_get_one_warning_each(site, tmp_path, life):
                        variables={"MPIPROF_MODE": "fast", "MPIPROF_SAMPLE": "1"})
     assert sorted(complaints(run.done)) == [
         "mpiprof: MPIPROF_MODE: 'fast' is not trace, profile or off. Using trace.",
-        "mpiprof: MPIPROF_SAMPLE is not a setting; `mpiprof run --help` lists them."]
+        "mpiprof: MPIPROF_SAMPLE is not a setting. Did you mean MPIPROF_SAMPLE_HZ?"]
     assert_all_linked(run, 30)
 
 

@@ -98,7 +98,7 @@ def test_a_failure_leaves_no_copy(relay):
     ("-o new", 2, "say what to keep"),
     ("-o new --ranks=2-1", 2, "not a list"),
     ("-o new --ranks=0 --ranks=1", 2, "more than once"),
-    ("-o new --keep=all", 2, "not representatives"),
+    ("-o new --keep=all", 2, "not one of representatives"),
     ("-o new --from=soon", 2, "not a time"),
     ("-o new --from=2 --to=1", 2, "before --to"),
     ("-o new --from=1h", 1, "before --from"),

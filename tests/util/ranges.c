@@ -31,9 +31,18 @@ TEST(ranges_are_ordered_and_joined)
     assert_reads_as("1,3", 2, "1,3", 2);
 }
 
+TEST(lists_are_taken_as_people_type_them)
+{
+    const char *texts[] = {"0-3, 8",  " 0 - 3 , 8\r",    "0 1 2 3 8",  "0\n1\n2\n3\n8\n", "0..3,8",
+                           "[0-3,8]", "[0, 1, 2, 3, 8]", "0\u20133,8", "00-03,08,"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        assert_reads_as(texts[i], 0, "0-3,8", 5);
+}
+
 TEST(other_text_is_refused)
 {
-    const char *texts[] = {"a", "-1", "1-", "3-1", "1,,2", "1 2", "4294967296", "1-2-3"};
+    const char *texts[] = {"a",   "-1", "1-", "3-1",  "1,,2",       "0:3",
+                           "1.5", "[1", "1]", "[1]2", "4294967296", "1-2-3"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         struct array set = RANGES_EMPTY;
         assert_false(ranges_parse(&set, texts[i]));
@@ -75,6 +84,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranges_are_ordered_and_joined),
+        cmocka_unit_test(lists_are_taken_as_people_type_them),
         cmocka_unit_test(other_text_is_refused),
         cmocka_unit_test(a_set_has_the_numbers_of_its_ranges_and_no_others),
         cmocka_unit_test(a_subset_may_not_span_a_hole),

@@ -48,6 +48,14 @@ TEST(characters_are_not_bytes)
     assert_int_equal(text_bytes_of("aé€𝄞", 9), 10);
 }
 
+TEST(lines_break_at_spaces_and_long_words_stay_whole)
+{
+    struct buffer out = {0};
+    text_wrap("éé bb cc dd eeeeeeee f", 8, 5, 2, &out);
+    assert_string_equal(buffer_text(&out), "éé bb cc\n  dd\n  eeeeeeee\n  f\n");
+    buffer_free(&out);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -56,6 +64,7 @@ int main(void)
         cmocka_unit_test(control_characters_do_not_reach_a_terminal),
         cmocka_unit_test(shell_words),
         cmocka_unit_test(characters_are_not_bytes),
+        cmocka_unit_test(lines_break_at_spaces_and_long_words_stay_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,15 @@
+/* What the command knows of mpirun, srun and their like. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "util/buffer.h"
+
+/* Whether this process is one of several that a launcher started. */
+bool is_launched(void);
+
+bool is_launcher(const char *program);
+
+/* Appends a launcher's command line, which ends with NULL, with `inserted` before each program that
+ * it starts. False if no word of it is a program. */
+bool insert_before_programs(char *const *words, const char *inserted, struct buffer *out);
