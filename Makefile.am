@@ -34,6 +34,7 @@ include src/export/export.am
 include src/page/page.am
 include src/viewer/viewer.am
 include src/cli/cli.am
+include src/doctor/doctor.am
 if HAVE_MPI
 include src/core/core.am
 include src/wrappers/wrappers.am

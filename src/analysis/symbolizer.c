@@ -212,25 +212,31 @@ static void name_kernel_library(struct symbolizer *work)
                                       .function = "[reading the clock]"});
 }
 
-void symbolize_module(const struct wanted_module *wanted, const struct array *offsets,
-                      struct buffer *out)
+Dwfl_Module *symbolizer_open(const char *path, Dwfl **session)
 {
     static const Dwfl_Callbacks callbacks = {
         .find_elf = dwfl_build_id_find_elf,
         .find_debuginfo = dwfl_standard_find_debuginfo,
         .section_address = dwfl_offline_section_address,
     };
+    *session = dwfl_begin(&callbacks);
+    Dwfl_Module *module = *session ? dwfl_report_elf(*session, path, path, -1, 0, true) : NULL;
+    return module && dwfl_report_end(*session, NULL, NULL) == 0 ? module : NULL;
+}
+
+void symbolize_module(const struct wanted_module *wanted, const struct array *offsets,
+                      struct buffer *out)
+{
     struct symbolizer work = {.wanted = wanted, .addresses = ARRAY_OF(struct address), .out = out};
     ARRAY_EACH (const struct wanted_symbol, place, offsets)
         array_push(&work.addresses,
                    &(struct address){place->offset, place->call, ARRAY_OF(Dwarf_Die)});
 
-    Dwfl *session = dwfl_begin(&callbacks);
-    Dwfl_Module *module =
-        session ? dwfl_report_elf(session, wanted->path, wanted->path, -1, 0, true) : NULL;
+    Dwfl *session;
+    Dwfl_Module *module = symbolizer_open(wanted->path, &session);
     if (strncmp(wanted->path, "linux-vdso", strlen("linux-vdso")) == 0)
         name_kernel_library(&work);
-    else if (!module || dwfl_report_end(session, NULL, NULL) != 0)
+    else if (!module)
         give_up(&work, "the file cannot be read here");
     else if (!has_build_id(module, wanted->build_id))
         give_up(&work, "the file was rebuilt after the run");

@@ -12,7 +12,7 @@
 #include "util/text.h"
 
 static const struct command *const commands[] = {
-    &run_command,    &report_command,    &view_command, &diff_command,
+    &run_command,    &report_command,    &view_command,  &doctor_command, &diff_command,
     &whatif_command, &backtrace_command, &top_command,   &status_command, &dump_command,
     &export_command, &prune_command,     &merge_command,
 };

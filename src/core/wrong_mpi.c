@@ -9,15 +9,16 @@
 
 #include "util/array.h"
 #include "util/files.h"
+#include "util/mpi_family.h"
 
 #ifdef OPEN_MPI
-#define OWN_FAMILY "Open MPI"
-#define OTHER_FAMILY "MPICH"
-#define OTHER_LANDMARK "MPIR_Dup_fn"
+#define OWN_FAMILY OPEN_MPI_FAMILY
+#define OTHER_FAMILY MPICH_FAMILY
+#define OTHER_LANDMARK MPICH_LANDMARK
 #else
-#define OWN_FAMILY "MPICH"
-#define OTHER_FAMILY "Open MPI"
-#define OTHER_LANDMARK "ompi_mpi_comm_world"
+#define OWN_FAMILY MPICH_FAMILY
+#define OTHER_FAMILY OPEN_MPI_FAMILY
+#define OTHER_LANDMARK OPEN_MPI_LANDMARK
 #endif
 
 static void explain(const char *outcome)

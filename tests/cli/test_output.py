@@ -12,7 +12,7 @@ COMMANDS = [
     "dump RUN events", "dump RUN messages", "dump RUN calls", "backtrace RUN r1t0e5",
     "whatif RUN --network ideal", "diff RUN RUN", "prune RUN -o copy --ranks 0", "view RUN",
     "view RUN -o -", "export RUN --format perfetto -o -", "export RUN --format folded -o -",
-    "export RUN --format perfetto -o /dev/stdout", "top RUN", "status RUN",
+    "export RUN --format perfetto -o /dev/stdout", "top RUN", "status RUN", "doctor /bin/sh",
 ]
 
 
@@ -53,7 +53,7 @@ def on_terminal(site, stored, folder, line, variables):
 
 
 @pytest.mark.parametrize("line, no_color_counts", [
-    ("export RUN --format perfetto -o out", False), ("top RUN", False)])
+    ("doctor /bin/sh", True), ("export RUN --format perfetto -o out", False), ("top RUN", False)])
 def test_only_a_terminal_gets_escapes(site, stored, tmp_path, line, no_color_counts):
     def has_escapes(**variables):
         return b"\033" in on_terminal(site, stored, tmp_path, line, variables)

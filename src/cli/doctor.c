@@ -1,0 +1,32 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "util/installed.h"
+
+/* A helper does the work, so that the ranks of `mpiprof run` need not load libdw. */
+static int doctor(int count, char **arguments)
+{
+    struct syntax syntax = {.operands = (const char *[]){"PROGRAM", NULL}, .takes_rest = true};
+    parse_arguments(&doctor_command, &syntax, count, arguments);
+    struct error error = {0};
+    struct path helper;
+    if (installed_helper("mpiprof-doctor", &helper, &error) == 0) {
+        execl(helper.text, helper.text, arguments[0], (char *)NULL);
+        error_set_errno(&error, "cannot run %s", helper.text);
+    }
+    complain("%s.", error.text);
+    return EXIT_FAILURE;
+}
+
+const struct command doctor_command = {
+    "doctor",
+    "PROGRAM",
+    "Says whether a program can be profiled here, and what to change",
+    doctor,
+    "It checks the program's MPI against this build's, its debug information, the clock, sampling "
+    "and the MPIPROF_ variables. The program is not run, and may also be a script or a shared "
+    "library. Use the environment and the kind of node that the job will have. The exit status is "
+    "1 if the program would not be profiled.",
+    {"mpiprof doctor ./app", "mpiprof doctor python3"},
+};

@@ -1,0 +1,32 @@
+/* mpiprof-doctor PROGRAM: what `mpiprof doctor` becomes. */
+
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/launcher.h"
+#include "cli/output.h"
+#include "doctor/checks.h"
+
+int main(int count, char **arguments)
+{
+    if (count != 2) {
+        complain("this is a helper of `mpiprof doctor`; run that instead.");
+        return EXIT_FAILURE;
+    }
+    if (is_launcher(arguments[1])) {
+        complain("%s is a launcher; name the program that it starts.", arguments[1]);
+        return EXIT_USAGE;
+    }
+    struct error error = {0};
+    struct patient patient;
+    struct diagnosis diagnosis = {0};
+    if (patient_examine(&patient, arguments[1], &error) == 0) {
+        check_mpi(&patient, &diagnosis);
+        check_names(&patient, &diagnosis);
+        check_machine(&diagnosis);
+    }
+    patient_free(&patient);
+    if (error_is_set(&error))
+        return fail(&error);
+    return finish_output() == EXIT_SUCCESS && !diagnosis.is_fatal ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,149 @@
+#include "doctor/binary.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/files.h"
+#include "util/mpi_family.h"
+
+#define OWN_HEADER ((const ElfW(Ehdr) *)own_loader().dli_fbase)
+
+static Dl_info own_loader(void)
+{
+    Dl_info loader = {0};
+    dladdr(dlsym(RTLD_DEFAULT, "_r_debug"), &loader);
+    return loader;
+}
+
+static void note_symbol(struct binary *binary, const char *name, bool is_defined)
+{
+    if (!is_defined)
+        binary->calls_mpi |= strncasecmp(name, "MPI_", strlen("MPI_")) == 0;
+    else if (strcmp(name, OPEN_MPI_LANDMARK) == 0)
+        binary->family = OPEN_MPI_FAMILY;
+    else if (strcmp(name, MPICH_LANDMARK) == 0)
+        binary->family = MPICH_FAMILY;
+    else if (strcmp(name, "PMPI_Init") == 0)
+        binary->defines_mpi = true;
+    else if (strcmp(name, "mpiprof_begin") == 0)
+        binary->is_profiler = true;
+}
+
+static void read_section(struct binary *binary, Elf *elf, Elf_Scn *section, struct pool *pool)
+{
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    GElf_Dyn entry;
+    if (!gelf_getshdr(section, &header))
+        return;
+    if (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB) {
+        Elf_Data *data = elf_getdata(section, NULL);
+        for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            note_symbol(binary, name ? name : "", symbol.st_shndx != SHN_UNDEF);
+        }
+    } else if (header.sh_type == SHT_DYNAMIC) {
+        Elf_Data *data = elf_getdata(section, NULL);
+        for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+            binary->needs_libraries |= entry.d_tag == DT_NEEDED;
+            if (entry.d_tag == DT_SONAME)
+                binary->soname = pool_keep(pool, elf_strptr(elf, header.sh_link, entry.d_un.d_val));
+        }
+    }
+}
+
+static struct binary read_binary(const char *path, struct pool *pool)
+{
+    struct binary binary = {.path = pool_keep(pool, path), .soname = ""};
+    elf_version(EV_CURRENT);
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    Elf *elf = descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    GElf_Ehdr header;
+    size_t sections = 0;
+    binary.is_elf = elf && gelf_getehdr(elf, &header) && elf_getshdrnum(elf, &sections) == 0 &&
+                    sections && (header.e_type == ET_EXEC || header.e_type == ET_DYN);
+    binary.is_foreign = binary.is_elf && header.e_machine != OWN_HEADER->e_machine;
+    for (Elf_Scn *section = NULL; binary.is_elf && (section = elf_nextscn(elf, section));)
+        read_section(&binary, elf, section, pool);
+    elf_end(elf);
+    if (descriptor >= 0)
+        close(descriptor);
+    return binary;
+}
+
+/* As ldd does, but with our own loader: the one that the file names could be any program. */
+static void ask_loader(const char *path, struct buffer *answer)
+{
+    const char *loader = own_loader().dli_fname;
+    struct path real; /* $ORIGIN is the folder of the file itself, not of a link to it. */
+    int ends[2];
+    if (!realpath(path, real.text) || pipe2(ends, O_CLOEXEC) < 0)
+        return;
+    const pid_t child = fork();
+    if (child == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        unsetenv("LD_PRELOAD");
+        if (setenv("LD_TRACE_LOADED_OBJECTS", "1", true) == 0)
+            execl(loader, loader, real.text, (char *)NULL);
+        _exit(EXIT_FAILURE);
+    }
+    close(ends[1]);
+    read_to_end(ends[0], answer);
+    close(ends[0]);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+}
+
+/* "NAME => PATH (ADDRESS)", "PATH (ADDRESS)" or "NAME => not found". */
+static void add_library(struct array *binaries, char *line, struct pool *pool)
+{
+    char *arrow = strstr(line, " => ");
+    char *address = strstr(line, " (0x");
+    if (address) {
+        *address = '\0';
+        const char *path = arrow ? arrow + strlen(" => ") : line;
+        struct binary library = strchr(path, '/') ? read_binary(path, pool) : (struct binary){0};
+        if (library.is_elf)
+            array_push(binaries, &library);
+    } else if (arrow) {
+        *arrow = '\0';
+        array_push(binaries, &(struct binary){.path = pool_keep(pool, line), .is_missing = true});
+    }
+}
+
+void binaries_load(struct array *binaries, const char *path, struct pool *pool)
+{
+    const struct binary binary = read_binary(path, pool);
+    array_push(binaries, &binary);
+    if (!binary.needs_libraries || binary.is_foreign)
+        return;
+    struct buffer answer = {0};
+    ask_loader(path, &answer);
+    char *rest = *buffer_text(&answer) ? (char *)answer.data : NULL;
+    for (char *line; (line = strsep(&rest, "\t\n"));)
+        add_library(binaries, line, pool);
+    buffer_free(&answer);
+}
+
+const struct binary *binaries_mpi(const struct array *binaries, const char *usual)
+{
+    const struct binary *found = NULL;
+    for (size_t i = 0; i < binaries->count; i++) {
+        const struct binary *binary = array_at(binaries, i);
+        /* A program holds a copy of the variables of Open MPI that it uses. */
+        const bool holds_mpi = binary->defines_mpi || (binary->family && i > 0);
+        if (!holds_mpi || binary->is_profiler)
+            continue;
+        if (usual && binary->family && strcmp(binary->family, usual) != 0)
+            return binary;
+        found = found ? found : binary;
+    }
+    return found;
+}

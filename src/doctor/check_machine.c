@@ -1,0 +1,97 @@
+#include <dlfcn.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/self_check.h"
+#include "doctor/checks.h"
+#include "util/installed.h"
+#include "util/settings.h"
+
+static void check_settings(struct settings *settings, struct diagnosis *diagnosis)
+{
+    struct buffer complaints = {0};
+    settings_read(settings, &complaints);
+    for (const char *line = buffer_text(&complaints); *line;) {
+        const int length = (int)strcspn(line, "\n");
+        diagnose(diagnosis, GRADE_NOTE, "Settings", "%.*s", length, line);
+        line += length + (line[length] != '\0');
+    }
+    buffer_free(&complaints);
+    if (settings->mode == MODE_OFF) {
+        diagnose(diagnosis, GRADE_PROBLEM, "Settings", "MPIPROF_MODE is off.");
+        prescribe("Unset it.");
+    }
+}
+
+static void check_clock(const struct settings *settings, struct diagnosis *diagnosis)
+{
+    clock_choose(settings->clock == CLOCK_CHOICE_AUTO);
+    if (clock_uses_counter) {
+        diagnose(diagnosis, GRADE_OK, "Clock", "%s, the processor's own counter.", clock_name());
+    } else if (settings->clock != CLOCK_CHOICE_AUTO) {
+        diagnose(diagnosis, GRADE_OK, "Clock", "%s, as MPIPROF_CLOCK asks.", clock_name());
+    } else {
+        diagnose(diagnosis, GRADE_NOTE, "Clock",
+                 "%s, since the kernel does not use the processor's counter. Times are right, and "
+                 "recording a call costs more.",
+                 clock_name());
+        prescribe("Nothing, unless calls are very frequent. The kernel's choice is in "
+                  "/sys/devices/system/clocksource.");
+    }
+}
+
+/* The coarse clock advances once a tick, and timers of CPU time fire no more often. */
+static uint64_t ticks_per_second(void)
+{
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return tick.tv_nsec ? (uint64_t)((NS_PER_S + tick.tv_nsec / 2) / tick.tv_nsec) : UINT64_MAX;
+}
+
+static void try_sampler(self_check *check, uint64_t hertz, struct diagnosis *diagnosis)
+{
+    struct error timer = {0};
+    struct error stacks = {0};
+    check(NS_PER_S / hertz, &timer, &stacks);
+    const uint64_t most = ticks_per_second();
+    if (error_is_set(&timer)) {
+        diagnose(diagnosis, GRADE_NOTE, "Sampling",
+                 "Not allowed: %s. MPI calls and regions are measured, and functions are not.",
+                 timer.text);
+        prescribe("Raise `ulimit -i`, or have the container allow timer_create. Or mark regions.");
+    } else if (error_is_set(&stacks)) {
+        diagnose(diagnosis, GRADE_NOTE, "Sampling", "Allowed, but samples have no callers: %s.",
+                 stacks.text);
+        prescribe("Install libunwind 1.2 or later on this node, or put it on LD_LIBRARY_PATH.");
+    } else {
+        diagnose(diagnosis, GRADE_OK, "Sampling", "Allowed, %ju times per CPU second%s.",
+                 (uintmax_t)LESSER(hertz, most), hertz > most ? ", the kernel's most" : "");
+    }
+}
+
+static void check_sampling(const struct settings *settings, struct diagnosis *diagnosis)
+{
+    struct path path;
+    if (!settings->sample_hz) {
+        diagnose(diagnosis, GRADE_NOTE, "Sampling", "Turned off, so no function is measured.");
+        prescribe("Unset MPIPROF_SAMPLE_HZ.");
+    } else if (installed_library(&path, &(struct error){0}) < 0) {
+        diagnose(diagnosis, GRADE_NOTE, "Sampling", "Not tried, since this build does not record.");
+    } else {
+        void *library = dlopen(path.text, RTLD_NOW | RTLD_LOCAL);
+        self_check *check = library ? dlsym(library, SELF_CHECK_NAME) : NULL;
+        if (check)
+            try_sampler(check, settings->sample_hz, diagnosis);
+        else
+            diagnose(diagnosis, GRADE_PROBLEM, "Sampling", "The profiler does not load: %s.",
+                     dlerror());
+    }
+}
+
+void check_machine(struct diagnosis *diagnosis)
+{
+    struct settings settings = {0};
+    check_settings(&settings, diagnosis);
+    check_clock(&settings, diagnosis);
+    check_sampling(&settings, diagnosis);
+}

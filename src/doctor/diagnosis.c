@@ -1,0 +1,50 @@
+#include "doctor/diagnosis.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "report/sheet.h"
+#include "util/terminal.h"
+
+#define GRADE_WIDTH 9
+#define TOPIC_WIDTH 10
+
+static const struct {
+    const char *word, *colour;
+} grades[] = {
+    [GRADE_OK] = {"ok", "\033[32m"},
+    [GRADE_NOTE] = {"note", "\033[33m"},
+    [GRADE_PROBLEM] = {"PROBLEM", "\033[1;31m"},
+};
+
+__attribute__((format(printf, 2, 0))) static void print_text(const char *topic, const char *format,
+                                                             va_list arguments)
+{
+    struct buffer lines = {0};
+    hanging_paragraph(&lines, GRADE_WIDTH + TOPIC_WIDTH, format, arguments);
+    printf("%-*s%s", TOPIC_WIDTH, topic, buffer_text(&lines));
+    buffer_free(&lines);
+}
+
+void diagnose(struct diagnosis *diagnosis, enum grade grade, const char *topic, const char *format,
+              ...)
+{
+    diagnosis->is_fatal |= grade == GRADE_PROBLEM;
+    const bool coloured = terminal_takes_colour(STDOUT_FILENO);
+    printf("%s%-*s%s", coloured ? grades[grade].colour : "", GRADE_WIDTH, grades[grade].word,
+           coloured ? "\033[m" : "");
+    va_list arguments;
+    va_start(arguments, format);
+    print_text(topic, format, arguments);
+    va_end(arguments);
+}
+
+void prescribe(const char *format, ...)
+{
+    printf("%*s", GRADE_WIDTH, "");
+    va_list arguments;
+    va_start(arguments, format);
+    print_text("  to do:", format, arguments);
+    va_end(arguments);
+}
