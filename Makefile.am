@@ -35,6 +35,7 @@ include src/page/page.am
 include src/viewer/viewer.am
 include src/cli/cli.am
 include src/doctor/doctor.am
+include man/man.am
 if HAVE_MPI
 include src/core/core.am
 include src/wrappers/wrappers.am
