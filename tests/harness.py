@@ -16,6 +16,8 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests/programs"
 HANG_SECONDS = 120
 MAPPINGS = "folder", "memory"
+# Starts a command that permissions hold back. Root would write all the same.
+WITHOUT_PRIVILEGE = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
 
 both_mappings = pytest.mark.parametrize("mapping", MAPPINGS)
 

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from harness import (HANG_SECONDS, MAPPINGS, Run, assert_all_linked, both_mappings, complaints,
-                     joined)
+from harness import (HANG_SECONDS, MAPPINGS, WITHOUT_PRIVILEGE, Run, assert_all_linked,
+                     both_mappings, complaints, joined)
 
 ROUNDS = 6000  # More than a chunk.
 
@@ -76,18 +76,34 @@ def test_a_disk_that_fills_up(request, site, tmp_path, program, expected, mappin
     assert run.counts()["MPI_Isend"] >= (20 if moment == "middle" else 2 * (ROUNDS + 20))
 
 
-def test_a_rank_that_has_no_folder_says_why(site, tmp_path, program, expected):
+@both_mappings
+@pytest.mark.parametrize("parent, cause", [("theirs", "permission denied"),
+                                           ("file", "not a directory")])
+def test_an_unwritable_folder(site, tmp_path, program, expected, mapping, parent, cause):
+    (tmp_path / "theirs").mkdir(mode=0o555)
+    (tmp_path / "file").touch()
+    job = site.profiled(2, f"--dir={parent}/run", f"--mapping={mapping}", program, ROUNDS)
+    done = site.execute([*WITHOUT_PRIVILEGE, *job], tmp_path)
+    assert done.stdout == expected
+    assert complaints(done) == [
+        f"mpiprof: cannot write {parent}/run: {cause}; set MPIPROF_DIR. Running unprofiled."]
+
+
+@both_mappings
+def test_a_rank_that_has_no_folder_says_why(site, tmp_path, program, expected, mapping):
     (tmp_path / "file").touch()
     done = site.execute(joined(site.profiled(1, "--dir=run", program, ROUNDS),
-                               site.profiled(1, "--dir=file/run", program, ROUNDS)), tmp_path)
+                               site.profiled(1, "--dir=file/run", program, ROUNDS)),
+                        tmp_path, {"MPIPROF_MAPPING": mapping})
     assert done.stdout == expected
     assert [line for line in complaints(done) if "cannot" in line] == [
         "mpiprof: cannot write file/run: not a directory; set MPIPROF_DIR. Running unprofiled."]
 
 
-def test_settings_that_differ_between_ranks(site, tmp_path, program, expected):
-    first = ["--mapping=folder", "--clock=monotonic", "--sample-hz=0", "--merge-timeout=1h"]
-    second = ["--mapping=memory", "--mode=profile", "--merge=off", "--duration=1ms"]
+@pytest.mark.parametrize("one, other", [MAPPINGS, MAPPINGS[::-1]])
+def test_settings_that_differ_between_ranks(site, tmp_path, program, expected, one, other):
+    first = [f"--mapping={one}", "--clock=monotonic", "--sample-hz=0", "--merge-timeout=1h"]
+    second = [f"--mapping={other}", "--mode=profile", "--merge=off", "--duration=1ms"]
     done = site.execute(joined(*(site.profiled(1, "--dir=run", *options, program, ROUNDS)
                                  for options in (first, second))), tmp_path)
     assert done.stdout == expected and not complaints(done)
@@ -104,6 +120,16 @@ def test_absurd_settings_keep_the_totals(site, tmp_path, program, expected, mapp
                                       program, ROUNDS), tmp_path)
     assert done.stdout == expected and not complaints(done)
     assert Run(site, tmp_path / "my runs/first").counts()["MPI_Isend"] == 2 * (ROUNDS + 20)
+
+
+@pytest.mark.parametrize("mapping, on, size", [("Folder", "ON", "500m"), ("MEMORY", "1", "2 GB")])
+def test_settings_as_people_type_them(site, tmp_path, program, expected, mapping, on, size):
+    """A size that was taken for bytes would cut the trace short."""
+    done = site.execute(site.launcher(2, *site.preloading(site.library), program, ROUNDS), tmp_path,
+                        {"MPIPROF_MAPPING": mapping, "MPIPROF_MERGE": on, "MPIPROF_MAX_SIZE": size,
+                         "MPIPROF_DIR": "my runs/first try/"})
+    assert done.stdout == expected and not complaints(done)
+    assert_all_linked(Run(site, tmp_path / "my runs/first try"), 2 * (ROUNDS + 20))
 
 
 @both_mappings
@@ -124,9 +150,11 @@ def test_the_path_query_when_a_rank_has_failed(site, tmp_path, program, expected
     assert done.stderr.count("Recording stops here") == done.stderr.count("cannot be followed") == 1
 
 
-@pytest.mark.parametrize("left_s, merges", [(5, False), (-20, False), (3600, True), (-3600, True)])
-def test_the_merge_minds_slurms_time_limit(site, tmp_path, program, expected, left_s, merges):
-    run = site.profile(tmp_path, 2, program, ROUNDS, left_s, "end")
+@pytest.mark.parametrize("mapping, left_s, merges", [
+    ("folder", 5, False), ("memory", -20, False), ("memory", 3600, True), ("folder", -3600, True)])
+def test_the_merge_minds_slurms_time_limit(site, tmp_path, program, expected, mapping, left_s,
+                                           merges):
+    run = site.profile(tmp_path, 2, f"--mapping={mapping}", program, ROUNDS, left_s, "end")
     assert run.done.stdout == expected
     assert (run.folder / "summary.json").exists() == merges
     assert complaints(run.done) == ([] if merges else [
@@ -136,9 +164,11 @@ def test_the_merge_minds_slurms_time_limit(site, tmp_path, program, expected, le
     assert_all_linked(run, 2 * (ROUNDS + 20))
 
 
-def test_nobody_waits_for_a_rank_that_is_stuck_in_the_merge(site, tmp_path, program, expected):
+@both_mappings
+def test_nobody_waits_for_a_rank_that_is_stuck_in_the_merge(site, tmp_path, program, expected,
+                                                            mapping):
     job = site.start(sabotaged(site, program, ROUNDS, 14, "end"), tmp_path,
-                     {"VICTIM": "1", "STALL": "go"})
+                     {"VICTIM": "1", "STALL": "go", "MPIPROF_MAPPING": mapping})
     os.set_blocking(job.stderr.fileno(), False)
     said, deadline = b"", time.monotonic() + HANG_SECONDS
     while b"\n" not in said and time.monotonic() < deadline:

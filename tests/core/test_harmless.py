@@ -87,11 +87,12 @@ def test_output_and_exit_status(same, unruly, mapping, scenario, status):
     assert same(mapping, 1, unruly, scenario, status=status).done.stdout == "done\n"
 
 
+@both_mappings
 @pytest.mark.parametrize("ranks, source, arguments", [
     (2, "life.c", ["wander"]), (2, "edges.c", ["failed"]), (2, "edges.c", ["truncated"]),
     (1, "threaded.c", ["signals"])])
-def test_errors_signals_and_errno_with_the_mapping_apart(site, same, ranks, source, arguments):
-    assert same("memory", ranks, site.build(source), *arguments).summary["run"]["complete"]
+def test_errors_signals_and_errno(site, same, mapping, ranks, source, arguments):
+    assert same(mapping, ranks, site.build(source), *arguments).summary["run"]["complete"]
 
 
 @pytest.mark.threaded

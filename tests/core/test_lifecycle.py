@@ -113,16 +113,9 @@ def test_rank_zero_decides_whether_to_merge(site, tmp_path, life):
     assert_all_linked(Run(site, tmp_path / "run"), 30)
 
 
-def test_an_unwritable_folder(site, tmp_path, life):
-    (tmp_path / "file").touch()
-    done = site.execute(site.profiled(3, "--dir", "file/run", life, "ring"), tmp_path)
-    assert done.stdout == "done\n"
-    assert complaints(done) == [
-        "mpiprof: cannot write file/run: not a directory; set MPIPROF_DIR. Running unprofiled."]
-
-
-def test_bad_settings_get_one_warning_each(site, tmp_path, life):
-    run = site.profile(tmp_path, 3, life, "ring",
+@both_mappings
+def test_bad_settings_get_one_warning_each(site, tmp_path, life, mapping):
+    run = site.profile(tmp_path, 3, f"--mapping={mapping}", life, "ring",
                        variables={"MPIPROF_MODE": "fast", "MPIPROF_SAMPLE": "1"})
     assert sorted(complaints(run.done)) == [
         "mpiprof: MPIPROF_MODE: 'fast' is not trace, profile or off. Using trace.",
@@ -135,8 +128,9 @@ def test_mode_off_does_nothing(site, tmp_path, life):
     assert (run.done.stdout, run.done.stderr, list(tmp_path.iterdir())) == ("done\n", "", [])
 
 
-def test_the_merge_keeps_to_its_budget(site, tmp_path, life):
-    run = site.profile(tmp_path, 2, "--merge-timeout", "0", life, "ring")
+@both_mappings
+def test_the_merge_keeps_to_its_budget(site, tmp_path, life, mapping):
+    run = site.profile(tmp_path, 2, "--merge-timeout", "0", f"--mapping={mapping}", life, "ring")
     assert run.counts()["MPI_Send"] == 20
     assert run.summary["messages"] is None and run.warnings("mpiprof merge")
     assert run.report()["messages"]["linked"] == 20

@@ -1,11 +1,9 @@
-import os
 import re
-import signal
-import time
 
 import pytest
 
-from harness import HANG_SECONDS, Run, assert_all_linked, both_mappings, line_of
+from harness import assert_all_linked, both_mappings, line_of
+from live.jobs import stuck_and_killed
 
 
 def test_polls_fold_with_exact_counts(site, tmp_path):
@@ -53,33 +51,7 @@ def test_fork_chdir_and_errno(site, tmp_path):
 
 @both_mappings
 def test_a_killed_run_keeps_its_calls(site, tmp_path, mapping):
-    job = site.start(
-        site.profiled(2, "--dir", "run", "--mapping", mapping, site.build("life.c"), "stuck", 7000),
-        tmp_path)
-    processes = [int(job.stdout.readline().split()[1]) for _ in range(2)]
-    run = Run(site, tmp_path / "run")
-
-    def last_calls():
-        return [(rank["last_call"]["name"], rank["last_call"]["returned"])
-                for rank in run.report()["ranks"] if (rank["since_last_call_s"] or 0) > 0.5]
-
-    try:
-        deadline = time.monotonic() + HANG_SECONDS
-        while not all((run.folder / f"ranks/0/{rank}.{'live' if mapping == 'folder' else 'tail'}")
-                      .exists() for rank in range(2)) or last_calls() != [
-                          ("MPI_Wait", True), ("MPI_Recv", False)]:
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
-    finally:
-        for process in processes:
-            os.kill(process, signal.SIGSTOP)
-        for process in processes:
-            try:
-                os.kill(process, signal.SIGKILL)
-            except ProcessLookupError:
-                pass
-        site.finish(job, status=None)
-
+    run = stuck_and_killed(site, tmp_path, mapping, 7000)
     summary = run.report()
     assert not summary["run"]["complete"]
     assert summary["ranks"][1]["last_call"] == {

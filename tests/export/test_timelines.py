@@ -1,15 +1,13 @@
 """What OTF2 and Perfetto's format have in common. Most tests run for each."""
 
-import os
-import signal
 import socket
-import time
 from collections import Counter
 
 import pytest
 from export_readers import Message
 
-from harness import HANG_SECONDS, Run, line_of
+from harness import MAPPINGS, Run, line_of
+from live.jobs import stuck_and_killed
 
 
 def dumped_messages(run):
@@ -136,24 +134,9 @@ def test_a_full_trace_says_where_it_ends(record, timeline):
     assert rest.end - rest.start < run.summary["ranks"][0]["wall_s"] * 1e9 and rest.end > last_ns
 
 
-@pytest.fixture(scope="module")
-def killed(site, tmp_path_factory):
-    """After 50 rounds, rank 1 waits for a message with tag 77 that rank 0 never sends."""
-    folder = tmp_path_factory.mktemp("killed")
-    job = site.start(site.profiled(2, "--dir", "run", "--mapping", "folder", site.build("life.c"),
-                                   "stuck", 50), folder)
-    processes = [int(job.stdout.readline().split()[1]) for _ in range(2)]
-    run = Run(site, folder / "run")
-    try:
-        deadline = time.monotonic() + HANG_SECONDS
-        while (rank := run.report()["ranks"][1])["last_call"]["name"] != "MPI_Recv" or not rank[
-                "since_last_call_s"]:
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
-    finally:
-        os.kill(processes[0], signal.SIGKILL)
-        site.finish(job, status=None)
-    return run
+@pytest.fixture(scope="module", params=MAPPINGS)
+def killed(request, site, tmp_path_factory):
+    return stuck_and_killed(site, tmp_path_factory.mktemp("killed"), request.param, 50)
 
 
 def test_a_killed_run_shows_where_it_was_stuck(killed, timeline):

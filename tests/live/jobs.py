@@ -99,6 +99,14 @@ class Job(Run):
         return self.until(lambda text: least_seconds(text) >= seconds)
 
 
+def stuck_and_killed(site, place, mapping, rounds):
+    """After so many rounds, rank 1 waits for a message with tag 77 that rank 0 never sends."""
+    with Job(site, place, mapping, 2, site.build("life.c"), "stuck", rounds) as job:
+        job.until(lambda text: least_seconds(text) > 0.5 and [
+            row["doing"] for row in current_calls(text)] == ["after MPI_Wait", "in MPI_Recv"])
+    return job
+
+
 def current_calls(text):
     """The rows of the table of current calls, by their ranks."""
     table = text.partition("\nRanks  ")[2].partition("\n\n")[0].splitlines()[1:]

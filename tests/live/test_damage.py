@@ -7,7 +7,7 @@ import struct
 
 import pytest
 
-from harness import MAPPINGS, Run, assert_all_linked
+from harness import MAPPINGS, WITHOUT_PRIVILEGE, Run, assert_all_linked
 from live.jobs import Job, build
 
 ROUNDS = 20000  # Each rank's stream has several chunks.
@@ -148,12 +148,10 @@ def test_a_read_only_run(site, originals, tmp_path, which):
     before = sorted(run.folder.rglob("*"))
     for path in run.folder, *before:
         path.chmod(0o555)
-    # Root would write all the same, unless it gives that up.
-    meek = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
-    done = site.execute([*meek, site.mpiprof, "report", run.folder, "--format", "json"])
+    command = [*WITHOUT_PRIVILEGE, site.mpiprof]
+    done = site.execute([*command, "report", run.folder, "--format", "json"])
     assert_same(json.loads(done.stdout), originals[which])
-    assert "permission denied" in site.execute(
-        [*meek, site.mpiprof, "merge", run.folder], status=1).stderr
+    assert "permission denied" in site.execute([*command, "merge", run.folder], status=1).stderr
     assert sorted(run.folder.rglob("*")) == before
     for path in run.folder, *before:
         path.chmod(0o755)

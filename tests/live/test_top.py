@@ -6,10 +6,11 @@ import signal
 import struct
 import subprocess
 import termios
+import time
 
 import pytest
 
-from harness import both_mappings, line_of
+from harness import assert_all_linked, both_mappings, line_of
 from live.jobs import Job, build, current_calls, played_by
 
 
@@ -85,6 +86,34 @@ def test_top_follows_a_job(played, mapping, mode):
     assert len(screens) == 2
     for lines in (re.sub(r"\033\[[KJ]", "", screen).splitlines() for screen in screens):
         assert len(lines) < 12 and max(map(len, lines)) < 60 and "phases, 2 ranks" in lines[0]
+
+
+def play_watched(site, place, mapping):
+    with Job(site, place, mapping, 2, build(site, "phases.c")) as job:
+        job.until_settled(0.1)
+        top = site.start([site.mpiprof, "top", job.folder])
+        try:
+            top.stdout.peek()
+            top.send_signal(signal.SIGSTOP)
+            job.tell("second")
+            time.sleep(2)
+            job.later = job.status()
+            job.tell("end")
+            job.finish()
+        finally:
+            top.send_signal(signal.SIGCONT)
+            site.finish(top)
+    return job
+
+
+@pytest.mark.alone
+@played_by(play_watched)
+@both_mappings
+def test_a_stuck_rank_is_seen_in_two_seconds_and_a_stopped_top_holds_nobody_up(played, mapping):
+    assert ("1", "in MPI_Barrier") in [(row["ranks"], row["doing"])
+                                       for row in current_calls(played.later)]
+    assert played.counts() == {"MPI_Comm_rank": 2, "MPI_Send": 1, "MPI_Recv": 1, "MPI_Barrier": 2}
+    assert_all_linked(played, 1)
 
 
 def bytes_read_by(site, *arguments):

@@ -86,12 +86,11 @@ static void destructor(void)
     MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
 }
 
-/* Every rank says where it is to be found, and rank 1 is stuck until it is killed. */
+/* Rank 1 is stuck until it is killed. */
 static void stuck(void)
 {
     for (long i = 0; i < count; i++)
         pass_round(1);
-    printf("pid %d\n", getpid());
     if (rank == 1)
         MPI_Recv(NULL, 0, MPI_INT, 0, 77, WORLD, MPI_STATUS_IGNORE);
     for (;;)
