@@ -7,7 +7,7 @@
 #include "analysis/slow_host.h"
 #include "report/figures.h"
 #include "report/json_parts.h"
-#include "report/tables.h"
+#include "report/labels.h"
 #include "report/text_causes.h"
 #include "util/common.h"
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "report/abbreviation.h"
 #include "util/common.h"
 #include "util/text.h"
 
@@ -52,8 +53,10 @@ void sheet_cells(struct sheet *sheet, const char *cells)
     }
 }
 
-static void measure(const struct sheet *sheet, size_t *widths)
+/* Returns the width of the whole. */
+static size_t measure(const struct sheet *sheet, size_t *widths)
 {
+    memset(widths, 0, sheet->columns * sizeof *widths);
     size_t total = GAP * (sheet->columns - 1);
     for (size_t i = 0; i < sheet->cells.count; i++) {
         size_t *width = &widths[i % sheet->columns];
@@ -61,7 +64,18 @@ static void measure(const struct sheet *sheet, size_t *widths)
         total += length - LESSER(length, *width);
         *width = GREATER(*width, length);
     }
-    for (; total > REPORT_WIDTH; total--) {
+    return total;
+}
+
+bool sheet_fits(const struct sheet *sheet)
+{
+    size_t widths[SHEET_MOST_COLUMNS];
+    return measure(sheet, widths) <= REPORT_WIDTH;
+}
+
+static void share_width(const struct sheet *sheet, size_t *widths)
+{
+    for (size_t total = measure(sheet, widths); total > REPORT_WIDTH; total--) {
         size_t widest = 0;
         for (size_t column = 1; column < sheet->text_columns; column++)
             if (widths[column] > widths[widest])
@@ -69,6 +83,20 @@ static void measure(const struct sheet *sheet, size_t *widths)
         if (widths[widest] <= LEAST_TEXT_WIDTH)
             break;
         widths[widest]--;
+    }
+}
+
+/* What one column saves by a step may spare another the next. */
+static void abbreviate_to_fit(struct sheet *sheet, size_t *widths)
+{
+    share_width(sheet, widths);
+    for (enum abbreviation step = WITHOUT_PARAMETERS; step <= WITHOUT_CLASSES; step++) {
+        for (size_t i = 0; i < sheet->cells.count; i++) {
+            const char **cell = array_at(&sheet->cells, i);
+            if (text_characters(*cell) > widths[i % sheet->columns])
+                *cell = abbreviated(*cell, step, &sheet->pool);
+        }
+        share_width(sheet, widths);
     }
 }
 
@@ -81,10 +109,16 @@ static void put_shortened(const char *cell, size_t width, struct buffer *out)
     buffer_format(out, ELLIPSIS "%s", cell + text_bytes_of(cell, text_characters(cell) - tail));
 }
 
+void sheet_free(struct sheet *sheet)
+{
+    array_free(&sheet->cells);
+    pool_free(&sheet->pool);
+}
+
 void sheet_close(struct sheet *sheet, struct buffer *out)
 {
     size_t widths[SHEET_MOST_COLUMNS] = {0};
-    measure(sheet, widths);
+    abbreviate_to_fit(sheet, widths);
     for (size_t i = 0; i < sheet->cells.count; i++) {
         const char *cell = *(const char **)array_at(&sheet->cells, i);
         size_t column = i % sheet->columns;
@@ -102,8 +136,7 @@ void sheet_close(struct sheet *sheet, struct buffer *out)
             buffer_format(out, "\n");
         }
     }
-    array_free(&sheet->cells);
-    pool_free(&sheet->pool);
+    sheet_free(sheet);
 }
 
 void paragraph(struct buffer *out, const char *format, ...)

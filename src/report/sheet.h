@@ -25,6 +25,11 @@ void sheet_cell(struct sheet *sheet, const char *format, ...) __attribute__((for
 /* Adds several cells, given with a bar between each two. */
 void sheet_cells(struct sheet *sheet, const char *cells);
 
+/* Whether no cell needs shortening. */
+bool sheet_fits(const struct sheet *sheet);
+
+void sheet_free(struct sheet *sheet);
+
 /* Appends the sheet to `out`, and frees it. */
 void sheet_close(struct sheet *sheet, struct buffer *out);
 

@@ -1,246 +1,17 @@
 #include "report/tables.h"
 
-#include <string.h>
-
 #include "report/figures.h"
+#include "report/labels.h"
 #include "report/sheet.h"
+#include "report/table_list.h"
 #include "report/text_causes.h"
 #include "util/common.h"
 
+/* The full report has at most so many rows. Past the first few, they must be this share of the run.
+ */
 #define FULL_ROWS 32
-
-enum style {
-    TEXT,
-    FUNCTION,
-    RANKS,
-    SITE,
-    COUNT,
-    PLAIN,
-    REAL,
-    SECONDS,
-    AVERAGE,
-    SHARE,
-    PERCENT,
-    BYTES,
-    RATE,
-    SPREAD
-};
-
-struct column {
-    const char *title, *key;
-    enum style style;
-};
-
-struct report_table {
-    const char *list;
-    const char *time_key; /* The brief report leaves out rows with too little of this, if set. */
-    double least_brief_share;
-    size_t brief_rows;
-    struct column columns[12];
-};
-
-#define TIMES                                                                                      \
-    {"Calls", "calls", COUNT}, {"Total (s)", "total_s", SECONDS}, {"Avg (s)", "mean_s", AVERAGE},  \
-    {                                                                                              \
-        "% of run", "total_s", SHARE                                                               \
-    }
-#define OVER_RANKS                                                                                 \
-    {"Per rank (s)", "per_rank", SPREAD},                                                          \
-    {                                                                                              \
-        "Most on", "per_rank.max_rank", PLAIN                                                      \
-    }
-
-#define WAIT                                                                                       \
-    {                                                                                              \
-        "Wait (s)", "wait_s", SECONDS                                                              \
-    }
-#define ON_PATH                                                                                    \
-    {"Time (s)", "time_s", SECONDS},                                                               \
-    {                                                                                              \
-        "Imbalance (s)", "imbalance_s", SECONDS                                                    \
-    }
-#define EFFICIENCIES                                                                               \
-    {"Ranks", "ranks", COUNT}, {"Time (s)", "time_s", SECONDS},                                    \
-        {"Parallel %", "parallel", PERCENT}, {"Load balance %", "load_balance", PERCENT},          \
-    {                                                                                              \
-        "Communication %", "communication", PERCENT                                                \
-    }
-
-static const struct report_table tables[] = {
-    {"calls",
-     "total_s",
-     0,
-     5,
-     {{"MPI call", "name", TEXT},
-      TIMES,
-      WAIT,
-      {"Most on", "per_rank.max_rank", PLAIN},
-      {"Sent", "bytes", BYTES}}},
-    {"sites", "total_s", 0.001, 4, {{"Call site", "call", SITE}, TIMES, WAIT, OVER_RANKS}},
-    {"regions",
-     NULL,
-     0,
-     6,
-     {{"Region", "name", TEXT}, TIMES, {"Self (s)", "self_s", SECONDS}, OVER_RANKS}},
-    {"counters",
-     NULL,
-     0,
-     8,
-     {{"Counted in", "region", TEXT},
-      {"Counter", "counter", TEXT},
-      {"Count", "count", COUNT},
-      {"Self", "self_count", COUNT},
-      {"Per second", "per_s", REAL}}},
-    {"phases",
-     NULL,
-     0,
-     6,
-     {{"Phase", "name", TEXT},
-      {"Iterations", "iterations", COUNT},
-      {"Total (s)", "total_s", SECONDS},
-      {"Avg (s)", "mean_s", AVERAGE},
-      {"Max (s)", "max_s", AVERAGE},
-      {"MPI (s)", "mpi_s", SECONDS},
-      WAIT,
-      OVER_RANKS}},
-    {"values",
-     NULL,
-     0,
-     4,
-     {{"Value", "name", TEXT},
-      {"Count", "count", COUNT},
-      {"Min", "min", REAL},
-      {"Mean", "mean", REAL},
-      {"Max", "max", REAL}}},
-    {"marks",
-     NULL,
-     0,
-     4,
-     {{"Event", "name", TEXT}, {"Count", "count", COUNT}, {"Ranks", "ranks", COUNT}}},
-    {"flows",
-     NULL,
-     0,
-     4,
-     {{"Flow", "name", TEXT},
-      {"Hand-offs", "hand_offs", COUNT},
-      {"Pick-ups", "pick_ups", COUNT},
-      {"Linked", "linked", COUNT},
-      {"Avg delay (s)", "mean_delay_s", AVERAGE},
-      {"Max delay (s)", "max_delay_s", AVERAGE}}},
-    {"notes",
-     NULL,
-     0,
-     0,
-     {{"Noted", "name", TEXT},
-      {"Text", "text", TEXT},
-      {"Rank", "rank", PLAIN},
-      {"At (s)", "time_s", SECONDS}}},
-    {"functions",
-     "self_s",
-     0.005,
-     6,
-     {{"Function", "name", FUNCTION},
-      {"Self (s)", "self_s", SECONDS},
-      {"Total (s)", "total_s", SECONDS},
-      {"% of run", "self_s", SHARE},
-      OVER_RANKS}},
-    {"critical_path.functions",
-     "time_s",
-     0.001,
-     3,
-     {{"On the critical path", "name", FUNCTION}, ON_PATH}},
-    {"critical_path.regions",
-     NULL,
-     0,
-     0,
-     {{"Region on the critical path", "name", TEXT}, {"Count", "count", COUNT}, ON_PATH}},
-    {"critical_path.calls", NULL, 0, 0, {{"MPI call on the critical path", "name", TEXT}, ON_PATH}},
-    {"critical_path.ranks",
-     NULL,
-     0,
-     0,
-     {{"Rank on the critical path", "rank", TEXT}, {"Time (s)", "time_s", SECONDS}}},
-    {"waits",
-     NULL,
-     0,
-     0,
-     {{"Kind of wait", "kind", TEXT},
-      {"Wait (s)", "time_s", SECONDS},
-      {"% of run", "time_s", SHARE}}},
-    {"wait_paths",
-     NULL,
-     0,
-     0,
-     {{"Waiting in", "call", SITE},
-      {"Called from", "callers", TEXT},
-      {"Waits", "waits", COUNT},
-      WAIT}},
-    {"blame",
-     NULL,
-     0,
-     0,
-     {{"Cause of waiting", "function", FUNCTION},
-      {"Region", "region", TEXT},
-      {"Ranks", "ranks", RANKS},
-      {"Caused (s)", "caused_wait_s", SECONDS}}},
-    {"efficiency.regions", NULL, 0, 0, {{"Top-level region", "name", TEXT}, EFFICIENCIES}},
-    {"efficiency.executables", NULL, 0, 0, {{"Executable", "name", TEXT}, EFFICIENCIES}},
-    {"off_cpu",
-     "total_s",
-     0.02,
-     2,
-     {{"Off the CPU after", "after", TEXT},
-      {"and before", "before", TEXT},
-      {"in region", "region", TEXT},
-      {"Total (s)", "total_s", SECONDS},
-      {"Most on", "per_rank.max_rank", PLAIN}}},
-    {"files",
-     "total_s",
-     0.001,
-     3,
-     {{"File", "name", TEXT},
-      {"Read", "read_bytes", BYTES},
-      {"Written", "written_bytes", BYTES},
-      {"Total (s)", "total_s", SECONDS},
-      {"% of run", "total_s", SHARE},
-      {"Bandwidth", "bytes_per_s", RATE}}},
-    {"windows",
-     "total_s",
-     0.001,
-     3,
-     {{"Window", "name", TEXT},
-      {"Puts", "puts", COUNT},
-      {"Put", "put_bytes", BYTES},
-      {"Gets", "gets", COUNT},
-      {"Got", "get_bytes", BYTES},
-      {"Total (s)", "total_s", SECONDS},
-      {"% of run", "total_s", SHARE}}},
-    {"communicators",
-     NULL,
-     0,
-     0,
-     {{"Communicator", "name", TEXT},
-      {"Ranks", "ranks", COUNT},
-      {"Messages", "messages", COUNT},
-      {"Sent", "bytes", BYTES},
-      {"Collective calls", "collective_calls", COUNT},
-      {"Given", "collective_bytes", BYTES}}},
-    {"ranks",
-     NULL,
-     0,
-     0,
-     {{"Rank", "rank", TEXT},
-      {"Host", "host", TEXT},
-      {"Package", "packages", TEXT},
-      {"NUMA", "numa_nodes", TEXT},
-      {"Cores", "cores", TEXT},
-      {"Before init (s)", "before_init_s", SECONDS},
-      {"In init (s)", "init_s", SECONDS},
-      {"Run (s)", "wall_s", SECONDS},
-      {"MPI (s)", "mpi_s", SECONDS},
-      WAIT,
-      {"Calls", "calls", COUNT}}},
-};
+#define FIRST_ROWS 8
+#define LEAST_FULL_SHARE 0.0005
 
 double rank_recorded_seconds(const json_t *summary, const json_t *rank)
 {
@@ -260,59 +31,6 @@ double summary_rank_seconds(const json_t *summary)
     json_array_foreach (json_at(summary, "ranks"), index, rank)
         seconds += rank_recorded_seconds(summary, rank);
     return seconds;
-}
-
-/* Cuts a C++ name at the parenthesis that its last one closes. */
-static int length_without_parameters(const char *name)
-{
-    const char *close = strrchr(name, ')');
-    if (!close || (close[1] && strcmp(close + 1, " const") != 0))
-        return (int)strlen(name);
-    int depth = 0;
-    for (const char *place = close; place > name; place--) {
-        depth += (*place == ')') - (*place == '(');
-        if (depth == 0)
-            return (int)(place - name);
-    }
-    return (int)strlen(name);
-}
-
-const char *function_label(const json_t *row, struct pool *pool)
-{
-    const char *name = json_text_at(row, json_at(row, "name") ? "name" : "function");
-    int length = length_without_parameters(name);
-    if (!json_at(row, "line"))
-        return pool_format(pool, "%.*s", length, name);
-    return pool_format(pool, "%.*s (%s:%.0f)", length, name, path_base(json_text_at(row, "file")),
-                       json_number_at(row, "line"));
-}
-
-/* Skips all but the innermost of a C++ name's scopes. */
-static const char *without_namespaces(const char *name)
-{
-    const char *starts[2] = {name, name};
-    for (const char *place = name; *place && !strchr("<( ", *place); place++) {
-        if (strncmp(place, "::", 2) == 0) {
-            starts[0] = starts[1];
-            starts[1] = place + 2;
-        }
-    }
-    return starts[0];
-}
-
-static void add_site(struct sheet *sheet, const json_t *row)
-{
-    const char *call = json_text_at(row, "call");
-    const char *function = without_namespaces(json_text_at(row, "function"));
-    if (strncmp(call, "MPI_", strlen("MPI_")) == 0)
-        call += strlen("MPI_");
-    if (json_at(row, "line"))
-        sheet_cell(sheet, "%s at %s:%.0f", call, path_base(json_text_at(row, "file")),
-                   json_number_at(row, "line"));
-    else if (!*function)
-        sheet_cell(sheet, "%s", call);
-    else
-        sheet_cell(sheet, "%s in %.*s", call, length_without_parameters(function), function);
 }
 
 static struct figure figure_in(enum style style, double number, double rank_seconds)
@@ -350,7 +68,9 @@ static void add_cell(struct sheet *sheet, const struct column *column, const jso
     else if (column->style == FUNCTION)
         sheet_cell(sheet, "%s", function_label(row, &sheet->pool));
     else if (column->style == SITE)
-        add_site(sheet, row);
+        sheet_cell(sheet, "%s", site_label(row, &sheet->pool));
+    else if (column->style == CALLERS)
+        sheet_cell(sheet, "%s", callers_label(row, &sheet->pool));
     else if (column->style == RANKS)
         add_ranks(sheet, value);
     else if (json_is_string(value))
@@ -373,14 +93,53 @@ static void add_cell(struct sheet *sheet, const struct column *column, const jso
 static size_t rows_to_show(const struct report_table *table, const json_t *rows, bool full,
                            double rank_seconds)
 {
-    size_t most = LESSER(json_array_size(rows), full ? FULL_ROWS : table->brief_rows);
-    if (full || !table->time_key)
+    const size_t most = LESSER(json_array_size(rows), full ? FULL_ROWS : table->brief_rows);
+    if (!table->time_key || (full && table->is_whole_in_full))
         return most;
-    size_t count = 0;
-    while (count < most && json_number_at(json_array_get(rows, count), table->time_key) >
-                               table->least_brief_share * rank_seconds)
+    const double least_s = (full ? LEAST_FULL_SHARE : table->least_brief_share) * rank_seconds;
+    size_t count = full ? LESSER(most, FIRST_ROWS) : 0;
+    while (count < most && json_number_at(json_array_get(rows, count), table->time_key) > least_s)
         count++;
     return count;
+}
+
+/* The rows of a table that are shown. */
+struct excerpt {
+    const struct report_table *table;
+    const json_t *rows;
+    size_t count;
+    double rank_seconds;
+};
+
+/* The first column always is. A later one of text is not, if it has nothing but dashes. */
+static bool is_shown(const struct excerpt *excerpt, const struct column *column, bool is_tight)
+{
+    if (column == excerpt->table->columns || column->style > SITE)
+        return !(is_tight && column->gives_way);
+    for (size_t row = 0; row < excerpt->count; row++)
+        if (json_at(json_array_get(excerpt->rows, row), column->key))
+            return true;
+    return false;
+}
+
+static void fill_sheet(struct sheet *sheet, const struct excerpt *excerpt, bool is_tight)
+{
+    const struct column *shown[COUNT_OF(excerpt->table->columns)];
+    size_t columns = 0;
+    size_t text_columns = 0;
+    for (const struct column *column = excerpt->table->columns; column->title; column++) {
+        if (is_shown(excerpt, column, is_tight)) {
+            shown[columns++] = column;
+            text_columns += column->style <= SITE;
+        }
+    }
+    sheet_open(sheet, columns, text_columns);
+    for (size_t column = 0; column < columns; column++)
+        sheet_cell(sheet, "%s", shown[column]->title);
+    for (size_t row = 0; row < excerpt->count; row++)
+        for (size_t column = 0; column < columns; column++)
+            add_cell(sheet, shown[column], json_array_get(excerpt->rows, row),
+                     excerpt->rank_seconds);
 }
 
 static void add_table(const struct report_table *table, const json_t *summary, bool full,
@@ -389,20 +148,15 @@ static void add_table(const struct report_table *table, const json_t *summary, b
     const json_t *rows = json_at(summary, table->list);
     const double rank_seconds = summary_rank_seconds(summary);
     const size_t shown = rows_to_show(table, rows, full, rank_seconds);
-    if (!shown)
+    if (!shown || shown < table->least_rows)
         return;
-    size_t columns = 0;
-    size_t text_columns = 0;
-    for (; table->columns[columns].title; columns++)
-        text_columns += table->columns[columns].style <= SITE;
-
+    const struct excerpt excerpt = {table, rows, shown, rank_seconds};
     struct sheet sheet;
-    sheet_open(&sheet, columns, text_columns);
-    for (size_t column = 0; column < columns; column++)
-        sheet_cell(&sheet, "%s", table->columns[column].title);
-    for (size_t row = 0; row < shown; row++)
-        for (size_t column = 0; column < columns; column++)
-            add_cell(&sheet, &table->columns[column], json_array_get(rows, row), rank_seconds);
+    fill_sheet(&sheet, &excerpt, false);
+    if (!sheet_fits(&sheet)) {
+        sheet_free(&sheet);
+        fill_sheet(&sheet, &excerpt, true);
+    }
     buffer_format(out, "\n");
     sheet_close(&sheet, out);
     if (shown < json_array_size(rows) && (full || !table->time_key))
@@ -414,6 +168,6 @@ static void add_table(const struct report_table *table, const json_t *summary, b
 
 void report_tables(const json_t *summary, bool full, struct buffer *out)
 {
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        add_table(&tables[i], summary, full, out);
+    for (const struct report_table *table = report_table_list; table->list; table++)
+        add_table(table, summary, full, out);
 }

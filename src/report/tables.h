@@ -9,6 +9,3 @@ void report_tables(const json_t *summary, bool full, struct buffer *out);
 /* The length of the run less the rank's pauses, and its sum, which "% of run" is a share of. */
 double rank_recorded_seconds(const json_t *summary, const json_t *rank);
 double summary_rank_seconds(const json_t *summary);
-
-/* A row of `functions` or `blame`, without its parameters, and with its file and line. */
-const char *function_label(const json_t *row, struct pool *pool);

@@ -1,6 +1,7 @@
 #include "report/text.h"
 
 #include "report/figures.h"
+#include "report/labels.h"
 #include "report/sheet.h"
 #include "report/tables.h"
 #include "report/text_annotations.h"

@@ -2,8 +2,8 @@
 
 #include "report/figures.h"
 #include "report/json.h"
+#include "report/labels.h"
 #include "report/sheet.h"
-#include "report/tables.h"
 
 #define MOST_PHASES 12
 #define MOST_ACTIVITIES 8

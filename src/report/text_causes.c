@@ -121,8 +121,10 @@ void report_clusters(const json_t *summary, struct buffer *out)
     const json_t *clusters = json_at(summary, "clusters");
     size_t index;
     json_t *cluster;
-    if (json_array_size(clusters))
-        buffer_format(out, "\nRanks that spend their time alike:\n");
+    if (!json_array_size(clusters) ||
+        json_array_size(clusters) == json_array_size(json_at(summary, "ranks")))
+        return;
+    buffer_format(out, "\nRanks that spend their time alike:\n");
     json_array_foreach (clusters, index, cluster) {
         struct buffer line = {0};
         put_ranks(json_at(cluster, "ranks"), "Rank", &line);

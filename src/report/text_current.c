@@ -4,8 +4,8 @@
 
 #include "analysis/sorter.h"
 #include "report/figures.h"
+#include "report/labels.h"
 #include "report/sheet.h"
-#include "report/tables.h"
 #include "report/text_live.h"
 #include "util/common.h"
 #include "util/hash.h"

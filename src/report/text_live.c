@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/figures.h"
+#include "report/labels.h"
 #include "report/sheet.h"
 #include "report/tables.h"
 #include "report/text_causes.h"

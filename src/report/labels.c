@@ -1,0 +1,39 @@
+#include "report/labels.h"
+
+#include <string.h>
+
+#include "report/abbreviation.h"
+
+#define CALLED_BY " < "
+#define MOST_CALLERS 2
+
+const char *function_label(const json_t *row, struct pool *pool)
+{
+    const char *name = abbreviated(json_text_at(row, json_at(row, "name") ? "name" : "function"),
+                                   WITHOUT_PARAMETERS, pool);
+    if (!json_at(row, "line"))
+        return name;
+    return pool_format(pool, "%s (%s:%.0f)", name, path_base(json_text_at(row, "file")),
+                       json_number_at(row, "line"));
+}
+
+const char *site_label(const json_t *row, struct pool *pool)
+{
+    const char *call = json_text_at(row, "call");
+    if (strncmp(call, "MPI_", strlen("MPI_")) == 0)
+        call += strlen("MPI_");
+    if (json_at(row, "line"))
+        return pool_format(pool, "%s at %s:%.0f", call, path_base(json_text_at(row, "file")),
+                           json_number_at(row, "line"));
+    const char *function = abbreviated(json_text_at(row, "function"), WITHOUT_NAMESPACES, pool);
+    return *function ? pool_format(pool, "%s in %s", call, function) : call;
+}
+
+const char *callers_label(const json_t *row, struct pool *pool)
+{
+    const char *callers = abbreviated(json_text_at(row, "callers"), WITHOUT_NAMESPACES, pool);
+    const char *end = strstr(callers, CALLED_BY);
+    for (int shown = 1; end && shown < MOST_CALLERS; shown++)
+        end = strstr(end + 1, CALLED_BY);
+    return end ? pool_format(pool, "%.*s", (int)(end - callers), callers) : callers;
+}
