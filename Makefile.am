@@ -2,10 +2,7 @@
 
 ACLOCAL_AMFLAGS = -I m4
 
-FOLDER_FLAGS = -DLIBRARY_FOLDER='"$(libdir)"' -DHELPER_FOLDER='"$(pkglibexecdir)"' \
-	-DPYTHON_FOLDER='"$(pymoduledir)"' -DLIBUNWIND_FOLDER='"$(UNWIND_LIBDIR)"' \
-	-DPAPI_FOLDER='"$(PAPI_LIBDIR)"'
-AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/src -Isrc $(FOLDER_FLAGS) \
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir)/src -Isrc \
 	$(ZSTD_CFLAGS) $(JANSSON_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-strict-aliasing \
 	-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
@@ -15,14 +12,10 @@ AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-strict-aliasing \
 OFFLINE_LIBS = libquery.la libreport.la liblive.la libanalysis.la libtrace.la libutil.la \
 	$(JANSSON_LIBS) $(ZSTD_LIBS)
 
-pkgconfigdir = $(libdir)/pkgconfig
-pymoduledir = $(pkgdatadir)/python
-
 CLEANFILES =
 EXTRA_DIST =
 include_HEADERS =
 noinst_LTLIBRARIES =
-pkgconfig_DATA =
 
 include src/util/util.am
 include src/trace/trace.am
@@ -43,11 +36,12 @@ include src/bindings/bindings.am
 endif
 include tests/tests.am
 include bench/bench.am
+include packaging/packaging.am
 
 # For clang-tidy, which runs at the top of the source tree.
 .PHONY: print-lint-flags
 print-lint-flags:
 	@echo -include $(abs_builddir)/config.h -Iinclude -Isrc -Itests -isystem $(abs_builddir)/src \
 		-Isrc/bindings -Isrc/bindings/mpe \
-		$(FOLDER_FLAGS) $(WHOLE_MPI_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
+		$(WHOLE_MPI_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
 		$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CMOCKA_CFLAGS) $(OTF2_CFLAGS) $(ZLIB_CFLAGS)

@@ -20,19 +20,27 @@ AM_PATH_PYTHON([3.7], [], [MPIPROF_MISSING([Python 3.7 or later], [python3], [py
 
 AC_ARG_WITH([mpi],
     [AS_HELP_STRING([--without-mpi], [build only the command, to read runs recorded elsewhere])])
-AS_IF([test "$with_mpi" != no], [
+AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" != no])
+AM_COND_IF([HAVE_MPI], [
     MPIPROF_FIND_MPI
     MPIPROF_REQUIRE([UNWIND], [libunwind], [libunwind-dev], [libunwind-devel])
-    MPIPROF_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])])
-AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" != no])
+    MPIPROF_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])], [
+    mpi_description="none; the command will read runs, but not record them"
+    with_papi=no])
 MPIPROF_REQUIRE([DW], [libdw libelf], [libdw-dev], [elfutils-devel])
 MPIPROF_REQUIRE([ZSTD], [libzstd >= 1.4], [libzstd-dev], [libzstd-devel])
 MPIPROF_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 MPIPROF_REQUIRE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+MPIPROF_OPTIONAL([OTF2], [otf2], [3.0], [libotf2-trace-dev], [otf2-devel], [the export to OTF2])
+MPIPROF_OPTIONAL([PAPI], [papi], [5.0], [libpapi-dev], [papi-devel], [counters])
 MPIPROF_STOP_IF_MISSING
+MPIPROF_ADD_RPATH([OTF2_LIBS])
 
-# libunwind is loaded at run time, and looked for here first.
+# These two are loaded at run time, and looked for here first.
 PKG_CHECK_VAR([UNWIND_LIBDIR], [libunwind], [libdir])
+AC_DEFINE_UNQUOTED([LIBUNWIND_FOLDER], ["$UNWIND_LIBDIR"], [Where libunwind was found.])
+PKG_CHECK_VAR([PAPI_LIBDIR], [papi], [libdir])
+AC_DEFINE_UNQUOTED([PAPI_FOLDER], ["$PAPI_LIBDIR"], [Where PAPI was found.])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([timer_create], [rt])
@@ -40,32 +48,37 @@ AC_SEARCH_LIBS([llround], [m])
 AC_CHECK_FUNCS([_dl_find_object])
 AC_CHECK_LIB([stdc++], [__cxa_demangle],
     [AC_DEFINE([HAVE_DEMANGLER], [1], [Define if libstdc++ can demangle C++ names.])
-     AC_SUBST([DEMANGLER_LIBS], [-lstdc++])],
-    [AC_MSG_WARN([C++ names will stay mangled; install g++ (Debian, Ubuntu) or gcc-c++ (Red Hat)])])
+     AC_SUBST([DEMANGLER_LIBS], [-lstdc++])
+     have_demangler=yes],
+    [have_demangler="no (needs g++ on Debian, gcc-c++ on Red Hat)"])
 
-AC_ARG_WITH([otf2], [AS_HELP_STRING([--without-otf2], [leave out the export to OTF2])])
-have_otf2=no
-AS_IF([test "$with_otf2" != no], [PKG_CHECK_MODULES([OTF2], [otf2 >= 3.0], [have_otf2=yes], [
-    AS_IF([test -n "$with_otf2"], [MPIPROF_MISSING([OTF2 3], [libotf2-trace-dev], [otf2-devel])])
-    MPIPROF_STOP_IF_MISSING
-    AC_MSG_WARN([no export to OTF2; install libotf2-trace-dev (Debian, Ubuntu) or otf2-devel (Red Hat)])])])
-AM_CONDITIONAL([HAVE_OTF2], [test "$have_otf2" = yes])
-
-# PAPI too is loaded at run time, and only on request.
-AC_ARG_WITH([papi], [AS_HELP_STRING([--without-papi], [leave out counters, even if PAPI is found])])
-AS_IF([test "$with_papi" != no], [
-    PKG_CHECK_MODULES([PAPI], [papi],
-        [PKG_CHECK_VAR([PAPI_LIBDIR], [papi], [libdir])
-         AC_DEFINE([HAVE_PAPI], [1], [Define to count PAPI's events.])],
-        [AS_IF([test -n "$with_papi"],
-            [MPIPROF_MISSING([papi], [libpapi-dev], [papi-devel])
-             MPIPROF_STOP_IF_MISSING])])])
-
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
+    [have_cmocka="no (needs libcmocka-dev on Debian, libcmocka-devel on Red Hat)"])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_CONFIG_FILES([Makefile mpiprof.pc mpiprof-mpe.pc])
+# The installed files find each other by relative paths, so that the prefix can be moved.
+AC_SUBST([pymoduledir], ['${datadir}/mpiprof/python'])
+MPIPROF_FOLDER([PREFIX], [$prefix])
+MPIPROF_FOLDER([PREFIX_FROM_BIN], [$prefix], [$bindir])
+MPIPROF_FOLDER([PREFIX_FROM_LIB], [$prefix], [$libdir])
+MPIPROF_FOLDER([BIN_IN_PREFIX], [$bindir], [$prefix])
+MPIPROF_FOLDER([LIB_IN_PREFIX], [$libdir], [$prefix])
+MPIPROF_FOLDER([HELPERS_IN_PREFIX], [$libexecdir/mpiprof], [$prefix])
+MPIPROF_FOLDER([INCLUDE_IN_PREFIX], [$includedir], [$prefix])
+MPIPROF_FOLDER([MAN_IN_PREFIX], [$mandir], [$prefix])
+MPIPROF_FOLDER([PYTHON_IN_PREFIX], [$pymoduledir], [$prefix])
+AC_SUBST([mpi_description])
+
+AC_CONFIG_FILES([Makefile src/util/folders.h
+    packaging/mpiprof.pc packaging/mpiprof-mpe.pc packaging/modulefile])
 AC_OUTPUT
+
+AC_MSG_NOTICE([$PACKAGE_STRING will be installed under $PREFIX
+  MPI:                  $mpi_description
+  Export to OTF2:       $have_otf2$advice_otf2
+  Counters:             $have_papi$advice_papi
+  Demangled C++ names:  $have_demangler
+  Unit tests:           $have_cmocka])

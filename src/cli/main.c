@@ -5,6 +5,7 @@
 #include "cli/help.h"
 #include "cli/launcher.h"
 #include "cli/output.h"
+#include "cli/version.h"
 #include "trace/run.h"
 #include "util/common.h"
 #include "util/program.h"
@@ -93,7 +94,7 @@ int main(int count, char **arguments)
         return command->run(count - 2, words + 1);
 
     if (strcmp(words[0], "--version") == 0) {
-        printf("mpiprof %s\n", PACKAGE_VERSION);
+        print_version(stdout);
     } else if (!means_help(words[0])) {
         return refuse_command(words);
     } else if (!words[1] || means_help(words[1])) {

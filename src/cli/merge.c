@@ -38,7 +38,7 @@ static int merge(int count, char **arguments)
         error = unopened;
         if (!error_is_set(&error))
             exchange_run_threads(local_workers(&job.run), merge_here, &job);
-    } else if (installed_helper("mpiprof-merge", &helper, &error) == 0) {
+    } else if (installed_mpi_helper("mpiprof-merge", &helper, &error) == 0) {
         execl(helper.text, helper.text, arguments[0], (char *)NULL);
         error_set_errno(&error, "cannot run %s", helper.text);
     }

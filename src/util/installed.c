@@ -4,57 +4,88 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "util/common.h"
+#include "util/folders.h"
 
 static struct path own_folder;
+static bool is_library;
 
 /* At load time, because a relative LD_PRELOAD means something else after a chdir. */
 __attribute__((constructor)) static void find_own_folder(void)
 {
     Dl_info info;
     struct link_map *object = NULL;
-    if (!dladdr1(&own_folder, &info, (void **)&object, RTLD_DL_LINKMAP) || !object ||
-        !realpath(*object->l_name ? object->l_name : "/proc/self/exe", own_folder.text))
+    if (!dladdr1(&own_folder, &info, (void **)&object, RTLD_DL_LINKMAP) || !object)
+        return;
+    is_library = *object->l_name;
+    if (!realpath(is_library ? object->l_name : "/proc/self/exe", own_folder.text))
         own_folder.text[0] = '\0';
     char *slash = strrchr(own_folder.text, '/');
     if (slash)
         *slash = '\0';
 }
 
-static int find(const char *name, const char *const *nearby, size_t count, const char *configured,
-                struct path *path, struct error *error)
+/* The folder is resolved, but the file keeps its name, even if it is a link. */
+static bool find_in(const char *start, const char *way, const char *name, struct path *path)
 {
-    for (size_t i = 0; i < count && *own_folder.text; i++) {
-        char folder[PATH_MAX];
-        char file[PATH_MAX];
-        if (realpath(path_format("%s/%s", own_folder.text, nearby[i]).text, folder)) {
-            *path = path_format("%s/%s", folder, name);
-            if (realpath(path->text, file))
-                return 0;
-        }
-    }
-    if (!realpath(path_format("%s/%s", configured, name).text, path->text))
-        return error_set_errno(error, "cannot find %s/%s", configured, name);
-    return 0;
+    char folder[PATH_MAX];
+    if (!realpath(path_format("%s/%s", start, way).text, folder))
+        return false;
+    *path = path_format("%s/%s", folder, name);
+    return access(path->text, F_OK) == 0;
 }
 
-/* In each list the first folder is that of an installation, and the rest are a build tree's. */
+/* Looks in the prefix that this code is in now, then around it as in a build tree, and then in the
+ * prefix that was configured. `nearby` ends with NULL. */
+static int find(const char *name, const char *in_prefix, const char *const *nearby,
+                struct path *path, struct error *error)
+{
+    if (*own_folder.text) {
+        const char *up = is_library ? PREFIX_FROM_LIB : PREFIX_FROM_BIN;
+        if (find_in(own_folder.text, path_format("%s/%s", up, in_prefix).text, name, path))
+            return 0;
+        for (; *nearby; nearby++)
+            if (find_in(own_folder.text, *nearby, name, path))
+                return 0;
+    }
+    if (find_in(PREFIX, in_prefix, name, path))
+        return 0;
+    return error_set(error,
+                     "cannot find %s/%s in the prefix of %s; install mpiprof again, and move a "
+                     "prefix only as a whole",
+                     in_prefix, name, own_folder.text);
+}
 
 int installed_library(struct path *path, struct error *error)
 {
-    static const char *const nearby[] = {"../lib", ".libs"};
-    return find("libmpiprof.so", nearby, COUNT_OF(nearby), LIBRARY_FOLDER, path, error);
+#ifdef HAVE_MPI
+    return find("libmpiprof.so", LIB_IN_PREFIX, (const char *[]){".libs", NULL}, path, error);
+#else
+    (void)path;
+    return error_set(error, "this mpiprof was built without MPI, so it reads runs but cannot "
+                            "record them; to record, build one with MPI");
+#endif
 }
 
 int installed_python_module(struct path *path, struct error *error)
 {
-    static const char *const nearby[] = {"../share/mpiprof/python", "../src/bindings"};
-    return find("mpiprof.py", nearby, COUNT_OF(nearby), PYTHON_FOLDER, path, error);
+    static const char *const nearby[] = {"../src/bindings", "src/bindings", NULL};
+    return find("mpiprof.py", PYTHON_IN_PREFIX, nearby, path, error);
 }
 
 int installed_helper(const char *name, struct path *path, struct error *error)
 {
-    static const char *const nearby[] = {"../libexec/mpiprof", ".", ".."};
-    return find(name, nearby, COUNT_OF(nearby), HELPER_FOLDER, path, error);
+    return find(name, HELPERS_IN_PREFIX, (const char *[]){".", "..", NULL}, path, error);
+}
+
+int installed_mpi_helper(const char *name, struct path *path, struct error *error)
+{
+#ifdef HAVE_MPI
+    return installed_helper(name, path, error);
+#else
+    (void)name, (void)path;
+    return error_set(error, "this mpiprof was built without MPI, so its ranks cannot work "
+                            "together; run it without a launcher");
+#endif
 }
