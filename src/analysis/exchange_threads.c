@@ -4,8 +4,6 @@
 
 #include "util/common.h"
 
-#define MOST_WORKERS 64
-
 /* A message waits with its sender until the receiver takes it. */
 struct letter {
     uint32_t to;
@@ -29,7 +27,7 @@ struct crew {
     void (*work)(struct exchange *, void *);
     void *context;
     uint64_t offers, greatest_offer, latest_max;
-    struct member members[MOST_WORKERS];
+    struct member members[MOST_THREAD_WORKERS];
 };
 
 static void send_letter(struct exchange *exchange, uint32_t to, enum exchange_tag tag,
@@ -120,12 +118,12 @@ static void *run_member(void *argument)
 void exchange_run_threads(uint32_t workers, void (*work)(struct exchange *, void *), void *context)
 {
     struct crew crew = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = work, .context = context};
-    for (size_t i = 0; i < MOST_WORKERS; i++)
+    for (size_t i = 0; i < MOST_THREAD_WORKERS; i++)
         crew.members[i].crew = &crew;
 
     /* The lock holds the new threads back until their number is settled. */
     pthread_mutex_lock(&crew.lock);
-    for (crew.workers = 1; crew.workers < LESSER(workers, MOST_WORKERS); crew.workers++) {
+    for (crew.workers = 1; crew.workers < LESSER(workers, MOST_THREAD_WORKERS); crew.workers++) {
         struct member *member = &crew.members[crew.workers];
         if (pthread_create(&member->thread, NULL, run_member, member) != 0)
             break;

@@ -3,6 +3,8 @@
 
 #include "analysis/exchange.h"
 
+#define MOST_THREAD_WORKERS 64
+
 /* Calls `work` once for each worker, and for worker 0 on this thread. There may be fewer workers
  * than asked for, if threads cannot be had. */
 void exchange_run_threads(uint32_t workers, void (*work)(struct exchange *, void *), void *context);
