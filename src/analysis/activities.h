@@ -52,16 +52,6 @@ size_t activity_at(struct activities *activities, uint64_t location, size_t outs
 /* Makes room for an activity. False without memory. */
 bool profile_extend(struct profile *profile, size_t activity);
 
-/* Counts the times once for each stretch that is open. */
-HOT void profile_add(struct profile *profile, size_t activity, struct activity_time time)
-{
-    if (UNLIKELY(profile->times.count <= activity) && !profile_extend(profile, activity))
-        return;
-    struct activity_time *sum = (struct activity_time *)profile->times.items + activity;
-    sum->ns += time.ns * profile->open;
-    sum->sampled_ns += time.sampled_ns * profile->open;
-}
-
 struct profile_visitor {
     void (*visit)(void *context, enum activity_kind kind, struct tally_row row);
     void *context;

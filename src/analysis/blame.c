@@ -100,8 +100,8 @@ static void add_activity(void *context, enum activity_kind kind, struct tally_ro
 
 void blame_add_sweep(struct blame *blame, const struct sweep *sweep)
 {
-    const struct question *whole = sweep->questions.entries.items;
-    TABLE_EACH (const struct question, question, &sweep->questions) {
+    const struct question *whole = question_at(&sweep->questions, 0);
+    TABLE_EACH (const struct question, question, &sweep->questions.all) {
         if (question->kind == QUESTION_LATE || question->kind == QUESTION_WAITER)
             profile_divide(
                 &sweep->activities, &question->profile, &whole->profile,

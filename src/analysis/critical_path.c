@@ -1,10 +1,9 @@
-/* Walks back from the last rank to finish, and at the end of each wait jumps to what ended it.
- *
- * Each worker takes a slab of time, the latest going to worker 0. It starts a walk on every strand
+/* Each worker takes a slab of time, the latest going to worker 0. It starts a walk on every strand
  * at the slab's end; walks that meet go on as one. Then a single word passes from worker to worker,
  * to say which of those walks is the path. */
 
-#include "analysis/marks.h"
+#include "analysis/critical_path.h"
+
 #include "util/common.h"
 
 #define NOBODY UINT64_MAX
@@ -27,51 +26,77 @@ static uint64_t slab_length_ns(const struct scene *scene)
     return scene->wall_ns / scene->worker->exchange->workers + 1;
 }
 
+static void deliver_jump(void *jumps, const void *jump)
+{
+    sorter_put_sized(jumps, jump, sizeof(struct jump), 2);
+}
+
+static void deliver_leg(void *legs, const void *leg)
+{
+    sorter_put_sized(legs, leg, sizeof(struct path_leg), 2);
+}
+
 static void deal_by_time(const struct scene *scene, struct spool_reader *waits,
                          struct sorter *jumps)
 {
     struct shuffle shuffle;
     uint64_t steps = 0;
+    uint64_t slab = 0;
     const uint64_t length_ns = slab_length_ns(scene);
-    shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct jump), sorter_deliver, jumps);
+    shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct jump), deliver_jump, jumps);
     for (const struct wait *wait;
          worker_may_step(scene->worker, &steps) && (wait = spool_next(waits));) {
         struct jump jump = {scene->wall_ns - wait->to_ns, wait->strand, wait->cause};
-        shuffle_put(&shuffle, (uint32_t)(jump.before_end_ns / length_ns), &jump);
+        if (UNLIKELY(jump.before_end_ns - slab * length_ns >= length_ns))
+            slab = jump.before_end_ns / length_ns;
+        shuffle_put(&shuffle, (uint32_t)slab, &jump);
     }
     shuffle_close(&shuffle);
 }
 
-/* Valid until another is added. */
-static struct place *place_of(struct table *places, uint64_t strand)
-{
-    struct place *place = table_find(places, &strand);
-    if (!place && (place = table_get(places, &strand)))
-        *place = (struct place){strand, places->entries.count - 1, strand, NOBODY};
-    return place;
-}
+#define RECENT_PLACES 256
+
+struct walks {
+    struct table places;
+    uint32_t recent[RECENT_PLACES]; /* Guesses at a strand's place. */
+};
 
 static struct place *walk_at(const struct table *places, uint64_t number)
 {
     return (struct place *)places->entries.items + number;
 }
 
-/* Returns whether any walk takes the jump. */
-static bool move_walk(struct table *places, const struct jump *jump)
+/* Valid until another is added. */
+HOT struct place *place_of(struct walks *walks, uint64_t strand)
 {
-    struct place *from = place_of(places, jump->strand);
+    struct table *places = &walks->places;
+    uint32_t *guess = &walks->recent[(strand_rank(strand) + 7 * strand) % RECENT_PLACES];
+    if (LIKELY(*guess < places->entries.count && walk_at(places, *guess)->strand == strand))
+        return walk_at(places, *guess);
+    struct place *place = table_find(places, &strand);
+    if (!place && (place = table_get(places, &strand)))
+        *place = (struct place){strand, places->entries.count - 1, strand, NOBODY};
+    if (place)
+        *guess = (uint32_t)(place - walk_at(places, 0));
+    return place;
+}
+
+/* Returns whether any walk takes the jump. */
+static bool move_walk(struct walks *walks, const struct jump *jump)
+{
+    struct place *from = place_of(walks, jump->strand);
     const uint64_t visitor = from ? from->visitor : NOBODY;
     if (visitor == NOBODY)
         return false;
     from->visitor = NOBODY;
-    struct place *to = place_of(places, jump->cause);
+    struct place *to = place_of(walks, jump->cause);
     if (!to)
         return false;
-    walk_at(places, visitor)->position = to->strand;
+    walk_at(&walks->places, visitor)->position = to->strand;
     if (to->visitor == NOBODY)
         to->visitor = visitor;
     else
-        walk_at(places, visitor)->joined = to->visitor;
+        walk_at(&walks->places, visitor)->joined = to->visitor;
     return true;
 }
 
@@ -83,52 +108,76 @@ static uint64_t end_of_walk(const struct table *places, uint64_t strand)
     return walk ? walk->position : strand;
 }
 
-static void mark_slab(const struct scene *scene, struct spool *taken, uint64_t strand,
-                      struct sorter *marks)
+/* Puts the legs of the walk that starts on this strand, the latest first. */
+static void follow_walk(const struct scene *scene, struct spool *taken, uint64_t strand,
+                        struct spool *legs)
 {
-    struct exchange *exchange = scene->worker->exchange;
     const uint64_t length_ns = slab_length_ns(scene);
-    uint64_t to_ns = scene->wall_ns - LESSER(exchange->worker * length_ns, scene->wall_ns);
+    const uint32_t slab = scene->worker->exchange->worker;
+    uint64_t to_ns = scene->wall_ns - LESSER(slab * length_ns, scene->wall_ns);
     const uint64_t start_ns = to_ns - LESSER(length_ns, to_ns);
-    struct shuffle shuffle;
     struct spool_reader reader;
-    shuffle_open(&shuffle, exchange, sizeof(struct mark), sorter_deliver, marks);
     spool_read(&reader, taken, spool_cut(taken));
     for (const struct jump *jump; (jump = spool_next(&reader));) {
         if (jump->strand != strand)
             continue;
         const uint64_t ns = scene->wall_ns - jump->before_end_ns;
-        mark_send(&shuffle, scene, (struct mark){strand, ns, MARK_PATH, to_ns - ns});
+        if (ns < to_ns)
+            spool_put(legs, &(struct path_leg){strand, ns, to_ns - ns});
         strand = jump->cause;
         to_ns = ns;
     }
-    mark_send(&shuffle, scene, (struct mark){strand, start_ns, MARK_PATH, to_ns - start_ns});
+    if (start_ns < to_ns)
+        spool_put(legs, &(struct path_leg){strand, start_ns, to_ns - start_ns});
+}
+
+static void deal_by_strand(const struct scene *scene, struct spool *latest_first,
+                           struct sorter *legs)
+{
+    struct shuffle shuffle;
+    struct spool_reader reader;
+    shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct path_leg), deliver_leg, legs);
+    spool_read_backwards(&reader, latest_first, spool_cut(latest_first));
+    for (const struct path_leg *leg; (leg = spool_next(&reader));)
+        shuffle_put(&shuffle, worker_owning(scene->worker, strand_rank(leg->strand)), leg);
     shuffle_close(&shuffle);
 }
 
-void mark_critical_path(const struct scene *scene, struct spool *waits, struct segment all,
-                        struct sorter *marks)
+/* Puts the jumps that some walk takes, and returns the strand on which the path enters the slab. */
+static uint64_t walk_slab(const struct scene *scene, struct sorter *jumps, struct spool *taken)
+{
+    struct walks walks = {TABLE_OF(struct place, 1)};
+    uint64_t steps = 0;
+    for (const struct jump *jump;
+         worker_may_step(scene->worker, &steps) && (jump = sorter_next(jumps));)
+        if (move_walk(&walks, jump))
+            spool_put(taken, jump);
+
+    struct exchange *exchange = scene->worker->exchange;
+    const uint64_t strand = exchange_take_relay(exchange, strand_id(scene->last_rank, 0));
+    exchange_pass_relay(exchange, end_of_walk(&walks.places, strand));
+    table_free(&walks.places);
+    return strand;
+}
+
+void critical_path_find(const struct scene *scene, struct spool *waits, struct segment all,
+                        struct sorter *legs)
 {
     struct spool_reader reader;
     struct sorter jumps;
-    spool_read(&reader, waits, all);
-    sorter_open(&jumps, scene->worker, sizeof(struct jump), 2);
-    deal_by_time(scene, &reader, &jumps);
-
-    struct table places = TABLE_OF(struct place, 1);
     struct spool taken;
-    uint64_t steps = 0;
+    struct spool latest_first;
+    spool_read_backwards(&reader, waits, all);
+    sorter_open(&jumps, scene->worker, sizeof(struct jump), 2);
     spool_open(&taken, scene->worker, sizeof(struct jump));
-    for (const struct jump *jump;
-         worker_may_step(scene->worker, &steps) && (jump = sorter_next(&jumps));)
-        if (move_walk(&places, jump))
-            spool_put(&taken, jump);
-    sorter_close(&jumps);
+    spool_open(&latest_first, scene->worker, sizeof(struct path_leg));
+    sorter_open(legs, scene->worker, sizeof(struct path_leg), 2);
 
-    struct exchange *exchange = scene->worker->exchange;
-    uint64_t strand = exchange_take_relay(exchange, strand_id(scene->last_rank, 0));
-    exchange_pass_relay(exchange, end_of_walk(&places, strand));
-    table_free(&places);
-    mark_slab(scene, &taken, strand, marks);
+    deal_by_time(scene, &reader, &jumps);
+    const uint64_t strand = walk_slab(scene, &jumps, &taken);
+    sorter_close(&jumps);
+    follow_walk(scene, &taken, strand, &latest_first);
     spool_close(&taken);
+    deal_by_strand(scene, &latest_first, legs);
+    spool_close(&latest_first);
 }

@@ -1,62 +1,116 @@
-/* Marks, for each wait, the time since its two strands last synchronised.
- *
- * They did so when either ended a wait of the other, or when all ranks met. Both stretches begin
- * at that moment, so the late one is longer by exactly the wait. */
+#include "analysis/delays.h"
 
-#include "analysis/marks.h"
 #include "util/common.h"
-#include "util/hash.h"
 
-struct meeting {
-    uint64_t pair, to_ns, strand; /* The key. The first is a hash of the two strands. */
-    uint64_t cause, from_ns, path, since_ns;
+#define KEY_WORDS 2
+
+struct ended_wait {
+    uint64_t cause, to_ns; /* The key. */
+    uint64_t waiter, from_ns, path, since_ns;
 };
 
-static void deal_by_pair(const struct scene *scene, struct spool_reader *waits,
-                         struct sorter *meetings)
+/* When the last two waits between the strand and this one ended. */
+struct peer {
+    uint64_t strand, latest_ns, earlier_ns;
+};
+
+struct peers {
+    struct table all;
+    struct peer *latest;
+};
+
+static void deliver(void *ended, const void *wait)
 {
-    struct exchange *exchange = scene->worker->exchange;
-    struct shuffle shuffle;
-    uint64_t steps = 0;
-    shuffle_open(&shuffle, exchange, sizeof(struct meeting), sorter_deliver, meetings);
-    for (const struct wait *wait;
-         worker_may_step(scene->worker, &steps) && (wait = spool_next(waits));) {
-        const uint64_t pair =
-            hash_word(LESSER(wait->strand, wait->cause), GREATER(wait->strand, wait->cause));
-        shuffle_put(&shuffle, (uint32_t)(pair % exchange->workers),
-                    &(struct meeting){pair, wait->to_ns, wait->strand, wait->cause, wait->from_ns,
-                                      wait->path, wait->since_ns});
-    }
-    shuffle_close(&shuffle);
+    sorter_put_sized(ended, wait, sizeof(struct ended_wait), KEY_WORDS);
 }
 
-void mark_delays(const struct scene *scene, struct spool *waits, struct segment all,
+void delays_open(struct delays *delays, const struct scene *scene, struct spool *waits,
+                 struct segment all)
+{
+    struct worker *worker = scene->worker;
+    struct shuffle shuffle;
+    uint64_t steps = 0;
+    sorter_open(&delays->ended, worker, sizeof(struct ended_wait), KEY_WORDS);
+    shuffle_open(&shuffle, worker->exchange, sizeof(struct ended_wait), deliver, &delays->ended);
+    spool_read(&delays->own, waits, all);
+    for (const struct wait *wait;
+         worker_may_step(worker, &steps) && (wait = spool_next(&delays->own));)
+        shuffle_put(&shuffle, worker_owning(worker, strand_rank(wait->cause)),
+                    &(struct ended_wait){wait->cause, wait->to_ns, wait->strand, wait->from_ns,
+                                         wait->path, wait->since_ns});
+    shuffle_close(&shuffle);
+    spool_read(&delays->own, waits, all);
+    delays->next_own = spool_next(&delays->own);
+    delays->next_ended = sorter_next(&delays->ended);
+}
+
+void delays_close(struct delays *delays)
+{
+    sorter_close(&delays->ended);
+}
+
+/* Both strands work this out, and must agree. So two waits that end together ignore each other. */
+HOT uint64_t last_met_ns(struct peers *peers, uint64_t strand, uint64_t all_met_ns,
+                         uint64_t from_ns, uint64_t to_ns)
+{
+    struct peer *peer = peers->latest;
+    if (!peer || peer->strand != strand)
+        peer = peers->latest = table_get(&peers->all, &(uint64_t){strand});
+    if (!peer)
+        return from_ns;
+    if (peer->latest_ns < to_ns)
+        *peer = (struct peer){strand, to_ns, peer->latest_ns};
+    return LESSER(GREATER(all_met_ns, peer->earlier_ns), from_ns);
+}
+
+HOT struct mark mark_of_own(const struct wait *wait, struct peers *peers,
+                            struct questions *questions)
+{
+    const uint64_t met_ns =
+        last_met_ns(peers, wait->cause, wait->since_ns, wait->from_ns, wait->to_ns);
+    const struct wait_group group = {strand_rank(wait->cause), wait->path};
+    return (struct mark){met_ns, wait->from_ns - met_ns,
+                         questions_ask(questions, QUESTION_WAITER, group),
+                         wait->to_ns - wait->from_ns};
+}
+
+HOT struct mark mark_of_ended(const struct ended_wait *wait, struct peers *peers,
+                              struct questions *questions)
+{
+    const uint64_t met_ns =
+        last_met_ns(peers, wait->waiter, wait->since_ns, wait->from_ns, wait->to_ns);
+    const struct wait_group group = {strand_rank(wait->cause), wait->path};
+    return (struct mark){met_ns, wait->to_ns - met_ns,
+                         questions_ask(questions, QUESTION_LATE, group)};
+}
+
+void delays_mark(struct delays *delays, const struct strand *strand, struct questions *questions,
                  struct sorter *marks)
 {
-    struct spool_reader reader;
-    struct sorter meetings;
-    spool_read(&reader, waits, all);
-    sorter_open(&meetings, scene->worker, sizeof(struct meeting), 3);
-    deal_by_pair(scene, &reader, &meetings);
-
-    struct shuffle shuffle;
-    struct meeting previous = {0};
-    uint64_t steps = 0;
-    shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct mark), sorter_deliver, marks);
-    for (const struct meeting *wait;
-         worker_may_step(scene->worker, &steps) && (wait = sorter_next(&meetings));) {
-        uint64_t since_ns = wait->since_ns;
-        if (previous.pair == wait->pair)
-            since_ns = GREATER(since_ns, previous.to_ns);
-        since_ns = LESSER(since_ns, wait->from_ns);
-        previous = *wait;
-        struct wait_group group = {strand_rank(wait->cause), wait->path};
-        mark_send(&shuffle, scene,
-                  (struct mark){wait->cause, since_ns, MARK_LATE, wait->to_ns - since_ns, group});
-        mark_send(&shuffle, scene,
-                  (struct mark){wait->strand, since_ns, MARK_WAITER, wait->from_ns - since_ns,
-                                group, wait->to_ns - wait->from_ns});
+    const uint64_t id = strand->id;
+    const struct wait *own = delays->next_own;
+    const struct ended_wait *ended = delays->next_ended;
+    struct peers peers = {TABLE_OF(struct peer, 1)};
+    sorter_open(marks, strand->scene->worker, sizeof(struct mark), 1);
+    while (own && own->strand < id)
+        own = spool_next(&delays->own);
+    while (ended && ended->cause < id)
+        ended = sorter_next(&delays->ended);
+    for (uint64_t steps = 0; worker_may_step(strand->scene->worker, &steps);) {
+        const bool has_ended = ended && ended->cause == id;
+        struct mark mark;
+        if (own && own->strand == id && (!has_ended || own->to_ns < ended->to_ns)) {
+            mark = mark_of_own(own, &peers, questions);
+            own = spool_next(&delays->own);
+        } else if (has_ended) {
+            mark = mark_of_ended(ended, &peers, questions);
+            ended = sorter_next(&delays->ended);
+        } else {
+            break;
+        }
+        sorter_put_sized(marks, &mark, sizeof mark, 1);
     }
-    shuffle_close(&shuffle);
-    sorter_close(&meetings);
+    delays->next_own = own;
+    delays->next_ended = ended;
+    table_free(&peers.all);
 }

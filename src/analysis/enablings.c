@@ -2,6 +2,8 @@
 
 #include "util/common.h"
 
+#define ENABLING_KEY_WORDS 2
+
 /* One member's part in a collective. */
 struct arrival {
     uint64_t enter_ns, strand; /* The first is zero until the clocks are final. */
@@ -15,7 +17,7 @@ void enablings_open(struct enablings *enablings, struct worker *worker,
                     const struct timeline *timeline)
 {
     *enablings = (struct enablings){.timeline = timeline, .worker = worker};
-    sorter_open(&enablings->sorted, worker, sizeof(struct enabling), 2);
+    sorter_open(&enablings->sorted, worker, sizeof(struct enabling), ENABLING_KEY_WORDS);
     spool_open(&enablings->for_others, worker, sizeof(struct enabling));
     spool_open(&enablings->arrivals, worker, sizeof(struct arrival));
 }
@@ -27,27 +29,31 @@ void enablings_close(struct enablings *enablings)
     sorter_close(&enablings->sorted);
 }
 
-/* On one clock, most events are seen at once to lie outside the call. */
-HOT void add_dependency(struct enablings *enablings, const struct dependency *on)
+static void deliver(void *sorted, const void *enabling)
 {
-    if (timeline_domain(enablings->timeline, on->rank) ==
-            timeline_domain(enablings->timeline, on->cause_rank) &&
-        (on->cause_ticks <= on->from_ticks || (on->cause_ticks > on->to_ticks && !on->needed)))
+    sorter_put_sized(sorted, enabling, sizeof(struct enabling), ENABLING_KEY_WORDS);
+}
+
+/* On one clock, most events are seen at once to lie outside the call. */
+HOT void add_dependency(void *context, const struct dependency *on)
+{
+    struct enablings *enablings = context;
+    if ((on->cause_ticks <= on->from_ticks || (on->cause_ticks > on->to_ticks && !on->needed)) &&
+        timeline_domain(enablings->timeline, on->rank) ==
+            timeline_domain(enablings->timeline, on->cause_rank))
         return;
     const struct enabling enabling = {
         on->rank,        on->event, strand_id(on->cause_rank, event_thread(on->cause_event)),
         on->cause_ticks, on->kind,  on->needed ? ENABLING_NEEDED : 0};
     if (on->rank >= enablings->worker->first_rank && on->rank < enablings->worker->end_rank)
-        sorter_put(&enablings->sorted, &enabling);
+        deliver(&enablings->sorted, &enabling);
     else
         spool_put(&enablings->for_others, &enabling);
 }
 
 void enablings_add_link(struct enablings *enablings, const struct link *link)
 {
-    struct dependency found[MOST_LINK_DEPENDENCIES];
-    for (size_t i = link_dependencies(link, enablings->timeline, found); i--;)
-        add_dependency(enablings, &found[i]);
+    link_dependencies(link, add_dependency, enablings);
 }
 
 void enablings_add_handover(struct enablings *enablings, const struct handover *handover)
@@ -76,8 +82,8 @@ void enablings_add_instance(struct enablings *enablings, const struct instance *
                               flags | (global ? ENABLING_GLOBAL : 0), member + 1 == end});
 }
 
-static void send_to_owner(struct shuffle *shuffle, const struct scene *scene,
-                          const struct enabling *enabling)
+HOT void send_to_owner(struct shuffle *shuffle, const struct scene *scene,
+                       const struct enabling *enabling)
 {
     shuffle_put(shuffle, worker_owning(scene->worker, (uint32_t)enabling->rank), enabling);
 }
@@ -125,7 +131,7 @@ void enablings_deal(struct enablings *enablings, const struct scene *scene)
     struct shuffle shuffle;
     struct spool_reader reader;
     uint64_t steps = 0;
-    shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct enabling), sorter_deliver,
+    shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct enabling), deliver,
                  &enablings->sorted);
     spool_read(&reader, &enablings->for_others, spool_cut(&enablings->for_others));
     for (const struct enabling *next;

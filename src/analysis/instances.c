@@ -22,34 +22,56 @@ void instances_close(struct instances *instances)
     sorter_close(&instances->gathered);
 }
 
-void instances_add(struct instances *instances, const struct rank *rank,
-                   const struct operation *operation)
+static void describe(struct member *member, const struct rank *rank,
+                     const struct operation *operation)
 {
     const struct communicator_record *communicator =
         table_find(&rank->communicators, &operation->communicator);
-    struct member member = {
+    *member = (struct member){
         .communicator = operation->communicator,
         .rank = rank->number,
-        .posted = operation->posted,
-        .completed = operation->completed,
         .call = operation->call,
         .class = rank_collective(rank, operation->call, operation->communicator)->class,
-        .untimed = operation->flags & OPERATION_UNTIMED,
-        .bytes = operation->bytes,
         .expected = communicator ? communicator->members : 0,
         .flags = communicator ? communicator->flags : 0,
-        .root = operation->peer,
     };
-    sorter_put(&instances->own, &member);
+}
+
+void instances_add(struct instances *instances, const struct rank *rank,
+                   const struct operation *operation)
+{
+    struct member *member = &instances->latest;
+    if (!member->expected || member->communicator != operation->communicator ||
+        member->call != operation->call || member->rank != rank->number)
+        describe(member, rank, operation);
+    member->posted = operation->posted;
+    member->completed = operation->completed;
+    member->untimed = operation->flags & OPERATION_UNTIMED;
+    member->bytes = operation->bytes;
+    member->root = operation->peer;
+    sorter_put_sized(&instances->own, member, sizeof *member, OWN_KEY_WORDS);
+}
+
+static void deliver(void *gathered, const void *member)
+{
+    sorter_put_sized(gathered, member, sizeof(struct member), GATHERED_KEY_WORDS);
+}
+
+/* Every rank has a communicator of its own under the identity of MPI_COMM_SELF. */
+static uint32_t owner_of(const struct exchange *exchange, const struct member *member)
+{
+    const uint64_t deal = hash_word(member->communicator, member->sequence / INSTANCES_PER_DEAL);
+    return member->expected == 1 ? exchange->worker : (uint32_t)(deal % exchange->workers);
 }
 
 static void number_and_deal(struct instances *instances)
 {
     struct exchange *exchange = instances->worker->exchange;
     struct shuffle shuffle;
-    shuffle_open(&shuffle, exchange, sizeof(struct member), sorter_deliver, &instances->gathered);
+    shuffle_open(&shuffle, exchange, sizeof(struct member), deliver, &instances->gathered);
     struct member member = {0};
     uint64_t count = 0;
+    uint32_t owner = 0;
     for (const struct member *next; (next = sorter_next(&instances->own)); count++) {
         if (count % CHECK_EVERY == 0 && !worker_may_go_on(instances->worker))
             break;
@@ -60,10 +82,9 @@ static void number_and_deal(struct instances *instances)
             sequence = next_in_sequence(&instances->worker->carry->collectives, next->communicator);
         member = *next;
         member.sequence = sequence;
-        uint64_t deal = hash_word(member.communicator, sequence / INSTANCES_PER_DEAL);
-        /* Every rank has a communicator of its own under the identity of MPI_COMM_SELF. */
-        uint64_t owner = member.expected == 1 ? exchange->worker : deal % exchange->workers;
-        shuffle_put(&shuffle, (uint32_t)owner, &member);
+        if (!follows || sequence % INSTANCES_PER_DEAL == 0)
+            owner = owner_of(exchange, &member);
+        shuffle_put(&shuffle, owner, &member);
     }
     shuffle_close(&shuffle);
     sorter_close(&instances->own);
@@ -116,7 +137,7 @@ void instances_run(struct instances *instances,
         }
         if (!next)
             break;
-        array_push(&members, next);
+        ARRAY_ADD(&members, struct member, *next);
     }
     array_free(&members);
 }

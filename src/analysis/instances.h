@@ -32,6 +32,7 @@ struct instance_counts {
 struct instances {
     struct worker *worker;
     struct sorter own, gathered;
+    struct member latest; /* That was added. */
     struct instance_counts counts;
     in_the_dark_visitor *in_the_dark; /* May be set. */
 };

@@ -17,6 +17,7 @@ struct side {
     struct message_end end;
     const struct message_end *next;
     bool valid, doubtful;
+    bool goes_on;             /* The next is on the same channel. */
     bool shifted;             /* An earlier one on this channel may or may not have counted. */
     struct step busy_longest; /* Of the earlier calls on this channel, the one that ended last. */
 };
@@ -50,31 +51,15 @@ void matcher_close(struct matcher *matcher)
     table_free(&matcher->unknown);
 }
 
-struct message_end message_end_of(uint32_t rank, const struct operation *operation)
-{
-    uint64_t peer = (uint64_t)operation->peer;
-    bool sends = operation->kind == EVENT_SEND;
-    return (struct message_end){
-        .channel = {sends ? peer : rank, sends ? rank : peer, operation->communicator,
-                    (uint64_t)operation->tag},
-        .posted = operation->posted,
-        .completed = operation->completed,
-        .bytes = operation->bytes,
-        .flags = operation->flags,
-        .probed_by = operation->probed_by,
-        .comeback = operation->comeback,
-    };
-}
-
 void matcher_add_send(struct matcher *matcher, const struct message_end *send)
 {
-    sorter_put(&matcher->sends, send);
+    sorter_put_sized(&matcher->sends, send, sizeof *send, KEY_WORDS);
 }
 
 void matcher_add_receive(struct matcher *matcher, const struct message_end *receive)
 {
     if (!(receive->flags & OPERATION_UNKNOWN)) {
-        sorter_put(&matcher->receives, receive);
+        sorter_put_sized(&matcher->receives, receive, sizeof *receive, KEY_WORDS);
         return;
     }
     struct unknown_receive *unknown = table_get(&matcher->unknown, &receive->channel);
@@ -94,26 +79,28 @@ static bool race(const struct step *earlier, const struct step *later)
            event_thread(earlier->event) != event_thread(later->event);
 }
 
-static void advance(struct side *side)
+HOT bool same_channel(const struct message_end *a, const struct message_end *b)
 {
-    if (!side->next) {
-        side->valid = false;
+    return memcmp(&a->channel, &b->channel, sizeof a->channel) == 0;
+}
+
+HOT void advance(struct side *side)
+{
+    if (!(side->valid = side->next))
         return;
-    }
-    if (!side->valid || compare_channels(&side->end, side->next) != 0) {
+    if (!side->goes_on) {
         side->busy_longest = (struct step){0};
         side->shifted = false;
     } else if (side->end.posted.exit_ticks > side->busy_longest.exit_ticks) {
         side->busy_longest = side->end.posted;
     }
-    side->valid = true;
     side->end = *side->next;
     side->next = sorter_next(side->sorter);
+    side->goes_on = side->next && same_channel(&side->end, side->next);
     side->shifted |= (side->end.flags & OPERATION_UNKNOWN) != 0;
     side->doubtful = side->shifted || side->end.flags & OPERATION_DOUBTFUL ||
                      race(&side->busy_longest, &side->end.posted) ||
-                     (side->next && race(&side->end.posted, &side->next->posted) &&
-                      compare_channels(&side->end, side->next) == 0);
+                     (side->goes_on && race(&side->end.posted, &side->next->posted));
 }
 
 static void start(struct side *side, struct sorter *sorter)
@@ -203,11 +190,15 @@ void matcher_run(struct matcher *matcher, const struct match_visitor *visitor)
     struct pair pair = {0};
     start(&sends, &matcher->sends);
     start(&receives, &matcher->receives);
-    for (uint64_t step = 0; sends.valid || receives.valid; step++) {
-        if (step % 65536 == 0 && !worker_may_go_on(matcher->worker))
+    bool level = false; /* Both sides are known to be on one channel. */
+    for (uint64_t steps = 0; sends.valid || receives.valid;) {
+        if (!worker_may_step(matcher->worker, &steps))
             return;
-        int order = sends.valid && receives.valid ? compare_channels(&sends.end, &receives.end)
-                                                  : receives.valid - sends.valid;
+        const int order = level ? 0
+                          : sends.valid && receives.valid
+                              ? compare_channels(&sends.end, &receives.end)
+                              : receives.valid - sends.valid;
+        level = order == 0 && sends.goes_on && receives.goes_on;
         if (order == 0)
             add_link(matcher, &sends, &receives, visitor);
         else

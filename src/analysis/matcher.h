@@ -48,7 +48,21 @@ void matcher_open(struct matcher *matcher, struct worker *worker);
 void matcher_close(struct matcher *matcher);
 
 /* Describes one rank's send or receive. */
-struct message_end message_end_of(uint32_t rank, const struct operation *operation);
+HOT struct message_end message_end_of(uint32_t rank, const struct operation *operation)
+{
+    uint64_t peer = (uint64_t)operation->peer;
+    bool sends = operation->kind == EVENT_SEND;
+    return (struct message_end){
+        .channel = {sends ? peer : rank, sends ? rank : peer, operation->communicator,
+                    (uint64_t)operation->tag},
+        .posted = operation->posted,
+        .completed = operation->completed,
+        .bytes = operation->bytes,
+        .flags = operation->flags,
+        .probed_by = operation->probed_by,
+        .comeback = operation->comeback,
+    };
+}
 
 void matcher_add_send(struct matcher *matcher, const struct message_end *send);
 void matcher_add_receive(struct matcher *matcher, const struct message_end *receive);

@@ -1,7 +1,7 @@
 #include "analysis/observer.h"
 
+#include "analysis/critical_path.h"
 #include "analysis/exchange_threads.h"
-#include "analysis/marks.h"
 
 void observe_waits(const struct scene *scene, struct spool *waits, struct segment all)
 {
@@ -12,13 +12,11 @@ void observe_waits(const struct scene *scene, struct spool *waits, struct segmen
         observer->wait(observer->context, wait);
     if (!observer->leg)
         return;
-    struct sorter marks;
-    sorter_open(&marks, scene->worker, sizeof(struct mark), MARK_KEY_WORDS);
-    mark_critical_path(scene, waits, all, &marks);
-    for (const struct mark *leg; (leg = sorter_next(&marks));)
-        if (leg->length_ns)
-            observer->leg(observer->context, leg->strand, leg->ns, leg->ns + leg->length_ns);
-    sorter_close(&marks);
+    struct sorter legs;
+    critical_path_find(scene, waits, all, &legs);
+    for (const struct path_leg *leg; (leg = sorter_next(&legs));)
+        observer->leg(observer->context, leg->strand, leg->from_ns, leg->from_ns + leg->length_ns);
+    sorter_close(&legs);
 }
 
 struct job {

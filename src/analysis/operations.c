@@ -23,9 +23,9 @@ struct joiner {
     const struct rank *rank;
     const struct operation_visitor *visitor;
     struct table open, probes;
-    bool has_polled;
-    uint64_t last_communicator;
-    bool last_keeps_order;
+    uint32_t flags; /* Those that all operations get from here on. */
+    uint32_t communicator_flags;
+    uint64_t communicator; /* The latest. */
 
     /* Of the thread that is being read. */
     uint32_t thread;
@@ -34,16 +34,23 @@ struct joiner {
     struct comeback comebacks[KEPT_COMEBACKS];
 };
 
-static bool keeps_order(struct joiner *joiner, uint64_t communicator)
+static void change_communicator(struct joiner *joiner, uint64_t communicator)
 {
-    if (communicator != joiner->last_communicator) {
-        const struct communicator_record *record =
-            table_find(&joiner->rank->communicators, &communicator);
-        joiner->last_communicator = communicator;
-        joiner->last_keeps_order =
-            !record || !(record->flags & (COMMUNICATOR_OVERTAKING | COMMUNICATOR_ADOPTED));
-    }
-    return joiner->last_keeps_order;
+    const struct communicator_record *record =
+        table_find(&joiner->rank->communicators, &communicator);
+    const bool overtakes =
+        record && record->flags & (COMMUNICATOR_OVERTAKING | COMMUNICATOR_ADOPTED);
+    joiner->communicator = communicator;
+    joiner->communicator_flags = overtakes ? OPERATION_DOUBTFUL : 0;
+}
+
+static uint32_t flags_of_rank(const struct rank *rank)
+{
+    /* Where threads' events end at different times, one may have used a channel unseen. */
+    const bool uneven =
+        rank->several_threads && ((rank->limited && !rank->windowed) || rank->damage);
+    return (uneven ? OPERATION_DOUBTFUL : 0U) |
+           (rank->limited && rank->windowed ? OPERATION_NEAR_CUT : 0U);
 }
 
 static void claim_probe(struct joiner *joiner, struct operation *receive)
@@ -57,20 +64,13 @@ static void claim_probe(struct joiner *joiner, struct operation *receive)
     }
 }
 
-static void emit(struct joiner *joiner, struct operation *operation)
+HOT void emit(struct joiner *joiner, struct operation *operation)
 {
     if (operation->kind != EVENT_COLLECTIVE && operation->peer == PEER_NONE)
         return;
-    /* Where threads' events end at different times, one of them may have used the channel unseen.
-     */
-    const struct rank *rank = joiner->rank;
-    if (!keeps_order(joiner, operation->communicator) ||
-        (rank->several_threads && ((rank->limited && !rank->windowed) || rank->damage)))
-        operation->flags |= OPERATION_DOUBTFUL;
-    if (rank->limited && rank->windowed)
-        operation->flags |= OPERATION_NEAR_CUT;
-    if (joiner->has_polled)
-        operation->flags |= OPERATION_POLLED;
+    if (operation->communicator != joiner->communicator)
+        change_communicator(joiner, operation->communicator);
+    operation->flags |= joiner->flags | joiner->communicator_flags;
     if (operation->kind == EVENT_RECEIVE && joiner->probes.entries.count)
         claim_probe(joiner, operation);
     joiner->visitor->visit(joiner->visitor->context, operation);
@@ -105,6 +105,8 @@ static void complete(const struct joiner *joiner, struct open_request *request)
         return;
     operation->completed = request->completed;
     operation->comeback = first_comeback(joiner, operation);
+    if (operation->completed.enter_ticks >= operation->posted.exit_ticks + joiner->absence_ticks)
+        operation->flags |= OPERATION_LEFT_ALONE;
 }
 
 static void settle(struct joiner *joiner, struct open_request *request)
@@ -139,7 +141,7 @@ static struct step step_of(const struct event *event)
     return (struct step){event->enter_ticks, event->id, event->exit_ticks};
 }
 
-static void post(struct joiner *joiner, const struct event *event, enum event_kind kind)
+HOT void post(struct joiner *joiner, const struct event *event, enum event_kind kind)
 {
     const struct signature *signature = event->signature;
     struct operation operation = {
@@ -200,7 +202,7 @@ static void note_probe(struct joiner *joiner, const struct event *event)
         probe->step = step_of(event);
 }
 
-static void follow_absences(struct joiner *joiner, const struct event *event)
+HOT void follow_absences(struct joiner *joiner, const struct event *event)
 {
     const struct signature *signature = event->signature;
     if (signature->kind == EVENT_CALL || !kind_is_call(signature->kind) ||
@@ -218,7 +220,7 @@ static void follow_absences(struct joiner *joiner, const struct event *event)
     joiner->left_ticks = event->exit_ticks;
 }
 
-static void visit(void *context, const struct event *event)
+HOT void visit(void *context, const struct event *event)
 {
     follow_absences(context, event);
     switch (event->signature->kind) {
@@ -239,11 +241,17 @@ static void visit(void *context, const struct event *event)
         note_probe(context, event);
         break;
     case EVENT_POLL:
-        ((struct joiner *)context)->has_polled |= (event->signature->flags & FLAG_POLLING) != 0;
+        ((struct joiner *)context)->flags |=
+            event->signature->flags & FLAG_POLLING ? OPERATION_POLLED : 0;
         break;
     default:
         break;
     }
+}
+
+static void visit_chunk(void *joiner, const struct chunk *chunk, struct event *latest)
+{
+    walk_chunk(chunk, latest, visit, joiner);
 }
 
 static bool go_on(void *context)
@@ -260,14 +268,15 @@ void operations_walk(const struct run *run, struct rank *rank,
         .visitor = visitor,
         .open = TABLE_OF(struct open_request, 1),
         .probes = TABLE_OF(struct probe, 3),
-        .last_keeps_order = true,
+        .flags = flags_of_rank(rank),
         .absence_ticks = (uint64_t)((double)LEAST_ABSENCE_NS / rank->ns_per_tick),
     };
     if (visitor->carried && visitor->carried->key_words)
         joiner.open = *visitor->carried;
     struct table still_open = TABLE_OF(struct open_request, 1);
     if (rank_walk_events(run, rank,
-                         &(struct walker){visit, go_on, &joiner, .with_untimed = true})) {
+                         &(struct walker){visit, go_on, &joiner, .with_untimed = true,
+                                          .visit_chunk = visit_chunk})) {
         TABLE_EACH (struct open_request, request, &joiner.open) {
             if (request->posted && visitor->carried && request->operation.kind == EVENT_RECEIVE)
                 table_put(&still_open, request);

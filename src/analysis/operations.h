@@ -13,6 +13,7 @@ enum operation_flags {
         1 << 3, /* In a pause or outside the trace window. It only holds its place. */
     OPERATION_POST_UNTIMED = 1 << 4, /* A receive of which only the completion is timed. */
     OPERATION_NEAR_CUT = 1 << 5, /* The trace window ended, so its other side may not be stored. */
+    OPERATION_LEFT_ALONE = 1 << 6, /* LEAST_ABSENCE_NS or more lie between its two steps. */
 };
 
 /* The call that posted an operation, or the one that completed it. */

@@ -4,82 +4,108 @@
 
 #include "util/common.h"
 
-/* The packed form is the count, and then for each column a heading and its differences. */
+typedef uint64_t pair __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* The packed form is the count, and then for each two columns, from the last to the first, a
+ * heading and their differences. */
 struct __attribute__((packed)) heading {
-    uint64_t first;
-    uint8_t width_bytes; /* Zero if all are the same. */
+    pair first;
+    uint8_t rows_per_word; /* Zero if all are the same. */
 };
 
-typedef uint64_t pair __attribute__((vector_size(16), aligned(8)));
+#define EACH_DENSITY(apply) apply(1) apply(2) apply(3) apply(4) apply(5) apply(8)
 
-/* For two columns at once: the bits in which some difference is unlike the bit below. The highest
- * of them is the one that a sign needs. */
+/* The bits in which some difference is unlike the bit below. The highest is the one that its sign
+ * needs. */
 static pair changing_bits(const uint64_t *column, size_t count, size_t columns)
 {
     pair bits = {0, 0};
     pair above = *(const pair *)column;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t row = 1; row < count; row++) {
         const pair words = *(const pair *)(column + row * columns);
-        const pair difference = words - above;
+        const pair difference = above - words;
         bits |= difference ^ difference << 1;
         above = words;
     }
     return bits;
 }
 
-static uint8_t width_for(uint64_t bits)
+static uint8_t rows_per_word_for(uint64_t bits)
 {
-    uint8_t width = bits != 0;
-    while (width && width < sizeof bits && bits >> 8 * width)
-        width *= 2;
-    return width;
+    const int rows = bits ? 64 / (64 - __builtin_clzll(bits)) : 0;
+    return (uint8_t)(rows >= 8 ? 8 : LESSER(rows, 5));
 }
 
-/* Inlined for each width. The machine is little-endian, as the format requires. */
-HOT void pack_column(const uint64_t *column, size_t count, size_t columns, size_t width,
-                     uint8_t *out)
+/* Added to a difference, it makes it a field without a sign. */
+HOT uint64_t bias_for(unsigned rows_per_word)
 {
-    uint64_t above = *column;
-#pragma GCC unroll 4
-    for (size_t row = 0; row < count; row++) {
-        const uint64_t word = column[row * columns];
-        memcpy(out + row * width, &(uint64_t){word - above}, width);
-        above = word;
+    return rows_per_word == 1 ? 0 : UINT64_C(1) << (64 / rows_per_word - 1);
+}
+
+HOT void pack_columns(const uint64_t *column, size_t words, size_t columns, unsigned rows_per_word,
+                      pair *out)
+{
+    const unsigned bits = 64 / rows_per_word;
+    pair biases = {0, 0};
+    for (unsigned i = 0; i < rows_per_word; i++)
+        biases += bias_for(rows_per_word) << i * bits;
+    pair above = *(const pair *)column;
+    for (size_t word = 0; word < words; word++) {
+        pair fields = biases;
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < rows_per_word; i++, column += columns) {
+            fields += (above - *(const pair *)column) << i * bits;
+            above = *(const pair *)column;
+        }
+        out[word] = fields;
     }
 }
 
-HOT void unpack_column(const uint8_t *in, size_t width, uint64_t word, uint64_t *column,
-                       size_t count, size_t columns)
+HOT void unpack_columns(const pair *in, size_t words, unsigned rows_per_word, pair above,
+                        uint64_t *column, size_t columns)
 {
-    const unsigned spare_bits = width ? 64 - 8 * (unsigned)width : 0;
-#pragma GCC unroll 4
-    for (size_t row = 0; row < count; row++) {
-        uint64_t difference = 0;
-        memcpy(&difference, in + row * width, width);
-        column[row * columns] = word +=
-            (uint64_t)((int64_t)(difference << spare_bits) >> spare_bits);
+    const unsigned bits = 64 / rows_per_word;
+    for (size_t word = 0; word < words; word++) {
+        const pair fields = in[word];
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < rows_per_word; i++, column += columns) {
+            above += bias_for(rows_per_word) - (fields >> i * bits & UINT64_MAX >> (64 - bits));
+            *(pair *)column = above;
+        }
     }
 }
 
+static void fill_columns(pair words, uint64_t *column, size_t count, size_t columns)
+{
+#pragma GCC unroll 8
+    for (size_t row = 0; row < count; row++)
+        *(pair *)(column + row * columns) = words;
+}
+
+static size_t words_for(size_t count, unsigned rows_per_word)
+{
+    return rows_per_word ? (count + rows_per_word - 1) / rows_per_word : 0;
+}
+
+/* An odd column is paired with the first of the next row, which is put right when its turn comes.
+ */
 size_t rows_pack(const uint64_t *rows, size_t count, size_t columns, uint8_t *out)
 {
     uint8_t *next = varint_write(out, count);
-    pair bits = {0, 0};
-    for (size_t i = 0; i < columns; i++) {
-        if (i % 2 == 0)
-            bits = changing_bits(rows + i, count, columns);
-        const struct heading heading = {rows[i], width_for(bits[i % 2])};
+    for (size_t i = columns + columns % 2; i;) {
+        i -= 2;
+        const pair bits = changing_bits(rows + i, count, columns);
+        const struct heading heading = {
+            *(const pair *)(rows + i),
+            rows_per_word_for(bits[0] | (i + 1 < columns ? bits[1] : 0))};
+        const size_t words = words_for(count, heading.rows_per_word);
         next = (uint8_t *)memcpy(next, &heading, sizeof heading) + sizeof heading;
-        if (heading.width_bytes == 1)
-            pack_column(rows + i, count, columns, 1, next);
-        else if (heading.width_bytes == 2)
-            pack_column(rows + i, count, columns, 2, next);
-        else if (heading.width_bytes == 4)
-            pack_column(rows + i, count, columns, 4, next);
-        else if (heading.width_bytes == 8)
-            pack_column(rows + i, count, columns, 8, next);
-        next += count * heading.width_bytes;
+#define PACK(density)                                                                              \
+    if (heading.rows_per_word == (density))                                                        \
+        pack_columns(rows + i, words, columns, density, (pair *)next);
+        EACH_DENSITY(PACK)
+        next += words * sizeof(pair);
     }
     return (size_t)(next - out);
 }
@@ -87,24 +113,22 @@ size_t rows_pack(const uint64_t *rows, size_t count, size_t columns, uint8_t *ou
 size_t rows_unpack(struct cursor *in, size_t columns, uint64_t *rows, size_t most)
 {
     const uint64_t count = cursor_varint(in);
-    for (size_t i = 0; i < columns; i++) {
+    for (size_t i = columns + columns % 2; i;) {
+        i -= 2;
         struct heading heading = {0};
         const struct cursor start = cursor_take(in, sizeof heading);
         if (!start.failed)
             memcpy(&heading, start.next, sizeof heading);
-        const uint8_t *column = cursor_take(in, count * heading.width_bytes).next;
+        const size_t words = words_for(count, heading.rows_per_word);
+        const pair *fields = (const pair *)cursor_take(in, words * sizeof(pair)).next;
         if (in->failed || count > most)
             return 0;
-        if (heading.width_bytes == 1)
-            unpack_column(column, 1, heading.first, rows + i, count, columns);
-        else if (heading.width_bytes == 2)
-            unpack_column(column, 2, heading.first, rows + i, count, columns);
-        else if (heading.width_bytes == 4)
-            unpack_column(column, 4, heading.first, rows + i, count, columns);
-        else if (heading.width_bytes == 8)
-            unpack_column(column, 8, heading.first, rows + i, count, columns);
-        else
-            unpack_column(column, 0, heading.first, rows + i, count, columns);
+        if (!heading.rows_per_word)
+            fill_columns(heading.first, rows + i, count, columns);
+#define UNPACK(density)                                                                            \
+    if (heading.rows_per_word == (density))                                                        \
+        unpack_columns(fields, words, density, heading.first, rows + i, columns);
+        EACH_DENSITY(UNPACK)
     }
     return count;
 }

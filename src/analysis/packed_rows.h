@@ -1,12 +1,20 @@
-/* Packs rows of 64-bit words by columns, quickly rather than tightly. For scratch files only. */
+/* Packs rows of 64-bit words, quickly rather than tightly. Never stored in a run.
+ *
+ * Each word is kept as its difference from the one above. Two columns are taken at a time, and as
+ * many rows as fit share one pair of words. */
 #pragma once
 
 #include "util/buffer.h"
 
 #define PACKED_MOST_COLUMNS ((size_t)16)
-#define PACKED_MOST_BYTES(words) (((words) + 1 + 2 * PACKED_MOST_COLUMNS) * sizeof(uint64_t))
 
-/* One word past the rows must be readable. Returns the size of what it wrote. */
+/* This many past the last row may be read in packing, and overwritten in unpacking. */
+#define PACKED_SPARE_WORDS (8 * PACKED_MOST_COLUMNS)
+
+/* An odd column takes the room of two. */
+#define PACKED_MOST_BYTES(words) ((4 * (words) / 3 + 3 * PACKED_MOST_COLUMNS) * sizeof(uint64_t))
+
+/* There are two columns or more. Returns the size of what it wrote. */
 size_t rows_pack(const uint64_t *rows, size_t count, size_t columns, uint8_t *out);
 
 /* Returns how many rows there are. Zero if they are cut short, or more than `most`. */

@@ -1,20 +1,8 @@
 #include "analysis/row_order.h"
 
-#include <stdbool.h>
 #include <string.h>
 
-#include "util/common.h"
-
 #define MOST_LANES 64
-
-HOT bool precedes(const uint64_t *a, const uint64_t *b, size_t key_words)
-{
-    size_t i = 0;
-    while (a[i] == b[i])
-        if (++i == key_words)
-            return false;
-    return a[i] < b[i];
-}
 
 /* Deals rows, from `start` on, to the first lane whose last row is no greater, until there would be
  * too many lanes. Lays the lanes out one after another, the last first, and returns their number.
@@ -28,14 +16,7 @@ static size_t deal(const struct rows *rows, size_t start, const uint64_t **out, 
     size_t end = start;
     for (const uint64_t *row = rows->first + start * rows->words; end < rows->count;
          end++, row += rows->words) {
-        size_t lane = 0;
-        for (size_t high = lanes; lane < high;) {
-            const size_t middle = (lane + high - 1) / 2;
-            if (precedes(row, tails[middle], key_words))
-                lane = middle + 1;
-            else
-                high = middle;
-        }
+        const size_t lane = first_lane_for(row, tails, lanes, key_words);
         if (lane == MOST_LANES)
             break;
         lanes += lane == lanes;

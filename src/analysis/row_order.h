@@ -3,8 +3,10 @@
  * It takes linear time for what the analysis mostly has: a few rising sequences, dealt together. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
+
+#include "util/common.h"
 
 /* Negative, zero or positive, as for qsort. */
 static inline int compare_words(const uint64_t *a, const uint64_t *b, size_t words)
@@ -13,6 +15,31 @@ static inline int compare_words(const uint64_t *a, const uint64_t *b, size_t wor
         if (a[i] != b[i])
             return a[i] < b[i] ? -1 : 1;
     return 0;
+}
+
+HOT bool precedes(const uint64_t *a, const uint64_t *b, size_t key_words)
+{
+#pragma GCC unroll 6
+    for (size_t i = 0; i + 1 < key_words; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i];
+    return a[key_words - 1] < b[key_words - 1];
+}
+
+/* Lanes are rising sequences whose last rows fall from one lane to the next. Returns the first that
+ * this row can follow, or their number if there is none. */
+HOT size_t first_lane_for(const uint64_t *row, const uint64_t *const *tails, size_t lanes,
+                          size_t key_words)
+{
+    size_t lane = 0;
+    while (lane < lanes) {
+        const size_t middle = (lane + lanes - 1) / 2;
+        if (precedes(row, tails[middle], key_words))
+            lane = middle + 1;
+        else
+            lanes = middle;
+    }
+    return lane;
 }
 
 struct rows {

@@ -1,177 +1,140 @@
 #include "analysis/sorter.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "util/common.h"
 #include "util/memory.h"
 
-#define MOST_MERGED_RUNS 192
+#define ROOMY_LANES 4 /* The others write to the file in smaller pieces. */
 
-/* Reads several sorted runs as one. */
-struct merger {
-    size_t key_words, count;
-    bool advance_top;
-    const uint64_t *rival; /* The least record of the other runs. */
-    struct spool_reader *heap[MOST_MERGED_RUNS];
-    struct spool_reader readers[];
-};
-
-static void sift_down(struct merger *merger, size_t place)
+static struct worker *worker_of(const struct sorter *sorter)
 {
-    struct spool_reader **heap = merger->heap;
-    for (size_t child; (child = 2 * place + 1) < merger->count; place = child) {
-        if (child + 1 < merger->count &&
-            compare_words(heap[child + 1]->record, heap[child]->record, merger->key_words) < 0)
-            child++;
-        if (compare_words(heap[place]->record, heap[child]->record, merger->key_words) <= 0)
-            return;
-        struct spool_reader *moved = heap[place];
-        heap[place] = heap[child];
-        heap[child] = moved;
-    }
-}
-
-static struct merger *merger_create(struct sorter *sorter, size_t first_run, size_t runs)
-{
-    struct merger *merger = memory_allocate(1, sizeof *merger + runs * sizeof merger->readers[0]);
-    if (!merger)
-        return NULL;
-    merger->key_words = sorter->key_words;
-    for (size_t i = 0; i < runs; i++) {
-        struct spool_reader *reader = &merger->readers[i];
-        spool_read(reader, &sorter->spool,
-                   *(struct segment *)array_at(&sorter->runs, first_run + i));
-        if (spool_next(reader))
-            merger->heap[merger->count++] = reader;
-    }
-    for (size_t place = merger->count; place-- > 0;)
-        sift_down(merger, place);
-    return merger;
-}
-
-/* Runs often follow each other, so the top is only compared with the best of the rest. */
-static const void *merger_next(struct merger *merger)
-{
-    if (LIKELY(merger->advance_top)) {
-        const uint64_t *record = spool_next(merger->heap[0]);
-        if (LIKELY(record && (!merger->rival ||
-                              compare_words(record, merger->rival, merger->key_words) <= 0)))
-            return record;
-        if (!record)
-            merger->heap[0] = merger->heap[--merger->count];
-        sift_down(merger, 0);
-    }
-    merger->advance_top = merger->count;
-    merger->rival = NULL;
-    for (size_t child = 1; child < LESSER(merger->count, 3); child++)
-        if (!merger->rival ||
-            compare_words(merger->heap[child]->record, merger->rival, merger->key_words) < 0)
-            merger->rival = merger->heap[child]->record;
-    return merger->count ? merger->heap[0]->record : NULL;
-}
-
-static void sort_held(struct sorter *sorter)
-{
-    size_t count = sorter->held.count;
-    const uint64_t **order = memory_resize(sorter->order, 2 * count * sizeof *order);
-    if (!order) {
-        sorter->held.count = 0;
-        return;
-    }
-    sorter->order = order;
-    rows_order(&(struct rows){sorter->held.items, count, sorter->spool.words, sorter->key_words},
-               order);
-}
-
-static void end_run(struct sorter *sorter)
-{
-    struct segment run = spool_cut(&sorter->spool);
-    array_push(&sorter->runs, &run);
-}
-
-static void spill_held(struct sorter *sorter)
-{
-    sort_held(sorter);
-    for (size_t i = 0; i < sorter->held.count; i++)
-        spool_put(&sorter->spool, sorter->order[i]);
-    sorter->held.count = 0;
-    end_run(sorter);
+    return sorter->sorted_strays.own_file.worker;
 }
 
 void sorter_open(struct sorter *sorter, struct worker *worker, size_t record_bytes,
                  size_t key_words)
 {
     *sorter = (struct sorter){
+        .words = record_bytes / sizeof(uint64_t),
         .key_words = key_words,
-        .held = {.item_size = record_bytes},
-        .runs = ARRAY_OF(struct segment),
+        .strays = {.item_size = record_bytes},
+        .runs = ARRAY_OF(struct sorted_run),
     };
-    spool_open(&sorter->spool, worker, record_bytes);
+    spool_open(&sorter->sorted_strays, worker, record_bytes);
 }
 
 void sorter_close(struct sorter *sorter)
 {
-    array_free(&sorter->held);
-    array_free(&sorter->runs);
-    spool_close(&sorter->spool);
-    free(sorter->order);
-    free(sorter->merger);
-    sorter->room = 0;
-    sorter->order = NULL;
-    sorter->merger = NULL;
-}
-
-void sorter_put_slowly(struct sorter *sorter, const void *record)
-{
-    const size_t most = sorter->spool.worker->sort_memory_bytes / sorter->held.item_size;
-    if (sorter->held.count >= GREATER(most, 1))
-        spill_held(sorter);
-    array_push(&sorter->held, record);
-    sorter->room = LESSER(most, sorter->held.capacity);
-}
-
-void sorter_deliver(void *sorter, const void *record)
-{
-    sorter_put(sorter, record);
-}
-
-/* Merges runs into longer ones until one merger can read all that are left. */
-static void merge_runs(struct sorter *sorter)
-{
-    size_t first = 0;
-    for (; sorter->runs.count - first > MOST_MERGED_RUNS; first += MOST_MERGED_RUNS) {
-        struct merger *merger = merger_create(sorter, first, MOST_MERGED_RUNS);
-        if (!merger || !worker_may_go_on(sorter->spool.worker)) {
-            free(merger);
-            return;
-        }
-        for (const void *record; (record = merger_next(merger));)
-            spool_put(&sorter->spool, record);
-        free(merger);
-        end_run(sorter);
+    while (sorter->lane_count) {
+        spool_close(sorter->lanes[--sorter->lane_count]);
+        free(sorter->lanes[sorter->lane_count]);
     }
-    sorter->merger = merger_create(sorter, first, sorter->runs.count - first);
+    array_free(&sorter->strays);
+    array_free(&sorter->runs);
+    spool_close(&sorter->sorted_strays);
+    free(sorter->merger);
+    sorter->merger = NULL;
+    sorter->record = sorter->last = NULL;
+}
+
+static void end_run(struct sorter *sorter, struct spool *spool)
+{
+    array_push(&sorter->runs, &(struct sorted_run){spool, spool_cut(spool)});
+}
+
+static void sort_strays(struct sorter *sorter)
+{
+    struct array *strays = &sorter->strays;
+    const uint64_t **order = memory_resize(NULL, 2 * strays->count * sizeof *order);
+    if (order) {
+        rows_order(&(struct rows){strays->items, strays->count, sorter->words, sorter->key_words},
+                   order);
+        for (size_t i = 0; i < strays->count; i++)
+            spool_put_sized(&sorter->sorted_strays, order[i], strays->item_size);
+        end_run(sorter, &sorter->sorted_strays);
+    }
+    free(order);
+    strays->count = 0;
+}
+
+static void add_lane(struct sorter *sorter, const void *record)
+{
+    struct spool *lane = memory_allocate(1, sizeof *lane);
+    if (!lane)
+        return;
+    spool_open(lane, worker_of(sorter), sorter->strays.item_size);
+    lane->shared_file = &sorter->sorted_strays.own_file;
+    if (sorter->lane_count >= ROOMY_LANES)
+        lane->most_held_bytes /= 4;
+    const void *tail = spool_put_sized(lane, record, sorter->strays.item_size);
+    if (!tail) {
+        free(lane);
+        return;
+    }
+    sorter->tails[sorter->lane_count] = tail;
+    sorter->lanes[sorter->lane_count++] = lane;
+}
+
+void sorter_put_aside(struct sorter *sorter, const void *record)
+{
+    struct array *strays = &sorter->strays;
+    if (sorter->lane_count < SORTER_LANES) {
+        add_lane(sorter, record);
+        return;
+    }
+    if (strays->count &&
+        (strays->count + 1) * strays->item_size > worker_of(sorter)->sort_memory_bytes)
+        sort_strays(sorter);
+    array_push(strays, record);
+}
+
+void sorter_put(void *sorter, const void *record)
+{
+    struct sorter *self = sorter;
+    sorter_put_sized(self, record, self->strays.item_size, self->key_words);
+}
+
+/* Merges the first runs into one that is added at the end. */
+static void merge_runs(struct sorter *sorter, size_t first, size_t count)
+{
+    struct merger *merger = merger_create(array_at(&sorter->runs, first), count, sorter->key_words);
+    for (struct record_span span; merger && (span = merger_take(merger)).first;)
+        for (const uint64_t *record = span.first; record <= span.last; record += sorter->words)
+            spool_put_sized(&sorter->sorted_strays, record, sorter->strays.item_size);
+    free(merger);
+    end_run(sorter, &sorter->sorted_strays);
 }
 
 static void start_reading(struct sorter *sorter)
 {
     sorter->reading = true;
-    sorter->room = 0;
-    if (!sorter->runs.count) {
-        sort_held(sorter);
-        return;
+    if (sorter->strays.count)
+        sort_strays(sorter);
+    array_free(&sorter->strays);
+    for (size_t lane = 0; lane < sorter->lane_count; lane++)
+        end_run(sorter, sorter->lanes[lane]);
+
+    size_t first = 0;
+    while (sorter->runs.count - first > MOST_MERGED_RUNS) {
+        const size_t too_many = sorter->runs.count - first - MOST_MERGED_RUNS;
+        const size_t count = LESSER(too_many + 1, MOST_MERGED_RUNS);
+        if (!worker_may_go_on(worker_of(sorter)))
+            return;
+        merge_runs(sorter, first, count);
+        first += count;
     }
-    spill_held(sorter);
-    array_free(&sorter->held);
-    merge_runs(sorter);
+    if (sorter->runs.count > first)
+        sorter->merger = merger_create(array_at(&sorter->runs, first), sorter->runs.count - first,
+                                       sorter->key_words);
 }
 
-const void *sorter_next(struct sorter *sorter)
+const void *sorter_next_span(struct sorter *sorter)
 {
     if (UNLIKELY(!sorter->reading))
         start_reading(sorter);
-    if (sorter->merger)
-        return merger_next(sorter->merger);
-    return sorter->position < sorter->held.count ? sorter->order[sorter->position++] : NULL;
+    if (UNLIKELY(!sorter->merger))
+        return NULL;
+    const struct record_span span = merger_take(sorter->merger);
+    sorter->last = span.last;
+    return sorter->record = span.first;
 }

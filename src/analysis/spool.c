@@ -1,59 +1,52 @@
 #include "analysis/spool.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "analysis/packed_rows.h"
-#include "util/common.h"
 #include "util/memory.h"
 
-#define MOST_HELD_BYTES (256U << 10)
+/* A block has its size before and behind it, so that it can be found from either side. */
+typedef uint32_t block_size;
+
+#define MOST_BLOCK_BYTES (PACKED_MOST_BYTES(SPOOL_BLOCK_WORDS) + 2 * sizeof(block_size))
+
+/* It reaches up to the start of the next. */
+struct extent {
+    uint64_t start, file_offset;
+};
 
 void spool_open(struct spool *spool, struct worker *worker, size_t record_bytes)
 {
     *spool = (struct spool){
-        .worker = worker,
         .words = record_bytes / sizeof(uint64_t),
-        .descriptor = -1,
+        .own_file = scratch_for(worker),
+        .extents = ARRAY_OF(struct extent),
+        .most_held_bytes = SPOOL_HELD_BYTES,
     };
 }
 
 void spool_close(struct spool *spool)
 {
-    if (spool->descriptor >= 0)
-        close(spool->descriptor);
-    spool->descriptor = -1;
+    scratch_close(&spool->own_file);
+    array_free(&spool->extents);
     buffer_free(&spool->held);
     free(spool->block);
     spool->block = spool->next = spool->end = NULL;
 }
 
-/* The run's folder comes before /tmp, which on a compute node is often part of its memory. */
-static int open_scratch(const struct run *run)
+static struct scratch_file *file_of(struct spool *spool)
 {
-    const char *folders[] = {getenv("TMPDIR"), run->read_only ? NULL : run->folder.text, "/tmp"};
-    int descriptor = -1;
-    for (size_t i = 0; i < COUNT_OF(folders) && descriptor < 0; i++) {
-        if (!folders[i] || !*folders[i])
-            continue;
-        struct path path = path_format("%s/mpiprof-scratch-XXXXXX", folders[i]);
-        descriptor = mkostemp(path.text, O_CLOEXEC);
-        if (descriptor >= 0)
-            unlink(path.text);
-    }
-    return descriptor;
+    return spool->shared_file ? spool->shared_file : &spool->own_file;
 }
 
 static void spill(struct spool *spool)
 {
-    if (spool->descriptor < 0)
-        spool->descriptor = open_scratch(spool->worker->run);
-    if (spool->descriptor < 0 || write_fully_at(spool->descriptor, spool->held.data,
-                                                spool->held.size, spool->file_bytes) < 0)
-        error_set_errno(&spool->worker->error, "cannot write a scratch file (TMPDIR says where)");
-    spool->file_bytes += spool->held.size;
+    const struct extent *last = array_last(&spool->extents);
+    const struct extent fresh = {
+        spool->stored_bytes, scratch_append(file_of(spool), spool->held.data, spool->held.size)};
+    if (!last || fresh.start - last->start != fresh.file_offset - last->file_offset)
+        if (!array_push(&spool->extents, &fresh))
+            spool->held.size = 0;
+    spool->stored_bytes += spool->held.size;
     buffer_clear(&spool->held);
 }
 
@@ -62,18 +55,24 @@ static void store_block(struct spool *spool)
     if (spool->next == spool->block)
         return;
     const size_t count = (size_t)(spool->next - spool->block) / spool->words;
-    uint8_t *room = buffer_reserve(&spool->held, PACKED_MOST_BYTES(SPOOL_BLOCK_WORDS));
+    uint8_t *room = buffer_reserve(&spool->held, MOST_BLOCK_BYTES);
     spool->next = spool->block;
-    if (room)
-        spool->held.size += rows_pack(spool->block, count, spool->words, room);
-    if (spool->held.size >= MOST_HELD_BYTES)
+    if (!room)
+        return;
+    const block_size size =
+        (block_size)rows_pack(spool->block, count, spool->words, room + sizeof size);
+    memcpy(room, &size, sizeof size);
+    memcpy(room + sizeof size + size, &size, sizeof size);
+    spool->held.size += size + 2 * sizeof size;
+    if (spool->held.size + MOST_BLOCK_BYTES > spool->most_held_bytes)
         spill(spool);
 }
 
 bool spool_turn_block(struct spool *spool)
 {
     store_block(spool);
-    if (!spool->block && (spool->block = memory_allocate(SPOOL_BLOCK_WORDS + 1, sizeof(uint64_t))))
+    if (!spool->block &&
+        (spool->block = memory_allocate(SPOOL_BLOCK_WORDS + PACKED_SPARE_WORDS, sizeof(uint64_t))))
         spool->end = spool->block + SPOOL_BLOCK_WORDS / spool->words * spool->words;
     spool->next = spool->block;
     return spool->block;
@@ -82,7 +81,7 @@ bool spool_turn_block(struct spool *spool)
 struct segment spool_cut(struct spool *spool)
 {
     store_block(spool);
-    struct segment segment = {spool->segment_start, spool->file_bytes + spool->held.size};
+    struct segment segment = {spool->segment_start, spool->stored_bytes + spool->held.size};
     spool->segment_start = segment.end;
     return segment;
 }
@@ -91,50 +90,90 @@ void spool_read(struct spool_reader *reader, struct spool *spool, struct segment
 {
     reader->spool = spool;
     reader->unread = segment;
+    reader->step = (ptrdiff_t)spool->words;
     reader->taken = reader->filled = 0;
     reader->record = reader->last = NULL;
 }
 
+void spool_read_backwards(struct spool_reader *reader, struct spool *spool, struct segment segment)
+{
+    spool_read(reader, spool, segment);
+    reader->step = -reader->step;
+}
+
+static bool copy_out(struct spool *spool, struct segment wanted, uint8_t *out)
+{
+    const struct extent *extents = spool->extents.items;
+    while (wanted.start < LESSER(wanted.end, spool->stored_bytes)) {
+        const size_t next = array_count_up_to(&spool->extents, wanted.start);
+        const struct extent *extent = &extents[next - 1];
+        const uint64_t end = next < spool->extents.count ? extent[1].start : spool->stored_bytes;
+        const size_t size = LESSER(end, wanted.end) - wanted.start;
+        if (!scratch_read(file_of(spool), out, size,
+                          extent->file_offset + (wanted.start - extent->start)))
+            return false;
+        wanted.start += size;
+        out += size;
+    }
+    if (wanted.start < wanted.end)
+        memcpy(out, spool->held.data + (wanted.start - spool->stored_bytes),
+               wanted.end - wanted.start);
+    return true;
+}
+
+/* Gives back the bytes that are left, and reads on from there. */
 static void refill(struct spool_reader *reader)
 {
-    struct spool *spool = reader->spool;
-    reader->filled -= reader->taken;
-    memmove(reader->bytes, reader->bytes + reader->taken, reader->filled);
+    struct segment *unread = &reader->unread;
+    const size_t left = reader->filled - reader->taken;
+    const size_t size = LESSER(sizeof reader->bytes, unread->end - unread->start + left);
+    const uint64_t start = reader->step > 0 ? unread->start - left : unread->end + left - size;
+    if (reader->step > 0)
+        unread->start = start + size;
+    else
+        unread->end = start;
     reader->taken = 0;
-    while (reader->filled < sizeof reader->bytes && reader->unread.start < reader->unread.end) {
-        uint64_t start = reader->unread.start;
-        size_t size = LESSER(sizeof reader->bytes - reader->filled, reader->unread.end - start);
-        uint8_t *room = reader->bytes + reader->filled;
-        if (start >= spool->file_bytes) {
-            memcpy(room, spool->held.data + (start - spool->file_bytes), size);
-        } else {
-            size = LESSER(size, spool->file_bytes - start);
-            if (read_fully_at(spool->descriptor, room, size, start) < 0) {
-                error_set_errno(&spool->worker->error, "cannot read a scratch file");
-                reader->unread.start = reader->unread.end;
-                reader->filled = 0;
-                return;
-            }
-        }
-        reader->filled += size;
-        reader->unread.start += size;
-    }
+    reader->filled = size;
+    if (!copy_out(reader->spool, (struct segment){start, start + size}, reader->bytes))
+        reader->filled = unread->start = unread->end = 0;
+}
+
+/* The block at this end of the bytes that are left. Empty if they do not hold all of it. */
+static struct cursor take_block(struct spool_reader *reader)
+{
+    const size_t left = reader->filled - reader->taken;
+    block_size size;
+    if (left < 2 * sizeof size)
+        return (struct cursor){0};
+    memcpy(&size, reader->bytes + (reader->step > 0 ? reader->taken : reader->filled - sizeof size),
+           sizeof size);
+    const size_t whole = size + 2 * sizeof size;
+    if (whole > left)
+        return (struct cursor){0};
+    const size_t start = reader->step > 0 ? reader->taken : reader->filled - whole;
+    if (reader->step > 0)
+        reader->taken += whole;
+    else
+        reader->filled -= whole;
+    return (struct cursor){reader->bytes + start + sizeof size, size};
 }
 
 const void *spool_next_block(struct spool_reader *reader)
 {
     const size_t words = reader->spool->words;
-    if (reader->filled - reader->taken < PACKED_MOST_BYTES(SPOOL_BLOCK_WORDS))
+    struct cursor in = take_block(reader);
+    if (!in.left) {
         refill(reader);
-    if (reader->taken == reader->filled)
-        return NULL;
-    struct cursor in = {reader->bytes + reader->taken, reader->filled - reader->taken};
+        if (!reader->filled)
+            return NULL;
+        in = take_block(reader);
+    }
     const size_t count = rows_unpack(&in, words, reader->block, SPOOL_BLOCK_WORDS / words);
-    reader->taken = reader->filled - in.left;
     if (!count) {
-        error_set(&reader->spool->worker->error, "a scratch file is damaged");
+        error_set(&reader->spool->own_file.worker->error, "a scratch file is damaged");
         return NULL;
     }
-    reader->last = reader->block + (count - 1) * words;
-    return reader->record = reader->block;
+    const uint64_t *ends[] = {reader->block, reader->block + (count - 1) * words};
+    reader->last = ends[reader->step > 0];
+    return reader->record = ends[reader->step < 0];
 }

@@ -1,15 +1,18 @@
-/* A sequence of records that moves to a nameless scratch file when it outgrows its memory.
+/* A sequence of records that moves to a scratch file when it outgrows its memory.
  *
- * A record is a struct of 64-bit words. A block of them is stored by columns, each word as its
- * difference from the one above, in as few bytes as the column needs. Failures go to the worker. */
+ * A record is a struct of 64-bit words, and blocks of them are packed. Failures go to the worker.
+ */
 #pragma once
 
 #include <string.h>
 
-#include "analysis/worker.h"
+#include "analysis/packed_rows.h"
+#include "analysis/scratch.h"
+#include "util/array.h"
 #include "util/common.h"
 
-#define SPOOL_BLOCK_WORDS ((size_t)1536)
+#define SPOOL_BLOCK_WORDS ((size_t)2048)
+#define SPOOL_HELD_BYTES ((size_t)256 << 10)
 
 /* A stretch of a spool that can be read on its own. */
 struct segment {
@@ -17,12 +20,14 @@ struct segment {
 };
 
 struct spool {
-    struct worker *worker;
+    uint64_t *next, *end, *block; /* The open block. */
     size_t words;
-    int descriptor;
-    uint64_t file_bytes, segment_start;
+    struct scratch_file own_file;
+    struct scratch_file *shared_file; /* If set, it is used instead. */
+    struct array extents;             /* Where in the file its bytes lie. */
+    uint64_t stored_bytes, segment_start;
+    size_t most_held_bytes;
     struct buffer held;
-    uint64_t *block, *next, *end; /* The open block. */
 };
 
 void spool_open(struct spool *spool, struct worker *worker, size_t record_bytes);
@@ -31,27 +36,34 @@ void spool_close(struct spool *spool);
 /* Stores the open block, and starts another. False without memory. */
 bool spool_turn_block(struct spool *spool);
 
-HOT void spool_put(struct spool *spool, const void *record)
+/* Returns the copy, which lasts until the next is put, or NULL without memory. */
+HOT const void *spool_put_sized(struct spool *spool, const void *record, size_t record_bytes)
 {
     if (UNLIKELY(spool->next == spool->end) && !spool_turn_block(spool))
-        return;
-    memcpy(spool->next, record, spool->words * sizeof(uint64_t));
-    spool->next += spool->words;
+        return NULL;
+    uint64_t *place = spool->next;
+    spool->next += record_bytes / sizeof *place;
+    return memcpy(place, record, record_bytes);
 }
+
+/* Takes a pointer to a record of the spool's type. */
+#define spool_put(spool, ...) ((void)spool_put_sized(spool, __VA_ARGS__, sizeof *(__VA_ARGS__)))
 
 /* The records since the last cut. */
 struct segment spool_cut(struct spool *spool);
 
 struct spool_reader {
+    const uint64_t *record, *last; /* Within `block`. */
+    ptrdiff_t step;                /* In words. */
     struct spool *spool;
     struct segment unread;
-    const uint64_t *record, *last; /* Within `block`. */
-    uint64_t block[SPOOL_BLOCK_WORDS];
     size_t taken, filled; /* Of `bytes`. */
-    uint8_t bytes[2 * SPOOL_BLOCK_WORDS * sizeof(uint64_t)];
+    uint64_t block[SPOOL_BLOCK_WORDS + PACKED_SPARE_WORDS];
+    uint8_t bytes[(3 * SPOOL_BLOCK_WORDS / 2) * sizeof(uint64_t)];
 };
 
 void spool_read(struct spool_reader *reader, struct spool *spool, struct segment segment);
+void spool_read_backwards(struct spool_reader *reader, struct spool *spool, struct segment segment);
 
 /* Returns the first record of the next block, or NULL. */
 const void *spool_next_block(struct spool_reader *reader);
@@ -61,5 +73,5 @@ HOT const void *spool_next(struct spool_reader *reader)
 {
     if (UNLIKELY(reader->record == reader->last))
         return spool_next_block(reader);
-    return reader->record += reader->spool->words;
+    return reader->record += reader->step;
 }

@@ -4,9 +4,12 @@
 #include "analysis/working_polls.h"
 #include "util/common.h"
 
+#define MOST_QUICK_TICKS (UINT64_C(1) << 52)
+
 struct filter {
     struct strand *strand;
     void (*visit)(void *context, const struct event *event);
+    chunk_visitor *visit_chunk;
     void *context;
     bool in_nested_call;
 };
@@ -17,6 +20,22 @@ struct tour {
     void (*rank_done)(void *context, uint32_t rank);
     void *context;
 };
+
+uint64_t clock_read_slowly(const struct scene *scene, struct clock_reader *clock, uint64_t rank,
+                           uint64_t ticks)
+{
+    const struct timeline *timeline = &scene->summary->timeline;
+    const struct fit_piece piece = timeline_piece(timeline, rank, ticks);
+    const uint64_t end_ticks = piece.first_ticks + piece.length_ticks;
+    const uint64_t length_ticks =
+        LESSER(end_ticks - LESSER(piece.base.ticks, end_ticks), MOST_QUICK_TICKS);
+    const bool is_tame =
+        piece.ns_per_tick >= 0 && piece.ns_per_tick * (double)length_ticks < (double)MOST_NS;
+    *clock = (struct clock_reader){timeline_domain(timeline, rank), is_tame ? length_ticks : 0,
+                                   piece.base, piece.ns_per_tick};
+    const int64_t ns = piece_ns(&piece, ticks);
+    return ns < 0 ? 0 : LESSER((uint64_t)ns, scene->wall_ns);
+}
 
 static void visit_strands(void *context, struct rank *rank)
 {
@@ -63,6 +82,18 @@ static void filter_event(void *context, const struct event *event)
         filter->visit(filter->context, event);
 }
 
+static void filter_chunk(void *context, const struct chunk *chunk, struct event *latest)
+{
+    struct filter *filter = context;
+    uint32_t flags = filter->in_nested_call ? FLAG_NESTED : 0;
+    for (uint32_t i = 0; i < chunk->signature_count; i++)
+        flags |= chunk->signatures[i].flags;
+    if (flags & FLAG_NESTED)
+        walk_chunk(chunk, latest, filter_event, filter);
+    else
+        filter->visit_chunk(filter->context, chunk, latest);
+}
+
 static bool keep_reading(void *context)
 {
     struct strand *strand = ((struct filter *)context)->strand;
@@ -72,11 +103,12 @@ static bool keep_reading(void *context)
 }
 
 void strand_walk(struct strand *strand, void (*visit)(void *context, const struct event *event),
-                 void *context)
+                 chunk_visitor *visit_chunk, void *context)
 {
-    struct filter filter = {strand, visit, context};
-    thread_walk_events(strand->scene->worker->run, strand->rank, strand->facts,
-                       &(struct walker){filter_event, keep_reading, &filter});
+    struct filter filter = {strand, visit, visit_chunk, context};
+    thread_walk_events(
+        strand->scene->worker->run, strand->rank, strand->facts,
+        &(struct walker){filter_event, keep_reading, &filter, .visit_chunk = filter_chunk});
 }
 
 static void keep_sample(void *context, const struct sample *sample)

@@ -31,23 +31,39 @@ struct scene {
     bool finalized;     /* Every rank reached MPI_Finalize. */
 };
 
-/* Remembers the piece of a fit that was last used. All zero is ready for use. */
+/* Remembers the piece of a fit that was last used, as far as it needs no rounding down and cannot
+ * overflow. All zero is ready for use. */
 struct clock_reader {
     uint32_t domain;
-    struct fit_piece piece;
+    uint64_t length_ticks;
+    struct knot base;
+    double ns_per_tick;
 };
+
+uint64_t clock_read_slowly(const struct scene *scene, struct clock_reader *clock, uint64_t rank,
+                           uint64_t ticks);
+
+/* For a reader that serves one rank alone. */
+HOT uint64_t clock_read(const struct scene *scene, struct clock_reader *clock, uint64_t rank,
+                        uint64_t ticks)
+{
+    const uint64_t later_ticks = ticks - clock->base.ticks;
+    if (LIKELY(later_ticks < clock->length_ticks)) {
+        const int64_t later_ns = (int64_t)((double)(int64_t)later_ticks * clock->ns_per_tick + 0.5);
+        const uint64_t ns = (uint64_t)clock->base.ns + (uint64_t)later_ns;
+        if (LIKELY(ns <= scene->wall_ns))
+            return ns;
+    }
+    return clock_read_slowly(scene, clock, rank, ticks);
+}
 
 /* A rank's ticks on the merged timeline, held within the run. */
 HOT uint64_t scene_ns(const struct scene *scene, struct clock_reader *clock, uint64_t rank,
                       uint64_t ticks)
 {
-    const struct timeline *timeline = &scene->summary->timeline;
-    if (UNLIKELY(ticks - clock->piece.first_ticks >= clock->piece.length_ticks ||
-                 clock->domain != timeline_domain(timeline, rank)))
-        *clock = (struct clock_reader){timeline_domain(timeline, rank),
-                                       timeline_piece(timeline, rank, ticks)};
-    const int64_t ns = piece_ns(&clock->piece, ticks);
-    return ns < 0 ? 0 : LESSER((uint64_t)ns, scene->wall_ns);
+    return LIKELY(clock->domain == timeline_domain(&scene->summary->timeline, rank))
+               ? clock_read(scene, clock, rank, ticks)
+               : clock_read_slowly(scene, clock, rank, ticks);
 }
 
 struct strand_sample {
@@ -76,14 +92,14 @@ void strands_each(const struct scene *scene, void (*visit)(void *context, struct
 
 HOT uint64_t strand_ns(const struct strand *strand, uint64_t ticks)
 {
-    return scene_ns(strand->scene, strand->clock, strand->rank->number, ticks);
+    return clock_read(strand->scene, strand->clock, strand->rank->number, ticks);
 }
 
 uint64_t strand_start_ns(const struct strand *strand);
 
 /* Visits the strand's events, apart from calls made inside other calls. */
 void strand_walk(struct strand *strand, void (*visit)(void *context, const struct event *event),
-                 void *context);
+                 chunk_visitor *visit_chunk, void *context);
 
 bool strand_take_sample_slowly(struct strand *strand, uint64_t before_ns,
                                struct strand_sample *sample);

@@ -8,7 +8,7 @@
 
 struct survey {
     const struct scene *scene;
-    struct mark_queue marks;
+    struct sweep_input input;
     struct blame blame;
     const struct strand *strand;
     const struct question *question;
@@ -92,29 +92,25 @@ static void add_rank_on_path(struct tally *causes, uint32_t rank, const struct p
                    (struct tally_row){.number = rank, .total_ns = time->ns});
 }
 
-static void survey_strand(void *context, struct strand *strand)
+static void add_sweep(struct survey *survey, const struct sweep *sweep)
 {
-    struct survey *survey = context;
-    struct sweep sweep;
-    strand->shuffle = &survey->blame.shuffle;
-    survey->strand = strand;
-    sweep_strand(&sweep, strand, &survey->marks);
-    blame_add_sweep(&survey->blame, &sweep);
-    const struct question *whole = sweep.questions.entries.items;
-    TABLE_EACH (const struct question, question, &sweep.questions) {
+    const struct strand *strand = survey->strand = sweep->activities.strand;
+    const struct question *whole = question_at(&sweep->questions, 0);
+    blame_add_sweep(&survey->blame, sweep);
+    TABLE_EACH (const struct question, question, &sweep->questions.all) {
         survey->question = question;
         if (question->kind != QUESTION_LATE && question->kind != QUESTION_WAITER)
-            profile_divide(&sweep.activities, &question->profile, &whole->profile,
+            profile_divide(&sweep->activities, &question->profile, &whole->profile,
                            &(struct profile_visitor){add_answer, survey});
         if (question->kind == QUESTION_PATH)
             add_rank_on_path(&survey->scene->summary->causes, strand->rank->number,
                              &question->profile);
     }
-    TABLE_EACH (const struct path_region, region, &sweep.path_regions)
+    TABLE_EACH (const struct path_region, region, &sweep->path_regions)
         add_to(&survey->scene->summary->causes, TALLY_PATH_REGIONS,
                (struct tally_row){.name = rank_region_name(strand->rank, region->identity),
                                   .calls = region->count});
-    TABLE_EACH (const struct top_region, top, &sweep.top_regions) {
+    TABLE_EACH (const struct top_region, top, &sweep->top_regions) {
         if (strand->is_relay)
             break;
         struct tally_row row = {
@@ -123,6 +119,15 @@ static void survey_strand(void *context, struct strand *strand)
         row.total_ns = top->useful_ns;
         add_to(&survey->top_regions, TALLY_TOP_REGIONS_USEFUL, row);
     }
+}
+
+static void survey_strand(void *context, struct strand *strand)
+{
+    struct survey *survey = context;
+    struct sweep sweep;
+    strand->shuffle = &survey->blame.shuffle;
+    if (sweep_strand(&sweep, strand, &survey->input))
+        add_sweep(survey, &sweep);
     sweep_free(&sweep);
 }
 
@@ -139,18 +144,13 @@ static void survey_rank(void *context, uint32_t rank)
 
 static void explain_waits(const struct scene *scene, struct spool *waits)
 {
-    struct segment all = spool_cut(waits);
-    struct sorter marks;
-    sorter_open(&marks, scene->worker, sizeof(struct mark), MARK_KEY_WORDS);
-    mark_delays(scene, waits, all, &marks);
-    mark_critical_path(scene, waits, all, &marks);
-
-    struct survey survey = {scene, {&marks, sorter_next(&marks)}};
+    struct survey survey = {scene};
+    sweep_input_open(&survey.input, scene, waits);
     tally_init(&survey.activities);
     tally_init(&survey.top_regions);
     blame_open(&survey.blame, scene);
     strands_each(scene, survey_strand, survey_rank, &survey);
-    sorter_close(&marks);
+    sweep_input_close(&survey.input);
     blame_settle(&survey.blame);
     tally_free(&survey.activities);
     tally_free(&survey.top_regions);

@@ -21,10 +21,12 @@ struct step_state {
 static const struct layout results_layout = LAYOUT_OF_NUMBERS(RECORD_COUNTS, struct results);
 static const struct layout pair_layout = LAYOUT_OF_NUMBERS(RECORD_PAIR, struct pair);
 
-static void add_ordering(struct step_state *state, uint64_t from_rank, uint64_t from_ticks,
-                         uint64_t to_rank, uint64_t to_ticks, bool is_message)
+HOT void add_ordering(struct step_state *state, uint64_t from_rank, uint64_t from_ticks,
+                      uint64_t to_rank, uint64_t to_ticks, bool is_message)
 {
     const struct timeline *timeline = &state->summary->timeline;
+    if (LIKELY(timeline->domains.count < 2 && to_ticks >= from_ticks))
+        return;
     struct ordering ordering = {timeline_domain(timeline, from_rank), from_ticks,
                                 timeline_domain(timeline, to_rank), to_ticks, is_message};
     if (!to_ticks || ordering.from_domain == NO_DOMAIN || ordering.to_domain == NO_DOMAIN)

@@ -1,25 +1,8 @@
 /* Follows a strand through the whole run, and fills a profile for each question asked of it. */
 #pragma once
 
-#include "analysis/activities.h"
-#include "analysis/marks.h"
-
-enum question_kind {
-    QUESTION_WHOLE, /* Always the first. */
-    QUESTION_PATH,
-    QUESTION_LATE,
-    QUESTION_WAITER,
-    QUESTION_BIN,
-    QUESTION_PHASE,
-};
-
-struct question {
-    uint64_t kind;
-    struct wait_group group; /* For a bin, `path` is its number, and for a phase its name. */
-    struct profile profile;
-    uint64_t waited_ns; /* Of a waiter: the waits that its stretches led to. */
-    struct occasion longest_wait;
-};
+#include "analysis/critical_path.h"
+#include "analysis/delays.h"
 
 /* How long the strand itself waited in one group, within its stretches as the late one of another.
  */
@@ -41,16 +24,23 @@ struct path_region {
 
 struct sweep {
     struct activities activities;
-    struct table questions, own_waits, top_regions, path_regions;
+    struct questions questions;
+    struct table own_waits, top_regions, path_regions;
 };
 
-/* The sorted marks of a worker's strands, read one ahead. */
-struct mark_queue {
-    struct sorter *sorter;
-    const struct mark *next;
+/* What blame and the critical path ask about a worker's strands. */
+struct sweep_input {
+    struct delays delays;
+    struct sorter legs;
+    const struct path_leg *next_leg;
 };
 
-void sweep_strand(struct sweep *sweep, struct strand *strand, struct mark_queue *marks);
+/* Collective. Reads a spool of struct wait. */
+void sweep_input_open(struct sweep_input *input, const struct scene *scene, struct spool *waits);
+void sweep_input_close(struct sweep_input *input);
+
+/* Strands must come in rising order. False without memory. sweep_free is due in either case. */
+bool sweep_strand(struct sweep *sweep, struct strand *strand, struct sweep_input *input);
 void sweep_free(struct sweep *sweep);
 
 /* The width of the bins of utilization: 1 ms, doubled until few enough cover the run. */

@@ -59,13 +59,17 @@ static struct tally_row row_of_path(const struct strand *strand, const struct ca
 
 uint64_t wait_paths_add(struct wait_paths *paths, const struct call_path *path, uint64_t wait_ns)
 {
-    struct path_sum *sum = paths->latest;
-    if (!sum || memcmp(&sum->path, path, sizeof *path) != 0)
-        sum = paths->latest = table_get(&paths->sums, path);
-    if (!sum)
-        return 0;
-    if (!sum->row.name)
-        sum->row = row_of_path(paths->strand, path);
+    uint32_t *guess = &paths->recent[(uint32_t)path->site % RECENT_PATHS];
+    struct path_sum *sum = *guess < paths->sums.entries.count
+                               ? (struct path_sum *)paths->sums.entries.items + *guess
+                               : NULL;
+    if (UNLIKELY(!sum || memcmp(&sum->path, path, sizeof *path) != 0)) {
+        if (!(sum = table_get(&paths->sums, path)))
+            return 0;
+        *guess = (uint32_t)(sum - (struct path_sum *)paths->sums.entries.items);
+        if (!sum->row.name)
+            sum->row = row_of_path(paths->strand, path);
+    }
     sum->row.calls++;
     sum->row.total_ns += wait_ns;
     return sum->row.key;

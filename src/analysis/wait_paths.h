@@ -4,6 +4,7 @@
 #include "analysis/strand.h"
 
 #define MOST_CALLERS 4
+#define RECENT_PATHS 61
 /* In place of a call's id. A pick-up has its flow's name for a site. */
 #define CALL_PATH_FINALIZE UINT64_MAX
 #define CALL_PATH_PICK_UP (UINT64_MAX - 1)
@@ -16,7 +17,7 @@ struct call_path {
 struct wait_paths {
     const struct strand *strand;
     struct table sums;
-    struct path_sum *latest;
+    uint32_t recent[RECENT_PATHS]; /* By site: a guess at the position of its sum. */
 };
 
 void wait_paths_open(struct wait_paths *paths, const struct strand *strand);

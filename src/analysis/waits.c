@@ -11,6 +11,7 @@ struct finder {
     const struct scene *scene;
     struct sorter *enablings;
     const struct enabling *next;
+    uint64_t next_event; /* Its event, if it is of the present rank. Else the greatest there is. */
     struct spool *waits;
     uint64_t rank_ns, picking_ns, kind_ns[WAIT_KINDS];
 
@@ -41,7 +42,7 @@ const char *wait_kind_name(enum wait_kind kind)
     return names[kind];
 }
 
-static void add_wait(struct finder *finder, uint64_t from_ns)
+HOT void add_wait(struct finder *finder, uint64_t from_ns)
 {
     const struct enabling *latest = &finder->latest;
     const bool is_idle = finder->strand->is_relay;
@@ -70,48 +71,66 @@ HOT void end_call(struct finder *finder)
     finder->since_ns = finder->synchronised_ns;
 }
 
-static void consider(struct finder *finder, struct enabling enabling)
+HOT void consider(struct finder *finder, const struct enabling *enabling)
 {
-    const struct enabling *latest = &finder->latest;
+    struct enabling *latest = &finder->latest;
     const uint64_t exit_ns = strand_ns(finder->strand, finder->exit_ticks);
-    enabling.time =
-        scene_ns(finder->scene, &finder->causes_clock, strand_rank(enabling.cause), enabling.time);
-    if (enabling.time > exit_ns && !(enabling.flags & ENABLING_NEEDED))
+    uint64_t ns = scene_ns(finder->scene, &finder->causes_clock, strand_rank(enabling->cause),
+                           enabling->time);
+    if (ns > exit_ns && !(enabling->flags & ENABLING_NEEDED))
         return;
-    enabling.time = LESSER(enabling.time, exit_ns);
-    if (enabling.flags & ENABLING_GLOBAL)
-        finder->synchronised_ns = enabling.time;
-    if (enabling.time > latest->time ||
-        compare_words((uint64_t[]){enabling.time, latest->kind, latest->cause},
-                      (uint64_t[]){latest->time, enabling.kind, enabling.cause}, 3) > 0)
-        finder->latest = enabling;
+    ns = LESSER(ns, exit_ns);
+    if (enabling->flags & ENABLING_GLOBAL)
+        finder->synchronised_ns = ns;
+    if (ns > latest->time ||
+        (ns == latest->time && precedes((uint64_t[]){enabling->kind, enabling->cause},
+                                        (uint64_t[]){latest->kind, latest->cause}, 2))) {
+        latest->time = ns;
+        latest->kind = enabling->kind;
+        latest->cause = enabling->cause;
+    }
 }
 
-static void begin_call(struct finder *finder, const struct event *event)
+static void follow_polling(struct finder *finder, const struct event *event)
 {
     const struct signature *signature = event->signature;
-    end_call(finder);
-    const bool picks_up = signature->kind == EVENT_PICK_UP;
-    finder->call = picks_up ? (struct call_path){CALL_PATH_PICK_UP, signature->object}
-                            : (struct call_path){signature->call, signature->site};
-    finder->event = event->id;
-    finder->enter_ticks = event->enter_ticks;
-    finder->exit_ticks = event->exit_ticks;
-    finder->polled = false;
     if (signature->kind == EVENT_POLL && fold_waits(finder->strand->rank, signature)) {
         polling_add_fold(&finder->polling, event);
     } else if (finder->polling.open && signature->kind != EVENT_POLL &&
-               signature->kind != EVENT_CALL && (kind_is_call(signature->kind) || picks_up)) {
+               signature->kind != EVENT_CALL &&
+               (kind_is_call(signature->kind) || signature->kind == EVENT_PICK_UP)) {
         finder->polled = true;
         finder->polled_from_ns =
             polling_end(&finder->polling, strand_ns(finder->strand, event->enter_ticks));
     }
 }
 
-static void add_event(void *context, const struct event *event)
+HOT void begin_call(struct finder *finder, const struct event *event)
+{
+    const struct signature *signature = event->signature;
+    end_call(finder);
+    finder->call = UNLIKELY(signature->kind == EVENT_PICK_UP)
+                       ? (struct call_path){CALL_PATH_PICK_UP, signature->object}
+                       : (struct call_path){signature->call, signature->site};
+    finder->event = event->id;
+    finder->enter_ticks = event->enter_ticks;
+    finder->exit_ticks = event->exit_ticks;
+    finder->polled = false;
+    if (signature->kind == EVENT_POLL || finder->polling.open)
+        follow_polling(finder, event);
+}
+
+HOT void take_next(struct finder *finder, const struct enabling *next)
+{
+    finder->next = next;
+    finder->next_event =
+        next && next->rank == strand_rank(finder->strand->id) ? next->event : UINT64_MAX;
+}
+
+HOT void add_event(void *context, const struct event *event)
 {
     struct finder *finder = context;
-    if (event->signature->kind == EVENT_STACK) {
+    if (UNLIKELY(event->signature->kind == EVENT_STACK)) {
         /* The first frame is the call site itself. */
         if (event->value_count > 1)
             memcpy(finder->call.callers, event->values + 1,
@@ -120,11 +139,15 @@ static void add_event(void *context, const struct event *event)
     }
     if (!(event->signature->flags & FLAG_PART))
         begin_call(finder, event);
-    const uint64_t key[] = {finder->strand->rank->number, event->id};
-    for (int order; finder->next && (order = compare_words(&finder->next->rank, key, 2)) <= 0;
-         finder->next = sorter_next(finder->enablings))
-        if (order == 0)
-            consider(finder, *finder->next);
+    for (; finder->next_event <= event->id && finder->next_event != UINT64_MAX;
+         take_next(finder, sorter_next(finder->enablings)))
+        if (finder->next_event == event->id)
+            consider(finder, finder->next);
+}
+
+static void add_chunk(void *finder, const struct chunk *chunk, struct event *latest)
+{
+    walk_chunk(chunk, latest, add_event, finder);
 }
 
 static void add_finalize(struct finder *finder)
@@ -147,7 +170,10 @@ static void search_strand(void *context, struct strand *strand)
     finder->waited_until_ns = strand->facts->thread ? strand_start_ns(strand) : 0;
     wait_paths_open(&finder->paths, strand);
     polling_open(&finder->polling, strand);
-    strand_walk(strand, add_event, finder);
+    while (finder->next && finder->next->rank < strand->rank->number)
+        finder->next = sorter_next(finder->enablings);
+    take_next(finder, finder->next);
+    strand_walk(strand, add_event, add_chunk, finder);
     end_call(finder);
     const uint64_t end_ticks = strand->rank->end_ticks;
     if (finder->scene->finalized && !strand->facts->thread &&
@@ -169,7 +195,7 @@ static void end_rank(void *context, uint32_t rank)
 
 void waits_find(const struct scene *scene, struct sorter *enablings, struct spool *waits)
 {
-    struct finder finder = {scene, enablings, sorter_next(enablings), waits};
+    struct finder finder = {scene, enablings, sorter_next(enablings), .waits = waits};
     strands_each(scene, search_strand, end_rank, &finder);
     for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
         if (finder.kind_ns[kind])

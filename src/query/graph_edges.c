@@ -78,13 +78,20 @@ static void add_dependency(struct joining *joining, const struct dependency *on,
              on->kind == WAIT_LATE_SENDER && !on->needed ? EDGE_AMBIGUOUS : kinds[on->kind]);
 }
 
-static void add_link(void *context, const struct link *link)
+struct link_joining {
+    struct joining *joining;
+    const struct link *link;
+};
+
+static void add_link_dependency(void *context, const struct dependency *on)
 {
-    struct joining *joining = context;
-    struct dependency found[MOST_LINK_DEPENDENCIES];
-    const size_t count = link_dependencies(link, &joining->graph->merged->timeline, found);
-    for (size_t i = 0; i < count; i++)
-        add_dependency(joining, &found[i], link);
+    const struct link_joining *both = context;
+    add_dependency(both->joining, on, both->link);
+}
+
+static void add_link(void *joining, const struct link *link)
+{
+    link_dependencies(link, add_link_dependency, &(struct link_joining){joining, link});
 }
 
 static void mark_in_the_dark(void *context, uint64_t rank, uint64_t event)

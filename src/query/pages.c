@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/scratch.h"
 #include "util/common.h"
 #include "util/hash.h"
 #include "util/memory.h"
@@ -33,20 +34,10 @@ void pages_open(struct pages *pages, int descriptor, bool writable, struct error
 
 void pages_open_scratch(struct pages *pages, const struct run *run, struct error *error)
 {
-    const char *chosen = getenv("TMPDIR");
-    const char *own = run->read_only ? "/tmp" : run->folder.text;
-    const char *folders[] = {chosen && *chosen ? chosen : own, own, "/tmp"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        struct path path = path_format("%s/mpiprof-pages-XXXXXX", folders[i]);
-        int descriptor = mkostemp(path.text, O_CLOEXEC);
-        if (descriptor >= 0) {
-            unlink(path.text);
-            pages_open(pages, descriptor, true, error);
-            return;
-        }
-    }
-    error_set_errno(error, "cannot make a scratch file (TMPDIR says where)");
-    pages_open(pages, -1, true, error);
+    const int descriptor = scratch_file_open(run);
+    if (descriptor < 0)
+        error_set_errno(error, "cannot make a scratch file (TMPDIR says where)");
+    pages_open(pages, descriptor, true, error);
 }
 
 void pages_close(struct pages *pages)

@@ -23,6 +23,17 @@ enum column {
 #define WIDE 0xffU
 #define SIGNATURE_FIELDS 8U
 
+/* Steps over the values of a row with this signature. False if they are not all there. */
+HOT bool skip_values(const struct chunk *chunk, uint64_t signature, uint64_t *value)
+{
+    if (LIKELY(!(chunk->signatures[signature].flags & FLAG_VALUES)))
+        return true;
+    if (*value >= chunk->value_count || chunk->values[*value] >= chunk->value_count - *value)
+        return false;
+    *value += 1 + chunk->values[*value];
+    return true;
+}
+
 bool chunk_is_sound(const struct chunk *chunk)
 {
     if (chunk->row_count > CHUNK_ROWS || chunk->signature_count > CHUNK_SIGNATURES ||
@@ -31,13 +42,8 @@ bool chunk_is_sound(const struct chunk *chunk)
     uint64_t value = 0;
     for (uint32_t i = 0; i < chunk->row_count; i++) {
         uint32_t signature = row_signature(chunk->rows[i]);
-        if (signature >= chunk->signature_count)
+        if (signature >= chunk->signature_count || !skip_values(chunk, signature, &value))
             return false;
-        if (chunk->signatures[signature].flags & FLAG_VALUES) {
-            if (value >= chunk->value_count || chunk->values[value] >= chunk->value_count - value)
-                return false;
-            value += 1 + chunk->values[value];
-        }
     }
     return true;
 }
@@ -172,32 +178,44 @@ static bool decode_table(struct cursor in, uint32_t thread, struct chunk *chunk)
     return !in.failed;
 }
 
-HOT uint64_t widen(struct cursor *columns, enum field field, uint32_t row)
+/* Most wide values take one or two bytes. */
+HOT uint64_t widen(uint8_t value, struct cursor *wide)
 {
-    uint64_t value = columns[FIRST_NARROW + field].next[row];
-    return LIKELY(value < WIDE) ? value
-                                : WIDE + unzigzag(cursor_varint(&columns[FIRST_WIDE + field]));
+    if (value < WIDE)
+        return value;
+    if (UNLIKELY(wide->left < 2 || (wide->next[0] & wide->next[1] & 0x80)))
+        return WIDE + unzigzag(cursor_varint(wide));
+    const uint64_t more = wide->next[0] >> 7;
+    const uint64_t bits = (wide->next[0] & 0x7fU) | wide->next[1] * more << 7;
+    wide->next += 1 + more;
+    wide->left -= 1 + more;
+    return WIDE + unzigzag(bits);
 }
 
+/* A chunk's values must be there already. */
 static bool decode_rows(struct cursor *columns, struct chunk *chunk)
 {
+    const uint32_t count = chunk->row_count;
+    const uint32_t signature_count = chunk->signature_count;
     for (size_t field = 0; field < FIELDS; field++)
-        if (columns[FIRST_NARROW + field].left != chunk->row_count)
+        if (columns[FIRST_NARROW + field].left != count)
             return false;
+    const uint8_t *signatures = columns[FIRST_NARROW + FIELD_SIGNATURE].next;
+    const uint8_t *gaps = columns[FIRST_NARROW + FIELD_GAP].next;
+    const uint8_t *durations = columns[FIRST_NARROW + FIELD_DURATION].next;
+    struct cursor *wide = &columns[FIRST_WIDE];
     uint64_t now = 0;
-    for (uint32_t i = 0; i < chunk->row_count; i++) {
-        uint64_t signature = widen(columns, FIELD_SIGNATURE, i);
-        if (signature >= chunk->signature_count)
+    uint64_t value = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t signature = widen(signatures[i], &wide[FIELD_SIGNATURE]);
+        if (UNLIKELY(signature >= signature_count || !skip_values(chunk, signature, &value)))
             return false;
-        now += widen(columns, FIELD_GAP, i);
-        uint64_t duration = widen(columns, FIELD_DURATION, i);
+        now += widen(gaps[i], &wide[FIELD_GAP]);
+        const uint64_t duration = widen(durations[i], &wide[FIELD_DURATION]);
         chunk->rows[i] = row_of((uint32_t)signature, now, duration);
         now += duration;
     }
-    for (size_t field = 0; field < FIELDS; field++)
-        if (columns[FIRST_WIDE + field].failed)
-            return false;
-    return true;
+    return !wide[FIELD_SIGNATURE].failed && !wide[FIELD_GAP].failed && !wide[FIELD_DURATION].failed;
 }
 
 bool chunk_decode(const struct block *block, struct cursor payload, struct chunk *chunk)
@@ -206,13 +224,12 @@ bool chunk_decode(const struct block *block, struct cursor payload, struct chunk
     for (struct section section; section_next(&payload, &section);)
         if (section.tag < CHUNK_COLUMNS)
             columns[section.tag] = section.body;
-    if (payload.failed || !decode_table(columns[COLUMN_TABLE], block->thread, chunk) ||
-        !decode_rows(columns, chunk))
+    if (payload.failed || !decode_table(columns[COLUMN_TABLE], block->thread, chunk))
         return false;
     chunk->sequence = block->sequence;
 
     struct cursor *values = &columns[COLUMN_VALUES];
     for (chunk->value_count = 0; values->left && chunk->value_count < CHUNK_VALUES;)
         chunk->values[chunk->value_count++] = cursor_varint(values);
-    return !values->left && !values->failed && chunk_is_sound(chunk);
+    return !values->left && !values->failed && decode_rows(columns, chunk);
 }

@@ -4,30 +4,10 @@
 
 #include "util/common.h"
 
-/* The parts of one call can run on into the next chunk. */
 struct thread_place {
     uint64_t thread;
     struct event event;
 };
-
-static void walk_chunk(const struct chunk *chunk, struct event *event, const struct walker *walker)
-{
-    const uint64_t *values = chunk->values;
-    for (uint32_t i = 0; i < chunk->row_count; i++) {
-        struct row row = chunk->rows[i];
-        event->id = chunk->first_event + i;
-        event->signature = &chunk->signatures[row_signature(row)];
-        if (!(event->signature->flags & FLAG_PART)) {
-            event->call_id = event->id;
-            event->enter_ticks = row.enter_ticks;
-            event->exit_ticks = row.enter_ticks + row_ticks(row);
-        }
-        event->value_count = event->signature->flags & FLAG_VALUES ? *values++ : 0;
-        event->values = values;
-        values += event->value_count;
-        walker->visit(walker->context, event);
-    }
-}
 
 bool walk_events(struct reader *reader, const struct walker *walker)
 {
@@ -40,8 +20,10 @@ bool walk_events(struct reader *reader, const struct walker *walker)
             break;
         const struct chunk *chunk = reader_chunk(reader);
         struct thread_place *place = table_get(&places, &(uint64_t){block->thread});
-        if (chunk && place)
-            walk_chunk(chunk, &place->event, walker);
+        if (chunk && place && walker->visit_chunk)
+            walker->visit_chunk(walker->context, chunk, &place->event);
+        else if (chunk && place)
+            walk_chunk(chunk, &place->event, walker->visit, walker->context);
     }
     table_free(&places);
     return !block;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trace/reader.h"
+#include "util/common.h"
 
 struct event {
     uint64_t id;
@@ -23,6 +24,32 @@ static inline uint64_t calls_in_event(const struct event *event)
     return kind_is_call(signature->kind) && !(signature->flags & FLAG_PART);
 }
 
+/* `latest` is the thread's event before the chunk, since the parts of a call can run on into it. */
+HOT void walk_chunk(const struct chunk *chunk, struct event *latest,
+                    void (*visit)(void *context, const struct event *event), void *context)
+{
+    const uint64_t *values = chunk->values;
+    struct event event = *latest;
+    event.id = chunk->first_event;
+    for (const struct row *row = chunk->rows, *end = row + chunk->row_count; row < end;
+         row++, event.id++) {
+        event.signature = &chunk->signatures[row_signature(*row)];
+        if (!(event.signature->flags & FLAG_PART)) {
+            event.call_id = event.id;
+            event.enter_ticks = row->enter_ticks;
+            event.exit_ticks = row->enter_ticks + row_ticks(*row);
+        }
+        event.value_count = UNLIKELY(event.signature->flags & FLAG_VALUES) ? *values++ : 0;
+        event.values = values;
+        values += event.value_count;
+        visit(context, &event);
+    }
+    *latest = event;
+}
+
+/* Calls walk_chunk with one visitor, which can then be inlined. */
+typedef void chunk_visitor(void *context, const struct chunk *chunk, struct event *latest);
+
 struct walker {
     void (*visit)(void *context, const struct event *event);
     bool (*go_on)(void *context); /* Asked before each chunk, unless NULL. */
@@ -30,6 +57,7 @@ struct walker {
     bool with_untimed;  /* For a rank's walks. Else they visit no untimed event but those that nest.
                          */
     bool with_counters; /* For a rank's walks. Else they visit no EVENT_COUNTERS. */
+    chunk_visitor *visit_chunk; /* If set, a quicker way to the same as `visit`. */
 };
 
 /* Reads the rest of the stream. False if go_on stopped it. */

@@ -13,15 +13,15 @@
 /* Differences lie at the very edges of each width. */
 TEST(rows_come_back_as_they_were)
 {
-    static uint64_t rows[MOST_ROWS * PACKED_MOST_COLUMNS + 1];
-    static uint64_t back[MOST_ROWS * PACKED_MOST_COLUMNS];
+    static uint64_t rows[MOST_ROWS * PACKED_MOST_COLUMNS + PACKED_SPARE_WORDS];
+    static uint64_t back[MOST_ROWS * PACKED_MOST_COLUMNS + PACKED_SPARE_WORDS];
     static uint8_t packed[PACKED_MOST_BYTES(MOST_ROWS * PACKED_MOST_COLUMNS)];
     uint64_t random = 1;
-    for (int round = 0; round < 2000; round++) {
-        const size_t columns = 1 + random_below(&random, PACKED_MOST_COLUMNS);
+    for (int round = 0; round < 4000; round++) {
+        const size_t columns = 2 + random_below(&random, PACKED_MOST_COLUMNS - 1);
         const size_t count = 1 + random_below(&random, round % 2 ? MOST_ROWS : 3);
         for (size_t column = 0; column < columns; column++) {
-            const unsigned bits = (8U << random_below(&random, 4)) - 1;
+            const unsigned bits = (unsigned)(64 / (1 + random_below(&random, 9))) - 1;
             const uint64_t edge =
                 random_below(&random, 5) ? (UINT64_C(1) << bits) - random_below(&random, 2) : 0;
             uint64_t word = random_word(&random);

@@ -15,7 +15,8 @@ static int by_key(const void *left, const void *right)
     return a->major != b->major ? COMPARE(a->major, b->major) : COMPARE(a->minor, b->minor);
 }
 
-static void assert_sorts_as_qsort(size_t count, size_t records_in_memory)
+/* Without sequences the keys are random. Else that many rising ones are dealt together. */
+static void assert_sorts_sequences(size_t count, size_t records_in_memory, uint64_t sequences)
 {
     struct run run = {scratch_create(), 1};
     struct worker worker = worker_for(&run, &(struct exchange){.workers = 1}, 0);
@@ -29,6 +30,11 @@ static void assert_sorts_as_qsort(size_t count, size_t records_in_memory)
          * will do. */
         uint64_t major = random_below(&random, 8) << 61;
         uint64_t minor = random_below(&random, count);
+        if (sequences) {
+            const uint64_t sequence = random_below(&random, sequences);
+            major = sequence / 2 << 57;
+            minor = i + sequence % 2 * 1000;
+        }
         expected[i] = (struct record){major, minor, random_word(&(uint64_t){major + minor})};
         sorter_put(&sorter, &expected[i]);
     }
@@ -46,6 +52,19 @@ static void assert_sorts_as_qsort(size_t count, size_t records_in_memory)
     scratch_remove(run.folder.text);
 }
 
+static void assert_sorts_as_qsort(size_t count, size_t records_in_memory)
+{
+    assert_sorts_sequences(count, records_in_memory, 0);
+}
+
+TEST(rising_sequences_around_the_number_of_lanes)
+{
+    const uint64_t sequences[] = {
+        1, 2, 5, SORTER_LANES, SORTER_LANES + 1, 3 * (uint64_t)SORTER_LANES};
+    for (size_t i = 0; i < COUNT_OF(sequences); i++)
+        assert_sorts_sequences(200000, 1000, sequences[i]);
+}
+
 TEST(in_memory)
 {
     for (size_t count = 0; count < 40; count++)
@@ -54,10 +73,8 @@ TEST(in_memory)
 
 TEST(around_the_most_runs_that_one_merge_reads)
 {
-    for (size_t runs = 254; runs <= 258; runs++) {
-        assert_sorts_as_qsort(4 * runs, 4);
-        assert_sorts_as_qsort(4 * runs + 1, 4);
-    }
+    for (size_t count = MOST_MERGED_RUNS; count < 8 * (size_t)MOST_MERGED_RUNS; count += 7)
+        assert_sorts_as_qsort(count, 1);
 }
 
 TEST(through_a_scratch_file)
@@ -73,6 +90,7 @@ TEST(with_merged_runs_merged_again)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rising_sequences_around_the_number_of_lanes),
         cmocka_unit_test(in_memory),
         cmocka_unit_test(around_the_most_runs_that_one_merge_reads),
         cmocka_unit_test(through_a_scratch_file),

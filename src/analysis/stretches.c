@@ -1,0 +1,109 @@
+#include "analysis/stretches.h"
+
+#include <stdlib.h>
+
+#include "util/memory.h"
+
+/* With one more for each activity, so that reading the log and taking a difference cost alike. */
+#define LEAST_PIECES 48
+
+void stretches_open(struct stretches *stretches, struct questions *questions)
+{
+    *stretches = (struct stretches){questions, ARRAY_OF(struct open_stretch),
+                                    ARRAY_OF(struct open_stretch), .measured = ARRAY_OF(size_t)};
+    question_at(questions, 0)->profile.most_open = 1;
+}
+
+void stretches_close(struct stretches *stretches)
+{
+    stretches_change_endless(stretches, 0);
+    stretches_age(stretches);
+    while (stretches->old.count)
+        stretches_end_old(stretches);
+    array_free(&stretches->young);
+    array_free(&stretches->old);
+    array_free(&stretches->measured);
+    free(stretches->log);
+}
+
+static struct profile *profile_of(const struct stretches *stretches, size_t question)
+{
+    return &question_at(stretches->questions, question)->profile;
+}
+
+bool stretches_admit(struct stretches *stretches, size_t activity)
+{
+    if (activity < stretches->activities)
+        return true;
+    const size_t most_pieces = LEAST_PIECES + stretches->measured.count;
+    struct piece *log = memory_resize(stretches->log, most_pieces * sizeof *log);
+    if (!log)
+        return false;
+    stretches->log = log;
+    stretches->most_pieces = (uint32_t)most_pieces;
+    if (!profile_extend(profile_of(stretches, 0), activity) ||
+        !array_push(&stretches->measured, &activity))
+        return false;
+    stretches->activities = activity + 1;
+    return true;
+}
+
+/* Between its two ends, an old stretch leaves times that have wrapped around. */
+HOT void add_whole(const struct stretches *stretches, size_t question, bool negated)
+{
+    struct activity_time *times = stretches_times(stretches, profile_of(stretches, question));
+    const struct activity_time *whole = profile_of(stretches, 0)->times.items;
+    const size_t *measured = stretches->measured.items;
+    for (size_t i = times ? stretches->measured.count : 0; i--;)
+        times[measured[i]].ns += negated ? 0 - whole[measured[i]].ns : whole[measured[i]].ns;
+}
+
+void stretches_age(struct stretches *stretches)
+{
+    ARRAY_EACH (const struct open_stretch, stretch, &stretches->young) {
+        if (stretch->first_piece < stretches->pieces)
+            stretches_read_log(stretches, profile_of(stretches, stretch->question),
+                               stretch->first_piece);
+        add_whole(stretches, stretch->question, true);
+        heap_push(&stretches->old, stretch, sizeof *stretch);
+    }
+    stretches->young.count = stretches->pieces = 0;
+}
+
+struct open_stretch stretches_end_old(struct stretches *stretches)
+{
+    const struct open_stretch stretch = *(const struct open_stretch *)stretches->old.items;
+    heap_pop(&stretches->old, sizeof stretch);
+    add_whole(stretches, stretch.question, false);
+    profile_of(stretches, stretch.question)->open--;
+    return stretch;
+}
+
+void stretches_change_endless(struct stretches *stretches, size_t question)
+{
+    if (stretches->endless)
+        add_whole(stretches, stretches->endless, false);
+    if (question) {
+        add_whole(stretches, question, true);
+        profile_of(stretches, question)->most_open = 1;
+    }
+    stretches->endless = question;
+}
+
+static void add_sample_to(struct profile *profile, size_t activity, uint64_t cpu_ns)
+{
+    if (profile_extend(profile, activity))
+        ((struct activity_time *)profile->times.items)[activity].sampled_ns += cpu_ns;
+}
+
+/* Samples are few and their functions many, so they go to each stretch at once. */
+void stretches_add_sample(struct stretches *stretches, size_t activity, uint64_t cpu_ns)
+{
+    add_sample_to(profile_of(stretches, 0), activity, cpu_ns);
+    if (stretches->endless)
+        add_sample_to(profile_of(stretches, stretches->endless), activity, cpu_ns);
+    ARRAY_EACH (const struct open_stretch, stretch, &stretches->young)
+        add_sample_to(profile_of(stretches, stretch->question), activity, cpu_ns);
+    ARRAY_EACH (const struct open_stretch, stretch, &stretches->old)
+        add_sample_to(profile_of(stretches, stretch->question), activity, cpu_ns);
+}
