@@ -5,6 +5,7 @@
 
 #include "analysis/own_ranks.h"
 #include "analysis/shuffle.h"
+#include "analysis/thread_life.h"
 
 #define MOST_OPEN_REGIONS 16384
 
@@ -171,11 +172,7 @@ static void walk_thread(struct walk *walk, const struct thread_facts *thread)
 {
     thread_walk_events(walk->worker->run, walk->rank, thread,
                        &(struct walker){add_event, NULL, walk});
-    uint64_t end_ticks = thread->thread
-                             ? GREATER(thread->total.last_ticks, thread->sampled_to_ticks)
-                             : walk->rank->end_ticks;
-    if (walk->rank->limited)
-        end_ticks = LESSER(end_ticks, walk->rank->limit_ticks);
+    const uint64_t end_ticks = thread_traced_end_ticks(walk->rank, thread);
     while (walk->regions.count)
         close_at(walk, *(struct open_span *)array_at(&walk->regions, --walk->regions.count), NULL,
                  end_ticks);

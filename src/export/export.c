@@ -4,6 +4,7 @@
 
 #include "analysis/exchange_threads.h"
 #include "analysis/working_polls.h"
+#include "export/chosen_ranks.h"
 #include "export/draft.h"
 
 bool export_may_go_on(struct export *export)
@@ -32,34 +33,30 @@ static bool has_spans(const struct rank *rank)
     return any;
 }
 
-static uint64_t count_events(const struct rank *rank)
+struct visiting {
+    struct export *export;
+    void (*visit)(void *context, struct rank *rank);
+    void *context;
+};
+
+static bool visit_rank(void *context, struct rank *rank)
 {
-    uint64_t events = 0;
-    TABLE_EACH (const struct thread_facts, thread, &rank->threads)
-        events += thread->total.events;
-    return events;
+    const struct visiting *visiting = context;
+    struct export *export = visiting->export;
+    export->has_spans |= has_spans(rank);
+    polling_judge(rank, export->run, &export->merged->symbols);
+    visiting->visit(visiting->context, rank);
+    export->written_ranks++;
+    return true;
 }
 
 void export_each_rank(struct export *export, void (*visit)(void *context, struct rank *rank),
                       void *context)
 {
-    progress_start(&export->progress, "writing", ranges_count(export->ranks));
-    ARRAY_EACH (const struct range, range, export->ranks) {
-        for (uint32_t number = range->first; number <= range->last && export_may_go_on(export);
-             number++) {
-            struct rank rank;
-            struct error means_missing = {0};
-            bool readable = rank_load_totals(&rank, export->run, number, &means_missing) == 0;
-            progress_next_part(&export->progress, count_events(&rank));
-            if (readable) {
-                export->has_spans |= has_spans(&rank);
-                polling_judge(&rank, export->run, &export->merged->symbols);
-                visit(context, &rank);
-                export->written_ranks++;
-            }
-            rank_free(&rank);
-        }
-    }
+    const struct chosen_ranks chosen = {export->worker, export->ranks, &export->progress,
+                                        "writing"};
+    chosen_ranks_each(&chosen, rank_load_totals, visit_rank,
+                      &(struct visiting){export, visit, context});
 }
 
 static int check_choice(const struct export *export, const struct format *format,

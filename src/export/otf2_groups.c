@@ -4,6 +4,7 @@
 
 #include "analysis/objects.h"
 #include "analysis/sorter.h"
+#include "export/chosen_ranks.h"
 #include "util/hash.h"
 
 #define MPI_IO_PARADIGM 0
@@ -100,8 +101,15 @@ static struct object new_object(struct groups *groups, const struct rank *rank,
 
 /* What is made from MPI_COMM_SELF has one identity on all ranks. The trace does not say on which
  * side of an inter-communicator a rank is, so that becomes a communicator of both. */
-static void add_rank(struct groups *groups, const struct rank *rank, struct sorter *memberships)
+struct gathering {
+    struct groups *groups;
+    struct sorter memberships;
+};
+
+static bool add_rank(void *context, struct rank *rank)
 {
+    struct gathering *gathering = context;
+    struct groups *groups = gathering->groups;
     TABLE_EACH (const struct communicator_record, record, &rank->communicators) {
         const struct object *known = groups_object(groups, record->identity, rank->number);
         struct object object = known ? *known : new_object(groups, rank, record);
@@ -111,9 +119,11 @@ static void add_rank(struct groups *groups, const struct rank *rank, struct sort
         table_put(&groups->objects, &object);
         uint64_t order = record->flags & COMMUNICATOR_INTER ? rank->number : record->rank;
         if (record->members != 1)
-            sorter_put(memberships, &(struct membership){record->identity, order, groups->ranks});
+            sorter_put(&gathering->memberships,
+                       &(struct membership){record->identity, order, groups->ranks});
     }
     *(uint32_t *)array_at(&groups->numbers, rank->number) = groups->ranks++;
+    return true;
 }
 
 static void gather_members(struct groups *groups, struct sorter *memberships)
@@ -143,22 +153,13 @@ void groups_open(struct groups *groups, struct export *export, struct definition
     while (groups->numbers.count < export->run->ranks &&
            array_push(&groups->numbers, &(uint32_t){NOT_EXPORTED}))
         ;
-    struct sorter memberships;
-    sorter_open(&memberships, export->worker, sizeof(struct membership), 3);
-    progress_start(&export->progress, "reading communicators", ranges_count(export->ranks));
-    ARRAY_EACH (const struct range, range, export->ranks) {
-        for (uint32_t number = range->first; number <= range->last && export_may_go_on(export);
-             number++) {
-            struct rank rank;
-            struct error means_missing = {0};
-            progress_next_part(&export->progress, 0);
-            if (rank_load(&rank, export->run, number, &means_missing) == 0)
-                add_rank(groups, &rank, &memberships);
-            rank_free(&rank);
-        }
-    }
-    gather_members(groups, &memberships);
-    sorter_close(&memberships);
+    struct gathering gathering = {groups};
+    sorter_open(&gathering.memberships, export->worker, sizeof(struct membership), 3);
+    const struct chosen_ranks chosen = {export->worker, export->ranks, &export->progress,
+                                        "reading communicators"};
+    chosen_ranks_each(&chosen, rank_load, add_rank, &gathering);
+    gather_members(groups, &gathering.memberships);
+    sorter_close(&gathering.memberships);
 }
 
 /* A rank's first thread has the rank's number for its location. */

@@ -3,6 +3,7 @@
 
 #include "export/slices.h"
 
+#include "analysis/thread_life.h"
 #include "analysis/working_polls.h"
 #include "export/gaps.h"
 
@@ -210,14 +211,10 @@ static bool go_on(void *context)
 struct window thread_life(const struct export *export, const struct rank *rank,
                           const struct thread_facts *thread)
 {
-    uint64_t from_ticks = rank->process.start_ticks;
-    uint64_t to_ticks = rank->end_ticks;
-    if (thread->thread != 0) {
-        from_ticks = GREATER(from_ticks, thread_born_ticks(thread));
-        to_ticks = GREATER(LESSER(thread->sampled_to_ticks, to_ticks), thread->total.last_ticks);
-    }
-    return window_overlap(export->kept, (struct window){export_ns(export, rank->number, from_ticks),
-                                                        export_ns(export, rank->number, to_ticks)});
+    return window_overlap(
+        export->kept,
+        (struct window){export_ns(export, rank->number, thread_start_ticks(rank, thread)),
+                        export_ns(export, rank->number, thread_end_ticks(rank, thread))});
 }
 
 static void note_unfinished_call(struct walk *walk, const struct thread_facts *thread)

@@ -1,7 +1,9 @@
 #include "page/source.h"
 
 #include "analysis/functions.h"
+#include "analysis/thread_life.h"
 #include "analysis/working_polls.h"
+#include "export/chosen_ranks.h"
 
 struct walking {
     struct source *source;
@@ -19,26 +21,29 @@ struct gauging {
     struct slice held;
 };
 
+struct visiting {
+    struct source *source;
+    bool (*visit)(void *context, struct rank *rank);
+    void *context;
+};
+
+static bool visit_rank(void *context, struct rank *rank)
+{
+    const struct visiting *visiting = context;
+    struct source *source = visiting->source;
+    names_enter_rank(&source->names, rank);
+    stack_tree_enter_rank(&source->stacks);
+    const bool go_on = visiting->visit(visiting->context, rank);
+    names_enter_rank(&source->names, NULL);
+    return go_on;
+}
+
 void source_each_rank(struct source *source, const char *stage,
                       bool (*visit)(void *context, struct rank *rank), void *context)
 {
-    bool go_on = true;
-    progress_start(&source->progress, stage, ranges_count(source->ranks));
-    ARRAY_EACH (const struct range, range, source->ranks) {
-        for (uint32_t number = range->first;
-             go_on && number <= range->last && worker_may_go_on(source->worker); number++) {
-            struct rank rank;
-            struct error in_the_summary = {0};
-            progress_next_part(&source->progress, 0);
-            if (rank_load_totals(&rank, source->worker->run, number, &in_the_summary) == 0) {
-                names_enter_rank(&source->names, &rank);
-                stack_tree_enter_rank(&source->stacks);
-                go_on = visit(context, &rank);
-            }
-            names_enter_rank(&source->names, NULL);
-            rank_free(&rank);
-        }
-    }
+    const struct chosen_ranks chosen = {source->worker, source->ranks, &source->progress, stage};
+    chosen_ranks_each(&chosen, rank_load_totals, visit_rank,
+                      &(struct visiting){source, visit, context});
 }
 
 bool walk_emit(struct thread_walk *walk, enum track_kind kind, uint64_t row,
@@ -139,15 +144,11 @@ static struct thread_life life_of(const struct thread_walk *walk)
 {
     const struct rank *rank = walk->rank;
     const struct thread_facts *facts = walk->facts;
-    uint64_t from_ticks = rank->process.start_ticks;
-    uint64_t to_ticks = rank->damage ? facts->total.last_ticks : rank->end_ticks;
-    if (facts->thread) {
-        from_ticks = thread_born_ticks(facts);
-        to_ticks = facts->stuck_ticks ? rank->end_ticks
-                                      : GREATER(facts->sampled_to_ticks, facts->total.last_ticks);
-    }
-    if (rank->limited)
-        to_ticks = LESSER(to_ticks, rank->limit_ticks);
+    const uint64_t from_ticks = thread_start_ticks(rank, facts);
+    uint64_t to_ticks = thread_traced_end_ticks(rank, facts);
+    /* Or the time of the events that are lost would be shown as computing. */
+    if (rank->damage && !facts->thread)
+        to_ticks = LESSER(to_ticks, facts->total.last_ticks);
     const bool takes_part = !facts->thread || thread_takes_part(facts) || facts->stuck_ticks;
     return (struct thread_life){rank->number, facts->thread, walk_ns(walk, from_ticks),
                                 walk_ns(walk, GREATER(from_ticks, to_ticks)),
