@@ -7,7 +7,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parent))
 pytest.register_assert_rewrite("harness")
 
-from harness import ROOT, Site  # noqa: E402
+from harness import ROOT, Run, Site  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -52,3 +52,14 @@ def open_mpi(site):
 def system_mpi(site):
     if site.mpi_bin != Path("/usr/bin"):
         pytest.skip("needs programs that are built for the system's MPI")
+
+
+@pytest.fixture(scope="session")
+def recorded_relay(site, tmp_path_factory):
+    return site.profile(tmp_path_factory.mktemp("relay"), 3, site.build("relay.c"), 8, 0.002)
+
+
+@pytest.fixture
+def relay(site, recorded_relay, tmp_path):
+    """A copy of a run in which a token makes 8 laps of 3 ranks, in 23 messages."""
+    return Run(site, shutil.copytree(recorded_relay.folder, tmp_path / "relay"))

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "support/testing.h"
@@ -14,9 +13,8 @@ static const char *text_of(int number, const char *message)
     return text.text;
 }
 
-static void packs_each_type_big_endian(void **state)
+TEST(packs_each_type_big_endian)
 {
-    (void)state;
     char message[MESSAGE_BYTES];
     int position = 0;
     assert_true(message_pack(message, &position, 'h', 2, (int16_t[]){-2, 258}));
@@ -34,15 +32,14 @@ static void packs_each_type_big_endian(void **state)
                         "-2 258 fffffffe 1.5 -9223372036854775808 abc00000001 ok");
 }
 
-static void refuses_what_does_not_fit(void **state)
+TEST(refuses_what_does_not_fit)
 {
-    (void)state;
     const struct {
         int position, count;
         char type;
     } cases[] = {{29, 1, 'd'}, {0, 31, 's'},        {-1, 1, 'h'},       {0, -1, 'h'},
                  {0, 1, 'q'},  {0, INT32_MAX, 'E'}, {INT32_MAX, 1, 'h'}};
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char message[MESSAGE_BYTES] = "kept";
         int position = cases[i].position;
         assert_false(message_pack(message, &position, cases[i].type, cases[i].count, "12345678"));
@@ -51,9 +48,8 @@ static void refuses_what_does_not_fit(void **state)
     }
 }
 
-static void uses_a_format_only_if_it_fits(void **state)
+TEST(uses_a_format_only_if_it_fits)
 {
-    (void)state;
     static char message[MESSAGE_BYTES];
     int position = 0;
     message_pack(message, &position, 'd', 2, (int32_t[]){10, 255});
@@ -63,7 +59,7 @@ static void uses_a_format_only_if_it_fits(void **state)
                                     {"%s", "10 255"},
                                     {"%l", "10 255"},
                                     {"", "10 255"}};
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_true(message_describe(2, cases[i][0]));
         assert_string_equal(text_of(2, message), cases[i][1]);
     }
@@ -78,21 +74,20 @@ static void uses_a_format_only_if_it_fits(void **state)
 }
 
 /* More buffers than are remembered, each logged some time after it was packed. */
-static void reads_back_random_messages(void **state)
+TEST(reads_back_random_messages)
 {
-    (void)state;
     enum {
         BUFFERS = 40000,
         DELAY = 10000
     };
     static char messages[BUFFERS][MESSAGE_BYTES];
     static char expected[BUFFERS][64];
-    unsigned seed = 1;
+    uint64_t seed = 1;
     message_describe(4, "<%s|%d>");
     for (int i = 0; i < BUFFERS; i++) {
         const char *letters = "abcdefghijklmnopqrstuvwxyz";
-        const int length = rand_r(&seed) % 27;
-        const int32_t number = rand_r(&seed) - RAND_MAX / 2;
+        const int length = (int)random_below(&seed, 27);
+        const int32_t number = (int32_t)random_word(&seed);
         int position = 0;
         assert_true(message_pack(messages[i], &position, 's', length, letters));
         assert_true(message_pack(messages[i], &position, 'd', 1, &number));

@@ -9,12 +9,19 @@ pytest.register_assert_rewrite("export_readers")
 from export_readers import READERS  # noqa: E402
 
 
-@pytest.fixture
-def export(site, tmp_path):
-    """Exports a run, and reads the result back."""
-    def export_and_read(run, name, *options):
+@pytest.fixture(scope="session")
+def need_format(site):
+    def skip_if_absent(name):
         if name == "otf2" and "not in this build" in site.command("export", "--help").stdout:
             pytest.skip("needs a build with OTF2")
+    return skip_if_absent
+
+
+@pytest.fixture
+def export(site, need_format, tmp_path):
+    """Exports a run, and reads the result back."""
+    def export_and_read(run, name, *options):
+        need_format(name)
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.{name}"
         done = site.command("export", run.folder, "--format", name, "-o", path, *options)
         result = READERS[name](site, path)

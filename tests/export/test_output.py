@@ -23,9 +23,8 @@ def long_ring(record):
 
 
 @pytest.fixture(params=["otf2", "perfetto", "folded"])
-def each_format(request, site):
-    if request.param == "otf2" and "not in this build" in site.command("export", "-h").stdout:
-        pytest.skip("needs a build with OTF2")
+def each_format(request, need_format):
+    need_format(request.param)
     return f"--format={request.param}"
 
 

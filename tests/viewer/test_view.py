@@ -1,35 +1,23 @@
 """The command `mpiprof view`. What its page shows is tested in a browser: see all.js."""
 
 import os
-import shutil
 
 import pytest
 
-from harness import Run
 
-
-@pytest.fixture(scope="module")
-def recorded(site, tmp_path_factory):
-    return site.profile(tmp_path_factory.mktemp("viewed"), 3, site.build("relay.c"), 2, 0.001)
-
-
-@pytest.fixture
-def run(site, recorded, tmp_path):
-    return Run(site, shutil.copytree(recorded.folder, tmp_path / "relay.mpiprof"))
-
-
-def test_the_summary_ends_with_the_command_only_if_there_is_a_timeline(site, recorded, tmp_path):
-    assert recorded.done.stderr.endswith("\nTimeline: mpiprof view run\n")
+def test_the_summary_ends_with_the_command_only_if_there_is_a_timeline(site, recorded_relay,
+                                                                       tmp_path):
+    assert recorded_relay.done.stderr.endswith("\nTimeline: mpiprof view run\n")
     profile = site.profile(tmp_path, 3, "--mode=profile", site.build("relay.c"), 2, 0.001)
     assert profile.done.stderr.endswith("\nFull report: mpiprof report run\n")
 
 
-def test_the_page_is_named_after_the_run_and_is_the_same_on_standard_output(site, run, tmp_path):
-    done = site.command("view", "relay.mpiprof/", folder=tmp_path)
-    assert done.stdout.startswith("relay.mpiprof.html: ") and "with every event" in done.stdout
-    page = (tmp_path / "relay.mpiprof.html").read_text(encoding="utf-8")
+def test_the_page_is_named_after_the_run_and_is_the_same_on_standard_output(site, relay, tmp_path):
+    done = site.command("view", "relay/", folder=tmp_path)
+    assert done.stdout.startswith("relay.html: ") and "with every event" in done.stdout
+    page = (tmp_path / "relay.html").read_text(encoding="utf-8")
     assert page.startswith("<!DOCTYPE html>") and page.endswith("</html>\n")
-    assert site.command("view", "relay.mpiprof/", "-o", "-", folder=tmp_path).stdout == page
+    assert site.command("view", "relay/", "-o", "-", folder=tmp_path).stdout == page
 
 
 @pytest.mark.parametrize("options, status, words", [
@@ -37,23 +25,23 @@ def test_the_page_is_named_after_the_run_and_is_the_same_on_standard_output(site
     (["--max-size", "much"], 2, "--max-size: 'much'"),
     (["--from", "2s", "--to", "1s"], 2, "--from must come before --to"),
     (["--ranks", "3"], 1, "rank 3"),
-    (["--from", "1h"], 1, "relay.mpiprof"),
+    (["--from", "1h"], 1, "/relay"),
 ])
-def test_a_refusal_says_why_and_keeps_the_earlier_page(site, run, tmp_path, options, status, words):
+def test_a_refusal_says_why_and_keeps_the_old_page(site, relay, tmp_path, options, status, words):
     page = tmp_path / "page.html"
     page.write_text("earlier")
-    assert words in site.command("view", run.folder, "-o", page, *options, status=status).stderr
+    assert words in site.command("view", relay.folder, "-o", page, *options, status=status).stderr
     assert page.read_text() == "earlier"
 
 
-def test_a_failed_write_says_why_and_leaves_nothing(site, run, tmp_path):
-    done = site.command("view", run.folder, "-o", tmp_path / "absent/page.html", status=1)
+def test_a_failed_write_says_why_and_leaves_nothing(site, relay, tmp_path):
+    done = site.command("view", relay.folder, "-o", tmp_path / "absent/page.html", status=1)
     assert "cannot write" in done.stderr and "absent/page.html" in done.stderr
 
-    site.command("view", run.folder, "-o", tmp_path / "page.html")
+    site.command("view", relay.folder, "-o", tmp_path / "page.html")
     earlier = (tmp_path / "page.html").read_bytes()
-    limited = ["prlimit", f"--fsize={len(earlier) - 1000}", site.mpiprof, "view", run.folder]
+    limited = ["prlimit", f"--fsize={len(earlier) - 1000}", site.mpiprof, "view", relay.folder]
     done = site.execute([*limited, "-o", tmp_path / "page.html"], status=1)
     assert "cannot write" in done.stderr
     assert (tmp_path / "page.html").read_bytes() == earlier
-    assert sorted(os.listdir(tmp_path)) == ["page.html", "relay.mpiprof"]
+    assert sorted(os.listdir(tmp_path)) == ["page.html", "relay"]
