@@ -63,25 +63,27 @@ HOT uint64_t last_met_ns(struct peers *peers, uint64_t strand, uint64_t all_met_
     return LESSER(GREATER(all_met_ns, peer->earlier_ns), from_ns);
 }
 
-HOT struct mark mark_of_own(const struct wait *wait, struct peers *peers,
-                            struct questions *questions)
+HOT void mark_own(const struct wait *wait, struct peers *peers, struct questions *questions,
+                  struct sorter *marks)
 {
     const uint64_t met_ns =
         last_met_ns(peers, wait->cause, wait->since_ns, wait->from_ns, wait->to_ns);
     const struct wait_group group = {strand_rank(wait->cause), wait->path};
-    return (struct mark){met_ns, wait->from_ns - met_ns,
-                         questions_ask(questions, QUESTION_WAITER, group),
-                         wait->to_ns - wait->from_ns};
+    const struct mark mark = {met_ns, wait->from_ns - met_ns,
+                              questions_ask(questions, QUESTION_WAITER, group),
+                              wait->to_ns - wait->from_ns};
+    sorter_put_sized(marks, &mark, sizeof mark, 1);
 }
 
-HOT struct mark mark_of_ended(const struct ended_wait *wait, struct peers *peers,
-                              struct questions *questions)
+HOT void mark_ended(const struct ended_wait *wait, struct peers *peers, struct questions *questions,
+                    struct sorter *marks)
 {
     const uint64_t met_ns =
         last_met_ns(peers, wait->waiter, wait->since_ns, wait->from_ns, wait->to_ns);
     const struct wait_group group = {strand_rank(wait->cause), wait->path};
-    return (struct mark){met_ns, wait->to_ns - met_ns,
-                         questions_ask(questions, QUESTION_LATE, group)};
+    const struct mark mark = {met_ns, wait->to_ns - met_ns,
+                              questions_ask(questions, QUESTION_LATE, group)};
+    sorter_put_sized(marks, &mark, sizeof mark, 1);
 }
 
 void delays_mark(struct delays *delays, const struct strand *strand, struct questions *questions,
@@ -98,17 +100,15 @@ void delays_mark(struct delays *delays, const struct strand *strand, struct ques
         ended = sorter_next(&delays->ended);
     for (uint64_t steps = 0; worker_may_step(strand->scene->worker, &steps);) {
         const bool has_ended = ended && ended->cause == id;
-        struct mark mark;
         if (own && own->strand == id && (!has_ended || own->to_ns < ended->to_ns)) {
-            mark = mark_of_own(own, &peers, questions);
+            mark_own(own, &peers, questions, marks);
             own = spool_next(&delays->own);
         } else if (has_ended) {
-            mark = mark_of_ended(ended, &peers, questions);
+            mark_ended(ended, &peers, questions, marks);
             ended = sorter_next(&delays->ended);
         } else {
             break;
         }
-        sorter_put_sized(marks, &mark, sizeof mark, 1);
     }
     delays->next_own = own;
     delays->next_ended = ended;

@@ -44,8 +44,8 @@ void instances_add(struct instances *instances, const struct rank *rank,
     if (!member->expected || member->communicator != operation->communicator ||
         member->call != operation->call || member->rank != rank->number)
         describe(member, rank, operation);
-    member->posted = operation->posted;
-    member->completed = operation->completed;
+    copy_words(&member->posted, &operation->posted, sizeof member->posted);
+    copy_words(&member->completed, &operation->completed, sizeof member->completed);
     member->untimed = operation->flags & OPERATION_UNTIMED;
     member->bytes = operation->bytes;
     member->root = operation->peer;

@@ -20,7 +20,8 @@ static void deliver_send(void *matcher, const void *send)
 
 static void route_message(struct linking *linking, const struct operation *operation)
 {
-    struct message_end end = message_end_of(linking->rank->number, operation);
+    struct message_end end;
+    message_end_set(&end, linking->rank->number, operation);
     bool sends = operation->kind == EVENT_SEND;
     if (operation->peer == PEER_OUTSIDE) {
         if (operation->flags & OPERATION_UNTIMED)

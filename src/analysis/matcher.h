@@ -48,20 +48,18 @@ void matcher_open(struct matcher *matcher, struct worker *worker);
 void matcher_close(struct matcher *matcher);
 
 /* Describes one rank's send or receive. */
-HOT struct message_end message_end_of(uint32_t rank, const struct operation *operation)
+HOT void message_end_set(struct message_end *end, uint32_t rank, const struct operation *operation)
 {
-    uint64_t peer = (uint64_t)operation->peer;
-    bool sends = operation->kind == EVENT_SEND;
-    return (struct message_end){
-        .channel = {sends ? peer : rank, sends ? rank : peer, operation->communicator,
-                    (uint64_t)operation->tag},
-        .posted = operation->posted,
-        .completed = operation->completed,
-        .bytes = operation->bytes,
-        .flags = operation->flags,
-        .probed_by = operation->probed_by,
-        .comeback = operation->comeback,
-    };
+    const uint64_t peer = (uint64_t)operation->peer;
+    const bool sends = operation->kind == EVENT_SEND;
+    end->channel = (struct channel){sends ? peer : rank, sends ? rank : peer,
+                                    operation->communicator, (uint64_t)operation->tag};
+    copy_words(&end->posted, &operation->posted, sizeof end->posted);
+    copy_words(&end->completed, &operation->completed, sizeof end->completed);
+    copy_words(&end->comeback, &operation->comeback, sizeof end->comeback);
+    end->bytes = operation->bytes;
+    end->flags = operation->flags;
+    end->probed_by = operation->probed_by;
 }
 
 void matcher_add_send(struct matcher *matcher, const struct message_end *send);

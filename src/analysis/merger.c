@@ -45,7 +45,7 @@ struct merger *merger_create(const struct sorted_run *runs, size_t count, size_t
     return merger;
 }
 
-HOT struct record_span take(struct merger *merger, size_t key_words)
+HOT const uint64_t *take(struct merger *merger, const uint64_t **taken, size_t key_words)
 {
     const struct head *heap = merger->heap;
     if (LIKELY(merger->top_is_taken)) {
@@ -54,7 +54,7 @@ HOT struct record_span take(struct merger *merger, size_t key_words)
         sift_down(merger, 0, next.record ? next : heap[merger->count], key_words);
     }
     if (UNLIKELY(!(merger->top_is_taken = merger->count)))
-        return (struct record_span){0};
+        return *taken = NULL;
 
     struct spool_reader *reader = heap->reader;
     const uint64_t *last = reader->last;
@@ -65,16 +65,16 @@ HOT struct record_span take(struct merger *merger, size_t key_words)
             for (last = heap->record; !precedes(rival, last + reader->step, key_words);)
                 last += reader->step;
     }
-    reader->record = last;
-    return (struct record_span){heap->record, last};
+    *taken = reader->record = last;
+    return heap->record;
 }
 
-struct record_span merger_take(struct merger *merger)
+const uint64_t *merger_take(struct merger *merger, const uint64_t **last)
 {
     const size_t key_words = merger->key_words;
     if (key_words == 1)
-        return take(merger, 1);
+        return take(merger, last, 1);
     if (key_words == 2)
-        return take(merger, 2);
-    return key_words == 3 ? take(merger, 3) : take(merger, key_words);
+        return take(merger, last, 2);
+    return key_words == 3 ? take(merger, last, 3) : take(merger, last, key_words);
 }

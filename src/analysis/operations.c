@@ -144,21 +144,23 @@ static struct step step_of(const struct event *event)
 HOT void post(struct joiner *joiner, const struct event *event, enum event_kind kind)
 {
     const struct signature *signature = event->signature;
-    struct operation operation = {
-        .kind = kind,
-        .flags = event->untimed ? OPERATION_UNTIMED : 0,
-        .call = signature->call,
-        .peer = signature->peer,
-        .tag = signature->tag,
-        .communicator = signature->object,
-        .bytes = signature->bytes,
-        .posted = step_of(event),
-    };
-    if (signature->kind == EVENT_POST &&
-        rank_call(joiner->rank, signature->call)->class == CLASS_PROBE)
-        operation.probed_by = event->id + 1;
-    if (!(signature->flags & FLAG_REQUEST)) {
-        operation.completed = operation.posted;
+    const bool is_whole = !(signature->flags & FLAG_REQUEST);
+    const bool probes = signature->kind == EVENT_POST &&
+                        rank_call(joiner->rank, signature->call)->class == CLASS_PROBE;
+    /* Field by field, since an initialiser clears it first, and slowly. */
+    struct operation operation;
+    operation.kind = kind;
+    operation.flags = event->untimed ? OPERATION_UNTIMED : 0;
+    operation.call = signature->call;
+    operation.peer = signature->peer;
+    operation.tag = signature->tag;
+    operation.communicator = signature->object;
+    operation.bytes = signature->bytes;
+    operation.posted = step_of(event);
+    operation.completed = is_whole ? step_of(event) : (struct step){0};
+    operation.probed_by = probes ? event->id + 1 : 0;
+    operation.comeback = (struct comeback){0};
+    if (is_whole) {
         emit(joiner, &operation);
         return;
     }

@@ -31,6 +31,19 @@ static pair changing_bits(const uint64_t *column, size_t count, size_t columns)
     return bits;
 }
 
+/* The quicker test, for columns that look as if they never change. */
+static bool are_constant(const uint64_t *column, size_t count, size_t columns, bool both)
+{
+    const pair first = *(const pair *)column;
+    pair bits = first ^ *(const pair *)(column + (count - 1) * columns);
+    if (bits[0] || (both && bits[1]))
+        return false;
+#pragma GCC unroll 8
+    for (size_t row = 1; row < count; row++)
+        bits |= first ^ *(const pair *)(column + row * columns);
+    return !bits[0] && !(both && bits[1]);
+}
+
 static uint8_t rows_per_word_for(uint64_t bits)
 {
     const int rows = bits ? 64 / (64 - __builtin_clzll(bits)) : 0;
@@ -95,10 +108,12 @@ size_t rows_pack(const uint64_t *rows, size_t count, size_t columns, uint8_t *ou
     uint8_t *next = varint_write(out, count);
     for (size_t i = columns + columns % 2; i;) {
         i -= 2;
-        const pair bits = changing_bits(rows + i, count, columns);
-        const struct heading heading = {
-            *(const pair *)(rows + i),
-            rows_per_word_for(bits[0] | (i + 1 < columns ? bits[1] : 0))};
+        const bool both = i + 1 < columns;
+        const pair bits = are_constant(rows + i, count, columns, both)
+                              ? (pair){0, 0}
+                              : changing_bits(rows + i, count, columns);
+        const struct heading heading = {*(const pair *)(rows + i),
+                                        rows_per_word_for(bits[0] | (both ? bits[1] : 0))};
         const size_t words = words_for(count, heading.rows_per_word);
         next = (uint8_t *)memcpy(next, &heading, sizeof heading) + sizeof heading;
 #define PACK(density)                                                                              \

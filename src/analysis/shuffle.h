@@ -4,11 +4,10 @@
  * Opening and closing are collective, and no other collective may come between them. */
 #pragma once
 
-#include <string.h>
-
 #include "analysis/exchange.h"
 #include "util/common.h"
 #include "util/table.h"
+#include "util/words.h"
 
 struct shuffle {
     struct exchange *exchange;
@@ -43,7 +42,7 @@ HOT void shuffle_put_sized(struct shuffle *shuffle, uint32_t worker, const void 
         !shuffle_turn_to(shuffle, worker))
         return;
     struct buffer *batch = shuffle->latest;
-    memcpy(batch->data + batch->size, record, record_bytes);
+    copy_words(batch->data + batch->size, record, record_bytes);
     batch->size += record_bytes;
     shuffle->room_bytes -= record_bytes;
 }

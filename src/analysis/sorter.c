@@ -98,8 +98,9 @@ void sorter_put(void *sorter, const void *record)
 static void merge_runs(struct sorter *sorter, size_t first, size_t count)
 {
     struct merger *merger = merger_create(array_at(&sorter->runs, first), count, sorter->key_words);
-    for (struct record_span span; merger && (span = merger_take(merger)).first;)
-        for (const uint64_t *record = span.first; record <= span.last; record += sorter->words)
+    const uint64_t *last = NULL;
+    for (const uint64_t *record; merger && (record = merger_take(merger, &last));)
+        for (; record <= last; record += sorter->words)
             spool_put_sized(&sorter->sorted_strays, record, sorter->strays.item_size);
     free(merger);
     end_run(sorter, &sorter->sorted_strays);
@@ -128,13 +129,9 @@ static void start_reading(struct sorter *sorter)
                                        sorter->key_words);
 }
 
-const void *sorter_next_span(struct sorter *sorter)
+const void *sorter_first(struct sorter *sorter)
 {
-    if (UNLIKELY(!sorter->reading))
+    if (!sorter->reading)
         start_reading(sorter);
-    if (UNLIKELY(!sorter->merger))
-        return NULL;
-    const struct record_span span = merger_take(sorter->merger);
-    sorter->last = span.last;
-    return sorter->record = span.first;
+    return sorter->record = sorter->merger ? merger_take(sorter->merger, &sorter->last) : NULL;
 }

@@ -47,14 +47,16 @@ HOT void sorter_put_sized(struct sorter *sorter, const void *record, size_t reco
 /* It has the form that a shuffle delivers to. */
 void sorter_put(void *sorter, const void *record);
 
-const void *sorter_next_span(struct sorter *sorter);
+const void *sorter_first(struct sorter *sorter);
 
 /* The next record in order, valid until the one after, or NULL. Nothing can be put after this. */
 HOT const void *sorter_next(struct sorter *sorter)
 {
-    if (sorter->record == sorter->last)
-        return sorter_next_span(sorter);
-    return sorter->record += sorter->words;
+    if (sorter->record != sorter->last)
+        return sorter->record += sorter->words;
+    if (UNLIKELY(!sorter->merger))
+        return sorter_first(sorter);
+    return sorter->record = merger_take(sorter->merger, &sorter->last);
 }
 
 /* A time, which may be negative, as a word of a key. */

@@ -4,12 +4,10 @@
  */
 #pragma once
 
-#include <string.h>
-
 #include "analysis/packed_rows.h"
 #include "analysis/scratch.h"
 #include "util/array.h"
-#include "util/common.h"
+#include "util/words.h"
 
 #define SPOOL_BLOCK_WORDS ((size_t)2048)
 #define SPOOL_HELD_BYTES ((size_t)256 << 10)
@@ -43,7 +41,7 @@ HOT const void *spool_put_sized(struct spool *spool, const void *record, size_t 
         return NULL;
     uint64_t *place = spool->next;
     spool->next += record_bytes / sizeof *place;
-    return memcpy(place, record, record_bytes);
+    return copy_words(place, record, record_bytes);
 }
 
 /* Takes a pointer to a record of the spool's type. */

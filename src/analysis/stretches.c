@@ -17,9 +17,8 @@ void stretches_open(struct stretches *stretches, struct questions *questions)
 void stretches_close(struct stretches *stretches)
 {
     stretches_change_endless(stretches, 0);
-    stretches_age(stretches);
-    while (stretches->old.count)
-        stretches_end_old(stretches);
+    while (stretches->young.count || stretches->old.count)
+        stretches_end(stretches);
     array_free(&stretches->young);
     array_free(&stretches->old);
     array_free(&stretches->measured);
@@ -40,7 +39,7 @@ bool stretches_admit(struct stretches *stretches, size_t activity)
     if (!log)
         return false;
     stretches->log = log;
-    stretches->most_pieces = (uint32_t)most_pieces;
+    stretches->most_pieces = most_pieces;
     if (!profile_extend(profile_of(stretches, 0), activity) ||
         !array_push(&stretches->measured, &activity))
         return false;
@@ -49,9 +48,9 @@ bool stretches_admit(struct stretches *stretches, size_t activity)
 }
 
 /* Between its two ends, an old stretch leaves times that have wrapped around. */
-HOT void add_whole(const struct stretches *stretches, size_t question, bool negated)
+HOT void add_whole(const struct stretches *stretches, struct profile *profile, bool negated)
 {
-    struct activity_time *times = stretches_times(stretches, profile_of(stretches, question));
+    struct activity_time *times = stretches_times(stretches, profile);
     const struct activity_time *whole = profile_of(stretches, 0)->times.items;
     const size_t *measured = stretches->measured.items;
     for (size_t i = times ? stretches->measured.count : 0; i--;)
@@ -64,27 +63,23 @@ void stretches_age(struct stretches *stretches)
         if (stretch->first_piece < stretches->pieces)
             stretches_read_log(stretches, profile_of(stretches, stretch->question),
                                stretch->first_piece);
-        add_whole(stretches, stretch->question, true);
+        add_whole(stretches, profile_of(stretches, stretch->question), true);
         heap_push(&stretches->old, stretch, sizeof *stretch);
     }
     stretches->young.count = stretches->pieces = 0;
 }
 
-struct open_stretch stretches_end_old(struct stretches *stretches)
+void stretches_add_whole(const struct stretches *stretches, struct profile *profile)
 {
-    const struct open_stretch stretch = *(const struct open_stretch *)stretches->old.items;
-    heap_pop(&stretches->old, sizeof stretch);
-    add_whole(stretches, stretch.question, false);
-    profile_of(stretches, stretch.question)->open--;
-    return stretch;
+    add_whole(stretches, profile, false);
 }
 
 void stretches_change_endless(struct stretches *stretches, size_t question)
 {
     if (stretches->endless)
-        add_whole(stretches, stretches->endless, false);
+        add_whole(stretches, profile_of(stretches, stretches->endless), false);
     if (question) {
-        add_whole(stretches, question, true);
+        add_whole(stretches, profile_of(stretches, question), true);
         profile_of(stretches, question)->most_open = 1;
     }
     stretches->endless = question;

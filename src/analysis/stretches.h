@@ -10,7 +10,7 @@
 
 struct open_stretch {
     uint64_t to_ns; /* The key of its heap. */
-    uint32_t question, first_piece;
+    uint64_t question, first_piece;
     uint64_t wait_ns; /* For the caller. */
 };
 
@@ -25,7 +25,7 @@ struct stretches {
     struct array measured;   /* The activities that pieces may have, in rising order. */
     size_t activities;       /* One more than the last of them. */
     struct piece *log;
-    uint32_t pieces, most_pieces;
+    size_t pieces, most_pieces;
 };
 
 void stretches_open(struct stretches *stretches, struct questions *questions);
@@ -56,8 +56,7 @@ HOT void stretches_begin(struct stretches *stretches, size_t question, uint64_t 
     struct profile *profile = &question_at(stretches->questions, question)->profile;
     if (++profile->open > profile->most_open && length_ns)
         profile->most_open = profile->open;
-    const struct open_stretch stretch = {now_ns + length_ns, (uint32_t)question, stretches->pieces,
-                                         wait_ns};
+    const struct open_stretch stretch = {now_ns + length_ns, question, stretches->pieces, wait_ns};
     heap_push(&stretches->young, &stretch, sizeof stretch);
 }
 
@@ -84,7 +83,7 @@ HOT struct activity_time *stretches_times(const struct stretches *stretches,
 }
 
 HOT void stretches_read_log(const struct stretches *stretches, struct profile *profile,
-                            uint32_t first)
+                            size_t first)
 {
     struct activity_time *times = stretches_times(stretches, profile);
     const struct piece *end = stretches->log + stretches->pieces;
@@ -92,17 +91,21 @@ HOT void stretches_read_log(const struct stretches *stretches, struct profile *p
         times[piece->activity].ns += piece->ns;
 }
 
-struct open_stretch stretches_end_old(struct stretches *stretches);
+void stretches_add_whole(const struct stretches *stretches, struct profile *profile);
 
 /* Ends the one that is due first, and returns it. */
 HOT struct open_stretch stretches_end(struct stretches *stretches)
 {
-    if (heap_least(&stretches->old) < heap_least(&stretches->young))
-        return stretches_end_old(stretches);
-    const struct open_stretch stretch = *(const struct open_stretch *)stretches->young.items;
+    const bool is_old = heap_least(&stretches->old) < heap_least(&stretches->young);
+    struct array *heap = is_old ? &stretches->old : &stretches->young;
+    struct open_stretch stretch;
+    copy_words(&stretch, heap->items, sizeof stretch);
+    heap_pop(heap, sizeof stretch);
     struct profile *profile = &question_at(stretches->questions, stretch.question)->profile;
-    heap_pop(&stretches->young, sizeof stretch);
-    stretches_read_log(stretches, profile, stretch.first_piece);
+    if (is_old)
+        stretches_add_whole(stretches, profile);
+    else
+        stretches_read_log(stretches, profile, stretch.first_piece);
     profile->open--;
     return stretch;
 }

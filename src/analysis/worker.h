@@ -32,6 +32,8 @@ static inline bool worker_is_root(const struct worker *worker)
 static inline uint32_t worker_owning(const struct worker *worker, uint32_t rank)
 {
     const uint32_t workers = worker->exchange->workers;
+    if (rank >= worker->first_rank && rank < worker->end_rank)
+        return worker->exchange->worker;
     return workers == worker->run->ranks
                ? rank
                : (uint32_t)((uint64_t)rank * workers / worker->run->ranks);

@@ -1,12 +1,10 @@
-/* A binary heap in an array of structs, with the least first word on top.
+/* A binary heap in an array of structs of 64-bit words, with the least first word on top.
  *
  * The item's size is given at each call, so that the compiler knows it. */
 #pragma once
 
-#include <string.h>
-
 #include "util/array.h"
-#include "util/common.h"
+#include "util/words.h"
 
 HOT uint64_t heap_key(const char *items, size_t place, size_t item_size)
 {
@@ -30,8 +28,8 @@ HOT void heap_push(struct array *heap, const void *item, size_t item_size)
     char *items = heap->items;
     for (; place && heap_key(items, (place - 1) / 2, item_size) > heap_key(item, 0, 0);
          place = (place - 1) / 2)
-        memcpy(items + place * item_size, items + (place - 1) / 2 * item_size, item_size);
-    memcpy(items + place * item_size, item, item_size);
+        copy_words(items + place * item_size, items + (place - 1) / 2 * item_size, item_size);
+    copy_words(items + place * item_size, item, item_size);
 }
 
 /* Removes the top of a heap that is not empty. */
@@ -46,7 +44,7 @@ HOT void heap_pop(struct array *heap, size_t item_size)
         child += heap_key(items, child + 1, item_size) < heap_key(items, child, item_size);
         if (heap_key(items, last, item_size) <= heap_key(items, child, item_size))
             break;
-        memcpy(items + place * item_size, items + child * item_size, item_size);
+        copy_words(items + place * item_size, items + child * item_size, item_size);
     }
-    memcpy(items + place * item_size, items + last * item_size, item_size);
+    copy_words(items + place * item_size, items + last * item_size, item_size);
 }
