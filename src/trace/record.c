@@ -34,11 +34,8 @@ static const char *text_of(const struct layout *layout, const void *record, size
 
 void record_write(struct buffer *out, const struct layout *layout, const void *record)
 {
-    enum {
-        MOST_NUMBERS = 32
-    };
-    uint8_t numbers[(MOST_NUMBERS + 1) * VARINT_MAX_BYTES];
-    uint32_t count = LESSER(layout->numbers, MOST_NUMBERS);
+    uint8_t numbers[(RECORD_MOST_NUMBERS + 1) * VARINT_MAX_BYTES];
+    const uint32_t count = layout->numbers;
     uint8_t *end = varint_write(numbers, count);
     for (size_t i = 0; i < count; i++) {
         uint64_t number;

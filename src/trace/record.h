@@ -13,14 +13,19 @@ struct layout {
     uint32_t texts;
 };
 
+#define RECORD_MOST_NUMBERS 64
+
+/* How many numbers take so many bytes. It does not compile if they are too many. */
+#define NUMBERS_IN(bytes) sizeof(char[(bytes) / 8 <= RECORD_MOST_NUMBERS ? (int)((bytes) / 8) : -1])
+
 #define LAYOUT(tag, type, first_text)                                                              \
     {                                                                                              \
-        tag, offsetof(type, first_text) / sizeof(uint64_t),                                        \
+        tag, NUMBERS_IN(offsetof(type, first_text)),                                               \
             (sizeof(type) - offsetof(type, first_text)) / sizeof(char *)                           \
     }
 #define LAYOUT_OF_NUMBERS(tag, type)                                                               \
     {                                                                                              \
-        tag, sizeof(type) / sizeof(uint64_t), 0                                                    \
+        tag, NUMBERS_IN(sizeof(type)), 0                                                           \
     }
 
 /* A tag and the bytes that it labels. */
