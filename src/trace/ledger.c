@@ -1,6 +1,7 @@
 #include "trace/ledger.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/common.h"
 #include "util/memory.h"
@@ -34,6 +35,7 @@ struct role {
 /* Most requests end in the chunk that they began in, and never reach the table. */
 struct ledger_work {
     struct role roles[CHUNK_SIGNATURES];
+    uint32_t uses[CHUNK_SIGNATURES];
     uint64_t ordinals[CHUNK_ROWS]; /* Zero unless the row is an open request. */
     uint32_t open_rows;
     struct channel_record spare; /* Takes the counts of NO_CHANNEL. */
@@ -224,18 +226,87 @@ HOT bool follow_quickly(struct ledger *ledger, const struct chunk *chunk, uint32
     return true;
 }
 
+static bool opens(struct role role)
+{
+    return role.action == ACTION_OPEN || role.action == ACTION_COUNT_AND_OPEN;
+}
+
+static bool completes_earlier_chunk(const struct ledger_work *work, const struct chunk *chunk,
+                                    uint32_t row)
+{
+    const uint32_t signature = row_signature(chunk->rows[row]);
+    return work->roles[signature].action == ACTION_COMPLETE &&
+           chunk->signatures[signature].object > row;
+}
+
+/* The length of the longest start of the chunk that completes every request that it posts. Leaves
+ * in `uses` how many of those rows each signature has. No completion from `reach` on refers to an
+ * earlier chunk. */
+static uint32_t count_settled_rows(struct ledger_work *work, const struct chunk *chunk,
+                                   uint32_t reach)
+{
+    uint32_t end = chunk->row_count;
+    memset(work->uses, 0, chunk->signature_count * sizeof *work->uses);
+#pragma GCC unroll 4
+    for (uint32_t row = 0; row < end; row++)
+        work->uses[row_signature(chunk->rows[row])]++;
+
+    uint32_t open = 0;
+    for (uint32_t i = 0; i < chunk->signature_count; i++) {
+        open += opens(work->roles[i]) ? work->uses[i] : 0;
+        open -= work->roles[i].action == ACTION_COMPLETE ? work->uses[i] : 0;
+    }
+    for (uint32_t row = 0; row < reach; row++)
+        open += completes_earlier_chunk(work, chunk, row);
+    while (open && end) {
+        const uint32_t signature = row_signature(chunk->rows[--end]);
+        work->uses[signature]--;
+        open -= opens(work->roles[signature]);
+        open += work->roles[signature].action == ACTION_COMPLETE &&
+                chunk->signatures[signature].object <= end;
+    }
+    return end;
+}
+
+/* Without wildcards, cancels and other threads' requests, most rows need only be counted. Returns
+ * how many it has dealt with. */
+static uint32_t add_in_bulk(struct ledger *ledger, const struct chunk *chunk, uint64_t *idle_rows)
+{
+    struct ledger_work *work = ledger->work;
+    uint64_t reach = 0;
+    for (uint32_t i = 0; i < chunk->signature_count; i++) {
+        const struct role role = work->roles[i];
+        if (role.action == ACTION_FOLLOW ||
+            (role.action == ACTION_OPEN && role.channel == NO_CHANNEL))
+            return 0;
+        if (role.action == ACTION_COMPLETE)
+            reach = GREATER(reach, chunk->signatures[i].object);
+    }
+    const uint32_t end = count_settled_rows(work, chunk, (uint32_t)LESSER(reach, chunk->row_count));
+    for (uint32_t i = 0; i < chunk->signature_count; i++) {
+        if (work->roles[i].action == ACTION_NONE)
+            *idle_rows += work->uses[i];
+        else if (work->roles[i].action != ACTION_COMPLETE)
+            channel_at(ledger, work->roles[i].channel)->count += work->uses[i];
+    }
+    for (uint32_t row = 0; row < LESSER(reach, end); row++)
+        if (completes_earlier_chunk(work, chunk, row))
+            follow_slowly(ledger, chunk, row);
+    return end;
+}
+
 static uint64_t add_rows(struct ledger *ledger, const struct chunk *chunk)
 {
     struct ledger_work *work = ledger->work;
     uint64_t idle_rows = 0;
-    for (uint32_t row = 0; row < chunk->row_count; row++) {
+    for (uint32_t row = add_in_bulk(ledger, chunk, &idle_rows); row < chunk->row_count; row++) {
         const uint32_t signature = row_signature(chunk->rows[row]);
         const struct role role = work->roles[signature];
         if (role.action == ACTION_COUNT) {
             channel_at(ledger, role.channel)->count++;
         } else if (role.action == ACTION_NONE) {
             idle_rows++;
-        } else if (role.action < ACTION_COMPLETE) {
+        } else if (opens(role)) {
             work->ordinals[row] =
                 role.action == ACTION_OPEN ? 1 : ++channel_at(ledger, role.channel)->count;
             work->open_rows++;

@@ -2,6 +2,8 @@
 
 #include "trace/ledger.h"
 
+#include <string.h>
+
 #include "support/testing.h"
 
 #define WORLD COMMUNICATOR_WORLD
@@ -117,11 +119,99 @@ TEST(memory_is_bounded_and_the_pulse_says_what_is_missing)
     ledger_free(&ledger);
 }
 
+enum {
+    PLAYED_EVENTS = 600,
+    PLAYED_TAGS = 3
+};
+
+/* What a thread has done, as the test itself counts it. */
+struct play {
+    uint64_t sends[PLAYED_TAGS], receives[PLAYED_TAGS];
+    uint64_t open[PLAYED_EVENTS], open_count;
+    struct {
+        bool sends;
+        int32_t tag;
+        uint64_t ordinal;
+    } posted[PLAYED_EVENTS];
+};
+
+static void share_last_signature(void)
+{
+    const uint32_t last = chunk.signature_count - 1;
+    for (uint32_t i = 0; i < last; i++) {
+        if (memcmp(&chunk.signatures[i], &chunk.signatures[last], sizeof *chunk.signatures) == 0) {
+            chunk.rows[chunk.row_count - 1] = row_of(i, 1, 1);
+            chunk.signature_count--;
+            return;
+        }
+    }
+}
+
+static void play_event(struct play *play, uint64_t event, uint64_t most_open, uint64_t *seed)
+{
+    const int32_t tag = (int32_t)random_below(seed, PLAYED_TAGS);
+    const bool sends = random_below(seed, 2);
+    if (random_below(seed, 4) == 0) {
+        put(sends ? EVENT_SEND : EVENT_RECEIVE, 0, WORLD, 1, tag);
+        (sends ? play->sends : play->receives)[tag]++;
+    } else if (random_below(seed, most_open) < play->open_count) {
+        uint64_t *place = &play->open[random_below(seed, play->open_count)];
+        put(EVENT_COMPLETE, 0, event - *place, 1, play->posted[*place].tag);
+        play->receives[play->posted[*place].tag] += !play->posted[*place].sends;
+        *place = play->open[--play->open_count];
+    } else {
+        put(sends ? EVENT_SEND : EVENT_POST, FLAG_REQUEST, WORLD, 1, tag);
+        play->open[play->open_count++] = event;
+        play->posted[event].sends = sends;
+        play->posted[event].tag = tag;
+        play->posted[event].ordinal = play->sends[tag] += sends;
+    }
+    share_last_signature();
+}
+
+static void assert_agrees(const struct ledger *ledger, const struct play *play)
+{
+    for (int32_t tag = 0; tag < PLAYED_TAGS; tag++) {
+        const struct channel_record *sent = channel(ledger, EVENT_SEND, 1, tag);
+        const struct channel_record *received = channel(ledger, EVENT_RECEIVE, 1, tag);
+        assert_int_equal(sent ? sent->count : 0, play->sends[tag]);
+        assert_int_equal(received ? received->count : 0, play->receives[tag]);
+    }
+    assert_int_equal(ledger->requests.entries.count, play->open_count);
+    for (uint64_t i = 0; i < play->open_count; i++) {
+        const struct request_record *request = ledger_request(ledger, play->open[i]);
+        assert_non_null(request);
+        if (play->posted[play->open[i]].sends)
+            assert_int_equal(request->ordinal, play->posted[play->open[i]].ordinal);
+    }
+}
+
+TEST(counts_and_open_requests_are_right_wherever_a_chunk_ends)
+{
+    for (uint64_t game = 1; game <= 200; game++) {
+        uint64_t seed = game;
+        struct play play = {0};
+        struct ledger ledger;
+        ledger_init(&ledger);
+        begin_chunk(0, 0);
+        for (uint64_t event = 0; event < PLAYED_EVENTS; event++) {
+            play_event(&play, event, 1 + game % 9, &seed);
+            if (random_below(&seed, 1 + game % 50) == 0) {
+                assert_int_equal(ledger_add_chunk(&ledger, &chunk), chunk.row_count);
+                assert_agrees(&ledger, &play);
+                begin_chunk(0, event + 1);
+            }
+        }
+        ledger_free(&ledger);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(another_thread_may_complete_a_request_before_its_post_is_added),
         cmocka_unit_test(a_cancelled_operation_never_was_and_a_freed_receive_stays_open),
+        cmocka_unit_test(counts_and_open_requests_are_right_wherever_a_chunk_ends),
         cmocka_unit_test(memory_is_bounded_and_the_pulse_says_what_is_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
