@@ -98,6 +98,7 @@ static void read_fact(struct rank *rank, const struct section *section)
     } else if (record_read(section, &end_layout, &record, NULL)) {
         rank->ended = true;
         rank->end_ticks = record.end.ticks;
+        rank->cost_ns = record.end.cost_ns;
     } else if (record_read(section, &limit_layout, &record, NULL)) {
         rank->limited = true;
         rank->limit_ticks = record.limit.ticks;

@@ -55,6 +55,7 @@ struct rank {
     bool several_threads;          /* More than one stored events. */
     uint64_t end_ticks;            /* When it ended, or was last heard of. */
     uint64_t limit_ticks;
+    uint64_t cost_ns;   /* As in its end_record. */
     const char *damage; /* See reader_damage. */
 
     struct pauses pauses;

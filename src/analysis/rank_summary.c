@@ -156,6 +156,7 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
         row.last_call_ns =
             rank_ns(rank, rank->end_ticks - LESSER(rank->current.enter_ticks, rank->end_ticks));
     }
+    row.cost_ns = LESSER(rank->cost_ns, row.wall_ns);
     add_times(&row, rank);
     return row;
 }

@@ -42,25 +42,42 @@ HOT void call_adopt(struct call *call, struct admission admission)
     call->slow = true;
 }
 
-/* False if the call is not to be recorded. */
-HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, void *caller)
+/* Who called a wrapper, and how. */
+struct caller {
+    uint64_t return_address;
+    uintptr_t frame; /* An address in the wrapper's own stack frame. */
+};
+
+#define CALLER_OF_WRAPPER                                                                          \
+    ((struct caller){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa()})
+
+/* The thread's recorder if the call can take the quick way in, else NULL. */
+HOT struct recorder *call_quick_way(struct caller caller)
 {
-    const uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
-    const uint64_t return_address = (uintptr_t)caller;
     struct recorder *recorder = this_thread.ready;
+    return LIKELY(recorder) && LIKELY(is_recording()) &&
+                   LIKELY(recorder_site(recorder, caller.return_address)->address ==
+                          caller.return_address)
+               ? recorder
+               : NULL;
+}
+
+/* False if the call is not to be recorded. `quick` is what call_quick_way returned. */
+HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, struct caller caller,
+                    struct recorder *quick)
+{
     call_prepare(call, id);
-    if (UNLIKELY(!recorder || !is_recording() ||
-                 recorder_site(recorder, return_address)->address != return_address)) {
-        call_adopt(call, admit(entry, id, return_address, frame));
+    if (UNLIKELY(!quick)) {
+        call_adopt(call, admit(entry, id, caller.return_address, caller.frame));
         return call->recorder != NULL;
     }
-    this_thread.ready = NULL;
-    this_thread.frame = frame;
-    call->recorder = recorder;
-    call->return_address = return_address;
-    call->site = recorder_site(recorder, return_address)->location;
+    call->recorder = quick;
+    call->return_address = caller.return_address;
+    call->site = recorder_site(quick, caller.return_address)->location;
     call->flags = 0;
     call->slow = false;
+    this_thread.ready = NULL;
+    this_thread.frame = caller.frame;
     return true;
 }
 

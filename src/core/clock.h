@@ -1,6 +1,7 @@
 /* The source of timestamps: the processor's counter where the kernel trusts it. */
 #pragma once
 
+#include "core/state.h"
 #include "trace/block.h"
 #include "util/timing.h"
 
@@ -8,7 +9,7 @@
  * would cost more to compress than all the rest of an event. */
 #define TSC_DROPPED_BITS 4
 
-extern bool clock_uses_counter;
+extern INTERNAL bool clock_uses_counter;
 
 void clock_choose(bool allow_counter);
 const char *clock_name(void);

@@ -17,7 +17,7 @@ struct communicator {
     bool neighbours_defined, has_channels;
 };
 
-extern struct handle_map communicators;
+extern INTERNAL struct handle_map communicators;
 
 /* NULL for a handle that is not known, which may be no communicator at all. */
 HOT struct communicator *communicator_find(MPI_Comm handle)

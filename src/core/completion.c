@@ -10,54 +10,43 @@ void inspection_after(struct call *call, const struct completion *completion, co
         request_deactivate(completion->handle);
 }
 
-static uint8_t *reserve_slowly(const struct call *call, struct batch *batch, size_t places)
+static uint8_t *reserve(struct recorder *recorder, bool nested, size_t places)
 {
     SHIELD;
-    HOLD(&call->recorder->closing);
-    struct awaited *awaited = &call->recorder->awaited;
+    HOLD(&recorder->closing);
+    struct awaited *awaited = &recorder->awaited;
     const size_t size = places * (batch_copy_bytes() + sizeof(MPI_Request) + sizeof(MPI_Status));
-    uint8_t *room;
-    if (call->flags & FLAG_NESTED)
-        room = batch->own_memory = malloc(size);
-    else if ((room = buffer_reserve(&awaited->memory, size)))
-        awaited->places = places;
+    uint8_t *room = nested ? malloc(size) : buffer_reserve(&awaited->memory, size);
     if (!room)
         recording_fail("out of memory");
+    else if (!nested)
+        awaited->places = places;
     return room;
 }
 
-struct batch batch_before(struct call *call, int count, const MPI_Request *handles,
-                          MPI_Status **statuses, bool frees)
+struct batch batch_before_slowly(struct recorder *recorder, bool nested, int count,
+                                 const MPI_Request *handles, MPI_Status **statuses, bool frees)
 {
-    struct batch batch = {.statuses = statuses ? *statuses : NULL, .frees = frees};
-    struct awaited *awaited = &call->recorder->awaited;
-    SHOW(awaited->count, 0);
-    if (count <= 0 || !handles)
-        return batch;
-
+    struct awaited *awaited = &recorder->awaited;
     size_t places = awaited->places;
-    uint8_t *room = awaited->memory.data;
-    if (UNLIKELY((size_t)count > places || call->flags & FLAG_NESTED)) {
+    uint8_t *room = count > 0 && handles ? awaited->memory.data : NULL;
+    if (count > 0 && handles && ((size_t)count > places || nested)) {
         places = ((size_t)count + 1) / 2 * 2; /* So that the statuses are aligned. */
-        room = reserve_slowly(call, &batch, places);
-        if (!room)
-            return batch;
+        room = reserve(recorder, nested, places);
     }
+    if (!room)
+        return (struct batch){.statuses = statuses ? *statuses : NULL, .frees = frees};
 
-    MPI_Request *kept = (MPI_Request *)(room + places * batch_copy_bytes());
-    for (int i = 0; i < count; i++)
-        SHOW(kept[i], handles[i]);
-    batch.count = count;
-    batch.handles = kept;
-    if (statuses && *statuses == MPI_STATUSES_IGNORE)
-        batch.statuses = *statuses = memset(kept + places, 0, (size_t)count * sizeof(MPI_Status));
+    struct batch batch = batch_in(room, places, count, handles, statuses, frees);
     if (calls_are_concurrent) {
         struct request *copies = (struct request *)room;
         for (int i = 0; i < count; i++)
             request_show(&copies[i], request_copy(handles[i]));
         batch.copies = copies;
     }
-    if (LIKELY(!batch.own_memory))
+    if (nested)
+        batch.own_memory = room;
+    else
         PUBLISH(awaited->count, count);
     return batch;
 }
@@ -93,7 +82,7 @@ static void complete_unless_pending(struct call *call, const struct batch *batch
         complete_one(call, batch, index, status);
 }
 
-static void finish(struct call *call, struct batch *batch, bool found_nothing)
+static uint32_t finish(struct call *call, const struct batch *batch, bool found_nothing)
 {
     if (found_nothing)
         call_record_poll(call);
@@ -101,33 +90,34 @@ static void finish(struct call *call, struct batch *batch, bool found_nothing)
         SHIELD;
         free(batch->own_memory);
     }
+    return call->flags;
 }
 
-void batch_all_after(struct call *call, struct batch *batch, const int *done)
+uint32_t batch_all_end(struct call call, struct batch batch, const int *done)
 {
-    bool found_nothing = call->result == MPI_SUCCESS && done && !*done;
-    if (!found_nothing && has_statuses(call))
-        for (int i = 0; i < batch->count; i++)
-            complete_unless_pending(call, batch, i, &batch->statuses[i]);
-    finish(call, batch, found_nothing);
+    bool found_nothing = call.result == MPI_SUCCESS && done && !*done;
+    if (!found_nothing && has_statuses(&call))
+        for (int i = 0; i < batch.count; i++)
+            complete_unless_pending(&call, &batch, i, &batch.statuses[i]);
+    return finish(&call, &batch, found_nothing);
 }
 
-void batch_any_after(struct call *call, struct batch *batch, const int *index, const int *done,
-                     const MPI_Status *status)
+uint32_t batch_any_end(struct call call, struct batch batch, const int *index, const int *done,
+                       const MPI_Status *status)
 {
-    bool readable = call_took_effect(call);
+    bool readable = call_took_effect(&call);
     bool found_nothing = readable && done && (!*done || *index == MPI_UNDEFINED);
     if (readable && !found_nothing)
-        complete_one(call, batch, *index, status);
-    finish(call, batch, found_nothing);
+        complete_one(&call, &batch, *index, status);
+    return finish(&call, &batch, found_nothing);
 }
 
-void batch_some_after(struct call *call, struct batch *batch, const int *done_count,
-                      const int *indices)
+uint32_t batch_some_end(struct call call, struct batch batch, const int *done_count,
+                        const int *indices)
 {
-    bool readable = has_statuses(call);
-    int count = readable && *done_count != MPI_UNDEFINED ? LESSER(*done_count, batch->count) : 0;
+    bool readable = has_statuses(&call);
+    int count = readable && *done_count != MPI_UNDEFINED ? LESSER(*done_count, batch.count) : 0;
     for (int i = 0; i < count; i++)
-        complete_unless_pending(call, batch, indices[i], &batch->statuses[i]);
-    finish(call, batch, readable && count == 0);
+        complete_unless_pending(&call, &batch, indices[i], &batch.statuses[i]);
+    return finish(&call, &batch, readable && count == 0);
 }

@@ -10,14 +10,14 @@ struct datatype {
     uint64_t freed_size, freed_ticks;
 };
 
-extern struct handle_map datatype_map;
+extern INTERNAL struct handle_map datatype_map;
 
 uint64_t datatype_size_slowly(MPI_Datatype handle);
 
 /* Only for a call that succeeded, so that the datatype was valid wherever the count is positive. */
 HOT uint64_t datatype_bytes(MPI_Count count, MPI_Datatype handle)
 {
-    if (count <= 0)
+    if (UNLIKELY(count <= 0))
         return 0;
     const struct datatype *datatype = handle_map_find(&datatype_map, HANDLE_KEY(handle));
     uint64_t known = datatype ? __atomic_load_n(&datatype->known, __ATOMIC_ACQUIRE) : 0;

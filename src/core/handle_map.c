@@ -4,13 +4,37 @@
 
 #define FIRST_BITS 7
 
+struct handle_index {
+    struct handle_index *older; /* Kept, because a reader may still be in it. */
+    unsigned shift;
+    size_t mask;
+    struct handle_place places[];
+};
+
+void *handle_map_search(const struct handle_map *map, uint64_t key)
+{
+    const struct handle_index *index = PUBLISHED(map->index);
+    if (!index)
+        return NULL;
+    for (size_t place = key * HASH_MULTIPLIER >> index->shift;; place = (place + 1) & index->mask) {
+        void *entry = PUBLISHED(index->places[place].entry);
+        if (!entry || index->places[place].key == key)
+            return entry;
+    }
+}
+
+static void fill(struct handle_place *place, uint64_t key, void *entry)
+{
+    place->key = key;
+    PUBLISH(place->entry, entry);
+}
+
 static void put(struct handle_index *index, uint64_t key, void *entry)
 {
     size_t place = key * HASH_MULTIPLIER >> index->shift;
     while (index->places[place].entry)
         place = (place + 1) & index->mask;
-    index->places[place].key = key;
-    __atomic_store_n(&index->places[place].entry, entry, __ATOMIC_RELEASE);
+    fill(&index->places[place], key, entry);
 }
 
 static bool make_room(struct handle_map *map)
@@ -28,15 +52,15 @@ static bool make_room(struct handle_map *map)
     for (size_t i = 0; older && i <= older->mask; i++)
         if (older->places[i].entry)
             put(index, older->places[i].key, older->places[i].entry);
-    __atomic_store_n(&map->index, index, __ATOMIC_RELEASE);
+    PUBLISH(map->index, index);
     return true;
 }
 
-void *handle_map_add(struct handle_map *map, uint64_t key)
+static void *add_under_lock(struct handle_map *map, uint64_t key)
 {
     SHIELD;
     HOLD(&map->adding);
-    void *entry = handle_map_find(map, key);
+    void *entry = handle_map_search(map, key);
     if (entry)
         return entry;
     entry = make_room(map) ? calloc(1, map->entry_bytes) : NULL;
@@ -45,6 +69,14 @@ void *handle_map_add(struct handle_map *map, uint64_t key)
         return NULL;
     }
     put(map->index, key, entry);
+    if (!map->front[handle_front_place(key)].entry)
+        fill(&map->front[handle_front_place(key)], key, entry);
     map->count++;
     return entry;
+}
+
+void *handle_map_add(struct handle_map *map, uint64_t key)
+{
+    void *entry = handle_map_search(map, key);
+    return entry ? entry : add_under_lock(map, key);
 }

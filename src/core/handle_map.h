@@ -10,18 +10,16 @@
 /* Handles are pointers in some libraries and integers in others. */
 #define HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))
 
-struct handle_index {
-    struct handle_index *older; /* Kept, because a reader may still be in it. */
-    unsigned shift;
-    size_t mask;
-    struct {
-        uint64_t key;
-        void *entry;
-    } places[];
+#define HANDLE_FRONT_BITS 8
+
+struct handle_place {
+    uint64_t key;
+    void *entry;
 };
 
 struct handle_map {
-    struct handle_index *index;
+    struct handle_place front[1 << HANDLE_FRONT_BITS]; /* The first handle that hashed to each. */
+    struct handle_index *index;                        /* All of them. */
     size_t entry_bytes, count;
     pthread_mutex_t adding;
 };
@@ -31,17 +29,26 @@ struct handle_map {
         .entry_bytes = sizeof(type), .adding = PTHREAD_MUTEX_INITIALIZER                           \
     }
 
+HOT size_t handle_front_place(uint64_t key)
+{
+    return (uint32_t)key * (uint32_t)(HASH_MULTIPLIER >> 32) >> (32 - HANDLE_FRONT_BITS);
+}
+
+/* NULL unless the handle is at the front. */
+HOT void *handle_map_peek(const struct handle_map *map, uint64_t key)
+{
+    const struct handle_place *place = &map->front[handle_front_place(key)];
+    void *entry = PUBLISHED(place->entry);
+    return LIKELY(entry) && LIKELY(place->key == key) ? entry : NULL;
+}
+
+void *handle_map_search(const struct handle_map *map, uint64_t key);
+
 /* NULL if the handle was never added. */
 HOT void *handle_map_find(const struct handle_map *map, uint64_t key)
 {
-    const struct handle_index *index = __atomic_load_n(&map->index, __ATOMIC_ACQUIRE);
-    if (UNLIKELY(!index))
-        return NULL;
-    for (size_t place = key * HASH_MULTIPLIER >> index->shift;; place = (place + 1) & index->mask) {
-        void *entry = __atomic_load_n(&index->places[place].entry, __ATOMIC_ACQUIRE);
-        if (!entry || LIKELY(index->places[place].key == key))
-            return entry;
-    }
+    void *entry = handle_map_peek(map, key);
+    return LIKELY(entry) ? entry : handle_map_search(map, key);
 }
 
 void *handle_map_add(struct handle_map *map, uint64_t key);
@@ -49,6 +56,6 @@ void *handle_map_add(struct handle_map *map, uint64_t key);
 /* The entry, which is zero when new. Without memory, recording stops and this is NULL. */
 HOT void *handle_map_get(struct handle_map *map, uint64_t key)
 {
-    void *entry = handle_map_find(map, key);
+    void *entry = handle_map_peek(map, key);
     return LIKELY(entry) ? entry : handle_map_add(map, key);
 }

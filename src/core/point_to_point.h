@@ -15,7 +15,7 @@ struct envelope {
 
 HOT int32_t tag_of(int tag)
 {
-    return tag == MPI_ANY_TAG ? TAG_ANY : tag;
+    return UNLIKELY(tag == MPI_ANY_TAG) ? TAG_ANY : tag;
 }
 
 HOT struct envelope envelope_before(struct call *call, MPI_Comm handle, int rank, int tag)
@@ -43,7 +43,7 @@ HOT struct communicator *envelope_after(struct call *call, const struct envelope
 
 HOT uint64_t sent_bytes(const struct call *call, MPI_Count count, MPI_Datatype datatype)
 {
-    return call->peer == PEER_NONE ? 0 : datatype_bytes(count, datatype);
+    return UNLIKELY(call->peer == PEER_NONE) ? 0 : datatype_bytes(count, datatype);
 }
 
 HOT uint32_t wildcard_flag(const struct call *call)

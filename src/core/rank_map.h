@@ -35,7 +35,7 @@ HOT int32_t rank_map_translate(struct rank_map *map, int rank)
 {
     if (UNLIKELY(rank < 0))
         return rank == MPI_ANY_SOURCE ? PEER_ANY : PEER_NONE;
-    if (!map)
+    if (LIKELY(!map))
         return rank;
     if (UNLIKELY(rank >= map->size))
         return PEER_NONE;

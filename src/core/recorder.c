@@ -4,6 +4,7 @@
 
 #include "core/bookkeeper.h"
 #include "core/clock.h"
+#include "core/cost.h"
 #include "core/modules.h"
 #include "core/pausing.h"
 #include "core/recent.h"
@@ -13,11 +14,30 @@
 
 #define LONG_CALL_NS (50 * NS_PER_US) /* A stack costs a few percent of this at most. */
 #define FOLD_GAP_NS (5 * NS_PER_US)
+#define QUICK_EVENT_NS 1000
+#define FEW_SIGNATURES 64
 
 /* A chunk counts as full while it still has room for a fold, and for a stack. */
 #define ROW_LIMIT (CHUNK_ROWS - FOLD_MEMBERS)
 #define SIGNATURE_LIMIT (CHUNK_SIGNATURES - FOLD_MEMBERS)
 #define VALUE_LIMIT (CHUNK_VALUES - FOLD_MOST_VALUES - (1 + SAMPLE_MOST_FRAMES))
+
+/* While one rank closes a chunk, all that communicate with it wait, and then each takes its own
+ * turn. But the ranks of most programs make the same calls, and if they close at the same call,
+ * the job loses that time once. So a chunk closes after every BEAT_EVENTS, not counting the events
+ * that depend on timing: polls, stacks and the recorder's own. */
+#define BEAT_EVENTS (CHUNK_ROWS - CHUNK_ROWS / 16)
+
+static void keep_beat(struct recorder *recorder, uint32_t beat_row)
+{
+    recorder->beat_row = beat_row;
+    recorder->row_limit = LESSER(beat_row, ROW_LIMIT);
+}
+
+static bool depends_on_timing(unsigned kind)
+{
+    return kind == EVENT_POLL || kind == EVENT_STACK || kind == EVENT_OVERHEAD;
+}
 
 void recorder_forget_sites(struct recorder *recorder)
 {
@@ -45,10 +65,10 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     slot->current = (struct current){0};
     PUBLISH(slot->in_use, 1);
 
-    recorder->row_limit = ROW_LIMIT;
+    keep_beat(recorder, BEAT_EVENTS);
     recorder->fold_gap_ticks = clock_ticks_in(FOLD_GAP_NS);
     recorder->attention_ticks = recorder->long_call_ticks = clock_ticks_in(LONG_CALL_NS);
-    recorder->overhead_ticks = 0;
+    recorder->overhead_ticks = recorder->folded_polls = recorder->spent_ticks = 0;
     recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
     recorder->vigil.was = (struct current_record){0};
     recorder->stack_due = recorder->finished = false;
@@ -61,6 +81,16 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->cpu_read_ns = born_ticks ? 0 : time_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
+/* Entropy coding takes a few nanoseconds an event, which only the quickest calls cannot afford.
+ * Their times take two bytes without it. Many signatures would take much more. */
+static bool calls_for_haste(const struct recorder *recorder, const struct chunk *chunk)
+{
+    const uint32_t count = chunk->row_count;
+    return count >= BEAT_EVENTS / 2 && chunk->signature_count <= FEW_SIGNATURES &&
+           (double)(chunk->rows[count - 1].enter_ticks - chunk->rows[0].enter_ticks) <
+               recorder->ticks_per_ns * QUICK_EVENT_NS * count;
+}
+
 static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
 {
     memory_ran_out();
@@ -70,12 +100,18 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
     modules_publish();
     if (whole && stream_takes_events() && (chunk = pausing_filter(chunk, &recorder->blanked))) {
         buffer_clear(&recorder->block);
+        recorder->encoder.packer.hasty = calls_for_haste(recorder, chunk);
         whole = chunk_encode(&recorder->encoder, chunk, clock_anchor(), &recorder->block);
         if (whole)
             stream_put_blocks(&recorder->block);
     }
     if (!whole)
         recording_fail("out of memory");
+}
+
+static void spend(struct recorder *recorder, uint64_t ticks)
+{
+    SHOW(recorder->spent_ticks, recorder->spent_ticks + ticks);
 }
 
 static void close_chunk(struct recorder *recorder)
@@ -90,11 +126,14 @@ static void close_chunk(struct recorder *recorder)
     uint32_t rows = chunk->row_count;
     empty_chunk(recorder);
     chunk->first_event += rows;
+    keep_beat(recorder, recorder->beat_row > rows ? recorder->beat_row - rows : BEAT_EVENTS);
     PUBLISH(chunk->sequence, chunk->sequence + 1);
 
     if (!recorder->overhead_ticks)
         recorder->overhead_enter_ticks = enter_ticks;
-    recorder->overhead_ticks = clock_ticks() - recorder->overhead_enter_ticks;
+    const uint64_t exit_ticks = clock_ticks();
+    recorder->overhead_ticks = exit_ticks - recorder->overhead_enter_ticks;
+    spend(recorder, exit_ticks - enter_ticks);
     recorder->attention_ticks = 0;
 }
 
@@ -106,6 +145,8 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
     recorder->finished = true;
     if (live_copy_chunk(recorder->slot, scratch))
         store_chunk(recorder, scratch);
+    cost_of_recorder(recorder->totals.thread.events + SHOWN(recorder->folded_polls),
+                     SHOWN(recorder->spent_ticks));
     buffer_clear(&recorder->block);
     memory_ran_out();
     totals_finish(&recorder->totals, end_ticks, &recorder->block);
@@ -143,12 +184,23 @@ void recorder_take_back(struct recorder *recorder, uint64_t site, const struct c
     }
 }
 
+/* The place in the index that leads to this signature, or the free one where it belongs. */
+HOT uint16_t *find_signature(struct recorder *recorder, const struct signature *wanted)
+{
+    const struct signature *signatures = recorder->slot->chunk.signatures;
+    size_t place = signature_home(wanted);
+    while (recorder->index[place] &&
+           !same_signature(&signatures[recorder->index[place] - 1], wanted))
+        place = (place + 1) % COUNT_OF(recorder->index);
+    return &recorder->index[place];
+}
+
 /* There must be room. */
-static void append(struct recorder *recorder, struct signature signature, uint64_t enter_ticks,
-                   uint64_t ticks, const uint64_t *values, uint32_t value_count)
+HOT void append(struct recorder *recorder, struct signature signature, uint64_t enter_ticks,
+                uint64_t ticks, const uint64_t *values, uint32_t value_count)
 {
     struct chunk *chunk = &recorder->slot->chunk;
-    uint16_t *entry = recorder_find(recorder, &signature);
+    uint16_t *entry = find_signature(recorder, &signature);
     if (!*entry) {
         chunk->signatures[chunk->signature_count] = signature;
         *entry = (uint16_t)(chunk->signature_count + 1);
@@ -162,6 +214,8 @@ static void append(struct recorder *recorder, struct signature signature, uint64
         PUBLISH(chunk->value_count, chunk->value_count + 1 + value_count);
     }
     chunk_append(chunk, row_of(*entry - 1U, enter_ticks, ticks));
+    if (depends_on_timing(signature.kind))
+        keep_beat(recorder, recorder->beat_row + 1);
 }
 
 static void end_fold(struct recorder *recorder)
@@ -169,11 +223,12 @@ static void end_fold(struct recorder *recorder)
     struct fold *fold = &recorder->slot->fold;
     uint32_t count = (uint32_t)fold->member_count;
     PUBLISH(fold->member_count, 0);
-    recorder->row_limit = ROW_LIMIT;
     for (uint32_t i = 0; i < count; i++) {
         uint64_t enter_ticks = i ? fold->exit_ticks : fold->enter_ticks;
         append(recorder, fold_signature(fold, i, count), enter_ticks,
                fold->exit_ticks - enter_ticks, fold->members[i].values, FOLD_VALUES);
+        SHOW(recorder->folded_polls,
+             recorder->folded_polls + fold->members[i].values[FOLD_CALLS] - 1);
     }
     if (fold->exit_ticks - fold->enter_ticks >= recorder->long_call_ticks) {
         recorder->stack_due = true;
@@ -181,12 +236,12 @@ static void end_fold(struct recorder *recorder)
     }
 }
 
-static void make_room(struct recorder *recorder)
+HOT void make_room(struct recorder *recorder)
 {
     const struct chunk *chunk = &recorder->slot->chunk;
     if (recorder->slot->fold.member_count)
         end_fold(recorder);
-    if (chunk->row_count >= ROW_LIMIT || chunk->signature_count >= SIGNATURE_LIMIT ||
+    if (chunk->row_count >= recorder->row_limit || chunk->signature_count >= SIGNATURE_LIMIT ||
         chunk->value_count >= VALUE_LIMIT)
         close_chunk(recorder);
 }
@@ -205,9 +260,19 @@ bool recorder_is_at_rest(struct recorder *recorder)
            !recorder->totals.annotations.phase;
 }
 
-void recorder_add_slowly(struct recorder *recorder, struct signature signature,
-                         uint64_t enter_ticks, uint64_t ticks)
+void recorder_add_words(struct recorder *recorder, uint64_t site, uint64_t object, uint64_t bytes,
+                        uint64_t envelope, uint64_t kind, uint64_t enter_ticks, uint64_t ticks)
 {
+    const struct signature signature = {
+        .site = site,
+        .object = object,
+        .bytes = bytes,
+        .peer = (int32_t)(uint32_t)envelope,
+        .tag = (int32_t)(uint32_t)(envelope >> 32),
+        .call = (uint16_t)kind,
+        .kind = (uint16_t)(kind >> 16),
+        .flags = (uint32_t)(kind >> 32),
+    };
     make_room(recorder);
     append(recorder, signature, enter_ticks, ticks, NULL, 0);
 }
@@ -255,6 +320,7 @@ void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t cal
 
 static void add_stack(struct recorder *recorder, uint64_t return_address, uint64_t exit_ticks)
 {
+    const uint64_t start_ticks = clock_ticks();
     uint64_t *frames = recorder->stack;
     size_t depth = unwinder_walk(frames, COUNT_OF(recorder->stack));
     for (; depth && *frames != return_address; depth--)
@@ -266,6 +332,7 @@ static void add_stack(struct recorder *recorder, uint64_t return_address, uint64
     depth = modules_locate_stack(
         frames, depth, COUNT_OF(recorder->stack) - (size_t)(frames - recorder->stack), false);
     modules_publish();
+    spend(recorder, clock_ticks() - start_ticks);
     recorder_add_values(recorder, plain_signature(EVENT_STACK, FLAG_PART | FLAG_VALUES), exit_ticks,
                         0, frames, (uint32_t)depth);
 }
@@ -277,9 +344,9 @@ void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_
     if (was_long && return_address && !recorder->slot->fold.member_count)
         add_stack(recorder, return_address, exit_ticks);
     if (recorder->overhead_ticks) {
-        make_room(recorder);
-        append(recorder, plain_signature(EVENT_OVERHEAD, 0), recorder->overhead_enter_ticks,
-               recorder->overhead_ticks, NULL, 0);
+        make_room(recorder); /* This may add to the time. */
+        recorder_add_slowly(recorder, plain_signature(EVENT_OVERHEAD, 0),
+                            recorder->overhead_enter_ticks, recorder->overhead_ticks);
     }
     recorder->overhead_ticks = 0;
     recorder->stack_due = false;

@@ -39,8 +39,10 @@ struct recorder {
     struct known_site sites[RECORDER_SITES];
     uint16_t index[1U << RECORDER_INDEX_BITS]; /* Hashes to a signature's place plus one. */
 
+    uint32_t beat_row; /* Where the chunk is due to close. See `keep_beat`. */
     bool stack_due;
     uint64_t overhead_enter_ticks, overhead_ticks;
+    uint64_t folded_polls, spent_ticks; /* For core/cost.h. */
     uint64_t stack[SAMPLE_MOST_FRAMES];
     uint64_t start_ticks;
     uint64_t cpu_read_ticks; /* When the thread's CPU clock was last read, and what it showed. */
@@ -97,6 +99,13 @@ HOT struct signature plain_signature(enum event_kind kind, uint32_t flags)
         .peer = PEER_NONE, .tag = TAG_NONE, .kind = (uint16_t)kind, .flags = flags};
 }
 
+/* Two 32-bit fields as they lie in memory. Left to itself, the compiler joins narrow fields through
+ * memory, and the load that follows stalls for longer than all the rest of a call takes. */
+HOT uint64_t word_of(uint32_t first, uint32_t second)
+{
+    return (uint64_t)second << 32 | first;
+}
+
 /* All but the time. */
 HOT void current_show(struct current *place, struct current current)
 {
@@ -108,9 +117,10 @@ HOT void current_show(struct current *place, struct current current)
     SHOW(place->inside, current.inside);
 }
 
-/* The slow halves of the functions below. */
-void recorder_add_slowly(struct recorder *recorder, struct signature signature,
-                         uint64_t enter_ticks, uint64_t ticks);
+/* The slow halves of the functions below. The first takes a signature word by word, so that its
+ * callers need not keep one in memory. */
+void recorder_add_words(struct recorder *recorder, uint64_t site, uint64_t object, uint64_t bytes,
+                        uint64_t envelope, uint64_t kind, uint64_t enter_ticks, uint64_t ticks);
 void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call, uint32_t flags,
                           uint64_t enter_ticks, uint64_t exit_ticks);
 
@@ -120,37 +130,30 @@ HOT struct known_site *recorder_site(struct recorder *recorder, uint64_t return_
     return &recorder->sites[(return_address ^ return_address >> 9) % RECORDER_SITES];
 }
 
-/* Spelt out in whole words. Left to itself, the compiler joins the narrow fields through memory,
- * and the load that follows stalls for longer than all the rest of a call takes. */
 HOT uint64_t envelope_word(const struct signature *signature)
 {
-    return (uint64_t)(uint32_t)signature->tag << 32 | (uint32_t)signature->peer;
+    return word_of((uint32_t)signature->peer, (uint32_t)signature->tag);
 }
 
 HOT uint64_t kind_word(const struct signature *signature)
 {
-    return (uint64_t)signature->flags << 32 | (uint64_t)signature->kind << 16 | signature->call;
+    return word_of((uint32_t)signature->kind << 16 | signature->call, signature->flags);
 }
 
 HOT bool same_signature(const struct signature *a, const struct signature *b)
 {
-    return !((a->site ^ b->site) | (a->object ^ b->object) | (a->bytes ^ b->bytes) |
-             (envelope_word(a) ^ envelope_word(b)) | (kind_word(a) ^ kind_word(b)));
+    return LIKELY(a->site == b->site) && LIKELY(a->object == b->object) &&
+           LIKELY(a->bytes == b->bytes) && LIKELY(envelope_word(a) == envelope_word(b)) &&
+           LIKELY(kind_word(a) == kind_word(b));
 }
 
-/* The place in the index that leads to this signature, or the free one where it belongs. */
-HOT uint16_t *recorder_find(struct recorder *recorder, const struct signature *wanted)
+/* Where in the index the search for a signature begins. */
+HOT size_t signature_home(const struct signature *signature)
 {
-    uint64_t place = ((wanted->site + wanted->kind) * HASH_MULTIPLIER +
-                      wanted->object * UINT64_C(0xd6e8feb86659fd93) +
-                      wanted->bytes * UINT64_C(0xc2b2ae3d27d4eb4f) +
-                      envelope_word(wanted) * UINT64_C(0x165667b19e3779f9)) >>
-                     (64 - RECORDER_INDEX_BITS);
-    const struct signature *signatures = recorder->slot->chunk.signatures;
-    while (recorder->index[place] &&
-           UNLIKELY(!same_signature(&signatures[recorder->index[place] - 1], wanted)))
-        place = (place + 1) % COUNT_OF(recorder->index);
-    return &recorder->index[place];
+    const uint64_t fixed = (signature->site << 16) + signature->kind + envelope_word(signature);
+    return ((fixed * HASH_MULTIPLIER ^ signature->object) * HASH_MULTIPLIER ^ signature->bytes) *
+               HASH_MULTIPLIER >>
+           (64 - RECORDER_INDEX_BITS);
 }
 
 HOT void chunk_append(struct chunk *chunk, struct row row)
@@ -160,13 +163,22 @@ HOT void chunk_append(struct chunk *chunk, struct row row)
     PUBLISH(chunk->row_count, count + 1);
 }
 
+/* In less code than recorder_add, for where a few nanoseconds do not matter. */
+HOT void recorder_add_slowly(struct recorder *recorder, struct signature signature,
+                             uint64_t enter_ticks, uint64_t ticks)
+{
+    recorder_add_words(recorder, signature.site, signature.object, signature.bytes,
+                       envelope_word(&signature), kind_word(&signature), enter_ticks, ticks);
+}
+
 HOT void recorder_add(struct recorder *recorder, struct signature signature, uint64_t enter_ticks,
                       uint64_t ticks)
 {
     struct chunk *chunk = &recorder->slot->chunk;
-    uint32_t found = *recorder_find(recorder, &signature);
-    if (LIKELY(found && chunk->row_count < recorder->row_limit))
-        chunk_append(chunk, row_of(found - 1, enter_ticks, ticks));
+    const size_t found = recorder->index[signature_home(&signature)];
+    if (LIKELY(found) && same_signature(&chunk->signatures[found - 1], &signature) &&
+        LIKELY(chunk->row_count < recorder->row_limit))
+        chunk_append(chunk, row_of((uint32_t)found - 1, enter_ticks, ticks));
     else
         recorder_add_slowly(recorder, signature, enter_ticks, ticks);
 }

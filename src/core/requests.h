@@ -22,7 +22,7 @@ struct request {
     bool shared; /* One handle for many requests, all of them complete from the start. */
 };
 
-extern struct handle_map requests;
+extern INTERNAL struct handle_map requests;
 
 /* Learns which handles the library shares, by trying on a communicator of our own. */
 void requests_learn_shared(MPI_Comm communicator);

@@ -125,6 +125,8 @@ void sample_taker_handle(int signal, siginfo_t *info, void *context)
         PUBLISHED(thread->thread_id) == system_thread_id()) {
         fill_sample(thread, context);
         put_sample(thread);
+        SHOW(thread->signals, thread->signals + 1);
+        SHOW(thread->handler_ticks, thread->handler_ticks + clock_ticks() - thread->sample.ticks);
     }
     errno = saved_errno;
 }

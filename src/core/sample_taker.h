@@ -19,7 +19,8 @@ struct sampled_thread {
     char stack[HANDLER_STACK_BYTES]; /* The application's may be nearly full. */
     pid_t thread_id;                 /* Zero while not in use. */
     uint64_t written, taken;         /* Words, by the handler and by sample_take. */
-    struct sample sample;            /* The handler's working memory. */
+    uint64_t signals, handler_ticks;
+    struct sample sample; /* The handler's working memory. */
     uint64_t ring[RING_WORDS];
 };
 

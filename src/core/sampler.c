@@ -6,9 +6,11 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "core/cost.h"
 #include "core/sample_log.h"
 #include "core/sample_taker.h"
 #include "core/stream.h"
+#include "core/task_status.h"
 #include "trace/live.h"
 #include "util/array.h"
 #include "util/files.h"
@@ -30,7 +32,8 @@ static pthread_key_t exit_key;
 static bool wanted;
 static bool silenced; /* The application has taken the signal, so the timers stand still. */
 static int timer_signal;
-static uint64_t period; /* Zero until the start. */
+static uint64_t period;       /* Zero until the start. */
+static uint64_t signal_ticks; /* To enter and leave the handler. */
 static struct sample working;
 
 /* The kernel's encoding, as in pthread_getcpuclockid. */
@@ -64,12 +67,7 @@ static void log_boundary(struct subject *subject, enum sample_kind kind)
 
 static bool blocks_signal(pid_t thread_id)
 {
-    struct buffer status = {0};
-    file_read(path_format("/proc/self/task/%d/status", thread_id).text, &status);
-    const char *line = strstr(buffer_text(&status), "SigBlk:");
-    bool blocked = line && strtoull(line + strlen("SigBlk:"), NULL, 16) >> (timer_signal - 1) & 1;
-    buffer_free(&status);
-    return blocked;
+    return task_status_read(thread_id).blocked_signals >> (timer_signal - 1) & 1;
 }
 
 /* Zero where the kernel does not count it. */
@@ -114,6 +112,8 @@ static void release(struct subject *subject)
     if (subject->armed) {
         timer_delete(subject->timer);
         drain(subject);
+        cost_of_samples(SHOWN(subject->sampled->handler_ticks) +
+                        SHOWN(subject->sampled->signals) * signal_ticks);
         log_boundary(subject, SAMPLE_STOP);
         const uint64_t queued_ns = queued_time_of(subject);
         if (queued_ns > subject->queued_ns + period)
@@ -148,6 +148,7 @@ static struct subject *add(pid_t thread_id, uint32_t number, bool foreign)
     subject->number = number;
     subject->foreign = foreign;
     subject->sampled->written = subject->sampled->taken = 0;
+    subject->sampled->signals = subject->sampled->handler_ticks = 0;
     PUBLISH(subject->sampled->thread_id, thread_id);
     return subject;
 }
@@ -245,6 +246,26 @@ bool sampler_wants_threads(void)
     return PUBLISHED(wanted);
 }
 
+/* The handler ignores a signal that no timer sent. One that this thread blocks would stay pending.
+ */
+static uint64_t time_a_signal(void)
+{
+    enum {
+        TRIALS = 3
+    };
+    sigset_t blocked;
+    if (pthread_sigmask(SIG_BLOCK, NULL, &blocked) != 0 || sigismember(&blocked, timer_signal))
+        return 0;
+    uint64_t least_ticks = UINT64_MAX;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const uint64_t start_ticks = clock_ticks();
+        raise(timer_signal);
+        const uint64_t ticks = clock_ticks() - start_ticks;
+        least_ticks = LESSER(least_ticks, ticks);
+    }
+    return least_ticks;
+}
+
 int sampler_start(uint64_t period_ns, struct error *error)
 {
     HOLD(&lock);
@@ -252,6 +273,7 @@ int sampler_start(uint64_t period_ns, struct error *error)
     if (!wanted || !still_has_signal())
         return error_set(error, "the program uses the signals that the sampler could");
     period = period_ns;
+    signal_ticks = time_a_signal();
     bool any_armed = false;
     ARRAY_EACH (struct subject, subject, &subjects) {
         if (subject->sampled->thread_id)

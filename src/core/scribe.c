@@ -2,6 +2,7 @@
 
 #include <semaphore.h>
 
+#include "core/cost.h"
 #include "core/loaded.h"
 #include "core/memory_use.h"
 #include "core/sampler.h"
@@ -67,6 +68,7 @@ static void *work(void *unused)
         PUBLISH(writes_done, asked);
     }
     HOLD(&writing); /* Outlasts any flush. */
+    cost_of_helper();
     return unused;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/bookkeeper.h"
 #include "core/clock.h"
+#include "core/cost.h"
 #include "core/live_file.h"
 #include "core/modules.h"
 #include "core/pausing.h"
@@ -187,7 +188,7 @@ void snapshot_seal(uint64_t end_ticks)
         record.flags = PULSE_ENDED;
     }
     record_write(&pulse, &pulse_layout, &record);
-    stream_seal(end_ticks, &pulse);
+    stream_seal((struct end_record){end_ticks, cost_estimate_ns()}, &pulse);
     ledger_free(&audit);
     buffer_free(&pulse);
     chunk_encoder_free(&encoder);

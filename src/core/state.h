@@ -12,6 +12,9 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+/* For the declaration of a variable that wrappers read, which then takes one instruction. */
+#define INTERNAL __attribute__((visibility("hidden")))
+
 /* Reached without a call, so that it is quick, and safe in a signal handler. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
@@ -47,9 +50,9 @@ struct thread_state {
 };
 
 extern THREAD_LOCAL struct thread_state this_thread;
-extern bool recording_flag;
-extern int64_t process_start_ns;  /* On the monotonic clock, a little early. */
-extern bool calls_are_concurrent; /* Several threads may be inside MPI at once. */
+extern INTERNAL bool recording_flag;
+extern int64_t process_start_ns;           /* On the monotonic clock, a little early. */
+extern INTERNAL bool calls_are_concurrent; /* Several threads may be inside MPI at once. */
 
 HOT bool is_recording(void)
 {

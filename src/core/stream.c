@@ -274,10 +274,10 @@ void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer 
         fdatasync(tail.descriptor);
 }
 
-void stream_seal(uint64_t end_ticks, struct buffer *pulse)
+void stream_seal(struct end_record end, struct buffer *pulse)
 {
     stream_put_payload((struct block){BLOCK_PULSE}, pulse);
-    stream_put_record(&end_layout, &(struct end_record){end_ticks});
+    stream_put_record(&end_layout, &end);
     struct buffer blocks = {0};
     if (tail.descriptor >= 0)
         stream_put_tail(&blocks, clock_anchor(), pulse);

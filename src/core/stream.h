@@ -48,6 +48,6 @@ void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer 
 
 /* Says that every thread's events are in the stream, and removes the live file. A tail stays
  * until the stream is closed, with the last pulse alone. */
-void stream_seal(uint64_t end_ticks, struct buffer *pulse);
+void stream_seal(struct end_record end, struct buffer *pulse);
 
 void stream_close(void);

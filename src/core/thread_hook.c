@@ -1,13 +1,12 @@
 #include "core/thread_hook.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/clock.h"
 #include "core/loaded.h"
 #include "core/sampler.h"
+#include "core/task_status.h"
 #include "core/threads.h"
-#include "util/files.h"
 
 /* What the recorder may need below the application's deepest frame. */
 #define STACK_RESERVE_BYTES (64U << 10)
@@ -101,13 +100,9 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 
 unsigned application_threads(void)
 {
-    struct buffer status = {0};
     const unsigned before = __atomic_load_n(&internal_threads, __ATOMIC_SEQ_CST);
-    file_read("/proc/self/status", &status);
+    const unsigned all = (unsigned)task_status_read(0).threads;
     const unsigned after = __atomic_load_n(&internal_threads, __ATOMIC_SEQ_CST);
-    const char *line = strstr(buffer_text(&status), "\nThreads:");
-    const unsigned all = line ? (unsigned)strtoul(line + strlen("\nThreads:"), NULL, 10) : 0;
-    buffer_free(&status);
     return all - LESSER(all, LESSER(before, after));
 }
 

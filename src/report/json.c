@@ -301,6 +301,20 @@ static json_t *time_of_day(int64_t real_ns)
     return json_from_text(formatted);
 }
 
+/* The share of the ranks' time. Null unless every rank has an estimate. */
+static json_t *recording_cost(const struct summary *summary)
+{
+    double cost_ns = 0;
+    double wall_ns = 0;
+    ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
+        if (!row->cost_ns)
+            return NULL;
+        cost_ns += (double)row->cost_ns;
+        wall_ns += (double)row->wall_ns;
+    }
+    return json_real(cost_ns / wall_ns);
+}
+
 static json_t *run_object(const struct summary *summary)
 {
     const struct process_record *process = &summary->process;
@@ -316,14 +330,14 @@ static json_t *run_object(const struct summary *summary)
         complete &= row->whole != 0;
     }
     return object_of("program command job_id mpi_library started ranks startup_s wall_s complete "
-                     "before_init_s init_s mode linked",
+                     "before_init_s init_s mode linked recording_cost",
                      VALUES(json_from_text(process->program), json_from_text(process->command),
                             json_from_text(process->job_id), json_from_text(process->mpi_library),
                             time_of_day(started_ns), count(summary->ranks.count),
                             NS(slowest.before_init_ns + slowest.init_ns), NS(summary->wall_ns),
                             json_boolean(complete), NS(slowest.before_init_ns), NS(slowest.init_ns),
                             json_from_text(summary_is_traced(summary) ? "trace" : "profile"),
-                            json_boolean(summary->linked)));
+                            json_boolean(summary->linked), recording_cost(summary)));
 }
 
 static void add_links(json_t *root, const struct summary *summary)

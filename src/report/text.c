@@ -192,11 +192,21 @@ static void put_clocks(const json_t *clock, struct buffer *line)
     put_exceptions(line, clock, (struct exception[]){{"repaired", "arrivals repaired"}, {0}}, "");
 }
 
+static void put_cost(const json_t *summary, struct buffer *line)
+{
+    const double percent = 100 * json_number_at(summary, "run.recording_cost");
+    if (percent >= 0.1)
+        buffer_format(line, "Recording cost about %.*f%%. ", percent < 0.95, percent);
+    else if (json_at(summary, "run.recording_cost"))
+        buffer_format(line, "Recording cost under 0.1%%. ");
+}
+
 static void add_footer(const json_t *summary, size_t most_warnings, struct buffer *out)
 {
     struct buffer line = {0};
     put_links(summary, &line);
     put_clocks(json_at(summary, "clock"), &line);
+    put_cost(summary, &line);
     buffer_format(out, "\n");
     paragraph(out, "%.*s", (int)line.size - 1, buffer_text(&line));
     buffer_free(&line);

@@ -26,10 +26,15 @@ void packer_free(struct packer *packer)
 }
 
 /* Times are noise in their low bits: searching them for matches is slow and finds little, while
- * entropy coding is quick and finds the rest. So events get a hasty search and Huffman codes. A
- * zstd that refuses a parameter still writes a right frame. */
-static void tune(ZSTD_CCtx *compressor, enum block_kind kind)
+ * entropy coding is quick and finds the rest. So events get a brief search, and Huffman codes
+ * unless there is no time even for those. A zstd that refuses a parameter still writes a right
+ * frame. */
+static void tune(ZSTD_CCtx *compressor, enum block_kind kind, bool hasty)
 {
+    enum {
+        HUFFMAN = 1,
+        AS_THEY_ARE = 2
+    }; /* zstd's names for these differ between releases. */
     ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
@@ -37,7 +42,8 @@ static void tune(ZSTD_CCtx *compressor, enum block_kind kind)
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, 7);
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 10);
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_targetLength, 256);
-        ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, 1);
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode,
+                               hasty ? AS_THEY_ARE : HUFFMAN);
     }
 }
 
@@ -60,7 +66,7 @@ bool block_pack(struct packer *packer, struct block block, const struct buffer *
     if (!packer->compressor || !room)
         return false;
 
-    tune(packer->compressor, block.kind);
+    tune(packer->compressor, block.kind, packer->hasty);
     ZSTD_CCtx_setPledgedSrcSize(packer->compressor, raw_bytes);
     ZSTD_outBuffer stored = {.dst = room + sizeof block, .size = bound};
     for (size_t i = 0; i < piece_count; i++) {

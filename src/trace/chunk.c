@@ -114,8 +114,9 @@ static void encode_rows(struct chunk_encoder *encoder, const struct chunk *chunk
     uint8_t *wide_ends[FIELDS] = {wide, wide + wide_bytes, wide + 2 * wide_bytes};
 
     uint64_t previous_exit = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        struct row row = chunk->rows[i];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        const struct row row = chunk->rows[i];
         signatures[i] = narrow(row_signature(row), &wide_ends[FIELD_SIGNATURE]);
         gaps[i] = narrow(row.enter_ticks - previous_exit, &wide_ends[FIELD_GAP]);
         durations[i] = narrow(row_ticks(row), &wide_ends[FIELD_DURATION]);

@@ -129,6 +129,7 @@ struct current_record {
 /* The rank reached MPI_Finalize, and the stream is whole. */
 struct end_record {
     uint64_t ticks;
+    uint64_t cost_ns; /* The time that recording has added, as the rank estimates it. Or zero. */
 };
 
 /* From here on the rank kept totals only. In profile mode this is the start. */

@@ -55,18 +55,28 @@ HOT struct sum sum_of_row(struct row row)
     return (struct sum){1, ticks, ticks, ticks};
 }
 
-/* Adds rows from `start` on for as long as they are plain, and returns where that ends. */
+/* Adds rows from `start` on for as long as they are plain, and returns where that ends. A new least
+ * or greatest is rare, so a branch costs less than a store. */
 static uint32_t add_plain_rows(const struct chunk *chunk, uint32_t start, struct sum *sums,
                                uint64_t *mpi_ticks)
 {
     const struct row *row = chunk->rows + start;
-    uint64_t ticks = 0;
-    for (const struct row *end = chunk->rows + chunk->row_count;
-         row < end && sums[row_signature(*row)].is_plain; row++) {
-        sum_add(&sums[row_signature(*row)], sum_of_row(*row));
-        ticks += row_ticks(*row);
+    const struct row *const end = chunk->rows + chunk->row_count;
+    uint64_t all_ticks = 0;
+    for (; row < end; row++) {
+        struct sum *sum = &sums[row_signature(*row)];
+        const uint64_t ticks = row_ticks(*row);
+        if (UNLIKELY(!sum->is_plain))
+            break;
+        all_ticks += ticks;
+        sum->ticks += ticks;
+        if (UNLIKELY(ticks < sum->min_ticks))
+            sum->min_ticks = ticks;
+        if (UNLIKELY(ticks > sum->max_ticks))
+            sum->max_ticks = ticks;
+        sum->count++;
     }
-    *mpi_ticks += ticks;
+    *mpi_ticks += all_ticks;
     return (uint32_t)(row - chunk->rows);
 }
 

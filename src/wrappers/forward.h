@@ -8,7 +8,7 @@
 
 extern const struct call_record call_table[CALL_COUNT];
 extern const uint16_t call_families[CALL_COUNT];
-extern void *next_functions[2][CALL_COUNT];
+extern INTERNAL void *next_functions[2][CALL_COUNT];
 
 /* The file of the MPI library itself, or "". */
 const char *libmpi_path(void);

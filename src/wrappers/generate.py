@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from meanings import HAND_WRITTEN, Meaning, family_of, is_converter, meaning_of
 from prototypes import Prototype, parse
@@ -31,9 +31,7 @@ def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[s
     after = meaning.after.replace("NAME", f'"MPI_{name}"')
     yield f"__typeof__(MPI_{name}) *next = NEXT(entry, {name});"
     yield "struct call call;"
-    if meaning.always:
-        yield f"{meaning.always};"
-    yield f"if (!call_enter(&call, entry, CALL_{name}, caller))"
+    yield f"if (!call_enter(&call, entry, CALL_{name}, caller, quick))"
     yield f"    return next({arguments});"
     if "status" in names:
         yield "MPI_Status spare;"
@@ -52,24 +50,39 @@ def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[s
     yield "return result;"
 
 
+def function(head: str, lines: Iterable[str]) -> str:
+    return "\n".join([head, "{", *(f"    {line}" for line in lines), "}"])
+
+
 def wrapper(prototype: Prototype) -> Iterator[str]:
-    name = prototype.name
+    """The steps are compiled once for any caller. The MPI_ name of a frequent call has a second
+    copy for the quick way alone, in which much is constant."""
+    name, returns = prototype.name, prototype.returns
     meaning = meaning_of(prototype)
     names = names_of(prototype, meaning)
     declared = [each.declared_as(new) for each, new in zip(prototype.parameters, names)]
-    inline = "static" if meaning.kind in SELDOM_CALLED else "HOT"
+    inner = ", ".join([*declared, "enum entry entry", "struct caller caller"])
+    outer = ", ".join(declared + ["..."] * prototype.variadic) or "void"
+
+    def passed_to(callee: str, *more: str) -> str:
+        return f"return {callee}_{name}({', '.join([*names, *more])});"
+
     yield f"#undef MPI_{name}"
     yield f"#undef PMPI_{name}"
-    inner = ", ".join(["enum entry entry", "void *caller", *declared])
-    yield f"{inline} {prototype.returns} wrap_{name}({inner})\n{{"
-    yield from (f"    {line}" for line in body(prototype, meaning, names))
-    yield "}"
-    outer = ", ".join(declared + ["..."] * prototype.variadic) or "void"
+    yield function(f"HOT {returns} steps_{name}({inner}, struct recorder *quick)",
+                   body(prototype, meaning, names))
+    yield function(f"static __attribute__((noinline)) {returns} wrap_{name}({inner})", [
+        *([f"{meaning.always};"] if meaning.always else []),
+        passed_to("steps", "entry", "caller", "call_quick_way(caller)")])
     both = prototype.has_pmpi and not is_converter(prototype)
     for prefix in ("MPI", "PMPI") if both else ("MPI",):
-        arguments = ", ".join([f"ENTRY_{prefix}", "CALLER", *names])
-        yield f"EXPORT {prototype.returns} {prefix}_{name}({outer})\n{{"
-        yield f"    return wrap_{name}({arguments});\n}}"
+        lines = [passed_to("wrap", f"ENTRY_{prefix}", "caller")]
+        if prefix == "MPI" and meaning.kind not in SELDOM_CALLED and not meaning.always:
+            lines[:0] = ["struct recorder *quick = call_quick_way(caller);",
+                         "if (LIKELY(quick))",
+                         "    " + passed_to("steps", "ENTRY_MPI", "caller", "quick")]
+        yield function(f"EXPORT {returns} {prefix}_{name}({outer})",
+                       ["const struct caller caller = CALLER_OF_WRAPPER;", *lines])
     yield ""
 
 

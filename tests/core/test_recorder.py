@@ -42,6 +42,26 @@ def test_totals_stay_exact_without_a_whole_trace(site, tmp_path, option, mapping
         assert run.warnings("MPIPROF_MAX_SIZE")
 
 
+def test_ranks_that_make_the_same_calls_close_their_chunks_at_the_same_call(site, tmp_path):
+    run = site.profile(tmp_path, 1, site.build("life.c"), "ring", 20000)
+    steady = 0
+    closed_after = []
+    for event in run.dump("events"):
+        if event["kind"] == "overhead":
+            closed_after.append(steady)
+        steady += event["kind"] not in ("overhead", "poll", "stack")
+    assert closed_after == [15361, 30721, 46081]
+
+
+def test_the_summary_states_what_recording_cost(site, tmp_path):
+    run = site.profile(tmp_path, 1, site.build("life.c"), "ring", 100000)
+    cost = run.summary["run"]["recording_cost"]
+    # No clock is read twice in under 2 ns.
+    assert 300000 * 2e-9 < cost * run.summary["ranks"][0]["wall_s"] and cost <= 1
+    (stated,) = re.findall(r"Recording\s+cost\s+about\s+([\d.]+)%\.", run.done.stderr)
+    assert float(stated) == pytest.approx(100 * cost, abs=0.5)
+
+
 def test_fork_chdir_and_errno(site, tmp_path):
     run = site.profile(tmp_path, 2, site.build("life.c"), "wander")
     assert run.counts()["MPI_Comm_size"] == 2
@@ -53,7 +73,7 @@ def test_fork_chdir_and_errno(site, tmp_path):
 def test_a_killed_run_keeps_its_calls(site, tmp_path, mapping):
     run = stuck_and_killed(site, tmp_path, mapping, 7000)
     summary = run.report()
-    assert not summary["run"]["complete"]
+    assert not summary["run"]["complete"] and summary["run"]["recording_cost"] is None
     assert summary["ranks"][1]["last_call"] == {
         "name": "MPI_Recv", "peer": 0, "tag": 77, "returned": False}
     assert run.counts()["MPI_Send"] == run.counts()["MPI_Wait"] == 14000

@@ -71,6 +71,7 @@ def test_format_1_holds_what_its_programs_did(runs):
     finished, deadlocked, remote, profile = (runs[f"format-1/{name}"][0] for name in (
         "finished", "deadlocked", "deadlocked-remote", "killed-profile"))
     assert (finished.counts()["MPI_Send"], finished.rows("regions")["round"]["calls"]) == (10, 10)
+    assert finished.summary["run"]["recording_cost"] is None
     assert len(finished.dump("messages")) == 12 and "simmer" in finished.rows("functions")
     assert all(runs["format-1/annotations"][0].summary[name]
                for name in ("marks", "values", "notes", "phases"))
