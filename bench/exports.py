@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from overhead import ENVIRONMENT, HERE
+from common import ENVIRONMENT, HERE, size_of
 
 CALLS_PER_ROUND = 6  # MPI_Irecv, MPI_Send and MPI_Wait on each rank.
 
@@ -27,10 +27,6 @@ def record(mpiprof: Path, folder: Path, calls: int) -> Path:
         sys.exit(f"exports.py: the job failed:\n{done.stderr}")
     subprocess.run([mpiprof, "report", folder / "run"], stdout=subprocess.DEVNULL, check=True)
     return folder / "run"
-
-
-def size_of(path: Path) -> int:
-    return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
 
 
 def measure(mpiprof: Path, run: Path, name: str) -> str:

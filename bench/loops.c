@@ -1,8 +1,9 @@
 /* Measures what a preloaded tool adds to each MPI call, in four loops on two ranks.
  *
- * Slices that call MPI through the tool alternate with slices that call libmpi's own symbols, so
- * that the machine's noise hits both alike. Usage: loops [PAIRS_OF_SLICES]
- * Prints, for each loop: its name, the bare time per call, and the time added, in nanoseconds. */
+ * Slices that call MPI through the tool, through the floor, and by libmpi's own symbols take turns,
+ * so that the machine's noise hits all alike. Usage: loops FLOOR_LIBRARY ROUNDS
+ * Prints a line for each round of each loop: the loop's name, and the nanoseconds per call of the
+ * bare, the floor's and the tool's slice. */
 
 #include <dlfcn.h>
 #include <mpi.h>
@@ -13,9 +14,12 @@
 #include "libmpi.h"
 
 /* Long enough for every slice to include its share of a tool's flushes. */
+#ifndef CALLS_PER_SLICE
+#define CALLS_PER_SLICE 92160
+#endif
+
 enum {
-    CALLS_PER_SLICE = 98304,
-    MOST_PAIRS = 1000
+    WAYS = 3
 };
 
 struct library {
@@ -68,12 +72,19 @@ static void to_self(const struct library *mpi)
     }
 }
 
-static struct library libmpi(void)
+static void *function_in(void *handle, const char *prefix, const char *name)
 {
-    void *handle = libmpi_handle();
+    char symbol[32];
+    snprintf(symbol, sizeof symbol, "%s_%s", prefix, name);
+    return dlsym(handle, symbol);
+}
+
+static struct library library_in(void *handle, const char *prefix)
+{
     return (struct library){
-        dlsym(handle, "PMPI_Send"),      dlsym(handle, "PMPI_Recv"),  dlsym(handle, "PMPI_Iprobe"),
-        dlsym(handle, "PMPI_Allreduce"), dlsym(handle, "PMPI_Irecv"), dlsym(handle, "PMPI_Wait"),
+        function_in(handle, prefix, "Send"),   function_in(handle, prefix, "Recv"),
+        function_in(handle, prefix, "Iprobe"), function_in(handle, prefix, "Allreduce"),
+        function_in(handle, prefix, "Irecv"),  function_in(handle, prefix, "Wait"),
     };
 }
 
@@ -89,55 +100,41 @@ static double ns_per_call(void (*loop)(const struct library *), const struct lib
            CALLS_PER_SLICE;
 }
 
-static int rising(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double mean_of_middle_half(double *values, int count)
-{
-    qsort(values, (size_t)count, sizeof *values, rising);
-    int skipped = count / 4;
-    double sum = 0;
-    for (int i = skipped; i < count - skipped; i++)
-        sum += values[i];
-    return sum / (count - 2 * skipped);
-}
-
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(const struct library *);
-    } loops[] = {{"ping-pong", ping_pong},
+    } loops[] = {{"Ping-pong", ping_pong},
                  {"Iprobe", probe},
                  {"Allreduce", allreduce},
-                 {"to-self", to_self}};
+                 {"To-self", to_self}};
     int ranks;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    int pairs = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 40;
-    if (ranks != 2 || pairs < 1 || pairs > MOST_PAIRS) {
-        fprintf(stderr, "loops: needs 2 ranks, and from 1 to %d pairs of slices\n", MOST_PAIRS);
+    /* Bound to its own libmpi, so that it does not call the tool. */
+    void *floor = argc == 3 ? dlopen(argv[1], RTLD_NOW | RTLD_DEEPBIND) : NULL;
+    if (ranks != 2 || !floor) {
+        fprintf(stderr, "usage, on 2 ranks: loops FLOOR_LIBRARY ROUNDS\n");
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     }
 
-    const struct library tool = {MPI_Send,      MPI_Recv,  MPI_Iprobe,
-                                 MPI_Allreduce, MPI_Irecv, MPI_Wait};
-    const struct library bare = libmpi();
+    const long rounds = strtol(argv[2], NULL, 10);
+    const struct library ways[WAYS] = {
+        library_in(libmpi_handle(), "PMPI"),
+        library_in(floor, "MPI"),
+        {MPI_Send, MPI_Recv, MPI_Iprobe, MPI_Allreduce, MPI_Irecv, MPI_Wait},
+    };
+    setvbuf(stdout, NULL, _IOFBF, 0);
     for (size_t loop = 0; loop < sizeof loops / sizeof loops[0]; loop++) {
-        static double bare_ns[MOST_PAIRS];
-        static double added_ns[MOST_PAIRS];
-        for (int pair = 0; pair < pairs; pair++) {
-            double first = ns_per_call(loops[loop].run, pair % 2 ? &tool : &bare);
-            double second = ns_per_call(loops[loop].run, pair % 2 ? &bare : &tool);
-            bare_ns[pair] = pair % 2 ? second : first;
-            added_ns[pair] = pair % 2 ? first - second : second - first;
+        for (long round = 0; round < rounds; round++) {
+            double ns[WAYS];
+            for (long turn = round; turn < round + WAYS; turn++)
+                ns[turn % WAYS] = ns_per_call(loops[loop].run, &ways[turn % WAYS]);
+            if (rank == 0)
+                printf("loop %s %.2f %.2f %.2f\n", loops[loop].name, ns[0], ns[1], ns[2]);
         }
-        if (rank == 0)
-            printf("loop %s %.1f %.1f\n", loops[loop].name, mean_of_middle_half(bare_ns, pairs),
-                   mean_of_middle_half(added_ns, pairs));
     }
     MPI_Finalize();
     return 0;
