@@ -29,6 +29,16 @@ export class Totals {
     }
 
     /**
+     * The sums that get a row: not of a region inside itself, or of starting and ending MPI.
+     * @param {string} kind
+     */
+    listed(kind) {
+        return [...this.of(kind)].filter(
+            ([label]) => label.kind !== "repeat" && label.kind !== "life",
+        );
+    }
+
+    /**
      * @param {Sums} sums
      * @param {number} number
      * @param {number} ns

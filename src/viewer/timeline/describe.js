@@ -180,9 +180,7 @@ export function splitOf(totals) {
  * @param {number} most
  */
 export function largestOf(totals, kind, [title, counts], most) {
-    const rows = [...totals.of(kind)]
-        .filter(([label]) => label.kind !== "repeat" && label.kind !== "life")
-        .sort(([, a], [, b]) => b.ns - a.ns || b.count - a.count);
+    const rows = totals.listed(kind).sort(([, a], [, b]) => b.ns - a.ns || b.count - a.count);
     const waits = totals.of("waits");
     const hasWaits = kind === "calls" && waits.size > 0;
     const cell = (/** @type {string} */ text) => element("td", text);

@@ -16,6 +16,8 @@ export class Finder {
         /** @type {Query | null} */
         this.query = null;
         this.key = "";
+        /** @type {{ranks: string, totals: ReturnType<typeof totalsOf>} | null} Of the whole run. */
+        this.summed = null;
         this.counting = new Latest();
         this.stepping = new Latest();
         this.box.addEventListener("input", () => selection.store.change({search: this.box.value}));
@@ -46,8 +48,11 @@ export class Finder {
         this.counting.cancel();
         this.say("");
         if (!query) return;
+        if (this.summed?.ranks !== ranks)
+            this.summed = {ranks, totals: totalsOf(run, layout.threads, run.from, run.to)};
+        const {totals} = this.summed;
         this.counting.run(
-            () => this.tally(query, layout.threads),
+            async () => this.tally(query, layout.threads, await totals),
             (text) => this.say(text),
         );
     }
@@ -56,10 +61,10 @@ export class Finder {
      * Names are counted from the bins, which have all events. Sites need the single events.
      * @param {Query} query
      * @param {import("../data/run.js").Thread[]} threads
+     * @param {import("../data/totals.js").Totals} totals Theirs.
      */
-    async tally(query, threads) {
+    async tally(query, threads, totals) {
         const {run} = this.camera;
-        const totals = await totalsOf(run, threads, run.from, run.to);
         const kinds = new Set(
             run.tracks.filter((track) => track.isSearched).map((track) => track.kind),
         );

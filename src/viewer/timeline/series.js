@@ -91,18 +91,21 @@ export function paintMarks(painter, frame, pieces, {top, height}) {
     });
 }
 
+/** @type {WeakMap<import("../data/tracks.js").Track, number[] | null>} */
+const knownExtents = new WeakMap();
+
 /**
  * The least and the most of a track in the whole page. Null until that is known, or if none is finite.
  * @param {import("../data/tracks.js").Track} track
  */
 function extentOf(track) {
-    const bins = track.root?.peek();
-    const extents = Array.from(bins?.bin ?? [], (_, row) => bins?.extent(row)).flatMap(
-        (extent) => extent ?? [],
-    );
-    return extents.length
-        ? [track.kind === "memory" ? 0 : Math.min(...extents), Math.max(...extents)]
-        : null;
+    const bins = knownExtents.has(track) ? null : track.root?.peek();
+    if (bins) {
+        const ends = Array.from(bins.bin, (_, row) => bins.extent(row) ?? []).flat();
+        const least = track.kind === "memory" ? 0 : Math.min(...ends);
+        knownExtents.set(track, ends.length ? [least, Math.max(...ends)] : null);
+    }
+    return knownExtents.get(track) ?? null;
 }
 
 /**

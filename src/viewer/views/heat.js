@@ -40,11 +40,9 @@ function groupsOf(run, ranks) {
             ([kind, title]) =>
                 /** @type {[string, Activity[]]} */ ([
                     title,
-                    [...all.of(kind)]
-                        .filter(
-                            ([label, {ns}]) =>
-                                ns && label.kind !== "repeat" && label.kind !== "life",
-                        )
+                    all
+                        .listed(kind)
+                        .filter(([, {ns}]) => ns)
                         .sort(([, a], [, b]) => b.ns - a.ns)
                         .slice(0, MOST_IN_GROUP)
                         .map(([label]) => ({

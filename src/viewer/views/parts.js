@@ -80,7 +80,7 @@ export function scaleKey(least, most) {
  * @property {(column: number, row: number) => number | null} shade From 0 to 1. Null is empty.
  * @property {(column: number, row: number) => string} text For a cell that has room for it.
  * @property {(column: number, row: number) => Child[]} describe
- * @property {(column: number, row: number) => void} [click]
+ * @property {(column: number, row: number) => void} click
  */
 
 /**
@@ -107,7 +107,7 @@ export function gridOf({columns, rows, width, height, shade, text, describe, cli
     const cells = Object.assign(element("canvas"), {width: across, height: down});
     cells.getContext("2d")?.putImageData(image, 0, 0);
 
-    const canvas = element(click ? "canvas.grid.pointing" : "canvas.grid");
+    const canvas = element("canvas.grid.pointing");
     const context = contextOf(canvas, width, height);
     context.drawImage(cells, 0, 0, width, height);
     context.fillStyle = colour("paper");
@@ -134,7 +134,7 @@ export function gridOf({columns, rows, width, height, shade, text, describe, cli
             sources[within(offsetY / height, down) * across + within(offsetX / width, across)];
         return /** @type {[number, number]} */ ([source % columns, Math.floor(source / columns)]);
     };
-    canvas.addEventListener("click", (pointer) => click?.(...cellAt(pointer)));
+    canvas.addEventListener("click", (pointer) => click(...cellAt(pointer)));
     return withTip(canvas, (pointer) => describe(...cellAt(pointer)));
 }
 
