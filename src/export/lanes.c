@@ -1,6 +1,7 @@
 #include "export/lanes.h"
 
 #include "query/pages.h"
+#include "util/heap.h"
 
 #define KEY_WORDS 5 /* Up to the event, which orders equal times. */
 
@@ -84,25 +85,12 @@ static void add_span(void *context, const struct rank *rank, const struct user_s
 /* `heap` has the lane that is free soonest at its top. Returns the number of the one taken. */
 static uint64_t take_lane(struct array *heap, const struct entry *entry)
 {
-    struct taken_lane *lanes = heap->items;
     struct taken_lane taken = {entry->to_ns, entry->lane.number + heap->count};
-    size_t place = 0;
-    if (heap->count && lanes->until_ns <= entry->from_ns) {
-        taken.number = lanes->number;
-        for (size_t child; (child = 2 * place + 1) < heap->count; place = child) {
-            child += child + 1 < heap->count && lanes[child + 1].until_ns < lanes[child].until_ns;
-            if (lanes[child].until_ns >= taken.until_ns)
-                break;
-            lanes[place] = lanes[child];
-        }
-    } else if (array_push(heap, NULL)) {
-        lanes = heap->items;
-        for (place = heap->count - 1; place && lanes[(place - 1) / 2].until_ns > taken.until_ns;
-             place = (place - 1) / 2)
-            lanes[place] = lanes[(place - 1) / 2];
+    if (heap_least(heap) <= entry->from_ns) {
+        taken.number = ((const struct taken_lane *)heap->items)->number;
+        heap_pop(heap, sizeof taken);
     }
-    if (heap->count)
-        lanes[place] = taken;
+    heap_push(heap, &taken, sizeof taken);
     return taken.number;
 }
 

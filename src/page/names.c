@@ -64,7 +64,7 @@ int64_t names_function(struct names *names, const char *name, const char *file, 
     return number_in(names, names->labels, (const char *[]){"function", name, file}, 3, &line);
 }
 
-int64_t names_text(struct names *names, const char *text)
+static int64_t names_text(struct names *names, const char *text)
 {
     return number_in(names, names->texts, &text, 1, NULL);
 }

@@ -26,5 +26,4 @@ int64_t names_call(struct names *names, uint64_t call);
 int64_t names_repeat(struct names *names, int64_t label);
 
 int64_t names_site(struct names *names, uint64_t location);
-int64_t names_text(struct names *names, const char *text);
 int64_t names_communicator(struct names *names, uint64_t identity); /* A text. */
