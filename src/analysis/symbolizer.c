@@ -1,5 +1,6 @@
 #include "analysis/symbolizer.h"
 
+#include <dlfcn.h>
 #include <dwarf.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,7 +9,17 @@
 #include "analysis/elf_names.h"
 #include "analysis/fortran_lines.h"
 #include "trace/schema.h"
+#include "util/common.h"
 #include "util/files.h"
+
+/* For each file without debug information, libdw would load its network client, and the thirty
+ * libraries behind that, only to find that it has no server. It loads nothing else. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
+__attribute__((visibility("default"))) void *dlopen(const char *file, int mode)
+{
+    (void)file, (void)mode;
+    return NULL;
+}
 
 struct address {
     uint64_t offset;
@@ -161,10 +172,23 @@ static void describe(struct symbolizer *work, const struct address *address)
     }
 }
 
+/* Nobody looks up a line of the C library. Where its debug information is installed, unpacking that
+ * takes longer than all else in a short job's analysis. */
+static bool is_c_library(const char *path)
+{
+    static const char *const starts[] = {"libc.so", "libm.so", "libpthread.so", "ld-linux"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncmp(path_base(path), starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
 static void describe_all(struct symbolizer *work, Dwfl_Module *module)
 {
     elf_names_read(&work->names, module);
-    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &work->bias));)
+    const bool wants_lines = !is_c_library(work->wanted->path);
+    for (Dwarf_Die *unit = NULL;
+         wants_lines && (unit = dwfl_module_nextcu(module, unit, &work->bias));)
         if (claim_addresses(work, unit))
             find_scopes(work, unit);
     ARRAY_EACH (struct address, address, &work->addresses) {
