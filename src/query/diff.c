@@ -18,7 +18,11 @@ static const struct {
     {"calls", "MPI call", "total_s"},
 };
 
-static const char *const efficiencies[] = {"parallel", "load_balance", "communication"};
+static const struct {
+    const char *key, *name;
+} efficiencies[] = {{"parallel", "Parallel efficiency"},
+                    {"load_balance", "Load balance"},
+                    {"communication", "Communication efficiency"}};
 
 struct change {
     uint64_t key; /* The address of the name, which the pool keeps once. */
@@ -26,11 +30,17 @@ struct change {
     double mean_s[2], max_s[2];
 };
 
+/* Balancing leaves the mean as it was, and shows on the slowest rank alone. */
+static double size_of_change(const double mean_s[2], const double max_s[2])
+{
+    return fmax(fabs(mean_s[1] - mean_s[0]), fabs(max_s[1] - max_s[0]));
+}
+
 static int largest_first(const void *left, const void *right)
 {
     const struct change *a = left;
     const struct change *b = right;
-    int order = COMPARE(fabs(b->mean_s[1] - b->mean_s[0]), fabs(a->mean_s[1] - a->mean_s[0]));
+    int order = COMPARE(size_of_change(b->mean_s, b->max_s), size_of_change(a->mean_s, a->max_s));
     return order ? order : strcmp(a->name, b->name);
 }
 
@@ -101,6 +111,13 @@ json_t *diff_summaries(const json_t *before, const json_t *after, double thresho
     return diff;
 }
 
+static double size_of_row(const json_t *row)
+{
+    return size_of_change(
+        (double[]){json_number_at(row, "before_s"), json_number_at(row, "after_s")},
+        (double[]){json_number_at(row, "before_max_s"), json_number_at(row, "after_max_s")});
+}
+
 static void write_list(const json_t *diff, size_t list, struct buffer *out)
 {
     static const char *const columns[] = {"before_s", "after_s", "change_s", "before_max_s",
@@ -109,8 +126,7 @@ static void write_list(const json_t *diff, size_t list, struct buffer *out)
     double least_s = SHOWN_SHARE * fmax(json_number_at(diff, "before.wall_s"),
                                         json_number_at(diff, "after.wall_s"));
     size_t shown = 0;
-    while (shown < SHOWN_ROWS &&
-           fabs(json_number_at(json_array_get(rows, shown), "change_s")) > least_s)
+    while (shown < SHOWN_ROWS && size_of_row(json_array_get(rows, shown)) > least_s)
         shown++;
     if (!shown)
         return;
@@ -162,10 +178,10 @@ void diff_to_text(const json_t *diff, struct buffer *out)
         paragraph(out, "If both solve the same problem, the scaling efficiency is %s%%.",
                   figure_percent(json_number_at(diff, "scaling_efficiency")).text);
     for (size_t i = 0; i < COUNT_OF(efficiencies); i++) {
-        const json_t *before = json_at(json_at(diff, "before.efficiency"), efficiencies[i]);
-        const json_t *after = json_at(json_at(diff, "after.efficiency"), efficiencies[i]);
+        const json_t *before = json_at(json_at(diff, "before.efficiency"), efficiencies[i].key);
+        const json_t *after = json_at(json_at(diff, "after.efficiency"), efficiencies[i].key);
         if (before && after)
-            paragraph(out, "Efficiency (%s) goes from %s%% to %s%%.", efficiencies[i],
+            paragraph(out, "%s goes from %s%% to %s%%.", efficiencies[i].name,
                       figure_percent(json_number_value(before)).text,
                       figure_percent(json_number_value(after)).text);
     }

@@ -49,8 +49,32 @@ TEST(compares_means_across_rank_counts)
     scene_close(&four);
 }
 
+TEST(a_row_that_changes_on_the_slowest_rank_alone_comes_first)
+{
+    const char *format = "{s{si sf} s[{ss sf s{sf}} {ss sf s{sf}}]}";
+    json_t *sides[2];
+    for (int after = 0; after < 2; after++)
+        sides[after] =
+            json_pack(format, "run", "ranks", 2, "wall_s", 4.0, "regions", "name", "output",
+                      "total_s", 1 + 0.2 * after, "per_rank", "max_s", 0.5 + 0.1 * after, "name",
+                      "forces", "total_s", 4.0, "per_rank", "max_s", 3.0 - after);
+    json_t *diff = diff_summaries(sides[0], sides[1], NO_THRESHOLD);
+    struct buffer text = {0};
+    diff_to_text(diff, &text);
+    assert_string_equal(json_text_at(json_array_get(json_at(diff, "regions"), 0), "name"),
+                        "forces");
+    assert_contains(buffer_text(&text), "forces");
+    buffer_free(&text);
+    json_decref(diff);
+    json_decref(sides[0]);
+    json_decref(sides[1]);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(compares_means_across_rank_counts)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(compares_means_across_rank_counts),
+        cmocka_unit_test(a_row_that_changes_on_the_slowest_rank_alone_comes_first),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
