@@ -82,7 +82,12 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
     const uint64_t queued_ns = (uint64_t)((double)on_ns * thread_queueing(rank, thread));
     if (rank_is_relay(rank, thread->thread))
         return (struct outside_time){.on_cpu_ns = on_ns};
-    return (struct outside_time){on_ns, off_ns, LESSER(queued_ns, off_ns), unsampled_ns};
+    const uint64_t all_queued_ns =
+        (uint64_t)((double)thread->cpu_ns * thread_queueing(rank, thread));
+    const uint64_t in_mpi_ns = LESSER(difference(all_off_ns, off_ns), mpi_ns);
+    return (struct outside_time){
+        on_ns, off_ns, LESSER(queued_ns, off_ns), unsampled_ns,
+        LESSER(difference(all_queued_ns, LESSER(queued_ns, off_ns)), in_mpi_ns)};
 }
 
 /* Time in these libraries is spinning or scheduling, whatever their functions are called. */

@@ -9,8 +9,9 @@
 /* How one thread's time outside MPI divides. */
 struct outside_time {
     uint64_t on_cpu_ns, off_cpu_ns;
-    uint64_t queued_ns;    /* The part of the second in which it was ready, and had no core. */
-    uint64_t unsampled_ns; /* A killed rank's events may go on after its last samples. */
+    uint64_t queued_ns;        /* The part of the second in which it was ready, and had no core. */
+    uint64_t unsampled_ns;     /* A killed rank's events may go on after its last samples. */
+    uint64_t queued_in_mpi_ns; /* Not outside, but found in the same way. */
 };
 
 /* For a thread that calls MPI, the time outside it is measured, and samples only divide it. For

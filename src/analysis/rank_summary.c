@@ -99,6 +99,7 @@ static void add_times(struct rank_row *row, const struct rank *rank)
         row->mpi_ns += rank_ns(rank, thread->total.mpi_ticks);
         row->off_cpu_ns += outside.off_cpu_ns;
         row->queued_ns += outside.queued_ns;
+        row->queued_in_mpi_ns += outside.queued_in_mpi_ns;
         row->has_handovers |= thread->total.texts != 0;
         gap_ticks += thread->total.poll_gap_ticks;
         inside_ticks += works ? thread->total.mpi_ticks + thread->total.poll_gap_ticks : 0;

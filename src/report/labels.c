@@ -17,16 +17,22 @@ const char *function_label(const json_t *row, struct pool *pool)
                        json_number_at(row, "line"));
 }
 
+const char *place_label(const json_t *row, struct pool *pool)
+{
+    if (!json_at(row, "line"))
+        return abbreviated(json_text_at(row, "function"), WITHOUT_NAMESPACES, pool);
+    return pool_format(pool, "%s:%.0f", path_base(json_text_at(row, "file")),
+                       json_number_at(row, "line"));
+}
+
 const char *site_label(const json_t *row, struct pool *pool)
 {
     const char *call = json_text_at(row, "call");
+    const char *place = place_label(row, pool);
     if (strncmp(call, "MPI_", strlen("MPI_")) == 0)
         call += strlen("MPI_");
-    if (json_at(row, "line"))
-        return pool_format(pool, "%s at %s:%.0f", call, path_base(json_text_at(row, "file")),
-                           json_number_at(row, "line"));
-    const char *function = abbreviated(json_text_at(row, "function"), WITHOUT_NAMESPACES, pool);
-    return *function ? pool_format(pool, "%s in %s", call, function) : call;
+    return *place ? pool_format(pool, "%s %s %s", call, json_at(row, "line") ? "at" : "in", place)
+                  : call;
 }
 
 const char *callers_label(const json_t *row, struct pool *pool)

@@ -1,5 +1,7 @@
 /* Blame, the critical path, efficiency, clusters and findings, on runs with exact times. */
 
+#include <string.h>
+
 #include "support/story.h"
 
 #define BLAME(name) ns_of(&merged, "blame", "function", name, "caused_wait_s")
@@ -225,6 +227,49 @@ TEST(work_that_differs_but_takes_no_longer_is_not_blamed)
     merged_free(&merged);
 }
 
+/* Each works for 50 ms while the other waits. There is nothing to balance. */
+TEST(work_by_turns_is_not_called_an_imbalance)
+{
+    struct built_run *built = story_begin(2);
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        const int from_ms = 50 * (int)rank;
+        story_work(built, rank, 0x10, from_ms, from_ms + 50);
+        story_call(built, rank, CALL_SEND, (int32_t)!rank, from_ms + 50, from_ms + 50);
+        story_call(built, !rank, CALL_RECV, (int32_t)rank, from_ms, from_ms + 50);
+    }
+    struct merged merged = story_end(built);
+    const char *text = json_text_at(FIRST("findings"), "text");
+    assert_contains(text, "They wait for each other in MPI_Recv");
+    assert_contains(text, "work by turns");
+    assert_contains(text, "up to 50.0 ms");
+    assert_null(strstr(text, "Balancing"));
+    merged_free(&merged);
+}
+
+/* Both ranks work for 20 ms, and then spend 80 ms in a call without the CPU. */
+static struct merged slow_call(int queued_ms)
+{
+    struct built_run *built = story_begin(2);
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        put_record(&built->ranks[rank], &queueing_layout,
+                   &(struct queueing_record){0, MS(queued_ms)});
+        story_work(built, rank, 0x10, 0, 20);
+        story_call(built, rank, CALL_BARRIER, PEER_NONE, 20, 100);
+    }
+    return story_end(built);
+}
+
+TEST(a_call_is_not_blamed_for_time_without_a_core)
+{
+    struct merged merged = slow_call(60);
+    assert_contains(json_text_at(FIRST("findings"), "text"), "For 75% of their time in MPI");
+    merged_free(&merged);
+    merged = slow_call(1);
+    assert_contains(json_text_at(FIRST("findings"), "text"), "Fewer or cheaper calls");
+    assert_contains(json_text_at(FIRST("findings"), "text"), "has 2 calls");
+    merged_free(&merged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +286,8 @@ int main(void)
         cmocka_unit_test(a_function_with_few_samples_is_not_named),
         cmocka_unit_test(no_cause_is_named_while_the_clocks_are_in_doubt),
         cmocka_unit_test(work_that_differs_but_takes_no_longer_is_not_blamed),
+        cmocka_unit_test(work_by_turns_is_not_called_an_imbalance),
+        cmocka_unit_test(a_call_is_not_blamed_for_time_without_a_core),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
