@@ -176,7 +176,7 @@ static const struct list lists[] = {
     {.name = "waits", .keys = "kind time_s"},
     {.name = "blame",
      .keys = "function caused_wait_s ranks file line region ranks_caused_wait_s waiting_in.call "
-             "waiting_in.file waiting_in.line" WORST},
+             "waiting_in.file waiting_in.line" WORST " waiting_in.function"},
     {.name = "wait_paths", .keys = "call function file line callers waits wait_s"},
     {.name = "utilization", .keys = "start_s end_s activity time_s"},
     {.name = "clusters", .keys = "representative ranks outliers size"},

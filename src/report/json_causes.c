@@ -115,6 +115,8 @@ static json_t *culprit_row(struct culprit *culprit)
                   json_from_text_or_null(delayed->name), json_from_text_or_null(delayed->file),
                   json_from_line(delayed->line)));
     json_object_set_new(blame, "worst", occasion_object(culprit->worst->worst));
+    json_object_set_new(json_at(blame, "waiting_in"), "function",
+                        json_from_text_or_null(delayed->function));
     return blame;
 }
 
