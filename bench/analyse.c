@@ -12,7 +12,8 @@
 
 struct counts {
     double cpu_s;
-    json_int_t rounds, messages, sent_bytes, received_bytes;
+    json_int_t rounds, messages, sent_bytes,
+        tree_bytes; /* The last are those received up the tree. */
 };
 
 struct job {
@@ -36,7 +37,8 @@ static bool count_receive(struct exchange *exchange, uint32_t from, enum exchang
                           struct buffer *message)
 {
     const bool came = uncounted.receive(exchange, from, tag, message);
-    counts->received_bytes += came ? (json_int_t)message->size : 0;
+    counts->tree_bytes +=
+        came && tag == TAG_TREE && from > exchange->worker ? (json_int_t)message->size : 0;
     return came;
 }
 
@@ -84,8 +86,7 @@ int main(int count, char **arguments)
     for (const struct counts *row = of_workers; row < of_workers + workers; row++)
         json_array_append_new(rows, json_pack("{sf sI sI sI sI}", "cpu_s", row->cpu_s, "rounds",
                                               row->rounds, "messages", row->messages, "sent_bytes",
-                                              row->sent_bytes, "received_bytes",
-                                              row->received_bytes));
+                                              row->sent_bytes, "tree_bytes", row->tree_bytes));
     json_t *both = json_pack("{so sO}", "workers", rows, "summary", job.merged.summary);
     const int status = json_dumpf(both, stdout, SUMMARY_JSON_FLAGS);
     json_decref(both);

@@ -88,6 +88,19 @@ static long ping_pong(long calls)
     return calls;
 }
 
+static long exchange(long calls)
+{
+    for (long i = 0; i < calls / 3; i++) {
+        double out = 1;
+        double in;
+        MPI_Request handles[2];
+        MPI_Irecv(&in, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, &handles[0]);
+        MPI_Isend(&out, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, &handles[1]);
+        MPI_Waitall(2, handles, MPI_STATUSES_IGNORE);
+    }
+    return calls;
+}
+
 static long new_tags(long calls)
 {
     int *bound = NULL;
@@ -249,6 +262,7 @@ static const struct job {
     {"master", master},         {"threads", threads},
     {"deep_stack", deep_stack}, {"pauses", pauses},
     {"reductions", reductions}, {"ring", ring},
+    {"exchange", exchange},
 };
 
 int main(int argc, char **argv)
