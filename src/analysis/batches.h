@@ -1,7 +1,5 @@
-/* Every worker sends records to any other, in packed batches and in bounded memory.
- *
- * A record is a struct of two or more 64-bit words.
- * Opening and closing are collective, and no other collective may come between them. */
+/* One hop of a shuffle: records go straight to their workers, in packed batches and bounded memory.
+ * The rules of analysis/shuffle.h hold here too. */
 #pragma once
 
 #include "analysis/exchange.h"
@@ -9,13 +7,13 @@
 #include "util/table.h"
 #include "util/words.h"
 
-struct shuffle {
+struct batches {
     struct exchange *exchange;
     size_t record_bytes;
     void (*deliver)(void *context, const void *record);
     void *context;
     enum exchange_tag tag;
-    struct table batches;
+    struct table by_worker;
     struct buffer *latest;
     uint32_t latest_worker;
     size_t room_bytes; /* In the latest batch. */
@@ -25,34 +23,30 @@ struct shuffle {
 };
 
 /* `deliver` gets this worker's records, in no set order, during any of the calls below. */
-void shuffle_open(struct shuffle *shuffle, struct exchange *exchange, size_t record_bytes,
+void batches_open(struct batches *batches, struct exchange *exchange, size_t record_bytes,
                   void (*deliver)(void *context, const void *record), void *context);
 
 /* Makes the batch for this worker the latest, with room for a record. False without memory. */
-bool shuffle_turn_to(struct shuffle *shuffle, uint32_t worker);
+bool batches_turn_to(struct batches *batches, uint32_t worker);
 
-HOT void shuffle_put_sized(struct shuffle *shuffle, uint32_t worker, const void *record,
-                           size_t record_bytes)
+HOT void batches_put(struct batches *batches, uint32_t worker, const void *record,
+                     size_t record_bytes)
 {
-    if (worker == shuffle->exchange->worker) {
-        shuffle->deliver(shuffle->context, record);
+    if (worker == batches->exchange->worker) {
+        batches->deliver(batches->context, record);
         return;
     }
-    if (UNLIKELY(worker != shuffle->latest_worker || shuffle->room_bytes < record_bytes) &&
-        !shuffle_turn_to(shuffle, worker))
+    if (UNLIKELY(worker != batches->latest_worker || batches->room_bytes < record_bytes) &&
+        !batches_turn_to(batches, worker))
         return;
-    struct buffer *batch = shuffle->latest;
+    struct buffer *batch = batches->latest;
     copy_words(batch->data + batch->size, record, record_bytes);
     batch->size += record_bytes;
-    shuffle->room_bytes -= record_bytes;
+    batches->room_bytes -= record_bytes;
 }
 
-/* Takes a pointer to a record of the shuffle's type. */
-#define shuffle_put(shuffle, worker, ...)                                                          \
-    shuffle_put_sized(shuffle, worker, __VA_ARGS__, sizeof *(__VA_ARGS__))
-
 /* Delivers what has come, so that others need not wait. Returns whether anything had. */
-bool shuffle_poll(struct shuffle *shuffle);
+bool batches_poll(struct batches *batches);
 
 /* Returns when every record of every worker has been delivered. */
-void shuffle_close(struct shuffle *shuffle);
+void batches_close(struct batches *batches);

@@ -74,7 +74,7 @@ void blame_open(struct blame *blame, const struct scene *scene)
                             .items = TABLE_OF(struct item, ITEM_KEY_WORDS),
                             .groups = TABLE_OF(struct group, 2)};
     tally_init(&blame->names);
-    shuffle_open(&blame->shuffle, scene->worker->exchange, sizeof(struct item), add_item, blame);
+    shuffle_open(&blame->shuffle, scene->worker, sizeof(struct item), add_item, blame);
 }
 
 struct side {
@@ -203,7 +203,7 @@ static void pass_along_chains(struct blame *blame)
             group->passed_path = group->path;
             group->passed_longest = group->longest;
         }
-        shuffle_open(&blame->shuffle, worker->exchange, sizeof(struct item), receive_passed, blame);
+        shuffle_open(&blame->shuffle, worker, sizeof(struct item), receive_passed, blame);
         moving = false;
         TABLE_EACH (struct group, group, &blame->groups)
             if (group->owed_ns)

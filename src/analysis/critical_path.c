@@ -43,7 +43,7 @@ static void deal_by_time(const struct scene *scene, struct spool_reader *waits,
     uint64_t steps = 0;
     uint64_t slab = 0;
     const uint64_t length_ns = slab_length_ns(scene);
-    shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct jump), deliver_jump, jumps);
+    shuffle_open(&shuffle, scene->worker, sizeof(struct jump), deliver_jump, jumps);
     for (const struct wait *wait;
          worker_may_step(scene->worker, &steps) && (wait = spool_next(waits));) {
         struct jump jump = {scene->wall_ns - wait->to_ns, wait->strand, wait->cause};
@@ -116,9 +116,8 @@ static void follow_walk(const struct scene *scene, struct spool *taken, uint64_t
     const uint32_t slab = scene->worker->exchange->worker;
     uint64_t to_ns = scene->wall_ns - LESSER(slab * length_ns, scene->wall_ns);
     const uint64_t start_ns = to_ns - LESSER(length_ns, to_ns);
-    struct spool_reader reader;
-    spool_read(&reader, taken, spool_cut(taken));
-    for (const struct jump *jump; (jump = spool_next(&reader));) {
+    struct spool_reader *reader = spool_read_all(taken);
+    for (const struct jump *jump; (jump = spool_next(reader));) {
         if (jump->strand != strand)
             continue;
         const uint64_t ns = scene->wall_ns - jump->before_end_ns;
@@ -135,10 +134,9 @@ static void deal_by_strand(const struct scene *scene, struct spool *latest_first
                            struct sorter *legs)
 {
     struct shuffle shuffle;
-    struct spool_reader reader;
-    shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct path_leg), deliver_leg, legs);
-    spool_read_backwards(&reader, latest_first, spool_cut(latest_first));
-    for (const struct path_leg *leg; (leg = spool_next(&reader));)
+    shuffle_open(&shuffle, scene->worker, sizeof(struct path_leg), deliver_leg, legs);
+    struct spool_reader *reader = spool_read_all_backwards(latest_first);
+    for (const struct path_leg *leg; (leg = spool_next(reader));)
         shuffle_put(&shuffle, worker_owning(scene->worker, strand_rank(leg->strand)), leg);
     shuffle_close(&shuffle);
 }
@@ -160,20 +158,18 @@ static uint64_t walk_slab(const struct scene *scene, struct sorter *jumps, struc
     return strand;
 }
 
-void critical_path_find(const struct scene *scene, struct spool *waits, struct segment all,
-                        struct sorter *legs)
+void critical_path_find(const struct scene *scene, struct spool *waits, struct sorter *legs)
 {
-    struct spool_reader reader;
     struct sorter jumps;
     struct spool taken;
     struct spool latest_first;
-    spool_read_backwards(&reader, waits, all);
+    struct spool_reader *reader = spool_read_all_backwards(waits);
     sorter_open(&jumps, scene->worker, sizeof(struct jump), 2);
     spool_open(&taken, scene->worker, sizeof(struct jump));
     spool_open(&latest_first, scene->worker, sizeof(struct path_leg));
     sorter_open(legs, scene->worker, sizeof(struct path_leg), 2);
 
-    deal_by_time(scene, &reader, &jumps);
+    deal_by_time(scene, reader, &jumps);
     const uint64_t strand = walk_slab(scene, &jumps, &taken);
     sorter_close(&jumps);
     follow_walk(scene, &taken, strand, &latest_first);

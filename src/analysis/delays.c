@@ -24,23 +24,22 @@ static void deliver(void *ended, const void *wait)
     sorter_put_sized(ended, wait, sizeof(struct ended_wait), KEY_WORDS);
 }
 
-void delays_open(struct delays *delays, const struct scene *scene, struct spool *waits,
-                 struct segment all)
+void delays_open(struct delays *delays, const struct scene *scene, struct spool *waits)
 {
     struct worker *worker = scene->worker;
     struct shuffle shuffle;
     uint64_t steps = 0;
     sorter_open(&delays->ended, worker, sizeof(struct ended_wait), KEY_WORDS);
-    shuffle_open(&shuffle, worker->exchange, sizeof(struct ended_wait), deliver, &delays->ended);
-    spool_read(&delays->own, waits, all);
+    shuffle_open(&shuffle, worker, sizeof(struct ended_wait), deliver, &delays->ended);
+    delays->own = spool_read_all(waits);
     for (const struct wait *wait;
-         worker_may_step(worker, &steps) && (wait = spool_next(&delays->own));)
+         worker_may_step(worker, &steps) && (wait = spool_next(delays->own));)
         shuffle_put(&shuffle, worker_owning(worker, strand_rank(wait->cause)),
                     &(struct ended_wait){wait->cause, wait->to_ns, wait->strand, wait->from_ns,
                                          wait->path, wait->since_ns});
     shuffle_close(&shuffle);
-    spool_read(&delays->own, waits, all);
-    delays->next_own = spool_next(&delays->own);
+    delays->own = spool_read_all(waits);
+    delays->next_own = spool_next(delays->own);
     delays->next_ended = sorter_next(&delays->ended);
 }
 
@@ -95,14 +94,14 @@ void delays_mark(struct delays *delays, const struct strand *strand, struct ques
     struct peers peers = {TABLE_OF(struct peer, 1)};
     sorter_open(marks, strand->scene->worker, sizeof(struct mark), 1);
     while (own && own->strand < id)
-        own = spool_next(&delays->own);
+        own = spool_next(delays->own);
     while (ended && ended->cause < id)
         ended = sorter_next(&delays->ended);
     for (uint64_t steps = 0; worker_may_step(strand->scene->worker, &steps);) {
         const bool has_ended = ended && ended->cause == id;
         if (own && own->strand == id && (!has_ended || own->to_ns < ended->to_ns)) {
             mark_own(own, &peers, questions, marks);
-            own = spool_next(&delays->own);
+            own = spool_next(delays->own);
         } else if (has_ended) {
             mark_ended(ended, &peers, questions, marks);
             ended = sorter_next(&delays->ended);

@@ -15,15 +15,14 @@ struct mark {
 
 /* The waits of a worker's strands and the waits that those ended, both read one ahead. */
 struct delays {
-    struct spool_reader own;
+    struct spool_reader *own;
     struct sorter ended;
     const struct wait *next_own;
     const struct ended_wait *next_ended;
 };
 
-/* Collective. Reads a segment of struct wait. */
-void delays_open(struct delays *delays, const struct scene *scene, struct spool *waits,
-                 struct segment all);
+/* Collective. Reads a spool of struct wait. */
+void delays_open(struct delays *delays, const struct scene *scene, struct spool *waits);
 void delays_close(struct delays *delays);
 
 /* Opens `marks`, and puts the strand's into it. Strands must come in rising order. */

@@ -129,20 +129,18 @@ static void deal_instance(struct shuffle *shuffle, const struct scene *scene,
 void enablings_deal(struct enablings *enablings, const struct scene *scene)
 {
     struct shuffle shuffle;
-    struct spool_reader reader;
     uint64_t steps = 0;
-    shuffle_open(&shuffle, scene->worker->exchange, sizeof(struct enabling), deliver,
-                 &enablings->sorted);
-    spool_read(&reader, &enablings->for_others, spool_cut(&enablings->for_others));
+    shuffle_open(&shuffle, scene->worker, sizeof(struct enabling), deliver, &enablings->sorted);
+    struct spool_reader *reader = spool_read_all(&enablings->for_others);
     for (const struct enabling *next;
-         worker_may_step(scene->worker, &steps) && (next = spool_next(&reader));)
+         worker_may_step(scene->worker, &steps) && (next = spool_next(reader));)
         send_to_owner(&shuffle, scene, next);
 
     struct array members = ARRAY_OF(struct arrival);
     struct clock_reader clock = {0};
-    spool_read(&reader, &enablings->arrivals, spool_cut(&enablings->arrivals));
+    reader = spool_read_all(&enablings->arrivals);
     for (const struct arrival *next;
-         worker_may_step(scene->worker, &steps) && (next = spool_next(&reader));) {
+         worker_may_step(scene->worker, &steps) && (next = spool_next(reader));) {
         struct arrival *member = array_push(&members, next);
         if (member)
             member->enter_ns = scene_ns(scene, &clock, strand_rank(next->strand), next->enter);

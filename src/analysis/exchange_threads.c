@@ -1,6 +1,7 @@
 #include "analysis/exchange_threads.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "util/common.h"
 
@@ -27,7 +28,7 @@ struct crew {
     void (*work)(struct exchange *, void *);
     void *context;
     uint64_t offers, greatest_offer, latest_max;
-    struct member members[MOST_THREAD_WORKERS];
+    struct member *members;
 };
 
 static void send_letter(struct exchange *exchange, uint32_t to, enum exchange_tag tag,
@@ -117,14 +118,20 @@ static void *run_member(void *argument)
 
 void exchange_run_threads(uint32_t workers, void (*work)(struct exchange *, void *), void *context)
 {
-    struct crew crew = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = work, .context = context};
-    for (size_t i = 0; i < MOST_THREAD_WORKERS; i++)
-        crew.members[i].crew = &crew;
+    struct member alone = {0};
+    workers = LESSER(workers, MOST_THREAD_WORKERS);
+    struct member *several = workers > 1 ? calloc(workers, sizeof *several) : NULL;
+    struct crew crew = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                        .work = work,
+                        .context = context,
+                        .members = several ? several : &alone};
+    crew.members[0].crew = &crew;
 
     /* The lock holds the new threads back until their number is settled. */
     pthread_mutex_lock(&crew.lock);
-    for (crew.workers = 1; crew.workers < LESSER(workers, MOST_THREAD_WORKERS); crew.workers++) {
+    for (crew.workers = 1; several && crew.workers < workers; crew.workers++) {
         struct member *member = &crew.members[crew.workers];
+        member->crew = &crew;
         if (pthread_create(&member->thread, NULL, run_member, member) != 0)
             break;
     }
@@ -136,4 +143,5 @@ void exchange_run_threads(uint32_t workers, void (*work)(struct exchange *, void
     for (uint32_t i = 0; i < crew.workers; i++) /* An abandoned exchange leaves some. */
         while (crew.members[i].letter_count)
             buffer_free(&crew.members[i].letters[--crew.members[i].letter_count].message);
+    free(several);
 }

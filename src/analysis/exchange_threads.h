@@ -3,7 +3,7 @@
 
 #include "analysis/exchange.h"
 
-#define MOST_THREAD_WORKERS 64
+#define MOST_THREAD_WORKERS 256
 
 /* Calls `work` once for each worker, and for worker 0 on this thread. There may be fewer workers
  * than asked for, if threads cannot be had. */

@@ -68,7 +68,7 @@ static void number_and_deal(struct instances *instances)
 {
     struct exchange *exchange = instances->worker->exchange;
     struct shuffle shuffle;
-    shuffle_open(&shuffle, exchange, sizeof(struct member), deliver, &instances->gathered);
+    shuffle_open(&shuffle, instances->worker, sizeof(struct member), deliver, &instances->gathered);
     struct member member = {0};
     uint64_t count = 0;
     uint32_t owner = 0;

@@ -72,7 +72,7 @@ struct link_counts linking_run(struct worker *worker, const struct link_visitor 
     struct linking linking = {.worker = worker, .warnings = warnings};
     matcher_open(&linking.matcher, worker);
     instances_open(&linking.instances, worker);
-    shuffle_open(&linking.sends, worker->exchange, sizeof(struct message_end), deliver_send,
+    shuffle_open(&linking.sends, worker, sizeof(struct message_end), deliver_send,
                  &linking.matcher);
     own_ranks_each(worker, rank_load, read_rank, &linking);
     shuffle_close(&linking.sends);

@@ -3,17 +3,16 @@
 #include "analysis/critical_path.h"
 #include "analysis/exchange_threads.h"
 
-void observe_waits(const struct scene *scene, struct spool *waits, struct segment all)
+void observe_waits(const struct scene *scene, struct spool *waits)
 {
     const struct observer *observer = scene->summary->observer;
-    struct spool_reader reader;
-    spool_read(&reader, waits, all);
-    for (const struct wait *wait; (wait = spool_next(&reader));)
+    struct spool_reader *reader = spool_read_all(waits);
+    for (const struct wait *wait; (wait = spool_next(reader));)
         observer->wait(observer->context, wait);
     if (!observer->leg)
         return;
     struct sorter legs;
-    critical_path_find(scene, waits, all, &legs);
+    critical_path_find(scene, waits, &legs);
     for (const struct path_leg *leg; (leg = sorter_next(&legs));)
         observer->leg(observer->context, leg->strand, leg->from_ns, leg->from_ns + leg->length_ns);
     sorter_close(&legs);

@@ -13,5 +13,5 @@ struct observer {
 /* Analyses the run again, in the calling thread, and stores nothing. */
 int observe_run(const struct run *run, const struct observer *observer, struct error *error);
 
-/* The step that takes the place of finding causes. Reads a segment of struct wait. */
-void observe_waits(const struct scene *scene, struct spool *waits, struct segment all);
+/* The step that takes the place of finding causes. Reads a spool of struct wait. */
+void observe_waits(const struct scene *scene, struct spool *waits);

@@ -6,7 +6,7 @@
 
 #include "util/buffer.h"
 
-#define PACKED_MOST_COLUMNS ((size_t)16)
+#define PACKED_MOST_COLUMNS ((size_t)18)
 
 /* This many past the last row may be read in packing, and overwritten in unpacking. */
 #define PACKED_SPARE_WORDS (8 * PACKED_MOST_COLUMNS)

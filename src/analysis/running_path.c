@@ -32,7 +32,7 @@ struct running_path {
     /* Of the present epoch. */
     const struct timeline *timeline;
     struct spool legs;
-    struct spool_reader reader;
+    struct spool_reader *reader;
     const struct leg *leg;
     struct regions *open;
     uint64_t now_ns, next_event;
@@ -113,7 +113,7 @@ static void keep_leg(void *context, uint64_t strand, uint64_t from_ns, uint64_t 
 static void advance(struct running_path *path, uint64_t thread, uint64_t until_ns)
 {
     uint64_t ns = 0;
-    for (; path->leg && path->leg->thread <= thread; path->leg = spool_next(&path->reader)) {
+    for (; path->leg && path->leg->thread <= thread; path->leg = spool_next(path->reader)) {
         if (path->leg->thread < thread)
             continue;
         const uint64_t from_ns = GREATER(path->leg->from_ns, path->now_ns);
@@ -187,8 +187,8 @@ static enum outcome analyse_epoch(struct running_path *path, struct worker *work
         outcome = summarize_events(&summary, worker);
 
     path->timeline = &summary.timeline;
-    spool_read(&path->reader, &path->legs, spool_cut(&path->legs));
-    path->leg = spool_next(&path->reader);
+    path->reader = spool_read_all(&path->legs);
+    path->leg = spool_next(path->reader);
     TABLE_EACH (const struct thread_facts, facts, &rank->threads)
         if (outcome == OUTCOME_DONE)
             follow_thread(path, facts);

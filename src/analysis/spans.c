@@ -204,8 +204,7 @@ void spans_walk(struct worker *worker, const struct timeline *timeline,
     struct sorter parties;
     handovers_gather(worker, timeline, &parties);
     sorter_open(&walk.joined, worker, sizeof(struct user_span), 2);
-    shuffle_open(&walk.shuffle, worker->exchange, sizeof(struct user_span), sorter_put,
-                 &walk.joined);
+    shuffle_open(&walk.shuffle, worker, sizeof(struct user_span), sorter_put, &walk.joined);
     handovers_join(worker, timeline, &parties, &(struct handover_visitor){send_joined, &walk});
     shuffle_close(&walk.shuffle);
 

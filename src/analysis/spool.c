@@ -29,6 +29,8 @@ void spool_close(struct spool *spool)
     scratch_close(&spool->own_file);
     array_free(&spool->extents);
     buffer_free(&spool->held);
+    free(spool->reader);
+    spool->reader = NULL;
     free(spool->block);
     spool->block = spool->next = spool->end = NULL;
 }
@@ -95,10 +97,21 @@ void spool_read(struct spool_reader *reader, struct spool *spool, struct segment
     reader->record = reader->last = NULL;
 }
 
-void spool_read_backwards(struct spool_reader *reader, struct spool *spool, struct segment segment)
+struct spool_reader *spool_read_all(struct spool *spool)
 {
-    spool_read(reader, spool, segment);
-    reader->step = -reader->step;
+    static struct spool_reader of_nothing; /* Never changed. */
+    if (!spool->reader && !(spool->reader = memory_resize(NULL, sizeof *spool->reader)))
+        return &of_nothing;
+    spool_read(spool->reader, spool, (struct segment){0, spool_cut(spool).end});
+    return spool->reader;
+}
+
+struct spool_reader *spool_read_all_backwards(struct spool *spool)
+{
+    struct spool_reader *reader = spool_read_all(spool);
+    if (reader->spool)
+        reader->step = -reader->step;
+    return reader;
 }
 
 static bool copy_out(struct spool *spool, struct segment wanted, uint8_t *out)
@@ -160,6 +173,8 @@ static struct cursor take_block(struct spool_reader *reader)
 
 const void *spool_next_block(struct spool_reader *reader)
 {
+    if (!reader->spool)
+        return NULL;
     const size_t words = reader->spool->words;
     struct cursor in = take_block(reader);
     if (!in.left) {

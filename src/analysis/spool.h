@@ -26,6 +26,7 @@ struct spool {
     uint64_t stored_bytes, segment_start;
     size_t most_held_bytes;
     struct buffer held;
+    struct spool_reader *reader;
 };
 
 void spool_open(struct spool *spool, struct worker *worker, size_t record_bytes);
@@ -61,7 +62,10 @@ struct spool_reader {
 };
 
 void spool_read(struct spool_reader *reader, struct spool *spool, struct segment segment);
-void spool_read_backwards(struct spool_reader *reader, struct spool *spool, struct segment segment);
+
+/* These start the spool's own reader, which takes no room on the stack, on all records so far. */
+struct spool_reader *spool_read_all(struct spool *spool);
+struct spool_reader *spool_read_all_backwards(struct spool *spool);
 
 /* Returns the first record of the next block, or NULL. */
 const void *spool_next_block(struct spool_reader *reader);

@@ -128,13 +128,13 @@ bool strand_take_sample_slowly(struct strand *strand, uint64_t before_ns,
         strand->samples_open = true;
         spool_open(&strand->samples, worker, sizeof *sample);
         thread_walk_samples(worker->run, strand->rank, strand->facts, keep_sample, strand);
-        spool_read(&strand->reader, &strand->samples, spool_cut(&strand->samples));
-        strand->next_sample = spool_next(&strand->reader);
+        strand->reader = spool_read_all(&strand->samples);
+        strand->next_sample = spool_next(strand->reader);
     }
     strand->no_sample_before_ns = strand->next_sample ? strand->next_sample->ns : UINT64_MAX;
     if (!strand->next_sample || strand->next_sample->ns >= before_ns)
         return false;
     *sample = *strand->next_sample;
-    strand->next_sample = spool_next(&strand->reader);
+    strand->next_sample = spool_next(strand->reader);
     return true;
 }

@@ -81,7 +81,7 @@ struct strand {
     bool samples_open;
     uint64_t no_sample_before_ns;
     struct spool samples;
-    struct spool_reader reader;
+    struct spool_reader *reader;
     const struct strand_sample *next_sample;
 };
 

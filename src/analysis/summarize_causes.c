@@ -202,7 +202,7 @@ enum outcome summarize_causes(struct summary *summary, struct worker *worker,
     enum outcome outcome = gather_rows(summary, worker);
     summary->has_waits = outcome == OUTCOME_DONE;
     if (summary->has_waits && summary->observer) {
-        observe_waits(&scene, &waits, spool_cut(&waits));
+        observe_waits(&scene, &waits);
         outcome = worker_agree(worker);
     } else if (summary->has_waits) {
         explain_waits(&scene, &waits);

@@ -44,9 +44,8 @@ struct sweeper {
 
 void sweep_input_open(struct sweep_input *input, const struct scene *scene, struct spool *waits)
 {
-    const struct segment all = spool_cut(waits);
-    critical_path_find(scene, waits, all, &input->legs);
-    delays_open(&input->delays, scene, waits, all);
+    critical_path_find(scene, waits, &input->legs);
+    delays_open(&input->delays, scene, waits);
     input->next_leg = sorter_next(&input->legs);
 }
 

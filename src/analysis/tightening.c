@@ -138,13 +138,12 @@ static uint64_t window_of(const struct grid *grid, int64_t ns)
 }
 
 /* Collective. Worker 0 gets the whole result. */
-static void take_survey(struct tightening *tightening, struct segment all,
-                        const struct timeline *timeline, struct survey *survey)
+static void take_survey(struct tightening *tightening, const struct timeline *timeline,
+                        struct survey *survey)
 {
-    struct spool_reader reader;
-    spool_read(&reader, &tightening->orderings, all);
+    struct spool_reader *reader = spool_read_all(&tightening->orderings);
     uint64_t count = 0;
-    for (const struct ordering *ordering; (ordering = spool_next(&reader));) {
+    for (const struct ordering *ordering; (ordering = spool_next(reader));) {
         if (count++ % 65536 == 0 && !worker_may_go_on(tightening->worker))
             break;
         int64_t to_ns = domain_ns(timeline, ordering->to_domain, ordering->to_ticks);
@@ -263,7 +262,6 @@ uint64_t tightening_apply(struct tightening *tightening, struct timeline *timeli
     struct worker *worker = tightening->worker;
     if (exchange_max(worker->exchange, timeline->domains.count) < 2)
         return 0;
-    struct segment all = spool_cut(&tightening->orderings);
     struct corrector corrector = {.timeline = timeline, .margin_ns = tightening->margin_ns};
     timeline_init(&corrector.first);
     if (worker_is_root(worker))
@@ -274,7 +272,7 @@ uint64_t tightening_apply(struct tightening *tightening, struct timeline *timeli
             .grid = agree_on_grid(worker->exchange, timeline, ranks),
             .quickest = TABLE_OF(struct quickest, 3),
         };
-        take_survey(tightening, all, timeline, &survey);
+        take_survey(tightening, timeline, &survey);
         again = worker_is_root(worker) && worker_may_go_on(worker) && correct(&corrector, &survey);
         early_messages = survey.violations.messages;
         table_free(&survey.quickest);

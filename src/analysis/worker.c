@@ -18,6 +18,7 @@ struct worker worker_for(const struct run *run, struct exchange *exchange, int64
         .end_rank = first_rank_of(run, exchange->worker + 1, exchange->workers),
         .deadline_ns = budget_ns ? monotonic_ns() + budget_ns : INT64_MAX,
         .sort_memory_bytes = SORT_MEMORY_BYTES,
+        .most_direct_workers = MOST_DIRECT_WORKERS,
     };
 }
 

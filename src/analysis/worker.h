@@ -8,6 +8,7 @@
 #include "trace/run.h"
 
 #define SORT_MEMORY_BYTES (4U << 20)
+#define MOST_DIRECT_WORKERS 64
 
 struct worker {
     const struct run *run;
@@ -15,6 +16,7 @@ struct worker {
     uint32_t first_rank, end_rank;
     int64_t deadline_ns; /* On the monotonic clock. */
     size_t sort_memory_bytes;
+    uint32_t most_direct_workers; /* More than these shuffle in two hops. The same on all. */
     struct rank *only_rank; /* If set, loaded with its totals, and the only one that it owns. */
     struct carry *carry;    /* Set while that rank is running. */
     bool late;

@@ -270,6 +270,28 @@ TEST(a_call_is_not_blamed_for_time_without_a_core)
     merged_free(&merged);
 }
 
+TEST(workers_that_shuffle_in_two_hops_find_the_same)
+{
+    const uint32_t ranks = MOST_DIRECT_WORKERS + 3;
+    uint64_t seed = 7;
+    struct built_run *built = story_begin(ranks);
+    for (int start_ms = 0; start_ms < 30; start_ms += 10) {
+        for (uint32_t rank = 0; rank < ranks; rank++) {
+            const int sent_ms = start_ms + 1 + (int)random_below(&seed, 5);
+            story_work(built, rank, 0x10, start_ms, sent_ms);
+            story_call(built, rank, CALL_SEND, (int32_t)((rank + 13) % ranks), sent_ms, sent_ms);
+            story_call(built, rank, CALL_RECV, (int32_t)((rank + ranks - 13) % ranks), sent_ms,
+                       start_ms + 6);
+            story_call(built, rank, CALL_BARRIER, PEER_NONE,
+                       start_ms + 6 + (int)random_below(&seed, 4), start_ms + 10);
+        }
+    }
+    struct merged merged = story_end(built);
+    assert_int_equal(count_at(merged.summary, "messages.linked"), 3 * ranks);
+    assert_true(BLAME("app+0x10") > 0);
+    merged_free(&merged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -288,6 +310,7 @@ int main(void)
         cmocka_unit_test(work_that_differs_but_takes_no_longer_is_not_blamed),
         cmocka_unit_test(work_by_turns_is_not_called_an_imbalance),
         cmocka_unit_test(a_call_is_not_blamed_for_time_without_a_core),
+        cmocka_unit_test(workers_that_shuffle_in_two_hops_find_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -69,9 +69,12 @@ static void use_shuffles(struct exchange *exchange, void *all)
 {
     struct seen *seen = (struct seen *)all + exchange->worker;
     seen->worker = exchange->worker;
+    const struct run run = {.ranks = exchange->workers, .read_only = true};
+    struct worker worker = worker_for(&run, exchange, 0);
     for (; seen->round < ROUNDS; seen->round++) {
         struct shuffle shuffle;
-        shuffle_open(&shuffle, exchange, sizeof(struct parcel), deliver, seen);
+        worker.most_direct_workers = seen->round % 2 ? 0 : MOST_DIRECT_WORKERS;
+        shuffle_open(&shuffle, &worker, sizeof(struct parcel), deliver, seen);
         for (uint64_t number = 1; number <= RECORDS; number++)
             for (uint32_t to = 0; to < exchange->workers; to++)
                 shuffle_put(&shuffle, to, &(struct parcel){seen->round, seen->worker, to, number});
@@ -79,7 +82,7 @@ static void use_shuffles(struct exchange *exchange, void *all)
     }
 }
 
-TEST(shuffles_in_a_row_deliver_each_record_once)
+TEST(shuffles_in_a_row_deliver_each_record_once_in_one_hop_or_two)
 {
     for (uint32_t workers = 1; workers <= MOST_WORKERS; workers++) {
         struct seen all[MOST_WORKERS] = {0};
@@ -98,7 +101,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reduce_keeps_the_order_and_broadcast_reaches_all),
-        cmocka_unit_test(shuffles_in_a_row_deliver_each_record_once),
+        cmocka_unit_test(shuffles_in_a_row_deliver_each_record_once_in_one_hop_or_two),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

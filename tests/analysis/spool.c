@@ -12,26 +12,19 @@ static struct record record_for(uint64_t spool, uint64_t number)
     return (struct record){number, random_word(&random) >> (number / 5000 % 8 * 8), spool};
 }
 
-static void assert_holds(struct spool *spool, struct segment segment, uint64_t which,
-                         uint64_t first, uint64_t end)
+static void assert_gives(struct spool_reader *reader, uint64_t which, uint64_t first,
+                         uint64_t count, int step)
 {
-    static struct spool_reader forwards;
-    static struct spool_reader backwards;
-    spool_read(&forwards, spool, segment);
-    spool_read_backwards(&backwards, spool, segment);
-    for (uint64_t number = first; number < end; number++) {
-        const struct record expected[] = {record_for(which, number),
-                                          record_for(which, end - 1 - (number - first))};
-        const struct record *found[] = {spool_next(&forwards), spool_next(&backwards)};
-        assert_true(found[0] && found[1]);
-        assert_memory_equal(found[0], &expected[0], sizeof *expected);
-        assert_memory_equal(found[1], &expected[1], sizeof *expected);
+    for (uint64_t number = first; count--; number += (uint64_t)step) {
+        const struct record expected = record_for(which, number);
+        const struct record *found = spool_next(reader);
+        assert_non_null(found);
+        assert_memory_equal(found, &expected, sizeof expected);
     }
-    assert_null(spool_next(&forwards));
-    assert_null(spool_next(&backwards));
+    assert_null(spool_next(reader));
 }
 
-TEST(segments_of_spools_that_share_a_file_read_the_same_both_ways)
+TEST(spools_that_share_a_file_are_read_by_segments_and_both_ways)
 {
     const uint64_t ends[] = {0, 0, 1, 683, 1365, 90000, 90001, 200000};
     struct run run = {scratch_create(), 1};
@@ -51,9 +44,16 @@ TEST(segments_of_spools_that_share_a_file_read_the_same_both_ways)
         }
     }
     assert_true(spools[0].extents.count > 1 && spools[1].extents.count > 1);
-    for (size_t i = 1; i < COUNT_OF(ends); i++)
-        for (uint64_t which = 0; which < 2; which++)
-            assert_holds(&spools[which], segments[which][i], which, ends[i - 1], ends[i]);
+    for (uint64_t which = 0; which < 2; which++) {
+        static struct spool_reader reader;
+        const uint64_t count = ends[COUNT_OF(ends) - 1];
+        for (size_t i = 1; i < COUNT_OF(ends); i++) {
+            spool_read(&reader, &spools[which], segments[which][i]);
+            assert_gives(&reader, which, ends[i - 1], ends[i] - ends[i - 1], 1);
+        }
+        assert_gives(spool_read_all(&spools[which]), which, 0, count, 1);
+        assert_gives(spool_read_all_backwards(&spools[which]), which, count - 1, count, -1);
+    }
     assert_true(worker_may_go_on(&worker));
     spool_close(&spools[0]);
     spool_close(&spools[1]);
@@ -63,7 +63,7 @@ TEST(segments_of_spools_that_share_a_file_read_the_same_both_ways)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(segments_of_spools_that_share_a_file_read_the_same_both_ways),
+        cmocka_unit_test(spools_that_share_a_file_are_read_by_segments_and_both_ways),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -55,8 +55,9 @@ struct merged story_end(struct built_run *built)
         put_sample(rank, &(struct sample){.kind = SAMPLE_STOP, .ticks = rank->latest_ticks});
     built_finalize(built, 0);
     struct merged merged = merge_with(&built->run, 1, 0);
-    for (uint32_t workers = 2; workers <= 4; workers++) {
-        struct merged other = merge_with(&built->run, workers, 0);
+    const uint32_t workers[] = {2, 3, 4, built->run.ranks};
+    for (size_t i = 0; i < COUNT_OF(workers); i++) {
+        struct merged other = merge_with(&built->run, workers[i], 0);
         assert_true(json_equal(other.summary, merged.summary));
         merged_free(&other);
     }
