@@ -60,6 +60,7 @@ static void forget_abandoned(uintptr_t frame, uint64_t return_address)
     if (frame >= this_thread.frame || (!is_mpi_code(return_address) && !is_under_wrapper())) {
         this_thread.frame = 0;
         this_thread.muted = false;
+        this_thread.recorder->habits_frozen = true;
         binding.return_address = 0;
         nested = 0;
     }

@@ -62,6 +62,18 @@ HOT struct recorder *call_quick_way(struct caller caller)
                : NULL;
 }
 
+HOT void call_mark_entered(struct caller caller)
+{
+    this_thread.ready = NULL;
+    this_thread.frame = caller.frame;
+}
+
+HOT void call_mark_left(struct recorder *recorder)
+{
+    this_thread.frame = 0;
+    this_thread.ready = recorder;
+}
+
 /* False if the call is not to be recorded. `quick` is what call_quick_way returned. */
 HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, struct caller caller,
                     struct recorder *quick)
@@ -76,30 +88,47 @@ HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, struct cal
     call->site = recorder_site(quick, caller.return_address)->location;
     call->flags = 0;
     call->slow = false;
-    this_thread.ready = NULL;
-    this_thread.frame = caller.frame;
+    call_mark_entered(caller);
     return true;
+}
+
+/* These two return the time. */
+HOT uint64_t current_start(struct current *place, struct current current)
+{
+    current.inside = true;
+    current_show(place, current);
+    const uint64_t now = clock_ticks();
+    SHOW(place->enter_ticks, now);
+    return now;
+}
+
+HOT uint64_t current_stop(struct current *place)
+{
+    const uint64_t now = clock_ticks();
+    SHOW(place->inside, false);
+    return now;
 }
 
 HOT void call_start(struct call *call)
 {
-    struct current *current = &call->recorder->slot->current;
-    current_show(current, (struct current){0, call->site, call->object, call->peer, call->tag,
-                                           call->id, true});
-    call->enter_ticks = clock_ticks();
-    SHOW(current->enter_ticks, call->enter_ticks);
+    call->enter_ticks = current_start(
+        &call->recorder->slot->current,
+        (struct current){0, call->site, call->object, call->peer, call->tag, call->id});
+}
+
+HOT bool call_stop_at(struct call *call, uint64_t now, int result)
+{
+    call->exit_ticks = GREATER(now, call->enter_ticks);
+    call->result = result;
+    if (UNLIKELY(result != MPI_SUCCESS))
+        call->flags |= FLAG_FAILED;
+    return result == MPI_SUCCESS;
 }
 
 /* True if the call succeeded. */
 HOT bool call_stop(struct call *call, int result)
 {
-    uint64_t now = clock_ticks();
-    call->exit_ticks = GREATER(now, call->enter_ticks);
-    SHOW(call->recorder->slot->current.inside, false);
-    call->result = result;
-    if (UNLIKELY(result != MPI_SUCCESS))
-        call->flags |= FLAG_FAILED;
-    return result == MPI_SUCCESS;
+    return call_stop_at(call, current_stop(&call->recorder->slot->current), result);
 }
 
 /* With the object, peer and tag that the call now has. */
@@ -176,12 +205,10 @@ HOT void call_leave(struct call *call)
         call_record_slowly(call, own_signature(call, EVENT_CALL, 0, 0));
     if (UNLIKELY(call->exit_ticks - call->enter_ticks >= recorder->attention_ticks))
         recorder_attend(recorder, call->return_address, call->enter_ticks, call->exit_ticks);
-    if (UNLIKELY(call->slow)) {
+    if (UNLIKELY(call->slow))
         admission_end(call->flags);
-    } else {
-        this_thread.frame = 0;
-        this_thread.ready = recorder;
-    }
+    else
+        call_mark_left(recorder);
 }
 
 /* Whether an error code says that a message was received, but did not fit. */

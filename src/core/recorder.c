@@ -42,6 +42,8 @@ static bool depends_on_timing(unsigned kind)
 void recorder_forget_sites(struct recorder *recorder)
 {
     memset(recorder->sites, 0, sizeof recorder->sites);
+    for (size_t i = 0; i < COUNT_OF(recorder->habits); i++)
+        recorder->habits[i].return_address = 0;
 }
 
 /* Sites are forgotten too, in case another thread has unloaded their module. */
@@ -71,7 +73,7 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->overhead_ticks = recorder->folded_polls = recorder->spent_ticks = 0;
     recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
     recorder->vigil.was = (struct current_record){0};
-    recorder->stack_due = recorder->finished = false;
+    recorder->habits_frozen = recorder->stack_due = recorder->finished = false;
     totals_init(&recorder->totals);
     recorder->totals.pauses = &own_pauses;
 

@@ -8,10 +8,22 @@
 #include "util/hash.h"
 
 #define RECORDER_SITES 512U
+#define RECORDER_HABIT_BITS 8
 #define RECORDER_INDEX_BITS (SIGNATURE_BITS + 1)
 
 struct known_site {
     uint64_t address, location;
+};
+
+/* See core/habits.h. */
+struct habit {
+    uint64_t
+        return_address; /* Zero once it is forgotten. The rest stays, for a call in progress. */
+    uint64_t amount, envelope, communicator, datatype;
+    const uint64_t *identity, *known; /* In the entries of those two handles. */
+    uint64_t known_then;
+    struct signature signature;
+    uint32_t place; /* Of the signature in the open chunk. */
 };
 
 /* The requests that the current call was given, if it takes an array of them. */
@@ -37,9 +49,11 @@ struct recorder {
     uint64_t fold_gap_ticks, long_call_ticks;
     double ticks_per_ns;
     struct known_site sites[RECORDER_SITES];
+    struct habit habits[1U << RECORDER_HABIT_BITS];
     uint16_t index[1U << RECORDER_INDEX_BITS]; /* Hashes to a signature's place plus one. */
 
-    uint32_t beat_row; /* Where the chunk is due to close. See `keep_beat`. */
+    uint32_t beat_row;  /* Where the chunk is due to close. See `keep_beat`. */
+    bool habits_frozen; /* A call that seemed abandoned may yet return, and need its own. */
     bool stack_due;
     uint64_t overhead_enter_ticks, overhead_ticks;
     uint64_t folded_polls, spent_ticks; /* For core/cost.h. */

@@ -21,6 +21,7 @@ enum column {
 };
 
 #define WIDE 0xffU
+#define BATCH_ROWS 32
 #define SIGNATURE_FIELDS 8U
 
 /* Steps over the values of a row with this signature. False if they are not all there. */
@@ -100,6 +101,28 @@ HOT uint8_t narrow(uint64_t value, uint8_t **wide)
     return WIDE;
 }
 
+/* Fills in BATCH_ROWS of each narrow column, in loops that compilers turn into vector code. There
+ * must be a row before these. False if some value is wide. */
+HOT bool narrow_batch(const struct row *restrict rows, uint8_t *restrict signatures,
+                      uint8_t *restrict gaps, uint8_t *restrict durations)
+{
+    uint32_t words[BATCH_ROWS];
+    uint64_t bits = 0;
+    for (ptrdiff_t i = 0; i < BATCH_ROWS; i++) {
+        const uint64_t signature = row_signature(rows[i]);
+        const uint64_t gap = rows[i].enter_ticks - rows[i - 1].enter_ticks - row_ticks(rows[i - 1]);
+        const uint64_t duration = row_ticks(rows[i]);
+        bits |= (signature + 1) | gap | (gap + 1) | (duration + 1);
+        words[i] = (uint32_t)(signature | gap << 8 | duration << 16);
+    }
+    for (ptrdiff_t i = 0; i < BATCH_ROWS; i++) {
+        signatures[i] = (uint8_t)words[i];
+        gaps[i] = (uint8_t)(words[i] >> 8);
+        durations[i] = (uint8_t)(words[i] >> 16);
+    }
+    return bits <= WIDE;
+}
+
 static void encode_rows(struct chunk_encoder *encoder, const struct chunk *chunk)
 {
     const uint32_t count = chunk->row_count;
@@ -113,14 +136,20 @@ static void encode_rows(struct chunk_encoder *encoder, const struct chunk *chunk
     uint8_t *const wide = durations + count;
     uint8_t *wide_ends[FIELDS] = {wide, wide + wide_bytes, wide + 2 * wide_bytes};
 
-    uint64_t previous_exit = 0;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
-        const struct row row = chunk->rows[i];
-        signatures[i] = narrow(row_signature(row), &wide_ends[FIELD_SIGNATURE]);
-        gaps[i] = narrow(row.enter_ticks - previous_exit, &wide_ends[FIELD_GAP]);
-        durations[i] = narrow(row_ticks(row), &wide_ends[FIELD_DURATION]);
-        previous_exit = row.enter_ticks + row_ticks(row);
+    const struct row *rows = chunk->rows;
+    for (size_t first = 0; first < count; first += BATCH_ROWS) {
+        const size_t end = LESSER(first + BATCH_ROWS, count);
+        if (first && end - first == BATCH_ROWS &&
+            narrow_batch(rows + first, signatures + first, gaps + first, durations + first))
+            continue;
+        uint64_t exit_ticks = first ? rows[first - 1].enter_ticks + row_ticks(rows[first - 1]) : 0;
+        for (size_t i = first; i < end; i++) {
+            const struct row row = rows[i];
+            signatures[i] = narrow(row_signature(row), &wide_ends[FIELD_SIGNATURE]);
+            gaps[i] = narrow(row.enter_ticks - exit_ticks, &wide_ends[FIELD_GAP]);
+            durations[i] = narrow(row_ticks(row), &wide_ends[FIELD_DURATION]);
+            exit_ticks = row.enter_ticks + row_ticks(row);
+        }
     }
     for (size_t field = 0; field < FIELDS; field++) {
         const uint8_t *wide_start = wide + field * wide_bytes;

@@ -28,4 +28,8 @@ HOT void *next_function(enum entry entry, enum call_id id)
 }
 
 #define NEXT(entry, name) ((__typeof__(MPI_##name) *)next_function(entry, CALL_##name))
+
+/* For a call that has a habit, and so has been passed on before. */
+#define FOUND(entry, name) ((__typeof__(MPI_##name) *)SHOWN(next_functions[entry][CALL_##name]))
+
 #define CALLER __builtin_return_address(0)

@@ -11,8 +11,8 @@ from stubs import stubs
 
 NOTICE = "/* Generated from mpi.h by src/wrappers/generate.py. */"
 HEADERS = (
-    "completion", "constructors", "mpi_io", "neighbours", "pausing", "point_to_point", "scribe",
-    "volumes", "windows")
+    "completion", "constructors", "habits", "mpi_io", "neighbours", "pausing", "point_to_point",
+    "scribe", "volumes", "windows")
 SELDOM_CALLED = ("LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
 
 
@@ -24,6 +24,14 @@ def names_of(prototype: Prototype, meaning: Meaning) -> list[str]:
     return [f"argument{place}" if role == "_" else role for place, role in enumerate(roles)]
 
 
+def spare_status(names: list[str]) -> list[str]:
+    return ["MPI_Status spare;", "status = status_or(status, &spare);"] * ("status" in names)
+
+
+def habit_key(prototype: Prototype, meaning: Meaning) -> str:
+    return f"(struct habit_key){{CALL_{prototype.name}, {meaning.habit}}}"
+
+
 def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
     name = prototype.name
     arguments = ", ".join(names)
@@ -33,9 +41,7 @@ def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[s
     yield "struct call call;"
     yield f"if (!call_enter(&call, entry, CALL_{name}, caller, quick))"
     yield f"    return next({arguments});"
-    if "status" in names:
-        yield "MPI_Status spare;"
-        yield "status = status_or(status, &spare);"
+    yield from spare_status(names)
     if meaning.before:
         yield f"{meaning.before};"
     yield "call_start(&call);"
@@ -46,6 +52,9 @@ def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[s
     else:
         yield f"call_stop(&call, {outcome});"
         yield from [f"{after};"] if after else []
+    if meaning.habit:
+        yield "if (entry == ENTRY_MPI)"
+        yield f"    habit_learn(&call, {habit_key(prototype, meaning)});"
     yield "call_leave(&call);"
     yield "return result;"
 
@@ -54,9 +63,23 @@ def function(head: str, lines: Iterable[str]) -> str:
     return "\n".join([head, "{", *(f"    {line}" for line in lines), "}"])
 
 
+def shortcut(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
+    """What the MPI_ name of a frequent call tries first: a habit, or else a copy of the steps for
+    the quick way alone, in which much is constant."""
+    name, arguments = prototype.name, ", ".join(names)
+    if meaning.habit:
+        yield "struct repeat repeat;"
+        yield f"if (repeat_start(&repeat, caller, {habit_key(prototype, meaning)})) {{"
+        yield from (f"    {line}" for line in spare_status(names))
+        yield f"    const int result = FOUND(ENTRY_MPI, {name})({arguments});"
+        yield f"    return {meaning.ending};\n    }}"
+    elif meaning.kind not in SELDOM_CALLED and not meaning.always:
+        yield "struct recorder *quick = call_quick_way(caller);"
+        yield "if (LIKELY(quick))"
+        yield f"    return steps_{name}({', '.join([*names, 'ENTRY_MPI', 'caller', 'quick'])});"
+
+
 def wrapper(prototype: Prototype) -> Iterator[str]:
-    """The steps are compiled once for any caller. The MPI_ name of a frequent call has a second
-    copy for the quick way alone, in which much is constant."""
     name, returns = prototype.name, prototype.returns
     meaning = meaning_of(prototype)
     names = names_of(prototype, meaning)
@@ -76,13 +99,10 @@ def wrapper(prototype: Prototype) -> Iterator[str]:
         passed_to("steps", "entry", "caller", "call_quick_way(caller)")])
     both = prototype.has_pmpi and not is_converter(prototype)
     for prefix in ("MPI", "PMPI") if both else ("MPI",):
-        lines = [passed_to("wrap", f"ENTRY_{prefix}", "caller")]
-        if prefix == "MPI" and meaning.kind not in SELDOM_CALLED and not meaning.always:
-            lines[:0] = ["struct recorder *quick = call_quick_way(caller);",
-                         "if (LIKELY(quick))",
-                         "    " + passed_to("steps", "ENTRY_MPI", "caller", "quick")]
-        yield function(f"EXPORT {returns} {prefix}_{name}({outer})",
-                       ["const struct caller caller = CALLER_OF_WRAPPER;", *lines])
+        yield function(f"EXPORT {returns} {prefix}_{name}({outer})", [
+            "const struct caller caller = CALLER_OF_WRAPPER;",
+            *(shortcut(prototype, meaning, names) if prefix == "MPI" else []),
+            passed_to("wrap", f"ENTRY_{prefix}", "caller")])
     yield ""
 
 

@@ -20,6 +20,8 @@ class Meaning:
     after: str = ""
     even_if_failed: bool = False  # Else `after` runs only when the call succeeded.
     always: str = ""  # Runs first, also for a call that is not recorded.
+    habit: str = ""  # For a call that may become one: its struct habit_key, after the call's id.
+    ending: str = "repeat_end(&repeat, result)"  # Of core/habits.h.
 
 
 Rows = Iterator[Tuple[str, Meaning]]
@@ -34,19 +36,26 @@ def point_to_point() -> Rows:
         return Meaning(kind, roles, envelope, after, even_if_failed)
 
     message = "_ count type peer tag comm"
+    expected = "comm, peer, tag"
+    sent = f"{expected}, true, count, type"
+    posted = "repeat_end_request(&repeat, result, request)"
     for mode, flags in ("send", "0"), ("bsend", "0"), ("rsend", "0"), ("ssend", "FLAG_SYNCHRONOUS"):
         what = f"&call, &envelope, {flags}, count, type"
         name = mode.capitalize()
-        yield name, row("SEND", message, f"send_after({what})")
-        yield f"I{mode}", row(
-            "SEND", f"{message} request", f"request_post(&call, send_request({what}), *request)")
+        yield name, replace(row("SEND", message, f"send_after({what})"), habit=sent)
+        yield f"I{mode}", replace(
+            row("SEND", f"{message} request",
+                f"request_post(&call, send_request({what}), *request)"), habit=sent, ending=posted)
         yield f"{name}_init", row(
             "OTHER", f"{message} request", f"request_prepare(send_request({what}), *request)")
 
     receive = "receive_request(&call, &envelope)"
-    yield "Recv", row(
-        "RECEIVE", f"{message} status", "receive_after(&call, &envelope, status)", True)
-    yield "Irecv", row("RECEIVE", f"{message} request", f"request_post(&call, {receive}, *request)")
+    yield "Recv", replace(
+        row("RECEIVE", f"{message} status", "receive_after(&call, &envelope, status)", True),
+        habit=expected, ending="repeat_end_receive(&repeat, result, status)")
+    yield "Irecv", replace(
+        row("RECEIVE", f"{message} request", f"request_post(&call, {receive}, *request)"),
+        habit=expected, ending=posted)
     yield "Recv_init", row("OTHER", f"{message} request", f"request_prepare({receive}, *request)")
 
     both = "&call, &envelope, to, count, type"
@@ -171,7 +180,9 @@ def collectives() -> Rows:
         then = ", neighbours_define(&collective)" if kind == "NEIGHBOURS" else ""
         blocking = Meaning(
             kind, roles, before, f"collective_after(&call, &collective, {given}, NULL){then}")
-        yield name, blocking
+        simple = name in ("Barrier", "Bcast", "Reduce", "Allreduce", "Scan", "Exscan")
+        key = f"comm, {root}, 0" + (f", true, {ONE}" if volume else "")
+        yield name, replace(blocking, habit=key if simple else "")
         yield f"I{name.lower()}", replace(
             blocking, roles=f"{roles} request",
             after=f"collective_after(&call, &collective, {given}, request){then}")

@@ -48,7 +48,7 @@ static void fill(uint64_t seed, uint32_t rows, uint32_t signatures)
 
 static struct block encode(struct buffer *payload)
 {
-    struct chunk_encoder encoder = {0};
+    struct chunk_encoder encoder = {.packer.hasty = original.sequence % 2};
     struct buffer stored = {0};
     struct block block;
     assert_true(chunk_encode(&encoder, &original, (struct anchor){1, 2, 3}, &stored));
@@ -80,6 +80,32 @@ TEST(random_chunks_come_back_the_same)
         assert_memory_equal(decoded.rows, original.rows, original.row_count * sizeof(struct row));
         assert_memory_equal(decoded.values, original.values,
                             original.value_count * sizeof(uint64_t));
+    }
+    buffer_free(&payload);
+}
+
+TEST(one_value_at_the_edge_of_a_byte_comes_back_wherever_it_lies)
+{
+    enum {
+        ROWS = 100,
+        FIELDS = 3
+    };
+    const uint64_t edges[] = {254, 255, 256, UINT64_MAX};
+    struct buffer payload = {0};
+    original = (struct chunk){.row_count = ROWS, .signature_count = 257};
+    for (size_t turn = 0; turn < (size_t)ROWS * FIELDS * COUNT_OF(edges); turn++) {
+        uint64_t now = 0;
+        for (size_t row = 0; row < ROWS; row++) {
+            uint64_t fields[FIELDS] = {row % 3, row % 5, row % 7};
+            if (row == turn % ROWS)
+                fields[turn / ROWS % FIELDS] = edges[turn / ROWS / FIELDS];
+            original.rows[row] =
+                row_of((uint32_t)LESSER(fields[0], 256), now + fields[1], fields[2]);
+            now += fields[1] + row_ticks(original.rows[row]);
+        }
+        struct block block = encode(&payload);
+        assert_true(chunk_decode(&block, cursor_over(&payload), &decoded));
+        assert_memory_equal(decoded.rows, original.rows, ROWS * sizeof(struct row));
     }
     buffer_free(&payload);
 }
@@ -119,6 +145,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_chunks_come_back_the_same),
+        cmocka_unit_test(one_value_at_the_edge_of_a_byte_comes_back_wherever_it_lies),
         cmocka_unit_test(a_payload_that_is_cut_is_refused),
         cmocka_unit_test(an_unknown_column_is_skipped),
         cmocka_unit_test(indexes_must_stay_within_the_chunk),
