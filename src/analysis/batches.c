@@ -5,7 +5,7 @@
 #include "analysis/packed_rows.h"
 #include "util/memory.h"
 
-#define BLOCK_WORDS ((size_t)2048)
+#define BLOCK_WORDS ((size_t)1024)
 #define BATCH_BYTES ((size_t)250 << 10) /* Before it is packed. */
 #define SPARE_BYTES (PACKED_SPARE_WORDS * sizeof(uint64_t))
 #define MOST_HELD_BYTES (4U << 20)

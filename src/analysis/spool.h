@@ -9,8 +9,9 @@
 #include "util/array.h"
 #include "util/words.h"
 
-#define SPOOL_BLOCK_WORDS ((size_t)2048)
+#define SPOOL_BLOCK_WORDS ((size_t)1024)
 #define SPOOL_HELD_BYTES ((size_t)256 << 10)
+#define SPOOL_READ_BYTES ((size_t)32 << 10) /* At least one packed block. */
 
 /* A stretch of a spool that can be read on its own. */
 struct segment {
@@ -58,7 +59,7 @@ struct spool_reader {
     struct segment unread;
     size_t taken, filled; /* Of `bytes`. */
     uint64_t block[SPOOL_BLOCK_WORDS + PACKED_SPARE_WORDS];
-    uint8_t bytes[(3 * SPOOL_BLOCK_WORDS / 2) * sizeof(uint64_t)];
+    uint8_t bytes[SPOOL_READ_BYTES];
 };
 
 void spool_read(struct spool_reader *reader, struct spool *spool, struct segment segment);

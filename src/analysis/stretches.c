@@ -9,8 +9,9 @@
 
 void stretches_open(struct stretches *stretches, struct questions *questions)
 {
-    *stretches = (struct stretches){questions, ARRAY_OF(struct open_stretch),
-                                    ARRAY_OF(struct open_stretch), .measured = ARRAY_OF(size_t)};
+    *stretches =
+        (struct stretches){questions, ARRAY_OF(struct open_stretch), ARRAY_OF(struct open_stretch),
+                           UINT64_MAX, .measured = ARRAY_OF(size_t)};
     question_at(questions, 0)->profile.most_open = 1;
 }
 

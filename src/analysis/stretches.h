@@ -21,6 +21,7 @@ struct piece {
 struct stretches {
     struct questions *questions;
     struct array young, old; /* Heaps. */
+    uint64_t due_ns;         /* When the first of them ends. UINT64_MAX if none is open. */
     size_t endless;          /* The question of an old stretch whose end is not known, or zero. */
     struct array measured;   /* The activities that pieces may have, in rising order. */
     size_t activities;       /* One more than the last of them. */
@@ -58,19 +59,12 @@ HOT void stretches_begin(struct stretches *stretches, size_t question, uint64_t 
         profile->most_open = profile->open;
     const struct open_stretch stretch = {now_ns + length_ns, question, stretches->pieces, wait_ns};
     heap_push(&stretches->young, &stretch, sizeof stretch);
+    stretches->due_ns = LESSER(stretches->due_ns, stretch.to_ns);
 }
 
 /* Ends the endless stretch, if there is one, and begins that of this question, unless it is zero.
  */
 void stretches_change_endless(struct stretches *stretches, size_t question);
-
-/* When the first of them ends. UINT64_MAX if none is open. */
-HOT uint64_t stretches_due_ns(const struct stretches *stretches)
-{
-    const uint64_t young_ns = heap_least(&stretches->young);
-    const uint64_t old_ns = heap_least(&stretches->old);
-    return LESSER(young_ns, old_ns);
-}
 
 /* The profile's times, with room for every activity so far. NULL without memory. */
 HOT struct activity_time *stretches_times(const struct stretches *stretches,
@@ -96,11 +90,17 @@ void stretches_add_whole(const struct stretches *stretches, struct profile *prof
 /* Ends the one that is due first, and returns it. */
 HOT struct open_stretch stretches_end(struct stretches *stretches)
 {
-    const bool is_old = heap_least(&stretches->old) < heap_least(&stretches->young);
+    const uint64_t old_ns = heap_least(&stretches->old);
+    const bool is_old = stretches->old.count && old_ns == stretches->due_ns;
     struct array *heap = is_old ? &stretches->old : &stretches->young;
-    struct open_stretch stretch;
-    copy_words(&stretch, heap->items, sizeof stretch);
-    heap_pop(heap, sizeof stretch);
+    struct open_stretch stretch = {0};
+    if (LIKELY(heap->count)) { /* Else there was no memory for it. */
+        copy_words(&stretch, heap->items, sizeof stretch);
+        heap_pop(heap, sizeof stretch);
+    }
+    const uint64_t young_ns = heap_least(&stretches->young);
+    const uint64_t next_old_ns = is_old ? heap_least(&stretches->old) : old_ns;
+    stretches->due_ns = LESSER(young_ns, next_old_ns);
     struct profile *profile = &question_at(stretches->questions, stretch.question)->profile;
     if (is_old)
         stretches_add_whole(stretches, profile);

@@ -153,20 +153,19 @@ static void pass_edges(struct sweeper *sweeper)
 static void catch_up(struct sweeper *sweeper)
 {
     const uint64_t now_ns = sweeper->now_ns;
-    uint64_t due_ns;
+    if (UNLIKELY(sweeper->edge_ns <= now_ns))
+        pass_edges(sweeper);
     for (;;) {
-        if ((due_ns = stretches_due_ns(&sweeper->stretches)) <= now_ns)
+        while (sweeper->stretches.due_ns <= now_ns)
             end_stretch(sweeper);
-        else if (sweeper->mark_ns <= now_ns)
-            begin_mark(sweeper);
-        else if (sweeper->leg_ns <= now_ns)
-            begin_leg(sweeper);
-        else if (UNLIKELY(sweeper->edge_ns <= now_ns))
-            pass_edges(sweeper);
-        else
+        if (sweeper->mark_ns > now_ns)
             break;
+        begin_mark(sweeper);
     }
-    due_ns = LESSER(LESSER(due_ns, sweeper->edge_ns), LESSER(sweeper->mark_ns, sweeper->leg_ns));
+    if (sweeper->leg_ns <= now_ns)
+        begin_leg(sweeper);
+    uint64_t due_ns = LESSER(LESSER(sweeper->stretches.due_ns, sweeper->edge_ns),
+                             LESSER(sweeper->mark_ns, sweeper->leg_ns));
     sweeper->instead = now_ns >= sweeper->gap_from_ns ? ACTIVITY_UNTRACED : ACTIVITY_OUTSIDE;
     if (now_ns < sweeper->waiting_until_ns) {
         sweeper->instead = ACTIVITY_WAITING;

@@ -46,7 +46,7 @@ static void assert_adds_up(uint64_t random)
 
     for (uint64_t now = 0; now < MOMENTS; now++) {
         begin_some(&stretches, &expected, now, &random);
-        while (stretches_due_ns(&stretches) <= now)
+        while (stretches.due_ns <= now)
             assert_int_equal(stretches_end(&stretches).to_ns, now);
         /* Activities turn up as time passes. Only the even ones are measured. */
         const size_t newest = 2 * (now * ACTIVITIES / 2 / MOMENTS);
