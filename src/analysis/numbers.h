@@ -43,6 +43,19 @@ struct number_meaning {
     const char *rival; /* Another rank's name for it, if its pair has strays anywhere. */
 };
 
+static inline bool meaning_roams(const struct number_meaning *meaning)
+{
+    return meaning->strays == (STRAY_BEGIN | STRAY_END);
+}
+
+/* The kind of event that a begin, an end or a mark becomes if it roams. */
+static inline uint16_t kind_as_pair(uint64_t kind)
+{
+    if (kind == EVENT_MARK)
+        return EVENT_MARK;
+    return kind == EVENT_BEGIN ? EVENT_PAIR_BEGIN : EVENT_PAIR_END;
+}
+
 struct pair_use {
     uint64_t thread, identity;
     uint64_t open, unopened;
@@ -59,6 +72,9 @@ void numbers_free(struct rank_numbers *numbers);
 void numbers_describe(struct rank_numbers *numbers, const struct numbering_record *record);
 void numbers_settle(struct rank *rank, const struct run *run);
 void numbers_recount(struct rank *rank, const struct run *run); /* Corrects the totals. */
+
+/* One that nobody describes gets a meaning here. NULL if there are too many. */
+const struct number_meaning *numbers_meaning(struct rank *rank, uint64_t number);
 
 /* Reads a loaded rank's events, once, for its strays and the numbers that nobody describes. */
 void numbers_survey(struct rank *rank, const struct run *run);

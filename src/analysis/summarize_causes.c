@@ -8,7 +8,7 @@
 
 struct survey {
     const struct scene *scene;
-    struct sweep_input input;
+    struct agenda_input input;
     struct blame blame;
     const struct strand *strand;
     const struct question *question;
@@ -145,12 +145,12 @@ static void survey_rank(void *context, uint32_t rank)
 static void explain_waits(const struct scene *scene, struct spool *waits)
 {
     struct survey survey = {scene};
-    sweep_input_open(&survey.input, scene, waits);
+    agenda_input_open(&survey.input, scene, waits);
     tally_init(&survey.activities);
     tally_init(&survey.top_regions);
     blame_open(&survey.blame, scene);
     strands_each(scene, survey_strand, survey_rank, &survey);
-    sweep_input_close(&survey.input);
+    agenda_input_close(&survey.input);
     blame_settle(&survey.blame);
     tally_free(&survey.activities);
     tally_free(&survey.top_regions);

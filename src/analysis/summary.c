@@ -35,15 +35,16 @@ void summary_free(struct summary *summary)
     pool_free(&summary->pool);
 }
 
+/* Each is collective, and runs only if all before it are done. */
+static summary_step *const steps[] = {summarize_links, summarize_handovers, summarize_causes};
+
 enum outcome summarize_events(struct summary *summary, struct worker *worker)
 {
     struct enablings enablings;
+    enum outcome outcome = OUTCOME_DONE;
     enablings_open(&enablings, worker, &summary->timeline);
-    enum outcome outcome = summarize_links(summary, worker, &enablings);
-    if (outcome == OUTCOME_DONE)
-        outcome = summarize_handovers(summary, worker, &enablings);
-    if (outcome == OUTCOME_DONE)
-        outcome = summarize_causes(summary, worker, &enablings);
+    for (size_t i = 0; i < COUNT_OF(steps) && outcome == OUTCOME_DONE; i++)
+        outcome = steps[i](summary, worker, &enablings);
     enablings_close(&enablings);
     return outcome;
 }

@@ -90,12 +90,9 @@ enum outcome summarize_clocks(struct summary *summary, struct worker *worker,
 
 /* The steps of the second half. The first two fill `enablings`, from which the waits are found. */
 struct enablings;
-enum outcome summarize_links(struct summary *summary, struct worker *worker,
-                             struct enablings *enablings);
-enum outcome summarize_handovers(struct summary *summary, struct worker *worker,
-                                 struct enablings *enablings);
-enum outcome summarize_causes(struct summary *summary, struct worker *worker,
-                              struct enablings *enablings);
+typedef enum outcome summary_step(struct summary *summary, struct worker *worker,
+                                  struct enablings *enablings);
+summary_step summarize_links, summarize_handovers, summarize_causes;
 
 struct span {
     int64_t start_ns, length_ns;

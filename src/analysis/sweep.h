@@ -1,8 +1,7 @@
 /* Follows a strand through the whole run, and fills a profile for each question asked of it. */
 #pragma once
 
-#include "analysis/critical_path.h"
-#include "analysis/delays.h"
+#include "analysis/agenda.h"
 
 /* How long the strand itself waited in one group, within its stretches as the late one of another.
  */
@@ -28,20 +27,6 @@ struct sweep {
     struct table own_waits, top_regions, path_regions;
 };
 
-/* What blame and the critical path ask about a worker's strands. */
-struct sweep_input {
-    struct delays delays;
-    struct sorter legs;
-    const struct path_leg *next_leg;
-};
-
-/* Collective. Reads a spool of struct wait. */
-void sweep_input_open(struct sweep_input *input, const struct scene *scene, struct spool *waits);
-void sweep_input_close(struct sweep_input *input);
-
 /* Strands must come in rising order. False without memory. sweep_free is due in either case. */
-bool sweep_strand(struct sweep *sweep, struct strand *strand, struct sweep_input *input);
+bool sweep_strand(struct sweep *sweep, struct strand *strand, struct agenda_input *input);
 void sweep_free(struct sweep *sweep);
-
-/* The width of the bins of utilization: 1 ms, doubled until few enough cover the run. */
-uint64_t utilization_bin_ns(uint64_t wall_ns);

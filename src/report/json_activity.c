@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "analysis/clusters.h"
-#include "analysis/sweep.h"
+
+#include "analysis/agenda.h"
 #include "report/json_parts.h"
 #include "util/common.h"
 

@@ -27,6 +27,13 @@ json_t *json_from_line(uint64_t line)
     return line ? json_integer((json_int_t)line) : json_null();
 }
 
+json_t *json_from_peer_or_tag(int64_t value)
+{
+    if (value == PEER_ANY)
+        return json_string("any");
+    return value >= 0 ? json_integer(value) : json_null();
+}
+
 struct ranked_row {
     double value;
     size_t index;

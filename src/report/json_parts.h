@@ -18,6 +18,7 @@ json_t *json_row(const char *list, json_t *values);
 void json_sort_by(json_t *rows, const char *key);
 
 /* Each sets its keys of the summary, as far as the analysis has come. */
+void json_add_totals(json_t *root, const struct summary *summary, uint64_t readable_ranks);
 void json_add_efficiency(json_t *root, const struct summary *summary);
 void json_add_waits(json_t *root, const struct summary *summary);
 void json_add_causes(json_t *root, const struct summary *summary);      /* Blame, critical path. */

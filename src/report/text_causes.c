@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "analysis/activities.h"
-#include "analysis/sweep.h"
+
+#include "analysis/agenda.h"
 #include "report/sheet.h"
 #include "report/tables.h"
 #include "util/common.h"
