@@ -6,35 +6,56 @@
 
 struct handle_map communicators = HANDLE_MAP_OF(struct communicator);
 
+/* The counts that end with a communicator form a list. Its head is an entry under their owner's
+ * identity. */
 struct key_count {
     uint64_t key, count;
-    uint64_t owner; /* The communicator that it ends with, if any. */
+    uint64_t next_key; /* Zero at the end. */
 };
 
 static pthread_mutex_t counts_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table counts = TABLE_OF(struct key_count, 1);
 
+static uint64_t head_key(uint64_t owner)
+{
+    return hash_text(owner, "owner");
+}
+
 static void forget_counts(uint64_t owner)
 {
     SHIELD;
     HOLD(&counts_lock);
-    for (size_t i = counts.entries.count; i-- > 0;) {
-        struct key_count *entry = array_at(&counts.entries, i);
-        if (entry->owner == owner)
-            table_remove(&counts, entry);
+    uint64_t key = head_key(owner);
+    for (struct key_count *entry; key && (entry = table_find(&counts, &key));) {
+        key = entry->next_key;
+        table_remove(&counts, entry);
     }
+}
+
+/* Returns the key that comes after it. */
+static uint64_t put_first(uint64_t key, uint64_t owner)
+{
+    struct key_count *head = table_get(&counts, &(uint64_t){head_key(owner)});
+    const uint64_t next_key = head ? head->next_key : 0;
+    if (head)
+        head->next_key = key;
+    return next_key;
 }
 
 uint64_t communicator_count(uint64_t key, uint64_t owner)
 {
     SHIELD;
     HOLD(&counts_lock);
-    struct key_count *entry = table_get(&counts, &key);
+    struct key_count *entry = table_find(&counts, &key);
     if (!entry) {
-        recording_fail("out of memory");
-        return 0;
+        const uint64_t next_key = owner ? put_first(key, owner) : 0;
+        entry = table_get(&counts, &key);
+        if (!entry) {
+            recording_fail("out of memory");
+            return 0;
+        }
+        entry->next_key = next_key;
     }
-    entry->owner = owner;
     return entry->count++;
 }
 
