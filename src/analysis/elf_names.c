@@ -65,7 +65,7 @@ static void read_starts(struct elf_names *names, Dwfl_Module *module)
     }
 }
 
-void elf_names_read(struct elf_names *names, Dwfl_Module *module)
+void elf_names_read(struct elf_names *names, Dwfl_Module *module, const struct array *addresses)
 {
     *names = (struct elf_names){ARRAY_OF(struct function), ARRAY_OF(uint64_t)};
     int count = dwfl_module_getsymtab(module);
@@ -74,7 +74,9 @@ void elf_names_read(struct elf_names *names, Dwfl_Module *module)
         GElf_Addr address;
         const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
         int type = name ? GELF_ST_TYPE(symbol.st_info) : STT_NOTYPE;
-        if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.st_size && *name)
+        if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.st_size && *name &&
+            array_count_up_to(addresses, address + symbol.st_size - 1) >
+                (address ? array_count_up_to(addresses, address - 1) : 0))
             array_push(&names->functions, &(struct function){address, symbol.st_size, name});
     }
     array_sort(&names->functions, by_start);

@@ -11,7 +11,8 @@ struct elf_names {
     struct array starts; /* Of every function that has unwind information, named or not. */
 };
 
-void elf_names_read(struct elf_names *names, Dwfl_Module *module);
+/* Keeps only the functions that hold one of the addresses: the first words of a sorted array. */
+void elf_names_read(struct elf_names *names, Dwfl_Module *module, const struct array *addresses);
 void elf_names_free(struct elf_names *names);
 
 /* The symbol that covers the address, still mangled, or NULL. */

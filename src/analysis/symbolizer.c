@@ -185,7 +185,7 @@ static bool is_c_library(const char *path)
 
 static void describe_all(struct symbolizer *work, Dwfl_Module *module)
 {
-    elf_names_read(&work->names, module);
+    elf_names_read(&work->names, module, &work->addresses);
     const bool wants_lines = !is_c_library(work->wanted->path);
     for (Dwarf_Die *unit = NULL;
          wants_lines && (unit = dwfl_module_nextcu(module, unit, &work->bias));)

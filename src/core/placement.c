@@ -1,9 +1,12 @@
 #include "core/placement.h"
 
 #include <hwloc.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/stream.h"
+#include "util/common.h"
 #include "util/ranges.h"
 
 /* The objects of one type that the binding touches. Cores go by hwloc's own numbers, because the
@@ -54,10 +57,31 @@ static bool load(hwloc_topology_t topology)
     return hwloc_topology_load(topology) == 0;
 }
 
+/* hwloc's plugins are for devices, and would bring X11, OpenCL and libxml2 into the application.
+ * Only a variable keeps them out. MPI's threads may be reading the environment, so for a moment a
+ * copy stands in for it, which is never freed. */
+static int init_without_plugins(hwloc_topology_t *topology)
+{
+    static char setting[] = "HWLOC_PLUGINS_PATH=";
+    static char **copy;
+    char **original = environ;
+    size_t count = 0;
+    while (original && original[count])
+        count++;
+    if (!original || !(copy = calloc(count + 2, sizeof *copy)))
+        return hwloc_topology_init(topology);
+    copy[0] = setting;
+    memcpy(copy + 1, original, count * sizeof *copy);
+    PUBLISH(environ, copy);
+    const int status = hwloc_topology_init(topology);
+    PUBLISH(environ, original);
+    return status;
+}
+
 void placement_record(void)
 {
     hwloc_topology_t topology;
-    if (hwloc_topology_init(&topology) < 0)
+    if (init_without_plugins(&topology) < 0)
         return;
     hwloc_cpuset_t binding = hwloc_bitmap_alloc();
     if (binding && load(topology) &&

@@ -47,6 +47,17 @@ static void adopt_settings_of_rank_zero(struct team *team, const struct settings
     team->merge_timeout_ns = shared[1];
 }
 
+/* After MPI_Comm_dup, Open MPI would look for non-blocking collectives in every poll of the run. */
+static MPI_Comm copy_of_world(void)
+{
+    MPI_Group group;
+    MPI_Comm copy;
+    PMPI_Comm_group(MPI_COMM_WORLD, &group);
+    PMPI_Comm_create_group(MPI_COMM_WORLD, group, 0, &copy);
+    PMPI_Group_free(&group);
+    return copy;
+}
+
 static int take_part(struct team *team, bool has_world, const struct job *job,
                      const struct settings *settings, struct error *error)
 {
@@ -77,7 +88,7 @@ bool team_form(struct team *team, bool has_world, const struct job *job,
     }
     team->shown_folder = relative_if_below(team->run.folder.text);
     if (team->verdict.everyone) {
-        PMPI_Comm_dup(MPI_COMM_WORLD, &team->everyone);
+        team->everyone = copy_of_world();
         adopt_settings_of_rank_zero(team, settings);
     } else if (team->verdict.ours && has_world) {
         complain("not every rank is recording into %s; give all ranks the library, the same "
