@@ -38,11 +38,14 @@ HOT struct habit *habit_place(struct recorder *recorder, uint64_t return_address
 void habit_learn_slowly(struct recorder *recorder, uint64_t return_address,
                         const struct habit_key *key);
 
-/* For a call that has taken the usual steps, up to call_leave, and has added one event. */
+/* For a call that has taken the usual steps, up to call_leave, and has added one event. An event
+ * that is the first of its kind may well be the last. */
 HOT void habit_learn(const struct call *call, struct habit_key key)
 {
-    if (!call->slow && call->result == MPI_SUCCESS)
-        habit_learn_slowly(call->recorder, call->return_address, &key);
+    struct recorder *recorder = call->recorder;
+    if (!call->slow && call->result == MPI_SUCCESS && !recorder->found_new)
+        habit_learn_slowly(recorder, call->return_address, &key);
+    recorder->found_new = false;
 }
 
 /* A call in progress that has a habit. */

@@ -203,6 +203,7 @@ HOT void append(struct recorder *recorder, struct signature signature, uint64_t 
 {
     struct chunk *chunk = &recorder->slot->chunk;
     uint16_t *entry = find_signature(recorder, &signature);
+    recorder->found_new = !*entry;
     if (!*entry) {
         chunk->signatures[chunk->signature_count] = signature;
         *entry = (uint16_t)(chunk->signature_count + 1);

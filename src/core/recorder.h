@@ -53,6 +53,7 @@ struct recorder {
     uint16_t index[1U << RECORDER_INDEX_BITS]; /* Hashes to a signature's place plus one. */
 
     uint32_t beat_row;  /* Where the chunk is due to close. See `keep_beat`. */
+    bool found_new;     /* The latest event that took the slow way brought a new signature. */
     bool habits_frozen; /* A call that seemed abandoned may yet return, and need its own. */
     bool stack_due;
     uint64_t overhead_enter_ticks, overhead_ticks;
