@@ -94,8 +94,9 @@ class Site:
                 self.execute([self.tool("mpicc"), f"-print-file-name={name}"]).stdout.strip()
                 for name in ("libasan.so", "libstdc++.so"))
             # Left to start at the first malloc, it can do so inside newlocale, and spoil its lock.
+            # The starter must not bring MPI along, which some programs load late.
             starter = self.build("twin.c", "-shared", "-fPIC", "-fsanitize=address",
-                                 "-Wl,-z,initfirst", name="starter.so")
+                                 "-Wl,-z,initfirst,--as-needed", name="starter.so")
             self.environment["LD_PRELOAD"] = self.runtimes = f"{self.runtimes} {starter}"
         # MPI leaks, and programs crash on purpose and bring their own signal stacks.
         tool = f"{sanitizer[0]}san"
