@@ -5,17 +5,19 @@ FUZZ_FLAGS = -std=gnu11 -O1 -gline-tables-only -pthread -fno-strict-aliasing \
 	-fsanitize=address,undefined
 FUZZED_SOURCES = $(filter-out %/symbol_helper.c,$(filter %.c,$(libutil_la_SOURCES) \
 	$(libtrace_la_SOURCES) $(libanalysis_la_SOURCES) $(liblive_la_SOURCES) \
-	$(libreport_la_SOURCES))) tests/fuzz/target.c
+	$(libreport_la_SOURCES) $(libquery_la_SOURCES) $(libexport_la_SOURCES) \
+	$(libpage_la_SOURCES) $(nodist_libpage_la_SOURCES))) tests/fuzz/target.c tests/fuzz/uses.c
 FUZZED_OBJECTS = $(FUZZED_SOURCES:%.c=fuzz/%.o)
 
 fuzz/%.o: %.c
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp \
-		-MMD -MP $(AM_CPPFLAGS) -I$(srcdir)/tests \
+		-MMD -MP $(AM_CPPFLAGS) $(OTF2_CFLAGS) $(ZLIB_CFLAGS) -I$(srcdir)/tests \
 		-c -o $@ $<
 
 fuzz/target: $(FUZZED_OBJECTS)
-	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(JANSSON_LIBS) $(ZSTD_LIBS) $(LIBS)
+	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(JANSSON_LIBS) $(ZSTD_LIBS) \
+		$(OTF2_LIBS) $(ZLIB_LIBS) $(LIBS)
 
 fuzz/seed: tests/fuzz/seed.c libanalysis.la libtrace.la libutil.la
 	@mkdir -p $(@D)

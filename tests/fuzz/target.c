@@ -1,5 +1,5 @@
 /* A libFuzzer target for all that reads a run: it writes the folder that its input describes, and
- * then does what `report`, `dump`, `status` and `top` do. */
+ * then watches it as `top` does, merges it, and uses both the stored results and the new ones. */
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,13 +8,13 @@
 #include "analysis/exchange_threads.h"
 #include "analysis/symbol_helper.h"
 #include "fuzz/parts.h"
-#include "report/dump.h"
+#include "fuzz/uses.h"
 #include "report/json_live.h"
-#include "report/text.h"
 #include "report/text_live.h"
 #include "trace/live.h"
 #include "trace/tail.h"
 #include "util/common.h"
+#include "util/hash.h"
 
 #define LIVE_BYTES(slots) (LIVE_PADDED(struct live_header) + (slots)*LIVE_PADDED(struct live_slot))
 #define MOST_POKED_OFFSET LIVE_BYTES(2)
@@ -130,20 +130,6 @@ static void write_folder(const struct run *run, const struct array *parts)
     }
 }
 
-static void show(const struct run *run, struct merged *merged, size_t choice)
-{
-    static FILE *nowhere;
-    nowhere = nowhere ? nowhere : fopen("/dev/null", "we");
-    size_t tables = 0;
-    while (dump_table_name(tables))
-        tables++;
-    struct buffer text = {0};
-    report_full(merged->summary, &text);
-    dump_run(run, merged, dump_table_name(choice % GREATER(tables, 1)), nowhere,
-             &(struct error){0});
-    buffer_free(&text);
-}
-
 static void read_stored(const struct run *run, size_t choice)
 {
     struct merged merged = {json_load_file(run_file(run, RUN_SUMMARY_JSON).text, 0, NULL)};
@@ -151,7 +137,7 @@ static void read_stored(const struct run *run, size_t choice)
     symbols_init(&merged.symbols);
     if (merged.summary && timeline_load(&merged.timeline, run) &&
         symbols_load(&merged.symbols, run))
-        show(run, &merged, choice);
+        use_run(run, &merged, choice);
     merged_free(&merged);
 }
 
@@ -198,12 +184,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (run_open(&run, "fuzzed-run", &(struct error){0}) < 0 || run.ranks > 2 * MOST_FUZZED_RANKS)
         return 0;
     run.read_only = true;
-    read_stored(&run, size);
+    const size_t choice = hash_bytes(0, data, size);
+    read_stored(&run, choice);
     watch_twice(&run);
     struct job job = {&run};
     exchange_run_threads(1, merge, &job);
     if (job.merged.summary)
-        show(&run, &job.merged, size);
+        use_run(&run, &job.merged, choice);
     merged_free(&job.merged);
     return 0;
 }

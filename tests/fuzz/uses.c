@@ -1,0 +1,130 @@
+#include "fuzz/uses.h"
+
+#include "export/export.h"
+#include "page/page.h"
+#include "query/backtrace.h"
+#include "query/diff.h"
+#include "query/efficiency.h"
+#include "query/whatif.h"
+#include "report/dump.h"
+#include "report/text.h"
+
+#define DISCARDED "/dev/null"
+#define NEW_FOLDER "fuzzed-output"
+
+struct use {
+    const struct run *run;
+    struct merged *merged;
+    size_t choices; /* What is left of them. */
+    FILE *out;
+    struct array ranks;
+    struct window window;
+    struct buffer text;
+    struct error error;
+};
+
+static size_t pick(struct use *use, size_t count)
+{
+    const size_t picked = use->choices % count;
+    use->choices /= count;
+    return picked;
+}
+
+static bool select_part(struct use *use)
+{
+    ranges_add(&use->ranks, 0, pick(use, 4) ? use->run->ranks - 1 : 0);
+    use->window = pick(use, 4) ? WHOLE_TIME : (struct window){NS_PER_S / 100, NS_PER_S / 5};
+    return prune_check_choice(use->run, use->merged->summary, &use->ranks, use->window,
+                              &use->error) == 0;
+}
+
+static void report(struct use *use)
+{
+    merged_refine(use->run, use->merged, split_efficiency_if_quick);
+    report_full(use->merged->summary, &use->text);
+    json_t *diff = diff_summaries(use->merged->summary, use->merged->summary, NO_THRESHOLD);
+    diff_to_text(diff, &use->text);
+    json_decref(diff);
+}
+
+static void dump(struct use *use)
+{
+    size_t tables = 1;
+    while (dump_table_name(tables))
+        tables++;
+    dump_run(use->run, use->merged, dump_table_name(pick(use, tables)), use->out, &use->error);
+}
+
+static void export(struct use *use)
+{
+    size_t formats = 1;
+    while (export_format(formats))
+        formats++;
+    const struct format *format = export_format(pick(use, formats));
+    if (!format->unavailable && select_part(use))
+        export_run(&(struct export){use->run, use->merged, &use->ranks, use->window}, format,
+                   format->is_folder ? NEW_FOLDER : DISCARDED, &use->error);
+}
+
+static void view(struct use *use)
+{
+    if (select_part(use))
+        page_write(use->run, use->merged,
+                   &(struct page_request){&use->ranks, use->window, 512U << 10, DISCARDED},
+                   &(struct page_result){0}, &use->error);
+}
+
+static void prune(struct use *use)
+{
+    if (select_part(use))
+        prune_copy(use->run, use->merged, &use->ranks, use->window, NEW_FOLDER, &use->text,
+                   &use->error);
+}
+
+static void trace_back(struct use *use, struct graph *graph)
+{
+    struct backtrace_request request = {.most_hops = 100};
+    request.rank = pick(use, 2);
+    request.event = event_id(0, pick(use, 32));
+    request.json = pick(use, 2);
+    backtrace_write(graph, &request, use->out);
+}
+
+/* The names are those of the stored runs. */
+static void predict(struct use *use, struct graph *graph)
+{
+    static const struct whatif_question questions[] = {{WHATIF_SPEEDUP, "round", 2},
+                                                       {WHATIF_SPEEDUP, "solve", 0.5},
+                                                       {WHATIF_BALANCE, "kernel"},
+                                                       {WHATIF_BALANCE, "simmer"},
+                                                       {WHATIF_IDEAL_NETWORK}};
+    const struct whatif_question *question = &questions[pick(use, COUNT_OF(questions))];
+    struct whatif_answer answer;
+    if (whatif_predict(graph, question, &answer) < 0)
+        return;
+    json_t *json = whatif_to_json(use->merged->summary, question, &answer);
+    whatif_to_text(json, &use->text);
+    json_decref(json);
+}
+
+static void query(struct use *use)
+{
+    struct graph graph;
+    if (graph_open(&graph, use->run, use->merged, &use->error) == 0)
+        (pick(use, 2) ? trace_back : predict)(use, &graph);
+    graph_close(&graph);
+}
+
+void use_run(const struct run *run, struct merged *merged, size_t choice)
+{
+    static void (*const uses[])(struct use *) = {report, dump, export, view, prune, query};
+    struct run numbered = *run;
+    numbered.numbering = &merged->symbols.numbering;
+    struct use use = {&numbered, merged, choice, fopen(DISCARDED, "we"), RANGES_EMPTY};
+    uses[pick(&use, COUNT_OF(uses))](&use);
+    fclose(use.out);
+    array_free(&use.ranks);
+    buffer_free(&use.text);
+    remove_tree(NEW_FOLDER);
+    remove_tree(run_file(run, RUN_INDEX).text);
+}
