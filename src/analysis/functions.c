@@ -4,6 +4,7 @@
 
 #include "trace/sample.h"
 #include "util/common.h"
+#include "util/whole.h"
 
 #define LONGEST_SAMPLE_GAP_NS (50 * NS_PER_MS)
 
@@ -79,15 +80,14 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
                                               : LESSER(difference(life_ns, sampled_ns),
                                                        difference(on_ns, thread->outside_cpu_ns));
     on_ns -= unsampled_ns;
-    const uint64_t queued_ns = (uint64_t)((double)on_ns * thread_queueing(rank, thread));
+    const uint64_t queued_ns = whole_up_to((double)on_ns * thread_queueing(rank, thread), off_ns);
     if (rank_is_relay(rank, thread->thread))
         return (struct outside_time){.on_cpu_ns = on_ns};
     const uint64_t all_queued_ns =
-        (uint64_t)((double)thread->cpu_ns * thread_queueing(rank, thread));
+        whole_up_to((double)thread->cpu_ns * thread_queueing(rank, thread), MOST_NS);
     const uint64_t in_mpi_ns = LESSER(difference(all_off_ns, off_ns), mpi_ns);
-    return (struct outside_time){
-        on_ns, off_ns, LESSER(queued_ns, off_ns), unsampled_ns,
-        LESSER(difference(all_queued_ns, LESSER(queued_ns, off_ns)), in_mpi_ns)};
+    return (struct outside_time){on_ns, off_ns, queued_ns, unsampled_ns,
+                                 LESSER(difference(all_queued_ns, queued_ns), in_mpi_ns)};
 }
 
 /* Time in these libraries is spinning or scheduling, whatever their functions are called. */
@@ -210,8 +210,8 @@ void functions_tally(const struct run *run, const struct rank *rank, struct symb
     rank_walk_samples(run, rank->number, add_sample, &work);
     TABLE_EACH (struct function, function, &work.functions) {
         function->row.calls = function->samples;
-        function->row.self_ns = (uint64_t)(function->self_ns + 0.5);
-        function->row.total_ns = (uint64_t)(function->total_ns + 0.5);
+        function->row.self_ns = whole_up_to(function->self_ns, MOST_NS);
+        function->row.total_ns = whole_up_to(function->total_ns, MOST_NS);
         tally_add(tally, function->row);
     }
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {

@@ -8,6 +8,7 @@
 #include "trace/sample.h"
 #include "trace/walk.h"
 #include "util/common.h"
+#include "util/whole.h"
 
 #define LEAST_GAP_NS (20 * NS_PER_US) /* A thread cannot leave the CPU and return in less. */
 #define LEAST_OFF_CPU_NS (10 * NS_PER_MS)
@@ -178,7 +179,7 @@ static void add_rows(struct search *search, struct symbols *symbols, struct tall
                              .name = place->region ? rank_region_name(rank, place->region) : "",
                              .after = describe(rank, symbols, place->after),
                              .before = describe(rank, symbols, place->before),
-                             .total_ns = (uint64_t)((double)uncovered_ns(place) * scale),
+                             .total_ns = whole_up_to((double)uncovered_ns(place) * scale, MOST_NS),
                          });
     }
 }

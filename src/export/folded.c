@@ -5,6 +5,7 @@
 
 #include "analysis/functions.h"
 #include "export/slices.h"
+#include "util/whole.h"
 
 /* One thread's samples within the window. */
 struct sampling {
@@ -84,7 +85,7 @@ static void add_sample(void *context, const struct sample *sample)
 
 static uint64_t ticks_in(const struct rank *rank, uint64_t ns)
 {
-    return (uint64_t)((double)ns / rank->ns_per_tick + 0.5);
+    return whole_up_to((double)ns / rank->ns_per_tick, UINT64_MAX);
 }
 
 /* The report's rule is applied to a thread that lived for the traced part of the window alone. */

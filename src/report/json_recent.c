@@ -5,6 +5,7 @@
 #include "report/json_live.h"
 #include "report/json_parts.h"
 #include "util/common.h"
+#include "util/whole.h"
 
 #define POLLING_NAME "[between polls]"
 
@@ -44,7 +45,7 @@ json_t *json_recent_mpi_share(const struct watched *watched)
 static void add_share(struct tally *tally, enum tally_kind kind, struct tally_row row, double share)
 {
     row.kind = kind;
-    row.total_ns = row.self_ns = (uint64_t)(share * WHOLE + 0.5);
+    row.total_ns = row.self_ns = whole_up_to(share * WHOLE, MOST_NS);
     if (row.total_ns)
         tally_add(tally, row);
 }

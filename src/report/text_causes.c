@@ -10,6 +10,7 @@
 #include "report/tables.h"
 #include "util/common.h"
 #include "util/ranges.h"
+#include "util/whole.h"
 
 #define MOST_RANGES 8
 
@@ -95,8 +96,8 @@ void report_utilization(const json_t *summary, struct buffer *out)
     double computing_s = 0;
     size_t index;
     json_t *row;
-    const double bin_s = (double)utilization_bin_ns(
-                             (uint64_t)llround(json_number_at(summary, "run.wall_s") * NS_PER_S)) /
+    const double bin_s = (double)utilization_bin_ns(whole_up_to(
+                             json_number_at(summary, "run.wall_s") * NS_PER_S, MOST_NS)) /
                          NS_PER_S;
     double next_s = 0;
     buffer_format(out, "Computing (0-9)  |");
@@ -108,10 +109,11 @@ void report_utilization(const json_t *summary, struct buffer *out)
             computing_s += json_number_at(row, "time_s");
         if (next && json_equal(json_at(next, "start_s"), json_at(row, "start_s")))
             continue;
-        const long untraced_bins = lround((json_number_at(row, "start_s") - next_s) / bin_s);
+        const uint64_t untraced_bins =
+            whole_up_to((json_number_at(row, "start_s") - next_s) / bin_s, REPORT_WIDTH);
         next_s = json_number_at(row, "end_s");
-        buffer_format(out, "%*s%d", (int)LESSER(untraced_bins, REPORT_WIDTH), "",
-                      all_s > 0 ? LESSER((int)(10 * computing_s / all_s), 9) : 0);
+        buffer_format(out, "%*s%d", (int)untraced_bins, "",
+                      all_s > 0 ? (int)whole_up_to(floor(10 * computing_s / all_s), 9) : 0);
         all_s = computing_s = 0;
     }
     buffer_format(out, "|\n");

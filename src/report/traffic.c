@@ -3,6 +3,7 @@
 #include "report/figures.h"
 #include "report/sheet.h"
 #include "util/common.h"
+#include "util/whole.h"
 
 #define MOST_MATRIX_RANKS 8
 #define MOST_PAIRS_SHOWN 16
@@ -35,7 +36,8 @@ static void add_sizes(const json_t *sizes, struct buffer *out)
         else
             sheet_cell(&sheet, "%s to under %s", figure_bytes(least_bytes).text,
                        figure_bytes(2 * least_bytes).text);
-        sheet_cell(&sheet, "%.*s", (int)(messages / most * (sizeof BAR - 1) + 0.5), BAR);
+        sheet_cell(&sheet, "%.*s",
+                   (int)whole_up_to(messages / most * (sizeof BAR - 1), sizeof BAR - 1), BAR);
         sheet_cell(&sheet, "%s", figure_count(messages).text);
         sheet_cell(&sheet, "%s", figure_bytes(json_number_at(by_size[i], "bytes")).text);
     }
