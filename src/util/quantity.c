@@ -74,9 +74,10 @@ static bool parse_clock_time(const char *text, uint64_t *ns)
     double sum = 0;
     for (size_t i = strchr(text, '-') ? 0 : 1; i < sizeof ends; i++) {
         double value;
-        text = read_decimal(text, &value);
-        if (!text || *text++ != ends[i])
+        text = read_decimal(text + strspn(text, BLANKS), &value);
+        if (!text || text[strspn(text, BLANKS)] != ends[i])
             return false;
+        text += strspn(text, BLANKS) + 1;
         sum = (sum + value) * factors[i];
     }
     return store(sum, ns);
@@ -114,8 +115,9 @@ bool parse_duration(const char *text, uint64_t *ns)
     double sum = 0;
     const struct unit *unit = read_term(&text, units, &sum);
     while (unit && *text) { /* Each further term needs a unit, and a smaller one. */
+        const bool has_unit = text[strspn(text, BLANKS ".0123456789")];
         const struct unit *next = read_term(&text, units, &sum);
-        unit = next && next < unit && isalpha((unsigned char)text[-1]) ? next : NULL;
+        unit = next && next < unit && has_unit ? next : NULL;
     }
     return unit && store(sum, ns);
 }

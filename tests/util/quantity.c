@@ -34,6 +34,10 @@ TEST(durations)
     assert_parses(parse_duration, "00:10:05", 605000000000);
     assert_parses(parse_duration, "1-12:00:00", 129600000000000);
     assert_parses(parse_duration, "2d", 172800000000000);
+    assert_parses(parse_duration, " 1m 30s\r", 90000000000);
+    assert_parses(parse_duration, " 0:01:30\r", 90000000000);
+    assert_parses(parse_duration, "5 msec", 5000000);
+    assert_parses(parse_duration, "50µs", 50000);
 }
 
 TEST(rates)
