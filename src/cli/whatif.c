@@ -79,6 +79,6 @@ const struct command whatif_command = {
     whatif,
     "Give one of --speedup, --balance and --network. NAME is a region, or a function with all "
     "that it calls.",
-    {"mpiprof whatif app.mpiprof --speedup forces=2",
-     "mpiprof whatif app.mpiprof --balance forces", "mpiprof whatif app.mpiprof --network ideal"},
+    {"mpiprof whatif app.mpiprof --speedup forces=2", "mpiprof whatif app.mpiprof --balance forces",
+     "mpiprof whatif app.mpiprof --network ideal"},
 };
