@@ -46,7 +46,7 @@ def test_the_other_family(site):
     assert all(word in text for word in ("Open MPI", "MPICH", "MPICC=", str(other)))
 
 
-def test_another_installation_of_the_same_mpi(site, tmp_path):
+def test_another_installation_of_the_same_mpi(site, system_mpi, tmp_path):
     (library,) = re.findall(r"\((\S+)\)", findings(site, site.build("life.c"))["MPI"])
     shutil.copy(library, tmp_path)
     program = compile_plainly(site, tmp_path, "int main() {}", "-Wl,--no-as-needed,-rpath,$ORIGIN",
