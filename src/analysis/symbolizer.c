@@ -1,6 +1,5 @@
 #include "analysis/symbolizer.h"
 
-#include <dlfcn.h>
 #include <dwarf.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,15 +10,6 @@
 #include "trace/schema.h"
 #include "util/common.h"
 #include "util/files.h"
-
-/* For each file without debug information, libdw would load its network client, and the thirty
- * libraries behind that, only to find that it has no server. It loads nothing else. */
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
-__attribute__((visibility("default"))) void *dlopen(const char *file, int mode)
-{
-    (void)file, (void)mode;
-    return NULL;
-}
 
 struct address {
     uint64_t offset;

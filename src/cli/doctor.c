@@ -11,8 +11,10 @@ static int doctor(int count, char **arguments)
     parse_arguments(&doctor_command, &syntax, count, arguments);
     struct error error = {0};
     struct path helper;
+    struct path library;
+    const bool records = installed_library(&library, &(struct error){0}) == 0;
     if (installed_helper("mpiprof-doctor", &helper, &error) == 0) {
-        execl(helper.text, helper.text, arguments[0], (char *)NULL);
+        execl(helper.text, helper.text, arguments[0], records ? library.text : NULL, (char *)NULL);
         error_set_errno(&error, "cannot run %s", helper.text);
     }
     complain("%s.", error.text);

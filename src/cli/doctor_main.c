@@ -1,4 +1,4 @@
-/* mpiprof-doctor PROGRAM: what `mpiprof doctor` becomes. */
+/* mpiprof-doctor PROGRAM [LIBRARY]: what `mpiprof doctor` becomes. */
 
 #include <stdlib.h>
 
@@ -9,7 +9,7 @@
 
 int main(int count, char **arguments)
 {
-    if (count != 2) {
+    if (count != 2 && count != 3) {
         complain("this is a helper of `mpiprof doctor`; run that instead.");
         return EXIT_FAILURE;
     }
@@ -20,10 +20,10 @@ int main(int count, char **arguments)
     struct error error = {0};
     struct patient patient;
     struct diagnosis diagnosis = {0};
-    if (patient_examine(&patient, arguments[1], &error) == 0) {
+    if (patient_examine(&patient, arguments[1], arguments[2], &error) == 0) {
         check_mpi(&patient, &diagnosis);
         check_names(&patient, &diagnosis);
-        check_machine(&diagnosis);
+        check_machine(arguments[2], &diagnosis);
     }
     patient_free(&patient);
     if (error_is_set(&error))

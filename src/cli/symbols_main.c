@@ -1,5 +1,6 @@
 /* mpiprof-symbols: reads wanted modules and offsets on standard input, and writes their symbols. */
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,6 +8,15 @@
 #include "util/common.h"
 #include "util/files.h"
 #include "util/memory.h"
+
+/* For each file without debug information, libdw would load its network client, and the thirty
+ * libraries behind that, only to find that it has no server. It loads nothing else. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
+__attribute__((visibility("default"))) void *dlopen(const char *file, int mode)
+{
+    (void)file, (void)mode;
+    return NULL;
+}
 
 static int rising(const void *a, const void *b)
 {

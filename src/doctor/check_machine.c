@@ -4,7 +4,6 @@
 #include "core/clock.h"
 #include "core/self_check.h"
 #include "doctor/checks.h"
-#include "util/installed.h"
 #include "util/settings.h"
 
 static void check_settings(struct settings *settings, struct diagnosis *diagnosis)
@@ -69,16 +68,16 @@ static void try_sampler(self_check *check, uint64_t hertz, struct diagnosis *dia
     }
 }
 
-static void check_sampling(const struct settings *settings, struct diagnosis *diagnosis)
+static void check_sampling(const char *path, const struct settings *settings,
+                           struct diagnosis *diagnosis)
 {
-    struct path path;
     if (!settings->sample_hz) {
         diagnose(diagnosis, GRADE_NOTE, "Sampling", "Turned off, so no function is measured.");
         prescribe("Unset MPIPROF_SAMPLE_HZ.");
-    } else if (installed_library(&path, &(struct error){0}) < 0) {
+    } else if (!path) {
         diagnose(diagnosis, GRADE_NOTE, "Sampling", "Not tried, since this build does not record.");
     } else {
-        void *library = dlopen(path.text, RTLD_NOW | RTLD_LOCAL);
+        void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
         self_check *check = library ? dlsym(library, SELF_CHECK_NAME) : NULL;
         if (check)
             try_sampler(check, settings->sample_hz, diagnosis);
@@ -88,10 +87,10 @@ static void check_sampling(const struct settings *settings, struct diagnosis *di
     }
 }
 
-void check_machine(struct diagnosis *diagnosis)
+void check_machine(const char *library, struct diagnosis *diagnosis)
 {
     struct settings settings = {0};
     check_settings(&settings, diagnosis);
     check_clock(&settings, diagnosis);
-    check_sampling(&settings, diagnosis);
+    check_sampling(library, &settings, diagnosis);
 }

@@ -11,4 +11,4 @@ void check_mpi(const struct patient *patient, struct diagnosis *diagnosis);
 void check_names(const struct patient *patient, struct diagnosis *diagnosis);
 
 /* The settings, the clock and the sampler. It goes last, since it leaves signals blocked. */
-void check_machine(struct diagnosis *diagnosis);
+void check_machine(const char *library, struct diagnosis *diagnosis);

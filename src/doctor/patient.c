@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/installed.h"
 #include "util/program.h"
 
 #define BLANKS " \t\r"
@@ -102,7 +101,8 @@ static int locate(const char *name, struct path *path, struct stat *status, stru
     return S_ISREG(status->st_mode) ? 0 : error_set(error, "%s is not a program", name);
 }
 
-int patient_examine(struct patient *patient, const char *name, struct error *error)
+int patient_examine(struct patient *patient, const char *name, const char *library,
+                    struct error *error)
 {
     *patient = (struct patient){
         .name = name,
@@ -111,8 +111,8 @@ int patient_examine(struct patient *patient, const char *name, struct error *err
     };
     struct path path;
     struct stat status = {0};
-    if (installed_library(&path, &(struct error){0}) == 0)
-        binaries_load(&patient->profiler, path.text, &patient->pool);
+    if (library)
+        binaries_load(&patient->profiler, library, &patient->pool);
     if (locate(name, &path, &status, error) < 0)
         return -1;
     patient->interpreter = interpreter_of(path.text, &patient->pool);

@@ -18,8 +18,10 @@ struct patient {
     struct pool pool;
 };
 
-/* patient_free is due in either case. */
-int patient_examine(struct patient *patient, const char *name, struct error *error);
+/* `library` is the path of ours, or NULL in a build without it. patient_free is due in either case.
+ */
+int patient_examine(struct patient *patient, const char *name, const char *library,
+                    struct error *error);
 void patient_free(struct patient *patient);
 
 /* The MPI library that this build records, and its family. NULL if there is none. */

@@ -134,3 +134,10 @@ def test_what_is_no_program(site, name, status, words):
 def test_a_cut_file_is_no_program(site, tmp_path, size):
     (tmp_path / "cut").write_bytes(site.build("life.c").read_bytes()[:size])
     assert "not a program" in site.command("doctor", tmp_path / "cut", status=1).stderr
+
+
+def test_a_moved_prefix_tries_its_own_library(site, tmp_path):
+    moved = shutil.copytree(site.prefix, tmp_path / "moved", symlinks=True)
+    (moved / "lib/libmpiprof.so").write_text("damaged")
+    done = site.execute([moved / "bin/mpiprof", "doctor", site.build("life.c")], status=1)
+    assert f"does not load: {moved}/lib/libmpiprof.so" in " ".join(done.stdout.split())
