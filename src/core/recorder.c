@@ -84,7 +84,7 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
 }
 
 /* Entropy coding takes a few nanoseconds an event, which only the quickest calls cannot afford.
- * Their times take two bytes without it. Many signatures would take much more. */
+ * With few signatures, an event takes about two bytes without it. */
 static bool calls_for_haste(const struct recorder *recorder, const struct chunk *chunk)
 {
     const uint32_t count = chunk->row_count;
@@ -102,7 +102,7 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
     modules_publish();
     if (whole && stream_takes_events() && (chunk = pausing_filter(chunk, &recorder->blanked))) {
         buffer_clear(&recorder->block);
-        recorder->encoder.packer.hasty = calls_for_haste(recorder, chunk);
+        recorder->encoder.hasty = calls_for_haste(recorder, chunk);
         whole = chunk_encode(&recorder->encoder, chunk, clock_anchor(), &recorder->block);
         if (whole)
             stream_put_blocks(&recorder->block);

@@ -170,6 +170,10 @@ bool chunk_encode(struct chunk_encoder *encoder, const struct chunk *chunk, stru
     for (uint32_t i = 0; i < chunk->value_count; i++)
         buffer_put_varint(&encoder->scratch, chunk->values[i]);
     finish_column(encoder, COLUMN_VALUES);
+    size_t other_bytes = encoder->columns[COLUMN_TABLE].size;
+    for (size_t i = FIRST_WIDE; i < CHUNK_COLUMNS; i++)
+        other_bytes += encoder->columns[i].size;
+    encoder->packer.hasty = encoder->hasty && other_bytes <= chunk->row_count / 2;
 
     struct block block = {
         .kind = BLOCK_EVENTS,

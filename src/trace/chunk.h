@@ -53,6 +53,7 @@ struct chunk_encoder {
     struct packer packer;
     struct buffer columns[CHUNK_COLUMNS];
     struct buffer scratch;
+    bool hasty; /* The packer may be, unless the chunk has much beside its narrow columns. */
 };
 
 void chunk_encoder_free(struct chunk_encoder *encoder);
