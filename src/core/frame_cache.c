@@ -32,6 +32,12 @@ EXPORT int dlclose(void *library)
     return status;
 }
 
+void frame_cache_outdate(void)
+{
+    __atomic_add_fetch(&unloads_begun, 1, __ATOMIC_SEQ_CST);
+    __atomic_add_fetch(&unloads_ended, 1, __ATOMIC_SEQ_CST);
+}
+
 /* While an unloading is under way, the answer stays yes. */
 bool frame_cache_is_stale(void)
 {

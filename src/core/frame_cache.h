@@ -10,8 +10,11 @@
 /* To stand in for libunwind's pthread_setspecific, which is given each new cache. */
 int frame_cache_notice(pthread_key_t key, const void *value);
 
-/* Whether a library may have been unloaded since the calling thread last asked. This and the next
- * are safe in a signal handler. */
+/* For when code becomes known late. A walk that met it before has cached that it is a dead end. */
+void frame_cache_outdate(void);
+
+/* Whether that was called, or a library may have been unloaded, since the calling thread last
+ * asked. This and the next are safe in a signal handler. */
 bool frame_cache_is_stale(void);
 
 /* Empties the calling thread's cache. False if its layout is not the one that we know. */

@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "core/frame_cache.h"
 #include "core/state.h"
 #include "util/files.h"
 
@@ -112,6 +113,7 @@ static void add_segment(struct loaded_object object, uintptr_t base)
     added->base = base;
     known[known_count] = added;
     __atomic_store_n(&known_count, known_count + 1, __ATOMIC_RELEASE);
+    frame_cache_outdate();
 }
 
 static int list_object(struct dl_phdr_info *info, size_t size, void *loads)

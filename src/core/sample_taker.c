@@ -67,6 +67,15 @@ static bool may_unwind(struct sampled_thread *thread, ucontext_t *context, uintp
     return true;
 }
 
+/* A walk ends at such code, or passes it by its frame pointer. */
+static bool has_unknown_code(const struct sample *sample)
+{
+    for (size_t i = 0; i < sample->depth; i++)
+        if (!location_module(sample->frames[i]))
+            return true;
+    return false;
+}
+
 static void read_stack(struct sampled_thread *thread, ucontext_t *context, uintptr_t address)
 {
     struct sample *sample = &thread->sample;
@@ -80,8 +89,7 @@ static void read_stack(struct sampled_thread *thread, ucontext_t *context, uintp
     for (sample->depth = 1; ++next < count;)
         sample->frames[sample->depth++] = sample->frames[next] - 1;
     sample->depth = modules_locate_stack(sample->frames, sample->depth, SAMPLE_MOST_FRAMES, true);
-    /* A walk ends at code that is not known. */
-    if (!location_module(sample->frames[0]) || !location_module(sample->frames[sample->depth - 1]))
+    if (has_unknown_code(sample))
         scribe_notice_unknown_code();
 }
 
