@@ -48,7 +48,8 @@ class Run:
     def printed(self):
         """The lines of the form `name number...` that the program wrote."""
         values = {}
-        for words in map(str.split, self.done.stdout.splitlines()):
+        # MPICH's launcher reports a killed rank on standard output, under a rule.
+        for words in map(str.split, self.done.stdout.partition("\n====")[0].splitlines()):
             values.setdefault(words[0], []).extend(map(float, words[1:]))
         return values
 
@@ -79,6 +80,7 @@ class Site:
             "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
             "OMPI_MCA_pml": "ob1",
             "OMPI_MCA_btl": "self,vader",
+            "UCX_LOG_FILE": "stderr",
         }
         self.version = self.execute([self.tool("mpirun"), "--version"]).stdout
         self.is_open_mpi = "HYDRA" not in self.version
@@ -144,7 +146,7 @@ class Site:
             self.execute(
                 [self.tool(compiler), "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread",
                  "-o", name or source.stem, source, *flags, *(self.link_flags if linked else []),
-                 *self.runtime_flags], folder, {"LD_PRELOAD": ""})
+                 "-ldl", *self.runtime_flags], folder, {"LD_PRELOAD": ""})
             self.built[key] = folder / (name or source.stem)
         return self.built[key]
 

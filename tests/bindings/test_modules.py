@@ -16,7 +16,7 @@ def command(site, fortran_flags):
     """Neither is linked with the library, nor made to be loaded at any address."""
     return {
         "C++": lambda: [site.build("tour.cpp", "-std=c++17", f"-I{site.prefix}/include", "-fno-pie",
-                                   "-no-pie", "-ldl")],
+                                   "-no-pie")],
         "Fortran": lambda: [site.build("tour.f90", *fortran_flags, "-no-pie")],
         "Python": lambda: [site.tool("python3"), "-B", PROGRAMS / "tour.py"],
     }

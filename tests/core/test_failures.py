@@ -14,7 +14,7 @@ ROUNDS = 6000  # More than a chunk.
 
 @pytest.fixture(scope="module")
 def program(site):
-    return site.build("weathering.c", "-ldl")
+    return site.build("weathering.c")
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def expected(site, program, tmp_path_factory):
 
 
 def sabotaged(site, *command):
-    saboteur = site.build("saboteur.c", "-shared", "-fPIC", "-ldl", name="saboteur.so")
+    saboteur = site.build("saboteur.c", "-shared", "-fPIC", name="saboteur.so")
     return site.launcher(2, *site.preloading(saboteur), site.mpiprof, "run", "--dir=run", *command)
 
 

@@ -48,11 +48,11 @@ def same(site, tmp_path, bare):
 
 @pytest.fixture
 def unruly(site):
-    return site.build("unruly.c", "-ldl", "-lrt")
+    return site.build("unruly.c", "-lrt")
 
 
 def test_a_hostile_program(site, same, twins, attempt):
-    hostile = site.build("hostile.cpp", "-ldl", "-Wl,-z,now")
+    hostile = site.build("hostile.cpp", "-Wl,-z,now")
     run = same(MAPPINGS[attempt % 2], 2, hostile, 1, *twins)
     assert run.done.stdout == "sum 48\n" and not complaints(run.done)
     assert_all_linked(run, int(re.search(r"^sent (\d+)", run.done.stderr, re.MULTILINE)[1]))

@@ -15,7 +15,7 @@ def about(seconds):
 
 
 def sampled(site, *flags):
-    return site.build("sampled.c", "-fopenmp", "-ldl", *flags, linked=True)
+    return site.build("sampled.c", "-fopenmp", *flags, linked=True)
 
 
 @pytest.mark.parametrize("flags", [("-fPIE", "-pie"), ("-fno-pie", "-no-pie")])
@@ -68,7 +68,7 @@ def test_stripped_code_is_grouped_by_function(site, tmp_path):
 
 
 def test_cpp_names_and_exceptions(site, tmp_path):
-    run = site.profile(tmp_path, 1, site.build("templates.cpp", "-ldl"))
+    run = site.profile(tmp_path, 1, site.build("templates.cpp"))
     advance = run.rows("functions")["physics::Solver<double>::advance(double, char const*)"]
     assert advance["self_s"] == about(0.3)
 
