@@ -44,7 +44,7 @@ static int refuse_option(const struct command *command, const struct syntax *syn
     return usage_error(command, "%s is not an option of `mpiprof %s`; --help lists them%s", word,
                        command->name,
                        syntax->takes_rest ? ". A launcher's options go before `mpiprof`, as in "
-                                            "`mpirun -n 4 mpiprof run ./app`"
+                                            "`mpirun -n 2 mpiprof run ./app`"
                                           : "");
 }
 

@@ -26,7 +26,7 @@ static void print_help(FILE *out)
     fprintf(out,
             "\n`mpiprof COMMAND --help` says more about each, and `mpiprof --version` what this\n"
             "build has.\n\nExamples:\n"
-            "  mpirun -n 4 mpiprof run --dir app.mpiprof ./app\n"
+            "  mpirun -n 2 mpiprof run --dir app.mpiprof ./app\n"
             "  mpiprof view app.mpiprof\n");
 }
 

@@ -119,6 +119,6 @@ const struct command run_command = {
     run,
     "Put it between the launcher and the program. When the job ends, a summary goes to standard "
     "error, and the run is left in a folder. Each option sets the variable that it names.",
-    {"mpirun -n 4 mpiprof run ./app", "mpirun -n 4 mpiprof run --dir app.mpiprof ./app",
-     "mpirun -n 4 mpiprof run --start-after 10m --duration 30s ./app"},
+    {"mpirun -n 2 mpiprof run ./app", "mpirun -n 4 mpiprof run --dir app.mpiprof ./app",
+     "mpirun -n 2 mpiprof run --start-after 10m --duration 30s ./app"},
 };
