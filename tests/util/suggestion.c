@@ -27,7 +27,7 @@ TEST(slips_and_beginnings_are_recognised)
 
 TEST(other_words_get_nothing)
 {
-    const char *words[] = {"",     "r",    "n",      "x",
+    const char *words[] = {"",     "r",    "n",       "x",
                            "list", "deep", "compare", "reportreportreportreportreportreportreport"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         assert_string_equal(suggested(words[i]), "none");
