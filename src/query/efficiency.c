@@ -6,6 +6,7 @@
 /* Roughly what building the graph and replaying it take. */
 #define SECONDS_PER_EVENT 1.5e-6
 #define SECONDS_PER_RANK 3e-3
+#define UNCACHED_SLOWDOWN 4
 
 #define LEAST_JOB_SECONDS 0.04
 #define MOST_JOB_SHARE 0.005
@@ -31,13 +32,15 @@ static void add_split(json_t *efficiency, const struct replay_result *ideal)
 static bool split_within(const struct run *run, struct merged *merged, double most_s)
 {
     json_t *efficiency = json_at(merged->summary, "efficiency");
+    const double event_s =
+        SECONDS_PER_EVENT * (run->ranks > PAGES_MOST_CACHED_RANKS ? UNCACHED_SLOWDOWN : 1);
     double cost_s = 0;
     bool whole =
         json_at(merged->summary, "blame") && json_is_true(json_at(merged->summary, "run.complete"));
     size_t index;
     json_t *row;
     json_array_foreach (json_at(merged->summary, "ranks"), index, row) {
-        cost_s += SECONDS_PER_RANK + SECONDS_PER_EVENT * json_number_at(row, "events");
+        cost_s += SECONDS_PER_RANK + event_s * json_number_at(row, "events");
         whole &= json_equal(json_at(row, "traced_s"), json_at(row, "wall_s"));
     }
     if (!efficiency || json_at(efficiency, "transfer") || !whole || cost_s > most_s ||

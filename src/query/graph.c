@@ -129,7 +129,7 @@ static bool load(struct graph *graph, uint64_t fingerprint)
     if (descriptor < 0)
         return false;
     struct error means_rebuild = {0};
-    pages_open(&graph->pages, descriptor, false, &means_rebuild);
+    pages_open(&graph->pages, graph->run, descriptor, false, &means_rebuild);
     pages_read(&graph->pages, 0, &graph->header, sizeof graph->header);
     if (graph->header.fingerprint == fingerprint) {
         uint64_t offset = edge_offset(graph, graph->header.edges);
@@ -179,7 +179,7 @@ static void build(struct graph *graph, uint64_t fingerprint, bool keep)
     if (descriptor < 0)
         pages_open_scratch(&graph->pages, graph->run, graph->error);
     else
-        pages_open(&graph->pages, descriptor, true, graph->error);
+        pages_open(&graph->pages, graph->run, descriptor, true, graph->error);
     exchange_run_threads(1, fill, graph);
     if (descriptor < 0)
         return;

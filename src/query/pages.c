@@ -11,7 +11,8 @@
 #include "util/memory.h"
 
 #define PAGE_DATA_BYTES 4088U
-#define SLOTS 2048U
+#define WAYS 4U /* A page may lie in any slot of its set. */
+#define LEAST_SETS 512U
 
 struct page {
     uint8_t data[PAGE_DATA_BYTES];
@@ -20,14 +21,17 @@ struct page {
 
 struct page_slot {
     uint64_t number;
-    bool filled, changed;
-    struct page page;
+    bool changed;
+    struct page *page; /* NULL while it is empty. */
 };
 
-void pages_open(struct pages *pages, int descriptor, bool writable, struct error *error)
+void pages_open(struct pages *pages, const struct run *run, int descriptor, bool writable,
+                struct error *error)
 {
     *pages = (struct pages){.descriptor = descriptor, .writable = writable, .error = error};
-    pages->slots = memory_allocate(SLOTS, sizeof *pages->slots);
+    pages->sets = GREATER(2 * LESSER((size_t)run->ranks, PAGES_MOST_CACHED_RANKS), LEAST_SETS);
+    pages->memory = memory_resize(NULL, pages->sets * WAYS * sizeof *pages->memory);
+    pages->slots = pages->memory ? memory_allocate(pages->sets * WAYS, sizeof *pages->slots) : NULL;
     if (!pages->slots)
         error_set(error, "out of memory");
 }
@@ -37,7 +41,7 @@ void pages_open_scratch(struct pages *pages, const struct run *run, struct error
     const int descriptor = scratch_file_open(run);
     if (descriptor < 0)
         error_set_errno(error, "cannot make a scratch file (TMPDIR says where)");
-    pages_open(pages, descriptor, true, error);
+    pages_open(pages, run, descriptor, true, error);
 }
 
 void pages_close(struct pages *pages)
@@ -45,12 +49,13 @@ void pages_close(struct pages *pages)
     if (pages->error && pages->descriptor >= 0)
         close(pages->descriptor);
     free(pages->slots);
+    free(pages->memory);
     *pages = (struct pages){0};
 }
 
 static uint64_t check_of(const struct page_slot *slot)
 {
-    return hash_bytes(slot->number, slot->page.data, PAGE_DATA_BYTES) | 1;
+    return hash_bytes(slot->number, slot->page->data, PAGE_DATA_BYTES) | 1;
 }
 
 static void store(struct pages *pages, struct page_slot *slot)
@@ -58,20 +63,20 @@ static void store(struct pages *pages, struct page_slot *slot)
     if (!slot->changed)
         return;
     slot->changed = false;
-    slot->page.check = check_of(slot);
-    if (write_fully_at(pages->descriptor, &slot->page, sizeof slot->page,
-                       slot->number * sizeof slot->page) < 0)
+    slot->page->check = check_of(slot);
+    if (write_fully_at(pages->descriptor, slot->page, sizeof *slot->page,
+                       slot->number * sizeof *slot->page) < 0)
         error_set_errno(pages->error, "cannot write the query's working file");
 }
 
 static void load(struct pages *pages, struct page_slot *slot)
 {
-    bool read = read_fully_at(pages->descriptor, &slot->page, sizeof slot->page,
-                              slot->number * sizeof slot->page) == 0;
-    bool unwritten = read ? !slot->page.check : errno == ENODATA;
-    if (read && !unwritten && slot->page.check == check_of(slot))
+    bool read = read_fully_at(pages->descriptor, slot->page, sizeof *slot->page,
+                              slot->number * sizeof *slot->page) == 0;
+    bool unwritten = read ? !slot->page->check : errno == ENODATA;
+    if (read && !unwritten && slot->page->check == check_of(slot))
         return;
-    slot->page = (struct page){0};
+    *slot->page = (struct page){0};
     if (!unwritten || !pages->writable) {
         pages->damaged = true;
         error_set(pages->error, "the query's working file was damaged; run the command again");
@@ -80,15 +85,23 @@ static void load(struct pages *pages, struct page_slot *slot)
 
 static struct page_slot *slot_at(struct pages *pages, uint64_t offset)
 {
-    uint64_t number = offset / PAGE_DATA_BYTES;
-    struct page_slot *slot = &pages->slots[(number * HASH_MULTIPLIER >> 40) % SLOTS];
-    if (!slot->filled || slot->number != number) {
-        store(pages, slot);
-        slot->number = number;
-        slot->filled = true;
-        load(pages, slot);
+    const uint64_t number = offset / PAGE_DATA_BYTES;
+    struct page_slot *set =
+        pages->slots + ((number * HASH_MULTIPLIER >> 32) * pages->sets >> 32) * WAYS;
+    size_t way = 0;
+    while (way + 1 < WAYS && set[way].page && set[way].number != number)
+        way++;
+    struct page_slot slot = set[way];
+    if (!slot.page || slot.number != number) {
+        store(pages, &slot);
+        slot = (struct page_slot){number,
+                                  .page = slot.page ? slot.page : &pages->memory[pages->used++]};
+        load(pages, &slot);
     }
-    return slot;
+    for (; way; way--)
+        set[way] = set[way - 1];
+    *set = slot;
+    return set;
 }
 
 void pages_read(struct pages *pages, uint64_t offset, void *data, size_t size)
@@ -98,7 +111,7 @@ void pages_read(struct pages *pages, uint64_t offset, void *data, size_t size)
     for (size_t done = 0, piece; pages->slots && done < size; done += piece) {
         size_t start = (offset + done) % PAGE_DATA_BYTES;
         piece = LESSER(size - done, PAGE_DATA_BYTES - start);
-        memcpy((char *)data + done, slot_at(pages, offset + done)->page.data + start, piece);
+        memcpy((char *)data + done, slot_at(pages, offset + done)->page->data + start, piece);
     }
 }
 
@@ -108,13 +121,13 @@ void pages_write(struct pages *pages, uint64_t offset, const void *data, size_t 
         struct page_slot *slot = slot_at(pages, offset + done);
         size_t start = (offset + done) % PAGE_DATA_BYTES;
         piece = LESSER(size - done, PAGE_DATA_BYTES - start);
-        memcpy(slot->page.data + start, (const char *)data + done, piece);
+        memcpy(slot->page->data + start, (const char *)data + done, piece);
         slot->changed = true;
     }
 }
 
 void pages_flush(struct pages *pages)
 {
-    for (size_t i = 0; pages->slots && i < SLOTS; i++)
+    for (size_t i = 0; pages->slots && i < pages->sets * WAYS; i++)
         store(pages, &pages->slots[i]);
 }

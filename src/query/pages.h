@@ -1,20 +1,26 @@
-/* A file that is read and written at any offset, through a cache of fixed size.
+/* A file that is read and written at any offset, through a cache of bounded size.
  *
  * What was never written reads as zeros. Each page has a checksum. Failures go to `error`. */
 #pragma once
 
 #include "trace/run.h"
 
+/* The cache has room for a few pages of each rank, up to this many. */
+#define PAGES_MOST_CACHED_RANKS 2048U
+
 struct pages {
     int descriptor;
     bool writable;
-    bool damaged; /* Some page failed its checksum. */
-    struct page_slot *slots;
+    bool damaged;            /* Some page failed its checksum. */
+    struct page_slot *slots; /* Within each set, the latest first. */
+    struct page *memory;
+    size_t sets, used;
     struct error *error;
 };
 
 /* Takes over the descriptor. pages_close is due in any case. */
-void pages_open(struct pages *pages, int descriptor, bool writable, struct error *error);
+void pages_open(struct pages *pages, const struct run *run, int descriptor, bool writable,
+                struct error *error);
 
 /* A nameless, empty file: in TMPDIR, the run's folder or /tmp. */
 void pages_open_scratch(struct pages *pages, const struct run *run, struct error *error);
