@@ -7,8 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "analysis/exchange_threads.h"
 #include "trace/run.h"
 #include "trace/sample.h"
 #include "trace/totals.h"
@@ -275,6 +277,19 @@ static void write_rank(const struct run *run, uint32_t rank, const struct patter
     free(writer.chunk);
 }
 
+struct job {
+    const struct run *run;
+    const struct pattern *pattern;
+    uint64_t steps;
+};
+
+static void write_share(struct exchange *exchange, void *context)
+{
+    const struct job *job = context;
+    for (uint32_t rank = exchange->worker; rank < job->run->ranks; rank += exchange->workers)
+        write_rank(job->run, rank, job->pattern, job->steps);
+}
+
 int main(int count, char **arguments)
 {
     const struct pattern *pattern = NULL;
@@ -292,7 +307,6 @@ int main(int count, char **arguments)
                 file_create_once(run_file(&run, RUN_MARKER).text,
                                  run_marker_text(run.ranks, "synthetic").text) == 0,
             run.folder.text);
-    for (uint32_t rank = 0; rank < run.ranks; rank++)
-        write_rank(&run, rank, pattern, steps);
+    exchange_run_threads((uint32_t)get_nprocs(), write_share, &(struct job){&run, pattern, steps});
     return 0;
 }
