@@ -15,10 +15,19 @@ struct jump {
 
 /* A strand, and the walk that starts on it. A walk is named by its place in the table. */
 struct place {
-    uint64_t strand;
+    uint64_t strand, number;
     uint64_t visitor; /* The walk that is on this strand now. */
     uint64_t position;
     uint64_t joined; /* The walk that this one has become. */
+};
+
+/* These two name strands by their places, which pack much better. */
+struct step_back {
+    uint64_t from, to, ns;
+};
+
+struct placed_leg {
+    uint64_t from_ns, length_ns, place;
 };
 
 static uint64_t slab_length_ns(const struct scene *scene)
@@ -59,6 +68,7 @@ static void deal_by_time(const struct scene *scene, struct spool_reader *waits,
 struct walks {
     struct table places;
     uint32_t recent[RECENT_PLACES]; /* Guesses at a strand's place. */
+    struct spool taken;             /* struct step_back */
 };
 
 static struct place *walk_at(const struct table *places, uint64_t number)
@@ -75,29 +85,31 @@ HOT struct place *place_of(struct walks *walks, uint64_t strand)
         return walk_at(places, *guess);
     struct place *place = table_find(places, &strand);
     if (!place && (place = table_get(places, &strand)))
-        *place = (struct place){strand, places->entries.count - 1, strand, NOBODY};
+        *place = (struct place){strand, places->entries.count - 1, places->entries.count - 1,
+                                strand, NOBODY};
     if (place)
         *guess = (uint32_t)(place - walk_at(places, 0));
     return place;
 }
 
-/* Returns whether any walk takes the jump. */
-static bool move_walk(struct walks *walks, const struct jump *jump)
+/* Keeps the jump if any walk takes it. */
+static void move_walk(struct walks *walks, const struct jump *jump, uint64_t ns)
 {
     struct place *from = place_of(walks, jump->strand);
     const uint64_t visitor = from ? from->visitor : NOBODY;
     if (visitor == NOBODY)
-        return false;
+        return;
+    const uint64_t from_number = from->number;
     from->visitor = NOBODY;
     struct place *to = place_of(walks, jump->cause);
     if (!to)
-        return false;
+        return;
     walk_at(&walks->places, visitor)->position = to->strand;
     if (to->visitor == NOBODY)
         to->visitor = visitor;
     else
         walk_at(&walks->places, visitor)->joined = to->visitor;
-    return true;
+    spool_put(&walks->taken, &(struct step_back){from_number, to->number, ns});
 }
 
 static uint64_t end_of_walk(const struct table *places, uint64_t strand)
@@ -108,8 +120,22 @@ static uint64_t end_of_walk(const struct table *places, uint64_t strand)
     return walk ? walk->position : strand;
 }
 
-/* Puts the legs of the walk that starts on this strand, the latest first. */
-static void follow_walk(const struct scene *scene, struct spool *taken, uint64_t strand,
+/* Returns the strand on which the path enters the slab. */
+static uint64_t walk_slab(const struct scene *scene, struct sorter *jumps, struct walks *walks)
+{
+    uint64_t steps = 0;
+    for (const struct jump *jump;
+         worker_may_step(scene->worker, &steps) && (jump = sorter_next(jumps));)
+        move_walk(walks, jump, scene->wall_ns - jump->before_end_ns);
+
+    struct exchange *exchange = scene->worker->exchange;
+    const uint64_t strand = exchange_take_relay(exchange, strand_id(scene->last_rank, 0));
+    exchange_pass_relay(exchange, end_of_walk(&walks->places, strand));
+    return strand;
+}
+
+/* Puts the legs of the walk that starts at this place, the latest first. */
+static void follow_walk(const struct scene *scene, struct spool *taken, uint64_t place,
                         struct spool *legs)
 {
     const uint64_t length_ns = slab_length_ns(scene);
@@ -117,63 +143,50 @@ static void follow_walk(const struct scene *scene, struct spool *taken, uint64_t
     uint64_t to_ns = scene->wall_ns - LESSER(slab * length_ns, scene->wall_ns);
     const uint64_t start_ns = to_ns - LESSER(length_ns, to_ns);
     struct spool_reader *reader = spool_read_all(taken);
-    for (const struct jump *jump; (jump = spool_next(reader));) {
-        if (jump->strand != strand)
+    for (const struct step_back *step; (step = spool_next(reader));) {
+        if (step->from != place)
             continue;
-        const uint64_t ns = scene->wall_ns - jump->before_end_ns;
-        if (ns < to_ns)
-            spool_put(legs, &(struct path_leg){strand, ns, to_ns - ns});
-        strand = jump->cause;
-        to_ns = ns;
+        if (step->ns < to_ns)
+            spool_put(legs, &(struct placed_leg){step->ns, to_ns - step->ns, place});
+        place = step->to;
+        to_ns = step->ns;
     }
     if (start_ns < to_ns)
-        spool_put(legs, &(struct path_leg){strand, start_ns, to_ns - start_ns});
+        spool_put(legs, &(struct placed_leg){start_ns, to_ns - start_ns, place});
 }
 
-static void deal_by_strand(const struct scene *scene, struct spool *latest_first,
-                           struct sorter *legs)
+static void deal_by_strand(const struct scene *scene, const struct table *places,
+                           struct spool *latest_first, struct sorter *legs)
 {
     struct shuffle shuffle;
     shuffle_open(&shuffle, scene->worker, sizeof(struct path_leg), deliver_leg, legs);
     struct spool_reader *reader = spool_read_all_backwards(latest_first);
-    for (const struct path_leg *leg; (leg = spool_next(reader));)
-        shuffle_put(&shuffle, worker_owning(scene->worker, strand_rank(leg->strand)), leg);
+    for (const struct placed_leg *leg;
+         (leg = spool_next(reader)) && leg->place < places->entries.count;) {
+        const uint64_t strand = walk_at(places, leg->place)->strand;
+        shuffle_put(&shuffle, worker_owning(scene->worker, strand_rank(strand)),
+                    &(struct path_leg){strand, leg->from_ns, leg->length_ns});
+    }
     shuffle_close(&shuffle);
-}
-
-/* Puts the jumps that some walk takes, and returns the strand on which the path enters the slab. */
-static uint64_t walk_slab(const struct scene *scene, struct sorter *jumps, struct spool *taken)
-{
-    struct walks walks = {TABLE_OF(struct place, 1)};
-    uint64_t steps = 0;
-    for (const struct jump *jump;
-         worker_may_step(scene->worker, &steps) && (jump = sorter_next(jumps));)
-        if (move_walk(&walks, jump))
-            spool_put(taken, jump);
-
-    struct exchange *exchange = scene->worker->exchange;
-    const uint64_t strand = exchange_take_relay(exchange, strand_id(scene->last_rank, 0));
-    exchange_pass_relay(exchange, end_of_walk(&walks.places, strand));
-    table_free(&walks.places);
-    return strand;
 }
 
 void critical_path_find(const struct scene *scene, struct spool *waits, struct sorter *legs)
 {
     struct sorter jumps;
-    struct spool taken;
+    struct walks walks = {TABLE_OF(struct place, 1)};
     struct spool latest_first;
-    struct spool_reader *reader = spool_read_all_backwards(waits);
     sorter_open(&jumps, scene->worker, sizeof(struct jump), 2);
-    spool_open(&taken, scene->worker, sizeof(struct jump));
-    spool_open(&latest_first, scene->worker, sizeof(struct path_leg));
+    spool_open(&walks.taken, scene->worker, sizeof(struct step_back));
+    spool_open(&latest_first, scene->worker, sizeof(struct placed_leg));
     sorter_open(legs, scene->worker, sizeof(struct path_leg), 2);
 
-    deal_by_time(scene, reader, &jumps);
-    const uint64_t strand = walk_slab(scene, &jumps, &taken);
+    deal_by_time(scene, spool_read_all_backwards(waits), &jumps);
+    const struct place *first = place_of(&walks, walk_slab(scene, &jumps, &walks));
     sorter_close(&jumps);
-    follow_walk(scene, &taken, strand, &latest_first);
-    spool_close(&taken);
-    deal_by_strand(scene, &latest_first, legs);
+    if (first)
+        follow_walk(scene, &walks.taken, first->number, &latest_first);
+    spool_close(&walks.taken);
+    deal_by_strand(scene, &walks.places, &latest_first, legs);
     spool_close(&latest_first);
+    table_free(&walks.places);
 }
