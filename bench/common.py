@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import math
 import os
 import shutil
 import statistics
@@ -147,12 +148,17 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 class Target:
     name: str
     most: float
-    measured: float
+    measured: float  # NaN if the noise hid it.
+
+    def verdict(self) -> str:
+        if math.isnan(self.measured):
+            return "**Too noisy to tell**"
+        return "Met" if self.measured <= self.most else "**Missed**"
 
 
 def judge(targets: Sequence[Target]) -> None:
-    """Prints the verdicts, and ends with status 1 if a target is missed."""
+    """Prints the verdicts, and ends with status 1 unless every target is met."""
     print_table(["Target", "At most", "Measured", ""], (
-        [each.name, f"{each.most:.3g}", f"{each.measured:.4g}",
-         "Met" if each.measured <= each.most else "**Missed**"] for each in targets))
-    sys.exit(any(each.measured > each.most for each in targets))
+        [each.name, f"{each.most:.3g}", f"{each.measured:.4g}", each.verdict()]
+        for each in targets))
+    sys.exit(any(each.verdict() != "Met" for each in targets))

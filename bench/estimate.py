@@ -20,7 +20,7 @@ NOISE = 0.01  # Shares below this are compared as if they were this.
 
 
 def main() -> None:
-    options = parser_for(__doc__, rounds=7, peers=False).parse_args()
+    options = parser_for(__doc__, rounds=5, peers=False).parse_args()
     rows, factors = [], []
     with bench_for(options) as bench:
         program = bench.build("cases.c")

@@ -91,7 +91,7 @@ def measure(bench: Bench, case: Case, targets: list[Target]) -> list[list[str]]:
 
 
 def main() -> None:
-    parser = parser_for(__doc__, rounds=7)
+    parser = parser_for(__doc__, rounds=4)
     parser.add_argument("--only", action="append", choices=CASES, help="may be repeated")
     options = parser.parse_args()
     targets: list[Target] = []

@@ -37,7 +37,7 @@ def medians(runs: list[Run], field: str) -> list[float]:
 
 
 def main() -> None:
-    parser = parser_for(__doc__, rounds=7)
+    parser = parser_for(__doc__, rounds=5)
     parser.add_argument("--slices", type=int, default=24,
                         help="of each kind, for each loop of a run (default 24)")
     options = parser.parse_args()

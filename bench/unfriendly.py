@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
@@ -54,11 +55,8 @@ def measure(bench: Bench, program: Path, name: str, targets: list[Target],
                f"{added('run_s'):.3f}", f"{added('whole_s'):.3f}",
                f"{added('peak_bytes') / MIB:.1f}",
                f"{median_of(jobs['mpiprof'], lambda job: job.written_bytes) / MIB:.1f}"]
-    if added_s[0] > 0:
-        targets.append(Target(f"{case.title}: time added at {GROWTH} times the size, as a ratio",
-                              MOST_GROWTH, added_s[1] / added_s[0]))
-    else:
-        print(f"{case.title}: the noise is greater than the time added; give more --rounds.")
+    targets.append(Target(f"{case.title}: time added at {GROWTH} times the size, as a ratio",
+                          MOST_GROWTH, added_s[1] / added_s[0] if min(added_s) > 0 else math.nan))
 
 
 def main() -> None:
