@@ -54,7 +54,7 @@ build_in() {
     shift
     local arguments=("--prefix=$folder/prefix" "$@")
     mkdir -p "$folder"
-    say "building in $folder"
+    say "building in $folder, which takes a minute or two at first"
     [[ -x configure ]] || quietly "$folder/step.log" autoreconf -i || return
     if [[ ! -f $folder/Makefile || $(cat "$folder/arguments" 2>/dev/null) != "${arguments[*]}" ]]; then
         (cd "$folder" && quietly step.log ../configure "${arguments[@]}" &&

@@ -183,6 +183,13 @@ pageTest("search counts its matches, and steps through them in order of time", a
     await driver.type("#search", sends[3].event);
     await driver.press("Enter");
     assert.equal((await driver.state()).event, sends[3].event);
+
+    await driver.type("#search", "mpi_send");
+    await driver.type("#ranks", "1");
+    await driver.press("Enter");
+    const own = sends.filter((send) => Number(send.rank) === 1);
+    assert.ok(own.length > 0 && own.length < sends.length);
+    assert.equal(await driver.text("#matches"), `${own.length} found`);
 });
 
 pageTest("dragging with Shift shows where the time of that range went", async (show) => {
