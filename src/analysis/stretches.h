@@ -80,6 +80,8 @@ HOT void stretches_read_log(const struct stretches *stretches, struct profile *p
                             size_t first)
 {
     struct activity_time *times = stretches_times(stretches, profile);
+    if (UNLIKELY(!stretches->log))
+        return;
     const struct piece *end = stretches->log + stretches->pieces;
     for (const struct piece *piece = stretches->log + first; times && piece < end; piece++)
         times[piece->activity].ns += piece->ns;
