@@ -42,7 +42,7 @@ static int find(const char *name, const char *in_prefix, const char *const *near
                 struct path *path, struct error *error)
 {
     if (*own_folder.text) {
-        const char *up = is_library ? PREFIX_FROM_LIB : PREFIX_FROM_BIN;
+        const char *up = (const char *[]){PREFIX_FROM_BIN, PREFIX_FROM_LIB}[is_library];
         if (find_in(own_folder.text, path_format("%s/%s", up, in_prefix).text, name, path))
             return 0;
         for (; *nearby; nearby++)
