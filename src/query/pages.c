@@ -60,7 +60,7 @@ static uint64_t check_of(const struct page_slot *slot)
 
 static void store(struct pages *pages, struct page_slot *slot)
 {
-    if (!slot->changed)
+    if (!slot->page || !slot->changed)
         return;
     slot->changed = false;
     slot->page->check = check_of(slot);

@@ -1,4 +1,4 @@
-"""Fills in a manual page: generate.py COMMAND HEADER < PAGE.in > PAGE
+"""Fills in a manual page: fill_in.py COMMAND HEADER < PAGE.in > PAGE
 
 A line @NAME@ becomes roff that is made from the command's help, or from the public header."""
 
