@@ -33,7 +33,8 @@ static bool is_chosen(const struct summing *summing, uint64_t ticks)
 static void add_message(struct traffic *traffic, uint64_t bytes)
 {
     traffic->messages++;
-    traffic->bytes += (int64_t)bytes;
+    if (__builtin_add_overflow(traffic->bytes, bytes, &traffic->bytes))
+        traffic->bytes = INT64_MAX; /* Only a damaged stream has that many. */
 }
 
 static void add_operation(void *context, const struct operation *operation)
