@@ -9,7 +9,7 @@
 #define SIZE_BITS 64
 
 struct traffic {
-    int64_t messages, bytes;
+    uint64_t messages, bytes;
 };
 
 struct summing {
@@ -33,8 +33,7 @@ static bool is_chosen(const struct summing *summing, uint64_t ticks)
 static void add_message(struct traffic *traffic, uint64_t bytes)
 {
     traffic->messages++;
-    if (__builtin_add_overflow(traffic->bytes, bytes, &traffic->bytes))
-        traffic->bytes = INT64_MAX; /* Only a damaged stream has that many. */
+    traffic->bytes += bytes;
 }
 
 static void add_operation(void *context, const struct operation *operation)
@@ -64,7 +63,7 @@ static void close_row(struct summing *summing)
         struct traffic *cell = &summing->row[receiver];
         if (cell->messages)
             COLUMNS_ADD(&summing->sums->matrix, (int64_t)summing->sender, (int64_t)receiver,
-                        cell->messages, cell->bytes);
+                        (int64_t)cell->messages, (int64_t)cell->bytes);
         *cell = (struct traffic){0};
     }
 }
@@ -102,8 +101,8 @@ void sums_make(struct sums *sums, struct source *source, uint64_t most_groups, b
     free(summing.row);
     for (int64_t bits = 0; bits <= SIZE_BITS; bits++)
         if (summing.sizes[bits].messages)
-            COLUMNS_ADD(&sums->sizes, bits, summing.sizes[bits].messages,
-                        summing.sizes[bits].bytes);
+            COLUMNS_ADD(&sums->sizes, bits, (int64_t)summing.sizes[bits].messages,
+                        (int64_t)summing.sizes[bits].bytes);
 }
 
 void sums_free(struct sums *sums)
