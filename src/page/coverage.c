@@ -1,7 +1,6 @@
 #include "page/coverage.h"
 
 #include "util/common.h"
-#include "util/whole.h"
 
 #define MOST_FOCUSES 8
 #define SMALL_TRACK_SLICES 4096
@@ -32,8 +31,7 @@ static size_t find_focuses(const struct outline *outline, const json_t *summary,
     size_t index;
     json_t *finding;
     json_array_foreach (json_at(summary, "findings"), index, finding) {
-        const int64_t ns =
-            (int64_t)whole_up_to(json_number_at(finding, "worst.end_s") * NS_PER_S, MOST_NS);
+        const int64_t ns = json_ns_at(finding, "worst.end_s");
         const size_t slot = outline_slot_at(outline, ns);
         if (json_at(finding, "worst.end_s") && count < MOST_FOCUSES - 1 &&
             ns >= outline->levels.from_ns && ns < outline->levels.to_ns)

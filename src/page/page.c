@@ -193,7 +193,7 @@ static bool choose_time(struct source *source, struct window window)
 {
     const json_t *summary = source->merged->summary;
     const struct window kept = prune_kept_time(summary);
-    const int64_t wall_ns = llround(json_number_at(summary, "run.wall_s") * NS_PER_S);
+    const int64_t wall_ns = json_ns_at(summary, "run.wall_s");
     source->from_ns = GREATER(GREATER(window.from_ns, kept.from_ns), 0);
     source->to_ns = LESSER(LESSER(window.to_ns, kept.to_ns), wall_ns);
     source->to_ns = GREATER(source->to_ns, source->from_ns) + 1;

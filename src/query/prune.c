@@ -1,6 +1,5 @@
 #include "query/prune.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -168,8 +167,7 @@ int prune_copy(const struct run *run, struct merged *merged, const struct array 
 
 static int64_t stored_bound(const json_t *pruned, const char *key, int64_t unbounded_ns)
 {
-    const json_t *seconds = json_at(pruned, key);
-    return json_is_number(seconds) ? llround(json_number_value(seconds) * NS_PER_S) : unbounded_ns;
+    return json_is_number(json_at(pruned, key)) ? json_ns_at(pruned, key) : unbounded_ns;
 }
 
 struct window prune_kept_time(const json_t *summary)

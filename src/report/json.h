@@ -27,5 +27,8 @@ json_t *json_at(const json_t *object, const char *path);
 double json_number_at(const json_t *object, const char *path);
 const char *json_text_at(const json_t *object, const char *path);
 
+/* Seconds as nanoseconds, from 0 to MOST_NS whatever a stored summary says. */
+int64_t json_ns_at(const json_t *object, const char *path);
+
 /* Appends the value as text, with the flags of json_dumps. Fails without memory. */
 int json_put(const json_t *value, size_t flags, struct buffer *out);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/common.h"
+#include "util/whole.h"
 
 json_t *json_array_of(json_t *const *values, size_t length)
 {
@@ -65,6 +66,11 @@ const char *json_text_at(const json_t *object, const char *path)
 {
     const char *value = json_string_value(json_at(object, path));
     return value ? value : "";
+}
+
+int64_t json_ns_at(const json_t *object, const char *path)
+{
+    return (int64_t)whole_up_to(json_number_at(object, path) * NS_PER_S, MOST_NS);
 }
 
 static int append_json(const char *data, size_t size, void *buffer)

@@ -96,9 +96,8 @@ void report_utilization(const json_t *summary, struct buffer *out)
     double computing_s = 0;
     size_t index;
     json_t *row;
-    const double bin_s = (double)utilization_bin_ns(whole_up_to(
-                             json_number_at(summary, "run.wall_s") * NS_PER_S, MOST_NS)) /
-                         NS_PER_S;
+    const uint64_t wall_ns = (uint64_t)json_ns_at(summary, "run.wall_s");
+    const double bin_s = (double)utilization_bin_ns(wall_ns) / NS_PER_S;
     double next_s = 0;
     buffer_format(out, "Computing (0-9)  |");
     json_array_foreach (rows, index, row) {

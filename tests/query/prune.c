@@ -74,11 +74,20 @@ TEST(a_chunk_that_outgrows_its_signatures_is_split)
     scene_close(&scene);
 }
 
+TEST(the_kept_time_stays_in_range_whatever_the_summary_says)
+{
+    json_t *summary = json_pack("{s{s{sfsf}}}", "run", "pruned", "from_s", 1.25, "to_s", 1e300);
+    assert_int_equal(prune_kept_time(summary).from_ns, 1250 * NS_PER_MS);
+    assert_int_equal(prune_kept_time(summary).to_ns, INT64_C(1) << 60);
+    json_decref(summary);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_the_window_cuts_shifts_no_later_link),
         cmocka_unit_test(a_chunk_that_outgrows_its_signatures_is_split),
+        cmocka_unit_test(the_kept_time_stays_in_range_whatever_the_summary_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
