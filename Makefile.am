@@ -12,6 +12,7 @@ AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-strict-aliasing \
 OFFLINE_LIBS = libquery.la libreport.la liblive.la libanalysis.la libtrace.la libutil.la \
 	$(JANSSON_LIBS) $(ZSTD_LIBS)
 
+BUILT_SOURCES = config.h
 CLEANFILES =
 EXTRA_DIST =
 include_HEADERS =
