@@ -5,7 +5,6 @@
 #include "analysis/packed_rows.h"
 #include "util/memory.h"
 
-#define BLOCK_WORDS ((size_t)1024)
 #define BATCH_BYTES ((size_t)250 << 10) /* Before it is packed. */
 #define SPARE_BYTES (PACKED_SPARE_WORDS * sizeof(uint64_t))
 #define MOST_HELD_BYTES (4U << 20)
@@ -40,9 +39,10 @@ static void deliver_batch(struct batches *batches, struct cursor in)
 {
     const size_t words = batches->record_bytes / sizeof(uint64_t);
     if (!batches->block)
-        batches->block = memory_resize(NULL, BLOCK_WORDS * sizeof(uint64_t) + SPARE_BYTES);
-    for (size_t count; batches->block && in.left &&
-                       (count = rows_unpack(&in, words, batches->block, BLOCK_WORDS / words));)
+        batches->block = memory_resize(NULL, PACKED_BLOCK_WORDS * sizeof(uint64_t) + SPARE_BYTES);
+    for (size_t count;
+         batches->block && in.left &&
+         (count = rows_unpack(&in, words, batches->block, PACKED_BLOCK_WORDS / words));)
         for (size_t i = 0; i < count; i++)
             batches->deliver(batches->context, batches->block + i * words);
 }
@@ -67,7 +67,7 @@ static void send_batch(struct batches *batches, struct batch *batch)
     memset(records->data + records->size, 0, SPARE_BYTES);
     const uint64_t *rows = (const uint64_t *)records->data;
     for (size_t left = records->size / batches->record_bytes; left;) {
-        const size_t count = LESSER(left, BLOCK_WORDS / words);
+        const size_t count = LESSER(left, PACKED_BLOCK_WORDS / words);
         uint8_t *room = buffer_reserve(&packed, PACKED_MOST_BYTES(count * words));
         packed.size += room ? rows_pack(rows, count, words, room) : 0;
         rows += count * words;

@@ -8,6 +8,9 @@
 
 #define PACKED_MOST_COLUMNS ((size_t)18)
 
+/* So many are packed at a time, which keeps both forms in the first-level cache. */
+#define PACKED_BLOCK_WORDS ((size_t)1024)
+
 /* This many past the last row may be read in packing, and overwritten in unpacking. */
 #define PACKED_SPARE_WORDS (8 * PACKED_MOST_COLUMNS)
 

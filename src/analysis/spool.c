@@ -7,7 +7,7 @@
 /* A block has its size before and behind it, so that it can be found from either side. */
 typedef uint32_t block_size;
 
-#define MOST_BLOCK_BYTES (PACKED_MOST_BYTES(SPOOL_BLOCK_WORDS) + 2 * sizeof(block_size))
+#define MOST_BLOCK_BYTES (PACKED_MOST_BYTES(PACKED_BLOCK_WORDS) + 2 * sizeof(block_size))
 
 /* It reaches up to the start of the next. */
 struct extent {
@@ -74,8 +74,8 @@ bool spool_turn_block(struct spool *spool)
 {
     store_block(spool);
     if (!spool->block &&
-        (spool->block = memory_allocate(SPOOL_BLOCK_WORDS + PACKED_SPARE_WORDS, sizeof(uint64_t))))
-        spool->end = spool->block + SPOOL_BLOCK_WORDS / spool->words * spool->words;
+        (spool->block = memory_allocate(PACKED_BLOCK_WORDS + PACKED_SPARE_WORDS, sizeof(uint64_t))))
+        spool->end = spool->block + PACKED_BLOCK_WORDS / spool->words * spool->words;
     spool->next = spool->block;
     return spool->block;
 }
@@ -183,7 +183,7 @@ const void *spool_next_block(struct spool_reader *reader)
             return NULL;
         in = take_block(reader);
     }
-    const size_t count = rows_unpack(&in, words, reader->block, SPOOL_BLOCK_WORDS / words);
+    const size_t count = rows_unpack(&in, words, reader->block, PACKED_BLOCK_WORDS / words);
     if (!count) {
         error_set(&reader->spool->own_file.worker->error, "a scratch file is damaged");
         return NULL;

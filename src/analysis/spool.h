@@ -9,7 +9,6 @@
 #include "util/array.h"
 #include "util/words.h"
 
-#define SPOOL_BLOCK_WORDS ((size_t)1024)
 #define SPOOL_HELD_BYTES ((size_t)256 << 10)
 #define SPOOL_READ_BYTES ((size_t)32 << 10) /* At least one packed block. */
 
@@ -58,7 +57,7 @@ struct spool_reader {
     struct spool *spool;
     struct segment unread;
     size_t taken, filled; /* Of `bytes`. */
-    uint64_t block[SPOOL_BLOCK_WORDS + PACKED_SPARE_WORDS];
+    uint64_t block[PACKED_BLOCK_WORDS + PACKED_SPARE_WORDS];
     uint8_t bytes[SPOOL_READ_BYTES];
 };
 

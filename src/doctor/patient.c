@@ -17,7 +17,8 @@ const struct binary *patient_own_mpi(const struct patient *patient)
 
 const char *patient_own_family(const struct patient *patient)
 {
-    return patient_own_mpi(patient) ? patient_own_mpi(patient)->family : NULL;
+    const struct binary *mpi = patient_own_mpi(patient);
+    return mpi ? mpi->family : NULL;
 }
 
 /* From the first line, past `env` and its options and variables. NULL if it is no script. */

@@ -88,6 +88,8 @@ static struct page_slot *slot_at(struct pages *pages, uint64_t offset)
     const uint64_t number = offset / PAGE_DATA_BYTES;
     struct page_slot *set =
         pages->slots + ((number * HASH_MULTIPLIER >> 32) * pages->sets >> 32) * WAYS;
+    if (LIKELY(set->page && set->number == number))
+        return set;
     size_t way = 0;
     while (way + 1 < WAYS && set[way].page && set[way].number != number)
         way++;
