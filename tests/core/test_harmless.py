@@ -89,10 +89,17 @@ def test_output_and_exit_status(same, unruly, mapping, scenario, status):
 
 @both_mappings
 @pytest.mark.parametrize("ranks, source, arguments", [
-    (2, "life.c", ["wander"]), (2, "edges.c", ["failed"]), (2, "edges.c", ["truncated"]),
-    (1, "threaded.c", ["signals"])])
+    (2, "life.c", ["wander"]), (2, "edges.c", ["failed"]), (1, "threaded.c", ["signals"])])
 def test_errors_signals_and_errno(site, same, mapping, ranks, source, arguments):
     assert same(mapping, ranks, site.build(source), *arguments).summary["run"]["complete"]
+
+
+@both_mappings
+def test_truncated_receives(site, same, mapping):
+    """Open MPI 5.0 loses an error in MPI_Waitall if it has no statuses, and then fails this program
+    without the library. With the library it is still held to the standard, in test_calls.py."""
+    scenario = "truncated_with_statuses" if "Open MPI) 5.0" in site.version else "truncated"
+    assert same(mapping, 2, site.build("edges.c"), scenario).summary["run"]["complete"]
 
 
 @pytest.mark.threaded

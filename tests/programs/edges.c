@@ -17,7 +17,7 @@ static int class_of(int code)
 }
 
 /* Three messages do not fit, and a fourth follows them on the same channel. */
-static void truncated(void)
+static void truncate_into(MPI_Status *statuses)
 {
     MPI_Request request;
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
@@ -30,8 +30,18 @@ static void truncated(void)
     MPI_Irecv(data, 2, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &request);
     REQUIRE(class_of(MPI_Wait(&request, MPI_STATUS_IGNORE)) == MPI_ERR_TRUNCATE);
     MPI_Irecv(data, 2, MPI_INT, 0, MPI_ANY_TAG, WORLD, &request);
-    REQUIRE(class_of(MPI_Waitall(1, &request, MPI_STATUSES_IGNORE)) == MPI_ERR_IN_STATUS);
+    REQUIRE(class_of(MPI_Waitall(1, &request, statuses)) == MPI_ERR_IN_STATUS);
     REQUIRE(MPI_Recv(data, 20, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+}
+
+static void truncated(void)
+{
+    truncate_into(MPI_STATUSES_IGNORE);
+}
+
+static void truncated_with_statuses(void)
+{
+    truncate_into(&(MPI_Status){0});
 }
 
 static void failed(void)
@@ -247,6 +257,7 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"truncated", truncated},
+        {"truncated_with_statuses", truncated_with_statuses},
         {"failed", failed},
         {"huge", huge},
         {"freed_wildcard", freed_wildcard},
