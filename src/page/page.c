@@ -11,6 +11,7 @@
 #include "page/sums.h"
 #include "report/figures.h"
 #include "report/json_parts.h"
+#include "report/run_shares.h"
 #include "util/common.h"
 #include "util/text.h"
 
@@ -69,6 +70,12 @@ static json_t *describe_words(void)
                      detail_columns());
 }
 
+static json_t *describe_shares(const json_t *summary)
+{
+    return json_pack("{sf sf sf}", "whole_s", summary_rank_seconds(summary), "mpi",
+                     summary_mpi_share(summary), "waiting", summary_wait_share(summary));
+}
+
 static json_t *describe(const struct page *page)
 {
     const struct source *source = &page->source;
@@ -76,12 +83,13 @@ static json_t *describe(const struct page *page)
     struct buffer ranks = {0};
     text_as_shell_word(page->run->folder.text, &folder);
     ranges_format(source->ranks, 0, &ranks);
-    return json_pack("{sO so so sI sI so so so sO sO sO sO sI sI sI sb sb}", "summary",
-                     source->merged->summary, "folder", json_from_buffer(&folder), "ranks",
-                     json_from_buffer(&ranks), "from_ns", (json_int_t)source->from_ns, "to_ns",
-                     (json_int_t)source->to_ns, "levels", describe_levels(&page->outline.levels),
-                     "detailed", coverage_to_json(&page->coverage), "words", describe_words(),
-                     "labels", source->names.labels, "sites", source->names.sites, "texts",
+    return json_pack("{sO so so so sI sI so so so sO sO sO sO sI sI sI sb sb}", "summary",
+                     source->merged->summary, "shares", describe_shares(source->merged->summary),
+                     "folder", json_from_buffer(&folder), "ranks", json_from_buffer(&ranks),
+                     "from_ns", (json_int_t)source->from_ns, "to_ns", (json_int_t)source->to_ns,
+                     "levels", describe_levels(&page->outline.levels), "detailed",
+                     coverage_to_json(&page->coverage), "words", describe_words(), "labels",
+                     source->names.labels, "sites", source->names.sites, "texts",
                      source->names.texts, "steps", page->detail.steps, "matrix_group",
                      (json_int_t)page->group, "rowless", (json_int_t)page->rowless, "most_rows",
                      (json_int_t)MOST_ROWS, "stacks_cut", source->stacks.cut, "has_waits",

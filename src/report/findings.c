@@ -5,7 +5,7 @@
 #include "report/figures.h"
 #include "report/json_parts.h"
 #include "report/labels.h"
-#include "report/text_causes.h"
+#include "report/run_shares.h"
 #include "util/common.h"
 
 #define LEAST_MPI_SHARE 0.1

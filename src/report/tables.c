@@ -2,6 +2,7 @@
 
 #include "report/figures.h"
 #include "report/labels.h"
+#include "report/run_shares.h"
 #include "report/sheet.h"
 #include "report/table_list.h"
 #include "report/text_causes.h"
@@ -12,26 +13,6 @@
 #define FULL_ROWS 32
 #define FIRST_ROWS 8
 #define LEAST_FULL_SHARE 0.0005
-
-double rank_recorded_seconds(const json_t *summary, const json_t *rank)
-{
-    if (!json_at(rank, "wall_s"))
-        return 0;
-    const double paused_s = json_number_at(rank, "paused_s");
-    const bool ends_paused = paused_s > 0 && !json_at(rank, "finalize_s");
-    return GREATER(
-        json_number_at(ends_paused ? rank : json_at(summary, "run"), "wall_s") - paused_s, 0);
-}
-
-double summary_rank_seconds(const json_t *summary)
-{
-    double seconds = 0;
-    size_t index;
-    json_t *rank;
-    json_array_foreach (json_at(summary, "ranks"), index, rank)
-        seconds += rank_recorded_seconds(summary, rank);
-    return seconds;
-}
 
 static struct figure figure_in(enum style style, double number, double rank_seconds)
 {

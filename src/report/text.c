@@ -2,6 +2,7 @@
 
 #include "report/figures.h"
 #include "report/labels.h"
+#include "report/run_shares.h"
 #include "report/sheet.h"
 #include "report/tables.h"
 #include "report/text_annotations.h"
@@ -58,23 +59,15 @@ static void add_title(const json_t *summary, struct buffer *out)
     table_free(&programs);
 }
 
-/* Polling, and waiting in MPI_Finalize for the last rank, count as time in MPI. */
-static double seconds_in_mpi(const json_t *rank)
-{
-    return json_number_at(rank, "mpi_s") + json_number_at(rank, "polling_s") +
-           json_number_at(rank, "finalize_s");
-}
-
 static double share_in_mpi(const json_t *summary, const json_t *rank)
 {
-    return seconds_in_mpi(rank) / rank_recorded_seconds(summary, rank);
+    return rank_mpi_seconds(rank) / rank_recorded_seconds(summary, rank);
 }
 
 static void add_mpi_share(const json_t *summary, struct buffer *out)
 {
     const json_t *least = NULL;
     const json_t *most = NULL;
-    double mpi_s = 0;
     double finalize_s = 0;
     bool threads = false;
     size_t index;
@@ -82,7 +75,6 @@ static void add_mpi_share(const json_t *summary, struct buffer *out)
     json_array_foreach (json_at(summary, "ranks"), index, rank) {
         if (rank_recorded_seconds(summary, rank) <= 0)
             continue;
-        mpi_s += seconds_in_mpi(rank);
         finalize_s += json_number_at(rank, "finalize_s");
         threads |= json_number_at(rank, "threads") > 1;
         least = !least || share_in_mpi(summary, rank) < share_in_mpi(summary, least) ? rank : least;
@@ -90,9 +82,10 @@ static void add_mpi_share(const json_t *summary, struct buffer *out)
     }
     if (!least)
         return;
-    const double all_s = GREATER(summary_rank_seconds(summary), 1e-9);
+    const double all_s = summary_rank_seconds(summary);
     struct buffer line = {0};
-    buffer_format(&line, "%s%% of the run is spent in MPI", figure_percent(mpi_s / all_s).text);
+    buffer_format(&line, "%s%% of the run is spent in MPI",
+                  figure_percent(summary_mpi_share(summary)).text);
     if (least != most)
         buffer_format(
             &line, ": from %s%% on rank %.0f to %s%% on rank %.0f",

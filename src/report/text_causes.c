@@ -4,25 +4,14 @@
 #include <string.h>
 
 #include "analysis/activities.h"
-
 #include "analysis/agenda.h"
+#include "report/run_shares.h"
 #include "report/sheet.h"
-#include "report/tables.h"
 #include "util/common.h"
 #include "util/ranges.h"
 #include "util/whole.h"
 
 #define MOST_RANGES 8
-
-double summary_wait_seconds(const json_t *summary)
-{
-    double wait_s = 0;
-    size_t index;
-    json_t *kind;
-    json_array_foreach (json_at(summary, "waits"), index, kind)
-        wait_s += json_number_at(kind, "time_s");
-    return wait_s;
-}
 
 void put_ranks(const json_t *ranks, const char *noun, struct buffer *out)
 {
@@ -37,27 +26,11 @@ void put_ranks(const json_t *ranks, const char *noun, struct buffer *out)
     array_free(&set);
 }
 
-/* The time in which waits can have been seen, over all threads that can wait. */
-static double watched_seconds(const json_t *summary)
-{
-    double seconds = 0;
-    size_t index;
-    json_t *rank;
-    json_array_foreach (json_at(summary, "ranks"), index, rank) {
-        const double traced_s =
-            json_number_at(rank, json_at(rank, "traced_s") ? "traced_s" : "wall_s");
-        const double workers = json_at(rank, "workers") ? json_number_at(rank, "workers") : 1;
-        seconds += workers * traced_s + (workers > 0 ? json_number_at(rank, "finalize_s") : 0);
-    }
-    return GREATER(seconds, 1e-9);
-}
-
 void report_findings(const json_t *summary, struct buffer *out)
 {
     if (!json_at(summary, "waits"))
         return;
-    paragraph(out, "%.0f%% of the run is spent waiting.",
-              100 * summary_wait_seconds(summary) / watched_seconds(summary));
+    paragraph(out, "%.0f%% of the run is spent waiting.", 100 * summary_wait_share(summary));
     size_t index;
     json_t *finding;
     json_array_foreach (json_at(summary, "findings"), index, finding) {

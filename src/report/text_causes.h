@@ -3,9 +3,6 @@
 
 #include "report/json.h"
 
-/* The sum of all waits. */
-double summary_wait_seconds(const json_t *summary);
-
 /* "Rank 3" or "Ranks 0-7,9", from a rising list of integers and the noun in the singular. */
 void put_ranks(const json_t *ranks, const char *noun, struct buffer *out);
 

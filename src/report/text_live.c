@@ -4,8 +4,8 @@
 
 #include "report/figures.h"
 #include "report/labels.h"
+#include "report/run_shares.h"
 #include "report/sheet.h"
-#include "report/tables.h"
 #include "report/text_causes.h"
 #include "util/common.h"
 

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import {readFileSync, writeFileSync} from "node:fs";
 import {pathToFileURL} from "node:url";
 import {execute} from "./runs.js";
-import {browser, pageTest, record, Run, viewed, visitAllTabs} from "./support.js";
+import {assertNear, browser, pageTest, record, Run, viewed, visitAllTabs} from "./support.js";
 
 pageTest("a profile has every view that needs no events", async (show) => {
     const driver = await show(record("profile.mpiprof", {options: ["--mode", "profile"]}).page(), {
@@ -50,6 +50,25 @@ pageTest("a pruned copy has its events, and says that it has no waits", async (s
     assert.equal(calls.MPI_Allreduce[1], 4);
     await visitAllTabs(driver);
 });
+
+for (const [name, recording] of Object.entries({
+    pauses: {source: "annotated.c", ranks: 2, words: ["everything"]},
+    threads: {source: "threaded.c", ranks: 2, words: ["at_once"]},
+    "a window": {options: ["--duration", "30ms"]},
+}))
+    pageTest(`shares of a run with ${name} are those of the report`, async (show) => {
+        const recorded = record(`shares-${name}.mpiprof`, recording);
+        const report = execute("mpiprof", "report", recorded.folder);
+        const driver = await show(recorded.page());
+        assert.equal(
+            await driver.text(".answer h2"),
+            /^\d+% of the run is spent waiting/m.exec(report)[0],
+        );
+        await driver.click("nav >> text=Tables");
+        const [share] = await driver.texts("tbody .share");
+        const line = /^MPI call .*\n(.*)/m.exec(report)[1];
+        assertNear(parseFloat(share), Number(line.split(/ +/)[4]), 0.11, line);
+    });
 
 pageTest("a file that was cut short or damaged says so", async () => {
     const whole = readFileSync(viewed().page(), "latin1");

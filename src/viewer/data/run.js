@@ -23,6 +23,7 @@ import {Chunk, Tile, Track} from "./tracks.js";
 /**
  * @typedef {object} Manifest
  * @property {Summary} summary
+ * @property {{whole_s: number, mpi: number, waiting: number}} shares As in src/report/run_shares.h.
  * @property {string} folder As a word for the shell.
  * @property {string} ranks
  * @property {number} from_ns

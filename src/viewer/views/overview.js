@@ -41,12 +41,10 @@ function actionFor({run, timeline}, {worst, name}) {
 /** @param {App} app */
 function findings(app) {
     const {summary} = app.run;
-    const all = summary.run.ranks * summary.run.wall_s;
-    const sum = (/** @type {Summary[]} */ rows, /** @type {string[]} */ ...keys) =>
-        rows.reduce((total, row) => keys.reduce((more, key) => more + (row[key] ?? 0), total), 0);
+    const {waiting, mpi} = app.run.manifest.shares;
     const headline = summary.waits
-        ? `${Math.round((100 * sum(summary.waits, "time_s")) / all)}% of the run is spent waiting`
-        : `${Math.round((100 * sum(summary.ranks, "mpi_s", "polling_s", "finalize_s")) / all)}% of the run is spent in MPI`;
+        ? `${Math.round(100 * waiting)}% of the run is spent waiting`
+        : `${Math.round(100 * mpi)}% of the run is spent in MPI`;
     return element(
         "section.card.answer",
         element("h2", headline),

@@ -6,12 +6,13 @@ import {bar, button, choice, element, fill, titled} from "../dom.js";
 import {bytes, count, moment, percent, seconds, valueText} from "../format.js";
 
 /** @typedef {import("../data/run.js").Summary} Summary */
+/** @typedef {import("../data/run.js").Run} Run */
 
 /**
  * A column with a format holds numbers.
  * @typedef {object} Column
  * @property {string} title
- * @property {(row: Summary, summary: Summary) => any} value
+ * @property {(row: Summary, run: Run) => any} value
  * @property {(value: number) => import("../dom.js").Child | import("../dom.js").Child[]} [format]
  */
 
@@ -23,7 +24,7 @@ const column = (title, key, format) => ({title, value: (row) => row[key], format
 /** @type {(key: string) => Column} */
 const shareOfRun = (key) => ({
     title: "% of run",
-    value: (row, {run}) => row[key] / (run.ranks * run.wall_s),
+    value: (row, {manifest: {shares}}) => (shares.whole_s ? row[key] / shares.whole_s : 0),
     format: (share) => [bar([["mpi", Math.min(share, 1)]]), element("span.share", percent(share))],
 });
 
@@ -175,18 +176,18 @@ const TABLES = {
 
 /**
  * `sort` is a column's title, after a minus sign for falling order. Missing values come last.
- * @param {Summary} summary
+ * @param {Run} run
  * @param {Summary[]} rows
  * @param {Column[]} columns
  * @param {string} sort
  */
-function sorted(summary, rows, columns, sort) {
+function sorted(run, rows, columns, sort) {
     const chosen = columns.find(({title}) => title === sort.replace(/^-/, ""));
     const direction = sort.startsWith("-") ? -1 : 1;
     return !chosen
         ? rows
         : [...rows].sort((first, second) => {
-              const [a, b] = [first, second].map((row) => chosen.value(row, summary) ?? null);
+              const [a, b] = [first, second].map((row) => chosen.value(row, run) ?? null);
               if (a === null || b === null) return Number(a === null) - Number(b === null);
               return (
                   direction * (chosen.format ? a - b : a.localeCompare(b, "en", {numeric: true}))
@@ -203,7 +204,7 @@ export function tablesView({run, store, timeline}) {
     const {sort} = store.state;
     const key = Object.hasOwn(TABLES, store.state.table) ? store.state.table : "calls";
     const {columns, search} = TABLES[key];
-    const rows = sorted(summary, summary[key] ?? [], columns, sort);
+    const rows = sorted(run, summary[key] ?? [], columns, sort);
 
     const headings = columns.map(({title, format}) => {
         const [first, second] = format ? [`-${title}`, title] : [title, `-${title}`];
@@ -219,7 +220,7 @@ export function tablesView({run, store, timeline}) {
         element(
             "tr",
             columns.map(({value, format}, index) => {
-                const content = value(row, summary) ?? null;
+                const content = value(row, run) ?? null;
                 if (format) return element("td", content !== null && format(content));
                 const isLink =
                     !index &&
@@ -250,7 +251,7 @@ export function tablesView({run, store, timeline}) {
         const texts = columns.filter(({format}) => !format);
         const kept = rows.filter((row) =>
             texts.some(({value}) =>
-                `${value(row, summary) ?? ""}`.toLowerCase().includes(filter.toLowerCase()),
+                `${value(row, run) ?? ""}`.toLowerCase().includes(filter.toLowerCase()),
             ),
         );
         fill(body, kept.slice(0, most).map(lineOf));
