@@ -85,7 +85,11 @@ void parse_arguments(const struct command *command, const struct syntax *syntax,
             options_over = true;
             next++;
         } else if (!options_over && word[0] == '-' && word[1]) {
-            next += take_option(command, syntax, &arguments[next]);
+            const int taken = take_option(command, syntax, &arguments[next]);
+            next += taken;
+            if (taken == 2 && next == count && !found && syntax->takes_rest)
+                exit(usage_error(command, "%s is missing, since '%s' is the value of %s",
+                                 syntax->operands[0], arguments[next - 1], word));
         } else if (found < wanted || syntax->takes_rest) {
             arguments[found++] = arguments[next++];
             options_over |= syntax->takes_rest && found == wanted;

@@ -1,5 +1,6 @@
 #include "cli/launcher.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,31 +37,62 @@ bool is_launcher(const char *program)
     return is_among(name, strcspn(name, "."), launchers) && !strstr(name, ".sh");
 }
 
-/* The values of these options are words that a program may be named too, such as `node`. */
-static bool takes_a_name(const char *option)
+enum {
+    UNKNOWN_OPTION = -1
+};
+
+/* How many of the words after a launcher's option are its values. Only those options are listed
+ * that are often next to a word which could be a program, such as `node` or `ssh`. */
+static int values_of(const char *option)
 {
-    static const char *const options[] = {
-        "map-by",   "rank-by", "bind-to", "H", "host", "hosts",   "p",        "partition", "J",
-        "job-name", "q",       "qos",     "A", "w",    "account", "launcher", NULL};
+    static const char *const lists[][32] = {
+        {"oversubscribe", "allow-run-as-root", "use-hwthread-cpus", "report-bindings", "tag-output",
+         "exclusive", "overlap", "unbuffered", "label", "l", "verbose", "v"},
+        {"map-by",    "rank-by",   "bind-to",     "H",   "host",       "hosts", "p",
+         "partition", "J",         "job-name",    "qos", "A",          "w",     "account",
+         "launcher",  "bootstrap", "reservation", "C",   "constraint", "x"},
+        {"mca", "gmca", "prtemca", "pmixmca", "genv", "env"},
+    };
     const char *name = option + strspn(option, "-");
-    return name > option && is_among(name, strlen(name), options);
+    if (!*name || strchr(name, '=') || (name == option + 1 && isdigit((unsigned char)name[1])))
+        return 0;
+    for (int values = 0; values < (int)COUNT_OF(lists); values++)
+        if (is_among(name, strlen(name), lists[values]))
+            return values;
+    return UNKNOWN_OPTION;
 }
 
-bool insert_before_programs(char *const *words, const char *inserted, struct buffer *out)
+/* Where the program is, among the words after a launcher's name or a colon. NULL unless certain. */
+static char *const *find_program(char *const *words)
 {
-    bool any = false;
-    bool is_due = true;
-    text_as_shell_word(words[0], out);
-    for (size_t i = 1; words[i]; i++) {
-        struct path found;
-        if (is_due && !takes_a_name(words[i - 1]) && program_find(words[i], &found)) {
-            buffer_format(out, " %s", inserted);
-            is_due = false;
-            any = true;
-        }
-        is_due |= strcmp(words[i], ":") == 0;
-        buffer_format(out, " ");
-        text_as_shell_word(words[i], out);
+    struct path found;
+    while (*words && **words == '-') {
+        int values = values_of(*words++);
+        if (values == UNKNOWN_OPTION && *words && program_find(*words, &found))
+            return NULL;
+        if (values == UNKNOWN_OPTION)
+            values = *words && **words != '-';
+        for (; values && *words; values--)
+            words++;
     }
-    return any;
+    return *words && program_find(*words, &found) ? words : NULL;
+}
+
+void line_with_command(char *const *words, const char *inserted, struct buffer *out)
+{
+    const char *launcher = *words;
+    char *const *program = find_program(words + 1);
+    text_as_shell_word(*words, out);
+    while (program && *++words) {
+        if (words == program && strcmp(path_base(*words), "mpiprof") != 0)
+            buffer_format(out, " %s", inserted);
+        buffer_format(out, " ");
+        text_as_shell_word(*words, out);
+        if (strcmp(*words, ":") == 0)
+            program = find_program(words + 1);
+    }
+    if (!program) {
+        buffer_clear(out);
+        buffer_format(out, "%s ... %s PROGRAM", launcher, inserted);
+    }
 }

@@ -10,6 +10,7 @@ bool is_launched(void);
 
 bool is_launcher(const char *program);
 
-/* Appends a launcher's command line, which ends with NULL, with `inserted` before each program that
- * it starts. False if no word of it is a program. */
-bool insert_before_programs(char *const *words, const char *inserted, struct buffer *out);
+/* Fills the empty `out` with a launcher's command line, which ends with NULL, with `inserted`
+ * before each program that it starts. Only its outline, unless it is certain which words those are.
+ */
+void line_with_command(char *const *words, const char *inserted, struct buffer *out);

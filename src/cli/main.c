@@ -44,8 +44,7 @@ static void complete_line(char **words, struct buffer *line)
     struct run run;
     struct path program;
     if (is_launcher(words[0])) {
-        if (!insert_before_programs(words, "mpiprof run", line))
-            buffer_clear(line);
+        line_with_command(words, "mpiprof run", line);
         return;
     }
     if (run_open(&run, words[0], &(struct error){0}) == 0)

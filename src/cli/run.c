@@ -71,10 +71,7 @@ static void mind_order(const struct syntax *syntax, char **arguments)
         buffer_format(&ours, " --%s ", syntax->options[i].name);
         text_as_shell_word(syntax->options[i].value, &ours);
     }
-    if (!insert_before_programs(arguments, buffer_text(&ours), &line)) {
-        buffer_clear(&line);
-        buffer_format(&line, "%s ... %s PROGRAM", arguments[0], buffer_text(&ours));
-    }
+    line_with_command(arguments, buffer_text(&ours), &line);
     complain(
         "in this order, ranks on other nodes may not be profiled. To reach them all, type:\n  %s",
         buffer_text(&line));
@@ -105,7 +102,8 @@ static int run(int count, char **arguments)
     if (preload(&error) == 0) {
         if (is_launcher(arguments[0]))
             mind_order(&syntax, arguments);
-        execvp(arguments[0], arguments);
+        struct path found;
+        execvp(program_find(arguments[0], &found) ? found.text : arguments[0], arguments);
         program_explain_failure(arguments[0], &error);
     }
     complain("%s.", error.text);

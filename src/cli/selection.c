@@ -17,7 +17,7 @@ static void take_time(const struct command *command, const struct option *option
     if (!option->value)
         return;
     if (!parse_duration(option->value, &parsed_ns) || parsed_ns >= INT64_MAX)
-        exit(usage_error(command, "--%s: '%s' is not a time such as 1.5s", option->name,
+        exit(usage_error(command, "--%s: '%s' is not a time such as 1.5s or 0:01:30", option->name,
                          option->value));
     *ns = (int64_t)parsed_ns;
 }

@@ -82,7 +82,7 @@ static int view(int count, char **arguments)
 {
     struct option options[] = {
         {"output", "FILE", "By default the run's name with .html, in this folder.", .letter = 'o'},
-        {"max-size", "SIZE", "The most that the page may take, such as 10M. Default: 50 MB."},
+        {"max-size", "SIZE", "The most that the page may take, such as 10M. Default: 50000000."},
         SELECTION_OPTIONS,
     };
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};

@@ -27,10 +27,13 @@ bool program_find(const char *name, struct path *path)
         if (is_program(path->text))
             return true;
         next += length;
-        errno = ENOENT;
         if (!*next)
-            return false;
+            break;
     }
+    *path = path_format("./%s", name);
+    const bool is_here = is_program(path->text);
+    errno = ENOENT;
+    return is_here;
 }
 
 int program_explain_failure(const char *name, struct error *error)
@@ -39,8 +42,6 @@ int program_explain_failure(const char *name, struct error *error)
     const char *ending = strrchr(name, '.');
     if (ending && strcmp(ending, ".py") == 0 && access(name, R_OK) == 0 && !is_program(name))
         return error_set(error, "%s is not executable; write python3 %s", name, name);
-    if (cause == ENOENT && !strchr(name, '/') && is_program(name))
-        return error_set(error, "%s is not on the PATH; write ./%s", name, name);
     errno = cause;
     return error_set_errno(error, "cannot run %s", name);
 }

@@ -1,4 +1,5 @@
-/* Finds a program by the name that a user typed, as execvp does. */
+/* Finds a program by the name that a user typed, as mpirun does: on the PATH, and then in the
+ * working folder. */
 #pragma once
 
 #include "util/files.h"

@@ -99,6 +99,7 @@ def test_every_list_of_the_json_can_be_dumped(site, stored):
     (["report", "a", "-x"], 2, "-x is not an option"),
     (["dump", "a", "nothing"], 2, "'nothing' is not one of events, messages"),
     (["run"], 2, "PROGRAM is missing"),
+    (["run", "--paused", "./app"], 2, "PROGRAM is missing, since './app' is the value of --paused"),
     (["run", "--max-size", "lots", "true"], 2, "--max-size: 'lots' is not a size"),
     (["run", "./absent"], 1, "cannot run ./absent: no such file"),
     (["report", "absent"], 1, "cannot open absent: no such file"),
@@ -132,6 +133,11 @@ def test_a_prefix_can_be_moved(site, tmp_path):
     ("mpiexec.hydra -n 1 true : -n 2 /bin/ls ls",
      "mpiexec.hydra -n 1 mpiprof run true : -n 2 mpiprof run /bin/ls ls"),
     ("mpirun --oversubscribe sh /bin/ls", "mpirun --oversubscribe mpiprof run sh /bin/ls"),
+    ("mpirun --mca agent env -n 2 true", "mpirun --mca agent env -n 2 mpiprof run true"),
+    ("srun --reservation test --mpi=pmix true",
+     "srun --reservation test --mpi=pmix mpiprof run true"),
+    ("srun -o env -n 2 true", "srun ... mpiprof run PROGRAM"),
+    ("mpirun -n 1 true : -n 1 absent true", "mpirun ... mpiprof run PROGRAM"),
 ])
 def test_the_command_is_put_before_the_program(site, typed, meant):
     assert site.command(*typed.split(), status=2).stderr.endswith(f"\n  {meant}\n")
@@ -143,3 +149,16 @@ def test_the_wrong_order_works_and_says_what_to_type(site, tmp_path):
     done = site.command("run", "--dir", "run", "mpirun", "-n", 2, program, "ring", folder=tmp_path)
     assert f"type:\n  mpirun -n 2 mpiprof run --dir run {program} ring\n" in done.stderr
     assert_all_linked(Run(site, tmp_path / "run"), 20)
+
+
+@pytest.mark.unsanitized("the launcher itself would run under the sanitizer")
+def test_the_command_is_not_put_in_twice(site, tmp_path):
+    line = ["mpirun", "-n", "1", str(site.mpiprof), "run", "true"]
+    assert f"type:\n  {' '.join(line)}\n" in site.command("run", *line, folder=tmp_path).stderr
+
+
+def test_a_program_in_the_working_folder_is_found_as_by_mpirun(site, tmp_path):
+    shutil.copy(site.build("life.c"), tmp_path / "nearby")
+    shutil.copy("/bin/false", tmp_path / "true")
+    assert_all_linked(site.profile(tmp_path, 2, "nearby", "ring"), 20)
+    site.command("run", "true", folder=tmp_path, status=0)
