@@ -1,5 +1,8 @@
 #include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/clock.h"
 #include "core/self_check.h"
@@ -20,6 +23,26 @@ static void check_settings(struct settings *settings, struct diagnosis *diagnosi
         diagnose(diagnosis, GRADE_PROBLEM, "Settings", "MPIPROF_MODE is off.");
         prescribe("Unset it.");
     }
+}
+
+/* Permissions alone do not tell, on a full or special file system or for root. So this makes a
+ * folder in the nearest one that exists, and removes it. */
+static void check_folder(const char *wanted, struct diagnosis *diagnosis)
+{
+    struct path nearest = path_format("%s", wanted);
+    while (*nearest.text && access(nearest.text, F_OK) < 0 && errno == ENOENT) {
+        char *slash = strrchr(nearest.text, '/');
+        *(!slash ? nearest.text : slash == nearest.text ? slash + 1 : slash) = '\0';
+    }
+    struct path trial = path_format("%s/.mpiprof-XXXXXX", *nearest.text ? nearest.text : ".");
+    if (mkdtemp(trial.text)) {
+        rmdir(trial.text);
+        return;
+    }
+    struct error error = {0};
+    error_set_errno(&error, "The run cannot be written to %s", *wanted ? wanted : "this folder");
+    diagnose(diagnosis, *wanted ? GRADE_PROBLEM : GRADE_NOTE, "Folder", "%s.", error.text);
+    prescribe("Set MPIPROF_DIR to a folder that all ranks can write.");
 }
 
 static void check_clock(const struct settings *settings, struct diagnosis *diagnosis)
@@ -91,6 +114,7 @@ void check_machine(const char *library, struct diagnosis *diagnosis)
 {
     struct settings settings = {0};
     check_settings(&settings, diagnosis);
+    check_folder(settings.folder.text, diagnosis);
     check_clock(&settings, diagnosis);
     check_sampling(library, &settings, diagnosis);
 }

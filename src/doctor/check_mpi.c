@@ -74,7 +74,8 @@ static void explain_absence(const struct patient *patient, struct diagnosis *dia
         diagnose(diagnosis, GRADE_NOTE, TOPIC,
                  "%s links no MPI library. One that it loads later is profiled too.",
                  patient->name);
-        prescribe("Run `mpiprof doctor` on the plug-in, module or program that calls MPI.");
+        prescribe("If it has a build for MPI, as gmx has gmx_mpi, use that. Else run `mpiprof "
+                  "doctor` on the plug-in, module or program that calls MPI.");
     }
 }
 

@@ -123,6 +123,17 @@ def test_sampling_that_is_forbidden_or_turned_off(site):
     assert "Turned off" in found["Sampling"] and "mean MPIPROF_MODE?" in found["Settings"]
 
 
+@pytest.mark.parametrize("wanted", ["/proc/absent/run", "file/run"])
+def test_a_folder_that_cannot_be_written(site, tmp_path, wanted):
+    program = site.build("life.c")
+    (tmp_path / "file").touch()
+    found = findings(site, program, status=1, folder=tmp_path, variables={"MPIPROF_DIR": wanted})
+    assert found["Folder"].startswith(f"PROBLEM: The run cannot be written to {wanted}")
+    assert "Folder" not in findings(site, program, folder=tmp_path,
+                                    variables={"MPIPROF_DIR": "new/run"})
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
 @pytest.mark.parametrize("name, status, words", [
     ("absent", 1, "no such file"), (".", 1, "not a program"), ("/dev/null", 1, "not a program"),
     (PROGRAMS / "life.c", 1, "not a program, a script"), ("mpirun", 2, "is a launcher")])
