@@ -1,6 +1,7 @@
 #include "util/quantity.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -10,6 +11,21 @@ struct unit {
     const char *names; /* Each followed by a space. */
     double factor;
 };
+
+/* As in 5.30e-3, which is how the report prints short times. */
+static const char *read_exponent(const char *text, double *value)
+{
+    if (tolower((unsigned char)*text) != 'e')
+        return text;
+    const char *digit = text + 1 + (text[1] == '-' || text[1] == '+');
+    if (!isdigit((unsigned char)*digit))
+        return text;
+    double exponent = 0;
+    for (; isdigit((unsigned char)*digit); digit++)
+        exponent = exponent * 10 + (*digit - '0');
+    *value *= pow(10, text[1] == '-' ? -exponent : exponent);
+    return digit;
+}
 
 /* strtod would follow the application's locale, and take hexadecimal, "inf" and signs. */
 static const char *read_decimal(const char *text, double *value)
@@ -25,7 +41,7 @@ static const char *read_decimal(const char *text, double *value)
             *value += weight * (*text - '0');
         }
     }
-    return text;
+    return read_exponent(text, value);
 }
 
 static bool is_named(const struct unit *unit, const char *word, size_t length)
@@ -92,8 +108,8 @@ bool parse_rate(const char *text, uint64_t *hertz)
 bool parse_size(const char *text, uint64_t *bytes)
 {
     static const struct unit units[] = {
-        {" b bytes ", 1},      {"k kb kib ", 0x1p10}, {"m mb mib ", 0x1p20},
-        {"g gb gib ", 0x1p30}, {"t tb tib ", 0x1p40}, {0},
+        {" b bytes ", 1},         {"k kb ki kib ", 0x1p10}, {"m mb mi mib ", 0x1p20},
+        {"g gb gi gib ", 0x1p30}, {"t tb ti tib ", 0x1p40}, {0},
     };
     return parse(text, units, bytes);
 }
@@ -101,9 +117,9 @@ bool parse_size(const char *text, uint64_t *bytes)
 bool parse_duration(const char *text, uint64_t *ns)
 {
     static const struct unit units[] = {
-        {"ns nsec ", 1},
-        {"us usec \u00b5s \u03bcs ", 1e3},
-        {"ms msec ", 1e6},
+        {"ns nsec nsecs nanoseconds ", 1},
+        {"us usec usecs microseconds \u00b5s \u03bcs ", 1e3},
+        {"ms msec msecs millisecond milliseconds ", 1e6},
         {" s sec secs second seconds ", 1e9},
         {"m min mins minute minutes ", 60e9},
         {"h hr hrs hour hours ", 3600e9},
@@ -115,7 +131,8 @@ bool parse_duration(const char *text, uint64_t *ns)
     double sum = 0;
     const struct unit *unit = read_term(&text, units, &sum);
     while (unit && *text) { /* Each further term needs a unit, and a smaller one. */
-        const bool has_unit = text[strspn(text, BLANKS ".0123456789")];
+        const char *rest = read_decimal(text, &(double){0});
+        const bool has_unit = rest && rest[strspn(rest, BLANKS)];
         const struct unit *next = read_term(&text, units, &sum);
         unit = next && next < unit && has_unit ? next : NULL;
     }

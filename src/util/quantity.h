@@ -10,5 +10,6 @@ bool parse_rate(const char *text, uint64_t *hertz);
 /* "4096", "500m", "2 GB", "1.5GiB". Every prefix is a power of 1024. */
 bool parse_size(const char *text, uint64_t *bytes);
 
-/* "200ms", "1.5s", "10m", "2 h", "1h30m", "1:30:00", "1-12:00:00". A bare number is seconds. */
+/* "200ms", "1.5s", "5.3e-3", "10m", "2 h", "1h30m", "1:30:00", "1-12:00:00". A bare number is
+ * seconds. */
 bool parse_duration(const char *text, uint64_t *ns);

@@ -17,6 +17,8 @@ TEST(sizes)
     assert_parses(parse_size, "500m", 524288000);
     assert_parses(parse_size, "2 GB", 2147483648);
     assert_parses(parse_size, "1.5GiB", 1610612736);
+    assert_parses(parse_size, "500Mi", 524288000);
+    assert_parses(parse_size, "1e6", 1000000);
     assert_parses(parse_size, ".5k", 512);
     assert_parses(parse_size, "1T", 1099511627776);
 }
@@ -36,6 +38,9 @@ TEST(durations)
     assert_parses(parse_duration, "2d", 172800000000000);
     assert_parses(parse_duration, " 1m 30s\r", 90000000000);
     assert_parses(parse_duration, " 0:01:30\r", 90000000000);
+    assert_parses(parse_duration, "5.30e-3", 5300000);
+    assert_parses(parse_duration, "1E+2 ms", 100000000);
+    assert_parses(parse_duration, "200 milliseconds", 200000000);
     assert_parses(parse_duration, "5 msec", 5000000);
     assert_parses(parse_duration, "50µs", 50000);
 }
@@ -49,10 +54,11 @@ TEST(rates)
 
 TEST(other_text_is_refused_and_changes_nothing)
 {
-    const char *texts[] = {"",     ".",    "-1",    "+1",    "0x10",    "1e3",
-                           "inf",  "1,5",  "1 q",   "1.2.3", "5 m s",   "99999999999999999999",
-                           "1h30", "1m1h", "1 000", "10:00", "1:2:3:4", "-1:00:00",
-                           "1::",  "1k5"};
+    const char *texts[] = {
+        "",       ".",    "-1",    "+1",    "0x10",    "1e",       "1e999",
+        "1m 3e1", "inf",  "1,5",   "1 q",   "1.2.3",   "5 m s",    "99999999999999999999",
+        "1h30",   "1m1h", "1 000", "10:00", "1:2:3:4", "-1:00:00", "1::",
+        "1k5"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         uint64_t value = 7;
         assert_false(parse_size(texts[i], &value));
