@@ -29,11 +29,14 @@ Result = TypeVar("Result")
 
 
 def parser_for(description: str | None, rounds: int, peers: bool = True) -> argparse.ArgumentParser:
+    """Without `rounds`, nothing is repeated."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--prefix", type=Path, default=HERE.parent / "build/prefix",
                         help="where mpiprof is installed (default build/prefix)")
-    parser.add_argument("--rounds", type=int, default=rounds,
-                        help=f"how often each run is repeated (default {rounds})")
+    parser.set_defaults(rounds=1)
+    if rounds:
+        parser.add_argument("--rounds", type=int, default=rounds,
+                            help=f"how often each run is repeated (default {rounds})")
     if peers:
         parser.add_argument("--peer", action="append", default=[], type=Path, metavar="LIBRARY",
                             help="another tool to preload; may be repeated")

@@ -3,59 +3,39 @@
 
 from __future__ import annotations
 
-import argparse
-import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from common import ENVIRONMENT, HERE, size_of
+from common import MIB, bench_for, execute, parser_for, print_table, require, size_of
 
 CALLS_PER_ROUND = 6  # MPI_Irecv, MPI_Send and MPI_Wait on each rank.
 
 
-def record(mpiprof: Path, folder: Path, calls: int) -> Path:
-    source = HERE.parent / "tests/programs/life.c"
-    subprocess.run(["mpicc", "-O2", "-g", "-D_GNU_SOURCE", source, "-o", folder / "life"],
-                   check=True)
-    done = subprocess.run(
-        ["mpirun", "-n", "2", str(mpiprof), "run", "--dir", "run", "./life", "ring",
-         str(calls // CALLS_PER_ROUND)],
-        cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"exports.py: the job failed:\n{done.stderr}")
-    subprocess.run([mpiprof, "report", folder / "run"], stdout=subprocess.DEVNULL, check=True)
-    return folder / "run"
-
-
-def measure(mpiprof: Path, run: Path, name: str) -> str:
+def measure(mpiprof: Path, run: Path, name: str) -> list[str]:
     """A child of Python would start with Python's own memory as its peak, so GNU time starts it."""
-    with tempfile.TemporaryDirectory(dir=run.parent) as folder:
-        done = subprocess.run(
-            ["time", "-f", "%e %U %S %M", str(mpiprof), "export", str(run), "--format", name,
-             "-o", f"{folder}/{name}"], capture_output=True, text=True)
-        if done.returncode:
-            sys.exit(f"exports.py: the export to {name} failed:\n{done.stderr}")
-        wall_s, user_s, system_s, peak_kib = map(float, done.stderr.splitlines()[-1].split())
-        return (f"{name:10}{wall_s:10.1f}{user_s + system_s:10.1f}{peak_kib / 2**10:14.1f}"
-                f"{size_of(Path(folder)) / 2**20:14.3f}")
+    with tempfile.TemporaryDirectory(dir=run.parent) as temporary:
+        folder = Path(temporary)
+        execute(["time", "-o", "usage", "-f", "%U %S %M", mpiprof, "export", run, "--format", name,
+                 "-o", name], folder)
+        user_s, system_s, peak_kib = map(float, (folder / "usage").read_text().split())
+        return [f"`{name}`", f"{user_s + system_s:.1f}", f"{peak_kib * 1024 / MIB:.1f}",
+                f"{size_of(folder / name) / MIB:.4g}"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mpiprof", type=Path, default=HERE.parent / "build/prefix/bin/mpiprof")
+    parser = parser_for(__doc__, rounds=0, peers=False)
     parser.add_argument("--calls", type=int, default=10_000_000)
     options = parser.parse_args()
-    if not options.mpiprof.is_file():
-        parser.error(f"{options.mpiprof} does not exist; scripts/demo builds it")
-    if not shutil.which("time"):
-        parser.error("GNU time is missing; install the package time")
-    with tempfile.TemporaryDirectory() as folder:
-        run = record(options.mpiprof.resolve(), Path(folder), options.calls)
-        print(f"{'':10}{'wall (s)':>10}{'CPU (s)':>10}{'memory (MiB)':>14}{'output (MiB)':>14}")
-        for name in "otf2", "perfetto", "folded":
-            print(measure(options.mpiprof, run, name), flush=True)
+    require("time", "time")
+    mpiprof = options.prefix.resolve() / "bin/mpiprof"
+    with bench_for(options) as bench:
+        program = bench.build("../tests/programs/life.c")
+        execute(["mpirun", "-n", 2, mpiprof, "run", "--dir", "run", program, "ring",
+                 options.calls // CALLS_PER_ROUND], bench.folder)
+        execute([mpiprof, "report", "run"], bench.folder)
+        print_table(["Format", "CPU time (s)", "Peak memory (MiB)", "Output (MiB)"],
+                    [measure(mpiprof, bench.folder / "run", name)
+                     for name in ("otf2", "perfetto", "folded")])
 
 
 if __name__ == "__main__":

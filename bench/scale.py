@@ -77,7 +77,7 @@ def merge_both_ways(prefix: Path, run: Path) -> list[Usage]:
 
 
 def main() -> None:
-    parser = parser_for(__doc__, rounds=1, peers=False)
+    parser = parser_for(__doc__, rounds=0, peers=False)
     parser.add_argument("--ranks", type=int, default=4096)
     parser.add_argument("--calls", type=float, default=1e9,
                         help="of all ranks in the longer run (default 1e9). From about 4e8 on, "

@@ -12,7 +12,7 @@ MOST_WORKERS = 256
 
 
 def main() -> None:
-    parser = parser_for(__doc__, rounds=1, peers=False)
+    parser = parser_for(__doc__, rounds=0, peers=False)
     parser.add_argument("--pattern", choices=["halo", "ping-pong", "master"], default="halo")
     options = parser.parse_args()
     programs = options.prefix.resolve().parent / "bench"
