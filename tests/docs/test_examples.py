@@ -128,4 +128,5 @@ def test_the_tutorial_fixes_the_imbalance(site, app, tmp_path):
             cpu_ns[int(sample["rank"])] += int(sample["cpu_ns"]) * (sample["function"] == "forces")
         return cpu_ns[1] / sum(cpu_ns)
 
-    assert share_of_rank_1("before.mpiprof") > share_of_rank_1("after.mpiprof")
+    # The pairs are divided 3 to 1 before, and evenly after. Cores differ in speed.
+    assert share_of_rank_1("before.mpiprof") > 0.625 > share_of_rank_1("after.mpiprof")

@@ -101,6 +101,10 @@ def test_a_failed_write_loses_nothing_and_leaves_nothing(long_ring, tmp_path, ea
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == earlier
 
 
+def size_of(path):
+    return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
+
+
 def test_a_signal_leaves_nothing(long_ring, tmp_path, each_format):
     site = long_ring.site
     job = site.start([site.mpiprof, "export", long_ring.folder, each_format, "-o", "out"], tmp_path)
@@ -112,6 +116,9 @@ def test_a_signal_leaves_nothing(long_ring, tmp_path, each_format):
     assert done.returncode in (-signal.SIGTERM, 0)
     # On a busy machine, the signal may come when all is written.
     assert os.listdir(tmp_path) in ([], ["out"]) and (done.returncode or os.listdir(tmp_path))
+    if os.listdir(tmp_path):
+        site.command("export", long_ring.folder, each_format, "-o", "whole", folder=tmp_path)
+        assert size_of(tmp_path / "out") == size_of(tmp_path / "whole")
 
 
 def test_progress_is_shown_on_a_terminal_and_wiped(ring, tmp_path):
