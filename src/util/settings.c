@@ -124,7 +124,8 @@ static bool parse_counters(const char *text, struct settings *settings)
 
 const struct setting setting_table[] = {
     {PREFIX "DIR", "dir", "PATH", "a path", "",
-     "the run's folder, by default PROGRAM-JOBID.mpiprof; a run that is there is never overwritten",
+     "the run's folder, by default PROGRAM-JOBID.mpiprof, where an interpreter's script counts as "
+     "the program; a run that is there is never overwritten",
      parse_folder},
     {PREFIX "MODE", "mode", "MODE", "trace, profile or off", "trace",
      "whether to keep every event, only totals, or nothing", parse_mode},
@@ -142,7 +143,8 @@ const struct setting setting_table[] = {
     {PREFIX "MERGE", "merge", "on|off", "on or off", "on",
      "whether to analyse the run at MPI_Finalize", parse_merge},
     {PREFIX "MERGE_TIMEOUT", "merge-timeout", "TIME", "a time such as 90s", "30s",
-     "the most that the analysis may add to the job", parse_merge_timeout},
+     "the most that reading the events may add to the job; totals are always written",
+     parse_merge_timeout},
     {PREFIX "CLOCK", "clock", "CLOCK", "auto or monotonic", "auto",
      "the source of timestamps; auto takes the processor's counter where the kernel does",
      parse_clock},
