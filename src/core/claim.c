@@ -20,6 +20,7 @@ struct claim {
     struct run *run;
     uint32_t rank;
     struct path marker;
+    struct verdict *refusal;
 };
 
 int64_t claim_patience_ns(uint32_t ranks)
@@ -46,8 +47,11 @@ static int join(const struct claim *claim)
         return TAKEN;
     if (make_folders(run_rank_folder(claim->run, claim->rank).text) < 0)
         return -1;
-    int descriptor = open(run_rank_file(claim->run, claim->rank, RANK_STREAM).text,
-                          O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const struct path stream = run_rank_file(claim->run, claim->rank, RANK_STREAM);
+    if (claim->refusal && access(stream.text, F_OK) < 0 &&
+        verdict_refuse(claim->run, claim->refusal) < 0)
+        return -1;
+    int descriptor = open(stream.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return descriptor < 0 && errno == EEXIST ? TAKEN : descriptor;
 }
 
@@ -121,9 +125,9 @@ static struct path folder_name(const char *wanted, const struct job *job)
 }
 
 int claim_run(struct run *run, uint32_t rank, const struct job *job, const char *wanted,
-              struct error *error)
+              struct verdict *refusal, struct error *error)
 {
-    struct claim claim = {run, rank, run_marker_text(run->ranks, job->key)};
+    struct claim claim = {run, rank, run_marker_text(run->ranks, job->key), refusal};
     struct path name = folder_name(wanted, job);
     int descriptor = TAKEN;
     if (!*wanted && rank != 0 && access(".", W_OK) == 0)

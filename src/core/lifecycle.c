@@ -24,7 +24,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
     enum stage stage;
-    unsigned openings; /* Sessions that are open, and the world. */
+    unsigned openings;     /* Sessions that are open, and the world. */
+    bool world_is_closing; /* In a run that a session began. */
     pid_t process;
     struct settings settings;
     struct buffer complaints;
@@ -87,6 +88,7 @@ static void end_run(void)
     if (life.stage == STAGE_OVER || life.process != getpid())
         return;
     SHIELD;
+    OWN_ARITHMETIC;
     life.stage = STAGE_OVER;
     path_query_close();
     recording_end(&life.finalize);
@@ -215,7 +217,14 @@ void lifecycle_finalize_before(struct life_call call)
     life.finalize.enter_ticks = clock_ticks();
 }
 
+/* A session cannot be closed from a destructor, while MPI is closing the world. */
 void lifecycle_finalize_after(void)
 {
+    SHIELD;
     this_thread.finalizing = false;
+    if (!life.world_is_closing || !enter_library(&(struct life_call){0}))
+        return;
+    life.world_is_closing = false;
+    count_closing();
+    leave_library();
 }

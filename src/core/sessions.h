@@ -11,5 +11,5 @@
 /* Opens a session of our own, and learns the ranks through it. Not collective. */
 bool sessions_open_own(int *rank, int *ranks);
 
-/* Must come before the application's last finalize, or MPI would never end. */
+/* Must come with the application's last finalize, or MPI would never end. */
 void sessions_close_own(void);

@@ -63,11 +63,12 @@ static int take_part(struct team *team, bool has_world, const struct job *job,
 {
     if (!*job->key)
         return error_set(error, "out of memory");
-    team->stream = claim_run(&team->run, team->rank, job, settings->folder.text, error);
+    team->stream = claim_run(&team->run, team->rank, job, settings->folder.text,
+                             has_world ? NULL : &team->verdict, error);
     if (team->stream < 0)
         return -1;
-    team->verdict = has_world ? verdict_reach(&team->run, team->rank, error)
-                              : (struct verdict){.ours = team->rank == 0};
+    if (has_world)
+        team->verdict = verdict_reach(&team->run, team->rank, error);
     if (!error_is_set(error))
         return 0;
     close(team->stream);

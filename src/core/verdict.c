@@ -94,6 +94,12 @@ struct verdict verdict_reach(const struct run *run, uint32_t rank, struct error 
     return verdict;
 }
 
+int verdict_refuse(const struct run *run, struct verdict *verdict)
+{
+    *verdict = (struct verdict){.ours = file_create_once(run_file(run, RUN_VERDICT).text, NO) == 0};
+    return verdict->ours || errno == EEXIST ? 0 : -1;
+}
+
 void verdict_remove(const struct run *run)
 {
     unlink(run_file(run, RUN_VERDICT).text);

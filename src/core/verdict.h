@@ -16,5 +16,8 @@ struct verdict {
  * counts on it later. */
 struct verdict verdict_reach(const struct run *run, uint32_t rank, struct error *error);
 
+/* Says no, unless another rank has. Fails with errno. */
+int verdict_refuse(const struct run *run, struct verdict *verdict);
+
 /* Removes a yes, once every rank has read it. */
 void verdict_remove(const struct run *run);
