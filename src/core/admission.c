@@ -5,6 +5,7 @@
 #include "core/other_tool.h"
 #include "core/pausing.h"
 #include "core/python.h"
+#include "core/stream.h"
 #include "core/threads.h"
 #include "core/unwinder.h"
 #include "util/files.h"
@@ -50,6 +51,25 @@ static bool is_under_wrapper(void)
     return false;
 }
 
+static void note_lost_receive(struct recorder *recorder)
+{
+    const struct current *lost = nested ? &interrupted[0] : &recorder->slot->current;
+    const uint64_t class = catalog.calls[lost->call].class;
+    if (recorder->habits_frozen || !lost->inside ||
+        (class != CLASS_RECEIVE && class != CLASS_SEND_RECEIVE))
+        return;
+    SHIELD;
+    stream_put_note(
+        "an error handler seems to have left a receive by a jump or an exception. If that "
+        "took a message, later links and waits on its channel are wrong.");
+}
+
+static void set_nested(unsigned count)
+{
+    nested = count;
+    SHOW(this_thread.recorder->in_callback, count != 0);
+}
+
 /* An error handler may have thrown, or jumped, out of what seems to be in progress. */
 static void forget_abandoned(uintptr_t frame, uint64_t return_address)
 {
@@ -58,11 +78,12 @@ static void forget_abandoned(uintptr_t frame, uint64_t return_address)
     if (!this_thread.frame || !this_thread.recorder)
         return;
     if (frame >= this_thread.frame || (!is_mpi_code(return_address) && !is_under_wrapper())) {
+        note_lost_receive(this_thread.recorder);
         this_thread.frame = 0;
         this_thread.muted = false;
         this_thread.recorder->habits_frozen = true;
         binding.return_address = 0;
-        nested = 0;
+        set_nested(0);
     }
 }
 
@@ -89,6 +110,14 @@ static bool is_from_callback(enum entry entry, uint16_t id, uint64_t return_addr
            (catalog.calls[id].class != CLASS_LOCAL && !is_in_open_mpi_plugin(return_address));
 }
 
+/* Only a signal handler can call while a wrapper is at its own work. What it recorded would
+ * overwrite that work, which matters unless the job ends here. */
+static bool interrupts_wrapper(const struct recorder *recorder, uint16_t id)
+{
+    return this_thread.frame && !recorder->slot->current.inside &&
+           strcmp(catalog.calls[id].name, "MPI_Abort") != 0;
+}
+
 /* The return address in the application, or zero if the call is not the application's. */
 static uint64_t application_address(struct recorder *recorder, enum entry entry, uint16_t id,
                                     uint64_t return_address)
@@ -100,7 +129,7 @@ static uint64_t application_address(struct recorder *recorder, enum entry entry,
         return binding.return_address;
     }
     if ((this_thread.frame || this_thread.finalizing) &&
-        !is_from_callback(entry, id, return_address))
+        (!is_from_callback(entry, id, return_address) || interrupts_wrapper(recorder, id)))
         return 0;
     if (other_tool_holds(return_address))
         return other_tool_caller(&catalog.calls[id], return_address, recorder->stack,
@@ -151,7 +180,8 @@ struct admission admit(enum entry entry, uint16_t id, uint64_t return_address, u
     pausing_note_caller();
     this_thread.ready = NULL;
     if (this_thread.frame) {
-        interrupted[nested++] = admission.recorder->slot->current;
+        interrupted[nested] = admission.recorder->slot->current;
+        set_nested(nested + 1);
         admission.flags = FLAG_NESTED;
     } else {
         this_thread.frame = frame;
@@ -165,7 +195,8 @@ void admission_end(uint32_t flags)
         this_thread.frame = 0;
     } else if (nested) {
         struct current *current = &this_thread.recorder->slot->current;
-        current_show(current, interrupted[--nested]);
+        set_nested(nested - 1);
+        current_show(current, interrupted[nested]);
         SHOW(current->enter_ticks, interrupted[nested].enter_ticks);
     }
     reopen_quick_way();

@@ -73,6 +73,7 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->overhead_ticks = recorder->folded_polls = recorder->spent_ticks = 0;
     recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
     recorder->vigil.was = (struct current_record){0};
+    SHOW(recorder->in_callback, false);
     recorder->habits_frozen = recorder->stack_due = recorder->finished = false;
     totals_init(&recorder->totals);
     recorder->totals.pauses = &own_pauses;

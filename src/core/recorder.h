@@ -55,6 +55,7 @@ struct recorder {
     uint32_t beat_row;  /* Where the chunk is due to close. See `keep_beat`. */
     bool found_new;     /* The latest event that took the slow way brought a new signature. */
     bool habits_frozen; /* A call that seemed abandoned may yet return, and need its own. */
+    bool in_callback;   /* The current call lies inside another, which the scribe cannot see. */
     bool stack_due;
     uint64_t overhead_enter_ticks, overhead_ticks;
     uint64_t folded_polls, spent_ticks; /* For core/cost.h. */

@@ -21,7 +21,7 @@ struct seen_thread {
 
 struct snapshot {
     bool due;
-    bool all_still, any_stuck, any_missed;
+    bool all_still, any_stuck, any_missed, any_in_callback;
     struct array threads; /* struct seen_thread */
     struct array awaited; /* Event ids. */
     struct ledger audit;
@@ -96,6 +96,7 @@ static void add_thread(void *context, struct recorder *recorder, struct chunk *c
     const struct current_record *current = &standing.current;
     array_push(&snapshot->threads, &(struct seen_thread){*current, snapshot->awaited.count});
     snapshot->all_still &= standing.still;
+    snapshot->any_in_callback |= SHOWN(recorder->in_callback);
     snapshot->any_stuck |= current->pulses > 0;
 
     const bool traced = stream_takes_events() && !stream_drops_chunks();
@@ -164,6 +165,8 @@ void snapshot_write(bool due, bool exiting)
     recent_count(RECENT_PAUSED, 0, now.ticks - unpaused_ticks(&own_pauses, now.ticks));
     record.window_ticks = recent_write(start_ticks, now.ticks, pulse);
     record.flags |= ledger_write(&snapshot.audit, snapshot.all_still || snapshot.any_stuck, pulse);
+    if (snapshot.any_in_callback) /* The ledger lacks the call around it, and so proves nothing. */
+        record.flags &= ~(uint64_t)(PULSE_COLLECTIVES | PULSE_MESSAGES);
     record_write(pulse, &pulse_layout, &record);
     /* Better the last whole tail than one with holes. */
     snapshot.blocks.failed |= snapshot.any_missed || memory_ran_out();

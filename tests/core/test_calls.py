@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import Run, assert_all_linked, both_mappings
+from harness import Run, assert_all_linked, both_mappings, joined
 
 
 @pytest.fixture
@@ -97,8 +97,15 @@ def test_a_callback_that_ends_in_a_tail_call(play):
 
 
 @pytest.mark.usefixtures("open_mpi")  # MPICH keeps its own lock after such a jump.
-def test_an_error_handler_that_jumps_out(play):
-    assert {("MPI_Comm_size", "nested"), ("MPI_Barrier", "")} <= flags_by_name(play("jump"))
+@both_mappings
+def test_an_error_handler_that_jumps_out(play, mapping):
+    run = play("jump", variables={"MPIPROF_MAPPING": mapping})
+    assert {("MPI_Comm_size", "nested"), ("MPI_Barrier", "")} <= flags_by_name(run)
+    assert not run.warnings("error handler")
+
+
+def test_a_receive_that_was_jumped_out_of_is_warned_of(play):
+    assert play("jump_from_receive").warnings("Rank 1: an error handler seems to have left")
 
 
 def test_messages_to_a_spawned_job(site, tmp_path):
@@ -146,6 +153,21 @@ def test_files(play, tmp_path, layer):
         "File_iwrite_at": 1, "Wait": 1, "File_write_at_all_begin": 1, "File_write_at_all_end": 1,
         "File_close": 2, "Barrier": 1, "File_read_at": 1}.items()}
     assert_all_linked(run, 0)
+
+
+@pytest.mark.parametrize("first, second", [
+    *((steps, steps) for steps in ("sImcF", "sImFc", "IsmcF", "IsmFc")),
+    ("ImF", "sImcF"), ("sImcF", "ImF"), ("IsmcF", "sImFc")])
+def test_a_session_beside_the_world(site, tmp_path, first, second):
+    program = site.build("sessions_and_world.c")
+    done = site.execute(joined(*(site.profiled(1, "--dir=run", program, steps)
+                                 for steps in (first, second))), tmp_path)
+    if not done.stdout:
+        pytest.skip("this MPI has no sessions")
+    assert done.stdout == "done\n" * 2
+    run = Run(site, tmp_path / "run")
+    assert run.report()["run"]["complete"]
+    assert_all_linked(run, 2)
 
 
 def test_sessions(site, tmp_path):

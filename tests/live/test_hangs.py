@@ -33,6 +33,7 @@ SLOW = {
     "buffered_send": (3, None),
     "message_in_flight": (2, None),
     "slow_collective": (2, None),
+    "slow_callback": (2, None),
     "polling": (2, "polling"),
     "threads_one_asleep": (2, "threads"),
 }

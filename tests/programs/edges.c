@@ -156,6 +156,18 @@ static void jump(void)
     deeper();
 }
 
+static void jump_from_receive(void)
+{
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(leave_by_jumping, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    if (rank == 0)
+        MPI_Send(data, 10, MPI_INT, 1, 0, WORLD);
+    else if (!setjmp(escape))
+        MPI_Recv(data, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    deeper();
+}
+
 /* Ends in a tail call, which seems to come from MPI itself. */
 static int on_free(MPI_Comm communicator, int key, void *value, void *state)
 {
@@ -264,6 +276,7 @@ int main(int argc, char **argv)
         {"overtaking", overtaking},
         {"freed_communicator", freed_communicator},
         {"jump", jump},
+        {"jump_from_receive", jump_from_receive},
         {"callback", callback},
         {"spawn", spawn},
         {"one_sided", one_sided},

@@ -262,6 +262,29 @@ static void slow_collective(void)
     MPI_Allreduce(out, in, 1, MPI_INT, sum, WORLD);
 }
 
+static MPI_Comm beside;
+
+static int copy_slowly(MPI_Comm old, int key, void *state, void *value, void *copy, int *is_copied)
+{
+    (void)old, (void)key, (void)state, (void)value, (void)copy;
+    if (rank)
+        until_told();
+    MPI_Barrier(beside);
+    *is_copied = 0;
+    return MPI_SUCCESS;
+}
+
+/* Rank 0 waits for rank 1 in a barrier, and both are inside MPI_Comm_dup. */
+static void slow_callback(void)
+{
+    int key;
+    MPI_Comm copy;
+    MPI_Comm_dup(WORLD, &beside);
+    MPI_Comm_create_keyval(copy_slowly, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+    MPI_Comm_set_attr(WORLD, key, NULL);
+    MPI_Comm_dup(WORLD, &copy);
+}
+
 static void polling(void)
 {
     MPI_Request request = post(previous, 7);
@@ -316,6 +339,7 @@ int main(int argc, char **argv)
         NAMED(buffered_send),
         NAMED(message_in_flight),
         NAMED(slow_collective),
+        NAMED(slow_callback),
         NAMED(polling),
         NAMED(threads_one_asleep),
         {0},
