@@ -105,7 +105,7 @@ static int end_world(MPI_Comm self, int key, void *value, void *state)
         HOLD(&lock);
         recording_add_life_call(&life.finalize, clock_ticks());
         life.finalize.enter_ticks = 0;
-        count_closing();
+        life.world_is_closing = true;
     }
     return MPI_SUCCESS;
 }
@@ -177,6 +177,7 @@ static void open_again(const struct life_call *call, bool is_session)
 bool lifecycle_open_before(struct life_call *call)
 {
     SHIELD;
+    OWN_ARITHMETIC;
     return enter_library(call);
 }
 
@@ -184,6 +185,7 @@ void lifecycle_open_after(const struct life_call *call, struct call_catalog cata
                           bool is_session, int result)
 {
     SHIELD;
+    OWN_ARITHMETIC; /* The helper thread inherits it. */
     if (result == MPI_SUCCESS && life.stage == STAGE_FRESH)
         start_run(call, catalog, is_session);
     else if (result == MPI_SUCCESS)

@@ -133,6 +133,7 @@ EXPORT int mpiprof_critical_path(struct mpiprof_path_region *regions, int most)
     if (!query.team || !query.team->verdict.everyone || query.failed || query.process != getpid())
         return -1;
     SHIELD;
+    OWN_ARITHMETIC;
     const struct thread_state before = this_thread;
     this_thread.ready = NULL;
     this_thread.starting = true;

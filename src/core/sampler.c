@@ -246,6 +246,15 @@ bool sampler_wants_threads(void)
     return PUBLISHED(wanted);
 }
 
+const sigset_t *sampler_keep_out(const sigset_t *mask, sigset_t *copy)
+{
+    if (!mask || !sampler_wants_threads() || !still_has_signal())
+        return mask;
+    *copy = *mask;
+    sigaddset(copy, timer_signal);
+    return copy;
+}
+
 /* The handler ignores a signal that no timer sent. One that this thread blocks would stay pending.
  */
 static uint64_t time_a_signal(void)

@@ -3,6 +3,7 @@
  * Such a timer never fires while its thread sleeps, so no system call is interrupted. */
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,6 +15,10 @@ void sampler_prepare(void);
 
 /* True from sampler_prepare to sampler_stop. */
 bool sampler_wants_threads(void);
+
+/* Returns `mask`, which may be NULL, or `copy` with the sampler's signal added. Safe in a handler.
+ */
+const sigset_t *sampler_keep_out(const sigset_t *mask, sigset_t *copy);
 
 /* For a thread that has just begun. */
 void sampler_add_self(void);

@@ -69,6 +69,19 @@ void signals_restore(const sigset_t *before)
     pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
+fenv_t arithmetic_reset(void)
+{
+    fenv_t before;
+    fegetenv(&before);
+    fesetenv(FE_DFL_ENV);
+    return before;
+}
+
+void arithmetic_restore(const fenv_t *before)
+{
+    fesetenv(before);
+}
+
 void *next_in_line(void **cache, const char *name)
 {
     void *function = SHOWN(*cache);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -100,6 +101,16 @@ static inline void shield_lower(const struct shield *shield)
  * pthread_cancel waits. For all that allocates, locks or calls the system. */
 #define SHIELD                                                                                     \
     const struct shield shield __attribute__((cleanup(shield_lower), unused)) = shield_raise()
+
+/* Sets the default, and returns what it was. */
+fenv_t arithmetic_reset(void);
+void arithmetic_restore(const fenv_t *before);
+
+/* To the end of the block, the application's floating-point traps and rounding do not apply, and
+ * its exception flags stay as they are. Fortran prints those when it stops. */
+#define OWN_ARITHMETIC                                                                             \
+    const fenv_t arithmetic_before __attribute__((cleanup(arithmetic_restore), unused)) =          \
+        arithmetic_reset()
 
 /* Blocks all but the signals of faults, and returns the mask as it was. */
 sigset_t signals_block(void);

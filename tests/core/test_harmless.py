@@ -48,7 +48,7 @@ def same(site, tmp_path, bare):
 
 @pytest.fixture
 def unruly(site):
-    return site.build("unruly.c", "-lrt")
+    return site.build("unruly.c", "-lrt", "-lm")
 
 
 def test_a_hostile_program(site, same, twins, attempt):
@@ -92,6 +92,24 @@ def test_output_and_exit_status(same, unruly, mapping, scenario, status):
     (2, "life.c", ["wander"]), (2, "edges.c", ["failed"]), (1, "threaded.c", ["signals"])])
 def test_errors_signals_and_errno(site, same, mapping, ranks, source, arguments):
     assert same(mapping, ranks, site.build(source), *arguments).summary["run"]["complete"]
+
+
+@both_mappings
+def test_a_pending_sample_ends_no_wait(same, unruly, mapping):
+    assert same(mapping, 1, unruly, "masked_waits").done.stdout == (
+        "ppoll 0\npselect 0\nepoll_pwait 0\nsigsuspend 1\ndone\n")
+
+
+@both_mappings
+def test_a_handler_that_reads_the_clock_costs_no_call(same, unruly, mapping):
+    run = same(mapping, 1, unruly, "clock_in_a_handler")
+    assert [run.counts()[f"MPI_{name}"] for name in ("Irecv", "Send", "Wait")] == [500000] * 3
+    assert_all_linked(run, 500000)
+
+
+@both_mappings
+def test_the_merge_leaves_the_floating_point_state(same, unruly, mapping):
+    assert same(mapping, 1, unruly, "strict_arithmetic").summary["findings"]
 
 
 @both_mappings

@@ -2,8 +2,11 @@
  * [WORD...] */
 
 #include <fcntl.h>
+#include <fenv.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -220,6 +223,77 @@ static void communicators(void)
     repeat(one_communicator);
 }
 
+static volatile sig_atomic_t alarms;
+
+static void count_alarm(int signal)
+{
+    alarms += signal == SIGALRM;
+}
+
+/* Zero stops them. */
+static void set_alarms(long every_us)
+{
+    REQUIRE(setitimer(ITIMER_REAL, &(struct itimerval){{0, every_us}, {0, every_us}}, NULL) == 0);
+}
+
+/* Each wait follows work with all signals blocked, and lets them in again. */
+static void masked_waits(void)
+{
+    const struct timespec brief = {0, 1000000};
+    const int poller = epoll_create1(0);
+    sigset_t all;
+    sigset_t usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &usual);
+    BURN(0.03);
+    printf("ppoll %d\n", ppoll(NULL, 0, &brief, &usual));
+    BURN(0.03);
+    printf("pselect %d\n", pselect(0, NULL, NULL, NULL, &brief, &usual));
+    BURN(0.03);
+    printf("epoll_pwait %d\n", epoll_pwait(poller, &(struct epoll_event){0}, 1, 1, &usual));
+    BURN(0.03);
+    signal(SIGALRM, count_alarm);
+    set_alarms(20000);
+    sigsuspend(&usual);
+    printf("sigsuspend %d\n", alarms > 0);
+    set_alarms(0);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+}
+
+static void read_clock(int signal)
+{
+    count_alarm(signal);
+    MPI_Wtime(); // NOLINT(bugprone-signal-handler,cert-sig30-c): programs do.
+}
+
+static void clock_in_a_handler(void)
+{
+    MPI_Request request;
+    signal(SIGALRM, read_clock);
+    set_alarms(100);
+    for (int i = 0; i < 500000; i++) {
+        MPI_Irecv(NULL, 0, MPI_INT, rank, 0, WORLD, &request);
+        MPI_Send(NULL, 0, MPI_INT, rank, 0, WORLD);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    set_alarms(0);
+    REQUIRE(alarms);
+}
+
+static void print_arithmetic(void)
+{
+    printf("flags %d, traps %d, rounding %d\n", fetestexcept(FE_ALL_EXCEPT), fegetexcept(),
+           fegetround());
+}
+
+static void strict_arithmetic(void)
+{
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    fesetround(FE_UPWARD);
+    feclearexcept(FE_ALL_EXCEPT);
+    atexit(print_arithmetic);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -232,7 +306,9 @@ int main(int argc, char **argv)
         {"watched", watched},
         {"threads", threads},
         {"communicators", communicators},
-
+        {"masked_waits", masked_waits},
+        {"clock_in_a_handler", clock_in_a_handler},
+        {"strict_arithmetic", strict_arithmetic},
         {0},
     };
     int level;

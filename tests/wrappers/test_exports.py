@@ -62,7 +62,8 @@ def test_nothing_else_is_exported(site):
     header = (site.prefix / "include/mpiprof.h").read_text()
     declared = re.findall(r"^\w.*\b(mpiprof_\w+)\(", header, re.MULTILINE)
     assert functions_of(site, site.library, r"(?!P?MPI_|mpi_\w+_$)\w+") == {
-        *declared, "mpiprof_own_check", "mpiprof_own_rank", "pthread_create", "dlclose"}
+        *declared, "mpiprof_own_check", "mpiprof_own_rank", "pthread_create", "dlclose",
+        "ppoll", "__ppoll_chk", "pselect", "epoll_pwait", "sigsuspend"}
 
 
 @pytest.mark.parametrize("declaration, parameters", [
