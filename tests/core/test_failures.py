@@ -122,7 +122,8 @@ def test_absurd_settings_keep_the_totals(site, tmp_path, program, expected, mapp
     assert Run(site, tmp_path / "my runs/first").counts()["MPI_Isend"] == 2 * (ROUNDS + 20)
 
 
-@pytest.mark.parametrize("mapping, on, size", [("Folder", "ON", "500m"), ("MEMORY", "1", "2 GB")])
+@pytest.mark.parametrize("mapping", ["Folder", "MEMORY"])
+@pytest.mark.parametrize("on, size", [("ON", "500m"), ("1", "2 GB")])
 def test_settings_as_people_type_them(site, tmp_path, program, expected, mapping, on, size):
     """A size that was taken for bytes would cut the trace short."""
     done = site.execute(site.launcher(2, *site.preloading(site.library), program, ROUNDS), tmp_path,
@@ -150,8 +151,8 @@ def test_the_path_query_when_a_rank_has_failed(site, tmp_path, program, expected
     assert done.stderr.count("Recording stops here") == done.stderr.count("cannot be followed") == 1
 
 
-@pytest.mark.parametrize("mapping, left_s, merges", [
-    ("folder", 5, False), ("memory", -20, False), ("memory", 3600, True), ("folder", -3600, True)])
+@both_mappings
+@pytest.mark.parametrize("left_s, merges", [(5, False), (-20, False), (3600, True), (-3600, True)])
 def test_the_merge_minds_slurms_time_limit(site, tmp_path, program, expected, mapping, left_s,
                                            merges):
     run = site.profile(tmp_path, 2, f"--mapping={mapping}", program, ROUNDS, left_s, "end")

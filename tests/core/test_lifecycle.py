@@ -88,7 +88,8 @@ def test_a_job_of_several_programs(site, tmp_path, life):
     assert_all_linked(run, 30)
 
 
-@pytest.mark.parametrize("bare_rank, mapping", [(0, "folder"), (2, "memory")])
+@both_mappings
+@pytest.mark.parametrize("bare_rank", [0, 2])
 def test_the_library_on_some_ranks_only(site, tmp_path, life, bare_rank, mapping):
     profiled, bare = site.profiled(2, life, "ring"), site.launcher(1, life, "ring")
     job = joined(bare, profiled) if bare_rank == 0 else joined(profiled, bare)

@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import sys
+import time
 
 import pytest
 
@@ -130,3 +132,26 @@ def test_a_killed_run_keeps_its_names_without_the_binary(played, mapping, limit)
     for summary, reason in (rebuilt, "was rebuilt after the run"), (gone, "cannot be read here"):
         assert [text for text in summary["warnings"] if "endings" in text and reason in text]
         assert all(row["function"].startswith("endings+0x") for row in summary["sites"])
+
+
+def kill_while_busy(site, place, mapping):
+    """The job, and its own counts of calls two seconds before the kill and at the kill."""
+    def count():
+        return int.from_bytes((place / "count").read_bytes(), sys.byteorder)
+
+    place.mkdir(parents=True, exist_ok=True)
+    (place / "count").write_bytes(bytes(8))
+    with Job(site, place, mapping, 1, build(site, "busy.c")) as job:
+        job.until(lambda _: count() > 50000)
+        earlier = count()
+        time.sleep(2)
+    return job, earlier, count()
+
+
+@played_by(kill_while_busy)
+@both_mappings
+def test_a_rank_that_is_killed_amid_its_calls(played, mapping):
+    job, earlier, last = played
+    job.report()
+    assert (last if mapping == "folder" else earlier) <= job.counts()["MPI_Sendrecv"] <= last + 1
+    assert not job.warnings("the stream")
