@@ -2,6 +2,7 @@
 
 #include "analysis/functions.h"
 #include "analysis/shares.h"
+#include "analysis/stand_ins.h"
 #include "util/common.h"
 
 #define LEAST_SAMPLE_PERIODS 4
@@ -32,11 +33,9 @@ size_t activity_of(struct activities *activities, enum activity_kind kind, uint6
                    uint64_t region)
 {
     static const char *const names[] = {
-        [ACTIVITY_OUTSIDE] = ACTIVITY_UNSAMPLED_NAME,
-        [ACTIVITY_WAITING] = ACTIVITY_WAITING_NAME,
-        [ACTIVITY_OVERHEAD] = "[mpiprof]",
-        [ACTIVITY_STARTING] = "[not started]",
-        [ACTIVITY_UNTRACED] = "[not traced]",
+        [ACTIVITY_OUTSIDE] = NAME_UNSAMPLED, [ACTIVITY_WAITING] = NAME_WAITING,
+        [ACTIVITY_OVERHEAD] = NAME_PROFILER, [ACTIVITY_STARTING] = NAME_UNSTARTED,
+        [ACTIVITY_UNTRACED] = NAME_UNTRACED,
     };
     const struct rank *rank = activities->strand->rank;
     struct activity *activity = table_get(&activities->known, (uint64_t[]){kind, subject, region});
@@ -110,8 +109,7 @@ static void divide_outside(const struct activities *activities, const struct pro
     const struct activity *all = activities->known.entries.items;
     uint64_t off_ns = off_cpu_ns(activities->strand, profile, whole, outside);
     tell(visitor, ACTIVITY_FUNCTION,
-         (struct tally_row){.name = FUNCTION_OFF_CPU, .function = all[outside].row.function},
-         off_ns);
+         (struct tally_row){.name = NAME_OFF_CPU, .function = all[outside].row.function}, off_ns);
 
     const struct profile *source = time_in(profile, outside).sampled_ns ? profile : whole;
     struct shares shares = {time_in(profile, outside).ns - off_ns,

@@ -6,10 +6,6 @@
 
 #include "analysis/strand.h"
 
-#define ACTIVITY_WAITING_NAME "[waiting]"
-#define ACTIVITY_UNSAMPLED_NAME "[not sampled]"
-#define ACTIVITY_MPI_NAME "[MPI]"
-
 enum activity_kind {
     ACTIVITY_OUTSIDE,  /* Between calls. Once divided, what no sample accounts for. */
     ACTIVITY_FUNCTION, /* subject: the key of its row. */

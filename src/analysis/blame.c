@@ -1,6 +1,7 @@
 #include "analysis/blame.h"
 
 #include "analysis/shares.h"
+#include "analysis/stand_ins.h"
 #include "util/common.h"
 
 #define SPARE_ROUNDS 256 /* Beyond one for each rank, for chains that go round in circles. */
@@ -233,7 +234,7 @@ static void tally_group(const struct blame *blame, const struct group *group, st
     }
     if (group->unexplained_ns)
         tally_add(of_rank, (struct tally_row){.kind = TALLY_BLAME,
-                                              .name = ACTIVITY_WAITING_NAME,
+                                              .name = NAME_WAITING,
                                               .total_ns = group->unexplained_ns});
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/stand_ins.h"
 #include "trace/sample.h"
 #include "util/common.h"
 #include "util/whole.h"
@@ -98,7 +99,7 @@ static const char *runtime_name(const char *module)
         {"libiomp", "[OpenMP runtime]"},     {"libnvomp", "[OpenMP runtime]"},
         {"libcuda", "[GPU runtime]"},        {"libamdhip", "[GPU runtime]"},
         {"libhsa-runtime", "[GPU runtime]"}, {"libze_", "[GPU runtime]"},
-        {"libmpiprof", "[mpiprof]"},
+        {"libmpiprof", NAME_PROFILER},
     };
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         if (strncmp(module, runtimes[i][0], strlen(runtimes[i][0])) == 0)
@@ -216,8 +217,8 @@ void functions_tally(const struct run *run, const struct rank *rank, struct symb
     }
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct outside_time outside = outside_time_of(rank, thread);
-        add_stand_in(tally, FUNCTION_OFF_CPU, outside.off_cpu_ns);
-        add_stand_in(tally, "[not sampled]",
+        add_stand_in(tally, NAME_OFF_CPU, outside.off_cpu_ns);
+        add_stand_in(tally, NAME_UNSAMPLED,
                      outside.unsampled_ns + (is_divisible(thread) ? 0 : outside.on_cpu_ns));
     }
     table_free(&work.functions);

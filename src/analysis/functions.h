@@ -4,8 +4,6 @@
 #include "analysis/symbols.h"
 #include "analysis/tally.h"
 
-#define FUNCTION_OFF_CPU "[off-CPU]"
-
 /* How one thread's time outside MPI divides. */
 struct outside_time {
     uint64_t on_cpu_ns, off_cpu_ns;

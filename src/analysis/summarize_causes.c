@@ -2,6 +2,7 @@
 
 #include "analysis/blame.h"
 #include "analysis/observer.h"
+#include "analysis/stand_ins.h"
 #include "util/common.h"
 
 #define MOST_ACTIVITIES_PER_RANK 16
@@ -36,7 +37,7 @@ static void add_to_path(struct tally *causes, enum activity_kind kind, struct ta
 static struct tally_row in_outline(enum activity_kind kind, struct tally_row row)
 {
     if (kind == ACTIVITY_CALL)
-        row.name = ACTIVITY_MPI_NAME;
+        row.name = NAME_MPI;
     else if (kind == ACTIVITY_OUTSIDE && *row.function)
         row.name = row.function;
     return (struct tally_row){.name = row.name, .total_ns = row.total_ns};

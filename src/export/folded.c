@@ -4,6 +4,7 @@
 #include "export/folded.h"
 
 #include "analysis/functions.h"
+#include "analysis/stand_ins.h"
 #include "export/slices.h"
 #include "util/whole.h"
 
@@ -75,7 +76,7 @@ static void add_sample(void *context, const struct sample *sample)
     struct folded *folded = sampling->folded;
     double ns = (double)weight_of(sampling, sample) * sampling->scale;
     if (sample->kind == SAMPLE_PROFILER) {
-        add_stand_in(folded, "[mpiprof]", ns);
+        add_stand_in(folded, NAME_PROFILER, ns);
     } else if (sample->kind == SAMPLE_APPLICATION && ns > 0) {
         folded->names.count = 0;
         frames_name(&folded->frames, sample->frames, sample->depth, &folded->names);
@@ -133,13 +134,13 @@ static void add_outside(struct folded *folded, const struct thread_facts *thread
     if (thread->thread == 0) {
         const uint64_t known_ns = time.mpi_ns + time.paused_ns + time.untraced_ns;
         add_stand_in(folded, "[paused]", (double)time.paused_ns);
-        add_stand_in(folded, "[not traced]", (double)time.untraced_ns);
+        add_stand_in(folded, NAME_UNTRACED, (double)time.untraced_ns);
         if (!facts->sampled_from_ticks && window_ns(life) > known_ns)
             outside.on_cpu_ns = window_ns(life) - known_ns;
     }
-    add_stand_in(folded, FUNCTION_OFF_CPU, (double)outside.off_cpu_ns);
+    add_stand_in(folded, NAME_OFF_CPU, (double)outside.off_cpu_ns);
     if (!facts->outside_cpu_ns || thread_lacks_samples(facts)) {
-        add_stand_in(folded, "[not sampled]", (double)outside.on_cpu_ns);
+        add_stand_in(folded, NAME_UNSAMPLED, (double)outside.on_cpu_ns);
         return;
     }
     sampling.scale = (double)outside.on_cpu_ns / (double)facts->outside_cpu_ns;

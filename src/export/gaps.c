@@ -1,4 +1,5 @@
 #include "export/gaps.h"
+#include "analysis/stand_ins.h"
 
 struct gaps gaps_of(struct export *export, const struct rank *rank, struct nesting *nesting)
 {
@@ -23,7 +24,7 @@ static bool next_is_pause(const struct gaps *gaps)
 static void end_gap(struct gaps *gaps, bool is_pause, int64_t ns)
 {
     static const struct slice pause = {SLICE_PAUSED, .name = "[paused]", .calls = 1};
-    static const struct slice other = {SLICE_UNTRACED, .name = "[not traced]", .calls = 1};
+    static const struct slice other = {SLICE_UNTRACED, .name = NAME_UNTRACED, .calls = 1};
     gaps->export->is_cut |= !is_pause;
     nesting_end_gap(gaps->nesting, is_pause ? &pause : &other, ns);
 }

@@ -1,6 +1,7 @@
 /* A sample stands for the CPU time before it. Frames that it shares with the one before run on,
  * unless the thread was off the CPU between them. */
 
+#include "analysis/stand_ins.h"
 #include "export/perfetto.h"
 
 struct chart {
@@ -21,7 +22,7 @@ static void close_down_to(struct chart *chart, size_t depth)
 
 static void name_sample(struct chart *chart, const struct sample *sample)
 {
-    const char *name = "[mpiprof]";
+    const char *name = NAME_PROFILER;
     chart->names.count = 0;
     if (sample->kind == SAMPLE_APPLICATION) {
         frames_name(chart->frames, sample->frames, sample->depth, &chart->names);

@@ -3,6 +3,7 @@
 
 #include "export/slices.h"
 
+#include "analysis/stand_ins.h"
 #include "analysis/thread_life.h"
 #include "analysis/working_polls.h"
 #include "export/gaps.h"
@@ -196,7 +197,7 @@ static void add_event(void *context, const struct event *event)
         slices_add_annotation(&walk->nesting, walk->visitor, walk->rank, event,
                               ns_of(walk, event->exit_ticks));
     } else if (kind == EVENT_OVERHEAD) {
-        enter_named(walk, SLICE_OVERHEAD, 0, "[mpiprof]", ns_of(walk, event->enter_ticks));
+        enter_named(walk, SLICE_OVERHEAD, 0, NAME_PROFILER, ns_of(walk, event->enter_ticks));
         leave(walk, SLICE_OVERHEAD, 0, ns_of(walk, event->exit_ticks));
     }
 }

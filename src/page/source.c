@@ -1,6 +1,7 @@
 #include "page/source.h"
 
 #include "analysis/functions.h"
+#include "analysis/stand_ins.h"
 #include "analysis/thread_life.h"
 #include "analysis/working_polls.h"
 #include "export/chosen_ranks.h"
@@ -104,7 +105,7 @@ static void add_pauses(struct thread_walk *walk)
         const int64_t from_ns = walk_ns(walk, GREATER(gap.from_ticks, rank->process.start_ticks));
         const int64_t to_ns = walk_ns(walk, LESSER(gap.to_ticks, rank->end_ticks));
         struct slice slice = {GREATER(from_ns, told_ns), LESSER(to_ns, walk->life.to_ns),
-                              names_label(&walk->source->names, "pause", "[not traced]"), 1};
+                              names_label(&walk->source->names, "pause", NAME_UNTRACED), 1};
         if (slice.from_ns < slice.to_ns)
             walk_emit(walk, TRACK_PAUSES, 0, &slice);
         told_ns = GREATER(told_ns, slice.to_ns);

@@ -1,5 +1,6 @@
 /* walk_events_and_waits: the slices that come from a thread's events, and from its waits. */
 
+#include "analysis/stand_ins.h"
 #include "analysis/working_polls.h"
 #include "page/source.h"
 
@@ -79,7 +80,7 @@ static struct slice describe(struct reading *reading, const struct event *event)
         slice.stack =
             stack_tree_find(&reading->walk->source->stacks, event->values, event->value_count);
     } else if (signature->kind == EVENT_OVERHEAD) {
-        slice.label = names_label(reading->names, "overhead", "[mpiprof]");
+        slice.label = names_label(reading->names, "overhead", NAME_PROFILER);
     } else {
         slice.label = names_call(reading->names, signature->call);
         slice.count = (int64_t)calls_in_event(event);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/stand_ins.h"
 #include "query/causes.h"
 #include "query/wording.h"
 #include "util/common.h"
@@ -72,7 +73,7 @@ static json_t *describe(struct writer *writer, struct hop hop)
         "{ss sI sI so sf sf ss so so so so sb}", "event",
         pool_format(&writer->pool, EVENT_ID_FORMAT, EVENT_ID_PARTS(thread->rank, event)), "rank",
         (json_int_t)thread->rank, "thread", (json_int_t)event_thread(event), "name",
-        wording_json(call.kind == EVENT_OVERHEAD ? "[mpiprof]" : name), "time_s",
+        wording_json(call.kind == EVENT_OVERHEAD ? NAME_PROFILER : name), "time_s",
         seconds_of(node.enter_ns), "duration_s", seconds_of(node.exit_ns - node.enter_ns),
         "relation", relation_name(hop.relation), "function", wording_json(symbol.function), "file",
         wording_json(symbol.file), "line",

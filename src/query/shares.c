@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/functions.h"
+#include "analysis/stand_ins.h"
 #include "util/common.h"
 
 #define SHORTEST_LENGTH_BITS 17 /* Intervals under 131 us are alike. */
@@ -136,7 +137,7 @@ static void gather_rank(struct gathering *work, uint32_t number)
 void shares_gather(struct shares *shares, struct graph *graph, const char *function)
 {
     *shares = (struct shares){TABLE_OF(struct interval_kind, 4),
-                              function && strcmp(function, FUNCTION_OFF_CPU) == 0};
+                              function && strcmp(function, NAME_OFF_CPU) == 0};
     struct gathering work = {shares, graph, function, .places = TABLE_OF(struct place, 1),
                              .threads = ARRAY_OF(struct intervals)};
     for (uint32_t rank = 0; rank < graph->run->ranks && !error_is_set(graph->error); rank++)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/functions.h"
+#include "analysis/stand_ins.h"
 #include "query/efficiency.h"
 #include "query/whatif.h"
 #include "query/wording.h"
@@ -22,7 +23,7 @@ static json_t *warnings_of(const json_t *summary, const struct whatif_question *
                            const struct whatif_answer *answer)
 {
     const char *name = question->name;
-    bool sampled = name && !answer->is_region && strcmp(name, FUNCTION_OFF_CPU) != 0;
+    bool sampled = name && !answer->is_region && strcmp(name, NAME_OFF_CPU) != 0;
     bool threaded = false;
     const json_t *ranks = json_at(summary, "ranks");
     for (size_t i = 0; i < json_array_size(ranks); i++)

@@ -6,16 +6,14 @@
 #include "util/common.h"
 
 /* Sorters compare words as unsigned, and times before the start of the run are negative. */
-#define TIME_BIAS (UINT64_C(1) << 63)
-
 struct message_row {
-    uint64_t biased_send_ns, sender, send_event;
+    uint64_t send_order, sender, send_event;
     uint64_t receiver, communicator, tag, bytes;
     uint64_t post_ticks, receive_ticks, post_event, receive_event, ambiguous;
 };
 
 struct instance_row {
-    uint64_t biased_first_enter_ns, communicator, sequence;
+    uint64_t first_enter_order, communicator, sequence;
     uint64_t first_rank, call, members, bytes;
     uint64_t last_rank, last_event;
     int64_t last_enter_ns, last_exit_ns;
@@ -50,7 +48,7 @@ static void put_link(void *context, const struct link *link)
     int64_t send_ns =
         timeline_ns(ordered->timeline, channel->sender, link->send->posted.enter_ticks);
     struct message_row row = {
-        .biased_send_ns = (uint64_t)send_ns + TIME_BIAS,
+        .send_order = order_of_ns(send_ns),
         .sender = channel->sender,
         .send_event = link->send->posted.event,
         .receiver = channel->receiver,
@@ -85,7 +83,7 @@ static void write_messages(struct dump *dump)
     struct csv *csv = &dump->csv;
     gather(dump, &ordered, sizeof(struct message_row), (struct link_visitor){.link = put_link});
     for (const struct message_row *row; !ferror(csv->out) && (row = sorter_next(&ordered.rows));) {
-        int64_t send_ns = (int64_t)(row->biased_send_ns - TIME_BIAS);
+        int64_t send_ns = ns_of_order(row->send_order);
         int64_t receive_ns = timeline_ns(ordered.timeline, row->receiver, row->receive_ticks);
         csv_integer(csv, (int64_t)row->sender);
         csv_integer(csv, (int64_t)row->receiver);
@@ -141,7 +139,7 @@ static void put_instance(void *context, const struct instance *instance)
     struct ordered *ordered = context;
     const struct member *first = instance->members;
     struct instance_row row = {
-        .biased_first_enter_ns = UINT64_MAX,
+        .first_enter_order = UINT64_MAX,
         .communicator = first->communicator,
         .sequence = first->sequence,
         .first_rank = first->rank,
@@ -155,8 +153,7 @@ static void put_instance(void *context, const struct instance *instance)
         int64_t exit_ns =
             timeline_ns(ordered->timeline, member->rank, member->completed.exit_ticks);
         row.bytes += member->bytes;
-        row.biased_first_enter_ns =
-            LESSER(row.biased_first_enter_ns, (uint64_t)enter_ns + TIME_BIAS);
+        row.first_enter_order = LESSER(row.first_enter_order, order_of_ns(enter_ns));
         if (member->completed.exit_ticks)
             row.last_exit_ns = GREATER(row.last_exit_ns, exit_ns);
         if (enter_ns > row.last_enter_ns) {
@@ -186,7 +183,7 @@ static void write_collectives(struct dump *dump)
         csv_text(csv, rank_call(&names, row->call)->name);
         csv_integer(csv, (int64_t)row->members);
         csv_integer(csv, (int64_t)row->bytes);
-        csv_integer(csv, (int64_t)(row->biased_first_enter_ns - TIME_BIAS));
+        csv_integer(csv, ns_of_order(row->first_enter_order));
         csv_integer(csv, row->last_enter_ns);
         csv_integer_if(csv, row->last_exit_ns != INT64_MIN, row->last_exit_ns);
         csv_integer(csv, (int64_t)row->last_rank);

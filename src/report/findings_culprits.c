@@ -5,6 +5,7 @@
 #include "analysis/activities.h"
 #include "analysis/functions.h"
 #include "analysis/slow_host.h"
+#include "analysis/stand_ins.h"
 #include "report/figures.h"
 #include "report/findings.h"
 #include "report/labels.h"
@@ -41,7 +42,7 @@ static double extra_seconds(const struct findings *findings, const json_t *culpr
         own_s += row ? (double)row->total_ns / (double)NS_PER_S : 0;
     }
     /* What has no samples on these ranks may be what the others have under its name. */
-    if (!function || count >= findings->ranks || strcmp(name, ACTIVITY_UNSAMPLED_NAME) == 0)
+    if (!function || count >= findings->ranks || strcmp(name, NAME_UNSAMPLED) == 0)
         return 0;
     return own_s / count - (json_number_at(function, "self_s") - own_s) / (findings->ranks - count);
 }
@@ -67,12 +68,12 @@ static void put_activity(struct findings *findings, const json_t *culprit)
     const char *name = json_text_at(culprit, "function");
     const json_t *function = row_of_function(findings->root, name);
     struct buffer *text = &findings->text;
-    if (strcmp(name, FUNCTION_OFF_CPU) == 0)
+    if (strcmp(name, NAME_OFF_CPU) == 0)
         buffer_format(text, "off the CPU (%s)",
                       lack_cores(findings, json_at(culprit, "ranks"))
                           ? "ready to run, while something else has the core"
                           : "asleep, in I/O, or waiting for a child process");
-    else if (strcmp(name, ACTIVITY_UNSAMPLED_NAME) == 0 ||
+    else if (strcmp(name, NAME_UNSAMPLED) == 0 ||
              (json_at(function, "module") && json_number_at(function, "samples") < LEAST_SAMPLES))
         buffer_format(text, "in code that has too few samples to be named");
     else {
@@ -96,7 +97,7 @@ static bool work_by_turns(const struct findings *findings, double saving_s)
 static void put_remedy(struct findings *findings, const json_t *culprit, double saving_s)
 {
     const struct figure saving = figure_duration(saving_s);
-    if (strcmp(json_text_at(culprit, "function"), FUNCTION_OFF_CPU) == 0 &&
+    if (strcmp(json_text_at(culprit, "function"), NAME_OFF_CPU) == 0 &&
         lack_cores(findings, json_at(culprit, "ranks")))
         buffer_format(
             &findings->text,
@@ -144,7 +145,7 @@ static void add_culprit(struct findings *findings, const json_t *culprit, double
 static bool can_be_balanced(const char *name)
 {
     if (name[0] == '[')
-        return strcmp(name, FUNCTION_OFF_CPU) == 0 || strcmp(name, ACTIVITY_UNSAMPLED_NAME) == 0 ||
+        return strcmp(name, NAME_OFF_CPU) == 0 || strcmp(name, NAME_UNSAMPLED) == 0 ||
                strstr(name, " runtime]");
     return strncmp(name, "MPI_", strlen("MPI_")) != 0;
 }

@@ -5,6 +5,7 @@
 #include "analysis/clusters.h"
 
 #include "analysis/agenda.h"
+#include "analysis/stand_ins.h"
 #include "report/json_parts.h"
 #include "util/common.h"
 
@@ -14,7 +15,7 @@
 static bool is_shown(const struct tally *totals, const char *name)
 {
     const struct tally_row *row = tally_find(totals, (struct tally_row){.name = name});
-    return strcmp(name, ACTIVITY_MPI_NAME) == 0 || strcmp(name, ACTIVITY_WAITING_NAME) == 0 ||
+    return strcmp(name, NAME_MPI) == 0 || strcmp(name, NAME_WAITING) == 0 ||
            (row && row - (const struct tally_row *)totals->rows.entries.items < MOST_ACTIVITIES);
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/activities.h"
 #include "analysis/functions.h"
+#include "analysis/stand_ins.h"
 #include "report/json_live.h"
 #include "report/json_parts.h"
 #include "util/common.h"
@@ -72,10 +73,10 @@ static void add_rank(struct tally *tally, const struct watched *watched, struct 
         else if (recent->kind == RECENT_FUNCTION)
             add_share(tally, TALLY_FUNCTIONS,
                       recent->subject ? function_row(symbols, rank, recent->subject)
-                                      : (struct tally_row){.name = "[mpiprof]"},
+                                      : (struct tally_row){.name = NAME_PROFILER},
                       share * scale);
     }
-    const char *rest = rank->process.sample_period_ns ? FUNCTION_OFF_CPU : ACTIVITY_UNSAMPLED_NAME;
+    const char *rest = rank->process.sample_period_ns ? NAME_OFF_CPU : NAME_UNSAMPLED;
     add_share(tally, TALLY_FUNCTIONS, (struct tally_row){.name = rest},
               GREATER(outside - sampled, 0));
 }

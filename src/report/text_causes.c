@@ -5,6 +5,7 @@
 
 #include "analysis/activities.h"
 #include "analysis/agenda.h"
+#include "analysis/stand_ins.h"
 #include "report/run_shares.h"
 #include "report/sheet.h"
 #include "util/common.h"
@@ -77,7 +78,7 @@ void report_utilization(const json_t *summary, struct buffer *out)
         const char *name = json_text_at(row, "activity");
         const json_t *next = json_array_get(rows, index + 1);
         all_s += json_number_at(row, "time_s");
-        if (strcmp(name, ACTIVITY_MPI_NAME) != 0 && strcmp(name, ACTIVITY_WAITING_NAME) != 0)
+        if (strcmp(name, NAME_MPI) != 0 && strcmp(name, NAME_WAITING) != 0)
             computing_s += json_number_at(row, "time_s");
         if (next && json_equal(json_at(next, "start_s"), json_at(row, "start_s")))
             continue;

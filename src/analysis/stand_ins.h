@@ -1,0 +1,11 @@
+/* The names under which time is shown that belongs to no function of the program. */
+#pragma once
+
+#define NAME_MPI "[MPI]"
+#define NAME_WAITING "[waiting]"
+#define NAME_OFF_CPU "[off-CPU]"
+#define NAME_PROFILER "[mpiprof]"
+#define NAME_UNSAMPLED "[not sampled]"
+#define NAME_UNSTARTED "[not started]"
+#define NAME_UNTRACED "[not traced]"
+#define NAME_UNRETURNED "[call that has not returned]"
