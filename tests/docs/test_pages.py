@@ -57,7 +57,7 @@ def test_the_tables_of_settings_and_commands_are_whole(helps):
     documented = {}
     for names, defaults in re.findall(r"^\| (`MPIPROF_.*?) \|.*\| (.*) \|$", text, re.MULTILINE):
         documented.update(zip(re.findall("`(.*?)`", names), re.findall("`(.*?)`", defaults)))
-    assert documented == dict(re.findall(r"(MPIPROF_\w+): .*?(?:Default:|by default) (\S+)[.;] ",
+    assert documented == dict(re.findall(r"(MPIPROF_\w+): .*?(?:Default:|by default) (\S+)[.,;] ",
                                          " ".join(helps["run"].split())))
     table = text.split("## Commands")[1].split("##")[0]
     assert set(helps) <= set(re.findall(r"`(?:mpiprof )?(\w+)", table))
