@@ -33,14 +33,16 @@ size_t activity_of(struct activities *activities, enum activity_kind kind, uint6
                    uint64_t region)
 {
     static const char *const names[] = {
-        [ACTIVITY_OUTSIDE] = NAME_UNSAMPLED, [ACTIVITY_WAITING] = NAME_WAITING,
-        [ACTIVITY_OVERHEAD] = NAME_PROFILER, [ACTIVITY_STARTING] = NAME_UNSTARTED,
-        [ACTIVITY_UNTRACED] = NAME_UNTRACED,
+        [ACTIVITY_OUTSIDE] = NAME_UNSAMPLED,  [ACTIVITY_CALL] = NAME_UNRETURNED,
+        [ACTIVITY_WAITING] = NAME_WAITING,    [ACTIVITY_OVERHEAD] = NAME_PROFILER,
+        [ACTIVITY_STARTING] = NAME_UNSTARTED, [ACTIVITY_UNTRACED] = NAME_UNTRACED,
     };
     const struct rank *rank = activities->strand->rank;
     struct activity *activity = table_get(&activities->known, (uint64_t[]){kind, subject, region});
     if (activity && !activity->row.name) {
-        activity->row.name = kind == ACTIVITY_CALL ? rank_call(rank, subject)->name : names[kind];
+        activity->row.name = kind == ACTIVITY_CALL && subject != UNRETURNED_CALL
+                                 ? rank_call(rank, subject)->name
+                                 : names[kind];
         activity->row.function = region ? rank_region_name(rank, region) : "";
     }
     return number_of(activities, activity);

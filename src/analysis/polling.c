@@ -26,6 +26,7 @@ void polling_close(struct polling *polling)
 static bool add_gap(struct polling *polling, uint64_t until_ns)
 {
     uint64_t gap_ns = until_ns - LESSER(polling->fold_exit_ns, until_ns);
+    polling->gaps_ns += gap_ns;
     if (gap_ns <= LONGEST_LOOP_GAP_NS ||
         polling->fold_exit_ns - polling->fold_enter_ns >= GREATER(SHORTEST_SPIN_NS, gap_ns / 64))
         return true;
@@ -58,9 +59,10 @@ void polling_add_fold(struct polling *polling, const struct event *fold)
     uint64_t enter_ns = strand_ns(polling->strand, fold->enter_ticks);
     if (!polling->open || is_across_gap(polling, enter_ns)) {
         polling->first_ns = polling->fold_enter_ns = enter_ns;
-        polling->work_ns = polling->doubt_ns = 0;
+        polling->work_ns = polling->doubt_ns = polling->gaps_ns = polling->earlier_gaps_ns = 0;
     } else if (!add_gap(polling, enter_ns)) {
         polling->fold_enter_ns = enter_ns;
+        polling->earlier_gaps_ns = polling->gaps_ns;
     }
     polling->open = true;
     polling->site = fold->signature->site;
@@ -77,15 +79,17 @@ static bool sleeps(const struct polling *polling)
            gaps->cpu_ns < gaps->gap_ns / 4;
 }
 
-uint64_t polling_end(struct polling *polling, uint64_t enter_ns)
+struct polled polling_end(struct polling *polling, uint64_t enter_ns)
 {
     polling->open = false;
     if (is_across_gap(polling, enter_ns))
-        return enter_ns;
+        return (struct polled){enter_ns};
     bool follows_fold = add_gap(polling, enter_ns);
     uint64_t work_ns = polling->work_ns + (sleeps(polling) ? 0 : polling->doubt_ns);
     if (polling->strand->is_relay ||
         polling->first_ns + work_ns * WORK_IN_WAITING_DIVISOR <= enter_ns)
-        return polling->first_ns;
-    return follows_fold ? polling->fold_enter_ns : enter_ns;
+        return (struct polled){polling->first_ns, polling->gaps_ns};
+    if (!follows_fold)
+        return (struct polled){enter_ns};
+    return (struct polled){polling->fold_enter_ns, polling->gaps_ns - polling->earlier_gaps_ns};
 }

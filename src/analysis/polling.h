@@ -11,8 +11,9 @@ struct polling {
     struct table sites;
     bool open; /* The latest call was a poll. The rest is about the unbroken series up to it. */
     uint64_t site, first_ns, fold_enter_ns, fold_exit_ns, fold_exit_ticks;
-    uint64_t work_ns;  /* Gaps that are too short to be sleep. */
-    uint64_t doubt_ns; /* Gaps that are left to the samples. */
+    uint64_t work_ns;                  /* Gaps that are too short to be sleep. */
+    uint64_t doubt_ns;                 /* Gaps that are left to the samples. */
+    uint64_t gaps_ns, earlier_gaps_ns; /* All of them, and those before `fold_enter_ns`. */
 };
 
 void polling_open(struct polling *polling, struct strand *strand);
@@ -20,5 +21,10 @@ void polling_close(struct polling *polling);
 
 void polling_add_fold(struct polling *polling, const struct event *fold);
 
-/* Ends the series, which must be open, at a call. Returns when waiting for that call began. */
-uint64_t polling_end(struct polling *polling, uint64_t enter_ns);
+struct polled {
+    uint64_t from_ns;    /* When waiting began. */
+    uint64_t outside_ns; /* Since then, between folds. Totals count that as the program's time. */
+};
+
+/* Ends the series, which must be open, at the call that it waited for. */
+struct polled polling_end(struct polling *polling, uint64_t enter_ns);

@@ -33,6 +33,13 @@ static void add_to_path(struct tally *causes, enum activity_kind kind, struct ta
     add_to(causes, kind == ACTIVITY_CALL ? TALLY_PATH_CALLS : TALLY_PATH_FUNCTIONS, row);
 }
 
+static void add_beside_path(struct tally *causes, enum activity_kind kind, struct tally_row row)
+{
+    row.self_ns = row.total_ns;
+    row.total_ns = 0;
+    add_to_path(causes, kind, row);
+}
+
 /* All calls count as one activity, and a region stands in for functions that are not known. */
 static struct tally_row in_outline(enum activity_kind kind, struct tally_row row)
 {
@@ -69,8 +76,11 @@ static void add_answer(void *context, enum activity_kind kind, struct tally_row 
     struct tally_row outline = in_outline(kind, row);
     if (survey->question->kind == QUESTION_PATH) {
         add_to_path(causes, kind, row);
-    } else if (kind >= ACTIVITY_STARTING || survey->strand->is_relay) {
+    } else if (survey->strand->is_relay) {
         return;
+    } else if (kind >= ACTIVITY_STARTING) {
+        if (survey->question->kind == QUESTION_WHOLE && !survey->strand->facts->thread)
+            add_beside_path(causes, kind, row);
     } else if (survey->question->kind == QUESTION_PHASE) {
         add_to_phase(causes, rank_region_name(survey->strand->rank, survey->question->group.path),
                      kind, row);
@@ -79,9 +89,7 @@ static void add_answer(void *context, enum activity_kind kind, struct tally_row 
         add_to(causes, TALLY_UTILIZATION, outline);
     } else {
         add_to(&survey->activities, TALLY_RANK_ACTIVITIES, outline);
-        row.self_ns = row.total_ns;
-        row.total_ns = 0;
-        add_to_path(causes, kind, row);
+        add_beside_path(causes, kind, row);
     }
 }
 

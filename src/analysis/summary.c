@@ -57,6 +57,14 @@ bool summary_is_traced(const struct summary *summary)
     return traced;
 }
 
+size_t summary_working_ranks(const struct summary *summary)
+{
+    size_t count = 0;
+    ARRAY_EACH (const struct rank_row, row, &summary->ranks)
+        count += row->workers != 0;
+    return GREATER(count, 1);
+}
+
 struct span span_of_ranks(const struct array *ranks, const struct timeline *timeline)
 {
     int64_t start_ns = INT64_MAX;

@@ -79,6 +79,9 @@ void summary_free(struct summary *summary);
 /* Whether any rank stored events. */
 bool summary_is_traced(const struct summary *summary);
 
+/* How many ranks can be read and are not relays throughout. At least 1. */
+size_t summary_working_ranks(const struct summary *summary);
+
 /* The two halves of the analysis, both collective. The first takes time in proportion to the
  * program's code and its samples, and ignores the deadline. The second reads every event. */
 enum outcome summarize_totals(struct summary *summary, struct worker *worker);

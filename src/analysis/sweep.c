@@ -144,7 +144,6 @@ HOT void follow_event(void *context, const struct event *event)
     struct sweeper *sweeper = context;
     const struct signature *signature = event->signature;
     if (signature->kind == EVENT_LIFE ||
-        (signature->kind == EVENT_POLL && !(signature->flags & FLAG_POLLING)) ||
         (signature->flags & FLAG_PART && signature->kind != EVENT_POLL))
         return;
     advance(sweeper, ACTIVITY_OUTSIDE, 0, strand_ns(sweeper->strand, event->enter_ticks));
@@ -186,9 +185,11 @@ bool sweep_strand(struct sweep *sweep, struct strand *strand, struct agenda_inpu
 
     pass(&sweeper, ACTIVITY_STARTING, 0, strand_start_ns(strand));
     strand_walk(strand, follow_event, follow_chunk, &sweeper);
-    if (!strand->facts->thread && !rank->limited && !rank->damage)
-        pass(&sweeper, ACTIVITY_OUTSIDE, 0,
-             strand_ns(strand, rank->end_ticks - strand->facts->stuck_ticks));
+    const uint64_t stuck_ticks = strand->facts->stuck_ticks;
+    if ((!strand->facts->thread || stuck_ticks) && !rank->limited && !rank->damage) {
+        pass(&sweeper, ACTIVITY_OUTSIDE, 0, strand_ns(strand, rank->end_ticks - stuck_ticks));
+        pass(&sweeper, ACTIVITY_CALL, UNRETURNED_CALL, strand_ns(strand, rank->end_ticks));
+    }
     change_phase(&sweeper, 0);
     pass(&sweeper, ACTIVITY_UNTRACED, 0, strand->scene->wall_ns);
     agenda_close(&sweeper.agenda);

@@ -13,7 +13,8 @@ struct finder {
     const struct enabling *next;
     uint64_t next_event; /* Its event, if it is of the present rank. Else the greatest there is. */
     struct spool *waits;
-    uint64_t rank_ns, picking_ns, kind_ns[WAIT_KINDS];
+    uint64_t rank_ns, kind_ns[WAIT_KINDS];
+    uint64_t outside_ns; /* The part of `rank_ns` that lies neither in calls nor in folds. */
 
     struct strand *strand;
     struct wait_paths paths;
@@ -25,7 +26,7 @@ struct finder {
     struct call_path call;
     uint64_t event, enter_ticks, exit_ticks;
     bool polled;
-    uint64_t polled_from_ns;
+    struct polled polls;
     struct enabling latest; /* Its time is in nanoseconds, and zero if there is none. */
     struct clock_reader causes_clock;
 };
@@ -42,6 +43,16 @@ const char *wait_kind_name(enum wait_kind kind)
     return names[kind];
 }
 
+/* The sleep that follows the enabling event is no part of the wait. */
+static uint64_t outside_part_ns(const struct finder *finder, uint64_t lost_ns)
+{
+    if (finder->latest.kind == WAIT_HAND_OFF)
+        return lost_ns;
+    const uint64_t enter_ns = strand_ns(finder->strand, finder->enter_ticks);
+    const uint64_t after_ns = enter_ns - LESSER(finder->latest.time, enter_ns);
+    return LESSER(finder->polls.outside_ns - LESSER(after_ns, finder->polls.outside_ns), lost_ns);
+}
+
 HOT void add_wait(struct finder *finder, uint64_t from_ns)
 {
     const struct enabling *latest = &finder->latest;
@@ -52,7 +63,8 @@ HOT void add_wait(struct finder *finder, uint64_t from_ns)
                              wait_paths_add(&finder->paths, &finder->call, lost_ns),
                              finder->since_ns, finder->event, latest->kind, is_idle});
     finder->rank_ns += lost_ns;
-    finder->picking_ns += latest->kind == WAIT_HAND_OFF ? lost_ns : 0;
+    if (UNLIKELY(latest->kind == WAIT_HAND_OFF || finder->polled))
+        finder->outside_ns += outside_part_ns(finder, lost_ns);
     finder->kind_ns[latest->kind] += lost_ns;
     finder->waited_until_ns = latest->time;
 }
@@ -61,8 +73,8 @@ HOT void end_call(struct finder *finder)
 {
     const struct enabling *latest = &finder->latest;
     if (latest->time && latest->cause != finder->strand->id) {
-        uint64_t from_ns = finder->polled ? finder->polled_from_ns
-                                          : strand_ns(finder->strand, finder->enter_ticks);
+        uint64_t from_ns =
+            finder->polled ? finder->polls.from_ns : strand_ns(finder->strand, finder->enter_ticks);
         from_ns = GREATER(from_ns, finder->waited_until_ns);
         if (latest->time > from_ns)
             add_wait(finder, from_ns);
@@ -100,7 +112,7 @@ static void follow_polling(struct finder *finder, const struct event *event)
                signature->kind != EVENT_CALL &&
                (kind_is_call(signature->kind) || signature->kind == EVENT_PICK_UP)) {
         finder->polled = true;
-        finder->polled_from_ns =
+        finder->polls =
             polling_end(&finder->polling, strand_ns(finder->strand, event->enter_ticks));
     }
 }
@@ -189,8 +201,8 @@ static void end_rank(void *context, uint32_t rank)
     tally_add(&finder->scene->summary->causes, (struct tally_row){.kind = TALLY_WAIT_RANKS,
                                                                   .number = rank,
                                                                   .total_ns = finder->rank_ns,
-                                                                  .self_ns = finder->picking_ns});
-    finder->rank_ns = finder->picking_ns = 0;
+                                                                  .self_ns = finder->outside_ns});
+    finder->rank_ns = finder->outside_ns = 0;
 }
 
 void waits_find(const struct scene *scene, struct sorter *enablings, struct spool *waits)

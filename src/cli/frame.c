@@ -98,14 +98,6 @@ static void add_title(const struct framer *framer, enum job_state state, struct 
     buffer_format(out, "\n");
 }
 
-static size_t lines_in(const struct buffer *text, size_t from)
-{
-    size_t lines = 0;
-    for (size_t i = from; i < text->size; i++)
-        lines += text->data[i] == '\n';
-    return lines;
-}
-
 enum job_state framer_draw(struct framer *framer, size_t lines, bool to_the_end, struct buffer *out)
 {
     enum {
@@ -119,7 +111,7 @@ enum job_state framer_draw(struct framer *framer, size_t lines, bool to_the_end,
         json_t *summary = json_of_watch(&framer->watch, &framer->symbols);
         report_hang(summary, out);
         report_recent(summary, LESSER(lines / 4, MOST_ACTIVITIES), out);
-        const size_t used = lines_in(out, start) + FRAME_LINES;
+        const size_t used = text_lines(out, start) + FRAME_LINES;
         report_current_calls(summary, GREATER(lines - LESSER(used, lines), LEAST_GROUPS), out);
         json_decref(summary);
     }

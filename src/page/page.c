@@ -12,6 +12,7 @@
 #include "report/figures.h"
 #include "report/json_parts.h"
 #include "report/run_shares.h"
+#include "report/text.h"
 #include "util/common.h"
 #include "util/text.h"
 
@@ -72,8 +73,24 @@ static json_t *describe_words(void)
 
 static json_t *describe_shares(const json_t *summary)
 {
-    return json_pack("{sf sf sf}", "whole_s", summary_rank_seconds(summary), "mpi",
-                     summary_mpi_share(summary), "waiting", summary_wait_share(summary));
+    const double waiting = summary_wait_share(summary);
+    return json_pack("{sf sf so sf}", "whole_s", summary_rank_seconds(summary), "mpi",
+                     summary_mpi_share(summary), "waiting",
+                     waiting < 0 ? json_null() : json_real(waiting), "traced",
+                     summary_traced_share(summary));
+}
+
+static json_t *worded(const json_t *summary, void (*put)(const json_t *, struct buffer *))
+{
+    struct buffer text = {0};
+    put(summary, &text);
+    return json_from_buffer(&text);
+}
+
+static json_t *describe_sentences(const json_t *summary)
+{
+    return json_pack("{so so so}", "programs", worded(summary, put_programs), "preamble",
+                     worded(summary, report_preamble), "links", worded(summary, put_links));
 }
 
 static json_t *describe(const struct page *page)
@@ -83,17 +100,17 @@ static json_t *describe(const struct page *page)
     struct buffer ranks = {0};
     text_as_shell_word(page->run->folder.text, &folder);
     ranges_format(source->ranks, 0, &ranks);
-    return json_pack("{sO so so so sI sI so so so sO sO sO sO sI sI sI sb sb}", "summary",
-                     source->merged->summary, "shares", describe_shares(source->merged->summary),
-                     "folder", json_from_buffer(&folder), "ranks", json_from_buffer(&ranks),
-                     "from_ns", (json_int_t)source->from_ns, "to_ns", (json_int_t)source->to_ns,
-                     "levels", describe_levels(&page->outline.levels), "detailed",
-                     coverage_to_json(&page->coverage), "words", describe_words(), "labels",
-                     source->names.labels, "sites", source->names.sites, "texts",
-                     source->names.texts, "steps", page->detail.steps, "matrix_group",
-                     (json_int_t)page->group, "rowless", (json_int_t)page->rowless, "most_rows",
-                     (json_int_t)MOST_ROWS, "stacks_cut", source->stacks.cut, "has_waits",
-                     source->observed.complete);
+    return json_pack(
+        "{sO so so so so sI sI so so so sO sO sO sO sI sI sI sb sb}", "summary",
+        source->merged->summary, "shares", describe_shares(source->merged->summary), "sentences",
+        describe_sentences(source->merged->summary), "folder", json_from_buffer(&folder), "ranks",
+        json_from_buffer(&ranks), "from_ns", (json_int_t)source->from_ns, "to_ns",
+        (json_int_t)source->to_ns, "levels", describe_levels(&page->outline.levels), "detailed",
+        coverage_to_json(&page->coverage), "words", describe_words(), "labels",
+        source->names.labels, "sites", source->names.sites, "texts", source->names.texts, "steps",
+        page->detail.steps, "matrix_group", (json_int_t)page->group, "rowless",
+        (json_int_t)page->rowless, "most_rows", (json_int_t)MOST_ROWS, "stacks_cut",
+        source->stacks.cut, "has_waits", source->observed.complete);
 }
 
 /* The first shelf: the manifest, and the tables that are not cut up by time. */

@@ -125,8 +125,8 @@ static void add_call(struct reading *reading, const struct event *event)
     const struct signature *signature = event->signature;
     struct slice slice = describe(reading, event);
     if (!(signature->flags & FLAG_PART))
-        reading->works = signature->kind == EVENT_POLL && signature->flags & FLAG_POLLING &&
-                         !fold_waits(reading->walk->rank, signature);
+        reading->works =
+            signature->kind == EVENT_POLL && !fold_waits(reading->walk->rank, signature);
     if (reading->works && signature->kind == EVENT_POLL && event->value_count >= FOLD_VALUES) {
         add_working_polls(reading, event, &slice);
         return;
@@ -137,10 +137,8 @@ static void add_call(struct reading *reading, const struct event *event)
             walk_emit(reading->walk, reading->track, 0, &slice);
         return;
     }
-    /* The time between readings of the clock is the application's. */
-    const bool reads_clock = signature->kind == EVENT_POLL && !(signature->flags & FLAG_POLLING);
     slice.from_ns = walk_ns(reading->walk, event->enter_ticks);
-    slice.to_ns = reads_clock ? slice.from_ns : walk_ns(reading->walk, event->exit_ticks);
+    slice.to_ns = walk_ns(reading->walk, event->exit_ticks);
     emit_call(reading, signature->flags & FLAG_NESTED ? TRACK_NESTED : TRACK_CALLS, &slice);
 }
 

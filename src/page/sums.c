@@ -42,7 +42,7 @@ static void add_operation(void *context, const struct operation *operation)
     const uint64_t receiver = (uint64_t)operation->peer / summing->sums->group;
     const uint64_t bytes = operation->bytes;
     if (operation->kind != EVENT_SEND || operation->peer < 0 || receiver >= summing->groups ||
-        !is_chosen(summing, operation->posted.enter_ticks))
+        operation->flags & OPERATION_UNTIMED || !is_chosen(summing, operation->posted.enter_ticks))
         return;
     add_message(&summing->row[receiver], bytes);
     add_message(&summing->sizes[bytes ? SIZE_BITS - __builtin_clzll(bytes) : 0], bytes);

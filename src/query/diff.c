@@ -5,6 +5,7 @@
 
 #include "query/wording.h"
 #include "report/figures.h"
+#include "report/run_shares.h"
 #include "report/sheet.h"
 
 #define SHOWN_ROWS 8
@@ -50,6 +51,7 @@ static json_t *compare_list(const json_t *const summaries[2], size_t list)
     struct pool names = {0};
     for (int side = 0; side < 2; side++) {
         const json_t *rows = json_at(summaries[side], lists[list].key);
+        const double ranks = summary_readable_ranks(summaries[side]);
         const json_t *row;
         for (size_t i = 0; (row = json_array_get(rows, i)); i++) {
             const char *name = pool_keep(&names, json_text_at(row, "name"));
@@ -57,8 +59,7 @@ static json_t *compare_list(const json_t *const summaries[2], size_t list)
             if (!change)
                 break;
             change->name = name;
-            change->mean_s[side] += json_number_at(row, lists[list].time) /
-                                    json_number_at(summaries[side], "run.ranks");
+            change->mean_s[side] += json_number_at(row, lists[list].time) / ranks;
             change->max_s[side] = fmax(change->max_s[side], json_number_at(row, "per_rank.max_s"));
         }
     }
@@ -77,10 +78,11 @@ static json_t *compare_list(const json_t *const summaries[2], size_t list)
 
 static json_t *side_of(const json_t *summary)
 {
-    return json_pack("{sO? sO? sO? sO? sO?}", "program", json_at(summary, "run.program"), "ranks",
-                     json_at(summary, "run.ranks"), "wall_s", json_at(summary, "run.wall_s"),
-                     "complete", json_at(summary, "run.complete"), "efficiency",
-                     json_at(summary, "efficiency"));
+    return json_pack("{sO? sO? sO? sO? sO? sf}", "program", json_at(summary, "run.program"),
+                     "ranks", json_at(summary, "run.ranks"), "wall_s",
+                     json_at(summary, "run.wall_s"), "complete", json_at(summary, "run.complete"),
+                     "efficiency", json_at(summary, "efficiency"), "paused",
+                     summary_paused_share(summary));
 }
 
 static bool is_sampled(const json_t *summary)
@@ -158,6 +160,9 @@ static void write_side(const json_t *side, const char *label, struct buffer *out
               wording_line(&pool, json_text_at(side, "program")), figure_count(ranks).text,
               ranks == 1 ? "" : "s", figure_duration(json_number_at(side, "wall_s")).text,
               json_is_true(json_at(side, "complete")) ? "" : " (incomplete)");
+    if (json_number_at(side, "paused") > 0)
+        paragraph(out, "        Paused for %s%% of that, which the tables leave out.",
+                  figure_percent(json_number_at(side, "paused")).text);
     pool_free(&pool);
 }
 

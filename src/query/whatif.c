@@ -11,8 +11,9 @@ struct prediction {
     struct shares shares;
     uint64_t region;
     double named_ns;
-    double carried_ns;   /* What rounding has left over. */
-    struct pages phases; /* Between collectives that hold up all ranks. */
+    double carried_ns;      /* What rounding has left over. */
+    uint64_t sharing_ranks; /* Those among which work is balanced. */
+    struct pages phases;    /* Between collectives that hold up all ranks. */
 };
 
 static double named_ns(const struct prediction *work, const struct interval *interval)
@@ -49,11 +50,17 @@ static uint64_t phase_place(const struct prediction *work, uint64_t row, uint64_
     return (row * (work->graph->header.phase_ends + 1) + phase) * PHASE_NUMBERS;
 }
 
+static bool shares_work(const struct graph *graph, const struct graph_thread *thread)
+{
+    return thread_is_first(graph, thread) && !thread->is_relay;
+}
+
 static void add_up_phases(struct prediction *work, const struct graph_thread *thread)
 {
     struct intervals intervals = intervals_of(work->graph, thread, work->region);
     const struct interval *interval = &intervals.current;
     int64_t places = 0;
+    work->sharing_ranks++;
     for (double ns = 0; intervals_next(&intervals);) {
         if (!shares_is_waiting(&work->shares, interval)) {
             ns += named_ns(work, interval);
@@ -77,11 +84,11 @@ static void add_up_phases(struct prediction *work, const struct graph_thread *th
 static int64_t balance(void *context, const struct interval *interval)
 {
     struct prediction *work = context;
-    if (!thread_is_first(work->graph, interval->thread))
+    if (!shares_work(work->graph, interval->thread))
         return 0;
     uint64_t all = phase_place(work, 0, interval->phase) + PHASE_NAMED_NS;
     uint64_t own = phase_place(work, interval->thread->rank + 1, interval->phase);
-    double mean_ns = (double)pages_number(&work->phases, all) / work->graph->run->ranks;
+    double mean_ns = (double)pages_number(&work->phases, all) / (double)work->sharing_ranks;
     double own_ns = (double)pages_number(&work->phases, own + PHASE_NAMED_NS);
     if (own_ns > 0)
         return rounded(work, named_ns(work, interval) * (mean_ns / own_ns - 1));
@@ -146,7 +153,7 @@ int whatif_predict(struct graph *graph, const struct whatif_question *question,
         changes.change_ns = balance;
         pages_open_scratch(&work.phases, graph->run, graph->error);
         ARRAY_EACH (const struct graph_thread, thread, &graph->threads)
-            if (thread_is_first(graph, thread))
+            if (shares_work(graph, thread))
                 add_up_phases(&work, thread);
     }
     answer->times = replay_run(graph, &work.shares, &changes);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/stand_ins.h"
 #include "report/figures.h"
 #include "report/json_parts.h"
 #include "report/labels.h"
@@ -11,7 +12,6 @@
 #define LEAST_MPI_SHARE 0.1
 #define LEAST_QUEUED_IN_MPI_SHARE 0.2
 #define HEALTHY_EFFICIENCY 0.9
-#define WHOLE_SHARE 0.9995
 
 void add_finding(struct findings *findings, double saving_s, const char *name,
                  const json_t *culprit)
@@ -32,6 +32,16 @@ static bool is_half_traced(const json_t *root)
                         json_number_at(root, "collectives.half_traced");
     return half > LEAST_MPI_SHARE * (json_number_at(root, "messages.linked") +
                                      json_number_at(root, "collectives.instances"));
+}
+
+/* For how long some rank was traced while another's trace had ended, or is missing. */
+static double blind_seconds(const struct findings *findings)
+{
+    double least_s = findings->wall_s;
+    ARRAY_EACH (const struct rank_row, row, &findings->summary->ranks)
+        if (!row->whole || !row->traced_to_end)
+            least_s = LESSER(least_s, (double)row->traced_ns / (double)NS_PER_S);
+    return findings->wall_s - least_s;
 }
 
 /* Whether ranks that had no core while they were in MPI could account for this much time in it. */
@@ -77,10 +87,11 @@ static void add_costly_call(struct findings *findings)
 {
     const json_t *call = json_array_get(json_at(findings->root, "critical_path.calls"), 0);
     const double time_s = json_number_at(call, "time_s");
-    /* A wait for a rank that was not tracing looks like the call's own cost. */
-    if (time_s <= LEAST_MPI_SHARE * findings->wall_s || is_half_traced(findings->root))
-        return;
     const char *name = json_text_at(call, "name");
+    /* A wait for a rank that was not tracing looks like the call's own cost. */
+    if (time_s <= LEAST_MPI_SHARE * findings->wall_s || is_half_traced(findings->root) ||
+        blind_seconds(findings) > time_s / 2 || strcmp(name, NAME_UNRETURNED) == 0)
+        return;
     double queued_share;
     buffer_format(&findings->text,
                   "%s takes %s of the critical path without waiting for a late rank.", name,
@@ -122,31 +133,32 @@ static void add_verdict(struct findings *findings)
 {
     double efficiency = json_number_at(findings->root, "efficiency.parallel");
     bool whole = true;
-    double traced_ns = 0;
-    double recorded_ns = 0;
-    ARRAY_EACH (const struct rank_row, row, &findings->summary->ranks) {
+    const double traced = summary_traced_share(findings->root);
+    ARRAY_EACH (const struct rank_row, row, &findings->summary->ranks)
         whole &= row->whole != 0;
-        traced_ns += (double)row->traced_ns;
-        recorded_ns += (double)(row->wall_ns - row->paused_ns);
-    }
     if (!whole)
         buffer_format(&findings->text, "The trace does not cover the whole run. Waits and their "
                                        "causes are those of the part that it covers.");
-    else if (traced_ns < WHOLE_SHARE * recorded_ns)
+    else if (traced < 1)
         buffer_format(
             &findings->text,
             "The trace covers %.3g%% of the run. Waits and their causes are those of that part.",
-            100 * traced_ns / recorded_ns);
+            100 * traced);
     else if (is_half_traced(findings->root))
         buffer_format(&findings->text, "Some ranks were paused while others were not. Waits for "
                                        "those ranks count as time in MPI calls.");
     else if (json_array_size(findings->rows))
         return;
+    else if (summary_wait_share(findings->root) < 0)
+        buffer_format(&findings->text, "Next to nothing was recorded.");
     else if (efficiency >= HEALTHY_EFFICIENCY)
         buffer_format(&findings->text, "The run is healthy: its ranks compute %.0f%% of the time.",
                       100 * efficiency);
     else
         buffer_format(&findings->text, "No single cause of lost time stands out.");
+    if (blind_seconds(findings) > LEAST_MPI_SHARE * findings->wall_s)
+        buffer_format(&findings->text,
+                      " Waits for a rank whose trace ends sooner count as time in MPI calls.");
     add_finding(findings, -1, NULL, NULL);
 }
 
@@ -154,10 +166,10 @@ void json_add_findings(json_t *root, const struct summary *summary)
 {
     if (!summary->has_causes)
         return;
-    struct findings findings = {root, summary, .ranks = (double)summary->ranks.count,
+    struct findings findings = {root, summary, .ranks = (double)summary_working_ranks(summary),
                                 .wait_s = summary_wait_seconds(root), .rows = json_array()};
     ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
-        findings.workers += row->readable ? (double)row->workers : 1;
+        findings.workers += (double)row->workers;
         findings.wall_s = GREATER(findings.wall_s, (double)row->traced_ns / (double)NS_PER_S);
     }
     findings.workers = GREATER(findings.workers, 1);

@@ -9,7 +9,8 @@ struct findings {
     const json_t *root;
     const struct summary *summary;
     double wall_s; /* Of the part that was traced. */
-    double ranks, wait_s;
+    double wait_s;
+    double ranks;   /* See summary_working_ranks. */
     double workers; /* The threads among which work can be balanced. */
     json_t *rows;
     struct buffer text;

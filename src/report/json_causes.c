@@ -137,10 +137,10 @@ static json_t *blame_list(const struct tally *causes)
 /* Imbalance is the time on the path beyond what the average rank spends. */
 static json_t *path_list(const struct summary *summary, enum tally_kind kind)
 {
+    const double ranks = (double)summary_working_ranks(summary);
     json_t *rows = json_array();
     TALLY_EACH (row, &summary->causes, kind) {
-        double imbalance_ns =
-            (double)row->total_ns - (double)row->self_ns / (double)summary->ranks.count;
+        double imbalance_ns = (double)row->total_ns - (double)row->self_ns / ranks;
         if (!row->total_ns)
             continue;
         json_t *object = json_pack("{sososo}", "name", json_from_text(row->name), "time_s",

@@ -20,8 +20,8 @@ static bool find_useful_ns(const struct summary *summary, const struct rank_row 
         return false;
     const struct tally_row *waits = tally_find(
         &summary->causes, (struct tally_row){.kind = TALLY_WAIT_RANKS, .number = row->rank});
-    const uint64_t picking_ns = waits && summary->has_waits ? waits->self_ns / row->workers : 0;
-    *ns = row->useful_ns - LESSER(picking_ns, row->useful_ns);
+    const uint64_t waiting_ns = waits && summary->has_waits ? waits->self_ns / row->workers : 0;
+    *ns = row->useful_ns - LESSER(waiting_ns, row->useful_ns);
     if (row->paused_ns)
         *ns = share_of(*ns, wall_ns,
                        row->ends_paused ? row->wall_ns - row->paused_ns

@@ -1,8 +1,18 @@
 #include "report/run_shares.h"
 
+#include <string.h>
+
+#include "analysis/waits.h"
 #include "util/common.h"
 
 #define LEAST_SECONDS 1e-9
+#define LEAST_WATCHED_SHARE 0.01
+#define WHOLE_SHARE 0.9995
+
+static double traced_seconds(const json_t *rank)
+{
+    return json_number_at(rank, json_at(rank, "traced_s") ? "traced_s" : "wall_s");
+}
 
 double rank_recorded_seconds(const json_t *summary, const json_t *rank)
 {
@@ -51,22 +61,71 @@ double summary_wait_seconds(const json_t *summary)
     return wait_s;
 }
 
-/* Over all threads that can wait. */
-static double watched_seconds(const json_t *summary)
+/* A rank's time in MPI_Finalize is known only where the trace reaches that far. */
+static double finalize_wait_seconds(const json_t *summary)
 {
-    double seconds = 0;
+    size_t index;
+    json_t *kind;
+    json_array_foreach (json_at(summary, "waits"), index, kind)
+        if (strcmp(json_text_at(kind, "kind"), wait_kind_name(WAIT_FINALIZE)) == 0)
+            return json_number_at(kind, "time_s");
+    return 0;
+}
+
+double summary_watched_seconds(const json_t *summary)
+{
+    double seconds = finalize_wait_seconds(summary);
     size_t index;
     json_t *rank;
-    json_array_foreach (json_at(summary, "ranks"), index, rank) {
-        const double traced_s =
-            json_number_at(rank, json_at(rank, "traced_s") ? "traced_s" : "wall_s");
-        const double workers = json_at(rank, "workers") ? json_number_at(rank, "workers") : 1;
-        seconds += workers * traced_s + (workers > 0 ? json_number_at(rank, "finalize_s") : 0);
-    }
+    json_array_foreach (json_at(summary, "ranks"), index, rank)
+        seconds +=
+            traced_seconds(rank) * (json_at(rank, "workers") ? json_number_at(rank, "workers") : 1);
     return seconds;
 }
 
 double summary_wait_share(const json_t *summary)
 {
-    return summary_wait_seconds(summary) / GREATER(watched_seconds(summary), LEAST_SECONDS);
+    const double wait_s = summary_wait_seconds(summary);
+    const double watched_s = summary_watched_seconds(summary);
+    const double least_s = LEAST_WATCHED_SHARE * json_number_at(summary, "run.wall_s");
+    if (!json_at(summary, "waits") || (wait_s <= 0 && watched_s <= least_s))
+        return NO_SHARE;
+    return wait_s / GREATER(watched_s, LEAST_SECONDS);
+}
+
+double summary_traced_share(const json_t *summary)
+{
+    double traced_s = 0;
+    double unpaused_s = 0;
+    size_t index;
+    json_t *rank;
+    json_array_foreach (json_at(summary, "ranks"), index, rank) {
+        traced_s += traced_seconds(rank);
+        unpaused_s += json_number_at(rank, "wall_s") - json_number_at(rank, "paused_s");
+    }
+    if (traced_s >= WHOLE_SHARE * unpaused_s)
+        return 1;
+    return LESSER((traced_s + finalize_wait_seconds(summary)) /
+                      GREATER(summary_rank_seconds(summary), LEAST_SECONDS),
+                  WHOLE_SHARE);
+}
+
+double summary_paused_share(const json_t *summary)
+{
+    double paused_s = 0;
+    size_t index;
+    json_t *rank;
+    json_array_foreach (json_at(summary, "ranks"), index, rank)
+        paused_s += json_number_at(rank, "paused_s");
+    return paused_s / GREATER(paused_s + summary_rank_seconds(summary), LEAST_SECONDS);
+}
+
+double summary_readable_ranks(const json_t *summary)
+{
+    double count = json_number_at(summary, "run.ranks");
+    size_t index;
+    json_t *rank;
+    json_array_foreach (json_at(summary, "ranks"), index, rank)
+        count -= !json_at(rank, "wall_s");
+    return GREATER(count, 1);
 }

@@ -12,6 +12,19 @@ double summary_rank_seconds(const json_t *summary);
 double rank_mpi_seconds(const json_t *rank);
 double summary_mpi_share(const json_t *summary);
 
-/* The sum of all waits, and its share of the time in which waits can have been seen. */
+/* The sum of all waits, and the time in which waits can have been seen, over all threads. */
 double summary_wait_seconds(const json_t *summary);
+double summary_watched_seconds(const json_t *summary);
+
+#define NO_SHARE (-1.0)
+
+/* The one over the other. NO_SHARE if waits were not measured, or next to nothing was traced. */
 double summary_wait_share(const json_t *summary);
+
+/* Of the time outside pauses. Exactly 1 unless a window or the size cap has left some out. */
+double summary_traced_share(const json_t *summary);
+
+double summary_paused_share(const json_t *summary);
+
+/* What a mean over ranks is divided by. */
+double summary_readable_ranks(const json_t *summary);

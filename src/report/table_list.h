@@ -39,6 +39,8 @@ struct report_table {
     const char *time_key;
     double least_brief_share;
     bool is_whole_in_full; /* The full report keeps those rows, for their counts. */
+
+    bool is_of_watched_time; /* Its shares are like the headline's. See report/run_shares.h. */
 };
 
 /* In the report's order. Ends with a row of zeros. */

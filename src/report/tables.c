@@ -71,10 +71,12 @@ static void add_cell(struct sheet *sheet, const struct column *column, const jso
                    figure_in(column->style, json_number_value(value), rank_seconds).text);
 }
 
-static size_t rows_to_show(const struct report_table *table, const json_t *rows, bool full,
+static size_t rows_to_show(const struct report_table *table, const json_t *rows, size_t most_rows,
                            double rank_seconds)
 {
-    const size_t most = LESSER(json_array_size(rows), full ? FULL_ROWS : table->brief_rows);
+    const bool full = most_rows == FULL_TABLES;
+    const size_t most =
+        LESSER(json_array_size(rows), full ? FULL_ROWS : LESSER(table->brief_rows, most_rows));
     if (!table->time_key || (full && table->is_whole_in_full))
         return most;
     const double least_s = (full ? LEAST_FULL_SHARE : table->least_brief_share) * rank_seconds;
@@ -123,12 +125,13 @@ static void fill_sheet(struct sheet *sheet, const struct excerpt *excerpt, bool 
                      excerpt->rank_seconds);
 }
 
-static void add_table(const struct report_table *table, const json_t *summary, bool full,
+static void add_table(const struct report_table *table, const json_t *summary, size_t most_rows,
                       struct buffer *out)
 {
     const json_t *rows = json_at(summary, table->list);
-    const double rank_seconds = summary_rank_seconds(summary);
-    const size_t shown = rows_to_show(table, rows, full, rank_seconds);
+    const double rank_seconds = table->is_of_watched_time ? summary_watched_seconds(summary)
+                                                          : summary_rank_seconds(summary);
+    const size_t shown = rows_to_show(table, rows, most_rows, rank_seconds);
     if (!shown || shown < table->least_rows)
         return;
     const struct excerpt excerpt = {table, rows, shown, rank_seconds};
@@ -140,15 +143,15 @@ static void add_table(const struct report_table *table, const json_t *summary, b
     }
     buffer_format(out, "\n");
     sheet_close(&sheet, out);
-    if (shown < json_array_size(rows) && (full || !table->time_key))
+    if (shown < json_array_size(rows) && (most_rows == FULL_TABLES || !table->time_key))
         buffer_format(out, "... and %s more: mpiprof %s%s\n",
                       figure_count((double)(json_array_size(rows) - shown)).text,
                       summary_list_keys(table->list) ? "dump RUN " : "report RUN --format json",
                       summary_list_keys(table->list) ? table->list : "");
 }
 
-void report_tables(const json_t *summary, bool full, struct buffer *out)
+void report_tables(const json_t *summary, size_t most_rows, struct buffer *out)
 {
     for (const struct report_table *table = report_table_list; table->list; table++)
-        add_table(table, summary, full, out);
+        add_table(table, summary, most_rows, out);
 }

@@ -3,5 +3,8 @@
 
 #include "report/json.h"
 
-/* The brief report has the few rows that matter most; the full one has more rows and tables. */
-void report_tables(const json_t *summary, bool full, struct buffer *out);
+#define FULL_TABLES SIZE_MAX
+
+/* The brief report has the few rows that matter most, and no more than `most_rows` in a table. With
+ * FULL_TABLES there are more rows and tables. */
+void report_tables(const json_t *summary, size_t most_rows, struct buffer *out);

@@ -13,6 +13,9 @@
 #include "util/hash.h"
 #include "util/text.h"
 
+#define SCREEN_LINES 50
+#define MOST_BRIEF_ROWS 8
+#define LEAST_BRIEF_ROWS 2
 #define BRIEF_WARNINGS 6
 #define MOST_CALL_GROUPS 16
 
@@ -31,22 +34,31 @@ static void put_count(struct buffer *out, double count, const char *noun)
     buffer_format(out, "%s %s%s", figure_count(count).text, noun, plural(count));
 }
 
-static void add_title(const json_t *summary, struct buffer *out)
+void put_programs(const json_t *summary, struct buffer *line)
 {
-    struct table hosts = TABLE_OF(uint64_t, 1);
     struct table programs = TABLE_OF(uint64_t, 1);
-    struct buffer line = {0};
     size_t index;
     json_t *rank;
     json_array_foreach (json_at(summary, "ranks"), index, rank) {
-        if (!json_at(rank, "host"))
-            continue;
-        table_get(&hosts, &(uint64_t){hash_text(0, json_text_at(rank, "host"))});
-        size_t known = programs.entries.count;
-        table_get(&programs, &(uint64_t){hash_text(0, json_text_at(rank, "program"))});
+        const size_t known = programs.entries.count;
+        if (json_at(rank, "program"))
+            table_get(&programs, &(uint64_t){hash_text(0, json_text_at(rank, "program"))});
         if (programs.entries.count > known)
-            buffer_format(&line, "%s%s", known ? " + " : "", json_text_at(rank, "program"));
+            buffer_format(line, "%s%s", known ? " + " : "", json_text_at(rank, "program"));
     }
+    table_free(&programs);
+}
+
+static void add_title(const json_t *summary, struct buffer *out)
+{
+    struct table hosts = TABLE_OF(uint64_t, 1);
+    struct buffer line = {0};
+    size_t index;
+    json_t *rank;
+    json_array_foreach (json_at(summary, "ranks"), index, rank)
+        if (json_at(rank, "host"))
+            table_get(&hosts, &(uint64_t){hash_text(0, json_text_at(rank, "host"))});
+    put_programs(summary, &line);
     buffer_format(&line, ", ");
     put_count(&line, json_number_at(summary, "run.ranks"), "rank");
     buffer_format(&line, " on ");
@@ -56,7 +68,6 @@ static void add_title(const json_t *summary, struct buffer *out)
               json_is_true(json_at(summary, "run.complete")) ? "" : ", incomplete");
     buffer_free(&line);
     table_free(&hosts);
-    table_free(&programs);
 }
 
 static double share_in_mpi(const json_t *summary, const json_t *rank)
@@ -143,7 +154,7 @@ static void put_exceptions(struct buffer *line, const json_t *counts,
     buffer_format(line, "%s. ", line->size == size ? otherwise : "");
 }
 
-static void put_links(const json_t *summary, struct buffer *line)
+void put_links(const json_t *summary, struct buffer *line)
 {
     static const struct exception of_messages[] = {
         {"ambiguous", "of them ambiguous"},
@@ -171,6 +182,11 @@ static void put_links(const json_t *summary, struct buffer *line)
     put_exceptions(line, messages, of_messages, linked > 0 ? ", none unmatched" : "");
     put_count(line, instances, "collective");
     put_exceptions(line, collectives, of_collectives, instances > 0 ? ", all matched" : "");
+    if (summary_traced_share(summary) < 1 &&
+        json_number_at(collectives, "incomplete") + json_number_at(messages, "unmatched_sends") +
+                json_number_at(messages, "unmatched_receives") >
+            0)
+        buffer_format(line, "The other sides may lie beyond the end of a rank's trace. ");
 }
 
 static void put_clocks(const json_t *clock, struct buffer *line)
@@ -218,12 +234,17 @@ static void add_footer(const json_t *summary, size_t most_warnings, struct buffe
         buffer_format(out, "... and %zu more warnings.\n", count - most_warnings);
 }
 
-static void add_answer(const json_t *summary, struct buffer *out)
+void report_preamble(const json_t *summary, struct buffer *out)
 {
-    buffer_format(out, "\n");
     report_hang(summary, out);
     report_unreturned(summary, out);
     report_pauses(summary, out);
+}
+
+static void add_answer(const json_t *summary, struct buffer *out)
+{
+    buffer_format(out, "\n");
+    report_preamble(summary, out);
     report_findings(summary, out);
     add_mpi_share(summary, out);
     if (!json_at(summary, "findings"))
@@ -242,15 +263,28 @@ static void add_command(const char *words, const char *folder, struct buffer *ou
     buffer_format(out, "\n");
 }
 
-void report_brief(const json_t *summary, const char *folder, struct buffer *out)
+static void add_brief(const json_t *summary, const char *folder, size_t most_rows,
+                      struct buffer *out)
 {
     add_title(summary, out);
     add_answer(summary, out);
-    report_tables(summary, false, out);
+    report_tables(summary, most_rows, out);
     add_footer(summary, BRIEF_WARNINGS, out);
     add_command("Full report: mpiprof report", folder, out);
     if (summary_has_events(summary))
         add_command("Timeline: mpiprof view", folder, out);
+}
+
+/* Where there is much to say, the tables give way. */
+void report_brief(const json_t *summary, const char *folder, struct buffer *out)
+{
+    const size_t start = out->size;
+    for (size_t rows = MOST_BRIEF_ROWS; rows >= LEAST_BRIEF_ROWS; rows--) {
+        out->size = start;
+        add_brief(summary, folder, rows, out);
+        if (text_lines(out, start) < SCREEN_LINES)
+            return;
+    }
 }
 
 void report_full(const json_t *summary, struct buffer *out)
@@ -260,7 +294,7 @@ void report_full(const json_t *summary, struct buffer *out)
     paragraph(out, "Job %s, started %s, %s", json_text_at(summary, "run.job_id"),
               json_text_at(summary, "run.started"), json_text_at(summary, "run.mpi_library"));
     add_answer(summary, out);
-    report_tables(summary, true, out);
+    report_tables(summary, FULL_TABLES, out);
     report_phases(summary, out);
     report_clusters(summary, out);
     report_traffic(summary, out);

@@ -3,6 +3,7 @@
 #include "report/figures.h"
 #include "report/json.h"
 #include "report/labels.h"
+#include "report/run_shares.h"
 #include "report/sheet.h"
 
 #define MOST_PHASES 12
@@ -46,17 +47,10 @@ void report_phases(const json_t *summary, struct buffer *out)
 
 void report_pauses(const json_t *summary, struct buffer *out)
 {
-    double paused_s = 0;
-    double all_s = 0;
-    size_t index;
-    json_t *rank;
-    json_array_foreach (json_at(summary, "ranks"), index, rank) {
-        paused_s += json_number_at(rank, "paused_s");
-        all_s += json_number_at(rank, "wall_s");
-    }
-    if (paused_s > 0)
+    const double share = summary_paused_share(summary);
+    if (share > 0)
         paragraph(out, "Recording was paused for %s%% of the run. All figures leave that out.",
-                  figure_percent(paused_s / all_s).text);
+                  figure_percent(share).text);
 }
 
 void report_memory(const json_t *summary, struct buffer *out)

@@ -31,7 +31,8 @@ void report_findings(const json_t *summary, struct buffer *out)
 {
     if (!json_at(summary, "waits"))
         return;
-    paragraph(out, "%.0f%% of the run is spent waiting.", 100 * summary_wait_share(summary));
+    if (summary_wait_share(summary) >= 0)
+        paragraph(out, "%.0f%% of the run is spent waiting.", 100 * summary_wait_share(summary));
     size_t index;
     json_t *finding;
     json_array_foreach (json_at(summary, "findings"), index, finding) {

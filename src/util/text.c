@@ -96,3 +96,11 @@ size_t text_bytes_of(const char *text, size_t count)
             break;
     return bytes;
 }
+
+size_t text_lines(const struct buffer *text, size_t from)
+{
+    size_t lines = 0;
+    for (size_t i = from; i < text->size; i++)
+        lines += text->data[i] == '\n';
+    return lines;
+}

@@ -20,3 +20,6 @@ void text_wrap(const char *text, size_t first_width, size_t width, size_t indent
 /* The number of characters in UTF-8, and the bytes that the first `count` of them take. */
 size_t text_characters(const char *text);
 size_t text_bytes_of(const char *text, size_t count);
+
+/* How many lines end from this offset on. */
+size_t text_lines(const struct buffer *text, size_t from);

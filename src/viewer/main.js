@@ -37,8 +37,9 @@ const TABS = {
 };
 
 /** @param {import("./data/run.js").Run} run */
-function showTitle({summary}) {
-    const {program, ranks, wall_s: wall, complete} = summary.run;
+function showTitle({summary, manifest}) {
+    const program = manifest.sentences.programs;
+    const {ranks, wall_s: wall, complete} = summary.run;
     const hosts = new Set(
         summary.ranks.map((/** @type {{host: string}} */ rank) => rank.host).filter(Boolean),
     );

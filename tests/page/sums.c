@@ -24,13 +24,15 @@ static void add_up(struct exchange *exchange, void *context)
     array_free(&ranks);
 }
 
-/* Rank 3 sends one message of each size to rank 1. */
+/* Rank 3 sends one message of each size to rank 1, and then one more in a pause. */
 static struct sums sums_of(const uint64_t *sizes, size_t count, uint64_t most_groups)
 {
     struct built_run *built = built_create(4);
     for (size_t i = 0; i < count; i++)
         put_event(main_thread(built, 3), call_of(CALL_SEND, 1, 0, sizes[i]), AT(i), AT(i + 1));
-    built_finalize(built, AT(count));
+    story_pause(built, 3, 10, 20);
+    story_call(built, 3, CALL_SEND, 1, 14, 15);
+    built_finalize(built, AT(30));
     struct job job = {&built->run, merge_with(&built->run, 1, 0), most_groups};
     exchange_run_threads(1, add_up, &job);
     merged_free(&job.merged);

@@ -50,6 +50,21 @@ TEST(balance_helps_ranks_that_take_turns)
     scene_close(&scene);
 }
 
+TEST(balance_gives_a_relay_no_work)
+{
+    struct scene scene = {built_create(3)};
+    put_record(&scene.built->ranks[2], &relay_layout, &(struct relay_record){EVERY_THREAD});
+    for (uint32_t rank = 0; rank < 3; rank++) {
+        const uint64_t done_ns = (uint64_t[]){100, 500, 0}[rank];
+        if (done_ns)
+            region(&scene, rank, "work", 0, done_ns);
+        call(&scene, rank, CALL_ALLREDUCE, PEER_NONE, done_ns, 510);
+    }
+    scene_finish(&scene);
+    assert_int_equal(predict(&scene, WHATIF_BALANCE, "work", 0).predicted_ns, 310);
+    scene_close(&scene);
+}
+
 TEST(an_ideal_network_leaves_the_serial_work)
 {
     struct scene scene = {built_create(2)};
@@ -218,6 +233,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_saving_ends_where_another_rank_becomes_critical),
         cmocka_unit_test(balance_helps_ranks_that_take_turns),
+        cmocka_unit_test(balance_gives_a_relay_no_work),
         cmocka_unit_test(an_ideal_network_leaves_the_serial_work),
         cmocka_unit_test(only_a_large_send_waits_for_its_receiver),
         cmocka_unit_test(polls_and_sleep_stretch_and_shrink_but_work_between_them_does_not),

@@ -31,6 +31,20 @@ pageTest("an aborted run shows the call that each rank was stuck in", async (sho
     await visitAllTabs(driver);
 });
 
+pageTest("the overview says what the report says before its figures", async (show) => {
+    const paused = record("paused.mpiprof", {
+        source: "annotated.c",
+        ranks: 2,
+        words: ["everything"],
+    });
+    const report = execute("mpiprof", "report", paused.folder);
+    const driver = await show(paused.page());
+    assert.deepEqual(await driver.texts(".answer .note"), [
+        /^Recording was paused.*/m.exec(report)[0],
+    ]);
+    assert.ok((await driver.text("#view")).includes(/^\d+ messages? linked[^.]*/m.exec(report)[0]));
+});
+
 pageTest("a pruned copy has its events, and says that it has no waits", async (show) => {
     execute(
         "mpiprof",

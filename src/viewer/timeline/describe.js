@@ -17,7 +17,7 @@ const STATES = {
     unbegun: "never begun",
     ambiguous: "ambiguous",
     halfTraced: "one end was not traced",
-    gathered: "polls between work, drawn side by side",
+    gathered: "calls between work, drawn side by side",
 };
 
 /** @type {Record<string, string>} */

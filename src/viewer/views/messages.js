@@ -145,11 +145,12 @@ export function messagesView(app) {
     const [messages, sent] = [1, 2].map((column) =>
         sizes.reduce((sum, row) => sum + row[column], 0),
     );
+    const scope = run.isTraced && run.manifest.shares.traced < 1 ? ", in the traced time" : "";
     if (!messages)
         return [
             element(
                 "p.faint",
-                "No point-to-point messages were sent. Collectives are in the tables.",
+                "This page has no point-to-point messages. Collectives are in the tables.",
             ),
         ];
     return [
@@ -160,7 +161,10 @@ export function messagesView(app) {
                 byBytes ? "bytes" : "messages",
                 (measure) => store.change({measure}),
             ),
-            element("span.faint", `${counted(messages, "point-to-point message")}, ${bytes(sent)}`),
+            element(
+                "span.faint",
+                `${counted(messages, "point-to-point message")}, ${bytes(sent)}${scope}`,
+            ),
         ),
         run.matrix.rows > 0 && matrix(app, byBytes),
         histogram(sizes, byBytes),

@@ -3,7 +3,7 @@
 import {placeOf} from "../data/labels.js";
 import {siteSearch} from "../data/search.js";
 import {bar, button, command, element, facts, titled} from "../dom.js";
-import {count, counted, percent, rankList, seconds, shortName, stretch} from "../format.js";
+import {counted, percent, rankList, seconds, shortName, stretch} from "../format.js";
 import {card} from "./parts.js";
 import {utilization} from "./utilization.js";
 
@@ -42,11 +42,14 @@ function actionFor({run, timeline}, {worst, name}) {
 function findings(app) {
     const {summary} = app.run;
     const {waiting, mpi} = app.run.manifest.shares;
-    const headline = summary.waits
-        ? `${Math.round(100 * waiting)}% of the run is spent waiting`
-        : `${Math.round(100 * mpi)}% of the run is spent in MPI`;
+    const preamble = app.run.manifest.sentences.preamble.split(/\n(?! )/).filter(Boolean);
+    const headline =
+        waiting !== null
+            ? `${Math.round(100 * waiting)}% of the run is spent waiting`
+            : `${Math.round(100 * mpi)}% of the run is spent in MPI`;
     return element(
         "section.card.answer",
+        preamble.map((text) => element("p.note", text)),
         element("h2", headline),
         !summary.findings &&
             element(
@@ -173,7 +176,7 @@ function caveats(run) {
     const from = run.detailed.find(([start]) => start === run.from)?.[1] ?? run.from;
     const lines = [
         !run.isWhole && [
-            `The timeline, messages, flame graph and heat map have the ranks ${manifest.ranks} from ${stretch(run.from, run.to)}. The overview and the tables are those of the whole run.`,
+            `The timeline, messages, flame graph and heat map have the ranks ${rankList(run.ranks.keys())} from ${stretch(run.from, run.to)}. The overview and the tables are those of the whole run.`,
         ],
         run.isTraced &&
             share < 1 && [
@@ -199,9 +202,9 @@ function caveats(run) {
     );
 }
 
-/** @param {Summary} summary */
-function about({run, messages, collectives, clock}) {
-    const unmatched = messages && messages.unmatched_sends + messages.unmatched_receives;
+/** @param {import("../data/run.js").Run} run */
+function about({summary: {run, clock}, manifest}) {
+    const {links} = manifest.sentences;
     const error = clock?.max_error_s;
     return element(
         "section.card.wide",
@@ -209,12 +212,7 @@ function about({run, messages, collectives, clock}) {
         facts([
             ["Command", element("code", run.command)],
             ["Job", [run.job_id, run.started, run.mpi_library].filter(Boolean).join(", ")],
-            [
-                "Messages",
-                messages &&
-                    `${count(messages.linked)} linked, ${count(unmatched)} unmatched, ${count(messages.ambiguous)} ambiguous`,
-            ],
-            ["Collectives", collectives && count(collectives.instances)],
+            ["Links", links],
             [
                 "Clocks",
                 clock?.domains > 1
@@ -234,6 +232,6 @@ export function overviewView(app) {
         utilization(app),
         ...rankings(app),
         caveats(run),
-        about(run.summary),
+        about(run),
     ];
 }
