@@ -159,6 +159,8 @@ def test_files(play, tmp_path, layer):
     *((steps, steps) for steps in ("sImcF", "sImFc", "IsmcF", "IsmFc")),
     ("ImF", "sImcF"), ("sImcF", "ImF"), ("IsmcF", "sImFc")])
 def test_a_session_beside_the_world(site, tmp_path, first, second):
+    if (first, second) == ("sImcF", "ImF") and not site.is_open_mpi:
+        pytest.skip("MPICH hangs in this order, even without the library")
     program = site.build("sessions_and_world.c")
     done = site.execute(joined(*(site.profiled(1, "--dir=run", program, steps)
                                  for steps in (first, second))), tmp_path)

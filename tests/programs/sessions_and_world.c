@@ -23,7 +23,7 @@ int main(int argc, char **argv)
             MPI_Sendrecv_replace(&argc, 1, MPI_INT, (rank_in(WORLD) + 1) % size_of(WORLD), 0,
                                  MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
     }
-    printf("done\n");
+    fputs("done\n", stdout); /* In one piece, even where nothing is buffered. */
 #endif
     return 0;
 }
