@@ -180,7 +180,10 @@ static void add_event(void *context, const struct event *event)
     struct gathering *work = context;
     const struct signature *signature = event->signature;
     const unsigned kind = signature->kind;
-    if (kind >= EVENT_PAIR_BEGIN && kind <= EVENT_PICK_UP)
+    const bool is_marker = kind >= EVENT_PAIR_BEGIN && kind <= EVENT_PICK_UP;
+    if (is_marker && signature->peer == PEER_OUTSIDE)
+        return; /* Pruning took its beginning. */
+    if (is_marker)
         send_party(work, event,
                    (struct party){kind <= EVENT_PAIR_END ? HANDOVER_PAIR : HANDOVER_FLOW,
                                   signature->object, event_value(event, 0),

@@ -33,7 +33,8 @@ static void describe(struct member *member, const struct rank *rank,
         .call = operation->call,
         .class = rank_collective(rank, operation->call, operation->communicator)->class,
         .expected = communicator ? communicator->members : 0,
-        .flags = communicator ? communicator->flags : 0,
+        .flags = communicator ? (uint32_t)communicator->flags : 0,
+        .place = communicator ? (uint32_t)communicator->rank : 0,
     };
 }
 

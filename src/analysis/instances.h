@@ -12,7 +12,8 @@ struct member {
     struct step posted, completed;
     uint64_t call, class, bytes;
     uint64_t expected; /* How many members the communicator has. */
-    uint64_t flags;    /* The communicator's. */
+    uint32_t flags;    /* The communicator's. */
+    uint32_t place;    /* The rank's, in it. */
     uint64_t untimed;
     int64_t root; /* PEER_NONE without one. */
 };

@@ -159,15 +159,23 @@ static void add_lone(struct matcher *matcher, const struct message_end *end, boo
     counts->unmatched_receives += !is_send;
 }
 
+static void tell_in_the_dark(const struct message_end *receive, const struct match_visitor *visitor)
+{
+    const uint64_t rank = receive->channel.receiver;
+    if (is_timed(receive) && receive->completed.exit_ticks)
+        visitor->in_the_dark(visitor->context, rank, receive->completed.event);
+    if (receive->probed_by)
+        visitor->in_the_dark(visitor->context, rank, receive->probed_by - 1);
+}
+
 static void add_link(struct matcher *matcher, const struct side *sends, const struct side *receives,
                      const struct match_visitor *visitor)
 {
     const struct message_end *receive = &receives->end;
     if (UNLIKELY(!is_timed(&sends->end) || !is_timed(receive))) {
         matcher->counts.half_traced += is_timed(&sends->end) || is_timed(receive);
-        if (is_timed(receive) && receive->completed.exit_ticks && visitor->in_the_dark)
-            visitor->in_the_dark(visitor->context, receive->channel.receiver,
-                                 receive->completed.event);
+        if (visitor->in_the_dark)
+            tell_in_the_dark(receive, visitor);
         return;
     }
     struct link link = {

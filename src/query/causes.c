@@ -85,20 +85,22 @@ static struct edge latest_edge(struct graph *graph, uint64_t position)
     return latest;
 }
 
-/* For a call whose first event took nothing itself, such as MPI_Win_start. */
-static struct edge latest_edge_of_parts(struct graph *graph, uint64_t call)
+/* For a call whose first event took nothing itself, such as MPI_Win_start: the part whose data left
+ * last, or one of which that is not known. The call itself if no part took any. */
+static uint64_t deciding_part(struct graph *graph, uint64_t call)
 {
     const struct graph_thread *thread = graph_thread_at(graph, call);
-    struct edge latest = {.target = NOWHERE};
+    struct edge latest = {.target = call, .source_ns = INT64_MIN};
     for (uint64_t part = call + 1;
          part < thread->first + thread->count && graph_node(graph, part).to_call == part - call;
          part++) {
+        if (graph_node(graph, part).marks & MARK_UNLINKED)
+            return part;
         struct edge edge = latest_edge(graph, part);
-        if (edge.target != NOWHERE &&
-            (latest.target == NOWHERE || edge.source_ns > latest.source_ns))
+        if (edge.target != NOWHERE && edge.source_ns > latest.source_ns)
             latest = edge;
     }
-    return latest;
+    return latest.target;
 }
 
 static bool may_receive(const struct node *node)
@@ -207,11 +209,13 @@ bool cause_of(struct graph *graph, struct hop *hop, struct chain_end *end)
         return stop(end, "recording paused", "at that time", thread->rank, "was not being traced");
 
     if (!relation_is_to_entry(hop->relation)) {
-        if (node.marks & MARK_UNLINKED)
-            return stop_unlinked(graph, position, end);
-        struct edge edge = latest_edge(graph, position);
-        if (edge.target == NOWHERE && hop->relation == RELATION_START && node.kind != EVENT_SEND)
-            edge = latest_edge_of_parts(graph, position);
+        const bool asks_parts = hop->relation == RELATION_START && node.kind != EVENT_SEND &&
+                                !(node.marks & MARK_UNLINKED) &&
+                                latest_edge(graph, position).target == NOWHERE;
+        const uint64_t taker = asks_parts ? deciding_part(graph, position) : position;
+        if (graph_node(graph, taker).marks & MARK_UNLINKED)
+            return stop_unlinked(graph, taker, end);
+        const struct edge edge = latest_edge(graph, taker);
         if (edge.target != NOWHERE && edge.source != position)
             return move(hop, edge.source, relations[edge.kind]);
     }

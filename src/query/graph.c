@@ -8,7 +8,7 @@
 #include "analysis/exchange_threads.h"
 #include "util/hash.h"
 
-#define GRAPH_VERSION 3 /* Rises with any change to what the file holds. */
+#define GRAPH_VERSION 4 /* Rises with any change to what the file holds. */
 
 static uint64_t node_offset(uint64_t position)
 {

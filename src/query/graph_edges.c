@@ -143,20 +143,23 @@ static bool gather_arrivals(struct joining *joining, const struct instance *inst
     return joining->arrivals.count == instance->members->expected;
 }
 
-/* Each member of a scan needs those of lower rank. Their order is taken from the world's ranks,
- * so the list ends at the first that is seen to arrive too late. */
-static void order_as_scan(struct array *arrivals)
+/* Each member of a scan needs those before it in the communicator. That list ends at the first
+ * that is seen to arrive too late. */
+static void order_as_scan(struct array *arrivals, const struct instance *instance)
 {
+    const struct member *member = instance->members;
+    ARRAY_EACH (struct timed_arrival, timed, arrivals)
+        timed->order = member++->place;
+    array_sort(arrivals, by_order);
     uint64_t latest = 0;
     ARRAY_EACH (struct timed_arrival, timed, arrivals)
-        latest = timed->order = GREATER(latest, timed->order);
+        latest = timed->order = GREATER(latest, order_of_ns(timed->arrival.enter_ns));
 }
 
-static void add_member(struct joining *joining, const struct instance *instance, size_t place,
-                       uint64_t root)
+static void add_member(struct joining *joining, const struct instance *instance,
+                       const struct member *member, uint64_t root)
 {
     struct graph *graph = joining->graph;
-    const struct member *member = &instance->members[place];
     uint64_t target = position_of(graph, member->rank, &member->completed);
     if (target == NOWHERE)
         return;
@@ -165,7 +168,7 @@ static void add_member(struct joining *joining, const struct instance *instance,
     const struct timed_arrival *arrivals = joining->arrivals.items;
     size_t count = array_count_up_to(&joining->arrivals, order_of_ns(node.exit_ns));
     if (member->class == CLASS_PREFIX)
-        count = LESSER(count, place + 1);
+        count = LESSER(count, (size_t)member->place + 1);
     if (!count || instance->count == 1 || member->class == CLASS_NEIGHBOURS)
         return;
     size_t latest = count - 1;
@@ -217,13 +220,13 @@ static void add_instance(void *context, const struct instance *instance)
             root = timed->arrival.position;
     }
     if (instance->members->class == CLASS_PREFIX)
-        order_as_scan(&joining->arrivals);
+        order_as_scan(&joining->arrivals, instance);
     else
         array_sort(&joining->arrivals, by_order);
     ARRAY_EACH (const struct timed_arrival, timed, &joining->arrivals)
         graph_add_arrival(joining->graph, timed->arrival);
     for (size_t i = 0; i < instance->count; i++)
-        add_member(joining, instance, i, root);
+        add_member(joining, instance, &instance->members[i], root);
     mark_phase_end(joining->graph, instance);
 }
 

@@ -113,7 +113,6 @@ static void follow_probes(struct table *found, const struct event *event, struct
         if (found->entries.count < MOST_OPEN_PROBES)
             table_put(found, &message);
     } else if (takes && earlier) {
-
         table_remove(found, earlier);
     } else if (takes && (signature->peer < 0 || signature->tag < 0)) {
         table_free(found); /* It may have taken any of them. */
@@ -129,7 +128,9 @@ static bool lacks_link(const struct graph *graph, const struct node *node)
     if (node->kind == EVENT_POST)
         return node->class == CLASS_PROBE && node->peer != PEER_NONE;
     return node->peer == PEER_OUTSIDE && !(node->flags & FLAG_REQUEST) &&
-           (node->kind == EVENT_COMPLETE || node->kind == EVENT_CALL) && graph_pruning(graph);
+           (node->kind == EVENT_COMPLETE || node->kind == EVENT_CALL ||
+            node->kind == EVENT_PROBE) &&
+           graph_pruning(graph);
 }
 
 static void add_node(void *context, const struct event *event)

@@ -2,6 +2,7 @@
 
 #include "query/backtrace.h"
 #include "query/scenes.h"
+#include "support/story.h"
 
 /* `expected` is the chain's events, and then why it ends. */
 static void check_chain(struct scene *scene, const char *event, uint64_t hops, const char *expected)
@@ -133,6 +134,57 @@ TEST(pages_keep_more_than_their_cache_holds)
     built_destroy(scene.built);
 }
 
+/* The communicator has the ranks in reverse, so that rank 0 needs both others, and rank 2 none. */
+TEST(a_scan_follows_the_order_of_its_communicator)
+{
+    const uint64_t reversed = 77;
+    const uint64_t enter_ns[] = {10, 20, 90};
+    struct scene scene = {built_create(3)};
+    for (uint32_t rank = 0; rank < 3; rank++) {
+        struct built_rank *built = &scene.built->ranks[rank];
+        put_record(built, &call_layout, &(struct call_record){CALL_SCAN, CLASS_PREFIX, "MPI_Scan"});
+        put_record(built, &communicator_layout,
+                   &(struct communicator_record){reversed, .rank = 2 - rank, .members = 3});
+        struct signature scan = call_of(CALL_ALLREDUCE, PEER_NONE, 0, 8);
+        scan.call = CALL_SCAN;
+        scan.object = reversed;
+        put(&scene, rank, scan, enter_ns[rank], 100);
+    }
+    scene_finish(&scene);
+    check_chain(&scene, "r0t0e0", 9, "r0t0e0 r2t0e0 start of run");
+    check_chain(&scene, "r1t0e0", 9, "r1t0e0 r2t0e0 start of run");
+    check_chain(&scene, "r2t0e0", 9, "r2t0e0 start of run");
+    scene_close(&scene);
+}
+
+TEST(a_call_of_which_one_receive_has_no_send_is_not_blamed_on_another)
+{
+    struct scene scene = {built_create(3)};
+    uint64_t sent = call(&scene, 0, CALL_ISEND, 1, 1, 2);
+    uint64_t linked = call(&scene, 0, CALL_IRECV, 1, 3, 4);
+    uint64_t lone = call(&scene, 0, CALL_IRECV, 2, 5, 6);
+    complete(&scene, 0, sent, PEER_NONE, 0, 7, 100);
+    complete(&scene, 0, linked, 1, FLAG_PART, 100, 100);
+    complete(&scene, 0, lone, 2, FLAG_PART, 100, 100);
+    call(&scene, 1, CALL_SEND, 0, 20, 21);
+    scene_finish(&scene);
+    check_chain(&scene, "r0t0e3", 9, "r0t0e3 unmatched");
+    scene_close(&scene);
+}
+
+TEST(a_probe_of_what_was_sent_in_a_pause_says_so)
+{
+    struct scene scene = {built_create(2)};
+    story_pause(scene.built, 0, 1, 3);
+    call(&scene, 0, CALL_SEND, 1, MS(2), MS(2) + 1);
+    call(&scene, 0, CALL_SEND, PEER_NONE, MS(6), MS(7));
+    probe(&scene, 1, 0, 10, MS(4));
+    call(&scene, 1, CALL_RECV, 0, MS(4), MS(5));
+    scene_finish(&scene);
+    check_chain(&scene, "r1t0e0", 9, "r1t0e0 recording paused");
+    scene_close(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +195,9 @@ int main(void)
         cmocka_unit_test(tells_a_cut_stream_from_an_unmatched_receive),
         cmocka_unit_test(links_that_form_a_circle_end_the_chain),
         cmocka_unit_test(pages_keep_more_than_their_cache_holds),
+        cmocka_unit_test(a_scan_follows_the_order_of_its_communicator),
+        cmocka_unit_test(a_call_of_which_one_receive_has_no_send_is_not_blamed_on_another),
+        cmocka_unit_test(a_probe_of_what_was_sent_in_a_pause_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

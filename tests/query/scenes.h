@@ -8,7 +8,8 @@
 #include "util/hash.h"
 
 enum {
-    CALL_PROBE = 40
+    CALL_PROBE = 40,
+    CALL_SCAN,
 };
 
 struct scene {
