@@ -142,7 +142,7 @@ static void change_phase(struct walk *walk, const struct event *event)
         close_at(walk, walk->phase, event, event->enter_ticks);
     walk->phase = open_at(walk, event, SPAN_PHASE);
     struct iterations *iterations = table_get(&walk->iterations, &walk->phase.span.name);
-    walk->phase.span.id = iterations ? iterations->count++ : 0;
+    walk->phase.span.id = event->signature->bytes + (iterations ? iterations->count++ : 0);
 }
 
 static void add_event(void *context, const struct event *event)

@@ -4,6 +4,7 @@
 #define NAME_MPI "[MPI]"
 #define NAME_WAITING "[waiting]"
 #define NAME_OFF_CPU "[off-CPU]"
+#define NAME_PAUSED "[paused]"
 #define NAME_PROFILER "[mpiprof]"
 #define NAME_UNSAMPLED "[not sampled]"
 #define NAME_UNSTARTED "[not started]"

@@ -35,7 +35,7 @@ static int copy(const char *folder, const struct option *options, struct selecti
     struct merged merged;
     struct error error = {0};
     struct buffer description = {0};
-    const char *group = options[KEEP].value;
+    const char *group = selection->all_ranks ? NULL : options[KEEP].value;
     int status = EXIT_FAILURE;
     if (open_merged(folder, &run, &merged) == 0) {
         int chosen = group ? prune_add_group(merged.summary, group, &selection->ranks, &error)
@@ -73,8 +73,8 @@ const struct command prune_command = {
     "RUN -o NEW [--keep GROUP] " SELECTION_USAGE,
     "Copies some ranks of a run, or a part of its time",
     prune,
-    "The copy has their samples, the events that end in that time, and the summary of the whole "
-    "run.",
+    "The copy has their samples, the events that reach into that time, and the summary of the "
+    "whole run.",
     {"mpiprof prune app.mpiprof -o small.mpiprof --ranks 0-1 --to 200ms",
      "mpiprof prune app.mpiprof -o path.mpiprof --keep critical-path"},
 };

@@ -32,7 +32,8 @@ struct selection selection_parse(const struct command *command, const struct opt
     if (selection.window.from_ns >= selection.window.to_ns)
         exit(usage_error(command, "--from must come before --to"));
     const char *list = options[RANKS].value;
-    if (list && strcasecmp(list, "all") != 0 &&
+    selection.all_ranks = list && strcasecmp(list, "all") == 0;
+    if (list && !selection.all_ranks &&
         (!ranges_parse(&selection.ranks, list) || !selection.ranks.count)) {
         selection_free(&selection);
         exit(usage_error(command, "--ranks: '%s' is not a list such as 0-3,8", list));
@@ -47,8 +48,7 @@ void selection_free(struct selection *selection)
 
 bool selection_is_given(const struct selection *selection)
 {
-    return selection->ranks.count || selection->window.from_ns != WHOLE_TIME.from_ns ||
-           selection->window.to_ns != WHOLE_TIME.to_ns;
+    return selection->all_ranks || selection->ranks.count || !window_is_whole(selection->window);
 }
 
 int selection_fit(struct selection *selection, const struct run *run, const json_t *summary,

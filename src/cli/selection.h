@@ -17,6 +17,7 @@
 struct selection {
     struct array ranks;   /* A set, as in util/ranges.h. Empty without --ranks. */
     struct window window; /* WHOLE_TIME without --from and --to. */
+    bool all_ranks;       /* `--ranks all`, which leaves `ranks` empty too. */
 };
 
 /* `options` points at the first of SELECTION_OPTIONS, after parse_arguments. Exits after wrong

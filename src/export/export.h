@@ -68,11 +68,6 @@ static inline bool export_holds(const struct export *export, int64_t enter_ns, i
     return enter_ns >= export->window.from_ns && exit_ns < export->window.to_ns;
 }
 
-static inline bool window_is_whole(struct window window)
-{
-    return window.from_ns == WHOLE_TIME.from_ns && window.to_ns == WHOLE_TIME.to_ns;
-}
-
 static inline struct window window_overlap(struct window a, struct window b)
 {
     return (struct window){GREATER(a.from_ns, b.from_ns), LESSER(a.to_ns, b.to_ns)};

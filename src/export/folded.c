@@ -13,8 +13,6 @@ struct sampling {
     struct folded *folded;
     struct window window;
     struct thread_facts facts; /* As if the thread had lived for the window alone. */
-    int64_t last_exit_ns;      /* Of its calls. */
-    uint64_t dropped_ns;       /* In a call that pruning dropped. */
     double scale;              /* From the samples' CPU time to the measured time. */
 };
 
@@ -33,23 +31,6 @@ static uint64_t weight_of(const struct sampling *sampling, const struct sample *
         window_overlap(sampling->window, (struct window){ns - (int64_t)sample->cpu_ns, ns}));
 }
 
-/* A pruned copy lacks the call that ended after its time. Only samples tell of that. */
-static void add_dropped_call(struct sampling *sampling, const struct sample *sample)
-{
-    struct folded *folded = sampling->folded;
-    int64_t ns = export_ns(folded->export, folded->rank->number, sample->ticks);
-    if (folded->export->kept.to_ns == WHOLE_TIME.to_ns || ns <= sampling->last_exit_ns ||
-        sampling->last_exit_ns >= sampling->window.to_ns)
-        return;
-    uint64_t weight_ns =
-        LESSER(weight_of(sampling, sample), (uint64_t)(ns - sampling->last_exit_ns));
-    sampling->dropped_ns += weight_ns;
-    folded->names.count = 0;
-    array_push(&folded->names, &(const char *){NO_CALLERS});
-    array_push(&folded->names, &rank_call(folded->rank, sample->call)->name);
-    stacks_add(&folded->stacks, &folded->names, (double)weight_ns);
-}
-
 static void count_sample(void *context, const struct sample *sample)
 {
     struct sampling *sampling = context;
@@ -59,8 +40,6 @@ static void count_sample(void *context, const struct sample *sample)
         sampling->facts.outside_cpu_ns += ns;
     else if (sample->kind == SAMPLE_STOP)
         sampling->facts.unsampled_cpu_ns += ns;
-    else if (sample->kind == SAMPLE_MPI && ns)
-        add_dropped_call(sampling, sample);
 }
 
 static void add_stand_in(struct folded *folded, const char *name, double ns)
@@ -89,6 +68,18 @@ static uint64_t ticks_in(const struct rank *rank, uint64_t ns)
     return whole_up_to((double)ns / rank->ns_per_tick, UINT64_MAX);
 }
 
+/* A killed rank's events may go on after its last samples. */
+static uint64_t time_past_samples(const struct sampling *sampling,
+                                  const struct thread_facts *thread)
+{
+    const struct rank *rank = sampling->folded->rank;
+    if (rank->ended)
+        return 0;
+    const int64_t last_ns =
+        export_ns(sampling->folded->export, rank->number, thread->sampled_to_ticks);
+    return window_ns(window_overlap(sampling->window, (struct window){last_ns, INT64_MAX}));
+}
+
 /* The report's rule is applied to a thread that lived for the traced part of the window alone. */
 static struct outside_time outside_in_window(struct sampling *sampling, struct thread_time time)
 {
@@ -103,16 +94,16 @@ static struct outside_time outside_in_window(struct sampling *sampling, struct t
     rank.pauses = (struct pauses){0};
     const uint64_t start_ticks = rank.process.start_ticks;
     const uint64_t end_ticks = start_ticks + ticks_in(&rank, traced_ns);
-    sampling->last_exit_ns = time.last_exit_ns;
+    const uint64_t sampled_ns = traced_ns - LESSER(time_past_samples(sampling, &whole), traced_ns);
     sampling->facts = (struct thread_facts){
         .thread = whole.thread,
         .total = {.last_ticks = end_ticks, .calls = whole.total.calls, .flows = whole.total.flows},
         .stuck_ticks = whole.stuck_ticks,
         .sampled_from_ticks = rank.process.sample_period_ns ? start_ticks : 0,
-        .sampled_to_ticks = end_ticks,
+        .sampled_to_ticks = start_ticks + ticks_in(&rank, sampled_ns),
     };
     thread_walk_samples(folded->export->run, &rank, &whole, count_sample, sampling);
-    sampling->facts.total.mpi_ticks = ticks_in(&rank, time.mpi_ns + sampling->dropped_ns);
+    sampling->facts.total.mpi_ticks = ticks_in(&rank, time.mpi_ns);
     return outside_time_of(&rank, &sampling->facts);
 }
 
@@ -133,12 +124,13 @@ static void add_outside(struct folded *folded, const struct thread_facts *thread
     const struct thread_facts *facts = &sampling.facts;
     if (thread->thread == 0) {
         const uint64_t known_ns = time.mpi_ns + time.paused_ns + time.untraced_ns;
-        add_stand_in(folded, "[paused]", (double)time.paused_ns);
+        add_stand_in(folded, NAME_PAUSED, (double)time.paused_ns);
         add_stand_in(folded, NAME_UNTRACED, (double)time.untraced_ns);
         if (!facts->sampled_from_ticks && window_ns(life) > known_ns)
             outside.on_cpu_ns = window_ns(life) - known_ns;
     }
     add_stand_in(folded, NAME_OFF_CPU, (double)outside.off_cpu_ns);
+    add_stand_in(folded, NAME_UNSAMPLED, (double)outside.unsampled_ns);
     if (!facts->outside_cpu_ns || thread_lacks_samples(facts)) {
         add_stand_in(folded, NAME_UNSAMPLED, (double)outside.on_cpu_ns);
         return;

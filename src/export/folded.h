@@ -4,8 +4,6 @@
 #include "export/frames.h"
 #include "export/stacks.h"
 
-#define NO_CALLERS "[callers not recorded]"
-
 struct folded {
     struct export *export;
     struct stacks stacks;
@@ -18,7 +16,6 @@ struct folded {
 /* What a thread's events say of the window. */
 struct thread_time {
     uint64_t mpi_ns;
-    int64_t last_exit_ns;
     uint64_t paused_ns, untraced_ns;
     struct window last_gap;
 };

@@ -3,6 +3,8 @@
 #include "export/folded.h"
 #include "export/slices.h"
 
+#define NO_CALLERS "[callers not recorded]"
+
 struct open_call {
     int64_t enter_ns;
     uint64_t inner_ns; /* Of the calls that its callbacks made. */
@@ -112,7 +114,6 @@ static void leave(void *context, const struct slice *slice, int64_t ns)
     if (site && !slice->is_unfinished)
         site->traced_ns += total_ns;
     calls->time.mpi_ns += self_ns;
-    calls->time.last_exit_ns = ns;
     place_call(calls, slice, self_ns);
 }
 

@@ -23,7 +23,7 @@ static bool next_is_pause(const struct gaps *gaps)
 
 static void end_gap(struct gaps *gaps, bool is_pause, int64_t ns)
 {
-    static const struct slice pause = {SLICE_PAUSED, .name = "[paused]", .calls = 1};
+    static const struct slice pause = {SLICE_PAUSED, .name = NAME_PAUSED, .calls = 1};
     static const struct slice other = {SLICE_UNTRACED, .name = NAME_UNTRACED, .calls = 1};
     gaps->export->is_cut |= !is_pause;
     nesting_end_gap(gaps->nesting, is_pause ? &pause : &other, ns);

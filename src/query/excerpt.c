@@ -13,10 +13,20 @@ struct known_signature {
     uint64_t place_plus_one;
 };
 
+enum stage {
+    BEFORE_WINDOW,
+    IN_WINDOW,
+    PAST_WINDOW,
+};
+
 struct thread_output {
     uint64_t thread;
     uint32_t chunks;
-    bool call_kept; /* Its latest call, whose parts may follow in the next chunk. */
+    enum stage stage; /* As of its latest call, whose parts may follow in the next chunk. */
+};
+
+struct dropped_phases {
+    uint64_t thread, name, count;
 };
 
 struct output {
@@ -27,7 +37,7 @@ struct output {
     struct buffer blocks;
     struct chunk_encoder encoder;
     struct chunk *chunk;
-    struct table signatures, threads;
+    struct table signatures, threads, phases;
     struct anchor anchor;
 };
 
@@ -49,18 +59,11 @@ static void put_block(struct output *output, const struct block *block, const vo
                      block_pack(&output->encoder.packer, *block, &payload, 1, &output->blocks));
 }
 
-static bool is_kept(const struct output *output, uint64_t ticks)
-{
-    const struct excerpt *excerpt = output->excerpt;
-    return window_holds(excerpt->window,
-                        timeline_ns(&excerpt->graph.merged->timeline, output->rank, ticks));
-}
-
 static void put_samples(struct output *output, const struct block *block, struct cursor in)
 {
     struct buffer kept = {0};
     for (struct sample sample; sample_next(&in, &sample);)
-        if (sample.ticks && is_kept(output, sample.ticks))
+        if (sample.ticks && excerpt_holds(output->excerpt, output->rank, sample.ticks))
             sample_write(&kept, &sample);
     put_block(output, block, kept.data, kept.size);
     buffer_free(&kept);
@@ -77,11 +80,19 @@ static void flush_chunk(struct output *output, struct thread_output *thread)
     table_free(&output->signatures);
 }
 
+static bool may_be_linked(const struct signature *signature)
+{
+    const unsigned kind = signature->kind;
+    if (kind == EVENT_SEND || kind == EVENT_RECEIVE || kind == EVENT_POST || kind == EVENT_PROBE)
+        return signature->peer != PEER_NONE;
+    return kind == EVENT_COLLECTIVE || kind == EVENT_COMPLETE || kind == EVENT_PAIR_END ||
+           kind == EVENT_PICK_UP;
+}
+
 static struct signature in_excerpt(struct output *output, struct signature signature, uint64_t id)
 {
-    unsigned kind = signature.kind;
-    bool message = kind == EVENT_SEND || kind == EVENT_RECEIVE || kind == EVENT_POST;
-    if (message ? signature.peer == PEER_NONE : kind != EVENT_COLLECTIVE && kind != EVENT_COMPLETE)
+    const unsigned kind = signature.kind;
+    if (!may_be_linked(&signature))
         return signature;
     struct graph *graph = &output->excerpt->graph;
     uint64_t position = graph_position(graph, output->rank, id);
@@ -120,7 +131,28 @@ static void put_row(struct output *output, struct thread_output *thread, uint64_
     }
 }
 
-/* A thread's events are in the order they ended, so those that are kept follow each other. */
+/* An event is kept if it reaches into the window. Those that are must follow each other, so a call
+ * is not if one that it made from a callback began too late. */
+static enum stage stage_at(const struct output *output, enum stage before, struct row row)
+{
+    const struct excerpt *excerpt = output->excerpt;
+    if (before == PAST_WINDOW ||
+        excerpt_ns(excerpt, output->rank, row.enter_ticks) > excerpt->window.to_ns)
+        return PAST_WINDOW;
+    const int64_t exit_ns = excerpt_ns(excerpt, output->rank, row.enter_ticks + row_ticks(row));
+    return exit_ns >= excerpt->window.from_ns ? IN_WINDOW : before;
+}
+
+/* Iterations are counted, so a phase that is kept says how many of its name were not. */
+static void follow_phase(struct output *output, const struct thread_output *thread,
+                         struct signature *signature)
+{
+    struct dropped_phases *dropped =
+        table_get(&output->phases, (uint64_t[]){thread->thread, signature->object});
+    if (dropped)
+        signature->bytes = dropped->count += thread->stage == BEFORE_WINDOW;
+}
+
 static void put_events(struct output *output, const struct chunk *whole)
 {
     struct thread_output *thread =
@@ -132,8 +164,10 @@ static void put_events(struct output *output, const struct chunk *whole)
         uint64_t id = whole->first_event + i;
         /* The recorder's own time may be noted after a later event. */
         if (!(signature.flags & FLAG_PART) && signature.kind != EVENT_OVERHEAD)
-            thread->call_kept = is_kept(output, row.enter_ticks + row_ticks(row));
-        if (thread->call_kept)
+            thread->stage = stage_at(output, thread->stage, row);
+        if (signature.kind == EVENT_PHASE)
+            follow_phase(output, thread, &signature);
+        if (thread->stage == IN_WINDOW)
             put_row(output, thread, id, in_excerpt(output, signature, id), row, values);
         values += signature.flags & FLAG_VALUES ? 1 + *values : 0;
     }
@@ -144,17 +178,18 @@ static void put_events(struct output *output, const struct chunk *whole)
 static void put_stream(struct output *output, struct reader *reader)
 {
     const struct excerpt *excerpt = output->excerpt;
+    const bool cuts = !window_is_whole(excerpt->window);
     buffer_put(&output->blocks, &(struct stream_header){STREAM_MAGIC, FORMAT_VERSION, output->rank},
                sizeof(struct stream_header));
     flush_blocks(output, !output->blocks.failed);
     for (const struct block *block;
          !error_is_set(excerpt->error) && (block = reader_next(reader));) {
         output->anchor = block->anchor;
-        if (!excerpt->whole_time && block->kind == BLOCK_EVENTS) {
+        if (cuts && block->kind == BLOCK_EVENTS) {
             const struct chunk *chunk = reader_chunk(reader);
             if (chunk)
                 put_events(output, chunk);
-        } else if (!excerpt->whole_time && block->kind == BLOCK_SAMPLES) {
+        } else if (cuts && block->kind == BLOCK_SAMPLES) {
             put_samples(output, block, reader_payload(reader));
         } else {
             struct cursor payload = reader_payload(reader);
@@ -168,9 +203,12 @@ static void put_stream(struct output *output, struct reader *reader)
 
 void excerpt_write(struct excerpt *excerpt, uint32_t rank, const struct run *copy)
 {
-    struct reader *reader = reader_open(excerpt->run, rank, excerpt->error);
-    if (!reader)
+    struct error unreadable = {0};
+    struct reader *reader = reader_open(excerpt->run, rank, &unreadable);
+    if (!reader) {
+        error_set(excerpt->error, "%s; leave rank %u out with --ranks", unreadable.text, rank);
         return;
+    }
     struct output output = {
         .excerpt = excerpt,
         .rank = rank,
@@ -179,6 +217,7 @@ void excerpt_write(struct excerpt *excerpt, uint32_t rank, const struct run *cop
         .chunk = memory_allocate(1, sizeof(struct chunk)),
         .signatures = TABLE_OF(struct known_signature, sizeof(struct signature) / sizeof(uint64_t)),
         .threads = TABLE_OF(struct thread_output, 1),
+        .phases = TABLE_OF(struct dropped_phases, 2),
     };
     if (make_folders(run_rank_folder(copy, rank).text) == 0)
         output.descriptor =
@@ -190,6 +229,7 @@ void excerpt_write(struct excerpt *excerpt, uint32_t rank, const struct run *cop
     free(output.chunk);
     table_free(&output.signatures);
     table_free(&output.threads);
+    table_free(&output.phases);
     buffer_free(&output.blocks);
     chunk_encoder_free(&output.encoder);
     reader_close(reader);

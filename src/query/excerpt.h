@@ -1,7 +1,8 @@
 /* Writes the part of a rank's stream that lies in a window of time.
  *
  * Links come from counting, so a message or collective must count on all sides or on none. Those
- * that are not certainly linked within the window keep their events, with PEER_OUTSIDE as peer. */
+ * that are not certainly linked within the window keep their events, with PEER_OUTSIDE as peer. So
+ * do their probes, and the end of a pair or flow whose beginning is not kept. */
 #pragma once
 
 #include "query/prune.h"
@@ -9,11 +10,21 @@
 struct excerpt {
     const struct run *run;
     struct window window;
-    bool whole_time;
     struct graph graph;  /* These two only for a part of the time. */
     struct pages linked; /* A byte for each position: whether the event keeps its link. */
     struct error *error;
 };
+
+/* Only for a part of the time. */
+static inline int64_t excerpt_ns(const struct excerpt *excerpt, uint64_t rank, uint64_t ticks)
+{
+    return timeline_ns(&excerpt->graph.merged->timeline, rank, ticks);
+}
+
+static inline bool excerpt_holds(const struct excerpt *excerpt, uint64_t rank, uint64_t ticks)
+{
+    return window_holds(excerpt->window, excerpt_ns(excerpt, rank, ticks));
+}
 
 /* Failures of all three go to `error`. */
 void excerpt_open(struct excerpt *excerpt, const struct run *run, struct merged *merged,

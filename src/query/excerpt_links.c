@@ -1,28 +1,31 @@
-/* excerpt_open: finds the messages and collectives that lie wholly within the window. */
+/* excerpt_open: finds the messages, collectives, pairs and flows that keep their links. */
 
 #include "analysis/exchange_threads.h"
+#include "analysis/handovers.h"
 #include "analysis/linking.h"
 #include "query/excerpt.h"
 
 static bool holds(const struct excerpt *excerpt, uint64_t rank, const struct step *posted,
                   const struct step *completed)
 {
-    const struct timeline *timeline = &excerpt->graph.merged->timeline;
-    return window_holds(excerpt->window, timeline_ns(timeline, rank, posted->exit_ticks)) &&
+    return excerpt_holds(excerpt, rank, posted->exit_ticks) &&
            (!completed ||
-            (completed->exit_ticks &&
-             window_holds(excerpt->window, timeline_ns(timeline, rank, completed->exit_ticks))));
+            (completed->exit_ticks && excerpt_holds(excerpt, rank, completed->exit_ticks)));
+}
+
+static void keep_event(struct excerpt *excerpt, uint64_t rank, uint64_t event)
+{
+    const uint64_t position = graph_position(&excerpt->graph, rank, event);
+    if (position != NOWHERE)
+        pages_write(&excerpt->linked, position, &(uint8_t){true}, 1);
 }
 
 static void keep(struct excerpt *excerpt, uint64_t rank, const struct step *posted,
                  const struct step *completed)
 {
-    const struct step *steps[] = {posted, completed};
-    for (size_t i = 0; i < 2; i++) {
-        uint64_t position = graph_position(&excerpt->graph, rank, steps[i]->event);
-        if (steps[i]->exit_ticks && position != NOWHERE)
-            pages_write(&excerpt->linked, position, &(uint8_t){true}, 1);
-    }
+    keep_event(excerpt, rank, posted->event);
+    if (completed->exit_ticks)
+        keep_event(excerpt, rank, completed->event);
 }
 
 /* A receive needs its completion, which says what it matched. A send does not. */
@@ -35,6 +38,8 @@ static void keep_link(void *excerpt, const struct link *link)
         return;
     keep(excerpt, send->channel.sender, &send->posted, &send->completed);
     keep(excerpt, send->channel.receiver, &receive->posted, &receive->completed);
+    if (receive->probed_by)
+        keep_event(excerpt, send->channel.receiver, receive->probed_by - 1);
 }
 
 static void keep_instance(void *excerpt, const struct instance *instance)
@@ -48,6 +53,16 @@ static void keep_instance(void *excerpt, const struct instance *instance)
         keep(excerpt, member->rank, &member->posted, &member->completed);
 }
 
+/* Only a taker that has lost its giver would take another's. */
+static void keep_handover(void *excerpt, const struct handover *handover)
+{
+    const struct party *giver = handover->giver;
+    const struct party *taker = handover->taker;
+    if (taker && taker->kind >= HANDOVER_FLOW &&
+        (!giver || excerpt_holds(excerpt, giver->rank, giver->exit_ticks)))
+        keep_event(excerpt, taker->rank, taker->event);
+}
+
 static void find_links(struct exchange *exchange, void *context)
 {
     struct excerpt *excerpt = context;
@@ -57,6 +72,10 @@ static void find_links(struct exchange *exchange, void *context)
     linking_run(&worker, &(struct link_visitor){keep_link, NULL, keep_instance, excerpt},
                 &told_by_the_summary);
     warnings_free(&told_by_the_summary);
+    const struct timeline *timeline = &excerpt->graph.merged->timeline;
+    struct sorter parties;
+    handovers_gather(&worker, timeline, &parties);
+    handovers_join(&worker, timeline, &parties, &(struct handover_visitor){keep_handover, excerpt});
     if (worker_agree(&worker) == OUTCOME_FAILED)
         error_set(excerpt->error, "%s", worker.error.text);
 }
@@ -64,9 +83,8 @@ static void find_links(struct exchange *exchange, void *context)
 void excerpt_open(struct excerpt *excerpt, const struct run *run, struct merged *merged,
                   struct window window, struct error *error)
 {
-    bool whole_time = window.from_ns == WHOLE_TIME.from_ns && window.to_ns == WHOLE_TIME.to_ns;
-    *excerpt = (struct excerpt){run, window, whole_time, .error = error};
-    if (whole_time || graph_open(&excerpt->graph, run, merged, error) < 0)
+    *excerpt = (struct excerpt){run, window, .error = error};
+    if (window_is_whole(window) || graph_open(&excerpt->graph, run, merged, error) < 0)
         return;
     pages_open_scratch(&excerpt->linked, run, error);
     exchange_run_threads(1, find_links, excerpt);

@@ -10,10 +10,15 @@
 #define RUN_PRUNED "pruned" /* Its contents say what was kept. */
 
 struct window {
-    int64_t from_ns, to_ns; /* Events that end within it are kept. */
+    int64_t from_ns, to_ns;
 };
 
 #define WHOLE_TIME ((struct window){INT64_MIN, INT64_MAX})
+
+static inline bool window_is_whole(struct window window)
+{
+    return window.from_ns == WHOLE_TIME.from_ns && window.to_ns == WHOLE_TIME.to_ns;
+}
 
 static inline bool window_holds(struct window window, int64_t ns)
 {

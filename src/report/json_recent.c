@@ -66,7 +66,7 @@ static void add_rank(struct tally *tally, const struct watched *watched, struct 
         else if (recent->kind == RECENT_POLLING)
             add_share(tally, TALLY_CALLS, (struct tally_row){.name = POLLING_NAME}, share);
         else if (recent->kind == RECENT_PAUSED)
-            add_share(tally, TALLY_CALLS, (struct tally_row){.name = "[paused]"}, share);
+            add_share(tally, TALLY_CALLS, (struct tally_row){.name = NAME_PAUSED}, share);
         else if (recent->kind == RECENT_REGION)
             add_share(tally, TALLY_REGIONS,
                       (struct tally_row){.name = rank_region_name(rank, recent->subject)}, share);

@@ -38,7 +38,7 @@ enum event_kind {
      */
     EVENT_MARK = 48,
     EVENT_VALUE,      /* The first value is a double. */
-    EVENT_PHASE,      /* Without a name, it only ends the one before. */
+    EVENT_PHASE,      /* Without a name, it only ends the one before. bytes: iterations pruned. */
     EVENT_PAIR_BEGIN, /* The first value is an id, here and in the next three. */
     EVENT_PAIR_END,
     EVENT_HAND_OFF,

@@ -299,6 +299,26 @@ TEST(protobuf_sizes_grow)
     }
 }
 
+/* The samples end after 4 ms, and the events after 10. */
+TEST(a_killed_ranks_time_past_its_samples_is_not_sampled)
+{
+    struct built_run *built = story_begin(1);
+    put_sample(&built->ranks[0],
+               &(struct sample){
+                   .ticks = AT(4), .cpu_ns = MS(4), .depth = 1, .frames = {location_of(1, 0x10)}});
+    put_call(built, CALL_SEND, 0, MS(9), MS(10));
+    built_kill(built);
+    const struct window windows[] = {WHOLE_TIME, {0, MS(10)}};
+    for (size_t i = 0; i < COUNT_OF(windows); i++) {
+        struct buffer text = {0};
+        export_built(built, format_named("folded"), windows[i], &text);
+        assert_contains(buffer_text(&text), "[not sampled] 5000000\n");
+        assert_contains(buffer_text(&text), "app+0x10 4000000\n");
+        buffer_free(&text);
+    }
+    built_destroy(built);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -309,6 +329,7 @@ int main(void)
         cmocka_unit_test(intervals_take_as_many_lanes_as_overlap),
         cmocka_unit_test(stacks_stay_one_line_each_and_leave_memory_when_it_is_full),
         cmocka_unit_test(protobuf_sizes_grow),
+        cmocka_unit_test(a_killed_ranks_time_past_its_samples_is_not_sampled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -68,16 +68,13 @@ def test_a_part_of_the_time_is_as_wide_as_it_is_long(record, export, tmp_path):
         assert stacks.under("heavy_work") > 0
 
 
-@pytest.mark.alone
-def test_a_call_that_pruning_dropped_is_still_time_in_mpi(record, export, tmp_path):
+def test_the_call_at_the_edge_of_a_pruned_copy_is_time_in_mpi(record, export, tmp_path):
     run = record(2, "life.c", "late_sender")
     (receive,) = [row for row in run.dump("events") if row["name"] == "MPI_Recv"]
     to_ns = int(receive["exit_ns"]) - 1000
     copy = Run(run.site, tmp_path / "copy")
     run.site.command("prune", run.folder, "-o", copy.folder, "--ranks=0", f"--to={to_ns / 1e9:.9f}")
-    spinning_ns = sum(int(row["cpu_ns"]) for row in copy.dump("samples")
-                      if row["call"] == "MPI_Recv")
-    assert export(copy, "folded").own()["MPI_Recv"] == pytest.approx(spinning_ns, abs=2e7)
+    assert export(copy, "folded").own()["MPI_Recv"] == about(to_ns - int(receive["enter_ns"]))
 
 
 def test_without_the_sampler_the_rest_is_not_sampled(record, export):

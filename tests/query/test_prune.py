@@ -36,6 +36,11 @@ def test_chosen_ranks_keep_their_links_and_the_whole_summary(relay):
     assert "pruned copy" in copy.site.command("report", copy.folder).stdout
 
 
+@pytest.mark.parametrize("group", [(), ("--keep=outliers",)])
+def test_all_ranks_can_be_asked_for(relay, group):
+    assert kept_ranks(prune(relay, "--ranks=all", *group)) == [0, 1, 2]
+
+
 def test_a_time_range_keeps_only_true_links(relay):
     """The range holds the receive of message 5, but not its send or any before it."""
     messages = relay.dump("messages")
@@ -91,6 +96,9 @@ def test_a_failure_leaves_no_copy(relay):
     stream.write_bytes(stream.read_bytes()[:-9])
     done = relay.site.command("prune", relay.folder, "-o", new, "--ranks=0-2", status=1)
     assert "rank 1 is cut short" in done.stderr and not new.exists()
+    stream.unlink()
+    done = relay.site.command("prune", relay.folder, "-o", new, "--ranks=0-2", status=1)
+    assert "leave rank 1 out with --ranks" in done.stderr and not new.exists()
 
 
 @pytest.mark.parametrize("options, status, message", [
