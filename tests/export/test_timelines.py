@@ -21,7 +21,8 @@ def assert_calls_as_reported(exported, summary):
     for call in exported.of_kind("mpi"):
         times[call.name] += 0 if "unfinished" in call.facts else call.end - call.start
     for row in summary["calls"]:
-        assert times[row["name"]] == pytest.approx(row["total_s"] * 1e9, rel=1e-3, abs=row["calls"])
+        total_ns = round(row["total_s"] * 1e9)
+        assert times[row["name"]] == pytest.approx(total_ns, rel=1e-3, abs=row["calls"])
 
 
 @pytest.mark.parametrize("seed", [5, 6])
