@@ -72,6 +72,7 @@ int main(int argc, char **argv)
         } else {
             pop("incoming", item);
             printf("waited %.6f\n", now() - start);
+            printf("unproduced %.6f\n", handed_s[item] > start ? handed_s[item] - start : 0);
         }
     }
     pthread_join(thread, NULL);

@@ -40,7 +40,9 @@ def test_the_worker_is_blamed_and_idle_relays_are_no_loss(run):
     blamed = [row for row in run.summary["blame"] if row["region"] == "produce"]
     assert {row["function"] for row in blamed} >= {"produce"}
     assert all(row["ranks"] == [0] for row in blamed if row["function"] == "produce")
-    assert sum(row["caused_wait_s"] for row in blamed) == pytest.approx(waited_s, rel=0.1)
+    # The rest of the wait is the item's way through the relays, which may lose their cores.
+    unproduced_s = sum(run.printed()["unproduced"])
+    assert sum(row["caused_wait_s"] for row in blamed) == pytest.approx(unproduced_s, rel=0.1)
     first = run.summary["blame"][0]
     assert first["waiting_in"]["call"] == "the pick-up of incoming"
     assert (first["worst"]["rank"], first["worst"]["thread"]) == (1, 0)
