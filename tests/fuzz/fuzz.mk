@@ -1,21 +1,22 @@
 # Builds the fuzz target with clang, whatever CC is. scripts/fuzz reads this after a build's Makefile.
 
 FUZZ_CC = clang
-FUZZ_FLAGS = -std=gnu11 -O1 -gline-tables-only -pthread -fno-strict-aliasing \
+FUZZ_LEVEL ?= O1
+FUZZ_FLAGS = -std=gnu11 -$(FUZZ_LEVEL) -gline-tables-only -pthread -fno-strict-aliasing \
 	-fsanitize=address,undefined
 FUZZED_SOURCES = $(filter-out %/symbol_helper.c,$(filter %.c,$(libutil_la_SOURCES) \
 	$(libtrace_la_SOURCES) $(libanalysis_la_SOURCES) $(liblive_la_SOURCES) \
 	$(libreport_la_SOURCES) $(libquery_la_SOURCES) $(libexport_la_SOURCES) \
 	$(libpage_la_SOURCES) $(nodist_libpage_la_SOURCES))) tests/fuzz/target.c tests/fuzz/uses.c
-FUZZED_OBJECTS = $(FUZZED_SOURCES:%.c=fuzz/%.o)
+FUZZED_OBJECTS = $(FUZZED_SOURCES:%.c=fuzz/$(FUZZ_LEVEL)/%.o)
 
-fuzz/%.o: %.c
+fuzz/$(FUZZ_LEVEL)/%.o: %.c
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp \
 		-MMD -MP $(AM_CPPFLAGS) $(OTF2_CFLAGS) $(ZLIB_CFLAGS) -I$(srcdir)/tests \
 		-c -o $@ $<
 
-fuzz/target: $(FUZZED_OBJECTS)
+fuzz/$(FUZZ_LEVEL)/target: $(FUZZED_OBJECTS)
 	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^ $(JANSSON_LIBS) $(ZSTD_LIBS) \
 		$(OTF2_LIBS) $(ZLIB_LIBS) $(LIBS)
 
