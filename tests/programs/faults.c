@@ -131,11 +131,35 @@ static void by_polling_and_yielding(int from)
         MPI_Iprobe(from, 0, WORLD, &found, MPI_STATUS_IGNORE);
 }
 
+__attribute__((noinline)) static void take_steps(int count)
+{
+    for (volatile int step = 0; step < count; step = step + 1)
+        continue;
+}
+
+/* Processors differ widely in this, and the fastest trial is the least disturbed. */
+static int steps_in(double seconds)
+{
+    enum {
+        TRIALS = 20,
+        TRIAL_STEPS = 20000
+    };
+    double least_s = 1;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const double start = now();
+        take_steps(TRIAL_STEPS);
+        const double taken_s = now() - start;
+        least_s = taken_s < least_s ? taken_s : least_s;
+    }
+    return (int)(TRIAL_STEPS * seconds / least_s);
+}
+
+/* The gaps are too short to be judged one by one, and long enough to be work. */
 static void by_working(int from)
 {
+    const int steps = steps_in(1.5e-6);
     for (int found = 0; !found;) {
-        for (volatile int step = 0; step < 1000; step = step + 1)
-            continue;
+        take_steps(steps);
         MPI_Iprobe(from, 0, WORLD, &found, MPI_STATUS_IGNORE);
     }
 }
