@@ -24,8 +24,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
     enum stage stage;
-    unsigned openings;     /* Sessions that are open, and the world. */
-    bool world_is_closing; /* In a run that a session began. */
+    unsigned openings;  /* Sessions that are open, and the world. */
+    bool world_is_open; /* In a run that a session began. */
     pid_t process;
     struct settings settings;
     struct buffer complaints;
@@ -99,14 +99,7 @@ static void end_run(void)
 static int end_world(MPI_Comm self, int key, void *value, void *state)
 {
     (void)self, (void)key, (void)value, (void)state;
-    if (life.stage == STAGE_WORLD) {
-        end_run();
-    } else if (life.stage == STAGE_SESSIONS) {
-        HOLD(&lock);
-        recording_add_life_call(&life.finalize, clock_ticks());
-        life.finalize.enter_ticks = 0;
-        life.world_is_closing = true;
-    }
+    end_run();
     return MPI_SUCCESS;
 }
 
@@ -120,16 +113,21 @@ static void watch_world(void)
     PMPI_Comm_free_keyval(&key);
 }
 
+static void map_ranks_to_world(void)
+{
+    MPI_Group world;
+    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    rank_maps_start(world);
+}
+
 static bool meet_world(int *rank, int *ranks)
 {
     int level = MPI_THREAD_MULTIPLE;
-    MPI_Group world;
     PMPI_Comm_rank(MPI_COMM_WORLD, rank);
     PMPI_Comm_size(MPI_COMM_WORLD, ranks);
     PMPI_Query_thread(&level);
     calls_are_concurrent = level == MPI_THREAD_MULTIPLE;
-    PMPI_Comm_group(MPI_COMM_WORLD, &world);
-    rank_maps_start(world);
+    map_ranks_to_world();
     requests_learn_shared(MPI_COMM_SELF);
     return true;
 }
@@ -169,8 +167,10 @@ static void open_again(const struct life_call *call, bool is_session)
     int unused;
     if (life.stage == STAGE_SESSIONS && !life.openings)
         sessions_open_own(&unused, &unused);
-    if (!is_session)
-        watch_world();
+    if (!is_session) {
+        communicators_start();
+        life.world_is_open = true;
+    }
     recording_add_life_call(call, clock_ticks());
 }
 
@@ -209,6 +209,19 @@ void lifecycle_close_after(const struct life_call *call)
     leave_library();
 }
 
+/* Our session must close first: while any is open, MPICH puts off the destructors of MPI_COMM_SELF
+ * and its farewell to the other ranks. Those destructors may still make communicators. */
+static void count_world_closing(void)
+{
+    SHIELD;
+    if (!enter_library(&(struct life_call){0}))
+        return;
+    if (life.openings == 1)
+        map_ranks_to_world();
+    count_closing();
+    leave_library();
+}
+
 void lifecycle_finalize_before(struct life_call call)
 {
     if (this_thread.finalizing)
@@ -217,16 +230,17 @@ void lifecycle_finalize_before(struct life_call call)
     this_thread.ready = NULL;
     life.finalize = call;
     life.finalize.enter_ticks = clock_ticks();
+    if (life.world_is_open)
+        count_world_closing();
 }
 
-/* A session cannot be closed from a destructor, while MPI is closing the world. */
 void lifecycle_finalize_after(void)
 {
     SHIELD;
     this_thread.finalizing = false;
-    if (!life.world_is_closing || !enter_library(&(struct life_call){0}))
+    if (!life.world_is_open || !enter_library(&(struct life_call){0}))
         return;
-    life.world_is_closing = false;
-    count_closing();
-    leave_library();
+    life.world_is_open = false;
+    lifecycle_close_after(&life.finalize);
+    life.finalize.enter_ticks = 0;
 }

@@ -22,7 +22,7 @@ void lifecycle_open_after(const struct life_call *call, struct call_catalog cata
 bool lifecycle_close_before(struct life_call *call);
 void lifecycle_close_after(const struct life_call *call);
 
-/* These only note the arrival and the return. The run ends in between, in the last destructor of
- * MPI_COMM_SELF, because the application's own destructors may still communicate. */
+/* These go around MPI_Finalize. A run that MPI_Init began ends in between, in the last destructor
+ * of MPI_COMM_SELF, because the application's own destructors may still communicate. */
 void lifecycle_finalize_before(struct life_call call);
 void lifecycle_finalize_after(void);

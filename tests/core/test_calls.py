@@ -162,13 +162,16 @@ def test_a_session_beside_the_world(site, tmp_path, first, second):
     if (first, second) == ("sImcF", "ImF") and not site.is_open_mpi:
         pytest.skip("MPICH hangs in this order, even without the library")
     program = site.build("sessions_and_world.c")
+    bare = site.execute(joined(site.launcher(1, program, first), site.launcher(1, program, second)))
+    if not bare.stdout:
+        pytest.skip("this MPI has no sessions")
     done = site.execute(joined(*(site.profiled(1, "--dir=run", program, steps)
                                  for steps in (first, second))), tmp_path)
-    if not done.stdout:
-        pytest.skip("this MPI has no sessions")
-    assert done.stdout == "done\n" * 2
+    assert bare.stdout.count("destroyed in") == 2
+    assert sorted(done.stdout.splitlines()) == sorted(bare.stdout.splitlines())
     run = Run(site, tmp_path / "run")
     assert run.report()["run"]["complete"]
+    assert [row["name"] for row in run.dump("events")].count("MPI_Finalize") == 2
     assert_all_linked(run, 2)
 
 
