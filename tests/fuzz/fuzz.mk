@@ -1,7 +1,7 @@
-# Builds the fuzz target with clang, whatever CC is. scripts/fuzz reads this after a build's Makefile.
+# Builds the fuzz target with clang, whatever CC is. scripts/fuzz sets FUZZ_LEVEL, and reads this
+# after a build's Makefile.
 
 FUZZ_CC = clang
-FUZZ_LEVEL ?= O1
 FUZZ_FLAGS = -std=gnu11 -$(FUZZ_LEVEL) -gline-tables-only -pthread -fno-strict-aliasing \
 	-fsanitize=address,undefined
 FUZZED_SOURCES = $(filter-out %/symbol_helper.c,$(filter %.c,$(libutil_la_SOURCES) \
