@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/clock.h"
-#include "core/self_check.h"
+#include "core/process/clock.h"
+#include "core/sample/self_check.h"
 #include "doctor/checks.h"
 #include "util/settings.h"
 

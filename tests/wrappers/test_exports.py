@@ -5,7 +5,7 @@ import pytest
 
 from harness import ROOT
 
-sys.path.insert(0, str(ROOT / "src/wrappers"))
+sys.path.insert(0, str(ROOT / "src/wrappers/mpi"))
 
 import prototypes  # noqa: E402
 

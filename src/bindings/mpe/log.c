@@ -6,7 +6,7 @@
 #include "bindings/mpe/message.h"
 #include "bindings/mpe/mpe_log.h"
 #include "bindings/mpe/saved_errno.h"
-#include "core/own_rank.h"
+#include "core/record/own_rank.h"
 #include "mpiprof.h"
 #include "util/common.h"
 #include "util/error.h"

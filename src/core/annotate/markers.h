@@ -1,0 +1,22 @@
+/* Regions and phases, which may begin before MPI_Init, and what all annotations share. */
+#pragma once
+
+#include "core/annotate/names.h"
+#include "core/record/recorder.h"
+
+/* Attaches the calling thread, and records what it began before MPI_Init and has not ended. */
+void markers_resume(void);
+
+/* The calling thread's recorder. NULL while nothing is being recorded. */
+struct recorder *markers_recorder(void);
+
+struct annotation {
+    enum event_kind kind;
+    uint64_t object;
+    uint64_t values[2]; /* As many as values_before_text says. */
+    const char *text;
+    uint64_t since_ticks; /* Zero unless it lasts. */
+};
+
+/* Records an annotation that ends now. */
+void markers_add(struct recorder *recorder, const struct annotation *annotation);

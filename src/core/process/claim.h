@@ -1,0 +1,19 @@
+/* Finds the run's folder without communication, and never takes one that holds another run. */
+#pragma once
+
+#include "core/process/job.h"
+#include "core/process/verdict.h"
+
+/* Creates this rank's stream file and returns its descriptor. `wanted` is empty for the default
+ * name. `run->ranks` must be set; the folder is filled in, as an absolute path.
+ *
+ * A rank that cannot communicate passes `refusal`. It then gives the verdict no, before its stream
+ * can be counted. */
+int claim_run(struct run *run, uint32_t rank, const struct job *job, const char *wanted,
+              struct verdict *refusal, struct error *error);
+
+/* How long to wait for a rank that may not have the library. */
+int64_t claim_patience_ns(uint32_t ranks);
+
+/* Sleeps for a tenth of the time waited so far, within bounds. */
+void claim_pause(int64_t waited_ns);

@@ -1,0 +1,164 @@
+#include "core/process/loaded.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "core/process/state.h"
+#include "core/sample/frame_cache.h"
+#include "util/files.h"
+
+bool read_carefully(uintptr_t address, void *copy, size_t size)
+{
+    struct iovec to = {copy, size};
+    struct iovec from = {(void *)address, size};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
+}
+
+bool is_mpi_code(uintptr_t address)
+{
+    static const char *const names[] = {"libmpi.", "libmpi_",   "libmpich", "libmpifort",
+                                        "mca_",    "libmca_",   "libopen-", "libpmi",
+                                        "libuc",   "libfabric", "libpsm",   "libevent"};
+    struct loaded_object object;
+    const char *name = loaded_find(address, &object) ? path_base(object.name) : "";
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strncmp(name, names[i], strlen(names[i])) == 0)
+            return true;
+    return false;
+}
+
+#ifdef HAVE__DL_FIND_OBJECT
+
+void loaded_refresh(void)
+{
+}
+
+bool loaded_find(uintptr_t address, struct loaded_object *object)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *object = (struct loaded_object){
+        .start = (uintptr_t)found.dlfo_map_start,
+        .end = (uintptr_t)found.dlfo_map_end,
+        .bias = found.dlfo_link_map->l_addr,
+        .name = found.dlfo_link_map->l_name,
+    };
+    /* The program's segments may lie apart, and then the range need not begin with its header. */
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    if (!*object->name) {
+        object->headers = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+        object->header_count = getauxval(AT_PHNUM);
+    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0) {
+        object->headers = (const ElfW(Phdr) *)(object->start + header->e_phoff);
+        object->header_count = header->e_phnum;
+    }
+    return true;
+}
+
+#else
+
+#define MOST_OBJECTS 4096
+#define FINGERPRINT_BYTES 1024 /* Takes in the program headers and the build id. */
+
+/* One segment of code. Other objects may be mapped in the gaps between an object's segments. */
+struct known_object {
+    struct loaded_object object;
+    uintptr_t base; /* Where its fingerprint lies. */
+    unsigned char fingerprint[FINGERPRINT_BYTES];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct known_object *known[MOST_OBJECTS]; /* Only ever added to. */
+static size_t known_count;
+static unsigned long long loads_seen;
+
+/* The fingerprint tells whether what was listed is still what is loaded there. */
+bool loaded_find(uintptr_t address, struct loaded_object *object)
+{
+    for (size_t i = __atomic_load_n(&known_count, __ATOMIC_ACQUIRE); i-- > 0;) {
+        const struct known_object *candidate = known[i];
+        unsigned char fingerprint[FINGERPRINT_BYTES];
+        if (!loaded_holds(&candidate->object, address))
+            continue;
+        if (!*candidate->object.name ||
+            (read_carefully(candidate->base, fingerprint, sizeof fingerprint) &&
+             memcmp(fingerprint, candidate->fingerprint, sizeof fingerprint) == 0)) {
+            *object = candidate->object;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_segment(struct loaded_object object, uintptr_t base)
+{
+    struct loaded_object listed;
+    if (known_count == MOST_OBJECTS || loaded_find(object.start, &listed))
+        return;
+    struct known_object *added = calloc(1, sizeof *added);
+    char *name = strdup(object.name);
+    if (!added || !name ||
+        (*name && !read_carefully(base, added->fingerprint, FINGERPRINT_BYTES))) {
+        free(added);
+        free(name);
+        return;
+    }
+    added->object = object;
+    added->object.name = name;
+    added->base = base;
+    known[known_count] = added;
+    __atomic_store_n(&known_count, known_count + 1, __ATOMIC_RELEASE);
+    frame_cache_outdate();
+}
+
+static int list_object(struct dl_phdr_info *info, size_t size, void *loads)
+{
+    (void)size;
+    *(unsigned long long *)loads = info->dlpi_adds;
+    if (info->dlpi_adds == loads_seen)
+        return 1;
+    uintptr_t base = 0;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &info->dlpi_phdr[i];
+        if (header->p_type != PT_LOAD)
+            continue;
+        uintptr_t start = info->dlpi_addr + header->p_vaddr;
+        base = base ? base : start;
+        if (header->p_flags & PF_X)
+            add_segment((struct loaded_object){start, start + header->p_memsz, info->dlpi_addr,
+                                               info->dlpi_name, info->dlpi_phdr, info->dlpi_phnum},
+                        base);
+    }
+    return 0;
+}
+
+static void hold_refreshes(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void release_refreshes(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* A child that was forked during a refresh would find the loader's lock taken for ever. */
+__attribute__((constructor)) static void keep_forks_apart(void)
+{
+    pthread_atfork(hold_refreshes, release_refreshes, release_refreshes);
+}
+
+void loaded_refresh(void)
+{
+    HOLD(&lock);
+    unsigned long long loads = loads_seen;
+    dl_iterate_phdr(list_object, &loads);
+    loads_seen = loads;
+}
+
+#endif

@@ -1,0 +1,171 @@
+#include "core/process/modules.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/process/loaded.h"
+#include "core/process/python.h"
+#include "core/process/registry.h"
+#include "core/process/state.h"
+#include "core/record/stream.h"
+#include "trace/event.h"
+#include "util/hash.h"
+
+#define MOST_BUILD_ID_BYTES 32
+
+struct build_id {
+    size_t size;
+    unsigned char bytes[MOST_BUILD_ID_BYTES];
+};
+
+struct module {
+    uintptr_t address;
+    struct build_id build_id;
+    char name[1024];
+};
+
+/* A module's id is its place plus one. */
+static struct registry registry;
+static struct module modules[REGISTRY_PLACES];
+
+static size_t padded(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static void find_build_id(const unsigned char *notes, size_t size, size_t alignment,
+                          struct build_id *build_id)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t contents = padded(at + sizeof *note + note->n_namesz, alignment);
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            note->n_descsz <= MOST_BUILD_ID_BYTES && contents + note->n_descsz <= size) {
+            build_id->size = note->n_descsz;
+            memcpy(build_id->bytes, notes + contents, note->n_descsz);
+        }
+        at = padded(contents + note->n_descsz, alignment);
+    }
+}
+
+static uint64_t identify(const struct loaded_object *object, struct build_id *build_id)
+{
+    build_id->size = 0;
+    for (size_t i = 0; i < object->header_count; i++) {
+        const ElfW(Phdr) *header = &object->headers[i];
+        if (header->p_type == PT_NOTE)
+            find_build_id((const unsigned char *)(object->bias + header->p_vaddr), header->p_memsz,
+                          header->p_align == 8 ? 8 : 4, build_id);
+    }
+    if (!build_id->size && object->header_count) {
+        uint64_t stand_in =
+            layout_fingerprint(object->headers, object->header_count * sizeof *object->headers);
+        memcpy(build_id->bytes, &stand_in, sizeof stand_in);
+        build_id->size = sizeof stand_in;
+    }
+    return hash_bytes(hash_text(0, object->name), build_id->bytes, build_id->size);
+}
+
+/* Zero when the table is full. */
+static uint32_t module_id(const struct loaded_object *object)
+{
+    struct build_id build_id;
+    bool is_new;
+    uint32_t place = registry_place(&registry, identify(object, &build_id), &is_new);
+    if (place == REGISTRY_FULL)
+        return 0;
+    if (is_new) {
+        struct module *module = &modules[place];
+        module->address = object->start;
+        module->build_id = build_id;
+        memcpy(module->name, object->name, strnlen(object->name, sizeof module->name - 1));
+        registry_ready(&registry, place);
+    }
+    return place + 1;
+}
+
+static void locate(uint64_t *addresses, size_t count)
+{
+    struct loaded_object object = {0};
+    uint32_t id = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!id || !loaded_holds(&object, addresses[i]))
+            id = loaded_find(addresses[i], &object) ? module_id(&object) : 0;
+        addresses[i] = location_of(id, addresses[i] - (id ? object.bias : 0));
+    }
+}
+
+size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler)
+{
+    int saved_errno = errno;
+    locate(frames, python_splice(frames, &depth, most, in_handler));
+    errno = saved_errno;
+    return depth;
+}
+
+uint64_t location_now(uint64_t return_address)
+{
+    int saved_errno = errno;
+    uint64_t location = return_address - 1;
+    locate(&location, 1);
+    if (!location_module(location)) {
+        SHIELD;
+        loaded_refresh();
+        locate(&location, 1);
+    }
+    modules_publish();
+    errno = saved_errno;
+    return location;
+}
+
+/* The kernel knows the whole path of a mapped file, wherever the process has moved since. */
+static bool mapped_path(uintptr_t address, struct path *path)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
+    while (maps && !found && getline(&line, &capacity, maps) > 0) {
+        char *rest;
+        uintptr_t start = strtoumax(line, &rest, 16);
+        uintptr_t end = strtoumax(rest + 1, NULL, 16);
+        const char *name = strchr(rest, '/');
+        found = name && start <= address && address < end;
+        if (found)
+            *path = path_format("%.*s", (int)strcspn(name, "\n"), name);
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+    return found;
+}
+
+/* The loader is not asked, since another thread may be unloading the module. A library's file is
+ * named like it, or has a longer version. The program's own name is empty. */
+static bool is_still_mapped(const struct module *module, struct path *path)
+{
+    const char *name = path_base(module->name);
+    return mapped_path(module->address, path) &&
+           strncmp(path_base(path->text), name, strlen(name)) == 0;
+}
+
+static void publish(uint32_t place)
+{
+    const struct module *module = &modules[place];
+    static struct path path;
+    if (module->name[0] == '/' ||
+        !(is_still_mapped(module, &path) || realpath(module->name, path.text)))
+        memcpy(path.text, module->name, sizeof module->name);
+
+    char build_id[2 * MOST_BUILD_ID_BYTES + 1] = "";
+    for (size_t i = 0; i < module->build_id.size; i++)
+        snprintf(&build_id[2 * i], 3, "%02x", module->build_id.bytes[i]);
+    stream_put_record(&module_layout, &(struct module_record){place + 1, path.text, build_id});
+}
+
+void modules_publish(void)
+{
+    registry_publish(&registry, publish);
+    python_publish();
+}

@@ -1,0 +1,126 @@
+#include "core/process/state.h"
+
+#include <dlfcn.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "util/table.h"
+
+THREAD_LOCAL struct thread_state this_thread;
+bool recording_flag;
+int64_t process_start_ns;
+bool calls_are_concurrent;
+
+struct reservation {
+    uint64_t thread_id;
+    uint32_t number;
+};
+
+static pthread_mutex_t numbers_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table reservations = TABLE_OF(struct reservation, 1);
+static uint32_t next_number;
+
+bool set_recording(bool on)
+{
+    return __atomic_exchange_n(&recording_flag, on, __ATOMIC_ACQ_REL);
+}
+
+static pthread_mutex_t stand_in;
+static bool is_forked;
+
+static void notice_fork(void)
+{
+    stand_in = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    is_forked = true;
+}
+
+/* Names and pauses take their locks before MPI_Init too. */
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, notice_fork);
+}
+
+pthread_mutex_t *lock_to_hold(pthread_mutex_t *mutex)
+{
+    return UNLIKELY(SHOWN(is_forked)) ? &stand_in : mutex;
+}
+
+void locks_use_own(void)
+{
+    SHOW(is_forked, false);
+}
+
+sigset_t signals_block(void)
+{
+    /* The last two are the sampler's, whose samples belong where they fall. */
+    static const int spared[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL,
+                                 SIGTRAP, SIGSYS, SIGURG, SIGWINCH};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(spared); i++)
+        sigdelset(&blocked, spared[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    return before;
+}
+
+void signals_restore(const sigset_t *before)
+{
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+fenv_t arithmetic_reset(void)
+{
+    fenv_t before;
+    fegetenv(&before);
+    fesetenv(FE_DFL_ENV);
+    return before;
+}
+
+void arithmetic_restore(const fenv_t *before)
+{
+    fesetenv(before);
+}
+
+void *next_in_line(void **cache, const char *name)
+{
+    void *function = SHOWN(*cache);
+    if (!function) {
+        function = dlsym(RTLD_NEXT, name);
+        SHOW(*cache, function);
+    }
+    return function;
+}
+
+pid_t system_thread_id(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
+
+uint32_t thread_number(void)
+{
+    if (!this_thread.number) {
+        HOLD(&numbers_lock);
+        struct reservation *reserved =
+            table_find(&reservations, &(uint64_t){(uint64_t)system_thread_id()});
+        this_thread.number = 1 + (reserved ? reserved->number : next_number++);
+        if (reserved)
+            table_remove(&reservations, reserved);
+    }
+    return this_thread.number - 1;
+}
+
+uint32_t thread_numbers_used(void)
+{
+    HOLD(&numbers_lock);
+    return next_number;
+}
+
+uint32_t thread_number_reserve(pid_t thread_id)
+{
+    HOLD(&numbers_lock);
+    struct reservation *reserved = table_get(&reservations, &(uint64_t){(uint64_t)thread_id});
+    if (reserved)
+        reserved->number = next_number;
+    return next_number++;
+}

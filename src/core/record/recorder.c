@@ -1,0 +1,358 @@
+#include "core/record/recorder.h"
+
+#include <stdlib.h>
+
+#include "core/process/clock.h"
+#include "core/process/modules.h"
+#include "core/record/bookkeeper.h"
+#include "core/record/cost.h"
+#include "core/record/pausing.h"
+#include "core/record/recent.h"
+#include "core/record/stream.h"
+#include "core/sample/unwinder.h"
+#include "util/memory.h"
+
+#define LONG_CALL_NS (50 * NS_PER_US) /* A stack costs a few percent of this at most. */
+#define FOLD_GAP_NS (5 * NS_PER_US)
+#define QUICK_EVENT_NS 1000
+#define FEW_SIGNATURES 64
+
+/* A chunk counts as full while it still has room for a fold, and for a stack. */
+#define ROW_LIMIT (CHUNK_ROWS - FOLD_MEMBERS)
+#define SIGNATURE_LIMIT (CHUNK_SIGNATURES - FOLD_MEMBERS)
+#define VALUE_LIMIT (CHUNK_VALUES - FOLD_MOST_VALUES - (1 + SAMPLE_MOST_FRAMES))
+
+/* While one rank closes a chunk, all that communicate with it wait, and then each takes its own
+ * turn. But the ranks of most programs make the same calls, and if they close at the same call,
+ * the job loses that time once. So a chunk closes after every BEAT_EVENTS, not counting the events
+ * that depend on timing: polls, stacks and the recorder's own. */
+#define BEAT_EVENTS (CHUNK_ROWS - CHUNK_ROWS / 16)
+
+static void keep_beat(struct recorder *recorder, uint32_t beat_row)
+{
+    recorder->beat_row = beat_row;
+    recorder->row_limit = LESSER(beat_row, ROW_LIMIT);
+}
+
+static bool depends_on_timing(unsigned kind)
+{
+    return kind == EVENT_POLL || kind == EVENT_STACK || kind == EVENT_OVERHEAD;
+}
+
+void recorder_forget_sites(struct recorder *recorder)
+{
+    memset(recorder->sites, 0, sizeof recorder->sites);
+    for (size_t i = 0; i < COUNT_OF(recorder->habits); i++)
+        recorder->habits[i].return_address = 0;
+}
+
+/* Sites are forgotten too, in case another thread has unloaded their module. */
+static void empty_chunk(struct recorder *recorder)
+{
+    struct chunk *chunk = &recorder->slot->chunk;
+    PUBLISH(chunk->row_count, 0);
+    chunk->signature_count = chunk->value_count = 0;
+    memset(recorder->index, 0, sizeof recorder->index);
+    recorder_forget_sites(recorder);
+}
+
+void recorder_start(struct recorder *recorder, uint32_t thread)
+{
+    HOLD(&recorder->closing);
+    struct live_slot *slot = recorder->slot;
+    empty_chunk(recorder);
+    slot->chunk.first_event = event_id(thread, 0);
+    slot->chunk.sequence = 0;
+    slot->fold.member_count = 0;
+    slot->current = (struct current){0};
+    PUBLISH(slot->in_use, 1);
+
+    keep_beat(recorder, BEAT_EVENTS);
+    recorder->fold_gap_ticks = clock_ticks_in(FOLD_GAP_NS);
+    recorder->attention_ticks = recorder->long_call_ticks = clock_ticks_in(LONG_CALL_NS);
+    recorder->overhead_ticks = recorder->folded_polls = recorder->spent_ticks = 0;
+    recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
+    recorder->vigil.was = (struct current_record){0};
+    SHOW(recorder->in_callback, false);
+    recorder->habits_frozen = recorder->stack_due = recorder->finished = false;
+    totals_init(&recorder->totals);
+    recorder->totals.pauses = &own_pauses;
+
+    /* A thread whose start was not seen counts from here. */
+    const uint64_t born_ticks = this_thread.born_ticks;
+    recorder->start_ticks = recorder->cpu_read_ticks = born_ticks ? born_ticks : clock_ticks();
+    recorder->cpu_read_ns = born_ticks ? 0 : time_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* Entropy coding takes a few nanoseconds an event, which only the quickest calls cannot afford.
+ * With few signatures, an event takes about two bytes without it. */
+static bool calls_for_haste(const struct recorder *recorder, const struct chunk *chunk)
+{
+    const uint32_t count = chunk->row_count;
+    return count >= BEAT_EVENTS / 2 && chunk->signature_count <= FEW_SIGNATURES &&
+           (double)(chunk->rows[count - 1].enter_ticks - chunk->rows[0].enter_ticks) <
+               recorder->ticks_per_ns * QUICK_EVENT_NS * count;
+}
+
+static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
+{
+    memory_ran_out();
+    totals_add_chunk(&recorder->totals, chunk);
+    bool whole = !memory_ran_out();
+    bookkeeper_add_chunk(&recorder->vigil, chunk);
+    modules_publish();
+    if (whole && stream_takes_events() && (chunk = pausing_filter(chunk, &recorder->blanked))) {
+        buffer_clear(&recorder->block);
+        recorder->encoder.hasty = calls_for_haste(recorder, chunk);
+        whole = chunk_encode(&recorder->encoder, chunk, clock_anchor(), &recorder->block);
+        if (whole)
+            stream_put_blocks(&recorder->block);
+    }
+    if (!whole)
+        recording_fail("out of memory");
+}
+
+static void spend(struct recorder *recorder, uint64_t ticks)
+{
+    SHOW(recorder->spent_ticks, recorder->spent_ticks + ticks);
+}
+
+static void close_chunk(struct recorder *recorder)
+{
+    uint64_t enter_ticks = clock_ticks();
+    struct chunk *chunk = &recorder->slot->chunk;
+    UNDISTURBED;
+    SHIELD;
+    HOLD(&recorder->closing);
+    if (!recorder->finished)
+        store_chunk(recorder, chunk);
+    uint32_t rows = chunk->row_count;
+    empty_chunk(recorder);
+    chunk->first_event += rows;
+    keep_beat(recorder, recorder->beat_row > rows ? recorder->beat_row - rows : BEAT_EVENTS);
+    PUBLISH(chunk->sequence, chunk->sequence + 1);
+
+    if (!recorder->overhead_ticks)
+        recorder->overhead_enter_ticks = enter_ticks;
+    const uint64_t exit_ticks = clock_ticks();
+    recorder->overhead_ticks = exit_ticks - recorder->overhead_enter_ticks;
+    spend(recorder, exit_ticks - enter_ticks);
+    recorder->attention_ticks = 0;
+}
+
+void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk *scratch)
+{
+    HOLD(&recorder->closing);
+    if (recorder->finished)
+        return;
+    recorder->finished = true;
+    if (live_copy_chunk(recorder->slot, scratch))
+        store_chunk(recorder, scratch);
+    cost_of_recorder(recorder->totals.thread.events + SHOWN(recorder->folded_polls),
+                     SHOWN(recorder->spent_ticks));
+    buffer_clear(&recorder->block);
+    memory_ran_out();
+    totals_finish(&recorder->totals, end_ticks, &recorder->block);
+    if (memory_ran_out())
+        recording_fail("out of memory");
+    recent_retire(&recorder->totals);
+    stream_put_payload((struct block){BLOCK_TOTALS, event_thread(scratch->first_event)},
+                       &recorder->block);
+    if (stream_is_open())
+        PUBLISH(recorder->slot->in_use, 0);
+    totals_free(&recorder->totals);
+    chunk_encoder_free(&recorder->encoder);
+    buffer_free(&recorder->block);
+    free(recorder->blanked);
+    recorder->blanked = NULL;
+}
+
+uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address)
+{
+    struct known_site *site = recorder_site(recorder, return_address);
+    if (site->address != return_address)
+        *site = (struct known_site){return_address, location_now(return_address)};
+    return site->location;
+}
+
+void recorder_take_back(struct recorder *recorder, uint64_t site, const struct call_record *calls)
+{
+    struct chunk *chunk = &recorder->slot->chunk;
+    while (chunk->row_count && !recorder->slot->fold.member_count) {
+        const struct signature *last =
+            &chunk->signatures[row_signature(chunk->rows[chunk->row_count - 1])];
+        if (last->site != site || calls[last->call].class != CLASS_LOCAL)
+            return;
+        PUBLISH(chunk->row_count, chunk->row_count - 1);
+    }
+}
+
+/* The place in the index that leads to this signature, or the free one where it belongs. */
+HOT uint16_t *find_signature(struct recorder *recorder, const struct signature *wanted)
+{
+    const struct signature *signatures = recorder->slot->chunk.signatures;
+    size_t place = signature_home(wanted);
+    while (recorder->index[place] &&
+           !same_signature(&signatures[recorder->index[place] - 1], wanted))
+        place = (place + 1) % COUNT_OF(recorder->index);
+    return &recorder->index[place];
+}
+
+/* There must be room. */
+HOT void append(struct recorder *recorder, struct signature signature, uint64_t enter_ticks,
+                uint64_t ticks, const uint64_t *values, uint32_t value_count)
+{
+    struct chunk *chunk = &recorder->slot->chunk;
+    uint16_t *entry = find_signature(recorder, &signature);
+    recorder->found_new = !*entry;
+    if (!*entry) {
+        chunk->signatures[chunk->signature_count] = signature;
+        *entry = (uint16_t)(chunk->signature_count + 1);
+        PUBLISH(chunk->signature_count, *entry);
+    }
+    if (signature.flags & FLAG_VALUES) {
+        uint64_t *place = &chunk->values[chunk->value_count];
+        *place++ = value_count;
+        for (uint32_t i = 0; i < value_count; i++)
+            place[i] = values[i];
+        PUBLISH(chunk->value_count, chunk->value_count + 1 + value_count);
+    }
+    chunk_append(chunk, row_of(*entry - 1U, enter_ticks, ticks));
+    if (depends_on_timing(signature.kind))
+        keep_beat(recorder, recorder->beat_row + 1);
+}
+
+static void end_fold(struct recorder *recorder)
+{
+    struct fold *fold = &recorder->slot->fold;
+    uint32_t count = (uint32_t)fold->member_count;
+    PUBLISH(fold->member_count, 0);
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t enter_ticks = i ? fold->exit_ticks : fold->enter_ticks;
+        append(recorder, fold_signature(fold, i, count), enter_ticks,
+               fold->exit_ticks - enter_ticks, fold->members[i].values, FOLD_VALUES);
+        SHOW(recorder->folded_polls,
+             recorder->folded_polls + fold->members[i].values[FOLD_CALLS] - 1);
+    }
+    if (fold->exit_ticks - fold->enter_ticks >= recorder->long_call_ticks) {
+        recorder->stack_due = true;
+        recorder->attention_ticks = 0;
+    }
+}
+
+HOT void make_room(struct recorder *recorder)
+{
+    const struct chunk *chunk = &recorder->slot->chunk;
+    if (recorder->slot->fold.member_count)
+        end_fold(recorder);
+    if (chunk->row_count >= recorder->row_limit || chunk->signature_count >= SIGNATURE_LIMIT ||
+        chunk->value_count >= VALUE_LIMIT)
+        close_chunk(recorder);
+}
+
+bool recorder_is_at_rest(struct recorder *recorder)
+{
+    const struct chunk *chunk = &recorder->slot->chunk;
+    bool annotated = false;
+    make_room(recorder);
+    for (uint32_t i = 0; i < chunk->signature_count; i++)
+        annotated |= kind_is_annotation(chunk->signatures[i].kind);
+    if (annotated)
+        close_chunk(recorder);
+    HOLD(&recorder->closing);
+    return !recorder->finished && !regions_innermost(&recorder->totals.regions) &&
+           !recorder->totals.annotations.phase;
+}
+
+void recorder_add_words(struct recorder *recorder, uint64_t site, uint64_t object, uint64_t bytes,
+                        uint64_t envelope, uint64_t kind, uint64_t enter_ticks, uint64_t ticks)
+{
+    const struct signature signature = {
+        .site = site,
+        .object = object,
+        .bytes = bytes,
+        .peer = (int32_t)(uint32_t)envelope,
+        .tag = (int32_t)(uint32_t)(envelope >> 32),
+        .call = (uint16_t)kind,
+        .kind = (uint16_t)(kind >> 16),
+        .flags = (uint32_t)(kind >> 32),
+    };
+    make_room(recorder);
+    append(recorder, signature, enter_ticks, ticks, NULL, 0);
+}
+
+void recorder_add_values(struct recorder *recorder, struct signature signature,
+                         uint64_t enter_ticks, uint64_t ticks, const uint64_t *values,
+                         uint32_t value_count)
+{
+    make_room(recorder);
+    append(recorder, signature, enter_ticks, ticks, values, value_count);
+}
+
+uint64_t recorder_last_ticks(const struct recorder *recorder)
+{
+    const struct live_slot *slot = recorder->slot;
+    if (slot->fold.member_count)
+        return slot->fold.exit_ticks;
+    if (!slot->chunk.row_count)
+        return recorder->start_ticks;
+    const struct row last = slot->chunk.rows[slot->chunk.row_count - 1];
+    return last.enter_ticks + row_ticks(last);
+}
+
+void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call, uint32_t flags,
+                          uint64_t enter_ticks, uint64_t exit_ticks)
+{
+    struct fold *fold = &recorder->slot->fold;
+    if (!fold->member_count || fold->member_count == FOLD_MEMBERS ||
+        enter_ticks - fold->exit_ticks > recorder->fold_gap_ticks) {
+        make_room(recorder);
+        recorder->row_limit = 0;
+        SHOW(fold->enter_ticks, enter_ticks);
+        SHOW(fold->flags, 0);
+    }
+    SHOW(fold->flags, fold->flags | flags);
+    uint64_t ticks = exit_ticks - enter_ticks;
+    struct fold_member *member = &fold->members[fold->member_count];
+    SHOW(fold->exit_ticks, exit_ticks);
+    SHOW(member->site, site);
+    SHOW(member->call, call);
+    for (size_t i = 0; i < FOLD_VALUES; i++)
+        SHOW(member->values[i], i == FOLD_CALLS ? 1 : ticks);
+    PUBLISH(fold->member_count, fold->member_count + 1);
+}
+
+static void add_stack(struct recorder *recorder, uint64_t return_address, uint64_t exit_ticks)
+{
+    const uint64_t start_ticks = clock_ticks();
+    uint64_t *frames = recorder->stack;
+    size_t depth = unwinder_walk(frames, COUNT_OF(recorder->stack));
+    for (; depth && *frames != return_address; depth--)
+        frames++;
+    if (!depth)
+        return;
+    for (size_t i = 0; i < depth; i++)
+        frames[i]--;
+    depth = modules_locate_stack(
+        frames, depth, COUNT_OF(recorder->stack) - (size_t)(frames - recorder->stack), false);
+    modules_publish();
+    spend(recorder, clock_ticks() - start_ticks);
+    recorder_add_values(recorder, plain_signature(EVENT_STACK, FLAG_PART | FLAG_VALUES), exit_ticks,
+                        0, frames, (uint32_t)depth);
+}
+
+void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
+                     uint64_t exit_ticks)
+{
+    bool was_long = recorder->stack_due || exit_ticks - enter_ticks >= recorder->long_call_ticks;
+    if (was_long && return_address && !recorder->slot->fold.member_count)
+        add_stack(recorder, return_address, exit_ticks);
+    if (recorder->overhead_ticks) {
+        make_room(recorder); /* This may add to the time. */
+        recorder_add_slowly(recorder, plain_signature(EVENT_OVERHEAD, 0),
+                            recorder->overhead_enter_ticks, recorder->overhead_ticks);
+    }
+    recorder->overhead_ticks = 0;
+    recorder->stack_due = false;
+    recorder->attention_ticks = recorder->long_call_ticks;
+}

@@ -1,0 +1,16 @@
+/* Brings the run's folder up to date with a rank that is running: its stream, and its tail. */
+#pragma once
+
+#include "core/record/admission.h"
+
+/* Before the first event. */
+void snapshot_prepare(struct call_catalog catalog);
+
+/* Nothing is written until the run has started. */
+void snapshot_start(uint64_t start_ticks);
+
+/* For the scribe. `due` is false out of turn. */
+void snapshot_write(bool due, bool exiting);
+
+/* Ends the stream, once every thread and the scribe have finished. */
+void snapshot_seal(uint64_t end_ticks);

@@ -1,0 +1,30 @@
+/* Gives each thread a recorder, and passes it on to a later thread when that one ends. */
+#pragma once
+
+#include "core/record/recorder.h"
+#include "util/error.h"
+
+int threads_start(struct error *error);
+
+/* The calling thread's recorder, made on first use. NULL if there is to be none. */
+struct recorder *threads_attach(void);
+
+/* From then on, new threads are not sampled, and go on under the numbers of those that ended. */
+bool threads_are_too_many(void);
+
+/* Makes the calling thread a relay, or every thread of the rank. Also before the recording. */
+void threads_mark_relay(bool all_of_them);
+bool threads_is_relay(void);
+
+struct thread_visitor {
+    void (*begin)(void *context);
+    void (*visit)(void *context, struct recorder *recorder, struct chunk *scratch);
+    void *context;
+};
+
+/* Visits the recorders of the threads that live, each while it cannot close its chunk. From `begin`
+ * on, no thread joins or leaves. */
+void threads_visit(const struct thread_visitor *visitor);
+
+/* Stores what every thread holds. Nothing that they record later is kept. */
+void threads_finish(uint64_t end_ticks);

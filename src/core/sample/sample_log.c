@@ -1,0 +1,77 @@
+#include "core/sample/sample_log.h"
+
+#include "core/process/modules.h"
+#include "core/process/state.h"
+#include "core/record/pausing.h"
+#include "core/record/recent.h"
+#include "core/record/stream.h"
+#include "util/hash.h"
+
+#define MOST_HELD_BYTES (1U << 20)
+
+struct merged_sample {
+    uint64_t hash;
+    size_t offset; /* In `merged_bytes`. */
+};
+
+static struct buffer payload;
+static struct table merged = TABLE_OF(struct merged_sample, 1);
+static struct buffer merged_bytes;
+static uint32_t batches; /* Of merged samples, written so far. */
+
+static void merge(const struct sample *sample)
+{
+    uint64_t hash = hash_word(hash_word(sample->thread, sample->kind), sample->call);
+    hash = hash_bytes(hash, sample->frames, sample->depth * sizeof sample->frames[0]);
+    struct merged_sample *entry = table_find(&merged, &hash);
+    if (entry) {
+        ((struct sample *)(merged_bytes.data + entry->offset))->cpu_ns += sample->cpu_ns;
+        return;
+    }
+    uint8_t *room = buffer_reserve(&merged_bytes, sizeof *sample);
+    entry = room ? table_get(&merged, &hash) : NULL;
+    if (!entry) {
+        recording_fail("out of memory");
+        return;
+    }
+    entry->offset = merged_bytes.size;
+    ((struct sample *)memcpy(room, sample, sample_size(sample)))->ticks = 0;
+    merged_bytes.size += sample_size(sample);
+}
+
+void sample_log_add(const struct sample *sample)
+{
+    const bool is_boundary = sample->kind == SAMPLE_START || sample->kind == SAMPLE_STOP;
+    if (!pause_around(&own_pauses, sample->ticks, sample->ticks))
+        recent_add_sample(sample);
+    if (is_boundary ||
+        (stream_takes_events() && !gap_around(&own_pauses, sample->ticks, sample->ticks)))
+        sample_write(&payload, sample);
+    else if (pause_around(&own_pauses, sample->ticks, sample->ticks))
+        merge(&(struct sample){sample->thread, SAMPLE_PAUSED, .cpu_ns = sample->cpu_ns});
+    else
+        merge(sample);
+    if (payload.size + merged_bytes.size > MOST_HELD_BYTES)
+        sample_log_flush(true);
+}
+
+uint32_t sample_log_copy_waiting(struct buffer *samples)
+{
+    TABLE_EACH (const struct merged_sample, entry, &merged)
+        sample_write(samples, (const struct sample *)(merged_bytes.data + entry->offset));
+    return batches + 1;
+}
+
+void sample_log_flush(bool all)
+{
+    struct block block = {.kind = BLOCK_SAMPLES};
+    if (all && merged.entries.count) {
+        block.sequence = batches = sample_log_copy_waiting(&payload);
+        table_free(&merged);
+        buffer_free(&merged_bytes);
+    }
+    modules_publish();
+    if (payload.size)
+        stream_put_payload(block, &payload);
+    buffer_clear(&payload);
+}

@@ -1,0 +1,126 @@
+#include "core/sample/unwinder.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+
+#include "core/process/imports.h"
+#include "core/process/loaded.h"
+#include "core/process/state.h"
+#include "core/sample/frame_cache.h"
+
+#define LIBUNWIND "libunwind.so.8"
+#define SPELT(name) #name
+#define NAME_OF(macro) SPELT(macro)
+
+typedef int (*object_visitor)(struct dl_phdr_info *, size_t, void *);
+
+static __typeof__(unw_backtrace) *backtrace_function;
+static __typeof__(unw_flush_cache) *flush_function;
+static const unw_addr_space_t *own_space;
+static bool lookups_redirected;
+static THREAD_LOCAL bool walking, warm;
+
+/* Stands in for dl_iterate_phdr, which deadlocks if the signal lands while the loader's lock is
+ * held. libunwind uses it to find one address, which is the first member of its search. */
+static int visit_one_object(object_visitor visit, void *search)
+{
+    if (!walking)
+        return dl_iterate_phdr(visit, search);
+    __atomic_store_n(&lookups_redirected, true, __ATOMIC_RELAXED);
+    struct loaded_object object;
+    if (!loaded_find(*(const unw_word_t *)search, &object))
+        return 0;
+    struct dl_phdr_info info = {
+        .dlpi_addr = object.bias,
+        .dlpi_name = object.name,
+        .dlpi_phdr = object.headers,
+        .dlpi_phnum = (ElfW(Half))object.header_count,
+    };
+    return visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), search);
+}
+
+#ifdef __x86_64__
+struct tls_index {
+    unsigned long module, offset;
+};
+
+static void *(*real_tls_address)(const struct tls_index *);
+
+/* Stands in for __tls_get_addr, which may call realloc after any dlopen. libunwind asks only for
+ * its own variables, and they never move. */
+__attribute__((force_align_arg_pointer)) static void *tls_address(const struct tls_index *index)
+{
+    static THREAD_LOCAL char *block;
+    if (!block)
+        block = (char *)real_tls_address(index) - index->offset;
+    return block + index->offset;
+}
+#endif
+
+int unwinder_load(struct error *error)
+{
+#ifdef __SANITIZE_THREAD__
+    /* libunwind takes a lock in a thread's last round of destructors, and the sanitizer crashes. */
+    return error_set(error, "this build has ThreadSanitizer");
+#endif
+    /* RTLD_LOCAL, or its _Unwind_* would replace libgcc's and break the application's exceptions.
+     */
+    void *handle = dlopen(LIBUNWIND_FOLDER "/" LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
+    if (!handle)
+        handle = dlopen(LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
+    struct link_map *library = NULL;
+    void *function = handle ? dlsym(handle, "unw_backtrace") : NULL;
+    if (!function || dlinfo(handle, RTLD_DI_LINKMAP, &library) != 0)
+        return error_set(error, "%s", dlerror());
+
+    loaded_refresh();
+    redirect_import(library, "dl_iterate_phdr", visit_one_object);
+    redirect_import(library, "pthread_setspecific", frame_cache_notice);
+    /* Version 1.8 keeps the function's address, which it has taken already if it is in use. */
+    void (*set_visitor)(unw_addr_space_t, __typeof__(visit_one_object) *) =
+        dlsym(handle, NAME_OF(UNW_OBJ(set_iterate_phdr_function)));
+    flush_function = dlsym(handle, NAME_OF(unw_flush_cache));
+    own_space = dlsym(handle, NAME_OF(unw_local_addr_space));
+    if (set_visitor && own_space)
+        set_visitor(*own_space, visit_one_object);
+    dlerror();
+#ifdef __x86_64__
+    real_tls_address = dlsym(RTLD_DEFAULT, "__tls_get_addr");
+    if (real_tls_address)
+        redirect_import(library, "__tls_get_addr", tls_address);
+#endif
+
+    backtrace_function = function;
+    uint64_t trial[3];
+    if (unwinder_walk(trial, COUNT_OF(trial)) == COUNT_OF(trial) && lookups_redirected &&
+        frame_cache_clear())
+        return 0;
+    backtrace_function = NULL;
+    return error_set(error, "this libunwind cannot be used from a signal handler");
+}
+
+bool unwinder_is_warm(void)
+{
+    return warm;
+}
+
+size_t unwinder_walk(uint64_t *addresses, size_t most)
+{
+    _Static_assert(sizeof *addresses == sizeof(void *), "addresses are 64 bits wide");
+    if (!backtrace_function || walking)
+        return 0;
+    /* libunwind checks an address by reading and writing a pipe, where a thread can be cancelled.
+     * Version 1.6 loops there for ever if it finds EINTR in errno. */
+    SHIELD;
+    errno = 0;
+    walking = true;
+    if (frame_cache_is_stale() && frame_cache_clear() && flush_function && own_space)
+        flush_function(*own_space, 0, 0);
+    int count = backtrace_function((void **)addresses, (int)most);
+    walking = false;
+    warm = true;
+    return (size_t)GREATER(count, 0);
+}

@@ -1,0 +1,50 @@
+/* Collective operations. */
+#pragma once
+
+#include "wrappers/mpi/communicators.h"
+#include "wrappers/mpi/requests.h"
+
+/* The root of a collective that has none. MPI_PROC_NULL is a real argument. */
+#define NO_ROOT INT32_MIN
+
+struct collective {
+    struct communicator *communicator; /* NULL before the call if the handle is not known. */
+    MPI_Comm handle;
+    int root;
+};
+
+HOT struct collective collective_before(struct call *call, MPI_Comm handle, int root)
+{
+    return (struct collective){communicator_before(call, handle, root), handle, root};
+}
+
+/* Only once the call has succeeded. */
+HOT const struct communicator *collective_group(const struct collective *collective)
+{
+    return LIKELY(collective->communicator) ? collective->communicator
+                                            : communicator_adopt(collective->handle);
+}
+
+HOT void collective_resolve(struct call *call, struct collective *collective)
+{
+    collective->communicator =
+        communicator_after(call, collective->communicator, collective->handle, collective->root);
+    if (UNLIKELY(collective->root == MPI_ROOT))
+        call->peer = rank_maps_own_rank();
+}
+
+/* `bytes` is what this rank gives. `request` is NULL for a blocking call. */
+HOT void collective_after(struct call *call, struct collective *collective, uint64_t bytes,
+                          const MPI_Request *request)
+{
+    collective_resolve(call, collective);
+    if (request)
+        request_post(call, request_of_call(call, EVENT_COLLECTIVE, 0, bytes), *request);
+    else
+        call_record_own(call, EVENT_COLLECTIVE, 0, bytes);
+}
+
+/* Persistent collectives are made in the same order everywhere, but may be started in any. So
+ * the starts of each are counted on a channel of their own. */
+void collective_prepare(struct call *call, const char *name, struct collective *collective,
+                        uint64_t bytes, MPI_Request request);

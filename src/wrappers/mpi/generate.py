@@ -1,0 +1,151 @@
+"""Writes the wrappers. Usage: generate.py FILE_NAME < PREPROCESSED_MPI_H > OUTPUT"""
+
+from __future__ import annotations
+
+import sys
+from typing import Iterable, Iterator
+
+from meanings import HAND_WRITTEN, Meaning, family_of, is_converter, meaning_of
+from prototypes import Prototype, parse
+from stubs import stubs
+
+NOTICE = "/* Generated from mpi.h by src/wrappers/mpi/generate.py. */"
+HEADERS = (
+    "core/record/pausing", "core/record/scribe",
+    *(f"wrappers/mpi/{name}" for name in (
+        "completion", "constructors", "habits", "mpi_io", "neighbours", "point_to_point", "volumes",
+        "windows")))
+SELDOM_CALLED = ("LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
+
+
+def names_of(prototype: Prototype, meaning: Meaning) -> list[str]:
+    roles = meaning.roles.split()
+    if len(roles) > len(prototype.parameters):
+        raise ValueError(f"MPI_{prototype.name} has fewer parameters than meanings.py gives it")
+    roles += ["_"] * (len(prototype.parameters) - len(roles))
+    return [f"argument{place}" if role == "_" else role for place, role in enumerate(roles)]
+
+
+def spare_status(names: list[str]) -> list[str]:
+    return ["MPI_Status spare;", "status = status_or(status, &spare);"] * ("status" in names)
+
+
+def habit_key(prototype: Prototype, meaning: Meaning) -> str:
+    return f"(struct habit_key){{CALL_{prototype.name}, {meaning.habit}}}"
+
+
+def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
+    name = prototype.name
+    arguments = ", ".join(names)
+    outcome = "result" if prototype.returns == "int" and not is_converter(prototype) else "0"
+    after = meaning.after.replace("NAME", f'"MPI_{name}"')
+    yield f"__typeof__(MPI_{name}) *next = NEXT(entry, {name});"
+    yield "struct call call;"
+    yield f"if (!call_enter(&call, entry, CALL_{name}, caller, quick))"
+    yield f"    return next({arguments});"
+    yield from spare_status(names)
+    if meaning.before:
+        yield f"{meaning.before};"
+    yield "call_start(&call);"
+    yield f"{prototype.returns} result = next({arguments});"
+    if after and not meaning.even_if_failed:
+        yield f"if (call_stop(&call, {outcome}))"
+        yield f"    {after};"
+    else:
+        yield f"call_stop(&call, {outcome});"
+        yield from [f"{after};"] if after else []
+    if meaning.habit:
+        yield "if (entry == ENTRY_MPI)"
+        yield f"    habit_learn(&call, {habit_key(prototype, meaning)});"
+    yield "call_leave(&call);"
+    yield "return result;"
+
+
+def function(head: str, lines: Iterable[str]) -> str:
+    return "\n".join([head, "{", *(f"    {line}" for line in lines), "}"])
+
+
+def shortcut(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
+    """What the MPI_ name of a frequent call tries first: a habit, or else a copy of the steps for
+    the quick way alone, in which much is constant."""
+    name, arguments = prototype.name, ", ".join(names)
+    if meaning.habit:
+        yield "struct repeat repeat;"
+        yield f"if (repeat_start(&repeat, caller, {habit_key(prototype, meaning)})) {{"
+        yield from (f"    {line}" for line in spare_status(names))
+        yield f"    const int result = FOUND(ENTRY_MPI, {name})({arguments});"
+        yield f"    return {meaning.ending};\n    }}"
+    elif meaning.kind not in SELDOM_CALLED and not meaning.always:
+        yield "struct recorder *quick = call_quick_way(caller);"
+        yield "if (LIKELY(quick))"
+        yield f"    return steps_{name}({', '.join([*names, 'ENTRY_MPI', 'caller', 'quick'])});"
+
+
+def wrapper(prototype: Prototype) -> Iterator[str]:
+    name, returns = prototype.name, prototype.returns
+    meaning = meaning_of(prototype)
+    names = names_of(prototype, meaning)
+    declared = [each.declared_as(new) for each, new in zip(prototype.parameters, names)]
+    inner = ", ".join([*declared, "enum entry entry", "struct caller caller"])
+    outer = ", ".join(declared + ["..."] * prototype.variadic) or "void"
+
+    def passed_to(callee: str, *more: str) -> str:
+        return f"return {callee}_{name}({', '.join([*names, *more])});"
+
+    yield f"#undef MPI_{name}"
+    yield f"#undef PMPI_{name}"
+    yield function(f"HOT {returns} steps_{name}({inner}, struct recorder *quick)",
+                   body(prototype, meaning, names))
+    yield function(f"static __attribute__((noinline)) {returns} wrap_{name}({inner})", [
+        *([f"{meaning.always};"] if meaning.always else []),
+        passed_to("steps", "entry", "caller", "call_quick_way(caller)")])
+    both = prototype.has_pmpi and not is_converter(prototype)
+    for prefix in ("MPI", "PMPI") if both else ("MPI",):
+        yield function(f"EXPORT {returns} {prefix}_{name}({outer})", [
+            "const struct caller caller = CALLER_OF_WRAPPER;",
+            *(shortcut(prototype, meaning, names) if prefix == "MPI" else []),
+            passed_to("wrap", f"ENTRY_{prefix}", "caller")])
+    yield ""
+
+
+def wrappers(prototypes: list[Prototype]) -> Iterator[str]:
+    yield from (f'#include "{header}.h"' for header in HEADERS)
+    yield '#include "wrappers/mpi/forward.h"\n'
+    yield "const struct call_record call_table[CALL_COUNT] = {"
+    for each in prototypes:
+        yield f'    {{CALL_{each.name}, CLASS_{meaning_of(each).kind}, "MPI_{each.name}"}},'
+    yield "};\n\nconst uint16_t call_families[CALL_COUNT] = {"
+    names = {each.name for each in prototypes}
+    for each in prototypes:
+        yield f"    CALL_{family_of(each.name) if family_of(each.name) in names else each.name},"
+    yield "};\n"
+    for each in prototypes:
+        if each.name not in HAND_WRITTEN:
+            yield from wrapper(each)
+
+
+def fortran_stubs(prototypes: list[Prototype]) -> Iterator[str]:
+    yield '#include "wrappers/mpi/fortran.h"\n'
+    for each in prototypes:
+        if not each.name.startswith("T_") and not is_converter(each):
+            yield from stubs(each)
+
+
+def ids(prototypes: list[Prototype]) -> Iterator[str]:
+    yield "#pragma once\n\nenum call_id {"
+    yield from (f"    CALL_{each.name}," for each in prototypes)
+    yield "    CALL_COUNT\n};"
+
+
+def main() -> None:
+    outputs = {"call_ids.h": ids, "wrappers.c": wrappers, "stubs.c": fortran_stubs}
+    if len(sys.argv) != 2 or sys.argv[1] not in outputs:
+        sys.exit(__doc__)
+    prototypes = parse(sys.stdin.read())
+    if not any(each.name == "Init" for each in prototypes):
+        sys.exit("generate.py: the input does not declare MPI_Init; is it a preprocessed mpi.h?")
+    print(NOTICE, *outputs[sys.argv[1]](prototypes), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,246 @@
+#include "wrappers/mpi/lifecycle.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/process/failure.h"
+#include "core/record/recording.h"
+#include "core/sample/sampler.h"
+#include "wrappers/mpi/communicators.h"
+#include "wrappers/mpi/path_query.h"
+#include "wrappers/mpi/requests.h"
+#include "wrappers/mpi/sessions.h"
+#include "wrappers/mpi/wrong_mpi.h"
+
+enum stage {
+    STAGE_FRESH,
+    STAGE_WORLD,
+    STAGE_SESSIONS,
+    STAGE_OVER
+};
+
+/* Held from each `_before` function to its `_after`, since any thread may open a session. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct {
+    enum stage stage;
+    unsigned openings;  /* Sessions that are open, and the world. */
+    bool world_is_open; /* In a run that a session began. */
+    pid_t process;
+    struct settings settings;
+    struct buffer complaints;
+    int64_t before_init_ns;
+    struct pool pool;
+    struct team team;
+    struct life_call finalize;
+} life;
+
+static void prepare_for_mpi(void)
+{
+    locks_use_own();
+    wrong_mpi_check();
+    life.before_init_ns = process_age_ns();
+    process_start_ns = monotonic_ns() - life.before_init_ns - NS_PER_S;
+    life.process = getpid();
+    settings_read(&life.settings, &life.complaints);
+    if (life.settings.mode == MODE_OFF) {
+        life.stage = STAGE_OVER;
+        return;
+    }
+    clock_choose(life.settings.clock == CLOCK_CHOICE_AUTO);
+    thread_number();
+    if (life.settings.sample_hz)
+        sampler_prepare();
+}
+
+/* Until leave_library, this thread's MPI calls and new threads are not the application's. */
+static bool enter_library(struct life_call *call)
+{
+    if (this_thread.starting)
+        return false;
+    pthread_mutex_lock(&lock);
+    if (!life.process)
+        prepare_for_mpi();
+    if (life.stage == STAGE_OVER) {
+        pthread_mutex_unlock(&lock);
+        return false;
+    }
+    call->enter_ticks = clock_ticks();
+    this_thread.starting = true;
+    this_thread.ready = NULL;
+    return true;
+}
+
+static void leave_library(void)
+{
+    this_thread.starting = false;
+    pthread_mutex_unlock(&lock);
+}
+
+static void count_closing(void)
+{
+    if (life.openings && --life.openings == 0 && life.stage == STAGE_SESSIONS)
+        sessions_close_own();
+}
+
+static void end_run(void)
+{
+    if (life.stage == STAGE_OVER || life.process != getpid())
+        return;
+    SHIELD;
+    OWN_ARITHMETIC;
+    life.stage = STAGE_OVER;
+    path_query_close();
+    recording_end(&life.finalize);
+    team_finish(&life.team);
+    failures_watch(NULL);
+}
+
+static int end_world(MPI_Comm self, int key, void *value, void *state)
+{
+    (void)self, (void)key, (void)value, (void)state;
+    end_run();
+    return MPI_SUCCESS;
+}
+
+/* Destructors run in the reverse of the order they were set in, so this one runs last. */
+static void watch_world(void)
+{
+    int key;
+    communicators_start();
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_world, &key, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    PMPI_Comm_free_keyval(&key);
+}
+
+static void map_ranks_to_world(void)
+{
+    MPI_Group world;
+    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    rank_maps_start(world);
+}
+
+static bool meet_world(int *rank, int *ranks)
+{
+    int level = MPI_THREAD_MULTIPLE;
+    PMPI_Comm_rank(MPI_COMM_WORLD, rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, ranks);
+    PMPI_Query_thread(&level);
+    calls_are_concurrent = level == MPI_THREAD_MULTIPLE;
+    map_ranks_to_world();
+    requests_learn_shared(MPI_COMM_SELF);
+    return true;
+}
+
+static void start_run(const struct life_call *call, struct call_catalog catalog, bool is_session)
+{
+    int rank = 0;
+    int ranks = 0;
+    bool met = is_session ? sessions_open_own(&rank, &ranks) : meet_world(&rank, &ranks);
+    struct job job = job_describe((uint32_t)ranks, &life.pool);
+    life.team = (struct team){.run.ranks = (uint32_t)ranks, .rank = (uint32_t)rank};
+    if (!met || !team_form(&life.team, !is_session, &job, &life.settings, &life.complaints)) {
+        life.stage = STAGE_OVER;
+        sessions_close_own();
+        sampler_stop();
+        return;
+    }
+    life.stage = is_session ? STAGE_SESSIONS : STAGE_WORLD;
+
+    struct error error = {0};
+    failures_watch(&life.team.run);
+    bool prepared = recording_prepare(&life.team, &life.settings, catalog, &error) == 0;
+    if (is_session)
+        atexit(end_run);
+    else
+        watch_world();
+    team_start(&life.team, &error);
+    path_query_open(&life.team, (uint16_t)catalog.count);
+    if (prepared)
+        recording_start(&life.team, &life.settings, &job, life.before_init_ns, call);
+    else
+        sampler_stop();
+}
+
+static void open_again(const struct life_call *call, bool is_session)
+{
+    int unused;
+    if (life.stage == STAGE_SESSIONS && !life.openings)
+        sessions_open_own(&unused, &unused);
+    if (!is_session) {
+        communicators_start();
+        life.world_is_open = true;
+    }
+    recording_add_life_call(call, clock_ticks());
+}
+
+bool lifecycle_open_before(struct life_call *call)
+{
+    SHIELD;
+    OWN_ARITHMETIC;
+    return enter_library(call);
+}
+
+void lifecycle_open_after(const struct life_call *call, struct call_catalog catalog,
+                          bool is_session, int result)
+{
+    SHIELD;
+    OWN_ARITHMETIC; /* The helper thread inherits it. */
+    if (result == MPI_SUCCESS && life.stage == STAGE_FRESH)
+        start_run(call, catalog, is_session);
+    else if (result == MPI_SUCCESS)
+        open_again(call, is_session);
+    life.openings += result == MPI_SUCCESS;
+    leave_library();
+}
+
+bool lifecycle_close_before(struct life_call *call)
+{
+    SHIELD;
+    if (!enter_library(call))
+        return false;
+    count_closing();
+    return true;
+}
+
+void lifecycle_close_after(const struct life_call *call)
+{
+    recording_add_life_call(call, clock_ticks());
+    leave_library();
+}
+
+/* Our session must close first: while any is open, MPICH puts off the destructors of MPI_COMM_SELF
+ * and its farewell to the other ranks. Those destructors may still make communicators. */
+static void count_world_closing(void)
+{
+    SHIELD;
+    if (!enter_library(&(struct life_call){0}))
+        return;
+    if (life.openings == 1)
+        map_ranks_to_world();
+    count_closing();
+    leave_library();
+}
+
+void lifecycle_finalize_before(struct life_call call)
+{
+    if (this_thread.finalizing)
+        return;
+    this_thread.finalizing = true;
+    this_thread.ready = NULL;
+    life.finalize = call;
+    life.finalize.enter_ticks = clock_ticks();
+    if (life.world_is_open)
+        count_world_closing();
+}
+
+void lifecycle_finalize_after(void)
+{
+    SHIELD;
+    this_thread.finalizing = false;
+    if (!life.world_is_open || !enter_library(&(struct life_call){0}))
+        return;
+    life.world_is_open = false;
+    lifecycle_close_after(&life.finalize);
+    life.finalize.enter_ticks = 0;
+}

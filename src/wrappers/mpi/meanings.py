@@ -1,0 +1,368 @@
+"""What each MPI call means. A call that is not here is still counted and timed.
+
+A row names the call's parameters by position, since libraries name them differently, and says which
+helper of src/core runs before the call and which after it. A large-count form shares its row.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Iterator, Tuple
+
+from prototypes import Prototype
+
+
+@dataclass(frozen=True)
+class Meaning:
+    kind: str  # An enum call_class, without "CLASS_".
+    roles: str = ""  # The leading parameters; "_" is one that no helper needs.
+    before: str = ""
+    after: str = ""
+    even_if_failed: bool = False  # Else `after` runs only when the call succeeded.
+    always: str = ""  # Runs first, also for a call that is not recorded.
+    habit: str = ""  # For a call that may become one: its struct habit_key, after the call's id.
+    ending: str = "repeat_end(&repeat, result)"  # Of wrappers/mpi/habits.h.
+
+
+Rows = Iterator[Tuple[str, Meaning]]
+
+HAND_WRITTEN = ("Init", "Init_thread", "Finalize", "Session_init", "Session_finalize")
+
+
+def point_to_point() -> Rows:
+    envelope = "ENVELOPE envelope = envelope_before(&call, comm, peer, tag)"
+
+    def row(kind: str, roles: str, after: str, even_if_failed: bool = False) -> Meaning:
+        return Meaning(kind, roles, envelope, after, even_if_failed)
+
+    message = "_ count type peer tag comm"
+    expected = "comm, peer, tag"
+    sent = f"{expected}, true, count, type"
+    posted = "repeat_end_request(&repeat, result, request)"
+    for mode, flags in ("send", "0"), ("bsend", "0"), ("rsend", "0"), ("ssend", "FLAG_SYNCHRONOUS"):
+        what = f"&call, &envelope, {flags}, count, type"
+        name = mode.capitalize()
+        yield name, replace(row("SEND", message, f"send_after({what})"), habit=sent)
+        yield f"I{mode}", replace(
+            row("SEND", f"{message} request",
+                f"request_post(&call, send_request({what}), *request)"), habit=sent, ending=posted)
+        yield f"{name}_init", row(
+            "OTHER", f"{message} request", f"request_prepare(send_request({what}), *request)")
+
+    receive = "receive_request(&call, &envelope)"
+    yield "Recv", replace(
+        row("RECEIVE", f"{message} status", "receive_after(&call, &envelope, status)", True),
+        habit=expected, ending="repeat_end_receive(&repeat, result, status)")
+    yield "Irecv", replace(
+        row("RECEIVE", f"{message} request", f"request_post(&call, {receive}, *request)"),
+        habit=expected, ending=posted)
+    yield "Recv_init", row("OTHER", f"{message} request", f"request_prepare({receive}, *request)")
+
+    both = "&call, &envelope, to, count, type"
+    halves = (f"{envelope}; "
+              "struct destination to = destination_before(&call, &envelope, to_rank, to_tag)")
+    for suffix, buffers in ("", "_ _ _ "), ("_replace", ""):
+        roles = f"_ count type to_rank to_tag {buffers}peer tag comm"
+        yield f"Sendrecv{suffix}", Meaning(
+            "SEND_RECEIVE", f"{roles} status", halves, f"send_receive_after({both}, status)", True)
+        yield f"Isendrecv{suffix}", Meaning(
+            "SEND_RECEIVE", f"{roles} request", halves,
+            f"start_send_receive_after({both}, *request)")
+
+    partitioned = "_ partitions count type peer tag comm _ request"
+    send = "send_request(&call, &envelope, 0, partitions * count, type)"
+    for name, request in ("Psend_init", send), ("Precv_init", receive):
+        yield name, row(
+            "OTHER", partitioned, f"partitioned_prepare(&envelope, {request}, *request)")
+
+    for plain, matched, flag, found in (
+        ("Probe", "Mprobe", "", "true"),
+        ("Iprobe", "Improbe", "flag", "*flag"),
+    ):
+        yield plain, row(
+            "PROBE", f"peer tag comm {flag} status",
+            f"probe_after(&call, &envelope, {found}, status)")
+        yield matched, row(
+            "PROBE", f"peer tag comm {flag} message status",
+            f"matched_probe_after(&call, &envelope, {found}, message, status)")
+
+    take = "struct request matched = matched_receive_before(&call, message)"
+    yield "Mrecv", Meaning(
+        "RECEIVE", "_ _ _ message status", take,
+        "matched_receive_after(&call, &matched, status)", True)
+    yield "Imrecv", Meaning(
+        "RECEIVE", "_ _ _ message request", take, "request_store(*request, matched)")
+
+
+def requests() -> Rows:
+    yield "Start", Meaning("START", "request", "", "request_start_after(&call, 1, request)")
+    yield "Startall", Meaning(
+        "START", "count handles", "", "request_start_after(&call, count, handles)")
+    copy = "struct request copy = request_before(&call, request)"
+    yield "Cancel", Meaning("OTHER", "request", copy, "request_cancel_after(&call, &copy)")
+    yield "Request_free", Meaning("OTHER", "request", copy, "request_free_after(&call, &copy)")
+    yield "Parrived", Meaning("PROBE", "_ _ flag", "", "poll_after(&call, *flag)")
+
+
+def completions() -> Rows:
+    def row(roles: str, before: str, after: str) -> Meaning:
+        return Meaning("COMPLETION", roles, before, after, True)
+
+    one = "struct completion completion = completion_before(&call, {})"
+    yield "Request_get_status", row(
+        "request flag status", one.format("&request"),
+        "inspection_after(&call, &completion, flag, status)")
+    for name, flag in ("Wait", ""), ("Test", "flag"):
+        yield name, row(
+            f"request {flag} status", one.format("request"),
+            f"completion_after(&call, &completion, {flag or 'NULL'}, status)")
+
+    for name, flag, frees in (
+        ("Wait", "", "true"),
+        ("Test", "flag", "true"),
+        ("Request_get_status_", "flag", "false"),
+    ):
+        batch = "struct batch batch = batch_before(&call, count, handles, {}, " + frees + ")"
+        done = flag or "NULL"
+        yield f"{name}all", row(
+            f"count handles {flag} statuses", batch.format("&statuses"),
+            f"batch_all_after(&call, &batch, {done})")
+        yield f"{name}any", row(
+            f"count handles index {flag} status", batch.format("NULL"),
+            f"batch_any_after(&call, &batch, index, {done}, status)")
+        yield f"{name}some", row(
+            "count handles done_count indices statuses", batch.format("&statuses"),
+            "batch_some_after(&call, &batch, done_count, indices)")
+
+
+ONE = "count, type"
+MANY = "COUNTS(counts), type"
+PAIR = "buffer count type _ receive_count receive_type"
+PAIR_V = "buffer count type _ receive_counts _ receive_type"
+GATHERED = f"buffer, {ONE}, receive_count, receive_type"
+GATHERED_V = f"buffer, {ONE}, COUNTS(receive_counts), receive_type"
+EACH = "buffer counts _ type _ receive_counts _ receive_type comm"
+EXCHANGED = f"buffer, {MANY}, COUNTS(receive_counts), receive_type"
+
+# Name, class, parameters, and the helper of wrappers/mpi/volumes.h with its arguments.
+COLLECTIVES = (
+    ("Barrier", "BARRIER", "comm", "", ""),
+    ("Bcast", "ONE_TO_ALL", "_ count type root comm", "bcast", ONE),
+    ("Scatter", "ONE_TO_ALL", "_ count type _ _ _ root comm", "scatter", ONE),
+    ("Scatterv", "ONE_TO_ALL", "_ counts _ type _ _ _ root comm", "scatterv", MANY),
+    ("Reduce", "ALL_TO_ONE", "_ _ count type _ root comm", "reduce", ONE),
+    ("Gather", "ALL_TO_ONE", f"{PAIR} root comm", "gather", GATHERED),
+    ("Gatherv", "ALL_TO_ONE", f"{PAIR_V} root comm", "gatherv", GATHERED_V),
+    ("Allreduce", "ALL_TO_ALL", "_ _ count type _ comm", "datatype", ONE),
+    ("Allgather", "ALL_TO_ALL", f"{PAIR} comm", "gather", GATHERED),
+    ("Allgatherv", "ALL_TO_ALL_V", f"{PAIR_V} comm", "gatherv", GATHERED_V),
+    ("Alltoall", "ALL_TO_ALL", f"{PAIR} comm", "alltoall", GATHERED),
+    ("Alltoallv", "ALL_TO_ALL_V", EACH, "alltoallv", EXCHANGED),
+    ("Alltoallw", "ALL_TO_ALL_V", EACH, "alltoallw", EXCHANGED),
+    ("Reduce_scatter", "ALL_TO_ALL_V", "_ _ counts type _ comm", "reduce_scatter", MANY),
+    ("Reduce_scatter_block", "ALL_TO_ALL", "_ _ count type _ comm", "reduce_scatter_block", ONE),
+    ("Scan", "PREFIX", "_ _ count type _ comm", "datatype", ONE),
+    ("Exscan", "PREFIX", "_ _ count type _ comm", "datatype", ONE),
+    ("Neighbor_allgather", "NEIGHBOURS", f"{PAIR} comm", "datatype", ONE),
+    ("Neighbor_allgatherv", "NEIGHBOURS", f"{PAIR_V} comm", "datatype", ONE),
+    ("Neighbor_alltoall", "NEIGHBOURS", f"{PAIR} comm", "neighbor_alltoall", ONE),
+    ("Neighbor_alltoallv", "NEIGHBOURS", EACH, "neighbor_alltoallv", MANY),
+    ("Neighbor_alltoallw", "NEIGHBOURS", EACH, "neighbor_alltoallw", MANY),
+)
+
+
+def collectives() -> Rows:
+    for name, kind, roles, volume, arguments in COLLECTIVES:
+        root = "root" if "root" in roles else "NO_ROOT"
+        before = f"struct collective collective = collective_before(&call, comm, {root})"
+        context = "" if volume == "datatype" else "&collective, "
+        given = f"{volume}_bytes({context}{arguments})" if volume else "0"
+        then = ", neighbours_define(&collective)" if kind == "NEIGHBOURS" else ""
+        blocking = Meaning(
+            kind, roles, before, f"collective_after(&call, &collective, {given}, NULL){then}")
+        simple = name in ("Barrier", "Bcast", "Reduce", "Allreduce", "Scan", "Exscan")
+        key = f"comm, {root}, 0" + (f", true, {ONE}" if volume else "")
+        yield name, replace(blocking, habit=key if simple else "")
+        yield f"I{name.lower()}", replace(
+            blocking, roles=f"{roles} request",
+            after=f"collective_after(&call, &collective, {given}, request){then}")
+        yield f"{name}_init", replace(
+            blocking, roles=f"{roles} _ request",
+            after=f"collective_prepare(&call, NAME, &collective, {given}, *request){then}")
+
+
+# Tells a constructor that never returns which ranks it waits for.
+ON_PARENT = "communicator_before(&call, comm, MPI_PROC_NULL)"
+
+
+def communicators() -> Rows:
+    def rows(after: str, **roles_by_name: str) -> Rows:
+        for name, roles in roles_by_name.items():
+            filled = after.format(
+                info="info" if "info" in roles else "MPI_INFO_NULL",
+                request="request" if "request" in roles else "NULL")
+            over_parent = after.startswith(("duplicate_", "constructor_"))
+            yield name, Meaning("CONSTRUCTOR", roles, ON_PARENT if over_parent else "", filled)
+
+    yield from rows(
+        "duplicate_after(&call, NAME, comm, *made, {info}, {request})",
+        Comm_dup="comm made",
+        Comm_dup_with_info="comm info made",
+        Comm_idup="comm made request",
+        Comm_idup_with_info="comm info made request")
+    yield from rows(
+        "constructor_after(&call, NAME, comm, *made, {info})",
+        Comm_create="comm _ made",
+        Comm_split="comm _ _ made",
+        Comm_split_type="comm _ _ info made",
+        Cart_create="comm _ _ _ _ made",
+        Cart_sub="comm _ made",
+        Graph_create="comm _ _ _ _ made",
+        Dist_graph_create="comm _ _ _ _ _ info _ made",
+        Dist_graph_create_adjacent="comm _ _ _ _ _ _ info _ made",
+        Intercomm_merge="comm _ made")
+    yield from rows(
+        "members_constructor_after(&call, NAME, constructor_key(comm, tag), *made, {info})",
+        Comm_create_group="comm _ tag made")
+    yield from rows(
+        "members_constructor_after(&call, NAME, hash_text(0, tag), *made, {info})",
+        Comm_create_from_group="_ tag info _ made",
+        Intercomm_create_from_groups="_ _ _ _ tag info _ made")
+    yield from rows(
+        "members_constructor_after(&call, NAME, 0, *made, {info})",
+        Intercomm_create="_ _ _ _ _ made",
+        Comm_accept="_ _ _ _ made",
+        Comm_connect="_ _ _ _ made",
+        Comm_join="_ made",
+        Comm_spawn="_ _ _ _ _ _ made",
+        Comm_spawn_multiple="_ _ _ _ _ _ _ made")
+
+    for name in "Comm_free", "Comm_disconnect":
+        yield name, Meaning(
+            "OTHER", "comm",
+            "struct doomed_communicator doomed = communicator_free_before(&call, comm)",
+            "communicator_free_after(&doomed)")
+    yield "Comm_set_name", Meaning(
+        "OTHER", "comm name", "", "communicator_rename_after(comm, name)")
+    yield "Comm_set_info", Meaning(
+        "OTHER", "comm info", "", "communicator_set_info_after(comm, info)")
+
+
+def windows() -> Rows:
+    def row(kind: str, roles: str, after: str) -> Meaning:
+        target = "target" if "target" in roles else "MPI_PROC_NULL"
+        return Meaning(kind, roles, f"window_before(&call, window, {target})", after)
+
+    for name, roles in (
+        ("create", "_ _ _ _"), ("allocate", "_ _ _"), ("allocate_shared", "_ _ _"),
+        ("create_dynamic", "_"),
+    ):
+        yield f"Win_{name}", Meaning(
+            "CONSTRUCTOR", f"{roles} comm {'_' if 'allocate' in name else ''} window", ON_PARENT,
+            "window_create_after(&call, NAME, comm, *window)")
+    yield "Win_set_name", Meaning("OTHER", "window name", "", "window_rename_after(window, name)")
+    yield "Win_free", Meaning(
+        "WINDOW_SYNC", "window",
+        "struct doomed_communicator doomed = window_free_before(&call, window)",
+        "window_free_after(&call, &doomed)")
+
+    nothing = "-1, MPI_DATATYPE_NULL"
+    for name, roles, moved, has_request_form in (
+        ("Put", "_ count type target _ _ _", f"{ONE}, {nothing}", True),
+        ("Get", "_ count type target _ _ _", f"{nothing}, {ONE}", True),
+        ("Accumulate", "_ count type target _ _ _ _", f"{ONE}, {nothing}", True),
+        ("Get_accumulate", "_ count type _ got got_type target _ _ _ op",
+         "op == MPI_NO_OP ? -1 : count, type, got, got_type", True),
+        ("Fetch_and_op", "_ _ type target _ op", "op == MPI_NO_OP ? -1 : 1, type, 1, type", False),
+        ("Compare_and_swap", "_ _ _ type target _", "2, type, 1, type", False),
+    ):
+        after = f"window_access_after(&call, {moved}, {{}})"
+        yield name, row("ONE_SIDED", f"{roles} window", after.format("NULL"))
+        if has_request_form:
+            yield f"R{name.lower()}", row(
+                "ONE_SIDED", f"{roles} window request", after.format("request"))
+
+    for name, roles, kind, peer in (
+        ("fence", "_", "COLLECTIVE", "PEER_NONE"),
+        ("lock_all", "_", "EPOCH_OPEN", "PEER_ANY"),
+        ("unlock", "target", "EPOCH_CLOSE", "call.peer"),
+        ("unlock_all", "", "EPOCH_CLOSE", "PEER_ANY"),
+        ("complete", "", "EPOCH_CLOSE", "PEER_NONE"),
+        ("flush", "target", "FLUSH", "call.peer"),
+        ("flush_local", "target", "FLUSH", "call.peer"),
+        ("flush_all", "", "FLUSH", "PEER_ANY"),
+        ("flush_local_all", "", "FLUSH", "PEER_ANY"),
+    ):
+        yield f"Win_{name}", row(
+            "WINDOW_SYNC", f"{roles} window", f"window_sync_after(&call, EVENT_{kind}, {peer})")
+    yield "Win_lock", row(
+        "WINDOW_SYNC", "lock_type target _ window",
+        "call_record_own(&call, EVENT_EPOCH_OPEN, "
+        "lock_type == MPI_LOCK_EXCLUSIVE ? FLAG_EXCLUSIVE : 0, 0)")
+    for name, flags in ("start", "0"), ("post", "FLAG_EXPOSURE"):
+        yield f"Win_{name}", row(
+            "WINDOW_SYNC", "group _ window", f"window_open_group_after(&call, group, {flags})")
+    for name, flag in ("wait", ""), ("test", "flag"):
+        yield f"Win_{name}", row(
+            "WINDOW_SYNC", f"window {flag}", f"window_end_exposure_after(&call, {flag or 'NULL'})")
+
+
+def file_row(roles: str, after: str, file: str = "file") -> Meaning:
+    return Meaning("FILE", roles, f"file_before(&call, {file})", after, True)
+
+
+def files() -> Rows:
+    yield "File_open", file_row(
+        "comm name _ _ file", "file_open_after(&call, comm, name, file)", "MPI_FILE_NULL")
+    yield "File_close", file_row("file", "file_after(&call, NULL)", "file ? *file : MPI_FILE_NULL")
+    yield "File_delete", file_row("", "file_after(&call, NULL)", "MPI_FILE_NULL")
+    for verb in "read", "write":
+        moved = f"file_transfer_after(&call, EVENT_{verb.upper()}, status)"
+        started = f"file_start_after(&call, EVENT_{verb.upper()}, request)"
+        for form in "", "_all", "_at", "_at_all", "_shared", "_ordered":
+            data = "file _ _ _ _" if "_at" in form else "file _ _ _"
+            yield f"File_{verb}{form}", file_row(f"{data} status", moved)
+            yield f"File_i{verb}{form}", file_row(f"{data} request", started)
+            yield f"File_{verb}{form}_end", file_row("file _ status", moved)
+
+
+def others() -> Rows:
+    for name in HAND_WRITTEN:
+        yield name, Meaning("LIFE")
+    yield "Pcontrol", Meaning("LOCAL", "level", always="pausing_control(level)")
+    yield "Abort", Meaning("LOCAL", before="call_start(&call); scribe_write_now()")
+    yield "Wtime", Meaning("CLOCK", after="call_fold(&call, 0)")
+    yield "Type_commit", Meaning("LOCAL", "type", after="datatype_commit_after(*type)")
+    yield "Type_dup", Meaning("LOCAL", "_ type", after="datatype_commit_after(*type)")
+    yield "Type_free", Meaning("LOCAL", "type", always="datatype_free_before(type)")
+
+
+MEANINGS = {
+    name: meaning
+    for rows in (
+        point_to_point, requests, completions, collectives, communicators, windows, files, others)
+    for name, meaning in rows()
+}
+
+
+def family_of(name: str) -> str:
+    return name[:-2] if name.endswith("_c") else name
+
+
+def meaning_of(prototype: Prototype) -> Meaning:
+    """The call's row, or else what follows from its prototype alone."""
+    types = [parameter.type for parameter in prototype.parameters]
+    if family_of(prototype.name) in MEANINGS:
+        return MEANINGS[family_of(prototype.name)]
+    if types[:1] == ["MPI_File"] and prototype.returns == "int" and not is_converter(prototype):
+        return file_row("file", "file_after(&call, NULL)")
+    if types[-1:] == ["MPI_Request*"]:
+        roles = "_ " * (len(types) - 1) + "request"
+        return Meaning("OTHER", roles, after="request_untracked_after(request)")
+    return Meaning("LOCAL")
+
+
+def is_converter(prototype: Prototype) -> bool:
+    """The Fortran bindings call these by their PMPI_ names all the time, on nobody's behalf."""
+    return prototype.name.rpartition("_")[2] in (
+        "c2f", "f2c", "c2f08", "f082c", "f2f08", "f082f", "toint", "fromint")

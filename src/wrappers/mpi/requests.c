@@ -1,0 +1,83 @@
+#include "wrappers/mpi/requests.h"
+
+struct handle_map requests = HANDLE_MAP_OF(struct request);
+
+void requests_learn_shared(MPI_Comm communicator)
+{
+    enum {
+        KINDS = 3,
+        TRIES = 2 * KINDS
+    };
+    MPI_Request handles[TRIES];
+    for (int i = 0; i < TRIES; i += KINDS) {
+        PMPI_Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, communicator, &handles[i]);
+        PMPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, communicator, &handles[i + 1]);
+        PMPI_Ibarrier(communicator, &handles[i + 2]);
+    }
+    for (int i = 0; i < KINDS; i++)
+        if (handles[i] == handles[i + KINDS])
+            request_store(handles[i],
+                          (struct request){.peer = PEER_NONE, .tag = TAG_NONE, .shared = true});
+    for (int i = 0; i < TRIES; i++)
+        PMPI_Wait(&handles[i], MPI_STATUS_IGNORE);
+}
+
+void request_prepare(struct request request, MPI_Request handle)
+{
+    request.persistent = true;
+    request_store(handle, request);
+}
+
+void request_untracked_after(const MPI_Request *handle)
+{
+    request_store(*handle, (struct request){.peer = PEER_NONE, .tag = TAG_NONE});
+}
+
+void request_deactivate(MPI_Request handle)
+{
+    struct request *request = request_find(handle);
+    if (request && request->active)
+        SHOW(request->active, false);
+}
+
+void request_start_after(struct call *call, int count, const MPI_Request *handles)
+{
+    for (int i = 0; i < count; i++) {
+        struct request *request = request_find(handles[i]);
+        if (!request || !request->persistent)
+            continue;
+        SHOW(request->event, recorder_next_event(call->recorder));
+        SHOW(request->active, true);
+        call->object = request->object;
+        call->peer = request->peer;
+        call->tag = request->tag;
+        call_record_own(call, request->kind, request->flags | FLAG_REQUEST, request->bytes);
+    }
+}
+
+struct request request_before(struct call *call, const MPI_Request *handle)
+{
+    struct request request = request_copy(handle ? *handle : MPI_REQUEST_NULL);
+    if (request.active) {
+        call->peer = request.peer;
+        call->tag = request.tag;
+    }
+    return request;
+}
+
+void request_cancel_after(struct call *call, const struct request *request)
+{
+    if (request->active)
+        call_record(call, request_reference(call, EVENT_CANCEL, request->event));
+}
+
+void request_free_after(struct call *call, const struct request *request)
+{
+    if (request->active) {
+        call_record(call, request_reference(call, EVENT_RELEASE, request->event));
+        if (request->with_send)
+            call_record(call, request_reference(call, EVENT_RELEASE, request->event - 1));
+    }
+    if (request->active || request->persistent)
+        rank_map_release(request->sources);
+}

@@ -1,0 +1,161 @@
+/* Remembers which event posted each request, so that its completion can name that event.
+ *
+ * The moment MPI frees a request, another thread may get its handle. So an entry is copied before
+ * a call that may free it, and not touched afterwards: the next request with that handle simply
+ * overwrites it. */
+#pragma once
+
+#include "core/record/call.h"
+#include "core/record/handle_map.h"
+#include "wrappers/mpi/rank_map.h"
+#include "wrappers/mpi/status.h"
+
+struct request {
+    uint64_t event;
+    uint64_t object, bytes;   /* With peer, tag, kind and flags: what each MPI_Start posts. */
+    struct rank_map *sources; /* Held for a receive from any source. */
+    int32_t peer, tag;
+    uint16_t flags;
+    uint8_t kind;
+    bool with_send; /* The event before `event` is a send that completes with it. */
+    bool active, persistent;
+    bool shared; /* One handle for many requests, all of them complete from the start. */
+};
+
+extern INTERNAL struct handle_map requests;
+
+/* Learns which handles the library shares, by trying on a communicator of our own. */
+void requests_learn_shared(MPI_Comm communicator);
+
+HOT struct request *request_find(MPI_Request handle)
+{
+    return handle_map_find(&requests, HANDLE_KEY(handle));
+}
+
+HOT struct request request_copy(MPI_Request handle)
+{
+    const struct request *request = request_find(handle);
+    if (!request)
+        return (struct request){.peer = PEER_NONE, .tag = TAG_NONE};
+    const struct request copy = *request;
+    HANDLE_LEFT(request);
+    return copy;
+}
+
+/* The scribe reads four of the fields. One assignment stores each of them whole, in fewer
+ * instructions. */
+HOT void request_show(struct request *place, struct request request)
+{
+#ifndef __SANITIZE_THREAD__
+    *place = request;
+#else
+    SHOW(place->event, request.event);
+    place->object = request.object;
+    place->bytes = request.bytes;
+    place->sources = request.sources;
+    place->peer = request.peer;
+    place->tag = request.tag;
+    place->flags = request.flags;
+    place->kind = request.kind;
+    place->with_send = request.with_send;
+    SHOW(place->active, request.active);
+    SHOW(place->persistent, request.persistent);
+    SHOW(place->shared, request.shared);
+#endif
+}
+
+/* False if the handle is a shared one, so that nothing will complete this request. */
+HOT bool request_store(MPI_Request handle, struct request request)
+{
+    struct request *entry = handle_map_get(&requests, HANDLE_KEY(handle));
+    if (UNLIKELY(!entry) || SHOWN(entry->shared))
+        return false;
+    HANDLE_TAKEN(entry);
+    request_show(entry, request);
+    return true;
+}
+
+/* A request with the object, peer and tag that the call now has. */
+HOT struct request request_of_call(const struct call *call, enum event_kind kind, uint32_t flags,
+                                   uint64_t bytes)
+{
+    return (struct request){
+        .event = recorder_next_event(call->recorder),
+        .object = call->object,
+        .bytes = bytes,
+        .peer = call->peer,
+        .tag = call->tag,
+        .flags = (uint16_t)flags,
+        .kind = kind,
+    };
+}
+
+/* Records the event that posts a request, and remembers it under its handle. */
+HOT void request_post(struct call *call, struct request request, MPI_Request handle)
+{
+    request.active = true;
+    bool pending = request_store(handle, request);
+    call_record_own(call, request.kind, request.flags | (pending ? FLAG_REQUEST : 0),
+                    request.bytes);
+}
+
+/* Remembers a persistent request, which posts nothing until it is started. */
+void request_prepare(struct request request, MPI_Request handle);
+
+/* For a request that the trace does not follow, whose handle may have an old entry. */
+void request_untracked_after(const MPI_Request *handle);
+
+/* The signature of an event that refers to the one that posted a request. */
+HOT struct signature request_reference(const struct call *call, enum event_kind kind,
+                                       uint64_t posted)
+{
+    uint64_t next = recorder_next_event(call->recorder);
+    bool foreign = event_thread(next) != event_thread(posted);
+    return (struct signature){
+        .object = foreign ? posted : next - posted,
+        .peer = PEER_NONE,
+        .tag = TAG_NONE,
+        .kind = kind,
+        .flags = foreign ? FLAG_FOREIGN : 0,
+    };
+}
+
+/* Records that an active request is complete. `request` is the copy. */
+HOT void request_complete(struct call *call, const struct request *request,
+                          const MPI_Status *status)
+{
+    struct signature signature = request_reference(call, EVENT_COMPLETE, request->event);
+    signature.peer = request->peer;
+    signature.tag = request->tag;
+    if (UNLIKELY(request->with_send) && !SEND_RECEIVE_SETS_STATUS) {
+        /* Wildcards stay as they are, and the analysis flags the links behind them. */
+    } else if (UNLIKELY(request->kind == EVENT_READ || request->kind == EVENT_WRITE)) {
+        signature.kind = request->kind;
+        signature.flags = 0;
+        signature.object = request->object;
+        signature.bytes = status_bytes(status);
+    } else if ((request->kind == EVENT_SEND || request->kind == EVENT_POST) &&
+               UNLIKELY(status_cancelled(status))) {
+        signature.flags |= FLAG_CANCELLED;
+    } else if (request->kind == EVENT_POST) {
+        signature.bytes = status_bytes(status);
+        if (request->peer == PEER_ANY)
+            signature.peer = rank_map_translate(request->sources, status->MPI_SOURCE);
+        if (request->tag == TAG_ANY)
+            signature.tag = status->MPI_TAG;
+    }
+    call_record(call, signature);
+    if (UNLIKELY(request->with_send))
+        call_record_slowly(call, request_reference(call, EVENT_COMPLETE, request->event - 1));
+    if (UNLIKELY(request->sources) && !request->persistent)
+        rank_map_release(request->sources);
+}
+
+/* For a request whose handle outlives its completion. */
+void request_deactivate(MPI_Request handle);
+
+void request_start_after(struct call *call, int count, const MPI_Request *handles);
+
+struct request request_before(struct call *call, const MPI_Request *handle);
+void request_cancel_after(struct call *call, const struct request *request);
+void request_free_after(struct call *call, const struct request *request);
