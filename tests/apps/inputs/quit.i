@@ -1,0 +1,2 @@
+/* Rank 0 runs this after integral.i. Without it, mpy would wait for commands. */
+quit;

@@ -1,0 +1,10 @@
+; A wave runs along a dielectric strip.
+(set! geometry-lattice (make lattice (size 16 8 no-size)))
+(set! geometry (list (make block (center 0 0) (size infinity 1 infinity)
+                           (material (make dielectric (epsilon 11))))))
+(set! sources (list (make source (src (make continuous-src (frequency 0.2)))
+                          (component Ez) (center -6 0))))
+(set! pml-layers (list (make pml (thickness 1))))
+(set! resolution 15)
+(run-until 80)
+(print "result " (get-field-point Ez (vector3 5 0)) "\n")
