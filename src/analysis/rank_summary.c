@@ -66,8 +66,7 @@ static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
                  "leave the latest out.");
         if (thread_lacks_samples(thread))
             warn(warnings, rank->number,
-                 "a thread got no samples, most likely because it blocks signals. Its time is "
-                 "shown as [not sampled].");
+                 "a thread got no samples. Its time is shown as [not sampled].");
     }
     ARRAY_EACH (const struct note_record, note, &rank->notes)
         warn(warnings, rank->number, "%s", note->text);

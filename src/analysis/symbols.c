@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "analysis/symbol_helper.h"
 #include "analysis/tags.h"
 #include "util/hash.h"
+#include "util/helper.h"
 #include "util/timing.h"
 
 static const struct layout description_layout =
@@ -156,8 +156,9 @@ static void ask_helper(struct symbols *found, const struct buffer *question,
     struct buffer answer = {0};
     struct error error = {0};
     int64_t halfway_ns = monotonic_ns() / 2 + worker->deadline_ns / 2;
-    if (symbol_helper_ask(question, halfway_ns, &answer, &error) < 0)
-        warn(warnings, WHOLE_JOB, "Some functions have no names: %s.", error.text);
+    if (helper_ask("mpiprof-symbols", question, halfway_ns, &answer, &error) < 0)
+        warn(warnings, WHOLE_JOB, "Some functions have no names: %s%s.", error.text,
+             monotonic_ns() >= halfway_ns ? "; `mpiprof merge` has no limit" : "");
     absorb(found, cursor_over(&answer));
     struct cursor in = cursor_over(&answer);
     struct note_record note;

@@ -7,6 +7,7 @@
 #include "analysis/symbolizer.h"
 #include "util/common.h"
 #include "util/files.h"
+#include "util/helper.h"
 #include "util/memory.h"
 
 /* For each file without debug information, libdw would load its network client, and the thirty
@@ -60,5 +61,5 @@ int main(void)
     }
     array_free(&wanted);
     buffer_free(&question);
-    return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return status == 0 ? helper_finish() : EXIT_FAILURE;
 }

@@ -62,20 +62,12 @@ static void check_clock(const struct settings *settings, struct diagnosis *diagn
     }
 }
 
-/* The coarse clock advances once a tick, and timers of CPU time fire no more often. */
-static uint64_t ticks_per_second(void)
-{
-    struct timespec tick = {0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    return tick.tv_nsec ? (uint64_t)((NS_PER_S + tick.tv_nsec / 2) / tick.tv_nsec) : UINT64_MAX;
-}
-
 static void try_sampler(self_check *check, uint64_t hertz, struct diagnosis *diagnosis)
 {
     struct error timer = {0};
     struct error stacks = {0};
     check(NS_PER_S / hertz, &timer, &stacks);
-    const uint64_t most = ticks_per_second();
+    const uint64_t most = (uint64_t)((NS_PER_S + kernel_tick_ns() / 2) / kernel_tick_ns());
     if (error_is_set(&timer)) {
         diagnose(diagnosis, GRADE_NOTE, "Sampling",
                  "Not allowed: %s. MPI calls and regions are measured, and functions are not.",

@@ -10,5 +10,5 @@ void check_mpi(const struct patient *patient, struct diagnosis *diagnosis);
 /* Whether the code that calls MPI has names and lines. Silent if there is no such code. */
 void check_names(const struct patient *patient, struct diagnosis *diagnosis);
 
-/* The settings, the clock and the sampler. It goes last, since it leaves signals blocked. */
+/* The settings, the clock and the sampler. */
 void check_machine(const char *library, struct diagnosis *diagnosis);

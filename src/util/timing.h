@@ -18,6 +18,14 @@ static inline int64_t monotonic_ns(void)
     return time_ns(CLOCK_MONOTONIC);
 }
 
+/* The coarse clock advances once a tick, and timers of CPU time fire no more often. */
+static inline int64_t kernel_tick_ns(void)
+{
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return GREATER(tick.tv_nsec, 1);
+}
+
 static inline struct timespec timespec_of(int64_t ns)
 {
     return (struct timespec){.tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S};

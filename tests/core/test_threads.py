@@ -52,5 +52,5 @@ def test_a_thread_that_a_callback_starts(play):
 @pytest.mark.alone
 def test_the_programs_own_use_of_signals(play):
     run = play("signals", 1)
-    assert run.warnings("sampling stopped")
-    assert run.rows("functions")["[not sampled]"]["self_s"] == pytest.approx(0.6, abs=0.1)
+    assert not run.warnings("sampl")
+    assert run.rows("functions")["signals"]["self_s"] == pytest.approx(0.6, abs=0.1)

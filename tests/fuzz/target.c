@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "analysis/exchange_threads.h"
-#include "analysis/symbol_helper.h"
 #include "fuzz/parts.h"
 #include "fuzz/uses.h"
 #include "report/json_live.h"
@@ -15,6 +14,7 @@
 #include "trace/tail.h"
 #include "util/common.h"
 #include "util/hash.h"
+#include "util/helper.h"
 
 #define LIVE_BYTES(slots) (LIVE_PADDED(struct live_header) + (slots)*LIVE_PADDED(struct live_slot))
 #define MOST_POKED_OFFSET LIVE_BYTES(2)
@@ -24,10 +24,10 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
 /* In place of the helper process, which would open whatever paths the input names. */
-int symbol_helper_ask(const struct buffer *question, int64_t deadline_ns, struct buffer *answer,
-                      struct error *error)
+int helper_ask(const char *name, const struct buffer *question, int64_t deadline_ns,
+               struct buffer *answer, struct error *error)
 {
-    (void)question, (void)deadline_ns, (void)answer;
+    (void)name, (void)question, (void)deadline_ns, (void)answer;
     return error_set(error, "there is no helper");
 }
 

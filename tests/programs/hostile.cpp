@@ -221,7 +221,6 @@ int main(int argc, char **argv)
     std::copy(argv + 2, argv + 4, twins);
     find_profiler();
     mask_signal(SIG_BLOCK, SIGPROF); /* For all threads but one, since it would end sleeps. */
-    mask_signal(SIG_BLOCK, SIGCHLD); /* So would this, now and then: a limit in docs/safety.md. */
     int level = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     REQUIRE(level == MPI_THREAD_MULTIPLE);

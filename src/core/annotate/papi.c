@@ -7,7 +7,7 @@
 #include <papi.h>
 #include <pthread.h>
 
-#include "core/process/imports.h"
+#include "core/process/patch.h"
 #include "util/common.h"
 #include "util/files.h"
 
@@ -76,8 +76,11 @@ int papi_load(struct error *error)
     FUNCTIONS(FIND)
     if (!whole)
         return error_set(error, "%s", dlerror());
+    struct patch patch = {0};
     if ((own.dlopen = dlsym(handle, "dlopen")))
-        redirect_import(library, "dlopen", open_nothing);
+        patch_import(&patch, library, "dlopen", open_nothing);
+    if (patch_finish(&patch, error) < 0)
+        return -1;
 
     int status = own.PAPI_library_init(PAPI_VER_CURRENT);
     if (status >= 0)

@@ -15,7 +15,7 @@ static bool differ(uint64_t now, uint64_t before)
 void memory_use_record(bool in_any_case)
 {
     static struct memory_record last;
-    const struct task_status status = task_status_read(0);
+    const struct task_status status = task_status_read();
     struct memory_record now = {clock_ticks(), status.resident_bytes, status.peak_bytes};
     now.peak_bytes = GREATER(GREATER(now.peak_bytes, now.bytes), last.peak_bytes);
     if (now.bytes && (in_any_case || differ(now.peak_bytes, last.peak_bytes) ||

@@ -1,6 +1,5 @@
 #include "core/process/state.h"
 
-#include <dlfcn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -52,9 +51,7 @@ void locks_use_own(void)
 
 sigset_t signals_block(void)
 {
-    /* The last two are the sampler's, whose samples belong where they fall. */
-    static const int spared[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL,
-                                 SIGTRAP, SIGSYS, SIGURG, SIGWINCH};
+    static const int spared[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);
@@ -80,16 +77,6 @@ fenv_t arithmetic_reset(void)
 void arithmetic_restore(const fenv_t *before)
 {
     fesetenv(before);
-}
-
-void *next_in_line(void **cache, const char *name)
-{
-    void *function = SHOWN(*cache);
-    if (!function) {
-        function = dlsym(RTLD_NEXT, name);
-        SHOW(*cache, function);
-    }
-    return function;
 }
 
 pid_t system_thread_id(void)

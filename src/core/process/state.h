@@ -77,9 +77,6 @@ uint32_t thread_numbers_used(void);
 
 pid_t system_thread_id(void);
 
-/* The function that one of ours stands in for. `cache` starts as NULL. */
-void *next_in_line(void **cache, const char *name);
-
 struct shield {
     int saved_errno, cancel_state;
 };

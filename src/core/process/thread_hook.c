@@ -1,9 +1,14 @@
 #include "core/process/thread_hook.h"
 
 #include <stdlib.h>
+#if __GLIBC_PREREQ(2, 28)
+#include <threads.h>
+#endif
 
 #include "core/process/clock.h"
+#include "core/process/dynamic.h"
 #include "core/process/loaded.h"
+#include "core/process/signal_stack.h"
 #include "core/process/task_status.h"
 #include "core/record/threads.h"
 #include "core/sample/sampler.h"
@@ -41,9 +46,16 @@ static void count_ending(void *unused)
     __atomic_sub_fetch(&internal_threads, 1, __ATOMIC_SEQ_CST);
 }
 
+/* The program's profiling signals are kept from threads that sleep. See core/sample/sample_taker.c.
+ */
 static void *run_internal(struct start start)
 {
     void *result;
+    sigset_t profiling;
+    sigemptyset(&profiling);
+    sigaddset(&profiling, SIGPROF);
+    sigaddset(&profiling, SIGVTALRM);
+    pthread_sigmask(SIG_BLOCK, &profiling, NULL);
     this_thread.internal = true;
     __atomic_add_fetch(&internal_threads, 1, __ATOMIC_SEQ_CST);
     pthread_cleanup_push(count_ending, NULL);
@@ -52,14 +64,22 @@ static void *run_internal(struct start start)
     return result;
 }
 
+static void adopt_thread(void)
+{
+    this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
+    signal_stack_provide();
+    if (sampler_wants_threads() && !threads_are_too_many())
+        sampler_add_self();
+}
+
 static void *begin_thread(void *allocated)
 {
     struct start start = take_start(allocated);
-    this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
-    if (start.internal)
+    if (start.internal) {
+        this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
         return run_internal(start);
-    if (!threads_are_too_many())
-        sampler_add_self();
+    }
+    adopt_thread();
     return start.function(start.argument);
 }
 
@@ -85,8 +105,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     bool internal = this_thread.internal || this_thread.starting ||
                     (this_thread.frame && is_mpi_code((uintptr_t)function));
     int saved_errno = errno;
-    struct start *start =
-        internal || sampler_wants_threads() || is_recording() ? malloc(sizeof *start) : NULL;
+    struct start *start = malloc(sizeof *start);
     errno = saved_errno;
     if (!start)
         return create(thread, attributes, function, argument);
@@ -98,10 +117,40 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     return status;
 }
 
+#if __GLIBC_PREREQ(2, 28)
+struct standard_start {
+    thrd_start_t function;
+    void *argument;
+};
+
+static int begin_standard_thread(void *allocated)
+{
+    const struct standard_start start = *(struct standard_start *)allocated;
+    free(allocated);
+    adopt_thread();
+    return start.function(start.argument);
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
+EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
+{
+    static void *next;
+    __typeof__(thrd_create) *real = next_in_line(&next, "thrd_create");
+    struct standard_start *start = malloc(sizeof *start);
+    if (!start)
+        return real(thread, function, argument);
+    *start = (struct standard_start){function, argument};
+    const int status = real(thread, begin_standard_thread, start);
+    if (status != thrd_success)
+        free(start);
+    return status;
+}
+#endif
+
 unsigned application_threads(void)
 {
     const unsigned before = __atomic_load_n(&internal_threads, __ATOMIC_SEQ_CST);
-    const unsigned all = (unsigned)task_status_read(0).threads;
+    const unsigned all = (unsigned)task_status_read().threads;
     const unsigned after = __atomic_load_n(&internal_threads, __ATOMIC_SEQ_CST);
     return all - LESSER(all, LESSER(before, after));
 }

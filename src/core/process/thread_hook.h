@@ -1,4 +1,5 @@
-/* Stands in for pthread_create, to tell the application's new threads from MPI's. */
+/* Stands in for pthread_create and thrd_create, to tell the application's new threads from MPI's,
+ * and to give them room. Any of them may come to be sampled, so that starts before MPI_Init. */
 #pragma once
 
 #include <pthread.h>

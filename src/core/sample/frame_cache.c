@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "core/process/dynamic.h"
 #include "core/record/recorder.h"
 
 #define FRESH_CACHE_BITS 14

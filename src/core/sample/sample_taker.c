@@ -2,21 +2,22 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
-#include <ucontext.h>
 
 #include "core/process/clock.h"
 #include "core/process/loaded.h"
+#include "core/process/machine.h"
 #include "core/process/modules.h"
+#include "core/process/signal_stack.h"
 #include "core/record/recorder.h"
 #include "core/record/scribe.h"
 #include "core/sample/unwinder.h"
 
 #define HEADER_WORDS (offsetof(struct sample, frames) / sizeof(uint64_t))
-#define UNWINDER_STACK_BYTES (32U << 10)
 
 /* The C library, the loader, whatever else provides malloc, and this library. */
 static struct loaded_object allocating[4];
 static const struct loaded_object *const own_code = &allocating[3];
+static bool rival_exists;
 
 struct sampled_thread *sampled_thread_create(void)
 {
@@ -37,29 +38,8 @@ void sample_taker_prepare(void)
     loaded_find((uintptr_t)sample_taker_prepare, &allocating[3]);
 }
 
-static uintptr_t interrupted_address(const ucontext_t *context)
+static bool may_unwind(uintptr_t address)
 {
-#if defined(__x86_64__)
-    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-#elif defined(__aarch64__)
-    return context->uc_mcontext.pc;
-#elif defined(__powerpc64__)
-    return context->uc_mcontext.gp_regs[32];
-#else
-#error "the sampler does not know where this processor keeps its program counter"
-#endif
-}
-
-static bool may_unwind(struct sampled_thread *thread, ucontext_t *context, uintptr_t address)
-{
-    /* A thread from before MPI_Init has no signal stack. It gets the one that we return with. */
-    if (context->uc_stack.ss_flags & SS_DISABLE || !context->uc_stack.ss_size) {
-        context->uc_stack = (stack_t){.ss_sp = thread->stack, .ss_size = sizeof thread->stack};
-        return false;
-    }
-    uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)context->uc_stack.ss_sp;
-    if (room < UNWINDER_STACK_BYTES || room > context->uc_stack.ss_size)
-        return false;
     if (!unwinder_is_warm())
         for (size_t i = 0; i < COUNT_OF(allocating); i++)
             if (loaded_holds(&allocating[i], address))
@@ -76,39 +56,48 @@ static bool has_unknown_code(const struct sample *sample)
     return false;
 }
 
-static void read_stack(struct sampled_thread *thread, ucontext_t *context, uintptr_t address)
+/* Where a sample falls. A signal has no return address; the walk finds `address` itself. */
+struct spot {
+    struct sampled_thread *thread;
+    uintptr_t address, return_address;
+    ucontext_t *context; /* Of a signal. */
+};
+
+static void read_stack(struct sample *sample, const struct spot *spot)
 {
-    struct sample *sample = &thread->sample;
-    size_t count = may_unwind(thread, context, address)
-                       ? unwinder_walk(sample->frames, SAMPLE_MOST_FRAMES)
-                       : 0;
+    /* An allocator may sleep while it holds its lock. */
+    const bool unwinds = spot->context ? may_unwind(spot->address) : unwinder_is_warm();
+    const size_t count = unwinds ? unwinder_walk(sample->frames, SAMPLE_MOST_FRAMES) : 0;
+    const uintptr_t innermost = spot->context ? spot->address : spot->return_address;
     size_t next = 0;
-    while (next < count && sample->frames[next] != address)
+    while (next < count && sample->frames[next] != innermost)
         next++;
-    sample->frames[0] = address;
-    for (sample->depth = 1; ++next < count;)
+    sample->frames[0] = spot->address;
+    sample->depth = 1;
+    if (!spot->context)
+        sample->frames[sample->depth++] = spot->return_address - 1;
+    while (++next < count)
         sample->frames[sample->depth++] = sample->frames[next] - 1;
     sample->depth = modules_locate_stack(sample->frames, sample->depth, SAMPLE_MOST_FRAMES, true);
     if (has_unknown_code(sample))
         scribe_notice_unknown_code();
 }
 
-static void fill_sample(struct sampled_thread *thread, ucontext_t *context)
+static void fill_sample(const struct spot *spot)
 {
-    struct sample *sample = &thread->sample;
+    struct sample *sample = &spot->thread->sample;
     const struct recorder *recorder = this_thread.recorder;
-    uintptr_t address = interrupted_address(context);
     sample->ticks = clock_ticks();
-    sample->cpu_ns = (uint64_t)time_ns(CLOCK_THREAD_CPUTIME_ID);
+    sample->cpu_ns = spot->thread->reading_ns;
     sample->call = sample->depth = 0;
     if (recorder && recorder->slot->current.inside && this_thread.frame) {
         sample->kind = SAMPLE_MPI;
         sample->call = recorder->slot->current.call;
-    } else if (this_thread.frame || loaded_holds(own_code, address)) {
+    } else if (this_thread.frame || loaded_holds(own_code, spot->address)) {
         sample->kind = SAMPLE_PROFILER;
     } else {
         sample->kind = SAMPLE_APPLICATION;
-        read_stack(thread, context, address);
+        read_stack(sample, spot);
     }
 }
 
@@ -124,19 +113,85 @@ static void put_sample(struct sampled_thread *thread)
     PUBLISH(thread->written, thread->written + count);
 }
 
-void sample_taker_handle(int signal, siginfo_t *info, void *context)
+void sample_taker_mind_rival(bool has_rival)
 {
-    (void)signal;
-    int saved_errno = errno;
-    struct sampled_thread *thread = info->si_value.sival_ptr;
-    if (info->si_code == SI_TIMER && is_recording() &&
-        PUBLISHED(thread->thread_id) == system_thread_id()) {
-        fill_sample(thread, context);
-        put_sample(thread);
-        SHOW(thread->signals, thread->signals + 1);
-        SHOW(thread->handler_ticks, thread->handler_ticks + clock_ticks() - thread->sample.ticks);
-    }
+    SHOW(rival_exists, has_rival);
+}
+
+/* gprof and its like get their signal on the same tick as we do. While this handler blocks it, the
+ * kernel gives it to another thread, whose code is then charged. So few ticks may be ours. */
+static bool displaces_rival(const ucontext_t *context)
+{
+    return SHOWN(rival_exists) && !sigismember(&context->uc_sigmask, SIGPROF);
+}
+
+static void take_sample(void *argument)
+{
+    const struct spot *spot = argument;
+    struct sampled_thread *thread = spot->thread;
+    fill_sample(spot);
+    put_sample(thread);
+    SHOW(thread->handler_ticks, thread->handler_ticks + clock_ticks() - thread->sample.ticks);
+}
+
+static void answer_signal(void *argument)
+{
+    const struct spot *spot = argument;
+    struct sampled_thread *thread = spot->thread;
+    const int saved_errno = errno;
+    signal_stack_provide_on_return(&spot->context->uc_stack);
+    thread->reading_ns = (uint64_t)time_ns(CLOCK_THREAD_CPUTIME_ID) - thread->sleeps_ns;
+    take_sample(argument);
+    if (displaces_rival(spot->context))
+        sample_timer_hold_back(&thread->timer);
+    SHOW(thread->signals, thread->signals + 1);
     errno = saved_errno;
+}
+
+void sample_taker_handle(void *value, void *context)
+{
+    struct sampled_thread *thread = value;
+    if (is_recording() && PUBLISHED(thread->thread_id) == system_thread_id() &&
+        !SHOWN(thread->is_busy))
+        call_on_stack(thread->stack + sizeof thread->stack, answer_signal,
+                      &(struct spot){thread, interrupted_address(context), 0, context});
+}
+
+struct sleep sleep_begin(void)
+{
+    const struct timer_pause pause = sample_timer_pause();
+    return (struct sleep){pause, pause.timer ? time_ns(CLOCK_THREAD_CPUTIME_ID) : 0};
+}
+
+/* An allocator that the unwinder calls may sleep too. */
+static bool is_taking_sample(const struct sampled_thread *thread)
+{
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)thread->stack < sizeof thread->stack;
+}
+
+static void sample_sleeps(struct spot spot)
+{
+    struct sampled_thread *thread = spot.thread;
+    const int saved_errno = errno;
+    UNDISTURBED;
+    SHOW(thread->is_busy, true);
+    thread->reading_ns += thread->sleeps_ns;
+    thread->sleeps_ns = 0;
+    call_on_stack(thread->stack + sizeof thread->stack, take_sample, &spot);
+    SHOW(thread->is_busy, false);
+    errno = saved_errno;
+}
+
+void sleep_end(struct sleep begun, const void *function, const void *return_address)
+{
+    if (!begun.pause.timer)
+        return;
+    struct sampled_thread *thread = begun.pause.timer->value;
+    thread->sleeps_ns += (uint64_t)GREATER(time_ns(CLOCK_THREAD_CPUTIME_ID) - begun.cpu_ns, 0);
+    if (thread->sleeps_ns >= (uint64_t)thread->timer.period_ns && is_recording() &&
+        !is_taking_sample(thread))
+        sample_sleeps((struct spot){thread, (uintptr_t)function, (uintptr_t)return_address});
+    sample_timer_resume(begun.pause);
 }
 
 bool sample_take(struct sampled_thread *thread, struct sample *sample)

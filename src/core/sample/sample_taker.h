@@ -1,25 +1,26 @@
 /* The signal handler that takes a sample, and the ring through which it hands samples on. */
 #pragma once
 
-#include <signal.h>
-
 #include "core/process/state.h"
+#include "core/sample/sample_signal.h"
+#include "core/sample/sample_timer.h"
 #include "trace/sample.h"
 
 #define RING_WORDS 32768U
 #define GUARD_BYTES (64U << 10)
-
-/* As large as a thread's own, since the application's SA_ONSTACK handlers come to run on it too.
- * Only the pages that are used take memory. */
-#define HANDLER_STACK_BYTES (8U << 20)
+#define HANDLER_STACK_BYTES (256U << 10)
 
 /* Never freed, because a signal for it may still be on its way. */
 struct sampled_thread {
     char guard[GUARD_BYTES];
-    char stack[HANDLER_STACK_BYTES]; /* The application's may be nearly full. */
+    char stack[HANDLER_STACK_BYTES]; /* The signal may arrive on a small one. */
     pid_t thread_id;                 /* Zero while not in use. */
-    uint64_t written, taken;         /* Words, by the handler and by sample_take. */
+    struct sample_timer timer;
+    uint64_t written, taken; /* Words, by the handler and by sample_take. */
     uint64_t signals, handler_ticks;
+    uint64_t reading_ns;  /* The CPU time that samples have accounted for. */
+    uint64_t sleeps_ns;   /* The CPU time of sleeping calls that none has yet. */
+    bool is_busy;         /* With a sample of those. */
     struct sample sample; /* The handler's working memory. */
     uint64_t ring[RING_WORDS];
 };
@@ -30,7 +31,19 @@ struct sampled_thread *sampled_thread_create(void);
 void sample_taker_prepare(void);
 
 /* For timers that send the thread's `struct sampled_thread` along. */
-void sample_taker_handle(int signal, siginfo_t *info, void *context);
+sample_handler sample_taker_handle;
+
+/* Says whether the program has a timer of CPU time, whose signal another thread could take. */
+void sample_taker_mind_rival(bool has_rival);
+
+/* Around a call that may sleep. No signal comes meanwhile, so the call's CPU time is measured, and
+ * now and then makes a sample in `function`. Both keep errno, and are safe in a signal handler. */
+struct sleep {
+    struct timer_pause pause;
+    int64_t cpu_ns;
+};
+struct sleep sleep_begin(void);
+void sleep_end(struct sleep begun, const void *function, const void *return_address);
 
 /* Takes the oldest sample. Its cpu_ns is the reading of the thread's clock, not a difference. */
 bool sample_take(struct sampled_thread *thread, struct sample *sample);

@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 
 #include "core/process/clock.h"
-#include "core/process/task_status.h"
+#include "core/process/signal_stack.h"
+#include "core/process/thread_hook.h"
 #include "core/record/cost.h"
 #include "core/record/stream.h"
 #include "core/sample/sample_log.h"
@@ -20,8 +22,7 @@ struct subject {
     struct sampled_thread *sampled;
     uint32_t number;
     bool armed;
-    bool foreign; /* It was there before us, and will not say when it ends. */
-    timer_t timer;
+    bool foreign;       /* It was there before us, and will not say when it ends. */
     uint64_t cpu_ns;    /* At its latest sample. */
     uint64_t queued_ns; /* When its timer was made. */
 };
@@ -30,17 +31,10 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct array subjects = ARRAY_OF(struct subject);
 static pthread_key_t exit_key;
 static bool wanted;
-static bool silenced; /* The application has taken the signal, so the timers stand still. */
-static int timer_signal;
+static bool silenced;         /* The application has taken the signal, so there are no timers. */
 static uint64_t period;       /* Zero until the start. */
 static uint64_t signal_ticks; /* To enter and leave the handler. */
 static struct sample working;
-
-/* The kernel's encoding, as in pthread_getcpuclockid. */
-static clockid_t cpu_clock_of(pid_t thread_id)
-{
-    return (clockid_t)(~(unsigned)thread_id << 3 | 6);
-}
 
 static uint64_t cpu_time_of(const struct subject *subject)
 {
@@ -65,11 +59,6 @@ static void log_boundary(struct subject *subject, enum sample_kind kind)
     log_working(subject);
 }
 
-static bool blocks_signal(pid_t thread_id)
-{
-    return task_status_read(thread_id).blocked_signals >> (timer_signal - 1) & 1;
-}
-
 /* Zero where the kernel does not count it. */
 static uint64_t queued_time_of(const struct subject *subject)
 {
@@ -82,23 +71,21 @@ static uint64_t queued_time_of(const struct subject *subject)
 
 static void arm(struct subject *subject)
 {
-    struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID,
-        .sigev_signo = timer_signal,
-        .sigev_value.sival_ptr = subject->sampled,
-    };
-    event._sigev_un._tid = subject->sampled->thread_id;
-    if (timer_create(cpu_clock_of(subject->sampled->thread_id), &event, &subject->timer) < 0)
+    struct sampled_thread *sampled = subject->sampled;
+    sampled->reading_ns = subject->cpu_ns = cpu_time_of(subject);
+    sampled->sleeps_ns = 0;
+    if (!silenced &&
+        sample_timer_create(&sampled->timer, sampled->thread_id, (int64_t)period, sampled) < 0)
         return;
     subject->armed = true;
     subject->queued_ns = queued_time_of(subject);
-    subject->cpu_ns = cpu_time_of(subject);
     log_boundary(subject, SAMPLE_START);
-    /* The first sample comes early, so that short-lived threads get one too. */
-    struct itimerspec times = {.it_interval = timespec_of((int64_t)period),
-                               .it_value = timespec_of(100 * NS_PER_US)};
-    if (!silenced && !(subject->foreign && blocks_signal(subject->sampled->thread_id)))
-        timer_settime(subject->timer, 0, &times, NULL);
+}
+
+static void disarm(struct subject *subject)
+{
+    if (subject->sampled->timer.thread_id)
+        sample_timer_delete(&subject->sampled->timer);
 }
 
 static void drain(struct subject *subject)
@@ -110,7 +97,7 @@ static void drain(struct subject *subject)
 static void release(struct subject *subject)
 {
     if (subject->armed) {
-        timer_delete(subject->timer);
+        disarm(subject);
         drain(subject);
         cost_of_samples(SHOWN(subject->sampled->handler_ticks) +
                         SHOWN(subject->sampled->signals) * signal_ticks);
@@ -153,8 +140,9 @@ static struct subject *add(pid_t thread_id, uint32_t number, bool foreign)
     return subject;
 }
 
-static void remove_self(void *sampled)
+static void remove_self(void *unused)
 {
+    (void)unused;
     if (!sampler_wants_threads())
         return;
     SHIELD;
@@ -162,46 +150,6 @@ static void remove_self(void *sampled)
     struct subject *subject = find(system_thread_id());
     if (subject)
         release(subject);
-    /* Only now, since a sample would put it back, and the next thread gets the same stack. */
-    stack_t stack;
-    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == ((struct sampled_thread *)sampled)->stack)
-        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-}
-
-static bool try_signal(int candidate)
-{
-    struct sigaction old;
-    struct sigaction action = {
-        .sa_sigaction = sample_taker_handle,
-        .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
-    };
-    sigfillset(&action.sa_mask);
-    return sigaction(candidate, NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
-           sigaction(candidate, &action, NULL) == 0;
-}
-
-/* SIGPROF belongs to the application. These two are ignored by default, so a program that resets
- * every handler comes to no harm. */
-static int claim_signal(void)
-{
-    if (try_signal(SIGURG))
-        return SIGURG;
-    return try_signal(SIGWINCH) ? SIGWINCH : 0;
-}
-
-static bool still_has_signal(void)
-{
-    struct sigaction now;
-    return sigaction(timer_signal, NULL, &now) == 0 && now.sa_sigaction == sample_taker_handle;
-}
-
-/* A thread that waits for any signal, with all of them blocked, must not find ours among them. */
-static void unblock_signal(void)
-{
-    sigset_t ours;
-    sigemptyset(&ours);
-    sigaddset(&ours, timer_signal);
-    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
 }
 
 void sampler_add_self(void)
@@ -214,21 +162,16 @@ void sampler_add_self(void)
     if (!subject)
         return;
     pthread_setspecific(exit_key, subject->sampled);
-    stack_t stack;
-    if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
-        sigaltstack(&(stack_t){.ss_sp = subject->sampled->stack, .ss_size = HANDLER_STACK_BYTES},
-                    NULL);
-    unblock_signal();
     if (period)
         arm(subject);
 }
 
 void sampler_prepare(void)
 {
-    timer_signal = claim_signal();
-    if (!timer_signal || pthread_key_create(&exit_key, remove_self) != 0)
+    if (pthread_key_create(&exit_key, remove_self) != 0)
         return;
     PUBLISH(wanted, true);
+    signal_stack_provide();
     sampler_add_self();
     HOLD(&lock);
     DIR *tasks = opendir("/proc/self/task");
@@ -246,43 +189,28 @@ bool sampler_wants_threads(void)
     return PUBLISHED(wanted);
 }
 
-const sigset_t *sampler_keep_out(const sigset_t *mask, sigset_t *copy)
+static bool is_running(int timer)
 {
-    if (!mask || !sampler_wants_threads() || !still_has_signal())
-        return mask;
-    *copy = *mask;
-    sigaddset(copy, timer_signal);
-    return copy;
+    struct itimerval times;
+    return getitimer(timer, &times) == 0 && timerisset(&times.it_interval);
 }
 
-/* The handler ignores a signal that no timer sent. One that this thread blocks would stay pending.
- */
-static uint64_t time_a_signal(void)
+/* MPI's threads and ours block a profiling signal, so it can go astray only among the program's. */
+static void look_for_rival(void)
 {
-    enum {
-        TRIALS = 3
-    };
-    sigset_t blocked;
-    if (pthread_sigmask(SIG_BLOCK, NULL, &blocked) != 0 || sigismember(&blocked, timer_signal))
-        return 0;
-    uint64_t least_ticks = UINT64_MAX;
-    for (int trial = 0; trial < TRIALS; trial++) {
-        const uint64_t start_ticks = clock_ticks();
-        raise(timer_signal);
-        const uint64_t ticks = clock_ticks() - start_ticks;
-        least_ticks = LESSER(least_ticks, ticks);
-    }
-    return least_ticks;
+    sample_taker_mind_rival((is_running(ITIMER_PROF) || is_running(ITIMER_VIRTUAL)) &&
+                            application_threads() != 1);
 }
 
 int sampler_start(uint64_t period_ns, struct error *error)
 {
     HOLD(&lock);
     sample_taker_prepare();
-    if (!wanted || !still_has_signal())
-        return error_set(error, "the program uses the signals that the sampler could");
+    if (!wanted || !sample_signal_claim(sample_taker_handle))
+        return error_set(error, "the C library's own signal cannot be shared");
+    look_for_rival();
     period = period_ns;
-    signal_ticks = time_a_signal();
+    signal_ticks = sample_signal_cost_ticks();
     bool any_armed = false;
     ARRAY_EACH (struct subject, subject, &subjects) {
         if (subject->sampled->thread_id)
@@ -296,21 +224,24 @@ static void silence(void)
 {
     silenced = true;
     ARRAY_EACH (struct subject, subject, &subjects)
-        if (subject->armed)
-            timer_settime(subject->timer, 0, &(struct itimerspec){0}, NULL);
-    stream_put_note("sampling stopped when the program set a handler of its own for the signal.");
+        disarm(subject);
+    stream_put_note("sampling stopped when the program took over the C library's own signal.");
 }
 
 void sampler_collect(bool write)
 {
     HOLD(&lock);
-    if (period && !silenced && !still_has_signal())
+    if (period && !silenced && !sample_signal_is_ours())
         silence();
+    if (period)
+        look_for_rival();
     ARRAY_EACH (struct subject, subject, &subjects) {
         if (subject->armed && subject->foreign && !cpu_time_of(subject))
             release(subject);
         else if (subject->armed)
             drain(subject);
+        if (subject->sampled->timer.thread_id)
+            sample_timer_check(&subject->sampled->timer);
     }
     if (write)
         sample_log_flush(false);
@@ -343,4 +274,5 @@ void sampler_stop(void)
 void sampler_forget(void)
 {
     wanted = false;
+    sample_timers_forget();
 }

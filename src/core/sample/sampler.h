@@ -1,9 +1,6 @@
-/* Keeps a CPU-time timer running on every application thread.
- *
- * Such a timer never fires while its thread sleeps, so no system call is interrupted. */
+/* Keeps a timer of CPU time running on every application thread, and collects its samples. */
 #pragma once
 
-#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -16,13 +13,10 @@ void sampler_prepare(void);
 /* True from sampler_prepare to sampler_stop. */
 bool sampler_wants_threads(void);
 
-/* Returns `mask`, which may be NULL, or `copy` with the sampler's signal added. Safe in a handler.
- */
-const sigset_t *sampler_keep_out(const sigset_t *mask, sigset_t *copy);
-
 /* For a thread that has just begun. */
 void sampler_add_self(void);
 
+/* Only once the process has started a thread. */
 int sampler_start(uint64_t period_ns, struct error *error);
 
 /* Empties the threads' rings. With `write`, also passes what has gathered on to the stream. */

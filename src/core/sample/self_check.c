@@ -1,31 +1,46 @@
 #include "core/sample/self_check.h"
 
-#include <signal.h>
-
 #include "core/process/state.h"
-#include "core/sample/sampler.h"
+#include "core/process/thread_hook.h"
+#include "core/sample/sample_signal.h"
+#include "core/sample/sample_timer.h"
 #include "core/sample/unwinder.h"
 #include "util/timing.h"
 
 #define PATIENCE_NS (200 * NS_PER_MS) /* Of CPU time. The first sample is due at the next tick. */
 
-static bool timer_fires(void)
+static void *do_nothing(void *unused)
 {
-    sigset_t pending;
-    sigemptyset(&pending);
+    return unused;
+}
+
+static void note_signal(void *fired, void *context)
+{
+    (void)context;
+    PUBLISH(*(bool *)fired, true);
+}
+
+static int try_timer(uint64_t period_ns, struct error *error)
+{
+    static struct sample_timer timer;
+    static bool fired;
+    pthread_t thread;
+    if ((errno = internal_thread_create(&thread, do_nothing)))
+        return error_set_errno(error, "cannot start a helper thread");
+    pthread_join(thread, NULL);
+    if (!sample_signal_claim(note_signal))
+        return error_set(error, "the C library's own signal cannot be shared");
+    if (sample_timer_create(&timer, system_thread_id(), (int64_t)period_ns, &fired) < 0)
+        return error_set_errno(error, "cannot create a CPU-time timer");
     const int64_t end_ns = time_ns(CLOCK_THREAD_CPUTIME_ID) + PATIENCE_NS;
-    while (sigisemptyset(&pending) && time_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
-        sigpending(&pending);
-    return !sigisemptyset(&pending);
+    while (!PUBLISHED(fired) && time_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns) {
+    }
+    sample_timer_delete(&timer);
+    return PUBLISHED(fired) ? 0 : error_set(error, "CPU-time timers do not fire");
 }
 
 EXPORT void mpiprof_own_check(uint64_t period_ns, struct error *timer, struct error *stacks)
 {
     unwinder_load(stacks);
-    sampler_prepare();
-    sigset_t all; /* The handler has no stream to write to. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
-    if (sampler_start(period_ns, timer) == 0 && !timer_fires())
-        error_set(timer, "CPU-time timers do not fire");
+    try_timer(period_ns, timer);
 }

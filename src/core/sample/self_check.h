@@ -7,8 +7,7 @@
 
 #define SELF_CHECK_NAME "mpiprof_own_check"
 
-/* Sets `timer` if no sample would be taken, and `stacks` if samples would have no callers. Leaves
- * every signal blocked, so the process must have one thread, and end soon. */
+/* Sets `timer` if no sample would be taken, and `stacks` if samples would have no callers. */
 typedef void self_check(uint64_t period_ns, struct error *timer, struct error *stacks);
 
 self_check mpiprof_own_check;

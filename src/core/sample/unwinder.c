@@ -6,8 +6,8 @@
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
-#include "core/process/imports.h"
 #include "core/process/loaded.h"
+#include "core/process/patch.h"
 #include "core/process/state.h"
 #include "core/sample/frame_cache.h"
 
@@ -77,8 +77,9 @@ int unwinder_load(struct error *error)
         return error_set(error, "%s", dlerror());
 
     loaded_refresh();
-    redirect_import(library, "dl_iterate_phdr", visit_one_object);
-    redirect_import(library, "pthread_setspecific", frame_cache_notice);
+    struct patch patch = {0};
+    patch_import(&patch, library, "dl_iterate_phdr", visit_one_object);
+    patch_import(&patch, library, "pthread_setspecific", frame_cache_notice);
     /* Version 1.8 keeps the function's address, which it has taken already if it is in use. */
     void (*set_visitor)(unw_addr_space_t, __typeof__(visit_one_object) *) =
         dlsym(handle, NAME_OF(UNW_OBJ(set_iterate_phdr_function)));
@@ -90,8 +91,10 @@ int unwinder_load(struct error *error)
 #ifdef __x86_64__
     real_tls_address = dlsym(RTLD_DEFAULT, "__tls_get_addr");
     if (real_tls_address)
-        redirect_import(library, "__tls_get_addr", tls_address);
+        patch_import(&patch, library, "__tls_get_addr", tls_address);
 #endif
+    if (patch_finish(&patch, error) < 0)
+        return -1;
 
     backtrace_function = function;
     uint64_t trial[3];

@@ -1,0 +1,15 @@
+/* Runs one of mpiprof's helper programs. It is a process apart, so that neither its libraries, nor
+ * its memory, nor a fault in a damaged file can touch the application. Nor is it the caller's
+ * child: it raises no SIGCHLD, and no wait finds it. */
+#pragma once
+
+#include "util/buffer.h"
+#include "util/error.h"
+
+/* Sends the question to its standard input, and appends its output to `answer`, also what came
+ * before a failure. */
+int helper_ask(const char *name, const struct buffer *question, int64_t deadline_ns,
+               struct buffer *answer, struct error *error);
+
+/* A helper's last act, which stands for the exit status that nobody sees. */
+int helper_finish(void);

@@ -1,0 +1,48 @@
+"""A program's signals are what they are without the library, and sampling goes on."""
+
+import re
+
+import pytest
+
+from harness import Run, complaints
+
+WORK_S = 0.3
+pytestmark = pytest.mark.alone
+
+
+@pytest.fixture
+def signals(site):
+    return site.build("signals.c", "-Wl,-z,now")
+
+
+@pytest.mark.parametrize("arguments", [
+    "early_handlers", "late_handlers", "blocks_all", "masked_waits", "sleeps",
+    "jumps_out_of_a_sleep", "changes_ids_and_cancels",
+    *(pytest.param(f"old_thread 1024 {stack}", marks=pytest.mark.unsanitized("frames are larger"))
+      for stack in ("", 2048, 8192))])
+def test_the_program_sees_no_difference(site, tmp_path, signals, arguments):
+    bare = site.execute(site.launcher(1, signals, *arguments.split()), tmp_path)
+    run = site.profile(tmp_path, 1, signals, *arguments.split())
+    assert run.done.stdout == bare.stdout and not re.search("cut short [1-9]", bare.stdout)
+    assert not complaints(run.done) and not run.warnings("sampl")
+    assert run.rows("functions")["work"]["total_s"] == pytest.approx(WORK_S, abs=0.05)
+
+
+@pytest.mark.parametrize("idle_thread", [[], [1]], ids=["alone", "with an idle thread"])
+def test_a_program_that_profiles_itself(site, tmp_path, signals, idle_thread):
+    run = site.profile(tmp_path, 1, signals, "profiles_itself", *idle_thread)
+    (in_main,), (elsewhere,) = run.printed()["in_main"], run.printed()["elsewhere"]
+    assert in_main >= 0.75 * 4 * WORK_S / 0.01
+    assert elsewhere <= (0.15 * in_main if idle_thread else 0)
+    assert run.rows("functions")["work"]["total_s"] == pytest.approx(4 * WORK_S, abs=0.15)
+
+
+@pytest.mark.unsanitized("gprof's handler is not instrumented")
+def test_gprof_sees_its_time(site, tmp_path):
+    program = site.build("signals.c", "-pg", name="gprofiled")
+    done = site.execute(site.profiled(1, "--dir", "run", program, "changes_ids_and_cancels"),
+                        tmp_path)
+    listing = site.execute(["gprof", "-b", "-p", program], tmp_path).stdout
+    (seconds,) = re.findall(r"^ *\S+ +\S+ +(\S+) .* work$", listing, re.MULTILINE)
+    assert float(seconds) >= 0.5 * WORK_S
+    assert Run(site, tmp_path / "run", done).rows("functions")["work"]["self_s"] > 0
