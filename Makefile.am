@@ -8,12 +8,13 @@ AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-strict-aliasing \
 	-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(WERROR)
 
-# What both the library and the command are linked with. Each part uses only those after it.
-OFFLINE_LIBS = libquery.la libreport.la liblive.la libanalysis.la libtrace.la libutil.la \
-	$(JANSSON_LIBS) $(ZSTD_LIBS)
+# What both the merge module and the command are linked with. Each part uses only those after it.
+OFFLINE_PARTS = libquery.la libreport.la liblive.la libanalysis.la libtrace.la libutil.la
+OFFLINE_ARCHIVES = $(OFFLINE_PARTS:%.la=.libs/%.a)
+OFFLINE_LIBS = $(OFFLINE_PARTS) $(JANSSON_LIBS) $(ZSTD_LIBS)
 
-BUILT_SOURCES = config.h
-CLEANFILES =
+BUILT_SOURCES = config.h src/util/stamp.h
+CLEANFILES = src/util/stamp.h
 EXTRA_DIST =
 include_HEADERS =
 noinst_LTLIBRARIES =
@@ -32,6 +33,7 @@ include src/doctor/doctor.am
 include man/man.am
 if HAVE_MPI
 include src/core/core.am
+include src/merge/merge.am
 include src/wrappers/wrappers.am
 include src/bindings/bindings.am
 endif
@@ -39,10 +41,20 @@ include tests/tests.am
 include bench/bench.am
 include packaging/packaging.am
 
+# The library, the adapters and the merge module work together only if they were built from the same
+# headers.
+STAMPED = $(filter %.h,$(libutil_la_SOURCES) $(libtrace_la_SOURCES) \
+	$(libanalysis_la_SOURCES) $(libmpiprof_la_SOURCES) $(libmodule_la_SOURCES))
+src/util/stamp.h: $(STAMPED)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $^ | cksum | \
+		sed 's/ .*//; s/.*/#define INTERFACE_STAMP "$(VERSION)-&"/' > $@
+
+.PHONY: print-lint-flags $(ADAPTER_GOALS)
+
 # For clang-tidy, which runs at the top of the source tree.
-.PHONY: print-lint-flags
 print-lint-flags:
 	@echo -include $(abs_builddir)/config.h -Iinclude -Isrc -Itests -isystem $(abs_builddir)/src \
 		-Isrc/bindings -Isrc/bindings/mpe \
-		$(WHOLE_MPI_CFLAGS) $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
+		-isystem $(abs_builddir)/adapters/$(firstword $(ADAPTERS))/build \
+		$(FIRST_MPI_CFLAGS) -isystem /usr/include/petsc $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
 		$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CMOCKA_CFLAGS) $(OTF2_CFLAGS) $(ZLIB_CFLAGS)

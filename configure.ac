@@ -19,10 +19,12 @@ AS_IF([test -z "$PKG_CONFIG"], [MPIPROF_MISSING([pkg-config], [pkg-config], [pkg
 AM_PATH_PYTHON([3.7], [], [MPIPROF_MISSING([Python 3.7 or later], [python3], [python3])])
 
 AC_ARG_WITH([mpi],
-    [AS_HELP_STRING([--without-mpi], [build only the command, to read runs recorded elsewhere])])
+    [AS_HELP_STRING([--with-mpi=MPICC,...],
+        [build an adapter for each of these compiler wrappers, and not for all that are found])
+AS_HELP_STRING([--without-mpi], [build only the command, to read runs recorded elsewhere])])
 AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" != no])
 AM_COND_IF([HAVE_MPI], [
-    MPIPROF_FIND_MPI
+    MPIPROF_FIND_MPIS
     MPIPROF_REQUIRE([UNWIND], [libunwind], [libunwind-dev], [libunwind-devel])
     MPIPROF_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])], [
     mpi_description="none; the command will read runs, but not record them"
@@ -36,14 +38,15 @@ MPIPROF_OPTIONAL([PAPI], [papi], [5.0], [libpapi-dev], [papi-devel], [counters])
 MPIPROF_STOP_IF_MISSING
 MPIPROF_ADD_RPATH([OTF2_LIBS])
 
-# These two are loaded at run time, and looked for here first.
-PKG_CHECK_VAR([UNWIND_LIBDIR], [libunwind], [libdir])
-AC_DEFINE_UNQUOTED([LIBUNWIND_FOLDER], ["$UNWIND_LIBDIR"], [Where libunwind was found.])
+# Where the libraries lie that the installation gets private copies of.
+AC_SUBST([PRIVATE_SEARCH_PATH], [`for module in libzstd jansson libunwind; do
+    $PKG_CONFIG --variable=libdir $module 2>/dev/null; done | tr '\n' :`])
+
+# It is loaded at run time, and looked for here first.
 PKG_CHECK_VAR([PAPI_LIBDIR], [papi], [libdir])
 AC_DEFINE_UNQUOTED([PAPI_FOLDER], ["$PAPI_LIBDIR"], [Where PAPI was found.])
 
 AC_SEARCH_LIBS([dlopen], [dl])
-AC_SEARCH_LIBS([timer_create], [rt])
 AC_SEARCH_LIBS([llround], [m])
 AC_CHECK_FUNCS([_dl_find_object])
 AC_CHECK_LIB([stdc++], [__cxa_demangle],
@@ -64,13 +67,13 @@ AC_SUBST([pymoduledir], ['${datadir}/mpiprof/python'])
 MPIPROF_FOLDER([PREFIX], [$prefix])
 MPIPROF_FOLDER([PREFIX_FROM_BIN], [$prefix], [$bindir])
 MPIPROF_FOLDER([PREFIX_FROM_LIB], [$prefix], [$libdir])
+MPIPROF_FOLDER([PREFIX_FROM_HELPERS], [$prefix], [$libexecdir/mpiprof])
 MPIPROF_FOLDER([BIN_IN_PREFIX], [$bindir], [$prefix])
 MPIPROF_FOLDER([LIB_IN_PREFIX], [$libdir], [$prefix])
 MPIPROF_FOLDER([HELPERS_IN_PREFIX], [$libexecdir/mpiprof], [$prefix])
 MPIPROF_FOLDER([INCLUDE_IN_PREFIX], [$includedir], [$prefix])
 MPIPROF_FOLDER([MAN_IN_PREFIX], [$mandir], [$prefix])
 MPIPROF_FOLDER([PYTHON_IN_PREFIX], [$pymoduledir], [$prefix])
-AC_SUBST([mpi_description])
 
 AC_CONFIG_FILES([Makefile src/util/folders.h
     packaging/mpiprof.pc packaging/mpiprof-mpe.pc packaging/modulefile])

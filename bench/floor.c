@@ -12,6 +12,14 @@ static volatile struct {
 } ring[SLOTS];
 static unsigned next;
 
+/* loops.c sets these, so that they do not lead to the tool. */
+__typeof__(MPI_Send) *bare_Send;
+__typeof__(MPI_Recv) *bare_Recv;
+__typeof__(MPI_Iprobe) *bare_Iprobe;
+__typeof__(MPI_Allreduce) *bare_Allreduce;
+__typeof__(MPI_Irecv) *bare_Irecv;
+__typeof__(MPI_Wait) *bare_Wait;
+
 static inline uint64_t counter(void)
 {
 #if defined(__x86_64__)
@@ -31,35 +39,35 @@ static inline uint64_t counter(void)
     ring[next++ % SLOTS].exit = exit;                                                              \
     return result
 
-int MPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+int floor_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
 {
-    RETURN_TIMED(PMPI_Send(buf, count, datatype, dest, tag, comm));
+    RETURN_TIMED(bare_Send(buf, count, datatype, dest, tag, comm));
 }
 
-int MPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-             MPI_Status *status)
+int floor_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+               MPI_Status *status)
 {
-    RETURN_TIMED(PMPI_Recv(buf, count, datatype, source, tag, comm, status));
+    RETURN_TIMED(bare_Recv(buf, count, datatype, source, tag, comm, status));
 }
 
-int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
+int floor_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
 {
-    RETURN_TIMED(PMPI_Iprobe(source, tag, comm, flag, status));
+    RETURN_TIMED(bare_Iprobe(source, tag, comm, flag, status));
 }
 
-int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-                  MPI_Comm comm)
+int floor_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                    MPI_Comm comm)
 {
-    RETURN_TIMED(PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm));
+    RETURN_TIMED(bare_Allreduce(sendbuf, recvbuf, count, datatype, op, comm));
 }
 
-int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-              MPI_Request *request)
+int floor_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+                MPI_Request *request)
 {
-    RETURN_TIMED(PMPI_Irecv(buf, count, datatype, source, tag, comm, request));
+    RETURN_TIMED(bare_Irecv(buf, count, datatype, source, tag, comm, request));
 }
 
-int MPI_Wait(MPI_Request *request, MPI_Status *status)
+int floor_Wait(MPI_Request *request, MPI_Status *status)
 {
-    RETURN_TIMED(PMPI_Wait(request, status));
+    RETURN_TIMED(bare_Wait(request, status));
 }

@@ -72,19 +72,25 @@ static void to_self(const struct library *mpi)
     }
 }
 
-static void *function_in(void *handle, const char *prefix, const char *name)
+static void *function_in(void *floor, const char *name)
 {
     char symbol[32];
-    snprintf(symbol, sizeof symbol, "%s_%s", prefix, name);
-    return dlsym(handle, symbol);
+    snprintf(symbol, sizeof symbol, "PMPI_%s", name);
+    void *bare = libmpi_function(symbol);
+    if (!floor)
+        return bare;
+    snprintf(symbol, sizeof symbol, "bare_%s", name);
+    *(void **)dlsym(floor, symbol) = bare;
+    snprintf(symbol, sizeof symbol, "floor_%s", name);
+    return dlsym(floor, symbol);
 }
 
-static struct library library_in(void *handle, const char *prefix)
+/* Without a floor, libmpi's own functions. */
+static struct library library_in(void *floor)
 {
     return (struct library){
-        function_in(handle, prefix, "Send"),   function_in(handle, prefix, "Recv"),
-        function_in(handle, prefix, "Iprobe"), function_in(handle, prefix, "Allreduce"),
-        function_in(handle, prefix, "Irecv"),  function_in(handle, prefix, "Wait"),
+        function_in(floor, "Send"),      function_in(floor, "Recv"),  function_in(floor, "Iprobe"),
+        function_in(floor, "Allreduce"), function_in(floor, "Irecv"), function_in(floor, "Wait"),
     };
 }
 
@@ -113,8 +119,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    /* Bound to its own libmpi, so that it does not call the tool. */
-    void *floor = argc == 3 ? dlopen(argv[1], RTLD_NOW | RTLD_DEEPBIND) : NULL;
+    void *floor = argc == 3 ? dlopen(argv[1], RTLD_NOW) : NULL;
     if (ranks != 2 || !floor) {
         fprintf(stderr, "usage, on 2 ranks: loops FLOOR_LIBRARY ROUNDS\n");
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
@@ -122,8 +127,8 @@ int main(int argc, char **argv)
 
     const long rounds = strtol(argv[2], NULL, 10);
     const struct library ways[WAYS] = {
-        library_in(libmpi_handle(), "PMPI"),
-        library_in(floor, "MPI"),
+        library_in(NULL),
+        library_in(floor),
         {MPI_Send, MPI_Recv, MPI_Iprobe, MPI_Allreduce, MPI_Irecv, MPI_Wait},
     };
     setvbuf(stdout, NULL, _IOFBF, 0);

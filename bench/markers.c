@@ -83,8 +83,8 @@ int main(int argc, char **argv)
     static double ns[LOOPS][MOST_SLICES];
     MPI_Init(&argc, &argv);
     const int slices = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 101;
-    bare_send = dlsym(libmpi_handle(), "PMPI_Send");
-    bare_receive = dlsym(libmpi_handle(), "PMPI_Recv");
+    bare_send = libmpi_function("PMPI_Send");
+    bare_receive = libmpi_function("PMPI_Recv");
     if (slices < 1 || slices > MOST_SLICES || !mpiprof_folder()) {
         fprintf(stderr, "markers: needs a recording, and from 1 to %d slices\n", MOST_SLICES);
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);

@@ -18,6 +18,9 @@ HANG_SECONDS = 120
 MAPPINGS = "folder", "memory"
 # Starts a command that permissions hold back. Root would write all the same.
 WITHOUT_PRIVILEGE = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
+# For spawning. Shared memory does not reach another job, and MPICH over UCX hangs even unprofiled.
+OVER_TCP = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
+            "MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
 
 both_mappings = pytest.mark.parametrize("mapping", MAPPINGS)
 
@@ -137,18 +140,22 @@ class Site:
     def command(self, *arguments, **options):
         return self.execute([self.mpiprof, *arguments], **options)
 
-    def build(self, source, *flags, linked=False, name=None):
-        key = (source, flags, linked, name)
+    def build(self, source, *flags, linked=False, name=None, with_mpi=True):
+        key = (source, flags, linked, name, with_mpi)
         if key not in self.built:
             source = PROGRAMS / source
             compiler = {".c": "mpicc", ".cpp": "mpicxx"}.get(source.suffix, "mpif90")
             folder = Path(tempfile.mkdtemp(dir=self.build_folder))
             self.execute(
-                [self.tool(compiler), "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread",
+                [self.tool(compiler) if with_mpi else self.plain_compiler(),
+                 "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread",
                  "-o", name or source.stem, source, *flags, *(self.link_flags if linked else []),
                  "-ldl", *self.runtime_flags], folder, {"LD_PRELOAD": ""})
             self.built[key] = folder / (name or source.stem)
         return self.built[key]
+
+    def plain_compiler(self):
+        return self.execute([self.tool("mpicc"), "-show"]).stdout.split()[0]
 
     def launcher(self, ranks, *command):
         return [self.tool("mpirun"), "-n", ranks, *command]

@@ -16,7 +16,7 @@ TABLE = dict(re.findall(r"^\| `src/(\w+)` \|.*\|(.*)\|$",
 
 def usable(text, users=()):
     """The folders and headers that a cell allows."""
-    found = set(re.findall(r"`(\w+/\w+\.h)`", text))
+    found = set(re.findall(r"`([\w/]+/\w+\.h)`", text))
     for folder in set(re.findall(r"\w+", re.sub("`.*?`", "", text))) & set(TABLE):
         assert folder not in users, f"{users} use each other in a circle"
         found |= {folder} | usable(TABLE[folder].split(";")[0], (*users, folder))

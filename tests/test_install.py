@@ -30,7 +30,7 @@ def moved(site, make, tmp_path_factory):
     prefix = folder / "moved"
     (folder / "stage" / site.prefix.relative_to("/")).rename(prefix)
     assert not files_in(folder / "stage")
-    for helper in list(prefix.glob("libexec/mpiprof/*")):
+    for helper in [*prefix.glob("libexec/mpiprof/*"), *prefix.glob("lib/**/mpiprof-merge")]:
         helper.rename(f"{helper}.real")
         helper.write_text('#!/bin/sh\necho >"$0.ran"\nexec "$0.real" "$@"\n')
         helper.chmod(0o755)
@@ -67,12 +67,13 @@ def test_a_moved_command_uses_its_own_library_helpers_and_module(site, moved, tm
 
     def helpers_run_by(*command):
         site.execute(site.launcher(2, mpiprof, *command), tmp_path)
-        notes = list(moved.glob("libexec/mpiprof/*.ran"))
+        notes = list(moved.rglob("*.ran"))
         for note in notes:
             note.unlink()
         return {note.stem for note in notes}
 
-    assert helpers_run_by("run", "--dir", "run", site.build("same.c")) == {"mpiprof-symbols"}
+    assert helpers_run_by("run", "--dir", "run", site.build("same.c")) == {
+        "mpiprof-placement", "mpiprof-symbols"}
     (tmp_path / "run/symbols").unlink()
     assert helpers_run_by("merge", "run") == {"mpiprof-merge", "mpiprof-symbols"}
     assert {row["function"] for row in Run(site, tmp_path / "run").summary["sites"]} == {"main"}
@@ -108,7 +109,7 @@ def test_version_names_the_mpi_that_the_launcher_names(site):
     assert re.fullmatch(r"mpiprof \d+\.\d+\.\d+", lines[0])
     parts = {name: value.strip() for name, value in (line.split(":") for line in lines[1:])}
     number = re.search(r"\d+\.\d+(\.\d+)?", site.version)[0]
-    assert parts["MPI"] == f"{'Open MPI' if site.is_open_mpi else 'MPICH'} {number}"
+    assert f"{'Open MPI' if site.is_open_mpi else 'MPICH'} {number}" in parts["MPI"].split(", ")
     libraries = site.execute(["ldd", site.mpiprof]).stdout
     assert (parts["Export to OTF2"] != "no") == bool(re.search("otf2|trace-format2", libraries))
     assert "libmpi" not in libraries

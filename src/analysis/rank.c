@@ -78,6 +78,7 @@ static void read_fact(struct rank *rank, const struct section *section)
         struct memory_record memory;
         struct queueing_record queueing;
         struct neighbour_record neighbour;
+        struct missed_record missed;
     } record;
     if (record_read(section, &process_layout, &record, &rank->pool)) {
         const struct process_record *process = &record.process;
@@ -108,6 +109,8 @@ static void read_fact(struct rank *rank, const struct section *section)
         table_put(&rank->queueing, &record);
     } else if (record_read(section, &neighbour_layout, &record, NULL)) {
         array_push(&rank->neighbours, &record);
+    } else if (record_read(section, &missed_layout, &record, NULL)) {
+        rank->misses_calls = true;
     }
 }
 

@@ -52,6 +52,7 @@ struct rank {
     struct current_record current; /* The latest of any thread; zero in a finished rank. */
     bool ended;                    /* It reached MPI_Finalize. */
     bool limited;                  /* It stopped storing events at `limit_ticks`. */
+    bool misses_calls;             /* Some MPI calls went round the wrappers. */
     bool several_threads;          /* More than one stored events. */
     uint64_t end_ticks;            /* When it ended, or was last heard of. */
     uint64_t limit_ticks;

@@ -59,6 +59,11 @@ static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
         warn(warnings, rank->number,
              "the trace reached MPIPROF_MAX_SIZE. Totals cover the whole run; messages and "
              "collectives cover only its first part.");
+    if (rank->misses_calls)
+        warn(warnings, rank->number,
+             "some MPI calls were not recorded, and count as computing. The table of functions "
+             "names them. They are extensions, or newer than the adapter, or their addresses were "
+             "taken before it was loaded.");
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         if (thread->total.objectless_events)
             warn(warnings, rank->number,
@@ -125,6 +130,7 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
         .whole = rank->ended && !rank->damage,
         .traced = !rank->limited || rank->limit_ticks,
         .traced_to_end = !rank->limited,
+        .misses_calls = rank->misses_calls,
         .sampled = process->sample_period_ns != 0,
         .clock_domain = process->clock_domain,
         .start_ticks = process->start_ticks,

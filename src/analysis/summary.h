@@ -12,7 +12,7 @@ struct rank_row {
     uint64_t rank;
     uint64_t readable; /* If not, the rest is empty. */
     uint64_t whole;    /* It reached MPI_Finalize, and its stream has no damage. */
-    uint64_t traced, traced_to_end, sampled;
+    uint64_t traced, traced_to_end, sampled, misses_calls;
     uint64_t clock_domain, start_ticks, end_ticks;
     int64_t started_real_ns;
     uint64_t before_init_ns, init_ns, wall_ns;

@@ -26,7 +26,8 @@ const struct command doctor_command = {
     "PROGRAM",
     "Says whether a program can be profiled here, and what to change",
     doctor,
-    "It checks the program's MPI against this build's, its debug information, the clock, sampling, "
+    "It checks the program's MPI against the installed adapters, its debug information, the clock, "
+    "sampling, "
     "the run's folder "
     "and the MPIPROF_ variables. The program is not run, and may also be a script or a shared "
     "library. Use the environment and the kind of node that the job will have. The exit status is "

@@ -20,8 +20,8 @@ int main(int count, char **arguments)
     struct error error = {0};
     struct patient patient;
     struct diagnosis diagnosis = {0};
-    if (patient_examine(&patient, arguments[1], arguments[2], &error) == 0) {
-        check_mpi(&patient, &diagnosis);
+    if (patient_examine(&patient, arguments[1], &error) == 0) {
+        check_mpi(&patient, arguments[2], &diagnosis);
         check_names(&patient, &diagnosis);
         check_machine(arguments[2], &diagnosis);
     }

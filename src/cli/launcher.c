@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/common.h"
+#include "util/mpi_family.h"
 #include "util/program.h"
 #include "util/text.h"
 
@@ -18,6 +19,28 @@ bool is_launched(void)
             return strtol(size, NULL, 10) > 1;
     }
     return getenv("PMIX_RANK") || getenv("PMI_RANK");
+}
+
+/* Only Open MPI's launcher sets OMPI_COMM_WORLD_SIZE, and from version 5 on OMPI_VERSION. Others
+ * speak PMI, as MPICH does, or PMIx, as either may. Zero if the adapter will not do. */
+static int fitness(const struct adapter *adapter)
+{
+    const char *name = "Open MPI ";
+    const char *version = getenv("OMPI_VERSION");
+    const bool is_open_mpi = strncmp(adapter->description, name, strlen(name)) == 0;
+    if (!getenv("OMPI_COMM_WORLD_SIZE"))
+        return getenv("PMIX_RANK") ? 1 + is_open_mpi : !is_open_mpi;
+    const long major = is_open_mpi ? strtol(adapter->description + strlen(name), NULL, 10) : 0;
+    return version ? major == strtol(version, NULL, 10) : major && major < 5;
+}
+
+const struct adapter *launcher_adapter(const struct adapters *adapters)
+{
+    const struct adapter *best = NULL;
+    ARRAY_EACH (const struct adapter, adapter, &adapters->list)
+        if (fitness(adapter) > (best ? fitness(best) : 0))
+            best = adapter;
+    return best;
 }
 
 static bool is_among(const char *word, size_t length, const char *const *list)

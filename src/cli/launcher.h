@@ -3,10 +3,14 @@
 
 #include <stdbool.h>
 
+#include "util/adapters.h"
 #include "util/buffer.h"
 
 /* Whether this process is one of several that a launcher started. */
 bool is_launched(void);
+
+/* The adapter whose MPI can join the job that this process is in. NULL if there is none. */
+const struct adapter *launcher_adapter(const struct adapters *adapters);
 
 bool is_launcher(const char *program);
 

@@ -6,7 +6,6 @@
 #include "cli/launcher.h"
 #include "cli/stored.h"
 #include "query/efficiency.h"
-#include "util/installed.h"
 
 struct job {
     struct run run;
@@ -21,13 +20,29 @@ static void merge_here(struct exchange *exchange, void *context)
         job->status = EXIT_FAILURE;
 }
 
+static void become_helper(const char *folder, struct error *error)
+{
+    struct adapters adapters = adapters_read();
+    const struct adapter *adapter = launcher_adapter(&adapters);
+    if (adapter) {
+        const struct path helper = path_format("%s/" ADAPTER_MERGE, adapter->folder);
+        execl(helper.text, helper.text, folder, (char *)NULL);
+        error_set_errno(error, "cannot run %s", helper.text);
+    } else {
+        error_set(error,
+                  "this mpiprof was built without %s, so its ranks cannot work together; run "
+                  "it without a launcher",
+                  adapters.list.count ? "this launcher's MPI" : "MPI");
+    }
+    adapters_free(&adapters);
+}
+
 static int merge(int count, char **arguments)
 {
     struct syntax syntax = {.operands = (const char *[]){"RUN", NULL}};
     parse_arguments(&merge_command, &syntax, count, arguments);
     struct error error = {0};
     struct job job = {.status = EXIT_SUCCESS};
-    struct path helper;
     struct error unopened = {0};
     if (run_open(&job.run, arguments[0], &unopened) == 0 && check_mergeable(&job.run, &error) < 0) {
         complain("%s.", error.text);
@@ -38,9 +53,8 @@ static int merge(int count, char **arguments)
         error = unopened;
         if (!error_is_set(&error))
             exchange_run_threads(local_workers(&job.run), merge_here, &job);
-    } else if (installed_mpi_helper("mpiprof-merge", &helper, &error) == 0) {
-        execl(helper.text, helper.text, arguments[0], (char *)NULL);
-        error_set_errno(&error, "cannot run %s", helper.text);
+    } else {
+        become_helper(arguments[0], &error);
     }
     if (!error_is_set(&error))
         return job.status;

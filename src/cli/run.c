@@ -1,10 +1,13 @@
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/launcher.h"
 #include "util/installed.h"
+#include "util/launch.h"
 #include "util/pool.h"
 #include "util/program.h"
 #include "util/settings.h"
@@ -12,27 +15,67 @@
 
 #define MOST_SETTINGS 32
 
-/* The loader splits LD_PRELOAD at spaces, so a folder that has one goes on the search path. */
+static void put_first(const char *variable, const char *item)
+{
+    const char *old = getenv(variable);
+    struct buffer value = {0};
+    buffer_format(&value, old && *old ? "%s:%s" : "%s", item, old);
+    setenv(variable, buffer_text(&value), true);
+    buffer_free(&value);
+}
+
+/* The loader splits LD_PRELOAD at spaces, so a folder that has one goes on the search path. The
+ * library gives AddressSanitizer the same option, but a program's own defaults would hide that. */
 static int preload(struct error *error)
 {
     struct path library;
     if (installed_library(&library, error) < 0)
         return -1;
-    const char *name = library.text;
-    const char *variables[][2] = {{"LD_PRELOAD", name}, {"LD_LIBRARY_PATH", NULL}};
-    if (strchr(name, ' ')) {
-        variables[0][1] = path_base(name);
-        variables[1][1] = name;
-        *strrchr(library.text, '/') = '\0';
+    put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
+    if (!strchr(library.text, ' ')) {
+        put_first("LD_PRELOAD", library.text);
+        return 0;
     }
-    for (size_t i = 0; i < 2 && variables[i][1]; i++) {
-        const char *old = getenv(variables[i][0]);
-        struct buffer value = {0};
-        buffer_format(&value, old && *old ? "%s:%s" : "%s", variables[i][1], old);
-        setenv(variables[i][0], buffer_text(&value), true);
-        buffer_free(&value);
-    }
+    put_first("LD_PRELOAD", path_base(library.text));
+    *strrchr(library.text, '/') = '\0';
+    put_first("LD_LIBRARY_PATH", library.text);
     return 0;
+}
+
+/* So that the library can say why, should the program end with nothing recorded. */
+static void leave_witness(void)
+{
+    int ends[2];
+    struct stat status;
+    if (pipe(ends) < 0)
+        return;
+    const int kept = fcntl(ends[0], F_DUPFD, FIRST_OWN_DESCRIPTOR);
+    if (fstat(kept, &status) == 0)
+        setenv(WITNESS_VARIABLE,
+               path_format("%d %d %ju", getpid(), kept, (uintmax_t)status.st_ino).text, true);
+    close(ends[0]);
+    close(ends[1]);
+}
+
+/* Where the library will not be loaded, only this command can speak. */
+static void foresee_silence(const char *name, const char *path)
+{
+    struct settings settings;
+    struct buffer unsaid = {0};
+    settings_read(&settings, &unsaid);
+    buffer_free(&unsaid);
+    if (settings.mode == MODE_OFF || !is_first_rank())
+        return;
+    if (program_is_static(path))
+        complain("%s is linked statically, so it cannot be profiled; only programs that it starts "
+                 "can. Link it again, without -static.",
+                 name);
+    else if (program_is_privileged(path))
+        complain("%s is set-user-ID or set-group-ID, so it cannot be profiled. Run a copy without "
+                 "that bit.",
+                 name);
+    else
+        leave_witness();
 }
 
 /* Last, so that the user's own modules come first. Only a script that imports it will miss it. */
@@ -100,10 +143,13 @@ static int run(int count, char **arguments)
     }
     offer_python_module();
     if (preload(&error) == 0) {
+        struct path found;
+        const bool exists = program_find(arguments[0], &found);
         if (is_launcher(arguments[0]))
             mind_order(&syntax, arguments);
-        struct path found;
-        execvp(program_find(arguments[0], &found) ? found.text : arguments[0], arguments);
+        else if (exists)
+            foresee_silence(arguments[0], found.text);
+        execvp(exists ? found.text : arguments[0], arguments);
         program_explain_failure(arguments[0], &error);
     }
     complain("%s.", error.text);

@@ -1,7 +1,11 @@
 #include "cli/version.h"
 
-#ifndef HAVE_MPI
-#define MPI_DESCRIPTION "none; this build reads runs, but cannot record them"
+#include "util/adapters.h"
+
+#ifdef HAVE_MPI
+#define LIMITS ""
+#else
+#define LIMITS "; this build reads runs, but cannot record them"
 #endif
 
 #ifndef HAVE_OTF2
@@ -20,10 +24,16 @@
 
 void print_version(FILE *out)
 {
-    fputs("mpiprof " PACKAGE_VERSION "\n"
-          "MPI:                  " MPI_DESCRIPTION "\n"
-          "Export to OTF2:       " OTF2_DESCRIPTION "\n"
-          "Counters:             " PAPI_DESCRIPTION "\n"
-          "Demangled C++ names:  " DEMANGLES "\n",
-          out);
+    struct adapters adapters = adapters_read();
+    struct buffer names = {0};
+    adapters_describe(&adapters, &names);
+    fprintf(out,
+            "mpiprof " PACKAGE_VERSION "\n"
+            "MPI:                  %s" LIMITS "\n"
+            "Export to OTF2:       " OTF2_DESCRIPTION "\n"
+            "Counters:             " PAPI_DESCRIPTION "\n"
+            "Demangled C++ names:  " DEMANGLES "\n",
+            buffer_text(&names));
+    buffer_free(&names);
+    adapters_free(&adapters);
 }

@@ -27,13 +27,13 @@ static void note_symbol(struct binary *binary, const char *name, bool is_defined
     if (!is_defined)
         binary->calls_mpi |= strncasecmp(name, "MPI_", strlen("MPI_")) == 0;
     else if (strcmp(name, OPEN_MPI_LANDMARK) == 0)
-        binary->family = OPEN_MPI_FAMILY;
+        binary->has_open_mpi_landmark = true;
     else if (strcmp(name, MPICH_LANDMARK) == 0)
-        binary->family = MPICH_FAMILY;
-    else if (strcmp(name, "PMPI_Init") == 0)
+        binary->has_mpich_landmark = true;
+    else if (strcmp(name, MPI_LANDMARK) == 0)
         binary->defines_mpi = true;
-    else if (strcmp(name, "mpiprof_begin") == 0)
-        binary->is_profiler = true;
+    else if (strcmp(name, MPI_3_LANDMARK) == 0)
+        binary->has_mpi_3 = true;
 }
 
 static void read_section(struct binary *binary, Elf *elf, Elf_Scn *section, struct pool *pool)
@@ -132,18 +132,26 @@ void binaries_load(struct array *binaries, const char *path, struct pool *pool)
     buffer_free(&answer);
 }
 
-const struct binary *binaries_mpi(const struct array *binaries, const char *usual)
+static bool has_open_mpi_core(const struct array *binaries)
 {
-    const struct binary *found = NULL;
-    for (size_t i = 0; i < binaries->count; i++) {
-        const struct binary *binary = array_at(binaries, i);
-        /* A program holds a copy of the variables of Open MPI that it uses. */
-        const bool holds_mpi = binary->defines_mpi || (binary->family && i > 0);
-        if (!holds_mpi || binary->is_profiler)
+    ARRAY_EACH (const struct binary, binary, binaries)
+        if (strncmp(path_base(binary->path), OPEN_MPI_CORE, strlen(OPEN_MPI_CORE)) == 0)
+            return true;
+    return false;
+}
+
+const struct binary *binaries_mpi(const struct array *binaries, const char **family)
+{
+    const struct binary *first = NULL;
+    ARRAY_EACH (const struct binary, binary, binaries) {
+        if (!binary->defines_mpi)
             continue;
-        if (usual && binary->family && strcmp(binary->family, usual) != 0)
+        *family = mpi_family_of(&(struct mpi_traits){binary->path, binary->has_open_mpi_landmark,
+                                                     binary->has_mpich_landmark,
+                                                     has_open_mpi_core(binaries)});
+        if (strcmp(*family, FAMILY_OTHER) != 0)
             return binary;
-        found = found ? found : binary;
+        first = first ? first : binary;
     }
-    return found;
+    return first;
 }

@@ -76,7 +76,7 @@ static void try_sampler(self_check *check, uint64_t hertz, struct diagnosis *dia
     } else if (error_is_set(&stacks)) {
         diagnose(diagnosis, GRADE_NOTE, "Sampling", "Allowed, but samples have no callers: %s.",
                  stacks.text);
-        prescribe("Install libunwind 1.2 or later on this node, or put it on LD_LIBRARY_PATH.");
+        prescribe("Build mpiprof again, with libunwind 1.2 or later.");
     } else {
         diagnose(diagnosis, GRADE_OK, "Sampling", "Allowed, %ju times per CPU second%s.",
                  (uintmax_t)LESSER(hertz, most), hertz > most ? ", the kernel's most" : "");

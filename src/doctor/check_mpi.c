@@ -1,31 +1,14 @@
-#include <string.h>
-#include <sys/stat.h>
-
 #include "doctor/checks.h"
+#include "util/adapters.h"
 
 #define TOPIC "MPI"
-#define REBUILD "Build mpiprof with that library's compiler: ./configure MPICC=/path/to/mpicc."
 
-static const char *family_of(const struct binary *mpi)
+static bool lacks_library(const struct patient *patient, struct diagnosis *diagnosis)
 {
-    return mpi->family ? mpi->family : "an MPI of no known family";
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-static bool lacks_library(const struct array *binaries, const char *who,
-                          struct diagnosis *diagnosis)
-{
-    ARRAY_EACH (const struct binary, binary, binaries) {
+    ARRAY_EACH (const struct binary, binary, &patient->binaries) {
         if (!binary->is_missing)
             continue;
-        diagnose(diagnosis, GRADE_PROBLEM, TOPIC, "%s needs %s, which is not found.", who,
+        diagnose(diagnosis, GRADE_PROBLEM, TOPIC, "%s needs %s, which is not found.", patient->name,
                  binary->path);
         prescribe("Load the modules that it was built with, or set LD_LIBRARY_PATH.");
         return true;
@@ -79,44 +62,47 @@ static void explain_absence(const struct patient *patient, struct diagnosis *dia
     }
 }
 
-static void compare(const struct patient *patient, const struct binary *mpi,
-                    struct diagnosis *diagnosis)
+static void find_adapter(const struct patient *patient, const struct adapters *adapters,
+                         struct diagnosis *diagnosis)
 {
-    const struct binary *own = patient_own_mpi(patient);
+    const char *family = NULL;
+    const struct binary *mpi = binaries_mpi(&patient->binaries, &family);
+    if (!mpi) {
+        explain_absence(patient, diagnosis);
+        return;
+    }
     const char *who = patient->has_mpi4py ? "mpi4py" : patient->name;
-    if (!own) {
-        diagnose(diagnosis, GRADE_NOTE, TOPIC, "%s uses %s (%s).", who, family_of(mpi), mpi->path);
-    } else if (is_same_file(mpi->path, own->path)) {
-        diagnose(diagnosis, GRADE_OK, TOPIC, "%s uses %s (%s), as this build does.", who,
-                 family_of(mpi), mpi->path);
-    } else if (strcmp(family_of(mpi), family_of(own)) != 0 ||
-               strcmp(mpi->soname, own->soname) != 0) {
-        diagnose(diagnosis, GRADE_PROBLEM, TOPIC, "%s uses %s (%s), but this build is for %s (%s).",
-                 who, family_of(mpi), mpi->path, family_of(own), own->path);
-        prescribe(REBUILD);
+    const struct adapter *adapter = adapters_choose(adapters, family, mpi->path);
+    if (!mpi->has_mpi_3) {
+        diagnose(diagnosis, GRADE_PROBLEM, TOPIC, "%s uses %s, which is older than MPI 3.", who,
+                 mpi->path);
+        prescribe("Build it with a newer MPI library.");
+    } else if (!adapter) {
+        diagnose(diagnosis, GRADE_PROBLEM, TOPIC, "%s uses %s (%s), for which there is no adapter.",
+                 who, family, mpi->path);
+        prescribe(ADAPTER_ADVICE ".");
     } else {
-        diagnose(diagnosis, GRADE_NOTE, TOPIC,
-                 "%s uses another installation of %s (%s) than this build (%s). The job loads only "
-                 "one of them, so their versions must be compatible.",
-                 who, family_of(mpi), mpi->path, own->path);
-        prescribe(REBUILD);
+        diagnose(diagnosis, GRADE_OK, TOPIC, "%s uses %s (%s), and gets the adapter for %s%s.", who,
+                 family, mpi->path, adapter->description,
+                 adapter_was_built_with(adapter, mpi->path) ? "" : ", which is of that family");
     }
 }
 
-void check_mpi(const struct patient *patient, struct diagnosis *diagnosis)
+void check_mpi(const struct patient *patient, const char *library, struct diagnosis *diagnosis)
 {
-    if (!patient->profiler.count) {
+    struct adapters adapters = adapters_read();
+    struct buffer names = {0};
+    adapters_describe(&adapters, &names);
+    if (library && adapters.list.count) {
+        diagnose(diagnosis, GRADE_OK, "Adapters", "%s.", buffer_text(&names));
+    } else {
         diagnose(diagnosis, GRADE_PROBLEM, "Build",
-                 "This mpiprof has no libmpiprof.so. It reads runs, and cannot record them.");
-        prescribe("Build it where the program's MPI is: ./configure MPICC=/path/to/mpicc.");
+                 "This mpiprof has no %s. It reads runs, and cannot record them.",
+                 library ? "adapter" : "libmpiprof.so");
+        prescribe("Build it where the program's MPI is: ./configure --with-mpi=/path/to/mpicc.");
     }
-    lacks_library(&patient->profiler, "libmpiprof.so", diagnosis);
-    if (bars_preloading(patient, diagnosis) ||
-        lacks_library(&patient->binaries, patient->name, diagnosis))
-        return;
-    const struct binary *mpi = binaries_mpi(&patient->binaries, patient_own_family(patient));
-    if (mpi)
-        compare(patient, mpi, diagnosis);
-    else
-        explain_absence(patient, diagnosis);
+    if (!bars_preloading(patient, diagnosis) && !lacks_library(patient, diagnosis))
+        find_adapter(patient, &adapters, diagnosis);
+    buffer_free(&names);
+    adapters_free(&adapters);
 }

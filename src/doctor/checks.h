@@ -4,8 +4,9 @@
 #include "doctor/diagnosis.h"
 #include "doctor/patient.h"
 
-/* Whether the library can be preloaded into the program, and suits its MPI. */
-void check_mpi(const struct patient *patient, struct diagnosis *diagnosis);
+/* Whether the library can be preloaded into the program, and has an adapter for its MPI.
+ * `library` is its path, or NULL in a build without it. */
+void check_mpi(const struct patient *patient, const char *library, struct diagnosis *diagnosis);
 
 /* Whether the code that calls MPI has names and lines. Silent if there is no such code. */
 void check_names(const struct patient *patient, struct diagnosis *diagnosis);

@@ -10,17 +10,6 @@
 
 #define BLANKS " \t\r"
 
-const struct binary *patient_own_mpi(const struct patient *patient)
-{
-    return binaries_mpi(&patient->profiler, NULL);
-}
-
-const char *patient_own_family(const struct patient *patient)
-{
-    const struct binary *mpi = patient_own_mpi(patient);
-    return mpi ? mpi->family : NULL;
-}
-
 /* From the first line, past `env` and its options and variables. NULL if it is no script. */
 static const char *interpreter_of(const char *path, struct pool *pool)
 {
@@ -78,7 +67,7 @@ static void add_mpi4py(struct patient *patient, const char *python)
         patient->binaries.count = own_count;
         patient->has_mpi4py = true;
         binaries_load(&patient->binaries, path, &patient->pool);
-        if (binaries_mpi(&patient->binaries, NULL))
+        if (binaries_mpi(&patient->binaries, &(const char *){NULL}))
             break;
     }
     globfree(&found);
@@ -93,37 +82,31 @@ static bool is_named_python(const char *path)
 }
 
 /* A library or a script need not be executable. */
-static int locate(const char *name, struct path *path, struct stat *status, struct error *error)
+static int locate(const char *name, struct path *path, struct error *error)
 {
+    struct stat status;
     if (!program_find(name, path))
         *path = path_format("%s", name);
-    if (access(path->text, R_OK) < 0 || stat(path->text, status) < 0)
+    if (access(path->text, R_OK) < 0 || stat(path->text, &status) < 0)
         return error_set_errno(error, "cannot read %s", name);
-    return S_ISREG(status->st_mode) ? 0 : error_set(error, "%s is not a program", name);
+    return S_ISREG(status.st_mode) ? 0 : error_set(error, "%s is not a program", name);
 }
 
-int patient_examine(struct patient *patient, const char *name, const char *library,
-                    struct error *error)
+int patient_examine(struct patient *patient, const char *name, struct error *error)
 {
     *patient = (struct patient){
         .name = name,
         .binaries = ARRAY_OF(struct binary),
-        .profiler = ARRAY_OF(struct binary),
     };
     struct path path;
-    struct stat status = {0};
-    if (library)
-        binaries_load(&patient->profiler, library, &patient->pool);
-    if (locate(name, &path, &status, error) < 0)
+    if (locate(name, &path, error) < 0)
         return -1;
     patient->interpreter = interpreter_of(path.text, &patient->pool);
-    if (patient->interpreter &&
-        locate(patient->interpreter, &path, &status, &(struct error){0}) < 0)
+    if (patient->interpreter && locate(patient->interpreter, &path, &(struct error){0}) < 0)
         return error_set(error, "%s is a script for %s, which is not here", name,
                          patient->interpreter);
 
-    patient->is_privileged = (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
-                             (status.st_mode & S_ISGID && status.st_gid != getgid());
+    patient->is_privileged = program_is_privileged(path.text);
     binaries_load(&patient->binaries, path.text, &patient->pool);
     const struct binary *program = patient->binaries.items;
     if (!program || (!program->is_elf && !patient->interpreter))
@@ -138,6 +121,5 @@ int patient_examine(struct patient *patient, const char *name, const char *libra
 void patient_free(struct patient *patient)
 {
     array_free(&patient->binaries);
-    array_free(&patient->profiler);
     pool_free(&patient->pool);
 }

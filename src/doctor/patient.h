@@ -14,16 +14,9 @@ struct patient {
      * mpi4py follow. */
     struct array binaries;
 
-    struct array profiler; /* Our library and its libraries. Empty in a build without it. */
     struct pool pool;
 };
 
-/* `library` is the path of ours, or NULL in a build without it. patient_free is due in either case.
- */
-int patient_examine(struct patient *patient, const char *name, const char *library,
-                    struct error *error);
+/* patient_free is due even if this fails. */
+int patient_examine(struct patient *patient, const char *name, struct error *error);
 void patient_free(struct patient *patient);
-
-/* The MPI library that this build records, and its family. NULL if there is none. */
-const struct binary *patient_own_mpi(const struct patient *patient);
-const char *patient_own_family(const struct patient *patient);

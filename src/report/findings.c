@@ -136,7 +136,10 @@ static void add_verdict(struct findings *findings)
     const double traced = summary_traced_share(findings->root);
     ARRAY_EACH (const struct rank_row, row, &findings->summary->ranks)
         whole &= row->whole != 0;
-    if (!whole)
+    if (summary_misses_calls(findings->root))
+        buffer_format(&findings->text, "Some MPI calls were not recorded, so there is no verdict. "
+                                       "Times in MPI and waits are those of the other calls.");
+    else if (!whole)
         buffer_format(&findings->text, "The trace does not cover the whole run. Waits and their "
                                        "causes are those of the part that it covers.");
     else if (traced < 1)
@@ -173,7 +176,7 @@ void json_add_findings(json_t *root, const struct summary *summary)
         findings.wall_s = GREATER(findings.wall_s, (double)row->traced_ns / (double)NS_PER_S);
     }
     findings.workers = GREATER(findings.workers, 1);
-    if (!doubt_clocks(&findings)) {
+    if (!summary_misses_calls(root) && !doubt_clocks(&findings)) {
         add_culprits(&findings);
         add_costly_call(&findings);
         json_sort_by(findings.rows, "saving_s");

@@ -59,6 +59,7 @@ static json_t *run_object(const struct summary *summary)
     struct rank_row slowest = {0};
     int64_t started_ns = INT64_MAX;
     bool complete = true;
+    bool missed_calls = false;
 
     ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
         if (row->before_init_ns + row->init_ns > slowest.before_init_ns + slowest.init_ns)
@@ -66,15 +67,17 @@ static json_t *run_object(const struct summary *summary)
         if (row->readable)
             started_ns = LESSER(started_ns, row->started_real_ns);
         complete &= row->whole != 0;
+        missed_calls |= row->misses_calls != 0;
     }
     return json_object_of(
         "program command job_id mpi_library started ranks startup_s wall_s complete "
-        "before_init_s init_s mode linked recording_cost",
+        "missed_calls before_init_s init_s mode linked recording_cost",
         VALUES(json_from_text(process->program), json_from_text(process->command),
                json_from_text(process->job_id), json_from_text(process->mpi_library),
                time_of_day(started_ns), json_from_count(summary->ranks.count),
                NS(slowest.before_init_ns + slowest.init_ns), NS(summary->wall_ns),
-               json_boolean(complete), NS(slowest.before_init_ns), NS(slowest.init_ns),
+               json_boolean(complete), json_boolean(missed_calls), NS(slowest.before_init_ns),
+               NS(slowest.init_ns),
                json_from_text(summary_is_traced(summary) ? "trace" : "profile"),
                json_boolean(summary->linked), recording_cost(summary)));
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/shares.h"
 #include "report/json_parts.h"
+#include "report/run_shares.h"
 #include "util/common.h"
 #include "util/hash.h"
 
@@ -73,6 +74,8 @@ static json_t *of_regions(const struct tally *causes)
 
 void json_add_efficiency(json_t *root, const struct summary *summary)
 {
+    if (summary_misses_calls(root))
+        return;
     const uint64_t wall_ns = (uint64_t)summary->wall_ns;
     struct useful_time all = {0};
     struct table programs = TABLE_OF(struct useful_time, 1);

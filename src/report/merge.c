@@ -1,6 +1,7 @@
 #include "report/merge.h"
 
 #include <locale.h>
+#include <stdlib.h>
 
 #include "analysis/summary.h"
 #include "report/json_live.h"
@@ -109,26 +110,11 @@ static void restore_locale(locale_t before)
         freelocale(uselocale(before));
 }
 
-static json_malloc_t json_allocate_before;
-
+/* Jansson leaves out what it has no memory for, and says so only to callers that ask at every step.
+ */
 static void *json_allocate(size_t size)
 {
-    void *block = json_allocate_before(size);
-    if (!block)
-        memory_note_failure();
-    return block;
-}
-
-/* Jansson leaves out what it has no memory for, and says so only to callers that ask at every
- * step. The application may use it too, so its allocator stays the one that does the work. */
-static void watch_json_memory(bool watch)
-{
-    json_malloc_t allocate;
-    json_free_t release;
-    json_get_alloc_funcs(&allocate, &release);
-    if (watch)
-        json_allocate_before = allocate;
-    json_set_alloc_funcs(watch ? json_allocate : json_allocate_before, release);
+    return memory_resize(NULL, size);
 }
 
 void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_ns,
@@ -165,7 +151,7 @@ int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t bud
     const int64_t deadline_ns = budget_ns ? monotonic_ns() + budget_ns : 0;
     locale_t before = use_plain_locale();
     if (root)
-        watch_json_memory(true);
+        json_set_alloc_funcs(json_allocate, free);
     struct merged merged;
     merge_run(run, exchange, budget_ns, &merged);
     merged.deadline_ns = deadline_ns;
@@ -186,8 +172,6 @@ int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t bud
         complain("%s.", merged.error.text);
     buffer_free(&text);
     merged_free(&merged);
-    if (root)
-        watch_json_memory(false);
     restore_locale(before);
     return failed ? -1 : 0;
 }

@@ -83,12 +83,18 @@ double summary_watched_seconds(const json_t *summary)
     return seconds;
 }
 
+bool summary_misses_calls(const json_t *summary)
+{
+    return json_is_true(json_at(summary, "run.missed_calls"));
+}
+
 double summary_wait_share(const json_t *summary)
 {
     const double wait_s = summary_wait_seconds(summary);
     const double watched_s = summary_watched_seconds(summary);
     const double least_s = LEAST_WATCHED_SHARE * json_number_at(summary, "run.wall_s");
-    if (!json_at(summary, "waits") || (wait_s <= 0 && watched_s <= least_s))
+    if (!json_at(summary, "waits") || summary_misses_calls(summary) ||
+        (wait_s <= 0 && watched_s <= least_s))
         return NO_SHARE;
     return wait_s / GREATER(watched_s, LEAST_SECONDS);
 }

@@ -18,7 +18,11 @@ double summary_watched_seconds(const json_t *summary);
 
 #define NO_SHARE (-1.0)
 
-/* The one over the other. NO_SHARE if waits were not measured, or next to nothing was traced. */
+/* Whether some MPI calls went unrecorded, so that their time passes for computing. */
+bool summary_misses_calls(const json_t *summary);
+
+/* The one over the other. NO_SHARE if waits were not measured, or not all, or if next to nothing
+ * was traced. */
 double summary_wait_share(const json_t *summary);
 
 /* Of the time outside pauses. Exactly 1 unless a window or the size cap has left some out. */

@@ -32,3 +32,4 @@ const struct layout value_total_layout = LAYOUT_OF_NUMBERS(33, struct value_tota
 const struct layout phase_total_layout = LAYOUT_OF_NUMBERS(34, struct phase_total);
 const struct layout counter_layout = LAYOUT(35, struct counter_record, name);
 const struct layout counter_total_layout = LAYOUT_OF_NUMBERS(36, struct counter_total);
+const struct layout missed_layout = LAYOUT_OF_NUMBERS(37, struct missed_record);

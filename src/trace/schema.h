@@ -175,6 +175,11 @@ struct queueing_record {
     uint64_t thread, ns;
 };
 
+/* Samples found a thread in the MPI library for so long, in calls that no wrapper had seen. */
+struct missed_record {
+    uint64_t thread, cpu_ns;
+};
+
 /* The first record of a block of totals. Those after this one make up the rest. */
 struct thread_total {
     uint64_t first_ticks, last_ticks;
@@ -253,7 +258,7 @@ struct counter_total {
     uint64_t ticks; /* For how long it was counted. */
 };
 
-extern const struct layout counter_layout, counter_total_layout;
+extern const struct layout counter_layout, counter_total_layout, missed_layout;
 extern const struct layout pause_layout, window_layout, relay_layout, numbering_layout,
     memory_layout, neighbour_layout, queueing_layout, poll_total_layout, mark_total_layout,
     value_total_layout, phase_total_layout;

@@ -10,6 +10,10 @@
 /* For the few functions that run on every MPI call or every event. */
 #define HOT static inline __attribute__((always_inline))
 
+/* Ends the declaration of what libmpiprof.so offers to the adapters and the merge module. Under the
+ * prefix, it neither clashes with a name of the program's nor is replaced by one. */
+#define OFFERED(name) __asm__("mpiprof_own_" #name) __attribute__((visibility("default")))
+
 /* These evaluate their arguments twice. */
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))

@@ -6,20 +6,27 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/common.h"
 #include "util/folders.h"
 
 static struct path own_folder;
-static bool is_library;
 
-/* At load time, because a relative LD_PRELOAD means something else after a chdir. */
+/* The ways to the prefix from the folders that hold code. */
+static const char *const ways_up[] = {
+    PREFIX_FROM_BIN, PREFIX_FROM_LIB, PREFIX_FROM_HELPERS,
+    "../../../" PREFIX_FROM_LIB, /* An adapter's. */
+};
+
+/* At load time, because a relative LD_PRELOAD means something else after a chdir. Another
+ * constructor may need it sooner. */
 __attribute__((constructor)) static void find_own_folder(void)
 {
     Dl_info info;
     struct link_map *object = NULL;
-    if (!dladdr1(&own_folder, &info, (void **)&object, RTLD_DL_LINKMAP) || !object)
+    if (*own_folder.text || !dladdr1(&own_folder, &info, (void **)&object, RTLD_DL_LINKMAP) ||
+        !object)
         return;
-    is_library = *object->l_name;
-    if (!realpath(is_library ? object->l_name : "/proc/self/exe", own_folder.text))
+    if (!realpath(*object->l_name ? object->l_name : "/proc/self/exe", own_folder.text))
         own_folder.text[0] = '\0';
     char *slash = strrchr(own_folder.text, '/');
     if (slash)
@@ -37,18 +44,18 @@ static bool find_in(const char *start, const char *way, const char *name, struct
 }
 
 /* Looks in the prefix that this code is in now, then around it as in a build tree, and then in the
- * prefix that was configured. `nearby` ends with NULL. */
-static int find(const char *name, const char *in_prefix, const char *const *nearby,
-                struct path *path, struct error *error)
+ * prefix that was configured. */
+static int find(const char *name, const char *in_prefix, struct path *path, struct error *error)
 {
-    if (*own_folder.text) {
-        const char *up = (const char *[]){PREFIX_FROM_BIN, PREFIX_FROM_LIB}[is_library];
-        if (find_in(own_folder.text, path_format("%s/%s", up, in_prefix).text, name, path))
+    static const char *const nearby[] = {".",     "..",           "../..",
+                                         ".libs", "src/bindings", "../src/bindings"};
+    find_own_folder();
+    for (size_t i = 0; *own_folder.text && i < COUNT_OF(ways_up); i++)
+        if (find_in(own_folder.text, path_format("%s/%s", ways_up[i], in_prefix).text, name, path))
             return 0;
-        for (; *nearby; nearby++)
-            if (find_in(own_folder.text, *nearby, name, path))
-                return 0;
-    }
+    for (size_t i = 0; *own_folder.text && i < COUNT_OF(nearby); i++)
+        if (find_in(own_folder.text, nearby[i], name, path))
+            return 0;
     if (find_in(PREFIX, in_prefix, name, path))
         return 0;
     return error_set(error,
@@ -60,7 +67,7 @@ static int find(const char *name, const char *in_prefix, const char *const *near
 int installed_library(struct path *path, struct error *error)
 {
 #ifdef HAVE_MPI
-    return find("libmpiprof.so", LIB_IN_PREFIX, (const char *[]){".libs", NULL}, path, error);
+    return find("libmpiprof.so", LIB_IN_PREFIX, path, error);
 #else
     (void)path;
     return error_set(error, "this mpiprof was built without MPI, so it reads runs but cannot "
@@ -68,24 +75,22 @@ int installed_library(struct path *path, struct error *error)
 #endif
 }
 
+int installed_command(struct path *path, struct error *error)
+{
+    return find("mpiprof", BIN_IN_PREFIX, path, error);
+}
+
 int installed_python_module(struct path *path, struct error *error)
 {
-    static const char *const nearby[] = {"../src/bindings", "src/bindings", NULL};
-    return find("mpiprof.py", PYTHON_IN_PREFIX, nearby, path, error);
+    return find("mpiprof.py", PYTHON_IN_PREFIX, path, error);
 }
 
 int installed_helper(const char *name, struct path *path, struct error *error)
 {
-    return find(name, HELPERS_IN_PREFIX, (const char *[]){".", "..", NULL}, path, error);
+    return find(name, HELPERS_IN_PREFIX, path, error);
 }
 
-int installed_mpi_helper(const char *name, struct path *path, struct error *error)
+int installed_part(const char *name, struct path *path, struct error *error)
 {
-#ifdef HAVE_MPI
-    return installed_helper(name, path, error);
-#else
-    (void)name, (void)path;
-    return error_set(error, "this mpiprof was built without MPI, so its ranks cannot work "
-                            "together; run it without a launcher");
-#endif
+    return find(name, LIB_IN_PREFIX "/mpiprof", path, error);
 }

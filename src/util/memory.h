@@ -7,12 +7,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "util/common.h"
+
 /* As calloc and realloc, to be released with free. */
-void *memory_allocate(size_t count, size_t size);
-void *memory_resize(void *block, size_t size);
+void *memory_allocate(size_t count, size_t size) OFFERED(memory_allocate);
+void *memory_resize(void *block, size_t size) OFFERED(memory_resize);
 
 /* Records a failure of some other allocator. */
-void memory_note_failure(void);
+void memory_note_failure(void) OFFERED(memory_note_failure);
 
 /* Whether an allocation has failed on this thread since the last time this was asked. */
-bool memory_ran_out(void);
+bool memory_ran_out(void) OFFERED(memory_ran_out);

@@ -1,6 +1,8 @@
 #include "util/program.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,25 +17,55 @@ static bool is_program(const char *path)
     return S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
-bool program_find(const char *name, struct path *path)
+bool program_find_in(const char *folders, const char *name, struct path *path)
 {
-    *path = path_format("%s", name);
-    if (strchr(name, '/'))
-        return is_program(path->text);
-    const char *folders = getenv("PATH");
-    for (const char *next = folders ? folders : "/bin:/usr/bin";; next++) {
+    for (const char *next = folders;; next++) {
         const int length = (int)strcspn(next, ":");
         *path = path_format("%.*s%s/%s", length, next, length ? "" : ".", name);
         if (is_program(path->text))
             return true;
         next += length;
         if (!*next)
-            break;
+            return false;
     }
+}
+
+bool program_find(const char *name, struct path *path)
+{
+    *path = path_format("%s", name);
+    if (strchr(name, '/'))
+        return is_program(path->text);
+    const char *folders = getenv("PATH");
+    if (program_find_in(folders ? folders : "/bin:/usr/bin", name, path))
+        return true;
     *path = path_format("./%s", name);
     const bool is_here = is_program(path->text);
     errno = ENOENT;
     return is_here;
+}
+
+/* The loader itself has no interpreter either, but does have a name. */
+bool program_is_static(const char *path)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    ElfW(Ehdr) header;
+    ElfW(Phdr) segment;
+    bool lacks_loader = read_fully_at(file, &header, sizeof header, 0) == 0 &&
+                        memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                        header.e_phentsize == sizeof segment;
+    for (size_t i = 0; lacks_loader && i < header.e_phnum; i++)
+        lacks_loader = read_fully_at(file, &segment, sizeof segment,
+                                     header.e_phoff + i * sizeof segment) == 0 &&
+                       segment.p_type != PT_INTERP;
+    close(file);
+    return lacks_loader && strncmp(path_base(path), "ld-", 3) != 0;
+}
+
+bool program_is_privileged(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+                                        (status.st_mode & S_ISGID && status.st_gid != getgid()));
 }
 
 int program_explain_failure(const char *name, struct error *error)

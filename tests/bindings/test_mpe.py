@@ -170,11 +170,10 @@ def test_an_interpreter_may_load_it_late(site, play, as_library):
     assert_timed_right(run, "Alignment_stage", 3 + 1)
 
 
-def test_a_load_order_that_records_nothing_is_reported(site, play, as_library):
+def test_it_may_be_loaded_after_mpi(site, play, as_library):
     loader = site.build("late_loader.c", "-Wl,--no-as-needed")
     run = play(as_library, "same_numbers", ranks=2, program=loader)
-    assert run.done.stderr.count("Start the program with `mpiprof run`") == 1
-    assert run.done.stderr.count('the MPE log "my log" was not recorded.') == 1
+    assert_timed_right(run, "Alignment_stage", 3 + 1)
 
     run = play("run", loader, as_library, "same_numbers", ranks=2, program=site.mpiprof)
     assert_timed_right(run, "Alignment_stage", 3 + 1)

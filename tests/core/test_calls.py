@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import Run, assert_all_linked, both_mappings, joined
+from harness import OVER_TCP, Run, assert_all_linked, both_mappings, joined
 
 
 @pytest.fixture
@@ -109,11 +109,8 @@ def test_a_receive_that_was_jumped_out_of_is_warned_of(play):
 
 
 def test_messages_to_a_spawned_job(site, tmp_path):
-    # Shared memory does not reach another job, and MPICH over UCX hangs here even unprofiled.
-    over_tcp = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
-                "MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
     program = site.build("edges.c", linked=True)
-    done = site.execute(site.launcher(2, program, "spawn"), tmp_path, over_tcp)
+    done = site.execute(site.launcher(2, program, "spawn"), tmp_path, OVER_TCP)
     child, parent = sorted((Run(site, folder) for folder in tmp_path.iterdir()),
                            key=lambda run: run.summary["run"]["ranks"])
     for run, leaving, entering in (parent, 6, 1), (child, 1, 6):

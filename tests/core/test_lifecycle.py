@@ -37,11 +37,6 @@ def test_without_a_launcher(site, tmp_path, life):
     assert_all_linked(Run(site, tmp_path / "run"), 10)
 
 
-def test_a_program_without_mpi_is_left_alone(site, tmp_path):
-    done = site.command("run", "sh", "-c", "echo hello; exit 7", folder=tmp_path, status=7)
-    assert (done.stdout, done.stderr, list(tmp_path.iterdir())) == ("hello\n", "", [])
-
-
 def test_destructors_may_communicate_during_finalize(site, tmp_path, life):
     run = site.profile(tmp_path, 3, life, "destructor")
     assert run.done.stdout == "done\n"

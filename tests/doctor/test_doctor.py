@@ -27,7 +27,9 @@ def compile_plainly(site, folder, source, *flags):
 def test_a_sound_program(site, linked):
     found = findings(site, site.build("life.c", linked=linked))
     family = "Open MPI" if site.is_open_mpi else "MPICH"
-    assert re.match(rf"ok: \S+ uses {family} \(\S+/libmpi\S+\), as this build does", found["MPI"])
+    assert re.match(rf"ok: \S+ uses {family} \(\S+/libmpi\S+\), and gets the adapter for "
+                    rf"{family} [\d.]+$", found["MPI"])
+    assert found["Adapters"].startswith("ok") and family in found["Adapters"]
     assert found["Names"].startswith("ok") and found["Sampling"].startswith("ok")
 
 
@@ -39,11 +41,12 @@ def test_the_clock_is_the_one_that_a_run_uses(site, tmp_path, setting):
         site, program, variables=variables)["Clock"]
 
 
-def test_the_other_family(site):
-    other = site.build("other_family.c", "-shared", "-fPIC", name="libmpi_other.so")
-    text = findings(site, site.build("life.c", "-Wl,--no-as-needed", other), status=1)["MPI"]
+def test_an_mpi_without_an_adapter(site, tmp_path):
+    other = site.build("other_mpi.c", "-shared", "-fPIC", name="libmpi_other.so", with_mpi=False)
+    program = compile_plainly(site, tmp_path, "int main() {}", "-Wl,--no-as-needed", other)
+    text = findings(site, program, status=1)["MPI"]
     assert text.startswith("PROBLEM")
-    assert all(word in text for word in ("Open MPI", "MPICH", "MPICC=", str(other)))
+    assert all(words in text for words in ("no adapter", "--with-mpi=", str(other)))
 
 
 def test_another_installation_of_the_same_mpi(site, system_mpi, tmp_path):
@@ -51,7 +54,7 @@ def test_another_installation_of_the_same_mpi(site, system_mpi, tmp_path):
     shutil.copy(library, tmp_path)
     program = compile_plainly(site, tmp_path, "int main() {}", "-Wl,--no-as-needed,-rpath,$ORIGIN",
                               Path(library).name, f"-Wl,-rpath-link,{Path(library).parent}")
-    assert re.match(rf"note: .* another installation .*\({tmp_path}/",
+    assert re.match(rf"ok: .*\({tmp_path}/.* which is of that family",
                     findings(site, program)["MPI"])
 
 
@@ -59,7 +62,7 @@ def test_another_installation_of_the_same_mpi(site, system_mpi, tmp_path):
     (["-static"], "linked statically"), (["-static-pie"], "linked statically"),
     ([], "has MPI linked into it")])
 def test_static_programs_are_refused_and_not_run(site, tmp_path, flags, words):
-    source = '#include <stdio.h>\nint PMPI_Init() { return 0; }\nint main() { fopen("ran", "w"); }'
+    source = '#include <stdio.h>\nint PMPI_Comm_group() { return 0; }\nint main() { fopen("ran", "w"); }'
     program = compile_plainly(site, tmp_path, source, *flags)
     assert words in findings(site, program, status=1, folder=tmp_path)["MPI"]
     assert not (tmp_path / "ran").exists()
@@ -95,7 +98,7 @@ def test_python_is_judged_by_its_mpi4py(site, system_mpi, tmp_path):
     script = tmp_path / "app"
     script.write_text("#!/usr/bin/python3\n")
     assert findings(site, script)["MPI"].startswith("ok: mpi4py uses")
-    other = site.build("other_family.c", "-shared", "-fPIC", name="libmpi_other.so")
+    other = site.build("other_mpi.c", "-shared", "-fPIC", name="libmpi_other.so", with_mpi=False)
     (tmp_path / "mpi4py").mkdir()
     compile_plainly(site, tmp_path, "int x;", "-shared", "-Wl,--no-as-needed", other).rename(
         tmp_path / "mpi4py/MPI.abi3.so")

@@ -103,9 +103,7 @@ def test_no_signal_handler_is_displaced(site, tmp_path, mapping, handles):
     (tmp_path / "end").touch()
     bare, profiled = handlers(MPIPROF_MODE="off"), handlers(MPIPROF_MAPPING=mapping)
     assert not handles or len(bare) > 20
-    assert bare <= profiled
-    assert [word.split(":")[1].split(".")[0] for word in profiled - bare] == (
-        [] if handles else ["libmpiprof"])
+    assert bare == profiled
 
 
 def play_and_move(site, place, mapping, limit):

@@ -3,9 +3,13 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#ifndef SCOPE
+#define SCOPE RTLD_LOCAL
+#endif
+
 int main(int argc, char **argv)
 {
-    void *library = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(argv[1], RTLD_NOW | SCOPE);
     int (*start)(int, char **) = library ? dlsym(library, "start") : NULL;
     if (!start)
         fprintf(stderr, "%s\n", dlerror());

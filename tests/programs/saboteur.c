@@ -5,7 +5,6 @@
  * file of that name exists. */
 
 #include <fcntl.h>
-#include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,32 +12,15 @@
 
 #include "../support/famine.h"
 
-static struct range {
-    uintptr_t start, end;
-} code[16];
-static size_t code_count;
 static const char *stall;
+static bool starves;
 
+/* The profiler's own libraries lie under lib/mpiprof. */
 static bool is_fair_game(const void *caller)
 {
-    for (size_t i = 0; i < code_count; i++)
-        if (code[i].start <= (uintptr_t)caller && (uintptr_t)caller < code[i].end)
-            return true;
-    return false;
-}
-
-static int note_code(struct dl_phdr_info *object, size_t size, void *unused)
-{
-    (void)size, (void)unused;
-    const char *name = object->dlpi_name;
-    if (!strstr(name, "/libmpiprof") && !strstr(name, "/libzstd") && !strstr(name, "/libjansson"))
-        return 0;
-    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
-         part++)
-        if (part->p_type == PT_LOAD && part->p_flags & PF_X)
-            code[code_count++] = (struct range){object->dlpi_addr + part->p_vaddr,
-                                                object->dlpi_addr + part->p_vaddr + part->p_memsz};
-    return 0;
+    Dl_info place;
+    return starves && dladdr(caller, &place) &&
+           (strstr(place.dli_fname, "/libmpiprof") || strstr(place.dli_fname, "/mpiprof/private/"));
 }
 
 __attribute__((constructor)) static void take_aim(void)
@@ -54,7 +36,7 @@ __attribute__((constructor)) static void take_aim(void)
     backtrace((void *[1]){0}, 1); /* Its first use loads a library. */
     famine.at = strtol(at, NULL, 10);
     famine.lasting = getenv("STARVE_LASTING");
-    dl_iterate_phdr(note_code, NULL);
+    starves = true;
 }
 
 __attribute__((destructor)) static void tell(void)

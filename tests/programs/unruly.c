@@ -90,7 +90,7 @@ static void end_in_compressor(int number, siginfo_t *info, void *context)
 #ifdef __x86_64__
     dladdr((void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP], &place);
 #endif
-    if (++tries < 100 && !strstr(place.dli_fname, "libzstd"))
+    if (++tries < 100 && !strstr(place.dli_fname, "zstd"))
         return;
     MPI_Finalize();
     exit(4);

@@ -1,6 +1,5 @@
 /* MPE's C functions. exports.map decides what the library shows. */
 
-#include <dlfcn.h>
 #include <stdbool.h>
 
 #include "bindings/mpe/message.h"
@@ -10,6 +9,7 @@
 #include "mpiprof.h"
 #include "util/common.h"
 #include "util/error.h"
+#include "util/launch.h"
 
 #define FIRST_STATE_NUMBER 600
 #define FIRST_SOLO_NUMBER 5000
@@ -29,40 +29,23 @@ static int next_state_number = FIRST_STATE_NUMBER, next_solo_number = FIRST_SOLO
 
 /* Kept, for an MPE_Finish_log that comes after MPI_Finalize. */
 static const char *folder;
-static int rank = -1;
+static bool speaks;
 
 static void find_run(void)
 {
-    int started = 0;
-    int ended = 0;
     if (mpiprof_folder()) {
         folder = mpiprof_folder();
-        rank = mpiprof_own_rank();
-    } else if (rank < 0 && PMPI_Initialized(&started) == MPI_SUCCESS && started &&
-               PMPI_Finalized(&ended) == MPI_SUCCESS && !ended) {
-        PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        speaks = mpiprof_own_rank() == 0;
+    } else if (!folder) {
+        speaks = is_first_rank();
     }
-}
-
-/* As when libmpe.so is only needed by another library, so that the loader meets it late. */
-static bool mpi_comes_first(void)
-{
-    Dl_info mpi;
-    Dl_info profiler;
-    return dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &mpi) &&
-           dladdr(dlsym(RTLD_DEFAULT, "mpiprof_folder"), &profiler) &&
-           mpi.dli_fbase != profiler.dli_fbase;
 }
 
 int MPE_Init_log(void)
 {
     KEEP_ERRNO;
-    if (__atomic_exchange_n(&stage, STAGE_LOGGING, __ATOMIC_ACQ_REL) == STAGE_BEFORE) {
+    if (__atomic_exchange_n(&stage, STAGE_LOGGING, __ATOMIC_ACQ_REL) == STAGE_BEFORE)
         find_run();
-        if (!folder && rank == 0 && mpi_comes_first())
-            complain("MPE's events are not recorded, because the MPI library was loaded before "
-                     "libmpe.so. Start the program with `mpiprof run`, or link it with -lmpiprof.");
-    }
     return PUBLISHED(stopped) ? MPE_Start_log() : MPE_LOG_OK;
 }
 
@@ -75,9 +58,9 @@ int MPE_Finish_log(const char *name)
     if (__atomic_exchange_n(&told, true, __ATOMIC_ACQ_REL))
         return MPE_LOG_OK;
     find_run();
-    if (rank == 0 && folder)
+    if (speaks && folder)
         complain("the MPE log \"%s\" is part of the run in %s", name ? name : "", folder);
-    else if (rank == 0)
+    else if (speaks)
         complain("the MPE log \"%s\" was not recorded.", name ? name : "");
     return MPE_LOG_OK;
 }

@@ -8,7 +8,7 @@
 void markers_resume(void);
 
 /* The calling thread's recorder. NULL while nothing is being recorded. */
-struct recorder *markers_recorder(void);
+struct recorder *markers_recorder(void) OFFERED(markers_recorder);
 
 struct annotation {
     enum event_kind kind;

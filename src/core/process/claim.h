@@ -3,6 +3,7 @@
 
 #include "core/process/job.h"
 #include "core/process/verdict.h"
+#include "util/common.h"
 
 /* Creates this rank's stream file and returns its descriptor. `wanted` is empty for the default
  * name. `run->ranks` must be set; the folder is filled in, as an absolute path.
@@ -10,7 +11,7 @@
  * A rank that cannot communicate passes `refusal`. It then gives the verdict no, before its stream
  * can be counted. */
 int claim_run(struct run *run, uint32_t rank, const struct job *job, const char *wanted,
-              struct verdict *refusal, struct error *error);
+              struct verdict *refusal, struct error *error) OFFERED(claim_run);
 
 /* How long to wait for a rank that may not have the library. */
 int64_t claim_patience_ns(uint32_t ranks);

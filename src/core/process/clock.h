@@ -9,9 +9,9 @@
  * would cost more to compress than all the rest of an event. */
 #define TSC_DROPPED_BITS 4
 
-extern INTERNAL bool clock_uses_counter;
+extern bool clock_uses_counter OFFERED(clock_uses_counter);
 
-void clock_choose(bool allow_counter);
+void clock_choose(bool allow_counter) OFFERED(clock_choose);
 const char *clock_name(void);
 
 /* Safe in a signal handler. */
@@ -39,4 +39,4 @@ struct anchor clock_origin(void);
 uint64_t clock_ticks_in(int64_t ns);
 
 /* Equal for processes whose ticks can be compared as they are. */
-uint64_t clock_domain(void);
+uint64_t clock_domain(void) OFFERED(clock_domain);

@@ -1,6 +1,7 @@
 /* What a rank can learn about its program and its job without asking another rank. */
 #pragma once
 
+#include "util/common.h"
 #include "util/pool.h"
 
 struct job {
@@ -12,7 +13,7 @@ struct job {
     const char *host;
 };
 
-struct job job_describe(uint32_t ranks, struct pool *pool);
+struct job job_describe(uint32_t ranks, struct pool *pool) OFFERED(job_describe);
 
 /* How long ago this process began, to within the kernel's 10 ms. Zero if that is unknown. */
-int64_t process_age_ns(void);
+int64_t process_age_ns(void) OFFERED(process_age_ns);

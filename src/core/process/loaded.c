@@ -9,7 +9,7 @@
 
 #include "core/process/state.h"
 #include "core/sample/frame_cache.h"
-#include "util/files.h"
+#include "util/mpi_family.h"
 
 bool read_carefully(uintptr_t address, void *copy, size_t size)
 {
@@ -18,17 +18,98 @@ bool read_carefully(uintptr_t address, void *copy, size_t size)
     return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
 }
 
+/* Each takes in all of an object's segments. */
+static struct loaded_object own_library, own_adapter, mpi_library;
+
 bool is_mpi_code(uintptr_t address)
 {
-    static const char *const names[] = {"libmpi.", "libmpi_",   "libmpich", "libmpifort",
-                                        "mca_",    "libmca_",   "libopen-", "libpmi",
-                                        "libuc",   "libfabric", "libpsm",   "libevent"};
     struct loaded_object object;
-    const char *name = loaded_find(address, &object) ? path_base(object.name) : "";
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strncmp(name, names[i], strlen(names[i])) == 0)
-            return true;
-    return false;
+    return is_in_mpi_library(address) ||
+           (loaded_find(address, &object) && is_mpi_file(object.name));
+}
+
+bool is_own_code(uintptr_t address)
+{
+    return loaded_holds(&own_library, address) || loaded_holds(&own_adapter, address);
+}
+
+bool is_in_mpi_library(uintptr_t address)
+{
+    return loaded_holds(&mpi_library, address);
+}
+
+struct extent_search {
+    uintptr_t inside;
+    struct loaded_object *extent;
+};
+
+static int measure_object(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    (void)size;
+    const struct extent_search *search = argument;
+    struct loaded_object extent = {.start = UINTPTR_MAX};
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &info->dlpi_phdr[i];
+        if (header->p_type != PT_LOAD)
+            continue;
+        extent.start = LESSER(extent.start, info->dlpi_addr + header->p_vaddr);
+        extent.end = GREATER(extent.end, info->dlpi_addr + header->p_vaddr + header->p_memsz);
+    }
+    if (!loaded_holds(&extent, search->inside) || !*info->dlpi_name)
+        return 0;
+    if (!loaded_holds(search->extent, search->inside))
+        *search->extent = extent;
+    return 1;
+}
+
+void loaded_name_adapter(const struct link_map *adapter, const struct link_map *library)
+{
+    dl_iterate_phdr(measure_object, &(struct extent_search){(uintptr_t)_DYNAMIC, &own_library});
+    dl_iterate_phdr(measure_object,
+                    &(struct extent_search){(uintptr_t)adapter->l_ld, &own_adapter});
+    dl_iterate_phdr(measure_object,
+                    &(struct extent_search){(uintptr_t)library->l_ld, &mpi_library});
+}
+
+struct holding {
+    void (*function)(void *);
+    void *argument;
+    uint64_t count; /* If it is set, the function is called only while it is still true. */
+};
+
+/* dl_iterate_phdr holds the lock of the list around its callback. The same thread may take it
+ * again. */
+static int call_while_held(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    (void)size;
+    struct holding *holding = argument;
+    if (holding->function && (!holding->count || holding->count == info->dlpi_adds))
+        holding->function(holding->argument);
+    holding->count = info->dlpi_adds;
+    return 1;
+}
+
+uint64_t loaded_count(void)
+{
+    struct holding holding = {0};
+    dl_iterate_phdr(call_while_held, &holding);
+    return holding.count;
+}
+
+void loaded_hold(void (*function)(void *), void *argument)
+{
+    dl_iterate_phdr(call_while_held, &(struct holding){function, argument});
+}
+
+/* dladdr waits for the loader's other lock, which a dlopen holds until it has done. */
+void loaded_hold_settled(void (*function)(void *), void *argument)
+{
+    struct holding holding = {function, argument, loaded_count()};
+    for (uint64_t count = 0; count != holding.count;) {
+        count = holding.count;
+        dladdr(_DYNAMIC, &(Dl_info){0});
+        dl_iterate_phdr(call_while_held, &holding);
+    }
 }
 
 #ifdef HAVE__DL_FIND_OBJECT

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/common.h"
+
 /* Replaces a stack of addresses by locations, and returns its depth. That changes, up to `most`,
  * where Python's frames take the place of its interpreter's. Safe in a signal handler. */
 size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler);
@@ -13,4 +15,4 @@ size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in
 void modules_publish(void);
 
 /* The location of a call, with its module defined. */
-uint64_t location_now(uint64_t return_address);
+uint64_t location_now(uint64_t return_address) OFFERED(location_now);

@@ -13,7 +13,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* For the declaration of a variable that wrappers read, which then takes one instruction. */
+/* For the declaration of an adapter's variable, which its wrappers then read in one instruction. */
 #define INTERNAL __attribute__((visibility("hidden")))
 
 /* Reached without a call, so that it is quick, and safe in a signal handler. */
@@ -50,10 +50,12 @@ struct thread_state {
     bool internal;   /* MPI or the profiler started this thread. */
 };
 
-extern THREAD_LOCAL struct thread_state this_thread;
-extern INTERNAL bool recording_flag;
-extern int64_t process_start_ns;           /* On the monotonic clock, a little early. */
-extern INTERNAL bool calls_are_concurrent; /* Several threads may be inside MPI at once. */
+extern THREAD_LOCAL struct thread_state this_thread OFFERED(this_thread);
+extern bool recording_flag OFFERED(recording_flag);
+extern int64_t
+    process_start_ns OFFERED(process_start_ns); /* On the monotonic clock, a little early. */
+extern bool calls_are_concurrent
+    OFFERED(calls_are_concurrent); /* Several threads may be inside MPI at once. */
 
 HOT bool is_recording(void)
 {
@@ -64,10 +66,10 @@ HOT bool is_recording(void)
 bool set_recording(bool on);
 
 /* Stops recording for good, with one warning for the job. The application runs on. */
-void recording_fail(const char *reason);
+void recording_fail(const char *reason) OFFERED(recording_fail);
 
 /* Threads are numbered in the order they are first seen. No number is used twice. */
-uint32_t thread_number(void);
+uint32_t thread_number(void) OFFERED(thread_number);
 
 /* Gives a number to some other thread, which thread_number() will find when that thread asks. */
 uint32_t thread_number_reserve(pid_t thread_id);
@@ -100,8 +102,8 @@ static inline void shield_lower(const struct shield *shield)
     const struct shield shield __attribute__((cleanup(shield_lower), unused)) = shield_raise()
 
 /* Sets the default, and returns what it was. */
-fenv_t arithmetic_reset(void);
-void arithmetic_restore(const fenv_t *before);
+fenv_t arithmetic_reset(void) OFFERED(arithmetic_reset);
+void arithmetic_restore(const fenv_t *before) OFFERED(arithmetic_restore);
 
 /* To the end of the block, the application's floating-point traps and rounding do not apply, and
  * its exception flags stay as they are. Fortran prints those when it stops. */
@@ -110,26 +112,23 @@ void arithmetic_restore(const fenv_t *before);
         arithmetic_reset()
 
 /* Blocks all but the signals of faults, and returns the mask as it was. */
-sigset_t signals_block(void);
-void signals_restore(const sigset_t *before);
-
-/* To the end of the block, keeps the application's handlers waiting. They may call MPI, exit, or
- * jump away, and must not find the thread holding a lock. Costs two system calls. */
-#define UNDISTURBED                                                                                \
-    const sigset_t signals_before __attribute__((cleanup(signals_restore), unused)) =              \
-        signals_block()
+sigset_t signals_block(void) OFFERED(signals_block);
+void signals_restore(const sigset_t *before) OFFERED(signals_restore);
 
 /* In the child of a fork, any lock may belong to a thread that is not there. So one new lock
  * stands in for all of them, until the child opens MPI for itself. */
-pthread_mutex_t *lock_to_hold(pthread_mutex_t *mutex);
-void locks_use_own(void);
+pthread_mutex_t *lock_to_hold(pthread_mutex_t *mutex) OFFERED(lock_to_hold);
+void locks_use_own(void) OFFERED(locks_use_own);
 
 static inline void unlock_at_exit(pthread_mutex_t *const *mutex)
 {
     pthread_mutex_unlock(*mutex);
 }
 
-/* Holds a mutex to the end of the block. */
+/* Holds a mutex to the end of the block, and keeps the application's handlers waiting. They may call
+ * MPI, exit, or jump away, and must not find the thread holding a lock. Costs two system calls. */
 #define HOLD(mutex)                                                                                \
+    const sigset_t signals_before __attribute__((cleanup(signals_restore), unused)) =              \
+        signals_block();                                                                           \
     pthread_mutex_t *const held __attribute__((cleanup(unlock_at_exit))) = lock_to_hold(mutex);    \
     pthread_mutex_lock(held)

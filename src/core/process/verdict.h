@@ -6,6 +6,7 @@
 #pragma once
 
 #include "trace/run.h"
+#include "util/common.h"
 
 struct verdict {
     bool everyone;
@@ -14,10 +15,11 @@ struct verdict {
 
 /* A rank that can neither find nor give one sets `error`, and withdraws its stream, so that nobody
  * counts on it later. */
-struct verdict verdict_reach(const struct run *run, uint32_t rank, struct error *error);
+struct verdict verdict_reach(const struct run *run, uint32_t rank, struct error *error)
+    OFFERED(verdict_reach);
 
 /* Says no, unless another rank has. Fails with errno. */
 int verdict_refuse(const struct run *run, struct verdict *verdict);
 
 /* Removes a yes, once every rank has read it. */
-void verdict_remove(const struct run *run);
+void verdict_remove(const struct run *run) OFFERED(verdict_remove);

@@ -13,7 +13,6 @@
 #define MOST_NESTED 8
 
 static struct call_catalog catalog;
-static struct loaded_object own_code;
 static THREAD_LOCAL struct binding binding;
 
 /* The calls that callbacks have interrupted, outermost first. */
@@ -23,7 +22,6 @@ static THREAD_LOCAL unsigned nested;
 void admission_start(struct call_catalog calls)
 {
     catalog = calls;
-    loaded_find((uintptr_t)admission_start, &own_code);
     other_tool_find();
     python_start();
 }
@@ -46,7 +44,7 @@ static bool is_under_wrapper(void)
     if (!count)
         return true;
     for (size_t i = 1; i < count; i++)
-        if (loaded_holds(&own_code, frames[i]) && !loaded_holds(&own_code, frames[i - 1]))
+        if (is_own_code(frames[i]) && !is_own_code(frames[i - 1]))
             return true;
     return false;
 }
@@ -157,10 +155,10 @@ static bool place_in_python(struct admission *admission, uint16_t id)
 struct admission admit(enum entry entry, uint16_t id, uint64_t return_address, uintptr_t frame)
 {
     static const struct admission refusal;
-    /* The recorder's own questions come this way too, and must cost little. So does a binding's
-     * tail call, which seems to come from its stub. */
+    /* A tail call inside MPI seems to come from the adapter. So does that of a binding, from its
+     * stub. */
     if (!is_recording() || this_thread.starting ||
-        (loaded_holds(&own_code, return_address) && !is_under_binding()))
+        (is_own_code(return_address) && !is_under_binding()))
         return refusal;
     forget_abandoned(frame, return_address);
     if (this_thread.muted || nested == MOST_NESTED ||

@@ -18,7 +18,12 @@ struct call_catalog {
     const struct call_record *calls;
     const uint16_t *families; /* A large-count form has the id of the ordinary one here. */
     size_t count;
+
+    /* Appends the events of the requests in a thread's batch, for another thread. */
+    void (*list_awaited)(const struct awaited *batch, struct array *events);
 };
+
+#define UNFOLLOWED_EVENT UINT64_MAX /* For a request that the trace does not follow. */
 
 void admission_start(struct call_catalog calls);
 
@@ -31,10 +36,11 @@ struct admission {
 };
 
 /* `frame` is an address in the wrapper's own stack frame. */
-struct admission admit(enum entry entry, uint16_t id, uint64_t return_address, uintptr_t frame);
+struct admission admit(enum entry entry, uint16_t id, uint64_t return_address, uintptr_t frame)
+    OFFERED(admit);
 
 /* Ends a call that was admitted with these flags. */
-void admission_end(uint32_t flags);
+void admission_end(uint32_t flags) OFFERED(admission_end);
 
 /* A Fortran call on its way through the library's binding. Of the C calls that the binding makes,
  * only the one that it stands for is recorded, and with the Fortran caller's address. */
@@ -47,12 +53,13 @@ struct binding {
 };
 
 /* Returns the binding that this one interrupts, for binding_leave. */
-struct binding binding_enter(uint16_t family, void *return_address, uintptr_t frame);
-void binding_leave(struct binding outer);
+struct binding binding_enter(uint16_t family, void *return_address, uintptr_t frame)
+    OFFERED(binding_enter);
+void binding_leave(struct binding outer) OFFERED(binding_leave);
 
 /* For a stub that has just begun to record its call itself: no C call of the binding counts. */
-void binding_served(void);
+void binding_served(void) OFFERED(binding_served);
 
 /* The Fortran caller of MPI_Init or MPI_Finalize, else `return_address`. The binding is dropped,
  * since the application's destructors run under it. */
-uint64_t binding_dismiss(void *return_address);
+uint64_t binding_dismiss(void *return_address) OFFERED(binding_dismiss);

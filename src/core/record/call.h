@@ -4,11 +4,8 @@
  *     the real function,
  *     call_stop, the call's own `_after` helper, call_leave.
  *
- * Between enter and leave, MPI functions called by their PMPI_ names go unrecorded. That is how
- * the recorder asks MPI its own questions. */
+ * An adapter's own calls of PMPI_ functions go straight to the library, and are not recorded. */
 #pragma once
-
-#include <mpi.h>
 
 #include "core/process/clock.h"
 #include "core/record/admission.h"
@@ -21,8 +18,8 @@ struct call {
     int32_t peer, tag;
     uint32_t flags; /* For all of its events. */
     uint16_t id;
-    bool slow; /* It came in through admit(). */
-    int result;
+    bool slow;  /* It came in through admit(). */
+    int result; /* Zero for success. */
 };
 
 HOT void call_prepare(struct call *call, uint16_t id)
@@ -120,9 +117,9 @@ HOT bool call_stop_at(struct call *call, uint64_t now, int result)
 {
     call->exit_ticks = GREATER(now, call->enter_ticks);
     call->result = result;
-    if (UNLIKELY(result != MPI_SUCCESS))
+    if (UNLIKELY(result != 0))
         call->flags |= FLAG_FAILED;
-    return result == MPI_SUCCESS;
+    return result == 0;
 }
 
 /* True if the call succeeded. */
@@ -209,13 +206,4 @@ HOT void call_leave(struct call *call)
         admission_end(call->flags);
     else
         call_mark_left(recorder);
-}
-
-/* Whether an error code says that a message was received, but did not fit. */
-bool error_is_truncation(int code);
-
-/* Whether the call did its work, so that its results can be read. */
-HOT bool call_took_effect(const struct call *call)
-{
-    return LIKELY(call->result == MPI_SUCCESS) || error_is_truncation(call->result);
 }

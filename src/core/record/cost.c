@@ -38,7 +38,7 @@ static __attribute__((noinline)) void record_trial_call(struct recorder *recorde
 {
     struct call call = {.recorder = recorder};
     call_start(&call);
-    call_stop(&call, MPI_SUCCESS);
+    call_stop(&call, 0);
     call_record_own(&call, EVENT_CALL, 0, 0);
 }
 

@@ -42,7 +42,7 @@ HOT void *handle_map_peek(const struct handle_map *map, uint64_t key)
     return LIKELY(entry) && LIKELY(place->key == key) ? entry : NULL;
 }
 
-void *handle_map_search(const struct handle_map *map, uint64_t key);
+void *handle_map_search(const struct handle_map *map, uint64_t key) OFFERED(handle_map_search);
 
 /* NULL if the handle was never added. */
 HOT void *handle_map_find(const struct handle_map *map, uint64_t key)
@@ -51,7 +51,7 @@ HOT void *handle_map_find(const struct handle_map *map, uint64_t key)
     return LIKELY(entry) ? entry : handle_map_search(map, key);
 }
 
-void *handle_map_add(struct handle_map *map, uint64_t key);
+void *handle_map_add(struct handle_map *map, uint64_t key) OFFERED(handle_map_add);
 
 /* The entry, which is zero when new. Without memory, recording stops and this is NULL. */
 HOT void *handle_map_get(struct handle_map *map, uint64_t key)

@@ -14,15 +14,23 @@ static struct loaded_object tool;
 /* For addresses in the tool: the name of the exported function there, or "". */
 static struct handle_map names = HANDLE_MAP_OF(const char *);
 
+static void find_tool(void *unused)
+{
+    (void)unused;
+    static const char *const landmarks[] = {"MPI_Init", "MPI_Finalize", "MPI_Send", "MPI_Barrier"};
+    LOADED_EACH (object) {
+        const struct dynamic tables = dynamic_of(object);
+        for (size_t i = 0; i < COUNT_OF(landmarks) && *tables.path && !tool.end; i++) {
+            const uintptr_t function = (uintptr_t)dynamic_address(&tables, landmarks[i]);
+            if (function && !is_own_code(function) && !is_mpi_code(function))
+                loaded_find(function, &tool);
+        }
+    }
+}
+
 void other_tool_find(void)
 {
-    static const char *const landmarks[] = {"MPI_Init", "MPI_Finalize", "MPI_Send", "MPI_Barrier"};
-    for (size_t i = 0; i < COUNT_OF(landmarks) && !tool.end; i++) {
-        struct loaded_object found;
-        if (loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, landmarks[i]), &found) && *found.name &&
-            !loaded_holds(&found, (uintptr_t)other_tool_find))
-            tool = found;
-    }
+    loaded_hold(find_tool, NULL);
 }
 
 bool other_tool_holds(uintptr_t address)

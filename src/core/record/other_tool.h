@@ -1,5 +1,5 @@
-/* Another PMPI tool that was loaded ahead of this library, and so stands between it and the
- * application. One that was loaded after it needs no care. */
+/* Another PMPI tool that stands between the adapter and the application. That is one which finds
+ * MPI's functions with dlsym; the adapter gets ahead of any that calls them by name. */
 #pragma once
 
 #include <stdbool.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trace/pauses.h"
+#include "util/common.h"
 #include "util/settings.h"
 
 extern struct pauses own_pauses;
@@ -11,7 +12,7 @@ extern struct pauses own_pauses;
 void pausing_start(const struct settings *settings, uint64_t start_ticks);
 
 /* MPI_Pcontrol. */
-void pausing_control(int level);
+void pausing_control(int level) OFFERED(pausing_control);
 
 /* Says that the calling thread makes MPI calls. */
 void pausing_note_caller(void);

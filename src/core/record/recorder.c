@@ -121,7 +121,6 @@ static void close_chunk(struct recorder *recorder)
 {
     uint64_t enter_ticks = clock_ticks();
     struct chunk *chunk = &recorder->slot->chunk;
-    UNDISTURBED;
     SHIELD;
     HOLD(&recorder->closing);
     if (!recorder->finished)

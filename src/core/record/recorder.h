@@ -87,7 +87,7 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
 /* Ends a call's events with the time spent closing a chunk, if any, and with the stack from
  * `return_address` outwards, if the call or the fold before it was long. */
 void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
-                     uint64_t exit_ticks);
+                     uint64_t exit_ticks) OFFERED(recorder_attend);
 
 /* The location of a call, which recorder_site then has too. */
 uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address);
@@ -136,9 +136,10 @@ HOT void current_show(struct current *place, struct current current)
 /* The slow halves of the functions below. The first takes a signature word by word, so that its
  * callers need not keep one in memory. */
 void recorder_add_words(struct recorder *recorder, uint64_t site, uint64_t object, uint64_t bytes,
-                        uint64_t envelope, uint64_t kind, uint64_t enter_ticks, uint64_t ticks);
+                        uint64_t envelope, uint64_t kind, uint64_t enter_ticks, uint64_t ticks)
+    OFFERED(recorder_add_words);
 void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call, uint32_t flags,
-                          uint64_t enter_ticks, uint64_t exit_ticks);
+                          uint64_t enter_ticks, uint64_t exit_ticks) OFFERED(recorder_poll_slowly);
 
 /* The entry that holds this address, if any does. */
 HOT struct known_site *recorder_site(struct recorder *recorder, uint64_t return_address)

@@ -1,6 +1,5 @@
 #include "core/record/recording.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "core/process/memory_use.h"
 #include "core/process/modules.h"
 #include "core/process/placement.h"
+#include "core/record/compressor.h"
 #include "core/record/own_rank.h"
 #include "core/record/pausing.h"
 #include "core/record/scribe.h"
@@ -41,11 +41,12 @@ static void note_failure(const char *consequence, const struct error *error)
     stream_put_note(text);
 }
 
-int recording_prepare(const struct team *team, const struct settings *settings,
+int recording_prepare(const struct run_place *place, const struct settings *settings,
                       struct call_catalog catalog, struct error *error)
 {
     pthread_atfork(NULL, NULL, stop_in_child);
-    if (stream_open(&team->run, team->rank, team->stream, settings, error) < 0 ||
+    if (compressor_load(error) < 0 ||
+        stream_open(&place->run, place->rank, place->stream, settings, error) < 0 ||
         threads_start(error) < 0)
         return -1;
     for (size_t i = 0; i < catalog.count; i++)
@@ -76,24 +77,7 @@ void recording_add_life_call(const struct life_call *call, uint64_t exit_ticks)
     recorder_add(recorder, signature, call->enter_ticks, exit_ticks - call->enter_ticks);
 }
 
-/* The name and version alone, which end at the first comma or line. */
-static const char *library_version(void)
-{
-    static char version[MPI_MAX_LIBRARY_VERSION_STRING];
-    int length = 0;
-    PMPI_Get_library_version(version, &length);
-    char *out = version;
-    for (const char *in = version; *in && *in != ',' && *in != '\n'; in++) {
-        if (!isspace((unsigned char)*in))
-            *out++ = *in;
-        else if (out > version && out[-1] != ' ')
-            *out++ = ' ';
-    }
-    *out = '\0';
-    return version;
-}
-
-void recording_start(const struct team *team, const struct settings *settings,
+void recording_start(const struct run_place *place, const struct settings *settings,
                      const struct job *job, int64_t before_init_ns, const struct life_call *call)
 {
     struct error problem = {0};
@@ -106,10 +90,10 @@ void recording_start(const struct team *team, const struct settings *settings,
     struct anchor origin = clock_origin();
     struct anchor start = clock_anchor();
     struct process_record record = {
-        .rank = team->rank,
-        .ranks = team->run.ranks,
+        .rank = place->rank,
+        .ranks = place->run.ranks,
         .pid = (uint64_t)getpid(),
-        .clock_domain = team->clock_domain,
+        .clock_domain = place->clock_domain,
         .before_init_ns = (uint64_t)before_init_ns,
         .init_ns = (uint64_t)(start.monotonic_ns - origin.monotonic_ns),
         .start_ticks = start.ticks,
@@ -121,13 +105,13 @@ void recording_start(const struct team *team, const struct settings *settings,
         .command = job->command,
         .job_id = job->id,
         .host = job->host,
-        .mpi_library = library_version(),
+        .mpi_library = place->mpi_library,
         .clock_name = clock_name(),
     };
     stream_put_record(&process_layout, &record);
     pausing_start(settings, start.ticks);
-    folder = team->run.folder.text;
-    own_rank = (int)team->rank;
+    folder = place->run.folder.text;
+    own_rank = (int)place->rank;
     stream_flush();
     snapshot_start(start.ticks);
     recording_add_life_call(call, start.ticks);

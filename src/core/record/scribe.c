@@ -1,6 +1,7 @@
 #include "core/record/scribe.h"
 
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "core/process/loaded.h"
 #include "core/process/memory_use.h"
@@ -19,6 +20,7 @@
 
 static sem_t wake;
 static pthread_t thread;
+static pid_t process; /* The child of a raw clone has no scribe, and was not told so. */
 static bool running, exiting;
 static unsigned writes_asked, writes_done;
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
@@ -75,7 +77,7 @@ static void *work(void *unused)
 /* The caller may hold any lock, so the scribe does the work, and may never finish it. */
 void scribe_write_now(void)
 {
-    if (!is_recording() || !PUBLISHED(running))
+    if (!is_recording() || !PUBLISHED(running) || process != getpid())
         return;
     const int saved_errno = errno;
     const unsigned asked = __atomic_add_fetch(&writes_asked, 1, __ATOMIC_ACQ_REL);
@@ -96,6 +98,7 @@ __attribute__((destructor)) static void write_at_exit(void)
 int scribe_start(struct error *error)
 {
     sem_init(&wake, false, 0);
+    process = getpid();
     running = true;
     errno = internal_thread_create(&thread, work);
     if (errno == 0)

@@ -28,13 +28,13 @@ struct snapshot {
     struct buffer blocks, payload;
 };
 
-static const struct call_record *calls;
+static struct call_catalog calls;
 static uint64_t run_start_ticks;
 static struct chunk_encoder encoder;
 
 void snapshot_prepare(struct call_catalog catalog)
 {
-    calls = catalog.calls;
+    calls = catalog;
     bookkeeper_start();
 }
 
@@ -89,7 +89,7 @@ static void add_thread(void *context, struct recorder *recorder, struct chunk *c
 {
     struct snapshot *snapshot = context;
     struct standing standing;
-    if (!standing_read(recorder, calls, snapshot->due, chunk, &standing, &snapshot->awaited)) {
+    if (!standing_read(recorder, &calls, snapshot->due, chunk, &standing, &snapshot->awaited)) {
         snapshot->any_missed = true;
         return;
     }

@@ -1,9 +1,7 @@
 #include "core/record/standing.h"
 
+#include "core/process/clock.h"
 #include "core/record/bookkeeper.h"
-#include "wrappers/mpi/completion.h"
-
-#define UNFOLLOWED UINT64_MAX /* No event has this id. */
 
 static struct current_record read_current(const struct live_slot *slot)
 {
@@ -21,36 +19,9 @@ static bool same_call(const struct current_record *a, const struct current_recor
     return memcmp(a, b, offsetof(struct current_record, since_ticks)) == 0;
 }
 
-static void add_request(const struct request *request, struct array *awaited)
-{
-    if (request && SHOWN(request->active))
-        array_push(awaited, &(uint64_t){SHOWN(request->event)});
-    else if (!request || !(SHOWN(request->shared) || SHOWN(request->persistent)))
-        array_push(awaited, &(uint64_t){UNFOLLOWED});
-}
-
 static bool takes_array(const struct call_record *call)
 {
     return strstr(call->name, "all") || strstr(call->name, "any") || strstr(call->name, "some");
-}
-
-/* A copy cannot tell the null handle from an unknown one, so the handles are read in either case.
- */
-static void add_batch(const struct awaited *batch, struct array *awaited)
-{
-    const size_t count = (size_t)PUBLISHED(batch->count);
-    const size_t copy_bytes = batch->places * batch_copy_bytes();
-    if (!count) {
-        add_request(NULL, awaited);
-        return;
-    }
-    const struct request *copies = (const void *)batch->memory.data;
-    const MPI_Request *handles = (const void *)(batch->memory.data + copy_bytes);
-    for (size_t i = 0; i < count; i++) {
-        MPI_Request handle = SHOWN(handles[i]);
-        if (handle != MPI_REQUEST_NULL)
-            add_request(copy_bytes ? &copies[i] : request_find(handle), awaited);
-    }
 }
 
 /* Once its event has left the open chunk, the call's start stands in. */
@@ -116,7 +87,7 @@ static void compare_with_earlier(struct vigil *vigil, uint64_t progress, bool du
     }
 }
 
-bool standing_read(struct recorder *recorder, const struct call_record *calls, bool due,
+bool standing_read(struct recorder *recorder, const struct call_catalog *catalog, bool due,
                    struct chunk *chunk, struct standing *standing, struct array *awaited)
 {
     const struct current_record before = read_current(recorder->slot);
@@ -127,16 +98,16 @@ bool standing_read(struct recorder *recorder, const struct call_record *calls, b
     *current = before;
     current->send_peer = SHOWN(recorder->sending.peer);
     current->send_tag = SHOWN(recorder->sending.tag);
-    const struct call_record *call = &calls[current->call];
+    const struct call_record *call = &catalog->calls[current->call];
     if (call->class == CLASS_COMPLETION && takes_array(call))
-        add_batch(&recorder->awaited, awaited);
+        catalog->list_awaited(&recorder->awaited, awaited);
     else if (call->class == CLASS_COMPLETION)
-        array_push(awaited, &(uint64_t){current->object ? current->object : UNFOLLOWED});
+        array_push(awaited, &(uint64_t){current->object ? current->object : UNFOLLOWED_EVENT});
 
     const struct current_record after = read_current(recorder->slot);
     current->returned |= !same_call(&before, &after);
     current->since_ticks = current->returned ? end_of_call(chunk, current) : current->enter_ticks;
-    find_polling(chunk, calls, current);
+    find_polling(chunk, catalog->calls, current);
     if (current->returned && (!current->polling || current->call != before.call))
         awaited->count = awaited_before;
     compare_with_earlier(&recorder->vigil, audit_add(&recorder->vigil, chunk), due, standing);

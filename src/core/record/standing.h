@@ -12,5 +12,5 @@ struct standing {
 /* Copies the thread's open chunk to `chunk`, and adds it to the audit. Appends the events of the
  * requests that it waits for to `awaited`. `due` is false for a pulse out of turn. The recorder's
  * `closing` must be held. False if the chunk could not be copied. */
-bool standing_read(struct recorder *recorder, const struct call_record *calls, bool due,
+bool standing_read(struct recorder *recorder, const struct call_catalog *catalog, bool due,
                    struct chunk *chunk, struct standing *standing, struct array *awaited);

@@ -7,6 +7,7 @@
 #include "trace/block.h"
 #include "trace/run.h"
 #include "trace/schema.h"
+#include "util/common.h"
 #include "util/settings.h"
 
 /* Takes over `descriptor`, the empty stream file. */
@@ -16,14 +17,15 @@ int stream_open(const struct run *run, uint32_t rank, int descriptor,
 /* False before stream_open, after stream_close and after a failure. */
 bool stream_is_open(void);
 
-void stream_put_record(const struct layout *layout, const void *record);
+void stream_put_record(const struct layout *layout, const void *record) OFFERED(stream_put_record);
 
 /* For a record that a program may cause for ever. Once chunks are dropped, only so many more of
  * these are kept. */
-void stream_put_recurring(const struct layout *layout, const void *record);
+void stream_put_recurring(const struct layout *layout, const void *record)
+    OFFERED(stream_put_recurring);
 
 /* Adds a warning to the run's report. */
-void stream_put_note(const char *text);
+void stream_put_note(const char *text) OFFERED(stream_put_note);
 
 /* Takes whole blocks. */
 void stream_put_blocks(const struct buffer *blocks);
@@ -40,7 +42,7 @@ void stream_drop_chunks(void);
 
 /* Writes out all that waits, and a fresh anchor if the last one is old. Returns the stream's size,
  * or zero after a failure. */
-uint64_t stream_flush(void);
+uint64_t stream_flush(void) OFFERED(stream_flush);
 
 /* Flushes, and replaces the tail by these blocks and a pulse, to whose records it adds the
  * stream's stretches. For one thread at a time. */
@@ -50,4 +52,4 @@ void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer 
  * until the stream is closed, with the last pulse alone. */
 void stream_seal(struct end_record end, struct buffer *pulse);
 
-void stream_close(void);
+void stream_close(void) OFFERED(stream_close);

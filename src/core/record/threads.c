@@ -162,6 +162,31 @@ void threads_visit(const struct thread_visitor *visitor)
         visit_one(visitor, *recorder);
 }
 
+struct gathering {
+    struct chunk_encoder encoder;
+    struct buffer *blocks;
+};
+
+static void begin_gathering(void *context)
+{
+    (void)context;
+}
+
+static void gather_chunk(void *context, struct recorder *recorder, struct chunk *copy)
+{
+    struct gathering *gathering = context;
+    gathering->blocks->failed |=
+        !live_copy_chunk(recorder->slot, copy) ||
+        !chunk_encode(&gathering->encoder, copy, clock_anchor(), gathering->blocks);
+}
+
+void threads_copy_open_chunks(struct buffer *blocks)
+{
+    struct gathering gathering = {.blocks = blocks};
+    threads_visit(&(struct thread_visitor){begin_gathering, gather_chunk, &gathering});
+    chunk_encoder_free(&gathering.encoder);
+}
+
 void threads_finish(uint64_t end_ticks)
 {
     HOLD(&lock);

@@ -26,5 +26,8 @@ struct thread_visitor {
  * on, no thread joins or leaves. */
 void threads_visit(const struct thread_visitor *visitor);
 
+/* Appends the blocks that the chunks would make if they closed now. */
+void threads_copy_open_chunks(struct buffer *blocks) OFFERED(threads_copy_open_chunks);
+
 /* Stores what every thread holds. Nothing that they record later is kept. */
 void threads_finish(uint64_t end_ticks);

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "core/process/clock.h"
 #include "core/process/loaded.h"
@@ -14,9 +16,8 @@
 
 #define HEADER_WORDS (offsetof(struct sample, frames) / sizeof(uint64_t))
 
-/* The C library, the loader, whatever else provides malloc, and this library. */
-static struct loaded_object allocating[4];
-static const struct loaded_object *const own_code = &allocating[3];
+/* The C library, the loader, and whatever else provides malloc. */
+static struct loaded_object allocating[3];
 static bool rival_exists;
 
 struct sampled_thread *sampled_thread_create(void)
@@ -32,10 +33,9 @@ struct sampled_thread *sampled_thread_create(void)
 
 void sample_taker_prepare(void)
 {
-    loaded_find((uintptr_t)dlsym(RTLD_NEXT, "__libc_malloc"), &allocating[0]);
+    loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &allocating[0]);
     loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "__tls_get_addr"), &allocating[1]);
     loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "malloc"), &allocating[2]);
-    loaded_find((uintptr_t)sample_taker_prepare, &allocating[3]);
 }
 
 static bool may_unwind(uintptr_t address)
@@ -61,7 +61,21 @@ struct spot {
     struct sampled_thread *thread;
     uintptr_t address, return_address;
     ucontext_t *context; /* Of a signal. */
+    uint64_t cpu_ns;     /* What the sample stands for. */
 };
+
+/* Whether the program has called into MPI's library, and no wrapper lies between. The Fortran
+ * bindings convert handles without one. */
+static bool is_missed_call(const struct sample *sample)
+{
+    size_t caller = 0;
+    for (size_t i = 0; i < sample->depth; i++) {
+        if (is_own_code(sample->frames[i]))
+            return false;
+        caller = is_in_mpi_library(sample->frames[i]) ? i + 1 : caller;
+    }
+    return caller && caller < sample->depth && !is_mpi_code(sample->frames[caller]);
+}
 
 static void read_stack(struct sample *sample, const struct spot *spot)
 {
@@ -78,6 +92,8 @@ static void read_stack(struct sample *sample, const struct spot *spot)
         sample->frames[sample->depth++] = spot->return_address - 1;
     while (++next < count)
         sample->frames[sample->depth++] = sample->frames[next] - 1;
+    if (is_missed_call(sample))
+        SHOW(spot->thread->missed_ns, spot->thread->missed_ns + spot->cpu_ns);
     sample->depth = modules_locate_stack(sample->frames, sample->depth, SAMPLE_MOST_FRAMES, true);
     if (has_unknown_code(sample))
         scribe_notice_unknown_code();
@@ -93,7 +109,7 @@ static void fill_sample(const struct spot *spot)
     if (recorder && recorder->slot->current.inside && this_thread.frame) {
         sample->kind = SAMPLE_MPI;
         sample->call = recorder->slot->current.call;
-    } else if (this_thread.frame || loaded_holds(own_code, spot->address)) {
+    } else if (this_thread.frame || is_own_code(spot->address)) {
         sample->kind = SAMPLE_PROFILER;
     } else {
         sample->kind = SAMPLE_APPLICATION;
@@ -129,6 +145,7 @@ static void take_sample(void *argument)
 {
     const struct spot *spot = argument;
     struct sampled_thread *thread = spot->thread;
+    thread->reading_ns += spot->cpu_ns;
     fill_sample(spot);
     put_sample(thread);
     SHOW(thread->handler_ticks, thread->handler_ticks + clock_ticks() - thread->sample.ticks);
@@ -136,11 +153,12 @@ static void take_sample(void *argument)
 
 static void answer_signal(void *argument)
 {
-    const struct spot *spot = argument;
+    struct spot *spot = argument;
     struct sampled_thread *thread = spot->thread;
     const int saved_errno = errno;
     signal_stack_provide_on_return(&spot->context->uc_stack);
-    thread->reading_ns = (uint64_t)time_ns(CLOCK_THREAD_CPUTIME_ID) - thread->sleeps_ns;
+    const uint64_t now_ns = (uint64_t)time_ns(CLOCK_THREAD_CPUTIME_ID);
+    spot->cpu_ns = now_ns - LESSER(thread->reading_ns + thread->sleeps_ns, now_ns);
     take_sample(argument);
     if (displaces_rival(spot->context))
         sample_timer_hold_back(&thread->timer);
@@ -151,8 +169,7 @@ static void answer_signal(void *argument)
 void sample_taker_handle(void *value, void *context)
 {
     struct sampled_thread *thread = value;
-    if (is_recording() && PUBLISHED(thread->thread_id) == system_thread_id() &&
-        !SHOWN(thread->is_busy))
+    if (is_recording() && PUBLISHED(thread->thread_id) == system_thread_id())
         call_on_stack(thread->stack + sizeof thread->stack, answer_signal,
                       &(struct spot){thread, interrupted_address(context), 0, context});
 }
@@ -169,16 +186,17 @@ static bool is_taking_sample(const struct sampled_thread *thread)
     return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)thread->stack < sizeof thread->stack;
 }
 
+/* No signal may come while the stack is switched, not even glibc's own. */
 static void sample_sleeps(struct spot spot)
 {
     struct sampled_thread *thread = spot.thread;
     const int saved_errno = errno;
-    UNDISTURBED;
-    SHOW(thread->is_busy, true);
-    thread->reading_ns += thread->sleeps_ns;
+    uint64_t mask = 0;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, &mask, sizeof mask);
+    spot.cpu_ns = thread->sleeps_ns;
     thread->sleeps_ns = 0;
     call_on_stack(thread->stack + sizeof thread->stack, take_sample, &spot);
-    SHOW(thread->is_busy, false);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     errno = saved_errno;
 }
 

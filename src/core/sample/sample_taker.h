@@ -20,7 +20,7 @@ struct sampled_thread {
     uint64_t signals, handler_ticks;
     uint64_t reading_ns;  /* The CPU time that samples have accounted for. */
     uint64_t sleeps_ns;   /* The CPU time of sleeping calls that none has yet. */
-    bool is_busy;         /* With a sample of those. */
+    uint64_t missed_ns;   /* The CPU time of MPI calls that no wrapper saw. */
     struct sample sample; /* The handler's working memory. */
     uint64_t ring[RING_WORDS];
 };

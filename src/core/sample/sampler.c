@@ -17,13 +17,16 @@
 #include "util/array.h"
 #include "util/files.h"
 
+#define LEAST_MISSED_NS (20 * NS_PER_MS)
+
 /* What the sampler keeps about a thread, apart from what the handler uses. */
 struct subject {
     struct sampled_thread *sampled;
     uint32_t number;
     bool armed;
-    bool foreign;       /* It was there before us, and will not say when it ends. */
-    uint64_t cpu_ns;    /* At its latest sample. */
+    bool foreign;    /* It was there before us, and will not say when it ends. */
+    uint64_t cpu_ns; /* At its latest sample. */
+    uint64_t first_cpu_ns;
     uint64_t queued_ns; /* When its timer was made. */
 };
 
@@ -73,12 +76,13 @@ static void arm(struct subject *subject)
 {
     struct sampled_thread *sampled = subject->sampled;
     sampled->reading_ns = subject->cpu_ns = cpu_time_of(subject);
-    sampled->sleeps_ns = 0;
+    sampled->sleeps_ns = sampled->missed_ns = 0;
     if (!silenced &&
         sample_timer_create(&sampled->timer, sampled->thread_id, (int64_t)period, sampled) < 0)
         return;
     subject->armed = true;
     subject->queued_ns = queued_time_of(subject);
+    subject->first_cpu_ns = subject->cpu_ns;
     log_boundary(subject, SAMPLE_START);
 }
 
@@ -94,6 +98,14 @@ static void drain(struct subject *subject)
         log_working(subject);
 }
 
+/* A program may well spend a moment in a function of the library that is not MPI's. */
+static void report_missed_calls(const struct subject *subject)
+{
+    const uint64_t missed_ns = SHOWN(subject->sampled->missed_ns);
+    if (missed_ns > LEAST_MISSED_NS + (subject->cpu_ns - subject->first_cpu_ns) / 100)
+        stream_put_record(&missed_layout, &(struct missed_record){subject->number, missed_ns});
+}
+
 static void release(struct subject *subject)
 {
     if (subject->armed) {
@@ -102,6 +114,7 @@ static void release(struct subject *subject)
         cost_of_samples(SHOWN(subject->sampled->handler_ticks) +
                         SHOWN(subject->sampled->signals) * signal_ticks);
         log_boundary(subject, SAMPLE_STOP);
+        report_missed_calls(subject);
         const uint64_t queued_ns = queued_time_of(subject);
         if (queued_ns > subject->queued_ns + period)
             stream_put_record(

@@ -5,10 +5,11 @@
 #include <stdint.h>
 
 #include "util/buffer.h"
+#include "util/common.h"
 #include "util/error.h"
 
 /* Takes note of the threads there are. Before MPI_Init, so that MPI's own are not among them. */
-void sampler_prepare(void);
+void sampler_prepare(void) OFFERED(sampler_prepare);
 
 /* True from sampler_prepare to sampler_stop. */
 bool sampler_wants_threads(void);
@@ -20,13 +21,13 @@ void sampler_add_self(void);
 int sampler_start(uint64_t period_ns, struct error *error);
 
 /* Empties the threads' rings. With `write`, also passes what has gathered on to the stream. */
-void sampler_collect(bool write);
+void sampler_collect(bool write) OFFERED(sampler_collect);
 
 /* Appends the samples that would end the stream if sampling stopped now: those that wait to be
  * written, and each thread's last. Returns the sequence of the block for the former. */
 uint32_t sampler_preview(struct buffer *waiting, struct buffer *stops);
 
-void sampler_stop(void);
+void sampler_stop(void) OFFERED(sampler_stop);
 
 /* For the child of a fork, which has neither the timers nor the other threads. */
 void sampler_forget(void);

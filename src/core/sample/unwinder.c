@@ -2,16 +2,18 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
 #include "core/process/loaded.h"
 #include "core/process/patch.h"
+#include "core/process/private.h"
 #include "core/process/state.h"
 #include "core/sample/frame_cache.h"
 
-#define LIBUNWIND "libunwind.so.8"
 #define SPELT(name) #name
 #define NAME_OF(macro) SPELT(macro)
 
@@ -42,6 +44,14 @@ static int visit_one_object(object_visitor visit, void *search)
     return visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), search);
 }
 
+/* Stands in for sigprocmask, with which libunwind blocks all signals and then restores the mask.
+ * glibc's would unblock the sampler's both times, inside its own handler. */
+static int keep_blocked(int how, const sigset_t *mask, sigset_t *before)
+{
+    return (int)syscall(SYS_rt_sigprocmask, before ? SIG_BLOCK : how, mask, before,
+                        sizeof(uint64_t));
+}
+
 #ifdef __x86_64__
 struct tls_index {
     unsigned long module, offset;
@@ -66,21 +76,20 @@ int unwinder_load(struct error *error)
     /* libunwind takes a lock in a thread's last round of destructors, and the sanitizer crashes. */
     return error_set(error, "this build has ThreadSanitizer");
 #endif
-    /* RTLD_LOCAL, or its _Unwind_* would replace libgcc's and break the application's exceptions.
-     */
-    void *handle = dlopen(LIBUNWIND_FOLDER "/" LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
+    void *handle = private_open("ownunwind.so.8", error);
     if (!handle)
-        handle = dlopen(LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
+        return -1;
     struct link_map *library = NULL;
-    void *function = handle ? dlsym(handle, "unw_backtrace") : NULL;
+    void *function = dlsym(handle, "unw_backtrace");
     if (!function || dlinfo(handle, RTLD_DI_LINKMAP, &library) != 0)
         return error_set(error, "%s", dlerror());
 
     loaded_refresh();
     struct patch patch = {0};
     patch_import(&patch, library, "dl_iterate_phdr", visit_one_object);
+    patch_import(&patch, library, "sigprocmask", keep_blocked);
     patch_import(&patch, library, "pthread_setspecific", frame_cache_notice);
-    /* Version 1.8 keeps the function's address, which it has taken already if it is in use. */
+    /* Version 1.8 keeps the function's address, which it takes when it starts. */
     void (*set_visitor)(unw_addr_space_t, __typeof__(visit_one_object) *) =
         dlsym(handle, NAME_OF(UNW_OBJ(set_iterate_phdr_function)));
     flush_function = dlsym(handle, NAME_OF(unw_flush_cache));

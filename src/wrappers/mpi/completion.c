@@ -121,3 +121,30 @@ uint32_t batch_some_end(struct call call, struct batch batch, const int *done_co
         complete_unless_pending(&call, &batch, indices[i], &batch.statuses[i]);
     return finish(&call, &batch, readable && count == 0);
 }
+
+static void add_request(const struct request *request, struct array *awaited)
+{
+    if (request && SHOWN(request->active))
+        array_push(awaited, &(uint64_t){SHOWN(request->event)});
+    else if (!request || !(SHOWN(request->shared) || SHOWN(request->persistent)))
+        array_push(awaited, &(uint64_t){UNFOLLOWED_EVENT});
+}
+
+/* A copy cannot tell the null handle from an unknown one, so the handles are read in either case.
+ */
+void batch_list_awaited(const struct awaited *batch, struct array *awaited)
+{
+    const size_t count = (size_t)PUBLISHED(batch->count);
+    const size_t copy_bytes = batch->places * batch_copy_bytes();
+    if (!count) {
+        add_request(NULL, awaited);
+        return;
+    }
+    const struct request *copies = (const void *)batch->memory.data;
+    const MPI_Request *handles = (const void *)(batch->memory.data + copy_bytes);
+    for (size_t i = 0; i < count; i++) {
+        MPI_Request handle = SHOWN(handles[i]);
+        if (handle != MPI_REQUEST_NULL)
+            add_request(copy_bytes ? &copies[i] : request_find(handle), awaited);
+    }
+}

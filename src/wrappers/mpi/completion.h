@@ -87,6 +87,9 @@ HOT struct batch batch_before(struct call *call, int count, const MPI_Request *h
     return batch;
 }
 
+/* For the catalog. */
+void batch_list_awaited(const struct awaited *batch, struct array *awaited);
+
 /* These take copies, so that a wrapper which only polls can keep its own in registers. Each returns
  * the call's flags. */
 uint32_t batch_all_end(struct call call, struct batch batch, const int *done);

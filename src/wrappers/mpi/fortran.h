@@ -6,15 +6,6 @@
 
 #include "wrappers/mpi/forward.h"
 
-/* Ends the process, with a message, if the MPI library has no such binding. */
-void *fortran_binding_slowly(void **cache, const char *name);
-
-HOT void *fortran_binding(void **cache, const char *name)
-{
-    void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
-    return LIKELY(function) ? function : fortran_binding_slowly(cache, name);
-}
-
 struct stub {
     struct binding outer;
     struct call call;

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Iterable, Iterator
 
 from meanings import HAND_WRITTEN, Meaning, family_of, is_converter, meaning_of
 from prototypes import Prototype, parse
-from stubs import stubs
+from stubs import stubs, symbols_of
 
 NOTICE = "/* Generated from mpi.h by src/wrappers/mpi/generate.py. */"
 HEADERS = (
     "core/record/pausing", "core/record/scribe",
     *(f"wrappers/mpi/{name}" for name in (
-        "completion", "constructors", "habits", "mpi_io", "neighbours", "point_to_point", "volumes",
-        "windows")))
+        "completion", "constructors", "forward", "habits", "life_calls", "mpi_io", "neighbours",
+        "point_to_point", "spawn", "volumes", "windows")))
 SELDOM_CALLED = ("LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
 
 
@@ -73,12 +74,24 @@ def shortcut(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterat
         yield "struct repeat repeat;"
         yield f"if (repeat_start(&repeat, caller, {habit_key(prototype, meaning)})) {{"
         yield from (f"    {line}" for line in spare_status(names))
-        yield f"    const int result = FOUND(ENTRY_MPI, {name})({arguments});"
+        yield f"    const int result = NEXT(ENTRY_MPI, {name})({arguments});"
         yield f"    return {meaning.ending};\n    }}"
     elif meaning.kind not in SELDOM_CALLED and not meaning.always:
         yield "struct recorder *quick = call_quick_way(caller);"
         yield "if (LIKELY(quick))"
         yield f"    return steps_{name}({', '.join([*names, 'ENTRY_MPI', 'caller', 'quick'])});"
+
+
+def prefixes_of(prototype: Prototype) -> tuple[str, ...]:
+    return ("MPI", "PMPI") if prototype.has_pmpi and not is_converter(prototype) else ("MPI",)
+
+
+def hooks(prototype: Prototype) -> Iterator[str]:
+    name, prefixes = prototype.name, prefixes_of(prototype)
+    for prefix in prefixes:
+        bypass = f"hook_PMPI_{name}" if prefix != prefixes[-1] else "NULL"
+        yield (f'    {{"{prefix}_{name}", hook_{prefix}_{name}, '
+               f"&next_functions[ENTRY_{prefix}][CALL_{name}], {bypass}}},")
 
 
 def wrapper(prototype: Prototype) -> Iterator[str]:
@@ -99,9 +112,8 @@ def wrapper(prototype: Prototype) -> Iterator[str]:
     yield function(f"static __attribute__((noinline)) {returns} wrap_{name}({inner})", [
         *([f"{meaning.always};"] if meaning.always else []),
         passed_to("steps", "entry", "caller", "call_quick_way(caller)")])
-    both = prototype.has_pmpi and not is_converter(prototype)
-    for prefix in ("MPI", "PMPI") if both else ("MPI",):
-        yield function(f"EXPORT {returns} {prefix}_{name}({outer})", [
+    for prefix in prefixes_of(prototype):
+        yield function(f"static {returns} hook_{prefix}_{name}({outer})", [
             "const struct caller caller = CALLER_OF_WRAPPER;",
             *(shortcut(prototype, meaning, names) if prefix == "MPI" else []),
             passed_to("wrap", f"ENTRY_{prefix}", "caller")])
@@ -110,7 +122,7 @@ def wrapper(prototype: Prototype) -> Iterator[str]:
 
 def wrappers(prototypes: list[Prototype]) -> Iterator[str]:
     yield from (f'#include "{header}.h"' for header in HEADERS)
-    yield '#include "wrappers/mpi/forward.h"\n'
+    yield "\nvoid *next_functions[2][CALL_COUNT];\n"
     yield "const struct call_record call_table[CALL_COUNT] = {"
     for each in prototypes:
         yield f'    {{CALL_{each.name}, CLASS_{meaning_of(each).kind}, "MPI_{each.name}"}},'
@@ -122,13 +134,23 @@ def wrappers(prototypes: list[Prototype]) -> Iterator[str]:
     for each in prototypes:
         if each.name not in HAND_WRITTEN:
             yield from wrapper(each)
+    yield "static const struct hook function_hooks[] = {"
+    for each in prototypes:
+        yield from hooks(each)
+    yield "    {0}\n};\n"
+    yield "EXPORT const struct hooks mpiprof_own_hooks = {function_hooks, binding_hooks};"
 
 
 def fortran_stubs(prototypes: list[Prototype]) -> Iterator[str]:
     yield '#include "wrappers/mpi/fortran.h"\n'
-    for each in prototypes:
-        if not each.name.startswith("T_") and not is_converter(each):
-            yield from stubs(each)
+    bound = [each for each in prototypes
+             if not each.name.startswith("T_") and not is_converter(each)]
+    for each in bound:
+        yield from stubs(each)
+    yield "\nconst struct hook binding_hooks[] = {"
+    yield from (f'    {{"{symbol}", hook_{symbol}, &next_{symbol}}},'
+                for each in bound for symbol in symbols_of(each.name))
+    yield "    {0}\n};"
 
 
 def ids(prototypes: list[Prototype]) -> Iterator[str]:
@@ -137,14 +159,22 @@ def ids(prototypes: list[Prototype]) -> Iterator[str]:
     yield "    CALL_COUNT\n};"
 
 
+def weak_names(header: str) -> Iterator[str]:
+    """So that the adapter loads without an MPI library. wrappers/dispatch/redirect.c binds them."""
+    names = sorted(set(re.findall(r"\b(?:P?MPI|MPIR|OMPI|ompi)_\w+", header)))
+    yield from (f'__asm__(".weak {name}");' for name in names)
+
+
 def main() -> None:
     outputs = {"call_ids.h": ids, "wrappers.c": wrappers, "stubs.c": fortran_stubs}
-    if len(sys.argv) != 2 or sys.argv[1] not in outputs:
+    if len(sys.argv) != 2 or sys.argv[1] not in (*outputs, "weak.h"):
         sys.exit(__doc__)
-    prototypes = parse(sys.stdin.read())
+    header = sys.stdin.read()
+    prototypes = parse(header)
     if not any(each.name == "Init" for each in prototypes):
         sys.exit("generate.py: the input does not declare MPI_Init; is it a preprocessed mpi.h?")
-    print(NOTICE, *outputs[sys.argv[1]](prototypes), sep="\n")
+    lines = outputs[sys.argv[1]](prototypes) if sys.argv[1] in outputs else weak_names(header)
+    print(NOTICE, *lines, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-/* The wrappers that open and close MPI. */
+#include "wrappers/mpi/life_calls.h"
 
+#include "wrappers/mpi/completion.h"
 #include "wrappers/mpi/forward.h"
 #include "wrappers/mpi/lifecycle.h"
-#include "wrappers/mpi/sessions.h"
 
 static struct life_call life_call_of(enum call_id id, void *caller)
 {
@@ -11,11 +11,9 @@ static struct life_call life_call_of(enum call_id id, void *caller)
 
 static int opened(bool ours, const struct life_call *call, bool is_session, int result)
 {
-    if (ours) {
-        find_next_functions();
-        lifecycle_open_after(call, (struct call_catalog){call_table, call_families, CALL_COUNT},
-                             is_session, result);
-    }
+    const struct call_catalog catalog = {call_table, call_families, CALL_COUNT, batch_list_awaited};
+    if (ours)
+        lifecycle_open_after(call, catalog, is_session, result);
     return result;
 }
 
@@ -42,13 +40,13 @@ static int wrap_Finalize(enum entry entry, void *caller)
     return result;
 }
 
-/* Exports a wrapper under both names. The rest is the call's arguments. */
+/* Defines the wrappers of both names. The rest is the call's arguments. */
 #define BOTH_NAMES(name, parameters, ...)                                                          \
-    EXPORT int MPI_##name parameters                                                               \
+    int hook_MPI_##name parameters                                                                 \
     {                                                                                              \
         return wrap_##name(ENTRY_MPI, CALLER, ##__VA_ARGS__);                                      \
     }                                                                                              \
-    EXPORT int PMPI_##name parameters                                                              \
+    int hook_PMPI_##name parameters                                                                \
     {                                                                                              \
         return wrap_##name(ENTRY_PMPI, CALLER, ##__VA_ARGS__);                                     \
     }

@@ -1,16 +1,18 @@
 #include "wrappers/mpi/lifecycle.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/process/clock.h"
 #include "core/process/failure.h"
 #include "core/record/recording.h"
 #include "core/sample/sampler.h"
+#include "wrappers/dispatch/witness.h"
 #include "wrappers/mpi/communicators.h"
 #include "wrappers/mpi/path_query.h"
 #include "wrappers/mpi/requests.h"
 #include "wrappers/mpi/sessions.h"
-#include "wrappers/mpi/wrong_mpi.h"
 
 enum stage {
     STAGE_FRESH,
@@ -38,7 +40,7 @@ static struct {
 static void prepare_for_mpi(void)
 {
     locks_use_own();
-    wrong_mpi_check();
+    witness_note_opening();
     life.before_init_ns = process_age_ns();
     process_start_ns = monotonic_ns() - life.before_init_ns - NS_PER_S;
     life.process = getpid();
@@ -132,13 +134,32 @@ static bool meet_world(int *rank, int *ranks)
     return true;
 }
 
+/* The name and version alone, which end at the first comma or line. */
+static const char *library_version(void)
+{
+    static char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    PMPI_Get_library_version(version, &length);
+    char *out = version;
+    for (const char *in = version; *in && *in != ',' && *in != '\n'; in++) {
+        if (!isspace((unsigned char)*in))
+            *out++ = *in;
+        else if (out > version && out[-1] != ' ')
+            *out++ = ' ';
+    }
+    *out = '\0';
+    return version;
+}
+
 static void start_run(const struct life_call *call, struct call_catalog catalog, bool is_session)
 {
     int rank = 0;
     int ranks = 0;
     bool met = is_session ? sessions_open_own(&rank, &ranks) : meet_world(&rank, &ranks);
     struct job job = job_describe((uint32_t)ranks, &life.pool);
-    life.team = (struct team){.run.ranks = (uint32_t)ranks, .rank = (uint32_t)rank};
+    life.team = (struct team){.place = {.run.ranks = (uint32_t)ranks,
+                                        .rank = (uint32_t)rank,
+                                        .mpi_library = library_version()}};
     if (!met || !team_form(&life.team, !is_session, &job, &life.settings, &life.complaints)) {
         life.stage = STAGE_OVER;
         sessions_close_own();
@@ -148,8 +169,8 @@ static void start_run(const struct life_call *call, struct call_catalog catalog,
     life.stage = is_session ? STAGE_SESSIONS : STAGE_WORLD;
 
     struct error error = {0};
-    failures_watch(&life.team.run);
-    bool prepared = recording_prepare(&life.team, &life.settings, catalog, &error) == 0;
+    failures_watch(&life.team.place.run);
+    bool prepared = recording_prepare(&life.team.place, &life.settings, catalog, &error) == 0;
     if (is_session)
         atexit(end_run);
     else
@@ -157,7 +178,7 @@ static void start_run(const struct life_call *call, struct call_catalog catalog,
     team_start(&life.team, &error);
     path_query_open(&life.team, (uint16_t)catalog.count);
     if (prepared)
-        recording_start(&life.team, &life.settings, &job, life.before_init_ns, call);
+        recording_start(&life.team.place, &life.settings, &job, life.before_init_ns, call);
     else
         sampler_stop();
 }

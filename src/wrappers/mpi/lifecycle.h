@@ -4,13 +4,7 @@
  * since another session may follow at any time. */
 #pragma once
 
-#include "core/record/admission.h"
-
-struct life_call {
-    uint16_t id;
-    uint64_t return_address;
-    uint64_t enter_ticks;
-};
+#include "core/record/recording.h"
 
 /* These two go around MPI_Init or MPI_Session_init. If the first returns false, the second is left
  * out. */

@@ -1,7 +1,7 @@
 """What each MPI call means. A call that is not here is still counted and timed.
 
 A row names the call's parameters by position, since libraries name them differently, and says which
-helper of src/core runs before the call and which after it. A large-count form shares its row.
+helper of this folder runs before the call and which after it. A large-count form shares its row.
 """
 
 from __future__ import annotations
@@ -233,9 +233,14 @@ def communicators() -> Rows:
         Intercomm_create="_ _ _ _ _ made",
         Comm_accept="_ _ _ _ made",
         Comm_connect="_ _ _ _ made",
-        Comm_join="_ made",
-        Comm_spawn="_ _ _ _ _ _ made",
-        Comm_spawn_multiple="_ _ _ _ _ _ _ made")
+        Comm_join="_ made")
+    spawned = "members_constructor_after(&call, NAME, 0, *made, MPI_INFO_NULL)"
+    yield "Comm_spawn", Meaning(
+        "CONSTRUCTOR", "command words _ info root comm made",
+        "SPAWN spawn = spawn_before(comm, root, &command, &words, info)", spawned)
+    yield "Comm_spawn_multiple", Meaning(
+        "CONSTRUCTOR", "count commands words _ infos root comm made",
+        "SPAWN spawn = spawn_multiple_before(comm, root, count, &commands, &words, infos)", spawned)
 
     for name in "Comm_free", "Comm_disconnect":
         yield name, Meaning(

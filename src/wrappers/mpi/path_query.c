@@ -3,15 +3,15 @@
 #include <unistd.h>
 
 #include "analysis/exchange_mpi.h"
-#include "analysis/running_path.h"
 #include "core/annotate/markers.h"
+#include "core/annotate/path_call.h"
 #include "core/process/clock.h"
 #include "core/process/modules.h"
 #include "core/record/stream.h"
 #include "core/record/threads.h"
 #include "core/sample/sampler.h"
-#include "mpiprof.h"
 #include "wrappers/mpi/clock_sync.h"
+#include "wrappers/mpi/merge_loader.h"
 
 #define SYNC_EVERY_NS (10 * NS_PER_S)
 
@@ -19,8 +19,9 @@ static struct {
     struct team *team;
     pid_t process; /* A forked child has no part in the team. */
     uint16_t call;
-    uint64_t channel; /* The queries are collectives of their own. Zero before the first. */
+    uint64_t channel; /* The queries are collectives of their own. */
     struct mpi_exchange exchange;
+    const struct merge_module *module;
     struct running_path *path;
     struct tally regions;
     uint64_t left_ticks;
@@ -28,50 +29,17 @@ static struct {
     bool failed;
 } query;
 
-void path_query_open(struct team *team, uint16_t call)
-{
-    query.team = team;
-    query.process = getpid();
-    query.call = call;
-    query.synced_ns = monotonic_ns();
-}
-
-void path_query_close(void)
-{
-    query.team = NULL;
-    running_path_destroy(query.path);
-    query.path = NULL;
-}
-
 static void prepare(void)
 {
     const struct team *team = query.team;
     query.channel = hash_text(COMMUNICATOR_WORLD, "critical path");
-    query.path = running_path_create(&team->run, team->rank);
+    query.path = query.module->path_create(&team->place.run, team->place.rank);
     stream_put_record(&call_layout,
                       &(struct call_record){query.call, CLASS_BARRIER, "mpiprof_critical_path"});
     stream_put_record(&communicator_layout,
-                      &(struct communicator_record){query.channel, .rank = team->rank,
-                                                    .members = team->run.ranks,
+                      &(struct communicator_record){query.channel, .rank = team->place.rank,
+                                                    .members = team->place.run.ranks,
                                                     .made_by = "mpiprof_critical_path"});
-}
-
-struct gathering {
-    struct chunk_encoder encoder;
-    struct buffer *blocks;
-};
-
-static void begin_gathering(void *context)
-{
-    (void)context;
-}
-
-static void gather_chunk(void *context, struct recorder *recorder, struct chunk *scratch)
-{
-    struct gathering *gathering = context;
-    gathering->blocks->failed |=
-        !live_copy_chunk(recorder->slot, scratch) ||
-        !chunk_encode(&gathering->encoder, scratch, clock_anchor(), gathering->blocks);
 }
 
 /* The open chunks come first, so that the stream has all that they refer to. */
@@ -80,9 +48,7 @@ static struct epoch_end end_epoch(uint64_t to_ticks)
     struct epoch_end end = {query.left_ticks, to_ticks};
     if (!is_recording())
         return end;
-    struct gathering gathering = {.blocks = &end.open_chunks};
-    threads_visit(&(struct thread_visitor){begin_gathering, gather_chunk, &gathering});
-    chunk_encoder_free(&gathering.encoder);
+    threads_copy_open_chunks(&end.open_chunks);
     sampler_collect(true);
     end.stream_bytes = end.open_chunks.failed ? 0 : stream_flush();
     return end;
@@ -105,8 +71,6 @@ static void ask(uint64_t return_address)
 {
     const uint64_t enter_ticks = clock_ticks();
     struct exchange *exchange = &query.exchange.exchange;
-    if (!query.channel)
-        prepare();
     mpi_exchange_open(&query.exchange, query.team->everyone);
     const bool sync_due = exchange_max(exchange, monotonic_ns() - query.synced_ns > SYNC_EVERY_NS);
     const uint64_t met_ticks = clock_ticks();
@@ -116,9 +80,18 @@ static void ask(uint64_t return_address)
     }
 
     struct error error = {0};
+    if (!query.module && (query.module = merge_module_load(exchange, &error)))
+        prepare();
+    if (!query.module) {
+        query.failed = true;
+        if (error_is_set(&error))
+            complain("the critical path cannot be followed: %s.", error.text);
+        return;
+    }
     struct epoch_end end = end_epoch(enter_ticks);
-    query.failed = running_path_extend(query.path, exchange, &end, &query.regions, &error) < 0;
-    if (query.failed && query.team->rank == 0)
+    query.failed =
+        query.module->path_extend(query.path, exchange, &end, &query.regions, &error) < 0;
+    if (query.failed && query.team->place.rank == 0)
         complain(
             "the critical path cannot be followed: %s. It needs MPIPROF_MODE=trace throughout.",
             error.text);
@@ -128,17 +101,18 @@ static void ask(uint64_t return_address)
         record_query(recorder, return_address, enter_ticks, met_ticks);
 }
 
-EXPORT int mpiprof_critical_path(struct mpiprof_path_region *regions, int most)
+static int answer(struct mpiprof_path_region *regions, int most, uint64_t return_address,
+                  uintptr_t frame)
 {
-    if (!query.team || !query.team->verdict.everyone || query.failed || query.process != getpid())
+    if (!query.team->verdict.everyone || query.failed || query.process != getpid())
         return -1;
     SHIELD;
     OWN_ARITHMETIC;
     const struct thread_state before = this_thread;
     this_thread.ready = NULL;
     this_thread.starting = true;
-    this_thread.frame = (uintptr_t)__builtin_dwarf_cfa();
-    ask((uintptr_t)__builtin_return_address(0));
+    this_thread.frame = frame;
+    ask(return_address);
     this_thread.ready = before.ready;
     this_thread.starting = before.starting;
     this_thread.frame = before.frame;
@@ -151,4 +125,21 @@ EXPORT int mpiprof_critical_path(struct mpiprof_path_region *regions, int most)
         count++;
     }
     return query.failed ? -1 : count;
+}
+
+void path_query_open(struct team *team, uint16_t call)
+{
+    path_call_answer_with(answer);
+    query.team = team;
+    query.process = getpid();
+    query.call = call;
+    query.synced_ns = monotonic_ns();
+}
+
+void path_query_close(void)
+{
+    path_call_answer_with(NULL);
+    if (query.module)
+        query.module->path_destroy(query.path);
+    query.path = NULL;
 }

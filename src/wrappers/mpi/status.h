@@ -1,10 +1,11 @@
-/* Reads an MPI_Status, straight from its fields where configure has found them. */
+/* Reads what a call returned: its error code, and an MPI_Status, straight from its fields where
+ * configure has found them. */
 #pragma once
 
 #include <mpi.h>
 #include <stdbool.h>
 
-#include "util/common.h"
+#include "core/record/call.h"
 
 /* MPICH leaves whatever was in the status of an MPI_Isendrecv. */
 #ifdef OPEN_MPI
@@ -44,4 +45,13 @@ HOT bool status_cancelled(const MPI_Status *status)
 HOT MPI_Status *status_or(MPI_Status *status, MPI_Status *spare)
 {
     return status == MPI_STATUS_IGNORE ? spare : status;
+}
+
+/* Whether an error code says that a message was received, but did not fit. */
+bool error_is_truncation(int code);
+
+/* Whether the call did its work, so that its results can be read. */
+HOT bool call_took_effect(const struct call *call)
+{
+    return LIKELY(call->result == MPI_SUCCESS) || error_is_truncation(call->result);
 }

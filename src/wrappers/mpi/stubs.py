@@ -37,9 +37,8 @@ def stubs(prototype: Prototype) -> Iterator[str]:
     return result;
 }}"""
     for symbol in symbols_of(prototype.name):
-        yield f"""EXPORT {returns} {symbol}({declared});
-EXPORT {returns} {symbol}({declared})
+        yield f"""static void *next_{symbol};
+static {returns} hook_{symbol}({declared})
 {{
-    static void *cache;
-    return {shared}(fortran_binding(&cache, __func__), CALLER, {arguments});
+    return {shared}(next_{symbol}, CALLER, {arguments});
 }}"""

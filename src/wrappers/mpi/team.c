@@ -10,19 +10,18 @@
 #include "core/process/failure.h"
 #include "core/process/state.h"
 #include "core/record/stream.h"
-#include "query/efficiency.h"
-#include "report/merge.h"
 #include "util/text.h"
 #include "wrappers/mpi/clock_sync.h"
+#include "wrappers/mpi/merge_loader.h"
 
 /* Of the ranks that have something to say, picks one. Collective if the ranks may communicate. */
 static bool is_speaker(const struct team *team, bool has_news)
 {
     if (!team->verdict.everyone)
         return has_news && team->verdict.ours;
-    uint32_t first = has_news ? team->rank : MOST_RANKS;
+    uint32_t first = has_news ? team->place.rank : MOST_RANKS;
     PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_UINT32_T, MPI_MIN, team->everyone);
-    return first == team->rank;
+    return first == team->place.rank;
 }
 
 static void complain_each(struct buffer *lines)
@@ -63,15 +62,15 @@ static int take_part(struct team *team, bool has_world, const struct job *job,
 {
     if (!*job->key)
         return error_set(error, "out of memory");
-    team->stream = claim_run(&team->run, team->rank, job, settings->folder.text,
-                             has_world ? NULL : &team->verdict, error);
-    if (team->stream < 0)
+    team->place.stream = claim_run(&team->place.run, team->place.rank, job, settings->folder.text,
+                                   has_world ? NULL : &team->verdict, error);
+    if (team->place.stream < 0)
         return -1;
     if (has_world)
-        team->verdict = verdict_reach(&team->run, team->rank, error);
+        team->verdict = verdict_reach(&team->place.run, team->place.rank, error);
     if (!error_is_set(error))
         return 0;
-    close(team->stream);
+    close(team->place.stream);
     return -1;
 }
 
@@ -79,15 +78,15 @@ bool team_form(struct team *team, bool has_world, const struct job *job,
                const struct settings *settings, struct buffer *complaints)
 {
     struct error error = {0};
-    const uint32_t rank = team->rank;
+    const uint32_t rank = team->place.rank;
     team->leaders = MPI_COMM_NULL;
-    team->clock_domain = clock_domain();
+    team->place.clock_domain = clock_domain();
     if (take_part(team, has_world, job, settings, &error) < 0) {
         if (failure_is_mine_to_tell(job, rank))
             complain("%s%s. Running unprofiled.", error.text, *job->key ? "; set MPIPROF_DIR" : "");
         return false;
     }
-    team->shown_folder = relative_if_below(team->run.folder.text);
+    team->shown_folder = relative_if_below(team->place.run.folder.text);
     if (team->verdict.everyone) {
         team->everyone = copy_of_world();
         adopt_settings_of_rank_zero(team, settings);
@@ -101,7 +100,7 @@ bool team_form(struct team *team, bool has_world, const struct job *job,
 
     struct path wanted;
     if (is_speaker(team, realpath(settings->folder.text, wanted.text) &&
-                             strcmp(wanted.text, team->run.folder.text) != 0))
+                             strcmp(wanted.text, team->place.run.folder.text) != 0))
         complain("%s already holds a run. This one goes to %s.", settings->folder.text,
                  team->shown_folder.text);
     return true;
@@ -112,8 +111,8 @@ void team_start(struct team *team, const struct error *error)
     if (team->verdict.everyone) {
         team->leaders = clock_sync_leaders(team->everyone);
         clock_sync(team->leaders);
-        if (team->rank == 0)
-            verdict_remove(&team->run);
+        if (team->place.rank == 0)
+            verdict_remove(&team->place.run);
     }
     /* Being collective, this also keeps any rank from running ahead of the slowest start. */
     uint32_t failed = error_is_set(error);
@@ -123,15 +122,16 @@ void team_start(struct team *team, const struct error *error)
         return;
     }
     PMPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_UINT32_T, MPI_SUM, team->everyone);
-    team->nobody_records = failed == team->run.ranks;
+    team->nobody_records = failed == team->place.run.ranks;
     if (!failed || !is_speaker(team, error_is_set(error)))
         return;
     if (team->nobody_records)
         complain("%s. Running unprofiled.", error->text);
     else if (failed > 1)
-        complain("%s. Rank %u and %u more run unprofiled.", error->text, team->rank, failed - 1);
+        complain("%s. Rank %u and %u more run unprofiled.", error->text, team->place.rank,
+                 failed - 1);
     else
-        complain("%s. Rank %u runs unprofiled.", error->text, team->rank);
+        complain("%s. Rank %u runs unprofiled.", error->text, team->place.rank);
 }
 
 static void name_the_merge(const struct team *team, const char *lead)
@@ -151,10 +151,13 @@ static void merge_in_time(struct team *team)
     const struct budget budget = budget_within((int64_t)team->merge_timeout_ns, left_ns);
     exchange->give_up_ns = monotonic_ns() + budget.patience_ns;
     stream_close();
-    if (budget.work_ns)
-        merge_and_tell(&team->run, exchange, budget.work_ns, split_efficiency_in_job,
-                       team->shown_folder.text, STDERR_FILENO);
-    else if (team->rank == 0)
+    struct error error = {0};
+    const struct merge_module *module = budget.work_ns ? merge_module_load(exchange, &error) : NULL;
+    if (module)
+        module->merge(&team->place.run, exchange, budget.work_ns, team->shown_folder.text);
+    else if (error_is_set(&error))
+        name_the_merge(team, path_format("%s, but ", error.text).text);
+    else if (!budget.work_ns && team->place.rank == 0)
         name_the_merge(team, "the job's time limit is near, but ");
 }
 

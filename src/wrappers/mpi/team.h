@@ -7,13 +7,11 @@
 #include "analysis/exchange_mpi.h"
 #include "core/process/job.h"
 #include "core/process/verdict.h"
+#include "core/record/recording.h"
 #include "util/settings.h"
 
 struct team {
-    struct run run;
-    uint32_t rank;
-    int stream; /* This rank's stream file, still empty. */
-    uint64_t clock_domain;
+    struct run_place place;
     struct verdict verdict;
     struct path shown_folder; /* As the user would type it. */
     MPI_Comm everyone, leaders;

@@ -1,4 +1,4 @@
-#include "core/record/call.h"
+#include "wrappers/mpi/status.h"
 
 bool error_is_truncation(int code)
 {

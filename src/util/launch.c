@@ -1,0 +1,19 @@
+#include "util/launch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/common.h"
+
+/* Slurm's goes last, since the ranks of another launcher inherit it from the job script. */
+bool is_first_rank(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK",       "PMIX_RANK",
+                                        "PALS_RANKID",          "FLUX_TASK_RANK", "SLURM_PROCID"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *rank = getenv(names[i]);
+        if (rank)
+            return strcmp(rank, "0") == 0;
+    }
+    return true;
+}

@@ -1,0 +1,32 @@
+#include "util/mpi_family.h"
+
+#include <string.h>
+
+#include "util/common.h"
+#include "util/files.h"
+
+/* Libraries of every family define MPI_Abi_get_version, so only its name tells the standard one. */
+const char *mpi_family_of(const struct mpi_traits *traits)
+{
+    if (strstr(path_base(traits->path), "mpi_abi"))
+        return FAMILY_STANDARD;
+    if (traits->has_open_mpi_landmark)
+        return FAMILY_OPEN_MPI;
+    if (traits->has_mpich_landmark)
+        return FAMILY_MPICH;
+    return traits->is_beside_open_mpi_core ? FAMILY_OPEN_MPI_6 : FAMILY_OTHER;
+}
+
+/* Cray's are libmpi_cray, libmpi_gnu_123, libmpifort_cray and so on. A wheel has libmpi-HASH. */
+bool is_mpi_file(const char *path)
+{
+    static const char *const starts[] = {
+        "libmpi.",     "libmpi_",   "libmpi-", "libmpich", "libmpifort", "libpmpi",
+        OPEN_MPI_CORE, "mca_",      "libmca_", "libopen-", "libpmi",     "libpals",
+        "libuc",       "libfabric", "libcxi",  "libpsm",   "libevent"};
+    const char *name = path_base(path);
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,40 @@
+#include "wrappers/dispatch/mpi_library.h"
+
+#include <string.h>
+
+#include "core/process/loaded.h"
+#include "util/files.h"
+#include "util/mpi_family.h"
+
+static bool has_open_mpi_core(void)
+{
+    LOADED_EACH (object)
+        if (strncmp(path_base(object->l_name), OPEN_MPI_CORE, strlen(OPEN_MPI_CORE)) == 0)
+            return true;
+    return false;
+}
+
+static void search(void *result)
+{
+    struct mpi_library *found = result;
+    LOADED_EACH (object) {
+        const struct dynamic tables = dynamic_of(object);
+        if (!*object->l_name || !dynamic_symbol(&tables, MPI_LANDMARK))
+            continue;
+        const char *family = mpi_family_of(
+            &(struct mpi_traits){object->l_name, dynamic_symbol(&tables, OPEN_MPI_LANDMARK),
+                                 dynamic_symbol(&tables, MPICH_LANDMARK), has_open_mpi_core()});
+        const bool is_known = strcmp(family, FAMILY_OTHER) != 0;
+        if (is_known || !found->object)
+            *found = (struct mpi_library){object, family, !dynamic_symbol(&tables, MPI_3_LANDMARK)};
+        if (is_known)
+            return;
+    }
+}
+
+struct mpi_library mpi_library_find(void)
+{
+    struct mpi_library found = {0};
+    loaded_hold(search, &found);
+    return found;
+}

@@ -1,0 +1,24 @@
+/* Loads a library while MPI is open, and calls its `show` before and after MPI_Finalize. Then
+ * prints which of the other arguments exist as symbols. Usage: host LIBRARY [SYMBOL...] */
+
+#include <dlfcn.h>
+
+#include "common.h"
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    void *library = dlopen(argv[1], RTLD_NOW);
+    if (!library)
+        puts(dlerror());
+    REQUIRE(library);
+    void (*show)(void) = dlsym(library, "show");
+    show();
+    BURN(0.05)
+    MPI_Barrier(WORLD);
+    MPI_Finalize();
+    show();
+    for (int i = 2; i < argc; i++)
+        printf("%s %d\n", argv[i], dlsym(RTLD_DEFAULT, argv[i]) != NULL);
+    return 0;
+}
