@@ -56,5 +56,5 @@ print-lint-flags:
 	@echo -include $(abs_builddir)/config.h -Iinclude -Isrc -Itests -isystem $(abs_builddir)/src \
 		-Isrc/bindings -Isrc/bindings/mpe \
 		-isystem $(abs_builddir)/adapters/$(firstword $(ADAPTERS))/build \
-		$(FIRST_MPI_CFLAGS) -isystem /usr/include/petsc $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
+		$(FIRST_MPI_CFLAGS:-I%=-isystem %) -isystem /usr/include/petsc $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
 		$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CMOCKA_CFLAGS) $(OTF2_CFLAGS) $(ZLIB_CFLAGS)

@@ -7,8 +7,7 @@ AC_DEFUN([MPIPROF_READ_WRAPPER], [
     its_cflags= its_libs=
     for word in `$wrapper -show 2>/dev/null | tr -d '"'`; do
         AS_CASE([$word],
-            [-I*], [its_cflags="$its_cflags -isystem ${word@%:@-I}"],
-            [-D*], [its_cflags="$its_cflags $word"],
+            [-I* | -D*], [its_cflags="$its_cflags $word"],
             [-L* | -l*], [its_libs="$its_libs $word"])
     done
     MPIPROF_ADD_RPATH([its_libs])])
@@ -66,14 +65,19 @@ AC_DEFUN([MPIPROF_STATUS_FIELD], [
 # Adds an adapter for its_cflags and its_libs, unless there is one for the same MPI. Leaves
 # its_description empty if they are not those of MPI 3 or later.
 AC_DEFUN([MPIPROF_ADD_ADAPTER], [
-    mpiprof_saved_cppflags=$CPPFLAGS mpiprof_saved_libs=$LIBS its_description=
-    CPPFLAGS="$CPPFLAGS $its_cflags" LIBS="$its_libs $LIBS"
+    # Its folders go first, since those of other libraries may hold another MPI.
+    its_folders= its_description=
+    for word in $its_libs; do
+        AS_CASE([$word], [-L* | -Wl,-rpath,*], [its_folders="$its_folders $word"])
+    done
+    mpiprof_saved_cppflags=$CPPFLAGS mpiprof_saved_ldflags=$LDFLAGS mpiprof_saved_libs=$LIBS
+    CPPFLAGS="$its_cflags $CPPFLAGS" LDFLAGS="$its_folders $LDFLAGS" LIBS="$its_libs $LIBS"
     AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <mpi.h>], [return PMPI_Ibarrier(MPI_COMM_SELF, 0);])], [
         MPIPROF_DESCRIBE_MPI
         MPIPROF_NAME_LIBRARIES
         MPIPROF_STATUS_FIELD([_ucount], [HAVE_MPI_STATUS__UCOUNT])
         MPIPROF_STATUS_FIELD([count_hi_and_cancelled], [HAVE_MPI_STATUS_COUNT_HI_AND_CANCELLED])])
-    CPPFLAGS=$mpiprof_saved_cppflags LIBS=$mpiprof_saved_libs
+    CPPFLAGS=$mpiprof_saved_cppflags LDFLAGS=$mpiprof_saved_ldflags LIBS=$mpiprof_saved_libs
     name=`AS_ECHO_N(["$its_description"]) | tr A-Z a-z | tr -c a-z0-9. -`
     AS_CASE(["$ADAPTERS "], [*" $name "*], [name=])
     AS_IF([test -n "$name"], [
@@ -87,6 +91,7 @@ AC_DEFUN([MPIPROF_ADD_ADAPTER], [
 ITS_DESCRIPTION = $its_description
 ITS_FAMILY = $its_family
 ITS_CFLAGS = $its_cflags
+ITS_FOLDERS = $its_folders
 ITS_LIBS = $its_libs
 ITS_FILES = $its_files
 END

@@ -11,14 +11,14 @@ adapter: $(ADAPTER)/libmpiprof-mpi.so $(ADAPTER)/mpiprof-merge $(ADAPTER)/about
 
 $(WORK)/mpi.i: $(ADAPTER)/mpi.mk
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && echo '#include <mpi.h>' | \
-		$(CC) -E $(CPPFLAGS) $(ITS_CFLAGS) -x c - > $@.new && mv $@.new $@
+		$(CC) -E $(ITS_CFLAGS) $(CPPFLAGS) -x c - > $@.new && mv $@.new $@
 
 GENERATED = $(addprefix $(WORK)/,call_ids.h weak.h wrappers.c stubs.c)
 $(GENERATED): $(WORK)/mpi.i $(wildcard $(HERE)/*.py)
 	$(AM_V_GEN)$(PYTHON) -B $(HERE)/generate.py $(@F) < $< > $@.new && mv $@.new $@
 
 # Packing a wrapper's few stores into vectors only adds stores, and stalls the loads after them.
-ITS_COMPILE = $(AM_V_CC)$(CC) $(DEFS) -I. -I$(WORK) $(AM_CPPFLAGS) $(ITS_CFLAGS) $(CPPFLAGS) \
+ITS_COMPILE = $(AM_V_CC)$(CC) $(DEFS) -I. -I$(WORK) $(ITS_CFLAGS) $(AM_CPPFLAGS) $(CPPFLAGS) \
 	$(AM_CFLAGS) -fno-tree-slp-vectorize -Wno-deprecated-declarations $(CFLAGS) -fno-lto -fPIC \
 	-MMD -MP -c -o $@ $<
 WEAKLY = -include $(WORK)/weak.h
@@ -45,8 +45,8 @@ $(ADAPTER)/libmpiprof-mpi.so: $(WORK)/wrappers.o $(WORK)/stubs.o $(WRITTEN) $(WO
 	$(AM_V_CCLD)$(CC) $(CFLAGS) $(LDFLAGS) -pthread -shared -Wl,-z,now -Wl,-z,defs -o $@ $^ $(LIBS)
 
 $(ADAPTER)/mpiprof-merge: $(WORK)/merge_main.o $(WORK)/merge_exchange.o $(OFFLINE_ARCHIVES)
-	$(AM_V_CCLD)$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(JANSSON_LIBS) $(ZSTD_LIBS) \
-		$(ITS_LIBS) $(LIBS)
+	$(AM_V_CCLD)$(CC) $(CFLAGS) $(ITS_FOLDERS) $(LDFLAGS) -pthread -o $@ $^ \
+		$(JANSSON_LIBS) $(ZSTD_LIBS) $(ITS_LIBS) $(LIBS)
 
 $(ADAPTER)/about: src/util/stamp.h $(ADAPTER)/mpi.mk
 	$(AM_V_GEN)printf '%s\n' "$$(cut -d '"' -f 2 $<)" '$(ITS_FAMILY)' '$(ITS_DESCRIPTION)' \
