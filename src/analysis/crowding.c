@@ -34,6 +34,17 @@ static void find_sharing(const struct seat *seats, size_t count, struct array *s
     }
 }
 
+bool threads_are_crowded(const struct rank_row *row)
+{
+    if (row->contending < 2 || !*row->cpus)
+        return false;
+    struct array cpus = RANGES_EMPTY;
+    ranges_parse(&cpus, row->cpus);
+    const bool are_crowded = row->contending > ranges_count(&cpus);
+    array_free(&cpus);
+    return are_crowded;
+}
+
 void warn_of_crowding(const struct array *ranks, struct warnings *warnings)
 {
     struct array seats = ARRAY_OF(struct seat);
@@ -41,6 +52,10 @@ void warn_of_crowding(const struct array *ranks, struct warnings *warnings)
         if (row->unbound)
             warn(warnings, (uint32_t)row->rank,
                  "not bound, so free to move between cores. Try the launcher's --bind-to core.");
+        if (threads_are_crowded(row))
+            warn(warnings, (uint32_t)row->rank,
+                 "its threads share a core. Give each rank more, as with Open MPI's --map-by "
+                 "slot:PE=N or Slurm's --cpus-per-task, or run fewer threads.");
         struct seat *seat = row->readable && *row->cores
                                 ? array_push(&seats, &(struct seat){row, RANGES_EMPTY})
                                 : NULL;

@@ -5,3 +5,6 @@
 
 /* `ranks` holds struct rank_row. */
 void warn_of_crowding(const struct array *ranks, struct warnings *warnings);
+
+/* Whether more of its threads contend than it has processors. */
+bool threads_are_crowded(const struct rank_row *row);

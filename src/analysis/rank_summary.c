@@ -25,6 +25,8 @@ struct tally_row site_row(const struct rank *rank, struct symbols *symbols, uint
     };
 }
 
+#define LEAST_CONTENDING_SHARE 0.1 /* Of the run. */
+
 static void tally_calls(const struct rank *rank, struct symbols *symbols, struct tally *tally)
 {
     TABLE_EACH (const struct site_total, site, &rank->sites) {
@@ -90,6 +92,14 @@ static uint64_t traced_ns(const struct rank *rank)
     return rank_ns(rank, ticks);
 }
 
+static bool is_contending(const struct rank *rank, const struct thread_facts *thread,
+                          uint64_t wall_ns)
+{
+    const double least_ns = LEAST_CONTENDING_SHARE * (double)wall_ns;
+    const double cpu_ns = (double)thread->cpu_ns;
+    return cpu_ns > least_ns && cpu_ns * thread_queueing(rank, thread) > least_ns;
+}
+
 static void add_times(struct rank_row *row, const struct rank *rank)
 {
     uint64_t gap_ticks = 0;
@@ -98,6 +108,7 @@ static void add_times(struct rank_row *row, const struct rank *rank)
         const struct outside_time outside = outside_time_of(rank, thread);
         const bool works = thread_takes_part(thread) && !rank_is_relay(rank, thread->thread);
         row->workers += works;
+        row->contending += is_contending(rank, thread, row->wall_ns);
         row->calls += thread->total.calls;
         row->events += thread->total.events;
         row->mpi_ns += rank_ns(rank, thread->total.mpi_ticks);

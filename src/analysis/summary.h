@@ -23,6 +23,7 @@ struct rank_row {
     uint64_t traced_ns, paused_ns, ends_paused;
     uint64_t queued_ns;        /* The part of `off_cpu_ns` in which it waited for a core. */
     uint64_t queued_in_mpi_ns; /* The same part of `mpi_ns`. */
+    uint64_t contending;       /* The threads that both compute and wait for a core a good deal. */
     uint64_t peak_memory_bytes;
     uint64_t cost_ns;       /* What recording added. Zero if that is not known. */
     uint64_t has_handovers; /* Or any annotation that only its events tell of. */

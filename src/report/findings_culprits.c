@@ -1,8 +1,10 @@
 /* The findings that say whose work made the others wait. */
 
+#include <math.h>
 #include <string.h>
 
 #include "analysis/activities.h"
+#include "analysis/crowding.h"
 #include "analysis/functions.h"
 #include "analysis/slow_host.h"
 #include "analysis/stand_ins.h"
@@ -14,6 +16,8 @@
 #define MOST_CULPRITS 3
 #define LEAST_SAMPLES 10
 #define LEAST_QUEUED_SHARE 0.7
+#define LEAST_SHARE_OF_RANK 0.5    /* Of all waiting, for a finding about a rank as a whole. */
+#define MOST_SHARE_OF_FUNCTION 0.4 /* Of that rank's, or the function is the finding. */
 
 static const json_t *row_of_function(const json_t *root, const char *name)
 {
@@ -47,8 +51,8 @@ static double extra_seconds(const struct findings *findings, const json_t *culpr
     return own_s / count - (json_number_at(function, "self_s") - own_s) / (findings->ranks - count);
 }
 
-/* Whether these ranks' time off the CPU was mostly spent waiting for a core. */
-static bool lack_cores(const struct findings *findings, const json_t *ranks)
+/* The part of these ranks' time off the CPU that was spent waiting for a core. */
+static double queued_share(const struct findings *findings, const json_t *ranks)
 {
     double queued_s = 0;
     double off_cpu_s = 0;
@@ -60,7 +64,22 @@ static bool lack_cores(const struct findings *findings, const json_t *ranks)
         queued_s += json_number_at(rank, "queued_s");
         off_cpu_s += json_number_at(rank, "off_cpu_s");
     }
-    return queued_s > LEAST_QUEUED_SHARE * off_cpu_s;
+    return off_cpu_s > 0 ? queued_s / off_cpu_s : 0;
+}
+
+static const char *why_off_cpu(double queued)
+{
+    if (queued > LEAST_QUEUED_SHARE)
+        return "ready to run, while something else has the core";
+    return queued > 1 - LEAST_QUEUED_SHARE ? "partly waiting for a core, partly asleep or in I/O"
+                                           : "asleep, in I/O, or waiting for a child process";
+}
+
+/* The row of the first rank that is blamed. */
+static const struct rank_row *first_rank(const struct findings *findings, const json_t *culprit)
+{
+    const json_t *number = json_array_get(json_at(culprit, "ranks"), 0);
+    return array_at(&findings->summary->ranks, (size_t)json_integer_value(number));
 }
 
 static void put_activity(struct findings *findings, const json_t *culprit)
@@ -70,9 +89,9 @@ static void put_activity(struct findings *findings, const json_t *culprit)
     struct buffer *text = &findings->text;
     if (strcmp(name, NAME_OFF_CPU) == 0)
         buffer_format(text, "off the CPU (%s)",
-                      lack_cores(findings, json_at(culprit, "ranks"))
-                          ? "ready to run, while something else has the core"
-                          : "asleep, in I/O, or waiting for a child process");
+                      why_off_cpu(queued_share(findings, json_at(culprit, "ranks"))));
+    else if (!first_rank(findings, culprit)->sampled)
+        buffer_format(text, "in code that has no names, since the sampler was off");
     else if (strcmp(name, NAME_UNSAMPLED) == 0 ||
              (json_at(function, "module") && json_number_at(function, "samples") < LEAST_SAMPLES))
         buffer_format(text, "in code that has too few samples to be named");
@@ -97,8 +116,12 @@ static bool work_by_turns(const struct findings *findings, double saving_s)
 static void put_remedy(struct findings *findings, const json_t *culprit, double saving_s)
 {
     const struct figure saving = figure_duration(saving_s);
-    if (strcmp(json_text_at(culprit, "function"), NAME_OFF_CPU) == 0 &&
-        lack_cores(findings, json_at(culprit, "ranks")))
+    const bool lacks_core = strcmp(json_text_at(culprit, "function"), NAME_OFF_CPU) == 0 &&
+                            queued_share(findings, json_at(culprit, "ranks")) > LEAST_QUEUED_SHARE;
+    if (threads_are_crowded(first_rank(findings, culprit)) &&
+        (lacks_core || work_by_turns(findings, saving_s)))
+        buffer_format(&findings->text, " A core for each thread would save up to %s.", saving.text);
+    else if (lacks_core)
         buffer_format(
             &findings->text,
             " Keeping other ranks and processes off each rank's core would save about %s.",
@@ -150,6 +173,72 @@ static bool can_be_balanced(const char *name)
     return strncmp(name, "MPI_", strlen("MPI_")) != 0;
 }
 
+static bool is_own_work(const char *name)
+{
+    return strcmp(name, TALLY_OTHER_NAME) == 0 ||
+           (can_be_balanced(name) && strcmp(name, NAME_OFF_CPU) != 0);
+}
+
+/* The rank whose work causes the most waiting. total_ns is that, and max_ns the most that one of
+ * its functions causes. */
+static struct tally_row most_blamed_rank(const struct summary *summary)
+{
+    struct tally sums; /* By rank, and by rank and function. */
+    struct tally_row worst = {0};
+    tally_init(&sums);
+    TALLY_EACH (row, &summary->causes, TALLY_BLAME) {
+        struct tally_row part = {.kind = TALLY_WAIT_RANKS, .number = row->number};
+        part.total_ns = is_own_work(row->name) ? row->total_ns : 0;
+        tally_add(&sums, part);
+        part.kind = TALLY_BLAME;
+        part.name = row->name;
+        tally_add(&sums, part);
+    }
+    TALLY_EACH (row, &sums, TALLY_WAIT_RANKS)
+        if (row->total_ns > worst.total_ns)
+            worst = (struct tally_row){.number = row->number, .total_ns = row->total_ns};
+    TALLY_EACH (row, &sums, TALLY_BLAME)
+        if (row->number == worst.number && strcmp(row->name, TALLY_OTHER_NAME) != 0)
+            worst.max_ns = GREATER(worst.max_ns, row->total_ns);
+    tally_free(&sums);
+    return worst;
+}
+
+static bool is_work_of(const json_t *culprit, uint64_t rank)
+{
+    const json_t *ranks = json_at(culprit, "ranks");
+    return json_array_size(ranks) == 1 && is_own_work(json_text_at(culprit, "function")) &&
+           (uint64_t)json_integer_value(json_array_get(ranks, 0)) == rank;
+}
+
+/* For a rank that has more of all work, such as an interpreter's, where any one function would
+ * understate it. Returns whether there is one. */
+static bool add_loaded_rank(struct findings *findings, const struct tally_row *worst)
+{
+    const double caused_s = (double)worst->total_ns / (double)NS_PER_S;
+    const double saving_s = caused_s / findings->workers;
+    if (caused_s < LEAST_SHARE_OF_RANK * findings->wait_s ||
+        (double)worst->max_ns > MOST_SHARE_OF_FUNCTION * (double)worst->total_ns ||
+        saving_s <= LEAST_SAVING_SHARE * findings->wall_s || work_by_turns(findings, saving_s))
+        return false;
+    size_t index;
+    json_t *culprit;
+    json_array_foreach (json_at(findings->root, "blame"), index, culprit) {
+        if (!is_work_of(culprit, worst->number))
+            continue;
+        buffer_format(&findings->text,
+                      "Rank %ju causes %.0f%% of the waiting: it has more work than the others, "
+                      "spread over many functions, none of which causes over %.0f%%. Balancing it "
+                      "would save about %s.",
+                      (uintmax_t)worst->number, 100 * caused_s / findings->wait_s,
+                      ceil(100 * (double)worst->max_ns / (double)NS_PER_S / findings->wait_s),
+                      figure_duration(saving_s).text);
+        add_finding(findings, saving_s, NULL, culprit);
+        return true;
+    }
+    return false;
+}
+
 /* Work that is spread evenly takes the waiting that it caused from every rank in equal parts. */
 void add_culprits(struct findings *findings)
 {
@@ -169,10 +258,13 @@ void add_culprits(struct findings *findings)
                     json_array_get(json_at(findings->root, "blame"), 0));
         return;
     }
+    const struct tally_row worst = most_blamed_rank(findings->summary);
+    const bool is_loaded = add_loaded_rank(findings, &worst);
     for (size_t i = 0; i < MOST_CULPRITS; i++) {
         const json_t *culprit = json_array_get(json_at(findings->root, "blame"), i);
         saving_s = json_number_at(culprit, "caused_wait_s") / findings->workers;
-        if (saving_s > least_s && can_be_balanced(json_text_at(culprit, "function")))
+        if (saving_s > least_s && can_be_balanced(json_text_at(culprit, "function")) &&
+            !(is_loaded && is_work_of(culprit, worst.number)))
             add_culprit(findings, culprit, saving_s);
     }
 }

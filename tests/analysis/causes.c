@@ -43,6 +43,24 @@ TEST(a_host_that_is_slower_in_everything_is_named)
     merged_free(&merged);
 }
 
+/* Rank 0 has 12 ms more in each of five functions, so rank 1 waits for 60 ms. */
+TEST(a_rank_with_more_of_everything_is_named_as_a_whole)
+{
+    struct built_run *built = story_begin(2);
+    for (int part = 0; part < 5; part++) {
+        story_work(built, 0, 0x10 * (uint64_t)(part + 1), 20 * part, 20 * part + 20);
+        story_work(built, 1, 0x10 * (uint64_t)(part + 1), 8 * part, 8 * part + 8);
+    }
+    story_call(built, 0, CALL_BARRIER, PEER_NONE, 100, 100);
+    story_call(built, 1, CALL_BARRIER, PEER_NONE, 40, 100);
+    struct merged merged = story_end(built);
+    assert_int_equal(json_array_size(json_at(merged.summary, "findings")), 1);
+    assert_contains(json_text_at(FIRST("findings"), "text"),
+                    "Rank 0 causes 100% of the waiting: it has more work than the others");
+    assert_int_equal(ns_at(FIRST("findings"), "saving_s"), MS(30));
+    merged_free(&merged);
+}
+
 TEST(a_healthy_run_is_told_so)
 {
     struct merged merged = two_phases((const int[][2]){{60, 40}, {60, 39}}, 2, "node");
@@ -297,6 +315,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_work_after_the_unequal_is_not_blamed),
         cmocka_unit_test(a_host_that_is_slower_in_everything_is_named),
+        cmocka_unit_test(a_rank_with_more_of_everything_is_named_as_a_whole),
         cmocka_unit_test(a_healthy_run_is_told_so),
         cmocka_unit_test(blame_travels_down_a_pipeline),
         cmocka_unit_test(latency_is_not_called_an_imbalance),

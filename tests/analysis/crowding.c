@@ -47,12 +47,20 @@ TEST(an_unbound_rank_is_named)
            {.readable = true, .unbound = true, .host = "a", .cores = "0-7"});
 }
 
+TEST(threads_that_outnumber_their_processors_are_named)
+{
+    WARNED("Rank 0: its threads share a core",
+           {.readable = true, .contending = 2, .host = "a", .cpus = "0", .cores = "0"},
+           {.readable = true, .contending = 2, .host = "a", .cpus = "1,5", .cores = "1"});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(enough_cores_give_no_warning),
         cmocka_unit_test(only_the_ranks_that_must_share_are_named),
         cmocka_unit_test(an_unbound_rank_is_named),
+        cmocka_unit_test(threads_that_outnumber_their_processors_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,10 +37,11 @@ def results(application, folder):
     return [text for text in printed + written if text]
 
 
-def false_warnings(run):
-    """Those of placement are true on a machine that has no core for each rank."""
+def false_warnings(run, threads):
+    """Those of placement are true on a machine that has no core for each thread."""
     ranks = run.summary["ranks"]
-    has_own_cores = len({rank["cores"] for rank in ranks if rank["bound"]}) == RANKS
+    has_own_cores = threads == 1 and RANKS == len(
+        {rank["cores"] for rank in ranks if rank["bound"]})
     return [text for text in run.summary["warnings"] + complaints(run.done)
             if has_own_cores or not re.search("not bound|share a core", text)]
 
@@ -79,7 +80,7 @@ def assert_profiles_unchanged(site, name, folder):
     assert re.search(rf"mpiprof: .*, {RANKS} ranks on 1 node", profiled.stderr)
     assert application.call in run.counts()
     assert_all_linked(run, run.summary["messages"]["linked"])
-    assert false_warnings(run) == []
+    assert false_warnings(run, application.threads) == []
     sampled = {(row["rank"], row["thread"]) for row in run.dump("samples")}
     assert len({rank for rank, _ in sampled}) == RANKS
     assert len(sampled) >= RANKS * application.threads

@@ -34,6 +34,12 @@ static bool is_interpreter(const char *name)
 static const char *program_name(struct cursor arguments)
 {
     const char *program = path_base(cursor_text(&arguments));
+    /* Rscript starts R with its script in an option. */
+    while (strcmp(program, "R") == 0 && arguments.left) {
+        const char *argument = cursor_text(&arguments);
+        if (strncmp(argument, "--file=", strlen("--file=")) == 0)
+            return path_base(argument + strlen("--file="));
+    }
     while (is_interpreter(program) && arguments.left) {
         const char *argument = cursor_text(&arguments);
         if (strcmp(argument, "-c") == 0 || strcmp(argument, "-e") == 0)
