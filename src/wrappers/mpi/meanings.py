@@ -237,10 +237,11 @@ def communicators() -> Rows:
     spawned = "members_constructor_after(&call, NAME, 0, *made, MPI_INFO_NULL)"
     yield "Comm_spawn", Meaning(
         "CONSTRUCTOR", "command words _ info root comm made",
-        "SPAWN spawn = spawn_before(comm, root, &command, &words, info)", spawned)
+        "SPAWN spawn = spawn_before(comm, root, &command, &words, &info)", spawned)
     yield "Comm_spawn_multiple", Meaning(
         "CONSTRUCTOR", "count commands words _ infos root comm made",
-        "SPAWN spawn = spawn_multiple_before(comm, root, count, &commands, &words, infos)", spawned)
+        "SPAWN spawn = spawn_multiple_before(comm, root, count, &commands, &words, &infos)",
+        spawned)
 
     for name in "Comm_free", "Comm_disconnect":
         yield name, Meaning(

@@ -15,6 +15,9 @@ void spawn_free(struct spawn *spawn)
     ARRAY_EACH (void *, block, &spawn->blocks)
         free(*block);
     array_free(&spawn->blocks);
+    ARRAY_EACH (MPI_Info, info, &spawn->infos)
+        PMPI_Info_free(info);
+    array_free(&spawn->infos);
     pool_free(&spawn->pool);
 }
 
@@ -52,7 +55,7 @@ static const char *locate(struct spawn *spawn, const char *command, MPI_Info inf
     const char *folders = hint(spawn, info, "path");
     struct path found;
     struct path real;
-    if (folders && !strchr(command, '/') && program_find_in(folders, command, &found))
+    if (folders && command[0] != '/' && program_find_in(folders, command, &found))
         return realpath(found.text, real.text) ? pool_keep(&spawn->pool, real.text) : NULL;
     if (folder && command[0] != '/' && program_find_in(folder, command, &found))
         return command;
@@ -74,10 +77,21 @@ static void add_settings(struct spawn *spawn, struct array *words)
     }
 }
 
-static void wrap(struct spawn *spawn, const char **command, char ***arguments, MPI_Info info)
+/* Hydra would put it before the path of `mpiprof`. */
+static void drop_search_path(struct spawn *spawn, MPI_Info *info)
+{
+    MPI_Info *copy = hint(spawn, *info, "path") ? array_push(&spawn->infos, NULL) : NULL;
+    if (!copy)
+        return;
+    PMPI_Info_dup(*info, copy);
+    PMPI_Info_delete(*copy, "path");
+    *info = *copy;
+}
+
+static void wrap(struct spawn *spawn, const char **command, char ***arguments, MPI_Info *info)
 {
     struct path mpiprof;
-    const char *program = *command ? locate(spawn, *command, info) : NULL;
+    const char *program = *command ? locate(spawn, *command, *info) : NULL;
     if (!program || installed_command(&mpiprof, &(struct error){0}) < 0) {
         stream_put_note("a program that MPI_Comm_spawn was to start was not found from here. If it "
                         "ran, it was not profiled.");
@@ -92,40 +106,46 @@ static void wrap(struct spawn *spawn, const char **command, char ***arguments, M
         array_push(&words, word);
     array_push(&words, NULL);
     const char *starter = pool_keep(&spawn->pool, mpiprof.text);
+    MPI_Info hints = *info;
+    drop_search_path(spawn, &hints);
     if (keep(spawn, words.items) && !memory_ran_out()) {
         *command = starter;
         *arguments = words.items;
+        *info = hints;
     }
 }
 
 struct spawn spawn_before(MPI_Comm communicator, int root, const char **command, char ***arguments,
-                          MPI_Info info)
+                          MPI_Info *info)
 {
     SHIELD;
-    struct spawn spawn = {ARRAY_OF(void *)};
+    struct spawn spawn = {ARRAY_OF(void *), ARRAY_OF(MPI_Info)};
     if (is_to_wrap(communicator, root))
         wrap(&spawn, command, arguments, info);
     return spawn;
 }
 
 struct spawn spawn_multiple_before(MPI_Comm communicator, int root, int count, char ***commands,
-                                   char ****argument_lists, const MPI_Info *infos)
+                                   char ****argument_lists, const MPI_Info **infos)
 {
     static char *no_arguments[1];
     SHIELD;
-    struct spawn spawn = {ARRAY_OF(void *)};
-    if (!is_to_wrap(communicator, root) || count <= 0 || !*commands || !infos)
+    struct spawn spawn = {ARRAY_OF(void *), ARRAY_OF(MPI_Info)};
+    if (!is_to_wrap(communicator, root) || count <= 0 || !*commands || !*infos)
         return spawn;
     const char **new_commands = keep(&spawn, calloc((size_t)count, sizeof *new_commands));
     char ***new_lists = keep(&spawn, calloc((size_t)count, sizeof *new_lists));
-    if (!new_commands || !new_lists)
+    MPI_Info *new_infos = keep(&spawn, calloc((size_t)count, sizeof *new_infos));
+    if (!new_commands || !new_lists || !new_infos)
         return spawn;
     for (int i = 0; i < count; i++) {
         new_commands[i] = (*commands)[i];
         new_lists[i] = *argument_lists == MPI_ARGVS_NULL ? no_arguments : (*argument_lists)[i];
-        wrap(&spawn, &new_commands[i], &new_lists[i], infos[i]);
+        new_infos[i] = (*infos)[i];
+        wrap(&spawn, &new_commands[i], &new_lists[i], &new_infos[i]);
     }
     *commands = (char **)new_commands;
     *argument_lists = new_lists;
+    *infos = new_infos;
     return spawn;
 }

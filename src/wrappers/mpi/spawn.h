@@ -8,7 +8,7 @@
 
 /* Holds the new command lines to the end of the block. */
 struct spawn {
-    struct array blocks;
+    struct array blocks, infos;
     struct pool pool;
 };
 
@@ -17,6 +17,6 @@ void spawn_free(struct spawn *spawn);
 
 /* These replace the call's own arguments, at the root. */
 struct spawn spawn_before(MPI_Comm communicator, int root, const char **command, char ***arguments,
-                          MPI_Info info);
+                          MPI_Info *info);
 struct spawn spawn_multiple_before(MPI_Comm communicator, int root, int count, char ***commands,
-                                   char ****argument_lists, const MPI_Info *infos);
+                                   char ****argument_lists, const MPI_Info **infos);
