@@ -2,32 +2,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/vfs.h>
 #include <unistd.h>
+
+#include "util/file_system.h"
 
 static struct path file_path;
 static int descriptor = -1;
 static size_t file_bytes;
 
-/* Copy-on-write file systems are left out: there a store can fail although blocks were reserved. */
 static bool is_safe_to_map(const char *path)
 {
-    struct path folder = path_format("%.*s", (int)(path_base(path) - path), path);
-    struct statfs status;
-    if (statfs(folder.text, &status) < 0)
-        return false;
-    switch (status.f_type) {
-    case EXT4_SUPER_MAGIC:
-    case XFS_SUPER_MAGIC:
-    case TMPFS_MAGIC:
-    case OVERLAYFS_SUPER_MAGIC:
-        return true;
-    default:
-        return false;
-    }
+    return file_system_of(path_format("%.*s", (int)(path_base(path) - path), path).text)
+        .is_safe_to_map;
 }
 
 /* Blocks are reserved first, because a store to a mapping on a full disk raises SIGBUS. */
