@@ -33,6 +33,27 @@ const char *path_base(const char *path)
     return slash ? slash + 1 : path;
 }
 
+struct path path_parent(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    const struct path entry = path_format("%.*s", (int)length, path);
+    const char *base = path_base(entry.text);
+    if (strcmp(base, ".") == 0 || strcmp(base, "..") == 0)
+        return path_format("%s/..", entry.text);
+    if (base == entry.text)
+        return path_format(".");
+    return path_format("%.*s", (int)GREATER(base - entry.text - 1, 1), entry.text);
+}
+
+struct path path_draft(const char *path)
+{
+    const uint64_t thread = hash_word((uint64_t)getpid(), (uint64_t)(uintptr_t)&errno);
+    return path_format("%s.%016" PRIx64, path,
+                       hash_word(thread, (uint64_t)time_ns(CLOCK_REALTIME)));
+}
+
 bool file_may_reach(uint64_t bytes)
 {
     struct rlimit limit;
@@ -151,8 +172,7 @@ const char *file_read_start(const char *path, char *text, size_t size)
 static int write_through_draft(const char *path, const void *data, size_t size,
                                int (*publish)(const char *draft, const char *path))
 {
-    uint64_t unique = hash_word((uint64_t)getpid(), (uint64_t)time_ns(CLOCK_REALTIME));
-    struct path draft = path_format("%s.%016" PRIx64, path, unique);
+    const struct path draft = path_draft(path);
     int descriptor = open(draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return -1;

@@ -17,6 +17,12 @@ struct path path_format(const char *format, ...) __attribute__((format(printf, 1
 /* What follows the last slash. */
 const char *path_base(const char *path);
 
+/* The folder that holds the entry. */
+struct path path_parent(const char *path);
+
+/* The path with an ending that no other process gives it. */
+struct path path_draft(const char *path);
+
 /* Past RLIMIT_FSIZE the kernel would end the process with a signal. False, with EFBIG, there. */
 bool file_may_reach(uint64_t bytes);
 
