@@ -1,6 +1,7 @@
 #include "util/ownership.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "util/files.h"
