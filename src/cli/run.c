@@ -66,14 +66,9 @@ static void foresee_silence(const char *name, const char *path)
     buffer_free(&unsaid);
     if (settings.mode == MODE_OFF || !is_first_rank())
         return;
-    if (program_is_static(path))
-        complain("%s is linked statically, so it cannot be profiled; only programs that it starts "
-                 "can. Link it again, without -static.",
-                 name);
-    else if (program_is_privileged(path))
-        complain("%s is set-user-ID or set-group-ID, so it cannot be profiled. Run a copy without "
-                 "that bit.",
-                 name);
+    const char *obstacle = program_obstacle(path);
+    if (obstacle)
+        complain("%s %s.", name, obstacle);
     else
         leave_witness();
 }

@@ -5,16 +5,23 @@
 
 #include "util/memory.h"
 
+bool array_reserve(struct array *array, size_t capacity)
+{
+    if (capacity <= array->capacity)
+        return true;
+    void *items = memory_resize(array->items, capacity * array->item_size);
+    if (!items)
+        return false;
+    array->items = items;
+    array->capacity = capacity;
+    return true;
+}
+
 void *array_push(struct array *array, const void *item)
 {
-    if (array->count == array->capacity) {
-        size_t capacity = array->capacity ? 2 * array->capacity : 8;
-        void *items = memory_resize(array->items, capacity * array->item_size);
-        if (!items)
-            return NULL;
-        array->items = items;
-        array->capacity = capacity;
-    }
+    if (array->count == array->capacity &&
+        !array_reserve(array, array->count ? 2 * array->count : 8))
+        return NULL;
     void *place = array_at(array, array->count++);
     return item ? memcpy(place, item, array->item_size) : memset(place, 0, array->item_size);
 }

@@ -1,6 +1,7 @@
 /* A growing array of items of one size. Growth moves the items. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,6 +16,9 @@ struct array {
 #define ARRAY_EACH(type, item, array)                                                              \
     for (__typeof__(type) *(item) = (array)->items;                                                \
          (item) && (item) < (__typeof__(type) *)(array)->items + (array)->count; (item)++)
+
+/* Makes room for so many items in all. */
+bool array_reserve(struct array *array, size_t capacity);
 
 /* Adds a copy of `item`, or zeros if that is NULL. Returns the new item, or NULL. */
 void *array_push(struct array *array, const void *item);

@@ -33,6 +33,14 @@ const char *path_base(const char *path)
     return slash ? slash + 1 : path;
 }
 
+struct path path_absolute(const char *path)
+{
+    struct path here;
+    return *path != '/' && getcwd(here.text, sizeof here.text)
+               ? path_format("%s/%s", here.text, path)
+               : path_format("%s", path);
+}
+
 struct path path_parent(const char *path)
 {
     size_t length = strlen(path);

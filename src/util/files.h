@@ -17,6 +17,9 @@ struct path path_format(const char *format, ...) __attribute__((format(printf, 1
 /* What follows the last slash. */
 const char *path_base(const char *path);
 
+/* The path from the root, with its links left as they are. */
+struct path path_absolute(const char *path);
+
 /* The folder that holds the entry. */
 struct path path_parent(const char *path);
 

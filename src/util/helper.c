@@ -1,18 +1,23 @@
 #include "util/helper.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "util/array.h"
 #include "util/installed.h"
+#include "util/launch.h"
 #include "util/memory.h"
+#include "util/program.h"
 #include "util/timing.h"
 
 #define FAREWELL "\nfinished\n"
@@ -21,66 +26,19 @@
 /* glibc's other name for clone, which ThreadSanitizer does not mistake for a fork. */
 __typeof__(clone) plain_clone __asm__("__clone");
 
-struct launch {
-    char *arguments[2], *environment[2];
+struct conversation {
+    char *const *arguments, *const *environment;
+    bool is_quiet; /* Its standard error is thrown away. */
+    const struct buffer *question;
+    int64_t deadline_ns;
+    struct buffer *answer;
+    int sockets[2];
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     pid_t helper;
-    int cause;
+    int cause; /* Of a failure to start. */
+    bool is_finished;
 };
-
-static int start_and_leave(void *argument)
-{
-    struct launch *launch = argument;
-    launch->cause = posix_spawn(&launch->helper, launch->arguments[0], &launch->actions,
-                                &launch->attributes, launch->arguments, launch->environment);
-    return 0;
-}
-
-/* A process that has called exec always signals its parent when it ends. So the parent is one that
- * has not, borrows this thread's memory as vfork does, and is gone at once. */
-static int start_as_orphan(struct launch *launch)
-{
-    char *stack = memory_allocate(STARTER_STACK_BYTES, 1);
-    if (!stack)
-        return ENOMEM;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const pid_t starter =
-        plain_clone(start_and_leave, stack + STARTER_STACK_BYTES, CLONE_VM | CLONE_VFORK, launch);
-    const int cause = starter < 0 ? errno : launch->cause;
-    if (starter > 0)
-        waitpid(starter, NULL, (int)__WCLONE);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    free(stack);
-    return cause;
-}
-
-/* The environment is left behind: it would preload this library, and DEBUGINFOD_URLS would make
- * libdw wait for a network that compute nodes do not have. */
-static int spawn(char *program, int socket, pid_t *helper)
-{
-    const char *libraries = getenv("LD_LIBRARY_PATH");
-    struct buffer variable = {0};
-    buffer_format(&variable, "LD_LIBRARY_PATH=%s", libraries ? libraries : "");
-    struct launch launch = {{program}, {libraries ? (char *)variable.data : NULL}};
-    posix_spawn_file_actions_init(&launch.actions);
-    posix_spawn_file_actions_adddup2(&launch.actions, socket, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&launch.actions, socket, STDOUT_FILENO);
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_init(&launch.attributes);
-    posix_spawnattr_setsigmask(&launch.attributes, &none);
-    posix_spawnattr_setflags(&launch.attributes, POSIX_SPAWN_SETSIGMASK);
-    const int cause = start_as_orphan(&launch);
-    *helper = launch.helper;
-    posix_spawnattr_destroy(&launch.attributes);
-    posix_spawn_file_actions_destroy(&launch.actions);
-    buffer_free(&variable);
-    return cause;
-}
 
 static bool await(int socket, short event, int64_t deadline_ns)
 {
@@ -135,29 +93,136 @@ static bool take_farewell(struct buffer *answer)
     return true;
 }
 
+static int start(void *argument)
+{
+    struct conversation *talk = argument;
+    talk->cause = posix_spawn(&talk->helper, talk->arguments[0], &talk->actions, &talk->attributes,
+                              talk->arguments, talk->environment);
+    return 0;
+}
+
+static void follow(struct conversation *talk)
+{
+    close(talk->sockets[1]);
+    talk->sockets[1] = -1;
+    talk->is_finished =
+        !talk->cause && converse(talk->sockets[0], talk->question, talk->deadline_ns, talk->answer);
+    if (!talk->is_finished && !talk->cause && talk->helper > 0)
+        kill(talk->helper, SIGKILL);
+}
+
+static int see_through(void *argument)
+{
+    struct conversation *talk = argument;
+    start(talk);
+    follow(talk);
+    if (!talk->cause) {
+        kill(talk->helper, SIGKILL);
+        waitpid(talk->helper, NULL, 0);
+    }
+    return 0;
+}
+
+/* A process that has called exec always signals its parent when it ends. So the parent is one that
+ * has not, and borrows this thread's memory as vfork does. */
+static void run_in_starter(int (*function)(void *), int flags, struct conversation *talk)
+{
+    char *stack = memory_allocate(STARTER_STACK_BYTES, 1);
+    if (!stack) {
+        talk->cause = ENOMEM;
+        return;
+    }
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const pid_t starter =
+        plain_clone(function, stack + STARTER_STACK_BYTES, CLONE_VM | CLONE_VFORK | flags, talk);
+    if (starter < 0)
+        talk->cause = errno;
+    else
+        waitpid(starter, NULL, (int)__WCLONE);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    free(stack);
+}
+
+static bool adopts_orphans(void)
+{
+    int is_subreaper = 0;
+    prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    return is_subreaper || getpid() == 1;
+}
+
+/* The starter is gone at once, unless the helper would then become this process's child. */
+static int hold(struct conversation *talk, struct error *error)
+{
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, talk->sockets) < 0)
+        return error_set_errno(error, "cannot run %s", talk->arguments[0]);
+    posix_spawn_file_actions_init(&talk->actions);
+    posix_spawn_file_actions_adddup2(&talk->actions, talk->sockets[1], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&talk->actions, talk->sockets[1], STDOUT_FILENO);
+    if (talk->is_quiet)
+        posix_spawn_file_actions_addopen(&talk->actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&talk->attributes);
+    posix_spawnattr_setsigmask(&talk->attributes, &none);
+    posix_spawnattr_setflags(&talk->attributes, POSIX_SPAWN_SETSIGMASK);
+    if (adopts_orphans()) {
+        run_in_starter(see_through, CLONE_FILES, talk);
+    } else {
+        run_in_starter(start, 0, talk);
+        follow(talk);
+    }
+    close(talk->sockets[0]);
+    if (talk->sockets[1] >= 0)
+        close(talk->sockets[1]);
+    posix_spawnattr_destroy(&talk->attributes);
+    posix_spawn_file_actions_destroy(&talk->actions);
+    errno = talk->cause;
+    if (talk->cause)
+        return error_set_errno(error, "cannot run %s", talk->arguments[0]);
+    return talk->is_finished
+               ? 0
+               : error_set(error, talk->answer->failed ? "out of memory" : "time ran out");
+}
+
+/* The environment is left behind: it would preload this library, and DEBUGINFOD_URLS would make
+ * libdw wait for a network that compute nodes do not have. */
 int helper_ask(const char *name, const struct buffer *question, int64_t deadline_ns,
                struct buffer *answer, struct error *error)
 {
     struct path program;
-    int sockets[2];
-    pid_t helper = 0;
     if (installed_helper(name, &program, error) < 0)
         return -1;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
-        return error_set_errno(error, "cannot run %s", program.text);
-    int cause = spawn(program.text, sockets[1], &helper);
-    close(sockets[1]);
-    bool finished = !cause && converse(sockets[0], question, deadline_ns, answer);
-    close(sockets[0]);
-    errno = cause;
-    if (cause)
-        return error_set_errno(error, "cannot run %s", program.text);
+    char *environment[2] = {0};
+    for (char **entry = environ; entry && *entry && !*environment; entry++)
+        *environment = strncmp(*entry, "LD_LIBRARY_PATH=", 16) == 0 ? *entry : NULL;
+    if (hold(&(struct conversation){(char *[]){program.text, NULL}, environment, false, question,
+                                    deadline_ns, answer},
+             error) < 0)
+        return -1;
+    return take_farewell(answer) ? 0 : error_set(error, "%s failed", program.text);
+}
 
-    if (finished)
-        return take_farewell(answer) ? 0 : error_set(error, "%s failed", program.text);
-    if (helper > 0 && !answer->failed)
-        kill(helper, SIGKILL);
-    return error_set(error, answer->failed ? "out of memory" : "time ran out");
+bool command_ask(const char **words, int64_t deadline_ns, struct buffer *answer)
+{
+    struct path program;
+    if (!*variable("PATH") || !program_find_in(variable("PATH"), words[0], &program))
+        return false;
+    struct array environment = ARRAY_OF(char *);
+    for (char **entry = environ; *entry; entry++)
+        if (strncmp(*entry, "LD_PRELOAD=", 11) != 0)
+            array_push(&environment, entry);
+    const char *name = words[0];
+    words[0] = program.text;
+    const bool answered = array_push(&environment, NULL) &&
+                          hold(&(struct conversation){(char **)words, environment.items, true,
+                                                      &(struct buffer){0}, deadline_ns, answer},
+                               &(struct error){0}) == 0;
+    words[0] = name;
+    array_free(&environment);
+    return answered;
 }
 
 int helper_finish(void)

@@ -5,6 +5,12 @@
 
 #include "util/common.h"
 
+const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
 /* Slurm's goes last, since the ranks of another launcher inherit it from the job script. */
 bool is_first_rank(void)
 {

@@ -7,8 +7,15 @@
  * that the program inherits. Whoever calls MPI_Init takes all permissions from that pipe. */
 #define WITNESS_VARIABLE "_MPIPROF_WITNESS"
 
+/* `mpiprof run` sets this to the folder in which it started, which a relative MPIPROF_DIR is under.
+ */
+#define START_VARIABLE "_MPIPROF_START"
+
 /* Above the numbers that scripts choose. */
 #define FIRST_OWN_DESCRIPTOR 300
+
+/* Empty if it is not set. */
+const char *variable(const char *name);
 
 /* Also true without a launcher. It needs no MPI, so it chooses who speaks when there is none. */
 bool is_first_rank(void);

@@ -5,6 +5,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,7 +46,7 @@ bool program_find(const char *name, struct path *path)
 }
 
 /* The loader itself has no interpreter either, but does have a name. */
-bool program_is_static(const char *path)
+static bool is_static(const char *path)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     ElfW(Ehdr) header;
@@ -66,6 +67,32 @@ bool program_is_privileged(const char *path)
     struct stat status;
     return stat(path, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
                                         (status.st_mode & S_ISGID && status.st_gid != getgid()));
+}
+
+const char *program_obstacle(const char *path)
+{
+    if (is_static(path))
+        return "is linked statically, so it cannot be profiled; only programs that it starts can. "
+               "Link it again, without -static";
+    return program_is_privileged(path)
+               ? "is set-user-ID or set-group-ID, so it cannot be profiled. Run a "
+                 "copy without that bit"
+               : NULL;
+}
+
+bool program_mentions(const char *path, const char *text)
+{
+    struct stat status = {0};
+    const int program = open(path, O_RDONLY | O_CLOEXEC);
+    fstat(program, &status);
+    const size_t size = (size_t)status.st_size;
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, program, 0);
+    close(program);
+    if (bytes == MAP_FAILED)
+        return false;
+    const bool found = memmem(bytes, size, text, strlen(text));
+    munmap(bytes, size);
+    return found;
 }
 
 int program_explain_failure(const char *name, struct error *error)

@@ -10,9 +10,13 @@ bool program_find(const char *name, struct path *path);
 /* The same, in these folders alone, which are listed as on the PATH. */
 bool program_find_in(const char *folders, const char *name, struct path *path);
 
-/* The loader preloads no library into a program that is either of these. */
-bool program_is_static(const char *path);
 bool program_is_privileged(const char *path);
+
+/* Why the loader will preload no library into it, as the rest of a sentence. NULL if it will. */
+const char *program_obstacle(const char *path);
+
+/* Whether the text occurs in its file. */
+bool program_mentions(const char *path, const char *text);
 
 /* Says why it was not found or did not start, from errno, and what to type instead. Returns -1. */
 int program_explain_failure(const char *name, struct error *error);

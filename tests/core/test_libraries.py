@@ -78,3 +78,44 @@ def test_a_program_with_a_sanitizer(site, tmp_path, sanitizer, way):
         "TSAN_OPTIONS": "report_bugs=0"})
     assert done.stdout == "done\n" and not complaints(done)
     assert_all_linked(Run(site, tmp_path / "run"), 20)
+
+
+@pytest.mark.usefixtures("system_mpi")
+@pytest.mark.unsanitized("the program brings its own")
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_threads_that_end_under_thread_sanitizer(site, tmp_path, compiler):
+    site.execute([site.tool("mpicc"), "-g", "-D_GNU_SOURCE", "-fsanitize=thread",
+                  PROGRAMS / "workers.c"], tmp_path, {"OMPI_CC": compiler})
+    run = site.profile(tmp_path, 2, "./a.out", "work", variables={"TSAN_OPTIONS": "report_bugs=0"})
+    assert run.counts()["MPI_Barrier"] == 2 and run.warnings("under ThreadSanitizer")
+
+
+@pytest.mark.usefixtures("system_mpi")
+@pytest.mark.unsanitized("the program brings its own")
+def test_a_program_with_memory_sanitizer_and_no_mpi(site, tmp_path):
+    (tmp_path / "plain.c").write_text("int main(void) { return 7; }")
+    site.execute(["clang", "-fsanitize=memory", "plain.c"], tmp_path)
+    done = site.execute([*site.preloading(site.library), "./a.out"], tmp_path, status=7)
+    assert not done.stderr
+
+
+@pytest.mark.usefixtures("system_mpi")
+@pytest.mark.unsanitized("Valgrind cannot run a sanitizer")
+def test_valgrind_finds_no_fault_of_ours(site, tmp_path):
+    run = site.profile(tmp_path, 1, "valgrind", "-q", site.build("workers.c"), "work")
+    assert run.counts()["MPI_Barrier"] == 1 and run.warnings("under Valgrind")
+    assert not re.search(r"^==\d+==.*(sample|signal|unw|switching stacks)", run.done.stderr, re.M)
+
+
+@pytest.mark.unsanitized("a sanitizer needs terabytes of addresses")
+def test_threads_under_a_limit_on_addresses(site, tmp_path):
+    command = "prlimit", f"--as={8 << 30}", site.build("workers.c"), "gather"
+    bare = Run(site, None, site.execute(site.launcher(1, *command))).printed()["kib_each"]
+    profiled = site.profile(tmp_path, 1, *command).printed()["kib_each"]
+    assert profiled[0] - bare[0] < 1200
+
+
+@pytest.mark.unsanitized("AddressSanitizer's own locks do not survive a fork")
+def test_a_fork_beside_dlsym_can_load_a_library(site, tmp_path):
+    run = site.profile(tmp_path, 1, site.build("workers.c"), "fork", bystander(site, "-DSAME_NAMES"))
+    assert run.printed()["stuck"] == [0]

@@ -17,7 +17,7 @@ def signals(site):
 
 @pytest.mark.parametrize("arguments", [
     "early_handlers", "late_handlers", "blocks_all", "masked_waits", "sleeps",
-    "jumps_out_of_a_sleep", "changes_ids_and_cancels",
+    "jumps_out_of_a_sleep", "changes_ids_and_cancels", "times_its_thread", "adopts_orphans",
     *(pytest.param(f"old_thread 1024 {stack}", marks=pytest.mark.unsanitized("frames are larger"))
       for stack in ("", 2048, 8192))])
 def test_the_program_sees_no_difference(site, tmp_path, signals, arguments):
@@ -25,7 +25,8 @@ def test_the_program_sees_no_difference(site, tmp_path, signals, arguments):
     run = site.profile(tmp_path, 1, signals, *arguments.split())
     assert run.done.stdout == bare.stdout and not re.search("cut short [1-9]", bare.stdout)
     assert not complaints(run.done) and not run.warnings("sampl")
-    assert run.rows("functions")["work"]["total_s"] == pytest.approx(WORK_S, abs=0.05)
+    work = run.rows("functions")["work"]
+    assert [work["total_s"], work["self_s"]] == pytest.approx([WORK_S, WORK_S], abs=0.05)
 
 
 @pytest.mark.parametrize("idle_thread", [[], [1]], ids=["alone", "with an idle thread"])

@@ -5,10 +5,14 @@
 
 #include "common.h"
 
+#ifndef SCOPE
+#define SCOPE RTLD_LOCAL
+#endif
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    void *library = dlopen(argv[1], RTLD_NOW);
+    void *library = dlopen(argv[1], RTLD_NOW | SCOPE);
     if (!library)
         puts(dlerror());
     REQUIRE(library);

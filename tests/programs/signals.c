@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -247,6 +248,31 @@ static void is_profiled_twice(void)
     printf("elsewhere %d\nin_main %d\n", counts[0], counts[1]);
 }
 
+static void ignore_tick(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+}
+
+/* As gperftools and Go do. The kernel then sets up this handler first, and the sampler's on top. */
+static void times_its_thread(void)
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
+    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
+    sigaction(SIGPROF, &(struct sigaction){.sa_sigaction = ignore_tick, .sa_flags = SA_SIGINFO},
+              NULL);
+    REQUIRE(timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0);
+    timer_settime(timer, 0, &(struct itimerspec){{0, 1000000}, {0, 1000000}}, NULL);
+    work();
+    timer_delete(timer);
+}
+
+static void adopts_orphans(void)
+{
+    REQUIRE(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
+    handles_all();
+}
+
 static void set_signal_stack(size_t size)
 {
     const size_t guard = 65536;
@@ -309,6 +335,8 @@ int main(int argc, char **argv)
         {"jumps_out_of_a_sleep", nothing, jumps_out_of_a_sleep},
         {"changes_ids_and_cancels", nothing, changes_ids_and_cancels},
         {"profiles_itself", profiles_itself, is_profiled_twice},
+        {"times_its_thread", nothing, times_its_thread},
+        {"adopts_orphans", adopts_orphans, work},
         {"old_thread", starts_a_thread, old_thread_works},
         {0},
     };

@@ -44,6 +44,22 @@ def test_a_plugin_with_deep_binding_in_a_program_that_has_mpi(site, tmp_path):
     assert_has_the_barriers(site.profile(tmp_path, 2, program, roundabout(site)))
 
 
+@no_deep_binding
+@pytest.mark.alone
+def test_the_threads_of_such_a_plugin_are_sampled(site, tmp_path):
+    plugin = site.build("workers.c", *AS_LIBRARY)
+    run = site.profile(tmp_path, 1, loader(site, "RTLD_DEEPBIND"), plugin, "toil")
+    assert run.rows("functions")["toil"]["self_s"] == pytest.approx(1, abs=0.05)
+
+
+@no_deep_binding
+@pytest.mark.alone
+def test_one_that_its_constructor_starts_is_found(site, tmp_path):
+    plugin = site.build("workers.c", *AS_LIBRARY, "-DSTARTS_IN_CONSTRUCTOR")
+    run = site.profile(tmp_path, 1, site.build("host.c", "-DSCOPE=RTLD_DEEPBIND"), plugin)
+    assert 0 < run.rows("functions")["toil"]["self_s"] < 1.05
+
+
 @pytest.mark.parametrize("linked", [False, True], ids=["loaded", "linked"])
 def test_a_constructor_that_opens_mpi(site, tmp_path, linked):
     library = roundabout(site, "-DOPENS_IN_CONSTRUCTOR")
@@ -82,6 +98,17 @@ def test_only_what_exists_seems_to(site, with_mpi):
     bare = site.execute([program]).stdout
     assert ("MPI_Send 1 1 1" in bare) == with_mpi and " 0 0 0" in bare
     assert site.execute([*site.preloading(site.library), program]).stdout == bare
+
+
+@pytest.mark.parametrize("beside_mpi", [True, False])
+def test_nor_to_a_plugin(site, beside_mpi):
+    """An MPI that was loaded locally is out of its sight."""
+    plugin = site.build("probing.c", *AS_LIBRARY, with_mpi=False)
+    script = "import ctypes, sys; [*map(ctypes.CDLL, sys.argv[1:])][-1].main()"
+    command = [site.tool("python3"), "-c", script, *[libmpi(site)] * beside_mpi, plugin]
+    bare = site.execute(command).stdout
+    assert "MPI_Init 0 0 0" in bare
+    assert site.execute([*site.preloading(site.library), *command]).stdout == bare
 
 
 def other_mpi(site, *flags):
@@ -165,6 +192,17 @@ def test_a_static_mpi_is_named_once(site, tmp_path, flags, words):
     done = site.execute(site.profiled(2, "./a.out"), tmp_path)
     (line,) = done.stderr.splitlines()
     assert words in line and done.stdout.count("barrier") == 2
+
+
+@pytest.mark.parametrize("starter, words", [
+    (["env", "-u", "LD_PRELOAD"], "without the LD_PRELOAD"),
+    (["bash", "-c", 'LD_PRELOAD= exec "$0"'], "without the LD_PRELOAD"),
+    (["sh", "-c", 'exec "$0"'], "is linked statically")])
+def test_a_script_that_loses_the_library(site, tmp_path, starter, words):
+    (tmp_path / "plain.c").write_text("int main(void) { return 7; }")
+    site.execute(["gcc", "plain.c", *["-static"] * ("static" in words)], tmp_path)
+    (line,) = site.command("run", *starter, "./a.out", folder=tmp_path, status=7).stderr.splitlines()
+    assert re.match(rf"mpiprof: \S*/a\.out .*{words}", line)
 
 
 @pytest.mark.parametrize("starter", [

@@ -8,14 +8,9 @@
 #include "core/process/invocation.h"
 #include "util/files.h"
 #include "util/hash.h"
+#include "util/launch.h"
 #include "util/memory.h"
 #include "util/timing.h"
-
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value ? value : "";
-}
 
 /* MPICH's launcher puts no job id in the environment. But its agent on each node, at the other end
  * of PMI_FD, was given the launcher's own address and the number of the process group. */

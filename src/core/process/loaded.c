@@ -10,6 +10,7 @@
 #include "core/process/state.h"
 #include "core/sample/frame_cache.h"
 #include "util/mpi_family.h"
+#include "util/timing.h"
 
 bool read_carefully(uintptr_t address, void *copy, size_t size)
 {
@@ -38,6 +39,47 @@ bool is_in_mpi_library(uintptr_t address)
     return loaded_holds(&mpi_library, address);
 }
 
+/* The child of a fork keeps the lock of the list as it was, and a program that only calls dlsym
+ * does not expect it to be taken. So forks and our walks wait for each other, but not for ever: the
+ * other side may need a lock that this one holds. */
+static pthread_mutex_t walking = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static THREAD_LOCAL bool fork_holds_walks;
+
+static bool hold_walks(void)
+{
+    const struct timespec until = timespec_of(time_ns(CLOCK_REALTIME) + NS_PER_S);
+    return pthread_mutex_timedlock(&walking, &until) == 0;
+}
+
+static void before_fork(void)
+{
+    fork_holds_walks = hold_walks();
+}
+
+static void after_fork(void)
+{
+    if (fork_holds_walks)
+        pthread_mutex_unlock(&walking);
+}
+
+static void in_child(void)
+{
+    walking = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
+__attribute__((constructor)) static void keep_forks_apart(void)
+{
+    pthread_atfork(before_fork, after_fork, in_child);
+}
+
+static void iterate(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument)
+{
+    const bool is_held = hold_walks();
+    dl_iterate_phdr(visit, argument);
+    if (is_held)
+        pthread_mutex_unlock(&walking);
+}
+
 struct extent_search {
     uintptr_t inside;
     struct loaded_object *extent;
@@ -64,11 +106,9 @@ static int measure_object(struct dl_phdr_info *info, size_t size, void *argument
 
 void loaded_name_adapter(const struct link_map *adapter, const struct link_map *library)
 {
-    dl_iterate_phdr(measure_object, &(struct extent_search){(uintptr_t)_DYNAMIC, &own_library});
-    dl_iterate_phdr(measure_object,
-                    &(struct extent_search){(uintptr_t)adapter->l_ld, &own_adapter});
-    dl_iterate_phdr(measure_object,
-                    &(struct extent_search){(uintptr_t)library->l_ld, &mpi_library});
+    iterate(measure_object, &(struct extent_search){(uintptr_t)_DYNAMIC, &own_library});
+    iterate(measure_object, &(struct extent_search){(uintptr_t)adapter->l_ld, &own_adapter});
+    iterate(measure_object, &(struct extent_search){(uintptr_t)library->l_ld, &mpi_library});
 }
 
 struct holding {
@@ -92,13 +132,13 @@ static int call_while_held(struct dl_phdr_info *info, size_t size, void *argumen
 uint64_t loaded_count(void)
 {
     struct holding holding = {0};
-    dl_iterate_phdr(call_while_held, &holding);
+    iterate(call_while_held, &holding);
     return holding.count;
 }
 
 void loaded_hold(void (*function)(void *), void *argument)
 {
-    dl_iterate_phdr(call_while_held, &(struct holding){function, argument});
+    iterate(call_while_held, &(struct holding){function, argument});
 }
 
 /* dladdr waits for the loader's other lock, which a dlopen holds until it has done. */
@@ -108,7 +148,7 @@ void loaded_hold_settled(void (*function)(void *), void *argument)
     for (uint64_t count = 0; count != holding.count;) {
         count = holding.count;
         dladdr(_DYNAMIC, &(Dl_info){0});
-        dl_iterate_phdr(call_while_held, &holding);
+        iterate(call_while_held, &holding);
     }
 }
 
@@ -218,27 +258,11 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *loads)
     return 0;
 }
 
-static void hold_refreshes(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-static void release_refreshes(void)
-{
-    pthread_mutex_unlock(&lock);
-}
-
-/* A child that was forked during a refresh would find the loader's lock taken for ever. */
-__attribute__((constructor)) static void keep_forks_apart(void)
-{
-    pthread_atfork(hold_refreshes, release_refreshes, release_refreshes);
-}
-
 void loaded_refresh(void)
 {
     HOLD(&lock);
     unsigned long long loads = loads_seen;
-    dl_iterate_phdr(list_object, &loads);
+    iterate(list_object, &loads);
     loads_seen = loads;
 }
 

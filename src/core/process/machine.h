@@ -2,6 +2,7 @@
 #pragma once
 
 #include <elf.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
@@ -35,6 +36,9 @@ typedef void *forwarder_choice(const char *name, const void *return_address,
                                                                            ", . - " #name "\n"     \
                                                                            ".popsection")
 
+/* If a signal came at the first instruction of another one's handler, what that one interrupted. */
+static inline const ucontext_t *context_beneath(const ucontext_t *context);
+
 #if defined(__x86_64__)
 
 #define FORWARDER_BODY(name, choose)                                                               \
@@ -46,6 +50,16 @@ typedef void *forwarder_choice(const char *name, const void *return_address,
 static inline uintptr_t interrupted_address(const ucontext_t *context)
 {
     return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
+/* The kernel's frame holds a return address, the context and then the signal's information. */
+static inline const ucontext_t *context_beneath(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    const bool is_entry = registers[REG_RDX] == registers[REG_RSP] + 8 &&
+                          registers[REG_RSI] == registers[REG_RDX] + 304 &&
+                          registers[REG_RDI] > 0 && registers[REG_RDI] < NSIG;
+    return is_entry ? (const ucontext_t *)registers[REG_RDX] : NULL;
 }
 
 static inline bool relocation_stores_address(uint64_t type)
@@ -66,6 +80,17 @@ static inline bool relocation_stores_address(uint64_t type)
 static inline uintptr_t interrupted_address(const ucontext_t *context)
 {
     return context->uc_mcontext.pc;
+}
+
+/* The kernel's frame holds the signal's information and then the context. Only a handler with
+ * SA_SIGINFO is given them, as a profiler's is. */
+static inline const ucontext_t *context_beneath(const ucontext_t *context)
+{
+    const mcontext_t *state = &context->uc_mcontext;
+    const bool is_entry = state->regs[0] > 0 && state->regs[0] < NSIG &&
+                          state->regs[1] == state->sp &&
+                          state->regs[2] == state->sp + sizeof(siginfo_t);
+    return is_entry ? (const ucontext_t *)state->regs[2] : NULL;
 }
 
 static inline bool relocation_stores_address(uint64_t type)

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "core/process/dynamic.h"
 #include "core/process/machine.h"
@@ -11,14 +12,16 @@
 #define GUARD_BYTES (64U << 10)
 
 /* As large as a thread's own, since the application's SA_ONSTACK handlers come to run on it too.
- * Only the pages that are used take memory. */
+ * Only the pages that are used take memory, but all count against a limit on addresses or data. */
 #define STACK_BYTES (8U << 20)
+#define LIMITED_STACK_BYTES (256U << 10)
 
 #define FRAME_SIZE_ENTRY 51    /* AT_MINSIGSTKSZ, which kernels before 5.14 lack. */
 #define USUAL_FRAME_BYTES 3632 /* With AVX-512. */
 
 static THREAD_LOCAL struct {
     char *memory;
+    size_t size;
     bool has_ended;
     stack_t shown; /* What the program has set, while ours is in its place. */
 } own;
@@ -42,13 +45,20 @@ static bool is_too_small(const stack_t *stack)
            stack->ss_size < 2 * GREATER(getauxval(FRAME_SIZE_ENTRY), USUAL_FRAME_BYTES);
 }
 
+static bool is_limited(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
 static char *map_stack(void)
 {
-    char *memory = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
+    own.size = is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ? LIMITED_STACK_BYTES : STACK_BYTES;
+    char *memory = mmap(NULL, GUARD_BYTES + own.size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
-    madvise(memory, GUARD_BYTES + STACK_BYTES, MADV_NOHUGEPAGE);
+    madvise(memory, GUARD_BYTES + own.size, MADV_NOHUGEPAGE);
     mprotect(memory, GUARD_BYTES, PROT_NONE);
     return memory;
 }
@@ -58,7 +68,7 @@ void signal_stack_provide_on_return(stack_t *restored)
     if (own.has_ended || !is_too_small(restored) || !(own.memory || (own.memory = map_stack())))
         return;
     own.shown = *restored;
-    *restored = (stack_t){.ss_sp = own.memory + GUARD_BYTES, .ss_size = STACK_BYTES};
+    *restored = (stack_t){.ss_sp = own.memory + GUARD_BYTES, .ss_size = own.size};
 }
 
 static void fill_gap(void)
@@ -80,7 +90,7 @@ static void withdraw(void *unused)
     if (real_sigaltstack(NULL, &stack) == 0 && is_ours(&stack) &&
         real_sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) < 0)
         return; /* The thread ends inside a handler. */
-    munmap(own.memory, GUARD_BYTES + STACK_BYTES);
+    munmap(own.memory, GUARD_BYTES + own.size);
     own.memory = NULL;
 }
 

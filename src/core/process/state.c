@@ -13,6 +13,7 @@ bool calls_are_concurrent;
 struct reservation {
     uint64_t thread_id;
     uint32_t number;
+    bool is_used; /* The thread itself asked first. */
 };
 
 static pthread_mutex_t numbers_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -84,15 +85,26 @@ pid_t system_thread_id(void)
     return (pid_t)syscall(SYS_gettid);
 }
 
+/* Whichever of the two asks first leaves the number for the other. */
+static uint32_t agree_on_number(pid_t thread_id, bool is_self)
+{
+    const uint64_t key = (uint64_t)thread_id;
+    struct reservation *left = table_find(&reservations, &key);
+    if (left && left->is_used != is_self) {
+        const uint32_t number = left->number;
+        table_remove(&reservations, left);
+        return number;
+    }
+    if (!is_self || !this_thread.is_hooked)
+        table_put(&reservations, &(struct reservation){key, next_number, is_self});
+    return next_number++;
+}
+
 uint32_t thread_number(void)
 {
     if (!this_thread.number) {
         HOLD(&numbers_lock);
-        struct reservation *reserved =
-            table_find(&reservations, &(uint64_t){(uint64_t)system_thread_id()});
-        this_thread.number = 1 + (reserved ? reserved->number : next_number++);
-        if (reserved)
-            table_remove(&reservations, reserved);
+        this_thread.number = 1 + agree_on_number(system_thread_id(), true);
     }
     return this_thread.number - 1;
 }
@@ -106,8 +118,5 @@ uint32_t thread_numbers_used(void)
 uint32_t thread_number_reserve(pid_t thread_id)
 {
     HOLD(&numbers_lock);
-    struct reservation *reserved = table_get(&reservations, &(uint64_t){(uint64_t)thread_id});
-    if (reserved)
-        reserved->number = next_number;
-    return next_number++;
+    return agree_on_number(thread_id, false);
 }

@@ -48,6 +48,7 @@ struct thread_state {
     bool starting;   /* Inside MPI_Init, or another call whose MPI calls are all our own. */
     bool finalizing; /* Inside MPI_Finalize. */
     bool internal;   /* MPI or the profiler started this thread. */
+    bool is_hooked;  /* It began in core/process/thread_hook.c. */
 };
 
 extern THREAD_LOCAL struct thread_state this_thread OFFERED(this_thread);
@@ -71,7 +72,7 @@ void recording_fail(const char *reason) OFFERED(recording_fail);
 /* Threads are numbered in the order they are first seen. No number is used twice. */
 uint32_t thread_number(void) OFFERED(thread_number);
 
-/* Gives a number to some other thread, which thread_number() will find when that thread asks. */
+/* The number of another thread, which is not hooked. thread_number() gives that thread the same. */
 uint32_t thread_number_reserve(pid_t thread_id);
 
 /* How many numbers have been given. */
@@ -125,8 +126,9 @@ static inline void unlock_at_exit(pthread_mutex_t *const *mutex)
     pthread_mutex_unlock(*mutex);
 }
 
-/* Holds a mutex to the end of the block, and keeps the application's handlers waiting. They may call
- * MPI, exit, or jump away, and must not find the thread holding a lock. Costs two system calls. */
+/* Holds a mutex to the end of the block, and keeps the application's handlers waiting. They may
+ * call MPI, exit, or jump away, and must not find the thread holding a lock. Costs two system
+ * calls. */
 #define HOLD(mutex)                                                                                \
     const sigset_t signals_before __attribute__((cleanup(signals_restore), unused)) =              \
         signals_block();                                                                           \

@@ -1,10 +1,12 @@
 #include "core/process/thread_hook.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #if __GLIBC_PREREQ(2, 28)
 #include <threads.h>
 #endif
 
+#include "core/process/checker.h"
 #include "core/process/clock.h"
 #include "core/process/dynamic.h"
 #include "core/process/loaded.h"
@@ -16,11 +18,16 @@
 /* What the recorder may need below the application's deepest frame. */
 #define STACK_RESERVE_BYTES (64U << 10)
 
+/* What a new thread is to do. They are used again and never freed, since a thread's first call of
+ * the allocator reserves 64 MiB of addresses for it. */
 struct start {
-    void *(*function)(void *);
-    void *argument;
-    bool internal;
+    struct start *next;
+    bool is_taken;
+    pid_t internal_id; /* An internal thread keeps its start until it ends. */
+    void *function, *argument;
 };
+
+static struct start *starts;
 
 /* Never more than there are. */
 static unsigned internal_threads;
@@ -33,54 +40,77 @@ static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*f
     return found ? found(thread, attributes, function, argument) : EAGAIN;
 }
 
-static struct start take_start(void *allocated)
+static struct start *take_start(void *function, void *argument)
 {
-    struct start start = *(struct start *)allocated;
-    free(allocated);
+    struct start *start = PUBLISHED(starts);
+    while (start && __atomic_exchange_n(&start->is_taken, true, __ATOMIC_ACQUIRE))
+        start = start->next;
+    if (!start) {
+        SHIELD;
+        if (!(start = malloc(sizeof *start)))
+            return NULL;
+        *start = (struct start){PUBLISHED(starts), .is_taken = true};
+        while (!__atomic_compare_exchange_n(&starts, &start->next, start, true, __ATOMIC_RELEASE,
+                                            __ATOMIC_ACQUIRE)) {
+        }
+    }
+    start->function = function;
+    start->argument = argument;
     return start;
 }
 
-static void count_ending(void *unused)
+static void give_back(struct start *start)
 {
-    (void)unused;
+    PUBLISH(start->internal_id, 0);
+    PUBLISH(start->is_taken, false);
+}
+
+static void end_internal(void *start)
+{
     __atomic_sub_fetch(&internal_threads, 1, __ATOMIC_SEQ_CST);
+    give_back(start);
 }
 
 /* The program's profiling signals are kept from threads that sleep. See core/sample/sample_taker.c.
  */
-static void *run_internal(struct start start)
+static void *begin_internal(void *taken)
 {
+    struct start *start = taken;
     void *result;
     sigset_t profiling;
     sigemptyset(&profiling);
     sigaddset(&profiling, SIGPROF);
     sigaddset(&profiling, SIGVTALRM);
     pthread_sigmask(SIG_BLOCK, &profiling, NULL);
-    this_thread.internal = true;
+    this_thread.internal = this_thread.is_hooked = true;
+    this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
+    PUBLISH(start->internal_id, system_thread_id());
     __atomic_add_fetch(&internal_threads, 1, __ATOMIC_SEQ_CST);
-    pthread_cleanup_push(count_ending, NULL);
-    result = start.function(start.argument);
+    pthread_cleanup_push(end_internal, start);
+    result = ((void *(*)(void *))start->function)(start->argument);
     pthread_cleanup_pop(true);
     return result;
 }
 
-static void adopt_thread(void)
+/* Returns the function to run, and its argument. */
+static void *adopt_thread(struct start *start, void **argument)
 {
+    void *function = start->function;
+    *argument = start->argument;
+    give_back(start);
+    this_thread.is_hooked = true;
     this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
     signal_stack_provide();
     if (sampler_wants_threads() && !threads_are_too_many())
         sampler_add_self();
+    return function;
 }
 
-static void *begin_thread(void *allocated)
+static void *begin_thread(void *start)
 {
-    struct start start = take_start(allocated);
-    if (start.internal) {
-        this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
-        return run_internal(start);
-    }
-    adopt_thread();
-    return start.function(start.argument);
+    void *argument;
+    void *(*function)(void *) = adopt_thread(start, &argument);
+    return function(argument);
 }
 
 /* `copy` shares what the original points to, and so is never destroyed. */
@@ -101,34 +131,26 @@ static const pthread_attr_t *with_larger_stack(const pthread_attr_t *attributes,
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*function)(void *), void *argument)
 {
-    /* Inside a call it may also be a callback that starts a thread, such as OpenMP's. */
-    bool internal = this_thread.internal || this_thread.starting ||
-                    (this_thread.frame && is_mpi_code((uintptr_t)function));
-    int saved_errno = errno;
-    struct start *start = malloc(sizeof *start);
-    errno = saved_errno;
+    struct start *start = checker_name() ? NULL : take_start(function, argument);
     if (!start)
         return create(thread, attributes, function, argument);
-    *start = (struct start){function, argument, internal};
+    /* Inside a call it may also be a callback that starts a thread, such as OpenMP's. */
+    const bool internal = this_thread.internal || this_thread.starting ||
+                          (this_thread.frame && is_mpi_code((uintptr_t)function));
     pthread_attr_t larger;
-    int status = create(thread, with_larger_stack(attributes, &larger), begin_thread, start);
+    const int status = create(thread, with_larger_stack(attributes, &larger),
+                              internal ? begin_internal : begin_thread, start);
     if (status != 0)
-        free(start);
+        give_back(start);
     return status;
 }
 
 #if __GLIBC_PREREQ(2, 28)
-struct standard_start {
-    thrd_start_t function;
-    void *argument;
-};
-
-static int begin_standard_thread(void *allocated)
+static int begin_standard_thread(void *start)
 {
-    const struct standard_start start = *(struct standard_start *)allocated;
-    free(allocated);
-    adopt_thread();
-    return start.function(start.argument);
+    void *argument;
+    const thrd_start_t function = adopt_thread(start, &argument);
+    return function(argument);
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
@@ -136,16 +158,23 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
 {
     static void *next;
     __typeof__(thrd_create) *real = next_in_line(&next, "thrd_create");
-    struct standard_start *start = malloc(sizeof *start);
+    struct start *start = checker_name() ? NULL : take_start(function, argument);
     if (!start)
         return real(thread, function, argument);
-    *start = (struct standard_start){function, argument};
     const int status = real(thread, begin_standard_thread, start);
     if (status != thrd_success)
-        free(start);
+        give_back(start);
     return status;
 }
 #endif
+
+bool is_internal_thread(pid_t thread_id)
+{
+    const struct start *start = PUBLISHED(starts);
+    while (start && PUBLISHED(start->internal_id) != thread_id)
+        start = start->next;
+    return start;
+}
 
 unsigned application_threads(void)
 {
@@ -155,18 +184,19 @@ unsigned application_threads(void)
     return all - LESSER(all, LESSER(before, after));
 }
 
+/* A checker must hear of it, and may stand ahead of this library. */
 int internal_thread_create(pthread_t *thread, void *(*function)(void *))
 {
+    __typeof__(create) *creator =
+        checker_name() ? dlsym(dlopen(NULL, RTLD_LAZY), "pthread_create") : create;
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    struct start *start = malloc(sizeof *start);
-    if (start)
-        *start = (struct start){function, NULL, true};
-    int status = start ? create(thread, NULL, begin_thread, start) : ENOMEM;
-    if (status != 0)
-        free(start);
+    struct start *start = take_start(function, NULL);
+    const int status = start ? creator(thread, NULL, begin_internal, start) : ENOMEM;
+    if (start && status != 0)
+        give_back(start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }

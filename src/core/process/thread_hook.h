@@ -3,6 +3,11 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Whether MPI or the profiler started it. */
+bool is_internal_thread(pid_t thread_id);
 
 /* How many threads the process has, apart from MPI's and ours. Zero if that cannot be told. */
 unsigned application_threads(void);

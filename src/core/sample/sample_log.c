@@ -8,6 +8,7 @@
 #include "util/hash.h"
 
 #define MOST_HELD_BYTES (1U << 20)
+#define USUAL_BYTES (64U << 10) /* So a thread that begins need not call the allocator. */
 
 struct merged_sample {
     uint64_t hash;
@@ -42,6 +43,8 @@ static void merge(const struct sample *sample)
 void sample_log_add(const struct sample *sample)
 {
     const bool is_boundary = sample->kind == SAMPLE_START || sample->kind == SAMPLE_STOP;
+    if (!payload.capacity)
+        buffer_reserve(&payload, USUAL_BYTES);
     if (!pause_around(&own_pauses, sample->ticks, sample->ticks))
         recent_add_sample(sample);
     if (is_boundary ||

@@ -166,12 +166,20 @@ static void answer_signal(void *argument)
     errno = saved_errno;
 }
 
+/* The program's own timers of CPU time fire on the same tick, and their handlers would get all. */
+static uintptr_t running_address(const ucontext_t *context)
+{
+    while (context_beneath(context))
+        context = context_beneath(context);
+    return interrupted_address(context);
+}
+
 void sample_taker_handle(void *value, void *context)
 {
     struct sampled_thread *thread = value;
     if (is_recording() && PUBLISHED(thread->thread_id) == system_thread_id())
         call_on_stack(thread->stack + sizeof thread->stack, answer_signal,
-                      &(struct spot){thread, interrupted_address(context), 0, context});
+                      &(struct spot){thread, running_address(context), 0, context});
 }
 
 struct sleep sleep_begin(void)

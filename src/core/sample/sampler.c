@@ -1,16 +1,18 @@
 #include "core/sample/sampler.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 
+#include "core/process/checker.h"
 #include "core/process/clock.h"
 #include "core/process/signal_stack.h"
 #include "core/process/thread_hook.h"
 #include "core/record/cost.h"
 #include "core/record/stream.h"
+#include "core/record/threads.h"
+#include "core/sample/census.h"
 #include "core/sample/sample_log.h"
 #include "core/sample/sample_taker.h"
 #include "trace/live.h"
@@ -18,13 +20,14 @@
 #include "util/files.h"
 
 #define LEAST_MISSED_NS (20 * NS_PER_MS)
+#define USUAL_THREADS 512 /* So many need not call the allocator when they begin. */
 
 /* What the sampler keeps about a thread, apart from what the handler uses. */
 struct subject {
     struct sampled_thread *sampled;
     uint32_t number;
     bool armed;
-    bool foreign;    /* It was there before us, and will not say when it ends. */
+    bool foreign;    /* It began without us, and will not say when it ends. */
     uint64_t cpu_ns; /* At its latest sample. */
     uint64_t first_cpu_ns;
     uint64_t queued_ns; /* When its timer was made. */
@@ -179,22 +182,24 @@ void sampler_add_self(void)
         arm(subject);
 }
 
+static void add_foreign(pid_t thread_id)
+{
+    struct subject *subject =
+        find(thread_id) ? NULL : add(thread_id, thread_number_reserve(thread_id), true);
+    if (subject && period)
+        arm(subject);
+}
+
 void sampler_prepare(void)
 {
-    if (pthread_key_create(&exit_key, remove_self) != 0)
+    if (checker_name() || pthread_key_create(&exit_key, remove_self) != 0)
         return;
     PUBLISH(wanted, true);
     signal_stack_provide();
     sampler_add_self();
     HOLD(&lock);
-    DIR *tasks = opendir("/proc/self/task");
-    for (struct dirent *task; tasks && (task = readdir(tasks));) {
-        pid_t thread_id = (pid_t)strtol(task->d_name, NULL, 10);
-        if (thread_id > 0 && !find(thread_id))
-            add(thread_id, thread_number_reserve(thread_id), true);
-    }
-    if (tasks)
-        closedir(tasks);
+    array_reserve(&subjects, USUAL_THREADS);
+    census_visit_all(add_foreign);
 }
 
 bool sampler_wants_threads(void)
@@ -218,6 +223,8 @@ static void look_for_rival(void)
 int sampler_start(uint64_t period_ns, struct error *error)
 {
     HOLD(&lock);
+    if (checker_name())
+        return error_set(error, "the program runs under %s", checker_name());
     sample_taker_prepare();
     if (!wanted || !sample_signal_claim(sample_taker_handle))
         return error_set(error, "the C library's own signal cannot be shared");
@@ -241,6 +248,20 @@ static void silence(void)
     stream_put_note("sampling stopped when the program took over the C library's own signal.");
 }
 
+static bool is_subject(pid_t thread_id)
+{
+    return find(thread_id);
+}
+
+static void look_for_strays(void)
+{
+    unsigned known = 0;
+    ARRAY_EACH (const struct subject, subject, &subjects)
+        known += subject->sampled->thread_id != 0;
+    if (application_threads() > known && !threads_are_too_many())
+        census_visit_strays(is_subject, add_foreign);
+}
+
 void sampler_collect(bool write)
 {
     HOLD(&lock);
@@ -256,6 +277,8 @@ void sampler_collect(bool write)
         if (subject->sampled->timer.thread_id)
             sample_timer_check(&subject->sampled->timer);
     }
+    if (period && wanted)
+        look_for_strays();
     if (write)
         sample_log_flush(false);
 }

@@ -8,6 +8,7 @@
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
+#include "core/process/checker.h"
 #include "core/process/loaded.h"
 #include "core/process/patch.h"
 #include "core/process/private.h"
@@ -76,6 +77,8 @@ int unwinder_load(struct error *error)
     /* libunwind takes a lock in a thread's last round of destructors, and the sanitizer crashes. */
     return error_set(error, "this build has ThreadSanitizer");
 #endif
+    if (checker_name())
+        return 0; /* Nor are there samples, and the run says so. */
     void *handle = private_open("ownunwind.so.8", error);
     if (!handle)
         return -1;

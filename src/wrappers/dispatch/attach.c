@@ -7,6 +7,7 @@
 #include "util/adapters.h"
 #include "util/launch.h"
 #include "wrappers/dispatch/mpi_library.h"
+#include "wrappers/dispatch/rebind.h"
 #include "wrappers/dispatch/redirect.h"
 
 /* No lock of ours may be held around dlopen, since a constructor that another thread runs under the
@@ -57,6 +58,7 @@ static void install(void *argument)
             bind_adapter(&patch, made->adapter, made->library);
         loaded_name_adapter(made->adapter, made->library);
         redirect(&patch, made->adapter, made->library, made->hooks);
+        hide_openings(&patch);
         patch_finish(&patch, &made->failure);
     }
     current = *made;
@@ -79,6 +81,7 @@ void attach(void)
     }
     if (library.object)
         loaded_hold_settled(install, &made);
+    rebind_new_objects();
     PUBLISH(loads_seen, loads);
     is_inside = false;
 }

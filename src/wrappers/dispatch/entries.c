@@ -2,34 +2,16 @@
  * loaded, when the program asks dlsym for a way into what it has loaded, and when it opens MPI. */
 
 #include <dlfcn.h>
-#include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "core/process/loaded.h"
 #include "core/process/machine.h"
-#include "core/process/patch.h"
 #include "core/process/state.h"
 #include "wrappers/dispatch/attach.h"
+#include "wrappers/dispatch/rebind.h"
 #include "wrappers/dispatch/witness.h"
 
-/* These are the only names of MPI that this library has. A constructor may call them before any of
- * the other moments, and they keep a linker with --as-needed from dropping -lmpiprof. */
-#define OPENINGS(EACH)                                                                             \
-    EACH(MPI_Init)                                                                                 \
-    EACH(MPI_Init_thread)                                                                          \
-    EACH(mpi_init_)                                                                                \
-    EACH(mpi_init_thread_)                                                                         \
-    EACH(mpi_init_f08_)                                                                            \
-    EACH(mpi_init_thread_f08_)
-
-static pid_t own_process; /* Zero until the constructor has run. */
-
-static bool is_opening(const char *name)
-{
-#define IS(opening) strcmp(name, #opening) == 0 ||
-    return OPENINGS(IS) false;
-}
+static pid_t own_process; /* Zero until the constructor has run, which may start a sanitizer. */
 
 EARLY static __typeof__(dlsym) *real_dlsym(void)
 {
@@ -43,28 +25,6 @@ static void *look_past_us(void *unused, const char *name)
     (void)unused;
     void *volatile found = real_dlsym()(RTLD_NEXT, name);
     return found;
-}
-
-struct search {
-    const char *name;
-    void *found;
-};
-
-static void search_others(void *argument)
-{
-    struct search *search = argument;
-    LOADED_EACH (object) {
-        const struct dynamic tables = dynamic_of(object);
-        if (!search->found && *tables.path && !dynamic_is_own(object))
-            search->found = dynamic_address(&tables, search->name);
-    }
-}
-
-static void *find_elsewhere(const char *name)
-{
-    struct search search = {name};
-    loaded_hold(search_others, &search);
-    return search.found;
 }
 
 /* A plugin may have an MPI of its own, or a serial stand-in for one. */
@@ -107,11 +67,21 @@ __attribute__((used)) void *choose_opening(const char *name, const void *return_
 #define EXPORT_OPENING(name) FORWARDER(name, choose_opening);
 OPENINGS(EXPORT_OPENING)
 
+/* Without the C library, whose functions a sanitizer may be looking up just now. */
+static bool is_mpi_name(const char *name)
+{
+    name += *name == 'P';
+    for (const char *letter = "mpi"; *letter; letter++)
+        if ((*name++ | ('a' - 'A')) != *letter)
+            return false;
+    return *name == '_';
+}
+
 /* RTLD_NEXT is how allocators and tools find their way, at moments when they bear nothing else. And
  * the child of a fork may find the list of objects locked for ever. */
 static __attribute__((noinline)) bool prepare_for_lookup(void *handle, const char *name)
 {
-    const bool is_of_mpi = strncasecmp(name + (*name == 'P'), "MPI_", 4) == 0;
+    const bool is_of_mpi = is_mpi_name(name);
     if (is_of_mpi || (handle != RTLD_NEXT && getpid() == own_process))
         attach();
     return !is_of_mpi || !is_opening(name) || find_elsewhere(name);
@@ -129,32 +99,11 @@ EARLY __attribute__((used)) void *choose_lookup(const char *own_name, const void
 
 FORWARDER(dlsym, choose_lookup);
 
-static void clear_weak_opening(void *patch, const struct reference *reference)
-{
-    if (ELF64_ST_BIND(reference->symbol->st_info) == STB_WEAK &&
-        reference->symbol->st_shndx == SHN_UNDEF && is_opening(reference->name) &&
-        !find_elsewhere(reference->name))
-        patch_word(patch, reference->place, 0);
-}
-
-/* A program without MPI may test for it with a weak reference. */
-static void clear_weak_openings(void *unused)
-{
-    (void)unused;
-    struct patch patch = {0};
-    LOADED_EACH (object) {
-        const struct dynamic tables = dynamic_of(object);
-        dynamic_visit_references(&tables, clear_weak_opening, &patch);
-    }
-    patch_finish(&patch, &(struct error){0});
-}
-
 __attribute__((constructor)) static void start(void)
 {
     const int saved_errno = errno;
-    own_process = getpid();
     attach();
-    loaded_hold_settled(clear_weak_openings, NULL);
+    own_process = getpid();
     errno = saved_errno;
 }
 

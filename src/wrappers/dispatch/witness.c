@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "core/process/state.h"
 #include "util/files.h"
 #include "util/launch.h"
+#include "util/program.h"
 #include "wrappers/dispatch/attach.h"
 #include "wrappers/dispatch/mpi_library.h"
 
@@ -87,18 +87,14 @@ void witness_note_opening(void)
     }
 }
 
-/* Even a stripped MPI has the function's name in its messages. */
-static bool program_mentions(const char *text)
+/* Even a stripped MPI has these in its messages. A program that merely uses MPI has only the first.
+ */
+static bool has_mpi_inside(void)
 {
-    struct stat status = {0};
-    const int program = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    fstat(program, &status);
-    const size_t size = (size_t)status.st_size;
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, program, 0);
-    close(program);
-    const bool found = bytes != MAP_FAILED && memmem(bytes, size, text, strlen(text));
-    munmap(bytes, size);
-    return found;
+    static const char program[] = "/proc/self/exe";
+    return program_mentions(program, "MPI_Init") &&
+           (program_mentions(program, "PMPI_Comm_group") ||
+            program_mentions(program, "MPI_ERR_BUFFER") || program_mentions(program, "MPIR_Err"));
 }
 
 static bool was_opened(const struct link_map *library)
@@ -118,29 +114,43 @@ static void explain(void *unused)
     if (library && was_opened(library)) {
         if (attach_or_explain())
             complain("nothing was recorded: %s opened MPI before its calls could be intercepted, "
-                     "from a constructor. Link it with the MPI library itself.",
+                     "as the constructor of a plugin can. Link it with the MPI library itself.",
                      program);
-    } else if (!library && program_mentions("MPI_Init")) {
+    } else if (!library && has_mpi_inside()) {
         complain("nothing was recorded: %s has MPI linked into it, so its calls cannot be "
                  "intercepted. Link it with the shared MPI library.",
                  program);
     } else {
-        complain("nothing was recorded: neither %s nor a program that it started on this node "
-                 "called MPI_Init in a shared MPI library.",
+        complain("nothing was recorded: neither %s nor a program that inherited its "
+                 "LD_PRELOAD has called MPI_Init in a shared MPI library.",
                  program);
     }
 }
 
+static bool is_still_to_speak(void)
+{
+    struct stat status;
+    return errors >= 0 && witness.process == getpid() && has_errors() &&
+           is_witness(fstat(witness.descriptor, &status), &status) && status.st_mode & ACCESSPERMS;
+}
+
 /* On a stack of its own, since a signal handler may end the process. */
-__attribute__((destructor)) static void speak_if_unrecorded(void)
+static void run_aside(void (*function)(void *), void *argument)
 {
     static _Alignas(16) char stack[128U << 10];
-    struct stat status;
-    if (errors < 0 || witness.process != getpid() || !has_errors() ||
-        !is_witness(fstat(witness.descriptor, &status), &status) || !(status.st_mode & ACCESSPERMS))
+    static bool is_in_use;
+    if (__atomic_exchange_n(&is_in_use, true, __ATOMIC_ACQUIRE))
+        return;
+    call_on_stack(stack + sizeof stack, function, argument);
+    PUBLISH(is_in_use, false);
+}
+
+__attribute__((destructor)) static void speak_if_unrecorded(void)
+{
+    if (!is_still_to_speak())
         return;
     fchmod(witness.descriptor, 0);
-    call_on_stack(stack + sizeof stack, explain, NULL);
+    run_aside(explain, NULL);
 }
 
 /* Shells end without running destructors. */
@@ -155,3 +165,58 @@ __attribute__((destructor)) static void speak_if_unrecorded(void)
 
 EXIT(_exit)
 EXIT(_Exit)
+
+struct successor {
+    const char *name;
+    char *const *environment;
+};
+
+static bool preloads_us(char *const *environment)
+{
+    for (; environment && *environment; environment++)
+        if (strncmp(*environment, "LD_PRELOAD=", 11) == 0 && strstr(*environment, "libmpiprof.so"))
+            return true;
+    return false;
+}
+
+/* A script that names mpiprof may yet bring it back. */
+static void foresee_silence(void *argument)
+{
+    const struct successor *next = argument;
+    struct path path;
+    if (!program_find(next->name, &path))
+        return;
+    const char *obstacle = program_obstacle(path.text);
+    if (!obstacle && !preloads_us(next->environment) && !program_mentions(path.text, "mpiprof"))
+        obstacle = "is started without the LD_PRELOAD that mpiprof set, so it is not profiled. Put "
+                   "`mpiprof run` directly before it";
+    if (!obstacle)
+        return;
+    fchmod(witness.descriptor, 0);
+    const struct path line = path_format("mpiprof: %s %s.\n", next->name, obstacle);
+    write_quietly(errors, line.text, strlen(line.text));
+}
+
+static void mind_exec(const char *name, char *const *environment)
+{
+    if (is_still_to_speak())
+        run_aside(foresee_silence, &(struct successor){name, environment});
+}
+
+/* The program that takes this process's place may never load the library. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EXEC(name, parameters, arguments, environment)                                             \
+    EXPORT int own_##name parameters __asm__(#name);                                               \
+    EXPORT int own_##name parameters                                                               \
+    {                                                                                              \
+        static void *next;                                                                         \
+        mind_exec(file, environment);                                                              \
+        return ((__typeof__(name) *)next_in_line(&next, #name))arguments;                          \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+// clang-format off
+EXEC(execve, (const char *file, char *const *words, char *const *given), (file, words, given), given)
+EXEC(execv, (const char *file, char *const *words), (file, words), environ)
+EXEC(execvp, (const char *file, char *const *words), (file, words), environ)
+// clang-format on

@@ -54,16 +54,15 @@ static const char *locate(struct spawn *spawn, const char *command, MPI_Info inf
     const char *folder = hint(spawn, info, "wdir");
     const char *folders = hint(spawn, info, "path");
     struct path found;
-    struct path real;
     if (folders && command[0] != '/' && program_find_in(folders, command, &found))
-        return realpath(found.text, real.text) ? pool_keep(&spawn->pool, real.text) : NULL;
+        return pool_keep(&spawn->pool, path_absolute(found.text).text);
     if (folder && command[0] != '/' && program_find_in(folder, command, &found))
         return command;
     if (!program_find(command, &found) || (folder && found.text[0] != '/'))
         return NULL;
-    return found.text[0] == '/' || !realpath(found.text, real.text) || strchr(command, '/')
+    return strchr(command, '/') || found.text[0] == '/'
                ? command
-               : pool_keep(&spawn->pool, real.text);
+               : pool_keep(&spawn->pool, path_absolute(found.text).text);
 }
 
 static void add_settings(struct spawn *spawn, struct array *words)
