@@ -3,16 +3,30 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/common.h"
 #include "util/mpi_family.h"
 #include "util/program.h"
 #include "util/text.h"
 
+/* What a shell of `srun --pty` starts has the step's variables too, but is not one of its tasks. */
+static bool is_inside_slurm_task(void)
+{
+    if (getenv("OMPI_COMM_WORLD_SIZE") || getenv("MPI_LOCALNRANKS") || getenv("FLUX_TASK_RANK"))
+        return false; /* Another launcher has come between. */
+    const char *task = getenv("SLURM_TASK_PID");
+    if (!task)
+        return getenv("SLURM_PTY_PORT");
+    return getenv("SLURM_STEP_NUM_TASKS") && strtol(task, NULL, 10) != getpid();
+}
+
 /* Under Slurm the batch script has SLURM_PROCID too, but only a step has a number of tasks. */
 bool is_launched(void)
 {
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    if (is_inside_slurm_task())
+        return false;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         const char *size = getenv(sizes[i]);
         if (size)

@@ -87,6 +87,13 @@ static void offer_python_module(void)
     buffer_free(&value);
 }
 
+/* A script may change its folder before it starts the program. */
+static void note_start_folder(void)
+{
+    struct path here;
+    setenv(START_VARIABLE, getcwd(here.text, sizeof here.text) ? here.text : "", true);
+}
+
 static struct option option_for(const struct setting *setting, struct pool *pool)
 {
     const char *fallback = setting->fallback;
@@ -136,6 +143,7 @@ static int run(int count, char **arguments)
             return usage_error(&run_command, "--%s: %s", options[i].name, error.text);
         setenv(setting_table[i].variable, options[i].value, true);
     }
+    note_start_folder();
     offer_python_module();
     if (preload(&error) == 0) {
         struct path found;

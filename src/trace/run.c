@@ -69,7 +69,7 @@ struct path run_file(const struct run *run, const char *name)
 
 struct path run_rank_folder(const struct run *run, uint32_t rank)
 {
-    return path_format("%s/ranks/%u", run->folder.text, rank - rank % RANKS_PER_FOLDER);
+    return path_format("%s/" RUN_RANKS "/%u", run->folder.text, rank - rank % RANKS_PER_FOLDER);
 }
 
 struct path run_rank_file(const struct run *run, uint32_t rank, const char *extension)

@@ -5,6 +5,7 @@
 #include "util/files.h"
 
 #define RUN_MARKER "run"
+#define RUN_RANKS "ranks"
 #define RUN_VERDICT "verdict"
 #define RUN_WARNED "warned"
 #define RUN_CLOCKS "clocks"

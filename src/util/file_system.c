@@ -5,8 +5,8 @@
 #include <sys/vfs.h>
 
 /* Copy-on-write file systems are not safe to map: a store can fail although blocks were reserved.
- * Lustre, GPFS and CephFS keep their nodes' caches coherent, and so need no sync. Nor does any local
- * one, and on ZFS each would commit the whole pool. */
+ * Lustre, GPFS and CephFS keep their nodes' caches coherent, and so need no sync. Nor does any
+ * local one, and on ZFS each would commit the whole pool. */
 static const struct {
     uint32_t magic;
     struct file_system traits;

@@ -50,6 +50,14 @@ static bool parse_folder(const char *text, struct settings *settings)
     return true;
 }
 
+static bool parse_launch_id(const char *text, struct settings *settings)
+{
+    if (strlen(text) >= sizeof settings->launch_id)
+        return false;
+    memcpy(settings->launch_id, text, strlen(text) + 1);
+    return true;
+}
+
 static bool parse_mode(const char *text, struct settings *settings)
 {
     uint64_t on;
@@ -153,6 +161,9 @@ const struct setting setting_table[] = {
      parse_mapping},
     {PREFIX "COUNTERS", "counters", "LIST", "a short list such as PAPI_TOT_INS,PAPI_L2_TCM", "none",
      "PAPI events to count in each region", parse_counters},
+    {PREFIX "LAUNCH_ID", "launch-id", "TEXT", "a text of up to 255 bytes", "",
+     "what tells this launch from all others, if its launcher is unknown and uses several nodes",
+     parse_launch_id},
     {0},
 };
 

@@ -31,6 +31,7 @@ struct settings {
     uint64_t clock;
     uint64_t mapping;
     char counters[512];
+    char launch_id[256];
 };
 
 struct setting {

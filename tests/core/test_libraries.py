@@ -117,5 +117,6 @@ def test_threads_under_a_limit_on_addresses(site, tmp_path):
 
 @pytest.mark.unsanitized("AddressSanitizer's own locks do not survive a fork")
 def test_a_fork_beside_dlsym_can_load_a_library(site, tmp_path):
-    run = site.profile(tmp_path, 1, site.build("workers.c"), "fork", bystander(site, "-DSAME_NAMES"))
+    library = bystander(site, "-DSAME_NAMES")
+    run = site.profile(tmp_path, 1, site.build("workers.c"), "fork", library)
     assert run.printed()["stuck"] == [0]

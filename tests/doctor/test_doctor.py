@@ -62,7 +62,8 @@ def test_another_installation_of_the_same_mpi(site, system_mpi, tmp_path):
     (["-static"], "linked statically"), (["-static-pie"], "linked statically"),
     ([], "has MPI linked into it")])
 def test_static_programs_are_refused_and_not_run(site, tmp_path, flags, words):
-    source = '#include <stdio.h>\nint PMPI_Comm_group() { return 0; }\nint main() { fopen("ran", "w"); }'
+    source = ('#include <stdio.h>\nint PMPI_Comm_group() { return 0; }\n'
+              'int main() { fopen("ran", "w"); }')
     program = compile_plainly(site, tmp_path, source, *flags)
     assert words in findings(site, program, status=1, folder=tmp_path)["MPI"]
     assert not (tmp_path / "ran").exists()

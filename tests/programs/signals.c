@@ -217,11 +217,12 @@ static void changes_ids_and_cancels(void)
 static pthread_t old_thread;
 static sem_t go;
 static int counts[2];
+static _Thread_local int is_main;
 
 static void count_tick(int number)
 {
     (void)number;
-    __atomic_add_fetch(&counts[getpid() == syscall(SYS_gettid)], 1, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&counts[is_main], 1, __ATOMIC_RELAXED);
 }
 
 static void *await_go(void *unused)
@@ -236,6 +237,7 @@ static void profiles_itself(void)
 {
     if (*numbers)
         REQUIRE(pthread_create(&old_thread, NULL, await_go, NULL) == 0);
+    is_main = 1;
     signal(SIGPROF, count_tick);
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
 }

@@ -147,7 +147,8 @@ def test_an_installation_without_a_usable_adapter(site, tmp_path, damage, langua
     done = site.execute(site.launcher(2, prefix / "bin/mpiprof", "run", *command), tmp_path)
     assert done.stdout == site.execute(site.launcher(2, *command)).stdout
     (line,) = done.stderr.splitlines()
-    assert line.endswith("Running unprofiled.") and ("--with-mpi" in line) == (damage != "cut short")
+    assert line.endswith("Running unprofiled.")
+    assert ("--with-mpi" in line) == (damage != "cut short")
 
 
 def test_a_serial_stand_in_beside_the_real_mpi(site, tmp_path):
@@ -162,7 +163,8 @@ def test_a_serial_stand_in_beside_the_real_mpi(site, tmp_path):
     assert_has_the_barriers(run)
 
 
-@pytest.mark.parametrize("how, children, words", [("one", 1, "two words"), ("several", 2, "nothing")])
+@pytest.mark.parametrize("how, children, words",
+                         [("one", 1, "two words"), ("several", 2, "nothing")])
 def test_spawned_programs_get_a_run(site, tmp_path, how, children, words):
     done = site.execute(site.profiled(1, "--sample-hz=0", site.build("spawner.c"), how), tmp_path,
                         OVER_TCP)
@@ -171,6 +173,14 @@ def test_spawned_programs_get_a_run(site, tmp_path, how, children, words):
                            key=lambda run: "MPI_Send" in run.counts())
     assert child.counts()["MPI_Recv"] == parent.counts()["MPI_Send"] == children
     assert child.summary["run"]["program"] == "spawner" and child.summary["functions"] == []
+
+
+def test_a_spawned_link_keeps_its_name_and_the_folder_its_place(site, tmp_path):
+    """Python finds its virtual environment by that name."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/alias").symlink_to(site.build("spawner.c"))
+    site.profile(tmp_path, 1, "sh", "-c", "cd bin; exec ./alias several", variables=OVER_TCP)
+    assert Run(site, tmp_path / "run.1").summary["run"]["program"] == "alias"
 
 
 @pytest.mark.parametrize("command, status", [
@@ -201,7 +211,8 @@ def test_a_static_mpi_is_named_once(site, tmp_path, flags, words):
 def test_a_script_that_loses_the_library(site, tmp_path, starter, words):
     (tmp_path / "plain.c").write_text("int main(void) { return 7; }")
     site.execute(["gcc", "plain.c", *["-static"] * ("static" in words)], tmp_path)
-    (line,) = site.command("run", *starter, "./a.out", folder=tmp_path, status=7).stderr.splitlines()
+    done = site.command("run", *starter, "./a.out", folder=tmp_path, status=7)
+    (line,) = done.stderr.splitlines()
     assert re.match(rf"mpiprof: \S*/a\.out .*{words}", line)
 
 

@@ -1,5 +1,6 @@
 #include "core/process/task_status.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,4 +24,16 @@ struct task_status task_status_read(void)
     };
     buffer_free(&contents);
     return status;
+}
+
+/* The second field is the name, which may hold spaces and brackets. */
+int64_t process_field(pid_t process, enum process_field field)
+{
+    char path[32];
+    char status[1024];
+    snprintf(path, sizeof path, "/proc/%d/stat", process);
+    const char *place = strrchr(file_read_start(path, status, sizeof status), ')');
+    for (unsigned number = 2; place && number < field; number++)
+        place = strchr(place + 1, ' ');
+    return place ? strtoll(place, NULL, 10) : 0;
 }

@@ -1,7 +1,8 @@
-/* What the kernel says of this process. */
+/* What the kernel says of a process. */
 #pragma once
 
 #include <stdint.h>
+#include <sys/types.h>
 
 struct task_status {
     uint64_t resident_bytes, peak_bytes, threads;
@@ -9,3 +10,12 @@ struct task_status {
 
 /* What cannot be read is zero. */
 struct task_status task_status_read(void);
+
+/* Numbered as in proc(5). */
+enum process_field {
+    FIELD_PARENT = 4,
+    FIELD_START = 22 /* In clock ticks since the boot. */
+};
+
+/* Of any process. Zero if it cannot be read. */
+int64_t process_field(pid_t process, enum process_field field);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/process/claim.h"
+#include "util/file_system.h"
 #include "util/timing.h"
 
 #define YES "every rank has the library\n"
@@ -27,13 +28,11 @@ static uint32_t count_streams(const struct run *run, uint32_t first_rank)
 
 _Static_assert(sizeof YES != sizeof NO, "the size tells them apart");
 
-/* Opening the folder makes NFS forget that the file was not there. A rank that missed a yes would
- * leave the others waiting, so finding it takes neither memory nor a descriptor. */
+/* A rank that missed a yes would leave the others waiting, so finding it takes neither memory nor a
+ * descriptor. */
 static bool read_verdict(const struct run *run, bool *everyone)
 {
-    DIR *folder = opendir(run->folder.text);
-    if (folder)
-        closedir(folder);
+    folder_refresh(run->folder.text);
     struct stat status;
     bool found = stat(run_file(run, RUN_VERDICT).text, &status) == 0;
     *everyone = found && status.st_size == sizeof YES - 1;

@@ -156,7 +156,8 @@ static void start_run(const struct life_call *call, struct call_catalog catalog,
     int rank = 0;
     int ranks = 0;
     bool met = is_session ? sessions_open_own(&rank, &ranks) : meet_world(&rank, &ranks);
-    struct job job = job_describe((uint32_t)ranks, &life.pool);
+    struct job job =
+        job_describe((uint32_t)rank, (uint32_t)ranks, life.settings.launch_id, &life.pool);
     life.team = (struct team){.place = {.run.ranks = (uint32_t)ranks,
                                         .rank = (uint32_t)rank,
                                         .mpi_library = library_version()}};

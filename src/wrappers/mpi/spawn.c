@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/process/job.h"
 #include "core/process/state.h"
 #include "core/record/stream.h"
 #include "util/installed.h"
@@ -65,14 +66,20 @@ static const char *locate(struct spawn *spawn, const char *command, MPI_Info inf
                : pool_keep(&spawn->pool, path_absolute(found.text).text);
 }
 
+/* The children may start in another folder, and are a launch of their own. */
 static void add_settings(struct spawn *spawn, struct array *words)
 {
     for (const struct setting *setting = setting_table; setting->variable; setting++) {
         const char *value = getenv(setting->variable);
-        struct settings unused;
-        if (value && *value && setting_apply(setting, value, &unused, &(struct error){0}) == 0)
-            array_push(words, &(const char *){
-                                  pool_format(&spawn->pool, "--%s=%s", setting->option, value)});
+        struct settings parsed = {0};
+        if (!value || !*value || setting_apply(setting, value, &parsed, &(struct error){0}) < 0 ||
+            *parsed.launch_id)
+            continue;
+        if (*parsed.folder.text && *parsed.folder.text != '/')
+            value = pool_format(&spawn->pool, "%s/%s", job_start_folder(&spawn->pool),
+                                parsed.folder.text);
+        array_push(words,
+                   &(const char *){pool_format(&spawn->pool, "--%s=%s", setting->option, value)});
     }
 }
 

@@ -8,6 +8,7 @@
 #include "core/process/claim.h"
 #include "core/process/clock.h"
 #include "core/process/failure.h"
+#include "core/process/scheduler.h"
 #include "core/process/state.h"
 #include "core/record/stream.h"
 #include "util/text.h"
@@ -30,14 +31,6 @@ static void complain_each(struct buffer *lines)
         complain("%.*s", (int)strcspn(line, "\n"), line);
 }
 
-static struct path relative_if_below(const char *folder)
-{
-    struct path here;
-    size_t length = getcwd(here.text, sizeof here.text) ? strlen(here.text) : 0;
-    bool below = length && strncmp(folder, here.text, length) == 0 && folder[length] == '/';
-    return path_format("%s", below ? folder + length + 1 : folder);
-}
-
 static void adopt_settings_of_rank_zero(struct team *team, const struct settings *settings)
 {
     uint64_t shared[] = {settings->merge, settings->merge_timeout_ns};
@@ -57,16 +50,16 @@ static MPI_Comm copy_of_world(void)
     return copy;
 }
 
-static int take_part(struct team *team, bool has_world, const struct job *job,
+static int take_part(struct team *team, bool may_communicate, const struct job *job,
                      const struct settings *settings, struct error *error)
 {
     if (!*job->key)
         return error_set(error, "out of memory");
     team->place.stream = claim_run(&team->place.run, team->place.rank, job, settings->folder.text,
-                                   has_world ? NULL : &team->verdict, error);
+                                   may_communicate ? NULL : &team->verdict, error);
     if (team->place.stream < 0)
         return -1;
-    if (has_world)
+    if (may_communicate)
         team->verdict = verdict_reach(&team->place.run, team->place.rank, error);
     if (!error_is_set(error))
         return 0;
@@ -81,15 +74,18 @@ bool team_form(struct team *team, bool has_world, const struct job *job,
     const uint32_t rank = team->place.rank;
     team->leaders = MPI_COMM_NULL;
     team->place.clock_domain = clock_domain();
-    if (take_part(team, has_world, job, settings, &error) < 0) {
+    if (take_part(team, has_world && job->is_certain, job, settings, &error) < 0) {
         if (failure_is_mine_to_tell(job, rank))
             complain("%s%s. Running unprofiled.", error.text, *job->key ? "; set MPIPROF_DIR" : "");
         return false;
     }
-    team->shown_folder = relative_if_below(team->place.run.folder.text);
+    team->shown_folder = claim_shown(job, team->place.run.folder.text);
     if (team->verdict.everyone) {
         team->everyone = copy_of_world();
         adopt_settings_of_rank_zero(team, settings);
+    } else if (team->verdict.ours && !job->is_certain) {
+        complain("this launcher does not tell its jobs apart, so the ranks record on their own. To "
+                 "have them work together, give each launch an MPIPROF_LAUNCH_ID of its own.");
     } else if (team->verdict.ours && has_world) {
         complain("not every rank is recording into %s; give all ranks the library, the same "
                  "settings and a shared folder. The ranks that have it record on their own.",
@@ -98,10 +94,9 @@ bool team_form(struct team *team, bool has_world, const struct job *job,
     if (is_speaker(team, complaints->size > 0))
         complain_each(complaints);
 
-    struct path wanted;
-    if (is_speaker(team, realpath(settings->folder.text, wanted.text) &&
-                             strcmp(wanted.text, team->place.run.folder.text) != 0))
-        complain("%s already holds a run. This one goes to %s.", settings->folder.text,
+    const char *hindrance = claim_hindrance(&team->place.run, job, settings->folder.text);
+    if (is_speaker(team, hindrance))
+        complain("%s %s. This one goes to %s.", settings->folder.text, hindrance,
                  team->shown_folder.text);
     return true;
 }
@@ -146,8 +141,9 @@ static void name_the_merge(const struct team *team, const char *lead)
 static void merge_in_time(struct team *team)
 {
     struct exchange *exchange = &team->exchange.exchange;
+    const int64_t own_left_ns = scheduler_time_left_ns(team->place.rank == 0);
     const int64_t left_ns =
-        INT64_MAX - (int64_t)exchange_max(exchange, (uint64_t)(INT64_MAX - job_time_left_ns()));
+        INT64_MAX - (int64_t)exchange_max(exchange, (uint64_t)(INT64_MAX - own_left_ns));
     const struct budget budget = budget_within((int64_t)team->merge_timeout_ns, left_ns);
     exchange->give_up_ns = monotonic_ns() + budget.patience_ns;
     stream_close();
