@@ -51,6 +51,8 @@ def test_jobs_side_by_side(site, tmp_path, mocked, launcher):
     spread = {} if launcher.startswith("unknown, in") else mock(SPREAD=1)
     two_jobs(site, tmp_path, mocked, *({**LAUNCHERS[launcher](job), **spread} for job in (0, 1)))
     assert sorted(path.name for path in tmp_path.glob("run*")) == ["run", "run.1"]
+    for folder in tmp_path.glob("run*"):
+        site.command("merge", folder)  # In the job, each rank has read its own stream.
     runs = sorted((Run(site, folder) for folder in tmp_path.glob("run*")),
                   key=lambda run: run.counts()["MPI_Send"])
     assert_all_linked(runs[0], 6)
