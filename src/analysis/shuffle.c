@@ -43,7 +43,7 @@ void shuffle_put_along_row(struct shuffle *shuffle, uint32_t worker, const void 
 
 static void relay_along_column(struct shuffle *shuffle)
 {
-    struct worker *worker = shuffle->relayed.own_file.worker;
+    struct worker *worker = shuffle->relayed.worker;
     const size_t record_bytes = (shuffle->relayed.words - 1) * sizeof(uint64_t);
     uint64_t steps = 0;
     batches_open(&shuffle->batches, worker->exchange, record_bytes, shuffle->deliver,

@@ -8,7 +8,7 @@
 
 static struct worker *worker_of(const struct sorter *sorter)
 {
-    return sorter->sorted_strays.own_file.worker;
+    return sorter->sorted_strays.worker;
 }
 
 void sorter_open(struct sorter *sorter, struct worker *worker, size_t record_bytes,

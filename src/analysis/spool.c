@@ -18,7 +18,8 @@ void spool_open(struct spool *spool, struct worker *worker, size_t record_bytes)
 {
     *spool = (struct spool){
         .words = record_bytes / sizeof(uint64_t),
-        .own_file = scratch_for(worker),
+        .worker = worker,
+        .own_file = scratch_for(worker->run, &worker->error),
         .extents = ARRAY_OF(struct extent),
         .most_held_bytes = SPOOL_HELD_BYTES,
     };
@@ -185,7 +186,7 @@ const void *spool_next_block(struct spool_reader *reader)
     }
     const size_t count = rows_unpack(&in, words, reader->block, PACKED_BLOCK_WORDS / words);
     if (!count) {
-        error_set(&reader->spool->own_file.worker->error, "a scratch file is damaged");
+        error_set(&reader->spool->worker->error, "a scratch file is damaged");
         return NULL;
     }
     const uint64_t *ends[] = {reader->block, reader->block + (count - 1) * words};

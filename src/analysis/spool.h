@@ -6,6 +6,7 @@
 
 #include "analysis/packed_rows.h"
 #include "analysis/scratch.h"
+#include "analysis/worker.h"
 #include "util/array.h"
 #include "util/words.h"
 
@@ -20,6 +21,7 @@ struct segment {
 struct spool {
     uint64_t *next, *end, *block; /* The open block. */
     size_t words;
+    struct worker *worker;
     struct scratch_file own_file;
     struct scratch_file *shared_file; /* If set, it is used instead. */
     struct array extents;             /* Where in the file its bytes lie. */

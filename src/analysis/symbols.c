@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/tags.h"
+#include "trace/results.h"
 #include "util/hash.h"
 #include "util/helper.h"
 #include "util/timing.h"

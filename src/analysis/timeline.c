@@ -4,6 +4,7 @@
 
 #include "analysis/tags.h"
 #include "trace/block.h"
+#include "trace/results.h"
 #include "util/common.h"
 
 struct timeline_record {

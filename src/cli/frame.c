@@ -52,9 +52,9 @@ static enum job_state refresh(struct framer *framer, bool to_the_end)
     }
     if (!heard)
         return JOB_STARTING;
-    if (ended == watch->run.ranks || (ended == heard && framer->silent_ns > SILENT_AFTER_NS))
+    if (ended == watch->run.ranks || (ended == heard && framer->silent_ns > watch->silent_after_ns))
         return JOB_FINISHED;
-    return framer->silent_ns > SILENT_AFTER_NS ? JOB_SILENT : JOB_RUNNING;
+    return framer->silent_ns > watch->silent_after_ns ? JOB_SILENT : JOB_RUNNING;
 }
 
 static void name_locations(struct framer *framer)

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "query/efficiency.h"
 #include "query/prune.h"
+#include "report/summary_files.h"
 #include "util/common.h"
 
 #define MOST_LOCAL_WORKERS 16
@@ -33,7 +34,7 @@ static bool load(const struct run *run, struct merged *merged)
 {
     timeline_init(&merged->timeline);
     symbols_init(&merged->symbols);
-    merged->summary = json_load_file(run_file(run, RUN_SUMMARY_JSON).text, 0, NULL);
+    merged->summary = summary_load(run);
     return (is_final(merged->summary) || (merged->summary && run_is_pruned(run))) &&
            timeline_load(&merged->timeline, run) && symbols_load(&merged->symbols, run);
 }

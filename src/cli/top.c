@@ -60,7 +60,8 @@ static int follow(struct framer *framer, int64_t interval_ns, uint64_t frames)
             printf("%s%s", frame > 1 ? "\n" : "", buffer_text(&text));
         status = finish_output();
         /* Long enough to see a pulse change, should the job's clocks be far from ours. */
-        const bool watched_long = monotonic_ns() - start_ns > 2 * PULSE_PERIOD_NS;
+        const bool watched_long =
+            monotonic_ns() - start_ns > framer->watch.silent_after_ns - PULSE_PERIOD_NS;
         if (status != EXIT_SUCCESS || frame == frames || state == JOB_FINISHED ||
             (state == JOB_SILENT && framer->silent_ns > GIVE_UP_NS && watched_long))
             break;

@@ -64,7 +64,7 @@ static int write_page(const char *folder, const char *output, struct selection *
     if (open_merged(folder, &run, &merged) == 0) {
         const struct path usual = usual_output(&run);
         const struct page_request request = {&selection->ranks, selection->window, most_bytes,
-                                             output ? output : usual.text};
+                                             output ? output : usual.text, !output};
         struct page_result result = {0};
         if (selection_fit(selection, &run, merged.summary, &error) == 0 &&
             page_write(&run, &merged, &request, &result, &error) == 0) {

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "util/common.h"
+#include "util/ownership.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t held_signal;
@@ -52,18 +53,6 @@ static bool is_empty_folder(const char *path)
     return !entry;
 }
 
-/* A symbolic link stays, and what it points to is replaced. */
-static void choose_paths(struct draft *draft, const char *target)
-{
-    size_t length = strlen(target);
-    while (length > 1 && target[length - 1] == '/')
-        length--;
-    if (!realpath(target, draft->target.text))
-        draft->target = path_format("%.*s", (int)length, target);
-    int folder_length = (int)(path_base(draft->target.text) - draft->target.text);
-    draft->path = path_format("%.*s.mpiprof-draft-XXXXXX", folder_length, draft->target.text);
-}
-
 static mode_t usual_mode(mode_t mode)
 {
     mode_t mask = umask(0);
@@ -71,27 +60,70 @@ static mode_t usual_mode(mode_t mode)
     return mode & ~mask;
 }
 
-/* `earlier` is NULL if nothing has the name yet. */
-static bool create(struct draft *draft, bool is_folder, const struct stat *earlier)
+/* It is private until it is whole, so that nobody can put a link where a format will write. */
+static bool create(struct draft *draft, bool is_folder)
 {
-    mode_t mode = earlier ? earlier->st_mode & ACCESSPERMS
-                          : usual_mode(is_folder ? ACCESSPERMS : DEFFILEMODE);
-    if (is_folder) {
-        if (!mkdtemp(draft->path.text))
-            return false;
-    } else {
-        int descriptor = mkostemp(draft->path.text, O_CLOEXEC);
-        if (descriptor < 0)
-            return false;
-        draft->file = fdopen(descriptor, "w");
-        if (!draft->file) {
-            close(descriptor);
-            unlink(draft->path.text);
-            return false;
-        }
+    draft->path = path_format("%s/.mpiprof-draft-XXXXXX", path_parent(draft->target.text).text);
+    if (is_folder)
+        return mkdtemp(draft->path.text);
+    const int descriptor = mkostemp(draft->path.text, O_CLOEXEC);
+    draft->file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (descriptor >= 0 && !draft->file) {
+        close(descriptor);
+        unlink(draft->path.text);
     }
-    chmod(draft->path.text, mode);
-    return true;
+    return draft->file;
+}
+
+static void set_mode(const struct draft *draft)
+{
+    const int descriptor = open(draft->path.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    if (descriptor < 0)
+        return;
+    if (fstat(descriptor, &status) == 0)
+        fchmod(descriptor, draft->mode | (status.st_mode & S_ISGID));
+    close(descriptor);
+}
+
+/* For a pipe or a device. Should a file have taken its place by now, that is not touched. */
+static int open_in_place(struct draft *draft, struct error *error)
+{
+    const int descriptor = open(draft->name, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    struct stat status;
+    if (descriptor < 0)
+        return error_set_errno(error, "cannot write %s", draft->name);
+    errno = EEXIST;
+    if (fstat(descriptor, &status) == 0 && !S_ISREG(status.st_mode))
+        draft->file = fdopen(descriptor, "w");
+    if (draft->file)
+        return 0;
+    error_set_errno(error, "cannot write %s", draft->name);
+    close(descriptor);
+    return -1;
+}
+
+/* Devices are everybody's, and a pipe without a name can only have been handed to this process. */
+static int check(const char *target, struct path *plain, struct error *error)
+{
+    struct stat status;
+    if (!path_follow_trusted(target, plain))
+        return error_set(error, "cannot write %s: it leads through another user's link", target);
+    if (lstat(plain->text, &status) < 0) {
+        *plain = path_format("%s", target);
+        const bool may_work = stat(target, &status) == 0
+                                  ? !S_ISREG(status.st_mode)
+                                  : access(path_parent(target).text, W_OK) == 0;
+        return may_work ? 0 : error_set_errno(error, "cannot write %s", target);
+    }
+    if (S_ISCHR(status.st_mode) || is_own(plain->text, status.st_mode & S_IFMT))
+        return 0;
+    return error_set(error, "cannot write %s: it is another user's", target);
+}
+
+int draft_check(const char *target, struct error *error)
+{
+    return strcmp(target, "-") == 0 ? 0 : check(target, &(struct path){0}, error);
 }
 
 int draft_open(struct draft *draft, const char *target, bool is_folder, int64_t *deadline_ns,
@@ -104,21 +136,22 @@ int draft_open(struct draft *draft, const char *target, bool is_folder, int64_t 
         draft->file = stdout;
         return 0;
     }
+    if (check(target, &draft->target, error) < 0)
+        return -1;
     struct stat earlier;
     bool exists = stat(target, &earlier) == 0;
     if (exists && is_folder && !is_empty_folder(target))
         return error_set(error, "%s exists already; remove it, or name a new folder", target);
-    if (!is_folder && (exists ? !S_ISREG(earlier.st_mode) : !*path_base(target))) {
-        draft->file = fopen(target, "we");
-        return draft->file ? 0 : error_set_errno(error, "cannot write %s", target);
-    }
+    if (!is_folder && (exists ? !S_ISREG(earlier.st_mode) : !*path_base(target)))
+        return open_in_place(draft, error);
     if (exists ? access(target, W_OK) < 0 : errno != ENOENT)
         return error_set_errno(error, "cannot write %s", target);
 
-    choose_paths(draft, target);
+    draft->mode =
+        exists ? earlier.st_mode & ACCESSPERMS : usual_mode(is_folder ? ACCESSPERMS : DEFFILEMODE);
     watched_deadline_ns = deadline_ns;
     handle_signals(hold);
-    if (create(draft, is_folder, exists ? &earlier : NULL))
+    if (create(draft, is_folder))
         return 0;
     error_set_errno(error, "cannot write %s", target);
     release_signals();
@@ -131,6 +164,7 @@ void draft_close(struct draft *draft, struct error *error)
         error_set_errno(error, "cannot write %s", draft->name);
     if (!*draft->path.text)
         return;
+    set_mode(draft);
     if (!error_is_set(error) && rename(draft->path.text, draft->target.text) < 0)
         error_set_errno(error, "cannot write %s", draft->name);
     if (error_is_set(error))

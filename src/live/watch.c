@@ -6,9 +6,11 @@
 #include "live/calls.h"
 #include "trace/tail.h"
 #include "util/common.h"
+#include "util/file_system.h"
 #include "util/memory.h"
 
 #define NO_THREAD UINT32_MAX
+#define SILENT_AFTER_NS (3 * PULSE_PERIOD_NS)
 #define NAMING_NS (20 * NS_PER_S)
 
 int watch_open(struct watch *watch, const struct run *run, struct error *error)
@@ -17,6 +19,7 @@ int watch_open(struct watch *watch, const struct run *run, struct error *error)
         .run = {run->folder, run->ranks, .read_only = true},
         .ranks = memory_allocate(run->ranks, sizeof *watch->ranks),
         .calls = TABLE_OF(struct call_record, 1),
+        .silent_after_ns = SILENT_AFTER_NS,
     };
     if (!watch->ranks)
         return error_set(error, "out of memory");
@@ -213,6 +216,8 @@ static void refresh_rank(struct watch *watch, struct watched *watched, bool to_t
     rank->ns_per_tick = (double)(now.monotonic_ns - process->origin_monotonic_ns) /
                         (double)(now.ticks - process->origin_ticks);
     watch->newest_real_ns = GREATER(watch->newest_real_ns, now.real_ns);
+    if (watched->pulse.flags & PULSE_LAGGING)
+        watch->silent_after_ns = SILENT_AFTER_NS + SYNC_PERIOD_NS;
 
     TABLE_EACH (const struct current_record, later, &rank->currents) {
         mention_call(watch, rank, later->call);

@@ -23,7 +23,8 @@ struct watch {
     struct watched *ranks;
     struct table calls; /* Nearly always the same on every rank, and so kept once. */
     struct pool pool;
-    int64_t newest_real_ns; /* The latest sign of life of any rank. Zero if there is none. */
+    int64_t newest_real_ns;  /* The latest sign of life of any rank. Zero if there is none. */
+    int64_t silent_after_ns; /* A rank that runs is never heard of less often. */
 };
 
 /* watch_close is due in either case. */

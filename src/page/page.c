@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "analysis/exchange_threads.h"
 #include "analysis/waits.h"
@@ -14,6 +13,7 @@
 #include "report/run_shares.h"
 #include "report/text.h"
 #include "util/common.h"
+#include "util/ownership.h"
 #include "util/text.h"
 
 #define OUTLINE_SHARE 0.5 /* Of the room for data, at most. */
@@ -195,11 +195,27 @@ static void make_data(struct page *page, bool whole_time)
     page->result->detailed_share = detailed_share(page);
 }
 
+static bool is_page(struct cursor start)
+{
+    const char *text = (const char *)start.next;
+    return strncmp(text, "<!DOCTYPE html>", strlen("<!DOCTYPE html>")) == 0 &&
+           strstr(text, "<title>mpiprof</title>");
+}
+
+static int check_path(const struct page_request *request, struct error *error)
+{
+    if (request->path_is_default && !file_is_replaceable(request->path, is_page))
+        return error_set(error, "%s exists, and is not a page of yours; name a file with -o",
+                         request->path);
+    return draft_check(request->path, error);
+}
+
 static void write_html(struct page *page)
 {
     struct draft draft;
     int64_t deadline_ns; /* Writing takes a moment, so a signal can wait for its end. */
-    if (draft_open(&draft, page->request->path, false, &deadline_ns, page->error) < 0)
+    if (check_path(page->request, page->error) < 0 ||
+        draft_open(&draft, page->request->path, false, &deadline_ns, page->error) < 0)
         return;
     FILE *out = draft.file;
     fputs(page_head, out);
@@ -261,15 +277,6 @@ static void work(struct exchange *exchange, void *context)
     pages_close(&page->scratch.pages);
 }
 
-/* So that a mistyped folder is told before the work, not after it. */
-static int check_new_path(const char *path, struct error *error)
-{
-    const struct path folder = path_format("%.*s.", (int)(path_base(path) - path), path);
-    if (strcmp(path, "-") == 0 || access(path, F_OK) == 0 || access(folder.text, W_OK) == 0)
-        return 0;
-    return error_set_errno(error, "cannot write %s", path);
-}
-
 int page_write(const struct run *run, struct merged *merged, const struct page_request *request,
                struct page_result *result, struct error *error)
 {
@@ -278,7 +285,7 @@ int page_write(const struct run *run, struct merged *merged, const struct page_r
                         {.merged = merged, .ranks = request->ranks},
                         .result = result,
                         .error = error};
-    if (check_new_path(request->path, error) < 0)
+    if (check_path(request, error) < 0)
         return -1;
     progress_start(&page.source.progress, "finding waits and causes", 0);
     if (!summary_has_events(merged->summary) || graph_open(&page.graph, run, merged, error) == 0)

@@ -8,8 +8,9 @@
 struct page_request {
     const struct array *ranks; /* A set. */
     struct window window;
-    uint64_t most_bytes; /* At least 512 KiB. */
-    const char *path;    /* "-" is standard output. */
+    uint64_t most_bytes;  /* At least 512 KiB. */
+    const char *path;     /* "-" is standard output. */
+    bool path_is_default; /* The user did not name it, so it may replace only an earlier page. */
 };
 
 struct page_result {

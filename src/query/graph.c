@@ -2,13 +2,16 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/exchange_threads.h"
+#include "trace/results.h"
 #include "util/hash.h"
 
-#define GRAPH_VERSION 4 /* Rises with any change to what the file holds. */
+#define GRAPH_MAGIC "mpindex\n"
+#define GRAPH_VERSION 5 /* Rises with any change to what the file holds. */
 
 static uint64_t node_offset(uint64_t position)
 {
@@ -125,7 +128,7 @@ static uint64_t read_array(struct graph *graph, uint64_t offset, struct array *a
 
 static bool load(struct graph *graph, uint64_t fingerprint)
 {
-    int descriptor = open(run_file(graph->run, RUN_INDEX).text, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(run_file(graph->run, RUN_INDEX).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0)
         return false;
     struct error means_rebuild = {0};
@@ -169,13 +172,26 @@ static void fill(struct exchange *exchange, void *context)
     pages_write(&graph->pages, 0, &graph->header, sizeof graph->header);
 }
 
+/* Those of earlier versions have no magic. */
+static bool is_index(struct cursor start)
+{
+    return strncmp((const char *)start.next, GRAPH_MAGIC, strlen(GRAPH_MAGIC)) == 0 ||
+           pages_recognize(start);
+}
+
+static bool may_store(const struct run *run)
+{
+    return !run->read_only && run_may_store(run, RUN_INDEX, is_index, &(struct error){0});
+}
+
 /* A run that is not complete may still be growing, so its graph is not kept. */
 static void build(struct graph *graph, uint64_t fingerprint, bool keep)
 {
-    graph->header = (struct graph_header){.fingerprint = fingerprint};
+    graph->header = (struct graph_header){GRAPH_MAGIC, fingerprint};
     struct path draft = run_file(graph->run, RUN_INDEX "-XXXXXX");
     bool complete = json_is_true(json_at(graph->merged->summary, "run.complete"));
-    int descriptor = complete && keep ? mkostemp(draft.text, O_CLOEXEC) : -1;
+    int descriptor =
+        complete && keep && may_store(graph->run) ? mkostemp(draft.text, O_CLOEXEC) : -1;
     if (descriptor < 0)
         pages_open_scratch(&graph->pages, graph->run, graph->error);
     else
@@ -184,10 +200,12 @@ static void build(struct graph *graph, uint64_t fingerprint, bool keep)
     if (descriptor < 0)
         return;
     pages_flush(&graph->pages);
+    const bool is_whole = !error_is_set(graph->error) && scratch_settle(&graph->pages.file);
     struct stat marker;
-    if (stat(run_file(graph->run, RUN_MARKER).text, &marker) == 0)
+    if (is_whole && stat(run_file(graph->run, RUN_MARKER).text, &marker) == 0)
         fchmod(descriptor, marker.st_mode & DEFFILEMODE);
-    if (error_is_set(graph->error) || rename(draft.text, run_file(graph->run, RUN_INDEX).text) < 0)
+    if (!is_whole || !may_store(graph->run) ||
+        rename(draft.text, run_file(graph->run, RUN_INDEX).text) < 0)
         unlink(draft.text);
 }
 
@@ -223,7 +241,7 @@ int graph_open_briefly(struct graph *graph, const struct run *run, struct merged
 
 void graph_close(struct graph *graph)
 {
-    if (graph->pages.damaged)
+    if (graph->pages.damaged && may_store(graph->run))
         unlink(run_file(graph->run, RUN_INDEX).text);
     pages_close(&graph->pages);
     array_free(&graph->threads);

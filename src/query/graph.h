@@ -76,6 +76,7 @@ struct graph_rank {
 
 /* The file holds this, and then nodes, arrivals, edges in the order of targets, threads, ranks. */
 struct graph_header {
+    char magic[8];
     uint64_t fingerprint;
     uint64_t nodes, arrivals, edges, threads;
     uint64_t phase_ends;

@@ -1,11 +1,9 @@
 #include "query/pages.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
-#include "analysis/scratch.h"
 #include "util/common.h"
 #include "util/hash.h"
 #include "util/memory.h"
@@ -25,29 +23,31 @@ struct page_slot {
     struct page *page; /* NULL while it is empty. */
 };
 
-void pages_open(struct pages *pages, const struct run *run, int descriptor, bool writable,
-                struct error *error)
+static void open_on(struct pages *pages, struct scratch_file file, bool writable)
 {
-    *pages = (struct pages){.descriptor = descriptor, .writable = writable, .error = error};
-    pages->sets = GREATER(2 * LESSER((size_t)run->ranks, PAGES_MOST_CACHED_RANKS), LEAST_SETS);
+    *pages = (struct pages){.file = file, .writable = writable, .error = file.error};
+    pages->sets = GREATER(2 * LESSER((size_t)file.run->ranks, PAGES_MOST_CACHED_RANKS), LEAST_SETS);
     pages->memory = memory_resize(NULL, pages->sets * WAYS * sizeof *pages->memory);
     pages->slots = pages->memory ? memory_allocate(pages->sets * WAYS, sizeof *pages->slots) : NULL;
     if (!pages->slots)
-        error_set(error, "out of memory");
+        error_set(pages->error, "out of memory");
+}
+
+void pages_open(struct pages *pages, const struct run *run, int descriptor, bool writable,
+                struct error *error)
+{
+    open_on(pages, scratch_adopt(run, descriptor, error), writable);
 }
 
 void pages_open_scratch(struct pages *pages, const struct run *run, struct error *error)
 {
-    const int descriptor = scratch_file_open(run);
-    if (descriptor < 0)
-        error_set_errno(error, "cannot make a scratch file (TMPDIR says where)");
-    pages_open(pages, run, descriptor, true, error);
+    open_on(pages, scratch_for(run, error), true);
 }
 
 void pages_close(struct pages *pages)
 {
-    if (pages->error && pages->descriptor >= 0)
-        close(pages->descriptor);
+    if (pages->error)
+        scratch_close(&pages->file);
     free(pages->slots);
     free(pages->memory);
     *pages = (struct pages){0};
@@ -58,21 +58,27 @@ static uint64_t check_of(const struct page_slot *slot)
     return hash_bytes(slot->number, slot->page->data, PAGE_DATA_BYTES) | 1;
 }
 
+bool pages_recognize(struct cursor start)
+{
+    struct page first = {0};
+    memcpy(&first, start.next, LESSER(start.left, sizeof first));
+    return first.check == check_of(&(struct page_slot){.page = &first});
+}
+
 static void store(struct pages *pages, struct page_slot *slot)
 {
     if (!slot->page || !slot->changed)
         return;
     slot->changed = false;
     slot->page->check = check_of(slot);
-    if (write_fully_at(pages->descriptor, slot->page, sizeof *slot->page,
-                       slot->number * sizeof *slot->page) < 0)
-        error_set_errno(pages->error, "cannot write the query's working file");
+    pages->file.error = pages->error;
+    scratch_write(&pages->file, slot->page, sizeof *slot->page, slot->number * sizeof *slot->page);
 }
 
 static void load(struct pages *pages, struct page_slot *slot)
 {
-    bool read = read_fully_at(pages->descriptor, slot->page, sizeof *slot->page,
-                              slot->number * sizeof *slot->page) == 0;
+    bool read = scratch_try_read(&pages->file, slot->page, sizeof *slot->page,
+                                 slot->number * sizeof *slot->page);
     bool unwritten = read ? !slot->page->check : errno == ENODATA;
     if (read && !unwritten && slot->page->check == check_of(slot))
         return;

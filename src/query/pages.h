@@ -3,13 +3,13 @@
  * What was never written reads as zeros. Each page has a checksum. Failures go to `error`. */
 #pragma once
 
-#include "trace/run.h"
+#include "analysis/scratch.h"
 
 /* The cache has room for a few pages of each rank, up to this many. */
 #define PAGES_MOST_CACHED_RANKS 2048U
 
 struct pages {
-    int descriptor;
+    struct scratch_file file;
     bool writable;
     bool damaged;            /* Some page failed its checksum. */
     struct page_slot *slots; /* Within each set, the latest first. */
@@ -18,11 +18,11 @@ struct pages {
     struct error *error;
 };
 
-/* Takes over the descriptor. pages_close is due in any case. */
+/* Takes over the descriptor of a file in the run's folder. pages_close is due in any case. */
 void pages_open(struct pages *pages, const struct run *run, int descriptor, bool writable,
                 struct error *error);
 
-/* A nameless, empty file: in TMPDIR, the run's folder or /tmp. */
+/* An empty scratch file. */
 void pages_open_scratch(struct pages *pages, const struct run *run, struct error *error);
 
 /* Does not flush. Does nothing to a struct of zeros. */
@@ -31,6 +31,9 @@ void pages_close(struct pages *pages);
 void pages_read(struct pages *pages, uint64_t offset, void *data, size_t size);
 void pages_write(struct pages *pages, uint64_t offset, const void *data, size_t size);
 void pages_flush(struct pages *pages);
+
+/* Whether a file that starts so is one of these, with its first page whole. */
+bool pages_recognize(struct cursor start);
 
 /* For a file that is an array of numbers. */
 static inline int64_t pages_number(struct pages *pages, uint64_t place)

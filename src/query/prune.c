@@ -6,8 +6,9 @@
 
 #include "query/excerpt.h"
 #include "query/wording.h"
-#include "report/text.h"
+#include "report/summary_files.h"
 #include "util/memory.h"
+#include "util/ownership.h"
 
 #define MOST_DESCRIBED_RANGES 16
 
@@ -100,12 +101,7 @@ static void store_summary(const struct run *copy, const json_t *whole, struct wi
                         json_pack("{so so}", "from_s", bound_of(window.from_ns, WHOLE_TIME.from_ns),
                                   "to_s", bound_of(window.to_ns, WHOLE_TIME.to_ns)));
     json_array_insert_new(json_at(summary, "warnings"), 0, json_string(description));
-    struct buffer text = {0};
-    report_full(summary, &text);
-    store_text(copy, RUN_SUMMARY_TEXT, buffer_text(&text), error);
-    buffer_free(&text);
-    if (json_dump_file(summary, run_file(copy, RUN_SUMMARY_JSON).text, SUMMARY_JSON_FLAGS) < 0)
-        error_set_errno(error, "cannot write %s", run_file(copy, RUN_SUMMARY_JSON).text);
+    summary_store(copy, summary, error);
     json_decref(summary);
 }
 
@@ -145,6 +141,8 @@ int prune_copy(const struct run *run, struct merged *merged, const struct array 
                          run->folder.text);
     if (prune_check_choice(run, merged->summary, ranks, window, error) < 0)
         return -1;
+    if (!path_follow_trusted(folder, &(struct path){0}))
+        return error_set(error, "cannot make %s: it leads through another user's link", folder);
     if (mkdir(folder, ACCESSPERMS) < 0)
         return error_set_errno(error, "cannot make %s", folder);
     struct run copy = {path_format("%s", folder), run->ranks};

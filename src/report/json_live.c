@@ -102,7 +102,7 @@ static void add_row(json_t *rows, const struct watch *watch, uint32_t rank, json
     const struct watched *watched = &watch->ranks[rank];
     const double behind_ns = (double)watch->newest_real_ns - (double)watched->anchor.real_ns;
     const bool silent =
-        watched->heard && !watched_has_ended(watched) && behind_ns > SILENT_AFTER_NS;
+        watched->heard && !watched_has_ended(watched) && behind_ns > (double)watch->silent_after_ns;
     json_t *row = json_pack("{sI}", "rank", (json_int_t)rank);
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_object_set_new(row, keys[i], json_null());

@@ -5,9 +5,6 @@
 
 #include "live/watch.h"
 
-/* A rank whose latest sign of life is this much older than another's is called silent. */
-#define SILENT_AFTER_NS (3 * PULSE_PERIOD_NS)
-
 /* An object with those two keys. */
 json_t *json_of_watch(const struct watch *watch, struct symbols *symbols);
 

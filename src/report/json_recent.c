@@ -99,7 +99,7 @@ void json_add_recent(json_t *live, const struct watch *watch, struct symbols *sy
     for (uint32_t number = 0; number < watch->run.ranks; number++) {
         const struct watched *watched = &watch->ranks[number];
         if (!watched->pulse.window_ticks ||
-            watched->anchor.real_ns < watch->newest_real_ns - SILENT_AFTER_NS)
+            watched->anchor.real_ns < watch->newest_real_ns - watch->silent_after_ns)
             continue;
         struct tally own;
         tally_init(&own);

@@ -5,6 +5,7 @@
 
 #include "analysis/summary.h"
 #include "report/json_live.h"
+#include "report/summary_files.h"
 #include "report/text.h"
 #include "util/memory.h"
 #include "util/timing.h"
@@ -20,22 +21,6 @@ static void add_standing(struct summary *summary, const struct run *run, const j
                            : json_of_unfinished_run(run, &summary->symbols);
     json_object_update(root, both);
     json_decref(both);
-}
-
-/* summary.json goes last, since it is what tells readers that the run is merged. */
-static void store_texts(const struct run *run, const json_t *summary, struct error *error)
-{
-    struct buffer text = {0};
-    struct buffer json = {0};
-    report_full(summary, &text);
-    const int status = json_put(summary, SUMMARY_JSON_FLAGS, &json);
-    buffer_put(&json, "\n", 1);
-    if (status < 0 || json.failed || memory_ran_out())
-        error_set(error, "out of memory");
-    else if (file_replace(run_file(run, RUN_SUMMARY_TEXT).text, text.data, text.size, error) == 0)
-        file_replace(run_file(run, RUN_SUMMARY_JSON).text, json.data, json.size, error);
-    buffer_free(&text);
-    buffer_free(&json);
 }
 
 static void store(struct summary *summary, const struct run *run, struct merged *merged)
@@ -55,13 +40,13 @@ static void store(struct summary *summary, const struct run *run, struct merged 
     *error = (struct error){0};
     if (symbols_save(&summary->symbols, run, error) == 0 &&
         timeline_save(&summary->timeline, run, error) == 0)
-        store_texts(run, merged->summary, error);
+        summary_store(run, merged->summary, error);
 }
 
 void merged_refine(const struct run *run, struct merged *merged, merge_refiner *refine)
 {
     if (merged->summary && refine(run, merged) && !run->read_only && !error_is_set(&merged->error))
-        store_texts(run, merged->summary, &merged->error);
+        summary_store(run, merged->summary, &merged->error);
 }
 
 static void explain_what_is_missing(struct summary *summary, const struct worker *worker,

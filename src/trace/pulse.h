@@ -16,6 +16,7 @@ enum pulse_flags {
     PULSE_COLLECTIVES = 1 << 3, /* The channels of collectives are listed. */
     PULSE_MESSAGES = 1 << 4,    /* So are those of messages, and the open requests. */
     PULSE_CROWDED = 1 << 5,     /* A channel that is not listed may have been used all the same. */
+    PULSE_LAGGING = 1 << 6,     /* Other nodes get a pulse only with each sync. */
 };
 
 struct pulse_record {

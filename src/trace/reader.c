@@ -98,7 +98,7 @@ static struct moment look_at(const struct run *run, uint32_t rank)
     if (tail_read(run_rank_file(run, rank, RANK_TAIL).text, &tail, &leftovers->least_bytes) ==
         TAIL_DAMAGED)
         moment.damage = "has a damaged tail";
-    int live = open(run_rank_file(run, rank, RANK_LIVE).text, O_RDONLY | O_CLOEXEC);
+    int live = open(run_rank_file(run, rank, RANK_LIVE).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (live >= 0 && !live_recover(live, rank, leftovers))
         moment.damage = "has lost its newest events";
     if (live >= 0)

@@ -35,10 +35,3 @@ int run_open(struct run *run, const char *folder, struct error *error);
 struct path run_file(const struct run *run, const char *name);
 struct path run_rank_folder(const struct run *run, uint32_t rank);
 struct path run_rank_file(const struct run *run, uint32_t rank, const char *extension);
-
-/* Stores sections in a file of the run, compressed and checksummed. */
-int run_save(const struct run *run, const char *name, const struct buffer *sections,
-             struct error *error);
-
-/* False if the file is missing or damaged. */
-bool run_load(const struct run *run, const char *name, struct buffer *sections);

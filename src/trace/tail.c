@@ -97,7 +97,7 @@ enum tail_state tail_read(const char *path, struct buffer *blocks, uint64_t *str
     };
     enum tail_state state = TAIL_DAMAGED;
     for (int try = 0; try < TRIES && state == TAIL_DAMAGED; try++) {
-        int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+        int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         if (descriptor < 0)
             return errno == ENOENT ? TAIL_ABSENT : TAIL_DAMAGED;
         state = read_newest(descriptor, blocks, stream_bytes);

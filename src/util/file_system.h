@@ -10,10 +10,17 @@
 
 struct file_system {
     bool is_safe_to_map;
-    bool needs_sync; /* Other nodes see a write only once it is synced. */
+    bool is_memory;  /* Its files count against the memory of the job. */
+    bool needs_sync; /* Until a write is synced, other nodes miss it, and it may yet be refused. */
 };
 
 struct file_system file_system_of(const char *folder);
+
+/* Whether this errno only says that the file system has no such call. */
+bool sync_is_unsupported(int cause);
+
+/* As fdatasync, but fails only if data was lost. */
+int file_sync(int descriptor);
 
 /* Makes NFS forget that a name was missing from the folder, which it would otherwise believe for
  * half a minute. */

@@ -1,12 +1,12 @@
 #include "util/ownership.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "util/files.h"
-
 #define MOST_LINKS 40
+#define START_BYTES 4096
 
 /* How a folder that the user makes in `parent` comes out, if that is on `device`. */
 static bool sample_folder(const char *parent, dev_t device, struct stat *sample)
@@ -75,30 +75,59 @@ static struct path follow(const char *link, const char *rest)
                : path_format("%s/%s%s", path_parent(link).text, target.text, rest);
 }
 
-bool folder_is_trusted(const char *path)
+bool path_follow_trusted(const char *path, struct path *plain)
 {
-    struct path way = path_format("%s", path);
+    *plain = path_format("%s", path);
     for (size_t end = 0, links = 0; links <= MOST_LINKS;) {
-        end += strspn(way.text + end, "/");
-        end += strcspn(way.text + end, "/");
-        const struct path step = path_format("%.*s", (int)end, way.text);
-        const char *rest = way.text + end;
+        end += strspn(plain->text + end, "/");
+        end += strcspn(plain->text + end, "/");
+        const struct path step = path_format("%.*s", (int)end, plain->text);
+        const char *rest = plain->text + end;
         const bool last = !rest[strspn(rest, "/.")] && !strstr(rest, "..");
         struct stat status;
         if (lstat(step.text, &status) < 0)
-            return false;
+            return true;
         if (S_ISLNK(status.st_mode)) {
-            if (!link_is_trusted(step.text, &status, last))
-                break;
-            way = follow(step.text, rest);
+            if (!link_is_trusted(step.text, &status, last)) {
+                errno = EPERM;
+                return false;
+            }
+            *plain = follow(step.text, rest);
             end = 0;
             links++;
         } else if (last) {
-            if (target_is_trusted(step.text, &status))
-                return true;
-            break;
+            *plain = step;
+            return true;
         }
     }
-    errno = EPERM;
-    return false;
+    *plain = path_format("%s", path); /* A loop, which the kernel will refuse. */
+    return true;
+}
+
+bool folder_is_trusted(const char *path)
+{
+    struct path plain;
+    struct stat status;
+    if (!path_follow_trusted(path, &plain) || lstat(plain.text, &status) < 0)
+        return false;
+    const bool trusted = target_is_trusted(plain.text, &status);
+    if (!trusted)
+        errno = EPERM;
+    return trusted;
+}
+
+/* If the name cannot even be looked up, writing fails too, and says why. */
+bool file_is_replaceable(const char *path, file_recognizer *is_ours)
+{
+    struct stat status;
+    if (lstat(path, &status) < 0)
+        return true;
+    const int descriptor =
+        is_own(path, S_IFREG) ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return errno == ENOENT;
+    uint8_t start[START_BYTES + 1] = {0};
+    const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, start, START_BYTES));
+    close(descriptor);
+    return count == 0 || (count > 0 && is_ours((struct cursor){start, (size_t)count}));
 }

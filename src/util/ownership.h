@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
+#include "util/files.h"
+
 /* Whether the entry itself, not what it links to, is the user's and of this type, as S_IFREG. */
 bool is_own(const char *path, mode_t type);
 
@@ -19,3 +21,13 @@ bool is_own(const char *path, mode_t type);
  * projects share space. They can still add entries: look at those with is_own(), and create files
  * with O_EXCL. Both functions leave errno at EPERM for what exists and is refused. */
 bool folder_is_trusted(const char *path);
+
+/* Follows the links of a path, by the same rules, and gives one without any. What it names need not
+ * exist. False at a link that is not to be trusted. */
+bool path_follow_trusted(const char *path, struct path *plain);
+
+/* Gets a file's first 4 KiB, which a NUL follows. */
+typedef bool file_recognizer(struct cursor start);
+
+/* Whether the name is free, or that of a file of the user's that is empty or recognized. */
+bool file_is_replaceable(const char *path, file_recognizer *is_ours);

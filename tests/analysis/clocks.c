@@ -6,6 +6,7 @@
 #include "support/cluster.h"
 #include "support/merging.h"
 #include "support/testing.h"
+#include "trace/results.h"
 
 #define HOUR_S 3600
 #define UNKNOWN INT64_MAX

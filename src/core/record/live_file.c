@@ -6,17 +6,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "util/file_system.h"
+#include "core/record/rank_file.h"
+#include "util/files.h"
 
 static struct path file_path;
 static int descriptor = -1;
 static size_t file_bytes;
-
-static bool is_safe_to_map(const char *path)
-{
-    return file_system_of(path_format("%.*s", (int)(path_base(path) - path), path).text)
-        .is_safe_to_map;
-}
 
 /* Blocks are reserved first, because a store to a mapping on a full disk raises SIGBUS. */
 static void *extend(size_t size, struct error *error)
@@ -39,12 +34,12 @@ static void *extend(size_t size, struct error *error)
     return memory;
 }
 
-struct live_header *live_file_open(const char *path, enum mapping mapping, struct error *error)
+struct live_header *live_file_open(const char *path, struct error *error)
 {
-    if (mapping == MAPPING_FOLDER || (mapping == MAPPING_AUTO && is_safe_to_map(path))) {
+    if (path) {
         file_path = path_format("%s", path);
-        descriptor = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-        if (descriptor < 0) {
+        descriptor = rank_file_create(path, LIVE_MAGIC);
+        if (descriptor < 0 && errno != EEXIST) {
             error_set_errno(error, "cannot write %s", path);
             return NULL;
         }

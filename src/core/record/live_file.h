@@ -5,9 +5,10 @@
 #pragma once
 
 #include "trace/live.h"
-#include "util/settings.h"
+#include "util/error.h"
 
-struct live_header *live_file_open(const char *path, enum mapping mapping, struct error *error);
+/* It is plain memory if `path` is NULL, or the name of a file that must be left alone. */
+struct live_header *live_file_open(const char *path, struct error *error);
 
 /* Whether others can read what is recorded without its being copied. */
 bool live_file_is_shared(void);

@@ -144,7 +144,8 @@ void snapshot_write(bool due, bool exiting)
     if (!start_ticks)
         return;
     struct pulse_record record = {
-        .flags = (exiting ? PULSE_EXITING : 0) | (calls_are_concurrent ? PULSE_CONCURRENT : 0),
+        .flags = (exiting ? PULSE_EXITING : 0) | (calls_are_concurrent ? PULSE_CONCURRENT : 0) |
+                 (stream_lags() ? PULSE_LAGGING : 0),
         .threads = application_threads(),
     };
     struct snapshot snapshot = {
@@ -170,7 +171,7 @@ void snapshot_write(bool due, bool exiting)
     record_write(pulse, &pulse_layout, &record);
     /* Better the last whole tail than one with holes. */
     snapshot.blocks.failed |= snapshot.any_missed || memory_ran_out();
-    stream_put_tail(&snapshot.blocks, now, pulse);
+    stream_put_tail(&snapshot.blocks, now, pulse, !due);
 
     array_free(&snapshot.threads);
     array_free(&snapshot.awaited);

@@ -1,14 +1,16 @@
 #include "core/record/stream.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/process/clock.h"
 #include "core/process/state.h"
 #include "core/record/live_file.h"
+#include "core/record/rank_file.h"
 #include "trace/pulse.h"
 #include "trace/tail.h"
+#include "util/file_system.h"
 
 #define ANCHOR_EVERY_NS (10 * NS_PER_S)
 #define MOST_STRETCHES 256
@@ -20,6 +22,7 @@ static struct {
     struct path path;
     struct live_header *live;
     bool open, takes_events, sealed;
+    bool needs_sync;
     bool defines; /* Some of the records that wait are needed to follow the job. */
     uint64_t share_bytes;
     int64_t anchored_ns;
@@ -36,12 +39,21 @@ static struct {
     struct tail_header header;
     struct packer packer;
     uint64_t synced_bytes; /* Of the stream. */
-} tail = {.descriptor = -1};
+    int64_t sync_due_ns;
+    bool has_failed;
+} tail = {.descriptor = -1, .sync_due_ns = INT64_MIN};
 
 static void fail(const char *reason)
 {
     stream.open = false;
     recording_fail(reason);
+}
+
+static void fail_to_write(void)
+{
+    struct error error = {0};
+    error_set_errno(&error, "cannot write %s", stream.path.text);
+    fail(error.text);
 }
 
 static void write_out(const void *data, size_t size)
@@ -50,9 +62,7 @@ static void write_out(const void *data, size_t size)
     if (!stream.open)
         return;
     if (write_fully_at(stream.descriptor, data, size, live->outbox_offset) < 0) {
-        struct error error = {0};
-        error_set_errno(&error, "cannot write %s", stream.path.text);
-        fail(error.text);
+        fail_to_write();
         return;
     }
     PUBLISH(live->outbox_bytes, 0);
@@ -129,14 +139,17 @@ int stream_open(const struct run *run, uint32_t rank, int descriptor,
     stream.path = run_rank_file(run, rank, RANK_STREAM);
     tail.path = run_rank_file(run, rank, RANK_TAIL);
     stream.share_bytes = settings->max_size_bytes / run->ranks;
+    const struct file_system system = file_system_of(run->folder.text);
+    const bool maps = settings->mapping == MAPPING_FOLDER ||
+                      (settings->mapping == MAPPING_AUTO && system.is_safe_to_map);
+    stream.needs_sync = system.needs_sync;
 
     struct stream_header header = {.version = FORMAT_VERSION, .rank = rank};
     memcpy(header.magic, STREAM_MAGIC, sizeof header.magic);
     if (write_fully_at(descriptor, &header, sizeof header, 0) < 0)
         error_set_errno(error, "cannot write %s", stream.path.text);
     else
-        stream.live =
-            live_file_open(run_rank_file(run, rank, RANK_LIVE).text, settings->mapping, error);
+        stream.live = live_file_open(maps ? run_rank_file(run, rank, RANK_LIVE).text : NULL, error);
     if (!stream.live) {
         close(descriptor);
         return -1;
@@ -156,6 +169,11 @@ bool stream_is_open(void)
 {
     HOLD(&lock);
     return stream.open;
+}
+
+bool stream_lags(void)
+{
+    return stream.needs_sync;
 }
 
 void stream_put_record(const struct layout *layout, const void *record)
@@ -255,49 +273,81 @@ static uint64_t flush_for_pulse(struct buffer *pulse)
     return stream.open ? stream.live->outbox_offset : 0;
 }
 
-/* Other nodes see nothing until it is synced. A tail is only a spare copy, so a failure here is no
- * reason to stop. */
-void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *pulse)
+/* A tail is only a spare copy, so its failure is no reason to stop. */
+static void note_failure_of_tail(void)
+{
+    struct error error = {0};
+    error_set_errno(&error, "cannot write %s", tail.path.text);
+    if (!tail.has_failed)
+        stream_put_note(
+            path_format("%s. That file has the newest events of a rank that runs or was killed.",
+                        error.text)
+                .text);
+    tail.has_failed = true;
+}
+
+/* This is where NFS tells of a full disk or quota. */
+static bool sync_stream(uint64_t stream_bytes)
+{
+    if (stream_bytes > tail.synced_bytes && file_sync(stream.descriptor) < 0) {
+        HOLD(&lock);
+        fail_to_write();
+        return false;
+    }
+    tail.synced_bytes = stream_bytes;
+    return true;
+}
+
+/* Between syncs a write stays in the node's cache, which outlives a rank that is killed. The stream
+ * is synced first, since the tail refers to it. */
+void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *pulse,
+                     bool at_once)
 {
     const uint64_t stream_bytes = flush_for_pulse(pulse);
     const struct block block = {.kind = BLOCK_PULSE, .anchor = anchor};
-    const bool remote = !live_file_is_shared();
-    if (!stream_bytes || blocks->failed || !block_pack(&tail.packer, block, pulse, 1, blocks))
+    const bool due = at_once || anchor.monotonic_ns >= tail.sync_due_ns;
+    const bool syncs = due && stream.needs_sync;
+    if (due)
+        tail.sync_due_ns = anchor.monotonic_ns + SYNC_PERIOD_NS;
+    if (!stream_bytes || (syncs && !sync_stream(stream_bytes)) || blocks->failed ||
+        !block_pack(&tail.packer, block, pulse, 1, blocks))
         return;
-    if (remote && stream_bytes > tail.synced_bytes)
-        fdatasync(stream.descriptor);
-    tail.synced_bytes = stream_bytes;
-    if (tail.descriptor < 0)
-        tail.descriptor = open(tail.path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (tail.descriptor >= 0 &&
-        tail_write(tail.descriptor, &tail.header, blocks, stream_bytes) == 0 && remote)
-        fdatasync(tail.descriptor);
+    if (tail.descriptor < 0 && (due || !tail.has_failed))
+        tail.descriptor = rank_file_create(tail.path.text, TAIL_MAGIC);
+    if (tail.descriptor < 0 ||
+        tail_write(tail.descriptor, &tail.header, blocks, stream_bytes) < 0 ||
+        (syncs && file_sync(tail.descriptor) < 0))
+        note_failure_of_tail();
 }
 
+/* The rank may now wait long for the others, and no later pulse would bring them up to date. */
 void stream_seal(struct end_record end, struct buffer *pulse)
 {
     stream_put_payload((struct block){BLOCK_PULSE}, pulse);
     stream_put_record(&end_layout, &end);
     struct buffer blocks = {0};
     if (tail.descriptor >= 0)
-        stream_put_tail(&blocks, clock_anchor(), pulse);
+        stream_put_tail(&blocks, clock_anchor(), pulse, true);
     buffer_free(&blocks);
+    const uint64_t stream_bytes = stream_flush();
+    if (stream.needs_sync)
+        sync_stream(stream_bytes);
     HOLD(&lock);
-    flush();
     stream.sealed = stream.open;
     if (stream.sealed)
         live_file_remove();
 }
 
+/* A tail that stays tells readers how long the stream should have been. */
 void stream_close(void)
 {
     HOLD(&lock);
     flush();
-    if (stream.live)
-        close(stream.descriptor);
+    if (stream.live && close(stream.descriptor) < 0 && errno != EINTR)
+        fail_to_write();
     if (tail.descriptor >= 0)
         close(tail.descriptor);
-    if (tail.descriptor >= 0 && stream.sealed)
+    if (tail.descriptor >= 0 && stream.sealed && stream.open)
         unlink(tail.path.text);
     stream.open = false;
     packer_free(&stream.packer);

@@ -17,6 +17,9 @@ int stream_open(const struct run *run, uint32_t rank, int descriptor,
 /* False before stream_open, after stream_close and after a failure. */
 bool stream_is_open(void);
 
+/* Whether other nodes see what is written only at the next sync. */
+bool stream_lags(void);
+
 void stream_put_record(const struct layout *layout, const void *record) OFFERED(stream_put_record);
 
 /* For a record that a program may cause for ever. Once chunks are dropped, only so many more of
@@ -45,8 +48,9 @@ void stream_drop_chunks(void);
 uint64_t stream_flush(void) OFFERED(stream_flush);
 
 /* Flushes, and replaces the tail by these blocks and a pulse, to whose records it adds the
- * stream's stretches. For one thread at a time. */
-void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *pulse);
+ * stream's stretches. Where that lags, `at_once` syncs ahead of time. For one thread at a time. */
+void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *pulse,
+                     bool at_once);
 
 /* Says that every thread's events are in the stream, and removes the live file. A tail stays
  * until the stream is closed, with the last pulse alone. */

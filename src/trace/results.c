@@ -1,0 +1,87 @@
+#include "trace/results.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "trace/block.h"
+#include "util/common.h"
+
+/* A copy that is being made has no marker yet. */
+bool run_is_own(const struct run *run)
+{
+    return folder_is_trusted(run->folder.text) &&
+           (is_own(run_file(run, RUN_MARKER).text, S_IFREG) || errno == ENOENT);
+}
+
+bool run_may_store(const struct run *run, const char *name, file_recognizer *is_ours,
+                   struct error *error)
+{
+    const struct path path = run_file(run, name);
+    if (!run_is_own(run)) {
+        if (errno == EPERM)
+            error_set(error,
+                      "nothing is stored in %s, since it is another user's or open to all; "
+                      "work on a copy",
+                      run->folder.text);
+        else
+            error_set_errno(error, "cannot write %s", path.text);
+        return false;
+    }
+    if (file_is_replaceable(path.text, is_ours))
+        return true;
+    error_set(error, "%s is not a file that mpiprof made for you, and is left alone; move it away",
+              path.text);
+    return false;
+}
+
+static bool starts_with_block(struct cursor start)
+{
+    struct block block = {0};
+    memcpy(&block, start.next, LESSER(start.left, sizeof block));
+    return block_is_sound(&block);
+}
+
+int run_save(const struct run *run, const char *name, const struct buffer *sections,
+             struct error *error)
+{
+    if (!run_may_store(run, name, starts_with_block, error))
+        return -1;
+    struct packer packer = {0};
+    struct buffer blocks = {0};
+    bool packed = !sections->failed;
+    for (size_t done = 0; packed && done < sections->size;) {
+        struct buffer piece = {.data = sections->data + done,
+                               .size = LESSER(sections->size - done, BLOCK_MOST_BYTES / 2)};
+        packed = block_pack(&packer, (struct block){.kind = BLOCK_RECORDS}, &piece, 1, &blocks);
+        done += piece.size;
+    }
+    struct path path = run_file(run, name);
+    int status = packed ? file_replace(path.text, blocks.data, blocks.size, error)
+                        : error_set(error, "cannot write %s: out of memory", path.text);
+    buffer_free(&blocks);
+    packer_free(&packer);
+    return status;
+}
+
+bool run_load(const struct run *run, const char *name, struct buffer *sections)
+{
+    struct packer packer = {0};
+    struct buffer blocks = {0};
+    struct buffer piece = {0};
+    bool sound = file_read(run_file(run, name).text, &blocks) == 0;
+    for (struct cursor in = cursor_over(&blocks); sound && in.left;) {
+        struct block block = {0};
+        struct cursor header = cursor_take(&in, sizeof block);
+        if (!header.failed)
+            memcpy(&block, header.next, sizeof block);
+        struct cursor stored = cursor_take(&in, block.stored_bytes);
+        sound = !in.failed && block_is_sound(&block) &&
+                block_unpack(&packer, &block, stored.next, &piece);
+        if (sound)
+            buffer_put(sections, piece.data, piece.size);
+    }
+    buffer_free(&piece);
+    buffer_free(&blocks);
+    packer_free(&packer);
+    return sound && !sections->failed;
+}
