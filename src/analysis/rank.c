@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/sorter.h"
+#include "util/command_line.h"
 #include "util/common.h"
 
 #define ANCHOR_SPACING_NS (60 * NS_PER_S)
@@ -81,7 +82,8 @@ static void read_fact(struct rank *rank, const struct section *section)
         struct missed_record missed;
     } record;
     if (record_read(section, &process_layout, &record, &rank->pool)) {
-        const struct process_record *process = &record.process;
+        struct process_record *process = &record.process;
+        process->command = command_line_cleaned(process->command, &rank->pool);
         if (anchor_is_sound(
                 (struct anchor){0, process->origin_monotonic_ns, process->origin_real_ns}) &&
             process->init_ns < MOST_NS)

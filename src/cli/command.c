@@ -62,8 +62,12 @@ static int take_option(const struct command *command, const struct syntax *synta
         struct option *option = &syntax->options[i];
         if (length < 2 || !is_option(option, name.text))
             continue;
-        option->value = word[length] ? word + length + 1 : arguments[1];
         option->uses++;
+        if (!option->placeholder && word[length])
+            exit(usage_error(command, "%s takes no value", name.text));
+        if (!option->placeholder)
+            return 1;
+        option->value = word[length] ? word + length + 1 : arguments[1];
         if (!option->value)
             exit(usage_error(command, "%s needs a value", word));
         return word[length] ? 1 : 2;

@@ -22,7 +22,7 @@ extern const struct command run_command, report_command, view_command, doctor_co
     backtrace_command, whatif_command, diff_command, prune_command, export_command, merge_command,
     top_command, status_command;
 
-/* The option `--NAME VALUE` or `--NAME=VALUE`. */
+/* The option `--NAME VALUE` or `--NAME=VALUE`. Without a placeholder, just `--NAME`. */
 struct option {
     const char *name, *placeholder, *help;
     const char *value; /* The default, until the option is given. */

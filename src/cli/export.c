@@ -14,6 +14,7 @@
 enum {
     FORMAT,
     OUTPUT,
+    WITH_ARGUMENTS,
     SELECTION
 };
 
@@ -88,7 +89,7 @@ static void tell(const struct export *export, const struct format *format, const
 }
 
 static int write_export(const char *folder, const struct format *format, const char *path,
-                        struct selection *selection)
+                        struct selection *selection, bool with_arguments)
 {
     if (format->unavailable) {
         complain("%s.", format->unavailable);
@@ -98,7 +99,7 @@ static int write_export(const char *folder, const struct format *format, const c
     struct merged merged;
     struct error error = {0};
     int status = EXIT_FAILURE;
-    if (open_merged(folder, &run, &merged) == 0) {
+    if (open_to_pass_on(folder, with_arguments, &run, &merged) == 0) {
         struct export export = {&run, &merged, &selection->ranks, selection->window};
         if (selection_fit(selection, &run, merged.summary, &error) == 0 &&
             export_run(&export, format, path, &error) == 0) {
@@ -117,6 +118,7 @@ static int run_export(int count, char **arguments)
     struct option options[] = {
         {"format", "FORMAT", "One of those below."},
         {"output", "PATH", "The file or folder to make, or - for standard output.", .letter = 'o'},
+        ARGUMENTS_OPTION,
         SELECTION_OPTIONS,
     };
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
@@ -127,14 +129,14 @@ static int run_export(int count, char **arguments)
         export_format(choose(&export_command, "--format", options[FORMAT].value, format_name));
     const char *path = check_output(format, options[OUTPUT].value);
     struct selection selection = selection_parse(&export_command, &options[SELECTION]);
-    int status = write_export(arguments[0], format, path, &selection);
+    int status = write_export(arguments[0], format, path, &selection, options[WITH_ARGUMENTS].uses);
     selection_free(&selection);
     return status;
 }
 
 const struct command export_command = {
     "export",
-    "RUN --format FORMAT -o PATH " SELECTION_USAGE,
+    "RUN --format FORMAT -o PATH [--with-arguments] " SELECTION_USAGE,
     "Writes a run in the format of another tool",
     run_export,
     "A file is replaced only once the new one is whole.",

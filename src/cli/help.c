@@ -41,7 +41,8 @@ static void print_option(const struct option *option)
     const char letter[] = {'-', option->letter, ',', ' ', '\0'};
     const bool has_default = option->value && !option->uses;
     const struct path term =
-        path_format("%s--%s %s", option->letter ? letter : "", option->name, option->placeholder);
+        path_format("%s--%s%s%s", option->letter ? letter : "", option->name,
+                    option->placeholder ? " " : "", option->placeholder ? option->placeholder : "");
     help_item(term.text, has_default
                              ? path_format("%s Default: %s.", option->help, option->value).text
                              : option->help);

@@ -93,6 +93,16 @@ int open_merged(const char *folder, struct run *run, struct merged *merged)
     return open_run(folder, TO_QUERY, run, merged);
 }
 
+int open_to_pass_on(const char *folder, bool with_arguments, struct run *run, struct merged *merged)
+{
+    if (open_merged(folder, run, merged) < 0)
+        return -1;
+    json_t *facts = json_at(merged->summary, "run");
+    if (!with_arguments && json_object_set(facts, "command", json_at(facts, "program")) < 0)
+        json_object_del(facts, "command");
+    return 0;
+}
+
 int open_refined(const char *folder, struct run *run, struct merged *merged)
 {
     return open_run(folder, TO_REPORT, run, merged);

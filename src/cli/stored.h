@@ -14,7 +14,17 @@ int check_mergeable(const struct run *run, struct error *error);
  * and returns -1 on failure. merged_free is due in either case. */
 int open_merged(const char *folder, struct run *run, struct merged *merged);
 
-/* The same, and adds to a stored summary what the job had no time for, if that is quick. */
+/* For a command whose output is made to be passed on. */
+#define ARGUMENTS_OPTION                                                                           \
+    {                                                                                              \
+        "with-arguments", NULL, "Includes the program's arguments, apart from secrets."            \
+    }
+
+/* The same. Unless they are wanted, the summary's command is the program's name alone. */
+int open_to_pass_on(const char *folder, bool with_arguments, struct run *run,
+                    struct merged *merged);
+
+/* As open_merged, and adds to a stored summary what the job had no time for, if that is quick. */
 int open_refined(const char *folder, struct run *run, struct merged *merged);
 
 /* As open_merged, without storing anything in the run's folder. */

@@ -17,6 +17,7 @@
 enum {
     OUTPUT,
     MAX_SIZE,
+    WITH_ARGUMENTS,
     SELECTION
 };
 
@@ -55,13 +56,13 @@ static void tell(const char *path, const json_t *summary, const struct page_resu
 }
 
 static int write_page(const char *folder, const char *output, struct selection *selection,
-                      uint64_t most_bytes)
+                      uint64_t most_bytes, bool with_arguments)
 {
     struct run run;
     struct merged merged;
     struct error error = {0};
     int status = EXIT_FAILURE;
-    if (open_merged(folder, &run, &merged) == 0) {
+    if (open_to_pass_on(folder, with_arguments, &run, &merged) == 0) {
         const struct path usual = usual_output(&run);
         const struct page_request request = {&selection->ranks, selection->window, most_bytes,
                                              output ? output : usual.text, !output};
@@ -83,6 +84,7 @@ static int view(int count, char **arguments)
     struct option options[] = {
         {"output", "FILE", "By default the run's name with .html, in this folder.", .letter = 'o'},
         {"max-size", "SIZE", "The most that the page may take, such as 10M. Default: 50000000."},
+        ARGUMENTS_OPTION,
         SELECTION_OPTIONS,
     };
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
@@ -92,14 +94,15 @@ static int view(int count, char **arguments)
         return usage_error(&view_command, "-o: the name is empty");
     const uint64_t most_bytes = most_bytes_of(&options[MAX_SIZE]);
     struct selection selection = selection_parse(&view_command, &options[SELECTION]);
-    int status = write_page(arguments[0], options[OUTPUT].value, &selection, most_bytes);
+    int status = write_page(arguments[0], options[OUTPUT].value, &selection, most_bytes,
+                            options[WITH_ARGUMENTS].uses);
     selection_free(&selection);
     return status;
 }
 
 const struct command view_command = {
     "view",
-    "RUN [-o FILE] [--max-size SIZE] " SELECTION_USAGE,
+    "RUN [-o FILE] [--max-size SIZE] [--with-arguments] " SELECTION_USAGE,
     "Writes a page with the run's timeline",
     view,
     "The page needs no server and no network: copy it anywhere, and open it in a browser. What "

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/command_line.h"
 #include "util/memory.h"
 
 struct known_signature {
@@ -175,6 +176,25 @@ static void put_events(struct output *output, const struct chunk *whole)
         flush_chunk(output, thread);
 }
 
+/* An earlier version may have stored secrets with the command. */
+static void put_records(struct output *output, const struct block *block, struct cursor in)
+{
+    struct buffer records = {0};
+    struct pool pool = {0};
+    for (struct section section; section_next(&in, &section);) {
+        struct process_record process;
+        if (record_read(&section, &process_layout, &process, NULL)) {
+            process.command = command_line_cleaned(process.command, &pool);
+            record_write(&records, &process_layout, &process);
+        } else {
+            section_write(&records, section.tag, section.body.next, section.body.left);
+        }
+    }
+    put_block(output, block, records.data, records.size);
+    buffer_free(&records);
+    pool_free(&pool);
+}
+
 static void put_stream(struct output *output, struct reader *reader)
 {
     const struct excerpt *excerpt = output->excerpt;
@@ -191,6 +211,8 @@ static void put_stream(struct output *output, struct reader *reader)
                 put_events(output, chunk);
         } else if (cuts && block->kind == BLOCK_SAMPLES) {
             put_samples(output, block, reader_payload(reader));
+        } else if (block->kind == BLOCK_RECORDS) {
+            put_records(output, block, reader_payload(reader));
         } else {
             struct cursor payload = reader_payload(reader);
             put_block(output, block, payload.next, payload.left);

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "report/json.h"
+#include "report/json_parts.h"
 #include "report/text.h"
 #include "trace/results.h"
+#include "util/command_line.h"
 #include "util/memory.h"
 
 static bool is_summary_text(struct cursor start)
@@ -44,5 +46,12 @@ void summary_store(const struct run *run, const json_t *summary, struct error *e
 
 json_t *summary_load(const struct run *run)
 {
-    return json_load_file(run_file(run, RUN_SUMMARY_JSON).text, 0, NULL);
+    struct pool pool = {0};
+    json_t *summary = json_load_file(run_file(run, RUN_SUMMARY_JSON).text, 0, NULL);
+    const char *command = json_string_value(json_at(summary, "run.command"));
+    if (command)
+        json_object_set_new(json_at(summary, "run"), "command",
+                            json_from_text(command_line_cleaned(command, &pool)));
+    pool_free(&pool);
+    return summary;
 }

@@ -161,6 +161,25 @@ TEST(the_call_that_is_open_at_the_end_is_kept)
     scene_close(&scene);
 }
 
+TEST(a_secret_that_an_earlier_version_stored_reaches_no_summary_or_copy)
+{
+    struct scene scene = {built_create(1)};
+    scene.built->ranks[0].process.command = "./app --token hunter2 'a b'";
+    call(&scene, 0, CALL_BCAST, 0, 20, 21);
+    scene_finish(&scene);
+    assert_string_equal(json_text_at(scene.merged.summary, "run.command"),
+                        "./app --token REDACTED 'a b'");
+    free(pruned_table(&scene, WHOLE_TIME, "events"));
+    struct reader *reader =
+        reader_open(&(struct run){run_file(&scene.built->run, "events"), 1}, 0, &scene.error);
+    assert_non_null(reader_next(reader));
+    const struct cursor first = reader_payload(reader);
+    assert_non_null(memmem(first.next, first.left, "--token", strlen("--token")));
+    assert_null(memmem(first.next, first.left, "hunter2", strlen("hunter2")));
+    reader_close(reader);
+    scene_close(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +190,7 @@ int main(void)
         cmocka_unit_test(a_flow_that_began_earlier_takes_no_other_hand_off),
         cmocka_unit_test(phases_keep_the_numbers_of_their_iterations),
         cmocka_unit_test(the_call_that_is_open_at_the_end_is_kept),
+        cmocka_unit_test(a_secret_that_an_earlier_version_stored_reaches_no_summary_or_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,9 +4,6 @@
 
 #include "util/common.h"
 #include "util/files.h"
-#include "util/text.h"
-
-#define MOST_COMMAND_BYTES 4096
 
 static bool is_interpreter(const char *name)
 {
@@ -39,16 +36,4 @@ const char *program_name(struct cursor arguments)
             return path_base(argument);
     }
     return *program ? program : "program";
-}
-
-const char *command_line(struct cursor arguments, struct pool *pool)
-{
-    struct buffer text = {0};
-    while (arguments.left && text.size < MOST_COMMAND_BYTES) {
-        buffer_format(&text, "%s", text.size ? " " : "");
-        text_as_shell_word(cursor_text(&arguments), &text);
-    }
-    const char *command = pool_format(pool, "%.*s", MOST_COMMAND_BYTES, buffer_text(&text));
-    buffer_free(&text);
-    return command;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/process/invocation.h"
+#include "util/command_line.h"
 #include "util/files.h"
 #include "util/hash.h"
 #include "util/launch.h"
