@@ -142,7 +142,7 @@ static const char *random_text(uint64_t *random, const char *letters, size_t len
 TEST(a_secret_is_hidden_in_each_form_and_the_rest_stays)
 {
     uint64_t random = 1;
-    for (int round = 0; round < 100; round++) {
+    for (size_t round = 0; round < 100; round++) {
         const char *wild = random_text(&random, "aZ9 -=:/@&?#;,'\"\\\n$\xc3", 1 + round % 20);
         const char *tame = random_text(&random, "aZ9-_.+%", 1 + round % 20);
         for (size_t i = 0; i < COUNT_OF(open_forms); i++)
