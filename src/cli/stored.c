@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "query/efficiency.h"
 #include "query/prune.h"
+#include "report/summary_files.h"
 #include "util/common.h"
 
 #define MOST_LOCAL_WORKERS 16
@@ -33,7 +34,7 @@ static bool load(const struct run *run, struct merged *merged)
 {
     timeline_init(&merged->timeline);
     symbols_init(&merged->symbols);
-    merged->summary = json_load_file(run_file(run, RUN_SUMMARY_JSON).text, 0, NULL);
+    merged->summary = summary_load(run);
     return (is_final(merged->summary) || (merged->summary && run_is_pruned(run))) &&
            timeline_load(&merged->timeline, run) && symbols_load(&merged->symbols, run);
 }
@@ -90,6 +91,16 @@ static int open_run(const char *folder, enum purpose purpose, struct run *run,
 int open_merged(const char *folder, struct run *run, struct merged *merged)
 {
     return open_run(folder, TO_QUERY, run, merged);
+}
+
+int open_to_pass_on(const char *folder, bool with_arguments, struct run *run, struct merged *merged)
+{
+    if (open_merged(folder, run, merged) < 0)
+        return -1;
+    json_t *facts = json_at(merged->summary, "run");
+    if (!with_arguments && json_object_set(facts, "command", json_at(facts, "program")) < 0)
+        json_object_del(facts, "command");
+    return 0;
 }
 
 int open_refined(const char *folder, struct run *run, struct merged *merged)

@@ -7,6 +7,7 @@
 #include "core/process/launch_id.h"
 #include "core/process/scheduler.h"
 #include "core/process/task_status.h"
+#include "util/command_line.h"
 #include "util/files.h"
 #include "util/hash.h"
 #include "util/launch.h"
