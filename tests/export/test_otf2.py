@@ -105,3 +105,16 @@ def test_files(record, export):
         "CREATE_HANDLE", *["OPERATION_COMPLETE"] * 3, "DESTROY_HANDLE",
         "CREATE_HANDLE", "OPERATION_COMPLETE", "DESTROY_HANDLE"]
     assert exported.definitions.count("\nIO_REGULAR_FILE") == 1
+
+
+def test_sends_with_one_handle_are_not_left_open(site, tmp_path, export):
+    mock = site.build("sharing.c", "-DMOCK", "-shared", "-fPIC", name="libsharing.so")
+    run = site.profile(tmp_path, 2, site.build("sharing.c", mock), "single", "all")
+    exported = export(run, "otf2")
+
+    def requests(kind):
+        return sorted((record.rank, number_after("Request", record.text))
+                      for record in records(exported, kind))
+
+    assert len(records(exported, "MPI_SEND", "MPI_ISEND")) == 200
+    assert requests("MPI_ISEND") == requests("MPI_ISEND_COMPLETE")

@@ -8,6 +8,7 @@ void inspection_after(struct call *call, const struct completion *completion, co
     completion_after(call, completion, done, status);
     if (call_took_effect(call) && *done)
         request_deactivate(completion->handle);
+    request_keep(completion->handle, &completion->request);
 }
 
 static uint8_t *reserve(struct recorder *recorder, bool nested, size_t places)
@@ -41,7 +42,7 @@ struct batch batch_before_slowly(struct recorder *recorder, bool nested, int cou
     if (calls_are_concurrent) {
         struct request *copies = (struct request *)room;
         for (int i = 0; i < count; i++)
-            request_show(&copies[i], request_copy(handles[i]));
+            request_show(&copies[i], request_give_up(handles[i]));
         batch.copies = copies;
     }
     if (nested)
@@ -56,9 +57,11 @@ static void complete_one(struct call *call, const struct batch *batch, int index
 {
     if (index < 0 || index >= batch->count)
         return;
-    const struct request *request =
+    struct request *request =
         batch->copies ? &batch->copies[index] : request_find(batch->handles[index]);
-    if (!request || !request->active)
+    if (request && batch->frees)
+        request->held = false;
+    if (!request || !request_claim(batch->handles[index], request))
         return;
     request_complete(call, request, status);
     if (request->persistent || !batch->frees)
@@ -86,6 +89,9 @@ static uint32_t finish(struct call *call, const struct batch *batch, bool found_
 {
     if (found_nothing)
         call_record_poll(call);
+    if (batch->copies && call->result == MPI_SUCCESS)
+        for (int i = 0; i < batch->count; i++)
+            request_keep(batch->handles[i], &batch->copies[i]);
     if (UNLIKELY(batch->own_memory)) {
         SHIELD;
         free(batch->own_memory);
@@ -126,7 +132,7 @@ static void add_request(const struct request *request, struct array *awaited)
 {
     if (request && SHOWN(request->active))
         array_push(awaited, &(uint64_t){SHOWN(request->event)});
-    else if (!request || !(SHOWN(request->shared) || SHOWN(request->persistent)))
+    else if (!request || !(SHOWN(request->sharing) || SHOWN(request->persistent)))
         array_push(awaited, &(uint64_t){UNFOLLOWED_EVENT});
 }
 

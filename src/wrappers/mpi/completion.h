@@ -12,7 +12,7 @@ struct completion {
 HOT struct completion completion_before(struct call *call, const MPI_Request *handle)
 {
     struct completion completion = {.handle = LIKELY(handle) ? *handle : MPI_REQUEST_NULL};
-    completion.request = request_copy(completion.handle);
+    completion.request = request_give_up(completion.handle);
     call->peer = completion.request.peer;
     call->tag = completion.request.tag;
     call->object = completion.request.event;
@@ -28,7 +28,7 @@ HOT void completion_after(struct call *call, const struct completion *completion
         return;
     if (done && !*done) {
         call_record_poll(call);
-    } else if (LIKELY(completion->request.active)) {
+    } else if (request_claim(completion->handle, &completion->request)) {
         request_complete(call, &completion->request, status);
         if (UNLIKELY(completion->request.persistent))
             request_deactivate(completion->handle);
@@ -42,8 +42,8 @@ void inspection_after(struct call *call, const struct completion *completion, co
 /* For the calls that take an array of requests. */
 struct batch {
     int count;
-    const MPI_Request *handles;   /* As they were before the call. */
-    const struct request *copies; /* NULL if no other thread can reuse a handle meanwhile. */
+    const MPI_Request *handles; /* As they were before the call. */
+    struct request *copies;     /* NULL if no other thread can reuse a handle meanwhile. */
     MPI_Status *statuses;
     bool frees;       /* False for the MPI_Request_get_status forms. */
     void *own_memory; /* Only in a call from a callback. */
@@ -101,7 +101,7 @@ uint32_t batch_some_end(struct call call, struct batch batch, const int *done_co
 /* Whether there is nothing to do but to record a poll, should the call have found nothing. */
 HOT bool batch_is_plain(const struct call *call, const struct batch *batch)
 {
-    return LIKELY(call->result == MPI_SUCCESS && !batch->own_memory);
+    return LIKELY(call->result == MPI_SUCCESS && !batch->own_memory && !batch->copies);
 }
 
 HOT void batch_all_after(struct call *call, const struct batch *batch, const int *done)

@@ -100,6 +100,7 @@ def requests() -> Rows:
         "START", "count handles", "", "request_start_after(&call, count, handles)")
     copy = "struct request copy = request_before(&call, request)"
     yield "Cancel", Meaning("OTHER", "request", copy, "request_cancel_after(&call, &copy)")
+    copy = "struct request copy = request_free_before(&call, request)"
     yield "Request_free", Meaning("OTHER", "request", copy, "request_free_after(&call, &copy)")
     yield "Parrived", Meaning("PROBE", "_ _ flag", "", "poll_after(&call, *flag)")
 

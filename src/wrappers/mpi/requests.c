@@ -14,12 +14,31 @@ void requests_learn_shared(MPI_Comm communicator)
         PMPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, communicator, &handles[i + 1]);
         PMPI_Ibarrier(communicator, &handles[i + 2]);
     }
-    for (int i = 0; i < KINDS; i++)
-        if (handles[i] == handles[i + KINDS])
-            request_store(handles[i],
-                          (struct request){.peer = PEER_NONE, .tag = TAG_NONE, .shared = true});
+    const struct request shared = {.peer = PEER_NONE, .tag = TAG_NONE, .sharing = SHARING_CERTAIN};
+    for (int i = 0; i < KINDS; i++) {
+        struct request *entry = handles[i] == handles[i + KINDS]
+                                    ? handle_map_get(&requests, HANDLE_KEY(handles[i]))
+                                    : NULL;
+        if (entry)
+            request_show(entry, shared);
+    }
     for (int i = 0; i < TRIES; i++)
         PMPI_Wait(&handles[i], MPI_STATUS_IGNORE);
+}
+
+bool request_is_shared(struct request *entry, MPI_Request handle)
+{
+    int complete = false;
+    PMPI_Request_get_status(handle, &complete, MPI_STATUS_IGNORE);
+    if (complete && !SHOWN(entry->sharing))
+        SHOW(entry->sharing, SHARING_SEEN);
+    return complete;
+}
+
+void request_keep(MPI_Request handle, const struct request *copy)
+{
+    if (copy->held)
+        SHOW(request_find(handle)->held, true);
 }
 
 void request_prepare(struct request request, MPI_Request handle)
@@ -69,6 +88,16 @@ void request_cancel_after(struct call *call, const struct request *request)
 {
     if (request->active)
         call_record(call, request_reference(call, EVENT_CANCEL, request->event));
+}
+
+struct request request_free_before(struct call *call, const MPI_Request *handle)
+{
+    struct request request = request_before(call, handle);
+    if (handle) {
+        request_give_up(*handle);
+        request.active = request_claim(*handle, &request);
+    }
+    return request;
 }
 
 void request_free_after(struct call *call, const struct request *request)

@@ -2,13 +2,23 @@
  *
  * The moment MPI frees a request, another thread may get its handle. So an entry is copied before
  * a call that may free it, and not touched afterwards: the next request with that handle simply
- * overwrites it. */
+ * overwrites it.
+ *
+ * A library may also give one handle to many requests that are complete from the start. Those are
+ * recorded like blocking calls. Such a handle gives itself away when it comes back while the
+ * application still holds it. */
 #pragma once
 
 #include "core/record/call.h"
 #include "core/record/handle_map.h"
 #include "wrappers/mpi/rank_map.h"
 #include "wrappers/mpi/status.h"
+
+enum sharing {
+    SHARING_NONE,
+    SHARING_SEEN,    /* Or the call that freed the handle was missed, so each use is checked. */
+    SHARING_CERTAIN, /* From requests_learn_shared. */
+};
 
 struct request {
     uint64_t event;
@@ -19,12 +29,14 @@ struct request {
     uint8_t kind;
     bool with_send; /* The event before `event` is a send that completes with it. */
     bool active, persistent;
-    bool shared; /* One handle for many requests, all of them complete from the start. */
+    bool held; /* It could be a shared one, and no call can have freed it yet. */
+    uint8_t sharing;
 };
 
 extern INTERNAL struct handle_map requests;
 
-/* Learns which handles the library shares, by trying on a communicator of our own. */
+/* Finds the handles that are shared even without a message, by trying on a communicator of our own.
+ * Their uses then need no check. */
 void requests_learn_shared(MPI_Comm communicator);
 
 HOT struct request *request_find(MPI_Request handle)
@@ -41,6 +53,22 @@ HOT struct request request_copy(MPI_Request handle)
     HANDLE_LEFT(request);
     return copy;
 }
+
+/* The copy, for a call that may free the request. */
+HOT struct request request_give_up(MPI_Request handle)
+{
+    struct request *request = request_find(handle);
+    if (!request)
+        return (struct request){.peer = PEER_NONE, .tag = TAG_NONE};
+    const struct request copy = *request;
+    if (copy.held)
+        SHOW(request->held, false);
+    HANDLE_LEFT(request);
+    return copy;
+}
+
+/* For a request that such a call has not freed after all. */
+void request_keep(MPI_Request handle, const struct request *copy);
 
 /* The scribe reads four of the fields. One assignment stores each of them whole, in fewer
  * instructions. */
@@ -60,17 +88,32 @@ HOT void request_show(struct request *place, struct request request)
     place->with_send = request.with_send;
     SHOW(place->active, request.active);
     SHOW(place->persistent, request.persistent);
-    SHOW(place->shared, request.shared);
+    SHOW(place->held, request.held);
+    SHOW(place->sharing, request.sharing);
 #endif
+}
+
+/* For a new request whose handle is held or was seen to be shared. */
+bool request_is_shared(struct request *entry, MPI_Request handle);
+
+/* A shared handle has no status to give. */
+HOT bool request_could_be_shared(const struct request *request)
+{
+    return !request->persistent && request->kind != EVENT_POST && request->kind != EVENT_READ &&
+           request->kind != EVENT_WRITE;
 }
 
 /* False if the handle is a shared one, so that nothing will complete this request. */
 HOT bool request_store(MPI_Request handle, struct request request)
 {
     struct request *entry = handle_map_get(&requests, HANDLE_KEY(handle));
-    if (UNLIKELY(!entry) || SHOWN(entry->shared))
+    if (UNLIKELY(!entry) || SHOWN(entry->sharing) == SHARING_CERTAIN)
         return false;
     HANDLE_TAKEN(entry);
+    request.held = request_could_be_shared(&request);
+    if (UNLIKELY(SHOWN(entry->held) || SHOWN(entry->sharing)) && request.held &&
+        request_is_shared(entry, handle))
+        return false;
     request_show(entry, request);
     return true;
 }
@@ -120,6 +163,15 @@ HOT struct signature request_reference(const struct call *call, enum event_kind 
     };
 }
 
+/* Whether the call that has finished a request is to record that. A shared handle's entry has the
+ * request from before that was known, which goes to the first call that asks. */
+HOT bool request_claim(MPI_Request handle, const struct request *copy)
+{
+    return LIKELY(copy->active) &&
+           (LIKELY(!copy->sharing) ||
+            __atomic_exchange_n(&request_find(handle)->active, false, __ATOMIC_RELAXED));
+}
+
 /* Records that an active request is complete. `request` is the copy. */
 HOT void request_complete(struct call *call, const struct request *request,
                           const MPI_Status *status)
@@ -158,4 +210,5 @@ void request_start_after(struct call *call, int count, const MPI_Request *handle
 
 struct request request_before(struct call *call, const MPI_Request *handle);
 void request_cancel_after(struct call *call, const struct request *request);
+struct request request_free_before(struct call *call, const MPI_Request *handle);
 void request_free_after(struct call *call, const struct request *request);
