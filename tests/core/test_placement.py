@@ -42,6 +42,25 @@ def test_ranks_with_a_core_each(site, tmp_path):
     assert run.summary["warnings"] == []
 
 
+@needs_two_cores
+@pytest.mark.parametrize("variable", ["HWLOC_XMLFILE=elsewhere.xml", "HWLOC_SYNTHETIC=core:64 pu:1",
+                                      "HWLOC_THISSYSTEM=0"])
+def test_a_topology_from_the_environment_does_not_hide_the_binding(site, tmp_path, variable):
+    """hwloc takes it for that of another machine, where nothing is bound."""
+    sets = 'cpuset="0x{0:x}" complete_cpuset="0x{0:x}" nodeset="0x1" complete_nodeset="0x1"'.format
+    cores = "".join(f'<object type="Core" os_index="{cpu}" {sets(1 << cpu)}>'
+                    f'<object type="PU" os_index="{cpu}" {sets(1 << cpu)}/></object>\n'
+                    for cpu in range(8))
+    (tmp_path / "elsewhere.xml").write_text(
+        f'<topology version="2.0">\n<object type="Machine" os_index="0" {sets(255)}>\n'
+        f'<object type="NUMANode" os_index="0" {sets(255)}/>\n{cores}</object>\n</topology>\n')
+    prefixes = [["taskset", "-c", cpu, "env", variable] for cpu in CPUS[:2]]
+    run = run_with_prefixes(site, tmp_path, prefixes, site.build("life.c"), "ring")
+    assert [(rank["cpus"], rank["bound"]) for rank in run.summary["ranks"]] == [
+        (str(cpu), True) for cpu in CPUS[:2]]
+    assert run.summary["warnings"] == []
+
+
 def test_ranks_that_share_a_core(site, tmp_path):
     (warning,) = run_on(site, tmp_path, CPUS[0], CPUS[0]).summary["warnings"]
     assert warning.startswith("Ranks 0-1: ranks share a core")
