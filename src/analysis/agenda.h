@@ -13,7 +13,7 @@ struct agenda_input {
     const struct path_leg *next_leg;
 };
 
-/* Collective. Reads a spool of struct wait. */
+/* Collective. Reads a spool of struct wait_span. */
 void agenda_input_open(struct agenda_input *input, const struct scene *scene, struct spool *waits);
 void agenda_input_close(struct agenda_input *input);
 

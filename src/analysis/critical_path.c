@@ -53,7 +53,7 @@ static void deal_by_time(const struct scene *scene, struct spool_reader *waits,
     uint64_t slab = 0;
     const uint64_t length_ns = slab_length_ns(scene);
     shuffle_open(&shuffle, scene->worker, sizeof(struct jump), deliver_jump, jumps);
-    for (const struct wait *wait;
+    for (const struct wait_span *wait;
          worker_may_step(scene->worker, &steps) && (wait = spool_next(waits));) {
         struct jump jump = {scene->wall_ns - wait->to_ns, wait->strand, wait->cause};
         if (UNLIKELY(jump.before_end_ns - slab * length_ns >= length_ns))

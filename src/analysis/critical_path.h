@@ -9,6 +9,6 @@ struct path_leg {
     uint64_t length_ns;       /* Never zero. */
 };
 
-/* Collective. Reads a spool of struct wait. Opens `legs`, and puts each struct path_leg into it
- * at the worker that owns its strand. */
+/* Collective. Reads a spool of struct wait_span. Opens `legs`, and puts each struct path_leg into
+ * it at the worker that owns its strand. */
 void critical_path_find(const struct scene *scene, struct spool *waits, struct sorter *legs);

@@ -32,7 +32,7 @@ void delays_open(struct delays *delays, const struct scene *scene, struct spool 
     sorter_open(&delays->ended, worker, sizeof(struct ended_wait), KEY_WORDS);
     shuffle_open(&shuffle, worker, sizeof(struct ended_wait), deliver, &delays->ended);
     delays->own = spool_read_all(waits);
-    for (const struct wait *wait;
+    for (const struct wait_span *wait;
          worker_may_step(worker, &steps) && (wait = spool_next(delays->own));)
         shuffle_put(&shuffle, worker_owning(worker, strand_rank(wait->cause)),
                     &(struct ended_wait){wait->cause, wait->to_ns, wait->strand, wait->from_ns,
@@ -62,7 +62,7 @@ HOT uint64_t last_met_ns(struct peers *peers, uint64_t strand, uint64_t all_met_
     return LESSER(GREATER(all_met_ns, peer->earlier_ns), from_ns);
 }
 
-HOT void mark_own(const struct wait *wait, struct peers *peers, struct questions *questions,
+HOT void mark_own(const struct wait_span *wait, struct peers *peers, struct questions *questions,
                   struct sorter *marks)
 {
     const uint64_t met_ns =
@@ -89,7 +89,7 @@ void delays_mark(struct delays *delays, const struct strand *strand, struct ques
                  struct sorter *marks)
 {
     const uint64_t id = strand->id;
-    const struct wait *own = delays->next_own;
+    const struct wait_span *own = delays->next_own;
     const struct ended_wait *ended = delays->next_ended;
     struct peers peers = {TABLE_OF(struct peer, 1)};
     sorter_open(marks, strand->scene->worker, sizeof(struct mark), 1);

@@ -17,11 +17,11 @@ struct mark {
 struct delays {
     struct spool_reader *own;
     struct sorter ended;
-    const struct wait *next_own;
+    const struct wait_span *next_own;
     const struct ended_wait *next_ended;
 };
 
-/* Collective. Reads a spool of struct wait. */
+/* Collective. Reads a spool of struct wait_span. */
 void delays_open(struct delays *delays, const struct scene *scene, struct spool *waits);
 void delays_close(struct delays *delays);
 

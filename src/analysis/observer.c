@@ -7,7 +7,7 @@ void observe_waits(const struct scene *scene, struct spool *waits)
 {
     const struct observer *observer = scene->summary->observer;
     struct spool_reader *reader = spool_read_all(waits);
-    for (const struct wait *wait; (wait = spool_next(reader));)
+    for (const struct wait_span *wait; (wait = spool_next(reader));)
         observer->wait(observer->context, wait);
     if (!observer->leg)
         return;

@@ -5,7 +5,7 @@
 
 /* Waits come first. Both come in the order of their strands, and within a strand by time. */
 struct observer {
-    void (*wait)(void *context, const struct wait *wait);
+    void (*wait)(void *context, const struct wait_span *wait);
     void (*leg)(void *context, uint64_t strand, uint64_t from_ns, uint64_t to_ns); /* Or NULL. */
     void *context;
 };
@@ -13,5 +13,5 @@ struct observer {
 /* Analyses the run again, in the calling thread, and stores nothing. */
 int observe_run(const struct run *run, const struct observer *observer, struct error *error);
 
-/* The step that takes the place of finding causes. Reads a spool of struct wait. */
+/* The step that takes the place of finding causes. Reads a spool of struct wait_span. */
 void observe_waits(const struct scene *scene, struct spool *waits);

@@ -98,7 +98,7 @@ static int read_epoch(struct running_path *path, struct epoch_end *end, struct e
     return 0;
 }
 
-static void skip_wait(void *context, const struct wait *wait)
+static void skip_wait(void *context, const struct wait_span *wait)
 {
     (void)context, (void)wait;
 }

@@ -203,7 +203,7 @@ enum outcome summarize_causes(struct summary *summary, struct worker *worker,
 {
     const struct scene scene = share_scene(summary, worker);
     struct spool waits;
-    spool_open(&waits, worker, sizeof(struct wait));
+    spool_open(&waits, worker, sizeof(struct wait_span));
     enablings_deal(enablings, &scene);
     waits_find(&scene, &enablings->sorted, &waits);
     sorter_close(&enablings->sorted);

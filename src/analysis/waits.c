@@ -59,9 +59,9 @@ HOT void add_wait(struct finder *finder, uint64_t from_ns)
     const bool is_idle = finder->strand->is_relay;
     const uint64_t lost_ns = is_idle ? 0 : latest->time - from_ns;
     spool_put(finder->waits,
-              &(struct wait){finder->strand->id, latest->cause, from_ns, latest->time,
-                             wait_paths_add(&finder->paths, &finder->call, lost_ns),
-                             finder->since_ns, finder->event, latest->kind, is_idle});
+              &(struct wait_span){finder->strand->id, latest->cause, from_ns, latest->time,
+                                  wait_paths_add(&finder->paths, &finder->call, lost_ns),
+                                  finder->since_ns, finder->event, latest->kind, is_idle});
     finder->rank_ns += lost_ns;
     if (UNLIKELY(latest->kind == WAIT_HAND_OFF || finder->polled))
         finder->outside_ns += outside_part_ns(finder, lost_ns);

@@ -5,7 +5,7 @@
 
 #define WAIT_IN_FINALIZE UINT64_MAX
 
-struct wait {
+struct wait_span {
     uint64_t strand, cause; /* Who waited, and the strand that ended it. */
     uint64_t from_ns, to_ns;
     uint64_t path;     /* The key of its row of TALLY_WAIT_PATHS. */

@@ -3,9 +3,9 @@
 #include "analysis/observer.h"
 #include "query/prune.h"
 
-static void keep_wait(void *context, const struct wait *wait)
+static void keep_wait(void *context, const struct wait_span *wait)
 {
-    struct wait kept = *wait;
+    struct wait_span kept = *wait;
     kept.path = kept.since_ns = 0;
     spool_put(&((struct observed *)context)->waits.spool, &kept);
 }
@@ -13,13 +13,13 @@ static void keep_wait(void *context, const struct wait *wait)
 static void keep_leg(void *context, uint64_t strand, uint64_t from_ns, uint64_t to_ns)
 {
     spool_put(&((struct observed *)context)->legs.spool,
-              &(struct wait){.strand = strand, .from_ns = from_ns, .to_ns = to_ns});
+              &(struct wait_span){.strand = strand, .from_ns = from_ns, .to_ns = to_ns});
 }
 
 void observed_open(struct observed *observed, struct worker *worker, const struct merged *merged)
 {
-    spool_open(&observed->waits.spool, worker, sizeof(struct wait));
-    spool_open(&observed->legs.spool, worker, sizeof(struct wait));
+    spool_open(&observed->waits.spool, worker, sizeof(struct wait_span));
+    spool_open(&observed->legs.spool, worker, sizeof(struct wait_span));
     observed->complete = summary_has_events(merged->summary) && !run_is_pruned(worker->run) &&
                          observe_run(worker->run, &(struct observer){keep_wait, keep_leg, observed},
                                      &worker->error) == 0;

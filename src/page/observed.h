@@ -11,7 +11,7 @@ struct replayable {
 };
 
 struct observed {
-    struct replayable waits; /* struct wait */
+    struct replayable waits; /* struct wait_span */
     struct replayable legs;  /* They have only a strand and times. */
     bool complete;           /* False for a profile, and for a pruned copy, which lacks causes. */
 };

@@ -135,7 +135,8 @@ static void add_sample(void *context, const struct sample *sample)
 
 static void add_path(struct thread_walk *walk, struct feed *legs)
 {
-    for (const struct wait *leg; (leg = feed_peek(legs, walk_strand(walk))); feed_advance(legs))
+    for (const struct wait_span *leg; (leg = feed_peek(legs, walk_strand(walk)));
+         feed_advance(legs))
         walk_emit(walk, TRACK_PATH, 0,
                   &(struct slice){(int64_t)leg->from_ns, (int64_t)leg->to_ns,
                                   names_label(&walk->source->names, "path", "Critical path"), 1});

@@ -18,7 +18,7 @@ struct reading {
     int64_t ends_ns[TRACK_KINDS];
 };
 
-static const char *name_of_gap(const struct wait *wait)
+static const char *name_of_gap(const struct wait_span *wait)
 {
     if (wait->kind == WAIT_HAND_OFF)
         return "[before a pick-up]";
@@ -29,7 +29,7 @@ static const char *name_of_gap(const struct wait *wait)
 static void emit_waits(struct reading *reading, int64_t label, int64_t until_ns)
 {
     struct thread_walk *walk = reading->walk;
-    for (const struct wait *wait;
+    for (const struct wait_span *wait;
          (wait = feed_peek(walk->waits, walk_strand(walk))) && (int64_t)wait->from_ns < until_ns;
          feed_advance(walk->waits)) {
         struct slice slice = {

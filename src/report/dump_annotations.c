@@ -73,7 +73,7 @@ static void write_pauses(struct dump *dump)
 
 const struct dump_table pauses_table = {"pauses", "rank from_ns to_ns", write_pauses};
 
-static void write_wait(void *context, const struct wait *wait)
+static void write_wait(void *context, const struct wait_span *wait)
 {
     struct dump *dump = context;
     struct csv *csv = &dump->csv;

@@ -4,11 +4,13 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <inttypes.h>
+#include <linux/fs.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/hash.h"
@@ -205,7 +207,7 @@ static int name_if_free(const char *draft, const char *path)
 {
     int status = link(draft, path);
     if (status < 0 && (errno == EPERM || errno == EOPNOTSUPP || errno == ENOSYS))
-        status = renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE);
+        status = (int)syscall(SYS_renameat2, AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE);
     return status;
 }
 
