@@ -87,7 +87,7 @@ AC_DEFUN([MPIPROF_ADD_ADAPTER], [
         mpi_description="${mpi_description:+$mpi_description, }$its_description"
         : "${FIRST_MPI_CFLAGS:=$its_cflags}"
         AS_MKDIR_P([adapters/$name])
-        cat >adapters/$name/mpi.mk <<END
+        cat >conftest.mk <<END
 ITS_DESCRIPTION = $its_description
 ITS_FAMILY = $its_family
 ITS_CFLAGS = $its_cflags
@@ -95,6 +95,7 @@ ITS_FOLDERS = $its_folders
 ITS_LIBS = $its_libs
 ITS_FILES = $its_files
 END
+        cmp -s conftest.mk adapters/$name/mpi.mk || mv conftest.mk adapters/$name/mpi.mk
     ])])
 
 # Sets mpiprof_wrappers to the compiler wrappers to try, a line each.
