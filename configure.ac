@@ -23,9 +23,13 @@ AC_ARG_WITH([mpi],
         [build an adapter for each of these compiler wrappers, and not for all that are found])
 AS_HELP_STRING([--without-mpi], [build only the command, to read runs recorded elsewhere])])
 AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" != no])
+AM_CONDITIONAL([USES_LIBUNWIND], [test "$host_cpu" = x86_64])
 AM_COND_IF([HAVE_MPI], [
+    AS_CASE([$host_cpu], [x86_64 | aarch64 | powerpc64le], [],
+        [AC_MSG_ERROR([mpiprof cannot record on $host_cpu. To read runs, configure --without-mpi.])])
     MPIPROF_FIND_MPIS
-    MPIPROF_REQUIRE([UNWIND], [libunwind], [libunwind-dev], [libunwind-devel])
+    AM_COND_IF([USES_LIBUNWIND],
+        [MPIPROF_REQUIRE([UNWIND], [libunwind], [libunwind-dev], [libunwind-devel])])
     MPIPROF_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])], [
     mpi_description="none; the command will read runs, but not record them"
     with_papi=no])

@@ -42,7 +42,7 @@ ROUTINE(forward_call, "push %rbp\n"
                       ".cfi_def_cfa %rsp, 8\n"
                       "jmp *%rax\n");
 
-#else
+#elif defined(__aarch64__)
 
 ROUTINE(call_on_stack, "stp x29, x30, [sp, -16]!\n"
                        ".cfi_def_cfa_offset 16\n"
@@ -81,5 +81,52 @@ ROUTINE(forward_call, "stp x29, x30, [sp, -64]!\n"
                       ".cfi_restore x29\n"
                       ".cfi_restore x30\n"
                       "br x16\n");
+
+#else
+
+ROUTINE(call_on_stack, "mflr 0\n"
+                       "std 0, 16(1)\n"
+                       "stdu 1, -48(1)\n"
+                       ".cfi_def_cfa_offset 48\n"
+                       "std 31, 40(1)\n"
+                       ".cfi_offset 65, 16\n"
+                       ".cfi_offset 31, -8\n"
+                       "mr 31, 1\n"
+                       ".cfi_def_cfa_register 31\n"
+                       "stdu 1, -32(3)\n"
+                       "mr 1, 3\n"
+                       "std 2, 24(1)\n"
+                       "mr 3, 5\n"
+                       "mr 12, 4\n"
+                       "mtctr 12\n"
+                       "bctrl\n"
+                       "ld 2, 24(1)\n"
+                       "addi 1, 31, 48\n"
+                       ".cfi_def_cfa 1, 0\n"
+                       "ld 31, -8(1)\n"
+                       "ld 0, 16(1)\n"
+                       "mtlr 0\n"
+                       "blr\n");
+
+ROUTINE(forward_call, "std 0, 16(1)\n"
+                      "stdu 1, -80(1)\n"
+                      ".cfi_def_cfa_offset 80\n"
+                      ".cfi_offset 65, 16\n"
+                      "std 3, 32(1); std 4, 40(1); std 5, 48(1)\n"
+                      "std 6, 56(1); std 7, 64(1); std 8, 72(1)\n"
+                      "mr 3, 11\n"
+                      "mr 4, 0\n"
+                      "addi 5, 1, 32\n"
+                      "mtctr 12\n"
+                      "bctrl\n"
+                      "mr 12, 3\n"
+                      "mtctr 12\n"
+                      "ld 3, 32(1); ld 4, 40(1); ld 5, 48(1)\n"
+                      "ld 6, 56(1); ld 7, 64(1); ld 8, 72(1)\n"
+                      "addi 1, 1, 80\n"
+                      ".cfi_def_cfa_offset 0\n"
+                      "ld 0, 16(1)\n"
+                      "mtlr 0\n"
+                      "bctr\n");
 
 #endif

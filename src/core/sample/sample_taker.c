@@ -77,11 +77,21 @@ static bool is_missed_call(const struct sample *sample)
     return caller && caller < sample->depth && !is_mpi_code(sample->frames[caller]);
 }
 
+/* The program's own timers of CPU time fire on the same tick, and their handlers would get all. */
+static const ucontext_t *running_context(const ucontext_t *context)
+{
+    while (context && context_beneath(context))
+        context = context_beneath(context);
+    return context;
+}
+
 static void read_stack(struct sample *sample, const struct spot *spot)
 {
     /* An allocator may sleep while it holds its lock. */
     const bool unwinds = spot->context ? may_unwind(spot->address) : unwinder_is_warm();
-    const size_t count = unwinds ? unwinder_walk(sample->frames, SAMPLE_MOST_FRAMES) : 0;
+    const size_t count = unwinds ? unwinder_walk_from(running_context(spot->context),
+                                                      sample->frames, SAMPLE_MOST_FRAMES)
+                                 : 0;
     const uintptr_t innermost = spot->context ? spot->address : spot->return_address;
     size_t next = 0;
     while (next < count && sample->frames[next] != innermost)
@@ -166,20 +176,13 @@ static void answer_signal(void *argument)
     errno = saved_errno;
 }
 
-/* The program's own timers of CPU time fire on the same tick, and their handlers would get all. */
-static uintptr_t running_address(const ucontext_t *context)
-{
-    while (context_beneath(context))
-        context = context_beneath(context);
-    return interrupted_address(context);
-}
-
 void sample_taker_handle(void *value, void *context)
 {
     struct sampled_thread *thread = value;
     if (is_recording() && PUBLISHED(thread->thread_id) == system_thread_id())
-        call_on_stack(thread->stack + sizeof thread->stack, answer_signal,
-                      &(struct spot){thread, running_address(context), 0, context});
+        call_on_stack(
+            thread->stack + sizeof thread->stack, answer_signal,
+            &(struct spot){thread, interrupted_address(running_context(context)), 0, context});
 }
 
 struct sleep sleep_begin(void)

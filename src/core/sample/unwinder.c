@@ -53,7 +53,6 @@ static int keep_blocked(int how, const sigset_t *mask, sigset_t *before)
                         sizeof(uint64_t));
 }
 
-#ifdef __x86_64__
 struct tls_index {
     unsigned long module, offset;
 };
@@ -69,7 +68,6 @@ __attribute__((force_align_arg_pointer)) static void *tls_address(const struct t
         block = (char *)real_tls_address(index) - index->offset;
     return block + index->offset;
 }
-#endif
 
 int unwinder_load(struct error *error)
 {
@@ -100,11 +98,9 @@ int unwinder_load(struct error *error)
     if (set_visitor && own_space)
         set_visitor(*own_space, visit_one_object);
     dlerror();
-#ifdef __x86_64__
     real_tls_address = dlsym(RTLD_DEFAULT, "__tls_get_addr");
     if (real_tls_address)
         patch_import(&patch, library, "__tls_get_addr", tls_address);
-#endif
     if (patch_finish(&patch, error) < 0)
         return -1;
 
@@ -122,8 +118,9 @@ bool unwinder_is_warm(void)
     return warm;
 }
 
-size_t unwinder_walk(uint64_t *addresses, size_t most)
+size_t unwinder_walk_from(const ucontext_t *context, uint64_t *addresses, size_t most)
 {
+    (void)context; /* libunwind passes through the signal's frame. */
     _Static_assert(sizeof *addresses == sizeof(void *), "addresses are 64 bits wide");
     if (!backtrace_function || walking)
         return 0;

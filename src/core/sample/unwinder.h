@@ -1,8 +1,10 @@
-/* Walks the calling thread's stack with libunwind, in a way that a signal handler may use. */
+/* Walks the calling thread's stack, in a way that a signal handler may use. unwinder.c does that
+ * with libunwind, on x86-64, and own_unwinder.c elsewhere. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
+#include <ucontext.h>
 
 #include "util/error.h"
 
@@ -12,6 +14,11 @@ int unwinder_load(struct error *error);
 /* A thread's first walk allocates. A signal handler may make it only where malloc is safe. */
 bool unwinder_is_warm(void);
 
-/* Fills in the return addresses, innermost first, and returns their number. In a signal handler
- * they include the address that was interrupted. */
-size_t unwinder_walk(uint64_t *addresses, size_t most);
+/* Fills in the return addresses, innermost first, and returns their number. With the context of
+ * the signal that is being handled, they include the address that was interrupted. */
+size_t unwinder_walk_from(const ucontext_t *context, uint64_t *addresses, size_t most);
+
+static inline size_t unwinder_walk(uint64_t *addresses, size_t most)
+{
+    return unwinder_walk_from(NULL, addresses, most);
+}

@@ -38,7 +38,7 @@ class Mpiprof(AutotoolsPackage):
     depends_on("mpi@3:", when="+mpi")
     depends_on("hwloc@2.1:", when="+mpi")
     # Not any provider of "unwind": the library is opened by its name, at run time.
-    depends_on("libunwind", when="+mpi")
+    depends_on("libunwind", when="+mpi target=x86_64:")
     depends_on("otf2@3:", when="+otf2")
     depends_on("papi@5:", when="+papi")
 

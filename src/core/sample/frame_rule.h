@@ -1,0 +1,24 @@
+/* Reads from an object's .eh_frame how to get from one frame to its caller's. It follows only the
+ * return address and the frame pointer, and no DWARF expression. Safe in a signal handler. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Registers go by their DWARF numbers. The CFA is the caller's stack pointer. */
+struct frame_rule {
+    int32_t cfa_offset;    /* From cfa_register. */
+    int32_t return_offset; /* From the CFA; zero if the address is in return_register. */
+    int32_t frame_offset;  /* From the CFA; zero if the frame pointer is still the caller's. */
+    uint16_t cfa_register, return_register;
+};
+
+enum frame_kind {
+    FRAME_UNDESCRIBED, /* Or described in a way that a rule cannot hold. */
+    FRAME_OUTERMOST,
+    FRAME_DESCRIBED,
+};
+
+/* `index` is the .eh_frame_hdr of the loaded object that holds the instruction at `address`. */
+enum frame_kind frame_rule_find(const void *index, uintptr_t address, unsigned frame_register,
+                                struct frame_rule *rule);
