@@ -7,7 +7,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parent))
 pytest.register_assert_rewrite("harness")
 
-from harness import ROOT, Run, Site  # noqa: E402
+from harness import OVER_UCX, ROOT, Run, Site  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -15,6 +15,8 @@ def pytest_addoption(parser):
                      help="where the mpiprof to test is installed")
     parser.addoption("--mpi-bin", type=Path, help="the folder of the mpicc that it was built with")
     parser.addoption("--glibc", type=Path, help="the folder of a glibc to run the programs on")
+    parser.addoption("--ucx", action="store_true", help="run Open MPI over UCX")
+    parser.addoption("--emulated", type=Path, help="a build of scripts/check-cross, for tests/cross")
     parser.addoption("--sanitizer", choices=["address", "thread"], help="what it was built with")
     parser.addoption("--hostile-runs", type=int, default=2, help="how often to run hostile.cpp")
     parser.addoption("--starve-every", type=int, default=0, metavar="N",
@@ -37,6 +39,8 @@ def site(request, tmp_path_factory):
     mpi_bin = request.config.getoption("--mpi-bin") or Path(shutil.which("mpicc")).parent
     site = Site(request.config.getoption("--prefix").resolve(), mpi_bin.resolve(),
                 tmp_path_factory.mktemp("programs"), request.config.getoption("--glibc"))
+    if request.config.getoption("--ucx"):
+        site.environment.update(OVER_UCX)
     if request.config.getoption("--sanitizer"):
         site.sanitize(request.config.getoption("--sanitizer"))
     return site

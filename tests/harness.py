@@ -19,8 +19,11 @@ MAPPINGS = "folder", "memory"
 # Starts a command that permissions hold back. Root would write all the same.
 WITHOUT_PRIVILEGE = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
 # For spawning. Shared memory does not reach another job, and MPICH over UCX hangs even unprofiled.
-OVER_TCP = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
+OVER_TCP = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
             "MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
+# Unless told to, Open MPI takes UCX only where there is a fast network.
+OVER_UCX = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any",
+            "UCX_TLS": "self,sm"}
 
 both_mappings = pytest.mark.parametrize("mapping", MAPPINGS)
 
@@ -86,7 +89,7 @@ class Site:
             "UCX_LOG_FILE": "stderr",
         }
         self.version = self.execute([self.tool("mpirun"), "--version"]).stdout
-        self.is_open_mpi = "HYDRA" not in self.version
+        self.is_open_mpi = bool(re.search("Open ?(MPI|RTE)", self.version))
         self.built = {}
         self.runtimes = ""
 
