@@ -23,10 +23,10 @@ include src/util/util.am
 include src/trace/trace.am
 include src/analysis/analysis.am
 include src/live/live.am
-include src/report/report.am
+include src/output/report/report.am
 include src/query/query.am
-include src/export/export.am
-include src/page/page.am
+include src/output/export/export.am
+include src/output/page/page.am
 include src/viewer/viewer.am
 include src/cli/cli.am
 include src/doctor/doctor.am

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "analysis/exchange_threads.h"
-#include "report/merge.h"
+#include "analysis/engine/exchange_threads.h"
+#include "output/report/merge.h"
 #include "util/common.h"
 
 struct counts {
@@ -68,11 +68,11 @@ static void analyse(struct exchange *exchange, void *context)
 int main(int count, char **arguments)
 {
     const long workers = count == 3 ? strtol(arguments[2], NULL, 10) : 0;
-    if (workers < 1 || workers > MOST_THREAD_WORKERS) {
-        fprintf(stderr, "Usage: analyse RUN WORKERS, with at most %d\n", MOST_THREAD_WORKERS);
+    if (workers < 1 || workers > MAX_THREAD_WORKERS) {
+        fprintf(stderr, "Usage: analyse RUN WORKERS, with at most %d\n", MAX_THREAD_WORKERS);
         return 2;
     }
-    static struct counts of_workers[MOST_THREAD_WORKERS];
+    static struct counts of_workers[MAX_THREAD_WORKERS];
     struct job job = {.counts = of_workers};
     if (run_open(&job.run, arguments[1], &job.merged.error) == 0) {
         job.run.read_only = true;

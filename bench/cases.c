@@ -12,8 +12,8 @@
 
 enum {
     THREADS = 8,
-    MOST_MESSAGE_BYTES = 1021, /* A prime, so that sizes do not keep step with anything. */
-    LEAST_TAG_BOUND = 32767,
+    MAX_MESSAGE_BYTES = 1021, /* A prime, so that sizes do not keep step with anything. */
+    MIN_TAG_BOUND = 32767,
 };
 
 static int rank, ranks;
@@ -61,7 +61,7 @@ static void compute(long steps)
 
 static void round_trip(int bytes, int tag, MPI_Comm communicator)
 {
-    static char ball[MOST_MESSAGE_BYTES];
+    static char ball[MAX_MESSAGE_BYTES];
     if (rank == 0)
         MPI_Send(ball, bytes, MPI_BYTE, 1, tag, communicator);
     MPI_Recv(ball, bytes, MPI_BYTE, 1 - rank, tag, communicator, MPI_STATUS_IGNORE);
@@ -107,7 +107,7 @@ static long new_tags(long calls)
     int found = 0;
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &found);
     for (long i = 0; i < calls / 2; i++)
-        round_trip((int)(i % MOST_MESSAGE_BYTES), (int)(i % (found ? *bound : LEAST_TAG_BOUND)),
+        round_trip((int)(i % MAX_MESSAGE_BYTES), (int)(i % (found ? *bound : MIN_TAG_BOUND)),
                    MPI_COMM_WORLD);
     return calls;
 }
@@ -167,32 +167,32 @@ static long master(long tasks)
     return calls;
 }
 
-struct strand {
+struct location {
     pthread_t thread;
     MPI_Comm communicator;
     long rounds;
 };
 
-static void *run_strand(void *argument)
+static void *run_location(void *argument)
 {
-    const struct strand *strand = argument;
-    for (long i = 0; i < strand->rounds; i++)
-        to_self(strand->communicator);
+    const struct location *location = argument;
+    for (long i = 0; i < location->rounds; i++)
+        to_self(location->communicator);
     return NULL;
 }
 
 static long threads(long calls)
 {
-    struct strand strands[THREADS];
+    struct location locations[THREADS];
     for (int i = 0; i < THREADS; i++) {
-        strands[i].rounds = calls / 3 / THREADS;
-        MPI_Comm_dup(MPI_COMM_SELF, &strands[i].communicator);
+        locations[i].rounds = calls / 3 / THREADS;
+        MPI_Comm_dup(MPI_COMM_SELF, &locations[i].communicator);
     }
     for (int i = 0; i < THREADS; i++)
-        if (pthread_create(&strands[i].thread, NULL, run_strand, &strands[i]) != 0)
+        if (pthread_create(&locations[i].thread, NULL, run_location, &locations[i]) != 0)
             MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     for (int i = 0; i < THREADS; i++)
-        pthread_join(strands[i].thread, NULL);
+        pthread_join(locations[i].thread, NULL);
     return calls;
 }
 

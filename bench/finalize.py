@@ -10,7 +10,7 @@ from typing import NamedTuple
 from common import Job, Target, bench_for, judge, median_of, parser_for, print_table
 
 GROWTH = 10
-MOST_NS_PER_CALL = 200
+MAX_NS_PER_CALL = 200
 
 
 class Case(NamedTuple):
@@ -57,7 +57,7 @@ def main() -> None:
                 ns_per_call.append(added_s / calls * 1e9)
                 rows.append([case.title, f"{calls:,}", f"{median_of(jobs, share_that_waited):.0%}",
                              f"{added_s:.2f}", f"{calls / added_s / 1e6:.1f}"])
-            targets += [Target(f"{case.title}: ns per call", MOST_NS_PER_CALL, ns_per_call[1]),
+            targets += [Target(f"{case.title}: ns per call", MAX_NS_PER_CALL, ns_per_call[1]),
                         Target(f"{case.title}: against a tenth of the calls, as a ratio", 1.2,
                                ns_per_call[1] / ns_per_call[0])]
     print_table(["Loop", "Calls per rank", "Calls that wait", "Finalize (s)",

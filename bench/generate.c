@@ -10,7 +10,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "analysis/exchange_threads.h"
+#include "analysis/engine/exchange_threads.h"
 #include "trace/run.h"
 #include "trace/sample.h"
 #include "trace/totals.h"
@@ -98,7 +98,7 @@ static void put_samples(struct writer *writer, uint64_t until_ns, enum sample_ki
         struct sample sample = {
             0, kind, call, writer->sampled_ns + SAMPLE_NS, SAMPLE_NS, kind == SAMPLE_APPLICATION};
         sample.frames[0] =
-            location_of(1, 0x2000 + 0x100 * (hash_word(writer->rank, sample.ticks) % 3));
+            code_address_of(1, 0x2000 + 0x100 * (hash_word(writer->rank, sample.ticks) % 3));
         sample_write(&writer->samples, &sample);
     }
 }
@@ -122,9 +122,9 @@ static void put_event(struct writer *writer, struct signature signature, uint64_
     writer->now_ns = exit_ns;
 }
 
-static uint64_t noise(uint64_t rank, uint64_t moment, uint64_t most_ns)
+static uint64_t noise(uint64_t rank, uint64_t moment, uint64_t max_ns)
 {
-    return hash_word(hash_word(0, rank), moment) % most_ns;
+    return hash_word(hash_word(0, rank), moment) % max_ns;
 }
 
 /* A call that is entered at `enter_ns`, or else soon, and returns soon after `ready_ns`. */
@@ -136,7 +136,7 @@ static void put_call(struct writer *writer, enum call call, int64_t peer, uint64
     enum {
         WAIT_DISTANCE = 4
     };
-    const struct signature signature = {location_of(1, 0x1000U + call),
+    const struct signature signature = {code_address_of(1, 0x1000U + call),
                                         call == WAIT ? WAIT_DISTANCE : COMMUNICATOR_WORLD,
                                         8,
                                         (int32_t)peer,
@@ -147,7 +147,7 @@ static void put_call(struct writer *writer, enum call call, int64_t peer, uint64
     if (!enter_ns)
         enter_ns = writer->now_ns + 10 + noise(writer->rank, writer->now_ns, 20);
     put_event(writer, signature, enter_ns,
-              GREATER(enter_ns, ready_ns) + 40 + noise(writer->rank, enter_ns, 40));
+              MAX(enter_ns, ready_ns) + 40 + noise(writer->rank, enter_ns, 40));
 }
 
 /* Pairs of ranks play ping-pong, and every receive waits. */
@@ -199,7 +199,7 @@ static void master(struct writer *writer, uint64_t step)
     const uint64_t half_ns = UINT64_C(500) * writer->ranks;
     const uint32_t end = writer->rank ? writer->rank + 1 : writer->ranks;
     for (uint32_t back = 0; back < 2; back++) {
-        for (uint32_t worker = GREATER(writer->rank, 1); worker < end; worker++) {
+        for (uint32_t worker = MAX(writer->rank, 1); worker < end; worker++) {
             const uint64_t send_ns = START_NS + (2 * step + back) * half_ns +
                                      UINT64_C(500) * worker + noise(worker, step, 100);
             const uint32_t peer = writer->rank ? 0 : worker;
@@ -296,7 +296,7 @@ int main(int count, char **arguments)
     for (size_t i = 0; count == 5 && i < COUNT_OF(patterns); i++)
         pattern = strcmp(arguments[2], patterns[i].name) == 0 ? &patterns[i] : pattern;
     const double ranks = pattern ? strtod(arguments[3], NULL) : 0;
-    if (!pattern || !(ranks >= 2 && ranks <= MOST_RANKS && strtod(arguments[4], NULL) >= 1)) {
+    if (!pattern || !(ranks >= 2 && ranks <= MAX_RANKS && strtod(arguments[4], NULL) >= 1)) {
         fputs("Usage: generate NEW_FOLDER ping-pong|halo|master RANKS CALLS_IN_ALL\n", stderr);
         return 2;
     }

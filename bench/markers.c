@@ -15,7 +15,7 @@
 
 enum {
     PAIRS_PER_SLICE = 49152, /* Enough to include a share of compressing and writing. */
-    MOST_SLICES = 1000
+    MAX_SLICES = 1000
 };
 
 static __typeof__(MPI_Send) *bare_send;
@@ -80,13 +80,13 @@ int main(int argc, char **argv)
         LOOPS
     };
     static void (*const loops[LOOPS])(void) = {bare_calls, recorded_calls, by_name, by_handle};
-    static double ns[LOOPS][MOST_SLICES];
+    static double ns[LOOPS][MAX_SLICES];
     MPI_Init(&argc, &argv);
     const int slices = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 101;
     bare_send = libmpi_function("PMPI_Send");
     bare_receive = libmpi_function("PMPI_Recv");
-    if (slices < 1 || slices > MOST_SLICES || !mpiprof_folder()) {
-        fprintf(stderr, "markers: needs a recording, and from 1 to %d slices\n", MOST_SLICES);
+    if (slices < 1 || slices > MAX_SLICES || !mpiprof_folder()) {
+        fprintf(stderr, "markers: needs a recording, and from 1 to %d slices\n", MAX_SLICES);
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     }
 

@@ -16,7 +16,7 @@ from common import (ENVIRONMENT, MIB, Target, Word, bench_for, execute, judge, p
                     print_table, size_of)
 
 GROWTH = 10
-MOST_FILES = 1024
+MAX_FILES = 1024
 
 
 @dataclass
@@ -50,7 +50,7 @@ def look_at(leader: int, usage: Usage) -> None:
 
 
 def watch(command: Sequence[Word]) -> Usage:
-    words = ["prlimit", f"--nofile={MOST_FILES}", *map(str, command)]
+    words = ["prlimit", f"--nofile={MAX_FILES}", *map(str, command)]
     usage = Usage()
     start_s = time.monotonic()
     with subprocess.Popen(words, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as job:

@@ -8,7 +8,7 @@ import json
 from common import bench_for, execute, parser_for, print_table
 
 CALLS_PER_RANK = 7000
-MOST_WORKERS = 256
+MAX_WORKERS = 256
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
     with bench_for(options) as bench:
         for ranks in 4, 16, 64, 256, 1024, 4096:
             run = bench.folder / str(ranks)
-            count = min(ranks, MOST_WORKERS)
+            count = min(ranks, MAX_WORKERS)
             execute([programs / "generate", run, options.pattern, ranks, ranks * CALLS_PER_RANK],
                     bench.folder)
             workers = json.loads(execute([programs / "analyse", run, count], run))["workers"]

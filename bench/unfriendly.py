@@ -11,7 +11,7 @@ from common import MIB, Bench, Job, Target, bench_for, judge, median_of, parser_
 
 GROWTH = 10
 # Sorting and cache misses add a little to a linear cost, and noise more. A quadratic one gives 100.
-MOST_GROWTH = 1.5 * GROWTH
+MAX_GROWTH = 1.5 * GROWTH
 
 
 class Case(NamedTuple):
@@ -56,7 +56,7 @@ def measure(bench: Bench, program: Path, name: str, targets: list[Target],
                f"{added('peak_bytes') / MIB:.1f}",
                f"{median_of(jobs['mpiprof'], lambda job: job.written_bytes) / MIB:.1f}"]
     targets.append(Target(f"{case.title}: time added at {GROWTH} times the size, as a ratio",
-                          MOST_GROWTH, added_s[1] / added_s[0] if min(added_s) > 0 else math.nan))
+                          MAX_GROWTH, added_s[1] / added_s[0] if min(added_s) > 0 else math.nan))
 
 
 def main() -> None:

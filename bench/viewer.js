@@ -9,10 +9,10 @@ import {launch, open} from "../tests/viewer/browser.js";
 import {execute, SCRATCH, synthesize} from "../tests/viewer/runs.js";
 
 const CALLS_PER_STEP = 7;
-const MOST_BYTES = 50e6;
-const MOST_OPEN_MS = 3000;
-const MOST_REDRAW_MS = 50;
-const MOST_REDRAW_OF_ALL_RANKS_MS = 100; // With more than 256 in one picture.
+const MAX_BYTES = 50e6;
+const MAX_OPEN_MS = 3000;
+const MAX_REDRAW_MS = 50;
+const MAX_REDRAW_OF_ALL_RANKS_MS = 100; // With more than 256 in one picture.
 const OPENINGS = 3;
 const REDRAWS = 5;
 
@@ -79,7 +79,7 @@ async function sweep(page, layout) {
         "mpiprof.then((app) => app.timeline.camera.layout.ranks.length)",
     );
     const mostMs =
-        layout === "compact" && Number(drawn) > 256 ? MOST_REDRAW_OF_ALL_RANKS_MS : MOST_REDRAW_MS;
+        layout === "compact" && Number(drawn) > 256 ? MAX_REDRAW_OF_ALL_RANKS_MS : MAX_REDRAW_MS;
     const wall = views.map((view) => view.wallMs);
     report(`${layout}: redraw, median of ${views.length} views`, median(wall), "ms");
     report(`${layout}: redraw, slowest view`, Math.max(...wall), "ms", mostMs);
@@ -116,7 +116,7 @@ function measureWriting(folder, file) {
         .map(Number);
     report("mpiprof view, with building the index", seconds, "s");
     report("its peak memory", kibibytes / 1024, "MiB");
-    report("the page", statSync(file).size / 1e6, "MB", MOST_BYTES / 1e6);
+    report("the page", statSync(file).size / 1e6, "MB", MAX_BYTES / 1e6);
 }
 
 /**
@@ -139,7 +139,7 @@ async function measurePage(browser, file) {
             `opening on the tab "${tab}"`,
             median(times),
             "ms",
-            tab === "heat" ? Infinity : MOST_OPEN_MS,
+            tab === "heat" ? Infinity : MAX_OPEN_MS,
         );
     }
     const {page, problems} = await open(browser, file, "tab=timeline", {

@@ -28,7 +28,7 @@ static int backtrace(int count, char **arguments)
     struct syntax syntax = {options, 2, (const char *[]){"RUN", "EVENT", NULL}, false};
     parse_arguments(&backtrace_command, &syntax, count, arguments);
     struct backtrace_request request = {.json = wants_json(&backtrace_command, &options[1])};
-    if (!parse_hops(options[0].value, &request.most_hops))
+    if (!parse_hops(options[0].value, &request.max_hops))
         return usage_error(&backtrace_command, "--hops: '%s' is not a whole number or `all`",
                            options[0].value);
     if (!backtrace_parse_event(arguments[1], &request))

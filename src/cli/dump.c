@@ -5,8 +5,8 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/stored.h"
+#include "output/report/dump.h"
 #include "query/prune.h"
-#include "report/dump.h"
 
 static void print_tables(void)
 {

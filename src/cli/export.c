@@ -8,8 +8,8 @@
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "cli/stored.h"
-#include "export/export.h"
-#include "report/figures.h"
+#include "output/export/export.h"
+#include "output/report/figures.h"
 
 enum {
     FORMAT,

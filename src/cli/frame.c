@@ -1,15 +1,15 @@
 #include "cli/frame.h"
 
-#include "report/figures.h"
-#include "report/json_live.h"
-#include "report/sheet.h"
-#include "report/text_live.h"
+#include "output/report/figures.h"
+#include "output/report/grid.h"
+#include "output/report/json_live.h"
+#include "output/report/text_live.h"
 #include "util/memory.h"
 #include "util/text.h"
 #include "util/timing.h"
 
-#define MOST_ACTIVITIES 10
-#define LEAST_GROUPS 4
+#define MAX_ACTIVITIES 10
+#define MIN_GROUPS 4
 
 /* Reading a large program's symbols may take this share of the time. */
 #define NAMING_ONE_IN 10
@@ -34,7 +34,7 @@ void framer_close(struct framer *framer)
     warnings_free(&framer->warnings);
 }
 
-/* The job's clocks may differ from ours, but a pulse that was seen to change is recent. */
+/* The job's clocks may differ from ours, but a heartbeat that was seen to change is recent. */
 static enum job_state refresh(struct framer *framer, bool to_the_end)
 {
     struct watch *watch = &framer->watch;
@@ -57,12 +57,12 @@ static enum job_state refresh(struct framer *framer, bool to_the_end)
     return framer->silent_ns > watch->silent_after_ns ? JOB_SILENT : JOB_RUNNING;
 }
 
-static void name_locations(struct framer *framer)
+static void name_code_addresses(struct framer *framer)
 {
     const int64_t start_ns = monotonic_ns();
     if (start_ns < framer->naming_due_ns)
         return;
-    watch_name_locations(&framer->watch, &framer->symbols, &framer->warnings);
+    watch_name_code_addresses(&framer->watch, &framer->symbols, &framer->warnings);
     framer->naming_due_ns = start_ns + NAMING_ONE_IN * (monotonic_ns() - start_ns);
 }
 
@@ -79,7 +79,7 @@ static void add_title(const struct framer *framer, enum job_state state, struct 
         const uint64_t ns = watched_ns_since(watched, facts->process.start_ticks);
         const uint64_t after_ns = facts->ended ? watched_ns_since(watched, facts->end_ticks) : 0;
         program = program ? program : facts->process.program;
-        length_ns = GREATER(length_ns, ns - LESSER(after_ns, ns));
+        length_ns = MAX(length_ns, ns - MIN(after_ns, ns));
     }
     struct buffer line = {0};
     const struct figure length = figure_duration((double)length_ns / NS_PER_S);
@@ -107,12 +107,12 @@ enum job_state framer_draw(struct framer *framer, size_t lines, bool to_the_end,
     const enum job_state state = refresh(framer, to_the_end);
     add_title(framer, state, out);
     if (state == JOB_RUNNING || state == JOB_SILENT) {
-        name_locations(framer);
+        name_code_addresses(framer);
         json_t *summary = json_of_watch(&framer->watch, &framer->symbols);
         report_hang(summary, out);
-        report_recent(summary, LESSER(lines / 4, MOST_ACTIVITIES), out);
+        report_recent(summary, MIN(lines / 4, MAX_ACTIVITIES), out);
         const size_t used = text_lines(out, start) + FRAME_LINES;
-        report_current_calls(summary, GREATER(lines - LESSER(used, lines), LEAST_GROUPS), out);
+        report_current_calls(summary, MAX(lines - MIN(used, lines), MIN_GROUPS), out);
         json_decref(summary);
     }
     struct array warnings = warnings_texts(&framer->warnings);

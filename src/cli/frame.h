@@ -15,7 +15,7 @@ struct framer {
     struct symbols symbols;
     struct warnings warnings;
     int64_t naming_due_ns; /* These two are on the monotonic clock. */
-    int64_t changed_ns;    /* When a frame last found a new pulse after an older one. */
+    int64_t changed_ns;    /* When a frame last found a new heartbeat after an older one. */
     int64_t silent_ns;     /* Since the latest sign of life. */
 };
 

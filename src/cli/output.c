@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "report/json.h"
+#include "output/report/json.h"
 
 void print_answer(const json_t *answer, bool json, void (*to_text)(const json_t *, struct buffer *))
 {

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/stored.h"
-#include "report/text.h"
+#include "output/report/text.h"
 
 static int report(int count, char **arguments)
 {

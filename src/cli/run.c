@@ -13,7 +13,7 @@
 #include "util/settings.h"
 #include "util/text.h"
 
-#define MOST_SETTINGS 32
+#define MAX_SETTINGS 32
 
 static void put_first(const char *variable, const char *item)
 {
@@ -127,7 +127,7 @@ static void mind_order(const struct syntax *syntax, char **arguments)
 static int run(int count, char **arguments)
 {
     struct pool help = {0};
-    struct option options[MOST_SETTINGS] = {0};
+    struct option options[MAX_SETTINGS] = {0};
     struct syntax syntax = {options, 0, (const char *[]){"PROGRAM", NULL}, .takes_rest = true};
     for (const struct setting *setting = setting_table; setting->variable; setting++)
         options[syntax.option_count++] = option_for(setting, &help);

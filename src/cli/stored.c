@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/exchange_threads.h"
+#include "analysis/engine/exchange_threads.h"
 #include "cli/output.h"
+#include "output/report/summary_files.h"
 #include "query/efficiency.h"
 #include "query/prune.h"
-#include "report/summary_files.h"
 #include "util/common.h"
 
-#define MOST_LOCAL_WORKERS 16
+#define MAX_LOCAL_WORKERS 16
 #define UNASKED_MERGE_NS (60 * NS_PER_S)
 
 uint32_t local_workers(const struct run *run)
@@ -19,7 +19,7 @@ uint32_t local_workers(const struct run *run)
     cpu_set_t allowed;
     uint32_t cores =
         sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (uint32_t)CPU_COUNT(&allowed);
-    return LESSER(LESSER(cores, run->ranks), MOST_LOCAL_WORKERS);
+    return MIN(MIN(cores, run->ranks), MAX_LOCAL_WORKERS);
 }
 
 /* An incomplete run may still be growing. The critical path is what the analysis finds last. */

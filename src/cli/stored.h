@@ -1,8 +1,8 @@
 /* Opens a run for a command that reads it. */
 #pragma once
 
+#include "output/report/merge.h"
 #include "query/graph.h"
-#include "report/merge.h"
 
 /* As many as there are cores to use, within reason. */
 uint32_t local_workers(const struct run *run);

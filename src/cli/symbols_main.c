@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/symbolizer.h"
+#include "analysis/symbols/symbolizer.h"
 #include "util/common.h"
 #include "util/files.h"
 #include "util/helper.h"

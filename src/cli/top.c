@@ -12,7 +12,7 @@
 #include "util/timing.h"
 
 #define PLAIN_LINES 40
-#define LEAST_INTERVAL_NS (100 * NS_PER_MS)
+#define MIN_INTERVAL_NS (100 * NS_PER_MS)
 #define GIVE_UP_NS (10 * NS_PER_S) /* Of silence. */
 
 #define CURSOR_HOME "\033[H"
@@ -37,7 +37,7 @@ static void draw(const char *text, struct winsize size)
     for (unsigned row = 1; *text && row < size.ws_row; row++) {
         const size_t length = strcspn(text, "\n");
         const size_t fitting = text_bytes_of(text, size.ws_col - 1U);
-        printf("%.*s" CLEAR_LINE "\n", (int)LESSER(length, fitting), text);
+        printf("%.*s" CLEAR_LINE "\n", (int)MIN(length, fitting), text);
         text += length + (text[length] != '\0');
     }
     fputs(CLEAR_BELOW, stdout);
@@ -59,14 +59,14 @@ static int follow(struct framer *framer, int64_t interval_ns, uint64_t frames)
         else
             printf("%s%s", frame > 1 ? "\n" : "", buffer_text(&text));
         status = finish_output();
-        /* Long enough to see a pulse change, should the job's clocks be far from ours. */
+        /* Long enough to see a heartbeat change, should the job's clocks be far from ours. */
         const bool watched_long =
-            monotonic_ns() - start_ns > framer->watch.silent_after_ns - PULSE_PERIOD_NS;
+            monotonic_ns() - start_ns > framer->watch.silent_after_ns - HEARTBEAT_PERIOD_NS;
         if (status != EXIT_SUCCESS || frame == frames || state == JOB_FINISHED ||
             (state == JOB_SILENT && framer->silent_ns > GIVE_UP_NS && watched_long))
             break;
         const int64_t left_ns = next_ns - monotonic_ns();
-        sleep_ns(GREATER(left_ns, LEAST_INTERVAL_NS / 2));
+        sleep_ns(MAX(left_ns, MIN_INTERVAL_NS / 2));
     }
     buffer_free(&text);
     return status;
@@ -81,7 +81,7 @@ static int top(int count, char **arguments)
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
     parse_arguments(&top_command, &syntax, count, arguments);
     uint64_t interval_ns;
-    if (!parse_duration(options[0].value, &interval_ns) || interval_ns < LEAST_INTERVAL_NS ||
+    if (!parse_duration(options[0].value, &interval_ns) || interval_ns < MIN_INTERVAL_NS ||
         interval_ns > INT64_MAX / 2)
         return usage_error(&top_command, "--interval: '%s' is not a time of 100ms or more",
                            options[0].value);

@@ -5,14 +5,14 @@
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "cli/stored.h"
-#include "page/page.h"
-#include "report/figures.h"
+#include "output/page/page.h"
+#include "output/report/figures.h"
 #include "util/common.h"
 #include "util/quantity.h"
 
-#define USUAL_MOST_BYTES 50000000
-#define LEAST_BYTES (512U << 10)
-#define MOST_BYTES (1024U << 20) /* Browsers open no more. */
+#define USUAL_MAX_BYTES 50000000
+#define MIN_BYTES (512U << 10)
+#define MAX_BYTES (1024U << 20) /* Browsers open no more. */
 
 enum {
     OUTPUT,
@@ -22,12 +22,12 @@ enum {
 };
 
 /* Exits after wrong usage. */
-static uint64_t most_bytes_of(const struct option *option)
+static uint64_t max_bytes_of(const struct option *option)
 {
-    uint64_t bytes = USUAL_MOST_BYTES;
+    uint64_t bytes = USUAL_MAX_BYTES;
     refuse_repeats(&view_command, option);
     if (option->value &&
-        (!parse_size(option->value, &bytes) || bytes < LEAST_BYTES || bytes > MOST_BYTES))
+        (!parse_size(option->value, &bytes) || bytes < MIN_BYTES || bytes > MAX_BYTES))
         exit(usage_error(&view_command, "--max-size: '%s' is not a size from 512K to 1G",
                          option->value));
     return bytes;
@@ -56,7 +56,7 @@ static void tell(const char *path, const json_t *summary, const struct page_resu
 }
 
 static int write_page(const char *folder, const char *output, struct selection *selection,
-                      uint64_t most_bytes, bool with_arguments)
+                      uint64_t max_bytes, bool with_arguments)
 {
     struct run run;
     struct merged merged;
@@ -64,7 +64,7 @@ static int write_page(const char *folder, const char *output, struct selection *
     int status = EXIT_FAILURE;
     if (open_to_pass_on(folder, with_arguments, &run, &merged) == 0) {
         const struct path usual = usual_output(&run);
-        const struct page_request request = {&selection->ranks, selection->window, most_bytes,
+        const struct page_request request = {&selection->ranks, selection->window, max_bytes,
                                              output ? output : usual.text, !output};
         struct page_result result = {0};
         if (selection_fit(selection, &run, merged.summary, &error) == 0 &&
@@ -92,9 +92,9 @@ static int view(int count, char **arguments)
     refuse_repeats(&view_command, &options[OUTPUT]);
     if (options[OUTPUT].value && !*options[OUTPUT].value)
         return usage_error(&view_command, "-o: the name is empty");
-    const uint64_t most_bytes = most_bytes_of(&options[MAX_SIZE]);
+    const uint64_t max_bytes = max_bytes_of(&options[MAX_SIZE]);
     struct selection selection = selection_parse(&view_command, &options[SELECTION]);
-    int status = write_page(arguments[0], options[OUTPUT].value, &selection, most_bytes,
+    int status = write_page(arguments[0], options[OUTPUT].value, &selection, max_bytes,
                             options[WITH_ARGUMENTS].uses);
     selection_free(&selection);
     return status;

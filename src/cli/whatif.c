@@ -7,8 +7,8 @@
 #include "query/whatif.h"
 #include "util/common.h"
 
-#define LEAST_FACTOR 1e-3
-#define MOST_FACTOR 1e12
+#define MIN_FACTOR 1e-3
+#define MAX_FACTOR 1e12
 
 struct request {
     struct whatif_question question;
@@ -40,7 +40,7 @@ static bool parse_speedup(const char *text, struct pool *pool, struct whatif_que
                                          pool_format(pool, "%.*s", (int)(sign - text), text),
                                          strtod(sign + 1, &end)};
     end += *end == 'x';
-    return !*end && question->factor >= LEAST_FACTOR && question->factor <= MOST_FACTOR;
+    return !*end && question->factor >= MIN_FACTOR && question->factor <= MAX_FACTOR;
 }
 
 static int whatif(int count, char **arguments)
@@ -66,7 +66,7 @@ static int whatif(int count, char **arguments)
     int status = speedup && !parse_speedup(speedup, &pool, &request.question)
                      ? usage_error(&whatif_command,
                                    "--speedup: '%s' is not NAME=FACTOR with a factor from %g to %g",
-                                   speedup, LEAST_FACTOR, MOST_FACTOR)
+                                   speedup, MIN_FACTOR, MAX_FACTOR)
                      : query_graph(arguments[0], answer, &request);
     pool_free(&pool);
     return status;

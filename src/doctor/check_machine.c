@@ -79,7 +79,7 @@ static void try_sampler(self_check *check, uint64_t hertz, struct diagnosis *dia
         prescribe("Build mpiprof again, with libunwind 1.2 or later.");
     } else {
         diagnose(diagnosis, GRADE_OK, "Sampling", "Allowed, %ju times per CPU second%s.",
-                 (uintmax_t)LESSER(hertz, most), hertz > most ? ", the kernel's most" : "");
+                 (uintmax_t)MIN(hertz, most), hertz > most ? ", the kernel's most" : "");
     }
 }
 

@@ -1,13 +1,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/symbolizer.h"
+#include "analysis/symbols/symbolizer.h"
 #include "doctor/checks.h"
 #include "util/common.h"
 #include "util/files.h"
 
 #define TOPIC "Names"
-#define MOST_LISTED 4
+#define MAX_LISTED 4
 
 enum detail {
     DETAIL_LINES,
@@ -58,13 +58,13 @@ void check_names(const struct patient *patient, struct diagnosis *diagnosis)
         if (!is_of_interest(patient, binary))
             continue;
         const enum detail detail = detail_of(binary->path);
-        if (++counts[detail] <= MOST_LISTED)
+        if (++counts[detail] <= MAX_LISTED)
             buffer_format(&files[detail], "%s%s", counts[detail] > 1 ? ", " : "",
                           path_base(binary->path));
     }
     for (size_t detail = 0; detail < DETAILS; detail++) {
-        if (counts[detail] > MOST_LISTED)
-            buffer_format(&files[detail], " and %zu more", counts[detail] - MOST_LISTED);
+        if (counts[detail] > MAX_LISTED)
+            buffer_format(&files[detail], " and %zu more", counts[detail] - MAX_LISTED);
         if (counts[detail])
             diagnose(diagnosis, detail == DETAIL_LINES ? GRADE_OK : GRADE_NOTE, TOPIC, "%s %s.",
                      findings[detail], buffer_text(&files[detail]));

@@ -22,7 +22,7 @@ static void add_current(struct account *account, const struct current_record *cu
     array_push(&account->operations, &(struct open_operation){record});
 }
 
-/* A call is in the ledger only once it has returned. */
+/* A call is in the set of message counters only once it has returned. */
 static void add_current_call(struct account *account, const struct rank *rank,
                              const struct current_record *current)
 {
@@ -57,7 +57,7 @@ static void list_operations(struct account *account, const struct watched *watch
     uint64_t since_ticks = watched->threads.entries.count ? 0 : watched->anchor.ticks;
     TABLE_EACH (const struct current_record, current, &watched->threads) {
         add_current_call(account, &watched->rank, current);
-        since_ticks = GREATER(since_ticks, current->since_ticks);
+        since_ticks = MAX(since_ticks, current->since_ticks);
     }
     account->settled_ns = watched->anchor.real_ns - (int64_t)watched_ns_since(watched, since_ticks);
     array_sort(&account->operations, by_event);
@@ -99,8 +99,8 @@ static void join(struct accounts *accounts, uint32_t rank, const struct communic
     if (!last)
         group->record = *record;
     group->record.flags |= record->flags;
-    group->settled_ns = GREATER(group->settled_ns, accounts->ranks[rank].settled_ns);
-    group->any_crowded |= (accounts->watch->ranks[rank].pulse.flags & PULSE_CROWDED) != 0;
+    group->settled_ns = MAX(group->settled_ns, accounts->ranks[rank].settled_ns);
+    group->any_crowded |= (accounts->watch->ranks[rank].heartbeat.flags & HEARTBEAT_CROWDED) != 0;
     array_push(&group->ranks, &rank);
 }
 

@@ -1,13 +1,14 @@
-/* Sets the ranks' ledgers against each other, to tell what each open operation lacks.
+/* Sets the ranks' message counters against each other, to tell what each open operation lacks.
  *
- * It goes by counts, so the ledgers need not be of the same moment. Only PROSPECT_MAY_NEED rests on
- * a call's having failed to return, and so on times. What is not sure is PROSPECT_UNKNOWN. */
+ * It goes by counts, so the message counters need not be of the same moment. Only PROSPECT_MAY_NEED
+ * rests on a call's having failed to return, and so on times. What is not sure is PROSPECT_UNKNOWN.
+ */
 #pragma once
 
 #include "live/watch.h"
 
 /* Longer than the nodes' times of day differ, and than MPI takes to notice a message. */
-#define LEAST_QUIET_NS (PULSE_PERIOD_NS / 2)
+#define MIN_QUIET_NS (HEARTBEAT_PERIOD_NS / 2)
 
 enum prospect {
     PROSPECT_UNKNOWN,
@@ -21,8 +22,9 @@ struct open_operation {
     struct request_record record;
     enum prospect prospect;
     uint64_t moving_bytes; /* If matched: the most that may be on the way. */
-    int64_t quiet_ns; /* For how long before the rank's pulse the others had made no new call. */
-    size_t meeting;   /* Of a collective: its place in `meetings`, plus one. */
+    int64_t
+        quiet_ns;   /* For how long before the rank's heartbeat the others had made no new call. */
+    size_t meeting; /* Of a collective: its place in `meetings`, plus one. */
 };
 
 /* The members of a communicator. MPI_COMM_SELF has one group for each rank. */
@@ -50,7 +52,8 @@ struct meeting {
 struct account {
     struct array operations; /* struct open_operation, in the order of their events. */
     int64_t settled_ns;      /* The time of day since when its threads have been where they are. */
-    bool outdated;           /* Another rank has received what this one's ledger has not sent. */
+    bool outdated; /* Another rank has received what this one's set of message counters has not
+                      sent. */
 };
 
 struct accounts {

@@ -2,10 +2,10 @@
 
 #include "live/accounts.h"
 #include "live/calls.h"
-#include "trace/ledger.h"
+#include "trace/message_counters.h"
 
 /* Bounds the work when every rank is in a collective of its own, each with all for members. */
-#define MOST_MEMBERS_ASKED (UINT64_C(1) << 24)
+#define MAX_MEMBERS_ASKED (UINT64_C(1) << 24)
 
 /* The blocking collective that a rank is in. */
 struct presence {
@@ -27,8 +27,8 @@ static bool count_returned(const struct watched *watched, uint64_t communicator,
     const struct channel_record *found = table_find(&watched->channels, channel);
     if (found)
         *channel = *found;
-    return watched->pulse.flags & PULSE_COLLECTIVES &&
-           (found || !(watched->pulse.flags & PULSE_CROWDED));
+    return watched->heartbeat.flags & HEARTBEAT_COLLECTIVES &&
+           (found || !(watched->heartbeat.flags & HEARTBEAT_CROWDED));
 }
 
 /* The two sides of an intercommunicator name the root differently. */
@@ -46,7 +46,7 @@ static struct presence presence_of(const struct accounts *accounts, uint32_t ran
 static void take_attendance(struct judge *judge, const struct group *group, struct meeting *meeting)
 {
     judge->members_asked += group->ranks.count;
-    if (judge->members_asked > MOST_MEMBERS_ASKED)
+    if (judge->members_asked > MAX_MEMBERS_ASKED)
         return;
     meeting->certain = group_is_known(group);
     ARRAY_EACH (const uint32_t, rank, &group->ranks) {
@@ -76,8 +76,8 @@ static enum prospect prospect_of(const struct meeting *meeting, const struct gro
         (class == CLASS_BARRIER ||
          (class == CLASS_ALL_TO_ALL && (record->bytes || is_current_call(record)))))
         return PROSPECT_NEEDS;
-    return meeting->certain && operation->quiet_ns >= LEAST_QUIET_NS ? PROSPECT_MAY_NEED
-                                                                     : PROSPECT_UNKNOWN;
+    return meeting->certain && operation->quiet_ns >= MIN_QUIET_NS ? PROSPECT_MAY_NEED
+                                                                   : PROSPECT_UNKNOWN;
 }
 
 static void judge_collective(struct judge *judge, uint32_t rank, struct open_operation *operation)

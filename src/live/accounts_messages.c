@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "live/accounts.h"
-#include "trace/ledger.h"
+#include "trace/message_counters.h"
 #include "util/common.h"
 #include "util/memory.h"
 
@@ -17,7 +17,7 @@
 struct mail {
     uint64_t communicator, sender, bucket;
     int64_t tag; /* As in a channel. */
-    uint64_t count, most_bytes;
+    uint64_t count, max_bytes;
 };
 
 /* Open receives. `owner` is a rank, or a thread while its own are being counted. */
@@ -49,8 +49,8 @@ static const struct channel_record *channel_of(const struct watched *watched, ui
 /* Whether the rank's count for the channel is known, be it zero. */
 static bool has_count(const struct watched *watched, const struct channel_record *channel)
 {
-    return watched && watched->pulse.flags & PULSE_MESSAGES &&
-           (channel || !(watched->pulse.flags & PULSE_CROWDED));
+    return watched && watched->heartbeat.flags & HEARTBEAT_MESSAGES &&
+           (channel || !(watched->heartbeat.flags & HEARTBEAT_CROWDED));
 }
 
 static uint64_t count_of(const struct channel_record *channel)
@@ -81,7 +81,7 @@ static void post(struct office *office, int64_t receiver, struct mail more)
         return;
     mail->tag = !mail->count || mail->tag == more.tag ? more.tag : TAG_ANY;
     mail->count += more.count;
-    mail->most_bytes = GREATER(mail->most_bytes, more.most_bytes);
+    mail->max_bytes = MAX(mail->max_bytes, more.max_bytes);
 }
 
 static void post_all(struct office *office, uint32_t rank)
@@ -90,7 +90,7 @@ static void post_all(struct office *office, uint32_t rank)
         if (sent->kind == EVENT_SEND)
             post(office, sent->peer,
                  (struct mail){sent->communicator, rank, sent->bucket, sent->tag, sent->count,
-                               sent->most_bytes});
+                               sent->max_bytes});
     ARRAY_EACH (const struct open_operation, operation, &office->accounts->ranks[rank].operations) {
         const struct request_record *record = &operation->record;
         if (record->kind == EVENT_RECEIVE)
@@ -117,7 +117,7 @@ static void take_received(struct office *office, uint32_t rank)
                                          (int64_t)received->bucket)))
             office->accounts->ranks[received->peer].outdated = true;
         if (mail)
-            mail->count -= LESSER(received->count, mail->count);
+            mail->count -= MIN(received->count, mail->count);
         if (mail && !mail->count)
             table_remove(box, mail);
     }
@@ -151,8 +151,8 @@ static void judge_receive(const struct office *office, uint32_t rank, const stru
             continue;
         const struct pattern exact = {thread, mail->communicator, (int64_t)mail->sender, tag};
         const uint64_t taken = tag == TAG_ANY ? 0 : count_like(ahead, exact);
-        spare += mail->count - LESSER(taken, mail->count);
-        operation->moving_bytes = GREATER(operation->moving_bytes, mail->most_bytes);
+        spare += mail->count - MIN(taken, mail->count);
+        operation->moving_bytes = MAX(operation->moving_bytes, mail->max_bytes);
     }
     const bool wild = receive->peer == PEER_ANY || receive->tag == TAG_ANY;
     const struct pattern own = {thread, receive->communicator, receive->peer, receive->tag};
@@ -191,7 +191,7 @@ static void judge_send(const struct office *office, uint32_t rank, struct open_o
     operation->moving_bytes = current ? SIZE_UNKNOWN : send->bytes;
     if (!unmatched)
         operation->prospect = PROSPECT_MATCHED;
-    else if (in_order || operation->quiet_ns >= LEAST_QUIET_NS)
+    else if (in_order || operation->quiet_ns >= MIN_QUIET_NS)
         operation->prospect =
             in_order && send->flags & FLAG_SYNCHRONOUS ? PROSPECT_NEEDS : PROSPECT_MAY_NEED;
 }
@@ -232,7 +232,7 @@ void accounts_judge_messages(struct accounts *accounts)
         post_all(&office, rank);
     for (uint32_t rank = 0; rank < ranks; rank++) {
         take_received(&office, rank);
-        if (accounts->watch->ranks[rank].pulse.flags & PULSE_MESSAGES)
+        if (accounts->watch->ranks[rank].heartbeat.flags & HEARTBEAT_MESSAGES)
             judge_rank(&office, rank);
         table_free(&office.mail[rank]);
     }

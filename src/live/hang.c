@@ -113,7 +113,7 @@ static uint32_t node_of_all(struct builder *builder, uint32_t rank,
             wait_graph_link(graph, node, others);
         if (operation->prospect == PROSPECT_MATCHED) {
             carrying_ns += (double)operation->moving_bytes * SLOWEST_NS_PER_BYTE;
-            explained &= (double)operation->quiet_ns >= LEAST_QUIET_NS + carrying_ns;
+            explained &= (double)operation->quiet_ns >= MIN_QUIET_NS + carrying_ns;
         }
     }
     if (may_need && explained)
@@ -143,11 +143,11 @@ static uint32_t node_of_thread(struct builder *builder, uint32_t rank,
 {
     const struct watched *watched = &builder->accounts->watch->ranks[rank];
     if (current->polling)
-        return current->pulses ? node_of_polling(builder, rank) : fixed(builder, ALWAYS);
-    if (current->returned && watched_ns_since(watched, current->since_ticks) > PULSE_PERIOD_NS)
+        return current->heartbeats ? node_of_polling(builder, rank) : fixed(builder, ALWAYS);
+    if (current->returned && watched_ns_since(watched, current->since_ticks) > HEARTBEAT_PERIOD_NS)
         return fixed(builder, OTHER_THREAD_CALLS);
     const enum blocking blocking = call_blocking(rank_call(&watched->rank, current->call));
-    if (current->returned || !current->pulses || blocking == BLOCKS_NEVER)
+    if (current->returned || !current->heartbeats || blocking == BLOCKS_NEVER)
         return fixed(builder, ALWAYS);
     return blocking == BLOCKS_ON_ANY_REQUEST ? node_of_any(builder, rank, current)
                                              : node_of_all(builder, rank, current);
@@ -170,16 +170,16 @@ static void add_rank(struct builder *builder, uint32_t rank)
     }
     const bool ended = watched_has_ended(watched);
     wait_node(&builder->graph, rank)->counts = !ended;
-    if (!(watched->pulse.flags & PULSE_MESSAGES) || watched->moved ||
+    if (!(watched->heartbeat.flags & HEARTBEAT_MESSAGES) || watched->moved ||
         builder->accounts->ranks[rank].outdated || (!ended && !inside && !polling)) {
         wait_graph_link(&builder->graph, rank, fixed(builder, ALWAYS));
         return;
     }
-    const bool exclusive = !(watched->pulse.flags & PULSE_CONCURRENT) && inside == 1;
+    const bool exclusive = !(watched->heartbeat.flags & HEARTBEAT_CONCURRENT) && inside == 1;
     TABLE_EACH (const struct current_record, current, &watched->threads)
         if (!ended && (!exclusive || is_inside(current)))
             wait_graph_link(&builder->graph, rank, node_of_thread(builder, rank, current));
-    if (!ended && !exclusive && watched->pulse.threads != watched->threads.entries.count)
+    if (!ended && !exclusive && watched->heartbeat.threads != watched->threads.entries.count)
         wait_graph_link(&builder->graph, rank, fixed(builder, OTHER_THREAD_CALLS));
 }
 
@@ -262,9 +262,9 @@ static void note_waiting(struct builder *builder, uint32_t rank)
             const uint32_t *last = meeting ? array_last(&meeting->waiting) : NULL;
             if (meeting && (!last || *last != rank))
                 array_push(&meeting->waiting, &rank);
-            if (meeting && current->pulses)
+            if (meeting && current->heartbeats)
                 meeting->longest_ns =
-                    GREATER(meeting->longest_ns, watched_ns_since(watched, current->since_ticks));
+                    MAX(meeting->longest_ns, watched_ns_since(watched, current->since_ticks));
         }
     }
 }

@@ -145,7 +145,7 @@ static void find_components(struct search *search, uint32_t root)
             continue;
         }
         if (state->stuck && state->component == NO_COMPONENT)
-            mark->earliest = LESSER(mark->earliest, search->marks[next].earliest);
+            mark->earliest = MIN(mark->earliest, search->marks[next].earliest);
         mark->next_edge++;
     }
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/exchange_threads.h"
+#include "analysis/engine/exchange_threads.h"
 #include "live/calls.h"
 #include "trace/tail.h"
 #include "util/common.h"
@@ -10,7 +10,7 @@
 #include "util/memory.h"
 
 #define NO_THREAD UINT32_MAX
-#define SILENT_AFTER_NS (3 * PULSE_PERIOD_NS)
+#define SILENT_AFTER_NS (3 * HEARTBEAT_PERIOD_NS)
 #define NAMING_NS (20 * NS_PER_S)
 
 int watch_open(struct watch *watch, const struct run *run, struct error *error)
@@ -34,9 +34,9 @@ int watch_open(struct watch *watch, const struct run *run, struct error *error)
     return 0;
 }
 
-static void forget_pulse(struct watched *watched)
+static void forget_heartbeat(struct watched *watched)
 {
-    watched->pulse = (struct pulse_record){0};
+    watched->heartbeat = (struct heartbeat_record){0};
     watched->moved = false;
     table_free(&watched->threads);
     table_free(&watched->channels);
@@ -47,7 +47,7 @@ static void forget_pulse(struct watched *watched)
 void watch_close(struct watch *watch)
 {
     for (uint32_t number = 0; watch->ranks && number < watch->run.ranks; number++) {
-        forget_pulse(&watch->ranks[number]);
+        forget_heartbeat(&watch->ranks[number]);
         rank_free(&watch->ranks[number].rank);
     }
     free(watch->ranks);
@@ -55,17 +55,17 @@ void watch_close(struct watch *watch)
     pool_free(&watch->pool);
 }
 
-static void read_pulse(struct watched *watched, struct cursor in, struct array *stretches)
+static void read_heartbeat(struct watched *watched, struct cursor in, struct array *stretches)
 {
     union {
-        struct pulse_record pulse;
+        struct heartbeat_record heartbeat;
         struct current_record current;
         struct stretch stretch;
         struct channel_record channel;
         struct request_record request;
         struct recent_record recent;
     } record;
-    forget_pulse(watched);
+    forget_heartbeat(watched);
     for (struct section section; section_next(&in, &section);) {
         if (record_read(&section, &channel_layout, &record, NULL))
             table_put(&watched->channels, &record);
@@ -75,8 +75,8 @@ static void read_pulse(struct watched *watched, struct cursor in, struct array *
             array_push(&watched->recents, &record);
         else if (record_read(&section, &current_layout, &record, NULL))
             table_put(&watched->threads, &record);
-        else if (record_read(&section, &pulse_layout, &record, NULL))
-            watched->pulse = record.pulse;
+        else if (record_read(&section, &heartbeat_layout, &record, NULL))
+            watched->heartbeat = record.heartbeat;
         else if (stretches && record_read(&section, &stretch_layout, &record, NULL))
             array_push(stretches, &record);
     }
@@ -105,7 +105,7 @@ static void note_anchor(struct watched *watched, struct anchor anchor)
 
 /* Returns where the last block that it read ends, or else `stretch.first`. */
 static uint64_t read_stretch(struct watch *watch, struct watched *watched, struct reader *reader,
-                             struct stretch stretch, bool takes_pulse)
+                             struct stretch stretch, bool takes_heartbeat)
 {
     uint64_t end = stretch.first;
     reader_narrow(reader, stretch, NO_THREAD);
@@ -116,8 +116,8 @@ static uint64_t read_stretch(struct watch *watch, struct watched *watched, struc
         note_anchor(watched, block->anchor);
         if (block->kind == BLOCK_RECORDS)
             read_records(watch, &watched->rank, reader_payload(reader));
-        else if (block->kind == BLOCK_PULSE && takes_pulse)
-            read_pulse(watched, reader_payload(reader), NULL);
+        else if (block->kind == BLOCK_HEARTBEAT && takes_heartbeat)
+            read_heartbeat(watched, reader_payload(reader), NULL);
     }
     return end;
 }
@@ -130,7 +130,7 @@ static void read_stream(struct watch *watch, struct watched *watched, const stru
             ? reader_open_stream(&watch->run, watched->rank.number, &(struct error){0})
             : NULL;
     ARRAY_EACH (const struct stretch, stretch, stretches) {
-        struct stretch unread = {GREATER(stretch->first, watched->read_bytes), stretch->last};
+        struct stretch unread = {MAX(stretch->first, watched->read_bytes), stretch->last};
         if (reader && unread.first <= unread.last)
             watched->read_bytes = read_stretch(watch, watched, reader, unread, true);
     }
@@ -148,9 +148,9 @@ static uint64_t read_tail(struct watch *watch, struct watched *watched)
               &stream_bytes);
     struct reader *reader = reader_over(&blocks);
     for (const struct block *block; reader && (block = reader_next(reader));) {
-        if (block->kind == BLOCK_PULSE) {
+        if (block->kind == BLOCK_HEARTBEAT) {
             note_anchor(watched, block->anchor);
-            read_pulse(watched, reader_payload(reader), &stretches);
+            read_heartbeat(watched, reader_payload(reader), &stretches);
         }
     }
     reader_close(reader);
@@ -181,14 +181,14 @@ static void take_later_call(struct watched *watched, struct current_record later
     later.send_peer = PEER_NONE;
     later.unfollowed = watched->moved = true;
     table_put(&watched->threads, &later);
-    watched->anchor.ticks = GREATER(watched->anchor.ticks, later.enter_ticks);
+    watched->anchor.ticks = MAX(watched->anchor.ticks, later.enter_ticks);
 }
 
 static void read_leftovers(struct watch *watch, struct watched *watched, uint64_t stream_bytes)
 {
     struct rank *rank = &watched->rank;
     struct reader *reader = reader_open(&watch->run, rank->number, &(struct error){0});
-    const struct stretch rest = {GREATER(stream_bytes, watched->read_bytes), UINT64_MAX};
+    const struct stretch rest = {MAX(stream_bytes, watched->read_bytes), UINT64_MAX};
     if (reader)
         read_stretch(watch, watched, reader, rest, false);
     reader_close(reader);
@@ -201,8 +201,8 @@ static void refresh_rank(struct watch *watch, struct watched *watched, bool to_t
     if (to_the_end && !watched_has_ended(watched))
         read_leftovers(watch, watched, stream_bytes);
     if (rank->ended && !watched_has_ended(watched)) {
-        forget_pulse(watched);
-        watched->pulse.flags = PULSE_ENDED;
+        forget_heartbeat(watched);
+        watched->heartbeat.flags = HEARTBEAT_ENDED;
     }
     const struct process_record *process = &rank->process;
     const struct anchor now = watched->anchor;
@@ -210,13 +210,13 @@ static void refresh_rank(struct watch *watch, struct watched *watched, bool to_t
                      now.ticks > process->origin_ticks &&
                      now.monotonic_ns > process->origin_monotonic_ns;
     if (!watched->heard) {
-        forget_pulse(watched);
+        forget_heartbeat(watched);
         return;
     }
     rank->ns_per_tick = (double)(now.monotonic_ns - process->origin_monotonic_ns) /
                         (double)(now.ticks - process->origin_ticks);
-    watch->newest_real_ns = GREATER(watch->newest_real_ns, now.real_ns);
-    if (watched->pulse.flags & PULSE_LAGGING)
+    watch->newest_real_ns = MAX(watch->newest_real_ns, now.real_ns);
+    if (watched->heartbeat.flags & HEARTBEAT_LAGGING)
         watch->silent_after_ns = SILENT_AFTER_NS + SYNC_PERIOD_NS;
 
     TABLE_EACH (const struct current_record, later, &rank->currents) {
@@ -254,7 +254,8 @@ static void resolve(struct exchange *exchange, void *context)
     symbols_resolve(naming->symbols, &worker, naming->warnings);
 }
 
-void watch_name_locations(struct watch *watch, struct symbols *symbols, struct warnings *warnings)
+void watch_name_code_addresses(struct watch *watch, struct symbols *symbols,
+                               struct warnings *warnings)
 {
     for (uint32_t number = 0; number < watch->run.ranks; number++) {
         struct watched *watched = &watch->ranks[number];
@@ -263,10 +264,10 @@ void watch_name_locations(struct watch *watch, struct symbols *symbols, struct w
             table_get(&rank->sites, (uint64_t[]){current->call, current->site});
         ARRAY_EACH (const struct recent_record, recent, &watched->recents)
             if (recent->kind == RECENT_FUNCTION)
-                table_get(&rank->locations, &recent->subject);
+                table_get(&rank->code_addresses, &recent->subject);
         symbols_want(symbols, rank);
         table_free(&rank->sites);
-        table_free(&rank->locations);
+        table_free(&rank->code_addresses);
     }
     exchange_run_threads(1, resolve, &(struct naming){&watch->run, symbols, warnings});
 }

@@ -1,16 +1,17 @@
-/* Follows a job through its ranks' pulses. It writes nothing, and of the streams it reads only the
- * definitions, each once. */
+/* Follows a job through its ranks' heartbeats. It writes nothing, and of the streams it reads only
+ * the definitions, each once. */
 #pragma once
 
-#include "analysis/symbols.h"
-#include "trace/pulse.h"
+#include "analysis/symbols/symbols.h"
+#include "trace/heartbeat.h"
 
 struct watched {
-    struct rank rank;     /* Its definitions, and of the calls' only those that it mentions here. */
-    bool heard;           /* If not, nothing below is known. */
-    bool moved;           /* A thread has gone on since the pulse, so the ledger is out of date. */
+    struct rank rank; /* Its definitions, and of the calls' only those that it mentions here. */
+    bool heard;       /* If not, nothing below is known. */
+    bool moved; /* A thread has gone on since the heartbeat, so the set of message counters is out
+                   of date. */
     struct anchor anchor; /* The latest sign of life. */
-    struct pulse_record pulse;
+    struct heartbeat_record heartbeat;
     struct table threads;  /* struct current_record */
     struct table channels; /* struct channel_record */
     struct array requests; /* struct request_record */
@@ -31,16 +32,17 @@ struct watch {
 int watch_open(struct watch *watch, const struct run *run, struct error *error);
 void watch_close(struct watch *watch);
 
-/* Reads each rank's latest pulse. With `to_the_end`, also the calls that threads have entered
+/* Reads each rank's latest heartbeat. With `to_the_end`, also the calls that threads have entered
  * since, which takes longer. */
 void watch_refresh(struct watch *watch, bool to_the_end);
 
-/* Adds the names of the locations that the pulses mention. */
-void watch_name_locations(struct watch *watch, struct symbols *symbols, struct warnings *warnings);
+/* Adds the names of the code addresses that the heartbeats mention. */
+void watch_name_code_addresses(struct watch *watch, struct symbols *symbols,
+                               struct warnings *warnings);
 
 static inline bool watched_has_ended(const struct watched *watched)
 {
-    return watched->pulse.flags & PULSE_ENDED;
+    return watched->heartbeat.flags & HEARTBEAT_ENDED;
 }
 
 /* From then to the rank's latest sign of life. */

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/exchange_mpi.h"
+#include "analysis/engine/exchange_mpi.h"
+#include "output/report/merge.h"
 #include "query/efficiency.h"
-#include "report/merge.h"
 
 int main(int count, char **arguments)
 {

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "output/report/merge.h"
 #include "query/efficiency.h"
-#include "report/merge.h"
 #include "util/stamp.h"
 
 static void merge(const struct run *run, struct exchange *exchange, int64_t budget_ns,

@@ -1,7 +1,7 @@
 /* The analysis and the report, as a library that a job loads privately when it first needs them. */
 #pragma once
 
-#include "analysis/running_path.h"
+#include "analysis/steps/running_path.h"
 
 #define MERGE_MODULE_FILE "libmpiprof-merge.so"
 #define MERGE_MODULE_NAME "mpiprof_own_merge"

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/stand_ins.h"
+#include "analysis/model/stand_ins.h"
 #include "query/causes.h"
 #include "query/wording.h"
 #include "util/common.h"
@@ -33,8 +33,8 @@ bool backtrace_parse_event(const char *text, struct backtrace_request *request)
 {
     uint64_t thread;
     uint64_t index;
-    if (!take_number(&text, 'r', MOST_RANKS, &request->rank) ||
-        !take_number(&text, 't', MOST_THREADS, &thread) ||
+    if (!take_number(&text, 'r', MAX_RANKS, &request->rank) ||
+        !take_number(&text, 't', MAX_THREADS, &thread) ||
         !take_number(&text, 'e', event_id(1, 0), &index))
         return false;
     request->event = event_id((uint32_t)thread, index);
@@ -131,7 +131,7 @@ static struct chain_end follow(struct writer *writer, struct hop hop,
             break;
         if (hop.position == landmark.position && hop.relation == landmark.relation)
             return (struct chain_end){"circle", "the chain repeats, so one of its links is wrong"};
-        if (counted == request->most_hops)
+        if (counted == request->max_hops)
             return (struct chain_end){"hop limit", "the chain goes on; --hops says how far"};
         counted += !graph_thread_at(writer->graph, hop.position)->is_relay;
         if ((number & (number - 1)) == 0)

@@ -7,7 +7,7 @@
 
 struct backtrace_request {
     uint64_t rank, event;
-    uint64_t most_hops; /* Beyond the event itself, and apart from those on relays. */
+    uint64_t max_hops; /* Beyond the event itself, and apart from those on relays. */
     bool json;
 };
 

@@ -128,7 +128,7 @@ static uint64_t receive_before(struct graph *graph, const struct graph_thread *t
     struct edge best = {.target = NOWHERE};
     for (uint64_t position = limit; position-- > thread->first && !error_is_set(graph->error);) {
         if (best.target == NOWHERE && search_applies(earlier, thread, position + 1, by_ns)) {
-            earlier->last_limit = GREATER(earlier->last_limit, search.last_limit);
+            earlier->last_limit = MAX(earlier->last_limit, search.last_limit);
             return earlier->found;
         }
         struct node node = graph_node(graph, position);

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "output/report/figures.h"
+#include "output/report/grid.h"
+#include "output/report/run_shares.h"
 #include "query/wording.h"
-#include "report/figures.h"
-#include "report/run_shares.h"
-#include "report/sheet.h"
 
 #define SHOWN_ROWS 8
 #define SHOWN_SHARE 0.001 /* Of the longer run. */
@@ -125,30 +125,29 @@ static void write_list(const json_t *diff, size_t list, struct buffer *out)
     static const char *const columns[] = {"before_s", "after_s", "change_s", "before_max_s",
                                           "after_max_s"};
     const json_t *rows = json_at(diff, lists[list].key);
-    double least_s = SHOWN_SHARE * fmax(json_number_at(diff, "before.wall_s"),
-                                        json_number_at(diff, "after.wall_s"));
+    double min_s = SHOWN_SHARE * fmax(json_number_at(diff, "before.wall_s"),
+                                      json_number_at(diff, "after.wall_s"));
     size_t shown = 0;
-    while (shown < SHOWN_ROWS && size_of_row(json_array_get(rows, shown)) > least_s)
+    while (shown < SHOWN_ROWS && size_of_row(json_array_get(rows, shown)) > min_s)
         shown++;
     if (!shown)
         return;
-    struct sheet sheet;
+    struct grid grid;
     struct pool pool = {0};
-    sheet_open(&sheet, 1 + COUNT_OF(columns), 1);
-    sheet_cell(&sheet, "%s", lists[list].heading);
-    sheet_cells(&sheet, "Before (s)|After (s)|Change (s)|Max before (s)|Max after (s)");
+    grid_open(&grid, 1 + COUNT_OF(columns), 1);
+    grid_cell(&grid, "%s", lists[list].heading);
+    grid_cells(&grid, "Before (s)|After (s)|Change (s)|Max before (s)|Max after (s)");
     for (size_t i = 0; i < shown; i++) {
         const json_t *row = json_array_get(rows, i);
-        sheet_cell(&sheet, "%s", wording_line(&pool, json_text_at(row, "name")));
+        grid_cell(&grid, "%s", wording_line(&pool, json_text_at(row, "name")));
         for (size_t column = 0; column < COUNT_OF(columns); column++) {
             double seconds = json_number_at(row, columns[column]);
             const char *plus = strcmp(columns[column], "change_s") == 0 ? "+" : "";
-            sheet_cell(&sheet, "%s%s", seconds < 0 ? "-" : plus,
-                       figure_seconds(fabs(seconds)).text);
+            grid_cell(&grid, "%s%s", seconds < 0 ? "-" : plus, figure_seconds(fabs(seconds)).text);
         }
     }
     buffer_format(out, "\n");
-    sheet_close(&sheet, out);
+    grid_close(&grid, out);
     pool_free(&pool);
 }
 

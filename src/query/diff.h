@@ -1,7 +1,7 @@
 /* Compares the summaries of two runs. Times are per rank, so that any two rank counts compare. */
 #pragma once
 
-#include "report/json.h"
+#include "output/report/json.h"
 
 #define NO_THRESHOLD (-1.0)
 

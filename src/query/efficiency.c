@@ -8,10 +8,10 @@
 #define SECONDS_PER_RANK 3e-3
 #define UNCACHED_SLOWDOWN 4
 
-#define LEAST_JOB_SECONDS 0.04
-#define MOST_JOB_SHARE 0.005
-#define MOST_QUICK_SECONDS 3.0
-#define MOST_SECONDS 60.0
+#define MIN_JOB_SECONDS 0.04
+#define MAX_JOB_SHARE 0.005
+#define MAX_QUICK_SECONDS 3.0
+#define MAX_SECONDS 60.0
 
 json_t *serialisation_of(const json_t *efficiency, const struct replay_result *ideal)
 {
@@ -19,7 +19,7 @@ json_t *serialisation_of(const json_t *efficiency, const struct replay_result *i
         return json_null();
     const double useful_ns =
         json_number_at(efficiency, "communication") * (double)ideal->measured_ns;
-    return json_real(LESSER(useful_ns / (double)ideal->predicted_ns, 1));
+    return json_real(MIN(useful_ns / (double)ideal->predicted_ns, 1));
 }
 
 static void add_split(json_t *efficiency, const struct replay_result *ideal)
@@ -29,11 +29,11 @@ static void add_split(json_t *efficiency, const struct replay_result *ideal)
                         json_real((double)ideal->predicted_ns / (double)ideal->measured_ns));
 }
 
-static bool split_within(const struct run *run, struct merged *merged, double most_s)
+static bool split_within(const struct run *run, struct merged *merged, double max_s)
 {
     json_t *efficiency = json_at(merged->summary, "efficiency");
     const double event_s =
-        SECONDS_PER_EVENT * (run->ranks > PAGES_MOST_CACHED_RANKS ? UNCACHED_SLOWDOWN : 1);
+        SECONDS_PER_EVENT * (run->ranks > PAGES_MAX_CACHED_RANKS ? UNCACHED_SLOWDOWN : 1);
     double cost_s = 0;
     bool whole =
         json_at(merged->summary, "blame") && json_is_true(json_at(merged->summary, "run.complete"));
@@ -43,7 +43,7 @@ static bool split_within(const struct run *run, struct merged *merged, double mo
         cost_s += SECONDS_PER_RANK + event_s * json_number_at(row, "events");
         whole &= json_equal(json_at(row, "traced_s"), json_at(row, "wall_s"));
     }
-    if (!efficiency || json_at(efficiency, "transfer") || !whole || cost_s > most_s ||
+    if (!efficiency || json_at(efficiency, "transfer") || !whole || cost_s > max_s ||
         json_at(merged->summary, "run.pruned"))
         return false;
 
@@ -67,19 +67,19 @@ static bool split_within(const struct run *run, struct merged *merged, double mo
 
 bool split_efficiency_in_job(const struct run *run, struct merged *merged)
 {
-    const double share_s = MOST_JOB_SHARE * json_number_at(merged->summary, "run.wall_s");
-    const double most_s = LESSER(GREATER(share_s, LEAST_JOB_SECONDS), MOST_QUICK_SECONDS);
+    const double share_s = MAX_JOB_SHARE * json_number_at(merged->summary, "run.wall_s");
+    const double max_s = MIN(MAX(share_s, MIN_JOB_SECONDS), MAX_QUICK_SECONDS);
     const double left_s = (double)(merged->deadline_ns - monotonic_ns()) / (double)NS_PER_S;
     /* The replay cannot be cut short, so there must be time to spare. */
-    return split_within(run, merged, LESSER(most_s, left_s / 2));
+    return split_within(run, merged, MIN(max_s, left_s / 2));
 }
 
 bool split_efficiency_if_quick(const struct run *run, struct merged *merged)
 {
-    return split_within(run, merged, MOST_QUICK_SECONDS);
+    return split_within(run, merged, MAX_QUICK_SECONDS);
 }
 
 bool split_efficiency(const struct run *run, struct merged *merged)
 {
-    return split_within(run, merged, MOST_SECONDS);
+    return split_within(run, merged, MAX_SECONDS);
 }

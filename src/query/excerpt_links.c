@@ -1,8 +1,8 @@
 /* excerpt_open: finds the messages, collectives, pairs and flows that keep their links. */
 
-#include "analysis/exchange_threads.h"
-#include "analysis/handovers.h"
-#include "analysis/linking.h"
+#include "analysis/engine/exchange_threads.h"
+#include "analysis/match/handovers.h"
+#include "analysis/match/linking.h"
 #include "query/excerpt.h"
 
 static bool holds(const struct excerpt *excerpt, uint64_t rank, const struct step *posted,

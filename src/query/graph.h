@@ -4,8 +4,8 @@
  * their position, which runs through each thread of each rank in turn. */
 #pragma once
 
-#include "query/pages.h"
-#include "report/merge.h"
+#include "analysis/engine/pages.h"
+#include "output/report/merge.h"
 
 #define RUN_INDEX "index"
 #define NOWHERE UINT64_MAX

@@ -1,7 +1,7 @@
 /* graph_add_edges: what each message, collective and hand-over makes a call wait for. */
 
-#include "analysis/dependencies.h"
-#include "analysis/linking.h"
+#include "analysis/match/dependencies.h"
+#include "analysis/match/linking.h"
 #include "query/graph.h"
 #include "util/common.h"
 
@@ -153,7 +153,7 @@ static void order_as_scan(struct array *arrivals, const struct instance *instanc
     array_sort(arrivals, by_order);
     uint64_t latest = 0;
     ARRAY_EACH (struct timed_arrival, timed, arrivals)
-        latest = timed->order = GREATER(latest, order_of_ns(timed->arrival.enter_ns));
+        latest = timed->order = MAX(latest, order_of_ns(timed->arrival.enter_ns));
 }
 
 static void add_member(struct joining *joining, const struct instance *instance,
@@ -168,7 +168,7 @@ static void add_member(struct joining *joining, const struct instance *instance,
     const struct timed_arrival *arrivals = joining->arrivals.items;
     size_t count = array_count_up_to(&joining->arrivals, order_of_ns(node.exit_ns));
     if (member->class == CLASS_PREFIX)
-        count = LESSER(count, (size_t)member->place + 1);
+        count = MIN(count, (size_t)member->place + 1);
     if (!count || instance->count == 1 || member->class == CLASS_NEIGHBOURS)
         return;
     size_t latest = count - 1;
@@ -182,7 +182,7 @@ static void add_member(struct joining *joining, const struct instance *instance,
         int64_t ready_ns = node.enter_ns;
         if (spreads && !is_root && root != NOWHERE) {
             int64_t root_ns = graph_node(graph, root).enter_ns;
-            ready_ns = GREATER(ready_ns, root_ns);
+            ready_ns = MAX(ready_ns, root_ns);
             put_edge(joining, target, root, EDGE_MEMBER);
         }
         /* Any rank within the library's tree can hold up others, too. */

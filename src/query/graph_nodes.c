@@ -1,13 +1,13 @@
 /* graph_add_nodes: one rank's threads and events. */
 
-#include "analysis/operations.h"
-#include "analysis/sorter.h"
-#include "analysis/working_polls.h"
+#include "analysis/engine/sorter.h"
+#include "analysis/match/operations.h"
+#include "analysis/profile/working_polls.h"
 #include "query/graph.h"
 #include "util/common.h"
 
-#define MOST_OPEN_REGIONS 16384
-#define MOST_OPEN_PROBES 65536
+#define MAX_OPEN_REGIONS 16384
+#define MAX_OPEN_PROBES 65536
 
 struct open_region {
     uint64_t identity, position;
@@ -87,7 +87,7 @@ static void follow_regions(struct array *regions, uint64_t position, struct node
 {
     const struct open_region *innermost = array_last(regions);
     node->to_region = innermost ? distance(position, innermost->position) : 0;
-    if (node->kind == EVENT_BEGIN && regions->count < MOST_OPEN_REGIONS)
+    if (node->kind == EVENT_BEGIN && regions->count < MAX_OPEN_REGIONS)
         array_push(regions, &(struct open_region){node->subject, position});
     struct open_region *open = regions->items;
     for (size_t i = regions->count; node->kind == EVENT_END && i--;) {
@@ -110,7 +110,7 @@ static void follow_probes(struct table *found, const struct event *event, struct
     struct found_message *earlier = table_find(found, &message);
     if (!takes && !earlier) {
         node->marks |= MARK_UNLINKED;
-        if (found->entries.count < MOST_OPEN_PROBES)
+        if (found->entries.count < MAX_OPEN_PROBES)
             table_put(found, &message);
     } else if (takes && earlier) {
         table_remove(found, earlier);

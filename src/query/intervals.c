@@ -16,7 +16,7 @@ struct intervals intervals_of(struct graph *graph, const struct graph_thread *th
 
 static bool has_polled_at(const struct intervals *intervals, uint64_t site)
 {
-    for (size_t i = 0; i < LESSER(intervals->polls_seen, POLL_SITES); i++)
+    for (size_t i = 0; i < MIN(intervals->polls_seen, POLL_SITES); i++)
         if (intervals->poll_sites[i] == site)
             return true;
     return false;
@@ -66,8 +66,8 @@ bool intervals_next(struct intervals *intervals)
             thread_is_first(intervals->graph, next.thread) ? next.thread->end_ns : next.from_ns;
         *node = (struct node){.enter_ns = end_ns, .exit_ns = end_ns, .kind = EVENT_LIFE};
     }
-    next.enter_ns = GREATER(node->enter_ns, next.from_ns);
-    next.exit_ns = GREATER(node->exit_ns, next.enter_ns);
+    next.enter_ns = MAX(node->enter_ns, next.from_ns);
+    next.exit_ns = MAX(node->exit_ns, next.enter_ns);
     next.polls = is_polling(node) || (before->polls && node->kind == EVENT_OVERHEAD);
     next.between_polls =
         before->polls && (next.polls || node->kind == EVENT_PICK_UP ||

@@ -4,13 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "output/report/summary_files.h"
 #include "query/excerpt.h"
 #include "query/wording.h"
-#include "report/summary_files.h"
 #include "util/memory.h"
 #include "util/ownership.h"
 
-#define MOST_DESCRIBED_RANGES 16
+#define MAX_DESCRIBED_RANGES 16
 
 static const struct group {
     const char *word;
@@ -44,7 +44,7 @@ const char *prune_group_name(size_t index)
 static bool add_ranks(struct array *ranks, const json_t *value)
 {
     json_int_t rank = json_integer_value(value);
-    if (!json_is_integer(value) || rank < 0 || rank >= MOST_RANKS)
+    if (!json_is_integer(value) || rank < 0 || rank >= MAX_RANKS)
         return json_is_string(value) && ranges_parse(ranks, json_string_value(value));
     ranges_add(ranks, (uint32_t)rank, (uint32_t)rank);
     return true;
@@ -74,7 +74,7 @@ static void describe(const struct array *ranks, struct window window, struct buf
 {
     buffer_format(out, "This is a pruned copy. It has the events and samples of rank%s ",
                   ranges_count(ranks) == 1 ? "" : "s");
-    ranges_format(ranks, MOST_DESCRIBED_RANGES, out);
+    ranges_format(ranks, MAX_DESCRIBED_RANGES, out);
     if (window.from_ns != WHOLE_TIME.from_ns)
         buffer_format(out, " from %.9g s", seconds_of(window.from_ns));
     if (window.to_ns != WHOLE_TIME.to_ns)

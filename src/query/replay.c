@@ -90,7 +90,7 @@ static bool find_latest_arrival(struct replay *replay, const struct edge *edge, 
             return false;
         uint64_t place = base + known * ARRIVAL_NUMBERS + ARRIVAL_LATEST;
         int64_t before_ns = known ? pages_number(numbers, place - ARRIVAL_NUMBERS) : INT64_MIN;
-        pages_set_number(numbers, place, GREATER(before_ns, arrival.enter_ns + shift_ns));
+        pages_set_number(numbers, place, MAX(before_ns, arrival.enter_ns + shift_ns));
         pages_set_number(numbers, base + ARRIVAL_KNOWN, (int64_t)known + 1);
     }
     *latest_ns = pages_number(numbers, base + (edge->arrivals - 1) * ARRIVAL_NUMBERS);
@@ -110,10 +110,10 @@ static void try_to_leave(struct replay *replay, struct player *player)
         if (edge.arrivals ? !find_latest_arrival(replay, &edge, &found_ns)
                           : !find_shift(replay, edge.source, &found_ns))
             return;
-        int64_t source_ns = LESSER(edge.source_ns, player->exit_ns);
+        int64_t source_ns = MIN(edge.source_ns, player->exit_ns);
         int64_t replayed_ns = edge.arrivals ? found_ns : source_ns + found_ns;
-        player->ready_ns = GREATER(player->ready_ns, source_ns);
-        player->replayed_ready_ns = GREATER(player->replayed_ready_ns, replayed_ns);
+        player->ready_ns = MAX(player->ready_ns, source_ns);
+        player->replayed_ready_ns = MAX(player->replayed_ready_ns, replayed_ns);
     }
     bool instant = replay->changes->ideal_network && player->communicates;
     player->shift_ns = player->replayed_ready_ns - (instant ? player->exit_ns : player->ready_ns);
@@ -153,8 +153,8 @@ struct replay_result replay_run(struct graph *graph, const struct shares *shares
     struct replay_result result = {0};
     ARRAY_EACH (struct player, player, &replay.players) {
         play(&replay, player);
-        result.measured_ns = GREATER(result.measured_ns, player->exit_ns);
-        result.predicted_ns = GREATER(result.predicted_ns, player->exit_ns + player->shift_ns);
+        result.measured_ns = MAX(result.measured_ns, player->exit_ns);
+        result.predicted_ns = MAX(result.predicted_ns, player->exit_ns + player->shift_ns);
     }
     pages_close(&replay.numbers);
     array_free(&replay.players);

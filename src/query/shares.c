@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "analysis/functions.h"
-#include "analysis/stand_ins.h"
+#include "analysis/model/stand_ins.h"
+#include "analysis/profile/functions.h"
 #include "util/common.h"
 
 #define SHORTEST_LENGTH_BITS 17 /* Intervals under 131 us are alike. */
@@ -19,7 +19,7 @@ struct interval_kind {
 };
 
 struct place {
-    uint64_t location;
+    uint64_t code_address;
     bool in_function;
 };
 
@@ -68,15 +68,15 @@ bool function_is_named(const char *function, const char *name)
     return strncmp(function, name, length) == 0 && (!function[length] || function[length] == '(');
 }
 
-static bool is_in_function(struct gathering *work, uint64_t location)
+static bool is_in_function(struct gathering *work, uint64_t code_address)
 {
-    const struct place *known = table_find(&work->places, &location);
+    const struct place *known = table_find(&work->places, &code_address);
     if (known)
         return known->in_function;
-    struct place place = {location};
+    struct place place = {code_address};
     struct symbol symbol;
     for (uint64_t level = 0;
-         symbols_find(&work->graph->merged->symbols, &work->rank, location, level, &symbol);
+         symbols_find(&work->graph->merged->symbols, &work->rank, code_address, level, &symbol);
          level++)
         place.in_function |= function_is_named(symbol.function, work->function);
     table_put(&work->places, &place);
@@ -154,14 +154,14 @@ void shares_free(struct shares *shares)
 static double on_cpu_ns(const struct interval_kind *kind)
 {
     double missing = (kind->measured_ns - kind->cpu_ns) * kind->samples / kind->cpu_ns;
-    bool by_chance = missing < 0 || missing * missing <= 4 * LESSER(kind->samples, kind->intervals);
+    bool by_chance = missing < 0 || missing * missing <= 4 * MIN(kind->samples, kind->intervals);
     return by_chance ? kind->measured_ns : kind->cpu_ns;
 }
 
 /* The time that a thread waits for a core shrinks and grows with the time that it needs one. */
 static double ready_ns(const struct interval_kind *kind)
 {
-    return LESSER(on_cpu_ns(kind) * (1 + kind->queueing), kind->measured_ns);
+    return MIN(on_cpu_ns(kind) * (1 + kind->queueing), kind->measured_ns);
 }
 
 double shares_of_function(const struct shares *shares, const struct interval *interval)

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/functions.h"
-#include "analysis/stand_ins.h"
+#include "analysis/model/stand_ins.h"
+#include "analysis/profile/functions.h"
+#include "output/report/figures.h"
+#include "output/report/grid.h"
 #include "query/efficiency.h"
 #include "query/whatif.h"
 #include "query/wording.h"
-#include "report/figures.h"
-#include "report/sheet.h"
 
 #define ENOUGH_SAMPLES 100 /* For an error of a tenth. */
 

@@ -5,7 +5,7 @@
 #include "util/common.h"
 
 /* The recorder limits names, but not numbers. */
-#define MOST_MARK_TOTALS 131072
+#define MAX_MARK_TOTALS 131072
 
 void annotation_totals_init(struct annotation_totals *totals)
 {
@@ -24,7 +24,7 @@ void annotation_totals_free(struct annotation_totals *totals)
 
 static void add_marks(struct annotation_totals *totals, struct mark_total more)
 {
-    struct mark_total *total = totals->marks.entries.count < MOST_MARK_TOTALS
+    struct mark_total *total = totals->marks.entries.count < MAX_MARK_TOTALS
                                    ? table_get(&totals->marks, &more)
                                    : table_find(&totals->marks, &more);
     if (total) {
@@ -41,8 +41,8 @@ static void add_values(struct annotation_totals *totals, struct value_total more
     total->not_finite += more.not_finite;
     if (!more.count)
         return;
-    total->min = total->count ? LESSER(total->min, more.min) : more.min;
-    total->max = total->count ? GREATER(total->max, more.max) : more.max;
+    total->min = total->count ? MIN(total->min, more.min) : more.min;
+    total->max = total->count ? MAX(total->max, more.max) : more.max;
     total->sum += more.sum;
     total->count += more.count;
 }
@@ -52,9 +52,8 @@ static void add_phases(struct annotation_totals *totals, struct phase_total more
     struct phase_total *total = table_get(&totals->phases, &more);
     if (!total)
         return;
-    total->min_ticks =
-        total->iterations ? LESSER(total->min_ticks, more.min_ticks) : more.min_ticks;
-    total->max_ticks = GREATER(total->max_ticks, more.max_ticks);
+    total->min_ticks = total->iterations ? MIN(total->min_ticks, more.min_ticks) : more.min_ticks;
+    total->max_ticks = MAX(total->max_ticks, more.max_ticks);
     total->iterations += more.iterations;
     total->ticks += more.ticks;
     total->mpi_ticks += more.mpi_ticks;

@@ -14,8 +14,8 @@ static uint32_t check_of(struct block block)
 
 bool block_is_sound(const struct block *block)
 {
-    return block->check == check_of(*block) && block->stored_bytes <= BLOCK_MOST_BYTES &&
-           block->raw_bytes <= BLOCK_MOST_BYTES && anchor_is_sound(block->anchor);
+    return block->check == check_of(*block) && block->stored_bytes <= BLOCK_MAX_BYTES &&
+           block->raw_bytes <= BLOCK_MAX_BYTES && anchor_is_sound(block->anchor);
 }
 
 void packer_free(struct packer *packer)
@@ -51,7 +51,7 @@ bool block_pack(struct packer *packer, struct block block, const struct buffer *
                 size_t piece_count, struct buffer *out)
 {
     enum {
-        FLUSH_MOST_BYTES = 64
+        FLUSH_MAX_BYTES = 64
     };
     size_t raw_bytes = 0;
     for (size_t i = 0; i < piece_count; i++) {
@@ -61,8 +61,8 @@ bool block_pack(struct packer *packer, struct block block, const struct buffer *
     }
     if (!packer->compressor)
         packer->compressor = ZSTD_createCCtx();
-    size_t bound = ZSTD_compressBound(raw_bytes) + piece_count * FLUSH_MOST_BYTES;
-    uint8_t *room = bound <= BLOCK_MOST_BYTES ? buffer_reserve(out, sizeof block + bound) : NULL;
+    size_t bound = ZSTD_compressBound(raw_bytes) + piece_count * FLUSH_MAX_BYTES;
+    uint8_t *room = bound <= BLOCK_MAX_BYTES ? buffer_reserve(out, sizeof block + bound) : NULL;
     if (!packer->compressor || !room)
         return false;
 

@@ -5,7 +5,7 @@
 
 #define FORMAT_VERSION 1
 #define STREAM_MAGIC "mpiprof\n"
-#define BLOCK_MOST_BYTES (UINT32_C(16) << 20) /* Stored or raw. */
+#define BLOCK_MAX_BYTES (UINT32_C(16) << 20) /* Stored or raw. */
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as they lie");
 
@@ -25,12 +25,12 @@ struct anchor {
 
 /* No time that is read, or worked out from what is read, may be further from zero. This leaves
  * room to add a few of them. The time of day may be four times as much. */
-#define MOST_NS (INT64_C(1) << 60)
+#define MAX_NS (INT64_C(1) << 60)
 
 static inline bool anchor_is_sound(struct anchor anchor)
 {
-    return anchor.monotonic_ns > -MOST_NS && anchor.monotonic_ns < MOST_NS && anchor.real_ns >= 0 &&
-           anchor.real_ns < 4 * MOST_NS;
+    return anchor.monotonic_ns > -MAX_NS && anchor.monotonic_ns < MAX_NS && anchor.real_ns >= 0 &&
+           anchor.real_ns < 4 * MAX_NS;
 }
 
 enum block_kind {
@@ -38,7 +38,7 @@ enum block_kind {
     BLOCK_EVENTS,
     BLOCK_TOTALS,
     BLOCK_SAMPLES,
-    BLOCK_PULSE,
+    BLOCK_HEARTBEAT,
 };
 
 /* The sequence of a block of totals whose thread had not ended. */

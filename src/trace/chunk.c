@@ -138,7 +138,7 @@ static void encode_rows(struct chunk_encoder *encoder, const struct chunk *chunk
 
     const struct row *rows = chunk->rows;
     for (size_t first = 0; first < count; first += BATCH_ROWS) {
-        const size_t end = LESSER(first + BATCH_ROWS, count);
+        const size_t end = MIN(first + BATCH_ROWS, count);
         if (first && end - first == BATCH_ROWS &&
             narrow_batch(rows + first, signatures + first, gaps + first, durations + first))
             continue;
@@ -191,7 +191,7 @@ static bool decode_table(struct cursor in, uint32_t thread, struct chunk *chunk)
     uint64_t signatures = cursor_varint(&in);
     uint64_t fields = cursor_varint(&in);
     if (rows > CHUNK_ROWS || signatures > CHUNK_SIGNATURES || fields < SIGNATURE_FIELDS ||
-        thread >= MOST_THREADS || first_index != event_index(first_index))
+        thread >= MAX_THREADS || first_index != event_index(first_index))
         return false;
     chunk->first_event = event_id(thread, first_index);
     chunk->row_count = (uint32_t)rows;

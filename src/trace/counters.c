@@ -26,7 +26,7 @@ void counters_add(struct table *totals, const struct regions *regions, const str
     if (!value_count || values[0] > ticks ||
         unpaused_ticks(pauses, ticks) - unpaused_ticks(pauses, ticks - values[0]) != values[0])
         return;
-    value_count = LESSER(value_count, 1 + MOST_COUNTERS);
+    value_count = MIN(value_count, 1 + MAX_COUNTERS);
     const uint64_t innermost = regions_innermost(regions);
     const uint64_t *stack = regions->stack.items;
     /* Recursion, or a begin without an end, can make the stack far longer than the list of names.

@@ -29,7 +29,7 @@ enum event_kind {
     EVENT_WRITE,
     EVENT_BEGIN = 32, /* object: region. Kinds from here on are not calls. */
     EVENT_END,
-    EVENT_STACK,    /* A part of a long call. Its values are locations, innermost first. */
+    EVENT_STACK,    /* A part of a long call. Its values are code addresses, innermost first. */
     EVENT_OVERHEAD, /* The recorder closed a chunk. */
     EVENT_LIFE,     /* MPI_Init or MPI_Finalize. */
     EVENT_NOTHING,  /* Keeps the place of an event in a pause. */
@@ -84,7 +84,7 @@ enum {
 };
 
 struct signature {
-    uint64_t site; /* A location. */
+    uint64_t site; /* A code address. */
     uint64_t object;
     uint64_t bytes;
     int32_t peer, tag;
@@ -110,7 +110,7 @@ static inline bool kind_nests(unsigned kind)
     return kind == EVENT_BEGIN || kind == EVENT_END || kind == EVENT_PHASE;
 }
 
-#define MOST_TEXT_BYTES 1023 /* Of a name too. */
+#define MAX_TEXT_BYTES 1023 /* Of a name too. */
 
 /* How many of an annotation's values come before its text. */
 static inline uint32_t values_before_text(unsigned kind)
@@ -125,30 +125,30 @@ static inline bool kind_refers_to_request(unsigned kind)
     return kind == EVENT_COMPLETE || kind == EVENT_CANCEL || kind == EVENT_RELEASE;
 }
 
-/* A location is a module's id and an offset from its load bias. Module 0 holds bare addresses.
+/* A code address is a module's id and an offset from its load bias. Module 0 holds bare addresses.
  * The offset lies inside the instruction meant, so a return address is stored less one. */
-#define LOCATION_OFFSET_BITS 48
-#define MODULE_SCRIPT 0xffffU /* Its locations are defined one by one. */
+#define CODE_ADDRESS_OFFSET_BITS 48
+#define MODULE_SCRIPT 0xffffU /* Its code addresses are defined one by one. */
 
-static inline uint64_t location_of(uint32_t module, uint64_t offset)
+static inline uint64_t code_address_of(uint32_t module, uint64_t offset)
 {
-    return (uint64_t)module << LOCATION_OFFSET_BITS |
-           (offset & ((UINT64_C(1) << LOCATION_OFFSET_BITS) - 1));
+    return (uint64_t)module << CODE_ADDRESS_OFFSET_BITS |
+           (offset & ((UINT64_C(1) << CODE_ADDRESS_OFFSET_BITS) - 1));
 }
 
-static inline uint32_t location_module(uint64_t location)
+static inline uint32_t code_address_module(uint64_t code_address)
 {
-    return (uint32_t)(location >> LOCATION_OFFSET_BITS);
+    return (uint32_t)(code_address >> CODE_ADDRESS_OFFSET_BITS);
 }
 
-static inline uint64_t location_offset(uint64_t location)
+static inline uint64_t code_address_offset(uint64_t code_address)
 {
-    return location_of(0, location);
+    return code_address_of(0, code_address);
 }
 
 /* Within a rank, an event's id is its thread and its place among that thread's events. */
 #define EVENT_INDEX_BITS 42
-#define MOST_THREADS (UINT32_C(1) << (64 - EVENT_INDEX_BITS))
+#define MAX_THREADS (UINT32_C(1) << (64 - EVENT_INDEX_BITS))
 
 static inline uint64_t event_id(uint32_t thread, uint64_t index)
 {

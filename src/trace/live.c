@@ -212,8 +212,8 @@ static bool recover(struct recovery *work, uint32_t rank, struct leftovers *left
     bool whole = pack_slots(work, &slots);
     if (read_header(work)) {
         /* An outbox is emptied before its offset moves on. */
-        leftovers->least_bytes = header->outbox_offset;
-        leftovers->most_bytes = header->outbox_bytes ? header->outbox_offset : UINT64_MAX;
+        leftovers->min_bytes = header->outbox_offset;
+        leftovers->max_bytes = header->outbox_bytes ? header->outbox_offset : UINT64_MAX;
         buffer_put(blocks, header->outbox, header->outbox_bytes);
         struct buffer records = {.data = header->records, .size = header->record_bytes};
         whole &= pack_records(&work->encoder.packer, header->anchor, &records, blocks);

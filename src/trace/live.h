@@ -74,7 +74,7 @@ static inline struct signature fold_signature(const struct fold *fold, uint32_t 
 }
 
 /* What a recorder must leave free in its chunk, so that an open fold can always be added. */
-#define FOLD_MOST_VALUES (FOLD_MEMBERS * (1U + FOLD_VALUES))
+#define FOLD_MAX_VALUES (FOLD_MEMBERS * (1U + FOLD_VALUES))
 
 /* Copies a slot's events, with its open fold as the last of them. Its thread may be adding to it,
  * but must not be closing the chunk. False if the slot makes no sense. */
@@ -88,9 +88,8 @@ bool live_pack_current(const struct current_record *current, struct anchor ancho
 
 /* What an unfinished rank holds beyond its stream. */
 struct leftovers {
-    uint64_t
-        least_bytes;     /* The stream is known to be whole up to here. Zero if nothing is known. */
-    uint64_t most_bytes; /* The blocks repeat whatever it has from here on. */
+    uint64_t min_bytes; /* The stream is known to be whole up to here. Zero if nothing is known. */
+    uint64_t max_bytes; /* The blocks repeat whatever it has from here on. */
     struct buffer blocks;
 };
 

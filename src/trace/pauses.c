@@ -20,15 +20,14 @@ bool pauses_switch(struct pauses *pauses, struct pause_record record)
     const struct gap last = pauses->count ? pauses->list[pauses->count - 1] : (struct gap){0};
     if (!record.paused) {
         if (last.to_ticks == NEVER)
-            PUBLISH(pauses->list[pauses->count - 1].to_ticks,
-                    GREATER(record.ticks, last.from_ticks));
+            PUBLISH(pauses->list[pauses->count - 1].to_ticks, MAX(record.ticks, last.from_ticks));
         return last.to_ticks == NEVER;
     }
-    if (last.to_ticks == NEVER || pauses->count == MOST_PAUSES ||
-        (!pauses->list && !(pauses->list = memory_allocate(MOST_PAUSES, sizeof last))))
+    if (last.to_ticks == NEVER || pauses->count == MAX_PAUSES ||
+        (!pauses->list && !(pauses->list = memory_allocate(MAX_PAUSES, sizeof last))))
         return false;
     pauses->list[pauses->count] =
-        (struct gap){GREATER(record.ticks, last.to_ticks), NEVER,
+        (struct gap){MAX(record.ticks, last.to_ticks), NEVER,
                      last.earlier_ticks + last.to_ticks - last.from_ticks};
     PUBLISH(pauses->count, pauses->count + 1);
     return true;
@@ -100,7 +99,7 @@ uint64_t unpaused_ticks(const struct pauses *pauses, uint64_t ticks)
         return ticks;
     const uint64_t ended = count_ended(pauses, count, ticks);
     if (ended < count)
-        return LESSER(ticks, pauses->list[ended].from_ticks) - pauses->list[ended].earlier_ticks;
+        return MIN(ticks, pauses->list[ended].from_ticks) - pauses->list[ended].earlier_ticks;
     const struct gap *last = &pauses->list[count - 1];
     return ticks - last->earlier_ticks - (PUBLISHED(last->to_ticks) - last->from_ticks);
 }
@@ -112,8 +111,8 @@ bool pauses_touch(const struct pauses *pauses, const struct chunk *chunk)
     uint64_t first_ticks = NEVER;
     uint64_t last_ticks = 0;
     for (uint32_t i = 0; i < chunk->row_count; i++) {
-        first_ticks = LESSER(first_ticks, chunk->rows[i].enter_ticks);
-        last_ticks = GREATER(last_ticks, chunk->rows[i].enter_ticks);
+        first_ticks = MIN(first_ticks, chunk->rows[i].enter_ticks);
+        last_ticks = MAX(last_ticks, chunk->rows[i].enter_ticks);
     }
     return gap_ending_after(pauses, first_ticks).from_ticks <= last_ticks;
 }

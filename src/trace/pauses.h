@@ -7,7 +7,7 @@
 #include "trace/chunk.h"
 #include "trace/schema.h"
 
-#define MOST_PAUSES 262144U
+#define MAX_PAUSES 262144U
 
 struct gap {
     uint64_t from_ticks, to_ticks;

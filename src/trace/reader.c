@@ -12,7 +12,7 @@
 #include "util/memory.h"
 
 #define NO_MORE_CHUNKS UINT64_MAX
-#define MOST_MOMENT_BYTES (UINT64_C(256) << 20)
+#define MAX_MOMENT_BYTES (UINT64_C(256) << 20)
 
 struct thread_progress {
     uint64_t thread;
@@ -92,10 +92,10 @@ void moments_put_sequel(struct moments *moments, uint32_t rank, struct sequel *s
  * the one before, so that in a running job they leave no gap. */
 static struct moment look_at(const struct run *run, uint32_t rank)
 {
-    struct moment moment = {rank, {.most_bytes = UINT64_MAX}};
+    struct moment moment = {rank, {.max_bytes = UINT64_MAX}};
     struct leftovers *leftovers = &moment.leftovers;
     struct buffer tail = {0};
-    if (tail_read(run_rank_file(run, rank, RANK_TAIL).text, &tail, &leftovers->least_bytes) ==
+    if (tail_read(run_rank_file(run, rank, RANK_TAIL).text, &tail, &leftovers->min_bytes) ==
         TAIL_DAMAGED)
         moment.damage = "has a damaged tail";
     int live = open(run_rank_file(run, rank, RANK_LIVE).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -118,7 +118,7 @@ static struct moment copy_of(struct moment moment)
 
 static void keep(struct moments *moments, const struct moment *moment)
 {
-    struct moment *kept = moments->held_bytes + moment->leftovers.blocks.size <= MOST_MOMENT_BYTES
+    struct moment *kept = moments->held_bytes + moment->leftovers.blocks.size <= MAX_MOMENT_BYTES
                               ? table_get(&moments->ranks, moment)
                               : NULL;
     if (kept) {
@@ -189,14 +189,13 @@ struct reader *reader_open(const struct run *run, uint32_t rank, struct error *e
         buffer_free(&leftovers->blocks);
         return NULL;
     }
-    reader->file_bytes = leftovers->most_bytes = LESSER(leftovers->most_bytes, reader->file_bytes);
-    reader->next_offset =
-        LESSER(GREATER(reader->next_offset, moment.from_bytes), reader->file_bytes);
+    reader->file_bytes = leftovers->max_bytes = MIN(leftovers->max_bytes, reader->file_bytes);
+    reader->next_offset = MIN(MAX(reader->next_offset, moment.from_bytes), reader->file_bytes);
     reader->resumed = moment.from_bytes != 0;
-    if (leftovers->least_bytes)
-        reader->whole_bytes = leftovers->least_bytes;
+    if (leftovers->min_bytes)
+        reader->whole_bytes = leftovers->min_bytes;
     reader->recovered = leftovers->blocks;
-    reader->damage = reader->file_bytes < leftovers->least_bytes ? "is cut short" : moment.damage;
+    reader->damage = reader->file_bytes < leftovers->min_bytes ? "is cut short" : moment.damage;
     if (run->moments && !kept)
         keep(run->moments, &moment);
     return reader;
@@ -279,7 +278,7 @@ static bool is_new(struct reader *reader)
     if (block->kind != BLOCK_SAMPLES || !block->sequence)
         return true;
     const bool later = block->sequence > reader->summed_samples;
-    reader->summed_samples = GREATER(reader->summed_samples, block->sequence);
+    reader->summed_samples = MAX(reader->summed_samples, block->sequence);
     return later;
 }
 
@@ -301,7 +300,7 @@ void reader_mark(const struct reader *reader, struct stretch *stretch)
 
 void reader_narrow(struct reader *reader, struct stretch stretch, uint32_t thread)
 {
-    reader->next_offset = GREATER(reader->next_offset, stretch.first);
+    reader->next_offset = MAX(reader->next_offset, stretch.first);
     reader->last_offset = stretch.last;
     reader->narrowed = true;
     reader->thread = thread;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "trace/chunk.h"
-#include "trace/pulse.h"
+#include "trace/heartbeat.h"
 #include "trace/run.h"
 
 struct reader;

@@ -34,7 +34,7 @@ static const char *text_of(const struct layout *layout, const void *record, size
 
 void record_write(struct buffer *out, const struct layout *layout, const void *record)
 {
-    uint8_t numbers[(RECORD_MOST_NUMBERS + 1) * VARINT_MAX_BYTES];
+    uint8_t numbers[(RECORD_MAX_NUMBERS + 1) * VARINT_MAX_BYTES];
     const uint32_t count = layout->numbers;
     uint8_t *end = varint_write(numbers, count);
     for (size_t i = 0; i < count; i++) {

@@ -13,10 +13,10 @@ struct layout {
     uint32_t texts;
 };
 
-#define RECORD_MOST_NUMBERS 64
+#define RECORD_MAX_NUMBERS 64
 
 /* How many numbers take so many bytes. It does not compile if they are too many. */
-#define NUMBERS_IN(bytes) sizeof(char[(bytes) / 8 <= RECORD_MOST_NUMBERS ? (int)((bytes) / 8) : -1])
+#define NUMBERS_IN(bytes) sizeof(char[(bytes) / 8 <= RECORD_MAX_NUMBERS ? (int)((bytes) / 8) : -1])
 
 #define LAYOUT(tag, type, first_text)                                                              \
     {                                                                                              \

@@ -5,7 +5,7 @@
 #include "util/common.h"
 
 /* Bounds the memory that a begin without an end, in a loop, can take. */
-#define MOST_STACKED 16384
+#define MAX_STACKED 16384
 
 void regions_init(struct regions *regions)
 {
@@ -83,9 +83,9 @@ void regions_begin(struct regions *regions, uint64_t identity, uint64_t ticks, b
     if (state->depth++ == 0)
         state->since_ticks = regions->last_ticks;
     struct array *stack = &regions->stack;
-    if (LIKELY(stack->count < LESSER(stack->capacity, MOST_STACKED)))
+    if (LIKELY(stack->count < MIN(stack->capacity, MAX_STACKED)))
         ((uint64_t *)stack->items)[stack->count++] = identity;
-    else if (stack->count == MOST_STACKED || !array_push(stack, &(uint64_t){identity}))
+    else if (stack->count == MAX_STACKED || !array_push(stack, &(uint64_t){identity}))
         state->unstacked++;
 }
 
@@ -135,7 +135,7 @@ void regions_end(struct regions *regions, uint64_t identity, uint64_t ticks)
     }
     if (--state->depth == 0)
         state->total.ticks += regions->last_ticks - state->since_ticks;
-    state->early = LESSER(state->early, state->depth);
+    state->early = MIN(state->early, state->depth);
 }
 
 void regions_close_all(struct regions *regions, uint64_t ticks)

@@ -37,7 +37,7 @@ bool run_may_store(const struct run *run, const char *name, file_recognizer *is_
 static bool starts_with_block(struct cursor start)
 {
     struct block block = {0};
-    memcpy(&block, start.next, LESSER(start.left, sizeof block));
+    memcpy(&block, start.next, MIN(start.left, sizeof block));
     return block_is_sound(&block);
 }
 
@@ -51,7 +51,7 @@ int run_save(const struct run *run, const char *name, const struct buffer *secti
     bool packed = !sections->failed;
     for (size_t done = 0; packed && done < sections->size;) {
         struct buffer piece = {.data = sections->data + done,
-                               .size = LESSER(sections->size - done, BLOCK_MOST_BYTES / 2)};
+                               .size = MIN(sections->size - done, BLOCK_MAX_BYTES / 2)};
         packed = block_pack(&packer, (struct block){.kind = BLOCK_RECORDS}, &piece, 1, &blocks);
         done += piece.size;
     }

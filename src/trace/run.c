@@ -32,7 +32,7 @@ static int parse_marker(struct run *run, const char *text, struct error *error)
                          "%s is in format %lu, and this mpiprof reads up to format %d; "
                          "use a newer mpiprof",
                          run->folder.text, version, FORMAT_VERSION);
-    if (!titled || !version || !ranks || ranks > MOST_RANKS)
+    if (!titled || !version || !ranks || ranks > MAX_RANKS)
         return error_set(error, "%s is damaged, or %s is not an mpiprof run",
                          run_file(run, RUN_MARKER).text, run->folder.text);
     run->ranks = (uint32_t)ranks;

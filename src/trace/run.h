@@ -6,7 +6,7 @@
 
 #define RUN_MARKER "run"
 #define RUN_RANKS "ranks"
-#define RUN_VERDICT "verdict"
+#define RUN_HANDSHAKE "verdict"
 #define RUN_WARNED "warned"
 #define RUN_CLOCKS "clocks"
 #define RUN_SYMBOLS "symbols"
@@ -18,7 +18,7 @@
 #define RANK_TAIL "tail"
 
 #define RANKS_PER_FOLDER 1000U
-#define MOST_RANKS (UINT32_C(1) << 24)
+#define MAX_RANKS (UINT32_C(1) << 24)
 
 struct run {
     struct path folder;

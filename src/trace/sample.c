@@ -22,7 +22,7 @@ bool sample_next(struct cursor *in, struct sample *sample)
     sample->kind = cursor_varint(in);
     sample->call = cursor_varint(in);
     sample->depth = cursor_varint(in);
-    if (sample->depth > SAMPLE_MOST_FRAMES)
+    if (sample->depth > SAMPLE_MAX_FRAMES)
         *in = (struct cursor){.failed = true};
     for (uint64_t i = 0; i < sample->depth && !in->failed; i++)
         sample->frames[i] = cursor_varint(in);

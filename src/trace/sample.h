@@ -3,7 +3,7 @@
 
 #include "util/buffer.h"
 
-#define SAMPLE_MOST_FRAMES 256
+#define SAMPLE_MAX_FRAMES 256
 
 enum sample_kind {
     SAMPLE_APPLICATION,
@@ -19,7 +19,7 @@ struct sample {
     uint64_t ticks;  /* Zero where equal samples were added together. */
     uint64_t cpu_ns; /* The thread's CPU time since its previous sample. */
     uint64_t depth;
-    uint64_t frames[SAMPLE_MOST_FRAMES]; /* Locations, innermost first. */
+    uint64_t frames[SAMPLE_MAX_FRAMES]; /* Code addresses, innermost first. */
 };
 
 /* The leading bytes of the struct that are in use. */

@@ -67,7 +67,7 @@ struct module_record {
 
 /* A place in a script. The line is zero in a sample. */
 struct script_record {
-    uint64_t location, line, function_line;
+    uint64_t code_address, line, function_line;
     const char *function, *file;
 };
 
@@ -118,11 +118,12 @@ struct current_record {
     int64_t peer, tag;
     uint64_t enter_ticks, returned;
 
-    /* Only in a pulse. */
+    /* Only in a heartbeat. */
     uint64_t since_ticks; /* When it entered the call, left it, or began to poll. */
     uint64_t polling;     /* It has lately found nothing. Call and site are those of the poll. */
-    uint64_t pulses;      /* How many earlier ones found it in the same call, or still polling. */
-    uint64_t unfollowed;  /* The call names a request that the ledger does not have. */
+    uint64_t heartbeats;  /* How many earlier ones found it in the same call, or still polling. */
+    uint64_t
+        unfollowed; /* The call names a request that the set of message counters does not have. */
     int64_t send_peer, send_tag; /* The other half of an MPI_Sendrecv. */
 };
 
@@ -214,9 +215,9 @@ struct object_total {
     uint64_t events, bytes, ticks;
 };
 
-/* A location in the stack of some long call. */
+/* A code address in the stack of some long call. */
 struct frame_total {
-    uint64_t location;
+    uint64_t code_address;
 };
 
 /* The polls of folds that begin at one site. */
@@ -245,7 +246,7 @@ struct phase_total {
     uint64_t iterations, ticks, mpi_ticks, min_ticks, max_ticks;
 };
 
-#define MOST_COUNTERS 8
+#define MAX_COUNTERS 8
 
 struct counter_record {
     uint64_t place; /* Among the counters of a reading. */

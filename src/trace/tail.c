@@ -31,7 +31,7 @@ int tail_write(int descriptor, struct tail_header *header, const struct buffer *
     memcpy(next.magic, TAIL_MAGIC, sizeof next.magic);
     next.copies[copy.serial % 2] = copy;
     errno = EFBIG;
-    if (copy.size > TAIL_MOST_BYTES ||
+    if (copy.size > TAIL_MAX_BYTES ||
         write_fully_at(descriptor, blocks->data, blocks->size, copy.offset) < 0 ||
         write_fully_at(descriptor, &next, sizeof next, 0) < 0)
         return -1;
@@ -43,7 +43,7 @@ int tail_write(int descriptor, struct tail_header *header, const struct buffer *
 static const uint8_t *read_copy(int descriptor, struct tail_copy copy, struct buffer *blocks)
 {
     struct stat status;
-    if (fstat(descriptor, &status) < 0 || copy.size > TAIL_MOST_BYTES ||
+    if (fstat(descriptor, &status) < 0 || copy.size > TAIL_MAX_BYTES ||
         copy.offset > (uint64_t)status.st_size ||
         copy.size > (uint64_t)status.st_size - copy.offset)
         return NULL;

@@ -8,7 +8,7 @@
 #include "util/buffer.h"
 
 #define TAIL_MAGIC "mpitail\n"
-#define TAIL_MOST_BYTES (UINT64_C(256) << 20) /* Of one copy. */
+#define TAIL_MAX_BYTES (UINT64_C(256) << 20) /* Of one copy. */
 
 struct tail_copy {
     uint64_t serial; /* Counts from 1. */

@@ -6,7 +6,7 @@
 #include "util/hash.h"
 
 /* A program may make and free communicators for ever. */
-#define MOST_OBJECT_TOTALS 65536
+#define MAX_OBJECT_TOTALS 65536
 
 /* The rows of one signature within a chunk. */
 struct sum {
@@ -45,8 +45,8 @@ HOT void sum_add(struct sum *sum, struct sum more)
 {
     sum->count += more.count;
     sum->ticks += more.ticks;
-    sum->min_ticks = LESSER(sum->min_ticks, more.min_ticks);
-    sum->max_ticks = GREATER(sum->max_ticks, more.max_ticks);
+    sum->min_ticks = MIN(sum->min_ticks, more.min_ticks);
+    sum->max_ticks = MAX(sum->max_ticks, more.max_ticks);
 }
 
 HOT struct sum sum_of_row(struct row row)
@@ -233,7 +233,7 @@ static void add_to_object(struct totals *totals, const struct signature *signatu
     struct object_total key = {signature->object, kind,
                                kind == EVENT_PUT || kind == EVENT_GET ? signature->peer
                                                                       : PEER_NONE};
-    struct object_total *total = totals->objects.entries.count < MOST_OBJECT_TOTALS
+    struct object_total *total = totals->objects.entries.count < MAX_OBJECT_TOTALS
                                      ? table_get(&totals->objects, &key)
                                      : table_find(&totals->objects, &key);
     if (total) {
@@ -260,8 +260,8 @@ static void add_calls(struct totals *totals, const struct signature *signature, 
     if (signature->flags & FLAG_PART && signature->kind != EVENT_POLL)
         return;
 
-    site->min_ticks = site->calls ? LESSER(site->min_ticks, sum.min_ticks) : sum.min_ticks;
-    site->max_ticks = GREATER(site->max_ticks, sum.max_ticks);
+    site->min_ticks = site->calls ? MIN(site->min_ticks, sum.min_ticks) : sum.min_ticks;
+    site->max_ticks = MAX(site->max_ticks, sum.max_ticks);
     site->calls += sum.count;
     site->ticks += sum.ticks;
     totals->thread.calls += sum.count;

@@ -35,6 +35,6 @@ struct event_text event_text(const struct event *event)
     const uint64_t before = values_before_text(event->signature->kind);
     if (kind_is_annotation(event->signature->kind) && event->value_count > before)
         memcpy(text.text, event->values + before,
-               LESSER((event->value_count - before) * sizeof *event->values, MOST_TEXT_BYTES));
+               MIN((event->value_count - before) * sizeof *event->values, MAX_TEXT_BYTES));
     return text;
 }

@@ -64,7 +64,7 @@ struct walker {
 bool walk_events(struct reader *reader, const struct walker *walker);
 
 struct event_text {
-    char text[MOST_TEXT_BYTES + 1];
+    char text[MAX_TEXT_BYTES + 1];
 };
 
 /* An annotation's text, which may be empty. */

@@ -11,7 +11,7 @@
 uint8_t *buffer_reserve(struct buffer *buffer, size_t size)
 {
     if (!buffer->data || buffer->capacity - buffer->size < size) {
-        size_t capacity = GREATER(2 * buffer->capacity, buffer->size + size + 64);
+        size_t capacity = MAX(2 * buffer->capacity, buffer->size + size + 64);
         uint8_t *data = memory_resize(buffer->data, capacity);
         if (!data) {
             buffer->failed = true;

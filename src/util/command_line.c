@@ -5,7 +5,7 @@
 #include "util/secrets.h"
 #include "util/text.h"
 
-#define MOST_BYTES 4096
+#define MAX_BYTES 4096
 #define CUT " ..."
 
 /* Whole words, so that the line can be read back. */
@@ -21,7 +21,7 @@ static const char *join(struct cursor arguments, bool is_cut, struct pool *pool)
         announced = is_program ? SECRECY_NONE : announced;
         buffer_format(&line, "%s", is_program ? "" : " ");
         text_as_shell_word(buffer_text(&word), &line);
-        if (line.size + strlen(CUT) >= MOST_BYTES) {
+        if (line.size + strlen(CUT) >= MAX_BYTES) {
             line.size = before;
             is_cut = true;
             break;
@@ -44,7 +44,7 @@ const char *command_line_cleaned(const char *stored, struct pool *pool)
 {
     const size_t length = strlen(stored);
     const bool is_marked = length >= strlen(CUT) && strcmp(stored + length - strlen(CUT), CUT) == 0;
-    const bool is_cut = is_marked || length >= MOST_BYTES;
+    const bool is_cut = is_marked || length >= MAX_BYTES;
     struct buffer words = {0};
     size_t whole_bytes = 0;
     bool quoted = false;

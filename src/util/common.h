@@ -15,8 +15,8 @@
 #define OFFERED(name) __asm__("mpiprof_own_" #name) __attribute__((visibility("default")))
 
 /* These evaluate their arguments twice. */
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Stores a count, or reads one that another thread may be storing. */

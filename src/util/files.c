@@ -54,7 +54,7 @@ struct path path_parent(const char *path)
         return path_format("%s/..", entry.text);
     if (base == entry.text)
         return path_format(".");
-    return path_format("%.*s", (int)GREATER(base - entry.text - 1, 1), entry.text);
+    return path_format("%.*s", (int)MAX(base - entry.text - 1, 1), entry.text);
 }
 
 struct path path_draft(const char *path)
@@ -174,7 +174,7 @@ const char *file_read_start(const char *path, char *text, size_t size)
         count = TEMP_FAILURE_RETRY(read(descriptor, text, size - 1));
         close(descriptor);
     }
-    text[GREATER(count, 0)] = '\0';
+    text[MAX(count, 0)] = '\0';
     return text;
 }
 

@@ -44,7 +44,7 @@ static bool await(int socket, short event, int64_t deadline_ns)
 {
     for (int64_t left_ns; (left_ns = deadline_ns - monotonic_ns()) > 0;) {
         struct pollfd wanted = {.fd = socket, .events = event};
-        if (poll(&wanted, 1, (int)(LESSER(left_ns, NS_PER_S) / NS_PER_MS) + 1) > 0)
+        if (poll(&wanted, 1, (int)(MIN(left_ns, NS_PER_S) / NS_PER_MS) + 1) > 0)
             return true;
     }
     return false;
@@ -69,7 +69,7 @@ static bool converse(int socket, const struct buffer *question, int64_t deadline
             send(socket, question->data + sent, question->size - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
         if (count < 0 && !is_worth_retrying(count))
             break;
-        sent += (size_t)GREATER(count, 0);
+        sent += (size_t)MAX(count, 0);
     }
     shutdown(socket, SHUT_WR);
     for (uint8_t *room; (room = buffer_reserve(answer, STEP_BYTES));) {
@@ -78,7 +78,7 @@ static bool converse(int socket, const struct buffer *question, int64_t deadline
         ssize_t count = recv(socket, room, STEP_BYTES, MSG_DONTWAIT);
         if (count <= 0 && !is_worth_retrying(count))
             return true;
-        answer->size += (size_t)GREATER(count, 0);
+        answer->size += (size_t)MAX(count, 0);
     }
     return false;
 }

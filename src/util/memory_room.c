@@ -35,7 +35,7 @@ static uint64_t number_in(const char *folder, const char *name, const char *labe
 static uint64_t room_within(uint64_t limit, uint64_t used)
 {
     const uint64_t allowed = limit - limit / RESERVE_ONE_IN;
-    return limit ? allowed - LESSER(used, allowed) : UINT64_MAX;
+    return limit ? allowed - MIN(used, allowed) : UINT64_MAX;
 }
 
 static uint64_t room_of_group(const struct hierarchy *hierarchy, const char *folder)
@@ -44,7 +44,7 @@ static uint64_t room_of_group(const struct hierarchy *hierarchy, const char *fol
     uint64_t used = limit ? number_in(folder, hierarchy->usage, "") : 0;
     for (size_t i = 0; used && i < COUNT_OF(hierarchy->caches); i++) {
         const uint64_t cached = number_in(folder, "memory.stat", hierarchy->caches[i]);
-        used -= LESSER(cached, used);
+        used -= MIN(cached, used);
     }
     return room_within(limit, used);
 }
@@ -63,7 +63,7 @@ static uint64_t room_of_groups(const struct hierarchy *hierarchy, const char *ro
         *end = '\0';
         const uint64_t room =
             room_of_group(hierarchy, path_format("%s%s%s", root, hierarchy->mount, group).text);
-        least = LESSER(least, room);
+        least = MIN(least, room);
     }
     return least;
 }
@@ -72,10 +72,10 @@ uint64_t memory_room_bytes(const char *root)
 {
     const uint64_t total = KIB * number_in(root, "proc/meminfo", "MemTotal:");
     const uint64_t available = KIB * number_in(root, "proc/meminfo", "MemAvailable:");
-    uint64_t least = room_within(total, total - LESSER(available, total));
+    uint64_t least = room_within(total, total - MIN(available, total));
     for (size_t i = 0; i < COUNT_OF(hierarchies); i++) {
         const uint64_t room = room_of_groups(&hierarchies[i], root);
-        least = LESSER(least, room);
+        least = MIN(least, room);
     }
     return least;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MOST_LINKS 40
+#define MAX_LINKS 40
 #define START_BYTES 4096
 
 /* How a folder that the user makes in `parent` comes out, if that is on `device`. */
@@ -78,7 +78,7 @@ static struct path follow(const char *link, const char *rest)
 bool path_follow_trusted(const char *path, struct path *plain)
 {
     *plain = path_format("%s", path);
-    for (size_t end = 0, links = 0; links <= MOST_LINKS;) {
+    for (size_t end = 0, links = 0; links <= MAX_LINKS;) {
         end += strspn(plain->text + end, "/");
         end += strcspn(plain->text + end, "/");
         const struct path step = path_format("%.*s", (int)end, plain->text);

@@ -19,7 +19,7 @@ static bool join(struct range *range, struct range next)
 {
     if (next.first > (uint64_t)range->last + 1)
         return false;
-    range->last = GREATER(range->last, next.last);
+    range->last = MAX(range->last, next.last);
     return true;
 }
 

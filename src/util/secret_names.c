@@ -5,7 +5,7 @@
 
 #include "util/common.h"
 
-#define LEAST_TOKEN_BYTES 20
+#define MIN_TOKEN_BYTES 20
 
 /* Lists of words, with spaces. */
 #define CERTAIN_PARTS "password passwd passwort passphrase passcode secret credential apikey bearer"
@@ -95,7 +95,7 @@ enum secrecy secrecy_of(const char *name, size_t length, bool by_last_word)
     enum secrecy most = SECRECY_NONE;
     do {
         const enum secrecy own = secrecy_of_word(word);
-        most = by_last_word ? own : GREATER(most, own);
+        most = by_last_word ? own : MAX(most, own);
     } while (next_word(&word, end));
     if (is_listed(word, HARMLESS_LAST_WORDS, WHOLE))
         return SECRECY_NONE;
@@ -109,7 +109,7 @@ enum secrecy secrecy_of(const char *name, size_t length, bool by_last_word)
 bool looks_like_token(const char *word, size_t length)
 {
     const char *list = TOKEN_STARTS;
-    for (size_t start; length >= LEAST_TOKEN_BYTES && *list; list += start + (list[start] == ' ')) {
+    for (size_t start; length >= MIN_TOKEN_BYTES && *list; list += start + (list[start] == ' ')) {
         start = strcspn(list, " ");
         for (size_t i = start; i < length && strncmp(word, list, start) == 0; i++)
             if (is_upper(word[i]))

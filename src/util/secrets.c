@@ -102,7 +102,7 @@ static const char *hide_named(struct scan *scan, const char *name, size_t length
         return NULL;
     const char *value = has_sign || in_list ? sign + 1 + strspn(sign + 1, BLANKS) : sign;
     if (!*value)
-        scan->announced = has_sign ? LESSER(secrecy, SECRECY_LIKELY) : secrecy;
+        scan->announced = has_sign ? MIN(secrecy, SECRECY_LIKELY) : secrecy;
     const char *next = hide_after_name(scan, secrecy, name, value);
     return next == value ? NULL : next;
 }

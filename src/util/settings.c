@@ -11,8 +11,8 @@
 #include "util/suggestion.h"
 
 #define PREFIX "MPIPROF_"
-#define MOST_SAMPLE_HZ 10000
-#define MOST_SHOWN_BYTES 100
+#define MAX_SAMPLE_HZ 10000
+#define MAX_SHOWN_BYTES 100
 
 static bool choose(const char *text, const char *const *words, uint64_t *choice)
 {
@@ -70,7 +70,7 @@ static bool parse_mode(const char *text, struct settings *settings)
 static bool parse_sample_hz(const char *text, struct settings *settings)
 {
     uint64_t hertz = 0;
-    if (strcasecmp(text, "off") != 0 && (!parse_rate(text, &hertz) || hertz > MOST_SAMPLE_HZ))
+    if (strcasecmp(text, "off") != 0 && (!parse_rate(text, &hertz) || hertz > MAX_SAMPLE_HZ))
         return false;
     settings->sample_hz = hertz;
     return true;
@@ -183,7 +183,7 @@ int setting_apply(const struct setting *setting, const char *text, struct settin
     struct path trimmed = path_format("%.*s", (int)length, text);
     if (length >= sizeof trimmed.text ||
         !setting->parse(length ? trimmed.text : setting->fallback, settings)) {
-        const size_t shown = LESSER(LESSER(length, strcspn(text, "\r\n")), MOST_SHOWN_BYTES);
+        const size_t shown = MIN(MIN(length, strcspn(text, "\r\n")), MAX_SHOWN_BYTES);
         return error_set(error, "'%.*s%s' is not %s", (int)shown, text, shown < length ? "..." : "",
                          setting->values);
     }

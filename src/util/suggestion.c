@@ -6,9 +6,9 @@
 
 #include "util/common.h"
 
-#define MOST_SLIPS 2
+#define MAX_SLIPS 2
 #define LETTERS_PER_SLIP 3
-#define LEAST_SHARED_START 3
+#define MIN_SHARED_START 3
 #define LONGEST_WORD 40
 
 static bool alike(char a, char b)
@@ -25,11 +25,11 @@ static size_t slips_between(const char *a, size_t a_length, const char *b, size_
         for (size_t j = 0; j <= b_length; j++) {
             size_t least = i + j;
             if (i && j) {
-                least = LESSER(slips[i - 1][j], slips[i][j - 1]) + 1;
-                least = LESSER(least, slips[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
+                least = MIN(slips[i - 1][j], slips[i][j - 1]) + 1;
+                least = MIN(least, slips[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
             }
             if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
-                least = LESSER(least, slips[i - 2][j - 2] + 1);
+                least = MIN(least, slips[i - 2][j - 2] + 1);
             slips[i][j] = least;
         }
     }
@@ -41,14 +41,14 @@ void suggestion_consider(struct suggestion *suggestion, const char *name)
     const char *typed = suggestion->typed;
     const size_t typed_length = strlen(typed);
     const size_t length = strlen(name);
-    if (GREATER(typed_length, length) > LONGEST_WORD)
+    if (MAX(typed_length, length) > LONGEST_WORD)
         return;
-    const size_t shorter = LESSER(typed_length, length);
+    const size_t shorter = MIN(typed_length, length);
     size_t distance = slips_between(typed, typed_length, name, length);
-    if (distance > LESSER(length / LETTERS_PER_SLIP, MOST_SLIPS)) {
-        if (shorter < LEAST_SHARED_START || slips_between(typed, shorter, name, shorter))
+    if (distance > MIN(length / LETTERS_PER_SLIP, MAX_SLIPS)) {
+        if (shorter < MIN_SHARED_START || slips_between(typed, shorter, name, shorter))
             return;
-        distance = MOST_SLIPS;
+        distance = MAX_SLIPS;
     }
     if (!suggestion->best || distance < suggestion->distance)
         *suggestion = (struct suggestion){typed, name, distance};

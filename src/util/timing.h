@@ -23,7 +23,7 @@ static inline int64_t kernel_tick_ns(void)
 {
     struct timespec tick = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    return GREATER(tick.tv_nsec, 1);
+    return MAX(tick.tv_nsec, 1);
 }
 
 static inline struct timespec timespec_of(int64_t ns)

@@ -66,7 +66,7 @@ def print_string(name: str, text: str) -> None:
 
 def main() -> None:
     head, tail = page().split("<!-- data -->\n")
-    print('/* Made by src/viewer/embed.py. */\n\n#include "page/page.h"')
+    print('/* Made by src/viewer/embed.py. */\n\n#include "output/page/page.h"')
     print_string("page_head", head)
     print_string("page_tail", tail)
 

@@ -119,7 +119,7 @@ static struct merged random_story(uint64_t seed)
         uint32_t from = (uint32_t)random_below(&seed, 5);
         uint32_t to = (from + 1 + (uint32_t)random_below(&seed, 4)) % 5;
         int sent_ms = now_ms[from] + 1 + (int)random_below(&seed, 9);
-        int received_ms = GREATER(sent_ms, now_ms[to]) + 1;
+        int received_ms = MAX(sent_ms, now_ms[to]) + 1;
         story_work(built, from, 1 + random_below(&seed, 3), now_ms[from], sent_ms);
         story_call(built, from, CALL_SEND, (int32_t)to, sent_ms, sent_ms + 1);
         story_call(built, to, CALL_RECV, (int32_t)from, now_ms[to], received_ms);
@@ -290,7 +290,7 @@ TEST(a_call_is_not_blamed_for_time_without_a_core)
 
 TEST(workers_that_shuffle_in_two_hops_find_the_same)
 {
-    const uint32_t ranks = MOST_DIRECT_WORKERS + 3;
+    const uint32_t ranks = MAX_DIRECT_WORKERS + 3;
     uint64_t seed = 7;
     struct built_run *built = story_begin(ranks);
     for (int start_ms = 0; start_ms < 30; start_ms += 10) {

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "output/report/run_shares.h"
+#include "output/report/text.h"
 #include "query/diff.h"
-#include "report/run_shares.h"
-#include "report/text.h"
 #include "support/story.h"
 #include "util/text.h"
 

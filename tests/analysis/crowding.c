@@ -1,4 +1,4 @@
-#include "analysis/crowding.h"
+#include "analysis/profile/crowding.h"
 
 #include <string.h>
 

@@ -2,20 +2,20 @@
 
 #include <string.h>
 
-#include "analysis/exchange_threads.h"
-#include "analysis/shuffle.h"
+#include "analysis/engine/exchange_threads.h"
+#include "analysis/engine/shuffle.h"
 #include "support/testing.h"
 
-#define MOST_WORKERS 7
+#define MAX_WORKERS 7
 #define ROUNDS 3
 #define RECORDS UINT64_C(12000) /* From each worker to each, which is more than one batch. */
 
 struct seen {
     uint32_t worker;
-    char gathered[MOST_WORKERS + 1];
+    char gathered[MAX_WORKERS + 1];
     uint64_t greatest;
     uint64_t round, strays;
-    uint64_t counts[ROUNDS][MOST_WORKERS], sums[ROUNDS][MOST_WORKERS];
+    uint64_t counts[ROUNDS][MAX_WORKERS], sums[ROUNDS][MAX_WORKERS];
 };
 
 static void append(void *letters, struct cursor packed)
@@ -35,15 +35,15 @@ static void use_tree(struct exchange *exchange, void *all)
     buffer_format(&letters, "%c", 'a' + exchange->worker);
     exchange_reduce(exchange, &(struct reduction){append, pack}, &letters);
     exchange_broadcast(exchange, &letters);
-    memcpy(seen->gathered, letters.data, LESSER(letters.size, MOST_WORKERS));
+    memcpy(seen->gathered, letters.data, MIN(letters.size, MAX_WORKERS));
     buffer_free(&letters);
     seen->greatest = exchange_max(exchange, exchange->worker == exchange->workers / 2 ? 99 : 5);
 }
 
 TEST(reduce_keeps_the_order_and_broadcast_reaches_all)
 {
-    for (uint32_t workers = 1; workers <= MOST_WORKERS; workers++) {
-        struct seen all[MOST_WORKERS] = {0};
+    for (uint32_t workers = 1; workers <= MAX_WORKERS; workers++) {
+        struct seen all[MAX_WORKERS] = {0};
         exchange_run_threads(workers, use_tree, all);
         for (uint32_t i = 0; i < workers; i++) {
             assert_string_equal(all[i].gathered, path_format("%.*s", (int)workers, "abcdefg").text);
@@ -73,7 +73,7 @@ static void use_shuffles(struct exchange *exchange, void *all)
     struct worker worker = worker_for(&run, exchange, 0);
     for (; seen->round < ROUNDS; seen->round++) {
         struct shuffle shuffle;
-        worker.most_direct_workers = seen->round % 2 ? 0 : MOST_DIRECT_WORKERS;
+        worker.max_direct_workers = seen->round % 2 ? 0 : MAX_DIRECT_WORKERS;
         shuffle_open(&shuffle, &worker, sizeof(struct parcel), deliver, seen);
         for (uint64_t number = 1; number <= RECORDS; number++)
             for (uint32_t to = 0; to < exchange->workers; to++)
@@ -84,8 +84,8 @@ static void use_shuffles(struct exchange *exchange, void *all)
 
 TEST(shuffles_in_a_row_deliver_each_record_once_in_one_hop_or_two)
 {
-    for (uint32_t workers = 1; workers <= MOST_WORKERS; workers++) {
-        struct seen all[MOST_WORKERS] = {0};
+    for (uint32_t workers = 1; workers <= MAX_WORKERS; workers++) {
+        struct seen all[MAX_WORKERS] = {0};
         exchange_run_threads(workers, use_shuffles, all);
         for (const struct seen *seen = all; seen < all + workers; seen++) {
             assert_int_equal(seen->strays, 0);

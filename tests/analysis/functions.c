@@ -30,7 +30,7 @@ static void run_on_cpu(struct built_run *built, uint64_t thread, int from_ms, in
 {
     struct sample sample = {thread, stack ? SAMPLE_APPLICATION : SAMPLE_MPI, .cpu_ns = MS(10)};
     for (; stack && *stack; stack++)
-        sample.frames[sample.depth++] = location_of(1, *stack);
+        sample.frames[sample.depth++] = code_address_of(1, *stack);
     for (int ms = from_ms + 5; ms < to_ms; ms += 10) {
         sample.ticks = AT(ms);
         put_sample(built->ranks, &sample);

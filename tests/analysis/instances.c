@@ -1,7 +1,7 @@
 /* Collective calls of two or three ranks, matched into instances. */
 
-#include "analysis/exchange_threads.h"
-#include "analysis/linking.h"
+#include "analysis/engine/exchange_threads.h"
+#include "analysis/match/linking.h"
 #include "support/builder.h"
 #include "support/testing.h"
 

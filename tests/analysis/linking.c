@@ -1,8 +1,8 @@
 /* Rank 0 sends and rank 1 receives. A call is known by when it was entered. */
 
-#include "analysis/linking.h"
+#include "analysis/match/linking.h"
 
-#include "analysis/exchange_threads.h"
+#include "analysis/engine/exchange_threads.h"
 #include "support/builder.h"
 #include "support/testing.h"
 

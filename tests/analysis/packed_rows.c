@@ -1,25 +1,25 @@
 /* Packing by columns, and ordering rows, against plain copies and qsort. */
 
-#include "analysis/packed_rows.h"
+#include "analysis/engine/packed_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/row_order.h"
+#include "analysis/engine/row_order.h"
 #include "support/testing.h"
 
-#define MOST_ROWS ((size_t)300)
+#define MAX_ROWS ((size_t)300)
 
 /* Differences lie at the very edges of each width. */
 TEST(rows_come_back_as_they_were)
 {
-    static uint64_t rows[MOST_ROWS * PACKED_MOST_COLUMNS + PACKED_SPARE_WORDS];
-    static uint64_t back[MOST_ROWS * PACKED_MOST_COLUMNS + PACKED_SPARE_WORDS];
-    static uint8_t packed[PACKED_MOST_BYTES(MOST_ROWS * PACKED_MOST_COLUMNS)];
+    static uint64_t rows[MAX_ROWS * PACKED_MAX_COLUMNS + PACKED_SPARE_WORDS];
+    static uint64_t back[MAX_ROWS * PACKED_MAX_COLUMNS + PACKED_SPARE_WORDS];
+    static uint8_t packed[PACKED_MAX_BYTES(MAX_ROWS * PACKED_MAX_COLUMNS)];
     uint64_t random = 1;
     for (int round = 0; round < 4000; round++) {
-        const size_t columns = 2 + random_below(&random, PACKED_MOST_COLUMNS - 1);
-        const size_t count = 1 + random_below(&random, round % 2 ? MOST_ROWS : 3);
+        const size_t columns = 2 + random_below(&random, PACKED_MAX_COLUMNS - 1);
+        const size_t count = 1 + random_below(&random, round % 2 ? MAX_ROWS : 3);
         for (size_t column = 0; column < columns; column++) {
             const unsigned bits = (unsigned)(64 / (1 + random_below(&random, 9))) - 1;
             const uint64_t edge =
@@ -30,7 +30,7 @@ TEST(rows_come_back_as_they_were)
         }
         const size_t size = rows_pack(rows, count, columns, packed);
         struct cursor in = {packed, size};
-        assert_true(size <= PACKED_MOST_BYTES(count * columns));
+        assert_true(size <= PACKED_MAX_BYTES(count * columns));
         assert_int_equal(rows_unpack(&in, columns, back, count), count);
         assert_int_equal(in.left, 0);
         assert_memory_equal(back, rows, count * columns * sizeof *rows);

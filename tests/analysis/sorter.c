@@ -1,4 +1,4 @@
-#include "analysis/sorter.h"
+#include "analysis/engine/sorter.h"
 
 #include <stdlib.h>
 
@@ -73,7 +73,7 @@ TEST(in_memory)
 
 TEST(around_the_most_runs_that_one_merge_reads)
 {
-    for (size_t count = MOST_MERGED_RUNS; count < 8 * (size_t)MOST_MERGED_RUNS; count += 7)
+    for (size_t count = MAX_MERGED_RUNS; count < 8 * (size_t)MAX_MERGED_RUNS; count += 7)
         assert_sorts_as_qsort(count, 1);
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/spool.h"
+#include "analysis/engine/spool.h"
 
 #include "support/testing.h"
 

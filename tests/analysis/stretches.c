@@ -1,6 +1,6 @@
 /* Against the definition: each piece counts once for every stretch that covers it. */
 
-#include "analysis/stretches.h"
+#include "analysis/blame/stretches.h"
 
 #include "support/testing.h"
 
@@ -25,7 +25,7 @@ static void begin_some(struct stretches *stretches, struct expected *expected, u
         const uint64_t length = random_below(random, UINT64_C(1) << random_below(random, 11));
         stretches_begin(stretches, question, now, length, 0);
         expected->opened[question][now]++;
-        expected->opened[question][LESSER(now + length, MOMENTS)]--;
+        expected->opened[question][MIN(now + length, MOMENTS)]--;
     }
     if (random_below(random, 100) == 0) {
         stretches_change_endless(stretches, expected->open[ENDLESS] ? 0 : ENDLESS);

@@ -1,4 +1,4 @@
-#include "analysis/thread_life.h"
+#include "analysis/model/thread_life.h"
 
 #include "support/testing.h"
 

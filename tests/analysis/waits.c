@@ -72,7 +72,7 @@ TEST(two_callers_of_one_helper_are_told_apart)
     struct built_run *built = story_begin(2);
     for (int caller = 1; caller <= 2; caller++) {
         const uint64_t stack[] = {call_of(CALL_RECV, 0, 0, 0).site,
-                                  location_of(1, (uint64_t)caller)};
+                                  code_address_of(1, (uint64_t)caller)};
         story_call(built, 0, CALL_SEND, 1, 110 * caller, 110 * caller);
         story_call(built, 1, CALL_RECV, 0, 100 * caller, 110 * caller);
         put_event_with(main_thread(built, 1),

@@ -12,7 +12,7 @@
 #include "core/sample/unwinder.h"
 #include "support/testing.h"
 
-#define MOST_FRAMES 64
+#define MAX_FRAMES 64
 #define KEPT __attribute__((noinline))
 
 static int look_at_object(struct dl_phdr_info *info, size_t size, void *argument)
@@ -47,19 +47,19 @@ bool frame_cache_is_stale(void)
     return false;
 }
 
-static uint64_t ours[MOST_FRAMES];
-static void *glibcs[MOST_FRAMES];
+static uint64_t ours[MAX_FRAMES];
+static void *glibcs[MAX_FRAMES];
 static size_t our_count, glibc_count;
 
 static void walk_both(const ucontext_t *context)
 {
-    our_count = unwinder_walk_from(context, ours, MOST_FRAMES);
-    glibc_count = (size_t)backtrace(glibcs, MOST_FRAMES);
+    our_count = unwinder_walk_from(context, ours, MAX_FRAMES);
+    glibc_count = (size_t)backtrace(glibcs, MAX_FRAMES);
 }
 
 static void assert_same_outermost(size_t count)
 {
-    assert_in_range(count, 6, LESSER(our_count, glibc_count));
+    assert_in_range(count, 6, MIN(our_count, glibc_count));
     assert_memory_equal(ours + our_count - count, glibcs + glibc_count - count,
                         count * sizeof *ours);
 }
@@ -164,7 +164,7 @@ TEST(a_stack_that_cannot_be_read_ends_the_walk)
     context.uc_mcontext.gregs[REG_RIP] = (greg_t)(uintptr_t)handle;
     context.uc_mcontext.gregs[REG_RSP] = 1 << 14;
     errno = EDOM;
-    assert_int_equal(unwinder_walk_from(&context, ours, MOST_FRAMES), 1);
+    assert_int_equal(unwinder_walk_from(&context, ours, MAX_FRAMES), 1);
     assert_int_equal(errno, EDOM);
 }
 #endif

@@ -1,10 +1,10 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
-#include "export/lanes.h"
-#include "export/protobuf.h"
-#include "export/slices.h"
-#include "export/stacks.h"
+#include "output/export/lanes.h"
+#include "output/export/protobuf.h"
+#include "output/export/slices.h"
+#include "output/export/stacks.h"
 #include "support/story.h"
 
 /* A format that writes each rank's first thread as text: "name@enter{ ... }leave". */
@@ -230,7 +230,7 @@ TEST(intervals_take_as_many_lanes_as_overlap)
         total_ns += length_ns;
         for (uint64_t ns = from_ns; ns < from_ns + length_ns; ns++) {
             open[ns]++;
-            most = GREATER(most, open[ns]);
+            most = MAX(most, open[ns]);
         }
     }
     built_finalize(built, 0);
@@ -303,9 +303,10 @@ TEST(protobuf_sizes_grow)
 TEST(a_killed_ranks_time_past_its_samples_is_not_sampled)
 {
     struct built_run *built = story_begin(1);
-    put_sample(&built->ranks[0],
-               &(struct sample){
-                   .ticks = AT(4), .cpu_ns = MS(4), .depth = 1, .frames = {location_of(1, 0x10)}});
+    put_sample(&built->ranks[0], &(struct sample){.ticks = AT(4),
+                                                  .cpu_ns = MS(4),
+                                                  .depth = 1,
+                                                  .frames = {code_address_of(1, 0x10)}});
     put_call(built, CALL_SEND, 0, MS(9), MS(10));
     built_kill(built);
     const struct window windows[] = {WHOLE_TIME, {0, MS(10)}};

@@ -1,4 +1,4 @@
-#include "export/nesting.h"
+#include "output/export/nesting.h"
 
 #include "support/testing.h"
 
@@ -9,7 +9,7 @@ enum {
 
 /* Checks the order and the nesting of what it is shown, and marks when each region is open. */
 struct watcher {
-    uint64_t stack[MOST_SLICE_DEPTH + 1];
+    uint64_t stack[MAX_SLICE_DEPTH + 1];
     size_t depth;
     int64_t now_ns;
     uint64_t calls[REGIONS];

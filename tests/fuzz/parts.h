@@ -9,7 +9,7 @@
 
 #define SEPARATOR "\xff<>\xfe"
 #define SEPARATOR_BYTES (sizeof SEPARATOR - 1)
-#define MOST_FUZZED_RANKS 3
+#define MAX_FUZZED_RANKS 3
 
 enum {
     FILE_MARKER,
@@ -24,7 +24,7 @@ enum {
     FILE_LIVE,
     FILE_TAIL,
     RANK_FILES,
-    FILES = FIRST_RANK_FILE + MOST_FUZZED_RANKS * RANK_FILES
+    FILES = FIRST_RANK_FILE + MAX_FUZZED_RANKS * RANK_FILES
 };
 
 enum form {

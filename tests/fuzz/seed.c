@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/rank.h"
+#include "analysis/model/rank.h"
 #include "fuzz/parts.h"
 #include "trace/live.h"
 #include "trace/tail.h"
@@ -34,10 +34,10 @@ static bool is_used(const struct call_record *call)
     return used;
 }
 
-/* Blocks move, so a pulse's stretches become one that covers the stream. */
+/* Blocks move, so a heartbeat's stretches become one that covers the stream. */
 static void trim(const struct block *block, struct cursor in, struct buffer *out)
 {
-    if (block->kind != BLOCK_RECORDS && block->kind != BLOCK_PULSE) {
+    if (block->kind != BLOCK_RECORDS && block->kind != BLOCK_HEARTBEAT) {
         buffer_put(out, in.next, in.left);
         return;
     }
@@ -46,7 +46,7 @@ static void trim(const struct block *block, struct cursor in, struct buffer *out
         if (section.tag != stretch_layout.tag &&
             (!record_read(&section, &call_layout, &call, NULL) || is_used(&call)))
             section_write(out, section.tag, section.body.next, section.body.left);
-    if (block->kind == BLOCK_PULSE)
+    if (block->kind == BLOCK_HEARTBEAT)
         record_write(out, &stretch_layout,
                      &(struct stretch){sizeof(struct stream_header), 1 << 20});
 }

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/exchange_threads.h"
+#include "analysis/engine/exchange_threads.h"
 #include "fuzz/parts.h"
 #include "fuzz/uses.h"
-#include "report/json_live.h"
-#include "report/text_live.h"
+#include "output/report/json_live.h"
+#include "output/report/text_live.h"
 #include "trace/live.h"
 #include "trace/tail.h"
 #include "util/common.h"
@@ -17,7 +17,7 @@
 #include "util/helper.h"
 
 #define LIVE_BYTES(slots) (LIVE_PADDED(struct live_header) + (slots)*LIVE_PADDED(struct live_slot))
-#define MOST_POKED_OFFSET LIVE_BYTES(2)
+#define MAX_POKED_OFFSET LIVE_BYTES(2)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
@@ -97,7 +97,7 @@ static void poke(const struct file *file, struct cursor body)
     if (place.failed)
         return;
     memcpy(&offset, place.next, sizeof offset);
-    write_fully_at(file->descriptor, body.next, body.left, offset % MOST_POKED_OFFSET);
+    write_fully_at(file->descriptor, body.next, body.left, offset % MAX_POKED_OFFSET);
 }
 
 static void write_folder(const struct run *run, const struct array *parts)
@@ -181,7 +181,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_folder(&run, &parts);
     array_free(&parts);
     /* A larger job differs only in how many streams are missing. */
-    if (run_open(&run, "fuzzed-run", &(struct error){0}) < 0 || run.ranks > 2 * MOST_FUZZED_RANKS)
+    if (run_open(&run, "fuzzed-run", &(struct error){0}) < 0 || run.ranks > 2 * MAX_FUZZED_RANKS)
         return 0;
     run.read_only = true;
     const size_t choice = hash_bytes(0, data, size);
@@ -203,7 +203,7 @@ static void mutate_section(struct cursor payload, unsigned *seed, struct buffer 
     struct section section;
     for (struct cursor in = payload; section_next(&in, &section);)
         count++;
-    const size_t chosen = (size_t)rand_r(seed) % GREATER(count, 1);
+    const size_t chosen = (size_t)rand_r(seed) % MAX(count, 1);
     for (size_t i = 0; section_next(&payload, &section); i++) {
         struct cursor in = section.body;
         struct buffer body = {0};
@@ -237,7 +237,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 
     struct buffer out = {0};
     const size_t before = (size_t)(part.body.next - data);
-    const size_t kept = part.form == FORM_BLOCK ? LESSER(sizeof(struct block), part.body.left) : 0;
+    const size_t kept = part.form == FORM_BLOCK ? MIN(sizeof(struct block), part.body.left) : 0;
     if (kept && rand_r(&seed) % 4) {
         buffer_put(&out, data, before + kept);
         mutate_section((struct cursor){part.body.next + kept, part.body.left - kept}, &seed, &out);
@@ -249,7 +249,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
         out.size -= length == part.body.left ? length - mutated : 0;
     }
     buffer_put(&out, part.body.next + part.body.left, size - before - part.body.left);
-    size = LESSER(out.size, most);
+    size = MIN(out.size, most);
     memcpy(data, out.data, size);
     buffer_free(&out);
     return size;

@@ -1,13 +1,13 @@
 #include "fuzz/uses.h"
 
-#include "export/export.h"
-#include "page/page.h"
+#include "output/export/export.h"
+#include "output/page/page.h"
+#include "output/report/dump.h"
+#include "output/report/text.h"
 #include "query/backtrace.h"
 #include "query/diff.h"
 #include "query/efficiency.h"
 #include "query/whatif.h"
-#include "report/dump.h"
-#include "report/text.h"
 
 #define DISCARDED "/dev/null"
 #define NEW_FOLDER "fuzzed-output"
@@ -83,7 +83,7 @@ static void prune(struct use *use)
 
 static void trace_back(struct use *use, struct graph *graph)
 {
-    struct backtrace_request request = {.most_hops = 100};
+    struct backtrace_request request = {.max_hops = 100};
     request.rank = pick(use, 2);
     request.event = event_id(0, pick(use, 32));
     request.json = pick(use, 2);

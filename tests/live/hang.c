@@ -7,10 +7,11 @@
 #define LARGE_BYTES (UINT64_C(1) << 32)
 #define SECOND_TICKS UINT64_C(1000000000) /* From one move to the next. */
 
-static void read_ledger(struct watched *watched, const struct ledger *ledger)
+static void read_message_counters(struct watched *watched,
+                                  const struct message_counters *message_counters)
 {
     struct buffer records = {0};
-    watched->pulse.flags = ledger_write(ledger, true, &records);
+    watched->heartbeat.flags = message_counters_write(message_counters, true, &records);
     struct cursor in = cursor_over(&records);
     for (struct section section; section_next(&in, &section);) {
         struct channel_record channel;
@@ -24,23 +25,23 @@ static void read_ledger(struct watched *watched, const struct ledger *ledger)
 }
 
 /* With large messages, a call that could return counts as stuck too while data is on the way. */
-static void take_pulse(struct model *model, int32_t rank, struct watched *watched)
+static void take_heartbeat(struct model *model, int32_t rank, struct watched *watched)
 {
     struct process *process = &model->ranks[rank];
-    const struct step step = process->program[LESSER(process->next, STEPS - 1)];
-    struct ledger audit;
-    ledger_init(&audit);
-    ledger_copy(&audit, &process->ledger);
-    ledger_add_chunk(&audit, process->chunk);
+    const struct step step = process->program[MIN(process->next, STEPS - 1)];
+    struct message_counters audit;
+    message_counters_init(&audit);
+    message_counters_copy(&audit, &process->message_counters);
+    message_counters_add_chunk(&audit, process->chunk);
     bool moving = false;
     EACH_SIDE (side, model) {
         if (side->rank == rank && side->awaited && side->open)
-            ledger_request(&audit, side->event)->awaited_by = 1;
+            message_counters_request(&audit, side->event)->awaited_by = 1;
         moving |= side->rank == rank && side->awaited && side->matched &&
                   !(side->sends && side->other->finished) && process->message_bytes == LARGE_BYTES;
     }
-    read_ledger(watched, &audit);
-    ledger_free(&audit);
+    read_message_counters(watched, &audit);
+    message_counters_free(&audit);
 
     watched->heard = true;
     const bool ended = process->next == process->length;
@@ -53,7 +54,7 @@ static void take_pulse(struct model *model, int32_t rank, struct watched *watche
     for (size_t call = 0; call < CALLS; call++)
         table_put(&watched->rank.calls, &model_calls[call]);
     if (ended) {
-        watched->pulse.flags |= PULSE_ENDED;
+        watched->heartbeat.flags |= HEARTBEAT_ENDED;
         return;
     }
     const bool stuck = process->inside && (!may_leave(model, rank) || moving);
@@ -61,7 +62,7 @@ static void take_pulse(struct model *model, int32_t rank, struct watched *watche
     table_put(&watched->threads,
               &(struct current_record){0, step.call, 0, is_wait ? 0 : COMMUNICATOR_WORLD, step.peer,
                                        step.tag, 1, !process->inside, process->since * SECOND_TICKS,
-                                       .pulses = stuck, .send_peer = step.send_peer,
+                                       .heartbeats = stuck, .send_peer = step.send_peer,
                                        .send_tag = step.send_tag});
 }
 
@@ -70,7 +71,7 @@ struct verdict {
     size_t claimed;
 };
 
-/* Each rank's pulse is taken at a moment of its own, or else at the end. */
+/* Each rank's heartbeat is taken at a moment of its own, or else at the end. */
 static struct verdict judge(uint64_t seed, bool plain, bool at_the_end)
 {
     struct model model = {seed};
@@ -83,7 +84,7 @@ static struct verdict judge(uint64_t seed, bool plain, bool at_the_end)
         static struct chunk chunks[RANKS];
         struct chunk *chunk = model.ranks[rank].chunk = &chunks[rank];
         chunk->first_event = chunk->row_count = chunk->signature_count = 0;
-        ledger_init(&model.ranks[rank].ledger);
+        message_counters_init(&model.ranks[rank].message_counters);
         model.ranks[rank].message_bytes = !at_the_end && seed % 2 ? LARGE_BYTES : 8;
         moments[rank] = at_the_end ? UINT64_MAX : random_below(&model.random, 40);
     }
@@ -92,7 +93,7 @@ static struct verdict judge(uint64_t seed, bool plain, bool at_the_end)
         moved = move(&model);
         for (int rank = 0; rank < RANKS; rank++) {
             if (moments[rank] == moment || (!moved && moments[rank] > moment)) {
-                take_pulse(&model, rank, &watch.ranks[rank]);
+                take_heartbeat(&model, rank, &watch.ranks[rank]);
                 places[rank] = model.ranks[rank].next;
             }
         }
@@ -109,7 +110,7 @@ static struct verdict judge(uint64_t seed, bool plain, bool at_the_end)
     assert_int_equal(hang.proven.chain.count >= 2, verdict.claimed > 0);
     for (int rank = 0; rank < RANKS; rank++) {
         verdict.hangs |= model.ranks[rank].inside;
-        ledger_free(&model.ranks[rank].ledger);
+        message_counters_free(&model.ranks[rank].message_counters);
     }
     hang_free(&hang);
     watch_close(&watch);

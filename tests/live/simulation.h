@@ -1,17 +1,18 @@
 /* A model of MPI that runs random programs, and keeps each rank's events as the recorder would.
  *
- * It has its own queues and matches by the standard's rules, so it knows nothing of ledgers. */
+ * It has its own queues and matches by the standard's rules, so it knows nothing of message
+ * counters. */
 #pragma once
 
 #include <stdlib.h>
 
 #include "support/testing.h"
-#include "trace/ledger.h"
+#include "trace/message_counters.h"
 
 enum {
     RANKS = 3,
     STEPS = 10,
-    MOST_MESSAGES = RANKS * STEPS * 2,
+    MAX_MESSAGES = RANKS * STEPS * 2,
 };
 
 enum model_call {
@@ -67,14 +68,14 @@ struct process {
     uint64_t message_bytes;
     uint64_t barriers; /* That it has entered. */
     struct chunk *chunk;
-    struct ledger ledger;
+    struct message_counters message_counters;
 };
 
 struct model {
     uint64_t random;
     uint64_t moment; /* Counts the moves. */
     struct process ranks[RANKS];
-    struct side sides[MOST_MESSAGES]; /* In the order they were posted. */
+    struct side sides[MAX_MESSAGES]; /* In the order they were posted. */
     size_t side_count;
 };
 
@@ -144,7 +145,7 @@ static void post_side(struct model *model, struct side new)
 static void close_chunk(struct process *process)
 {
     struct chunk *chunk = process->chunk;
-    ledger_add_chunk(&process->ledger, chunk);
+    message_counters_add_chunk(&process->message_counters, chunk);
     chunk->first_event += chunk->row_count;
     chunk->row_count = chunk->signature_count = 0;
 }

@@ -25,7 +25,7 @@ static void expect_copy(const char *path, uint64_t serial, size_t size)
 TEST(a_write_that_is_cut_leaves_the_copy_before_it)
 {
     enum {
-        MOST_BYTES = 60
+        MAX_BYTES = 60
     };
     const struct path folder = scratch_create();
     const struct path path = path_format("%s/tail", folder.text);
@@ -35,8 +35,8 @@ TEST(a_write_that_is_cut_leaves_the_copy_before_it)
     uint64_t random = 3;
     size_t last_size = 0;
     for (uint8_t serial = 1; serial < 60; serial++) {
-        uint8_t bytes[MOST_BYTES];
-        const size_t size = 1 + random_below(&random, MOST_BYTES);
+        uint8_t bytes[MAX_BYTES];
+        const size_t size = 1 + random_below(&random, MAX_BYTES);
         struct buffer before = {0};
         file_read(path.text, &before);
         memset(bytes, serial, size);
@@ -45,7 +45,7 @@ TEST(a_write_that_is_cut_leaves_the_copy_before_it)
 
         /* On a network file system the header may also arrive first. */
         const struct tail_copy copy = header.copies[serial % 2];
-        assert_in_range(copy.offset + size, 0, sizeof header + 3 * (size_t)MOST_BYTES);
+        assert_in_range(copy.offset + size, 0, sizeof header + 3 * (size_t)MAX_BYTES);
         write_file(torn.text, before.data, before.size);
         const int other = open(torn.text, O_WRONLY);
         for (size_t written = 0; written < size; written++) {

@@ -1,12 +1,12 @@
-#include "page/sums.h"
+#include "output/page/sums.h"
 
-#include "analysis/exchange_threads.h"
+#include "analysis/engine/exchange_threads.h"
 #include "support/story.h"
 
 struct job {
     const struct run *run;
     struct merged merged;
-    uint64_t most_groups;
+    uint64_t max_groups;
     struct sums sums;
 };
 
@@ -18,14 +18,14 @@ static void add_up(struct exchange *exchange, void *context)
     ranges_add(&ranks, 0, job->run->ranks - 1);
     struct source source = {&worker, &job->merged, &ranks};
     names_open(&source.names, &job->merged.symbols);
-    sums_make(&job->sums, &source, job->most_groups, true);
+    sums_make(&job->sums, &source, job->max_groups, true);
     assert_string_equal(worker.error.text, "");
     names_close(&source.names);
     array_free(&ranks);
 }
 
 /* Rank 3 sends one message of each size to rank 1, and then one more in a pause. */
-static struct sums sums_of(const uint64_t *sizes, size_t count, uint64_t most_groups)
+static struct sums sums_of(const uint64_t *sizes, size_t count, uint64_t max_groups)
 {
     struct built_run *built = built_create(4);
     for (size_t i = 0; i < count; i++)
@@ -33,7 +33,7 @@ static struct sums sums_of(const uint64_t *sizes, size_t count, uint64_t most_gr
     story_pause(built, 3, 10, 20);
     story_call(built, 3, CALL_SEND, 1, 14, 15);
     built_finalize(built, AT(30));
-    struct job job = {&built->run, merge_with(&built->run, 1, 0), most_groups};
+    struct job job = {&built->run, merge_with(&built->run, 1, 0), max_groups};
     exchange_run_threads(1, add_up, &job);
     merged_free(&job.merged);
     built_destroy(built);

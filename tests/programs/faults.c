@@ -144,14 +144,14 @@ static int steps_in(double seconds)
         TRIALS = 20,
         TRIAL_STEPS = 20000
     };
-    double least_s = 1;
+    double min_s = 1;
     for (int trial = 0; trial < TRIALS; trial++) {
         const double start = now();
         take_steps(TRIAL_STEPS);
         const double taken_s = now() - start;
-        least_s = taken_s < least_s ? taken_s : least_s;
+        min_s = taken_s < min_s ? taken_s : min_s;
     }
-    return (int)(TRIAL_STEPS * seconds / least_s);
+    return (int)(TRIAL_STEPS * seconds / min_s);
 }
 
 /* The gaps are too short to be judged one by one, and long enough to be work. */

@@ -5,8 +5,8 @@
 
 enum {
     ROUNDS = 3000, /* More than a chunk. */
-    MOST_ITEMS = 4,
-    MOST_WIDTH = 3
+    MAX_ITEMS = 4,
+    MAX_WIDTH = 3
 };
 
 static struct {
@@ -17,7 +17,7 @@ static struct {
 
 static int rank;
 static FILE *notes;
-static int out[MOST_ITEMS * MOST_WIDTH], in[MOST_ITEMS * MOST_WIDTH];
+static int out[MAX_ITEMS * MAX_WIDTH], in[MAX_ITEMS * MAX_WIDTH];
 
 /* The same on both ranks. */
 static int random_below(int limit)
@@ -49,10 +49,10 @@ static void change_something(void)
         make_communicator();
     } else if (choice == 1) {
         MPI_Type_free(&habit.datatype);
-        habit.width = 1 + random_below(MOST_WIDTH);
+        habit.width = 1 + random_below(MAX_WIDTH);
         make_datatype();
     }
-    habit.count = choice == 2 ? random_below(MOST_ITEMS + 1) : habit.count;
+    habit.count = choice == 2 ? random_below(MAX_ITEMS + 1) : habit.count;
     habit.tag = choice == 3 ? random_below(3) : habit.tag;
     habit.to_self ^= choice == 4;
     habit.synchronous ^= choice == 5;
@@ -70,12 +70,12 @@ static void play_round(void)
     const int local = habit.reversed ? 1 - peer : peer;
     __typeof__(MPI_Send) *volatile send = habit.synchronous ? MPI_Ssend : MPI_Send;
     MPI_Request request;
-    MPI_Irecv(in, MOST_ITEMS, habit.datatype, local, habit.tag, habit.communicator, &request);
+    MPI_Irecv(in, MAX_ITEMS, habit.datatype, local, habit.tag, habit.communicator, &request);
     send(out, habit.count, habit.datatype, local, habit.tag, habit.communicator);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     note(habit.synchronous ? "MPI_Ssend" : "MPI_Send", peer, habit.tag);
 
-    const int room = habit.short_of_room ? 0 : MOST_ITEMS;
+    const int room = habit.short_of_room ? 0 : MAX_ITEMS;
     MPI_Isend(out, habit.count, habit.datatype, local, habit.tag, habit.communicator, &request);
     const int result =
         MPI_Recv(in, room, habit.datatype, local, habit.tag, habit.communicator, MPI_STATUS_IGNORE);

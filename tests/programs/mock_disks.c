@@ -27,7 +27,7 @@
 
 struct disk {
     long magic; /* Zero for a real one. */
-    off_t most_bytes;
+    off_t max_bytes;
 };
 
 /* The first entry that fits. */
@@ -37,7 +37,7 @@ static struct disk disk_of(const char *path)
     for (char *end; entry && *entry; entry = end + strspn(end, " ")) {
         const size_t length = strcspn(entry, ":");
         struct disk disk = {strtol(entry + length + 1, &end, 16)};
-        disk.most_bytes = strtol(end + 1, &end, 10);
+        disk.max_bytes = strtol(end + 1, &end, 10);
         if (strncmp(path, entry, length) == 0 && (!path[length] || path[length] == '/'))
             return disk;
     }
@@ -68,9 +68,9 @@ static struct disk note(const char *operation, int descriptor)
 static bool is_refused_late(struct disk disk, int descriptor)
 {
     struct stat status;
-    const bool refused = disk.magic == NFS && disk.most_bytes && fstat(descriptor, &status) == 0 &&
-                         status.st_size > disk.most_bytes &&
-                         ftruncate(descriptor, disk.most_bytes) == 0;
+    const bool refused = disk.magic == NFS && disk.max_bytes && fstat(descriptor, &status) == 0 &&
+                         status.st_size > disk.max_bytes &&
+                         ftruncate(descriptor, disk.max_bytes) == 0;
     if (refused)
         errno = EDQUOT;
     return refused;
@@ -101,7 +101,7 @@ int open(const char *path, int flags, ...)
 ssize_t pwrite(int descriptor, const void *data, size_t size, off_t offset)
 {
     const struct disk disk = note("write", descriptor);
-    if (disk.magic == NFS || !disk.most_bytes || offset + (off_t)size <= disk.most_bytes)
+    if (disk.magic == NFS || !disk.max_bytes || offset + (off_t)size <= disk.max_bytes)
         return syscall(SYS_pwrite64, descriptor, data, size, offset);
     errno = ENOSPC;
     return -1;

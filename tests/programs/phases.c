@@ -6,7 +6,7 @@
 #include "common.h"
 #include "patience.h"
 
-#define LEAST_ROUNDS 100000
+#define MIN_ROUNDS 100000
 
 static __attribute__((noinline)) void churn(void)
 {
@@ -37,7 +37,7 @@ static void second(int rank)
 /* Its tags fill a chunk's signatures, so chunks close all the time. */
 static void busy(void)
 {
-    for (int round = 0; round < LEAST_ROUNDS || access("second", F_OK) != 0; round++) {
+    for (int round = 0; round < MIN_ROUNDS || access("second", F_OK) != 0; round++) {
         MPI_Request request;
         MPI_Irecv(NULL, 0, MPI_INT, 0, round % 30000, WORLD, &request);
         MPI_Send(NULL, 0, MPI_INT, 0, round % 30000, WORLD);

@@ -19,13 +19,13 @@ enum {
     MESSAGES = 40,
     TAGS = 3,
     HEADER_WORDS = 4,
-    MOST_WORDS = 20000
+    MAX_WORDS = 20000
 };
 
 struct message {
     int from, to, tag, words; /* Ranks on the second side come after those on the first. */
     int receive_number;
-    int buffers[2][MOST_WORDS];
+    int buffers[2][MAX_WORDS];
 };
 
 struct round {
@@ -33,7 +33,7 @@ struct round {
     int self, peer_offset;
     int any_source, any_tag;
     int request_count;
-    MPI_Request requests[MOST_REQUESTS];
+    MPI_Request requests[MAX_REQUESTS];
     struct message messages[MESSAGES];
 };
 
@@ -102,17 +102,17 @@ static void send_message(struct round *round, struct message *message, int way)
 #define PATTERN                                                                                    \
     round->any_source ? MPI_ANY_SOURCE : message->from - round->peer_offset,                       \
         round->any_tag ? MPI_ANY_TAG : message->tag, round->communicator
-#define ROOM message->buffers[1], MOST_WORDS, MPI_INT
+#define ROOM message->buffers[1], MAX_WORDS, MPI_INT
 
 /* Nothing has been sent yet, so a cancel here must work. */
 static void post_receive(struct round *round, struct message *message)
 {
     MPI_Request *request = &round->requests[round->request_count++];
     MPI_Request decoy = MPI_REQUEST_NULL;
-    static int unused[MOST_WORDS];
+    static int unused[MAX_WORDS];
     if (choose(5) == 0) {
         receives++;
-        MPI_Irecv(unused, MOST_WORDS, MPI_INT, PATTERN, &decoy);
+        MPI_Irecv(unused, MAX_WORDS, MPI_INT, PATTERN, &decoy);
     }
     message->receive_number = receives++;
     if (choose(3) == 0) {
@@ -169,7 +169,7 @@ static void plan_round(struct round *round, const struct group *group, uint64_t 
         message->from = offsets[side] + draw(&state, sizes[side]);
         message->to = offsets[!side] + draw(&state, sizes[!side]);
         message->tag = draw(&state, TAGS);
-        message->words = HEADER_WORDS + (draw(&state, 10) ? draw(&state, 3) : MOST_WORDS / 2);
+        message->words = HEADER_WORDS + (draw(&state, 10) ? draw(&state, 3) : MAX_WORDS / 2);
     }
 }
 

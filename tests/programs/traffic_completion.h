@@ -7,7 +7,7 @@
 
 enum {
     COMPLETION_WAYS = 9,
-    MOST_REQUESTS = 256
+    MAX_REQUESTS = 256
 };
 
 static void complete_singly(int way, MPI_Request *request, MPI_Status *status)
@@ -25,7 +25,7 @@ static void complete_singly(int way, MPI_Request *request, MPI_Status *status)
 static int complete_several(int way, int count, MPI_Request *requests, MPI_Status *statuses,
                             MPI_Status *status)
 {
-    int indices[MOST_REQUESTS];
+    int indices[MAX_REQUESTS];
     int done = 1;
     int found = MPI_UNDEFINED;
     if (way == 3)
@@ -45,7 +45,7 @@ static int complete_several(int way, int count, MPI_Request *requests, MPI_Statu
 
 static void complete_all(int way, int with_statuses, int count, MPI_Request *requests)
 {
-    MPI_Status statuses[MOST_REQUESTS];
+    MPI_Status statuses[MAX_REQUESTS];
     MPI_Status *status = with_statuses ? statuses : MPI_STATUS_IGNORE;
     for (int i = count - 1; way < 3 && i >= 0; i--)
         complete_singly(way, &requests[i], status);

@@ -4,7 +4,7 @@
 #include "common.h"
 
 enum {
-    MOST_RANKS = 64
+    MAX_RANKS = 64
 };
 
 /* Ranks of one colour are in one communicator, or on the two sides of one. */
@@ -23,7 +23,7 @@ static struct group by_splitting(int colour)
 
 static struct group from_members(int collective)
 {
-    int members[MOST_RANKS];
+    int members[MAX_RANKS];
     int count = 0;
     int rank = rank_in(WORLD);
     for (int other = size_of(WORLD) - 1; other >= 0; other--)
@@ -50,8 +50,8 @@ static struct group with_topology(int kind)
     int next = (rank_in(WORLD) + 1) % size;
     int previous = (rank_in(WORLD) + size - 1) % size;
     int one = 1;
-    int ends[MOST_RANKS];
-    int edges[MOST_RANKS];
+    int ends[MAX_RANKS];
+    int edges[MAX_RANKS];
     for (int i = 0; i < size; i++) {
         ends[i] = i + 1;
         edges[i] = (i + 1) % size;

@@ -7,7 +7,7 @@
 /* `expected` is the chain's events, and then why it ends. */
 static void check_chain(struct scene *scene, const char *event, uint64_t hops, const char *expected)
 {
-    struct backtrace_request request = {.most_hops = hops, .json = true};
+    struct backtrace_request request = {.max_hops = hops, .json = true};
     assert_true(backtrace_parse_event(event, &request));
     FILE *file = tmpfile();
     assert_int_equal(backtrace_write(&scene->graph, &request, file), 0);

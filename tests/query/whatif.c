@@ -98,7 +98,7 @@ TEST(only_a_large_send_waits_for_its_receiver)
     }
 }
 
-static void add_samples(struct scene *scene, uint32_t rank, uint64_t location, uint64_t from_ms,
+static void add_samples(struct scene *scene, uint32_t rank, uint64_t code_address, uint64_t from_ms,
                         uint64_t to_ms)
 {
     for (uint64_t ms = from_ms; ms < to_ms; ms++)
@@ -106,7 +106,7 @@ static void add_samples(struct scene *scene, uint32_t rank, uint64_t location, u
                    &(struct sample){.ticks = START_TICKS + ms * MS + MS / 2,
                                     .cpu_ns = MS,
                                     .depth = 1,
-                                    .frames = {location}});
+                                    .frames = {code_address}});
 }
 
 TEST(polls_and_sleep_stretch_and_shrink_but_work_between_them_does_not)
@@ -137,7 +137,7 @@ TEST(samples_divide_an_interval_and_leave_the_rest_off_the_cpu)
     struct scene scene = {built_create(1)};
     struct built_rank *rank = scene.built->ranks;
     rank->process.sample_period_ns = MS;
-    uint64_t solve = location_of(MODULE_SCRIPT, 1);
+    uint64_t solve = code_address_of(MODULE_SCRIPT, 1);
     put_record(rank, &script_layout, &(struct script_record){solve, 0, 1, "solve(int)", "a.py"});
     put_sample(rank, &(struct sample){.kind = SAMPLE_START, .ticks = START_TICKS});
     add_samples(&scene, 0, solve, 0, 60);
@@ -162,9 +162,9 @@ static void simulate_collective(struct scene *scene, uint64_t *now_ns, bool root
 {
     uint64_t ready_ns = now_ns[root];
     for (uint32_t rank = 0; rank < RANKS && !rooted; rank++)
-        ready_ns = GREATER(ready_ns, now_ns[rank]);
+        ready_ns = MAX(ready_ns, now_ns[rank]);
     for (uint32_t rank = 0; rank < RANKS; rank++) {
-        uint64_t exit_ns = GREATER(ready_ns, now_ns[rank]) + (rooted ? 0 : transfer_ns);
+        uint64_t exit_ns = MAX(ready_ns, now_ns[rank]) + (rooted ? 0 : transfer_ns);
         call(scene, rank, rooted ? CALL_BCAST : CALL_BARRIER, rooted ? (int32_t)root : PEER_NONE,
              now_ns[rank], exit_ns);
         now_ns[rank] = exit_ns;
@@ -186,7 +186,7 @@ static int64_t simulate(struct scene *scene, uint64_t seed, uint64_t factor)
             region(scene, rank, action < 4 ? "a" : "b", now_ns[rank], done_ns);
             now_ns[rank] = done_ns;
         } else if (action < 10) {
-            uint64_t arrival_ns = GREATER(now_ns[rank], now_ns[peer]) + length_ns / 8;
+            uint64_t arrival_ns = MAX(now_ns[rank], now_ns[peer]) + length_ns / 8;
             call(scene, rank, CALL_SEND, (int32_t)peer, now_ns[rank], now_ns[rank]);
             uint64_t request = call(scene, peer, CALL_IRECV, PEER_ANY, now_ns[peer], now_ns[peer]);
             complete(scene, peer, request, (int32_t)rank, 0, now_ns[peer], arrival_ns);
@@ -196,7 +196,7 @@ static int64_t simulate(struct scene *scene, uint64_t seed, uint64_t factor)
         }
     }
     for (uint32_t rank = 0; rank < RANKS; rank++)
-        end_ns = GREATER(end_ns, now_ns[rank]);
+        end_ns = MAX(end_ns, now_ns[rank]);
     return (int64_t)end_ns;
 }
 

@@ -1,8 +1,8 @@
-#include "report/abbreviation.h"
+#include "output/report/abbreviation.h"
 
 #include <string.h>
 
-#include "report/sheet.h"
+#include "output/report/grid.h"
 #include "support/testing.h"
 
 static void assert_steps(const char *const forms[5])
@@ -49,16 +49,16 @@ TEST(other_text_stays)
         STEPS(texts[i], texts[i], texts[i], texts[i], texts[i]);
 }
 
-TEST(a_sheet_abbreviates_only_what_does_not_fit)
+TEST(a_grid_abbreviates_only_what_does_not_fit)
 {
-    struct sheet sheet;
+    struct grid grid;
     struct buffer out = {0};
-    sheet_open(&sheet, 2, 1);
-    sheet_cells(&sheet, "LAMMPS_NS::CommBrick::reverse_comm(int)");
-    sheet_cell(&sheet, "%0*d", REPORT_WIDTH - 2 - (int)strlen("CommBrick::reverse_comm"), 0);
-    sheet_cells(&sheet, "a::b::c(int)|1");
-    assert_false(sheet_fits(&sheet));
-    sheet_close(&sheet, &out);
+    grid_open(&grid, 2, 1);
+    grid_cells(&grid, "LAMMPS_NS::CommBrick::reverse_comm(int)");
+    grid_cell(&grid, "%0*d", REPORT_WIDTH - 2 - (int)strlen("CommBrick::reverse_comm"), 0);
+    grid_cells(&grid, "a::b::c(int)|1");
+    assert_false(grid_fits(&grid));
+    grid_close(&grid, &out);
     assert_contains(buffer_text(&out), "\na::b::c(int) ");
     assert_memory_equal(buffer_text(&out), "CommBrick::reverse_comm  00", 27);
     buffer_free(&out);
@@ -71,7 +71,7 @@ int main(void)
         cmocka_unit_test(operators_and_lambdas_keep_their_meaning),
         cmocka_unit_test(names_are_found_within_a_text),
         cmocka_unit_test(other_text_stays),
-        cmocka_unit_test(a_sheet_abbreviates_only_what_does_not_fit),
+        cmocka_unit_test(a_grid_abbreviates_only_what_does_not_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

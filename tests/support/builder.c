@@ -119,7 +119,7 @@ void put_sample(struct built_rank *rank, const struct sample *sample)
 
 static struct anchor anchor_now(const struct built_rank *rank)
 {
-    return rank->read_clocks(rank->clock, GREATER(rank->latest_ticks, rank->process.start_ticks));
+    return rank->read_clocks(rank->clock, MAX(rank->latest_ticks, rank->process.start_ticks));
 }
 
 /* Empties the payload. */
@@ -189,7 +189,7 @@ uint64_t put_event_with(struct built_thread *thread, struct signature signature,
         index++;
     chunk->signature_count += index == chunk->signature_count;
     chunk->rows[chunk->row_count++] = row_of(index, enter_ticks, exit_ticks - enter_ticks);
-    thread->rank->latest_ticks = GREATER(thread->rank->latest_ticks, exit_ticks);
+    thread->rank->latest_ticks = MAX(thread->rank->latest_ticks, exit_ticks);
     return id;
 }
 
@@ -224,7 +224,7 @@ void built_kill(struct built_run *built)
 void built_finalize(struct built_run *built, uint64_t end_ticks)
 {
     for (struct built_rank *rank = built->ranks; rank < built->ranks + built->run.ranks; rank++) {
-        rank->latest_ticks = GREATER(rank->latest_ticks, end_ticks);
+        rank->latest_ticks = MAX(rank->latest_ticks, end_ticks);
         for (uint32_t i = 0; i < BUILT_THREADS; i++) {
             struct buffer payload = {0};
             close_chunk(&rank->threads[i]);

@@ -125,14 +125,14 @@ int64_t cluster_error_ns(const struct cluster *cluster, const struct timeline *t
     };
     int64_t worst_ns = 0;
     for (int step = 0; step <= STEPS; step++) {
-        int64_t least_ns = INT64_MAX;
-        int64_t most_ns = INT64_MIN;
+        int64_t min_ns = INT64_MAX;
+        int64_t max_ns = INT64_MIN;
         for (uint32_t node = 0; node < cluster->nodes; node++) {
             int64_t ns = timeline_ns(timeline, node, ticks_at(cluster, node, end_s * step / STEPS));
-            least_ns = LESSER(least_ns, ns);
-            most_ns = GREATER(most_ns, ns);
+            min_ns = MIN(min_ns, ns);
+            max_ns = MAX(max_ns, ns);
         }
-        worst_ns = GREATER(worst_ns, most_ns - least_ns);
+        worst_ns = MAX(worst_ns, max_ns - min_ns);
     }
     return worst_ns;
 }

@@ -4,10 +4,10 @@
  * The monotonic clock of a node runs at a wrong rate, which also wanders. */
 #pragma once
 
-#include "analysis/timeline.h"
+#include "analysis/clocks/timeline.h"
 #include "support/builder.h"
 
-#define MOST_NODES 32
+#define MAX_NODES 32
 #define SYNC_LATENCY_S 15e-6
 
 struct faults {
@@ -28,7 +28,7 @@ struct cluster {
     struct built_run *built;
     uint32_t nodes;
     uint64_t random;
-    struct node_clock clocks[MOST_NODES];
+    struct node_clock clocks[MAX_NODES];
 };
 
 struct cluster *cluster_create(uint32_t nodes, struct faults faults);

@@ -12,13 +12,13 @@
 #include <stdlib.h>
 
 #define FAMINE_CALLERS 7
-#define FAMINE_MOST_PATHS 4096
+#define FAMINE_MAX_PATHS 4096
 
 static struct {
     long at;      /* The path that fails, counted from one. */
     bool lasting; /* All allocations fail from then on. */
     long paths;
-    uint64_t known[FAMINE_MOST_PATHS];
+    uint64_t known[FAMINE_MAX_PATHS];
     bool lock;
 } famine;
 
@@ -44,7 +44,7 @@ static bool is_on_the_failing_path(void)
     long place = 0;
     while (place < famine.paths && famine.known[place] != path)
         place++;
-    const bool is_new = place == famine.paths && place < FAMINE_MOST_PATHS;
+    const bool is_new = place == famine.paths && place < FAMINE_MAX_PATHS;
     if (is_new)
         famine.known[famine.paths++] = path;
     __atomic_clear(&famine.lock, __ATOMIC_RELEASE);

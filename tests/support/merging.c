@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/exchange_threads.h"
-#include "report/dump.h"
+#include "analysis/engine/exchange_threads.h"
+#include "output/report/dump.h"
 #include "support/testing.h"
 
 struct job {

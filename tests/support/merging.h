@@ -1,7 +1,7 @@
 /* Runs the analysis on a built run, and reads its results. */
 #pragma once
 
-#include "report/merge.h"
+#include "output/report/merge.h"
 
 /* Fails the test unless there is a summary. A budget of zero means no limit. */
 struct merged merge_with(const struct run *run, uint32_t workers, int64_t budget_ns);

@@ -41,12 +41,12 @@ void story_pause(struct built_run *built, uint32_t rank, int from_ms, int to_ms)
 
 void story_work(struct built_run *built, uint32_t rank, uint64_t offset, int from_ms, int to_ms)
 {
-    struct sample sample = {.cpu_ns = MS(1), .depth = 1, .frames = {location_of(1, offset)}};
+    struct sample sample = {.cpu_ns = MS(1), .depth = 1, .frames = {code_address_of(1, offset)}};
     for (int ms = from_ms; ms < to_ms; ms++) {
         sample.ticks = AT(ms) + MS(1) / 2;
         put_sample(&built->ranks[rank], &sample);
     }
-    built->ranks[rank].latest_ticks = GREATER(built->ranks[rank].latest_ticks, AT(to_ms));
+    built->ranks[rank].latest_ticks = MAX(built->ranks[rank].latest_ticks, AT(to_ms));
 }
 
 struct merged story_end(struct built_run *built)

@@ -18,7 +18,7 @@ static uint64_t random_ticks(uint64_t *random)
 static void fill(uint64_t seed, uint32_t rows, uint32_t signatures)
 {
     uint64_t *random = &seed;
-    original.first_event = event_id(MOST_THREADS - 1, random_below(random, UINT64_C(1) << 41));
+    original.first_event = event_id(MAX_THREADS - 1, random_below(random, UINT64_C(1) << 41));
     original.sequence = (uint32_t)random_word(random);
     original.row_count = rows;
     original.signature_count = signatures;
@@ -99,8 +99,7 @@ TEST(one_value_at_the_edge_of_a_byte_comes_back_wherever_it_lies)
             uint64_t fields[FIELDS] = {row % 3, row % 5, row % 7};
             if (row == turn % ROWS)
                 fields[turn / ROWS % FIELDS] = edges[turn / ROWS / FIELDS];
-            original.rows[row] =
-                row_of((uint32_t)LESSER(fields[0], 256), now + fields[1], fields[2]);
+            original.rows[row] = row_of((uint32_t)MIN(fields[0], 256), now + fields[1], fields[2]);
             now += fields[1] + row_ticks(original.rows[row]);
         }
         struct block block = encode(&payload);

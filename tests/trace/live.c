@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/rank.h"
+#include "analysis/model/rank.h"
 #include "support/builder.h"
 #include "support/testing.h"
 
@@ -25,7 +25,7 @@ struct scene {
 static void add_sends(struct scene *scene, int count)
 {
     for (int i = 0; i < count; i++) {
-        uint64_t now = GREATER(scene->thread->rank->latest_ticks, START_TICKS);
+        uint64_t now = MAX(scene->thread->rank->latest_ticks, START_TICKS);
         put_event(scene->thread, call_of(CALL_SEND, 0, 0, 8), now + 90, now + 100);
     }
 }

@@ -3,12 +3,12 @@
 #include "support/builder.h"
 #include "support/testing.h"
 
-#define MOST_ROWS 6
+#define MAX_ROWS 6
 
 static void with_each_chunk_size(void (*put)(struct built_thread *),
                                  void (*check)(const struct totals *))
 {
-    for (uint32_t rows = 1; rows <= MOST_ROWS; rows++) {
+    for (uint32_t rows = 1; rows <= MAX_ROWS; rows++) {
         struct built_run *built = built_create(1);
         built->ranks[0].rows_per_chunk = rows;
         put(main_thread(built, 0));

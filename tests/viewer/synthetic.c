@@ -50,7 +50,7 @@ static uint64_t call(struct play *play, uint32_t rank, struct signature signatur
     struct player *player = &play->players[rank];
     struct built_thread *thread = main_thread(play->built, rank);
     const uint64_t enter = player->now + about(play, 400);
-    player->now = GREATER(enter, ready) + about(play, 1000);
+    player->now = MAX(enter, ready) + about(play, 1000);
     return request ? put_follow_up(thread, request, signature, enter, player->now)
                    : put_event(thread, signature, enter, player->now);
 }
@@ -70,8 +70,8 @@ static void work(struct play *play, uint32_t rank, uint64_t ns)
             .ticks = player->sampled_until += SAMPLE_NS,
             .cpu_ns = SAMPLE_NS,
             .depth = 2,
-            .frames = {location_of(1, 0x2000 + 0x100 * random_below(&play->random, 3)),
-                       location_of(1, 0x3000)}};
+            .frames = {code_address_of(1, 0x2000 + 0x100 * random_below(&play->random, 3)),
+                       code_address_of(1, 0x3000)}};
         put_sample(&play->built->ranks[rank], &sample);
     }
 }
@@ -107,7 +107,7 @@ static void step(struct play *play, uint64_t slow_work_ns)
         work_and_send(play, rank, rank == 1 ? slow_work_ns : WORK_NS);
     for (uint32_t rank = 0; rank < play->ranks; rank++) {
         receive(play, rank);
-        last = GREATER(last, play->players[rank].now);
+        last = MAX(last, play->players[rank].now);
     }
     for (uint32_t rank = 0; rank < play->ranks; rank++) {
         call(play, rank, call_of(CALL_ALLREDUCE, PEER_NONE, TAG_NONE, 8), 0, last + LATENCY_NS);

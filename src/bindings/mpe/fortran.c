@@ -27,7 +27,7 @@ static struct trimmed trim(const char *text, int length)
     while (length > 0 && text[length - 1] == ' ')
         length--;
     if (length > 0)
-        memcpy(trimmed.text, text, LESSER((size_t)length, sizeof trimmed.text - 1));
+        memcpy(trimmed.text, text, MIN((size_t)length, sizeof trimmed.text - 1));
     return trimmed;
 }
 

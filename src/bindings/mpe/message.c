@@ -76,7 +76,7 @@ static void remember(const char *message, size_t from, size_t to, char type)
     for (size_t place = from; place < to; place += type == 's' ? MESSAGE_BYTES : width_of(type))
         packed.types[place] = type;
     packed.end = (uint8_t)to;
-    packed.extent = GREATER(packed.extent, packed.end);
+    packed.extent = MAX(packed.extent, packed.end);
     if (recent.entries.count == GENERATION_BUFFERS) {
         table_free(&older);
         older = recent;
@@ -139,7 +139,7 @@ __attribute__((format(printf, 2, 3))) static void print(struct printer *printer,
     va_start(arguments, format);
     const int length = vsnprintf(printer->out->text + printer->length, room, format, arguments);
     va_end(arguments);
-    printer->length += LESSER((size_t)GREATER(length, 0), room - 1);
+    printer->length += MIN((size_t)MAX(length, 0), room - 1);
 }
 
 /* False if the message ends before the value does. */
@@ -218,7 +218,7 @@ static bool print_packed(int number, const char *message, size_t most, struct me
     pthread_mutex_lock(&lock);
     const struct packed *packed = find_packed(message);
     size_t same = 0;
-    while (packed && same < LESSER(packed->extent, most) &&
+    while (packed && same < MIN(packed->extent, most) &&
            packed->bytes[same] == (uint8_t)message[same])
         same++;
     const bool intact = packed && packed->end && same >= packed->end;
@@ -251,5 +251,5 @@ void message_from_c(int number, const char *message, struct message_text *out)
 
 void message_from_fortran(int number, const char *message, size_t length, struct message_text *out)
 {
-    read_message(number, message, LESSER(length, MESSAGE_BYTES), true, out);
+    read_message(number, message, MIN(length, MESSAGE_BYTES), true, out);
 }

@@ -16,11 +16,11 @@ bool counters_are_on;
 struct thread_counters {
     int set;
     uint64_t ticks; /* Of the latest reading. */
-    long long counts[MOST_COUNTERS];
+    long long counts[MAX_COUNTERS];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static char *events[MOST_COUNTERS];
+static char *events[MAX_COUNTERS];
 static uint32_t event_count;
 static THREAD_LOCAL struct thread_counters *own;
 static THREAD_LOCAL bool has_failed;
@@ -41,8 +41,8 @@ static void add_event(int set, const char *name)
         if (strcmp(events[i], name) == 0)
             return;
     struct error error = {0};
-    if (event_count == MOST_COUNTERS)
-        error_set(&error, "at most %d events can be counted", MOST_COUNTERS);
+    if (event_count == MAX_COUNTERS)
+        error_set(&error, "at most %d events can be counted", MAX_COUNTERS);
     else if (papi_add(set, name, &error) == 0 && (events[event_count] = strdup(name)))
         event_count++;
     if (error_is_set(&error))
@@ -126,15 +126,15 @@ void counters_read(struct recorder *recorder)
             return;
         }
     }
-    long long counts[MOST_COUNTERS] = {0};
+    long long counts[MAX_COUNTERS] = {0};
     if (!papi_read(own->set, counts)) {
         give_up("PAPI cannot read them, perhaps because other users hold the processor's counters");
         return;
     }
     const uint64_t now = clock_ticks();
-    uint64_t values[1 + MOST_COUNTERS] = {now - own->ticks};
+    uint64_t values[1 + MAX_COUNTERS] = {now - own->ticks};
     for (uint32_t i = 0; i < event_count; i++)
-        values[1 + i] = (uint64_t)GREATER(counts[i] - own->counts[i], 0);
+        values[1 + i] = (uint64_t)MAX(counts[i] - own->counts[i], 0);
     own->ticks = now;
     memcpy(own->counts, counts, sizeof counts);
     if (!is_first)

@@ -45,7 +45,7 @@ EXPORT void mpiprof_pick_up(const char *name, uint64_t id)
     markers_add(recorder, &(struct annotation){EVENT_PICK_UP,
                                                name_identity(name_of(name)),
                                                {id},
-                                               .since_ticks = GREATER(since, last_ticks)});
+                                               .since_ticks = MAX(since, last_ticks)});
 }
 
 EXPORT void mpiprof_hand_off(const char *name, uint64_t id)

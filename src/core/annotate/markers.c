@@ -7,13 +7,13 @@
 #include "core/record/threads.h"
 #include "mpiprof.h"
 
-#define MOST_EARLY 16
+#define MAX_EARLY 16
 
 /* What this thread has open while nothing is being recorded. */
 static THREAD_LOCAL struct {
     bool any;
     unsigned count;
-    mpiprof_handle regions[MOST_EARLY];
+    mpiprof_handle regions[MAX_EARLY];
     mpiprof_handle phase;
 } early;
 
@@ -61,10 +61,10 @@ struct recorder *markers_recorder(void)
 
 void markers_add(struct recorder *recorder, const struct annotation *annotation)
 {
-    uint64_t values[COUNT_OF(annotation->values) + MOST_TEXT_BYTES / sizeof(uint64_t) + 1];
+    uint64_t values[COUNT_OF(annotation->values) + MAX_TEXT_BYTES / sizeof(uint64_t) + 1];
     uint32_t count = values_before_text(annotation->kind);
     memcpy(values, annotation->values, sizeof annotation->values);
-    const size_t length = annotation->text ? strnlen(annotation->text, MOST_TEXT_BYTES) : 0;
+    const size_t length = annotation->text ? strnlen(annotation->text, MAX_TEXT_BYTES) : 0;
     if (length) {
         values[count + (length - 1) / sizeof *values] = 0;
         memcpy(values + count, annotation->text, length);
@@ -74,7 +74,7 @@ void markers_add(struct recorder *recorder, const struct annotation *annotation)
     struct signature signature = plain_signature(annotation->kind, count ? FLAG_VALUES : 0);
     signature.object = annotation->object;
     const uint64_t now = clock_ticks();
-    const uint64_t since = annotation->since_ticks ? LESSER(annotation->since_ticks, now) : now;
+    const uint64_t since = annotation->since_ticks ? MIN(annotation->since_ticks, now) : now;
     recorder_add_values(recorder, signature, since, now - since, values, count);
     if (!recorder->attention_ticks)
         recorder_attend(recorder, 0, 0, 0);
@@ -86,7 +86,7 @@ static void remember(enum event_kind kind, mpiprof_handle name)
     if (kind == EVENT_PHASE) {
         early.phase = name;
     } else if (kind == EVENT_BEGIN) {
-        if (early.count < MOST_EARLY)
+        if (early.count < MAX_EARLY)
             early.regions[early.count++] = name;
     } else {
         unsigned after = early.count;

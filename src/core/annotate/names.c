@@ -7,7 +7,7 @@
 #include "core/record/stream.h"
 #include "trace/event.h"
 
-#define MOST_NAMES 16384
+#define MAX_NAMES 16384
 #define OTHER_NAMES "(other regions)"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -43,7 +43,7 @@ static const struct mpiprof_name *name_slowly(const char *text, size_t length)
         return name;
     SHIELD;
     HOLD(&lock);
-    PUBLISH(full, names.count >= MOST_NAMES);
+    PUBLISH(full, names.count >= MAX_NAMES);
     name = full ? add(OTHER_NAMES, strlen(OTHER_NAMES)) : add(text, length);
     if (!name)
         recording_fail("out of memory");
@@ -54,7 +54,7 @@ const struct mpiprof_name *name_by_hash(const char *text)
 {
     if (UNLIKELY(!text || !*text))
         text = text ? "(empty)" : "(null)";
-    const size_t length = strnlen(text, MOST_TEXT_BYTES);
+    const size_t length = strnlen(text, MAX_TEXT_BYTES);
     const struct mpiprof_name *name = find(hash_bytes(0, text, length));
     if (!name)
         return name_slowly(text, length);

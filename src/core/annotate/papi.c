@@ -113,14 +113,14 @@ int papi_start(int set, struct error *error)
 
 void papi_close(int set)
 {
-    long long counts[MOST_COUNTERS];
+    long long counts[MAX_COUNTERS];
     own.PAPI_stop(set, counts);
     own.PAPI_cleanup_eventset(set);
     own.PAPI_destroy_eventset(&set);
     own.PAPI_unregister_thread();
 }
 
-bool papi_read(int set, long long counts[MOST_COUNTERS])
+bool papi_read(int set, long long counts[MAX_COUNTERS])
 {
     return own.PAPI_read(set, counts) == PAPI_OK;
 }

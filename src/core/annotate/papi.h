@@ -17,4 +17,4 @@ int papi_start(int set, struct error *error);
 void papi_close(int set);
 
 /* What each event has counted since the start. */
-bool papi_read(int set, long long counts[MOST_COUNTERS]);
+bool papi_read(int set, long long counts[MAX_COUNTERS]);

@@ -13,7 +13,7 @@
 #include "util/ownership.h"
 #include "util/timing.h"
 
-#define MOST_SIBLINGS 10000
+#define MAX_SIBLINGS 10000
 
 /* Rank 0 may run another program. Later still, a rank allows that it knows of another job id. */
 #define SEARCH_AFTER_NS (50 * NS_PER_MS)
@@ -30,18 +30,18 @@ struct claim {
     uint32_t rank;
     const struct job *job;
     struct path marker;
-    struct verdict *refusal;
+    struct handshake *refusal;
     struct table rejected; /* The hashes of the folders that hold other runs. */
 };
 
 int64_t claim_patience_ns(uint32_t ranks)
 {
-    return 3 * NS_PER_S + LESSER(ranks * (20 * NS_PER_MS), 27 * NS_PER_S);
+    return 3 * NS_PER_S + MIN(ranks * (20 * NS_PER_MS), 27 * NS_PER_S);
 }
 
 void claim_pause(int64_t waited_ns)
 {
-    sleep_ns(LESSER(GREATER(waited_ns / 10, 200 * NS_PER_US), 500 * NS_PER_MS));
+    sleep_ns(MIN(MAX(waited_ns / 10, 200 * NS_PER_US), 500 * NS_PER_MS));
 }
 
 static bool has_file(const struct run *run, const char *name)
@@ -84,7 +84,8 @@ static int join(const struct claim *claim)
     if (status)
         return status;
     const struct path stream = run_rank_file(run, claim->rank, RANK_STREAM);
-    if (claim->refusal && access(stream.text, F_OK) < 0 && verdict_refuse(run, claim->refusal) < 0)
+    if (claim->refusal && access(stream.text, F_OK) < 0 &&
+        handshake_refuse(run, claim->refusal) < 0)
         return -1;
     int descriptor = open(stream.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return descriptor < 0 && errno == EEXIST ? TAKEN : descriptor;
@@ -94,7 +95,7 @@ static int join(const struct claim *claim)
  * is there too, since that comes first. */
 static bool has_remains(const struct run *run)
 {
-    static const char *const names[] = {RUN_MARKER, RUN_RANKS,        RUN_VERDICT,
+    static const char *const names[] = {RUN_MARKER, RUN_RANKS,        RUN_HANDSHAKE,
                                         RUN_WARNED, RUN_SUMMARY_TEXT, RUN_SUMMARY_JSON,
                                         RUN_CLOCKS, RUN_SYMBOLS};
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -122,7 +123,7 @@ static int found_or_join(const struct claim *claim)
 static int take_first_free(const struct claim *claim, const char *name)
 {
     int descriptor = TAKEN;
-    for (int sibling = 0; descriptor == TAKEN && sibling < MOST_SIBLINGS; sibling++) {
+    for (int sibling = 0; descriptor == TAKEN && sibling < MAX_SIBLINGS; sibling++) {
         claim->run->folder =
             sibling ? path_format("%s.%d", name, sibling) : path_format("%s", name);
         descriptor = found_or_join(claim);
@@ -222,7 +223,7 @@ struct path claim_shown(const struct job *job, const char *folder)
 }
 
 int claim_run(struct run *run, uint32_t rank, const struct job *job, const char *wanted,
-              struct verdict *refusal, struct error *error)
+              struct handshake *refusal, struct error *error)
 {
     struct claim claim = {
         run, rank, job, run_marker_text(run->ranks, job->key), refusal, TABLE_OF(uint64_t, 1)};

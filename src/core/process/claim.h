@@ -1,17 +1,17 @@
 /* Finds the run's folder without communication, and never takes one that holds another run. */
 #pragma once
 
+#include "core/process/handshake.h"
 #include "core/process/job.h"
-#include "core/process/verdict.h"
 #include "util/common.h"
 
 /* Creates this rank's stream file and returns its descriptor. `wanted` is empty for the default
  * name. `run->ranks` must be set; the folder is filled in, as an absolute path.
  *
- * A rank that cannot communicate passes `refusal`. It then gives the verdict no, before its stream
- * can be counted. */
+ * A rank that cannot communicate passes `refusal`. It then gives the handshake no, before its
+ * stream can be counted. */
 int claim_run(struct run *run, uint32_t rank, const struct job *job, const char *wanted,
-              struct verdict *refusal, struct error *error) OFFERED(claim_run);
+              struct handshake *refusal, struct error *error) OFFERED(claim_run);
 
 /* Why the run did not get the wanted folder, as the rest of a sentence. NULL if it did. */
 const char *claim_hindrance(const struct run *run, const struct job *job, const char *wanted)

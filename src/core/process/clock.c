@@ -68,7 +68,7 @@ uint64_t clock_ticks_in(int64_t ns)
 {
     struct anchor now = clock_anchor();
     return (uint64_t)((double)ns * (double)(now.ticks - origin.ticks) /
-                      (double)GREATER(now.monotonic_ns - origin.monotonic_ns, 1));
+                      (double)MAX(now.monotonic_ns - origin.monotonic_ns, 1));
 }
 
 uint64_t clock_domain(void)

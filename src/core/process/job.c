@@ -52,5 +52,5 @@ int64_t process_age_ns(void)
 {
     const int64_t started_ns =
         process_field(getpid(), FIELD_START) * (NS_PER_S / sysconf(_SC_CLK_TCK));
-    return started_ns ? GREATER(time_ns(CLOCK_BOOTTIME) - started_ns, 0) : 0;
+    return started_ns ? MAX(time_ns(CLOCK_BOOTTIME) - started_ns, 0) : 0;
 }

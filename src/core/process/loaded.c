@@ -94,8 +94,8 @@ static int measure_object(struct dl_phdr_info *info, size_t size, void *argument
         const ElfW(Phdr) *header = &info->dlpi_phdr[i];
         if (header->p_type != PT_LOAD)
             continue;
-        extent.start = LESSER(extent.start, info->dlpi_addr + header->p_vaddr);
-        extent.end = GREATER(extent.end, info->dlpi_addr + header->p_vaddr + header->p_memsz);
+        extent.start = MIN(extent.start, info->dlpi_addr + header->p_vaddr);
+        extent.end = MAX(extent.end, info->dlpi_addr + header->p_vaddr + header->p_memsz);
     }
     if (!loaded_holds(&extent, search->inside) || !*info->dlpi_name)
         return 0;
@@ -183,7 +183,7 @@ bool loaded_find(uintptr_t address, struct loaded_object *object)
 
 #else
 
-#define MOST_OBJECTS 4096
+#define MAX_OBJECTS 4096
 #define FINGERPRINT_BYTES 1024 /* Takes in the program headers and the build id. */
 
 /* One segment of code. Other objects may be mapped in the gaps between an object's segments. */
@@ -194,7 +194,7 @@ struct known_object {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct known_object *known[MOST_OBJECTS]; /* Only ever added to. */
+static struct known_object *known[MAX_OBJECTS]; /* Only ever added to. */
 static size_t known_count;
 static unsigned long long loads_seen;
 
@@ -219,7 +219,7 @@ bool loaded_find(uintptr_t address, struct loaded_object *object)
 static void add_segment(struct loaded_object object, uintptr_t base)
 {
     struct loaded_object listed;
-    if (known_count == MOST_OBJECTS || loaded_find(object.start, &listed))
+    if (known_count == MAX_OBJECTS || loaded_find(object.start, &listed))
         return;
     struct known_object *added = calloc(1, sizeof *added);
     char *name = strdup(object.name);

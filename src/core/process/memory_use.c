@@ -4,11 +4,11 @@
 #include "core/process/task_status.h"
 #include "core/record/stream.h"
 
-#define LEAST_CHANGE_DIVISOR 100
+#define MIN_CHANGE_DIVISOR 100
 
 static bool differ(uint64_t now, uint64_t before)
 {
-    return GREATER(now, before) - LESSER(now, before) > before / LEAST_CHANGE_DIVISOR;
+    return MAX(now, before) - MIN(now, before) > before / MIN_CHANGE_DIVISOR;
 }
 
 /* Without a trace only a new peak is written, so that the stream stays small. */
@@ -17,7 +17,7 @@ void memory_use_record(bool in_any_case)
     static struct memory_record last;
     const struct task_status status = task_status_read();
     struct memory_record now = {clock_ticks(), status.resident_bytes, status.peak_bytes};
-    now.peak_bytes = GREATER(GREATER(now.peak_bytes, now.bytes), last.peak_bytes);
+    now.peak_bytes = MAX(MAX(now.peak_bytes, now.bytes), last.peak_bytes);
     if (now.bytes && (in_any_case || differ(now.peak_bytes, last.peak_bytes) ||
                       (differ(now.bytes, last.bytes) && stream_takes_events()))) {
         stream_put_record(&memory_layout, &now);

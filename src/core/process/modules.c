@@ -12,11 +12,11 @@
 #include "trace/event.h"
 #include "util/hash.h"
 
-#define MOST_BUILD_ID_BYTES 32
+#define MAX_BUILD_ID_BYTES 32
 
 struct build_id {
     size_t size;
-    unsigned char bytes[MOST_BUILD_ID_BYTES];
+    unsigned char bytes[MAX_BUILD_ID_BYTES];
 };
 
 struct module {
@@ -41,7 +41,7 @@ static void find_build_id(const unsigned char *notes, size_t size, size_t alignm
         const ElfW(Nhdr) *note = (const void *)(notes + at);
         size_t contents = padded(at + sizeof *note + note->n_namesz, alignment);
         if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
-            note->n_descsz <= MOST_BUILD_ID_BYTES && contents + note->n_descsz <= size) {
+            note->n_descsz <= MAX_BUILD_ID_BYTES && contents + note->n_descsz <= size) {
             build_id->size = note->n_descsz;
             memcpy(build_id->bytes, notes + contents, note->n_descsz);
         }
@@ -92,7 +92,7 @@ static void locate(uint64_t *addresses, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (!id || !loaded_holds(&object, addresses[i]))
             id = loaded_find(addresses[i], &object) ? module_id(&object) : 0;
-        addresses[i] = location_of(id, addresses[i] - (id ? object.bias : 0));
+        addresses[i] = code_address_of(id, addresses[i] - (id ? object.bias : 0));
     }
 }
 
@@ -104,19 +104,19 @@ size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in
     return depth;
 }
 
-uint64_t location_now(uint64_t return_address)
+uint64_t code_address_now(uint64_t return_address)
 {
     int saved_errno = errno;
-    uint64_t location = return_address - 1;
-    locate(&location, 1);
-    if (!location_module(location)) {
+    uint64_t code_address = return_address - 1;
+    locate(&code_address, 1);
+    if (!code_address_module(code_address)) {
         SHIELD;
         loaded_refresh();
-        locate(&location, 1);
+        locate(&code_address, 1);
     }
     modules_publish();
     errno = saved_errno;
-    return location;
+    return code_address;
 }
 
 /* The kernel knows the whole path of a mapped file, wherever the process has moved since. */
@@ -158,7 +158,7 @@ static void publish(uint32_t place)
         !(is_still_mapped(module, &path) || realpath(module->name, path.text)))
         memcpy(path.text, module->name, sizeof module->name);
 
-    char build_id[2 * MOST_BUILD_ID_BYTES + 1] = "";
+    char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
     for (size_t i = 0; i < module->build_id.size; i++)
         snprintf(&build_id[2 * i], 3, "%02x", module->build_id.bytes[i]);
     stream_put_record(&module_layout, &(struct module_record){place + 1, path.text, build_id});

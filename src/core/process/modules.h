@@ -1,4 +1,4 @@
-/* Turns addresses into locations, which still mean something when the process is gone. */
+/* Turns addresses into code addresses, which still mean something when the process is gone. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,12 +7,12 @@
 
 #include "util/common.h"
 
-/* Replaces a stack of addresses by locations, and returns its depth. That changes, up to `most`,
- * where Python's frames take the place of its interpreter's. Safe in a signal handler. */
+/* Replaces a stack of addresses by code addresses, and returns its depth. That changes, up to
+ * `most`, where Python's frames take the place of its interpreter's. Safe in a signal handler. */
 size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler);
 
 /* Defines in the stream what modules_locate_stack has met since the last call. */
 void modules_publish(void);
 
-/* The location of a call, with its module defined. */
-uint64_t location_now(uint64_t return_address) OFFERED(location_now);
+/* The code address of a call, with its module defined. */
+uint64_t code_address_now(uint64_t return_address) OFFERED(code_address_now);

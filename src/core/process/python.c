@@ -8,7 +8,7 @@
 #include "trace/event.h"
 #include "util/hash.h"
 
-#define MOST_FRAMES 64
+#define MAX_FRAMES 64
 
 struct place {
     int line, first_line;
@@ -64,7 +64,7 @@ static uint64_t locate(const struct python_frame *frame, bool with_line)
         place->is_importer = strncmp(place->file, "<frozen import", strlen("<frozen import")) == 0;
         registry_ready(&registry, number);
     }
-    return location_of(MODULE_SCRIPT, number);
+    return code_address_of(MODULE_SCRIPT, number);
 }
 
 uint64_t python_call_site(void)
@@ -74,18 +74,18 @@ uint64_t python_call_site(void)
     uint64_t site = python_frames_next(&frame) ? locate(&frame, true) : 0;
     errno = saved_errno;
     python_publish();
-    return site && !places[location_offset(site)].is_importer ? site : 0;
+    return site && !places[code_address_offset(site)].is_importer ? site : 0;
 }
 
 void python_mark_communicating(uint64_t site)
 {
     if (!python_communicates(site))
-        __atomic_store_n(&places[location_offset(site)].communicates, true, __ATOMIC_RELAXED);
+        __atomic_store_n(&places[code_address_offset(site)].communicates, true, __ATOMIC_RELAXED);
 }
 
 bool python_communicates(uint64_t site)
 {
-    return __atomic_load_n(&places[location_offset(site)].communicates, __ATOMIC_RELAXED);
+    return __atomic_load_n(&places[code_address_offset(site)].communicates, __ATOMIC_RELAXED);
 }
 
 size_t python_splice(uint64_t *frames, size_t *depth, size_t most, bool in_handler)
@@ -97,9 +97,10 @@ size_t python_splice(uint64_t *frames, size_t *depth, size_t most, bool in_handl
         native++;
     size_t end = native;
     struct python_frame frame = python_frames_open(in_handler);
-    for (uint64_t location; end < LESSER(most, native + MOST_FRAMES) &&
-                            python_frames_next(&frame) && (location = locate(&frame, !in_handler));)
-        frames[end++] = location;
+    for (uint64_t code_address; end < MIN(most, native + MAX_FRAMES) &&
+                                python_frames_next(&frame) &&
+                                (code_address = locate(&frame, !in_handler));)
+        frames[end++] = code_address;
     if (end == native)
         return *depth;
     *depth = end;
@@ -110,7 +111,7 @@ static void publish(uint32_t number)
 {
     const struct place *place = &places[number];
     struct script_record record = {
-        .location = location_of(MODULE_SCRIPT, number),
+        .code_address = code_address_of(MODULE_SCRIPT, number),
         .line = (uint64_t)place->line,
         .function_line = (uint64_t)place->first_line,
         .function = place->function,

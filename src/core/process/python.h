@@ -1,4 +1,4 @@
-/* Places in Python code, as locations of the stream's script module. */
+/* Places in Python code, as code addresses of the stream's script module. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,8 +19,8 @@ uint64_t python_call_site(void);
 void python_mark_communicating(uint64_t site);
 bool python_communicates(uint64_t site);
 
-/* In a stack of addresses, replaces all from the interpreter outwards by the locations of Python's
- * frames. Returns how many addresses are left. In a signal handler, lines are left out. */
+/* In a stack of addresses, replaces all from the interpreter outwards by the code addresses of
+ * Python's frames. Returns how many addresses are left. In a signal handler, lines are left out. */
 size_t python_splice(uint64_t *frames, size_t *depth, size_t most, bool in_handler);
 
 /* Defines in the stream the places that were met since the last call. */

@@ -134,11 +134,11 @@ static bool read_code(struct python_frame *frame, const char *fields)
 bool python_frames_next(struct python_frame *frame)
 {
     enum {
-        MOST_SKIPPED = 4
+        MAX_SKIPPED = 4
     };
     const struct layout *layout = python.layout;
     char copy[FRAME_BYTES];
-    for (int skipped = 0; skipped < MOST_SKIPPED; skipped++) {
+    for (int skipped = 0; skipped < MAX_SKIPPED; skipped++) {
         const char *fields = view(frame->careful, frame->next, copy, sizeof copy);
         if (!fields)
             return false;
@@ -151,7 +151,7 @@ bool python_frames_next(struct python_frame *frame)
 
 int python_frame_line(const struct python_frame *frame)
 {
-    return GREATER(python.line_of((void *)frame->code, frame->instruction), 0);
+    return MAX(python.line_of((void *)frame->code, frame->instruction), 0);
 }
 
 static char *put_utf8(char *out, uint32_t code)
@@ -181,7 +181,7 @@ void python_copy_text(uintptr_t string, char *text, size_t size)
     size_t width = (size_t)(header[STATE] >> 2 & 7);
     if (width != 1 && width != 2 && width != 4)
         return;
-    size_t length = LESSER(pointer_at(header, LENGTH), sizeof units / width);
+    size_t length = MIN(pointer_at(header, LENGTH), sizeof units / width);
     int offset = header[STATE] & ASCII ? python.layout->ascii_text : python.layout->compact_text;
     if (!read_carefully(string + (uintptr_t)offset, units, length * width))
         return;

@@ -2,12 +2,12 @@
 
 #include "core/process/state.h"
 
-#define MOST_TRIES 128
+#define MAX_TRIES 128
 
 uint32_t registry_place(struct registry *registry, uint64_t identity, bool *is_new)
 {
     identity |= 1;
-    for (uint32_t tries = 0; tries < MOST_TRIES; tries++) {
+    for (uint32_t tries = 0; tries < MAX_TRIES; tries++) {
         uint32_t place = ((identity >> 32) + tries) % REGISTRY_PLACES;
         uint64_t found = __atomic_load_n(&registry->identities[place], __ATOMIC_RELAXED);
         *is_new =

@@ -56,7 +56,7 @@ static int64_t read_qstat(const char *answer)
     const int64_t limit_ns = duration_after(answer, "Resource_List.walltime = ");
     const int64_t used_ns = duration_after(answer, "resources_used.walltime = ");
     const int64_t age_ns = process_age_ns();
-    return limit_ns < 0 ? -1 : GREATER(limit_ns - GREATER(used_ns, age_ns), 0);
+    return limit_ns < 0 ? -1 : MAX(limit_ns - MAX(used_ns, age_ns), 0);
 }
 
 /* "HOURS:MINUTES L" for a limit. Other letters mark estimates. */
@@ -109,12 +109,12 @@ static int64_t slurm_time_left_ns(void)
     if (!parse_duration(variable("SLURM_JOB_END_TIME"), &end_ns))
         return INT64_MAX;
     const int64_t left_ns = (int64_t)end_ns - time_ns(CLOCK_REALTIME);
-    return left_ns < -STALE_NS ? INT64_MAX : GREATER(left_ns, 0);
+    return left_ns < -STALE_NS ? INT64_MAX : MAX(left_ns, 0);
 }
 
 int64_t scheduler_time_left_ns(bool may_ask)
 {
     const int64_t asked_ns = may_ask ? ask_scheduler() : INT64_MAX;
     const int64_t told_ns = slurm_time_left_ns();
-    return LESSER(asked_ns, told_ns);
+    return MIN(asked_ns, told_ns);
 }

@@ -42,7 +42,7 @@ static bool is_ours(const stack_t *stack)
 static bool is_too_small(const stack_t *stack)
 {
     return stack->ss_flags & SS_DISABLE ||
-           stack->ss_size < 2 * GREATER(getauxval(FRAME_SIZE_ENTRY), USUAL_FRAME_BYTES);
+           stack->ss_size < 2 * MAX(getauxval(FRAME_SIZE_ENTRY), USUAL_FRAME_BYTES);
 }
 
 static bool is_limited(int resource)

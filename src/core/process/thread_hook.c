@@ -181,7 +181,7 @@ unsigned application_threads(void)
     const unsigned before = __atomic_load_n(&internal_threads, __ATOMIC_SEQ_CST);
     const unsigned all = (unsigned)task_status_read().threads;
     const unsigned after = __atomic_load_n(&internal_threads, __ATOMIC_SEQ_CST);
-    return all - LESSER(all, LESSER(before, after));
+    return all - MIN(all, MIN(before, after));
 }
 
 /* A checker must hear of it, and may stand ahead of this library. */

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "core/process/clock.h"
-#include "core/record/admission.h"
+#include "core/record/reentry_filter.h"
 
 struct call {
     struct recorder *recorder;
@@ -30,12 +30,12 @@ HOT void call_prepare(struct call *call, uint16_t id)
     call->id = id;
 }
 
-HOT void call_adopt(struct call *call, struct admission admission)
+HOT void call_adopt(struct call *call, struct reentry_filter reentry_filter)
 {
-    call->recorder = admission.recorder;
-    call->return_address = admission.return_address;
-    call->site = admission.site;
-    call->flags = admission.flags;
+    call->recorder = reentry_filter.recorder;
+    call->return_address = reentry_filter.return_address;
+    call->site = reentry_filter.site;
+    call->flags = reentry_filter.flags;
     call->slow = true;
 }
 
@@ -82,7 +82,7 @@ HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, struct cal
     }
     call->recorder = quick;
     call->return_address = caller.return_address;
-    call->site = recorder_site(quick, caller.return_address)->location;
+    call->site = recorder_site(quick, caller.return_address)->code_address;
     call->flags = 0;
     call->slow = false;
     call_mark_entered(caller);
@@ -115,7 +115,7 @@ HOT void call_start(struct call *call)
 
 HOT bool call_stop_at(struct call *call, uint64_t now, int result)
 {
-    call->exit_ticks = GREATER(now, call->enter_ticks);
+    call->exit_ticks = MAX(now, call->enter_ticks);
     call->result = result;
     if (UNLIKELY(result != 0))
         call->flags |= FLAG_FAILED;
@@ -203,7 +203,7 @@ HOT void call_leave(struct call *call)
     if (UNLIKELY(call->exit_ticks - call->enter_ticks >= recorder->attention_ticks))
         recorder_attend(recorder, call->return_address, call->enter_ticks, call->exit_ticks);
     if (UNLIKELY(call->slow))
-        admission_end(call->flags);
+        reentry_filter_end(call->flags);
     else
         call_mark_left(recorder);
 }

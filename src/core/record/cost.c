@@ -7,7 +7,7 @@
 #define TRIAL_CALLS 128
 #define TRIALS 8
 
-static uint64_t most_steps, most_recorder_ticks, most_sample_ticks, helper_ns;
+static uint64_t max_steps, max_recorder_ticks, max_sample_ticks, helper_ns;
 
 static void raise_to(uint64_t *most, uint64_t value)
 {
@@ -19,13 +19,13 @@ static void raise_to(uint64_t *most, uint64_t value)
 
 void cost_of_recorder(uint64_t steps, uint64_t ticks)
 {
-    raise_to(&most_steps, steps);
-    raise_to(&most_recorder_ticks, ticks);
+    raise_to(&max_steps, steps);
+    raise_to(&max_recorder_ticks, ticks);
 }
 
 void cost_of_samples(uint64_t ticks)
 {
-    raise_to(&most_sample_ticks, ticks);
+    raise_to(&max_sample_ticks, ticks);
 }
 
 void cost_of_helper(void)
@@ -48,7 +48,7 @@ static double ticks_per_step(void)
     _Static_assert(TRIALS * TRIAL_CALLS < CHUNK_ROWS, "its chunk must not close");
     struct recorder *recorder = calloc(1, sizeof *recorder);
     struct live_slot *slot = calloc(1, sizeof *slot);
-    uint64_t least_ticks = 0;
+    uint64_t min_ticks = 0;
     for (int trial = 0; recorder && slot && trial < TRIALS; trial++) {
         recorder->slot = slot;
         recorder->row_limit = CHUNK_ROWS;
@@ -56,11 +56,11 @@ static double ticks_per_step(void)
         for (int i = 0; i < TRIAL_CALLS; i++)
             record_trial_call(recorder);
         const uint64_t ticks = clock_ticks() - start_ticks;
-        least_ticks = trial ? LESSER(least_ticks, ticks) : ticks;
+        min_ticks = trial ? MIN(min_ticks, ticks) : ticks;
     }
     free(slot);
     free(recorder);
-    return (double)least_ticks / TRIAL_CALLS;
+    return (double)min_ticks / TRIAL_CALLS;
 }
 
 uint64_t cost_estimate_ns(void)
@@ -68,7 +68,7 @@ uint64_t cost_estimate_ns(void)
     const double step_ticks = ticks_per_step();
     if (step_ticks == 0)
         return 0;
-    const double ticks = step_ticks * (double)PUBLISHED(most_steps) +
-                         (double)(PUBLISHED(most_recorder_ticks) + PUBLISHED(most_sample_ticks));
+    const double ticks = step_ticks * (double)PUBLISHED(max_steps) +
+                         (double)(PUBLISHED(max_recorder_ticks) + PUBLISHED(max_sample_ticks));
     return (uint64_t)(ticks * NS_PER_S / (double)clock_ticks_in(NS_PER_S)) + PUBLISHED(helper_ns);
 }

@@ -42,8 +42,8 @@ void pausing_start(const struct settings *settings, uint64_t start_ticks)
     if (settings->start_after_ns)
         window.from_ticks = start_ticks + clock_ticks_in((int64_t)settings->start_after_ns);
     if (settings->duration_ns) {
-        window.to_ticks = GREATER(window.from_ticks, start_ticks) +
-                          clock_ticks_in((int64_t)settings->duration_ns);
+        window.to_ticks =
+            MAX(window.from_ticks, start_ticks) + clock_ticks_in((int64_t)settings->duration_ns);
         PUBLISH(last_stored_ticks, window.to_ticks + clock_ticks_in(WINDOW_GRACE_NS));
     }
     pauses_set_window(&own_pauses, window);

@@ -2,13 +2,13 @@
 
 #include "core/process/state.h"
 
-#define WINDOW_PULSES 5
+#define WINDOW_HEARTBEATS 5
 #define TIMES                                                                                      \
     {                                                                                              \
         .entries = {.item_size = sizeof(struct recent_record)}, .key_words = 2                     \
     }
 
-/* From one pulse to the next. */
+/* From one heartbeat to the next. */
 struct interval {
     uint64_t from_ticks;
     struct table times;
@@ -18,8 +18,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table retired = TIMES; /* Since the start, as are the next two. */
 static struct table counted = TIMES;
 static struct table counted_before = TIMES;
-static struct table sampled = TIMES; /* Since the latest pulse. */
-static struct interval intervals[WINDOW_PULSES];
+static struct table sampled = TIMES; /* Since the latest heartbeat. */
+static struct interval intervals[WINDOW_HEARTBEATS];
 static uint64_t interval_count, latest_ticks;
 
 static void add(struct table *times, enum recent_kind kind, uint64_t subject, int64_t time)
@@ -85,9 +85,9 @@ void recent_count(enum recent_kind kind, uint64_t subject, uint64_t ticks)
 uint64_t recent_write(uint64_t start_ticks, uint64_t now_ticks, struct buffer *out)
 {
     HOLD(&lock);
-    struct interval *interval = &intervals[interval_count++ % WINDOW_PULSES];
+    struct interval *interval = &intervals[interval_count++ % WINDOW_HEARTBEATS];
     table_free(&interval->times);
-    *interval = (struct interval){GREATER(latest_ticks, start_ticks), sampled};
+    *interval = (struct interval){MAX(latest_ticks, start_ticks), sampled};
     sampled = (struct table)TIMES;
     add_all(&interval->times, &counted, 1);
     add_all(&interval->times, &counted_before, -1);
@@ -96,9 +96,9 @@ uint64_t recent_write(uint64_t start_ticks, uint64_t now_ticks, struct buffer *o
 
     struct table window = TIMES;
     uint64_t from_ticks = now_ticks;
-    for (size_t i = 0; i < LESSER(interval_count, WINDOW_PULSES); i++) {
+    for (size_t i = 0; i < MIN(interval_count, WINDOW_HEARTBEATS); i++) {
         add_all(&window, &intervals[i].times, 1);
-        from_ticks = LESSER(from_ticks, intervals[i].from_ticks);
+        from_ticks = MIN(from_ticks, intervals[i].from_ticks);
     }
     TABLE_EACH (const struct recent_record, record, &window)
         if (record->time > 0)

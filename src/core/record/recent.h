@@ -1,7 +1,8 @@
-/* Adds up what the rank did in its last few seconds, for its pulses. Any thread may call these. */
+/* Adds up what the rank did in its last few seconds, for its heartbeats. Any thread may call these.
+ */
 #pragma once
 
-#include "trace/pulse.h"
+#include "trace/heartbeat.h"
 #include "trace/sample.h"
 #include "trace/totals.h"
 

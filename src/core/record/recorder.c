@@ -4,8 +4,8 @@
 
 #include "core/process/clock.h"
 #include "core/process/modules.h"
-#include "core/record/bookkeeper.h"
 #include "core/record/cost.h"
+#include "core/record/message_counting.h"
 #include "core/record/pausing.h"
 #include "core/record/recent.h"
 #include "core/record/stream.h"
@@ -20,7 +20,7 @@
 /* A chunk counts as full while it still has room for a fold, and for a stack. */
 #define ROW_LIMIT (CHUNK_ROWS - FOLD_MEMBERS)
 #define SIGNATURE_LIMIT (CHUNK_SIGNATURES - FOLD_MEMBERS)
-#define VALUE_LIMIT (CHUNK_VALUES - FOLD_MOST_VALUES - (1 + SAMPLE_MOST_FRAMES))
+#define VALUE_LIMIT (CHUNK_VALUES - FOLD_MAX_VALUES - (1 + SAMPLE_MAX_FRAMES))
 
 /* While one rank closes a chunk, all that communicate with it wait, and then each takes its own
  * turn. But the ranks of most programs make the same calls, and if they close at the same call,
@@ -31,7 +31,7 @@
 static void keep_beat(struct recorder *recorder, uint32_t beat_row)
 {
     recorder->beat_row = beat_row;
-    recorder->row_limit = LESSER(beat_row, ROW_LIMIT);
+    recorder->row_limit = MIN(beat_row, ROW_LIMIT);
 }
 
 static bool depends_on_timing(unsigned kind)
@@ -42,8 +42,8 @@ static bool depends_on_timing(unsigned kind)
 void recorder_forget_sites(struct recorder *recorder)
 {
     memset(recorder->sites, 0, sizeof recorder->sites);
-    for (size_t i = 0; i < COUNT_OF(recorder->habits); i++)
-        recorder->habits[i].return_address = 0;
+    for (size_t i = 0; i < COUNT_OF(recorder->cached_calls); i++)
+        recorder->cached_calls[i].return_address = 0;
 }
 
 /* Sites are forgotten too, in case another thread has unloaded their module. */
@@ -74,7 +74,7 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
     recorder->vigil.was = (struct current_record){0};
     SHOW(recorder->in_callback, false);
-    recorder->habits_frozen = recorder->stack_due = recorder->finished = false;
+    recorder->cached_calls_frozen = recorder->stack_due = recorder->finished = false;
     totals_init(&recorder->totals);
     recorder->totals.pauses = &own_pauses;
 
@@ -99,7 +99,7 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
     memory_ran_out();
     totals_add_chunk(&recorder->totals, chunk);
     bool whole = !memory_ran_out();
-    bookkeeper_add_chunk(&recorder->vigil, chunk);
+    message_counting_add_chunk(&recorder->vigil, chunk);
     modules_publish();
     if (whole && stream_takes_events() && (chunk = pausing_filter(chunk, &recorder->blanked))) {
         buffer_clear(&recorder->block);
@@ -170,8 +170,8 @@ uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address)
 {
     struct known_site *site = recorder_site(recorder, return_address);
     if (site->address != return_address)
-        *site = (struct known_site){return_address, location_now(return_address)};
-    return site->location;
+        *site = (struct known_site){return_address, code_address_now(return_address)};
+    return site->code_address;
 }
 
 void recorder_take_back(struct recorder *recorder, uint64_t site, const struct call_record *calls)

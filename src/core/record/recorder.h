@@ -8,15 +8,15 @@
 #include "util/hash.h"
 
 #define RECORDER_SITES 512U
-#define RECORDER_HABIT_BITS 8
+#define RECORDER_CACHED_CALL_BITS 8
 #define RECORDER_INDEX_BITS (SIGNATURE_BITS + 1)
 
 struct known_site {
-    uint64_t address, location;
+    uint64_t address, code_address;
 };
 
-/* See wrappers/mpi/habits.h. */
-struct habit {
+/* See wrappers/mpi/call_site_cache.h. */
+struct cached_call {
     uint64_t
         return_address; /* Zero once it is forgotten. The rest stays, for a call in progress. */
     uint64_t amount, envelope, communicator, datatype;
@@ -34,12 +34,12 @@ struct awaited {
     int count;
 };
 
-/* What the scribe remembers of a thread from one pulse to the next. */
+/* What the flush thread remembers of a thread from one heartbeat to the next. */
 struct vigil {
     uint64_t audit;            /* The latest that has had its open chunk. */
     uint64_t progress;         /* Events that post or complete something, in its closed chunks. */
-    uint64_t noted_progress;   /* The same with the open chunk, at the latest pulse. */
-    struct current_record was; /* At that pulse. */
+    uint64_t noted_progress;   /* The same with the open chunk, at the latest heartbeat. */
+    struct current_record was; /* At that heartbeat. */
 };
 
 struct recorder {
@@ -49,17 +49,17 @@ struct recorder {
     uint64_t fold_gap_ticks, long_call_ticks;
     double ticks_per_ns;
     struct known_site sites[RECORDER_SITES];
-    struct habit habits[1U << RECORDER_HABIT_BITS];
+    struct cached_call cached_calls[1U << RECORDER_CACHED_CALL_BITS];
     uint16_t index[1U << RECORDER_INDEX_BITS]; /* Hashes to a signature's place plus one. */
 
-    uint32_t beat_row;  /* Where the chunk is due to close. See `keep_beat`. */
-    bool found_new;     /* The latest event that took the slow way brought a new signature. */
-    bool habits_frozen; /* A call that seemed abandoned may yet return, and need its own. */
-    bool in_callback;   /* The current call lies inside another, which the scribe cannot see. */
+    uint32_t beat_row;        /* Where the chunk is due to close. See `keep_beat`. */
+    bool found_new;           /* The latest event that took the slow way brought a new signature. */
+    bool cached_calls_frozen; /* A call that seemed abandoned may yet return, and need its own. */
+    bool in_callback; /* The current call lies inside another, which the flush thread cannot see. */
     bool stack_due;
     uint64_t overhead_enter_ticks, overhead_ticks;
     uint64_t folded_polls, spent_ticks; /* For core/record/cost.h. */
-    uint64_t stack[SAMPLE_MOST_FRAMES];
+    uint64_t stack[SAMPLE_MAX_FRAMES];
     uint64_t start_ticks;
     uint64_t cpu_read_ticks; /* When the thread's CPU clock was last read, and what it showed. */
     int64_t cpu_read_ns;
@@ -89,7 +89,7 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
 void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
                      uint64_t exit_ticks) OFFERED(recorder_attend);
 
-/* The location of a call, which recorder_site then has too. */
+/* The code address of a call, which recorder_site then has too. */
 uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address);
 
 /* An address means something else once its module is unloaded. */
@@ -101,7 +101,7 @@ bool recorder_is_at_rest(struct recorder *recorder);
 /* Removes the latest events, as long as they are local calls from this site. */
 void recorder_take_back(struct recorder *recorder, uint64_t site, const struct call_record *calls);
 
-/* Adds an event with up to SAMPLE_MOST_FRAMES values. */
+/* Adds an event with up to SAMPLE_MAX_FRAMES values. */
 void recorder_add_values(struct recorder *recorder, struct signature signature,
                          uint64_t enter_ticks, uint64_t ticks, const uint64_t *values,
                          uint32_t value_count);

@@ -12,9 +12,9 @@
 #include "core/process/modules.h"
 #include "core/process/placement.h"
 #include "core/record/compressor.h"
+#include "core/record/flush_thread.h"
 #include "core/record/own_rank.h"
 #include "core/record/pausing.h"
-#include "core/record/scribe.h"
 #include "core/record/snapshot.h"
 #include "core/record/stream.h"
 #include "core/record/threads.h"
@@ -58,9 +58,9 @@ int recording_prepare(const struct run_place *place, const struct settings *sett
     if (unwinder_load(&problem) < 0)
         note_failure("samples have no callers", &problem);
     counters_prepare(settings->counters);
-    admission_start(catalog);
+    reentry_filter_start(catalog);
     snapshot_prepare(catalog);
-    prepared = scribe_start(error) == 0;
+    prepared = flush_thread_start(error) == 0;
     set_recording(prepared && !failures_seen());
     threads_attach();
     return prepared ? 0 : -1;
@@ -72,7 +72,7 @@ void recording_add_life_call(const struct life_call *call, uint64_t exit_ticks)
     if (!recorder)
         return;
     struct signature signature = plain_signature(EVENT_LIFE, 0);
-    signature.site = location_now(call->return_address);
+    signature.site = code_address_now(call->return_address);
     signature.call = call->id;
     recorder_add(recorder, signature, call->enter_ticks, exit_ticks - call->enter_ticks);
 }
@@ -128,7 +128,7 @@ void recording_end(const struct life_call *finalize)
     if (finalize->enter_ticks)
         recording_add_life_call(finalize, end_ticks);
     set_recording(false);
-    scribe_stop();
+    flush_thread_stop();
     memory_use_record(true);
     sampler_stop();
     threads_finish(end_ticks);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/process/job.h"
-#include "core/record/admission.h"
+#include "core/record/reentry_filter.h"
 #include "trace/run.h"
 #include "util/settings.h"
 

@@ -3,13 +3,13 @@
 #include "core/process/clock.h"
 #include "core/process/modules.h"
 #include "core/process/thread_hook.h"
-#include "core/record/bookkeeper.h"
 #include "core/record/cost.h"
 #include "core/record/live_file.h"
+#include "core/record/message_counting.h"
 #include "core/record/pausing.h"
 #include "core/record/recent.h"
-#include "core/record/standing.h"
 #include "core/record/stream.h"
+#include "core/record/thread_status.h"
 #include "core/record/threads.h"
 #include "core/sample/sampler.h"
 #include "util/memory.h"
@@ -24,7 +24,7 @@ struct snapshot {
     bool all_still, any_stuck, any_missed, any_in_callback;
     struct array threads; /* struct seen_thread */
     struct array awaited; /* Event ids. */
-    struct ledger audit;
+    struct message_counters audit;
     struct buffer blocks, payload;
 };
 
@@ -35,7 +35,7 @@ static struct chunk_encoder encoder;
 void snapshot_prepare(struct call_catalog catalog)
 {
     calls = catalog;
-    bookkeeper_start();
+    message_counting_start();
 }
 
 void snapshot_start(uint64_t start_ticks)
@@ -62,8 +62,8 @@ static void add_totals(struct snapshot *snapshot, const struct totals *totals,
     totals_add_chunk(&sequel, chunk);
     if (current->enter_ticks && !current->returned &&
         !pause_around(&own_pauses, current->enter_ticks, now.ticks)) {
-        const uint64_t from_ticks = GREATER(current->enter_ticks, sequel.thread.last_ticks);
-        const uint64_t ticks = now.ticks - LESSER(from_ticks, now.ticks);
+        const uint64_t from_ticks = MAX(current->enter_ticks, sequel.thread.last_ticks);
+        const uint64_t ticks = now.ticks - MIN(from_ticks, now.ticks);
         sequel.thread.mpi_ticks += ticks;
         recent_count(RECENT_CALL, current->call, ticks);
     }
@@ -88,16 +88,17 @@ static void begin(void *context)
 static void add_thread(void *context, struct recorder *recorder, struct chunk *chunk)
 {
     struct snapshot *snapshot = context;
-    struct standing standing;
-    if (!standing_read(recorder, &calls, snapshot->due, chunk, &standing, &snapshot->awaited)) {
+    struct thread_status thread_status;
+    if (!thread_status_read(recorder, &calls, snapshot->due, chunk, &thread_status,
+                            &snapshot->awaited)) {
         snapshot->any_missed = true;
         return;
     }
-    const struct current_record *current = &standing.current;
+    const struct current_record *current = &thread_status.current;
     array_push(&snapshot->threads, &(struct seen_thread){*current, snapshot->awaited.count});
-    snapshot->all_still &= standing.still;
+    snapshot->all_still &= thread_status.still;
     snapshot->any_in_callback |= SHOWN(recorder->in_callback);
-    snapshot->any_stuck |= current->pulses > 0;
+    snapshot->any_stuck |= current->heartbeats > 0;
 
     const bool traced = stream_takes_events() && !stream_drops_chunks();
     const bool windowed = own_pauses.before_window.to_ticks || own_pauses.after_window.to_ticks;
@@ -120,19 +121,19 @@ static void add_samples(struct snapshot *snapshot)
     buffer_free(&stops);
 }
 
-static void write_threads(struct snapshot *snapshot, struct buffer *pulse)
+static void write_threads(struct snapshot *snapshot, struct buffer *heartbeat)
 {
     size_t next = 0;
     ARRAY_EACH (struct seen_thread, thread, &snapshot->threads) {
         for (; next < thread->awaited_end; next++) {
             const uint64_t *event = array_at(&snapshot->awaited, next);
-            struct request_record *request = ledger_request(&snapshot->audit, *event);
+            struct request_record *request = message_counters_request(&snapshot->audit, *event);
             if (request)
                 request->awaited_by = thread->current.thread + 1;
             thread->current.unfollowed |= !request;
         }
         if (thread->current.enter_ticks)
-            record_write(pulse, &current_layout, &thread->current);
+            record_write(heartbeat, &current_layout, &thread->current);
     }
 }
 
@@ -143,9 +144,10 @@ void snapshot_write(bool due, bool exiting)
     const uint64_t start_ticks = PUBLISHED(run_start_ticks);
     if (!start_ticks)
         return;
-    struct pulse_record record = {
-        .flags = (exiting ? PULSE_EXITING : 0) | (calls_are_concurrent ? PULSE_CONCURRENT : 0) |
-                 (stream_lags() ? PULSE_LAGGING : 0),
+    struct heartbeat_record record = {
+        .flags = (exiting ? HEARTBEAT_EXITING : 0) |
+                 (calls_are_concurrent ? HEARTBEAT_CONCURRENT : 0) |
+                 (stream_lags() ? HEARTBEAT_LAGGING : 0),
         .threads = application_threads(),
     };
     struct snapshot snapshot = {
@@ -161,39 +163,42 @@ void snapshot_write(bool due, bool exiting)
     modules_publish();
 
     const struct anchor now = clock_anchor();
-    struct buffer *pulse = &snapshot.payload;
-    write_threads(&snapshot, pulse);
+    struct buffer *heartbeat = &snapshot.payload;
+    write_threads(&snapshot, heartbeat);
     recent_count(RECENT_PAUSED, 0, now.ticks - unpaused_ticks(&own_pauses, now.ticks));
-    record.window_ticks = recent_write(start_ticks, now.ticks, pulse);
-    record.flags |= ledger_write(&snapshot.audit, snapshot.all_still || snapshot.any_stuck, pulse);
-    if (snapshot.any_in_callback) /* The ledger lacks the call around it, and so proves nothing. */
-        record.flags &= ~(uint64_t)(PULSE_COLLECTIVES | PULSE_MESSAGES);
-    record_write(pulse, &pulse_layout, &record);
+    record.window_ticks = recent_write(start_ticks, now.ticks, heartbeat);
+    record.flags |= message_counters_write(&snapshot.audit,
+                                           snapshot.all_still || snapshot.any_stuck, heartbeat);
+    if (snapshot.any_in_callback) /* The set of message counters lacks the call around it, and so
+                                     proves nothing. */
+        record.flags &= ~(uint64_t)(HEARTBEAT_COLLECTIVES | HEARTBEAT_MESSAGES);
+    record_write(heartbeat, &heartbeat_layout, &record);
     /* Better the last whole tail than one with holes. */
     snapshot.blocks.failed |= snapshot.any_missed || memory_ran_out();
-    stream_put_tail(&snapshot.blocks, now, pulse, !due);
+    stream_put_tail(&snapshot.blocks, now, heartbeat, !due);
 
     array_free(&snapshot.threads);
     array_free(&snapshot.awaited);
-    ledger_free(&snapshot.audit);
+    message_counters_free(&snapshot.audit);
     buffer_free(&snapshot.blocks);
     buffer_free(&snapshot.payload);
 }
 
 void snapshot_seal(uint64_t end_ticks)
 {
-    struct ledger audit;
-    struct buffer pulse = {0};
+    struct message_counters audit;
+    struct buffer heartbeat = {0};
     audit_begin(&audit);
     audit_end();
-    struct pulse_record record = {.flags = PULSE_ENDED | ledger_write(&audit, true, &pulse)};
-    if (pulse.failed) {
-        buffer_clear(&pulse);
-        record.flags = PULSE_ENDED;
+    struct heartbeat_record record = {.flags = HEARTBEAT_ENDED |
+                                               message_counters_write(&audit, true, &heartbeat)};
+    if (heartbeat.failed) {
+        buffer_clear(&heartbeat);
+        record.flags = HEARTBEAT_ENDED;
     }
-    record_write(&pulse, &pulse_layout, &record);
-    stream_seal((struct end_record){end_ticks, cost_estimate_ns()}, &pulse);
-    ledger_free(&audit);
-    buffer_free(&pulse);
+    record_write(&heartbeat, &heartbeat_layout, &record);
+    stream_seal((struct end_record){end_ticks, cost_estimate_ns()}, &heartbeat);
+    message_counters_free(&audit);
+    buffer_free(&heartbeat);
     chunk_encoder_free(&encoder);
 }

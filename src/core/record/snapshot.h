@@ -1,7 +1,7 @@
 /* Brings the run's folder up to date with a rank that is running: its stream, and its tail. */
 #pragma once
 
-#include "core/record/admission.h"
+#include "core/record/reentry_filter.h"
 
 /* Before the first event. */
 void snapshot_prepare(struct call_catalog catalog);
@@ -9,8 +9,8 @@ void snapshot_prepare(struct call_catalog catalog);
 /* Nothing is written until the run has started. */
 void snapshot_start(uint64_t start_ticks);
 
-/* For the scribe. `due` is false out of turn. */
+/* For the flush thread. `due` is false out of turn. */
 void snapshot_write(bool due, bool exiting);
 
-/* Ends the stream, once every thread and the scribe have finished. */
+/* Ends the stream, once every thread and the flush thread have finished. */
 void snapshot_seal(uint64_t end_ticks);

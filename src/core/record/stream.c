@@ -8,13 +8,13 @@
 #include "core/process/state.h"
 #include "core/record/live_file.h"
 #include "core/record/rank_file.h"
-#include "trace/pulse.h"
+#include "trace/heartbeat.h"
 #include "trace/tail.h"
 #include "util/file_system.h"
 
 #define ANCHOR_EVERY_NS (10 * NS_PER_S)
-#define MOST_STRETCHES 256
-#define MOST_RECURRING 65536
+#define MAX_STRETCHES 256
+#define MAX_RECURRING 65536
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
@@ -28,7 +28,7 @@ static struct {
     int64_t anchored_ns;
     struct packer packer;
     struct buffer record, block;
-    struct stretch stretches[MOST_STRETCHES]; /* The last takes in all that come after it. */
+    struct stretch stretches[MAX_STRETCHES]; /* The last takes in all that come after it. */
     size_t stretch_count;
 } stream;
 
@@ -85,7 +85,7 @@ static void post_blocks(const struct buffer *blocks)
 static void add_to_stretches(void)
 {
     const uint64_t offset = stream.live->outbox_offset + stream.live->outbox_bytes;
-    if (stream.stretch_count < MOST_STRETCHES)
+    if (stream.stretch_count < MAX_STRETCHES)
         stream.stretches[stream.stretch_count++].first = offset;
     stream.stretches[stream.stretch_count - 1].last = offset;
 }
@@ -191,9 +191,9 @@ void stream_put_recurring(const struct layout *layout, const void *record)
     HOLD(&lock);
     if (!stream.open)
         return;
-    if (!stream_drops_chunks() || untraced++ < MOST_RECURRING)
+    if (!stream_drops_chunks() || untraced++ < MAX_RECURRING)
         add_record(layout, record);
-    else if (untraced == MOST_RECURRING + 1)
+    else if (untraced == MAX_RECURRING + 1)
         add_record(&note_layout,
                    &(struct note_record){"the program made so many communicators, windows or files "
                                          "that the later ones are not described."});
@@ -264,12 +264,12 @@ uint64_t stream_flush(void)
 }
 
 /* Returns the stream's size, or zero after a failure. */
-static uint64_t flush_for_pulse(struct buffer *pulse)
+static uint64_t flush_for_heartbeat(struct buffer *heartbeat)
 {
     HOLD(&lock);
     flush();
     for (size_t i = 0; i < stream.stretch_count; i++)
-        record_write(pulse, &stretch_layout, &stream.stretches[i]);
+        record_write(heartbeat, &stretch_layout, &stream.stretches[i]);
     return stream.open ? stream.live->outbox_offset : 0;
 }
 
@@ -300,17 +300,17 @@ static bool sync_stream(uint64_t stream_bytes)
 
 /* Between syncs a write stays in the node's cache, which outlives a rank that is killed. The stream
  * is synced first, since the tail refers to it. */
-void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *pulse,
+void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *heartbeat,
                      bool at_once)
 {
-    const uint64_t stream_bytes = flush_for_pulse(pulse);
-    const struct block block = {.kind = BLOCK_PULSE, .anchor = anchor};
+    const uint64_t stream_bytes = flush_for_heartbeat(heartbeat);
+    const struct block block = {.kind = BLOCK_HEARTBEAT, .anchor = anchor};
     const bool due = at_once || anchor.monotonic_ns >= tail.sync_due_ns;
     const bool syncs = due && stream.needs_sync;
     if (due)
         tail.sync_due_ns = anchor.monotonic_ns + SYNC_PERIOD_NS;
     if (!stream_bytes || (syncs && !sync_stream(stream_bytes)) || blocks->failed ||
-        !block_pack(&tail.packer, block, pulse, 1, blocks))
+        !block_pack(&tail.packer, block, heartbeat, 1, blocks))
         return;
     if (tail.descriptor < 0 && (due || !tail.has_failed))
         tail.descriptor = rank_file_create(tail.path.text, TAIL_MAGIC);
@@ -320,14 +320,14 @@ void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer 
         note_failure_of_tail();
 }
 
-/* The rank may now wait long for the others, and no later pulse would bring them up to date. */
-void stream_seal(struct end_record end, struct buffer *pulse)
+/* The rank may now wait long for the others, and no later heartbeat would bring them up to date. */
+void stream_seal(struct end_record end, struct buffer *heartbeat)
 {
-    stream_put_payload((struct block){BLOCK_PULSE}, pulse);
+    stream_put_payload((struct block){BLOCK_HEARTBEAT}, heartbeat);
     stream_put_record(&end_layout, &end);
     struct buffer blocks = {0};
     if (tail.descriptor >= 0)
-        stream_put_tail(&blocks, clock_anchor(), pulse, true);
+        stream_put_tail(&blocks, clock_anchor(), heartbeat, true);
     buffer_free(&blocks);
     const uint64_t stream_bytes = stream_flush();
     if (stream.needs_sync)

@@ -47,13 +47,13 @@ void stream_drop_chunks(void);
  * or zero after a failure. */
 uint64_t stream_flush(void) OFFERED(stream_flush);
 
-/* Flushes, and replaces the tail by these blocks and a pulse, to whose records it adds the
+/* Flushes, and replaces the tail by these blocks and a heartbeat, to whose records it adds the
  * stream's stretches. Where that lags, `at_once` syncs ahead of time. For one thread at a time. */
-void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *pulse,
+void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *heartbeat,
                      bool at_once);
 
 /* Says that every thread's events are in the stream, and removes the live file. A tail stays
- * until the stream is closed, with the last pulse alone. */
-void stream_seal(struct end_record end, struct buffer *pulse);
+ * until the stream is closed, with the last heartbeat alone. */
+void stream_seal(struct end_record end, struct buffer *heartbeat);
 
 void stream_close(void) OFFERED(stream_close);

@@ -120,8 +120,8 @@ static struct recorder *start_afresh(void)
 {
     struct error error = {0};
     uint32_t number = thread_number();
-    if (number >= MOST_THREADS)
-        error_set(&error, "the program has started more than %u threads", MOST_THREADS);
+    if (number >= MAX_THREADS)
+        error_set(&error, "the program has started more than %u threads", MAX_THREADS);
     struct recorder *recorder = error_is_set(&error) ? NULL : take_recorder(&error);
     if (recorder)
         recorder_start(recorder, number);

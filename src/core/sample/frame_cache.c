@@ -7,7 +7,7 @@
 #include "core/record/recorder.h"
 
 #define FRESH_CACHE_BITS 14
-#define MOST_FRAME_WORDS 4
+#define MAX_FRAME_WORDS 4
 
 /* How it begins in every release since 1.0. A frame's first word is its address, or zero. */
 struct cache {
@@ -55,7 +55,7 @@ static size_t measure_frame(const struct cache *cache)
     if (cache->size_bits != FRESH_CACHE_BITS || cache->used)
         return 0;
     const uint64_t *words = cache->frames;
-    for (size_t count = 2; count <= MOST_FRAME_WORDS; count++)
+    for (size_t count = 2; count <= MAX_FRAME_WORDS; count++)
         if (!words[0] && words[1] && !memcmp(words, words + count, 8 * count * sizeof *words))
             return count;
     return 0;

@@ -5,7 +5,7 @@
 #include "util/buffer.h"
 #include "util/common.h"
 
-#define MOST_REMEMBERED 8
+#define MAX_REMEMBERED 8
 
 /* The instructions of DWARF 5, section 6.4.2. The last three hold an operand in their low bits. */
 enum {
@@ -61,7 +61,7 @@ struct table {
     bool has_augmentation;
     uint64_t ahead; /* How far the wanted instruction lies after the row's first. */
     bool is_reached;
-    struct row row, initial, remembered[MOST_REMEMBERED];
+    struct row row, initial, remembered[MAX_REMEMBERED];
     size_t remembered_count;
 };
 
@@ -215,7 +215,7 @@ static bool execute(struct table *table, struct cursor *in)
         change_cfa(table, code, in);
         return true;
     case REMEMBER_STATE:
-        if (table->remembered_count == MOST_REMEMBERED)
+        if (table->remembered_count == MAX_REMEMBERED)
             return false;
         table->remembered[table->remembered_count++] = table->row;
         return true;

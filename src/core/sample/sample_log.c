@@ -7,7 +7,7 @@
 #include "core/record/stream.h"
 #include "util/hash.h"
 
-#define MOST_HELD_BYTES (1U << 20)
+#define MAX_HELD_BYTES (1U << 20)
 #define USUAL_BYTES (64U << 10) /* So a thread that begins need not call the allocator. */
 
 struct merged_sample {
@@ -54,7 +54,7 @@ void sample_log_add(const struct sample *sample)
         merge(&(struct sample){sample->thread, SAMPLE_PAUSED, .cpu_ns = sample->cpu_ns});
     else
         merge(sample);
-    if (payload.size + merged_bytes.size > MOST_HELD_BYTES)
+    if (payload.size + merged_bytes.size > MAX_HELD_BYTES)
         sample_log_flush(true);
 }
 

@@ -54,12 +54,12 @@ uint64_t sample_signal_cost_ticks(void)
     const siginfo_t info = {.si_signo = SAMPLE_SIGNAL, .si_code = SI_QUEUE};
     const pid_t process = getpid();
     const pid_t thread = system_thread_id();
-    uint64_t least_ticks = UINT64_MAX;
+    uint64_t min_ticks = UINT64_MAX;
     for (int trial = 0; trial < TRIALS; trial++) {
         const uint64_t start_ticks = clock_ticks();
         syscall(SYS_rt_tgsigqueueinfo, process, thread, SAMPLE_SIGNAL, &info);
         const uint64_t ticks = clock_ticks() - start_ticks;
-        least_ticks = LESSER(least_ticks, ticks);
+        min_ticks = MIN(min_ticks, ticks);
     }
-    return least_ticks;
+    return min_ticks;
 }

@@ -10,8 +10,8 @@
 #include "core/process/machine.h"
 #include "core/process/modules.h"
 #include "core/process/signal_stack.h"
+#include "core/record/flush_thread.h"
 #include "core/record/recorder.h"
-#include "core/record/scribe.h"
 #include "core/sample/unwinder.h"
 
 #define HEADER_WORDS (offsetof(struct sample, frames) / sizeof(uint64_t))
@@ -51,7 +51,7 @@ static bool may_unwind(uintptr_t address)
 static bool has_unknown_code(const struct sample *sample)
 {
     for (size_t i = 0; i < sample->depth; i++)
-        if (!location_module(sample->frames[i]))
+        if (!code_address_module(sample->frames[i]))
             return true;
     return false;
 }
@@ -90,7 +90,7 @@ static void read_stack(struct sample *sample, const struct spot *spot)
     /* An allocator may sleep while it holds its lock. */
     const bool unwinds = spot->context ? may_unwind(spot->address) : unwinder_is_warm();
     const size_t count = unwinds ? unwinder_walk_from(running_context(spot->context),
-                                                      sample->frames, SAMPLE_MOST_FRAMES)
+                                                      sample->frames, SAMPLE_MAX_FRAMES)
                                  : 0;
     const uintptr_t innermost = spot->context ? spot->address : spot->return_address;
     size_t next = 0;
@@ -104,9 +104,9 @@ static void read_stack(struct sample *sample, const struct spot *spot)
         sample->frames[sample->depth++] = sample->frames[next] - 1;
     if (is_missed_call(sample))
         SHOW(spot->thread->missed_ns, spot->thread->missed_ns + spot->cpu_ns);
-    sample->depth = modules_locate_stack(sample->frames, sample->depth, SAMPLE_MOST_FRAMES, true);
+    sample->depth = modules_locate_stack(sample->frames, sample->depth, SAMPLE_MAX_FRAMES, true);
     if (has_unknown_code(sample))
-        scribe_notice_unknown_code();
+        flush_thread_notice_unknown_code();
 }
 
 static void fill_sample(const struct spot *spot)
@@ -168,7 +168,7 @@ static void answer_signal(void *argument)
     const int saved_errno = errno;
     signal_stack_provide_on_return(&spot->context->uc_stack);
     const uint64_t now_ns = (uint64_t)time_ns(CLOCK_THREAD_CPUTIME_ID);
-    spot->cpu_ns = now_ns - LESSER(thread->reading_ns + thread->sleeps_ns, now_ns);
+    spot->cpu_ns = now_ns - MIN(thread->reading_ns + thread->sleeps_ns, now_ns);
     take_sample(argument);
     if (displaces_rival(spot->context))
         sample_timer_hold_back(&thread->timer);
@@ -216,7 +216,7 @@ void sleep_end(struct sleep begun, const void *function, const void *return_addr
     if (!begun.pause.timer)
         return;
     struct sampled_thread *thread = begun.pause.timer->value;
-    thread->sleeps_ns += (uint64_t)GREATER(time_ns(CLOCK_THREAD_CPUTIME_ID) - begun.cpu_ns, 0);
+    thread->sleeps_ns += (uint64_t)MAX(time_ns(CLOCK_THREAD_CPUTIME_ID) - begun.cpu_ns, 0);
     if (thread->sleeps_ns >= (uint64_t)thread->timer.period_ns && is_recording() &&
         !is_taking_sample(thread))
         sample_sleeps((struct spot){thread, (uintptr_t)function, (uintptr_t)return_address});

@@ -19,7 +19,7 @@
 #include "util/array.h"
 #include "util/files.h"
 
-#define LEAST_MISSED_NS (20 * NS_PER_MS)
+#define MIN_MISSED_NS (20 * NS_PER_MS)
 #define USUAL_THREADS 512 /* So many need not call the allocator when they begin. */
 
 /* What the sampler keeps about a thread, apart from what the handler uses. */
@@ -49,7 +49,7 @@ static uint64_t cpu_time_of(const struct subject *subject)
 
 static void log_working(struct subject *subject)
 {
-    uint64_t reading = GREATER(working.cpu_ns, subject->cpu_ns);
+    uint64_t reading = MAX(working.cpu_ns, subject->cpu_ns);
     working.thread = subject->number;
     working.cpu_ns = reading - subject->cpu_ns;
     subject->cpu_ns = reading;
@@ -105,7 +105,7 @@ static void drain(struct subject *subject)
 static void report_missed_calls(const struct subject *subject)
 {
     const uint64_t missed_ns = SHOWN(subject->sampled->missed_ns);
-    if (missed_ns > LEAST_MISSED_NS + (subject->cpu_ns - subject->first_cpu_ns) / 100)
+    if (missed_ns > MIN_MISSED_NS + (subject->cpu_ns - subject->first_cpu_ns) / 100)
         stream_put_record(&missed_layout, &(struct missed_record){subject->number, missed_ns});
 }
 
@@ -289,11 +289,10 @@ uint32_t sampler_preview(struct buffer *waiting, struct buffer *stops)
     ARRAY_EACH (const struct subject, subject, &subjects) {
         const uint64_t cpu_ns = subject->armed ? cpu_time_of(subject) : 0;
         if (cpu_ns)
-            sample_write(stops,
-                         &(struct sample){.thread = subject->number,
-                                          .kind = SAMPLE_STOP,
-                                          .ticks = clock_ticks(),
-                                          .cpu_ns = cpu_ns - LESSER(subject->cpu_ns, cpu_ns)});
+            sample_write(stops, &(struct sample){.thread = subject->number,
+                                                 .kind = SAMPLE_STOP,
+                                                 .ticks = clock_ticks(),
+                                                 .cpu_ns = cpu_ns - MIN(subject->cpu_ns, cpu_ns)});
     }
     return sample_log_copy_waiting(waiting);
 }

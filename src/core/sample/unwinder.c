@@ -134,5 +134,5 @@ size_t unwinder_walk_from(const ucontext_t *context, uint64_t *addresses, size_t
     int count = backtrace_function((void **)addresses, (int)most);
     walking = false;
     warm = true;
-    return (size_t)GREATER(count, 0);
+    return (size_t)MAX(count, 0);
 }

@@ -1,4 +1,4 @@
-// Reads the tables that src/page/columns.c packs. A column is decoded when it is first asked for.
+// Reads the tables that src/output/page/columns.c packs. A column is decoded when it is first asked for.
 
 export class Columns {
     /**

@@ -10,7 +10,7 @@ import {firstIndex} from "./columns.js";
 /** @typedef {{from: number, to: number, slices: Slices}} SlicePiece */
 /** @typedef {BinPiece | SlicePiece} Piece */
 
-/** As in src/page/pyramid.h. */
+/** As in src/output/page/pyramid.h. */
 const FAN_OUT = 4;
 const SLICES_PER_BIN = 4;
 

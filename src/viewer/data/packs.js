@@ -1,8 +1,8 @@
-// Inflates the packs that src/page/shelf.c wrote, on demand, and forgets those no longer in use.
+// Inflates the packs that src/output/page/blob_list.c wrote, on demand, and forgets those no longer in use.
 
 import {Columns} from "./columns.js";
 
-const MOST_AT_ONCE = 6;
+const MAX_AT_ONCE = 6;
 const KEPT_PACKS = 256;
 const KEPT_MS = 5000;
 const FIRST_TELLING_MS = 300;
@@ -99,7 +99,7 @@ export class Pack {
                     arrivals.dispatchEvent(new Event("error"));
                 }
             });
-            if (running < MOST_AT_ONCE) work();
+            if (running < MAX_AT_ONCE) work();
         });
         return this.promise;
     }

@@ -1,4 +1,4 @@
-// Opens the data of the page: the manifest that src/page/page.c describes, and the indexes.
+// Opens the data of the page: the manifest that src/output/page/page.c describes, and the indexes.
 
 import {Columns} from "./columns.js";
 import {Labels} from "./labels.js";

@@ -10,7 +10,7 @@ import {placeOf} from "./labels.js";
 /** @typedef {{rank: number, thread: number, event: number}} Address */
 /** @typedef {Address & {step: Step, ns: number | null}} Cause */
 
-/** As in src/page/slice.h. */
+/** As in src/output/page/slice.h. */
 export const FLAGS = {
     event: 1 << 0,
     part: 1 << 1,

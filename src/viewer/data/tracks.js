@@ -1,5 +1,5 @@
 // A track's data: tiles of bins at each level of detail, and chunks of single slices.
-// src/page/pyramid.h and detail.h say what they hold.
+// src/output/page/pyramid.h and detail.h say what they hold.
 
 import {firstIndex, wordOf} from "./columns.js";
 import {Item} from "./packs.js";

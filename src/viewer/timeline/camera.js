@@ -9,8 +9,8 @@ import {Layout, nodeKey, TRACKS} from "./rows.js";
 /** @typedef {import("../data/slice.js").Slice} Slice */
 /** @typedef {import("../state.js").State} State */
 
-const LEAST_SPAN_NS = 100;
-const LEAST_SEEN_PIXELS = 3;
+const MIN_SPAN_NS = 100;
+const MIN_SEEN_PIXELS = 3;
 
 export class Camera {
     /**
@@ -73,7 +73,7 @@ export class Camera {
      */
     within(from, to) {
         const {run} = this;
-        const span = Math.round(Math.max(to - from, LEAST_SPAN_NS));
+        const span = Math.round(Math.max(to - from, MIN_SPAN_NS));
         if (span >= run.to - run.from) return {from: 0, to: 0};
         from = Math.round(Math.min(Math.max((from + to - span) / 2, run.from), run.to - span));
         return {from, to: from + span};
@@ -86,7 +86,7 @@ export class Camera {
     zoom(factor, x = this.axis.width / 2) {
         const {from, to} = this.axis;
         const ns = this.axis.ns(x);
-        factor = Math.max(factor, LEAST_SPAN_NS / (to - from));
+        factor = Math.max(factor, MIN_SPAN_NS / (to - from));
         this.store.change(this.within(ns - (ns - from) * factor, ns + (to - ns) * factor));
     }
 
@@ -151,7 +151,7 @@ export class Camera {
         const length = slice.to - slice.from;
         const middle = length < to - from ? slice.from + length / 2 : slice.to;
         const span =
-            slice.track.kind !== "marks" && length * scale < LEAST_SEEN_PIXELS
+            slice.track.kind !== "marks" && length * scale < MIN_SEEN_PIXELS
                 ? Math.min(to - from, Math.max(150 * length, 20000))
                 : to - from;
         const name = TRACKS.find(({kind}) => kind === slice.track.kind)?.switch;

@@ -23,7 +23,7 @@ const STATES = {
 /** @type {Record<string, string>} */
 const LENGTHS = {functions: "Sample of", values: "Held for", memory: "Held for"};
 
-const MOST_CALLERS = 6;
+const MAX_CALLERS = 6;
 
 /** @param {{rank: number, thread: number}} address */
 export function threadName({rank, thread}) {
@@ -124,7 +124,7 @@ export function factsOf(slice, wait) {
     const states = Object.entries(STATES).filter(([flag]) =>
         slice.is(/** @type {keyof typeof STATES} */ (flag)),
     );
-    const callers = slice.stack.slice(1, 1 + MOST_CALLERS);
+    const callers = slice.stack.slice(1, 1 + MAX_CALLERS);
     const source = `${site.place && `${site.place} in `}${shortName(site.name)}`;
     return facts([
         [LENGTHS[kind] ?? "Duration", slice.from < slice.to && duration(slice.to - slice.from)],

@@ -4,7 +4,7 @@ import {CALL_KINDS, SERIES} from "../data/labels.js";
 import {button, element, facts, swatch, titled} from "../dom.js";
 import {shortName} from "../format.js";
 
-const MOST_EVENTS = 100;
+const MAX_EVENTS = 100;
 
 /** @type {[string, string][]} */
 const HELP = [
@@ -81,7 +81,7 @@ export function legendOf(run, search) {
             "Events and flows",
             "",
             [...namesOf("mark"), ...namesOf("flow")]
-                .slice(0, MOST_EVENTS)
+                .slice(0, MAX_EVENTS)
                 .map((name) => named("mark", name)),
         ),
         group("Sampled functions", "wide", [

@@ -8,9 +8,9 @@ import {colour} from "../theme.js";
 /** @typedef {import("./frame.js").Frame} Frame */
 /** @typedef {[number, number, number, number]} Line */
 
-const MOST_ARROWS = 1500;
+const MAX_ARROWS = 1500;
 const PIXELS_PER_ARROW = 8; // On one thread.
-const MOST_JUMPS = 2000;
+const MAX_JUMPS = 2000;
 
 /**
  * Adds a line to the path, cut to what can be seen, since canvases fail on huge coordinates.
@@ -66,7 +66,7 @@ function receiversIn(frame) {
                 if (!(flags[row] & FLAGS.sends)) continue;
                 for (const thread of frame.run.ranks.get(peers[row])?.threads ?? [])
                     receivers.add(thread);
-                if (++messages > MOST_ARROWS) return null;
+                if (++messages > MAX_ARROWS) return null;
             }
         }
     }
@@ -84,7 +84,7 @@ function addMessagesTo(frame, track, lines) {
     const y = frame.y(track.thread, track);
     if (y === undefined) return;
     for (const chunk of track.chunks) {
-        if (chunk.to < frame.from || chunk.reach > frame.to || lines.length > MOST_ARROWS) continue;
+        if (chunk.to < frame.from || chunk.reach > frame.to || lines.length > MAX_ARROWS) continue;
         const slices = chunk.peek();
         if (!slices) continue;
         const flags = slices.column("flags");
@@ -120,7 +120,7 @@ export function drawMessages(frame) {
         for (const track of [first.calls, first.nested, flows])
             if (track) addMessagesTo(frame, track, lines);
     }
-    const most = Math.min(MOST_ARROWS, (frame.threads.length * frame.width) / PIXELS_PER_ARROW);
+    const most = Math.min(MAX_ARROWS, (frame.threads.length * frame.width) / PIXELS_PER_ARROW);
     if (!receivers || lines.length > most) return null;
     const {context} = frame;
     context.beginPath();
@@ -148,7 +148,7 @@ export function drawCriticalPath(frame, raster) {
     );
     const pieces = covers.flat();
     const count = rowCount(pieces);
-    if (pieces.some((piece) => !piece.slices) || count > Math.min(MOST_JUMPS, frame.width / 4)) {
+    if (pieces.some((piece) => !piece.slices) || count > Math.min(MAX_JUMPS, frame.width / 4)) {
         raster.begin(frame.width, frame.height, frame.columnPixels);
         const rows = new Set(frame.rows);
         threads.forEach((thread, index) => {

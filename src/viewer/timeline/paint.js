@@ -15,7 +15,7 @@ import {addUtilization} from "./utilization.js";
 /** @typedef {{left: number, right: number, top: number, height: number, place: number, name: string}} Box */
 
 const PIXELS_PER_BOX = 5; // With less room than this for each, boxes would hide each other.
-const LEAST_NAMED_WIDTH = 26;
+const MIN_NAMED_WIDTH = 26;
 const CALL_STRIPE = 4; // Under a wait, so much of its call's colour stays.
 const COARSE_BIN_PIXELS = 24;
 
@@ -111,7 +111,7 @@ export class Painter {
     addShares(frame, pieces, top, height) {
         const run = {left: 0, right: 0, label: 0};
         const nameRun = () => {
-            if (run.right - run.left < LEAST_NAMED_WIDTH) return;
+            if (run.right - run.left < MIN_NAMED_WIDTH) return;
             const name = this.run.labels.all[run.label].short;
             this.runs.push({...run, top, height, place: this.placeOf(run.label), name});
         };
@@ -173,7 +173,7 @@ export class Painter {
             this.addWaitShares(frame, waits);
             this.raster.stack(top, height);
             if (!waits.every((piece) => piece.slices)) return;
-            this.addBoxes(frame, pieces, {top, height}, LEAST_NAMED_WIDTH);
+            this.addBoxes(frame, pieces, {top, height}, MIN_NAMED_WIDTH);
             this.addBoxes(frame, waits, {top, height: height - CALL_STRIPE}, 1);
         }
     }
@@ -212,7 +212,7 @@ export class Painter {
     drawNames(context) {
         const inks = COLOURS.map((name) => (name === "dim" ? colour("faint") : inkOn(name)));
         for (const {left, right, top, height, place, name} of [...this.boxes, ...this.runs]) {
-            if (!name || right - left < LEAST_NAMED_WIDTH) continue;
+            if (!name || right - left < MIN_NAMED_WIDTH) continue;
             const room = right - Math.max(left, 0) - 7;
             const width = this.nameWidths.get(name) ?? context.measureText(name).width;
             this.nameWidths.set(name, width);

@@ -13,8 +13,8 @@ import {envelopeOf, factsOf, headingOf, largestOf, splitOf, threadName} from "./
 /** @typedef {import("./selection.js").Selection} Selection */
 
 const HOPS_AT_EACH_END = 12;
-const MOST_PARTS = 64;
-const MOST_SUMS = 10;
+const MAX_PARTS = 64;
+const MAX_SUMS = 10;
 
 /** @param {() => void} action */
 function closer(action) {
@@ -104,7 +104,7 @@ function partsOf(selection, slice) {
         element(
             "div.hops",
             element("h3", counted(parts.length, "operation")),
-            parts.slice(0, MOST_PARTS).map((part) => {
+            parts.slice(0, MAX_PARTS).map((part) => {
                 const row = button(
                     "row",
                     () => selection.select(part),
@@ -186,12 +186,12 @@ export class Panel {
                             "The page has only sums here, so the edges of the range are estimated.",
                         ),
                     splitOf(totals),
-                    largestOf(totals, "calls", ["MPI call", "Calls"], MOST_SUMS),
-                    largestOf(totals, "phases", ["Phase", "Iterations"], MOST_SUMS),
-                    largestOf(totals, "regions", ["Region", "Calls"], MOST_SUMS),
-                    largestOf(totals, "pairs", ["Pair", "Calls"], MOST_SUMS),
-                    largestOf(totals, "marks", ["Event", "Count"], MOST_SUMS),
-                    largestOf(totals, "functions", ["Sampled function"], MOST_SUMS),
+                    largestOf(totals, "calls", ["MPI call", "Calls"], MAX_SUMS),
+                    largestOf(totals, "phases", ["Phase", "Iterations"], MAX_SUMS),
+                    largestOf(totals, "regions", ["Region", "Calls"], MAX_SUMS),
+                    largestOf(totals, "pairs", ["Pair", "Calls"], MAX_SUMS),
+                    largestOf(totals, "marks", ["Event", "Count"], MAX_SUMS),
+                    largestOf(totals, "functions", ["Sampled function"], MAX_SUMS),
                     element(
                         "div.actions",
                         button("", () => store.go(camera.around(from, to, 0.02)), "Zoom in"),

@@ -6,7 +6,7 @@ import {channels} from "../theme.js";
 
 export const PLACE = Object.fromEntries(COLOURS.map((name, place) => [name, place]));
 
-const MOST_MIXED_HEIGHT = 3;
+const MAX_MIXED_HEIGHT = 3;
 
 export class Raster {
     constructor() {
@@ -134,8 +134,8 @@ export class Raster {
     stack(top, height) {
         const {steps, width, pixels, palette, ground} = this;
         const places = this.takeShares();
-        if (height <= MOST_MIXED_HEIGHT) this.mix(places, top, height);
-        for (let x = 0; x < width && places.length && height > MOST_MIXED_HEIGHT; x++) {
+        if (height <= MAX_MIXED_HEIGHT) this.mix(places, top, height);
+        for (let x = 0; x < width && places.length && height > MAX_MIXED_HEIGHT; x++) {
             // Stores outside the image do nothing, so rows need no clipping.
             let at = (top + height - 1) * width + x;
             let left = height;

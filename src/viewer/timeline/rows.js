@@ -43,8 +43,8 @@ export const TRACKS = [
 const NODE_HEIGHT = 22;
 const SUM_HEIGHT = 26;
 const PADDING = 5;
-const MOST_RANKS_IN_DETAIL = 32;
-const MOST_STRETCH = 1.8;
+const MAX_RANKS_IN_DETAIL = 32;
+const MAX_STRETCH = 1.8;
 
 /**
  * @param {Run} run
@@ -92,7 +92,7 @@ export class Layout {
         this.threads = this.ranks.flatMap((rank) => rank.threads);
         this.compact = state.layout
             ? state.layout === "compact"
-            : this.ranks.length > MOST_RANKS_IN_DETAIL;
+            : this.ranks.length > MAX_RANKS_IN_DETAIL;
         this.folded = new Set(state.folded.split(","));
         /** @type {Row[]} */
         this.rows = [];
@@ -106,7 +106,7 @@ export class Layout {
         } else {
             for (const [host, ranks] of byHost(this.ranks))
                 this.addNode(nodeKey(run, host), host, ranks);
-            this.stretch(Math.min(MOST_STRETCH, room / this.height));
+            this.stretch(Math.min(MAX_STRETCH, room / this.height));
         }
     }
 

@@ -12,7 +12,7 @@ import {colour} from "../theme.js";
 
 const PIXELS_PER_DIAMOND = 8;
 const DIAMOND = 5;
-const LEAST_NAMED_ROOM = 40;
+const MIN_NAMED_ROOM = 40;
 
 /**
  * Visits each row with the pixels that it spans. A moment gets one pixel.
@@ -79,7 +79,7 @@ export function paintMarks(painter, frame, pieces, {top, height}) {
         context.stroke();
         const right = marks[index + 1]?.left ?? frame.width;
         const name = run.labels.all[label].short;
-        if (right - x > LEAST_NAMED_ROOM)
+        if (right - x > MIN_NAMED_ROOM)
             painter.runs.push({
                 left: x + DIAMOND,
                 right: right - DIAMOND,

@@ -9,7 +9,7 @@ import {card, cardWidth, scopeOf} from "./parts.js";
 /** @typedef {import("../data/run.js").Run} Run */
 
 const ROW_HEIGHT = 20;
-const LEAST_NAMED_WIDTH = 30;
+const MIN_NAMED_WIDTH = 30;
 
 /**
  * Each stack's own time within a scope. Null if the page lacks single samples there.
@@ -80,7 +80,7 @@ class Flame {
             button(
                 "",
                 () => this.draw(node),
-                width * this.width > LEAST_NAMED_WIDTH && (node ? label.short : name),
+                width * this.width > MIN_NAMED_WIDTH && (node ? label.short : name),
             ),
             {
                 left: `${100 * left}%`,

@@ -8,7 +8,7 @@ import {axisOf, cardWidth, gridOf, scaleKey, scopeOf} from "./parts.js";
 
 /** @typedef {{name: string, colour: string, times: number[], search?: string}} Activity */
 
-const MOST_IN_GROUP = 10;
+const MAX_IN_GROUP = 10;
 const ROW_HEIGHT = 20;
 const MARGINS = 440; // The names, and the figures on the right. See .heat in style.css.
 const GROUPS = {
@@ -44,7 +44,7 @@ function groupsOf(run, ranks) {
                         .listed(kind)
                         .filter(([, {ns}]) => ns)
                         .sort(([, a], [, b]) => b.ns - a.ns)
-                        .slice(0, MOST_IN_GROUP)
+                        .slice(0, MAX_IN_GROUP)
                         .map(([label]) => ({
                             name: label.short,
                             colour: label.colour,

@@ -10,7 +10,7 @@ import {utilization} from "./utilization.js";
 /** @typedef {import("../main.js").App} App */
 /** @typedef {import("../data/run.js").Summary} Summary */
 
-const MOST_ROWS = 5;
+const MAX_ROWS = 5;
 
 const EFFICIENCIES = [
     ["parallel", "Parallel efficiency", "The share of all ranks' time that is spent computing"],
@@ -106,7 +106,7 @@ function ranking(title, colour, rows) {
     const largest = rows
         .filter((row) => row.time > 0)
         .sort((a, b) => b.time - a.time)
-        .slice(0, MOST_ROWS);
+        .slice(0, MAX_ROWS);
     return (
         largest.length > 0 &&
         card(

@@ -7,7 +7,7 @@ import {shownRanks} from "../timeline/rows.js";
 
 /** @typedef {import("../dom.js").Child} Child */
 
-const LEAST_LABELLED_WIDTH = 56;
+const MIN_LABELLED_WIDTH = 56;
 
 /**
  * @param {string} title
@@ -117,7 +117,7 @@ export function gridOf({columns, rows, width, height, shade, text, describe, cli
         context.fillRect(0, Math.round((i * height) / rows) - 1, width, 1);
     context.textAlign = "center";
     shades.forEach((value, at) => {
-        if (value < 0 || width / columns < LEAST_LABELLED_WIDTH || rows > down) return;
+        if (value < 0 || width / columns < MIN_LABELLED_WIDTH || rows > down) return;
         const [column, row] = [at % columns, Math.floor(at / columns)];
         context.fillStyle = inkOver(scale(value));
         context.fillText(

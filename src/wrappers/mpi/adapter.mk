@@ -30,10 +30,10 @@ $(WRITTEN): $(WORK)/%.o: $(HERE)/%.c $(WORK)/call_ids.h $(WORK)/weak.h
 $(WORK)/wrappers.o $(WORK)/stubs.o: %.o: %.c $(WORK)/call_ids.h $(WORK)/weak.h
 	$(ITS_COMPILE) $(WEAKLY)
 
-$(WORK)/exchange_mpi.o: $(srcdir)/src/analysis/exchange_mpi.c $(WORK)/weak.h
+$(WORK)/exchange_mpi.o: $(srcdir)/src/analysis/engine/exchange_mpi.c $(WORK)/weak.h
 	$(ITS_COMPILE) $(WEAKLY)
 
-$(WORK)/merge_exchange.o: $(srcdir)/src/analysis/exchange_mpi.c $(WORK)/mpi.i
+$(WORK)/merge_exchange.o: $(srcdir)/src/analysis/engine/exchange_mpi.c $(WORK)/mpi.i
 	$(ITS_COMPILE)
 
 $(WORK)/merge_main.o: $(srcdir)/src/merge/merge_main.c $(WORK)/mpi.i

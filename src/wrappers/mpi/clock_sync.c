@@ -3,8 +3,8 @@
 #include "core/process/clock.h"
 #include "core/record/stream.h"
 
-#define MOST_ROUND_TRIPS 200
-#define LEAST_ROUND_TRIPS 10
+#define MAX_ROUND_TRIPS 200
+#define MIN_ROUND_TRIPS 10
 #define TIME_PER_PAIR_NS (50 * NS_PER_MS)
 
 static bool all_equal(uint64_t value, MPI_Comm communicator)
@@ -53,10 +53,10 @@ static void ask(MPI_Comm leaders, int parent)
     struct sync_record best = {.round_trip_ticks = UINT64_MAX};
     int64_t start_ns = 0;
     for (int trip = 1, more = 1; more; trip++) {
-        if (trip == LEAST_ROUND_TRIPS / 2)
+        if (trip == MIN_ROUND_TRIPS / 2)
             start_ns = monotonic_ns();
-        more = trip < LEAST_ROUND_TRIPS ||
-               (trip < MOST_ROUND_TRIPS && monotonic_ns() - start_ns < TIME_PER_PAIR_NS);
+        more = trip < MIN_ROUND_TRIPS ||
+               (trip < MAX_ROUND_TRIPS && monotonic_ns() - start_ns < TIME_PER_PAIR_NS);
         uint64_t reply[2] = {0};
         uint64_t sent = clock_ticks();
         PMPI_Send(&more, 1, MPI_INT, parent, 0, leaders);

@@ -119,7 +119,7 @@ struct membership communicator_membership(MPI_Comm handle)
     struct membership remote = group_membership(group);
     PMPI_Group_free(&group);
     return (struct membership){
-        .hash = hash_word(LESSER(local.hash, remote.hash), GREATER(local.hash, remote.hash)),
+        .hash = hash_word(MIN(local.hash, remote.hash), MAX(local.hash, remote.hash)),
         .inside = local.inside + remote.inside,
     };
 }

@@ -122,7 +122,7 @@ uint32_t batch_some_end(struct call call, struct batch batch, const int *done_co
                         const int *indices)
 {
     bool readable = has_statuses(&call);
-    int count = readable && *done_count != MPI_UNDEFINED ? LESSER(*done_count, batch.count) : 0;
+    int count = readable && *done_count != MPI_UNDEFINED ? MIN(*done_count, batch.count) : 0;
     for (int i = 0; i < count; i++)
         complete_unless_pending(&call, &batch, indices[i], &batch.statuses[i]);
     return finish(&call, &batch, readable && count == 0);

@@ -24,7 +24,7 @@ static int32_t leader_of(MPI_Comm handle, const struct communicator *communicato
         PMPI_Comm_group(handle, &local);
         int32_t local_leader = group_world_rank(local, 0);
         PMPI_Group_free(&local);
-        leader = GREATER(leader, local_leader);
+        leader = MAX(leader, local_leader);
     }
     return leader;
 }

@@ -5,13 +5,13 @@
 void stub_enter(struct stub *stub, enum call_id id, void *return_address)
 {
     stub->outer = binding_enter(call_families[id], return_address, (uintptr_t)stub);
-    struct admission admission = {0};
+    struct reentry_filter reentry_filter = {0};
     if (call_table[id].class == CLASS_LOCAL)
-        admission = admit(ENTRY_MPI, id, (uintptr_t)return_address, (uintptr_t)stub);
-    stub->records = admission.recorder != NULL;
+        reentry_filter = admit(ENTRY_MPI, id, (uintptr_t)return_address, (uintptr_t)stub);
+    stub->records = reentry_filter.recorder != NULL;
     if (stub->records) {
         call_prepare(&stub->call, id);
-        call_adopt(&stub->call, admission);
+        call_adopt(&stub->call, reentry_filter);
         binding_served();
         call_start(&stub->call);
     }

@@ -12,9 +12,9 @@ from stubs import stubs, symbols_of
 
 NOTICE = "/* Generated from mpi.h by src/wrappers/mpi/generate.py. */"
 HEADERS = (
-    "core/record/pausing", "core/record/scribe",
+    "core/record/pausing", "core/record/flush_thread",
     *(f"wrappers/mpi/{name}" for name in (
-        "completion", "constructors", "forward", "habits", "life_calls", "mpi_io", "neighbours",
+        "completion", "constructors", "forward", "call_site_cache", "life_calls", "mpi_io", "neighbours",
         "point_to_point", "spawn", "volumes", "windows")))
 SELDOM_CALLED = ("LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
 
@@ -31,8 +31,8 @@ def spare_status(names: list[str]) -> list[str]:
     return ["MPI_Status spare;", "status = status_or(status, &spare);"] * ("status" in names)
 
 
-def habit_key(prototype: Prototype, meaning: Meaning) -> str:
-    return f"(struct habit_key){{CALL_{prototype.name}, {meaning.habit}}}"
+def cached_call_key(prototype: Prototype, meaning: Meaning) -> str:
+    return f"(struct cached_call_key){{CALL_{prototype.name}, {meaning.cached_call}}}"
 
 
 def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
@@ -55,9 +55,9 @@ def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[s
     else:
         yield f"call_stop(&call, {outcome});"
         yield from [f"{after};"] if after else []
-    if meaning.habit:
+    if meaning.cached_call:
         yield "if (entry == ENTRY_MPI)"
-        yield f"    habit_learn(&call, {habit_key(prototype, meaning)});"
+        yield f"    cached_call_learn(&call, {cached_call_key(prototype, meaning)});"
     yield "call_leave(&call);"
     yield "return result;"
 
@@ -67,12 +67,12 @@ def function(head: str, lines: Iterable[str]) -> str:
 
 
 def shortcut(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
-    """What the MPI_ name of a frequent call tries first: a habit, or else a copy of the steps for
+    """What the MPI_ name of a frequent call tries first: a cached_call, or else a copy of the steps for
     the quick way alone, in which much is constant."""
     name, arguments = prototype.name, ", ".join(names)
-    if meaning.habit:
+    if meaning.cached_call:
         yield "struct repeat repeat;"
-        yield f"if (repeat_start(&repeat, caller, {habit_key(prototype, meaning)})) {{"
+        yield f"if (repeat_start(&repeat, caller, {cached_call_key(prototype, meaning)})) {{"
         yield from (f"    {line}" for line in spare_status(names))
         yield f"    const int result = NEXT(ENTRY_MPI, {name})({arguments});"
         yield f"    return {meaning.ending};\n    }}"

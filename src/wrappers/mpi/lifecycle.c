@@ -33,7 +33,7 @@ static struct {
     struct buffer complaints;
     int64_t before_init_ns;
     struct pool pool;
-    struct team team;
+    struct tool_comm tool_comm;
     struct life_call finalize;
 } life;
 
@@ -94,7 +94,7 @@ static void end_run(void)
     life.stage = STAGE_OVER;
     path_query_close();
     recording_end(&life.finalize);
-    team_finish(&life.team);
+    tool_comm_finish(&life.tool_comm);
     failures_watch(NULL);
 }
 
@@ -158,10 +158,11 @@ static void start_run(const struct life_call *call, struct call_catalog catalog,
     bool met = is_session ? sessions_open_own(&rank, &ranks) : meet_world(&rank, &ranks);
     struct job job =
         job_describe((uint32_t)rank, (uint32_t)ranks, life.settings.launch_id, &life.pool);
-    life.team = (struct team){.place = {.run.ranks = (uint32_t)ranks,
-                                        .rank = (uint32_t)rank,
-                                        .mpi_library = library_version()}};
-    if (!met || !team_form(&life.team, !is_session, &job, &life.settings, &life.complaints)) {
+    life.tool_comm = (struct tool_comm){.place = {.run.ranks = (uint32_t)ranks,
+                                                  .rank = (uint32_t)rank,
+                                                  .mpi_library = library_version()}};
+    if (!met ||
+        !tool_comm_form(&life.tool_comm, !is_session, &job, &life.settings, &life.complaints)) {
         life.stage = STAGE_OVER;
         sessions_close_own();
         sampler_stop();
@@ -170,16 +171,16 @@ static void start_run(const struct life_call *call, struct call_catalog catalog,
     life.stage = is_session ? STAGE_SESSIONS : STAGE_WORLD;
 
     struct error error = {0};
-    failures_watch(&life.team.place.run);
-    bool prepared = recording_prepare(&life.team.place, &life.settings, catalog, &error) == 0;
+    failures_watch(&life.tool_comm.place.run);
+    bool prepared = recording_prepare(&life.tool_comm.place, &life.settings, catalog, &error) == 0;
     if (is_session)
         atexit(end_run);
     else
         watch_world();
-    team_start(&life.team, &error);
-    path_query_open(&life.team, (uint16_t)catalog.count);
+    tool_comm_start(&life.tool_comm, &error);
+    path_query_open(&life.tool_comm, (uint16_t)catalog.count);
     if (prepared)
-        recording_start(&life.team.place, &life.settings, &job, life.before_init_ns, call);
+        recording_start(&life.tool_comm.place, &life.settings, &job, life.before_init_ns, call);
     else
         sampler_stop();
 }

@@ -20,8 +20,8 @@ class Meaning:
     after: str = ""
     even_if_failed: bool = False  # Else `after` runs only when the call succeeded.
     always: str = ""  # Runs first, also for a call that is not recorded.
-    habit: str = ""  # For a call that may become one: its struct habit_key, after the call's id.
-    ending: str = "repeat_end(&repeat, result)"  # Of wrappers/mpi/habits.h.
+    cached_call: str = ""  # For a call that may become one: its struct cached_call_key, after the call's id.
+    ending: str = "repeat_end(&repeat, result)"  # Of wrappers/mpi/call_site_cache.h.
 
 
 Rows = Iterator[Tuple[str, Meaning]]
@@ -42,20 +42,20 @@ def point_to_point() -> Rows:
     for mode, flags in ("send", "0"), ("bsend", "0"), ("rsend", "0"), ("ssend", "FLAG_SYNCHRONOUS"):
         what = f"&call, &envelope, {flags}, count, type"
         name = mode.capitalize()
-        yield name, replace(row("SEND", message, f"send_after({what})"), habit=sent)
+        yield name, replace(row("SEND", message, f"send_after({what})"), cached_call=sent)
         yield f"I{mode}", replace(
             row("SEND", f"{message} request",
-                f"request_post(&call, send_request({what}), *request)"), habit=sent, ending=posted)
+                f"request_post(&call, send_request({what}), *request)"), cached_call=sent, ending=posted)
         yield f"{name}_init", row(
             "OTHER", f"{message} request", f"request_prepare(send_request({what}), *request)")
 
     receive = "receive_request(&call, &envelope)"
     yield "Recv", replace(
         row("RECEIVE", f"{message} status", "receive_after(&call, &envelope, status)", True),
-        habit=expected, ending="repeat_end_receive(&repeat, result, status)")
+        cached_call=expected, ending="repeat_end_receive(&repeat, result, status)")
     yield "Irecv", replace(
         row("RECEIVE", f"{message} request", f"request_post(&call, {receive}, *request)"),
-        habit=expected, ending=posted)
+        cached_call=expected, ending=posted)
     yield "Recv_init", row("OTHER", f"{message} request", f"request_prepare({receive}, *request)")
 
     both = "&call, &envelope, to, count, type"
@@ -183,7 +183,7 @@ def collectives() -> Rows:
             kind, roles, before, f"collective_after(&call, &collective, {given}, NULL){then}")
         simple = name in ("Barrier", "Bcast", "Reduce", "Allreduce", "Scan", "Exscan")
         key = f"comm, {root}, 0" + (f", true, {ONE}" if volume else "")
-        yield name, replace(blocking, habit=key if simple else "")
+        yield name, replace(blocking, cached_call=key if simple else "")
         yield f"I{name.lower()}", replace(
             blocking, roles=f"{roles} request",
             after=f"collective_after(&call, &collective, {given}, request){then}")
@@ -337,7 +337,7 @@ def others() -> Rows:
     for name in HAND_WRITTEN:
         yield name, Meaning("LIFE")
     yield "Pcontrol", Meaning("LOCAL", "level", always="pausing_control(level)")
-    yield "Abort", Meaning("LOCAL", before="call_start(&call); scribe_write_now()")
+    yield "Abort", Meaning("LOCAL", before="call_start(&call); flush_thread_write_now()")
     yield "Wtime", Meaning("CLOCK", after="call_fold(&call, 0)")
     yield "Type_commit", Meaning("LOCAL", "type", after="datatype_commit_after(*type)")
     yield "Type_dup", Meaning("LOCAL", "_ type", after="datatype_commit_after(*type)")

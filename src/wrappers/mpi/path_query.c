@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "analysis/exchange_mpi.h"
+#include "analysis/engine/exchange_mpi.h"
 #include "core/annotate/markers.h"
 #include "core/annotate/path_call.h"
 #include "core/process/clock.h"
@@ -16,8 +16,8 @@
 #define SYNC_EVERY_NS (10 * NS_PER_S)
 
 static struct {
-    struct team *team;
-    pid_t process; /* A forked child has no part in the team. */
+    struct tool_comm *tool_comm;
+    pid_t process; /* A forked child has no part in the tool communicator. */
     uint16_t call;
     uint64_t channel; /* The queries are collectives of their own. */
     struct mpi_exchange exchange;
@@ -31,14 +31,14 @@ static struct {
 
 static void prepare(void)
 {
-    const struct team *team = query.team;
+    const struct tool_comm *tool_comm = query.tool_comm;
     query.channel = hash_text(COMMUNICATOR_WORLD, "critical path");
-    query.path = query.module->path_create(&team->place.run, team->place.rank);
+    query.path = query.module->path_create(&tool_comm->place.run, tool_comm->place.rank);
     stream_put_record(&call_layout,
                       &(struct call_record){query.call, CLASS_BARRIER, "mpiprof_critical_path"});
     stream_put_record(&communicator_layout,
-                      &(struct communicator_record){query.channel, .rank = team->place.rank,
-                                                    .members = team->place.run.ranks,
+                      &(struct communicator_record){query.channel, .rank = tool_comm->place.rank,
+                                                    .members = tool_comm->place.run.ranks,
                                                     .made_by = "mpiprof_critical_path"});
 }
 
@@ -59,7 +59,7 @@ static void record_query(struct recorder *recorder, uint64_t return_address, uin
                          uint64_t met_ticks)
 {
     struct signature signature = plain_signature(EVENT_COLLECTIVE, 0);
-    signature.site = location_now(return_address);
+    signature.site = code_address_now(return_address);
     signature.object = query.channel;
     signature.call = query.call;
     recorder_add(recorder, signature, enter_ticks, met_ticks - enter_ticks);
@@ -71,11 +71,11 @@ static void ask(uint64_t return_address)
 {
     const uint64_t enter_ticks = clock_ticks();
     struct exchange *exchange = &query.exchange.exchange;
-    mpi_exchange_open(&query.exchange, query.team->everyone);
+    mpi_exchange_open(&query.exchange, query.tool_comm->everyone);
     const bool sync_due = exchange_max(exchange, monotonic_ns() - query.synced_ns > SYNC_EVERY_NS);
     const uint64_t met_ticks = clock_ticks();
     if (sync_due) {
-        clock_sync(query.team->leaders);
+        clock_sync(query.tool_comm->leaders);
         query.synced_ns = monotonic_ns();
     }
 
@@ -91,7 +91,7 @@ static void ask(uint64_t return_address)
     struct epoch_end end = end_epoch(enter_ticks);
     query.failed =
         query.module->path_extend(query.path, exchange, &end, &query.regions, &error) < 0;
-    if (query.failed && query.team->place.rank == 0)
+    if (query.failed && query.tool_comm->place.rank == 0)
         complain(
             "the critical path cannot be followed: %s. It needs MPIPROF_MODE=trace throughout.",
             error.text);
@@ -104,7 +104,7 @@ static void ask(uint64_t return_address)
 static int answer(struct mpiprof_path_region *regions, int most, uint64_t return_address,
                   uintptr_t frame)
 {
-    if (!query.team->verdict.everyone || query.failed || query.process != getpid())
+    if (!query.tool_comm->handshake.everyone || query.failed || query.process != getpid())
         return -1;
     SHIELD;
     OWN_ARITHMETIC;
@@ -127,10 +127,10 @@ static int answer(struct mpiprof_path_region *regions, int most, uint64_t return
     return query.failed ? -1 : count;
 }
 
-void path_query_open(struct team *team, uint16_t call)
+void path_query_open(struct tool_comm *tool_comm, uint16_t call)
 {
     path_call_answer_with(answer);
-    query.team = team;
+    query.tool_comm = tool_comm;
     query.process = getpid();
     query.call = call;
     query.synced_ns = monotonic_ns();

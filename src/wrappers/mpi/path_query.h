@@ -1,8 +1,8 @@
 /* mpiprof_critical_path: the running program asks for its critical path so far. */
 #pragma once
 
-#include "wrappers/mpi/team.h"
+#include "wrappers/mpi/tool_comm.h"
 
-/* For as long as the team can communicate. `call` is an id that no MPI call has. */
-void path_query_open(struct team *team, uint16_t call);
+/* For as long as the tool communicator can communicate. `call` is an id that no MPI call has. */
+void path_query_open(struct tool_comm *tool_comm, uint16_t call);
 void path_query_close(void);

@@ -81,7 +81,7 @@ struct membership group_membership(MPI_Group group)
     for (int first = 0; first < size; first += BATCH) {
         int ranks[BATCH];
         int world_ranks[BATCH];
-        int count = LESSER(size - first, BATCH);
+        int count = MIN(size - first, BATCH);
         for (int i = 0; i < count; i++)
             ranks[i] = first + i;
         PMPI_Group_translate_ranks(group, count, ranks, world_group, world_ranks);

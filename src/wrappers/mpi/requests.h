@@ -70,7 +70,7 @@ HOT struct request request_give_up(MPI_Request handle)
 /* For a request that such a call has not freed after all. */
 void request_keep(MPI_Request handle, const struct request *copy);
 
-/* The scribe reads four of the fields. One assignment stores each of them whole, in fewer
+/* The flush thread reads four of the fields. One assignment stores each of them whole, in fewer
  * instructions. */
 HOT void request_show(struct request *place, struct request request)
 {

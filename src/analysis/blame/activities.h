@@ -1,0 +1,62 @@
+/* What one location did in chosen stretches of its time.
+ *
+ * Time in calls, in waits and between calls is measured. Samples only divide the last among
+ * functions, within each region, and what they leave uncovered was spent off the CPU. */
+#pragma once
+
+#include "analysis/waits/location.h"
+
+/* Whom it waits for is not known, so its time is kept apart from that of its kind. */
+#define UNRETURNED_CALL (UINT16_MAX + 1)
+
+enum activity_kind {
+    ACTIVITY_OUTSIDE,  /* Between calls. Once divided, what no sample accounts for. */
+    ACTIVITY_FUNCTION, /* subject: the key of its row. */
+    ACTIVITY_CALL,     /* subject: the call's id, or UNRETURNED_CALL. */
+    ACTIVITY_WAITING,
+    ACTIVITY_OVERHEAD,
+    ACTIVITY_STARTING, /* Before the location's start. */
+    ACTIVITY_UNTRACED, /* After what is known of it. */
+};
+
+struct activity {
+    uint64_t kind, subject, region; /* The key. */
+    size_t outside;                 /* For a function, the activity that it is a part of. */
+    struct tally_row row;           /* Its names. `function` holds the region's. */
+};
+
+struct activities {
+    const struct location *location;
+    struct table known, functions;
+};
+
+/* The time of each activity within some stretches, which may overlap. */
+struct profile {
+    struct array times;
+    uint64_t open, max_open; /* How many stretches cover the present moment; at most so far. */
+};
+
+struct activity_time {
+    uint64_t ns, sampled_ns;
+};
+
+void activities_open(struct activities *activities, const struct location *location);
+void activities_close(struct activities *activities);
+
+/* These return an activity's number. `outside` is the number of an ACTIVITY_OUTSIDE. */
+size_t activity_of(struct activities *activities, enum activity_kind kind, uint64_t subject,
+                   uint64_t region);
+size_t activity_at(struct activities *activities, uint64_t code_address, size_t outside);
+
+/* Makes room for an activity. False without memory. */
+bool profile_extend(struct profile *profile, size_t activity);
+
+struct profile_visitor {
+    void (*visit)(void *context, enum activity_kind kind, struct tally_row row);
+    void *context;
+};
+
+/* Visits rows whose total_ns add up to the profile's time. Where it is too short for its samples
+ * to divide it, those of `whole`, the location's whole time, stand in. */
+void profile_divide(const struct activities *activities, const struct profile *profile,
+                    const struct profile *whole, const struct profile_visitor *visitor);

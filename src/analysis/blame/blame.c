@@ -1,0 +1,261 @@
+#include "analysis/blame/blame.h"
+
+#include "analysis/engine/shares.h"
+#include "analysis/model/stand_ins.h"
+#include "util/common.h"
+
+#define SPARE_ROUNDS 256 /* Beyond one for each rank, for chains that go round in circles. */
+#define MIN_PASSED_DIVISOR 1000000 /* Of the run's length. Less is not followed further. */
+#define MAX_ROWS_PER_RANK 16
+
+enum item_kind {
+    ITEM_ACTIVITY, /* subject.path: the key of its names. Late time less the waiters' time. */
+    ITEM_OWN_WAIT, /* subject: the group in which the late rank waited. */
+    ITEM_WAITING,  /* All of the late rank's waiting, less the waiters'. */
+    ITEM_OWED,     /* The waits of the group. */
+};
+
+struct item {
+    struct wait_group group;
+    uint64_t kind;
+    struct wait_group subject;
+    int64_t ns;
+    uint64_t charged_ns;
+    struct occasion longest; /* Of the waits that are owed. */
+};
+
+#define ITEM_KEY_WORDS 5
+
+struct group {
+    struct wait_group key;
+    size_t first_item, items;
+    uint64_t excess_ns, excess_waiting_ns, own_waits_ns; /* The weights. */
+    int64_t net_excess_ns; /* Of all activities together. Unlike its parts, it has no noise of
+                              sampling. */
+    uint64_t owed_ns, arriving_ns; /* To charge in this round, and in the next. */
+    uint64_t unexplained_ns;
+
+    /* Where the loss shows. For the idle time of a relay, that is where most of its blame came
+     * from. */
+    uint64_t path;
+    struct occasion longest;
+    bool is_idle;
+    uint64_t max_passed_ns;
+    uint64_t passed_path; /* The two as they were when the round began. */
+    struct occasion passed_longest;
+};
+
+/* Of two equal waits the same one wins, in whichever order they come. */
+static void keep_longest(struct occasion *longest, struct occasion other)
+{
+    if (compare_words((uint64_t[]){occasion_ns(other), longest->from_ns, longest->location},
+                      (uint64_t[]){occasion_ns(*longest), other.from_ns, other.location}, 3) > 0)
+        *longest = other;
+}
+
+static void add_item(void *context, const void *record)
+{
+    const struct item *more = record;
+    struct item *item = table_get(&((struct blame *)context)->items, more);
+    if (item) {
+        item->ns += more->ns;
+        keep_longest(&item->longest, more->longest);
+    }
+}
+
+static void send_item(struct blame *blame, struct item item)
+{
+    shuffle_put(&blame->shuffle,
+                worker_owning(blame->analysis->worker, (uint32_t)item.group.late_rank), &item);
+}
+
+void blame_open(struct blame *blame, const struct analysis *analysis)
+{
+    *blame = (struct blame){.analysis = analysis,
+                            .items = TABLE_OF(struct item, ITEM_KEY_WORDS),
+                            .groups = TABLE_OF(struct group, 2)};
+    tally_init(&blame->names);
+    shuffle_open(&blame->shuffle, analysis->worker, sizeof(struct item), add_item, blame);
+}
+
+struct side {
+    struct blame *blame;
+    const struct question *question;
+};
+
+static void add_activity(void *context, enum activity_kind kind, struct tally_row row)
+{
+    const struct side *side = context;
+    const bool late = side->question->kind == QUESTION_LATE;
+    struct item item = {side->question->group, ITEM_WAITING,
+                        .ns = late ? (int64_t)row.total_ns : -(int64_t)row.total_ns};
+    if (kind != ACTIVITY_WAITING) {
+        row.kind = TALLY_BLAME;
+        item.kind = ITEM_ACTIVITY;
+        item.subject.path = tally_key(&row);
+        if (late)
+            tally_add(&side->blame->names, row);
+    }
+    send_item(side->blame, item);
+}
+
+void blame_add_sweep(struct blame *blame, const struct sweep *sweep)
+{
+    const struct question *whole = question_at(&sweep->questions, 0);
+    TABLE_EACH (const struct question, question, &sweep->questions.all) {
+        if (question->kind == QUESTION_LATE || question->kind == QUESTION_WAITER)
+            profile_divide(
+                &sweep->activities, &question->profile, &whole->profile,
+                &(struct profile_visitor){add_activity, &(struct side){blame, question}});
+        if (occasion_ns(question->longest_wait))
+            send_item(blame,
+                      (struct item){question->group, ITEM_OWED, .ns = (int64_t)question->waited_ns,
+                                    .longest = question->longest_wait});
+    }
+    const uint64_t rank = sweep->activities.location->rank->number;
+    TABLE_EACH (const struct own_wait, wait, &sweep->own_waits)
+        send_item(
+            blame,
+            (struct item){{rank, wait->path}, ITEM_OWN_WAIT, wait->waited_in, (int64_t)wait->ns});
+}
+
+static int by_key(const void *left, const void *right)
+{
+    return compare_words(left, right, ITEM_KEY_WORDS);
+}
+
+static uint64_t weight_of(const struct item *item)
+{
+    return item->ns > 0 ? (uint64_t)item->ns : 0;
+}
+
+static void form_groups(struct blame *blame)
+{
+    table_sort(&blame->items, by_key);
+    for (size_t i = 0; i < blame->items.entries.count; i++) {
+        const struct item *item = array_at(&blame->items.entries, i);
+        struct group *group = table_get(&blame->groups, &item->group);
+        if (!group)
+            return;
+        if (!group->items++)
+            group->first_item = i;
+        group->path = group->key.path;
+        group->is_idle |= item->kind == ITEM_OWED && !item->ns;
+        uint64_t *sums[] = {[ITEM_ACTIVITY] = &group->excess_ns,
+                            [ITEM_OWN_WAIT] = &group->own_waits_ns,
+                            [ITEM_WAITING] = &group->excess_waiting_ns,
+                            [ITEM_OWED] = &group->arriving_ns};
+        *sums[item->kind] += weight_of(item);
+        group->net_excess_ns += item->kind == ITEM_ACTIVITY ? item->ns : 0;
+        keep_longest(&group->longest, item->longest);
+    }
+}
+
+static void receive_passed(void *context, const void *record)
+{
+    const struct item *item = record;
+    struct group *group = table_find(&((struct blame *)context)->groups, &item->group);
+    if (!group)
+        return;
+    group->arriving_ns += weight_of(item);
+    if (group->is_idle &&
+        compare_words((uint64_t[]){weight_of(item), item->subject.path, item->longest.from_ns,
+                                   item->longest.location},
+                      (uint64_t[]){group->max_passed_ns, group->path, group->longest.from_ns,
+                                   group->longest.location},
+                      4) > 0) {
+        group->max_passed_ns = weight_of(item);
+        group->path = item->subject.path;
+        group->longest = item->longest;
+    }
+}
+
+/* Returns whether any of what the group owes was passed on. */
+static bool charge(struct blame *blame, struct group *group, bool may_pass)
+{
+    may_pass &= !group->excess_ns || group->owed_ns > blame->analysis->wall_ns / MIN_PASSED_DIVISOR;
+    uint64_t passed_ns =
+        may_pass ? share_of(group->owed_ns, group->excess_waiting_ns,
+                            group->excess_waiting_ns + (uint64_t)MAX(group->net_excess_ns, 0))
+                 : 0;
+    struct shares kept = {group->owed_ns - passed_ns, group->excess_ns};
+    struct shares passed = {passed_ns, group->own_waits_ns};
+    for (size_t i = 0; i < group->items; i++) {
+        struct item *item = array_at(&blame->items.entries, group->first_item + i);
+        if (item->kind == ITEM_ACTIVITY)
+            item->charged_ns += shares_take(&kept, weight_of(item));
+        else if (item->kind == ITEM_OWN_WAIT && passed_ns)
+            send_item(blame, (struct item){item->subject, .subject.path = group->passed_path,
+                                           .ns = (int64_t)shares_take(&passed, weight_of(item)),
+                                           .longest = group->passed_longest});
+    }
+    group->unexplained_ns += group->owed_ns - kept.given - passed.given;
+    return passed.given != 0;
+}
+
+static void pass_along_chains(struct blame *blame)
+{
+    struct worker *worker = blame->analysis->worker;
+    bool moving = true;
+    for (uint64_t round = 0; moving; round++) {
+        bool may_pass = round < worker->run->ranks + SPARE_ROUNDS && worker_may_go_on(worker);
+        TABLE_EACH (struct group, group, &blame->groups) {
+            group->owed_ns = group->arriving_ns;
+            group->arriving_ns = 0;
+            group->passed_path = group->path;
+            group->passed_longest = group->longest;
+        }
+        shuffle_open(&blame->shuffle, worker, sizeof(struct item), receive_passed, blame);
+        moving = false;
+        TABLE_EACH (struct group, group, &blame->groups)
+            if (group->owed_ns)
+                moving |= charge(blame, group, may_pass);
+        shuffle_close(&blame->shuffle);
+        moving = exchange_max(worker->exchange, moving);
+    }
+}
+
+static void tally_group(const struct blame *blame, const struct group *group, struct tally *of_rank)
+{
+    for (size_t i = 0; i < group->items; i++) {
+        const struct item *item = array_at(&blame->items.entries, group->first_item + i);
+        const struct tally_row *names = table_find(&blame->names.rows, &item->subject.path);
+        if (!item->charged_ns || !names)
+            continue;
+        struct tally_row row = *names;
+        row.total_ns = item->charged_ns;
+        row.worst = group->longest;
+        row.max_ns = share_of(occasion_ns(row.worst), weight_of(item),
+                              group->excess_ns + group->excess_waiting_ns);
+        tally_add(of_rank, row);
+        row.kind = TALLY_BLAME_PATHS;
+        row.number = group->path;
+        row.function = NULL;
+        tally_add(&blame->analysis->summary->causes, row);
+    }
+    if (group->unexplained_ns)
+        tally_add(of_rank, (struct tally_row){.kind = TALLY_BLAME,
+                                              .name = NAME_WAITING,
+                                              .total_ns = group->unexplained_ns});
+}
+
+void blame_settle(struct blame *blame)
+{
+    shuffle_close(&blame->shuffle);
+    form_groups(blame);
+    pass_along_chains(blame);
+
+    struct tally of_rank;
+    tally_init(&of_rank);
+    TABLE_EACH (const struct group, group, &blame->groups) {
+        tally_group(blame, group, &of_rank);
+        if (group == array_last(&blame->groups.entries) ||
+            group[1].key.late_rank != group->key.late_rank)
+            tally_move_largest(&blame->analysis->summary->causes, &of_rank, MAX_ROWS_PER_RANK,
+                               group->key.late_rank);
+    }
+    tally_free(&of_rank);
+    tally_free(&blame->names);
+    table_free(&blame->items);
+    table_free(&blame->groups);
+}

@@ -1,0 +1,22 @@
+/* Charges each group of waits to what its late rank did more of than those that waited.
+ *
+ * The share that the late rank spent waiting itself passes on to the groups of those waits. A group
+ * is kept by the worker that owns its late rank. */
+#pragma once
+
+#include "analysis/blame/sweep.h"
+
+struct blame {
+    const struct analysis *analysis;
+    struct shuffle shuffle;
+    struct table items, groups;
+    struct tally names; /* Of the activities of this worker's ranks. */
+};
+
+/* Collective. Opens `shuffle`, which stays open up to blame_settle. */
+void blame_open(struct blame *blame, const struct analysis *analysis);
+
+void blame_add_sweep(struct blame *blame, const struct sweep *sweep);
+
+/* Collective. Adds the rows of blame to the summary's `causes`, and frees the rest. */
+void blame_settle(struct blame *blame);

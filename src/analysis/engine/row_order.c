@@ -1,0 +1,67 @@
+#include "analysis/engine/row_order.h"
+
+#include <string.h>
+
+#define MAX_LANES 64
+
+/* Deals rows, from `start` on, to the first lane whose last row is no greater, until there would be
+ * too many lanes. Lays the lanes out one after another, the last first, and returns their number.
+ */
+static size_t deal(const struct rows *rows, size_t start, const uint64_t **out, uint8_t *lane_of,
+                   size_t *sizes)
+{
+    const size_t key_words = rows->key_words;
+    const uint64_t *tails[MAX_LANES];
+    size_t lanes = 0;
+    size_t end = start;
+    for (const uint64_t *row = rows->first + start * rows->words; end < rows->count;
+         end++, row += rows->words) {
+        const size_t lane = first_lane_for(row, tails, lanes, key_words);
+        if (lane == MAX_LANES)
+            break;
+        lanes += lane == lanes;
+        tails[lane] = row;
+        sizes[lane]++;
+        lane_of[end - start] = (uint8_t)lane;
+    }
+
+    const uint64_t **next[MAX_LANES] = {0};
+    for (size_t lane = lanes; lane--; out += sizes[lane])
+        next[lane] = out;
+    for (size_t i = start; i < end; i++)
+        *next[lane_of[i - start]]++ = rows->first + i * rows->words;
+    return lanes;
+}
+
+/* Merges two neighbouring runs in place. */
+static void merge(const uint64_t **start, const uint64_t **middle, const uint64_t **end,
+                  const uint64_t **spare, size_t key_words)
+{
+    if (!precedes(*middle, middle[-1], key_words))
+        return;
+    const uint64_t **left = memcpy(spare, start, (size_t)(middle - start) * sizeof *start);
+    const uint64_t **const left_end = spare + (middle - start);
+    while (left < left_end && middle < end)
+        *start++ = precedes(*middle, *left, key_words) ? *middle++ : *left++;
+    memcpy(start, left, (size_t)(left_end - left) * sizeof *left);
+}
+
+/* Runs wait on a stack, and are merged as soon as one is no longer than twice the next. */
+void rows_order(const struct rows *rows, const uint64_t **order)
+{
+    const uint64_t **const spare = order + rows->count;
+    const uint64_t **starts[2 * sizeof(size_t) * 8];
+    size_t runs = 0;
+    for (const uint64_t **end = order; end < spare;) {
+        size_t sizes[MAX_LANES] = {0};
+        for (size_t lane = deal(rows, (size_t)(end - order), end, (uint8_t *)spare, sizes);
+             lane--;) {
+            starts[runs++] = end;
+            end += sizes[lane];
+            for (; runs > 1 && (end == spare || starts[runs - 1] - starts[runs - 2] <=
+                                                    2 * (end - starts[runs - 1]));
+                 runs--)
+                merge(starts[runs - 2], starts[runs - 1], end, spare, rows->key_words);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+/* Sorts any number of records in bounded memory. Failures go to the worker.
+ *
+ * A record is a struct of 64-bit words. Its first words, taken as unsigned, are its key. What the
+ * analysis sorts is mostly a few rising sequences, dealt together. Those go straight into lanes,
+ * which are merged as they are read. Only the records that fit no lane are sorted in memory. */
+#pragma once
+
+#include "analysis/engine/merger.h"
+#include "analysis/engine/row_order.h"
+
+#define SORTER_LANES 32
+
+struct sorter {
+    size_t words, key_words;
+    const uint64_t *record, *last; /* Of those that the merger gave last. */
+    struct merger *merger;
+    bool reading;
+
+    size_t lane_count;
+    const uint64_t *tails[SORTER_LANES];
+    struct spool *lanes[SORTER_LANES];
+
+    struct array strays;
+    struct spool sorted_strays; /* Its file is that of the lanes too. */
+    struct array runs;          /* struct sorted_run */
+};
+
+/* It must stay where it is until it is closed. */
+void sorter_open(struct sorter *sorter, struct worker *worker, size_t record_bytes,
+                 size_t key_words);
+void sorter_close(struct sorter *sorter);
+
+/* For a record that fits no lane so far. */
+void sorter_put_aside(struct sorter *sorter, const void *record);
+
+/* The same as sorter_put, where speed counts. The two sizes must be the sorter's. */
+HOT void sorter_put_sized(struct sorter *sorter, const void *record, size_t record_bytes,
+                          size_t key_words)
+{
+    const size_t lane = first_lane_for(record, sorter->tails, sorter->lane_count, key_words);
+    if (LIKELY(lane < sorter->lane_count))
+        sorter->tails[lane] = spool_put_sized(sorter->lanes[lane], record, record_bytes);
+    else
+        sorter_put_aside(sorter, record);
+}
+
+/* It has the form that a shuffle delivers to. */
+void sorter_put(void *sorter, const void *record);
+
+const void *sorter_first(struct sorter *sorter);
+
+/* The next record in order, valid until the one after, or NULL. Nothing can be put after this. */
+HOT const void *sorter_next(struct sorter *sorter)
+{
+    if (sorter->record != sorter->last)
+        return sorter->record += sorter->words;
+    if (UNLIKELY(!sorter->merger))
+        return sorter_first(sorter);
+    return sorter->record = merger_take(sorter->merger, &sorter->last);
+}
+
+/* A time, which may be negative, as a word of a key. */
+static inline uint64_t order_of_ns(int64_t ns)
+{
+    return (uint64_t)ns ^ UINT64_C(1) << 63;
+}
+
+static inline int64_t ns_of_order(uint64_t order)
+{
+    return (int64_t)(order ^ order_of_ns(0));
+}

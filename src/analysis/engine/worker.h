@@ -1,0 +1,60 @@
+/* One worker's share of an analysis: its ranks, its deadline, and how it is faring.
+ *
+ * A worker that fails or runs out of time does no more work, but takes part in every collective
+ * step up to the next worker_agree(). So nobody is left waiting. */
+#pragma once
+
+#include "analysis/engine/exchange.h"
+#include "trace/run.h"
+
+#define SORT_MEMORY_BYTES (4U << 20)
+#define MAX_DIRECT_WORKERS 64
+
+struct worker {
+    const struct run *run;
+    struct exchange *exchange;
+    uint32_t first_rank, end_rank;
+    int64_t deadline_ns; /* On the monotonic clock. */
+    size_t sort_memory_bytes;
+    uint32_t max_direct_workers; /* More than these shuffle in two hops. The same on all. */
+    struct rank *only_rank; /* If set, loaded with its totals, and the only one that it owns. */
+    struct carry *carry;    /* Set while that rank is running. */
+    bool late;
+    struct error error;
+};
+
+/* A budget of zero means no limit. */
+struct worker worker_for(const struct run *run, struct exchange *exchange, int64_t budget_ns);
+
+static inline bool worker_is_root(const struct worker *worker)
+{
+    return worker->exchange->worker == 0;
+}
+
+static inline uint32_t worker_owning(const struct worker *worker, uint32_t rank)
+{
+    const uint32_t workers = worker->exchange->workers;
+    if (rank >= worker->first_rank && rank < worker->end_rank)
+        return worker->exchange->worker;
+    return workers == worker->run->ranks
+               ? rank
+               : (uint32_t)((uint64_t)rank * workers / worker->run->ranks);
+}
+
+/* False once this worker has failed, or its time is up. */
+bool worker_may_go_on(struct worker *worker);
+
+/* The same for a tight loop, which it checks only now and then. `steps` starts at zero. */
+static inline bool worker_may_step(struct worker *worker, uint64_t *steps)
+{
+    return (*steps)++ % 65536 || worker_may_go_on(worker);
+}
+
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_LATE,
+    OUTCOME_FAILED
+};
+
+/* Collective. The worst of the workers' outcomes. After a failure, worker 0 has the reason. */
+enum outcome worker_agree(struct worker *worker);

@@ -1,0 +1,52 @@
+/* Matches collective calls into instances: the k-th on a communicator is the same on all ranks. */
+#pragma once
+
+#include "analysis/engine/sorter.h"
+#include "analysis/match/operations.h"
+
+/* One rank's part in a collective. */
+struct member {
+    uint64_t communicator;
+    uint64_t sequence; /* Zero until the rank's calls have been put in order. */
+    uint64_t rank;
+    struct step posted, completed;
+    uint64_t call, class, bytes;
+    uint64_t expected; /* How many members the communicator has. */
+    uint32_t flags;    /* The communicator's. */
+    uint32_t place;    /* The rank's, in it. */
+    uint64_t untimed;
+    int64_t root; /* PEER_NONE without one. */
+};
+
+struct instance {
+    const struct member *members; /* In the order of their ranks. */
+    size_t count;
+};
+
+struct instance_counts {
+    uint64_t instances;
+    uint64_t incomplete;  /* Some member never made the call. */
+    uint64_t mismatched;  /* The members made different kinds of call. */
+    uint64_t half_traced; /* Not among the instances: only some members are timed. */
+};
+
+struct instances {
+    struct worker *worker;
+    struct sorter own, gathered;
+    struct member latest; /* That was added. */
+    struct instance_counts counts;
+    in_the_dark_visitor *in_the_dark; /* May be set. */
+};
+
+void instances_open(struct instances *instances, struct worker *worker);
+void instances_close(struct instances *instances);
+
+void instances_add(struct instances *instances, const struct rank *rank,
+                   const struct operation *operation);
+
+/* Collective. Visits each instance on one of the workers, and fills in that worker's counts. */
+void instances_run(struct instances *instances,
+                   void (*visit)(void *context, const struct instance *instance), void *context);
+
+/* Whether no member can have left before all had entered. */
+bool instance_synchronises(const struct instance *instance);

@@ -1,0 +1,25 @@
+/* Reads every rank's events once, and links its messages and collectives with the other ranks'. */
+#pragma once
+
+#include "analysis/engine/warnings.h"
+#include "analysis/match/instances.h"
+#include "analysis/match/matcher.h"
+
+/* Each link, pair and instance is visited on one worker. A function may be NULL. Links and
+ * instances that have an untimed side are left out. */
+struct link_visitor {
+    void (*link)(void *context, const struct link *link);
+    void (*pair)(void *context, const struct pair *pair);
+    void (*instance)(void *context, const struct instance *instance);
+    void *context;
+    in_the_dark_visitor *in_the_dark;
+};
+
+struct link_counts {
+    struct message_counts messages;
+    struct instance_counts collectives;
+};
+
+/* Collective. Returns this worker's counts. Damaged streams are named in `warnings`. */
+struct link_counts linking_run(struct worker *worker, const struct link_visitor *visitor,
+                               struct warnings *warnings);

@@ -1,0 +1,58 @@
+/* Turns a rank's events into whole operations, by joining each request with its completion.
+ *
+ * Only requests that are open take memory, so one that stays open all run holds nothing up. */
+#pragma once
+
+#include "analysis/model/rank.h"
+
+enum operation_flags {
+    OPERATION_DOUBTFUL = 1 << 0, /* Its place in the order of its channel is not certain. */
+    OPERATION_UNKNOWN = 1 << 1,  /* A receive that may or may not have taken some message. */
+    OPERATION_POLLED = 1 << 2,   /* Polls may have come before the call that completed it. */
+    OPERATION_UNTIMED =
+        1 << 3, /* In a pause or outside the trace window. It only holds its place. */
+    OPERATION_POST_UNTIMED = 1 << 4, /* A receive of which only the completion is timed. */
+    OPERATION_NEAR_CUT = 1 << 5, /* The trace window ended, so its other side may not be stored. */
+    OPERATION_LEFT_ALONE = 1 << 6, /* MIN_ABSENCE_NS or more lie between its two steps. */
+};
+
+/* The call that posted an operation, or the one that completed it. */
+struct step {
+    uint64_t enter_ticks;
+    uint64_t event;
+    uint64_t exit_ticks;
+};
+
+/* A peer that comes back to MPI sooner than this has not held a transfer up. */
+#define MIN_ABSENCE_NS (20 * NS_PER_US)
+
+/* A call that can move data, after such an absence. */
+struct comeback {
+    uint64_t enter_ticks, event;
+};
+
+/* Gets each timed completion whose sender, or one of whose fellow members, was untimed. */
+typedef void in_the_dark_visitor(void *context, uint64_t rank, uint64_t event);
+
+struct operation {
+    enum event_kind kind; /* EVENT_SEND, EVENT_RECEIVE or EVENT_COLLECTIVE. */
+    uint32_t flags;
+    uint16_t call;
+    int32_t peer, tag; /* Wildcards only with OPERATION_UNKNOWN. */
+    uint64_t communicator, bytes;
+    struct step posted;
+    struct step completed; /* Zero if it was not seen to complete. */
+    uint64_t probed_by;    /* One more than the id of the probe that found its message, or zero. */
+    struct comeback comeback; /* The first between the two steps. Zero for none. */
+};
+
+struct operation_visitor {
+    void (*visit)(void *context, const struct operation *operation);
+    bool (*go_on)(void *context);
+    void *context;
+    struct table *carried; /* If set, receives that are still open wait here for the next walk. */
+};
+
+/* Visits the operations, in no set order, leaving out cancelled ones and those with no peer. */
+void operations_walk(const struct run *run, struct rank *rank,
+                     const struct operation_visitor *visitor);

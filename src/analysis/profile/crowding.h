@@ -1,0 +1,10 @@
+/* Warns of placements that cost time: ranks that are not bound, and ranks that share cores. */
+#pragma once
+
+#include "analysis/profile/summary.h"
+
+/* `ranks` holds struct rank_row. */
+void warn_of_crowding(const struct array *ranks, struct warnings *warnings);
+
+/* Whether more of its threads contend than it has processors. */
+bool threads_are_crowded(const struct rank_row *row);

@@ -1,0 +1,228 @@
+#include "analysis/profile/functions.h"
+
+#include <string.h>
+
+#include "analysis/model/stand_ins.h"
+#include "trace/sample.h"
+#include "util/common.h"
+#include "util/whole.h"
+
+#define LONGEST_SAMPLE_GAP_NS (50 * NS_PER_MS)
+
+struct function {
+    uint64_t key;
+    struct tally_row row;
+    double self_ns, total_ns;
+    uint64_t samples;
+    uint64_t last_sample; /* So that recursion counts once. */
+};
+
+/* The functions at a code address, innermost first, as a stretch of `chains`. */
+struct place {
+    uint64_t code_address;
+    size_t first, count;
+};
+
+struct division {
+    const struct rank *rank;
+    struct symbols *symbols;
+    struct table functions, places;
+    struct array chains; /* Positions in `functions`. */
+    uint64_t samples;
+};
+
+static uint64_t difference(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+bool thread_lacks_samples(const struct thread_facts *thread)
+{
+    return thread->unsampled_cpu_ns > LONGEST_SAMPLE_GAP_NS + thread->cpu_ns / 2;
+}
+
+static bool is_divisible(const struct thread_facts *thread)
+{
+    return thread->outside_cpu_ns && !thread_lacks_samples(thread);
+}
+
+double thread_queueing(const struct rank *rank, const struct thread_facts *thread)
+{
+    const struct queueing_record *queued = table_find(&rank->queueing, &thread->thread);
+    return queued && thread->cpu_ns ? (double)queued->ns / (double)thread->cpu_ns : 0;
+}
+
+struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread)
+{
+    if (!thread->sampled_from_ticks)
+        return (struct outside_time){0};
+    if (thread->thread != 0 && !thread_takes_part(thread) && !thread->stuck_ticks)
+        return (struct outside_time){.on_cpu_ns =
+                                         difference(thread->cpu_ns, thread->paused_cpu_ns)};
+
+    uint64_t from_ticks = MAX(thread->sampled_from_ticks, rank->process.start_ticks);
+    uint64_t to_ticks = MIN(thread->sampled_to_ticks, rank->end_ticks);
+    uint64_t sampled_ns = rank_ns(rank, difference(to_ticks, from_ticks));
+    uint64_t life_ns =
+        rank_ns(rank, difference(MAX(to_ticks, thread->total.last_ticks), from_ticks));
+    uint64_t mpi_ns = rank_ns(rank, thread->total.mpi_ticks);
+    uint64_t paused_ns = rank_paused_ns(rank, from_ticks, MAX(to_ticks, thread->total.last_ticks));
+    uint64_t outside_ns = difference(life_ns, mpi_ns + paused_ns);
+
+    /* The thread's clock says exactly how long it was off the CPU, but not whether inside MPI.
+     * Samples say that, with noise, so their answer is held to what the clock allows. */
+    uint64_t all_off_ns = difference(sampled_ns, thread->cpu_ns);
+    uint64_t off_ns =
+        thread_lacks_samples(thread) ? 0 : difference(outside_ns, thread->outside_cpu_ns);
+    off_ns = MAX(MIN(off_ns, all_off_ns), difference(all_off_ns, mpi_ns + paused_ns));
+    uint64_t on_ns = difference(outside_ns, off_ns);
+    const uint64_t unsampled_ns = rank->ended ? 0
+                                              : MIN(difference(life_ns, sampled_ns),
+                                                    difference(on_ns, thread->outside_cpu_ns));
+    on_ns -= unsampled_ns;
+    const uint64_t queued_ns = whole_up_to((double)on_ns * thread_queueing(rank, thread), off_ns);
+    if (rank_is_relay(rank, thread->thread))
+        return (struct outside_time){.on_cpu_ns = on_ns};
+    const uint64_t all_queued_ns =
+        whole_up_to((double)thread->cpu_ns * thread_queueing(rank, thread), MAX_NS);
+    const uint64_t in_mpi_ns = MIN(difference(all_off_ns, off_ns), mpi_ns);
+    return (struct outside_time){on_ns, off_ns, queued_ns, unsampled_ns,
+                                 MIN(difference(all_queued_ns, queued_ns), in_mpi_ns)};
+}
+
+/* Time in these libraries is spinning or scheduling, whatever their functions are called. */
+static const char *runtime_name(const char *module)
+{
+    static const char *const runtimes[][2] = {
+        {"libgomp", "[OpenMP runtime]"},     {"libomp.", "[OpenMP runtime]"},
+        {"libiomp", "[OpenMP runtime]"},     {"libnvomp", "[OpenMP runtime]"},
+        {"libcuda", "[GPU runtime]"},        {"libamdhip", "[GPU runtime]"},
+        {"libhsa-runtime", "[GPU runtime]"}, {"libze_", "[GPU runtime]"},
+        {"libmpiprof", NAME_PROFILER},
+    };
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (strncmp(module, runtimes[i][0], strlen(runtimes[i][0])) == 0)
+            return runtimes[i][1];
+    return NULL;
+}
+
+static struct tally_row row_of_symbol(const struct symbol *symbol, const char *module)
+{
+    return (struct tally_row){.name = symbol->function,
+                              .module = module,
+                              .file = symbol->function_file,
+                              .line = symbol->function_line};
+}
+
+struct tally_row function_row(struct symbols *symbols, const struct rank *rank,
+                              uint64_t code_address)
+{
+    const char *module = module_name(rank, code_address);
+    if (runtime_name(module))
+        return (struct tally_row){.name = runtime_name(module)};
+    struct symbol symbol;
+    symbols_find(symbols, rank, code_address, 0, &symbol);
+    return row_of_symbol(&symbol, module);
+}
+
+static void add_to_chain(struct division *work, struct tally_row row)
+{
+    row.kind = TALLY_FUNCTIONS;
+    struct function *function = table_get(&work->functions, &(uint64_t){tally_key(&row)});
+    if (!function)
+        return;
+    function->row = row;
+    array_push(&work->chains,
+               &(size_t){(size_t)(function - (struct function *)work->functions.entries.items)});
+}
+
+/* The profiler's own samples have no stack. They get this code address, which no code has. */
+#define PROFILER_CODE_ADDRESS UINT64_MAX
+
+static const struct place *place_of(struct division *work, uint64_t code_address)
+{
+    struct place *place = table_get(&work->places, &code_address);
+    if (!place || place->count)
+        return place;
+    place->first = work->chains.count;
+    const char *module = code_address == PROFILER_CODE_ADDRESS
+                             ? "libmpiprof"
+                             : module_name(work->rank, code_address);
+    const char *runtime = runtime_name(module);
+    struct symbol symbol;
+    if (runtime)
+        add_to_chain(work, (struct tally_row){.name = runtime});
+    for (uint64_t level = 0;
+         !runtime && symbols_find(work->symbols, work->rank, code_address, level, &symbol); level++)
+        add_to_chain(work, row_of_symbol(&symbol, module));
+    place->count = work->chains.count - place->first;
+    return place;
+}
+
+static void add_stack(struct division *work, const uint64_t *frames, uint64_t depth, double ns)
+{
+    work->samples++;
+    for (uint64_t frame = 0; frame < depth; frame++) {
+        const struct place *place = place_of(work, frames[frame]);
+        for (size_t level = 0; place && level < place->count; level++) {
+            const size_t *position = array_at(&work->chains, place->first + level);
+            struct function *function = array_at(&work->functions.entries, *position);
+            if (frame == 0 && level == 0) {
+                function->self_ns += ns;
+                function->samples++;
+            }
+            if (function->last_sample != work->samples)
+                function->total_ns += ns;
+            function->last_sample = work->samples;
+        }
+    }
+}
+
+static void add_sample(void *context, const struct sample *sample)
+{
+    struct division *work = context;
+    const struct thread_facts *thread = table_find(&work->rank->threads, &sample->thread);
+    if (!thread || !is_divisible(thread))
+        return;
+    double ns = (double)sample->cpu_ns / (double)thread->outside_cpu_ns *
+                (double)outside_time_of(work->rank, thread).on_cpu_ns;
+    if (sample->kind == SAMPLE_APPLICATION)
+        add_stack(work, sample->frames, sample->depth, ns);
+    else if (sample->kind == SAMPLE_PROFILER)
+        add_stack(work, &(uint64_t){PROFILER_CODE_ADDRESS}, 1, ns);
+}
+
+static void add_stand_in(struct tally *tally, const char *name, uint64_t ns)
+{
+    if (ns)
+        tally_add(tally, (struct tally_row){
+                             .kind = TALLY_FUNCTIONS, .name = name, .self_ns = ns, .total_ns = ns});
+}
+
+void functions_tally(const struct run *run, const struct rank *rank, struct symbols *symbols,
+                     struct tally *tally)
+{
+    struct division work = {
+        .rank = rank,
+        .symbols = symbols,
+        .functions = TABLE_OF(struct function, 1),
+        .places = TABLE_OF(struct place, 1),
+        .chains = ARRAY_OF(size_t),
+    };
+    rank_walk_samples(run, rank->number, add_sample, &work);
+    TABLE_EACH (struct function, function, &work.functions) {
+        function->row.calls = function->samples;
+        function->row.self_ns = whole_up_to(function->self_ns, MAX_NS);
+        function->row.total_ns = whole_up_to(function->total_ns, MAX_NS);
+        tally_add(tally, function->row);
+    }
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
+        struct outside_time outside = outside_time_of(rank, thread);
+        add_stand_in(tally, NAME_OFF_CPU, outside.off_cpu_ns);
+        add_stand_in(tally, NAME_UNSAMPLED,
+                     outside.unsampled_ns + (is_divisible(thread) ? 0 : outside.on_cpu_ns));
+    }
+    table_free(&work.functions);
+    table_free(&work.places);
+    array_free(&work.chains);
+}

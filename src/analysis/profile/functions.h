@@ -1,0 +1,33 @@
+/* Divides each thread's time outside MPI among the functions that its samples found. */
+#pragma once
+
+#include "analysis/model/tally.h"
+#include "analysis/symbols/symbols.h"
+
+/* How one thread's time outside MPI divides. */
+struct outside_time {
+    uint64_t on_cpu_ns, off_cpu_ns;
+    uint64_t queued_ns;        /* The part of the second in which it was ready, and had no core. */
+    uint64_t unsampled_ns;     /* A killed rank's events may go on after its last samples. */
+    uint64_t queued_in_mpi_ns; /* Not outside, but found in the same way. */
+};
+
+/* For a thread that calls MPI, the time outside it is measured, and samples only divide it. For
+ * any other thread, and a relay, only CPU time counts: an idle helper is not held up by anything.
+ */
+struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread);
+
+/* How long the thread waited for a core, for each second that it ran. */
+double thread_queueing(const struct rank *rank, const struct thread_facts *thread);
+
+/* Whether the thread worked on for most of its time without a sample, as with its signals blocked.
+ */
+bool thread_lacks_samples(const struct thread_facts *thread);
+
+/* The names of the innermost function at a code address. */
+struct tally_row function_row(struct symbols *symbols, const struct rank *rank,
+                              uint64_t code_address);
+
+/* Adds the rank's functions to its tally. */
+void functions_tally(const struct run *run, const struct rank *rank, struct symbols *symbols,
+                     struct tally *tally);

@@ -1,0 +1,70 @@
+#include "analysis/profile/objects.h"
+
+#define NAMED_APART (COMMUNICATOR_WINDOW | COMMUNICATOR_FILE)
+
+static const struct communicator_record *record_of(const struct rank *rank, uint64_t identity)
+{
+    const struct communicator_record *record = table_find(&rank->communicators, &identity);
+    if (record && record->flags & COMMUNICATOR_CHANNEL && !(record->flags & NAMED_APART))
+        return table_find(&rank->communicators, &record->parent);
+    return record;
+}
+
+const char *communicator_name(const struct rank *rank, uint64_t identity)
+{
+    const struct communicator_record *record = record_of(rank, identity);
+    return record ? record->name : "";
+}
+
+static struct tally_row row_for(const struct communicator_record *record, struct pool *pool)
+{
+    struct tally_row row = {.kind = TALLY_COMMUNICATORS, .name = record->name};
+    if (record->flags & NAMED_APART)
+        row.kind = record->flags & COMMUNICATOR_FILE ? TALLY_FILES : TALLY_WINDOWS;
+    if (!*record->name)
+        row.name = pool_format(pool, "(from %s)", *record->made_by ? record->made_by : "elsewhere");
+    return row;
+}
+
+static void add_events(struct tally_row *row, const struct object_total *total, uint64_t ns)
+{
+    switch (total->kind) {
+    case EVENT_SEND:
+    case EVENT_PUT:
+    case EVENT_WRITE:
+        row->calls = total->events;
+        row->bytes = total->bytes;
+        break;
+    case EVENT_GET:
+    case EVENT_READ:
+        row->inward = total->events;
+        row->inward_bytes = total->bytes;
+        break;
+    case EVENT_COLLECTIVE:
+        row->collectives = total->events;
+        row->collective_bytes = total->bytes;
+        break;
+    case EVENT_EPOCH_CLOSE:
+        row->epochs = total->events;
+        break;
+    default:
+        break;
+    }
+    /* A communicator's time is mostly in the calls that complete requests, which do not name it. */
+    row->total_ns = row->kind == TALLY_COMMUNICATORS ? 0 : ns;
+}
+
+void objects_tally(const struct rank *rank, struct tally *tally)
+{
+    struct pool pool = {0};
+    TABLE_EACH (const struct object_total, total, &rank->objects) {
+        const struct communicator_record *record = record_of(rank, total->object);
+        if (!record)
+            continue;
+        struct tally_row row = row_for(record, &pool);
+        add_events(&row, total, rank_ns(rank, total->ticks));
+        if (row.kind != TALLY_COMMUNICATORS || row.calls || row.collectives)
+            tally_add(tally, row);
+    }
+    pool_free(&pool);
+}

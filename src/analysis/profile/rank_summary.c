@@ -1,0 +1,200 @@
+#include "analysis/profile/rank_summary.h"
+
+#include "analysis/match/handovers.h"
+#include "analysis/profile/annotations.h"
+#include "analysis/profile/functions.h"
+#include "analysis/profile/objects.h"
+#include "analysis/profile/off_cpu.h"
+#include "analysis/profile/working_polls.h"
+#include "util/common.h"
+
+struct tally_row site_row(const struct rank *rank, struct symbols *symbols, uint64_t call,
+                          uint64_t site)
+{
+    struct symbol symbol;
+    symbols_find(symbols, rank, site, 0, &symbol);
+    return (struct tally_row){
+        .kind = TALLY_SITES,
+        .name = rank_call(rank, call)->name,
+        .function = symbol.function,
+        .file = symbol.file,
+        .line = symbol.line,
+        .module = module_name(rank, site),
+        /* Without a line, only the address tells two calls in one function apart. */
+        .number = symbol.line ? 0 : symbol.offset,
+    };
+}
+
+#define MIN_CONTENDING_SHARE 0.1 /* Of the run. */
+
+static void tally_calls(const struct rank *rank, struct symbols *symbols, struct tally *tally)
+{
+    TABLE_EACH (const struct site_total, site, &rank->sites) {
+        struct tally_row row = site_row(rank, symbols, site->call, site->site);
+        struct tally_row of_call = {.kind = TALLY_CALLS, .name = row.name};
+        row.calls = of_call.calls = site->calls;
+        row.bytes = of_call.bytes = site->bytes;
+        row.total_ns = of_call.total_ns = rank_ns(rank, site->ticks);
+        row.min_ns = of_call.min_ns = rank_ns(rank, site->min_ticks);
+        row.max_ns = of_call.max_ns = rank_ns(rank, site->max_ticks);
+        tally_add(tally, of_call);
+        tally_add(tally, row);
+    }
+    TABLE_EACH (const struct size_total, size, &rank->sizes)
+        tally_add(tally, (struct tally_row){.kind = TALLY_SIZES,
+                                            .number = size->bits,
+                                            .calls = size->messages,
+                                            .bytes = size->bytes});
+}
+
+static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
+{
+    warn_of_damage(warnings, rank);
+    if (!rank->ended && !rank->damage)
+        warn(warnings, rank->number,
+             "the recording ends before MPI_Finalize, so the run is incomplete.");
+    if ((rank->limited || rank->pauses.before_window.to_ticks) && !rank->ended)
+        warn(warnings, rank->number,
+             "its totals were stored once a second, and may lack the last.");
+    if (rank->limited && rank->limit_ticks &&
+        rank->limit_ticks != rank->pauses.after_window.from_ticks)
+        warn(warnings, rank->number,
+             "the trace reached MPIPROF_MAX_SIZE. Totals cover the whole run; messages and "
+             "collectives cover only its first part.");
+    if (rank->misses_calls)
+        warn(warnings, rank->number,
+             "some MPI calls were not recorded, and count as computing. The table of functions "
+             "names them. They are extensions, or newer than the adapter, or their addresses were "
+             "taken before it was loaded.");
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
+        if (thread->total.objectless_events)
+            warn(warnings, rank->number,
+                 "there were too many communicators, windows and files to count each. Their tables "
+                 "leave the latest out.");
+        if (thread_lacks_samples(thread))
+            warn(warnings, rank->number,
+                 "a thread got no samples. Its time is shown as [not sampled].");
+    }
+    ARRAY_EACH (const struct note_record, note, &rank->notes)
+        warn(warnings, rank->number, "%s", note->text);
+}
+
+static uint64_t traced_ns(const struct rank *rank)
+{
+    const uint64_t end_ticks =
+        rank->limited ? MIN(rank->limit_ticks, rank->end_ticks) : rank->end_ticks;
+    uint64_t ticks = 0;
+    for (uint64_t now = rank->process.start_ticks; now < end_ticks;) {
+        const struct gap gap = gap_ending_after(&rank->pauses, now);
+        ticks += MIN(MAX(gap.from_ticks, now), end_ticks) - now;
+        now = gap.to_ticks;
+    }
+    return rank_ns(rank, ticks);
+}
+
+static bool is_contending(const struct rank *rank, const struct thread_facts *thread,
+                          uint64_t wall_ns)
+{
+    const double min_ns = MIN_CONTENDING_SHARE * (double)wall_ns;
+    const double cpu_ns = (double)thread->cpu_ns;
+    return cpu_ns > min_ns && cpu_ns * thread_queueing(rank, thread) > min_ns;
+}
+
+static void add_times(struct rank_row *row, const struct rank *rank)
+{
+    uint64_t gap_ticks = 0;
+    uint64_t inside_ticks = 0; /* Of the workers. */
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
+        const struct outside_time outside = outside_time_of(rank, thread);
+        const bool works = thread_takes_part(thread) && !rank_is_relay(rank, thread->thread);
+        row->workers += works;
+        row->contending += is_contending(rank, thread, row->wall_ns);
+        row->calls += thread->total.calls;
+        row->events += thread->total.events;
+        row->mpi_ns += rank_ns(rank, thread->total.mpi_ticks);
+        row->off_cpu_ns += outside.off_cpu_ns;
+        row->queued_ns += outside.queued_ns;
+        row->queued_in_mpi_ns += outside.queued_in_mpi_ns;
+        row->has_handovers |= thread->total.texts != 0;
+        gap_ticks += thread->total.poll_gap_ticks;
+        inside_ticks += works ? thread->total.mpi_ticks + thread->total.poll_gap_ticks : 0;
+    }
+    const uint64_t working_ticks = working_gap_ticks(rank);
+    row->polling_ns = rank_ns(rank, gap_ticks - MIN(working_ticks, gap_ticks));
+    row->paused_ns = rank_paused_ns(rank, rank->process.start_ticks, rank->end_ticks);
+    row->traced_ns = traced_ns(rank);
+    row->ends_paused = pause_around(&rank->pauses, rank->end_ticks, rank->end_ticks) != NULL;
+    const uint64_t lost_ns =
+        row->paused_ns +
+        rank_ns(rank, inside_ticks - MIN(working_ticks, inside_ticks)) / MAX(row->workers, 1);
+    row->useful_ns = row->wall_ns - MIN(lost_ns, row->wall_ns);
+    if (!row->workers)
+        row->workers = !rank_is_relay(rank, 0);
+}
+
+static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
+{
+    const struct process_record *process = &rank->process;
+    struct rank_row row = {
+        .rank = rank->number,
+        .readable = true,
+        .whole = rank->ended && !rank->damage,
+        .traced = !rank->limited || rank->limit_ticks,
+        .traced_to_end = !rank->limited,
+        .misses_calls = rank->misses_calls,
+        .sampled = process->sample_period_ns != 0,
+        .clock_domain = process->clock_domain,
+        .start_ticks = process->start_ticks,
+        .end_ticks = rank->end_ticks,
+        .started_real_ns = process->origin_real_ns + (int64_t)process->init_ns,
+        .before_init_ns = process->before_init_ns,
+        .init_ns = process->init_ns,
+        .wall_ns = rank_ns(rank, rank->end_ticks - process->start_ticks),
+        .threads = rank->threads.entries.count,
+        .unbound = rank->placement.unbound,
+        .peak_memory_bytes = rank->peak_memory_bytes,
+        .has_handovers = rank_has_handovers(rank),
+        .last_peer = PEER_NONE,
+        .last_tag = TAG_NONE,
+        .last_returned = rank->ended,
+        .last_call = rank->ended ? "MPI_Finalize" : "",
+        .program = pool_keep(pool, process->program),
+        .host = pool_keep(pool, process->host),
+        .cpus = pool_keep(pool, rank->placement.cpus),
+        .cores = pool_keep(pool, rank->placement.cores),
+        .packages = pool_keep(pool, rank->placement.packages),
+        .numa_nodes = pool_keep(pool, rank->placement.numa_nodes),
+    };
+    if (!rank->ended && rank->current.enter_ticks) {
+        row.last_call = pool_keep(pool, rank_call(rank, rank->current.call)->name);
+        row.last_peer = rank->current.peer;
+        row.last_tag = rank->current.tag;
+        row.last_returned = rank->current.returned;
+        row.last_call_ns =
+            rank_ns(rank, rank->end_ticks - MIN(rank->current.enter_ticks, rank->end_ticks));
+    }
+    row.cost_ns = MIN(rank->cost_ns, row.wall_ns);
+    add_times(&row, rank);
+    return row;
+}
+
+void summary_add_rank(struct summary *summary, struct worker *worker, struct rank *rank)
+{
+    struct tally own;
+    tally_init(&own);
+    tally_calls(rank, &summary->symbols, &own);
+    regions_tally(rank, false, &own);
+    annotations_tally(rank, &own);
+    objects_tally(rank, &own);
+    functions_tally(worker->run, rank, &summary->symbols, &own);
+    off_cpu_tally(worker, rank, &summary->symbols, &own);
+    tally_add_rank(&summary->tally, &own, rank->number);
+    tally_free(&own);
+
+    warn_of_annotations(&summary->warnings, rank);
+    warn_of_gaps(rank, &summary->warnings);
+    polling_judge(rank, worker->run, &summary->symbols);
+    struct rank_row row = row_of_rank(rank, &summary->pool);
+    array_push(&summary->ranks, &row);
+    clock_evidence_add(&summary->evidence, rank);
+}

@@ -1,0 +1,241 @@
+#include "analysis/steps/running_path.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/match/carry.h"
+#include "analysis/match/handovers.h"
+#include "analysis/steps/observer.h"
+#include "trace/regions.h"
+#include "util/memory.h"
+
+#define KEPT_SYNCS 2
+
+struct followed_thread {
+    uint64_t thread;
+    struct regions regions;
+};
+
+struct leg {
+    uint64_t thread, from_ns, to_ns;
+};
+
+struct running_path {
+    struct run run;
+    struct rank rank;
+    struct carry carry;
+    uint64_t read_bytes;
+    struct table threads;
+    struct tally regions; /* This rank's share, over all epochs. */
+    bool broken;
+
+    /* Of the present epoch. */
+    const struct timeline *timeline;
+    struct spool legs;
+    struct spool_reader *reader;
+    const struct leg *leg;
+    struct regions *open;
+    uint64_t now_ns, next_event;
+};
+
+struct running_path *running_path_create(const struct run *run, uint32_t rank)
+{
+    struct running_path *path = memory_allocate(1, sizeof *path);
+    if (!path)
+        return NULL;
+    path->run = *run;
+    rank_init(&path->rank, rank);
+    path->carry.collectives = path->carry.handovers = TABLE_OF(struct sequence, 1);
+    path->threads = TABLE_OF(struct followed_thread, 1);
+    tally_init(&path->regions);
+
+    /* Both would take the whole run to judge. */
+    path->rank.polls_judged = path->rank.numbers.surveyed = true;
+    return path;
+}
+
+void running_path_destroy(struct running_path *path)
+{
+    if (!path)
+        return;
+    rank_free(&path->rank);
+    table_free(&path->carry.receives);
+    array_free(&path->carry.lone_sends);
+    array_free(&path->carry.lone_receives);
+    table_free(&path->carry.collectives);
+    table_free(&path->carry.handovers);
+    TABLE_EACH (struct followed_thread, thread, &path->threads)
+        regions_free(&thread->regions);
+    table_free(&path->threads);
+    tally_free(&path->regions);
+    free(path);
+}
+
+static int read_epoch(struct running_path *path, struct epoch_end *end, struct error *error)
+{
+    struct rank *rank = &path->rank;
+    path->run.moments = moments_create();
+    if (!path->run.moments)
+        return error_set(error, "out of memory");
+    struct sequel sequel = {path->read_bytes, end->stream_bytes, end->open_chunks};
+    end->open_chunks = (struct buffer){0};
+    moments_put_sequel(path->run.moments, rank->number, &sequel);
+    path->read_bytes = end->stream_bytes;
+
+    table_free(&rank->threads);
+    if (rank_read_records(rank, &path->run, error) < 0 ||
+        rank_read_totals(rank, &path->run, error) < 0)
+        return -1;
+    if (rank->limited || rank->damage)
+        return error_set(error, "the trace of rank %u has ended", rank->number);
+    rank->end_ticks = end->to_ticks;
+    TABLE_EACH (struct thread_facts, thread, &rank->threads)
+        if (!thread->sampled_from_ticks && rank->process.sample_period_ns)
+            thread->sampled_from_ticks = rank->process.start_ticks;
+    struct sync_record *syncs = rank->syncs.items;
+    for (; rank->syncs.count > KEPT_SYNCS; rank->syncs.count--)
+        memmove(syncs, syncs + 1, (rank->syncs.count - 1) * sizeof *syncs);
+    return 0;
+}
+
+static void skip_wait(void *context, const struct wait_span *wait)
+{
+    (void)context, (void)wait;
+}
+
+static void keep_leg(void *context, uint64_t location, uint64_t from_ns, uint64_t to_ns)
+{
+    spool_put(&((struct running_path *)context)->legs,
+              &(struct leg){location_thread(location), from_ns, to_ns});
+}
+
+/* Gives the thread's legs, up to then, to its innermost region. */
+static void advance(struct running_path *path, uint64_t thread, uint64_t until_ns)
+{
+    uint64_t ns = 0;
+    for (; path->leg && path->leg->thread <= thread; path->leg = spool_next(path->reader)) {
+        if (path->leg->thread < thread)
+            continue;
+        const uint64_t from_ns = MAX(path->leg->from_ns, path->now_ns);
+        ns += MAX(MIN(path->leg->to_ns, until_ns), from_ns) - from_ns;
+        if (path->leg->to_ns > until_ns)
+            break;
+    }
+    path->now_ns = MAX(path->now_ns, until_ns);
+    const uint64_t region = regions_innermost(path->open);
+    if (ns)
+        tally_add(&path->regions,
+                  (struct tally_row){.name = region ? rank_region_name(&path->rank, region) : "",
+                                     .calls = regions_first_visit(path->open),
+                                     .total_ns = ns});
+}
+
+static void follow_event(void *context, const struct event *event)
+{
+    struct running_path *path = context;
+    const struct signature *signature = event->signature;
+    path->next_event = event->id + 1;
+    if (signature->kind != EVENT_BEGIN && signature->kind != EVENT_END)
+        return;
+    const int64_t ns = timeline_ns(path->timeline, path->rank.number, event->enter_ticks);
+    advance(path, event_thread(event->id), (uint64_t)MAX(ns, 0));
+    if (signature->kind == EVENT_BEGIN)
+        regions_begin(path->open, signature->object, event->enter_ticks, false);
+    else
+        regions_end(path->open, signature->object, event->enter_ticks);
+}
+
+static void follow_thread(struct running_path *path, const struct thread_facts *facts)
+{
+    struct followed_thread *thread = table_get(&path->threads, &facts->thread);
+    if (!thread)
+        return;
+    if (!thread->regions.states.key_words)
+        regions_init(&thread->regions);
+    path->open = &thread->regions;
+    path->now_ns = path->next_event = 0;
+    thread_walk_events(&path->run, &path->rank, facts,
+                       &(struct walker){follow_event, NULL, path, .with_untimed = true});
+    advance(path, facts->thread, UINT64_MAX);
+    if (path->next_event)
+        table_put(&path->rank.first_new, &(struct first_new){facts->thread, path->next_event});
+}
+
+static enum outcome analyse_epoch(struct running_path *path, struct worker *worker,
+                                  const struct epoch_end *end)
+{
+    const struct rank *rank = &path->rank;
+    const struct rank_row row = {
+        .rank = rank->number,
+        .readable = true,
+        .clock_domain = rank->process.clock_domain,
+        .start_ticks = end->from_ticks ? end->from_ticks : rank->process.start_ticks,
+        .end_ticks = end->to_ticks,
+        .has_handovers = rank_has_handovers(rank),
+        .host = "",
+        .cpus = "",
+        .cores = "",
+    };
+    struct summary summary;
+    summary_init(&summary);
+    summary.observer = &(struct observer){skip_wait, keep_leg, path};
+    worker->only_rank = &path->rank;
+    worker->carry = &path->carry;
+    spool_open(&path->legs, worker, sizeof(struct leg));
+    enum outcome outcome = summarize_clocks(&summary, worker, &row);
+    if (outcome == OUTCOME_DONE)
+        outcome = summarize_events(&summary, worker);
+
+    path->timeline = &summary.timeline;
+    path->reader = spool_read_all(&path->legs);
+    path->leg = spool_next(path->reader);
+    TABLE_EACH (const struct thread_facts, facts, &rank->threads)
+        if (outcome == OUTCOME_DONE)
+            follow_thread(path, facts);
+    spool_close(&path->legs);
+    summary_free(&summary);
+    return outcome;
+}
+
+static void share_regions(const struct running_path *path, struct exchange *exchange,
+                          struct tally *regions)
+{
+    struct buffer packed = {0};
+    tally_pack(&path->regions, &packed);
+    tally_reduction.absorb(regions, cursor_over(&packed));
+    exchange_reduce(exchange, &tally_reduction, regions);
+    buffer_clear(&packed);
+    tally_pack(regions, &packed);
+    exchange_broadcast(exchange, &packed);
+    table_free(&regions->rows);
+    tally_reduction.absorb(regions, cursor_over(&packed));
+    tally_sort(regions);
+    buffer_free(&packed);
+}
+
+int running_path_extend(struct running_path *path, struct exchange *exchange, struct epoch_end *end,
+                        struct tally *regions, struct error *error)
+{
+    const struct run none = {.ranks = exchange->workers};
+    struct worker worker = worker_for(path ? &path->run : &none, exchange, 0);
+    tally_free(regions);
+    tally_init(regions);
+    if (!path || path->broken || !end->stream_bytes)
+        error_set(&worker.error, "rank %u has no trace to follow", exchange->worker);
+    else
+        read_epoch(path, end, &worker.error);
+
+    bool done = worker_agree(&worker) == OUTCOME_DONE && path &&
+                analyse_epoch(path, &worker, end) == OUTCOME_DONE;
+    if (done) {
+        share_regions(path, exchange, regions);
+        done = worker_agree(&worker) == OUTCOME_DONE;
+    }
+    buffer_free(&end->open_chunks);
+    if (path) {
+        moments_destroy(path->run.moments);
+        path->run.moments = NULL;
+        path->broken = !done;
+    }
+    return done ? 0 : error_set(error, "%s", worker.error.text);
+}

@@ -1,0 +1,224 @@
+/* The third step of the analysis: waits, and then blame, the critical path and utilization. */
+
+#include "analysis/blame/blame.h"
+#include "analysis/model/stand_ins.h"
+#include "analysis/steps/observer.h"
+#include "util/common.h"
+
+#define MAX_ACTIVITIES_PER_RANK 16
+
+struct survey {
+    const struct analysis *analysis;
+    struct agenda_input input;
+    struct blame blame;
+    const struct location *location;
+    const struct question *question;
+    struct tally activities, top_regions; /* Of the present rank. */
+};
+
+static void add_to(struct tally *tally, enum tally_kind kind, struct tally_row row)
+{
+    row.kind = kind;
+    tally_add(tally, row);
+}
+
+/* total_ns is time on the path, and self_ns is time on any location. */
+static void add_to_path(struct tally *causes, enum activity_kind kind, struct tally_row row)
+{
+    if (*row.function && kind != ACTIVITY_WAITING)
+        add_to(causes, TALLY_PATH_REGIONS,
+               (struct tally_row){
+                   .name = row.function, .total_ns = row.total_ns, .self_ns = row.self_ns});
+    row.function = NULL;
+    add_to(causes, kind == ACTIVITY_CALL ? TALLY_PATH_CALLS : TALLY_PATH_FUNCTIONS, row);
+}
+
+static void add_beside_path(struct tally *causes, enum activity_kind kind, struct tally_row row)
+{
+    row.self_ns = row.total_ns;
+    row.total_ns = 0;
+    add_to_path(causes, kind, row);
+}
+
+/* All calls count as one activity, and a region stands in for functions that are not known. */
+static struct tally_row in_outline(enum activity_kind kind, struct tally_row row)
+{
+    if (kind == ACTIVITY_CALL)
+        row.name = NAME_MPI;
+    else if (kind == ACTIVITY_OUTSIDE && *row.function)
+        row.name = row.function;
+    return (struct tally_row){.name = row.name, .total_ns = row.total_ns};
+}
+
+static void add_to_phase(struct tally *causes, const char *phase, enum activity_kind kind,
+                         struct tally_row row)
+{
+    if (*row.function)
+        add_to(causes, TALLY_PHASE_ACTIVITIES,
+               (struct tally_row){.name = row.function,
+                                  .after = phase,
+                                  .before = "region",
+                                  .total_ns = row.total_ns});
+    if (kind == ACTIVITY_WAITING)
+        add_to(causes, TALLY_PHASES, (struct tally_row){.name = phase, .total_ns = row.total_ns});
+    const char *sort = kind == ACTIVITY_CALL ? "call" : "function";
+    add_to(causes, TALLY_PHASE_ACTIVITIES,
+           (struct tally_row){.name = row.name,
+                              .after = phase,
+                              .before = kind == ACTIVITY_WAITING ? "waiting" : sort,
+                              .total_ns = row.total_ns});
+}
+
+static void add_answer(void *context, enum activity_kind kind, struct tally_row row)
+{
+    struct survey *survey = context;
+    struct tally *causes = &survey->analysis->summary->causes;
+    struct tally_row outline = in_outline(kind, row);
+    if (survey->question->kind == QUESTION_PATH) {
+        add_to_path(causes, kind, row);
+    } else if (survey->location->is_relay) {
+        return;
+    } else if (kind >= ACTIVITY_STARTING) {
+        if (survey->question->kind == QUESTION_WHOLE && !survey->location->facts->thread)
+            add_beside_path(causes, kind, row);
+    } else if (survey->question->kind == QUESTION_PHASE) {
+        add_to_phase(causes, rank_region_name(survey->location->rank, survey->question->group.path),
+                     kind, row);
+    } else if (survey->question->kind == QUESTION_BIN) {
+        outline.number = survey->question->group.path;
+        add_to(causes, TALLY_UTILIZATION, outline);
+    } else {
+        add_to(&survey->activities, TALLY_RANK_ACTIVITIES, outline);
+        add_beside_path(causes, kind, row);
+    }
+}
+
+static void add_rank_on_path(struct tally *causes, uint32_t rank, const struct profile *path)
+{
+    ARRAY_EACH (const struct activity_time, time, &path->times)
+        if (time->ns)
+            add_to(causes, TALLY_PATH_RANKS,
+                   (struct tally_row){.number = rank, .total_ns = time->ns});
+}
+
+static void add_sweep(struct survey *survey, const struct sweep *sweep)
+{
+    const struct location *location = survey->location = sweep->activities.location;
+    const struct question *whole = question_at(&sweep->questions, 0);
+    blame_add_sweep(&survey->blame, sweep);
+    TABLE_EACH (const struct question, question, &sweep->questions.all) {
+        survey->question = question;
+        if (question->kind != QUESTION_LATE && question->kind != QUESTION_WAITER)
+            profile_divide(&sweep->activities, &question->profile, &whole->profile,
+                           &(struct profile_visitor){add_answer, survey});
+        if (question->kind == QUESTION_PATH)
+            add_rank_on_path(&survey->analysis->summary->causes, location->rank->number,
+                             &question->profile);
+    }
+    TABLE_EACH (const struct path_region, region, &sweep->path_regions)
+        add_to(&survey->analysis->summary->causes, TALLY_PATH_REGIONS,
+               (struct tally_row){.name = rank_region_name(location->rank, region->identity),
+                                  .calls = region->count});
+    TABLE_EACH (const struct top_region, top, &sweep->top_regions) {
+        if (location->is_relay)
+            break;
+        struct tally_row row = {.name = rank_region_name(location->rank, top->identity),
+                                .calls = 1,
+                                .total_ns = top->ns};
+        add_to(&survey->top_regions, TALLY_TOP_REGIONS, row);
+        row.total_ns = top->useful_ns;
+        add_to(&survey->top_regions, TALLY_TOP_REGIONS_USEFUL, row);
+    }
+}
+
+static void survey_location(void *context, struct location *location)
+{
+    struct survey *survey = context;
+    struct sweep sweep;
+    location->shuffle = &survey->blame.shuffle;
+    if (sweep_location(&sweep, location, &survey->input))
+        add_sweep(survey, &sweep);
+    sweep_free(&sweep);
+}
+
+static void survey_rank(void *context, uint32_t rank)
+{
+    struct survey *survey = context;
+    struct tally *causes = &survey->analysis->summary->causes;
+    tally_move_largest(causes, &survey->activities, MAX_ACTIVITIES_PER_RANK, rank);
+    TABLE_EACH (struct tally_row, row, &survey->top_regions.rows)
+        row->total_ns /= row->calls; /* The mean of the locations that were in it. */
+    tally_add_rank(causes, &survey->top_regions, rank);
+    table_free(&survey->top_regions.rows);
+}
+
+static void explain_waits(const struct analysis *analysis, struct spool *waits)
+{
+    struct survey survey = {analysis};
+    agenda_input_open(&survey.input, analysis, waits);
+    tally_init(&survey.activities);
+    tally_init(&survey.top_regions);
+    blame_open(&survey.blame, analysis);
+    locations_each(analysis, survey_location, survey_rank, &survey);
+    agenda_input_close(&survey.input);
+    blame_settle(&survey.blame);
+    tally_free(&survey.activities);
+    tally_free(&survey.top_regions);
+}
+
+static struct analysis share_analysis(struct summary *summary, struct worker *worker)
+{
+    struct analysis analysis = {worker, summary};
+    bool finalized = worker_is_root(worker);
+    int64_t last_ns = INT64_MIN;
+
+    for (size_t i = 0; worker_is_root(worker) && i < summary->ranks.count; i++) {
+        const struct rank_row *row = array_at(&summary->ranks, i);
+        int64_t end_ns = timeline_ns(&summary->timeline, row->rank, row->end_ticks);
+        finalized &= row->whole && row->traced_to_end;
+        if (row->readable && end_ns > last_ns) {
+            last_ns = end_ns;
+            analysis.last_rank = row->rank;
+            analysis.wall_ns = (uint64_t)MAX(end_ns, 0);
+        }
+    }
+    analysis.wall_ns = exchange_max(worker->exchange, analysis.wall_ns);
+    analysis.last_rank = exchange_max(worker->exchange, analysis.last_rank);
+    analysis.finalized = exchange_max(worker->exchange, finalized);
+    return analysis;
+}
+
+/* Leaves the rows of all workers on worker 0, and none on the others. */
+static enum outcome gather_rows(struct summary *summary, struct worker *worker)
+{
+    exchange_reduce(worker->exchange, &tally_reduction, &summary->causes);
+    if (worker_is_root(worker))
+        tally_sort(&summary->causes);
+    else
+        table_free(&summary->causes.rows);
+    return worker_agree(worker);
+}
+
+enum outcome summarize_causes(struct summary *summary, struct worker *worker,
+                              struct enablings *enablings)
+{
+    const struct analysis analysis = share_analysis(summary, worker);
+    struct spool waits;
+    spool_open(&waits, worker, sizeof(struct wait_span));
+    enablings_deal(enablings, &analysis);
+    waits_find(&analysis, &enablings->sorted, &waits);
+    sorter_close(&enablings->sorted);
+
+    enum outcome outcome = gather_rows(summary, worker);
+    summary->has_waits = outcome == OUTCOME_DONE;
+    if (summary->has_waits && summary->observer) {
+        observe_waits(&analysis, &waits);
+        outcome = worker_agree(worker);
+    } else if (summary->has_waits) {
+        explain_waits(&analysis, &waits);
+        outcome = gather_rows(summary, worker);
+        summary->has_causes = outcome == OUTCOME_DONE;
+    }
+    spool_close(&waits);
+    return outcome;
+}

@@ -1,0 +1,193 @@
+/* Each worker takes a slab of time, the latest going to worker 0. It starts a walk on every
+ * location at the slab's end; walks that meet go on as one. Then a single word passes from worker
+ * to worker, to say which of those walks is the path. */
+
+#include "analysis/waits/critical_path.h"
+
+#include "util/common.h"
+
+#define NOBODY UINT64_MAX
+
+struct jump {
+    uint64_t before_end_ns, location; /* The key, so that the latest comes first. */
+    uint64_t cause;
+};
+
+/* A location, and the walk that starts on it. A walk is named by its place in the table. */
+struct place {
+    uint64_t location, number;
+    uint64_t visitor; /* The walk that is on this location now. */
+    uint64_t position;
+    uint64_t joined; /* The walk that this one has become. */
+};
+
+/* These two name locations by their places, which pack much better. */
+struct step_back {
+    uint64_t from, to, ns;
+};
+
+struct placed_leg {
+    uint64_t from_ns, length_ns, place;
+};
+
+static uint64_t slab_length_ns(const struct analysis *analysis)
+{
+    return analysis->wall_ns / analysis->worker->exchange->workers + 1;
+}
+
+static void deliver_jump(void *jumps, const void *jump)
+{
+    sorter_put_sized(jumps, jump, sizeof(struct jump), 2);
+}
+
+static void deliver_leg(void *legs, const void *leg)
+{
+    sorter_put_sized(legs, leg, sizeof(struct path_leg), 2);
+}
+
+static void deal_by_time(const struct analysis *analysis, struct spool_reader *waits,
+                         struct sorter *jumps)
+{
+    struct shuffle shuffle;
+    uint64_t steps = 0;
+    uint64_t slab = 0;
+    const uint64_t length_ns = slab_length_ns(analysis);
+    shuffle_open(&shuffle, analysis->worker, sizeof(struct jump), deliver_jump, jumps);
+    for (const struct wait_span *wait;
+         worker_may_step(analysis->worker, &steps) && (wait = spool_next(waits));) {
+        struct jump jump = {analysis->wall_ns - wait->to_ns, wait->location, wait->cause};
+        if (UNLIKELY(jump.before_end_ns - slab * length_ns >= length_ns))
+            slab = jump.before_end_ns / length_ns;
+        shuffle_put(&shuffle, (uint32_t)slab, &jump);
+    }
+    shuffle_close(&shuffle);
+}
+
+#define RECENT_PLACES 256
+
+struct walks {
+    struct table places;
+    uint32_t recent[RECENT_PLACES]; /* Guesses at a location's place. */
+    struct spool taken;             /* struct step_back */
+};
+
+static struct place *walk_at(const struct table *places, uint64_t number)
+{
+    return (struct place *)places->entries.items + number;
+}
+
+/* Valid until another is added. */
+HOT struct place *place_of(struct walks *walks, uint64_t location)
+{
+    struct table *places = &walks->places;
+    uint32_t *guess = &walks->recent[(location_rank(location) + 7 * location) % RECENT_PLACES];
+    if (LIKELY(*guess < places->entries.count && walk_at(places, *guess)->location == location))
+        return walk_at(places, *guess);
+    struct place *place = table_find(places, &location);
+    if (!place && (place = table_get(places, &location)))
+        *place = (struct place){location, places->entries.count - 1, places->entries.count - 1,
+                                location, NOBODY};
+    if (place)
+        *guess = (uint32_t)(place - walk_at(places, 0));
+    return place;
+}
+
+/* Keeps the jump if any walk takes it. */
+static void move_walk(struct walks *walks, const struct jump *jump, uint64_t ns)
+{
+    struct place *from = place_of(walks, jump->location);
+    const uint64_t visitor = from ? from->visitor : NOBODY;
+    if (visitor == NOBODY)
+        return;
+    const uint64_t from_number = from->number;
+    from->visitor = NOBODY;
+    struct place *to = place_of(walks, jump->cause);
+    if (!to)
+        return;
+    walk_at(&walks->places, visitor)->position = to->location;
+    if (to->visitor == NOBODY)
+        to->visitor = visitor;
+    else
+        walk_at(&walks->places, visitor)->joined = to->visitor;
+    spool_put(&walks->taken, &(struct step_back){from_number, to->number, ns});
+}
+
+static uint64_t end_of_walk(const struct table *places, uint64_t location)
+{
+    const struct place *walk = table_find(places, &location);
+    while (walk && walk->joined != NOBODY)
+        walk = walk_at(places, walk->joined);
+    return walk ? walk->position : location;
+}
+
+/* Returns the location on which the path enters the slab. */
+static uint64_t walk_slab(const struct analysis *analysis, struct sorter *jumps,
+                          struct walks *walks)
+{
+    uint64_t steps = 0;
+    for (const struct jump *jump;
+         worker_may_step(analysis->worker, &steps) && (jump = sorter_next(jumps));)
+        move_walk(walks, jump, analysis->wall_ns - jump->before_end_ns);
+
+    struct exchange *exchange = analysis->worker->exchange;
+    const uint64_t location = exchange_take_relay(exchange, location_id(analysis->last_rank, 0));
+    exchange_pass_relay(exchange, end_of_walk(&walks->places, location));
+    return location;
+}
+
+/* Puts the legs of the walk that starts at this place, the latest first. */
+static void follow_walk(const struct analysis *analysis, struct spool *taken, uint64_t place,
+                        struct spool *legs)
+{
+    const uint64_t length_ns = slab_length_ns(analysis);
+    const uint32_t slab = analysis->worker->exchange->worker;
+    uint64_t to_ns = analysis->wall_ns - MIN(slab * length_ns, analysis->wall_ns);
+    const uint64_t start_ns = to_ns - MIN(length_ns, to_ns);
+    struct spool_reader *reader = spool_read_all(taken);
+    for (const struct step_back *step; (step = spool_next(reader));) {
+        if (step->from != place)
+            continue;
+        if (step->ns < to_ns)
+            spool_put(legs, &(struct placed_leg){step->ns, to_ns - step->ns, place});
+        place = step->to;
+        to_ns = step->ns;
+    }
+    if (start_ns < to_ns)
+        spool_put(legs, &(struct placed_leg){start_ns, to_ns - start_ns, place});
+}
+
+static void deal_by_location(const struct analysis *analysis, const struct table *places,
+                             struct spool *latest_first, struct sorter *legs)
+{
+    struct shuffle shuffle;
+    shuffle_open(&shuffle, analysis->worker, sizeof(struct path_leg), deliver_leg, legs);
+    struct spool_reader *reader = spool_read_all_backwards(latest_first);
+    for (const struct placed_leg *leg;
+         (leg = spool_next(reader)) && leg->place < places->entries.count;) {
+        const uint64_t location = walk_at(places, leg->place)->location;
+        shuffle_put(&shuffle, worker_owning(analysis->worker, location_rank(location)),
+                    &(struct path_leg){location, leg->from_ns, leg->length_ns});
+    }
+    shuffle_close(&shuffle);
+}
+
+void critical_path_find(const struct analysis *analysis, struct spool *waits, struct sorter *legs)
+{
+    struct sorter jumps;
+    struct walks walks = {TABLE_OF(struct place, 1)};
+    struct spool latest_first;
+    sorter_open(&jumps, analysis->worker, sizeof(struct jump), 2);
+    spool_open(&walks.taken, analysis->worker, sizeof(struct step_back));
+    spool_open(&latest_first, analysis->worker, sizeof(struct placed_leg));
+    sorter_open(legs, analysis->worker, sizeof(struct path_leg), 2);
+
+    deal_by_time(analysis, spool_read_all_backwards(waits), &jumps);
+    const struct place *first = place_of(&walks, walk_slab(analysis, &jumps, &walks));
+    sorter_close(&jumps);
+    if (first)
+        follow_walk(analysis, &walks.taken, first->number, &latest_first);
+    spool_close(&walks.taken);
+    deal_by_location(analysis, &walks.places, &latest_first, legs);
+    spool_close(&latest_first);
+    table_free(&walks.places);
+}

@@ -1,0 +1,143 @@
+#include "analysis/waits/location.h"
+
+#include "analysis/model/own_ranks.h"
+#include "analysis/profile/working_polls.h"
+#include "util/common.h"
+
+#define MAX_QUICK_TICKS (UINT64_C(1) << 52)
+
+struct filter {
+    struct location *location;
+    void (*visit)(void *context, const struct event *event);
+    chunk_visitor *visit_chunk;
+    void *context;
+    bool in_nested_call;
+};
+
+struct tour {
+    const struct analysis *analysis;
+    void (*visit)(void *context, struct location *location);
+    void (*rank_done)(void *context, uint32_t rank);
+    void *context;
+};
+
+uint64_t clock_read_slowly(const struct analysis *analysis, struct clock_reader *clock,
+                           uint64_t rank, uint64_t ticks)
+{
+    const struct timeline *timeline = &analysis->summary->timeline;
+    const struct fit_piece piece = timeline_piece(timeline, rank, ticks);
+    const uint64_t end_ticks = piece.first_ticks + piece.length_ticks;
+    const uint64_t length_ticks =
+        MIN(end_ticks - MIN(piece.base.ticks, end_ticks), MAX_QUICK_TICKS);
+    const bool is_tame =
+        piece.ns_per_tick >= 0 && piece.ns_per_tick * (double)length_ticks < (double)MAX_NS;
+    *clock = (struct clock_reader){timeline_domain(timeline, rank), is_tame ? length_ticks : 0,
+                                   piece.base, piece.ns_per_tick};
+    const int64_t ns = piece_ns(&piece, ticks);
+    return ns < 0 ? 0 : MIN((uint64_t)ns, analysis->wall_ns);
+}
+
+static void visit_locations(void *context, struct rank *rank)
+{
+    const struct tour *tour = context;
+    polling_judge(rank, tour->analysis->worker->run, &tour->analysis->summary->symbols);
+    TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
+        if (facts->thread && !thread_takes_part(facts))
+            continue;
+        struct location location = {tour->analysis,
+                                    rank,
+                                    facts,
+                                    location_id(rank->number, facts->thread),
+                                    rank_is_relay(rank, facts->thread),
+                                    &(struct clock_reader){0}};
+        tour->visit(tour->context, &location);
+        if (location.samples_open)
+            spool_close(&location.samples);
+    }
+    tour->rank_done(tour->context, rank->number);
+}
+
+void locations_each(const struct analysis *analysis,
+                    void (*visit)(void *context, struct location *location),
+                    void (*rank_done)(void *context, uint32_t rank), void *context)
+{
+    own_ranks_each(analysis->worker, rank_load_totals, visit_locations,
+                   &(struct tour){analysis, visit, rank_done, context});
+}
+
+uint64_t location_start_ns(const struct location *location)
+{
+    const struct thread_facts *facts = location->facts;
+    if (!facts->thread)
+        return location_ns(location, location->rank->process.start_ticks);
+    return location_ns(location, thread_born_ticks(facts));
+}
+
+static void filter_event(void *context, const struct event *event)
+{
+    struct filter *filter = context;
+    const struct signature *signature = event->signature;
+    if (!(signature->flags & FLAG_PART))
+        filter->in_nested_call = signature->flags & FLAG_NESTED && kind_is_call(signature->kind);
+    if (!filter->in_nested_call)
+        filter->visit(filter->context, event);
+}
+
+static void filter_chunk(void *context, const struct chunk *chunk, struct event *latest)
+{
+    struct filter *filter = context;
+    uint32_t flags = filter->in_nested_call ? FLAG_NESTED : 0;
+    for (uint32_t i = 0; i < chunk->signature_count; i++)
+        flags |= chunk->signatures[i].flags;
+    if (flags & FLAG_NESTED)
+        walk_chunk(chunk, latest, filter_event, filter);
+    else
+        filter->visit_chunk(filter->context, chunk, latest);
+}
+
+static bool keep_reading(void *context)
+{
+    struct location *location = ((struct filter *)context)->location;
+    if (location->shuffle)
+        shuffle_poll(location->shuffle);
+    return worker_may_go_on(location->analysis->worker);
+}
+
+void location_walk(struct location *location,
+                   void (*visit)(void *context, const struct event *event),
+                   chunk_visitor *visit_chunk, void *context)
+{
+    struct filter filter = {location, visit, visit_chunk, context};
+    thread_walk_events(
+        location->analysis->worker->run, location->rank, location->facts,
+        &(struct walker){filter_event, keep_reading, &filter, .visit_chunk = filter_chunk});
+}
+
+static void keep_sample(void *context, const struct sample *sample)
+{
+    struct location *location = context;
+    if (sample->thread == location->facts->thread && sample->kind == SAMPLE_APPLICATION &&
+        sample->depth && sample->ticks)
+        spool_put(&location->samples,
+                  &(struct location_sample){location_ns(location, sample->ticks), sample->cpu_ns,
+                                            sample->frames[0]});
+}
+
+bool location_take_sample_slowly(struct location *location, uint64_t before_ns,
+                                 struct location_sample *sample)
+{
+    if (UNLIKELY(!location->samples_open)) {
+        struct worker *worker = location->analysis->worker;
+        location->samples_open = true;
+        spool_open(&location->samples, worker, sizeof *sample);
+        thread_walk_samples(worker->run, location->rank, location->facts, keep_sample, location);
+        location->reader = spool_read_all(&location->samples);
+        location->next_sample = spool_next(location->reader);
+    }
+    location->no_sample_before_ns = location->next_sample ? location->next_sample->ns : UINT64_MAX;
+    if (!location->next_sample || location->next_sample->ns >= before_ns)
+        return false;
+    *sample = *location->next_sample;
+    location->next_sample = spool_next(location->reader);
+    return true;
+}

@@ -1,0 +1,116 @@
+/* A location is one thread that calls MPI or has flows, named so that it is unique in the job.
+ *
+ * Waits and their causes are found one location at a time, in nanoseconds of the merged timeline.
+ */
+#pragma once
+
+#include "analysis/engine/shuffle.h"
+#include "analysis/engine/spool.h"
+#include "analysis/profile/summary.h"
+
+static inline uint64_t location_id(uint64_t rank, uint64_t thread)
+{
+    return rank << 32 | thread;
+}
+
+static inline uint32_t location_rank(uint64_t id)
+{
+    return (uint32_t)(id >> 32);
+}
+
+static inline uint32_t location_thread(uint64_t id)
+{
+    return (uint32_t)id;
+}
+
+/* What all workers know about the run. */
+struct analysis {
+    struct worker *worker;
+    struct summary *summary; /* For its timeline and symbols, and to add to its `causes`. */
+    uint64_t wall_ns;
+    uint64_t last_rank; /* The one that ended last. */
+    bool finalized;     /* Every rank reached MPI_Finalize. */
+};
+
+/* Remembers the piece of a fit that was last used, as far as it needs no rounding down and cannot
+ * overflow. All zero is ready for use. */
+struct clock_reader {
+    uint32_t domain;
+    uint64_t length_ticks;
+    struct knot base;
+    double ns_per_tick;
+};
+
+uint64_t clock_read_slowly(const struct analysis *analysis, struct clock_reader *clock,
+                           uint64_t rank, uint64_t ticks);
+
+/* For a reader that serves one rank alone. */
+HOT uint64_t clock_read(const struct analysis *analysis, struct clock_reader *clock, uint64_t rank,
+                        uint64_t ticks)
+{
+    const uint64_t later_ticks = ticks - clock->base.ticks;
+    if (LIKELY(later_ticks < clock->length_ticks)) {
+        const int64_t later_ns = (int64_t)((double)(int64_t)later_ticks * clock->ns_per_tick + 0.5);
+        const uint64_t ns = (uint64_t)clock->base.ns + (uint64_t)later_ns;
+        if (LIKELY(ns <= analysis->wall_ns))
+            return ns;
+    }
+    return clock_read_slowly(analysis, clock, rank, ticks);
+}
+
+/* A rank's ticks on the merged timeline, held within the run. */
+HOT uint64_t analysis_ns(const struct analysis *analysis, struct clock_reader *clock, uint64_t rank,
+                         uint64_t ticks)
+{
+    return LIKELY(clock->domain == timeline_domain(&analysis->summary->timeline, rank))
+               ? clock_read(analysis, clock, rank, ticks)
+               : clock_read_slowly(analysis, clock, rank, ticks);
+}
+
+struct location_sample {
+    uint64_t ns, cpu_ns, code_address;
+};
+
+struct location {
+    const struct analysis *analysis;
+    struct rank *rank;
+    const struct thread_facts *facts;
+    uint64_t id;
+    bool is_relay;
+    struct clock_reader *clock;
+    struct shuffle *shuffle; /* Polled while events are read, unless NULL. */
+    bool samples_open;
+    uint64_t no_sample_before_ns;
+    struct spool samples;
+    struct spool_reader *reader;
+    const struct location_sample *next_sample;
+};
+
+/* Visits the worker's locations in rising order. A rank's first thread always is one.
+ * `rank_done` follows each rank's locations. */
+void locations_each(const struct analysis *analysis,
+                    void (*visit)(void *context, struct location *location),
+                    void (*rank_done)(void *context, uint32_t rank), void *context);
+
+HOT uint64_t location_ns(const struct location *location, uint64_t ticks)
+{
+    return clock_read(location->analysis, location->clock, location->rank->number, ticks);
+}
+
+uint64_t location_start_ns(const struct location *location);
+
+/* Visits the location's events, apart from calls made inside other calls. */
+void location_walk(struct location *location,
+                   void (*visit)(void *context, const struct event *event),
+                   chunk_visitor *visit_chunk, void *context);
+
+bool location_take_sample_slowly(struct location *location, uint64_t before_ns,
+                                 struct location_sample *sample);
+
+/* Takes the next sample of the application's code, if it lies before `before_ns`. */
+HOT bool location_take_sample(struct location *location, uint64_t before_ns,
+                              struct location_sample *sample)
+{
+    return UNLIKELY(before_ns > location->no_sample_before_ns) &&
+           location_take_sample_slowly(location, before_ns, sample);
+}

@@ -1,0 +1,94 @@
+#include "analysis/waits/wait_paths.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/profile/rank_summary.h"
+
+struct path_sum {
+    struct call_path path;
+    struct tally_row row;
+};
+
+void wait_paths_open(struct wait_paths *paths, const struct location *location)
+{
+    *paths = (struct wait_paths){
+        location, TABLE_OF(struct path_sum, sizeof(struct call_path) / sizeof(uint64_t))};
+}
+
+/* "step (app.c:12) < main (app.c:40)". Functions that the site was inlined into are callers too. */
+static const char *describe_callers(struct symbols *symbols, const struct rank *rank,
+                                    const struct call_path *path)
+{
+    struct buffer text = {0};
+    bool reached_main = false;
+    for (size_t frame = 0; frame <= MAX_CALLERS && !reached_main; frame++) {
+        uint64_t code_address = frame ? path->callers[frame - 1] : path->site;
+        struct symbol symbol;
+        for (uint64_t level = 0;
+             code_address && symbols_find(symbols, rank, code_address, level, &symbol); level++) {
+            reached_main = strcmp(symbol.function, "main") == 0;
+            if (!frame && !level)
+                continue;
+            buffer_format(&text, "%s%s", text.size ? " < " : "", symbol.function);
+            if (symbol.line)
+                buffer_format(&text, " (%s:%" PRIu64 ")", path_base(symbol.file), symbol.line);
+        }
+    }
+    const char *kept = pool_keep(&symbols->pool, buffer_text(&text));
+    buffer_free(&text);
+    return kept;
+}
+
+static struct tally_row row_of_path(const struct location *location, const struct call_path *path)
+{
+    struct symbols *symbols = &location->analysis->summary->symbols;
+    struct tally_row row = {.name = "MPI_Finalize"};
+    if (path->call == CALL_PATH_PICK_UP) {
+        row.name = pool_format(&symbols->pool, "the pick-up of %s",
+                               rank_region_name(location->rank, path->site));
+    } else if (path->call != CALL_PATH_FINALIZE) {
+        row = site_row(location->rank, symbols, path->call, path->site);
+        row.after = describe_callers(symbols, location->rank, path);
+    }
+    row.kind = TALLY_WAIT_PATHS;
+    row.number +=
+        location->is_relay; /* Its idle time is blamed apart from waits at the same site. */
+    row.key = tally_key(&row);
+    return row;
+}
+
+uint64_t wait_paths_add(struct wait_paths *paths, const struct call_path *path, uint64_t wait_ns)
+{
+    uint32_t *guess = &paths->recent[(uint32_t)path->site % RECENT_PATHS];
+    struct path_sum *sum = *guess < paths->sums.entries.count
+                               ? (struct path_sum *)paths->sums.entries.items + *guess
+                               : NULL;
+    if (UNLIKELY(!sum || memcmp(&sum->path, path, sizeof *path) != 0)) {
+        if (!(sum = table_get(&paths->sums, path)))
+            return 0;
+        *guess = (uint32_t)(sum - (struct path_sum *)paths->sums.entries.items);
+        if (!sum->row.name)
+            sum->row = row_of_path(paths->location, path);
+    }
+    sum->row.calls++;
+    sum->row.total_ns += wait_ns;
+    return sum->row.key;
+}
+
+void wait_paths_close(struct wait_paths *paths)
+{
+    struct tally *causes = &paths->location->analysis->summary->causes;
+    TABLE_EACH (const struct path_sum, sum, &paths->sums) {
+        struct tally_row row = sum->row;
+        if (!row.total_ns)
+            continue;
+        tally_add(causes, row);
+        row.kind = TALLY_SITES;
+        row.after = NULL;
+        tally_add(causes, row);
+        tally_add(causes, (struct tally_row){
+                              .kind = TALLY_CALLS, .name = row.name, .total_ns = row.total_ns});
+    }
+    table_free(&paths->sums);
+}

@@ -1,0 +1,219 @@
+#include "analysis/waits/waits.h"
+
+#include <string.h>
+
+#include "analysis/profile/working_polls.h"
+#include "analysis/waits/polling.h"
+#include "analysis/waits/wait_paths.h"
+#include "util/common.h"
+
+struct finder {
+    const struct analysis *analysis;
+    struct sorter *enablings;
+    const struct enabling *next;
+    uint64_t next_event; /* Its event, if it is of the present rank. Else the greatest there is. */
+    struct spool *waits;
+    uint64_t rank_ns, kind_ns[WAIT_KINDS];
+    uint64_t outside_ns; /* The part of `rank_ns` that lies neither in calls nor in folds. */
+
+    struct location *location;
+    struct wait_paths paths;
+    struct polling polling;
+    uint64_t since_ns, synchronised_ns; /* Before the present call, and with it. */
+    uint64_t waited_until_ns;
+
+    /* The present call, whose parts may still follow. */
+    struct call_path call;
+    uint64_t event, enter_ticks, exit_ticks;
+    bool polled;
+    struct polled polls;
+    struct enabling latest; /* Its time is in nanoseconds, and zero if there is none. */
+    struct clock_reader causes_clock;
+};
+
+const char *wait_kind_name(enum wait_kind kind)
+{
+    static const char *const names[WAIT_KINDS] = {
+        [WAIT_LATE_SENDER] = "late_sender", [WAIT_LATE_RECEIVER] = "late_receiver",
+        [WAIT_COLLECTIVE] = "collective",   [WAIT_NEIGHBOURHOOD] = "neighbourhood",
+        [WAIT_ONE_SIDED] = "one_sided",     [WAIT_LATE_PROGRESS] = "late_progress",
+        [WAIT_FINALIZE] = "finalize",       [WAIT_LOCK] = "lock",
+        [WAIT_HAND_OFF] = "late_hand_off",
+    };
+    return names[kind];
+}
+
+/* The sleep that follows the enabling event is no part of the wait. */
+static uint64_t outside_part_ns(const struct finder *finder, uint64_t lost_ns)
+{
+    if (finder->latest.kind == WAIT_HAND_OFF)
+        return lost_ns;
+    const uint64_t enter_ns = location_ns(finder->location, finder->enter_ticks);
+    const uint64_t after_ns = enter_ns - MIN(finder->latest.time, enter_ns);
+    return MIN(finder->polls.outside_ns - MIN(after_ns, finder->polls.outside_ns), lost_ns);
+}
+
+HOT void add_wait(struct finder *finder, uint64_t from_ns)
+{
+    const struct enabling *latest = &finder->latest;
+    const bool is_idle = finder->location->is_relay;
+    const uint64_t lost_ns = is_idle ? 0 : latest->time - from_ns;
+    spool_put(finder->waits,
+              &(struct wait_span){finder->location->id, latest->cause, from_ns, latest->time,
+                                  wait_paths_add(&finder->paths, &finder->call, lost_ns),
+                                  finder->since_ns, finder->event, latest->kind, is_idle});
+    finder->rank_ns += lost_ns;
+    if (UNLIKELY(latest->kind == WAIT_HAND_OFF || finder->polled))
+        finder->outside_ns += outside_part_ns(finder, lost_ns);
+    finder->kind_ns[latest->kind] += lost_ns;
+    finder->waited_until_ns = latest->time;
+}
+
+HOT void end_call(struct finder *finder)
+{
+    const struct enabling *latest = &finder->latest;
+    if (latest->time && latest->cause != finder->location->id) {
+        uint64_t from_ns = finder->polled ? finder->polls.from_ns
+                                          : location_ns(finder->location, finder->enter_ticks);
+        from_ns = MAX(from_ns, finder->waited_until_ns);
+        if (latest->time > from_ns)
+            add_wait(finder, from_ns);
+    }
+    finder->latest.time = 0;
+    finder->since_ns = finder->synchronised_ns;
+}
+
+HOT void consider(struct finder *finder, const struct enabling *enabling)
+{
+    struct enabling *latest = &finder->latest;
+    const uint64_t exit_ns = location_ns(finder->location, finder->exit_ticks);
+    uint64_t ns = analysis_ns(finder->analysis, &finder->causes_clock,
+                              location_rank(enabling->cause), enabling->time);
+    if (ns > exit_ns && !(enabling->flags & ENABLING_NEEDED))
+        return;
+    ns = MIN(ns, exit_ns);
+    if (enabling->flags & ENABLING_GLOBAL)
+        finder->synchronised_ns = ns;
+    if (ns > latest->time ||
+        (ns == latest->time && precedes((uint64_t[]){enabling->kind, enabling->cause},
+                                        (uint64_t[]){latest->kind, latest->cause}, 2))) {
+        latest->time = ns;
+        latest->kind = enabling->kind;
+        latest->cause = enabling->cause;
+    }
+}
+
+static void follow_polling(struct finder *finder, const struct event *event)
+{
+    const struct signature *signature = event->signature;
+    if (signature->kind == EVENT_POLL && fold_waits(finder->location->rank, signature)) {
+        polling_add_fold(&finder->polling, event);
+    } else if (finder->polling.open && signature->kind != EVENT_POLL &&
+               signature->kind != EVENT_CALL &&
+               (kind_is_call(signature->kind) || signature->kind == EVENT_PICK_UP)) {
+        finder->polled = true;
+        finder->polls =
+            polling_end(&finder->polling, location_ns(finder->location, event->enter_ticks));
+    }
+}
+
+HOT void begin_call(struct finder *finder, const struct event *event)
+{
+    const struct signature *signature = event->signature;
+    end_call(finder);
+    finder->call = UNLIKELY(signature->kind == EVENT_PICK_UP)
+                       ? (struct call_path){CALL_PATH_PICK_UP, signature->object}
+                       : (struct call_path){signature->call, signature->site};
+    finder->event = event->id;
+    finder->enter_ticks = event->enter_ticks;
+    finder->exit_ticks = event->exit_ticks;
+    finder->polled = false;
+    if (signature->kind == EVENT_POLL || finder->polling.open)
+        follow_polling(finder, event);
+}
+
+HOT void take_next(struct finder *finder, const struct enabling *next)
+{
+    finder->next = next;
+    finder->next_event =
+        next && next->rank == location_rank(finder->location->id) ? next->event : UINT64_MAX;
+}
+
+HOT void add_event(void *context, const struct event *event)
+{
+    struct finder *finder = context;
+    if (UNLIKELY(event->signature->kind == EVENT_STACK)) {
+        /* The first frame is the call site itself. */
+        if (event->value_count > 1)
+            memcpy(finder->call.callers, event->values + 1,
+                   MIN(event->value_count - 1, MAX_CALLERS) * sizeof event->values[0]);
+        return;
+    }
+    if (!(event->signature->flags & FLAG_PART))
+        begin_call(finder, event);
+    for (; finder->next_event <= event->id && finder->next_event != UINT64_MAX;
+         take_next(finder, sorter_next(finder->enablings)))
+        if (finder->next_event == event->id)
+            consider(finder, finder->next);
+}
+
+static void add_chunk(void *finder, const struct chunk *chunk, struct event *latest)
+{
+    walk_chunk(chunk, latest, add_event, finder);
+}
+
+static void add_finalize(struct finder *finder)
+{
+    finder->call = (struct call_path){.call = CALL_PATH_FINALIZE};
+    finder->event = WAIT_IN_FINALIZE;
+    finder->enter_ticks = finder->location->rank->end_ticks;
+    finder->polled = false;
+    finder->latest = (struct enabling){.cause = location_id(finder->analysis->last_rank, 0),
+                                       .time = finder->analysis->wall_ns,
+                                       .kind = WAIT_FINALIZE};
+    end_call(finder);
+}
+
+static void search_location(void *context, struct location *location)
+{
+    struct finder *finder = context;
+    finder->location = location;
+    finder->since_ns = finder->synchronised_ns = 0;
+    finder->waited_until_ns = location->facts->thread ? location_start_ns(location) : 0;
+    wait_paths_open(&finder->paths, location);
+    polling_open(&finder->polling, location);
+    while (finder->next && finder->next->rank < location->rank->number)
+        finder->next = sorter_next(finder->enablings);
+    take_next(finder, finder->next);
+    location_walk(location, add_event, add_chunk, finder);
+    end_call(finder);
+    const uint64_t end_ticks = location->rank->end_ticks;
+    if (finder->analysis->finalized && !location->facts->thread &&
+        !gap_around(&location->rank->pauses, end_ticks, end_ticks))
+        add_finalize(finder);
+    polling_close(&finder->polling);
+    wait_paths_close(&finder->paths);
+}
+
+static void end_rank(void *context, uint32_t rank)
+{
+    struct finder *finder = context;
+    tally_add(&finder->analysis->summary->causes,
+              (struct tally_row){.kind = TALLY_WAIT_RANKS,
+                                 .number = rank,
+                                 .total_ns = finder->rank_ns,
+                                 .self_ns = finder->outside_ns});
+    finder->rank_ns = finder->outside_ns = 0;
+}
+
+void waits_find(const struct analysis *analysis, struct sorter *enablings, struct spool *waits)
+{
+    struct finder finder = {analysis, enablings, sorter_next(enablings), .waits = waits};
+    locations_each(analysis, search_location, end_rank, &finder);
+    for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
+        if (finder.kind_ns[kind])
+            tally_add(&analysis->summary->causes,
+                      (struct tally_row){.kind = TALLY_WAIT_KINDS,
+                                         .name = wait_kind_name(kind),
+                                         .total_ns = finder.kind_ns[kind]});
+}

@@ -1,0 +1,22 @@
+/* Finds each call's wait: from entering it to the latest enabling event before it returned. */
+#pragma once
+
+#include "analysis/waits/enablings.h"
+
+#define WAIT_IN_FINALIZE UINT64_MAX
+
+struct wait_span {
+    uint64_t location, cause; /* Who waited, and the location that ended it. */
+    uint64_t from_ns, to_ns;
+    uint64_t path;     /* The key of its row of TALLY_WAIT_PATHS. */
+    uint64_t since_ns; /* When all ranks last synchronised, before it. */
+    uint64_t event;    /* The call that waited, or WAIT_IN_FINALIZE. */
+    uint64_t kind;
+    uint64_t is_idle; /* That of a relay. It is no loss, but blame passes through it. */
+};
+
+const char *wait_kind_name(enum wait_kind kind);
+
+/* Puts the waits of this worker's ranks into `waits`, and adds their sums to the summary's
+ * `causes`. `enablings` is what enablings_deal filled. */
+void waits_find(const struct analysis *analysis, struct sorter *enablings, struct spool *waits);

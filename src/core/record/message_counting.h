@@ -1,0 +1,20 @@
+/* Keeps the rank's set of message counters, which all threads add their closed chunks to.
+ *
+ * An audit is a copy that also has the open chunks. One thread at a time may make one. */
+#pragma once
+
+#include "core/record/recorder.h"
+#include "trace/message_counters.h"
+
+void message_counting_start(void);
+
+/* The recorder's `closing` must be held, here and in audit_add. */
+void message_counting_add_chunk(struct vigil *vigil, const struct chunk *chunk);
+
+void audit_begin(struct message_counters *audit);
+
+/* Adds a thread's open chunk. Returns its progress, with that chunk. */
+uint64_t audit_add(struct vigil *vigil, const struct chunk *chunk);
+
+/* Hands the copy over to the caller. */
+void audit_end(void);

@@ -1,0 +1,233 @@
+#include "core/record/reentry_filter.h"
+
+#include "core/process/loaded.h"
+#include "core/process/modules.h"
+#include "core/process/python.h"
+#include "core/record/other_tool.h"
+#include "core/record/pausing.h"
+#include "core/record/stream.h"
+#include "core/record/threads.h"
+#include "core/sample/unwinder.h"
+#include "util/files.h"
+
+#define MAX_NESTED 8
+
+static struct call_catalog catalog;
+static THREAD_LOCAL struct binding binding;
+
+/* The calls that callbacks have interrupted, outermost first. */
+static THREAD_LOCAL struct current interrupted[MAX_NESTED];
+static THREAD_LOCAL unsigned nested;
+
+void reentry_filter_start(struct call_catalog calls)
+{
+    catalog = calls;
+    other_tool_find();
+    python_start();
+}
+
+static unsigned depth(void)
+{
+    return this_thread.frame ? 1 + nested : 0;
+}
+
+static bool is_under_binding(void)
+{
+    return binding.return_address && binding.depth == depth();
+}
+
+/* Whether a wrapper lies further out on the stack than the one that is asking. */
+static bool is_under_wrapper(void)
+{
+    uint64_t *frames = this_thread.recorder->stack;
+    size_t count = unwinder_walk(frames, COUNT_OF(this_thread.recorder->stack));
+    if (!count)
+        return true;
+    for (size_t i = 1; i < count; i++)
+        if (is_own_code(frames[i]) && !is_own_code(frames[i - 1]))
+            return true;
+    return false;
+}
+
+static void note_lost_receive(struct recorder *recorder)
+{
+    const struct current *lost = nested ? &interrupted[0] : &recorder->slot->current;
+    const uint64_t class = catalog.calls[lost->call].class;
+    if (recorder->cached_calls_frozen || !lost->inside ||
+        (class != CLASS_RECEIVE && class != CLASS_SEND_RECEIVE))
+        return;
+    SHIELD;
+    stream_put_note(
+        "an error handler seems to have left a receive by a jump or an exception. If that "
+        "took a message, later links and waits on its channel are wrong.");
+}
+
+static void set_nested(unsigned count)
+{
+    nested = count;
+    SHOW(this_thread.recorder->in_callback, count != 0);
+}
+
+/* An error handler may have thrown, or jumped, out of what seems to be in progress. */
+static void forget_abandoned(uintptr_t frame, uint64_t return_address)
+{
+    if (frame > binding.frame)
+        binding.return_address = 0;
+    if (!this_thread.frame || !this_thread.recorder)
+        return;
+    if (frame >= this_thread.frame || (!is_mpi_code(return_address) && !is_under_wrapper())) {
+        note_lost_receive(this_thread.recorder);
+        this_thread.frame = 0;
+        this_thread.muted = false;
+        this_thread.recorder->cached_calls_frozen = true;
+        binding.return_address = 0;
+        set_nested(0);
+    }
+}
+
+static void reopen_quick_way(void)
+{
+    if (!this_thread.frame && !this_thread.finalizing && !binding.return_address)
+        this_thread.ready = this_thread.recorder;
+}
+
+static bool is_in_open_mpi_plugin(uint64_t address)
+{
+    struct loaded_object object;
+    return loaded_find(address, &object) && strncmp(path_base(object.name), "mca_", 4) == 0;
+}
+
+/* Inside MPI, the application runs only in callbacks, and they use the MPI_ names. After a tail
+ * call they seem to come from libmpi itself, like the clean-up of its own I/O layer. There, only
+ * calls that have a part in communication are believed. */
+static bool is_from_callback(enum entry entry, uint16_t id, uint64_t return_address)
+{
+    if (entry != ENTRY_MPI && !other_tool_holds(return_address))
+        return false;
+    return !is_mpi_code(return_address) ||
+           (catalog.calls[id].class != CLASS_LOCAL && !is_in_open_mpi_plugin(return_address));
+}
+
+/* Only a signal handler can call while a wrapper is at its own work. What it recorded would
+ * overwrite that work, which matters unless the job ends here. */
+static bool interrupts_wrapper(const struct recorder *recorder, uint16_t id)
+{
+    return this_thread.frame && !recorder->slot->current.inside &&
+           strcmp(catalog.calls[id].name, "MPI_Abort") != 0;
+}
+
+/* The return address in the application, or zero if the call is not the application's. */
+static uint64_t application_address(struct recorder *recorder, enum entry entry, uint16_t id,
+                                    uint64_t return_address)
+{
+    if (is_under_binding()) {
+        if (binding.served || binding.family != catalog.families[id])
+            return 0;
+        binding.served = true;
+        return binding.return_address;
+    }
+    if ((this_thread.frame || this_thread.finalizing) &&
+        (!is_from_callback(entry, id, return_address) || interrupts_wrapper(recorder, id)))
+        return 0;
+    if (other_tool_holds(return_address))
+        return other_tool_caller(&catalog.calls[id], return_address, recorder->stack,
+                                 COUNT_OF(recorder->stack));
+    return return_address;
+}
+
+/* False if mpi4py made the call for its own ends. */
+static bool place_in_python(struct reentry_filter *reentry_filter, uint16_t id)
+{
+    uint64_t site = python_call_site();
+    if (catalog.calls[id].class == CLASS_LOCAL) {
+        reentry_filter->site = site;
+        reentry_filter->return_address = 0; /* A stack would keep it from being taken back. */
+        return site && !python_communicates(site);
+    }
+    if (site) {
+        python_mark_communicating(site);
+        recorder_take_back(reentry_filter->recorder, site, catalog.calls);
+    }
+    reentry_filter->site = site ? site : code_address_now(reentry_filter->return_address);
+    return true;
+}
+
+struct reentry_filter admit(enum entry entry, uint16_t id, uint64_t return_address, uintptr_t frame)
+{
+    static const struct reentry_filter refusal;
+    /* A tail call inside MPI seems to come from the adapter. So does that of a binding, from its
+     * stub. */
+    if (!is_recording() || this_thread.starting ||
+        (is_own_code(return_address) && !is_under_binding()))
+        return refusal;
+    forget_abandoned(frame, return_address);
+    if (this_thread.muted || nested == MAX_NESTED ||
+        (this_thread.internal && is_mpi_code(return_address)))
+        return refusal;
+    struct reentry_filter reentry_filter = {.recorder = threads_attach()};
+    if (!reentry_filter.recorder)
+        return refusal;
+    reentry_filter.return_address =
+        application_address(reentry_filter.recorder, entry, id, return_address);
+    if (!reentry_filter.return_address)
+        return refusal;
+    if (!python_is_caller(reentry_filter.return_address))
+        reentry_filter.site =
+            recorder_locate(reentry_filter.recorder, reentry_filter.return_address);
+    else if (!place_in_python(&reentry_filter, id))
+        return refusal;
+
+    pausing_note_caller();
+    this_thread.ready = NULL;
+    if (this_thread.frame) {
+        interrupted[nested] = reentry_filter.recorder->slot->current;
+        set_nested(nested + 1);
+        reentry_filter.flags = FLAG_NESTED;
+    } else {
+        this_thread.frame = frame;
+    }
+    return reentry_filter;
+}
+
+void reentry_filter_end(uint32_t flags)
+{
+    if (!(flags & FLAG_NESTED)) {
+        this_thread.frame = 0;
+    } else if (nested) {
+        struct current *current = &this_thread.recorder->slot->current;
+        set_nested(nested - 1);
+        current_show(current, interrupted[nested]);
+        SHOW(current->enter_ticks, interrupted[nested].enter_ticks);
+    }
+    reopen_quick_way();
+}
+
+struct binding binding_enter(uint16_t family, void *return_address, uintptr_t frame)
+{
+    forget_abandoned(frame, (uintptr_t)return_address);
+    struct binding outer = binding;
+    /* One binding may be built on another, such as mpi_f08 on mpif.h. */
+    if (is_under_binding() && outer.family == family)
+        return outer;
+    binding = (struct binding){(uintptr_t)return_address, frame, depth(), family, false};
+    this_thread.ready = NULL;
+    return outer;
+}
+
+void binding_leave(struct binding outer)
+{
+    binding = outer;
+    reopen_quick_way();
+}
+
+void binding_served(void)
+{
+    binding.depth = depth();
+}
+
+uint64_t binding_dismiss(void *return_address)
+{
+    uint64_t caller = binding.return_address ? binding.return_address : (uintptr_t)return_address;
+    binding.return_address = 0;
+    return caller;
+}

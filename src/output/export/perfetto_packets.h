@@ -1,0 +1,55 @@
+/* Writes the packets of a Perfetto trace: tracks, and events on them. */
+#pragma once
+
+#include "output/export/export.h"
+
+/* The values are Perfetto's. */
+enum packet_type {
+    PACKET_BEGIN = 1,
+    PACKET_END = 2,
+    PACKET_INSTANT = 3,
+    PACKET_COUNTER = 4,
+};
+
+struct packets {
+    struct export *export;
+    const struct rank *rank;
+    struct buffer out;
+    struct buffer interned; /* What the open packet is the first to use. */
+    struct table known;
+    size_t packet_start, event_start;
+    uint64_t tracks;
+};
+
+void packets_open(struct packets *packets, struct export *export);
+void packets_close(struct packets *packets);
+
+/* Comes before a rank's events, or with NULL before others. Until the next rank, names are known by
+ * their pointers, and so must neither move nor change. */
+void packets_start_rank(struct packets *packets, const struct rank *rank);
+
+enum track_kind {
+    TRACK_SLICES,
+    TRACK_NUMBERS,
+    TRACK_BYTES,
+};
+
+/* Returns the new track. A parent of zero is none. Siblings are shown by rising `order`. */
+uint64_t packets_add_track(struct packets *packets, uint64_t parent, uint32_t order,
+                           enum track_kind kind, const char *format, ...)
+    __attribute__((format(printf, 5, 6)));
+
+/* The functions between these two describe the event. */
+void packet_open(struct packets *packets, uint64_t track, enum packet_type type, int64_t ns);
+void packet_close(struct packets *packets);
+
+void packet_name(struct packets *packets, const char *category, const char *name);
+void packet_site(struct packets *packets, uint64_t code_address);
+void packet_flow(struct packets *packets, uint64_t flow, bool ends);
+void packet_value(struct packets *packets, double value);
+
+/* Arguments. The text of packet_text may change afterwards. */
+void packet_integer(struct packets *packets, const char *argument, int64_t value);
+void packet_unsigned(struct packets *packets, const char *argument, uint64_t value);
+void packet_label(struct packets *packets, const char *argument, const char *name);
+void packet_text(struct packets *packets, const char *argument, const char *text);

@@ -1,0 +1,22 @@
+/* Chooses where a page has full detail, when it cannot have all.
+ *
+ * Tracks with few slices are kept whole. The rest of the room goes to stretches of time that are
+ * the same for all ranks: around the worst instance of each finding, and at the start. */
+#pragma once
+
+#include "output/page/outline.h"
+
+struct coverage {
+    const struct outline *outline;
+    uint64_t slices;                      /* About how many it keeps. */
+    uint32_t kept_before[TIME_SLOTS + 1]; /* How many of the earlier slots are kept. */
+};
+
+/* Also sets `whole` in the outline's tracks. */
+void coverage_choose(struct coverage *coverage, struct outline *outline, const json_t *summary,
+                     uint64_t max_slices);
+
+bool coverage_touches(const struct coverage *coverage, int64_t from_ns, int64_t to_ns);
+
+/* [[from_ns, to_ns], ...] */
+json_t *coverage_to_json(const struct coverage *coverage);

@@ -1,0 +1,234 @@
+#include "output/page/detail.h"
+
+#include "query/causes.h"
+#include "util/common.h"
+#include "util/hash.h"
+#include "util/text.h"
+
+#define CHUNK_SLICES 2048
+#define MAX_CHUNK_SLICES 262144  /* Up to here, a call's parts stay with it. */
+#define TRUSTED_BYTES (4U << 20) /* So much shows what the rest will take. */
+
+/* Numbers that grow are stored as differences, which repeat: `gap` from the end of the slice
+ * before, `event` from its event, and those of a cause from the slice's own. `entry_` is the cause
+ * of entering a call, where that differs. The texts follow the table. */
+#define CAUSE_COLUMNS(prefix)                                                                      \
+    prefix "step", prefix "rank", prefix "thread", prefix "event", prefix "lead"
+static const char *const column_names[] = {
+    "gap",
+    "length",
+    "label",
+    "count",
+    "flags",
+    "event",
+    "site",
+    "stack",
+    "peer",
+    "tag",
+    "bytes",
+    "communicator",
+    "wait_kind",
+    "peer_thread",
+    "rest",
+    "high",
+    "low",
+    "text_bytes",
+    CAUSE_COLUMNS("cause_"),
+    CAUSE_COLUMNS("entry_"),
+};
+
+struct stored_cause {
+    int64_t step, rank, thread, event;
+    int64_t lead_ns; /* From the cause's entry to the slice's end. Only for one on another thread,
+                        or a send. */
+};
+
+struct open_chunk {
+    uint64_t track;
+    struct columns columns;
+    struct buffer texts;
+    int64_t from_ns, to_ns, reach_ns;
+    int64_t first_event, last_event;
+    bool kept; /* The latest slice that was no part. */
+};
+
+struct known_step {
+    uint64_t hash;
+    int64_t number;
+};
+
+struct storing {
+    struct detail *detail;
+    struct source *source;
+    struct graph *graph;
+    const struct coverage *coverage;
+    uint64_t max_bytes;
+    struct table chunks, steps;
+    bool too_large;
+};
+
+json_t *detail_columns(void)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < COUNT_OF(column_names); i++)
+        json_array_append_new(names, json_string(column_names[i]));
+    return names;
+}
+
+static bool is_send(enum relation relation)
+{
+    return relation == RELATION_SEND || relation == RELATION_LIKELY_SEND ||
+           relation == RELATION_HAND_OFF;
+}
+
+/* `end` is NULL for a hop. */
+static int64_t step_number(struct storing *storing, enum relation relation,
+                           const struct chain_end *end)
+{
+    struct known_step *step =
+        table_get(&storing->steps, &(uint64_t){end ? hash_text(0, end->detail) : relation});
+    if (!step || step->number)
+        return step ? step->number : 0;
+    step->number = (int64_t)json_array_size(storing->detail->steps);
+    json_array_append_new(storing->detail->steps,
+                          end ? json_pack("{ss ss}", "end", end->reason, "detail", end->detail)
+                              : json_pack("{ss sb sb}", "relation", relation_name(relation),
+                                          "message", is_send(relation), "entry",
+                                          relation_is_to_entry(relation)));
+    return step->number;
+}
+
+static struct stored_cause find_cause(struct storing *storing, const struct track_key *track,
+                                      const struct slice *slice, enum relation relation)
+{
+    struct graph *graph = storing->graph;
+    struct chain_end end;
+    struct hop hop = {graph_position(graph, track->rank,
+                                     event_id((uint32_t)track->thread, (uint64_t)slice->event)),
+                      relation};
+    if (hop.position == NOWHERE)
+        return (struct stored_cause){0};
+    if (!cause_of(graph, &hop, &end))
+        return (struct stored_cause){step_number(storing, RELATION_START, &end)};
+    const struct graph_thread *thread = graph_thread_at(graph, hop.position);
+    const uint64_t event = thread->first_event + (hop.position - thread->first);
+    struct stored_cause cause = {
+        step_number(storing, hop.relation, NULL), (int64_t)(thread->rank - track->rank),
+        (int64_t)(event_thread(event) - track->thread), (int64_t)event_index(event) - slice->event};
+    if (cause.rank || cause.thread || is_send(hop.relation))
+        cause.lead_ns = slice->to_ns - graph_node(graph, hop.position).enter_ns;
+    return cause;
+}
+
+static void close_chunk(struct storing *storing, struct open_chunk *chunk)
+{
+    if (!chunk->columns.rows)
+        return;
+    const int64_t keys[] = {(int64_t)chunk->track, chunk->from_ns,     chunk->to_ns,
+                            chunk->reach_ns,       chunk->first_event, chunk->last_event};
+    storing->detail->slices += chunk->columns.rows;
+    struct buffer *item = blob_list_add(&storing->detail->blob_list, keys, COUNT_OF(keys));
+    columns_pack(&chunk->columns, item);
+    buffer_put(item, chunk->texts.data, chunk->texts.size);
+    buffer_clear(&chunk->texts);
+}
+
+static void store(struct storing *storing, struct open_chunk *chunk, const struct track_key *track,
+                  const struct slice *slice)
+{
+    struct stored_cause cause = {0};
+    struct stored_cause entry = {0};
+    if (slice->flags & SLICE_EVENT && slice->label)
+        cause = find_cause(storing, track, slice, RELATION_START);
+    if (cause.step && !(slice->flags & (SLICE_SENDS | SLICE_RECEIVES)))
+        entry = find_cause(storing, track, slice, RELATION_LAST_ARRIVAL);
+    if (memcmp(&entry, &cause, sizeof cause) == 0)
+        entry = (struct stored_cause){0};
+    const struct halves bits = halves_of(slice->bits);
+    const size_t text_start = chunk->texts.size;
+    if (slice->text)
+        text_as_utf8(slice->text, &chunk->texts);
+    if (!chunk->columns.rows) {
+        chunk->from_ns = chunk->to_ns = chunk->reach_ns = slice->from_ns;
+        chunk->first_event = chunk->last_event = slice->event;
+    }
+    COLUMNS_ADD(&chunk->columns, slice->from_ns - chunk->to_ns, slice->to_ns - slice->from_ns,
+                slice->label, slice->count, slice->flags, slice->event - chunk->last_event,
+                slice->site, slice->stack, slice->peer, slice->tag, slice->bytes,
+                slice->communicator, slice->wait_kind, slice->peer_thread, slice->rest_ns,
+                bits.high, bits.low, (int64_t)(chunk->texts.size - text_start), cause.step,
+                cause.rank, cause.thread, cause.event, cause.lead_ns, entry.step, entry.rank,
+                entry.thread, entry.event, entry.lead_ns);
+    chunk->to_ns = slice->to_ns;
+    chunk->last_event = slice->event;
+    if (slice->flags & SLICE_RECEIVES)
+        chunk->reach_ns = MIN(chunk->reach_ns, slice->to_ns - cause.lead_ns);
+}
+
+static void add_slice(void *context, const struct track_key *key, const struct slice *slice)
+{
+    struct storing *storing = context;
+    const struct outline *outline = storing->coverage->outline;
+    const struct track *track = table_find(&outline->tracks, key);
+    struct open_chunk *chunk =
+        track ? table_get(&storing->chunks, &(int64_t){outline_number_of(outline, track)}) : NULL;
+    if (!chunk || storing->too_large)
+        return;
+    const bool part = slice->flags & SLICE_PART;
+    if (!part)
+        chunk->kept =
+            track->whole || coverage_touches(storing->coverage, slice->from_ns, slice->to_ns);
+    if (chunk->columns.rows >= (part ? MAX_CHUNK_SLICES : CHUNK_SLICES))
+        close_chunk(storing, chunk);
+    if (chunk->kept)
+        store(storing, chunk, key, slice);
+}
+
+static void end_thread(void *context, const struct thread_life *life)
+{
+    struct storing *storing = context;
+    (void)life;
+    TABLE_EACH (struct open_chunk, chunk, &storing->chunks) {
+        close_chunk(storing, chunk);
+        columns_free(&chunk->columns);
+        buffer_free(&chunk->texts);
+    }
+    table_free(&storing->chunks);
+}
+
+static bool go_on(void *context)
+{
+    struct storing *storing = context;
+    const struct detail *detail = storing->detail;
+    double bytes = (double)detail->blob_list.page_bytes;
+    if (bytes > TRUSTED_BYTES)
+        bytes *= MAX(0.9 * (double)storing->coverage->slices / (double)detail->slices, 1);
+    storing->too_large |= bytes > (double)storing->max_bytes;
+    return !storing->too_large && worker_may_go_on(storing->source->worker);
+}
+
+bool detail_make(struct detail *detail, struct source *source, struct graph *graph,
+                 const struct coverage *coverage, struct scratch *scratch, uint64_t max_bytes)
+{
+    *detail = (struct detail){blob_list_on(scratch), json_pack("[n]")};
+    struct storing storing = {detail,
+                              source,
+                              graph,
+                              coverage,
+                              max_bytes,
+                              TABLE_OF(struct open_chunk, 1),
+                              TABLE_OF(struct known_step, 1)};
+    if (coverage->slices)
+        source_walk(source, "storing events",
+                    &(struct slice_visitor){add_slice, end_thread, go_on, &storing});
+    blob_list_close(&detail->blob_list);
+    table_free(&storing.steps);
+    return !storing.too_large && detail->blob_list.page_bytes <= max_bytes;
+}
+
+void detail_free(struct detail *detail)
+{
+    blob_list_clear(&detail->blob_list);
+    json_decref(detail->steps);
+    detail->steps = NULL;
+}

@@ -1,0 +1,150 @@
+#include "output/page/names.h"
+
+#include "output/report/json_parts.h"
+#include "util/common.h"
+#include "util/hash.h"
+
+struct numbered {
+    uint64_t kind, key;
+    int64_t number;
+};
+
+void names_open(struct names *names, struct symbols *symbols)
+{
+    *names = (struct names){symbols,
+                            json_pack("[[sssi]]", "other", "", "", 0),
+                            json_pack("[[ssi]]", "", "", 0),
+                            json_pack("[s]", ""),
+                            TABLE_OF(struct numbered, 2),
+                            .of_rank = TABLE_OF(struct numbered, 2)};
+}
+
+void names_close(struct names *names)
+{
+    json_decref(names->labels);
+    json_decref(names->sites);
+    json_decref(names->texts);
+    table_free(&names->numbers);
+    table_free(&names->of_rank);
+}
+
+void names_enter_rank(struct names *names, const struct rank *rank)
+{
+    names->rank = rank;
+    table_free(&names->of_rank);
+}
+
+/* An entry is its texts and then its line; one with no line is a bare text. */
+static int64_t number_in(struct names *names, json_t *list, const char *const *texts, size_t count,
+                         const uint64_t *line)
+{
+    uint64_t hash = line ? *line : 0;
+    for (size_t i = 0; i < count; i++)
+        hash = hash_text(hash, texts[i] ? texts[i] : "");
+    struct numbered *known = table_get(&names->numbers, (uint64_t[]){count, hash});
+    if (!known || known->number)
+        return known ? known->number : 0;
+    json_t *entry = line ? json_array() : json_from_text(texts[0]);
+    for (size_t i = 0; line && i < count; i++)
+        json_array_append_new(entry, json_from_text(texts[i] ? texts[i] : ""));
+    if (line)
+        json_array_append_new(entry, json_integer((json_int_t)*line));
+    if (json_array_append_new(list, entry) == 0)
+        known->number = (int64_t)json_array_size(list) - 1;
+    return known->number;
+}
+
+int64_t names_label(struct names *names, const char *kind, const char *name)
+{
+    return number_in(names, names->labels, (const char *[]){kind, name, ""}, 3, &(uint64_t){0});
+}
+
+int64_t names_function(struct names *names, const char *name, const char *file, uint64_t line)
+{
+    return number_in(names, names->labels, (const char *[]){"function", name, file}, 3, &line);
+}
+
+static int64_t names_text(struct names *names, const char *text)
+{
+    return number_in(names, names->texts, &text, 1, NULL);
+}
+
+static const char *kind_of_class(uint64_t class)
+{
+    static const char *const kinds[] = {
+        [CLASS_LIFE] = "life",
+        [CLASS_SEND] = "send",
+        [CLASS_START] = "send",
+        [CLASS_RECEIVE] = "receive",
+        [CLASS_SEND_RECEIVE] = "receive",
+        [CLASS_PROBE] = "receive",
+        [CLASS_COMPLETION] = "completion",
+        [CLASS_FILE] = "access",
+        [CLASS_ONE_SIDED] = "access",
+        [CLASS_WINDOW_SYNC] = "access",
+    };
+    if (class >= CLASS_BARRIER && class <= CLASS_CONSTRUCTOR)
+        return "collective";
+    return class < COUNT_OF(kinds) && kinds[class] ? kinds[class] : "other";
+}
+
+static int64_t name_call(struct names *names, uint64_t id)
+{
+    const struct call_record *call = rank_call(names->rank, id);
+    return names_label(names, kind_of_class(call->class), call->name);
+}
+
+static int64_t name_site(struct names *names, uint64_t code_address)
+{
+    struct symbol symbol;
+    if (!code_address || !symbols_find(names->symbols, names->rank, code_address, 0, &symbol))
+        return 0;
+    return number_in(names, names->sites, (const char *[]){symbol.function, symbol.file}, 2,
+                     &symbol.line);
+}
+
+static int64_t name_communicator(struct names *names, uint64_t identity)
+{
+    const struct communicator_record *record = table_find(&names->rank->communicators, &identity);
+    if (identity == COMMUNICATOR_WORLD || identity == COMMUNICATOR_SELF)
+        return names_text(names,
+                          identity == COMMUNICATOR_SELF ? "MPI_COMM_SELF" : "MPI_COMM_WORLD");
+    if (!record)
+        return 0;
+    if (record->name && *record->name)
+        return names_text(names, record->name);
+    return names_text(names, path_format("made by %s", record->made_by).text);
+}
+
+/* Each id of a rank is named once. */
+static int64_t remember(struct names *names, int64_t (*name)(struct names *, uint64_t), uint64_t id)
+{
+    struct numbered fresh = {(uintptr_t)name, id};
+    const struct numbered *known = table_find(&names->of_rank, &fresh);
+    if (known)
+        return known->number;
+    fresh.number = name(names, id);
+    table_put(&names->of_rank, &fresh);
+    return fresh.number;
+}
+
+int64_t names_call(struct names *names, uint64_t call)
+{
+    return remember(names, name_call, call);
+}
+
+int64_t names_repeat(struct names *names, int64_t label)
+{
+    const json_t *entry = json_array_get(names->labels, (size_t)label);
+    return names_label(names, "repeat", json_string_value(json_array_get(entry, 1)));
+}
+
+int64_t names_site(struct names *names, uint64_t code_address)
+{
+    return remember(names, name_site, code_address);
+}
+
+int64_t names_communicator(struct names *names, uint64_t identity)
+{
+    return remember(names, name_communicator, identity);
+}

@@ -1,0 +1,29 @@
+/* Gives numbers to the names in a page, and lists them for its manifest. Zero is "none". */
+#pragma once
+
+#include "output/report/merge.h"
+
+struct names {
+    struct symbols *symbols;
+    json_t *labels; /* [kind, name, file, line] */
+    json_t *sites;  /* [function, file, line] */
+    json_t *texts;
+    struct table numbers;    /* Of all three, by hash. */
+    const struct rank *rank; /* Whose ids and code addresses are being named. */
+    struct table of_rank;
+};
+
+void names_open(struct names *names, struct symbols *symbols);
+void names_close(struct names *names);
+void names_enter_rank(struct names *names, const struct rank *rank);
+
+/* A label is what a slice is called and coloured by. src/viewer/labels.js knows the kinds. */
+int64_t names_label(struct names *names, const char *kind, const char *name);
+int64_t names_function(struct names *names, const char *name, const char *file, uint64_t line);
+int64_t names_call(struct names *names, uint64_t call);
+
+/* For an instance of a region inside another of the same, which adds nothing to its total. */
+int64_t names_repeat(struct names *names, int64_t label);
+
+int64_t names_site(struct names *names, uint64_t code_address);
+int64_t names_communicator(struct names *names, uint64_t identity); /* A text. */

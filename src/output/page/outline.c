@@ -1,0 +1,130 @@
+#include "output/page/outline.h"
+
+#include "util/common.h"
+
+#define MAX_TILE_BINS 256
+#define MIN_TILE_BINS 8
+
+struct outlining {
+    struct outline *outline;
+    struct worker *worker;
+    uint64_t max_bytes;
+    size_t first_open; /* The present thread's tracks start here. */
+    bool may_give_up;
+};
+
+size_t outline_slot_at(const struct outline *outline, int64_t ns)
+{
+    const int64_t slot = (ns - outline->levels.from_ns) / outline->slot_ns;
+    return slot < 0 ? 0 : (size_t)MIN(slot, TIME_SLOTS - 1);
+}
+
+uint64_t outline_page_bytes(const struct outline *outline)
+{
+    uint64_t bytes = 0;
+    for (size_t level = 0; level < outline->levels.count; level++)
+        bytes += outline->levels.blob_lists[level].page_bytes;
+    return bytes;
+}
+
+static void add_slice(void *context, const struct track_key *key, const struct slice *slice)
+{
+    struct outline *outline = ((struct outlining *)context)->outline;
+    struct track *track = table_get(&outline->tracks, key);
+    if (track && !track->pyramid)
+        track->pyramid = pyramid_create(&outline->levels, outline_number_of(outline, track),
+                                        track_has_values(key->kind));
+    if (!track || !track->pyramid)
+        return;
+    track->label = slice->label;
+    track->slices++;
+    outline->slices++;
+    outline->slot_slices[outline_slot_at(outline, slice->from_ns)]++;
+    pyramid_add(track->pyramid, slice);
+}
+
+static void end_thread(void *context, const struct thread_life *life)
+{
+    struct outlining *outlining = context;
+    struct outline *outline = outlining->outline;
+    if (!life->thread || outlining->first_open < outline->tracks.entries.count)
+        array_push(&outline->threads, life);
+    while (outlining->first_open < outline->tracks.entries.count) {
+        struct track *track = array_at(&outline->tracks.entries, outlining->first_open++);
+        if (track->pyramid)
+            pyramid_finish(track->pyramid);
+        track->pyramid = NULL;
+    }
+}
+
+/* False if even the coarsest level is too large. */
+static bool shed_levels(struct outline *outline, uint64_t max_bytes)
+{
+    struct levels *levels = &outline->levels;
+    while (levels->count > 1 && outline_page_bytes(outline) > max_bytes)
+        blob_list_clear(&levels->blob_lists[--levels->count]);
+    return outline_page_bytes(outline) <= max_bytes;
+}
+
+static bool go_on(void *context)
+{
+    struct outlining *outlining = context;
+    return (shed_levels(outlining->outline, outlining->max_bytes) || !outlining->may_give_up) &&
+           worker_may_go_on(outlining->worker);
+}
+
+static bool try_bins(struct outline *outline, struct source *source, struct scratch *scratch,
+                     uint64_t max_bytes, int64_t tile_bins)
+{
+    *outline = (struct outline){.tracks = TABLE_OF(struct track, 4),
+                                .threads = ARRAY_OF(struct thread_life),
+                                .slot_ns = (source->to_ns - source->from_ns) / TIME_SLOTS + 1};
+    struct outlining outlining = {outline, source->worker, max_bytes,
+                                  .may_give_up = tile_bins > MIN_TILE_BINS};
+    struct levels *levels = &outline->levels;
+    levels_open(levels, scratch, source->from_ns, source->to_ns, tile_bins);
+    if (summary_has_events(source->merged->summary))
+        source_walk(source, "adding up events",
+                    &(struct slice_visitor){add_slice, end_thread, go_on, &outlining});
+    while (levels->count > 1 && !levels->blob_lists[levels->count - 1].index.rows)
+        levels->count--;
+    for (size_t level = 0; level < levels->count; level++)
+        blob_list_close(&levels->blob_lists[level]);
+    return shed_levels(outline, max_bytes) || !outlining.may_give_up;
+}
+
+void outline_make(struct outline *outline, struct source *source, struct scratch *scratch,
+                  uint64_t max_bytes)
+{
+    for (int64_t bins = MAX_TILE_BINS; !try_bins(outline, source, scratch, max_bytes, bins);
+         bins /= 2)
+        outline_free(outline);
+}
+
+void outline_free(struct outline *outline)
+{
+    levels_close(&outline->levels);
+    table_free(&outline->tracks);
+    array_free(&outline->threads);
+}
+
+void outline_pack_threads(const struct outline *outline, struct buffer *out)
+{
+    struct columns columns = {0};
+    ARRAY_EACH (const struct thread_life, life, &outline->threads)
+        COLUMNS_ADD(&columns, (int64_t)life->rank, (int64_t)life->thread, life->from_ns,
+                    life->to_ns, life->is_counted);
+    columns_pack(&columns, out);
+    columns_free(&columns);
+}
+
+void outline_pack_tracks(const struct outline *outline, struct buffer *out)
+{
+    struct columns columns = {0};
+    TABLE_EACH (const struct track, track, &outline->tracks)
+        COLUMNS_ADD(&columns, (int64_t)track->key.rank, (int64_t)track->key.thread,
+                    (int64_t)track->key.kind, (int64_t)track->key.row, (int64_t)track->slices,
+                    track->whole, track->label);
+    columns_pack(&columns, out);
+    columns_free(&columns);
+}

@@ -1,0 +1,296 @@
+#include "output/page/page.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/engine/exchange_threads.h"
+#include "analysis/waits/waits.h"
+#include "output/export/draft.h"
+#include "output/page/detail.h"
+#include "output/page/sums.h"
+#include "output/report/figures.h"
+#include "output/report/json_parts.h"
+#include "output/report/run_shares.h"
+#include "output/report/text.h"
+#include "util/common.h"
+#include "util/ownership.h"
+#include "util/text.h"
+
+#define OUTLINE_SHARE 0.5 /* Of the room for data, at most. */
+#define PAGE_BYTES_PER_STACK 250
+#define PAGE_BYTES_PER_CELL 47 /* Of the matrix. 50 MB allow for 1,024 ranks. */
+#define MIN_BYTES_PER_SLICE 2
+
+struct page {
+    const struct run *run;
+    const struct page_request *request;
+    struct source source;
+    struct graph graph;
+    struct scratch scratch;
+    struct outline outline;
+    struct coverage coverage;
+    struct detail detail;
+    uint64_t group, rowless;
+    struct buffer matrix, sizes;
+    struct blob_list front;
+    struct page_result *result;
+    struct error *error;
+};
+
+static json_t *json_from_buffer(struct buffer *text)
+{
+    json_t *value = json_from_text(buffer_text(text));
+    buffer_free(text);
+    return value;
+}
+
+static json_t *describe_levels(const struct levels *levels)
+{
+    json_t *widths = json_array();
+    for (size_t level = 0; level < levels->count; level++)
+        json_array_append_new(widths, json_integer(levels->bin_ns[level]));
+    return json_pack("{sI so}", "tile_bins", (json_int_t)levels->tile_bins, "bin_ns", widths);
+}
+
+static json_t *describe_words(void)
+{
+    static const char *const tracks[TRACK_KINDS] = {
+        [TRACK_PHASES] = "phases", [TRACK_REGIONS] = "regions", [TRACK_PAIRS] = "pairs",
+        [TRACK_CALLS] = "calls",   [TRACK_NESTED] = "nested",   [TRACK_WAITS] = "waits",
+        [TRACK_IDLE] = "idle",     [TRACK_PATH] = "path",       [TRACK_FUNCTIONS] = "functions",
+        [TRACK_MARKS] = "marks",   [TRACK_VALUES] = "values",   [TRACK_MEMORY] = "memory",
+        [TRACK_PAUSES] = "pauses",
+    };
+    json_t *track_kinds = json_array();
+    json_t *wait_kinds = json_array();
+    for (size_t kind = 0; kind < TRACK_KINDS; kind++)
+        json_array_append_new(track_kinds, json_string(tracks[kind]));
+    for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
+        json_array_append_new(wait_kinds, json_string(wait_kind_name(kind)));
+    return json_pack("{so so so}", "tracks", track_kinds, "waits", wait_kinds, "columns",
+                     detail_columns());
+}
+
+static json_t *describe_shares(const json_t *summary)
+{
+    const double waiting = summary_wait_share(summary);
+    return json_pack("{sf sf so sf}", "whole_s", summary_rank_seconds(summary), "mpi",
+                     summary_mpi_share(summary), "waiting",
+                     waiting < 0 ? json_null() : json_real(waiting), "traced",
+                     summary_traced_share(summary));
+}
+
+static json_t *worded(const json_t *summary, void (*put)(const json_t *, struct buffer *))
+{
+    struct buffer text = {0};
+    put(summary, &text);
+    return json_from_buffer(&text);
+}
+
+static json_t *describe_sentences(const json_t *summary)
+{
+    return json_pack("{so so so}", "programs", worded(summary, put_programs), "preamble",
+                     worded(summary, report_preamble), "links", worded(summary, put_links));
+}
+
+static json_t *describe(const struct page *page)
+{
+    const struct source *source = &page->source;
+    struct buffer folder = {0};
+    struct buffer ranks = {0};
+    text_as_shell_word(page->run->folder.text, &folder);
+    ranges_format(source->ranks, 0, &ranks);
+    return json_pack(
+        "{sO so so so so sI sI so so so sO sO sO sO sI sI sI sb sb}", "summary",
+        source->merged->summary, "shares", describe_shares(source->merged->summary), "sentences",
+        describe_sentences(source->merged->summary), "folder", json_from_buffer(&folder), "ranks",
+        json_from_buffer(&ranks), "from_ns", (json_int_t)source->from_ns, "to_ns",
+        (json_int_t)source->to_ns, "levels", describe_levels(&page->outline.levels), "detailed",
+        coverage_to_json(&page->coverage), "words", describe_words(), "labels",
+        source->names.labels, "sites", source->names.sites, "texts", source->names.texts, "steps",
+        page->detail.steps, "matrix_group", (json_int_t)page->group, "rowless",
+        (json_int_t)page->rowless, "most_rows", (json_int_t)MAX_ROWS, "stacks_cut",
+        source->stacks.cut, "has_waits", source->observed.complete);
+}
+
+/* The first blob list: the manifest, and the tables that are not cut up by time. */
+static void make_front(struct page *page)
+{
+    struct blob_list *front = &page->front;
+    json_t *manifest = describe(page);
+    blob_list_clear(front);
+    struct buffer *text = blob_list_add(front, NULL, 0);
+    if (json_put(manifest, JSON_COMPACT | JSON_REAL_PRECISION(15), text) < 0)
+        error_set(page->error, "out of memory");
+    buffer_put(text, "", 1);
+    json_decref(manifest);
+    outline_pack_threads(&page->outline, blob_list_add(front, NULL, 0));
+    outline_pack_tracks(&page->outline, blob_list_add(front, NULL, 0));
+    stack_tree_pack(&page->source.stacks, blob_list_add(front, NULL, 0));
+    buffer_put(blob_list_add(front, NULL, 0), page->matrix.data, page->matrix.size);
+    buffer_put(blob_list_add(front, NULL, 0), page->sizes.data, page->sizes.size);
+    blob_list_close(front);
+}
+
+static uint64_t bytes_without_detail(const struct page *page)
+{
+    return strlen(page_head) + strlen(page_tail) + page->front.page_bytes +
+           outline_page_bytes(&page->outline);
+}
+
+static bool try_detail(struct page *page, uint64_t max_slices, uint64_t room)
+{
+    detail_free(&page->detail);
+    coverage_choose(&page->coverage, &page->outline, page->source.merged->summary, max_slices);
+    if (!detail_make(&page->detail, &page->source, &page->graph, &page->coverage, &page->scratch,
+                     room))
+        return false;
+    make_front(page);
+    page->result->bytes = bytes_without_detail(page) + page->detail.blob_list.page_bytes;
+    return page->result->bytes <= page->request->max_bytes;
+}
+
+/* What a slice takes is known only once it is compressed, so the first try is a hopeful one. */
+static void fit_detail(struct page *page)
+{
+    const uint64_t max_bytes = page->request->max_bytes;
+    if (!try_detail(page, 0, UINT64_MAX)) {
+        error_set(page->error,
+                  "even without single events the page would take %s; choose fewer ranks with "
+                  "--ranks, or raise --max-size",
+                  figure_bytes((double)page->result->bytes).text);
+        return;
+    }
+    const uint64_t room = max_bytes - bytes_without_detail(page);
+    for (uint64_t slices = room / MIN_BYTES_PER_SLICE;
+         !try_detail(page, slices, room) && worker_may_go_on(page->source.worker);) {
+        const double each =
+            (double)page->detail.blob_list.page_bytes / (double)(page->detail.slices + 1);
+        slices = (uint64_t)(0.95 * fmin((double)room / each, (double)page->coverage.slices));
+    }
+}
+
+static double detailed_share(const struct page *page)
+{
+    const size_t slots = outline_slot_at(&page->outline, page->source.to_ns - 1) + 1;
+    return (double)page->coverage.kept_before[slots] / (double)slots;
+}
+
+static void make_data(struct page *page, bool whole_time)
+{
+    struct source *source = &page->source;
+    const uint64_t max_bytes = page->request->max_bytes;
+    struct sums sums;
+    sums_make(&sums, source, 1 + (uint64_t)sqrt((double)max_bytes / PAGE_BYTES_PER_CELL),
+              whole_time);
+    page->group = sums.group;
+    columns_pack(&sums.matrix, &page->matrix);
+    columns_pack(&sums.sizes, &page->sizes);
+    sums_free(&sums);
+    outline_make(
+        &page->outline, source, &page->scratch,
+        (uint64_t)(OUTLINE_SHARE * (double)(max_bytes - strlen(page_head) - strlen(page_tail))));
+    page->rowless = source->rowless;
+    fit_detail(page);
+    page->result->detailed_share = detailed_share(page);
+}
+
+static bool is_page(struct cursor start)
+{
+    const char *text = (const char *)start.next;
+    return strncmp(text, "<!DOCTYPE html>", strlen("<!DOCTYPE html>")) == 0 &&
+           strstr(text, "<title>mpiprof</title>");
+}
+
+static int check_path(const struct page_request *request, struct error *error)
+{
+    if (request->path_is_default && !file_is_replaceable(request->path, is_page))
+        return error_set(error, "%s exists, and is not a page of yours; name a file with -o",
+                         request->path);
+    return draft_check(request->path, error);
+}
+
+static void write_html(struct page *page)
+{
+    struct draft draft;
+    int64_t deadline_ns; /* Writing takes a moment, so a signal can wait for its end. */
+    if (check_path(page->request, page->error) < 0 ||
+        draft_open(&draft, page->request->path, false, &deadline_ns, page->error) < 0)
+        return;
+    FILE *out = draft.file;
+    fputs(page_head, out);
+    blob_list_write(&page->front, out);
+    blob_list_write(&page->detail.blob_list, out);
+    for (size_t level = 0; level < page->outline.levels.count; level++)
+        blob_list_write(&page->outline.levels.blob_lists[level], out);
+    fputs(page_tail, out);
+    if (ferror(out))
+        error_set_errno(page->error, "cannot write %s", draft.name);
+    draft_close(&draft, page->error);
+}
+
+/* A pruned copy has nothing to show outside the time that it kept. Returns whether it is all. */
+static bool choose_time(struct source *source, struct window window)
+{
+    const json_t *summary = source->merged->summary;
+    const struct window kept = prune_kept_time(summary);
+    const int64_t wall_ns = json_ns_at(summary, "run.wall_s");
+    source->from_ns = MAX(MAX(window.from_ns, kept.from_ns), 0);
+    source->to_ns = MIN(MIN(window.to_ns, kept.to_ns), wall_ns);
+    source->to_ns = MAX(source->to_ns, source->from_ns) + 1;
+    return source->from_ns == 0 && source->to_ns > wall_ns;
+}
+
+static void work(struct exchange *exchange, void *context)
+{
+    struct page *page = context;
+    struct source *source = &page->source;
+    struct worker worker = worker_for(page->run, exchange, 0);
+    struct error *error = page->error;
+    source->worker = &worker;
+    page->error = page->graph.error = page->graph.pages.error = &worker.error;
+    pages_open_scratch(&page->scratch.pages, page->run, &worker.error);
+    page->front = page->detail.blob_list = blob_list_on(&page->scratch);
+    names_open(&source->names, &source->merged->symbols);
+    stack_tree_open(&source->stacks, &source->names,
+                    page->request->max_bytes / PAGE_BYTES_PER_STACK);
+    const bool whole_time = choose_time(source, page->request->window);
+    observed_open(&source->observed, &worker, source->merged);
+    marked_open(&source->marked, source);
+
+    make_data(page, whole_time);
+    progress_end(&source->progress);
+    if (worker_agree(&worker) == OUTCOME_DONE)
+        write_html(page);
+    if (error_is_set(&worker.error))
+        error_set(error, "%s", worker.error.text);
+
+    marked_close(&source->marked);
+    observed_close(&source->observed);
+    stack_tree_close(&source->stacks);
+    names_close(&source->names);
+    blob_list_clear(&page->front);
+    detail_free(&page->detail);
+    outline_free(&page->outline);
+    buffer_free(&page->matrix);
+    buffer_free(&page->sizes);
+    pages_close(&page->scratch.pages);
+}
+
+int page_write(const struct run *run, struct merged *merged, const struct page_request *request,
+               struct page_result *result, struct error *error)
+{
+    struct page page = {run,
+                        request,
+                        {.merged = merged, .ranks = request->ranks},
+                        .result = result,
+                        .error = error};
+    if (check_path(request, error) < 0)
+        return -1;
+    progress_start(&page.source.progress, "finding waits and causes", 0);
+    if (!summary_has_events(merged->summary) || graph_open(&page.graph, run, merged, error) == 0)
+        exchange_run_threads(1, work, &page);
+    progress_end(&page.source.progress);
+    graph_close(&page.graph);
+    return error_is_set(error) ? -1 : 0;
+}

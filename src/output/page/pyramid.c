@@ -1,0 +1,185 @@
+#include "output/page/pyramid.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "trace/annotation_totals.h"
+#include "util/common.h"
+#include "util/memory.h"
+
+#define MIN_BIN_NS 64
+
+struct piece {
+    int64_t from_ns, to_ns, label, count;
+    double value; /* NAN for none. */
+};
+
+struct share {
+    int64_t label, count, ns;
+    double least, most;
+};
+
+struct open_tile {
+    int64_t number, from_ns, to_ns;
+    size_t slices; /* That begin in it. */
+    bool wanted;
+    int64_t bin, stored_bin; /* The one being filled, and the last in `rows`. */
+    struct array shares;
+    struct columns rows; /* Bins since the row before, label, count, time, and any values. */
+};
+
+struct pyramid {
+    struct levels *levels;
+    int64_t track;
+    bool has_values;
+    struct open_tile tiles[MAX_LEVELS];
+    size_t added, kept;
+    struct piece recent[]; /* A ring, from which a tile catches up once it is wanted. */
+};
+
+void levels_open(struct levels *levels, struct scratch *scratch, int64_t from_ns, int64_t to_ns,
+                 int64_t tile_bins)
+{
+    *levels = (struct levels){from_ns, to_ns, tile_bins, .count = 1};
+    int64_t bin_ns = (to_ns - from_ns + tile_bins - 1) / tile_bins;
+    for (; bin_ns / FAN_OUT >= MIN_BIN_NS && levels->count < MAX_LEVELS; levels->count++)
+        bin_ns = (bin_ns + FAN_OUT - 1) / FAN_OUT;
+    for (size_t level = levels->count; level--; bin_ns *= FAN_OUT)
+        levels->bin_ns[level] = bin_ns;
+    for (size_t level = 0; level < MAX_LEVELS; level++)
+        levels->blob_lists[level] = blob_list_on(scratch);
+}
+
+void levels_close(struct levels *levels)
+{
+    for (size_t level = 0; level < MAX_LEVELS; level++)
+        blob_list_clear(&levels->blob_lists[level]);
+}
+
+struct pyramid *pyramid_create(struct levels *levels, int64_t track, bool has_values)
+{
+    /* Those that make a tile wanted, and one that reaches into it from before. */
+    const size_t kept = (size_t)levels->tile_bins * SLICES_PER_BIN + 2;
+    struct pyramid *pyramid = memory_allocate(1, sizeof *pyramid + kept * sizeof(struct piece));
+    if (!pyramid)
+        return NULL;
+    pyramid->levels = levels;
+    pyramid->track = track;
+    pyramid->has_values = has_values;
+    pyramid->kept = kept;
+    for (size_t level = 0; level < MAX_LEVELS; level++)
+        pyramid->tiles[level] =
+            (struct open_tile){.to_ns = INT64_MIN, .shares = ARRAY_OF(struct share)};
+    return pyramid;
+}
+
+static int by_label(const void *left, const void *right)
+{
+    return COMPARE(((const struct share *)left)->label, ((const struct share *)right)->label);
+}
+
+static void close_bin(struct open_tile *tile)
+{
+    array_sort(&tile->shares, by_label);
+    ARRAY_EACH (const struct share, share, &tile->shares) {
+        const struct halves least = halves_of(isnan(share->least) ? 0 : bits_of(share->least));
+        const struct halves most = halves_of(isnan(share->most) ? 0 : bits_of(share->most));
+        COLUMNS_ADD(&tile->rows, tile->bin - tile->stored_bin, share->label, share->count,
+                    share->ns, !isnan(share->least), least.high, least.low, most.high, most.low);
+        tile->stored_bin = tile->bin;
+    }
+    tile->shares.count = 0;
+}
+
+static void add_share(struct open_tile *tile, int64_t bin, struct share added)
+{
+    if (bin != tile->bin)
+        close_bin(tile);
+    tile->bin = bin;
+    ARRAY_EACH (struct share, share, &tile->shares) {
+        if (share->label == added.label) {
+            share->count += added.count;
+            share->ns += added.ns;
+            if (!isnan(added.least)) {
+                share->least = fmin(share->least, added.least);
+                share->most = fmax(share->most, added.most);
+            }
+            return;
+        }
+    }
+    array_push(&tile->shares, &added);
+}
+
+/* A slice counts in the bin where it begins. */
+static void spread(struct open_tile *tile, int64_t bin_ns, int64_t end_ns,
+                   const struct piece *piece)
+{
+    int64_t ns = MAX(piece->from_ns, tile->from_ns);
+    int64_t count = ns == piece->from_ns ? piece->count : 0;
+    end_ns = MIN(MIN(end_ns, tile->to_ns), piece->to_ns);
+    for (int64_t bin = (ns - tile->from_ns) / bin_ns; ns < end_ns || count; bin++, count = 0) {
+        int64_t until_ns = MIN(end_ns, tile->from_ns + (bin + 1) * bin_ns);
+        add_share(tile, bin,
+                  (struct share){piece->label, count, until_ns - ns, piece->value, piece->value});
+        ns = until_ns;
+    }
+}
+
+static void close_tile(struct pyramid *pyramid, size_t level)
+{
+    struct open_tile *tile = &pyramid->tiles[level];
+    if (tile->wanted) {
+        close_bin(tile);
+        columns_pack(&tile->rows, blob_list_add(&pyramid->levels->blob_lists[level],
+                                                (int64_t[]){pyramid->track, tile->number}, 2));
+    }
+    tile->wanted = false;
+    tile->slices = 0;
+    tile->bin = tile->stored_bin = 0;
+}
+
+static void add_to_level(struct pyramid *pyramid, size_t level, const struct piece *piece)
+{
+    const struct levels *levels = pyramid->levels;
+    const int64_t bin_ns = levels->bin_ns[level];
+    struct open_tile *tile = &pyramid->tiles[level];
+    if (piece->from_ns >= tile->to_ns) {
+        const int64_t tile_ns = bin_ns * levels->tile_bins;
+        close_tile(pyramid, level);
+        tile->number = MAX(piece->from_ns - levels->from_ns, 0) / tile_ns;
+        tile->from_ns = levels->from_ns + tile->number * tile_ns;
+        tile->to_ns = tile->from_ns + tile_ns;
+    }
+    if (tile->wanted) {
+        spread(tile, bin_ns, levels->to_ns, piece);
+    } else if (++tile->slices == pyramid->kept - 1 || level == 0) {
+        tile->wanted = true;
+        for (size_t i = pyramid->added - MIN(pyramid->added, pyramid->kept); i < pyramid->added;
+             i++)
+            spread(tile, bin_ns, levels->to_ns, &pyramid->recent[i % pyramid->kept]);
+    }
+}
+
+void pyramid_add(struct pyramid *pyramid, const struct slice *slice)
+{
+    if (slice->from_ns >= pyramid->levels->to_ns ||
+        (slice->from_ns == slice->to_ns && !slice->count))
+        return;
+    const double value = double_of(slice->bits);
+    struct piece *piece = &pyramid->recent[pyramid->added++ % pyramid->kept];
+    *piece = (struct piece){slice->from_ns, slice->to_ns, slice->label, slice->count,
+                            pyramid->has_values && isfinite(value) ? value : NAN};
+    for (size_t level = 0; level < pyramid->levels->count; level++)
+        add_to_level(pyramid, level, piece);
+}
+
+void pyramid_finish(struct pyramid *pyramid)
+{
+    for (size_t level = 0; level < MAX_LEVELS; level++) {
+        if (level < pyramid->levels->count)
+            close_tile(pyramid, level);
+        array_free(&pyramid->tiles[level].shares);
+        columns_free(&pyramid->tiles[level].rows);
+    }
+    free(pyramid);
+}

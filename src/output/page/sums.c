@@ -1,0 +1,112 @@
+#include "output/page/sums.h"
+
+#include <stdlib.h>
+
+#include "analysis/match/operations.h"
+#include "util/common.h"
+#include "util/memory.h"
+
+#define SIZE_BITS 64
+
+struct traffic {
+    uint64_t messages, bytes;
+};
+
+struct summing {
+    struct sums *sums;
+    struct source *source;
+    bool whole_time;
+    const struct rank *rank;
+    uint64_t sender, groups;
+    struct traffic *row; /* Of the present sender, by receiver. */
+    struct traffic sizes[SIZE_BITS + 1];
+};
+
+/* Samples that were added together have no time. */
+static bool is_chosen(const struct summing *summing, uint64_t ticks)
+{
+    const struct source *source = summing->source;
+    const int64_t ns = timeline_ns(&source->merged->timeline, summing->rank->number, ticks);
+    return summing->whole_time || (ticks && ns >= source->from_ns && ns < source->to_ns);
+}
+
+static void add_message(struct traffic *traffic, uint64_t bytes)
+{
+    traffic->messages++;
+    traffic->bytes += bytes;
+}
+
+static void add_operation(void *context, const struct operation *operation)
+{
+    struct summing *summing = context;
+    const uint64_t receiver = (uint64_t)operation->peer / summing->sums->group;
+    const uint64_t bytes = operation->bytes;
+    if (operation->kind != EVENT_SEND || operation->peer < 0 || receiver >= summing->groups ||
+        operation->flags & OPERATION_UNTIMED || !is_chosen(summing, operation->posted.enter_ticks))
+        return;
+    add_message(&summing->row[receiver], bytes);
+    add_message(&summing->sizes[bytes ? SIZE_BITS - __builtin_clzll(bytes) : 0], bytes);
+}
+
+static void add_sample(void *context, const struct sample *sample)
+{
+    struct summing *summing = context;
+    struct stack_tree *stacks = &summing->source->stacks;
+    if (sample->kind == SAMPLE_APPLICATION && sample->depth && is_chosen(summing, sample->ticks))
+        stack_tree_add_time(stacks, stack_tree_find(stacks, sample->frames, sample->depth),
+                            sample->cpu_ns);
+}
+
+static void close_row(struct summing *summing)
+{
+    for (uint64_t receiver = 0; receiver < summing->groups; receiver++) {
+        struct traffic *cell = &summing->row[receiver];
+        if (cell->messages)
+            COLUMNS_ADD(&summing->sums->matrix, (int64_t)summing->sender, (int64_t)receiver,
+                        (int64_t)cell->messages, (int64_t)cell->bytes);
+        *cell = (struct traffic){0};
+    }
+}
+
+static bool go_on(void *context)
+{
+    return worker_may_go_on(((struct summing *)context)->source->worker);
+}
+
+static bool add_rank(void *context, struct rank *rank)
+{
+    struct summing *summing = context;
+    const struct run *run = summing->source->worker->run;
+    const uint64_t sender = rank->number / summing->sums->group;
+    if (sender != summing->sender)
+        close_row(summing);
+    summing->sender = sender;
+    summing->rank = rank;
+    operations_walk(run, rank, &(struct operation_visitor){add_operation, go_on, summing});
+    rank_walk_samples(run, rank->number, add_sample, summing);
+    return true;
+}
+
+void sums_make(struct sums *sums, struct source *source, uint64_t max_groups, bool whole_time)
+{
+    const uint64_t ranks = source->worker->run->ranks;
+    *sums = (struct sums){.group = (ranks + max_groups - 1) / max_groups};
+    struct summing summing = {sums, source, whole_time,
+                              .groups = (ranks + sums->group - 1) / sums->group};
+    summing.row = memory_allocate(summing.groups, sizeof *summing.row);
+    if (!summing.row)
+        return;
+    source_each_rank(source, "counting messages", add_rank, &summing);
+    close_row(&summing);
+    free(summing.row);
+    for (int64_t bits = 0; bits <= SIZE_BITS; bits++)
+        if (summing.sizes[bits].messages)
+            COLUMNS_ADD(&sums->sizes, bits, (int64_t)summing.sizes[bits].messages,
+                        (int64_t)summing.sizes[bits].bytes);
+}
+
+void sums_free(struct sums *sums)
+{
+    columns_free(&sums->matrix);
+    columns_free(&sums->sizes);
+}

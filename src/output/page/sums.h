@@ -1,0 +1,14 @@
+/* What the chosen ranks did in the chosen time, added up: their messages, and their samples. */
+#pragma once
+
+#include "output/page/source.h"
+
+struct sums {
+    uint64_t group;        /* So many ranks share a row and a column of the matrix. */
+    struct columns matrix; /* Sending group, receiving group, messages, bytes. */
+    struct columns sizes;  /* The bits that a message's size takes, messages, bytes. */
+};
+
+/* A message counts where its send was entered. Samples go to the source's stacks. */
+void sums_make(struct sums *sums, struct source *source, uint64_t max_groups, bool whole_time);
+void sums_free(struct sums *sums);

@@ -1,0 +1,185 @@
+#include "wrappers/mpi/tool_comm.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/process/budget.h"
+#include "core/process/claim.h"
+#include "core/process/clock.h"
+#include "core/process/failure.h"
+#include "core/process/scheduler.h"
+#include "core/process/state.h"
+#include "core/record/stream.h"
+#include "util/text.h"
+#include "wrappers/mpi/clock_sync.h"
+#include "wrappers/mpi/merge_loader.h"
+
+/* Of the ranks that have something to say, picks one. Collective if the ranks may communicate. */
+static bool is_speaker(const struct tool_comm *tool_comm, bool has_news)
+{
+    if (!tool_comm->handshake.everyone)
+        return has_news && tool_comm->handshake.ours;
+    uint32_t first = has_news ? tool_comm->place.rank : MAX_RANKS;
+    PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_UINT32_T, MPI_MIN, tool_comm->everyone);
+    return first == tool_comm->place.rank;
+}
+
+static void complain_each(struct buffer *lines)
+{
+    for (const char *line = buffer_text(lines); *line; line = strchr(line, '\n') + 1)
+        complain("%.*s", (int)strcspn(line, "\n"), line);
+}
+
+static void adopt_settings_of_rank_zero(struct tool_comm *tool_comm,
+                                        const struct settings *settings)
+{
+    uint64_t shared[] = {settings->merge, settings->merge_timeout_ns};
+    PMPI_Bcast(shared, COUNT_OF(shared), MPI_UINT64_T, 0, tool_comm->everyone);
+    tool_comm->merge = shared[0];
+    tool_comm->merge_timeout_ns = shared[1];
+}
+
+/* After MPI_Comm_dup, Open MPI would look for non-blocking collectives in every poll of the run. */
+static MPI_Comm copy_of_world(void)
+{
+    MPI_Group group;
+    MPI_Comm copy;
+    PMPI_Comm_group(MPI_COMM_WORLD, &group);
+    PMPI_Comm_create_group(MPI_COMM_WORLD, group, 0, &copy);
+    PMPI_Group_free(&group);
+    return copy;
+}
+
+static int take_part(struct tool_comm *tool_comm, bool may_communicate, const struct job *job,
+                     const struct settings *settings, struct error *error)
+{
+    if (!*job->key)
+        return error_set(error, "out of memory");
+    tool_comm->place.stream =
+        claim_run(&tool_comm->place.run, tool_comm->place.rank, job, settings->folder.text,
+                  may_communicate ? NULL : &tool_comm->handshake, error);
+    if (tool_comm->place.stream < 0)
+        return -1;
+    if (may_communicate)
+        tool_comm->handshake = handshake_reach(&tool_comm->place.run, tool_comm->place.rank, error);
+    if (!error_is_set(error))
+        return 0;
+    close(tool_comm->place.stream);
+    return -1;
+}
+
+bool tool_comm_form(struct tool_comm *tool_comm, bool has_world, const struct job *job,
+                    const struct settings *settings, struct buffer *complaints)
+{
+    struct error error = {0};
+    const uint32_t rank = tool_comm->place.rank;
+    tool_comm->leaders = MPI_COMM_NULL;
+    tool_comm->place.clock_domain = clock_domain();
+    if (take_part(tool_comm, has_world && job->is_certain, job, settings, &error) < 0) {
+        if (failure_is_mine_to_tell(job, rank))
+            complain("%s%s. Running unprofiled.", error.text, *job->key ? "; set MPIPROF_DIR" : "");
+        return false;
+    }
+    tool_comm->shown_folder = claim_shown(job, tool_comm->place.run.folder.text);
+    if (tool_comm->handshake.everyone) {
+        tool_comm->everyone = copy_of_world();
+        adopt_settings_of_rank_zero(tool_comm, settings);
+    } else if (tool_comm->handshake.ours && !job->is_certain) {
+        complain("this launcher does not tell its jobs apart, so the ranks record on their own. To "
+                 "have them work together, give each launch an MPIPROF_LAUNCH_ID of its own.");
+    } else if (tool_comm->handshake.ours && has_world) {
+        complain("not every rank is recording into %s; give all ranks the library, the same "
+                 "settings and a shared folder. The ranks that have it record on their own.",
+                 tool_comm->shown_folder.text);
+    }
+    if (is_speaker(tool_comm, complaints->size > 0))
+        complain_each(complaints);
+
+    const char *hindrance = claim_hindrance(&tool_comm->place.run, job, settings->folder.text);
+    if (is_speaker(tool_comm, hindrance))
+        complain("%s %s. This one goes to %s.", settings->folder.text, hindrance,
+                 tool_comm->shown_folder.text);
+    return true;
+}
+
+void tool_comm_start(struct tool_comm *tool_comm, const struct error *error)
+{
+    if (tool_comm->handshake.everyone) {
+        tool_comm->leaders = clock_sync_leaders(tool_comm->everyone);
+        clock_sync(tool_comm->leaders);
+        if (tool_comm->place.rank == 0)
+            handshake_remove(&tool_comm->place.run);
+    }
+    /* Being collective, this also keeps any rank from running ahead of the slowest start. */
+    uint32_t failed = error_is_set(error);
+    if (!tool_comm->handshake.everyone) {
+        if (failed)
+            recording_fail(error->text);
+        return;
+    }
+    PMPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_UINT32_T, MPI_SUM, tool_comm->everyone);
+    tool_comm->nobody_records = failed == tool_comm->place.run.ranks;
+    if (!failed || !is_speaker(tool_comm, error_is_set(error)))
+        return;
+    if (tool_comm->nobody_records)
+        complain("%s. Running unprofiled.", error->text);
+    else if (failed > 1)
+        complain("%s. Rank %u and %u more run unprofiled.", error->text, tool_comm->place.rank,
+                 failed - 1);
+    else
+        complain("%s. Rank %u runs unprofiled.", error->text, tool_comm->place.rank);
+}
+
+static void name_the_merge(const struct tool_comm *tool_comm, const char *lead)
+{
+    struct buffer word = {0};
+    text_as_shell_word(tool_comm->shown_folder.text, &word);
+    complain("%sthe run is recorded. For its summary: mpiprof merge %s", lead, buffer_text(&word));
+    buffer_free(&word);
+}
+
+/* The rank that has the least time left decides. */
+static void merge_in_time(struct tool_comm *tool_comm)
+{
+    struct exchange *exchange = &tool_comm->exchange.exchange;
+    const int64_t own_left_ns = scheduler_time_left_ns(tool_comm->place.rank == 0);
+    const int64_t left_ns =
+        INT64_MAX - (int64_t)exchange_max(exchange, (uint64_t)(INT64_MAX - own_left_ns));
+    const struct budget budget = budget_within((int64_t)tool_comm->merge_timeout_ns, left_ns);
+    exchange->give_up_ns = monotonic_ns() + budget.patience_ns;
+    stream_close();
+    struct error error = {0};
+    const struct merge_module *module = budget.work_ns ? merge_module_load(exchange, &error) : NULL;
+    if (module)
+        module->merge(&tool_comm->place.run, exchange, budget.work_ns,
+                      tool_comm->shown_folder.text);
+    else if (error_is_set(&error))
+        name_the_merge(tool_comm, path_format("%s, but ", error.text).text);
+    else if (!budget.work_ns && tool_comm->place.rank == 0)
+        name_the_merge(tool_comm, "the job's time limit is near, but ");
+}
+
+void tool_comm_finish(struct tool_comm *tool_comm)
+{
+    if (tool_comm->handshake.everyone) {
+        mpi_exchange_open(&tool_comm->exchange, tool_comm->everyone);
+        /* A rank that is early waits here, where it sleeps and leaves its core to the others. */
+        exchange_barrier(&tool_comm->exchange.exchange);
+        clock_sync(tool_comm->leaders);
+    }
+    if (tool_comm->handshake.everyone && tool_comm->merge && !tool_comm->nobody_records) {
+        merge_in_time(tool_comm);
+    } else {
+        stream_close();
+        if (tool_comm->handshake.ours && !tool_comm->nobody_records)
+            name_the_merge(tool_comm, "");
+    }
+
+    if (tool_comm->exchange.exchange.abandoned)
+        return; /* Freeing is collective too. */
+    if (tool_comm->leaders != MPI_COMM_NULL)
+        PMPI_Comm_free(&tool_comm->leaders);
+    if (tool_comm->handshake.everyone)
+        PMPI_Comm_free(&tool_comm->everyone);
+}
