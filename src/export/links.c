@@ -64,6 +64,16 @@ static void put_message(void *context, const struct link *found)
     put_side(links, link, first, &receive->completed);
 }
 
+static uint64_t pooled_bytes_of(const struct instance *instance)
+{
+    const struct member *first = instance->members;
+    const bool is_whole = instance->count == first->expected && !(first->flags & COMMUNICATOR_OPEN);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < instance->count; i++)
+        bytes += instance->members[i].bytes;
+    return is_whole || first->class == CLASS_ONE_TO_ALL ? bytes : 0;
+}
+
 static void put_collective(void *context, const struct instance *instance)
 {
     struct links *links = context;
@@ -76,6 +86,7 @@ static void put_collective(void *context, const struct instance *instance)
                    holds(export, member->rank, &member->completed);
     if (present != links->rules.count_members(links->rules.context, end[-1].communicator))
         return;
+    const uint64_t pooled_bytes = pooled_bytes_of(instance);
     for (const struct member *member = instance->members; member < end; member++) {
         struct event_link link = {
             .rank = member->rank,
@@ -84,6 +95,7 @@ static void put_collective(void *context, const struct instance *instance)
             .bytes = member->bytes,
             .peer = member->root,
             .call = member->call,
+            .pooled_bytes = pooled_bytes,
         };
         if (export_has(export, member->rank))
             put_side(links, link, &member->posted, &member->completed);

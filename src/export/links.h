@@ -24,8 +24,11 @@ struct event_link {
     uint64_t communicator, bytes;
     int64_t peer, tag; /* A collective's peer is its root. */
     uint64_t call;     /* That posted a collective. */
-    uint64_t message;  /* The same on both sides. It counts from 1. */
-    int64_t ns;        /* When the message left, or arrived, which is always later. */
+    union {
+        uint64_t message;      /* The same on both sides. It counts from 1. */
+        uint64_t pooled_bytes; /* What all members gave to a collective. Zero if not known. */
+    };
+    int64_t ns; /* When the message left, or arrived, which is always later. */
 };
 
 struct link_rules {

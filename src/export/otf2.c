@@ -68,6 +68,7 @@ static void write_rank(void *context, struct rank *rank)
     table_free(&records->accesses);
     table_free(&records->locks);
     table_free(&records->epochs);
+    table_free(&records->collectives);
     table_free(&records->open_files);
 }
 
@@ -93,6 +94,7 @@ static void fill_archive(struct otf2 *otf2, OTF2_GlobalDefWriter *writer)
         .accesses = TABLE_OF(struct access, 2),
         .locks = TABLE_OF(struct access, 2),
         .epochs = TABLE_OF(struct epoch, 2),
+        .collectives = TABLE_OF(struct action, 1),
         .open_files = TABLE_OF(uint64_t, 1),
     };
     OTF2_Archive_OpenEvtFiles(otf2->archive);

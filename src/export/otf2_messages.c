@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "export/otf2_records.h"
+#include "export/otf2_traffic.h"
 
 static bool skip(const char **name, const char *start)
 {
@@ -46,14 +47,10 @@ static OTF2_CollectiveOp operation_named(const char *name)
     return OTF2_COLLECTIVE_OP_CREATE_HANDLE;
 }
 
-static OTF2_CollectiveOp operation_of(const struct rank *rank, const struct event_link *link)
-{
-    return operation_named(rank_collective(rank, link->call, link->communicator)->name);
-}
-
-static void write_start(struct records *records, const struct event_link *link,
+static void write_start(struct records *records, const struct action *action,
                         const struct object *object, OTF2_TimeStamp time)
 {
+    const struct event_link *link = &action->link;
     OTF2_EvtWriter *writer = records->writer;
     const bool blocks = link->role & LINK_COMPLETES;
     if (link->role & LINK_SEND) {
@@ -71,14 +68,44 @@ static void write_start(struct records *records, const struct event_link *link,
         OTF2_EvtWriter_MpiCollectiveBegin(writer, NULL, time);
     } else {
         OTF2_EvtWriter_NonBlockingCollectiveRequest(writer, NULL, time, link->request);
+        table_put(&records->collectives, action);
     }
 }
 
-static void write_finish(struct records *records, const struct event_link *link,
+static void write_collective_end(struct records *records, const struct action *action,
+                                 const struct object *object, OTF2_TimeStamp time)
+{
+    const struct event_link *link = &action->link;
+    const struct rank *rank = records->rank;
+    const OTF2_CollectiveOp operation =
+        operation_named(rank_collective(rank, link->call, link->communicator)->name);
+    const uint32_t root = groups_place(records->groups, object, link->peer);
+    const bool blocks = link->role & LINK_POSTS;
+    struct action *posted = blocks ? NULL : table_find(&records->collectives, &link->request);
+    const struct collective_traffic traffic =
+        collective_traffic(rank, operation, link, blocks ? action : posted);
+    if (blocks)
+        OTF2_EvtWriter_MpiCollectiveEnd(records->writer, NULL, time, operation,
+                                        object->communicator, root, traffic.sent_bytes,
+                                        traffic.received_bytes);
+    else
+        OTF2_EvtWriter_NonBlockingCollectiveComplete(records->writer, NULL, time, operation,
+                                                     object->communicator, root, traffic.sent_bytes,
+                                                     traffic.received_bytes, link->request);
+    if (posted)
+        table_remove(&records->collectives, posted);
+}
+
+static void write_finish(struct records *records, const struct action *action,
                          const struct object *object, OTF2_TimeStamp time)
 {
+    const struct event_link *link = &action->link;
     OTF2_EvtWriter *writer = records->writer;
     const bool blocks = link->role & LINK_POSTS;
+    if (link->role & LINK_COLLECTIVE) {
+        write_collective_end(records, action, object, time);
+        return;
+    }
     if (link->role & LINK_SEND) {
         if (!blocks)
             OTF2_EvtWriter_MpiIsendComplete(writer, NULL, time, link->request);
@@ -87,19 +114,12 @@ static void write_finish(struct records *records, const struct event_link *link,
     uint32_t peer = groups_place(records->groups, object, link->peer);
     if (link->role & LINK_AMBIGUOUS)
         OTF2_AttributeList_AddUint8(records->attributes, ATTRIBUTE_AMBIGUOUS, 1);
-    if (link->role & LINK_RECEIVE && blocks)
+    if (blocks)
         OTF2_EvtWriter_MpiRecv(writer, records->attributes, time, peer, object->communicator,
                                (uint32_t)link->tag, link->bytes);
-    else if (link->role & LINK_RECEIVE)
+    else
         OTF2_EvtWriter_MpiIrecv(writer, records->attributes, time, peer, object->communicator,
                                 (uint32_t)link->tag, link->bytes, link->request);
-    else if (blocks)
-        OTF2_EvtWriter_MpiCollectiveEnd(writer, NULL, time, operation_of(records->rank, link),
-                                        object->communicator, peer, link->bytes, 0);
-    else
-        OTF2_EvtWriter_NonBlockingCollectiveComplete(
-            writer, NULL, time, operation_of(records->rank, link), object->communicator, peer,
-            link->bytes, 0, link->request);
 }
 
 static const struct object *object_of(const struct records *records, const struct event_link *link,
@@ -115,8 +135,8 @@ void write_communication(struct records *records, const struct call_records *cal
     const struct object *object;
     for (const struct action *action = call->first; action < call->end; action++)
         if ((object = object_of(records, &action->link, LINK_POSTS)))
-            write_start(records, &action->link, object, call->enter);
+            write_start(records, action, object, call->enter);
     for (const struct action *action = call->first; action < call->end; action++)
         if ((object = object_of(records, &action->link, LINK_COMPLETES)))
-            write_finish(records, &action->link, object, call->exit);
+            write_finish(records, action, object, call->exit);
 }

@@ -11,7 +11,8 @@ struct records {
     OTF2_EvtWriter *writer;       /* The current thread's. */
     struct table accesses, locks; /* struct access */
     struct table epochs;
-    struct table open_files; /* Their identities. */
+    struct table collectives; /* struct action: the posts of those that are not complete yet. */
+    struct table open_files;  /* Their identities. */
 };
 
 /* A call, as the three functions below see it. */

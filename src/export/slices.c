@@ -155,12 +155,20 @@ static void add_action(struct walk *walk, const struct event *event)
         action->link = *link;
 }
 
+static void add_traffic(struct action *action, const struct event *event)
+{
+    action->has_traffic = true;
+    action->traffic = (struct collective_traffic){event_value(event, 0), event_value(event, 1)};
+}
+
 static void add_part(struct walk *walk, const struct event *event)
 {
     if (walk->folded_ticks && is_fold(event))
         add_polls(walk, event);
     else if (walk->actions.count && kind_is_call(event->signature->kind))
         add_action(walk, event);
+    else if (walk->actions.count && event->signature->kind == EVENT_TRAFFIC)
+        add_traffic(array_last(&walk->actions), event);
     else if (event->signature->kind == EVENT_STACK && walk->visitor->stack)
         for (uint64_t i = 0; i < event->value_count; i++)
             array_push(&walk->stack, &event->values[i]);

@@ -9,6 +9,8 @@ struct action {
     uint64_t event;
     struct signature signature;
     struct event_link link; /* All zero if it has none. */
+    bool has_traffic;
+    struct collective_traffic traffic;
 };
 
 struct actions {

@@ -58,8 +58,9 @@ static json_t *describe(struct writer *writer, struct hop hop)
     const struct rank *rank = rank_numbered(writer, thread->rank);
     uint64_t event = thread->first_event + (hop.position - thread->first);
     struct node node = graph_node(graph, hop.position);
-    struct node call =
-        node.kind == EVENT_STACK ? graph_node(graph, hop.position - node.to_call) : node;
+    struct node call = node.kind == EVENT_STACK || node.kind == EVENT_TRAFFIC
+                           ? graph_node(graph, hop.position - node.to_call)
+                           : node;
     const bool marker = kind_is_annotation(node.kind);
     const char *name = rank_event_name(
         rank, &(struct signature){.object = call.subject, .call = call.call, .kind = call.kind});

@@ -33,6 +33,8 @@ enum event_kind {
     EVENT_OVERHEAD, /* The recorder closed a chunk. */
     EVENT_LIFE,     /* MPI_Init or MPI_Finalize. */
     EVENT_NOTHING,  /* Keeps the place of an event in a pause. */
+    EVENT_TRAFFIC,  /* A part of a collective with uneven blocks. Its values are a struct
+                       collective_traffic. */
 
     /* The user's annotations. object: a name. Their values may end with a text, as may a region's.
      */
@@ -63,6 +65,7 @@ enum event_flags {
     FLAG_EXPOSURE = 1 << 10,   /* The epoch is one in which others may access this rank. */
     FLAG_POLLING = 1 << 11,    /* The fold waits for something. Others only read the clock. */
     FLAG_EXCLUSIVE = 1 << 12,  /* MPI_LOCK_EXCLUSIVE. */
+    FLAG_IN_PLACE = 1 << 13,   /* The collective was given MPI_IN_PLACE. */
 };
 
 /* Peers are ranks in MPI_COMM_WORLD, or one of these. */

@@ -86,12 +86,20 @@ enum communicator_flags {
     COMMUNICATOR_FILE = 1 << 6,
 };
 
+/* What a rank moved in a collective, with a block counted once for each rank that it is for. */
+struct collective_traffic {
+    uint64_t sent_bytes, received_bytes;
+};
+
 /* Written again when it gets a name or a flag. An empty name changes none. */
 struct communicator_record {
     uint64_t identity, parent, flags;
     uint64_t rank;    /* This rank's place in it. */
     uint64_t members; /* Of this job, in both groups. */
     uint64_t call;    /* For a persistent collective's channel, one more than the id of its call. */
+    uint64_t remote;  /* The size of an inter-communicator's other group. */
+    uint64_t has_traffic; /* Such a channel has this in place of an EVENT_TRAFFIC at each start. */
+    struct collective_traffic traffic;
     const char *name, *made_by;
 };
 

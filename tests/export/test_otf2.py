@@ -25,26 +25,40 @@ def groups_by_communicator(exported):
         r'(?m)^COMM +\d+ +Name: "(.*?)" <\d+>, Group: "" <(\d+)>', text)}
 
 
+def sizes_of(record):
+    return number_after("Sent", record.text), number_after("Received", record.text)
+
+
 def test_collectives_have_their_operation_root_and_bytes(record, export):
     run = record(4, "collectives.c")
     exported = export(run, "otf2")
-    given = Counter()
-    for name, sizes in run.printed().items():
-        if name != "MPI_Start":
-            given[re.sub("MPI_I?(NEIGHBOR_)?|_INIT$|_C$", "", name.upper())] += sum(sizes)
-    found = Counter()
+    made = {re.sub("MPI_I?(NEIGHBOR_)?|_INIT$|_C$", "", name.upper())
+            for name, sizes in run.printed().items() if name != "MPI_Start" and sum(sizes)}
+    sent, received = Counter(), Counter()
     for end in records(exported, *ENDS):
         operation = operation_of(end)
-        found[operation] += number_after("Sent", end.text)
+        sent[operation] += sizes_of(end)[0]
+        received[operation] += sizes_of(end)[1]
         has_root = re.fullmatch("BCAST|REDUCE|(GATHER|SCATTER)V?", operation)
         assert end.peer == (1 if has_root else None) or "MPI_COMM_WORLD" not in end.text
-    started = sum(run.printed().get("MPI_Start", []))
-    assert set(+given) == set(+found) and len(+found) == 16
-    assert found == given if not started else found.total() == given.total() + started
+    assert made == set(+sent) and len(made) == 16 and sent == received
+    first = [sizes_of(next(end for end in records(exported, *ENDS, rank=rank)))
+             for rank in range(4)]
+    assert first == [(0, 20), (80, 20), (0, 20), (0, 20)]  # Rank 1 broadcasts 5 ints.
     assert len(records(exported, *ENDS)) == sum(
         int(row["members"]) for row in run.dump("collectives"))
     assert len(records(exported, "NON_BLOCKING_COLLECTIVE_REQUEST")) == len(
         records(exported, ENDS[1])) > 0
+
+
+def test_each_collective_has_the_sizes_that_score_p_gives(record, export):
+    run = record(4, "sizes.c", 7, 600)
+    exported = export(run, "otf2")
+    for rank in range(4):
+        lines = (run.folder.parent / str(rank)).read_text().splitlines()
+        found = [sizes_of(end) for end in records(exported, *ENDS, rank=rank)
+                 if operation_of(end) != "CREATE_HANDLE"]
+        assert len(lines) == 600 and found == [tuple(map(int, line.split())) for line in lines]
 
 
 def test_communicators_have_their_members_in_order(record, export):

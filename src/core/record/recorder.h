@@ -104,7 +104,7 @@ void recorder_take_back(struct recorder *recorder, uint64_t site, const struct c
 /* Adds an event with up to SAMPLE_MOST_FRAMES values. */
 void recorder_add_values(struct recorder *recorder, struct signature signature,
                          uint64_t enter_ticks, uint64_t ticks, const uint64_t *values,
-                         uint32_t value_count);
+                         uint32_t value_count) OFFERED(recorder_add_values);
 
 /* When the thread's latest event ended, or else when the thread began. */
 uint64_t recorder_last_ticks(const struct recorder *recorder);

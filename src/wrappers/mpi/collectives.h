@@ -11,6 +11,7 @@ struct collective {
     struct communicator *communicator; /* NULL before the call if the handle is not known. */
     MPI_Comm handle;
     int root;
+    bool in_place;
 };
 
 HOT struct collective collective_before(struct call *call, MPI_Comm handle, int root)
@@ -33,18 +34,26 @@ HOT void collective_resolve(struct call *call, struct collective *collective)
         call->peer = rank_maps_own_rank();
 }
 
+HOT uint32_t collective_flags(const struct collective *collective)
+{
+    return collective->in_place ? FLAG_IN_PLACE : 0;
+}
+
 /* `bytes` is what this rank gives. `request` is NULL for a blocking call. */
 HOT void collective_after(struct call *call, struct collective *collective, uint64_t bytes,
                           const MPI_Request *request)
 {
     collective_resolve(call, collective);
     if (request)
-        request_post(call, request_of_call(call, EVENT_COLLECTIVE, 0, bytes), *request);
+        request_post(call,
+                     request_of_call(call, EVENT_COLLECTIVE, collective_flags(collective), bytes),
+                     *request);
     else
-        call_record_own(call, EVENT_COLLECTIVE, 0, bytes);
+        call_record_own(call, EVENT_COLLECTIVE, collective_flags(collective), bytes);
 }
 
 /* Persistent collectives are made in the same order everywhere, but may be started in any. So
- * the starts of each are counted on a channel of their own. */
+ * the starts of each are counted on a channel of their own. `traffic` may be NULL. */
 void collective_prepare(struct call *call, const char *name, struct collective *collective,
-                        uint64_t bytes, MPI_Request request);
+                        uint64_t bytes, const struct collective_traffic *traffic,
+                        MPI_Request request);

@@ -68,6 +68,9 @@ void communicator_define(const struct communicator *communicator, const char *na
         .rank = (uint64_t)communicator->rank,
         .members = communicator->members,
         .call = communicator->call,
+        .remote = communicator->flags & COMMUNICATOR_INTER ? (uint64_t)communicator->peer_count : 0,
+        .has_traffic = communicator->traffic != NULL,
+        .traffic = communicator->traffic ? *communicator->traffic : (struct collective_traffic){0},
         .name = name,
         .made_by = communicator->made_by,
     };

@@ -15,7 +15,7 @@ HEADERS = (
     "core/record/pausing", "core/record/scribe",
     *(f"wrappers/mpi/{name}" for name in (
         "completion", "constructors", "forward", "habits", "life_calls", "mpi_io", "neighbours",
-        "point_to_point", "spawn", "volumes", "windows")))
+        "point_to_point", "spawn", "traffic", "volumes", "windows")))
 SELDOM_CALLED = ("LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
 
 

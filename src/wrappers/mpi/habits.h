@@ -12,7 +12,7 @@
 struct habit_key {
     uint16_t call;
     MPI_Comm communicator;
-    int rank, tag;
+    int rank, tag; /* For a collective, the root and whether it works in place. */
     bool has_data; /* The last two count. */
     MPI_Count count;
     MPI_Datatype datatype;

@@ -144,52 +144,83 @@ GATHERED = f"buffer, {ONE}, receive_count, receive_type"
 GATHERED_V = f"buffer, {ONE}, COUNTS(receive_counts), receive_type"
 EACH = "buffer counts _ type _ receive_counts _ receive_type comm"
 EXCHANGED = f"buffer, {MANY}, COUNTS(receive_counts), receive_type"
+EVEN_OUT = "(struct blocks){.count = count, .datatype = type}"
+EVEN_IN = "(struct blocks){.count = receive_count, .datatype = receive_type}"
+UNEVEN_OUT = "(struct blocks){.counts = COUNTS(counts), .datatype = type}"
+UNEVEN_IN = "(struct blocks){.counts = COUNTS(receive_counts), .datatype = receive_type}"
+MIXED_OUT = "(struct blocks){.counts = COUNTS(counts), .datatypes = type}"
+MIXED_IN = "(struct blocks){.counts = COUNTS(receive_counts), .datatypes = receive_type}"
 
 # Name, class, parameters, and the helper of wrappers/mpi/volumes.h with its arguments.
+# `buffer` is the one that may be MPI_IN_PLACE.
 COLLECTIVES = (
     ("Barrier", "BARRIER", "comm", "", ""),
     ("Bcast", "ONE_TO_ALL", "_ count type root comm", "bcast", ONE),
-    ("Scatter", "ONE_TO_ALL", "_ count type _ _ _ root comm", "scatter", ONE),
-    ("Scatterv", "ONE_TO_ALL", "_ counts _ type _ _ _ root comm", "scatterv", MANY),
-    ("Reduce", "ALL_TO_ONE", "_ _ count type _ root comm", "reduce", ONE),
+    ("Scatter", "ONE_TO_ALL", "_ count type buffer _ _ root comm", "scatter", ONE),
+    ("Scatterv", "ONE_TO_ALL", "_ counts _ type buffer receive_count receive_type root comm",
+     "scatterv", MANY),
+    ("Reduce", "ALL_TO_ONE", "buffer _ count type _ root comm", "reduce", ONE),
     ("Gather", "ALL_TO_ONE", f"{PAIR} root comm", "gather", GATHERED),
     ("Gatherv", "ALL_TO_ONE", f"{PAIR_V} root comm", "gatherv", GATHERED_V),
-    ("Allreduce", "ALL_TO_ALL", "_ _ count type _ comm", "datatype", ONE),
+    ("Allreduce", "ALL_TO_ALL", "buffer _ count type _ comm", "datatype", ONE),
     ("Allgather", "ALL_TO_ALL", f"{PAIR} comm", "gather", GATHERED),
     ("Allgatherv", "ALL_TO_ALL_V", f"{PAIR_V} comm", "gatherv", GATHERED_V),
     ("Alltoall", "ALL_TO_ALL", f"{PAIR} comm", "alltoall", GATHERED),
     ("Alltoallv", "ALL_TO_ALL_V", EACH, "alltoallv", EXCHANGED),
     ("Alltoallw", "ALL_TO_ALL_V", EACH, "alltoallw", EXCHANGED),
-    ("Reduce_scatter", "ALL_TO_ALL_V", "_ _ counts type _ comm", "reduce_scatter", MANY),
-    ("Reduce_scatter_block", "ALL_TO_ALL", "_ _ count type _ comm", "reduce_scatter_block", ONE),
-    ("Scan", "PREFIX", "_ _ count type _ comm", "datatype", ONE),
+    ("Reduce_scatter", "ALL_TO_ALL_V", "buffer _ counts type _ comm", "reduce_scatter", MANY),
+    ("Reduce_scatter_block", "ALL_TO_ALL", "buffer _ count type _ comm", "reduce_scatter_block",
+     ONE),
+    ("Scan", "PREFIX", "buffer _ count type _ comm", "datatype", ONE),
     ("Exscan", "PREFIX", "_ _ count type _ comm", "datatype", ONE),
     ("Neighbor_allgather", "NEIGHBOURS", f"{PAIR} comm", "datatype", ONE),
     ("Neighbor_allgatherv", "NEIGHBOURS", f"{PAIR_V} comm", "datatype", ONE),
-    ("Neighbor_alltoall", "NEIGHBOURS", f"{PAIR} comm", "neighbor_alltoall", ONE),
-    ("Neighbor_alltoallv", "NEIGHBOURS", EACH, "neighbor_alltoallv", MANY),
-    ("Neighbor_alltoallw", "NEIGHBOURS", EACH, "neighbor_alltoallw", MANY),
+    ("Neighbor_alltoall", "NEIGHBOURS", f"{PAIR} comm", "neighbor", f"{EVEN_OUT}, false"),
+    ("Neighbor_alltoallv", "NEIGHBOURS", EACH, "neighbor", f"{UNEVEN_OUT}, false"),
+    ("Neighbor_alltoallw", "NEIGHBOURS", EACH, "neighbor", f"{MIXED_OUT}, false"),
 )
+
+# For those whose blocks may differ: the helper of wrappers/mpi/traffic.h, and its arguments.
+TRAFFIC = {
+    "Gatherv": ("gatherv", EVEN_OUT, UNEVEN_IN),
+    "Scatterv": ("scatterv", UNEVEN_OUT, EVEN_IN),
+    "Allgatherv": ("allgatherv", EVEN_OUT, UNEVEN_IN),
+    "Alltoallv": ("alltoallv", UNEVEN_OUT, UNEVEN_IN),
+    "Alltoallw": ("alltoallv", MIXED_OUT, MIXED_IN),
+    "Reduce_scatter": ("reduce_scatter", UNEVEN_OUT),
+    "Neighbor_allgather": ("neighbor", EVEN_OUT, EVEN_IN),
+    "Neighbor_allgatherv": ("neighbor", EVEN_OUT, UNEVEN_IN),
+    "Neighbor_alltoall": ("neighbor", EVEN_OUT, EVEN_IN),
+    "Neighbor_alltoallv": ("neighbor", UNEVEN_OUT, UNEVEN_IN),
+    "Neighbor_alltoallw": ("neighbor", MIXED_OUT, MIXED_IN),
+}
 
 
 def collectives() -> Rows:
     for name, kind, roles, volume, arguments in COLLECTIVES:
         root = "root" if "root" in roles else "NO_ROOT"
-        before = f"struct collective collective = collective_before(&call, comm, {root})"
+        in_place = "buffer == MPI_IN_PLACE" if "buffer" in roles else "0"
+        before = (f"struct collective collective = collective_before(&call, comm, {root}); "
+                  f"collective.in_place = {in_place}")
         context = "" if volume == "datatype" else "&collective, "
         given = f"{volume}_bytes({context}{arguments})" if volume else "0"
         then = ", neighbours_define(&collective)" if kind == "NEIGHBOURS" else ""
+        part, kept = "", "NULL"
+        if name in TRAFFIC:
+            helper, *blocks = TRAFFIC[name]
+            traffic = f"{helper}_traffic(&collective, {', '.join(blocks)})"
+            part, kept = f", traffic_record(&call, {traffic})", f"(struct collective_traffic[]){{{traffic}}}"
         blocking = Meaning(
-            kind, roles, before, f"collective_after(&call, &collective, {given}, NULL){then}")
+            kind, roles, before, f"collective_after(&call, &collective, {given}, NULL){part}{then}")
         simple = name in ("Barrier", "Bcast", "Reduce", "Allreduce", "Scan", "Exscan")
-        key = f"comm, {root}, 0" + (f", true, {ONE}" if volume else "")
+        key = f"comm, {root}, {in_place}" + (f", true, {ONE}" if volume else "")
         yield name, replace(blocking, habit=key if simple else "")
         yield f"I{name.lower()}", replace(
             blocking, roles=f"{roles} request",
-            after=f"collective_after(&call, &collective, {given}, request){then}")
+            after=f"collective_after(&call, &collective, {given}, request){part}{then}")
         yield f"{name}_init", replace(
             blocking, roles=f"{roles} _ request",
-            after=f"collective_prepare(&call, NAME, &collective, {given}, *request){then}")
+            after=f"collective_prepare(&call, NAME, &collective, {given}, {kept}, *request){then}")
 
 
 # Tells a constructor that never returns which ranks it waits for.

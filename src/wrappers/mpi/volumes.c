@@ -1,13 +1,5 @@
 #include "wrappers/mpi/volumes.h"
 
-/* The blocks of a send buffer. An array, where there is one, overrides the single value. */
-struct blocks {
-    MPI_Count count;
-    struct counts counts;
-    MPI_Datatype datatype;
-    const MPI_Datatype *datatypes;
-};
-
 static MPI_Count count_at(const struct blocks *blocks, int index)
 {
     if (blocks->counts.narrow)
@@ -15,7 +7,7 @@ static MPI_Count count_at(const struct blocks *blocks, int index)
     return blocks->counts.wide ? blocks->counts.wide[index] : blocks->count;
 }
 
-static uint64_t block_bytes(const struct blocks *blocks, int index)
+uint64_t block_bytes(const struct blocks *blocks, int index)
 {
     MPI_Count count = count_at(blocks, index);
     if (count <= 0)
@@ -23,7 +15,7 @@ static uint64_t block_bytes(const struct blocks *blocks, int index)
     return datatype_bytes(count, blocks->datatypes ? blocks->datatypes[index] : blocks->datatype);
 }
 
-static uint64_t all_bytes(struct blocks blocks, int block_count)
+uint64_t all_bytes(struct blocks blocks, int block_count)
 {
     uint64_t total = 0;
     for (int i = 0; i < block_count; i++)
@@ -31,7 +23,7 @@ static uint64_t all_bytes(struct blocks blocks, int block_count)
     return blocks.datatypes ? total : datatype_bytes((MPI_Count)total, blocks.datatype);
 }
 
-static bool is_root(const struct collective *collective)
+bool is_root(const struct collective *collective)
 {
     const struct communicator *group = collective_group(collective);
     return collective->root == (group->flags & COMMUNICATOR_INTER ? MPI_ROOT : group->rank);
@@ -142,11 +134,12 @@ static uint64_t grid_bytes(MPI_Comm grid, const struct blocks *blocks)
     return total;
 }
 
-static uint64_t neighbor_bytes(const struct collective *collective, struct blocks blocks)
+uint64_t neighbor_bytes(const struct collective *collective, struct blocks blocks, bool incoming)
 {
     int topology = MPI_UNDEFINED;
     int neighbors = 0;
-    int unused;
+    int sources = 0;
+    int weighted;
     PMPI_Topo_test(collective->handle, &topology);
     if (topology == MPI_CART)
         return grid_bytes(collective->handle, &blocks);
@@ -154,24 +147,6 @@ static uint64_t neighbor_bytes(const struct collective *collective, struct block
         PMPI_Graph_neighbors_count(collective->handle, collective_group(collective)->rank,
                                    &neighbors);
     else if (topology == MPI_DIST_GRAPH)
-        PMPI_Dist_graph_neighbors_count(collective->handle, &unused, &neighbors, &unused);
-    return all_bytes(blocks, neighbors);
-}
-
-uint64_t neighbor_alltoall_bytes(const struct collective *collective, MPI_Count count,
-                                 MPI_Datatype datatype)
-{
-    return neighbor_bytes(collective, (struct blocks){.count = count, .datatype = datatype});
-}
-
-uint64_t neighbor_alltoallv_bytes(const struct collective *collective, struct counts counts,
-                                  MPI_Datatype datatype)
-{
-    return neighbor_bytes(collective, (struct blocks){.counts = counts, .datatype = datatype});
-}
-
-uint64_t neighbor_alltoallw_bytes(const struct collective *collective, struct counts counts,
-                                  const MPI_Datatype *datatypes)
-{
-    return neighbor_bytes(collective, (struct blocks){.counts = counts, .datatypes = datatypes});
+        PMPI_Dist_graph_neighbors_count(collective->handle, &sources, &neighbors, &weighted);
+    return all_bytes(blocks, incoming && topology == MPI_DIST_GRAPH ? sources : neighbors);
 }

@@ -18,6 +18,18 @@ struct counts {
     (sizeof *(array) == sizeof(int) ? (struct counts){.narrow = (const int *)(array)}              \
                                     : (struct counts){.wide = (const MPI_Count *)(array)})
 
+/* The blocks of a buffer. An array, where there is one, overrides the single value. */
+struct blocks {
+    MPI_Count count;
+    struct counts counts;
+    MPI_Datatype datatype;
+    const MPI_Datatype *datatypes;
+};
+
+uint64_t block_bytes(const struct blocks *blocks, int index);
+uint64_t all_bytes(struct blocks blocks, int block_count);
+bool is_root(const struct collective *collective);
+
 uint64_t bcast_bytes(const struct collective *collective, MPI_Count count, MPI_Datatype datatype);
 uint64_t reduce_bytes(const struct collective *collective, MPI_Count count, MPI_Datatype datatype);
 uint64_t reduce_scatter_bytes(const struct collective *collective, struct counts counts,
@@ -47,10 +59,5 @@ uint64_t alltoallw_bytes(const struct collective *collective, const void *send_b
                          struct counts send_counts, const MPI_Datatype *send_types,
                          struct counts receive_counts, const MPI_Datatype *receive_types);
 
-/* These leave out the blocks for neighbours beyond the edge of a Cartesian grid. */
-uint64_t neighbor_alltoall_bytes(const struct collective *collective, MPI_Count count,
-                                 MPI_Datatype datatype);
-uint64_t neighbor_alltoallv_bytes(const struct collective *collective, struct counts counts,
-                                  MPI_Datatype datatype);
-uint64_t neighbor_alltoallw_bytes(const struct collective *collective, struct counts counts,
-                                  const MPI_Datatype *datatypes);
+/* Leaves out the blocks for neighbours beyond the edge of a Cartesian grid. */
+uint64_t neighbor_bytes(const struct collective *collective, struct blocks blocks, bool incoming);
