@@ -89,6 +89,7 @@ int unwinder_load(struct error *error)
     struct patch patch = {0};
     patch_import(&patch, library, "dl_iterate_phdr", visit_one_object);
     patch_import(&patch, library, "sigprocmask", keep_blocked);
+    patch_import(&patch, library, "pthread_sigmask", keep_blocked); /* Since version 1.8. */
     patch_import(&patch, library, "pthread_setspecific", frame_cache_notice);
     /* Version 1.8 keeps the function's address, which it takes when it starts. */
     void (*set_visitor)(unw_addr_space_t, __typeof__(visit_one_object) *) =
