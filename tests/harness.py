@@ -20,7 +20,8 @@ MAPPINGS = "folder", "memory"
 WITHOUT_PRIVILEGE = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
 # For spawning. Shared memory does not reach another job, and MPICH over UCX hangs even unprofiled.
 OVER_TCP = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
-            "MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
+            "MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo",
+            "I_MPI_FABRICS": "shm:ofi"}
 # Unless told to, Open MPI takes UCX only where there is a fast network.
 OVER_UCX = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any",
             "UCX_TLS": "self,sm"}
@@ -74,9 +75,12 @@ class Site:
                            "-lmpiprof"]
         self.runtime_flags = [f"-Wl,{option},{mpi_bin.parent}/lib"
                               for option in ("-rpath", "-rpath-link")]
+        # A library takes the glibc of whichever program loads it.
+        self.program_flags = []
         if glibc:
-            self.runtime_flags += [f"-Wl,--dynamic-linker={next(glibc.glob('ld-linux*'))}",
-                                   f"-Wl,--disable-new-dtags,-rpath,{glibc}"]
+            self.runtime_flags.append("-Wl,--disable-new-dtags")
+            self.program_flags = [f"-Wl,--dynamic-linker={next(glibc.glob('ld-linux*'))}",
+                                  f"-Wl,-rpath,{glibc}"]
         self.environment = {
             **{name: value for name, value in os.environ.items() if "MPIPROF_" not in name},
             "PATH": f"{mpi_bin}:{os.environ['PATH']}",
@@ -153,7 +157,8 @@ class Site:
                 [self.tool(compiler) if with_mpi else self.plain_compiler(),
                  "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread",
                  "-o", name or source.stem, source, *flags, *(self.link_flags if linked else []),
-                 "-ldl", *self.runtime_flags], folder, {"LD_PRELOAD": ""})
+                 "-ldl", *self.runtime_flags, *([] if "-shared" in flags else self.program_flags)],
+                folder, {"LD_PRELOAD": ""})
             self.built[key] = folder / (name or source.stem)
         return self.built[key]
 

@@ -130,7 +130,8 @@ def test_markers_can_be_compiled_out(site, tmp_path, compiler, standard):
     assert not [name for name in FUNCTIONS if f"{name}(" not in source.read_text()]
     build = [site.tool(compiler), f"-std={standard}", *STRICT, f"-I{site.prefix}/include", source]
     site.execute([*build, "-fsyntax-only"])
-    site.execute([*build, "-DMPIPROF_DISABLE", "-o", "all", *site.runtime_flags], tmp_path)
+    site.execute([*build, "-DMPIPROF_DISABLE", "-o", "all", *site.runtime_flags,
+                  *site.program_flags], tmp_path)
     assert "mpiprof" not in site.execute(["nm", "all"], tmp_path).stdout
     site.execute([tmp_path / "all"])
 

@@ -11,7 +11,9 @@
 
 int main(int argc, char **argv)
 {
+    static char line[BUFSIZ];
     MPI_Init(&argc, &argv);
+    setvbuf(stdout, line, _IOLBF, sizeof line); /* Unbuffered, as under MPICH, ranks tear lines. */
     void *library = dlopen(argv[1], RTLD_NOW | SCOPE);
     if (!library)
         puts(dlerror());
