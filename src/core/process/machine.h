@@ -3,7 +3,9 @@
 
 #include <elf.h>
 #include <signal.h>
+#include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
 
