@@ -16,7 +16,7 @@ def pytest_addoption(parser):
     parser.addoption("--mpi-bin", type=Path, help="the folder of the mpicc that it was built with")
     parser.addoption("--glibc", type=Path, help="the folder of a glibc to run the programs on")
     parser.addoption("--ucx", action="store_true", help="run Open MPI over UCX")
-    parser.addoption("--emulated", type=Path, help="a build of scripts/check-cross, for tests/cross")
+    parser.addoption("--emulated", type=Path, help="a build of scripts/check-cross")
     parser.addoption("--sanitizer", choices=["address", "thread"], help="what it was built with")
     parser.addoption("--hostile-runs", type=int, default=2, help="how often to run hostile.cpp")
     parser.addoption("--starve-every", type=int, default=0, metavar="N",

@@ -64,7 +64,8 @@ def test_a_plugin_that_brings_mpi(machine):
 
 
 @pytest.mark.parametrize("flags", [
-    [], ["-mbranch-protection=standard"], ["-mbranch-protection=pac-ret+leaf", "-fomit-frame-pointer"]
+    [], ["-mbranch-protection=standard"],
+    ["-mbranch-protection=pac-ret+leaf", "-fomit-frame-pointer"]
 ], ids=["plain", "signed", "signed without frame pointers"])
 def test_stacks_are_whole_and_the_handler_opens_nothing(machine, flags):
     if flags and not machine.is_arm:
