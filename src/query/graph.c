@@ -187,7 +187,8 @@ static bool may_store(const struct run *run)
 /* A run that is not complete may still be growing, so its graph is not kept. */
 static void build(struct graph *graph, uint64_t fingerprint, bool keep)
 {
-    graph->header = (struct graph_header){GRAPH_MAGIC, fingerprint};
+    graph->header = (struct graph_header){.fingerprint = fingerprint};
+    memcpy(graph->header.magic, GRAPH_MAGIC, sizeof graph->header.magic);
     struct path draft = run_file(graph->run, RUN_INDEX "-XXXXXX");
     bool complete = json_is_true(json_at(graph->merged->summary, "run.complete"));
     int descriptor =
