@@ -13,7 +13,7 @@
 struct cached_call_key {
     uint16_t call;
     MPI_Comm communicator;
-    int rank, tag;
+    int rank, tag; /* For a collective, the root and whether it works in place. */
     bool has_data; /* The last two count. */
     MPI_Count count;
     MPI_Datatype datatype;
