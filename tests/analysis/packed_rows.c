@@ -8,34 +8,95 @@
 #include "analysis/engine/row_order.h"
 #include "support/testing.h"
 
-#define MAX_ROWS ((size_t)300)
+enum shape {
+    SHAPE_CONSTANT,
+    SHAPE_EVEN,
+    SHAPE_EDGES,
+    SHAPE_COPY,
+    SHAPE_HIGH,
+    SHAPE_FEW,
+    SHAPES
+};
 
-/* Differences lie at the very edges of each width. */
+static uint64_t block[PACKED_BLOCK_WORDS];
+static uint8_t packed[PACKED_MAX_BYTES(PACKED_BLOCK_WORDS)];
+
+/* The steps of SHAPE_EDGES lie at the very edges of a width. Half of all columns have one flaw. */
+static void fill_column(size_t column, size_t count, size_t columns, uint64_t *random)
+{
+    const enum shape shape = (enum shape)random_below(random, SHAPES);
+    const uint64_t edge = (UINT64_C(1) << random_below(random, 64)) - random_below(random, 2);
+    const uint64_t first = random_below(random, 2) ? column : random_word(random);
+    const size_t earlier = column ? random_below(random, column) : 0;
+    const uint64_t values = 1 + random_below(random, 150);
+    uint64_t walk = first;
+    for (size_t row = 0; row < count; row++) {
+        const uint64_t words[SHAPES] = {
+            first,
+            first + row * edge,
+            walk += random_below(random, 2) ? edge : 0 - edge,
+            first + block[row * columns + earlier],
+            first + (random_word(random) % (edge | 1) << 32),
+            random_word(&(uint64_t){random_below(random, values)}),
+        };
+        block[row * columns + column] = words[shape];
+    }
+    if (random_below(random, 2))
+        block[random_below(random, count) * columns + column] ^= UINT64_C(1)
+                                                                 << random_below(random, 64);
+}
+
 TEST(rows_come_back_as_they_were)
 {
-    static uint64_t rows[MAX_ROWS * PACKED_MAX_COLUMNS + PACKED_SPARE_WORDS];
-    static uint64_t back[MAX_ROWS * PACKED_MAX_COLUMNS + PACKED_SPARE_WORDS];
-    static uint8_t packed[PACKED_MAX_BYTES(MAX_ROWS * PACKED_MAX_COLUMNS)];
+    static struct unpacked_rows back;
     uint64_t random = 1;
-    for (int round = 0; round < 4000; round++) {
-        const size_t columns = 2 + random_below(&random, PACKED_MAX_COLUMNS - 1);
-        const size_t count = 1 + random_below(&random, round % 2 ? MAX_ROWS : 3);
-        for (size_t column = 0; column < columns; column++) {
-            const unsigned bits = (unsigned)(64 / (1 + random_below(&random, 9))) - 1;
-            const uint64_t edge =
-                random_below(&random, 5) ? (UINT64_C(1) << bits) - random_below(&random, 2) : 0;
-            uint64_t word = random_word(&random);
-            for (size_t row = 0; row < count; row++)
-                rows[row * columns + column] = word += random_below(&random, 2) ? edge : 0 - edge;
+    size_t columns = 0;
+    for (int round = 0; round < 6000; round++) {
+        if (round % 20 == 0) {
+            columns = 2 + random_below(&random, PACKED_MAX_COLUMNS - 1);
+            back.count = 0;
         }
-        const size_t size = rows_pack(rows, count, columns, packed);
+        const size_t count = 1 + random_below(&random, round % 2 ? rows_per_block(columns) : 5);
+        const bool reversed = random_below(&random, 2);
+        for (size_t column = 0; column < columns; column++)
+            fill_column(column, count, columns, &random);
+        const size_t size = rows_pack(block, count, columns, packed);
         struct cursor in = {packed, size};
         assert_true(size <= PACKED_MAX_BYTES(count * columns));
-        assert_int_equal(rows_unpack(&in, columns, back, count), count);
+        assert_true(rows_unpack(&in, columns, reversed, &back));
+        assert_int_equal(back.count, count);
         assert_int_equal(in.left, 0);
-        assert_memory_equal(back, rows, count * columns * sizeof *rows);
-        assert_int_equal(rows_unpack(&(struct cursor){packed, size - 1}, columns, back, count), 0);
+        for (size_t row = 0; row < count; row++)
+            assert_memory_equal(back.words + (reversed ? count - 1 - row : row) * columns,
+                                block + row * columns, columns * sizeof *block);
+        if (round % 3)
+            continue;
+        assert_false(rows_unpack(&(struct cursor){packed, size - 1}, columns, reversed, &back));
+        /* Damage need not be noticed, but must stay within the block. */
+        packed[random_below(&random, size)] = (uint8_t)random_word(&random);
+        rows_unpack(&(struct cursor){packed, size}, columns, reversed, &back);
+        assert_true(back.count <= rows_per_block(columns));
     }
+}
+
+/* Ten bits of time, two of a location and two of a hash, with a sign for each, make 15. */
+TEST(only_what_varies_takes_room)
+{
+    const size_t columns = 6;
+    const size_t count = rows_per_block(columns);
+    uint64_t random = 3;
+    uint64_t ticks = UINT64_C(1) << 50;
+    for (size_t i = 0; i < count; i++) {
+        ticks += 100000 + random_below(&random, 512);
+        const uint64_t row[] = {UINT64_MAX,
+                                3 * i,
+                                ticks,
+                                ticks + 7,
+                                random_below(&random, 2) << 32,
+                                random_word(&(uint64_t){random_below(&random, 2)})};
+        memcpy(block + i * columns, row, sizeof row);
+    }
+    assert_in_range(rows_pack(block, count, columns, packed), count * 11 / 8, count * 15 / 8 + 128);
 }
 
 static int by_two_words(const void *left, const void *right)
@@ -70,6 +131,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_come_back_as_they_were),
+        cmocka_unit_test(only_what_varies_takes_room),
         cmocka_unit_test(rows_are_ordered_however_many_sequences_they_mix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

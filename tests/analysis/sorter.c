@@ -15,8 +15,9 @@ static int by_key(const void *left, const void *right)
     return a->major != b->major ? COMPARE(a->major, b->major) : COMPARE(a->minor, b->minor);
 }
 
-/* Without sequences the keys are random. Else that many rising ones are dealt together. */
-static void assert_sorts_sequences(size_t count, size_t records_in_memory, uint64_t sequences)
+/* Without sequences the keys are random. Else that many are dealt together. */
+static void assert_sorts_sequences(size_t count, size_t records_in_memory, uint64_t sequences,
+                                   bool falling)
 {
     struct run run = {scratch_create(), 1};
     struct worker worker = worker_for(&run, &(struct exchange){.workers = 1}, 0);
@@ -33,10 +34,13 @@ static void assert_sorts_sequences(size_t count, size_t records_in_memory, uint6
         if (sequences) {
             const uint64_t sequence = random_below(&random, sequences);
             major = sequence / 2 << 57;
-            minor = i + sequence % 2 * 1000;
+            minor = (falling ? count - i : i) + sequence % 2 * 1000;
         }
         expected[i] = (struct record){major, minor, random_word(&(uint64_t){major + minor})};
-        sorter_put(&sorter, &expected[i]);
+        if (falling)
+            sorter_put_falling(&sorter, &expected[i], sizeof *expected, 2);
+        else
+            sorter_put(&sorter, &expected[i]);
     }
     qsort(expected, count, sizeof *expected, by_key);
     for (size_t i = 0; i < count; i++) {
@@ -54,15 +58,16 @@ static void assert_sorts_sequences(size_t count, size_t records_in_memory, uint6
 
 static void assert_sorts_as_qsort(size_t count, size_t records_in_memory)
 {
-    assert_sorts_sequences(count, records_in_memory, 0);
+    assert_sorts_sequences(count, records_in_memory, 0, false);
 }
 
-TEST(rising_sequences_around_the_number_of_lanes)
+TEST(rising_or_falling_sequences_around_the_number_of_piles)
 {
     const uint64_t sequences[] = {
-        1, 2, 5, SORTER_LANES, SORTER_LANES + 1, 3 * (uint64_t)SORTER_LANES};
+        1, 2, 5, SORTER_PILES, SORTER_PILES + 1, 3 * (uint64_t)SORTER_PILES};
     for (size_t i = 0; i < COUNT_OF(sequences); i++)
-        assert_sorts_sequences(200000, 1000, sequences[i]);
+        for (int falling = 0; falling < 2; falling++)
+            assert_sorts_sequences(200000, 1000, sequences[i], falling);
 }
 
 TEST(in_memory)
@@ -90,7 +95,7 @@ TEST(with_merged_runs_merged_again)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(rising_sequences_around_the_number_of_lanes),
+        cmocka_unit_test(rising_or_falling_sequences_around_the_number_of_piles),
         cmocka_unit_test(in_memory),
         cmocka_unit_test(around_the_most_runs_that_one_merge_reads),
         cmocka_unit_test(through_a_scratch_file),

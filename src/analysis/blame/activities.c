@@ -69,14 +69,6 @@ size_t activity_at(struct activities *activities, uint64_t code_address, size_t 
     return number_of(activities, activity);
 }
 
-bool profile_extend(struct profile *profile, size_t activity)
-{
-    while (profile->times.count <= activity)
-        if (!array_push(&profile->times, NULL))
-            return false;
-    return true;
-}
-
 static struct activity_time time_in(const struct profile *profile, size_t activity)
 {
     return activity < profile->times.count
@@ -98,11 +90,11 @@ static uint64_t off_cpu_ns(const struct location *location, const struct profile
 {
     uint64_t ns = time_in(profile, outside).ns;
     uint64_t min_ns = MIN_SAMPLE_PERIODS * location->rank->process.sample_period_ns;
-    const struct profile *source = ns >= min_ns * profile->max_open ? profile : whole;
+    const struct profile *source = ns >= min_ns * profile->max_overlap ? profile : whole;
     struct activity_time time = time_in(source, outside);
     uint64_t uncovered_ns = time.ns - MIN(time.sampled_ns, time.ns);
     uint64_t max_ns =
-        outside_time_of(location->rank, location->facts).off_cpu_ns * source->max_open;
+        outside_time_of(location->rank, location->facts).off_cpu_ns * source->max_overlap;
     return share_of(ns, MIN(uncovered_ns, max_ns), time.ns);
 }
 

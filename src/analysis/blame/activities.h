@@ -1,9 +1,10 @@
-/* What one location did in chosen stretches of its time.
+/* What one location did in chosen intervals of its time.
  *
  * Time in calls, in waits and between calls is measured. Samples only divide the last among
  * functions, within each region, and what they leave uncovered was spent off the CPU. */
 #pragma once
 
+#include "analysis/blame/profiles.h"
 #include "analysis/waits/location.h"
 
 /* Whom it waits for is not known, so its time is kept apart from that of its kind. */
@@ -30,16 +31,6 @@ struct activities {
     struct table known, functions;
 };
 
-/* The time of each activity within some stretches, which may overlap. */
-struct profile {
-    struct array times;
-    uint64_t open, max_open; /* How many stretches cover the present moment; at most so far. */
-};
-
-struct activity_time {
-    uint64_t ns, sampled_ns;
-};
-
 void activities_open(struct activities *activities, const struct location *location);
 void activities_close(struct activities *activities);
 
@@ -47,9 +38,6 @@ void activities_close(struct activities *activities);
 size_t activity_of(struct activities *activities, enum activity_kind kind, uint64_t subject,
                    uint64_t region);
 size_t activity_at(struct activities *activities, uint64_t code_address, size_t outside);
-
-/* Makes room for an activity. False without memory. */
-bool profile_extend(struct profile *profile, size_t activity);
 
 struct profile_visitor {
     void (*visit)(void *context, enum activity_kind kind, struct tally_row row);

@@ -80,14 +80,14 @@ void blame_open(struct blame *blame, const struct analysis *analysis)
 
 struct side {
     struct blame *blame;
-    const struct question *question;
+    const struct profile *profile;
 };
 
 static void add_activity(void *context, enum activity_kind kind, struct tally_row row)
 {
     const struct side *side = context;
-    const bool late = side->question->kind == QUESTION_LATE;
-    struct item item = {side->question->group, ITEM_WAITING,
+    const bool late = side->profile->kind == PROFILE_LATE;
+    struct item item = {side->profile->group, ITEM_WAITING,
                         .ns = late ? (int64_t)row.total_ns : -(int64_t)row.total_ns};
     if (kind != ACTIVITY_WAITING) {
         row.kind = TALLY_BLAME;
@@ -101,16 +101,15 @@ static void add_activity(void *context, enum activity_kind kind, struct tally_ro
 
 void blame_add_sweep(struct blame *blame, const struct sweep *sweep)
 {
-    const struct question *whole = question_at(&sweep->questions, 0);
-    TABLE_EACH (const struct question, question, &sweep->questions.all) {
-        if (question->kind == QUESTION_LATE || question->kind == QUESTION_WAITER)
-            profile_divide(
-                &sweep->activities, &question->profile, &whole->profile,
-                &(struct profile_visitor){add_activity, &(struct side){blame, question}});
-        if (occasion_ns(question->longest_wait))
+    const struct profile *whole = profile_at(&sweep->profiles, PROFILE_WHOLE);
+    TABLE_EACH (const struct profile, profile, &sweep->profiles.all) {
+        if (profile->kind == PROFILE_LATE || profile->kind == PROFILE_WAITER)
+            profile_divide(&sweep->activities, profile, whole,
+                           &(struct profile_visitor){add_activity, &(struct side){blame, profile}});
+        if (occasion_ns(profile->longest_wait))
             send_item(blame,
-                      (struct item){question->group, ITEM_OWED, .ns = (int64_t)question->waited_ns,
-                                    .longest = question->longest_wait});
+                      (struct item){profile->group, ITEM_OWED, .ns = (int64_t)profile->waited_ns,
+                                    .longest = profile->longest_wait});
     }
     const uint64_t rank = sweep->activities.location->rank->number;
     TABLE_EACH (const struct own_wait, wait, &sweep->own_waits)

@@ -1,16 +1,24 @@
-/* Follows a location through the whole run, and fills a profile for each question asked of it. */
+/* Follows a location through the whole run, divides its time among activities, and fills its
+ * profiles. */
 #pragma once
 
-#include "analysis/blame/agenda.h"
+#include "analysis/blame/activities.h"
+#include "analysis/blame/sync_intervals.h"
+#include "analysis/waits/critical_path.h"
 
-/* How long the location itself waited in one group, within its stretches as the late one of
- * another.
- */
-struct own_wait {
-    uint64_t path;
-    struct wait_group waited_in;
-    uint64_t ns;
+/* What the sweeps of a worker's locations read beside their events. */
+struct sweep_input {
+    struct sync_intervals sync_intervals;
+    struct sorter legs;
+    struct spool_reader *waits;
+    const struct path_leg *next_leg;
+    const struct wait_span *next_wait;
 };
+
+/* Collective. Reads a spool of struct wait_span, until it is closed. */
+void sweep_input_open(struct sweep_input *input, const struct analysis *analysis,
+                      struct spool *waits);
+void sweep_input_close(struct sweep_input *input);
 
 /* The location's time in a region that was begun outside all others. */
 struct top_region {
@@ -24,10 +32,13 @@ struct path_region {
 
 struct sweep {
     struct activities activities;
-    struct questions questions;
+    struct profiles profiles;
     struct table own_waits, top_regions, path_regions;
 };
 
 /* Locations must come in rising order. False without memory. sweep_free is due in either case. */
-bool sweep_location(struct sweep *sweep, struct location *location, struct agenda_input *input);
+bool sweep_location(struct sweep *sweep, struct location *location, struct sweep_input *input);
 void sweep_free(struct sweep *sweep);
+
+/* The width of the bins of utilization: 1 ms, doubled until few enough cover the run. */
+uint64_t utilization_bin_ns(uint64_t wall_ns);

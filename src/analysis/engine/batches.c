@@ -2,11 +2,9 @@
 
 #include <stdlib.h>
 
-#include "analysis/engine/packed_rows.h"
 #include "util/memory.h"
 
 #define BATCH_BYTES ((size_t)250 << 10) /* Before it is packed. */
-#define SPARE_BYTES (PACKED_SPARE_WORDS * sizeof(uint64_t))
 #define MAX_HELD_BYTES (4U << 20)
 
 struct batch {
@@ -38,13 +36,13 @@ void batches_open(struct batches *batches, struct exchange *exchange, size_t rec
 static void deliver_batch(struct batches *batches, struct cursor in)
 {
     const size_t words = batches->record_bytes / sizeof(uint64_t);
-    if (!batches->block)
-        batches->block = memory_resize(NULL, PACKED_BLOCK_WORDS * sizeof(uint64_t) + SPARE_BYTES);
-    for (size_t count;
-         batches->block && in.left &&
-         (count = rows_unpack(&in, words, batches->block, PACKED_BLOCK_WORDS / words));)
-        for (size_t i = 0; i < count; i++)
-            batches->deliver(batches->context, batches->block + i * words);
+    if (!batches->rows)
+        batches->rows = memory_allocate(1, sizeof *batches->rows);
+    struct unpacked_rows *rows = batches->rows;
+    while (rows && in.left && rows_unpack(&in, words, false, rows))
+        for (const uint64_t *row = rows->words, *end = row + rows->count * words; row < end;
+             row += words)
+            batches->deliver(batches->context, row);
 }
 
 bool batches_poll(struct batches *batches)
@@ -64,10 +62,9 @@ static void send_batch(struct batches *batches, struct batch *batch)
     struct buffer packed = {0};
     if (!records->size)
         return;
-    memset(records->data + records->size, 0, SPARE_BYTES);
     const uint64_t *rows = (const uint64_t *)records->data;
     for (size_t left = records->size / batches->record_bytes; left;) {
-        const size_t count = MIN(left, PACKED_BLOCK_WORDS / words);
+        const size_t count = MIN(left, rows_per_block(words));
         uint8_t *room = buffer_reserve(&packed, PACKED_MAX_BYTES(count * words));
         packed.size += room ? rows_pack(rows, count, words, room) : 0;
         rows += count * words;
@@ -99,12 +96,12 @@ bool batches_turn_to(struct batches *batches, uint32_t worker)
     if (batches->held_bytes > MAX_HELD_BYTES)
         send_all(batches);
     const size_t capacity = records->capacity;
-    if (!buffer_reserve(records, batches->record_bytes + SPARE_BYTES))
+    if (!buffer_reserve(records, batches->record_bytes))
         return false;
     batches->held_bytes += records->capacity - capacity;
     batches->latest = records;
     batches->latest_worker = worker;
-    batches->room_bytes = MIN(records->capacity - SPARE_BYTES, BATCH_BYTES) - records->size;
+    batches->room_bytes = MIN(records->capacity, BATCH_BYTES) - records->size;
     return true;
 }
 
@@ -117,5 +114,5 @@ void batches_close(struct batches *batches)
     batches->exchange->meanwhile = NULL;
     table_free(&batches->by_worker);
     buffer_free(&batches->incoming);
-    free(batches->block);
+    free(batches->rows);
 }

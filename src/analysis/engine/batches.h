@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/engine/exchange.h"
+#include "analysis/engine/packed_rows.h"
 #include "util/common.h"
 #include "util/table.h"
 #include "util/words.h"
@@ -19,7 +20,7 @@ struct batches {
     size_t room_bytes; /* In the latest batch. */
     size_t held_bytes; /* The capacity of all batches. */
     struct buffer incoming;
-    uint64_t *block; /* A part of that, unpacked. */
+    struct unpacked_rows *rows; /* A part of that, unpacked. */
 };
 
 /* `deliver` gets this worker's records, in no set order, during any of the calls below. */

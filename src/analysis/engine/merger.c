@@ -36,7 +36,8 @@ struct merger *merger_create(const struct sorted_run *runs, size_t count, size_t
     *merger = (struct merger){key_words};
     for (size_t i = 0; i < count; i++) {
         struct spool_reader *reader = &merger->readers[i];
-        spool_read(reader, runs[i].spool, runs[i].segment);
+        spool_read_as(reader, runs[i].spool, runs[i].segment,
+                      SPOOL_LAST_TIME | (runs[i].falls ? SPOOL_BACKWARDS : 0));
         if (spool_next(reader))
             merger->heap[merger->count++] = (struct head){reader->record, reader};
     }
@@ -62,8 +63,8 @@ HOT const uint64_t *take(struct merger *merger, const uint64_t **taken, size_t k
         const bool right = merger->count > 2 && precedes(heap[2].record, heap[1].record, key_words);
         const uint64_t *rival = heap[1 + right].record;
         if (precedes(rival, last, key_words))
-            for (last = heap->record; !precedes(rival, last + reader->step, key_words);)
-                last += reader->step;
+            for (last = heap->record; !precedes(rival, last + reader->words, key_words);)
+                last += reader->words;
     }
     *taken = reader->record = last;
     return heap->record;

@@ -1,4 +1,4 @@
-/* Reads several sorted segments of spools as one sorted sequence. */
+/* Reads several sorted segments of spools as one sorted sequence, and for the last time. */
 #pragma once
 
 #include "analysis/engine/spool.h"
@@ -8,6 +8,7 @@
 struct sorted_run {
     struct spool *spool;
     struct segment segment;
+    bool falls; /* It is read backwards. */
 };
 
 struct merger;

@@ -2,35 +2,35 @@
 
 #include <string.h>
 
-#define MAX_LANES 64
+#define MAX_PILES 64
 
-/* Deals rows, from `start` on, to the first lane whose last row is no greater, until there would be
- * too many lanes. Lays the lanes out one after another, the last first, and returns their number.
+/* Deals rows, from `start` on, to the first pile whose last row is no greater, until there would be
+ * too many piles. Lays the piles out one after another, the last first, and returns their number.
  */
-static size_t deal(const struct rows *rows, size_t start, const uint64_t **out, uint8_t *lane_of,
+static size_t deal(const struct rows *rows, size_t start, const uint64_t **out, uint8_t *pile_of,
                    size_t *sizes)
 {
     const size_t key_words = rows->key_words;
-    const uint64_t *tails[MAX_LANES];
-    size_t lanes = 0;
+    const uint64_t *tails[MAX_PILES];
+    size_t piles = 0;
     size_t end = start;
     for (const uint64_t *row = rows->first + start * rows->words; end < rows->count;
          end++, row += rows->words) {
-        const size_t lane = first_lane_for(row, tails, lanes, key_words);
-        if (lane == MAX_LANES)
+        const size_t pile = first_pile_for(row, tails, piles, key_words, false);
+        if (pile == MAX_PILES)
             break;
-        lanes += lane == lanes;
-        tails[lane] = row;
-        sizes[lane]++;
-        lane_of[end - start] = (uint8_t)lane;
+        piles += pile == piles;
+        tails[pile] = row;
+        sizes[pile]++;
+        pile_of[end - start] = (uint8_t)pile;
     }
 
-    const uint64_t **next[MAX_LANES] = {0};
-    for (size_t lane = lanes; lane--; out += sizes[lane])
-        next[lane] = out;
+    const uint64_t **next[MAX_PILES] = {0};
+    for (size_t pile = piles; pile--; out += sizes[pile])
+        next[pile] = out;
     for (size_t i = start; i < end; i++)
-        *next[lane_of[i - start]]++ = rows->first + i * rows->words;
-    return lanes;
+        *next[pile_of[i - start]]++ = rows->first + i * rows->words;
+    return piles;
 }
 
 /* Merges two neighbouring runs in place. */
@@ -53,11 +53,11 @@ void rows_order(const struct rows *rows, const uint64_t **order)
     const uint64_t **starts[2 * sizeof(size_t) * 8];
     size_t runs = 0;
     for (const uint64_t **end = order; end < spare;) {
-        size_t sizes[MAX_LANES] = {0};
-        for (size_t lane = deal(rows, (size_t)(end - order), end, (uint8_t *)spare, sizes);
-             lane--;) {
+        size_t sizes[MAX_PILES] = {0};
+        for (size_t pile = deal(rows, (size_t)(end - order), end, (uint8_t *)spare, sizes);
+             pile--;) {
             starts[runs++] = end;
-            end += sizes[lane];
+            end += sizes[pile];
             for (; runs > 1 && (end == spare || starts[runs - 1] - starts[runs - 2] <=
                                                     2 * (end - starts[runs - 1]));
                  runs--)

@@ -26,20 +26,22 @@ HOT bool precedes(const uint64_t *a, const uint64_t *b, size_t key_words)
     return a[key_words - 1] < b[key_words - 1];
 }
 
-/* Lanes are rising sequences whose last rows fall from one lane to the next. Returns the first that
- * this row can follow, or their number if there is none. */
-HOT size_t first_lane_for(const uint64_t *row, const uint64_t *const *tails, size_t lanes,
-                          size_t key_words)
+/* As in patience sorting, piles are rising sequences whose last rows fall from one pile to the
+ * next. Returns the first that this row can follow, or their number if there is none. With
+ * `falling`, both orders are the other way round. */
+HOT size_t first_pile_for(const uint64_t *row, const uint64_t *const *tails, size_t piles,
+                          size_t key_words, bool falling)
 {
-    size_t lane = 0;
-    while (lane < lanes) {
-        const size_t middle = (lane + lanes - 1) / 2;
-        if (precedes(row, tails[middle], key_words))
-            lane = middle + 1;
+    size_t pile = 0;
+    while (pile < piles) {
+        const size_t middle = (pile + piles - 1) / 2;
+        if (falling ? precedes(tails[middle], row, key_words)
+                    : precedes(row, tails[middle], key_words))
+            pile = middle + 1;
         else
-            lanes = middle;
+            piles = middle;
     }
-    return lane;
+    return pile;
 }
 
 struct rows {

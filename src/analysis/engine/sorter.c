@@ -4,7 +4,7 @@
 
 #include "util/memory.h"
 
-#define ROOMY_LANES 4 /* The others write to the file in smaller pieces. */
+#define ROOMY_PILES 4 /* The others write to the file in smaller pieces. */
 
 static struct worker *worker_of(const struct sorter *sorter)
 {
@@ -25,9 +25,9 @@ void sorter_open(struct sorter *sorter, struct worker *worker, size_t record_byt
 
 void sorter_close(struct sorter *sorter)
 {
-    while (sorter->lane_count) {
-        spool_close(sorter->lanes[--sorter->lane_count]);
-        free(sorter->lanes[sorter->lane_count]);
+    while (sorter->pile_count) {
+        spool_close(sorter->piles[--sorter->pile_count]);
+        free(sorter->piles[sorter->pile_count]);
     }
     array_free(&sorter->strays);
     array_free(&sorter->runs);
@@ -39,7 +39,8 @@ void sorter_close(struct sorter *sorter)
 
 static void end_run(struct sorter *sorter, struct spool *spool)
 {
-    array_push(&sorter->runs, &(struct sorted_run){spool, spool_cut(spool)});
+    const bool falls = sorter->has_falling_piles && spool != &sorter->sorted_strays;
+    array_push(&sorter->runs, &(struct sorted_run){spool, spool_cut(spool), falls});
 }
 
 static void sort_strays(struct sorter *sorter)
@@ -57,29 +58,28 @@ static void sort_strays(struct sorter *sorter)
     strays->count = 0;
 }
 
-static void add_lane(struct sorter *sorter, const void *record)
+static void add_pile(struct sorter *sorter, const void *record)
 {
-    struct spool *lane = memory_allocate(1, sizeof *lane);
-    if (!lane)
+    struct spool *pile = memory_allocate(1, sizeof *pile);
+    if (!pile)
         return;
-    spool_open(lane, worker_of(sorter), sorter->strays.item_size);
-    lane->shared_file = &sorter->sorted_strays.own_file;
-    if (sorter->lane_count >= ROOMY_LANES)
-        lane->max_held_bytes /= 4;
-    const void *tail = spool_put_sized(lane, record, sorter->strays.item_size);
+    spool_open(pile, worker_of(sorter), sorter->strays.item_size);
+    if (sorter->pile_count >= ROOMY_PILES)
+        pile->max_held_bytes /= 4;
+    const void *tail = spool_put_sized(pile, record, sorter->strays.item_size);
     if (!tail) {
-        free(lane);
+        free(pile);
         return;
     }
-    sorter->tails[sorter->lane_count] = tail;
-    sorter->lanes[sorter->lane_count++] = lane;
+    sorter->tails[sorter->pile_count] = tail;
+    sorter->piles[sorter->pile_count++] = pile;
 }
 
 void sorter_put_aside(struct sorter *sorter, const void *record)
 {
     struct array *strays = &sorter->strays;
-    if (sorter->lane_count < SORTER_LANES) {
-        add_lane(sorter, record);
+    if (sorter->pile_count < SORTER_PILES) {
+        add_pile(sorter, record);
         return;
     }
     if (strays->count &&
@@ -112,8 +112,8 @@ static void start_reading(struct sorter *sorter)
     if (sorter->strays.count)
         sort_strays(sorter);
     array_free(&sorter->strays);
-    for (size_t lane = 0; lane < sorter->lane_count; lane++)
-        end_run(sorter, sorter->lanes[lane]);
+    for (size_t pile = 0; pile < sorter->pile_count; pile++)
+        end_run(sorter, sorter->piles[pile]);
 
     size_t first = 0;
     while (sorter->runs.count - first > MAX_MERGED_RUNS) {

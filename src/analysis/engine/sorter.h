@@ -1,28 +1,30 @@
 /* Sorts any number of records in bounded memory. Failures go to the worker.
  *
  * A record is a struct of 64-bit words. Its first words, taken as unsigned, are its key. What the
- * analysis sorts is mostly a few rising sequences, dealt together. Those go straight into lanes,
- * which are merged as they are read. Only the records that fit no lane are sorted in memory. */
+ * analysis sorts is mostly a few rising sequences, dealt together. Those go straight into piles,
+ * which are merged as they are read. Only the strays, which fit no pile, are sorted in memory.
+ * Scratch space is given back as the records are read. */
 #pragma once
 
 #include "analysis/engine/merger.h"
 #include "analysis/engine/row_order.h"
 
-#define SORTER_LANES 32
+#define SORTER_PILES 32
 
 struct sorter {
     size_t words, key_words;
     const uint64_t *record, *last; /* Of those that the merger gave last. */
     struct merger *merger;
     bool reading;
+    bool has_falling_piles;
 
-    size_t lane_count;
-    const uint64_t *tails[SORTER_LANES];
-    struct spool *lanes[SORTER_LANES];
+    size_t pile_count;
+    const uint64_t *tails[SORTER_PILES];
+    struct spool *piles[SORTER_PILES];
 
     struct array strays;
-    struct spool sorted_strays; /* Its file is that of the lanes too. */
-    struct array runs;          /* struct sorted_run */
+    struct spool sorted_strays;
+    struct array runs; /* struct sorted_run */
 };
 
 /* It must stay where it is until it is closed. */
@@ -30,18 +32,34 @@ void sorter_open(struct sorter *sorter, struct worker *worker, size_t record_byt
                  size_t key_words);
 void sorter_close(struct sorter *sorter);
 
-/* For a record that fits no lane so far. */
+/* For a record that fits no pile so far. */
 void sorter_put_aside(struct sorter *sorter, const void *record);
+
+HOT void sorter_deal(struct sorter *sorter, const void *record, size_t record_bytes,
+                     size_t key_words, bool falling)
+{
+    const size_t pile =
+        first_pile_for(record, sorter->tails, sorter->pile_count, key_words, falling);
+    if (LIKELY(pile < sorter->pile_count)) {
+        sorter->tails[pile] = spool_put_sized(sorter->piles[pile], record, record_bytes);
+    } else {
+        sorter->has_falling_piles = falling;
+        sorter_put_aside(sorter, record);
+    }
+}
 
 /* The same as sorter_put, where speed counts. The two sizes must be the sorter's. */
 HOT void sorter_put_sized(struct sorter *sorter, const void *record, size_t record_bytes,
                           size_t key_words)
 {
-    const size_t lane = first_lane_for(record, sorter->tails, sorter->lane_count, key_words);
-    if (LIKELY(lane < sorter->lane_count))
-        sorter->tails[lane] = spool_put_sized(sorter->lanes[lane], record, record_bytes);
-    else
-        sorter_put_aside(sorter, record);
+    sorter_deal(sorter, record, record_bytes, key_words, false);
+}
+
+/* The same for records that come in a few falling sequences. All of a sorter's must be put so. */
+HOT void sorter_put_falling(struct sorter *sorter, const void *record, size_t record_bytes,
+                            size_t key_words)
+{
+    sorter_deal(sorter, record, record_bytes, key_words, true);
 }
 
 /* It has the form that a shuffle delivers to. */

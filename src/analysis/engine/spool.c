@@ -5,13 +5,15 @@
 #include "util/memory.h"
 
 /* A block has its size before and behind it, so that it can be found from either side. */
-typedef uint32_t block_size;
+typedef uint16_t block_size;
 
 #define MAX_BLOCK_BYTES (PACKED_MAX_BYTES(PACKED_BLOCK_WORDS) + 2 * sizeof(block_size))
 
-/* It reaches up to the start of the next. */
-struct extent {
-    uint64_t start, file_offset;
+_Static_assert(MAX_BLOCK_BYTES <= SPOOL_READ_BYTES, "a reader holds a whole block");
+
+struct slot {
+    uint32_t number;
+    uint32_t wanted_bytes; /* Not yet read for the last time. At zero it has been given back. */
 };
 
 void spool_open(struct spool *spool, struct worker *worker, size_t record_bytes)
@@ -19,16 +21,17 @@ void spool_open(struct spool *spool, struct worker *worker, size_t record_bytes)
     *spool = (struct spool){
         .words = record_bytes / sizeof(uint64_t),
         .worker = worker,
-        .own_file = scratch_for(worker->run, &worker->error),
-        .extents = ARRAY_OF(struct extent),
+        .slots = ARRAY_OF(struct slot),
         .max_held_bytes = SPOOL_HELD_BYTES,
     };
 }
 
 void spool_close(struct spool *spool)
 {
-    scratch_close(&spool->own_file);
-    array_free(&spool->extents);
+    ARRAY_EACH (const struct slot, slot, &spool->slots)
+        if (slot->wanted_bytes)
+            spill_release(&spool->worker->spill_file, slot->number);
+    array_free(&spool->slots);
     buffer_free(&spool->held);
     free(spool->reader);
     spool->reader = NULL;
@@ -36,21 +39,23 @@ void spool_close(struct spool *spool)
     spool->block = spool->next = spool->end = NULL;
 }
 
-static struct scratch_file *file_of(struct spool *spool)
+static uint64_t stored_bytes(const struct spool *spool)
 {
-    return spool->shared_file ? spool->shared_file : &spool->own_file;
+    return (uint64_t)spool->slots.count * SPILL_SLOT_BYTES;
 }
 
 static void spill(struct spool *spool)
 {
-    const struct extent *last = array_last(&spool->extents);
-    const struct extent fresh = {
-        spool->stored_bytes, scratch_append(file_of(spool), spool->held.data, spool->held.size)};
-    if (!last || fresh.start - last->start != fresh.file_offset - last->file_offset)
-        if (!array_push(&spool->extents, &fresh))
-            spool->held.size = 0;
-    spool->stored_bytes += spool->held.size;
-    buffer_clear(&spool->held);
+    struct worker *worker = spool->worker;
+    struct buffer *held = &spool->held;
+    size_t done = 0;
+    for (struct slot *slot;
+         held->size - done >= SPILL_SLOT_BYTES && (slot = array_push(&spool->slots, NULL));
+         done += SPILL_SLOT_BYTES)
+        *slot = (struct slot){
+            spill_write(&worker->spill_file, worker->run, &worker->error, held->data + done),
+            SPILL_SLOT_BYTES};
+    memmove(held->data, held->data + done, held->size -= done);
 }
 
 static void store_block(struct spool *spool)
@@ -73,10 +78,10 @@ static void store_block(struct spool *spool)
 
 bool spool_turn_block(struct spool *spool)
 {
+    const size_t words = rows_per_block(spool->words) * spool->words;
     store_block(spool);
-    if (!spool->block &&
-        (spool->block = memory_allocate(PACKED_BLOCK_WORDS + PACKED_SPARE_WORDS, sizeof(uint64_t))))
-        spool->end = spool->block + PACKED_BLOCK_WORDS / spool->words * spool->words;
+    if (!spool->block && (spool->block = memory_resize(NULL, words * sizeof(uint64_t))))
+        spool->end = spool->block + words;
     spool->next = spool->block;
     return spool->block;
 }
@@ -84,112 +89,95 @@ bool spool_turn_block(struct spool *spool)
 struct segment spool_cut(struct spool *spool)
 {
     store_block(spool);
-    struct segment segment = {spool->segment_start, spool->stored_bytes + spool->held.size};
+    struct segment segment = {spool->segment_start, stored_bytes(spool) + spool->held.size};
     spool->segment_start = segment.end;
     return segment;
 }
 
-void spool_read(struct spool_reader *reader, struct spool *spool, struct segment segment)
+void spool_read_as(struct spool_reader *reader, struct spool *spool, struct segment segment,
+                   unsigned way)
 {
     reader->spool = spool;
+    reader->words = spool->words;
+    reader->way = way;
     reader->unread = segment;
-    reader->step = (ptrdiff_t)spool->words;
-    reader->taken = reader->filled = 0;
+    reader->taken = reader->filled = reader->rows.count = 0;
     reader->record = reader->last = NULL;
 }
 
-struct spool_reader *spool_read_all(struct spool *spool)
+struct spool_reader *spool_read_all_as(struct spool *spool, unsigned way)
 {
     static struct spool_reader of_nothing; /* Never changed. */
     if (!spool->reader && !(spool->reader = memory_resize(NULL, sizeof *spool->reader)))
         return &of_nothing;
-    spool_read(spool->reader, spool, (struct segment){0, spool_cut(spool).end});
+    spool_read_as(spool->reader, spool, (struct segment){0, spool_cut(spool).end}, way);
     return spool->reader;
 }
 
-struct spool_reader *spool_read_all_backwards(struct spool *spool)
+static bool copy_out(struct spool *spool, struct segment wanted, bool last_time, uint8_t *out)
 {
-    struct spool_reader *reader = spool_read_all(spool);
-    if (reader->spool)
-        reader->step = -reader->step;
-    return reader;
-}
-
-static bool copy_out(struct spool *spool, struct segment wanted, uint8_t *out)
-{
-    const struct extent *extents = spool->extents.items;
-    while (wanted.start < MIN(wanted.end, spool->stored_bytes)) {
-        const size_t next = array_count_up_to(&spool->extents, wanted.start);
-        const struct extent *extent = &extents[next - 1];
-        const uint64_t end = next < spool->extents.count ? extent[1].start : spool->stored_bytes;
-        const size_t size = MIN(end, wanted.end) - wanted.start;
-        if (!scratch_read(file_of(spool), out, size,
-                          extent->file_offset + (wanted.start - extent->start)))
+    struct spill_file *file = &spool->worker->spill_file;
+    while (wanted.start < MIN(wanted.end, stored_bytes(spool))) {
+        struct slot *slot = array_at(&spool->slots, wanted.start / SPILL_SLOT_BYTES);
+        const size_t offset = wanted.start % SPILL_SLOT_BYTES;
+        const size_t size = MIN(SPILL_SLOT_BYTES - offset, wanted.end - wanted.start);
+        if (size > slot->wanted_bytes || !spill_read(file, slot->number, offset, out, size))
             return false;
+        if (last_time && !(slot->wanted_bytes -= (uint32_t)size))
+            spill_release(file, slot->number);
         wanted.start += size;
         out += size;
     }
     if (wanted.start < wanted.end)
-        memcpy(out, spool->held.data + (wanted.start - spool->stored_bytes),
+        memcpy(out, spool->held.data + (wanted.start - stored_bytes(spool)),
                wanted.end - wanted.start);
     return true;
 }
 
-/* Gives back the bytes that are left, and reads on from there. */
-static void refill(struct spool_reader *reader)
+/* Reads on, next to the bytes that are left. */
+static bool refill(struct spool_reader *reader)
 {
     struct segment *unread = &reader->unread;
+    const bool backwards = reader->way & SPOOL_BACKWARDS;
     const size_t left = reader->filled - reader->taken;
-    const size_t size = MIN(sizeof reader->bytes, unread->end - unread->start + left);
-    const uint64_t start = reader->step > 0 ? unread->start - left : unread->end + left - size;
-    if (reader->step > 0)
-        unread->start = start + size;
-    else
-        unread->end = start;
+    const size_t size = MIN(sizeof reader->bytes - left, unread->end - unread->start);
+    const uint64_t start = backwards ? (unread->end -= size) : (unread->start += size) - size;
+    memmove(reader->bytes + (backwards ? size : 0), reader->bytes + reader->taken, left);
     reader->taken = 0;
-    reader->filled = size;
-    if (!copy_out(reader->spool, (struct segment){start, start + size}, reader->bytes))
-        reader->filled = unread->start = unread->end = 0;
+    reader->filled = left + size;
+    return copy_out(reader->spool, (struct segment){start, start + size},
+                    reader->way & SPOOL_LAST_TIME, reader->bytes + (backwards ? 0 : left));
 }
 
 /* The block at this end of the bytes that are left. Empty if they do not hold all of it. */
 static struct cursor take_block(struct spool_reader *reader)
 {
+    const bool backwards = reader->way & SPOOL_BACKWARDS;
     const size_t left = reader->filled - reader->taken;
     block_size size;
     if (left < 2 * sizeof size)
         return (struct cursor){0};
-    memcpy(&size, reader->bytes + (reader->step > 0 ? reader->taken : reader->filled - sizeof size),
+    memcpy(&size, reader->bytes + (backwards ? reader->filled - sizeof size : reader->taken),
            sizeof size);
     const size_t whole = size + 2 * sizeof size;
     if (whole > left)
         return (struct cursor){0};
-    const size_t start = reader->step > 0 ? reader->taken : reader->filled - whole;
-    if (reader->step > 0)
-        reader->taken += whole;
-    else
-        reader->filled -= whole;
+    const size_t start = backwards ? (reader->filled -= whole) : (reader->taken += whole) - whole;
     return (struct cursor){reader->bytes + start + sizeof size, size};
 }
 
 const void *spool_next_block(struct spool_reader *reader)
 {
-    if (!reader->spool)
+    if (reader->taken == reader->filled && reader->unread.start == reader->unread.end)
         return NULL;
-    const size_t words = reader->spool->words;
     struct cursor in = take_block(reader);
-    if (!in.left) {
-        refill(reader);
-        if (!reader->filled)
-            return NULL;
+    if (!in.left && refill(reader))
         in = take_block(reader);
-    }
-    const size_t count = rows_unpack(&in, words, reader->block, PACKED_BLOCK_WORDS / words);
-    if (!count) {
+    if (!rows_unpack(&in, reader->words, reader->way & SPOOL_BACKWARDS, &reader->rows)) {
         error_set(&reader->spool->worker->error, "a scratch file is damaged");
+        spool_read(reader, reader->spool, (struct segment){0});
         return NULL;
     }
-    const uint64_t *ends[] = {reader->block, reader->block + (count - 1) * words};
-    reader->last = ends[reader->step > 0];
-    return reader->record = ends[reader->step < 0];
+    reader->last = reader->rows.words + (reader->rows.count - 1) * reader->words;
+    return reader->record = reader->rows.words;
 }

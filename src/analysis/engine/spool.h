@@ -1,19 +1,18 @@
-/* A sequence of records that moves to a scratch file when it outgrows its memory.
+/* A sequence of records that moves to the worker's scratch file when it outgrows its memory.
  *
- * A record is a struct of 64-bit words, and blocks of them are packed. Failures go to the worker.
- */
+ * A record is a struct of 64-bit words, and blocks of them are packed. Failures go to the worker,
+ * which must stay where it is until the spool is closed. */
 #pragma once
 
 #include "analysis/engine/packed_rows.h"
-#include "analysis/engine/scratch.h"
 #include "analysis/engine/worker.h"
 #include "util/array.h"
 #include "util/words.h"
 
 #define SPOOL_HELD_BYTES ((size_t)256 << 10)
-#define SPOOL_READ_BYTES ((size_t)32 << 10) /* At least one packed block. */
+#define SPOOL_READ_BYTES ((size_t)24 << 10) /* At least one packed block. */
 
-/* A stretch of a spool that can be read on its own. */
+/* A part of a spool that can be read on its own. */
 struct segment {
     uint64_t start, end;
 };
@@ -22,12 +21,10 @@ struct spool {
     uint64_t *next, *end, *block; /* The open block. */
     size_t words;
     struct worker *worker;
-    struct scratch_file own_file;
-    struct scratch_file *shared_file; /* If set, it is used instead. */
-    struct array extents;             /* Where in the file its bytes lie. */
-    uint64_t stored_bytes, segment_start;
+    struct array slots; /* Where in the file its first bytes lie. */
+    struct buffer held; /* The bytes after those. */
     size_t max_held_bytes;
-    struct buffer held;
+    uint64_t segment_start;
     struct spool_reader *reader;
 };
 
@@ -53,21 +50,38 @@ HOT const void *spool_put_sized(struct spool *spool, const void *record, size_t 
 /* The records since the last cut. */
 struct segment spool_cut(struct spool *spool);
 
+enum spool_reading {
+    SPOOL_BACKWARDS = 1 << 0,
+    SPOOL_LAST_TIME = 1 << 1, /* Scratch space is given back as it is read. */
+};
+
 struct spool_reader {
-    const uint64_t *record, *last; /* Within `block`. */
-    ptrdiff_t step;                /* In words. */
+    const uint64_t *record, *last; /* Within `rows`. */
+    size_t words;
     struct spool *spool;
+    unsigned way; /* enum spool_reading */
     struct segment unread;
-    size_t taken, filled; /* Of `bytes`. */
-    uint64_t block[PACKED_BLOCK_WORDS + PACKED_SPARE_WORDS];
+    size_t taken, filled; /* Of `bytes`, which begin or end with what is unread. */
+    struct unpacked_rows rows;
     uint8_t bytes[SPOOL_READ_BYTES];
 };
 
-void spool_read(struct spool_reader *reader, struct spool *spool, struct segment segment);
+void spool_read_as(struct spool_reader *reader, struct spool *spool, struct segment segment,
+                   unsigned way);
+
+static inline void spool_read(struct spool_reader *reader, struct spool *spool,
+                              struct segment segment)
+{
+    spool_read_as(reader, spool, segment, 0);
+}
 
 /* These start the spool's own reader, which takes no room on the stack, on all records so far. */
-struct spool_reader *spool_read_all(struct spool *spool);
-struct spool_reader *spool_read_all_backwards(struct spool *spool);
+struct spool_reader *spool_read_all_as(struct spool *spool, unsigned way);
+
+static inline struct spool_reader *spool_read_all(struct spool *spool)
+{
+    return spool_read_all_as(spool, 0);
+}
 
 /* Returns the first record of the next block, or NULL. */
 const void *spool_next_block(struct spool_reader *reader);
@@ -77,5 +91,5 @@ HOT const void *spool_next(struct spool_reader *reader)
 {
     if (UNLIKELY(reader->record == reader->last))
         return spool_next_block(reader);
-    return reader->record += reader->step;
+    return reader->record += reader->words;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/engine/exchange.h"
+#include "analysis/engine/spill_file.h"
 #include "trace/run.h"
 
 #define SORT_MEMORY_BYTES (4U << 20)
@@ -19,6 +20,7 @@ struct worker {
     uint32_t max_direct_workers; /* More than these shuffle in two hops. The same on all. */
     struct rank *only_rank; /* If set, loaded with its totals, and the only one that it owns. */
     struct carry *carry;    /* Set while that rank is running. */
+    struct spill_file spill_file;
     bool late;
     struct error error;
 };

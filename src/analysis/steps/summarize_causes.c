@@ -9,10 +9,10 @@
 
 struct survey {
     const struct analysis *analysis;
-    struct agenda_input input;
+    struct sweep_input input;
     struct blame blame;
     const struct location *location;
-    const struct question *question;
+    const struct profile *profile;
     struct tally activities, top_regions; /* Of the present rank. */
 };
 
@@ -74,18 +74,18 @@ static void add_answer(void *context, enum activity_kind kind, struct tally_row 
     struct survey *survey = context;
     struct tally *causes = &survey->analysis->summary->causes;
     struct tally_row outline = in_outline(kind, row);
-    if (survey->question->kind == QUESTION_PATH) {
+    if (survey->profile->kind == PROFILE_PATH) {
         add_to_path(causes, kind, row);
     } else if (survey->location->is_relay) {
         return;
     } else if (kind >= ACTIVITY_STARTING) {
-        if (survey->question->kind == QUESTION_WHOLE && !survey->location->facts->thread)
+        if (survey->profile->kind == PROFILE_WHOLE && !survey->location->facts->thread)
             add_beside_path(causes, kind, row);
-    } else if (survey->question->kind == QUESTION_PHASE) {
-        add_to_phase(causes, rank_region_name(survey->location->rank, survey->question->group.path),
+    } else if (survey->profile->kind == PROFILE_PHASE) {
+        add_to_phase(causes, rank_region_name(survey->location->rank, survey->profile->group.path),
                      kind, row);
-    } else if (survey->question->kind == QUESTION_BIN) {
-        outline.number = survey->question->group.path;
+    } else if (survey->profile->kind == PROFILE_BIN) {
+        outline.number = survey->profile->group.path;
         add_to(causes, TALLY_UTILIZATION, outline);
     } else {
         add_to(&survey->activities, TALLY_RANK_ACTIVITIES, outline);
@@ -104,16 +104,15 @@ static void add_rank_on_path(struct tally *causes, uint32_t rank, const struct p
 static void add_sweep(struct survey *survey, const struct sweep *sweep)
 {
     const struct location *location = survey->location = sweep->activities.location;
-    const struct question *whole = question_at(&sweep->questions, 0);
+    const struct profile *whole = profile_at(&sweep->profiles, PROFILE_WHOLE);
     blame_add_sweep(&survey->blame, sweep);
-    TABLE_EACH (const struct question, question, &sweep->questions.all) {
-        survey->question = question;
-        if (question->kind != QUESTION_LATE && question->kind != QUESTION_WAITER)
-            profile_divide(&sweep->activities, &question->profile, &whole->profile,
+    TABLE_EACH (const struct profile, profile, &sweep->profiles.all) {
+        survey->profile = profile;
+        if (profile->kind != PROFILE_LATE && profile->kind != PROFILE_WAITER)
+            profile_divide(&sweep->activities, profile, whole,
                            &(struct profile_visitor){add_answer, survey});
-        if (question->kind == QUESTION_PATH)
-            add_rank_on_path(&survey->analysis->summary->causes, location->rank->number,
-                             &question->profile);
+        if (profile->kind == PROFILE_PATH)
+            add_rank_on_path(&survey->analysis->summary->causes, location->rank->number, profile);
     }
     TABLE_EACH (const struct path_region, region, &sweep->path_regions)
         add_to(&survey->analysis->summary->causes, TALLY_PATH_REGIONS,
@@ -155,12 +154,12 @@ static void survey_rank(void *context, uint32_t rank)
 static void explain_waits(const struct analysis *analysis, struct spool *waits)
 {
     struct survey survey = {analysis};
-    agenda_input_open(&survey.input, analysis, waits);
+    sweep_input_open(&survey.input, analysis, waits);
     tally_init(&survey.activities);
     tally_init(&survey.top_regions);
     blame_open(&survey.blame, analysis);
     locations_each(analysis, survey_location, survey_rank, &survey);
-    agenda_input_close(&survey.input);
+    sweep_input_close(&survey.input);
     blame_settle(&survey.blame);
     tally_free(&survey.activities);
     tally_free(&survey.top_regions);

@@ -21,13 +21,9 @@ struct place {
     uint64_t joined; /* The walk that this one has become. */
 };
 
-/* These two name locations by their places, which pack much better. */
+/* A jump that a walk took, from one place to another. */
 struct step_back {
     uint64_t from, to, ns;
-};
-
-struct placed_leg {
-    uint64_t from_ns, length_ns, place;
 };
 
 static uint64_t slab_length_ns(const struct analysis *analysis)
@@ -42,7 +38,7 @@ static void deliver_jump(void *jumps, const void *jump)
 
 static void deliver_leg(void *legs, const void *leg)
 {
-    sorter_put_sized(legs, leg, sizeof(struct path_leg), 2);
+    sorter_put_falling(legs, leg, sizeof(struct path_leg), 2);
 }
 
 static void deal_by_time(const struct analysis *analysis, struct spool_reader *waits,
@@ -135,59 +131,49 @@ static uint64_t walk_slab(const struct analysis *analysis, struct sorter *jumps,
     return location;
 }
 
-/* Puts the legs of the walk that starts at this place, the latest first. */
-static void follow_walk(const struct analysis *analysis, struct spool *taken, uint64_t place,
-                        struct spool *legs)
+HOT void send_leg(const struct analysis *analysis, struct shuffle *shuffle, uint64_t location,
+                  uint64_t from_ns, uint64_t to_ns)
+{
+    if (from_ns < to_ns)
+        shuffle_put(shuffle, worker_owning(analysis->worker, location_rank(location)),
+                    &(struct path_leg){location, from_ns, to_ns - from_ns});
+}
+
+/* Sends the legs of the walk that starts at this place to their workers, the latest first. */
+static void follow_walk(const struct analysis *analysis, struct walks *walks, uint64_t place,
+                        struct shuffle *shuffle)
 {
     const uint64_t length_ns = slab_length_ns(analysis);
     const uint32_t slab = analysis->worker->exchange->worker;
     uint64_t to_ns = analysis->wall_ns - MIN(slab * length_ns, analysis->wall_ns);
     const uint64_t start_ns = to_ns - MIN(length_ns, to_ns);
-    struct spool_reader *reader = spool_read_all(taken);
+    struct spool_reader *reader = spool_read_all_as(&walks->taken, SPOOL_LAST_TIME);
     for (const struct step_back *step; (step = spool_next(reader));) {
-        if (step->from != place)
+        if (step->from != place || step->to >= walks->places.entries.count)
             continue;
-        if (step->ns < to_ns)
-            spool_put(legs, &(struct placed_leg){step->ns, to_ns - step->ns, place});
+        send_leg(analysis, shuffle, walk_at(&walks->places, place)->location, step->ns, to_ns);
         place = step->to;
         to_ns = step->ns;
     }
-    if (start_ns < to_ns)
-        spool_put(legs, &(struct placed_leg){start_ns, to_ns - start_ns, place});
-}
-
-static void deal_by_location(const struct analysis *analysis, const struct table *places,
-                             struct spool *latest_first, struct sorter *legs)
-{
-    struct shuffle shuffle;
-    shuffle_open(&shuffle, analysis->worker, sizeof(struct path_leg), deliver_leg, legs);
-    struct spool_reader *reader = spool_read_all_backwards(latest_first);
-    for (const struct placed_leg *leg;
-         (leg = spool_next(reader)) && leg->place < places->entries.count;) {
-        const uint64_t location = walk_at(places, leg->place)->location;
-        shuffle_put(&shuffle, worker_owning(analysis->worker, location_rank(location)),
-                    &(struct path_leg){location, leg->from_ns, leg->length_ns});
-    }
-    shuffle_close(&shuffle);
+    send_leg(analysis, shuffle, walk_at(&walks->places, place)->location, start_ns, to_ns);
 }
 
 void critical_path_find(const struct analysis *analysis, struct spool *waits, struct sorter *legs)
 {
     struct sorter jumps;
     struct walks walks = {TABLE_OF(struct place, 1)};
-    struct spool latest_first;
+    struct shuffle shuffle;
     sorter_open(&jumps, analysis->worker, sizeof(struct jump), 2);
     spool_open(&walks.taken, analysis->worker, sizeof(struct step_back));
-    spool_open(&latest_first, analysis->worker, sizeof(struct placed_leg));
     sorter_open(legs, analysis->worker, sizeof(struct path_leg), 2);
 
-    deal_by_time(analysis, spool_read_all_backwards(waits), &jumps);
+    deal_by_time(analysis, spool_read_all_as(waits, SPOOL_BACKWARDS), &jumps);
     const struct place *first = place_of(&walks, walk_slab(analysis, &jumps, &walks));
     sorter_close(&jumps);
+    shuffle_open(&shuffle, analysis->worker, sizeof(struct path_leg), deliver_leg, legs);
     if (first)
-        follow_walk(analysis, &walks.taken, first->number, &latest_first);
+        follow_walk(analysis, &walks, first->number, &shuffle);
+    shuffle_close(&shuffle);
     spool_close(&walks.taken);
-    deal_by_location(analysis, &walks.places, &latest_first, legs);
-    spool_close(&latest_first);
     table_free(&walks.places);
 }

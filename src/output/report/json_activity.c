@@ -4,7 +4,7 @@
 
 #include "analysis/profile/clusters.h"
 
-#include "analysis/blame/agenda.h"
+#include "analysis/blame/sweep.h"
 #include "analysis/model/stand_ins.h"
 #include "output/report/json_parts.h"
 #include "util/common.h"

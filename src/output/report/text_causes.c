@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/blame/activities.h"
-#include "analysis/blame/agenda.h"
+#include "analysis/blame/sweep.h"
 #include "analysis/model/stand_ins.h"
 #include "output/report/grid.h"
 #include "output/report/run_shares.h"

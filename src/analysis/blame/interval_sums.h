@@ -1,0 +1,84 @@
+/* Adds a location's time to the profiles of the intervals that cover it.
+ *
+ * The time comes in slices, each of one activity, and they are summed a batch at a time. An
+ * interval that spans few slices of one batch is added up directly. A long one is the difference
+ * of prefix sums at its two ends, so a slice costs the same however many intervals are open. */
+#pragma once
+
+#include "analysis/blame/profiles.h"
+#include "analysis/engine/sorter.h"
+
+#define BATCH_SLICES 1024
+
+struct interval {
+    uint64_t from_ns; /* The key. */
+    uint64_t to_ns;   /* Later than that. */
+    uint64_t profile; /* Its position. */
+    uint64_t count;   /* Of equal intervals that it stands for. */
+};
+
+/* How long the location itself waited in one group, within its intervals as the late one of
+ * another. */
+struct own_wait {
+    uint64_t path;
+    struct wait_group waited_in;
+    uint64_t ns;
+};
+
+/* It lasts until the next begins. */
+struct time_slice {
+    uint64_t from_ns;
+    uint32_t activity;
+    uint32_t is_wait;
+};
+
+struct interval_sums {
+    struct time_slice *next_slice;
+    struct profiles *profiles;
+    struct table *own_waits;
+    struct sorter *intervals;
+    const struct interval *next_interval;
+
+    struct array measured;    /* uint32_t: the activities that slices may have, in rising order. */
+    struct array prefix_sums; /* uint64_t by activity. They run while a long interval is open. */
+    const struct time_slice *summed_slice;
+    uint64_t summed_ns; /* They have come so far, which is within that slice. */
+
+    struct array open;      /* A heap of intervals, by their ends. */
+    size_t open_long;       /* How many of them are long. */
+    struct array open_late; /* size_t: the profiles of that kind that have a long one open. */
+
+    struct time_slice slices[BATCH_SLICES + 1];
+    struct wait_group waited_in[BATCH_SLICES]; /* For each slice that is a wait. */
+};
+
+/* Reads a sorter of struct interval, and adds to a table of struct own_wait. NULL without memory.
+ */
+struct interval_sums *interval_sums_create(struct profiles *profiles, struct table *own_waits,
+                                           struct sorter *intervals);
+
+/* Ends the last slice, and with it the intervals that are still open. */
+void interval_sums_finish(struct interval_sums *sums, uint64_t end_ns);
+
+/* Due before an activity's first slice, for each in turn. False without memory. */
+bool interval_sums_admit(struct interval_sums *sums, uint32_t activity);
+
+/* Sums the batch, whose last slice ends at this time, and starts another. */
+void interval_sums_flush(struct interval_sums *sums, uint64_t end_ns);
+
+/* Each slice begins where the one before ended, and the first at zero. None is empty. */
+HOT void interval_sums_add(struct interval_sums *sums, uint64_t from_ns, uint64_t to_ns,
+                           uint32_t activity, const struct wait_group *waited_in)
+{
+    struct time_slice *slice = sums->next_slice++;
+    *slice = (struct time_slice){from_ns, activity, waited_in != NULL};
+    if (waited_in)
+        sums->waited_in[slice - sums->slices] = *waited_in;
+    if (UNLIKELY(slice == &sums->slices[BATCH_SLICES - 1]))
+        interval_sums_flush(sums, to_ns);
+}
+
+/* Adds a sample that was taken in the last nanosecond of the slices so far, which end at `end_ns`.
+ */
+void interval_sums_add_sample(struct interval_sums *sums, uint64_t end_ns, size_t activity,
+                              uint64_t cpu_ns);
