@@ -14,9 +14,10 @@ static bool parse_hops(const char *text, uint64_t *hops)
     return all || (*text && !text[strspn(text, "0123456789")]);
 }
 
-static int answer(struct graph *graph, void *request)
+static int answer(struct analysed *trace, const json_t *summary, void *request)
 {
-    return backtrace_write(graph, request, stdout);
+    (void)summary;
+    return backtrace_write(trace, request, stdout);
 }
 
 static int backtrace(int count, char **arguments)
@@ -34,7 +35,7 @@ static int backtrace(int count, char **arguments)
     if (!backtrace_parse_event(arguments[1], &request))
         return usage_error(&backtrace_command, "'%s' is not an event id such as r3t0e1234",
                            arguments[1]);
-    return query_graph(arguments[0], answer, &request);
+    return query_trace(arguments[0], answer, &request);
 }
 
 const struct command backtrace_command = {

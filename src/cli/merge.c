@@ -52,7 +52,7 @@ static int merge(int count, char **arguments)
     if (!is_launched()) {
         error = unopened;
         if (!error_is_set(&error))
-            exchange_run_threads(local_workers(&job.run), merge_here, &job);
+            exchange_run_threads(local_workers(job.run.ranks), merge_here, &job);
     } else {
         become_helper(arguments[0], &error);
     }

@@ -1,26 +1,17 @@
 #include "cli/stored.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/engine/exchange_threads.h"
 #include "cli/output.h"
+#include "output/report/merged_trace.h"
 #include "output/report/summary_files.h"
 #include "query/efficiency.h"
 #include "query/prune.h"
 #include "util/common.h"
 
-#define MAX_LOCAL_WORKERS 16
 #define UNASKED_MERGE_NS (60 * NS_PER_S)
-
-uint32_t local_workers(const struct run *run)
-{
-    cpu_set_t allowed;
-    uint32_t cores =
-        sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (uint32_t)CPU_COUNT(&allowed);
-    return MIN(MIN(cores, run->ranks), MAX_LOCAL_WORKERS);
-}
 
 /* An incomplete run may still be growing. The critical path is what the analysis finds last. */
 static bool is_final(const json_t *summary)
@@ -77,7 +68,8 @@ static int open_run(const char *folder, enum purpose purpose, struct run *run,
         merged_free(merged);
         *merged = (struct merged){0};
         if (check_mergeable(run, &merged->error) == 0)
-            exchange_run_threads(local_workers(run), merge_quietly, &(struct job){run, merged});
+            exchange_run_threads(local_workers(run->ranks), merge_quietly,
+                                 &(struct job){run, merged});
     }
     run->numbering = &merged->symbols.numbering;
     if (is_stale || purpose == TO_REPORT)
@@ -113,20 +105,22 @@ int peek_merged(const char *folder, struct run *run, struct merged *merged)
     return open_run(folder, TO_PEEK, run, merged);
 }
 
-int query_graph(const char *folder, int (*answer)(struct graph *graph, void *request),
+int query_trace(const char *folder,
+                int (*answer)(struct analysed *trace, const json_t *summary, void *request),
                 void *request)
 {
     struct run run;
     struct merged merged;
     int status = EXIT_FAILURE;
     if (open_merged(folder, &run, &merged) == 0) {
-        struct graph graph;
+        struct analysed trace;
         struct error error = {0};
-        if (graph_open(&graph, &run, &merged, &error) == 0 && answer(&graph, request) == 0)
+        if (merged_open_trace(&trace, &run, &merged, &error) == 0 &&
+            answer(&trace, merged.summary, request) == 0)
             status = finish_output();
         else
             status = fail(&error);
-        graph_close(&graph);
+        analysed_close(&trace);
     }
     merged_free(&merged);
     return status;

@@ -1,11 +1,8 @@
 /* Opens a run for a command that reads it. */
 #pragma once
 
+#include "analysis/analysed/analysed.h"
 #include "output/report/merge.h"
-#include "query/graph.h"
-
-/* As many as there are cores to use, within reason. */
-uint32_t local_workers(const struct run *run);
 
 /* Fails for a pruned copy. */
 int check_mergeable(const struct run *run, struct error *error);
@@ -30,7 +27,8 @@ int open_refined(const char *folder, struct run *run, struct merged *merged);
 /* As open_merged, without storing anything in the run's folder. */
 int peek_merged(const char *folder, struct run *run, struct merged *merged);
 
-/* Opens the run and its graph, and has `answer` write to standard output, or set the graph's error.
- * Complains of any failure. Returns the exit status. */
-int query_graph(const char *folder, int (*answer)(struct graph *graph, void *request),
+/* Opens the run and its analysed trace, and has `answer` write to standard output, or set the
+ * trace's error. Complains of any failure. Returns the exit status. */
+int query_trace(const char *folder,
+                int (*answer)(struct analysed *trace, const json_t *summary, void *request),
                 void *request);

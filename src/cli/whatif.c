@@ -15,15 +15,15 @@ struct request {
     bool json;
 };
 
-static int answer(struct graph *graph, void *context)
+static int answer(struct analysed *trace, const json_t *summary, void *context)
 {
     const struct request *request = context;
     struct whatif_answer predicted;
-    if (whatif_predict(graph, &request->question, &predicted) < 0)
+    if (whatif_predict(trace, summary, &request->question, &predicted) < 0)
         return -1;
-    json_t *json = whatif_to_json(graph->merged->summary, &request->question, &predicted);
+    json_t *json = whatif_to_json(summary, &request->question, &predicted);
     if (!json)
-        return error_set(graph->error, "out of memory");
+        return error_set(trace->error, "out of memory");
     print_answer(json, request->json, whatif_to_text);
     json_decref(json);
     return 0;
@@ -67,7 +67,7 @@ static int whatif(int count, char **arguments)
                      ? usage_error(&whatif_command,
                                    "--speedup: '%s' is not NAME=FACTOR with a factor from %g to %g",
                                    speedup, MIN_FACTOR, MAX_FACTOR)
-                     : query_graph(arguments[0], answer, &request);
+                     : query_trace(arguments[0], answer, &request);
     pool_free(&pool);
     return status;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/model/stand_ins.h"
+#include "output/report/json.h"
 #include "query/causes.h"
 #include "query/wording.h"
 #include "util/common.h"
@@ -14,7 +15,7 @@
 #define ROW_FORMAT "%5s  %-14s %12s  %-18s %s"
 
 struct writer {
-    struct graph *graph;
+    struct analysed *trace;
     struct rank ranks[KEPT_RANKS]; /* For their names. */
     struct pool pool;              /* Of one hop. */
 };
@@ -46,30 +47,31 @@ static const struct rank *rank_numbered(struct writer *writer, uint64_t number)
     struct rank *rank = &writer->ranks[number % KEPT_RANKS];
     if (!rank->process.program || rank->number != number) {
         rank_free(rank);
-        rank_load(rank, writer->graph->run, (uint32_t)number, writer->graph->error);
+        rank_load(rank, writer->trace->source.run, (uint32_t)number, writer->trace->error);
     }
     return rank;
 }
 
 static json_t *describe(struct writer *writer, struct hop hop)
 {
-    struct graph *graph = writer->graph;
-    const struct graph_thread *thread = graph_thread_at(graph, hop.position);
+    struct analysed *trace = writer->trace;
+    const struct analysed_location *thread = analysed_location_at(trace, hop.position);
     const struct rank *rank = rank_numbered(writer, thread->rank);
-    uint64_t event = thread->first_event + (hop.position - thread->first);
-    struct node node = graph_node(graph, hop.position);
+    const struct node node = analysed_node(trace, hop.position);
+    const uint64_t event = node.event.id;
     struct node call = node.kind == EVENT_STACK || node.kind == EVENT_TRAFFIC
-                           ? graph_node(graph, hop.position - node.to_call)
+                           ? analysed_node(trace, hop.position - node.to_call)
                            : node;
     const bool marker = kind_is_annotation(node.kind);
     const char *name = rank_event_name(
         rank, &(struct signature){.object = call.subject, .call = call.call, .kind = call.kind});
     struct symbol symbol = {0};
     if (!marker && call.subject)
-        symbols_find(&graph->merged->symbols, rank, call.subject, 0, &symbol);
+        symbols_find(trace->source.symbols, rank, call.subject, 0, &symbol);
     const char *region = NULL;
     if (node.to_region)
-        region = rank_region_name(rank, graph_node(graph, hop.position - node.to_region).subject);
+        region =
+            rank_region_name(rank, analysed_node(trace, hop.position - node.to_region).subject);
     return json_pack(
         "{ss sI sI so sf sf ss so so so so sb}", "event",
         pool_format(&writer->pool, EVENT_ID_FORMAT, EVENT_ID_PARTS(thread->rank, event)), "rank",
@@ -79,7 +81,7 @@ static json_t *describe(struct writer *writer, struct hop hop)
         "relation", relation_name(hop.relation), "function", wording_json(symbol.function), "file",
         wording_json(symbol.file), "line",
         symbol.line ? json_integer((json_int_t)symbol.line) : json_null(), "region",
-        wording_json(region), "relay", (int)thread->is_relay);
+        wording_json(region), "relay", thread->role == ROLE_RELAY);
 }
 
 static void write_row(struct writer *writer, const json_t *hop, uint64_t number, FILE *out)
@@ -106,7 +108,7 @@ static void write_hop(struct writer *writer, struct hop hop, uint64_t number, bo
 {
     json_t *described = describe(writer, hop);
     if (!described) {
-        error_set(writer->graph->error, "out of memory");
+        error_set(writer->trace->error, "out of memory");
     } else if (json) {
         fputs(number ? ",\n " : "{\"hops\": [\n ", out);
         json_dumpf(described, out, JSON_REAL_PRECISION(15));
@@ -125,50 +127,51 @@ static struct chain_end follow(struct writer *writer, struct hop hop,
     struct chain_end end = {.reason = ""};
     /* Moves on at each power of two, so that any circle comes back to it. */
     struct hop landmark = hop;
+    struct causes causes = {writer->trace};
     uint64_t counted = 0;
-    for (uint64_t number = 0; !ferror(out) && !error_is_set(writer->graph->error); number++) {
+    for (uint64_t number = 0; !ferror(out) && !error_is_set(writer->trace->error); number++) {
         write_hop(writer, hop, number, request->json, out);
-        if (!cause_of(writer->graph, &hop, &end))
+        if (!cause_of(&causes, &hop, &end))
             break;
         if (hop.position == landmark.position && hop.relation == landmark.relation)
             return (struct chain_end){"circle", "the chain repeats, so one of its links is wrong"};
         if (counted == request->max_hops)
             return (struct chain_end){"hop limit", "the chain goes on; --hops says how far"};
-        counted += !graph_thread_at(writer->graph, hop.position)->is_relay;
+        counted += analysed_location_at(writer->trace, hop.position)->role != ROLE_RELAY;
         if ((number & (number - 1)) == 0)
             landmark = hop;
     }
     return end;
 }
 
-static int explain_absence(const struct graph *graph, const struct backtrace_request *request)
+static int explain_absence(const struct analysed *trace, const struct backtrace_request *request)
 {
     uint32_t number = event_thread(request->event);
-    const struct graph_thread *thread = graph_thread_of(graph, request->rank, number);
-    const char *folder = graph->run->folder.text;
-    if (request->rank >= graph->run->ranks)
-        return error_set(graph->error, "%s has no rank %" PRIu64 "; its last is %u", folder,
-                         request->rank, graph->run->ranks - 1);
+    const struct analysed_location *thread = analysed_location_of(trace, request->rank, number);
+    const char *folder = trace->source.run->folder.text;
+    if (request->rank >= trace->source.run->ranks)
+        return error_set(trace->error, "%s has no rank %" PRIu64 "; its last is %u", folder,
+                         request->rank, trace->source.run->ranks - 1);
     if (!thread || !thread->count)
-        return error_set(graph->error, "%s has no events of thread %u of rank %" PRIu64, folder,
+        return error_set(trace->error, "%s has no events of thread %u of rank %" PRIu64, folder,
                          number, request->rank);
-    uint64_t first = event_index(thread->first_event);
-    return error_set(
-        graph->error,
-        "%s has no event " EVENT_ID_FORMAT "; that thread has e%" PRIu64 " to e%" PRIu64, folder,
-        request->rank, number, event_index(request->event), first, first + thread->count - 1);
+    return error_set(trace->error,
+                     "%s has no event " EVENT_ID_FORMAT "; that thread has e%" PRIu64
+                     " to e%" PRIu64,
+                     folder, request->rank, number, event_index(request->event),
+                     event_index(thread->first_event), event_index(thread->last_event));
 }
 
-int backtrace_write(struct graph *graph, const struct backtrace_request *request, FILE *out)
+int backtrace_write(struct analysed *trace, const struct backtrace_request *request, FILE *out)
 {
-    uint64_t position = graph_position(graph, request->rank, request->event);
+    uint64_t position = analysed_position(trace, request->rank, request->event);
     if (position == NOWHERE)
-        return explain_absence(graph, request);
-    struct writer writer = {graph};
+        return explain_absence(trace, request);
+    struct writer writer = {trace};
     struct chain_end end = follow(&writer, (struct hop){position, RELATION_START}, request, out);
     for (size_t i = 0; i < KEPT_RANKS; i++)
         rank_free(&writer.ranks[i]);
-    if (error_is_set(graph->error))
+    if (error_is_set(trace->error))
         return -1;
     if (request->json)
         fprintf(out, "],\n \"end\": \"%s\", \"detail\": \"%s\"}\n", end.reason, end.detail);

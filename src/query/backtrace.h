@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "query/graph.h"
+#include "analysis/analysed/analysed.h"
 
 struct backtrace_request {
     uint64_t rank, event;
@@ -15,4 +15,4 @@ struct backtrace_request {
 bool backtrace_parse_event(const char *text, struct backtrace_request *request);
 
 /* Hops are written as they are found, so a chain of any length takes no memory. */
-int backtrace_write(struct graph *graph, const struct backtrace_request *request, FILE *out);
+int backtrace_write(struct analysed *trace, const struct backtrace_request *request, FILE *out);

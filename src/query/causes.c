@@ -1,6 +1,7 @@
 #include "query/causes.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "util/common.h"
 
@@ -30,35 +31,35 @@ static bool stop(struct chain_end *end, const char *reason, const char *before, 
 }
 
 /* For a collective the missing member is not known, so any rank that is not whole may be it. */
-static bool stop_unlinked(struct graph *graph, uint64_t position, struct chain_end *end)
+static bool stop_unlinked(struct analysed *trace, uint64_t position, struct chain_end *end)
 {
     static const char *const faults[] = {
         [STREAM_MISSING] = "is missing",
         [STREAM_CUT] = "is damaged, or ends before MPI_Finalize",
         [STREAM_LIMITED] = "reached MPIPROF_MAX_SIZE",
     };
-    struct node node = graph_node(graph, position);
-    uint64_t own = graph_thread_at(graph, position)->rank;
+    struct node node = analysed_node(trace, position);
+    uint64_t own = analysed_location_at(trace, position)->rank;
     const bool collective = node.marks & MARK_COLLECTIVE;
     const bool from_anyone = collective || node.kind == EVENT_PICK_UP;
     if (node.marks & MARK_IN_THE_DARK)
         return stop(end, "recording paused", "the other side of what", own,
                     "received was not being traced");
-    if (node.kind == EVENT_PICK_UP && graph_pruning(graph))
+    if (node.kind == EVENT_PICK_UP && trace->source.pruning)
         return stop(end, "pruned", "this copy does not have the hand-off of what", own,
                     "picked up");
-    if (node.peer == PEER_OUTSIDE && graph_pruning(graph))
+    if (node.peer == PEER_OUTSIDE && trace->source.pruning)
         return stop(end, "pruned", "this copy does not have the other side of what", own,
                     "received");
     if (node.peer == PEER_OUTSIDE)
         return stop(end, "other job", "what", own, "received came from another MPI job");
-    for (uint64_t rank = 0; rank < graph->ranks.count; rank++) {
-        uint64_t state = graph_rank(graph, rank)->state;
+    for (uint64_t rank = 0; rank < trace->ranks.count; rank++) {
+        uint64_t state = analysed_rank(trace, rank)->state;
         if (state == STREAM_WHOLE || (!from_anyone && (int64_t)rank != node.peer))
             continue;
-        if (state == STREAM_MISSING && graph_pruning(graph))
+        if (state == STREAM_MISSING && trace->source.pruning)
             return stop(end, "pruned", "the events of", rank, "are not in this copy");
-        if (state == STREAM_LIMITED && graph_rank(graph, rank)->has_gaps)
+        if (state == STREAM_LIMITED && analysed_rank(trace, rank)->has_gaps)
             return stop(end, "recording paused", "the trace of", rank, "had ended");
         return stop(end, "stream cut",
                     from_anyone ? "the other side is missing, and the stream of"
@@ -72,99 +73,107 @@ static bool stop_unlinked(struct graph *graph, uint64_t position, struct chain_e
     return stop(end, "unmatched", "no recorded send is linked to what", own, "received");
 }
 
-/* Of the edges that brought data to this event, the one whose source came last. */
-static struct edge latest_edge(struct graph *graph, uint64_t position)
+/* An edge, with the position of its node. */
+struct arrival_of_data {
+    uint64_t position; /* NOWHERE for none. */
+    struct node_edge edge;
+};
+
+/* Of the edges that brought data to this event, the one whose cause came last. */
+static struct arrival_of_data latest_edge(const struct node *node)
 {
-    struct edge latest = {.target = NOWHERE};
-    struct edge edge;
-    for (uint64_t place = graph_edges_from(graph, position);
-         (edge = graph_edge(graph, place)).target == position; place++)
-        if (edge.kind != EDGE_RECEIVER && edge.kind != EDGE_PROGRESS &&
-            (latest.target == NOWHERE || edge.source_ns > latest.source_ns))
-            latest = edge;
+    struct arrival_of_data latest = {NOWHERE};
+    NODE_EACH_EDGE(edge, node)
+    if (edge->kind < WAIT_KINDS && edge->kind != WAIT_LATE_RECEIVER &&
+        edge->kind != WAIT_LATE_PROGRESS && !(edge->flags & EDGE_UNFINISHED) &&
+        (latest.position == NOWHERE || edge->ns > latest.edge.ns))
+        latest = (struct arrival_of_data){node->position, *edge};
     return latest;
+}
+
+static void keep_later(struct arrival_of_data *latest, struct arrival_of_data other)
+{
+    if (other.position != NOWHERE &&
+        (latest->position == NOWHERE || other.edge.ns > latest->edge.ns))
+        *latest = other;
+}
+
+static enum relation relation_of(const struct node_edge *edge)
+{
+    if (edge->flags & EDGE_OF_MEMBER || edge->kind == WAIT_NEIGHBOURHOOD)
+        return RELATION_LAST_ARRIVAL;
+    if (edge->kind == WAIT_LATE_SENDER)
+        return edge->flags & EDGE_AMBIGUOUS ? RELATION_LIKELY_SEND : RELATION_SEND;
+    return edge->kind == WAIT_HAND_OFF ? RELATION_HAND_OFF : RELATION_WINDOW;
 }
 
 /* For a call whose first event took nothing itself, such as MPI_Win_start: the part whose data left
  * last, or one of which that is not known. The call itself if no part took any. */
-static uint64_t deciding_part(struct graph *graph, uint64_t call)
+static struct node deciding_part(struct analysed *trace, const struct node *call)
 {
-    const struct graph_thread *thread = graph_thread_at(graph, call);
-    struct edge latest = {.target = call, .source_ns = INT64_MIN};
-    for (uint64_t part = call + 1;
-         part < thread->first + thread->count && graph_node(graph, part).to_call == part - call;
-         part++) {
-        if (graph_node(graph, part).marks & MARK_UNLINKED)
+    struct arrival_of_data latest = {NOWHERE};
+    for (uint64_t position = call->position + 1;; position++) {
+        const struct node part = analysed_node(trace, position);
+        if (!part.to_call)
+            return analysed_node(trace,
+                                 latest.position == NOWHERE ? call->position : latest.position);
+        if (part.marks & MARK_UNLINKED)
             return part;
-        struct edge edge = latest_edge(graph, part);
-        if (edge.target != NOWHERE && edge.source_ns > latest.source_ns)
-            latest = edge;
+        keep_later(&latest, latest_edge(&part));
     }
-    return latest.target;
 }
 
-static bool may_receive(const struct node *node)
-{
-    return node->kind == EVENT_RECEIVE || node->kind == EVENT_COMPLETE ||
-           node->kind == EVENT_COLLECTIVE || node->class == CLASS_PROBE ||
-           node->kind == EVENT_PICK_UP ||
-           (node->kind >= EVENT_EPOCH_OPEN && node->kind <= EVENT_FLUSH);
-}
-
-static bool search_applies(const struct search *search, const struct graph_thread *thread,
+static bool search_applies(const struct search *search, const struct analysed_location *location,
                            uint64_t limit, int64_t by_ns)
 {
-    return search->thread == thread->first && search->first_limit <= limit &&
+    return search->location == location->first && search->first_limit <= limit &&
            limit <= search->last_limit && search->by_ns <= by_ns;
 }
 
 /* The thread's last receive or collective before `limit` that had ended by `by_ns`. Of a call
  * that completed several, the one whose data left last, or one of which that is not known. */
-static uint64_t receive_before(struct graph *graph, const struct graph_thread *thread,
+static uint64_t receive_before(struct causes *causes, const struct analysed_location *location,
                                uint64_t limit, int64_t by_ns)
 {
-    struct search *earlier = &graph->searches[event_thread(thread->first_event) % KEPT_SEARCHES];
-    struct search search = {thread->first, thread->first, limit, INT64_MIN};
-    struct edge best = {.target = NOWHERE};
-    for (uint64_t position = limit; position-- > thread->first && !error_is_set(graph->error);) {
-        if (best.target == NOWHERE && search_applies(earlier, thread, position + 1, by_ns)) {
+    struct analysed *trace = causes->trace;
+    struct search *earlier = &causes->searches[location->thread % KEPT_SEARCHES];
+    struct search search = {location->first, location->first, limit, INT64_MIN};
+    struct arrival_of_data best = {NOWHERE};
+    for (uint64_t position = limit; position-- > location->first && !error_is_set(trace->error);) {
+        if (best.position == NOWHERE && search_applies(earlier, location, position + 1, by_ns)) {
             earlier->last_limit = MAX(earlier->last_limit, search.last_limit);
             return earlier->found;
         }
-        struct node node = graph_node(graph, position);
+        struct node node = analysed_node(trace, position);
         if (node.exit_ns > by_ns) {
             search.last_limit = position;
             continue;
         }
-        if (best.target == NOWHERE) {
+        if (best.position == NOWHERE) {
             search.first_limit = position + 1;
             search.by_ns = node.exit_ns;
         }
         if (node.marks & MARK_UNLINKED) {
-            best.target = position;
+            best.position = position;
             break;
         }
-        if (may_receive(&node)) {
-            struct edge edge = latest_edge(graph, position);
-            if (edge.target != NOWHERE &&
-                (best.target == NOWHERE || edge.source_ns > best.source_ns))
-                best = edge;
-        }
-        if (!node.to_call && best.target != NOWHERE)
+        keep_later(&best, latest_edge(&node));
+        if (!node.to_call && best.position != NOWHERE)
             break;
     }
-    search.found = best.target;
+    search.found = best.position;
     *earlier = search;
-    return best.target;
+    return best.position;
 }
 
 /* The position after the thread's last event that had ended by then. */
-static uint64_t first_after(struct graph *graph, const struct graph_thread *thread, int64_t ns)
+static uint64_t first_after(struct analysed *trace, const struct analysed_location *location,
+                            int64_t ns)
 {
-    uint64_t first = thread->first;
-    for (uint64_t end = first + thread->count; first < end;) {
+    uint64_t first = location->first;
+    for (uint64_t end = first + location->count; first < end;) {
         uint64_t middle = first + (end - first) / 2;
-        if (graph_node(graph, middle).exit_ns > ns)
+        if (analysed_node(trace, middle).exit_ns > ns)
             end = middle;
         else
             first = middle + 1;
@@ -172,18 +181,21 @@ static uint64_t first_after(struct graph *graph, const struct graph_thread *thre
     return first;
 }
 
-static uint64_t receive_on_other_thread(struct graph *graph, const struct graph_thread *own,
+static uint64_t receive_on_other_thread(struct causes *causes, const struct analysed_location *own,
                                         int64_t by_ns)
 {
-    const struct graph_rank *rank = graph_rank(graph, own->rank);
+    struct analysed *trace = causes->trace;
+    const struct analysed_rank *rank = analysed_rank(trace, own->rank);
     uint64_t latest = NOWHERE;
-    for (uint64_t i = 0; i < rank->threads; i++) {
-        const struct graph_thread *thread = array_at(&graph->threads, rank->first_thread + i);
-        if (thread == own)
+    for (uint64_t i = 0; i < rank->locations; i++) {
+        const struct analysed_location *location =
+            array_at(&trace->locations, rank->first_location + i);
+        if (location == own || !location->count)
             continue;
-        uint64_t found = receive_before(graph, thread, first_after(graph, thread, by_ns), by_ns);
-        if (found != NOWHERE && (latest == NOWHERE || graph_node(graph, found).exit_ns >
-                                                          graph_node(graph, latest).exit_ns))
+        uint64_t found =
+            receive_before(causes, location, first_after(trace, location, by_ns), by_ns);
+        if (found != NOWHERE && (latest == NOWHERE || analysed_node(trace, found).exit_ns >
+                                                          analysed_node(trace, latest).exit_ns))
             latest = found;
     }
     return latest;
@@ -195,57 +207,57 @@ static bool move(struct hop *hop, uint64_t position, enum relation relation)
     return position != NOWHERE;
 }
 
-bool cause_of(struct graph *graph, struct hop *hop, struct chain_end *end)
+bool cause_of(struct causes *causes, struct hop *hop, struct chain_end *end)
 {
-    static const enum relation relations[] = {
-        [EDGE_MESSAGE] = RELATION_SEND,        [EDGE_AMBIGUOUS] = RELATION_LIKELY_SEND,
-        [EDGE_MEMBER] = RELATION_LAST_ARRIVAL, [EDGE_WINDOW] = RELATION_WINDOW,
-        [EDGE_FLOW] = RELATION_HAND_OFF,
-    };
+    struct analysed *trace = causes->trace;
     const uint64_t position = hop->position;
-    const struct graph_thread *thread = graph_thread_at(graph, position);
-    const struct node node = graph_node(graph, position);
+    const struct analysed_location *location = analysed_location_at(trace, position);
+    const struct node node = analysed_node(trace, position);
     if (node.marks & MARK_UNTIMED)
-        return stop(end, "recording paused", "at that time", thread->rank, "was not being traced");
+        return stop(end, "recording paused", "at that time", location->rank,
+                    "was not being traced");
 
     if (!relation_is_to_entry(hop->relation)) {
         const bool asks_parts = hop->relation == RELATION_START && node.kind != EVENT_SEND &&
                                 !(node.marks & MARK_UNLINKED) &&
-                                latest_edge(graph, position).target == NOWHERE;
-        const uint64_t taker = asks_parts ? deciding_part(graph, position) : position;
-        if (graph_node(graph, taker).marks & MARK_UNLINKED)
-            return stop_unlinked(graph, taker, end);
-        const struct edge edge = latest_edge(graph, taker);
-        if (edge.target != NOWHERE && edge.source != position)
-            return move(hop, edge.source, relations[edge.kind]);
+                                latest_edge(&node).position == NOWHERE;
+        const struct node taker = asks_parts ? deciding_part(trace, &node) : node;
+        if (taker.marks & MARK_UNLINKED)
+            return stop_unlinked(trace, taker.position, end);
+        const struct arrival_of_data latest = latest_edge(&taker);
+        const uint64_t cause = latest.position == NOWHERE
+                                   ? NOWHERE
+                                   : analysed_position(trace, latest.edge.rank, latest.edge.event);
+        if (cause != NOWHERE && cause != position)
+            return move(hop, cause, relation_of(&latest.edge));
     }
     uint64_t earlier = NOWHERE;
     enum relation relation = RELATION_RECEIVE_BEFORE;
 
     /* Where the thread's earlier events are gone, so may be the parent or the receive. Where a rank
      * marks its hand-offs, none is guessed. */
-    const bool cut = event_index(thread->first_event) != 0;
+    const bool cut = event_index(location->first_event) != 0;
     if (node.kind == EVENT_BEGIN && node.to_region) {
         earlier = position - node.to_region;
         relation = RELATION_PARENT_REGION;
     } else if (!cut || node.kind != EVENT_BEGIN) {
-        earlier = receive_before(graph, thread, position - node.to_call, node.enter_ns);
+        earlier = receive_before(causes, location, position - node.to_call, node.enter_ns);
     }
-    if (earlier == NOWHERE && !cut && !graph_rank(graph, thread->rank)->has_flows) {
-        earlier = receive_on_other_thread(graph, thread, node.enter_ns);
+    if (earlier == NOWHERE && !cut && !analysed_rank(trace, location->rank)->has_flows) {
+        earlier = receive_on_other_thread(causes, location, node.enter_ns);
         relation = RELATION_OTHER_THREAD;
     }
     if (earlier != NOWHERE) {
-        const struct node cause = graph_node(graph, earlier);
+        const struct node cause = analysed_node(trace, earlier);
         if (cause.marks & MARK_UNTIMED)
-            return stop(end, "recording paused", "what came before on", thread->rank,
+            return stop(end, "recording paused", "what came before on", location->rank,
                         "was not being traced");
         return move(hop, earlier, cause.kind == EVENT_PICK_UP ? RELATION_PICK_UP_BEFORE : relation);
     }
-    if (json_at(graph_pruning(graph), "from_s"))
-        return stop(end, "pruned", "the earlier events of", thread->rank, "are not in this copy");
+    if (trace->source.pruning == PRUNED_START)
+        return stop(end, "pruned", "the earlier events of", location->rank, "are not in this copy");
     return stop(end, "start of run",
-                graph_rank(graph, thread->rank)->has_flows ? "before this, that thread of"
-                                                           : "before this,",
-                thread->rank, "had received nothing");
+                analysed_rank(trace, location->rank)->has_flows ? "before this, that thread of"
+                                                                : "before this,",
+                location->rank, "had received nothing");
 }

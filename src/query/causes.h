@@ -1,7 +1,7 @@
 /* Follows an event back to its causes, one hop at a time. */
 #pragma once
 
-#include "query/graph.h"
+#include "analysis/analysed/analysed.h"
 
 /* What a hop's event is to the one before it in the chain. */
 enum relation {
@@ -36,5 +36,21 @@ struct chain_end {
     char detail[160];
 };
 
+/* What a search for a location's last receive found, and for which limits and times that holds.
+ * With it, asking for the cause of each event in turn takes linear time. */
+struct search {
+    uint64_t location, first_limit, last_limit; /* Positions. */
+    int64_t by_ns;                              /* The earliest. */
+    uint64_t found;
+};
+
+#define KEPT_SEARCHES 64
+
+/* All but the first start as zeros. */
+struct causes {
+    struct analysed *trace;
+    struct search searches[KEPT_SEARCHES];
+};
+
 /* Replaces the hop with its cause. False, with `end` filled in, if it has none. */
-bool cause_of(struct graph *graph, struct hop *hop, struct chain_end *end);
+bool cause_of(struct causes *causes, struct hop *hop, struct chain_end *end);

@@ -1,12 +1,12 @@
 #include "query/efficiency.h"
 
+#include "output/report/merged_trace.h"
 #include "query/whatif.h"
 #include "util/timing.h"
 
-/* Roughly what building the graph and replaying it take. */
+/* Roughly what making the analysed trace and replaying it take. */
 #define SECONDS_PER_EVENT 1.5e-6
 #define SECONDS_PER_RANK 3e-3
-#define UNCACHED_SLOWDOWN 4
 
 #define MIN_JOB_SECONDS 0.04
 #define MAX_JOB_SHARE 0.005
@@ -32,31 +32,28 @@ static void add_split(json_t *efficiency, const struct replay_result *ideal)
 static bool split_within(const struct run *run, struct merged *merged, double max_s)
 {
     json_t *efficiency = json_at(merged->summary, "efficiency");
-    const double event_s =
-        SECONDS_PER_EVENT * (run->ranks > PAGES_MAX_CACHED_RANKS ? UNCACHED_SLOWDOWN : 1);
     double cost_s = 0;
     bool whole =
         json_at(merged->summary, "blame") && json_is_true(json_at(merged->summary, "run.complete"));
     size_t index;
     json_t *row;
     json_array_foreach (json_at(merged->summary, "ranks"), index, row) {
-        cost_s += SECONDS_PER_RANK + event_s * json_number_at(row, "events");
+        cost_s += SECONDS_PER_RANK + SECONDS_PER_EVENT * json_number_at(row, "events");
         whole &= json_equal(json_at(row, "traced_s"), json_at(row, "wall_s"));
     }
     if (!efficiency || json_at(efficiency, "transfer") || !whole || cost_s > max_s ||
         json_at(merged->summary, "run.pruned"))
         return false;
 
-    struct run explained = *run;
-    explained.numbering = &merged->symbols.numbering;
-    struct graph graph;
+    struct analysed trace;
     struct whatif_answer answer;
     struct error leaves_it_out = {0};
     const bool replayed =
-        graph_open_briefly(&graph, &explained, merged, &leaves_it_out) == 0 &&
-        whatif_predict(&graph, &(struct whatif_question){WHATIF_IDEAL_NETWORK}, &answer) == 0 &&
+        merged_open_trace(&trace, run, merged, &leaves_it_out) == 0 &&
+        whatif_predict(&trace, merged->summary, &(struct whatif_question){WHATIF_IDEAL_NETWORK},
+                       &answer) == 0 &&
         answer.times.measured_ns > 0;
-    graph_close(&graph);
+    analysed_close(&trace);
     if (!replayed)
         return false;
     add_split(efficiency, &answer.times);

@@ -1,6 +1,7 @@
 /* Splits the summary's communication efficiency into serialisation and transfer, by a replay. */
 #pragma once
 
+#include "output/report/merge.h"
 #include "query/replay.h"
 
 /* From an object with `communication`, and a replay on an ideal network. */

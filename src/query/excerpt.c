@@ -95,13 +95,13 @@ static struct signature in_excerpt(struct output *output, struct signature signa
     const unsigned kind = signature.kind;
     if (!may_be_linked(&signature))
         return signature;
-    struct graph *graph = &output->excerpt->graph;
-    uint64_t position = graph_position(graph, output->rank, id);
-    uint8_t linked = false;
+    struct analysed *trace = &output->excerpt->trace;
+    uint64_t position = analysed_position(trace, output->rank, id);
+    uint8_t fate = FATE_NONE;
     if (position != NOWHERE)
-        pages_read(&output->excerpt->linked, position, &linked, 1);
-    if (linked || (kind == EVENT_COMPLETE && position != NOWHERE &&
-                   !(graph_node(graph, position).marks & MARK_TAKES_DATA)))
+        pages_read(&output->excerpt->linked, position, &fate, 1);
+    if (fate == FATE_KEPT || (fate == FATE_NONE && kind == EVENT_COMPLETE && position != NOWHERE &&
+                              !(analysed_node(trace, position).marks & MARK_UNLINKED)))
         return signature;
     signature.peer = PEER_OUTSIDE;
     signature.kind = kind == EVENT_COLLECTIVE ? EVENT_CALL : signature.kind;

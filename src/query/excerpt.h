@@ -5,20 +5,27 @@
  * do their probes, and the end of a pair or flow whose beginning is not kept. */
 #pragma once
 
+#include "analysis/engine/pages.h"
 #include "query/prune.h"
+
+enum fate {
+    FATE_NONE, /* It is no end of a link, or one that has no data to take. */
+    FATE_KEPT,
+    FATE_CUT,
+};
 
 struct excerpt {
     const struct run *run;
     struct window window;
-    struct graph graph;  /* These two only for a part of the time. */
-    struct pages linked; /* A byte for each position: whether the event keeps its link. */
+    struct analysed trace; /* These two only for a part of the time. */
+    struct pages linked;   /* An enum fate for each position, as a byte. */
     struct error *error;
 };
 
 /* Only for a part of the time. */
 static inline int64_t excerpt_ns(const struct excerpt *excerpt, uint64_t rank, uint64_t ticks)
 {
-    return timeline_ns(&excerpt->graph.merged->timeline, rank, ticks);
+    return timeline_ns(excerpt->trace.source.timeline, rank, ticks);
 }
 
 static inline bool excerpt_holds(const struct excerpt *excerpt, uint64_t rank, uint64_t ticks)

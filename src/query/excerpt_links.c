@@ -1,8 +1,8 @@
 /* excerpt_open: finds the messages, collectives, pairs and flows that keep their links. */
 
+#include "analysis/analysed/links.h"
 #include "analysis/engine/exchange_threads.h"
 #include "analysis/match/handovers.h"
-#include "analysis/match/linking.h"
 #include "query/excerpt.h"
 
 static bool holds(const struct excerpt *excerpt, uint64_t rank, const struct step *posted,
@@ -13,11 +13,16 @@ static bool holds(const struct excerpt *excerpt, uint64_t rank, const struct ste
             (completed->exit_ticks && excerpt_holds(excerpt, rank, completed->exit_ticks)));
 }
 
+static void set_fate(struct excerpt *excerpt, uint64_t rank, uint64_t event, enum fate fate)
+{
+    const uint64_t position = analysed_position(&excerpt->trace, rank, event);
+    if (position != NOWHERE)
+        pages_write(&excerpt->linked, position, &(uint8_t){fate}, 1);
+}
+
 static void keep_event(struct excerpt *excerpt, uint64_t rank, uint64_t event)
 {
-    const uint64_t position = graph_position(&excerpt->graph, rank, event);
-    if (position != NOWHERE)
-        pages_write(&excerpt->linked, position, &(uint8_t){true}, 1);
+    set_fate(excerpt, rank, event, FATE_KEPT);
 }
 
 static void keep(struct excerpt *excerpt, uint64_t rank, const struct step *posted,
@@ -33,6 +38,8 @@ static void keep_link(void *excerpt, const struct link *link)
 {
     const struct message_end *send = link->send;
     const struct message_end *receive = link->receive;
+    if (receive->completed.exit_ticks)
+        set_fate(excerpt, send->channel.receiver, receive->completed.event, FATE_CUT);
     if (link->ambiguous || !holds(excerpt, send->channel.sender, &send->posted, NULL) ||
         !holds(excerpt, send->channel.receiver, &receive->posted, &receive->completed))
         return;
@@ -45,6 +52,9 @@ static void keep_link(void *excerpt, const struct link *link)
 static void keep_instance(void *excerpt, const struct instance *instance)
 {
     const struct member *end = instance->members + instance->count;
+    for (const struct member *member = instance->members; member < end; member++)
+        if (member->completed.exit_ticks)
+            set_fate(excerpt, member->rank, member->completed.event, FATE_CUT);
     for (const struct member *member = instance->members; member < end; member++)
         if (instance->count != member->expected ||
             !holds(excerpt, member->rank, &member->posted, &member->completed))
@@ -67,12 +77,9 @@ static void find_links(struct exchange *exchange, void *context)
 {
     struct excerpt *excerpt = context;
     struct worker worker = worker_for(excerpt->run, exchange, 0);
-    struct warnings told_by_the_summary;
-    warnings_init(&told_by_the_summary);
-    linking_run(&worker, &(struct link_visitor){keep_link, NULL, keep_instance, excerpt},
-                &told_by_the_summary);
-    warnings_free(&told_by_the_summary);
-    const struct timeline *timeline = &excerpt->graph.merged->timeline;
+    analysed_each_link(&excerpt->trace, &worker,
+                       &(struct analysed_link_visitor){keep_link, keep_instance, excerpt});
+    const struct timeline *timeline = excerpt->trace.source.timeline;
     struct sorter parties;
     handovers_gather(&worker, timeline, &parties);
     handovers_join(&worker, timeline, &parties, &(struct handover_visitor){keep_handover, excerpt});
@@ -84,14 +91,14 @@ void excerpt_open(struct excerpt *excerpt, const struct run *run, struct merged 
                   struct window window, struct error *error)
 {
     *excerpt = (struct excerpt){run, window, .error = error};
-    if (window_is_whole(window) || graph_open(&excerpt->graph, run, merged, error) < 0)
+    if (window_is_whole(window) || merged_open_trace(&excerpt->trace, run, merged, error) < 0)
         return;
-    pages_open_scratch(&excerpt->linked, run, error);
+    pages_open(&excerpt->linked, run, error);
     exchange_run_threads(1, find_links, excerpt);
 }
 
 void excerpt_close(struct excerpt *excerpt)
 {
     pages_close(&excerpt->linked);
-    graph_close(&excerpt->graph);
+    analysed_close(&excerpt->trace);
 }

@@ -2,16 +2,22 @@
 
 #include "util/common.h"
 
-struct intervals intervals_of(struct graph *graph, const struct graph_thread *thread,
+HOT void read_ahead(struct intervals *intervals)
+{
+    if (UNLIKELY(!cursor_next(&intervals->cursor, &intervals->ahead)))
+        node_set_nothing(&intervals->ahead);
+}
+
+struct intervals intervals_of(struct analysed *trace, const struct analysed_location *location,
                               uint64_t region)
 {
-    int64_t start_ns = thread_is_first(graph, thread) ? thread->start_ns
-                                                      : graph_node(graph, thread->first).enter_ns;
-    return (struct intervals){
-        .graph = graph,
-        .current = {thread, start_ns, start_ns, start_ns, thread->first, thread->first},
-        .region = region,
-    };
+    struct intervals intervals = {cursor_of(trace, location), .region = region};
+    read_ahead(&intervals);
+    const int64_t start_ns =
+        location_is_main(location) ? location->start_ns : intervals.ahead.enter_ns;
+    intervals.current =
+        (struct interval){location, start_ns, start_ns, start_ns, location->first, location->first};
+    return intervals;
 }
 
 static bool has_polled_at(const struct intervals *intervals, uint64_t site)
@@ -22,60 +28,85 @@ static bool has_polled_at(const struct intervals *intervals, uint64_t site)
     return false;
 }
 
-static bool is_polling(const struct node *node)
+static bool ends_interval(const struct node *node)
 {
-    return node->kind == EVENT_POLL && node->flags & FLAG_POLLING;
+    return !node->to_call && node->kind != EVENT_COUNTERS &&
+           (node->kind != EVENT_POLL || node_waits_by_polling(node));
 }
 
+static bool communicates(const struct node *node)
+{
+    return kind_is_call(node->kind) &&
+           ((node->class >= CLASS_SEND && node->class <= CLASS_CONSTRUCTOR) ||
+            node->class == CLASS_ONE_SIDED || node->class == CLASS_WINDOW_SYNC);
+}
+
+/* Takes the event that is ahead, with its parts. */
 static void take_event(struct intervals *intervals, struct interval *next)
 {
-    const uint64_t end = next->thread->first + next->thread->count;
-    for (; next->position < end; next->position++) {
-        next->node = graph_node(intervals->graph, next->position);
-        if (!next->node.to_call && (next->node.kind != EVENT_POLL || is_polling(&next->node)))
-            break;
-    }
-    next->last = next->position == end;
-    for (next->end = next->position; next->end < end; next->end++) {
-        struct node part =
-            next->end == next->position ? next->node : graph_node(intervals->graph, next->end);
-        if (next->end > next->position && !part.to_call)
-            break;
-        if (is_polling(&part) && !has_polled_at(intervals, part.subject))
-            intervals->poll_sites[intervals->polls_seen++ % POLL_SITES] = part.subject;
-    }
+    const struct node *node = &intervals->ahead;
+    next->has_edges = next->has_members = false;
+    do {
+        next->end = node->position + 1;
+        next->has_edges |= node->edges != node->edges_end;
+        next->has_members |= node->kind == EVENT_COLLECTIVE;
+        if (UNLIKELY(node_waits_by_polling(node)) && !has_polled_at(intervals, node->subject))
+            intervals->poll_sites[intervals->polls_seen++ % POLL_SITES] = node->subject;
+        read_ahead(intervals);
+    } while (node->to_call);
+}
+
+static void end_location(struct interval *interval)
+{
+    const struct analysed_location *location = interval->location;
+    const int64_t end_ns =
+        location_is_main(location) ? MAX(location->end_ns, interval->from_ns) : interval->from_ns;
+    const uint64_t end = location->first + location->count;
+    *interval = (struct interval){location,
+                                  interval->from_ns,
+                                  end_ns,
+                                  end_ns,
+                                  end,
+                                  end,
+                                  0,
+                                  interval->after,
+                                  interval->phase,
+                                  .in_region = interval->in_region,
+                                  .last = true};
 }
 
 bool intervals_next(struct intervals *intervals)
 {
-    const struct interval *before = &intervals->current;
-    if (before->last)
+    struct interval *interval = &intervals->current;
+    const struct node *node = &intervals->ahead;
+    if (interval->last)
         return false;
-    struct interval next = {
-        .thread = before->thread,
-        .from_ns = before->exit_ns,
-        .position = before->end,
-        .after = before->node.subject,
-        .phase = before->phase + !!(before->node.marks & MARK_PHASE_END),
-        .in_region = intervals->depth != 0,
-    };
-    take_event(intervals, &next);
-    struct node *node = &next.node;
-    if (next.last) {
-        int64_t end_ns =
-            thread_is_first(intervals->graph, next.thread) ? next.thread->end_ns : next.from_ns;
-        *node = (struct node){.enter_ns = end_ns, .exit_ns = end_ns, .kind = EVENT_LIFE};
+    interval->from_ns = interval->exit_ns;
+    interval->after = interval->subject;
+    interval->phase += interval->ends_phase;
+    interval->in_region = intervals->depth != 0;
+    while (UNLIKELY(!ends_interval(node)))
+        read_ahead(intervals);
+    if (UNLIKELY(node->marks & MARK_END)) {
+        end_location(interval);
+        return true;
     }
-    next.enter_ns = MAX(node->enter_ns, next.from_ns);
-    next.exit_ns = MAX(node->exit_ns, next.enter_ns);
-    next.polls = is_polling(node) || (before->polls && node->kind == EVENT_OVERHEAD);
-    next.between_polls =
-        before->polls && (next.polls || node->kind == EVENT_PICK_UP ||
-                          (kind_is_call(node->kind) && has_polled_at(intervals, node->subject)));
-    if (node->kind == EVENT_BEGIN && node->subject == intervals->region)
+    const unsigned kind = node->kind;
+    const bool polled = interval->polls;
+    interval->position = node->position;
+    interval->subject = node->subject;
+    interval->enter_ns = MAX(node->enter_ns, interval->from_ns);
+    interval->exit_ns = MAX(node->exit_ns, interval->enter_ns);
+    interval->communicates = communicates(node);
+    interval->ends_phase = node->marks & MARK_PHASE_END;
+    interval->polls = node_waits_by_polling(node) || (polled && kind == EVENT_OVERHEAD);
+    take_event(intervals, interval);
+    interval->between_polls =
+        polled && (interval->polls || kind == EVENT_PICK_UP ||
+                   (kind_is_call(kind) && has_polled_at(intervals, interval->subject)));
+    if (kind == EVENT_BEGIN && interval->subject == intervals->region)
         intervals->depth++;
-    if (node->kind == EVENT_END && node->subject == intervals->region && intervals->depth)
+    if (kind == EVENT_END && interval->subject == intervals->region && intervals->depth)
         intervals->depth--;
-    intervals->current = next;
     return true;
 }

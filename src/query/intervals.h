@@ -1,37 +1,40 @@
-/* Reads a thread as intervals: the time outside MPI, and the call or marker that ends it.
+/* Reads a location as intervals: the time outside MPI, and the call or marker that ends it.
  *
  * Intervals never overlap, so a call with others inside it counts from the last of those. Reading
  * the clock ends no interval. */
 #pragma once
 
-#include "query/graph.h"
+#include "analysis/analysed/cursor.h"
 
 #define SHORT_GAP_NS 5000 /* As between the polls of one fold. */
 #define POLL_SITES 8
 
 struct interval {
-    const struct graph_thread *thread;
+    const struct analysed_location *location;
     int64_t from_ns, enter_ns, exit_ns;
-    uint64_t position, end; /* The event and its parts. The thread's last interval has none. */
-    struct node node;
-    uint64_t after;     /* The subject of the event before. */
-    uint64_t phase;     /* How many events with MARK_PHASE_END came before. */
-    bool in_region;     /* The chosen region was open. */
-    bool polls;         /* The call found nothing. */
-    bool between_polls; /* The call before found nothing, and this one asks again. */
-    bool last;
+    uint64_t position, end;  /* The event and its parts. */
+    uint64_t subject, after; /* Those of the event, and of the one before. */
+    uint64_t phase;          /* How many events with MARK_PHASE_END came before. */
+    bool communicates, ends_phase;
+    bool has_edges, has_members; /* The event or one of its parts. */
+    bool in_region;              /* The chosen region was open. */
+    bool polls;                  /* The call found nothing. */
+    bool between_polls;          /* The call before found nothing, and this one asks again. */
+    bool last;                   /* It ends with the location, and has no event. */
 };
 
 struct intervals {
-    struct graph *graph;
+    struct node_cursor cursor;
+    struct node ahead;
     struct interval current;
     uint64_t region, depth;
     uint64_t poll_sites[POLL_SITES];
     size_t polls_seen;
 };
 
-/* `region` is an identity, or zero. `current` is an empty interval before the first. */
-struct intervals intervals_of(struct graph *graph, const struct graph_thread *thread,
+/* The location must have nodes. `region` is an identity, or zero. `current` is an empty interval
+ * before the first. */
+struct intervals intervals_of(struct analysed *trace, const struct analysed_location *location,
                               uint64_t region);
 
 /* Moves `current` on. False after the last. */
@@ -42,15 +45,13 @@ static inline int64_t interval_gap_ns(const struct interval *interval)
     return interval->enter_ns - interval->from_ns;
 }
 
-static inline bool node_communicates(const struct node *node)
+/* Its life is the rank's. The others begin and end with their own events. */
+static inline bool location_is_main(const struct analysed_location *location)
 {
-    return kind_is_call(node->kind) &&
-           ((node->class >= CLASS_SEND && node->class <= CLASS_CONSTRUCTOR) ||
-            node->class == CLASS_ONE_SIDED || node->class == CLASS_WINDOW_SYNC);
+    return location->thread == 0;
 }
 
-/* The thread whose life is the rank's. The others begin and end with their own events. */
-static inline bool thread_is_first(const struct graph *graph, const struct graph_thread *thread)
+static inline bool location_is_replayed(const struct analysed_location *location)
 {
-    return thread == array_at(&graph->threads, graph_rank(graph, thread->rank)->first_thread);
+    return location->count || location_is_main(location);
 }

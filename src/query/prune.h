@@ -4,7 +4,7 @@
  * its totals, times and event ids are those of the original. */
 #pragma once
 
-#include "query/graph.h"
+#include "output/report/merged_trace.h"
 #include "util/ranges.h"
 
 #define RUN_PRUNED "pruned" /* Its contents say what was kept. */

@@ -1,36 +1,92 @@
+/* Each location runs until it needs a call that another has not reached. The one that is earliest
+ * in the measured run then goes on, so all stay near each other in the trace. Times are kept as
+ * shifts: the replayed time less the measured one. */
+
 #include "query/replay.h"
 
+#include "analysis/engine/pages.h"
 #include "util/common.h"
+#include "util/heap.h"
 
-/* A thread runs until it needs a call that another has not reached, and then that one runs. Times
- * are kept as shifts: the replayed time less the measured one. */
+#define CALLS_PER_TURN 512
+#define NOT_YET INT64_MIN
+
 struct player {
     struct intervals intervals; /* One ahead of the call. */
     bool more;                  /* Its current interval has not been played. */
-    bool inside, busy;          /* It has entered a call; it is on the stack. */
+    bool inside;                /* It has entered a call. */
     bool communicates;
-    uint64_t entered_end; /* The shifts of all positions before this are known. */
-    uint64_t wanted;      /* The position that it runs to. */
-    uint64_t next_edge;
+    uint64_t entered_end;              /* The shifts of all positions before this are known. */
+    uint64_t next_position, next_edge; /* Of the call's edges, the first that it has yet to pass. */
     int64_t shift_ns, exit_ns;
     int64_t ready_ns, replayed_ready_ns; /* When the call had all that it needs. */
+    int64_t blocked_until_ns;
 };
 
-/* Stored for each arrival: the latest replayed time up to it, and at an instance's first, how
- * many of those are known. */
-enum {
-    ARRIVAL_LATEST,
-    ARRIVAL_KNOWN,
-    ARRIVAL_NUMBERS
+/* A collective that some member has entered, and some member has yet to enter or to leave. */
+struct open_instance {
+    uint64_t rank, event; /* Of its first member. */
+    struct array
+        latest; /* For each place its replayed entry; below `known`, the latest up to it. */
+    uint32_t known, needing;
+};
+
+struct turn {
+    uint64_t order;
+    struct player *player;
 };
 
 struct replay {
-    struct graph *graph;
-    const struct shares *shares;
+    struct analysed *trace;
+    struct shares *shares;
     const struct replay_changes *changes;
-    struct array players, stack;
-    struct pages numbers; /* A shift for each position, and then those of the arrivals. */
+    struct array players; /* One for each location. */
+    struct array turns;   /* A heap. */
+    struct array stalled; /* struct turn: had their turn, and still could not go on. */
+    struct table instances;
+    struct pages shifts; /* By position. */
+    bool may_wait;       /* False for the turn that breaks a circle. */
 };
+
+static void close_if_done(struct replay *replay, struct open_instance *open)
+{
+    if (open->known < open->latest.count || open->needing)
+        return;
+    array_free(&open->latest);
+    table_remove(&replay->instances, open);
+}
+
+static void arrive(struct replay *replay, const struct node_edge *membership, int64_t ns)
+{
+    const uint32_t size = membership_size(membership->value);
+    struct open_instance *open =
+        table_get(&replay->instances, (uint64_t[]){membership->rank, membership->event});
+    if (!open)
+        return;
+    open->latest.item_size = sizeof ns;
+    if (!open->latest.count && array_reserve(&open->latest, size))
+        while (open->latest.count < size)
+            ((int64_t *)open->latest.items)[open->latest.count++] = NOT_YET;
+    int64_t *latest = open->latest.items;
+    if (membership_place(membership->value) < open->latest.count)
+        latest[membership_place(membership->value)] = ns;
+    for (; open->known < open->latest.count && latest[open->known] != NOT_YET; open->known++)
+        if (open->known)
+            latest[open->known] = MAX(latest[open->known], latest[open->known - 1]);
+    open->needing += !!(membership->flags & MEMBER_NEEDS_OTHERS);
+    close_if_done(replay, open);
+}
+
+static void enter_collectives(struct replay *replay, const struct player *player,
+                              const struct interval *interval)
+{
+    for (uint64_t position = interval->position; position < interval->end; position++) {
+        const struct node node = analysed_node(replay->trace, position);
+        const struct node_edge *membership = node_edge_of(&node, EDGE_MEMBERSHIP);
+        if (membership)
+            arrive(replay, membership, node.enter_ns + player->shift_ns);
+    }
+}
 
 static void enter(struct replay *replay, struct player *player)
 {
@@ -38,126 +94,190 @@ static void enter(struct replay *replay, struct player *player)
     const struct replay_changes *changes = replay->changes;
     if (changes->change_ns)
         player->shift_ns += changes->change_ns(changes->context, interval);
-    player->communicates = node_communicates(&interval->node);
+    player->communicates = interval->communicates;
     player->ready_ns = interval->enter_ns;
     player->replayed_ready_ns = interval->enter_ns + player->shift_ns;
+    player->next_position = NOWHERE;
     do {
         for (; player->entered_end < interval->end; player->entered_end++)
-            pages_set_number(&replay->numbers, player->entered_end, player->shift_ns);
+            pages_set_number(&replay->shifts, player->entered_end, player->shift_ns);
+        if (interval->has_edges)
+            player->next_position = MIN(player->next_position, interval->position);
+        if (interval->has_members)
+            enter_collectives(replay, player, interval);
         player->exit_ns = interval->exit_ns;
         player->more = intervals_next(&player->intervals);
-    } while (player->more && shares_is_waiting(replay->shares, interval));
+    } while (player->more && UNLIKELY(interval->between_polls) &&
+             shares_is_waiting(replay->shares, interval));
     player->inside = true;
 }
 
-static void run_to(struct replay *replay, struct player *player, uint64_t position)
+/* These two say when the cause is entered in the replay, or return false if it has not been yet. */
+static bool find_cause(struct replay *replay, const struct node_edge *edge, int64_t *ns)
 {
-    player->wanted = position;
-    player->busy = true;
-    if (!array_push(&replay->stack, &player))
-        error_set(replay->graph->error, "out of memory");
+    const struct analysed *trace = replay->trace;
+    const uint64_t position = analysed_position(trace, edge->rank, edge->event);
+    if (position == NOWHERE) {
+        *ns = NOT_YET;
+        return true;
+    }
+    const struct analysed_location *location =
+        analysed_location_of(trace, edge->rank, event_thread(edge->event));
+    const struct player *player =
+        array_at(&replay->players,
+                 (size_t)(location - (const struct analysed_location *)trace->locations.items));
+    const bool is_known = position < player->entered_end;
+    *ns += is_known ? pages_number(&replay->shifts, position) : player->shift_ns;
+    return is_known || !replay->may_wait;
 }
 
-/* False if the position's thread has to run first. A circle of calls that need each other comes
- * from a wrong link or clock, and is broken by taking the shift that the thread has so far. */
-static bool find_shift(struct replay *replay, uint64_t position, int64_t *shift_ns)
+static bool find_last_member(struct replay *replay, uint32_t rank, const struct node *node,
+                             const struct node_edge *edge, int64_t *ns)
 {
-    const struct graph_thread *first = replay->graph->threads.items;
-    struct player *player =
-        array_at(&replay->players, (size_t)(graph_thread_at(replay->graph, position) - first));
-    if (position < player->entered_end) {
-        *shift_ns = pages_number(&replay->numbers, position);
-    } else if (player->busy || !player->more) {
-        *shift_ns = player->shift_ns;
-    } else {
-        run_to(replay, player, position);
+    struct analysed *trace = replay->trace;
+    const struct node posted =
+        node->kind != EVENT_COMPLETE
+            ? *node
+            : analysed_node(trace,
+                            analysed_position(trace, rank,
+                                              request_of(node->event.signature, node->event.id)));
+    const struct node_edge *membership = node_edge_of(&posted, EDGE_MEMBERSHIP);
+    struct open_instance *open =
+        membership
+            ? table_find(&replay->instances, (uint64_t[]){membership->rank, membership->event})
+            : NULL;
+    const uint32_t needed = !open                       ? 0
+                            : edge->flags & EDGE_PREFIX ? membership_place(membership->value) + 1
+                                                        : (uint32_t)open->latest.count;
+    if (!needed || open->known < needed)
+        return !replay->may_wait && find_cause(replay, edge, ns);
+    *ns = ((const int64_t *)open->latest.items)[needed - 1];
+    open->needing--;
+    close_if_done(replay, open);
+    return true;
+}
+
+static bool pass_edge(struct replay *replay, struct player *player, const struct node *node,
+                      const struct node_edge *edge)
+{
+    if (edge->kind >= WAIT_KINDS || !(edge->flags & EDGE_BINDS) ||
+        (edge->kind == WAIT_LATE_PROGRESS && replay->changes->ideal_network))
+        return true;
+    const uint32_t rank = (uint32_t)player->intervals.current.location->rank;
+    const int64_t cause_ns = MIN(edge->ns, player->exit_ns);
+    int64_t replayed_ns = cause_ns;
+    player->blocked_until_ns = MAX(edge->ns, player->exit_ns);
+    if (edge->flags & (EDGE_ALL | EDGE_PREFIX)
+            ? !find_last_member(replay, rank, node, edge, &replayed_ns)
+            : !find_cause(replay, edge, &replayed_ns))
         return false;
-    }
-    return true;
-}
-
-/* All members of an instance share the work of finding the latest, so it stays linear. */
-static bool find_latest_arrival(struct replay *replay, const struct edge *edge, int64_t *latest_ns)
-{
-    struct pages *numbers = &replay->numbers;
-    const uint64_t base = replay->graph->header.nodes + edge->first_arrival * ARRIVAL_NUMBERS;
-    for (uint64_t known;
-         (known = (uint64_t)pages_number(numbers, base + ARRIVAL_KNOWN)) < edge->arrivals &&
-         !error_is_set(replay->graph->error);) {
-        struct arrival arrival = graph_arrival(replay->graph, edge->first_arrival + known);
-        int64_t shift_ns;
-        if (!find_shift(replay, arrival.position, &shift_ns))
-            return false;
-        uint64_t place = base + known * ARRIVAL_NUMBERS + ARRIVAL_LATEST;
-        int64_t before_ns = known ? pages_number(numbers, place - ARRIVAL_NUMBERS) : INT64_MIN;
-        pages_set_number(numbers, place, MAX(before_ns, arrival.enter_ns + shift_ns));
-        pages_set_number(numbers, base + ARRIVAL_KNOWN, (int64_t)known + 1);
-    }
-    *latest_ns = pages_number(numbers, base + (edge->arrivals - 1) * ARRIVAL_NUMBERS);
-    return true;
-}
-
-/* Leaves the call, unless another thread has to run first. */
-static void try_to_leave(struct replay *replay, struct player *player)
-{
-    for (struct edge edge;
-         (edge = graph_edge(replay->graph, player->next_edge)).target < player->entered_end &&
-         !error_is_set(replay->graph->error);
-         player->next_edge++) {
-        if (edge.kind == EDGE_PROGRESS && replay->changes->ideal_network)
-            continue;
-        int64_t found_ns;
-        if (edge.arrivals ? !find_latest_arrival(replay, &edge, &found_ns)
-                          : !find_shift(replay, edge.source, &found_ns))
-            return;
-        int64_t source_ns = MIN(edge.source_ns, player->exit_ns);
-        int64_t replayed_ns = edge.arrivals ? found_ns : source_ns + found_ns;
-        player->ready_ns = MAX(player->ready_ns, source_ns);
+    replay->may_wait = true;
+    if (replayed_ns != NOT_YET) {
+        player->ready_ns = MAX(player->ready_ns, cause_ns);
         player->replayed_ready_ns = MAX(player->replayed_ready_ns, replayed_ns);
     }
-    bool instant = replay->changes->ideal_network && player->communicates;
-    player->shift_ns = player->replayed_ready_ns - (instant ? player->exit_ns : player->ready_ns);
-    player->inside = false;
+    return true;
 }
 
-static void play(struct replay *replay, struct player *first)
+/* False if another location has to run first. */
+static bool leave(struct replay *replay, struct player *player)
 {
-    run_to(replay, first, NOWHERE);
-    while (replay->stack.count && !error_is_set(replay->graph->error)) {
-        struct player *player = *(struct player **)array_last(&replay->stack);
-        if (player->wanted < player->entered_end || (!player->inside && !player->more)) {
-            player->busy = false;
-            replay->stack.count--;
-        } else if (player->inside) {
-            try_to_leave(replay, player);
+    for (; player->next_position < player->entered_end;
+         player->next_position++, player->next_edge = 0) {
+        const struct node node = analysed_node(replay->trace, player->next_position);
+        for (; node.edges + player->next_edge < node.edges_end; player->next_edge++)
+            if (!pass_edge(replay, player, &node, node.edges + player->next_edge))
+                return false;
+    }
+    const bool is_instant = replay->changes->ideal_network && player->communicates;
+    player->shift_ns =
+        player->replayed_ready_ns - (is_instant ? player->exit_ns : player->ready_ns);
+    player->inside = false;
+    return true;
+}
+
+/* At the same moment, those that can run come before those that are blocked. */
+static struct turn next_turn_of(struct player *player)
+{
+    const int64_t ns =
+        player->inside ? player->blocked_until_ns : player->intervals.current.enter_ns;
+    return (struct turn){order_of_ns(2 * MAX(MIN(ns, MAX_NS), -MAX_NS) + player->inside), player};
+}
+
+static void take_turn(struct replay *replay, struct player *player)
+{
+    unsigned calls = 0;
+    if (player->inside && !leave(replay, player)) {
+        array_push(&replay->stalled, &(struct turn){next_turn_of(player).order, player});
+        return;
+    }
+    while (player->more && calls++ < CALLS_PER_TURN) {
+        enter(replay, player);
+        if (!leave(replay, player))
+            break;
+    }
+    if (player->more || player->inside) {
+        const struct turn turn = next_turn_of(player);
+        heap_push(&replay->turns, &turn, sizeof turn);
+    }
+    ARRAY_EACH (const struct turn, turn, &replay->stalled)
+        heap_push(&replay->turns, turn, sizeof *turn);
+    replay->stalled.count = 0;
+}
+
+/* A circle of calls that need each other comes from a wrong link or clock. It is broken by taking
+ * the shift that the cause's location has so far. */
+static void play(struct replay *replay)
+{
+    while ((replay->turns.count || replay->stalled.count) && !error_is_set(replay->trace->error)) {
+        struct turn turn;
+        if ((replay->may_wait = replay->turns.count)) {
+            turn = *(const struct turn *)replay->turns.items;
+            heap_pop(&replay->turns, sizeof turn);
         } else {
-            enter(replay, player);
+            struct turn *stalled = replay->stalled.items;
+            turn = *stalled;
+            memmove(stalled, stalled + 1, --replay->stalled.count * sizeof turn);
         }
+        take_turn(replay, turn.player);
     }
 }
 
-struct replay_result replay_run(struct graph *graph, const struct shares *shares,
+struct replay_result replay_run(struct analysed *trace, struct shares *shares,
                                 const struct replay_changes *changes)
 {
-    struct replay replay = {graph, shares, changes, ARRAY_OF(struct player),
-                            ARRAY_OF(struct player *)};
-    pages_open_scratch(&replay.numbers, graph->run, graph->error);
-    ARRAY_EACH (const struct graph_thread, thread, &graph->threads) {
-        struct player player = {.intervals = intervals_of(graph, thread, changes->region),
-                                .entered_end = thread->first,
-                                .next_edge = graph_edges_from(graph, thread->first)};
-        player.more = intervals_next(&player.intervals);
-        if (!array_push(&replay.players, &player))
-            error_set(graph->error, "out of memory");
+    struct replay replay = {trace,
+                            shares,
+                            changes,
+                            ARRAY_OF(struct player),
+                            ARRAY_OF(struct turn),
+                            ARRAY_OF(struct turn),
+                            TABLE_OF(struct open_instance, 2)};
+    pages_open(&replay.shifts, trace->source.run, trace->error);
+    if (!array_reserve(&replay.players, trace->locations.count))
+        error_set(trace->error, "out of memory");
+    ARRAY_EACH (const struct analysed_location, location, &trace->locations) {
+        struct player *player =
+            array_push(&replay.players, &(struct player){.entered_end = location->first});
+        if (!player || error_is_set(trace->error) || !location_is_replayed(location))
+            continue;
+        player->intervals = intervals_of(trace, location, changes->region);
+        player->more = intervals_next(&player->intervals);
+        const struct turn turn = next_turn_of(player);
+        heap_push(&replay.turns, &turn, sizeof turn);
     }
+    play(&replay);
     struct replay_result result = {0};
-    ARRAY_EACH (struct player, player, &replay.players) {
-        play(&replay, player);
+    ARRAY_EACH (const struct player, player, &replay.players) {
         result.measured_ns = MAX(result.measured_ns, player->exit_ns);
         result.predicted_ns = MAX(result.predicted_ns, player->exit_ns + player->shift_ns);
     }
-    pages_close(&replay.numbers);
+    TABLE_EACH (struct open_instance, open, &replay.instances)
+        array_free(&open->latest);
+    table_free(&replay.instances);
+    pages_close(&replay.shifts);
     array_free(&replay.players);
-    array_free(&replay.stack);
+    array_free(&replay.turns);
+    array_free(&replay.stalled);
     return result;
 }

@@ -18,6 +18,6 @@ struct replay_result {
     int64_t measured_ns, predicted_ns;
 };
 
-/* Failures go to the graph's error. */
-struct replay_result replay_run(struct graph *graph, const struct shares *shares,
+/* Failures go to the trace's error. */
+struct replay_result replay_run(struct analysed *trace, struct shares *shares,
                                 const struct replay_changes *changes);

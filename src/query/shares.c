@@ -8,6 +8,7 @@
 
 #define SHORTEST_LENGTH_BITS 17 /* Intervals under 131 us are alike. */
 #define BETWEEN_POLLS UINT64_MAX
+#define KEY_WORDS 4
 #define IDLE_CPU_SHARE 0.25
 
 struct interval_kind {
@@ -25,7 +26,7 @@ struct place {
 
 struct gathering {
     struct shares *shares;
-    struct graph *graph;
+    struct analysed *trace;
     const char *function;
     struct rank rank;
     struct table places;
@@ -34,19 +35,33 @@ struct gathering {
 
 static struct interval_kind kind_of(const struct interval *interval)
 {
-    struct interval_kind kind = {interval->thread->first, interval->after, 0, BETWEEN_POLLS};
+    struct interval_kind kind = {interval->location->first, interval->after, 0, BETWEEN_POLLS};
     if (!interval->between_polls) {
         uint64_t length = (uint64_t)interval_gap_ns(interval) >> SHORTEST_LENGTH_BITS;
-        kind.before = interval->node.subject;
+        kind.before = interval->subject;
         kind.length_bits = length ? 64 - (uint64_t)__builtin_clzll(length) : 0;
     }
     return kind;
 }
 
+/* NULL if there is none. */
+HOT struct interval_kind *recent_kind(struct shares *shares, const struct interval_kind *key)
+{
+    struct interval_kind *kinds = shares->kinds.entries.items;
+    uint32_t *guess = &shares->recent[(key->after + 5 * key->before + key->thread) % RECENT_KINDS];
+    if (LIKELY(*guess < shares->kinds.entries.count) &&
+        memcmp(&kinds[*guess], key, KEY_WORDS * sizeof(uint64_t)) == 0)
+        return &kinds[*guess];
+    struct interval_kind *kind = table_find(&shares->kinds, key);
+    *guess = kind ? (uint32_t)(kind - kinds) : 0;
+    return kind;
+}
+
 static struct interval_kind *entry_for(struct shares *shares, const struct interval *interval)
 {
-    struct interval_kind key = kind_of(interval);
-    return table_get(&shares->kinds, &key);
+    const struct interval_kind key = kind_of(interval);
+    struct interval_kind *kind = recent_kind(shares, &key);
+    return kind ? kind : table_get(&shares->kinds, &key);
 }
 
 static bool advance(struct gathering *work, struct intervals *thread)
@@ -76,7 +91,7 @@ static bool is_in_function(struct gathering *work, uint64_t code_address)
     struct place place = {code_address};
     struct symbol symbol;
     for (uint64_t level = 0;
-         symbols_find(&work->graph->merged->symbols, &work->rank, code_address, level, &symbol);
+         symbols_find(work->trace->source.symbols, &work->rank, code_address, level, &symbol);
          level++)
         place.in_function |= function_is_named(symbol.function, work->function);
     table_put(&work->places, &place);
@@ -86,7 +101,7 @@ static bool is_in_function(struct gathering *work, uint64_t code_address)
 static void add_to_thread(struct gathering *work, struct intervals *thread,
                           const struct sample *sample)
 {
-    int64_t ns = timeline_ns(&work->graph->merged->timeline, work->rank.number, sample->ticks);
+    int64_t ns = timeline_ns(work->trace->source.timeline, work->rank.number, sample->ticks);
     while (thread->current.enter_ns < ns)
         if (!advance(work, thread))
             return;
@@ -111,21 +126,26 @@ static void add_sample(void *context, const struct sample *sample)
     if (!sample->ticks || (sample->kind != SAMPLE_APPLICATION && sample->kind != SAMPLE_PROFILER))
         return;
     ARRAY_EACH (struct intervals, thread, &work->threads)
-        if (event_thread(thread->current.thread->first_event) == sample->thread)
+        if (thread->current.location->thread == sample->thread)
             add_to_thread(work, thread, sample);
 }
 
 static void gather_rank(struct gathering *work, uint32_t number)
 {
-    struct graph *graph = work->graph;
-    const struct graph_rank *entry = graph_rank(graph, number);
-    for (uint64_t i = 0; i < entry->threads; i++) {
-        struct intervals thread =
-            intervals_of(graph, array_at(&graph->threads, entry->first_thread + i), 0);
+    struct analysed *trace = work->trace;
+    const struct analysed_rank *entry = analysed_rank(trace, number);
+    for (uint64_t i = 0; i < entry->locations; i++) {
+        const struct analysed_location *location =
+            array_at(&trace->locations, entry->first_location + i);
+        if (!location_is_replayed(location) || (!work->function && !location->has_polls))
+            continue;
+        const struct intervals thread = intervals_of(trace, location, 0);
         array_push(&work->threads, &thread);
     }
-    if (rank_load_totals(&work->rank, graph->run, number, graph->error) == 0)
-        rank_walk_samples(graph->run, number, add_sample, work);
+    if (!work->threads.count)
+        return;
+    if (rank_load_totals(&work->rank, trace->source.run, number, trace->error) == 0)
+        rank_walk_samples(trace->source.run, number, add_sample, work);
     ARRAY_EACH (struct intervals, thread, &work->threads)
         while (advance(work, thread))
             continue;
@@ -134,13 +154,13 @@ static void gather_rank(struct gathering *work, uint32_t number)
     array_free(&work->threads);
 }
 
-void shares_gather(struct shares *shares, struct graph *graph, const char *function)
+void shares_gather(struct shares *shares, struct analysed *trace, const char *function)
 {
-    *shares = (struct shares){TABLE_OF(struct interval_kind, 4),
+    *shares = (struct shares){TABLE_OF(struct interval_kind, KEY_WORDS),
                               function && strcmp(function, NAME_OFF_CPU) == 0};
-    struct gathering work = {shares, graph, function, .places = TABLE_OF(struct place, 1),
+    struct gathering work = {shares, trace, function, .places = TABLE_OF(struct place, 1),
                              .threads = ARRAY_OF(struct intervals)};
-    for (uint32_t rank = 0; rank < graph->run->ranks && !error_is_set(graph->error); rank++)
+    for (uint32_t rank = 0; rank < trace->source.run->ranks && !error_is_set(trace->error); rank++)
         gather_rank(&work, rank);
 }
 
@@ -164,10 +184,10 @@ static double ready_ns(const struct interval_kind *kind)
     return MIN(on_cpu_ns(kind) * (1 + kind->queueing), kind->measured_ns);
 }
 
-double shares_of_function(const struct shares *shares, const struct interval *interval)
+double shares_of_function(struct shares *shares, const struct interval *interval)
 {
     struct interval_kind key = kind_of(interval);
-    const struct interval_kind *kind = table_find(&shares->kinds, &key);
+    const struct interval_kind *kind = recent_kind(shares, &key);
     if (!kind || !kind->sampled || kind->measured_ns <= 0)
         return 0;
     if (kind->cpu_ns <= 0)
@@ -186,12 +206,12 @@ double shares_off_cpu_beside_ns(const struct shares *shares)
     return ns;
 }
 
-bool shares_is_waiting(const struct shares *shares, const struct interval *interval)
+bool shares_is_waiting(struct shares *shares, const struct interval *interval)
 {
     if (!interval->between_polls)
         return false;
     struct interval_kind key = kind_of(interval);
-    const struct interval_kind *kind = table_find(&shares->kinds, &key);
-    return interval_gap_ns(interval) <= SHORT_GAP_NS || interval->thread->is_relay ||
+    const struct interval_kind *kind = recent_kind(shares, &key);
+    return interval_gap_ns(interval) <= SHORT_GAP_NS || interval->location->role == ROLE_RELAY ||
            (kind && kind->sampled && kind->cpu_ns < IDLE_CPU_SHARE * kind->measured_ns);
 }

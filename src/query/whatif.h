@@ -1,6 +1,7 @@
 /* Predicts the run time after one change. */
 #pragma once
 
+#include "output/report/json.h"
 #include "query/replay.h"
 
 enum whatif_change {
@@ -24,8 +25,8 @@ struct whatif_answer {
 };
 
 /* Fails for a name that the run does not have, and for a run whose trace has holes. */
-int whatif_predict(struct graph *graph, const struct whatif_question *question,
-                   struct whatif_answer *answer);
+int whatif_predict(struct analysed *trace, const json_t *summary,
+                   const struct whatif_question *question, struct whatif_answer *answer);
 
 /* NULL without memory. */
 json_t *whatif_to_json(const json_t *summary, const struct whatif_question *question,

@@ -71,7 +71,7 @@ def test_a_file_that_the_program_writes_into_the_runs_folder(site, tmp_path, pri
     assert run.report()["messages"]["linked"] == 2 * 21
 
 
-@pytest.mark.parametrize("name", [*RESULTS, "index"])
+@pytest.mark.parametrize("name", [*RESULTS, "analysed"])
 @pytest.mark.parametrize("kind", ["file", "link", "json"])
 def test_commands_keep_what_else_has_the_name_of_a_result(site, relay, private, name, kind):
     path = relay.folder / name
@@ -83,8 +83,8 @@ def test_commands_keep_what_else_has_the_name_of_a_result(site, relay, private, 
         path.write_text(text)
     assert relay.report()["messages"]["linked"] == 23
     site.command("view", relay.folder, "-o", "-")
-    done = site.command("merge", relay.folder, status=int(name != "index"))
-    assert name == "index" or "move it away" in done.stderr
+    done = site.command("merge", relay.folder, status=int(name != "analysed"))
+    assert name == "analysed" or "move it away" in done.stderr
     assert path.read_text() == text and path.is_symlink() == (kind == "link")
 
 
@@ -110,7 +110,7 @@ def test_a_run_in_a_colleagues_project_folder_is_the_users_own(site, relay, tmp_
     relay.folder.chmod(0o2775)
     site.command("merge", tmp_path / "scratch/relay")
     site.command("view", "scratch/relay", "-o", "scratch/page.html", folder=tmp_path)
-    assert (relay.folder / "index").exists() and (tmp_path / "page.html").exists()
+    assert (relay.folder / "analysed").exists() and (tmp_path / "page.html").exists()
 
 
 @pytest.mark.parametrize("words", WRITERS.values(), ids=WRITERS)

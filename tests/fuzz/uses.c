@@ -81,17 +81,17 @@ static void prune(struct use *use)
                    &use->error);
 }
 
-static void trace_back(struct use *use, struct graph *graph)
+static void trace_back(struct use *use, struct analysed *trace)
 {
     struct backtrace_request request = {.max_hops = 100};
     request.rank = pick(use, 2);
     request.event = event_id(0, pick(use, 32));
     request.json = pick(use, 2);
-    backtrace_write(graph, &request, use->out);
+    backtrace_write(trace, &request, use->out);
 }
 
 /* The names are those of the stored runs. */
-static void predict(struct use *use, struct graph *graph)
+static void predict(struct use *use, struct analysed *trace)
 {
     static const struct whatif_question questions[] = {{WHATIF_SPEEDUP, "round", 2},
                                                        {WHATIF_SPEEDUP, "solve", 0.5},
@@ -100,7 +100,7 @@ static void predict(struct use *use, struct graph *graph)
                                                        {WHATIF_IDEAL_NETWORK}};
     const struct whatif_question *question = &questions[pick(use, COUNT_OF(questions))];
     struct whatif_answer answer;
-    if (whatif_predict(graph, question, &answer) < 0)
+    if (whatif_predict(trace, use->merged->summary, question, &answer) < 0)
         return;
     json_t *json = whatif_to_json(use->merged->summary, question, &answer);
     whatif_to_text(json, &use->text);
@@ -109,10 +109,10 @@ static void predict(struct use *use, struct graph *graph)
 
 static void query(struct use *use)
 {
-    struct graph graph;
-    if (graph_open(&graph, use->run, use->merged, &use->error) == 0)
-        (pick(use, 2) ? trace_back : predict)(use, &graph);
-    graph_close(&graph);
+    struct analysed trace;
+    if (merged_open_trace(&trace, use->run, use->merged, &use->error) == 0)
+        (pick(use, 2) ? trace_back : predict)(use, &trace);
+    analysed_close(&trace);
 }
 
 void use_run(const struct run *run, struct merged *merged, size_t choice)

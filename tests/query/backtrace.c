@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "analysis/engine/pages.h"
 #include "query/backtrace.h"
 #include "query/scenes.h"
 #include "support/story.h"
@@ -10,7 +11,7 @@ static void check_chain(struct scene *scene, const char *event, uint64_t hops, c
     struct backtrace_request request = {.max_hops = hops, .json = true};
     assert_true(backtrace_parse_event(event, &request));
     FILE *file = tmpfile();
-    assert_int_equal(backtrace_write(&scene->graph, &request, file), 0);
+    assert_int_equal(backtrace_write(&scene->trace, &request, file), 0);
     rewind(file);
     json_t *answer = json_loadf(file, 0, NULL);
     struct buffer chain = {0};
@@ -123,7 +124,7 @@ TEST(pages_keep_more_than_their_cache_holds)
 {
     struct scene scene = {built_create(1)};
     struct pages pages;
-    pages_open_scratch(&pages, &scene.built->run, &scene.error);
+    pages_open(&pages, &scene.built->run, &scene.error);
     for (uint64_t place = 0; place < 3000000; place += 100)
         pages_set_number(&pages, place, -(int64_t)place);
     for (uint64_t place = 0; place < 4000000; place += 50)

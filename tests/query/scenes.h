@@ -1,7 +1,7 @@
-/* Short ways to build a run and open its graph. Times count from the start of the run. */
+/* Short ways to build a run and open its trace. Times count from the start of the run. */
 #pragma once
 
-#include "query/graph.h"
+#include "output/report/merged_trace.h"
 #include "support/builder.h"
 #include "support/merging.h"
 #include "support/testing.h"
@@ -15,7 +15,7 @@ enum {
 struct scene {
     struct built_run *built;
     struct merged merged;
-    struct graph graph;
+    struct analysed trace;
     struct error error;
 };
 
@@ -72,8 +72,8 @@ static inline void region(struct scene *scene, uint32_t rank, const char *name, 
 static inline void scene_open(struct scene *scene)
 {
     scene->merged = merge_with(&scene->built->run, 1, 0);
-    assert_int_equal(graph_open(&scene->graph, &scene->built->run, &scene->merged, &scene->error),
-                     0);
+    assert_int_equal(
+        merged_open_trace(&scene->trace, &scene->built->run, &scene->merged, &scene->error), 0);
 }
 
 /* Each rank ends with its last event. */
@@ -85,7 +85,7 @@ static inline void scene_finish(struct scene *scene)
 
 static inline void scene_close(struct scene *scene)
 {
-    graph_close(&scene->graph);
+    analysed_close(&scene->trace);
     merged_free(&scene->merged);
     built_destroy(scene->built);
 }

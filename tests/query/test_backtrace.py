@@ -26,23 +26,25 @@ def test_follows_the_token_back_to_its_first_send(relay):
     assert text.stdout.count("relay.c:") == 2 and "End: hop limit" in text.stdout
 
 
-def test_the_index_is_a_cache(relay):
-    event, index = relay.dump("messages")[-1]["recv_event"], relay.folder / "index"
-    assert not index.exists()
+def test_the_analysed_trace_is_a_cache(relay):
+    cache = relay.folder / "analysed"
+    assert not cache.exists()
+    event = relay.dump("messages")[-1]["recv_event"]
     answer = trace(relay, event)
-    built, contents = index.stat().st_ino, index.read_bytes()
-    assert trace(relay, event) == answer and index.stat().st_ino == built
+    built, contents = cache.stat().st_ino, cache.read_bytes()
+    assert trace(relay, event) == answer and cache.stat().st_ino == built
     for damaged in b"", contents[:200] + b"\xff" * 8 + contents[208:]:
-        index.write_bytes(damaged)
-        assert trace(relay, event) == answer and index.read_bytes() == contents
+        cache.write_bytes(damaged)
+        assert trace(relay, event) == answer and cache.read_bytes() == contents
     (relay.folder / "ranks/0/1.stream").unlink()
     assert trace(relay, event)["end"] == "stream cut"
 
 
-def test_works_where_the_index_cannot_be_stored(relay):
+def test_works_where_the_analysed_trace_cannot_be_stored(relay):
     event = relay.dump("messages")[-1]["recv_event"]
+    (relay.folder / "analysed").unlink()
     if os.geteuid() == 0:  # Whom no permission stops.
-        (relay.folder / "index").mkdir()
+        (relay.folder / "analysed").mkdir()
     before = sorted(relay.folder.iterdir())
     relay.folder.chmod(0o555)
     assert len(trace(relay, event)["hops"]) == 46

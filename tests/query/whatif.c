@@ -9,7 +9,8 @@ static struct replay_result predict(struct scene *scene, enum whatif_change chan
                                     const char *name, double factor)
 {
     struct whatif_answer answer;
-    whatif_predict(&scene->graph, &(struct whatif_question){change, name, factor}, &answer);
+    whatif_predict(&scene->trace, scene->merged.summary,
+                   &(struct whatif_question){change, name, factor}, &answer);
     assert_string_equal(scene->error.text, "");
     return answer.times;
 }
@@ -148,7 +149,8 @@ TEST(samples_divide_an_interval_and_leave_the_rest_off_the_cpu)
     assert_int_equal(with_speedup(&scene, "solve", 3), 60 * MS);
     assert_int_equal(with_speedup(&scene, "[off-CPU]", 2), 90 * MS);
     struct whatif_answer answer;
-    whatif_predict(&scene.graph, &(struct whatif_question){WHATIF_SPEEDUP, "solve", 3}, &answer);
+    whatif_predict(&scene.trace, scene.merged.summary,
+                   &(struct whatif_question){WHATIF_SPEEDUP, "solve", 3}, &answer);
     assert_int_equal(answer.off_cpu_ns, 20 * MS * 60 / 80);
     scene_close(&scene);
 }

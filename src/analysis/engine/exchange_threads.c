@@ -1,6 +1,7 @@
 #include "analysis/engine/exchange_threads.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "util/common.h"
@@ -144,4 +145,15 @@ void exchange_run_threads(uint32_t workers, void (*work)(struct exchange *, void
         while (crew.members[i].letter_count)
             buffer_free(&crew.members[i].letters[--crew.members[i].letter_count].message);
     free(several);
+}
+
+uint32_t local_workers(uint32_t ranks)
+{
+    enum {
+        MAX_LOCAL_WORKERS = 16
+    };
+    cpu_set_t allowed;
+    const uint32_t cores =
+        sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (uint32_t)CPU_COUNT(&allowed);
+    return MIN(MIN(cores, ranks), MAX_LOCAL_WORKERS);
 }

@@ -113,8 +113,9 @@ static bool is_timed(struct instances *instances, const struct instance *instanc
         return true;
     instances->counts.half_traced += timed != 0;
     for (const struct member *member = instance->members; member < end; member++)
-        if (member->completed.exit_ticks && instances->in_the_dark)
-            instances->in_the_dark(context, member->rank, member->completed.event);
+        if (member->completed.exit_ticks && instances->unlinked)
+            instances->unlinked(context, member->rank, member->completed.event,
+                                UNLINKED_COLLECTIVE | UNLINKED_IN_THE_DARK);
     return false;
 }
 

@@ -35,7 +35,7 @@ struct instances {
     struct sorter own, gathered;
     struct member latest; /* That was added. */
     struct instance_counts counts;
-    in_the_dark_visitor *in_the_dark; /* May be set. */
+    unlinked_visitor *unlinked; /* May be set. */
 };
 
 void instances_open(struct instances *instances, struct worker *worker);

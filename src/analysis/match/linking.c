@@ -7,6 +7,7 @@
 struct linking {
     struct worker *worker;
     const struct rank *rank;
+    const struct link_visitor *visitor;
     struct warnings *warnings;
     struct shuffle sends;
     struct matcher matcher;
@@ -23,6 +24,10 @@ static void route_message(struct linking *linking, const struct operation *opera
     struct message_end end;
     message_end_set(&end, linking->rank->number, operation);
     bool sends = operation->kind == EVENT_SEND;
+    const struct link_visitor *visitor = linking->visitor;
+    if (UNLIKELY(visitor->unlinked) && !sends && operation->completed.exit_ticks &&
+        (operation->peer == PEER_OUTSIDE || operation->flags & OPERATION_UNKNOWN))
+        visitor->unlinked(visitor->context, linking->rank->number, operation->completed.event, 0);
     if (operation->peer == PEER_OUTSIDE) {
         if (operation->flags & OPERATION_UNTIMED)
             return;
@@ -69,7 +74,7 @@ static void read_rank(void *context, struct rank *rank)
 struct link_counts linking_run(struct worker *worker, const struct link_visitor *visitor,
                                struct warnings *warnings)
 {
-    struct linking linking = {.worker = worker, .warnings = warnings};
+    struct linking linking = {.worker = worker, .visitor = visitor, .warnings = warnings};
     matcher_open(&linking.matcher, worker);
     instances_open(&linking.instances, worker);
     shuffle_open(&linking.sends, worker, sizeof(struct message_end), deliver_send,
@@ -78,9 +83,9 @@ struct link_counts linking_run(struct worker *worker, const struct link_visitor 
     shuffle_close(&linking.sends);
 
     matcher_run(&linking.matcher, &(struct match_visitor){visitor->link, visitor->pair,
-                                                          visitor->context, visitor->in_the_dark});
+                                                          visitor->context, visitor->unlinked});
     matcher_close(&linking.matcher);
-    linking.instances.in_the_dark = visitor->in_the_dark;
+    linking.instances.unlinked = visitor->unlinked;
     instances_run(&linking.instances, visitor->instance, visitor->context);
     instances_close(&linking.instances);
     return (struct link_counts){linking.matcher.counts, linking.instances.counts};

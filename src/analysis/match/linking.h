@@ -12,7 +12,7 @@ struct link_visitor {
     void (*pair)(void *context, const struct pair *pair);
     void (*instance)(void *context, const struct instance *instance);
     void *context;
-    in_the_dark_visitor *in_the_dark;
+    unlinked_visitor *unlinked;
 };
 
 struct link_counts {

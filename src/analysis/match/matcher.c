@@ -159,13 +159,14 @@ static void add_lone(struct matcher *matcher, const struct message_end *end, boo
     counts->unmatched_receives += !is_send;
 }
 
-static void tell_in_the_dark(const struct message_end *receive, const struct match_visitor *visitor)
+static void tell_unlinked(const struct message_end *receive, unsigned flags,
+                          const struct match_visitor *visitor)
 {
     const uint64_t rank = receive->channel.receiver;
-    if (is_timed(receive) && receive->completed.exit_ticks)
-        visitor->in_the_dark(visitor->context, rank, receive->completed.event);
-    if (receive->probed_by)
-        visitor->in_the_dark(visitor->context, rank, receive->probed_by - 1);
+    if (visitor->unlinked && receive->completed.exit_ticks)
+        visitor->unlinked(visitor->context, rank, receive->completed.event, flags);
+    if (visitor->unlinked && receive->probed_by)
+        visitor->unlinked(visitor->context, rank, receive->probed_by - 1, flags);
 }
 
 static void add_link(struct matcher *matcher, const struct side *sends, const struct side *receives,
@@ -174,8 +175,7 @@ static void add_link(struct matcher *matcher, const struct side *sends, const st
     const struct message_end *receive = &receives->end;
     if (UNLIKELY(!is_timed(&sends->end) || !is_timed(receive))) {
         matcher->counts.half_traced += is_timed(&sends->end) || is_timed(receive);
-        if (visitor->in_the_dark)
-            tell_in_the_dark(receive, visitor);
+        tell_unlinked(receive, UNLINKED_IN_THE_DARK, visitor);
         return;
     }
     struct link link = {
@@ -211,6 +211,8 @@ void matcher_run(struct matcher *matcher, const struct match_visitor *visitor)
             add_link(matcher, &sends, &receives, visitor);
         else
             add_lone(matcher, order < 0 ? &sends.end : &receives.end, order < 0);
+        if (order > 0)
+            tell_unlinked(&receives.end, 0, visitor);
         if (order <= 0) {
             if (is_timed(&sends.end))
                 count_in_pair(&pair, &sends.end, visitor);

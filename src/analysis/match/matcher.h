@@ -69,7 +69,7 @@ struct match_visitor {
     void (*link)(void *context, const struct link *link);
     void (*pair)(void *context, const struct pair *pair); /* Counts unmatched sends too. */
     void *context;
-    in_the_dark_visitor *in_the_dark;
+    unlinked_visitor *unlinked;
 };
 
 /* Visits all in the order of their channels, and fills in the counts. */

@@ -150,7 +150,8 @@ HOT void post(struct joiner *joiner, const struct event *event, enum event_kind 
     /* Field by field, since an initialiser clears it first, and slowly. */
     struct operation operation;
     operation.kind = kind;
-    operation.flags = event->untimed ? OPERATION_UNTIMED : 0;
+    operation.flags = (event->untimed ? OPERATION_UNTIMED : 0U) |
+                      (signature->flags & FLAG_SYNCHRONOUS ? OPERATION_SYNCHRONOUS : 0U);
     operation.call = signature->call;
     operation.peer = signature->peer;
     operation.tag = signature->tag;

@@ -13,7 +13,8 @@ enum operation_flags {
         1 << 3, /* In a pause or outside the trace window. It only holds its place. */
     OPERATION_POST_UNTIMED = 1 << 4, /* A receive of which only the completion is timed. */
     OPERATION_NEAR_CUT = 1 << 5, /* The trace window ended, so its other side may not be stored. */
-    OPERATION_LEFT_ALONE = 1 << 6, /* MIN_ABSENCE_NS or more lie between its two steps. */
+    OPERATION_LEFT_ALONE = 1 << 6,  /* MIN_ABSENCE_NS or more lie between its two steps. */
+    OPERATION_SYNCHRONOUS = 1 << 7, /* MPI_Ssend and its forms. */
 };
 
 /* The call that posted an operation, or the one that completed it. */
@@ -31,8 +32,13 @@ struct comeback {
     uint64_t enter_ticks, event;
 };
 
-/* Gets each timed completion whose sender, or one of whose fellow members, was untimed. */
-typedef void in_the_dark_visitor(void *context, uint64_t rank, uint64_t event);
+enum unlinked_flags {
+    UNLINKED_COLLECTIVE = 1 << 0,
+    UNLINKED_IN_THE_DARK = 1 << 1, /* Its sender, or one of its fellow members, was untimed. */
+};
+
+/* Gets each call that took data, or found some, and is in no link or instance. */
+typedef void unlinked_visitor(void *context, uint64_t rank, uint64_t event, unsigned flags);
 
 struct operation {
     enum event_kind kind; /* EVENT_SEND, EVENT_RECEIVE or EVENT_COLLECTIVE. */

@@ -155,8 +155,9 @@ void rank_walk_samples(const struct run *run, uint32_t number,
                        void (*visit)(void *context, const struct sample *sample), void *context);
 
 /* The two walks for one thread of a rank that was loaded with its totals. In a finished rank they
- * read only as far as that thread lived. The second may visit other threads' samples too. */
-void thread_walk_events(const struct run *run, const struct rank *rank,
+ * read only as far as that thread lived. The first returns false if it met damage. The second may
+ * visit other threads' samples too. */
+bool thread_walk_events(const struct run *run, const struct rank *rank,
                         const struct thread_facts *thread, const struct walker *walker);
 void thread_walk_samples(const struct run *run, const struct rank *rank,
                          const struct thread_facts *thread,

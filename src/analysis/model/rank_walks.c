@@ -85,13 +85,15 @@ static struct reader *open_for_thread(const struct run *run, const struct rank *
     return reader;
 }
 
-void thread_walk_events(const struct run *run, const struct rank *rank,
+bool thread_walk_events(const struct run *run, const struct rank *rank,
                         const struct thread_facts *thread, const struct walker *walker)
 {
     struct reader *reader = open_for_thread(run, rank, thread->thread, thread->event_blocks);
     if (reader)
         walk_rank(reader, rank, walker);
+    const bool is_sound = reader && !reader_damage(reader);
     reader_close(reader);
+    return is_sound;
 }
 
 void thread_walk_samples(const struct run *run, const struct rank *rank,

@@ -1,6 +1,6 @@
 #include "analysis/profile/summary.h"
 
-#include "analysis/waits/enablings.h"
+#include "analysis/waits/edges.h"
 #include "util/common.h"
 
 void summary_init(struct summary *summary)
@@ -40,12 +40,12 @@ static summary_step *const steps[] = {summarize_links, summarize_handovers, summ
 
 enum outcome summarize_events(struct summary *summary, struct worker *worker)
 {
-    struct enablings enablings;
+    struct edges edges;
     enum outcome outcome = OUTCOME_DONE;
-    enablings_open(&enablings, worker, &summary->timeline);
+    edges_open(&edges, worker, &summary->timeline);
     for (size_t i = 0; i < COUNT_OF(steps) && outcome == OUTCOME_DONE; i++)
-        outcome = steps[i](summary, worker, &enablings);
-    enablings_close(&enablings);
+        outcome = steps[i](summary, worker, &edges);
+    edges_close(&edges);
     return outcome;
 }
 

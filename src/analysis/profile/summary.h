@@ -92,10 +92,10 @@ enum outcome summarize_events(struct summary *summary, struct worker *worker);
 enum outcome summarize_clocks(struct summary *summary, struct worker *worker,
                               const struct rank_row *row);
 
-/* The steps of the second half. The first two fill `enablings`, from which the waits are found. */
-struct enablings;
+/* The steps of the second half. The first two fill `edges`, from which the waits are found. */
+struct edges;
 typedef enum outcome summary_step(struct summary *summary, struct worker *worker,
-                                  struct enablings *enablings);
+                                  struct edges *edges);
 summary_step summarize_links, summarize_handovers, summarize_causes;
 
 struct span {

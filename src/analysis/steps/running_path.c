@@ -98,11 +98,6 @@ static int read_epoch(struct running_path *path, struct epoch_end *end, struct e
     return 0;
 }
 
-static void skip_wait(void *context, const struct wait_span *wait)
-{
-    (void)context, (void)wait;
-}
-
 static void keep_leg(void *context, uint64_t location, uint64_t from_ns, uint64_t to_ns)
 {
     spool_put(&((struct running_path *)context)->legs,
@@ -178,7 +173,7 @@ static enum outcome analyse_epoch(struct running_path *path, struct worker *work
     };
     struct summary summary;
     summary_init(&summary);
-    summary.observer = &(struct observer){skip_wait, keep_leg, path};
+    summary.observer = &(struct observer){keep_leg, path};
     worker->only_rank = &path->rank;
     worker->carry = &path->carry;
     spool_open(&path->legs, worker, sizeof(struct leg));

@@ -198,15 +198,14 @@ static enum outcome gather_rows(struct summary *summary, struct worker *worker)
     return worker_agree(worker);
 }
 
-enum outcome summarize_causes(struct summary *summary, struct worker *worker,
-                              struct enablings *enablings)
+enum outcome summarize_causes(struct summary *summary, struct worker *worker, struct edges *edges)
 {
     const struct analysis analysis = share_analysis(summary, worker);
     struct spool waits;
     spool_open(&waits, worker, sizeof(struct wait_span));
-    enablings_deal(enablings, &analysis);
-    waits_find(&analysis, &enablings->sorted, &waits);
-    sorter_close(&enablings->sorted);
+    edges_deal(edges, &analysis);
+    waits_find(&analysis, &edges->for_waits, &waits);
+    sorter_close(&edges->for_waits);
 
     enum outcome outcome = gather_rows(summary, worker);
     summary->has_waits = outcome == OUTCOME_DONE;

@@ -3,14 +3,14 @@
 #include "analysis/engine/tags.h"
 #include "analysis/match/spans.h"
 #include "analysis/profile/annotations.h"
-#include "analysis/waits/enablings.h"
+#include "analysis/waits/edges.h"
 
 static const struct layout note_row_layout = LAYOUT(RECORD_NOTE, struct note, name);
 
 struct step_state {
     struct summary *summary;
     struct worker *worker;
-    struct enablings *enablings;
+    struct edges *edges;
     const struct rank *rank;
     struct tally rows, of_rank;
     struct warnings warnings;
@@ -18,7 +18,7 @@ struct step_state {
 
 static void add_handover(void *context, const struct handover *handover)
 {
-    enablings_add_handover(((struct step_state *)context)->enablings, handover);
+    edges_add_handover(((struct step_state *)context)->edges, handover);
 }
 
 static void warn_of_span(struct warnings *warnings, const struct rank *rank,
@@ -158,7 +158,7 @@ static void adopt(struct summary *summary, const struct step_state *state)
 }
 
 enum outcome summarize_handovers(struct summary *summary, struct worker *worker,
-                                 struct enablings *enablings)
+                                 struct edges *edges)
 {
     timeline_share(&summary->timeline, worker);
     bool any = false;
@@ -169,7 +169,7 @@ enum outcome summarize_handovers(struct summary *summary, struct worker *worker,
         return OUTCOME_DONE;
     }
 
-    struct step_state state = {summary, worker, enablings};
+    struct step_state state = {summary, worker, edges};
     tally_init(&state.rows);
     tally_init(&state.of_rank);
     warnings_init(&state.warnings);

@@ -2,7 +2,7 @@
 
 #include "analysis/clocks/tightening.h"
 #include "analysis/engine/tags.h"
-#include "analysis/waits/enablings.h"
+#include "analysis/waits/edges.h"
 #include "util/common.h"
 
 struct results {
@@ -13,7 +13,7 @@ struct results {
 
 struct step_state {
     struct summary *summary;
-    struct enablings *enablings;
+    struct edges *edges;
     struct tightening tightening;
     struct results results;
 };
@@ -43,7 +43,7 @@ HOT void add_ordering(struct step_state *state, uint64_t from_rank, uint64_t fro
 
 static void add_link(void *context, const struct link *link)
 {
-    enablings_add_link(((struct step_state *)context)->enablings, link);
+    edges_add_link(((struct step_state *)context)->edges, link);
     if (!link->ambiguous)
         add_ordering(context, link->send->channel.sender, link->send->posted.enter_ticks,
                      link->send->channel.receiver, link->receive->completed.exit_ticks, true);
@@ -54,7 +54,7 @@ static void add_link(void *context, const struct link *link)
 static void add_instance(void *context, const struct instance *instance)
 {
     const struct timeline *timeline = &((struct step_state *)context)->summary->timeline;
-    enablings_add_instance(((struct step_state *)context)->enablings, instance);
+    edges_add_instance(((struct step_state *)context)->edges, instance);
     if (timeline->domains.count < 2 || !instance_synchronises(instance))
         return;
     const struct member *members = instance->members;
@@ -130,10 +130,9 @@ static void pack(void *context, struct buffer *out)
     warnings_pack(&state->summary->warnings, out);
 }
 
-enum outcome summarize_links(struct summary *summary, struct worker *worker,
-                             struct enablings *enablings)
+enum outcome summarize_links(struct summary *summary, struct worker *worker, struct edges *edges)
 {
-    struct step_state state = {.summary = summary, .enablings = enablings};
+    struct step_state state = {.summary = summary, .edges = edges};
     struct timeline *timeline = &summary->timeline;
     tightening_open(&state.tightening, worker, timeline, &summary->proven_orderings);
     state.results.links =

@@ -7,10 +7,15 @@
 #include "analysis/waits/wait_paths.h"
 #include "util/common.h"
 
+struct cause {
+    uint64_t location, kind;
+    uint64_t time; /* In nanoseconds. Zero if there is none. */
+};
+
 struct finder {
     const struct analysis *analysis;
-    struct sorter *enablings;
-    const struct enabling *next;
+    struct sorter *edges;
+    const struct edge *next;
     uint64_t next_event; /* Its event, if it is of the present rank. Else the greatest there is. */
     struct spool *waits;
     uint64_t rank_ns, kind_ns[WAIT_KINDS];
@@ -27,23 +32,11 @@ struct finder {
     uint64_t event, enter_ticks, exit_ticks;
     bool polled;
     struct polled polls;
-    struct enabling latest; /* Its time is in nanoseconds, and zero if there is none. */
+    struct cause latest;
     struct clock_reader causes_clock;
 };
 
-const char *wait_kind_name(enum wait_kind kind)
-{
-    static const char *const names[WAIT_KINDS] = {
-        [WAIT_LATE_SENDER] = "late_sender", [WAIT_LATE_RECEIVER] = "late_receiver",
-        [WAIT_COLLECTIVE] = "collective",   [WAIT_NEIGHBOURHOOD] = "neighbourhood",
-        [WAIT_ONE_SIDED] = "one_sided",     [WAIT_LATE_PROGRESS] = "late_progress",
-        [WAIT_FINALIZE] = "finalize",       [WAIT_LOCK] = "lock",
-        [WAIT_HAND_OFF] = "late_hand_off",
-    };
-    return names[kind];
-}
-
-/* The sleep that follows the enabling event is no part of the wait. */
+/* The sleep that follows the cause is no part of the wait. */
 static uint64_t outside_part_ns(const struct finder *finder, uint64_t lost_ns)
 {
     if (finder->latest.kind == WAIT_HAND_OFF)
@@ -55,11 +48,11 @@ static uint64_t outside_part_ns(const struct finder *finder, uint64_t lost_ns)
 
 HOT void add_wait(struct finder *finder, uint64_t from_ns)
 {
-    const struct enabling *latest = &finder->latest;
+    const struct cause *latest = &finder->latest;
     const bool is_idle = finder->location->is_relay;
     const uint64_t lost_ns = is_idle ? 0 : latest->time - from_ns;
     spool_put(finder->waits,
-              &(struct wait_span){finder->location->id, latest->cause, from_ns, latest->time,
+              &(struct wait_span){finder->location->id, latest->location, from_ns, latest->time,
                                   wait_paths_add(&finder->paths, &finder->call, lost_ns),
                                   finder->since_ns, finder->event, latest->kind, is_idle});
     finder->rank_ns += lost_ns;
@@ -71,8 +64,8 @@ HOT void add_wait(struct finder *finder, uint64_t from_ns)
 
 HOT void end_call(struct finder *finder)
 {
-    const struct enabling *latest = &finder->latest;
-    if (latest->time && latest->cause != finder->location->id) {
+    const struct cause *latest = &finder->latest;
+    if (latest->time && latest->location != finder->location->id) {
         uint64_t from_ns = finder->polled ? finder->polls.from_ns
                                           : location_ns(finder->location, finder->enter_ticks);
         from_ns = MAX(from_ns, finder->waited_until_ns);
@@ -83,23 +76,24 @@ HOT void end_call(struct finder *finder)
     finder->since_ns = finder->synchronised_ns;
 }
 
-HOT void consider(struct finder *finder, const struct enabling *enabling)
+HOT void consider(struct finder *finder, const struct edge *edge)
 {
-    struct enabling *latest = &finder->latest;
+    struct cause *latest = &finder->latest;
     const uint64_t exit_ns = location_ns(finder->location, finder->exit_ticks);
-    uint64_t ns = analysis_ns(finder->analysis, &finder->causes_clock,
-                              location_rank(enabling->cause), enabling->time);
-    if (ns > exit_ns && !(enabling->flags & ENABLING_NEEDED))
+    uint64_t ns =
+        analysis_ns(finder->analysis, &finder->causes_clock, edge->cause_rank, edge->cause_ticks);
+    const uint64_t cause = location_id(edge->cause_rank, event_thread(edge->cause_event));
+    if (ns > exit_ns && !(edge->flags & EDGE_NEEDED))
         return;
     ns = MIN(ns, exit_ns);
-    if (enabling->flags & ENABLING_GLOBAL)
+    if (edge->flags & EDGE_GLOBAL)
         finder->synchronised_ns = ns;
     if (ns > latest->time ||
-        (ns == latest->time && precedes((uint64_t[]){enabling->kind, enabling->cause},
-                                        (uint64_t[]){latest->kind, latest->cause}, 2))) {
+        (ns == latest->time && precedes((uint64_t[]){edge->kind, cause},
+                                        (uint64_t[]){latest->kind, latest->location}, 2))) {
         latest->time = ns;
-        latest->kind = enabling->kind;
-        latest->cause = enabling->cause;
+        latest->kind = edge->kind;
+        latest->location = cause;
     }
 }
 
@@ -132,7 +126,7 @@ HOT void begin_call(struct finder *finder, const struct event *event)
         follow_polling(finder, event);
 }
 
-HOT void take_next(struct finder *finder, const struct enabling *next)
+HOT void take_next(struct finder *finder, const struct edge *next)
 {
     finder->next = next;
     finder->next_event =
@@ -152,7 +146,7 @@ HOT void add_event(void *context, const struct event *event)
     if (!(event->signature->flags & FLAG_PART))
         begin_call(finder, event);
     for (; finder->next_event <= event->id && finder->next_event != UINT64_MAX;
-         take_next(finder, sorter_next(finder->enablings)))
+         take_next(finder, sorter_next(finder->edges)))
         if (finder->next_event == event->id)
             consider(finder, finder->next);
 }
@@ -168,9 +162,9 @@ static void add_finalize(struct finder *finder)
     finder->event = WAIT_IN_FINALIZE;
     finder->enter_ticks = finder->location->rank->end_ticks;
     finder->polled = false;
-    finder->latest = (struct enabling){.cause = location_id(finder->analysis->last_rank, 0),
-                                       .time = finder->analysis->wall_ns,
-                                       .kind = WAIT_FINALIZE};
+    finder->latest = (struct cause){.location = location_id(finder->analysis->last_rank, 0),
+                                    .time = finder->analysis->wall_ns,
+                                    .kind = WAIT_FINALIZE};
     end_call(finder);
 }
 
@@ -183,7 +177,7 @@ static void search_location(void *context, struct location *location)
     wait_paths_open(&finder->paths, location);
     polling_open(&finder->polling, location);
     while (finder->next && finder->next->rank < location->rank->number)
-        finder->next = sorter_next(finder->enablings);
+        finder->next = sorter_next(finder->edges);
     take_next(finder, finder->next);
     location_walk(location, add_event, add_chunk, finder);
     end_call(finder);
@@ -206,9 +200,9 @@ static void end_rank(void *context, uint32_t rank)
     finder->rank_ns = finder->outside_ns = 0;
 }
 
-void waits_find(const struct analysis *analysis, struct sorter *enablings, struct spool *waits)
+void waits_find(const struct analysis *analysis, struct sorter *edges, struct spool *waits)
 {
-    struct finder finder = {analysis, enablings, sorter_next(enablings), .waits = waits};
+    struct finder finder = {analysis, edges, sorter_next(edges), .waits = waits};
     locations_each(analysis, search_location, end_rank, &finder);
     for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
         if (finder.kind_ns[kind])

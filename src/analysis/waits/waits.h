@@ -1,7 +1,7 @@
-/* Finds each call's wait: from entering it to the latest enabling event before it returned. */
+/* Finds each call's wait: from entering it to the latest cause before it returned. */
 #pragma once
 
-#include "analysis/waits/enablings.h"
+#include "analysis/waits/edges.h"
 
 #define WAIT_IN_FINALIZE UINT64_MAX
 
@@ -15,8 +15,6 @@ struct wait_span {
     uint64_t is_idle; /* That of a relay. It is no loss, but blame passes through it. */
 };
 
-const char *wait_kind_name(enum wait_kind kind);
-
 /* Puts the waits of this worker's ranks into `waits`, and adds their sums to the summary's
- * `causes`. `enablings` is what enablings_deal filled. */
-void waits_find(const struct analysis *analysis, struct sorter *enablings, struct spool *waits);
+ * `causes`. `edges` is what edges_deal has put into `for_waits`. */
+void waits_find(const struct analysis *analysis, struct sorter *edges, struct spool *waits);

@@ -100,7 +100,13 @@ static void write_draft(struct exchange *exchange, void *context)
     export->name = draft.name;
     export->folder = draft.path.text;
     export->out = draft.file;
-    job->format->write(export);
+    struct analysed trace = {0};
+    export->trace = &trace;
+    if (!summary_has_events(export->merged->summary) ||
+        merged_open_trace(&trace, export->run, export->merged, &worker.error) == 0)
+        job->format->write(export);
+    analysed_close(&trace);
+    export->trace = NULL;
     progress_end(&export->progress);
 
     enum outcome outcome = worker_agree(&worker);

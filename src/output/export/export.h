@@ -17,11 +17,12 @@ struct export
     bool is_cut; /* Some thread has time that was not traced. */
 
     /* For the formats. */
-    struct worker *worker; /* The only one. Failures go to it. */
-    struct window kept;    /* The time that a pruned copy has. */
-    const char *name;      /* Of the output, for messages. */
-    const char *folder;    /* Either this empty folder is to be filled, */
-    FILE *out;             /* or this file. */
+    struct worker *worker;  /* The only one. Failures go to it. */
+    struct analysed *trace; /* Empty for a run without events. */
+    struct window kept;     /* The time that a pruned copy has. */
+    const char *name;       /* Of the output, for messages. */
+    const char *folder;     /* Either this empty folder is to be filled, */
+    FILE *out;              /* or this file. */
     struct progress progress;
     bool has_spans; /* Some chosen rank has phases, pairs, intervals or flows. */
 };

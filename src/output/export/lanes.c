@@ -44,7 +44,7 @@ static void keep_text(struct walk *walk, struct entry *entry, const char *text)
     if (!*text)
         return;
     if (!walk->text_bytes)
-        pages_open_scratch(&walk->texts, walk->export->run, &walk->export->worker->error);
+        pages_open(&walk->texts, walk->export->run, &walk->export->worker->error);
     entry->text_offset = walk->text_bytes;
     entry->text_bytes = strlen(text);
     pages_write(&walk->texts, entry->text_offset, text, entry->text_bytes);

@@ -1,6 +1,6 @@
 #include "output/export/links.h"
 
-#include "analysis/match/linking.h"
+#include "analysis/analysed/links.h"
 
 #define KEY_WORDS 2
 
@@ -106,22 +106,11 @@ void links_open(struct links *links, struct export *export, struct link_rules ru
 {
     *links = (struct links){export, rules};
     struct worker *worker = export->worker;
-    struct warnings in_the_summary;
-    warnings_init(&in_the_summary);
-    progress_start(&export->progress, "linking messages", 0);
+    progress_start(&export->progress, "finding messages", 0);
     sorter_open(&links->sorter, worker, sizeof(struct event_link), KEY_WORDS);
-
-    /* A channel's links depend on its two ranks alone. */
-    worker->first_rank = ((const struct range *)array_at(export->ranks, 0))->first;
-    worker->end_rank = ((const struct range *)array_last(export->ranks))->last + 1;
-    linking_run(worker,
-                &(struct link_visitor){.link = put_message,
-                                       .instance = rules.count_members ? put_collective : NULL,
-                                       .context = links},
-                &in_the_summary);
-    worker->first_rank = 0;
-    worker->end_rank = export->run->ranks;
-    warnings_free(&in_the_summary);
+    analysed_each_link(export->trace, worker,
+                       &(struct analysed_link_visitor){
+                           put_message, rules.count_members ? put_collective : NULL, links});
     links->next = sorter_next(&links->sorter);
 }
 

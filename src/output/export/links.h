@@ -45,7 +45,7 @@ struct links {
     const struct event_link *next;
 };
 
-/* Links the run, and counts the export's messages. */
+/* Also counts the export's messages. */
 void links_open(struct links *links, struct export *export, struct link_rules rules);
 void links_close(struct links *links);
 

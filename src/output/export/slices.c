@@ -1,11 +1,12 @@
-/* Events are stored in the order they ended, so a call comes after those of its callbacks. A first
- * pass finds the few calls that enclose others, so that the second can enter them in time. */
+/* Events are stored in the order they ended, so a call comes after those of its callbacks. Where
+ * a location has any, a first pass finds the few calls that enclose others, so that the second can
+ * enter them in time. */
 
 #include "output/export/slices.h"
 
+#include "analysis/analysed/cursor.h"
 #include "analysis/model/stand_ins.h"
 #include "analysis/model/thread_life.h"
-#include "analysis/profile/working_polls.h"
 #include "output/export/gaps.h"
 
 #define UNFINISHED UINT64_MAX /* Stands for the event of a call that never returned. */
@@ -28,7 +29,8 @@ struct walk {
     const struct enclosing *next_enclosing;
 
     /* The latest call or fold, whose parts may still follow. */
-    uint64_t enter_ticks, exit_ticks;
+    int64_t enter_ns, exit_ns;
+    uint64_t exit_ticks;
     bool is_entered;
     struct array actions, stack;
     uint64_t folded_ticks; /* Where its next share of polls is put. Zero unless it is a fold. */
@@ -42,6 +44,12 @@ static int64_t ns_of(const struct walk *walk, uint64_t ticks)
 static bool is_fold(const struct event *event)
 {
     return event->signature->kind == EVENT_POLL && event->value_count >= FOLD_VALUES;
+}
+
+static bool is_shown(const struct node *node)
+{
+    return !(node->marks & MARK_END) && node->kind != EVENT_COUNTERS &&
+           (!node->event.untimed || kind_nests(node->kind));
 }
 
 /* Both passes ask this of every event that is no part. */
@@ -58,12 +66,17 @@ static bool encloses_others(struct walk *walk, const struct event *event)
     return encloses;
 }
 
-static void find_enclosing(void *context, const struct event *event)
+/* Also finds when the location was first heard of. */
+static void find_enclosing(struct walk *walk, const struct analysed_location *location)
 {
-    struct walk *walk = context;
-    if (!(event->signature->flags & FLAG_PART) && encloses_others(walk, event))
-        sorter_put(&walk->enclosing,
-                   &(struct enclosing){event->enter_ticks, ~event->id, *event->signature});
+    struct node_cursor cursor = cursor_of(walk->export->trace, location);
+    for (struct node node;
+         (location->has_nesting || !walk->latest_ticks) && cursor_next(&cursor, &node);) {
+        const struct event *event = &node.event;
+        if (!(node.flags & FLAG_PART) && is_shown(&node) && encloses_others(walk, event))
+            sorter_put(&walk->enclosing,
+                       &(struct enclosing){event->enter_ticks, ~event->id, *event->signature});
+    }
 }
 
 static struct slice slice_of_call(const struct walk *walk, uint64_t event,
@@ -106,8 +119,8 @@ static void finish_call(struct walk *walk)
 {
     const struct thread_visitor *visitor = walk->visitor;
     const struct action *first = walk->actions.items;
-    int64_t enter_ns = ns_of(walk, walk->enter_ticks);
-    int64_t exit_ns = ns_of(walk, walk->exit_ticks);
+    const int64_t enter_ns = walk->enter_ns;
+    const int64_t exit_ns = walk->exit_ns;
     if (!walk->is_entered) {
         struct slice slice = slice_of_call(walk, first->event, &first->signature);
         nesting_enter(&walk->nesting, &slice, enter_ns);
@@ -127,7 +140,7 @@ static void finish_latest(struct walk *walk)
     if (walk->actions.count)
         finish_call(walk);
     else if (walk->folded_ticks)
-        leave(walk, SLICE_POLLING, 0, ns_of(walk, walk->exit_ticks));
+        leave(walk, SLICE_POLLING, 0, walk->exit_ns);
     walk->actions.count = walk->stack.count = walk->folded_ticks = 0;
 }
 
@@ -174,13 +187,13 @@ static void add_part(struct walk *walk, const struct event *event)
             array_push(&walk->stack, &event->values[i]);
 }
 
-static void add_event(void *context, const struct event *event)
+static void add_node(struct walk *walk, const struct node *node)
 {
-    struct walk *walk = context;
-    const unsigned kind = event->signature->kind;
-    walk->events++;
+    const struct event *event = &node->event;
+    const unsigned kind = node->kind;
+    walk->events += !(node->marks & MARK_END);
     walk->export->progress.step++;
-    if (event->untimed && !kind_nests(kind))
+    if (!is_shown(node))
         return;
     if (event->signature->flags & FLAG_PART) {
         add_part(walk, event);
@@ -190,29 +203,29 @@ static void add_event(void *context, const struct event *event)
     if (kind == EVENT_LIFE)
         return;
     walk->is_entered = encloses_others(walk, event);
-    walk->enter_ticks = kind_is_annotation(kind) ? event->exit_ticks : event->enter_ticks;
+    const uint64_t enter_ticks = kind_is_annotation(kind) ? event->exit_ticks : event->enter_ticks;
+    walk->enter_ns = MAX(node->enter_ns, 0);
+    walk->exit_ns = MAX(node->exit_ns, 0);
     walk->exit_ticks = event->exit_ticks;
-    enter_enclosing(walk, walk->enter_ticks);
-    gaps_pass(&walk->gaps, walk->enter_ticks, kind_is_call(kind));
+    enter_enclosing(walk, enter_ticks);
+    gaps_pass(&walk->gaps, enter_ticks, kind_is_call(kind));
     if (is_fold(event)) {
         walk->folded_ticks = event->enter_ticks;
-        if (fold_waits(walk->rank, event->signature))
-            enter_named(walk, SLICE_POLLING, 0, "[polling]", ns_of(walk, event->enter_ticks));
+        if (node_waits_by_polling(node))
+            enter_named(walk, SLICE_POLLING, 0, "[polling]", walk->enter_ns);
         add_polls(walk, event);
     } else if (kind_is_call(kind)) {
         add_action(walk, event);
     } else if (kind_is_annotation(kind)) {
-        slices_add_annotation(&walk->nesting, walk->visitor, walk->rank, event,
-                              ns_of(walk, event->exit_ticks));
+        slices_add_annotation(&walk->nesting, walk->visitor, walk->rank, event, walk->exit_ns);
     } else if (kind == EVENT_OVERHEAD) {
-        enter_named(walk, SLICE_OVERHEAD, 0, NAME_PROFILER, ns_of(walk, event->enter_ticks));
-        leave(walk, SLICE_OVERHEAD, 0, ns_of(walk, event->exit_ticks));
+        enter_named(walk, SLICE_OVERHEAD, 0, NAME_PROFILER, walk->enter_ns);
+        leave(walk, SLICE_OVERHEAD, 0, walk->exit_ns);
     }
 }
 
-static bool go_on(void *context)
+static bool go_on(struct walk *walk)
 {
-    struct walk *walk = context;
     progress_draw(&walk->export->progress);
     return export_may_go_on(walk->export) && !walk->nesting.stopped;
 }
@@ -226,19 +239,14 @@ struct window thread_life(const struct export *export, const struct rank *rank,
                         export_ns(export, rank->number, thread_end_ticks(rank, thread))});
 }
 
-static void note_unfinished_call(struct walk *walk, const struct thread_facts *thread)
+static void note_unfinished_call(struct walk *walk, const struct analysed_location *location)
 {
-    const struct current_record *current = table_find(&walk->rank->currents, &thread->thread);
-    if (!current || !thread->stuck_ticks ||
-        ns_of(walk, current->enter_ticks) > walk->export->kept.to_ns)
+    const struct node end = analysed_node(walk->export->trace, location->first + location->count);
+    if (!(end.marks & MARK_UNFINISHED) || end.enter_ns > walk->export->kept.to_ns)
         return;
-    struct signature signature = {.site = current->site,
-                                  .object = current->object,
-                                  .peer = (int32_t)current->peer,
-                                  .tag = (int32_t)current->tag,
-                                  .call = (uint16_t)current->call};
-    walk->first_ticks = MIN(walk->first_ticks, current->enter_ticks);
-    sorter_put(&walk->enclosing, &(struct enclosing){current->enter_ticks, ~UNFINISHED, signature});
+    walk->first_ticks = MIN(walk->first_ticks, end.event.enter_ticks);
+    sorter_put(&walk->enclosing,
+               &(struct enclosing){end.event.enter_ticks, ~UNFINISHED, *end.event.signature});
 }
 
 /* In a pruned copy, and after the trace window, events are missing on purpose. */
@@ -274,8 +282,12 @@ void slices_walk(struct export *export, struct links *links, const struct rank *
                         .stack = ARRAY_OF(uint64_t)};
     nesting_init(&walk.nesting, export->window, visitor->slices);
     sorter_open(&walk.enclosing, export->worker, sizeof(struct enclosing), 2);
-    thread_walk_events(export->run, rank, thread, &(struct walker){find_enclosing, go_on, &walk});
-    note_unfinished_call(&walk, thread);
+    const struct analysed_location *location =
+        analysed_location_of(export->trace, rank->number, thread->thread);
+    if (location && location->blocks) {
+        find_enclosing(&walk, location);
+        note_unfinished_call(&walk, location);
+    }
     walk.next_enclosing = sorter_next(&walk.enclosing);
     walk.latest_ticks = 0;
 
@@ -286,8 +298,10 @@ void slices_walk(struct export *export, struct links *links, const struct rank *
     else
         nesting_advance(&walk.nesting, MIN(life.from_ns, first_ns));
     walk.gaps = gaps_of(export, rank, &walk.nesting);
-    thread_walk_events(export->run, rank, thread,
-                       &(struct walker){add_event, go_on, &walk, .with_untimed = true});
+    struct node_cursor cursor = cursor_of(export->trace, location);
+    for (struct node node;
+         (!cursor_is_at_block(&cursor) || go_on(&walk)) && cursor_next(&cursor, &node);)
+        add_node(&walk, &node);
     finish_thread(&walk, thread, life.to_ns);
 
     export->written_calls += walk.nesting.calls;

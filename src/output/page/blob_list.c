@@ -40,7 +40,7 @@ static void close_pack(struct blob_list *blob_list)
     uint8_t *room = buffer_reserve(&packed, size);
     if (!room || compress2(room, &size, blob_list->open.data, blob_list->open.size,
                            COMPRESSION_LEVEL) != Z_OK) {
-        error_set(scratch->pages.error, "out of memory");
+        error_set(scratch->pages.file.error, "out of memory");
     } else {
         pages_write(&scratch->pages, scratch->size, room, size);
         array_push(&blob_list->packs, &(struct pack){scratch->size, size});

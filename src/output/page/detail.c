@@ -60,7 +60,7 @@ struct known_step {
 struct storing {
     struct detail *detail;
     struct source *source;
-    struct graph *graph;
+    struct causes causes;
     const struct coverage *coverage;
     uint64_t max_bytes;
     struct table chunks, steps;
@@ -101,22 +101,23 @@ static int64_t step_number(struct storing *storing, enum relation relation,
 static struct stored_cause find_cause(struct storing *storing, const struct track_key *track,
                                       const struct slice *slice, enum relation relation)
 {
-    struct graph *graph = storing->graph;
+    struct analysed *trace = storing->causes.trace;
     struct chain_end end;
-    struct hop hop = {graph_position(graph, track->rank,
-                                     event_id((uint32_t)track->thread, (uint64_t)slice->event)),
+    struct hop hop = {analysed_position(trace, track->rank,
+                                        event_id((uint32_t)track->thread, (uint64_t)slice->event)),
                       relation};
     if (hop.position == NOWHERE)
         return (struct stored_cause){0};
-    if (!cause_of(graph, &hop, &end))
+    if (!cause_of(&storing->causes, &hop, &end))
         return (struct stored_cause){step_number(storing, RELATION_START, &end)};
-    const struct graph_thread *thread = graph_thread_at(graph, hop.position);
-    const uint64_t event = thread->first_event + (hop.position - thread->first);
+    const struct analysed_location *thread = analysed_location_at(trace, hop.position);
+    const struct node node = analysed_node(trace, hop.position);
+    const uint64_t event = node.event.id;
     struct stored_cause cause = {
         step_number(storing, hop.relation, NULL), (int64_t)(thread->rank - track->rank),
         (int64_t)(event_thread(event) - track->thread), (int64_t)event_index(event) - slice->event};
     if (cause.rank || cause.thread || is_send(hop.relation))
-        cause.lead_ns = slice->to_ns - graph_node(graph, hop.position).enter_ns;
+        cause.lead_ns = slice->to_ns - node.enter_ns;
     return cause;
 }
 
@@ -207,13 +208,13 @@ static bool go_on(void *context)
     return !storing->too_large && worker_may_go_on(storing->source->worker);
 }
 
-bool detail_make(struct detail *detail, struct source *source, struct graph *graph,
-                 const struct coverage *coverage, struct scratch *scratch, uint64_t max_bytes)
+bool detail_make(struct detail *detail, struct source *source, const struct coverage *coverage,
+                 struct scratch *scratch, uint64_t max_bytes)
 {
     *detail = (struct detail){blob_list_on(scratch), json_pack("[n]")};
     struct storing storing = {detail,
                               source,
-                              graph,
+                              {&source->trace},
                               coverage,
                               max_bytes,
                               TABLE_OF(struct open_chunk, 1),

@@ -4,8 +4,8 @@
  * at which a message that it receives was sent, and its first and last event. */
 #pragma once
 
+#include "analysis/analysed/analysed.h"
 #include "output/page/coverage.h"
-#include "query/graph.h"
 
 struct detail {
     struct blob_list blob_list;
@@ -15,8 +15,8 @@ struct detail {
 
 /* Stops and returns false as soon as it is clear that the blob list would exceed `max_bytes`.
  * detail_free is due in either case. */
-bool detail_make(struct detail *detail, struct source *source, struct graph *graph,
-                 const struct coverage *coverage, struct scratch *scratch, uint64_t max_bytes);
+bool detail_make(struct detail *detail, struct source *source, const struct coverage *coverage,
+                 struct scratch *scratch, uint64_t max_bytes);
 void detail_free(struct detail *detail);
 
 /* The names of a chunk's columns. */

@@ -61,21 +61,20 @@ void marked_open(struct marked *marked, struct source *source)
 {
     struct worker *worker = source->worker;
     struct gathering gathering = {marked, source};
-    spool_open(&marked->spans.spool, worker, sizeof(struct kept_span));
-    pages_open_scratch(&marked->texts, worker->run, &worker->error);
+    spool_open(&marked->spans, worker, sizeof(struct kept_span));
+    pages_open(&marked->texts, worker->run, &worker->error);
     sorter_open(&gathering.sorter, worker, sizeof(struct kept_span), 4);
     if (summary_has_events(source->merged->summary))
         spans_walk(worker, &source->merged->timeline,
                    &(struct span_visitor){keep_span, .context = &gathering});
     for (const struct kept_span *span; (span = sorter_next(&gathering.sorter));)
-        spool_put(&marked->spans.spool, span);
+        spool_put(&marked->spans, span);
     sorter_close(&gathering.sorter);
-    marked->spans.all = spool_cut(&marked->spans.spool);
 }
 
 void marked_close(struct marked *marked)
 {
-    spool_close(&marked->spans.spool);
+    spool_close(&marked->spans);
     pages_close(&marked->texts);
 }
 
@@ -95,13 +94,23 @@ static uint64_t take_row(struct row_state *rows, const struct slice *slice, bool
     return taken;
 }
 
-void marked_emit(struct thread_walk *walk, struct feed *spans)
+void marked_rewind(struct marked *marked)
+{
+    marked->reader = spool_read_all(&marked->spans);
+    marked->next = spool_next(marked->reader);
+}
+
+void marked_emit(struct thread_walk *walk)
 {
     struct source *source = walk->source;
+    struct marked *marked = &source->marked;
     struct row_state rows[TRACK_KINDS][MAX_ROWS] = {0};
     char text[MAX_TEXT_BYTES + 1];
-    for (const struct kept_span *span; (span = feed_peek(spans, walk_location(walk)));
-         feed_advance(spans)) {
+    for (const struct kept_span *span;
+         (span = marked->next) && span->location <= walk_location(walk);
+         marked->next = spool_next(marked->reader)) {
+        if (span->location < walk_location(walk))
+            continue;
         const int64_t from_ns = ns_of_order(span->order);
         struct slice slice = {from_ns,
                               from_ns + span->length_ns,

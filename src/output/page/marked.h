@@ -4,13 +4,15 @@
 #pragma once
 
 #include "analysis/engine/pages.h"
-#include "output/page/observed.h"
+#include "analysis/engine/spool.h"
 
 struct source;
 struct thread_walk;
 
 struct marked {
-    struct replayable spans;
+    struct spool spans; /* In the order of locations. */
+    struct spool_reader *reader;
+    const struct kept_span *next;
     struct pages texts;
     uint64_t text_bytes;
 };
@@ -19,5 +21,8 @@ struct marked {
 void marked_open(struct marked *marked, struct source *source);
 void marked_close(struct marked *marked);
 
-/* Emits one thread's, each on the highest row that is free when it begins. */
-void marked_emit(struct thread_walk *walk, struct feed *spans);
+/* Due before each walk through the locations. */
+void marked_rewind(struct marked *marked);
+
+/* Emits one location's, each on the highest row that is free when it begins. */
+void marked_emit(struct thread_walk *walk);

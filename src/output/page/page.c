@@ -25,7 +25,6 @@ struct page {
     const struct run *run;
     const struct page_request *request;
     struct source source;
-    struct graph graph;
     struct scratch scratch;
     struct outline outline;
     struct coverage coverage;
@@ -110,7 +109,7 @@ static json_t *describe(const struct page *page)
         source->names.labels, "sites", source->names.sites, "texts", source->names.texts, "steps",
         page->detail.steps, "matrix_group", (json_int_t)page->group, "rowless",
         (json_int_t)page->rowless, "most_rows", (json_int_t)MAX_ROWS, "stacks_cut",
-        source->stacks.cut, "has_waits", source->observed.complete);
+        source->stacks.cut, "has_waits", source->trace.nodes && !source->trace.source.pruning);
 }
 
 /* The first blob list: the manifest, and the tables that are not cut up by time. */
@@ -142,8 +141,7 @@ static bool try_detail(struct page *page, uint64_t max_slices, uint64_t room)
 {
     detail_free(&page->detail);
     coverage_choose(&page->coverage, &page->outline, page->source.merged->summary, max_slices);
-    if (!detail_make(&page->detail, &page->source, &page->graph, &page->coverage, &page->scratch,
-                     room))
+    if (!detail_make(&page->detail, &page->source, &page->coverage, &page->scratch, room))
         return false;
     make_front(page);
     page->result->bytes = bytes_without_detail(page) + page->detail.blob_list.page_bytes;
@@ -248,17 +246,20 @@ static void work(struct exchange *exchange, void *context)
     struct worker worker = worker_for(page->run, exchange, 0);
     struct error *error = page->error;
     source->worker = &worker;
-    page->error = page->graph.error = page->graph.pages.error = &worker.error;
-    pages_open_scratch(&page->scratch.pages, page->run, &worker.error);
+    page->error = &worker.error;
+    pages_open(&page->scratch.pages, page->run, &worker.error);
     page->front = page->detail.blob_list = blob_list_on(&page->scratch);
     names_open(&source->names, &source->merged->symbols);
     stack_tree_open(&source->stacks, &source->names,
                     page->request->max_bytes / PAGE_BYTES_PER_STACK);
     const bool whole_time = choose_time(source, page->request->window);
-    observed_open(&source->observed, &worker, source->merged);
+    progress_start(&source->progress, "finding waits and causes", 0);
+    if (summary_has_events(source->merged->summary))
+        merged_open_trace(&source->trace, page->run, source->merged, &worker.error);
     marked_open(&source->marked, source);
 
-    make_data(page, whole_time);
+    if (!error_is_set(&worker.error))
+        make_data(page, whole_time);
     progress_end(&source->progress);
     if (worker_agree(&worker) == OUTCOME_DONE)
         write_html(page);
@@ -266,7 +267,7 @@ static void work(struct exchange *exchange, void *context)
         error_set(error, "%s", worker.error.text);
 
     marked_close(&source->marked);
-    observed_close(&source->observed);
+    analysed_close(&source->trace);
     stack_tree_close(&source->stacks);
     names_close(&source->names);
     blob_list_clear(&page->front);
@@ -287,10 +288,6 @@ int page_write(const struct run *run, struct merged *merged, const struct page_r
                         .error = error};
     if (check_path(request, error) < 0)
         return -1;
-    progress_start(&page.source.progress, "finding waits and causes", 0);
-    if (!summary_has_events(merged->summary) || graph_open(&page.graph, run, merged, error) == 0)
-        exchange_run_threads(1, work, &page);
-    progress_end(&page.source.progress);
-    graph_close(&page.graph);
+    exchange_run_threads(1, work, &page);
     return error_is_set(error) ? -1 : 0;
 }

@@ -3,13 +3,11 @@
 #include "analysis/model/stand_ins.h"
 #include "analysis/model/thread_life.h"
 #include "analysis/profile/functions.h"
-#include "analysis/profile/working_polls.h"
 #include "output/export/chosen_ranks.h"
 
 struct walking {
     struct source *source;
     const struct slice_visitor *visitor;
-    struct feed waits, legs, spans;
 };
 
 struct sampling {
@@ -132,15 +130,6 @@ static void add_sample(void *context, const struct sample *sample)
     walk_emit(walk, TRACK_FUNCTIONS, 0, &slice);
 }
 
-static void add_path(struct thread_walk *walk, struct feed *legs)
-{
-    for (const struct wait_span *leg; (leg = feed_peek(legs, walk_location(walk)));
-         feed_advance(legs))
-        walk_emit(walk, TRACK_PATH, 0,
-                  &(struct slice){(int64_t)leg->from_ns, (int64_t)leg->to_ns,
-                                  names_label(&walk->source->names, "path", "Critical path"), 1});
-}
-
 static struct thread_life life_of(const struct thread_walk *walk)
 {
     const struct rank *rank = walk->rank;
@@ -160,16 +149,14 @@ static bool walk_rank(void *context, struct rank *rank)
 {
     struct walking *walking = context;
     const struct slice_visitor *visitor = walking->visitor;
-    polling_judge(rank, walking->source->worker->run, walking->source->names.symbols);
     TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
-        struct thread_walk walk = {walking->source, visitor, rank, facts, .waits = &walking->waits};
+        struct thread_walk walk = {walking->source, visitor, rank, facts};
         walk.life = life_of(&walk);
         add_pauses(&walk);
         if (!facts->thread)
             add_memory(&walk);
-        walk_events_and_waits(&walk);
-        marked_emit(&walk, &walking->spans);
-        add_path(&walk, &walking->legs);
+        walk_nodes(&walk);
+        marked_emit(&walk);
         thread_walk_samples(walking->source->worker->run, rank, facts, add_sample,
                             &(struct sampling){&walk, INT64_MIN});
         visitor->end_thread(visitor->context, &walk.life);
@@ -180,9 +167,7 @@ static bool walk_rank(void *context, struct rank *rank)
 void source_walk(struct source *source, const char *stage, const struct slice_visitor *visitor)
 {
     struct walking walking = {source, visitor};
-    feed_open(&walking.waits, &source->observed.waits);
-    feed_open(&walking.legs, &source->observed.legs);
-    feed_open(&walking.spans, &source->marked.spans);
+    marked_rewind(&source->marked);
     source->rowless = 0;
     source_each_rank(source, stage, walk_rank, &walking);
 }

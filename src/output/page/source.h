@@ -5,6 +5,7 @@
 #include "output/page/marked.h"
 #include "output/page/slice.h"
 #include "output/page/stack_tree.h"
+#include "output/report/merged_trace.h"
 #include "util/ranges.h"
 
 #define MAX_ROWS 24 /* Of one kind on one thread. */
@@ -16,7 +17,7 @@ struct source {
     int64_t from_ns, to_ns;    /* The second is not included. */
     struct names names;
     struct stack_tree stacks;
-    struct observed observed;
+    struct analysed trace; /* Empty for a run without events. */
     struct marked marked;
     struct progress progress;
     uint64_t rowless; /* Slices that the latest walk left out, for lack of a row. */
@@ -37,7 +38,6 @@ struct thread_walk {
     const struct rank *rank;
     const struct thread_facts *facts;
     struct thread_life life;
-    struct feed *waits;
 };
 
 static inline uint64_t walk_location(const struct thread_walk *walk)
@@ -58,4 +58,4 @@ bool walk_emit(struct thread_walk *walk, enum track_kind kind, uint64_t row,
 void walk_change_value(struct thread_walk *walk, enum track_kind kind, uint64_t row,
                        struct slice *held, int64_t ns, const struct slice *next);
 
-void walk_events_and_waits(struct thread_walk *walk);
+void walk_nodes(struct thread_walk *walk);

@@ -1,7 +1,8 @@
-/* walk_events_and_waits: the slices that come from a thread's events, and from its waits. */
+/* walk_nodes: the slices of a location's events, of its waits, and of the critical path on it. */
 
+#include "analysis/analysed/cursor.h"
 #include "analysis/model/stand_ins.h"
-#include "analysis/profile/working_polls.h"
+#include "analysis/waits/waits.h"
 #include "output/page/source.h"
 
 #define AFTER_ALL_EVENTS (INT64_C(1) << EVENT_INDEX_BITS) /* Keeps a track in order of events. */
@@ -9,7 +10,11 @@
 struct reading {
     struct thread_walk *walk;
     struct names *names;
-    int64_t waits_until_ns; /* The waits are emitted up to here. */
+    bool is_relay;
+    struct array waits; /* struct node_wait: those that have begun, from `next_wait` on. */
+    size_t next_wait;
+    int64_t path_label, path_ns; /* The second is when it came here. */
+    int64_t waits_until_ns;      /* The waits are emitted up to here. */
     struct slice values[MAX_ROWS];
 
     /* The latest call, whose parts may follow. */
@@ -18,7 +23,7 @@ struct reading {
     int64_t ends_ns[TRACK_KINDS];
 };
 
-static const char *name_of_gap(const struct wait_span *wait)
+static const char *name_of_gap(const struct node_wait *wait)
 {
     if (wait->kind == WAIT_HAND_OFF)
         return "[before a pick-up]";
@@ -29,31 +34,35 @@ static const char *name_of_gap(const struct wait_span *wait)
 static void emit_waits(struct reading *reading, int64_t label, int64_t until_ns)
 {
     struct thread_walk *walk = reading->walk;
-    for (const struct wait_span *wait;
-         (wait = feed_peek(walk->waits, walk_location(walk))) && (int64_t)wait->from_ns < until_ns;
-         feed_advance(walk->waits)) {
+    for (; reading->next_wait < reading->waits.count; reading->next_wait++) {
+        const struct node_wait *wait =
+            (const struct node_wait *)reading->waits.items + reading->next_wait;
+        if (wait->from_ns >= until_ns)
+            break;
         struct slice slice = {
-            .from_ns = MAX((int64_t)wait->from_ns, reading->waits_until_ns),
-            .to_ns = MIN((int64_t)wait->to_ns, until_ns),
+            .from_ns = MAX(wait->from_ns, reading->waits_until_ns),
+            .to_ns = MIN(wait->to_ns, until_ns),
             .label = label,
             .event = wait->event == WAIT_IN_FINALIZE ? AFTER_ALL_EVENTS
                                                      : (int64_t)event_index(wait->event),
-            .peer = location_rank(wait->cause),
-            .peer_thread = (uint32_t)wait->cause,
+            .peer = wait->cause_rank,
+            .peer_thread = wait->cause_thread,
             .wait_kind = (int64_t)wait->kind,
         };
-        if (wait->is_idle)
+        if (reading->is_relay)
             slice.label = names_label(reading->names, "idle", "[idle relay]");
         else if (!label)
             slice.label = names_label(reading->names, "gap", name_of_gap(wait));
-        slice.count = slice.to_ns == (int64_t)wait->to_ns;
-        slice.rest_ns = (int64_t)(wait->to_ns - wait->from_ns) - (slice.to_ns - slice.from_ns);
+        slice.count = slice.to_ns == wait->to_ns;
+        slice.rest_ns = wait->to_ns - wait->from_ns - (slice.to_ns - slice.from_ns);
         if (slice.from_ns < slice.to_ns)
-            walk_emit(walk, wait->is_idle ? TRACK_IDLE : TRACK_WAITS, 0, &slice);
+            walk_emit(walk, reading->is_relay ? TRACK_IDLE : TRACK_WAITS, 0, &slice);
         walk->life.to_ns = MAX(walk->life.to_ns, slice.to_ns);
         if (!slice.count)
             break;
     }
+    if (reading->next_wait == reading->waits.count)
+        reading->next_wait = reading->waits.count = 0;
     reading->waits_until_ns = MAX(reading->waits_until_ns, until_ns);
 }
 
@@ -120,13 +129,13 @@ static void add_working_polls(struct reading *reading, const struct event *event
     emit_call(reading, TRACK_CALLS, slice);
 }
 
-static void add_call(struct reading *reading, const struct event *event)
+static void add_call(struct reading *reading, const struct node *node)
 {
+    const struct event *event = &node->event;
     const struct signature *signature = event->signature;
     struct slice slice = describe(reading, event);
     if (!(signature->flags & FLAG_PART))
-        reading->works =
-            signature->kind == EVENT_POLL && !fold_waits(reading->walk->rank, signature);
+        reading->works = node->marks & MARK_WORKS;
     if (reading->works && signature->kind == EVENT_POLL && event->value_count >= FOLD_VALUES) {
         add_working_polls(reading, event, &slice);
         return;
@@ -137,8 +146,8 @@ static void add_call(struct reading *reading, const struct event *event)
             walk_emit(reading->walk, reading->track, 0, &slice);
         return;
     }
-    slice.from_ns = walk_ns(reading->walk, event->enter_ticks);
-    slice.to_ns = walk_ns(reading->walk, event->exit_ticks);
+    slice.from_ns = node->enter_ns;
+    slice.to_ns = node->exit_ns;
     emit_call(reading, signature->flags & FLAG_NESTED ? TRACK_NESTED : TRACK_CALLS, &slice);
 }
 
@@ -188,52 +197,71 @@ static void add_value(struct reading *reading, const struct event *event)
                           walk_ns(reading->walk, event->enter_ticks), &value);
 }
 
-static void add_event(void *context, const struct event *event)
-{
-    const unsigned kind = event->signature->kind;
-    if (kind == EVENT_MARK || kind == EVENT_HAND_OFF || kind == EVENT_PICK_UP)
-        add_mark(context, event);
-    else if (kind == EVENT_VALUE)
-        add_value(context, event);
-    else if (kind_is_call(kind) || kind == EVENT_STACK || kind == EVENT_OVERHEAD ||
-             kind == EVENT_LIFE)
-        add_call(context, event);
-}
-
 /* The call in which the thread of a killed or running rank was last seen. */
-static void add_stuck_call(struct reading *reading)
+static void add_unfinished_call(struct reading *reading, const struct node *end)
 {
-    const struct thread_walk *walk = reading->walk;
-    const struct current_record *call = table_find(&walk->rank->currents, &walk->life.thread);
-    if (!call || call->returned || !walk->facts->stuck_ticks || walk->rank->limited)
-        return;
-    struct slice slice = {walk_ns(walk, call->enter_ticks),
-                          walk_ns(walk, walk->rank->end_ticks),
-                          names_call(reading->names, call->call),
+    struct slice slice = {end->enter_ns,
+                          end->exit_ns,
+                          names_call(reading->names, end->call),
                           1,
                           .flags = SLICE_UNFINISHED,
                           .event = AFTER_ALL_EVENTS,
-                          .site = names_site(reading->names, call->site),
-                          .peer = call->peer,
-                          .tag = call->tag};
+                          .site = names_site(reading->names, end->subject),
+                          .peer = end->peer,
+                          .tag = end->event.signature->tag};
     emit_call(reading, TRACK_CALLS, &slice);
 }
 
-static bool go_on(void *context)
+static void follow_edge(struct reading *reading, const struct node_edge *edge)
 {
-    const struct slice_visitor *visitor = ((struct reading *)context)->walk->visitor;
-    return visitor->go_on(visitor->context);
+    if (edge->kind == EDGE_WAIT_ENDS) {
+        const struct node_wait wait = wait_ending_with(edge);
+        ARRAY_ADD(&reading->waits, struct node_wait, wait);
+    } else if (edge->kind == EDGE_PATH_JOINS) {
+        reading->path_ns = edge->ns;
+    } else if (edge->kind == EDGE_PATH_LEAVES) {
+        reading->path_label = reading->path_label
+                                  ? reading->path_label
+                                  : names_label(reading->names, "path", "Critical path");
+        walk_emit(reading->walk, TRACK_PATH, 0,
+                  &(struct slice){reading->path_ns, edge->ns, reading->path_label, 1});
+    }
 }
 
-void walk_events_and_waits(struct thread_walk *walk)
+static void add_node(struct reading *reading, const struct node *node)
 {
-    struct reading reading = {walk, &walk->source->names};
+    const unsigned kind = node->kind;
+    NODE_EACH_EDGE(edge, node)
+    follow_edge(reading, edge);
+    if (node->marks & MARK_UNFINISHED && !reading->walk->rank->limited)
+        add_unfinished_call(reading, node);
+    if (node->marks & (MARK_END | MARK_UNTIMED))
+        return;
+    if (kind == EVENT_MARK || kind == EVENT_HAND_OFF || kind == EVENT_PICK_UP)
+        add_mark(reading, &node->event);
+    else if (kind == EVENT_VALUE)
+        add_value(reading, &node->event);
+    else if (kind_is_call(kind) || kind == EVENT_STACK || kind == EVENT_OVERHEAD ||
+             kind == EVENT_LIFE)
+        add_call(reading, node);
+}
+
+void walk_nodes(struct thread_walk *walk)
+{
+    const struct slice_visitor *visitor = walk->visitor;
+    struct analysed *trace = &walk->source->trace;
+    struct reading reading = {walk, &walk->source->names,
+                              rank_is_relay(walk->rank, walk->life.thread),
+                              ARRAY_OF(struct node_wait)};
     for (size_t kind = 0; kind < TRACK_KINDS; kind++)
         reading.ends_ns[kind] = INT64_MIN;
-    thread_walk_events(walk->source->worker->run, walk->rank, walk->facts,
-                       &(struct walker){add_event, go_on, &reading});
-    add_stuck_call(&reading);
+    struct node_cursor cursor =
+        cursor_of(trace, analysed_location_of(trace, walk->life.rank, walk->life.thread));
+    for (struct node node; (!cursor_is_at_block(&cursor) || visitor->go_on(visitor->context)) &&
+                           cursor_next(&cursor, &node);)
+        add_node(&reading, &node);
     for (uint64_t row = 0; row < MAX_ROWS; row++)
         walk_change_value(walk, TRACK_VALUES, row, &reading.values[row], walk->life.to_ns, NULL);
     emit_waits(&reading, 0, INT64_MAX);
+    array_free(&reading.waits);
 }

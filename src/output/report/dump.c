@@ -79,6 +79,14 @@ static void write_from_streams(struct exchange *exchange, void *context)
         error_set(job->error, "%s", worker.error.text);
 }
 
+static void tell_of_damage(const struct analysed *trace)
+{
+    for (uint32_t number = 0; number < trace->ranks.count; number++)
+        if (analysed_rank(trace, number)->is_damaged)
+            complain("the stream of rank %u is damaged, so some of its events are missing.",
+                     number);
+}
+
 int dump_run(const struct run *run, struct merged *merged, const char *name, FILE *out,
              struct error *error)
 {
@@ -89,10 +97,14 @@ int dump_run(const struct run *run, struct merged *merged, const char *name, FIL
     if (job.table && job.table->needs_events && !summary_has_events(merged->summary))
         return error_set(error, "%s has no %s: it was recorded with MPIPROF_MODE=profile",
                          run->folder.text, name);
-    if (job.table)
-        exchange_run_threads(1, write_from_streams, &job);
-    else
+    struct analysed trace = {0};
+    job.dump.trace = &trace;
+    if (!job.table)
         write_list(&job.dump.csv, json_at(merged->summary, name), summary_list_keys(name));
+    else if (!job.table->needs_analysis || merged_open_trace(&trace, run, merged, error) == 0)
+        exchange_run_threads(1, write_from_streams, &job);
+    tell_of_damage(&trace);
+    analysed_close(&trace);
     return error_is_set(error) ? -1 : 0;
 }
 

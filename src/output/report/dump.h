@@ -3,7 +3,7 @@
 #pragma once
 
 #include "output/report/csv.h"
-#include "output/report/merge.h"
+#include "output/report/merged_trace.h"
 
 struct dump_name {
     uint64_t identity;
@@ -13,6 +13,7 @@ struct dump_name {
 struct dump {
     struct worker *worker; /* The only one. Failures go to it. */
     struct merged *merged;
+    struct analysed *trace; /* For a table that needs the analysis. */
     struct csv csv;
     struct table names; /* struct dump_name, for a table that gathers them. */
     struct pool pool;
@@ -21,7 +22,7 @@ struct dump {
 struct dump_table {
     const char *name, *columns;
     void (*write)(struct dump *dump);
-    bool needs_events;
+    bool needs_events, needs_analysis;
 };
 
 /* Those that are read from the streams. */

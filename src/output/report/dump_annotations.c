@@ -1,7 +1,8 @@
 /* The tables of what has two ends (spans, pauses and waits), and of memory use. */
 
+#include "analysis/analysed/cursor.h"
 #include "analysis/match/spans.h"
-#include "analysis/steps/observer.h"
+#include "analysis/waits/waits.h"
 #include "output/report/dump.h"
 
 static void learn_host(struct dump *dump, struct rank *rank)
@@ -73,33 +74,38 @@ static void write_pauses(struct dump *dump)
 
 const struct dump_table pauses_table = {"pauses", "rank from_ns to_ns", write_pauses};
 
-static void write_wait(void *context, const struct wait_span *wait)
+static void write_wait(struct dump *dump, const struct analysed_location *location,
+                       struct node_wait wait)
 {
-    struct dump *dump = context;
     struct csv *csv = &dump->csv;
-    if (wait->event == WAIT_IN_FINALIZE)
+    if (wait.event == WAIT_IN_FINALIZE)
         csv_text(csv, "");
     else
-        dump_event_id(dump, location_rank(wait->location), wait->event);
-    csv_integer(csv, location_rank(wait->location));
-    csv_integer(csv, location_thread(wait->location));
-    csv_text(csv, wait->is_idle ? "idle_relay" : wait_kind_name((enum wait_kind)wait->kind));
-    csv_integer(csv, (int64_t)wait->from_ns);
-    csv_integer(csv, (int64_t)wait->to_ns);
-    csv_integer(csv, location_rank(wait->cause));
-    csv_integer(csv, location_thread(wait->cause));
+        dump_event_id(dump, location->rank, wait.event);
+    csv_integer(csv, (int64_t)location->rank);
+    csv_integer(csv, (int64_t)location->thread);
+    csv_text(csv, location->role == ROLE_RELAY ? "idle_relay" : wait_kind_name(wait.kind));
+    csv_integer(csv, wait.from_ns);
+    csv_integer(csv, wait.to_ns);
+    csv_integer(csv, wait.cause_rank);
+    csv_integer(csv, wait.cause_thread);
     csv_end_row(csv);
 }
 
 static void write_waits(struct dump *dump)
 {
-    observe_run(dump->worker->run, &(struct observer){write_wait, .context = dump},
-                &dump->worker->error);
+    ARRAY_EACH (const struct analysed_location, location, &dump->trace->locations) {
+        struct node_cursor cursor = cursor_of(dump->trace, location);
+        for (struct node node; !ferror(dump->csv.out) && cursor_next(&cursor, &node);)
+            NODE_EACH_EDGE(edge, &node)
+        if (edge->kind == EDGE_WAIT_ENDS)
+            write_wait(dump, location, wait_ending_with(edge));
+    }
 }
 
 const struct dump_table wait_events_table = {
     "wait_events", "event rank thread kind from_ns to_ns late_rank late_thread", write_waits,
-    .needs_events = true};
+    .needs_events = true, .needs_analysis = true};
 
 static void write_reading(void *context, const struct memory_record *record)
 {

@@ -1,5 +1,6 @@
-/* The tables that come from linking the ranks: messages, the matrix and collectives. */
+/* The tables of what ranks exchange: messages, the matrix and collectives. */
 
+#include "analysis/analysed/links.h"
 #include "analysis/model/own_ranks.h"
 #include "analysis/profile/objects.h"
 #include "output/report/dump.h"
@@ -24,21 +25,14 @@ struct ordered {
     struct sorter rows;
 };
 
-/* Links the run, and has the visitor put rows, whose first three words are their order. */
+/* Has the visitor put rows, whose first three words are their order. */
 static void gather(struct dump *dump, struct ordered *ordered, size_t row_bytes,
-                   struct link_visitor visitor)
+                   struct analysed_link_visitor visitor)
 {
-    struct warnings warnings;
-    warnings_init(&warnings);
     ordered->timeline = &dump->merged->timeline;
     sorter_open(&ordered->rows, dump->worker, row_bytes, 3);
     visitor.context = ordered;
-    linking_run(dump->worker, &visitor, &warnings);
-    struct array texts = warnings_texts(&warnings);
-    ARRAY_EACH (const char *, text, &texts)
-        complain("%s", *text);
-    array_free(&texts);
-    warnings_free(&warnings);
+    analysed_each_link(dump->trace, dump->worker, &visitor);
 }
 
 static void put_link(void *context, const struct link *link)
@@ -81,7 +75,8 @@ static void write_messages(struct dump *dump)
     own_ranks_each(dump->worker, rank_load, learn_names, dump);
     struct ordered ordered;
     struct csv *csv = &dump->csv;
-    gather(dump, &ordered, sizeof(struct message_row), (struct link_visitor){.link = put_link});
+    gather(dump, &ordered, sizeof(struct message_row),
+           (struct analysed_link_visitor){.link = put_link});
     for (const struct message_row *row; !ferror(csv->out) && (row = sorter_next(&ordered.rows));) {
         int64_t send_ns = ns_of_order(row->send_order);
         int64_t receive_ns = timeline_ns(ordered.timeline, row->receiver, row->receive_ticks);
@@ -110,25 +105,52 @@ const struct dump_table messages_table = {
     "comm_name",
     write_messages,
     .needs_events = true,
+    .needs_analysis = true,
 };
 
-static void put_pair(void *context, const struct pair *pair)
+struct matrix_row {
+    struct dump *dump;
+    struct table cells; /* struct pair */
+    uint64_t sender;
+};
+
+static void count_send(void *context, const struct operation *send)
 {
-    sorter_put(&((struct ordered *)context)->rows, pair);
+    struct matrix_row *row = context;
+    if (send->kind == EVENT_SEND && send->peer >= 0 &&
+        (uint32_t)send->peer < row->dump->worker->run->ranks && !(send->flags & OPERATION_UNTIMED))
+        table_add_sums(&row->cells,
+                       &(struct pair){row->sender, (uint64_t)send->peer, 1, send->bytes});
 }
 
-static void write_matrix(struct dump *dump)
+static bool go_on(void *row)
 {
-    struct ordered ordered;
-    gather(dump, &ordered, sizeof(struct pair), (struct link_visitor){.pair = put_pair});
-    for (const struct pair *pair; (pair = sorter_next(&ordered.rows));) {
+    return worker_may_go_on(((struct matrix_row *)row)->dump->worker);
+}
+
+static int by_receiver(const void *left, const void *right)
+{
+    return compare_words(left, right, 2);
+}
+
+static void write_matrix_row(struct dump *dump, struct rank *rank)
+{
+    struct matrix_row row = {dump, TABLE_OF(struct pair, 2), rank->number};
+    operations_walk(dump->worker->run, rank, &(struct operation_visitor){count_send, go_on, &row});
+    table_sort(&row.cells, by_receiver);
+    TABLE_EACH (const struct pair, pair, &row.cells) {
         csv_integer(&dump->csv, (int64_t)pair->sender);
         csv_integer(&dump->csv, (int64_t)pair->receiver);
         csv_integer(&dump->csv, (int64_t)pair->messages);
         csv_integer(&dump->csv, (int64_t)pair->bytes);
         csv_end_row(&dump->csv);
     }
-    sorter_close(&ordered.rows);
+    table_free(&row.cells);
+}
+
+static void write_matrix(struct dump *dump)
+{
+    dump_each_rank(dump, rank_load, write_matrix_row);
 }
 
 const struct dump_table matrix_table = {"matrix", "sender receiver messages bytes", write_matrix,
@@ -172,7 +194,7 @@ static void write_collectives(struct dump *dump)
     struct csv *csv = &dump->csv;
     struct rank names = {0};
     gather(dump, &ordered, sizeof(struct instance_row),
-           (struct link_visitor){.instance = put_instance});
+           (struct analysed_link_visitor){.instance = put_instance});
     for (const struct instance_row *row; !ferror(csv->out) && (row = sorter_next(&ordered.rows));) {
         if (!names.process.program) {
             rank_free(&names);
@@ -200,4 +222,5 @@ const struct dump_table collectives_table = {
     "last_event",
     write_collectives,
     .needs_events = true,
+    .needs_analysis = true,
 };

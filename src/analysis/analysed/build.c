@@ -1,0 +1,181 @@
+#include "analysis/analysed/build.h"
+
+#include "analysis/analysed/nodes.h"
+#include "analysis/engine/exchange_threads.h"
+#include "analysis/match/linking.h"
+#include "analysis/model/own_ranks.h"
+#include "analysis/waits/critical_path.h"
+
+/* Readers hold a block or two of each rank at once. */
+#define NODES_OF_ALL_RANKS (1U << 17)
+#define MIN_BLOCK_NODES 256U
+#define MAX_BLOCK_NODES 4096U
+
+struct job {
+    struct analysed *trace;
+    pthread_mutex_t lock; /* Of the trace's file. */
+};
+
+struct joining {
+    struct edges edges; /* First, for edges_add_unlinked. */
+    enum pruning pruning;
+};
+
+static void add_link(void *joining, const struct link *link)
+{
+    edges_add_link(joining, link);
+}
+
+static void add_instance(void *joining, const struct instance *instance)
+{
+    edges_add_instance(joining, instance);
+}
+
+/* Epochs are matched by counting, which a copy that lacks the first ones cannot do. */
+static void add_handover(void *context, const struct handover *handover)
+{
+    struct joining *joining = context;
+    if (joining->pruning != PRUNED_START || !handover->giver ||
+        handover->giver->kind > HANDOVER_COMPLETE)
+        edges_add_handover(&joining->edges, handover);
+}
+
+struct survey {
+    const struct timeline *timeline;
+    uint64_t last_ns, last_rank, whole_ranks;
+    bool has_handovers;
+};
+
+static void survey_rank(void *context, struct rank *rank)
+{
+    struct survey *survey = context;
+    const int64_t end_ns = timeline_ns(survey->timeline, rank->number, rank->end_ticks);
+    survey->whole_ranks += rank->ended && !rank->damage && !rank->limited;
+    survey->has_handovers |= rank_has_handovers(rank);
+    if (end_ns > (int64_t)survey->last_ns) {
+        survey->last_ns = (uint64_t)end_ns;
+        survey->last_rank = rank->number;
+    }
+}
+
+/* Of the ranks that ended last, the lowest counts. Returns whether any rank has hand-overs. */
+static bool survey_run(struct analysis *analysis)
+{
+    struct worker *worker = analysis->worker;
+    struct exchange *exchange = worker->exchange;
+    struct survey own = {&analysis->summary->timeline};
+    own_ranks_each(worker, rank_load_totals, survey_rank, &own);
+    analysis->wall_ns = exchange_max(exchange, own.last_ns);
+    analysis->last_rank =
+        MAX_RANKS -
+        exchange_max(exchange, own.last_ns == analysis->wall_ns ? MAX_RANKS - own.last_rank : 0);
+    analysis->finalized =
+        !exchange_max(exchange, own.whole_ranks != worker->end_rank - worker->first_rank);
+    return exchange_max(exchange, own.has_handovers);
+}
+
+static void find_edges(struct analysis *analysis, struct joining *joining)
+{
+    struct worker *worker = analysis->worker;
+    struct summary *summary = analysis->summary;
+    const bool has_handovers = survey_run(analysis);
+    linking_run(worker,
+                &(struct link_visitor){add_link, NULL, add_instance, joining, edges_add_unlinked},
+                &summary->warnings);
+    if (has_handovers) {
+        struct sorter parties;
+        handovers_gather(worker, &summary->timeline, &parties);
+        handovers_join(worker, &summary->timeline, &parties,
+                       &(struct handover_visitor){add_handover, joining});
+    }
+    edges_deal(&joining->edges, analysis);
+}
+
+/* Workers own rising ranks, so they take turns. */
+static void join_lists(struct analysed *trace, struct exchange *exchange, struct node_lists *own)
+{
+    exchange_take_relay(exchange, 0);
+    ARRAY_EACH (struct analysed_rank, rank, &own->ranks) {
+        rank->first_location += trace->locations.count;
+        array_push(&trace->ranks, rank);
+    }
+    ARRAY_EACH (struct analysed_location, location, &own->locations) {
+        location->first += trace->nodes;
+        location->first_block += trace->blocks.count;
+        array_push(&trace->locations, location);
+    }
+    ARRAY_EACH (struct analysed_block, block, &own->blocks) {
+        block->first += trace->nodes;
+        array_push(&trace->blocks, block);
+    }
+    trace->nodes += own->nodes;
+    exchange_pass_relay(exchange, 0);
+}
+
+/* A pruned copy lacks causes, so it gets no waits. */
+static void analyse(struct job *job, struct analysis *analysis)
+{
+    struct analysed *trace = job->trace;
+    struct worker *worker = analysis->worker;
+    struct joining joining = {.pruning = trace->source.pruning};
+    struct spool waits;
+    struct sorter legs;
+    edges_open(&joining.edges, worker, &analysis->summary->timeline);
+    joining.edges.keeps_all = true;
+    spool_open(&waits, worker, sizeof(struct wait_span));
+    find_edges(analysis, &joining);
+    if (!joining.pruning) {
+        waits_find(analysis, &joining.edges.for_waits, &waits);
+        critical_path_find(analysis, &waits, &legs);
+    }
+    sorter_close(&joining.edges.for_waits);
+    struct node_lists lists;
+    nodes_write(&(struct node_input){trace, &job->lock, analysis, &joining.edges.all, &waits,
+                                     joining.pruning ? NULL : &legs},
+                &lists);
+    if (!joining.pruning)
+        sorter_close(&legs);
+    spool_close(&waits);
+    edges_close(&joining.edges);
+    join_lists(trace, worker->exchange, &lists);
+    node_lists_free(&lists);
+}
+
+/* The workers only read the symbols' tables, and each keeps new names in a pool of its own. */
+static void work(struct exchange *exchange, void *context)
+{
+    struct job *job = context;
+    const struct analysed_source *source = &job->trace->source;
+    struct run steady = *source->run;
+    steady.numbering = &source->symbols->numbering;
+    steady.moments = moments_create();
+    struct worker worker = worker_for(&steady, exchange, 0);
+    if (source->deadline_ns)
+        worker.deadline_ns = source->deadline_ns;
+    struct summary summary;
+    summary_init(&summary);
+    timeline_copy(&summary.timeline, source->timeline);
+    summary.symbols = *source->symbols;
+    summary.symbols.pool = (struct pool){0};
+    enum outcome outcome = worker_agree(&worker);
+    if (outcome == OUTCOME_DONE) {
+        analyse(job, &(struct analysis){&worker, &summary});
+        outcome = worker_agree(&worker);
+    }
+    if (outcome != OUTCOME_DONE && worker_is_root(&worker))
+        error_set(job->trace->error, "%s",
+                  outcome == OUTCOME_LATE ? "time ran out" : worker.error.text);
+    pool_free(&summary.symbols.pool);
+    symbols_init(&summary.symbols);
+    summary_free(&summary);
+    moments_destroy(steady.moments);
+}
+
+void analysed_build(struct analysed *trace)
+{
+    const struct analysed_source *source = &trace->source;
+    trace->block_nodes =
+        MIN(MAX(NODES_OF_ALL_RANKS / source->run->ranks, MIN_BLOCK_NODES), MAX_BLOCK_NODES);
+    exchange_run_threads(MAX(source->workers, 1), work,
+                         &(struct job){trace, PTHREAD_MUTEX_INITIALIZER});
+}

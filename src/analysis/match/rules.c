@@ -1,0 +1,51 @@
+#include "analysis/match/rules.h"
+
+const char *wait_kind_name(enum wait_kind kind)
+{
+    static const char *const names[WAIT_KINDS] = {
+        [WAIT_LATE_SENDER] = "late_sender", [WAIT_LATE_RECEIVER] = "late_receiver",
+        [WAIT_COLLECTIVE] = "collective",   [WAIT_NEIGHBOURHOOD] = "neighbourhood",
+        [WAIT_ONE_SIDED] = "one_sided",     [WAIT_LATE_PROGRESS] = "late_progress",
+        [WAIT_FINALIZE] = "finalize",       [WAIT_LOCK] = "lock",
+        [WAIT_HAND_OFF] = "late_hand_off",
+    };
+    return names[kind];
+}
+
+void progress_dependencies(const struct link *link, bool of_receive, dependency_visitor *visit,
+                           void *context)
+{
+    const struct channel *channel = &link->send->channel;
+    const struct message_end *peer = of_receive ? link->send : link->receive;
+    const uint64_t peer_rank = of_receive ? channel->sender : channel->receiver;
+    struct dependency found = dependency_of(
+        of_receive ? channel->receiver : channel->sender, of_receive ? link->receive : link->send,
+        WAIT_LATE_PROGRESS, link->send->bytes > EAGER_BYTES ? TIE_SEEN : TIE_STALLED);
+    dependency_on(&found, peer_rank,
+                  &(struct step){peer->comeback.enter_ticks, peer->comeback.event});
+    if (found.cause_ticks)
+        visit(context, &found);
+    dependency_on(&found, peer_rank, &peer->completed);
+    if (peer->flags & OPERATION_LEFT_ALONE)
+        visit(context, &found);
+}
+
+bool handover_dependency(const struct handover *handover, struct dependency *found)
+{
+    static const enum wait_kind kinds[] = {
+        [HANDOVER_POST] = WAIT_ONE_SIDED,          [HANDOVER_COMPLETE] = WAIT_ONE_SIDED,
+        [HANDOVER_NEIGHBOUR] = WAIT_NEIGHBOURHOOD, [HANDOVER_LOCK] = WAIT_LOCK,
+        [HANDOVER_FLOW] = WAIT_HAND_OFF,
+    };
+    const struct party *giver = handover->giver;
+    const struct party *taker = handover->taker;
+    if (!giver || !taker || giver->kind == HANDOVER_PAIR ||
+        (giver->flags | taker->flags) & PARTY_UNTIMED)
+        return false;
+    const bool is_needed = giver->kind == HANDOVER_COMPLETE || giver->kind == HANDOVER_FLOW;
+    *found = (struct dependency){kinds[giver->kind], is_needed ? TIE_NEEDED : TIE_ORDERED,
+                                 .rank = taker->rank, .event = taker->event,
+                                 .exit_ticks = taker->exit_ticks};
+    dependency_on(found, giver->rank, &(struct step){giver->enter_ticks, giver->event});
+    return true;
+}

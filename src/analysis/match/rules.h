@@ -1,0 +1,161 @@
+/* The one rule set: what a message or a hand-over makes a call depend on. Waits, blame, the
+ * critical path, backtraces and replays all read the edges that come from it. The rules for
+ * collectives are in waits/collective_edges.c, since they need the final clocks. */
+#pragma once
+
+#include "analysis/match/handovers.h"
+#include "analysis/match/matcher.h"
+
+/* Of two causes at the same moment, the kind that comes first here counts. */
+enum wait_kind {
+    WAIT_LATE_SENDER,
+    WAIT_LATE_RECEIVER,
+    WAIT_COLLECTIVE,
+    WAIT_NEIGHBOURHOOD,
+    WAIT_ONE_SIDED,
+    WAIT_LOCK,
+    WAIT_HAND_OFF,
+    WAIT_LATE_PROGRESS,
+    WAIT_FINALIZE,
+    WAIT_KINDS
+};
+
+const char *wait_kind_name(enum wait_kind kind);
+
+/* How strongly MPI ties a call's return to the entry of another. */
+enum tie {
+    TIE_NEEDED,  /* It cannot have returned before, whatever the clocks say. */
+    TIE_ORDERED, /* It holds unless the call is seen to return before. */
+    TIE_SEEN,    /* It holds only if the other was entered during the call. */
+    TIE_STALLED, /* The same, and only if the call had by then lasted MIN_ABSENCE_NS. */
+};
+
+/* The trace does not say which protocol a message used. One up to the first size is taken to need
+ * no receiver until buffers run out, and one from the second to need it. */
+#define EAGER_BYTES 256
+#define RENDEZVOUS_BYTES 65536
+
+enum edge_flags {
+    EDGE_MAY_WAIT = 1 << 0,   /* The cause came during the call, or during the polls before it. */
+    EDGE_BINDS = 1 << 1,      /* It holds however a replay changes the times. */
+    EDGE_NEEDED = 1 << 2,     /* From TIE_NEEDED. */
+    EDGE_GLOBAL = 1 << 3,     /* At this moment all ranks of the job were in the same call. */
+    EDGE_OF_MEMBER = 1 << 4,  /* The cause is a member of the same collective. */
+    EDGE_ALL = 1 << 5,        /* It is the last of them, and the call needed them all. */
+    EDGE_PREFIX = 1 << 6,     /* The same, of those up to the call's own place. */
+    EDGE_AMBIGUOUS = 1 << 7,  /* It may have been another send of that channel. */
+    EDGE_TO_PROBE = 1 << 8,   /* The call found the message, and another took it. */
+    EDGE_UNFINISHED = 1 << 9, /* The call posted the receive, which never completed. */
+};
+
+/* One call may have waited for another to be entered. */
+struct dependency {
+    uint32_t kind, tie;
+    uint64_t flags;
+    uint64_t rank, event;
+    uint64_t from_ticks; /* It did not wait before this, which polls put before its entry. */
+    uint64_t enter_ticks, exit_ticks;
+    uint64_t cause_rank, cause_event, cause_ticks;
+};
+
+/* The times of a dependency on one clock. */
+struct tie_times {
+    uint64_t from, enter, exit, cause;
+    uint64_t absence; /* MIN_ABSENCE_NS in that unit. */
+};
+
+/* What becomes of a dependency: EDGE_MAY_WAIT, EDGE_BINDS, both or neither. One that only may wait
+ * binds too if it turns out to end the call's wait. */
+HOT uint64_t tie_judge(enum tie tie, struct tie_times times)
+{
+    const uint64_t may_wait = times.cause > times.from ? EDGE_MAY_WAIT : 0;
+    if (tie == TIE_NEEDED)
+        return may_wait | EDGE_BINDS | EDGE_NEEDED;
+    if (times.cause > times.exit)
+        return 0;
+    if (tie == TIE_STALLED)
+        return times.cause > times.from + times.absence ? EDGE_MAY_WAIT : 0;
+    return may_wait | (tie == TIE_ORDERED || times.cause > times.enter ? EDGE_BINDS : 0);
+}
+
+typedef void dependency_visitor(void *context, const struct dependency *dependency);
+
+/* That of one end of a message, on `rank`. Its cause is still to be set. */
+HOT struct dependency dependency_of(uint64_t rank, const struct message_end *end,
+                                    enum wait_kind kind, enum tie tie)
+{
+    const struct step *earliest = end->flags & OPERATION_POLLED ? &end->posted : &end->completed;
+    return (struct dependency){kind,
+                               tie,
+                               0,
+                               rank,
+                               end->completed.event,
+                               earliest->enter_ticks,
+                               end->completed.enter_ticks,
+                               end->completed.exit_ticks};
+}
+
+HOT void dependency_on(struct dependency *dependency, uint64_t rank, const struct step *cause)
+{
+    dependency->cause_rank = rank;
+    dependency->cause_event = cause->event;
+    dependency->cause_ticks = cause->enter_ticks;
+}
+
+/* Those of one end on the calls in which the other came back to an operation that it had left. */
+void progress_dependencies(const struct link *link, bool of_receive, dependency_visitor *visit,
+                           void *context);
+
+HOT bool came_back(const struct message_end *end)
+{
+    return end->comeback.enter_ticks || end->flags & OPERATION_LEFT_ALONE;
+}
+
+HOT enum tie tie_to_receiver(const struct message_end *send)
+{
+    if (send->bytes >= RENDEZVOUS_BYTES || send->flags & OPERATION_SYNCHRONOUS)
+        return TIE_ORDERED;
+    return send->bytes > EAGER_BYTES ? TIE_SEEN : TIE_STALLED;
+}
+
+/* Inlined with its visitor, since most of them are dropped at a glance. */
+HOT void link_dependencies(const struct link *link, dependency_visitor *visit, void *context)
+{
+    const struct message_end *send = link->send;
+    const struct message_end *receive = link->receive;
+    const uint64_t sender = send->channel.sender;
+    const uint64_t receiver = send->channel.receiver;
+
+    struct dependency found = dependency_of(receiver, receive, WAIT_LATE_SENDER,
+                                            link->ambiguous ? TIE_ORDERED : TIE_NEEDED);
+    found.flags = link->ambiguous ? EDGE_AMBIGUOUS : 0;
+    dependency_on(&found, sender, &send->posted);
+    if (receive->completed.exit_ticks) {
+        visit(context, &found);
+        if (UNLIKELY(came_back(send)))
+            progress_dependencies(link, true, visit, context);
+    }
+    if (UNLIKELY(receive->probed_by)) {
+        found.flags |= EDGE_TO_PROBE;
+        found.event = receive->probed_by - 1;
+        found.from_ticks = found.enter_ticks = 0;
+        found.exit_ticks = receive->posted.exit_ticks;
+        visit(context, &found);
+    }
+    if (!send->completed.exit_ticks)
+        return;
+
+    /* After a matched probe, data moves only when the message is asked for. */
+    const bool was_matched = receive->probed_by == receive->posted.event + 1;
+    found = dependency_of(sender, send, WAIT_LATE_RECEIVER, tie_to_receiver(send));
+    dependency_on(&found, receiver,
+                  was_matched && receive->completed.exit_ticks ? &receive->completed
+                                                               : &receive->posted);
+    if (!(receive->flags & OPERATION_POST_UNTIMED))
+        visit(context, &found);
+    if (UNLIKELY(came_back(receive)))
+        progress_dependencies(link, false, visit, context);
+}
+
+/* False if the hand-over makes nothing wait. */
+bool handover_dependency(const struct handover *handover, struct dependency *found);

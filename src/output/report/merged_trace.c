@@ -1,0 +1,27 @@
+#include "output/report/merged_trace.h"
+
+#include "analysis/engine/exchange_threads.h"
+
+/* A run that is not complete may still be growing. */
+int merged_open_trace(struct analysed *trace, const struct run *run, struct merged *merged,
+                      struct error *error)
+{
+    const json_t *pruned = json_at(merged->summary, "run.pruned");
+    *trace = (struct analysed){0};
+    if (!summary_has_events(merged->summary))
+        return error_set(error, "%s has no events: it was recorded with MPIPROF_MODE=profile",
+                         run->folder.text);
+    const struct analysed_source source = {
+        run,
+        &merged->timeline,
+        &merged->symbols,
+        !pruned                     ? PRUNED_NOT
+        : json_at(pruned, "from_s") ? PRUNED_START
+                                    : PRUNED,
+        .is_to_store =
+            !merged->deadline_ns && json_is_true(json_at(merged->summary, "run.complete")),
+        .workers = merged->deadline_ns ? 1 : local_workers(run->ranks),
+        .deadline_ns = merged->deadline_ns,
+    };
+    return analysed_open(trace, source, error);
+}
