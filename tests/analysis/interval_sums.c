@@ -88,10 +88,10 @@ static void assert_adds_up(struct worker *worker, uint64_t random)
                          i);
     sorter_open(&intervals, worker, sizeof(struct interval), 1);
     make_intervals(&intervals, &expected, &random);
-    struct interval_sums *sums = interval_sums_create(&profiles, &own_waits, &intervals);
-    assert_non_null(sums);
-    add_slices(sums, &expected, &random);
-    interval_sums_finish(sums, LENGTH_NS);
+    struct interval_sums sums = {0};
+    interval_sums_open(&sums, &profiles, &own_waits, &intervals);
+    add_slices(&sums, &expected, &random);
+    interval_sums_close(&sums, LENGTH_NS);
 
     for (size_t i = 0; i < PROFILES; i++) {
         struct profile *profile = profile_at(&profiles, i);

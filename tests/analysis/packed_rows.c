@@ -18,11 +18,11 @@ enum shape {
     SHAPES
 };
 
-static uint64_t block[PACKED_BLOCK_WORDS];
-static uint8_t packed[PACKED_MAX_BYTES(PACKED_BLOCK_WORDS)];
+static uint64_t block[PACKED_MAX_COLUMNS * COLUMN_WORDS];
+static uint8_t packed[PACKED_MAX_BYTES(BLOCK_ROWS, PACKED_MAX_COLUMNS)];
 
 /* The steps of SHAPE_EDGES lie at the very edges of a width. Half of all columns have one flaw. */
-static void fill_column(size_t column, size_t count, size_t columns, uint64_t *random)
+static void fill_column(size_t column, size_t count, uint64_t *random)
 {
     const enum shape shape = (enum shape)random_below(random, SHAPES);
     const uint64_t edge = (UINT64_C(1) << random_below(random, 64)) - random_below(random, 2);
@@ -35,15 +35,15 @@ static void fill_column(size_t column, size_t count, size_t columns, uint64_t *r
             first,
             first + row * edge,
             walk += random_below(random, 2) ? edge : 0 - edge,
-            first + block[row * columns + earlier],
+            first + block[earlier * COLUMN_WORDS + row],
             first + (random_word(random) % (edge | 1) << 32),
             random_word(&(uint64_t){random_below(random, values)}),
         };
-        block[row * columns + column] = words[shape];
+        block[column * COLUMN_WORDS + row] = words[shape];
     }
     if (random_below(random, 2))
-        block[random_below(random, count) * columns + column] ^= UINT64_C(1)
-                                                                 << random_below(random, 64);
+        block[column * COLUMN_WORDS + random_below(random, count)] ^= UINT64_C(1)
+                                                                      << random_below(random, 64);
 }
 
 TEST(rows_come_back_as_they_were)
@@ -54,36 +54,37 @@ TEST(rows_come_back_as_they_were)
     for (int round = 0; round < 6000; round++) {
         if (round % 20 == 0) {
             columns = 2 + random_below(&random, PACKED_MAX_COLUMNS - 1);
-            back.count = 0;
+            back.constant_columns = 0;
         }
-        const size_t count = 1 + random_below(&random, round % 2 ? rows_per_block(columns) : 5);
+        const size_t count = 1 + random_below(&random, round % 2 ? BLOCK_ROWS : 9);
         const bool reversed = random_below(&random, 2);
         for (size_t column = 0; column < columns; column++)
-            fill_column(column, count, columns, &random);
+            fill_column(column, count, &random);
         const size_t size = rows_pack(block, count, columns, packed);
         struct cursor in = {packed, size};
-        assert_true(size <= PACKED_MAX_BYTES(count * columns));
+        assert_true(size <= PACKED_MAX_BYTES(count, columns));
         assert_true(rows_unpack(&in, columns, reversed, &back));
-        assert_int_equal(back.count, count);
+        assert_int_equal(back.end - back.first, count);
         assert_int_equal(in.left, 0);
         for (size_t row = 0; row < count; row++)
-            assert_memory_equal(back.words + (reversed ? count - 1 - row : row) * columns,
-                                block + row * columns, columns * sizeof *block);
+            for (size_t word = 0; word < columns * COLUMN_WORDS; word += COLUMN_WORDS)
+                assert_int_equal(back.first[word + (reversed ? count - 1 - row : row)],
+                                 block[word + row]);
         if (round % 3)
             continue;
         assert_false(rows_unpack(&(struct cursor){packed, size - 1}, columns, reversed, &back));
         /* Damage need not be noticed, but must stay within the block. */
         packed[random_below(&random, size)] = (uint8_t)random_word(&random);
         rows_unpack(&(struct cursor){packed, size}, columns, reversed, &back);
-        assert_true(back.count <= rows_per_block(columns));
+        assert_true(back.end <= back.block + BLOCK_ROWS);
     }
 }
 
-/* Ten bits of time, two of a location and two of a hash, with a sign for each, make 15. */
+/* The steps of the time take 12 bits at most, and those of the location and the hash 2 each. */
 TEST(only_what_varies_takes_room)
 {
     const size_t columns = 6;
-    const size_t count = rows_per_block(columns);
+    const size_t count = BLOCK_ROWS;
     uint64_t random = 3;
     uint64_t ticks = UINT64_C(1) << 50;
     for (size_t i = 0; i < count; i++) {
@@ -94,9 +95,9 @@ TEST(only_what_varies_takes_room)
                                 ticks + 7,
                                 random_below(&random, 2) << 32,
                                 random_word(&(uint64_t){random_below(&random, 2)})};
-        memcpy(block + i * columns, row, sizeof row);
+        row_store(block + i, row, sizeof row);
     }
-    assert_in_range(rows_pack(block, count, columns, packed), count * 11 / 8, count * 15 / 8 + 128);
+    assert_in_range(rows_pack(block, count, columns, packed), count * 11 / 8, count * 16 / 8 + 160);
 }
 
 static int by_two_words(const void *left, const void *right)

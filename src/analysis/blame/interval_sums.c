@@ -1,9 +1,6 @@
 #include "analysis/blame/interval_sums.h"
 
-#include <stdlib.h>
-
 #include "util/heap.h"
-#include "util/memory.h"
 
 /* With one more for each activity, so that adding up slices and taking a difference cost alike. */
 #define SHORT_SLICES 8
@@ -14,22 +11,18 @@ struct open_interval {
     uint64_t profile, count, is_long;
 };
 
-struct interval_sums *interval_sums_create(struct profiles *profiles, struct table *own_waits,
-                                           struct sorter *intervals)
+void interval_sums_open(struct interval_sums *sums, struct profiles *profiles,
+                        struct table *own_waits, struct sorter *intervals)
 {
-    struct interval_sums *sums = memory_allocate(1, sizeof *sums);
-    if (!sums)
-        return NULL;
     sums->summed_slice = sums->next_slice = sums->slices;
     sums->profiles = profiles;
     sums->own_waits = own_waits;
     sums->intervals = intervals;
-    sums->next_interval = sorter_next(intervals);
+    sums->next_interval = sorter_next_row(intervals);
     sums->measured = ARRAY_OF(uint32_t);
     sums->prefix_sums = ARRAY_OF(uint64_t);
     sums->open = ARRAY_OF(struct open_interval);
     sums->open_late = ARRAY_OF(size_t);
-    return sums;
 }
 
 bool interval_sums_admit(struct interval_sums *sums, uint32_t activity)
@@ -105,9 +98,10 @@ static void end_before(struct interval_sums *sums, uint64_t before_ns)
 }
 
 /* The interval begins in this slice. */
-static void keep_open(struct interval_sums *sums, const struct interval *interval,
+static void keep_open(struct interval_sums *sums, const uint64_t *row,
                       const struct time_slice *slice, bool is_long)
 {
+    const struct interval *interval = ROW_AS(struct interval, row);
     struct profile *profile = profile_at(sums->profiles, interval->profile);
     end_before(sums, interval->from_ns + 1);
     profile->open += interval->count;
@@ -133,40 +127,44 @@ HOT void add_slices(struct interval_sums *sums, struct profile *profile,
                     const struct interval *interval, const struct time_slice *slice)
 {
     struct activity_time *times = profile_times(profile, sums->prefix_sums.count);
-    const uint64_t to_ns = interval->to_ns;
-    const uint64_t count = interval->count;
     if (UNLIKELY(!times))
         return;
-    for (uint64_t from_ns = interval->from_ns; from_ns < to_ns; from_ns = (++slice)->from_ns) {
-        const uint64_t ns = (MIN(slice[1].from_ns, to_ns) - from_ns) * count;
+    for (uint64_t from_ns = interval->from_ns;; from_ns = (++slice)->from_ns) {
+        const uint64_t to_ns = MIN(slice[1].from_ns, interval->to_ns);
+        const uint64_t ns = (to_ns - from_ns) * interval->count;
         times[slice->activity].ns += ns;
         if (UNLIKELY(slice->is_wait) && profile->kind == PROFILE_LATE)
             add_own_wait(sums, profile, slice, ns);
+        if (to_ns == interval->to_ns)
+            return;
     }
 }
 
 /* Afterwards the open intervals are those that cover the last nanosecond, and all are long. */
 void interval_sums_flush(struct interval_sums *sums, uint64_t end_ns)
 {
-    const size_t short_slices = SHORT_SLICES + sums->measured.count;
+    const ptrdiff_t short_slices = SHORT_SLICES + (ptrdiff_t)sums->measured.count;
     const struct time_slice *const end = sums->next_slice;
     const struct time_slice *slice = sums->slices;
-    const struct interval *interval = sums->next_interval;
+    const uint64_t *row = sums->next_interval;
     sums->next_slice->from_ns = end_ns;
-    for (; interval && interval->from_ns < end_ns; interval = sorter_next(sums->intervals)) {
-        while (slice[1].from_ns <= interval->from_ns)
+    for (struct interval interval; row; row = sorter_next_row(sums->intervals)) {
+        row_load(&interval, row, sizeof interval);
+        if (interval.from_ns >= end_ns)
+            break;
+        while (slice[1].from_ns <= interval.from_ns)
             slice++;
-        struct profile *profile = profile_at(sums->profiles, interval->profile);
+        struct profile *profile = profile_at(sums->profiles, interval.profile);
         const bool is_long =
-            interval->to_ns >= slice[MIN(short_slices, (size_t)(end - slice))].from_ns;
+            interval.to_ns >= (end - slice > short_slices ? slice + short_slices : end)->from_ns;
         if (LIKELY(!is_long))
-            add_slices(sums, profile, interval, slice);
-        if (LIKELY(!is_long && interval->from_ns >= profile->latest_end_ns && interval->count == 1))
-            profile->latest_end_ns = profile->unlisted_end_ns = interval->to_ns;
+            add_slices(sums, profile, &interval, slice);
+        if (LIKELY(!is_long && interval.from_ns >= profile->latest_end_ns && interval.count == 1))
+            profile->latest_end_ns = profile->unlisted_end_ns = interval.to_ns;
         else
-            keep_open(sums, interval, slice, is_long);
+            keep_open(sums, row, slice, is_long);
     }
-    sums->next_interval = interval;
+    sums->next_interval = row;
     end_before(sums, end_ns);
     if (sums->open_long)
         sum_up_to(sums, end_ns);
@@ -183,7 +181,7 @@ void interval_sums_add_sample(struct interval_sums *sums, uint64_t end_ns, size_
                            cpu_ns * open->count);
 }
 
-void interval_sums_finish(struct interval_sums *sums, uint64_t end_ns)
+void interval_sums_close(struct interval_sums *sums, uint64_t end_ns)
 {
     interval_sums_flush(sums, end_ns);
     while (sums->open.count)
@@ -192,5 +190,4 @@ void interval_sums_finish(struct interval_sums *sums, uint64_t end_ns)
     array_free(&sums->prefix_sums);
     array_free(&sums->open);
     array_free(&sums->open_late);
-    free(sums);
 }

@@ -37,7 +37,7 @@ struct interval_sums {
     struct profiles *profiles;
     struct table *own_waits;
     struct sorter *intervals;
-    const struct interval *next_interval;
+    const uint64_t *next_interval; /* A row. */
 
     struct array measured;    /* uint32_t: the activities that slices may have, in rising order. */
     struct array prefix_sums; /* uint64_t by activity. They run while a long interval is open. */
@@ -52,13 +52,13 @@ struct interval_sums {
     struct wait_group waited_in[BATCH_SLICES]; /* For each slice that is a wait. */
 };
 
-/* Reads a sorter of struct interval, and adds to a table of struct own_wait. NULL without memory.
- */
-struct interval_sums *interval_sums_create(struct profiles *profiles, struct table *own_waits,
-                                           struct sorter *intervals);
+/* Reads a sorter of struct interval, and adds to a table of struct own_wait. `sums` must be all
+ * zero, and stay where it is. */
+void interval_sums_open(struct interval_sums *sums, struct profiles *profiles,
+                        struct table *own_waits, struct sorter *intervals);
 
 /* Ends the last slice, and with it the intervals that are still open. */
-void interval_sums_finish(struct interval_sums *sums, uint64_t end_ns);
+void interval_sums_close(struct interval_sums *sums, uint64_t end_ns);
 
 /* Due before an activity's first slice, for each in turn. False without memory. */
 bool interval_sums_admit(struct interval_sums *sums, uint32_t activity);

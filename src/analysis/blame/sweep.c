@@ -21,22 +21,27 @@ struct activity_total {
     uint64_t ns[2]; /* Off the critical path, and on it. */
 };
 
+#define WAIT(row, field) ROW_FIELD(row, struct wait_span, field)
+#define LEG(row, field) ROW_FIELD(row, struct path_leg, field)
+
 struct sweeper {
     uint64_t now_ns;
-    uint64_t plain_until_ns; /* Up to then, nothing below changes, hides a slice or samples it. */
     struct sweep *sweep;
     struct location *location;
     struct sweep_input *input;
-    struct interval_sums *sums;
+    struct clock_reader clock;
     struct array totals; /* By activity. */
 
-    /* Each of these four holds until the time beside it. */
+    /* These hold until the changes below. */
     bool is_waiting, is_untraced;
-    size_t on_path, bin;
-    uint64_t wait_edge_ns, gap_edge_ns, path_edge_ns, bin_edge_ns;
+    size_t on_path;
+    size_t bin, phase; /* The positions of their profiles, or zero. */
     struct wait_group waiting_in;
     struct gap gap; /* The present or next pause, or the like. */
-    size_t phase;   /* Like `bin`, the position of its profile, or zero. */
+
+    /* When each is due, and the first of them. Gaps, bins and samples are the rare ones. */
+    uint64_t wait_change_ns, path_change_ns, rare_change_ns, change_ns;
+    uint64_t gap_change_ns, bin_change_ns;
 
     struct regions regions;
     uint64_t region;
@@ -44,6 +49,7 @@ struct sweeper {
     struct top_region *top_region;
     bool in_working_fold; /* The thread works between these polls, so their samples are kept. */
     struct known_activity activities[KNOWN_ACTIVITIES];
+    struct interval_sums sums;
 };
 
 void sweep_input_open(struct sweep_input *input, const struct analysis *analysis,
@@ -51,11 +57,11 @@ void sweep_input_open(struct sweep_input *input, const struct analysis *analysis
 {
     critical_path_find(analysis, waits, &input->legs);
     sync_intervals_open(&input->sync_intervals, analysis, waits);
-    input->next_leg = sorter_next(&input->legs);
+    input->next_leg = sorter_next_row(&input->legs);
     input->waits = memory_resize(NULL, sizeof *input->waits);
     if (input->waits)
         spool_read(input->waits, waits, (struct segment){0, spool_cut(waits).end});
-    input->next_wait = input->waits ? spool_next(input->waits) : NULL;
+    input->next_wait = input->waits ? spool_next_row(input->waits) : NULL;
 }
 
 void sweep_input_close(struct sweep_input *input)
@@ -82,7 +88,7 @@ static uint32_t learn_activity(struct sweeper *sweeper, struct known_activity *k
     while (sweeper->totals.count <= number)
         if (!array_push(&sweeper->totals, NULL))
             return 0;
-    if (!interval_sums_admit(sweeper->sums, number))
+    if (!interval_sums_admit(&sweeper->sums, number))
         return 0;
     *known = (struct known_activity){(subject << CHAR_BIT) + kind + 1, region, number};
     return number;
@@ -106,7 +112,7 @@ static void add_totals(const struct sweeper *sweeper, size_t profile, uint64_t f
         profile_times(profile_at(&sweeper->sweep->profiles, profile), sweeper->totals.count);
     if (!times)
         return;
-    ARRAY_EACH (const uint32_t, activity, &sweeper->sums->measured) {
+    ARRAY_EACH (const uint32_t, activity, &sweeper->sums.measured) {
         const uint64_t *ns = totals[*activity].ns;
         times[*activity].ns += factor * (profile == PROFILE_PATH ? ns[1] : ns[0] + ns[1]);
     }
@@ -122,16 +128,16 @@ static void change_period(const struct sweeper *sweeper, size_t *present, size_t
     *present = next;
 }
 
-static void pass_bin_edge(struct sweeper *sweeper)
+static void change_bin(struct sweeper *sweeper)
 {
     const uint64_t bin_ns = utilization_bin_ns(sweeper->location->analysis->wall_ns);
     change_period(sweeper, &sweeper->bin,
                   profiles_get(&sweeper->sweep->profiles, PROFILE_BIN,
                                (struct wait_group){.path = sweeper->now_ns / bin_ns}));
-    sweeper->bin_edge_ns += bin_ns;
+    sweeper->bin_change_ns += bin_ns;
 }
 
-static void pass_gap_edge(struct sweeper *sweeper)
+static void change_gap(struct sweeper *sweeper)
 {
     const struct location *location = sweeper->location;
     const struct rank *rank = location->rank;
@@ -145,52 +151,41 @@ static void pass_gap_edge(struct sweeper *sweeper)
             ? location_ns(location, MAX(gap->from_ticks, rank->process.start_ticks))
             : UINT64_MAX;
     sweeper->is_untraced = sweeper->now_ns >= from_ns;
-    sweeper->gap_edge_ns = sweeper->is_untraced ? to_ns : from_ns;
+    sweeper->gap_change_ns = sweeper->is_untraced ? to_ns : from_ns;
 }
 
-HOT void pass_wait_edge(struct sweeper *sweeper)
+HOT void change_wait(struct sweeper *sweeper)
 {
     struct sweep_input *input = sweeper->input;
-    const struct wait_span *wait = input->next_wait;
-    const uint64_t from_ns =
-        wait && wait->location == sweeper->location->id ? wait->from_ns : UINT64_MAX;
-    sweeper->is_waiting = wait && from_ns <= sweeper->now_ns;
-    sweeper->wait_edge_ns = from_ns;
-    if (sweeper->is_waiting) {
-        sweeper->wait_edge_ns = wait->to_ns;
-        sweeper->waiting_in = (struct wait_group){location_rank(wait->cause), wait->path};
-        input->next_wait = spool_next(input->waits);
+    const uint64_t *wait = input->next_wait;
+    sweeper->is_waiting = false;
+    if (UNLIKELY(!wait || WAIT(wait, location) != sweeper->location->id)) {
+        sweeper->wait_change_ns = UINT64_MAX;
+    } else if (WAIT(wait, from_ns) > sweeper->now_ns) {
+        sweeper->wait_change_ns = WAIT(wait, from_ns);
+    } else {
+        sweeper->is_waiting = true;
+        sweeper->wait_change_ns = WAIT(wait, to_ns);
+        sweeper->waiting_in =
+            (struct wait_group){location_rank(WAIT(wait, cause)), WAIT(wait, path)};
+        input->next_wait = spool_next_row(input->waits);
     }
 }
 
-HOT void pass_path_edge(struct sweeper *sweeper)
+HOT void change_path(struct sweeper *sweeper)
 {
     struct sweep_input *input = sweeper->input;
-    const struct path_leg *leg = input->next_leg;
-    const uint64_t from_ns =
-        leg && leg->location == sweeper->location->id ? leg->from_ns : UINT64_MAX;
-    sweeper->on_path = leg && from_ns <= sweeper->now_ns;
-    sweeper->path_edge_ns = from_ns;
-    if (sweeper->on_path) {
-        sweeper->path_edge_ns += leg->length_ns;
-        input->next_leg = sorter_next(&input->legs);
+    const uint64_t *leg = input->next_leg;
+    sweeper->on_path = false;
+    if (UNLIKELY(!leg || LEG(leg, location) != sweeper->location->id)) {
+        sweeper->path_change_ns = UINT64_MAX;
+    } else if (LEG(leg, from_ns) > sweeper->now_ns) {
+        sweeper->path_change_ns = LEG(leg, from_ns);
+    } else {
+        sweeper->on_path = true;
+        sweeper->path_change_ns = LEG(leg, from_ns) + LEG(leg, length_ns);
+        input->next_leg = sorter_next_row(&input->legs);
     }
-}
-
-/* Returns when the next change is due. */
-HOT uint64_t pass_edges(struct sweeper *sweeper)
-{
-    while (sweeper->wait_edge_ns <= sweeper->now_ns)
-        pass_wait_edge(sweeper);
-    while (sweeper->path_edge_ns <= sweeper->now_ns)
-        pass_path_edge(sweeper);
-    if (UNLIKELY(sweeper->bin_edge_ns <= sweeper->now_ns))
-        pass_bin_edge(sweeper);
-    if (UNLIKELY(sweeper->gap_edge_ns <= sweeper->now_ns))
-        pass_gap_edge(sweeper);
-    const uint64_t frequent_ns = MIN(sweeper->wait_edge_ns, sweeper->path_edge_ns);
-    const uint64_t rare_ns = MIN(sweeper->bin_edge_ns, sweeper->gap_edge_ns);
-    return MIN(frequent_ns, rare_ns);
 }
 
 static void add_to_region(struct sweeper *sweeper, enum activity_kind kind, uint64_t ns)
@@ -214,7 +209,7 @@ HOT void add_slice(struct sweeper *sweeper, enum activity_kind kind, uint32_t ac
     sweeper->now_ns = to_ns;
     ((struct activity_total *)sweeper->totals.items)[activity].ns[sweeper->on_path] +=
         to_ns - from_ns;
-    interval_sums_add(sweeper->sums, from_ns, to_ns, activity,
+    interval_sums_add(&sweeper->sums, from_ns, to_ns, activity,
                       kind == ACTIVITY_WAITING ? &sweeper->waiting_in : NULL);
     if (sweeper->region && kind < ACTIVITY_STARTING)
         add_to_region(sweeper, kind, to_ns - from_ns);
@@ -228,69 +223,82 @@ static void add_sample(struct sweeper *sweeper, size_t activity, uint64_t cpu_ns
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (others[i])
             profile_add_sample(profile_at(profiles, others[i]), activity, cpu_ns);
-    interval_sums_add_sample(sweeper->sums, sweeper->now_ns, activity, cpu_ns);
+    interval_sums_add_sample(&sweeper->sums, sweeper->now_ns, activity, cpu_ns);
 }
 
-/* Only samples between calls count. The slice is cut just behind each of those. One that is overdue
- * counts as taken at the slice's start. */
-static void add_sampled_slice(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
-                              uint64_t to_ns)
+/* A slice of this activity, unless the location waits or is not traced. */
+HOT void add_time(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
+                  uint64_t to_ns)
 {
-    const uint64_t from_ns = sweeper->now_ns;
+    if (LIKELY(!sweeper->is_waiting && !sweeper->is_untraced))
+        add_slice(sweeper, kind, activity, to_ns);
+    else if (LIKELY(sweeper->is_waiting))
+        add_slice(sweeper, ACTIVITY_WAITING, activity_now(sweeper, ACTIVITY_WAITING, 0), to_ns);
+    else
+        add_slice(sweeper, ACTIVITY_UNTRACED, activity_now(sweeper, ACTIVITY_UNTRACED, 0), to_ns);
+}
+
+/* The samples that are due count as taken in the next nanosecond, if that lies between calls. */
+static void take_samples(struct sweeper *sweeper, enum activity_kind kind)
+{
+    const uint64_t before_ns = sweeper->now_ns + 1;
     for (struct location_sample sample;
-         !sweeper->in_working_fold && location_take_sample(sweeper->location, to_ns, &sample);) {
-        if (kind != ACTIVITY_OUTSIDE)
+         location_take_sample(sweeper->location, before_ns, &sample);) {
+        if (kind != ACTIVITY_OUTSIDE || sweeper->is_waiting || sweeper->is_untraced)
             continue;
-        if (MAX(sample.ns, from_ns) >= sweeper->now_ns)
-            add_slice(sweeper, kind, activity, MAX(sample.ns, from_ns) + 1);
-        add_sample(sweeper, activity, sample.cpu_ns);
-        add_sample(sweeper, activity_at(&sweeper->sweep->activities, sample.code_address, activity),
+        if (sweeper->now_ns < before_ns)
+            add_slice(sweeper, kind, sweeper->outside, before_ns);
+        add_sample(sweeper, sweeper->outside, sample.cpu_ns);
+        add_sample(sweeper,
+                   activity_at(&sweeper->sweep->activities, sample.code_address, sweeper->outside),
                    sample.cpu_ns);
     }
-    if (sweeper->now_ns < to_ns)
-        add_slice(sweeper, kind, activity, to_ns);
 }
 
-HOT void add_any_slice(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
-                       uint64_t to_ns)
+static void change_rare(struct sweeper *sweeper, enum activity_kind kind)
 {
-    if (UNLIKELY(to_ns > sweeper->location->no_sample_before_ns))
-        add_sampled_slice(sweeper, kind, activity, to_ns);
-    else
-        add_slice(sweeper, kind, activity, to_ns);
+    if (sweeper->bin_change_ns <= sweeper->now_ns)
+        change_bin(sweeper);
+    if (sweeper->gap_change_ns <= sweeper->now_ns)
+        change_gap(sweeper);
+    sweeper->rare_change_ns = MIN(sweeper->bin_change_ns, sweeper->gap_change_ns);
+    if (sweeper->in_working_fold)
+        return;
+    take_samples(sweeper, kind);
+    sweeper->rare_change_ns = MIN(sweeper->rare_change_ns, sweeper->location->no_sample_before_ns);
 }
 
-static void advance_across_edges(struct sweeper *sweeper, enum activity_kind kind,
-                                 uint32_t activity, uint64_t until_ns)
-{
-    uint64_t edge_ns = 0;
-    while (sweeper->now_ns < until_ns) {
-        edge_ns = pass_edges(sweeper);
-        const uint64_t to_ns = MIN(edge_ns, until_ns);
-        if (sweeper->is_waiting)
-            add_any_slice(sweeper, ACTIVITY_WAITING, activity_now(sweeper, ACTIVITY_WAITING, 0),
-                          to_ns);
-        else if (UNLIKELY(sweeper->is_untraced))
-            add_sampled_slice(sweeper, ACTIVITY_UNTRACED,
-                              activity_now(sweeper, ACTIVITY_UNTRACED, 0), to_ns);
-        else
-            add_any_slice(sweeper, kind, activity, to_ns);
-    }
-    sweeper->plain_until_ns = sweeper->is_waiting || sweeper->is_untraced
-                                  ? 0
-                                  : MIN(edge_ns, sweeper->location->no_sample_before_ns);
-}
-
-/* The location does this up to `until_ns`, except while it waits or is not traced. */
+/* The location does this up to `until_ns`. */
 HOT void advance(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
                  uint64_t until_ns)
 {
-    if (UNLIKELY(until_ns <= sweeper->now_ns))
-        return;
-    if (until_ns <= sweeper->plain_until_ns)
-        add_slice(sweeper, kind, activity, until_ns);
-    else
-        advance_across_edges(sweeper, kind, activity, until_ns);
+    while (sweeper->now_ns < until_ns) {
+        if (sweeper->change_ns <= sweeper->now_ns) {
+            if (sweeper->wait_change_ns <= sweeper->now_ns)
+                change_wait(sweeper);
+            if (sweeper->path_change_ns <= sweeper->now_ns)
+                change_path(sweeper);
+            if (UNLIKELY(sweeper->rare_change_ns <= sweeper->now_ns))
+                change_rare(sweeper, kind);
+            const uint64_t change_ns = MIN(sweeper->wait_change_ns, sweeper->path_change_ns);
+            sweeper->change_ns = MIN(change_ns, sweeper->rare_change_ns);
+            if (UNLIKELY(sweeper->change_ns <= sweeper->now_ns || until_ns <= sweeper->now_ns))
+                continue;
+        }
+        const uint64_t to_ns = MIN(sweeper->change_ns, until_ns);
+        add_time(sweeper, kind, activity, to_ns);
+        if (to_ns == until_ns)
+            break;
+    }
+}
+
+HOT uint64_t sweeper_ns(struct sweeper *sweeper, uint64_t ticks)
+{
+    uint64_t ns = 0;
+    return LIKELY(clock_read_quickly(&sweeper->clock, ticks, &ns))
+               ? ns
+               : clock_read_slowly(sweeper->location->analysis, &sweeper->clock,
+                                   sweeper->location->rank->number, ticks);
 }
 
 /* The same, for the rare kinds. */
@@ -311,13 +319,14 @@ static void follow_working_polls(struct sweeper *sweeper, const struct event *po
     sweeper->in_working_fold = true;
     pass(sweeper, ACTIVITY_CALL, polls->signature->call, MIN(until_ns, exit_ns));
     sweeper->in_working_fold = false;
+    sweeper->change_ns = sweeper->rare_change_ns = 0;
 }
 
 static void follow_other_event(struct sweeper *sweeper, const struct signature *signature,
                                uint64_t enter_ticks, uint64_t exit_ticks)
 {
     if (signature->kind == EVENT_OVERHEAD) {
-        pass(sweeper, ACTIVITY_OVERHEAD, 0, location_ns(sweeper->location, exit_ticks));
+        pass(sweeper, ACTIVITY_OVERHEAD, 0, sweeper_ns(sweeper, exit_ticks));
     } else if (signature->kind == EVENT_PHASE) {
         change_period(sweeper, &sweeper->phase,
                       signature->object
@@ -342,15 +351,14 @@ HOT void follow_event(void *context, const struct event *event)
     const bool is_part = signature->flags & FLAG_PART;
     if (kind == EVENT_LIFE || (is_part && kind != EVENT_POLL))
         return;
-    advance(sweeper, ACTIVITY_OUTSIDE, sweeper->outside,
-            location_ns(sweeper->location, event->enter_ticks));
+    advance(sweeper, ACTIVITY_OUTSIDE, sweeper->outside, sweeper_ns(sweeper, event->enter_ticks));
     if (UNLIKELY(kind == EVENT_POLL) &&
         (is_part || !fold_waits(sweeper->location->rank, signature))) {
         const struct event copy = *event; /* So that the original can stay in registers. */
         follow_working_polls(sweeper, &copy);
     } else if (LIKELY(kind_is_call(kind))) {
         advance(sweeper, ACTIVITY_CALL, activity_now(sweeper, ACTIVITY_CALL, signature->call),
-                location_ns(sweeper->location, event->exit_ticks));
+                sweeper_ns(sweeper, event->exit_ticks));
     } else {
         follow_other_event(sweeper, signature, event->enter_ticks, event->exit_ticks);
     }
@@ -385,34 +393,33 @@ bool sweep_location(struct sweep *sweep, struct location *location, struct sweep
                             .top_regions = TABLE_OF(struct top_region, 1),
                             .path_regions = TABLE_OF(struct path_region, 1)};
     activities_open(&sweep->activities, location);
-    if (!profiles_open(&sweep->profiles))
+    struct sweeper *sweeper =
+        profiles_open(&sweep->profiles) ? memory_allocate(1, sizeof *sweeper) : NULL;
+    if (!sweeper)
         return false;
-    while (input->next_wait && input->next_wait->location < location->id)
-        input->next_wait = spool_next(input->waits);
-    while (input->next_leg && input->next_leg->location < location->id)
-        input->next_leg = sorter_next(&input->legs);
+    while (input->next_wait && WAIT(input->next_wait, location) < location->id)
+        input->next_wait = spool_next_row(input->waits);
+    while (input->next_leg && LEG(input->next_leg, location) < location->id)
+        input->next_leg = sorter_next_row(&input->legs);
     struct sorter intervals;
     sync_intervals_find(&input->sync_intervals, location, &sweep->profiles, &intervals);
 
-    struct sweeper sweeper = {
-        .sweep = sweep,
-        .location = location,
-        .input = input,
-        .sums = interval_sums_create(&sweep->profiles, &sweep->own_waits, &intervals),
-        .totals = ARRAY_OF(struct activity_total),
-        .gap = gap_ending_after(&location->rank->pauses, 0),
-    };
-    regions_init(&sweeper.regions);
-    if (sweeper.sums)
-        sweeper.outside = activity_now(&sweeper, ACTIVITY_OUTSIDE, 0);
-    const bool has_memory = sweeper.sums && sweeper.sums->measured.count;
+    sweeper->sweep = sweep;
+    sweeper->location = location;
+    sweeper->input = input;
+    sweeper->totals = ARRAY_OF(struct activity_total);
+    sweeper->gap = gap_ending_after(&location->rank->pauses, 0);
+    regions_init(&sweeper->regions);
+    interval_sums_open(&sweeper->sums, &sweep->profiles, &sweep->own_waits, &intervals);
+    sweeper->outside = activity_now(sweeper, ACTIVITY_OUTSIDE, 0);
+    const bool has_memory = sweeper->sums.measured.count;
     if (has_memory)
-        follow_location(&sweeper);
-    if (sweeper.sums)
-        interval_sums_finish(sweeper.sums, sweeper.now_ns);
+        follow_location(sweeper);
+    interval_sums_close(&sweeper->sums, sweeper->now_ns);
     sorter_close(&intervals);
-    array_free(&sweeper.totals);
-    regions_free(&sweeper.regions);
+    array_free(&sweeper->totals);
+    regions_free(&sweeper->regions);
+    free(sweeper);
     return has_memory;
 }
 

@@ -11,8 +11,7 @@ struct sweep_input {
     struct sync_intervals sync_intervals;
     struct sorter legs;
     struct spool_reader *waits;
-    const struct path_leg *next_leg;
-    const struct wait_span *next_wait;
+    const uint64_t *next_leg, *next_wait; /* Rows. */
 };
 
 /* Collective. Reads a spool of struct wait_span, until it is closed. */

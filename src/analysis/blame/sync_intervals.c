@@ -9,6 +9,9 @@ struct ended_wait {
     uint64_t waiter, from_ns, path, since_ns;
 };
 
+#define OWN(row, field) ROW_FIELD(row, struct wait_span, field)
+#define ENDED(row, field) ROW_FIELD(row, struct ended_wait, field)
+
 /* When the last two waits between the location and this one ended. */
 struct peer {
     uint64_t location, latest_ns, earlier_ns;
@@ -19,11 +22,11 @@ struct search {
     struct profiles *profiles;
     struct sorter *intervals;
     struct interval latest; /* Held back, since a collective gives many that are the same. */
-    struct table peers;
+    struct table *peers;
     struct peer *peer; /* The latest. */
 };
 
-static void deliver(void *ended, const void *wait)
+HOT void deliver(void *ended, const void *wait)
 {
     sorter_put_sized(ended, wait, sizeof(struct ended_wait), KEY_WORDS);
 }
@@ -37,15 +40,20 @@ void sync_intervals_open(struct sync_intervals *finder, const struct analysis *a
     sorter_open(&finder->ended, worker, sizeof(struct ended_wait), KEY_WORDS);
     shuffle_open(&shuffle, worker, sizeof(struct ended_wait), deliver, &finder->ended);
     finder->own = spool_read_all(waits);
-    for (const struct wait_span *wait;
-         worker_may_step(worker, &steps) && (wait = spool_next(finder->own));)
-        shuffle_put(&shuffle, worker_owning(worker, location_rank(wait->cause)),
-                    &(struct ended_wait){wait->cause, wait->to_ns, wait->location, wait->from_ns,
-                                         wait->path, wait->since_ns});
+    for (const uint64_t *row;
+         worker_may_step(worker, &steps) && (row = spool_next_row(finder->own));) {
+        const struct wait_span *wait = ROW_AS(struct wait_span, row);
+        const struct ended_wait ended = {wait->cause,   wait->to_ns, wait->location,
+                                         wait->from_ns, wait->path,  wait->since_ns};
+        if (worker_owns(worker, location_rank(ended.cause)))
+            deliver(&finder->ended, &ended);
+        else
+            shuffle_send(&shuffle, worker_owning(worker, location_rank(ended.cause)), &ended);
+    }
     shuffle_close(&shuffle);
     finder->own = spool_read_all(waits);
-    finder->next_own = spool_next(finder->own);
-    finder->next_ended = sorter_next(&finder->ended);
+    finder->next_own = spool_next_row(finder->own);
+    finder->next_ended = sorter_next_row(&finder->ended);
 }
 
 void sync_intervals_close(struct sync_intervals *finder)
@@ -60,7 +68,7 @@ HOT uint64_t last_met_ns(struct search *search, uint64_t location, uint64_t all_
 {
     struct peer *peer = search->peer;
     if (!peer || peer->location != location)
-        peer = search->peer = table_get(&search->peers, &(uint64_t){location});
+        peer = search->peer = table_get(search->peers, &(uint64_t){location});
     if (!peer)
         return from_ns;
     if (peer->latest_ns < to_ns) {
@@ -112,22 +120,24 @@ void sync_intervals_find(struct sync_intervals *finder, const struct location *l
 {
     struct worker *worker = location->analysis->worker;
     const uint64_t id = location->id;
-    const struct wait_span *own = finder->next_own;
-    const struct ended_wait *ended = finder->next_ended;
-    struct search search = {location, profiles, intervals, .peers = TABLE_OF(struct peer, 1)};
+    const uint64_t *own = finder->next_own;
+    const uint64_t *ended = finder->next_ended;
+    struct table peers = TABLE_OF(struct peer, 1);
+    struct search search = {location, profiles, intervals, .peers = &peers};
     sorter_open(intervals, worker, sizeof(struct interval), 1);
-    while (own && own->location < id)
-        own = spool_next(finder->own);
-    while (ended && ended->cause < id)
-        ended = sorter_next(&finder->ended);
+    while (own && OWN(own, location) < id)
+        own = spool_next_row(finder->own);
+    while (ended && ENDED(ended, cause) < id)
+        ended = sorter_next_row(&finder->ended);
     for (uint64_t steps = 0; worker_may_step(worker, &steps);) {
-        const bool has_ended = ended && ended->cause == id;
-        if (own && own->location == id && (!has_ended || own->to_ns < ended->to_ns)) {
-            add_own(&search, own);
-            own = spool_next(finder->own);
+        const bool has_ended = ended && ENDED(ended, cause) == id;
+        if (own && OWN(own, location) == id &&
+            (!has_ended || OWN(own, to_ns) < ENDED(ended, to_ns))) {
+            add_own(&search, ROW_AS(struct wait_span, own));
+            own = spool_next_row(finder->own);
         } else if (has_ended) {
-            add_ended(&search, ended);
-            ended = sorter_next(&finder->ended);
+            add_ended(&search, ROW_AS(struct ended_wait, ended));
+            ended = sorter_next_row(&finder->ended);
         } else {
             break;
         }
@@ -135,5 +145,5 @@ void sync_intervals_find(struct sync_intervals *finder, const struct location *l
     add_interval(&search, 0, 0, 0);
     finder->next_own = own;
     finder->next_ended = ended;
-    table_free(&search.peers);
+    table_free(&peers);
 }

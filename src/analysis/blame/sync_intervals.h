@@ -11,8 +11,7 @@
 struct sync_intervals {
     struct spool_reader *own;
     struct sorter ended;
-    const struct wait_span *next_own;
-    const struct ended_wait *next_ended;
+    const uint64_t *next_own, *next_ended; /* Rows. */
 };
 
 /* Collective. Takes the own reader of a spool of struct wait_span. */

@@ -4,13 +4,7 @@
 
 #include "util/memory.h"
 
-#define BATCH_BYTES ((size_t)250 << 10) /* Before it is packed. */
-#define MAX_HELD_BYTES (4U << 20)
-
-struct batch {
-    uint64_t worker;
-    struct buffer records;
-};
+#define BATCH_BYTES ((size_t)16 << 10) /* Once it is packed. */
 
 static bool poll_meanwhile(void *batches)
 {
@@ -39,10 +33,10 @@ static void deliver_batch(struct batches *batches, struct cursor in)
     if (!batches->rows)
         batches->rows = memory_allocate(1, sizeof *batches->rows);
     struct unpacked_rows *rows = batches->rows;
+    uint64_t record[PACKED_MAX_COLUMNS];
     while (rows && in.left && rows_unpack(&in, words, false, rows))
-        for (const uint64_t *row = rows->words, *end = row + rows->count * words; row < end;
-             row += words)
-            batches->deliver(batches->context, row);
+        for (const uint64_t *row = rows->first; row < rows->end; row++)
+            batches->deliver(batches->context, row_load(record, row, batches->record_bytes));
 }
 
 bool batches_poll(struct batches *batches)
@@ -55,60 +49,49 @@ bool batches_poll(struct batches *batches)
     return any;
 }
 
+static void pack_block(const struct batches *batches, struct batch *batch)
+{
+    const size_t words = batches->record_bytes / sizeof(uint64_t);
+    const size_t count = (size_t)(batch->next - batch->block);
+    uint8_t *room = count ? buffer_reserve(&batch->packed, PACKED_MAX_BYTES(count, words)) : NULL;
+    batch->packed.size += room ? rows_pack(batch->block, count, words, room) : 0;
+    batch->next = batch->block;
+}
+
 static void send_batch(struct batches *batches, struct batch *batch)
 {
-    struct buffer *records = &batch->records;
-    const size_t words = batches->record_bytes / sizeof(uint64_t);
-    struct buffer packed = {0};
-    if (!records->size)
-        return;
-    const uint64_t *rows = (const uint64_t *)records->data;
-    for (size_t left = records->size / batches->record_bytes; left;) {
-        const size_t count = MIN(left, rows_per_block(words));
-        uint8_t *room = buffer_reserve(&packed, PACKED_MAX_BYTES(count * words));
-        packed.size += room ? rows_pack(rows, count, words, room) : 0;
-        rows += count * words;
-        left -= count;
-    }
-    records->size = 0;
+    struct buffer packed = batch->packed;
+    batch->packed = (struct buffer){0};
     batches_poll(batches);
     exchange_send(batches->exchange, (uint32_t)batch->worker, batches->tag, &packed);
 }
 
-static void send_all(struct batches *batches)
+struct batch *batches_turn_to(struct batches *batches, uint32_t worker)
 {
-    TABLE_EACH (struct batch, batch, &batches->by_worker) {
-        send_batch(batches, batch);
-        buffer_free(&batch->records);
+    struct batch *batch = batches->latest = table_get(&batches->by_worker, &(uint64_t){worker});
+    if (!batch || batch->next != batch->end)
+        return batch;
+    if (!batch->block) {
+        batch->next = batch->block = memory_resize(NULL, COLUMN_WORDS * batches->record_bytes);
+        batch->end = batch->block ? batch->block + BLOCK_ROWS : NULL;
+        return batch->block ? batch : NULL;
     }
-    batches->held_bytes = 0;
-}
-
-bool batches_turn_to(struct batches *batches, uint32_t worker)
-{
-    batches->room_bytes = 0;
-    struct batch *batch = table_get(&batches->by_worker, &(uint64_t){worker});
-    if (!batch)
-        return false;
-    struct buffer *records = &batch->records;
-    if (records->size + batches->record_bytes > BATCH_BYTES)
+    pack_block(batches, batch);
+    if (batch->packed.size >= BATCH_BYTES)
         send_batch(batches, batch);
-    if (batches->held_bytes > MAX_HELD_BYTES)
-        send_all(batches);
-    const size_t capacity = records->capacity;
-    if (!buffer_reserve(records, batches->record_bytes))
-        return false;
-    batches->held_bytes += records->capacity - capacity;
-    batches->latest = records;
-    batches->latest_worker = worker;
-    batches->room_bytes = MIN(records->capacity, BATCH_BYTES) - records->size;
-    return true;
+    return batch;
 }
 
 /* A worker enters the barrier once all that it sent was received. So after it nothing is left. */
 void batches_close(struct batches *batches)
 {
-    send_all(batches);
+    TABLE_EACH (struct batch, batch, &batches->by_worker) {
+        pack_block(batches, batch);
+        if (batch->packed.size)
+            send_batch(batches, batch);
+        buffer_free(&batch->packed);
+        free(batch->block);
+    }
     exchange_drain(batches->exchange, 0);
     exchange_barrier(batches->exchange);
     batches->exchange->meanwhile = NULL;

@@ -6,7 +6,13 @@
 #include "analysis/engine/packed_rows.h"
 #include "util/common.h"
 #include "util/table.h"
-#include "util/words.h"
+
+/* What is on its way to one worker. */
+struct batch {
+    uint64_t worker;
+    uint64_t *next, *end, *block; /* The open block. */
+    struct buffer packed;
+};
 
 struct batches {
     struct exchange *exchange;
@@ -15,10 +21,7 @@ struct batches {
     void *context;
     enum exchange_tag tag;
     struct table by_worker;
-    struct buffer *latest;
-    uint32_t latest_worker;
-    size_t room_bytes; /* In the latest batch. */
-    size_t held_bytes; /* The capacity of all batches. */
+    struct batch *latest;
     struct buffer incoming;
     struct unpacked_rows *rows; /* A part of that, unpacked. */
 };
@@ -27,23 +30,26 @@ struct batches {
 void batches_open(struct batches *batches, struct exchange *exchange, size_t record_bytes,
                   void (*deliver)(void *context, const void *record), void *context);
 
-/* Makes the batch for this worker the latest, with room for a record. False without memory. */
-bool batches_turn_to(struct batches *batches, uint32_t worker);
+/* Makes the batch for this worker the latest, with room for a record. NULL without memory. */
+struct batch *batches_turn_to(struct batches *batches, uint32_t worker);
+
+/* For a worker other than this one. */
+HOT void batches_send(struct batches *batches, uint32_t worker, const void *record,
+                      size_t record_bytes)
+{
+    struct batch *batch = batches->latest;
+    if (LIKELY(batch && batch->worker == worker && batch->next != batch->end) ||
+        (batch = batches_turn_to(batches, worker)))
+        row_store(batch->next++, record, record_bytes);
+}
 
 HOT void batches_put(struct batches *batches, uint32_t worker, const void *record,
                      size_t record_bytes)
 {
-    if (worker == batches->exchange->worker) {
+    if (worker == batches->exchange->worker)
         batches->deliver(batches->context, record);
-        return;
-    }
-    if (UNLIKELY(worker != batches->latest_worker || batches->room_bytes < record_bytes) &&
-        !batches_turn_to(batches, worker))
-        return;
-    struct buffer *batch = batches->latest;
-    copy_words(batch->data + batch->size, record, record_bytes);
-    batch->size += record_bytes;
-    batches->room_bytes -= record_bytes;
+    else
+        batches_send(batches, worker, record, record_bytes);
 }
 
 /* Delivers what has come, so that others need not wait. Returns whether anything had. */

@@ -4,24 +4,28 @@
 #include "util/memory.h"
 
 struct head {
-    const uint64_t *record;
+    const uint64_t *row;
     struct spool_reader *reader;
 };
 
 struct merger {
     size_t key_words, count;
-    bool top_is_taken;
     struct head heap[MAX_MERGED_RUNS];
+    const uint64_t *taken[2 * BLOCK_ROWS];
     struct spool_reader readers[];
 };
 
-HOT void sift_down(struct merger *merger, size_t place, struct head head, size_t key_words)
+HOT bool row_precedes(const uint64_t *a, const uint64_t *b, size_t key_words)
 {
-    struct head *heap = merger->heap;
-    for (size_t child; (child = 2 * place + 1) < merger->count; place = child) {
-        child += child + 1 < merger->count &&
-                 precedes(heap[child + 1].record, heap[child].record, key_words);
-        if (!precedes(heap[child].record, head.record, key_words))
+    return key_precedes(a, COLUMN_WORDS, b, COLUMN_WORDS, key_words);
+}
+
+HOT void sift_down(struct head *heap, size_t count, size_t place, struct head head,
+                   size_t key_words)
+{
+    for (size_t child; (child = 2 * place + 1) < count; place = child) {
+        child += child + 1 < count && row_precedes(heap[child + 1].row, heap[child].row, key_words);
+        if (!row_precedes(heap[child].row, head.row, key_words))
             break;
         heap[place] = heap[child];
     }
@@ -33,49 +37,65 @@ struct merger *merger_create(const struct sorted_run *runs, size_t count, size_t
     struct merger *merger = memory_resize(NULL, sizeof *merger + count * sizeof merger->readers[0]);
     if (!merger)
         return NULL;
-    *merger = (struct merger){key_words};
+    merger->key_words = key_words;
+    merger->count = 0;
     for (size_t i = 0; i < count; i++) {
         struct spool_reader *reader = &merger->readers[i];
         spool_read_as(reader, runs[i].spool, runs[i].segment,
                       SPOOL_LAST_TIME | (runs[i].falls ? SPOOL_BACKWARDS : 0));
-        if (spool_next(reader))
-            merger->heap[merger->count++] = (struct head){reader->record, reader};
+        if (spool_next_block(reader))
+            merger->heap[merger->count++] = (struct head){reader->next, reader};
     }
     for (size_t place = merger->count; place-- > 0;)
-        sift_down(merger, place, merger->heap[place], key_words);
+        sift_down(merger->heap, merger->count, place, merger->heap[place], key_words);
     return merger;
 }
 
-HOT const uint64_t *take(struct merger *merger, const uint64_t **taken, size_t key_words)
+/* Takes rows from the top of the heap, whose first two children are the only rivals, until a block
+ * is used up. That one is replaced at the next call, since its rows are still needed. */
+HOT const uint64_t **take(struct merger *merger, size_t key_words)
 {
-    const struct head *heap = merger->heap;
-    if (LIKELY(merger->top_is_taken)) {
-        const struct head next = {spool_next(heap->reader), heap->reader};
-        merger->count -= !next.record;
-        sift_down(merger, 0, next.record ? next : heap[merger->count], key_words);
+    struct head *heap = merger->heap;
+    const uint64_t **taken = merger->taken;
+    if (merger->count && heap->row == heap->reader->end) {
+        const bool goes_on = spool_next_block(heap->reader);
+        const struct head next =
+            goes_on ? (struct head){heap->reader->next, heap->reader} : heap[--merger->count];
+        sift_down(heap, merger->count, 0, next, key_words);
     }
-    if (UNLIKELY(!(merger->top_is_taken = merger->count)))
-        return *taken = NULL;
-
-    struct spool_reader *reader = heap->reader;
-    const uint64_t *last = reader->last;
-    if (merger->count > 1) {
-        const bool right = merger->count > 2 && precedes(heap[2].record, heap[1].record, key_words);
-        const uint64_t *rival = heap[1 + right].record;
-        if (precedes(rival, last, key_words))
-            for (last = heap->record; !precedes(rival, last + reader->words, key_words);)
-                last += reader->words;
+    const size_t count = merger->count;
+    if (!count)
+        return taken;
+    struct head top = *heap;
+    size_t rival = count > 2 && row_precedes(heap[2].row, heap[1].row, key_words) ? 2 : 1;
+    if (count == 1 || !row_precedes(heap[rival].row, top.reader->end - 1, key_words)) {
+        heap->row = top.reader->end;
+#pragma GCC unroll 8
+        for (; top.row < heap->row; top.row++)
+            *taken++ = top.row;
+        return taken;
     }
-    *taken = reader->record = last;
-    return heap->record;
+    while (taken < merger->taken + COUNT_OF(merger->taken)) {
+        *taken++ = top.row++;
+        if (UNLIKELY(top.row == top.reader->end))
+            break;
+        if (!row_precedes(heap[rival].row, top.row, key_words))
+            continue;
+        const struct head beaten = top;
+        top = heap[rival];
+        sift_down(heap, count, rival, beaten, key_words);
+        rival = count > 2 && row_precedes(heap[2].row, heap[1].row, key_words) ? 2 : 1;
+    }
+    *heap = top;
+    return taken;
 }
 
-const uint64_t *merger_take(struct merger *merger, const uint64_t **last)
+struct row_list merger_take(struct merger *merger)
 {
     const size_t key_words = merger->key_words;
-    if (key_words == 1)
-        return take(merger, last, 1);
-    if (key_words == 2)
-        return take(merger, last, 2);
-    return key_words == 3 ? take(merger, last, 3) : take(merger, last, key_words);
+    const uint64_t **end = key_words == 1   ? take(merger, 1)
+                           : key_words == 2 ? take(merger, 2)
+                           : key_words == 3 ? take(merger, 3)
+                                            : take(merger, key_words);
+    return (struct row_list){merger->taken, end};
 }

@@ -11,10 +11,15 @@ struct sorted_run {
     bool falls; /* It is read backwards. */
 };
 
+/* Some rows, in order. */
+struct row_list {
+    const uint64_t *const *next, *const *end;
+};
+
 struct merger;
 
 /* NULL without memory. It is freed with free(). */
 struct merger *merger_create(const struct sorted_run *runs, size_t count, size_t key_words);
 
-/* Returns the next record, or NULL. More may lie behind it, up to `*last`, until the next call. */
-const uint64_t *merger_take(struct merger *merger, const uint64_t **last);
+/* The next rows, valid until the next call. None at the end. */
+struct row_list merger_take(struct merger *merger);

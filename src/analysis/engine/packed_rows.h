@@ -1,4 +1,7 @@
-/* Packs rows of 64-bit words, column by column. Never stored in a run.
+/* Blocks of records, held column by column, and their packed form. Never stored in a run.
+ *
+ * A record is a struct of 64-bit words. In a block it is a row, whose words lie COLUMN_WORDS apart.
+ * So packing works on whole vectors, and a reader loads only the fields that it uses.
  *
  * A column that is constant, rises evenly, or repeats another one costs a few bytes for the whole
  * block. Any other takes as many bits for each row as its largest step needs, or as few as tell its
@@ -9,28 +12,43 @@
 #include "util/common.h"
 
 #define PACKED_MAX_COLUMNS ((size_t)18)
+#define BLOCK_ROWS ((size_t)256)
+#define COLUMN_WORDS (BLOCK_ROWS + 8) /* So that a row's words fall into different cache sets. */
 
-/* So many are packed at a time, which keeps both forms in the first-level cache. */
-#define PACKED_BLOCK_WORDS ((size_t)2048)
-#define PACKED_BLOCK_ROWS ((size_t)512)
+#define PACKED_MAX_BYTES(rows, columns) (((rows) + 12) * (columns) * sizeof(uint64_t))
 
-#define PACKED_MAX_BYTES(words) (((words) + 12 * PACKED_MAX_COLUMNS) * sizeof(uint64_t))
-
-static inline size_t rows_per_block(size_t columns)
+HOT void row_store(uint64_t *row, const void *record, size_t record_bytes)
 {
-    return MIN(PACKED_BLOCK_WORDS / columns, PACKED_BLOCK_ROWS);
+#pragma GCC unroll 18
+    for (size_t i = 0; i < record_bytes / sizeof *row; i++)
+        row[i * COLUMN_WORDS] = ((const uint64_t *)record)[i];
 }
 
-/* There are two columns or more, and one row to a block of them. Returns the size of what it wrote.
- */
-size_t rows_pack(const uint64_t *rows, size_t count, size_t columns, uint8_t *out);
+/* Returns `record`. */
+HOT void *row_load(void *record, const uint64_t *row, size_t record_bytes)
+{
+#pragma GCC unroll 18
+    for (size_t i = 0; i < record_bytes / sizeof *row; i++)
+        ((uint64_t *)record)[i] = row[i * COLUMN_WORDS];
+    return record;
+}
 
-/* Where blocks of one type are unpacked in turn. `count` must be zero at first, and nothing may be
- * changed between them: a constant that is there already is not written again. */
+/* A pointer to a copy of the record, which lasts to the end of the block of code. */
+#define ROW_AS(type, row) ((type *)row_load(&(type){0}, row, sizeof(type)))
+
+/* One 64-bit field of a row that holds a record of this type. */
+#define ROW_FIELD(row, type, field) ((row)[offsetof(type, field) / sizeof(uint64_t) * COLUMN_WORDS])
+
+/* Packs one row or more, and may overwrite the rows behind them. Returns the size of what it wrote.
+ */
+size_t rows_pack(uint64_t *block, size_t count, size_t columns, uint8_t *out);
+
+/* Where blocks of one type are unpacked in turn. `constant_columns` must be zero at first, and
+ * nothing may be changed between them: a constant that is there already is not written again. */
 struct unpacked_rows {
-    size_t count;
+    const uint64_t *first, *end; /* Rows of `block`. */
     uint32_t constant_columns;
-    uint64_t words[PACKED_BLOCK_WORDS];
+    uint64_t block[PACKED_MAX_COLUMNS * COLUMN_WORDS];
 };
 
 /* Unpacks the next block, the last row first if `reversed`. False if it is cut short or damaged. */

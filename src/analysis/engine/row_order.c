@@ -16,7 +16,7 @@ static size_t deal(const struct rows *rows, size_t start, const uint64_t **out, 
     size_t end = start;
     for (const uint64_t *row = rows->first + start * rows->words; end < rows->count;
          end++, row += rows->words) {
-        const size_t pile = first_pile_for(row, tails, piles, key_words, false);
+        const size_t pile = first_pile_for(row, tails, 1, piles, key_words, false);
         if (pile == MAX_PILES)
             break;
         piles += pile == piles;

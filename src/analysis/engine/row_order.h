@@ -17,26 +17,33 @@ static inline int compare_words(const uint64_t *a, const uint64_t *b, size_t wor
     return 0;
 }
 
-HOT bool precedes(const uint64_t *a, const uint64_t *b, size_t key_words)
+/* The words of each key lie so far apart. */
+HOT bool key_precedes(const uint64_t *a, size_t a_stride, const uint64_t *b, size_t b_stride,
+                      size_t key_words)
 {
 #pragma GCC unroll 6
     for (size_t i = 0; i + 1 < key_words; i++)
-        if (a[i] != b[i])
-            return a[i] < b[i];
-    return a[key_words - 1] < b[key_words - 1];
+        if (a[i * a_stride] != b[i * b_stride])
+            return a[i * a_stride] < b[i * b_stride];
+    return a[(key_words - 1) * a_stride] < b[(key_words - 1) * b_stride];
+}
+
+HOT bool precedes(const uint64_t *a, const uint64_t *b, size_t key_words)
+{
+    return key_precedes(a, 1, b, 1, key_words);
 }
 
 /* As in patience sorting, piles are rising sequences whose last rows fall from one pile to the
  * next. Returns the first that this row can follow, or their number if there is none. With
  * `falling`, both orders are the other way round. */
-HOT size_t first_pile_for(const uint64_t *row, const uint64_t *const *tails, size_t piles,
-                          size_t key_words, bool falling)
+HOT size_t first_pile_for(const uint64_t *row, const uint64_t *const *tails, size_t tail_stride,
+                          size_t piles, size_t key_words, bool falling)
 {
     size_t pile = 0;
     while (pile < piles) {
         const size_t middle = (pile + piles - 1) / 2;
-        if (falling ? precedes(tails[middle], row, key_words)
-                    : precedes(row, tails[middle], key_words))
+        if (falling ? key_precedes(tails[middle], tail_stride, row, 1, key_words)
+                    : key_precedes(row, 1, tails[middle], tail_stride, key_words))
             pile = middle + 1;
         else
             piles = middle;

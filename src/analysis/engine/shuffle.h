@@ -37,6 +37,21 @@ HOT void shuffle_put_sized(struct shuffle *shuffle, uint32_t worker, const void 
 #define shuffle_put(shuffle, worker, ...)                                                          \
     shuffle_put_sized(shuffle, worker, __VA_ARGS__, sizeof *(__VA_ARGS__))
 
+/* The same for a worker that is known to be another. Where speed counts, the caller delivers its
+ * own records itself. Neither way then needs them in memory. */
+HOT void shuffle_send_sized(struct shuffle *shuffle, uint32_t worker, const void *record,
+                            size_t record_bytes)
+{
+    uint64_t copy[PACKED_MAX_COLUMNS];
+    if (shuffle->side)
+        shuffle_put_along_row(shuffle, worker, copy_words(copy, record, record_bytes));
+    else
+        batches_send(&shuffle->batches, worker, record, record_bytes);
+}
+
+#define shuffle_send(shuffle, worker, ...)                                                         \
+    shuffle_send_sized(shuffle, worker, __VA_ARGS__, sizeof *(__VA_ARGS__))
+
 /* Takes in what has come, so that others need not wait. */
 static inline void shuffle_poll(struct shuffle *shuffle)
 {

@@ -34,7 +34,7 @@ void sorter_close(struct sorter *sorter)
     spool_close(&sorter->sorted_strays);
     free(sorter->merger);
     sorter->merger = NULL;
-    sorter->record = sorter->last = NULL;
+    sorter->rows = (struct row_list){0};
 }
 
 static void end_run(struct sorter *sorter, struct spool *spool)
@@ -66,7 +66,7 @@ static void add_pile(struct sorter *sorter, const void *record)
     spool_open(pile, worker_of(sorter), sorter->strays.item_size);
     if (sorter->pile_count >= ROOMY_PILES)
         pile->max_held_bytes /= 4;
-    const void *tail = spool_put_sized(pile, record, sorter->strays.item_size);
+    const uint64_t *tail = spool_put_sized(pile, record, sorter->strays.item_size);
     if (!tail) {
         free(pile);
         return;
@@ -98,10 +98,11 @@ void sorter_put(void *sorter, const void *record)
 static void merge_runs(struct sorter *sorter, size_t first, size_t count)
 {
     struct merger *merger = merger_create(array_at(&sorter->runs, first), count, sorter->key_words);
-    const uint64_t *last = NULL;
-    for (const uint64_t *record; merger && (record = merger_take(merger, &last));)
-        for (; record <= last; record += sorter->words)
-            spool_put_sized(&sorter->sorted_strays, record, sorter->strays.item_size);
+    const size_t record_bytes = sorter->strays.item_size;
+    for (struct row_list rows; merger && (rows = merger_take(merger), rows.next != rows.end);)
+        for (; rows.next != rows.end; rows.next++)
+            spool_put_sized(&sorter->sorted_strays,
+                            row_load(sorter->record, *rows.next, record_bytes), record_bytes);
     free(merger);
     end_run(sorter, &sorter->sorted_strays);
 }
@@ -129,9 +130,17 @@ static void start_reading(struct sorter *sorter)
                                        sorter->key_words);
 }
 
-const void *sorter_first(struct sorter *sorter)
+bool sorter_next_rows(struct sorter *sorter)
 {
     if (!sorter->reading)
         start_reading(sorter);
-    return sorter->record = sorter->merger ? merger_take(sorter->merger, &sorter->last) : NULL;
+    if (sorter->merger)
+        sorter->rows = merger_take(sorter->merger);
+    return sorter->rows.next != sorter->rows.end;
+}
+
+const void *sorter_next(struct sorter *sorter)
+{
+    const uint64_t *row = sorter_next_row(sorter);
+    return row ? row_load(sorter->record, row, sorter->strays.item_size) : NULL;
 }

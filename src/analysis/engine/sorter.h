@@ -13,10 +13,12 @@
 
 struct sorter {
     size_t words, key_words;
-    const uint64_t *record, *last; /* Of those that the merger gave last. */
+    struct row_list rows; /* Those that the merger gave last. */
     struct merger *merger;
     bool reading;
     bool has_falling_piles;
+
+    uint64_t record[PACKED_MAX_COLUMNS];
 
     size_t pile_count;
     const uint64_t *tails[SORTER_PILES];
@@ -39,12 +41,13 @@ HOT void sorter_deal(struct sorter *sorter, const void *record, size_t record_by
                      size_t key_words, bool falling)
 {
     const size_t pile =
-        first_pile_for(record, sorter->tails, sorter->pile_count, key_words, falling);
+        first_pile_for(record, sorter->tails, COLUMN_WORDS, sorter->pile_count, key_words, falling);
     if (LIKELY(pile < sorter->pile_count)) {
         sorter->tails[pile] = spool_put_sized(sorter->piles[pile], record, record_bytes);
     } else {
+        uint64_t copy[PACKED_MAX_COLUMNS]; /* So that the record can stay in registers. */
         sorter->has_falling_piles = falling;
-        sorter_put_aside(sorter, record);
+        sorter_put_aside(sorter, copy_words(copy, record, record_bytes));
     }
 }
 
@@ -65,17 +68,19 @@ HOT void sorter_put_falling(struct sorter *sorter, const void *record, size_t re
 /* It has the form that a shuffle delivers to. */
 void sorter_put(void *sorter, const void *record);
 
-const void *sorter_first(struct sorter *sorter);
+/* Replaces `rows` by the next in order. False if there are none. Nothing can be put after this. */
+bool sorter_next_rows(struct sorter *sorter);
 
-/* The next record in order, valid until the one after, or NULL. Nothing can be put after this. */
-HOT const void *sorter_next(struct sorter *sorter)
+/* The next row, valid until the one after, or NULL. */
+HOT const uint64_t *sorter_next_row(struct sorter *sorter)
 {
-    if (sorter->record != sorter->last)
-        return sorter->record += sorter->words;
-    if (UNLIKELY(!sorter->merger))
-        return sorter_first(sorter);
-    return sorter->record = merger_take(sorter->merger, &sorter->last);
+    if (UNLIKELY(sorter->rows.next == sorter->rows.end) && !sorter_next_rows(sorter))
+        return NULL;
+    return *sorter->rows.next++;
 }
+
+/* The same as a record, which is slower. */
+const void *sorter_next(struct sorter *sorter);
 
 /* A time, which may be negative, as a word of a key. */
 static inline uint64_t order_of_ns(int64_t ns)

@@ -7,10 +7,6 @@
 /* A block has its size before and behind it, so that it can be found from either side. */
 typedef uint16_t block_size;
 
-#define MAX_BLOCK_BYTES (PACKED_MAX_BYTES(PACKED_BLOCK_WORDS) + 2 * sizeof(block_size))
-
-_Static_assert(MAX_BLOCK_BYTES <= SPOOL_READ_BYTES, "a reader holds a whole block");
-
 struct slot {
     uint32_t number;
     uint32_t wanted_bytes; /* Not yet read for the last time. At zero it has been given back. */
@@ -62,8 +58,9 @@ static void store_block(struct spool *spool)
 {
     if (spool->next == spool->block)
         return;
-    const size_t count = (size_t)(spool->next - spool->block) / spool->words;
-    uint8_t *room = buffer_reserve(&spool->held, MAX_BLOCK_BYTES);
+    const size_t count = (size_t)(spool->next - spool->block);
+    const size_t max_bytes = PACKED_MAX_BYTES(count, spool->words) + 2 * sizeof(block_size);
+    uint8_t *room = buffer_reserve(&spool->held, max_bytes);
     spool->next = spool->block;
     if (!room)
         return;
@@ -72,16 +69,16 @@ static void store_block(struct spool *spool)
     memcpy(room, &size, sizeof size);
     memcpy(room + sizeof size + size, &size, sizeof size);
     spool->held.size += size + 2 * sizeof size;
-    if (spool->held.size + MAX_BLOCK_BYTES > spool->max_held_bytes)
+    if (spool->held.size + max_bytes > spool->max_held_bytes)
         spill(spool);
 }
 
 bool spool_turn_block(struct spool *spool)
 {
-    const size_t words = rows_per_block(spool->words) * spool->words;
+    const size_t words = COLUMN_WORDS * spool->words;
     store_block(spool);
     if (!spool->block && (spool->block = memory_resize(NULL, words * sizeof(uint64_t))))
-        spool->end = spool->block + words;
+        spool->end = spool->block + BLOCK_ROWS;
     spool->next = spool->block;
     return spool->block;
 }
@@ -101,8 +98,8 @@ void spool_read_as(struct spool_reader *reader, struct spool *spool, struct segm
     reader->words = spool->words;
     reader->way = way;
     reader->unread = segment;
-    reader->taken = reader->filled = reader->rows.count = 0;
-    reader->record = reader->last = NULL;
+    reader->taken = reader->filled = reader->rows.constant_columns = 0;
+    reader->next = reader->end = NULL;
 }
 
 struct spool_reader *spool_read_all_as(struct spool *spool, unsigned way)
@@ -134,19 +131,20 @@ static bool copy_out(struct spool *spool, struct segment wanted, bool last_time,
     return true;
 }
 
-/* Reads on, next to the bytes that are left. */
+/* Reads on, next to the bytes that are left. False if it cannot. */
 static bool refill(struct spool_reader *reader)
 {
     struct segment *unread = &reader->unread;
     const bool backwards = reader->way & SPOOL_BACKWARDS;
     const size_t left = reader->filled - reader->taken;
-    const size_t size = MIN(sizeof reader->bytes - left, unread->end - unread->start);
+    const size_t room = MIN(sizeof reader->bytes - left, SPOOL_READ_BYTES);
+    const size_t size = MIN(room, unread->end - unread->start);
     const uint64_t start = backwards ? (unread->end -= size) : (unread->start += size) - size;
     memmove(reader->bytes + (backwards ? size : 0), reader->bytes + reader->taken, left);
     reader->taken = 0;
     reader->filled = left + size;
-    return copy_out(reader->spool, (struct segment){start, start + size},
-                    reader->way & SPOOL_LAST_TIME, reader->bytes + (backwards ? 0 : left));
+    return size && copy_out(reader->spool, (struct segment){start, start + size},
+                            reader->way & SPOOL_LAST_TIME, reader->bytes + (backwards ? 0 : left));
 }
 
 /* The block at this end of the bytes that are left. Empty if they do not hold all of it. */
@@ -166,18 +164,25 @@ static struct cursor take_block(struct spool_reader *reader)
     return (struct cursor){reader->bytes + start + sizeof size, size};
 }
 
-const void *spool_next_block(struct spool_reader *reader)
+bool spool_next_block(struct spool_reader *reader)
 {
     if (reader->taken == reader->filled && reader->unread.start == reader->unread.end)
-        return NULL;
+        return false;
     struct cursor in = take_block(reader);
-    if (!in.left && refill(reader))
+    while (!in.next && refill(reader))
         in = take_block(reader);
     if (!rows_unpack(&in, reader->words, reader->way & SPOOL_BACKWARDS, &reader->rows)) {
         error_set(&reader->spool->worker->error, "a scratch file is damaged");
         spool_read(reader, reader->spool, (struct segment){0});
-        return NULL;
+        return false;
     }
-    reader->last = reader->rows.words + (reader->rows.count - 1) * reader->words;
-    return reader->record = reader->rows.words;
+    reader->next = reader->rows.first;
+    reader->end = reader->rows.end;
+    return true;
+}
+
+const void *spool_next(struct spool_reader *reader)
+{
+    const uint64_t *row = spool_next_row(reader);
+    return row ? row_load(reader->record, row, reader->words * sizeof *row) : NULL;
 }

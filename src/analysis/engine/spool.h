@@ -10,7 +10,7 @@
 #include "util/words.h"
 
 #define SPOOL_HELD_BYTES ((size_t)256 << 10)
-#define SPOOL_READ_BYTES ((size_t)24 << 10) /* At least one packed block. */
+#define SPOOL_READ_BYTES ((size_t)16 << 10)
 
 /* A part of a spool that can be read on its own. */
 struct segment {
@@ -34,14 +34,14 @@ void spool_close(struct spool *spool);
 /* Stores the open block, and starts another. False without memory. */
 bool spool_turn_block(struct spool *spool);
 
-/* Returns the copy, which lasts until the next is put, or NULL without memory. */
-HOT const void *spool_put_sized(struct spool *spool, const void *record, size_t record_bytes)
+/* Returns its row, which lasts until the next is put, or NULL without memory. */
+HOT const uint64_t *spool_put_sized(struct spool *spool, const void *record, size_t record_bytes)
 {
     if (UNLIKELY(spool->next == spool->end) && !spool_turn_block(spool))
         return NULL;
-    uint64_t *place = spool->next;
-    spool->next += record_bytes / sizeof *place;
-    return copy_words(place, record, record_bytes);
+    uint64_t *row = spool->next++;
+    row_store(row, record, record_bytes);
+    return row;
 }
 
 /* Takes a pointer to a record of the spool's type. */
@@ -56,14 +56,15 @@ enum spool_reading {
 };
 
 struct spool_reader {
-    const uint64_t *record, *last; /* Within `rows`. */
+    const uint64_t *next, *end; /* Of `rows`. */
     size_t words;
     struct spool *spool;
     unsigned way; /* enum spool_reading */
     struct segment unread;
     size_t taken, filled; /* Of `bytes`, which begin or end with what is unread. */
+    uint64_t record[PACKED_MAX_COLUMNS];
     struct unpacked_rows rows;
-    uint8_t bytes[SPOOL_READ_BYTES];
+    uint8_t bytes[PACKED_MAX_BYTES(BLOCK_ROWS, PACKED_MAX_COLUMNS) + 16];
 };
 
 void spool_read_as(struct spool_reader *reader, struct spool *spool, struct segment segment,
@@ -83,13 +84,16 @@ static inline struct spool_reader *spool_read_all(struct spool *spool)
     return spool_read_all_as(spool, 0);
 }
 
-/* Returns the first record of the next block, or NULL. */
-const void *spool_next_block(struct spool_reader *reader);
+/* Moves `next` and `end` to the next block. False if there is none. */
+bool spool_next_block(struct spool_reader *reader);
 
-/* The next record, valid until the one after, or NULL at the end. */
-HOT const void *spool_next(struct spool_reader *reader)
+/* The next row, valid until the one after, or NULL at the end. */
+HOT const uint64_t *spool_next_row(struct spool_reader *reader)
 {
-    if (UNLIKELY(reader->record == reader->last))
-        return spool_next_block(reader);
-    return reader->record += reader->words;
+    if (UNLIKELY(reader->next == reader->end) && !spool_next_block(reader))
+        return NULL;
+    return reader->next++;
 }
+
+/* The same as a record, which is slower. */
+const void *spool_next(struct spool_reader *reader);

@@ -33,10 +33,15 @@ static inline bool worker_is_root(const struct worker *worker)
     return worker->exchange->worker == 0;
 }
 
+static inline bool worker_owns(const struct worker *worker, uint64_t rank)
+{
+    return rank >= worker->first_rank && rank < worker->end_rank;
+}
+
 static inline uint32_t worker_owning(const struct worker *worker, uint32_t rank)
 {
     const uint32_t workers = worker->exchange->workers;
-    if (rank >= worker->first_rank && rank < worker->end_rank)
+    if (worker_owns(worker, rank))
         return worker->exchange->worker;
     return workers == worker->run->ranks
                ? rank

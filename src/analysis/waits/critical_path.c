@@ -31,12 +31,12 @@ static uint64_t slab_length_ns(const struct analysis *analysis)
     return analysis->wall_ns / analysis->worker->exchange->workers + 1;
 }
 
-static void deliver_jump(void *jumps, const void *jump)
+HOT void deliver_jump(void *jumps, const void *jump)
 {
     sorter_put_sized(jumps, jump, sizeof(struct jump), 2);
 }
 
-static void deliver_leg(void *legs, const void *leg)
+HOT void deliver_leg(void *legs, const void *leg)
 {
     sorter_put_falling(legs, leg, sizeof(struct path_leg), 2);
 }
@@ -47,14 +47,20 @@ static void deal_by_time(const struct analysis *analysis, struct spool_reader *w
     struct shuffle shuffle;
     uint64_t steps = 0;
     uint64_t slab = 0;
+    const uint64_t own_slab = analysis->worker->exchange->worker;
+    const uint64_t wall_ns = analysis->wall_ns;
     const uint64_t length_ns = slab_length_ns(analysis);
     shuffle_open(&shuffle, analysis->worker, sizeof(struct jump), deliver_jump, jumps);
-    for (const struct wait_span *wait;
-         worker_may_step(analysis->worker, &steps) && (wait = spool_next(waits));) {
-        struct jump jump = {analysis->wall_ns - wait->to_ns, wait->location, wait->cause};
+    for (const uint64_t *row;
+         worker_may_step(analysis->worker, &steps) && (row = spool_next_row(waits));) {
+        const struct wait_span *wait = ROW_AS(struct wait_span, row);
+        const struct jump jump = {wall_ns - wait->to_ns, wait->location, wait->cause};
         if (UNLIKELY(jump.before_end_ns - slab * length_ns >= length_ns))
             slab = jump.before_end_ns / length_ns;
-        shuffle_put(&shuffle, (uint32_t)slab, &jump);
+        if (slab == own_slab)
+            deliver_jump(jumps, &jump);
+        else
+            shuffle_send(&shuffle, (uint32_t)slab, &jump);
     }
     shuffle_close(&shuffle);
 }
@@ -72,24 +78,27 @@ static struct place *walk_at(const struct table *places, uint64_t number)
     return (struct place *)places->entries.items + number;
 }
 
-/* Valid until another is added. */
-HOT struct place *place_of(struct walks *walks, uint64_t location)
+static struct place *look_up_place(struct table *places, uint64_t location)
 {
-    struct table *places = &walks->places;
-    uint32_t *guess = &walks->recent[(location_rank(location) + 7 * location) % RECENT_PLACES];
-    if (LIKELY(*guess < places->entries.count && walk_at(places, *guess)->location == location))
-        return walk_at(places, *guess);
     struct place *place = table_find(places, &location);
     if (!place && (place = table_get(places, &location)))
         *place = (struct place){location, places->entries.count - 1, places->entries.count - 1,
                                 location, NOBODY};
-    if (place)
-        *guess = (uint32_t)(place - walk_at(places, 0));
+    return place;
+}
+
+/* Valid until another is added. There must be one already. */
+HOT struct place *place_of(struct walks *walks, uint64_t location)
+{
+    uint32_t *guess = &walks->recent[(location_rank(location) + 8 * location) % RECENT_PLACES];
+    struct place *place = walk_at(&walks->places, *guess);
+    if (UNLIKELY(place->location != location) && (place = look_up_place(&walks->places, location)))
+        *guess = (uint32_t)place->number;
     return place;
 }
 
 /* Keeps the jump if any walk takes it. */
-static void move_walk(struct walks *walks, const struct jump *jump, uint64_t ns)
+HOT void move_walk(struct walks *walks, const struct jump *jump, uint64_t ns)
 {
     struct place *from = place_of(walks, jump->location);
     const uint64_t visitor = from ? from->visitor : NOBODY;
@@ -121,22 +130,30 @@ static uint64_t walk_slab(const struct analysis *analysis, struct sorter *jumps,
                           struct walks *walks)
 {
     uint64_t steps = 0;
-    for (const struct jump *jump;
-         worker_may_step(analysis->worker, &steps) && (jump = sorter_next(jumps));)
+    const uint64_t last = location_id(analysis->last_rank, 0);
+    const bool has_memory = look_up_place(&walks->places, last);
+    for (const uint64_t *row; has_memory && worker_may_step(analysis->worker, &steps) &&
+                              (row = sorter_next_row(jumps));) {
+        const struct jump *jump = ROW_AS(struct jump, row);
         move_walk(walks, jump, analysis->wall_ns - jump->before_end_ns);
+    }
 
     struct exchange *exchange = analysis->worker->exchange;
-    const uint64_t location = exchange_take_relay(exchange, location_id(analysis->last_rank, 0));
+    const uint64_t location = exchange_take_relay(exchange, last);
     exchange_pass_relay(exchange, end_of_walk(&walks->places, location));
     return location;
 }
 
-HOT void send_leg(const struct analysis *analysis, struct shuffle *shuffle, uint64_t location,
+HOT void send_leg(struct worker *worker, struct shuffle *shuffle, uint64_t location,
                   uint64_t from_ns, uint64_t to_ns)
 {
-    if (from_ns < to_ns)
-        shuffle_put(shuffle, worker_owning(analysis->worker, location_rank(location)),
-                    &(struct path_leg){location, from_ns, to_ns - from_ns});
+    const struct path_leg leg = {location, from_ns, to_ns - from_ns};
+    if (from_ns >= to_ns)
+        return;
+    if (worker_owns(worker, location_rank(location)))
+        deliver_leg(shuffle->context, &leg);
+    else
+        shuffle_send(shuffle, worker_owning(worker, location_rank(location)), &leg);
 }
 
 /* Sends the legs of the walk that starts at this place to their workers, the latest first. */
@@ -148,14 +165,16 @@ static void follow_walk(const struct analysis *analysis, struct walks *walks, ui
     uint64_t to_ns = analysis->wall_ns - MIN(slab * length_ns, analysis->wall_ns);
     const uint64_t start_ns = to_ns - MIN(length_ns, to_ns);
     struct spool_reader *reader = spool_read_all_as(&walks->taken, SPOOL_LAST_TIME);
-    for (const struct step_back *step; (step = spool_next(reader));) {
+    for (const uint64_t *row; (row = spool_next_row(reader));) {
+        const struct step_back *step = ROW_AS(struct step_back, row);
         if (step->from != place || step->to >= walks->places.entries.count)
             continue;
-        send_leg(analysis, shuffle, walk_at(&walks->places, place)->location, step->ns, to_ns);
+        send_leg(analysis->worker, shuffle, walk_at(&walks->places, place)->location, step->ns,
+                 to_ns);
         place = step->to;
         to_ns = step->ns;
     }
-    send_leg(analysis, shuffle, walk_at(&walks->places, place)->location, start_ns, to_ns);
+    send_leg(analysis->worker, shuffle, walk_at(&walks->places, place)->location, start_ns, to_ns);
 }
 
 void critical_path_find(const struct analysis *analysis, struct spool *waits, struct sorter *legs)
@@ -168,7 +187,7 @@ void critical_path_find(const struct analysis *analysis, struct spool *waits, st
     sorter_open(legs, analysis->worker, sizeof(struct path_leg), 2);
 
     deal_by_time(analysis, spool_read_all_as(waits, SPOOL_BACKWARDS), &jumps);
-    const struct place *first = place_of(&walks, walk_slab(analysis, &jumps, &walks));
+    const struct place *first = look_up_place(&walks.places, walk_slab(analysis, &jumps, &walks));
     sorter_close(&jumps);
     shuffle_open(&shuffle, analysis->worker, sizeof(struct path_leg), deliver_leg, legs);
     if (first)

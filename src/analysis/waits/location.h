@@ -36,7 +36,7 @@ struct analysis {
  * overflow. All zero is ready for use. */
 struct clock_reader {
     uint32_t domain;
-    uint64_t length_ticks;
+    uint64_t length_ticks, wall_ns;
     struct knot base;
     double ns_per_tick;
 };
@@ -44,18 +44,25 @@ struct clock_reader {
 uint64_t clock_read_slowly(const struct analysis *analysis, struct clock_reader *clock,
                            uint64_t rank, uint64_t ticks);
 
+/* False if the piece that it remembers does not hold these ticks. */
+HOT bool clock_read_quickly(const struct clock_reader *clock, uint64_t ticks, uint64_t *ns)
+{
+    const uint64_t later_ticks = ticks - clock->base.ticks;
+    if (UNLIKELY(later_ticks >= clock->length_ticks))
+        return false;
+    const int64_t later_ns = (int64_t)((double)(int64_t)later_ticks * clock->ns_per_tick + 0.5);
+    *ns = (uint64_t)clock->base.ns + (uint64_t)later_ns;
+    return *ns <= clock->wall_ns;
+}
+
 /* For a reader that serves one rank alone. */
 HOT uint64_t clock_read(const struct analysis *analysis, struct clock_reader *clock, uint64_t rank,
                         uint64_t ticks)
 {
-    const uint64_t later_ticks = ticks - clock->base.ticks;
-    if (LIKELY(later_ticks < clock->length_ticks)) {
-        const int64_t later_ns = (int64_t)((double)(int64_t)later_ticks * clock->ns_per_tick + 0.5);
-        const uint64_t ns = (uint64_t)clock->base.ns + (uint64_t)later_ns;
-        if (LIKELY(ns <= analysis->wall_ns))
-            return ns;
-    }
-    return clock_read_slowly(analysis, clock, rank, ticks);
+    uint64_t ns = 0;
+    return LIKELY(clock_read_quickly(clock, ticks, &ns))
+               ? ns
+               : clock_read_slowly(analysis, clock, rank, ticks);
 }
 
 /* A rank's ticks on the merged timeline, held within the run. */
