@@ -9,7 +9,8 @@ AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-strict-aliasing \
 	-Wno-missing-field-initializers $(WERROR)
 
 # What both the merge module and the command are linked with. Each part uses only those after it.
-OFFLINE_PARTS = libquery.la libreport.la liblive.la libanalysis.la libtrace.la libutil.la
+OFFLINE_PARTS = libmerge.la libreport.la libfields.la libcommon.la libquery.la liblive.la \
+	libanalysis.la libtrace.la libutil.la
 OFFLINE_ARCHIVES = $(OFFLINE_PARTS:%.la=.libs/%.a)
 OFFLINE_LIBS = $(OFFLINE_PARTS) $(JANSSON_LIBS) $(ZSTD_LIBS)
 
@@ -23,17 +24,19 @@ include src/util/util.am
 include src/trace/trace.am
 include src/analysis/analysis.am
 include src/live/live.am
-include src/output/report/report.am
 include src/query/query.am
+include src/output/common/common.am
+include src/output/fields/fields.am
+include src/output/report/report.am
 include src/output/export/export.am
 include src/output/page/page.am
 include src/viewer/viewer.am
+include src/merge/merge.am
 include src/cli/cli.am
 include src/doctor/doctor.am
 include man/man.am
 if HAVE_MPI
 include src/core/core.am
-include src/merge/merge.am
 include src/wrappers/wrappers.am
 include src/bindings/bindings.am
 endif

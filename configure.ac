@@ -43,7 +43,7 @@ MPIPROF_STOP_IF_MISSING
 MPIPROF_ADD_RPATH([OTF2_LIBS])
 
 # Where the libraries lie that the installation gets private copies of.
-AC_SUBST([PRIVATE_SEARCH_PATH], [`for module in libzstd jansson libunwind; do
+AC_SUBST([PRIVATE_SEARCH_PATH], [`for module in libzstd libunwind; do
     $PKG_CONFIG --variable=libdir $module 2>/dev/null; done | tr '\n' :`])
 
 # It is loaded at run time, and looked for here first.

@@ -2,12 +2,14 @@
  *
  * Prints a JSON object: the summary, and for each worker its CPU time and what it exchanged. */
 
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "analysis/engine/exchange_threads.h"
-#include "output/report/merge.h"
+#include "merge/merge.h"
+#include "output/report/text.h"
 #include "util/common.h"
 
 struct counts {
@@ -87,8 +89,12 @@ int main(int count, char **arguments)
         json_array_append_new(rows, json_pack("{sf sI sI sI sI}", "cpu_s", row->cpu_s, "rounds",
                                               row->rounds, "messages", row->messages, "sent_bytes",
                                               row->sent_bytes, "tree_bytes", row->tree_bytes));
-    json_t *both = json_pack("{so sO}", "workers", rows, "summary", job.merged.summary);
-    const int status = json_dumpf(both, stdout, SUMMARY_JSON_FLAGS);
+    struct buffer summary = {0};
+    report_json(job.merged.summary, &summary);
+    json_t *both = json_pack("{so so}", "workers", rows, "summary",
+                             json_loads(buffer_text(&summary), 0, NULL));
+    buffer_free(&summary);
+    const int status = json_dumpf(both, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     json_decref(both);
     merged_free(&job.merged);
     return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -14,7 +14,7 @@ static bool parse_hops(const char *text, uint64_t *hops)
     return all || (*text && !text[strspn(text, "0123456789")]);
 }
 
-static int answer(struct analysed *trace, const json_t *summary, void *request)
+static int answer(struct analysed *trace, const struct run_summary *summary, void *request)
 {
     (void)summary;
     return backtrace_write(trace, request, stdout);

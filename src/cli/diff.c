@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/stored.h"
-#include "query/diff.h"
+#include "output/report/answers.h"
 
 static bool parse_percent(const char *text, double *share)
 {
@@ -16,19 +16,16 @@ static bool parse_percent(const char *text, double *share)
 }
 
 /* A run that was killed early must not pass for a fast one. */
-static json_t *summary_of(const char *folder, bool must_be_complete)
+static bool open_side(const char *folder, bool must_be_complete, unsigned needs,
+                      struct merged *merged)
 {
     struct run run;
-    struct merged merged;
-    json_t *summary = NULL;
-    if (open_merged(folder, &run, &merged) == 0) {
-        if (must_be_complete && !json_is_true(json_at(merged.summary, "run.complete")))
-            complain("%s is incomplete, so its run time cannot be held to a threshold.", folder);
-        else
-            summary = json_incref(merged.summary);
-    }
-    merged_free(&merged);
-    return summary;
+    if (open_merged(folder, needs, &run, merged) < 0)
+        return false;
+    if (!must_be_complete || merged->summary->run.complete)
+        return true;
+    complain("%s is incomplete, so its run time cannot be held to a threshold.", folder);
+    return false;
 }
 
 static int diff(int count, char **arguments)
@@ -40,26 +37,27 @@ static int diff(int count, char **arguments)
     struct syntax syntax = {options, 2, (const char *[]){"RUN", "the second RUN", NULL}, false};
     parse_arguments(&diff_command, &syntax, count, arguments);
     bool json = wants_json(&diff_command, &options[1]);
-    double threshold = NO_THRESHOLD;
+    double threshold = NO_NUMBER;
     if (options[0].value && !parse_percent(options[0].value, &threshold))
         return usage_error(&diff_command, "--threshold: '%s' is not a percentage such as 5%%",
                            options[0].value);
 
-    json_t *before = summary_of(arguments[0], options[0].uses);
-    json_t *after = before ? summary_of(arguments[1], options[0].uses) : NULL;
-    json_t *answer = after ? diff_summaries(before, after, threshold) : NULL;
+    const unsigned needs = json ? OPEN_WITH_SERIALISATION : 0;
+    struct merged before = {0};
+    struct merged after = {0};
     int status = EXIT_FAILURE;
-    if (answer) {
-        print_answer(answer, json, diff_to_text);
-        status = finish_output();
-    } else if (after) {
-        complain("out of memory.");
+    if (open_side(arguments[0], options[0].uses, needs, &before) &&
+        open_side(arguments[1], options[0].uses, needs, &after)) {
+        const struct diff answer =
+            diff_summaries(before.summary, after.summary, threshold, &after.arena);
+        struct buffer text = {0};
+        report_diff(&answer, json, &text);
+        status = print_answer(&text);
+        if (status == EXIT_SUCCESS && answer.regression == TRUTH_YES)
+            status = EXIT_REGRESSION;
     }
-    if (status == EXIT_SUCCESS && json_is_true(json_at(answer, "regression")))
-        status = EXIT_REGRESSION;
-    json_decref(answer);
-    json_decref(before);
-    json_decref(after);
+    merged_free(&before);
+    merged_free(&after);
     return status;
 }
 

@@ -21,7 +21,7 @@ static void print_tables(void)
 /* A pruned copy has the whole summary, and single rows of the streams. Sums would be wrong. */
 static int check_table(const struct run *run, const char *table, struct error *error)
 {
-    if (!run_is_pruned(run) || summary_list_keys(table) || strcmp(table, "events") == 0 ||
+    if (!run_is_pruned(run) || dump_is_of_summary(table) || strcmp(table, "events") == 0 ||
         strcmp(table, "messages") == 0 || strcmp(table, "samples") == 0)
         return 0;
     return error_set(error, "%s is a pruned copy, and the table `%s` needs the whole run",
@@ -39,7 +39,7 @@ static int dump(int count, char **arguments)
     struct merged merged;
     struct error error = {0};
     int status = EXIT_FAILURE;
-    if (open_merged(arguments[0], &run, &merged) == 0 && check_table(&run, table, &error) == 0 &&
+    if (open_merged(arguments[0], 0, &run, &merged) == 0 && check_table(&run, table, &error) == 0 &&
         dump_run(&run, &merged, table, stdout, &error) == 0)
         status = finish_output();
     if (error_is_set(&error))

@@ -8,8 +8,8 @@
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "cli/stored.h"
+#include "output/common/figures.h"
 #include "output/export/export.h"
-#include "output/report/figures.h"
 
 enum {
     FORMAT,
@@ -72,7 +72,7 @@ static void tell(const struct export *export, const struct format *format, const
     else if (missing)
         complain("%s of the ranks left no stream that can be read.",
                  figure_count((double)missing).text);
-    else if (!json_is_true(json_at(export->merged->summary, "run.complete")))
+    else if (!export->merged->summary->run.complete)
         complain("%s is incomplete. The export has what was recorded.", folder);
     else if (export->is_cut && (format->is_timeline || !window_is_whole(export->window)))
         complain("%s has no events for some of its time, which is shown as [not traced].", folder);
@@ -99,7 +99,7 @@ static int write_export(const char *folder, const struct format *format, const c
     struct merged merged;
     struct error error = {0};
     int status = EXIT_FAILURE;
-    if (open_to_pass_on(folder, with_arguments, &run, &merged) == 0) {
+    if (open_merged(folder, with_arguments ? 0 : OPEN_WITHOUT_ARGUMENTS, &run, &merged) == 0) {
         struct export export = {&run, &merged, &selection->ranks, selection->window};
         if (selection_fit(selection, &run, merged.summary, &error) == 0 &&
             export_run(&export, format, path, &error) == 0) {

@@ -1,8 +1,9 @@
 #include "cli/frame.h"
 
-#include "output/report/figures.h"
-#include "output/report/grid.h"
-#include "output/report/json_live.h"
+#include "live/standing.h"
+#include "output/common/figures.h"
+#include "output/common/grid.h"
+#include "output/common/sentences.h"
 #include "output/report/text_live.h"
 #include "util/memory.h"
 #include "util/text.h"
@@ -108,12 +109,14 @@ enum job_state framer_draw(struct framer *framer, size_t lines, bool to_the_end,
     add_title(framer, state, out);
     if (state == JOB_RUNNING || state == JOB_SILENT) {
         name_code_addresses(framer);
-        json_t *summary = json_of_watch(&framer->watch, &framer->symbols);
-        report_hang(summary, out);
-        report_recent(summary, MIN(lines / 4, MAX_ACTIVITIES), out);
+        struct run_summary summary = {0};
+        struct arena arena = {0};
+        standing_of_watch(&framer->watch, &framer->symbols, &summary, &arena);
+        report_hang(&summary, out);
+        report_recent(&summary, MIN(lines / 4, MAX_ACTIVITIES), out);
         const size_t used = text_lines(out, start) + FRAME_LINES;
-        report_current_calls(summary, MAX(lines - MIN(used, lines), MIN_GROUPS), out);
-        json_decref(summary);
+        report_current_calls(&summary, MAX(lines - MIN(used, lines), MIN_GROUPS), out);
+        arena_free(&arena);
     }
     struct array warnings = warnings_texts(&framer->warnings);
     ARRAY_EACH (const char *, warning, &warnings)

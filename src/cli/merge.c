@@ -4,7 +4,8 @@
 #include "analysis/engine/exchange_threads.h"
 #include "cli/command.h"
 #include "cli/launcher.h"
-#include "cli/stored.h"
+#include "merge/merge.h"
+#include "merge/stored.h"
 #include "query/efficiency.h"
 
 struct job {

@@ -4,17 +4,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "output/report/json.h"
+#include "util/memory.h"
 
-void print_answer(const json_t *answer, bool json, void (*to_text)(const json_t *, struct buffer *))
+int print_answer(struct buffer *text)
 {
-    struct buffer text = {0};
-    if (json)
-        json_dumpf(answer, stdout, SUMMARY_JSON_FLAGS);
+    const bool whole = !memory_ran_out() && !text->failed;
+    if (whole)
+        fputs(buffer_text(text), stdout);
     else
-        to_text(answer, &text);
-    fputs(json ? "\n" : buffer_text(&text), stdout);
-    buffer_free(&text);
+        complain("out of memory.");
+    buffer_free(text);
+    return whole ? finish_output() : EXIT_FAILURE;
 }
 
 int finish_output(void)

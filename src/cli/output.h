@@ -1,14 +1,13 @@
 /* A command's answer, on standard output. */
 #pragma once
 
-#include <jansson.h>
+#include <stdio.h>
 
 #include "util/buffer.h"
 #include "util/error.h"
 
-/* As JSON, or as `to_text` words it. */
-void print_answer(const json_t *answer, bool json,
-                  void (*to_text)(const json_t *, struct buffer *));
+/* Prints the text, frees it, and finishes the output. Fails if memory ran out while it was made. */
+int print_answer(struct buffer *text);
 
 /* Flushes. The exit status: that of a failure if something could not be written. */
 int finish_output(void);

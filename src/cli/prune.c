@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "cli/stored.h"
-#include "query/prune.h"
+#include "merge/pruned_copy.h"
 #include "util/common.h"
 
 enum {
@@ -37,7 +37,7 @@ static int copy(const char *folder, const struct option *options, struct selecti
     struct buffer description = {0};
     const char *group = selection->all_ranks ? NULL : options[KEEP].value;
     int status = EXIT_FAILURE;
-    if (open_merged(folder, &run, &merged) == 0) {
+    if (open_merged(folder, OPEN_WITH_SERIALISATION, &run, &merged) == 0) {
         int chosen = group ? prune_add_group(merged.summary, group, &selection->ranks, &error)
                            : selection_fit(selection, &run, merged.summary, &error);
         if (chosen == 0 && prune_copy(&run, &merged, &selection->ranks, selection->window,

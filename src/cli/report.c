@@ -15,9 +15,10 @@ static int report(int count, char **arguments)
     struct run run;
     struct merged merged;
     int status = EXIT_FAILURE;
-    if (open_refined(arguments[0], &run, &merged) == 0) {
-        print_answer(merged.summary, json, report_full);
-        status = finish_output();
+    if (open_merged(arguments[0], OPEN_WITH_SERIALISATION, &run, &merged) == 0) {
+        struct buffer text = {0};
+        (json ? report_json : report_full)(merged.summary, &text);
+        status = print_answer(&text);
     }
     merged_free(&merged);
     return status;

@@ -51,8 +51,8 @@ bool selection_is_given(const struct selection *selection)
     return selection->all_ranks || selection->ranks.count || !window_is_whole(selection->window);
 }
 
-int selection_fit(struct selection *selection, const struct run *run, const json_t *summary,
-                  struct error *error)
+int selection_fit(struct selection *selection, const struct run *run,
+                  const struct run_summary *summary, struct error *error)
 {
     if (!selection->ranks.count)
         ranges_add(&selection->ranks, 0, run->ranks - 1);

@@ -30,5 +30,5 @@ bool selection_is_given(const struct selection *selection);
 
 /* Chooses every rank of the run if none is chosen. Fails if the run lacks a chosen rank, or ends
  * before --from. */
-int selection_fit(struct selection *selection, const struct run *run, const json_t *summary,
-                  struct error *error);
+int selection_fit(struct selection *selection, const struct run *run,
+                  const struct run_summary *summary, struct error *error);

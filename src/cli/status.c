@@ -4,6 +4,7 @@
 #include "cli/frame.h"
 #include "cli/output.h"
 #include "cli/stored.h"
+#include "output/report/text.h"
 
 #define STATUS_LINES 60
 
@@ -27,9 +28,10 @@ static int print_summary(const char *folder)
     struct run run;
     struct merged merged;
     int status = EXIT_FAILURE;
-    if (peek_merged(folder, &run, &merged) == 0) {
-        print_answer(merged.summary, true, NULL);
-        status = finish_output();
+    if (open_merged(folder, OPEN_WITH_SERIALISATION | OPEN_READ_ONLY, &run, &merged) == 0) {
+        struct buffer text = {0};
+        report_json(merged.summary, &text);
+        status = print_answer(&text);
     }
     merged_free(&merged);
     return status;

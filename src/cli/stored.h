@@ -1,15 +1,19 @@
 /* Opens a run for a command that reads it. */
 #pragma once
 
-#include "analysis/analysed/analysed.h"
-#include "output/report/merge.h"
+#include "analysis/summary/merged.h"
 
-/* Fails for a pruned copy. */
-int check_mergeable(const struct run *run, struct error *error);
+enum {
+    /* For a command that shows or stores serialisation and transfer. If the stored summary lacks
+     * them, they are worked out in memory where that is quick. */
+    OPEN_WITH_SERIALISATION = 1,
+    OPEN_WITHOUT_ARGUMENTS = 2, /* The summary's command is the program's name alone. */
+    OPEN_READ_ONLY = 4          /* A run that has no summary is merged in memory only. */
+};
 
-/* Loads the stored summary, or merges the run if that is missing or could be better. Complains
- * and returns -1 on failure. merged_free is due in either case. */
-int open_merged(const char *folder, struct run *run, struct merged *merged);
+/* As merged_load, with any of the above. Complains and returns -1 on failure. merged_free is due in
+ * either case. */
+int open_merged(const char *folder, unsigned needs, struct run *run, struct merged *merged);
 
 /* For a command whose output is made to be passed on. */
 #define ARGUMENTS_OPTION                                                                           \
@@ -17,18 +21,9 @@ int open_merged(const char *folder, struct run *run, struct merged *merged);
         "with-arguments", NULL, "Includes the program's arguments, apart from secrets."            \
     }
 
-/* The same. Unless they are wanted, the summary's command is the program's name alone. */
-int open_to_pass_on(const char *folder, bool with_arguments, struct run *run,
-                    struct merged *merged);
-
-/* As open_merged, and adds to a stored summary what the job had no time for, if that is quick. */
-int open_refined(const char *folder, struct run *run, struct merged *merged);
-
-/* As open_merged, without storing anything in the run's folder. */
-int peek_merged(const char *folder, struct run *run, struct merged *merged);
-
 /* Opens the run and its analysed trace, and has `answer` write to standard output, or set the
  * trace's error. Complains of any failure. Returns the exit status. */
 int query_trace(const char *folder,
-                int (*answer)(struct analysed *trace, const json_t *summary, void *request),
+                int (*answer)(struct analysed *trace, const struct run_summary *summary,
+                              void *request),
                 void *request);

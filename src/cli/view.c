@@ -5,8 +5,8 @@
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "cli/stored.h"
+#include "output/common/figures.h"
 #include "output/page/page.h"
-#include "output/report/figures.h"
 #include "util/common.h"
 #include "util/quantity.h"
 
@@ -40,7 +40,8 @@ static struct path usual_output(const struct run *run)
                                                                           : "mpiprof");
 }
 
-static void tell(const char *path, const json_t *summary, const struct page_result *result)
+static void tell(const char *path, const struct run_summary *summary,
+                 const struct page_result *result)
 {
     if (strcmp(path, "-") == 0)
         return;
@@ -62,7 +63,8 @@ static int write_page(const char *folder, const char *output, struct selection *
     struct merged merged;
     struct error error = {0};
     int status = EXIT_FAILURE;
-    if (open_to_pass_on(folder, with_arguments, &run, &merged) == 0) {
+    const unsigned needs = OPEN_WITH_SERIALISATION | (with_arguments ? 0 : OPEN_WITHOUT_ARGUMENTS);
+    if (open_merged(folder, needs, &run, &merged) == 0) {
         const struct path usual = usual_output(&run);
         const struct page_request request = {&selection->ranks, selection->window, max_bytes,
                                              output ? output : usual.text, !output};

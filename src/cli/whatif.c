@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/stored.h"
-#include "query/whatif.h"
+#include "output/report/answers.h"
 #include "util/common.h"
 
 #define MIN_FACTOR 1e-3
@@ -15,18 +15,19 @@ struct request {
     bool json;
 };
 
-static int answer(struct analysed *trace, const json_t *summary, void *context)
+static int answer(struct analysed *trace, const struct run_summary *summary, void *context)
 {
     const struct request *request = context;
     struct whatif_answer predicted;
     if (whatif_predict(trace, summary, &request->question, &predicted) < 0)
         return -1;
-    json_t *json = whatif_to_json(summary, &request->question, &predicted);
-    if (!json)
-        return error_set(trace->error, "out of memory");
-    print_answer(json, request->json, whatif_to_text);
-    json_decref(json);
-    return 0;
+    struct buffer text = {0};
+    report_prediction(summary, &request->question, &predicted, request->json, &text);
+    fputs(text.failed ? "" : buffer_text(&text), stdout);
+    if (text.failed)
+        error_set(trace->error, "out of memory");
+    buffer_free(&text);
+    return error_is_set(trace->error) ? -1 : 0;
 }
 
 /* The name may hold an equals sign itself, as operator= does. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "output/report/grid.h"
+#include "output/common/grid.h"
 #include "util/terminal.h"
 
 #define GRADE_WIDTH 9

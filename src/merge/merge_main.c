@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/engine/exchange_mpi.h"
-#include "output/report/merge.h"
+#include "merge/merge.h"
 #include "query/efficiency.h"
 
 int main(int count, char **arguments)

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "output/report/merge.h"
+#include "merge/merge.h"
 #include "query/efficiency.h"
 #include "util/stamp.h"
 

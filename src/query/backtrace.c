@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "analysis/model/stand_ins.h"
-#include "output/report/json.h"
 #include "query/causes.h"
 #include "query/wording.h"
 #include "util/common.h"

@@ -1,6 +1,5 @@
 #include "query/efficiency.h"
 
-#include "output/report/merged_trace.h"
 #include "query/whatif.h"
 #include "util/timing.h"
 
@@ -13,36 +12,38 @@
 #define MAX_QUICK_SECONDS 3.0
 #define MAX_SECONDS 60.0
 
-json_t *serialisation_of(const json_t *efficiency, const struct replay_result *ideal)
+double serialisation_of(const struct pop_factors *factors, const struct replay_result *ideal)
 {
-    if (!efficiency || ideal->predicted_ns <= 0)
-        return json_null();
-    const double useful_ns =
-        json_number_at(efficiency, "communication") * (double)ideal->measured_ns;
-    return json_real(MIN(useful_ns / (double)ideal->predicted_ns, 1));
+    if (ideal->predicted_ns <= 0)
+        return NO_NUMBER;
+    const double useful_ns = factors->communication * (double)ideal->measured_ns;
+    return MIN(useful_ns / (double)ideal->predicted_ns, 1);
 }
 
-static void add_split(json_t *efficiency, const struct replay_result *ideal)
+double transfer_of(const struct replay_result *ideal)
 {
-    json_object_set_new(efficiency, "serialisation", serialisation_of(efficiency, ideal));
-    json_object_set_new(efficiency, "transfer",
-                        json_real((double)ideal->predicted_ns / (double)ideal->measured_ns));
+    return ideal->measured_ns > 0 ? (double)ideal->predicted_ns / (double)ideal->measured_ns
+                                  : NO_NUMBER;
+}
+
+static void add_split(struct pop_factors *factors, const struct replay_result *ideal)
+{
+    factors->serialisation = serialisation_of(factors, ideal);
+    factors->transfer = transfer_of(ideal);
 }
 
 static bool split_within(const struct run *run, struct merged *merged, double max_s)
 {
-    json_t *efficiency = json_at(merged->summary, "efficiency");
+    const struct run_summary *summary = merged->summary;
+    struct efficiency_summary *efficiency = &merged->summary->efficiency;
     double cost_s = 0;
-    bool whole =
-        json_at(merged->summary, "blame") && json_is_true(json_at(merged->summary, "run.complete"));
-    size_t index;
-    json_t *row;
-    json_array_foreach (json_at(merged->summary, "ranks"), index, row) {
-        cost_s += SECONDS_PER_RANK + SECONDS_PER_EVENT * json_number_at(row, "events");
-        whole &= json_equal(json_at(row, "traced_s"), json_at(row, "wall_s"));
+    bool whole = summary->blame.rows && summary->run.complete;
+    LIST_EACH (rank, summary->ranks) {
+        cost_s += SECONDS_PER_RANK + SECONDS_PER_EVENT * (double)rank->events;
+        whole &= rank->traced_s == rank->wall_s && rank->events != NO_COUNT;
     }
-    if (!efficiency || json_at(efficiency, "transfer") || !whole || cost_s > max_s ||
-        json_at(merged->summary, "run.pruned"))
+    if (!efficiency->known || is_known(efficiency->factors.transfer) || !whole || cost_s > max_s ||
+        summary->run.pruned.known)
         return false;
 
     struct analysed trace;
@@ -56,15 +57,15 @@ static bool split_within(const struct run *run, struct merged *merged, double ma
     analysed_close(&trace);
     if (!replayed)
         return false;
-    add_split(efficiency, &answer.times);
-    json_array_foreach (json_at(efficiency, "executables"), index, row)
-        add_split(row, &answer.times);
+    add_split(&efficiency->factors, &answer.times);
+    LIST_EACH (row, efficiency->executables)
+        add_split(&row->factors, &answer.times);
     return true;
 }
 
 bool split_efficiency_in_job(const struct run *run, struct merged *merged)
 {
-    const double share_s = MAX_JOB_SHARE * json_number_at(merged->summary, "run.wall_s");
+    const double share_s = MAX_JOB_SHARE * merged->summary->run.wall_s;
     const double max_s = MIN(MAX(share_s, MIN_JOB_SECONDS), MAX_QUICK_SECONDS);
     const double left_s = (double)(merged->deadline_ns - monotonic_ns()) / (double)NS_PER_S;
     /* The replay cannot be cut short, so there must be time to spare. */

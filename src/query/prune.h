@@ -1,10 +1,7 @@
-/* Copies a run, keeping the events and samples of some ranks, or of some time.
- *
- * The copy keeps the summary, clocks and symbols of the whole run, and is never merged again. So
- * its totals, times and event ids are those of the original. */
+/* Which ranks and which time of a run are chosen, or were kept by merge/pruned_copy.h. */
 #pragma once
 
-#include "output/report/merged_trace.h"
+#include "analysis/summary/merged.h"
 #include "util/ranges.h"
 
 #define RUN_PRUNED "pruned" /* Its contents say what was kept. */
@@ -31,18 +28,12 @@ bool run_is_pruned(const struct run *run);
 const char *prune_group_name(size_t index);
 
 /* Adds the ranks of such a group to the set. Fails if the summary does not say which they are. */
-int prune_add_group(const json_t *summary, const char *word, struct array *ranks,
+int prune_add_group(const struct run_summary *summary, const char *word, struct array *ranks,
                     struct error *error);
 
 /* Fails if no rank is chosen, the run lacks one, or it ends before the window. */
-int prune_check_choice(const struct run *run, const json_t *summary, const struct array *ranks,
-                       struct window window, struct error *error);
-
-/* `folder` must not exist, and does not after a failure. `description` gets a sentence on what the
- * copy holds. */
-int prune_copy(const struct run *run, struct merged *merged, const struct array *ranks,
-               struct window window, const char *folder, struct buffer *description,
-               struct error *error);
+int prune_check_choice(const struct run *run, const struct run_summary *summary,
+                       const struct array *ranks, struct window window, struct error *error);
 
 /* WHOLE_TIME, unless the run is a copy that was pruned in time. */
-struct window prune_kept_time(const json_t *summary);
+struct window prune_kept_time(const struct run_summary *summary);

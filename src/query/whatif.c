@@ -100,14 +100,14 @@ static int64_t balance(void *context, const struct interval *interval)
     return interval->communicates ? rounded(work, mean_ns / (double)places) : 0;
 }
 
-static bool is_listed(const json_t *summary, bool region, const char *name)
+static bool is_listed(const struct run_summary *summary, bool region, const char *name)
 {
-    const json_t *rows = json_at(summary, region ? "regions" : "functions");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const char *listed = json_text_at(json_array_get(rows, i), "name");
-        if (region ? strcmp(listed, name) == 0 : function_is_named(listed, name))
+    LIST_EACH (row, summary->regions)
+        if (region && strcmp(row->name, name) == 0)
             return true;
-    }
+    LIST_EACH (row, summary->functions)
+        if (!region && function_is_named(row->code.function, name))
+            return true;
     return false;
 }
 
@@ -132,7 +132,7 @@ static int check_run(const struct analysed *trace)
     return 0;
 }
 
-int whatif_predict(struct analysed *trace, const json_t *summary,
+int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                    const struct whatif_question *question, struct whatif_answer *answer)
 {
     const char *name = question->name;

@@ -1,7 +1,7 @@
 /* Predicts the run time after one change. */
 #pragma once
 
-#include "output/report/json.h"
+#include "analysis/summary/run_summary.h"
 #include "query/replay.h"
 
 enum whatif_change {
@@ -25,11 +25,5 @@ struct whatif_answer {
 };
 
 /* Fails for a name that the run does not have, and for a run whose trace has holes. */
-int whatif_predict(struct analysed *trace, const json_t *summary,
+int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                    const struct whatif_question *question, struct whatif_answer *answer);
-
-/* NULL without memory. */
-json_t *whatif_to_json(const json_t *summary, const struct whatif_question *question,
-                       const struct whatif_answer *answer);
-
-void whatif_to_text(const json_t *answer, struct buffer *out);

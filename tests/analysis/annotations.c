@@ -18,7 +18,7 @@ TEST(a_name_may_be_both_a_region_and_a_pair)
     instant(built, 0, EVENT_PAIR_BEGIN, 1, 10);
     instant(built, 2, EVENT_PAIR_END, 1, 40);
     struct merged merged = story_end(built);
-    const json_t *row = row_named(merged.summary, "regions", "job");
+    const json_t *row = row_named(json_of(&merged), "regions", "job");
     assert_int_equal(count_at(row, "calls"), 2);
     assert_int_equal(ns_at(row, "total_s"), MS(35));
     assert_int_equal(ns_at(row, "per_rank.max_s"), MS(35));
@@ -39,11 +39,11 @@ TEST(an_id_stays_on_its_rank_if_it_can)
     instant(built, 2, EVENT_HAND_OFF, 1, 70);
     instant(built, 0, EVENT_PICK_UP, 1, 75);
     struct merged merged = story_end(built);
-    const json_t *row = row_named(merged.summary, "flows", "job");
+    const json_t *row = row_named(json_of(&merged), "flows", "job");
     assert_int_equal(count_at(row, "linked"), 4);
     assert_int_equal(ns_at(row, "max_delay_s"), MS(20));
     assert_int_equal(ns_at(row, "mean_delay_s"), MS(1 + 20 + 2 + 5) / 4);
-    assert_false(has_warning(merged.summary, "job"));
+    assert_false(has_warning(json_of(&merged), "job"));
     merged_free(&merged);
 }
 
@@ -66,9 +66,9 @@ TEST(random_pairs_add_up_to_the_sum_of_their_lengths)
             begun_ms[id] = begun_ms[id] ? 0 : ms;
         }
         struct merged merged = story_end(built);
-        assert_int_equal(count_at(row_named(merged.summary, "regions", "job"), "calls"), calls);
+        assert_int_equal(count_at(row_named(json_of(&merged), "regions", "job"), "calls"), calls);
         assert_int_equal(REGION("job", "total_s"), MS(total_ms));
-        assert_false(has_warning(merged.summary, "job"));
+        assert_false(has_warning(json_of(&merged), "job"));
         merged_free(&merged);
     }
 }
@@ -89,7 +89,7 @@ TEST(blame_passes_through_a_relay_whose_idle_time_is_no_wait)
     assert_int_equal(ns_of(&merged, "waits", "", NULL, "time_s"), MS(70));
     assert_int_equal(ns_of(&merged, "blame", "function", "app+0x10", "caused_wait_s"), MS(60));
     assert_int_equal(ns_of(&merged, "blame", "function", "app+0x20", "caused_wait_s"), MS(10));
-    assert_float_equal(json_number_at(merged.summary, "efficiency.load_balance"), 0.5, 1e-6);
+    assert_float_equal(json_number_at(json_of(&merged), "efficiency.load_balance"), 0.5, 1e-6);
     merged_free(&merged);
 }
 
@@ -104,7 +104,7 @@ TEST(a_phase_has_its_iterations_calls_and_waits)
         story_work(built, rank, 0x10, 80, 100);
     }
     struct merged merged = story_end(built);
-    const json_t *row = row_named(merged.summary, "phases", "job");
+    const json_t *row = row_named(json_of(&merged), "phases", "job");
     assert_int_equal(count_at(row, "iterations"), 4);
     assert_int_equal(ns_at(row, "total_s"), MS(160));
     assert_int_equal(ns_at(row, "min_s"), MS(30));
@@ -132,11 +132,11 @@ TEST(a_pause_is_left_out_and_its_messages_keep_their_places)
     story_call(built, 1, CALL_RECV, 0, 7, 21);
     story_call(built, 1, CALL_RECV, 0, 50, 61);
     struct merged merged = story_end(built);
-    assert_int_equal(json_array_size(json_at(merged.summary, "regions")), 1);
+    assert_int_equal(json_array_size(json_at(json_of(&merged), "regions")), 1);
     assert_int_equal(REGION("job", "total_s"), MS(56 - 30 + 1));
-    assert_int_equal(count_at(row_named(merged.summary, "calls", "MPI_Send"), "calls"), 1);
-    assert_int_equal(count_at(merged.summary, "messages.linked"), 1);
-    assert_int_equal(count_at(merged.summary, "messages.half_traced"), 1);
+    assert_int_equal(count_at(row_named(json_of(&merged), "calls", "MPI_Send"), "calls"), 1);
+    assert_int_equal(count_at(json_of(&merged), "messages.linked"), 1);
+    assert_int_equal(count_at(json_of(&merged), "messages.half_traced"), 1);
     assert_int_equal(ns_of(&merged, "waits", "kind", "late_sender", "time_s"), MS(10));
     assert_int_equal(ns_of(&merged, "ranks", "", NULL, "paused_s"), MS(30));
     merged_free(&merged);

@@ -6,7 +6,7 @@
 
 #define BLAME(name) ns_of(&merged, "blame", "function", name, "caused_wait_s")
 #define ON_PATH(name) ns_of(&merged, "critical_path.functions", "name", name, "time_s")
-#define FIRST(list) json_array_get(json_at(merged.summary, list), 0)
+#define FIRST(list) json_array_get(json_at(json_of(&merged), list), 0)
 
 /* Each rank works in 0x10 and then in 0x20, and all meet at 100 ms. */
 static struct merged two_phases(const int (*ms)[2], uint32_t ranks, const char *first_host)
@@ -27,7 +27,7 @@ TEST(equal_work_after_the_unequal_is_not_blamed)
     assert_int_equal(BLAME("app+0x10"), MS(60));
     assert_int_equal(BLAME(NULL), MS(60));
     assert_int_equal(ON_PATH("app+0x10"), MS(50));
-    assert_float_equal(json_number_at(merged.summary, "efficiency.load_balance"), 0.8, 1e-6);
+    assert_float_equal(json_number_at(json_of(&merged), "efficiency.load_balance"), 0.8, 1e-6);
     assert_contains(json_text_at(FIRST("findings"), "text"),
                     "Rank 0 causes 100% of the waiting: it spends 30.0 ms more than the others");
     assert_int_equal(ns_at(FIRST("findings"), "saving_s"), MS(20));
@@ -54,7 +54,7 @@ TEST(a_rank_with_more_of_everything_is_named_as_a_whole)
     story_call(built, 0, CALL_BARRIER, PEER_NONE, 100, 100);
     story_call(built, 1, CALL_BARRIER, PEER_NONE, 40, 100);
     struct merged merged = story_end(built);
-    assert_int_equal(json_array_size(json_at(merged.summary, "findings")), 1);
+    assert_int_equal(json_array_size(json_at(json_of(&merged), "findings")), 1);
     assert_contains(json_text_at(FIRST("findings"), "text"),
                     "Rank 0 causes 100% of the waiting: it has more work than the others");
     assert_int_equal(ns_at(FIRST("findings"), "saving_s"), MS(30));
@@ -95,7 +95,7 @@ TEST(latency_is_not_called_an_imbalance)
     story_call(built, 0, CALL_RECV, 1, 0, 100);
     struct merged merged = story_end(built);
     assert_int_equal(BLAME("MPI_Recv"), MS(100));
-    assert_int_equal(json_array_size(json_at(merged.summary, "findings")), 1);
+    assert_int_equal(json_array_size(json_at(json_of(&merged), "findings")), 1);
     assert_contains(json_text_at(FIRST("findings"), "text"), "MPI_Recv takes 100 ms");
     merged_free(&merged);
 }
@@ -137,8 +137,8 @@ TEST(blame_sums_to_the_wait_and_the_path_is_as_long_as_the_run)
         assert_true(wait_ns > 0);
         assert_int_equal(BLAME(NULL), wait_ns);
         assert_int_equal(ns_of(&merged, "ranks", "", NULL, "wait_s"), wait_ns);
-        assert_int_equal(ns_at(merged.summary, "critical_path.length_s"),
-                         ns_at(merged.summary, "run.wall_s"));
+        assert_int_equal(ns_at(json_of(&merged), "critical_path.length_s"),
+                         ns_at(json_of(&merged), "run.wall_s"));
         assert_int_equal(ON_PATH("[waiting]") + BLAME("[waiting]"), 0);
         merged_free(&merged);
     }
@@ -193,13 +193,13 @@ TEST(regions_and_executables_have_efficiencies_of_their_own)
         story_mark(main_thread(built, rank), EVENT_END, "solve", 0, 100, 100);
     }
     struct merged merged = story_end(built);
-    const json_t *solve = row_named(merged.summary, "efficiency.regions", "solve");
+    const json_t *solve = row_named(json_of(&merged), "efficiency.regions", "solve");
     assert_float_equal(json_number_at(solve, "load_balance"), 40.0 / 60, 1e-6);
     assert_float_equal(json_number_at(solve, "communication"), 60.0 / 80, 1e-6);
     assert_float_equal(
-        json_number_at(row_named(merged.summary, "efficiency.executables", "ocean"), "parallel"),
+        json_number_at(row_named(json_of(&merged), "efficiency.executables", "ocean"), "parallel"),
         0.4, 1e-6);
-    assert_float_equal(json_number_at(merged.summary, "efficiency.parallel"), 0.6, 1e-6);
+    assert_float_equal(json_number_at(json_of(&merged), "efficiency.parallel"), 0.6, 1e-6);
     merged_free(&merged);
 }
 
@@ -305,7 +305,7 @@ TEST(workers_that_shuffle_in_two_hops_find_the_same)
         }
     }
     struct merged merged = story_end(built);
-    assert_int_equal(count_at(merged.summary, "messages.linked"), 3 * ranks);
+    assert_int_equal(count_at(json_of(&merged), "messages.linked"), 3 * ranks);
     assert_true(BLAME("app+0x10") > 0);
     merged_free(&merged);
 }

@@ -89,7 +89,7 @@ static struct verdict judge(struct scenario scenario)
 {
     struct cluster *cluster = simulate(&scenario);
     struct merged merged = merge_with(&cluster->built->run, 2, 0);
-    const json_t *summary = merged.summary;
+    const json_t *summary = json_of(&merged);
     struct verdict verdict = {
         cluster_error_ns(cluster, &merged.timeline, scenario.length_s + scenario.silence_s),
         json_at(summary, "clock.max_error_s") ? ns_at(summary, "clock.max_error_s") : UNKNOWN,
@@ -226,8 +226,8 @@ TEST(an_impossible_message_is_counted_and_covered)
     }
     cluster_stop(cluster, 20.1, false);
     struct merged merged = merge_with(&cluster->built->run, 1, 0);
-    assert_true(count_at(merged.summary, "clock.repaired") > 0);
-    assert_in_range(ns_at(merged.summary, "clock.max_error_s"),
+    assert_true(count_at(json_of(&merged), "clock.repaired") > 0);
+    assert_in_range(ns_at(json_of(&merged), "clock.max_error_s"),
                     cluster_error_ns(cluster, &merged.timeline, 20.1), 20 * NS_PER_MS);
     merged_free(&merged);
     cluster_destroy(cluster);

@@ -2,13 +2,12 @@
 
 #include <unistd.h>
 
-#include "output/report/run_shares.h"
+#include "analysis/summary/run_shares.h"
 #include "output/report/text.h"
-#include "query/diff.h"
 #include "support/story.h"
 #include "util/text.h"
 
-#define FIRST(list) json_array_get(json_at(merged.summary, list), 0)
+#define FIRST(list) json_array_get(json_at(json_of(&merged), list), 0)
 
 /* Rank 1 works for 80 ms, and rank 0 for 20 before it waits. Any further ranks are relays. */
 static struct built_run *uneven_pair(uint32_t ranks)
@@ -25,7 +24,7 @@ static struct built_run *uneven_pair(uint32_t ranks)
 
 static int64_t imbalance_ns(const struct merged *merged, const char *name)
 {
-    return ns_at(row_named(merged->summary, "critical_path.functions", name), "imbalance_s");
+    return ns_at(row_named(json_of(merged), "critical_path.functions", name), "imbalance_s");
 }
 
 static void assert_report_has(const struct merged *merged, const char *part)
@@ -52,12 +51,12 @@ TEST(a_call_is_not_blamed_for_a_rank_that_is_missing)
     built_finalize(built, 0);
     assert_int_equal(unlink(run_rank_file(&built->run, 1, RANK_STREAM).text), 0);
     struct merged merged = merge_with(&built->run, 1, 0);
-    assert_int_equal(json_array_size(json_at(merged.summary, "findings")), 1);
+    assert_int_equal(json_array_size(json_at(json_of(&merged), "findings")), 1);
     assert_contains(json_text_at(FIRST("findings"), "text"), "whose trace ends sooner");
     assert_int_equal(ns_at(FIRST("critical_path.calls"), "imbalance_s"), 0);
-    json_t *diff = diff_summaries(merged.summary, merged.summary, NO_THRESHOLD);
+    const json_t *diff = json_of_diff(merged.summary, merged.summary, NO_NUMBER);
     assert_int_equal(ns_at(row_named(diff, "calls", "MPI_Recv"), "before_s"), MS(60));
-    json_decref(diff);
+
     merged_free(&merged);
     built_destroy(built);
 }
@@ -114,7 +113,7 @@ TEST(sleep_between_polls_is_no_load)
     story_work(built, 0, 0x10, 0, 95);
     story_call(built, 0, CALL_SEND, 1, 95, 100);
     struct merged merged = story_end(built);
-    assert_float_equal(json_number_at(merged.summary, "efficiency.parallel"), 0.5, 1e-6);
+    assert_float_equal(json_number_at(json_of(&merged), "efficiency.parallel"), 0.5, 1e-6);
     assert_contains(json_text_at(FIRST("findings"), "text"), "Balancing it");
     merged_free(&merged);
 }
@@ -143,7 +142,7 @@ TEST(a_call_that_never_returned_is_time_in_mpi_and_no_finding)
     assert_int_equal(ns_of(&merged, "utilization", "activity", "[MPI]", "time_s"), MS(80));
     assert_string_equal(json_text_at(FIRST("critical_path.calls"), "name"),
                         "[call that has not returned]");
-    assert_int_equal(json_array_size(json_at(merged.summary, "findings")), 1);
+    assert_int_equal(json_array_size(json_at(json_of(&merged), "findings")), 1);
     merged_free(&merged);
     built_destroy(built);
 }

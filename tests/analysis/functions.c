@@ -56,14 +56,14 @@ static struct merged finish(struct built_run *built)
 static void assert_function(const struct merged *merged, const char *name, int self_ms,
                             int total_ms)
 {
-    const json_t *row = row_named(merged->summary, "functions", name);
+    const json_t *row = row_named(json_of(merged), "functions", name);
     assert_int_equal(ns_at(row, "self_s"), MS(self_ms));
     assert_int_equal(ns_at(row, "total_s"), MS(total_ms));
 }
 
 static int64_t off_cpu_ns(const struct merged *merged)
 {
-    return ns_at(json_array_get(json_at(merged->summary, "ranks"), 0), "off_cpu_s");
+    return ns_at(json_array_get(json_at(json_of(merged), "ranks"), 0), "off_cpu_s");
 }
 
 TEST(self_time_goes_to_the_innermost_and_recursion_counts_once)
@@ -98,7 +98,7 @@ TEST(a_sleep_is_placed_by_its_region_and_the_calls_around_it)
     struct merged merged = finish(built);
     assert_function(&merged, "app+0x10", 600, 600);
     assert_function(&merged, "[off-CPU]", 300, 300);
-    const json_t *places = json_at(merged.summary, "off_cpu");
+    const json_t *places = json_at(json_of(&merged), "off_cpu");
     assert_int_equal(json_array_size(places), 1);
     const json_t *place = json_array_get(places, 0);
     assert_string_equal(json_text_at(place, "region"), "output");

@@ -54,13 +54,13 @@ TEST(the_summary_does_not_depend_on_the_workers)
         int64_t messages;
         struct built_run *built = build_at_random(seed, &messages);
         struct merged alone = merge_with(&built->run, 1, 0);
-        assert_int_equal(count_at(alone.summary, "messages.linked"), messages);
-        assert_int_equal(count_at(alone.summary, "collectives.incomplete"), 0);
-        assert_int_equal(ns_at(alone.summary, "run.wall_s"), STEPS * 100);
-        char *expected = json_dumps(alone.summary, 0);
+        assert_int_equal(count_at(json_of(&alone), "messages.linked"), messages);
+        assert_int_equal(count_at(json_of(&alone), "collectives.incomplete"), 0);
+        assert_int_equal(ns_at(json_of(&alone), "run.wall_s"), STEPS * 100);
+        char *expected = json_dumps(json_of(&alone), 0);
         for (uint32_t workers = 2; workers <= RANKS + 2; workers++) {
             struct merged merged = merge_with(&built->run, workers, 0);
-            char *text = json_dumps(merged.summary, 0);
+            char *text = json_dumps(json_of(&merged), 0);
             assert_string_equal(text, expected);
             free(text);
             merged_free(&merged);
@@ -104,11 +104,11 @@ TEST(a_killed_run_has_the_totals_of_a_finished_one)
         else
             built_finalize(built, 5000);
         struct merged merged = merge_with(&built->run, 2, 0);
-        assert_totals_of_ring(merged.summary);
-        assert_int_equal(count_at(merged.summary, "messages.linked"), 3);
-        assert_int_equal(ns_at(merged.summary, "clock.max_error_s"), 0);
-        assert_int_equal(json_is_true(json_at(merged.summary, "run.complete")), !killed);
-        assert_int_equal(has_warning(merged.summary, "before MPI_Finalize"), killed);
+        assert_totals_of_ring(json_of(&merged));
+        assert_int_equal(count_at(json_of(&merged), "messages.linked"), 3);
+        assert_int_equal(ns_at(json_of(&merged), "clock.max_error_s"), 0);
+        assert_int_equal(json_is_true(json_at(json_of(&merged), "run.complete")), !killed);
+        assert_int_equal(has_warning(json_of(&merged), "before MPI_Finalize"), killed);
         merged_free(&merged);
         built_destroy(built);
     }
@@ -121,11 +121,11 @@ TEST(a_missing_stream_is_named_and_the_rest_is_used)
         built_finalize(built, 5000);
         assert_int_equal(unlink(run_rank_file(&built->run, missing, RANK_STREAM).text), 0);
         struct merged merged = merge_with(&built->run, 3, 0);
-        assert_true(has_warning(merged.summary, path_format("Rank %u: no stream", missing).text));
-        assert_true(json_is_false(json_at(merged.summary, "run.complete")));
-        assert_int_equal(count_at(merged.summary, "messages.linked"), 1);
-        assert_int_equal(count_at(merged.summary, "messages.unmatched_sends"), 1);
-        assert_int_equal(count_at(merged.summary, "messages.unmatched_receives"), 1);
+        assert_true(has_warning(json_of(&merged), path_format("Rank %u: no stream", missing).text));
+        assert_true(json_is_false(json_at(json_of(&merged), "run.complete")));
+        assert_int_equal(count_at(json_of(&merged), "messages.linked"), 1);
+        assert_int_equal(count_at(json_of(&merged), "messages.unmatched_sends"), 1);
+        assert_int_equal(count_at(json_of(&merged), "messages.unmatched_receives"), 1);
         merged_free(&merged);
         built_destroy(built);
     }
@@ -155,8 +155,8 @@ TEST(an_early_arrival_on_one_node_is_clamped_and_counted)
     put_event(main_thread(built, 1), call_of(CALL_RECV, 0, 7, 8), 1500, 2000);
     built_finalize(built, 5000);
     struct merged merged = merge_with(&built->run, 2, 0);
-    assert_int_equal(count_at(merged.summary, "clock.repaired"), 1);
-    assert_int_equal(ns_at(merged.summary, "clock.max_error_s"), 40);
+    assert_int_equal(count_at(json_of(&merged), "clock.repaired"), 1);
+    assert_int_equal(ns_at(json_of(&merged), "clock.max_error_s"), 40);
     char *text = dump_text(&built->run, &merged, "messages");
     assert_contains(text, "\n0,1,MPI_COMM_WORLD,7,8,1040,500,1040,r0t0e0,r1t0e0");
     free(text);

@@ -8,7 +8,10 @@
 #include "analysis/engine/exchange_threads.h"
 #include "fuzz/parts.h"
 #include "fuzz/uses.h"
-#include "output/report/json_live.h"
+#include "live/standing.h"
+#include "merge/merge.h"
+#include "merge/stored.h"
+#include "output/common/sentences.h"
 #include "output/report/text_live.h"
 #include "trace/live.h"
 #include "trace/tail.h"
@@ -132,7 +135,8 @@ static void write_folder(const struct run *run, const struct array *parts)
 
 static void read_stored(const struct run *run, size_t choice)
 {
-    struct merged merged = {json_load_file(run_file(run, RUN_SUMMARY_JSON).text, 0, NULL)};
+    struct merged merged = {0};
+    merged.summary = summary_load(run, &merged.arena);
     timeline_init(&merged.timeline);
     symbols_init(&merged.symbols);
     if (merged.summary && timeline_load(&merged.timeline, run) &&
@@ -161,11 +165,13 @@ static void watch_twice(const struct run *run)
     if (watch_open(&watch, run, &(struct error){0}) == 0) {
         watch_refresh(&watch, false);
         watch_refresh(&watch, false);
-        json_t *summary = json_of_watch(&watch, &symbols);
-        report_hang(summary, &text);
-        report_recent(summary, 10, &text);
-        report_current_calls(summary, 2, &text);
-        json_decref(summary);
+        struct run_summary summary = {0};
+        struct arena arena = {0};
+        standing_of_watch(&watch, &symbols, &summary, &arena);
+        report_hang(&summary, &text);
+        report_recent(&summary, 10, &text);
+        report_current_calls(&summary, 2, &text);
+        arena_free(&arena);
     }
     buffer_free(&text);
     symbols_free(&symbols);

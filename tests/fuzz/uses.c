@@ -1,13 +1,13 @@
 #include "fuzz/uses.h"
 
+#include "merge/pruned_copy.h"
 #include "output/export/export.h"
 #include "output/page/page.h"
+#include "output/report/answers.h"
 #include "output/report/dump.h"
 #include "output/report/text.h"
 #include "query/backtrace.h"
-#include "query/diff.h"
 #include "query/efficiency.h"
-#include "query/whatif.h"
 
 #define DISCARDED "/dev/null"
 #define NEW_FOLDER "fuzzed-output"
@@ -40,11 +40,12 @@ static bool select_part(struct use *use)
 
 static void report(struct use *use)
 {
-    merged_refine(use->run, use->merged, split_efficiency_if_quick);
+    split_efficiency_if_quick(use->run, use->merged);
     report_full(use->merged->summary, &use->text);
-    json_t *diff = diff_summaries(use->merged->summary, use->merged->summary, NO_THRESHOLD);
-    diff_to_text(diff, &use->text);
-    json_decref(diff);
+    report_json(use->merged->summary, &use->text);
+    const struct diff diff =
+        diff_summaries(use->merged->summary, use->merged->summary, NO_NUMBER, &use->merged->arena);
+    report_diff(&diff, pick(use, 2), &use->text);
 }
 
 static void dump(struct use *use)
@@ -102,9 +103,7 @@ static void predict(struct use *use, struct analysed *trace)
     struct whatif_answer answer;
     if (whatif_predict(trace, use->merged->summary, question, &answer) < 0)
         return;
-    json_t *json = whatif_to_json(use->merged->summary, question, &answer);
-    whatif_to_text(json, &use->text);
-    json_decref(json);
+    report_prediction(use->merged->summary, question, &answer, pick(use, 2), &use->text);
 }
 
 static void query(struct use *use)

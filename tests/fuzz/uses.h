@@ -1,7 +1,7 @@
 /* What the commands do with a merged run. */
 #pragma once
 
-#include "output/report/merge.h"
+#include "merge/merge.h"
 
 /* Does one of those things, whichever `choice` picks, and throws the result away. */
 void use_run(const struct run *run, struct merged *merged, size_t choice);

@@ -1,4 +1,4 @@
-#include "query/diff.h"
+#include "output/report/answers.h"
 #include "query/scenes.h"
 
 /* Rank 0 solves for `slowest_ns`, the others for half of that, and then all meet. */
@@ -16,10 +16,8 @@ static void build(struct scene *scene, uint32_t ranks, uint64_t slowest_ns, cons
 
 static bool regresses(const struct scene *before, const struct scene *after, double threshold)
 {
-    json_t *diff = diff_summaries(before->merged.summary, after->merged.summary, threshold);
-    bool regression = json_is_true(json_at(diff, "regression"));
-    json_decref(diff);
-    return regression;
+    const json_t *diff = json_of_diff(before->merged.summary, after->merged.summary, threshold);
+    return json_is_true(json_at(diff, "regression"));
 }
 
 TEST(compares_means_across_rank_counts)
@@ -28,7 +26,7 @@ TEST(compares_means_across_rank_counts)
     struct scene four;
     build(&two, 2, 1000, "old");
     build(&four, 4, 800, "new");
-    json_t *diff = diff_summaries(two.merged.summary, four.merged.summary, NO_THRESHOLD);
+    const json_t *diff = json_of_diff(two.merged.summary, four.merged.summary, NO_NUMBER);
     assert_int_equal(ns_at(diff, "after.wall_s"), 1000);
     assert_float_equal(json_number_at(diff, "scaling_efficiency"), 0.6, 1e-6);
     const json_t *solve = json_array_get(json_at(diff, "regions"), 0);
@@ -39,7 +37,6 @@ TEST(compares_means_across_rank_counts)
     assert_int_equal(ns_at(row_named(diff, "regions", "old"), "after_s"), 0);
     assert_int_equal(ns_at(row_named(diff, "regions", "new"), "change_s"), 40);
     assert_int_equal(ns_at(row_named(diff, "calls", "MPI_Barrier"), "change_s"), 460 - 410);
-    json_decref(diff);
 
     assert_true(regresses(&four, &two, 0.19));
     assert_false(regresses(&four, &two, 0.21));
@@ -51,23 +48,24 @@ TEST(compares_means_across_rank_counts)
 
 TEST(a_row_that_changes_on_the_slowest_rank_alone_comes_first)
 {
-    const char *format = "{s{si sf} s[{ss sf s{sf}} {ss sf s{sf}}]}";
-    json_t *sides[2];
-    for (int after = 0; after < 2; after++)
-        sides[after] =
-            json_pack(format, "run", "ranks", 2, "wall_s", 4.0, "regions", "name", "output",
-                      "total_s", 1 + 0.2 * after, "per_rank", "max_s", 0.5 + 0.1 * after, "name",
-                      "forces", "total_s", 4.0, "per_rank", "max_s", 3.0 - after);
-    json_t *diff = diff_summaries(sides[0], sides[1], NO_THRESHOLD);
+    struct region_summary regions[2][2];
+    struct run_summary sides[2];
+    for (int after = 0; after < 2; after++) {
+        regions[after][0] = (struct region_summary){"output", .total_s = 1 + 0.2 * after,
+                                                    .per_rank.max_s = 0.5 + 0.1 * after};
+        regions[after][1] =
+            (struct region_summary){"forces", .total_s = 4, .per_rank.max_s = 3.0 - after};
+        sides[after] = (struct run_summary){.run = {"app", .ranks = 2, .wall_s = 4},
+                                            .regions = {regions[after], 2}};
+    }
+    struct arena arena = {0};
+    const struct diff diff = diff_summaries(&sides[0], &sides[1], NO_NUMBER, &arena);
     struct buffer text = {0};
-    diff_to_text(diff, &text);
-    assert_string_equal(json_text_at(json_array_get(json_at(diff, "regions"), 0), "name"),
-                        "forces");
+    report_diff(&diff, false, &text);
+    assert_string_equal(diff.regions.rows[0].name, "forces");
     assert_contains(buffer_text(&text), "forces");
     buffer_free(&text);
-    json_decref(diff);
-    json_decref(sides[0]);
-    json_decref(sides[1]);
+    arena_free(&arena);
 }
 
 int main(void)

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "query/prune.h"
+#include "merge/pruned_copy.h"
 #include "query/scenes.h"
 #include "support/story.h"
 
@@ -89,10 +89,9 @@ TEST(a_chunk_that_outgrows_its_signatures_is_split)
 
 TEST(the_kept_time_stays_in_range_whatever_the_summary_says)
 {
-    json_t *summary = json_pack("{s{s{sfsf}}}", "run", "pruned", "from_s", 1.25, "to_s", 1e300);
+    const struct run_summary *summary = &(struct run_summary){.run.pruned = {true, 1.25, 1e300}};
     assert_int_equal(prune_kept_time(summary).from_ns, 1250 * NS_PER_MS);
     assert_int_equal(prune_kept_time(summary).to_ns, INT64_C(1) << 60);
-    json_decref(summary);
 }
 
 /* By the order alone, the first probe would be taken to have found the second message. */
@@ -167,7 +166,7 @@ TEST(a_secret_that_an_earlier_version_stored_reaches_no_summary_or_copy)
     scene.built->ranks[0].process.command = "./app --token hunter2 'a b'";
     call(&scene, 0, CALL_BCAST, 0, 20, 21);
     scene_finish(&scene);
-    assert_string_equal(json_text_at(scene.merged.summary, "run.command"),
+    assert_string_equal(json_text_at(json_of(&scene.merged), "run.command"),
                         "./app --token REDACTED 'a b'");
     free(pruned_table(&scene, WHOLE_TIME, "events"));
     struct reader *reader =

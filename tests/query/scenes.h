@@ -1,7 +1,7 @@
 /* Short ways to build a run and open its trace. Times count from the start of the run. */
 #pragma once
 
-#include "output/report/merged_trace.h"
+#include "analysis/summary/merged.h"
 #include "support/builder.h"
 #include "support/merging.h"
 #include "support/testing.h"

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "output/report/answers.h"
 #include "query/scenes.h"
 #include "query/whatif.h"
 
@@ -77,11 +78,13 @@ TEST(an_ideal_network_leaves_the_serial_work)
     scene_finish(&scene);
     struct whatif_question question = {WHATIF_IDEAL_NETWORK};
     struct whatif_answer answer = {predict(&scene, question.change, NULL, 0)};
-    json_t *json = whatif_to_json(scene.merged.summary, &question, &answer);
+    struct buffer text = {0};
+    report_prediction(scene.merged.summary, &question, &answer, true, &text);
+    const json_t *json = json_parsed(&text);
     assert_int_equal(ns_at(json, "predicted_s"), 300 + 50 + 450);
     assert_true(fabs(json_number_at(json, "serialisation") - 500.0 / 800) < 1e-12);
     assert_true(fabs(json_number_at(json, "transfer") - 800.0 / 1000) < 1e-12);
-    json_decref(json);
+
     scene_close(&scene);
 }
 

@@ -1,8 +1,8 @@
-#include "output/report/abbreviation.h"
+#include "output/common/abbreviation.h"
 
 #include <string.h>
 
-#include "output/report/grid.h"
+#include "output/common/grid.h"
 #include "support/testing.h"
 
 static void assert_steps(const char *const forms[5])

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "analysis/engine/exchange_threads.h"
+#include "output/report/answers.h"
 #include "output/report/dump.h"
+#include "output/report/text.h"
 #include "support/testing.h"
 
 struct job {
@@ -27,6 +29,36 @@ struct merged merge_with(const struct run *run, uint32_t workers, int64_t budget
     assert_string_equal(job.merged.error.text, "");
     assert_non_null(job.merged.summary);
     return job.merged;
+}
+
+const json_t *json_parsed(struct buffer *text)
+{
+    static json_t *kept;
+    if (!kept)
+        kept = json_array();
+    json_t *value = json_loads(buffer_text(text), 0, NULL);
+    assert_non_null(value);
+    json_array_append_new(kept, value);
+    buffer_free(text);
+    return value;
+}
+
+const json_t *json_of(const struct merged *merged)
+{
+    struct buffer text = {0};
+    report_json(merged->summary, &text);
+    return json_parsed(&text);
+}
+
+const json_t *json_of_diff(const struct run_summary *before, const struct run_summary *after,
+                           double threshold)
+{
+    struct arena arena = {0};
+    struct buffer text = {0};
+    const struct diff diff = diff_summaries(before, after, threshold, &arena);
+    report_diff(&diff, true, &text);
+    arena_free(&arena);
+    return json_parsed(&text);
 }
 
 char *dump_text(const struct run *run, struct merged *merged, const char *table)

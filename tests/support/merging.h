@@ -1,10 +1,21 @@
 /* Runs the analysis on a built run, and reads its results. */
 #pragma once
 
-#include "output/report/merge.h"
+#include "merge/merge.h"
+#include "query/wording.h"
 
 /* Fails the test unless there is a summary. A budget of zero means no limit. */
 struct merged merge_with(const struct run *run, uint32_t workers, int64_t budget_ns);
+
+/* The summary as its users read it: written as JSON, and parsed. It lasts as long as the test. */
+const json_t *json_of(const struct merged *merged);
+
+/* The same for any JSON text, which is freed. */
+const json_t *json_parsed(struct buffer *text);
+
+/* What `mpiprof diff --format json` prints. */
+const json_t *json_of_diff(const struct run_summary *before, const struct run_summary *after,
+                           double threshold);
 
 /* A table of `mpiprof dump`, to be released with free. */
 char *dump_text(const struct run *run, struct merged *merged, const char *table);

@@ -58,7 +58,7 @@ struct merged story_end(struct built_run *built)
     const uint32_t workers[] = {2, 3, 4, built->run.ranks};
     for (size_t i = 0; i < COUNT_OF(workers); i++) {
         struct merged other = merge_with(&built->run, workers[i], 0);
-        assert_true(json_equal(other.summary, merged.summary));
+        assert_true(json_equal(json_of(&other), json_of(&merged)));
         merged_free(&other);
     }
     built_destroy(built);
@@ -68,7 +68,7 @@ struct merged story_end(struct built_run *built)
 int64_t ns_of(const struct merged *merged, const char *list, const char *key, const char *text,
               const char *time_key)
 {
-    const json_t *rows = json_at(merged->summary, list);
+    const json_t *rows = json_at(json_of(merged), list);
     assert_non_null(rows);
     int64_t ns = 0;
     for (size_t i = 0; i < json_array_size(rows); i++)

@@ -51,16 +51,34 @@ static inline uint64_t occasion_ns(struct occasion occasion)
 /* The strings, the line and the number say which row this is. Each kind uses what it needs. */
 struct tally_row {
     uint64_t key;
-    uint64_t kind, line, number;
-    uint64_t calls, bytes, total_ns, self_ns;
-    uint64_t inward, inward_bytes; /* Gets or reads; `calls` and `bytes` are what goes out. */
+    uint64_t kind, line;
+    union {
+        uint64_t number, rank, bin, offset, size_bits, delayed_path;
+    };
+    uint64_t calls, bytes, total_ns;
+    union {
+        uint64_t self_ns, mpi_ns, hand_off_ns, anywhere_ns;
+    };
+    union {
+        uint64_t inward, not_finite, pick_ups, self_count;
+    };
+    uint64_t inward_bytes; /* Of gets or reads; `calls` and `bytes` are what goes out. */
     uint64_t collectives, collective_bytes, epochs;
     uint64_t min_ns, max_ns;     /* Of single calls. */
     struct occasion worst;       /* Of blame: the wait that had max_ns of it. */
     double least, greatest, sum; /* Of `calls` values. */
     uint64_t ranks;              /* How many have this row. The next three are over those alone. */
     uint64_t rank_min_ns, rank_max_ns, max_rank;
-    const char *name, *function, *file, *module, *after, *before;
+    const char *name, *file, *module;
+    union {
+        const char *function, *region;
+    };
+    union {
+        const char *after, *callers, *counter, *phase;
+    };
+    union {
+        const char *before, *activity_kind;
+    };
 };
 
 /* Holds the rows of every kind. */

@@ -1,6 +1,6 @@
 /* Loads the libraries that only the profiler is to see.
  *
- * The installation has its own copies of zstd, Jansson and libunwind, under other names. So none
+ * The installation has its own copies of zstd and libunwind, under other names. So none
  * takes the place of the program's version, or shares its state. Their symbols stay out of the
  * program's scope, and they use none of the program's that has the same name. */
 #pragma once

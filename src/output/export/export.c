@@ -4,8 +4,8 @@
 
 #include "analysis/engine/exchange_threads.h"
 #include "analysis/profile/working_polls.h"
-#include "output/export/chosen_ranks.h"
-#include "output/export/draft.h"
+#include "output/common/chosen_ranks.h"
+#include "output/common/draft.h"
 
 bool export_may_go_on(struct export *export)
 {

@@ -1,7 +1,9 @@
 /* Writes a run, or a part of it, in the format of another tool. */
 #pragma once
 
-#include "output/export/progress.h"
+#include <stdio.h>
+
+#include "output/common/progress.h"
 #include "query/prune.h"
 #include "util/common.h"
 

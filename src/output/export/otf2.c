@@ -133,8 +133,7 @@ static void write_otf2(struct export *export)
         OTF2_Archive_SetMemoryCallbacks(otf2.archive, &memory, NULL);
         OTF2_Archive_SetSerialCollectiveCallbacks(otf2.archive);
         OTF2_Archive_SetCreator(otf2.archive, "mpiprof " PACKAGE_VERSION);
-        OTF2_Archive_SetDescription(otf2.archive,
-                                    json_text_at(export->merged->summary, "run.command"));
+        OTF2_Archive_SetDescription(otf2.archive, export->merged->summary->run.command);
         OTF2_GlobalDefWriter *writer = OTF2_Archive_GetGlobalDefWriter(otf2.archive);
         if (writer)
             fill_archive(&otf2, writer);

@@ -4,7 +4,7 @@
 
 #include "analysis/engine/sorter.h"
 #include "analysis/profile/objects.h"
-#include "output/export/chosen_ranks.h"
+#include "output/common/chosen_ranks.h"
 #include "util/hash.h"
 
 #define MPI_IO_PARADIGM 0

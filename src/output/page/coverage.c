@@ -24,17 +24,15 @@ static uint64_t keep_small_tracks(struct outline *outline, uint64_t max_slices)
     }
 }
 
-static size_t find_focuses(const struct outline *outline, const json_t *summary,
+static size_t find_focuses(const struct outline *outline, const struct run_summary *summary,
                            struct focus *focuses)
 {
     size_t count = 0;
-    size_t index;
-    json_t *finding;
-    json_array_foreach (json_at(summary, "findings"), index, finding) {
-        const int64_t ns = json_ns_at(finding, "worst.end_s");
+    LIST_EACH (finding, summary->findings) {
+        const int64_t ns = seconds_to_ns(finding->worst.end_s);
         const size_t slot = outline_slot_at(outline, ns);
-        if (json_at(finding, "worst.end_s") && count < MAX_FOCUSES - 1 &&
-            ns >= outline->levels.from_ns && ns < outline->levels.to_ns)
+        if (finding->worst.known && count < MAX_FOCUSES - 1 && ns >= outline->levels.from_ns &&
+            ns < outline->levels.to_ns)
             focuses[count++] = (struct focus){slot, slot};
     }
     focuses[count++] = (struct focus){0, 0};
@@ -50,8 +48,8 @@ static bool take_slot(struct coverage *coverage, bool *kept, size_t slot, uint64
     return kept[slot] = true;
 }
 
-void coverage_choose(struct coverage *coverage, struct outline *outline, const json_t *summary,
-                     uint64_t max_slices)
+void coverage_choose(struct coverage *coverage, struct outline *outline,
+                     const struct run_summary *summary, uint64_t max_slices)
 {
     bool kept[TIME_SLOTS] = {0};
     struct focus focuses[MAX_FOCUSES];

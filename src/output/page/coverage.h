@@ -13,8 +13,8 @@ struct coverage {
 };
 
 /* Also sets `whole` in the outline's tracks. */
-void coverage_choose(struct coverage *coverage, struct outline *outline, const json_t *summary,
-                     uint64_t max_slices);
+void coverage_choose(struct coverage *coverage, struct outline *outline,
+                     const struct run_summary *summary, uint64_t max_slices);
 
 bool coverage_touches(const struct coverage *coverage, int64_t from_ns, int64_t to_ns);
 

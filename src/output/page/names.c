@@ -1,13 +1,22 @@
 #include "output/page/names.h"
 
-#include "output/report/json_parts.h"
 #include "util/common.h"
 #include "util/hash.h"
+#include "util/text.h"
 
 struct numbered {
     uint64_t kind, key;
     int64_t number;
 };
+
+json_t *json_from_text(const char *text)
+{
+    struct buffer valid = {0};
+    text_as_utf8(or_empty(text), &valid);
+    json_t *string = json_string(buffer_text(&valid));
+    buffer_free(&valid);
+    return string;
+}
 
 void names_open(struct names *names, struct symbols *symbols)
 {

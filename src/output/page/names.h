@@ -1,7 +1,9 @@
 /* Gives numbers to the names in a page, and lists them for its manifest. Zero is "none". */
 #pragma once
 
-#include "output/report/merge.h"
+#include <jansson.h>
+
+#include "analysis/summary/merged.h"
 
 struct names {
     struct symbols *symbols;
@@ -12,6 +14,9 @@ struct names {
     const struct rank *rank; /* Whose ids and code addresses are being named. */
     struct table of_rank;
 };
+
+/* A string, made valid UTF-8. */
+json_t *json_from_text(const char *text);
 
 void names_open(struct names *names, struct symbols *symbols);
 void names_close(struct names *names);

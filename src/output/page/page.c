@@ -4,14 +4,15 @@
 #include <string.h>
 
 #include "analysis/engine/exchange_threads.h"
+#include "analysis/summary/run_shares.h"
 #include "analysis/waits/waits.h"
-#include "output/export/draft.h"
+#include "output/common/draft.h"
+#include "output/common/figures.h"
+#include "output/common/sentences.h"
+#include "output/fields/json.h"
+#include "output/fields/summary_fields.h"
 #include "output/page/detail.h"
 #include "output/page/sums.h"
-#include "output/report/figures.h"
-#include "output/report/json_parts.h"
-#include "output/report/run_shares.h"
-#include "output/report/text.h"
 #include "util/common.h"
 #include "util/ownership.h"
 #include "util/text.h"
@@ -70,7 +71,7 @@ static json_t *describe_words(void)
                      detail_columns());
 }
 
-static json_t *describe_shares(const json_t *summary)
+static json_t *describe_shares(const struct run_summary *summary)
 {
     const double waiting = summary_wait_share(summary);
     return json_pack("{sf sf so sf}", "whole_s", summary_rank_seconds(summary), "mpi",
@@ -79,14 +80,15 @@ static json_t *describe_shares(const json_t *summary)
                      summary_traced_share(summary));
 }
 
-static json_t *worded(const json_t *summary, void (*put)(const json_t *, struct buffer *))
+static json_t *worded(const struct run_summary *summary,
+                      void (*put)(const struct run_summary *, struct buffer *))
 {
     struct buffer text = {0};
     put(summary, &text);
     return json_from_buffer(&text);
 }
 
-static json_t *describe_sentences(const json_t *summary)
+static json_t *describe_sentences(const struct run_summary *summary)
 {
     return json_pack("{so so so}", "programs", worded(summary, put_programs), "preamble",
                      worded(summary, report_preamble), "links", worded(summary, put_links));
@@ -100,8 +102,8 @@ static json_t *describe(const struct page *page)
     text_as_shell_word(page->run->folder.text, &folder);
     ranges_format(source->ranks, 0, &ranks);
     return json_pack(
-        "{sO so so so so sI sI so so so sO sO sO sO sI sI sI sb sb}", "summary",
-        source->merged->summary, "shares", describe_shares(source->merged->summary), "sentences",
+        "{so so so so sI sI so so so sO sO sO sO sI sI sI sb sb}", "shares",
+        describe_shares(source->merged->summary), "sentences",
         describe_sentences(source->merged->summary), "folder", json_from_buffer(&folder), "ranks",
         json_from_buffer(&ranks), "from_ns", (json_int_t)source->from_ns, "to_ns",
         (json_int_t)source->to_ns, "levels", describe_levels(&page->outline.levels), "detailed",
@@ -112,17 +114,32 @@ static json_t *describe(const struct page *page)
         source->stacks.cut, "has_waits", source->trace.nodes && !source->trace.source.pruning);
 }
 
+static int append_json(const char *data, size_t size, void *buffer)
+{
+    buffer_put(buffer, data, size);
+    return ((struct buffer *)buffer)->failed ? -1 : 0;
+}
+
+/* One object: the summary, and then the members that describe() gives. */
+static void put_manifest(const struct page *page, struct buffer *text)
+{
+    json_t *rest = describe(page);
+    buffer_format(text, "{\"summary\":");
+    json_write(summary_fields, page->source.merged->summary, JSON_PACKED, text);
+    buffer_put(text, ",", 1);
+    if (json_dump_callback(rest, append_json, text,
+                           JSON_EMBED | JSON_COMPACT | JSON_REAL_PRECISION(15)) < 0)
+        error_set(page->error, "out of memory");
+    buffer_put(text, "}", sizeof "}");
+    json_decref(rest);
+}
+
 /* The first blob list: the manifest, and the tables that are not cut up by time. */
 static void make_front(struct page *page)
 {
     struct blob_list *front = &page->front;
-    json_t *manifest = describe(page);
     blob_list_clear(front);
-    struct buffer *text = blob_list_add(front, NULL, 0);
-    if (json_put(manifest, JSON_COMPACT | JSON_REAL_PRECISION(15), text) < 0)
-        error_set(page->error, "out of memory");
-    buffer_put(text, "", 1);
-    json_decref(manifest);
+    put_manifest(page, blob_list_add(front, NULL, 0));
     outline_pack_threads(&page->outline, blob_list_add(front, NULL, 0));
     outline_pack_tracks(&page->outline, blob_list_add(front, NULL, 0));
     stack_tree_pack(&page->source.stacks, blob_list_add(front, NULL, 0));
@@ -230,9 +247,9 @@ static void write_html(struct page *page)
 /* A pruned copy has nothing to show outside the time that it kept. Returns whether it is all. */
 static bool choose_time(struct source *source, struct window window)
 {
-    const json_t *summary = source->merged->summary;
+    const struct run_summary *summary = source->merged->summary;
     const struct window kept = prune_kept_time(summary);
-    const int64_t wall_ns = json_ns_at(summary, "run.wall_s");
+    const int64_t wall_ns = seconds_to_ns(summary->run.wall_s);
     source->from_ns = MAX(MAX(window.from_ns, kept.from_ns), 0);
     source->to_ns = MIN(MIN(window.to_ns, kept.to_ns), wall_ns);
     source->to_ns = MAX(source->to_ns, source->from_ns) + 1;

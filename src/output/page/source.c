@@ -3,7 +3,7 @@
 #include "analysis/model/stand_ins.h"
 #include "analysis/model/thread_life.h"
 #include "analysis/profile/functions.h"
-#include "output/export/chosen_ranks.h"
+#include "output/common/chosen_ranks.h"
 
 struct walking {
     struct source *source;

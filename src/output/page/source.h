@@ -1,11 +1,11 @@
 /* The part of a run that a page shows, read as slices. */
 #pragma once
 
-#include "output/export/progress.h"
+#include "analysis/summary/merged.h"
+#include "output/common/progress.h"
 #include "output/page/marked.h"
 #include "output/page/slice.h"
 #include "output/page/stack_tree.h"
-#include "output/report/merged_trace.h"
 #include "util/ranges.h"
 
 #define MAX_ROWS 24 /* Of one kind on one thread. */

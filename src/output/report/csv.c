@@ -70,3 +70,56 @@ void csv_header(struct csv *csv, const char *names)
     }
     csv_end_row(csv);
 }
+
+static void put_keys(const struct field *fields, const char *outer, struct buffer *names)
+{
+    for (const struct field *field = fields; field->key; field++) {
+        if (field->type == FIELD_OBJECT)
+            put_keys(field->fields, field->key, names);
+        else if (!field->only_in_text)
+            buffer_format(names, "%s%s%s%s", names->size ? " " : "", outer, *outer ? "." : "",
+                          field->key);
+    }
+}
+
+static void write_ranks(struct csv *csv, rank_list ranks)
+{
+    begin_field(csv);
+    LIST_EACH (rank, ranks)
+        fprintf(csv->out, "%s%" PRId64, rank == ranks.rows ? "" : " ", *rank);
+}
+
+/* Without a row, each field is empty. */
+static void write_fields(struct csv *csv, const struct field *fields, const void *row)
+{
+    for (const struct field *field = fields; field->key; field++) {
+        if (field->only_in_text)
+            continue;
+        const bool known = row && field_is_known(field, row);
+        if (field->type == FIELD_OBJECT)
+            write_fields(csv, field->fields, known ? FIELD_IN(char, field, row) : NULL);
+        else if (!known)
+            begin_field(csv);
+        else if (field_word(field, row))
+            csv_text(csv, field_word(field, row));
+        else if (field->type == FIELD_LIST)
+            write_ranks(csv, *FIELD_IN(rank_list, field, row));
+        else if (field->type == FIELD_NUMBER)
+            csv_format(csv, "%.15g", field_number(field, row));
+        else
+            csv_integer(csv, *FIELD_IN(int64_t, field, row));
+    }
+}
+
+void csv_list(struct csv *csv, const struct field *fields, const void *object, const char *key)
+{
+    const struct field list = field_find(fields, key);
+    struct buffer names = {0};
+    put_keys(list.fields, "", &names);
+    csv_header(csv, buffer_text(&names));
+    buffer_free(&names);
+    for (size_t i = 0; i < FIELD_IN(any_list, &list, object)->count; i++) {
+        write_fields(csv, list.fields, field_row(&list, object, i));
+        csv_end_row(csv);
+    }
+}

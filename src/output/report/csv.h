@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "output/fields/fields.h"
+
 struct csv {
     FILE *out;
     bool in_row;
@@ -25,3 +27,7 @@ void csv_end_row(struct csv *csv);
 
 /* A row of the names, which are separated by spaces. A dot in one becomes an underscore. */
 void csv_header(struct csv *csv, const char *names);
+
+/* The list that `object` has under this key, with a header. An object in its rows has a column for
+ * each member, and a list of ranks is one column. */
+void csv_list(struct csv *csv, const struct field *fields, const void *object, const char *key);

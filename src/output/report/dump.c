@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/engine/exchange_threads.h"
+#include "output/fields/summary_fields.h"
 #include "util/common.h"
 
 static const struct dump_table *const stream_tables[] = {
@@ -14,47 +15,18 @@ static const struct dump_table *const stream_tables[] = {
 
 const char *dump_table_name(size_t index)
 {
-    return index < COUNT_OF(stream_tables) ? stream_tables[index]->name
-                                           : summary_list_name(index - COUNT_OF(stream_tables));
+    if (index < COUNT_OF(stream_tables))
+        return stream_tables[index]->name;
+    index -= COUNT_OF(stream_tables);
+    for (const struct field *field = summary_fields; field->key; field++)
+        if (field->type == FIELD_LIST && !index--)
+            return field->key;
+    return NULL;
 }
 
-/* Separated by spaces. */
-static void write_integers(struct csv *csv, const json_t *integers)
+bool dump_is_of_summary(const char *name)
 {
-    struct buffer text = {0};
-    size_t index;
-    json_t *integer;
-    json_array_foreach (integers, index, integer)
-        buffer_format(&text, "%s%" JSON_INTEGER_FORMAT, index ? " " : "",
-                      json_integer_value(integer));
-    csv_text(csv, buffer_text(&text));
-    buffer_free(&text);
-}
-
-static void write_value(struct csv *csv, const json_t *value)
-{
-    if (json_is_string(value))
-        csv_text(csv, json_string_value(value));
-    else if (json_is_array(value))
-        write_integers(csv, value);
-    else if (json_is_real(value))
-        csv_format(csv, "%.15g", json_real_value(value));
-    else if (json_is_boolean(value))
-        csv_text(csv, json_is_true(value) ? "true" : "false");
-    else
-        csv_integer_if(csv, json_is_integer(value), json_integer_value(value));
-}
-
-static void write_list(struct csv *csv, const json_t *rows, const char *keys)
-{
-    csv_header(csv, keys);
-    size_t index;
-    json_t *row;
-    json_array_foreach (rows, index, row) {
-        for (const char *key = keys; key; key = strchr(key, ' ') ? strchr(key, ' ') + 1 : NULL)
-            write_value(csv, json_is_object(row) ? json_at(row, key) : row);
-        csv_end_row(csv);
-    }
+    return field_find(summary_fields, name).type == FIELD_LIST;
 }
 
 struct job {
@@ -100,7 +72,7 @@ int dump_run(const struct run *run, struct merged *merged, const char *name, FIL
     struct analysed trace = {0};
     job.dump.trace = &trace;
     if (!job.table)
-        write_list(&job.dump.csv, json_at(merged->summary, name), summary_list_keys(name));
+        csv_list(&job.dump.csv, summary_fields, merged->summary, name);
     else if (!job.table->needs_analysis || merged_open_trace(&trace, run, merged, error) == 0)
         exchange_run_threads(1, write_from_streams, &job);
     tell_of_damage(&trace);

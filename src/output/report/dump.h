@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "analysis/summary/merged.h"
 #include "output/report/csv.h"
-#include "output/report/merged_trace.h"
 
 struct dump_name {
     uint64_t identity;
@@ -32,6 +32,9 @@ extern const struct dump_table events_table, samples_table, messages_table, matr
 
 /* The tables' names, one at a time. NULL past the last. */
 const char *dump_table_name(size_t index);
+
+/* Whether the table is a list of the summary. */
+bool dump_is_of_summary(const char *name);
 
 /* The name must be one of those. */
 int dump_run(const struct run *run, struct merged *merged, const char *name, FILE *out,

@@ -8,10 +8,10 @@
 #include "analysis/profile/crowding.h"
 #include "analysis/profile/functions.h"
 #include "analysis/profile/slow_host.h"
-#include "output/report/figures.h"
+#include "output/common/figures.h"
+#include "output/common/sentences.h"
 #include "output/report/findings.h"
 #include "output/report/labels.h"
-#include "output/report/text_causes.h"
 
 #define MAX_CULPRITS 3
 #define MIN_SAMPLES 10
@@ -19,52 +19,46 @@
 #define MIN_SHARE_OF_RANK 0.5     /* Of all waiting, for a finding about a rank as a whole. */
 #define MAX_SHARE_OF_FUNCTION 0.4 /* Of that rank's, or the function is the finding. */
 
-static const json_t *row_of_function(const json_t *root, const char *name)
+static const struct function_summary *row_of_function(const struct run_summary *summary,
+                                                      const char *name)
 {
-    size_t index;
-    json_t *row;
-    json_array_foreach (json_at(root, "functions"), index, row)
-        if (strcmp(json_text_at(row, "name"), name) == 0)
+    LIST_EACH (row, summary->functions)
+        if (strcmp(row->code.function, name) == 0)
             return row;
     return NULL;
 }
 
 /* How much longer the blamed ranks spend in the function than the others, on average. */
-static double extra_seconds(const struct findings *findings, const json_t *culprit)
+static double extra_seconds(const struct findings *findings, const struct blame_summary *culprit)
 {
-    const char *name = json_text_at(culprit, "function");
-    const json_t *function = row_of_function(findings->root, name);
-    const json_t *ranks = json_at(culprit, "ranks");
-    const double count = (double)json_array_size(ranks);
+    const char *name = culprit->code.function;
+    const struct function_summary *function = row_of_function(findings->summary, name);
+
+    const double count = (double)culprit->ranks.count;
     double own_s = 0;
-    size_t index;
-    json_t *rank;
-    json_array_foreach (ranks, index, rank) {
+    LIST_EACH (rank, culprit->ranks) {
         struct tally_row names = {.kind = TALLY_RANK_ACTIVITIES, .name = name};
-        names.number = (uint64_t)json_integer_value(rank);
-        const struct tally_row *row = tally_find(&findings->summary->causes, names);
+        names.rank = (uint64_t)*rank;
+        const struct tally_row *row = tally_find(&findings->facts->causes, names);
         own_s += row ? (double)row->total_ns / (double)NS_PER_S : 0;
     }
     /* What has no samples on these ranks may be what the others have under its name. */
     if (!function || count >= findings->ranks || strcmp(name, NAME_UNSAMPLED) == 0)
         return 0;
-    return own_s / count - (json_number_at(function, "self_s") - own_s) / (findings->ranks - count);
+    return own_s / count - (function->self_s - own_s) / (findings->ranks - count);
 }
 
 /* The part of these ranks' time off the CPU that was spent waiting for a core. */
-static double queued_share(const struct findings *findings, const json_t *ranks)
+static double queued_share(const struct findings *findings, rank_list ranks)
 {
-    double queued_s = 0;
-    double off_cpu_s = 0;
-    size_t index;
-    json_t *number;
-    json_array_foreach (ranks, index, number) {
-        const json_t *rank =
-            json_array_get(json_at(findings->root, "ranks"), (size_t)json_integer_value(number));
-        queued_s += json_number_at(rank, "queued_s");
-        off_cpu_s += json_number_at(rank, "off_cpu_s");
+    double queued_ns = 0;
+    double off_cpu_ns = 0;
+    LIST_EACH (number, ranks) {
+        const struct rank_row *rank = array_at(&findings->facts->ranks, (size_t)*number);
+        queued_ns += (double)rank->queued_ns;
+        off_cpu_ns += (double)rank->off_cpu_ns;
     }
-    return off_cpu_s > 0 ? queued_s / off_cpu_s : 0;
+    return off_cpu_ns > 0 ? queued_ns / off_cpu_ns : 0;
 }
 
 static const char *why_off_cpu(double queued)
@@ -76,48 +70,49 @@ static const char *why_off_cpu(double queued)
 }
 
 /* The row of the first rank that is blamed. */
-static const struct rank_row *first_rank(const struct findings *findings, const json_t *culprit)
+static const struct rank_row *first_rank(const struct findings *findings,
+                                         const struct blame_summary *culprit)
 {
-    const json_t *number = json_array_get(json_at(culprit, "ranks"), 0);
-    return array_at(&findings->summary->ranks, (size_t)json_integer_value(number));
+    return array_at(&findings->facts->ranks,
+                    culprit->ranks.count ? (size_t)culprit->ranks.rows[0] : 0);
 }
 
-static void put_activity(struct findings *findings, const json_t *culprit)
+static void put_activity(struct findings *findings, const struct blame_summary *culprit)
 {
-    const char *name = json_text_at(culprit, "function");
-    const json_t *function = row_of_function(findings->root, name);
+    const char *name = culprit->code.function;
+    const struct function_summary *function = row_of_function(findings->summary, name);
     struct buffer *text = &findings->text;
     if (strcmp(name, NAME_OFF_CPU) == 0)
         buffer_format(text, "off the CPU (%s)",
-                      why_off_cpu(queued_share(findings, json_at(culprit, "ranks"))));
+                      why_off_cpu(queued_share(findings, culprit->ranks)));
     else if (!first_rank(findings, culprit)->sampled)
         buffer_format(text, "in code that has no names, since the sampler was off");
     else if (strcmp(name, NAME_UNSAMPLED) == 0 ||
-             (json_at(function, "module") && json_number_at(function, "samples") < MIN_SAMPLES))
+             (function && function->module && function->samples < MIN_SAMPLES))
         buffer_format(text, "in code that has too few samples to be named");
     else {
-        buffer_format(text, "in %s", function_label(culprit, &findings->pool));
+        buffer_format(text, "in %s", function_label(&culprit->code, &findings->pool));
         return;
     }
-    if (json_at(culprit, "region"))
-        buffer_format(text, " in region %s", json_text_at(culprit, "region"));
+    if (culprit->region)
+        buffer_format(text, " in region %s", culprit->region);
 }
 
 /* Whether the ranks' loads are too even, over the whole run, to be why they wait. */
 static bool work_by_turns(const struct findings *findings, double saving_s)
 {
-    const json_t *efficiency = json_at(findings->root, "efficiency");
-    const double uneven =
-        json_number_at(efficiency, "communication") - json_number_at(efficiency, "parallel");
-    return efficiency && findings->workers <= findings->ranks &&
+    const struct pop_factors *efficiency = &findings->summary->efficiency.factors;
+    const double uneven = efficiency->communication - efficiency->parallel;
+    return findings->summary->efficiency.known && findings->workers <= findings->ranks &&
            uneven * findings->wall_s < saving_s / 2;
 }
 
-static void put_remedy(struct findings *findings, const json_t *culprit, double saving_s)
+static void put_remedy(struct findings *findings, const struct blame_summary *culprit,
+                       double saving_s)
 {
     const struct figure saving = figure_duration(saving_s);
-    const bool lacks_core = strcmp(json_text_at(culprit, "function"), NAME_OFF_CPU) == 0 &&
-                            queued_share(findings, json_at(culprit, "ranks")) > MIN_QUEUED_SHARE;
+    const bool lacks_core = strcmp(culprit->code.function, NAME_OFF_CPU) == 0 &&
+                            queued_share(findings, culprit->ranks) > MIN_QUEUED_SHARE;
     if (threads_are_crowded(first_rank(findings, culprit)) &&
         (lacks_core || work_by_turns(findings, saving_s)))
         buffer_format(&findings->text, " A core for each thread would save up to %s.", saving.text);
@@ -135,16 +130,16 @@ static void put_remedy(struct findings *findings, const json_t *culprit, double 
         buffer_format(&findings->text, " Balancing it would save about %s.", saving.text);
 }
 
-static void add_culprit(struct findings *findings, const json_t *culprit, double saving_s)
+static void add_culprit(struct findings *findings, const struct blame_summary *culprit,
+                        double saving_s)
 {
     struct buffer *text = &findings->text;
-    const json_t *ranks = json_at(culprit, "ranks");
-    const bool one = json_array_size(ranks) == 1;
+
+    const bool one = culprit->ranks.count == 1;
     const double extra_s = extra_seconds(findings, culprit);
-    put_ranks(ranks, "Rank", text);
+    put_ranks(culprit->ranks, "Rank", text);
     buffer_format(text, " cause%s %.0f%% of the waiting: %s ", one ? "s" : "",
-                  100 * json_number_at(culprit, "ranks_caused_wait_s") / findings->wait_s,
-                  one ? "it" : "they");
+                  100 * culprit->ranks_caused_wait_s / findings->wait_s, one ? "it" : "they");
     if (extra_s > saving_s / 2)
         buffer_format(text, "spend%s %s more than the others ", one ? "s" : "",
                       figure_duration(extra_s).text);
@@ -153,15 +148,15 @@ static void add_culprit(struct findings *findings, const json_t *culprit, double
                       one ? "is late because of time " : "are late in turn, because of time ");
     put_activity(findings, culprit);
     buffer_format(text, ".");
-    const json_t *site = json_at(culprit, "waiting_in");
-    const char *place = place_label(site, &findings->pool);
-    if (json_at(site, "call"))
+    const struct call_place *site = &culprit->waiting_in;
+    const char *place = place_label(&site->code, &findings->pool);
+    if (site->call)
         buffer_format(text, " %s in %s%s%s%s.",
-                      (double)json_array_size(ranks) < findings->ranks ? "The others wait"
-                                                                       : "They wait for each other",
-                      json_text_at(site, "call"), *place ? " (" : "", place, *place ? ")" : "");
+                      (double)culprit->ranks.count < findings->ranks ? "The others wait"
+                                                                     : "They wait for each other",
+                      site->call, *place ? " (" : "", place, *place ? ")" : "");
     put_remedy(findings, culprit, saving_s);
-    add_finding(findings, saving_s, json_text_at(culprit, "function"), culprit);
+    add_finding(findings, saving_s, culprit->code.function, culprit);
 }
 
 /* Time in MPI calls and in the profiler cannot be moved to other ranks. */
@@ -181,13 +176,13 @@ static bool is_own_work(const char *name)
 
 /* The rank whose work causes the most waiting. total_ns is that, and max_ns the most that one of
  * its functions causes. */
-static struct tally_row max_blamed_rank(const struct summary *summary)
+static struct tally_row max_blamed_rank(const struct summary *facts)
 {
     struct tally sums; /* By rank, and by rank and function. */
     struct tally_row worst = {0};
     tally_init(&sums);
-    TALLY_EACH (row, &summary->causes, TALLY_BLAME) {
-        struct tally_row part = {.kind = TALLY_WAIT_RANKS, .number = row->number};
+    TALLY_EACH (row, &facts->causes, TALLY_BLAME) {
+        struct tally_row part = {.kind = TALLY_WAIT_RANKS, .rank = row->rank};
         part.total_ns = is_own_work(row->name) ? row->total_ns : 0;
         tally_add(&sums, part);
         part.kind = TALLY_BLAME;
@@ -196,19 +191,19 @@ static struct tally_row max_blamed_rank(const struct summary *summary)
     }
     TALLY_EACH (row, &sums, TALLY_WAIT_RANKS)
         if (row->total_ns > worst.total_ns)
-            worst = (struct tally_row){.number = row->number, .total_ns = row->total_ns};
+            worst = (struct tally_row){.rank = row->rank, .total_ns = row->total_ns};
     TALLY_EACH (row, &sums, TALLY_BLAME)
-        if (row->number == worst.number && strcmp(row->name, TALLY_OTHER_NAME) != 0)
+        if (row->rank == worst.rank && strcmp(row->name, TALLY_OTHER_NAME) != 0)
             worst.max_ns = MAX(worst.max_ns, row->total_ns);
     tally_free(&sums);
     return worst;
 }
 
-static bool is_work_of(const json_t *culprit, uint64_t rank)
+static bool is_work_of(const struct blame_summary *culprit, uint64_t rank)
 {
-    const json_t *ranks = json_at(culprit, "ranks");
-    return json_array_size(ranks) == 1 && is_own_work(json_text_at(culprit, "function")) &&
-           (uint64_t)json_integer_value(json_array_get(ranks, 0)) == rank;
+
+    return culprit->ranks.count == 1 && is_own_work(culprit->code.function) &&
+           (uint64_t)culprit->ranks.rows[0] == rank;
 }
 
 /* For a rank that has more of all work, such as an interpreter's, where any one function would
@@ -221,16 +216,14 @@ static bool add_loaded_rank(struct findings *findings, const struct tally_row *w
         (double)worst->max_ns > MAX_SHARE_OF_FUNCTION * (double)worst->total_ns ||
         saving_s <= MIN_SAVING_SHARE * findings->wall_s || work_by_turns(findings, saving_s))
         return false;
-    size_t index;
-    json_t *culprit;
-    json_array_foreach (json_at(findings->root, "blame"), index, culprit) {
-        if (!is_work_of(culprit, worst->number))
+    LIST_EACH (culprit, findings->summary->blame) {
+        if (!is_work_of(culprit, worst->rank))
             continue;
         buffer_format(&findings->text,
                       "Rank %ju causes %.0f%% of the waiting: it has more work than the others, "
                       "spread over many functions, none of which causes over %.0f%%. Balancing it "
                       "would save about %s.",
-                      (uintmax_t)worst->number, 100 * caused_s / findings->wait_s,
+                      (uintmax_t)worst->rank, 100 * caused_s / findings->wait_s,
                       ceil(100 * (double)worst->max_ns / (double)NS_PER_S / findings->wait_s),
                       figure_duration(saving_s).text);
         add_finding(findings, saving_s, NULL, culprit);
@@ -243,7 +236,7 @@ static bool add_loaded_rank(struct findings *findings, const struct tally_row *w
 void add_culprits(struct findings *findings)
 {
     const double min_s = MIN_SAVING_SHARE * findings->wall_s;
-    const struct slow_host host = find_slow_host(findings->summary);
+    const struct slow_host host = find_slow_host(findings->facts);
     double saving_s = (double)host.caused_wait_ns / (double)NS_PER_S / findings->workers;
     if (host.name && saving_s > min_s) {
         buffer_format(
@@ -255,16 +248,16 @@ void add_culprits(struct findings *findings)
             100 * saving_s * findings->workers / findings->wait_s, host.factor,
             figure_duration(saving_s).text);
         add_finding(findings, saving_s, host.name,
-                    json_array_get(json_at(findings->root, "blame"), 0));
+                    findings->summary->blame.count ? findings->summary->blame.rows : NULL);
         return;
     }
-    const struct tally_row worst = max_blamed_rank(findings->summary);
+    const struct tally_row worst = max_blamed_rank(findings->facts);
     const bool is_loaded = add_loaded_rank(findings, &worst);
-    for (size_t i = 0; i < MAX_CULPRITS; i++) {
-        const json_t *culprit = json_array_get(json_at(findings->root, "blame"), i);
-        saving_s = json_number_at(culprit, "caused_wait_s") / findings->workers;
-        if (saving_s > min_s && can_be_balanced(json_text_at(culprit, "function")) &&
-            !(is_loaded && is_work_of(culprit, worst.number)))
+    for (size_t i = 0; i < MIN(findings->summary->blame.count, MAX_CULPRITS); i++) {
+        const struct blame_summary *culprit = &findings->summary->blame.rows[i];
+        saving_s = culprit->caused_wait_s / findings->workers;
+        if (saving_s > min_s && can_be_balanced(culprit->code.function) &&
+            !(is_loaded && is_work_of(culprit, worst.rank)))
             add_culprit(findings, culprit, saving_s);
     }
 }

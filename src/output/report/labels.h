@@ -1,16 +1,16 @@
 /* How the text report names the function or the call site of a row of the summary. */
 #pragma once
 
-#include "output/report/json.h"
+#include "analysis/summary/places.h"
 
-/* A row of `functions` or `blame`, without its parameters, and with its file and line. */
-const char *function_label(const json_t *row, struct pool *pool);
+/* A function without its parameters, and with its file and line. */
+const char *function_label(const struct code_place *code, struct pool *pool);
 
 /* Where a call site is: "halo.c:41", or without a line, "exchange". It may be empty. */
-const char *place_label(const json_t *row, struct pool *pool);
+const char *place_label(const struct code_place *code, struct pool *pool);
 
-/* A row of `sites` or `wait_paths`: "Send at halo.c:41", or without a line, "Send in exchange". */
-const char *site_label(const json_t *row, struct pool *pool);
+/*  "Send at halo.c:41", or without a line, "Send in exchange". */
+const char *site_label(const struct call_place *site, struct pool *pool);
 
 /* The nearest few of a row's `callers`. */
-const char *callers_label(const json_t *row, struct pool *pool);
+const char *callers_label(const char *all_callers, struct pool *pool);

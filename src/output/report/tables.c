@@ -1,12 +1,11 @@
 #include "output/report/tables.h"
 
-#include "output/report/figures.h"
-#include "output/report/grid.h"
+#include "analysis/summary/run_shares.h"
+#include "output/common/figures.h"
+#include "output/common/grid.h"
+#include "output/common/sentences.h"
+#include "output/fields/summary_fields.h"
 #include "output/report/labels.h"
-#include "output/report/run_shares.h"
-#include "output/report/table_list.h"
-#include "output/report/text_causes.h"
-#include "util/common.h"
 
 /* The full report has at most so many rows. Past the first few, they must be this share of the run.
  */
@@ -14,25 +13,63 @@
 #define FIRST_ROWS 8
 #define MIN_FULL_SHARE 0.0005
 
-static struct figure figure_in(enum style style, double number, double rank_seconds)
+/* Which rows of a list the report shows. Its columns come from the list's table of fields. */
+struct report_table {
+    const char *list;
+    size_t brief_rows;
+    const char *time_key; /* If set, rows with too little of this are left out. */
+    double min_brief_share;
+    bool is_whole_in_full;   /* The full report keeps those rows, for their counts. */
+    bool is_of_watched_time; /* Its shares are like the headline's. See run_shares.h. */
+    size_t min_rows;         /* With fewer, it would only repeat what is said elsewhere. */
+};
+
+static const struct report_table tables[] = {
+    {"calls", 5, "total_s", .is_whole_in_full = true},
+    {"sites", 4, "total_s", 0.001},
+    {"regions", 6},
+    {"counters", 8},
+    {"phases", 6},
+    {"values", 4},
+    {"marks", 4},
+    {"flows", 4},
+    {"notes"},
+    {"functions", 6, "self_s", 0.005, .is_whole_in_full = true},
+    {"critical_path.functions", 3, "time_s", 0.001},
+    {"critical_path.regions"},
+    {"critical_path.calls", 0, "time_s"},
+    {"critical_path.ranks"},
+    {"waits", .is_of_watched_time = true},
+    {"wait_paths", 0, "wait_s"},
+    {"blame", 0, "caused_wait_s"},
+    {"efficiency.regions"},
+    {"efficiency.executables", .min_rows = 2},
+    {"off_cpu", 2, "total_s", 0.02},
+    {"files", 3, "total_s", 0.001, .is_whole_in_full = true},
+    {"windows", 3, "total_s", 0.001, .is_whole_in_full = true},
+    {"communicators"},
+    {"ranks"},
+};
+
+static struct figure figure_in(enum field_style style, double number, double rank_seconds)
 {
     switch (style) {
-    case SECONDS:
+    case AS_SECONDS:
         return figure_seconds(number);
-    case AVERAGE:
+    case AS_AVERAGE:
         return figure_average(number);
-    case SHARE:
+    case AS_SHARE:
         return figure_percent(rank_seconds > 0 ? number / rank_seconds : 0);
-    case PERCENT:
+    case AS_PERCENT:
         return figure_percent(number);
-    case BYTES:
+    case AS_BYTES:
         return figure_bytes(number);
     default:
         return figure_count(number);
     }
 }
 
-static void add_ranks(struct grid *grid, const json_t *ranks)
+static void add_ranks(struct grid *grid, rank_list ranks)
 {
     struct buffer text = {0};
     put_ranks(ranks, "", &text);
@@ -40,118 +77,126 @@ static void add_ranks(struct grid *grid, const json_t *ranks)
     buffer_free(&text);
 }
 
-static void add_cell(struct grid *grid, const struct column *column, const json_t *row,
+static void add_cell(struct grid *grid, const struct field *field, const void *row,
                      double rank_seconds)
 {
-    const json_t *value = json_at(row, column->key);
-    if (!value)
+    const char *word = field_word(field, row);
+    if (!field_is_known(field, row))
         grid_cell(grid, "-");
-    else if (column->style == FUNCTION)
-        grid_cell(grid, "%s", function_label(row, &grid->pool));
-    else if (column->style == SITE)
-        grid_cell(grid, "%s", site_label(row, &grid->pool));
-    else if (column->style == CALLERS)
-        grid_cell(grid, "%s", callers_label(row, &grid->pool));
-    else if (column->style == RANKS)
-        add_ranks(grid, value);
-    else if (json_is_string(value))
-        grid_cell(grid, "%s", json_string_value(value));
-    else if (column->style == SPREAD)
-        grid_cell(
-            grid, "%s",
-            figure_range(json_number_at(value, "min_s"), json_number_at(value, "max_s")).text);
-    else if (column->style == RATE)
-        grid_cell(grid, "%s/s", figure_bytes(json_number_value(value)).text);
-    else if (column->style == REAL)
-        grid_cell(grid, "%.6g", json_number_value(value));
-    else if (column->style == PLAIN || column->style == TEXT)
-        grid_cell(grid, "%.0f", json_number_value(value));
-    else
+    else if (field->style == AS_FUNCTION)
+        grid_cell(grid, "%s", function_label(FIELD_IN(struct code_place, field, row), &grid->pool));
+    else if (field->style == AS_SITE)
+        grid_cell(grid, "%s", site_label(FIELD_IN(struct call_place, field, row), &grid->pool));
+    else if (field->style == AS_CALLERS)
+        grid_cell(grid, "%s", callers_label(word, &grid->pool));
+    else if (field->style == AS_RANKS)
+        add_ranks(grid, *FIELD_IN(rank_list, field, row));
+    else if (word)
+        grid_cell(grid, "%s", word);
+    else if (field->style == AS_SPREAD)
         grid_cell(grid, "%s",
-                  figure_in(column->style, json_number_value(value), rank_seconds).text);
+                  figure_range(field_number(field, row), FIELD_IN(struct spread, field, row)->max_s)
+                      .text);
+    else if (field->style == AS_RATE)
+        grid_cell(grid, "%s/s", figure_bytes(field_number(field, row)).text);
+    else if (field->style == AS_REAL)
+        grid_cell(grid, "%.6g", field_number(field, row));
+    else if (field->style == AS_PLAIN || field->style == AS_TEXT)
+        grid_cell(grid, "%.0f", field_number(field, row));
+    else
+        grid_cell(grid, "%s", figure_in(field->style, field_number(field, row), rank_seconds).text);
 }
 
-static size_t rows_to_show(const struct report_table *table, const json_t *rows, size_t max_rows,
-                           double rank_seconds)
-{
-    const bool full = max_rows == FULL_TABLES;
-    const size_t most =
-        MIN(json_array_size(rows), full ? FULL_ROWS : MIN(table->brief_rows, max_rows));
-    if (!table->time_key || (full && table->is_whole_in_full))
-        return most;
-    const double min_s = (full ? MIN_FULL_SHARE : table->min_brief_share) * rank_seconds;
-    size_t count = full ? MIN(most, FIRST_ROWS) : 0;
-    while (count < most && json_number_at(json_array_get(rows, count), table->time_key) > min_s)
-        count++;
-    return count;
-}
-
-/* The rows of a table that are shown. */
-struct excerpt {
-    const struct report_table *table;
-    const json_t *rows;
+/* A list of the summary, and how many of its rows are shown. */
+struct shown_list {
+    const struct run_summary *summary;
+    struct field list;
     size_t count;
     double rank_seconds;
 };
 
-/* The first column always is. A later one of text is not, if it has nothing but dashes. */
-static bool is_shown(const struct excerpt *excerpt, const struct column *column, bool is_tight)
+static const void *row_at(const struct shown_list *shown, size_t index)
 {
-    if (column == excerpt->table->columns || column->style > SITE)
-        return !(is_tight && column->gives_way);
-    for (size_t row = 0; row < excerpt->count; row++)
-        if (json_at(json_array_get(excerpt->rows, row), column->key))
+    return field_row(&shown->list, shown->summary, index);
+}
+
+static size_t rows_to_show(const struct report_table *table, const struct shown_list *all,
+                           size_t max_rows)
+{
+    const bool full = max_rows == FULL_TABLES;
+    const size_t most = MIN(all->count, full ? FULL_ROWS : MIN(table->brief_rows, max_rows));
+    if (!table->time_key || (full && table->is_whole_in_full))
+        return most;
+    const struct field time = field_find(all->list.fields, table->time_key);
+    const double min_s = (full ? MIN_FULL_SHARE : table->min_brief_share) * all->rank_seconds;
+    size_t count = full ? MIN(most, FIRST_ROWS) : 0;
+    while (count < most && field_number(&time, row_at(all, count)) > min_s)
+        count++;
+    return count;
+}
+
+/* The first column always is. A later one of text is not, if it has nothing but dashes. */
+static bool is_shown(const struct shown_list *shown, const struct field *field, bool is_tight)
+{
+    if (field->column == 1 || field->style > AS_SITE)
+        return !(is_tight && field->gives_way);
+    for (size_t row = 0; row < shown->count; row++)
+        if (field_is_known(field, row_at(shown, row)))
             return true;
     return false;
 }
 
-static void fill_grid(struct grid *grid, const struct excerpt *excerpt, bool is_tight)
+static void fill_grid(struct grid *grid, const struct shown_list *shown, bool is_tight)
 {
-    const struct column *shown[COUNT_OF(excerpt->table->columns)];
-    size_t columns = 0;
+    const struct field *columns[GRID_MAX_COLUMNS];
+    size_t count = 0;
     size_t text_columns = 0;
-    for (const struct column *column = excerpt->table->columns; column->title; column++) {
-        if (is_shown(excerpt, column, is_tight)) {
-            shown[columns++] = column;
-            text_columns += column->style <= SITE;
+    for (unsigned column = 1; column <= GRID_MAX_COLUMNS; column++) {
+        for (const struct field *field = shown->list.fields; field->key; field++) {
+            if (field->column == column && count < GRID_MAX_COLUMNS &&
+                is_shown(shown, field, is_tight)) {
+                columns[count++] = field;
+                text_columns += field->style <= AS_SITE;
+            }
         }
     }
-    grid_open(grid, columns, text_columns);
-    for (size_t column = 0; column < columns; column++)
-        grid_cell(grid, "%s", shown[column]->title);
-    for (size_t row = 0; row < excerpt->count; row++)
-        for (size_t column = 0; column < columns; column++)
-            add_cell(grid, shown[column], json_array_get(excerpt->rows, row),
-                     excerpt->rank_seconds);
+    grid_open(grid, count, text_columns);
+    for (size_t column = 0; column < count; column++)
+        grid_cell(grid, "%s", columns[column]->title);
+    for (size_t row = 0; row < shown->count; row++)
+        for (size_t column = 0; column < count; column++)
+            add_cell(grid, columns[column], row_at(shown, row), shown->rank_seconds);
 }
 
-static void add_table(const struct report_table *table, const json_t *summary, size_t max_rows,
-                      struct buffer *out)
+static void add_table(const struct report_table *table, const struct run_summary *summary,
+                      size_t max_rows, struct buffer *out)
 {
-    const json_t *rows = json_at(summary, table->list);
-    const double rank_seconds = table->is_of_watched_time ? summary_watched_seconds(summary)
-                                                          : summary_rank_seconds(summary);
-    const size_t shown = rows_to_show(table, rows, max_rows, rank_seconds);
-    if (!shown || shown < table->min_rows)
+    const struct field list = field_find(summary_fields, table->list);
+    const size_t count = FIELD_IN(any_list, &list, summary)->count;
+    struct shown_list shown = {summary, list, count,
+                               table->is_of_watched_time ? summary_watched_seconds(summary)
+                                                         : summary_rank_seconds(summary)};
+    shown.count = rows_to_show(table, &shown, max_rows);
+    if (!shown.count || shown.count < table->min_rows)
         return;
-    const struct excerpt excerpt = {table, rows, shown, rank_seconds};
     struct grid grid;
-    fill_grid(&grid, &excerpt, false);
+    fill_grid(&grid, &shown, false);
     if (!grid_fits(&grid)) {
         grid_free(&grid);
-        fill_grid(&grid, &excerpt, true);
+        fill_grid(&grid, &shown, true);
     }
     buffer_format(out, "\n");
     grid_close(&grid, out);
-    if (shown < json_array_size(rows) && (max_rows == FULL_TABLES || !table->time_key))
+    const bool has_csv = !strchr(table->list, '.');
+    if (shown.count < count && (max_rows == FULL_TABLES || !table->time_key))
         buffer_format(out, "... and %s more: mpiprof %s%s\n",
-                      figure_count((double)(json_array_size(rows) - shown)).text,
-                      summary_list_keys(table->list) ? "dump RUN " : "report RUN --format json",
-                      summary_list_keys(table->list) ? table->list : "");
+                      figure_count((double)(count - shown.count)).text,
+                      has_csv ? "dump RUN " : "report RUN --format json",
+                      has_csv ? table->list : "");
 }
 
-void report_tables(const json_t *summary, size_t max_rows, struct buffer *out)
+void report_tables(const struct run_summary *summary, size_t max_rows, struct buffer *out)
 {
-    for (const struct report_table *table = report_table_list; table->list; table++)
-        add_table(table, summary, max_rows, out);
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        add_table(&tables[i], summary, max_rows, out);
 }

@@ -1,11 +1,9 @@
-/* The parts of the text report on phases, pauses and memory, from the summary's JSON. */
+/* The parts of the text report on phases and memory. */
 #pragma once
 
-#include <jansson.h>
-
+#include "analysis/summary/run_summary.h"
 #include "util/buffer.h"
 
 /* Each appends nothing if the summary has nothing to say. */
-void report_phases(const json_t *summary, struct buffer *out); /* A table for each. */
-void report_pauses(const json_t *summary, struct buffer *out);
-void report_memory(const json_t *summary, struct buffer *out);
+void report_phases(const struct run_summary *summary, struct buffer *out); /* A table for each. */
+void report_memory(const struct run_summary *summary, struct buffer *out);

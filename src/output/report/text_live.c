@@ -1,165 +1,251 @@
 #include "output/report/text_live.h"
 
+#include <stdio.h>
 #include <string.h>
 
-#include "output/report/figures.h"
-#include "output/report/grid.h"
+#include "analysis/engine/sorter.h"
+#include "output/common/figures.h"
+#include "output/common/grid.h"
 #include "output/report/labels.h"
-#include "output/report/run_shares.h"
-#include "output/report/text_causes.h"
-#include "util/common.h"
+#include "trace/event.h"
+#include "util/hash.h"
+#include "util/ranges.h"
 
-#define MAX_LINKS 8
-#define MAX_COLLECTIVES 4
+#define MAX_RANGES 4
 #define MIN_SHARE 0.005
 
-static double number_in(const json_t *list, size_t index)
+/* Peers or tags. */
+struct numbers {
+    struct array set;
+    bool any;
+};
+
+struct span_of {
+    double least, most;
+    bool known;
+};
+
+/* Threads that are at the same place share a row. */
+struct group {
+    uint64_t key;
+    const struct thread_summary *first;
+    struct array ranks;
+    struct numbers peers, tags;
+    struct span_of time_s, mpi_share, silent_s;
+};
+
+static void add_number(struct numbers *numbers, int64_t value)
 {
-    return json_number_value(json_array_get(list, index));
+    numbers->any |= value == PEER_ANY;
+    if (value >= 0)
+        ranges_add(&numbers->set, (uint32_t)value & INT32_MAX, (uint32_t)value & INT32_MAX);
 }
 
-static void put_chain(const json_t *chain, struct buffer *line)
+static void widen(struct span_of *span, double number)
 {
-    const size_t length = json_array_size(chain);
-    const bool closes = length && number_in(chain, 0) == number_in(chain, length - 1);
-    buffer_format(line, "rank %.0f waits for ", number_in(chain, 0));
-    if (closes && length == 2) {
-        buffer_format(line, "a call that only it could make");
+    if (is_known(number))
+        *span = span->known
+                    ? (struct span_of){MIN(span->least, number), MAX(span->most, number), true}
+                    : (struct span_of){number, number, true};
+}
+
+/* Those of the operations that still lack their other side, or else of all. */
+static void add_envelopes(const struct thread_summary *thread, struct numbers *peers,
+                          struct numbers *tags)
+{
+
+    bool any_unmatched = false;
+    LIST_EACH (operation, thread->awaits)
+        any_unmatched |= operation->matched != TRUTH_YES;
+    LIST_EACH (operation, thread->awaits) {
+        if (any_unmatched && operation->matched == TRUTH_YES)
+            continue;
+        add_number(peers, operation->peer);
+        add_number(tags, operation->tag);
+    }
+    if (!thread->awaits.count) {
+        add_number(peers, thread->peer);
+        add_number(tags, thread->tag);
+    }
+}
+
+static uint64_t hash_and_free(uint64_t hash, struct numbers *numbers)
+{
+    hash = hash_bytes(hash + numbers->any, numbers->set.items,
+                      numbers->set.count * sizeof(struct range));
+    array_free(&numbers->set);
+    return hash;
+}
+
+static uint64_t key_of(const struct thread_summary *thread, bool by_envelope)
+{
+    const struct call_place *site = &thread->site;
+    const char *const texts[] = {thread->state, site->call, site->code.function, site->code.file};
+    uint64_t key = hash_word((uint64_t)site->code.line, is_known(thread->silent_s));
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        key = hash_text(key, or_empty(texts[i]));
+    struct numbers peers = {RANGES_EMPTY};
+    struct numbers tags = {RANGES_EMPTY};
+    if (by_envelope)
+        add_envelopes(thread, &peers, &tags);
+    return hash_and_free(hash_and_free(key, &peers), &tags);
+}
+
+static struct table groups_of(const struct live_summary *live, bool by_envelope)
+{
+    struct table groups = TABLE_OF(struct group, 1);
+    LIST_EACH (thread, live->threads) {
+        struct group *group = table_get(&groups, &(uint64_t){key_of(thread, by_envelope)});
+        if (!group)
+            break;
+        if (!group->first)
+            *group =
+                (struct group){group->key, thread, RANGES_EMPTY, {RANGES_EMPTY}, {RANGES_EMPTY}};
+        const uint32_t rank = (uint32_t)thread->rank % MAX_RANKS;
+        ranges_add(&group->ranks, rank, rank);
+        add_envelopes(thread, &group->peers, &group->tags);
+        widen(&group->time_s, thread->time_s);
+        widen(&group->mpi_share, thread->mpi_share);
+        widen(&group->silent_s, thread->silent_s);
+    }
+    return groups;
+}
+
+static void groups_free(struct table *groups)
+{
+    TABLE_EACH (struct group, group, groups) {
+        array_free(&group->ranks);
+        array_free(&group->peers.set);
+        array_free(&group->tags.set);
+    }
+    table_free(groups);
+}
+
+static void add_numbers(struct grid *grid, struct numbers numbers)
+{
+    struct buffer text = {0};
+    ranges_format(&numbers.set, MAX_RANGES, &text);
+    if (numbers.any)
+        buffer_format(&text, "%sany", text.size ? "," : "");
+    grid_cell(grid, "%s", text.size ? buffer_text(&text) : "-");
+    buffer_free(&text);
+}
+
+static void add_doing(struct grid *grid, const struct group *group)
+{
+    static const char *const words[][2] = {
+        {"inside", "in "},           {"polling", "polling "},   {"after", "after "},
+        {"exited", "exited after "}, {"finalized", "reached "}, {"started", "after MPI_Init"},
+    };
+    const char *state = "not heard from";
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcmp(group->first->state, words[i][0]) == 0)
+            state = words[i][1];
+    grid_cell(grid, "%s%s%s", group->silent_s.known ? "(silent) " : "", state,
+              or_empty(group->first->site.call));
+}
+
+static struct figure figure_whole_percent(double share)
+{
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.0f", 100 * share);
+    return figure;
+}
+
+static struct figure figure_tenths(double seconds)
+{
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.*f", seconds < 100, seconds);
+    return figure;
+}
+
+static void add_span(struct grid *grid, struct span_of span, struct figure (*figure)(double))
+{
+    if (!span.known)
+        grid_cell(grid, "-");
+    else if (strcmp(figure(span.least).text, figure(span.most).text) == 0)
+        grid_cell(grid, "%s", figure(span.most).text);
+    else
+        grid_cell(grid, "%s-%s", figure(span.least).text, figure(span.most).text);
+}
+
+static void add_group(struct grid *grid, const struct group *group)
+{
+    add_numbers(grid, (struct numbers){group->ranks});
+    add_doing(grid, group);
+    grid_cell(grid, "%s",
+              group->first->site.code.function
+                  ? function_label(&group->first->site.code, &grid->pool)
+                  : "-");
+    add_numbers(grid, group->peers);
+    add_numbers(grid, group->tags);
+    add_span(grid, group->time_s, figure_tenths);
+    add_span(grid, group->mpi_share, figure_whole_percent);
+}
+
+/* The odd ones out are the likeliest to hold the others up. */
+static int smallest_first(const void *left, const void *right)
+{
+    const struct group *groups[] = {left, right};
+    uint64_t keys[2][3];
+    for (size_t i = 0; i < 2; i++) {
+        keys[i][0] = ranges_count(&groups[i]->ranks);
+        keys[i][1] = (uint64_t)groups[i]->first->rank;
+        keys[i][2] = (uint64_t)MAX(groups[i]->first->thread, 0);
+    }
+    return compare_words(keys[0], keys[1], COUNT_OF(keys[0]));
+}
+
+void report_current_calls(const struct run_summary *summary, size_t max_rows, struct buffer *out)
+{
+    if (!summary->live.threads.count)
         return;
+    struct table groups = groups_of(&summary->live, true);
+    if (groups.entries.count > max_rows) {
+        groups_free(&groups);
+        groups = groups_of(&summary->live, false);
     }
-    for (size_t i = 1; i < length; i++) {
-        if (i < MAX_LINKS || i + 1 == length)
-            buffer_format(line, "%srank %.0f", i == 1 ? "" : ", which waits for ",
-                          number_in(chain, i));
-        else if (i == MAX_LINKS)
-            buffer_format(line, ", and so on to rank %.0f", number_in(chain, length - 2));
-    }
-    if (!closes)
-        buffer_format(line, ", which has reached MPI_Finalize");
+    table_sort(&groups, smallest_first);
+    const size_t count = groups.entries.count;
+    struct grid grid;
+    grid_open(&grid, 7, 5);
+    grid_cells(&grid, "Ranks|Last seen|Where|Peer|Tag|For (s)|MPI (%)");
+    /* The largest group is always shown. */
+    for (size_t i = 0; i < count; i++)
+        if (i + 1 < max_rows || i + 1 == count)
+            add_group(&grid, array_at(&groups.entries, i));
+    grid_close(&grid, out);
+    if (count > max_rows)
+        buffer_format(out, "... and %zu more groups: mpiprof status RUN --format json\n",
+                      count - max_rows);
+    groups_free(&groups);
 }
 
-static void put_condition(const json_t *unless, struct buffer *line)
-{
-    size_t index;
-    json_t *word;
-    json_array_foreach (unless, index, word)
-        buffer_format(line, " %s %s", index ? "or" : "Only",
-                      json_is_string(word) && strcmp(json_string_value(word), "polling") == 0
-                          ? "a loop of polls that gives up"
-                          : "a thread that is now outside MPI");
-    if (json_array_size(unless))
-        buffer_format(line, " can end this.");
-}
-
-static void add_deadlock(const json_t *deadlock, const char *title, struct buffer *out)
-{
-    if (!deadlock)
-        return;
-    const json_t *blocked = json_at(deadlock, "blocked");
-    struct buffer line = {0};
-    buffer_format(&line, "%s of ", title);
-    put_ranks(json_at(deadlock, "ranks"), "rank", &line);
-    buffer_format(&line, ": ");
-    put_chain(json_at(deadlock, "chain"), &line);
-    buffer_format(&line, ".");
-    if (json_array_size(blocked)) {
-        put_ranks(blocked, " Rank", &line);
-        buffer_format(&line, " %s stuck behind it.", json_array_size(blocked) == 1 ? "is" : "are");
-    }
-    put_condition(json_at(deadlock, "unless"), &line);
-    paragraph(out, "%s", buffer_text(&line));
-    buffer_free(&line);
-}
-
-static const char *verb_for(const json_t *ranks)
-{
-    return json_array_size(ranks) == 1 ? "has" : "have";
-}
-
-static void add_collective(const json_t *row, struct buffer *out)
-{
-    const json_t *waiting = json_at(row, "waiting");
-    const json_t *absent = json_at(row, "absent");
-    const json_t *differing = json_at(row, "differing");
-    struct buffer line = {0};
-    put_ranks(waiting, "Rank", &line);
-    buffer_format(&line, " %s waited up to %s for %s, collective %s on %s.", verb_for(waiting),
-                  figure_duration(json_number_at(row, "time_s")).text, json_text_at(row, "call"),
-                  figure_count(json_number_at(row, "number")).text,
-                  json_text_at(row, "communicator"));
-    if (json_array_size(absent)) {
-        put_ranks(absent, " Rank", &line);
-        buffer_format(&line, " %s not reached it.", verb_for(absent));
-    }
-    if (json_array_size(differing)) {
-        put_ranks(differing, " Rank", &line);
-        buffer_format(&line, " %s made another call in its place, or named another root.",
-                      verb_for(differing));
-    }
-    paragraph(out, "%s", buffer_text(&line));
-    buffer_free(&line);
-}
-
-void report_hang(const json_t *summary, struct buffer *out)
-{
-    const size_t size = out->size;
-    const json_t *collectives = json_at(summary, "live.collectives");
-    const size_t count = json_array_size(collectives);
-    add_deadlock(json_at(summary, "deadlock"), "Deadlock", out);
-    add_deadlock(json_at(summary, "live.suspected_deadlock"), "Standstill", out);
-    for (size_t i = 0; i < MIN(count, MAX_COLLECTIVES); i++)
-        add_collective(json_array_get(collectives, i), out);
-    if (count > MAX_COLLECTIVES)
-        buffer_format(out, "... and %zu more such collectives.\n", count - MAX_COLLECTIVES);
-    if (out->size > size)
-        buffer_format(out, "\n");
-}
-
-void report_unreturned(const json_t *summary, struct buffer *out)
-{
-    double inside_s = 0;
-    size_t index;
-    json_t *thread;
-    json_array_foreach (json_at(summary, "live.threads"), index, thread)
-        if (strcmp(json_text_at(thread, "state"), "inside") == 0)
-            inside_s += json_number_at(thread, "time_s");
-    const double share = inside_s / MAX(summary_rank_seconds(summary), 1e-9);
-    if (share >= MIN_SHARE)
-        paragraph(
-            out,
-            "%s%% of the run is spent in calls that have not returned. That counts as time in "
-            "MPI, but not as waiting, and the tables of calls leave it out.",
-            figure_percent(share).text);
-}
-
-static void add_shares(const json_t *rows, const char *heading, double window_s, size_t max_rows,
+static void add_shares(recent_list rows, const char *heading, double window_s, size_t max_rows,
                        struct buffer *out)
 {
-    if (!max_rows || json_number_at(json_array_get(rows, 0), "max_share") < MIN_SHARE)
+    if (!max_rows || !rows.count || rows.rows[0].max_share < MIN_SHARE)
         return;
     struct grid grid;
     grid_open(&grid, 4, 1);
     grid_cell(&grid, "%s, last %s", heading, figure_duration(window_s).text);
     grid_cells(&grid, "% of time|Per rank (%)|Most on");
-    size_t index;
-    json_t *row;
-    json_array_foreach (rows, index, row) {
-        if (json_number_at(row, "max_share") < MIN_SHARE ||
-            grid.cells.count > max_rows * grid.columns)
+    LIST_EACH (row, rows) {
+        if (row->max_share < MIN_SHARE || grid.cells.count > max_rows * grid.columns)
             continue;
-        grid_cell(&grid, "%s", function_label(row, &grid.pool));
-        grid_cell(&grid, "%s", figure_percent(json_number_at(row, "share")).text);
-        grid_cell(&grid, "%s-%s", figure_percent(json_number_at(row, "min_share")).text,
-                  figure_percent(json_number_at(row, "max_share")).text);
-        grid_cell(&grid, "%.0f", json_number_at(row, "max_rank"));
+        grid_cell(&grid, "%s", function_label(&row->code, &grid.pool));
+        grid_cell(&grid, "%s", figure_percent(row->share).text);
+        grid_cell(&grid, "%s-%s", figure_percent(row->min_share).text,
+                  figure_percent(row->max_share).text);
+        grid_cell(&grid, "%jd", row->max_rank);
     }
     grid_close(&grid, out);
     buffer_format(out, "\n");
 }
 
-void report_recent(const json_t *summary, size_t max_rows, struct buffer *out)
+void report_recent(const struct run_summary *summary, size_t max_rows, struct buffer *out)
 {
-    const double window_s = json_number_at(summary, "live.window_s");
-    add_shares(json_at(summary, "live.activities"), "Activity", window_s, max_rows, out);
-    add_shares(json_at(summary, "live.regions"), "Region", window_s, max_rows / 2, out);
+    const double window_s = summary->live.window_s;
+    add_shares(summary->live.activities, "Activity", window_s, max_rows, out);
+    add_shares(summary->live.regions, "Region", window_s, max_rows / 2, out);
 }

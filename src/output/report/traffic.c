@@ -1,7 +1,7 @@
 #include "output/report/traffic.h"
 
-#include "output/report/figures.h"
-#include "output/report/grid.h"
+#include "output/common/figures.h"
+#include "output/common/grid.h"
 #include "util/common.h"
 #include "util/whole.h"
 
@@ -9,16 +9,14 @@
 #define MAX_PAIRS_SHOWN 16
 #define BAR "########################################"
 
-static void add_sizes(const json_t *sizes, struct buffer *out)
+static void add_sizes(const struct run_summary *summary, struct buffer *out)
 {
-    const json_t *by_size[65] = {0};
+    const struct size_summary *by_size[65] = {0};
     double most = 0;
-    size_t index;
-    json_t *row;
-    json_array_foreach (sizes, index, row) {
-        uint64_t min_bytes = (uint64_t)json_integer_value(json_at(row, "min_bytes"));
+    LIST_EACH (row, summary->message_sizes) {
+        uint64_t min_bytes = (uint64_t)row->min_bytes;
         by_size[min_bytes ? 64 - __builtin_clzll(min_bytes) : 0] = row;
-        most = MAX(most, json_number_at(row, "messages"));
+        most = MAX(most, (double)row->messages);
     }
     if (most <= 0)
         return;
@@ -29,8 +27,8 @@ static void add_sizes(const json_t *sizes, struct buffer *out)
     for (size_t i = 0; i < COUNT_OF(by_size); i++) {
         if (!by_size[i])
             continue;
-        double min_bytes = json_number_at(by_size[i], "min_bytes");
-        double messages = json_number_at(by_size[i], "messages");
+        double min_bytes = (double)by_size[i]->min_bytes;
+        double messages = (double)by_size[i]->messages;
         if (min_bytes < 2)
             grid_cell(&grid, "%s", figure_bytes(min_bytes).text);
         else
@@ -39,20 +37,18 @@ static void add_sizes(const json_t *sizes, struct buffer *out)
         grid_cell(&grid, "%.*s",
                   (int)whole_up_to(messages / most * (sizeof BAR - 1), sizeof BAR - 1), BAR);
         grid_cell(&grid, "%s", figure_count(messages).text);
-        grid_cell(&grid, "%s", figure_bytes(json_number_at(by_size[i], "bytes")).text);
+        grid_cell(&grid, "%s", figure_bytes((double)by_size[i]->bytes).text);
     }
     buffer_format(out, "\n");
     grid_close(&grid, out);
 }
 
-static void add_matrix(const json_t *pairs, size_t ranks, struct grid *grid)
+static void add_matrix(const struct run_summary *summary, size_t ranks, struct grid *grid)
 {
-    const json_t *cells[MAX_MATRIX_RANKS][MAX_MATRIX_RANKS] = {0};
-    size_t index;
-    json_t *pair;
-    json_array_foreach (pairs, index, pair) {
-        size_t sender = (size_t)json_integer_value(json_at(pair, "sender"));
-        size_t receiver = (size_t)json_integer_value(json_at(pair, "receiver"));
+    const struct pair_summary *cells[MAX_MATRIX_RANKS][MAX_MATRIX_RANKS] = {0};
+    LIST_EACH (pair, summary->pairs) {
+        size_t sender = (size_t)pair->sender;
+        size_t receiver = (size_t)pair->receiver;
         if (sender < ranks && receiver < ranks)
             cells[sender][receiver] = pair;
     }
@@ -63,37 +59,36 @@ static void add_matrix(const json_t *pairs, size_t ranks, struct grid *grid)
     for (size_t sender = 0; sender < ranks; sender++) {
         grid_cell(grid, "%zu", sender);
         for (size_t receiver = 0; receiver < ranks; receiver++) {
-            const json_t *cell = cells[sender][receiver];
-            grid_cell(grid, "%s", cell ? figure_bytes(json_number_at(cell, "bytes")).text : "-");
+            const struct pair_summary *cell = cells[sender][receiver];
+            grid_cell(grid, "%s", cell ? figure_bytes((double)cell->bytes).text : "-");
         }
     }
 }
 
-static void add_heaviest_pairs(const json_t *pairs, struct grid *grid)
+static void add_heaviest_pairs(const struct run_summary *summary, struct grid *grid)
 {
     grid_open(grid, 3, 1);
     grid_cells(grid, "Heaviest pairs of ranks|Messages|Bytes");
-    for (size_t i = 0; i < MIN(json_array_size(pairs), MAX_PAIRS_SHOWN); i++) {
-        const json_t *pair = json_array_get(pairs, i);
-        grid_cell(grid, "%.0f to %.0f", json_number_at(pair, "sender"),
-                  json_number_at(pair, "receiver"));
-        grid_cell(grid, "%s", figure_count(json_number_at(pair, "messages")).text);
-        grid_cell(grid, "%s", figure_bytes(json_number_at(pair, "bytes")).text);
+    for (size_t i = 0; i < MIN(summary->pairs.count, MAX_PAIRS_SHOWN); i++) {
+        const struct pair_summary *pair = &summary->pairs.rows[i];
+        grid_cell(grid, "%jd to %jd", pair->sender, pair->receiver);
+        grid_cell(grid, "%s", figure_count((double)pair->messages).text);
+        grid_cell(grid, "%s", figure_bytes((double)pair->bytes).text);
     }
 }
 
-void report_traffic(const json_t *summary, struct buffer *out)
+void report_traffic(const struct run_summary *summary, struct buffer *out)
 {
-    add_sizes(json_at(summary, "message_sizes"), out);
-    const json_t *pairs = json_at(summary, "pairs");
-    const size_t ranks = json_array_size(json_at(summary, "ranks"));
-    if (!json_array_size(pairs))
+    add_sizes(summary, out);
+
+    const size_t ranks = summary->ranks.count;
+    if (!summary->pairs.count)
         return;
     struct grid grid;
     if (ranks <= MAX_MATRIX_RANKS)
-        add_matrix(pairs, ranks, &grid);
+        add_matrix(summary, ranks, &grid);
     else
-        add_heaviest_pairs(pairs, &grid);
+        add_heaviest_pairs(summary, &grid);
     buffer_format(out, "\n");
     grid_close(&grid, out);
     if (ranks > MAX_MATRIX_RANKS)

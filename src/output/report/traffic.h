@@ -1,6 +1,7 @@
-/* The text report's message sizes and communication matrix, from the summary's JSON. */
+/* The text report's message sizes and communication matrix. */
 #pragma once
 
-#include "output/report/json.h"
+#include "analysis/summary/run_summary.h"
+#include "util/buffer.h"
 
-void report_traffic(const json_t *summary, struct buffer *out);
+void report_traffic(const struct run_summary *summary, struct buffer *out);

@@ -1,0 +1,119 @@
+/* How time is spent, in the summary: over the run, by clusters of ranks, and in each phase. */
+
+#include <string.h>
+
+#include "analysis/profile/clusters.h"
+
+#include "analysis/blame/sweep.h"
+#include "analysis/model/stand_ins.h"
+#include "analysis/summary/build.h"
+
+#define MAX_ACTIVITIES 8
+#define MAX_ACTIVITIES_PER_PHASE 32
+
+/* The largest activities of the run, and always MPI and waiting. */
+static bool is_shown(const struct tally *totals, const char *name)
+{
+    const struct tally_row *row = tally_find(totals, (struct tally_row){.name = name});
+    return strcmp(name, NAME_MPI) == 0 || strcmp(name, NAME_WAITING) == 0 ||
+           (row && row - (const struct tally_row *)totals->rows.entries.items < MAX_ACTIVITIES);
+}
+
+static int by_bin_and_size(const void *left, const void *right)
+{
+    const struct tally_row *a = left;
+    const struct tally_row *b = right;
+    return compare_words((uint64_t[]){a->bin, b->total_ns, a->key},
+                         (uint64_t[]){b->bin, a->total_ns, b->key}, 3);
+}
+
+static void build_utilization(struct run_summary *summary, const struct summary *facts,
+                              struct arena *arena)
+{
+    struct tally totals;
+    struct tally bins;
+    tally_init(&totals);
+    tally_init(&bins);
+    TALLY_EACH (row, &facts->causes, TALLY_UTILIZATION)
+        tally_add(&totals, (struct tally_row){.name = row->name, .total_ns = row->total_ns});
+    tally_sort(&totals);
+    TALLY_EACH (row, &facts->causes, TALLY_UTILIZATION) {
+        struct tally_row shown = *row;
+        shown.name = is_shown(&totals, row->name) ? row->name : TALLY_OTHER_NAME;
+        tally_add(&bins, shown);
+    }
+    table_sort(&bins.rows, by_bin_and_size);
+
+    const uint64_t wall_ns = (uint64_t)facts->wall_ns;
+    const uint64_t bin_ns = utilization_bin_ns(wall_ns);
+    LIST_OPEN(summary->utilization);
+    TABLE_EACH (const struct tally_row, row, &bins.rows) {
+        const uint64_t start_ns = row->bin * bin_ns;
+        LIST_ADD(arena, summary->utilization,
+                 {arena_text(arena, row->name), SECONDS(start_ns),
+                  SECONDS(MIN(start_ns + bin_ns, wall_ns)), SECONDS(row->total_ns)});
+    }
+    tally_free(&totals);
+    tally_free(&bins);
+}
+
+static double size_of_cluster(const void *cluster)
+{
+    return (double)((const struct cluster_summary *)cluster)->size;
+}
+
+/* Clusters of one size are in the order of their first ranks. */
+static void build_clusters(struct run_summary *summary, const struct summary *facts,
+                           struct arena *arena)
+{
+    struct array memberships = cluster_ranks(facts);
+    struct cluster_summary clusters[MAX_CLUSTERS];
+    size_t places[MAX_CLUSTERS] = {0}; /* In `clusters`, from 1. */
+    size_t count = 0;
+    ARRAY_EACH (const struct membership, member, &memberships) {
+        if (!places[member->cluster]) {
+            clusters[count] = (struct cluster_summary){NO_COUNT};
+            LIST_OPEN(clusters[count].outliers);
+            places[member->cluster] = ++count;
+        }
+        struct cluster_summary *cluster = &clusters[places[member->cluster] - 1];
+        if (member->represents)
+            cluster->representative = (int64_t)member->rank;
+        if (member->is_outlier)
+            LIST_ADD(arena, cluster->outliers, (int64_t)member->rank);
+        LIST_ADD(arena, cluster->ranks, (int64_t)member->rank);
+        cluster->size++;
+    }
+    array_free(&memberships);
+    LIST_OPEN(summary->clusters);
+    for (size_t i = 0; i < count; i++)
+        LIST_ADD(arena, summary->clusters, clusters[i]);
+    LIST_SORT(arena, summary->clusters, size_of_cluster);
+}
+
+static void build_phase_activities(struct run_summary *summary, const struct summary *facts,
+                                   struct arena *arena)
+{
+    struct shown {
+        uint64_t phase, count;
+    };
+    struct table phases = TABLE_OF(struct shown, 1);
+    LIST_OPEN(summary->phase_activities);
+    TALLY_EACH (row, &facts->causes, TALLY_PHASE_ACTIVITIES) {
+        struct shown *shown = table_get(&phases, &(uint64_t){hash_text(0, row->phase)});
+        if (shown && shown->count++ < MAX_ACTIVITIES_PER_PHASE)
+            LIST_ADD(arena, summary->phase_activities,
+                     {arena_text(arena, row->phase), arena_text(arena, row->activity_kind),
+                      arena_text(arena, row->name), SECONDS(row->total_ns)});
+    }
+    table_free(&phases);
+}
+
+void build_activity(struct run_summary *summary, const struct summary *facts, struct arena *arena)
+{
+    if (!facts->has_causes)
+        return;
+    build_utilization(summary, facts, arena);
+    build_clusters(summary, facts, arena);
+    build_phase_activities(summary, facts, arena);
+}

@@ -1,0 +1,170 @@
+/* Waits, blame and the critical path in the summary. */
+
+#include "analysis/summary/build.h"
+#include "analysis/waits/location.h"
+
+/* A rank is named as a cause if it has this part of what the worst one has. */
+#define MIN_PART_OF_WORST 4
+
+static struct call_place waiting_site(const struct tally_row *row, struct arena *arena)
+{
+    struct call_place site = {arena_text_or_null(arena, row->name),
+                              code_place_of(arena, row->function, row->file, row->line)};
+    site.code.function = *site.code.function ? site.code.function : NULL;
+    return site;
+}
+
+void build_waits(struct run_summary *summary, const struct summary *facts, struct arena *arena)
+{
+    if (!facts->has_waits)
+        return;
+    LIST_OPEN(summary->waits);
+    LIST_OPEN(summary->wait_paths);
+    TALLY_EACH (row, &facts->causes, TALLY_WAIT_KINDS)
+        LIST_ADD(arena, summary->waits, {arena_text(arena, row->name), SECONDS(row->total_ns)});
+    TALLY_EACH (row, &facts->causes, TALLY_WAIT_PATHS)
+        LIST_ADD(arena, summary->wait_paths,
+                 {waiting_site(row, arena), arena_text_or_null(arena, row->callers),
+                  (int64_t)row->calls, SECONDS(row->total_ns)});
+    TALLY_EACH (row, &facts->causes, TALLY_WAIT_RANKS)
+        if (row->rank < summary->ranks.count)
+            summary->ranks.rows[row->rank].wait_s = SECONDS(row->total_ns);
+}
+
+/* One function's blame, over all ranks and regions. */
+struct culprit {
+    uint64_t key;
+    const struct tally_row *largest; /* Of its rows, each of one rank and region. */
+    const struct tally_row *delayed; /* The wait path that it delayed most. */
+    const struct tally_row *worst;   /* The row that has its longest wait. */
+    uint64_t ns;
+    struct table ranks;
+};
+
+struct rank_share {
+    uint64_t rank, ns;
+};
+
+static uint64_t key_of_function(const struct tally_row *row)
+{
+    return tally_key(&(struct tally_row){
+        .name = row->name, .module = row->module, .file = row->file, .line = row->line});
+}
+
+static void gather_culprits(const struct tally *causes, struct table *culprits)
+{
+    TALLY_EACH (row, causes, TALLY_BLAME) {
+        struct culprit *culprit = table_get(culprits, &(uint64_t){key_of_function(row)});
+        if (!culprit)
+            return;
+        if (!culprit->largest)
+            *culprit = (struct culprit){culprit->key, row, .worst = row,
+                                        .ranks = TABLE_OF(struct rank_share, 1)};
+        struct rank_share *share = table_get(&culprit->ranks, &row->rank);
+        culprit->ns += row->total_ns;
+        if (row->max_ns > culprit->worst->max_ns)
+            culprit->worst = row;
+        if (share)
+            share->ns += row->total_ns;
+    }
+    TALLY_EACH (row, causes, TALLY_BLAME_PATHS) {
+        struct culprit *culprit = table_find(culprits, &(uint64_t){key_of_function(row)});
+        if (culprit && !culprit->delayed)
+            culprit->delayed = table_find(&causes->rows, &row->delayed_path);
+    }
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    return COMPARE(((const struct rank_share *)left)->rank,
+                   ((const struct rank_share *)right)->rank);
+}
+
+static struct worst_wait worst_wait_of(struct occasion occasion)
+{
+    if (!occasion_ns(occasion))
+        return (struct worst_wait){0};
+    return (struct worst_wait){true, (int64_t)location_rank(occasion.location),
+                               (int64_t)location_thread(occasion.location),
+                               SECONDS(occasion.from_ns), SECONDS(occasion.to_ns)};
+}
+
+static struct blame_summary blame_of(struct culprit *culprit, struct arena *arena)
+{
+    const struct tally_row *row = culprit->largest;
+    struct blame_summary blame = {
+        .code = code_place_of(arena, row->name, row->file, row->line),
+        .region = arena_text_or_null(arena, row->region),
+        .caused_wait_s = SECONDS(culprit->ns),
+        .waiting_in =
+            waiting_site(culprit->delayed ? culprit->delayed : &(struct tally_row){0}, arena),
+        .worst = worst_wait_of(culprit->worst->worst),
+    };
+    uint64_t worst_ns = 0;
+    uint64_t named_ns = 0;
+    table_sort(&culprit->ranks, by_rank);
+    TABLE_EACH (const struct rank_share, share, &culprit->ranks)
+        worst_ns = MAX(worst_ns, share->ns);
+    TABLE_EACH (const struct rank_share, share, &culprit->ranks) {
+        if (share->ns * MIN_PART_OF_WORST >= worst_ns) {
+            LIST_ADD(arena, blame.ranks, (int64_t)share->rank);
+            named_ns += share->ns;
+        }
+    }
+    blame.ranks_caused_wait_s = SECONDS(named_ns);
+    return blame;
+}
+
+static double caused_wait_s(const void *blame)
+{
+    return ((const struct blame_summary *)blame)->caused_wait_s;
+}
+
+static void build_blame(struct run_summary *summary, const struct summary *facts,
+                        struct arena *arena)
+{
+    struct table culprits = TABLE_OF(struct culprit, 1);
+    gather_culprits(&facts->causes, &culprits);
+    LIST_OPEN(summary->blame);
+    TABLE_EACH (struct culprit, culprit, &culprits) {
+        LIST_ADD(arena, summary->blame, blame_of(culprit, arena));
+        table_free(&culprit->ranks);
+    }
+    table_free(&culprits);
+    LIST_SORT(arena, summary->blame, caused_wait_s);
+}
+
+/* Imbalance is the time on the path beyond what the average rank spends. */
+static path_part_list path_parts(const struct summary *facts, enum tally_kind kind,
+                                 struct arena *arena)
+{
+    const double ranks = (double)summary_working_ranks(facts);
+    path_part_list parts;
+    LIST_OPEN(parts);
+    TALLY_EACH (row, &facts->causes, kind) {
+        const double imbalance_ns = (double)row->total_ns - (double)row->anywhere_ns / ranks;
+        if (row->total_ns)
+            LIST_ADD(arena, parts,
+                     {code_place_of(arena, row->name, row->file, row->line), (int64_t)row->calls,
+                      SECONDS(row->total_ns), SECONDS(MAX(imbalance_ns, 0))});
+    }
+    return parts;
+}
+
+void build_causes(struct run_summary *summary, const struct summary *facts, struct arena *arena)
+{
+    if (!facts->has_causes)
+        return;
+    build_blame(summary, facts, arena);
+    struct path_summary *path = &summary->critical_path;
+    *path = (struct path_summary){true, .functions = path_parts(facts, TALLY_PATH_FUNCTIONS, arena),
+                                  .regions = path_parts(facts, TALLY_PATH_REGIONS, arena),
+                                  .calls = path_parts(facts, TALLY_PATH_CALLS, arena)};
+    uint64_t length_ns = 0;
+    LIST_OPEN(path->ranks);
+    TALLY_EACH (row, &facts->causes, TALLY_PATH_RANKS) {
+        length_ns += row->total_ns;
+        LIST_ADD(arena, path->ranks, {(int64_t)row->rank, SECONDS(row->total_ns)});
+    }
+    path->length_s = SECONDS(length_ns);
+}

@@ -1,0 +1,33 @@
+#include "analysis/summary/merged.h"
+
+#include "analysis/engine/exchange_threads.h"
+
+void merged_free(struct merged *merged)
+{
+    arena_free(&merged->arena);
+    timeline_free(&merged->timeline);
+    symbols_free(&merged->symbols);
+}
+
+/* A run that is not complete may still be growing. */
+int merged_open_trace(struct analysed *trace, const struct run *run, struct merged *merged,
+                      struct error *error)
+{
+    const struct kept_time *pruned = &merged->summary->run.pruned;
+    *trace = (struct analysed){0};
+    if (!summary_has_events(merged->summary))
+        return error_set(error, "%s has no events: it was recorded with MPIPROF_MODE=profile",
+                         run->folder.text);
+    const struct analysed_source source = {
+        run,
+        &merged->timeline,
+        &merged->symbols,
+        !pruned->known             ? PRUNED_NOT
+        : is_known(pruned->from_s) ? PRUNED_START
+                                   : PRUNED,
+        .is_to_store = !merged->deadline_ns && merged->summary->run.complete,
+        .workers = merged->deadline_ns ? 1 : local_workers(run->ranks),
+        .deadline_ns = merged->deadline_ns,
+    };
+    return analysed_open(trace, source, error);
+}

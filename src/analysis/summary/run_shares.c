@@ -1,0 +1,113 @@
+#include "analysis/summary/run_shares.h"
+
+#include <string.h>
+
+#include "analysis/waits/waits.h"
+#include "util/common.h"
+
+#define MIN_SECONDS 1e-9
+#define MIN_WATCHED_SHARE 0.01
+#define WHOLE_SHARE 0.9995
+
+static double traced_seconds(const struct rank_summary *rank)
+{
+    return is_known(rank->traced_s) ? rank->traced_s : or_zero(rank->wall_s);
+}
+
+double rank_recorded_seconds(const struct run_summary *summary, const struct rank_summary *rank)
+{
+    if (!is_known(rank->wall_s))
+        return 0;
+    const double paused_s = or_zero(rank->paused_s);
+    const bool ends_paused = paused_s > 0 && !is_known(rank->finalize_s);
+    return MAX((ends_paused ? rank->wall_s : summary->run.wall_s) - paused_s, 0);
+}
+
+double summary_rank_seconds(const struct run_summary *summary)
+{
+    double seconds = 0;
+    LIST_EACH (rank, summary->ranks)
+        seconds += rank_recorded_seconds(summary, rank);
+    return seconds;
+}
+
+double rank_mpi_seconds(const struct rank_summary *rank)
+{
+    return or_zero(rank->mpi_s) + or_zero(rank->polling_s) + or_zero(rank->finalize_s);
+}
+
+double summary_mpi_share(const struct run_summary *summary)
+{
+    double mpi_s = 0;
+    LIST_EACH (rank, summary->ranks)
+        if (rank_recorded_seconds(summary, rank) > 0)
+            mpi_s += rank_mpi_seconds(rank);
+    return mpi_s / MAX(summary_rank_seconds(summary), MIN_SECONDS);
+}
+
+double summary_wait_seconds(const struct run_summary *summary)
+{
+    double wait_s = 0;
+    LIST_EACH (kind, summary->waits)
+        wait_s += kind->time_s;
+    return wait_s;
+}
+
+/* A rank's time in MPI_Finalize is known only where the trace reaches that far. */
+static double finalize_wait_seconds(const struct run_summary *summary)
+{
+    LIST_EACH (kind, summary->waits)
+        if (strcmp(kind->kind, wait_kind_name(WAIT_FINALIZE)) == 0)
+            return kind->time_s;
+    return 0;
+}
+
+double summary_watched_seconds(const struct run_summary *summary)
+{
+    double seconds = finalize_wait_seconds(summary);
+    LIST_EACH (rank, summary->ranks)
+        seconds += traced_seconds(rank) * (rank->workers == NO_COUNT ? 1 : (double)rank->workers);
+    return seconds;
+}
+
+double summary_wait_share(const struct run_summary *summary)
+{
+    const double wait_s = summary_wait_seconds(summary);
+    const double watched_s = summary_watched_seconds(summary);
+    const double min_s = MIN_WATCHED_SHARE * summary->run.wall_s;
+    if (!summary->waits.rows || summary_misses_calls(summary) ||
+        (wait_s <= 0 && watched_s <= min_s))
+        return NO_SHARE;
+    return wait_s / MAX(watched_s, MIN_SECONDS);
+}
+
+double summary_traced_share(const struct run_summary *summary)
+{
+    double traced_s = 0;
+    double unpaused_s = 0;
+    LIST_EACH (rank, summary->ranks) {
+        traced_s += traced_seconds(rank);
+        unpaused_s += or_zero(rank->wall_s) - or_zero(rank->paused_s);
+    }
+    if (traced_s >= WHOLE_SHARE * unpaused_s)
+        return 1;
+    return MIN((traced_s + finalize_wait_seconds(summary)) /
+                   MAX(summary_rank_seconds(summary), MIN_SECONDS),
+               WHOLE_SHARE);
+}
+
+double summary_paused_share(const struct run_summary *summary)
+{
+    double paused_s = 0;
+    LIST_EACH (rank, summary->ranks)
+        paused_s += or_zero(rank->paused_s);
+    return paused_s / MAX(paused_s + summary_rank_seconds(summary), MIN_SECONDS);
+}
+
+double summary_readable_ranks(const struct run_summary *summary)
+{
+    double count = (double)summary->run.ranks;
+    LIST_EACH (rank, summary->ranks)
+        count -= !is_known(rank->wall_s);
+    return MAX(count, 1);
+}

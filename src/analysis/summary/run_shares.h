@@ -1,0 +1,31 @@
+/* Shares of a run, and the times that they rest on. The text and the page both take theirs from
+ * here. */
+#pragma once
+
+#include "analysis/summary/run_summary.h"
+
+/* The length of the run less the rank's pauses, and its sum, which "% of run" is a share of. */
+double rank_recorded_seconds(const struct run_summary *summary, const struct rank_summary *rank);
+double summary_rank_seconds(const struct run_summary *summary);
+
+/* Polling, and waiting in MPI_Finalize for the last rank, count as time in MPI. */
+double rank_mpi_seconds(const struct rank_summary *rank);
+double summary_mpi_share(const struct run_summary *summary);
+
+/* The sum of all waits, and the time in which waits can have been seen, over all threads. */
+double summary_wait_seconds(const struct run_summary *summary);
+double summary_watched_seconds(const struct run_summary *summary);
+
+#define NO_SHARE (-1.0)
+
+/* The one over the other. NO_SHARE if waits were not measured, or not all, or if next to nothing
+ * was traced. */
+double summary_wait_share(const struct run_summary *summary);
+
+/* Of the time outside pauses. Exactly 1 unless a window or the size cap has left some out. */
+double summary_traced_share(const struct run_summary *summary);
+
+double summary_paused_share(const struct run_summary *summary);
+
+/* What a mean over ranks is divided by. */
+double summary_readable_ranks(const struct run_summary *summary);

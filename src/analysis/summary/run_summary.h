@@ -1,0 +1,307 @@
+/* The summary of a run: all that the report, its JSON and its CSV tables show. docs/report.md says
+ * what the members mean, and output/fields/summary_fields.c has a row for each.
+ *
+ * Any number may be unknown, as values.h describes, since a stored summary may lack it. A struct
+ * that starts with `known` is all zero if it was not computed. */
+#pragma once
+
+#include <string.h>
+
+#include "analysis/summary/live_summary.h"
+
+#define SUMMARY_SCHEMA 1
+
+/* The time that a pruned copy has kept. An open end is unknown. */
+struct kept_time {
+    bool known;
+    double from_s, to_s;
+};
+
+struct run_facts {
+    const char *program, *command, *job_id, *mpi_library, *started, *mode;
+    int64_t ranks;
+    double wall_s, startup_s, before_init_s, init_s, recording_cost;
+    bool complete, linked;
+    enum truth missed_calls;
+    struct kept_time pruned;
+};
+
+/* Of a rank whose stream cannot be read, only the number is known. */
+struct rank_summary {
+    int64_t rank;
+    const char *program, *host, *cpus, *cores, *packages, *numa_nodes;
+    enum truth bound;
+    int64_t threads, workers, calls, events, peak_memory_bytes;
+    double wall_s, mpi_s, wait_s, polling_s, finalize_s, off_cpu_s, queued_s, paused_s, traced_s;
+    double before_init_s, init_s, since_last_call_s;
+    struct {
+        const char *name;
+        int64_t peer, tag;
+        enum truth returned;
+    } last_call;
+};
+
+/* How a row's time is spread over the ranks. */
+struct spread {
+    double min_s, mean_s, max_s;
+    int64_t max_rank;
+};
+
+struct call_summary {
+    const char *name;
+    int64_t calls, bytes;
+    double total_s, mean_s, min_s, max_s, wait_s;
+    struct spread per_rank;
+};
+
+struct site_summary {
+    struct call_place site;
+    const char *module;
+    int64_t offset, calls, bytes;
+    double total_s, mean_s, wait_s;
+    struct spread per_rank;
+};
+
+struct region_summary {
+    const char *name;
+    int64_t calls;
+    double total_s, self_s, mean_s;
+    struct spread per_rank;
+};
+
+struct function_summary {
+    struct code_place code;
+    const char *module;
+    int64_t samples;
+    double self_s, total_s;
+    struct spread per_rank;
+};
+
+struct off_cpu_summary {
+    const char *region, *after, *before;
+    double total_s;
+    struct spread per_rank;
+};
+
+struct size_summary {
+    int64_t min_bytes, max_bytes, messages, bytes;
+};
+
+struct communicator_summary {
+    const char *name;
+    int64_t ranks, messages, bytes, collective_calls, collective_bytes;
+};
+
+struct window_summary {
+    const char *name;
+    int64_t puts, put_bytes, gets, get_bytes, epochs, collective_calls;
+    double total_s;
+    struct spread per_rank;
+};
+
+struct file_summary {
+    const char *name;
+    int64_t reads, read_bytes, writes, written_bytes;
+    double total_s, bytes_per_s;
+    struct spread per_rank;
+};
+
+struct mark_summary {
+    const char *name;
+    int64_t count, ranks;
+};
+
+struct value_summary {
+    const char *name;
+    int64_t count, not_finite, ranks;
+    double min, mean, max;
+};
+
+struct phase_summary {
+    const char *name;
+    int64_t iterations;
+    double total_s, mean_s, min_s, max_s, mpi_s, wait_s;
+    struct spread per_rank;
+};
+
+struct phase_activity_summary {
+    const char *phase, *kind, *name;
+    double time_s;
+};
+
+struct flow_summary {
+    const char *name;
+    int64_t hand_offs, pick_ups, linked;
+    double mean_delay_s, max_delay_s;
+};
+
+struct counter_summary {
+    const char *region, *counter;
+    int64_t count, self_count, ranks;
+    double counted_s, per_s;
+};
+
+struct note_summary {
+    const char *event, *name, *text;
+    int64_t rank;
+    double time_s;
+};
+
+struct message_summary {
+    bool known;
+    int64_t linked, bytes, ambiguous, unmatched_sends, unmatched_receives;
+    int64_t leaving, entering, half_traced;
+};
+
+struct collective_summary {
+    bool known;
+    int64_t instances, incomplete, mismatched, half_traced;
+};
+
+struct pair_summary {
+    int64_t sender, receiver, messages, bytes;
+};
+
+struct clock_summary {
+    const char *source;
+    int64_t domains, repaired;
+    double max_error_s;
+};
+
+/* The POP efficiencies. The last two take a replay; see query/efficiency.h. */
+struct pop_factors {
+    double parallel, load_balance, communication, serialisation, transfer;
+};
+
+struct part_efficiency {
+    const char *name;
+    int64_t ranks;
+    double time_s;
+    struct pop_factors factors;
+};
+
+struct efficiency_summary {
+    bool known;
+    struct pop_factors factors;
+    LIST_OF(struct part_efficiency) executables, regions;
+};
+
+struct wait_summary {
+    const char *kind;
+    double time_s;
+};
+
+struct wait_path_summary {
+    struct call_place site;
+    const char *callers;
+    int64_t waits;
+    double wait_s;
+};
+
+struct worst_wait {
+    bool known;
+    int64_t rank, thread;
+    double start_s, end_s;
+};
+
+struct blame_summary {
+    struct code_place code;
+    const char *region;
+    rank_list ranks;
+    double caused_wait_s, ranks_caused_wait_s;
+    struct call_place waiting_in;
+    struct worst_wait worst;
+};
+
+/* A function, a region or an MPI call on the critical path. `code.function` is its name. */
+struct path_part {
+    struct code_place code;
+    int64_t count;
+    double time_s, imbalance_s;
+};
+
+struct path_rank {
+    int64_t rank;
+    double time_s;
+};
+
+typedef LIST_OF(struct path_part) path_part_list;
+
+struct path_summary {
+    bool known;
+    double length_s;
+    path_part_list functions, regions, calls;
+    LIST_OF(struct path_rank) ranks;
+};
+
+struct utilization_summary {
+    const char *activity;
+    double start_s, end_s, time_s;
+};
+
+struct cluster_summary {
+    int64_t representative, size;
+    rank_list ranks, outliers;
+};
+
+struct finding {
+    const char *text, *name;
+    double saving_s;
+    rank_list ranks;
+    struct worst_wait worst;
+};
+
+struct run_summary {
+    int64_t schema;
+    struct run_facts run;
+    struct clock_summary clock;
+    text_list warnings;
+
+    /* From the totals. */
+    LIST_OF(struct rank_summary) ranks;
+    LIST_OF(struct call_summary) calls;
+    LIST_OF(struct site_summary) sites;
+    LIST_OF(struct region_summary) regions;
+    LIST_OF(struct function_summary) functions;
+    LIST_OF(struct off_cpu_summary) off_cpu;
+    LIST_OF(struct size_summary) message_sizes;
+    LIST_OF(struct communicator_summary) communicators;
+    LIST_OF(struct window_summary) windows;
+    LIST_OF(struct file_summary) files;
+    LIST_OF(struct mark_summary) marks;
+    LIST_OF(struct value_summary) values;
+    LIST_OF(struct phase_summary) phases;
+    LIST_OF(struct flow_summary) flows;
+    LIST_OF(struct counter_summary) counters;
+    struct efficiency_summary efficiency;
+
+    /* From the events, as far as the analysis has come. */
+    struct message_summary messages;
+    struct collective_summary collectives;
+    LIST_OF(struct pair_summary) pairs;
+    LIST_OF(struct note_summary) notes;
+    LIST_OF(struct wait_summary) waits;
+    LIST_OF(struct wait_path_summary) wait_paths;
+    LIST_OF(struct blame_summary) blame;
+    struct path_summary critical_path;
+    LIST_OF(struct utilization_summary) utilization;
+    LIST_OF(struct cluster_summary) clusters;
+    LIST_OF(struct phase_activity_summary) phase_activities;
+    LIST_OF(struct finding) findings;
+
+    /* Of a run that has not finished. */
+    struct deadlock_summary deadlock;
+    struct live_summary live;
+};
+
+/* False for a run that was recorded with MPIPROF_MODE=profile. */
+static inline bool summary_has_events(const struct run_summary *summary)
+{
+    return strcmp(summary->run.mode, "profile") != 0;
+}
+
+/* Whether some MPI calls went unrecorded, so that their time passes for computing. */
+static inline bool summary_misses_calls(const struct run_summary *summary)
+{
+    return summary->run.missed_calls == TRUTH_YES;
+}

@@ -1,0 +1,148 @@
+#include "merge/merge.h"
+
+#include <locale.h>
+
+#include "analysis/summary/build.h"
+#include "live/standing.h"
+#include "merge/summary_files.h"
+#include "output/report/findings.h"
+#include "output/report/text.h"
+#include "util/memory.h"
+#include "util/timing.h"
+
+/* Where an incomplete run stands is worked out once, for the first of its summaries. */
+static void add_standing(struct run_summary *fresh, struct summary *facts, const struct run *run,
+                         struct merged *merged)
+{
+    if (merged->summary) {
+        fresh->deadlock = merged->summary->deadlock;
+        fresh->live = merged->summary->live;
+    } else if (!fresh->run.complete) {
+        standing_of_run(run, &facts->symbols, fresh, &merged->arena);
+    }
+}
+
+static void store(struct summary *summary, const struct run *run, struct merged *merged)
+{
+    struct run_summary *fresh = summary_build(summary, &merged->arena);
+    if (fresh) {
+        findings_add(fresh, summary, &merged->arena);
+        add_standing(fresh, summary, run, merged);
+    }
+    if (memory_ran_out()) {
+
+        error_set(&merged->error, "the summary ran out of memory");
+        return;
+    }
+    merged->summary = fresh;
+    if (run->read_only)
+        return;
+    struct error *error = &merged->error;
+    *error = (struct error){0};
+    if (symbols_save(&summary->symbols, run, error) == 0 &&
+        timeline_save(&summary->timeline, run, error) == 0)
+        summary_store(run, merged->summary, error);
+}
+
+void merged_refine(const struct run *run, struct merged *merged, merge_refiner *refine)
+{
+    if (merged->summary && refine(run, merged) && !run->read_only && !error_is_set(&merged->error))
+        summary_store(run, merged->summary, &merged->error);
+}
+
+static void explain_what_is_missing(struct summary *summary, const struct worker *worker,
+                                    enum outcome outcome)
+{
+    if (outcome == OUTCOME_DONE)
+        return;
+    warn(&summary->warnings, WHOLE_JOB,
+         "%s: %s. `mpiprof merge RUN` does it, in parallel under mpirun.",
+         !summary->linked      ? "Messages are not linked"
+         : !summary->has_waits ? "Waits are not measured"
+                               : "Waits are not traced to their causes",
+         outcome == OUTCOME_LATE ? "time ran out" : worker->error.text);
+}
+
+static void analyse(struct summary *summary, struct worker *worker, struct merged *merged)
+{
+    enum outcome outcome = summarize_totals(summary, worker);
+    if (outcome == OUTCOME_FAILED) {
+        merged->error = worker->error;
+        return;
+    }
+    const bool root = worker_is_root(worker);
+    if (root)
+        store(summary, worker->run, merged);
+    if (!exchange_max(worker->exchange, summary_is_traced(summary)) && !worker->exchange->abandoned)
+        return;
+    if (outcome == OUTCOME_DONE)
+        outcome = summarize_events(summary, worker);
+    if (root) {
+        explain_what_is_missing(summary, worker, outcome);
+        store(summary, worker->run, merged);
+    }
+}
+
+/* The application may have chosen a locale with a decimal comma. */
+static locale_t use_plain_locale(void)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return plain ? uselocale(plain) : plain;
+}
+
+static void restore_locale(locale_t before)
+{
+    if (before)
+        freelocale(uselocale(before));
+}
+
+void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_ns,
+               struct merged *merged)
+{
+    struct run steady = *run;
+    steady.moments = moments_create();
+    struct worker worker = worker_for(&steady, exchange, budget_ns);
+    struct summary summary;
+    summary_init(&summary);
+    *merged = (struct merged){0};
+    analyse(&summary, &worker, merged);
+    if (merged->summary) {
+        merged->timeline = summary.timeline;
+        merged->symbols = summary.symbols;
+        timeline_init(&summary.timeline);
+        symbols_init(&summary.symbols);
+    }
+    summary_free(&summary);
+    moments_destroy(steady.moments);
+}
+
+int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t budget_ns,
+                   merge_refiner *refine, const char *shown_folder, int descriptor)
+{
+    const bool root = exchange->worker == 0;
+    const int64_t deadline_ns = budget_ns ? monotonic_ns() + budget_ns : 0;
+    locale_t before = use_plain_locale();
+
+    struct merged merged;
+    merge_run(run, exchange, budget_ns, &merged);
+    merged.deadline_ns = deadline_ns;
+    merged_refine(run, &merged, refine);
+    struct buffer text = {0};
+    memory_ran_out();
+    if (merged.summary)
+        report_brief(merged.summary, shown_folder, &text);
+    if (memory_ran_out())
+        error_set(&merged.error, "the summary ran out of memory");
+    else
+        write_quietly(descriptor, text.data, text.size);
+    bool failed = root && error_is_set(&merged.error);
+    if (failed && budget_ns)
+        complain("%s. The job is not affected; for its summary: mpiprof merge %s",
+                 merged.error.text, shown_folder);
+    else if (failed)
+        complain("%s.", merged.error.text);
+    buffer_free(&text);
+    merged_free(&merged);
+    restore_locale(before);
+    return failed ? -1 : 0;
+}

@@ -1,0 +1,41 @@
+#include "merge/summary_files.h"
+
+#include <string.h>
+
+#include "output/report/text.h"
+#include "trace/results.h"
+#include "util/memory.h"
+
+static bool is_summary_text(struct cursor start)
+{
+    const char *text = (const char *)start.next;
+    return strncmp(text, "mpiprof: ", strlen("mpiprof: ")) == 0 && strstr(text, "\nCommand:");
+}
+
+static bool is_summary_json(struct cursor start)
+{
+    const char *place = (const char *)start.next;
+    static const char *const first_keys[] = {"\"schema\"", "\"run\"", "\"program\""};
+    for (size_t i = 0; place && i < COUNT_OF(first_keys); i++)
+        place = strstr(place, first_keys[i]);
+    return place;
+}
+
+/* summary.json goes last, since it is what tells readers that the run is merged. It need not wait
+ * for a text that has no place. */
+void summary_store(const struct run *run, const struct run_summary *summary, struct error *error)
+{
+    struct buffer text = {0};
+    struct buffer json = {0};
+    report_full(summary, &text);
+    report_json(summary, &json);
+    if (json.failed || memory_ran_out())
+        error_set(error, "out of memory");
+    else if ((!run_may_store(run, RUN_SUMMARY_TEXT, is_summary_text, error) ||
+              file_replace(run_file(run, RUN_SUMMARY_TEXT).text, text.data, text.size, error) ==
+                  0) &&
+             run_may_store(run, RUN_SUMMARY_JSON, is_summary_json, error))
+        file_replace(run_file(run, RUN_SUMMARY_JSON).text, json.data, json.size, error);
+    buffer_free(&text);
+    buffer_free(&json);
+}

@@ -1,0 +1,113 @@
+#include "output/common/sentences.h"
+
+#include "analysis/summary/run_shares.h"
+#include "output/common/figures.h"
+#include "output/common/grid.h"
+#include "util/hash.h"
+#include "util/ranges.h"
+
+#define MAX_RANGES 8
+#define MIN_UNRETURNED_SHARE 0.005
+
+void put_count(struct buffer *out, int64_t count, const char *noun)
+{
+    buffer_format(out, "%s %s%s", figure_count((double)count).text, noun, count == 1 ? "" : "s");
+}
+
+void put_ranks(rank_list ranks, const char *noun, struct buffer *out)
+{
+    struct array set = RANGES_EMPTY;
+    LIST_EACH (rank, ranks)
+        ranges_add(&set, (uint32_t)*rank, (uint32_t)*rank);
+    if (*noun)
+        buffer_format(out, "%s%s ", noun, ranks.count == 1 ? "" : "s");
+    ranges_format(&set, MAX_RANGES, out);
+    array_free(&set);
+}
+
+void put_programs(const struct run_summary *summary, struct buffer *line)
+{
+    struct table programs = TABLE_OF(uint64_t, 1);
+    LIST_EACH (rank, summary->ranks) {
+        const size_t known = programs.entries.count;
+        if (rank->program)
+            table_get(&programs, &(uint64_t){hash_text(0, rank->program)});
+        if (programs.entries.count > known)
+            buffer_format(line, "%s%s", known ? " + " : "", rank->program);
+    }
+    table_free(&programs);
+}
+
+struct exception {
+    int64_t count;
+    const char *words;
+};
+
+/* ", 3 never received, 1 ambiguous", or `otherwise` if every count is zero. */
+static void put_exceptions(struct buffer *line, const struct exception *exceptions,
+                           const char *otherwise)
+{
+    const size_t size = line->size;
+    for (; exceptions->words; exceptions++)
+        if (exceptions->count > 0)
+            buffer_format(line, ", %s %s", figure_count((double)exceptions->count).text,
+                          exceptions->words);
+    buffer_format(line, "%s. ", line->size == size ? otherwise : "");
+}
+
+void put_links(const struct run_summary *summary, struct buffer *line)
+{
+    const struct message_summary *messages = &summary->messages;
+    const struct collective_summary *collectives = &summary->collectives;
+    const struct exception of_messages[] = {
+        {messages->ambiguous, "of them ambiguous"},
+        {messages->unmatched_sends, "sent and not received"},
+        {messages->unmatched_receives, "received with no send"},
+        {messages->leaving, "sent to other jobs"},
+        {messages->entering, "received from other jobs"},
+        {messages->half_traced, "with only one side traced"},
+        {0},
+    };
+    const struct exception of_collectives[] = {
+        {collectives->incomplete, "not joined by every rank"},
+        {collectives->mismatched, "with calls that differ between ranks"},
+        {collectives->half_traced, "more that not all ranks traced"},
+        {0},
+    };
+    if (!messages->known)
+        return;
+    put_count(line, messages->linked, "message");
+    buffer_format(line, " linked");
+    put_exceptions(line, of_messages, messages->linked > 0 ? ", none unmatched" : "");
+    put_count(line, collectives->instances, "collective");
+    put_exceptions(line, of_collectives, collectives->instances > 0 ? ", all matched" : "");
+    if (summary_traced_share(summary) < 1 &&
+        (collectives->incomplete > 0 || messages->unmatched_sends > 0 ||
+         messages->unmatched_receives > 0))
+        buffer_format(line, "The other sides may lie beyond the end of a rank's trace. ");
+}
+
+static void report_unreturned(const struct run_summary *summary, struct buffer *out)
+{
+    double inside_s = 0;
+    LIST_EACH (thread, summary->live.threads)
+        if (strcmp(thread->state, "inside") == 0)
+            inside_s += thread->time_s;
+    const double share = inside_s / MAX(summary_rank_seconds(summary), 1e-9);
+    if (share >= MIN_UNRETURNED_SHARE)
+        paragraph(
+            out,
+            "%s%% of the run is spent in calls that have not returned. That counts as time in "
+            "MPI, but not as waiting, and the tables of calls leave it out.",
+            figure_percent(share).text);
+}
+
+void report_preamble(const struct run_summary *summary, struct buffer *out)
+{
+    report_hang(summary, out);
+    report_unreturned(summary, out);
+    const double paused = summary_paused_share(summary);
+    if (paused > 0)
+        paragraph(out, "Recording was paused for %s%% of the run. All figures leave that out.",
+                  figure_percent(paused).text);
+}
