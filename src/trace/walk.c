@@ -31,10 +31,13 @@ bool walk_events(struct reader *reader, const struct walker *walker)
 
 struct event_text event_text(const struct event *event)
 {
-    struct event_text text = {""};
+    struct event_text text;
     const uint64_t before = values_before_text(event->signature->kind);
-    if (kind_is_annotation(event->signature->kind) && event->value_count > before)
-        memcpy(text.text, event->values + before,
-               MIN((event->value_count - before) * sizeof *event->values, MAX_TEXT_BYTES));
+    const bool has_text = kind_is_annotation(event->signature->kind) && event->value_count > before;
+    const size_t size =
+        has_text ? MIN((event->value_count - before) * sizeof *event->values, MAX_TEXT_BYTES) : 0;
+    if (size)
+        memcpy(text.text, event->values + before, size);
+    text.text[size] = '\0';
     return text;
 }

@@ -45,7 +45,11 @@ struct analysed_rank {
 struct analysed_block {
     uint64_t first, first_event; /* The first is a position. */
     uint64_t offset;
-    int64_t enter_ns; /* Of its first node. */
+    int64_t enter_ns;       /* Of its first node. */
+    int64_t from_ns, to_ns; /* All its nodes, waits and legs that end in it lie between these. */
+    int64_t path_ns;        /* When the critical path last came to the location before it. */
+    int64_t waits_until_ns;
+    uint64_t has_marks; /* Or values or flows. */
     uint32_t count, stored_bytes, rank;
     uint32_t slot; /* One more than its place in the cache, or zero. */
 };

@@ -74,5 +74,7 @@ HOT int64_t ticks_to_ns(struct fit_piece *piece, const struct timeline *timeline
 {
     if (UNLIKELY(ticks - piece->first_ticks >= piece->length_ticks))
         *piece = timeline_piece(timeline, rank, ticks);
-    return piece_ns(piece, ticks);
+    const double ns = (double)(int64_t)(ticks - piece->base.ticks) * piece->ns_per_tick;
+    return LIKELY(ns >= 0 && ns < (double)MAX_NS) ? piece->base.ns + (int64_t)(ns + 0.5)
+                                                  : piece_ns(piece, ticks);
 }

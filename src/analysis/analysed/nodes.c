@@ -19,6 +19,11 @@ struct found_message {
     int64_t peer, tag;
 };
 
+struct known_call {
+    uint32_t id_plus_one;
+    uint8_t class;
+};
+
 struct writer {
     const struct node_input *input;
     struct node_lists *lists;
@@ -32,10 +37,12 @@ struct writer {
     const struct wait_span *wait;
     const struct path_leg *leg;
     bool is_on_path;
+    int64_t path_ns; /* When it came. */
     uint64_t path_leaves_ns;
 
     const struct rank *rank;
     bool has_lost_events;
+    struct known_call calls[256];
     struct analysed_location location;
     uint64_t location_id;
     struct analysed_block block;
@@ -81,6 +88,26 @@ static void end_block(struct writer *writer)
         write_packed(writer);
 }
 
+HOT void widen(struct writer *writer, struct analysed_block *block, const struct node *node)
+{
+    block->from_ns = MIN(block->from_ns, node->enter_ns);
+    block->to_ns = MAX(block->to_ns, node->exit_ns);
+    const unsigned kind = node->event.signature->kind;
+    if (UNLIKELY(kind >= EVENT_MARK))
+        block->has_marks |= kind == EVENT_MARK || kind == EVENT_VALUE || kind == EVENT_HAND_OFF ||
+                            kind == EVENT_PICK_UP;
+    NODE_EACH_EDGE(edge, node)
+    {
+        if (edge->kind < EDGE_WAIT_BEGINS)
+            continue;
+        writer->path_ns = edge->kind == EDGE_PATH_JOINS ? edge->ns : writer->path_ns;
+        block->waits_until_ns = edge->kind == EDGE_WAIT_ENDS ? edge->ns : block->waits_until_ns;
+        block->from_ns =
+            MIN(block->from_ns, edge->kind == EDGE_PATH_LEAVES ? writer->path_ns : edge->ns);
+        block->to_ns = MAX(block->to_ns, edge->ns);
+    }
+}
+
 HOT void put_node(struct writer *writer, struct node *node)
 {
     const struct block_encoder *encoder = &writer->encoder;
@@ -89,11 +116,15 @@ HOT void put_node(struct writer *writer, struct node *node)
                  encoder->columns[COLUMN_VALUES].size > MAX_BLOCK_BYTES ||
                  encoder->columns[COLUMN_SHAPE].size > MAX_BLOCK_BYTES))
         end_block(writer);
+    struct analysed_block *block = &writer->block;
     if (UNLIKELY(!encoder->count))
-        writer->block = (struct analysed_block){writer->lists->nodes, node->event.id,
-                                                .enter_ns = node->enter_ns, .rank = encoder->rank};
+        *block = (struct analysed_block){writer->lists->nodes,        node->event.id,
+                                         .enter_ns = node->enter_ns,  .from_ns = INT64_MAX,
+                                         .to_ns = INT64_MIN,          .path_ns = writer->path_ns,
+                                         .waits_until_ns = INT64_MIN, .rank = encoder->rank};
     node->edges = writer->edges.items;
     node->edges_end = node->edges + writer->edges.count;
+    widen(writer, block, node);
     block_encoder_add(&writer->encoder, node);
     writer->edges.count = 0;
     writer->lists->nodes++;
@@ -235,6 +266,14 @@ HOT bool needs_edge(struct writer *writer, const struct node *node)
            (kind == EVENT_COMPLETE || kind == EVENT_CALL || kind == EVENT_PROBE);
 }
 
+HOT uint8_t class_of(struct writer *writer, uint16_t call)
+{
+    struct known_call *known = &writer->calls[call % COUNT_OF(writer->calls)];
+    if (UNLIKELY(known->id_plus_one != call + 1U))
+        *known = (struct known_call){call + 1U, (uint8_t)rank_call(writer->rank, call)->class};
+    return known->class;
+}
+
 static uint32_t distance_back(uint64_t from, uint64_t to)
 {
     return from - to <= UINT32_MAX ? (uint32_t)(from - to) : 0;
@@ -261,9 +300,8 @@ HOT void add_event(void *context, const struct event *event)
     node->event = *event;
     node->to_call = is_part ? node->to_call + 1 : 0;
     node->to_region = region ? distance_back(writer->lists->nodes, region->position) : 0;
-    node->class = kind_is_annotation(signature->kind)
-                      ? CLASS_OTHER
-                      : (uint8_t)rank_call(writer->rank, signature->call)->class;
+    node->class =
+        kind_is_annotation(signature->kind) ? CLASS_OTHER : class_of(writer, signature->call);
     node->marks =
         (event->untimed ? MARK_UNTIMED : 0U) | (needs_edge(writer, node) ? MARK_UNLINKED : 0U);
     if (!is_part) {
@@ -380,6 +418,7 @@ static void add_rank(void *context, struct rank *rank)
     polling_judge(rank, analysis->worker->run, &analysis->summary->symbols);
     writer->rank = rank;
     writer->has_lost_events = false;
+    memset(writer->calls, 0, sizeof writer->calls);
     writer->encoder.rank = rank->number;
     writer->piece = (struct fit_piece){0};
     TABLE_EACH (const struct thread_facts, facts, &rank->threads) {

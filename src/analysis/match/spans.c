@@ -119,8 +119,7 @@ static void close_at(const struct walk *walk, struct open_span open, const struc
         open.span.flags |= SPAN_NO_END;
     }
     const bool lends_text = !open.text && event && open.span.kind == SPAN_REGION;
-    const struct event_text text = lends_text ? event_text(event) : (struct event_text){""};
-    tell(walk, &open.span, open.text ? open.text : text.text);
+    tell(walk, &open.span, lends_text ? event_text(event).text : open.text ? open.text : "");
     free(open.text);
 }
 

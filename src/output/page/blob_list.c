@@ -24,50 +24,76 @@ struct blob_list blob_list_on(struct scratch *scratch)
                               .page_bytes = strlen(BLOB_LIST_START BLOB_LIST_END)};
 }
 
-void blob_list_clear(struct blob_list *blob_list)
+static void *compress_pack(void *argument)
 {
-    buffer_free(&blob_list->open);
-    array_free(&blob_list->packs);
-    columns_free(&blob_list->index);
-    *blob_list = blob_list_on(blob_list->scratch);
+    struct deflation *job = argument;
+    uLongf size = job->packed.capacity;
+    const bool is_done =
+        compress2(job->packed.data, &size, job->raw.data, job->raw.size, COMPRESSION_LEVEL) == Z_OK;
+    job->packed.size = is_done ? size : 0;
+    return NULL;
 }
 
-static void close_pack(struct blob_list *blob_list)
+static void finish_deflation(struct scratch *scratch)
 {
-    struct scratch *scratch = blob_list->scratch;
-    struct buffer packed = {0};
-    uLongf size = compressBound(blob_list->open.size);
-    uint8_t *room = buffer_reserve(&packed, size);
-    if (!room || compress2(room, &size, blob_list->open.data, blob_list->open.size,
-                           COMPRESSION_LEVEL) != Z_OK) {
+    struct deflation *job = &scratch->deflation;
+    const size_t *size = &job->packed.size;
+    if (!job->list)
+        return;
+    if (job->is_aside)
+        pthread_join(job->thread, NULL);
+    if (!*size)
         error_set(scratch->pages.file.error, "out of memory");
-    } else {
-        pages_write(&scratch->pages, scratch->size, room, size);
-        array_push(&blob_list->packs, &(struct pack){scratch->size, size});
-        scratch->size += size;
-        blob_list->page_bytes += strlen(PACK_START PACK_END) + (size + 2) / 3 * 4;
-    }
-    buffer_free(&packed);
-    buffer_clear(&blob_list->open);
+    pages_write(&scratch->pages, scratch->size, job->packed.data, *size);
+    array_push(&job->list->packs, &(struct pack){scratch->size, *size});
+    scratch->size += *size;
+    job->list->page_bytes += strlen(PACK_START PACK_END) + (*size + 2) / 3 * 4;
+    buffer_free(&job->raw);
+    buffer_free(&job->packed);
+    *job = (struct deflation){0};
 }
 
-struct buffer *blob_list_add(struct blob_list *blob_list, const int64_t *keys, size_t key_count)
+void blob_list_clear(struct blob_list *list)
 {
-    if (blob_list->open.size >= PACK_BYTES)
-        close_pack(blob_list);
-    int64_t row[MAX_COLUMNS] = {(int64_t)blob_list->packs.count, (int64_t)blob_list->open.size};
+    if (list->scratch && list->scratch->deflation.list == list)
+        finish_deflation(list->scratch);
+    buffer_free(&list->open);
+    array_free(&list->packs);
+    columns_free(&list->index);
+    *list = blob_list_on(list->scratch);
+}
+
+/* Another thread deflates it while the next is filled. */
+static void close_pack(struct blob_list *list)
+{
+    struct deflation *job = &list->scratch->deflation;
+    finish_deflation(list->scratch);
+    *job = (struct deflation){list, list->open};
+    list->open = (struct buffer){0};
+    list->closed_packs++;
+    if (buffer_reserve(&job->packed, compressBound(job->raw.size)) &&
+        !(job->is_aside = pthread_create(&job->thread, NULL, compress_pack, job) == 0))
+        compress_pack(job);
+}
+
+struct buffer *blob_list_add(struct blob_list *list, const int64_t *keys, size_t key_count)
+{
+    if (list->open.size >= PACK_BYTES)
+        close_pack(list);
+    int64_t row[MAX_COLUMNS] = {(int64_t)list->closed_packs, (int64_t)list->open.size};
     for (size_t i = 0; i < key_count; i++)
         row[2 + i] = keys[i];
-    columns_add_row(&blob_list->index, row, 2 + key_count);
-    return &blob_list->open;
+    columns_add_row(&list->index, row, 2 + key_count);
+    return &list->open;
 }
 
-void blob_list_close(struct blob_list *blob_list)
+void blob_list_close(struct blob_list *list)
 {
-    if (blob_list->open.size)
-        close_pack(blob_list);
-    columns_pack(&blob_list->index, &blob_list->open);
-    close_pack(blob_list);
+    if (list->open.size)
+        close_pack(list);
+    columns_pack(&list->index, &list->open);
+    close_pack(list);
+    finish_deflation(list->scratch);
 }
 
 static void write_base64(const uint8_t *bytes, size_t size, FILE *out)
@@ -83,15 +109,15 @@ static void write_base64(const uint8_t *bytes, size_t size, FILE *out)
     }
 }
 
-void blob_list_write(struct blob_list *blob_list, FILE *out)
+void blob_list_write(struct blob_list *list, FILE *out)
 {
     uint8_t bytes[3 * 4096];
     fputs(BLOB_LIST_START, out);
-    ARRAY_EACH (const struct pack, pack, &blob_list->packs) {
+    ARRAY_EACH (const struct pack, pack, &list->packs) {
         fputs(PACK_START, out);
         for (uint64_t done = 0; done < pack->size; done += sizeof bytes) {
             const size_t size = MIN(sizeof bytes, pack->size - done);
-            pages_read(&blob_list->scratch->pages, pack->offset + done, bytes, size);
+            pages_read(&list->scratch->pages, pack->offset + done, bytes, size);
             write_base64(bytes, size, out);
         }
         fputs(PACK_END, out);

@@ -4,14 +4,23 @@
  * Until the page is written, packs wait in a scratch file. */
 #pragma once
 
+#include <pthread.h>
 #include <stdio.h>
 
 #include "analysis/engine/pages.h"
 #include "output/page/columns.h"
 
+struct deflation {
+    struct blob_list *list; /* NULL while there is none. */
+    struct buffer raw, packed;
+    pthread_t thread;
+    bool is_aside;
+};
+
 struct scratch {
     struct pages pages; /* Its error gets the failures of all blob lists. */
     uint64_t size;
+    struct deflation deflation;
 };
 
 struct blob_list {
@@ -19,7 +28,8 @@ struct blob_list {
     struct buffer open;   /* The pack that is being filled. */
     struct array packs;   /* Where the others lie in the scratch file. */
     struct columns index; /* Its first two columns are an item's pack and offset. */
-    uint64_t page_bytes;  /* What the closed packs will take in the page. */
+    uint64_t page_bytes;  /* What the closed packs will take in the page, but for the last. */
+    uint64_t closed_packs;
 };
 
 struct blob_list blob_list_on(struct scratch *scratch);

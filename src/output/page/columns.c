@@ -9,10 +9,13 @@ void columns_add_row(struct columns *columns, const int64_t *values, size_t coun
             continue;
         struct buffer *data = &columns->data[i];
         const size_t zeros = columns->rows - columns->filled[i];
-        uint8_t *next = buffer_reserve(data, zeros + VARINT_MAX_BYTES);
+        const size_t room = zeros + VARINT_MAX_BYTES;
+        uint8_t *next = data->size + room < data->capacity ? data->data + data->size
+                                                           : buffer_reserve(data, room);
         if (!next)
             continue;
-        memset(next, 0, zeros);
+        if (zeros)
+            memset(next, 0, zeros);
         data->size = (size_t)(varint_write(next + zeros, zigzag((uint64_t)values[i])) - data->data);
         columns->filled[i] = columns->rows + 1;
     }

@@ -1,8 +1,11 @@
 #include "output/page/detail.h"
 
+#include <stdlib.h>
+
 #include "query/causes.h"
 #include "util/common.h"
 #include "util/hash.h"
+#include "util/memory.h"
 #include "util/text.h"
 
 #define CHUNK_SLICES 2048
@@ -49,6 +52,7 @@ struct open_chunk {
     struct buffer texts;
     int64_t from_ns, to_ns, reach_ns;
     int64_t first_event, last_event;
+    bool is_whole;
     bool kept; /* The latest slice that was no part. */
 };
 
@@ -63,7 +67,8 @@ struct storing {
     struct causes causes;
     const struct coverage *coverage;
     uint64_t max_bytes;
-    struct table chunks, steps;
+    struct table steps;
+    struct open_chunk *chunks[TRACK_KINDS][MAX_ROWS]; /* Of the present thread. */
     bool too_large;
 };
 
@@ -166,19 +171,29 @@ static void store(struct storing *storing, struct open_chunk *chunk, const struc
         chunk->reach_ns = MIN(chunk->reach_ns, slice->to_ns - cause.lead_ns);
 }
 
+/* NULL if the outline has no such track, or without memory. */
+HOT struct open_chunk *chunk_for(struct storing *storing, const struct track_key *key)
+{
+    struct open_chunk **chunk = &storing->chunks[key->kind][key->row];
+    const struct outline *outline = storing->coverage->outline;
+    const struct track *track = LIKELY(*chunk) ? NULL : table_find(&outline->tracks, key);
+    if (track && (*chunk = memory_allocate(1, sizeof **chunk))) {
+        (*chunk)->track = (uint64_t)outline_number_of(outline, track);
+        (*chunk)->is_whole = track->whole;
+    }
+    return *chunk;
+}
+
 static void add_slice(void *context, const struct track_key *key, const struct slice *slice)
 {
     struct storing *storing = context;
-    const struct outline *outline = storing->coverage->outline;
-    const struct track *track = table_find(&outline->tracks, key);
-    struct open_chunk *chunk =
-        track ? table_get(&storing->chunks, &(int64_t){outline_number_of(outline, track)}) : NULL;
+    struct open_chunk *chunk = chunk_for(storing, key);
     if (!chunk || storing->too_large)
         return;
     const bool part = slice->flags & SLICE_PART;
     if (!part)
         chunk->kept =
-            track->whole || coverage_touches(storing->coverage, slice->from_ns, slice->to_ns);
+            chunk->is_whole || coverage_touches(storing->coverage, slice->from_ns, slice->to_ns);
     if (chunk->columns.rows >= (part ? MAX_CHUNK_SLICES : CHUNK_SLICES))
         close_chunk(storing, chunk);
     if (chunk->kept)
@@ -189,12 +204,16 @@ static void end_thread(void *context, const struct thread_life *life)
 {
     struct storing *storing = context;
     (void)life;
-    TABLE_EACH (struct open_chunk, chunk, &storing->chunks) {
-        close_chunk(storing, chunk);
-        columns_free(&chunk->columns);
-        buffer_free(&chunk->texts);
+    for (size_t i = 0; i < TRACK_KINDS * (size_t)MAX_ROWS; i++) {
+        struct open_chunk **chunk = &storing->chunks[i / MAX_ROWS][i % MAX_ROWS];
+        if (!*chunk)
+            continue;
+        close_chunk(storing, *chunk);
+        columns_free(&(*chunk)->columns);
+        buffer_free(&(*chunk)->texts);
+        free(*chunk);
+        *chunk = NULL;
     }
-    table_free(&storing->chunks);
 }
 
 static bool go_on(void *context)
@@ -208,20 +227,30 @@ static bool go_on(void *context)
     return !storing->too_large && worker_may_go_on(storing->source->worker);
 }
 
+static bool wants_nodes(void *context, const struct thread_life *life, int64_t from_ns,
+                        int64_t to_ns)
+{
+    static const enum track_kind kinds[] = {TRACK_CALLS, TRACK_NESTED, TRACK_WAITS, TRACK_IDLE,
+                                            TRACK_PATH};
+    const struct coverage *coverage = ((struct storing *)context)->coverage;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const struct track *track = table_find(
+            &coverage->outline->tracks, &(struct track_key){life->rank, life->thread, kinds[i]});
+        if (track && track->whole)
+            return true;
+    }
+    return coverage_touches(coverage, from_ns, to_ns);
+}
+
 bool detail_make(struct detail *detail, struct source *source, const struct coverage *coverage,
                  struct scratch *scratch, uint64_t max_bytes)
 {
     *detail = (struct detail){blob_list_on(scratch), json_pack("[n]")};
-    struct storing storing = {detail,
-                              source,
-                              {&source->trace},
-                              coverage,
-                              max_bytes,
-                              TABLE_OF(struct open_chunk, 1),
-                              TABLE_OF(struct known_step, 1)};
+    struct storing storing = {detail,   source,    {&source->trace},
+                              coverage, max_bytes, TABLE_OF(struct known_step, 1)};
     if (coverage->slices)
         source_walk(source, "storing events",
-                    &(struct slice_visitor){add_slice, end_thread, go_on, &storing});
+                    &(struct slice_visitor){add_slice, end_thread, go_on, &storing, wants_nodes});
     blob_list_close(&detail->blob_list);
     table_free(&storing.steps);
     return !storing.too_large && detail->blob_list.page_bytes <= max_bytes;

@@ -16,6 +16,7 @@ struct gathering {
     struct marked *marked;
     struct source *source;
     struct sorter sorter;
+    uint32_t rank; /* The latest. */
 };
 
 struct row_state {
@@ -32,6 +33,9 @@ static void keep_span(void *context, const struct rank *rank, const struct user_
         span->from_ns >= source->to_ns || !ranges_have(source->ranks, rank->number))
         return;
     const bool is_phase = span->kind == SPAN_PHASE;
+    if (source->names.rank != rank || gathering->rank != rank->number)
+        names_enter_rank(&source->names, rank);
+    gathering->rank = rank->number;
     const struct kept_span kept = {
         location_id(span->rank, event_thread(span->event)),
         is_phase                    ? TRACK_PHASES
@@ -40,8 +44,8 @@ static void keep_span(void *context, const struct rank *rank, const struct user_
         order_of_ns(span->from_ns),
         event_index(span->event),
         span->to_ns - span->from_ns,
-        names_label(&source->names, is_phase ? "phase" : "region",
-                    rank_region_name(rank, span->name)),
+        is_phase ? names_label(&source->names, "phase", rank_region_name(rank, span->name))
+                 : names_region(&source->names, span->name),
         SLICE_EVENT | (span->flags & SPAN_NO_END ? SLICE_UNFINISHED : 0U) |
             (span->flags & SPAN_NO_BEGIN ? SLICE_UNBEGUN : 0U) |
             (span->flags & SPAN_AMBIGUOUS ? SLICE_AMBIGUOUS : 0U) |
@@ -67,6 +71,7 @@ void marked_open(struct marked *marked, struct source *source)
     if (summary_has_events(source->merged->summary))
         spans_walk(worker, &source->merged->timeline,
                    &(struct span_visitor){keep_span, .context = &gathering});
+    names_enter_rank(&source->names, NULL);
     for (const struct kept_span *span; (span = sorter_next(&gathering.sorter));)
         spool_put(&marked->spans, span);
     sorter_close(&gathering.sorter);
@@ -83,12 +88,14 @@ static uint64_t take_row(struct row_state *rows, const struct slice *slice, bool
 {
     uint64_t taken = MAX_ROWS;
     *repeats = false;
-    for (uint64_t row = 0; row < MAX_ROWS; row++) {
-        if (rows[row].label && rows[row].until_ns > slice->from_ns)
+    uint64_t row = 0;
+    for (; row < MAX_ROWS && rows[row].label; row++) {
+        if (rows[row].until_ns > slice->from_ns)
             *repeats |= rows[row].label == slice->label;
         else if (taken == MAX_ROWS)
             taken = row;
     }
+    taken = MIN(taken, row);
     if (taken < MAX_ROWS)
         rows[taken] = (struct row_state){slice->to_ns, slice->label};
     return taken;

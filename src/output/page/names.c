@@ -1,13 +1,10 @@
 #include "output/page/names.h"
 
+#include <string.h>
+
 #include "util/common.h"
 #include "util/hash.h"
 #include "util/text.h"
-
-struct numbered {
-    uint64_t kind, key;
-    int64_t number;
-};
 
 json_t *json_from_text(const char *text)
 {
@@ -41,6 +38,7 @@ void names_enter_rank(struct names *names, const struct rank *rank)
 {
     names->rank = rank;
     table_free(&names->of_rank);
+    memset(names->recent, 0, sizeof names->recent);
 }
 
 /* An entry is its texts and then its line; one with no line is a bare text. */
@@ -125,16 +123,30 @@ static int64_t name_communicator(struct names *names, uint64_t identity)
     return names_text(names, path_format("made by %s", record->made_by).text);
 }
 
+static int64_t name_region(struct names *names, uint64_t identity)
+{
+    return names_label(names, "region", rank_region_name(names->rank, identity));
+}
+
 /* Each id of a rank is named once. */
-static int64_t remember(struct names *names, int64_t (*name)(struct names *, uint64_t), uint64_t id)
+HOT int64_t remember(struct names *names, int64_t (*name)(struct names *, uint64_t), uint64_t id)
 {
     struct numbered fresh = {(uintptr_t)name, id};
+    struct numbered *recent =
+        &names->recent[(fresh.kind + id) * HASH_MULTIPLIER >> (64 - RECENT_NAME_BITS)];
+    if (LIKELY(recent->kind == fresh.kind && recent->key == id))
+        return recent->number;
     const struct numbered *known = table_find(&names->of_rank, &fresh);
-    if (known)
-        return known->number;
-    fresh.number = name(names, id);
-    table_put(&names->of_rank, &fresh);
+    fresh.number = known ? known->number : name(names, id);
+    if (!known)
+        table_put(&names->of_rank, &fresh);
+    *recent = fresh;
     return fresh.number;
+}
+
+int64_t names_region(struct names *names, uint64_t identity)
+{
+    return remember(names, name_region, identity);
 }
 
 int64_t names_call(struct names *names, uint64_t call)

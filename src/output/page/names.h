@@ -5,6 +5,13 @@
 
 #include "analysis/summary/merged.h"
 
+#define RECENT_NAME_BITS 8
+
+struct numbered {
+    uint64_t kind, key;
+    int64_t number;
+};
+
 struct names {
     struct symbols *symbols;
     json_t *labels; /* [kind, name, file, line] */
@@ -13,6 +20,7 @@ struct names {
     struct table numbers;    /* Of all three, by hash. */
     const struct rank *rank; /* Whose ids and code addresses are being named. */
     struct table of_rank;
+    struct numbered recent[1 << RECENT_NAME_BITS]; /* Some of those. */
 };
 
 /* A string, made valid UTF-8. */
@@ -26,6 +34,7 @@ void names_enter_rank(struct names *names, const struct rank *rank);
 int64_t names_label(struct names *names, const char *kind, const char *name);
 int64_t names_function(struct names *names, const char *name, const char *file, uint64_t line);
 int64_t names_call(struct names *names, uint64_t call);
+int64_t names_region(struct names *names, uint64_t identity);
 
 /* For an instance of a region inside another of the same, which adds nothing to its total. */
 int64_t names_repeat(struct names *names, int64_t label);

@@ -1,5 +1,7 @@
 #include "output/page/outline.h"
 
+#include <string.h>
+
 #include "util/common.h"
 
 #define MAX_TILE_BINS 256
@@ -11,6 +13,7 @@ struct outlining {
     uint64_t max_bytes;
     size_t first_open; /* The present thread's tracks start here. */
     bool may_give_up;
+    struct track *tracks[TRACK_KINDS][MAX_ROWS]; /* Some of the present thread's. */
 };
 
 size_t outline_slot_at(const struct outline *outline, int64_t ns)
@@ -27,14 +30,26 @@ uint64_t outline_page_bytes(const struct outline *outline)
     return bytes;
 }
 
-static void add_slice(void *context, const struct track_key *key, const struct slice *slice)
+/* NULL without memory. A new track may move the others. */
+static struct track *open_track(struct outlining *outlining, const struct track_key *key)
 {
-    struct outline *outline = ((struct outlining *)context)->outline;
+    struct outline *outline = outlining->outline;
     struct track *track = table_get(&outline->tracks, key);
-    if (track && !track->pyramid)
+    if (track && !track->pyramid) {
+        memset(outlining->tracks, 0, sizeof outlining->tracks);
         track->pyramid = pyramid_create(&outline->levels, outline_number_of(outline, track),
                                         track_has_values(key->kind));
-    if (!track || !track->pyramid)
+    }
+    return track && track->pyramid ? track : NULL;
+}
+
+static void add_slice(void *context, const struct track_key *key, const struct slice *slice)
+{
+    struct outlining *outlining = context;
+    struct outline *outline = outlining->outline;
+    struct track **known = &outlining->tracks[key->kind][key->row];
+    struct track *track = LIKELY(*known) ? *known : open_track(outlining, key);
+    if (!(*known = track))
         return;
     track->label = slice->label;
     track->slices++;
@@ -49,6 +64,7 @@ static void end_thread(void *context, const struct thread_life *life)
     struct outline *outline = outlining->outline;
     if (!life->thread || outlining->first_open < outline->tracks.entries.count)
         array_push(&outline->threads, life);
+    memset(outlining->tracks, 0, sizeof outlining->tracks);
     while (outlining->first_open < outline->tracks.entries.count) {
         struct track *track = array_at(&outline->tracks.entries, outlining->first_open++);
         if (track->pyramid)

@@ -24,6 +24,7 @@ struct open_tile {
     size_t slices; /* That begin in it. */
     bool wanted;
     int64_t bin, stored_bin; /* The one being filled, and the last in `rows`. */
+    int64_t bin_from_ns, bin_to_ns;
     struct array shares;
     struct columns rows; /* Bins since the row before, label, count, time, and any values. */
 };
@@ -33,6 +34,8 @@ struct pyramid {
     int64_t track;
     bool has_values;
     struct open_tile tiles[MAX_LEVELS];
+    size_t deferred;   /* So many levels get the pieces of a bin only when it is left. */
+    struct array owed; /* struct share */
     size_t added, kept;
     struct piece recent[]; /* A ring, from which a tile catches up once it is wanted. */
 };
@@ -67,6 +70,7 @@ struct pyramid *pyramid_create(struct levels *levels, int64_t track, bool has_va
     pyramid->track = track;
     pyramid->has_values = has_values;
     pyramid->kept = kept;
+    pyramid->owed = ARRAY_OF(struct share);
     for (size_t level = 0; level < MAX_LEVELS; level++)
         pyramid->tiles[level] =
             (struct open_tile){.to_ns = INT64_MIN, .shares = ARRAY_OF(struct share)};
@@ -91,12 +95,9 @@ static void close_bin(struct open_tile *tile)
     tile->shares.count = 0;
 }
 
-static void add_share(struct open_tile *tile, int64_t bin, struct share added)
+HOT void add_to_shares(struct array *shares, struct share added)
 {
-    if (bin != tile->bin)
-        close_bin(tile);
-    tile->bin = bin;
-    ARRAY_EACH (struct share, share, &tile->shares) {
+    ARRAY_EACH (struct share, share, shares) {
         if (share->label == added.label) {
             share->count += added.count;
             share->ns += added.ns;
@@ -107,20 +108,30 @@ static void add_share(struct open_tile *tile, int64_t bin, struct share added)
             return;
         }
     }
-    array_push(&tile->shares, &added);
+    ARRAY_ADD(shares, struct share, added);
+}
+
+static void add_share(struct open_tile *tile, int64_t bin, struct share added)
+{
+    if (bin != tile->bin)
+        close_bin(tile);
+    tile->bin = bin;
+    add_to_shares(&tile->shares, added);
 }
 
 /* A slice counts in the bin where it begins. */
-static void spread(struct open_tile *tile, int64_t bin_ns, int64_t end_ns,
+static void spread(struct open_tile *tile, int64_t bin_ns, int64_t last_ns,
                    const struct piece *piece)
 {
     int64_t ns = MAX(piece->from_ns, tile->from_ns);
     int64_t count = ns == piece->from_ns ? piece->count : 0;
-    end_ns = MIN(MIN(end_ns, tile->to_ns), piece->to_ns);
+    const int64_t end_ns = MIN(MIN(last_ns, tile->to_ns), piece->to_ns);
     for (int64_t bin = (ns - tile->from_ns) / bin_ns; ns < end_ns || count; bin++, count = 0) {
         int64_t until_ns = MIN(end_ns, tile->from_ns + (bin + 1) * bin_ns);
         add_share(tile, bin,
                   (struct share){piece->label, count, until_ns - ns, piece->value, piece->value});
+        tile->bin_from_ns = tile->from_ns + bin * bin_ns;
+        tile->bin_to_ns = MIN(tile->bin_from_ns + bin_ns, last_ns);
         ns = until_ns;
     }
 }
@@ -135,7 +146,7 @@ static void close_tile(struct pyramid *pyramid, size_t level)
     }
     tile->wanted = false;
     tile->slices = 0;
-    tile->bin = tile->stored_bin = 0;
+    tile->bin = tile->stored_bin = tile->bin_from_ns = tile->bin_to_ns = 0;
 }
 
 static void add_to_level(struct pyramid *pyramid, size_t level, const struct piece *piece)
@@ -160,6 +171,26 @@ static void add_to_level(struct pyramid *pyramid, size_t level, const struct pie
     }
 }
 
+/* Whether the piece lies within the bin that the finest of so many levels is filling. */
+HOT bool is_in_bin(const struct pyramid *pyramid, size_t levels, const struct piece *piece)
+{
+    return levels && piece->from_ns >= pyramid->tiles[levels - 1].bin_from_ns &&
+           piece->to_ns < pyramid->tiles[levels - 1].bin_to_ns;
+}
+
+/* Gives the coarse levels what they are owed, and chooses those that the next pieces will skip. */
+static void settle(struct pyramid *pyramid, const struct piece *next)
+{
+    const struct levels *levels = pyramid->levels;
+    for (size_t level = 0; level < MIN(pyramid->deferred, levels->count); level++)
+        ARRAY_EACH (const struct share, share, &pyramid->owed)
+            add_to_shares(&pyramid->tiles[level].shares, *share);
+    pyramid->owed.count = pyramid->deferred = 0;
+    while (next && pyramid->deferred < levels->count &&
+           is_in_bin(pyramid, pyramid->deferred + 1, next))
+        pyramid->deferred++;
+}
+
 void pyramid_add(struct pyramid *pyramid, const struct slice *slice)
 {
     if (slice->from_ns >= pyramid->levels->to_ns ||
@@ -169,12 +200,22 @@ void pyramid_add(struct pyramid *pyramid, const struct slice *slice)
     struct piece *piece = &pyramid->recent[pyramid->added++ % pyramid->kept];
     *piece = (struct piece){slice->from_ns, slice->to_ns, slice->label, slice->count,
                             pyramid->has_values && isfinite(value) ? value : NAN};
-    for (size_t level = 0; level < pyramid->levels->count; level++)
+    const size_t count = pyramid->levels->count;
+    if (pyramid->deferred > count || !is_in_bin(pyramid, pyramid->deferred, piece) ||
+        (pyramid->deferred < count && is_in_bin(pyramid, pyramid->deferred + 1, piece)))
+        settle(pyramid, piece);
+    if (pyramid->deferred)
+        add_to_shares(&pyramid->owed,
+                      (struct share){piece->label, piece->count, piece->to_ns - piece->from_ns,
+                                     piece->value, piece->value});
+    for (size_t level = pyramid->deferred; level < count; level++)
         add_to_level(pyramid, level, piece);
 }
 
 void pyramid_finish(struct pyramid *pyramid)
 {
+    settle(pyramid, NULL);
+    array_free(&pyramid->owed);
     for (size_t level = 0; level < MAX_LEVELS; level++) {
         if (level < pyramid->levels->count)
             close_tile(pyramid, level);

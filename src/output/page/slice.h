@@ -78,4 +78,8 @@ struct slice_visitor {
     void (*end_thread)(void *context, const struct thread_life *life); /* After its last slice. */
     bool (*go_on)(void *context);
     void *context;
+    /* Whether it has any use for a thread's calls, waits and critical path in a time. May be NULL.
+     */
+    bool (*wants_nodes)(void *context, const struct thread_life *life, int64_t from_ns,
+                        int64_t to_ns);
 };

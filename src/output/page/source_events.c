@@ -246,6 +246,36 @@ static void add_node(struct reading *reading, const struct node *node)
         add_call(reading, node);
 }
 
+static bool is_wanted(const struct thread_walk *walk, const struct analysed_block *block)
+{
+    const struct slice_visitor *visitor = walk->visitor;
+    if (block->has_marks)
+        return true;
+    return block->to_ns >= walk->source->from_ns && block->from_ns < walk->source->to_ns &&
+           (!visitor->wants_nodes ||
+            visitor->wants_nodes(visitor->context, &walk->life, block->from_ns, block->to_ns));
+}
+
+static void add_block(struct reading *reading, struct node_cursor *cursor)
+{
+    reading->path_ns = cursor->block->path_ns;
+    for (struct node node; cursor_next(cursor, &node);) {
+        add_node(reading, &node);
+        if (cursor_is_at_block(cursor))
+            return;
+    }
+}
+
+/* The thread's life takes in its wait in MPI_Finalize, and a call's parts may follow in the next.
+ */
+static void skip_block(struct reading *reading, struct node_cursor *cursor)
+{
+    reading->walk->life.to_ns = MAX(reading->walk->life.to_ns, cursor->block->waits_until_ns);
+    reading->emitted = false;
+    reading->waits_until_ns = MAX(reading->waits_until_ns, cursor->block->to_ns);
+    cursor->block++;
+}
+
 void walk_nodes(struct thread_walk *walk)
 {
     const struct slice_visitor *visitor = walk->visitor;
@@ -257,9 +287,11 @@ void walk_nodes(struct thread_walk *walk)
         reading.ends_ns[kind] = INT64_MIN;
     struct node_cursor cursor =
         cursor_of(trace, analysed_location_of(trace, walk->life.rank, walk->life.thread));
-    for (struct node node; (!cursor_is_at_block(&cursor) || visitor->go_on(visitor->context)) &&
-                           cursor_next(&cursor, &node);)
-        add_node(&reading, &node);
+    while (cursor.block != cursor.end && visitor->go_on(visitor->context))
+        if (is_wanted(walk, cursor.block))
+            add_block(&reading, &cursor);
+        else
+            skip_block(&reading, &cursor);
     for (uint64_t row = 0; row < MAX_ROWS; row++)
         walk_change_value(walk, TRACK_VALUES, row, &reading.values[row], walk->life.to_ns, NULL);
     emit_waits(&reading, 0, INT64_MAX);
