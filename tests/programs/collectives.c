@@ -146,7 +146,8 @@ static void across(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    setvbuf(stdout, NULL, _IOFBF, 1 << 16);
+    static char lines[1 << 16]; /* After MPICH has made it unbuffered, glibc would allocate none. */
+    setvbuf(stdout, lines, _IOFBF, sizeof lines);
     rank = rank_in(WORLD);
     REQUIRE(size_of(WORLD) == RANKS);
     rooted();

@@ -99,17 +99,16 @@ static int ints_between(int from, int to)
     }
 }
 
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
-#define PERSISTENT(name, lower, ...)                                                               \
-    (MPI_##name##_init(__VA_ARGS__, MPI_INFO_NULL, request), MPI_Start(request))
-#else
-#define PERSISTENT(name, lower, ...) MPI_I##lower(__VA_ARGS__, request)
-#endif
+#define TRANSIENT(name, lower, ...)                                                                \
+    (plan.form ? MPI_I##lower(__VA_ARGS__, request) : MPI_##name(__VA_ARGS__))
 
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 #define CALL(name, lower, ...)                                                                     \
-    (plan.form == 0   ? MPI_##name(__VA_ARGS__)                                                    \
-     : plan.form == 1 ? MPI_I##lower(__VA_ARGS__, request)                                         \
-                      : PERSISTENT(name, lower, __VA_ARGS__))
+    (plan.form < 2 ? TRANSIENT(name, lower, __VA_ARGS__)                                           \
+                   : (MPI_##name##_init(__VA_ARGS__, MPI_INFO_NULL, request), MPI_Start(request)))
+#else
+#define CALL TRANSIENT
+#endif
 
 /* `to` and `from` have the ints for and from each peer. */
 static int start_rooted(const int *to, const int *from, const int *places, MPI_Request *request)

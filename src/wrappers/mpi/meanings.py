@@ -209,7 +209,8 @@ def collectives() -> Rows:
         if name in TRAFFIC:
             helper, *blocks = TRAFFIC[name]
             traffic = f"{helper}_traffic(&collective, {', '.join(blocks)})"
-            part, kept = f", traffic_record(&call, {traffic})", f"(struct collective_traffic[]){{{traffic}}}"
+            part = f", traffic_record(&call, {traffic})"
+            kept = f"(struct collective_traffic[]){{{traffic}}}"
         blocking = Meaning(
             kind, roles, before, f"collective_after(&call, &collective, {given}, NULL){part}{then}")
         simple = name in ("Barrier", "Bcast", "Reduce", "Allreduce", "Scan", "Exscan")
