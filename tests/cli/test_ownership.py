@@ -129,6 +129,16 @@ def test_an_output_that_another_user_prepared(site, relay, tmp_path, private, gi
     assert "another user's" in done.stderr and (tmp_path / "file").read_text() == PRECIOUS
 
 
+def test_a_job_makes_nothing_through_a_strangers_link(site, tmp_path, give_away):
+    (tmp_path / "home").mkdir()
+    (tmp_path / "link").symlink_to("home")
+    give_away(tmp_path / "link")
+    tmp_path.chmod(0o1777)
+    done = site.execute(site.profiled(2, "--dir=link/run", site.build("relay.c"), 1, 0), tmp_path)
+    (warning,) = complaints(done)
+    assert "cannot write link/run" in warning and not os.listdir(tmp_path / "home")
+
+
 def test_pipes_and_devices_are_written(site, relay):
     assert site.command("view", relay.folder, "-o", "/dev/stdout").stdout.startswith("<!DOCTYPE")
     site.command("view", relay.folder, "-o", "/dev/null")

@@ -107,7 +107,10 @@ static int found_or_join(const struct claim *claim)
 {
     const struct run *run = claim->run;
     if (!has_remains(run)) {
-        if (make_folders(run->folder.text) < 0)
+        /* If only the last step is suspect, a sibling will do. */
+        const struct path beside = path_format("%s/any", path_parent(run->folder.text).text);
+        if (!path_follow_trusted(beside.text, &(struct path){0}) ||
+            make_folders(run->folder.text) < 0)
             return -1;
         if (!folder_is_trusted(run->folder.text))
             return access(run->folder.text, W_OK) < 0 ? -1 : TAKEN;
