@@ -148,7 +148,7 @@ static const char *describe(const struct rank *rank, struct symbols *symbols, st
     if (!call.site)
         return "";
     struct symbol symbol;
-    symbols_find(symbols, rank, call.site, 0, &symbol);
+    symbols_find(symbols, rank, location_of_call(call.site, call.call), 0, &symbol);
     const char *name = rank_call(rank, call.call)->name;
     if (!symbol.line)
         return pool_format(&symbols->pool, "%s (%s)", name, symbol.function);

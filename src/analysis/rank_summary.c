@@ -12,14 +12,14 @@ struct tally_row site_row(const struct rank *rank, struct symbols *symbols, uint
                           uint64_t site)
 {
     struct symbol symbol;
-    symbols_find(symbols, rank, site, 0, &symbol);
+    symbols_find(symbols, rank, location_of_call(site, call), 0, &symbol);
     return (struct tally_row){
         .kind = TALLY_SITES,
         .name = rank_call(rank, call)->name,
         .function = symbol.function,
         .file = symbol.file,
         .line = symbol.line,
-        .module = module_name(rank, site),
+        .module = *symbol.other_module ? symbol.other_module : module_name(rank, site),
         /* Without a line, only the address tells two calls in one function apart. */
         .number = symbol.line ? 0 : symbol.offset,
     };

@@ -3,24 +3,39 @@
 
 #include "trace/record.h"
 
-/* A module's key is the same on every rank that loaded the same file. */
+/* The key is module_key's. The first three texts are those of a struct module_record. */
 struct wanted_module {
     uint64_t key;
-    const char *path, *build_id;
+    uint64_t reader; /* The worker that reads it. */
+    const char *path, *build_id, *contents;
+    const char *copy; /* Where the ranks may have put one. */
 };
 
+/* The key is the module's. For an MPI call it takes in the call's name too: a site that calls a
+ * function which ends in one of two MPI calls stands for either. */
 struct wanted_symbol {
-    uint64_t module, offset;
-    const char *call; /* The MPI function that is called there, if any. */
+    uint64_t key, offset;
+    uint64_t module;
+    const char *call; /* The MPI function that returns there, or "" for the code itself. */
 };
 
-/* One of the functions at an address. Level 0 is the innermost, inlined into level 1, and so on. */
+/* One of the functions at an address. Level 0 is the innermost. It was inlined into level 1, or
+ * called by it and then left by a jump, and so on. */
 struct symbol {
-    uint64_t module, offset, level;
+    uint64_t key, offset, level;
     uint64_t line, function_line; /* Zero where unknown. */
     const char *function;
     const char *file;          /* With `line`: the place within the function. */
     const char *function_file; /* With `function_line`: where the function is defined. */
+    const char *other_module;  /* The name of its module, if that is not the address's. */
 };
 
-extern const struct layout wanted_module_layout, wanted_symbol_layout, symbol_layout;
+/* A warning about a module. */
+struct module_note {
+    uint64_t module;
+    uint64_t is_unread; /* Otherwise its symbols lack something, and the note is kept with them. */
+    const char *text;
+};
+
+extern const struct layout wanted_module_layout, wanted_symbol_layout, symbol_layout,
+    module_note_layout;

@@ -3,10 +3,17 @@
 #include <inttypes.h>
 
 #include "analysis/tags.h"
+#include "trace/module_identity.h"
 #include "trace/results.h"
 #include "util/hash.h"
 #include "util/helper.h"
 #include "util/timing.h"
+
+/* In a location_of_call, this bit is set, and the call lies in the top of the offset. */
+#define OF_CALL (UINT64_C(1) << 63)
+#define CALL_SHIFT 36
+#define CALL_BITS (LOCATION_OFFSET_BITS - CALL_SHIFT)
+#define CALL_MASK (((UINT64_C(1) << CALL_BITS) - 1) << CALL_SHIFT)
 
 static const struct layout description_layout =
     LAYOUT(RECORD_DESCRIPTION, struct description, name);
@@ -17,6 +24,7 @@ void symbols_init(struct symbols *symbols)
         .known = TABLE_OF(struct symbol, 3),
         .modules = TABLE_OF(struct wanted_module, 1),
         .wanted = TABLE_OF(struct wanted_symbol, 2),
+        .notes = TABLE_OF(struct module_note, 1),
         .numbering = TABLE_OF(struct description, 1),
     };
 }
@@ -26,14 +34,18 @@ void symbols_free(struct symbols *symbols)
     table_free(&symbols->known);
     table_free(&symbols->modules);
     table_free(&symbols->wanted);
+    table_free(&symbols->notes);
     table_free(&symbols->numbering);
     pool_free(&symbols->pool);
 }
 
-static void add_wanted(struct symbols *symbols, const struct wanted_symbol *wanted)
+/* Only a worker that ran a module is sure to see its file, since ranks may live in containers or
+ * run programs from their own nodes. Among those, a hash spreads the modules. */
+static void add_module(struct symbols *symbols, const struct wanted_module *module)
 {
-    if (*wanted->call || !table_find(&symbols->wanted, wanted))
-        table_put(&symbols->wanted, wanted);
+    const struct wanted_module *rival = table_find(&symbols->modules, module);
+    if (!rival || hash_word(module->key, module->reader) < hash_word(rival->key, rival->reader))
+        table_put(&symbols->modules, module);
 }
 
 static void absorb(void *state, struct cursor in)
@@ -43,15 +55,19 @@ static void absorb(void *state, struct cursor in)
         struct symbol symbol;
         struct wanted_module module;
         struct wanted_symbol wanted;
+        struct module_note note;
         struct description description;
     } record;
     for (struct section section; section_next(&in, &section);) {
         if (record_read(&section, &symbol_layout, &record, &symbols->pool))
             table_put(&symbols->known, &record);
         else if (record_read(&section, &wanted_module_layout, &record, &symbols->pool))
-            table_put(&symbols->modules, &record);
+            add_module(symbols, &record.module);
         else if (record_read(&section, &wanted_symbol_layout, &record, &symbols->pool))
-            add_wanted(symbols, &record.wanted);
+            table_put(&symbols->wanted, &record);
+        else if (record_read(&section, &module_note_layout, &record, &symbols->pool) &&
+                 !record.note.is_unread)
+            table_put(&symbols->notes, &record);
         else if (record_read(&section, &description_layout, &record, &symbols->pool))
             descriptions_add(&symbols->numbering, record.description);
     }
@@ -63,6 +79,7 @@ static void pack(void *state, struct buffer *out)
     record_write_all(out, &symbol_layout, &symbols->known.entries);
     record_write_all(out, &wanted_module_layout, &symbols->modules.entries);
     record_write_all(out, &wanted_symbol_layout, &symbols->wanted.entries);
+    record_write_all(out, &module_note_layout, &symbols->notes.entries);
     record_write_all(out, &description_layout, &symbols->numbering.entries);
 }
 
@@ -80,20 +97,37 @@ int symbols_save(const struct symbols *symbols, const struct run *run, struct er
 {
     struct buffer stored = {0};
     record_write_all(&stored, &symbol_layout, &symbols->known.entries);
+    record_write_all(&stored, &module_note_layout, &symbols->notes.entries);
     record_write_all(&stored, &description_layout, &symbols->numbering.entries);
     int status = run_save(run, RUN_SYMBOLS, &stored, error);
     buffer_free(&stored);
     return status;
 }
 
-static const struct module_record *module_of(const struct rank *rank, uint64_t location)
+uint64_t location_of_call(uint64_t site, uint64_t call)
 {
-    return table_find(&rank->modules, &(uint64_t){location_module(location)});
+    const bool has_room = location_module(site) && !(site & (OF_CALL | CALL_MASK));
+    return has_room && !(call >> CALL_BITS) ? site | OF_CALL | call << CALL_SHIFT : site;
 }
 
-static uint64_t key_of(const struct module_record *module)
+static bool is_of_call(uint64_t location)
 {
-    return hash_text(hash_text(0, module->path), module->build_id);
+    return location & OF_CALL && location_module(location) != MODULE_SCRIPT;
+}
+
+static uint64_t without_call(uint64_t location)
+{
+    return is_of_call(location) ? location & ~(OF_CALL | CALL_MASK) : location;
+}
+
+static const struct module_record *module_of(const struct rank *rank, uint64_t location)
+{
+    return table_find(&rank->modules, &(uint64_t){location_module(without_call(location))});
+}
+
+static uint64_t key_with_call(uint64_t module, const char *call)
+{
+    return *call ? hash_text(module, call) : module;
 }
 
 static void want(struct symbols *symbols, const struct rank *rank, uint64_t location,
@@ -102,17 +136,22 @@ static void want(struct symbols *symbols, const struct rank *rank, uint64_t loca
     const struct module_record *module = module_of(rank, location);
     if (!module)
         return;
-    struct wanted_symbol wanted = {key_of(module), location_offset(location),
-                                   pool_keep(&symbols->pool, call)};
-    add_wanted(symbols, &wanted);
-    if (!table_find(&symbols->modules, &wanted.module))
-        table_put(&symbols->modules,
-                  &(struct wanted_module){wanted.module, pool_keep(&symbols->pool, module->path),
-                                          pool_keep(&symbols->pool, module->build_id)});
+    const uint64_t key = module_key(module);
+    table_put(&symbols->wanted,
+              &(struct wanted_symbol){key_with_call(key, call), location_offset(location), key,
+                                      pool_keep(&symbols->pool, call)});
 }
 
 void symbols_want(struct symbols *symbols, const struct rank *rank)
 {
+    struct pool *pool = &symbols->pool;
+    TABLE_EACH (const struct module_record, module, &rank->modules)
+        table_put(&symbols->modules,
+                  &(struct wanted_module){module_key(module), .path = pool_keep(pool, module->path),
+                                          pool_keep(pool, module->build_id),
+                                          pool_keep(pool, module->contents)});
+    TABLE_EACH (const struct current_record, current, &rank->currents)
+        want(symbols, rank, current->site, rank_call(rank, current->call)->name);
     TABLE_EACH (const struct frame_total, frame, &rank->locations)
         want(symbols, rank, frame->location, "");
     TABLE_EACH (const struct site_total, site, &rank->sites)
@@ -140,19 +179,40 @@ static void share(struct symbols *symbols, struct worker *worker, bool with_stor
     buffer_free(&all);
 }
 
-static void write_question(const struct symbols *symbols, const struct exchange *exchange,
-                           struct buffer *question)
+static bool is_known(const struct symbols *symbols, const struct wanted_symbol *wanted)
 {
-    TABLE_EACH (const struct wanted_symbol, wanted, &symbols->wanted)
-        if (wanted->module % exchange->workers == exchange->worker &&
-            !table_find(&symbols->known, (uint64_t[]){wanted->module, wanted->offset, 0}))
-            record_write(question, &wanted_symbol_layout, wanted);
-    if (question->size)
-        record_write_all(question, &wanted_module_layout, &symbols->modules.entries);
+    return table_find(&symbols->known, (uint64_t[]){wanted->key, wanted->offset, 0});
 }
 
-static void ask_helper(struct symbols *found, const struct buffer *question,
-                       const struct worker *worker, struct warnings *warnings)
+static void write_question(const struct symbols *symbols, const struct worker *worker,
+                           struct buffer *question)
+{
+    TABLE_EACH (const struct wanted_symbol, wanted, &symbols->wanted) {
+        const struct wanted_module *module = table_find(&symbols->modules, &wanted->module);
+        if (module && module->reader == worker->exchange->worker && !is_known(symbols, wanted))
+            record_write(question, &wanted_symbol_layout, wanted);
+    }
+    TABLE_EACH (const struct wanted_module, module, &symbols->modules) {
+        const struct path copy = module_copy_path(worker->run, module->key);
+        struct wanted_module with_copy = *module;
+        with_copy.copy = copy.text;
+        if (question->size)
+            record_write(question, &wanted_module_layout, &with_copy);
+    }
+}
+
+/* Stored symbols may name all of a module's code, and only lack the origins of its calls. */
+static bool lacks_names(const struct symbols *symbols, uint64_t module)
+{
+    TABLE_EACH (const struct wanted_symbol, wanted, &symbols->wanted)
+        if (wanted->key == module && !is_known(symbols, wanted))
+            return true;
+    return false;
+}
+
+static void ask_helper(const struct symbols *symbols, struct symbols *found,
+                       const struct buffer *question, const struct worker *worker,
+                       struct warnings *warnings)
 {
     struct buffer answer = {0};
     struct error error = {0};
@@ -162,9 +222,10 @@ static void ask_helper(struct symbols *found, const struct buffer *question,
              monotonic_ns() >= halfway_ns ? "; `mpiprof merge` has no limit" : "");
     absorb(found, cursor_over(&answer));
     struct cursor in = cursor_over(&answer);
-    struct note_record note;
+    struct module_note note;
     for (struct section section; section_next(&in, &section);)
-        if (record_read(&section, &note_layout, &note, NULL))
+        if (record_read(&section, &module_note_layout, &note, NULL) && note.is_unread &&
+            lacks_names(symbols, note.module))
             warn(warnings, WHOLE_JOB, "%s", note.text);
     buffer_free(&answer);
 }
@@ -181,15 +242,20 @@ static void adopt(struct symbols *symbols, struct symbols *found)
 
 void symbols_resolve(struct symbols *symbols, struct worker *worker, struct warnings *warnings)
 {
+    TABLE_EACH (struct wanted_module, module, &symbols->modules)
+        module->reader = worker->exchange->worker;
     share(symbols, worker, true);
     struct buffer bytes = {0};
     struct symbols found;
     symbols_init(&found);
-    write_question(symbols, worker->exchange, &bytes);
+    write_question(symbols, worker, &bytes);
     if (bytes.size)
-        ask_helper(&found, &bytes, worker, warnings);
+        ask_helper(symbols, &found, &bytes, worker, warnings);
     share(&found, worker, false);
     adopt(symbols, &found);
+    TABLE_EACH (const struct module_note, note, &symbols->notes)
+        if (worker_is_root(worker))
+            warn(warnings, WHOLE_JOB, "%s", note->text);
     buffer_free(&bytes);
     table_free(&symbols->wanted);
 }
@@ -221,13 +287,19 @@ bool symbols_find(struct symbols *symbols, const struct rank *rank, uint64_t loc
 {
     const struct module_record *module = module_of(rank, location);
     *symbol = (struct symbol){
-        .module = module ? key_of(module) : 0,
-        .offset = location_offset(location),
+        .key = module ? module_key(module) : 0,
+        .offset = location_offset(without_call(location)),
         .level = level,
         .function = "[unknown code]",
         .file = "",
         .function_file = "",
+        .other_module = "",
     };
+    if (is_of_call(location)) {
+        const char *call = rank_call(rank, (location & CALL_MASK) >> CALL_SHIFT)->name;
+        const struct wanted_symbol of_call = {key_with_call(symbol->key, call), symbol->offset};
+        symbol->key = is_known(symbols, &of_call) ? of_call.key : symbol->key;
+    }
     const struct script_record *script = table_find(&rank->scripts, &location);
     const struct symbol *known = table_find(&symbols->known, symbol);
     if (script) {

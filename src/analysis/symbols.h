@@ -10,6 +10,7 @@ struct symbols {
     struct table known;     /* struct symbol */
     struct table modules;   /* struct wanted_module */
     struct table wanted;    /* struct wanted_symbol */
+    struct table notes;     /* struct module_note, about what the known ones lack */
     struct table numbering; /* struct description, from all ranks */
     struct pool pool;
 };
@@ -24,11 +25,16 @@ int symbols_save(const struct symbols *symbols, const struct run *run, struct er
 /* Notes the locations of a rank that was loaded with its totals. */
 void symbols_want(struct symbols *symbols, const struct rank *rank);
 
-/* Collective. Each module is read by one worker, and every worker learns all. */
+/* Collective. Each module is read by one worker, one of whose ranks loaded it, and every worker
+ * learns all. */
 void symbols_resolve(struct symbols *symbols, struct worker *worker, struct warnings *warnings);
 
 /* Collective, once the worker's run has the numbering. Adds to that which pairs roam. */
 void symbols_find_strays(struct symbols *symbols, struct worker *worker);
+
+/* A location that stands for one MPI call that was recorded at a site. It is described by where
+ * that call was made, which is another function if that one ended in it. Never stored. */
+uint64_t location_of_call(uint64_t site, uint64_t call);
 
 /* Describes one of a rank's locations. Level 0 always exists: unknown code gets its module and
  * offset for a name. False beyond the outermost function. */

@@ -9,6 +9,7 @@ enum analysis_tag {
     RECORD_KNOT,
     RECORD_DOMAIN_RANKS,
     RECORD_DESCRIPTION,
+    RECORD_MODULE_NOTE,
 
     /* Never stored. */
     RECORD_WARNING = 128,

@@ -23,7 +23,8 @@ static const char *describe_callers(struct symbols *symbols, const struct rank *
     struct buffer text = {0};
     bool reached_main = false;
     for (size_t frame = 0; frame <= MOST_CALLERS && !reached_main; frame++) {
-        uint64_t location = frame ? path->callers[frame - 1] : path->site;
+        uint64_t location =
+            frame ? path->callers[frame - 1] : location_of_call(path->site, path->call);
         struct symbol symbol;
         for (uint64_t level = 0; location && symbols_find(symbols, rank, location, level, &symbol);
              level++) {

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/symbolizer.h"
-#include "util/common.h"
+#include "analysis/symbols/symbolizer.h"
 #include "util/files.h"
 #include "util/helper.h"
 #include "util/memory.h"
@@ -19,25 +18,18 @@ __attribute__((visibility("default"))) void *dlopen(const char *file, int mode)
     return NULL;
 }
 
-static int rising(const void *a, const void *b)
+static int answer(struct array *modules, struct run_module *module, const struct array *wanted)
 {
-    return COMPARE(((const struct wanted_symbol *)a)->offset,
-                   ((const struct wanted_symbol *)b)->offset);
-}
-
-static int answer(const struct wanted_module *module, const struct array *wanted)
-{
-    struct array offsets = ARRAY_OF(struct wanted_symbol);
+    struct array places = ARRAY_OF(struct wanted_symbol);
     struct buffer out = {0};
     ARRAY_EACH (const struct wanted_symbol, symbol, wanted)
-        if (symbol->module == module->key)
-            array_push(&offsets, symbol);
-    array_sort(&offsets, rising);
-    if (offsets.count)
-        symbolize_module(module, &offsets, &out);
+        if (symbol->module == module->wanted.key)
+            array_push(&places, symbol);
+    if (places.count)
+        symbolize_module(modules, module, &places, &out);
     int status = memory_ran_out() ? -1 : write_fully(STDOUT_FILENO, out.data, out.size);
     buffer_free(&out);
-    array_free(&offsets);
+    array_free(&places);
     return status;
 }
 
@@ -49,16 +41,20 @@ int main(void)
     }
     struct buffer question = {0};
     struct array wanted = ARRAY_OF(struct wanted_symbol);
+    struct array modules = ARRAY_OF(struct run_module);
     int status = read_to_end(STDIN_FILENO, &question);
     struct cursor in = cursor_over(&question);
-    for (struct section section; status == 0 && section_next(&in, &section);) {
+    for (struct section section; section_next(&in, &section);) {
         struct wanted_symbol symbol;
-        struct wanted_module module; /* They follow all the offsets. */
+        struct run_module module = {0};
         if (record_read(&section, &wanted_symbol_layout, &symbol, NULL))
             array_push(&wanted, &symbol);
-        else if (record_read(&section, &wanted_module_layout, &module, NULL))
-            status = answer(&module, &wanted);
+        else if (record_read(&section, &wanted_module_layout, &module.wanted, NULL))
+            array_push(&modules, &module);
     }
+    for (size_t i = 0; status == 0 && i < modules.count; i++)
+        status = answer(&modules, array_at(&modules, i), &wanted);
+    array_free(&modules);
     array_free(&wanted);
     buffer_free(&question);
     return status == 0 ? helper_finish() : EXIT_FAILURE;

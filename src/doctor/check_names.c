@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/symbolizer.h"
+#include "analysis/symbols/debug_units.h"
 #include "doctor/checks.h"
 #include "util/common.h"
 #include "util/files.h"
@@ -16,18 +16,23 @@ enum detail {
     DETAILS
 };
 
-/* Finds separate debug files too, as the analysis does. */
-static enum detail detail_of(const char *path)
+/* Finds separate and split debug files too, as the analysis does. Sets `flaw` if there is debug
+ * information that cannot be read. */
+static enum detail detail_of(const char *path, struct error *flaw)
 {
-    Dwfl *session;
-    Dwfl_Module *module = symbolizer_open(path, &session);
-    Dwarf_Addr bias;
+    struct module_file file;
     enum detail detail = DETAIL_EXPORTS;
-    if (module && dwfl_module_nextcu(module, NULL, &bias))
-        detail = DETAIL_LINES;
-    else if (module && dwfl_module_getsymtab_first_global(module) > 2)
-        detail = DETAIL_FUNCTIONS; /* A table of exports has next to no local symbols. */
-    dwfl_end(session);
+    if (module_file_open(&file, &(struct wanted_module){.path = path, "", "", ""})) {
+        /* A table of exports has next to no local symbols. */
+        if (dwfl_module_getsymtab_first_global(file.module) > 2)
+            detail = DETAIL_FUNCTIONS;
+        struct debug_units units;
+        debug_units_open(&units, &file);
+        for (Dwarf_Die unit; debug_units_next(&units, &unit) && debug_units_tree(&units, &unit);)
+            detail = DETAIL_LINES;
+        *flaw = units.flaw;
+    }
+    module_file_close(&file);
     return detail;
 }
 
@@ -57,8 +62,11 @@ void check_names(const struct patient *patient, struct diagnosis *diagnosis)
     ARRAY_EACH (const struct binary, binary, &patient->binaries) {
         if (!is_of_interest(patient, binary))
             continue;
-        const enum detail detail = detail_of(binary->path);
-        if (++counts[detail] <= MOST_LISTED)
+        struct error flaw = {0};
+        const enum detail detail = detail_of(binary->path, &flaw);
+        if (error_is_set(&flaw))
+            diagnose(diagnosis, GRADE_NOTE, TOPIC, FLAW_FORMAT, path_base(binary->path), flaw.text);
+        else if (++counts[detail] <= MOST_LISTED)
             buffer_format(&files[detail], "%s%s", counts[detail] > 1 ? ", " : "",
                           path_base(binary->path));
     }

@@ -84,6 +84,8 @@ static void place_call(struct calls *calls, const struct slice *slice, uint64_t 
         leave_to_site(folded, signature->call, signature->site, ns);
     } else {
         folded->names.count = 0;
+        uint64_t *site = calls->callers.items;
+        *site = location_of_call(*site, signature->call);
         frames_name(&folded->frames, calls->callers.items, calls->callers.count, &folded->names);
         array_push(&folded->names, &slice->name);
         stacks_add(&folded->stacks, &folded->names,
@@ -148,7 +150,8 @@ void folded_add_sites(struct folded *folded, bool has_untraced)
     TABLE_EACH (const struct site_time, site, &folded->sites) {
         folded->names.count = 0;
         array_push(&folded->names, &(const char *){NO_CALLERS});
-        frames_name(&folded->frames, &site->site, 1, &folded->names);
+        frames_name(&folded->frames, &(uint64_t){location_of_call(site->site, site->call)}, 1,
+                    &folded->names);
         array_push(&folded->names, &rank_call(folded->rank, site->call)->name);
         stacks_add(&folded->stacks, &folded->names, (double)site->left_ns);
     }

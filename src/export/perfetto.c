@@ -98,7 +98,7 @@ void perfetto_enter(void *context, const struct slice *slice, int64_t ns)
     packet_open(packets, perfetto->track, PACKET_BEGIN, ns);
     perfetto_describe(packets, slice);
     if (slice->kind == SLICE_CALL) {
-        packet_site(packets, slice->signature.site);
+        packet_site(packets, location_of_call(slice->signature.site, slice->signature.call));
         describe_signature(perfetto, &slice->signature);
         if (!slice->is_unfinished)
             describe_event(perfetto, slice->event);

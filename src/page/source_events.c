@@ -16,6 +16,7 @@ struct reading {
     enum track_kind track;
     bool emitted, works; /* The second: it is a fold whose gaps are work. */
     int64_t ends_ns[TRACK_KINDS];
+    uint64_t last_call; /* A stack follows the call that it belongs to. */
 };
 
 static const char *name_of_gap(const struct wait_span *wait)
@@ -69,6 +70,15 @@ static int64_t flags_of(const struct signature *signature)
            (signature->flags & FLAG_WILDCARD ? SLICE_WILDCARD : 0);
 }
 
+static int64_t stack_of(struct reading *reading, const struct event *event)
+{
+    uint64_t frames[SAMPLE_MOST_FRAMES] = {0};
+    const size_t depth = LESSER(event->value_count, COUNT_OF(frames));
+    for (size_t i = 0; i < depth; i++)
+        frames[i] = i ? event->values[i] : location_of_call(event->values[0], reading->last_call);
+    return stack_tree_find(&reading->walk->source->stacks, frames, depth);
+}
+
 static struct slice describe(struct reading *reading, const struct event *event)
 {
     const struct signature *signature = event->signature;
@@ -77,14 +87,14 @@ static struct slice describe(struct reading *reading, const struct event *event)
                           .peer = PEER_NONE,
                           .tag = TAG_NONE};
     if (signature->kind == EVENT_STACK) {
-        slice.stack =
-            stack_tree_find(&reading->walk->source->stacks, event->values, event->value_count);
+        slice.stack = stack_of(reading, event);
     } else if (signature->kind == EVENT_OVERHEAD) {
         slice.label = names_label(reading->names, "overhead", NAME_PROFILER);
     } else {
         slice.label = names_call(reading->names, signature->call);
+        reading->last_call = signature->call;
         slice.count = (int64_t)calls_in_event(event);
-        slice.site = names_site(reading->names, signature->site);
+        slice.site = names_site(reading->names, location_of_call(signature->site, signature->call));
         slice.peer = signature->peer;
         slice.tag = signature->tag;
         slice.bytes = (int64_t)signature->bytes;
@@ -213,7 +223,8 @@ static void add_stuck_call(struct reading *reading)
                           1,
                           .flags = SLICE_UNFINISHED,
                           .event = AFTER_ALL_EVENTS,
-                          .site = names_site(reading->names, call->site),
+                          .site =
+                              names_site(reading->names, location_of_call(call->site, call->call)),
                           .peer = call->peer,
                           .tag = call->tag};
     emit_call(reading, TRACK_CALLS, &slice);

@@ -66,7 +66,8 @@ static json_t *describe(struct writer *writer, struct hop hop)
         rank, &(struct signature){.object = call.subject, .call = call.call, .kind = call.kind});
     struct symbol symbol = {0};
     if (!marker && call.subject)
-        symbols_find(&graph->merged->symbols, rank, call.subject, 0, &symbol);
+        symbols_find(&graph->merged->symbols, rank, location_of_call(call.subject, call.call), 0,
+                     &symbol);
     const char *region = NULL;
     if (node.to_region)
         region = rank_region_name(rank, graph_node(graph, hop.position - node.to_region).subject);

@@ -98,7 +98,7 @@ static void write_event(void *context, const struct event *event)
     else
         csv_text(csv, "");
     write_flags(csv, signature->flags);
-    dump_location(dump, rank, signature->site);
+    dump_location(dump, rank, location_of_call(signature->site, signature->call));
     write_payload(csv, event);
     csv_end_row(csv);
 }

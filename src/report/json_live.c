@@ -83,7 +83,8 @@ static json_t *thread_object(const struct watched *watched, const struct account
                              const struct current_record *current, struct symbols *symbols)
 {
     struct symbol symbol;
-    symbols_find(symbols, &watched->rank, current->site, 0, &symbol);
+    symbols_find(symbols, &watched->rank, location_of_call(current->site, current->call), 0,
+                 &symbol);
     return json_pack("{sI ss so so so so so so so so}", "thread", (json_int_t)current->thread,
                      "state", state_of(watched, current), "call",
                      json_from_text(rank_call(&watched->rank, current->call)->name), "function",

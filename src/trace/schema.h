@@ -52,17 +52,11 @@ struct call_record {
     const char *name;
 };
 
-/* Stands in for the build id of a file that has none. Nearly any rebuild changes a segment's size.
- */
-static inline uint64_t layout_fingerprint(const void *program_headers, size_t size)
-{
-    return hash_bytes(0, program_headers, size);
-}
-
-/* The build id is in hexadecimal. */
+/* The build id is in hexadecimal. For a file without one, it and `contents` are the two stand-ins
+ * of module_identity.h. */
 struct module_record {
     uint64_t id;
-    const char *path, *build_id;
+    const char *path, *build_id, *contents;
 };
 
 /* A place in a script. The line is zero in a sample. */

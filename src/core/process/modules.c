@@ -5,17 +5,21 @@
 #include <stdlib.h>
 
 #include "core/process/loaded.h"
+#include "core/process/module_copies.h"
 #include "core/process/python.h"
 #include "core/process/registry.h"
 #include "core/process/state.h"
 #include "core/record/stream.h"
 #include "trace/event.h"
 #include "util/hash.h"
+#include "util/mpi_family.h"
 
 #define MOST_BUILD_ID_BYTES 32
+#define CONTENTS_TEXT_BYTES 17
 
 struct build_id {
     size_t size;
+    bool is_stand_in;
     unsigned char bytes[MOST_BUILD_ID_BYTES];
 };
 
@@ -58,6 +62,7 @@ static uint64_t identify(const struct loaded_object *object, struct build_id *bu
             find_build_id((const unsigned char *)(object->bias + header->p_vaddr), header->p_memsz,
                           header->p_align == 8 ? 8 : 4, build_id);
     }
+    build_id->is_stand_in = !build_id->size;
     if (!build_id->size && object->header_count) {
         uint64_t stand_in =
             layout_fingerprint(object->headers, object->header_count * sizeof *object->headers);
@@ -119,49 +124,88 @@ uint64_t location_now(uint64_t return_address)
     return location;
 }
 
-/* The kernel knows the whole path of a mapped file, wherever the process has moved since. */
-static bool mapped_path(uintptr_t address, struct path *path)
+static bool names_mpi_functions(const struct link_map *object)
 {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    char *line = NULL;
-    size_t capacity = 0;
-    bool found = false;
-    while (maps && !found && getline(&line, &capacity, maps) > 0) {
-        char *rest;
-        uintptr_t start = strtoumax(line, &rest, 16);
-        uintptr_t end = strtoumax(rest + 1, NULL, 16);
-        const char *name = strchr(rest, '/');
-        found = name && start <= address && address < end;
-        if (found)
-            *path = path_format("%.*s", (int)strcspn(name, "\n"), name);
+    const struct dynamic dynamic = dynamic_of(object);
+    size_t size = 0;
+    for (const ElfW(Dyn) *entry = dynamic.entries; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_STRSZ)
+            size = entry->d_un.d_val;
+    return dynamic.names && (memmem(dynamic.names, size, "MPI_", strlen("MPI_")) ||
+                             memmem(dynamic.names, size, "mpi_", strlen("mpi_")));
+}
+
+/* `first` points to the object at which to begin, or to NULL once that is passed. */
+static int add_if_mpi_user(struct dl_phdr_info *info, size_t size, void *first)
+{
+    (void)size;
+    const struct link_map **awaited = first;
+    if (*awaited && (*awaited)->l_name != info->dlpi_name)
+        return 0;
+    *awaited = NULL;
+    struct loaded_object object = {.bias = info->dlpi_addr,
+                                   .name = info->dlpi_name,
+                                   .headers = info->dlpi_phdr,
+                                   .header_count = info->dlpi_phnum};
+    struct link_map map = {.l_addr = info->dlpi_addr};
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &info->dlpi_phdr[i];
+        if (header->p_type == PT_LOAD && !object.start)
+            object.start = object.bias + header->p_vaddr;
+        else if (header->p_type == PT_DYNAMIC)
+            map.l_ld = (ElfW(Dyn) *)(object.bias + header->p_vaddr);
     }
-    free(line);
-    if (maps)
-        fclose(maps);
-    return found;
+    if (!is_mpi_file(object.name) && !is_own_code(object.start) && names_mpi_functions(&map))
+        module_id(&object);
+    return 0;
+}
+
+void modules_add_mpi_users(const struct link_map *first)
+{
+    SHIELD;
+    dl_iterate_phdr(add_if_mpi_user, &first);
+    modules_publish();
 }
 
 /* The loader is not asked, since another thread may be unloading the module. A library's file is
  * named like it, or has a longer version. The program's own name is empty. */
-static bool is_still_mapped(const struct module *module, struct path *path)
+static bool is_named_like(const struct module *module, const struct path *mapped)
 {
     const char *name = path_base(module->name);
-    return mapped_path(module->address, path) &&
-           strncmp(path_base(path->text), name, strlen(name)) == 0;
+    return strncmp(path_base(mapped->text), name, strlen(name)) == 0;
+}
+
+/* Pins the module's file, and gives its path. `contents` is left alone if there is a build id. */
+static void find_file(const struct module *module, struct file_pin *pin, struct path *path,
+                      char contents[CONTENTS_TEXT_BYTES])
+{
+    struct file_mapping mapping;
+    const bool is_mapped = mapping_at(module->address, &mapping, path);
+    uint64_t hash = 0;
+    if (is_mapped)
+        file_pin_take(pin, &mapping, path->text, module->build_id.is_stand_in ? &hash : NULL);
+    /* Of a file that cannot be opened any more, only the copy will be believed. */
+    if (is_mapped && module->build_id.is_stand_in)
+        snprintf(contents, CONTENTS_TEXT_BYTES, "%016" PRIx64, hash ? hash : mapping.inode);
+    if (module->name[0] == '/' ||
+        !((is_mapped && is_named_like(module, path)) || realpath(module->name, path->text)))
+        memcpy(path->text, module->name, sizeof module->name);
 }
 
 static void publish(uint32_t place)
 {
     const struct module *module = &modules[place];
     static struct path path;
-    if (module->name[0] == '/' ||
-        !(is_still_mapped(module, &path) || realpath(module->name, path.text)))
-        memcpy(path.text, module->name, sizeof module->name);
+    struct file_pin pin = {0};
+    char contents[CONTENTS_TEXT_BYTES] = "";
+    find_file(module, &pin, &path, contents);
 
     char build_id[2 * MOST_BUILD_ID_BYTES + 1] = "";
     for (size_t i = 0; i < module->build_id.size; i++)
         snprintf(&build_id[2 * i], 3, "%02x", module->build_id.bytes[i]);
-    stream_put_record(&module_layout, &(struct module_record){place + 1, path.text, build_id});
+    const struct module_record record = {place + 1, path.text, build_id, contents};
+    stream_put_record(&module_layout, &record);
+    module_copies_watch(&record, module->address, &pin);
 }
 
 void modules_publish(void)

@@ -1,6 +1,7 @@
 /* Turns addresses into locations, which still mean something when the process is gone. */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -13,6 +14,10 @@ size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in
 
 /* Defines in the stream what modules_locate_stack has met since the last call. */
 void modules_publish(void);
+
+/* Defines the modules that call MPI, from `first` on in the order of loading, or all if that is
+ * NULL. One whose functions end in their MPI calls may never be met on a stack. */
+void modules_add_mpi_users(const struct link_map *first);
 
 /* The location of a call, with its module defined. */
 uint64_t location_now(uint64_t return_address) OFFERED(location_now);

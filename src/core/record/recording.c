@@ -9,6 +9,7 @@
 #include "core/process/failure.h"
 #include "core/process/loaded.h"
 #include "core/process/memory_use.h"
+#include "core/process/module_copies.h"
 #include "core/process/modules.h"
 #include "core/process/placement.h"
 #include "core/record/compressor.h"
@@ -57,6 +58,8 @@ int recording_prepare(const struct run_place *place, const struct settings *sett
     loaded_refresh();
     if (unwinder_load(&problem) < 0)
         note_failure("samples have no callers", &problem);
+    module_copies_start(&place->run, place->rank, settings->max_size_bytes);
+    modules_add_mpi_users(NULL);
     counters_prepare(settings->counters);
     admission_start(catalog);
     snapshot_prepare(catalog);
@@ -132,8 +135,10 @@ void recording_end(const struct life_call *finalize)
     memory_use_record(true);
     sampler_stop();
     threads_finish(end_ticks);
+    modules_add_mpi_users(NULL);
     if (!failures_seen())
         snapshot_seal(end_ticks);
+    module_copies_finish();
 }
 
 EXPORT const char *mpiprof_folder(void)

@@ -5,6 +5,7 @@
 
 #include "core/process/loaded.h"
 #include "core/process/memory_use.h"
+#include "core/process/module_copies.h"
 #include "core/process/state.h"
 #include "core/process/thread_hook.h"
 #include "core/record/cost.h"
@@ -67,6 +68,10 @@ static void *work(void *unused)
             sampler_collect(false);
         else
             write_folder(asked == writes_done);
+        if (asked != writes_done)
+            module_copies_check();
+        else if (is_recording())
+            module_copies_check_in_turn();
         PUBLISH(writes_done, asked);
     }
     HOLD(&writing); /* Outlasts any flush. */

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "core/process/dynamic.h"
+#include "core/process/module_copies.h"
+#include "core/process/modules.h"
 #include "core/record/recorder.h"
 
 #define FRESH_CACHE_BITS 14
@@ -25,11 +27,15 @@ EXPORT int dlclose(void *library)
 {
     static void *next;
     __typeof__(dlclose) *unload = next_in_line(&next, "dlclose");
+    if (is_recording())
+        modules_add_mpi_users(library);
     __atomic_add_fetch(&unloads_begun, 1, __ATOMIC_SEQ_CST);
     const int status = unload(library);
     __atomic_add_fetch(&unloads_ended, 1, __ATOMIC_SEQ_CST);
     if (this_thread.recorder)
         recorder_forget_sites(this_thread.recorder);
+    if (is_recording())
+        module_copies_release_unloaded();
     return status;
 }
 

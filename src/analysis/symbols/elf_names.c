@@ -1,4 +1,4 @@
-#include "analysis/elf_names.h"
+#include "analysis/symbols/elf_names.h"
 
 #include <dwarf.h>
 #include <gelf.h>
@@ -75,8 +75,8 @@ void elf_names_read(struct elf_names *names, Dwfl_Module *module, const struct a
         const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
         int type = name ? GELF_ST_TYPE(symbol.st_info) : STT_NOTYPE;
         if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.st_size && *name &&
-            array_count_up_to(addresses, address + symbol.st_size - 1) >
-                (address ? array_count_up_to(addresses, address - 1) : 0))
+            (!addresses || array_count_up_to(addresses, address + symbol.st_size - 1) >
+                               (address ? array_count_up_to(addresses, address - 1) : 0)))
             array_push(&names->functions, &(struct function){address, symbol.st_size, name});
     }
     array_sort(&names->functions, by_start);
@@ -89,17 +89,30 @@ void elf_names_free(struct elf_names *names)
     array_free(&names->starts);
 }
 
-const char *elf_names_find(const struct elf_names *names, uint64_t address)
+static const struct function *function_at(const struct elf_names *names, uint64_t address)
 {
     size_t count = array_count_up_to(&names->functions, address);
     const struct function *function = count ? array_at(&names->functions, count - 1) : NULL;
-    return function && address - function->start < function->size ? function->name : NULL;
+    return function && address - function->start < function->size ? function : NULL;
 }
 
-uint64_t elf_names_start(const struct elf_names *names, uint64_t address)
+const char *elf_names_find(const struct elf_names *names, uint64_t address)
 {
-    size_t count = array_count_up_to(&names->starts, address);
-    return count ? *(const uint64_t *)array_at(&names->starts, count - 1) : address;
+    const struct function *function = function_at(names, address);
+    return function ? function->name : NULL;
+}
+
+struct extent elf_names_extent(const struct elf_names *names, uint64_t address)
+{
+    const struct function *function = function_at(names, address);
+    if (function)
+        return (struct extent){function->start, function->start + function->size};
+    const uint64_t *starts = names->starts.items;
+    const size_t count = array_count_up_to(&names->starts, address);
+    if (!count)
+        return (struct extent){address, address};
+    return (struct extent){starts[count - 1],
+                           count < names->starts.count ? starts[count] : UINT64_MAX};
 }
 
 const char *readable_name(const char *symbol, struct pool *pool)

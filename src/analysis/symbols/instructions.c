@@ -1,0 +1,80 @@
+#include "analysis/symbols/instructions.h"
+
+#include <elf.h>
+#include <string.h>
+
+/* The lowest bits of a word, as a number with a sign. */
+static uint64_t signed_bits(uint64_t word, unsigned bits)
+{
+    const uint64_t sign = UINT64_C(1) << (bits - 1);
+    return ((word & (2 * sign - 1)) ^ sign) - sign;
+}
+
+static uint32_t word_at(struct code_bytes code, size_t offset)
+{
+    uint32_t word = 0;
+    if (offset + sizeof word <= code.size)
+        memcpy(&word, code.bytes + offset, sizeof word);
+    return word;
+}
+
+/* A short conditional jump is left out: too many bytes read as one. */
+static bool read_x86_branch(struct code_bytes code, struct branch *branch)
+{
+    if (code.size < 2)
+        return false;
+    const uint8_t first = code.bytes[0];
+    const uint8_t second = code.bytes[1];
+    const bool is_short = first == 0xeb;
+    const bool through_slot = first == 0xff && (second == 0x15 || second == 0x25);
+    const bool is_conditional = first == 0x0f && (second & 0xf0) == 0x80;
+    if (first != 0xe8 && first != 0xe9 && !is_short && !through_slot && !is_conditional)
+        return false;
+    const size_t opcode_bytes = through_slot || is_conditional ? 2 : 1;
+    const size_t size = opcode_bytes + (is_short ? 1 : 4);
+    const uint64_t distance =
+        is_short ? signed_bits(second, 8) : signed_bits(word_at(code, opcode_bytes), 32);
+    *branch = (struct branch){code.address + size, code.address + size + distance, through_slot,
+                              first == 0xe8 || (through_slot && second == 0x15), is_short};
+    return size <= code.size;
+}
+
+/* The jump may come after endbr64, mold's `mov $index, %r11d`, and a bnd prefix. */
+static uint64_t read_x86_stub(struct code_bytes code)
+{
+    struct branch branch;
+    code = code_after(code, word_at(code, 0) == 0xfa1e0ff3 ? 4 : 0);
+    code = code_after(code, (word_at(code, 0) & 0xffff) == 0xbb41 ? 6 : 0);
+    code = code_after(code, (word_at(code, 0) & 0xff) == 0xf2 ? 1 : 0);
+    return read_x86_branch(code, &branch) && branch.through_slot ? branch.target : 0;
+}
+
+/* B and BL. */
+static bool read_arm_branch(struct code_bytes code, struct branch *branch)
+{
+    const uint32_t word = word_at(code, 0);
+    *branch = (struct branch){code.address + 4, code.address + 4 * signed_bits(word, 26),
+                              .is_call = word >> 31};
+    return (word & 0x7c000000) == 0x14000000;
+}
+
+/* `adrp x16, page` and `ldr x17, [x16, offset]`, perhaps after `bti c`. */
+static uint64_t read_arm_stub(struct code_bytes code)
+{
+    code = code_after(code, word_at(code, 0) == 0xd503245f ? 4 : 0);
+    const uint32_t page = word_at(code, 0);
+    const uint32_t load = word_at(code, 4);
+    if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
+        return 0;
+    const uint64_t pages = signed_bits((page >> 5) << 2 | (page >> 29 & 3), 21);
+    return (((code.address >> 12) + pages) << 12) + (uint64_t)(load >> 10 & 0xfff) * 8;
+}
+
+const struct instruction_set *instruction_set_of(unsigned machine)
+{
+    static const struct instruction_set x86 = {1, read_x86_branch, read_x86_stub,
+                                               R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT};
+    static const struct instruction_set arm = {4, read_arm_branch, read_arm_stub,
+                                               R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT};
+    return machine == EM_X86_64 ? &x86 : machine == EM_AARCH64 ? &arm : NULL;
+}

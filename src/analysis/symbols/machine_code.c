@@ -1,0 +1,214 @@
+#include "analysis/symbols/machine_code.h"
+
+#include <string.h>
+
+#include "util/common.h"
+#include "util/hash.h"
+
+struct code_section {
+    struct code_bytes code;
+    bool holds_stubs;
+};
+
+struct slot {
+    uint64_t address;
+    const char *name;
+};
+
+struct export
+{
+    uint64_t hash, address;
+};
+
+static const char *read_symbol(Elf *elf, size_t table, size_t index, GElf_Sym *symbol)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = elf_getscn(elf, table);
+    if (!gelf_getshdr(section, &header) ||
+        !gelf_getsym(elf_getdata(section, NULL), (int)index, symbol))
+        return NULL;
+    return elf_strptr(elf, header.sh_link, symbol->st_name);
+}
+
+/* In a program at a fixed address, a function of another module has a value if that is taken. */
+static void read_symbols(struct machine_code *code, size_t table)
+{
+    GElf_Sym symbol;
+    const char *name;
+    for (size_t i = 1; (name = read_symbol(code->file->elf, table, i, &symbol)); i++) {
+        if (symbol.st_shndx == SHN_UNDEF && symbol.st_value)
+            array_push(&code->pointers, &name);
+        if (symbol.st_shndx == SHN_UNDEF)
+            code->looks_up_symbols |= strcmp(name, "dlsym") == 0 || strcmp(name, "dlvsym") == 0;
+        else if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+            table_put(&code->exports, &(struct export){hash_text(0, name), symbol.st_value});
+    }
+}
+
+static void read_relocations(struct machine_code *code, Elf_Data *data, size_t table)
+{
+    GElf_Rela relocation;
+    for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+        GElf_Sym symbol;
+        const size_t index = GELF_R_SYM(relocation.r_info);
+        const char *name = index ? read_symbol(code->file->elf, table, index, &symbol) : NULL;
+        const uint64_t type = GELF_R_TYPE(relocation.r_info);
+        const bool is_for_calls = type == code->instructions->call_relocation;
+        if (name && (is_for_calls || type == code->instructions->address_relocation))
+            table_put(&code->slots, &(struct slot){relocation.r_offset, name});
+        if (name && !is_for_calls && symbol.st_shndx == SHN_UNDEF)
+            array_push(&code->pointers, &name);
+    }
+}
+
+static void read_section(struct machine_code *code, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC))
+        return;
+    const bool is_code = header.sh_type == SHT_PROGBITS && header.sh_flags & SHF_EXECINSTR;
+    Elf_Data *data = is_code || header.sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
+    if (header.sh_type == SHT_DYNSYM)
+        read_symbols(code, elf_ndxscn(section));
+    else if (data && !is_code)
+        read_relocations(code, data, header.sh_link);
+    else if (data && data->d_buf)
+        array_push(&code->sections,
+                   &(struct code_section){
+                       {data->d_buf, data->d_size, header.sh_addr},
+                       strstr(module_file_section_name(code->file, &header), "plt") != NULL});
+}
+
+void machine_code_open(struct machine_code *code, const struct module_file *file)
+{
+    GElf_Ehdr header;
+    *code = (struct machine_code){
+        .file = file,
+        .instructions =
+            gelf_getehdr(file->elf, &header) ? instruction_set_of(header.e_machine) : NULL,
+        .sections = ARRAY_OF(struct code_section),
+        .slots = TABLE_OF(struct slot, 1),
+        .exports = TABLE_OF(struct export, 1),
+        .pointers = ARRAY_OF(const char *),
+    };
+    for (Elf_Scn *section = NULL;
+         code->instructions && (section = elf_nextscn(file->elf, section));)
+        read_section(code, section);
+    if (!code->sections.count)
+        code->instructions = NULL;
+}
+
+void machine_code_close(struct machine_code *code)
+{
+    array_free(&code->sections);
+    table_free(&code->slots);
+    table_free(&code->exports);
+    array_free(&code->pointers);
+    elf_names_free(&code->names);
+}
+
+/* The rest of the section that holds the address. Empty if none does. */
+static struct code_section code_at(const struct machine_code *code, uint64_t address)
+{
+    ARRAY_EACH (const struct code_section, section, &code->sections)
+        if (address - section->code.address < section->code.size)
+            return (struct code_section){code_after(section->code, address - section->code.address),
+                                         section->holds_stubs};
+    return (struct code_section){0};
+}
+
+static const struct elf_names *names_of(struct machine_code *code)
+{
+    if (!code->has_names)
+        elf_names_read(&code->names, code->file->module, NULL);
+    code->has_names = true;
+    return &code->names;
+}
+
+/* The symbol that the loader looks up for the branch, if it does. */
+static const char *bound_name(const struct machine_code *code, const struct branch *branch)
+{
+    uint64_t address = branch->target;
+    if (!branch->through_slot) {
+        const struct code_section there = code_at(code, branch->target);
+        if (!there.holds_stubs || branch->is_short)
+            return NULL;
+        address = code->instructions->read_stub(there.code);
+    }
+    const struct slot *slot = table_find(&code->slots, &address);
+    return slot ? slot->name : NULL;
+}
+
+/* A branch is believed only if it leads to a stub, to the start of a function or into a cold part.
+ * Bytes that read as one by chance next to never do. */
+static bool follow(struct machine_code *code, const struct branch *branch,
+                   struct transfer *transfer)
+{
+    *transfer = (struct transfer){branch->end - 1, .name = bound_name(code, branch)};
+    if (transfer->name)
+        return true;
+    const struct code_section there = code_at(code, branch->target);
+    if (branch->through_slot || !there.code.size || there.holds_stubs)
+        return false;
+    const char *name = elf_names_find(names_of(code), branch->target);
+    transfer->name = name ? name : "";
+    transfer->is_to_cold_part = !branch->is_call && strstr(transfer->name, ".cold");
+    transfer->target = elf_names_extent(names_of(code), branch->target).start;
+    return transfer->target == branch->target || transfer->is_to_cold_part;
+}
+
+bool machine_code_call(struct machine_code *code, uint64_t location, struct transfer *call)
+{
+    const struct instruction_set *set = code->instructions;
+    struct branch branch;
+    for (size_t size = set ? set->step : 0; set && size <= LONGEST_BRANCH_BYTES; size += set->step)
+        if (set->read_branch(code_at(code, location + 1 - size).code, &branch) && branch.is_call &&
+            branch.end == location + 1 && follow(code, &branch, call))
+            return true;
+    return false;
+}
+
+/* Steps over the code to the next of what reads as a jump. */
+static bool next_jump(const struct instruction_set *set, struct code_bytes *rest,
+                      struct branch *jump)
+{
+    bool found = false;
+    for (; rest->size && !found; *rest = code_after(*rest, set->step))
+        found = set->read_branch(*rest, jump) && !jump->is_call;
+    return found;
+}
+
+void machine_code_exits(struct machine_code *code, uint64_t function, struct array *jumps)
+{
+    const uint64_t end = elf_names_extent(names_of(code), function).end;
+    struct code_bytes rest = code_at(code, function).code;
+    rest.size = LESSER(rest.size, end - function);
+    struct transfer transfer;
+    for (struct branch jump; next_jump(code->instructions, &rest, &jump);)
+        if ((jump.target < function || jump.target >= end) && follow(code, &jump, &transfer))
+            array_push(jumps, &transfer);
+}
+
+void machine_code_jumps_out(struct machine_code *code,
+                            bool (*is_wanted)(const char *symbol, const char *context),
+                            const char *context, struct array *jumps)
+{
+    bool uses_any = false;
+    TABLE_EACH (const struct slot, slot, &code->slots)
+        uses_any |= is_wanted(slot->name, context);
+    ARRAY_EACH (const struct code_section, section, &code->sections) {
+        struct code_bytes rest = section->code;
+        struct branch jump;
+        while (uses_any && !section->holds_stubs && next_jump(code->instructions, &rest, &jump)) {
+            const char *name = bound_name(code, &jump);
+            if (name && is_wanted(name, context))
+                array_push(jumps, &(struct transfer){jump.end - 1, .name = name});
+        }
+    }
+}
+
+uint64_t machine_code_export(const struct machine_code *code, const char *name)
+{
+    const struct export *export = table_find(&code->exports, &(uint64_t){hash_text(0, name)});
+    return export ? export->address : 0;
+}

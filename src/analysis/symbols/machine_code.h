@@ -1,0 +1,43 @@
+/* Where the calls and jumps of a module lead. It needs no debug information. */
+#pragma once
+
+#include "analysis/symbols/elf_names.h"
+#include "analysis/symbols/instructions.h"
+#include "analysis/symbols/module_file.h"
+
+struct machine_code {
+    const struct module_file *file;
+    const struct instruction_set *instructions; /* NULL if the code cannot be followed. */
+    struct array sections;
+    struct table slots;    /* The words that the loader fills with functions, by address. */
+    struct table exports;  /* By the hash of the name. */
+    struct array pointers; /* const char *: the symbols whose addresses it takes as data. */
+    bool looks_up_symbols; /* It uses dlsym. */
+    bool has_names;
+    struct elf_names names; /* Read when they are first needed. */
+};
+
+void machine_code_open(struct machine_code *code, const struct module_file *file);
+void machine_code_close(struct machine_code *code);
+
+/* A call or a jump from one function to another. */
+struct transfer {
+    uint64_t location;    /* Its last byte, as in the location of a call site. */
+    uint64_t target;      /* Zero if the loader finds the target, by name. */
+    const char *name;     /* The target's symbol, or "". */
+    bool is_to_cold_part; /* The target is the same function's rarely run code. */
+};
+
+/* The call whose last byte this is. False if there is none, or it goes through a pointer. */
+bool machine_code_call(struct machine_code *code, uint64_t location, struct transfer *call);
+
+/* Appends the struct transfer of each jump that leaves the function which starts here. */
+void machine_code_exits(struct machine_code *code, uint64_t function, struct array *jumps);
+
+/* The same for all the module's jumps to those functions of other modules that `is_wanted`. */
+void machine_code_jumps_out(struct machine_code *code,
+                            bool (*is_wanted)(const char *symbol, const char *context),
+                            const char *context, struct array *jumps);
+
+/* The address of a function that the module exports, or zero. */
+uint64_t machine_code_export(const struct machine_code *code, const char *name);

@@ -1,0 +1,24 @@
+/* Opens the very file that the ranks loaded: at its path, or else their copy of it. */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include "analysis/symbol_records.h"
+
+struct module_file {
+    const char *path;
+    Dwfl *session;
+    Dwfl_Module *module; /* With its separate debug file, if it has one. NULL after a failure. */
+    Elf *elf;
+    const char *failure;
+};
+
+/* Without a build id in `wanted`, any file at the path will do. Closing is due in either case. */
+bool module_file_open(struct module_file *file, const struct wanted_module *wanted);
+void module_file_close(struct module_file *file);
+
+/* The name of one of its sections, or "". */
+const char *module_file_section_name(const struct module_file *file, const GElf_Shdr *header);
+
+bool is_c_library(const char *path);
+bool is_kernel_library(const char *path);

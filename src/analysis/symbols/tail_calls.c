@@ -1,0 +1,165 @@
+#include "analysis/symbols/tail_calls.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "util/common.h"
+#include "util/files.h"
+#include "util/mpi_family.h"
+
+#define MOST_STEPS 4096
+
+/* A function that is reached, and by which jumps. */
+struct step {
+    struct hop function;
+    struct route route;
+};
+
+static bool begins_like_mpi(const char *symbol)
+{
+    return strncasecmp(symbol + (*symbol == 'p' || *symbol == 'P'), "mpi_", strlen("mpi_")) == 0;
+}
+
+/* Whether the symbol is an entry of the call, in C or Fortran, for small or large counts. */
+static bool is_entry_of(const char *symbol, const char *call)
+{
+    static const char *const endings[] = {
+        "", "_c", "_", "__", "_f08_", "_f08ts_", "_f08_large_", "_f08ts_large_", "_cptr_"};
+    size_t length = strlen(call);
+    length -= length > 2 && strcmp(call + length - 2, "_c") == 0 ? 2 : 0;
+    symbol += *symbol == 'p' || *symbol == 'P';
+    if (strncasecmp(symbol, call, length) != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (strcasecmp(symbol + length, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+/* The others have no part in the application's calls, though they use dlsym or jump into MPI. */
+static bool is_applications(const struct run_module *module)
+{
+    static const char *const starts[] = {"libgomp",   "libomp.",  "libiomp",    "libgfortran",
+                                         "libstdc++", "libgcc_s", "libmpiprof", "ownzstd"};
+    const char *path = module->wanted.path;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncmp(path_base(path), starts[i], strlen(starts[i])) == 0)
+            return false;
+    return !is_c_library(path) && !is_kernel_library(path) && !is_mpi_file(path);
+}
+
+/* The function that a transfer leads to. It has no module if none, or more than one, exports it. */
+static struct hop target_of(struct array *modules, struct run_module *from,
+                            const struct transfer *transfer)
+{
+    struct hop found = {from, transfer->target};
+    if (found.location || (found.location = machine_code_export(&from->code, transfer->name)))
+        return found;
+    size_t count = 0;
+    ARRAY_EACH (struct run_module, module, modules) {
+        const struct machine_code *code = is_applications(module) ? run_module_code(module) : NULL;
+        const uint64_t address = code ? machine_code_export(code, transfer->name) : 0;
+        if (address && !count++)
+            found = (struct hop){module, address};
+    }
+    return count == 1 ? found : (struct hop){0};
+}
+
+static bool has_passed(const struct route *route, struct hop jump)
+{
+    for (size_t i = 0; i < route->count; i++)
+        if (route->hops[i].module == jump.module && route->hops[i].location == jump.location)
+            return true;
+    return false;
+}
+
+/* Adds what each jump of the step's function leads to. False if a route grows too long. */
+static bool take_step(struct array *modules, struct step step, const char *call,
+                      struct array *steps, struct array *routes)
+{
+    struct run_module *module = step.function.module;
+    struct array jumps = ARRAY_OF(struct transfer);
+    machine_code_exits(&module->code, step.function.location, &jumps);
+    const bool fits = !jumps.count || step.route.count < MOST_HOPS;
+    ARRAY_EACH (const struct transfer, jump, &jumps) {
+        const struct hop hop = {module, jump->location};
+        struct step next = {.route = step.route};
+        if (!fits || has_passed(&step.route, hop))
+            continue;
+        if (!jump->is_to_cold_part)
+            next.route.hops[next.route.count++] = hop;
+        if (is_entry_of(jump->name, call))
+            array_push(routes, &next.route);
+        else if ((next.function = target_of(modules, module, jump)).module)
+            array_push(steps, &next);
+    }
+    array_free(&jumps);
+    return fits;
+}
+
+/* Finds all routes or none, since one that is missed could be the one that was taken. */
+static void find_routes(struct array *modules, struct hop function, const char *call,
+                        struct array *routes)
+{
+    struct array steps = ARRAY_OF(struct step);
+    array_push(&steps, &(struct step){function});
+    for (size_t i = 0; i < steps.count; i++) {
+        if (i == MOST_STEPS ||
+            !take_step(modules, *(struct step *)array_at(&steps, i), call, &steps, routes)) {
+            routes->count = 0;
+            break;
+        }
+    }
+    array_free(&steps);
+}
+
+static bool may_point_to(const struct machine_code *code, const char *call)
+{
+    ARRAY_EACH (const char *, symbol, &code->pointers)
+        if (is_entry_of(*symbol, call))
+            return true;
+    return code->looks_up_symbols;
+}
+
+/* A pointer leads to the MPI function itself, or to any function that ends in a jump to it. */
+static void follow_pointer(struct array *modules, const char *call, struct call_origin *origin)
+{
+    bool may_be_direct = false;
+    struct array jumps = ARRAY_OF(struct transfer);
+    ARRAY_EACH (struct run_module, module, modules) {
+        if (!is_applications(module))
+            continue;
+        struct machine_code *code = run_module_code(module);
+        may_be_direct |= !code || may_point_to(code, call);
+        jumps.count = 0;
+        if (code)
+            machine_code_jumps_out(code, is_entry_of, call, &jumps);
+        ARRAY_EACH (const struct transfer, jump, &jumps)
+            array_push(&origin->routes, &(struct route){1, {{module, jump->location}}});
+    }
+    array_free(&jumps);
+    if (origin->routes.count)
+        origin->kind = may_be_direct ? ORIGIN_DOUBT : ORIGIN_ROUTES;
+}
+
+struct call_origin call_origin_of(struct array *modules, struct hop site, const char *call)
+{
+    struct call_origin origin = {ORIGIN_SITE, ARRAY_OF(struct route)};
+    struct machine_code *code = run_module_code(site.module);
+    struct transfer transfer;
+    if (!code || !code->instructions)
+        return origin;
+    if (!machine_code_call(code, site.location, &transfer)) {
+        follow_pointer(modules, call, &origin);
+        return origin;
+    }
+    if (is_entry_of(transfer.name, call))
+        return origin;
+    origin.callee = target_of(modules, site.module, &transfer);
+    origin.callee_symbol = transfer.name;
+    if (origin.callee.module)
+        find_routes(modules, origin.callee, call, &origin.routes);
+    if (origin.callee.module || !begins_like_mpi(transfer.name))
+        origin.kind = origin.routes.count ? ORIGIN_ROUTES : ORIGIN_CALLEE;
+    return origin;
+}
