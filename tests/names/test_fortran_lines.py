@@ -11,7 +11,7 @@ SOURCE = PROGRAMS / "borrowed_lines.f90"
 TEXT = SOURCE.read_text()
 MARKED = {re.search(r"call (MPI_\w+)\(", line)[1]: number
           for number, line in enumerate(TEXT.splitlines(), 1) if "! marked" in line}
-TWICE = {number for number, line in enumerate(TEXT.splitlines(), 1) if "MPI_Barrier" in line}
+BARRIERS = [number for number, line in enumerate(TEXT.splitlines(), 1) if "MPI_Barrier" in line]
 
 
 def as_fixed_form(text):
@@ -32,7 +32,7 @@ def record(site, folder, name, text, *flags):
 
 
 def lines_of(summary):
-    """The lines of the marked calls, and those of the two barriers."""
+    """The lines of the marked calls, and those of the barriers."""
     sites = summary["sites"]
     return ({row["call"]: row["line"] for row in sites if row["call"] in MARKED},
             [row["line"] for row in sites if row["call"] == "MPI_Barrier"])
@@ -45,7 +45,7 @@ def test_the_source_tells_the_line(site, tmp_path, name, flags):
     run = record(site, tmp_path, name, as_fixed_form(TEXT) if name == "app.f" else TEXT, *flags)
     marked, barriers = lines_of(run.report())
     assert marked == MARKED and len(MARKED) == 11
-    assert barriers == [None, None] or set(barriers) == TWICE
+    assert sorted(barriers) == BARRIERS
 
 
 def test_a_source_that_is_gone_or_has_changed(site, tmp_path):
@@ -56,5 +56,5 @@ def test_a_source_that_is_gone_or_has_changed(site, tmp_path):
         else:
             (tmp_path / "app.f90").unlink()
         summary = Run(site, shutil.copytree(recorded.folder, tmp_path / f"run{number}")).report()
-        assert lines_of(summary) == (dict.fromkeys(MARKED), [None, None])
+        assert lines_of(summary) == (dict.fromkeys(MARKED), [None] * 4)
         assert [text for text in summary["warnings"] if "app.f90 is missing or has changed" in text]

@@ -33,13 +33,16 @@ subroutine in_constructs()
   call MPI_Comm_free(copy, error) ! marked
 end subroutine
 
-subroutine twice()
+subroutine in_a_row()
   use mpi
   use state
   implicit none
   integer :: error
+  call MPI_Barrier(MPI_COMM_WORLD, error)
   call MPI_Barrier(world, error)
   call MPI_Barrier(world, error)
+  call MPI_Barrier(MPI_COMM_SELF, error)
+  number = number + 1
 end subroutine
 
 program borrowed_lines
@@ -56,7 +59,7 @@ program borrowed_lines
   call MPI_Ibcast(values, 1, pair, 0, MPI_COMM_WORLD, request, error) ! marked
   call MPI_Wait(request, MPI_STATUS_IGNORE, error) ! marked
   call in_constructs()
-  call twice()
+  call in_a_row()
   call MPI_Type_free(pair, error) ! marked
   call MPI_Finalize(error)
 end

@@ -218,10 +218,12 @@ void describer_describe(struct describer *describer, uint64_t address, const cha
         Dwarf_Die *scope = left ? array_at(&place->scopes, --left) : NULL;
         if (scope)
             name_scope(describer, place, scope, &symbol);
-        if (symbol.line && fortran_lines_apply(scope, symbol.file))
-            symbol.line =
-                fortran_true_line(&describer->fortran, &place->unit, inner_address, &symbol,
-                                  *callee ? callee : callee_at(describer, address));
+        if (symbol.line && fortran_lines_apply(scope, symbol.file)) {
+            const struct fortran_call call = {&place->unit, address, inner_address,
+                                              *callee ? callee : callee_at(describer, address)};
+            symbol.line = fortran_true_line(&describer->fortran, run_module_code(describer->module),
+                                            call, &symbol);
+        }
         array_push(symbols, &symbol);
         if (scope) {
             callee = symbol.function;

@@ -232,33 +232,68 @@ static bool is_straight(const struct source_file *file, uint64_t after_line, uin
     return true;
 }
 
-/* Of several, the one that lies between the lines of the code on either side of the address, if no
- * branch parts it from both. */
-static const struct statement *choose(const struct source_file *file,
-                                      const struct array *candidates, uint64_t address,
-                                      uint64_t lent_line)
+/* The code around an address that has the lent line, and the lines on either side of that. */
+struct surroundings {
+    uint64_t start, end;
+    uint64_t line_before, line_after;
+};
+
+static struct surroundings surroundings_of(const struct source_file *file, uint64_t address,
+                                           uint64_t lent_line)
 {
-    uint64_t before = 0;
-    uint64_t after = 0;
+    struct surroundings around = {0};
     ARRAY_EACH (const struct row, row, &file->rows) {
-        if (row->line != lent_line && row->address <= address)
-            before = row->line;
-        else if (row->line != lent_line && !after)
-            after = row->line;
-    }
-    const struct statement *found = NULL;
-    size_t fitting = 0;
-    ARRAY_EACH (const struct statement, candidate, candidates) {
-        if (before <= candidate->last_line && candidate->first_line <= after) {
-            found = candidate;
-            fitting++;
+        if (row->line == lent_line) {
+            around.start = around.start ? around.start : row->address;
+        } else if (row->address <= address) {
+            around = (struct surroundings){.line_before = row->line};
+        } else {
+            around.end = row->address;
+            around.line_after = row->line;
+            break;
         }
     }
-    return fitting == 1 && before < found->first_line && found->last_line < after &&
-                   (is_straight(file, before, found->first_line) ||
-                    is_straight(file, found->last_line, after))
-               ? found
-               : NULL;
+    return around;
+}
+
+/* Which of the calls of one function in the surroundings lies at the location, and how many do. */
+static size_t count_calls(struct machine_code *code, struct fortran_call call,
+                          struct surroundings around, size_t *position)
+{
+    const uint64_t bias = call.location - call.address;
+    struct transfer own;
+    struct transfer other;
+    size_t count = 0;
+    if (!around.start || around.start > call.address ||
+        !machine_code_call(code, call.location, &own))
+        return 0;
+    for (uint64_t at = around.start + bias; at < around.end + bias; at++) {
+        if (at == call.location)
+            *position = count;
+        count += machine_code_call(code, at, &other) && strcmp(other.name, own.name) == 0;
+    }
+    return count;
+}
+
+/* Those that lie between the lines on either side are matched with the calls in the code, in order.
+ * That is sure if no branch parts them from both lines, or a single one from one of the lines. */
+static const struct statement *choose(const struct source_file *file, struct machine_code *code,
+                                      const struct array *candidates, struct fortran_call call,
+                                      uint64_t lent_line)
+{
+    const struct surroundings around = surroundings_of(file, call.address, lent_line);
+    const struct statement *first = NULL;
+    size_t fitting = 0;
+    ARRAY_EACH (const struct statement, candidate, candidates)
+        if (around.line_before < candidate->first_line &&
+            candidate->last_line < around.line_after && !fitting++)
+            first = candidate;
+    size_t position = 0;
+    if (!first || count_calls(code, call, around, &position) != fitting)
+        return NULL;
+    const bool follows = is_straight(file, around.line_before, first->first_line);
+    const bool precedes = is_straight(file, first->last_line, around.line_after);
+    return (fitting == 1 ? follows || precedes : follows && precedes) ? first + position : NULL;
 }
 
 static bool is_mpi(const char *callee)
@@ -266,9 +301,10 @@ static bool is_mpi(const char *callee)
     return strncasecmp(callee, "mpi_", strlen("mpi_")) == 0;
 }
 
-static uint64_t line_by_source(const struct source_file *file, uint64_t address,
-                               const struct symbol *symbol, const char *callee)
+static uint64_t line_by_source(const struct source_file *file, struct machine_code *code,
+                               struct fortran_call call, const struct symbol *symbol)
 {
+    const char *callee = call.callee;
     const struct statement *given = statement_at(file, symbol->line);
     const struct statement *header = statement_at(file, symbol->function_line);
     if (!given)
@@ -290,9 +326,10 @@ static uint64_t line_by_source(const struct source_file *file, uint64_t address,
     } else {
         if (is_named)
             array_push(&candidates, given);
+        array_sort(&candidates, rising);
         const struct statement *found = candidates.count == 1
                                             ? candidates.items
-                                            : choose(file, &candidates, address, symbol->line);
+                                            : choose(file, code, &candidates, call, symbol->line);
         line = found ? found->last_line : 0;
     }
     array_free(&borrowers);
@@ -300,17 +337,17 @@ static uint64_t line_by_source(const struct source_file *file, uint64_t address,
     return line;
 }
 
-uint64_t fortran_true_line(struct fortran_lines *lines, Dwarf_Die *unit, uint64_t address,
-                           const struct symbol *symbol, const char *callee)
+uint64_t fortran_true_line(struct fortran_lines *lines, struct machine_code *code,
+                           struct fortran_call call, const struct symbol *symbol)
 {
-    const struct source_file *file = file_of(lines, unit, symbol->file);
+    const struct source_file *file = file_of(lines, call.unit, symbol->file);
     if (file && file->statements.count)
-        return line_by_source(file, address, symbol, callee);
+        return line_by_source(file, code, call, symbol);
     if (!file || symbol->line == symbol->function_line)
         return 0;
-    if (!*callee || !file->uses_modules)
+    if (!*call.callee || !file->uses_modules)
         return symbol->line;
-    if (!lines->lacking && is_mpi(callee))
+    if (!lines->lacking && is_mpi(call.callee))
         lines->lacking = pool_keep(&lines->pool, symbol->file);
     return 0;
 }

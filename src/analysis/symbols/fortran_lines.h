@@ -8,7 +8,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "analysis/symbol_records.h"
+#include "analysis/symbols/machine_code.h"
 
 /* Keeps what it has learnt of each source file. */
 struct fortran_lines {
@@ -23,10 +23,15 @@ void fortran_lines_free(struct fortran_lines *lines);
 /* Whether a line of this file may be one of those. `scope` is its function, or NULL. */
 bool fortran_lines_apply(Dwarf_Die *scope, const char *file);
 
-/* The line of the symbol's function that calls `callee` at the address, which is in the terms of
- * `unit`. Zero if there is any doubt. `callee` is "" if nothing is known to be called there. */
-uint64_t fortran_true_line(struct fortran_lines *lines, Dwarf_Die *unit, uint64_t address,
-                           const struct symbol *symbol, const char *callee);
+struct fortran_call {
+    Dwarf_Die *unit;
+    uint64_t location, address; /* In the module, and in the terms of the unit. */
+    const char *callee;         /* "" if nothing is known to be called there. */
+};
+
+/* The line of the symbol's function that makes the call. Zero if there is any doubt. */
+uint64_t fortran_true_line(struct fortran_lines *lines, struct machine_code *code,
+                           struct fortran_call call, const struct symbol *symbol);
 
 /* What the source calls the procedure with this symbol. */
 const char *fortran_name(const char *symbol, struct pool *pool);

@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <string.h>
 
+#include "analysis/symbols/x86_lengths.h"
+
 /* The lowest bits of a word, as a number with a sign. */
 static uint64_t signed_bits(uint64_t word, unsigned bits)
 {
@@ -18,14 +20,21 @@ static uint32_t word_at(struct code_bytes code, size_t offset)
     return word;
 }
 
-/* A short conditional jump is left out: too many bytes read as one. */
+static size_t measure_x86(struct code_bytes code)
+{
+    return x86_length(code.bytes, code.size);
+}
+
 static bool read_x86_branch(struct code_bytes code, struct branch *branch)
 {
+    /* MPX's bnd, the hints of a conditional jump, and what a linker pads a shorter form with. */
+    if (code.size && strchr("\xf2\x2e\x3e\x67", code.bytes[0]) && code.bytes[0])
+        code = code_after(code, 1);
     if (code.size < 2)
         return false;
     const uint8_t first = code.bytes[0];
     const uint8_t second = code.bytes[1];
-    const bool is_short = first == 0xeb;
+    const bool is_short = first == 0xeb || (first & 0xf0) == 0x70;
     const bool through_slot = first == 0xff && (second == 0x15 || second == 0x25);
     const bool is_conditional = first == 0x0f && (second & 0xf0) == 0x80;
     if (first != 0xe8 && first != 0xe9 && !is_short && !through_slot && !is_conditional)
@@ -35,21 +44,26 @@ static bool read_x86_branch(struct code_bytes code, struct branch *branch)
     const uint64_t distance =
         is_short ? signed_bits(second, 8) : signed_bits(word_at(code, opcode_bytes), 32);
     *branch = (struct branch){code.address + size, code.address + size + distance, through_slot,
-                              first == 0xe8 || (through_slot && second == 0x15), is_short};
+                              first == 0xe8 || (through_slot && second == 0x15)};
     return size <= code.size;
 }
 
-/* The jump may come after endbr64, mold's `mov $index, %r11d`, and a bnd prefix. */
+/* The jump may come after endbr64, and mold's `mov $index, %r11d`. */
 static uint64_t read_x86_stub(struct code_bytes code)
 {
     struct branch branch;
     code = code_after(code, word_at(code, 0) == 0xfa1e0ff3 ? 4 : 0);
     code = code_after(code, (word_at(code, 0) & 0xffff) == 0xbb41 ? 6 : 0);
-    code = code_after(code, (word_at(code, 0) & 0xff) == 0xf2 ? 1 : 0);
     return read_x86_branch(code, &branch) && branch.through_slot ? branch.target : 0;
 }
 
-/* B and BL. */
+static size_t measure_arm(struct code_bytes code)
+{
+    (void)code;
+    return 4;
+}
+
+/* B and BL. Compilers leave a function by no conditional branch, whose reach is too short. */
 static bool read_arm_branch(struct code_bytes code, struct branch *branch)
 {
     const uint32_t word = word_at(code, 0);
@@ -72,9 +86,9 @@ static uint64_t read_arm_stub(struct code_bytes code)
 
 const struct instruction_set *instruction_set_of(unsigned machine)
 {
-    static const struct instruction_set x86 = {1, read_x86_branch, read_x86_stub,
+    static const struct instruction_set x86 = {measure_x86, read_x86_branch, read_x86_stub,
                                                R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT};
-    static const struct instruction_set arm = {4, read_arm_branch, read_arm_stub,
+    static const struct instruction_set arm = {measure_arm, read_arm_branch, read_arm_stub,
                                                R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT};
     return machine == EM_X86_64 ? &x86 : machine == EM_AARCH64 ? &arm : NULL;
 }

@@ -15,14 +15,14 @@ struct code_bytes {
 struct branch {
     uint64_t end;    /* The address after it. */
     uint64_t target; /* Or, with `through_slot`, the address of a word that holds the target. */
-    bool through_slot, is_call, is_short;
+    bool through_slot, is_call;
 };
 
 struct instruction_set {
-    size_t step; /* An instruction can begin every so many bytes. */
+    /* The size of the instruction with which the code begins. At least 1. */
+    size_t (*measure)(struct code_bytes code);
 
-    /* Whether the bytes read as a call or a jump whose target they give. On x86-64 they may do so
-     * by chance in the middle of another instruction; only the target can tell. */
+    /* Whether it begins with a call or a jump whose target it gives. */
     bool (*read_branch)(struct code_bytes code, struct branch *branch);
 
     /* The word through which a stub of the procedure linkage table jumps, or zero. */
@@ -31,7 +31,7 @@ struct instruction_set {
     uint32_t call_relocation, address_relocation; /* The two that fill such words. */
 };
 
-#define LONGEST_BRANCH_BYTES 6
+#define LONGEST_BRANCH_BYTES 6 /* Without prefixes. */
 
 /* For an ELF header's e_machine. NULL for any other processor. */
 const struct instruction_set *instruction_set_of(unsigned machine);

@@ -131,7 +131,7 @@ static const char *bound_name(const struct machine_code *code, const struct bran
     uint64_t address = branch->target;
     if (!branch->through_slot) {
         const struct code_section there = code_at(code, branch->target);
-        if (!there.holds_stubs || branch->is_short)
+        if (!there.holds_stubs)
             return NULL;
         address = code->instructions->read_stub(there.code);
     }
@@ -140,7 +140,7 @@ static const char *bound_name(const struct machine_code *code, const struct bran
 }
 
 /* A branch is believed only if it leads to a stub, to the start of a function or into a cold part.
- * Bytes that read as one by chance next to never do. */
+ * So bytes that read as one by chance, as they may when read backwards from a site, do no harm. */
 static bool follow(struct machine_code *code, const struct branch *branch,
                    struct transfer *transfer)
 {
@@ -161,19 +161,19 @@ bool machine_code_call(struct machine_code *code, uint64_t location, struct tran
 {
     const struct instruction_set *set = code->instructions;
     struct branch branch;
-    for (size_t size = set ? set->step : 0; set && size <= LONGEST_BRANCH_BYTES; size += set->step)
+    for (size_t size = 4; set && size <= LONGEST_BRANCH_BYTES; size++)
         if (set->read_branch(code_at(code, location + 1 - size).code, &branch) && branch.is_call &&
             branch.end == location + 1 && follow(code, &branch, call))
             return true;
     return false;
 }
 
-/* Steps over the code to the next of what reads as a jump. */
+/* Steps over the code to its next jump. */
 static bool next_jump(const struct instruction_set *set, struct code_bytes *rest,
                       struct branch *jump)
 {
     bool found = false;
-    for (; rest->size && !found; *rest = code_after(*rest, set->step))
+    for (; rest->size && !found; *rest = code_after(*rest, set->measure(*rest)))
         found = set->read_branch(*rest, jump) && !jump->is_call;
     return found;
 }

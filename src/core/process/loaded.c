@@ -72,7 +72,7 @@ __attribute__((constructor)) static void keep_forks_apart(void)
     pthread_atfork(before_fork, after_fork, in_child);
 }
 
-static void iterate(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument)
+void loaded_iterate(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument)
 {
     const bool is_held = hold_walks();
     dl_iterate_phdr(visit, argument);
@@ -106,9 +106,9 @@ static int measure_object(struct dl_phdr_info *info, size_t size, void *argument
 
 void loaded_name_adapter(const struct link_map *adapter, const struct link_map *library)
 {
-    iterate(measure_object, &(struct extent_search){(uintptr_t)_DYNAMIC, &own_library});
-    iterate(measure_object, &(struct extent_search){(uintptr_t)adapter->l_ld, &own_adapter});
-    iterate(measure_object, &(struct extent_search){(uintptr_t)library->l_ld, &mpi_library});
+    loaded_iterate(measure_object, &(struct extent_search){(uintptr_t)_DYNAMIC, &own_library});
+    loaded_iterate(measure_object, &(struct extent_search){(uintptr_t)adapter->l_ld, &own_adapter});
+    loaded_iterate(measure_object, &(struct extent_search){(uintptr_t)library->l_ld, &mpi_library});
 }
 
 struct holding {
@@ -132,13 +132,13 @@ static int call_while_held(struct dl_phdr_info *info, size_t size, void *argumen
 uint64_t loaded_count(void)
 {
     struct holding holding = {0};
-    iterate(call_while_held, &holding);
+    loaded_iterate(call_while_held, &holding);
     return holding.count;
 }
 
 void loaded_hold(void (*function)(void *), void *argument)
 {
-    iterate(call_while_held, &(struct holding){function, argument});
+    loaded_iterate(call_while_held, &(struct holding){function, argument});
 }
 
 /* dladdr waits for the loader's other lock, which a dlopen holds until it has done. */
@@ -148,7 +148,7 @@ void loaded_hold_settled(void (*function)(void *), void *argument)
     for (uint64_t count = 0; count != holding.count;) {
         count = holding.count;
         dladdr(_DYNAMIC, &(Dl_info){0});
-        iterate(call_while_held, &holding);
+        loaded_iterate(call_while_held, &holding);
     }
 }
 
@@ -262,7 +262,7 @@ void loaded_refresh(void)
 {
     HOLD(&lock);
     unsigned long long loads = loads_seen;
-    iterate(list_object, &loads);
+    loaded_iterate(list_object, &loads);
     loads_seen = loads;
 }
 

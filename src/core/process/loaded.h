@@ -39,6 +39,9 @@ void loaded_name_adapter(const struct link_map *adapter, const struct link_map *
 bool is_own_code(uintptr_t address);
 bool is_in_mpi_library(uintptr_t address);
 
+/* dl_iterate_phdr, kept apart from forks. */
+void loaded_iterate(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument);
+
 /* How many objects were ever loaded. */
 uint64_t loaded_count(void);
 

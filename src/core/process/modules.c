@@ -163,7 +163,7 @@ static int add_if_mpi_user(struct dl_phdr_info *info, size_t size, void *first)
 void modules_add_mpi_users(const struct link_map *first)
 {
     SHIELD;
-    dl_iterate_phdr(add_if_mpi_user, &first);
+    loaded_iterate(add_if_mpi_user, &first);
     modules_publish();
 }
 
