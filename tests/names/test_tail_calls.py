@@ -30,7 +30,7 @@ SITES = [
     ("MPI_Barrier", "has_cold_part", line("has_cold_part"), 1),
     ("MPI_Barrier", "two_ways", None, 1),
     ("MPI_Bcast", "pointed_to", line("pointed_to"), 1),
-    ("MPI_Bcast", "ends_in_pointer", None, 1),
+    ("MPI_Barrier", "ends_in_pointer", None, 1),
     ("MPI_Comm_size", "main", line("mpi_pointer"), 1),
     ("MPI_Comm_rank", "ask_rank", line("ask_rank"), 1),
     ("MPI_Comm_rank", "main", None, 1),

@@ -1,5 +1,5 @@
-/* Functions that end in an MPI call, which optimising compilers make a jump. Each scenario makes
- * its calls from the lines that are marked with its name. With -DLIBRARY, this is the library. */
+/* Functions that end in an MPI call, which optimising compilers make a jump. With -DLIBRARY, this
+ * is the library. */
 
 #include "common.h"
 
@@ -88,10 +88,14 @@ static APART void pointed_to(void)
 
 static void (*volatile pointer)(void) = pointed_to;
 
-static APART void ends_in_pointer(void)
+static void (*volatile barrier_pointer)(void) = plain;
+
+static APART void ends_in_pointer(int directly)
 {
-    sink += 4;
-    pointer();
+    if (directly)
+        MPI_Barrier(world);
+    else
+        barrier_pointer();
 }
 
 static int (*volatile mpi_pointer)(MPI_Comm, int *) = MPI_Comm_size;
@@ -127,7 +131,7 @@ int main(int count, char **arguments)
     has_cold_part(yes);
     two_ways(yes);
     pointer();
-    ends_in_pointer();
+    ends_in_pointer(no);
     mpi_pointer(WORLD, &number); // mpi_pointer:
     doubtful_pointer(WORLD, &number);
     library_barrier();

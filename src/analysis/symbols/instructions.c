@@ -48,6 +48,13 @@ static bool read_x86_branch(struct code_bytes code, struct branch *branch)
     return size <= code.size;
 }
 
+/* A jump table may be marked `notrack`, and then stays within its function. */
+static bool x86_jumps_by_pointer(struct code_bytes code)
+{
+    code = code_after(code, code.size && (code.bytes[0] & 0xf0) == 0x40);
+    return code.size >= 2 && code.bytes[0] == 0xff && (code.bytes[1] & 0x38) == 0x20;
+}
+
 /* The jump may come after endbr64, and mold's `mov $index, %r11d`. */
 static uint64_t read_x86_stub(struct code_bytes code)
 {
@@ -72,6 +79,12 @@ static bool read_arm_branch(struct code_bytes code, struct branch *branch)
     return (word & 0x7c000000) == 0x14000000;
 }
 
+/* BR. */
+static bool arm_jumps_by_pointer(struct code_bytes code)
+{
+    return (word_at(code, 0) & 0xfffffc1f) == 0xd61f0000;
+}
+
 /* `adrp x16, page` and `ldr x17, [x16, offset]`, perhaps after `bti c`. */
 static uint64_t read_arm_stub(struct code_bytes code)
 {
@@ -86,9 +99,11 @@ static uint64_t read_arm_stub(struct code_bytes code)
 
 const struct instruction_set *instruction_set_of(unsigned machine)
 {
-    static const struct instruction_set x86 = {measure_x86, read_x86_branch, read_x86_stub,
-                                               R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT};
-    static const struct instruction_set arm = {measure_arm, read_arm_branch, read_arm_stub,
-                                               R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT};
+    static const struct instruction_set x86 = {measure_x86,          read_x86_branch,
+                                               x86_jumps_by_pointer, read_x86_stub,
+                                               R_X86_64_JUMP_SLOT,   R_X86_64_GLOB_DAT};
+    static const struct instruction_set arm = {measure_arm,          read_arm_branch,
+                                               arm_jumps_by_pointer, read_arm_stub,
+                                               R_AARCH64_JUMP_SLOT,  R_AARCH64_GLOB_DAT};
     return machine == EM_X86_64 ? &x86 : machine == EM_AARCH64 ? &arm : NULL;
 }

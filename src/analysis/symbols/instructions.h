@@ -25,6 +25,9 @@ struct instruction_set {
     /* Whether it begins with a call or a jump whose target it gives. */
     bool (*read_branch)(struct code_bytes code, struct branch *branch);
 
+    /* Whether it begins with a jump to a computed address, which may lie in another function. */
+    bool (*jumps_by_pointer)(struct code_bytes code);
+
     /* The word through which a stub of the procedure linkage table jumps, or zero. */
     uint64_t (*read_stub)(struct code_bytes code);
 

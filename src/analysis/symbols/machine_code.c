@@ -168,25 +168,31 @@ bool machine_code_call(struct machine_code *code, uint64_t location, struct tran
     return false;
 }
 
-/* Steps over the code to its next jump. */
-static bool next_jump(const struct instruction_set *set, struct code_bytes *rest,
-                      struct branch *jump)
+static struct code_bytes next_instruction(const struct machine_code *code, struct code_bytes rest)
 {
-    bool found = false;
-    for (; rest->size && !found; *rest = code_after(*rest, set->measure(*rest)))
-        found = set->read_branch(*rest, jump) && !jump->is_call;
-    return found;
+    return code_after(rest, code->instructions->measure(rest));
 }
 
-void machine_code_exits(struct machine_code *code, uint64_t function, struct array *jumps)
+static bool read_jump(const struct machine_code *code, struct code_bytes rest, struct branch *jump)
+{
+    return code->instructions->read_branch(rest, jump) && !jump->is_call;
+}
+
+bool machine_code_exits(struct machine_code *code, uint64_t function, struct array *jumps)
 {
     const uint64_t end = elf_names_extent(names_of(code), function).end;
     struct code_bytes rest = code_at(code, function).code;
-    rest.size = LESSER(rest.size, end - function);
-    struct transfer transfer;
-    for (struct branch jump; next_jump(code->instructions, &rest, &jump);)
-        if ((jump.target < function || jump.target >= end) && follow(code, &jump, &transfer))
+    bool are_all_known = true;
+    for (; rest.size && rest.address < end; rest = next_instruction(code, rest)) {
+        struct branch jump;
+        struct transfer transfer;
+        if (read_jump(code, rest, &jump) && (jump.target < function || jump.target >= end) &&
+            follow(code, &jump, &transfer))
             array_push(jumps, &transfer);
+        else if (code->instructions->jumps_by_pointer(rest))
+            are_all_known = false;
+    }
+    return are_all_known;
 }
 
 void machine_code_jumps_out(struct machine_code *code,
@@ -198,9 +204,10 @@ void machine_code_jumps_out(struct machine_code *code,
         uses_any |= is_wanted(slot->name, context);
     ARRAY_EACH (const struct code_section, section, &code->sections) {
         struct code_bytes rest = section->code;
-        struct branch jump;
-        while (uses_any && !section->holds_stubs && next_jump(code->instructions, &rest, &jump)) {
-            const char *name = bound_name(code, &jump);
+        for (; uses_any && !section->holds_stubs && rest.size;
+             rest = next_instruction(code, rest)) {
+            struct branch jump;
+            const char *name = read_jump(code, rest, &jump) ? bound_name(code, &jump) : NULL;
             if (name && is_wanted(name, context))
                 array_push(jumps, &(struct transfer){jump.end - 1, .name = name});
         }

@@ -31,8 +31,9 @@ struct transfer {
 /* The call whose last byte this is. False if there is none, or it goes through a pointer. */
 bool machine_code_call(struct machine_code *code, uint64_t location, struct transfer *call);
 
-/* Appends the struct transfer of each jump that leaves the function which starts here. */
-void machine_code_exits(struct machine_code *code, uint64_t function, struct array *jumps);
+/* Appends the struct transfer of each jump that leaves the function which starts here. False if it
+ * also jumps through a pointer. */
+bool machine_code_exits(struct machine_code *code, uint64_t function, struct array *jumps);
 
 /* The same for all the module's jumps to those functions of other modules that `is_wanted`. */
 void machine_code_jumps_out(struct machine_code *code,

@@ -73,18 +73,18 @@ static bool has_passed(const struct route *route, struct hop jump)
     return false;
 }
 
-/* Adds what each jump of the step's function leads to. False if a route grows too long. */
+/* Adds what each jump of the step's function leads to. False if that cannot all be known. */
 static bool take_step(struct array *modules, struct step step, const char *call,
                       struct array *steps, struct array *routes)
 {
     struct run_module *module = step.function.module;
     struct array jumps = ARRAY_OF(struct transfer);
-    machine_code_exits(&module->code, step.function.location, &jumps);
-    const bool fits = !jumps.count || step.route.count < MOST_HOPS;
+    const bool is_known = machine_code_exits(&module->code, step.function.location, &jumps) &&
+                          (!jumps.count || step.route.count < MOST_HOPS);
     ARRAY_EACH (const struct transfer, jump, &jumps) {
         const struct hop hop = {module, jump->location};
         struct step next = {.route = step.route};
-        if (!fits || has_passed(&step.route, hop))
+        if (!is_known || has_passed(&step.route, hop))
             continue;
         if (!jump->is_to_cold_part)
             next.route.hops[next.route.count++] = hop;
@@ -94,7 +94,7 @@ static bool take_step(struct array *modules, struct step step, const char *call,
             array_push(steps, &next);
     }
     array_free(&jumps);
-    return fits;
+    return is_known;
 }
 
 /* Finds all routes or none, since one that is missed could be the one that was taken. */
