@@ -92,7 +92,8 @@ def test_a_job_that_aborts(site, tmp_path):
 
 def test_a_job_that_is_still_running(site, tmp_path):
     prepare(site, tmp_path)
-    job = site.start(site.profiled(2, "--dir", "run", "./app", "stay", CHANGES["deleted"]), tmp_path)
+    command = site.profiled(2, "--dir", "run", "./app", "stay", CHANGES["deleted"])
+    job = site.start(command, tmp_path)
     run = Run(site, tmp_path / "run")
     try:
         deadline = time.monotonic() + HANG_SECONDS
@@ -128,8 +129,10 @@ def test_a_rebuild_after_the_job_gives_no_names(site, tmp_path, build_id):
 
 def test_a_debug_file_of_another_build_is_not_used(site, tmp_path):
     prepare(site, tmp_path, build_id="none")
-    site.execute(["sh", "-ec", "objcopy --only-keep-debug new/app app.debug; strip -g app"], tmp_path)
-    assert ("old_app", None, "app") in steps(site.profile(tmp_path, 1, "./app", "late", "true").summary)
+    site.execute(["objcopy", "--only-keep-debug", "new/app", "app.debug"], tmp_path)
+    site.execute(["strip", "--strip-debug", "app"], tmp_path)
+    run = site.profile(tmp_path, 1, "./app", "late", "true")
+    assert ("old_app", None, "app") in steps(run.summary)
 
 
 @both_kinds
