@@ -127,7 +127,7 @@ __asm__(".pushsection .text\n"
         "past_the_end: .skip 4\n"
         ".popsection");
 
-#define LABEL(name) extern const char name[] __attribute__((visibility("hidden")))
+#define LABEL(name) extern const char(name)[] __attribute__((visibility("hidden")))
 LABEL(at_entry);
 LABEL(after_prologue);
 LABEL(in_epilogue);

@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KEPT __attribute__((noinline, noclone, visibility("default")))
+#define KEPT __attribute__((weak)) /* So neither inlined nor cloned. */
 #define ROUNDS 2000000
 
 static volatile long sink;

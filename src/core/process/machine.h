@@ -3,7 +3,6 @@
 
 #include <elf.h>
 #include <signal.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
