@@ -36,9 +36,12 @@ static bool is_under_binding(void)
     return binding.return_address && binding.depth == depth();
 }
 
-/* Whether a wrapper lies further out on the stack than the one that is asking. */
+/* Whether a wrapper lies further out on the stack than the one that is asking. The way there may
+ * lead through a plugin that MPI has only just loaded. */
 static bool is_under_wrapper(void)
 {
+    SHIELD;
+    loaded_refresh();
     uint64_t *frames = this_thread.recorder->stack;
     size_t count = unwinder_walk(frames, COUNT_OF(this_thread.recorder->stack));
     if (!count)
