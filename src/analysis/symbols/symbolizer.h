@@ -1,14 +1,10 @@
-/* Describes addresses with libdw. Part of the symbol helper. */
+/* Answers the analysis's question about one module. The top of the symbol helper. */
 #pragma once
 
-#include <elfutils/libdwfl.h>
+#include "analysis/symbols/run_module.h"
 
-#include "analysis/symbols/symbol_records.h"
-
-/* The file, with its separate debug file if it has one. dwfl_end is due even after NULL. */
-Dwfl_Module *symbolizer_open(const char *path, Dwfl **session);
-
-/* Appends a symbol for every function at each offset, or a note that says why there are none.
- * `offsets` holds struct wanted_symbol, in rising order. */
-void symbolize_module(const struct wanted_module *wanted, const struct array *offsets,
+/* Appends a symbol for every function at each of `places`, which holds struct wanted_symbol, and a
+ * note if some or all are lacking. `modules` holds all the run's struct run_module, since a call
+ * may have been made in another. */
+void symbolize_module(struct array *modules, struct run_module *module, const struct array *places,
                       struct buffer *out);

@@ -23,7 +23,8 @@ static const char *describe_callers(struct symbols *symbols, const struct rank *
     struct buffer text = {0};
     bool reached_main = false;
     for (size_t frame = 0; frame <= MAX_CALLERS && !reached_main; frame++) {
-        uint64_t code_address = frame ? path->callers[frame - 1] : path->site;
+        uint64_t code_address =
+            frame ? path->callers[frame - 1] : code_address_of_call(path->site, path->call);
         struct symbol symbol;
         for (uint64_t level = 0;
              code_address && symbols_find(symbols, rank, code_address, level, &symbol); level++) {
