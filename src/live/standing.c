@@ -70,7 +70,8 @@ static void describe_thread(struct thread_summary *thread, const struct watched 
                             struct arena *arena)
 {
     struct symbol symbol;
-    symbols_find(symbols, &watched->rank, current->site, 0, &symbol);
+    symbols_find(symbols, &watched->rank, code_address_of_call(current->site, current->call), 0,
+                 &symbol);
     thread->thread = (int64_t)current->thread;
     thread->state = state_of(watched, current);
     thread->site.call = arena_text(arena, rank_call(&watched->rank, current->call)->name);

@@ -21,6 +21,7 @@ struct reading {
     enum track_kind track;
     bool emitted, works; /* The second: it is a fold whose gaps are work. */
     int64_t ends_ns[TRACK_KINDS];
+    uint64_t last_call; /* A stack follows the call that it belongs to. */
 };
 
 static const char *name_of_gap(const struct node_wait *wait)
@@ -78,6 +79,16 @@ static int64_t flags_of(const struct signature *signature)
            (signature->flags & FLAG_WILDCARD ? SLICE_WILDCARD : 0);
 }
 
+static int64_t stack_of(struct reading *reading, const struct event *event)
+{
+    uint64_t frames[SAMPLE_MAX_FRAMES] = {0};
+    const size_t depth = MIN(event->value_count, COUNT_OF(frames));
+    for (size_t i = 0; i < depth; i++)
+        frames[i] =
+            i ? event->values[i] : code_address_of_call(event->values[0], reading->last_call);
+    return stack_tree_find(&reading->walk->source->stacks, frames, depth);
+}
+
 static struct slice describe(struct reading *reading, const struct event *event)
 {
     const struct signature *signature = event->signature;
@@ -86,14 +97,15 @@ static struct slice describe(struct reading *reading, const struct event *event)
                           .peer = PEER_NONE,
                           .tag = TAG_NONE};
     if (signature->kind == EVENT_STACK) {
-        slice.stack =
-            stack_tree_find(&reading->walk->source->stacks, event->values, event->value_count);
+        slice.stack = stack_of(reading, event);
     } else if (signature->kind == EVENT_OVERHEAD) {
         slice.label = names_label(reading->names, "overhead", NAME_PROFILER);
     } else {
         slice.label = names_call(reading->names, signature->call);
+        reading->last_call = signature->call;
         slice.count = (int64_t)calls_in_event(event);
-        slice.site = names_site(reading->names, signature->site);
+        slice.site =
+            names_site(reading->names, code_address_of_call(signature->site, signature->call));
         slice.peer = signature->peer;
         slice.tag = signature->tag;
         slice.bytes = (int64_t)signature->bytes;
@@ -200,15 +212,16 @@ static void add_value(struct reading *reading, const struct event *event)
 /* The call in which the thread of a killed or running rank was last seen. */
 static void add_unfinished_call(struct reading *reading, const struct node *end)
 {
-    struct slice slice = {end->enter_ns,
-                          end->exit_ns,
-                          names_call(reading->names, end->call),
-                          1,
-                          .flags = SLICE_UNFINISHED,
-                          .event = AFTER_ALL_EVENTS,
-                          .site = names_site(reading->names, end->subject),
-                          .peer = end->peer,
-                          .tag = end->event.signature->tag};
+    struct slice slice = {
+        end->enter_ns,
+        end->exit_ns,
+        names_call(reading->names, end->call),
+        1,
+        .flags = SLICE_UNFINISHED,
+        .event = AFTER_ALL_EVENTS,
+        .site = names_site(reading->names, code_address_of_call(end->subject, end->call)),
+        .peer = end->peer,
+        .tag = end->event.signature->tag};
     emit_call(reading, TRACK_CALLS, &slice);
 }
 
