@@ -28,6 +28,8 @@ include src/query/query.am
 include src/output/common/common.am
 include src/output/fields/fields.am
 include src/output/report/report.am
+include src/output/answers/answers.am
+include src/output/csv/csv.am
 include src/output/export/export.am
 include src/output/page/page.am
 include src/viewer/viewer.am

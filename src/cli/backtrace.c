@@ -5,7 +5,12 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/stored.h"
-#include "query/backtrace.h"
+#include "output/answers/answers.h"
+
+struct request {
+    struct backtrace_request chain;
+    bool json;
+};
 
 static bool parse_hops(const char *text, uint64_t *hops)
 {
@@ -14,10 +19,11 @@ static bool parse_hops(const char *text, uint64_t *hops)
     return all || (*text && !text[strspn(text, "0123456789")]);
 }
 
-static int answer(struct analysed *trace, const struct run_summary *summary, void *request)
+static int answer(struct analysed *trace, const struct run_summary *summary, void *context)
 {
     (void)summary;
-    return backtrace_write(trace, request, stdout);
+    const struct request *request = context;
+    return report_backtrace(trace, &request->chain, request->json, stdout);
 }
 
 static int backtrace(int count, char **arguments)
@@ -28,11 +34,11 @@ static int backtrace(int count, char **arguments)
     };
     struct syntax syntax = {options, 2, (const char *[]){"RUN", "EVENT", NULL}, false};
     parse_arguments(&backtrace_command, &syntax, count, arguments);
-    struct backtrace_request request = {.json = wants_json(&backtrace_command, &options[1])};
-    if (!parse_hops(options[0].value, &request.max_hops))
+    struct request request = {.json = wants_json(&backtrace_command, &options[1])};
+    if (!parse_hops(options[0].value, &request.chain.max_hops))
         return usage_error(&backtrace_command, "--hops: '%s' is not a whole number or `all`",
                            options[0].value);
-    if (!backtrace_parse_event(arguments[1], &request))
+    if (!backtrace_parse_event(arguments[1], &request.chain))
         return usage_error(&backtrace_command, "'%s' is not an event id such as r3t0e1234",
                            arguments[1]);
     return query_trace(arguments[0], answer, &request);

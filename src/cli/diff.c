@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/stored.h"
-#include "output/report/answers.h"
+#include "output/answers/answers.h"
 
 static bool parse_percent(const char *text, double *share)
 {

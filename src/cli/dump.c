@@ -5,7 +5,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/stored.h"
-#include "output/report/dump.h"
+#include "output/csv/dump.h"
 #include "query/prune.h"
 
 static void print_tables(void)

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/stored.h"
-#include "output/report/answers.h"
+#include "output/answers/answers.h"
 #include "util/common.h"
 
 #define MIN_FACTOR 1e-3

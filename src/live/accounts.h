@@ -52,8 +52,7 @@ struct meeting {
 struct account {
     struct array operations; /* struct open_operation, in the order of their events. */
     int64_t settled_ns;      /* The time of day since when its threads have been where they are. */
-    bool outdated; /* Another rank has received what this one's set of message counters has not
-                      sent. */
+    bool outdated; /* Another rank has received more than this one's counters have sent. */
 };
 
 struct accounts {

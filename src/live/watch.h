@@ -8,8 +8,7 @@
 struct watched {
     struct rank rank; /* Its definitions, and of the calls' only those that it mentions here. */
     bool heard;       /* If not, nothing below is known. */
-    bool moved; /* A thread has gone on since the heartbeat, so the set of message counters is out
-                   of date. */
+    bool moved; /* A thread has gone on since the heartbeat, so its counters are out of date. */
     struct anchor anchor; /* The latest sign of life. */
     struct heartbeat_record heartbeat;
     struct table threads;  /* struct current_record */

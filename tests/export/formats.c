@@ -1,10 +1,10 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
-#include "output/export/lanes.h"
-#include "output/export/protobuf.h"
-#include "output/export/slices.h"
-#include "output/export/stacks.h"
+#include "output/export/folded/stacks.h"
+#include "output/export/perfetto/protobuf.h"
+#include "output/export/timeline/lanes.h"
+#include "output/export/timeline/slices.h"
 #include "support/story.h"
 
 /* A format that writes each rank's first thread as text: "name@enter{ ... }leave". */

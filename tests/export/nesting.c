@@ -1,4 +1,4 @@
-#include "output/export/nesting.h"
+#include "output/export/timeline/nesting.h"
 
 #include "support/testing.h"
 

@@ -8,6 +8,7 @@ FUZZED_SOURCES = $(filter-out %/helper.c,$(filter %.c,$(libutil_la_SOURCES) \
 	$(libtrace_la_SOURCES) $(libanalysis_la_SOURCES) $(liblive_la_SOURCES) \
 	$(libcommon_la_SOURCES) $(libfields_la_SOURCES) $(libmerge_la_SOURCES) \
 	$(libreport_la_SOURCES) $(libquery_la_SOURCES) $(libexport_la_SOURCES) \
+	$(libanswers_la_SOURCES) $(libcsv_la_SOURCES) \
 	$(libpage_la_SOURCES) $(nodist_libpage_la_SOURCES))) tests/fuzz/target.c tests/fuzz/uses.c
 FUZZED_OBJECTS = $(FUZZED_SOURCES:%.c=fuzz/$(FUZZ_LEVEL)/%.o)
 

@@ -1,12 +1,11 @@
 #include "fuzz/uses.h"
 
 #include "merge/pruned_copy.h"
+#include "output/answers/answers.h"
+#include "output/csv/dump.h"
 #include "output/export/export.h"
 #include "output/page/page.h"
-#include "output/report/answers.h"
-#include "output/report/dump.h"
 #include "output/report/text.h"
-#include "query/backtrace.h"
 #include "query/efficiency.h"
 
 #define DISCARDED "/dev/null"
@@ -87,8 +86,8 @@ static void trace_back(struct use *use, struct analysed *trace)
     struct backtrace_request request = {.max_hops = 100};
     request.rank = pick(use, 2);
     request.event = event_id(0, pick(use, 32));
-    request.json = pick(use, 2);
-    backtrace_write(trace, &request, use->out);
+
+    report_backtrace(trace, &request, pick(use, 2), use->out);
 }
 
 /* The names are those of the stored runs. */
@@ -125,5 +124,5 @@ void use_run(const struct run *run, struct merged *merged, size_t choice)
     array_free(&use.ranks);
     buffer_free(&use.text);
     remove_tree(NEW_FOLDER);
-    remove_tree(run_file(run, RUN_INDEX).text);
+    remove_tree(run_file(run, RUN_ANALYSED).text);
 }

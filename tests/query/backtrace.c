@@ -1,17 +1,17 @@
 #include <stdlib.h>
 
 #include "analysis/engine/pages.h"
-#include "query/backtrace.h"
+#include "output/answers/answers.h"
 #include "query/scenes.h"
 #include "support/story.h"
 
 /* `expected` is the chain's events, and then why it ends. */
 static void check_chain(struct scene *scene, const char *event, uint64_t hops, const char *expected)
 {
-    struct backtrace_request request = {.max_hops = hops, .json = true};
+    struct backtrace_request request = {.max_hops = hops};
     assert_true(backtrace_parse_event(event, &request));
     FILE *file = tmpfile();
-    assert_int_equal(backtrace_write(&scene->trace, &request, file), 0);
+    assert_int_equal(report_backtrace(&scene->trace, &request, true, file), 0);
     rewind(file);
     json_t *answer = json_loadf(file, 0, NULL);
     struct buffer chain = {0};

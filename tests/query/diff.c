@@ -1,4 +1,4 @@
-#include "output/report/answers.h"
+#include "output/answers/answers.h"
 #include "query/scenes.h"
 
 /* Rank 0 solves for `slowest_ns`, the others for half of that, and then all meet. */

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "output/report/answers.h"
+#include "output/answers/answers.h"
 #include "query/scenes.h"
 #include "query/whatif.h"
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/csv/csv.h"
 #include "output/fields/json.h"
-#include "output/report/csv.h"
 #include "support/testing.h"
 #include "trace/event.h"
 
@@ -83,6 +83,8 @@ static bool read_text(const char *json, struct whole *whole, struct arena *arena
 TEST(each_type_is_written_as_json)
 {
     assert_json(&example, JSON_PACKED, example_json);
+    assert_json(&(struct whole){false, NAN}, JSON_ON_ONE_LINE,
+                "{\"flag\": false, \"items\": null}");
     assert_json(&(struct whole){false, 1e21, {items, 0}}, JSON_INDENTED,
                 "{\n \"flag\": false,\n \"rare\": 1e21,\n \"items\": []\n}\n");
 }

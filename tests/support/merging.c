@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "analysis/engine/exchange_threads.h"
-#include "output/report/answers.h"
-#include "output/report/dump.h"
+#include "output/answers/answers.h"
+#include "output/csv/dump.h"
 #include "output/report/text.h"
 #include "support/testing.h"
 
@@ -70,6 +70,28 @@ char *dump_text(const struct run *run, struct merged *merged, const char *table)
     assert_int_equal(dump_run(run, merged, table, out, &error), 0);
     fclose(out);
     return text;
+}
+
+json_t *json_at(const json_t *object, const char *path)
+{
+    char key[32];
+    const size_t length = strcspn(path, ".");
+    snprintf(key, sizeof key, "%.*s", (int)length, path);
+    json_t *value = json_object_get(object, key);
+    if (path[length])
+        return json_at(value, path + length + 1);
+    return json_is_null(value) ? NULL : value;
+}
+
+double json_number_at(const json_t *object, const char *path)
+{
+    return json_number_value(json_at(object, path));
+}
+
+const char *json_text_at(const json_t *object, const char *path)
+{
+    const char *value = json_string_value(json_at(object, path));
+    return value ? value : "";
 }
 
 static double number_at(const json_t *object, const char *path)

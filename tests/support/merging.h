@@ -1,8 +1,9 @@
 /* Runs the analysis on a built run, and reads its results. */
 #pragma once
 
+#include <jansson.h>
+
 #include "merge/merge.h"
-#include "query/wording.h"
 
 /* Fails the test unless there is a summary. A budget of zero means no limit. */
 struct merged merge_with(const struct run *run, uint32_t workers, int64_t budget_ns);
@@ -19,6 +20,11 @@ const json_t *json_of_diff(const struct run_summary *before, const struct run_su
 
 /* A table of `mpiprof dump`, to be released with free. */
 char *dump_text(const struct run *run, struct merged *merged, const char *table);
+
+/* The value at a path such as "run.wall_s". NULL, 0 or "" if there is none. */
+json_t *json_at(const json_t *object, const char *path);
+double json_number_at(const json_t *object, const char *path);
+const char *json_text_at(const json_t *object, const char *path);
 
 /* A number of the summary, which must be there. `ns_at` takes it from seconds. */
 int64_t count_at(const json_t *object, const char *path);

@@ -1,4 +1,5 @@
-/* The facts about a whole run. Complete on worker 0 only. */
+/* What the analysis gathers about a whole run. It is complete on worker 0 only, where
+ * analysis/summary/build.h makes the typed summary from it. */
 #pragma once
 
 #include "analysis/clocks/alignment.h"

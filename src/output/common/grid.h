@@ -10,6 +10,7 @@
 #define REPORT_WIDTH 100
 #define GRID_MAX_COLUMNS 20
 
+/* A table of text that is being filled. */
 struct grid {
     size_t columns;
     size_t text_columns; /* The leading ones, aligned left. The widest gives way if need be. */
@@ -30,7 +31,7 @@ bool grid_fits(const struct grid *grid);
 
 void grid_free(struct grid *grid);
 
-/* Appends the grid to `out`, and frees it. */
+/* Lays the table out, appends it to `out`, and frees it. */
 void grid_close(struct grid *grid, struct buffer *out);
 
 /* Appends a paragraph. Lines after the first are indented. */

@@ -7,7 +7,8 @@
 
 enum json_layout {
     JSON_INDENTED, /* A value on each line, and a newline at the end. */
-    JSON_PACKED
+    JSON_ON_ONE_LINE,
+    JSON_PACKED /* Without spaces. */
 };
 
 /* Numbers have 15 digits, and what is unknown is null. Bytes that are not UTF-8 become \xNN. */

@@ -8,7 +8,7 @@
 
 struct writer {
     struct buffer *out;
-    bool indents;
+    enum json_layout layout;
     int depth;
 };
 
@@ -48,8 +48,8 @@ static void put_number(struct buffer *out, double number)
 static void begin_item(struct writer *writer, size_t index)
 {
     if (index)
-        buffer_put(writer->out, ",", 1);
-    if (writer->indents)
+        buffer_put(writer->out, ", ", writer->layout == JSON_ON_ONE_LINE ? 2 : 1);
+    if (writer->layout == JSON_INDENTED)
         buffer_format(writer->out, "\n%*s", writer->depth, "");
 }
 
@@ -92,7 +92,8 @@ static void put_object(struct writer *writer, const struct field *first, size_t 
         if (key[length] && !is_first_with_prefix(first, field, prefix + length + 1))
             continue;
         begin_item(writer, items++);
-        buffer_format(writer->out, "\"%.*s\":%s", (int)length, key, writer->indents ? " " : "");
+        buffer_format(writer->out, "\"%.*s\":%s", (int)length, key,
+                      writer->layout == JSON_PACKED ? "" : " ");
         if (key[length])
             put_object(writer, field, prefix + length + 1, object);
         else
@@ -137,7 +138,7 @@ static void put_value(struct writer *writer, const struct field *field, const vo
 void json_write(const struct field *fields, const void *object, enum json_layout layout,
                 struct buffer *out)
 {
-    put_object(&(struct writer){out, layout == JSON_INDENTED}, fields, 0, object);
+    put_object(&(struct writer){out, layout}, fields, 0, object);
     if (layout == JSON_INDENTED)
         buffer_put(out, "\n", 1);
 }

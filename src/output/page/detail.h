@@ -10,10 +10,10 @@
 struct detail {
     struct blob_list blob_list;
     json_t *steps;   /* What a cause can be: {relation, message, entry} or {end, detail}. */
-    uint64_t slices; /* On the blob list. */
+    uint64_t slices; /* How many it holds. */
 };
 
-/* Stops and returns false as soon as it is clear that the blob list would exceed `max_bytes`.
+/* Stops and returns false as soon as it is clear that the detail would exceed `max_bytes`.
  * detail_free is due in either case. */
 bool detail_make(struct detail *detail, struct source *source, const struct coverage *coverage,
                  struct scratch *scratch, uint64_t max_bytes);

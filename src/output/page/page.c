@@ -134,7 +134,7 @@ static void put_manifest(const struct page *page, struct buffer *text)
     json_decref(rest);
 }
 
-/* The first blob list: the manifest, and the tables that are not cut up by time. */
+/* The page's first blobs: the manifest, and the tables that are not cut up by time. */
 static void make_front(struct page *page)
 {
     struct blob_list *front = &page->front;

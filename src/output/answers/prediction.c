@@ -1,0 +1,121 @@
+/* A prediction as JSON and as text, with what the reader should know before trusting it. */
+
+#include <string.h>
+
+#include "analysis/model/stand_ins.h"
+#include "output/answers/answers.h"
+#include "output/common/figures.h"
+#include "output/common/grid.h"
+#include "output/fields/json.h"
+#include "query/efficiency.h"
+
+#define ENOUGH_SAMPLES 100 /* For an error of a tenth. */
+
+struct prediction {
+    const char *change, *name, *kind;
+    double measured_s, predicted_s, saving_s, factor, total_s, serialisation, transfer;
+    text_list warnings;
+    struct arena arena;
+};
+
+/* clang-format off */
+#define ROW struct prediction
+static const struct field prediction_fields[] = {
+    FIELD(measured_s), FIELD(predicted_s), FIELD(saving_s), NAME(change), FIELD(name), FIELD(kind),
+    FIELD(factor), FIELD(total_s), FIELD(serialisation), FIELD(transfer),
+    LIST(warnings, text_list_fields),
+    {0}};
+/* clang-format on */
+
+static void warn_if(struct prediction *prediction, bool condition, const char *text)
+{
+    if (condition)
+        LIST_ADD(&prediction->arena, prediction->warnings, text);
+}
+
+static void add_warnings(struct prediction *prediction, const struct run_summary *summary,
+                         const struct whatif_question *question, const struct whatif_answer *answer)
+{
+    const char *name = question->name;
+    bool sampled = name && !answer->is_region && strcmp(name, NAME_OFF_CPU) != 0;
+    bool threaded = false;
+    LIST_EACH (rank, summary->ranks)
+        threaded |= rank->threads > 1;
+    LIST_OPEN(prediction->warnings);
+    warn_if(prediction, name && !answer->named_ns,
+            "It took no time outside MPI on the threads that are replayed.");
+    warn_if(prediction, sampled && answer->named_ns && answer->samples < ENOUGH_SAMPLES,
+            "Fewer than 100 samples found the function, so the saving is rough. Run for longer, "
+            "or mark it as a region.");
+    warn_if(prediction, answer->off_cpu_ns > answer->named_ns / 10,
+            "Around the function, ranks slept for over a tenth of its time. That is not changed, "
+            "so if it is the function that sleeps, the true effect is larger.");
+    warn_if(prediction, threaded,
+            "Ranks have several threads. Unless flows mark how they wait for each other, those "
+            "waits keep their measured length.");
+    warn_if(prediction,
+            summary->messages.unmatched_receives > 0 || summary->messages.ambiguous > 0 ||
+                summary->messages.entering > 0 || summary->collectives.incomplete > 0 ||
+                summary->collectives.mismatched > 0,
+            "Some messages or collectives are unmatched or ambiguous, so the replay may miss "
+            "dependencies.");
+    warn_if(prediction, summary->windows.count,
+            "Locks are replayed in the measured order, and only where they held a rank up.");
+}
+
+static void write_text(const struct prediction *answer, struct buffer *out)
+{
+    struct pool pool = {0};
+    const char *name = or_empty(answer->name);
+    const char *kind = answer->kind;
+    const char *change = "On an ideal network";
+    if (is_known(answer->factor))
+        change = pool_format(&pool, "With %s %s %g times as fast", kind, name, answer->factor);
+    else if (*name)
+        change = pool_format(&pool, "With %s %s perfectly balanced", kind, name);
+    double measured_s = answer->measured_s;
+    double saving_s = answer->saving_s;
+    paragraph(out, "%s, the run would take %s instead of %s.", change,
+              figure_duration(answer->predicted_s).text, figure_duration(measured_s).text);
+    paragraph(out, "That %s %s (%s%%).", saving_s < 0 ? "costs" : "saves",
+              figure_duration(fabs(saving_s)).text,
+              figure_percent(measured_s > 0 ? fabs(saving_s) / measured_s : 0).text);
+    if (*name)
+        paragraph(out, "Over all ranks, it took %s outside MPI.",
+                  figure_duration(answer->total_s).text);
+    else
+        paragraph(out, "Efficiency  serialisation %s%%, transfer %s%%",
+                  figure_percent(or_zero(answer->serialisation)).text,
+                  figure_percent(or_zero(answer->transfer)).text);
+    LIST_EACH (warning, answer->warnings)
+        paragraph(out, "Warning: %s", *warning);
+    pool_free(&pool);
+}
+
+void report_prediction(const struct run_summary *summary, const struct whatif_question *question,
+                       const struct whatif_answer *answer, bool as_json, struct buffer *out)
+{
+    static const char *const changes[] = {"speedup", "balance", "ideal_network"};
+    const struct replay_result *times = &answer->times;
+    const bool network = question->change == WHATIF_IDEAL_NETWORK;
+    const char *kind = answer->is_region ? "region" : "function";
+    struct prediction prediction = {
+        .change = changes[question->change],
+        .name = question->name,
+        .kind = network ? NULL : kind,
+        .measured_s = SECONDS(times->measured_ns),
+        .predicted_s = SECONDS(times->predicted_ns),
+        .saving_s = SECONDS(times->measured_ns - times->predicted_ns),
+        .factor = number_if(question->change == WHATIF_SPEEDUP, question->factor),
+        .total_s = number_if(!network, SECONDS(answer->named_ns)),
+        .serialisation = number_if(network && summary->efficiency.known,
+                                   serialisation_of(&summary->efficiency.factors, times)),
+        .transfer = number_if(network, transfer_of(times)),
+    };
+    add_warnings(&prediction, summary, question, answer);
+    if (as_json)
+        json_write(prediction_fields, &prediction, JSON_INDENTED, out);
+    else
+        write_text(&prediction, out);
+    arena_free(&prediction.arena);
+}

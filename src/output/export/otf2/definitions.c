@@ -1,0 +1,284 @@
+#include "output/export/otf2/definitions.h"
+
+#include <inttypes.h>
+
+#include "util/common.h"
+#include "util/hash.h"
+#include "util/text.h"
+
+#define MACHINE_NODE 0 /* The root of the system tree. */
+#define MAX_KEPT_TEXTS 65536
+
+struct reference {
+    uint64_t key;
+    uint32_t number;
+};
+
+/* OTF2 wants each kind of definition numbered in the order it is written. */
+static bool is_new(struct table *table, uint64_t key, uint32_t *number)
+{
+    size_t count = table->entries.count;
+    struct reference *reference = table_get(table, &key);
+    bool added = table->entries.count > count;
+    if (added)
+        reference->number = (uint32_t)count;
+    *number = reference ? reference->number : 0;
+    return added;
+}
+
+static OTF2_StringRef string_for(struct definitions *definitions, const char *text, bool is_kept)
+{
+    struct reference string = {hash_text(0, text), definitions->string_count};
+    const struct reference *known = table_find(&definitions->strings, &string);
+    if (known)
+        return known->number;
+    if (is_kept)
+        table_put(&definitions->strings, &string);
+    buffer_clear(&definitions->text);
+    text_as_utf8(text, &definitions->text);
+    OTF2_GlobalDefWriter_WriteString(definitions->writer, string.number,
+                                     buffer_text(&definitions->text));
+    return definitions->string_count++;
+}
+
+OTF2_StringRef define_string(struct definitions *definitions, const char *text)
+{
+    return string_for(definitions, text, true);
+}
+
+OTF2_StringRef define_text(struct definitions *definitions, const char *text)
+{
+    return string_for(definitions, text, definitions->strings.entries.count < MAX_KEPT_TEXTS);
+}
+
+static void define_attributes(struct definitions *definitions)
+{
+    static const struct {
+        const char *name, *description;
+        OTF2_Type type;
+    } attributes[ATTRIBUTES] = {
+        [ATTRIBUTE_SOURCE] = {"SOURCE_CODE_LOCATION", "Where the call was made",
+                              OTF2_TYPE_SOURCE_CODE_LOCATION},
+        [ATTRIBUTE_CALLER] = {"caller", "The function that made the call", OTF2_TYPE_STRING},
+        [ATTRIBUTE_CALLS] = {"calls", "How many calls this stands for, if not one",
+                             OTF2_TYPE_UINT64},
+        [ATTRIBUTE_UNFINISHED] = {"unfinished", "It had not ended", OTF2_TYPE_UINT8},
+        [ATTRIBUTE_FAILED] = {"failed", "The call returned an error", OTF2_TYPE_UINT8},
+        [ATTRIBUTE_PEER] = {"peer", "The rank in MPI_COMM_WORLD that it waited for",
+                            OTF2_TYPE_UINT32},
+        [ATTRIBUTE_TAG] = {"tag", "The tag that it waited for", OTF2_TYPE_UINT32},
+        [ATTRIBUTE_AMBIGUOUS] = {"ambiguous", "It may have had another partner", OTF2_TYPE_UINT8},
+        [ATTRIBUTE_TEXT] = {"text", "The user's text", OTF2_TYPE_STRING},
+        [ATTRIBUTE_ID] = {"id", "The user's id of a pair or flow", OTF2_TYPE_UINT64},
+        [ATTRIBUTE_ITERATION] = {"iteration", "Of a phase on its thread", OTF2_TYPE_UINT64},
+        [ATTRIBUTE_END_RANK] = {"end_rank", "Where the pair ended", OTF2_TYPE_UINT32},
+        [ATTRIBUTE_HALF_TRACED] = {"half_traced", "One end lies in a gap", OTF2_TYPE_UINT8},
+    };
+    for (OTF2_AttributeRef i = 0; i < ATTRIBUTES; i++) {
+        OTF2_StringRef name = define_string(definitions, attributes[i].name);
+        OTF2_GlobalDefWriter_WriteAttribute(definitions->writer, i, name,
+                                            define_string(definitions, attributes[i].description),
+                                            attributes[i].type);
+    }
+}
+
+static void define_node(struct definitions *definitions, OTF2_SystemTreeNodeRef node,
+                        const char *name)
+{
+    bool is_host = node != MACHINE_NODE;
+    OTF2_StringRef class = define_string(definitions, is_host ? "node" : "machine");
+    OTF2_GlobalDefWriter_WriteSystemTreeNode(
+        definitions->writer, node, define_string(definitions, name), class,
+        is_host ? MACHINE_NODE : OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+    OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain(definitions->writer, node,
+                                                   is_host ? OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY
+                                                           : OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
+}
+
+void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *writer)
+{
+    const struct table references = TABLE_OF(struct reference, 1);
+    *definitions = (struct definitions){
+        .writer = writer,
+        .strings = references,
+        .regions = references,
+        .sources = references,
+        .hosts = references,
+        .files = references,
+        .values = references,
+        .own_regions = references,
+        .own_sites = TABLE_OF(struct site, 1),
+    };
+    define_string(definitions, "");
+    OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, define_string(definitions, "MPI"),
+                                       OTF2_PARADIGM_CLASS_PROCESS);
+    define_attributes(definitions);
+    define_node(definitions, MACHINE_NODE, "machine");
+}
+
+void definitions_close(struct definitions *definitions)
+{
+    struct table *tables[] = {&definitions->strings,     &definitions->regions,
+                              &definitions->sources,     &definitions->hosts,
+                              &definitions->own_regions, &definitions->own_sites,
+                              &definitions->files,       &definitions->values};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        table_free(tables[i]);
+    buffer_free(&definitions->text);
+}
+
+void definitions_forget_names(struct definitions *definitions)
+{
+    table_free(&definitions->own_regions);
+    table_free(&definitions->own_sites);
+}
+
+void define_rank(struct definitions *definitions, const struct rank *rank,
+                 OTF2_LocationGroupRef group)
+{
+    definitions_forget_names(definitions);
+    uint32_t host;
+    if (is_new(&definitions->hosts, hash_text(0, rank->process.host), &host))
+        define_node(definitions, MACHINE_NODE + 1 + host, rank->process.host);
+    OTF2_GlobalDefWriter_WriteLocationGroup(
+        definitions->writer, group,
+        define_string(definitions, path_format("MPI Rank %" PRIu32, rank->number).text),
+        OTF2_LOCATION_GROUP_TYPE_PROCESS, MACHINE_NODE + 1 + host, OTF2_UNDEFINED_LOCATION_GROUP);
+}
+
+static OTF2_RegionRole role_of_class(uint64_t class)
+{
+    switch (class) {
+    case CLASS_SEND:
+    case CLASS_RECEIVE:
+    case CLASS_SEND_RECEIVE:
+    case CLASS_PROBE:
+        return OTF2_REGION_ROLE_POINT2POINT;
+    case CLASS_BARRIER:
+        return OTF2_REGION_ROLE_BARRIER;
+    case CLASS_ALL_TO_ALL:
+    case CLASS_ALL_TO_ALL_V:
+        return OTF2_REGION_ROLE_COLL_ALL2ALL;
+    case CLASS_ONE_TO_ALL:
+        return OTF2_REGION_ROLE_COLL_ONE2ALL;
+    case CLASS_ALL_TO_ONE:
+        return OTF2_REGION_ROLE_COLL_ALL2ONE;
+    case CLASS_PREFIX:
+    case CLASS_NEIGHBOURS:
+    case CLASS_CONSTRUCTOR:
+        return OTF2_REGION_ROLE_COLL_OTHER;
+    case CLASS_FILE:
+        return OTF2_REGION_ROLE_FILE_IO;
+    case CLASS_ONE_SIDED:
+    case CLASS_WINDOW_SYNC:
+        return OTF2_REGION_ROLE_RMA;
+    default:
+        return OTF2_REGION_ROLE_FUNCTION;
+    }
+}
+
+static void write_region(struct definitions *definitions, OTF2_RegionRef region,
+                         const struct rank *rank, const struct slice *slice)
+{
+    const bool is_ours = slice->kind > SLICE_PROGRAM && slice->kind <= SLICE_UNTRACED;
+    OTF2_Paradigm paradigm = is_ours ? OTF2_PARADIGM_MEASUREMENT_SYSTEM : OTF2_PARADIGM_USER;
+    OTF2_RegionRole role = is_ours || slice->kind == SLICE_PROGRAM || slice->kind >= SLICE_MARK
+                               ? OTF2_REGION_ROLE_ARTIFICIAL
+                               : OTF2_REGION_ROLE_CODE;
+    if (slice->kind == SLICE_CALL) {
+        paradigm = OTF2_PARADIGM_MPI;
+        role = role_of_class(rank_call(rank, slice->signature.call)->class);
+    }
+    OTF2_StringRef name = define_string(definitions, slice->name);
+    OTF2_StringRef category = define_string(definitions, slice_category(slice));
+    OTF2_GlobalDefWriter_WriteRegion(
+        definitions->writer, region, name, name, category, role, paradigm,
+        slice->kind == SLICE_PHASE ? OTF2_REGION_FLAG_PHASE : OTF2_REGION_FLAG_NONE,
+        define_string(definitions, ""), 0, 0);
+}
+
+OTF2_RegionRef define_region(struct definitions *definitions, const struct rank *rank,
+                             const struct slice *slice)
+{
+    struct reference own = {hash_word(slice->kind, (uintptr_t)slice->name)};
+    const struct reference *known = table_find(&definitions->own_regions, &own);
+    if (known)
+        return known->number;
+    if (is_new(&definitions->regions, hash_text(slice->kind, slice->name), &own.number))
+        write_region(definitions, own.number, rank, slice);
+    table_put(&definitions->own_regions, &own);
+    return own.number;
+}
+
+/* Each is a class of one member. */
+static OTF2_MetricRef define_metric(struct definitions *definitions, const char *name,
+                                    bool is_memory)
+{
+    const uint64_t key = hash_text(is_memory, name);
+    const struct reference *known = table_find(&definitions->values, &key);
+    if (known)
+        return known->number;
+    const OTF2_MetricMemberRef member = (uint32_t)definitions->values.entries.count;
+    const OTF2_StringRef named = define_string(definitions, name);
+    const OTF2_StringRef unit = define_string(definitions, is_memory ? "B" : "");
+    OTF2_GlobalDefWriter_WriteMetricMember(
+        definitions->writer, member, named, define_string(definitions, ""),
+        is_memory ? OTF2_METRIC_TYPE_OTHER : OTF2_METRIC_TYPE_USER,
+        is_memory ? OTF2_METRIC_ABSOLUTE_NEXT : OTF2_METRIC_ABSOLUTE_POINT,
+        is_memory ? OTF2_TYPE_UINT64 : OTF2_TYPE_DOUBLE,
+        is_memory ? OTF2_BASE_BINARY : OTF2_BASE_DECIMAL, 0, unit);
+    OTF2_GlobalDefWriter_WriteMetricClass(
+        definitions->writer, definitions->metric_count, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
+        is_memory ? OTF2_RECORDER_KIND_ABSTRACT : OTF2_RECORDER_KIND_CPU);
+    table_put(&definitions->values, &(struct reference){key, definitions->metric_count});
+    return definitions->metric_count++;
+}
+
+OTF2_MetricRef define_value(struct definitions *definitions, const char *name)
+{
+    return define_metric(definitions, name, false);
+}
+
+static OTF2_MetricRef memory_class(struct definitions *definitions)
+{
+    return define_metric(definitions, "resident memory", true);
+}
+
+OTF2_MetricRef reserve_memory_metric(struct definitions *definitions)
+{
+    memory_class(definitions);
+    return definitions->metric_count++;
+}
+
+void define_memory_metric(struct definitions *definitions, OTF2_MetricRef metric,
+                          OTF2_LocationRef recorder, OTF2_LocationGroupRef group)
+{
+    OTF2_GlobalDefWriter_WriteMetricInstance(definitions->writer, metric, memory_class(definitions),
+                                             recorder, OTF2_SCOPE_LOCATION_GROUP, group);
+}
+
+OTF2_IoFileRef define_file(struct definitions *definitions, OTF2_StringRef name)
+{
+    OTF2_IoFileRef file;
+    if (is_new(&definitions->files, name, &file))
+        OTF2_GlobalDefWriter_WriteIoRegularFile(definitions->writer, file, name, MACHINE_NODE);
+    return file;
+}
+
+struct site define_site(struct definitions *definitions, struct symbols *symbols,
+                        const struct rank *rank, uint64_t location)
+{
+    const struct site *known = table_find(&definitions->own_sites, &location);
+    if (known)
+        return *known;
+    struct symbol symbol;
+    symbols_find(symbols, rank, location, 0, &symbol);
+    struct site site = {location, .function = define_string(definitions, symbol.function)};
+    OTF2_StringRef file =
+        define_string(definitions, *symbol.file ? symbol.file : module_name(rank, location));
+    if (is_new(&definitions->sources, hash_word(file, symbol.line), &site.source))
+        OTF2_GlobalDefWriter_WriteSourceCodeLocation(definitions->writer, site.source, file,
+                                                     (uint32_t)symbol.line);
+    table_put(&definitions->own_sites, &site);
+    return site;
+}

@@ -1,0 +1,73 @@
+/* The global definitions of an OTF2 archive that many events share. Each is written when it is
+ * first asked for. */
+#pragma once
+
+#include <otf2/otf2.h>
+
+#include "analysis/symbols/symbols.h"
+#include "output/export/timeline/slice.h"
+
+enum attribute {
+    ATTRIBUTE_SOURCE,
+    ATTRIBUTE_CALLER,
+    ATTRIBUTE_CALLS,
+    ATTRIBUTE_UNFINISHED,
+    ATTRIBUTE_FAILED,
+    ATTRIBUTE_PEER,
+    ATTRIBUTE_TAG,
+    ATTRIBUTE_AMBIGUOUS,
+    ATTRIBUTE_TEXT,
+    ATTRIBUTE_ID,
+    ATTRIBUTE_ITERATION,
+    ATTRIBUTE_END_RANK,
+    ATTRIBUTE_HALF_TRACED,
+    ATTRIBUTES
+};
+
+struct definitions {
+    OTF2_GlobalDefWriter *writer;
+    struct table strings, regions, sources, hosts, files, values;
+    uint32_t string_count, metric_count;
+    struct table own_regions, own_sites; /* The current rank's, which spare hashing their names. */
+    struct buffer text;
+};
+
+void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *writer);
+void definitions_close(struct definitions *definitions);
+
+/* Comes before names of another origin than those so far, since they are known by pointer. */
+void definitions_forget_names(struct definitions *definitions);
+
+/* Defines the rank as a location group on its host. Comes before its regions and sites. */
+void define_rank(struct definitions *definitions, const struct rank *rank,
+                 OTF2_LocationGroupRef group);
+
+/* Bytes that are not UTF-8 become \xNN. */
+OTF2_StringRef define_string(struct definitions *definitions, const char *text);
+
+/* The same for what may come in millions. Past some number, these are not remembered. */
+OTF2_StringRef define_text(struct definitions *definitions, const char *text);
+
+/* A metric for the user's values of this name. */
+OTF2_MetricRef define_value(struct definitions *definitions, const char *name);
+
+/* A rank's memory. Its definition must follow that of its location, and no other metric may be
+ * defined between these two. */
+OTF2_MetricRef reserve_memory_metric(struct definitions *definitions);
+void define_memory_metric(struct definitions *definitions, OTF2_MetricRef metric,
+                          OTF2_LocationRef recorder, OTF2_LocationGroupRef group);
+
+/* Only a call needs its rank. */
+OTF2_RegionRef define_region(struct definitions *definitions, const struct rank *rank,
+                             const struct slice *slice);
+
+OTF2_IoFileRef define_file(struct definitions *definitions, OTF2_StringRef name);
+
+struct site {
+    uint64_t location;
+    OTF2_SourceCodeLocationRef source;
+    OTF2_StringRef function;
+};
+
+struct site define_site(struct definitions *definitions, struct symbols *symbols,
+                        const struct rank *rank, uint64_t location);

@@ -1,0 +1,142 @@
+/* write_communication: messages and collectives. */
+
+#include <strings.h>
+
+#include "output/export/otf2/records.h"
+#include "output/export/otf2/traffic.h"
+
+static bool skip(const char **name, const char *start)
+{
+    bool found = strncasecmp(*name, start, strlen(start)) == 0;
+    *name += found ? strlen(start) : 0;
+    return found;
+}
+
+/* Any other collective makes a communicator, a window or a file. */
+static OTF2_CollectiveOp operation_named(const char *name)
+{
+    static const struct {
+        const char *start; /* One that another starts with comes after it. */
+        OTF2_CollectiveOp operation;
+    } operations[] = {
+        {"allreduce", OTF2_COLLECTIVE_OP_ALLREDUCE},
+        {"barrier", OTF2_COLLECTIVE_OP_BARRIER},
+        {"bcast", OTF2_COLLECTIVE_OP_BCAST},
+        {"reduce_scatter_block", OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK},
+        {"reduce_scatter", OTF2_COLLECTIVE_OP_REDUCE_SCATTER},
+        {"reduce", OTF2_COLLECTIVE_OP_REDUCE},
+        {"alltoallv", OTF2_COLLECTIVE_OP_ALLTOALLV},
+        {"alltoallw", OTF2_COLLECTIVE_OP_ALLTOALLW},
+        {"alltoall", OTF2_COLLECTIVE_OP_ALLTOALL},
+        {"allgatherv", OTF2_COLLECTIVE_OP_ALLGATHERV},
+        {"allgather", OTF2_COLLECTIVE_OP_ALLGATHER},
+        {"gatherv", OTF2_COLLECTIVE_OP_GATHERV},
+        {"gather", OTF2_COLLECTIVE_OP_GATHER},
+        {"scatterv", OTF2_COLLECTIVE_OP_SCATTERV},
+        {"scatter", OTF2_COLLECTIVE_OP_SCATTER},
+        {"scan", OTF2_COLLECTIVE_OP_SCAN},
+        {"exscan", OTF2_COLLECTIVE_OP_EXSCAN},
+        {"win_allocate", OTF2_COLLECTIVE_OP_CREATE_HANDLE_AND_ALLOCATE},
+    };
+    skip(&name, "MPI_");
+    skip(&name, "i");
+    skip(&name, "neighbor_");
+    for (size_t i = 0; i < COUNT_OF(operations); i++)
+        if (skip(&name, operations[i].start))
+            return operations[i].operation;
+    return OTF2_COLLECTIVE_OP_CREATE_HANDLE;
+}
+
+static void write_start(struct records *records, const struct action *action,
+                        const struct object *object, OTF2_TimeStamp time)
+{
+    const struct event_link *link = &action->link;
+    OTF2_EvtWriter *writer = records->writer;
+    const bool blocks = link->role & LINK_COMPLETES;
+    if (link->role & LINK_SEND) {
+        uint32_t receiver = groups_place(records->groups, object, link->peer);
+        if (blocks)
+            OTF2_EvtWriter_MpiSend(writer, NULL, time, receiver, object->communicator,
+                                   (uint32_t)link->tag, link->bytes);
+        else
+            OTF2_EvtWriter_MpiIsend(writer, NULL, time, receiver, object->communicator,
+                                    (uint32_t)link->tag, link->bytes, link->request);
+    } else if (link->role & LINK_RECEIVE) {
+        if (!blocks)
+            OTF2_EvtWriter_MpiIrecvRequest(writer, NULL, time, link->request);
+    } else if (blocks) {
+        OTF2_EvtWriter_MpiCollectiveBegin(writer, NULL, time);
+    } else {
+        OTF2_EvtWriter_NonBlockingCollectiveRequest(writer, NULL, time, link->request);
+        table_put(&records->collectives, action);
+    }
+}
+
+static void write_collective_end(struct records *records, const struct action *action,
+                                 const struct object *object, OTF2_TimeStamp time)
+{
+    const struct event_link *link = &action->link;
+    const struct rank *rank = records->rank;
+    const OTF2_CollectiveOp operation =
+        operation_named(rank_collective(rank, link->call, link->communicator)->name);
+    const uint32_t root = groups_place(records->groups, object, link->peer);
+    const bool blocks = link->role & LINK_POSTS;
+    struct action *posted = blocks ? NULL : table_find(&records->collectives, &link->request);
+    const struct collective_traffic traffic =
+        collective_traffic(rank, operation, link, blocks ? action : posted);
+    if (blocks)
+        OTF2_EvtWriter_MpiCollectiveEnd(records->writer, NULL, time, operation,
+                                        object->communicator, root, traffic.sent_bytes,
+                                        traffic.received_bytes);
+    else
+        OTF2_EvtWriter_NonBlockingCollectiveComplete(records->writer, NULL, time, operation,
+                                                     object->communicator, root, traffic.sent_bytes,
+                                                     traffic.received_bytes, link->request);
+    if (posted)
+        table_remove(&records->collectives, posted);
+}
+
+static void write_finish(struct records *records, const struct action *action,
+                         const struct object *object, OTF2_TimeStamp time)
+{
+    const struct event_link *link = &action->link;
+    OTF2_EvtWriter *writer = records->writer;
+    const bool blocks = link->role & LINK_POSTS;
+    if (link->role & LINK_COLLECTIVE) {
+        write_collective_end(records, action, object, time);
+        return;
+    }
+    if (link->role & LINK_SEND) {
+        if (!blocks)
+            OTF2_EvtWriter_MpiIsendComplete(writer, NULL, time, link->request);
+        return;
+    }
+    uint32_t peer = groups_place(records->groups, object, link->peer);
+    if (link->role & LINK_AMBIGUOUS)
+        OTF2_AttributeList_AddUint8(records->attributes, ATTRIBUTE_AMBIGUOUS, 1);
+    if (blocks)
+        OTF2_EvtWriter_MpiRecv(writer, records->attributes, time, peer, object->communicator,
+                               (uint32_t)link->tag, link->bytes);
+    else
+        OTF2_EvtWriter_MpiIrecv(writer, records->attributes, time, peer, object->communicator,
+                                (uint32_t)link->tag, link->bytes, link->request);
+}
+
+static const struct object *object_of(const struct records *records, const struct event_link *link,
+                                      enum link_role role)
+{
+    return link->role & role
+               ? groups_object(records->groups, link->communicator, records->rank->number)
+               : NULL;
+}
+
+void write_communication(struct records *records, const struct call_records *call)
+{
+    const struct object *object;
+    for (const struct action *action = call->first; action < call->end; action++)
+        if ((object = object_of(records, &action->link, LINK_POSTS)))
+            write_start(records, action, object, call->enter);
+    for (const struct action *action = call->first; action < call->end; action++)
+        if ((object = object_of(records, &action->link, LINK_COMPLETES)))
+            write_finish(records, action, object, call->exit);
+}

@@ -1,0 +1,61 @@
+/* What the files of the Perfetto format share. */
+#pragma once
+
+#include "output/export/frames.h"
+#include "output/export/perfetto/packets.h"
+#include "output/export/timeline/slices.h"
+
+/* The order of the tracks of one thread. Those of values and memory come after all threads'. */
+enum track_place {
+    PLACE_PHASES,
+    PLACE_CALLS,
+    PLACE_PAIRS,
+    PLACE_SAMPLES,
+    PLACES
+};
+
+static inline uint32_t track_order(uint64_t thread, enum track_place place)
+{
+    return (uint32_t)thread * PLACES + place;
+}
+
+struct thread_track {
+    uint64_t rank, thread;
+    uint64_t track, rank_track;
+};
+
+struct perfetto {
+    struct export *export;
+    struct packets packets;
+    struct links links;
+    struct table hosts;
+    struct table threads; /* struct thread_track */
+    uint64_t flows;       /* The user's, whose ids follow those of the messages. */
+    uint64_t track;       /* Where slices go. */
+
+    const struct rank *rank;
+    uint64_t rank_track;
+    struct frames frames;
+    struct table object_names, value_tracks;
+};
+
+struct value_track {
+    uint64_t name, track;
+};
+
+/* For struct slice_visitor, with a struct perfetto as its context. */
+void perfetto_enter(void *context, const struct slice *slice, int64_t ns);
+void perfetto_leave(void *context, const struct slice *slice, int64_t ns);
+
+/* The category, name and arguments that any slice or moment may have. */
+void perfetto_describe(struct packets *packets, const struct slice *slice);
+
+/* For struct thread_visitor. */
+void perfetto_note_moment(void *context, const struct slice *moment, int64_t ns);
+
+/* These two are for the current rank, and make a track only if there is something to show. */
+void perfetto_write_samples(struct perfetto *perfetto, const struct thread_facts *thread);
+void perfetto_write_memory(struct perfetto *perfetto);
+
+/* After all ranks: phases, pairs, intervals and flows. */
+void perfetto_write_lanes(struct perfetto *perfetto);
