@@ -14,12 +14,15 @@ struct result {
     struct message_counts counts;
 };
 
-static void describe(void *context, const struct link *link)
+static void describe(void *context, const struct link_batch *batch)
 {
     struct buffer *links = &((struct result *)context)->links;
-    buffer_format(links, "%s%d>%d-%d%s", links->size ? " " : "",
-                  (int)link->send->posted.enter_ticks, (int)link->receive->posted.enter_ticks,
-                  (int)link->receive->completed.enter_ticks, link->ambiguous ? "?" : "");
+    for (size_t i = 0; i < batch->count; i++)
+        buffer_format(links, "%s%d>%d-%d%s", links->size ? " " : "",
+                      (int)END_FIELD(batch->sends[i], posted.enter_ticks),
+                      (int)END_FIELD(batch->receives[i], posted.enter_ticks),
+                      (int)END_FIELD(batch->receives[i], completed.enter_ticks),
+                      batch->ambiguous[i] ? "?" : "");
 }
 
 static void link_all(struct exchange *exchange, void *context)

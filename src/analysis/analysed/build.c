@@ -21,9 +21,9 @@ struct joining {
     enum pruning pruning;
 };
 
-static void add_link(void *joining, const struct link *link)
+static void add_links(void *joining, const struct link_batch *links)
 {
-    edges_add_link(joining, link);
+    edges_add_links(joining, links);
 }
 
 static void add_instance(void *joining, const struct instance *instance)
@@ -80,7 +80,7 @@ static void find_edges(struct analysis *analysis, struct joining *joining)
     struct summary *summary = analysis->summary;
     const bool has_handovers = survey_run(analysis);
     linking_run(worker,
-                &(struct link_visitor){add_link, NULL, add_instance, joining, edges_add_unlinked},
+                &(struct link_visitor){add_links, NULL, add_instance, joining, edges_add_unlinked},
                 &summary->warnings);
     if (has_handovers) {
         struct sorter parties;

@@ -294,11 +294,7 @@ HOT void advance(struct sweeper *sweeper, enum activity_kind kind, uint32_t acti
 
 HOT uint64_t sweeper_ns(struct sweeper *sweeper, uint64_t ticks)
 {
-    uint64_t ns = 0;
-    return LIKELY(clock_read_quickly(&sweeper->clock, ticks, &ns))
-               ? ns
-               : clock_read_slowly(sweeper->location->analysis, &sweeper->clock,
-                                   sweeper->location->rank->number, ticks);
+    return location_ns_by(sweeper->location, &sweeper->clock, ticks);
 }
 
 /* The same, for the rare kinds. */

@@ -36,12 +36,10 @@ void sync_intervals_open(struct sync_intervals *finder, const struct analysis *a
 {
     struct worker *worker = analysis->worker;
     struct shuffle shuffle;
-    uint64_t steps = 0;
     sorter_open(&finder->ended, worker, sizeof(struct ended_wait), KEY_WORDS);
     shuffle_open(&shuffle, worker, sizeof(struct ended_wait), deliver, &finder->ended);
-    finder->own = spool_read_all(waits);
-    for (const uint64_t *row;
-         worker_may_step(worker, &steps) && (row = spool_next_row(finder->own));) {
+    struct spool_reader *reader = spool_read_all(waits);
+    SPOOL_EACH_ROW (row, reader) {
         const struct wait_span *wait = ROW_AS(struct wait_span, row);
         const struct ended_wait ended = {wait->cause,   wait->to_ns, wait->location,
                                          wait->from_ns, wait->path,  wait->since_ns};

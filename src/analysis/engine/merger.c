@@ -11,7 +11,7 @@ struct head {
 struct merger {
     size_t key_words, count;
     struct head heap[MAX_MERGED_RUNS];
-    const uint64_t *taken[2 * BLOCK_ROWS];
+    const uint64_t *taken[MAX_LISTED_ROWS];
     struct spool_reader readers[];
 };
 

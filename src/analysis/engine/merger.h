@@ -4,6 +4,7 @@
 #include "analysis/engine/spool.h"
 
 #define MAX_MERGED_RUNS 160
+#define MAX_LISTED_ROWS (2 * BLOCK_ROWS)
 
 struct sorted_run {
     struct spool *spool;

@@ -8,6 +8,7 @@
  * values apart. So a record may be wide and redundant, and still cost little. */
 #pragma once
 
+#include "util/array.h"
 #include "util/buffer.h"
 #include "util/common.h"
 
@@ -34,7 +35,16 @@ HOT void *row_load(void *record, const uint64_t *row, size_t record_bytes)
 }
 
 /* A pointer to a copy of the record, which lasts to the end of the block of code. */
-#define ROW_AS(type, row) ((type *)row_load(&(type){0}, row, sizeof(type)))
+#define ROW_AS(type, row) ((type *)row_load(&(type){}, row, sizeof(type)))
+
+/* Adds a copy of the record to an array, and returns it. NULL without memory. */
+HOT void *row_add_to(struct array *array, const uint64_t *row, size_t record_bytes)
+{
+    void *record = LIKELY(array->count < array->capacity)
+                       ? (char *)array->items + array->count++ * record_bytes
+                       : array_push(array, NULL);
+    return record ? row_load(record, row, record_bytes) : NULL;
+}
 
 /* One 64-bit field of a row that holds a record of this type. */
 #define ROW_FIELD(row, type, field) ((row)[offsetof(type, field) / sizeof(uint64_t) * COLUMN_WORDS])

@@ -4,6 +4,22 @@
 
 #define MAX_PILES 64
 
+/* As in patience sorting, piles are rising sequences whose last rows fall from one pile to the
+ * next. Returns the first that this row can follow, or their number if there is none. */
+HOT size_t first_pile_for(const uint64_t *row, const uint64_t *const *tails, size_t piles,
+                          size_t key_words)
+{
+    size_t pile = 0;
+    while (pile < piles) {
+        const size_t middle = (pile + piles - 1) / 2;
+        if (precedes(row, tails[middle], key_words))
+            pile = middle + 1;
+        else
+            piles = middle;
+    }
+    return pile;
+}
+
 /* Deals rows, from `start` on, to the first pile whose last row is no greater, until there would be
  * too many piles. Lays the piles out one after another, the last first, and returns their number.
  */
@@ -16,7 +32,7 @@ static size_t deal(const struct rows *rows, size_t start, const uint64_t **out, 
     size_t end = start;
     for (const uint64_t *row = rows->first + start * rows->words; end < rows->count;
          end++, row += rows->words) {
-        const size_t pile = first_pile_for(row, tails, 1, piles, key_words, false);
+        const size_t pile = first_pile_for(row, tails, piles, key_words);
         if (pile == MAX_PILES)
             break;
         piles += pile == piles;

@@ -33,24 +33,6 @@ HOT bool precedes(const uint64_t *a, const uint64_t *b, size_t key_words)
     return key_precedes(a, 1, b, 1, key_words);
 }
 
-/* As in patience sorting, piles are rising sequences whose last rows fall from one pile to the
- * next. Returns the first that this row can follow, or their number if there is none. With
- * `falling`, both orders are the other way round. */
-HOT size_t first_pile_for(const uint64_t *row, const uint64_t *const *tails, size_t tail_stride,
-                          size_t piles, size_t key_words, bool falling)
-{
-    size_t pile = 0;
-    while (pile < piles) {
-        const size_t middle = (pile + piles - 1) / 2;
-        if (falling ? key_precedes(tails[middle], tail_stride, row, 1, key_words)
-                    : key_precedes(row, 1, tails[middle], tail_stride, key_words))
-            pile = middle + 1;
-        else
-            piles = middle;
-    }
-    return pile;
-}
-
 struct rows {
     const uint64_t *first;
     size_t count, words, key_words;

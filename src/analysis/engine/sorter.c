@@ -34,6 +34,7 @@ void sorter_close(struct sorter *sorter)
     spool_close(&sorter->sorted_strays);
     free(sorter->merger);
     sorter->merger = NULL;
+    sorter->latest_pile = NULL;
     sorter->rows = (struct row_list){0};
 }
 
@@ -66,12 +67,10 @@ static void add_pile(struct sorter *sorter, const void *record)
     spool_open(pile, worker_of(sorter), sorter->strays.item_size);
     if (sorter->pile_count >= ROOMY_PILES)
         pile->max_held_bytes /= 4;
-    const uint64_t *tail = spool_put_sized(pile, record, sorter->strays.item_size);
-    if (!tail) {
+    if (!spool_put_sized(pile, record, sorter->strays.item_size)) {
         free(pile);
         return;
     }
-    sorter->tails[sorter->pile_count] = tail;
     sorter->piles[sorter->pile_count++] = pile;
 }
 

@@ -20,9 +20,10 @@ struct sorter {
 
     uint64_t record[PACKED_MAX_COLUMNS];
 
+    struct spool *latest_pile; /* It is tried first. */
+    const uint64_t *rival;     /* The tail of the pile before that one, or NULL. */
     size_t pile_count;
-    const uint64_t *tails[SORTER_PILES];
-    struct spool *piles[SORTER_PILES];
+    struct spool *piles[SORTER_PILES]; /* Each ends before the one in front of it does. */
 
     struct array strays;
     struct spool sorted_strays;
@@ -37,13 +38,38 @@ void sorter_close(struct sorter *sorter);
 /* For a record that fits no pile so far. */
 void sorter_put_aside(struct sorter *sorter, const void *record);
 
+HOT bool sorter_follows(const void *record, const uint64_t *row, size_t key_words, bool falling)
+{
+    return falling ? !key_precedes(row, COLUMN_WORDS, record, 1, key_words)
+                   : !key_precedes(record, 1, row, COLUMN_WORDS, key_words);
+}
+
+/* Makes the first pile that the record can follow the latest. NULL if there is none. */
+HOT struct spool *sorter_find_pile(struct sorter *sorter, const void *record, size_t key_words,
+                                   bool falling)
+{
+    size_t first = 0;
+    for (size_t end = sorter->pile_count; first < end;) {
+        const size_t middle = (first + end - 1) / 2;
+        if (sorter_follows(record, sorter->piles[middle]->next - 1, key_words, falling))
+            end = middle;
+        else
+            first = middle + 1;
+    }
+    if (UNLIKELY(first == sorter->pile_count))
+        return NULL;
+    sorter->rival = first ? sorter->piles[first - 1]->next - 1 : NULL;
+    return sorter->latest_pile = sorter->piles[first];
+}
+
 HOT void sorter_deal(struct sorter *sorter, const void *record, size_t record_bytes,
                      size_t key_words, bool falling)
 {
-    const size_t pile =
-        first_pile_for(record, sorter->tails, COLUMN_WORDS, sorter->pile_count, key_words, falling);
-    if (LIKELY(pile < sorter->pile_count)) {
-        sorter->tails[pile] = spool_put_sized(sorter->piles[pile], record, record_bytes);
+    struct spool *pile = sorter->latest_pile;
+    if (LIKELY(pile && sorter_follows(record, pile->next - 1, key_words, falling) &&
+               !(sorter->rival && sorter_follows(record, sorter->rival, key_words, falling))) ||
+        (pile = sorter_find_pile(sorter, record, key_words, falling))) {
+        spool_put_sized(pile, record, record_bytes);
     } else {
         uint64_t copy[PACKED_MAX_COLUMNS]; /* So that the record can stay in registers. */
         sorter->has_falling_piles = falling;

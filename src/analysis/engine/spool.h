@@ -34,14 +34,13 @@ void spool_close(struct spool *spool);
 /* Stores the open block, and starts another. False without memory. */
 bool spool_turn_block(struct spool *spool);
 
-/* Returns its row, which lasts until the next is put, or NULL without memory. */
-HOT const uint64_t *spool_put_sized(struct spool *spool, const void *record, size_t record_bytes)
+/* False without memory. */
+HOT bool spool_put_sized(struct spool *spool, const void *record, size_t record_bytes)
 {
     if (UNLIKELY(spool->next == spool->end) && !spool_turn_block(spool))
-        return NULL;
-    uint64_t *row = spool->next++;
-    row_store(row, record, record_bytes);
-    return row;
+        return false;
+    row_store(spool->next++, record, record_bytes);
+    return true;
 }
 
 /* Takes a pointer to a record of the spool's type. */
@@ -95,5 +94,12 @@ HOT const uint64_t *spool_next_row(struct spool_reader *reader)
     return reader->next++;
 }
 
-/* The same as a record, which is slower. */
+/* Loops over the rows of a reader that has given none yet, for as long as the worker may go on. Its
+ * body cannot use `break`. */
+#define SPOOL_EACH_ROW(row, reader)                                                                \
+    while (spool_next_block(reader) && worker_may_go_on((reader)->spool->worker))                  \
+        for (const uint64_t *(row) = (reader)->next, *const end_of_rows = (reader)->end;           \
+             (row) < end_of_rows; (row)++)
+
+/* As spool_next_row, but it gives a record, which is slower. */
 const void *spool_next(struct spool_reader *reader);

@@ -4,7 +4,6 @@
 #include "analysis/match/carry.h"
 #include "util/hash.h"
 
-#define OWN_KEY_WORDS 5      /* Up to the posting event. */
 #define GATHERED_KEY_WORDS 3 /* Up to the rank. */
 #define INSTANCES_PER_DEAL 256
 #define CHECK_EVERY 65536
@@ -12,7 +11,7 @@
 void instances_open(struct instances *instances, struct worker *worker)
 {
     *instances = (struct instances){.worker = worker};
-    sorter_open(&instances->own, worker, sizeof(struct member), OWN_KEY_WORDS);
+    sorter_open(&instances->own, worker, sizeof(struct member), OWN_MEMBER_KEY_WORDS);
     sorter_open(&instances->gathered, worker, sizeof(struct member), GATHERED_KEY_WORDS);
 }
 
@@ -22,44 +21,28 @@ void instances_close(struct instances *instances)
     sorter_close(&instances->gathered);
 }
 
-static void describe(struct member *member, const struct rank *rank,
-                     const struct operation *operation)
+void instances_describe(struct instances *instances, const struct rank *rank, uint64_t communicator,
+                        uint16_t call)
 {
-    const struct communicator_record *communicator =
-        table_find(&rank->communicators, &operation->communicator);
-    *member = (struct member){
-        .communicator = operation->communicator,
+    const struct communicator_record *record = table_find(&rank->communicators, &communicator);
+    instances->latest = (struct member){
+        .communicator = communicator,
         .rank = rank->number,
-        .call = operation->call,
-        .class = rank_collective(rank, operation->call, operation->communicator)->class,
-        .expected = communicator ? communicator->members : 0,
-        .flags = communicator ? (uint32_t)communicator->flags : 0,
-        .place = communicator ? (uint32_t)communicator->rank : 0,
+        .call = call,
+        .class = rank_collective(rank, call, communicator)->class,
+        .expected = record ? record->members : 0,
+        .flags = record ? (uint32_t)record->flags : 0,
+        .place = record ? (uint32_t)record->rank : 0,
     };
 }
 
-void instances_add(struct instances *instances, const struct rank *rank,
-                   const struct operation *operation)
-{
-    struct member *member = &instances->latest;
-    if (!member->expected || member->communicator != operation->communicator ||
-        member->call != operation->call || member->rank != rank->number)
-        describe(member, rank, operation);
-    copy_words(&member->posted, &operation->posted, sizeof member->posted);
-    copy_words(&member->completed, &operation->completed, sizeof member->completed);
-    member->untimed = operation->flags & OPERATION_UNTIMED;
-    member->bytes = operation->bytes;
-    member->root = operation->peer;
-    sorter_put_sized(&instances->own, member, sizeof *member, OWN_KEY_WORDS);
-}
-
-static void deliver(void *gathered, const void *member)
+HOT void deliver(void *gathered, const void *member)
 {
     sorter_put_sized(gathered, member, sizeof(struct member), GATHERED_KEY_WORDS);
 }
 
 /* Every rank has a communicator of its own under the identity of MPI_COMM_SELF. */
-static uint32_t owner_of(const struct exchange *exchange, const struct member *member)
+HOT uint32_t owner_of(const struct exchange *exchange, const struct member *member)
 {
     const uint64_t deal = hash_word(member->communicator, member->sequence / INSTANCES_PER_DEAL);
     return member->expected == 1 ? exchange->worker : (uint32_t)(deal % exchange->workers);
@@ -70,22 +53,26 @@ static void number_and_deal(struct instances *instances)
     struct exchange *exchange = instances->worker->exchange;
     struct shuffle shuffle;
     shuffle_open(&shuffle, instances->worker, sizeof(struct member), deliver, &instances->gathered);
-    struct member member = {0};
+    struct member before = {0};
     uint64_t count = 0;
     uint32_t owner = 0;
-    for (const struct member *next; (next = sorter_next(&instances->own)); count++) {
+    for (const uint64_t *row; (row = sorter_next_row(&instances->own)); count++) {
         if (count % CHECK_EVERY == 0 && !worker_may_go_on(instances->worker))
             break;
-        bool follows =
-            count && next->communicator == member.communicator && next->rank == member.rank;
-        uint64_t sequence = follows ? member.sequence + 1 : 0;
+        struct member *member = ROW_AS(struct member, row);
+        const bool follows =
+            count && member->communicator == before.communicator && member->rank == before.rank;
+        member->sequence = follows ? before.sequence + 1 : 0;
         if (UNLIKELY(instances->worker->carry))
-            sequence = next_in_sequence(&instances->worker->carry->collectives, next->communicator);
-        member = *next;
-        member.sequence = sequence;
-        if (!follows || sequence % INSTANCES_PER_DEAL == 0)
-            owner = owner_of(exchange, &member);
-        shuffle_put(&shuffle, owner, &member);
+            member->sequence =
+                next_in_sequence(&instances->worker->carry->collectives, member->communicator);
+        before = (struct member){member->communicator, member->sequence, member->rank};
+        if (!follows || member->sequence % INSTANCES_PER_DEAL == 0)
+            owner = owner_of(exchange, member);
+        if (owner == exchange->worker)
+            deliver(&instances->gathered, member);
+        else
+            shuffle_send(&shuffle, owner, member);
     }
     shuffle_close(&shuffle);
     sorter_close(&instances->own);
@@ -125,10 +112,11 @@ void instances_run(struct instances *instances,
     number_and_deal(instances);
     struct array members = ARRAY_OF(struct member);
     for (uint64_t count = 0; count % CHECK_EVERY || worker_may_go_on(instances->worker); count++) {
-        const struct member *next = sorter_next(&instances->gathered);
+        const uint64_t *next = sorter_next_row(&instances->gathered);
         const struct member *first = members.items;
-        if (members.count && (!next || next->communicator != first->communicator ||
-                              next->sequence != first->sequence || first->expected == 1)) {
+        if (members.count &&
+            (!next || ROW_FIELD(next, struct member, communicator) != first->communicator ||
+             ROW_FIELD(next, struct member, sequence) != first->sequence || first->expected == 1)) {
             struct instance instance = {first, members.count};
             if (is_timed(instances, &instance, context)) {
                 count_instance(&instances->counts, &instance);
@@ -139,7 +127,7 @@ void instances_run(struct instances *instances,
         }
         if (!next)
             break;
-        ARRAY_ADD(&members, struct member, *next);
+        row_add_to(&members, next, sizeof *first);
     }
     array_free(&members);
 }

@@ -18,6 +18,8 @@ struct member {
     int64_t root; /* PEER_NONE without one. */
 };
 
+#define OWN_MEMBER_KEY_WORDS 5 /* Up to the posting event. */
+
 struct instance {
     const struct member *members; /* In the order of their ranks. */
     size_t count;
@@ -41,8 +43,26 @@ struct instances {
 void instances_open(struct instances *instances, struct worker *worker);
 void instances_close(struct instances *instances);
 
-void instances_add(struct instances *instances, const struct rank *rank,
-                   const struct operation *operation);
+/* Fills in what `latest` has from its communicator and its call. */
+void instances_describe(struct instances *instances, const struct rank *rank, uint64_t communicator,
+                        uint16_t call);
+
+HOT void instances_add(struct instances *instances, const struct rank *rank,
+                       const struct operation *operation)
+{
+    const struct member *latest = &instances->latest;
+    if (UNLIKELY(!latest->expected || latest->communicator != operation->communicator ||
+                 latest->call != operation->call || latest->rank != rank->number))
+        instances_describe(instances, rank, operation->communicator, operation->call);
+    struct member member;
+    copy_words(&member, latest, sizeof member);
+    member.posted = operation->posted;
+    member.completed = operation->completed;
+    member.untimed = operation->flags & OPERATION_UNTIMED;
+    member.bytes = operation->bytes;
+    member.root = operation->peer;
+    sorter_put_sized(&instances->own, &member, sizeof member, OWN_MEMBER_KEY_WORDS);
+}
 
 /* Collective. Visits each instance on one of the workers, and fills in that worker's counts. */
 void instances_run(struct instances *instances,

@@ -8,7 +8,7 @@
 /* Each link, pair and instance is visited on one worker. A function may be NULL. Links and
  * instances that have an untimed side are left out. */
 struct link_visitor {
-    void (*link)(void *context, const struct link *link);
+    void (*links)(void *context, const struct link_batch *links);
     void (*pair)(void *context, const struct pair *pair);
     void (*instance)(void *context, const struct instance *instance);
     void *context;

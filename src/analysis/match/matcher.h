@@ -20,9 +20,19 @@ struct message_end {
     struct comeback comeback;
 };
 
+#define MESSAGE_KEY_WORDS 6
+#define END_FIELD(row, field) ROW_FIELD(row, struct message_end, field)
+
 struct link {
     const struct message_end *send, *receive;
     bool ambiguous;
+};
+
+/* Links of one channel, as rows of struct message_end. There is one at least. */
+struct link_batch {
+    const uint64_t *const *sends, *const *receives;
+    const bool *ambiguous;
+    size_t count;
 };
 
 /* The messages that one rank sent to another. */
@@ -54,19 +64,29 @@ HOT void message_end_set(struct message_end *end, uint32_t rank, const struct op
     const bool sends = operation->kind == EVENT_SEND;
     end->channel = (struct channel){sends ? peer : rank, sends ? rank : peer,
                                     operation->communicator, (uint64_t)operation->tag};
-    copy_words(&end->posted, &operation->posted, sizeof end->posted);
-    copy_words(&end->completed, &operation->completed, sizeof end->completed);
-    copy_words(&end->comeback, &operation->comeback, sizeof end->comeback);
+    end->posted = operation->posted;
+    end->completed = operation->completed;
+    end->comeback = operation->comeback;
     end->bytes = operation->bytes;
     end->flags = operation->flags;
     end->probed_by = operation->probed_by;
 }
 
-void matcher_add_send(struct matcher *matcher, const struct message_end *send);
-void matcher_add_receive(struct matcher *matcher, const struct message_end *receive);
+HOT void matcher_add_send(struct matcher *matcher, const struct message_end *send)
+{
+    sorter_put_sized(&matcher->sends, send, sizeof *send, MESSAGE_KEY_WORDS);
+}
+
+HOT void matcher_add_receive(struct matcher *matcher, const struct message_end *receive)
+{
+    sorter_put_sized(&matcher->receives, receive, sizeof *receive, MESSAGE_KEY_WORDS);
+}
+
+/* For a receive with OPERATION_UNKNOWN. */
+void matcher_add_unknown(struct matcher *matcher, const struct message_end *receive);
 
 struct match_visitor {
-    void (*link)(void *context, const struct link *link);
+    void (*links)(void *context, const struct link_batch *links);
     void (*pair)(void *context, const struct pair *pair); /* Counts unmatched sends too. */
     void *context;
     unlinked_visitor *unlinked;

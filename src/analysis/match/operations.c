@@ -1,6 +1,16 @@
 #include "analysis/match/operations.h"
 
+#include "analysis/match/router.h"
+
 #define KEPT_COMEBACKS 64
+#define RECENT_REQUESTS 64
+
+/* Most requests are completed soon, and by their own thread. Those never enter a table. */
+struct recent_request {
+    struct signature signature;
+    struct step posted;
+    bool is_open, untimed;
+};
 
 /* Either half may be read first, when another thread completes the request. */
 struct open_request {
@@ -22,16 +32,19 @@ struct probe {
 struct joiner {
     const struct rank *rank;
     const struct operation_visitor *visitor;
+    struct router *router;
     struct table open, probes;
     uint32_t flags; /* Those that all operations get from here on. */
     uint32_t communicator_flags;
-    uint64_t communicator; /* The latest. */
+    uint64_t communicator;                  /* The latest. */
+    const struct call_record *posting_call; /* The same. */
 
     /* Of the thread that is being read. */
     uint32_t thread;
     uint64_t left_ticks, absence_ticks;
     uint64_t comeback_count;
     struct comeback comebacks[KEPT_COMEBACKS];
+    struct recent_request recent[RECENT_REQUESTS]; /* By the low bits of their events. */
 };
 
 static void change_communicator(struct joiner *joiner, uint64_t communicator)
@@ -53,31 +66,39 @@ static uint32_t flags_of_rank(const struct rank *rank)
            (rank->limited && rank->windowed ? OPERATION_NEAR_CUT : 0U);
 }
 
-static void claim_probe(struct joiner *joiner, struct operation *receive)
+/* Returns what the receive's `probed_by` becomes. */
+static uint64_t claim_probe(struct joiner *joiner, struct probe receive, uint64_t probed_by)
 {
-    struct probe *probe =
-        table_find(&joiner->probes, &(struct probe){receive->communicator, (uint64_t)receive->peer,
-                                                    (uint64_t)receive->tag});
-    if (probe && probe->step.exit_ticks <= receive->posted.enter_ticks) {
-        receive->probed_by = probe->step.event + 1;
+    struct probe *probe = table_find(&joiner->probes, &receive);
+    if (probe && probe->step.exit_ticks <= receive.step.enter_ticks) {
+        probed_by = probe->step.event + 1;
         table_remove(&joiner->probes, probe);
     }
+    return probed_by;
 }
 
 HOT void emit(struct joiner *joiner, struct operation *operation)
 {
-    if (operation->kind != EVENT_COLLECTIVE && operation->peer == PEER_NONE)
+    if (UNLIKELY(operation->kind != EVENT_COLLECTIVE && operation->peer == PEER_NONE))
         return;
-    if (operation->communicator != joiner->communicator)
+    if (UNLIKELY(operation->communicator != joiner->communicator))
         change_communicator(joiner, operation->communicator);
     operation->flags |= joiner->flags | joiner->communicator_flags;
-    if (operation->kind == EVENT_RECEIVE && joiner->probes.entries.count)
-        claim_probe(joiner, operation);
-    joiner->visitor->visit(joiner->visitor->context, operation);
+    if (UNLIKELY(operation->kind == EVENT_RECEIVE && joiner->probes.entries.count))
+        operation->probed_by =
+            claim_probe(joiner,
+                        (struct probe){operation->communicator, (uint64_t)operation->peer,
+                                       (uint64_t)operation->tag, operation->posted},
+                        operation->probed_by);
+    if (LIKELY(joiner->router)) {
+        route(joiner->router, joiner->rank, operation);
+    } else {
+        const struct operation copy = *operation; /* So that the original can stay in registers. */
+        joiner->visitor->visit(joiner->visitor->context, &copy);
+    }
 }
 
-static struct comeback first_comeback(const struct joiner *joiner,
-                                      const struct operation *operation)
+HOT struct comeback first_comeback(const struct joiner *joiner, const struct operation *operation)
 {
     struct comeback first = {0};
     if (event_thread(operation->posted.event) != joiner->thread)
@@ -94,7 +115,7 @@ static struct comeback first_comeback(const struct joiner *joiner,
 }
 
 /* A receive is timed if its completion is, and anything else if its start is. */
-static void complete(const struct joiner *joiner, struct open_request *request)
+HOT void complete(const struct joiner *joiner, struct open_request *request)
 {
     struct operation *operation = &request->operation;
     if (operation->kind == EVENT_RECEIVE && request->end_untimed)
@@ -109,7 +130,7 @@ static void complete(const struct joiner *joiner, struct open_request *request)
         operation->flags |= OPERATION_LEFT_ALONE;
 }
 
-static void settle(struct joiner *joiner, struct open_request *request)
+HOT void settle(struct joiner *joiner, struct open_request *request)
 {
     struct operation *operation = &request->operation;
     if (request->cancelled)
@@ -128,62 +149,84 @@ static void settle(struct joiner *joiner, struct open_request *request)
     emit(joiner, operation);
 }
 
+static void settle_slowly(struct joiner *joiner, struct open_request *request)
+{
+    settle(joiner, request);
+}
+
 static void settle_if_whole(struct joiner *joiner, struct open_request *request)
 {
     if (request->posted && request->ended) {
-        settle(joiner, request);
+        settle_slowly(joiner, request);
         table_remove(&joiner->open, request);
     }
 }
 
-static struct step step_of(const struct event *event)
+HOT struct step step_of(const struct event *event)
 {
     return (struct step){event->enter_ticks, event->id, event->exit_ticks};
 }
 
-HOT void post(struct joiner *joiner, const struct event *event, enum event_kind kind)
+HOT bool is_probe(struct joiner *joiner, uint16_t call)
 {
-    const struct signature *signature = event->signature;
-    const bool is_whole = !(signature->flags & FLAG_REQUEST);
-    const bool probes = signature->kind == EVENT_POST &&
-                        rank_call(joiner->rank, signature->call)->class == CLASS_PROBE;
-    /* Field by field, since an initialiser clears it first, and slowly. */
-    struct operation operation;
-    operation.kind = kind;
-    operation.flags = (event->untimed ? OPERATION_UNTIMED : 0U) |
-                      (signature->flags & FLAG_SYNCHRONOUS ? OPERATION_SYNCHRONOUS : 0U);
-    operation.call = signature->call;
-    operation.peer = signature->peer;
-    operation.tag = signature->tag;
-    operation.communicator = signature->object;
-    operation.bytes = signature->bytes;
-    operation.posted = step_of(event);
-    operation.completed = is_whole ? step_of(event) : (struct step){0};
-    operation.probed_by = probes ? event->id + 1 : 0;
-    operation.comeback = (struct comeback){0};
-    if (is_whole) {
-        emit(joiner, &operation);
-        return;
-    }
-    struct open_request *request = table_get(&joiner->open, &event->id);
+    if (UNLIKELY(!joiner->posting_call || joiner->posting_call->id != call))
+        joiner->posting_call = rank_call(joiner->rank, call);
+    return joiner->posting_call->class == CLASS_PROBE;
+}
+
+/* Field by field, since an initialiser clears it first, and slowly. */
+HOT void describe(struct joiner *joiner, struct operation *operation,
+                  const struct signature *signature, struct step posted, bool untimed)
+{
+    const bool is_post = signature->kind == EVENT_POST;
+    operation->kind = is_post ? EVENT_RECEIVE : signature->kind;
+    operation->flags = (untimed ? OPERATION_UNTIMED : 0U) |
+                       (signature->flags & FLAG_SYNCHRONOUS ? OPERATION_SYNCHRONOUS : 0U);
+    operation->call = signature->call;
+    operation->peer = signature->peer;
+    operation->tag = signature->tag;
+    operation->communicator = signature->object;
+    operation->bytes = signature->bytes;
+    operation->posted = posted;
+    operation->completed = (struct step){0};
+    operation->probed_by = is_post && is_probe(joiner, signature->call) ? posted.event + 1 : 0;
+    operation->comeback = (struct comeback){0};
+}
+
+static void move_to_table(struct joiner *joiner, struct recent_request *recent)
+{
+    struct open_request *request = table_get(&joiner->open, &recent->posted.event);
+    recent->is_open = false;
     if (request) {
-        request->operation = operation;
+        describe(joiner, &request->operation, &recent->signature, recent->posted, recent->untimed);
         request->posted = true;
         settle_if_whole(joiner, request);
     }
 }
 
-static void follow_up(struct joiner *joiner, const struct event *event)
+HOT void post(struct joiner *joiner, const struct event *event)
 {
-    const struct signature *signature = event->signature;
-    struct open_request *request =
-        table_get(&joiner->open, &(uint64_t){request_of(signature, event->id)});
-    if (!request)
-        return;
-    if (signature->kind == EVENT_CANCEL) {
-        request->cancel_asked = true;
+    if (!(event->signature->flags & FLAG_REQUEST)) {
+        struct operation operation;
+        describe(joiner, &operation, event->signature, step_of(event), event->untimed);
+        operation.completed = operation.posted;
+        emit(joiner, &operation);
         return;
     }
+    struct recent_request *recent = &joiner->recent[event->id % RECENT_REQUESTS];
+    if (UNLIKELY(recent->is_open))
+        move_to_table(joiner, recent);
+    recent->signature = *event->signature;
+    recent->posted = step_of(event);
+    recent->is_open = true;
+    recent->untimed = event->untimed;
+    if (UNLIKELY(joiner->open.entries.count) && table_find(&joiner->open, &recent->posted.event))
+        move_to_table(joiner, recent);
+}
+
+HOT void end_request(struct open_request *request, const struct event *event)
+{
+    const struct signature *signature = event->signature;
     request->ended = true;
     request->end_untimed = event->untimed;
     request->released = signature->kind == EVENT_RELEASE;
@@ -192,17 +235,45 @@ static void follow_up(struct joiner *joiner, const struct event *event)
     request->matched_tag = signature->tag;
     request->matched_bytes = signature->bytes;
     request->completed = step_of(event);
-    settle_if_whole(joiner, request);
 }
 
-static void note_probe(struct joiner *joiner, const struct event *event)
+static void follow_up_in_table(struct joiner *joiner, struct event event, uint64_t id)
 {
-    const struct signature *found = event->signature;
+    struct recent_request *recent = &joiner->recent[id % RECENT_REQUESTS];
+    if (recent->is_open)
+        move_to_table(joiner, recent);
+    struct open_request *request = table_get(&joiner->open, &id);
+    if (request && event.signature->kind == EVENT_CANCEL) {
+        request->cancel_asked = true;
+    } else if (request) {
+        end_request(request, &event);
+        settle_if_whole(joiner, request);
+    }
+}
+
+HOT void follow_up(struct joiner *joiner, const struct event *event)
+{
+    const uint64_t id = request_of(event->signature, event->id);
+    struct recent_request *recent = &joiner->recent[id % RECENT_REQUESTS];
+    if (UNLIKELY(!recent->is_open || recent->posted.event != id ||
+                 event->signature->kind != EVENT_COMPLETE)) {
+        follow_up_in_table(joiner, *event, id);
+        return;
+    }
+    struct open_request request;
+    recent->is_open = request.cancel_asked = false;
+    describe(joiner, &request.operation, &recent->signature, recent->posted, recent->untimed);
+    end_request(&request, event);
+    settle(joiner, &request);
+}
+
+static void note_probe(struct joiner *joiner, const struct signature *found, struct step step)
+{
     struct probe *probe =
         table_get(&joiner->probes,
                   &(struct probe){found->object, (uint64_t)found->peer, (uint64_t)found->tag});
     if (probe && !probe->step.exit_ticks)
-        probe->step = step_of(event);
+        probe->step = step;
 }
 
 HOT void follow_absences(struct joiner *joiner, const struct event *event)
@@ -230,10 +301,8 @@ HOT void visit(void *context, const struct event *event)
     case EVENT_SEND:
     case EVENT_RECEIVE:
     case EVENT_COLLECTIVE:
-        post(context, event, event->signature->kind);
-        break;
     case EVENT_POST:
-        post(context, event, EVENT_RECEIVE);
+        post(context, event);
         break;
     case EVENT_COMPLETE:
     case EVENT_CANCEL:
@@ -241,7 +310,7 @@ HOT void visit(void *context, const struct event *event)
         follow_up(context, event);
         break;
     case EVENT_PROBE:
-        note_probe(context, event);
+        note_probe(context, event->signature, step_of(event));
         break;
     case EVENT_POLL:
         ((struct joiner *)context)->flags |=
@@ -269,6 +338,7 @@ void operations_walk(const struct run *run, struct rank *rank,
     struct joiner joiner = {
         .rank = rank,
         .visitor = visitor,
+.router = visitor->router,
         .open = TABLE_OF(struct open_request, 1),
         .probes = TABLE_OF(struct probe, 3),
         .flags = flags_of_rank(rank),
@@ -280,11 +350,14 @@ void operations_walk(const struct run *run, struct rank *rank,
     if (rank_walk_events(run, rank,
                          &(struct walker){visit, go_on, &joiner, .with_untimed = true,
                                           .visit_chunk = visit_chunk})) {
+        for (size_t i = 0; i < RECENT_REQUESTS; i++)
+            if (joiner.recent[i].is_open)
+                move_to_table(&joiner, &joiner.recent[i]);
         TABLE_EACH (struct open_request, request, &joiner.open) {
             if (request->posted && visitor->carried && request->operation.kind == EVENT_RECEIVE)
                 table_put(&still_open, request);
             else if (request->posted)
-                settle(&joiner, request);
+                settle_slowly(&joiner, request);
         }
     }
     if (visitor->carried)

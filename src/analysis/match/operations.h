@@ -57,6 +57,7 @@ struct operation_visitor {
     bool (*go_on)(void *context);
     void *context;
     struct table *carried; /* If set, receives that are still open wait here for the next walk. */
+    struct router *router; /* If set, it takes the operations in place of `visit`. */
 };
 
 /* Visits the operations, in no set order, leaving out cancelled ones and those with no peer. */

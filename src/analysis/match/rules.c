@@ -12,24 +12,6 @@ const char *wait_kind_name(enum wait_kind kind)
     return names[kind];
 }
 
-void progress_dependencies(const struct link *link, bool of_receive, dependency_visitor *visit,
-                           void *context)
-{
-    const struct channel *channel = &link->send->channel;
-    const struct message_end *peer = of_receive ? link->send : link->receive;
-    const uint64_t peer_rank = of_receive ? channel->sender : channel->receiver;
-    struct dependency found = dependency_of(
-        of_receive ? channel->receiver : channel->sender, of_receive ? link->receive : link->send,
-        WAIT_LATE_PROGRESS, link->send->bytes > EAGER_BYTES ? TIE_SEEN : TIE_STALLED);
-    dependency_on(&found, peer_rank,
-                  &(struct step){peer->comeback.enter_ticks, peer->comeback.event});
-    if (found.cause_ticks)
-        visit(context, &found);
-    dependency_on(&found, peer_rank, &peer->completed);
-    if (peer->flags & OPERATION_LEFT_ALONE)
-        visit(context, &found);
-}
-
 bool handover_dependency(const struct handover *handover, struct dependency *found)
 {
     static const enum wait_kind kinds[] = {

@@ -41,12 +41,15 @@ HOT void add_ordering(struct step_state *state, uint64_t from_rank, uint64_t fro
     }
 }
 
-static void add_link(void *context, const struct link *link)
+static void add_links(void *context, const struct link_batch *links)
 {
-    edges_add_link(((struct step_state *)context)->edges, link);
-    if (!link->ambiguous)
-        add_ordering(context, link->send->channel.sender, link->send->posted.enter_ticks,
-                     link->send->channel.receiver, link->receive->completed.exit_ticks, true);
+    const struct channel channel = ROW_AS(struct message_end, *links->sends)->channel;
+    edges_add_links(((struct step_state *)context)->edges, links);
+    for (size_t i = 0; i < links->count; i++)
+        if (!links->ambiguous[i])
+            add_ordering(context, channel.sender, END_FIELD(links->sends[i], posted.enter_ticks),
+                         channel.receiver, END_FIELD(links->receives[i], completed.exit_ticks),
+                         true);
 }
 
 /* All pairs of members are ordered, but those with the last to enter say the most. It is known
@@ -136,7 +139,7 @@ enum outcome summarize_links(struct summary *summary, struct worker *worker, str
     struct timeline *timeline = &summary->timeline;
     tightening_open(&state.tightening, worker, timeline, &summary->proven_orderings);
     state.results.links =
-        linking_run(worker, &(struct link_visitor){add_link, add_pair, add_instance, &state},
+        linking_run(worker, &(struct link_visitor){add_links, add_pair, add_instance, &state},
                     &summary->warnings);
     exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, &state);
     enum outcome outcome = worker_agree(worker);

@@ -200,15 +200,13 @@ void collective_edges_deal(struct edges *edges, const struct analysis *analysis,
 {
     struct dealing work = {edges, analysis, shuffle, .members = ARRAY_OF(struct arrival),
                            .by_time = ARRAY_OF(struct arrival)};
-    uint64_t steps = 0;
-    struct spool_reader *reader = spool_read_all(&edges->arrivals);
-    for (const struct arrival *next;
-         worker_may_step(analysis->worker, &steps) && (next = spool_next(reader));) {
-        struct arrival *member = array_push(&work.members, next);
+    struct spool_reader *reader = spool_read_all_as(&edges->arrivals, SPOOL_LAST_TIME);
+    SPOOL_EACH_ROW (row, reader) {
+        struct arrival *member = row_add_to(&work.members, row, sizeof *member);
         if (!member)
-            break;
-        member->enter_ns = analysis_ns(analysis, &work.clock, next->rank, next->enter_ticks);
-        if (work.members.count == next->members)
+            continue;
+        member->enter_ns = analysis_ns(analysis, &work.clock, member->rank, member->enter_ticks);
+        if (work.members.count == member->members)
             deal_instance(&work);
     }
     array_free(&work.members);

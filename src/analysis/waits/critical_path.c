@@ -45,14 +45,12 @@ static void deal_by_time(const struct analysis *analysis, struct spool_reader *w
                          struct sorter *jumps)
 {
     struct shuffle shuffle;
-    uint64_t steps = 0;
     uint64_t slab = 0;
     const uint64_t own_slab = analysis->worker->exchange->worker;
     const uint64_t wall_ns = analysis->wall_ns;
     const uint64_t length_ns = slab_length_ns(analysis);
     shuffle_open(&shuffle, analysis->worker, sizeof(struct jump), deliver_jump, jumps);
-    for (const uint64_t *row;
-         worker_may_step(analysis->worker, &steps) && (row = spool_next_row(waits));) {
+    SPOOL_EACH_ROW (row, waits) {
         const struct wait_span *wait = ROW_AS(struct wait_span, row);
         const struct jump jump = {wall_ns - wait->to_ns, wait->location, wait->cause};
         if (UNLIKELY(jump.before_end_ns - slab * length_ns >= length_ns))
@@ -129,13 +127,14 @@ static uint64_t end_of_walk(const struct table *places, uint64_t location)
 static uint64_t walk_slab(const struct analysis *analysis, struct sorter *jumps,
                           struct walks *walks)
 {
-    uint64_t steps = 0;
     const uint64_t last = location_id(analysis->last_rank, 0);
     const bool has_memory = look_up_place(&walks->places, last);
-    for (const uint64_t *row; has_memory && worker_may_step(analysis->worker, &steps) &&
-                              (row = sorter_next_row(jumps));) {
-        const struct jump *jump = ROW_AS(struct jump, row);
-        move_walk(walks, jump, analysis->wall_ns - jump->before_end_ns);
+    const uint64_t wall_ns = analysis->wall_ns;
+    while (has_memory && worker_may_go_on(analysis->worker) && sorter_next_rows(jumps)) {
+        for (struct row_list rows = jumps->rows; rows.next < rows.end; rows.next++) {
+            const struct jump *jump = ROW_AS(struct jump, *rows.next);
+            move_walk(walks, jump, wall_ns - jump->before_end_ns);
+        }
     }
 
     struct exchange *exchange = analysis->worker->exchange;
@@ -165,7 +164,7 @@ static void follow_walk(const struct analysis *analysis, struct walks *walks, ui
     uint64_t to_ns = analysis->wall_ns - MIN(slab * length_ns, analysis->wall_ns);
     const uint64_t start_ns = to_ns - MIN(length_ns, to_ns);
     struct spool_reader *reader = spool_read_all_as(&walks->taken, SPOOL_LAST_TIME);
-    for (const uint64_t *row; (row = spool_next_row(reader));) {
+    SPOOL_EACH_ROW (row, reader) {
         const struct step_back *step = ROW_AS(struct step_back, row);
         if (step->from != place || step->to >= walks->places.entries.count)
             continue;

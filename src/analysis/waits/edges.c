@@ -2,13 +2,11 @@
 
 #include "util/common.h"
 
-#define KEY_WORDS 2
-
 void edges_open(struct edges *edges, struct worker *worker, const struct timeline *timeline)
 {
     *edges = (struct edges){timeline, worker, .absence_domain = NO_DOMAIN};
-    sorter_open(&edges->for_waits, worker, sizeof(struct edge), KEY_WORDS);
-    sorter_open(&edges->all, worker, sizeof(struct edge), KEY_WORDS + 1);
+    sorter_open(&edges->for_waits, worker, sizeof(struct edge), EDGE_KEY_WORDS);
+    sorter_open(&edges->all, worker, sizeof(struct edge), EDGE_KEY_WORDS + 1);
     spool_open(&edges->for_others, worker, sizeof(struct edge));
     spool_open(&edges->unjudged, worker, sizeof(struct dependency));
     spool_open(&edges->arrivals, worker, sizeof(struct arrival));
@@ -28,22 +26,25 @@ void edges_close(struct edges *edges)
     sorter_close(&edges->all);
 }
 
-static void deliver(void *context, const void *record)
+HOT void route_edge(struct edges *edges, const struct edge *edge)
 {
-    struct edges *edges = context;
-    const struct edge *edge = record;
-    if (edge->kind < WAIT_KINDS && edge->flags & (EDGE_MAY_WAIT | EDGE_GLOBAL))
-        sorter_put_sized(&edges->for_waits, edge, sizeof *edge, KEY_WORDS);
-    if (edges->keeps_all)
-        sorter_put_sized(&edges->all, edge, sizeof *edge, KEY_WORDS + 1);
+    if (worker_owns(edges->worker, edge->rank))
+        edges_deliver(edges, edge);
+    else
+        spool_put(&edges->for_others, edge);
 }
 
 void edges_route(struct edges *edges, const struct edge *edge)
 {
-    if (edge->rank >= edges->worker->first_rank && edge->rank < edges->worker->end_rank)
-        deliver(edges, edge);
+    route_edge(edges, edge);
+}
+
+void edges_send(struct edges *edges, struct shuffle *shuffle, const struct edge *edge)
+{
+    if (worker_owns(edges->worker, edge->rank))
+        edges_deliver(edges, edge);
     else
-        spool_put(&edges->for_others, edge);
+        shuffle_send(shuffle, worker_owning(edges->worker, (uint32_t)edge->rank), edge);
 }
 
 /* False if it is of no use. A link is of use to a backtrace, whatever the times. */
@@ -70,27 +71,43 @@ static void change_domain(struct edges *edges, uint32_t domain)
     edges->absence_ticks = (uint64_t)MIN(ticks + 0.5, (double)MAX_NS);
 }
 
-HOT void add_dependency(void *context, const struct dependency *on)
+/* Whether dependencies between these two can be judged at once. Then `absence_ticks` is theirs. */
+static bool share_clock(struct edges *edges, uint64_t rank, uint64_t other)
+{
+    const uint32_t domain = timeline_domain(edges->timeline, rank);
+    if (domain != timeline_domain(edges->timeline, other) || domain == NO_DOMAIN)
+        return false;
+    if (domain != edges->absence_domain)
+        change_domain(edges, domain);
+    return true;
+}
+
+HOT void add_on_one_clock(void *context, const struct dependency *on)
 {
     struct edges *edges = context;
-    const uint32_t domain = timeline_domain(edges->timeline, on->rank);
-    if (UNLIKELY(domain != timeline_domain(edges->timeline, on->cause_rank) ||
-                 domain == NO_DOMAIN)) {
-        spool_put(&edges->unjudged, on);
-        return;
-    }
-    if (UNLIKELY(domain != edges->absence_domain))
-        change_domain(edges, domain);
     struct edge edge;
     if (make_edge(edges, on,
                   (struct tie_times){on->from_ticks, on->enter_ticks, on->exit_ticks,
                                      on->cause_ticks, edges->absence_ticks},
                   &edge))
-        edges_route(edges, &edge);
+        route_edge(edges, &edge);
+}
+
+HOT void add_across_clocks(void *edges, const struct dependency *on)
+{
+    spool_put(&((struct edges *)edges)->unjudged, on);
+}
+
+static void add_dependency(struct edges *edges, const struct dependency *on)
+{
+    if (share_clock(edges, on->rank, on->cause_rank))
+        add_on_one_clock(edges, on);
+    else
+        add_across_clocks(edges, on);
 }
 
 /* What it takes to put the link together again, beside the edge to the receive's completion. */
-static void keep_link(struct edges *edges, const struct link *link)
+HOT void keep_link(struct edges *edges, const struct link *link)
 {
     const struct message_end *send = link->send;
     const struct message_end *receive = link->receive;
@@ -110,11 +127,27 @@ static void keep_link(struct edges *edges, const struct link *link)
                                           receive->probed_by - 1});
 }
 
-void edges_add_link(struct edges *edges, const struct link *link)
+HOT void add_links(struct edges *edges, const struct link_batch *links, dependency_visitor *add)
 {
-    link_dependencies(link, add_dependency, edges);
-    if (UNLIKELY(edges->keeps_all))
-        keep_link(edges, link);
+    for (size_t i = 0; i < links->count; i++) {
+        const struct link link = {ROW_AS(struct message_end, links->sends[i]),
+                                  ROW_AS(struct message_end, links->receives[i]),
+                                  links->ambiguous[i]};
+        link_dependencies(&link, add, edges);
+    }
+}
+
+void edges_add_links(struct edges *edges, const struct link_batch *links)
+{
+    const struct channel channel = ROW_AS(struct message_end, *links->sends)->channel;
+    if (share_clock(edges, channel.sender, channel.receiver))
+        add_links(edges, links, add_on_one_clock);
+    else
+        add_links(edges, links, add_across_clocks);
+    for (size_t i = 0; edges->keeps_all && i < links->count; i++)
+        keep_link(edges, &(struct link){ROW_AS(struct message_end, links->sends[i]),
+                                        ROW_AS(struct message_end, links->receives[i]),
+                                        links->ambiguous[i]});
 }
 
 void edges_add_handover(struct edges *edges, const struct handover *handover)
@@ -138,10 +171,9 @@ static void judge_across_clocks(struct edges *edges, const struct analysis *anal
 {
     struct clock_reader own = {0};
     struct clock_reader other = {0};
-    uint64_t steps = 0;
-    struct spool_reader *reader = spool_read_all(&edges->unjudged);
-    for (const struct dependency *on;
-         worker_may_step(analysis->worker, &steps) && (on = spool_next(reader));) {
+    struct spool_reader *reader = spool_read_all_as(&edges->unjudged, SPOOL_LAST_TIME);
+    SPOOL_EACH_ROW (row, reader) {
+        const struct dependency *on = ROW_AS(struct dependency, row);
         const struct tie_times times = {
             on->from_ticks ? analysis_ns(analysis, &own, on->rank, on->from_ticks) : 0,
             on->enter_ticks ? analysis_ns(analysis, &own, on->rank, on->enter_ticks) : 0,
@@ -156,12 +188,10 @@ static void judge_across_clocks(struct edges *edges, const struct analysis *anal
 void edges_deal(struct edges *edges, const struct analysis *analysis)
 {
     struct shuffle shuffle;
-    uint64_t steps = 0;
-    shuffle_open(&shuffle, analysis->worker, sizeof(struct edge), deliver, edges);
-    struct spool_reader *reader = spool_read_all(&edges->for_others);
-    for (const struct edge *next;
-         worker_may_step(analysis->worker, &steps) && (next = spool_next(reader));)
-        edges_send(edges, &shuffle, next);
+    shuffle_open(&shuffle, analysis->worker, sizeof(struct edge), edges_deliver, edges);
+    struct spool_reader *reader = spool_read_all_as(&edges->for_others, SPOOL_LAST_TIME);
+    SPOOL_EACH_ROW (row, reader)
+        edges_send(edges, &shuffle, ROW_AS(struct edge, row));
     judge_across_clocks(edges, analysis, &shuffle);
     collective_edges_deal(edges, analysis, &shuffle);
     shuffle_close(&shuffle);

@@ -54,6 +54,8 @@ struct edge {
     uint64_t cause_ticks; /* Or the value. */
 };
 
+#define EDGE_KEY_WORDS 2
+
 struct edges {
     const struct timeline *timeline;
     const struct worker *worker;
@@ -68,7 +70,7 @@ struct edges {
 void edges_open(struct edges *edges, struct worker *worker, const struct timeline *timeline);
 void edges_close(struct edges *edges);
 
-void edges_add_link(struct edges *edges, const struct link *link);
+void edges_add_links(struct edges *edges, const struct link_batch *links);
 void edges_add_handover(struct edges *edges, const struct handover *handover);
 void edges_add_instance(struct edges *edges, const struct instance *instance);
 unlinked_visitor edges_add_unlinked;
@@ -93,7 +95,15 @@ void edges_route(struct edges *edges, const struct edge *edge);
 void collective_edges_deal(struct edges *edges, const struct analysis *analysis,
                            struct shuffle *shuffle);
 
-HOT void edges_send(const struct edges *edges, struct shuffle *shuffle, const struct edge *edge)
+/* For an edge of one of this worker's ranks. */
+HOT void edges_deliver(void *context, const void *record)
 {
-    shuffle_put(shuffle, worker_owning(edges->worker, (uint32_t)edge->rank), edge);
+    struct edges *edges = context;
+    const struct edge *edge = record;
+    if (edge->kind < WAIT_KINDS && edge->flags & (EDGE_MAY_WAIT | EDGE_GLOBAL))
+        sorter_put_sized(&edges->for_waits, edge, sizeof *edge, EDGE_KEY_WORDS);
+    if (edges->keeps_all)
+        sorter_put_sized(&edges->all, edge, sizeof *edge, EDGE_KEY_WORDS + 1);
 }
+
+void edges_send(struct edges *edges, struct shuffle *shuffle, const struct edge *edge);

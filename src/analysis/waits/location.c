@@ -31,8 +31,12 @@ uint64_t clock_read_slowly(const struct analysis *analysis, struct clock_reader 
         MIN(end_ticks - MIN(piece.base.ticks, end_ticks), MAX_QUICK_TICKS);
     const bool is_tame =
         piece.ns_per_tick >= 0 && piece.ns_per_tick * (double)length_ticks < (double)MAX_NS;
-    *clock = (struct clock_reader){timeline_domain(timeline, rank), is_tame ? length_ticks : 0,
-                                   analysis->wall_ns, piece.base, piece.ns_per_tick};
+    *clock = (struct clock_reader){rank,
+                                   timeline_domain(timeline, rank),
+                                   is_tame ? length_ticks : 0,
+                                   analysis->wall_ns,
+                                   piece.base,
+                                   piece.ns_per_tick};
     const int64_t ns = piece_ns(&piece, ticks);
     return ns < 0 ? 0 : MIN((uint64_t)ns, analysis->wall_ns);
 }

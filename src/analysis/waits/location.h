@@ -35,7 +35,8 @@ struct analysis {
 /* Remembers the piece of a fit that was last used, as far as it needs no rounding down and cannot
  * overflow. All zero is ready for use. */
 struct clock_reader {
-    uint32_t domain;
+    uint64_t rank;
+    uint32_t domain; /* Of that rank. */
     uint64_t length_ticks, wall_ns;
     struct knot base;
     double ns_per_tick;
@@ -55,22 +56,15 @@ HOT bool clock_read_quickly(const struct clock_reader *clock, uint64_t ticks, ui
     return *ns <= clock->wall_ns;
 }
 
-/* For a reader that serves one rank alone. */
-HOT uint64_t clock_read(const struct analysis *analysis, struct clock_reader *clock, uint64_t rank,
-                        uint64_t ticks)
-{
-    uint64_t ns = 0;
-    return LIKELY(clock_read_quickly(clock, ticks, &ns))
-               ? ns
-               : clock_read_slowly(analysis, clock, rank, ticks);
-}
-
 /* A rank's ticks on the merged timeline, held within the run. */
 HOT uint64_t analysis_ns(const struct analysis *analysis, struct clock_reader *clock, uint64_t rank,
                          uint64_t ticks)
 {
-    return LIKELY(clock->domain == timeline_domain(&analysis->summary->timeline, rank))
-               ? clock_read(analysis, clock, rank, ticks)
+    uint64_t ns = 0;
+    return LIKELY((clock->rank == rank ||
+                   clock->domain == timeline_domain(&analysis->summary->timeline, rank)) &&
+                  clock_read_quickly(clock, ticks, &ns))
+               ? ns
                : clock_read_slowly(analysis, clock, rank, ticks);
 }
 
@@ -99,9 +93,19 @@ void locations_each(const struct analysis *analysis,
                     void (*visit)(void *context, struct location *location),
                     void (*rank_done)(void *context, uint32_t rank), void *context);
 
+/* With a reader that serves this location alone, and that a tight loop keeps at hand. */
+HOT uint64_t location_ns_by(const struct location *location, struct clock_reader *clock,
+                            uint64_t ticks)
+{
+    uint64_t ns = 0;
+    return LIKELY(clock_read_quickly(clock, ticks, &ns))
+               ? ns
+               : clock_read_slowly(location->analysis, clock, location->rank->number, ticks);
+}
+
 HOT uint64_t location_ns(const struct location *location, uint64_t ticks)
 {
-    return clock_read(location->analysis, location->clock, location->rank->number, ticks);
+    return location_ns_by(location, location->clock, ticks);
 }
 
 uint64_t location_start_ns(const struct location *location);

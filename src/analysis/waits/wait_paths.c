@@ -5,11 +5,6 @@
 
 #include "analysis/profile/rank_summary.h"
 
-struct path_sum {
-    struct call_path path;
-    struct tally_row row;
-};
-
 void wait_paths_open(struct wait_paths *paths, const struct location *location)
 {
     *paths = (struct wait_paths){
@@ -58,22 +53,15 @@ static struct tally_row row_of_path(const struct location *location, const struc
     return row;
 }
 
-uint64_t wait_paths_add(struct wait_paths *paths, const struct call_path *path, uint64_t wait_ns)
+struct path_sum *wait_paths_look_up(struct wait_paths *paths, const struct call_path *path)
 {
-    uint32_t *guess = &paths->recent[(uint32_t)path->site % RECENT_PATHS];
-    struct path_sum *sum = *guess < paths->sums.entries.count
-                               ? (struct path_sum *)paths->sums.entries.items + *guess
-                               : NULL;
-    if (UNLIKELY(!sum || memcmp(&sum->path, path, sizeof *path) != 0)) {
-        if (!(sum = table_get(&paths->sums, path)))
-            return 0;
-        *guess = (uint32_t)(sum - (struct path_sum *)paths->sums.entries.items);
-        if (!sum->row.name)
-            sum->row = row_of_path(paths->location, path);
-    }
-    sum->row.calls++;
-    sum->row.total_ns += wait_ns;
-    return sum->row.key;
+    struct path_sum *sum = table_find(&paths->sums, path);
+    if (sum)
+        return sum;
+    memset(paths->recent, 0, sizeof paths->recent); /* The others may move. */
+    if ((sum = table_get(&paths->sums, path)))
+        sum->row = row_of_path(paths->location, path);
+    return sum;
 }
 
 void wait_paths_close(struct wait_paths *paths)

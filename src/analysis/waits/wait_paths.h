@@ -4,7 +4,7 @@
 #include "analysis/waits/location.h"
 
 #define MAX_CALLERS 4
-#define RECENT_PATHS 61
+#define RECENT_PATHS 64
 /* In place of a call's id. A pick-up has its flow's name for a site. */
 #define CALL_PATH_FINALIZE UINT64_MAX
 #define CALL_PATH_PICK_UP (UINT64_MAX - 1)
@@ -14,10 +14,15 @@ struct call_path {
     uint64_t callers[MAX_CALLERS]; /* Innermost first, then zeros. Only long calls have any. */
 };
 
+struct path_sum {
+    struct call_path path;
+    struct tally_row row;
+};
+
 struct wait_paths {
     const struct location *location;
     struct table sums;
-    uint32_t recent[RECENT_PATHS]; /* By site: a guess at the position of its sum. */
+    struct path_sum *recent[RECENT_PATHS]; /* By a hash of the site. */
 };
 
 void wait_paths_open(struct wait_paths *paths, const struct location *location);
@@ -25,5 +30,19 @@ void wait_paths_open(struct wait_paths *paths, const struct location *location);
 /* Adds the sums to the summary's `causes`. */
 void wait_paths_close(struct wait_paths *paths);
 
+/* NULL without memory. */
+struct path_sum *wait_paths_look_up(struct wait_paths *paths, const struct call_path *path);
+
 /* Returns the key of the path's row, which is the same on all ranks. */
-uint64_t wait_paths_add(struct wait_paths *paths, const struct call_path *path, uint64_t wait_ns);
+HOT uint64_t wait_paths_add(struct wait_paths *paths, const struct call_path *path,
+                            uint64_t wait_ns)
+{
+    struct path_sum **guess = &paths->recent[(path->site ^ path->site >> 6) % RECENT_PATHS];
+    struct path_sum *sum = *guess;
+    if (UNLIKELY(!sum || !are_same_words(&sum->path, path, sizeof *path)) &&
+        !(sum = *guess = wait_paths_look_up(paths, path)))
+        return 0;
+    sum->row.calls++;
+    sum->row.total_ns += wait_ns;
+    return sum->row.key;
+}

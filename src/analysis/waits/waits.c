@@ -12,11 +12,13 @@ struct cause {
     uint64_t time; /* In nanoseconds. Zero if there is none. */
 };
 
+#define EDGE(row, field) ROW_FIELD(row, struct edge, field)
+
 struct finder {
     const struct analysis *analysis;
     struct sorter *edges;
-    const struct edge *next;
-    uint64_t next_event; /* Its event, if it is of the present rank. Else the greatest there is. */
+    const uint64_t *next; /* A row. */
+    uint64_t next_event;  /* Its event, if it is of the present rank. Else the greatest there is. */
     struct spool *waits;
     uint64_t rank_ns, kind_ns[WAIT_KINDS];
     uint64_t outside_ns; /* The part of `rank_ns` that lies neither in calls nor in folds. */
@@ -29,19 +31,25 @@ struct finder {
 
     /* The present call, whose parts may still follow. */
     struct call_path call;
-    uint64_t event, enter_ticks, exit_ticks;
+    uint64_t event, enter_ticks; /* Set by its edges. */
+    bool is_plain; /* So far it has no edge, stack or polls, so there is nothing to end. */
     bool polled;
     struct polled polls;
     struct cause latest;
-    struct clock_reader causes_clock;
+    struct clock_reader own_clock, causes_clock;
 };
 
+HOT uint64_t own_ns(struct finder *finder, uint64_t ticks)
+{
+    return location_ns_by(finder->location, &finder->own_clock, ticks);
+}
+
 /* The sleep that follows the cause is no part of the wait. */
-static uint64_t outside_part_ns(const struct finder *finder, uint64_t lost_ns)
+static uint64_t outside_part_ns(struct finder *finder, uint64_t lost_ns)
 {
     if (finder->latest.kind == WAIT_HAND_OFF)
         return lost_ns;
-    const uint64_t enter_ns = location_ns(finder->location, finder->enter_ticks);
+    const uint64_t enter_ns = own_ns(finder, finder->enter_ticks);
     const uint64_t after_ns = enter_ns - MIN(finder->latest.time, enter_ns);
     return MIN(finder->polls.outside_ns - MIN(after_ns, finder->polls.outside_ns), lost_ns);
 }
@@ -66,20 +74,23 @@ HOT void end_call(struct finder *finder)
 {
     const struct cause *latest = &finder->latest;
     if (latest->time && latest->location != finder->location->id) {
-        uint64_t from_ns = finder->polled ? finder->polls.from_ns
-                                          : location_ns(finder->location, finder->enter_ticks);
+        uint64_t from_ns =
+            finder->polled ? finder->polls.from_ns : own_ns(finder, finder->enter_ticks);
         from_ns = MAX(from_ns, finder->waited_until_ns);
         if (latest->time > from_ns)
             add_wait(finder, from_ns);
     }
     finder->latest.time = 0;
     finder->since_ns = finder->synchronised_ns;
+    memset(finder->call.callers, 0, sizeof finder->call.callers);
+    finder->polled = false;
+    finder->is_plain = true;
 }
 
-HOT void consider(struct finder *finder, const struct edge *edge)
+HOT void consider(struct finder *finder, const struct edge *edge, uint64_t exit_ticks)
 {
     struct cause *latest = &finder->latest;
-    const uint64_t exit_ns = location_ns(finder->location, finder->exit_ticks);
+    const uint64_t exit_ns = own_ns(finder, exit_ticks);
     uint64_t ns =
         analysis_ns(finder->analysis, &finder->causes_clock, edge->cause_rank, edge->cause_ticks);
     const uint64_t cause = location_id(edge->cause_rank, event_thread(edge->cause_event));
@@ -97,40 +108,39 @@ HOT void consider(struct finder *finder, const struct edge *edge)
     }
 }
 
-static void follow_polling(struct finder *finder, const struct event *event)
+static void follow_polling(struct finder *finder, struct event event)
 {
-    const struct signature *signature = event->signature;
+    const struct signature *signature = event.signature;
     if (signature->kind == EVENT_POLL && fold_waits(finder->location->rank, signature)) {
-        polling_add_fold(&finder->polling, event);
+        polling_add_fold(&finder->polling, &event);
     } else if (finder->polling.open && signature->kind != EVENT_POLL &&
                signature->kind != EVENT_CALL &&
                (kind_is_call(signature->kind) || signature->kind == EVENT_PICK_UP)) {
         finder->polled = true;
-        finder->polls =
-            polling_end(&finder->polling, location_ns(finder->location, event->enter_ticks));
+        finder->is_plain = false;
+        finder->polls = polling_end(&finder->polling, own_ns(finder, event.enter_ticks));
     }
 }
 
 HOT void begin_call(struct finder *finder, const struct event *event)
 {
     const struct signature *signature = event->signature;
-    end_call(finder);
-    finder->call = UNLIKELY(signature->kind == EVENT_PICK_UP)
-                       ? (struct call_path){CALL_PATH_PICK_UP, signature->object}
-                       : (struct call_path){signature->call, signature->site};
-    finder->event = event->id;
-    finder->enter_ticks = event->enter_ticks;
-    finder->exit_ticks = event->exit_ticks;
-    finder->polled = false;
-    if (signature->kind == EVENT_POLL || finder->polling.open)
-        follow_polling(finder, event);
+    if (!finder->is_plain)
+        end_call(finder);
+    finder->call.call = signature->call;
+    finder->call.site = signature->site;
+    if (UNLIKELY(signature->kind == EVENT_PICK_UP))
+        finder->call = (struct call_path){CALL_PATH_PICK_UP, signature->object};
+    if (UNLIKELY(signature->kind == EVENT_POLL || finder->polling.open))
+        follow_polling(finder, *event);
 }
 
-HOT void take_next(struct finder *finder, const struct edge *next)
+HOT void take_next(struct finder *finder, const uint64_t *next)
 {
     finder->next = next;
-    finder->next_event =
-        next && next->rank == location_rank(finder->location->id) ? next->event : UINT64_MAX;
+    finder->next_event = next && EDGE(next, rank) == location_rank(finder->location->id)
+                             ? EDGE(next, event)
+                             : UINT64_MAX;
 }
 
 HOT void add_event(void *context, const struct event *event)
@@ -141,14 +151,20 @@ HOT void add_event(void *context, const struct event *event)
         if (event->value_count > 1)
             memcpy(finder->call.callers, event->values + 1,
                    MIN(event->value_count - 1, MAX_CALLERS) * sizeof event->values[0]);
+        finder->is_plain = false;
         return;
     }
     if (!(event->signature->flags & FLAG_PART))
         begin_call(finder, event);
     for (; finder->next_event <= event->id && finder->next_event != UINT64_MAX;
-         take_next(finder, sorter_next(finder->edges)))
-        if (finder->next_event == event->id)
-            consider(finder, finder->next);
+         take_next(finder, sorter_next_row(finder->edges))) {
+        if (UNLIKELY(finder->next_event != event->id))
+            continue;
+        finder->is_plain = false;
+        finder->event = event->call_id;
+        finder->enter_ticks = event->enter_ticks;
+        consider(finder, ROW_AS(struct edge, finder->next), event->exit_ticks);
+    }
 }
 
 static void add_chunk(void *finder, const struct chunk *chunk, struct event *latest)
@@ -161,7 +177,6 @@ static void add_finalize(struct finder *finder)
     finder->call = (struct call_path){.call = CALL_PATH_FINALIZE};
     finder->event = WAIT_IN_FINALIZE;
     finder->enter_ticks = finder->location->rank->end_ticks;
-    finder->polled = false;
     finder->latest = (struct cause){.location = location_id(finder->analysis->last_rank, 0),
                                     .time = finder->analysis->wall_ns,
                                     .kind = WAIT_FINALIZE};
@@ -172,12 +187,13 @@ static void search_location(void *context, struct location *location)
 {
     struct finder *finder = context;
     finder->location = location;
+    finder->own_clock = (struct clock_reader){0};
     finder->since_ns = finder->synchronised_ns = 0;
     finder->waited_until_ns = location->facts->thread ? location_start_ns(location) : 0;
     wait_paths_open(&finder->paths, location);
     polling_open(&finder->polling, location);
-    while (finder->next && finder->next->rank < location->rank->number)
-        finder->next = sorter_next(finder->edges);
+    while (finder->next && EDGE(finder->next, rank) < location->rank->number)
+        finder->next = sorter_next_row(finder->edges);
     take_next(finder, finder->next);
     location_walk(location, add_event, add_chunk, finder);
     end_call(finder);
@@ -202,7 +218,7 @@ static void end_rank(void *context, uint32_t rank)
 
 void waits_find(const struct analysis *analysis, struct sorter *edges, struct spool *waits)
 {
-    struct finder finder = {analysis, edges, sorter_next(edges), .waits = waits};
+    struct finder finder = {analysis, edges, sorter_next_row(edges), .waits = waits};
     locations_each(analysis, search_location, end_rank, &finder);
     for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
         if (finder.kind_ns[kind])
