@@ -238,12 +238,19 @@ static bool decode_rows(struct cursor *columns, struct chunk *chunk)
     const uint8_t *gaps = columns[FIRST_NARROW + FIELD_GAP].next;
     const uint8_t *durations = columns[FIRST_NARROW + FIELD_DURATION].next;
     struct cursor *wide = &columns[FIRST_WIDE];
+    uint8_t is_plain[WIDE + 1] = {0}; /* The signature is narrow, sound and without values. */
+    for (size_t i = 0; i < MIN(signature_count, WIDE); i++)
+        is_plain[i] = !(chunk->signatures[i].flags & FLAG_VALUES);
     uint64_t now = 0;
     uint64_t value = 0;
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        const uint64_t signature = widen(signatures[i], &wide[FIELD_SIGNATURE]);
-        if (UNLIKELY(signature >= signature_count || !skip_values(chunk, signature, &value)))
-            return false;
+        uint64_t signature = signatures[i];
+        if (UNLIKELY(!is_plain[signature])) {
+            signature = widen(signatures[i], &wide[FIELD_SIGNATURE]);
+            if (signature >= signature_count || !skip_values(chunk, signature, &value))
+                return false;
+        }
         now += widen(gaps[i], &wide[FIELD_GAP]);
         const uint64_t duration = widen(durations[i], &wide[FIELD_DURATION]);
         chunk->rows[i] = row_of((uint32_t)signature, now, duration);

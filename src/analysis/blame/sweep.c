@@ -26,26 +26,28 @@ struct activity_total {
 
 struct sweeper {
     uint64_t now_ns;
+    uint64_t id; /* Of the location. */
     struct sweep *sweep;
     struct location *location;
     struct sweep_input *input;
     struct clock_reader clock;
-    struct array totals; /* By activity. */
+    struct array totals;  /* By activity. */
+    uint64_t *running_ns; /* Of the first of those, on or off the path as the location is. */
 
     /* These hold until the changes below. */
-    bool is_waiting, is_untraced;
-    size_t on_path;
+    bool is_waiting, is_untraced, on_path;
     size_t bin, phase; /* The positions of their profiles, or zero. */
     struct wait_group waiting_in;
     struct gap gap; /* The present or next pause, or the like. */
 
-    /* When each is due, and the first of them. Gaps, bins and samples are the rare ones. */
-    uint64_t wait_change_ns, path_change_ns, rare_change_ns, change_ns;
+    /* When each is due. Gaps, bins and samples are the rare ones. */
+    uint64_t wait_change_ns, path_change_ns, rare_change_ns;
     uint64_t gap_change_ns, bin_change_ns;
+    uint64_t plain_until_ns; /* The first of them, but zero while it waits or is not traced. */
 
     struct regions regions;
     uint64_t region;
-    uint32_t outside; /* The activity between calls in that region. */
+    uint32_t outside, waiting; /* Two activities in that region. The second is zero until needed. */
     struct top_region *top_region;
     bool in_working_fold; /* The thread works between these polls, so their samples are kept. */
     struct known_activity activities[KNOWN_ACTIVITIES];
@@ -79,15 +81,23 @@ uint64_t utilization_bin_ns(uint64_t wall_ns)
     return bin_ns;
 }
 
+HOT void set_on_path(struct sweeper *sweeper, bool on_path)
+{
+    sweeper->on_path = on_path;
+    sweeper->running_ns = &((struct activity_total *)sweeper->totals.items)->ns[on_path];
+}
+
 /* Without memory it gives the first activity. */
 static uint32_t learn_activity(struct sweeper *sweeper, struct known_activity *known,
                                enum activity_kind kind, uint64_t subject, uint64_t region)
 {
     const uint32_t number =
         (uint32_t)activity_of(&sweeper->sweep->activities, kind, subject, region);
-    while (sweeper->totals.count <= number)
+    while (sweeper->totals.count <= number) {
         if (!array_push(&sweeper->totals, NULL))
             return 0;
+        set_on_path(sweeper, sweeper->on_path);
+    }
     if (!interval_sums_admit(&sweeper->sums, number))
         return 0;
     *known = (struct known_activity){(subject << CHAR_BIT) + kind + 1, region, number};
@@ -102,6 +112,13 @@ HOT uint32_t activity_now(struct sweeper *sweeper, enum activity_kind kind, uint
     return LIKELY(known->what == (subject << CHAR_BIT) + kind + 1 && known->region == region)
                ? known->number
                : learn_activity(sweeper, known, kind, subject, region);
+}
+
+HOT uint32_t waiting_now(struct sweeper *sweeper)
+{
+    if (UNLIKELY(!sweeper->waiting))
+        sweeper->waiting = activity_now(sweeper, ACTIVITY_WAITING, 0);
+    return sweeper->waiting;
 }
 
 /* Adds a multiple of the time so far. Between its two ends, a bin or phase has wrapped around. */
@@ -159,7 +176,7 @@ HOT void change_wait(struct sweeper *sweeper)
     struct sweep_input *input = sweeper->input;
     const uint64_t *wait = input->next_wait;
     sweeper->is_waiting = false;
-    if (UNLIKELY(!wait || WAIT(wait, location) != sweeper->location->id)) {
+    if (UNLIKELY(!wait || WAIT(wait, location) != sweeper->id)) {
         sweeper->wait_change_ns = UINT64_MAX;
     } else if (WAIT(wait, from_ns) > sweeper->now_ns) {
         sweeper->wait_change_ns = WAIT(wait, from_ns);
@@ -176,13 +193,13 @@ HOT void change_path(struct sweeper *sweeper)
 {
     struct sweep_input *input = sweeper->input;
     const uint64_t *leg = input->next_leg;
-    sweeper->on_path = false;
-    if (UNLIKELY(!leg || LEG(leg, location) != sweeper->location->id)) {
+    set_on_path(sweeper, false);
+    if (UNLIKELY(!leg || LEG(leg, location) != sweeper->id)) {
         sweeper->path_change_ns = UINT64_MAX;
     } else if (LEG(leg, from_ns) > sweeper->now_ns) {
         sweeper->path_change_ns = LEG(leg, from_ns);
     } else {
-        sweeper->on_path = true;
+        set_on_path(sweeper, true);
         sweeper->path_change_ns = LEG(leg, from_ns) + LEG(leg, length_ns);
         input->next_leg = sorter_next_row(&input->legs);
     }
@@ -207,8 +224,7 @@ HOT void add_slice(struct sweeper *sweeper, enum activity_kind kind, uint32_t ac
 {
     const uint64_t from_ns = sweeper->now_ns;
     sweeper->now_ns = to_ns;
-    ((struct activity_total *)sweeper->totals.items)[activity].ns[sweeper->on_path] +=
-        to_ns - from_ns;
+    sweeper->running_ns[2 * (size_t)activity] += to_ns - from_ns;
     interval_sums_add(&sweeper->sums, from_ns, to_ns, activity,
                       kind == ACTIVITY_WAITING ? &sweeper->waiting_in : NULL);
     if (sweeper->region && kind < ACTIVITY_STARTING)
@@ -224,18 +240,6 @@ static void add_sample(struct sweeper *sweeper, size_t activity, uint64_t cpu_ns
         if (others[i])
             profile_add_sample(profile_at(profiles, others[i]), activity, cpu_ns);
     interval_sums_add_sample(&sweeper->sums, sweeper->now_ns, activity, cpu_ns);
-}
-
-/* A slice of this activity, unless the location waits or is not traced. */
-HOT void add_time(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
-                  uint64_t to_ns)
-{
-    if (LIKELY(!sweeper->is_waiting && !sweeper->is_untraced))
-        add_slice(sweeper, kind, activity, to_ns);
-    else if (LIKELY(sweeper->is_waiting))
-        add_slice(sweeper, ACTIVITY_WAITING, activity_now(sweeper, ACTIVITY_WAITING, 0), to_ns);
-    else
-        add_slice(sweeper, ACTIVITY_UNTRACED, activity_now(sweeper, ACTIVITY_UNTRACED, 0), to_ns);
 }
 
 /* The samples that are due count as taken in the next nanosecond, if that lies between calls. */
@@ -268,28 +272,42 @@ static void change_rare(struct sweeper *sweeper, enum activity_kind kind)
     sweeper->rare_change_ns = MIN(sweeper->rare_change_ns, sweeper->location->no_sample_before_ns);
 }
 
-/* The location does this up to `until_ns`. */
+/* The location does this up to `until_ns`, except while it waits or is not traced. */
 HOT void advance(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
                  uint64_t until_ns)
 {
-    while (sweeper->now_ns < until_ns) {
-        if (sweeper->change_ns <= sweeper->now_ns) {
-            if (sweeper->wait_change_ns <= sweeper->now_ns)
-                change_wait(sweeper);
-            if (sweeper->path_change_ns <= sweeper->now_ns)
-                change_path(sweeper);
-            if (UNLIKELY(sweeper->rare_change_ns <= sweeper->now_ns))
-                change_rare(sweeper, kind);
-            const uint64_t change_ns = MIN(sweeper->wait_change_ns, sweeper->path_change_ns);
-            sweeper->change_ns = MIN(change_ns, sweeper->rare_change_ns);
-            if (UNLIKELY(sweeper->change_ns <= sweeper->now_ns || until_ns <= sweeper->now_ns))
-                continue;
+    uint64_t now_ns = sweeper->now_ns;
+    if (UNLIKELY(until_ns <= now_ns))
+        return;
+    while (until_ns > sweeper->plain_until_ns) {
+        if (sweeper->wait_change_ns <= now_ns)
+            change_wait(sweeper);
+        if (sweeper->path_change_ns <= now_ns)
+            change_path(sweeper);
+        if (UNLIKELY(sweeper->rare_change_ns <= now_ns)) {
+            change_rare(sweeper, kind);
+            if (sweeper->now_ns == until_ns)
+                return;
+            now_ns = sweeper->now_ns;
+            continue;
         }
-        const uint64_t to_ns = MIN(sweeper->change_ns, until_ns);
-        add_time(sweeper, kind, activity, to_ns);
-        if (to_ns == until_ns)
-            break;
+        const uint64_t frequent_ns = MIN(sweeper->wait_change_ns, sweeper->path_change_ns);
+        const uint64_t change_ns = MIN(frequent_ns, sweeper->rare_change_ns);
+        now_ns = MIN(change_ns, until_ns);
+        sweeper->plain_until_ns = 0;
+        if (sweeper->is_waiting) {
+            add_slice(sweeper, ACTIVITY_WAITING, waiting_now(sweeper), now_ns);
+        } else if (UNLIKELY(sweeper->is_untraced)) {
+            add_slice(sweeper, ACTIVITY_UNTRACED, activity_now(sweeper, ACTIVITY_UNTRACED, 0),
+                      now_ns);
+        } else {
+            sweeper->plain_until_ns = change_ns;
+            add_slice(sweeper, kind, activity, now_ns);
+        }
+        if (now_ns == until_ns)
+            return;
     }
+    add_slice(sweeper, kind, activity, until_ns);
 }
 
 HOT uint64_t sweeper_ns(struct sweeper *sweeper, uint64_t ticks)
@@ -315,7 +333,7 @@ static void follow_working_polls(struct sweeper *sweeper, const struct event *po
     sweeper->in_working_fold = true;
     pass(sweeper, ACTIVITY_CALL, polls->signature->call, MIN(until_ns, exit_ns));
     sweeper->in_working_fold = false;
-    sweeper->change_ns = sweeper->rare_change_ns = 0;
+    sweeper->plain_until_ns = sweeper->rare_change_ns = 0;
 }
 
 static void follow_other_event(struct sweeper *sweeper, const struct signature *signature,
@@ -336,6 +354,7 @@ static void follow_other_event(struct sweeper *sweeper, const struct signature *
             regions_end(&sweeper->regions, signature->object, enter_ticks);
         sweeper->region = regions_innermost(&sweeper->regions);
         sweeper->outside = activity_now(sweeper, ACTIVITY_OUTSIDE, 0);
+        sweeper->waiting = 0;
     }
 }
 
@@ -402,6 +421,7 @@ bool sweep_location(struct sweep *sweep, struct location *location, struct sweep
 
     sweeper->sweep = sweep;
     sweeper->location = location;
+    sweeper->id = location->id;
     sweeper->input = input;
     sweeper->totals = ARRAY_OF(struct activity_total);
     sweeper->gap = gap_ending_after(&location->rank->pauses, 0);
