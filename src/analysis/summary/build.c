@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-/* NAN is NO_NUMBER. */
+/* Every number of the struct is listed, since zero would pass for a measurement. */
 static const struct rank_summary unreadable_rank = {
     .threads = NO_COUNT,
     .workers = NO_COUNT,

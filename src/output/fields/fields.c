@@ -4,8 +4,8 @@
 
 #include "trace/event.h"
 
-const struct field rank_list_fields[] = {{"rank", FIELD_COUNT, .is_whole_row = true}, {0}};
-const struct field text_list_fields[] = {{"text", FIELD_NAME, .is_whole_row = true}, {0}};
+const struct field rank_list_fields[] = {{"rank", 0, FIELD_COUNT, .is_whole_row = true}, {0}};
+const struct field text_list_fields[] = {{"text", 0, FIELD_NAME, .is_whole_row = true}, {0}};
 
 bool field_is_known(const struct field *field, const void *object)
 {

@@ -37,8 +37,8 @@ enum field_style {
 
 struct field {
     const char *key; /* "a.b" is b within the object a in JSON, and a_b in CSV. */
-    enum field_type type;
     size_t offset;
+    enum field_type type;
 
     /* The text report orders its columns by this number, and leaves out a field without one. */
     unsigned column;
@@ -59,7 +59,7 @@ struct field {
 #define MEMBER(member) (((ROW *)0)->member)
 #define TYPE_OF(member) _Generic(MEMBER(member), double: FIELD_NUMBER, int64_t: FIELD_COUNT, \
                                  bool: FIELD_FLAG, enum truth: FIELD_TRUTH, const char *: FIELD_TEXT)
-#define TYPED(key, type, member, ...) {key, type, offsetof(ROW, member), __VA_ARGS__}
+#define TYPED(key, type, member, ...) {key, offsetof(ROW, member), type, __VA_ARGS__}
 #define KEYED(key, member, ...) TYPED(key, TYPE_OF(member), member, __VA_ARGS__)
 #define FIELD(member, ...) KEYED(#member, member, __VA_ARGS__)
 #define NAME(member, ...) TYPED(#member, FIELD_NAME, member, __VA_ARGS__)

@@ -7,13 +7,13 @@
 #define MEAN(column, ...) FIELD(mean_s, column, "Avg (s)", AS_AVERAGE, __VA_ARGS__)
 #define WAIT(column) FIELD(wait_s, column, "Wait (s)", AS_SECONDS)
 #define SHARE_OF_RUN(member, column) FIELD(member, column, "% of run", AS_SHARE, .only_in_text = true)
-#define FILE_AND_LINE(place) KEYED("file", place.file), KEYED("line", place.line)
+#define FILE_AND_LINE KEYED("file", code.file), KEYED("line", code.line)
 #define PER_RANK(range_column, rank_column) \
     FIELD(per_rank.min_s, range_column, "Per rank (s)", AS_SPREAD), FIELD(per_rank.mean_s), \
     FIELD(per_rank.max_s), FIELD(per_rank.max_rank, rank_column, "Most on", AS_PLAIN)
 #define SITE(title) \
     TYPED("call", FIELD_NAME, site.call, 1, title, AS_SITE), KEYED("function", site.code.function), \
-    FILE_AND_LINE(site.code)
+    KEYED("file", site.code.file), KEYED("line", site.code.line)
 #define ON_PATH(title, style) \
     TYPED("name", FIELD_NAME, code.function, 1, title, style), \
     FIELD(time_s, 3, "Time (s)", AS_SECONDS), FIELD(imbalance_s, 4, "Imbalance (s)", AS_SECONDS)
@@ -86,7 +86,7 @@ static const struct field function_fields[] = {
     FIELD(module),
     FIELD(self_s, 2, "Self (s)", AS_SECONDS),
     TOTAL(3), SHARE_OF_RUN(self_s, 4),
-    FIELD(samples), FILE_AND_LINE(code),
+    FIELD(samples), FILE_AND_LINE,
     PER_RANK(5, 6),
     {0}};
 
@@ -278,7 +278,7 @@ static const struct field blame_fields[] = {
     TYPED("function", FIELD_NAME, code.function, 1, "Cause of waiting", AS_FUNCTION),
     FIELD(caused_wait_s, 4, "Caused (s)", AS_SECONDS),
     LIST(ranks, rank_list_fields, .column = 3, "Ranks", AS_RANKS),
-    FILE_AND_LINE(code),
+    FILE_AND_LINE,
     FIELD(region, 2, "Region"),
     FIELD(ranks_caused_wait_s),
     FIELD(waiting_in.call),
@@ -298,7 +298,7 @@ static const struct field finding_fields[] = {
 #undef ROW
 #define ROW struct path_part
 static const struct field path_function_fields[] = {
-    ON_PATH("On the critical path", AS_FUNCTION), FILE_AND_LINE(code),
+    ON_PATH("On the critical path", AS_FUNCTION), FILE_AND_LINE,
     {0}};
 
 static const struct field path_region_fields[] = {
