@@ -41,16 +41,18 @@ double recent_mpi_share(const struct watched *watched)
     return number_if(watched->heartbeat.window_ticks, mpi_share(watched));
 }
 
-static void add_share(struct tally *tally, enum tally_kind kind, struct tally_row row, double share)
+static void add_share(struct profile_table *table, enum profile_row_kind kind,
+                      struct profile_row row, double share)
 {
     row.kind = kind;
     row.total_ns = row.self_ns = whole_up_to(share * WHOLE, MAX_NS);
     if (row.total_ns)
-        tally_add(tally, row);
+        profile_table_add(table, row);
 }
 
 /* With one thread, the time outside MPI is measured and samples only divide it. */
-static void add_rank(struct tally *tally, const struct watched *watched, struct symbols *symbols)
+static void add_rank(struct profile_table *table, const struct watched *watched,
+                     struct symbols *symbols)
 {
     const struct rank *rank = &watched->rank;
     const double outside = MAX(1 - mpi_share(watched) - sum_of(watched, RECENT_PAUSED), 0);
@@ -60,26 +62,26 @@ static void add_rank(struct tally *tally, const struct watched *watched, struct 
     ARRAY_EACH (const struct recent_record, recent, &watched->recents) {
         const double share = share_of(watched, recent);
         if (recent->kind == RECENT_CALL)
-            add_share(tally, TALLY_CALLS,
-                      (struct tally_row){.name = rank_call(rank, recent->subject)->name}, share);
+            add_share(table, ROW_CALLS,
+                      (struct profile_row){.name = rank_call(rank, recent->subject)->name}, share);
         else if (recent->kind == RECENT_POLLING)
-            add_share(tally, TALLY_CALLS, (struct tally_row){.name = POLLING_NAME}, share);
+            add_share(table, ROW_CALLS, (struct profile_row){.name = POLLING_NAME}, share);
         else if (recent->kind == RECENT_PAUSED)
-            add_share(tally, TALLY_CALLS, (struct tally_row){.name = NAME_PAUSED}, share);
+            add_share(table, ROW_CALLS, (struct profile_row){.name = NAME_PAUSED}, share);
         else if (recent->kind == RECENT_REGION)
-            add_share(tally, TALLY_REGIONS,
-                      (struct tally_row){.name = rank_region_name(rank, recent->subject)}, share);
+            add_share(table, ROW_REGIONS,
+                      (struct profile_row){.name = rank_region_name(rank, recent->subject)}, share);
         else if (recent->kind == RECENT_FUNCTION)
-            add_share(tally, TALLY_FUNCTIONS,
+            add_share(table, ROW_FUNCTIONS,
                       recent->subject ? function_row(symbols, rank, recent->subject)
-                                      : (struct tally_row){.name = NAME_PROFILER},
+                                      : (struct profile_row){.name = NAME_PROFILER},
                       share * scale);
     }
     const char *rest = rank->process.sample_period_ns ? NAME_OFF_CPU : NAME_UNSAMPLED;
-    add_share(tally, TALLY_FUNCTIONS, (struct tally_row){.name = rest}, MAX(outside - sampled, 0));
+    add_share(table, ROW_FUNCTIONS, (struct profile_row){.name = rest}, MAX(outside - sampled, 0));
 }
 
-static struct recent_summary recent_of(const struct tally_row *row, uint64_t ranks,
+static struct recent_summary recent_of(const struct profile_row *row, uint64_t ranks,
                                        struct arena *arena)
 {
     return (struct recent_summary){
@@ -97,31 +99,31 @@ static double mean_share(const void *recent)
 void recent_describe(const struct watch *watch, struct symbols *symbols, struct live_summary *live,
                      struct arena *arena)
 {
-    struct tally tally;
+    struct profile_table table;
     uint64_t ranks = 0;
     double all_windows_ns = 0;
-    tally_init(&tally);
+    profile_table_init(&table);
     for (uint32_t number = 0; number < watch->run.ranks; number++) {
         const struct watched *watched = &watch->ranks[number];
         if (!watched->heartbeat.window_ticks ||
             watched->anchor.real_ns < watch->newest_real_ns - watch->silent_after_ns)
             continue;
-        struct tally own;
-        tally_init(&own);
+        struct profile_table own;
+        profile_table_init(&own);
         add_rank(&own, watched, symbols);
-        tally_add_rank(&tally, &own, number);
-        tally_free(&own);
+        profile_table_add_rank(&table, &own, number);
+        profile_table_free(&own);
         all_windows_ns += window_ns(watched);
         ranks++;
     }
     LIST_OPEN(live->activities);
     LIST_OPEN(live->regions);
-    TABLE_EACH (const struct tally_row, row, &tally.rows) {
-        recent_list *list = row->kind == TALLY_REGIONS ? &live->regions : &live->activities;
+    TABLE_EACH (const struct profile_row, row, &table.rows) {
+        recent_list *list = row->kind == ROW_REGIONS ? &live->regions : &live->activities;
         LIST_ADD(arena, *list, recent_of(row, ranks, arena));
     }
     LIST_SORT(arena, live->activities, mean_share);
     LIST_SORT(arena, live->regions, mean_share);
     live->window_s = ranks ? SECONDS(all_windows_ns / (double)ranks) : NO_NUMBER;
-    tally_free(&tally);
+    profile_table_free(&table);
 }

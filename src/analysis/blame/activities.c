@@ -9,7 +9,7 @@
 
 struct located_function {
     uint64_t code_address;
-    struct tally_row row;
+    struct profile_row row;
 };
 
 void activities_open(struct activities *activities, const struct location *location)
@@ -57,7 +57,7 @@ size_t activity_at(struct activities *activities, uint64_t code_address, size_t 
     if (!function->row.name) {
         function->row =
             function_row(&location->analysis->summary->symbols, location->rank, code_address);
-        function->row.key = tally_key(&function->row);
+        function->row.key = profile_row_key(&function->row);
     }
     const struct activity *parent = array_at(&activities->known.entries, outside);
     struct activity fresh = {ACTIVITY_FUNCTION, function->row.key, parent->region, outside,
@@ -77,7 +77,7 @@ static struct activity_time time_in(const struct profile *profile, size_t activi
 }
 
 static void tell(const struct profile_visitor *visitor, enum activity_kind kind,
-                 struct tally_row row, uint64_t ns)
+                 struct profile_row row, uint64_t ns)
 {
     row.total_ns = ns;
     if (ns)
@@ -105,7 +105,7 @@ static void divide_outside(const struct activities *activities, const struct pro
     const struct activity *all = activities->known.entries.items;
     uint64_t off_ns = off_cpu_ns(activities->location, profile, whole, outside);
     tell(visitor, ACTIVITY_FUNCTION,
-         (struct tally_row){.name = NAME_OFF_CPU, .function = all[outside].row.function}, off_ns);
+         (struct profile_row){.name = NAME_OFF_CPU, .function = all[outside].row.function}, off_ns);
 
     const struct profile *source = time_in(profile, outside).sampled_ns ? profile : whole;
     struct shares shares = {time_in(profile, outside).ns - off_ns,

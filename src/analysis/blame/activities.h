@@ -23,7 +23,7 @@ enum activity_kind {
 struct activity {
     uint64_t kind, subject, region; /* The key. */
     size_t outside;                 /* For a function, the activity that it is a part of. */
-    struct tally_row row;           /* Its names. `function` holds the region's. */
+    struct profile_row row;         /* Its names. `function` holds the region's. */
 };
 
 struct activities {
@@ -40,7 +40,7 @@ size_t activity_of(struct activities *activities, enum activity_kind kind, uint6
 size_t activity_at(struct activities *activities, uint64_t code_address, size_t outside);
 
 struct profile_visitor {
-    void (*visit)(void *context, enum activity_kind kind, struct tally_row row);
+    void (*visit)(void *context, enum activity_kind kind, struct profile_row row);
     void *context;
 };
 

@@ -74,7 +74,7 @@ void blame_open(struct blame *blame, const struct analysis *analysis)
     *blame = (struct blame){.analysis = analysis,
                             .items = TABLE_OF(struct item, ITEM_KEY_WORDS),
                             .groups = TABLE_OF(struct group, 2)};
-    tally_init(&blame->names);
+    profile_table_init(&blame->names);
     shuffle_open(&blame->shuffle, analysis->worker, sizeof(struct item), add_item, blame);
 }
 
@@ -83,18 +83,18 @@ struct side {
     const struct profile *profile;
 };
 
-static void add_activity(void *context, enum activity_kind kind, struct tally_row row)
+static void add_activity(void *context, enum activity_kind kind, struct profile_row row)
 {
     const struct side *side = context;
     const bool late = side->profile->kind == PROFILE_LATE;
     struct item item = {side->profile->group, ITEM_WAITING,
                         .ns = late ? (int64_t)row.total_ns : -(int64_t)row.total_ns};
     if (kind != ACTIVITY_WAITING) {
-        row.kind = TALLY_BLAME;
+        row.kind = ROW_BLAME;
         item.kind = ITEM_ACTIVITY;
-        item.subject.path = tally_key(&row);
+        item.subject.path = profile_row_key(&row);
         if (late)
-            tally_add(&side->blame->names, row);
+            profile_table_add(&side->blame->names, row);
     }
     send_item(side->blame, item);
 }
@@ -214,28 +214,29 @@ static void pass_along_chains(struct blame *blame)
     }
 }
 
-static void tally_group(const struct blame *blame, const struct group *group, struct tally *of_rank)
+static void add_group_rows(const struct blame *blame, const struct group *group,
+                           struct profile_table *of_rank)
 {
     for (size_t i = 0; i < group->items; i++) {
         const struct item *item = array_at(&blame->items.entries, group->first_item + i);
-        const struct tally_row *names = table_find(&blame->names.rows, &item->subject.path);
+        const struct profile_row *names = table_find(&blame->names.rows, &item->subject.path);
         if (!item->charged_ns || !names)
             continue;
-        struct tally_row row = *names;
+        struct profile_row row = *names;
         row.total_ns = item->charged_ns;
         row.worst = group->longest;
         row.max_ns = share_of(occasion_ns(row.worst), weight_of(item),
                               group->excess_ns + group->excess_waiting_ns);
-        tally_add(of_rank, row);
-        row.kind = TALLY_BLAME_PATHS;
+        profile_table_add(of_rank, row);
+        row.kind = ROW_BLAME_PATHS;
         row.number = group->path;
         row.function = NULL;
-        tally_add(&blame->analysis->summary->causes, row);
+        profile_table_add(&blame->analysis->summary->causes, row);
     }
     if (group->unexplained_ns)
-        tally_add(of_rank, (struct tally_row){.kind = TALLY_BLAME,
-                                              .name = NAME_WAITING,
-                                              .total_ns = group->unexplained_ns});
+        profile_table_add(of_rank, (struct profile_row){.kind = ROW_BLAME,
+                                                        .name = NAME_WAITING,
+                                                        .total_ns = group->unexplained_ns});
 }
 
 void blame_settle(struct blame *blame)
@@ -244,17 +245,17 @@ void blame_settle(struct blame *blame)
     form_groups(blame);
     pass_along_chains(blame);
 
-    struct tally of_rank;
-    tally_init(&of_rank);
+    struct profile_table of_rank;
+    profile_table_init(&of_rank);
     TABLE_EACH (const struct group, group, &blame->groups) {
-        tally_group(blame, group, &of_rank);
+        add_group_rows(blame, group, &of_rank);
         if (group == array_last(&blame->groups.entries) ||
             group[1].key.late_rank != group->key.late_rank)
-            tally_move_largest(&blame->analysis->summary->causes, &of_rank, MAX_ROWS_PER_RANK,
-                               group->key.late_rank);
+            profile_table_move_largest(&blame->analysis->summary->causes, &of_rank,
+                                       MAX_ROWS_PER_RANK, group->key.late_rank);
     }
-    tally_free(&of_rank);
-    tally_free(&blame->names);
+    profile_table_free(&of_rank);
+    profile_table_free(&blame->names);
     table_free(&blame->items);
     table_free(&blame->groups);
 }

@@ -10,7 +10,7 @@ struct blame {
     const struct analysis *analysis;
     struct shuffle shuffle;
     struct table items, groups;
-    struct tally names; /* Of the activities of this worker's ranks. */
+    struct profile_table names; /* Of the activities of this worker's ranks. */
 };
 
 /* Collective. Opens `shuffle`, which stays open up to blame_settle. */

@@ -1,7 +1,7 @@
 /* The profiles of one location. Each holds the time of every activity within some intervals. */
 #pragma once
 
-#include "analysis/model/tally.h"
+#include "analysis/model/profile_table.h"
 #include "util/common.h"
 
 #define RECENT_PROFILES 64

@@ -13,7 +13,7 @@ enum analysis_tag {
 
     /* Never stored. */
     RECORD_WARNING = 128,
-    RECORD_TALLY_ROW,
+    RECORD_PROFILE_ROW,
     RECORD_RANK_ROW,
     RECORD_WANTED_MODULE,
     RECORD_WANTED_SYMBOL,

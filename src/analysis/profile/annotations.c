@@ -10,65 +10,71 @@ static const struct mark_total *ends_to_match(const struct rank *rank,
                                                                                            : NULL;
 }
 
-void regions_tally(const struct rank *rank, bool pairs_joined, struct tally *tally)
+void profile_regions(const struct rank *rank, bool pairs_joined, struct profile_table *table)
 {
     TABLE_EACH (const struct region_total, region, &rank->region_totals)
         if (region->calls)
-            tally_add(tally, (struct tally_row){.kind = TALLY_REGIONS,
-                                                .name = rank_region_name(rank, region->identity),
-                                                .calls = region->calls,
-                                                .total_ns = rank_ns(rank, region->ticks),
-                                                .self_ns = rank_ns(rank, region->self_ticks)});
+            profile_table_add(table,
+                              (struct profile_row){.kind = ROW_REGIONS,
+                                                   .name = rank_region_name(rank, region->identity),
+                                                   .calls = region->calls,
+                                                   .total_ns = rank_ns(rank, region->ticks),
+                                                   .self_ns = rank_ns(rank, region->self_ticks)});
     TABLE_EACH (const struct mark_total, total, &rank->annotations.marks) {
         const char *name = rank_region_name(rank, total->identity);
         const struct mark_total *ends =
             total->kind == EVENT_PAIR_BEGIN && !pairs_joined ? ends_to_match(rank, total) : NULL;
         if (total->kind == EVENT_INTERVAL)
-            tally_add(tally, pair_row(name, total->count, total->sum));
+            profile_table_add(table, pair_row(name, total->count, total->sum));
         else if (ends)
-            tally_add(tally, pair_row(name, total->count, rank_ns(rank, ends->sum - total->sum)));
+            profile_table_add(table,
+                              pair_row(name, total->count, rank_ns(rank, ends->sum - total->sum)));
     }
 }
 
-void annotations_tally(const struct rank *rank, struct tally *tally)
+void profile_annotations(const struct rank *rank, struct profile_table *table)
 {
     TABLE_EACH (const struct mark_total, total, &rank->annotations.marks) {
         const char *name = rank_region_name(rank, total->identity);
         if (total->kind == EVENT_MARK)
-            tally_add(tally,
-                      (struct tally_row){.kind = TALLY_MARKS, .name = name, .calls = total->count});
+            profile_table_add(table, (struct profile_row){
+                                         .kind = ROW_MARKS, .name = name, .calls = total->count});
         else if (total->kind == EVENT_HAND_OFF)
-            tally_add(tally,
-                      (struct tally_row){.kind = TALLY_FLOWS, .name = name, .calls = total->count});
+            profile_table_add(table, (struct profile_row){
+                                         .kind = ROW_FLOWS, .name = name, .calls = total->count});
         else if (total->kind == EVENT_PICK_UP)
-            tally_add(tally, (struct tally_row){
-                                 .kind = TALLY_FLOWS, .name = name, .inward = total->count});
+            profile_table_add(
+                table,
+                (struct profile_row){.kind = ROW_FLOWS, .name = name, .pick_ups = total->count});
     }
     TABLE_EACH (const struct value_total, total, &rank->annotations.values)
-        tally_add(tally, (struct tally_row){.kind = TALLY_VALUES,
-                                            .name = rank_region_name(rank, total->identity),
-                                            .calls = total->count,
-                                            .inward = total->not_finite,
-                                            .least = total->min,
-                                            .greatest = total->max,
-                                            .sum = total->sum});
+        profile_table_add(table,
+                          (struct profile_row){.kind = ROW_VALUES,
+                                               .name = rank_region_name(rank, total->identity),
+                                               .calls = total->count,
+                                               .not_finite = total->not_finite,
+                                               .least = total->min,
+                                               .greatest = total->max,
+                                               .sum = total->sum});
     TABLE_EACH (const struct phase_total, total, &rank->annotations.phases)
-        tally_add(tally, (struct tally_row){.kind = TALLY_PHASES,
-                                            .name = rank_region_name(rank, total->identity),
-                                            .calls = total->iterations,
-                                            .total_ns = rank_ns(rank, total->ticks),
-                                            .self_ns = rank_ns(rank, total->mpi_ticks),
-                                            .min_ns = rank_ns(rank, total->min_ticks),
-                                            .max_ns = rank_ns(rank, total->max_ticks)});
+        profile_table_add(table,
+                          (struct profile_row){.kind = ROW_PHASES,
+                                               .name = rank_region_name(rank, total->identity),
+                                               .calls = total->iterations,
+                                               .total_ns = rank_ns(rank, total->ticks),
+                                               .mpi_ns = rank_ns(rank, total->mpi_ticks),
+                                               .min_ns = rank_ns(rank, total->min_ticks),
+                                               .max_ns = rank_ns(rank, total->max_ticks)});
     TABLE_EACH (const struct counter_total, total, &rank->annotations.counters) {
         const struct counter_record *counter = table_find(&rank->counters, &total->place);
         if (counter)
-            tally_add(tally, (struct tally_row){.kind = TALLY_COUNTERS,
-                                                .name = rank_region_name(rank, total->region),
-                                                .after = counter->name,
-                                                .calls = total->count,
-                                                .inward = total->self_count,
-                                                .total_ns = rank_ns(rank, total->ticks)});
+            profile_table_add(table,
+                              (struct profile_row){.kind = ROW_COUNTERS,
+                                                   .name = rank_region_name(rank, total->region),
+                                                   .counter = counter->name,
+                                                   .calls = total->count,
+                                                   .self_count = total->self_count,
+                                                   .total_ns = rank_ns(rank, total->ticks)});
     }
 }
 

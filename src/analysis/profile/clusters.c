@@ -34,10 +34,10 @@ static void place_ranks(const struct summary *summary, struct table *points)
     ARRAY_EACH (const struct rank_row, row, &summary->ranks)
         if (row->readable)
             table_get(points, &row->rank);
-    TALLY_EACH (row, &summary->causes, TALLY_RANK_ACTIVITIES) {
+    PROFILE_ROWS_EACH (row, &summary->causes, ROW_RANK_ACTIVITIES) {
         uint64_t key = hash_text(0, row->name);
         const uint64_t *name = table_get(&names, &key);
-        struct point *point = table_find(points, &row->number);
+        struct point *point = table_find(points, &row->rank);
         if (name && point)
             point->position.along[MIN(name - (uint64_t *)names.entries.items, DIMENSIONS - 1)] +=
                 (double)row->total_ns / (double)MAX(summary->wall_ns, 1);

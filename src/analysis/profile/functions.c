@@ -11,7 +11,7 @@
 
 struct function {
     uint64_t key;
-    struct tally_row row;
+    struct profile_row row;
     double self_ns, total_ns;
     uint64_t samples;
     uint64_t last_sample; /* So that recursion counts once. */
@@ -106,29 +106,29 @@ static const char *runtime_name(const char *module)
     return NULL;
 }
 
-static struct tally_row row_of_symbol(const struct symbol *symbol, const char *module)
+static struct profile_row row_of_symbol(const struct symbol *symbol, const char *module)
 {
-    return (struct tally_row){.name = symbol->function,
-                              .module = module,
-                              .file = symbol->function_file,
-                              .line = symbol->function_line};
+    return (struct profile_row){.name = symbol->function,
+                                .module = module,
+                                .file = symbol->function_file,
+                                .line = symbol->function_line};
 }
 
-struct tally_row function_row(struct symbols *symbols, const struct rank *rank,
-                              uint64_t code_address)
+struct profile_row function_row(struct symbols *symbols, const struct rank *rank,
+                                uint64_t code_address)
 {
     const char *module = module_name(rank, code_address);
     if (runtime_name(module))
-        return (struct tally_row){.name = runtime_name(module)};
+        return (struct profile_row){.name = runtime_name(module)};
     struct symbol symbol;
     symbols_find(symbols, rank, code_address, 0, &symbol);
     return row_of_symbol(&symbol, module);
 }
 
-static void add_to_chain(struct division *work, struct tally_row row)
+static void add_to_chain(struct division *work, struct profile_row row)
 {
-    row.kind = TALLY_FUNCTIONS;
-    struct function *function = table_get(&work->functions, &(uint64_t){tally_key(&row)});
+    row.kind = ROW_FUNCTIONS;
+    struct function *function = table_get(&work->functions, &(uint64_t){profile_row_key(&row)});
     if (!function)
         return;
     function->row = row;
@@ -151,7 +151,7 @@ static const struct place *place_of(struct division *work, uint64_t code_address
     const char *runtime = runtime_name(module);
     struct symbol symbol;
     if (runtime)
-        add_to_chain(work, (struct tally_row){.name = runtime});
+        add_to_chain(work, (struct profile_row){.name = runtime});
     for (uint64_t level = 0;
          !runtime && symbols_find(work->symbols, work->rank, code_address, level, &symbol); level++)
         add_to_chain(work, row_of_symbol(&symbol, module));
@@ -192,15 +192,16 @@ static void add_sample(void *context, const struct sample *sample)
         add_stack(work, &(uint64_t){PROFILER_CODE_ADDRESS}, 1, ns);
 }
 
-static void add_stand_in(struct tally *tally, const char *name, uint64_t ns)
+static void add_stand_in(struct profile_table *table, const char *name, uint64_t ns)
 {
     if (ns)
-        tally_add(tally, (struct tally_row){
-                             .kind = TALLY_FUNCTIONS, .name = name, .self_ns = ns, .total_ns = ns});
+        profile_table_add(table,
+                          (struct profile_row){
+                              .kind = ROW_FUNCTIONS, .name = name, .self_ns = ns, .total_ns = ns});
 }
 
-void functions_tally(const struct run *run, const struct rank *rank, struct symbols *symbols,
-                     struct tally *tally)
+void profile_functions(const struct run *run, const struct rank *rank, struct symbols *symbols,
+                       struct profile_table *table)
 {
     struct division work = {
         .rank = rank,
@@ -214,12 +215,12 @@ void functions_tally(const struct run *run, const struct rank *rank, struct symb
         function->row.calls = function->samples;
         function->row.self_ns = whole_up_to(function->self_ns, MAX_NS);
         function->row.total_ns = whole_up_to(function->total_ns, MAX_NS);
-        tally_add(tally, function->row);
+        profile_table_add(table, function->row);
     }
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct outside_time outside = outside_time_of(rank, thread);
-        add_stand_in(tally, NAME_OFF_CPU, outside.off_cpu_ns);
-        add_stand_in(tally, NAME_UNSAMPLED,
+        add_stand_in(table, NAME_OFF_CPU, outside.off_cpu_ns);
+        add_stand_in(table, NAME_UNSAMPLED,
                      outside.unsampled_ns + (is_divisible(thread) ? 0 : outside.on_cpu_ns));
     }
     table_free(&work.functions);

@@ -1,7 +1,7 @@
 /* Divides each thread's time outside MPI among the functions that its samples found. */
 #pragma once
 
-#include "analysis/model/tally.h"
+#include "analysis/model/profile_table.h"
 #include "analysis/symbols/symbols.h"
 
 /* How one thread's time outside MPI divides. */
@@ -25,9 +25,9 @@ double thread_queueing(const struct rank *rank, const struct thread_facts *threa
 bool thread_lacks_samples(const struct thread_facts *thread);
 
 /* The names of the innermost function at a code address. */
-struct tally_row function_row(struct symbols *symbols, const struct rank *rank,
-                              uint64_t code_address);
+struct profile_row function_row(struct symbols *symbols, const struct rank *rank,
+                                uint64_t code_address);
 
-/* Adds the rank's functions to its tally. */
-void functions_tally(const struct run *run, const struct rank *rank, struct symbols *symbols,
-                     struct tally *tally);
+/* Adds the rank's functions to its profile table. */
+void profile_functions(const struct run *run, const struct rank *rank, struct symbols *symbols,
+                       struct profile_table *table);

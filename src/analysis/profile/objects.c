@@ -16,17 +16,17 @@ const char *communicator_name(const struct rank *rank, uint64_t identity)
     return record ? record->name : "";
 }
 
-static struct tally_row row_for(const struct communicator_record *record, struct pool *pool)
+static struct profile_row row_for(const struct communicator_record *record, struct pool *pool)
 {
-    struct tally_row row = {.kind = TALLY_COMMUNICATORS, .name = record->name};
+    struct profile_row row = {.kind = ROW_COMMUNICATORS, .name = record->name};
     if (record->flags & NAMED_APART)
-        row.kind = record->flags & COMMUNICATOR_FILE ? TALLY_FILES : TALLY_WINDOWS;
+        row.kind = record->flags & COMMUNICATOR_FILE ? ROW_FILES : ROW_WINDOWS;
     if (!*record->name)
         row.name = pool_format(pool, "(from %s)", *record->made_by ? record->made_by : "elsewhere");
     return row;
 }
 
-static void add_events(struct tally_row *row, const struct object_total *total, uint64_t ns)
+static void add_events(struct profile_row *row, const struct object_total *total, uint64_t ns)
 {
     switch (total->kind) {
     case EVENT_SEND:
@@ -51,20 +51,20 @@ static void add_events(struct tally_row *row, const struct object_total *total, 
         break;
     }
     /* A communicator's time is mostly in the calls that complete requests, which do not name it. */
-    row->total_ns = row->kind == TALLY_COMMUNICATORS ? 0 : ns;
+    row->total_ns = row->kind == ROW_COMMUNICATORS ? 0 : ns;
 }
 
-void objects_tally(const struct rank *rank, struct tally *tally)
+void profile_objects(const struct rank *rank, struct profile_table *table)
 {
     struct pool pool = {0};
     TABLE_EACH (const struct object_total, total, &rank->objects) {
         const struct communicator_record *record = record_of(rank, total->object);
         if (!record)
             continue;
-        struct tally_row row = row_for(record, &pool);
+        struct profile_row row = row_for(record, &pool);
         add_events(&row, total, rank_ns(rank, total->ticks));
-        if (row.kind != TALLY_COMMUNICATORS || row.calls || row.collectives)
-            tally_add(tally, row);
+        if (row.kind != ROW_COMMUNICATORS || row.calls || row.collectives)
+            profile_table_add(table, row);
     }
     pool_free(&pool);
 }

@@ -162,7 +162,7 @@ static uint64_t uncovered_ns(const struct place *place)
 }
 
 /* Each thread's off-CPU time is shared out by what samples leave uncovered. */
-static void add_rows(struct search *search, struct symbols *symbols, struct tally *tally)
+static void add_rows(struct search *search, struct symbols *symbols, struct profile_table *table)
 {
     const struct rank *rank = search->rank;
     TABLE_EACH (const struct place, place, &search->places) {
@@ -174,13 +174,14 @@ static void add_rows(struct search *search, struct symbols *symbols, struct tall
         if (!uncovered_ns(place))
             continue;
         double scale = MIN((double)thread->off_cpu_ns / (double)thread->uncovered_ns, 1);
-        tally_add(tally, (struct tally_row){
-                             .kind = TALLY_OFF_CPU,
-                             .name = place->region ? rank_region_name(rank, place->region) : "",
-                             .after = describe(rank, symbols, place->after),
-                             .before = describe(rank, symbols, place->before),
-                             .total_ns = whole_up_to((double)uncovered_ns(place) * scale, MAX_NS),
-                         });
+        profile_table_add(table,
+                          (struct profile_row){
+                              .kind = ROW_OFF_CPU,
+                              .name = place->region ? rank_region_name(rank, place->region) : "",
+                              .after = describe(rank, symbols, place->after),
+                              .before = describe(rank, symbols, place->before),
+                              .total_ns = whole_up_to((double)uncovered_ns(place) * scale, MAX_NS),
+                          });
     }
 }
 
@@ -200,8 +201,8 @@ static void choose_threads(struct search *search)
     }
 }
 
-void off_cpu_tally(struct worker *worker, struct rank *rank, struct symbols *symbols,
-                   struct tally *tally)
+void profile_off_cpu(struct worker *worker, struct rank *rank, struct symbols *symbols,
+                     struct profile_table *table)
 {
     struct search search = {
         .worker = worker,
@@ -217,7 +218,7 @@ void off_cpu_tally(struct worker *worker, struct rank *rank, struct symbols *sym
         rank_walk_events(worker->run, rank, &(struct walker){add_event, may_go_on, &search})) {
         rank_walk_samples(worker->run, rank->number, add_sample, &search);
         fill_places(&search);
-        add_rows(&search, symbols, tally);
+        add_rows(&search, symbols, table);
     }
     TABLE_EACH (struct thread, thread, &search.threads)
         regions_free(&thread->regions);

@@ -8,43 +8,43 @@
 #include "analysis/profile/working_polls.h"
 #include "util/common.h"
 
-struct tally_row site_row(const struct rank *rank, struct symbols *symbols, uint64_t call,
-                          uint64_t site)
+struct profile_row site_row(const struct rank *rank, struct symbols *symbols, uint64_t call,
+                            uint64_t site)
 {
     struct symbol symbol;
     symbols_find(symbols, rank, code_address_of_call(site, call), 0, &symbol);
-    return (struct tally_row){
-        .kind = TALLY_SITES,
+    return (struct profile_row){
+        .kind = ROW_SITES,
         .name = rank_call(rank, call)->name,
         .function = symbol.function,
         .file = symbol.file,
         .line = symbol.line,
         .module = *symbol.other_module ? symbol.other_module : module_name(rank, site),
         /* Without a line, only the address tells two calls in one function apart. */
-        .number = symbol.line ? 0 : symbol.offset,
+        .offset = symbol.line ? 0 : symbol.offset,
     };
 }
 
 #define MIN_CONTENDING_SHARE 0.1 /* Of the run. */
 
-static void tally_calls(const struct rank *rank, struct symbols *symbols, struct tally *tally)
+static void add_calls(const struct rank *rank, struct symbols *symbols, struct profile_table *table)
 {
     TABLE_EACH (const struct site_total, site, &rank->sites) {
-        struct tally_row row = site_row(rank, symbols, site->call, site->site);
-        struct tally_row of_call = {.kind = TALLY_CALLS, .name = row.name};
+        struct profile_row row = site_row(rank, symbols, site->call, site->site);
+        struct profile_row of_call = {.kind = ROW_CALLS, .name = row.name};
         row.calls = of_call.calls = site->calls;
         row.bytes = of_call.bytes = site->bytes;
         row.total_ns = of_call.total_ns = rank_ns(rank, site->ticks);
         row.min_ns = of_call.min_ns = rank_ns(rank, site->min_ticks);
         row.max_ns = of_call.max_ns = rank_ns(rank, site->max_ticks);
-        tally_add(tally, of_call);
-        tally_add(tally, row);
+        profile_table_add(table, of_call);
+        profile_table_add(table, row);
     }
     TABLE_EACH (const struct size_total, size, &rank->sizes)
-        tally_add(tally, (struct tally_row){.kind = TALLY_SIZES,
-                                            .number = size->bits,
-                                            .calls = size->messages,
-                                            .bytes = size->bytes});
+        profile_table_add(table, (struct profile_row){.kind = ROW_SIZES,
+                                                      .size_bits = size->bits,
+                                                      .calls = size->messages,
+                                                      .bytes = size->bytes});
 }
 
 static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
@@ -180,16 +180,16 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
 
 void summary_add_rank(struct summary *summary, struct worker *worker, struct rank *rank)
 {
-    struct tally own;
-    tally_init(&own);
-    tally_calls(rank, &summary->symbols, &own);
-    regions_tally(rank, false, &own);
-    annotations_tally(rank, &own);
-    objects_tally(rank, &own);
-    functions_tally(worker->run, rank, &summary->symbols, &own);
-    off_cpu_tally(worker, rank, &summary->symbols, &own);
-    tally_add_rank(&summary->tally, &own, rank->number);
-    tally_free(&own);
+    struct profile_table own;
+    profile_table_init(&own);
+    add_calls(rank, &summary->symbols, &own);
+    profile_regions(rank, false, &own);
+    profile_annotations(rank, &own);
+    profile_objects(rank, &own);
+    profile_functions(worker->run, rank, &summary->symbols, &own);
+    profile_off_cpu(worker, rank, &summary->symbols, &own);
+    profile_table_add_rank(&summary->totals, &own, rank->number);
+    profile_table_free(&own);
 
     warn_of_annotations(&summary->warnings, rank);
     warn_of_gaps(rank, &summary->warnings);

@@ -7,5 +7,5 @@
 void summary_add_rank(struct summary *summary, struct worker *worker, struct rank *rank);
 
 /* The names of a call site's row. */
-struct tally_row site_row(const struct rank *rank, struct symbols *symbols, uint64_t call,
-                          uint64_t site);
+struct profile_row site_row(const struct rank *rank, struct symbols *symbols, uint64_t call,
+                            uint64_t site);

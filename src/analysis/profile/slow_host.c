@@ -26,21 +26,21 @@ static bool is_on(const struct summary *summary, uint64_t rank, const struct slo
 
 static struct slow_host max_blamed(const struct summary *summary, bool by_socket)
 {
-    struct tally places;
+    struct profile_table places;
     uint64_t all_ns = 0;
     struct slow_host worst = {0};
-    tally_init(&places);
-    TALLY_EACH (row, &summary->causes, TALLY_BLAME) {
-        const struct slow_host place = place_of(summary, row->number, by_socket);
-        struct tally_row names = {
+    profile_table_init(&places);
+    PROFILE_ROWS_EACH (row, &summary->causes, ROW_BLAME) {
+        const struct slow_host place = place_of(summary, row->rank, by_socket);
+        struct profile_row names = {
             .name = place.name, .module = place.socket, .total_ns = row->total_ns};
-        tally_add(&places, names);
-        const struct tally_row *sum = tally_find(&places, names);
+        profile_table_add(&places, names);
+        const struct profile_row *sum = profile_table_find(&places, names);
         if (sum && sum->total_ns > worst.caused_wait_ns)
             worst = (struct slow_host){place.name, place.socket, .caused_wait_ns = sum->total_ns};
         all_ns += row->total_ns;
     }
-    tally_free(&places);
+    profile_table_free(&places);
     return (double)worst.caused_wait_ns >= MIN_SHARE_OF_BLAME * (double)all_ns
                ? worst
                : (struct slow_host){0};
@@ -61,24 +61,24 @@ static struct slow_host if_slower(const struct summary *summary, struct slow_hos
         return (struct slow_host){0};
 
     /* total_ns is a function's time on the host, and self_ns its time elsewhere. */
-    struct tally functions;
-    tally_init(&functions);
-    TALLY_EACH (row, &summary->causes, TALLY_RANK_ACTIVITIES) {
-        bool own = is_on(summary, row->number, &host);
+    struct profile_table functions;
+    profile_table_init(&functions);
+    PROFILE_ROWS_EACH (row, &summary->causes, ROW_RANK_ACTIVITIES) {
+        bool own = is_on(summary, row->rank, &host);
         if (row->name[0] != '[')
-            tally_add(&functions, (struct tally_row){.name = row->name,
-                                                     .total_ns = own ? row->total_ns : 0,
-                                                     .self_ns = own ? 0 : row->total_ns});
+            profile_table_add(&functions, (struct profile_row){.name = row->name,
+                                                               .total_ns = own ? row->total_ns : 0,
+                                                               .self_ns = own ? 0 : row->total_ns});
     }
     size_t compared = 0;
-    TABLE_EACH (const struct tally_row, row, &functions.rows) {
+    TABLE_EACH (const struct profile_row, row, &functions.rows) {
         double here_ns = (double)row->total_ns / (double)own_ranks;
         double elsewhere_ns = (double)row->self_ns / (double)(summary->ranks.count - own_ranks);
         if (elsewhere_ns > MIN_SHARE_OF_RUN * (double)summary->wall_ns &&
             (!compared++ || here_ns < host.factor * elsewhere_ns))
             host.factor = here_ns / elsewhere_ns;
     }
-    tally_free(&functions);
+    profile_table_free(&functions);
     return compared >= 2 && host.factor >= MIN_FACTOR ? host : (struct slow_host){0};
 }
 

@@ -11,8 +11,8 @@ void summary_init(struct summary *summary)
         .pairs = ARRAY_OF(struct pair),
         .notes = ARRAY_OF(struct note),
     };
-    tally_init(&summary->tally);
-    tally_init(&summary->causes);
+    profile_table_init(&summary->totals);
+    profile_table_init(&summary->causes);
     warnings_init(&summary->warnings);
     symbols_init(&summary->symbols);
     clock_evidence_init(&summary->evidence);
@@ -26,8 +26,8 @@ void summary_free(struct summary *summary)
     array_free(&summary->pairs);
     array_free(&summary->notes);
     rank_free(&summary->only_rank);
-    tally_free(&summary->tally);
-    tally_free(&summary->causes);
+    profile_table_free(&summary->totals);
+    profile_table_free(&summary->causes);
     warnings_free(&summary->warnings);
     symbols_free(&summary->symbols);
     clock_evidence_free(&summary->evidence);

@@ -4,7 +4,7 @@
 
 #include "analysis/clocks/alignment.h"
 #include "analysis/match/linking.h"
-#include "analysis/model/tally.h"
+#include "analysis/model/profile_table.h"
 #include "analysis/symbols/symbols.h"
 
 #define MAX_PAIRS 256
@@ -51,7 +51,7 @@ struct summary {
 
     struct process_record process; /* Of the lowest rank that can be read. */
     struct array ranks;            /* struct rank_row, in order. */
-    struct tally tally;
+    struct profile_table totals;
     struct warnings warnings;
     struct symbols symbols;
     struct clock_evidence evidence;
@@ -67,9 +67,9 @@ struct summary {
     bool has_handovers; /* Pairs and flows are joined, and `notes` has the earliest struct note. */
     struct array notes;
 
-    bool has_waits;  /* `causes` has its calls, sites and kinds TALLY_WAIT_. */
+    bool has_waits;  /* `causes` has its calls, sites and kinds ROW_WAIT_. */
     bool has_causes; /* It has all the rest. */
-    struct tally causes;
+    struct profile_table causes;
     const struct observer *observer; /* If set, it sees the waits, and causes are not found. */
 
     struct pool pool;

@@ -26,7 +26,7 @@ struct running_path {
     struct carry carry;
     uint64_t read_bytes;
     struct table threads;
-    struct tally regions; /* This rank's share, over all epochs. */
+    struct profile_table regions; /* This rank's share, over all epochs. */
     bool broken;
 
     /* Of the present epoch. */
@@ -47,7 +47,7 @@ struct running_path *running_path_create(const struct run *run, uint32_t rank)
     rank_init(&path->rank, rank);
     path->carry.collectives = path->carry.handovers = TABLE_OF(struct sequence, 1);
     path->threads = TABLE_OF(struct followed_thread, 1);
-    tally_init(&path->regions);
+    profile_table_init(&path->regions);
 
     /* Both would take the whole run to judge. */
     path->rank.polls_judged = path->rank.numbers.surveyed = true;
@@ -67,7 +67,7 @@ void running_path_destroy(struct running_path *path)
     TABLE_EACH (struct followed_thread, thread, &path->threads)
         regions_free(&thread->regions);
     table_free(&path->threads);
-    tally_free(&path->regions);
+    profile_table_free(&path->regions);
     free(path);
 }
 
@@ -119,10 +119,11 @@ static void advance(struct running_path *path, uint64_t thread, uint64_t until_n
     path->now_ns = MAX(path->now_ns, until_ns);
     const uint64_t region = regions_innermost(path->open);
     if (ns)
-        tally_add(&path->regions,
-                  (struct tally_row){.name = region ? rank_region_name(&path->rank, region) : "",
-                                     .calls = regions_first_visit(path->open),
-                                     .total_ns = ns});
+        profile_table_add(
+            &path->regions,
+            (struct profile_row){.name = region ? rank_region_name(&path->rank, region) : "",
+                                 .calls = regions_first_visit(path->open),
+                                 .total_ns = ns});
 }
 
 static void follow_event(void *context, const struct event *event)
@@ -193,28 +194,28 @@ static enum outcome analyse_epoch(struct running_path *path, struct worker *work
 }
 
 static void share_regions(const struct running_path *path, struct exchange *exchange,
-                          struct tally *regions)
+                          struct profile_table *regions)
 {
     struct buffer packed = {0};
-    tally_pack(&path->regions, &packed);
-    tally_reduction.absorb(regions, cursor_over(&packed));
-    exchange_reduce(exchange, &tally_reduction, regions);
+    profile_table_pack(&path->regions, &packed);
+    profile_table_reduction.absorb(regions, cursor_over(&packed));
+    exchange_reduce(exchange, &profile_table_reduction, regions);
     buffer_clear(&packed);
-    tally_pack(regions, &packed);
+    profile_table_pack(regions, &packed);
     exchange_broadcast(exchange, &packed);
     table_free(&regions->rows);
-    tally_reduction.absorb(regions, cursor_over(&packed));
-    tally_sort(regions);
+    profile_table_reduction.absorb(regions, cursor_over(&packed));
+    profile_table_sort(regions);
     buffer_free(&packed);
 }
 
 int running_path_extend(struct running_path *path, struct exchange *exchange, struct epoch_end *end,
-                        struct tally *regions, struct error *error)
+                        struct profile_table *regions, struct error *error)
 {
     const struct run none = {.ranks = exchange->workers};
     struct worker worker = worker_for(path ? &path->run : &none, exchange, 0);
-    tally_free(regions);
-    tally_init(regions);
+    profile_table_free(regions);
+    profile_table_init(regions);
     if (!path || path->broken || !end->stream_bytes)
         error_set(&worker.error, "rank %u has no trace to follow", exchange->worker);
     else

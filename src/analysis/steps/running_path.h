@@ -4,7 +4,7 @@
 #pragma once
 
 #include "analysis/engine/exchange.h"
-#include "analysis/model/tally.h"
+#include "analysis/model/profile_table.h"
 #include "trace/reader.h"
 
 struct running_path;
@@ -22,4 +22,4 @@ struct epoch_end {
 /* Collective. Adds an epoch, and replaces every worker's `regions` by the path's so far, largest
  * first. `path` may be NULL. If it fails, it does on all workers, and for good. */
 int running_path_extend(struct running_path *path, struct exchange *exchange, struct epoch_end *end,
-                        struct tally *regions, struct error *error);
+                        struct profile_table *regions, struct error *error);

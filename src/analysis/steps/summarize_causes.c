@@ -13,67 +13,69 @@ struct survey {
     struct blame blame;
     const struct location *location;
     const struct profile *profile;
-    struct tally activities, top_regions; /* Of the present rank. */
+    struct profile_table activities, top_regions; /* Of the present rank. */
 };
 
-static void add_to(struct tally *tally, enum tally_kind kind, struct tally_row row)
+static void add_to(struct profile_table *table, enum profile_row_kind kind, struct profile_row row)
 {
     row.kind = kind;
-    tally_add(tally, row);
+    profile_table_add(table, row);
 }
 
-/* total_ns is time on the path, and self_ns is time on any location. */
-static void add_to_path(struct tally *causes, enum activity_kind kind, struct tally_row row)
+/* total_ns is time on the path, and anywhere_ns is time on any location. */
+static void add_to_path(struct profile_table *causes, enum activity_kind kind,
+                        struct profile_row row)
 {
-    if (*row.function && kind != ACTIVITY_WAITING)
-        add_to(causes, TALLY_PATH_REGIONS,
-               (struct tally_row){
-                   .name = row.function, .total_ns = row.total_ns, .self_ns = row.self_ns});
-    row.function = NULL;
-    add_to(causes, kind == ACTIVITY_CALL ? TALLY_PATH_CALLS : TALLY_PATH_FUNCTIONS, row);
+    if (*row.region && kind != ACTIVITY_WAITING)
+        add_to(causes, ROW_PATH_REGIONS,
+               (struct profile_row){
+                   .name = row.region, .total_ns = row.total_ns, .anywhere_ns = row.anywhere_ns});
+    row.region = NULL;
+    add_to(causes, kind == ACTIVITY_CALL ? ROW_PATH_CALLS : ROW_PATH_FUNCTIONS, row);
 }
 
-static void add_beside_path(struct tally *causes, enum activity_kind kind, struct tally_row row)
+static void add_beside_path(struct profile_table *causes, enum activity_kind kind,
+                            struct profile_row row)
 {
-    row.self_ns = row.total_ns;
+    row.anywhere_ns = row.total_ns;
     row.total_ns = 0;
     add_to_path(causes, kind, row);
 }
 
 /* All calls count as one activity, and a region stands in for functions that are not known. */
-static struct tally_row in_outline(enum activity_kind kind, struct tally_row row)
+static struct profile_row in_outline(enum activity_kind kind, struct profile_row row)
 {
     if (kind == ACTIVITY_CALL)
         row.name = NAME_MPI;
-    else if (kind == ACTIVITY_OUTSIDE && *row.function)
-        row.name = row.function;
-    return (struct tally_row){.name = row.name, .total_ns = row.total_ns};
+    else if (kind == ACTIVITY_OUTSIDE && *row.region)
+        row.name = row.region;
+    return (struct profile_row){.name = row.name, .total_ns = row.total_ns};
 }
 
-static void add_to_phase(struct tally *causes, const char *phase, enum activity_kind kind,
-                         struct tally_row row)
+static void add_to_phase(struct profile_table *causes, const char *phase, enum activity_kind kind,
+                         struct profile_row row)
 {
-    if (*row.function)
-        add_to(causes, TALLY_PHASE_ACTIVITIES,
-               (struct tally_row){.name = row.function,
-                                  .after = phase,
-                                  .before = "region",
-                                  .total_ns = row.total_ns});
+    if (*row.region)
+        add_to(causes, ROW_PHASE_ACTIVITIES,
+               (struct profile_row){.name = row.region,
+                                    .phase = phase,
+                                    .activity_kind = "region",
+                                    .total_ns = row.total_ns});
     if (kind == ACTIVITY_WAITING)
-        add_to(causes, TALLY_PHASES, (struct tally_row){.name = phase, .total_ns = row.total_ns});
+        add_to(causes, ROW_PHASES, (struct profile_row){.name = phase, .total_ns = row.total_ns});
     const char *sort = kind == ACTIVITY_CALL ? "call" : "function";
-    add_to(causes, TALLY_PHASE_ACTIVITIES,
-           (struct tally_row){.name = row.name,
-                              .after = phase,
-                              .before = kind == ACTIVITY_WAITING ? "waiting" : sort,
-                              .total_ns = row.total_ns});
+    add_to(causes, ROW_PHASE_ACTIVITIES,
+           (struct profile_row){.name = row.name,
+                                .phase = phase,
+                                .activity_kind = kind == ACTIVITY_WAITING ? "waiting" : sort,
+                                .total_ns = row.total_ns});
 }
 
-static void add_answer(void *context, enum activity_kind kind, struct tally_row row)
+static void add_answer(void *context, enum activity_kind kind, struct profile_row row)
 {
     struct survey *survey = context;
-    struct tally *causes = &survey->analysis->summary->causes;
-    struct tally_row outline = in_outline(kind, row);
+    struct profile_table *causes = &survey->analysis->summary->causes;
+    struct profile_row outline = in_outline(kind, row);
     if (survey->profile->kind == PROFILE_PATH) {
         add_to_path(causes, kind, row);
     } else if (survey->location->is_relay) {
@@ -85,20 +87,21 @@ static void add_answer(void *context, enum activity_kind kind, struct tally_row 
         add_to_phase(causes, rank_region_name(survey->location->rank, survey->profile->group.path),
                      kind, row);
     } else if (survey->profile->kind == PROFILE_BIN) {
-        outline.number = survey->profile->group.path;
-        add_to(causes, TALLY_UTILIZATION, outline);
+        outline.bin = survey->profile->group.path;
+        add_to(causes, ROW_UTILIZATION, outline);
     } else {
-        add_to(&survey->activities, TALLY_RANK_ACTIVITIES, outline);
+        add_to(&survey->activities, ROW_RANK_ACTIVITIES, outline);
         add_beside_path(causes, kind, row);
     }
 }
 
-static void add_rank_on_path(struct tally *causes, uint32_t rank, const struct profile *path)
+static void add_rank_on_path(struct profile_table *causes, uint32_t rank,
+                             const struct profile *path)
 {
     ARRAY_EACH (const struct activity_time, time, &path->times)
         if (time->ns)
-            add_to(causes, TALLY_PATH_RANKS,
-                   (struct tally_row){.number = rank, .total_ns = time->ns});
+            add_to(causes, ROW_PATH_RANKS,
+                   (struct profile_row){.rank = rank, .total_ns = time->ns});
 }
 
 static void add_sweep(struct survey *survey, const struct sweep *sweep)
@@ -115,18 +118,18 @@ static void add_sweep(struct survey *survey, const struct sweep *sweep)
             add_rank_on_path(&survey->analysis->summary->causes, location->rank->number, profile);
     }
     TABLE_EACH (const struct path_region, region, &sweep->path_regions)
-        add_to(&survey->analysis->summary->causes, TALLY_PATH_REGIONS,
-               (struct tally_row){.name = rank_region_name(location->rank, region->identity),
-                                  .calls = region->count});
+        add_to(&survey->analysis->summary->causes, ROW_PATH_REGIONS,
+               (struct profile_row){.name = rank_region_name(location->rank, region->identity),
+                                    .calls = region->count});
     TABLE_EACH (const struct top_region, top, &sweep->top_regions) {
         if (location->is_relay)
             break;
-        struct tally_row row = {.name = rank_region_name(location->rank, top->identity),
-                                .calls = 1,
-                                .total_ns = top->ns};
-        add_to(&survey->top_regions, TALLY_TOP_REGIONS, row);
+        struct profile_row row = {.name = rank_region_name(location->rank, top->identity),
+                                  .calls = 1,
+                                  .total_ns = top->ns};
+        add_to(&survey->top_regions, ROW_TOP_REGIONS, row);
         row.total_ns = top->useful_ns;
-        add_to(&survey->top_regions, TALLY_TOP_REGIONS_USEFUL, row);
+        add_to(&survey->top_regions, ROW_TOP_REGIONS_USEFUL, row);
     }
 }
 
@@ -143,11 +146,11 @@ static void survey_location(void *context, struct location *location)
 static void survey_rank(void *context, uint32_t rank)
 {
     struct survey *survey = context;
-    struct tally *causes = &survey->analysis->summary->causes;
-    tally_move_largest(causes, &survey->activities, MAX_ACTIVITIES_PER_RANK, rank);
-    TABLE_EACH (struct tally_row, row, &survey->top_regions.rows)
+    struct profile_table *causes = &survey->analysis->summary->causes;
+    profile_table_move_largest(causes, &survey->activities, MAX_ACTIVITIES_PER_RANK, rank);
+    TABLE_EACH (struct profile_row, row, &survey->top_regions.rows)
         row->total_ns /= row->calls; /* The mean of the locations that were in it. */
-    tally_add_rank(causes, &survey->top_regions, rank);
+    profile_table_add_rank(causes, &survey->top_regions, rank);
     table_free(&survey->top_regions.rows);
 }
 
@@ -155,14 +158,14 @@ static void explain_waits(const struct analysis *analysis, struct spool *waits)
 {
     struct survey survey = {analysis};
     sweep_input_open(&survey.input, analysis, waits);
-    tally_init(&survey.activities);
-    tally_init(&survey.top_regions);
+    profile_table_init(&survey.activities);
+    profile_table_init(&survey.top_regions);
     blame_open(&survey.blame, analysis);
     locations_each(analysis, survey_location, survey_rank, &survey);
     sweep_input_close(&survey.input);
     blame_settle(&survey.blame);
-    tally_free(&survey.activities);
-    tally_free(&survey.top_regions);
+    profile_table_free(&survey.activities);
+    profile_table_free(&survey.top_regions);
 }
 
 static struct analysis share_analysis(struct summary *summary, struct worker *worker)
@@ -190,9 +193,9 @@ static struct analysis share_analysis(struct summary *summary, struct worker *wo
 /* Leaves the rows of all workers on worker 0, and none on the others. */
 static enum outcome gather_rows(struct summary *summary, struct worker *worker)
 {
-    exchange_reduce(worker->exchange, &tally_reduction, &summary->causes);
+    exchange_reduce(worker->exchange, &profile_table_reduction, &summary->causes);
     if (worker_is_root(worker))
-        tally_sort(&summary->causes);
+        profile_table_sort(&summary->causes);
     else
         table_free(&summary->causes.rows);
     return worker_agree(worker);

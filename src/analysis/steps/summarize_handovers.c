@@ -12,7 +12,7 @@ struct step_state {
     struct worker *worker;
     struct edges *edges;
     const struct rank *rank;
-    struct tally rows, of_rank;
+    struct profile_table rows, of_rank;
     struct warnings warnings;
 };
 
@@ -53,10 +53,10 @@ static void add_span(void *context, const struct rank *rank, const struct user_s
     const uint64_t ns = (uint64_t)(span->to_ns - span->from_ns);
     if (span->kind == SPAN_FLOW &&
         !(span->flags & (SPAN_NO_BEGIN | SPAN_NO_END | SPAN_HALF_TRACED)))
-        tally_add(
+        profile_table_add(
             &state->of_rank,
-            (struct tally_row){
-                .kind = TALLY_FLOW_DELAYS, .name = name, .calls = 1, .total_ns = ns, .max_ns = ns});
+            (struct profile_row){
+                .kind = ROW_FLOW_DELAYS, .name = name, .calls = 1, .total_ns = ns, .max_ns = ns});
     if (!rank_has_every_event(rank))
         return;
     warn_of_span(&state->warnings, rank, span, name);
@@ -64,7 +64,7 @@ static void add_span(void *context, const struct rank *rank, const struct user_s
         return;
     const uint64_t paused_ns =
         rank_paused_ns(rank, fit_ticks(knots, span->from_ns), fit_ticks(knots, span->to_ns));
-    tally_add(&state->of_rank, pair_row(name, 1, ns - MIN(paused_ns, ns)));
+    profile_table_add(&state->of_rank, pair_row(name, 1, ns - MIN(paused_ns, ns)));
 }
 
 static int earliest_first(const void *left, const void *right)
@@ -109,8 +109,8 @@ static bool go_on(void *context)
 static void end_rank(void *context, struct rank *rank)
 {
     struct step_state *state = context;
-    regions_tally(rank, rank_has_every_event(rank), &state->of_rank);
-    tally_add_rank(&state->rows, &state->of_rank, rank->number);
+    profile_regions(rank, rank_has_every_event(rank), &state->of_rank);
+    profile_table_add_rank(&state->rows, &state->of_rank, rank->number);
     table_free(&state->of_rank.rows);
 
     bool has_texts = false;
@@ -128,7 +128,7 @@ static void absorb(void *context, struct cursor in)
     for (struct section section; section_next(&in, &section);) {
         if (record_read(&section, &note_row_layout, &note, NULL))
             keep_note(state->summary, note);
-        tally_absorb(&state->rows, &section);
+        profile_table_absorb(&state->rows, &section);
         warnings_absorb(&state->warnings, &section);
     }
 }
@@ -137,7 +137,7 @@ static void pack(void *context, struct buffer *out)
 {
     const struct step_state *state = context;
     record_write_all(out, &note_row_layout, &state->summary->notes);
-    tally_pack(&state->rows, out);
+    profile_table_pack(&state->rows, out);
     warnings_pack(&state->warnings, out);
 }
 
@@ -145,15 +145,15 @@ static void pack(void *context, struct buffer *out)
 static void adopt(struct summary *summary, const struct step_state *state)
 {
     struct buffer packed = {0};
-    tally_pack(&state->rows, &packed);
+    profile_table_pack(&state->rows, &packed);
     warnings_pack(&state->warnings, &packed);
-    tally_remove_kind(&summary->tally, TALLY_REGIONS);
+    profile_table_remove_kind(&summary->totals, ROW_REGIONS);
     struct cursor in = cursor_over(&packed);
     for (struct section section; section_next(&in, &section);) {
-        tally_absorb(&summary->tally, &section);
+        profile_table_absorb(&summary->totals, &section);
         warnings_absorb(&summary->warnings, &section);
     }
-    tally_sort(&summary->tally);
+    profile_table_sort(&summary->totals);
     buffer_free(&packed);
 }
 
@@ -170,8 +170,8 @@ enum outcome summarize_handovers(struct summary *summary, struct worker *worker,
     }
 
     struct step_state state = {summary, worker, edges};
-    tally_init(&state.rows);
-    tally_init(&state.of_rank);
+    profile_table_init(&state.rows);
+    profile_table_init(&state.of_rank);
     warnings_init(&state.warnings);
     spans_walk(
         worker, &summary->timeline,
@@ -181,8 +181,8 @@ enum outcome summarize_handovers(struct summary *summary, struct worker *worker,
     summary->has_handovers = outcome == OUTCOME_DONE;
     if (summary->has_handovers && worker_is_root(worker))
         adopt(summary, &state);
-    tally_free(&state.rows);
-    tally_free(&state.of_rank);
+    profile_table_free(&state.rows);
+    profile_table_free(&state.of_rank);
     warnings_free(&state.warnings);
     return outcome;
 }

@@ -18,7 +18,7 @@ static void absorb(void *state, struct cursor in)
             array_push(&summary->ranks, &row);
         if (!summary->process.program)
             record_read(&section, &process_layout, &summary->process, &summary->pool);
-        tally_absorb(&summary->tally, &section);
+        profile_table_absorb(&summary->totals, &section);
         warnings_absorb(&summary->warnings, &section);
         clock_evidence_absorb(&summary->evidence, &section);
     }
@@ -30,7 +30,7 @@ static void pack(void *state, struct buffer *out)
     if (summary->process.program)
         record_write(out, &process_layout, &summary->process);
     record_write_all(out, &rank_row_layout, &summary->ranks);
-    tally_pack(&summary->tally, out);
+    profile_table_pack(&summary->totals, out);
     warnings_pack(&summary->warnings, out);
     clock_evidence_pack(&summary->evidence, out);
 }
@@ -98,7 +98,7 @@ static void conclude(struct summary *summary, struct worker *worker)
 {
     if (!summary->process.program)
         error_set(&worker->error, "%s holds no stream that can be read", worker->run->folder.text);
-    tally_sort(&summary->tally);
+    profile_table_sort(&summary->totals);
     warn_of_crowding(&summary->ranks, &summary->warnings);
     alignment_fit(&summary->evidence, &summary->timeline, &summary->proven_orderings);
     ARRAY_EACH (const struct rank_row, row, &summary->ranks) {

@@ -12,17 +12,17 @@
 #define MAX_ACTIVITIES_PER_PHASE 32
 
 /* The largest activities of the run, and always MPI and waiting. */
-static bool is_shown(const struct tally *totals, const char *name)
+static bool is_shown(const struct profile_table *totals, const char *name)
 {
-    const struct tally_row *row = tally_find(totals, (struct tally_row){.name = name});
+    const struct profile_row *row = profile_table_find(totals, (struct profile_row){.name = name});
     return strcmp(name, NAME_MPI) == 0 || strcmp(name, NAME_WAITING) == 0 ||
-           (row && row - (const struct tally_row *)totals->rows.entries.items < MAX_ACTIVITIES);
+           (row && row - (const struct profile_row *)totals->rows.entries.items < MAX_ACTIVITIES);
 }
 
 static int by_bin_and_size(const void *left, const void *right)
 {
-    const struct tally_row *a = left;
-    const struct tally_row *b = right;
+    const struct profile_row *a = left;
+    const struct profile_row *b = right;
     return compare_words((uint64_t[]){a->bin, b->total_ns, a->key},
                          (uint64_t[]){b->bin, a->total_ns, b->key}, 3);
 }
@@ -30,31 +30,32 @@ static int by_bin_and_size(const void *left, const void *right)
 static void build_utilization(struct run_summary *summary, const struct summary *facts,
                               struct arena *arena)
 {
-    struct tally totals;
-    struct tally bins;
-    tally_init(&totals);
-    tally_init(&bins);
-    TALLY_EACH (row, &facts->causes, TALLY_UTILIZATION)
-        tally_add(&totals, (struct tally_row){.name = row->name, .total_ns = row->total_ns});
-    tally_sort(&totals);
-    TALLY_EACH (row, &facts->causes, TALLY_UTILIZATION) {
-        struct tally_row shown = *row;
-        shown.name = is_shown(&totals, row->name) ? row->name : TALLY_OTHER_NAME;
-        tally_add(&bins, shown);
+    struct profile_table totals;
+    struct profile_table bins;
+    profile_table_init(&totals);
+    profile_table_init(&bins);
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_UTILIZATION)
+        profile_table_add(&totals,
+                          (struct profile_row){.name = row->name, .total_ns = row->total_ns});
+    profile_table_sort(&totals);
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_UTILIZATION) {
+        struct profile_row shown = *row;
+        shown.name = is_shown(&totals, row->name) ? row->name : NAME_OTHER;
+        profile_table_add(&bins, shown);
     }
     table_sort(&bins.rows, by_bin_and_size);
 
     const uint64_t wall_ns = (uint64_t)facts->wall_ns;
     const uint64_t bin_ns = utilization_bin_ns(wall_ns);
     LIST_OPEN(summary->utilization);
-    TABLE_EACH (const struct tally_row, row, &bins.rows) {
+    TABLE_EACH (const struct profile_row, row, &bins.rows) {
         const uint64_t start_ns = row->bin * bin_ns;
         LIST_ADD(arena, summary->utilization,
                  {arena_text(arena, row->name), SECONDS(start_ns),
                   SECONDS(MIN(start_ns + bin_ns, wall_ns)), SECONDS(row->total_ns)});
     }
-    tally_free(&totals);
-    tally_free(&bins);
+    profile_table_free(&totals);
+    profile_table_free(&bins);
 }
 
 static double size_of_cluster(const void *cluster)
@@ -99,7 +100,7 @@ static void build_phase_activities(struct run_summary *summary, const struct sum
     };
     struct table phases = TABLE_OF(struct shown, 1);
     LIST_OPEN(summary->phase_activities);
-    TALLY_EACH (row, &facts->causes, TALLY_PHASE_ACTIVITIES) {
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_PHASE_ACTIVITIES) {
         struct shown *shown = table_get(&phases, &(uint64_t){hash_text(0, row->phase)});
         if (shown && shown->count++ < MAX_ACTIVITIES_PER_PHASE)
             LIST_ADD(arena, summary->phase_activities,

@@ -6,7 +6,7 @@
 /* A rank is named as a cause if it has this part of what the worst one has. */
 #define MIN_PART_OF_WORST 4
 
-static struct call_place waiting_site(const struct tally_row *row, struct arena *arena)
+static struct call_place waiting_site(const struct profile_row *row, struct arena *arena)
 {
     struct call_place site = {arena_text_or_null(arena, row->name),
                               code_place_of(arena, row->function, row->file, row->line)};
@@ -20,13 +20,13 @@ void build_waits(struct run_summary *summary, const struct summary *facts, struc
         return;
     LIST_OPEN(summary->waits);
     LIST_OPEN(summary->wait_paths);
-    TALLY_EACH (row, &facts->causes, TALLY_WAIT_KINDS)
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_WAIT_KINDS)
         LIST_ADD(arena, summary->waits, {arena_text(arena, row->name), SECONDS(row->total_ns)});
-    TALLY_EACH (row, &facts->causes, TALLY_WAIT_PATHS)
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_WAIT_PATHS)
         LIST_ADD(arena, summary->wait_paths,
                  {waiting_site(row, arena), arena_text_or_null(arena, row->callers),
                   (int64_t)row->calls, SECONDS(row->total_ns)});
-    TALLY_EACH (row, &facts->causes, TALLY_WAIT_RANKS)
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_WAIT_RANKS)
         if (row->rank < summary->ranks.count)
             summary->ranks.rows[row->rank].wait_s = SECONDS(row->total_ns);
 }
@@ -34,9 +34,9 @@ void build_waits(struct run_summary *summary, const struct summary *facts, struc
 /* One function's blame, over all ranks and regions. */
 struct culprit {
     uint64_t key;
-    const struct tally_row *largest; /* Of its rows, each of one rank and region. */
-    const struct tally_row *delayed; /* The wait path that it delayed most. */
-    const struct tally_row *worst;   /* The row that has its longest wait. */
+    const struct profile_row *largest; /* Of its rows, each of one rank and region. */
+    const struct profile_row *delayed; /* The wait path that it delayed most. */
+    const struct profile_row *worst;   /* The row that has its longest wait. */
     uint64_t ns;
     struct table ranks;
 };
@@ -45,15 +45,15 @@ struct rank_share {
     uint64_t rank, ns;
 };
 
-static uint64_t key_of_function(const struct tally_row *row)
+static uint64_t key_of_function(const struct profile_row *row)
 {
-    return tally_key(&(struct tally_row){
+    return profile_row_key(&(struct profile_row){
         .name = row->name, .module = row->module, .file = row->file, .line = row->line});
 }
 
-static void gather_culprits(const struct tally *causes, struct table *culprits)
+static void gather_culprits(const struct profile_table *causes, struct table *culprits)
 {
-    TALLY_EACH (row, causes, TALLY_BLAME) {
+    PROFILE_ROWS_EACH (row, causes, ROW_BLAME) {
         struct culprit *culprit = table_get(culprits, &(uint64_t){key_of_function(row)});
         if (!culprit)
             return;
@@ -67,7 +67,7 @@ static void gather_culprits(const struct tally *causes, struct table *culprits)
         if (share)
             share->ns += row->total_ns;
     }
-    TALLY_EACH (row, causes, TALLY_BLAME_PATHS) {
+    PROFILE_ROWS_EACH (row, causes, ROW_BLAME_PATHS) {
         struct culprit *culprit = table_find(culprits, &(uint64_t){key_of_function(row)});
         if (culprit && !culprit->delayed)
             culprit->delayed = table_find(&causes->rows, &row->delayed_path);
@@ -91,13 +91,13 @@ static struct worst_wait worst_wait_of(struct occasion occasion)
 
 static struct blame_summary blame_of(struct culprit *culprit, struct arena *arena)
 {
-    const struct tally_row *row = culprit->largest;
+    const struct profile_row *row = culprit->largest;
     struct blame_summary blame = {
         .code = code_place_of(arena, row->name, row->file, row->line),
         .region = arena_text_or_null(arena, row->region),
         .caused_wait_s = SECONDS(culprit->ns),
         .waiting_in =
-            waiting_site(culprit->delayed ? culprit->delayed : &(struct tally_row){0}, arena),
+            waiting_site(culprit->delayed ? culprit->delayed : &(struct profile_row){0}, arena),
         .worst = worst_wait_of(culprit->worst->worst),
     };
     uint64_t worst_ns = 0;
@@ -135,13 +135,13 @@ static void build_blame(struct run_summary *summary, const struct summary *facts
 }
 
 /* Imbalance is the time on the path beyond what the average rank spends. */
-static path_part_list path_parts(const struct summary *facts, enum tally_kind kind,
+static path_part_list path_parts(const struct summary *facts, enum profile_row_kind kind,
                                  struct arena *arena)
 {
     const double ranks = (double)summary_working_ranks(facts);
     path_part_list parts;
     LIST_OPEN(parts);
-    TALLY_EACH (row, &facts->causes, kind) {
+    PROFILE_ROWS_EACH (row, &facts->causes, kind) {
         const double imbalance_ns = (double)row->total_ns - (double)row->anywhere_ns / ranks;
         if (row->total_ns)
             LIST_ADD(arena, parts,
@@ -157,12 +157,12 @@ void build_causes(struct run_summary *summary, const struct summary *facts, stru
         return;
     build_blame(summary, facts, arena);
     struct path_summary *path = &summary->critical_path;
-    *path = (struct path_summary){true, .functions = path_parts(facts, TALLY_PATH_FUNCTIONS, arena),
-                                  .regions = path_parts(facts, TALLY_PATH_REGIONS, arena),
-                                  .calls = path_parts(facts, TALLY_PATH_CALLS, arena)};
+    *path = (struct path_summary){true, .functions = path_parts(facts, ROW_PATH_FUNCTIONS, arena),
+                                  .regions = path_parts(facts, ROW_PATH_REGIONS, arena),
+                                  .calls = path_parts(facts, ROW_PATH_CALLS, arena)};
     uint64_t length_ns = 0;
     LIST_OPEN(path->ranks);
-    TALLY_EACH (row, &facts->causes, TALLY_PATH_RANKS) {
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_PATH_RANKS) {
         length_ns += row->total_ns;
         LIST_ADD(arena, path->ranks, {(int64_t)row->rank, SECONDS(row->total_ns)});
     }

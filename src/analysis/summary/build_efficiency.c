@@ -17,8 +17,8 @@ static bool find_useful_ns(const struct summary *facts, const struct rank_row *r
     const uint64_t wall_ns = (uint64_t)facts->wall_ns;
     if (!row->readable || !row->workers || row->paused_ns > row->wall_ns - row->wall_ns / 1000)
         return false;
-    const struct tally_row *waits =
-        tally_find(&facts->causes, (struct tally_row){.kind = TALLY_WAIT_RANKS, .rank = row->rank});
+    const struct profile_row *waits = profile_table_find(
+        &facts->causes, (struct profile_row){.kind = ROW_WAIT_RANKS, .rank = row->rank});
     const uint64_t waiting_ns = waits && facts->has_waits ? waits->hand_off_ns / row->workers : 0;
     *ns = row->useful_ns - MIN(waiting_ns, row->useful_ns);
     if (row->paused_ns)
@@ -49,13 +49,13 @@ static struct part_efficiency efficiency_of(const struct useful_time *useful, ui
         {balance * communication, balance, communication, NO_NUMBER, NO_NUMBER}};
 }
 
-static void add_regions(struct efficiency_summary *efficiency, const struct tally *causes,
+static void add_regions(struct efficiency_summary *efficiency, const struct profile_table *causes,
                         struct arena *arena)
 {
     LIST_OPEN(efficiency->regions);
-    TALLY_EACH (region, causes, TALLY_TOP_REGIONS) {
-        const struct tally_row *row = tally_find(
-            causes, (struct tally_row){.kind = TALLY_TOP_REGIONS_USEFUL, .name = region->name});
+    PROFILE_ROWS_EACH (region, causes, ROW_TOP_REGIONS) {
+        const struct profile_row *row = profile_table_find(
+            causes, (struct profile_row){.kind = ROW_TOP_REGIONS_USEFUL, .name = region->name});
         if (!row)
             continue;
         const struct useful_time useful = {0, row->name, row->ranks, row->total_ns,

@@ -7,26 +7,26 @@ struct source {
     uint64_t readable_ranks;
 };
 
-static double mean_s(const struct tally_row *row)
+static double mean_s(const struct profile_row *row)
 {
     return row->calls ? SECONDS((double)row->total_ns / (double)row->calls) : NO_NUMBER;
 }
 
-static struct spread spread_of(const struct source *source, const struct tally_row *row)
+static struct spread spread_of(const struct source *source, const struct profile_row *row)
 {
     const uint64_t ranks = source->readable_ranks;
     return (struct spread){SECONDS(row->ranks < ranks ? 0 : row->rank_min_ns),
-                           SECONDS((double)tally_time_ns(row) / (double)ranks),
+                           SECONDS((double)profile_row_ns(row) / (double)ranks),
                            SECONDS(row->rank_max_ns), (int64_t)row->max_rank};
 }
 
-static double wait_s(const struct source *source, const struct tally_row *row, bool known)
+static double wait_s(const struct source *source, const struct profile_row *row, bool known)
 {
-    const struct tally_row *waits = table_find(&source->facts->causes.rows, &row->key);
+    const struct profile_row *waits = table_find(&source->facts->causes.rows, &row->key);
     return number_if(known, SECONDS(waits ? waits->total_ns : 0));
 }
 
-static struct call_summary call_of(const struct source *source, const struct tally_row *row)
+static struct call_summary call_of(const struct source *source, const struct profile_row *row)
 {
     return (struct call_summary){
         .name = arena_text(source->arena, row->name),
@@ -41,7 +41,7 @@ static struct call_summary call_of(const struct source *source, const struct tal
     };
 }
 
-static struct site_summary site_of(const struct source *source, const struct tally_row *row)
+static struct site_summary site_of(const struct source *source, const struct profile_row *row)
 {
     return (struct site_summary){
         .site = {arena_text(source->arena, row->name),
@@ -57,7 +57,7 @@ static struct site_summary site_of(const struct source *source, const struct tal
     };
 }
 
-static struct region_summary region_of(const struct source *source, const struct tally_row *row)
+static struct region_summary region_of(const struct source *source, const struct profile_row *row)
 {
     return (struct region_summary){arena_text(source->arena, row->name),
                                    (int64_t)row->calls,
@@ -67,7 +67,8 @@ static struct region_summary region_of(const struct source *source, const struct
                                    .per_rank = spread_of(source, row)};
 }
 
-static struct function_summary function_of(const struct source *source, const struct tally_row *row)
+static struct function_summary function_of(const struct source *source,
+                                           const struct profile_row *row)
 {
     return (struct function_summary){code_place_of(source->arena, row->name, row->file, row->line),
                                      .module = arena_text_or_null(source->arena, row->module),
@@ -77,7 +78,7 @@ static struct function_summary function_of(const struct source *source, const st
                                      .per_rank = spread_of(source, row)};
 }
 
-static struct off_cpu_summary off_cpu_of(const struct source *source, const struct tally_row *row)
+static struct off_cpu_summary off_cpu_of(const struct source *source, const struct profile_row *row)
 {
     return (struct off_cpu_summary){arena_text_or_null(source->arena, row->name),
                                     arena_text_or_null(source->arena, row->after),
@@ -85,7 +86,7 @@ static struct off_cpu_summary off_cpu_of(const struct source *source, const stru
                                     SECONDS(row->total_ns), spread_of(source, row)};
 }
 
-static struct size_summary size_of(const struct tally_row *row)
+static struct size_summary size_of(const struct profile_row *row)
 {
     const int64_t least = row->size_bits ? INT64_C(1) << (MIN(row->size_bits, 62) - 1) : 0;
     return (struct size_summary){least, least ? 2 * least - 1 : 0, (int64_t)row->calls,
@@ -93,7 +94,7 @@ static struct size_summary size_of(const struct tally_row *row)
 }
 
 static struct communicator_summary communicator_of(const struct source *source,
-                                                   const struct tally_row *row)
+                                                   const struct profile_row *row)
 {
     return (struct communicator_summary){arena_text(source->arena, row->name),
                                          (int64_t)row->ranks,
@@ -103,7 +104,7 @@ static struct communicator_summary communicator_of(const struct source *source,
                                          (int64_t)row->collective_bytes};
 }
 
-static struct window_summary window_of(const struct source *source, const struct tally_row *row)
+static struct window_summary window_of(const struct source *source, const struct profile_row *row)
 {
     return (struct window_summary){
         .name = arena_text(source->arena, row->name),
@@ -119,7 +120,7 @@ static struct window_summary window_of(const struct source *source, const struct
 }
 
 /* Ranks use a file at the same time, so its bandwidth goes by the one that takes longest. */
-static struct file_summary file_of(const struct source *source, const struct tally_row *row)
+static struct file_summary file_of(const struct source *source, const struct profile_row *row)
 {
     const double bytes = (double)(row->bytes + row->inward_bytes);
     return (struct file_summary){
@@ -134,14 +135,14 @@ static struct file_summary file_of(const struct source *source, const struct tal
     };
 }
 
-static struct mark_summary mark_of(const struct source *source, const struct tally_row *row)
+static struct mark_summary mark_of(const struct source *source, const struct profile_row *row)
 {
     return (struct mark_summary){arena_text(source->arena, row->name), (int64_t)row->calls,
                                  (int64_t)row->ranks};
 }
 
 /* A sum that has overflowed is not finite, so its mean is unknown. */
-static struct value_summary value_of(const struct source *source, const struct tally_row *row)
+static struct value_summary value_of(const struct source *source, const struct profile_row *row)
 {
     return (struct value_summary){arena_text(source->arena, row->name),
                                   (int64_t)row->calls,
@@ -152,7 +153,7 @@ static struct value_summary value_of(const struct source *source, const struct t
                                   .max = number_if(row->calls, row->greatest)};
 }
 
-static struct phase_summary phase_of(const struct source *source, const struct tally_row *row)
+static struct phase_summary phase_of(const struct source *source, const struct profile_row *row)
 {
     return (struct phase_summary){
         .name = arena_text(source->arena, row->name),
@@ -167,10 +168,10 @@ static struct phase_summary phase_of(const struct source *source, const struct t
     };
 }
 
-static struct flow_summary flow_of(const struct source *source, const struct tally_row *row)
+static struct flow_summary flow_of(const struct source *source, const struct profile_row *row)
 {
-    const struct tally_row *delays = tally_find(
-        &source->facts->tally, (struct tally_row){.kind = TALLY_FLOW_DELAYS, .name = row->name});
+    const struct profile_row *delays = profile_table_find(
+        &source->facts->totals, (struct profile_row){.kind = ROW_FLOW_DELAYS, .name = row->name});
     return (struct flow_summary){
         arena_text(source->arena, row->name),
         (int64_t)row->calls,
@@ -180,7 +181,7 @@ static struct flow_summary flow_of(const struct source *source, const struct tal
         .max_delay_s = delays ? SECONDS(delays->max_ns) : NO_NUMBER};
 }
 
-static struct counter_summary counter_of(const struct source *source, const struct tally_row *row)
+static struct counter_summary counter_of(const struct source *source, const struct profile_row *row)
 {
     return (struct counter_summary){
         arena_text(source->arena, row->name),
@@ -195,7 +196,7 @@ static struct counter_summary counter_of(const struct source *source, const stru
 /* Fills a list with `value` for each `row` of one kind. */
 #define FILL(list, kind, value)                                                                    \
     LIST_OPEN(summary->list);                                                                      \
-    TALLY_EACH (row, &facts->tally, kind)                                                          \
+    PROFILE_ROWS_EACH (row, &facts->totals, kind)                                                  \
     LIST_ADD(arena, summary->list, value)
 
 void build_totals(struct run_summary *summary, const struct summary *facts, struct arena *arena)
@@ -203,18 +204,18 @@ void build_totals(struct run_summary *summary, const struct summary *facts, stru
     struct source source = {facts, arena};
     ARRAY_EACH (const struct rank_row, row, &facts->ranks)
         source.readable_ranks += row->readable;
-    FILL(calls, TALLY_CALLS, call_of(&source, row));
-    FILL(sites, TALLY_SITES, site_of(&source, row));
-    FILL(regions, TALLY_REGIONS, region_of(&source, row));
-    FILL(functions, TALLY_FUNCTIONS, function_of(&source, row));
-    FILL(off_cpu, TALLY_OFF_CPU, off_cpu_of(&source, row));
-    FILL(message_sizes, TALLY_SIZES, size_of(row));
-    FILL(communicators, TALLY_COMMUNICATORS, communicator_of(&source, row));
-    FILL(windows, TALLY_WINDOWS, window_of(&source, row));
-    FILL(files, TALLY_FILES, file_of(&source, row));
-    FILL(marks, TALLY_MARKS, mark_of(&source, row));
-    FILL(values, TALLY_VALUES, value_of(&source, row));
-    FILL(phases, TALLY_PHASES, phase_of(&source, row));
-    FILL(flows, TALLY_FLOWS, flow_of(&source, row));
-    FILL(counters, TALLY_COUNTERS, counter_of(&source, row));
+    FILL(calls, ROW_CALLS, call_of(&source, row));
+    FILL(sites, ROW_SITES, site_of(&source, row));
+    FILL(regions, ROW_REGIONS, region_of(&source, row));
+    FILL(functions, ROW_FUNCTIONS, function_of(&source, row));
+    FILL(off_cpu, ROW_OFF_CPU, off_cpu_of(&source, row));
+    FILL(message_sizes, ROW_SIZES, size_of(row));
+    FILL(communicators, ROW_COMMUNICATORS, communicator_of(&source, row));
+    FILL(windows, ROW_WINDOWS, window_of(&source, row));
+    FILL(files, ROW_FILES, file_of(&source, row));
+    FILL(marks, ROW_MARKS, mark_of(&source, row));
+    FILL(values, ROW_VALUES, value_of(&source, row));
+    FILL(phases, ROW_PHASES, phase_of(&source, row));
+    FILL(flows, ROW_FLOWS, flow_of(&source, row));
+    FILL(counters, ROW_COUNTERS, counter_of(&source, row));
 }

@@ -36,10 +36,10 @@ static const char *describe_callers(struct symbols *symbols, const struct rank *
     return kept;
 }
 
-static struct tally_row row_of_path(const struct location *location, const struct call_path *path)
+static struct profile_row row_of_path(const struct location *location, const struct call_path *path)
 {
     struct symbols *symbols = &location->analysis->summary->symbols;
-    struct tally_row row = {.name = "MPI_Finalize"};
+    struct profile_row row = {.name = "MPI_Finalize"};
     if (path->call == CALL_PATH_PICK_UP) {
         row.name = pool_format(&symbols->pool, "the pick-up of %s",
                                rank_region_name(location->rank, path->site));
@@ -47,10 +47,10 @@ static struct tally_row row_of_path(const struct location *location, const struc
         row = site_row(location->rank, symbols, path->call, path->site);
         row.after = describe_callers(symbols, location->rank, path);
     }
-    row.kind = TALLY_WAIT_PATHS;
+    row.kind = ROW_WAIT_PATHS;
     row.number +=
         location->is_relay; /* Its idle time is blamed apart from waits at the same site. */
-    row.key = tally_key(&row);
+    row.key = profile_row_key(&row);
     return row;
 }
 
@@ -67,17 +67,18 @@ struct path_sum *wait_paths_look_up(struct wait_paths *paths, const struct call_
 
 void wait_paths_close(struct wait_paths *paths)
 {
-    struct tally *causes = &paths->location->analysis->summary->causes;
+    struct profile_table *causes = &paths->location->analysis->summary->causes;
     TABLE_EACH (const struct path_sum, sum, &paths->sums) {
-        struct tally_row row = sum->row;
+        struct profile_row row = sum->row;
         if (!row.total_ns)
             continue;
-        tally_add(causes, row);
-        row.kind = TALLY_SITES;
+        profile_table_add(causes, row);
+        row.kind = ROW_SITES;
         row.after = NULL;
-        tally_add(causes, row);
-        tally_add(causes, (struct tally_row){
-                              .kind = TALLY_CALLS, .name = row.name, .total_ns = row.total_ns});
+        profile_table_add(causes, row);
+        profile_table_add(
+            causes,
+            (struct profile_row){.kind = ROW_CALLS, .name = row.name, .total_ns = row.total_ns});
     }
     table_free(&paths->sums);
 }

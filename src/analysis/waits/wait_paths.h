@@ -16,7 +16,7 @@ struct call_path {
 
 struct path_sum {
     struct call_path path;
-    struct tally_row row;
+    struct profile_row row;
 };
 
 struct wait_paths {

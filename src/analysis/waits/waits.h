@@ -8,7 +8,7 @@
 struct wait_span {
     uint64_t location, cause; /* Who waited, and the location that ended it. */
     uint64_t from_ns, to_ns;
-    uint64_t path;     /* The key of its row of TALLY_WAIT_PATHS. */
+    uint64_t path;     /* The key of its row of ROW_WAIT_PATHS. */
     uint64_t since_ns; /* When all ranks last synchronised, before it. */
     uint64_t event;    /* The call that waited, or WAIT_IN_FINALIZE. */
     uint64_t kind;

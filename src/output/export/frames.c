@@ -32,7 +32,7 @@ static const struct place *place_of(struct frames *frames, uint64_t code_address
     struct place *place = table_get(&frames->places, &code_address);
     if (!place || place->count)
         return place;
-    struct tally_row innermost = function_row(frames->symbols, frames->rank, code_address);
+    struct profile_row innermost = function_row(frames->symbols, frames->rank, code_address);
     place->first = frames->known.count;
     place->is_runtime = !innermost.module;
     add_name(frames, innermost.name);

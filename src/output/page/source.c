@@ -123,7 +123,8 @@ static void add_sample(void *context, const struct sample *sample)
     sampling->previous_ns = MAX(sampling->previous_ns, ns);
     if (sample->kind != SAMPLE_APPLICATION || !sample->depth || slice.from_ns > ns)
         return;
-    const struct tally_row row = function_row(source->names.symbols, walk->rank, sample->frames[0]);
+    const struct profile_row row =
+        function_row(source->names.symbols, walk->rank, sample->frames[0]);
     slice.label = names_function(&source->names, row.name, row.file, row.line);
     slice.site = names_site(&source->names, sample->frames[0]);
     slice.stack = stack_tree_find(&source->stacks, sample->frames, sample->depth);

@@ -45,7 +45,7 @@ static int64_t child_of(struct stack_tree *tree, int64_t parent, int64_t label)
 static int64_t descend(struct stack_tree *tree, int64_t node, uint64_t code_address)
 {
     struct names *names = tree->names;
-    const struct tally_row row = function_row(names->symbols, names->rank, code_address);
+    const struct profile_row row = function_row(names->symbols, names->rank, code_address);
     if (!row.module) {
         const struct stack_node *caller = array_at(&tree->nodes.entries, (size_t)node);
         int64_t label = names_function(names, row.name, NULL, 0);

@@ -113,7 +113,7 @@ static bool doubt_clocks(struct findings *findings)
 {
     const double error_s = findings->summary->clock.max_error_s;
     double waits = 0;
-    TALLY_EACH (row, &findings->facts->causes, TALLY_WAIT_PATHS)
+    PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_WAIT_PATHS)
         waits += (double)row->calls;
     if (findings->summary->clock.domains < 2 ||
         findings->wait_s <= MIN_SAVING_SHARE * findings->wall_s * findings->ranks ||

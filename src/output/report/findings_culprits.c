@@ -37,9 +37,9 @@ static double extra_seconds(const struct findings *findings, const struct blame_
     const double count = (double)culprit->ranks.count;
     double own_s = 0;
     LIST_EACH (rank, culprit->ranks) {
-        struct tally_row names = {.kind = TALLY_RANK_ACTIVITIES, .name = name};
+        struct profile_row names = {.kind = ROW_RANK_ACTIVITIES, .name = name};
         names.rank = (uint64_t)*rank;
-        const struct tally_row *row = tally_find(&findings->facts->causes, names);
+        const struct profile_row *row = profile_table_find(&findings->facts->causes, names);
         own_s += row ? (double)row->total_ns / (double)NS_PER_S : 0;
     }
     /* What has no samples on these ranks may be what the others have under its name. */
@@ -170,32 +170,32 @@ static bool can_be_balanced(const char *name)
 
 static bool is_own_work(const char *name)
 {
-    return strcmp(name, TALLY_OTHER_NAME) == 0 ||
+    return strcmp(name, NAME_OTHER) == 0 ||
            (can_be_balanced(name) && strcmp(name, NAME_OFF_CPU) != 0);
 }
 
 /* The rank whose work causes the most waiting. total_ns is that, and max_ns the most that one of
  * its functions causes. */
-static struct tally_row max_blamed_rank(const struct summary *facts)
+static struct profile_row max_blamed_rank(const struct summary *facts)
 {
-    struct tally sums; /* By rank, and by rank and function. */
-    struct tally_row worst = {0};
-    tally_init(&sums);
-    TALLY_EACH (row, &facts->causes, TALLY_BLAME) {
-        struct tally_row part = {.kind = TALLY_WAIT_RANKS, .rank = row->rank};
+    struct profile_table sums; /* By rank, and by rank and function. */
+    struct profile_row worst = {0};
+    profile_table_init(&sums);
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_BLAME) {
+        struct profile_row part = {.kind = ROW_WAIT_RANKS, .rank = row->rank};
         part.total_ns = is_own_work(row->name) ? row->total_ns : 0;
-        tally_add(&sums, part);
-        part.kind = TALLY_BLAME;
+        profile_table_add(&sums, part);
+        part.kind = ROW_BLAME;
         part.name = row->name;
-        tally_add(&sums, part);
+        profile_table_add(&sums, part);
     }
-    TALLY_EACH (row, &sums, TALLY_WAIT_RANKS)
+    PROFILE_ROWS_EACH (row, &sums, ROW_WAIT_RANKS)
         if (row->total_ns > worst.total_ns)
-            worst = (struct tally_row){.rank = row->rank, .total_ns = row->total_ns};
-    TALLY_EACH (row, &sums, TALLY_BLAME)
-        if (row->rank == worst.rank && strcmp(row->name, TALLY_OTHER_NAME) != 0)
+            worst = (struct profile_row){.rank = row->rank, .total_ns = row->total_ns};
+    PROFILE_ROWS_EACH (row, &sums, ROW_BLAME)
+        if (row->rank == worst.rank && strcmp(row->name, NAME_OTHER) != 0)
             worst.max_ns = MAX(worst.max_ns, row->total_ns);
-    tally_free(&sums);
+    profile_table_free(&sums);
     return worst;
 }
 
@@ -208,7 +208,7 @@ static bool is_work_of(const struct blame_summary *culprit, uint64_t rank)
 
 /* For a rank that has more of all work, such as an interpreter's, where any one function would
  * understate it. Returns whether there is one. */
-static bool add_loaded_rank(struct findings *findings, const struct tally_row *worst)
+static bool add_loaded_rank(struct findings *findings, const struct profile_row *worst)
 {
     const double caused_s = (double)worst->total_ns / (double)NS_PER_S;
     const double saving_s = caused_s / findings->workers;
@@ -251,7 +251,7 @@ void add_culprits(struct findings *findings)
                     findings->summary->blame.count ? findings->summary->blame.rows : NULL);
         return;
     }
-    const struct tally_row worst = max_blamed_rank(findings->facts);
+    const struct profile_row worst = max_blamed_rank(findings->facts);
     const bool is_loaded = add_loaded_rank(findings, &worst);
     for (size_t i = 0; i < MIN(findings->summary->blame.count, MAX_CULPRITS); i++) {
         const struct blame_summary *culprit = &findings->summary->blame.rows[i];

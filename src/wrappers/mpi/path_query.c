@@ -23,7 +23,7 @@ static struct {
     struct mpi_exchange exchange;
     const struct merge_module *module;
     struct running_path *path;
-    struct tally regions;
+    struct profile_table regions;
     uint64_t left_ticks;
     int64_t synced_ns;
     bool failed;
@@ -118,7 +118,7 @@ static int answer(struct mpiprof_path_region *regions, int most, uint64_t return
     this_thread.frame = before.frame;
 
     int count = 0;
-    TABLE_EACH (const struct tally_row, row, &query.regions.rows) {
+    TABLE_EACH (const struct profile_row, row, &query.regions.rows) {
         if (regions && count < most)
             regions[count] = (struct mpiprof_path_region){
                 row->name, (double)row->total_ns / (double)NS_PER_S, (int64_t)row->calls};

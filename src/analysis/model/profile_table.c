@@ -1,0 +1,164 @@
+#include "analysis/model/profile_table.h"
+
+#include "analysis/engine/tags.h"
+#include "util/common.h"
+#include "util/hash.h"
+
+static const struct layout row_layout = LAYOUT(RECORD_PROFILE_ROW, struct profile_row, name);
+
+void profile_table_init(struct profile_table *table)
+{
+    *table = (struct profile_table){.rows = TABLE_OF(struct profile_row, 1)};
+}
+
+void profile_table_free(struct profile_table *table)
+{
+    table_free(&table->rows);
+    pool_free(&table->pool);
+}
+
+uint64_t profile_row_key(const struct profile_row *row)
+{
+    const char *texts[] = {row->name,   row->function, row->file,
+                           row->module, row->after,    row->before};
+    uint64_t key = hash_word(hash_word(row->kind, row->line), row->number);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        key = hash_text(key, texts[i] ? texts[i] : "");
+    return key;
+}
+
+static void combine(struct profile_table *table, const struct profile_row *more)
+{
+    struct profile_row *row = table_get(&table->rows, &more->key);
+    if (!row)
+        return;
+    if (!row->name) {
+        *row = *more;
+        const char **texts[] = {&row->name,   &row->function, &row->file,
+                                &row->module, &row->after,    &row->before};
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            *texts[i] = pool_keep(&table->pool, *texts[i]);
+        return;
+    }
+    if (more->calls && (!row->calls || more->min_ns < row->min_ns))
+        row->min_ns = more->min_ns;
+    if (more->max_ns > row->max_ns) {
+        row->max_ns = more->max_ns;
+        row->worst = more->worst;
+    }
+    if (more->calls) {
+        row->least = row->calls ? MIN(row->least, more->least) : more->least;
+        row->greatest = row->calls ? MAX(row->greatest, more->greatest) : more->greatest;
+    }
+    row->sum += more->sum;
+    row->calls += more->calls;
+    row->bytes += more->bytes;
+    row->inward += more->inward;
+    row->inward_bytes += more->inward_bytes;
+    row->collectives += more->collectives;
+    row->collective_bytes += more->collective_bytes;
+    row->epochs += more->epochs;
+    row->total_ns += more->total_ns;
+    row->self_ns += more->self_ns;
+    row->ranks += more->ranks;
+    row->rank_min_ns = MIN(row->rank_min_ns, more->rank_min_ns);
+    if (more->rank_max_ns > row->rank_max_ns) {
+        row->rank_max_ns = more->rank_max_ns;
+        row->max_rank = more->max_rank;
+    }
+}
+
+void profile_table_add(struct profile_table *table, struct profile_row row)
+{
+    row.key = profile_row_key(&row);
+    combine(table, &row);
+}
+
+void profile_table_add_rank(struct profile_table *table, const struct profile_table *of_rank,
+                            uint32_t rank)
+{
+    TABLE_EACH (const struct profile_row, own, &of_rank->rows) {
+        struct profile_row row = *own;
+        row.ranks = 1;
+        row.rank_min_ns = row.rank_max_ns = profile_row_ns(&row);
+        row.max_rank = rank;
+        combine(table, &row);
+    }
+}
+
+void profile_table_move_largest(struct profile_table *table, struct profile_table *from,
+                                size_t most, uint64_t number)
+{
+    profile_table_sort(from);
+    for (size_t i = 0; i < from->rows.entries.count; i++) {
+        struct profile_row row = *(struct profile_row *)array_at(&from->rows.entries, i);
+        if (i >= most)
+            row = (struct profile_row){
+                .kind = row.kind, .name = NAME_OTHER, .total_ns = row.total_ns};
+        row.number = number;
+        profile_table_add(table, row);
+    }
+    table_free(&from->rows);
+}
+
+void profile_table_remove_kind(struct profile_table *table, enum profile_row_kind kind)
+{
+    struct table kept = TABLE_OF(struct profile_row, 1);
+    TABLE_EACH (const struct profile_row, row, &table->rows)
+        if (row->kind != kind)
+            table_put(&kept, row);
+    table_free(&table->rows);
+    table->rows = kept;
+}
+
+const struct profile_row *profile_table_find(const struct profile_table *table,
+                                             struct profile_row names)
+{
+    return table_find(&table->rows, &(uint64_t){profile_row_key(&names)});
+}
+
+void profile_table_pack(const struct profile_table *table, struct buffer *out)
+{
+    record_write_all(out, &row_layout, &table->rows.entries);
+}
+
+void profile_table_absorb(struct profile_table *table, const struct section *section)
+{
+    struct profile_row row;
+    if (record_read(section, &row_layout, &row, NULL))
+        combine(table, &row);
+}
+
+static void absorb_rows(void *table, struct cursor in)
+{
+    for (struct section section; section_next(&in, &section);)
+        profile_table_absorb(table, &section);
+}
+
+static void pack_rows(void *table, struct buffer *out)
+{
+    profile_table_pack(table, out);
+}
+
+const struct reduction profile_table_reduction = {absorb_rows, pack_rows};
+
+static int by_kind_and_size(const void *left, const void *right)
+{
+    const struct profile_row *a = left;
+    const struct profile_row *b = right;
+    const int orders[] = {
+        COMPARE(a->kind, b->kind),         COMPARE(profile_row_ns(b), profile_row_ns(a)),
+        COMPARE(b->total_ns, a->total_ns), COMPARE(b->calls, a->calls),
+        COMPARE(b->bytes, a->bytes),       COMPARE(b->collectives, a->collectives),
+        COMPARE(a->key, b->key),
+    };
+    size_t first = 0;
+    while (first + 1 < COUNT_OF(orders) && !orders[first])
+        first++;
+    return orders[first];
+}
+
+void profile_table_sort(struct profile_table *table)
+{
+    table_sort(&table->rows, by_kind_and_size);
+}

@@ -1,0 +1,135 @@
+/* A profile table adds up counts and times under their names, over threads, ranks and workers. The
+ * typed lists of the summary are made from its rows. */
+#pragma once
+
+#include "analysis/engine/exchange.h"
+#include "trace/record.h"
+
+enum profile_row_kind {
+    ROW_CALLS,
+    ROW_SITES, /* With `offset` where there is no line. */
+    ROW_REGIONS,
+    ROW_FUNCTIONS,
+    ROW_OFF_CPU,
+    ROW_SIZES, /* By `size_bits`. */
+    ROW_COMMUNICATORS,
+    ROW_WINDOWS,
+    ROW_FILES,
+    ROW_MARKS,
+    ROW_VALUES,      /* With `not_finite`. */
+    ROW_PHASES,      /* With `mpi_ns`. */
+    ROW_FLOWS,       /* `calls` are hand-offs. With `pick_ups`. */
+    ROW_FLOW_DELAYS, /* `calls` are the flows that are linked. */
+    ROW_COUNTERS,    /* By region and `counter`. `calls` is the count. With `self_count`. */
+
+    /* In a summary's `causes`, where calls and sites hold their waiting time. */
+    ROW_WAIT_KINDS,
+    ROW_WAIT_RANKS,     /* By `rank`. With `hand_off_ns`. */
+    ROW_WAIT_PATHS,     /* By site and `callers`. */
+    ROW_BLAME,          /* By function, `region` and `rank`. */
+    ROW_BLAME_PATHS,    /* By function and `delayed_path`, the key of a wait path. */
+    ROW_PATH_FUNCTIONS, /* These three have `anywhere_ns`, on the path or beside it. */
+    ROW_PATH_CALLS,
+    ROW_PATH_REGIONS,
+    ROW_PATH_RANKS,      /* By `rank`. */
+    ROW_UTILIZATION,     /* By activity and `bin`. */
+    ROW_RANK_ACTIVITIES, /* By activity and `rank`. */
+    ROW_TOP_REGIONS,
+    ROW_TOP_REGIONS_USEFUL,
+    ROW_PHASE_ACTIVITIES, /* By activity, `activity_kind` and `phase`. */
+};
+
+/* A stretch of one location's time. */
+struct occasion {
+    uint64_t location, from_ns, to_ns;
+};
+
+static inline uint64_t occasion_ns(struct occasion occasion)
+{
+    return occasion.to_ns - occasion.from_ns;
+}
+
+/* The strings, the line and the number say which row this is. Each kind uses what it needs, and a
+ * union gives one member the name that it has for each kind. */
+struct profile_row {
+    uint64_t key;
+    uint64_t kind, line;
+    union {
+        uint64_t number, rank, bin, offset, size_bits, delayed_path;
+    };
+    uint64_t calls, bytes, total_ns;
+    union {
+        uint64_t self_ns, mpi_ns, hand_off_ns, anywhere_ns;
+    };
+    union {
+        uint64_t inward, not_finite, pick_ups, self_count;
+    };
+    uint64_t inward_bytes; /* Of gets or reads; `calls` and `bytes` are what goes out. */
+    uint64_t collectives, collective_bytes, epochs;
+    uint64_t min_ns, max_ns;     /* Of single calls. */
+    struct occasion worst;       /* Of blame: the wait that had max_ns of it. */
+    double least, greatest, sum; /* Of `calls` values. */
+    uint64_t ranks;              /* How many have this row. The next three are over those alone. */
+    uint64_t rank_min_ns, rank_max_ns, max_rank;
+    const char *name, *file, *module;
+    union {
+        const char *function, *region;
+    };
+    union {
+        const char *after, *callers, *counter, *phase;
+    };
+    union {
+        const char *before, *activity_kind;
+    };
+};
+
+/* Holds the rows of every kind. */
+struct profile_table {
+    struct table rows;
+    struct pool pool;
+};
+
+void profile_table_init(struct profile_table *table);
+void profile_table_free(struct profile_table *table);
+
+/* Adds one rank's counts and times to the row that has the same names. Its key is filled in here,
+ * and its strings are copied. */
+void profile_table_add(struct profile_table *table, struct profile_row row);
+
+/* Adds the table of one rank to that of several. Ranks must come in rising order. */
+void profile_table_add_rank(struct profile_table *table, const struct profile_table *of_rank,
+                            uint32_t rank);
+
+#define NAME_OTHER "[other]"
+
+/* Empties `from`, whose rows are of one kind, into `table`, giving them this `number`. All but the
+ * largest `most` become one row named NAME_OTHER. */
+void profile_table_move_largest(struct profile_table *table, struct profile_table *from,
+                                size_t most, uint64_t number);
+
+void profile_table_remove_kind(struct profile_table *table, enum profile_row_kind kind);
+
+/* The row that has the same names, or NULL. */
+const struct profile_row *profile_table_find(const struct profile_table *table,
+                                             struct profile_row names);
+
+/* Loops over the rows of one kind. */
+#define PROFILE_ROWS_EACH(row, table, of_kind)                                                     \
+    TABLE_EACH (const struct profile_row, row, &(table)->rows)                                     \
+        if ((row)->kind == (of_kind))
+
+void profile_table_pack(const struct profile_table *table, struct buffer *out);
+void profile_table_absorb(struct profile_table *table, const struct section *section);
+extern const struct reduction profile_table_reduction;
+
+/* Orders the rows by kind, and within a kind largest first. */
+void profile_table_sort(struct profile_table *table);
+
+/* The time that a row is ranked by, and whose spread is kept. */
+static inline uint64_t profile_row_ns(const struct profile_row *row)
+{
+    return row->kind == ROW_FUNCTIONS ? row->self_ns : row->total_ns;
+}
+
+/* The key that profile_table_add gives to a row with these names. */
+uint64_t profile_row_key(const struct profile_row *row);
