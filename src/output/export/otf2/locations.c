@@ -10,7 +10,7 @@ static void describe_call(struct otf2 *otf2, const struct slice *slice)
     const struct signature *signature = &slice->signature;
     struct site site =
         define_site(&otf2->definitions, &otf2->export->merged->symbols, otf2->records.rank,
-                    location_of_call(signature->site, signature->call));
+                    code_address_of_call(signature->site, signature->call));
     OTF2_AttributeList_AddSourceCodeLocationRef(attributes, ATTRIBUTE_SOURCE, site.source);
     OTF2_AttributeList_AddStringRef(attributes, ATTRIBUTE_CALLER, site.function);
     if (signature->flags & FLAG_FAILED)
