@@ -22,7 +22,7 @@ static void add_current(struct account *account, const struct current_record *cu
     array_push(&account->operations, &(struct open_operation){record});
 }
 
-/* A call is in the message counters only once it has returned. */
+/* The message counters include a call only once it has returned. */
 static void add_current_call(struct account *account, const struct rank *rank,
                              const struct current_record *current)
 {

@@ -1,8 +1,8 @@
-/* Sets the ranks' message counters against each other, to tell what each open operation lacks.
+/* Compares the ranks' message counters, to tell what each open operation lacks.
  *
- * It goes by counts, so the message counters need not be of the same moment. Only PROSPECT_MAY_NEED
- * rests on a call's having failed to return, and so on times. What is not sure is PROSPECT_UNKNOWN.
- */
+ * It goes by counts, so the ranks' heartbeats need not be from the same moment. Only
+ * PROSPECT_MAY_NEED depends on times, since it rests on a call's failure to return. Whatever is
+ * uncertain is PROSPECT_UNKNOWN. */
 #pragma once
 
 #include "live/watch.h"
@@ -52,7 +52,7 @@ struct meeting {
 struct account {
     struct array operations; /* struct open_operation, in the order of their events. */
     int64_t settled_ns;      /* The time of day since when its threads have been where they are. */
-    bool outdated; /* Another rank has received more than this one's counters have sent. */
+    bool outdated;           /* Another rank has received more than this one has counted as sent. */
 };
 
 struct accounts {

@@ -1,4 +1,4 @@
-/* Where a running or unfinished job stands: the members `deadlock` and `live` of its summary. */
+/* The status of a running or unfinished job: the members `deadlock` and `live` of its summary. */
 #pragma once
 
 #include "analysis/summary/run_summary.h"
@@ -8,6 +8,6 @@
 void standing_of_watch(const struct watch *watch, struct symbols *symbols,
                        struct run_summary *summary, struct arena *arena);
 
-/* The same for a run that is looked at once, and whose code addresses have their names. */
+/* The same for a run that is read only once. `symbols` must already name its code addresses. */
 void standing_of_run(const struct run *run, struct symbols *symbols, struct run_summary *summary,
                      struct arena *arena);

@@ -4,7 +4,7 @@
 
 #include "util/common.h"
 
-/* The recorder limits names, but not numbers. */
+/* The recorder limits how many names there are, but not how many MPE ids. */
 #define MAX_MARK_TOTALS 131072
 
 void annotation_totals_init(struct annotation_totals *totals)

@@ -46,7 +46,7 @@ enum event_kind {
     EVENT_HAND_OFF,
     EVENT_PICK_UP,  /* It lasts as long as the thread may have been waiting for it. */
     EVENT_INTERVAL, /* Two values: how many nanoseconds ago it began, and how many it lasted. */
-    EVENT_NUMBERED, /* object: a number, which a numbering_record explains. */
+    EVENT_NUMBERED, /* object: an MPE id, which a numbering_record explains. */
 
     EVENT_COUNTERS = 60, /* See trace/counters.h. */
 };

@@ -1,7 +1,7 @@
-/* A rank's accounts with the others: how much went through each channel, and what is still open.
+/* A rank's message counters: how much went through each channel, and which requests are open.
  *
- * Two ranks' message counters tell whether a message is on its way, without any of their events.
- * The memory is bounded. */
+ * Comparing two ranks' counters tells whether a message is on its way, without reading any of their
+ * events. The memory is bounded. */
 #pragma once
 
 #include "trace/chunk.h"
@@ -11,7 +11,7 @@ struct message_counters {
     struct table channels; /* struct channel_record */
     struct table requests; /* Each begins with a struct request_record. */
     bool crowded;          /* See HEARTBEAT_CROWDED. */
-    bool lost;             /* It has given up, for lack of room. */
+    bool lost;             /* Counting has stopped, for lack of room. */
     struct message_counters_work *work;
 };
 

@@ -23,7 +23,7 @@
 struct run {
     struct path folder;
     uint32_t ranks;
-    const struct table *numbering; /* What all ranks say of numbered events, once known. */
+    const struct table *numbering; /* All ranks' descriptions of MPE ids, once known. */
     bool read_only;                /* Nothing may be written into the folder. */
     struct moments *moments;       /* See reader.h. NULL to read what there is at each opening. */
 };

@@ -124,8 +124,7 @@ struct current_record {
     uint64_t since_ticks; /* When it entered the call, left it, or began to poll. */
     uint64_t polling;     /* It has lately found nothing. Call and site are those of the poll. */
     uint64_t heartbeats;  /* How many earlier ones found it in the same call, or still polling. */
-    uint64_t
-        unfollowed; /* The call names a request that the set of message counters does not have. */
+    uint64_t unfollowed;  /* The call has a request that the message counters lack. */
     int64_t send_peer, send_tag; /* The other half of an MPI_Sendrecv. */
 };
 
@@ -156,7 +155,7 @@ struct relay_record {
     uint64_t thread;
 };
 
-/* What one number stands for: EVENT_BEGIN, EVENT_END or EVENT_MARK. With the kind EVENT_NUMBERED,
+/* What one MPE id stands for: EVENT_BEGIN, EVENT_END or EVENT_MARK. With the kind EVENT_NUMBERED,
  * it only says that the rank has such events. */
 struct numbering_record {
     uint64_t number, kind;

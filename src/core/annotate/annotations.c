@@ -1,4 +1,4 @@
-/* The annotations that are recorded as they come: events, values, pairs with an id, and numbers. */
+/* The annotations that are recorded as they come: events, values, pairs with an id, and MPE ids. */
 
 #include "core/annotate/counters.h"
 #include "core/annotate/markers.h"

@@ -8,8 +8,8 @@
 /* Creates this rank's stream file and returns its descriptor. `wanted` is empty for the default
  * name. `run->ranks` must be set; the folder is filled in, as an absolute path.
  *
- * A rank that cannot communicate passes `refusal`. It then gives the handshake no, before its
- * stream can be counted. */
+ * A rank that cannot communicate passes `refusal`. It then makes the handshake fail before it
+ * creates its stream, so that rank 0 cannot count it as ready. */
 int claim_run(struct run *run, uint32_t rank, const struct job *job, const char *wanted,
               struct handshake *refusal, struct error *error) OFFERED(claim_run);
 

@@ -28,8 +28,8 @@ static uint32_t count_streams(const struct run *run, uint32_t first_rank)
 
 _Static_assert(sizeof YES != sizeof NO, "the size tells them apart");
 
-/* A rank that missed a yes would leave the others waiting, so finding it takes neither memory nor a
- * descriptor. */
+/* A rank that failed to read a "yes" would leave the others waiting. So the answer is read from the
+ * file's size, which takes neither memory nor a descriptor. */
 static bool read_handshake(const struct run *run, bool *everyone)
 {
     folder_refresh(run->folder.text);
@@ -60,7 +60,7 @@ static bool wait_for_all_streams(const struct run *run)
     return true;
 }
 
-/* If rank 0 is there it will speak, so it gets much longer. */
+/* If rank 0 has a stream it is sure to answer, so the others wait much longer for it. */
 static bool wait_for_handshake(const struct run *run, bool *everyone)
 {
     int64_t start_ns = monotonic_ns();

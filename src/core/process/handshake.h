@@ -1,8 +1,10 @@
-/* Decides whether every rank has the library, so that the ranks may communicate about it.
+/* The start-up handshake. It finds out whether every rank has the library, since only then may the
+ * profiler communicate.
  *
- * A rank that is present has created its stream. Rank 0 says yes when it has seen them all, and any
- * rank says no when it has waited too long. Whoever speaks first creates the handshake file, and
- * everyone obeys that file. So all ranks agree, and none waits for ever. */
+ * Each rank that has the library creates its stream. Rank 0 answers "yes" once it has seen all the
+ * streams, and any rank answers "no" if it has waited too long. A rank answers by creating the file
+ * RUN_HANDSHAKE, which only the first can do, and all ranks go by that file. So they all agree, and
+ * none waits for ever. */
 #pragma once
 
 #include "trace/run.h"
@@ -10,16 +12,16 @@
 
 struct handshake {
     bool everyone;
-    bool ours; /* This rank gave it, and so speaks for the job if the answer is no. */
+    bool ours; /* This rank wrote the answer, and so is the one to report a "no". */
 };
 
-/* A rank that can neither find nor give one sets `error`, and withdraws its stream, so that nobody
- * counts on it later. */
+/* Reads the answer, or writes it. A rank that can do neither sets `error` and removes its stream,
+ * so that no other rank counts on it later. */
 struct handshake handshake_reach(const struct run *run, uint32_t rank, struct error *error)
     OFFERED(handshake_reach);
 
-/* Says no, unless another rank has. Fails with errno. */
+/* Answers "no", unless another rank has answered. Fails with errno. */
 int handshake_refuse(const struct run *run, struct handshake *handshake);
 
-/* Removes a yes, once every rank has read it. */
+/* Removes the file of a "yes", once every rank has read it. */
 void handshake_remove(const struct run *run) OFFERED(handshake_remove);

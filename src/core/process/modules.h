@@ -1,4 +1,5 @@
-/* Turns addresses into code addresses, which still mean something when the process is gone. */
+/* Turns the process's raw addresses into code addresses: a module and an offset, which still mean
+ * something when the process is gone. */
 #pragma once
 
 #include <link.h>
@@ -8,8 +9,8 @@
 
 #include "util/common.h"
 
-/* Replaces a stack of addresses by code addresses, and returns its depth. That changes, up to
- * `most`, where Python's frames take the place of its interpreter's. Safe in a signal handler. */
+/* Replaces a stack's raw addresses by code addresses, and returns its depth. The depth changes, up
+ * to `most`, where Python's frames replace the interpreter's. Safe in a signal handler. */
 size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler);
 
 /* Defines in the stream what modules_locate_stack has met since the last call. */

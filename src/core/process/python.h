@@ -19,8 +19,9 @@ uint64_t python_call_site(void);
 void python_mark_communicating(uint64_t site);
 bool python_communicates(uint64_t site);
 
-/* In a stack of addresses, replaces all from the interpreter outwards by the code addresses of
- * Python's frames. Returns how many addresses are left. In a signal handler, lines are left out. */
+/* In a stack of raw addresses, replaces the interpreter's frames and their callers by the code
+ * addresses of Python's frames. Returns how many raw addresses are left. In a signal handler, lines
+ * are left out. */
 size_t python_splice(uint64_t *frames, size_t *depth, size_t most, bool in_handler);
 
 /* Defines in the stream the places that were met since the last call. */

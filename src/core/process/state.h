@@ -19,9 +19,9 @@
 /* Reached without a call, so that it is quick, and safe in a signal handler. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-/* SHOW and SHOWN store and read a word that the flush thread looks at while its thread runs. They
- * order nothing. gcc reloads all else around a relaxed atomic, so the same instruction is asked for
- * with `volatile`.
+/* SHOW and SHOWN store and read a word that the flush thread reads while its owner runs. They order
+ * nothing. gcc reloads all else around a relaxed atomic, so the same instruction is asked for with
+ * `volatile`.
  *
  * Two threads that get one handle in turn are ordered inside MPI, where ThreadSanitizer cannot see
  * it. HANDLE_LEFT and HANDLE_TAKEN tell it so. */

@@ -1,6 +1,7 @@
-/* Keeps the rank's set of message counters, which all threads add their closed chunks to.
+/* Keeps the rank's message counters. Each thread adds a chunk to them when it closes it.
  *
- * An audit is a copy that also has the open chunks. One thread at a time may make one. */
+ * An audit is a copy of the counters to which the threads' open chunks are added too. One thread at
+ * a time may make one. */
 #pragma once
 
 #include "core/record/recorder.h"

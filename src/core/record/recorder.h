@@ -89,7 +89,7 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
 void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
                      uint64_t exit_ticks) OFFERED(recorder_attend);
 
-/* The code address of a call, which recorder_site then has too. */
+/* Returns the code address of a call, and caches it for recorder_site. */
 uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address);
 
 /* An address means something else once its module is unloaded. */

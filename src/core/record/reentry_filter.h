@@ -39,7 +39,7 @@ struct reentry_filter {
 struct reentry_filter admit(enum entry entry, uint16_t id, uint64_t return_address, uintptr_t frame)
     OFFERED(admit);
 
-/* Ends a call that was admitted with these flags. */
+/* Ends a call for which the filter returned these flags. */
 void reentry_filter_end(uint32_t flags) OFFERED(reentry_filter_end);
 
 /* A Fortran call on its way through the library's binding. Of the C calls that the binding makes,

@@ -169,8 +169,7 @@ void snapshot_write(bool due, bool exiting)
     record.window_ticks = recent_write(start_ticks, now.ticks, heartbeat);
     record.flags |= message_counters_write(&snapshot.audit,
                                            snapshot.all_still || snapshot.any_stuck, heartbeat);
-    if (snapshot.any_in_callback) /* The set of message counters lacks the call around it, and so
-                                     proves nothing. */
+    if (snapshot.any_in_callback) /* The counters lack the outer call, so they prove nothing. */
         record.flags &= ~(uint64_t)(HEARTBEAT_COLLECTIVES | HEARTBEAT_MESSAGES);
     record_write(heartbeat, &heartbeat_layout, &record);
     /* Better the last whole tail than one with holes. */

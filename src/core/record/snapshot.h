@@ -9,7 +9,7 @@ void snapshot_prepare(struct call_catalog catalog);
 /* Nothing is written until the run has started. */
 void snapshot_start(uint64_t start_ticks);
 
-/* For the flush thread. `due` is false out of turn. */
+/* For the flush thread. `due` is false for an extra write between the periodic ones. */
 void snapshot_write(bool due, bool exiting);
 
 /* Ends the stream, once every thread and the flush thread have finished. */

@@ -320,7 +320,7 @@ void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer 
         note_failure_of_tail();
 }
 
-/* The rank may now wait long for the others, and no later heartbeat would bring them up to date. */
+/* Syncs at once: the rank may now wait long for the others, and writes no further heartbeat. */
 void stream_seal(struct end_record end, struct buffer *heartbeat)
 {
     stream_put_payload((struct block){BLOCK_HEARTBEAT}, heartbeat);

@@ -47,8 +47,9 @@ void stream_drop_chunks(void);
  * or zero after a failure. */
 uint64_t stream_flush(void) OFFERED(stream_flush);
 
-/* Flushes, and replaces the tail by these blocks and a heartbeat, to whose records it adds the
- * stream's stretches. Where that lags, `at_once` syncs ahead of time. For one thread at a time. */
+/* Flushes, and replaces the tail by these blocks and a heartbeat. It adds to the heartbeat the
+ * ranges of the stream that hold definitions. On a file system that needs syncs, `at_once` syncs
+ * before the next one is due. For one thread at a time. */
 void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *heartbeat,
                      bool at_once);
 

@@ -1,4 +1,4 @@
-/* Tells, from another thread, where a thread stands and what it waits for. */
+/* Reads a thread's status from another thread: which call it is in, and what it waits for. */
 #pragma once
 
 #include "core/record/reentry_filter.h"
@@ -10,8 +10,8 @@ struct thread_status {
 };
 
 /* Copies the thread's open chunk to `chunk`, and adds it to the audit. Appends the events of the
- * requests that it waits for to `awaited`. `due` is false for a heartbeat out of turn. The
- * recorder's `closing` must be held. False if the chunk could not be copied. */
+ * requests that it waits for to `awaited`. `due` is false for an extra heartbeat between the
+ * periodic ones. The recorder's `closing` must be held. False if the chunk could not be copied. */
 bool thread_status_read(struct recorder *recorder, const struct call_catalog *catalog, bool due,
                         struct chunk *chunk, struct thread_status *thread_status,
                         struct array *awaited);

@@ -1,10 +1,9 @@
-/* The shortest way through a wrapper, for a call that repeats an earlier one.
+/* The call-site cache: the shortest way through a wrapper, for a call that repeats an earlier one.
  *
- * The same arguments at the same site make the same event. So a cached call keeps them beside the
- * event's signature, and a call that has them looks nothing up. Nobody has to tell a cached call
- * that a handle has come to mean something else: it points into the handles' entries, and each use
- * checks those.
- */
+ * The same arguments at the same site make the same event. So an entry, a struct cached_call, keeps
+ * the arguments beside the event's signature, and a call that matches it looks nothing up. An entry
+ * need not be invalidated when a handle comes to mean something else: it points into the tables of
+ * handles, and each use checks those. */
 #pragma once
 
 #include "wrappers/mpi/requests.h"
@@ -50,7 +49,7 @@ HOT void cached_call_learn(const struct call *call, struct cached_call_key key)
     recorder->found_new = false;
 }
 
-/* A call in progress that has a cached call. */
+/* A call in progress that was found in the cache. */
 struct repeat {
     struct recorder *recorder;
     struct cached_call *cached_call;
@@ -69,7 +68,7 @@ HOT bool cached_call_fits(const struct cached_call *cached_call, uint64_t return
                               LIKELY(SHOWN(*cached_call->known) == cached_call->known_then)));
 }
 
-/* Stands for all steps before the real function. False if the call has no cached call. */
+/* Stands for all steps before the real function. False if the call is not in the cache. */
 HOT bool repeat_start(struct repeat *repeat, struct caller caller, struct cached_call_key key)
 {
     struct recorder *recorder = this_thread.ready;

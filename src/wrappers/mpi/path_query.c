@@ -17,7 +17,7 @@
 
 static struct {
     struct tool_comm *tool_comm;
-    pid_t process; /* A forked child has no part in the tool communicator. */
+    pid_t process; /* A forked child must not use the tool communicator. */
     uint16_t call;
     uint64_t channel; /* The queries are collectives of their own. */
     struct mpi_exchange exchange;

@@ -3,6 +3,7 @@
 
 #include "wrappers/mpi/tool_comm.h"
 
-/* For as long as the tool communicator can communicate. `call` is an id that no MPI call has. */
+/* Queries are answered while the tool communicator is usable. `call` is an id that no MPI call
+ * has. */
 void path_query_open(struct tool_comm *tool_comm, uint16_t call);
 void path_query_close(void);

@@ -1,4 +1,5 @@
-/* All that the ranks do together: one folder, one handshake, clock comparisons and the merge.
+/* The tool communicator, and all that the ranks do together: choosing the folder, the start-up
+ * handshake, comparing clocks, and the merge.
  *
  * Ranks communicate only if every one of them has the library. Then rank 0's settings govern, and
  * a rank that could not record still takes part. */
