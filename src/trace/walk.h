@@ -24,6 +24,19 @@ static inline uint64_t calls_in_event(const struct event *event)
     return kind_is_call(signature->kind) && !(signature->flags & FLAG_PART);
 }
 
+/* Makes `event`, which was the one before or the last call's, that of a row. It has no values yet.
+ */
+HOT void event_from_row(struct event *event, const struct chunk *chunk, struct row row)
+{
+    event->signature = &chunk->signatures[row_signature(row)];
+    event->value_count = 0;
+    if (!(event->signature->flags & FLAG_PART)) {
+        event->call_id = event->id;
+        event->enter_ticks = row.enter_ticks;
+        event->exit_ticks = row.enter_ticks + row_ticks(row);
+    }
+}
+
 /* `latest` is the thread's event before the chunk, since the parts of a call can run on into it. */
 HOT void walk_chunk(const struct chunk *chunk, struct event *latest,
                     void (*visit)(void *context, const struct event *event), void *context)
@@ -31,17 +44,48 @@ HOT void walk_chunk(const struct chunk *chunk, struct event *latest,
     const uint64_t *values = chunk->values;
     struct event event = *latest;
     event.id = chunk->first_event;
+    event.values = values;
     for (const struct row *row = chunk->rows, *end = row + chunk->row_count; row < end;
          row++, event.id++) {
-        event.signature = &chunk->signatures[row_signature(*row)];
-        if (!(event.signature->flags & FLAG_PART)) {
-            event.call_id = event.id;
-            event.enter_ticks = row->enter_ticks;
-            event.exit_ticks = row->enter_ticks + row_ticks(*row);
+        event_from_row(&event, chunk, *row);
+        if (UNLIKELY(event.signature->flags & FLAG_VALUES)) {
+            event.value_count = *values;
+            event.values = values + 1;
+            values += 1 + event.value_count;
         }
-        event.value_count = UNLIKELY(event.signature->flags & FLAG_VALUES) ? *values++ : 0;
-        event.values = values;
-        values += event.value_count;
+        visit(context, &event);
+    }
+    *latest = event;
+}
+
+HOT uint32_t row_flags(const struct chunk *chunk, size_t row)
+{
+    return chunk->signatures[row_signature(chunk->rows[row])].flags;
+}
+
+/* The same, but it skips whole calls up to the one that holds the event `*wanted`, which `visit`
+ * may raise. It never skips the last call. */
+HOT void walk_chunk_to(const struct chunk *chunk, struct event *latest, const uint64_t *wanted,
+                       void (*visit)(void *context, const struct event *event), void *context)
+{
+    const size_t count = chunk->row_count;
+    const uint64_t *values = chunk->values; /* Those of the row `counted`. */
+    size_t counted = 0;
+    struct event event = *latest;
+    event.values = values;
+    for (size_t row = 0; row < count; row++) {
+        if (*wanted > chunk->first_event + row && !(row_flags(chunk, row) & FLAG_PART))
+            for (row = MIN(*wanted - chunk->first_event, count - 1);
+                 row_flags(chunk, row) & FLAG_PART;)
+                row--;
+        event.id = chunk->first_event + row;
+        event_from_row(&event, chunk, chunk->rows[row]);
+        if (UNLIKELY(event.signature->flags & FLAG_VALUES)) {
+            for (; counted < row; counted++)
+                values += row_flags(chunk, counted) & FLAG_VALUES ? 1 + *values : 0;
+            event.value_count = *values;
+            event.values = values + 1;
+        }
         visit(context, &event);
     }
     *latest = event;

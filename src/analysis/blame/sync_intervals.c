@@ -31,6 +31,8 @@ HOT void deliver(void *ended, const void *wait)
     sorter_put_sized(ended, wait, sizeof(struct ended_wait), KEY_WORDS);
 }
 
+DEFINE_ROW_TAKER(take_ended, struct ended_wait, deliver)
+
 void sync_intervals_open(struct sync_intervals *finder, const struct analysis *analysis,
                          struct spool *waits)
 {
@@ -38,6 +40,7 @@ void sync_intervals_open(struct sync_intervals *finder, const struct analysis *a
     struct shuffle shuffle;
     sorter_open(&finder->ended, worker, sizeof(struct ended_wait), KEY_WORDS);
     shuffle_open(&shuffle, worker, sizeof(struct ended_wait), deliver, &finder->ended);
+    shuffle_take_rows_by(&shuffle, take_ended);
     struct spool_reader *reader = spool_read_all(waits);
     SPOOL_EACH_ROW (row, reader) {
         const struct wait_span *wait = ROW_AS(struct wait_span, row);

@@ -34,9 +34,13 @@ static void deliver_batch(struct batches *batches, struct cursor in)
         batches->rows = memory_allocate(1, sizeof *batches->rows);
     struct unpacked_rows *rows = batches->rows;
     uint64_t record[PACKED_MAX_COLUMNS];
-    while (rows && in.left && rows_unpack(&in, words, false, rows))
-        for (const uint64_t *row = rows->first; row < rows->end; row++)
-            batches->deliver(batches->context, row_load(record, row, batches->record_bytes));
+    while (rows && in.left && rows_unpack(&in, words, false, rows)) {
+        if (batches->take_rows)
+            batches->take_rows(batches->context, rows->first, rows->end);
+        else
+            for (const uint64_t *row = rows->first; row < rows->end; row++)
+                batches->deliver(batches->context, row_load(record, row, batches->record_bytes));
+    }
 }
 
 bool batches_poll(struct batches *batches)

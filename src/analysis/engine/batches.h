@@ -14,10 +14,14 @@ struct batch {
     struct buffer packed;
 };
 
+/* Takes a range of rows that came from another worker. */
+typedef void row_taker(void *context, const uint64_t *first, const uint64_t *end);
+
 struct batches {
     struct exchange *exchange;
     size_t record_bytes;
     void (*deliver)(void *context, const void *record);
+    row_taker *take_rows; /* If set, a quicker way to the same. */
     void *context;
     enum exchange_tag tag;
     struct table by_worker;

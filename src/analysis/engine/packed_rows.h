@@ -18,19 +18,27 @@
 
 #define PACKED_MAX_BYTES(rows, columns) (((rows) + 12) * (columns) * sizeof(uint64_t))
 
+/* Written out, since a loop is unrolled too late for a record to be kept in registers. */
+#define FOR_WORD(i, bytes, statement)                                                              \
+    if ((i) < (bytes) / sizeof(uint64_t)) {                                                        \
+        const size_t word = i;                                                                     \
+        statement;                                                                                 \
+    }
+#define FOR_3_WORDS(i, ...)                                                                        \
+    FOR_WORD(i, __VA_ARGS__) FOR_WORD((i) + 1, __VA_ARGS__) FOR_WORD((i) + 2, __VA_ARGS__)
+#define FOR_9_WORDS(i, ...)                                                                        \
+    FOR_3_WORDS(i, __VA_ARGS__) FOR_3_WORDS((i) + 3, __VA_ARGS__) FOR_3_WORDS((i) + 6, __VA_ARGS__)
+#define FOR_EACH_WORD(...) FOR_9_WORDS(0, __VA_ARGS__) FOR_9_WORDS(9, __VA_ARGS__)
+
 HOT void row_store(uint64_t *row, const void *record, size_t record_bytes)
 {
-#pragma GCC unroll 18
-    for (size_t i = 0; i < record_bytes / sizeof *row; i++)
-        row[i * COLUMN_WORDS] = ((const uint64_t *)record)[i];
+    FOR_EACH_WORD(record_bytes, row[word * COLUMN_WORDS] = ((const uint64_t *)record)[word]);
 }
 
 /* Returns `record`. */
 HOT void *row_load(void *record, const uint64_t *row, size_t record_bytes)
 {
-#pragma GCC unroll 18
-    for (size_t i = 0; i < record_bytes / sizeof *row; i++)
-        ((uint64_t *)record)[i] = row[i * COLUMN_WORDS];
+    FOR_EACH_WORD(record_bytes, ((uint64_t *)record)[word] = row[word * COLUMN_WORDS]);
     return record;
 }
 

@@ -48,6 +48,7 @@ static void relay_along_column(struct shuffle *shuffle)
     uint64_t steps = 0;
     batches_open(&shuffle->batches, worker->exchange, record_bytes, shuffle->deliver,
                  shuffle->context);
+    shuffle->batches.take_rows = shuffle->take_rows;
     struct spool_reader *reader = spool_read_all_as(&shuffle->relayed, SPOOL_LAST_TIME);
     for (const uint64_t *addressed;
          (addressed = spool_next(reader)) && worker_may_step(worker, &steps);)

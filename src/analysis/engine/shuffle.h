@@ -14,6 +14,7 @@ struct shuffle {
     uint32_t side; /* Of the square. Zero if records go straight. */
     struct spool relayed;
     void (*deliver)(void *context, const void *record);
+    row_taker *take_rows;
     void *context;
 };
 
@@ -21,6 +22,21 @@ struct shuffle {
  * during any of the calls below. */
 void shuffle_open(struct shuffle *shuffle, struct worker *worker, size_t record_bytes,
                   void (*deliver)(void *context, const void *record), void *context);
+
+/* Defines a row_taker that does the same as `deliver`, which is inlined into it. */
+#define DEFINE_ROW_TAKER(name, type, deliver)                                                      \
+    static void name(void *context, const uint64_t *first, const uint64_t *end)                    \
+    {                                                                                              \
+        for (; first < end; first++)                                                               \
+            deliver(context, ROW_AS(type, first));                                                 \
+    }
+
+/* Where speed counts, this follows shuffle_open at once. */
+static inline void shuffle_take_rows_by(struct shuffle *shuffle, row_taker *take_rows)
+{
+    shuffle->take_rows = take_rows;
+    shuffle->batches.take_rows = shuffle->side ? NULL : take_rows;
+}
 
 void shuffle_put_along_row(struct shuffle *shuffle, uint32_t worker, const void *record);
 

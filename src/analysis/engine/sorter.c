@@ -66,7 +66,7 @@ static void add_pile(struct sorter *sorter, const void *record)
         return;
     spool_open(pile, worker_of(sorter), sorter->strays.item_size);
     if (sorter->pile_count >= ROOMY_PILES)
-        pile->max_held_bytes /= 4;
+        pile->max_held_bytes /= 2;
     if (!spool_put_sized(pile, record, sorter->strays.item_size)) {
         free(pile);
         return;

@@ -9,7 +9,7 @@
 #include "util/array.h"
 #include "util/words.h"
 
-#define SPOOL_HELD_BYTES ((size_t)256 << 10)
+#define SPOOL_HELD_BYTES ((size_t)128 << 10)
 #define SPOOL_READ_BYTES ((size_t)16 << 10)
 
 /* A part of a spool that can be read on its own. */

@@ -41,6 +41,8 @@ HOT void deliver(void *gathered, const void *member)
     sorter_put_sized(gathered, member, sizeof(struct member), GATHERED_KEY_WORDS);
 }
 
+DEFINE_ROW_TAKER(take_members, struct member, deliver)
+
 /* Every rank has a communicator of its own under the identity of MPI_COMM_SELF. */
 HOT uint32_t owner_of(const struct exchange *exchange, const struct member *member)
 {
@@ -53,6 +55,7 @@ static void number_and_deal(struct instances *instances)
     struct exchange *exchange = instances->worker->exchange;
     struct shuffle shuffle;
     shuffle_open(&shuffle, instances->worker, sizeof(struct member), deliver, &instances->gathered);
+    shuffle_take_rows_by(&shuffle, take_members);
     struct member before = {0};
     uint64_t count = 0;
     uint32_t owner = 0;

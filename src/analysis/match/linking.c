@@ -9,10 +9,12 @@ struct linking {
     struct warnings *warnings;
 };
 
-static void deliver_send(void *matcher, const void *send)
+HOT void deliver_send(void *matcher, const void *send)
 {
     matcher_add_send(matcher, send);
 }
+
+DEFINE_ROW_TAKER(take_sends, struct message_end, deliver_send)
 
 void route_odd_message(struct router *router, uint32_t rank, const struct operation *operation)
 {
@@ -30,7 +32,7 @@ void route_odd_message(struct router *router, uint32_t rank, const struct operat
         struct message_end end;
         message_end_set(&end, rank, operation);
         matcher_add_unknown(&router->matcher, &end);
-    } else if (sends && (uint32_t)operation->peer >= router->worker->run->ranks) {
+    } else if (sends && (uint32_t)operation->peer >= router->ranks) {
         counts->unmatched_sends++;
     } else {
         route_message(router, rank, operation);
@@ -50,7 +52,8 @@ static void read_rank(void *context, struct rank *rank)
     struct router *router = &linking->router;
     struct carry *carry = router->worker->carry;
     shuffle_poll(&router->sends);
-    operations_walk(router->worker->run, rank,
+    operations_walk(
+        router->worker->run, rank,
         &(struct operation_visitor){NULL, go_on, router, carry ? &carry->receives : NULL, router});
     warn_of_damage(linking->warnings, rank);
 }
@@ -58,12 +61,13 @@ static void read_rank(void *context, struct rank *rank)
 struct link_counts linking_run(struct worker *worker, const struct link_visitor *visitor,
                                struct warnings *warnings)
 {
-    struct linking linking = {{worker, visitor}, warnings};
+    struct linking linking = {{worker, worker->run->ranks, visitor}, warnings};
     struct matcher *matcher = &linking.router.matcher;
     struct instances *instances = &linking.router.instances;
     matcher_open(matcher, worker);
     instances_open(instances, worker);
     shuffle_open(&linking.router.sends, worker, sizeof(struct message_end), deliver_send, matcher);
+    shuffle_take_rows_by(&linking.router.sends, take_sends);
     own_ranks_each(worker, rank_load, read_rank, &linking);
     shuffle_close(&linking.router.sends);
 

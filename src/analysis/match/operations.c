@@ -176,10 +176,11 @@ HOT bool is_probe(struct joiner *joiner, uint16_t call)
 
 /* Field by field, since an initialiser clears it first, and slowly. */
 HOT void describe(struct joiner *joiner, struct operation *operation,
-                  const struct signature *signature, struct step posted, bool untimed)
+                  const struct signature *signature, enum event_kind kind, struct step posted,
+                  bool untimed)
 {
-    const bool is_post = signature->kind == EVENT_POST;
-    operation->kind = is_post ? EVENT_RECEIVE : signature->kind;
+    const bool is_post = kind == EVENT_POST;
+    operation->kind = is_post ? EVENT_RECEIVE : kind;
     operation->flags = (untimed ? OPERATION_UNTIMED : 0U) |
                        (signature->flags & FLAG_SYNCHRONOUS ? OPERATION_SYNCHRONOUS : 0U);
     operation->call = signature->call;
@@ -198,17 +199,36 @@ static void move_to_table(struct joiner *joiner, struct recent_request *recent)
     struct open_request *request = table_get(&joiner->open, &recent->posted.event);
     recent->is_open = false;
     if (request) {
-        describe(joiner, &request->operation, &recent->signature, recent->posted, recent->untimed);
+        describe(joiner, &request->operation, &recent->signature, recent->signature.kind,
+                 recent->posted, recent->untimed);
         request->posted = true;
         settle_if_whole(joiner, request);
     }
 }
 
-HOT void post(struct joiner *joiner, const struct event *event)
+HOT void follow_absences(struct joiner *joiner, const struct event *event, unsigned kind)
 {
+    const struct signature *signature = event->signature;
+    if (kind == EVENT_CALL || !kind_is_call(kind) || signature->flags & FLAG_PART ||
+        (kind == EVENT_POLL && !(signature->flags & FLAG_POLLING)))
+        return;
+    if (UNLIKELY(event_thread(event->id) != joiner->thread)) {
+        joiner->thread = event_thread(event->id);
+        joiner->comeback_count = 0;
+    } else if (UNLIKELY(event->enter_ticks >= joiner->left_ticks + joiner->absence_ticks) &&
+               !event->untimed) {
+        joiner->comebacks[joiner->comeback_count++ % KEPT_COMEBACKS] =
+            (struct comeback){event->enter_ticks, event->id};
+    }
+    joiner->left_ticks = event->exit_ticks;
+}
+
+HOT void post(struct joiner *joiner, const struct event *event, enum event_kind kind)
+{
+    follow_absences(joiner, event, kind);
     if (!(event->signature->flags & FLAG_REQUEST)) {
         struct operation operation;
-        describe(joiner, &operation, event->signature, step_of(event), event->untimed);
+        describe(joiner, &operation, event->signature, kind, step_of(event), event->untimed);
         operation.completed = operation.posted;
         emit(joiner, &operation);
         return;
@@ -224,12 +244,12 @@ HOT void post(struct joiner *joiner, const struct event *event)
         move_to_table(joiner, recent);
 }
 
-HOT void end_request(struct open_request *request, const struct event *event)
+HOT void end_request(struct open_request *request, const struct event *event, unsigned kind)
 {
     const struct signature *signature = event->signature;
     request->ended = true;
     request->end_untimed = event->untimed;
-    request->released = signature->kind == EVENT_RELEASE;
+    request->released = kind == EVENT_RELEASE;
     request->cancelled = signature->flags & FLAG_CANCELLED;
     request->matched_peer = signature->peer;
     request->matched_tag = signature->tag;
@@ -237,8 +257,9 @@ HOT void end_request(struct open_request *request, const struct event *event)
     request->completed = step_of(event);
 }
 
-static void follow_up_in_table(struct joiner *joiner, struct event event, uint64_t id)
+static void follow_up_in_table(struct joiner *joiner, struct event event)
 {
+    const uint64_t id = request_of(event.signature, event.id);
     struct recent_request *recent = &joiner->recent[id % RECENT_REQUESTS];
     if (recent->is_open)
         move_to_table(joiner, recent);
@@ -246,25 +267,34 @@ static void follow_up_in_table(struct joiner *joiner, struct event event, uint64
     if (request && event.signature->kind == EVENT_CANCEL) {
         request->cancel_asked = true;
     } else if (request) {
-        end_request(request, &event);
+        end_request(request, &event, event.signature->kind);
         settle_if_whole(joiner, request);
     }
 }
 
-HOT void follow_up(struct joiner *joiner, const struct event *event)
+HOT void complete_recent(struct joiner *joiner, struct recent_request *recent,
+                         const struct event *event, enum event_kind kind)
+{
+    struct open_request request;
+    recent->is_open = request.cancel_asked = false;
+    describe(joiner, &request.operation, &recent->signature, kind, recent->posted, recent->untimed);
+    end_request(&request, event, EVENT_COMPLETE);
+    settle(joiner, &request);
+}
+
+HOT void follow_completion(struct joiner *joiner, const struct event *event)
 {
     const uint64_t id = request_of(event->signature, event->id);
     struct recent_request *recent = &joiner->recent[id % RECENT_REQUESTS];
-    if (UNLIKELY(!recent->is_open || recent->posted.event != id ||
-                 event->signature->kind != EVENT_COMPLETE)) {
-        follow_up_in_table(joiner, *event, id);
-        return;
-    }
-    struct open_request request;
-    recent->is_open = request.cancel_asked = false;
-    describe(joiner, &request.operation, &recent->signature, recent->posted, recent->untimed);
-    end_request(&request, event);
-    settle(joiner, &request);
+    const unsigned kind =
+        recent->is_open && recent->posted.event == id ? recent->signature.kind : EVENT_CALL;
+    follow_absences(joiner, event, EVENT_COMPLETE);
+    if (kind == EVENT_POST)
+        complete_recent(joiner, recent, event, EVENT_POST);
+    else if (kind == EVENT_SEND)
+        complete_recent(joiner, recent, event, EVENT_SEND);
+    else
+        follow_up_in_table(joiner, *event);
 }
 
 static void note_probe(struct joiner *joiner, const struct signature *found, struct step step)
@@ -276,48 +306,29 @@ static void note_probe(struct joiner *joiner, const struct signature *found, str
         probe->step = step;
 }
 
-HOT void follow_absences(struct joiner *joiner, const struct event *event)
-{
-    const struct signature *signature = event->signature;
-    if (signature->kind == EVENT_CALL || !kind_is_call(signature->kind) ||
-        signature->flags & FLAG_PART ||
-        (signature->kind == EVENT_POLL && !(signature->flags & FLAG_POLLING)))
-        return;
-    if (UNLIKELY(event_thread(event->id) != joiner->thread)) {
-        joiner->thread = event_thread(event->id);
-        joiner->comeback_count = 0;
-    } else if (UNLIKELY(event->enter_ticks >= joiner->left_ticks + joiner->absence_ticks) &&
-               !event->untimed) {
-        joiner->comebacks[joiner->comeback_count++ % KEPT_COMEBACKS] =
-            (struct comeback){event->enter_ticks, event->id};
-    }
-    joiner->left_ticks = event->exit_ticks;
-}
-
+/* Each frequent kind gets code of its own, in which the kind is known. */
 HOT void visit(void *context, const struct event *event)
 {
-    follow_absences(context, event);
-    switch (event->signature->kind) {
-    case EVENT_SEND:
-    case EVENT_RECEIVE:
-    case EVENT_COLLECTIVE:
-    case EVENT_POST:
-        post(context, event);
-        break;
-    case EVENT_COMPLETE:
-    case EVENT_CANCEL:
-    case EVENT_RELEASE:
-        follow_up(context, event);
-        break;
-    case EVENT_PROBE:
-        note_probe(context, event->signature, step_of(event));
-        break;
-    case EVENT_POLL:
-        ((struct joiner *)context)->flags |=
-            event->signature->flags & FLAG_POLLING ? OPERATION_POLLED : 0;
-        break;
-    default:
-        break;
+    struct joiner *joiner = context;
+    const unsigned kind = event->signature->kind;
+    if (kind == EVENT_SEND) {
+        post(joiner, event, EVENT_SEND);
+    } else if (kind == EVENT_RECEIVE) {
+        post(joiner, event, EVENT_RECEIVE);
+    } else if (kind == EVENT_COMPLETE) {
+        follow_completion(joiner, event);
+    } else if (kind == EVENT_POST) {
+        post(joiner, event, EVENT_POST);
+    } else if (kind == EVENT_COLLECTIVE) {
+        post(joiner, event, EVENT_COLLECTIVE);
+    } else {
+        follow_absences(joiner, event, kind);
+        if (kind_refers_to_request(kind))
+            follow_up_in_table(joiner, *event);
+        else if (kind == EVENT_PROBE)
+            note_probe(joiner, event->signature, step_of(event));
+        else if (kind == EVENT_POLL && event->signature->flags & FLAG_POLLING)
+            joiner->flags |= OPERATION_POLLED;
     }
 }
 
@@ -338,7 +349,7 @@ void operations_walk(const struct run *run, struct rank *rank,
     struct joiner joiner = {
         .rank = rank,
         .visitor = visitor,
-.router = visitor->router,
+        .router = visitor->router,
         .open = TABLE_OF(struct open_request, 1),
         .probes = TABLE_OF(struct probe, 3),
         .flags = flags_of_rank(rank),

@@ -8,6 +8,7 @@
 
 struct router {
     struct worker *worker;
+    uint32_t ranks; /* Of the job. */
     const struct link_visitor *visitor;
     struct shuffle sends;
     struct matcher matcher;
@@ -26,14 +27,15 @@ HOT void route_message(struct router *router, uint32_t rank, const struct operat
     else if (worker_owns(router->worker, end.channel.receiver))
         matcher_add_send(&router->matcher, &end);
     else
-        shuffle_send(&router->sends, worker_owning(router->worker, (uint32_t)operation->peer), &end);
+        shuffle_send(&router->sends, worker_owning(router->worker, (uint32_t)operation->peer),
+                     &end);
 }
 
 HOT void route(struct router *router, const struct rank *rank, const struct operation *operation)
 {
     if (operation->kind == EVENT_COLLECTIVE) {
         instances_add(&router->instances, rank, operation);
-    } else if (LIKELY((uint32_t)operation->peer < router->worker->run->ranks &&
+    } else if (LIKELY((uint32_t)operation->peer < router->ranks &&
                       !(operation->flags & OPERATION_UNKNOWN))) {
         route_message(router, rank->number, operation);
     } else {

@@ -84,13 +84,14 @@ typedef void dependency_visitor(void *context, const struct dependency *dependen
 HOT struct dependency dependency_of(uint64_t rank, const struct message_end *end,
                                     enum wait_kind kind, enum tie tie)
 {
-    const struct step *earliest = end->flags & OPERATION_POLLED ? &end->posted : &end->completed;
+    const bool may_have_polled = end->flags & OPERATION_POLLED;
     return (struct dependency){kind,
                                tie,
                                0,
                                rank,
                                end->completed.event,
-                               earliest->enter_ticks,
+                               may_have_polled ? end->posted.enter_ticks
+                                               : end->completed.enter_ticks,
                                end->completed.enter_ticks,
                                end->completed.exit_ticks};
 }
@@ -133,42 +134,62 @@ HOT enum tie tie_to_receiver(const struct message_end *send)
     return send->bytes > EAGER_BYTES ? TIE_SEEN : TIE_STALLED;
 }
 
-/* Inlined with its visitor, since most of them are dropped at a glance. */
-HOT void link_dependencies(const struct link *link, dependency_visitor *visit, void *context)
+/* That of the receive's completion on the send. */
+HOT struct dependency dependency_on_send(const struct link *link)
+{
+    const struct channel *channel = &link->send->channel;
+    struct dependency found = dependency_of(channel->receiver, link->receive, WAIT_LATE_SENDER,
+                                            link->ambiguous ? TIE_ORDERED : TIE_NEEDED);
+    found.flags = link->ambiguous ? EDGE_AMBIGUOUS : 0;
+    dependency_on(&found, channel->sender, &link->send->posted);
+    return found;
+}
+
+/* The dependencies of a link come in three parts, each of which needs only a few of its fields.
+ * They are inlined with their visitor, since most of them are dropped at a glance. */
+
+HOT void receiver_dependency(const struct link *link, dependency_visitor *visit, void *context)
+{
+    const struct dependency found = dependency_on_send(link);
+    if (link->receive->completed.exit_ticks)
+        visit(context, &found);
+}
+
+/* After a matched probe, data moves only when the message is asked for. */
+HOT void sender_dependency(const struct link *link, dependency_visitor *visit, void *context)
 {
     const struct message_end *send = link->send;
     const struct message_end *receive = link->receive;
-    const uint64_t sender = send->channel.sender;
-    const uint64_t receiver = send->channel.receiver;
-
-    struct dependency found = dependency_of(receiver, receive, WAIT_LATE_SENDER,
-                                            link->ambiguous ? TIE_ORDERED : TIE_NEEDED);
-    found.flags = link->ambiguous ? EDGE_AMBIGUOUS : 0;
-    dependency_on(&found, sender, &send->posted);
-    if (receive->completed.exit_ticks) {
+    const bool was_matched = receive->probed_by == receive->posted.event + 1;
+    struct dependency found =
+        dependency_of(send->channel.sender, send, WAIT_LATE_RECEIVER, tie_to_receiver(send));
+    if (UNLIKELY(was_matched && receive->completed.exit_ticks))
+        dependency_on(&found, send->channel.receiver, &receive->completed);
+    else
+        dependency_on(&found, send->channel.receiver, &receive->posted);
+    if (send->completed.exit_ticks && !(receive->flags & OPERATION_POST_UNTIMED))
         visit(context, &found);
-        if (UNLIKELY(came_back(send)))
-            progress_dependencies(link, true, visit, context);
-    }
-    if (UNLIKELY(receive->probed_by)) {
+}
+
+HOT bool has_further_dependencies(const struct link *link)
+{
+    return came_back(link->send) || came_back(link->receive) || link->receive->probed_by;
+}
+
+HOT void further_dependencies(const struct link *link, dependency_visitor *visit, void *context)
+{
+    const struct message_end *receive = link->receive;
+    if (receive->completed.exit_ticks && came_back(link->send))
+        progress_dependencies(link, true, visit, context);
+    if (receive->probed_by) {
+        struct dependency found = dependency_on_send(link);
         found.flags |= EDGE_TO_PROBE;
         found.event = receive->probed_by - 1;
         found.from_ticks = found.enter_ticks = 0;
         found.exit_ticks = receive->posted.exit_ticks;
         visit(context, &found);
     }
-    if (!send->completed.exit_ticks)
-        return;
-
-    /* After a matched probe, data moves only when the message is asked for. */
-    const bool was_matched = receive->probed_by == receive->posted.event + 1;
-    found = dependency_of(sender, send, WAIT_LATE_RECEIVER, tie_to_receiver(send));
-    dependency_on(&found, receiver,
-                  was_matched && receive->completed.exit_ticks ? &receive->completed
-                                                               : &receive->posted);
-    if (!(receive->flags & OPERATION_POST_UNTIMED))
-        visit(context, &found);
-    if (UNLIKELY(came_back(receive)))
+    if (link->send->completed.exit_ticks && came_back(receive))
         progress_dependencies(link, false, visit, context);
 }
 

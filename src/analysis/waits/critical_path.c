@@ -41,6 +41,10 @@ HOT void deliver_leg(void *legs, const void *leg)
     sorter_put_falling(legs, leg, sizeof(struct path_leg), 2);
 }
 
+DEFINE_ROW_TAKER(take_jumps, struct jump, deliver_jump)
+
+DEFINE_ROW_TAKER(take_legs, struct path_leg, deliver_leg)
+
 static void deal_by_time(const struct analysis *analysis, struct spool_reader *waits,
                          struct sorter *jumps)
 {
@@ -50,6 +54,7 @@ static void deal_by_time(const struct analysis *analysis, struct spool_reader *w
     const uint64_t wall_ns = analysis->wall_ns;
     const uint64_t length_ns = slab_length_ns(analysis);
     shuffle_open(&shuffle, analysis->worker, sizeof(struct jump), deliver_jump, jumps);
+    shuffle_take_rows_by(&shuffle, take_jumps);
     SPOOL_EACH_ROW (row, waits) {
         const struct wait_span *wait = ROW_AS(struct wait_span, row);
         const struct jump jump = {wall_ns - wait->to_ns, wait->location, wait->cause};
@@ -189,6 +194,7 @@ void critical_path_find(const struct analysis *analysis, struct spool *waits, st
     const struct place *first = look_up_place(&walks.places, walk_slab(analysis, &jumps, &walks));
     sorter_close(&jumps);
     shuffle_open(&shuffle, analysis->worker, sizeof(struct path_leg), deliver_leg, legs);
+    shuffle_take_rows_by(&shuffle, take_legs);
     if (first)
         follow_walk(analysis, &walks, first->number, &shuffle);
     shuffle_close(&shuffle);

@@ -127,13 +127,18 @@ HOT void keep_link(struct edges *edges, const struct link *link)
                                           receive->probed_by - 1});
 }
 
-HOT void add_links(struct edges *edges, const struct link_batch *links, dependency_visitor *add)
+/* A fresh copy for each use, so that only the fields that it needs are loaded. */
+#define LINK_AT(links, i)                                                                          \
+    (&(struct link){ROW_AS(struct message_end, (links).sends[i]),                                  \
+                    ROW_AS(struct message_end, (links).receives[i]), (links).ambiguous[i]})
+
+HOT void add_links(struct edges *edges, const struct link_batch links, dependency_visitor *add)
 {
-    for (size_t i = 0; i < links->count; i++) {
-        const struct link link = {ROW_AS(struct message_end, links->sends[i]),
-                                  ROW_AS(struct message_end, links->receives[i]),
-                                  links->ambiguous[i]};
-        link_dependencies(&link, add, edges);
+    for (size_t i = 0; i < links.count; i++) {
+        receiver_dependency(LINK_AT(links, i), add, edges);
+        sender_dependency(LINK_AT(links, i), add, edges);
+        if (UNLIKELY(has_further_dependencies(LINK_AT(links, i))))
+            further_dependencies(LINK_AT(links, i), add, edges);
     }
 }
 
@@ -141,13 +146,11 @@ void edges_add_links(struct edges *edges, const struct link_batch *links)
 {
     const struct channel channel = ROW_AS(struct message_end, *links->sends)->channel;
     if (share_clock(edges, channel.sender, channel.receiver))
-        add_links(edges, links, add_on_one_clock);
+        add_links(edges, *links, add_on_one_clock);
     else
-        add_links(edges, links, add_across_clocks);
+        add_links(edges, *links, add_across_clocks);
     for (size_t i = 0; edges->keeps_all && i < links->count; i++)
-        keep_link(edges, &(struct link){ROW_AS(struct message_end, links->sends[i]),
-                                        ROW_AS(struct message_end, links->receives[i]),
-                                        links->ambiguous[i]});
+        keep_link(edges, LINK_AT(*links, i));
 }
 
 void edges_add_handover(struct edges *edges, const struct handover *handover)
@@ -185,10 +188,13 @@ static void judge_across_clocks(struct edges *edges, const struct analysis *anal
     }
 }
 
+DEFINE_ROW_TAKER(take_edges, struct edge, edges_deliver)
+
 void edges_deal(struct edges *edges, const struct analysis *analysis)
 {
     struct shuffle shuffle;
     shuffle_open(&shuffle, analysis->worker, sizeof(struct edge), edges_deliver, edges);
+    shuffle_take_rows_by(&shuffle, take_edges);
     struct spool_reader *reader = spool_read_all_as(&edges->for_others, SPOOL_LAST_TIME);
     SPOOL_EACH_ROW (row, reader)
         edges_send(edges, &shuffle, ROW_AS(struct edge, row));

@@ -167,9 +167,15 @@ HOT void add_event(void *context, const struct event *event)
     }
 }
 
-static void add_chunk(void *finder, const struct chunk *chunk, struct event *latest)
+/* Only polls make a call without an edge matter. */
+static void add_chunk(void *context, const struct chunk *chunk, struct event *latest)
 {
-    walk_chunk(chunk, latest, add_event, finder);
+    static const uint64_t every_event = 0;
+    struct finder *finder = context;
+    bool has_polls = finder->polling.open;
+    for (uint32_t i = 0; i < chunk->signature_count; i++)
+        has_polls |= chunk->signatures[i].kind == EVENT_POLL;
+    walk_chunk_to(chunk, latest, has_polls ? &every_event : &finder->next_event, add_event, finder);
 }
 
 static void add_finalize(struct finder *finder)
