@@ -28,12 +28,16 @@ Word = Union[str, int, Path]
 Result = TypeVar("Result")
 
 
-def parser_for(description: str | None, rounds: int, peers: bool = True) -> argparse.ArgumentParser:
+def parser_for(description: str | None, rounds: int, peers: bool = True,
+               baseline: bool = False) -> argparse.ArgumentParser:
     """Without `rounds`, nothing is repeated."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--prefix", type=Path, default=HERE.parent / "build/prefix",
                         help="where mpiprof is installed (default build/prefix)")
-    parser.set_defaults(rounds=1)
+    parser.set_defaults(rounds=1, baseline=None)
+    if baseline:
+        parser.add_argument("--baseline", type=Path, metavar="PREFIX",
+                            help="an installation of commit 6ea8865, to compare with")
     if rounds:
         parser.add_argument("--rounds", type=int, default=rounds,
                             help=f"how often each run is repeated (default {rounds})")
@@ -91,14 +95,17 @@ class Bench:
                  *flags], self.folder)
         return made
 
+    def launcher(self, tool: str, ranks: int, *command: Word) -> list[Word]:
+        placing = ["--bind-to", "core"] if ranks == 2 else ["--oversubscribe", "--bind-to", "none"]
+        return ["mpirun", "-n", ranks, *placing, *self.tools[tool], *command]
+
     def launch(self, tool: str, ranks: int, *command: Word, inputs: Iterable[Path] = ()) -> Job:
         """Runs a job in a new folder, which holds copies of `inputs`."""
-        placing = ["--bind-to", "core"] if ranks == 2 else ["--oversubscribe", "--bind-to", "none"]
         with tempfile.TemporaryDirectory(dir=self.folder) as name:
             folder = Path(name)
             given = sum(size_of(Path(shutil.copy(path, folder))) for path in inputs)
             start_s = time.monotonic()
-            output = execute(["mpirun", "-n", ranks, *placing, *self.tools[tool], *command], folder)
+            output = execute(self.launcher(tool, ranks, *command), folder)
             wall_s = time.monotonic() - start_s
             summary = "".join(path.read_text() for path in folder.glob("*.mpiprof/summary.json"))
             return Job(wall_s, output, size_of(folder) - given, summary)
@@ -115,8 +122,9 @@ class Bench:
 
 @contextlib.contextmanager
 def bench_for(options: argparse.Namespace) -> Iterator[Bench]:
-    """Its tools are "Bare", "mpiprof", and then the peers."""
-    libraries = {"mpiprof": options.prefix / "lib/libmpiprof.so",
+    """Its tools are "Bare", "mpiprof", any "Baseline", and then the peers."""
+    baseline = {"Baseline": options.baseline / "lib/libmpiprof.so"} if options.baseline else {}
+    libraries = {"mpiprof": options.prefix / "lib/libmpiprof.so", **baseline,
                  **{peer.stem: peer for peer in options.peer}}
     tools: dict[str, Sequence[Word]] = {"Bare": ["env"]}
     for tool, library in libraries.items():
