@@ -1,54 +1,51 @@
-"""The folders of src include each other only as the table in docs/architecture.md says.
-
-Its last column names the folders that may be used, which brings all that those use, and single
-headers as `folder/name.h`. What follows a semicolon holds only for the files that it names.
-"""
+"""The folders of src include each other only as the table in docs/architecture.md says."""
 
 import re
-from pathlib import Path
+from fnmatch import fnmatch
 
 from harness import ROOT
 
 SOURCES = ROOT / "src"
-TABLE = dict(re.findall(r"^\| `src/(\w+)` \|.*\|(.*)\|$",
-                        (ROOT / "docs/architecture.md").read_text(), re.MULTILINE))
+SECTION = (ROOT / "docs/architecture.md").read_text().split("## Folders")[1].split("\n## ")[0]
+TABLE = {folder: re.findall(r"`(.*?)`", uses)
+         for folder, uses in re.findall(r"^\| `([\w/]+)` \|.*\|(.*)\|$", SECTION, re.MULTILINE)}
+INCLUDES = [(str(path.parent.relative_to(SOURCES)), path.name, header)
+            for path in SOURCES.rglob("*.[ch]")
+            for header in re.findall(r'^#include ["<](.*)[">]', path.read_text(), re.MULTILINE)]
 
 
-def usable(text, users=()):
-    """The folders and headers that a cell allows."""
-    found = set(re.findall(r"`([\w/]+/\w+\.h)`", text))
-    for folder in set(re.findall(r"\w+", re.sub("`.*?`", "", text))) & set(TABLE):
-        assert folder not in users, f"{users} use each other in a circle"
-        found |= {folder} | usable(TABLE[folder].split(";")[0], (*users, folder))
-    return found
+def may_use(user, used):
+    above = list(TABLE)[:list(TABLE).index(user)]
+    return used == user or used in above and any(
+        fnmatch(used, pattern) for pattern in ("util", "trace", *TABLE[user]))
 
 
-def usable_in(folder, name):
-    general, *exceptions = TABLE[folder].split(";")
-    own = [text for text in exceptions if f"`{Path(name).stem}.c`" in text]
-    return {folder} | usable(" ".join([general, *own]), (folder,))
-
-
-def includes():
-    """The folder, the name and the included header, for each #include in src."""
-    for path in SOURCES.rglob("*.[ch]"):
-        for header in re.findall(r'^#include ["<](.*)[">]', path.read_text(), re.MULTILINE):
-            yield path.relative_to(SOURCES).parts[0], path.name, header
+def uses():
+    """Each direct use of one of our folders: the user, its file, and the folder."""
+    return [(folder, name, header.rpartition("/")[0]) for folder, name, header in INCLUDES
+            if "/" in header and (SOURCES / header.split("/")[0]).is_dir()]
 
 
 def test_the_table_has_every_folder():
-    assert set(TABLE) == {folder.name for folder in SOURCES.iterdir() if folder.is_dir()}
+    assert set(TABLE) == {folder for folder, _, _ in INCLUDES}
 
 
 def test_folders_include_only_what_the_table_allows():
-    own = [(folder, name, header) for folder, name, header in includes()
-           if header.split("/")[0] in TABLE or header.startswith("..")]
-    assert len(own) > 1000
-    assert not [(folder, name, header) for folder, name, header in own
-                if not {header, header.split("/")[0]} & usable_in(folder, name)]
+    assert len(uses()) > 1000
+    assert not [use for use in uses() if not may_use(use[0], use[2])]
 
 
-def test_what_reads_runs_knows_mpi_in_one_place():
-    assert {(folder, name) for folder, name, header in includes()
-            if header == "mpi.h" and folder in usable_in("cli", "")
-            } == {("analysis", "exchange_mpi.h")}
+def test_the_table_allows_nothing_that_is_not_used():
+    assert not [(user, pattern) for user, patterns in TABLE.items() for pattern in patterns
+                if not any(folder == user != used and fnmatch(used, pattern)
+                           for folder, _, used in uses())]
+
+
+def test_mpi_and_json_are_known_only_at_the_edges():
+    def knowing(header):
+        return {folder for folder, _, included in INCLUDES if included == header}
+
+    assert knowing("mpi.h") <= {"wrappers/mpi", "bindings/mpe", "analysis/engine"}
+    assert {name for folder, name, header in INCLUDES
+            if header == "mpi.h" and folder == "analysis/engine"} == {"exchange_mpi.h"}
+    assert all(folder.startswith("output/") for folder in knowing("jansson.h"))

@@ -2,6 +2,7 @@
 
 #include <locale.h>
 
+#include "analysis/steps/steps.h"
 #include "analysis/summary/build.h"
 #include "live/standing.h"
 #include "merge/summary_files.h"

@@ -30,7 +30,7 @@ static bool has_polled_at(const struct intervals *intervals, uint64_t site)
 
 static bool ends_interval(const struct node *node)
 {
-    return !node->to_call && node->kind != EVENT_COUNTERS &&
+    return !node->to_call && node->kind != EVENT_COUNTERS && node->paradigm == PARADIGM_MPI &&
            (node->kind != EVENT_POLL || node_waits_by_polling(node));
 }
 

@@ -68,6 +68,18 @@ enum event_flags {
     FLAG_IN_PLACE = 1 << 13,   /* The collective was given MPI_IN_PLACE. */
 };
 
+/* What a call belongs to. It lies in the flags, from PARADIGM_SHIFT up. Calls of every paradigm
+ * nest on timelines; only MPI's count in the totals, and the others' time is the program's own. */
+enum paradigm {
+    PARADIGM_MPI,
+    PARADIGM_OPENMP,
+    PARADIGM_THREAD,
+    PARADIGM_IO,
+    PARADIGMS
+};
+
+#define PARADIGM_SHIFT 24
+
 /* Peers are ranks in MPI_COMM_WORLD, or one of these. */
 enum {
     PEER_NONE = -1, /* No peer, or MPI_PROC_NULL. */
@@ -98,6 +110,16 @@ struct signature {
 static inline bool kind_is_call(unsigned kind)
 {
     return kind < EVENT_BEGIN;
+}
+
+static inline enum paradigm paradigm_of(const struct signature *signature)
+{
+    return (enum paradigm)(signature->flags >> PARADIGM_SHIFT);
+}
+
+static inline bool is_mpi_call(const struct signature *signature)
+{
+    return kind_is_call(signature->kind) && paradigm_of(signature) == PARADIGM_MPI;
 }
 
 /* Whether the user's code made it, so that its object is a name or a number. */

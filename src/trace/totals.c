@@ -178,7 +178,7 @@ static struct sum add_other(struct totals *totals, const struct entry *entry)
                      entry->row.enter_ticks, entry->values, entry->count);
     for (uint64_t i = 0; entry->signature->kind == EVENT_STACK && i < entry->count; i++)
         table_get(&totals->frames, &entry->values[i]);
-    if (totals->series.calls && kind_is_call(entry->signature->kind))
+    if (totals->series.calls && is_mpi_call(entry->signature))
         follow_series(totals, entry->signature);
     return sum_of_row(entry->row);
 }
@@ -208,7 +208,7 @@ static void add_rows(struct totals *totals, const struct chunk *chunk, bool may_
         } else if (!totals->call_paused) {
             const struct sum sum = add_other(totals, &entry);
             sum_add(&sums[row_signature(row)], sum);
-            if (kind_is_call(signature->kind) && !(signature->flags & FLAG_NESTED))
+            if (is_mpi_call(signature) && !(signature->flags & FLAG_NESTED))
                 mpi_ticks += sum.ticks;
         }
     }
@@ -280,18 +280,18 @@ void totals_add_chunk(struct totals *totals, const struct chunk *chunk)
         const struct signature *signature = &chunk->signatures[i];
         sums[i] = (struct sum){
             .min_ticks = UINT64_MAX,
-            .is_plain = !may_pause && !totals->call_paused && kind_is_call(signature->kind) &&
+            .is_plain = !may_pause && !totals->call_paused && is_mpi_call(signature) &&
                         !(signature->flags & (FLAG_VALUES | FLAG_POLLING | FLAG_NESTED))};
     }
     add_rows(totals, chunk, may_pause, sums);
 
     for (uint32_t i = 0; i < chunk->signature_count; i++) {
         const struct signature *signature = &chunk->signatures[i];
-        if (sums[i].count && kind_is_call(signature->kind))
+        if (sums[i].count && is_mpi_call(signature))
             add_calls(totals, signature, sums[i]);
         else if (signature->kind == EVENT_OVERHEAD)
             totals->thread.overhead_ticks += sums[i].ticks;
-        else if (signature->kind == EVENT_LIFE)
+        else if (signature->kind == EVENT_LIFE || paradigm_of(signature) != PARADIGM_MPI)
             table_get(&totals->frames, &signature->site);
     }
 

@@ -21,7 +21,7 @@ static inline uint64_t calls_in_event(const struct event *event)
     const struct signature *signature = event->signature;
     if (signature->kind == EVENT_POLL && event->value_count >= FOLD_VALUES)
         return event->values[FOLD_CALLS];
-    return kind_is_call(signature->kind) && !(signature->flags & FLAG_PART);
+    return is_mpi_call(signature) && !(signature->flags & FLAG_PART);
 }
 
 /* Makes `event`, which was the one before or the last call's, that of a row. It has no values yet.

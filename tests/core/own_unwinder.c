@@ -6,10 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/process/loaded.h"
-#include "core/sample/frame_cache.h"
-#include "core/sample/frame_rule.h"
-#include "core/sample/unwinder.h"
+#include "core/loader/loaded.h"
+#include "core/unwind/frame_rule.h"
+#include "core/unwind/unwinder.h"
 #include "support/testing.h"
 
 #define MAX_FRAMES 64
@@ -42,7 +41,7 @@ void loaded_refresh(void)
 {
 }
 
-bool frame_cache_is_stale(void)
+bool loaded_has_changed(void)
 {
     return false;
 }

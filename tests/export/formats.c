@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 #include <sys/resource.h>
 
 #include "output/export/folded/stacks.h"
@@ -89,6 +90,26 @@ static void put_marker(struct built_run *built, enum event_kind kind, uint64_t a
     put_record(&built->ranks[0], &region_layout, &(struct region_record){7, "stage"});
     put_event(main_thread(built, 0), (struct signature){.object = 7, .kind = kind},
               START_TICKS + at, START_TICKS + at);
+}
+
+TEST(a_call_of_another_paradigm_is_on_the_timeline_and_is_no_mpi)
+{
+    struct built_run *built = built_create(1);
+    put_record(&built->ranks[0], &call_layout,
+               &(struct call_record){900, CLASS_OTHER, "omp_parallel"});
+    put_call(built, CALL_SEND, 0, 30, 40);
+    put_event(main_thread(built, 0),
+              (struct signature){
+                  .call = 900, .peer = PEER_NONE, .flags = PARADIGM_OPENMP << PARADIGM_SHIFT},
+              START_TICKS + 10, START_TICKS + 70);
+    built_finalize(built, START_TICKS + 100);
+    assert_export(built, &outline, WHOLE_TIME,
+                  "built@0{ omp_parallel@10{ MPI_Send@30{ }40 }70 }100 ");
+    struct merged merged = merge_with(&built->run, 1, 0);
+    assert_int_equal(merged.summary->calls.count, 1);
+    assert_int_equal(llround(merged.summary->ranks.rows->mpi_s * 1e9), 10);
+    merged_free(&merged);
+    built_destroy(built);
 }
 
 /* A callback of a callback, and one that ends a region which began outside. */
@@ -323,6 +344,7 @@ TEST(a_killed_ranks_time_past_its_samples_is_not_sampled)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_call_of_another_paradigm_is_on_the_timeline_and_is_no_mpi),
         cmocka_unit_test(callbacks_lie_inside_their_calls),
         cmocka_unit_test(the_sites_of_a_fold_share_its_time),
         cmocka_unit_test(only_perfetto_has_a_message_that_was_never_received),

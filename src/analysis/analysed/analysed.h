@@ -159,5 +159,6 @@ HOT void analysed_read(struct analysed *trace, struct analysed_block *block, uin
     node->flags = (uint16_t)signature->flags;
     node->kind = (uint8_t)signature->kind;
     node->class = (uint8_t)classed->class;
+    node->paradigm = (uint8_t)paradigm_of(signature);
     node->marks = row->marks;
 }

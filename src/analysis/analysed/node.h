@@ -41,7 +41,7 @@ struct node {
     uint64_t subject; /* The call site, or an annotation's name. */
     int32_t peer;
     uint16_t call, flags;
-    uint8_t kind, class, marks;
+    uint8_t kind, class, paradigm, marks;
 };
 
 #define NODE_EACH_EDGE(edge, node)                                                                 \

@@ -371,7 +371,7 @@ HOT void follow_event(void *context, const struct event *event)
         (is_part || !fold_waits(sweeper->location->rank, signature))) {
         const struct event copy = *event; /* So that the original can stay in registers. */
         follow_working_polls(sweeper, &copy);
-    } else if (LIKELY(kind_is_call(kind))) {
+    } else if (LIKELY(is_mpi_call(signature))) {
         advance(sweeper, ACTIVITY_CALL, activity_now(sweeper, ACTIVITY_CALL, signature->call),
                 sweeper_ns(sweeper, event->exit_ticks));
     } else {

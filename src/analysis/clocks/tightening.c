@@ -4,7 +4,6 @@
 
 #include "analysis/clocks/clock_bounds.h"
 #include "analysis/engine/tags.h"
-#include "analysis/profile/summary.h"
 #include "util/common.h"
 #include "util/memory.h"
 

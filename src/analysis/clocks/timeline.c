@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/engine/tags.h"
+#include "analysis/model/rank_row.h"
 #include "trace/block.h"
 #include "trace/results.h"
 #include "util/common.h"
@@ -179,4 +180,19 @@ bool timeline_load(struct timeline *timeline, const struct run *run)
         unpack(timeline, cursor_over(&packed), run->ranks);
     buffer_free(&packed);
     return loaded && timeline->rank_domains.count == run->ranks;
+}
+
+struct span span_of_ranks(const struct array *ranks, const struct timeline *timeline)
+{
+    int64_t start_ns = INT64_MAX;
+    int64_t end_ns = INT64_MIN;
+    ARRAY_EACH (const struct rank_row, row, ranks) {
+        if (row->readable) {
+            int64_t from_ns = timeline_ns(timeline, row->rank, row->start_ticks);
+            int64_t to_ns = timeline_ns(timeline, row->rank, row->end_ticks);
+            start_ns = MIN(start_ns, from_ns);
+            end_ns = MAX(end_ns, to_ns);
+        }
+    }
+    return start_ns > end_ns ? (struct span){0} : (struct span){start_ns, end_ns - start_ns};
 }

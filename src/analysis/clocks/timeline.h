@@ -68,6 +68,13 @@ static inline int64_t piece_ns(const struct fit_piece *piece, uint64_t ticks)
 /* Zero for a rank that left no stream. */
 int64_t timeline_ns(const struct timeline *timeline, uint64_t rank, uint64_t ticks);
 
+struct span {
+    int64_t start_ns, length_ns;
+};
+
+/* From the first start to the last end of those struct rank_row that can be read. */
+struct span span_of_ranks(const struct array *ranks, const struct timeline *timeline);
+
 /* Collective. Gives every worker the timeline of worker 0. */
 void timeline_share(struct timeline *timeline, struct worker *worker);
 

@@ -85,7 +85,7 @@ static void add_event(void *context, const struct event *event)
         regions_begin(&thread->regions, signature->object, event->enter_ticks, false);
     } else if (signature->kind == EVENT_END) {
         regions_end(&thread->regions, signature->object, event->enter_ticks);
-    } else if (kind_is_call(signature->kind) || signature->kind == EVENT_LIFE) {
+    } else if (is_mpi_call(signature) || signature->kind == EVENT_LIFE) {
         thread->last_call = (struct call_site){signature->call, signature->site};
         if (thread->has_open_gaps)
             sorter_put(&search->items, &(struct item){.thread = thread->number,

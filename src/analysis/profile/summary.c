@@ -1,6 +1,5 @@
 #include "analysis/profile/summary.h"
 
-#include "analysis/waits/edges.h"
 #include "util/common.h"
 
 void summary_init(struct summary *summary)
@@ -35,20 +34,6 @@ void summary_free(struct summary *summary)
     pool_free(&summary->pool);
 }
 
-/* Each is collective, and runs only if all before it are done. */
-static summary_step *const steps[] = {summarize_links, summarize_handovers, summarize_causes};
-
-enum outcome summarize_events(struct summary *summary, struct worker *worker)
-{
-    struct edges edges;
-    enum outcome outcome = OUTCOME_DONE;
-    edges_open(&edges, worker, &summary->timeline);
-    for (size_t i = 0; i < COUNT_OF(steps) && outcome == OUTCOME_DONE; i++)
-        outcome = steps[i](summary, worker, &edges);
-    edges_close(&edges);
-    return outcome;
-}
-
 bool summary_is_traced(const struct summary *summary)
 {
     bool traced = false;
@@ -63,21 +48,6 @@ size_t summary_working_ranks(const struct summary *summary)
     ARRAY_EACH (const struct rank_row, row, &summary->ranks)
         count += row->workers != 0;
     return MAX(count, 1);
-}
-
-struct span span_of_ranks(const struct array *ranks, const struct timeline *timeline)
-{
-    int64_t start_ns = INT64_MAX;
-    int64_t end_ns = INT64_MIN;
-    ARRAY_EACH (const struct rank_row, row, ranks) {
-        if (row->readable) {
-            int64_t from_ns = timeline_ns(timeline, row->rank, row->start_ticks);
-            int64_t to_ns = timeline_ns(timeline, row->rank, row->end_ticks);
-            start_ns = MIN(start_ns, from_ns);
-            end_ns = MAX(end_ns, to_ns);
-        }
-    }
-    return start_ns > end_ns ? (struct span){0} : (struct span){start_ns, end_ns - start_ns};
 }
 
 void summary_settle_origin(struct summary *summary)

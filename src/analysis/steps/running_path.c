@@ -6,6 +6,7 @@
 #include "analysis/match/carry.h"
 #include "analysis/match/handovers.h"
 #include "analysis/steps/observer.h"
+#include "analysis/steps/steps.h"
 #include "trace/regions.h"
 #include "util/memory.h"
 

@@ -3,6 +3,7 @@
 #include "analysis/blame/blame.h"
 #include "analysis/model/stand_ins.h"
 #include "analysis/steps/observer.h"
+#include "analysis/steps/steps.h"
 #include "util/common.h"
 
 #define MAX_ACTIVITIES_PER_RANK 16

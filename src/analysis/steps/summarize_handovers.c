@@ -3,6 +3,7 @@
 #include "analysis/engine/tags.h"
 #include "analysis/match/spans.h"
 #include "analysis/profile/annotations.h"
+#include "analysis/steps/steps.h"
 #include "analysis/waits/edges.h"
 
 static const struct layout note_row_layout = LAYOUT(RECORD_NOTE, struct note, name);

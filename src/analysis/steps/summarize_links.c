@@ -2,6 +2,7 @@
 
 #include "analysis/clocks/tightening.h"
 #include "analysis/engine/tags.h"
+#include "analysis/steps/steps.h"
 #include "analysis/waits/edges.h"
 #include "util/common.h"
 

@@ -6,6 +6,7 @@
 #include "analysis/engine/tags.h"
 #include "analysis/profile/crowding.h"
 #include "analysis/profile/rank_summary.h"
+#include "analysis/steps/steps.h"
 
 static const struct layout rank_row_layout = LAYOUT(RECORD_RANK_ROW, struct rank_row, last_call);
 

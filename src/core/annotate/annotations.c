@@ -1,9 +1,9 @@
 /* The annotations that are recorded as they come: events, values, pairs with an id, and MPE ids. */
 
-#include "core/annotate/counters.h"
 #include "core/annotate/markers.h"
 #include "core/process/clock.h"
-#include "core/record/stream.h"
+#include "core/record/counters.h"
+#include "core/stream/stream.h"
 #include "mpiprof.h"
 
 static void add_named(const char *name, struct annotation annotation)

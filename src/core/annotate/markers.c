@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/annotate/counters.h"
 #include "core/process/clock.h"
+#include "core/record/counters.h"
 #include "core/record/threads.h"
 #include "mpiprof.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/record/handle_map.h"
-#include "core/record/stream.h"
+#include "core/stream/stream.h"
 #include "trace/event.h"
 
 #define MAX_NAMES 16384

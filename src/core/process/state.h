@@ -48,7 +48,7 @@ struct thread_state {
     bool starting;   /* Inside MPI_Init, or another call whose MPI calls are all our own. */
     bool finalizing; /* Inside MPI_Finalize. */
     bool internal;   /* MPI or the profiler started this thread. */
-    bool is_hooked;  /* It began in core/process/thread_hook.c. */
+    bool is_hooked;  /* It began in core/sample/thread_hook.c. */
 };
 
 extern THREAD_LOCAL struct thread_state this_thread OFFERED(this_thread);

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/files.h"
+#include "util/timing.h"
 
 static uint64_t number_after(const char *text, const char *label)
 {
@@ -36,4 +38,11 @@ int64_t process_field(pid_t process, enum process_field field)
     for (unsigned number = 2; place && number < field; number++)
         place = strchr(place + 1, ' ');
     return place ? strtoll(place, NULL, 10) : 0;
+}
+
+int64_t process_age_ns(void)
+{
+    const int64_t started_ns =
+        process_field(getpid(), FIELD_START) * (NS_PER_S / sysconf(_SC_CLK_TCK));
+    return started_ns ? MAX(time_ns(CLOCK_BOOTTIME) - started_ns, 0) : 0;
 }

@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "util/common.h"
+
 struct task_status {
     uint64_t resident_bytes, peak_bytes, threads;
 };
@@ -19,3 +21,6 @@ enum process_field {
 
 /* Of any process. Zero if it cannot be read. */
 int64_t process_field(pid_t process, enum process_field field);
+
+/* How long ago this process began, to within the kernel's 10 ms. Zero if that is unknown. */
+int64_t process_age_ns(void) OFFERED(process_age_ns);

@@ -10,11 +10,11 @@ void message_counting_start(void)
     message_counters_init(&message_counters);
 }
 
-void message_counting_add_chunk(struct vigil *vigil, const struct chunk *chunk)
+void message_counting_add_chunk(struct thread_progress *progress_notes, const struct chunk *chunk)
 {
     HOLD(&lock);
-    vigil->progress += message_counters_add_chunk(&message_counters, chunk);
-    if (open_audit && vigil->audit != audits)
+    progress_notes->progress += message_counters_add_chunk(&message_counters, chunk);
+    if (open_audit && progress_notes->audit != audits)
         message_counters_add_chunk(open_audit, chunk);
 }
 
@@ -27,11 +27,11 @@ void audit_begin(struct message_counters *audit)
     audits++;
 }
 
-uint64_t audit_add(struct vigil *vigil, const struct chunk *chunk)
+uint64_t audit_add(struct thread_progress *progress_notes, const struct chunk *chunk)
 {
     HOLD(&lock);
-    vigil->audit = audits;
-    return vigil->progress + message_counters_add_chunk(open_audit, chunk);
+    progress_notes->audit = audits;
+    return progress_notes->progress + message_counters_add_chunk(open_audit, chunk);
 }
 
 void audit_end(void)

@@ -10,12 +10,12 @@
 void message_counting_start(void);
 
 /* The recorder's `closing` must be held, here and in audit_add. */
-void message_counting_add_chunk(struct vigil *vigil, const struct chunk *chunk);
+void message_counting_add_chunk(struct thread_progress *progress_notes, const struct chunk *chunk);
 
 void audit_begin(struct message_counters *audit);
 
 /* Adds a thread's open chunk. Returns its progress, with that chunk. */
-uint64_t audit_add(struct vigil *vigil, const struct chunk *chunk);
+uint64_t audit_add(struct thread_progress *progress_notes, const struct chunk *chunk);
 
 /* Hands the copy over to the caller. */
 void audit_end(void);

@@ -2,9 +2,9 @@
 
 #include <dlfcn.h>
 
-#include "core/process/loaded.h"
+#include "core/loader/loaded.h"
 #include "core/record/handle_map.h"
-#include "core/sample/unwinder.h"
+#include "core/unwind/unwinder.h"
 
 /* Enough to get out of any tool's wrapper. */
 #define MAX_FRAMES 24

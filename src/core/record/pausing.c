@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "core/annotate/counters.h"
 #include "core/process/clock.h"
 #include "core/process/state.h"
-#include "core/record/stream.h"
+#include "core/record/counters.h"
+#include "core/stream/stream.h"
 #include "mpiprof.h"
 
 /* After the window, ranks keep what links need for this long, since theirs end at other moments. */

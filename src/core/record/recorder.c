@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
+#include "core/modules/modules.h"
 #include "core/process/clock.h"
-#include "core/process/modules.h"
 #include "core/record/cost.h"
 #include "core/record/message_counting.h"
 #include "core/record/pausing.h"
 #include "core/record/recent.h"
-#include "core/record/stream.h"
-#include "core/sample/unwinder.h"
+#include "core/stream/stream.h"
+#include "core/unwind/unwinder.h"
 #include "util/memory.h"
 
 #define LONG_CALL_NS (50 * NS_PER_US) /* A stack costs a few percent of this at most. */
@@ -72,7 +72,7 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->attention_ticks = recorder->long_call_ticks = clock_ticks_in(LONG_CALL_NS);
     recorder->overhead_ticks = recorder->folded_polls = recorder->spent_ticks = 0;
     recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
-    recorder->vigil.was = (struct current_record){0};
+    recorder->progress_notes.was = (struct current_record){0};
     SHOW(recorder->in_callback, false);
     recorder->cached_calls_frozen = recorder->stack_due = recorder->finished = false;
     totals_init(&recorder->totals);
@@ -99,7 +99,7 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
     memory_ran_out();
     totals_add_chunk(&recorder->totals, chunk);
     bool whole = !memory_ran_out();
-    message_counting_add_chunk(&recorder->vigil, chunk);
+    message_counting_add_chunk(&recorder->progress_notes, chunk);
     modules_publish();
     if (whole && stream_takes_events() && (chunk = pausing_filter(chunk, &recorder->blanked))) {
         buffer_clear(&recorder->block);

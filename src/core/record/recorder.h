@@ -35,7 +35,7 @@ struct awaited {
 };
 
 /* What the flush thread remembers of a thread from one heartbeat to the next. */
-struct vigil {
+struct thread_progress {
     uint64_t audit;            /* The latest that has had its open chunk. */
     uint64_t progress;         /* Events that post or complete something, in its closed chunks. */
     uint64_t noted_progress;   /* The same with the open chunk, at the latest heartbeat. */
@@ -74,7 +74,7 @@ struct recorder {
     struct chunk_encoder encoder;
     struct buffer block;
     struct chunk *blanked; /* NULL until a pause needs it. */
-    struct vigil vigil;
+    struct thread_progress progress_notes;
 };
 
 /* Readies a recorder, new or finished, for a thread. Its slot must be set. */

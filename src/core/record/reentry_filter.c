@@ -1,13 +1,13 @@
 #include "core/record/reentry_filter.h"
 
-#include "core/process/loaded.h"
-#include "core/process/modules.h"
-#include "core/process/python.h"
+#include "core/loader/loaded.h"
+#include "core/modules/modules.h"
+#include "core/modules/python.h"
 #include "core/record/other_tool.h"
 #include "core/record/pausing.h"
-#include "core/record/stream.h"
 #include "core/record/threads.h"
-#include "core/sample/unwinder.h"
+#include "core/stream/stream.h"
+#include "core/unwind/unwinder.h"
 #include "util/files.h"
 
 #define MAX_NESTED 8

@@ -71,19 +71,19 @@ static void find_polling(const struct chunk *chunk, const struct call_record *ca
 
 /* A thread may have been caught between two stores, or stopped for a while with its whole process.
  * It takes two heartbeats to be sure of where it is. */
-static void compare_with_earlier(struct vigil *vigil, uint64_t progress, bool due,
-                                 struct thread_status *thread_status)
+static void compare_with_earlier(struct thread_progress *progress_notes, uint64_t progress,
+                                 bool due, struct thread_status *thread_status)
 {
     struct current_record *current = &thread_status->current;
-    thread_status->still = progress == vigil->noted_progress;
-    const bool polls_on = current->polling && vigil->was.polling && thread_status->still;
-    if (polls_on || same_call(current, &vigil->was))
-        current->since_ticks = vigil->was.since_ticks;
-    if (polls_on || (!current->returned && same_call(current, &vigil->was)))
-        current->heartbeats = vigil->was.heartbeats + due;
+    thread_status->still = progress == progress_notes->noted_progress;
+    const bool polls_on = current->polling && progress_notes->was.polling && thread_status->still;
+    if (polls_on || same_call(current, &progress_notes->was))
+        current->since_ticks = progress_notes->was.since_ticks;
+    if (polls_on || (!current->returned && same_call(current, &progress_notes->was)))
+        current->heartbeats = progress_notes->was.heartbeats + due;
     if (due) {
-        vigil->was = *current;
-        vigil->noted_progress = progress;
+        progress_notes->was = *current;
+        progress_notes->noted_progress = progress;
     }
 }
 
@@ -111,6 +111,7 @@ bool thread_status_read(struct recorder *recorder, const struct call_catalog *ca
     find_polling(chunk, catalog->calls, current);
     if (current->returned && (!current->polling || current->call != before.call))
         awaited->count = awaited_before;
-    compare_with_earlier(&recorder->vigil, audit_add(&recorder->vigil, chunk), due, thread_status);
+    compare_with_earlier(&recorder->progress_notes, audit_add(&recorder->progress_notes, chunk),
+                         due, thread_status);
     return true;
 }

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "core/annotate/counters.h"
 #include "core/process/clock.h"
-#include "core/record/live_file.h"
-#include "core/record/stream.h"
+#include "core/record/counters.h"
+#include "core/stream/live_file.h"
+#include "core/stream/stream.h"
 
 /* Each thread leaves records behind, and takes memory in the merge. */
 #define MANY_THREADS 8192U

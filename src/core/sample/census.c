@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/process/thread_hook.h"
+#include "core/sample/thread_hook.h"
 #include "util/table.h"
 
 static struct table list_threads(void)

@@ -1,4 +1,4 @@
-/* Finds the threads that did not begin in core/process/thread_hook.c, in the kernel's list. Those
+/* Finds the threads that did not begin in core/sample/thread_hook.c, in the kernel's list. Those
  * are older than this library, or come from a plugin's constructor or from glibc itself. One thread
  * at a time may be in here. */
 #pragma once

@@ -1,10 +1,10 @@
 #include "core/sample/sample_log.h"
 
-#include "core/process/modules.h"
+#include "core/modules/modules.h"
 #include "core/process/state.h"
 #include "core/record/pausing.h"
 #include "core/record/recent.h"
-#include "core/record/stream.h"
+#include "core/stream/stream.h"
 #include "util/hash.h"
 
 #define MAX_HELD_BYTES (1U << 20)

@@ -5,20 +5,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "core/loader/loaded.h"
+#include "core/modules/modules.h"
 #include "core/process/clock.h"
-#include "core/process/loaded.h"
 #include "core/process/machine.h"
-#include "core/process/modules.h"
-#include "core/process/signal_stack.h"
-#include "core/record/flush_thread.h"
 #include "core/record/recorder.h"
-#include "core/sample/unwinder.h"
+#include "core/sample/signal_stack.h"
+#include "core/unwind/unwinder.h"
 
 #define HEADER_WORDS (offsetof(struct sample, frames) / sizeof(uint64_t))
 
 /* The C library, the loader, and whatever else provides malloc. */
 static struct loaded_object allocating[3];
 static bool rival_exists;
+static void (*notice_unknown_code)(void);
 
 struct sampled_thread *sampled_thread_create(void)
 {
@@ -31,8 +31,9 @@ struct sampled_thread *sampled_thread_create(void)
     return memory;
 }
 
-void sample_taker_prepare(void)
+void sample_taker_prepare(void (*on_unknown_code)(void))
 {
+    notice_unknown_code = on_unknown_code;
     loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &allocating[0]);
     loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "__tls_get_addr"), &allocating[1]);
     loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "malloc"), &allocating[2]);
@@ -106,7 +107,7 @@ static void read_stack(struct sample *sample, const struct spot *spot)
         SHOW(spot->thread->missed_ns, spot->thread->missed_ns + spot->cpu_ns);
     sample->depth = modules_locate_stack(sample->frames, sample->depth, SAMPLE_MAX_FRAMES, true);
     if (has_unknown_code(sample))
-        flush_thread_notice_unknown_code();
+        notice_unknown_code();
 }
 
 static void fill_sample(const struct spot *spot)

@@ -28,7 +28,7 @@ struct sampled_thread {
 struct sampled_thread *sampled_thread_create(void);
 
 /* Notes where the allocator's code lies. Must come before the first signal. */
-void sample_taker_prepare(void);
+void sample_taker_prepare(void (*on_unknown_code)(void));
 
 /* For timers that send the thread's `struct sampled_thread` along. */
 sample_handler sample_taker_handle;

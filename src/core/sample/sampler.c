@@ -5,16 +5,16 @@
 #include <string.h>
 #include <sys/time.h>
 
-#include "core/process/checker.h"
+#include "core/loader/checker.h"
 #include "core/process/clock.h"
-#include "core/process/signal_stack.h"
-#include "core/process/thread_hook.h"
 #include "core/record/cost.h"
-#include "core/record/stream.h"
 #include "core/record/threads.h"
 #include "core/sample/census.h"
 #include "core/sample/sample_log.h"
 #include "core/sample/sample_taker.h"
+#include "core/sample/signal_stack.h"
+#include "core/sample/thread_hook.h"
+#include "core/stream/stream.h"
 #include "trace/live.h"
 #include "util/array.h"
 #include "util/files.h"
@@ -220,12 +220,12 @@ static void look_for_rival(void)
                             application_threads() != 1);
 }
 
-int sampler_start(uint64_t period_ns, struct error *error)
+int sampler_start(uint64_t period_ns, void (*on_unknown_code)(void), struct error *error)
 {
     HOLD(&lock);
     if (checker_name())
         return error_set(error, "the program runs under %s", checker_name());
-    sample_taker_prepare();
+    sample_taker_prepare(on_unknown_code);
     if (!wanted || !sample_signal_claim(sample_taker_handle))
         return error_set(error, "the C library's own signal cannot be shared");
     look_for_rival();

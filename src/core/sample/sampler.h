@@ -17,8 +17,9 @@ bool sampler_wants_threads(void);
 /* For a thread that has just begun. */
 void sampler_add_self(void);
 
-/* Only once the process has started a thread. */
-int sampler_start(uint64_t period_ns, struct error *error);
+/* Only once the process has started a thread. The signal handler calls `on_unknown_code` when a
+ * stack has an address that lies in no known module. */
+int sampler_start(uint64_t period_ns, void (*on_unknown_code)(void), struct error *error);
 
 /* Empties the threads' rings. With `write`, also passes what has gathered on to the stream. */
 void sampler_collect(bool write) OFFERED(sampler_collect);

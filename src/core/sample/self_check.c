@@ -1,10 +1,10 @@
 #include "core/sample/self_check.h"
 
 #include "core/process/state.h"
-#include "core/process/thread_hook.h"
 #include "core/sample/sample_signal.h"
 #include "core/sample/sample_timer.h"
-#include "core/sample/unwinder.h"
+#include "core/sample/thread_hook.h"
+#include "core/unwind/unwinder.h"
 #include "util/timing.h"
 
 #define PATIENCE_NS (200 * NS_PER_MS) /* Of CPU time. The first sample is due at the next tick. */

@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/process/dynamic.h"
+#include "core/loader/dynamic.h"
 #include "core/process/machine.h"
 #include "core/process/state.h"
 #include "core/sample/sample_taker.h"

@@ -11,7 +11,7 @@ enum track_kind {
     TRACK_REGIONS, /* As many rows as are open at once, here and in the next. */
     TRACK_PAIRS,   /* Those with ids, and intervals. */
     TRACK_CALLS,
-    TRACK_NESTED, /* Calls made inside other calls. */
+    TRACK_NESTED, /* Calls made inside other calls, and those that are not MPI's. */
     TRACK_WAITS,  /* Each wait, cut where calls begin and end. */
     TRACK_IDLE,   /* The same for a relay, whose waits are no loss. */
     TRACK_PATH,

@@ -160,7 +160,10 @@ static void add_call(struct reading *reading, const struct node *node)
     }
     slice.from_ns = node->enter_ns;
     slice.to_ns = node->exit_ns;
-    emit_call(reading, signature->flags & FLAG_NESTED ? TRACK_NESTED : TRACK_CALLS, &slice);
+    emit_call(reading,
+              signature->flags & FLAG_NESTED || node->paradigm != PARADIGM_MPI ? TRACK_NESTED
+                                                                               : TRACK_CALLS,
+              &slice);
 }
 
 static int64_t label_of(struct reading *reading, const char *kind, const struct event *event)

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "core/process/loaded.h"
+#include "core/loader/loaded.h"
 #include "core/process/state.h"
 #include "util/adapters.h"
 #include "util/launch.h"

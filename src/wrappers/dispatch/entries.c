@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "core/process/loaded.h"
+#include "core/loader/loaded.h"
 #include "core/process/machine.h"
 #include "core/process/state.h"
 #include "wrappers/dispatch/attach.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/process/loaded.h"
+#include "core/loader/loaded.h"
 #include "util/files.h"
 #include "util/mpi_family.h"
 

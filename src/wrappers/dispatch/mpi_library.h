@@ -1,7 +1,7 @@
 /* Finds the MPI library among the process's objects. */
 #pragma once
 
-#include "core/process/dynamic.h"
+#include "core/loader/dynamic.h"
 
 struct mpi_library {
     const struct link_map *object; /* NULL if the process has none. */

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "core/process/patch.h"
+#include "core/loader/patch.h"
 
 /* These are the only names of MPI that this library has. A constructor may call them before
  * anything else tells of MPI, and they keep a linker with --as-needed from dropping -lmpiprof. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/process/loaded.h"
+#include "core/loader/loaded.h"
 #include "util/hash.h"
 #include "util/memory.h"
 #include "util/mpi_family.h"

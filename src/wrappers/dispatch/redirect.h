@@ -8,7 +8,7 @@
  * These are for loaded_hold_settled. */
 #pragma once
 
-#include "core/process/patch.h"
+#include "core/loader/patch.h"
 #include "wrappers/hooks.h"
 
 bool is_redirected(const struct link_map *library, const struct hooks *hooks);

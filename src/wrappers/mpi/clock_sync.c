@@ -1,7 +1,7 @@
 #include "wrappers/mpi/clock_sync.h"
 
 #include "core/process/clock.h"
-#include "core/record/stream.h"
+#include "core/stream/stream.h"
 
 #define MAX_ROUND_TRIPS 200
 #define MIN_ROUND_TRIPS 10

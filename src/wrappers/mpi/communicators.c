@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "core/record/stream.h"
+#include "core/stream/stream.h"
 
 struct handle_map communicators = HANDLE_MAP_OF(struct communicator);
 

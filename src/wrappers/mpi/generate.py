@@ -12,7 +12,7 @@ from stubs import stubs, symbols_of
 
 NOTICE = "/* Generated from mpi.h by src/wrappers/mpi/generate.py. */"
 HEADERS = (
-    "core/record/pausing", "core/record/flush_thread",
+    "core/record/pausing", "core/life/flush_thread",
     *(f"wrappers/mpi/{name}" for name in (
         "completion", "constructors", "forward", "call_site_cache", "life_calls", "mpi_io", "neighbours",
         "point_to_point", "spawn", "traffic", "volumes", "windows")))

@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/job/failure.h"
+#include "core/life/recording.h"
 #include "core/process/clock.h"
-#include "core/process/failure.h"
-#include "core/record/recording.h"
+#include "core/process/task_status.h"
 #include "core/sample/sampler.h"
 #include "wrappers/dispatch/witness.h"
 #include "wrappers/mpi/communicators.h"

@@ -4,7 +4,7 @@
  * since another session may follow at any time. */
 #pragma once
 
-#include "core/record/recording.h"
+#include "core/life/recording.h"
 
 /* These two go around MPI_Init or MPI_Session_init. If the first returns false, the second is left
  * out. */

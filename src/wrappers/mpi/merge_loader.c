@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "core/process/private.h"
+#include "core/loader/private.h"
 #include "util/stamp.h"
 
 static const struct merge_module *load(struct error *error)

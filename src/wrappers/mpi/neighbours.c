@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/record/stream.h"
+#include "core/stream/stream.h"
 
 static void define(const struct communicator *communicator, const int *ranks, int count)
 {

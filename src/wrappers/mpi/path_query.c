@@ -5,11 +5,11 @@
 #include "analysis/engine/exchange_mpi.h"
 #include "core/annotate/markers.h"
 #include "core/annotate/path_call.h"
+#include "core/modules/modules.h"
 #include "core/process/clock.h"
-#include "core/process/modules.h"
-#include "core/record/stream.h"
 #include "core/record/threads.h"
 #include "core/sample/sampler.h"
+#include "core/stream/stream.h"
 #include "wrappers/mpi/clock_sync.h"
 #include "wrappers/mpi/merge_loader.h"
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/process/job.h"
+#include "core/job/job.h"
 #include "core/process/state.h"
-#include "core/record/stream.h"
+#include "core/stream/stream.h"
 #include "util/installed.h"
 #include "util/memory.h"
 #include "util/program.h"

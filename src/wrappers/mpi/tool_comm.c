@@ -4,13 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/process/budget.h"
-#include "core/process/claim.h"
+#include "core/job/budget.h"
+#include "core/job/claim.h"
+#include "core/job/failure.h"
+#include "core/job/scheduler.h"
 #include "core/process/clock.h"
-#include "core/process/failure.h"
-#include "core/process/scheduler.h"
 #include "core/process/state.h"
-#include "core/record/stream.h"
+#include "core/stream/stream.h"
 #include "util/text.h"
 #include "wrappers/mpi/clock_sync.h"
 #include "wrappers/mpi/merge_loader.h"

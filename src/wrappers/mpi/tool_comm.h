@@ -6,9 +6,9 @@
 #pragma once
 
 #include "analysis/engine/exchange_mpi.h"
-#include "core/process/handshake.h"
-#include "core/process/job.h"
-#include "core/record/recording.h"
+#include "core/job/handshake.h"
+#include "core/job/job.h"
+#include "core/life/recording.h"
 #include "util/settings.h"
 
 struct tool_comm {

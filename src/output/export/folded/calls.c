@@ -56,7 +56,7 @@ static bool is_gap(const struct slice *slice)
 static void enter(void *context, const struct slice *slice, int64_t ns)
 {
     struct calls *calls = context;
-    if (slice->kind == SLICE_CALL)
+    if (slice_is_mpi_call(slice))
         array_push(&calls->open, &(struct open_call){ns});
     else if (slice->kind == SLICE_POLLING)
         settle_polls(calls, 0);
@@ -103,7 +103,7 @@ static void leave(void *context, const struct slice *slice, int64_t ns)
         *(slice->kind == SLICE_PAUSED ? &time->paused_ns : &time->untraced_ns) +=
             window_ns(time->last_gap);
     }
-    const struct open_call *call = slice->kind == SLICE_CALL ? array_last(&calls->open) : NULL;
+    const struct open_call *call = slice_is_mpi_call(slice) ? array_last(&calls->open) : NULL;
     if (!call)
         return;
     uint64_t total_ns = (uint64_t)(ns - call->enter_ns);

@@ -186,7 +186,10 @@ static void write_region(struct definitions *definitions, OTF2_RegionRef region,
                                ? OTF2_REGION_ROLE_ARTIFICIAL
                                : OTF2_REGION_ROLE_CODE;
     if (slice->kind == SLICE_CALL) {
-        paradigm = OTF2_PARADIGM_MPI;
+        static const OTF2_Paradigm paradigms[PARADIGMS] = {
+            OTF2_PARADIGM_MPI, OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_PTHREAD, OTF2_PARADIGM_NONE};
+        const enum paradigm own = paradigm_of(&slice->signature);
+        paradigm = own < PARADIGMS ? paradigms[own] : OTF2_PARADIGM_UNKNOWN;
         role = role_of_class(rank_call(rank, slice->signature.call)->class);
     }
     OTF2_StringRef name = define_string(definitions, slice->name);

@@ -50,15 +50,23 @@ struct slice_visitor {
     void *context;
 };
 
+static inline bool slice_is_mpi_call(const struct slice *slice)
+{
+    return slice->kind == SLICE_CALL && paradigm_of(&slice->signature) == PARADIGM_MPI;
+}
+
 /* One word, by which users can select slices. */
 static inline const char *slice_category(const struct slice *slice)
 {
     static const char *const words[] = {
-        [SLICE_CALL] = "mpi",          [SLICE_REGION] = "region",     [SLICE_PHASE] = "phase",
+        [SLICE_CALL] = "call",         [SLICE_REGION] = "region",     [SLICE_PHASE] = "phase",
         [SLICE_PAIR] = "pair",         [SLICE_INTERVAL] = "interval", [SLICE_MARK] = "mark",
         [SLICE_VALUE] = "value",       [SLICE_HAND_OFF] = "hand_off", [SLICE_PICK_UP] = "pick_up",
         [SLICE_PAIR_END] = "pair_end",
     };
+    static const char *const paradigms[PARADIGMS] = {"mpi", "openmp", "thread", "io"};
+    if (slice->kind == SLICE_CALL && paradigm_of(&slice->signature) < PARADIGMS)
+        return paradigms[paradigm_of(&slice->signature)];
     return words[slice->kind] ? words[slice->kind] : "mpiprof";
 }
 

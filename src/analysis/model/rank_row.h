@@ -1,0 +1,31 @@
+/* What worker 0 keeps of each rank. */
+#pragma once
+
+#include <stdint.h>
+
+struct rank_row {
+    uint64_t rank;
+    uint64_t readable; /* If not, the rest is empty. */
+    uint64_t whole;    /* It reached MPI_Finalize, and its stream has no damage. */
+    uint64_t traced, traced_to_end, sampled, misses_calls;
+    uint64_t clock_domain, start_ticks, end_ticks;
+    int64_t started_real_ns;
+    uint64_t before_init_ns, init_ns, wall_ns;
+    uint64_t mpi_ns, off_cpu_ns;
+    uint64_t polling_ns; /* Between polls that followed each other closely. */
+    uint64_t useful_ns;  /* Outside MPI, polling and pauses: the mean of its workers. */
+    uint64_t workers;    /* The threads that call MPI or have flows, and are no relays. */
+    uint64_t traced_ns, paused_ns, ends_paused;
+    uint64_t queued_ns;        /* The part of `off_cpu_ns` in which it waited for a core. */
+    uint64_t queued_in_mpi_ns; /* The same part of `mpi_ns`. */
+    uint64_t contending;       /* The threads that both compute and wait for a core a good deal. */
+    uint64_t peak_memory_bytes;
+    uint64_t cost_ns;       /* What recording added. Zero if that is not known. */
+    uint64_t has_handovers; /* Or any annotation that only its events tell of. */
+    uint64_t calls, events, threads;
+    uint64_t unbound;
+    int64_t last_peer, last_tag;
+    uint64_t last_returned, last_call_ns;
+    const char *last_call;
+    const char *program, *host, *cpus, *cores, *packages, *numa_nodes;
+};

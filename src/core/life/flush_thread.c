@@ -1,0 +1,127 @@
+#include "core/life/flush_thread.h"
+
+#include <semaphore.h>
+#include <unistd.h>
+
+#include "core/life/snapshot.h"
+#include "core/loader/loaded.h"
+#include "core/modules/module_copies.h"
+#include "core/process/state.h"
+#include "core/record/cost.h"
+#include "core/sample/sampler.h"
+#include "core/sample/thread_hook.h"
+#include "core/stream/memory_use.h"
+#include "mpiprof.h"
+#include "trace/heartbeat.h"
+#include "util/timing.h"
+
+#define ROUNDS_PER_WRITE 4
+#define ROUND_NS (HEARTBEAT_PERIOD_NS / ROUNDS_PER_WRITE)
+#define MAX_DELAY_NS NS_PER_S /* Of a process that is ending. */
+
+static sem_t wake;
+static pthread_t thread;
+static pid_t process; /* The child of a raw clone has no flush thread, and was not told so. */
+static bool running, exiting;
+static unsigned writes_asked, writes_done;
+static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+
+/* False when it is time to stop. */
+static bool wait_for_round(void)
+{
+    const int64_t end_ns = monotonic_ns() + ROUND_NS;
+    for (int64_t left_ns; PUBLISHED(running) && PUBLISHED(writes_asked) == writes_done &&
+                          (left_ns = end_ns - monotonic_ns()) > 0;) {
+        struct timespec until = timespec_of(time_ns(CLOCK_REALTIME) + left_ns);
+        sem_timedwait(&wake, &until);
+        loaded_refresh();
+    }
+    return PUBLISHED(running);
+}
+
+static void write_folder(bool due)
+{
+    sampler_collect(true);
+    if (is_recording())
+        snapshot_write(due, PUBLISHED(exiting));
+}
+
+EXPORT void mpiprof_flush(void)
+{
+    if (!is_recording())
+        return;
+    SHIELD;
+    HOLD(&writing);
+    if (PUBLISHED(running))
+        write_folder(false);
+}
+
+static void *work(void *unused)
+{
+    pthread_setname_np(pthread_self(), "mpiprof");
+    memory_use_record(true);
+    for (unsigned round = 0; wait_for_round(); round++) {
+        const unsigned asked = PUBLISHED(writes_asked);
+        memory_use_record(false);
+        HOLD(&writing);
+        if (round % ROUNDS_PER_WRITE && asked == writes_done)
+            sampler_collect(false);
+        else
+            write_folder(asked == writes_done);
+        if (asked != writes_done)
+            module_copies_check();
+        else if (is_recording())
+            module_copies_check_in_turn();
+        PUBLISH(writes_done, asked);
+    }
+    HOLD(&writing); /* Outlasts any flush. */
+    cost_of_helper();
+    return unused;
+}
+
+/* The caller may hold any lock, so the flush thread does the work, and may never finish it. */
+void flush_thread_write_now(void)
+{
+    if (!is_recording() || !PUBLISHED(running) || process != getpid())
+        return;
+    const int saved_errno = errno;
+    const unsigned asked = __atomic_add_fetch(&writes_asked, 1, __ATOMIC_ACQ_REL);
+    sem_post(&wake);
+    for (const int64_t end_ns = monotonic_ns() + MAX_DELAY_NS;
+         PUBLISHED(writes_done) < asked && PUBLISHED(running) && monotonic_ns() < end_ns;)
+        sleep_ns(200 * NS_PER_US);
+    errno = saved_errno;
+}
+
+/* Later than the program's own exit handlers, which may still call MPI_Finalize. */
+__attribute__((destructor)) static void write_at_exit(void)
+{
+    PUBLISH(exiting, true);
+    flush_thread_write_now();
+}
+
+int flush_thread_start(struct error *error)
+{
+    sem_init(&wake, false, 0);
+    process = getpid();
+    running = true;
+    errno = internal_thread_create(&thread, work);
+    if (errno == 0)
+        return 0;
+    running = false;
+    return error_set_errno(error, "cannot start a helper thread");
+}
+
+void flush_thread_notice_unknown_code(void)
+{
+    if (PUBLISHED(running))
+        sem_post(&wake);
+}
+
+void flush_thread_stop(void)
+{
+    if (__atomic_exchange_n(&running, false, __ATOMIC_ACQ_REL)) {
+        sem_post(&wake);
+        pthread_join(thread, NULL);
+    }
+}

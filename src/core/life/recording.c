@@ -1,0 +1,152 @@
+#include "core/life/recording.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/annotate/markers.h"
+#include "core/job/failure.h"
+#include "core/life/flush_thread.h"
+#include "core/life/snapshot.h"
+#include "core/loader/loaded.h"
+#include "core/modules/module_copies.h"
+#include "core/modules/modules.h"
+#include "core/process/clock.h"
+#include "core/record/counters.h"
+#include "core/record/own_rank.h"
+#include "core/record/pausing.h"
+#include "core/record/threads.h"
+#include "core/sample/sampler.h"
+#include "core/stream/compressor.h"
+#include "core/stream/memory_use.h"
+#include "core/stream/placement.h"
+#include "core/stream/stream.h"
+#include "core/unwind/unwinder.h"
+#include "mpiprof.h"
+
+static bool prepared;
+static const char *folder;
+static int own_rank;
+
+static void stop_in_child(void)
+{
+    prepared = false;
+    set_recording(false);
+    sampler_forget();
+    failures_watch(NULL);
+}
+
+static void note_failure(const char *consequence, const struct error *error)
+{
+    char text[2 * sizeof error->text];
+    snprintf(text, sizeof text, "%s: %s.", consequence, error->text);
+    stream_put_note(text);
+}
+
+int recording_prepare(const struct run_place *place, const struct settings *settings,
+                      struct call_catalog catalog, struct error *error)
+{
+    pthread_atfork(NULL, NULL, stop_in_child);
+    if (compressor_load(error) < 0 ||
+        stream_open(&place->run, place->rank, place->stream, settings, error) < 0 ||
+        threads_start(error) < 0)
+        return -1;
+    for (size_t i = 0; i < catalog.count; i++)
+        stream_put_record(&call_layout, &catalog.calls[i]);
+    placement_record();
+
+    struct error problem = {0};
+    loaded_refresh();
+    if (unwinder_load(&problem) < 0)
+        note_failure("samples have no callers", &problem);
+    module_copies_start(&place->run, place->rank, settings->max_size_bytes);
+    modules_add_mpi_users(NULL);
+    counters_prepare(settings->counters);
+    reentry_filter_start(catalog);
+    snapshot_prepare(catalog);
+    prepared = flush_thread_start(error) == 0;
+    set_recording(prepared && !failures_seen());
+    threads_attach();
+    return prepared ? 0 : -1;
+}
+
+void recording_add_life_call(const struct life_call *call, uint64_t exit_ticks)
+{
+    struct recorder *recorder = is_recording() ? threads_attach() : NULL;
+    if (!recorder)
+        return;
+    struct signature signature = plain_signature(EVENT_LIFE, 0);
+    signature.site = code_address_now(call->return_address);
+    signature.call = call->id;
+    recorder_add(recorder, signature, call->enter_ticks, exit_ticks - call->enter_ticks);
+}
+
+void recording_start(const struct run_place *place, const struct settings *settings,
+                     const struct job *job, int64_t before_init_ns, const struct life_call *call)
+{
+    struct error problem = {0};
+    stream_flush(); /* So that the next, within the run, has little to do. */
+    uint64_t period_ns = settings->sample_hz ? NS_PER_S / settings->sample_hz : 0;
+    if (period_ns && sampler_start(period_ns, flush_thread_notice_unknown_code, &problem) < 0) {
+        note_failure("functions were not sampled", &problem);
+        period_ns = 0;
+    }
+    struct anchor origin = clock_origin();
+    struct anchor start = clock_anchor();
+    struct process_record record = {
+        .rank = place->rank,
+        .ranks = place->run.ranks,
+        .pid = (uint64_t)getpid(),
+        .clock_domain = place->clock_domain,
+        .before_init_ns = (uint64_t)before_init_ns,
+        .init_ns = (uint64_t)(start.monotonic_ns - origin.monotonic_ns),
+        .start_ticks = start.ticks,
+        .sample_period_ns = period_ns,
+        .origin_ticks = origin.ticks,
+        .origin_monotonic_ns = origin.monotonic_ns,
+        .origin_real_ns = origin.real_ns,
+        .program = job->program,
+        .command = job->command,
+        .job_id = job->id,
+        .host = job->host,
+        .mpi_library = place->mpi_library,
+        .clock_name = clock_name(),
+    };
+    stream_put_record(&process_layout, &record);
+    pausing_start(settings, start.ticks);
+    folder = place->run.folder.text;
+    own_rank = (int)place->rank;
+    stream_flush();
+    snapshot_start(start.ticks);
+    recording_add_life_call(call, start.ticks);
+    markers_resume();
+}
+
+void recording_end(const struct life_call *finalize)
+{
+    if (!prepared)
+        return;
+    prepared = false;
+    counters_end_thread();
+    uint64_t end_ticks = clock_ticks();
+    if (finalize->enter_ticks)
+        recording_add_life_call(finalize, end_ticks);
+    set_recording(false);
+    flush_thread_stop();
+    memory_use_record(true);
+    sampler_stop();
+    threads_finish(end_ticks);
+    modules_add_mpi_users(NULL);
+    if (!failures_seen())
+        snapshot_seal(end_ticks);
+    module_copies_finish();
+}
+
+EXPORT const char *mpiprof_folder(void)
+{
+    return is_recording() ? folder : NULL;
+}
+
+EXPORT int mpiprof_own_rank(void)
+{
+    return own_rank;
+}

@@ -1,0 +1,38 @@
+/* Sets up, starts and ends all the parts of one rank's recording. */
+#pragma once
+
+#include "core/job/job.h"
+#include "core/record/reentry_filter.h"
+#include "trace/run.h"
+#include "util/settings.h"
+
+/* A rank's place in a run. It must stay where it is while the rank records. */
+struct run_place {
+    struct run run;
+    uint32_t rank;
+    int stream; /* Its stream file, still empty. */
+    uint64_t clock_domain;
+    const char *mpi_library;
+};
+
+struct life_call {
+    uint16_t id;
+    uint64_t return_address;
+    uint64_t enter_ticks;
+};
+
+/* The slow part, which comes before the ranks wait for each other. */
+int recording_prepare(const struct run_place *place, const struct settings *settings,
+                      struct call_catalog catalog, struct error *error) OFFERED(recording_prepare);
+
+/* The quick part. The run begins when this returns. */
+void recording_start(const struct run_place *place, const struct settings *settings,
+                     const struct job *job, int64_t before_init_ns, const struct life_call *call)
+    OFFERED(recording_start);
+
+/* Records a call that opens or closes MPI, and has just ended. */
+void recording_add_life_call(const struct life_call *call, uint64_t exit_ticks)
+    OFFERED(recording_add_life_call);
+
+/* Does nothing unless recording_prepare succeeded in this very process. */
+void recording_end(const struct life_call *finalize) OFFERED(recording_end);

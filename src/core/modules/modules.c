@@ -1,0 +1,215 @@
+#include "core/modules/modules.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/loader/loaded.h"
+#include "core/modules/module_copies.h"
+#include "core/modules/python.h"
+#include "core/modules/registry.h"
+#include "core/process/state.h"
+#include "core/stream/stream.h"
+#include "trace/event.h"
+#include "util/hash.h"
+#include "util/mpi_family.h"
+
+#define MAX_BUILD_ID_BYTES 32
+#define CONTENTS_TEXT_BYTES 17
+
+struct build_id {
+    size_t size;
+    bool is_stand_in;
+    unsigned char bytes[MAX_BUILD_ID_BYTES];
+};
+
+struct module {
+    uintptr_t address;
+    struct build_id build_id;
+    char name[1024];
+};
+
+/* A module's id is its place plus one. */
+static struct registry registry;
+static struct module modules[REGISTRY_PLACES];
+
+static size_t padded(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static void find_build_id(const unsigned char *notes, size_t size, size_t alignment,
+                          struct build_id *build_id)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t contents = padded(at + sizeof *note + note->n_namesz, alignment);
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            note->n_descsz <= MAX_BUILD_ID_BYTES && contents + note->n_descsz <= size) {
+            build_id->size = note->n_descsz;
+            memcpy(build_id->bytes, notes + contents, note->n_descsz);
+        }
+        at = padded(contents + note->n_descsz, alignment);
+    }
+}
+
+static uint64_t identify(const struct loaded_object *object, struct build_id *build_id)
+{
+    build_id->size = 0;
+    for (size_t i = 0; i < object->header_count; i++) {
+        const ElfW(Phdr) *header = &object->headers[i];
+        if (header->p_type == PT_NOTE)
+            find_build_id((const unsigned char *)(object->bias + header->p_vaddr), header->p_memsz,
+                          header->p_align == 8 ? 8 : 4, build_id);
+    }
+    build_id->is_stand_in = !build_id->size;
+    if (!build_id->size && object->header_count) {
+        uint64_t stand_in =
+            layout_fingerprint(object->headers, object->header_count * sizeof *object->headers);
+        memcpy(build_id->bytes, &stand_in, sizeof stand_in);
+        build_id->size = sizeof stand_in;
+    }
+    return hash_bytes(hash_text(0, object->name), build_id->bytes, build_id->size);
+}
+
+/* Zero when the table is full. */
+static uint32_t module_id(const struct loaded_object *object)
+{
+    struct build_id build_id;
+    bool is_new;
+    uint32_t place = registry_place(&registry, identify(object, &build_id), &is_new);
+    if (place == REGISTRY_FULL)
+        return 0;
+    if (is_new) {
+        struct module *module = &modules[place];
+        module->address = object->start;
+        module->build_id = build_id;
+        memcpy(module->name, object->name, strnlen(object->name, sizeof module->name - 1));
+        registry_ready(&registry, place);
+    }
+    return place + 1;
+}
+
+static void locate(uint64_t *addresses, size_t count)
+{
+    struct loaded_object object = {0};
+    uint32_t id = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!id || !loaded_holds(&object, addresses[i]))
+            id = loaded_find(addresses[i], &object) ? module_id(&object) : 0;
+        addresses[i] = code_address_of(id, addresses[i] - (id ? object.bias : 0));
+    }
+}
+
+size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler)
+{
+    int saved_errno = errno;
+    locate(frames, python_splice(frames, &depth, most, in_handler));
+    errno = saved_errno;
+    return depth;
+}
+
+uint64_t code_address_now(uint64_t return_address)
+{
+    int saved_errno = errno;
+    uint64_t code_address = return_address - 1;
+    locate(&code_address, 1);
+    if (!code_address_module(code_address)) {
+        SHIELD;
+        loaded_refresh();
+        locate(&code_address, 1);
+    }
+    modules_publish();
+    errno = saved_errno;
+    return code_address;
+}
+
+static bool names_mpi_functions(const struct link_map *object)
+{
+    const struct dynamic dynamic = dynamic_of(object);
+    size_t size = 0;
+    for (const ElfW(Dyn) *entry = dynamic.entries; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_STRSZ)
+            size = entry->d_un.d_val;
+    return dynamic.names && (memmem(dynamic.names, size, "MPI_", strlen("MPI_")) ||
+                             memmem(dynamic.names, size, "mpi_", strlen("mpi_")));
+}
+
+/* `first` points to the object at which to begin, or to NULL once that is passed. */
+static int add_if_mpi_user(struct dl_phdr_info *info, size_t size, void *first)
+{
+    (void)size;
+    const struct link_map **awaited = first;
+    if (*awaited && (*awaited)->l_name != info->dlpi_name)
+        return 0;
+    *awaited = NULL;
+    struct loaded_object object = {.bias = info->dlpi_addr,
+                                   .name = info->dlpi_name,
+                                   .headers = info->dlpi_phdr,
+                                   .header_count = info->dlpi_phnum};
+    struct link_map map = {.l_addr = info->dlpi_addr};
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &info->dlpi_phdr[i];
+        if (header->p_type == PT_LOAD && !object.start)
+            object.start = object.bias + header->p_vaddr;
+        else if (header->p_type == PT_DYNAMIC)
+            map.l_ld = (ElfW(Dyn) *)(object.bias + header->p_vaddr);
+    }
+    if (!is_mpi_file(object.name) && !is_own_code(object.start) && names_mpi_functions(&map))
+        module_id(&object);
+    return 0;
+}
+
+void modules_add_mpi_users(const struct link_map *first)
+{
+    SHIELD;
+    loaded_iterate(add_if_mpi_user, &first);
+    modules_publish();
+}
+
+/* The loader is not asked, since another thread may be unloading the module. A library's file is
+ * named like it, or has a longer version. The program's own name is empty. */
+static bool is_named_like(const struct module *module, const struct path *mapped)
+{
+    const char *name = path_base(module->name);
+    return strncmp(path_base(mapped->text), name, strlen(name)) == 0;
+}
+
+/* Pins the module's file, and gives its path. `contents` is left alone if there is a build id. */
+static void find_file(const struct module *module, struct file_pin *pin, struct path *path,
+                      char contents[CONTENTS_TEXT_BYTES])
+{
+    struct file_mapping mapping;
+    const bool is_mapped = mapping_at(module->address, &mapping, path);
+    uint64_t hash = 0;
+    if (is_mapped)
+        file_pin_take(pin, &mapping, path->text, module->build_id.is_stand_in ? &hash : NULL);
+    /* Of a file that cannot be opened any more, only the copy will be believed. */
+    if (is_mapped && module->build_id.is_stand_in)
+        snprintf(contents, CONTENTS_TEXT_BYTES, "%016" PRIx64, hash ? hash : mapping.inode);
+    if (module->name[0] == '/' ||
+        !((is_mapped && is_named_like(module, path)) || realpath(module->name, path->text)))
+        memcpy(path->text, module->name, sizeof module->name);
+}
+
+static void publish(uint32_t place)
+{
+    const struct module *module = &modules[place];
+    static struct path path;
+    struct file_pin pin = {0};
+    char contents[CONTENTS_TEXT_BYTES] = "";
+    find_file(module, &pin, &path, contents);
+
+    char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
+    for (size_t i = 0; i < module->build_id.size; i++)
+        snprintf(&build_id[2 * i], 3, "%02x", module->build_id.bytes[i]);
+    const struct module_record record = {place + 1, path.text, build_id, contents};
+    stream_put_record(&module_layout, &record);
+    module_copies_watch(&record, module->address, &pin);
+}
+
+void modules_publish(void)
+{
+    registry_publish(&registry, publish);
+    python_publish();
+}
