@@ -53,4 +53,4 @@ def test_a_thread_that_a_callback_starts(play):
 def test_the_programs_own_use_of_signals(play):
     run = play("signals", 1)
     assert not run.warnings("sampl")
-    assert run.rows("functions")["signals"]["self_s"] == pytest.approx(0.6, abs=0.1)
+    assert run.rows("functions")["signals"]["self_s"] == pytest.approx(0.6, rel=0.1)

@@ -40,7 +40,7 @@ def test_inlined_frames_are_there(record, export):
     paths = {frames[frames.index("main"):frames.index("inlined_work")]
              for frames in stacks if "inlined_work" in frames}
     assert paths == {("main", "play", "caller")}
-    assert 0.2e9 < stacks.under("inlined_work") < 0.4e9
+    assert stacks.under("inlined_work") == pytest.approx(0.3e9, rel=0.1)
 
 
 @pytest.mark.alone

@@ -161,8 +161,8 @@ def test_perfetto_has_the_sampled_functions(record, export):
     exported = export(run, "perfetto")
     samples = exported.of_kind("sample")
     assert {one.outer.name for one in samples if one.name == "inlined_work"} == {"caller"}
-    assert 0.5e9 < exported.times("sample")["heavy_work"] < 0.8e9
-    assert 0.2e9 < exported.times("sample")["inlined_work"] < 0.45e9
+    for name, burnt_ns in ("heavy_work", 0.6e9), ("inlined_work", 0.3e9):
+        assert exported.times("sample")[name] == pytest.approx(burnt_ns, rel=0.1)
 
 
 def test_perfetto_names_events_as_backtrace_takes_them(record, export):

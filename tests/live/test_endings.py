@@ -14,11 +14,14 @@ ROUNDS = 9000  # Closes two chunks on each rank.
 LAST_CALLS = 1000
 LIMITS = {"trace": [], "profile": ["--mode", "profile"], "capped": ["--max-size", "10k"],
           "window": ["--start-after", "1h"]}
+# The program times `simmer` from one tick of the kernel to another. At this rate, a sample lies
+# within a millisecond of CPU time before each, however crowded the cores are.
+AT_EVERY_TICK = "--sample-hz", "1000"
 
 
 def play(site, place, mapping, how, who, limit):
-    with Job(site, place, mapping, 2, *LIMITS[limit], build(site, "endings.c"), how, who,
-             ROUNDS) as job:
+    with Job(site, place, mapping, 2, *LIMITS[limit], *AT_EVERY_TICK, build(site, "endings.c"), how,
+             who, ROUNDS) as job:
         expected = ["in MPI_Recv"] * (who == "one") + ["after MPI_Allreduce"]
         job.until(lambda text: [row["doing"] for row in current_calls(text)] == expected and
                   least_seconds(text) >= 1.1)
@@ -64,7 +67,8 @@ def test_a_run_that_ends_badly_keeps_its_calls(played, mapping, how, who, limit)
     # Each rank burnt 0.1 s or more of CPU time, and then slept for over a second.
     functions = played.rows("functions")
     first_s, second_s = map(float, re.findall(r"simmered (\d+\.\d+)", played.done.stderr))
-    assert functions["simmer"]["self_s"] == pytest.approx(first_s + second_s, rel=0.5)
+    assert functions["simmer"]["total_s"] == pytest.approx(first_s + second_s, abs=2 * 0.004)
+    assert functions["simmer"]["self_s"] > (first_s + second_s) / 2  # The rest reads its clocks.
     assert functions["[off-CPU]"]["per_rank"]["max_s"] > 0.9
     assert played.rows("regions")["all"]["per_rank"]["min_s"] > 1.1
 
