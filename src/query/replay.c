@@ -151,7 +151,7 @@ static bool find_last_member(struct replay *replay, uint32_t rank, const struct 
                                                         : (uint32_t)open->latest.count;
     if (!needed || open->known < needed)
         return !replay->may_wait && find_cause(replay, edge, ns);
-    *ns = ((const int64_t *)open->latest.items)[needed - 1];
+    *ns += ((const int64_t *)open->latest.items)[needed - 1] - edge->ns;
     open->needing--;
     close_if_done(replay, open);
     return true;
