@@ -262,14 +262,18 @@ static void add_node(struct reading *reading, const struct node *node)
         add_call(reading, node);
 }
 
-static bool is_wanted(const struct thread_walk *walk, const struct analysed_block *block)
+/* The part of a wait that lies between two blocks is emitted with the later one. */
+static bool is_wanted(const struct reading *reading, const struct analysed_block *block)
 {
+    const struct thread_walk *walk = reading->walk;
     const struct slice_visitor *visitor = walk->visitor;
+    const int64_t from_ns =
+        reading->waits.count ? MIN(block->from_ns, reading->waits_until_ns) : block->from_ns;
     if (block->has_marks)
         return true;
-    return block->to_ns >= walk->source->from_ns && block->from_ns < walk->source->to_ns &&
+    return block->to_ns >= walk->source->from_ns && from_ns < walk->source->to_ns &&
            (!visitor->wants_nodes ||
-            visitor->wants_nodes(visitor->context, &walk->life, block->from_ns, block->to_ns));
+            visitor->wants_nodes(visitor->context, &walk->life, from_ns, block->to_ns));
 }
 
 static void add_block(struct reading *reading, struct node_cursor *cursor)
@@ -304,7 +308,7 @@ void walk_nodes(struct thread_walk *walk)
     struct node_cursor cursor =
         cursor_of(trace, analysed_location_of(trace, walk->life.rank, walk->life.thread));
     while (cursor.block != cursor.end && visitor->go_on(visitor->context))
-        if (is_wanted(walk, cursor.block))
+        if (is_wanted(&reading, cursor.block))
             add_block(&reading, &cursor);
         else
             skip_block(&reading, &cursor);
