@@ -239,14 +239,21 @@ struct window thread_life(const struct export *export, const struct rank *rank,
                         export_ns(export, rank->number, thread_end_ticks(rank, thread))});
 }
 
-static void note_unfinished_call(struct walk *walk, const struct analysed_location *location)
+/* It is read from the rank, since a run without events has no analysed trace. */
+static void note_unfinished_call(struct walk *walk, const struct thread_facts *thread)
 {
-    const struct node end = analysed_node(walk->export->trace, location->first + location->count);
-    if (!(end.marks & MARK_UNFINISHED) || end.enter_ns > walk->export->kept.to_ns)
+    const struct current_record *call =
+        thread->stuck_ticks ? table_find(&walk->rank->currents, &thread->thread) : NULL;
+    if (!call || ns_of(walk, call->enter_ticks) > walk->export->kept.to_ns)
         return;
-    walk->first_ticks = MIN(walk->first_ticks, end.event.enter_ticks);
-    sorter_put(&walk->enclosing,
-               &(struct enclosing){end.event.enter_ticks, ~UNFINISHED, *end.event.signature});
+    const struct signature signature = {.site = call->site,
+                                        .object = call->object,
+                                        .peer = (int32_t)call->peer,
+                                        .tag = (int32_t)call->tag,
+                                        .call = (uint16_t)call->call,
+                                        .kind = EVENT_CALL};
+    walk->first_ticks = MIN(walk->first_ticks, call->enter_ticks);
+    sorter_put(&walk->enclosing, &(struct enclosing){call->enter_ticks, ~UNFINISHED, signature});
 }
 
 /* In a pruned copy, and after the trace window, events are missing on purpose. */
@@ -284,10 +291,9 @@ void slices_walk(struct export *export, struct links *links, const struct rank *
     sorter_open(&walk.enclosing, export->worker, sizeof(struct enclosing), 2);
     const struct analysed_location *location =
         analysed_location_of(export->trace, rank->number, thread->thread);
-    if (location && location->blocks) {
+    if (location && location->blocks)
         find_enclosing(&walk, location);
-        note_unfinished_call(&walk, location);
-    }
+    note_unfinished_call(&walk, thread);
     walk.next_enclosing = sorter_next(&walk.enclosing);
     walk.latest_ticks = 0;
 
