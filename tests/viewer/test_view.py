@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from page_reader import Page
+
 
 def test_the_summary_ends_with_the_command_only_if_there_is_a_timeline(site, recorded_relay,
                                                                        tmp_path):
@@ -45,3 +47,28 @@ def test_a_failed_write_says_why_and_leaves_nothing(site, relay, tmp_path):
     assert "cannot write" in done.stderr
     assert (tmp_path / "page.html").read_bytes() == earlier
     assert sorted(os.listdir(tmp_path)) == ["page.html", "relay"]
+
+
+def test_a_part_of_the_time_and_a_page_without_room_have_the_slices_of_a_whole_page(site, tmp_path):
+    def page(*options):
+        site.command("view", run.folder, "-o", tmp_path / "page.html", *options)
+        return Page(tmp_path / "page.html")
+
+    def calls_in(shown, times):
+        """Without the parts of calls, which have the time of none."""
+        return {track: [one for one in shown.tracks[track] if one["count"] and any(
+            one["to_ns"] > from_ns and one["from_ns"] < to_ns for from_ns, to_ns in times)]
+            for track in whole.tracks if track[2] in ("calls", "waits", "path")}
+
+    run = site.profile(tmp_path, 2, site.build("life.c"), "ring", 12000,
+                       variables={"OMPI_MCA_mpi_yield_when_idle": "1"})
+    whole = page()
+    calls = whole.tracks[0, 0, "calls", 0]
+    time = calls[len(calls) // 2]["from_ns"], calls[len(calls) // 2 + 3000]["from_ns"]
+    part = page(f"--from={time[0] / 1e9:.9f}", f"--to={time[1] / 1e9:.9f}")
+    assert calls_in(part, [time]) == calls_in(whole, [time])
+
+    small = page("--max-size=512K")
+    assert 0 < len(small.tracks[0, 0, "calls", 0]) < len(calls)
+    assert calls_in(small, small.manifest["detailed"]) == calls_in(
+        whole, small.manifest["detailed"])
