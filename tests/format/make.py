@@ -1,4 +1,4 @@
-"""Makes the stored runs of a new format version. Usage, as root: make.py PREFIX NAME
+"""Stores runs, with what the same build says of them. Usage, as root: make.py PREFIX NAME
 
 It writes NAME.tar.xz beside itself. The jobs run under a host name and in folders of their own, so
 that the archive tells nothing of the machine."""
@@ -13,6 +13,11 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent))
+
+from format.answers import QUESTIONS, Asker  # noqa: E402
+from harness import Site  # noqa: E402
+
 WORK = Path("/opt/example")
 PREFIX = Path("/opt/mpiprof")
 MPIPROF = PREFIX / "bin/mpiprof"
@@ -26,8 +31,15 @@ JOBS = [
     ("annotations", 2, "./annotated everything"),
     ("deadlocked", 3, "--mapping folder ./hangs missed_collective 5"),
     ("deadlocked-remote", 2, "--mapping memory ./hangs halo_without_a_receive 5"),
+    ("varied", 3, "./viewed"),
+    ("flows", 2, "./queues sleep"),
+    ("one-sided", 2, "./late post"),
+    ("killed", 2, "--mapping folder ./endings kill one 5"),
     ("killed-profile", 2, "--mapping memory --mode profile ./endings kill one 5000"),
 ]
+# The name, the run that it is cut from, and the options of `mpiprof prune`.
+COPIES = [("pruned", "varied", "--ranks 0-1 --from 50ms"),
+          ("pruned-killed", "killed", "--to 500ms")]
 
 
 def run(*command):
@@ -40,10 +52,10 @@ def settle_in(prefix):
     shutil.copytree(prefix, PREFIX, symlinks=True)
     shutil.copytree(HERE.parent / "programs", WORK)
     run("strip", "--strip-debug", PREFIX / "lib/libmpiprof.so")
-    for program in "annotated", "endings", "hangs":
+    for program in "annotated", "endings", "hangs", "late", "queues", "viewed":
         run("mpicc", "-O1", "-g", "-D_GNU_SOURCE", "-pthread", "-rdynamic", f"-I{PREFIX}/include",
             "-o", program, f"{program}.c", f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib",
-            "-lmpiprof", "-lm")
+            "-lmpiprof", "-lm", "-DLAST_CALLS=10")
 
 
 def record(name, ranks, arguments):
@@ -60,6 +72,17 @@ def record(name, ranks, arguments):
     (WORK / name / "summary.txt").unlink()
 
 
+def ask_all(name):
+    """Asks of a copy, so that the run stays as it is."""
+    site = Site(PREFIX, Path("/usr/bin"), WORK, None)
+    site.environment = ENVIRONMENT
+    scratch = WORK / "asked" / name
+    for needed in {name, "finished"}:
+        shutil.copytree(WORK / needed, scratch / needed)
+    asker = Asker(site, scratch / name, scratch)
+    return {question: getattr(asker, question)() for question in QUESTIONS}
+
+
 def anonymous(member):
     member.uid = member.gid = member.mtime = 0
     member.uname = member.gname = ""
@@ -71,10 +94,15 @@ def main():
     if len(sys.argv) == 3:
         os.execvp("unshare", ["unshare", "--uts", "--mount", sys.executable, *sys.argv, "inside"])
     settle_in(prefix)
-    with tarfile.open(HERE / f"{name}.tar.xz", "x:xz") as archive:
-        for job in JOBS:
-            record(*job)
-            archive.add(WORK / job[0], f"{name}/{job[0]}", filter=anonymous)
+    for job in JOBS:
+        record(*job)
+    for copy, original, options in COPIES:
+        run(MPIPROF, "prune", original, "-o", copy, *options.split())
+    names = [row[0] for row in JOBS + COPIES]
+    (WORK / "answers.json").write_text(json.dumps({each: ask_all(each) for each in names}))
+    with tarfile.open(HERE / f"{name}.tar.xz", "x:xz", preset=9) as archive:
+        for each in [*names, "answers.json"]:
+            archive.add(WORK / each, f"{name}/{each}", filter=anonymous)
 
 
 if __name__ == "__main__":

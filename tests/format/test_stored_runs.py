@@ -1,11 +1,15 @@
-"""Every build must give the figures that the build which made a stored run gave."""
+"""Every build must give the figures that the build which made a stored run gave.
+
+Commit 6ea8865 made the archive of that name. The other is older, and has only summaries."""
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
 
+from format.answers import QUESTIONS, REFUSED, Asker
 from harness import Run
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
@@ -20,30 +24,48 @@ FIGURES = {
     "calls": "name calls bytes total_s min_s max_s per_rank",
     "sites": "call function file line calls total_s",
 }
+# The keys and tables of an answer that are sentences.
+WORDS = {"findings", "warnings", "detail"}
 
 
-def assert_same(found, stored, keys=None):
+def assert_same(found, stored, keys=None, where=(), seconds=2e-9):
     """Later builds may add keys."""
     if isinstance(stored, dict):
-        for key in keys.split() if keys else stored:
-            assert_same(found[key], stored[key])
+        for key in keys.split() if keys else stored.keys() - WORDS:
+            assert key in found, where
+            assert_same(found[key], stored[key], None, (*where, key), seconds)
     elif isinstance(stored, list):
-        assert len(found) == len(stored)
-        for one, other in zip(found, stored):
-            assert_same(one, other, keys)
+        assert len(found) == len(stored), where
+        for index, (one, other) in enumerate(zip(found, stored)):
+            assert_same(one, other, keys, (*where, index), seconds)
+    elif isinstance(stored, float):
+        assert found == pytest.approx(stored, rel=1e-6, abs=seconds), where
     else:
-        assert found == pytest.approx(stored, rel=1e-6, abs=2e-9)
+        assert found == stored, where
 
 
 @pytest.fixture(scope="module")
-def runs(site, tmp_path_factory):
-    """Each run merged afresh, with the summary that it came with."""
+def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
     for archive in ARCHIVES:
         with tarfile.open(archive) as contents:
             contents.extractall(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def answers(unpacked):
+    """For the folder of each run, what its own build said to each question."""
+    return {path.parent / name: said for path in unpacked.glob("*/answers.json")
+            for name, said in json.loads(path.read_text()).items()}
+
+
+@pytest.fixture(scope="module")
+def runs(site, unpacked, tmp_path_factory):
+    """Each run without answers, merged afresh, with the summary that it came with."""
+    folder = shutil.copytree(unpacked / "format-1", tmp_path_factory.mktemp("merged") / "format-1")
     pairs = {}
-    for path in folder.glob("*/*"):
+    for path in folder.iterdir():
         stored = json.loads((path / "summary.json").read_text())
         site.command("report", path)
         site.command("merge", path)
@@ -51,11 +73,11 @@ def runs(site, tmp_path_factory):
     return pairs
 
 
-def test_the_format_that_is_written_has_a_stored_run(site, tmp_path, runs):
+def test_the_format_that_is_written_has_a_stored_run(site, tmp_path, unpacked):
     site.command("run", "--dir", "run", "--merge", "off", site.build("life.c"), "ring",
                  folder=tmp_path)
     version = (tmp_path / "run/run").read_text().splitlines()[1].replace(" ", "-")
-    assert f"{version}/finished" in runs
+    assert (unpacked / version / "finished").is_dir()
 
 
 def test_the_figures_stay_the_same(runs):
@@ -78,3 +100,32 @@ def test_format_1_holds_what_its_programs_did(runs):
     assert deadlocked.summary["deadlock"]["ranks"] == [0, 2]
     assert remote.summary["deadlock"]["ranks"] == [0, 1]
     assert profile.counts()["MPI_Send"] == 10000 and "simmer" in profile.rows("functions")
+
+
+def test_commit_6ea8865_left_finished_killed_and_pruned_runs_and_answered_on_each(answers):
+    said = {path.name: one for path, one in answers.items() if "6ea8865" in path.parent.name}
+    facts = [one["report"]["run"] for one in said.values()]
+    assert {(run["complete"], "pruned" in run) for run in facts} == {
+        (True, False), (False, False), (True, True), (False, True)}
+    assert REFUSED not in said["varied"]["whatif"].values()
+    for name in "varied", "killed":
+        assert REFUSED not in [*said[name].values(), *said[name]["dump"].values(),
+                               *said[name]["backtrace"].values()]
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_each_command_answers_as_the_runs_own_build_did(site, answers, tmp_path, question):
+    """Each is the first command that its copy of the run sees."""
+    if question == "otf2" and "not in this build" in site.command("export", "--help").stdout:
+        pytest.skip("needs a build with OTF2")
+    assert answers
+    for path, said in answers.items():
+        scratch = tmp_path / path.parent.name / path.name
+        for name in {path.name, "finished"}:
+            shutil.copytree(path.parent / name, scratch / name)
+        found = getattr(Asker(site, scratch / path.name, scratch), question)()
+        # A replay rounds each interval that it changes.
+        assert_same(found, said[question], where=(path.name,),
+                    seconds=1e-8 if question == "whatif" else 2e-9)
+        if question in ("view", "folded") and found != REFUSED:
+            assert found.keys() == said[question].keys(), path.name

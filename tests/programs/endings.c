@@ -11,7 +11,9 @@
 #include "common.h"
 #include "patience.h"
 
+#ifndef LAST_CALLS
 #define LAST_CALLS 1000
+#endif
 
 /* Linux's clock of the CPU time that its ticks have charged to the calling thread. */
 #define CLOCK_THREAD_TICKS ((clockid_t)-4)
