@@ -238,6 +238,74 @@ TEST(a_communicator_that_allows_overtaking_is_ambiguous)
     assert_links(built, "10>100-100? 20>200-200?", 0, 0);
 }
 
+enum {
+    MESSAGES = 3000,
+    TAGS = 3,
+    STEP_TICKS = 4 * CALL_TICKS
+};
+
+struct message {
+    int32_t tag;
+    bool races;
+    uint64_t send_ticks, post_ticks, wait_ticks, request;
+};
+
+/* Some sends overlap the one before, from the other thread. */
+static void send_randomly(struct built_run *built, struct message *messages, uint64_t *random)
+{
+    for (size_t i = 0; i < MESSAGES; i++) {
+        struct message *message = &messages[i];
+        const bool overlaps = i % 2 && random_below(random, 2);
+        *message = (struct message){(int32_t)random_below(random, TAGS),
+                                    .send_ticks = overlaps ? message[-1].send_ticks + 1
+                                                           : STEP_TICKS * (i + 1)};
+        if (overlaps && message->tag == message[-1].tag)
+            message->races = message[-1].races = true;
+        call(&built->ranks[0].threads[overlaps], CALL_SEND, 1, message->tag, message->send_ticks);
+    }
+}
+
+/* Receives are posted in the order of the sends, and completed in any. */
+static void receive_randomly(struct built_run *built, struct message *messages, size_t most_open,
+                             uint64_t *random)
+{
+    static struct message *open[MESSAGES];
+    size_t open_count = 0;
+    uint64_t now = 0;
+    for (size_t i = 0; i < MESSAGES || open_count;) {
+        now += STEP_TICKS;
+        if (i < MESSAGES && open_count <= random_below(random, most_open)) {
+            struct message *message = open[open_count++] = &messages[i++];
+            message->request = post_at(built, 0, message->tag, message->post_ticks = now);
+            continue;
+        }
+        struct message **chosen = &open[random_below(random, open_count)];
+        complete(main_thread(built, 1), (*chosen)->request, 0, (*chosen)->tag, now);
+        (*chosen)->wait_ticks = now;
+        *chosen = open[--open_count];
+    }
+}
+
+TEST(long_channels_with_races_and_many_open_requests)
+{
+    static struct message messages[MESSAGES];
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        struct built_run *built = built_create(2);
+        struct buffer links = {0};
+        uint64_t random = seed;
+        send_randomly(built, messages, &random);
+        receive_randomly(built, messages, (size_t)1 << seed, &random);
+        for (int32_t tag = 0; tag < TAGS; tag++)
+            for (const struct message *each = messages; each < messages + MESSAGES; each++)
+                if (each->tag == tag)
+                    buffer_format(&links, "%s%d>%d-%d%s", links.size ? " " : "",
+                                  (int)each->send_ticks, (int)each->post_ticks,
+                                  (int)each->wait_ticks, each->races ? "?" : "");
+        assert_links(built, buffer_text(&links), 0, 0);
+        buffer_free(&links);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -254,6 +322,7 @@ int main(void)
         cmocka_unit_test(a_receive_may_stay_open_all_run),
         cmocka_unit_test(what_has_no_partner_is_counted),
         cmocka_unit_test(a_communicator_that_allows_overtaking_is_ambiguous),
+        cmocka_unit_test(long_channels_with_races_and_many_open_requests),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "support/testing.h"
+#include "trace/walk.h"
 
 static struct chunk original, decoded;
 
@@ -140,6 +141,56 @@ TEST(indexes_must_stay_within_the_chunk)
     assert_false(chunk_is_sound(&original));
 }
 
+struct skipping {
+    uint64_t random, wanted;
+    struct event seen[CHUNK_ROWS]; /* By a plain walk. */
+    bool is_visited[CHUNK_ROWS], is_wanted[CHUNK_ROWS];
+};
+
+static void note_event(void *context, const struct event *event)
+{
+    ((struct skipping *)context)->seen[event->id - original.first_event] = *event;
+}
+
+static void compare_event(void *context, const struct event *event)
+{
+    struct skipping *skipping = context;
+    const size_t row = event->id - original.first_event;
+    const struct event *expected = &skipping->seen[row];
+    assert_int_equal(event->call_id, expected->call_id);
+    assert_int_equal(event->enter_ticks, expected->enter_ticks);
+    assert_int_equal(event->exit_ticks, expected->exit_ticks);
+    assert_int_equal(event->value_count, expected->value_count);
+    assert_true(!event->value_count || event->values == expected->values);
+    assert_false(skipping->is_visited[row]);
+    skipping->is_visited[row] = true;
+    if (event->id == skipping->wanted) {
+        skipping->is_wanted[expected->call_id - original.first_event] = true;
+        skipping->wanted += 1 + random_below(&skipping->random, 30);
+    }
+}
+
+TEST(a_walk_that_skips_visits_just_the_wanted_calls_and_the_last)
+{
+    static struct skipping skipping;
+    for (uint64_t seed = 1; seed <= 30; seed++) {
+        const uint32_t rows = 1000;
+        fill(seed, rows, 40);
+        original.signatures[row_signature(original.rows[0])].flags &= ~(uint32_t)FLAG_PART;
+        memset(&skipping, 0, sizeof skipping);
+        skipping.random = seed;
+        skipping.wanted = original.first_event + seed - 1;
+        struct event latest = {0};
+        walk_chunk(&original, &latest, note_event, &skipping);
+        skipping.is_wanted[latest.call_id - original.first_event] = true;
+        walk_chunk_to(&original, &(struct event){0}, &skipping.wanted, compare_event, &skipping);
+        assert_true(skipping.wanted >= original.first_event + rows);
+        for (size_t row = 0; row < rows; row++)
+            assert_int_equal(skipping.is_visited[row],
+                             skipping.is_wanted[skipping.seen[row].call_id - original.first_event]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +199,7 @@ int main(void)
         cmocka_unit_test(a_payload_that_is_cut_is_refused),
         cmocka_unit_test(an_unknown_column_is_skipped),
         cmocka_unit_test(indexes_must_stay_within_the_chunk),
+        cmocka_unit_test(a_walk_that_skips_visits_just_the_wanted_calls_and_the_last),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
