@@ -69,13 +69,14 @@ HOT const uint64_t **take(struct merger *merger, size_t key_words)
     struct head top = *heap;
     size_t rival = count > 2 && row_precedes(heap[2].row, heap[1].row, key_words) ? 2 : 1;
     if (count == 1 || !row_precedes(heap[rival].row, top.reader->end - 1, key_words)) {
-        heap->row = top.reader->end;
+        const size_t rows = (size_t)(top.reader->end - top.row);
+        heap->row += rows;
 #pragma GCC unroll 8
-        for (; top.row < heap->row; top.row++)
-            *taken++ = top.row;
-        return taken;
+        for (size_t i = 0; i < rows; i++)
+            taken[i] = top.row + i;
+        return taken + rows;
     }
-    while (taken < merger->taken + COUNT_OF(merger->taken)) {
+    for (const uint64_t **const full = taken + MAX_LISTED_ROWS; taken < full;) {
         *taken++ = top.row++;
         if (UNLIKELY(top.row == top.reader->end))
             break;
@@ -83,6 +84,10 @@ HOT const uint64_t **take(struct merger *merger, size_t key_words)
             continue;
         const struct head beaten = top;
         top = heap[rival];
+        if (count == 2) {
+            heap[1] = beaten;
+            continue;
+        }
         sift_down(heap, count, rival, beaten, key_words);
         rival = count > 2 && row_precedes(heap[2].row, heap[1].row, key_words) ? 2 : 1;
     }

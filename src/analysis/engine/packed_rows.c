@@ -23,6 +23,10 @@ enum coding {
 
 typedef uint64_t vector __attribute__((vector_size(32), aligned(1), may_alias));
 
+/* How many fields a word may hold. Each has loops of its own, whose shifts are constant. */
+#define EACH_DENSITY(apply)                                                                        \
+    apply(1) apply(2) apply(3) apply(4) apply(5) apply(6) apply(8) apply(16) apply(32)
+
 #define ANY_BITS(words) ((words)[0] | (words)[1] | (words)[2] | (words)[3])
 
 struct column {
@@ -34,7 +38,7 @@ struct column {
 struct steps {
     uint64_t mean;
     uint64_t bits; /* Its highest set bit is the one that a sign needs. */
-    vector differences[BLOCK_VECTORS];
+    vector differences[COLUMN_WORDS / VECTOR_WORDS];
 };
 
 HOT vector *vectors_of(struct column column)
@@ -70,37 +74,61 @@ HOT uint64_t bias_for(unsigned field_bits)
     return UINT64_C(1) << (field_bits - 1);
 }
 
-/* The first steps go into the lowest field of each word, the next into the field above, and so on.
- */
-HOT uint8_t *put_steps(struct column column, const struct steps *steps, uint8_t *out)
+/* Zero if there is nothing to store. */
+HOT unsigned density_for(uint64_t bits)
 {
-    const unsigned fields = steps->bits ? 64U / (64U - (unsigned)__builtin_clzll(steps->bits)) : 0;
+    const unsigned most = bits ? 64U / (64U - (unsigned)__builtin_clzll(bits)) : 0;
+    return most <= 6 ? most : most < 8 ? 6 : most < 16 ? 8 : most < 32 ? 16 : 32;
+}
+
+HOT void put_fields(const vector *next, vector *packed, size_t size, unsigned fields)
+{
+    const unsigned field_bits = 64 / fields;
+    uint64_t biases = 0;
+#pragma GCC unroll 32
+    for (unsigned i = 0; i < fields; i++)
+        biases |= bias_for(field_bits) << i * field_bits;
+    for (const vector *end = packed + size; packed < end; packed++) {
+        vector words = *next++ + biases;
+#pragma GCC unroll 32
+        for (unsigned i = 1; i < fields; i++)
+            words += *next++ << i * field_bits;
+        *packed = words;
+    }
+}
+
+/* `next` is the vector before the first that it fills. */
+HOT void take_fields(const vector *packed, size_t size, uint64_t mean, vector *next,
+                     unsigned fields)
+{
+    const unsigned field_bits = 64 / fields;
+    const uint64_t greatest = mean + bias_for(field_bits);
+    vector words = *next;
+    for (const vector *end = packed + size; packed < end; packed++) {
+        const vector all = *packed;
+#pragma GCC unroll 32
+        for (unsigned i = 0; i < fields; i++)
+            *++next = words += greatest - (all >> i * field_bits & UINT64_MAX >> (64 - field_bits));
+    }
+}
+
+HOT uint8_t *put_steps(struct column column, struct steps *steps, uint8_t *out)
+{
+    const unsigned fields = density_for(steps->bits);
     for (size_t i = 1; i < VECTOR_WORDS; i++)
         out = varint_write(out, zigzag(column.words[i] - column.words[i - 1]));
     out = varint_write(out, zigzag(steps->mean));
     *out++ = (uint8_t)fields;
     if (!fields)
         return out;
-    const unsigned field_bits = 64 / fields;
-    const size_t count = column.vectors - 1;
-    const size_t size = (count + fields - 1) / fields;
-    const vector *const end = steps->differences + count;
-    vector *packed = (vector *)out;
-    uint64_t biases = 0;
-    for (unsigned i = 0; i < fields; i++)
-        biases |= bias_for(field_bits) << i * field_bits;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < size; i++)
-        packed[i] = steps->differences[i] + biases;
-    unsigned shift = field_bits;
-    for (const vector *next = steps->differences + size; next < end; shift += field_bits) {
-        const size_t part = MIN(size, (size_t)(end - next));
-#pragma GCC unroll 4
-        for (size_t i = 0; i < part; i++)
-            packed[i] += next[i] << shift;
-        next += part;
-    }
-    return (uint8_t *)(packed + size);
+    const size_t size = (column.vectors - 1 + fields - 1) / fields;
+    for (size_t i = column.vectors - 1; i < size * fields; i++)
+        steps->differences[i] = (vector){0};
+#define PUT(density)                                                                               \
+    if (fields == (density))                                                                       \
+        put_fields(steps->differences, (vector *)out, size, density);
+    EACH_DENSITY(PUT)
+    return out + size * sizeof(vector);
 }
 
 HOT void take_steps(struct cursor *in, struct column column, uint64_t first)
@@ -110,28 +138,24 @@ HOT void take_steps(struct cursor *in, struct column column, uint64_t first)
     for (size_t i = 1; i < VECTOR_WORDS; i++)
         words[i] = first += unzigzag(cursor_varint(in));
     const uint64_t mean = unzigzag(cursor_varint(in));
-    const unsigned fields = (unsigned)(cursor_varint(in) % 65);
-    vector *next = vectors_of(column);
-    vector *const end = next + column.vectors;
-    *next++ = words;
+    const uint64_t fields = cursor_varint(in);
+    vector *vectors = vectors_of(column);
+    *vectors = words;
     if (!fields) {
 #pragma GCC unroll 8
-        for (; next < end; next++)
-            *next = words += mean;
+        for (size_t i = 1; i < column.vectors; i++)
+            vectors[i] = words += mean;
         return;
     }
     const size_t size = (column.vectors - 1 + fields - 1) / fields;
     const vector *packed = (const vector *)cursor_take(in, size * sizeof *packed).next;
-    const unsigned field_bits = 64 / fields;
-    const uint64_t mask = UINT64_MAX >> (64 - field_bits);
-    const uint64_t greatest = mean + bias_for(field_bits);
-    for (unsigned shift = 0; next < end && !in->failed; shift += field_bits) {
-        const size_t part = MIN(size, (size_t)(end - next));
-#pragma GCC unroll 4
-        for (size_t i = 0; i < part; i++)
-            next[i] = words += greatest - (packed[i] >> shift & mask);
-        next += part;
+#define TAKE(density)                                                                              \
+    if (fields == (density) && !in->failed) {                                                      \
+        take_fields(packed, size, mean, vectors, density);                                         \
+        return;                                                                                    \
     }
+    EACH_DENSITY(TAKE)
+    in->failed = true;
 }
 
 /* Fills in each word's position among the values, of which the first word is the first. Returns

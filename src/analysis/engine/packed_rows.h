@@ -14,7 +14,9 @@
 
 #define PACKED_MAX_COLUMNS ((size_t)18)
 #define BLOCK_ROWS ((size_t)256)
-#define COLUMN_WORDS (BLOCK_ROWS + 8) /* So that a row's words fall into different cache sets. */
+
+/* Unpacking may overrun into the spare words, which also put a row's into different cache sets. */
+#define COLUMN_WORDS (BLOCK_ROWS + 24)
 
 #define PACKED_MAX_BYTES(rows, columns) (((rows) + 12) * (columns) * sizeof(uint64_t))
 
