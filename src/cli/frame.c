@@ -1,6 +1,6 @@
 #include "cli/frame.h"
 
-#include "live/standing.h"
+#include "live/job_status.h"
 #include "output/common/figures.h"
 #include "output/common/grid.h"
 #include "output/common/sentences.h"
@@ -111,7 +111,7 @@ enum job_state framer_draw(struct framer *framer, size_t lines, bool to_the_end,
         name_code_addresses(framer);
         struct run_summary summary = {0};
         struct arena arena = {0};
-        standing_of_watch(&framer->watch, &framer->symbols, &summary, &arena);
+        job_status_of_watch(&framer->watch, &framer->symbols, &summary, &arena);
         report_hang(&summary, out);
         report_recent(&summary, MIN(lines / 4, MAX_ACTIVITIES), out);
         const size_t used = text_lines(out, start) + FRAME_LINES;

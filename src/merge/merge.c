@@ -4,7 +4,7 @@
 
 #include "analysis/steps/steps.h"
 #include "analysis/summary/build.h"
-#include "live/standing.h"
+#include "live/job_status.h"
 #include "merge/summary_files.h"
 #include "output/report/findings.h"
 #include "output/report/text.h"
@@ -19,7 +19,7 @@ static void add_standing(struct run_summary *fresh, struct summary *facts, const
         fresh->deadlock = merged->summary->deadlock;
         fresh->live = merged->summary->live;
     } else if (!fresh->run.complete) {
-        standing_of_run(run, &facts->symbols, fresh, &merged->arena);
+        job_status_of_run(run, &facts->symbols, fresh, &merged->arena);
     }
 }
 

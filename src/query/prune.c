@@ -52,9 +52,12 @@ int prune_add_group(const struct run_summary *summary, const char *word, struct 
                     struct error *error)
 {
     const bool of_path = strcmp(word, groups[CRITICAL_PATH]) == 0;
-    if (of_path ? add_of_path(summary, ranks)
-                : add_of_clusters(summary, strcmp(word, groups[OUTLIERS]) == 0, ranks))
-        return 0;
+    const bool outliers = strcmp(word, groups[OUTLIERS]) == 0;
+    if (of_path ? add_of_path(summary, ranks) : add_of_clusters(summary, outliers, ranks))
+        return outliers && !ranks->count
+                   ? error_set(error,
+                               "the run has no outliers; choose with --ranks or another --keep")
+                   : 0;
     return error_set(
         error, "--keep %s needs `%s`, which the run's summary does not have; choose with --ranks",
         word, of_path ? "critical_path.ranks" : "clusters");

@@ -157,7 +157,7 @@ const struct setting setting_table[] = {
      "the source of timestamps; auto takes the processor's counter where the kernel does",
      parse_clock},
     {PREFIX "MAPPING", "mapping", "PLACE", "auto, folder or memory", "auto",
-     "where the newest events are held; auto takes the folder if its file system is local",
+     "where the newest events are held; auto takes the folder on ext4, XFS, tmpfs or overlayfs",
      parse_mapping},
     {PREFIX "COUNTERS", "counters", "LIST", "a short list such as PAPI_TOT_INS,PAPI_L2_TCM", "none",
      "PAPI events to count in each region", parse_counters},

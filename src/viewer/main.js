@@ -112,7 +112,7 @@ async function open() {
         showProblem("This browser is too old for the page. It needs one from 2023 or later.");
         return null;
     }
-    const run = await openRun([...document.querySelectorAll(".shelf")]);
+    const run = await openRun([...document.querySelectorAll(".blobs")]);
     const store = new Store();
     const app = {run, store, timeline: new Timeline(run, store)};
     showProblem("");

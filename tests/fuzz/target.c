@@ -8,7 +8,7 @@
 #include "analysis/engine/exchange_threads.h"
 #include "fuzz/parts.h"
 #include "fuzz/uses.h"
-#include "live/standing.h"
+#include "live/job_status.h"
 #include "merge/merge.h"
 #include "merge/stored.h"
 #include "output/common/sentences.h"
@@ -167,7 +167,7 @@ static void watch_twice(const struct run *run)
         watch_refresh(&watch, false);
         struct run_summary summary = {0};
         struct arena arena = {0};
-        standing_of_watch(&watch, &symbols, &summary, &arena);
+        job_status_of_watch(&watch, &symbols, &summary, &arena);
         report_hang(&summary, &text);
         report_recent(&summary, 10, &text);
         report_current_calls(&summary, 2, &text);

@@ -22,7 +22,7 @@ OWN(json_object_iter_next)
 OWN(ZSTD_compressBound)
 OWN(ZSTD_compressStream2)
 OWN(unw_backtrace)
-OWN(admit)
+OWN(reentry_filter_begin)
 OWN(complain)
 
 void show(void);
@@ -32,7 +32,7 @@ void show(void)
     puts(json_object_get(42));
     puts(ZSTD_compressBound(42));
     puts(unw_backtrace(42));
-    puts(admit(42));
+    puts(reentry_filter_begin(42));
 }
 
 #elif defined(NEWER_VERSION)

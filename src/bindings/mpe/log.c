@@ -61,7 +61,8 @@ int MPE_Finish_log(const char *name)
     if (speaks && folder)
         complain("the MPE log \"%s\" is part of the run in %s", name ? name : "", folder);
     else if (speaks)
-        complain("the MPE log \"%s\" was not recorded.", name ? name : "");
+        complain("the MPE log \"%s\" was not recorded; try starting the program with mpiprof run",
+                 name ? name : "");
     return MPE_LOG_OK;
 }
 

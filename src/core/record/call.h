@@ -18,7 +18,7 @@ struct call {
     int32_t peer, tag;
     uint32_t flags; /* For all of its events. */
     uint16_t id;
-    bool slow;  /* It came in through admit(). */
+    bool slow;  /* It came in through reentry_filter_begin(). */
     int result; /* Zero for success. */
 };
 
@@ -30,12 +30,12 @@ HOT void call_prepare(struct call *call, uint16_t id)
     call->id = id;
 }
 
-HOT void call_adopt(struct call *call, struct reentry_filter reentry_filter)
+HOT void call_adopt(struct call *call, struct filtered_call filtered)
 {
-    call->recorder = reentry_filter.recorder;
-    call->return_address = reentry_filter.return_address;
-    call->site = reentry_filter.site;
-    call->flags = reentry_filter.flags;
+    call->recorder = filtered.recorder;
+    call->return_address = filtered.return_address;
+    call->site = filtered.site;
+    call->flags = filtered.flags;
     call->slow = true;
 }
 
@@ -77,7 +77,7 @@ HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, struct cal
 {
     call_prepare(call, id);
     if (UNLIKELY(!quick)) {
-        call_adopt(call, admit(entry, id, caller.return_address, caller.frame));
+        call_adopt(call, reentry_filter_begin(entry, id, caller.return_address, caller.frame));
         return call->recorder != NULL;
     }
     call->recorder = quick;

@@ -139,25 +139,26 @@ static uint64_t application_address(struct recorder *recorder, enum entry entry,
 }
 
 /* False if mpi4py made the call for its own ends. */
-static bool place_in_python(struct reentry_filter *reentry_filter, uint16_t id)
+static bool place_in_python(struct filtered_call *filtered, uint16_t id)
 {
     uint64_t site = python_call_site();
     if (catalog.calls[id].class == CLASS_LOCAL) {
-        reentry_filter->site = site;
-        reentry_filter->return_address = 0; /* A stack would keep it from being taken back. */
+        filtered->site = site;
+        filtered->return_address = 0; /* A stack would keep it from being taken back. */
         return site && !python_communicates(site);
     }
     if (site) {
         python_mark_communicating(site);
-        recorder_take_back(reentry_filter->recorder, site, catalog.calls);
+        recorder_take_back(filtered->recorder, site, catalog.calls);
     }
-    reentry_filter->site = site ? site : code_address_now(reentry_filter->return_address);
+    filtered->site = site ? site : code_address_now(filtered->return_address);
     return true;
 }
 
-struct reentry_filter admit(enum entry entry, uint16_t id, uint64_t return_address, uintptr_t frame)
+struct filtered_call reentry_filter_begin(enum entry entry, uint16_t id, uint64_t return_address,
+                                          uintptr_t frame)
 {
-    static const struct reentry_filter refusal;
+    static const struct filtered_call refusal;
     /* A tail call inside MPI seems to come from the adapter. So does that of a binding, from its
      * stub. */
     if (!is_recording() || this_thread.starting ||
@@ -167,29 +168,27 @@ struct reentry_filter admit(enum entry entry, uint16_t id, uint64_t return_addre
     if (this_thread.muted || nested == MAX_NESTED ||
         (this_thread.internal && is_mpi_code(return_address)))
         return refusal;
-    struct reentry_filter reentry_filter = {.recorder = threads_attach()};
-    if (!reentry_filter.recorder)
+    struct filtered_call filtered = {.recorder = threads_attach()};
+    if (!filtered.recorder)
         return refusal;
-    reentry_filter.return_address =
-        application_address(reentry_filter.recorder, entry, id, return_address);
-    if (!reentry_filter.return_address)
+    filtered.return_address = application_address(filtered.recorder, entry, id, return_address);
+    if (!filtered.return_address)
         return refusal;
-    if (!python_is_caller(reentry_filter.return_address))
-        reentry_filter.site =
-            recorder_locate(reentry_filter.recorder, reentry_filter.return_address);
-    else if (!place_in_python(&reentry_filter, id))
+    if (!python_is_caller(filtered.return_address))
+        filtered.site = recorder_locate(filtered.recorder, filtered.return_address);
+    else if (!place_in_python(&filtered, id))
         return refusal;
 
     pausing_note_caller();
     this_thread.ready = NULL;
     if (this_thread.frame) {
-        interrupted[nested] = reentry_filter.recorder->slot->current;
+        interrupted[nested] = filtered.recorder->slot->current;
         set_nested(nested + 1);
-        reentry_filter.flags = FLAG_NESTED;
+        filtered.flags = FLAG_NESTED;
     } else {
         this_thread.frame = frame;
     }
-    return reentry_filter;
+    return filtered;
 }
 
 void reentry_filter_end(uint32_t flags)

@@ -28,7 +28,7 @@ struct call_catalog {
 void reentry_filter_start(struct call_catalog calls);
 
 /* Without a recorder, the call is only passed on. */
-struct reentry_filter {
+struct filtered_call {
     struct recorder *recorder;
     uint64_t return_address; /* Zero if the call should get no stack. */
     uint64_t site;
@@ -36,8 +36,8 @@ struct reentry_filter {
 };
 
 /* `frame` is an address in the wrapper's own stack frame. */
-struct reentry_filter admit(enum entry entry, uint16_t id, uint64_t return_address, uintptr_t frame)
-    OFFERED(admit);
+struct filtered_call reentry_filter_begin(enum entry entry, uint16_t id, uint64_t return_address,
+                                          uintptr_t frame) OFFERED(reentry_filter_begin);
 
 /* Ends a call for which the filter returned these flags. */
 void reentry_filter_end(uint32_t flags) OFFERED(reentry_filter_end);

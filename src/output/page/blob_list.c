@@ -11,7 +11,7 @@
 /* Browsers neither run nor parse a script of an unknown type, and base64 cannot end one early. */
 #define PACK_START "<script type=\"application/x-pack\">"
 #define PACK_END "</script>\n"
-#define BLOB_LIST_START "<div class=\"shelf\" hidden>\n"
+#define BLOB_LIST_START "<div class=\"blobs\" hidden>\n"
 #define BLOB_LIST_END "</div>\n"
 
 struct pack {

@@ -99,10 +99,10 @@ static void add_costly_call(struct findings *findings)
         buffer_format(
             &findings->text,
             " For %.0f%% of their time in MPI, something else has the ranks' cores, so the "
-            "call may not be at fault. Free cores would save up to that.",
+            "call may not be at fault. Free cores would save at most that time.",
             100 * queued_share);
     } else {
-        buffer_format(&findings->text, " Fewer or cheaper calls would save up to that.");
+        buffer_format(&findings->text, " Fewer or cheaper calls would save at most that time.");
         put_costliest_site(findings, name);
     }
     add_finding(findings, time_s, name, NULL);

@@ -152,11 +152,11 @@ export class Item {
 }
 
 /**
- * A shelf's items, each with its keys.
+ * The items of a blob list, each with its keys.
  * @param {Element} element
  * @param {number} keyCount
  */
-export async function readShelf(element, keyCount) {
+export async function readBlobList(element, keyCount) {
     const packs = [...element.children].map((child) => new Pack(child));
     const index = new Columns(await packs[packs.length - 1].load(), 0);
     return index

@@ -2,7 +2,7 @@
 
 import {Columns} from "./columns.js";
 import {Labels} from "./labels.js";
-import {readShelf} from "./packs.js";
+import {readBlobList} from "./packs.js";
 import {Chunk, Tile, Track} from "./tracks.js";
 
 /**
@@ -152,10 +152,10 @@ export class Run {
     }
 }
 
-/** @param {Element[]} shelves The manifest's, that of the chunks, and one for each level. */
+/** @param {Element[]} blobLists The manifest's, that of the chunks, and one for each level. */
 export async function openRun([front, detail, ...levels]) {
     const [text, ...tables] = await Promise.all(
-        (await readShelf(front, 0)).map(async ({pack, offset}) =>
+        (await readBlobList(front, 0)).map(async ({pack, offset}) =>
             (await pack.load()).subarray(offset),
         ),
     );
@@ -164,16 +164,16 @@ export async function openRun([front, detail, ...levels]) {
         manifest,
         tables.map((bytes) => new Columns(bytes, 0)),
     );
-    for (const {pack, offset, keys} of await readShelf(detail, 6)) {
+    for (const {pack, offset, keys} of await readBlobList(detail, 6)) {
         const track = run.tracks[keys[0]];
         track.chunks.push(new Chunk(pack, offset, track, keys.slice(1)));
     }
-    for (const [level, shelf] of levels.entries()) {
+    for (const [level, blobList] of levels.entries()) {
         for (const {
             pack,
             offset,
             keys: [track, number],
-        } of await readShelf(shelf, 2)) {
+        } of await readBlobList(blobList, 2)) {
             const tiles = (run.tracks[track].tiles[level] ??= new Map());
             tiles.set(number, new Tile(pack, offset, run, level, number));
         }

@@ -5,13 +5,13 @@
 void stub_enter(struct stub *stub, enum call_id id, void *return_address)
 {
     stub->outer = binding_enter(call_families[id], return_address, (uintptr_t)stub);
-    struct reentry_filter reentry_filter = {0};
+    struct filtered_call filtered = {0};
     if (call_table[id].class == CLASS_LOCAL)
-        reentry_filter = admit(ENTRY_MPI, id, (uintptr_t)return_address, (uintptr_t)stub);
-    stub->records = reentry_filter.recorder != NULL;
+        filtered = reentry_filter_begin(ENTRY_MPI, id, (uintptr_t)return_address, (uintptr_t)stub);
+    stub->records = filtered.recorder != NULL;
     if (stub->records) {
         call_prepare(&stub->call, id);
-        call_adopt(&stub->call, reentry_filter);
+        call_adopt(&stub->call, filtered);
         binding_served();
         call_start(&stub->call);
     }

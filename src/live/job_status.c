@@ -1,4 +1,4 @@
-#include "live/standing.h"
+#include "live/job_status.h"
 
 #include "live/hang.h"
 #include "live/recent.h"
@@ -140,8 +140,8 @@ static void add_meetings(struct live_summary *live, const struct accounts *accou
     LIST_SORT(arena, live->collectives, waited_s);
 }
 
-void standing_of_watch(const struct watch *watch, struct symbols *symbols,
-                       struct run_summary *summary, struct arena *arena)
+void job_status_of_watch(const struct watch *watch, struct symbols *symbols,
+                         struct run_summary *summary, struct arena *arena)
 {
     struct hang hang;
     hang_find(&hang, watch);
@@ -156,13 +156,13 @@ void standing_of_watch(const struct watch *watch, struct symbols *symbols,
     hang_free(&hang);
 }
 
-void standing_of_run(const struct run *run, struct symbols *symbols, struct run_summary *summary,
-                     struct arena *arena)
+void job_status_of_run(const struct run *run, struct symbols *symbols, struct run_summary *summary,
+                       struct arena *arena)
 {
     struct watch watch;
     if (watch_open(&watch, run, &(struct error){0}) == 0) {
         watch_refresh(&watch, true);
-        standing_of_watch(&watch, symbols, summary, arena);
+        job_status_of_watch(&watch, symbols, summary, arena);
     }
     watch_close(&watch);
 }
