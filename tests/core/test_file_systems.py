@@ -12,7 +12,7 @@ from harness import ROOT, Run, assert_all_linked, complaints
 from live.jobs import Job, build, flowing
 
 NFS, LUSTRE, GPFS, ZFS, TMPFS = "6969", "0bd00bd0", "47504653", "2fc12fc1", "01021994"
-ROUNDS = 60000  # Enough for the analysis to need scratch files.
+ROUNDS = 300000  # Enough for scratch files and the analysed trace to outgrow QUOTA.
 
 pytestmark = pytest.mark.unsanitized
 
@@ -63,7 +63,7 @@ def test_the_operations_of_a_rank_are_as_few_as_the_docs_say(site, tmp_path):
             assert [name for name, _, file in own if file == "ream"][-2:] == ["sync", "close"]
 
 
-def test_a_rank_whose_pulses_lag_is_not_called_silent(site, tmp_path):
+def test_a_rank_whose_heartbeats_lag_is_not_called_silent(site, tmp_path):
     """A stopped rank stands for one whose writes are still in its node's cache."""
     variables = {**disks(tmp_path, (tmp_path / "run", NFS, 0)), "LD_PRELOAD": str(mock(site))}
     with Job(site, tmp_path, "auto", 2, build(site, "life.c"), "stuck", 1,
@@ -157,6 +157,7 @@ def test_scratch_files_leave_a_tight_job_its_memory(original, tmp_path):
 @pytest.mark.parametrize("run, is_kept", [(SMALL, False), (QUOTA, False), ((NFS, 0), True)])
 def test_an_analysed_trace_moves_to_a_folder_that_has_room(site, original, tmp_path, run, is_kept):
     scene = Scene(original, tmp_path)
+    (scene.run.folder / "analysed").unlink()
     question = "backtrace", "run", "r1t0e100000", "--format=json"
     answer = json.loads(scene.command(ROOMY, run, ROOMY, *question).stdout)
     assert [path.name for path in scene.run.folder.glob("analysed*")] == ["analysed"] * is_kept

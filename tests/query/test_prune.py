@@ -82,6 +82,14 @@ def test_groups_come_from_the_summary(relay, group, ranks):
     assert kept_ranks(prune(relay, "--keep", group)) == ranks
 
 
+def test_a_run_without_outliers_says_so(relay):
+    clusters = [{"representative": 0, "ranks": "0-2", "outliers": []}]
+    (relay.folder / "summary.json").write_text(json.dumps({**relay.summary, "clusters": clusters}))
+    done = relay.site.command("prune", relay.folder, "-o", relay.folder / "no", "--keep=outliers",
+                              status=1)
+    assert "the run has no outliers" in done.stderr
+
+
 def test_what_would_be_wrong_on_a_copy_is_refused(relay):
     copy = prune(relay, "--to=20ms")
     for command, *rest in (["merge"], ["whatif", "--network=ideal"], ["dump", "collectives"],
