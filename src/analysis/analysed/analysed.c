@@ -13,8 +13,11 @@
 
 static struct analysed empty_trace(struct analysed_source source, struct error *error)
 {
-    return (struct analysed){source, ARRAY_OF(struct analysed_rank), ARRAY_OF(struct analysed_location),
-                             ARRAY_OF(struct analysed_block), .error = error,
+    return (struct analysed){source,
+                             ARRAY_OF(struct analysed_rank),
+                             ARRAY_OF(struct analysed_location),
+                             ARRAY_OF(struct analysed_block),
+                             .error = error,
                              .file = scratch_for(source.run, error)};
 }
 
@@ -115,7 +118,8 @@ bool analysed_load(struct analysed *trace, struct analysed_block *block)
     const bool is_read = unpack(trace, block) || (make_again(trace) && unpack(trace, block));
     if (!is_read || !block_decode(&slot->nodes, cursor_over(&trace->payload), block->count,
                                   trace->source.timeline, block->rank)) {
-        error_set(trace->error, memory_ran_out() ? "out of memory" : "the analysed trace cannot be read");
+        error_set(trace->error,
+                  memory_ran_out() ? "out of memory" : "the analysed trace cannot be read");
         return false;
     }
     slot->block = block;
