@@ -8,6 +8,8 @@
  * values apart. So a record may be wide and redundant, and still cost little. */
 #pragma once
 
+#include <string.h>
+
 #include "util/array.h"
 #include "util/buffer.h"
 #include "util/common.h"
@@ -40,7 +42,8 @@ HOT void row_store(uint64_t *row, const void *record, size_t record_bytes)
 /* Returns `record`. */
 HOT void *row_load(void *record, const uint64_t *row, size_t record_bytes)
 {
-    FOR_EACH_WORD(record_bytes, ((uint64_t *)record)[word] = row[word * COLUMN_WORDS]);
+    FOR_EACH_WORD(record_bytes,
+                  memcpy((uint64_t *)record + word, &row[word * COLUMN_WORDS], sizeof *row));
     return record;
 }
 

@@ -259,7 +259,7 @@ static void add_unlinked(struct matcher *matcher, const uint64_t *send_row,
         receive_row ? ROW_AS(struct message_end, receive_row) : NULL;
     if (send && receive)
         matcher->counts.half_traced += is_timed(send) || is_timed(receive);
-    else
+    else if (send || receive)
         add_lone(matcher, send ? send : receive, send);
     if (receive)
         tell_unlinked(receive, send ? UNLINKED_IN_THE_DARK : 0, visitor);
