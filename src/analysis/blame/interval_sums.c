@@ -42,22 +42,29 @@ static void add_own_wait(struct interval_sums *sums, const struct profile *late,
                    &(struct own_wait){late->group.path, sums->waited_in[slice - sums->slices], ns});
 }
 
+HOT void sum_slice(struct interval_sums *sums, uint64_t *prefix_sums,
+                   const struct time_slice *slice, uint64_t ns)
+{
+    prefix_sums[slice->activity] += ns;
+    for (size_t i = 0; UNLIKELY(slice->is_wait) && i < sums->open_late.count; i++) {
+        const struct profile *late =
+            profile_at(sums->profiles, *(size_t *)array_at(&sums->open_late, i));
+        add_own_wait(sums, late, slice, ns * late->open_long);
+    }
+}
+
 /* Brings the prefix sums up to a time within the batch, or its end. */
 static void sum_up_to(struct interval_sums *sums, uint64_t to_ns)
 {
     uint64_t *prefix_sums = sums->prefix_sums.items;
     const struct time_slice *slice = sums->summed_slice;
-    for (uint64_t from_ns = sums->summed_ns; from_ns < to_ns;) {
-        slice += slice[1].from_ns == from_ns;
-        const uint64_t ns = MIN(slice[1].from_ns, to_ns) - from_ns;
-        prefix_sums[slice->activity] += ns;
-        from_ns += ns;
-        for (size_t i = 0; slice->is_wait && i < sums->open_late.count; i++) {
-            const struct profile *late =
-                profile_at(sums->profiles, *(size_t *)array_at(&sums->open_late, i));
-            add_own_wait(sums, late, slice, ns * late->open_long);
-        }
-    }
+    uint64_t from_ns = sums->summed_ns;
+    if (from_ns >= to_ns)
+        return;
+    slice += slice[1].from_ns == from_ns;
+    for (; slice[1].from_ns < to_ns; from_ns = (++slice)->from_ns)
+        sum_slice(sums, prefix_sums, slice, slice[1].from_ns - from_ns);
+    sum_slice(sums, prefix_sums, slice, to_ns - from_ns);
     sums->summed_slice = slice;
     sums->summed_ns = to_ns;
 }
@@ -129,13 +136,15 @@ HOT void add_slices(struct interval_sums *sums, struct profile *profile,
     struct activity_time *times = profile_times(profile, sums->prefix_sums.count);
     if (UNLIKELY(!times))
         return;
+    const bool is_late = profile->kind == PROFILE_LATE;
     for (uint64_t from_ns = interval->from_ns;; from_ns = (++slice)->from_ns) {
-        const uint64_t to_ns = MIN(slice[1].from_ns, interval->to_ns);
-        const uint64_t ns = (to_ns - from_ns) * interval->count;
+        const bool is_last = slice[1].from_ns >= interval->to_ns;
+        const uint64_t ns =
+            ((is_last ? interval->to_ns : slice[1].from_ns) - from_ns) * interval->count;
         times[slice->activity].ns += ns;
-        if (UNLIKELY(slice->is_wait) && profile->kind == PROFILE_LATE)
+        if (UNLIKELY(slice->is_wait) && is_late)
             add_own_wait(sums, profile, slice, ns);
-        if (to_ns == interval->to_ns)
+        if (is_last)
             return;
     }
 }

@@ -39,14 +39,6 @@ void edges_route(struct edges *edges, const struct edge *edge)
     route_edge(edges, edge);
 }
 
-void edges_send(struct edges *edges, struct shuffle *shuffle, const struct edge *edge)
-{
-    if (worker_owns(edges->worker, edge->rank))
-        edges_deliver(edges, edge);
-    else
-        shuffle_send(shuffle, worker_owning(edges->worker, (uint32_t)edge->rank), edge);
-}
-
 /* False if it is of no use. A link is of use to a backtrace, whatever the times. */
 HOT bool make_edge(const struct edges *edges, const struct dependency *on, struct tie_times times,
                    struct edge *edge)

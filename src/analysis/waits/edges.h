@@ -106,4 +106,10 @@ HOT void edges_deliver(void *context, const void *record)
         sorter_put_sized(&edges->all, edge, sizeof *edge, EDGE_KEY_WORDS + 1);
 }
 
-void edges_send(struct edges *edges, struct shuffle *shuffle, const struct edge *edge);
+HOT void edges_send(struct edges *edges, struct shuffle *shuffle, const struct edge *edge)
+{
+    if (worker_owns(edges->worker, edge->rank))
+        edges_deliver(edges, edge);
+    else
+        shuffle_send(shuffle, worker_owning(edges->worker, (uint32_t)edge->rank), edge);
+}
