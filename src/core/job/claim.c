@@ -34,16 +34,6 @@ struct claim {
     struct table rejected; /* The hashes of the folders that hold other runs. */
 };
 
-int64_t claim_patience_ns(uint32_t ranks)
-{
-    return 3 * NS_PER_S + MIN(ranks * (20 * NS_PER_MS), 27 * NS_PER_S);
-}
-
-void claim_pause(int64_t waited_ns)
-{
-    sleep_ns(MIN(MAX(waited_ns / 10, 200 * NS_PER_US), 500 * NS_PER_MS));
-}
-
 static bool has_file(const struct run *run, const char *name)
 {
     struct stat status;
@@ -181,7 +171,7 @@ static int follow_rank_zero(struct claim *claim, struct path name)
 {
     int descriptor = TAKEN;
     int64_t start_ns = monotonic_ns();
-    for (int64_t waited_ns = 0; waited_ns < claim_patience_ns(claim->run->ranks);
+    for (int64_t waited_ns = 0; waited_ns < handshake_patience_ns(claim->run->ranks);
          waited_ns = monotonic_ns() - start_ns) {
         descriptor = try_folder(claim, name);
         if (descriptor == TAKEN && waited_ns > SEARCH_AFTER_NS)
@@ -189,7 +179,7 @@ static int follow_rank_zero(struct claim *claim, struct path name)
                 claim, waited_ns > WIDEN_AFTER_NS ? ".mpiprof" : default_ending(claim->job).text);
         if (descriptor != TAKEN)
             break;
-        claim_pause(waited_ns);
+        handshake_pause(waited_ns);
     }
     return descriptor;
 }

@@ -19,9 +19,3 @@ const char *claim_hindrance(const struct run *run, const struct job *job, const 
 
 /* A folder as the user would type it, where the job was started. */
 struct path claim_shown(const struct job *job, const char *folder) OFFERED(claim_shown);
-
-/* How long to wait for a rank that may not have the library. */
-int64_t claim_patience_ns(uint32_t ranks);
-
-/* Sleeps for a tenth of the time waited so far, within bounds. */
-void claim_pause(int64_t waited_ns);

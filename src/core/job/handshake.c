@@ -6,12 +6,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/job/claim.h"
 #include "util/file_system.h"
 #include "util/timing.h"
 
 #define YES "every rank has the library\n"
 #define NO "not every rank has the library\n"
+
+int64_t handshake_patience_ns(uint32_t ranks)
+{
+    return 3 * NS_PER_S + MIN(ranks * (20 * NS_PER_MS), 27 * NS_PER_S);
+}
+
+void handshake_pause(int64_t waited_ns)
+{
+    sleep_ns(MIN(MAX(waited_ns / 10, 200 * NS_PER_US), 500 * NS_PER_MS));
+}
 
 static uint32_t count_streams(const struct run *run, uint32_t first_rank)
 {
@@ -52,10 +61,10 @@ static bool wait_for_all_streams(const struct run *run)
         int64_t waited_ns = monotonic_ns() - progress_ns;
         if (count == MIN(run->ranks, whole + RANKS_PER_FOLDER))
             whole = count;
-        else if (waited_ns > claim_patience_ns(run->ranks))
+        else if (waited_ns > handshake_patience_ns(run->ranks))
             return false;
         else
-            claim_pause(waited_ns);
+            handshake_pause(waited_ns);
     }
     return true;
 }
@@ -66,11 +75,11 @@ static bool wait_for_handshake(const struct run *run, bool *everyone)
     int64_t start_ns = monotonic_ns();
     while (!read_handshake(run, everyone)) {
         int64_t waited_ns = monotonic_ns() - start_ns;
-        int64_t patience_ns = claim_patience_ns(run->ranks);
+        int64_t patience_ns = handshake_patience_ns(run->ranks);
         if (waited_ns > patience_ns &&
             (waited_ns > 4 * patience_ns || access(run_rank_file(run, 0, RANK_STREAM).text, F_OK)))
             return false;
-        claim_pause(waited_ns);
+        handshake_pause(waited_ns);
     }
     return true;
 }

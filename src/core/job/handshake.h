@@ -25,3 +25,9 @@ int handshake_refuse(const struct run *run, struct handshake *handshake);
 
 /* Removes the file of a "yes", once every rank has read it. */
 void handshake_remove(const struct run *run) OFFERED(handshake_remove);
+
+/* How long to wait for a rank that may not have the library. */
+int64_t handshake_patience_ns(uint32_t ranks);
+
+/* Sleeps for a tenth of the time waited so far, within bounds. */
+void handshake_pause(int64_t waited_ns);
