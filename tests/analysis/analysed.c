@@ -1,5 +1,6 @@
 /* The analysed trace gives back what it was made of, on the runs of random programs. */
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -296,6 +297,38 @@ TEST(the_dumped_waits_add_up_to_the_summarys_for_any_number_of_workers)
     end(&fixture);
 }
 
+/* One worker lays the blocks out in another order than the two that made the file. */
+TEST(a_damaged_block_is_made_again)
+{
+    struct fixture *fixture = *state;
+    const struct analysed_block *block = array_at(&fixture->trace.blocks, 1);
+    const int file = open(run_file(&fixture->built->run, RUN_ANALYSED).text, O_WRONLY);
+    assert_int_equal(write_fully_at(file, "damaged", 7, block->offset), 0);
+    close(file);
+    analysed_close(&fixture->trace);
+    open_trace(fixture, 1);
+    assert_true(fixture->trace.was_stored);
+    every_event_is_that_of_the_stream(state);
+    assert_false(fixture->trace.was_stored);
+    assert_string_equal(fixture->error.text, "");
+}
+
+/* As in a pruned copy: of each ten events, the first three are there. */
+TEST(events_are_found_between_holes)
+{
+    struct analysed_block blocks[5];
+    for (uint64_t i = 0; i < COUNT_OF(blocks); i++)
+        blocks[i] = (struct analysed_block){3 * i, 10 * i, .count = 3};
+    struct analysed_rank rank = {.locations = 1};
+    struct analysed_location location = {.count = 15, .last_event = 42, .blocks = 5};
+    const struct analysed trace = {.ranks = {&rank, 1, 1, sizeof rank},
+                                   .locations = {&location, 1, 1, sizeof location},
+                                   .blocks = {blocks, 5, 5, sizeof *blocks}};
+    for (uint64_t event = 0; event < 50; event++)
+        assert_int_equal(analysed_position(&trace, 0, event),
+                         event % 10 < 3 ? event / 10 * 3 + event % 10 : NOWHERE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -303,6 +336,8 @@ int main(void)
         cmocka_unit_test(every_event_is_that_of_the_stream),
         cmocka_unit_test(every_link_and_collective_is_that_of_the_linking),
         cmocka_unit_test(the_dumped_waits_add_up_to_the_summarys_for_any_number_of_workers),
+        cmocka_unit_test(a_damaged_block_is_made_again),
+        cmocka_unit_test(events_are_found_between_holes),
     };
     return cmocka_run_group_tests(tests, open_large_trace, close_large_trace);
 }

@@ -1,5 +1,6 @@
 /* The rules of what a call depends on, as the waits and a replay both see them. */
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -211,6 +212,156 @@ TEST(a_replay_breaks_a_circle_through_a_collective)
     }
 }
 
+/* To rank 2. */
+static void reduce(struct scene *scene, uint32_t rank, uint64_t enter_ns, uint64_t exit_ns)
+{
+    struct signature signature = call_of(CALL_BCAST, 2, 0, 8);
+    signature.call = CALL_SCAN + 1;
+    put_record(&scene->built->ranks[rank], &call_layout,
+               &(struct call_record){signature.call, CLASS_ALL_TO_ONE, "MPI_Reduce"});
+    put(scene, rank, signature, enter_ns, exit_ns);
+}
+
+TEST(only_the_root_of_a_reduction_needs_the_others)
+{
+    struct scene scene = {built_create(3)};
+    region(&scene, 2, "root", 0, 100);
+    reduce(&scene, 2, 100, 520);
+    reduce(&scene, 1, 200, 210);
+    reduce(&scene, 0, 500, 510);
+    region(&scene, 0, "tail", 510, 510 + TAIL_NS);
+    scene_finish(&scene);
+    assert_int_equal(waits_of_kind(&scene, "collective"), 400);
+    assert_int_equal(with_speedup(&scene, "root", 0.1), 510 + TAIL_NS);
+    scene_close(&scene);
+}
+
+TEST(in_each_reduction_a_contributor_waits_for_one_that_came_while_it_was_there)
+{
+    struct scene scene = {built_create(3)};
+    for (uint64_t ns = 0; ns < 300; ns += 100) {
+        reduce(&scene, 0, ns + 5, ns + 22);
+        reduce(&scene, 1, ns + 20, ns + 21);
+        reduce(&scene, 2, ns + 70, ns + 71);
+    }
+    scene_finish(&scene);
+    assert_int_equal(waits_of_kind(&scene, "collective"), 3 * 15);
+    scene_close(&scene);
+}
+
+/* The clocks put the send after the end of the receive, which is then put off until 250. */
+TEST(a_replayed_receive_does_not_end_before_it_begins)
+{
+    struct scene scene = {built_create(2)};
+    region(&scene, 1, "before", 0, 100);
+    call(&scene, 1, CALL_RECV, 0, 100, 200);
+    region(&scene, 1, "tail", 200, 200 + TAIL_NS);
+    call(&scene, 0, CALL_SEND, 1, 300, 310);
+    scene_finish(&scene);
+    assert_in_range(with_speedup(&scene, "before", 0.4), 249 + TAIL_NS, 250 + TAIL_NS);
+    scene_close(&scene);
+}
+
+static int64_t on_ideal_network(struct scene *scene)
+{
+    struct whatif_answer answer;
+    whatif_predict(&scene->trace, scene->merged.summary,
+                   &(struct whatif_question){WHATIF_IDEAL_NETWORK}, &answer);
+    return answer.times.predicted_ns;
+}
+
+TEST(an_ideal_network_needs_no_sender_to_come_back)
+{
+    struct scene scene = {built_create(2)};
+    const uint64_t request = call(&scene, 0, CALL_ISEND, 1, 10, 20);
+    complete(&scene, 0, request, 1, 0, 50000, 50030);
+    call(&scene, 1, CALL_RECV, 0, 100, 50030);
+    region(&scene, 1, "tail", 50030, 50030 + TAIL_NS);
+    scene_finish(&scene);
+    assert_int_equal(waits_of_kind(&scene, "late_progress"), 50000 - 100);
+    assert_int_equal(on_ideal_network(&scene), 100 + TAIL_NS);
+    scene_close(&scene);
+}
+
+TEST(a_replay_counts_a_region_within_itself_once)
+{
+    struct scene scene = {built_create(1)};
+    mark(&scene, 0, EVENT_BEGIN, "work", 0);
+    region(&scene, 0, "work", 100, 200);
+    mark(&scene, 0, EVENT_END, "work", 300);
+    scene_finish(&scene);
+    assert_int_equal(with_speedup(&scene, "work", 2), 150);
+    scene_close(&scene);
+}
+
+/* Of 100, the outer call takes 60. Its time before the inner one may count as work. */
+TEST(an_ideal_network_saves_the_time_of_a_callbacks_call_once)
+{
+    struct scene scene = {built_create(1)};
+    struct signature inner = call_of(CALL_SEND, PEER_NONE, 0, 8);
+    inner.flags |= FLAG_NESTED;
+    put(&scene, 0, inner, 15, 40);
+    call(&scene, 0, CALL_SEND, PEER_NONE, 10, 70);
+    region(&scene, 0, "tail", 70, 100);
+    scene_finish(&scene);
+    assert_in_range(on_ideal_network(&scene), 40, 45);
+    scene_close(&scene);
+}
+
+TEST(a_hand_over_needs_timed_ends_and_outranks_the_clocks_only_with_data)
+{
+    for (uint64_t kind = HANDOVER_POST; kind <= HANDOVER_FLOW; kind++) {
+        const struct party timed = {kind};
+        const struct party untimed = {kind, .flags = PARTY_UNTIMED};
+        struct dependency found;
+        assert_false(handover_dependency(&(struct handover){&untimed, &timed}, &found));
+        assert_false(handover_dependency(&(struct handover){&timed, &untimed}, &found));
+        assert_true(handover_dependency(&(struct handover){&timed, &timed}, &found));
+        assert_int_equal(found.tie == TIE_NEEDED,
+                         kind == HANDOVER_COMPLETE || kind == HANDOVER_FLOW);
+    }
+}
+
+TEST(a_copy_without_the_first_events_links_no_epochs)
+{
+    struct scene scene = {built_create(2)};
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        struct signature member = call_of(rank ? CALL_POST : CALL_START, !rank, 0, 0);
+        member.flags |= FLAG_PART;
+        call(&scene, rank, rank ? CALL_POST : CALL_START, PEER_NONE, rank ? 50 : 10, 51);
+        put(&scene, rank, member, 51, 51);
+    }
+    scene_finish(&scene);
+    struct analysed_source source = scene.trace.source;
+    source.is_to_store = false;
+    assert_int_equal(unlink(run_file(source.run, RUN_ANALYSED).text), 0);
+    for (source.pruning = PRUNED; source.pruning <= PRUNED_START; source.pruning++) {
+        analysed_close(&scene.trace);
+        assert_int_equal(analysed_open(&scene.trace, source, &scene.error), 0);
+        const struct node start = analysed_node(&scene.trace, 0);
+        const struct node part = analysed_node(&scene.trace, 1);
+        assert_int_equal(node_edge_of(&start, WAIT_ONE_SIDED) ||
+                             node_edge_of(&part, WAIT_ONE_SIDED),
+                         source.pruning == PRUNED);
+    }
+    scene_close(&scene);
+}
+
+TEST(a_link_between_racing_threads_is_listed_as_ambiguous)
+{
+    struct scene scene = {built_create(2)};
+    for (uint64_t i = 0; i < 2; i++) {
+        put_event(&scene.built->ranks[0].threads[i], call_of(CALL_SEND, 1, 0, 8),
+                  START_TICKS + 10 + i, START_TICKS + 20);
+        call(&scene, 1, CALL_RECV, 0, 30 + 10 * i, 35 + 10 * i);
+    }
+    scene_finish(&scene);
+    char *messages = dump_text(&scene.built->run, &scene.merged, "messages");
+    assert_contains(messages, "r0t0e0,r1t0e0,true");
+    free(messages);
+    scene_close(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -223,6 +374,16 @@ int main(void)
         cmocka_unit_test(a_send_needs_a_receiver_that_was_early_only_from_64_kib),
         cmocka_unit_test(a_replay_breaks_each_circle_of_wrong_links_and_plays_what_follows),
         cmocka_unit_test(a_replay_breaks_a_circle_through_a_collective),
+        cmocka_unit_test(only_the_root_of_a_reduction_needs_the_others),
+        cmocka_unit_test(
+            in_each_reduction_a_contributor_waits_for_one_that_came_while_it_was_there),
+        cmocka_unit_test(a_replayed_receive_does_not_end_before_it_begins),
+        cmocka_unit_test(an_ideal_network_needs_no_sender_to_come_back),
+        cmocka_unit_test(a_replay_counts_a_region_within_itself_once),
+        cmocka_unit_test(an_ideal_network_saves_the_time_of_a_callbacks_call_once),
+        cmocka_unit_test(a_hand_over_needs_timed_ends_and_outranks_the_clocks_only_with_data),
+        cmocka_unit_test(a_copy_without_the_first_events_links_no_epochs),
+        cmocka_unit_test(a_link_between_racing_threads_is_listed_as_ambiguous),
     };
     alarm(120); /* For a replay that never ends. */
     return cmocka_run_group_tests(tests, NULL, NULL);

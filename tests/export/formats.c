@@ -5,6 +5,7 @@
 #include "output/export/folded/stacks.h"
 #include "output/export/perfetto/protobuf.h"
 #include "output/export/timeline/lanes.h"
+#include "output/export/timeline/links.h"
 #include "output/export/timeline/slices.h"
 #include "support/story.h"
 
@@ -341,6 +342,43 @@ TEST(a_killed_ranks_time_past_its_samples_is_not_sampled)
     built_destroy(built);
 }
 
+static void write_arrival(struct export *export)
+{
+    struct links links;
+    links_open(&links, export, (struct link_rules){0});
+    const struct event_link *arrival = links_find(&links, 1, 0);
+    fprintf(export->out, "%" PRId64, arrival ? arrival->ns : -1);
+    links_close(&links);
+    export->written_ranks = 2;
+}
+
+TEST(a_message_arrives_after_it_was_sent_whatever_the_clocks_say)
+{
+    struct built_run *built = story_begin(2);
+    story_call(built, 1, CALL_RECV, 0, 1, 2);
+    story_call(built, 0, CALL_SEND, 1, 3, 4);
+    built_finalize(built, 0);
+    assert_export(built, &(struct format){"arrival", "", write_arrival}, WHOLE_TIME, "3000001");
+    built_destroy(built);
+}
+
+TEST(a_pause_is_told_from_the_time_before_the_trace_window)
+{
+    struct built_run *built = built_create(1);
+    const struct window_record window = {AT(1), UINT64_MAX};
+    put_record(built->ranks, &window_layout, &window);
+    pauses_set_window(&built->ranks->pauses, window);
+    put_call(built, CALL_SEND, 0, MS(2), MS(3));
+    story_pause(built, 0, 4, 5);
+    built_finalize(built, AT(6));
+    struct buffer text = {0};
+    export_built(built, &outline, WHOLE_TIME, &text);
+    assert_contains(buffer_text(&text), "[not traced]@0{ }1000000 ");
+    assert_contains(buffer_text(&text), "[paused]@4000000{ }5000000 ");
+    buffer_free(&text);
+    built_destroy(built);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -353,6 +391,8 @@ int main(void)
         cmocka_unit_test(stacks_stay_one_line_each_and_leave_memory_when_it_is_full),
         cmocka_unit_test(protobuf_sizes_grow),
         cmocka_unit_test(a_killed_ranks_time_past_its_samples_is_not_sampled),
+        cmocka_unit_test(a_message_arrives_after_it_was_sent_whatever_the_clocks_say),
+        cmocka_unit_test(a_pause_is_told_from_the_time_before_the_trace_window),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -147,11 +147,39 @@ TEST(nearly_every_hang_is_proven)
     }
 }
 
+TEST(members_that_name_different_roots_are_in_different_collectives)
+{
+    const struct call_record bcast = {CALLS, CLASS_ONE_TO_ALL, "MPI_Bcast"};
+    struct watch watch;
+    assert_int_equal(watch_open(&watch, &(struct run){.ranks = RANKS}, &(struct error){0}), 0);
+    for (int rank = 0; rank < RANKS; rank++) {
+        struct watched *watched = &watch.ranks[rank];
+        watched->heard = true;
+        watched->heartbeat.flags = HEARTBEAT_COLLECTIVES;
+        watched->anchor = (struct anchor){9 * SECOND_TICKS, .real_ns = 9 * NS_PER_S};
+        watched->rank.ns_per_tick = 1;
+        table_put(&watched->rank.communicators,
+                  &(struct communicator_record){COMMUNICATOR_WORLD, .members = RANKS});
+        table_put(&watched->rank.calls, &bcast);
+        table_put(&watched->threads,
+                  &(struct current_record){0, bcast.id, 0, COMMUNICATOR_WORLD, rank ? 0 : 1,
+                                           TAG_NONE, 1, false, SECOND_TICKS, .heartbeats = 1});
+    }
+    struct hang hang;
+    hang_find(&hang, &watch);
+    assert_int_equal(hang.accounts.meetings.entries.count, 2);
+    TABLE_EACH (const struct meeting, meeting, &hang.accounts.meetings)
+        assert_int_equal(meeting->differing.count, meeting->root ? RANKS - 1 : 1);
+    hang_free(&hang);
+    watch_close(&watch);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_rank_that_is_called_deadlocked_ever_goes_on),
         cmocka_unit_test(nearly_every_hang_is_proven),
+        cmocka_unit_test(members_that_name_different_roots_are_in_different_collectives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -156,6 +156,7 @@ TEST(so_it_has_where_a_wait_and_a_call_are_longer_than_a_block)
     struct signature part = call_of(CALL_SEND, PEER_NONE, 0, 8);
     poll.flags |= FLAG_POLLING;
     part.flags |= FLAG_PART;
+    story_mark(main_thread(built, 1), EVENT_VALUE, "lasts to the end", 1, 0, 0);
     const uint64_t request = story_call(built, 1, CALL_IRECV, 0, 1, 2);
     story_call(built, 0, CALL_SEND, PEER_NONE, 5, 6);
     for (uint64_t i = 0; i < 10000; i++) {

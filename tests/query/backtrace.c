@@ -186,6 +186,29 @@ TEST(a_probe_of_what_was_sent_in_a_pause_says_so)
     scene_close(&scene);
 }
 
+/* The second receive is made by a callback of the first send, so it came after that began. */
+TEST(a_kept_search_does_not_answer_for_an_earlier_time)
+{
+    struct scene scene = {built_create(2)};
+    struct signature nested = call_of(CALL_RECV, 1, 0, 8);
+    nested.flags |= FLAG_NESTED;
+    call(&scene, 1, CALL_SEND, 0, 1, 2);
+    call(&scene, 1, CALL_SEND, 0, 3, 4);
+    call(&scene, 0, CALL_RECV, 1, 10, 20);
+    put(&scene, 0, nested, 40, 50);
+    call(&scene, 0, CALL_SEND, PEER_NONE, 30, 60);
+    call(&scene, 0, CALL_SEND, PEER_NONE, 70, 80);
+    scene_finish(&scene);
+    struct causes causes = {&scene.trace};
+    struct chain_end end;
+    for (uint64_t position = 3; position >= 2; position--) {
+        struct hop hop = {position, RELATION_START};
+        assert_true(cause_of(&causes, &hop, &end));
+        assert_int_equal(hop.position, position - 2);
+    }
+    scene_close(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -199,6 +222,7 @@ int main(void)
         cmocka_unit_test(a_scan_follows_the_order_of_its_communicator),
         cmocka_unit_test(a_call_of_which_one_receive_has_no_send_is_not_blamed_on_another),
         cmocka_unit_test(a_probe_of_what_was_sent_in_a_pause_says_so),
+        cmocka_unit_test(a_kept_search_does_not_answer_for_an_earlier_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
