@@ -43,7 +43,8 @@ class Page:
     """`tracks` has the slices of each rank, thread, kind and row, with names for their labels."""
 
     def __init__(self, path):
-        front, detail = path.read_text(encoding="utf-8").split('<div class="shelf" hidden>')[1:3]
+        html = path.read_text(encoding="utf-8")
+        front, detail = re.findall(r'(?s)<div class="[\w-]+" hidden>\n(<script.*?)</div>', html)[:2]
         (manifest,), _, (tracks,) = items_of(front, 0)[:3]
         self.manifest = json.loads(bytes(manifest).partition(b"\0")[0])
         keys = [(rank, thread, TRACK_KINDS[kind], row)
