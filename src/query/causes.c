@@ -83,11 +83,10 @@ struct arrival_of_data {
 static struct arrival_of_data latest_edge(const struct node *node)
 {
     struct arrival_of_data latest = {NOWHERE};
-    NODE_EACH_EDGE(edge, node)
-    if (edge->kind < WAIT_KINDS && edge->kind != WAIT_LATE_RECEIVER &&
-        edge->kind != WAIT_LATE_PROGRESS && !(edge->flags & EDGE_UNFINISHED) &&
-        (latest.position == NOWHERE || edge->ns > latest.edge.ns))
-        latest = (struct arrival_of_data){node->position, *edge};
+    NODE_EACH_EDGE (edge, node)
+        if (wait_source_of(edge->kind) != SOURCE_NONE && !(edge->flags & EDGE_UNFINISHED) &&
+            (latest.position == NOWHERE || edge->ns > latest.edge.ns))
+            latest = (struct arrival_of_data){node->position, *edge};
     return latest;
 }
 
@@ -100,11 +99,12 @@ static void keep_later(struct arrival_of_data *latest, struct arrival_of_data ot
 
 static enum relation relation_of(const struct node_edge *edge)
 {
-    if (edge->flags & EDGE_OF_MEMBER || edge->kind == WAIT_NEIGHBOURHOOD)
+    const enum wait_source source = wait_source_of(edge->kind);
+    if (edge->flags & EDGE_OF_MEMBER || source == SOURCE_LAST_ARRIVAL)
         return RELATION_LAST_ARRIVAL;
-    if (edge->kind == WAIT_LATE_SENDER)
+    if (source == SOURCE_SEND)
         return edge->flags & EDGE_AMBIGUOUS ? RELATION_LIKELY_SEND : RELATION_SEND;
-    return edge->kind == WAIT_HAND_OFF ? RELATION_HAND_OFF : RELATION_WINDOW;
+    return source == SOURCE_HAND_OFF ? RELATION_HAND_OFF : RELATION_WINDOW;
 }
 
 /* For a call whose first event took nothing itself, such as MPI_Win_start: the part whose data left

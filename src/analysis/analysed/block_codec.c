@@ -150,8 +150,8 @@ void block_encoder_add(struct block_encoder *encoder, const struct node *node)
         put(shape, event->value_count);
     for (uint64_t i = 0; i < event->value_count; i++)
         put(&encoder->columns[COLUMN_VALUES], event->values[i]);
-    NODE_EACH_EDGE(edge, node)
-    put_edge(encoder, node, edge);
+    NODE_EACH_EDGE (edge, node)
+        put_edge(encoder, node, edge);
     encoder->to_region = node->to_region;
     encoder->count++;
 }

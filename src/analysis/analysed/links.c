@@ -115,9 +115,8 @@ static void add_member(struct listing *listing, uint64_t position, const struct 
 static void read_block(struct listing *listing, struct node_cursor *cursor, uint32_t rank)
 {
     for (struct node node; cursor_next(cursor, &node);) {
-        NODE_EACH_EDGE(edge, &node)
-        {
-            if (edge->kind == WAIT_LATE_SENDER && !(edge->flags & EDGE_TO_PROBE) &&
+        NODE_EACH_EDGE (edge, &node) {
+            if (wait_source_of(edge->kind) == SOURCE_SEND && !(edge->flags & EDGE_TO_PROBE) &&
                 listing->visitor->link)
                 visit_link(listing, rank, &node, edge);
             else if (edge->kind == EDGE_MEMBERSHIP && listing->visitor->instance)

@@ -50,9 +50,9 @@ struct node {
 /* The first of that kind, or NULL. */
 static inline const struct node_edge *node_edge_of(const struct node *node, unsigned kind)
 {
-    NODE_EACH_EDGE(edge, node)
-    if (edge->kind == kind)
-        return edge;
+    NODE_EACH_EDGE (edge, node)
+        if (edge->kind == kind)
+            return edge;
     return NULL;
 }
 

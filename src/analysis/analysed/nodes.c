@@ -96,8 +96,7 @@ HOT void widen(struct writer *writer, struct analysed_block *block, const struct
     if (UNLIKELY(kind >= EVENT_MARK))
         block->has_marks |= kind == EVENT_MARK || kind == EVENT_VALUE || kind == EVENT_HAND_OFF ||
                             kind == EVENT_PICK_UP;
-    NODE_EACH_EDGE(edge, node)
-    {
+    NODE_EACH_EDGE (edge, node) {
         if (edge->kind < EDGE_WAIT_BEGINS)
             continue;
         writer->path_ns = edge->kind == EDGE_PATH_JOINS ? edge->ns : writer->path_ns;
@@ -182,7 +181,7 @@ HOT void add_dependency(struct writer *writer, struct node *node, struct node_ed
     if (!(edge.flags & EDGE_OF_MEMBER) && wait->event == node->event.call_id &&
         wait->kind == edge.kind && (int64_t)wait->to_ns == edge.ns)
         edge.flags |= EDGE_BINDS;
-    if (!(edge.flags & EDGE_BINDS) && edge.kind != WAIT_LATE_SENDER)
+    if (!(edge.flags & EDGE_BINDS) && wait_source_of(edge.kind) != SOURCE_SEND)
         return;
     edge.flags &= (uint16_t) ~(EDGE_MAY_WAIT | EDGE_NEEDED | EDGE_GLOBAL);
     if (edge.kind != WAIT_LATE_PROGRESS && !(edge.flags & EDGE_UNFINISHED))

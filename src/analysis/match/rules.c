@@ -1,14 +1,10 @@
 #include "analysis/match/rules.h"
 
+#define AS_NAME(kind, name, source) name,
+
 const char *wait_kind_name(enum wait_kind kind)
 {
-    static const char *const names[WAIT_KINDS] = {
-        [WAIT_LATE_SENDER] = "late_sender", [WAIT_LATE_RECEIVER] = "late_receiver",
-        [WAIT_COLLECTIVE] = "collective",   [WAIT_NEIGHBOURHOOD] = "neighbourhood",
-        [WAIT_ONE_SIDED] = "one_sided",     [WAIT_LATE_PROGRESS] = "late_progress",
-        [WAIT_FINALIZE] = "finalize",       [WAIT_LOCK] = "lock",
-        [WAIT_HAND_OFF] = "late_hand_off",
-    };
+    static const char *const names[] = {EACH_WAIT_KIND(AS_NAME)};
     return names[kind];
 }
 

@@ -6,21 +6,42 @@
 #include "analysis/match/handovers.h"
 #include "analysis/match/matcher.h"
 
+/* What the call that ends a wait is to the one that waited. */
+enum wait_source {
+    SOURCE_NONE, /* It brings no data, so a backtrace does not follow it. */
+    SOURCE_SEND, /* Such an edge is also the record of the message's link. */
+    SOURCE_LAST_ARRIVAL,
+    SOURCE_WINDOW,
+    SOURCE_HAND_OFF,
+};
+
 /* Of two causes at the same moment, the kind that comes first here counts. */
+#define EACH_WAIT_KIND(X)                                                                          \
+    X(WAIT_LATE_SENDER, "late_sender", SOURCE_SEND)                                                \
+    X(WAIT_LATE_RECEIVER, "late_receiver", SOURCE_NONE)                                            \
+    X(WAIT_COLLECTIVE, "collective", SOURCE_LAST_ARRIVAL)                                          \
+    X(WAIT_NEIGHBOURHOOD, "neighbourhood", SOURCE_LAST_ARRIVAL)                                    \
+    X(WAIT_ONE_SIDED, "one_sided", SOURCE_WINDOW)                                                  \
+    X(WAIT_LOCK, "lock", SOURCE_WINDOW)                                                            \
+    X(WAIT_HAND_OFF, "late_hand_off", SOURCE_HAND_OFF)                                             \
+    X(WAIT_LATE_PROGRESS, "late_progress", SOURCE_NONE)                                            \
+    X(WAIT_FINALIZE, "finalize", SOURCE_LAST_ARRIVAL)
+
+#define AS_ENUMERATOR(kind, name, source) kind,
+#define AS_SOURCE(kind, name, source) source,
+
 enum wait_kind {
-    WAIT_LATE_SENDER,
-    WAIT_LATE_RECEIVER,
-    WAIT_COLLECTIVE,
-    WAIT_NEIGHBOURHOOD,
-    WAIT_ONE_SIDED,
-    WAIT_LOCK,
-    WAIT_HAND_OFF,
-    WAIT_LATE_PROGRESS,
-    WAIT_FINALIZE,
-    WAIT_KINDS
+    EACH_WAIT_KIND(AS_ENUMERATOR) WAIT_KINDS
 };
 
 const char *wait_kind_name(enum wait_kind kind);
+
+/* For any kind of edge. Those that are no kind of wait have no source. */
+HOT enum wait_source wait_source_of(uint32_t kind)
+{
+    static const uint8_t sources[] = {EACH_WAIT_KIND(AS_SOURCE)};
+    return kind < WAIT_KINDS ? sources[kind] : SOURCE_NONE;
+}
 
 /* How strongly MPI ties a call's return to the entry of another. */
 enum tie {

@@ -44,7 +44,8 @@ HOT bool make_edge(const struct edges *edges, const struct dependency *on, struc
                    struct edge *edge)
 {
     const uint64_t flags = tie_judge(on->tie, times);
-    if (!(flags & EDGE_MAY_WAIT) && !(edges->keeps_all && (flags || on->kind == WAIT_LATE_SENDER)))
+    if (!(flags & EDGE_MAY_WAIT) &&
+        !(edges->keeps_all && (flags || wait_source_of(on->kind) == SOURCE_SEND)))
         return false;
     *edge = (struct edge){
         on->rank,       on->event,       on->kind,       (uint32_t)(flags | on->flags),

@@ -97,9 +97,9 @@ static void write_waits(struct dump *dump)
     ARRAY_EACH (const struct analysed_location, location, &dump->trace->locations) {
         struct node_cursor cursor = cursor_of(dump->trace, location);
         for (struct node node; !ferror(dump->csv.out) && cursor_next(&cursor, &node);)
-            NODE_EACH_EDGE(edge, &node)
-        if (edge->kind == EDGE_WAIT_ENDS)
-            write_wait(dump, location, wait_ending_with(edge));
+            NODE_EACH_EDGE (edge, &node)
+                if (edge->kind == EDGE_WAIT_ENDS)
+                    write_wait(dump, location, wait_ending_with(edge));
     }
 }
 

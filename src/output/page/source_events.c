@@ -247,8 +247,8 @@ static void follow_edge(struct reading *reading, const struct node_edge *edge)
 static void add_node(struct reading *reading, const struct node *node)
 {
     const unsigned kind = node->kind;
-    NODE_EACH_EDGE(edge, node)
-    follow_edge(reading, edge);
+    NODE_EACH_EDGE (edge, node)
+        follow_edge(reading, edge);
     if (node->marks & MARK_UNFINISHED && !reading->walk->rank->limited)
         add_unfinished_call(reading, node);
     if (node->marks & (MARK_END | MARK_UNTIMED))
