@@ -12,8 +12,8 @@
 #include "util/timing.h"
 
 /* Where an incomplete run stands is worked out once, for the first of its summaries. */
-static void add_standing(struct run_summary *fresh, struct summary *facts, const struct run *run,
-                         struct merged *merged)
+static void add_job_status(struct run_summary *fresh, struct run_facts *facts,
+                           const struct run *run, struct merged *merged)
 {
     if (merged->summary) {
         fresh->deadlock = merged->summary->deadlock;
@@ -23,12 +23,12 @@ static void add_standing(struct run_summary *fresh, struct summary *facts, const
     }
 }
 
-static void store(struct summary *summary, const struct run *run, struct merged *merged)
+static void store(struct run_facts *facts, const struct run *run, struct merged *merged)
 {
-    struct run_summary *fresh = summary_build(summary, &merged->arena);
+    struct run_summary *fresh = summary_build(facts, &merged->arena);
     if (fresh) {
-        findings_add(fresh, summary, &merged->arena);
-        add_standing(fresh, summary, run, merged);
+        findings_add(fresh, facts, &merged->arena);
+        add_job_status(fresh, facts, run, merged);
     }
     if (memory_ran_out()) {
 
@@ -40,8 +40,8 @@ static void store(struct summary *summary, const struct run *run, struct merged 
         return;
     struct error *error = &merged->error;
     *error = (struct error){0};
-    if (symbols_save(&summary->symbols, run, error) == 0 &&
-        timeline_save(&summary->timeline, run, error) == 0)
+    if (symbols_save(&facts->symbols, run, error) == 0 &&
+        timeline_save(&facts->timeline, run, error) == 0)
         summary_store(run, merged->summary, error);
 }
 
@@ -51,36 +51,36 @@ void merged_refine(const struct run *run, struct merged *merged, merge_refiner *
         summary_store(run, merged->summary, &merged->error);
 }
 
-static void explain_what_is_missing(struct summary *summary, const struct worker *worker,
+static void explain_what_is_missing(struct run_facts *facts, const struct worker *worker,
                                     enum outcome outcome)
 {
     if (outcome == OUTCOME_DONE)
         return;
-    warn(&summary->warnings, WHOLE_JOB,
+    warn(&facts->warnings, WHOLE_JOB,
          "%s: %s. `mpiprof merge RUN` does it, in parallel under mpirun.",
-         !summary->linked      ? "Messages are not linked"
-         : !summary->has_waits ? "Waits are not measured"
-                               : "Waits are not traced to their causes",
+         !facts->linked      ? "Messages are not linked"
+         : !facts->has_waits ? "Waits are not measured"
+                             : "Waits are not traced to their causes",
          outcome == OUTCOME_LATE ? "time ran out" : worker->error.text);
 }
 
-static void analyse(struct summary *summary, struct worker *worker, struct merged *merged)
+static void analyse(struct run_facts *facts, struct worker *worker, struct merged *merged)
 {
-    enum outcome outcome = summarize_totals(summary, worker);
+    enum outcome outcome = summarize_totals(facts, worker);
     if (outcome == OUTCOME_FAILED) {
         merged->error = worker->error;
         return;
     }
     const bool root = worker_is_root(worker);
     if (root)
-        store(summary, worker->run, merged);
-    if (!exchange_max(worker->exchange, summary_is_traced(summary)) && !worker->exchange->abandoned)
+        store(facts, worker->run, merged);
+    if (!exchange_max(worker->exchange, facts_is_traced(facts)) && !worker->exchange->abandoned)
         return;
     if (outcome == OUTCOME_DONE)
-        outcome = summarize_events(summary, worker);
+        outcome = summarize_events(facts, worker);
     if (root) {
-        explain_what_is_missing(summary, worker, outcome);
-        store(summary, worker->run, merged);
+        explain_what_is_missing(facts, worker, outcome);
+        store(facts, worker->run, merged);
     }
 }
 
@@ -103,17 +103,17 @@ void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_
     struct run steady = *run;
     steady.moments = moments_create();
     struct worker worker = worker_for(&steady, exchange, budget_ns);
-    struct summary summary;
-    summary_init(&summary);
+    struct run_facts facts;
+    facts_init(&facts);
     *merged = (struct merged){0};
-    analyse(&summary, &worker, merged);
+    analyse(&facts, &worker, merged);
     if (merged->summary) {
-        merged->timeline = summary.timeline;
-        merged->symbols = summary.symbols;
-        timeline_init(&summary.timeline);
-        symbols_init(&summary.symbols);
+        merged->timeline = facts.timeline;
+        merged->symbols = facts.symbols;
+        timeline_init(&facts.timeline);
+        symbols_init(&facts.symbols);
     }
-    summary_free(&summary);
+    facts_free(&facts);
     moments_destroy(steady.moments);
 }
 

@@ -63,7 +63,7 @@ static bool survey_run(struct analysis *analysis)
 {
     struct worker *worker = analysis->worker;
     struct exchange *exchange = worker->exchange;
-    struct survey own = {&analysis->summary->timeline};
+    struct survey own = {&analysis->facts->timeline};
     own_ranks_each(worker, rank_load_totals, survey_rank, &own);
     analysis->wall_ns = exchange_max(exchange, own.last_ns);
     analysis->last_rank =
@@ -77,15 +77,15 @@ static bool survey_run(struct analysis *analysis)
 static void find_edges(struct analysis *analysis, struct joining *joining)
 {
     struct worker *worker = analysis->worker;
-    struct summary *summary = analysis->summary;
+    struct run_facts *facts = analysis->facts;
     const bool has_handovers = survey_run(analysis);
     linking_run(worker,
                 &(struct link_visitor){add_links, NULL, add_instance, joining, edges_add_unlinked},
-                &summary->warnings);
+                &facts->warnings);
     if (has_handovers) {
         struct sorter parties;
-        handovers_gather(worker, &summary->timeline, &parties);
-        handovers_join(worker, &summary->timeline, &parties,
+        handovers_gather(worker, &facts->timeline, &parties);
+        handovers_join(worker, &facts->timeline, &parties,
                        &(struct handover_visitor){add_handover, joining});
     }
     edges_deal(&joining->edges, analysis);
@@ -120,7 +120,7 @@ static void analyse(struct job *job, struct analysis *analysis)
     struct joining joining = {.pruning = trace->source.pruning};
     struct spool waits;
     struct sorter legs;
-    edges_open(&joining.edges, worker, &analysis->summary->timeline);
+    edges_open(&joining.edges, worker, &analysis->facts->timeline);
     joining.edges.keeps_all = true;
     spool_open(&waits, worker, sizeof(struct wait_span));
     find_edges(analysis, &joining);
@@ -152,22 +152,22 @@ static void work(struct exchange *exchange, void *context)
     struct worker worker = worker_for(&steady, exchange, 0);
     if (source->deadline_ns)
         worker.deadline_ns = source->deadline_ns;
-    struct summary summary;
-    summary_init(&summary);
-    timeline_copy(&summary.timeline, source->timeline);
-    summary.symbols = *source->symbols;
-    summary.symbols.pool = (struct pool){0};
+    struct run_facts facts;
+    facts_init(&facts);
+    timeline_copy(&facts.timeline, source->timeline);
+    facts.symbols = *source->symbols;
+    facts.symbols.pool = (struct pool){0};
     enum outcome outcome = worker_agree(&worker);
     if (outcome == OUTCOME_DONE) {
-        analyse(job, &(struct analysis){&worker, &summary});
+        analyse(job, &(struct analysis){&worker, &facts});
         outcome = worker_agree(&worker);
     }
     if (outcome != OUTCOME_DONE && worker_is_root(&worker))
         error_set(job->trace->error, "%s",
                   outcome == OUTCOME_LATE ? "time ran out" : worker.error.text);
-    pool_free(&summary.symbols.pool);
-    symbols_init(&summary.symbols);
-    summary_free(&summary);
+    pool_free(&facts.symbols.pool);
+    symbols_init(&facts.symbols);
+    facts_free(&facts);
     moments_destroy(steady.moments);
 }
 

@@ -414,7 +414,7 @@ static void add_rank(void *context, struct rank *rank)
     struct analysed_rank entry = {writer->lists->locations.count, rank->threads.entries.count,
                                   .has_gaps = rank_has_gaps(rank)};
     add_missing_ranks(writer, rank->number);
-    polling_judge(rank, analysis->worker->run, &analysis->summary->symbols);
+    polling_judge(rank, analysis->worker->run, &analysis->facts->symbols);
     writer->rank = rank;
     writer->has_lost_events = false;
     memset(writer->calls, 0, sizeof writer->calls);

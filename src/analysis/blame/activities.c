@@ -56,7 +56,7 @@ size_t activity_at(struct activities *activities, uint64_t code_address, size_t 
         return 0;
     if (!function->row.name) {
         function->row =
-            function_row(&location->analysis->summary->symbols, location->rank, code_address);
+            function_row(&location->analysis->facts->symbols, location->rank, code_address);
         function->row.key = profile_row_key(&function->row);
     }
     const struct activity *parent = array_at(&activities->known.entries, outside);

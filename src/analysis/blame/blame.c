@@ -231,7 +231,7 @@ static void add_group_rows(const struct blame *blame, const struct group *group,
         row.kind = ROW_BLAME_PATHS;
         row.number = group->path;
         row.function = NULL;
-        profile_table_add(&blame->analysis->summary->causes, row);
+        profile_table_add(&blame->analysis->facts->causes, row);
     }
     if (group->unexplained_ns)
         profile_table_add(of_rank, (struct profile_row){.kind = ROW_BLAME,
@@ -251,8 +251,8 @@ void blame_settle(struct blame *blame)
         add_group_rows(blame, group, &of_rank);
         if (group == array_last(&blame->groups.entries) ||
             group[1].key.late_rank != group->key.late_rank)
-            profile_table_move_largest(&blame->analysis->summary->causes, &of_rank,
-                                       MAX_ROWS_PER_RANK, group->key.late_rank);
+            profile_table_move_largest(&blame->analysis->facts->causes, &of_rank, MAX_ROWS_PER_RANK,
+                                       group->key.late_rank);
     }
     profile_table_free(&of_rank);
     profile_table_free(&blame->names);

@@ -18,5 +18,5 @@ void blame_open(struct blame *blame, const struct analysis *analysis);
 
 void blame_add_sweep(struct blame *blame, const struct sweep *sweep);
 
-/* Collective. Adds the rows of blame to the summary's `causes`, and frees the rest. */
+/* Collective. Adds the rows of blame to the run's `causes`, and frees the rest. */
 void blame_settle(struct blame *blame);

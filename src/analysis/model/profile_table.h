@@ -22,7 +22,7 @@ enum profile_row_kind {
     ROW_FLOW_DELAYS, /* `calls` are the flows that are linked. */
     ROW_COUNTERS,    /* By region and `counter`. `calls` is the count. With `self_count`. */
 
-    /* In a summary's `causes`, where calls and sites hold their waiting time. */
+    /* In the `causes` of a run's facts, where calls and sites hold their waiting time. */
     ROW_WAIT_KINDS,
     ROW_WAIT_RANKS,     /* By `rank`. With `hand_off_ns`. */
     ROW_WAIT_PATHS,     /* By site and `callers`. */

@@ -28,19 +28,19 @@ struct centre {
     const struct point *nearest;
 };
 
-static void place_ranks(const struct summary *summary, struct table *points)
+static void place_ranks(const struct run_facts *facts, struct table *points)
 {
     struct table names = TABLE_OF(uint64_t, 1);
-    ARRAY_EACH (const struct rank_row, row, &summary->ranks)
+    ARRAY_EACH (const struct rank_row, row, &facts->ranks)
         if (row->readable)
             table_get(points, &row->rank);
-    PROFILE_ROWS_EACH (row, &summary->causes, ROW_RANK_ACTIVITIES) {
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_RANK_ACTIVITIES) {
         uint64_t key = hash_text(0, row->name);
         const uint64_t *name = table_get(&names, &key);
         struct point *point = table_find(points, &row->rank);
         if (name && point)
             point->position.along[MIN(name - (uint64_t *)names.entries.items, DIMENSIONS - 1)] +=
-                (double)row->total_ns / (double)MAX(summary->wall_ns, 1);
+                (double)row->total_ns / (double)MAX(facts->wall_ns, 1);
     }
     table_free(&names);
 }
@@ -104,11 +104,11 @@ static void find_centres(struct table *points, struct centre *centres)
     }
 }
 
-struct array cluster_ranks(const struct summary *summary)
+struct array cluster_ranks(const struct run_facts *facts)
 {
     struct table points = TABLE_OF(struct point, 1);
     struct centre centres[MAX_CLUSTERS] = {0};
-    place_ranks(summary, &points);
+    place_ranks(facts, &points);
     find_centres(&points, centres);
     TABLE_EACH (const struct point, point, &points) {
         struct centre *centre = &centres[point->cluster];

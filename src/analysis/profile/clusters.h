@@ -1,7 +1,7 @@
 /* Groups ranks that spend their time alike, by k-means over their activities. */
 #pragma once
 
-#include "analysis/profile/summary.h"
+#include "analysis/profile/run_facts.h"
 
 #define MAX_CLUSTERS 6
 
@@ -12,6 +12,6 @@ struct membership {
     bool is_outlier; /* It is far from that centre, compared with the other members. */
 };
 
-/* A struct membership for each rank that can be read, in order. The summary must have its causes.
+/* A struct membership for each rank that can be read, in order. The facts must include causes.
  */
-struct array cluster_ranks(const struct summary *summary);
+struct array cluster_ranks(const struct run_facts *facts);

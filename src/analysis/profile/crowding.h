@@ -1,7 +1,7 @@
 /* Warns of placements that cost time: ranks that are not bound, and ranks that share cores. */
 #pragma once
 
-#include "analysis/profile/summary.h"
+#include "analysis/profile/run_facts.h"
 
 /* `ranks` holds struct rank_row. */
 void warn_of_crowding(const struct array *ranks, struct warnings *warnings);

@@ -178,23 +178,23 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
     return row;
 }
 
-void summary_add_rank(struct summary *summary, struct worker *worker, struct rank *rank)
+void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank *rank)
 {
     struct profile_table own;
     profile_table_init(&own);
-    add_calls(rank, &summary->symbols, &own);
+    add_calls(rank, &facts->symbols, &own);
     profile_regions(rank, false, &own);
     profile_annotations(rank, &own);
     profile_objects(rank, &own);
-    profile_functions(worker->run, rank, &summary->symbols, &own);
-    profile_off_cpu(worker, rank, &summary->symbols, &own);
-    profile_table_add_rank(&summary->totals, &own, rank->number);
+    profile_functions(worker->run, rank, &facts->symbols, &own);
+    profile_off_cpu(worker, rank, &facts->symbols, &own);
+    profile_table_add_rank(&facts->totals, &own, rank->number);
     profile_table_free(&own);
 
-    warn_of_annotations(&summary->warnings, rank);
-    warn_of_gaps(rank, &summary->warnings);
-    polling_judge(rank, worker->run, &summary->symbols);
-    struct rank_row row = row_of_rank(rank, &summary->pool);
-    array_push(&summary->ranks, &row);
-    clock_evidence_add(&summary->evidence, rank);
+    warn_of_annotations(&facts->warnings, rank);
+    warn_of_gaps(rank, &facts->warnings);
+    polling_judge(rank, worker->run, &facts->symbols);
+    struct rank_row row = row_of_rank(rank, &facts->pool);
+    array_push(&facts->ranks, &row);
+    clock_evidence_add(&facts->evidence, rank);
 }

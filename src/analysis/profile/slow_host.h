@@ -1,7 +1,7 @@
 /* Tells a slow machine from a slow function. */
 #pragma once
 
-#include "analysis/profile/summary.h"
+#include "analysis/profile/run_facts.h"
 
 struct slow_host {
     const char *name;   /* NULL if there is none. */
@@ -11,5 +11,5 @@ struct slow_host {
 };
 
 /* The socket or host whose ranks cause most of the waiting, if they take longer than the others in
- * every function that matters, and those are several. The summary must have its causes. */
-struct slow_host find_slow_host(const struct summary *summary);
+ * every function that matters, and those are several. The facts must include causes. */
+struct slow_host find_slow_host(const struct run_facts *facts);

@@ -4,7 +4,7 @@
 
 void observe_waits(const struct analysis *analysis, struct spool *waits)
 {
-    const struct observer *observer = analysis->summary->observer;
+    const struct observer *observer = analysis->facts->observer;
     struct sorter legs;
     critical_path_find(analysis, waits, &legs);
     for (const struct path_leg *leg; (leg = sorter_next(&legs));)

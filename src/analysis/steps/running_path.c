@@ -173,24 +173,24 @@ static enum outcome analyse_epoch(struct running_path *path, struct worker *work
         .cpus = "",
         .cores = "",
     };
-    struct summary summary;
-    summary_init(&summary);
-    summary.observer = &(struct observer){keep_leg, path};
+    struct run_facts facts;
+    facts_init(&facts);
+    facts.observer = &(struct observer){keep_leg, path};
     worker->only_rank = &path->rank;
     worker->carry = &path->carry;
     spool_open(&path->legs, worker, sizeof(struct leg));
-    enum outcome outcome = summarize_clocks(&summary, worker, &row);
+    enum outcome outcome = summarize_clocks(&facts, worker, &row);
     if (outcome == OUTCOME_DONE)
-        outcome = summarize_events(&summary, worker);
+        outcome = summarize_events(&facts, worker);
 
-    path->timeline = &summary.timeline;
+    path->timeline = &facts.timeline;
     path->reader = spool_read_all(&path->legs);
     path->leg = spool_next(path->reader);
-    TABLE_EACH (const struct thread_facts, facts, &rank->threads)
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads)
         if (outcome == OUTCOME_DONE)
-            follow_thread(path, facts);
+            follow_thread(path, thread);
     spool_close(&path->legs);
-    summary_free(&summary);
+    facts_free(&facts);
     return outcome;
 }
 

@@ -75,7 +75,7 @@ static void add_to_phase(struct profile_table *causes, const char *phase, enum a
 static void add_answer(void *context, enum activity_kind kind, struct profile_row row)
 {
     struct survey *survey = context;
-    struct profile_table *causes = &survey->analysis->summary->causes;
+    struct profile_table *causes = &survey->analysis->facts->causes;
     struct profile_row outline = in_outline(kind, row);
     if (survey->profile->kind == PROFILE_PATH) {
         add_to_path(causes, kind, row);
@@ -116,10 +116,10 @@ static void add_sweep(struct survey *survey, const struct sweep *sweep)
             profile_divide(&sweep->activities, profile, whole,
                            &(struct profile_visitor){add_answer, survey});
         if (profile->kind == PROFILE_PATH)
-            add_rank_on_path(&survey->analysis->summary->causes, location->rank->number, profile);
+            add_rank_on_path(&survey->analysis->facts->causes, location->rank->number, profile);
     }
     TABLE_EACH (const struct path_region, region, &sweep->path_regions)
-        add_to(&survey->analysis->summary->causes, ROW_PATH_REGIONS,
+        add_to(&survey->analysis->facts->causes, ROW_PATH_REGIONS,
                (struct profile_row){.name = rank_region_name(location->rank, region->identity),
                                     .calls = region->count});
     TABLE_EACH (const struct top_region, top, &sweep->top_regions) {
@@ -147,7 +147,7 @@ static void survey_location(void *context, struct location *location)
 static void survey_rank(void *context, uint32_t rank)
 {
     struct survey *survey = context;
-    struct profile_table *causes = &survey->analysis->summary->causes;
+    struct profile_table *causes = &survey->analysis->facts->causes;
     profile_table_move_largest(causes, &survey->activities, MAX_ACTIVITIES_PER_RANK, rank);
     TABLE_EACH (struct profile_row, row, &survey->top_regions.rows)
         row->total_ns /= row->calls; /* The mean of the locations that were in it. */
@@ -169,15 +169,15 @@ static void explain_waits(const struct analysis *analysis, struct spool *waits)
     profile_table_free(&survey.top_regions);
 }
 
-static struct analysis share_analysis(struct summary *summary, struct worker *worker)
+static struct analysis share_analysis(struct run_facts *facts, struct worker *worker)
 {
-    struct analysis analysis = {worker, summary};
+    struct analysis analysis = {worker, facts};
     bool finalized = worker_is_root(worker);
     int64_t last_ns = INT64_MIN;
 
-    for (size_t i = 0; worker_is_root(worker) && i < summary->ranks.count; i++) {
-        const struct rank_row *row = array_at(&summary->ranks, i);
-        int64_t end_ns = timeline_ns(&summary->timeline, row->rank, row->end_ticks);
+    for (size_t i = 0; worker_is_root(worker) && i < facts->ranks.count; i++) {
+        const struct rank_row *row = array_at(&facts->ranks, i);
+        int64_t end_ns = timeline_ns(&facts->timeline, row->rank, row->end_ticks);
         finalized &= row->whole && row->traced_to_end;
         if (row->readable && end_ns > last_ns) {
             last_ns = end_ns;
@@ -192,34 +192,34 @@ static struct analysis share_analysis(struct summary *summary, struct worker *wo
 }
 
 /* Leaves the rows of all workers on worker 0, and none on the others. */
-static enum outcome gather_rows(struct summary *summary, struct worker *worker)
+static enum outcome gather_rows(struct run_facts *facts, struct worker *worker)
 {
-    exchange_reduce(worker->exchange, &profile_table_reduction, &summary->causes);
+    exchange_reduce(worker->exchange, &profile_table_reduction, &facts->causes);
     if (worker_is_root(worker))
-        profile_table_sort(&summary->causes);
+        profile_table_sort(&facts->causes);
     else
-        table_free(&summary->causes.rows);
+        table_free(&facts->causes.rows);
     return worker_agree(worker);
 }
 
-enum outcome summarize_causes(struct summary *summary, struct worker *worker, struct edges *edges)
+enum outcome summarize_causes(struct run_facts *facts, struct worker *worker, struct edges *edges)
 {
-    const struct analysis analysis = share_analysis(summary, worker);
+    const struct analysis analysis = share_analysis(facts, worker);
     struct spool waits;
     spool_open(&waits, worker, sizeof(struct wait_span));
     edges_deal(edges, &analysis);
     waits_find(&analysis, &edges->for_waits, &waits);
     sorter_close(&edges->for_waits);
 
-    enum outcome outcome = gather_rows(summary, worker);
-    summary->has_waits = outcome == OUTCOME_DONE;
-    if (summary->has_waits && summary->observer) {
+    enum outcome outcome = gather_rows(facts, worker);
+    facts->has_waits = outcome == OUTCOME_DONE;
+    if (facts->has_waits && facts->observer) {
         observe_waits(&analysis, &waits);
         outcome = worker_agree(worker);
-    } else if (summary->has_waits) {
+    } else if (facts->has_waits) {
         explain_waits(&analysis, &waits);
-        outcome = gather_rows(summary, worker);
-        summary->has_causes = outcome == OUTCOME_DONE;
+        outcome = gather_rows(facts, worker);
+        facts->has_causes = outcome == OUTCOME_DONE;
     }
     spool_close(&waits);
     return outcome;

@@ -9,7 +9,7 @@
 static const struct layout note_row_layout = LAYOUT(RECORD_NOTE, struct note, name);
 
 struct step_state {
-    struct summary *summary;
+    struct run_facts *facts;
     struct worker *worker;
     struct edges *edges;
     const struct rank *rank;
@@ -48,7 +48,7 @@ static void add_span(void *context, const struct rank *rank, const struct user_s
 {
     (void)text;
     struct step_state *state = context;
-    const struct timeline *timeline = &state->summary->timeline;
+    const struct timeline *timeline = &state->facts->timeline;
     const struct array *knots = timeline_knots(timeline, timeline_domain(timeline, rank->number));
     const char *name = rank_region_name(rank, span->name);
     const uint64_t ns = (uint64_t)(span->to_ns - span->from_ns);
@@ -76,13 +76,13 @@ static int earliest_first(const void *left, const void *right)
                          (uint64_t[]){order_of_ns(b->ns), b->rank, b->event}, 3);
 }
 
-static void keep_note(struct summary *summary, struct note note)
+static void keep_note(struct run_facts *facts, struct note note)
 {
-    struct array *notes = &summary->notes;
+    struct array *notes = &facts->notes;
     if (notes->count == MAX_NOTES && earliest_first(&note, array_last(notes)) > 0)
         return;
-    note.name = pool_keep(&summary->pool, note.name);
-    note.text = pool_keep(&summary->pool, note.text);
+    note.name = pool_keep(&facts->pool, note.name);
+    note.text = pool_keep(&facts->pool, note.text);
     array_push(notes, &note);
     array_sort(notes, earliest_first);
     notes->count = MIN(notes->count, MAX_NOTES);
@@ -96,8 +96,8 @@ static void add_note(void *context, const struct event *event)
     if (kind_is_annotation(kind) && event->value_count > values_before_text(kind) &&
         !event->untimed)
         keep_note(
-            state->summary,
-            (struct note){timeline_ns(&state->summary->timeline, rank->number, event->exit_ticks),
+            state->facts,
+            (struct note){timeline_ns(&state->facts->timeline, rank->number, event->exit_ticks),
                           rank->number, event->id, rank_region_name(rank, event->signature->object),
                           event_text(event).text});
 }
@@ -128,7 +128,7 @@ static void absorb(void *context, struct cursor in)
     struct note note;
     for (struct section section; section_next(&in, &section);) {
         if (record_read(&section, &note_row_layout, &note, NULL))
-            keep_note(state->summary, note);
+            keep_note(state->facts, note);
         profile_table_absorb(&state->rows, &section);
         warnings_absorb(&state->warnings, &section);
     }
@@ -137,51 +137,51 @@ static void absorb(void *context, struct cursor in)
 static void pack(void *context, struct buffer *out)
 {
     const struct step_state *state = context;
-    record_write_all(out, &note_row_layout, &state->summary->notes);
+    record_write_all(out, &note_row_layout, &state->facts->notes);
     profile_table_pack(&state->rows, out);
     warnings_pack(&state->warnings, out);
 }
 
 /* The regions' rows are made anew, since a rank's share of one may now include pairs. */
-static void adopt(struct summary *summary, const struct step_state *state)
+static void adopt(struct run_facts *facts, const struct step_state *state)
 {
     struct buffer packed = {0};
     profile_table_pack(&state->rows, &packed);
     warnings_pack(&state->warnings, &packed);
-    profile_table_remove_kind(&summary->totals, ROW_REGIONS);
+    profile_table_remove_kind(&facts->totals, ROW_REGIONS);
     struct cursor in = cursor_over(&packed);
     for (struct section section; section_next(&in, &section);) {
-        profile_table_absorb(&summary->totals, &section);
-        warnings_absorb(&summary->warnings, &section);
+        profile_table_absorb(&facts->totals, &section);
+        warnings_absorb(&facts->warnings, &section);
     }
-    profile_table_sort(&summary->totals);
+    profile_table_sort(&facts->totals);
     buffer_free(&packed);
 }
 
-enum outcome summarize_handovers(struct summary *summary, struct worker *worker,
+enum outcome summarize_handovers(struct run_facts *facts, struct worker *worker,
                                  struct edges *edges)
 {
-    timeline_share(&summary->timeline, worker);
+    timeline_share(&facts->timeline, worker);
     bool any = false;
-    ARRAY_EACH (const struct rank_row, row, &summary->ranks)
+    ARRAY_EACH (const struct rank_row, row, &facts->ranks)
         any |= row->has_handovers != 0;
     if (!exchange_max(worker->exchange, any)) {
-        summary->has_handovers = true;
+        facts->has_handovers = true;
         return OUTCOME_DONE;
     }
 
-    struct step_state state = {summary, worker, edges};
+    struct step_state state = {facts, worker, edges};
     profile_table_init(&state.rows);
     profile_table_init(&state.of_rank);
     warnings_init(&state.warnings);
     spans_walk(
-        worker, &summary->timeline,
+        worker, &facts->timeline,
         &(struct span_visitor){add_span, end_rank, add_handover, &state, .joined_only = true});
     exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, &state);
     const enum outcome outcome = worker_agree(worker);
-    summary->has_handovers = outcome == OUTCOME_DONE;
-    if (summary->has_handovers && worker_is_root(worker))
-        adopt(summary, &state);
+    facts->has_handovers = outcome == OUTCOME_DONE;
+    if (facts->has_handovers && worker_is_root(worker))
+        adopt(facts, &state);
     profile_table_free(&state.rows);
     profile_table_free(&state.of_rank);
     warnings_free(&state.warnings);

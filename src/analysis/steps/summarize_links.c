@@ -13,7 +13,7 @@ struct results {
 };
 
 struct step_state {
-    struct summary *summary;
+    struct run_facts *facts;
     struct edges *edges;
     struct tightening tightening;
     struct results results;
@@ -25,7 +25,7 @@ static const struct layout pair_layout = LAYOUT_OF_NUMBERS(RECORD_PAIR, struct p
 HOT void add_ordering(struct step_state *state, uint64_t from_rank, uint64_t from_ticks,
                       uint64_t to_rank, uint64_t to_ticks, bool is_message)
 {
-    const struct timeline *timeline = &state->summary->timeline;
+    const struct timeline *timeline = &state->facts->timeline;
     if (LIKELY(timeline->domains.count < 2 && to_ticks >= from_ticks))
         return;
     struct ordering ordering = {timeline_domain(timeline, from_rank), from_ticks,
@@ -57,7 +57,7 @@ static void add_links(void *context, const struct link_batch *links)
  * by its short stay, which does not depend on how well the clocks agree. */
 static void add_instance(void *context, const struct instance *instance)
 {
-    const struct timeline *timeline = &((struct step_state *)context)->summary->timeline;
+    const struct timeline *timeline = &((struct step_state *)context)->facts->timeline;
     edges_add_instance(((struct step_state *)context)->edges, instance);
     if (timeline->domains.count < 2 || !instance_synchronises(instance))
         return;
@@ -96,7 +96,7 @@ static void keep_heaviest(struct array *pairs)
 
 static void add_pair(void *context, const struct pair *pair)
 {
-    struct array *pairs = &((struct step_state *)context)->summary->pairs;
+    struct array *pairs = &((struct step_state *)context)->facts->pairs;
     array_push(pairs, pair);
     if (pairs->count > 2 * (size_t)MAX_PAIRS)
         keep_heaviest(pairs);
@@ -121,32 +121,32 @@ static void absorb(void *context, struct cursor in)
         else if (record_read(&section, &pair_layout, &pair, NULL))
             add_pair(state, &pair);
         else
-            warnings_absorb(&state->summary->warnings, &section);
+            warnings_absorb(&state->facts->warnings, &section);
     }
 }
 
 static void pack(void *context, struct buffer *out)
 {
     struct step_state *state = context;
-    keep_heaviest(&state->summary->pairs);
+    keep_heaviest(&state->facts->pairs);
     record_write(out, &results_layout, &state->results);
-    record_write_all(out, &pair_layout, &state->summary->pairs);
-    warnings_pack(&state->summary->warnings, out);
+    record_write_all(out, &pair_layout, &state->facts->pairs);
+    warnings_pack(&state->facts->warnings, out);
 }
 
-enum outcome summarize_links(struct summary *summary, struct worker *worker, struct edges *edges)
+enum outcome summarize_links(struct run_facts *facts, struct worker *worker, struct edges *edges)
 {
-    struct step_state state = {.summary = summary, .edges = edges};
-    struct timeline *timeline = &summary->timeline;
-    tightening_open(&state.tightening, worker, timeline, &summary->proven_orderings);
+    struct step_state state = {.facts = facts, .edges = edges};
+    struct timeline *timeline = &facts->timeline;
+    tightening_open(&state.tightening, worker, timeline, &facts->proven_orderings);
     state.results.links =
         linking_run(worker, &(struct link_visitor){add_links, add_pair, add_instance, &state},
-                    &summary->warnings);
+                    &facts->warnings);
     exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, &state);
     enum outcome outcome = worker_agree(worker);
     if (outcome == OUTCOME_DONE) {
-        summary->repaired =
-            state.results.repaired + tightening_apply(&state.tightening, timeline, &summary->ranks);
+        facts->repaired =
+            state.results.repaired + tightening_apply(&state.tightening, timeline, &facts->ranks);
         outcome = worker_agree(worker);
     }
     tightening_close(&state.tightening);
@@ -156,13 +156,13 @@ enum outcome summarize_links(struct summary *summary, struct worker *worker, str
     if (timeline->max_error_ns != ERROR_UNKNOWN)
         timeline->max_error_ns =
             MAX(timeline->max_error_ns, (int64_t)state.results.worst_repair_ns);
-    summary_settle_origin(summary);
-    keep_heaviest(&summary->pairs);
+    facts_settle_origin(facts);
+    keep_heaviest(&facts->pairs);
     if (state.results.repaired)
-        warn(&summary->warnings, WHOLE_JOB,
+        warn(&facts->warnings, WHOLE_JOB,
              "Some messages seem to arrive before they left, on one clock. Calls were probably "
              "missed, so links may be wrong.");
-    summary->counts = state.results.links;
-    summary->linked = true;
+    facts->counts = state.results.links;
+    facts->linked = true;
     return outcome;
 }

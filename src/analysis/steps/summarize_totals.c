@@ -12,130 +12,130 @@ static const struct layout rank_row_layout = LAYOUT(RECORD_RANK_ROW, struct rank
 
 static void absorb(void *state, struct cursor in)
 {
-    struct summary *summary = state;
+    struct run_facts *facts = state;
     for (struct section section; section_next(&in, &section);) {
         struct rank_row row;
-        if (record_read(&section, &rank_row_layout, &row, &summary->pool))
-            array_push(&summary->ranks, &row);
-        if (!summary->process.program)
-            record_read(&section, &process_layout, &summary->process, &summary->pool);
-        profile_table_absorb(&summary->totals, &section);
-        warnings_absorb(&summary->warnings, &section);
-        clock_evidence_absorb(&summary->evidence, &section);
+        if (record_read(&section, &rank_row_layout, &row, &facts->pool))
+            array_push(&facts->ranks, &row);
+        if (!facts->process.program)
+            record_read(&section, &process_layout, &facts->process, &facts->pool);
+        profile_table_absorb(&facts->totals, &section);
+        warnings_absorb(&facts->warnings, &section);
+        clock_evidence_absorb(&facts->evidence, &section);
     }
 }
 
 static void pack(void *state, struct buffer *out)
 {
-    const struct summary *summary = state;
-    if (summary->process.program)
-        record_write(out, &process_layout, &summary->process);
-    record_write_all(out, &rank_row_layout, &summary->ranks);
-    profile_table_pack(&summary->totals, out);
-    warnings_pack(&summary->warnings, out);
-    clock_evidence_pack(&summary->evidence, out);
+    const struct run_facts *facts = state;
+    if (facts->process.program)
+        record_write(out, &process_layout, &facts->process);
+    record_write_all(out, &rank_row_layout, &facts->ranks);
+    profile_table_pack(&facts->totals, out);
+    warnings_pack(&facts->warnings, out);
+    clock_evidence_pack(&facts->evidence, out);
 }
 
-static void keep_process(struct summary *summary, const struct process_record *process)
+static void keep_process(struct run_facts *facts, const struct process_record *process)
 {
     struct buffer packed = {0};
     record_write(&packed, &process_layout, process);
-    absorb(summary, cursor_over(&packed));
+    absorb(facts, cursor_over(&packed));
     buffer_free(&packed);
 }
 
-static void add_unreadable(struct summary *summary, const struct run *run, uint32_t number,
+static void add_unreadable(struct run_facts *facts, const struct run *run, uint32_t number,
                            const struct error *error)
 {
     if (access(run_rank_file(run, number, RANK_STREAM).text, F_OK) < 0 && errno == ENOENT)
-        warn(&summary->warnings, number, "no stream was found, so the run is incomplete.");
+        warn(&facts->warnings, number, "no stream was found, so the run is incomplete.");
     else
-        warn(&summary->warnings, number, "%s, so the run is incomplete.", error->text);
-    array_push(&summary->ranks, &(struct rank_row){.rank = number});
+        warn(&facts->warnings, number, "%s, so the run is incomplete.", error->text);
+    array_push(&facts->ranks, &(struct rank_row){.rank = number});
 }
 
 /* A rank that has numbered events must be loaded again, when all their descriptions are known. */
-static void want_symbols(struct summary *summary, struct worker *worker)
+static void want_symbols(struct run_facts *facts, struct worker *worker)
 {
     for (uint32_t number = worker->first_rank; number < worker->end_rank; number++) {
         struct rank rank;
         struct error told_later = {0};
         const bool loaded = rank_load_totals(&rank, worker->run, number, &told_later) == 0;
         if (loaded)
-            symbols_want(&summary->symbols, &rank);
+            symbols_want(&facts->symbols, &rank);
         if (loaded && worker->first_rank + 1 == worker->end_rank && !rank.numbers.used) {
-            summary->only_rank = rank;
-            worker->only_rank = &summary->only_rank;
+            facts->only_rank = rank;
+            worker->only_rank = &facts->only_rank;
         } else {
             rank_free(&rank);
         }
     }
 }
 
-static void add_rank(struct summary *summary, struct worker *worker, struct rank *rank)
+static void add_rank(struct run_facts *facts, struct worker *worker, struct rank *rank)
 {
-    keep_process(summary, &rank->process);
-    summary_add_rank(summary, worker, rank);
+    keep_process(facts, &rank->process);
+    facts_add_rank(facts, worker, rank);
 }
 
-static void add_ranks(struct summary *summary, struct worker *worker)
+static void add_ranks(struct run_facts *facts, struct worker *worker)
 {
     if (worker->only_rank) {
-        add_rank(summary, worker, worker->only_rank);
+        add_rank(facts, worker, worker->only_rank);
         return;
     }
     for (uint32_t number = worker->first_rank; number < worker->end_rank; number++) {
         struct rank rank;
         struct error error = {0};
         if (rank_load_totals(&rank, worker->run, number, &error) == 0)
-            add_rank(summary, worker, &rank);
+            add_rank(facts, worker, &rank);
         else
-            add_unreadable(summary, worker->run, number, &error);
+            add_unreadable(facts, worker->run, number, &error);
         rank_free(&rank);
     }
 }
 
-static void conclude(struct summary *summary, struct worker *worker)
+static void conclude(struct run_facts *facts, struct worker *worker)
 {
-    if (!summary->process.program)
+    if (!facts->process.program)
         error_set(&worker->error, "%s holds no stream that can be read", worker->run->folder.text);
-    profile_table_sort(&summary->totals);
-    warn_of_crowding(&summary->ranks, &summary->warnings);
-    alignment_fit(&summary->evidence, &summary->timeline, &summary->proven_orderings);
-    ARRAY_EACH (const struct rank_row, row, &summary->ranks) {
-        uint32_t domain = clock_evidence_find(&summary->evidence, row->clock_domain);
-        bool known = row->readable && domain < summary->timeline.domains.count;
-        array_push(&summary->timeline.rank_domains, &(uint32_t){known ? domain : NO_DOMAIN});
+    profile_table_sort(&facts->totals);
+    warn_of_crowding(&facts->ranks, &facts->warnings);
+    alignment_fit(&facts->evidence, &facts->timeline, &facts->proven_orderings);
+    ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
+        uint32_t domain = clock_evidence_find(&facts->evidence, row->clock_domain);
+        bool known = row->readable && domain < facts->timeline.domains.count;
+        array_push(&facts->timeline.rank_domains, &(uint32_t){known ? domain : NO_DOMAIN});
     }
-    summary_settle_origin(summary);
+    facts_settle_origin(facts);
 }
 
-static enum outcome gather_ranks(struct summary *summary, struct worker *worker)
+static enum outcome gather_ranks(struct run_facts *facts, struct worker *worker)
 {
-    exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, summary);
+    exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, facts);
     if (worker_is_root(worker))
-        conclude(summary, worker);
-    timeline_share(&summary->timeline, worker);
+        conclude(facts, worker);
+    timeline_share(&facts->timeline, worker);
     return worker_agree(worker);
 }
 
-enum outcome summarize_totals(struct summary *summary, struct worker *worker)
+enum outcome summarize_totals(struct run_facts *facts, struct worker *worker)
 {
-    want_symbols(summary, worker);
-    symbols_resolve(&summary->symbols, worker, &summary->warnings);
-    summary->run = *worker->run;
-    summary->run.numbering = &summary->symbols.numbering;
-    worker->run = &summary->run;
-    symbols_find_strays(&summary->symbols, worker);
-    add_ranks(summary, worker);
-    return gather_ranks(summary, worker);
+    want_symbols(facts, worker);
+    symbols_resolve(&facts->symbols, worker, &facts->warnings);
+    facts->run = *worker->run;
+    facts->run.numbering = &facts->symbols.numbering;
+    worker->run = &facts->run;
+    symbols_find_strays(&facts->symbols, worker);
+    add_ranks(facts, worker);
+    return gather_ranks(facts, worker);
 }
 
-enum outcome summarize_clocks(struct summary *summary, struct worker *worker,
+enum outcome summarize_clocks(struct run_facts *facts, struct worker *worker,
                               const struct rank_row *row)
 {
-    keep_process(summary, &worker->only_rank->process);
-    clock_evidence_add(&summary->evidence, worker->only_rank);
-    array_push(&summary->ranks, row);
-    return gather_ranks(summary, worker);
+    keep_process(facts, &worker->only_rank->process);
+    clock_evidence_add(&facts->evidence, worker->only_rank);
+    array_push(&facts->ranks, row);
+    return gather_ranks(facts, worker);
 }

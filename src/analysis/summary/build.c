@@ -23,7 +23,7 @@ static const struct rank_summary unreadable_rank = {
     .since_last_call_s = NAN,
     .last_call = {.peer = PEER_NONE, .tag = TAG_NONE}};
 
-static struct rank_summary readable_rank(const struct summary *facts, const struct rank_row *row,
+static struct rank_summary readable_rank(const struct run_facts *facts, const struct rank_row *row,
                                          struct arena *arena)
 {
     const int64_t finalize_ns =
@@ -58,7 +58,7 @@ static struct rank_summary readable_rank(const struct summary *facts, const stru
     };
 }
 
-static void build_ranks(struct run_summary *summary, const struct summary *facts,
+static void build_ranks(struct run_summary *summary, const struct run_facts *facts,
                         struct arena *arena)
 {
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
@@ -79,7 +79,7 @@ static const char *time_of_day(int64_t real_ns, struct arena *arena)
 }
 
 /* The share of the ranks' time. Unknown unless every rank has an estimate. */
-static double recording_cost(const struct summary *facts)
+static double recording_cost(const struct run_facts *facts)
 {
     double cost_ns = 0;
     double wall_ns = 0;
@@ -92,7 +92,8 @@ static double recording_cost(const struct summary *facts)
     return cost_ns / wall_ns;
 }
 
-static void build_run(struct run_summary *summary, const struct summary *facts, struct arena *arena)
+static void build_run(struct run_summary *summary, const struct run_facts *facts,
+                      struct arena *arena)
 {
     const struct process_record *process = &facts->process;
     struct rank_row slowest = {0};
@@ -108,13 +109,13 @@ static void build_run(struct run_summary *summary, const struct summary *facts, 
         missed_calls |= row->misses_calls != 0;
     }
     summary->schema = SUMMARY_SCHEMA;
-    summary->run = (struct run_facts){
+    summary->run = (struct run_overview){
         .program = arena_text(arena, process->program),
         .command = arena_text(arena, process->command),
         .job_id = arena_text(arena, process->job_id),
         .mpi_library = arena_text(arena, process->mpi_library),
         .started = time_of_day(started_ns, arena),
-        .mode = summary_is_traced(facts) ? "trace" : "profile",
+        .mode = facts_is_traced(facts) ? "trace" : "profile",
         .ranks = (int64_t)facts->ranks.count,
         .wall_s = SECONDS(facts->wall_ns),
         .startup_s = SECONDS(slowest.before_init_ns + slowest.init_ns),
@@ -134,7 +135,7 @@ static void build_run(struct run_summary *summary, const struct summary *facts, 
     };
 }
 
-static void build_links(struct run_summary *summary, const struct summary *facts,
+static void build_links(struct run_summary *summary, const struct run_facts *facts,
                         struct arena *arena)
 {
     if (!facts->linked)
@@ -162,7 +163,7 @@ static void build_links(struct run_summary *summary, const struct summary *facts
                   (int64_t)pair->bytes});
 }
 
-static void build_notes(struct run_summary *summary, const struct summary *facts,
+static void build_notes(struct run_summary *summary, const struct run_facts *facts,
                         struct arena *arena)
 {
     if (!facts->has_handovers)
@@ -177,7 +178,7 @@ static void build_notes(struct run_summary *summary, const struct summary *facts
     }
 }
 
-struct run_summary *summary_build(struct summary *facts, struct arena *arena)
+struct run_summary *summary_build(struct run_facts *facts, struct arena *arena)
 {
     static summary_part *const parts[] = {build_run,        build_ranks,  build_totals,
                                           build_efficiency, build_links,  build_notes,

@@ -1,14 +1,14 @@
 /* Makes the summary from what the analysis has gathered on worker 0. */
 #pragma once
 
-#include "analysis/profile/summary.h"
+#include "analysis/profile/run_facts.h"
 #include "analysis/summary/run_summary.h"
 
 /* Fills in as much as the analysis has come to, apart from the findings and the live part. The
  * result lies in the arena, and does not point into `facts`. NULL without memory. */
-struct run_summary *summary_build(struct summary *facts, struct arena *arena);
+struct run_summary *summary_build(struct run_facts *facts, struct arena *arena);
 
 /* The parts of that. Each leaves unknown what the analysis has not come to. */
-typedef void summary_part(struct run_summary *summary, const struct summary *facts,
+typedef void summary_part(struct run_summary *summary, const struct run_facts *facts,
                           struct arena *arena);
 summary_part build_totals, build_efficiency, build_waits, build_causes, build_activity;

@@ -27,7 +27,7 @@ static int by_bin_and_size(const void *left, const void *right)
                          (uint64_t[]){b->bin, a->total_ns, b->key}, 3);
 }
 
-static void build_utilization(struct run_summary *summary, const struct summary *facts,
+static void build_utilization(struct run_summary *summary, const struct run_facts *facts,
                               struct arena *arena)
 {
     struct profile_table totals;
@@ -64,7 +64,7 @@ static double size_of_cluster(const void *cluster)
 }
 
 /* Clusters of one size are in the order of their first ranks. */
-static void build_clusters(struct run_summary *summary, const struct summary *facts,
+static void build_clusters(struct run_summary *summary, const struct run_facts *facts,
                            struct arena *arena)
 {
     struct array memberships = cluster_ranks(facts);
@@ -92,7 +92,7 @@ static void build_clusters(struct run_summary *summary, const struct summary *fa
     LIST_SORT(arena, summary->clusters, size_of_cluster);
 }
 
-static void build_phase_activities(struct run_summary *summary, const struct summary *facts,
+static void build_phase_activities(struct run_summary *summary, const struct run_facts *facts,
                                    struct arena *arena)
 {
     struct shown {
@@ -110,7 +110,7 @@ static void build_phase_activities(struct run_summary *summary, const struct sum
     table_free(&phases);
 }
 
-void build_activity(struct run_summary *summary, const struct summary *facts, struct arena *arena)
+void build_activity(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)
 {
     if (!facts->has_causes)
         return;

@@ -14,7 +14,7 @@ static struct call_place waiting_site(const struct profile_row *row, struct aren
     return site;
 }
 
-void build_waits(struct run_summary *summary, const struct summary *facts, struct arena *arena)
+void build_waits(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)
 {
     if (!facts->has_waits)
         return;
@@ -120,7 +120,7 @@ static double caused_wait_s(const void *blame)
     return ((const struct blame_summary *)blame)->caused_wait_s;
 }
 
-static void build_blame(struct run_summary *summary, const struct summary *facts,
+static void build_blame(struct run_summary *summary, const struct run_facts *facts,
                         struct arena *arena)
 {
     struct table culprits = TABLE_OF(struct culprit, 1);
@@ -135,10 +135,10 @@ static void build_blame(struct run_summary *summary, const struct summary *facts
 }
 
 /* Imbalance is the time on the path beyond what the average rank spends. */
-static path_part_list path_parts(const struct summary *facts, enum profile_row_kind kind,
+static path_part_list path_parts(const struct run_facts *facts, enum profile_row_kind kind,
                                  struct arena *arena)
 {
-    const double ranks = (double)summary_working_ranks(facts);
+    const double ranks = (double)facts_working_ranks(facts);
     path_part_list parts;
     LIST_OPEN(parts);
     PROFILE_ROWS_EACH (row, &facts->causes, kind) {
@@ -151,7 +151,7 @@ static path_part_list path_parts(const struct summary *facts, enum profile_row_k
     return parts;
 }
 
-void build_causes(struct run_summary *summary, const struct summary *facts, struct arena *arena)
+void build_causes(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)
 {
     if (!facts->has_causes)
         return;

@@ -12,7 +12,7 @@ struct useful_time {
 
 /* A rank's useful time as if it had gone on in its pauses as it did outside them. False for one
  * that has no say: a relay, or one that was paused throughout. */
-static bool find_useful_ns(const struct summary *facts, const struct rank_row *row, uint64_t *ns)
+static bool find_useful_ns(const struct run_facts *facts, const struct rank_row *row, uint64_t *ns)
 {
     const uint64_t wall_ns = (uint64_t)facts->wall_ns;
     if (!row->readable || !row->workers || row->paused_ns > row->wall_ns - row->wall_ns / 1000)
@@ -64,7 +64,8 @@ static void add_regions(struct efficiency_summary *efficiency, const struct prof
     }
 }
 
-void build_efficiency(struct run_summary *summary, const struct summary *facts, struct arena *arena)
+void build_efficiency(struct run_summary *summary, const struct run_facts *facts,
+                      struct arena *arena)
 {
     if (summary_misses_calls(summary))
         return;

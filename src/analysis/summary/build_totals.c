@@ -2,7 +2,7 @@
 #include "analysis/summary/build.h"
 
 struct source {
-    const struct summary *facts;
+    const struct run_facts *facts;
     struct arena *arena;
     uint64_t readable_ranks;
 };
@@ -199,7 +199,7 @@ static struct counter_summary counter_of(const struct source *source, const stru
     PROFILE_ROWS_EACH (row, &facts->totals, kind)                                                  \
     LIST_ADD(arena, summary->list, value)
 
-void build_totals(struct run_summary *summary, const struct summary *facts, struct arena *arena)
+void build_totals(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)
 {
     struct source source = {facts, arena};
     ARRAY_EACH (const struct rank_row, row, &facts->ranks)

@@ -17,7 +17,7 @@ struct kept_time {
     double from_s, to_s;
 };
 
-struct run_facts {
+struct run_overview {
     const char *program, *command, *job_id, *mpi_library, *started, *mode;
     int64_t ranks;
     double wall_s, startup_s, before_init_s, init_s, recording_cost;
@@ -253,7 +253,7 @@ struct finding {
 
 struct run_summary {
     int64_t schema;
-    struct run_facts run;
+    struct run_overview run;
     struct clock_summary clock;
     text_list warnings;
 

@@ -24,7 +24,7 @@ struct tour {
 uint64_t clock_read_slowly(const struct analysis *analysis, struct clock_reader *clock,
                            uint64_t rank, uint64_t ticks)
 {
-    const struct timeline *timeline = &analysis->summary->timeline;
+    const struct timeline *timeline = &analysis->facts->timeline;
     const struct fit_piece piece = timeline_piece(timeline, rank, ticks);
     const uint64_t end_ticks = piece.first_ticks + piece.length_ticks;
     const uint64_t length_ticks =
@@ -44,7 +44,7 @@ uint64_t clock_read_slowly(const struct analysis *analysis, struct clock_reader 
 static void visit_locations(void *context, struct rank *rank)
 {
     const struct tour *tour = context;
-    polling_judge(rank, tour->analysis->worker->run, &tour->analysis->summary->symbols);
+    polling_judge(rank, tour->analysis->worker->run, &tour->analysis->facts->symbols);
     TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
         if (facts->thread && !thread_takes_part(facts))
             continue;

@@ -6,7 +6,7 @@
 
 #include "analysis/engine/shuffle.h"
 #include "analysis/engine/spool.h"
-#include "analysis/profile/summary.h"
+#include "analysis/profile/run_facts.h"
 
 static inline uint64_t location_id(uint64_t rank, uint64_t thread)
 {
@@ -26,7 +26,7 @@ static inline uint32_t location_thread(uint64_t id)
 /* What all workers know about the run. */
 struct analysis {
     struct worker *worker;
-    struct summary *summary; /* For its timeline and symbols, and to add to its `causes`. */
+    struct run_facts *facts; /* For its timeline and symbols, and to add to its `causes`. */
     uint64_t wall_ns;
     uint64_t last_rank; /* The one that ended last. */
     bool finalized;     /* Every rank reached MPI_Finalize. */
@@ -62,7 +62,7 @@ HOT uint64_t analysis_ns(const struct analysis *analysis, struct clock_reader *c
 {
     uint64_t ns = 0;
     return LIKELY((clock->rank == rank ||
-                   clock->domain == timeline_domain(&analysis->summary->timeline, rank)) &&
+                   clock->domain == timeline_domain(&analysis->facts->timeline, rank)) &&
                   clock_read_quickly(clock, ticks, &ns))
                ? ns
                : clock_read_slowly(analysis, clock, rank, ticks);

@@ -38,7 +38,7 @@ static const char *describe_callers(struct symbols *symbols, const struct rank *
 
 static struct profile_row row_of_path(const struct location *location, const struct call_path *path)
 {
-    struct symbols *symbols = &location->analysis->summary->symbols;
+    struct symbols *symbols = &location->analysis->facts->symbols;
     struct profile_row row = {.name = "MPI_Finalize"};
     if (path->call == CALL_PATH_PICK_UP) {
         row.name = pool_format(&symbols->pool, "the pick-up of %s",
@@ -67,7 +67,7 @@ struct path_sum *wait_paths_look_up(struct wait_paths *paths, const struct call_
 
 void wait_paths_close(struct wait_paths *paths)
 {
-    struct profile_table *causes = &paths->location->analysis->summary->causes;
+    struct profile_table *causes = &paths->location->analysis->facts->causes;
     TABLE_EACH (const struct path_sum, sum, &paths->sums) {
         struct profile_row row = sum->row;
         if (!row.total_ns)

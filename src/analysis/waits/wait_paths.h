@@ -27,7 +27,7 @@ struct wait_paths {
 
 void wait_paths_open(struct wait_paths *paths, const struct location *location);
 
-/* Adds the sums to the summary's `causes`. */
+/* Adds the sums to the run's `causes`. */
 void wait_paths_close(struct wait_paths *paths);
 
 /* NULL without memory. */

@@ -214,7 +214,7 @@ static void search_location(void *context, struct location *location)
 static void end_rank(void *context, uint32_t rank)
 {
     struct finder *finder = context;
-    profile_table_add(&finder->analysis->summary->causes,
+    profile_table_add(&finder->analysis->facts->causes,
                       (struct profile_row){.kind = ROW_WAIT_RANKS,
                                            .number = rank,
                                            .total_ns = finder->rank_ns,
@@ -228,7 +228,7 @@ void waits_find(const struct analysis *analysis, struct sorter *edges, struct sp
     locations_each(analysis, search_location, end_rank, &finder);
     for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
         if (finder.kind_ns[kind])
-            profile_table_add(&analysis->summary->causes,
+            profile_table_add(&analysis->facts->causes,
                               (struct profile_row){.kind = ROW_WAIT_KINDS,
                                                    .name = wait_kind_name(kind),
                                                    .total_ns = finder.kind_ns[kind]});

@@ -15,6 +15,6 @@ struct wait_span {
     uint64_t is_idle; /* That of a relay. It is no loss, but blame passes through it. */
 };
 
-/* Puts the waits of this worker's ranks into `waits`, and adds their sums to the summary's
+/* Puts the waits of this worker's ranks into `waits`, and adds their sums to the run's
  * `causes`. `edges` is what edges_deal has put into `for_waits`. */
 void waits_find(const struct analysis *analysis, struct sorter *edges, struct spool *waits);

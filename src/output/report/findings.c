@@ -169,12 +169,11 @@ static double saving_of(const void *finding)
     return ((const struct finding *)finding)->saving_s;
 }
 
-void findings_add(struct run_summary *summary, const struct summary *facts, struct arena *arena)
+void findings_add(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)
 {
     if (!facts->has_causes)
         return;
-    struct findings findings = {summary, facts, arena,
-                                .ranks = (double)summary_working_ranks(facts),
+    struct findings findings = {summary, facts, arena, .ranks = (double)facts_working_ranks(facts),
                                 .wait_s = summary_wait_seconds(summary)};
     LIST_OPEN(summary->findings);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {

@@ -1,22 +1,22 @@
 /* The few things most worth fixing, in sentences, each with the run time that it may save. */
 #pragma once
 
-#include "analysis/profile/summary.h"
+#include "analysis/profile/run_facts.h"
 #include "analysis/summary/run_summary.h"
 
 #define MIN_SAVING_SHARE 0.02 /* Of the run's length. */
 
 /* Fills in the summary's findings, if the analysis has come to the causes. */
-void findings_add(struct run_summary *summary, const struct summary *facts, struct arena *arena);
+void findings_add(struct run_summary *summary, const struct run_facts *facts, struct arena *arena);
 
 /* The rest is shared by the files that word them. */
 struct findings {
     struct run_summary *summary;
-    const struct summary *facts;
+    const struct run_facts *facts;
     struct arena *arena;
     double wall_s; /* Of the part that was traced. */
     double wait_s;
-    double ranks;   /* See summary_working_ranks. */
+    double ranks;   /* See facts_working_ranks. */
     double workers; /* The threads among which work can be balanced. */
 
     struct buffer text;

@@ -176,7 +176,7 @@ static bool is_own_work(const char *name)
 
 /* The rank whose work causes the most waiting. total_ns is that, and max_ns the most that one of
  * its functions causes. */
-static struct profile_row max_blamed_rank(const struct summary *facts)
+static struct profile_row max_blamed_rank(const struct run_facts *facts)
 {
     struct profile_table sums; /* By rank, and by rank and function. */
     struct profile_row worst = {0};

@@ -19,7 +19,7 @@ struct note {
 
 #define MAX_NOTES 100
 
-struct summary {
+struct run_facts {
     struct run run; /* The worker's, with its numbering. */
     struct rank only_rank;
 
@@ -49,14 +49,14 @@ struct summary {
     struct pool pool;
 };
 
-void summary_init(struct summary *summary);
-void summary_free(struct summary *summary);
+void facts_init(struct run_facts *facts);
+void facts_free(struct run_facts *facts);
 
 /* Whether any rank stored events. */
-bool summary_is_traced(const struct summary *summary);
+bool facts_is_traced(const struct run_facts *facts);
 
 /* How many ranks can be read and are not relays throughout. At least 1. */
-size_t summary_working_ranks(const struct summary *summary);
+size_t facts_working_ranks(const struct run_facts *facts);
 
 /* On worker 0: moves time zero to the first return of MPI_Init, and measures the run from it. */
-void summary_settle_origin(struct summary *summary);
+void facts_settle_origin(struct run_facts *facts);

@@ -1,0 +1,60 @@
+#include "analysis/profile/run_facts.h"
+
+#include "util/common.h"
+
+void facts_init(struct run_facts *facts)
+{
+    *facts = (struct run_facts){
+        .ranks = ARRAY_OF(struct rank_row),
+        .proven_orderings = ARRAY_OF(struct ordering),
+        .pairs = ARRAY_OF(struct pair),
+        .notes = ARRAY_OF(struct note),
+    };
+    profile_table_init(&facts->totals);
+    profile_table_init(&facts->causes);
+    warnings_init(&facts->warnings);
+    symbols_init(&facts->symbols);
+    clock_evidence_init(&facts->evidence);
+    timeline_init(&facts->timeline);
+}
+
+void facts_free(struct run_facts *facts)
+{
+    array_free(&facts->ranks);
+    array_free(&facts->proven_orderings);
+    array_free(&facts->pairs);
+    array_free(&facts->notes);
+    rank_free(&facts->only_rank);
+    profile_table_free(&facts->totals);
+    profile_table_free(&facts->causes);
+    warnings_free(&facts->warnings);
+    symbols_free(&facts->symbols);
+    clock_evidence_free(&facts->evidence);
+    timeline_free(&facts->timeline);
+    pool_free(&facts->pool);
+}
+
+bool facts_is_traced(const struct run_facts *facts)
+{
+    bool traced = false;
+    ARRAY_EACH (const struct rank_row, row, &facts->ranks)
+        traced |= row->traced != 0;
+    return traced;
+}
+
+size_t facts_working_ranks(const struct run_facts *facts)
+{
+    size_t count = 0;
+    ARRAY_EACH (const struct rank_row, row, &facts->ranks)
+        count += row->workers != 0;
+    return MAX(count, 1);
+}
+
+void facts_settle_origin(struct run_facts *facts)
+{
+    struct span span = span_of_ranks(&facts->ranks, &facts->timeline);
+    facts->wall_ns = span.length_ns;
+    ARRAY_EACH (struct domain, domain, &facts->timeline.domains)
+        ARRAY_EACH (struct knot, knot, &domain->knots)
+            knot->ns -= span.start_ns;
+}
