@@ -188,7 +188,8 @@ unsigned application_threads(void)
 int internal_thread_create(pthread_t *thread, void *(*function)(void *))
 {
     __typeof__(create) *creator =
-        checker_name() ? dlsym(dlopen(NULL, RTLD_LAZY), "pthread_create") : create;
+        checker_name() ? (__typeof__(create) *)dlsym(dlopen(NULL, RTLD_LAZY), "pthread_create")
+                       : create;
     sigset_t all;
     sigset_t before;
     sigfillset(&all);

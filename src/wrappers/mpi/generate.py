@@ -14,8 +14,8 @@ NOTICE = "/* Generated from mpi.h by src/wrappers/mpi/generate.py. */"
 HEADERS = (
     "core/record/pausing", "core/life/flush_thread",
     *(f"wrappers/mpi/{name}" for name in (
-        "completion", "constructors", "forward", "call_site_cache", "life_calls", "mpi_io", "neighbours",
-        "point_to_point", "spawn", "traffic", "volumes", "windows")))
+        "completion", "constructors", "forward", "call_site_cache", "life_calls", "mpi_io",
+        "neighbours", "point_to_point", "spawn", "traffic", "volumes", "windows")))
 SELDOM_CALLED = ("LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
 
 
@@ -67,8 +67,8 @@ def function(head: str, lines: Iterable[str]) -> str:
 
 
 def shortcut(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
-    """What the MPI_ name of a frequent call tries first: a cached_call, or else a copy of the steps for
-    the quick way alone, in which much is constant."""
+    """What the MPI_ name of a frequent call tries first: the call-site cache, or else a copy of
+    the steps for the quick way alone, in which much is constant."""
     name, arguments = prototype.name, ", ".join(names)
     if meaning.cached_call:
         yield "struct repeat repeat;"

@@ -20,7 +20,7 @@ class Meaning:
     after: str = ""
     even_if_failed: bool = False  # Else `after` runs only when the call succeeded.
     always: str = ""  # Runs first, also for a call that is not recorded.
-    cached_call: str = ""  # For a call that may become one: its struct cached_call_key, after the call's id.
+    cached_call: str = ""  # Its key in the call-site cache, after the call's id, if it has one.
     ending: str = "repeat_end(&repeat, result)"  # Of wrappers/mpi/call_site_cache.h.
 
 
@@ -45,7 +45,8 @@ def point_to_point() -> Rows:
         yield name, replace(row("SEND", message, f"send_after({what})"), cached_call=sent)
         yield f"I{mode}", replace(
             row("SEND", f"{message} request",
-                f"request_post(&call, send_request({what}), *request)"), cached_call=sent, ending=posted)
+                f"request_post(&call, send_request({what}), *request)"),
+            cached_call=sent, ending=posted)
         yield f"{name}_init", row(
             "OTHER", f"{message} request", f"request_prepare(send_request({what}), *request)")
 
