@@ -212,11 +212,22 @@ static void sample_sleeps(struct spot spot)
     errno = saved_errno;
 }
 
+/* A thread that runs only for moments between sleeps is seldom running at a tick. Those moments go
+ * to the sleep, or else all of them would go to whatever function runs long enough next. */
+static uint64_t missed_before_sleep(const struct sampled_thread *thread, int64_t cpu_ns)
+{
+    const int64_t unsampled_ns = cpu_ns - (int64_t)(thread->reading_ns + thread->sleeps_ns);
+    const bool is_missed =
+        !SHOWN(rival_exists) && sample_timer_is_overdue(&thread->timer, unsampled_ns);
+    return is_missed ? (uint64_t)unsampled_ns : 0;
+}
+
 void sleep_end(struct sleep begun, const void *function, const void *return_address)
 {
     if (!begun.pause.timer)
         return;
     struct sampled_thread *thread = begun.pause.timer->value;
+    thread->sleeps_ns += missed_before_sleep(thread, begun.cpu_ns);
     thread->sleeps_ns += (uint64_t)MAX(time_ns(CLOCK_THREAD_CPUTIME_ID) - begun.cpu_ns, 0);
     if (thread->sleeps_ns >= (uint64_t)thread->timer.period_ns && is_recording() &&
         !is_taking_sample(thread))

@@ -9,6 +9,7 @@
 
 #define FIRST_SAMPLE_NS (100 * NS_PER_US) /* So that short-lived threads get one too. */
 #define HELD_TICKS 23                     /* A prime, to keep out of step with other timers. */
+#define MISSED_PERIODS 5
 #define MAX_SLEEP_CPU_NS (20 * NS_PER_MS)
 
 /* The system calls are made directly. Before 2.34, glibc frees a timer's memory when it is deleted,
@@ -117,6 +118,11 @@ void sample_timer_check(struct sample_timer *timer)
         SHOW(timer->pause, 0);
         set_next(timer, 1);
     }
+}
+
+bool sample_timer_is_overdue(const struct sample_timer *timer, int64_t unsampled_ns)
+{
+    return unsampled_ns > MISSED_PERIODS * MAX(timer->period_ns, tick_ns);
 }
 
 void sample_timer_hold_back(const struct sample_timer *timer)

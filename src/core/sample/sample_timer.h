@@ -47,3 +47,7 @@ void sample_timer_check(struct sample_timer *timer);
 
 /* For the handler. Lets a good many ticks pass before the next sample. */
 void sample_timer_hold_back(const struct sample_timer *timer);
+
+/* Whether so much CPU time without a sample means that the kernel's tick keeps missing the thread.
+ */
+bool sample_timer_is_overdue(const struct sample_timer *timer, int64_t unsampled_ns);
