@@ -51,7 +51,10 @@ static int make_writable(struct patch *patch, uintptr_t address)
     return 0;
 }
 
-void patch_word(struct patch *patch, const uintptr_t *place, uintptr_t value)
+/* The loader also stores addresses in AddressSanitizer's own tables, which count as out of bounds.
+ */
+__attribute__((no_sanitize_address)) void patch_word(struct patch *patch, const uintptr_t *place,
+                                                     uintptr_t value)
 {
     if (*place != value && !error_is_set(&patch->error) &&
         make_writable(patch, (uintptr_t)place) == 0)
