@@ -12,7 +12,7 @@ pytestmark = pytest.mark.alone
 
 @pytest.fixture
 def signals(site):
-    return site.build("signals.c", "-Wl,-z,now")
+    return site.build("signals.c", "-lrt", "-Wl,-z,now")
 
 
 @pytest.mark.parametrize("arguments", [
@@ -40,7 +40,7 @@ def test_a_program_that_profiles_itself(site, tmp_path, signals, idle_thread):
 
 @pytest.mark.unsanitized("gprof's handler is not instrumented")
 def test_gprof_sees_its_time(site, tmp_path):
-    program = site.build("signals.c", "-pg", name="gprofiled")
+    program = site.build("signals.c", "-lrt", "-pg", name="gprofiled")
     done = site.execute(site.profiled(1, "--dir", "run", program, "changes_ids_and_cancels"),
                         tmp_path)
     listing = site.execute(["gprof", "-b", "-p", program], tmp_path).stdout
