@@ -89,7 +89,9 @@ def test_stacks_are_whole_and_the_handler_opens_nothing(machine, flags):
     traces = "".join(path.read_text(errors="replace") for path in machine.folder.glob("thread.*"))
     handlers = re.findall(r"(?s)\n--- 33 .*? ---(.*?)rt_sigreturn", traces)
     assert len(handlers) > 20
-    assert set(re.findall(r"(?m)^\d+ (\w+)\(", "".join(handlers))) <= HARMLESS_CALLS
+    # A sample in unknown code wakes the helper thread.
+    calls = re.findall(r"(?m)^\d+ (\w+)\((?!.*FUTEX_WAKE)", "".join(handlers))
+    assert set(calls) <= HARMLESS_CALLS
 
 
 def test_a_long_call_has_its_callers(machine):
