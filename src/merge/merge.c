@@ -31,7 +31,6 @@ static void store(struct run_facts *facts, const struct run *run, struct merged 
         add_job_status(fresh, facts, run, merged);
     }
     if (memory_ran_out()) {
-
         error_set(&merged->error, "the summary ran out of memory");
         return;
     }

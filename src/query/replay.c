@@ -135,12 +135,7 @@ static bool find_last_member(struct replay *replay, uint32_t rank, const struct 
                              const struct node_edge *edge, int64_t *ns)
 {
     struct analysed *trace = replay->trace;
-    const struct node posted =
-        node->kind != EVENT_COMPLETE
-            ? *node
-            : analysed_node(trace,
-                            analysed_position(trace, rank,
-                                              request_of(node->event.signature, node->event.id)));
+    const struct node posted = analysed_posting(trace, rank, node);
     const struct node_edge *membership = node_edge_of(&posted, EDGE_MEMBERSHIP);
     struct open_instance *open =
         membership

@@ -190,3 +190,11 @@ uint64_t analysed_position(const struct analysed *trace, uint64_t rank, uint64_t
     return event - block->first_event < block->count ? block->first + (event - block->first_event)
                                                      : NOWHERE;
 }
+
+struct node analysed_posting(struct analysed *trace, uint64_t rank, const struct node *node)
+{
+    if (node->kind != EVENT_COMPLETE)
+        return *node;
+    const uint64_t request = request_of(node->event.signature, node->event.id);
+    return analysed_node(trace, analysed_position(trace, rank, request));
+}

@@ -162,3 +162,6 @@ HOT void analysed_read(struct analysed *trace, struct analysed_block *block, uin
     node->paradigm = (uint8_t)paradigm_of(signature);
     node->marks = row->marks;
 }
+
+/* The node that posted what `node` completes. One that is no completion stands for itself. */
+struct node analysed_posting(struct analysed *trace, uint64_t rank, const struct node *node);

@@ -48,12 +48,7 @@ static void visit_link(struct listing *listing, uint32_t rank, const struct node
                                step_of(&sent),
                                .bytes = signature->bytes};
     send.completed = completion_of(trace, &sent);
-    const struct node posted =
-        last->kind != EVENT_COMPLETE
-            ? *last
-            : analysed_node(trace,
-                            analysed_position(trace, rank,
-                                              request_of(last->event.signature, last->event.id)));
+    const struct node posted = analysed_posting(trace, rank, last);
     const struct node_edge *probe = node_edge_of(last, EDGE_PROBE);
     const struct message_end receive = {send.channel,
                                         step_of(&posted),
