@@ -64,6 +64,20 @@ def execute(command: Sequence[Word], folder: Path) -> str:
     return done.stdout
 
 
+@dataclass(frozen=True)
+class Cost:
+    wall_s: float
+    cpu_s: float
+    memory_bytes: float
+
+
+def cost_of(command: Sequence[Word], folder: Path) -> Cost:
+    """A child of Python would start with Python's own memory as its peak, so GNU time starts it."""
+    execute(["time", "-o", "usage", "-f", "%e %U %S %M", *command], folder)
+    wall_s, user_s, system_s, peak_kib = map(float, (folder / "usage").read_text().split())
+    return Cost(wall_s, user_s + system_s, peak_kib * 1024)
+
+
 def size_of(path: Path) -> int:
     return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
 

@@ -6,19 +6,16 @@ from __future__ import annotations
 import tempfile
 from pathlib import Path
 
-from common import MIB, bench_for, execute, parser_for, print_table, require, size_of
+from common import MIB, bench_for, cost_of, execute, parser_for, print_table, require, size_of
 
 CALLS_PER_ROUND = 6  # MPI_Irecv, MPI_Send and MPI_Wait on each rank.
 
 
 def measure(mpiprof: Path, run: Path, name: str) -> list[str]:
-    """A child of Python would start with Python's own memory as its peak, so GNU time starts it."""
     with tempfile.TemporaryDirectory(dir=run.parent) as temporary:
         folder = Path(temporary)
-        execute(["time", "-o", "usage", "-f", "%U %S %M", mpiprof, "export", run, "--format", name,
-                 "-o", name], folder)
-        user_s, system_s, peak_kib = map(float, (folder / "usage").read_text().split())
-        return [f"`{name}`", f"{user_s + system_s:.1f}", f"{peak_kib * 1024 / MIB:.1f}",
+        cost = cost_of([mpiprof, "export", run, "--format", name, "-o", name], folder)
+        return [f"`{name}`", f"{cost.cpu_s:.1f}", f"{cost.memory_bytes / MIB:.1f}",
                 f"{size_of(folder / name) / MIB:.4g}"]
 
 

@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from common import (MIB, Bench, Target, Word, bench_for, execute, judge, median_of, parser_for,
-                    print_table, require, size_of)
+from common import (MIB, Bench, Cost, Target, Word, bench_for, cost_of, execute, judge, median_of,
+                    parser_for, print_table, require, size_of)
 from finalize import CASES, RANKS
 
 MIN_SPEEDUP = {"view": 5, "whatif": 3}
@@ -18,27 +18,17 @@ OPTIONS: dict[str, list[Word]] = {"view": ["-o", "page.html"], "whatif": ["--net
                                   "backtrace": ["r1t0e100"]}
 
 
-class Usage(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    memory_bytes: float
-
-
 class Recorded(NamedTuple):
     """A run that no query has touched, and the command of the installation that wrote it."""
 
     mpiprof: Path
     run: Path
 
-    def first(self, query: str) -> Usage:
-        """GNU time starts it, since a child of Python has Python's own memory as its peak."""
+    def first(self, query: str) -> Cost:
         with tempfile.TemporaryDirectory(dir=self.run.parent) as name:
             folder = Path(name)
             shutil.copytree(self.run, folder / "run")
-            execute(["time", "-o", "usage", "-f", "%e %U %S %M", self.mpiprof, query, "run",
-                     *OPTIONS[query]], folder)
-            wall_s, user_s, system_s, peak_kib = map(float, (folder / "usage").read_text().split())
-            return Usage(wall_s, user_s + system_s, peak_kib * 1024)
+            return cost_of([self.mpiprof, query, "run", *OPTIONS[query]], folder)
 
     def growth(self) -> float:
         """Runs every query on the run itself, and gives the factor by which its folder grew."""
