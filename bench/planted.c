@@ -1,0 +1,335 @@
+/* planted SEED MILLISECONDS [changed]: runs a program of tests/support/planted.h on one node, and
+ * prints as JSON what its own timers say. With "changed", it runs each changed program instead. */
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "../tests/support/planted.h"
+
+#define PAUSE_NS 1000
+#define SLEEP_NS 50000
+
+/* What a rank holds for one step. */
+struct stage {
+    struct role role;
+    int bytes;
+    MPI_Comm comm;
+    MPI_Win window;
+    MPI_Group partner;
+    MPI_File file;
+    MPI_Message message;
+    MPI_Request persistent, requests[2];
+    int request_count;
+    char *out, *in;
+};
+
+static uint64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* Work goes by the clock, so that a changed program differs by the change and not by the speed that
+ * the processor happens to have. */
+#define AS_DEFINITION(name)                                                                        \
+    __attribute__((noipa)) static void name(uint64_t ns)                                           \
+    {                                                                                              \
+        for (const uint64_t end_ns = now_ns() + ns; now_ns() < end_ns;)                            \
+            for (int i = 0; i < 10000; i++)                                                        \
+                __asm__ volatile("");                                                              \
+    }
+#define AS_POINTER(name) name,
+
+EACH_FUNCTION(AS_DEFINITION)
+
+static void work(const struct plan *plan, enum change change, struct turn turn)
+{
+    static void (*const functions[])(uint64_t) = {EACH_FUNCTION(AS_POINTER)};
+    for (int function = 0; function <= EXTRA_FUNCTION; function++) {
+        const uint64_t ns = plan_work_ns(plan, change, turn, function);
+        if (ns)
+            functions[function](ns);
+    }
+}
+
+static bool has_verb(const struct move *script, enum verb verb)
+{
+    while (script->verb && script->verb != verb)
+        script++;
+    return script->verb;
+}
+
+static void open_window(struct stage *stage)
+{
+    void *base;
+    MPI_Group all;
+    MPI_Win_allocate(stage->bytes, 1, MPI_INFO_NULL, stage->comm, &base, &stage->window);
+    MPI_Comm_group(stage->comm, &all);
+    MPI_Group_incl(all, 1, &stage->role.next, &stage->partner);
+    MPI_Group_free(&all);
+    if (has_verb(stage->role.script, DO_FENCE))
+        MPI_Win_fence(0, stage->window);
+}
+
+static void open_stage(struct stage *stage, const struct plan *plan, int step, int rank)
+{
+    const struct pattern *pattern = plan->steps[step].pattern;
+    const struct role role = plan_role(plan, step, rank);
+    *stage = (struct stage){
+        role,          (int)pattern_bytes(pattern),   MPI_COMM_WORLD, MPI_WIN_NULL, MPI_GROUP_NULL,
+        MPI_FILE_NULL, .persistent = MPI_REQUEST_NULL};
+    stage->out = calloc((size_t)role.size, (size_t)stage->bytes);
+    stage->in = calloc((size_t)role.size, (size_t)stage->bytes);
+    if (plan->steps[step].grouping != GROUP_WORLD)
+        MPI_Comm_split(MPI_COMM_WORLD, role.colour, role.place, &stage->comm);
+    if (pattern->flags & ON_RING)
+        MPI_Cart_create(stage->comm, 1, &role.size, (int[]){true}, false, &stage->comm);
+    if (pattern->flags & ON_WINDOW)
+        open_window(stage);
+    if (pattern->flags & ON_FILE) {
+        char name[32];
+        snprintf(name, sizeof name, "file-%d-%d", step, role.colour);
+        MPI_File_open(stage->comm, name, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL,
+                      &stage->file);
+    }
+    if (has_verb(role.script, DO_START_SEND))
+        MPI_Send_init(stage->out, stage->bytes, MPI_BYTE, role.next, step, stage->comm,
+                      &stage->persistent);
+    if (has_verb(role.script, DO_START_RECV))
+        MPI_Recv_init(stage->in, stage->bytes, MPI_BYTE, role.previous, step, stage->comm,
+                      &stage->persistent);
+}
+
+static void close_stage(struct stage *stage)
+{
+    if (stage->window != MPI_WIN_NULL) {
+        MPI_Group_free(&stage->partner);
+        MPI_Win_free(&stage->window);
+    }
+    if (stage->file != MPI_FILE_NULL)
+        MPI_File_close(&stage->file);
+    if (stage->persistent != MPI_REQUEST_NULL)
+        MPI_Request_free(&stage->persistent);
+    free(stage->out);
+    free(stage->in);
+}
+
+static MPI_Request *new_request(struct stage *stage)
+{
+    return &stage->requests[stage->request_count++];
+}
+
+static int test_until_done(struct stage *stage, enum verb verb)
+{
+    stage->request_count = 0;
+    for (int done;;) {
+        const int result = MPI_Test(stage->requests, &done, MPI_STATUS_IGNORE);
+        if (done || result)
+            return result;
+        if (verb == DO_SLEEP_AND_TEST)
+            nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
+        for (int i = 0; verb == DO_PAUSE_AND_TEST && i < 2 * PAUSE_NS; i++)
+            __asm__ volatile("");
+    }
+}
+
+static int probe_until_found(const struct stage *stage, int tag)
+{
+    int found = false;
+    int result = MPI_SUCCESS;
+    while (!found && !result)
+        result = MPI_Iprobe(stage->role.previous, tag, stage->comm, &found, MPI_STATUS_IGNORE);
+    return result;
+}
+
+static int complete_all(struct stage *stage)
+{
+    MPI_Status statuses[2];
+    const int count = stage->request_count;
+    stage->request_count = 0;
+    return MPI_Waitall(count, stage->requests, statuses);
+}
+
+#define OUT stage->out, stage->bytes, MPI_BYTE
+#define IN stage->in, stage->bytes, MPI_BYTE
+#define TO stage->role.next, tag, stage->comm
+#define FROM stage->role.previous, tag, stage->comm
+#define FROM_ANY MPI_ANY_SOURCE, tag, stage->comm
+#define COMBINED stage->out, IN, MPI_BOR
+#define ROOT stage->role.leader, stage->comm
+
+static int communicate(struct stage *stage, enum verb verb, int tag)
+{
+    switch (verb) {
+    case DO_SEND:
+        return MPI_Send(OUT, TO);
+    case DO_SSEND:
+        return MPI_Ssend(OUT, TO);
+    case DO_ISEND:
+        return MPI_Isend(OUT, TO, new_request(stage));
+    case DO_ISSEND:
+        return MPI_Issend(OUT, TO, new_request(stage));
+    case DO_START_SEND:
+    case DO_START_RECV:
+        *new_request(stage) = stage->persistent;
+        return MPI_Start(stage->requests);
+    case DO_RECV:
+        return MPI_Recv(IN, FROM, MPI_STATUS_IGNORE);
+    case DO_RECV_ANY:
+        return MPI_Recv(IN, FROM_ANY, MPI_STATUS_IGNORE);
+    case DO_IRECV:
+        return MPI_Irecv(IN, FROM, new_request(stage));
+    case DO_IRECV_ANY:
+        return MPI_Irecv(IN, FROM_ANY, new_request(stage));
+    case DO_SENDRECV:
+        return MPI_Sendrecv(OUT, stage->role.next, tag, IN, FROM, MPI_STATUS_IGNORE);
+    case DO_PROBE:
+        return MPI_Probe(FROM, MPI_STATUS_IGNORE);
+    case DO_MPROBE:
+        return MPI_Mprobe(FROM, &stage->message, MPI_STATUS_IGNORE);
+    case DO_MRECV:
+        return MPI_Mrecv(IN, &stage->message, MPI_STATUS_IGNORE);
+    case DO_WAITALL:
+        return complete_all(stage);
+    case DO_SPIN_ON_TEST:
+    case DO_PAUSE_AND_TEST:
+    case DO_SLEEP_AND_TEST:
+        return test_until_done(stage, verb);
+    case DO_SPIN_ON_IPROBE:
+        return probe_until_found(stage, tag);
+    case DO_BARRIER:
+        return MPI_Barrier(stage->comm);
+    case DO_ALLREDUCE:
+        return MPI_Allreduce(COMBINED, stage->comm);
+    case DO_ALLGATHER:
+        return MPI_Allgather(OUT, IN, stage->comm);
+    case DO_ALLTOALL:
+        return MPI_Alltoall(OUT, IN, stage->comm);
+    case DO_BCAST:
+        return MPI_Bcast(IN, ROOT);
+    case DO_SCATTER:
+        return MPI_Scatter(OUT, IN, ROOT);
+    case DO_REDUCE:
+        return MPI_Reduce(COMBINED, ROOT);
+    case DO_GATHER:
+        return MPI_Gather(OUT, IN, ROOT);
+    case DO_SCAN:
+        return MPI_Scan(COMBINED, stage->comm);
+    case DO_IBARRIER:
+        return MPI_Ibarrier(stage->comm, new_request(stage));
+    case DO_IALLREDUCE:
+        return MPI_Iallreduce(COMBINED, stage->comm, new_request(stage));
+    case DO_IBCAST:
+        return MPI_Ibcast(IN, ROOT, new_request(stage));
+    case DO_NEIGHBOR_ALLTOALL:
+        return MPI_Neighbor_alltoall(OUT, IN, stage->comm);
+    case DO_PUT:
+        return MPI_Put(OUT, stage->role.next, 0, stage->bytes, MPI_BYTE, stage->window);
+    case DO_FENCE:
+        return MPI_Win_fence(0, stage->window);
+    case DO_WIN_POST:
+        return MPI_Win_post(stage->partner, 0, stage->window);
+    case DO_WIN_START:
+        return MPI_Win_start(stage->partner, 0, stage->window);
+    case DO_WIN_COMPLETE:
+        return MPI_Win_complete(stage->window);
+    case DO_WIN_WAIT:
+        return MPI_Win_wait(stage->window);
+    case DO_LOCK:
+        return MPI_Win_lock(MPI_LOCK_EXCLUSIVE, stage->role.leader, 0, stage->window);
+    case DO_UNLOCK:
+        return MPI_Win_unlock(stage->role.leader, stage->window);
+    case DO_WRITE_AT_ALL:
+        return MPI_File_write_at_all(stage->file, (MPI_Offset)stage->role.place * stage->bytes, OUT,
+                                     MPI_STATUS_IGNORE);
+    case DO_SET_VIEW:
+        return MPI_File_set_view(stage->file, 0, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL);
+    case DO_SET_SIZE:
+        return MPI_File_set_size(stage->file, stage->bytes);
+    default:
+        return MPI_ERR_OTHER;
+    }
+}
+
+static void take_turn(const struct plan *plan, enum change change, struct turn turn,
+                      struct stage *stage, struct timing *timing)
+{
+    for (int move = 0; stage->role.script[move].verb; move++) {
+        const enum verb verb = stage->role.script[move].verb;
+        timing->enter_ns[move] = now_ns();
+        if (verb == DO_WORK)
+            work(plan, change, turn);
+        else if (communicate(stage, verb, turn.step))
+            MPI_Abort(MPI_COMM_WORLD, 1);
+        timing->exit_ns[move] = now_ns();
+    }
+}
+
+/* Gives every rank the timings of all. Returns how long the program took. */
+static double run_s(const struct plan *plan, enum change change, int rank, struct stage *stages,
+                    struct timing *timings)
+{
+    const int turns = plan->laps * plan->step_count;
+    MPI_Barrier(MPI_COMM_WORLD);
+    const uint64_t start_ns = now_ns();
+    for (int i = 0; i < turns; i++) {
+        const struct turn turn = {i / plan->step_count, i % plan->step_count, rank};
+        take_turn(plan, change, turn, &stages[turn.step], &timings[timing_index(plan, turn)]);
+    }
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, timings, turns * (int)sizeof *timings, MPI_BYTE,
+                  MPI_COMM_WORLD);
+    return 1e-9 * (double)(plan_end_ns(plan, timings, NOBODY) - start_ns);
+}
+
+static void print_truth(const struct plan *plan, const struct timing *timings, double length_s)
+{
+    const struct delay *cause = &plan->cause;
+    printf(
+        "{\"program\": \"%s\", \"function\": \"%s\", \"rank\": %d, \"run_s\": %.9f, \"waits_s\": ",
+        plan_text(plan), cause->ns ? function_name(cause->function) : "",
+        cause->moves_on ? NOBODY : cause->rank, length_s);
+    for (int rank = 0; rank < plan->ranks; rank++)
+        printf("%s%.9f", rank ? ", " : "[", 1e-9 * (double)plan_waited_ns(plan, timings, rank));
+    puts("]}");
+}
+
+int main(int argc, char **argv)
+{
+    int rank;
+    int ranks;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (argc < 3 || ranks < 2 || ranks > MAX_PLANTED_RANKS) {
+        fprintf(stderr, "usage: planted SEED MILLISECONDS [changed], on 2 to %d ranks\n",
+                MAX_PLANTED_RANKS);
+        MPI_Abort(MPI_COMM_WORLD, 2);
+        return 2;
+    }
+    const bool is_changed = argc > 3;
+    const struct plan plan =
+        plan_create(strtoull(argv[1], NULL, 10), ranks, 1000000 * strtoull(argv[2], NULL, 10));
+    struct timing *timings =
+        calloc((size_t)timing_index(&plan, (struct turn){.rank = ranks}), sizeof *timings);
+    struct stage stages[MAX_STEPS] = {0};
+    double lengths_s[CHANGES] = {0};
+    for (int step = 0; step < plan.step_count; step++)
+        open_stage(&stages[step], &plan, step, rank);
+    for (enum change change = UNCHANGED; change < CHANGES; change++)
+        if (is_changed == (change != UNCHANGED))
+            lengths_s[change] = run_s(&plan, change, rank, stages, timings);
+    for (int step = 0; step < plan.step_count; step++)
+        close_stage(&stages[step]);
+    MPI_Finalize();
+
+    if (rank == 0 && is_changed)
+        printf("{\"balanced_s\": %.9f, \"faster_s\": %.9f}\n", lengths_s[BALANCED],
+               lengths_s[TWICE_AS_FAST]);
+    else if (rank == 0)
+        print_truth(&plan, timings, lengths_s[UNCHANGED]);
+    free(timings);
+    return 0;
+}

@@ -1,0 +1,317 @@
+#include "support/simulator.h"
+
+#include <stdlib.h>
+
+#include "support/testing.h"
+
+#define CALL_NS 200
+#define SAMPLE_PERIOD_NS NS_PER_MS
+#define FIRST_CALL_ID 100
+
+/* A halo's partner waits for both the MPI_Isend and the MPI_Waitall after it. They are entered at
+ * the same moment, so that the wait has one end. */
+static uint64_t cost_ns(const struct plan *plan, enum change change, struct turn turn,
+                        enum verb verb)
+{
+    uint64_t ns = verb == DO_WORK || verb == DO_ISEND ? 0 : CALL_NS;
+    for (int function = 0; verb == DO_WORK && function <= EXTRA_FUNCTION; function++)
+        ns += plan_work_ns(plan, change, turn, function);
+    return ns;
+}
+
+/* Takes the rank as far as the others let it. Returns whether it has ended its turn. */
+static bool advance(const struct plan *plan, enum change change, struct turn turn,
+                    struct timing *timings, uint64_t *now_ns)
+{
+    const struct move *script = plan_role(plan, turn.step, turn.rank).script;
+    struct timing *timing = &timings[timing_index(plan, turn)];
+    for (int move = 0; script[move].verb; move++) {
+        if (timing->exit_ns[move])
+            continue;
+        timing->enter_ns[move] = *now_ns;
+        const uint64_t ready_ns = plan_ready_ns(plan, timings, turn, move);
+        if (ready_ns == UINT64_MAX)
+            return false;
+        *now_ns = timing->exit_ns[move] =
+            MAX(*now_ns, ready_ns) + cost_ns(plan, change, turn, script[move].verb);
+    }
+    return true;
+}
+
+struct timing *simulate(const struct plan *plan, enum change change)
+{
+    struct timing *timings =
+        calloc((size_t)timing_index(plan, (struct turn){.rank = plan->ranks}), sizeof *timings);
+    uint64_t now_ns[MAX_PLANTED_RANKS];
+    for (int rank = 0; rank < plan->ranks; rank++)
+        now_ns[rank] = START_TICKS;
+    for (int i = 0; i < plan->laps * plan->step_count; i++) {
+        for (int ended = 0; ended < plan->ranks;) {
+            ended = 0;
+            for (struct turn turn = {i / plan->step_count, i % plan->step_count};
+                 turn.rank < plan->ranks; turn.rank++)
+                ended += advance(plan, change, turn, timings, &now_ns[turn.rank]);
+        }
+    }
+    return timings;
+}
+
+enum peer {
+    NO_PEER,
+    TO_NEXT,
+    FROM_PREVIOUS,
+    FROM_ANY,
+    AT_LEADER,
+};
+
+/* What the wrappers make of each verb. That of a loop is its last poll. */
+static const struct call {
+    const char *name;
+    enum call_class class;
+    enum event_kind kind;
+    enum peer peer;
+    uint32_t flags;
+} calls[VERBS] = {
+    [DO_SEND] = {"MPI_Send", CLASS_SEND, EVENT_SEND, TO_NEXT},
+    [DO_SSEND] = {"MPI_Ssend", CLASS_SEND, EVENT_SEND, TO_NEXT, FLAG_SYNCHRONOUS},
+    [DO_ISEND] = {"MPI_Isend", CLASS_SEND, EVENT_SEND, TO_NEXT, FLAG_REQUEST},
+    [DO_ISSEND] = {"MPI_Issend", CLASS_SEND, EVENT_SEND, TO_NEXT, FLAG_REQUEST | FLAG_SYNCHRONOUS},
+    [DO_START_SEND] = {"MPI_Start", CLASS_START, EVENT_SEND, TO_NEXT, FLAG_REQUEST},
+    [DO_RECV] = {"MPI_Recv", CLASS_RECEIVE, EVENT_RECEIVE, FROM_PREVIOUS},
+    [DO_RECV_ANY] = {"MPI_Recv", CLASS_RECEIVE, EVENT_RECEIVE, FROM_PREVIOUS, FLAG_WILDCARD},
+    [DO_IRECV] = {"MPI_Irecv", CLASS_RECEIVE, EVENT_POST, FROM_PREVIOUS, FLAG_REQUEST},
+    [DO_IRECV_ANY] = {"MPI_Irecv", CLASS_RECEIVE, EVENT_POST, FROM_ANY,
+                      FLAG_REQUEST | FLAG_WILDCARD},
+    [DO_START_RECV] = {"MPI_Start", CLASS_START, EVENT_POST, FROM_PREVIOUS, FLAG_REQUEST},
+    [DO_SENDRECV] = {"MPI_Sendrecv", CLASS_SEND_RECEIVE, EVENT_SEND, TO_NEXT},
+    [DO_PROBE] = {"MPI_Probe", CLASS_PROBE, EVENT_PROBE, FROM_PREVIOUS},
+    [DO_MPROBE] = {"MPI_Mprobe", CLASS_PROBE, EVENT_POST, FROM_PREVIOUS, FLAG_REQUEST},
+    [DO_MRECV] = {"MPI_Mrecv", CLASS_RECEIVE, EVENT_COMPLETE},
+    [DO_WAITALL] = {"MPI_Waitall", CLASS_COMPLETION, EVENT_COMPLETE},
+    [DO_SPIN_ON_TEST] = {"MPI_Test", CLASS_COMPLETION, EVENT_COMPLETE},
+    [DO_PAUSE_AND_TEST] = {"MPI_Test", CLASS_COMPLETION, EVENT_COMPLETE},
+    [DO_SLEEP_AND_TEST] = {"MPI_Test", CLASS_COMPLETION, EVENT_COMPLETE},
+    [DO_SPIN_ON_IPROBE] = {"MPI_Iprobe", CLASS_PROBE, EVENT_PROBE, FROM_PREVIOUS},
+    [DO_BARRIER] = {"MPI_Barrier", CLASS_BARRIER, EVENT_COLLECTIVE},
+    [DO_ALLREDUCE] = {"MPI_Allreduce", CLASS_ALL_TO_ALL, EVENT_COLLECTIVE},
+    [DO_ALLGATHER] = {"MPI_Allgather", CLASS_ALL_TO_ALL, EVENT_COLLECTIVE},
+    [DO_ALLTOALL] = {"MPI_Alltoall", CLASS_ALL_TO_ALL, EVENT_COLLECTIVE},
+    [DO_BCAST] = {"MPI_Bcast", CLASS_ONE_TO_ALL, EVENT_COLLECTIVE, AT_LEADER},
+    [DO_SCATTER] = {"MPI_Scatter", CLASS_ONE_TO_ALL, EVENT_COLLECTIVE, AT_LEADER},
+    [DO_REDUCE] = {"MPI_Reduce", CLASS_ALL_TO_ONE, EVENT_COLLECTIVE, AT_LEADER},
+    [DO_GATHER] = {"MPI_Gather", CLASS_ALL_TO_ONE, EVENT_COLLECTIVE, AT_LEADER},
+    [DO_SCAN] = {"MPI_Scan", CLASS_PREFIX, EVENT_COLLECTIVE},
+    [DO_IBARRIER] = {"MPI_Ibarrier", CLASS_BARRIER, EVENT_COLLECTIVE, NO_PEER, FLAG_REQUEST},
+    [DO_IALLREDUCE] = {"MPI_Iallreduce", CLASS_ALL_TO_ALL, EVENT_COLLECTIVE, NO_PEER, FLAG_REQUEST},
+    [DO_IBCAST] = {"MPI_Ibcast", CLASS_ONE_TO_ALL, EVENT_COLLECTIVE, AT_LEADER, FLAG_REQUEST},
+    [DO_NEIGHBOR_ALLTOALL] = {"MPI_Neighbor_alltoall", CLASS_NEIGHBOURS, EVENT_COLLECTIVE},
+    [DO_PUT] = {"MPI_Put", CLASS_ONE_SIDED, EVENT_PUT, TO_NEXT},
+    [DO_FENCE] = {"MPI_Win_fence", CLASS_WINDOW_SYNC, EVENT_COLLECTIVE},
+    [DO_WIN_POST] = {"MPI_Win_post", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN, NO_PEER, FLAG_EXPOSURE},
+    [DO_WIN_START] = {"MPI_Win_start", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN},
+    [DO_WIN_COMPLETE] = {"MPI_Win_complete", CLASS_WINDOW_SYNC, EVENT_EPOCH_CLOSE},
+    [DO_WIN_WAIT] = {"MPI_Win_wait", CLASS_WINDOW_SYNC, EVENT_EPOCH_CLOSE, NO_PEER, FLAG_EXPOSURE},
+    [DO_LOCK] = {"MPI_Win_lock", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN, AT_LEADER, FLAG_EXCLUSIVE},
+    [DO_UNLOCK] = {"MPI_Win_unlock", CLASS_WINDOW_SYNC, EVENT_EPOCH_CLOSE, AT_LEADER},
+    [DO_WRITE_AT_ALL] = {"MPI_File_write_at_all", CLASS_FILE, EVENT_WRITE},
+    [DO_SET_VIEW] = {"MPI_File_set_view", CLASS_FILE, EVENT_COLLECTIVE},
+    [DO_SET_SIZE] = {"MPI_File_set_size", CLASS_FILE, EVENT_COLLECTIVE},
+};
+
+/* One rank's stream, as it is being written. */
+struct writer {
+    const struct plan *plan;
+    struct built_thread *thread;
+    struct turn turn;
+    struct role role;
+    struct {
+        uint64_t event;
+        struct signature signature;
+    } requests[2];
+    size_t request_count;
+};
+
+static uint64_t function_address(int function)
+{
+    return code_address_of(MODULE_SCRIPT, 1 + (uint64_t)function);
+}
+
+static uint64_t communicator_of(const struct writer *writer)
+{
+    const struct step_plan *step = &writer->plan->steps[writer->turn.step];
+    if (step->grouping == GROUP_WORLD && !(step->pattern->flags & (ON_RING | ON_WINDOW | ON_FILE)))
+        return COMMUNICATOR_WORLD;
+    return 100 + 2 * (uint64_t)writer->turn.step + (uint64_t)writer->role.colour;
+}
+
+static void define_communicator(const struct writer *writer)
+{
+    const struct role *role = &writer->role;
+    const unsigned flags = writer->plan->steps[writer->turn.step].pattern->flags;
+    struct communicator_record record = {communicator_of(writer), COMMUNICATOR_WORLD,
+                                         .rank = (uint64_t)role->place,
+                                         .members = (uint64_t)role->size};
+    record.flags = (flags & ON_WINDOW ? COMMUNICATOR_CHANNEL | COMMUNICATOR_WINDOW : 0U) |
+                   (flags & ON_FILE ? COMMUNICATOR_CHANNEL | COMMUNICATOR_FILE : 0U);
+    if (record.identity != COMMUNICATOR_WORLD)
+        put_record(writer->thread->rank, &communicator_layout, &record);
+    for (int place = 0; flags & ON_RING && place < role->size; place++)
+        if (place == role->previous || place == role->next)
+            put_record(writer->thread->rank, &neighbour_layout,
+                       &(struct neighbour_record){record.identity, (uint64_t)role->ranks[place]});
+}
+
+/* Verbs that make the same call share its id. */
+static uint16_t call_id(enum verb verb)
+{
+    enum verb first = DO_SEND;
+    while (strcmp(calls[first].name, calls[verb].name) != 0)
+        first++;
+    return (uint16_t)(FIRST_CALL_ID + first);
+}
+
+static void define_names(struct built_rank *rank)
+{
+    for (enum verb verb = DO_SEND; verb < VERBS; verb++)
+        put_record(rank, &call_layout,
+                   &(struct call_record){call_id(verb), calls[verb].class, calls[verb].name});
+    for (int function = 0; function <= EXTRA_FUNCTION; function++)
+        put_record(rank, &script_layout,
+                   &(struct script_record){function_address(function), 0, 1,
+                                           function_name(function), "planted.c"});
+}
+
+static void put_samples(const struct writer *writer, uint64_t address, uint64_t from_ns,
+                        uint64_t ns)
+{
+    struct sample sample = {.depth = 1, .frames = {address}};
+    for (uint64_t done_ns = 0; done_ns < ns; done_ns += sample.cpu_ns) {
+        sample.cpu_ns = MIN(ns - done_ns, (uint64_t)SAMPLE_PERIOD_NS);
+        sample.ticks = from_ns + done_ns + sample.cpu_ns / 2;
+        put_sample(writer->thread->rank, &sample);
+    }
+}
+
+static void put_work(const struct writer *writer, uint64_t from_ns)
+{
+    for (int function = 0; function <= EXTRA_FUNCTION; function++) {
+        const uint64_t ns = plan_work_ns(writer->plan, UNCHANGED, writer->turn, function);
+        put_samples(writer, function_address(function), from_ns, ns);
+        from_ns += ns;
+    }
+    writer->thread->rank->latest_ticks = from_ns;
+}
+
+static struct signature signature_of(const struct writer *writer, int move)
+{
+    const struct role *role = &writer->role;
+    const enum verb verb = role->script[move].verb;
+    const struct call *call = &calls[verb];
+    const int32_t peers[] = {PEER_NONE, role->ranks[role->next], role->ranks[role->previous],
+                             PEER_ANY, role->ranks[role->leader]};
+    return (struct signature){
+        .site = 0x1000 * (uint64_t)(1 + writer->turn.step) + verb,
+        .object = communicator_of(writer),
+        .bytes = call->class == CLASS_BARRIER || call->class == CLASS_WINDOW_SYNC
+                     ? 0
+                     : pattern_bytes(writer->plan->steps[writer->turn.step].pattern),
+        .peer = peers[call->peer],
+        .tag = call->kind <= EVENT_PROBE ? writer->turn.step : TAG_NONE,
+        .call = call_id(verb),
+        .kind = (uint16_t)call->kind,
+        .flags = call->flags,
+    };
+}
+
+/* The polls that fail. Those of a loop that sleeps are too far apart to be folded. */
+static void put_polls(const struct writer *writer, enum verb verb, struct signature signature,
+                      uint64_t from_ns, uint64_t to_ns)
+{
+    const uint64_t poll_ns = 40;
+    const uint64_t lap_ns = verb == DO_SLEEP_AND_TEST   ? 250 * NS_PER_US
+                            : verb == DO_PAUSE_AND_TEST ? NS_PER_US
+                                                        : 60;
+    const uint64_t polls = 1 + (to_ns - from_ns) / lap_ns;
+    signature = (struct signature){signature.site, .peer = PEER_NONE,  .tag = TAG_NONE,
+                                   signature.call, .kind = EVENT_POLL, FLAG_POLLING};
+    if (verb == DO_SLEEP_AND_TEST) {
+        for (uint64_t ns = from_ns; ns < to_ns; ns += lap_ns)
+            put_event(writer->thread, signature, ns, MIN(ns + poll_ns, to_ns));
+    } else if (to_ns > from_ns) {
+        const uint64_t values[FOLD_VALUES] = {polls, MIN(polls * poll_ns, to_ns - from_ns), poll_ns,
+                                              poll_ns};
+        put_event_with(writer->thread, signature, from_ns, to_ns, values, FOLD_VALUES);
+    }
+}
+
+static void put_completions(struct writer *writer, struct signature call, uint64_t enter_ns,
+                            uint64_t exit_ns)
+{
+    for (size_t i = 0; i < writer->request_count; i++) {
+        const struct signature *posted = &writer->requests[i].signature;
+        call.peer =
+            posted->peer == PEER_ANY ? writer->role.ranks[writer->role.previous] : posted->peer;
+        call.tag = posted->tag;
+        call.flags = i ? FLAG_PART : 0;
+        put_follow_up(writer->thread, writer->requests[i].event, call, i ? exit_ns : enter_ns,
+                      exit_ns);
+    }
+    writer->request_count = 0;
+}
+
+static void put_call(struct writer *writer, int move, uint64_t enter_ns, uint64_t exit_ns)
+{
+    const enum verb verb = writer->role.script[move].verb;
+    struct signature signature = signature_of(writer, move);
+    if (verb >= DO_SPIN_ON_TEST && verb <= DO_SPIN_ON_IPROBE) {
+        put_polls(writer, verb, signature, enter_ns, exit_ns - CALL_NS);
+        enter_ns = exit_ns - CALL_NS;
+    }
+    if (signature.kind == EVENT_COMPLETE) {
+        put_completions(writer, signature, enter_ns, exit_ns);
+        return;
+    }
+    const uint64_t event = put_event(writer->thread, signature, enter_ns, exit_ns);
+    if (signature.flags & FLAG_REQUEST) {
+        writer->requests[writer->request_count].event = event;
+        writer->requests[writer->request_count++].signature = signature;
+    }
+    if (verb == DO_SENDRECV || verb == DO_WIN_POST || verb == DO_WIN_START) {
+        signature.kind = verb == DO_SENDRECV ? EVENT_RECEIVE : signature.kind;
+        signature.peer = writer->role.ranks[writer->role.previous];
+        signature.flags |= FLAG_PART;
+        put_event(writer->thread, signature, exit_ns, exit_ns);
+    }
+}
+
+static void put_turn(struct writer *writer, const struct timing *timing)
+{
+    writer->role = plan_role(writer->plan, writer->turn.step, writer->turn.rank);
+    if (!writer->turn.lap)
+        define_communicator(writer);
+    for (int move = 0; writer->role.script[move].verb; move++) {
+        if (writer->role.script[move].verb == DO_WORK)
+            put_work(writer, timing->enter_ns[move]);
+        else
+            put_call(writer, move, timing->enter_ns[move], timing->exit_ns[move]);
+    }
+}
+
+struct built_run *simulated_run(const struct plan *plan, const struct timing *timings)
+{
+    struct built_run *built = built_create((uint32_t)plan->ranks);
+    for (int number = 0; number < plan->ranks; number++) {
+        struct built_rank *rank = &built->ranks[number];
+        struct writer writer = {plan, rank->threads};
+        rank->process.sample_period_ns = SAMPLE_PERIOD_NS;
+        define_names(rank);
+        put_sample(rank, &(struct sample){.kind = SAMPLE_START, .ticks = START_TICKS});
+        for (int i = 0; i < plan->laps * plan->step_count; i++) {
+            writer.turn = (struct turn){i / plan->step_count, i % plan->step_count, number};
+            put_turn(&writer, &timings[timing_index(plan, writer.turn)]);
+        }
+        put_sample(rank, &(struct sample){.kind = SAMPLE_STOP, .ticks = rank->latest_ticks});
+    }
+    built_finalize(built, 0);
+    return built;
+}

@@ -1,0 +1,12 @@
+/* Plays a planted program on a simulated machine, where each call returns a fixed time after what
+ * it awaits, and writes the streams that the recorder would. */
+#pragma once
+
+#include "support/builder.h"
+#include "support/planted.h"
+
+/* Returns the timings, in ticks, to be released with free. */
+struct timing *simulate(const struct plan *plan, enum change change);
+
+/* Of the unchanged program. Its functions are sampled, and have their names. */
+struct built_run *simulated_run(const struct plan *plan, const struct timing *timings);
