@@ -52,6 +52,8 @@ static void send_party(struct gathering *work, const struct event *event, struct
     if (party.kind >= HANDOVER_LOCK)
         party.order = order_of_ns(timeline_ns(work->timeline, party.rank,
                                               party.takes ? party.exit_ticks : party.enter_ticks));
+    /* A coarse clock can give a lock's return and its own unlock the same time. */
+    party.order -= party.kind == HANDOVER_LOCK && party.flags & PARTY_LOCKING && party.takes;
     shuffle_put(&work->shuffle,
                 (uint32_t)(hash_word(party.subject, party.id) % work->worker->exchange->workers),
                 &party);
