@@ -6,6 +6,7 @@
 #include "util/common.h"
 
 #define MIN_SECONDS 1e-9
+#define MIN_STUCK_SHARE 0.005
 #define MIN_WATCHED_SHARE 0.01
 #define WHOLE_SHARE 0.9995
 
@@ -70,6 +71,21 @@ double summary_watched_seconds(const struct run_summary *summary)
     return seconds;
 }
 
+static double share_in_state(const struct run_summary *summary, const char *state)
+{
+    double seconds = 0;
+    LIST_EACH (thread, summary->live.threads)
+        if (strcmp(thread->state, state) == 0)
+            seconds += thread->time_s;
+    const double share = seconds / MAX(summary_rank_seconds(summary), MIN_SECONDS);
+    return share >= MIN_STUCK_SHARE ? share : 0;
+}
+
+double summary_unreturned_share(const struct run_summary *summary)
+{
+    return share_in_state(summary, "inside");
+}
+
 double summary_wait_share(const struct run_summary *summary)
 {
     const double wait_s = summary_wait_seconds(summary);
@@ -78,7 +94,10 @@ double summary_wait_share(const struct run_summary *summary)
     if (!summary->waits.rows || summary_misses_calls(summary) ||
         (wait_s <= 0 && watched_s <= min_s))
         return NO_SHARE;
-    return wait_s / MAX(watched_s, MIN_SECONDS);
+    const double share = wait_s / MAX(watched_s, MIN_SECONDS);
+    const double polling =
+        summary->live.suspected_deadlock.known ? share_in_state(summary, "polling") : 0;
+    return summary_unreturned_share(summary) + polling > share ? NO_SHARE : share;
 }
 
 double summary_traced_share(const struct run_summary *summary)

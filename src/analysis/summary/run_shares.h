@@ -18,8 +18,11 @@ double summary_watched_seconds(const struct run_summary *summary);
 
 #define NO_SHARE (-1.0)
 
-/* The one over the other. NO_SHARE if waits were not measured, or not all, or if next to nothing
- * was traced. */
+/* The share of the run that is spent in calls that have not returned. Zero if it is negligible. */
+double summary_unreturned_share(const struct run_summary *summary);
+
+/* Waits over the time in which they can have been seen. NO_SHARE if waits were not measured, or not
+ * all, if next to nothing was traced, or if the run hangs for longer than its waits that ended. */
 double summary_wait_share(const struct run_summary *summary);
 
 /* Of the time outside pauses. Exactly 1 unless a window or the size cap has left some out. */

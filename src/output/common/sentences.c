@@ -7,7 +7,6 @@
 #include "util/ranges.h"
 
 #define MAX_RANGES 8
-#define MIN_UNRETURNED_SHARE 0.005
 
 void put_count(struct buffer *out, int64_t count, const char *noun)
 {
@@ -89,12 +88,8 @@ void put_links(const struct run_summary *summary, struct buffer *line)
 
 static void report_unreturned(const struct run_summary *summary, struct buffer *out)
 {
-    double inside_s = 0;
-    LIST_EACH (thread, summary->live.threads)
-        if (strcmp(thread->state, "inside") == 0)
-            inside_s += thread->time_s;
-    const double share = inside_s / MAX(summary_rank_seconds(summary), 1e-9);
-    if (share >= MIN_UNRETURNED_SHARE)
+    const double share = summary_unreturned_share(summary);
+    if (share > 0)
         paragraph(
             out,
             "%s%% of the run is spent in calls that have not returned. That counts as time in "
