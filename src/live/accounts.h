@@ -21,6 +21,8 @@ enum prospect {
 struct open_operation {
     struct request_record record;
     enum prospect prospect;
+    bool needs_any_member; /* A receive whose message went to one with MPI_ANY_SOURCE. Another
+                              sender's could yet take that one's place. */
     uint64_t moving_bytes; /* If matched: the most that may be on the way. */
     int64_t
         quiet_ns;   /* For how long before the rank's heartbeat the others had made no new call. */

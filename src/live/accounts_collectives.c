@@ -1,15 +1,16 @@
 /* The prospects of collectives. The k-th on a communicator is the same on all its members. */
 
+#include "analysis/model/call_family.h"
 #include "live/accounts.h"
-#include "live/calls.h"
 #include "trace/message_counters.h"
 
 /* Bounds the work when every rank is in a collective of its own, each with all for members. */
 #define MAX_MEMBERS_ASKED (UINT64_C(1) << 24)
 
-/* The blocking collective that a rank is in. */
+/* What a rank is known to have called as its k-th collective on a communicator: the call that it is
+ * in, an open request, or its latest that has returned. */
 struct presence {
-    uint64_t rank, communicator;
+    uint64_t rank, communicator, ordinal;
     uint64_t family, root;
 };
 
@@ -31,16 +32,45 @@ static bool count_returned(const struct watched *watched, uint64_t communicator,
            (found || !(watched->heartbeat.flags & HEARTBEAT_CROWDED));
 }
 
-/* The two sides of an intercommunicator name the root differently. */
-static struct presence presence_of(const struct accounts *accounts, uint32_t rank,
+/* `returned` is the rank's channel. The ordinal is zero if threads have made it uncertain. The two
+ * sides of an intercommunicator name the root differently. */
+static struct presence presence_of(const struct watched *watched, const struct group *group,
+                                   const struct channel_record *returned,
                                    const struct request_record *record)
 {
-    const struct group *group = accounts_group(accounts, rank, record->communicator);
-    const bool inter = group && group->record.flags & COMMUNICATOR_INTER;
-    return (struct presence){
-        rank, record->communicator,
-        call_family(rank_call(&accounts->watch->ranks[rank].rank, record->call)),
-        inter ? 0 : (uint64_t)record->peer};
+    return (struct presence){watched->rank.number, record->communicator,
+                             is_current_call(record) ? returned->count + 1
+                             : returned->disordered  ? 0
+                                                     : record->ordinal,
+                             call_family(rank_call(&watched->rank, record->call)),
+                             group->record.flags & COMMUNICATOR_INTER ? 0 : (uint64_t)record->peer};
+}
+
+static void add_presence(struct judge *judge, uint32_t rank, const struct request_record *record)
+{
+    const struct watched *watched = &judge->accounts->watch->ranks[rank];
+    const struct group *group = accounts_group(judge->accounts, rank, record->communicator);
+    struct channel_record returned;
+    if (record->kind != EVENT_COLLECTIVE || record->flags & FLAG_NESTED || !group ||
+        !table_find(&watched->rank.calls, &record->call) ||
+        !count_returned(watched, record->communicator, &returned))
+        return;
+    const struct presence presence = presence_of(watched, group, &returned, record);
+    table_put(&judge->presences, &presence);
+}
+
+static void add_presences(struct judge *judge, uint32_t rank)
+{
+    ARRAY_EACH (const struct open_operation, operation, &judge->accounts->ranks[rank].operations)
+        add_presence(judge, rank, &operation->record);
+    TABLE_EACH (const struct channel_record, channel, &judge->accounts->watch->ranks[rank].channels)
+        if (channel->latest_call)
+            add_presence(judge, rank,
+                         &(struct request_record){.kind = channel->kind,
+                                                  .call = channel->latest_call - 1,
+                                                  .communicator = channel->communicator,
+                                                  .peer = channel->latest_root,
+                                                  .ordinal = channel->latest_ordinal});
 }
 
 static void take_attendance(struct judge *judge, const struct group *group, struct meeting *meeting)
@@ -51,15 +81,14 @@ static void take_attendance(struct judge *judge, const struct group *group, stru
     meeting->certain = group_is_known(group);
     ARRAY_EACH (const uint32_t, rank, &group->ranks) {
         struct channel_record returned;
-        const struct presence *present =
-            table_find(&judge->presences, (uint64_t[]){*rank, meeting->communicator});
+        const struct presence *present = table_find(
+            &judge->presences, (uint64_t[]){*rank, meeting->communicator, meeting->ordinal});
         if (!count_returned(&judge->accounts->watch->ranks[*rank], meeting->communicator,
                             &returned))
             meeting->certain = false;
-        else if (returned.count + (present != NULL) < meeting->ordinal)
+        else if (!present && returned.count < meeting->ordinal)
             array_push(&meeting->absent, rank);
-        else if (present && returned.count + 1 == meeting->ordinal &&
-                 (present->family != meeting->family || present->root != meeting->root))
+        else if (present && (present->family != meeting->family || present->root != meeting->root))
             array_push(&meeting->differing, rank);
     }
 }
@@ -88,14 +117,12 @@ static void judge_collective(struct judge *judge, uint32_t rank, struct open_ope
     const struct group *group = accounts_group(accounts, rank, record->communicator);
     struct channel_record returned;
     if (!group || !group->ranks.count || group->record.flags & COMMUNICATOR_ADOPTED ||
-        watched->moved || !count_returned(watched, record->communicator, &returned) ||
-        (returned.disordered && !is_current_call(record)))
+        watched->moved || !count_returned(watched, record->communicator, &returned))
         return;
-    const struct presence own = presence_of(accounts, rank, record);
-    const uint64_t ordinal = is_current_call(record) ? returned.count + 1 : record->ordinal;
-    struct meeting *meeting =
-        table_get(&accounts->meetings, &(struct meeting){group->communicator, group->owner, ordinal,
-                                                         own.family, own.root});
+    const struct presence own = presence_of(watched, group, &returned, record);
+    const struct meeting key = {group->communicator, group->owner, own.ordinal, own.family,
+                                own.root};
+    struct meeting *meeting = own.ordinal ? table_get(&accounts->meetings, &key) : NULL;
     if (!meeting)
         return;
     if (!meeting->call) {
@@ -109,16 +136,10 @@ static void judge_collective(struct judge *judge, uint32_t rank, struct open_ope
 
 void accounts_judge_collectives(struct accounts *accounts)
 {
-    struct judge judge = {accounts, TABLE_OF(struct presence, 2)};
+    struct judge judge = {accounts, TABLE_OF(struct presence, 3)};
     const uint32_t ranks = accounts->watch->run.ranks;
-    for (uint32_t rank = 0; rank < ranks; rank++) {
-        ARRAY_EACH (const struct open_operation, operation, &accounts->ranks[rank].operations) {
-            if (operation->record.kind == EVENT_COLLECTIVE && is_current_call(&operation->record)) {
-                const struct presence presence = presence_of(accounts, rank, &operation->record);
-                table_put(&judge.presences, &presence);
-            }
-        }
-    }
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        add_presences(&judge, rank);
     for (uint32_t rank = 0; rank < ranks; rank++)
         ARRAY_EACH (struct open_operation, operation, &accounts->ranks[rank].operations)
             if (operation->record.kind == EVENT_COLLECTIVE)

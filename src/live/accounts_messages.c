@@ -1,8 +1,9 @@
 /* The prospects of sends, receives and probes.
  *
- * Messages of a channel are matched in order. So a receive that has a message leaves one unreceived
- * for itself and for each like receive before it, and a send that has a receive finds one for
- * itself and for each send before it. Where the counts fall short of that, it has none. */
+ * Messages of a channel are matched in order, and a message goes to the first receive that it fits.
+ * So a receive has a message only if each earlier receive that covers it has another, and a send
+ * that has a receive finds one for itself and for each send before it. Where the counts fall short
+ * of that, it has none. */
 
 #include <stdlib.h>
 
@@ -18,6 +19,10 @@ struct mail {
     uint64_t communicator, sender, bucket;
     int64_t tag; /* As in a channel. */
     uint64_t count, max_bytes;
+
+    /* While one thread's open receives take their messages, in the order they were posted: */
+    uint64_t left;  /* Those that are not known to be taken. */
+    bool contested; /* A receive may have taken one of them, or another message. */
 };
 
 /* Open receives. `owner` is a rank, or a thread while its own are being counted. */
@@ -64,13 +69,16 @@ static uint64_t count_like(const struct table *patterns, struct pattern key)
     return pattern ? pattern->count : 0;
 }
 
-static void count_pattern(struct table *patterns, uint64_t owner,
-                          const struct request_record *receive)
+static void count_pattern(struct table *patterns, struct pattern key)
 {
-    struct pattern *pattern = table_get(
-        patterns, &(struct pattern){owner, receive->communicator, receive->peer, receive->tag});
+    struct pattern *pattern = table_get(patterns, &key);
     if (pattern)
         pattern->count++;
+}
+
+static struct pattern pattern_of(uint64_t owner, const struct request_record *receive)
+{
+    return (struct pattern){owner, receive->communicator, receive->peer, receive->tag};
 }
 
 static void post(struct office *office, int64_t receiver, struct mail more)
@@ -94,7 +102,7 @@ static void post_all(struct office *office, uint32_t rank)
     ARRAY_EACH (const struct open_operation, operation, &office->accounts->ranks[rank].operations) {
         const struct request_record *record = &operation->record;
         if (record->kind == EVENT_RECEIVE)
-            count_pattern(&office->receives, rank, record);
+            count_pattern(&office->receives, pattern_of(rank, record));
         else if (record->kind == EVENT_SEND && is_current_call(record))
             post(office, record->peer,
                  (struct mail){record->communicator, rank, (uint64_t)record->tag % TAG_BUCKETS,
@@ -135,29 +143,107 @@ static bool knows_senders(const struct office *office, uint32_t rank, const stru
                                                         rank, receive->tag));
 }
 
-/* `ahead` counts the receives that its thread posted before it. */
-static void judge_receive(const struct office *office, uint32_t rank, const struct table *ahead,
+/* The receive's own pattern, with its source or tag or both made wildcards. */
+enum widening {
+    WIDE_SOURCE = 1,
+    WIDE_TAG = 2,
+    WIDENINGS = 4
+};
+
+static struct pattern widened(struct pattern pattern, unsigned widening)
+{
+    pattern.peer = widening & WIDE_SOURCE ? PEER_ANY : pattern.peer;
+    pattern.tag = widening & WIDE_TAG ? TAG_ANY : pattern.tag;
+    return pattern;
+}
+
+static bool may_fit(struct pattern pattern, const struct mail *mail)
+{
+    return mail->communicator == pattern.communicator &&
+           (pattern.peer == PEER_ANY || mail->sender == (uint64_t)pattern.peer) &&
+           (pattern.tag == TAG_ANY || mail->tag == pattern.tag ||
+            (mail->tag == TAG_ANY && mail->bucket == (uint64_t)pattern.tag % TAG_BUCKETS));
+}
+
+/* One thread's open receives so far. */
+struct queue {
+    uint64_t thread;
+    struct table *mail;
+    struct table undecided; /* struct pattern: those that may have any of several messages. */
+    struct table diverted;  /* The same: senders whose mail may have gone to MPI_ANY_SOURCE. */
+};
+
+static void queue_restart(struct queue *queue, uint64_t thread)
+{
+    queue->thread = thread;
+    table_free(&queue->undecided);
+    table_free(&queue->diverted);
+    TABLE_EACH (struct mail, mail, queue->mail) {
+        mail->left = mail->count;
+        mail->contested = false;
+    }
+}
+
+/* Whether the undecided receives that cover `own` leave it a message of those that fit a wider
+ * pattern. Only the receives that lie within that pattern must have theirs from there. */
+static bool leaves_one(const struct queue *queue, struct pattern own, unsigned widening)
+{
+    const unsigned wild =
+        (own.peer == PEER_ANY ? WIDE_SOURCE : 0U) | (own.tag == TAG_ANY ? WIDE_TAG : 0U);
+    uint64_t rivals = 0;
+    for (unsigned part = 0; part < WIDENINGS; part++)
+        if (!(part & ~widening) && !(part & wild))
+            rivals += count_like(&queue->undecided, widened(own, part));
+    if (!rivals)
+        return true;
+    uint64_t supply = 0;
+    TABLE_EACH (const struct mail, mail, queue->mail)
+        supply += may_fit(widened(own, widening), mail) ? mail->left : 0;
+    return supply > rivals;
+}
+
+static void judge_receive(const struct queue *queue, struct pattern own,
                           struct open_operation *operation)
 {
-    const struct request_record *receive = &operation->record;
-    const uint64_t thread = event_thread(receive->event);
-    uint64_t spare = 0;
-    TABLE_EACH (const struct mail, mail, &office->mail[rank]) {
-        const int64_t tag = receive->tag == TAG_ANY ? mail->tag : receive->tag;
-        if (mail->communicator != receive->communicator ||
-            (receive->peer != PEER_ANY && mail->sender != (uint64_t)receive->peer) ||
-            (receive->tag != TAG_ANY && mail->bucket != (uint64_t)tag % TAG_BUCKETS) ||
-            (mail->tag != TAG_ANY && mail->tag != tag))
+    bool has_message = false;
+    bool has_mail = false;
+    TABLE_EACH (const struct mail, mail, queue->mail) {
+        if (!may_fit(own, mail))
             continue;
-        const struct pattern exact = {thread, mail->communicator, (int64_t)mail->sender, tag};
-        const uint64_t taken = tag == TAG_ANY ? 0 : count_like(ahead, exact);
-        spare += mail->count - MIN(taken, mail->count);
+        const struct pattern exact = {own.owner, own.communicator, (int64_t)mail->sender,
+                                      own.tag == TAG_ANY ? mail->tag : own.tag};
+        has_mail = true;
+        has_message |= mail->left > count_like(&queue->undecided, exact);
         operation->moving_bytes = MAX(operation->moving_bytes, mail->max_bytes);
     }
-    const bool wild = receive->peer == PEER_ANY || receive->tag == TAG_ANY;
-    const struct pattern own = {thread, receive->communicator, receive->peer, receive->tag};
-    operation->prospect =
-        spare > (wild ? count_like(ahead, own) : 0) ? PROSPECT_MATCHED : PROSPECT_NEEDS;
+    for (unsigned widening = 0; widening < WIDENINGS && has_message; widening++)
+        has_message = leaves_one(queue, own, widening);
+    operation->prospect = has_message ? PROSPECT_MATCHED : PROSPECT_NEEDS;
+    operation->needs_any_member =
+        !has_message && has_mail && count_like(&queue->diverted, widened(own, WIDE_TAG));
+}
+
+/* The receive takes a message if only one kind fits it, and no other receive may have that. */
+static void queue_add(struct queue *queue, struct pattern own)
+{
+    struct mail *only = NULL;
+    bool is_decided = true;
+    TABLE_EACH (struct mail, mail, queue->mail) {
+        if (!mail->left || !may_fit(own, mail))
+            continue;
+        is_decided = !only && !mail->contested && (own.tag == TAG_ANY || own.tag == mail->tag);
+        if (only)
+            only->contested = true;
+        mail->contested = !is_decided;
+        only = mail;
+        if (own.peer == PEER_ANY)
+            count_pattern(&queue->diverted, (struct pattern){own.owner, own.communicator,
+                                                             (int64_t)mail->sender, TAG_ANY});
+    }
+    if (only && is_decided)
+        only->left--;
+    else if (only)
+        count_pattern(&queue->undecided, own);
 }
 
 static void judge_send(const struct office *office, uint32_t rank, struct open_operation *operation)
@@ -175,11 +261,9 @@ static void judge_send(const struct office *office, uint32_t rank, struct open_o
     if (!has_count(sender, sent) || !has_count(receiver, received))
         return;
     uint64_t posted = 0;
-    for (int wild = 0; wild < 4; wild++)
-        posted +=
-            count_like(&office->receives, (struct pattern){(uint64_t)send->peer, communicator,
-                                                           wild & 1 ? PEER_ANY : (int64_t)rank,
-                                                           wild & 2 ? TAG_ANY : send->tag});
+    const struct pattern exact = {(uint64_t)send->peer, communicator, rank, send->tag};
+    for (unsigned widening = 0; widening < WIDENINGS; widening++)
+        posted += count_like(&office->receives, widened(exact, widening));
     const bool current = is_current_call(send);
     const bool in_order = !sent || (!sent->disordered && sent->tag == send->tag &&
                                     sent->thread == event_thread(send->event));
@@ -198,25 +282,31 @@ static void judge_send(const struct office *office, uint32_t rank, struct open_o
 
 static void judge_rank(const struct office *office, uint32_t rank)
 {
-    struct table ahead = TABLE_OF(struct pattern, 4);
+    struct queue queue = {UINT64_MAX, &office->mail[rank], TABLE_OF(struct pattern, 4),
+                          TABLE_OF(struct pattern, 4)};
     ARRAY_EACH (struct open_operation, operation, &office->accounts->ranks[rank].operations) {
         const struct request_record *record = &operation->record;
         const struct group *group = accounts_group(office->accounts, rank, record->communicator);
         if (record->kind == EVENT_COLLECTIVE || record->cancelling || !group_is_known(group) ||
             group->record.flags & COMMUNICATOR_OVERTAKING)
             continue;
-        if (record->peer == PEER_NONE)
+        if (queue.thread != event_thread(record->event))
+            queue_restart(&queue, event_thread(record->event));
+        const struct pattern own = pattern_of(queue.thread, record);
+        if (record->peer == PEER_NONE) {
             operation->prospect = PROSPECT_MATCHED;
-        else if (record->tag < 0 && record->tag != TAG_ANY)
+        } else if (record->tag < 0 && record->tag != TAG_ANY) {
             operation->prospect = PROSPECT_UNKNOWN;
-        else if (record->kind == EVENT_SEND)
+        } else if (record->kind == EVENT_SEND) {
             judge_send(office, rank, operation);
-        else if (knows_senders(office, rank, group, record))
-            judge_receive(office, rank, &ahead, operation);
-        if (record->kind == EVENT_RECEIVE)
-            count_pattern(&ahead, event_thread(record->event), record);
+        } else if (knows_senders(office, rank, group, record)) {
+            judge_receive(&queue, own, operation);
+            if (record->kind == EVENT_RECEIVE)
+                queue_add(&queue, own);
+        }
     }
-    table_free(&ahead);
+    table_free(&queue.undecided);
+    table_free(&queue.diverted);
 }
 
 void accounts_judge_messages(struct accounts *accounts)

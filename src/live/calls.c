@@ -1,17 +1,7 @@
 #include "live/calls.h"
 
+#include "analysis/model/call_family.h"
 #include "util/common.h"
-
-static size_t family_length(const char *name)
-{
-    const size_t length = strlen(name);
-    return length > 2 && strcmp(name + length - 2, "_c") == 0 ? length - 2 : length;
-}
-
-uint64_t call_family(const struct call_record *call)
-{
-    return hash_bytes(0, call->name, family_length(call->name));
-}
 
 static bool begins_with(const char *name, const char *start)
 {

@@ -19,6 +19,3 @@ enum blocking call_blocking(const struct call_record *call);
 
 /* Whether it only asks if something has happened. */
 bool call_polls(const struct call_record *call);
-
-/* Equal for a call and its large-count form. */
-uint64_t call_family(const struct call_record *call);

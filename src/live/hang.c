@@ -55,7 +55,7 @@ static uint32_t node_of_others(struct builder *builder, uint32_t rank,
         }
         return meeting->nodes[kind];
     }
-    if (operation->record.peer != PEER_ANY)
+    if (operation->record.peer != PEER_ANY && !operation->needs_any_member)
         return (uint32_t)operation->record.peer;
     struct group *group = accounts_group(builder->accounts, rank, operation->record.communicator);
     if (!group->node) {

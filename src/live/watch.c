@@ -229,6 +229,9 @@ static void refresh_rank(struct watch *watch, struct watched *watched, bool to_t
         mention_call(watch, rank, current->call);
     ARRAY_EACH (const struct request_record, request, &watched->requests)
         mention_call(watch, rank, request->call);
+    TABLE_EACH (const struct channel_record, channel, &watched->channels)
+        if (channel->latest_call)
+            mention_call(watch, rank, channel->latest_call - 1);
     ARRAY_EACH (const struct recent_record, recent, &watched->recents)
         if (recent->kind == RECENT_CALL)
             mention_call(watch, rank, recent->subject);

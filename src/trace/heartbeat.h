@@ -44,6 +44,11 @@ struct channel_record {
     int64_t tag;         /* TAG_ANY once it has had several. */
     uint64_t thread;     /* The first to use it. */
     uint64_t disordered; /* Ordinals say nothing: threads or tags have mixed, or one cancelled. */
+
+    /* The collective that was posted last. `latest_call` is one more than the id of its call. It is
+     * zero for a call from a callback, which is counted before the call around it. */
+    uint64_t latest_ordinal, latest_call;
+    int64_t latest_root;
 };
 
 #define CHANNEL_KEY_WORDS 4

@@ -333,6 +333,31 @@ static uint64_t add_rows(struct message_counters *message_counters, const struct
     return chunk->row_count - idle_rows;
 }
 
+/* Goes back from the end of the chunk until it has met each of its collectives' signatures. */
+static void note_latest_collectives(struct message_counters *message_counters,
+                                    const struct chunk *chunk)
+{
+    uint32_t *unmet = message_counters->work->uses;
+    uint32_t unmet_count = 0;
+    for (uint32_t i = 0; i < chunk->signature_count; i++)
+        unmet_count += unmet[i] = chunk->signatures[i].kind == EVENT_COLLECTIVE;
+    for (uint32_t row = chunk->row_count; unmet_count && row--;) {
+        const uint32_t i = row_signature(chunk->rows[row]);
+        if (!unmet[i])
+            continue;
+        unmet[i] = false;
+        unmet_count--;
+        struct channel_record *channel =
+            channel_at(message_counters, message_counters->work->roles[i].channel);
+        if (channel->latest_ordinal == channel->count)
+            continue;
+        channel->latest_ordinal = channel->count;
+        const struct signature *latest = &chunk->signatures[i];
+        channel->latest_call = latest->flags & FLAG_NESTED ? 0 : latest->call + 1U;
+        channel->latest_root = latest->peer;
+    }
+}
+
 uint64_t message_counters_add_chunk(struct message_counters *message_counters,
                                     const struct chunk *chunk)
 {
@@ -350,7 +375,11 @@ uint64_t message_counters_add_chunk(struct message_counters *message_counters,
         message_counters->work->roles[i] = role;
         communicates |= role.action != ACTION_NONE;
     }
-    return communicates ? add_rows(message_counters, chunk) : 0;
+    if (!communicates)
+        return 0;
+    const uint64_t active_rows = add_rows(message_counters, chunk);
+    note_latest_collectives(message_counters, chunk);
+    return active_rows;
 }
 
 struct request_record *message_counters_request(const struct message_counters *message_counters,

@@ -88,6 +88,47 @@ TEST(different_calls_are_a_mismatch)
     assert_instances(built, "[10-15 11-16]", 0, 1);
 }
 
+/* Each rank has its own ids for calls. */
+static void call_named(struct built_run *built, uint32_t rank, const char *name,
+                       enum call_class class, int32_t root)
+{
+    struct signature signature = call_of(CALL_BCAST, root, TAG_NONE, 0);
+    signature.call = (uint16_t)(50 + rank);
+    signature.object = 77;
+    put_record(&built->ranks[rank], &call_layout,
+               &(struct call_record){signature.call, class, name});
+    put_event(main_thread(built, rank), signature, 10, 15);
+}
+
+TEST(calls_of_one_class_are_a_mismatch_unless_mpi_lets_them_meet)
+{
+    const struct {
+        const char *names[2];
+        enum call_class class;
+        bool differ;
+        int32_t roots[2];
+        uint64_t flags;
+    } cases[] = {
+        {{"MPI_Win_fence", "MPI_Win_free"}, CLASS_WINDOW_SYNC, true},
+        {{"MPI_Bcast", "MPI_Ibcast"}, CLASS_ONE_TO_ALL, true},
+        {{"MPI_Bcast", "MPI_Scatter"}, CLASS_ONE_TO_ALL, true},
+        {{"MPI_Bcast", "MPI_Bcast"}, CLASS_ONE_TO_ALL, true, {0, 1}},
+        {{"MPI_Bcast", "MPI_Bcast"}, CLASS_ONE_TO_ALL, false, {0, PEER_NONE}, COMMUNICATOR_INTER},
+        {{"MPI_Bcast", "MPI_Bcast_c"}, CLASS_ONE_TO_ALL, false, {1, 1}},
+        {{"MPI_Comm_accept", "MPI_Comm_connect"}, CLASS_CONSTRUCTOR, false},
+        {{"MPI_Start", "MPI_Startall"}, CLASS_START, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct built_run *built = built_create(2);
+        for (uint32_t rank = 0; rank < 2; rank++) {
+            put_record(&built->ranks[rank], &communicator_layout,
+                       &(struct communicator_record){77, .flags = cases[i].flags, .members = 2});
+            call_named(built, rank, cases[i].names[rank], cases[i].class, cases[i].roots[rank]);
+        }
+        assert_instances(built, "[10-15 10-15]", 0, cases[i].differ);
+    }
+}
+
 TEST(non_blocking_calls_match_in_the_order_they_were_posted)
 {
     struct built_run *built = built_create(2);
@@ -132,6 +173,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_missing_member_makes_an_instance_incomplete),
         cmocka_unit_test(different_calls_are_a_mismatch),
+        cmocka_unit_test(calls_of_one_class_are_a_mismatch_unless_mpi_lets_them_meet),
         cmocka_unit_test(non_blocking_calls_match_in_the_order_they_were_posted),
         cmocka_unit_test(each_communicator_counts_its_own_calls),
         cmocka_unit_test(each_rank_has_a_self_of_its_own),

@@ -37,7 +37,7 @@ static void take_heartbeat(struct model *model, int32_t rank, struct watched *wa
     EACH_SIDE (side, model) {
         if (side->rank == rank && side->awaited && side->open)
             message_counters_request(&audit, side->event)->awaited_by = 1;
-        moving |= side->rank == rank && side->awaited && side->matched &&
+        moving |= side->rank == rank && side->awaited && side->matched && !side->ordinal &&
                   !(side->sends && side->other->finished) && process->message_bytes == LARGE_BYTES;
     }
     read_message_counters(watched, &audit);
@@ -143,7 +143,7 @@ TEST(nearly_every_hang_is_proven)
             proven += verdict.claimed > 0;
         }
         assert_in_range(hangs, seeds() / 20, seeds() / 4 - 1);
-        assert_in_range(proven, hangs * (plain ? 94 : 85) / 100, hangs);
+        assert_in_range(proven, hangs * (plain ? 95 : 90) / 100, hangs);
     }
 }
 

@@ -25,7 +25,10 @@ enum model_call {
     IRECV,
     WAITALL,
     WAITANY,
-    BARRIER,
+    BARRIER, /* The collectives. */
+    IBARRIER,
+    BCAST,
+    IBCAST,
     CALLS
 };
 
@@ -40,6 +43,9 @@ static const struct call_record model_calls[CALLS] = {
     {WAITALL, CLASS_COMPLETION, "MPI_Waitall"},
     {WAITANY, CLASS_COMPLETION, "MPI_Waitany"},
     {BARRIER, CLASS_BARRIER, "MPI_Barrier"},
+    {IBARRIER, CLASS_BARRIER, "MPI_Ibarrier"},
+    {BCAST, CLASS_ONE_TO_ALL, "MPI_Bcast"},
+    {IBCAST, CLASS_ONE_TO_ALL, "MPI_Ibcast"},
 };
 
 struct step {
@@ -50,7 +56,7 @@ struct step {
     uint64_t choice; /* Which of the open requests a wait names. */
 };
 
-/* One side of a message. */
+/* One side of a message, or a part in a collective. */
 struct side {
     int32_t rank, peer, tag;
     bool sends, buffered, matched;
@@ -58,6 +64,7 @@ struct side {
     bool finished;
     const struct side *other;
     uint64_t event;
+    size_t ordinal; /* Of a collective, from 1. */
 };
 
 struct process {
@@ -66,7 +73,8 @@ struct process {
     bool inside;
     uint64_t since; /* The moment of its latest move. */
     uint64_t message_bytes;
-    uint64_t barriers; /* That it has entered. */
+    const struct step *collectives[STEPS]; /* That it has entered. */
+    size_t collective_count;
     struct chunk *chunk;
     struct message_counters message_counters;
 };
@@ -111,6 +119,22 @@ static void add_message(struct model *model, bool plain)
         add_step(&model->ranks[to], receive);
 }
 
+static struct step any_collective(uint64_t *random)
+{
+    const enum model_call call = BARRIER + random_below(random, CALLS - BARRIER);
+    return (struct step){call, call < BCAST ? PEER_NONE : (int32_t)random_below(random, RANKS),
+                         TAG_NONE};
+}
+
+/* Now and then, a member makes another call or names another root. */
+static void add_collective(struct model *model)
+{
+    const struct step usual = any_collective(&model->random);
+    for (int rank = 0; rank < RANKS; rank++)
+        add_step(&model->ranks[rank],
+                 random_below(&model->random, 8) ? usual : any_collective(&model->random));
+}
+
 static void write_programs(struct model *model, bool plain)
 {
     uint64_t *random = &model->random;
@@ -120,8 +144,8 @@ static void write_programs(struct model *model, bool plain)
             add_step(&model->ranks[random_below(random, RANKS)],
                      (struct step){random_below(random, 3) ? WAITALL : WAITANY,
                                    .choice = random_word(random)});
-        for (int rank = random_below(random, 10) ? RANKS : 0; rank < RANKS; rank++)
-            add_step(&model->ranks[rank], (struct step){BARRIER, PEER_NONE, TAG_NONE});
+        if (!random_below(random, 5))
+            add_collective(model);
     }
 }
 
@@ -130,7 +154,7 @@ static void post_side(struct model *model, struct side new)
     EACH_SIDE (other, model) {
         struct side *send = new.sends ? &new : other;
         struct side *receive = new.sends ? other : &new;
-        if (!other->matched && !new.matched && other->sends != new.sends &&
+        if (!other->ordinal && !other->matched && !new.matched && other->sends != new.sends &&
             send->peer == receive->rank &&
             (receive->peer == PEER_ANY || receive->peer == send->rank) &&
             (receive->tag == TAG_ANY || receive->tag == send->tag)) {
@@ -140,6 +164,33 @@ static void post_side(struct model *model, struct side new)
         }
     }
     model->sides[model->side_count++] = new;
+}
+
+/* A collective needs the same call from its root, or without one from every member. */
+static void join_collective(struct model *model, int32_t rank, const struct step *step)
+{
+    struct process *process = &model->ranks[rank];
+    const bool blocks = step->call == BARRIER || step->call == BCAST;
+    process->collectives[process->collective_count++] = step;
+    model->sides[model->side_count++] =
+        (struct side){rank,
+                      step->peer,
+                      TAG_NONE,
+                      .open = !blocks,
+                      .awaited = blocks,
+                      .event = process->chunk->first_event + process->chunk->row_count,
+                      .ordinal = process->collective_count};
+    EACH_SIDE (side, model) {
+        if (!side->ordinal)
+            continue;
+        const struct step *own = model->ranks[side->rank].collectives[side->ordinal - 1];
+        side->matched = true;
+        for (int32_t member = 0; member < RANKS; member++) {
+            const struct step *other = model->ranks[member].collectives[side->ordinal - 1];
+            if (own->peer == PEER_NONE || own->peer == member)
+                side->matched &= other && other->call == own->call && other->peer == own->peer;
+        }
+    }
 }
 
 static void close_chunk(struct process *process)
@@ -173,7 +224,8 @@ static void enter(struct model *model, int32_t rank)
     const bool blocks = call <= SENDRECV;
     uint64_t choice = step->choice;
     process->inside = true;
-    process->barriers += call == BARRIER;
+    if (call >= BARRIER)
+        join_collective(model, rank, step);
     if (call == SENDRECV)
         post_side(model, (struct side){rank, step->send_peer, step->send_tag, true, step->buffered,
                                        .awaited = true});
@@ -202,9 +254,6 @@ static bool may_leave(struct model *model, int32_t rank)
         awaited += side->rank == rank && side->awaited;
         complete += side->rank == rank && side->awaited && is_complete(side);
     }
-    for (int other = 0; other < RANKS; other++)
-        if (call == BARRIER && model->ranks[other].barriers < process->barriers)
-            return false;
     return complete == awaited || (call == WAITANY && complete);
 }
 
@@ -219,19 +268,21 @@ static void leave(struct model *model, int32_t rank)
         side->awaited = false;
         if (!may_complete || !is_complete(side))
             continue;
-        const int32_t peer = side->sends ? side->peer : side->other->rank;
-        const int32_t tag = side->sends ? side->tag : side->other->tag;
+        const int32_t peer = side->sends || side->ordinal ? side->peer : side->other->rank;
+        const int32_t tag = side->sends || side->ordinal ? side->tag : side->other->tag;
         if (side->open)
             record(process, EVENT_COMPLETE, 0, next_event(process) - side->event, peer, tag);
-        else
+        else if (!side->ordinal)
             record(process, side->sends ? EVENT_SEND : EVENT_RECEIVE, 0, COMMUNICATOR_WORLD, peer,
                    tag);
         side->open = false;
         side->finished = true;
         may_complete = step->call != WAITANY;
     }
-    if (step->call == BARRIER)
-        record(process, EVENT_COLLECTIVE, 0, COMMUNICATOR_WORLD, PEER_NONE, TAG_NONE);
+    if (step->call >= BARRIER)
+        record(process, EVENT_COLLECTIVE,
+               step->call == IBARRIER || step->call == IBCAST ? FLAG_REQUEST : 0,
+               COMMUNICATOR_WORLD, step->peer, TAG_NONE);
     else if (step->call >= ISEND && step->call <= IRECV)
         record(process, step->call == IRECV ? EVENT_POST : EVENT_SEND,
                FLAG_REQUEST | (step->call == ISSEND ? FLAG_SYNCHRONOUS : 0), COMMUNICATOR_WORLD,

@@ -19,6 +19,11 @@ DEADLOCKS = {
     "missed_collective": (3, [0, 2], [1], [0, 2, 0]),
     "missed_split": (2, [0, 1], [], [0, 1, 0]),
     "different_collectives": (2, [0, 1], [], [0, 1, 0]),
+    "blocking_meets_non_blocking": (2, [0, 1], [], [0, 1, 0]),
+    "different_requests": (2, [0, 1], [], [0, 1, 0]),
+    "left_another_collective": (2, [1], [], [1, 0]),
+    "different_roots": (2, [0, 1], [], [0, 1, 0]),
+    "wildcard_takes_the_message": (2, [0, 1], [], [0, 1, 0]),
     "crossed_communicators": (2, [0, 1], [], [0, 1, 0]),
     "finalized_peer": (3, [1], [2], [1, 0]),
     "threads_all_stuck": (2, [0, 1], [], [0, 1, 0]),
@@ -29,10 +34,12 @@ DEADLOCKS = {
 SLOW = {
     "wait_any": (3, None),
     "any_source": (3, None),
+    "wildcard_leaves_a_message": (3, None),
     "late_to_a_collective": (3, None),
     "buffered_send": (3, None),
     "message_in_flight": (2, None),
     "slow_collective": (2, None),
+    "slow_root": (2, None),
     "slow_callback": (2, None),
     "polling": (2, "polling"),
     "threads_one_asleep": (2, "threads"),
@@ -84,12 +91,15 @@ def test_a_deadlock_is_found_live_and_after_the_kill(played, mapping, scenario):
         "missed_collective": "for MPI_Allreduce, collective 2 on MPI_COMM_WORLD. Rank 2 has not "
                              "reached it.",
         "different_collectives": "Rank 1 has made another call in its place",
+        "different_requests": "Rank 1 has made another call in its place",
+        "left_another_collective": "Rank 0 has made another call in its place",
         "finalized_peer": "Deadlock of rank 1: rank 1 waits for rank 0, which has reached "
                           "MPI_Finalize. Rank 2 is stuck behind it.",
     }
     sentence = sentences.get(scenario, "rank 0 waits for rank 1, which waits for rank 0.")
     assert sentence in flowing(played.text)
     assert sentence in flowing((played.folder / "summary.txt").read_text())
+    assert "spent waiting" not in (played.folder / "summary.txt").read_text()
     tables = {
         "two_and_a_bystander": [("0", "in MPI_Recv", "1", "7"), ("1", "in MPI_Recv", "0", "7"),
                                 ("2", "in MPI_Recv", "any", "any")],
@@ -118,12 +128,29 @@ def test_a_slow_job_is_not_called_deadlocked(played, mapping, scenario):
     live, unless = played.during["live"], SLOW[scenario][1]
     assert live["suspected_deadlock"] == (
         unless and {"ranks": [0, 1], "blocked": [], "chain": [0, 1, 0], "unless": [unless]})
-    assert [(row["call"], row["waiting"], row["absent"]) for row in live["collectives"]] == (
-        [("MPI_Allreduce", [0, 2], [1])] if scenario == "late_to_a_collective" else [])
+    assert [(row["call"], row["waiting"], row["absent"]) for row in live["collectives"]] == {
+        "late_to_a_collective": [("MPI_Allreduce", [0, 2], [1])],
+        "slow_root": [("MPI_Barrier", [1], [0])],
+    }.get(scenario, [])
     if scenario == "polling":
         assert rows_of(played.text) == [("0", "polling MPI_Iprobe", "1", "8"),
                                         ("1", "polling MPI_Test", "0", "7")]
         assert live["threads"][1]["line"] == line_of("hangs.c", "the poll")
+
+
+def play_fence(site, place, mapping):
+    with Job(site, place, mapping, 2, "--sample-hz", 0, build(site, "hangs.c"),
+             "fence_meets_free") as job:
+        job.until(lambda text: "Deadlock" in text)
+    return job.report()
+
+
+@played_by(play_fence)
+@pytest.mark.parametrize("mapping", ["folder"])
+def test_a_fence_that_meets_a_free_differs_whether_or_not_the_calls_return(played, mapping):
+    assert 0 in played["deadlock"]["ranks"]
+    assert played["collectives"]["mismatched"] == 1 or [1] in [
+        row["differing"] for row in played["live"]["collectives"]]
 
 
 def play_python(site, place, mapping):

@@ -128,6 +128,60 @@ static void different_collectives(void)
         MPI_Bcast(in, 1, MPI_CHAR, 0, WORLD);
 }
 
+static void blocking_meets_non_blocking(void)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank == 0)
+        MPI_Ibarrier(WORLD, &request);
+    else
+        MPI_Barrier(WORLD);
+    MPI_Wait(&request, IGNORE);
+}
+
+static void different_requests(void)
+{
+    MPI_Request request;
+    if (rank == 0)
+        MPI_Ibcast(in, 1, MPI_INT, 1, WORLD, &request);
+    else
+        MPI_Ireduce(out, in, 1, MPI_INT, MPI_SUM, 1, WORLD, &request);
+    MPI_Wait(&request, IGNORE);
+}
+
+/* Rank 0 only has to send, so it leaves its call and ends. */
+static void left_another_collective(void)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank == 0)
+        MPI_Ibcast(in, 1, MPI_INT, 0, WORLD, &request);
+    else
+        MPI_Bcast(in, 1, MPI_INT, 0, WORLD);
+    MPI_Wait(&request, IGNORE);
+}
+
+static void different_roots(void)
+{
+    MPI_Bcast(in, 1, MPI_INT, next, WORLD);
+}
+
+/* If the library lets the two pass each other, rank 0 is stuck in its next call. */
+static void fence_meets_free(void)
+{
+    MPI_Win window;
+    MPI_Win_allocate(8, 1, MPI_INFO_NULL, WORLD, &(void *){NULL}, &window);
+    if (rank == 0)
+        MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+}
+
+/* Each rank's only message goes to its first receive. */
+static void wildcard_takes_the_message(void)
+{
+    post(rank ? previous : MPI_ANY_SOURCE, rank ? MPI_ANY_TAG : 5);
+    send(next, 5);
+    receive(previous, 5);
+}
+
 static void crossed_communicators(void)
 {
     MPI_Comm copy;
@@ -206,6 +260,19 @@ static void any_source(void)
     }
 }
 
+/* Rank 1's message has gone to the wildcard, and rank 2 will send one for the other receive. */
+static void wildcard_leaves_a_message(void)
+{
+    if (rank == 0) {
+        MPI_Request requests[] = {post(MPI_ANY_SOURCE, 5), post(2, 5)};
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+        return;
+    }
+    if (rank == 2)
+        until_told();
+    send(0, 5);
+}
+
 static void late_to_a_collective(void)
 {
     if (rank == 1)
@@ -260,6 +327,20 @@ static void slow_collective(void)
     MPI_Op sum;
     MPI_Op_create(slow_sum, 1, &sum);
     MPI_Allreduce(out, in, 1, MPI_INT, sum, WORLD);
+}
+
+/* Rank 1 has left the reduction and waits for its root, which has another collective open. */
+static void slow_root(void)
+{
+    MPI_Op sum;
+    MPI_Comm reversed;
+    MPI_Request request;
+    MPI_Op_create(slow_sum, 1, &sum);
+    MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    MPI_Ibarrier(reversed, &request);
+    MPI_Reduce(out, in, 1, MPI_INT, sum, 1, reversed);
+    MPI_Wait(&request, IGNORE);
+    MPI_Barrier(WORLD);
 }
 
 static MPI_Comm beside;
@@ -329,16 +410,24 @@ int main(int argc, char **argv)
         NAMED(missed_collective),
         NAMED(missed_split),
         NAMED(different_collectives),
+        NAMED(blocking_meets_non_blocking),
+        NAMED(different_requests),
+        NAMED(left_another_collective),
+        NAMED(different_roots),
+        NAMED(fence_meets_free),
+        NAMED(wildcard_takes_the_message),
         NAMED(crossed_communicators),
         NAMED(finalized_peer),
         NAMED(threads_all_stuck),
         NAMED(wait_all),
         NAMED(wait_any),
         NAMED(any_source),
+        NAMED(wildcard_leaves_a_message),
         NAMED(late_to_a_collective),
         NAMED(buffered_send),
         NAMED(message_in_flight),
         NAMED(slow_collective),
+        NAMED(slow_root),
         NAMED(slow_callback),
         NAMED(polling),
         NAMED(threads_one_asleep),

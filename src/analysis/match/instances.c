@@ -2,7 +2,7 @@
 
 #include "analysis/engine/shuffle.h"
 #include "analysis/match/carry.h"
-#include "util/hash.h"
+#include "analysis/model/call_family.h"
 
 #define GATHERED_KEY_WORDS 3 /* Up to the rank. */
 #define INSTANCES_PER_DEAL 256
@@ -25,11 +25,13 @@ void instances_describe(struct instances *instances, const struct rank *rank, ui
                         uint16_t call)
 {
     const struct communicator_record *record = table_find(&rank->communicators, &communicator);
+    const struct call_record *made = rank_collective(rank, call, communicator);
     instances->latest = (struct member){
         .communicator = communicator,
         .rank = rank->number,
         .call = call,
-        .class = rank_collective(rank, call, communicator)->class,
+        .class = made->class,
+        .family = (uint32_t)call_family(made),
         .expected = record ? record->members : 0,
         .flags = record ? (uint32_t)record->flags : 0,
         .place = record ? (uint32_t)record->rank : 0,
@@ -81,12 +83,18 @@ static void number_and_deal(struct instances *instances)
     sorter_close(&instances->own);
 }
 
+/* The two sides of an inter-communicator name the root differently. */
+static bool differ(const struct member *a, const struct member *b)
+{
+    return a->family != b->family || (a->root != b->root && !(a->flags & COMMUNICATOR_INTER));
+}
+
 static void count_instance(struct instance_counts *counts, const struct instance *instance)
 {
     counts->instances++;
     counts->incomplete += instance->count != instance->members[0].expected;
     for (size_t i = 1; i < instance->count; i++) {
-        if (instance->members[i].class != instance->members[0].class) {
+        if (differ(&instance->members[i], instance->members)) {
             counts->mismatched++;
             break;
         }

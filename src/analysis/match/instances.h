@@ -14,8 +14,9 @@ struct member {
     uint64_t expected; /* How many members the communicator has. */
     uint32_t flags;    /* The communicator's. */
     uint32_t place;    /* The rank's, in it. */
-    uint64_t untimed;
-    int64_t root; /* PEER_NONE without one. */
+    uint32_t untimed;
+    uint32_t family; /* See call_family. */
+    int64_t root;    /* PEER_NONE without one. */
 };
 
 #define OWN_MEMBER_KEY_WORDS 5 /* Up to the posting event. */
@@ -28,7 +29,7 @@ struct instance {
 struct instance_counts {
     uint64_t instances;
     uint64_t incomplete;  /* Some member never made the call. */
-    uint64_t mismatched;  /* The members made different kinds of call. */
+    uint64_t mismatched;  /* The members made different calls, or named different roots. */
     uint64_t half_traced; /* Not among the instances: only some members are timed. */
 };
 
