@@ -8,22 +8,22 @@
 
 #include "../tests/support/planted.h"
 
-#define PAUSE_NS 1000
+#define PAUSE_STEPS 2000
 #define SLEEP_NS 50000
 
 /* What a rank holds for one step. */
 struct stage {
     struct role role;
-    int bytes;
     MPI_Comm comm;
     MPI_Win window;
     MPI_Group partner;
     MPI_File file;
     MPI_Message message;
     MPI_Request persistent, requests[2];
-    int request_count;
-    char *out, *in;
+    int request_count, bytes;
 };
+
+static char out[MAX_PLANTED_RANKS * LARGE_BYTES], in[sizeof out];
 
 static uint64_t now_ns(void)
 {
@@ -33,13 +33,14 @@ static uint64_t now_ns(void)
 }
 
 /* Work goes by the clock, so that a changed program differs by the change and not by the speed that
- * the processor happens to have. */
+ * the processor happens to have. Each function mentions its name, or the compiler would merge them.
+ */
 #define AS_DEFINITION(name)                                                                        \
-    __attribute__((noipa)) static void name(uint64_t ns)                                           \
+    __attribute__((noinline)) static void name(uint64_t ns)                                        \
     {                                                                                              \
         for (const uint64_t end_ns = now_ns() + ns; now_ns() < end_ns;)                            \
             for (int i = 0; i < 10000; i++)                                                        \
-                __asm__ volatile("");                                                              \
+                __asm__ volatile("" : : "r"(#name));                                               \
     }
 #define AS_POINTER(name) name,
 
@@ -78,11 +79,13 @@ static void open_stage(struct stage *stage, const struct plan *plan, int step, i
 {
     const struct pattern *pattern = plan->steps[step].pattern;
     const struct role role = plan_role(plan, step, rank);
-    *stage = (struct stage){
-        role,          (int)pattern_bytes(pattern),   MPI_COMM_WORLD, MPI_WIN_NULL, MPI_GROUP_NULL,
-        MPI_FILE_NULL, .persistent = MPI_REQUEST_NULL};
-    stage->out = calloc((size_t)role.size, (size_t)stage->bytes);
-    stage->in = calloc((size_t)role.size, (size_t)stage->bytes);
+    *stage = (struct stage){role,
+                            MPI_COMM_WORLD,
+                            MPI_WIN_NULL,
+                            MPI_GROUP_NULL,
+                            MPI_FILE_NULL,
+                            .persistent = MPI_REQUEST_NULL,
+                            .bytes = (int)pattern_bytes(pattern)};
     if (plan->steps[step].grouping != GROUP_WORLD)
         MPI_Comm_split(MPI_COMM_WORLD, role.colour, role.place, &stage->comm);
     if (pattern->flags & ON_RING)
@@ -96,10 +99,10 @@ static void open_stage(struct stage *stage, const struct plan *plan, int step, i
                       &stage->file);
     }
     if (has_verb(role.script, DO_START_SEND))
-        MPI_Send_init(stage->out, stage->bytes, MPI_BYTE, role.next, step, stage->comm,
+        MPI_Send_init(out, stage->bytes, MPI_BYTE, role.next, step, stage->comm,
                       &stage->persistent);
     if (has_verb(role.script, DO_START_RECV))
-        MPI_Recv_init(stage->in, stage->bytes, MPI_BYTE, role.previous, step, stage->comm,
+        MPI_Recv_init(in, stage->bytes, MPI_BYTE, role.previous, step, stage->comm,
                       &stage->persistent);
 }
 
@@ -113,8 +116,6 @@ static void close_stage(struct stage *stage)
         MPI_File_close(&stage->file);
     if (stage->persistent != MPI_REQUEST_NULL)
         MPI_Request_free(&stage->persistent);
-    free(stage->out);
-    free(stage->in);
 }
 
 static MPI_Request *new_request(struct stage *stage)
@@ -131,7 +132,7 @@ static int test_until_done(struct stage *stage, enum verb verb)
             return result;
         if (verb == DO_SLEEP_AND_TEST)
             nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
-        for (int i = 0; verb == DO_PAUSE_AND_TEST && i < 2 * PAUSE_NS; i++)
+        for (int i = 0; verb == DO_PAUSE_AND_TEST && i < PAUSE_STEPS; i++)
             __asm__ volatile("");
     }
 }
@@ -153,12 +154,12 @@ static int complete_all(struct stage *stage)
     return MPI_Waitall(count, stage->requests, statuses);
 }
 
-#define OUT stage->out, stage->bytes, MPI_BYTE
-#define IN stage->in, stage->bytes, MPI_BYTE
+#define OUT out, stage->bytes, MPI_BYTE
+#define IN in, stage->bytes, MPI_BYTE
 #define TO stage->role.next, tag, stage->comm
 #define FROM stage->role.previous, tag, stage->comm
 #define FROM_ANY MPI_ANY_SOURCE, tag, stage->comm
-#define COMBINED stage->out, IN, MPI_BOR
+#define COMBINED out, IN, MPI_BOR
 #define ROOT stage->role.leader, stage->comm
 
 static int communicate(struct stage *stage, enum verb verb, int tag)
@@ -314,7 +315,7 @@ int main(int argc, char **argv)
         plan_create(strtoull(argv[1], NULL, 10), ranks, 1000000 * strtoull(argv[2], NULL, 10));
     struct timing *timings =
         calloc((size_t)timing_index(&plan, (struct turn){.rank = ranks}), sizeof *timings);
-    struct stage stages[MAX_STEPS] = {0};
+    static struct stage stages[MAX_STEPS];
     double lengths_s[CHANGES] = {0};
     for (int step = 0; step < plan.step_count; step++)
         open_stage(&stages[step], &plan, step, rank);

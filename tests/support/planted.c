@@ -203,16 +203,14 @@ struct role plan_role(const struct plan *plan, int step, int rank)
     static const struct move only_work[MAX_MOVES] = {WORK};
     const enum grouping grouping = plan->steps[step].grouping;
     const struct pattern *pattern = plan->steps[step].pattern;
-    struct role role = {.colour = grouping == GROUP_BY_PARITY ? rank % 2 : 0};
-    for (int i = 0; i < plan->ranks; i++) {
-        const int member = grouping == GROUP_REVERSED ? plan->ranks - 1 - i : i;
-        if (member == rank)
-            role.place = role.size;
-        if (grouping != GROUP_BY_PARITY || member % 2 == role.colour)
-            role.ranks[role.size++] = member;
-    }
-    if (!role.size)
-        return role;
+    const int stride = grouping == GROUP_BY_PARITY ? 2 : 1;
+    const int last = plan->ranks - 1;
+    struct role role = {.colour = rank % stride};
+    role.place = grouping == GROUP_REVERSED ? last - rank : rank / stride;
+    role.size = 1 + (last - role.colour) / stride;
+    for (int place = 0; place < role.size; place++)
+        role.ranks[place] =
+            grouping == GROUP_REVERSED ? last - place : role.colour + stride * place;
     role.leader = plan->steps[step].leader % role.size;
     role.previous = (role.place + role.size - 1) % role.size;
     role.next = (role.place + 1) % role.size;

@@ -12,6 +12,7 @@
 #define MAX_PLANTED_RANKS 8
 #define MAX_STEPS 5
 #define MAX_MOVES 6
+#define LARGE_BYTES 65536
 #define NOBODY (-1)
 
 /* Step i works in function i. The last function holds nothing but a planted delay. */
@@ -167,7 +168,7 @@ struct role plan_role(const struct plan *plan, int step, int rank);
 
 static inline uint64_t pattern_bytes(const struct pattern *pattern)
 {
-    return pattern->flags & IS_LARGE ? 65536 : 8;
+    return pattern->flags & IS_LARGE ? LARGE_BYTES : 8;
 }
 
 /* When a rank made each move of a turn. Times are above zero, and zero until they are known. */
