@@ -6,7 +6,7 @@
 #include "cli/launcher.h"
 #include "merge/merge.h"
 #include "merge/stored.h"
-#include "query/efficiency.h"
+#include "merge/replays.h"
 
 struct job {
     struct run run;
@@ -16,7 +16,7 @@ struct job {
 static void merge_here(struct exchange *exchange, void *context)
 {
     struct job *job = context;
-    if (merge_and_tell(&job->run, exchange, 0, split_efficiency, job->run.folder.text,
+    if (merge_and_tell(&job->run, exchange, 0, replay_in_merge, job->run.folder.text,
                        STDOUT_FILENO) < 0)
         job->status = EXIT_FAILURE;
 }

@@ -4,7 +4,7 @@
 
 #include "cli/output.h"
 #include "merge/stored.h"
-#include "query/efficiency.h"
+#include "merge/replays.h"
 
 int open_merged(const char *folder, unsigned needs, struct run *run, struct merged *merged)
 {
@@ -19,7 +19,7 @@ int open_merged(const char *folder, unsigned needs, struct run *run, struct merg
     }
     run->numbering = &merged->symbols.numbering;
     if (needs & OPEN_WITH_SERIALISATION)
-        split_efficiency_if_quick(run, merged);
+        replay_if_quick(run, merged);
     if (needs & OPEN_WITHOUT_ARGUMENTS)
         merged->summary->run.command = merged->summary->run.program;
     return 0;

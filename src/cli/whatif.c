@@ -49,17 +49,21 @@ static int whatif(int count, char **arguments)
     struct option options[] = {
         {"speedup", "NAME=FACTOR", "Its time outside MPI is divided by FACTOR."},
         {"balance", "NAME", "All ranks spend the same time in it."},
+        {"trim", "NAME", "No rank spends longer in it than the one that spends least."},
         {"network", "ideal", "Messages and collectives take no time to travel."},
         FORMAT_OPTION,
     };
     struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
     parse_arguments(&whatif_command, &syntax, count, arguments);
     const char *speedup = options[0].value;
-    const char *network = options[2].value;
+    const char *trim = options[2].value;
+    const char *network = options[3].value;
     struct request request = {{network ? WHATIF_IDEAL_NETWORK : WHATIF_BALANCE, options[1].value},
-                              wants_json(&whatif_command, &options[3])};
-    if (options[0].uses + options[1].uses + options[2].uses != 1)
-        return usage_error(&whatif_command, "give one of --speedup, --balance and --network, once");
+                              wants_json(&whatif_command, &options[4])};
+    if (trim)
+        request.question = (struct whatif_question){WHATIF_TRIM, trim};
+    if (options[0].uses + options[1].uses + options[2].uses + options[3].uses != 1)
+        return usage_error(&whatif_command, "give one of --speedup, --balance, --trim and --network, once");
     if (network && strcmp(network, "ideal") != 0)
         return usage_error(&whatif_command, "--network: '%s' is not `ideal`", network);
 
@@ -78,7 +82,7 @@ const struct command whatif_command = {
     "RUN OPTION " FORMAT_USAGE,
     "Predicts the run time after a change",
     whatif,
-    "Give one of --speedup, --balance and --network. NAME is a region, or a function with all "
+    "Give one of --speedup, --balance, --trim and --network. NAME is a region, or a function with all "
     "that it calls.",
     {"mpiprof whatif app.mpiprof --speedup forces=2", "mpiprof whatif app.mpiprof --balance forces",
      "mpiprof whatif app.mpiprof --network ideal"},

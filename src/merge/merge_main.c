@@ -5,7 +5,7 @@
 
 #include "analysis/engine/exchange_mpi.h"
 #include "merge/merge.h"
-#include "query/efficiency.h"
+#include "merge/replays.h"
 
 int main(int count, char **arguments)
 {
@@ -27,7 +27,7 @@ int main(int count, char **arguments)
         complain("%s.", error.text);
     if (!last_failed)
         failed =
-            merge_and_tell(&run, exchange, 0, split_efficiency, run.folder.text, STDOUT_FILENO) < 0;
+            merge_and_tell(&run, exchange, 0, replay_in_merge, run.folder.text, STDOUT_FILENO) < 0;
     MPI_Finalize();
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -4,7 +4,7 @@
 #include "merge/merge.h"
 #include "output/fields/json.h"
 #include "output/fields/summary_fields.h"
-#include "query/efficiency.h"
+#include "merge/replays.h"
 #include "query/prune.h"
 #include "util/command_line.h"
 #include "util/memory.h"
@@ -109,7 +109,7 @@ void merged_load(const struct run *run, struct merged *merged)
         return;
     }
     merge_anew(run, merged);
-    merged_refine(run, merged, split_efficiency_if_quick);
+    merged_refine(run, merged, replay_if_quick);
     if (merged->summary)
         round_as_stored(merged);
 }

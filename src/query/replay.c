@@ -15,7 +15,7 @@ struct player {
     struct intervals intervals; /* One ahead of the call. */
     bool more;                  /* Its current interval has not been played. */
     bool inside;                /* It has entered a call. */
-    bool communicates;
+    bool is_instant; /* The call costs nothing once it has all that it needs. */
     uint64_t entered_end;              /* The shifts of all positions before this are known. */
     uint64_t next_position, next_edge; /* Of the call's edges, the first that it has yet to pass. */
     int64_t shift_ns, exit_ns;
@@ -45,6 +45,7 @@ struct replay {
     struct array stalled; /* struct turn: had their turn, and still could not go on. */
     struct table instances;
     struct pages shifts; /* By position. */
+    int64_t local_ns;
     bool may_wait;       /* False for the turn that breaks a circle. */
 };
 
@@ -88,17 +89,32 @@ static void enter_collectives(struct replay *replay, const struct player *player
     }
 }
 
+/* Takes out of the interval what its calls no longer cost. Returns whether that includes the call
+ * that ends it. */
+static bool drop_costs(struct replay *replay, struct player *player, const struct interval *interval)
+{
+    const int64_t folded_ns = shares_folded_ns(replay->shares, interval);
+    const bool is_local = !interval->communicates && !interval->last &&
+                          kind_is_call(analysed_node(replay->trace, interval->position).kind);
+    if (replay->changes->costs == COSTS_NONE) {
+        player->shift_ns -= folded_ns;
+        return interval->communicates || is_local;
+    }
+    replay->local_ns += folded_ns + (is_local ? interval->exit_ns - interval->enter_ns : 0);
+    return interval->communicates;
+}
+
 static void enter(struct replay *replay, struct player *player)
 {
     const struct interval *interval = &player->intervals.current;
     const struct replay_changes *changes = replay->changes;
-    if (changes->change_ns)
-        player->shift_ns += changes->change_ns(changes->context, interval);
-    player->communicates = interval->communicates;
+    bool is_waiting = false;
+    player->is_instant = changes->costs != COSTS_MEASURED && drop_costs(replay, player, interval);
     player->ready_ns = interval->enter_ns;
-    player->replayed_ready_ns = interval->enter_ns + player->shift_ns;
     player->next_position = NOWHERE;
     do {
+        if (changes->change_ns)
+            player->shift_ns += changes->change_ns(changes->context, interval, is_waiting);
         for (; player->entered_end < interval->end; player->entered_end++)
             pages_set_number(&replay->shifts, player->entered_end, player->shift_ns);
         if (interval->has_edges)
@@ -107,8 +123,10 @@ static void enter(struct replay *replay, struct player *player)
             enter_collectives(replay, player, interval);
         player->exit_ns = interval->exit_ns;
         player->more = intervals_next(&player->intervals);
-    } while (player->more && UNLIKELY(interval->between_polls) &&
-             shares_is_waiting(replay->shares, interval));
+        is_waiting = player->more && UNLIKELY(interval->between_polls) &&
+                     shares_is_waiting(replay->shares, interval);
+    } while (is_waiting);
+    player->replayed_ready_ns = player->ready_ns + player->shift_ns;
     player->inside = true;
 }
 
@@ -156,7 +174,7 @@ static bool pass_edge(struct replay *replay, struct player *player, const struct
                       const struct node_edge *edge)
 {
     if (edge->kind >= WAIT_KINDS || !(edge->flags & EDGE_BINDS) ||
-        (edge->kind == WAIT_LATE_PROGRESS && replay->changes->ideal_network))
+        (edge->kind == WAIT_LATE_PROGRESS && replay->changes->costs != COSTS_MEASURED))
         return true;
     const uint32_t rank = (uint32_t)player->intervals.current.location->rank;
     const int64_t cause_ns = MIN(edge->ns, player->exit_ns);
@@ -184,9 +202,8 @@ static bool leave(struct replay *replay, struct player *player)
             if (!pass_edge(replay, player, &node, node.edges + player->next_edge))
                 return false;
     }
-    const bool is_instant = replay->changes->ideal_network && player->communicates;
     player->shift_ns =
-        player->replayed_ready_ns - (is_instant ? player->exit_ns : player->ready_ns);
+        player->replayed_ready_ns - (player->is_instant ? player->exit_ns : player->ready_ns);
     player->inside = false;
     return true;
 }
@@ -238,9 +255,9 @@ static void play(struct replay *replay)
     }
 }
 
-struct replay_result replay_run(struct analysed *trace, struct shares *shares,
-                                const struct replay_changes *changes)
+struct replay_result replay_run(struct shares *shares, const struct replay_changes *changes)
 {
+    struct analysed *trace = shares->trace;
     struct replay replay = {trace,
                             shares,
                             changes,
@@ -256,13 +273,13 @@ struct replay_result replay_run(struct analysed *trace, struct shares *shares,
             array_push(&replay.players, &(struct player){.entered_end = location->first});
         if (!player || error_is_set(trace->error) || !location_is_replayed(location))
             continue;
-        player->intervals = intervals_of(trace, location, changes->region);
+        player->intervals = intervals_of(trace, location, shares->region);
         player->more = intervals_next(&player->intervals);
         const struct turn turn = next_turn_of(player);
         heap_push(&replay.turns, &turn, sizeof turn);
     }
     play(&replay);
-    struct replay_result result = {0};
+    struct replay_result result = {.local_ns = replay.local_ns};
     ARRAY_EACH (const struct player, player, &replay.players) {
         result.measured_ns = MAX(result.measured_ns, player->exit_ns);
         result.predicted_ns = MAX(result.predicted_ns, player->exit_ns + player->shift_ns);

@@ -6,18 +6,25 @@
 
 #include "query/shares.h"
 
+enum call_costs {
+    COSTS_MEASURED,
+    COSTS_LOCAL, /* Communication takes no time. */
+    COSTS_NONE,
+};
+
 struct replay_changes {
-    uint64_t region; /* The one that an interval's `in_region` tells of. */
-    bool ideal_network;
-    /* What to add to an interval's time outside MPI. Not asked for waiting. May be NULL. */
-    int64_t (*change_ns)(void *context, const struct interval *interval);
+    enum call_costs costs;
+    /* What to add to an interval's time outside MPI. It is asked for each of a location's in turn,
+     * also for those that are part of a wait by polling. May be NULL. */
+    int64_t (*change_ns)(void *context, const struct interval *interval, bool is_waiting);
     void *context;
 };
 
 struct replay_result {
     int64_t measured_ns, predicted_ns;
+    int64_t local_ns; /* With COSTS_LOCAL: what the calls of all locations still cost. */
 };
 
 /* Failures go to the trace's error. */
-struct replay_result replay_run(struct analysed *trace, struct shares *shares,
+struct replay_result replay_run(struct shares *shares,
                                 const struct replay_changes *changes);

@@ -7,72 +7,135 @@
 #include "util/common.h"
 
 #define SHORTEST_LENGTH_BITS 17 /* Intervals under 131 us are alike. */
+#define FINE_LENGTH_BITS 20     /* From 1 ms on, each doubling has four lengths. */
 #define BETWEEN_POLLS UINT64_MAX
 #define KEY_WORDS 4
+#define PLACE_WORDS 3
 #define IDLE_CPU_SHARE 0.25
+#define MAX_RARE_SAMPLES 2
 
-struct interval_kind {
-    uint64_t thread, after, before, length_bits;
-    bool sampled;
+struct tally {
     double intervals, measured_ns;
     double samples, cpu_ns, function_ns;
-    double queueing; /* As thread_queueing. */
 };
 
+struct interval_kind {
+    uint64_t thread, after, before, length; /* The first three are its place. */
+    struct tally tally;
+    bool sampled;
+    double named_share; /* Of the measured time. */
+};
+
+/* The kinds of one place together. Taking a sample lengthens an interval, and so moves it among
+ * those kinds, but never to another place. */
 struct place {
-    uint64_t code_address;
+    uint64_t thread, after, before;
+    struct tally tally;
+    double uncovered_ns; /* The sum of its kinds'. */
+};
+
+struct pause {
+    uint64_t from_ns, to_ns;
+    uint64_t earlier_ns; /* In the pauses before it. */
+};
+
+struct thread {
+    uint64_t first; /* As of its location. */
+    struct array pauses;
+    double slowdown;
+};
+
+struct code {
+    uint64_t address;
     bool in_function;
 };
 
 struct gathering {
     struct shares *shares;
-    struct analysed *trace;
     const char *function;
     struct rank rank;
-    struct table places;
-    struct array threads; /* struct intervals, for each of the rank's. */
+    struct table codes;
+    struct intervals intervals;
 };
 
-static struct interval_kind kind_of(const struct interval *interval)
+static uint64_t length_class(int64_t ns)
 {
-    struct interval_kind kind = {interval->location->first, interval->after, 0, BETWEEN_POLLS};
-    if (!interval->between_polls) {
-        uint64_t length = (uint64_t)interval_gap_ns(interval) >> SHORTEST_LENGTH_BITS;
-        kind.before = interval->subject;
-        kind.length_bits = length ? 64 - (uint64_t)__builtin_clzll(length) : 0;
-    }
-    return kind;
+    if (ns < 1 << SHORTEST_LENGTH_BITS)
+        return 0;
+    const unsigned bits = 63 - (unsigned)__builtin_clzll((uint64_t)ns);
+    return 4 * (uint64_t)bits + (bits < FINE_LENGTH_BITS ? 0 : (uint64_t)ns >> (bits - 2) & 3);
 }
 
-/* NULL if there is none. */
-HOT struct interval_kind *recent_kind(struct shares *shares, const struct interval_kind *key)
+HOT struct interval_kind *kind_of(struct shares *shares, const struct interval *interval, bool adds)
 {
+    const uint64_t key[KEY_WORDS] = {
+        interval->location->first, interval->after,
+        interval->between_polls ? BETWEEN_POLLS : interval->subject,
+        interval->between_polls ? 0 : length_class(interval_gap_ns(interval))};
     struct interval_kind *kinds = shares->kinds.entries.items;
-    uint32_t *guess = &shares->recent[(key->after + 5 * key->before + key->thread) % RECENT_KINDS];
+    uint32_t *guess = &shares->recent[(key[0] + key[1] + 5 * key[2]) % RECENT_KINDS];
     if (LIKELY(*guess < shares->kinds.entries.count) &&
-        memcmp(&kinds[*guess], key, KEY_WORDS * sizeof(uint64_t)) == 0)
+        memcmp(&kinds[*guess], key, sizeof key) == 0)
         return &kinds[*guess];
-    struct interval_kind *kind = table_find(&shares->kinds, key);
-    *guess = kind ? (uint32_t)(kind - kinds) : 0;
+    struct interval_kind *kind = adds ? table_get(&shares->kinds, key) : table_find(&shares->kinds, key);
+    *guess = kind ? (uint32_t)(kind - (struct interval_kind *)shares->kinds.entries.items) : 0;
     return kind;
 }
 
-static struct interval_kind *entry_for(struct shares *shares, const struct interval *interval)
+static int64_t paused_until_ns(const struct array *pauses, int64_t ns)
 {
-    const struct interval_kind key = kind_of(interval);
-    struct interval_kind *kind = recent_kind(shares, &key);
-    return kind ? kind : table_get(&shares->kinds, &key);
+    const size_t begun = ns > 0 ? array_count_up_to(pauses, (uint64_t)ns) : 0;
+    const struct pause *pause = begun ? array_at(pauses, begun - 1) : NULL;
+    return pause ? (int64_t)(pause->earlier_ns + MIN(pause->to_ns, (uint64_t)ns) - pause->from_ns)
+                 : 0;
 }
 
-static bool advance(struct gathering *work, struct intervals *thread)
+static int64_t paused_ns(const struct shares *shares, const struct analysed_location *location,
+                         int64_t from_ns, int64_t to_ns)
 {
-    if (!intervals_next(thread))
+    const struct thread *thread = analysed_rank(shares->trace, location->rank)->has_gaps
+                                      ? table_find(&shares->threads, &location->first)
+                                      : NULL;
+    return thread ? paused_until_ns(&thread->pauses, to_ns) - paused_until_ns(&thread->pauses, from_ns)
+                  : 0;
+}
+
+int64_t shares_folded_ns(struct shares *shares, const struct interval *interval)
+{
+    const struct analysed_location *location = interval->location;
+    double ns = 0;
+    for (uint64_t end = interval->position; location->has_polls && end > location->first; end--) {
+        const struct node node = analysed_node(shares->trace, end - 1);
+        const struct event *event = &node.event;
+        if (node.enter_ns < interval->from_ns || (node.kind != EVENT_POLL && node.kind != EVENT_COUNTERS))
+            break;
+        if (node.kind == EVENT_COUNTERS || event->exit_ticks <= event->enter_ticks)
+            continue;
+        const double ticks = (double)(event->exit_ticks - event->enter_ticks);
+        ns += (double)(node.exit_ns - node.enter_ns) *
+              (event->value_count < FOLD_VALUES ? 1 : (double)event->values[FOLD_TICKS] / ticks);
+    }
+    return (int64_t)MIN(ns, (double)interval_gap_ns(interval));
+}
+
+/* The gap's time in the program's own code. */
+static double outside_ns(struct shares *shares, const struct interval *interval)
+{
+    const int64_t ns = interval_gap_ns(interval) - shares_folded_ns(shares, interval) -
+                       paused_ns(shares, interval->location, interval->from_ns, interval->enter_ns);
+    return (double)MAX(ns, 0);
+}
+
+static bool advance(struct gathering *work)
+{
+    if (!intervals_next(&work->intervals))
         return false;
-    struct interval_kind *kind = entry_for(work->shares, &thread->current);
+    const double ns = outside_ns(work->shares, &work->intervals.current);
+    struct interval_kind *kind = kind_of(work->shares, &work->intervals.current, true);
     if (kind) {
         kind->sampled = work->rank.process.sample_period_ns != 0;
-        kind->intervals++;
-        kind->measured_ns += (double)interval_gap_ns(&thread->current);
+        kind->tally.intervals++;
+        kind->tally.measured_ns += ns;
     }
     return true;
 }
@@ -83,135 +146,229 @@ bool function_is_named(const char *function, const char *name)
     return strncmp(function, name, length) == 0 && (!function[length] || function[length] == '(');
 }
 
-static bool is_in_function(struct gathering *work, uint64_t code_address)
+static bool is_in_function(struct gathering *work, uint64_t address)
 {
-    const struct place *known = table_find(&work->places, &code_address);
+    const struct code *known = table_find(&work->codes, &address);
     if (known)
         return known->in_function;
-    struct place place = {code_address};
+    struct symbols *symbols = work->shares->trace->source.symbols;
+    struct code code = {address,
+                        function_is_named(function_row(symbols, &work->rank, address).name, work->function)};
     struct symbol symbol;
-    for (uint64_t level = 0;
-         symbols_find(work->trace->source.symbols, &work->rank, code_address, level, &symbol);
-         level++)
-        place.in_function |= function_is_named(symbol.function, work->function);
-    table_put(&work->places, &place);
-    return place.in_function;
-}
-
-static void add_to_thread(struct gathering *work, struct intervals *thread,
-                          const struct sample *sample)
-{
-    int64_t ns = timeline_ns(work->trace->source.timeline, work->rank.number, sample->ticks);
-    while (thread->current.enter_ns < ns)
-        if (!advance(work, thread))
-            return;
-    struct interval_kind *kind =
-        ns > thread->current.from_ns ? entry_for(work->shares, &thread->current) : NULL;
-    if (!kind)
-        return;
-    bool found = false;
-    for (uint64_t i = 0; work->function && !found && i < sample->depth; i++)
-        found = is_in_function(work, sample->frames[i]);
-    const struct thread_facts *facts = table_find(&work->rank.threads, &sample->thread);
-    kind->queueing = facts ? thread_queueing(&work->rank, facts) : 0;
-    kind->samples++;
-    kind->cpu_ns += (double)sample->cpu_ns;
-    kind->function_ns += found ? (double)sample->cpu_ns : 0;
-    work->shares->samples += found;
+    for (uint64_t level = 0; symbols_find(symbols, &work->rank, address, level, &symbol); level++)
+        code.in_function |= function_is_named(symbol.function, work->function);
+    table_put(&work->codes, &code);
+    return code.in_function;
 }
 
 static void add_sample(void *context, const struct sample *sample)
 {
     struct gathering *work = context;
-    if (!sample->ticks || (sample->kind != SAMPLE_APPLICATION && sample->kind != SAMPLE_PROFILER))
+    struct shares *shares = work->shares;
+    const struct interval *interval = &work->intervals.current;
+    if (!sample->ticks || sample->thread != interval->location->thread ||
+        (sample->kind != SAMPLE_APPLICATION && sample->kind != SAMPLE_PROFILER))
         return;
-    ARRAY_EACH (struct intervals, thread, &work->threads)
-        if (thread->current.location->thread == sample->thread)
-            add_to_thread(work, thread, sample);
+    const int64_t ns = timeline_ns(shares->trace->source.timeline, work->rank.number, sample->ticks);
+    while (interval->enter_ns < ns)
+        if (!advance(work))
+            return;
+    if (ns <= interval->from_ns || paused_ns(shares, interval->location, ns - 1, ns))
+        return;
+    bool found = shares->subject == SUBJECT_ON_CPU && sample->kind == SAMPLE_APPLICATION;
+    for (uint64_t i = 0; shares->subject == SUBJECT_FUNCTION && !found && i < sample->depth; i++)
+        found = is_in_function(work, sample->frames[i]);
+    struct interval_kind *kind = kind_of(shares, interval, true);
+    if (!kind)
+        return;
+    kind->tally.samples++;
+    kind->tally.cpu_ns += (double)sample->cpu_ns;
+    kind->tally.function_ns += found ? (double)sample->cpu_ns : 0;
+    shares->samples += found;
+}
+
+static void add_tally(struct tally *sum, const struct tally *more)
+{
+    sum->intervals += more->intervals;
+    sum->measured_ns += more->measured_ns;
+    sum->samples += more->samples;
+    sum->cpu_ns += more->cpu_ns;
+    sum->function_ns += more->function_ns;
+}
+
+/* The time that samples leave uncovered, unless chance can explain it. Their count is off by up to
+ * one in each interval, and by its square root where intervals are short. */
+static double uncovered_ns(const struct tally *tally)
+{
+    const double ns = MAX(tally->measured_ns - tally->cpu_ns, 0);
+    const double missing = ns * tally->samples / MAX(tally->cpu_ns, 1);
+    return tally->samples && missing * missing <= 4 * MIN(tally->samples, tally->intervals) ? 0 : ns;
+}
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? MIN(part / whole, 1) : 0;
+}
+
+/* Gives the kinds of one thread, from `first` on, their shares. The thread's clock says how long it
+ * was off the CPU, and the samples only say where. A kind without samples is taken to be like its
+ * place, and a place without samples like those that only just got some. */
+static void settle_kinds(struct shares *shares, size_t first, struct outside_time outside)
+{
+    struct array kinds = shares->kinds.entries;
+    kinds.items = array_at(&kinds, first);
+    kinds.count -= first;
+    struct table places = TABLE_OF(struct place, PLACE_WORDS);
+    ARRAY_EACH (const struct interval_kind, kind, &kinds) {
+        struct place *place = table_get(&places, kind);
+        if (place) {
+            add_tally(&place->tally, &kind->tally);
+            place->uncovered_ns += uncovered_ns(&kind->tally);
+        }
+    }
+    struct tally rare = {0};
+    double all_uncovered_ns = 0;
+    TABLE_EACH (const struct place, place, &places) {
+        all_uncovered_ns += uncovered_ns(&place->tally);
+        if (place->tally.samples <= MAX_RARE_SAMPLES && place->tally.samples < place->tally.intervals)
+            add_tally(&rare, &place->tally);
+    }
+    const double off_share = ratio((double)outside.off_cpu_ns, all_uncovered_ns);
+    const double sleep_share = 1 - ratio((double)outside.queued_ns, (double)outside.off_cpu_ns);
+    ARRAY_EACH (struct interval_kind, kind, &kinds) {
+        const struct place *place = table_find(&places, kind);
+        const struct tally *own = &kind->tally;
+        if (!place)
+            break;
+        const double off_ns = off_share * uncovered_ns(own) *
+                              ratio(uncovered_ns(&place->tally), place->uncovered_ns);
+        const struct tally *like = own->samples ? own : place->tally.samples ? &place->tally : &rare;
+        const double function_share = shares->subject == SUBJECT_ON_CPU && !like->samples
+                                          ? 1
+                                          : ratio(like->function_ns, like->cpu_ns);
+        kind->named_share = shares->subject == SUBJECT_OFF_CPU
+                                ? ratio(off_ns, own->measured_ns)
+                                : (1 - ratio(off_ns, own->measured_ns)) * function_share;
+        if (shares->subject == SUBJECT_FUNCTION)
+            shares->sleep_beside_ns += off_ns * sleep_share * function_share;
+    }
+    table_free(&places);
+}
+
+static struct array pauses_of(const struct gathering *work)
+{
+    const struct rank *rank = &work->rank;
+    const struct timeline *timeline = work->shares->trace->source.timeline;
+    struct array pauses = ARRAY_OF(struct pause);
+    struct pause pause = {0};
+    for (struct gap gap = gap_ending_after(&rank->pauses, 0); gap.from_ticks < rank->end_ticks;
+         gap = gap_ending_after(&rank->pauses, gap.to_ticks)) {
+        const int64_t from_ns = timeline_ns(timeline, rank->number, MAX(gap.from_ticks, rank->process.start_ticks));
+        const int64_t to_ns = timeline_ns(timeline, rank->number, MIN(gap.to_ticks, rank->end_ticks));
+        pause.earlier_ns += pause.to_ns - pause.from_ns;
+        pause.from_ns = (uint64_t)MAX(from_ns, (int64_t)pause.to_ns);
+        pause.to_ns = (uint64_t)MAX(to_ns, (int64_t)pause.from_ns);
+        array_push(&pauses, &pause);
+        if (gap.to_ticks >= rank->end_ticks)
+            break;
+    }
+    return pauses;
+}
+
+static bool needs_samples(const struct shares *shares, const struct analysed_location *location)
+{
+    return shares->subject > SUBJECT_REGION || location->has_polls;
+}
+
+static void gather_thread(struct gathering *work, const struct analysed_location *location)
+{
+    struct shares *shares = work->shares;
+    const struct thread_facts *facts = table_find(&work->rank.threads, &location->thread);
+    struct thread *thread = facts ? table_get(&shares->threads, &location->first) : NULL;
+    if (!thread)
+        return;
+    const struct outside_time outside = outside_time_of(&work->rank, facts);
+    thread->pauses = pauses_of(work);
+    thread->slowdown = 1 + (double)outside.queued_ns / (double)MAX(outside.on_cpu_ns, 1);
+    if (!needs_samples(shares, location))
+        return;
+    const size_t first_kind = shares->kinds.entries.count;
+    work->intervals = intervals_of(shares->trace, location, 0);
+    thread_walk_samples(shares->trace->source.run, &work->rank, facts, add_sample, work);
+    while (advance(work))
+        continue;
+    if (first_kind < shares->kinds.entries.count)
+        settle_kinds(shares, first_kind, outside);
 }
 
 static void gather_rank(struct gathering *work, uint32_t number)
 {
-    struct analysed *trace = work->trace;
+    struct analysed *trace = work->shares->trace;
     const struct analysed_rank *entry = analysed_rank(trace, number);
-    for (uint64_t i = 0; i < entry->locations; i++) {
+    bool is_loaded = false;
+    for (uint64_t i = 0; i < entry->locations && !error_is_set(trace->error); i++) {
         const struct analysed_location *location =
             array_at(&trace->locations, entry->first_location + i);
-        if (!location_is_replayed(location) || (!work->function && !location->has_polls))
+        if (!location_is_replayed(location) || (!needs_samples(work->shares, location) && !entry->has_gaps))
             continue;
-        const struct intervals thread = intervals_of(trace, location, 0);
-        array_push(&work->threads, &thread);
+        if (!is_loaded)
+            rank_load_totals(&work->rank, trace->source.run, number, trace->error);
+        is_loaded = true;
+        gather_thread(work, location);
     }
-    if (!work->threads.count)
-        return;
-    if (rank_load_totals(&work->rank, trace->source.run, number, trace->error) == 0)
-        rank_walk_samples(trace->source.run, number, add_sample, work);
-    ARRAY_EACH (struct intervals, thread, &work->threads)
-        while (advance(work, thread))
-            continue;
-    rank_free(&work->rank);
-    table_free(&work->places);
-    array_free(&work->threads);
+    if (is_loaded)
+        rank_free(&work->rank);
+    table_free(&work->codes);
 }
 
-void shares_gather(struct shares *shares, struct analysed *trace, const char *function)
+static enum subject_kind subject_of(const char *name, bool is_region)
 {
-    *shares = (struct shares){TABLE_OF(struct interval_kind, KEY_WORDS),
-                              function && strcmp(function, NAME_OFF_CPU) == 0};
-    struct gathering work = {shares, trace, function, .places = TABLE_OF(struct place, 1),
-                             .threads = ARRAY_OF(struct intervals)};
-    for (uint32_t rank = 0; rank < trace->source.run->ranks && !error_is_set(trace->error); rank++)
+    if (!name || is_region)
+        return name ? SUBJECT_REGION : SUBJECT_NONE;
+    if (strcmp(name, NAME_OFF_CPU) == 0)
+        return SUBJECT_OFF_CPU;
+    return strcmp(name, NAME_ON_CPU) == 0 ? SUBJECT_ON_CPU : SUBJECT_FUNCTION;
+}
+
+void shares_gather(struct shares *shares, struct analysed *trace, const char *name, bool is_region)
+{
+    *shares = (struct shares){trace, subject_of(name, is_region), name && is_region ? hash_text(0, name) : 0,
+                              TABLE_OF(struct interval_kind, KEY_WORDS), TABLE_OF(struct thread, 1)};
+    struct gathering work = {shares, name, .codes = TABLE_OF(struct code, 1)};
+    for (uint32_t rank = 0; rank < trace->source.run->ranks; rank++)
         gather_rank(&work, rank);
 }
 
 void shares_free(struct shares *shares)
 {
+    TABLE_EACH (struct thread, thread, &shares->threads)
+        array_free(&thread->pauses);
+    table_free(&shares->threads);
     table_free(&shares->kinds);
 }
 
-/* What the samples leave uncovered was spent off the CPU, unless chance can explain it. Their
- * count is off by up to one in each interval, and by its square root where intervals are short. */
-static double on_cpu_ns(const struct interval_kind *kind)
+double shares_named_ns(struct shares *shares, const struct interval *interval)
 {
-    double missing = (kind->measured_ns - kind->cpu_ns) * kind->samples / kind->cpu_ns;
-    bool by_chance = missing < 0 || missing * missing <= 4 * MIN(kind->samples, kind->intervals);
-    return by_chance ? kind->measured_ns : kind->cpu_ns;
+    if (shares->subject == SUBJECT_REGION)
+        return interval->in_region ? outside_ns(shares, interval) : 0;
+    const struct interval_kind *kind = kind_of(shares, interval, false);
+    return kind && kind->named_share > 0 ? kind->named_share * outside_ns(shares, interval) : 0;
 }
 
-/* The time that a thread waits for a core shrinks and grows with the time that it needs one. */
-static double ready_ns(const struct interval_kind *kind)
+double shares_slowdown(const struct shares *shares, const struct analysed_location *location)
 {
-    return MIN(on_cpu_ns(kind) * (1 + kind->queueing), kind->measured_ns);
-}
-
-double shares_of_function(struct shares *shares, const struct interval *interval)
-{
-    struct interval_kind key = kind_of(interval);
-    const struct interval_kind *kind = recent_kind(shares, &key);
-    if (!kind || !kind->sampled || kind->measured_ns <= 0)
-        return 0;
-    if (kind->cpu_ns <= 0)
-        return shares->of_off_cpu;
-    if (shares->of_off_cpu)
-        return 1 - on_cpu_ns(kind) / kind->measured_ns;
-    return ready_ns(kind) / kind->measured_ns * kind->function_ns / kind->cpu_ns;
-}
-
-double shares_off_cpu_beside_ns(const struct shares *shares)
-{
-    double ns = 0;
-    TABLE_EACH (const struct interval_kind, kind, &shares->kinds)
-        if (kind->function_ns > 0)
-            ns += (kind->measured_ns - ready_ns(kind)) * kind->function_ns / kind->cpu_ns;
-    return ns;
+    const struct thread *thread =
+        shares->subject == SUBJECT_FUNCTION || shares->subject == SUBJECT_ON_CPU
+            ? table_find(&shares->threads, &location->first)
+            : NULL;
+    return thread ? thread->slowdown : 1;
 }
 
 bool shares_is_waiting(struct shares *shares, const struct interval *interval)
 {
     if (!interval->between_polls)
         return false;
-    struct interval_kind key = kind_of(interval);
-    const struct interval_kind *kind = recent_kind(shares, &key);
+    const struct interval_kind *kind = kind_of(shares, interval, false);
     return interval_gap_ns(interval) <= SHORT_GAP_NS || interval->location->role == ROLE_RELAY ||
-           (kind && kind->sampled && kind->cpu_ns < IDLE_CPU_SHARE * kind->measured_ns);
+           (kind && kind->sampled && kind->tally.cpu_ns < IDLE_CPU_SHARE * kind->tally.measured_ns);
 }

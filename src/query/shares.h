@@ -1,30 +1,46 @@
-/* What the samples say about the time between calls.
+/* Says how much of the time between two calls went to one function or region.
  *
- * One interval holds too few samples, so like ones are added up: those of one thread, between the
- * same two call sites, whose lengths are within a factor of two. */
+ * A region's time is measured. For a function one interval holds too few samples, so like ones are
+ * added up: those of one thread, between the same two call sites, of about the same length. */
 #pragma once
 
 #include "query/intervals.h"
 
 #define RECENT_KINDS 251
 
+enum subject_kind {
+    SUBJECT_NONE,
+    SUBJECT_REGION,
+    SUBJECT_FUNCTION, /* With all that it calls. */
+    SUBJECT_ON_CPU,
+    SUBJECT_OFF_CPU,
+};
+
 struct shares {
-    struct table kinds;
-    bool of_off_cpu;
-    uint64_t samples;              /* That found the function. */
+    struct analysed *trace;
+    enum subject_kind subject;
+    uint64_t region; /* For intervals_of. */
+    struct table kinds, threads;
+    uint64_t samples; /* That found the function. */
+    /* The sleep in the function's intervals, in proportion to its share of their samples. Samples
+     * cannot tell whether it was the function that slept. */
+    double sleep_beside_ns;
     uint32_t recent[RECENT_KINDS]; /* Guesses at a kind's place. */
 };
 
-/* `function` is named as in the summary, or NULL. Failures go to the trace's error. */
-void shares_gather(struct shares *shares, struct analysed *trace, const char *function);
+/* `name` is as in the summary, or NULL. Failures go to the trace's error. */
+void shares_gather(struct shares *shares, struct analysed *trace, const char *name, bool is_region);
 void shares_free(struct shares *shares);
 
-/* The part of the interval's time outside MPI that the function and its callees took: 0 to 1. */
-double shares_of_function(struct shares *shares, const struct interval *interval);
+/* The part of the interval's gap that the subject took. A function's is CPU time. */
+double shares_named_ns(struct shares *shares, const struct interval *interval);
 
-/* The sleep in the function's intervals, in proportion to its share of their samples. Samples
- * cannot tell whether it was the function that slept. */
-double shares_off_cpu_beside_ns(const struct shares *shares);
+/* How long the location takes for each second of that time. It is above 1 for a function whose
+ * thread waits for a core, since that wait shrinks and grows with the work. */
+double shares_slowdown(const struct shares *shares, const struct analysed_location *location);
+
+/* The part of the gap that lies in calls which end no interval, such as MPI_Wtime. */
+int64_t shares_folded_ns(struct shares *shares, const struct interval *interval);
 
 /* Whether the time is part of a wait by polling: a short gap, or sleep. */
 bool shares_is_waiting(struct shares *shares, const struct interval *interval);

@@ -2,102 +2,97 @@
 
 #include <math.h>
 
-#include "analysis/engine/pages.h"
-#include "util/hash.h"
+#include "analysis/model/stand_ins.h"
+#include "query/farm_replay.h"
+#include "query/levelling.h"
 #include "util/memory.h"
 
+#define MAX_SHARE_IN_FARM 0.1    /* Of the time that is to be levelled. */
+#define MAX_LOCAL_DIVISOR 10000 /* Of the run. Local calls that cost less change no efficiency. */
+
 struct prediction {
-    struct analysed *trace;
     const struct whatif_question *question;
     struct shares shares;
-    uint64_t region;
+    struct levelling levelling;
+    struct farm_replay farm;
     double named_ns;
     double carried_ns; /* What rounding has left over. */
-    uint64_t phase_ends;
-    uint64_t sharing_ranks; /* Those among which work is balanced. */
-    struct pages phases;    /* Between collectives that hold up all ranks. */
 };
 
-static double named_ns(struct prediction *work, const struct interval *interval)
+const char *whatif_change_name(enum whatif_change change)
 {
-    double share = work->region ? interval->in_region : shares_of_function(&work->shares, interval);
-    return share * (double)interval_gap_ns(interval);
+    static const char *const names[] = {"speedup", "balance", "trim", "ideal_network", "free_calls"};
+    return names[change];
 }
 
-static int64_t rounded(struct prediction *work, double ns)
+static int64_t change_ns(void *context, const struct interval *interval, bool is_waiting)
 {
-    int64_t whole_ns = llround(ns + work->carried_ns);
+    struct prediction *work = context;
+    const double named_ns = is_waiting ? 0 : shares_named_ns(&work->shares, interval);
+    double ns = work->question->change == WHATIF_SPEEDUP
+                    ? named_ns / work->question->factor - named_ns
+                    : levelling_change_ns(&work->levelling, interval, named_ns);
+    work->named_ns += named_ns;
+    if (ns != 0)
+        ns = MAX(ns * shares_slowdown(&work->shares, interval->location), -(double)interval_gap_ns(interval));
+    if (farm_replay_takes(&work->farm, interval, named_ns, ns))
+        return 0;
+    const int64_t whole_ns = llround(ns + work->carried_ns);
     work->carried_ns += ns - (double)whole_ns;
     return whole_ns;
 }
 
-static int64_t speed_up(void *context, const struct interval *interval)
+static void finish_farm(struct prediction *work, struct replay_result *times)
 {
-    struct prediction *work = context;
-    double ns = named_ns(work, interval);
-    work->named_ns += ns;
-    return rounded(work, ns / work->question->factor - ns);
-}
-
-/* What is stored for each phase: once for all ranks, and then for each. */
-enum {
-    PHASE_NAMED_NS,
-    PHASE_PLACES, /* Intervals that may take a share of the work. */
-    PHASE_NUMBERS
-};
-
-/* Row 0 is that of all ranks. */
-static uint64_t phase_place(const struct prediction *work, uint64_t row, uint64_t phase)
-{
-    return (row * (work->phase_ends + 1) + phase) * PHASE_NUMBERS;
-}
-
-static bool shares_work(const struct analysed_location *location)
-{
-    return location_is_main(location) && location->role != ROLE_RELAY;
-}
-
-static void add_up_phases(struct prediction *work, const struct analysed_location *location)
-{
-    struct intervals intervals = intervals_of(work->trace, location, work->region);
-    const struct interval *interval = &intervals.current;
-    int64_t places = 0;
-    work->sharing_ranks++;
-    for (double ns = 0; intervals_next(&intervals);) {
-        if (!shares_is_waiting(&work->shares, interval)) {
-            ns += named_ns(work, interval);
-            places += interval->communicates;
-        }
-        if (!interval->last && !interval->ends_phase)
-            continue;
-        uint64_t all = phase_place(work, 0, interval->phase) + PHASE_NAMED_NS;
-        uint64_t own = phase_place(work, location->rank + 1, interval->phase);
-        pages_set_number(&work->phases, all, pages_number(&work->phases, all) + llround(ns));
-        pages_set_number(&work->phases, own + PHASE_NAMED_NS, llround(ns));
-        pages_set_number(&work->phases, own + PHASE_PLACES, places);
-        work->named_ns += ns;
-        ns = 0;
-        places = 0;
+    struct error *error = work->shares.trace->error;
+    double ns = 0;
+    if (work->question->change != WHATIF_SPEEDUP) {
+        if (work->farm.named_ns > MAX_SHARE_IN_FARM * work->named_ns)
+            error_set(error,
+                      "cannot predict that: '%s' runs in the farm of rank %ju, whose workers "
+                      "balance themselves; try --speedup",
+                      work->question->name, (uintmax_t)work->farm.master);
+    } else if (farm_replay_finish(&work->farm, &ns)) {
+        times->predicted_ns += llround(ns);
+    } else {
+        error_set(error,
+                  "cannot predict that: rank %ju hands out tasks, but not simply to the worker "
+                  "that asks first, so it is not known who would get which",
+                  (uintmax_t)work->farm.master);
     }
 }
 
-/* A rank that had none of the work in a phase gets its share in equal parts, one before each call
- * that communicates. */
-static int64_t balance(void *context, const struct interval *interval)
+static void predict_work(struct prediction *work, const struct run_summary *summary,
+                         struct whatif_answer *answer)
 {
-    struct prediction *work = context;
-    if (!shares_work(interval->location))
-        return 0;
-    uint64_t all = phase_place(work, 0, interval->phase) + PHASE_NAMED_NS;
-    uint64_t own = phase_place(work, interval->location->rank + 1, interval->phase);
-    double mean_ns = (double)pages_number(&work->phases, all) / (double)work->sharing_ranks;
-    double own_ns = (double)pages_number(&work->phases, own + PHASE_NAMED_NS);
-    if (own_ns > 0)
-        return rounded(work, named_ns(work, interval) * (mean_ns / own_ns - 1));
-    int64_t places = pages_number(&work->phases, own + PHASE_PLACES);
-    if (!places)
-        return interval->last ? rounded(work, mean_ns) : 0;
-    return interval->communicates ? rounded(work, mean_ns / (double)places) : 0;
+    const enum whatif_change change = work->question->change;
+    if (summary->farms.count > 1) {
+        error_set(work->shares.trace->error,
+                  "cannot predict that: the run has %zu farms, and a replay hands out the tasks of only one",
+                  summary->farms.count);
+        return;
+    }
+    if (summary->farms.count)
+        farm_replay_open(&work->farm, &work->shares, summary->farms.rows);
+    if (change != WHATIF_SPEEDUP)
+        levelling_open(&work->levelling, &work->shares, change == WHATIF_TRIM ? LEVEL_LEAST : LEVEL_MEAN);
+    answer->times = replay_run(&work->shares, &(struct replay_changes){COSTS_MEASURED, change_ns, work});
+    if (work->farm.named_ns > 0)
+        finish_farm(work, &answer->times);
+    answer->named_ns = llround(work->named_ns);
+    answer->sleep_ns = llround(work->shares.sleep_beside_ns);
+    answer->samples = work->shares.samples;
+    levelling_close(&work->levelling);
+    farm_replay_close(&work->farm);
+}
+
+static void predict_calls(struct prediction *work, struct whatif_answer *answer)
+{
+    const bool keeps_local = work->question->change == WHATIF_IDEAL_NETWORK;
+    answer->ideal = answer->times =
+        replay_run(&work->shares, &(struct replay_changes){keeps_local ? COSTS_LOCAL : COSTS_NONE});
+    if (answer->times.local_ns > answer->times.measured_ns / MAX_LOCAL_DIVISOR)
+        answer->ideal = replay_run(&work->shares, &(struct replay_changes){COSTS_NONE});
 }
 
 static bool is_listed(const struct run_summary *summary, bool region, const char *name)
@@ -108,25 +103,37 @@ static bool is_listed(const struct run_summary *summary, bool region, const char
     LIST_EACH (row, summary->functions)
         if (!region && function_is_named(row->code.function, name))
             return true;
+    return !region && strcmp(name, NAME_ON_CPU) == 0;
+}
+
+/* Such a call has no times, so what it waited for, or held up, is not known. */
+static bool communicates_untimed(struct analysed *trace, const struct analysed_rank *rank)
+{
+    for (uint64_t i = 0; i < rank->locations; i++) {
+        struct node_cursor cursor = cursor_of(trace, array_at(&trace->locations, rank->first_location + i));
+        for (struct node node; cursor_next(&cursor, &node);)
+            if (node.marks & MARK_UNTIMED && kind_is_call(node.kind) && node.kind != EVENT_CALL && node.kind != EVENT_POLL)
+                return true;
+    }
     return false;
 }
 
-static int check_run(const struct analysed *trace)
+static int check_run(struct analysed *trace)
 {
     if (trace->source.pruning)
         return error_set(trace->error, "%s is a pruned copy, and a replay needs the whole run",
                          trace->source.run->folder.text);
     for (uint32_t rank = 0; rank < trace->source.run->ranks; rank++) {
-        uint64_t state = analysed_rank(trace, rank)->state;
-        if (analysed_rank(trace, rank)->has_gaps)
+        const struct analysed_rank *entry = analysed_rank(trace, rank);
+        if (entry->has_gaps && (entry->state == STREAM_LIMITED || communicates_untimed(trace, entry)))
             return error_set(trace->error,
-                             "%s cannot be replayed: rank %u was paused or had a trace window, and "
-                             "a replay needs all of the run",
+                             "%s cannot be replayed: rank %u was paused while it communicated, or "
+                             "had a trace window",
                              trace->source.run->folder.text, rank);
-        if (state != STREAM_WHOLE)
+        if (entry->state != STREAM_WHOLE)
             return error_set(trace->error, "%s cannot be replayed: the trace of rank %u %s",
                              trace->source.run->folder.text, rank,
-                             state == STREAM_LIMITED ? "reached MPIPROF_MAX_SIZE; raise it"
+                             entry->state == STREAM_LIMITED ? "reached MPIPROF_MAX_SIZE; raise it"
                                                      : "is missing, damaged or unfinished");
     }
     return 0;
@@ -145,24 +152,12 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                          "regions` and `mpiprof dump RUN functions` list them",
                          trace->source.run->folder.text, name);
 
-    struct prediction work = {trace, question,
-                              .region = name && answer->is_region ? hash_text(0, name) : 0};
-    struct replay_changes changes = {work.region, question->change == WHATIF_IDEAL_NETWORK,
-                                     question->change == WHATIF_SPEEDUP ? speed_up : NULL, &work};
-    shares_gather(&work.shares, trace, answer->is_region ? NULL : name);
-    if (question->change == WHATIF_BALANCE) {
-        changes.change_ns = balance;
-        work.phase_ends = analysed_location_of(trace, 0, 0)->phase_ends;
-        pages_open(&work.phases, trace->source.run, trace->error);
-        ARRAY_EACH (const struct analysed_location, location, &trace->locations)
-            if (shares_work(location))
-                add_up_phases(&work, location);
-    }
-    answer->times = replay_run(trace, &work.shares, &changes);
-    answer->named_ns = llround(work.named_ns);
-    answer->off_cpu_ns = llround(shares_off_cpu_beside_ns(&work.shares));
-    answer->samples = work.shares.samples;
-    pages_close(&work.phases);
+    struct prediction work = {question};
+    shares_gather(&work.shares, trace, name, answer->is_region);
+    if (name)
+        predict_work(&work, summary, answer);
+    else
+        predict_calls(&work, answer);
     shares_free(&work.shares);
     if (memory_ran_out())
         error_set(trace->error, "out of memory");

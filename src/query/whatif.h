@@ -7,23 +7,31 @@
 enum whatif_change {
     WHATIF_SPEEDUP,
     WHATIF_BALANCE,
-    WHATIF_IDEAL_NETWORK
+    WHATIF_TRIM,
+    WHATIF_IDEAL_NETWORK,
+    WHATIF_FREE_CALLS, /* No MPI call costs anything, as the POP efficiencies assume. */
+    WHATIF_CHANGES
 };
+
+/* As the JSON has it. */
+const char *whatif_change_name(enum whatif_change change);
 
 struct whatif_question {
     enum whatif_change change;
-    const char *name; /* A region, or else a function. Not for the network. */
+    const char *name; /* A region, or else a function. Not for the last two changes. */
     double factor;    /* Of a speed-up. */
 };
 
 struct whatif_answer {
     struct replay_result times;
+    struct replay_result ideal; /* For the last two changes: as after WHATIF_FREE_CALLS. */
     bool is_region;
-    int64_t named_ns;   /* The measured time in it, outside MPI, summed over ranks. */
-    int64_t off_cpu_ns; /* Beside a function, and so not changed with it. */
-    uint64_t samples;   /* That found a function. */
+    int64_t named_ns; /* The measured time in it, outside MPI, summed over ranks. */
+    int64_t sleep_ns; /* Beside a function, and so not changed with it. */
+    uint64_t samples; /* That found a function. */
 };
 
-/* Fails for a name that the run does not have, and for a run whose trace has holes. */
+/* Fails, with the reason, for a name that the run does not have and for a run or change that a
+ * replay cannot be right about. */
 int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                    const struct whatif_question *question, struct whatif_answer *answer);

@@ -66,6 +66,7 @@ enum event_flags {
     FLAG_POLLING = 1 << 11,    /* The fold waits for something. Others only read the clock. */
     FLAG_EXCLUSIVE = 1 << 12,  /* MPI_LOCK_EXCLUSIVE. */
     FLAG_IN_PLACE = 1 << 13,   /* The collective was given MPI_IN_PLACE. */
+    FLAG_NAMED_SOURCE = 1 << 15, /* With FLAG_WILDCARD: only the tag was left open. */
 };
 
 /* What a call belongs to. It lies in the flags, from PARADIGM_SHIFT up. Calls of every paradigm

@@ -26,6 +26,7 @@ const struct layout numbering_layout = LAYOUT(27, struct numbering_record, name)
 const struct layout memory_layout = LAYOUT_OF_NUMBERS(28, struct memory_record);
 const struct layout neighbour_layout = LAYOUT_OF_NUMBERS(29, struct neighbour_record);
 const struct layout queueing_layout = LAYOUT_OF_NUMBERS(30, struct queueing_record);
+const struct layout stolen_layout = LAYOUT_OF_NUMBERS(40, struct stolen_record);
 const struct layout poll_total_layout = LAYOUT_OF_NUMBERS(31, struct poll_total);
 const struct layout mark_total_layout = LAYOUT_OF_NUMBERS(32, struct mark_total);
 const struct layout value_total_layout = LAYOUT_OF_NUMBERS(33, struct value_total);

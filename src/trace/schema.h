@@ -177,6 +177,12 @@ struct queueing_record {
     uint64_t thread, ns;
 };
 
+/* While the rank was sampled, its CPUs ran for `busy_ns`, and a hypervisor kept them from running
+ * for `stolen_ns`. */
+struct stolen_record {
+    uint64_t stolen_ns, busy_ns;
+};
+
 /* Samples found a thread in the MPI library for so long, in calls that no wrapper had seen. */
 struct missed_record {
     uint64_t thread, cpu_ns;
@@ -260,7 +266,7 @@ struct counter_total {
     uint64_t ticks; /* For how long it was counted. */
 };
 
-extern const struct layout counter_layout, counter_total_layout, missed_layout;
+extern const struct layout counter_layout, counter_total_layout, missed_layout, stolen_layout;
 extern const struct layout pause_layout, window_layout, relay_layout, numbering_layout,
     memory_layout, neighbour_layout, queueing_layout, poll_total_layout, mark_total_layout,
     value_total_layout, phase_total_layout;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/engine/exchange_threads.h"
-#include "query/efficiency.h"
+#include "merge/replays.h"
 #include "support/cluster.h"
 #include "support/famine.h"
 #include "support/story.h"
@@ -87,7 +87,7 @@ static void merge_share(struct exchange *exchange, void *context)
     exchange->receive = receive;
     starving = famine.at && exchange->worker == trial->victim;
     const int status =
-        merge_and_tell(trial->run, exchange, 0, split_efficiency, "run", STDERR_FILENO);
+        merge_and_tell(trial->run, exchange, 0, replay_in_merge, "run", STDERR_FILENO);
     starving = false;
     if (exchange->worker == 0)
         trial->status = status;

@@ -259,7 +259,7 @@ TEST(work_by_turns_is_not_called_an_imbalance)
     const char *text = json_text_at(FIRST("findings"), "text");
     assert_contains(text, "They wait for each other in MPI_Recv");
     assert_contains(text, "work by turns");
-    assert_contains(text, "up to 50.0 ms");
+    assert_contains(text, "at most 50.0 ms");
     assert_null(strstr(text, "Balancing"));
     merged_free(&merged);
 }
@@ -280,7 +280,8 @@ static struct merged slow_call(int queued_ms)
 TEST(a_call_is_not_blamed_for_time_without_a_core)
 {
     struct merged merged = slow_call(60);
-    assert_contains(json_text_at(FIRST("findings"), "text"), "For 75% of their time in MPI");
+    assert_contains(json_text_at(FIRST("findings"), "text"), "without a core for 60% of the time");
+    assert_int_equal(json_array_size(json_at(json_of(&merged), "findings")), 1);
     merged_free(&merged);
     merged = slow_call(1);
     assert_contains(json_text_at(FIRST("findings"), "text"), "Fewer or cheaper calls");

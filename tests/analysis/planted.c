@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "merge/replays.h"
 #include "query/scenes.h"
 #include "query/whatif.h"
 #include "support/simulator.h"
@@ -72,6 +73,7 @@ TEST(waits_causes_and_savings_are_those_that_were_planted)
         struct timing *timings = simulate(&plan, UNCHANGED);
         struct scene scene = {simulated_run(&plan, timings)};
         scene_open(&scene);
+        replay_in_merge(&scene.built->run, &scene.merged);
         const json_t *summary = json_of(&scene.merged);
         misses += check_waits(&plan, timings, summary);
         misses += check_finding(&plan, json_array_get(json_at(summary, "findings"), 0));

@@ -6,7 +6,7 @@
 #include "output/export/export.h"
 #include "output/page/page.h"
 #include "output/report/text.h"
-#include "query/efficiency.h"
+#include "merge/replays.h"
 
 #define DISCARDED "/dev/null"
 #define NEW_FOLDER "fuzzed-output"
@@ -39,7 +39,7 @@ static bool select_part(struct use *use)
 
 static void report(struct use *use)
 {
-    split_efficiency_if_quick(use->run, use->merged);
+    replay_if_quick(use->run, use->merged);
     report_full(use->merged->summary, &use->text);
     report_json(use->merged->summary, &use->text);
     const struct diff diff =

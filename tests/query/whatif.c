@@ -77,7 +77,8 @@ TEST(an_ideal_network_leaves_the_serial_work)
     region(&scene, 1, "after", 600, 1000);
     scene_finish(&scene);
     struct whatif_question question = {WHATIF_IDEAL_NETWORK};
-    struct whatif_answer answer = {predict(&scene, question.change, NULL, 0)};
+    struct whatif_answer answer;
+    whatif_predict(&scene.trace, scene.merged.summary, &question, &answer);
     struct buffer text = {0};
     report_prediction(scene.merged.summary, &question, &answer, true, &text);
     const json_t *json = json_parsed(&text);
@@ -154,7 +155,7 @@ TEST(samples_divide_an_interval_and_leave_the_rest_off_the_cpu)
     struct whatif_answer answer;
     whatif_predict(&scene.trace, scene.merged.summary,
                    &(struct whatif_question){WHATIF_SPEEDUP, "solve", 3}, &answer);
-    assert_int_equal(answer.off_cpu_ns, 20 * MS * 60 / 80);
+    assert_int_equal(answer.sleep_ns, 20 * MS * 60 / 80);
     scene_close(&scene);
 }
 

@@ -62,7 +62,7 @@ def test_hogs_beside_a_rank_are_not_blamed_on_its_function(site, tmp_path):
     run = site.profile(tmp_path, 2, site.build("faults.c"), "hogs")
     waited_s, blame = check_waits(run)
     assert blame["[off-CPU]"] >= 0.9 * waited_s > blame.get("uneven", 0) * 9
-    assert re.match("Rank 0 causes .* something else has the core",
+    assert re.match("The machine .* Rank 0 is ready to run .* other processes",
                     run.summary["findings"][0]["text"])
 
 
@@ -104,5 +104,5 @@ def test_lammps_with_atoms_in_half_of_the_box(site, tmp_path):
         "mass 1 1", "pair_style lj/cut 4", "pair_coeff 1 1 1 1", "fix 1 all nve", "run 400", ""]))
     run = site.profile(tmp_path, 2, "lmp", "-in", "in.half", "-log", "none")
     # On a busy machine, time off the CPU is a true cause too.
-    texts = [row["text"] for row in run.summary["findings"] if "off the CPU" not in row["text"]]
+    texts = [row["text"] for row in run.summary["findings"] if row["name"] != "[off-CPU]"]
     assert re.match("Rank 0 causes .* in LAMMPS_NS::PairLJCut::compute", texts[0])

@@ -7,7 +7,7 @@
 #define NOWHERE UINT64_MAX
 
 enum node_marks {
-    MARK_PHASE_END = 1 << 0,   /* It ended a collective that held up all ranks' first threads. */
+    MARK_PHASE_END = 1 << 0,   /* It is a blocking collective of all ranks' first threads. */
     MARK_WORKS = 1 << 1,       /* It begins polls between which the thread does not wait. */
     MARK_UNLINKED = 1 << 2,    /* It took data from others, and the trace does not say from whom. */
     MARK_COLLECTIVE = 1 << 3,  /* That was in a collective. */

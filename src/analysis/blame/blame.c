@@ -20,6 +20,7 @@ struct item {
     uint64_t kind;
     struct wait_group subject;
     int64_t ns;
+    uint64_t late_ns; /* Of an activity: the late time alone. */
     uint64_t charged_ns;
     struct occasion longest; /* Of the waits that are owed. */
 };
@@ -59,6 +60,7 @@ static void add_item(void *context, const void *record)
     struct item *item = table_get(&((struct blame *)context)->items, more);
     if (item) {
         item->ns += more->ns;
+        item->late_ns += more->late_ns;
         keep_longest(&item->longest, more->longest);
     }
 }
@@ -93,6 +95,7 @@ static void add_activity(void *context, enum activity_kind kind, struct profile_
         row.kind = ROW_BLAME;
         item.kind = ITEM_ACTIVITY;
         item.subject.path = profile_row_key(&row);
+        item.late_ns = late ? row.total_ns : 0;
         if (late)
             profile_table_add(&side->blame->names, row);
     }
@@ -224,6 +227,7 @@ static void add_group_rows(const struct blame *blame, const struct group *group,
             continue;
         struct profile_row row = *names;
         row.total_ns = item->charged_ns;
+        row.lone_ns = share_of(item->charged_ns, weight_of(item), item->late_ns);
         row.worst = group->longest;
         row.max_ns = share_of(occasion_ns(row.worst), weight_of(item),
                               group->excess_ns + group->excess_waiting_ns);

@@ -26,7 +26,8 @@ enum profile_row_kind {
     ROW_WAIT_KINDS,
     ROW_WAIT_RANKS,     /* By `rank`. With `hand_off_ns`. */
     ROW_WAIT_PATHS,     /* By site and `callers`. */
-    ROW_BLAME,          /* By function, `region` and `rank`. */
+    ROW_BLAME,          /* By function, `region` and `rank`. `lone_ns` is the blame, times the share of
+ * the late rank's time in the function that the waiting ranks did not spend in it. */
     ROW_BLAME_PATHS,    /* By function and `delayed_path`, the key of a wait path. */
     ROW_PATH_FUNCTIONS, /* These three have `anywhere_ns`, on the path or beside it. */
     ROW_PATH_CALLS,
@@ -59,7 +60,7 @@ struct profile_row {
     };
     uint64_t calls, bytes, total_ns;
     union {
-        uint64_t self_ns, mpi_ns, hand_off_ns, anywhere_ns;
+        uint64_t self_ns, mpi_ns, hand_off_ns, anywhere_ns, lone_ns;
     };
     union {
         uint64_t inward, not_finite, pick_ups, self_count;

@@ -78,6 +78,7 @@ static void read_fact(struct rank *rank, const struct section *section)
         struct limit_record limit;
         struct memory_record memory;
         struct queueing_record queueing;
+        struct stolen_record stolen;
         struct neighbour_record neighbour;
         struct missed_record missed;
     } record;
@@ -109,6 +110,8 @@ static void read_fact(struct rank *rank, const struct section *section)
         rank->peak_memory_bytes = MAX(rank->peak_memory_bytes, record.memory.peak_bytes);
     } else if (record_read(section, &queueing_layout, &record, NULL)) {
         table_put(&rank->queueing, &record);
+    } else if (record_read(section, &stolen_layout, &record, NULL)) {
+        rank->stolen = record.stolen;
     } else if (record_read(section, &neighbour_layout, &record, NULL)) {
         array_push(&rank->neighbours, &record);
     } else if (record_read(section, &missed_layout, &record, NULL)) {

@@ -65,6 +65,7 @@ struct rank {
     struct table relays, queueing; /* Their records, by thread. */
     struct array neighbours;       /* Their records, in order, each once. */
     struct table counters;         /* Their records, by place. */
+    struct stolen_record stolen;
     uint64_t peak_memory_bytes;
     struct mpe_ids numbers;
 

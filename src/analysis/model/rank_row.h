@@ -3,6 +3,16 @@
 
 #include <stdint.h>
 
+/* Of a rank that is the master of a farm. */
+struct farm_row {
+    uint64_t workers;
+    uint64_t tasks;                /* Those that were handed out in answer to a request. */
+    uint64_t from_ticks, to_ticks; /* When it took the first request and the last. */
+    uint64_t rounds_ns;
+    uint64_t serving_ns; /* The part of that from taking a request to looking for the next. */
+    uint64_t tail_ns;    /* From a worker's last request to the round's end: the mean of them. */
+};
+
 struct rank_row {
     uint64_t rank;
     uint64_t readable; /* If not, the rest is empty. */
@@ -18,12 +28,14 @@ struct rank_row {
     uint64_t traced_ns, paused_ns, ends_paused;
     uint64_t queued_ns;        /* The part of `off_cpu_ns` in which it waited for a core. */
     uint64_t queued_in_mpi_ns; /* The same part of `mpi_ns`. */
+    uint64_t stolen_ns; /* The part of `queued_ns` that a hypervisor took. */
     uint64_t contending;       /* The threads that both compute and wait for a core a good deal. */
     uint64_t peak_memory_bytes;
     uint64_t cost_ns;       /* What recording added. Zero if that is not known. */
     uint64_t has_handovers; /* Or any annotation that only its events tell of. */
     uint64_t calls, events, threads;
     uint64_t unbound;
+    struct farm_row farm;
     int64_t last_peer, last_tag;
     uint64_t last_returned, last_call_ns;
     const char *last_call;

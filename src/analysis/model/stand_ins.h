@@ -4,6 +4,9 @@
 #define NAME_MPI "[MPI]"
 #define NAME_WAITING "[waiting]"
 #define NAME_OFF_CPU "[off-CPU]"
+#define NAME_ON_CPU "[on-CPU]" /* For whatif: all functions together. */
+#define NAME_OPENMP "[OpenMP runtime]"
+#define NAME_GPU "[GPU runtime]"
 #define NAME_PAUSED "[paused]"
 #define NAME_PROFILER "[mpiprof]"
 #define NAME_UNSAMPLED "[not sampled]"

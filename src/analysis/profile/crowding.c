@@ -45,17 +45,10 @@ bool threads_are_crowded(const struct rank_row *row)
     return are_crowded;
 }
 
-void warn_of_crowding(const struct array *ranks, struct warnings *warnings)
+struct array ranks_sharing_cores(const struct array *ranks)
 {
     struct array seats = ARRAY_OF(struct seat);
     ARRAY_EACH (const struct rank_row, row, ranks) {
-        if (row->unbound)
-            warn(warnings, (uint32_t)row->rank,
-                 "not bound, so free to move between cores. Try the launcher's --bind-to core.");
-        if (threads_are_crowded(row))
-            warn(warnings, (uint32_t)row->rank,
-                 "its threads share a core. Give each rank more, as with Open MPI's --map-by "
-                 "slot:PE=N or Slurm's --cpus-per-task, or run fewer threads.");
         struct seat *seat = row->readable && *row->cores
                                 ? array_push(&seats, &(struct seat){row, RANGES_EMPTY})
                                 : NULL;
@@ -71,11 +64,26 @@ void warn_of_crowding(const struct array *ranks, struct warnings *warnings)
             end++;
         find_sharing(all + first, end - first, &sharing);
     }
+    ARRAY_EACH (struct seat, seat, &seats)
+        array_free(&seat->cores);
+    array_free(&seats);
+    return sharing;
+}
+
+void warn_of_crowding(const struct array *ranks, struct warnings *warnings)
+{
+    ARRAY_EACH (const struct rank_row, row, ranks) {
+        if (row->unbound)
+            warn(warnings, (uint32_t)row->rank,
+                 "not bound, so free to move between cores. Try the launcher's --bind-to core.");
+        if (threads_are_crowded(row))
+            warn(warnings, (uint32_t)row->rank,
+                 "its threads share a core. Give each rank more, as with Open MPI's --map-by "
+                 "slot:PE=N or Slurm's --cpus-per-task, or run fewer threads.");
+    }
+    struct array sharing = ranks_sharing_cores(ranks);
     warn_ranks(warnings, &sharing,
                "ranks share a core, so their times include waiting for it. Run fewer ranks on a "
                "node, or check their binding.");
     array_free(&sharing);
-    ARRAY_EACH (struct seat, seat, &seats)
-        array_free(&seat->cores);
-    array_free(&seats);
 }

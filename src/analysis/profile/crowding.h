@@ -6,5 +6,8 @@
 /* `ranks` holds struct rank_row. */
 void warn_of_crowding(const struct array *ranks, struct warnings *warnings);
 
+/* Those that cannot have a core each, as a set of util/ranges.h that the caller frees. */
+struct array ranks_sharing_cores(const struct array *ranks);
+
 /* Whether more of its threads contend than it has processors. */
 bool threads_are_crowded(const struct rank_row *row);

@@ -52,6 +52,12 @@ double thread_queueing(const struct rank *rank, const struct thread_facts *threa
     return queued && thread->cpu_ns ? (double)queued->ns / (double)thread->cpu_ns : 0;
 }
 
+/* The same, for the time that a hypervisor took. */
+static double rank_stealing(const struct rank *rank)
+{
+    return rank->stolen.busy_ns ? (double)rank->stolen.stolen_ns / (double)rank->stolen.busy_ns : 0;
+}
+
 struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread)
 {
     if (!thread->sampled_from_ticks)
@@ -80,24 +86,33 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
                                               : MIN(difference(life_ns, sampled_ns),
                                                     difference(on_ns, thread->outside_cpu_ns));
     on_ns -= unsampled_ns;
-    const uint64_t queued_ns = whole_up_to((double)on_ns * thread_queueing(rank, thread), off_ns);
     if (rank_is_relay(rank, thread->thread))
         return (struct outside_time){.on_cpu_ns = on_ns};
-    const uint64_t all_queued_ns =
-        whole_up_to((double)thread->cpu_ns * thread_queueing(rank, thread), MAX_NS);
+
+    /* A core is lost in bursts. They fall in proportion to CPU time, unless that would leave more
+     * sleep outside MPI than the thread had in all. */
+    const double queueing = thread_queueing(rank, thread) + rank_stealing(rank);
+    const uint64_t all_queued_ns = whole_up_to((double)thread->cpu_ns * queueing, all_off_ns);
+    const uint64_t queued_ns = MAX(whole_up_to((double)on_ns * queueing, off_ns),
+                                   difference(off_ns, all_off_ns - all_queued_ns));
     const uint64_t in_mpi_ns = MIN(difference(all_off_ns, off_ns), mpi_ns);
-    return (struct outside_time){on_ns, off_ns, queued_ns, unsampled_ns,
-                                 MIN(difference(all_queued_ns, queued_ns), in_mpi_ns)};
+    return (struct outside_time){
+        on_ns,
+        off_ns,
+        queued_ns,
+        unsampled_ns,
+        MIN(difference(all_queued_ns, queued_ns), in_mpi_ns),
+        whole_up_to((double)queued_ns * rank_stealing(rank) / queueing, queued_ns)};
 }
 
 /* Time in these libraries is spinning or scheduling, whatever their functions are called. */
 static const char *runtime_name(const char *module)
 {
     static const char *const runtimes[][2] = {
-        {"libgomp", "[OpenMP runtime]"},     {"libomp.", "[OpenMP runtime]"},
-        {"libiomp", "[OpenMP runtime]"},     {"libnvomp", "[OpenMP runtime]"},
-        {"libcuda", "[GPU runtime]"},        {"libamdhip", "[GPU runtime]"},
-        {"libhsa-runtime", "[GPU runtime]"}, {"libze_", "[GPU runtime]"},
+        {"libgomp", NAME_OPENMP},     {"libomp.", NAME_OPENMP},
+        {"libiomp", NAME_OPENMP},     {"libnvomp", NAME_OPENMP},
+        {"libcuda", NAME_GPU},        {"libamdhip", NAME_GPU},
+        {"libhsa-runtime", NAME_GPU}, {"libze_", NAME_GPU},
         {"libmpiprof", NAME_PROFILER},
     };
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)

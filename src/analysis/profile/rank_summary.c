@@ -2,6 +2,7 @@
 
 #include "analysis/match/handovers.h"
 #include "analysis/profile/annotations.h"
+#include "analysis/profile/farm.h"
 #include "analysis/profile/functions.h"
 #include "analysis/profile/objects.h"
 #include "analysis/profile/off_cpu.h"
@@ -115,6 +116,7 @@ static void add_times(struct rank_row *row, const struct rank *rank)
         row->off_cpu_ns += outside.off_cpu_ns;
         row->queued_ns += outside.queued_ns;
         row->queued_in_mpi_ns += outside.queued_in_mpi_ns;
+        row->stolen_ns += outside.stolen_ns;
         row->has_handovers |= thread->total.texts != 0;
         gap_ticks += thread->total.poll_gap_ticks;
         inside_ticks += works ? thread->total.mpi_ticks + thread->total.poll_gap_ticks : 0;
@@ -195,6 +197,7 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
     warn_of_gaps(rank, &facts->warnings);
     polling_judge(rank, worker->run, &facts->symbols);
     struct rank_row row = row_of_rank(rank, &facts->pool);
+    row.farm = farm_of_rank(worker->run, rank);
     array_push(&facts->ranks, &row);
     clock_evidence_add(&facts->evidence, rank);
 }

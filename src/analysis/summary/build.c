@@ -16,6 +16,7 @@ static const struct rank_summary unreadable_rank = {
     .finalize_s = NAN,
     .off_cpu_s = NAN,
     .queued_s = NAN,
+    .stolen_s = NAN,
     .paused_s = NAN,
     .traced_s = NAN,
     .before_init_s = NAN,
@@ -48,6 +49,7 @@ static struct rank_summary readable_rank(const struct run_facts *facts, const st
         .finalize_s = number_if(row->whole && !row->ends_paused, SECONDS(MAX(finalize_ns, 0))),
         .off_cpu_s = number_if(row->sampled, SECONDS(row->off_cpu_ns)),
         .queued_s = number_if(row->sampled, SECONDS(row->queued_ns)),
+        .stolen_s = number_if(row->sampled, SECONDS(row->stolen_ns)),
         .paused_s = SECONDS(row->paused_ns),
         .traced_s = SECONDS(row->traced_ns),
         .before_init_s = SECONDS(row->before_init_ns),
@@ -182,7 +184,7 @@ struct run_summary *summary_build(struct run_facts *facts, struct arena *arena)
 {
     static summary_part *const parts[] = {build_run,        build_ranks,  build_totals,
                                           build_efficiency, build_links,  build_notes,
-                                          build_waits,      build_causes, build_activity};
+                                          build_waits,      build_causes, build_activity, build_farms};
     struct run_summary *summary = arena_allocate(arena, sizeof *summary);
     if (!summary)
         return NULL;

@@ -33,7 +33,7 @@ struct rank_summary {
     enum truth bound;
     int64_t threads, workers, calls, events, peak_memory_bytes;
     double wall_s, mpi_s, wait_s, polling_s, finalize_s, off_cpu_s, queued_s, paused_s, traced_s;
-    double before_init_s, init_s, since_last_call_s;
+    double stolen_s, before_init_s, init_s, since_last_call_s;
     struct {
         const char *name;
         int64_t peer, tag;
@@ -244,9 +244,22 @@ struct cluster_summary {
     rank_list ranks, outliers;
 };
 
+struct farm_summary {
+    int64_t master, workers, tasks;
+    double start_s, end_s, time_s, serving_s, held_up_s, tail_s;
+};
+
+/* The fix that a finding advises, as the option of `mpiprof whatif` that predicts its effect. */
+struct finding_fix {
+    bool known;
+    const char *change, *name;
+};
+
 struct finding {
-    const char *text, *name;
+    const char *text, *kind, *name;
     double saving_s;
+    enum truth is_bound; /* Else the saving is that which `whatif` predicts for the fix. */
+    struct finding_fix fix;
     rank_list ranks;
     struct worst_wait worst;
 };
@@ -287,6 +300,7 @@ struct run_summary {
     LIST_OF(struct utilization_summary) utilization;
     LIST_OF(struct cluster_summary) clusters;
     LIST_OF(struct phase_activity_summary) phase_activities;
+    LIST_OF(struct farm_summary) farms;
     LIST_OF(struct finding) findings;
 
     /* Of a run that has not finished. */

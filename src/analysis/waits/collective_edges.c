@@ -23,17 +23,17 @@ static uint32_t flags_of_instance(const struct instance *instance, uint32_t rank
 {
     const struct member *first = instance->members;
     const bool is_needed = instance_synchronises(instance);
-    bool is_global = is_needed && instance->count == ranks;
+    bool blocks_all = instance->count == ranks;
     bool is_whole = instance->count == first->expected;
     bool on_first_threads = true;
     for (const struct member *member = first; member < first + instance->count; member++) {
-        is_global &= member->posted.event == member->completed.event;
+        blocks_all &= member->posted.event == member->completed.event;
         is_whole &= member->class == first->class;
         on_first_threads &= !event_thread(member->posted.event);
     }
-    return (is_needed ? ARRIVAL_NEEDED : 0U) | (is_global ? ARRIVAL_GLOBAL : 0U) |
+    return (is_needed ? ARRIVAL_NEEDED : 0U) | (is_needed && blocks_all ? ARRIVAL_GLOBAL : 0U) |
            (is_whole ? ARRIVAL_WHOLE : 0U) |
-           (is_global && is_whole && on_first_threads ? ARRIVAL_ENDS_PHASE : 0U);
+           (blocks_all && is_whole && on_first_threads ? ARRIVAL_ENDS_PHASE : 0U);
 }
 
 static void keep_instance(struct edges *edges, const struct instance *instance, bool is_whole)

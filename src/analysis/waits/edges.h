@@ -26,7 +26,7 @@ enum edge_kind {
 /* The flags of an EDGE_MEMBERSHIP, and of an EDGE_INSTANCE. */
 enum membership_flags {
     MEMBER_NEEDS_OTHERS = 1 << 0, /* Its completion has an edge with EDGE_ALL or EDGE_PREFIX. */
-    MEMBER_ENDS_PHASE = 1 << 1,   /* The collective held up all ranks' first threads. */
+    MEMBER_ENDS_PHASE = 1 << 1,   /* It is a blocking collective of all ranks' first threads. */
     MEMBER_OF_ALL = 1 << 2,       /* Every member made the call. */
     MEMBER_OF_OPEN = 1 << 3,      /* The communicator has members in another job. */
 };

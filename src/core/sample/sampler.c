@@ -13,6 +13,7 @@
 #include "core/sample/sample_log.h"
 #include "core/sample/sample_taker.h"
 #include "core/sample/signal_stack.h"
+#include "core/sample/stolen_time.h"
 #include "core/sample/thread_hook.h"
 #include "core/stream/stream.h"
 #include "trace/live.h"
@@ -230,6 +231,7 @@ int sampler_start(uint64_t period_ns, void (*on_unknown_code)(void), struct erro
         return error_set(error, "the C library's own signal cannot be shared");
     look_for_rival();
     period = period_ns;
+    stolen_time_start();
     signal_ticks = sample_signal_cost_ticks();
     bool any_armed = false;
     ARRAY_EACH (struct subject, subject, &subjects) {
@@ -303,6 +305,7 @@ void sampler_stop(void)
     PUBLISH(wanted, false);
     ARRAY_EACH (struct subject, subject, &subjects)
         release(subject);
+    stolen_time_stop();
     sample_log_flush(true);
 }
 

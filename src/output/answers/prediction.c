@@ -10,9 +10,10 @@
 #include "query/efficiency.h"
 
 #define ENOUGH_SAMPLES 100 /* For an error of a tenth. */
+#define MAX_QUEUED_SHARE 0.1
 
 struct prediction {
-    const char *change, *name, *kind;
+    const char *change, *name, *kind, *doubt;
     double measured_s, predicted_s, saving_s, factor, total_s, serialisation, transfer;
     text_list warnings;
     struct arena arena;
@@ -22,7 +23,7 @@ struct prediction {
 #define ROW struct prediction
 static const struct field prediction_fields[] = {
     FIELD(measured_s), FIELD(predicted_s), FIELD(saving_s), NAME(change), FIELD(name), FIELD(kind),
-    FIELD(factor), FIELD(total_s), FIELD(serialisation), FIELD(transfer),
+    FIELD(factor), FIELD(total_s), FIELD(serialisation), FIELD(transfer), FIELD(doubt),
     LIST(warnings, text_list_fields),
     {0}};
 /* clang-format on */
@@ -31,6 +32,23 @@ static void warn_if(struct prediction *prediction, bool condition, const char *t
 {
     if (condition)
         LIST_ADD(&prediction->arena, prediction->warnings, text);
+}
+
+/* Why the answer may be further than a few percent from the truth, or NULL. */
+static const char *doubt_of(const struct run_summary *summary, struct pool *pool)
+{
+    double queued_s = 0;
+    double outside_s = 0;
+    LIST_EACH (rank, summary->ranks) {
+        queued_s += or_zero(rank->queued_s);
+        outside_s += MAX(or_zero(rank->wall_s - rank->mpi_s), 0);
+    }
+    if (queued_s > MAX_QUEUED_SHARE * MAX(outside_s, summary->run.wall_s))
+        return pool_format(pool,
+                           "the ranks had no core for %.0f%% of their time outside MPI, and a "
+                           "change also changes who gets one",
+                           100 * MIN(queued_s / outside_s, 1));
+    return NULL;
 }
 
 static void add_warnings(struct prediction *prediction, const struct run_summary *summary,
@@ -47,7 +65,7 @@ static void add_warnings(struct prediction *prediction, const struct run_summary
     warn_if(prediction, sampled && answer->named_ns && answer->samples < ENOUGH_SAMPLES,
             "Fewer than 100 samples found the function, so the saving is rough. Run for longer, "
             "or mark it as a region.");
-    warn_if(prediction, answer->off_cpu_ns > answer->named_ns / 10,
+    warn_if(prediction, answer->sleep_ns > answer->named_ns / 10,
             "Around the function, ranks slept for over a tenth of its time. That is not changed, "
             "so if it is the function that sleeps, the true effect is larger.");
     warn_if(prediction, threaded,
@@ -60,7 +78,8 @@ static void add_warnings(struct prediction *prediction, const struct run_summary
             "Some messages or collectives are unmatched or ambiguous, so the replay may miss "
             "dependencies.");
     warn_if(prediction, summary->windows.count,
-            "Locks are replayed in the measured order, and only where they held a rank up.");
+            "Locks are replayed in the measured order, and only where they held a rank up. Tasks "
+            "that ranks draw from a shared counter stay with those ranks.");
 }
 
 static void write_text(const struct prediction *answer, struct buffer *out)
@@ -71,10 +90,14 @@ static void write_text(const struct prediction *answer, struct buffer *out)
     const char *change = "On an ideal network";
     if (is_known(answer->factor))
         change = pool_format(&pool, "With %s %s %g times as fast", kind, name, answer->factor);
+    else if (strcmp(answer->change, whatif_change_name(WHATIF_TRIM)) == 0)
+        change = pool_format(&pool, "With %s %s as short on every rank as on the quickest", kind, name);
     else if (*name)
         change = pool_format(&pool, "With %s %s perfectly balanced", kind, name);
     double measured_s = answer->measured_s;
     double saving_s = answer->saving_s;
+    if (answer->doubt)
+        paragraph(out, "This run cannot be predicted reliably: %s. What follows assumes that nothing else changes.", answer->doubt);
     paragraph(out, "%s, the run would take %s instead of %s.", change,
               figure_duration(answer->predicted_s).text, figure_duration(measured_s).text);
     paragraph(out, "That %s %s (%s%%).", saving_s < 0 ? "costs" : "saves",
@@ -95,12 +118,11 @@ static void write_text(const struct prediction *answer, struct buffer *out)
 void report_prediction(const struct run_summary *summary, const struct whatif_question *question,
                        const struct whatif_answer *answer, bool as_json, struct buffer *out)
 {
-    static const char *const changes[] = {"speedup", "balance", "ideal_network"};
     const struct replay_result *times = &answer->times;
     const bool network = question->change == WHATIF_IDEAL_NETWORK;
     const char *kind = answer->is_region ? "region" : "function";
     struct prediction prediction = {
-        .change = changes[question->change],
+        .change = whatif_change_name(question->change),
         .name = question->name,
         .kind = network ? NULL : kind,
         .measured_s = SECONDS(times->measured_ns),
@@ -109,9 +131,10 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
         .factor = number_if(question->change == WHATIF_SPEEDUP, question->factor),
         .total_s = number_if(!network, SECONDS(answer->named_ns)),
         .serialisation = number_if(network && summary->efficiency.known,
-                                   serialisation_of(&summary->efficiency.factors, times)),
-        .transfer = number_if(network, transfer_of(times)),
+                                   serialisation_of(&summary->efficiency.factors, &answer->ideal)),
+        .transfer = number_if(network, transfer_of(&answer->ideal)),
     };
+    prediction.doubt = doubt_of(summary, &prediction.arena.texts);
     add_warnings(&prediction, summary, question, answer);
     if (as_json)
         json_write(prediction_fields, &prediction, JSON_INDENTED, out);

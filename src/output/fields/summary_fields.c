@@ -45,7 +45,7 @@ static const struct field rank_fields[] = {
     FIELD(init_s, 7, "In init (s)", AS_SECONDS),
     FIELD(off_cpu_s), FIELD(polling_s), FIELD(finalize_s), FIELD(since_last_call_s),
     FIELD(peak_memory_bytes), FIELD(paused_s), FIELD(traced_s), FIELD(queued_s),
-    FIELD(workers), FIELD(events),
+    FIELD(workers), FIELD(events), FIELD(stolen_s),
     {0}};
 
 #undef ROW
@@ -289,10 +289,21 @@ static const struct field blame_fields[] = {
     {0}};
 
 #undef ROW
+#define ROW struct farm_summary
+static const struct field farm_fields[] = {
+    FIELD(master), FIELD(workers), FIELD(tasks), FIELD(start_s), FIELD(end_s), FIELD(time_s),
+    FIELD(serving_s), FIELD(held_up_s), FIELD(tail_s),
+    {0}};
+
+#undef ROW
+#define ROW struct finding_fix
+static const struct field fix_fields[] = {NAME(change), NAME(name), {0}};
+
+#undef ROW
 #define ROW struct finding
 static const struct field finding_fields[] = {
     NAME(text), FIELD(saving_s), FIELD(name), LIST(ranks, rank_list_fields),
-    OBJECT(worst, worst_fields),
+    OBJECT(worst, worst_fields), FIELD(kind), FIELD(is_bound), OBJECT(fix, fix_fields),
     {0}};
 
 #undef ROW
@@ -378,6 +389,7 @@ const struct field summary_fields[] = {
     LIST(wait_paths, wait_path_fields),
     LIST(utilization, utilization_fields),
     LIST(clusters, cluster_fields),
+    LIST(farms, farm_fields),
     LIST(notes, note_fields),
     LIST(phase_activities, phase_activity_fields),
     OBJECT(live, live_fields),

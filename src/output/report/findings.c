@@ -5,23 +5,79 @@
 #include "analysis/model/stand_ins.h"
 #include "analysis/summary/run_shares.h"
 #include "output/common/figures.h"
+#include "output/report/evidence.h"
 #include "output/report/labels.h"
 
 #define MIN_MPI_SHARE 0.1
-#define MIN_QUEUED_IN_MPI_SHARE 0.2
 #define HEALTHY_EFFICIENCY 0.9
+#define WOULD_SAVE " would save "
 
-void add_finding(struct findings *findings, double saving_s, const char *name,
-                 const struct blame_summary *culprit)
+static void add_finding(struct findings *findings, struct finding finding)
 {
-    struct finding finding = {arena_text(findings->arena, buffer_text(&findings->text)),
-                              arena_text_or_null(findings->arena, name), saving_s};
-    if (culprit) {
-        finding.ranks = culprit->ranks;
-        finding.worst = culprit->worst;
-    }
+    finding.text = arena_text(findings->arena, buffer_text(&findings->text));
+    finding.name = arena_text_or_null(findings->arena, finding.name);
     LIST_ADD(findings->arena, findings->summary->findings, finding);
     buffer_clear(&findings->text);
+}
+
+void add_advice(struct findings *findings, struct finding finding)
+{
+    buffer_format(&findings->text, WOULD_SAVE "at most %s.", figure_duration(finding.saving_s).text);
+    finding.is_bound = TRUTH_YES;
+    add_finding(findings, finding);
+}
+
+void add_remark(struct findings *findings, const char *kind)
+{
+    add_finding(findings, (struct finding){.kind = kind, .saving_s = NO_NUMBER});
+}
+
+/* Where ranks take turns because each needs the result of the one before, there is nothing to
+ * balance, and only the bound is known. */
+void finding_take_prediction(struct finding *finding, double saving_s, struct arena *arena)
+{
+    const char *end = NULL;
+    for (const char *next = finding->text; (next = strstr(next, WOULD_SAVE)); next++)
+        end = next;
+    if (!end || (strcmp(or_empty(finding->kind), KIND_TURNS) == 0 && saving_s < finding->saving_s / 2)) {
+        finding->fix = (struct finding_fix){0};
+        return;
+    }
+    const int length = (int)(end - finding->text);
+    finding->text =
+        saving_s > 0 ? pool_format(&arena->texts, "%.*s" WOULD_SAVE "about %s.", length, finding->text,
+                                   figure_duration(saving_s).text)
+                     : pool_format(&arena->texts, "%.*s" WOULD_SAVE "nothing, unless other work is evened out too.",
+                                   length, finding->text);
+    finding->saving_s = MAX(saving_s, 0);
+    finding->is_bound = TRUTH_NO;
+}
+
+static double saving_of(const void *row)
+{
+    const struct finding *finding = row;
+    return is_known(finding->saving_s) ? finding->saving_s : -1;
+}
+
+void findings_sort(struct run_summary *summary, struct arena *arena)
+{
+    LIST_SORT(arena, summary->findings, saving_of);
+}
+
+const struct function_summary *function_named(const struct run_summary *summary, const char *name)
+{
+    LIST_EACH (row, summary->functions)
+        if (strcmp(row->code.function, name) == 0)
+            return row;
+    return NULL;
+}
+
+double path_seconds(const struct run_summary *summary, const char *name)
+{
+    LIST_EACH (part, summary->critical_path.functions)
+        if (strcmp(part->code.function, name) == 0)
+            return part->time_s;
+    return 0;
 }
 
 static bool is_half_traced(const struct run_summary *summary)
@@ -39,19 +95,6 @@ static double blind_seconds(const struct findings *findings)
         if (!row->whole || !row->traced_to_end)
             min_s = MIN(min_s, (double)row->traced_ns / (double)NS_PER_S);
     return findings->wall_s - min_s;
-}
-
-/* Whether ranks that had no core while they were in MPI could account for this much time in it. */
-static bool lack_cores_in_mpi(const struct findings *findings, double time_s, double *share)
-{
-    double queued_ns = 0;
-    double mpi_ns = 0;
-    ARRAY_EACH (const struct rank_row, row, &findings->facts->ranks) {
-        queued_ns += (double)row->queued_in_mpi_ns;
-        mpi_ns += (double)row->mpi_ns;
-    }
-    *share = queued_ns / MAX(mpi_ns, 1);
-    return *share >= MIN_QUEUED_IN_MPI_SHARE && queued_ns / (double)NS_PER_S >= time_s / 2;
 }
 
 static double unwaited_s(const struct site_summary *site)
@@ -89,23 +132,15 @@ static void add_costly_call(struct findings *findings)
     const char *name = call->code.function;
     /* A wait for a rank that was not tracing looks like the call's own cost. */
     if (time_s <= MIN_MPI_SHARE * findings->wall_s || is_half_traced(findings->summary) ||
-        blind_seconds(findings) > time_s / 2 || strcmp(name, NAME_UNRETURNED) == 0)
+        blind_seconds(findings) > time_s / 2 || strcmp(name, NAME_UNRETURNED) == 0 ||
+        lack_cores_in_mpi(findings, time_s))
         return;
-    double queued_share;
     buffer_format(&findings->text,
                   "%s takes %s of the critical path without waiting for a late rank.", name,
                   figure_duration(time_s).text);
-    if (lack_cores_in_mpi(findings, time_s, &queued_share)) {
-        buffer_format(
-            &findings->text,
-            " For %.0f%% of their time in MPI, something else has the ranks' cores, so the "
-            "call may not be at fault. Free cores would save at most that time.",
-            100 * queued_share);
-    } else {
-        buffer_format(&findings->text, " Fewer or cheaper calls would save at most that time.");
-        put_costliest_site(findings, name);
-    }
-    add_finding(findings, time_s, name, NULL);
+    put_costliest_site(findings, name);
+    buffer_format(&findings->text, " Fewer or cheaper calls");
+    add_advice(findings, (struct finding){.kind = "costly_call", .name = name, .saving_s = time_s});
 }
 
 /* Each wait may be wrong by the error between two clocks. */
@@ -124,8 +159,34 @@ static bool doubt_clocks(struct findings *findings)
                   "cause is named.",
                   figure_duration(findings->wait_s / waits).text,
                   is_known(error_s) ? figure_duration(error_s).text : "not known");
-    add_finding(findings, NO_NUMBER, NULL, NULL);
+    add_remark(findings, "verdict");
     return true;
+}
+
+/* Time outside MPI counts as useful in the efficiencies, even if it is not spent computing. */
+static void put_health(struct findings *findings, double efficiency)
+{
+    const struct path_part *largest = NULL;
+    double idle_s = 0;
+    LIST_EACH (part, findings->summary->critical_path.functions) {
+        const enum activity_class class = class_of_activity(findings->summary, part->code.function);
+        if (class != ACTIVITY_IS_OFF_CPU && class != ACTIVITY_IS_IO && class != ACTIVITY_IS_OPENMP)
+            continue;
+        largest = largest ? largest : part;
+        idle_s += part->time_s;
+    }
+    const double idle = MIN(idle_s / findings->wall_s, 1);
+    if (!largest || idle <= 1 - HEALTHY_EFFICIENCY) {
+        buffer_format(&findings->text, "The run is healthy: its ranks compute %.0f%% of the time.",
+                      100 * efficiency * (1 - idle));
+        return;
+    }
+    const bool is_off_cpu = strcmp(largest->code.function, NAME_OFF_CPU) == 0;
+    buffer_format(&findings->text,
+                  "The ranks lose little time in MPI, but %.0f%% of the critical path is not "
+                  "computing. Most of that is spent %s%s.",
+                  100 * idle, is_off_cpu ? "off the CPU, such as asleep or in I/O" : "in ",
+                  is_off_cpu ? "" : function_label(&largest->code, &findings->pool));
 }
 
 static void add_verdict(struct findings *findings)
@@ -154,19 +215,15 @@ static void add_verdict(struct findings *findings)
     else if (summary_wait_share(findings->summary) < 0)
         buffer_format(&findings->text, "Next to nothing was recorded.");
     else if (efficiency >= HEALTHY_EFFICIENCY)
-        buffer_format(&findings->text, "The run is healthy: its ranks compute %.0f%% of the time.",
-                      100 * efficiency);
+        put_health(findings, efficiency);
+    else if (findings->jittery && findings->jitter_s > findings->wait_s / 2)
+        return;
     else
         buffer_format(&findings->text, "No single cause of lost time stands out.");
     if (blind_seconds(findings) > MIN_MPI_SHARE * findings->wall_s)
         buffer_format(&findings->text,
                       " Waits for a rank whose trace ends sooner count as time in MPI calls.");
-    add_finding(findings, NO_NUMBER, NULL, NULL);
-}
-
-static double saving_of(const void *finding)
-{
-    return ((const struct finding *)finding)->saving_s;
+    add_remark(findings, "verdict");
 }
 
 void findings_add(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)
@@ -182,11 +239,14 @@ void findings_add(struct run_summary *summary, const struct run_facts *facts, st
     }
     findings.workers = MAX(findings.workers, 1);
     if (!summary_misses_calls(summary) && !doubt_clocks(&findings)) {
+        add_machine(&findings);
+        add_farms(&findings);
         add_culprits(&findings);
         add_costly_call(&findings);
-        LIST_SORT(arena, summary->findings, saving_of);
+        findings_sort(summary, arena);
     }
     add_verdict(&findings);
+    add_jitter(&findings);
 
     buffer_free(&findings.text);
     pool_free(&findings.pool);

@@ -6,10 +6,19 @@
 
 #define MIN_SAVING_SHARE 0.02 /* Of the run's length. */
 
-/* Fills in the summary's findings, if the analysis has come to the causes. */
+/* Fills in the summary's findings, if the analysis has come to the causes. Their savings are bounds.
+ */
 void findings_add(struct run_summary *summary, const struct run_facts *facts, struct arena *arena);
 
+/* Replaces a finding's bound with what a replay predicts for its fix. */
+void finding_take_prediction(struct finding *finding, double saving_s, struct arena *arena);
+
+/* The largest saving comes first, and what has none last. */
+void findings_sort(struct run_summary *summary, struct arena *arena);
+
 /* The rest is shared by the files that word them. */
+#define KIND_TURNS "turns"
+
 struct findings {
     struct run_summary *summary;
     const struct run_facts *facts;
@@ -18,15 +27,42 @@ struct findings {
     double wait_s;
     double ranks;   /* See facts_working_ranks. */
     double workers; /* The threads among which work can be balanced. */
+    double no_core_s; /* On the critical path. */
+
+    /* The waiting that is jitter, and the function that has most of it. */
+    double jitter_s, jitter_size;
+    const struct blame_summary *jittery;
 
     struct buffer text;
     struct pool pool;
 };
 
-/* Takes the text so far. The saving may be unknown. `name` is what to fix, and `culprit` the
- * row of `blame` that shows where. Both may be NULL. */
-void add_finding(struct findings *findings, double saving_s, const char *name,
-                 const struct blame_summary *culprit);
+/* Takes the text so far. Advice must end with the subject of "would save", and comes with a bound in
+ * `saving_s`. */
+void add_advice(struct findings *findings, struct finding finding);
+void add_remark(struct findings *findings, const char *kind);
 
-/* Those that come from blame. */
+/* Those that come from blame. add_culprits gathers the jitter that add_jitter tells of. */
 void add_culprits(struct findings *findings);
+void add_jitter(struct findings *findings);
+
+/* That ranks had no core. It sets `no_core_s`. */
+void add_machine(struct findings *findings);
+
+/* Whether ranks that had no core in MPI could account for this much time in it. */
+bool lack_cores_in_mpi(const struct findings *findings, double time_s);
+
+/* The part of these ranks' time off the CPU in which they had no core. */
+double no_core_share(const struct findings *findings, rank_list ranks);
+
+/* What limits each farm. */
+void add_farms(struct findings *findings);
+
+/* Whether the waiting is that of a farm, in which no function is at fault for it. */
+bool farm_explains(const struct findings *findings, const struct blame_summary *culprit);
+
+/* The function's row in the list, or NULL. */
+const struct function_summary *function_named(const struct run_summary *summary, const char *name);
+
+/* The time that the critical path has under this name. */
+double path_seconds(const struct run_summary *summary, const char *name);

@@ -1,94 +1,50 @@
 /* The findings that say whose work made the others wait. */
 
-#include <math.h>
 #include <string.h>
 
-#include "analysis/blame/activities.h"
 #include "analysis/model/stand_ins.h"
-#include "analysis/profile/crowding.h"
-#include "analysis/profile/functions.h"
 #include "analysis/profile/slow_host.h"
 #include "output/common/figures.h"
 #include "output/common/sentences.h"
-#include "output/report/findings.h"
+#include "output/report/evidence.h"
 #include "output/report/labels.h"
 
 #define MAX_CULPRITS 3
+#define MAX_SUSPECTS 8
 #define MIN_SAMPLES 10
-#define MIN_QUEUED_SHARE 0.7
 #define MIN_SHARE_OF_RANK 0.5     /* Of all waiting, for a finding about a rank as a whole. */
 #define MAX_SHARE_OF_FUNCTION 0.4 /* Of that rank's, or the function is the finding. */
+#define MAX_NO_CORE_SHARE 0.2     /* Beyond it, the scheduler decides who is late. */
 
-static const struct function_summary *row_of_function(const struct run_summary *summary,
-                                                      const char *name)
+struct suspect {
+    const struct blame_summary *blame;
+    enum activity_class class;
+    struct difference difference;
+};
+
+static bool is_worth_saving(const struct findings *findings, double saving_s)
 {
-    LIST_EACH (row, summary->functions)
-        if (strcmp(row->code.function, name) == 0)
-            return row;
-    return NULL;
+    return saving_s > MIN_SAVING_SHARE * findings->wall_s;
 }
 
-/* How much longer the blamed ranks spend in the function than the others, on average. */
-static double extra_seconds(const struct findings *findings, const struct blame_summary *culprit)
+static bool has_few_samples(const struct findings *findings, const char *name)
 {
-    const char *name = culprit->code.function;
-    const struct function_summary *function = row_of_function(findings->summary, name);
-
-    const double count = (double)culprit->ranks.count;
-    double own_s = 0;
-    LIST_EACH (rank, culprit->ranks) {
-        struct profile_row names = {.kind = ROW_RANK_ACTIVITIES, .name = name};
-        names.rank = (uint64_t)*rank;
-        const struct profile_row *row = profile_table_find(&findings->facts->causes, names);
-        own_s += row ? (double)row->total_ns / (double)NS_PER_S : 0;
-    }
-    /* What has no samples on these ranks may be what the others have under its name. */
-    if (!function || count >= findings->ranks || strcmp(name, NAME_UNSAMPLED) == 0)
-        return 0;
-    return own_s / count - (function->self_s - own_s) / (findings->ranks - count);
-}
-
-/* The part of these ranks' time off the CPU that was spent waiting for a core. */
-static double queued_share(const struct findings *findings, rank_list ranks)
-{
-    double queued_ns = 0;
-    double off_cpu_ns = 0;
-    LIST_EACH (number, ranks) {
-        const struct rank_row *rank = array_at(&findings->facts->ranks, (size_t)*number);
-        queued_ns += (double)rank->queued_ns;
-        off_cpu_ns += (double)rank->off_cpu_ns;
-    }
-    return off_cpu_ns > 0 ? queued_ns / off_cpu_ns : 0;
-}
-
-static const char *why_off_cpu(double queued)
-{
-    if (queued > MIN_QUEUED_SHARE)
-        return "ready to run, while something else has the core";
-    return queued > 1 - MIN_QUEUED_SHARE ? "partly waiting for a core, partly asleep or in I/O"
-                                         : "asleep, in I/O, or waiting for a child process";
-}
-
-/* The row of the first rank that is blamed. */
-static const struct rank_row *first_rank(const struct findings *findings,
-                                         const struct blame_summary *culprit)
-{
-    return array_at(&findings->facts->ranks,
-                    culprit->ranks.count ? (size_t)culprit->ranks.rows[0] : 0);
+    const struct function_summary *function = function_named(findings->summary, name);
+    return strcmp(name, NAME_UNSAMPLED) == 0 ||
+           (function && function->module && function->samples < MIN_SAMPLES);
 }
 
 static void put_activity(struct findings *findings, const struct blame_summary *culprit)
 {
     const char *name = culprit->code.function;
-    const struct function_summary *function = row_of_function(findings->summary, name);
+    const struct rank_row *first = array_at(&findings->facts->ranks,
+                                            culprit->ranks.count ? (size_t)culprit->ranks.rows[0] : 0);
     struct buffer *text = &findings->text;
     if (strcmp(name, NAME_OFF_CPU) == 0)
-        buffer_format(text, "off the CPU (%s)",
-                      why_off_cpu(queued_share(findings, culprit->ranks)));
-    else if (!first_rank(findings, culprit)->sampled)
+        buffer_format(text, "off the CPU (asleep, in I/O, or waiting for a thread or child process)");
+    else if (!first->sampled)
         buffer_format(text, "in code that has no names, since the sampler was off");
-    else if (strcmp(name, NAME_UNSAMPLED) == 0 ||
-             (function && function->module && function->samples < MIN_SAMPLES))
+    else if (has_few_samples(findings, name))
         buffer_format(text, "in code that has too few samples to be named");
     else {
         buffer_format(text, "in %s", function_label(&culprit->code, &findings->pool));
@@ -98,166 +54,228 @@ static void put_activity(struct findings *findings, const struct blame_summary *
         buffer_format(text, " in region %s", culprit->region);
 }
 
-/* Whether the ranks' loads are too even, over the whole run, to be why they wait. */
-static bool work_by_turns(const struct findings *findings, double saving_s)
+/* A replay moves only the work of each rank's first thread. */
+static struct finding_fix fix_of(const struct findings *findings, const char *change, const char *name)
 {
-    const struct pop_factors *efficiency = &findings->summary->efficiency.factors;
-    const double uneven = efficiency->communication - efficiency->parallel;
-    return findings->summary->efficiency.known && findings->workers <= findings->ranks &&
-           uneven * findings->wall_s < saving_s / 2;
+    if (findings->workers > findings->ranks)
+        return (struct finding_fix){0};
+    return (struct finding_fix){true, change, name};
 }
 
-static void put_remedy(struct findings *findings, const struct blame_summary *culprit,
-                       double saving_s)
+/* Blame is for a function's own code, and a replay changes it together with what it calls. */
+static struct finding_fix fix_of_function(const struct findings *findings, const char *change,
+                                          const struct blame_summary *culprit)
 {
-    const struct figure saving = figure_duration(saving_s);
-    const bool lacks_core = strcmp(culprit->code.function, NAME_OFF_CPU) == 0 &&
-                            queued_share(findings, culprit->ranks) > MIN_QUEUED_SHARE;
-    if (threads_are_crowded(first_rank(findings, culprit)) &&
-        (lacks_core || work_by_turns(findings, saving_s)))
-        buffer_format(&findings->text, " A core for each thread would save up to %s.", saving.text);
-    else if (lacks_core)
-        buffer_format(
-            &findings->text,
-            " Keeping other ranks and processes off each rank's core would save about %s.",
-            saving.text);
-    else if (work_by_turns(findings, saving_s))
-        buffer_format(&findings->text,
-                      " The ranks work by turns, and their total loads are about even. Doing this "
-                      "on all of them at once, or overlapping it, would save up to %s.",
-                      saving.text);
-    else
-        buffer_format(&findings->text, " Balancing it would save about %s.", saving.text);
-}
-
-static void add_culprit(struct findings *findings, const struct blame_summary *culprit,
-                        double saving_s)
-{
-    struct buffer *text = &findings->text;
-
-    const bool one = culprit->ranks.count == 1;
-    const double extra_s = extra_seconds(findings, culprit);
-    put_ranks(culprit->ranks, "Rank", text);
-    buffer_format(text, " cause%s %.0f%% of the waiting: %s ", one ? "s" : "",
-                  100 * culprit->ranks_caused_wait_s / findings->wait_s, one ? "it" : "they");
-    if (extra_s > saving_s / 2)
-        buffer_format(text, "spend%s %s more than the others ", one ? "s" : "",
-                      figure_duration(extra_s).text);
-    else
-        buffer_format(text,
-                      one ? "is late because of time " : "are late in turn, because of time ");
-    put_activity(findings, culprit);
-    buffer_format(text, ".");
-    const struct call_place *site = &culprit->waiting_in;
-    const char *place = place_label(&site->code, &findings->pool);
-    if (site->call)
-        buffer_format(text, " %s in %s%s%s%s.",
-                      (double)culprit->ranks.count < findings->ranks ? "The others wait"
-                                                                     : "They wait for each other",
-                      site->call, *place ? " (" : "", place, *place ? ")" : "");
-    put_remedy(findings, culprit, saving_s);
-    add_finding(findings, saving_s, culprit->code.function, culprit);
-}
-
-/* Time in MPI calls and in the profiler cannot be moved to other ranks. */
-static bool can_be_balanced(const char *name)
-{
-    if (name[0] == '[')
-        return strcmp(name, NAME_OFF_CPU) == 0 || strcmp(name, NAME_UNSAMPLED) == 0 ||
-               strstr(name, " runtime]");
-    return strncmp(name, "MPI_", strlen("MPI_")) != 0;
-}
-
-static bool is_own_work(const char *name)
-{
-    return strcmp(name, NAME_OTHER) == 0 ||
-           (can_be_balanced(name) && strcmp(name, NAME_OFF_CPU) != 0);
-}
-
-/* The rank whose work causes the most waiting. total_ns is that, and max_ns the most that one of
- * its functions causes. */
-static struct profile_row max_blamed_rank(const struct run_facts *facts)
-{
-    struct profile_table sums; /* By rank, and by rank and function. */
-    struct profile_row worst = {0};
-    profile_table_init(&sums);
-    PROFILE_ROWS_EACH (row, &facts->causes, ROW_BLAME) {
-        struct profile_row part = {.kind = ROW_WAIT_RANKS, .rank = row->rank};
-        part.total_ns = is_own_work(row->name) ? row->total_ns : 0;
-        profile_table_add(&sums, part);
-        part.kind = ROW_BLAME;
-        part.name = row->name;
-        profile_table_add(&sums, part);
-    }
-    PROFILE_ROWS_EACH (row, &sums, ROW_WAIT_RANKS)
-        if (row->total_ns > worst.total_ns)
-            worst = (struct profile_row){.rank = row->rank, .total_ns = row->total_ns};
-    PROFILE_ROWS_EACH (row, &sums, ROW_BLAME)
-        if (row->rank == worst.rank && strcmp(row->name, NAME_OTHER) != 0)
-            worst.max_ns = MAX(worst.max_ns, row->total_ns);
-    profile_table_free(&sums);
-    return worst;
-}
-
-static bool is_work_of(const struct blame_summary *culprit, uint64_t rank)
-{
-
-    return culprit->ranks.count == 1 && is_own_work(culprit->code.function) &&
-           (uint64_t)culprit->ranks.rows[0] == rank;
-}
-
-/* For a rank that has more of all work, such as an interpreter's, where any one function would
- * understate it. Returns whether there is one. */
-static bool add_loaded_rank(struct findings *findings, const struct profile_row *worst)
-{
-    const double caused_s = (double)worst->total_ns / (double)NS_PER_S;
-    const double saving_s = caused_s / findings->workers;
-    if (caused_s < MIN_SHARE_OF_RANK * findings->wait_s ||
-        (double)worst->max_ns > MAX_SHARE_OF_FUNCTION * (double)worst->total_ns ||
-        saving_s <= MIN_SAVING_SHARE * findings->wall_s || work_by_turns(findings, saving_s))
-        return false;
-    LIST_EACH (culprit, findings->summary->blame) {
-        if (!is_work_of(culprit, worst->rank))
-            continue;
-        buffer_format(&findings->text,
-                      "Rank %ju causes %.0f%% of the waiting: it has more work than the others, "
-                      "spread over many functions, none of which causes over %.0f%%. Balancing it "
-                      "would save about %s.",
-                      (uintmax_t)worst->rank, 100 * caused_s / findings->wait_s,
-                      ceil(100 * (double)worst->max_ns / (double)NS_PER_S / findings->wait_s),
-                      figure_duration(saving_s).text);
-        add_finding(findings, saving_s, NULL, culprit);
-        return true;
-    }
-    return false;
+    const char *name = culprit->code.function;
+    const struct function_summary *function = function_named(findings->summary, name);
+    if (has_few_samples(findings, name))
+        return fix_of(findings, change, culprit->region ? culprit->region : NAME_ON_CPU);
+    return function && 2 * function->self_s >= function->total_s ? fix_of(findings, change, name)
+                                                                 : (struct finding_fix){0};
 }
 
 /* Work that is spread evenly takes the waiting that it caused from every rank in equal parts. */
+static struct finding advise_on_work(struct findings *findings, const struct suspect *suspect)
+{
+    static const char *const advice[][2] = {
+        [PATTERN_STEADY] = {"imbalance", " Balancing it"},
+        [PATTERN_MOVING] = {"moving_imbalance", " Their total loads are about even, but not those of each step. Balancing each step"},
+        [PATTERN_TURNS] = {KIND_TURNS, " The ranks work by turns, and their total loads are about even. Doing this on all of them at once, or overlapping it,"}};
+    const enum pattern pattern = suspect->difference.pattern;
+    buffer_format(&findings->text, "%s", advice[pattern][1]);
+    return (struct finding){.kind = advice[pattern][0],
+                            .saving_s = suspect->blame->caused_wait_s / findings->workers,
+                            .fix = fix_of_function(findings, "balance", suspect->blame)};
+}
+
+/* The part of its blame that is the program's. The rest is the machine's. */
+static double own_share(const struct findings *findings, const struct suspect *suspect)
+{
+    return suspect->class == ACTIVITY_IS_OFF_CPU ? 1 - no_core_share(findings, suspect->difference.ranks) : 1;
+}
+
+/* What is no work cannot be given to other ranks. It can only be cut, and then each rank that waited
+ * gains as much as the late ones do. */
+static struct finding advise_on_rest(struct findings *findings, const struct suspect *suspect)
+{
+    static const char *const advice[][2] = {
+        [ACTIVITY_IS_OFF_CPU] = {"off_cpu", " Cutting the extra time, or overlapping it with work,"},
+        [ACTIVITY_IS_IO] = {"io", " Cutting the extra I/O, or overlapping it with work,"},
+        [ACTIVITY_IS_OPENMP] = {"runtime", " That time goes to starting threads, or to waiting for the slowest. Cutting the extra time"},
+        [ACTIVITY_IS_GPU] = {"runtime", " That time goes to waiting for the device. Cutting the extra time, or overlapping it with work,"}};
+    const double waiters = MAX(findings->workers - (double)suspect->difference.ranks.count, 1);
+    const double share = own_share(findings, suspect);
+    buffer_format(&findings->text, "%s", advice[suspect->class][1]);
+    return (struct finding){
+        .kind = advice[suspect->class][0],
+        .saving_s = share * MIN(suspect->blame->caused_wait_s / waiters,
+                                path_seconds(findings->summary, suspect->blame->code.function)),
+        .fix = 1 - share < MAX_NO_CORE_SHARE ? fix_of_function(findings, "trim", suspect->blame) : (struct finding_fix){0}};
+}
+
+static void add_culprit(struct findings *findings, const struct suspect *suspect)
+{
+    const struct difference *difference = &suspect->difference;
+    const struct call_place *site = &suspect->blame->waiting_in;
+    const char *place = place_label(&site->code, &findings->pool);
+    const double share = own_share(findings, suspect);
+    const bool one = difference->ranks.count == 1;
+    struct buffer *text = &findings->text;
+    put_ranks(difference->ranks, "Rank", text);
+    buffer_format(text, " cause%s %.0f%% of the waiting: %s ", one ? "s" : "",
+                  100 * share * difference->caused_s / findings->wait_s, one ? "it" : "they");
+    if (difference->pattern == PATTERN_STEADY && strcmp(suspect->blame->code.function, NAME_UNSAMPLED) != 0)
+        buffer_format(text, "spend%s %s more than the others ", one ? "s" : "",
+                      figure_duration(share * difference->extra_s).text);
+    else
+        buffer_format(text, "%s late%s because of time ", one ? "is" : "are",
+                      one || difference->pattern == PATTERN_STEADY ? "" : " in turn,");
+    put_activity(findings, suspect->blame);
+    buffer_format(text, ".");
+    if (site->call)
+        buffer_format(text, " %s in %s%s%s%s.",
+                      (double)difference->ranks.count < findings->ranks ? "The others wait"
+                                                                        : "They wait for each other",
+                      site->call, *place ? " (" : "", place, *place ? ")" : "");
+    struct finding finding = suspect->class == ACTIVITY_IS_WORK ? advise_on_work(findings, suspect)
+                                                                : advise_on_rest(findings, suspect);
+    finding.name = suspect->blame->code.function;
+    finding.ranks = difference->ranks;
+    finding.worst = suspect->blame->worst;
+    if (is_worth_saving(findings, finding.saving_s))
+        add_advice(findings, finding);
+    buffer_clear(text);
+}
+
+/* The rank whose work causes the most waiting. */
+static uint64_t max_blamed_rank(const struct run_facts *facts)
+{
+    struct blamed {
+        uint64_t rank, ns;
+    } worst = {0};
+    struct table sums = TABLE_OF(struct blamed, 1);
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_BLAME)
+        if (class_by_name(row->name) == ACTIVITY_IS_WORK)
+            table_add_sums(&sums, &(struct blamed){row->rank, row->total_ns});
+    TABLE_EACH (const struct blamed, sum, &sums)
+        worst = sum->ns > worst.ns ? *sum : worst;
+    table_free(&sums);
+    return worst.rank;
+}
+
+static bool has_rank(rank_list ranks, uint64_t rank)
+{
+    LIST_EACH (number, ranks)
+        if ((uint64_t)*number == rank)
+            return true;
+    return false;
+}
+
+/* For a rank that has more of all work, such as an interpreter's, where any one function would
+ * understate it. Clears the suspects that it stands for. */
+static void add_loaded_rank(struct findings *findings, struct suspect *suspects, size_t count)
+{
+    const uint64_t rank = max_blamed_rank(findings->facts);
+    const struct difference whole = difference_of_rank(findings, rank);
+    const struct blame_summary *largest = NULL;
+    for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
+        if (class_by_name(suspect->blame->code.function) != ACTIVITY_IS_WORK || !has_rank(suspect->blame->ranks, rank))
+            continue;
+        if (suspect->difference.pattern >= PATTERN_STEADY &&
+            suspect->difference.caused_s > MAX_SHARE_OF_FUNCTION * whole.caused_s)
+            return;
+        largest = largest ? largest : suspect->blame;
+    }
+    const double saving_s = whole.caused_s / findings->workers;
+    if (whole.pattern != PATTERN_STEADY || whole.caused_s < MIN_SHARE_OF_RANK * findings->wait_s ||
+        !largest || !is_worth_saving(findings, saving_s))
+        return;
+    buffer_format(&findings->text,
+                  "Rank %ju causes %.0f%% of the waiting: it has more work than the others, %s in "
+                  "all, and no one function stands out. Balancing it",
+                  (uintmax_t)rank, 100 * whole.caused_s / findings->wait_s, figure_duration(whole.extra_s).text);
+    add_advice(findings, (struct finding){.kind = "imbalance", .saving_s = saving_s,
+                                          .fix = fix_of(findings, "balance", NAME_ON_CPU),
+                                          .ranks = whole.ranks, .worst = largest->worst});
+    for (struct suspect *suspect = suspects; suspect < suspects + count; suspect++)
+        if (suspect->class == ACTIVITY_IS_WORK && has_rank(suspect->difference.ranks, rank))
+            suspect->difference.pattern = PATTERN_UNSURE;
+}
+
+static bool add_slow_host(struct findings *findings, const struct blame_summary *largest)
+{
+    const struct slow_host host = find_slow_host(findings->facts);
+    const double saving_s = SECONDS(host.caused_wait_ns) / findings->workers;
+    if (!host.name || !is_worth_saving(findings, saving_s))
+        return false;
+    buffer_format(&findings->text,
+                  "The ranks on %s%s%s%s cause %.0f%% of the waiting: every main function takes at "
+                  "least %.1f times as long there. Either the hardware is slow, or its ranks "
+                  "have more of all work. Evening it out",
+                  *host.socket ? "socket " : "", host.socket, *host.socket ? " of " : "", host.name,
+                  100 * SECONDS(host.caused_wait_ns) / findings->wait_s, host.factor);
+    add_advice(findings, (struct finding){.kind = "slow_host", .name = host.name, .saving_s = saving_s,
+                                          .fix = fix_of(findings, "balance", NAME_ON_CPU),
+                                          .ranks = largest->ranks, .worst = largest->worst});
+    return true;
+}
+
+static size_t find_suspects(const struct findings *findings, struct suspect *suspects)
+{
+    size_t count = 0;
+    LIST_EACH (blame, findings->summary->blame) {
+        const enum activity_class class = class_of_activity(findings->summary, blame->code.function);
+        if (class != ACTIVITY_IS_NOT_OWN && strcmp(blame->code.function, NAME_OTHER) != 0 &&
+            !farm_explains(findings, blame))
+            suspects[count++] = (struct suspect){blame, class, difference_in_function(findings, blame)};
+        if (count == MAX_SUSPECTS)
+            break;
+    }
+    return count;
+}
+
+static void gather_jitter(struct findings *findings, const struct suspect *suspect)
+{
+    const double contrast = suspect->difference.contrast;
+    findings->jitter_s += suspect->blame->caused_wait_s;
+    if (!findings->jittery) {
+        findings->jittery = suspect->blame;
+        findings->jitter_size = contrast / (1 - contrast);
+    }
+}
+
 void add_culprits(struct findings *findings)
 {
-    const double min_s = MIN_SAVING_SHARE * findings->wall_s;
-    const struct slow_host host = find_slow_host(findings->facts);
-    double saving_s = (double)host.caused_wait_ns / (double)NS_PER_S / findings->workers;
-    if (host.name && saving_s > min_s) {
-        buffer_format(
-            &findings->text,
-            "The ranks on %s%s%s%s cause %.0f%% of the waiting: every main function takes at "
-            "least %.1f times as long there. Either the hardware is slow, or its ranks "
-            "have more of all work. Evening it out would save about %s.",
-            *host.socket ? "socket " : "", host.socket, *host.socket ? " of " : "", host.name,
-            100 * saving_s * findings->workers / findings->wait_s, host.factor,
-            figure_duration(saving_s).text);
-        add_finding(findings, saving_s, host.name,
-                    findings->summary->blame.count ? findings->summary->blame.rows : NULL);
+    struct suspect suspects[MAX_SUSPECTS];
+    const size_t count = find_suspects(findings, suspects);
+    if (!count || (!findings->summary->farms.count && add_slow_host(findings, suspects->blame)))
         return;
+    add_loaded_rank(findings, suspects, count);
+    const bool lacks_cores = findings->no_core_s > MAX_NO_CORE_SHARE * findings->wall_s;
+    const size_t earlier = findings->summary->findings.count;
+    for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
+        const enum pattern pattern = suspect->difference.pattern;
+        if (pattern == PATTERN_UNSURE || (lacks_cores && pattern != PATTERN_STEADY) ||
+            own_share(findings, suspect) < MAX_NO_CORE_SHARE)
+            continue;
+        if (pattern == PATTERN_JITTER)
+            gather_jitter(findings, suspect);
+        else if (findings->summary->findings.count - earlier < MAX_CULPRITS)
+            add_culprit(findings, suspect);
     }
-    const struct profile_row worst = max_blamed_rank(findings->facts);
-    const bool is_loaded = add_loaded_rank(findings, &worst);
-    for (size_t i = 0; i < MIN(findings->summary->blame.count, MAX_CULPRITS); i++) {
-        const struct blame_summary *culprit = &findings->summary->blame.rows[i];
-        saving_s = culprit->caused_wait_s / findings->workers;
-        if (saving_s > min_s && can_be_balanced(culprit->code.function) &&
-            !(is_loaded && is_work_of(culprit, worst.rank)))
-            add_culprit(findings, culprit, saving_s);
-    }
+    if (!is_worth_saving(findings, findings->jitter_s / findings->workers))
+        findings->jittery = NULL;
+}
+
+void add_jitter(struct findings *findings)
+{
+    if (!findings->jittery)
+        return;
+    buffer_format(&findings->text, "%.0f%% of the waiting is jitter, above all ", 100 * findings->jitter_s / findings->wait_s);
+    put_activity(findings, findings->jittery);
+    buffer_format(&findings->text,
+                  ". The ranks are there at the same time, and one or another takes about %.0f%% "
+                  "longer. None is slower than chance explains, so there is nothing to balance.",
+                  MAX(100 * findings->jitter_size, 1));
+    add_remark(findings, "jitter");
 }

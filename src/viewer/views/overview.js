@@ -64,7 +64,10 @@ function findings(app) {
                 element("span", finding.text),
                 element(
                     "span.saving",
-                    finding.saving_s && [element("b", seconds(finding.saving_s)), "to save"],
+                    finding.saving_s > 0 && [
+                        element("b", seconds(finding.saving_s)),
+                        finding.is_bound ? "to save at most" : "to save",
+                    ],
                     action && element("span.link", "Show the worst"),
                 ),
             ];

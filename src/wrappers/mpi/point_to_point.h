@@ -48,7 +48,9 @@ HOT uint64_t sent_bytes(const struct call *call, MPI_Count count, MPI_Datatype d
 
 HOT uint32_t wildcard_flag(const struct call *call)
 {
-    return call->peer == PEER_ANY || call->tag == TAG_ANY ? FLAG_WILDCARD : 0;
+    if (call->peer == PEER_ANY)
+        return FLAG_WILDCARD;
+    return call->tag == TAG_ANY ? FLAG_WILDCARD | FLAG_NAMED_SOURCE : 0;
 }
 
 HOT void send_after(struct call *call, const struct envelope *envelope, uint32_t flags,

@@ -1,0 +1,42 @@
+/* What the blame is evidence of: which kind of activity made ranks late, and whether their
+ * difference stands out from its own variation. */
+#pragma once
+
+#include "output/report/findings.h"
+
+enum activity_class {
+    ACTIVITY_IS_WORK, /* It could be given to other ranks. The others could not. */
+    ACTIVITY_IS_OFF_CPU,
+    ACTIVITY_IS_IO, /* Or a call that sleeps. */
+    ACTIVITY_IS_OPENMP,
+    ACTIVITY_IS_GPU,
+    ACTIVITY_IS_NOT_OWN, /* MPI, the profiler, or what the trace lacks. */
+};
+
+/* `name` is that of a function, a call or a stand-in. */
+enum activity_class class_of_activity(const struct run_summary *summary, const char *name);
+
+/* The same without a look-up, and so with I/O on the CPU taken for work. */
+enum activity_class class_by_name(const char *name);
+
+enum pattern {
+    PATTERN_UNSURE, /* The noise of sampling could explain it. */
+    PATTERN_JITTER, /* All ranks do it at once, and one or another takes a little longer. */
+    PATTERN_STEADY, /* The same ranks have more of it. */
+    PATTERN_MOVING, /* Some rank has much more, but the totals are even. */
+    PATTERN_TURNS,  /* The ranks that wait do none of it meanwhile. */
+};
+
+struct difference {
+    enum pattern pattern;
+    rank_list ranks;
+    double caused_s; /* The waiting that those ranks cause. */
+    double extra_s;  /* How much longer they spend in it than the others, on average. */
+    double contrast; /* The part of a late rank's time in it that the waiting ranks do not have. */
+};
+
+struct difference difference_in_function(const struct findings *findings,
+                                         const struct blame_summary *culprit);
+
+/* In all of one rank's work together. It is steady, or else unsure. */
+struct difference difference_of_rank(const struct findings *findings, uint64_t rank);
