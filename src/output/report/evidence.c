@@ -8,6 +8,7 @@
 
 #define MAX_JITTER_CONTRAST 0.25 /* The late rank takes a third longer. */
 #define MIN_TURNS_CONTRAST 0.8
+#define MIN_LONG_WAIT_S 250e-6
 #define MIN_DEVIATIONS 2.0
 #define MIN_SHARE_OF_FEW 0.8 /* Of the blame, for those ranks alone to be the cause. */
 
@@ -21,14 +22,15 @@ static bool starts_with_any(const char *text, const char *const *starts, size_t 
 
 static bool does_io(const char *name, const char *module)
 {
-    static const char *const libraries[] = {"libhdf5", "libnetcdf", "libpnetcdf", "libadios", "libaio"};
+    static const char *const libraries[] = {"libhdf5", "libnetcdf", "libpnetcdf", "libadios",
+                                            "libaio"};
     static const char *const system_libraries[] = {"libc.", "libc-", "libpthread", "libgfortran"};
     static const char *const prefixes[] = {"__GI_", "_", "libc_", "gfortran_", "gfortrani_"};
     static const char *const calls[] = {
-        "read",      "write",  "pread",     "pwrite",  "open",     "close",           "fsync",
-        "fdatasync", "unlink", "ftruncate", "fread",   "fwrite",   "fflush",          "fprintf",
-        "vfprintf",  "printf", "vfscanf",   "IO_",     "st_read",  "st_write",        "transfer_",
-        "sleep",     "usleep", "nanosleep", "poll",    "select",   "clock_nanosleep", "sched_yield"};
+        "read",      "write",  "pread",     "pwrite", "open",    "close",           "fsync",
+        "fdatasync", "unlink", "ftruncate", "fread",  "fwrite",  "fflush",          "fprintf",
+        "vfprintf",  "printf", "vfscanf",   "IO_",    "st_read", "st_write",        "transfer_",
+        "sleep",     "usleep", "nanosleep", "poll",   "select",  "clock_nanosleep", "sched_yield"};
     if (!starts_with_any(module, system_libraries, COUNT_OF(system_libraries)))
         return starts_with_any(module, libraries, COUNT_OF(libraries));
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
@@ -50,13 +52,15 @@ enum activity_class class_by_name(const char *name)
     for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
         if (strcmp(name, stand_ins[i].name) == 0)
             return stand_ins[i].class;
-    return starts_with_any(name, (const char *[]){"[", "MPI_"}, 2) ? ACTIVITY_IS_NOT_OWN : ACTIVITY_IS_WORK;
+    return starts_with_any(name, (const char *[]){"[", "MPI_"}, 2) ? ACTIVITY_IS_NOT_OWN
+                                                                   : ACTIVITY_IS_WORK;
 }
 
 enum activity_class class_of_activity(const struct run_summary *summary, const char *name)
 {
     const struct function_summary *function = function_named(summary, name);
-    return function && does_io(name, or_empty(function->module)) ? ACTIVITY_IS_IO : class_by_name(name);
+    return function && does_io(name, or_empty(function->module)) ? ACTIVITY_IS_IO
+                                                                 : class_by_name(name);
 }
 
 /* A NULL name stands for all work, and so does that of code without samples, since the others may
@@ -72,7 +76,8 @@ static double rank_seconds(const struct findings *findings, uint64_t rank, const
     if (means_all_work(name))
         return row->workers ? SECONDS(row->useful_ns - MIN(row->off_cpu_ns, row->useful_ns)) : 0;
     const struct profile_row *activity = profile_table_find(
-        &findings->facts->causes, (struct profile_row){.kind = ROW_RANK_ACTIVITIES, .name = name, .rank = rank});
+        &findings->facts->causes,
+        (struct profile_row){.kind = ROW_RANK_ACTIVITIES, .name = name, .rank = rank});
     return activity ? SECONDS(activity->total_ns) : 0;
 }
 
@@ -94,7 +99,8 @@ struct blame_sums {
     double longest_s; /* Of the single waits. */
 };
 
-static struct blame_sums sum_blame(const struct findings *findings, const char *name, rank_list ranks)
+static struct blame_sums sum_blame(const struct findings *findings, const char *name,
+                                   rank_list ranks)
 {
     struct blame_sums sums = {0};
     PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_BLAME) {
@@ -103,71 +109,104 @@ static struct blame_sums sum_blame(const struct findings *findings, const char *
         sums.all_s += SECONDS(row->total_ns);
         sums.lone_s += SECONDS(row->lone_ns);
         sums.longest_s = MAX(sums.longest_s, SECONDS(name ? row->max_ns : occasion_ns(row->worst)));
-        if (ranks.count && bsearch(&(int64_t){(int64_t)row->rank}, ranks.rows, ranks.count, sizeof *ranks.rows, by_number))
+        if (ranks.count && bsearch(&(int64_t){(int64_t)row->rank}, ranks.rows, ranks.count,
+                                   sizeof *ranks.rows, by_number))
             sums.of_ranks_s += SECONDS(row->total_ns);
     }
     return sums;
 }
 
-/* The delay is the sum of the differences in each step, whichever rank was late. If their signs were
- * a matter of chance, the extra time would have a variance of the sum of their squares, which is at
- * most the delay times the longest. A difference too large for jitter needs no such test. */
+/* The variance of a time in a function, whose count of samples is binomial. */
+static double sampling_variance(const struct findings *findings, const char *name, double seconds)
+{
+    const double share = all_seconds(findings, name) / MAX(all_seconds(findings, NULL), 1e-9);
+    const double period_s = SECONDS(findings->facts->process.sample_period_ns);
+    return strcmp(or_empty(name), NAME_OFF_CPU) == 0 ? 0 : period_s * seconds * MAX(1 - share, 0);
+}
+
+static bool stands_out(double seconds, double variance)
+{
+    return seconds >= MIN_DEVIATIONS * sqrt(variance);
+}
+
+/* The delay is the sum of the differences in each step, whichever rank was late. If their signs
+ * were a matter of chance, the extra time would have a variance of the sum of their squares, which
+ * is at most the delay times the longest. A difference too large for jitter needs no such test. */
 static struct difference test_for_steady(const struct findings *findings, const char *name,
                                          rank_list suspects)
 {
     const double all_s = all_seconds(findings, name);
     struct difference found = {PATTERN_UNSURE};
-    double own_s = 0;
+    double sum_s = 0;
     LIST_EACH (rank, suspects) {
         const double seconds = rank_seconds(findings, (uint64_t)*rank, name);
         if (seconds > all_s / findings->ranks) {
             LIST_ADD(findings->arena, found.ranks, *rank);
-            own_s += seconds;
+            sum_s += seconds;
         }
     }
     const double count = (double)found.ranks.count;
-    const struct blame_sums blame = sum_blame(findings, name, found.ranks);
-    found.caused_s = blame.of_ranks_s;
-    found.contrast = blame.all_s > 0 ? blame.lone_s / blame.all_s : 0;
-    if (!found.ranks.count || count >= findings->ranks)
+    const double rest = findings->ranks - count;
+    if (!found.ranks.count || rest <= 0)
         return found;
-    found.extra_s = own_s / count - (all_s - own_s) / (findings->ranks - count);
+    const struct blame_sums blame = sum_blame(findings, name, found.ranks);
+    const double own_s = sum_s / count;
+    const double others_s = (all_s - sum_s) / rest;
     const double delay_s = blame.all_s / MAX(findings->workers - count, 1);
-    const bool is_large = found.extra_s > MAX_JITTER_CONTRAST * own_s / count;
+    found.caused_s = blame.of_ranks_s;
+    found.extra_s = own_s - others_s;
+    const bool is_large = found.extra_s > MAX_JITTER_CONTRAST * own_s;
     const bool is_one_sided = found.extra_s >= delay_s / 2 ||
                               (is_large && blame.of_ranks_s >= MIN_SHARE_OF_FEW * blame.all_s);
-    const bool is_no_chance = is_large || (name && found.contrast > MAX_JITTER_CONTRAST) ||
-                              found.extra_s >= MIN_DEVIATIONS * sqrt(blame.longest_s * delay_s);
-    found.pattern = is_one_sided && is_no_chance ? PATTERN_STEADY : PATTERN_UNSURE;
+    if (is_one_sided && (is_large || stands_out(found.extra_s, blame.longest_s * delay_s)) &&
+        stands_out(found.extra_s, sampling_variance(findings, name, own_s + others_s / rest)))
+        found.pattern = PATTERN_STEADY;
     return found;
 }
 
-/* The late and the waiting ranks' counts of samples in the function are binomial. */
-static bool sampling_explains(const struct findings *findings, const struct blame_summary *culprit,
-                              double contrast)
+static double mean_wait_s(const struct run_summary *summary, const struct call_place *site)
 {
-    const char *name = culprit->code.function;
-    const double delay_s = culprit->caused_wait_s / MAX(findings->workers - 1, 1);
-    const double share = all_seconds(findings, name) / MAX(all_seconds(findings, NULL), 1e-9);
-    const double both_s = delay_s / contrast * (2 - contrast);
-    const double variance = SECONDS(findings->facts->process.sample_period_ns) * both_s * MAX(1 - share, 0);
-    return delay_s < MIN_DEVIATIONS * sqrt(variance);
+    double wait_s = 0;
+    double waits = 0;
+    LIST_EACH (path, summary->wait_paths) {
+        if (strcmp(or_empty(path->site.call), or_empty(site->call)) == 0 &&
+            strcmp(or_empty(path->site.code.function), or_empty(site->code.function)) == 0 &&
+            path->site.code.line == site->code.line) {
+            wait_s += path->wait_s;
+            waits += (double)path->waits;
+        }
+    }
+    return wait_s / MAX(waits, 1);
 }
 
+/* The delay is compared with the function's time twice: over the whole run, and within the
+ * intervals that led to waits. Only the second shows the start of a pipeline to be work by turns.
+ * It says nothing where waits are short, since taking a sample then makes a rank the late one. */
 struct difference difference_in_function(const struct findings *findings,
                                          const struct blame_summary *culprit)
 {
-    const struct difference steady = test_for_steady(findings, culprit->code.function, culprit->ranks);
-    struct difference other = {PATTERN_JITTER, culprit->ranks, culprit->ranks_caused_wait_s, 0, steady.contrast};
-    if (steady.pattern != PATTERN_STEADY && other.contrast <= MAX_JITTER_CONTRAST)
-        return other;
-    if (sampling_explains(findings, culprit, other.contrast))
-        other.pattern = PATTERN_UNSURE;
-    else if (steady.pattern == PATTERN_STEADY)
+    const char *name = culprit->code.function;
+    const struct difference steady = test_for_steady(findings, name, culprit->ranks);
+    const struct blame_sums blame = sum_blame(findings, name, (rank_list){0});
+    if (steady.pattern == PATTERN_STEADY || blame.all_s <= 0)
         return steady;
-    else
-        other.pattern = other.contrast < MIN_TURNS_CONTRAST ? PATTERN_MOVING : PATTERN_TURNS;
-    return other;
+    const double delay_s = blame.all_s / MAX(findings->workers - 1, 1);
+    const double mean_s = all_seconds(findings, name) / findings->ranks;
+    const double in_run = delay_s / (mean_s + blame.all_s / findings->workers);
+    const double in_waits = blame.lone_s / blame.all_s;
+    const bool has_long_waits =
+        mean_wait_s(findings->summary, &culprit->waiting_in) >= MIN_LONG_WAIT_S;
+    struct difference found = {PATTERN_MOVING, culprit->ranks, culprit->ranks_caused_wait_s,
+                               .contrast = MIN(in_run, in_waits)};
+    if ((has_long_waits ? in_waits : found.contrast) >= MIN_TURNS_CONTRAST)
+        found.pattern = PATTERN_TURNS;
+    else if (found.contrast <= MAX_JITTER_CONTRAST)
+        found.pattern = PATTERN_JITTER;
+    if (found.pattern != PATTERN_JITTER &&
+        !stands_out(delay_s,
+                    sampling_variance(findings, name, delay_s / in_waits * (2 - in_waits))))
+        found.pattern = PATTERN_UNSURE;
+    return found;
 }
 
 struct difference difference_of_rank(const struct findings *findings, uint64_t rank)
