@@ -16,9 +16,9 @@ struct cost {
     double per_second; /* Of a thread's life, for its samples. */
 };
 
-static const struct cost trace_cost = {0.35e-6, 2e-3};
-static const struct cost efficiency_cost = {0.15e-6, 0.2e-3};
-static const struct cost saving_cost = {0.35e-6, 0.5e-3, 0.2e-3};
+static const struct cost trace_cost = {0.3e-6, 2e-3};
+static const struct cost efficiency_cost = {0.2e-6, 0.2e-3};
+static const struct cost saving_cost = {0.5e-6, 0.5e-3, 0.2e-3};
 
 struct replays {
     const struct run *run;
@@ -42,12 +42,14 @@ static double seconds_for(const struct cost *cost, const struct run_summary *sum
 static bool afford(struct replays *replays, const struct cost *cost)
 {
     const struct run_summary *summary = replays->merged->summary;
-    const double seconds = seconds_for(cost, summary) + (replays->is_open ? 0 : seconds_for(&trace_cost, summary));
+    const double seconds =
+        seconds_for(cost, summary) + (replays->is_open ? 0 : seconds_for(&trace_cost, summary));
     if (!(seconds <= replays->left_s))
         return false;
     replays->left_s -= seconds;
     replays->error = (struct error){0};
-    if (!replays->is_open && merged_open_trace(&replays->trace, replays->run, replays->merged, &replays->error) < 0) {
+    if (!replays->is_open &&
+        merged_open_trace(&replays->trace, replays->run, replays->merged, &replays->error) < 0) {
         replays->left_s = 0;
         return false;
     }
@@ -61,9 +63,11 @@ static bool predict_saving(struct replays *replays, struct finding *finding)
     struct whatif_answer answer;
     if (!finding->fix.known || finding->is_bound != TRUTH_YES)
         return false;
-    while (question.change < WHATIF_CHANGES && strcmp(whatif_change_name(question.change), finding->fix.change) != 0)
+    while (question.change < WHATIF_CHANGES &&
+           strcmp(whatif_change_name(question.change), finding->fix.change) != 0)
         question.change++;
-    if ((question.change != WHATIF_BALANCE && question.change != WHATIF_TRIM) || !afford(replays, &saving_cost) ||
+    if ((question.change != WHATIF_BALANCE && question.change != WHATIF_TRIM) ||
+        !afford(replays, &saving_cost) ||
         whatif_predict(&replays->trace, replays->merged->summary, &question, &answer) < 0)
         return false;
     finding_take_prediction(finding, SECONDS(answer.times.measured_ns - answer.times.predicted_ns),

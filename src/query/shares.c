@@ -77,7 +77,8 @@ HOT struct interval_kind *kind_of(struct shares *shares, const struct interval *
     if (LIKELY(*guess < shares->kinds.entries.count) &&
         memcmp(&kinds[*guess], key, sizeof key) == 0)
         return &kinds[*guess];
-    struct interval_kind *kind = adds ? table_get(&shares->kinds, key) : table_find(&shares->kinds, key);
+    struct interval_kind *kind =
+        adds ? table_get(&shares->kinds, key) : table_find(&shares->kinds, key);
     *guess = kind ? (uint32_t)(kind - (struct interval_kind *)shares->kinds.entries.items) : 0;
     return kind;
 }
@@ -96,8 +97,9 @@ static int64_t paused_ns(const struct shares *shares, const struct analysed_loca
     const struct thread *thread = analysed_rank(shares->trace, location->rank)->has_gaps
                                       ? table_find(&shares->threads, &location->first)
                                       : NULL;
-    return thread ? paused_until_ns(&thread->pauses, to_ns) - paused_until_ns(&thread->pauses, from_ns)
-                  : 0;
+    return thread
+               ? paused_until_ns(&thread->pauses, to_ns) - paused_until_ns(&thread->pauses, from_ns)
+               : 0;
 }
 
 int64_t shares_folded_ns(struct shares *shares, const struct interval *interval)
@@ -107,7 +109,8 @@ int64_t shares_folded_ns(struct shares *shares, const struct interval *interval)
     for (uint64_t end = interval->position; location->has_polls && end > location->first; end--) {
         const struct node node = analysed_node(shares->trace, end - 1);
         const struct event *event = &node.event;
-        if (node.enter_ns < interval->from_ns || (node.kind != EVENT_POLL && node.kind != EVENT_COUNTERS))
+        if (node.enter_ns < interval->from_ns ||
+            (node.kind != EVENT_POLL && node.kind != EVENT_COUNTERS))
             break;
         if (node.kind == EVENT_COUNTERS || event->exit_ticks <= event->enter_ticks)
             continue;
@@ -152,8 +155,8 @@ static bool is_in_function(struct gathering *work, uint64_t address)
     if (known)
         return known->in_function;
     struct symbols *symbols = work->shares->trace->source.symbols;
-    struct code code = {address,
-                        function_is_named(function_row(symbols, &work->rank, address).name, work->function)};
+    struct code code = {address, function_is_named(function_row(symbols, &work->rank, address).name,
+                                                   work->function)};
     struct symbol symbol;
     for (uint64_t level = 0; symbols_find(symbols, &work->rank, address, level, &symbol); level++)
         code.in_function |= function_is_named(symbol.function, work->function);
@@ -169,13 +172,14 @@ static void add_sample(void *context, const struct sample *sample)
     if (!sample->ticks || sample->thread != interval->location->thread ||
         (sample->kind != SAMPLE_APPLICATION && sample->kind != SAMPLE_PROFILER))
         return;
-    const int64_t ns = timeline_ns(shares->trace->source.timeline, work->rank.number, sample->ticks);
+    const int64_t ns =
+        timeline_ns(shares->trace->source.timeline, work->rank.number, sample->ticks);
     while (interval->enter_ns < ns)
         if (!advance(work))
             return;
     if (ns <= interval->from_ns || paused_ns(shares, interval->location, ns - 1, ns))
         return;
-    bool found = shares->subject == SUBJECT_ON_CPU && sample->kind == SAMPLE_APPLICATION;
+    bool found = shares->subject == SUBJECT_ON_CPU;
     for (uint64_t i = 0; shares->subject == SUBJECT_FUNCTION && !found && i < sample->depth; i++)
         found = is_in_function(work, sample->frames[i]);
     struct interval_kind *kind = kind_of(shares, interval, true);
@@ -202,7 +206,8 @@ static double uncovered_ns(const struct tally *tally)
 {
     const double ns = MAX(tally->measured_ns - tally->cpu_ns, 0);
     const double missing = ns * tally->samples / MAX(tally->cpu_ns, 1);
-    return tally->samples && missing * missing <= 4 * MIN(tally->samples, tally->intervals) ? 0 : ns;
+    return tally->samples && missing * missing <= 4 * MIN(tally->samples, tally->intervals) ? 0
+                                                                                            : ns;
 }
 
 static double ratio(double part, double whole)
@@ -230,7 +235,8 @@ static void settle_kinds(struct shares *shares, size_t first, struct outside_tim
     double all_uncovered_ns = 0;
     TABLE_EACH (const struct place, place, &places) {
         all_uncovered_ns += uncovered_ns(&place->tally);
-        if (place->tally.samples <= MAX_RARE_SAMPLES && place->tally.samples < place->tally.intervals)
+        if (place->tally.samples <= MAX_RARE_SAMPLES &&
+            place->tally.samples < place->tally.intervals)
             add_tally(&rare, &place->tally);
     }
     const double off_share = ratio((double)outside.off_cpu_ns, all_uncovered_ns);
@@ -240,9 +246,11 @@ static void settle_kinds(struct shares *shares, size_t first, struct outside_tim
         const struct tally *own = &kind->tally;
         if (!place)
             break;
-        const double off_ns = off_share * uncovered_ns(own) *
-                              ratio(uncovered_ns(&place->tally), place->uncovered_ns);
-        const struct tally *like = own->samples ? own : place->tally.samples ? &place->tally : &rare;
+        const double off_ns =
+            off_share * uncovered_ns(own) * ratio(uncovered_ns(&place->tally), place->uncovered_ns);
+        const struct tally *like = own->samples           ? own
+                                   : place->tally.samples ? &place->tally
+                                                          : &rare;
         const double function_share = shares->subject == SUBJECT_ON_CPU && !like->samples
                                           ? 1
                                           : ratio(like->function_ns, like->cpu_ns);
@@ -263,8 +271,10 @@ static struct array pauses_of(const struct gathering *work)
     struct pause pause = {0};
     for (struct gap gap = gap_ending_after(&rank->pauses, 0); gap.from_ticks < rank->end_ticks;
          gap = gap_ending_after(&rank->pauses, gap.to_ticks)) {
-        const int64_t from_ns = timeline_ns(timeline, rank->number, MAX(gap.from_ticks, rank->process.start_ticks));
-        const int64_t to_ns = timeline_ns(timeline, rank->number, MIN(gap.to_ticks, rank->end_ticks));
+        const int64_t from_ns =
+            timeline_ns(timeline, rank->number, MAX(gap.from_ticks, rank->process.start_ticks));
+        const int64_t to_ns =
+            timeline_ns(timeline, rank->number, MIN(gap.to_ticks, rank->end_ticks));
         pause.earlier_ns += pause.to_ns - pause.from_ns;
         pause.from_ns = (uint64_t)MAX(from_ns, (int64_t)pause.to_ns);
         pause.to_ns = (uint64_t)MAX(to_ns, (int64_t)pause.from_ns);
@@ -309,7 +319,8 @@ static void gather_rank(struct gathering *work, uint32_t number)
     for (uint64_t i = 0; i < entry->locations && !error_is_set(trace->error); i++) {
         const struct analysed_location *location =
             array_at(&trace->locations, entry->first_location + i);
-        if (!location_is_replayed(location) || (!needs_samples(work->shares, location) && !entry->has_gaps))
+        if (!location_is_replayed(location) ||
+            (!needs_samples(work->shares, location) && !entry->has_gaps))
             continue;
         if (!is_loaded)
             rank_load_totals(&work->rank, trace->source.run, number, trace->error);
@@ -332,8 +343,9 @@ static enum subject_kind subject_of(const char *name, bool is_region)
 
 void shares_gather(struct shares *shares, struct analysed *trace, const char *name, bool is_region)
 {
-    *shares = (struct shares){trace, subject_of(name, is_region), name && is_region ? hash_text(0, name) : 0,
-                              TABLE_OF(struct interval_kind, KEY_WORDS), TABLE_OF(struct thread, 1)};
+    *shares = (struct shares){
+        trace, subject_of(name, is_region), name && is_region ? hash_text(0, name) : 0,
+        TABLE_OF(struct interval_kind, KEY_WORDS), TABLE_OF(struct thread, 1)};
     struct gathering work = {shares, name, .codes = TABLE_OF(struct code, 1)};
     for (uint32_t rank = 0; rank < trace->source.run->ranks; rank++)
         gather_rank(&work, rank);

@@ -33,6 +33,22 @@ def test_a_function_saves_its_share_of_the_time_between_calls(site, tmp_path):
     assert answer["saving_s"] == pytest.approx(run.printed()["crunch"][0] / 2, rel=0.1)
     balanced = predict(run, "--balance", "crunch")
     assert balanced["saving_s"] == pytest.approx(run.printed()["crunch"][0] / 2, rel=0.1)
+    finding = run.rows("findings")["crunch"]
+    assert finding["saving_s"] == pytest.approx(balanced["saving_s"]) and not finding["is_bound"]
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("way", ["recv", "probe", "waitany"])
+def test_a_farm_hands_faster_tasks_out_afresh(site, tmp_path, way):
+    run = site.profile(tmp_path, 3, site.build("farm.c", linked=True), way, 0.06)
+    (farm,) = run.summary["farms"]
+    assert (farm["master"], farm["workers"], farm["tasks"]) == (0, 2, 40)
+    assert "imbalance" not in [finding["kind"] for finding in run.summary["findings"]]
+    # Two workers share what the 20 heavy tasks no longer take, give or take the last task.
+    saving_s = run.rows("regions")["heavy"]["total_s"] * 3 / 4 / 2
+    assert predict(run, "--speedup", "heavy=4")["saving_s"] == pytest.approx(saving_s, rel=0.15)
+    refusal = site.command("whatif", run.folder, "--balance=heavy", status=1)
+    assert "balance themselves" in refusal.stderr
 
 
 def test_a_relay_is_serial_on_any_network(relay):
@@ -48,6 +64,7 @@ def test_a_relay_is_serial_on_any_network(relay):
     ([], 2, "give one of"),
     (["--speedup=a=2", "--speedup=b=2"], 2, "give one of"),
     (["--speedup=a=2", "--network=ideal"], 2, "give one of"),
+    (["--balance=a", "--trim=a"], 2, "give one of"),
     (["--network=fast"], 2, "not `ideal`"),
     *[([f"--speedup={bad}"], 2, "not NAME=FACTOR") for bad in ("a", "=2", "a=0", "a=nan", "a=2y")],
     (["--balance=absent"], 1, "no region or sampled function named 'absent'"),

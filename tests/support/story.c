@@ -49,11 +49,16 @@ void story_work(struct built_run *built, uint32_t rank, uint64_t offset, int fro
     built->ranks[rank].latest_ticks = MAX(built->ranks[rank].latest_ticks, AT(to_ms));
 }
 
-struct merged story_end(struct built_run *built)
+void story_finalize(struct built_run *built)
 {
     for (struct built_rank *rank = built->ranks; rank < built->ranks + built->run.ranks; rank++)
         put_sample(rank, &(struct sample){.kind = SAMPLE_STOP, .ticks = rank->latest_ticks});
     built_finalize(built, 0);
+}
+
+struct merged story_end(struct built_run *built)
+{
+    story_finalize(built);
     struct merged merged = merge_with(&built->run, 1, 0);
     const uint32_t workers[] = {2, 3, 4, built->run.ranks};
     for (size_t i = 0; i < COUNT_OF(workers); i++) {

@@ -23,8 +23,10 @@ void story_pause(struct built_run *built, uint32_t rank, int from_ms, int to_ms)
 /* A sample each millisecond, in the function "app+0xOFFSET". */
 void story_work(struct built_run *built, uint32_t rank, uint64_t offset, int from_ms, int to_ms);
 
-/* Each rank ends with its last call or work. Checks that the workers make no difference,
- * and destroys the built run. */
+/* Each rank ends with its last call or work. */
+void story_finalize(struct built_run *built);
+
+/* The same. It then checks that the workers make no difference, and destroys the built run. */
 struct merged story_end(struct built_run *built);
 
 /* The time in the rows of a list whose `key` has this text, or in all if that is NULL. */

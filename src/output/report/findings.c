@@ -10,6 +10,8 @@
 
 #define MIN_MPI_SHARE 0.1
 #define HEALTHY_EFFICIENCY 0.9
+#define MIN_PART_OF_BOUND 0.05
+#define MIN_PATH_SHARE 0.002 /* For a function to be looked at. */
 #define WOULD_SAVE " would save "
 
 static void add_finding(struct findings *findings, struct finding finding)
@@ -22,7 +24,8 @@ static void add_finding(struct findings *findings, struct finding finding)
 
 void add_advice(struct findings *findings, struct finding finding)
 {
-    buffer_format(&findings->text, WOULD_SAVE "at most %s.", figure_duration(finding.saving_s).text);
+    buffer_format(&findings->text, WOULD_SAVE "at most %s.",
+                  figure_duration(finding.saving_s).text);
     finding.is_bound = TRUTH_YES;
     add_finding(findings, finding);
 }
@@ -39,16 +42,17 @@ void finding_take_prediction(struct finding *finding, double saving_s, struct ar
     const char *end = NULL;
     for (const char *next = finding->text; (next = strstr(next, WOULD_SAVE)); next++)
         end = next;
-    if (!end || (strcmp(or_empty(finding->kind), KIND_TURNS) == 0 && saving_s < finding->saving_s / 2)) {
+    if (!end ||
+        (strcmp(or_empty(finding->kind), KIND_TURNS) == 0 && saving_s < finding->saving_s / 2)) {
         finding->fix = (struct finding_fix){0};
         return;
     }
-    const int length = (int)(end - finding->text);
-    finding->text =
-        saving_s > 0 ? pool_format(&arena->texts, "%.*s" WOULD_SAVE "about %s.", length, finding->text,
-                                   figure_duration(saving_s).text)
-                     : pool_format(&arena->texts, "%.*s" WOULD_SAVE "nothing, unless other work is evened out too.",
-                                   length, finding->text);
+    const char *saving =
+        saving_s > MIN_PART_OF_BOUND * finding->saving_s
+            ? pool_format(&arena->texts, "about %s", figure_duration(saving_s).text)
+            : "next to nothing, since other delays would take its place";
+    finding->text = pool_format(&arena->texts, "%.*s" WOULD_SAVE "%s.", (int)(end - finding->text),
+                                finding->text, saving);
     finding->saving_s = MAX(saving_s, 0);
     finding->is_bound = TRUTH_NO;
 }
@@ -163,12 +167,15 @@ static bool doubt_clocks(struct findings *findings)
     return true;
 }
 
-/* Time outside MPI counts as useful in the efficiencies, even if it is not spent computing. */
+/* For a run without advice. Time outside MPI counts as useful in the efficiencies, even if it is
+ * not spent computing. */
 static void put_health(struct findings *findings, double efficiency)
 {
     const struct path_part *largest = NULL;
     double idle_s = 0;
     LIST_EACH (part, findings->summary->critical_path.functions) {
+        if (part->time_s < MIN_PATH_SHARE * findings->wall_s)
+            continue;
         const enum activity_class class = class_of_activity(findings->summary, part->code.function);
         if (class != ACTIVITY_IS_OFF_CPU && class != ACTIVITY_IS_IO && class != ACTIVITY_IS_OPENMP)
             continue;
@@ -176,17 +183,19 @@ static void put_health(struct findings *findings, double efficiency)
         idle_s += part->time_s;
     }
     const double idle = MIN(idle_s / findings->wall_s, 1);
-    if (!largest || idle <= 1 - HEALTHY_EFFICIENCY) {
+    if (largest && idle > 1 - HEALTHY_EFFICIENCY) {
+        const bool is_off_cpu = strcmp(largest->code.function, NAME_OFF_CPU) == 0;
+        buffer_format(&findings->text,
+                      "%.0f%% of the critical path is not "
+                      "computing. Most of that is spent %s%s.",
+                      100 * idle, is_off_cpu ? "off the CPU, such as asleep or in I/O" : "in ",
+                      is_off_cpu ? "" : function_label(&largest->code, &findings->pool));
+    } else if (efficiency * (1 - idle) >= HEALTHY_EFFICIENCY) {
         buffer_format(&findings->text, "The run is healthy: its ranks compute %.0f%% of the time.",
                       100 * efficiency * (1 - idle));
-        return;
+    } else if (!findings->jittery || findings->jitter_s < findings->wait_s / 2) {
+        buffer_format(&findings->text, "No single cause of lost time stands out.");
     }
-    const bool is_off_cpu = strcmp(largest->code.function, NAME_OFF_CPU) == 0;
-    buffer_format(&findings->text,
-                  "The ranks lose little time in MPI, but %.0f%% of the critical path is not "
-                  "computing. Most of that is spent %s%s.",
-                  100 * idle, is_off_cpu ? "off the CPU, such as asleep or in I/O" : "in ",
-                  is_off_cpu ? "" : function_label(&largest->code, &findings->pool));
 }
 
 static void add_verdict(struct findings *findings)
@@ -214,16 +223,13 @@ static void add_verdict(struct findings *findings)
         return;
     else if (summary_wait_share(findings->summary) < 0)
         buffer_format(&findings->text, "Next to nothing was recorded.");
-    else if (efficiency >= HEALTHY_EFFICIENCY)
-        put_health(findings, efficiency);
-    else if (findings->jittery && findings->jitter_s > findings->wait_s / 2)
-        return;
     else
-        buffer_format(&findings->text, "No single cause of lost time stands out.");
+        put_health(findings, efficiency);
     if (blind_seconds(findings) > MIN_MPI_SHARE * findings->wall_s)
         buffer_format(&findings->text,
                       " Waits for a rank whose trace ends sooner count as time in MPI calls.");
-    add_remark(findings, "verdict");
+    if (findings->text.size)
+        add_remark(findings, "verdict");
 }
 
 void findings_add(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)
