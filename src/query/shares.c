@@ -42,6 +42,7 @@ struct pause {
 struct thread {
     uint64_t first; /* As of its location. */
     struct array pauses;
+    double on_cpu_ns, queued_ns; /* Outside MPI. */
     double slowdown;
 };
 
@@ -299,7 +300,8 @@ static void gather_thread(struct gathering *work, const struct analysed_location
         return;
     const struct outside_time outside = outside_time_of(&work->rank, facts);
     thread->pauses = pauses_of(work);
-    thread->slowdown = 1 + (double)outside.queued_ns / (double)MAX(outside.on_cpu_ns, 1);
+    thread->on_cpu_ns = (double)outside.on_cpu_ns;
+    thread->queued_ns = (double)outside.queued_ns;
     if (!needs_samples(shares, location))
         return;
     const size_t first_kind = shares->kinds.entries.count;
@@ -332,6 +334,24 @@ static void gather_rank(struct gathering *work, uint32_t number)
     table_free(&work->codes);
 }
 
+/* A thread that hardly computes says little about how it would fare, so its work is made up to the
+ * mean with that of an average thread. */
+static void settle_slowdowns(struct table *threads)
+{
+    double on_cpu_ns = 0;
+    double queued_ns = 0;
+    TABLE_EACH (const struct thread, thread, threads) {
+        on_cpu_ns += thread->on_cpu_ns;
+        queued_ns += thread->queued_ns;
+    }
+    TABLE_EACH (struct thread, thread, threads) {
+        const double lacking_ns =
+            MAX(on_cpu_ns / (double)threads->entries.count - thread->on_cpu_ns, 0);
+        thread->slowdown = 1 + (thread->queued_ns + lacking_ns * queued_ns / MAX(on_cpu_ns, 1)) /
+                                   MAX(thread->on_cpu_ns + lacking_ns, 1);
+    }
+}
+
 static enum subject_kind subject_of(const char *name, bool is_region)
 {
     if (!name || is_region)
@@ -349,6 +369,7 @@ void shares_gather(struct shares *shares, struct analysed *trace, const char *na
     struct gathering work = {shares, name, .codes = TABLE_OF(struct code, 1)};
     for (uint32_t rank = 0; rank < trace->source.run->ranks; rank++)
         gather_rank(&work, rank);
+    settle_slowdowns(&shares->threads);
 }
 
 void shares_free(struct shares *shares)

@@ -27,14 +27,14 @@ FIGURES = {
 # The keys and tables of an answer that are sentences.
 WORDS = {"findings", "warnings", "detail"}
 # Commit 6ea8865 spread a thread's wait for a core evenly, even where that left it more sleep than
-# it had.
-CORRECTED = {"queued_s"}
+# it had. Its ideal length included the time in local calls. In these runs, both are slight.
+CORRECTED = {"queued_s", "serialisation", "transfer"}
 
 
 def assert_same(found, stored, keys=None, where=(), seconds=2e-9):
     """Later builds may add keys."""
     if isinstance(stored, dict):
-        for key in keys.split() if keys else stored.keys() - WORDS - CORRECTED:
+        for key in keys.split() if keys else stored.keys() - WORDS:
             assert key in found, where
             assert_same(found[key], stored[key], None, (*where, key), seconds)
     elif isinstance(stored, list):
@@ -42,7 +42,8 @@ def assert_same(found, stored, keys=None, where=(), seconds=2e-9):
         for index, (one, other) in enumerate(zip(found, stored)):
             assert_same(one, other, keys, (*where, index), seconds)
     elif isinstance(stored, float):
-        assert found == pytest.approx(stored, rel=1e-6, abs=seconds), where
+        slack = 1e-3 if where and where[-1] in CORRECTED else seconds
+        assert found == pytest.approx(stored, rel=1e-6, abs=slack), where
     else:
         assert found == stored, where
 

@@ -264,6 +264,21 @@ TEST(waiting_for_a_core_is_no_work_to_balance)
     scene_close(&scene);
 }
 
+/* Rank 1 loses its core for 4 ms, in the 1 ms that it computes. */
+TEST(one_mishap_does_not_make_an_idle_rank_slow)
+{
+    struct scene scene = {story_begin(2)};
+    put_record(&scene.built->ranks[1], &queueing_layout, &(struct queueing_record){0, MS(4)});
+    story_work(scene.built, 0, 0x10, 0, 400);
+    story_work(scene.built, 1, 0x20, 0, 1);
+    for (uint32_t rank = 0; rank < 2; rank++)
+        story_call(scene.built, rank, CALL_BARRIER, PEER_NONE, rank ? 5 : 400, 400);
+    story_finalize(scene.built);
+    scene_open(&scene);
+    assert_in_range(predict(&scene, WHATIF_BALANCE, "app+0x10", 0).predicted_ns, MS(205), MS(215));
+    scene_close(&scene);
+}
+
 /* Rank 0 works for 20 ms on each side of a pause of 50. */
 TEST(only_a_pause_that_holds_communication_prevents_a_replay)
 {
@@ -407,6 +422,7 @@ int main(void)
         cmocka_unit_test(each_step_is_levelled_without_a_collective_to_mark_it),
         cmocka_unit_test(intervals_that_a_sample_has_lengthened_leave_no_sleep_behind),
         cmocka_unit_test(waiting_for_a_core_is_no_work_to_balance),
+        cmocka_unit_test(one_mishap_does_not_make_an_idle_rank_slow),
         cmocka_unit_test(only_a_pause_that_holds_communication_prevents_a_replay),
         cmocka_unit_test(local_calls_lower_transfer_and_survive_an_ideal_network),
         cmocka_unit_test(random_programs_are_predicted_exactly),

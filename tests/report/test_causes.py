@@ -62,7 +62,7 @@ def test_hogs_beside_a_rank_are_not_blamed_on_its_function(site, tmp_path):
     run = site.profile(tmp_path, 2, site.build("faults.c"), "hogs")
     waited_s, blame = check_waits(run)
     assert blame["[off-CPU]"] >= 0.9 * waited_s > blame.get("uneven", 0) * 9
-    assert re.match("The machine .* Rank 0 is ready to run .* other processes",
+    assert re.match("The machine .* Ranks? 0.* ready to run .* other processes",
                     run.summary["findings"][0]["text"])
 
 

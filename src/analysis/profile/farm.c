@@ -134,8 +134,10 @@ static bool has_few_slips(const struct search *search)
 static bool may_be_master(void *context)
 {
     const struct search *search = context;
+    const bool has_workers = search->farm.workers || search->round.entries.count > 1;
     return search->events < EVENTS_ON_TRIAL ||
-           (has_few_slips(search) && search->events / EVENTS_PER_TASK < search->farm.tasks);
+           (has_workers && has_few_slips(search) &&
+            search->events / EVENTS_PER_TASK < search->farm.tasks);
 }
 
 struct farm_row farm_of_rank(const struct run *run, const struct rank *rank)
