@@ -27,6 +27,7 @@ enum event_kind {
     EVENT_FLUSH,
     EVENT_READ, /* object: file. */
     EVENT_WRITE,
+    EVENT_DRAIN,      /* It returns once the rank's buffered sends have gone. */
     EVENT_BEGIN = 32, /* object: region. Kinds from here on are not calls. */
     EVENT_END,
     EVENT_STACK,    /* A part of a long call. Its values are code addresses, innermost first. */
@@ -63,9 +64,11 @@ enum event_flags {
     FLAG_SYNCHRONOUS = 1 << 8, /* MPI_Ssend and its forms. */
     FLAG_EARLY = 1 << 9,       /* The region was begun before MPI_Init. */
     FLAG_EXPOSURE = 1 << 10,   /* The epoch is one in which others may access this rank. */
-    FLAG_POLLING = 1 << 11,    /* The fold waits for something. Others only read the clock. */
+    FLAG_POLLING = 1 << 11,    /* The fold waits for something; others only read the clock. On a
+                                  one-sided call, it reads the same place again, or serves that. */
     FLAG_EXCLUSIVE = 1 << 12,  /* MPI_LOCK_EXCLUSIVE. */
     FLAG_IN_PLACE = 1 << 13,   /* The collective was given MPI_IN_PLACE. */
+    FLAG_BUFFERED = 1 << 14,   /* MPI_Bsend and its forms. */
     FLAG_NAMED_SOURCE = 1 << 15, /* With FLAG_WILDCARD: only the tag was left open. */
 };
 

@@ -15,7 +15,11 @@ enum sample_kind {
 };
 
 struct sample {
-    uint64_t thread, kind, call;
+    uint64_t thread, kind;
+    union {
+        uint64_t call;
+        uint64_t poll_site; /* Outside MPI, if the latest call was a poll: its fold's first site. */
+    };
     uint64_t ticks;  /* Zero where equal samples were added together. */
     uint64_t cpu_ns; /* The thread's CPU time since its previous sample. */
     uint64_t depth;

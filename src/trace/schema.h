@@ -233,6 +233,9 @@ struct poll_total {
     uint64_t calls, gap_ticks;
     uint64_t series;      /* Unbroken ones that ended here. */
     uint64_t interrupted; /* Those of them that the thread left to start something else. */
+    uint64_t unanswered;  /* Those that did not end because a poll found something. */
+    uint64_t ticks;       /* In the polls. */
+    uint64_t short_gap_ticks, long_gap_ticks; /* From one of these folds to the next poll. */
 };
 
 /* The annotations of one name, or number, and kind. */

@@ -7,6 +7,7 @@
 
 /* A program may make and free communicators for ever. */
 #define MAX_OBJECT_TOTALS 65536
+#define MAX_IDLE_TESTS 1000
 
 /* The rows of one signature within a chunk. */
 struct sum {
@@ -93,6 +94,26 @@ static uint64_t site_bit(uint64_t site)
     return UINT64_C(1) << (site * HASH_MULTIPLIER >> 58);
 }
 
+/* The gap since the latest fold counts for that. */
+static void begin_fold(struct totals *totals, const struct entry *fold)
+{
+    if (totals->series.answer)
+        totals->series = (struct poll_series){0};
+    struct poll_total *before =
+        totals->series.calls ? table_find(&totals->polls, &totals->series.first_site) : NULL;
+    const uint64_t gap_ticks =
+        unpaused_ticks(totals->pauses, MAX(fold->row.enter_ticks, totals->series.exit_ticks)) -
+        unpaused_ticks(totals->pauses, totals->series.exit_ticks);
+    if (before && gap_ticks < totals->long_gap_ticks)
+        before->short_gap_ticks += gap_ticks;
+    else if (before)
+        before->long_gap_ticks += gap_ticks;
+    totals->series.first_site = fold->signature->site;
+    totals->series.is_one_sided = fold->signature->kind != EVENT_POLL;
+    totals->series.exit_ticks = fold->row.enter_ticks + row_ticks(fold->row);
+}
+
+/* A one-sided call that polls is like a fold of one. */
 static struct sum add_fold(struct totals *totals, const struct entry *fold)
 {
     const uint64_t *values = fold->values;
@@ -102,11 +123,11 @@ static struct sum add_fold(struct totals *totals, const struct entry *fold)
                                               values[FOLD_MIN_TICKS], values[FOLD_MAX_TICKS]};
     if (!(fold->signature->flags & FLAG_POLLING))
         return sum;
+    if (!(fold->signature->flags & FLAG_PART))
+        begin_fold(totals, fold);
     totals->series.calls += sum.count;
     totals->series.sites |= site_bit(fold->signature->site);
     table_get(&totals->polls, &fold->signature->site);
-    if (!(fold->signature->flags & FLAG_PART))
-        totals->series.first_site = fold->signature->site;
 
     /* The fold's first event spans it all, and each part takes its own share away. */
     const uint64_t gap_ticks = row_ticks(fold->row) - sum.ticks;
@@ -114,28 +135,50 @@ static struct sum add_fold(struct totals *totals, const struct entry *fold)
     totals->thread.poll_gap_ticks += gap_ticks;
     if (polls) {
         polls->calls += sum.count;
+        polls->ticks += sum.ticks;
         polls->gap_ticks += gap_ticks;
     }
     return sum;
 }
 
-/* A series is interrupted by a call that starts something, and by a test that it had not tried. */
+/* A loop over several requests may test a few more that are done. One that goes on and on was not
+ * waiting for the answer. */
+static void follow_answer(struct totals *totals, const struct signature *call)
+{
+    if (call->kind == EVENT_CALL && call->site == totals->series.answer &&
+        ++totals->series.idle_tests < MAX_IDLE_TESTS)
+        return;
+    struct poll_total *polls = table_find(&totals->polls, &totals->series.first_site);
+    if (polls) {
+        polls->unanswered += totals->series.idle_tests != 0;
+        polls->interrupted += totals->series.idle_tests == MAX_IDLE_TESTS;
+    }
+    totals->series = (struct poll_series){0};
+}
+
+/* A series is answered by a call at one of its sites. It is interrupted by a call that starts
+ * something, and by a test that it had not tried. */
 static void follow_series(struct totals *totals, const struct signature *call)
 {
     const unsigned kind = call->kind;
     const bool was_polled = totals->series.sites & site_bit(call->site);
     if (kind == EVENT_CALL && !was_polled)
         return;
+    const bool answers = was_polled || totals->series.is_one_sided;
     const bool starts =
         kind == EVENT_SEND || kind == EVENT_POST || kind == EVENT_PUT || kind == EVENT_GET;
     const bool tests =
         totals->series.calls > FOLD_MEMBERS && table_find(&totals->polls, &call->site);
     struct poll_total *polls = table_find(&totals->polls, &totals->series.first_site);
-    totals->series.calls = totals->series.sites = 0;
     if (polls) {
         polls->series++;
-        polls->interrupted += !was_polled && (starts || tests);
+        polls->unanswered += !answers;
+        polls->interrupted += !answers && (starts || tests);
     }
+    if (was_polled)
+        totals->series.answer = call->site;
+    else
+        totals->series = (struct poll_series){0};
 }
 
 static void add_annotation(struct totals *totals, const struct entry *entry, uint64_t mpi_ticks)
@@ -171,15 +214,16 @@ HOT bool add_plain_marker(struct totals *totals, const struct signature *signatu
 
 static struct sum add_other(struct totals *totals, const struct entry *entry)
 {
-    if (entry->signature->kind == EVENT_POLL)
+    if (entry->signature->kind == EVENT_POLL || entry->signature->flags & FLAG_POLLING)
         return add_fold(totals, entry);
     if (entry->signature->kind == EVENT_COUNTERS)
         counters_add(&totals->annotations.counters, &totals->regions, totals->pauses,
                      entry->row.enter_ticks, entry->values, entry->count);
     for (uint64_t i = 0; entry->signature->kind == EVENT_STACK && i < entry->count; i++)
         table_get(&totals->frames, &entry->values[i]);
-    if (totals->series.calls && is_mpi_call(entry->signature))
-        follow_series(totals, entry->signature);
+    if (totals->series.calls && is_mpi_call(entry->signature) &&
+        !(entry->signature->flags & FLAG_PART))
+        (totals->series.answer ? follow_answer : follow_series)(totals, entry->signature);
     return sum_of_row(entry->row);
 }
 
@@ -313,6 +357,7 @@ void totals_init_sequel(struct totals *sequel, const struct totals *totals)
     sequel->pauses = totals->pauses;
     sequel->call_paused = totals->call_paused;
     sequel->series = totals->series;
+    sequel->long_gap_ticks = totals->long_gap_ticks;
 }
 
 void totals_write_sums(const struct totals *totals, struct buffer *payload)

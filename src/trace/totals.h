@@ -5,9 +5,25 @@
 #pragma once
 
 #include "trace/annotation_totals.h"
+#include "util/common.h"
 #include "trace/chunk.h"
 #include "trace/pauses.h"
 #include "trace/regions.h"
+
+/* Polls that are no further apart are folded. A gap of the second length is long enough to sleep. */
+#define FOLD_GAP_NS (5 * NS_PER_US)
+#define LONG_GAP_NS (50 * NS_PER_US)
+
+/* Polls with no other call between them that has a part in communication. */
+struct poll_series {
+        uint64_t calls;      /* Zero unless the latest call was a poll, or the answer to one. */
+        uint64_t answer;     /* The site of that answer. */
+        uint64_t idle_tests; /* Those from that site since, which had nothing left to test. */
+        bool is_one_sided;   /* Nothing tells the answer to those from a poll. */
+        uint64_t exit_ticks; /* Of the latest poll. */
+        uint64_t first_site; /* Of its latest fold. */
+        uint64_t sites;      /* A bit for each, by its hash. */
+};
 
 struct totals {
     struct thread_total thread;
@@ -20,11 +36,8 @@ struct totals {
     struct annotation_totals annotations;
     const struct pauses *pauses; /* None at first. */
     bool call_paused;            /* The latest call, whose parts may follow in the next chunk. */
-    struct {
-        uint64_t calls;      /* Zero unless the latest call was a poll. */
-        uint64_t first_site; /* Of its latest fold. */
-        uint64_t sites;      /* A bit for each, by its hash. */
-    } series;
+    uint64_t long_gap_ticks; /* LONG_GAP_NS. Its owner sets it. */
+    struct poll_series series;
     struct buffer sums; /* Working memory. */
 };
 

@@ -170,6 +170,28 @@ TEST(the_tables_give_way_to_keep_the_brief_report_on_one_screen)
     merged_free(&merged);
 }
 
+/* The ranks work for 50 and 150 ms, and pause. Then they finalize, at once or after a barrier. */
+TEST(a_pause_at_the_end_hides_no_imbalance)
+{
+    for (int meets = 0; meets < 2; meets++) {
+        struct built_run *built = story_begin(2);
+        for (uint32_t rank = 0; rank < 2; rank++) {
+            const int done_ms = 50 + 100 * (int)rank;
+            story_work(built, rank, 0x10, 0, done_ms);
+            story_pause(built, rank, done_ms, 1000);
+            if (meets)
+                story_call(built, rank, CALL_BARRIER, PEER_NONE, done_ms, 150);
+            built->ranks[rank].latest_ticks++;
+        }
+        struct merged merged = story_end(built);
+        assert_float_equal(json_number_at(json_of(&merged), "efficiency.load_balance"), 2.0 / 3,
+                           1e-6);
+        assert_int_equal(ns_of(&merged, "waits", "kind", "finalize", "time_s"),
+                         meets ? 0 : MS(100) - 1);
+        merged_free(&merged);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +204,7 @@ int main(void)
         cmocka_unit_test(readings_of_the_clock_are_time_in_mpi_throughout),
         cmocka_unit_test(a_call_that_never_returned_is_time_in_mpi_and_no_finding),
         cmocka_unit_test(the_tables_give_way_to_keep_the_brief_report_on_one_screen),
+        cmocka_unit_test(a_pause_at_the_end_hides_no_imbalance),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

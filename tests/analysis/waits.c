@@ -229,6 +229,55 @@ TEST(a_loop_that_is_often_left_is_not_waiting)
     }
 }
 
+/* The root comes after 100 ms, and moving the data takes 10. Rank 2 comes during that, or so late
+ * that rank 1 can only have been waiting for it. */
+TEST(a_member_that_is_not_needed_counts_only_if_the_call_stood_still)
+{
+    for (int holds_up = 0; holds_up < 2; holds_up++) {
+        struct built_run *built = story_begin(3);
+        const int enter_ms = holds_up ? 150 : 107;
+        story_work(built, 0, 0x10, 0, 100);
+        story_work(built, 2, 0x20, 0, enter_ms);
+        story_call(built, 0, CALL_BCAST, 0, 100, 100);
+        story_call(built, 1, CALL_BCAST, 0, 0, holds_up ? 160 : 110);
+        story_call(built, 2, CALL_BCAST, 0, enter_ms, enter_ms + 10);
+        struct merged merged = story_end(built);
+        assert_int_equal(ns_of(&merged, "calls", "name", "MPI_Bcast", "wait_s"),
+                         MS(holds_up ? 150 : 100));
+        assert_int_equal(ns_of(&merged, "blame", "function", "app+0x10", "caused_wait_s") >=
+                             (int64_t)MS(100),
+                         !holds_up);
+        merged_free(&merged);
+    }
+}
+
+/* The receive is posted while the message is copied, or while the buffer is drained. */
+TEST(a_buffered_send_waits_only_where_its_buffer_is_drained)
+{
+    for (int post_ms = 5; post_ms < 60; post_ms += 45) {
+        struct built_run *built = story_begin(2);
+        struct signature send = call_of(CALL_SEND, 1, 0, 1 << 20);
+        struct signature drain = call_of(CALL_REQUEST_FREE, PEER_NONE, TAG_NONE, 0);
+        send.flags |= FLAG_BUFFERED;
+        drain.kind = EVENT_DRAIN;
+        put_event(main_thread(built, 0), send, AT(0), AT(10));
+        put_event(main_thread(built, 0), drain, AT(20), AT(51));
+        story_call(built, 1, CALL_RECV, 0, post_ms, 51);
+        assert_waits(built, "late_receiver", "MPI_Request_free", post_ms == 5 ? 0 : 30);
+    }
+}
+
+TEST(a_call_from_a_callback_has_its_own_wait)
+{
+    struct built_run *built = story_begin(2);
+    struct signature inner = call_of(CALL_RECV, 0, 0, 8);
+    inner.flags |= FLAG_NESTED;
+    put_event(main_thread(built, 1), inner, AT(10), AT(41));
+    story_call(built, 1, CALL_SEND, PEER_NONE, 5, 45);
+    story_call(built, 0, CALL_SEND, 1, 40, 45);
+    assert_waits(built, "late_sender", "MPI_Recv", 30);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +296,9 @@ int main(void)
         cmocka_unit_test(a_lock_that_is_put_off_is_waited_for_in_the_unlock),
         cmocka_unit_test(each_thread_has_waits_of_its_own),
         cmocka_unit_test(a_loop_that_is_often_left_is_not_waiting),
+        cmocka_unit_test(a_member_that_is_not_needed_counts_only_if_the_call_stood_still),
+        cmocka_unit_test(a_buffered_send_waits_only_where_its_buffer_is_drained),
+        cmocka_unit_test(a_call_from_a_callback_has_its_own_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -68,6 +68,7 @@ static void start_rank(struct built_rank *rank, uint32_t number, uint32_t ranks)
         rank->threads[i].rank = rank;
         totals_init(&rank->threads[i].totals);
         rank->threads[i].totals.pauses = &rank->pauses;
+        rank->threads[i].totals.long_gap_ticks = LONG_GAP_NS;
     }
     for (uint64_t id = CALL_SEND; id < COUNT_OF(calls); id++)
         put_record(rank, &call_layout, &(struct call_record){id, calls[id].class, calls[id].name});

@@ -41,34 +41,27 @@ static void add_handover(void *context, const struct handover *handover)
 }
 
 struct survey {
-    const struct timeline *timeline;
-    uint64_t last_ns, last_rank, whole_ranks;
+    struct analysis *analysis;
+    uint64_t whole_ranks;
     bool has_handovers;
 };
 
 static void survey_rank(void *context, struct rank *rank)
 {
     struct survey *survey = context;
-    const int64_t end_ns = timeline_ns(survey->timeline, rank->number, rank->end_ticks);
     survey->whole_ranks += rank->ended && !rank->damage && !rank->limited;
     survey->has_handovers |= rank_has_handovers(rank);
-    if (end_ns > (int64_t)survey->last_ns) {
-        survey->last_ns = (uint64_t)end_ns;
-        survey->last_rank = rank->number;
-    }
+    analysis_add_rank(survey->analysis, rank->number, rank->end_ticks, rank_recorded_ticks(rank));
 }
 
-/* Of the ranks that ended last, the lowest counts. Returns whether any rank has hand-overs. */
+/* Returns whether any rank has hand-overs. */
 static bool survey_run(struct analysis *analysis)
 {
     struct worker *worker = analysis->worker;
     struct exchange *exchange = worker->exchange;
-    struct survey own = {&analysis->facts->timeline};
+    struct survey own = {analysis};
     own_ranks_each(worker, rank_load_totals, survey_rank, &own);
-    analysis->wall_ns = exchange_max(exchange, own.last_ns);
-    analysis->last_rank =
-        MAX_RANKS -
-        exchange_max(exchange, own.last_ns == analysis->wall_ns ? MAX_RANKS - own.last_rank : 0);
+    analysis_agree(analysis);
     analysis->finalized =
         !exchange_max(exchange, own.whole_ranks != worker->end_rank - worker->first_rank);
     return exchange_max(exchange, own.has_handovers);

@@ -56,10 +56,10 @@ static inline const struct node_edge *node_edge_of(const struct node *node, unsi
     return NULL;
 }
 
-/* Whether it is a fold of polls, or a part of one, that waits for something. */
+/* Whether it is a poll, a fold of them or a part of one, and waits for something. */
 static inline bool node_waits_by_polling(const struct node *node)
 {
-    return node->kind == EVENT_POLL && node->flags & FLAG_POLLING && !(node->marks & MARK_WORKS);
+    return node->flags & FLAG_POLLING && !(node->marks & MARK_WORKS);
 }
 
 /* A wait hangs on the first node that ends after it began, which may be before the call that

@@ -1,7 +1,7 @@
 #include "analysis/analysed/nodes.h"
 
 #include "analysis/model/own_ranks.h"
-#include "analysis/profile/working_polls.h"
+#include "analysis/profile/poll_loops.h"
 #include "analysis/waits/critical_path.h"
 
 #define MAX_OPEN_REGIONS 16384
@@ -309,9 +309,9 @@ HOT void add_event(void *context, const struct event *event)
             event->enter_ticks < writer->left_ticks && signature->kind != EVENT_LIFE;
         writer->left_ticks = MAX(writer->left_ticks, event->exit_ticks);
     }
-    if (UNLIKELY(signature->kind == EVENT_POLL)) {
+    if (UNLIKELY(signature->kind == EVENT_POLL || signature->flags & FLAG_POLLING)) {
         location->has_polls = true;
-        node->marks |= is_part || fold_waits(writer->rank, signature) ? 0 : MARK_WORKS;
+        node->marks |= is_part || verdict_on(writer->rank, event) <= POLLS_IDLE ? 0 : MARK_WORKS;
     } else if (UNLIKELY(kind_nests(signature->kind))) {
         follow_regions(&writer->regions, writer->lists->nodes, signature);
     }

@@ -36,6 +36,7 @@ size_t activity_of(struct activities *activities, enum activity_kind kind, uint6
         [ACTIVITY_OUTSIDE] = NAME_UNSAMPLED,  [ACTIVITY_CALL] = NAME_UNRETURNED,
         [ACTIVITY_WAITING] = NAME_WAITING,    [ACTIVITY_OVERHEAD] = NAME_PROFILER,
         [ACTIVITY_STARTING] = NAME_UNSTARTED, [ACTIVITY_UNTRACED] = NAME_UNTRACED,
+        [ACTIVITY_POLLING] = NAME_POLLING,
     };
     const struct rank *rank = activities->location->rank;
     struct activity *activity = table_get(&activities->known, (uint64_t[]){kind, subject, region});

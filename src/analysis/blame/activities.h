@@ -15,6 +15,7 @@ enum activity_kind {
     ACTIVITY_FUNCTION, /* subject: the key of its row. */
     ACTIVITY_CALL,     /* subject: the call's id, or UNRETURNED_CALL. */
     ACTIVITY_WAITING,
+    ACTIVITY_POLLING, /* In a loop of which it is unclear whether it works or waits. */
     ACTIVITY_OVERHEAD,
     ACTIVITY_STARTING, /* Before the location's start. */
     ACTIVITY_UNTRACED, /* After what is known of it. */

@@ -3,7 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "analysis/profile/working_polls.h"
+#include "analysis/profile/poll_loops.h"
+#include "trace/totals.h"
 #include "trace/regions.h"
 #include "util/common.h"
 #include "util/memory.h"
@@ -49,6 +50,7 @@ struct sweeper {
     uint64_t region;
     uint32_t outside, waiting; /* Two activities in that region. The second is zero until needed. */
     struct top_region *top_region;
+    uint64_t unclear_until_ns; /* The end of the latest poll of such a loop. */
     bool in_working_fold; /* The thread works between these polls, so their samples are kept. */
     struct known_activity activities[KNOWN_ACTIVITIES];
     struct interval_sums sums;
@@ -215,7 +217,7 @@ static void add_to_region(struct sweeper *sweeper, enum activity_kind kind, uint
         top = sweeper->top_region = table_get(&sweeper->sweep->top_regions, outermost);
     if (top) {
         top->ns += ns;
-        top->useful_ns += kind == ACTIVITY_CALL || kind == ACTIVITY_WAITING ? 0 : ns;
+        top->useful_ns += kind >= ACTIVITY_CALL && kind <= ACTIVITY_POLLING ? 0 : ns;
     }
 }
 
@@ -336,6 +338,25 @@ static void follow_working_polls(struct sweeper *sweeper, const struct event *po
     sweeper->plain_until_ns = sweeper->rare_change_ns = 0;
 }
 
+static void follow_polls(struct sweeper *sweeper, struct event polls)
+{
+    const struct signature *signature = polls.signature;
+    const bool is_part = signature->flags & FLAG_PART;
+    const enum poll_verdict verdict =
+        is_part ? POLLS_WORK : verdict_on(sweeper->location->rank, &polls);
+    const uint64_t enter_ns = sweeper_ns(sweeper, polls.enter_ticks);
+    const uint64_t exit_ns = sweeper_ns(sweeper, polls.exit_ticks);
+    if (verdict != POLLS_UNCLEAR || sweeper->now_ns != sweeper->unclear_until_ns ||
+        enter_ns >= sweeper->now_ns + LONG_GAP_NS)
+        advance(sweeper, ACTIVITY_OUTSIDE, sweeper->outside, enter_ns);
+    if (verdict == POLLS_UNCLEAR)
+        pass(sweeper, ACTIVITY_POLLING, 0, sweeper->unclear_until_ns = exit_ns);
+    else if (verdict == POLLS_WORK)
+        follow_working_polls(sweeper, &polls);
+    else
+        pass(sweeper, ACTIVITY_CALL, signature->call, exit_ns);
+}
+
 static void follow_other_event(struct sweeper *sweeper, const struct signature *signature,
                                uint64_t enter_ticks, uint64_t exit_ticks)
 {
@@ -366,12 +387,12 @@ HOT void follow_event(void *context, const struct event *event)
     const bool is_part = signature->flags & FLAG_PART;
     if (kind == EVENT_LIFE || (is_part && kind != EVENT_POLL))
         return;
+    if (UNLIKELY(kind == EVENT_POLL || signature->flags & FLAG_POLLING)) {
+        follow_polls(sweeper, *event); /* A copy, so that the original can stay in registers. */
+        return;
+    }
     advance(sweeper, ACTIVITY_OUTSIDE, sweeper->outside, sweeper_ns(sweeper, event->enter_ticks));
-    if (UNLIKELY(kind == EVENT_POLL) &&
-        (is_part || !fold_waits(sweeper->location->rank, signature))) {
-        const struct event copy = *event; /* So that the original can stay in registers. */
-        follow_working_polls(sweeper, &copy);
-    } else if (LIKELY(is_mpi_call(signature))) {
+    if (LIKELY(is_mpi_call(signature))) {
         advance(sweeper, ACTIVITY_CALL, activity_now(sweeper, ACTIVITY_CALL, signature->call),
                 sweeper_ns(sweeper, event->exit_ticks));
     } else {

@@ -11,6 +11,8 @@ enum handover_kind {
     HANDOVER_COMPLETE,  /* From MPI_Win_complete to MPI_Win_wait. */
     HANDOVER_NEIGHBOUR, /* From entering a neighbourhood collective to a neighbour's completion. */
     HANDOVER_LOCK,      /* From an unlock to a call that the lock held up. */
+    HANDOVER_PROGRESS,  /* From a rank's return to MPI to an access that needed it there. */
+    HANDOVER_FLAG,      /* From a write to the last of the reads that polled its window. */
     HANDOVER_FLOW,
     HANDOVER_PAIR,
 };
@@ -19,6 +21,7 @@ enum party_flags {
     PARTY_UNTIMED = 1 << 0,
     PARTY_EXCLUSIVE = 1 << 1, /* Of a lock, as is the next. */
     PARTY_LOCKING = 1 << 2,   /* The call is the one that asks for it. */
+    PARTY_BULK = 1 << 3,      /* The access moves so much that it may take long by itself. */
 };
 
 /* One end of a hand-over. Those with the same first three words may belong together. */
@@ -27,7 +30,7 @@ struct party {
     uint64_t order, takes, rank, event;
     uint64_t enter_ticks, exit_ticks, flags;
     int64_t target;        /* Of a lock. */
-    uint64_t locked_ticks; /* For an unlock, when the call that asked for the lock returned. */
+    uint64_t since_ticks;  /* When it got the lock, had left MPI, or began to poll. */
 };
 
 #define PARTY_KEY_WORDS 7

@@ -1,6 +1,7 @@
 /* handovers_gather: finds the ends of hand-overs in the events. */
 
 #include "analysis/engine/shuffle.h"
+#include "analysis/match/accesses.h"
 #include "analysis/match/carry.h"
 #include "analysis/match/handovers.h"
 #include "analysis/model/own_ranks.h"
@@ -28,22 +29,33 @@ struct gathering {
     struct shuffle shuffle;
     const struct rank *rank;
     struct table groups, sequences, locks, exchanges;
+    bool has_windows;
+    struct accesses accesses;
 };
 
-bool rank_has_handovers(const struct rank *rank)
+static bool has_windows(const struct rank *rank)
 {
-    bool any = rank->neighbours.count;
-    TABLE_EACH (const struct thread_facts, thread, &rank->threads)
-        any |= thread->total.flows || thread->total.pairs;
+    bool any = false;
+    TABLE_EACH (const struct communicator_record, record, &rank->communicators)
+        any |= (record->flags & COMMUNICATOR_WINDOW) != 0;
     TABLE_EACH (const struct object_total, total, &rank->objects)
         any |= total->kind == EVENT_EPOCH_OPEN;
     return any;
 }
 
+bool rank_has_handovers(const struct rank *rank)
+{
+    bool any = rank->neighbours.count || has_windows(rank);
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads)
+        any |= thread->total.flows || thread->total.pairs;
+    return any;
+}
+
 /* Kinds that go by time are in its order. For the others, the id says all, and the giver is first.
  */
-static void send_party(struct gathering *work, const struct event *event, struct party party)
+static void send_party(void *context, const struct event *event, struct party party)
 {
+    struct gathering *work = context;
     party.rank = work->rank->number;
     party.event = event->id;
     party.enter_ticks = event->enter_ticks;
@@ -121,7 +133,7 @@ static void follow_lock(struct gathering *work, const struct event *event)
                           held->window,
                           .takes = true,
                           .target = held->target,
-                          .locked_ticks = held->locked_ticks,
+                          .since_ticks = held->locked_ticks,
                           .flags = held->flags |
                                    (signature->kind == EVENT_EPOCH_OPEN ? PARTY_LOCKING : 0)};
     if (!event->untimed)
@@ -183,6 +195,8 @@ static void add_event(void *context, const struct event *event)
     const struct signature *signature = event->signature;
     const unsigned kind = signature->kind;
     const bool is_marker = kind >= EVENT_PAIR_BEGIN && kind <= EVENT_PICK_UP;
+    if (work->has_windows)
+        accesses_add(&work->accesses, event);
     if (is_marker && signature->peer == PEER_OUTSIDE)
         return; /* Pruning took its beginning. */
     if (is_marker)
@@ -210,9 +224,12 @@ static void read_rank(void *context, struct rank *rank)
 {
     struct gathering *work = context;
     work->rank = rank;
+    work->has_windows = has_windows(rank);
+    accesses_open(&work->accesses, rank, send_party, work);
     if (go_on(work) && rank_has_handovers(rank))
         rank_walk_events(work->worker->run, rank,
                          &(struct walker){add_event, go_on, work, .with_untimed = true});
+    accesses_close(&work->accesses);
     TABLE_EACH (struct group, group, &work->groups)
         array_free(&group->peers);
     table_free(&work->groups);

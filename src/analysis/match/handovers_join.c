@@ -3,8 +3,11 @@
 #include <string.h>
 
 #include "analysis/match/handovers.h"
+#include "analysis/match/operations.h"
 
 #define MAX_OPEN 65536 /* Under one id. */
+#define KEPT_COMEBACKS 16
+#define MIN_BULK_ABSENCE_PER_LAG 8
 #define UNKNOWN_CLOCK_ERROR_NS NS_PER_MS
 
 struct open_giver {
@@ -28,7 +31,9 @@ struct target {
 struct joining {
     const struct timeline *timeline;
     const struct handover_visitor *visitor;
-    struct party latest; /* The giver that the id names, or the latest exclusive unlock. */
+    struct party latest; /* The giver that the id names, the latest write or exclusive unlock. */
+    struct party comebacks[KEPT_COMEBACKS];
+    uint64_t comeback_count;
     struct table targets;
     struct array givers;
     struct line all;
@@ -77,8 +82,44 @@ static void join_by_lock(struct joining *work, const struct party *party)
     const int64_t enter_ns = timeline_ns(work->timeline, party->rank, party->enter_ticks);
     if (unlock.order > order_of_ns(enter_ns) && unlock.rank != party->rank &&
         (party->flags & PARTY_LOCKING ||
-         timeline_ns(work->timeline, unlock.rank, unlock.locked_ticks) <= enter_ns))
+         timeline_ns(work->timeline, unlock.rank, unlock.since_ticks) <= enter_ns))
         tell(work, &unlock, party, false);
+}
+
+static int64_t party_ns(const struct joining *work, const struct party *party, uint64_t ticks)
+{
+    return timeline_ns(work->timeline, party->rank, ticks);
+}
+
+/* Where the hardware moves the data, the target may come back to MPI during an access by chance. So
+ * the access must end soon after, against how long the target was away; a large one, very soon. */
+static void join_by_progress(struct joining *work, const struct party *party)
+{
+    if (!party->takes) {
+        work->comebacks[work->comeback_count++ % KEPT_COMEBACKS] = *party;
+        return;
+    }
+    for (uint64_t back = 1; back <= MIN(work->comeback_count, KEPT_COMEBACKS); back++) {
+        const struct party *target = &work->comebacks[(work->comeback_count - back) % KEPT_COMEBACKS];
+        const int64_t back_ns = party_ns(work, target, target->enter_ticks);
+        const int64_t away_ns = back_ns - MAX(party_ns(work, target, target->since_ticks),
+                                              party_ns(work, party, party->enter_ticks));
+        if (away_ns < (int64_t)MIN_ABSENCE_NS || target->rank == party->rank)
+            continue;
+        if (away_ns / (party->flags & PARTY_BULK ? MIN_BULK_ABSENCE_PER_LAG : 1) >= party_ns(work, party, party->exit_ticks) - back_ns) {
+            tell(work, target, party, false);
+            return;
+        }
+    }
+}
+
+static void join_by_flag(struct joining *work, const struct party *party)
+{
+    if (!party->takes)
+        work->latest = *party;
+    else if (work->latest.order > order_of_ns(party_ns(work, party, party->since_ticks)) &&
+             work->latest.rank != party->rank)
+        tell(work, &work->latest, party, false);
 }
 
 static void line_up(struct joining *work, const struct party *giver)
@@ -177,6 +218,7 @@ static void join_by_time(struct joining *work, const struct party *party)
 static void end_id(struct joining *work)
 {
     work->latest = (struct party){0};
+    work->comeback_count = 0;
     table_free(&work->targets);
     tidy_lines(work, 0);
     expire_takers(work, UINT64_MAX);
@@ -202,6 +244,10 @@ void handovers_join(struct worker *worker, const struct timeline *timeline, stru
             join_by_id(&work, party);
         else if (party->kind == HANDOVER_LOCK)
             join_by_lock(&work, party);
+        else if (party->kind == HANDOVER_PROGRESS)
+            join_by_progress(&work, party);
+        else if (party->kind == HANDOVER_FLAG)
+            join_by_flag(&work, party);
         else
             join_by_time(&work, party);
     }

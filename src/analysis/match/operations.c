@@ -4,6 +4,7 @@
 
 #define KEPT_COMEBACKS 64
 #define RECENT_REQUESTS 64
+#define MAX_BUFFERED 4096
 
 /* Most requests are completed soon, and by their own thread. Those never enter a table. */
 struct recent_request {
@@ -29,11 +30,17 @@ struct probe {
     struct step step;
 };
 
+/* The latest buffered send of a channel, which a drain may yet have to wait for. */
+struct buffered {
+    uint64_t communicator, peer, tag;
+    struct operation operation;
+};
+
 struct joiner {
     const struct rank *rank;
     const struct operation_visitor *visitor;
     struct router *router;
-    struct table open, probes;
+    struct table open, probes, buffered;
     uint32_t flags; /* Those that all operations get from here on. */
     uint32_t communicator_flags;
     uint64_t communicator;                  /* The latest. */
@@ -77,7 +84,7 @@ static uint64_t claim_probe(struct joiner *joiner, struct probe receive, uint64_
     return probed_by;
 }
 
-HOT void emit(struct joiner *joiner, struct operation *operation)
+HOT void pass_on(struct joiner *joiner, struct operation *operation)
 {
     if (UNLIKELY(operation->kind != EVENT_COLLECTIVE && operation->peer == PEER_NONE))
         return;
@@ -96,6 +103,42 @@ HOT void emit(struct joiner *joiner, struct operation *operation)
         const struct operation copy = *operation; /* So that the original can stay in registers. */
         joiner->visitor->visit(joiner->visitor->context, &copy);
     }
+}
+
+static void hold_buffered(struct joiner *joiner, struct operation send)
+{
+    const struct buffered latest = {send.communicator, (uint64_t)send.peer, (uint64_t)send.tag,
+                                    send};
+    struct buffered *earlier = table_find(&joiner->buffered, &latest);
+    if (earlier)
+        send = earlier->operation;
+    if (earlier || joiner->buffered.entries.count == MAX_BUFFERED)
+        pass_on(joiner, &send);
+    if (earlier || joiner->buffered.entries.count < MAX_BUFFERED)
+        table_put(&joiner->buffered, &latest);
+}
+
+/* A drain that was held up is what completes them. */
+static void release_buffered(struct joiner *joiner, struct step drain)
+{
+    TABLE_EACH (struct buffered, held, &joiner->buffered) {
+        struct operation *send = &held->operation;
+        if (drain.enter_ticks >= send->posted.exit_ticks &&
+            drain.exit_ticks > drain.enter_ticks + joiner->absence_ticks) {
+            send->completed = drain;
+            send->flags = (send->flags & ~(uint32_t)OPERATION_BUFFERED) | OPERATION_LEFT_ALONE;
+        }
+        pass_on(joiner, send);
+    }
+    table_free(&joiner->buffered);
+}
+
+HOT void emit(struct joiner *joiner, struct operation *operation)
+{
+    if (UNLIKELY(operation->kind == EVENT_SEND && operation->flags & OPERATION_BUFFERED))
+        hold_buffered(joiner, *operation);
+    else
+        pass_on(joiner, operation);
 }
 
 HOT struct comeback first_comeback(const struct joiner *joiner, const struct operation *operation)
@@ -182,7 +225,8 @@ HOT void describe(struct joiner *joiner, struct operation *operation,
     const bool is_post = kind == EVENT_POST;
     operation->kind = is_post ? EVENT_RECEIVE : kind;
     operation->flags = (untimed ? OPERATION_UNTIMED : 0U) |
-                       (signature->flags & FLAG_SYNCHRONOUS ? OPERATION_SYNCHRONOUS : 0U);
+                       (signature->flags & FLAG_SYNCHRONOUS ? OPERATION_SYNCHRONOUS : 0U) |
+                       (signature->flags & FLAG_BUFFERED ? OPERATION_BUFFERED : 0U);
     operation->call = signature->call;
     operation->peer = signature->peer;
     operation->tag = signature->tag;
@@ -327,7 +371,9 @@ HOT void visit(void *context, const struct event *event)
             follow_up_in_table(joiner, *event);
         else if (kind == EVENT_PROBE)
             note_probe(joiner, event->signature, step_of(event));
-        else if (kind == EVENT_POLL && event->signature->flags & FLAG_POLLING)
+        else if (kind == EVENT_DRAIN)
+            release_buffered(joiner, step_of(event));
+        else if (event->signature->flags & FLAG_POLLING)
             joiner->flags |= OPERATION_POLLED;
     }
 }
@@ -352,6 +398,7 @@ void operations_walk(const struct run *run, struct rank *rank,
         .router = visitor->router,
         .open = TABLE_OF(struct open_request, 1),
         .probes = TABLE_OF(struct probe, 3),
+        .buffered = TABLE_OF(struct buffered, 3),
         .flags = flags_of_rank(rank),
         .absence_ticks = (uint64_t)((double)MIN_ABSENCE_NS / rank->ns_per_tick),
     };
@@ -371,6 +418,7 @@ void operations_walk(const struct run *run, struct rank *rank,
                 settle_slowly(&joiner, request);
         }
     }
+    release_buffered(&joiner, (struct step){0});
     if (visitor->carried)
         *visitor->carried = still_open;
     table_free(&joiner.open);

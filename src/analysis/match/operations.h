@@ -15,6 +15,7 @@ enum operation_flags {
     OPERATION_NEAR_CUT = 1 << 5, /* The trace window ended, so its other side may not be stored. */
     OPERATION_LEFT_ALONE = 1 << 6,  /* MIN_ABSENCE_NS or more lie between its two steps. */
     OPERATION_SYNCHRONOUS = 1 << 7, /* MPI_Ssend and its forms. */
+    OPERATION_BUFFERED = 1 << 8,    /* Its completion only says that the message was copied. */
 };
 
 /* The call that posted an operation, or the one that completed it. */

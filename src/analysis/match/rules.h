@@ -188,7 +188,8 @@ HOT void sender_dependency(const struct link *link, dependency_visitor *visit, v
         dependency_on(&found, send->channel.receiver, &receive->completed);
     else
         dependency_on(&found, send->channel.receiver, &receive->posted);
-    if (send->completed.exit_ticks && !(receive->flags & OPERATION_POST_UNTIMED))
+    if (send->completed.exit_ticks && !(send->flags & OPERATION_BUFFERED) &&
+        !(receive->flags & OPERATION_POST_UNTIMED))
         visit(context, &found);
 }
 
@@ -210,7 +211,8 @@ HOT void further_dependencies(const struct link *link, dependency_visitor *visit
         found.exit_ticks = receive->posted.exit_ticks;
         visit(context, &found);
     }
-    if (link->send->completed.exit_ticks && came_back(receive))
+    if (link->send->completed.exit_ticks && !(link->send->flags & OPERATION_BUFFERED) &&
+        came_back(receive))
         progress_dependencies(link, false, visit, context);
 }
 

@@ -11,6 +11,7 @@ enum profile_row_kind {
     ROW_REGIONS,
     ROW_FUNCTIONS,
     ROW_OFF_CPU,
+    ROW_UNCLEAR_POLLS, /* By site, and the function that runs `after` its polls. */
     ROW_SIZES, /* By `size_bits`. */
     ROW_COMMUNICATORS,
     ROW_WINDOWS,

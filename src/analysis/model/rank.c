@@ -208,8 +208,7 @@ void rank_init(struct rank *rank, uint32_t number)
         .counters = TABLE_OF(struct counter_record, 1),
         .queueing = TABLE_OF(struct queueing_record, 1),
         .neighbours = ARRAY_OF(struct neighbour_record),
-        .polls = TABLE_OF(struct poll_total, 1),
-        .working_polls = TABLE_OF(uint64_t, 1),
+        .polls = TABLE_OF(struct poll_loop, 2),
         .first_new = TABLE_OF(struct first_new, 1),
         .numbers = RANK_NUMBERS_EMPTY,
     };
@@ -259,7 +258,7 @@ void rank_free(struct rank *rank)
         &rank->calls,          &rank->modules,  &rank->regions,       &rank->communicators,
         &rank->threads,        &rank->sites,    &rank->region_totals, &rank->sizes,
         &rank->code_addresses, &rank->scripts,  &rank->currents,      &rank->objects,
-        &rank->relays,         &rank->queueing, &rank->polls,         &rank->working_polls,
+        &rank->relays,         &rank->queueing, &rank->polls,
         &rank->first_new,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)

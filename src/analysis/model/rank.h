@@ -22,6 +22,7 @@ struct thread_facts {
     uint64_t unsampled_cpu_ns; /* After its last sample. */
     uint64_t outside_cpu_ns;   /* Of the samples outside MPI. */
     uint64_t paused_cpu_ns;
+    uint64_t operations; /* Its events on communicators, windows and files. */
 };
 
 /* Whether it can wait for other threads, or make them wait, in a way that is recorded. */
@@ -35,6 +36,20 @@ static inline uint64_t thread_born_ticks(const struct thread_facts *thread)
 {
     return thread->sampled_from_ticks ? thread->sampled_from_ticks : thread->total.first_ticks;
 }
+
+enum poll_verdict {
+    POLLS_WAIT,    /* The loop does next to nothing within its folds. Longer gaps may be work. */
+    POLLS_IDLE,    /* It only passes time in its gaps, however long they are. */
+    POLLS_UNCLEAR, /* It runs code until a poll succeeds, which may be work or a delay. */
+    POLLS_WORK,
+};
+
+/* One thread's polls from one site. */
+struct poll_loop {
+    uint64_t thread;
+    struct poll_total total;
+    uint64_t verdict, busy_ns, busiest_code; /* From polling_judge. */
+};
 
 struct first_new {
     uint64_t thread, event;
@@ -73,12 +88,11 @@ struct rank {
     struct table threads; /* struct thread_facts, in order, from thread 0 */
     struct table sites, region_totals, sizes, objects; /* Their records. */
     struct table code_addresses;                       /* Every one that the rank mentions. */
-    struct table polls;                                /* struct poll_total */
+    struct table polls;                                /* struct poll_loop */
     struct annotation_totals annotations;
 
     struct table first_new; /* In a sequel, walks skip the events before these. */
     bool polls_judged;
-    struct table working_polls; /* The sites that polling_judge found. */
 
     struct pool pool;
 };
@@ -127,6 +141,13 @@ static inline bool rank_has_every_event(const struct rank *rank)
 }
 
 uint64_t rank_paused_ns(const struct rank *rank, uint64_t from_ticks, uint64_t to_ticks);
+
+/* When it stopped recording for good: at its end, or at the start of a pause that lasts to that. */
+static inline uint64_t rank_recorded_ticks(const struct rank *rank)
+{
+    const struct gap *pause = pause_around(&rank->pauses, rank->end_ticks, rank->end_ticks);
+    return pause ? pause->from_ticks : rank->end_ticks;
+}
 
 /* The call that a collective on this communicator stands for, which MPI_Start does not tell. */
 const struct call_record *rank_collective(const struct rank *rank, uint64_t call,

@@ -25,7 +25,8 @@ struct rank_row {
     uint64_t polling_ns; /* Between polls that followed each other closely. */
     uint64_t useful_ns;  /* Outside MPI, polling and pauses: the mean of its workers. */
     uint64_t workers;    /* The threads that call MPI or have flows, and are no relays. */
-    uint64_t traced_ns, paused_ns, ends_paused;
+    uint64_t traced_ns, paused_ns, pauses;
+    uint64_t recorded_ticks;   /* See rank_recorded_ticks. */
     uint64_t queued_ns;        /* The part of `off_cpu_ns` in which it waited for a core. */
     uint64_t queued_in_mpi_ns; /* The same part of `mpi_ns`. */
     uint64_t stolen_ns; /* The part of `queued_ns` that a hypervisor took. */

@@ -50,11 +50,14 @@ static void add_totals(struct rank *rank, uint64_t thread, struct cursor in)
         } else if (record_read(&section, &size_total_layout, &record, NULL)) {
             table_add_sums(&rank->sizes, &record);
         } else if (record_read(&section, &object_total_layout, &record, NULL)) {
+            struct thread_facts *facts = table_find(&rank->threads, &thread);
             table_add_sums(&rank->objects, &record);
+            if (facts)
+                facts->operations += record.object.events;
         } else if (record_read(&section, &frame_total_layout, &record, NULL)) {
             table_get(&rank->code_addresses, &record);
         } else if (record_read(&section, &poll_total_layout, &record, NULL)) {
-            table_add_sums(&rank->polls, &record);
+            table_add_sums(&rank->polls, &(struct poll_loop){thread, record.polls});
         } else {
             annotation_totals_absorb(&rank->annotations, &section);
         }
@@ -100,6 +103,7 @@ static void recount_chunk(struct rank *rank, struct table *recounts, struct read
     if (!recount->totals.thread.chunks) {
         totals_init(&recount->totals);
         recount->totals.pauses = &rank->pauses;
+        recount->totals.long_gap_ticks = (uint64_t)((double)LONG_GAP_NS / rank->ns_per_tick);
     }
     totals_add_chunk(&recount->totals, chunk);
     if (!rank->ended)

@@ -6,7 +6,7 @@
 #include "analysis/profile/functions.h"
 #include "analysis/profile/objects.h"
 #include "analysis/profile/off_cpu.h"
-#include "analysis/profile/working_polls.h"
+#include "analysis/profile/poll_loops.h"
 #include "util/common.h"
 
 struct profile_row site_row(const struct rank *rank, struct symbols *symbols, uint64_t call,
@@ -46,6 +46,25 @@ static void add_calls(const struct rank *rank, struct symbols *symbols, struct p
                                                       .size_bits = size->bits,
                                                       .calls = size->messages,
                                                       .bytes = size->bytes});
+}
+
+static void add_unclear_polls(const struct rank *rank, struct symbols *symbols,
+                              struct profile_table *table)
+{
+    TABLE_EACH (const struct poll_loop, loop, &rank->polls) {
+        if (loop->verdict != POLLS_UNCLEAR)
+            continue;
+        const struct site_total *busiest = NULL;
+        TABLE_EACH (const struct site_total, site, &rank->sites)
+            if (site->site == loop->total.site && (!busiest || site->calls > busiest->calls))
+                busiest = site;
+        struct profile_row row =
+            site_row(rank, symbols, busiest ? busiest->call : 0, loop->total.site);
+        row.kind = ROW_UNCLEAR_POLLS;
+        row.after = loop->busiest_code ? function_row(symbols, rank, loop->busiest_code).name : NULL;
+        row.total_ns = rank_ns(rank, loop_lost_ticks(loop) + loop->total.ticks);
+        profile_table_add(table, row);
+    }
 }
 
 static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
@@ -103,7 +122,6 @@ static bool is_contending(const struct rank *rank, const struct thread_facts *th
 
 static void add_times(struct rank_row *row, const struct rank *rank)
 {
-    uint64_t gap_ticks = 0;
     uint64_t inside_ticks = 0; /* Of the workers. */
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         const struct outside_time outside = outside_time_of(rank, thread);
@@ -118,17 +136,19 @@ static void add_times(struct rank_row *row, const struct rank *rank)
         row->queued_in_mpi_ns += outside.queued_in_mpi_ns;
         row->stolen_ns += outside.stolen_ns;
         row->has_handovers |= thread->total.texts != 0;
-        gap_ticks += thread->total.poll_gap_ticks;
-        inside_ticks += works ? thread->total.mpi_ticks + thread->total.poll_gap_ticks : 0;
+        inside_ticks += works ? thread->total.mpi_ticks : 0;
     }
-    const uint64_t working_ticks = working_gap_ticks(rank);
-    row->polling_ns = rank_ns(rank, gap_ticks - MIN(working_ticks, gap_ticks));
+    TABLE_EACH (const struct poll_loop, loop, &rank->polls) {
+        row->polling_ns += loop->verdict <= POLLS_IDLE ? rank_ns(rank, loop_lost_ticks(loop)) : 0;
+        inside_ticks += rank_is_relay(rank, loop->thread) ? 0 : loop_lost_ticks(loop);
+    }
     row->paused_ns = rank_paused_ns(rank, rank->process.start_ticks, rank->end_ticks);
     row->traced_ns = traced_ns(rank);
-    row->ends_paused = pause_around(&rank->pauses, rank->end_ticks, rank->end_ticks) != NULL;
+    row->pauses = rank->pauses.count;
+    row->recorded_ticks = rank_recorded_ticks(rank);
     const uint64_t lost_ns =
         row->paused_ns +
-        rank_ns(rank, inside_ticks - MIN(working_ticks, inside_ticks)) / MAX(row->workers, 1);
+        rank_ns(rank, inside_ticks) / MAX(row->workers, 1);
     row->useful_ns = row->wall_ns - MIN(lost_ns, row->wall_ns);
     if (!row->workers)
         row->workers = !rank_is_relay(rank, 0);
@@ -184,7 +204,9 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
 {
     struct profile_table own;
     profile_table_init(&own);
+    polling_judge(rank, worker->run, &facts->symbols);
     add_calls(rank, &facts->symbols, &own);
+    add_unclear_polls(rank, &facts->symbols, &own);
     profile_regions(rank, false, &own);
     profile_annotations(rank, &own);
     profile_objects(rank, &own);
@@ -195,7 +217,6 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
 
     warn_of_annotations(&facts->warnings, rank);
     warn_of_gaps(rank, &facts->warnings);
-    polling_judge(rank, worker->run, &facts->symbols);
     struct rank_row row = row_of_rank(rank, &facts->pool);
     row.farm = farm_of_rank(worker->run, rank);
     array_push(&facts->ranks, &row);

@@ -50,6 +50,22 @@ size_t facts_working_ranks(const struct run_facts *facts)
     return MAX(count, 1);
 }
 
+uint64_t facts_finalize_ns(const struct run_facts *facts, const struct rank_row *row,
+                           int64_t recorded_ns)
+{
+    const int64_t until_ns = row->recorded_ticks < row->end_ticks ? recorded_ns : facts->wall_ns;
+    return (uint64_t)MAX(until_ns - timeline_ns(&facts->timeline, row->rank, row->end_ticks), 0);
+}
+
+int64_t facts_recorded_ns(const struct run_facts *facts)
+{
+    int64_t ns = 0;
+    ARRAY_EACH (const struct rank_row, row, &facts->ranks)
+        if (row->readable)
+            ns = MAX(ns, timeline_ns(&facts->timeline, row->rank, row->recorded_ticks));
+    return ns;
+}
+
 void facts_settle_origin(struct run_facts *facts)
 {
     struct span span = span_of_ranks(&facts->ranks, &facts->timeline);

@@ -58,5 +58,11 @@ bool facts_is_traced(const struct run_facts *facts);
 /* How many ranks can be read and are not relays throughout. At least 1. */
 size_t facts_working_ranks(const struct run_facts *facts);
 
+/* How long a rank is in MPI_Finalize for the last. If it ends in a pause, only until `recorded_ns`,
+ * which is what the second function returns: when the last rank stopped recording. */
+uint64_t facts_finalize_ns(const struct run_facts *facts, const struct rank_row *row,
+                           int64_t recorded_ns);
+int64_t facts_recorded_ns(const struct run_facts *facts);
+
 /* On worker 0: moves time zero to the first return of MPI_Init, and measures the run from it. */
 void facts_settle_origin(struct run_facts *facts);

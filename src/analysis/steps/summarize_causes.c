@@ -173,20 +173,13 @@ static struct analysis share_analysis(struct run_facts *facts, struct worker *wo
 {
     struct analysis analysis = {worker, facts};
     bool finalized = worker_is_root(worker);
-    int64_t last_ns = INT64_MIN;
-
     for (size_t i = 0; worker_is_root(worker) && i < facts->ranks.count; i++) {
         const struct rank_row *row = array_at(&facts->ranks, i);
-        int64_t end_ns = timeline_ns(&facts->timeline, row->rank, row->end_ticks);
         finalized &= row->whole && row->traced_to_end;
-        if (row->readable && end_ns > last_ns) {
-            last_ns = end_ns;
-            analysis.last_rank = row->rank;
-            analysis.wall_ns = (uint64_t)MAX(end_ns, 0);
-        }
+        if (row->readable)
+            analysis_add_rank(&analysis, row->rank, row->end_ticks, row->recorded_ticks);
     }
-    analysis.wall_ns = exchange_max(worker->exchange, analysis.wall_ns);
-    analysis.last_rank = exchange_max(worker->exchange, analysis.last_rank);
+    analysis_agree(&analysis);
     analysis.finalized = exchange_max(worker->exchange, finalized);
     return analysis;
 }

@@ -25,10 +25,8 @@ static const struct rank_summary unreadable_rank = {
     .last_call = {.peer = PEER_NONE, .tag = TAG_NONE}};
 
 static struct rank_summary readable_rank(const struct run_facts *facts, const struct rank_row *row,
-                                         struct arena *arena)
+                                         int64_t recorded_ns, struct arena *arena)
 {
-    const int64_t finalize_ns =
-        facts->wall_ns - timeline_ns(&facts->timeline, row->rank, row->end_ticks);
     return (struct rank_summary){
         .program = arena_text(arena, row->program),
         .host = arena_text(arena, row->host),
@@ -46,7 +44,7 @@ static struct rank_summary readable_rank(const struct run_facts *facts, const st
         .mpi_s = SECONDS(row->mpi_ns),
         .wait_s = NO_NUMBER,
         .polling_s = SECONDS(row->polling_ns),
-        .finalize_s = number_if(row->whole && !row->ends_paused, SECONDS(MAX(finalize_ns, 0))),
+        .finalize_s = number_if(row->whole, SECONDS(facts_finalize_ns(facts, row, recorded_ns))),
         .off_cpu_s = number_if(row->sampled, SECONDS(row->off_cpu_ns)),
         .queued_s = number_if(row->sampled, SECONDS(row->queued_ns)),
         .stolen_s = number_if(row->sampled, SECONDS(row->stolen_ns)),
@@ -63,9 +61,10 @@ static struct rank_summary readable_rank(const struct run_facts *facts, const st
 static void build_ranks(struct run_summary *summary, const struct run_facts *facts,
                         struct arena *arena)
 {
+    const int64_t recorded_ns = facts_recorded_ns(facts);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
         struct rank_summary rank =
-            row->readable ? readable_rank(facts, row, arena) : unreadable_rank;
+            row->readable ? readable_rank(facts, row, recorded_ns, arena) : unreadable_rank;
         rank.rank = (int64_t)row->rank;
         LIST_ADD(arena, summary->ranks, rank);
     }

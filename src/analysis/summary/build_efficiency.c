@@ -10,22 +10,41 @@ struct useful_time {
     uint64_t ranks, sum_ns, max_ns;
 };
 
-/* A rank's useful time as if it had gone on in its pauses as it did outside them. False for one
- * that has no say: a relay, or one that was paused throughout. */
-static bool find_useful_ns(const struct run_facts *facts, const struct rank_row *row, uint64_t *ns)
+/* Not a relay, nor one that was paused throughout. */
+static bool has_say(const struct rank_row *row)
 {
-    const uint64_t wall_ns = (uint64_t)facts->wall_ns;
-    if (!row->readable || !row->workers || row->paused_ns > row->wall_ns - row->wall_ns / 1000)
-        return false;
+    return row->readable && row->workers && row->paused_ns <= row->wall_ns - row->wall_ns / 1000;
+}
+
+/* Ranks that pause equally often have marked the same part of the program, and the longest that any
+ * took is its length. Zero if they have not. */
+static uint64_t marked_part_ns(const struct run_facts *facts)
+{
+    uint64_t pauses = 0;
+    uint64_t length_ns = 0;
+    ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
+        if (!has_say(row))
+            continue;
+        if (!row->pauses || (pauses && row->pauses != pauses))
+            return 0;
+        pauses = row->pauses;
+        length_ns = MAX(length_ns, row->wall_ns - row->paused_ns);
+    }
+    return length_ns;
+}
+
+/* Without a marked part, it is as if the rank had gone on in its pauses as it did outside them. */
+static uint64_t useful_ns_of(const struct run_facts *facts, const struct rank_row *row,
+                             bool is_marked, int64_t recorded_ns)
+{
     const struct profile_row *waits = profile_table_find(
         &facts->causes, (struct profile_row){.kind = ROW_WAIT_RANKS, .rank = row->rank});
     const uint64_t waiting_ns = waits && facts->has_waits ? waits->hand_off_ns / row->workers : 0;
-    *ns = row->useful_ns - MIN(waiting_ns, row->useful_ns);
-    if (row->paused_ns)
-        *ns = share_of(*ns, wall_ns,
-                       row->ends_paused ? row->wall_ns - row->paused_ns
-                                        : wall_ns - MIN(row->paused_ns, wall_ns));
-    return true;
+    const uint64_t ns = row->useful_ns - MIN(waiting_ns, row->useful_ns);
+    if (is_marked || !row->paused_ns)
+        return ns;
+    return share_of(ns, (uint64_t)facts->wall_ns,
+                    row->wall_ns - row->paused_ns + facts_finalize_ns(facts, row, recorded_ns));
 }
 
 static void add_rank(struct useful_time *useful, const char *program, uint64_t ns)
@@ -69,16 +88,16 @@ void build_efficiency(struct run_summary *summary, const struct run_facts *facts
 {
     if (summary_misses_calls(summary))
         return;
-    const uint64_t wall_ns = (uint64_t)facts->wall_ns;
+    const uint64_t marked_ns = marked_part_ns(facts);
+    const uint64_t wall_ns = marked_ns ? marked_ns : (uint64_t)facts->wall_ns;
+    const int64_t recorded_ns = facts_recorded_ns(facts);
     struct useful_time all = {0};
     struct table programs = TABLE_OF(struct useful_time, 1);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
-        uint64_t ns = 0;
         struct useful_time *program =
-            find_useful_ns(facts, row, &ns)
-                ? table_get(&programs, &(uint64_t){hash_text(0, row->program)})
-                : NULL;
+            has_say(row) ? table_get(&programs, &(uint64_t){hash_text(0, row->program)}) : NULL;
         if (program) {
+            const uint64_t ns = useful_ns_of(facts, row, marked_ns, recorded_ns);
             add_rank(program, row->program, ns);
             add_rank(&all, row->program, ns);
         }

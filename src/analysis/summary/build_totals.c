@@ -86,6 +86,14 @@ static struct off_cpu_summary off_cpu_of(const struct source *source, const stru
                                     SECONDS(row->total_ns), spread_of(source, row)};
 }
 
+static struct unclear_poll_summary unclear_poll_of(const struct source *source,
+                                                   const struct profile_row *row)
+{
+    return (struct unclear_poll_summary){site_of(source, row).site,
+                                         arena_text_or_null(source->arena, row->after),
+                                         SECONDS(row->total_ns), spread_of(source, row)};
+}
+
 static struct size_summary size_of(const struct profile_row *row)
 {
     const int64_t least = row->size_bits ? INT64_C(1) << (MIN(row->size_bits, 62) - 1) : 0;
@@ -209,6 +217,7 @@ void build_totals(struct run_summary *summary, const struct run_facts *facts, st
     FILL(regions, ROW_REGIONS, region_of(&source, row));
     FILL(functions, ROW_FUNCTIONS, function_of(&source, row));
     FILL(off_cpu, ROW_OFF_CPU, off_cpu_of(&source, row));
+    FILL(unclear_polls, ROW_UNCLEAR_POLLS, unclear_poll_of(&source, row));
     FILL(message_sizes, ROW_SIZES, size_of(row));
     FILL(communicators, ROW_COMMUNICATORS, communicator_of(&source, row));
     FILL(windows, ROW_WINDOWS, window_of(&source, row));

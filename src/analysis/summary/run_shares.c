@@ -19,9 +19,8 @@ double rank_recorded_seconds(const struct run_summary *summary, const struct ran
 {
     if (!is_known(rank->wall_s))
         return 0;
-    const double paused_s = or_zero(rank->paused_s);
-    const bool ends_paused = paused_s > 0 && !is_known(rank->finalize_s);
-    return MAX((ends_paused ? rank->wall_s : summary->run.wall_s) - paused_s, 0);
+    return rank->paused_s > 0 ? MAX(rank->wall_s + or_zero(rank->finalize_s) - rank->paused_s, 0)
+                              : summary->run.wall_s;
 }
 
 double summary_rank_seconds(const struct run_summary *summary)
@@ -84,6 +83,17 @@ static double share_in_state(const struct run_summary *summary, const char *stat
 double summary_unreturned_share(const struct run_summary *summary)
 {
     return share_in_state(summary, "inside");
+}
+
+double summary_unclear_share(const struct run_summary *summary)
+{
+    double unclear_s = 0;
+    double all_s = 0;
+    LIST_EACH (loop, summary->unclear_polls)
+        unclear_s += loop->total_s;
+    LIST_EACH (rank, summary->ranks)
+        all_s += rank_recorded_seconds(summary, rank) * (double)MAX(rank->workers, 1);
+    return unclear_s / MAX(all_s, MIN_SECONDS);
 }
 
 double summary_wait_share(const struct run_summary *summary)

@@ -16,6 +16,10 @@ double summary_mpi_share(const struct run_summary *summary);
 double summary_wait_seconds(const struct run_summary *summary);
 double summary_watched_seconds(const struct run_summary *summary);
 
+/* The share of the run in loops that may work or wait. From this much on, it matters. */
+double summary_unclear_share(const struct run_summary *summary);
+#define MIN_UNCLEAR_SHARE 0.02
+
 #define NO_SHARE (-1.0)
 
 /* The share of the run that is spent in calls that have not returned. Zero if it is negligible. */

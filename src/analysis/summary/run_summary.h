@@ -83,6 +83,14 @@ struct off_cpu_summary {
     struct spread per_rank;
 };
 
+/* A loop in which work cannot be told from waiting. */
+struct unclear_poll_summary {
+    struct call_place site;
+    const char *between;
+    double total_s;
+    struct spread per_rank;
+};
+
 struct size_summary {
     int64_t min_bytes, max_bytes, messages, bytes;
 };
@@ -277,6 +285,7 @@ struct run_summary {
     LIST_OF(struct region_summary) regions;
     LIST_OF(struct function_summary) functions;
     LIST_OF(struct off_cpu_summary) off_cpu;
+    LIST_OF(struct unclear_poll_summary) unclear_polls;
     LIST_OF(struct size_summary) message_sizes;
     LIST_OF(struct communicator_summary) communicators;
     LIST_OF(struct window_summary) windows;

@@ -64,6 +64,12 @@ static uint64_t read_x86_stub(struct code_bytes code)
     return read_x86_branch(code, &branch) && branch.through_slot ? branch.target : 0;
 }
 
+/* PAUSE. */
+static bool x86_spins(struct code_bytes code)
+{
+    return code.size >= 2 && code.bytes[0] == 0xf3 && code.bytes[1] == 0x90;
+}
+
 static size_t measure_arm(struct code_bytes code)
 {
     (void)code;
@@ -97,13 +103,20 @@ static uint64_t read_arm_stub(struct code_bytes code)
     return (((code.address >> 12) + pages) << 12) + (uint64_t)(load >> 10 & 0xfff) * 8;
 }
 
+/* YIELD, WFE and ISB. */
+static bool arm_spins(struct code_bytes code)
+{
+    const uint32_t word = word_at(code, 0);
+    return word == 0xd503203f || word == 0xd503205f || word == 0xd5033fdf;
+}
+
 const struct instruction_set *instruction_set_of(unsigned machine)
 {
     static const struct instruction_set x86 = {measure_x86,          read_x86_branch,
-                                               x86_jumps_by_pointer, read_x86_stub,
+                                               x86_jumps_by_pointer, read_x86_stub, x86_spins, 2,
                                                R_X86_64_JUMP_SLOT,   R_X86_64_GLOB_DAT};
     static const struct instruction_set arm = {measure_arm,          read_arm_branch,
-                                               arm_jumps_by_pointer, read_arm_stub,
+                                               arm_jumps_by_pointer, read_arm_stub, arm_spins, 4,
                                                R_AARCH64_JUMP_SLOT,  R_AARCH64_GLOB_DAT};
     return machine == EM_X86_64 ? &x86 : machine == EM_AARCH64 ? &arm : NULL;
 }

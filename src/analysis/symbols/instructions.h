@@ -31,6 +31,10 @@ struct instruction_set {
     /* The word through which a stub of the procedure linkage table jumps, or zero. */
     uint64_t (*read_stub)(struct code_bytes code);
 
+    /* Whether it begins with an instruction that is made for spin-waiting, and their size. */
+    bool (*spins)(struct code_bytes code);
+    uint32_t spin_bytes;
+
     uint32_t call_relocation, address_relocation; /* The two that fill such words. */
 };
 

@@ -117,6 +117,13 @@ static struct code_section code_at(const struct machine_code *code, uint64_t add
     return (struct code_section){0};
 }
 
+bool machine_code_spins(const struct machine_code *code, uint64_t address)
+{
+    const struct instruction_set *set = code->instructions;
+    return set && (set->spins(code_at(code, address).code) ||
+                   set->spins(code_at(code, address - set->spin_bytes).code));
+}
+
 static const struct elf_names *names_of(struct machine_code *code)
 {
     if (!code->has_names)

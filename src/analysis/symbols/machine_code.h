@@ -40,5 +40,8 @@ void machine_code_jumps_out(struct machine_code *code,
                             bool (*is_wanted)(const char *symbol, const char *context),
                             const char *context, struct array *jumps);
 
+/* Whether a thread that is interrupted here is in a spin-wait instruction, or has just left one. */
+bool machine_code_spins(const struct machine_code *code, uint64_t address);
+
 /* The address of a function that the module exports, or zero. */
 uint64_t machine_code_export(const struct machine_code *code, const char *name);

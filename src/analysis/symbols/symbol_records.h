@@ -24,6 +24,7 @@ struct wanted_symbol {
 struct symbol {
     uint64_t key, offset, level;
     uint64_t line, function_line; /* Zero where unknown. */
+    uint64_t spins; /* The address lies at or just after an instruction made for spin-waiting. */
     const char *function;
     const char *file;          /* With `line`: the place within the function. */
     const char *function_file; /* With `function_line`: where the function is defined. */

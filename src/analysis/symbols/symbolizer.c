@@ -129,8 +129,10 @@ static void answer(struct symbolizer *work, const struct wanted_symbol *place,
         describe_callee(work, origin, &symbols);
     const bool is_in_doubt = origin->kind != ORIGIN_SITE && !symbols.count;
     describe(work, (struct hop){work->module, place->offset}, place->call, &symbols);
+    const struct machine_code *code = run_module_code(work->module);
     for (size_t level = 0; level < symbols.count; level++) {
         struct symbol *symbol = array_at(&symbols, level);
+        symbol->spins = code && machine_code_spins(code, place->offset);
         symbol->key = place->key;
         symbol->offset = place->offset;
         symbol->level = level;

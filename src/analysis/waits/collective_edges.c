@@ -1,15 +1,16 @@
-/* The rules for collectives. A member depends on the latest of those that it may need and that
- * entered before it left:
+/* The rules for collectives. A member needs:
  *
- * - in a scan, it needs the members before it;
- * - in a broadcast or a scatter, the root;
- * - as the root of those, or as a mere contributor to a reduction or a gather, nobody;
+ * - in a scan, the members before it;
+ * - in a broadcast, a scatter, a reduction or a gather, the root, unless it is the root itself;
  * - otherwise everybody.
  *
- * Where it does not need everybody, any rank within the library's tree can still be seen to hold it
- * up. */
+ * It depends on the latest of those that entered before it left. A member that it does not need may
+ * lie on its way through the library's tree, or merely enter while the data moves. That one counts
+ * only if the call had stood still, by then, for several times as long as the operation takes. */
 
 #include "analysis/waits/edges.h"
+
+#define MIN_STALL_PER_OPERATION 3
 
 enum arrival_flags {
     ARRIVAL_NEEDED = 1 << 0, /* No member can have left before all had entered. */
@@ -84,7 +85,7 @@ struct dealing {
     struct clock_reader clock;
     struct array members; /* struct arrival */
     struct array by_time; /* The same, once that is needed. */
-    const struct arrival *root;
+    const struct arrival *root, *last;
 };
 
 static int by_entry(const void *left, const void *right)
@@ -133,36 +134,51 @@ HOT void add_edge(struct dealing *work, const struct arrival *member, const stru
                            flags, cause->rank, cause->posted_event, cause->enter_ticks});
 }
 
+HOT uint64_t exit_ns_of(struct dealing *work, const struct arrival *member)
+{
+    return analysis_ns(work->analysis, &work->clock, member->rank, member->exit_ticks);
+}
+
+/* The member had all that it needs at `ready_ns`. The last to enter waits for nobody, so its call
+ * shows how long the operation takes, unless it is non-blocking. */
+static void add_unneeded(struct dealing *work, const struct arrival *member, uint64_t ready_ns,
+                         uint64_t exit_ns)
+{
+    const struct arrival *last = work->last;
+    const struct arrival *latest =
+        last->enter_ns <= exit_ns ? last : latest_by(work, work->members.count, exit_ns);
+    if (!latest || latest->enter_ns <= ready_ns)
+        return;
+    const uint64_t done_ns = last->completed_event == last->posted_event && last->exit_ticks
+                                 ? exit_ns_of(work, last) + (latest->enter_ns - last->enter_ns)
+                                 : exit_ns;
+    if ((latest->enter_ns - ready_ns) / MIN_STALL_PER_OPERATION > done_ns - latest->enter_ns)
+        add_edge(work, member, latest, 0);
+}
+
 /* `last` is the latest of the first `count` members. Returns whether the member needs them all. */
 HOT bool add_member(struct dealing *work, const struct arrival *member, const struct arrival *last,
                     size_t count)
 {
-    const bool is_root = member->flags & ARRIVAL_ROOT;
-    const uint64_t exit_ns =
-        member->flags & ARRIVAL_NEEDED
-            ? UINT64_MAX
-            : analysis_ns(work->analysis, &work->clock, member->rank, member->exit_ticks);
-    const bool saw_all = last->enter_ns <= exit_ns;
-    const struct arrival *latest = saw_all ? last : latest_by(work, count, exit_ns);
-    if (!latest)
-        return false;
-    if (member->class != CLASS_ONE_TO_ALL && (member->class != CLASS_ALL_TO_ONE || is_root)) {
-        const bool needs_all = saw_all && member->flags & ARRIVAL_WHOLE;
-        add_edge(work, member, latest,
+    const uint64_t exit_ns = member->flags & ARRIVAL_NEEDED ? UINT64_MAX : exit_ns_of(work, member);
+    const bool is_rooted = member->class == CLASS_ONE_TO_ALL || member->class == CLASS_ALL_TO_ONE;
+    const bool needs_root = is_rooted && !(member->flags & ARRIVAL_ROOT);
+    const struct arrival *needed = needs_root                  ? work->root
+                                   : last->enter_ns <= exit_ns ? last
+                                                               : latest_by(work, count, exit_ns);
+    if (needed && needed->enter_ns > exit_ns)
+        needed = NULL;
+    /* Data that is sent need not wait for anybody, so a replay keeps only what was seen. */
+    const bool sends = is_rooted && needs_root == (member->class == CLASS_ALL_TO_ONE);
+    const bool needs_all = !needs_root && !sends && needed == last && member->flags & ARRIVAL_WHOLE;
+    if (needed && (!sends || needed->enter_ns > member->enter_ns))
+        add_edge(work, member, needed,
                  !needs_all                      ? 0
                  : member->class == CLASS_PREFIX ? EDGE_PREFIX
                                                  : EDGE_ALL);
-        return needs_all;
-    }
-    uint64_t ready_ns = member->enter_ns;
-    if (member->class == CLASS_ONE_TO_ALL && !is_root && work->root &&
-        work->root->enter_ns <= exit_ns) {
-        ready_ns = MAX(ready_ns, work->root->enter_ns);
-        add_edge(work, member, work->root, 0);
-    }
-    if (latest->enter_ns > ready_ns)
-        add_edge(work, member, latest, 0);
-    return false;
+    if (needs_root || count < work->members.count)
+        add_unneeded(work, member, MAX(member->enter_ns, needed ? needed->enter_ns : 0), exit_ns);
+    return needs_all;
 }
 
 static void deal_instance(struct dealing *work)
@@ -173,12 +189,13 @@ static void deal_instance(struct dealing *work)
     const bool is_scan = first.class == CLASS_PREFIX && first.flags & ARRIVAL_WHOLE;
     if (is_scan)
         array_sort(&work->members, by_place);
-    const struct arrival *last = members;
+    work->last = members;
     work->root = NULL;
-    for (size_t i = 0; i < count && !is_scan; i++) {
-        last = by_entry(&members[i], last) > 0 ? &members[i] : last;
+    for (size_t i = 0; i < count; i++) {
+        work->last = by_entry(&members[i], work->last) > 0 ? &members[i] : work->last;
         work->root = members[i].flags & ARRIVAL_ROOT ? &members[i] : work->root;
     }
+    const struct arrival *last = is_scan ? members : work->last;
     for (size_t i = 0; i < count; i++) {
         const struct arrival *member = &members[i];
         last = is_scan && by_entry(member, last) > 0 ? member : last;

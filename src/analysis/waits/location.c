@@ -1,7 +1,7 @@
 #include "analysis/waits/location.h"
 
 #include "analysis/model/own_ranks.h"
-#include "analysis/profile/working_polls.h"
+#include "analysis/profile/poll_loops.h"
 #include "util/common.h"
 
 #define MAX_QUICK_TICKS (UINT64_C(1) << 52)
@@ -20,6 +20,38 @@ struct tour {
     void (*rank_done)(void *context, uint32_t rank);
     void *context;
 };
+
+static void keep_later(uint64_t *latest_ns, uint64_t *latest_rank, int64_t ns, uint64_t rank)
+{
+    if (ns > (int64_t)*latest_ns) {
+        *latest_ns = (uint64_t)ns;
+        *latest_rank = rank;
+    }
+}
+
+void analysis_add_rank(struct analysis *analysis, uint64_t rank, uint64_t end_ticks,
+                       uint64_t recorded_ticks)
+{
+    const struct timeline *timeline = &analysis->facts->timeline;
+    keep_later(&analysis->wall_ns, &analysis->last_rank, timeline_ns(timeline, rank, end_ticks),
+               rank);
+    keep_later(&analysis->recorded_ns, &analysis->last_recorder,
+               timeline_ns(timeline, rank, recorded_ticks), rank);
+}
+
+static void agree_on_latest(struct exchange *exchange, uint64_t *ns, uint64_t *rank)
+{
+    const uint64_t own_ns = *ns;
+    *ns = exchange_max(exchange, own_ns);
+    *rank = MAX_RANKS - exchange_max(exchange, own_ns == *ns ? MAX_RANKS - *rank : 0);
+}
+
+void analysis_agree(struct analysis *analysis)
+{
+    struct exchange *exchange = analysis->worker->exchange;
+    agree_on_latest(exchange, &analysis->wall_ns, &analysis->last_rank);
+    agree_on_latest(exchange, &analysis->recorded_ns, &analysis->last_recorder);
+}
 
 uint64_t clock_read_slowly(const struct analysis *analysis, struct clock_reader *clock,
                            uint64_t rank, uint64_t ticks)
@@ -83,7 +115,7 @@ static void filter_event(void *context, const struct event *event)
     const struct signature *signature = event->signature;
     if (!(signature->flags & FLAG_PART))
         filter->in_nested_call = signature->flags & FLAG_NESTED && kind_is_call(signature->kind);
-    if (!filter->in_nested_call)
+    if (!filter->in_nested_call || filter->location->with_nested)
         filter->visit(filter->context, event);
 }
 
@@ -93,7 +125,7 @@ static void filter_chunk(void *context, const struct chunk *chunk, struct event 
     uint32_t flags = filter->in_nested_call ? FLAG_NESTED : 0;
     for (uint32_t i = 0; i < chunk->signature_count; i++)
         flags |= chunk->signatures[i].flags;
-    if (flags & FLAG_NESTED)
+    if (flags & FLAG_NESTED && !filter->location->with_nested)
         walk_chunk(chunk, latest, filter_event, filter);
     else
         filter->visit_chunk(filter->context, chunk, latest);

@@ -29,8 +29,15 @@ struct analysis {
     struct run_facts *facts; /* For its timeline and symbols, and to add to its `causes`. */
     uint64_t wall_ns;
     uint64_t last_rank; /* The one that ended last. */
+    uint64_t recorded_ns, last_recorder; /* The same two for the end of recording. */
     bool finalized;     /* Every rank reached MPI_Finalize. */
 };
+
+/* These find the four above: the first takes each rank on some worker, in rising order, and the
+ * second is collective. Of ranks that end together, the lowest counts. */
+void analysis_add_rank(struct analysis *analysis, uint64_t rank, uint64_t end_ticks,
+                       uint64_t recorded_ticks);
+void analysis_agree(struct analysis *analysis);
 
 /* Remembers the piece of a fit that was last used, as far as it needs no rounding down and cannot
  * overflow. All zero is ready for use. */
@@ -79,6 +86,7 @@ struct location {
     uint64_t id;
     bool is_relay;
     struct clock_reader *clock;
+    bool with_nested; /* Walks visit the calls of callbacks too, before the call around them. */
     struct shuffle *shuffle; /* Polled while events are read, unless NULL. */
     bool samples_open;
     uint64_t no_sample_before_ns;
@@ -110,7 +118,7 @@ HOT uint64_t location_ns(const struct location *location, uint64_t ticks)
 
 uint64_t location_start_ns(const struct location *location);
 
-/* Visits the location's events, apart from calls made inside other calls. */
+/* Visits the location's events. */
 void location_walk(struct location *location,
                    void (*visit)(void *context, const struct event *event),
                    chunk_visitor *visit_chunk, void *context);

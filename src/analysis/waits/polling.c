@@ -1,10 +1,9 @@
 #include "analysis/waits/polling.h"
 
 #include "analysis/profile/functions.h"
+#include "trace/totals.h"
 #include "util/common.h"
 
-#define LONGEST_LOOP_GAP_NS (5 * NS_PER_US)
-#define SHORTEST_SLEEP_NS (50 * NS_PER_US)
 #define SHORTEST_SPIN_NS (200 * NS_PER_US) /* A fold this long has no work in its loop. */
 #define WORK_IN_WAITING_DIVISOR 4
 
@@ -27,11 +26,11 @@ static bool add_gap(struct polling *polling, uint64_t until_ns)
 {
     uint64_t gap_ns = until_ns - MIN(polling->fold_exit_ns, until_ns);
     polling->gaps_ns += gap_ns;
-    if (gap_ns <= LONGEST_LOOP_GAP_NS ||
+    if (gap_ns <= FOLD_GAP_NS || polling->idles ||
         polling->fold_exit_ns - polling->fold_enter_ns >= MAX(SHORTEST_SPIN_NS, gap_ns / 64))
         return true;
     struct site_gaps *gaps =
-        gap_ns < SHORTEST_SLEEP_NS ? NULL : table_get(&polling->sites, &polling->site);
+        gap_ns < LONG_GAP_NS ? NULL : table_get(&polling->sites, &polling->site);
     if (!gaps) {
         polling->work_ns += gap_ns;
         return false;
@@ -54,7 +53,7 @@ static bool is_across_gap(const struct polling *polling, uint64_t until_ns)
     return from_ticks < location->rank->end_ticks && location_ns(location, from_ticks) < until_ns;
 }
 
-void polling_add_fold(struct polling *polling, const struct event *fold)
+void polling_add_fold(struct polling *polling, const struct event *fold, enum poll_verdict verdict)
 {
     uint64_t enter_ns = location_ns(polling->location, fold->enter_ticks);
     if (!polling->open || is_across_gap(polling, enter_ns)) {
@@ -65,6 +64,8 @@ void polling_add_fold(struct polling *polling, const struct event *fold)
         polling->earlier_gaps_ns = polling->gaps_ns;
     }
     polling->open = true;
+    polling->idles = verdict == POLLS_IDLE;
+    polling->is_one_sided = fold->signature->kind != EVENT_POLL;
     polling->site = fold->signature->site;
     polling->fold_exit_ticks = fold->exit_ticks;
     polling->fold_exit_ns = location_ns(polling->location, fold->exit_ticks);

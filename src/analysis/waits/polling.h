@@ -9,6 +9,8 @@
 struct polling {
     struct location *location;
     struct table sites;
+    bool idles;        /* The latest fold's site does nothing in its gaps. */
+    bool is_one_sided; /* Then the series can only wait for the cause of one of its own calls. */
     bool open; /* The latest call was a poll. The rest is about the unbroken series up to it. */
     uint64_t site, first_ns, fold_enter_ns, fold_exit_ns, fold_exit_ticks;
     uint64_t work_ns;                  /* Gaps that are too short to be sleep. */
@@ -19,7 +21,7 @@ struct polling {
 void polling_open(struct polling *polling, struct location *location);
 void polling_close(struct polling *polling);
 
-void polling_add_fold(struct polling *polling, const struct event *fold);
+void polling_add_fold(struct polling *polling, const struct event *fold, enum poll_verdict verdict);
 
 struct polled {
     uint64_t from_ns;    /* When waiting began. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/profile/working_polls.h"
+#include "analysis/profile/poll_loops.h"
 #include "analysis/waits/polling.h"
 #include "analysis/waits/wait_paths.h"
 #include "util/common.h"
@@ -108,18 +108,28 @@ HOT void consider(struct finder *finder, const struct edge *edge, uint64_t exit_
     }
 }
 
+static void end_polling(struct finder *finder, uint64_t enter_ticks)
+{
+    finder->polled = true;
+    finder->is_plain = false;
+    finder->polls = polling_end(&finder->polling, own_ns(finder, enter_ticks));
+}
+
+/* Polls cannot have been looking for what a send or a collective after them then waits for. */
 static void follow_polling(struct finder *finder, struct event event)
 {
-    const struct signature *signature = event.signature;
-    if (signature->kind == EVENT_POLL && fold_waits(finder->location->rank, signature)) {
-        polling_add_fold(&finder->polling, &event);
-    } else if (finder->polling.open && signature->kind != EVENT_POLL &&
-               signature->kind != EVENT_CALL &&
-               (kind_is_call(signature->kind) || signature->kind == EVENT_PICK_UP)) {
-        finder->polled = true;
-        finder->is_plain = false;
-        finder->polls = polling_end(&finder->polling, own_ns(finder, event.enter_ticks));
-    }
+    const unsigned kind = event.signature->kind;
+    const enum poll_verdict verdict = verdict_on(finder->location->rank, &event);
+    struct polling *polling = &finder->polling;
+    if (verdict <= POLLS_IDLE)
+        polling_add_fold(polling, &event, verdict);
+    else if (!polling->open || kind == EVENT_POLL || kind == EVENT_CALL ||
+             !(kind_is_call(kind) || kind == EVENT_PICK_UP))
+        return;
+    else if (polling->is_one_sided || kind == EVENT_SEND || kind == EVENT_COLLECTIVE)
+        polling->open = false;
+    else
+        end_polling(finder, event.enter_ticks);
 }
 
 HOT void begin_call(struct finder *finder, const struct event *event)
@@ -131,7 +141,7 @@ HOT void begin_call(struct finder *finder, const struct event *event)
     finder->call.site = signature->site;
     if (UNLIKELY(signature->kind == EVENT_PICK_UP))
         finder->call = (struct call_path){CALL_PATH_PICK_UP, signature->object};
-    if (UNLIKELY(signature->kind == EVENT_POLL || finder->polling.open))
+    if (UNLIKELY(signature->flags & FLAG_POLLING || finder->polling.open))
         follow_polling(finder, *event);
 }
 
@@ -160,6 +170,8 @@ HOT void add_event(void *context, const struct event *event)
          take_next(finder, sorter_next_row(finder->edges))) {
         if (UNLIKELY(finder->next_event != event->id))
             continue;
+        if (UNLIKELY(finder->polling.open) && event->signature->flags & FLAG_POLLING)
+            end_polling(finder, event->enter_ticks);
         finder->is_plain = false;
         finder->event = event->call_id;
         finder->enter_ticks = event->enter_ticks;
@@ -174,18 +186,23 @@ static void add_chunk(void *context, const struct chunk *chunk, struct event *la
     struct finder *finder = context;
     bool has_polls = finder->polling.open;
     for (uint32_t i = 0; i < chunk->signature_count; i++)
-        has_polls |= chunk->signatures[i].kind == EVENT_POLL;
+        has_polls |= (chunk->signatures[i].flags & FLAG_POLLING) != 0;
     walk_chunk_to(chunk, latest, has_polls ? &every_event : &finder->next_event, add_event, finder);
 }
 
+/* A rank that ends in a pause waits only for as long as another still records. */
 static void add_finalize(struct finder *finder)
 {
+    const struct analysis *analysis = finder->analysis;
+    const struct rank *rank = finder->location->rank;
     finder->call = (struct call_path){.call = CALL_PATH_FINALIZE};
     finder->event = WAIT_IN_FINALIZE;
-    finder->enter_ticks = finder->location->rank->end_ticks;
-    finder->latest = (struct cause){.location = location_id(finder->analysis->last_rank, 0),
-                                    .time = finder->analysis->wall_ns,
-                                    .kind = WAIT_FINALIZE};
+    finder->enter_ticks = rank->end_ticks;
+    finder->latest =
+        rank_recorded_ticks(rank) < rank->end_ticks
+            ? (struct cause){location_id(analysis->last_recorder, 0), WAIT_FINALIZE,
+                             analysis->recorded_ns}
+            : (struct cause){location_id(analysis->last_rank, 0), WAIT_FINALIZE, analysis->wall_ns};
     end_call(finder);
 }
 
@@ -193,6 +210,7 @@ static void search_location(void *context, struct location *location)
 {
     struct finder *finder = context;
     finder->location = location;
+    location->with_nested = true;
     finder->own_clock = (struct clock_reader){0};
     finder->since_ns = finder->synchronised_ns = 0;
     finder->waited_until_ns = location->facts->thread ? location_start_ns(location) : 0;
@@ -203,9 +221,7 @@ static void search_location(void *context, struct location *location)
     take_next(finder, finder->next);
     location_walk(location, add_event, add_chunk, finder);
     end_call(finder);
-    const uint64_t end_ticks = location->rank->end_ticks;
-    if (finder->analysis->finalized && !location->facts->thread &&
-        !gap_around(&location->rank->pauses, end_ticks, end_ticks))
+    if (finder->analysis->finalized && !location->facts->thread)
         add_finalize(finder);
     polling_close(&finder->polling);
     wait_paths_close(&finder->paths);

@@ -13,7 +13,6 @@
 #include "util/memory.h"
 
 #define LONG_CALL_NS (50 * NS_PER_US) /* A stack costs a few percent of this at most. */
-#define FOLD_GAP_NS (5 * NS_PER_US)
 #define QUICK_EVENT_NS 1000
 #define FEW_SIGNATURES 64
 
@@ -77,6 +76,8 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->cached_calls_frozen = recorder->stack_due = recorder->finished = false;
     totals_init(&recorder->totals);
     recorder->totals.pauses = &own_pauses;
+    recorder->totals.long_gap_ticks = clock_ticks_in(LONG_GAP_NS);
+    recorder->rereading = (struct rereading){0};
 
     /* A thread whose start was not seen counts from here. */
     const uint64_t born_ticks = this_thread.born_ticks;

@@ -34,6 +34,13 @@ struct awaited {
     int count;
 };
 
+/* How far the thread is in a loop that reads one place of a window. See wrappers/mpi/windows.c. */
+struct rereading {
+    uint64_t place;  /* That its latest access read. Zero if that could not be a poll. */
+    uint64_t synced; /* The window of an MPI_Win_sync that has come since. */
+    bool is_complete, is_repeated;
+};
+
 /* What the flush thread remembers of a thread from one heartbeat to the next. */
 struct thread_progress {
     uint64_t audit;            /* The latest that has had its open chunk. */
@@ -64,6 +71,7 @@ struct recorder {
     uint64_t cpu_read_ticks; /* When the thread's CPU clock was last read, and what it showed. */
     int64_t cpu_read_ns;
     struct awaited awaited;
+    struct rereading rereading;
     struct {
         int32_t peer, tag;
     } sending; /* The other half of the current call, if it sends and receives. */
@@ -205,6 +213,19 @@ HOT uint64_t recorder_next_event(const struct recorder *recorder)
 {
     const struct live_slot *slot = recorder->slot;
     return slot->chunk.first_event + slot->chunk.row_count + slot->fold.member_count;
+}
+
+/* If the latest call was a poll, the site with which its fold began. Else zero. It is safe in a
+ * signal handler. */
+static inline uint64_t recorder_poll_site(const struct recorder *recorder)
+{
+    const struct live_slot *slot = recorder->slot;
+    if (SHOWN(slot->fold.member_count))
+        return SHOWN(slot->fold.flags) & FLAG_POLLING ? SHOWN(slot->fold.members[0].site) : 0;
+    const uint32_t rows = SHOWN(slot->chunk.row_count);
+    const struct signature *last =
+        rows ? &slot->chunk.signatures[row_signature(slot->chunk.rows[rows - 1])] : NULL;
+    return last && last->flags & FLAG_POLLING ? last->site : 0;
 }
 
 /* Adds a poll that found nothing to the open fold, or opens one. */

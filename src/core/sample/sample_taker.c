@@ -116,7 +116,8 @@ static void fill_sample(const struct spot *spot)
     const struct recorder *recorder = this_thread.recorder;
     sample->ticks = clock_ticks();
     sample->cpu_ns = spot->thread->reading_ns;
-    sample->call = sample->depth = 0;
+    sample->depth = 0;
+    sample->poll_site = recorder ? recorder_poll_site(recorder) : 0;
     if (recorder && recorder->slot->current.inside && this_thread.frame) {
         sample->kind = SAMPLE_MPI;
         sample->call = recorder->slot->current.call;

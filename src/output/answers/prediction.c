@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/model/stand_ins.h"
+#include "analysis/summary/run_shares.h"
 #include "output/answers/answers.h"
 #include "output/common/figures.h"
 #include "output/common/grid.h"
@@ -48,6 +49,8 @@ static const char *doubt_of(const struct run_summary *summary, struct pool *pool
                            "the ranks had no core for %.0f%% of their time outside MPI, and a "
                            "change also changes who gets one",
                            100 * MIN(queued_s / outside_s, 1));
+    if (summary_unclear_share(summary) >= MIN_UNCLEAR_SHARE)
+        return "some loops poll and may work or wait, and the replay takes them for work";
     return NULL;
 }
 

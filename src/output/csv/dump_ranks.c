@@ -27,6 +27,7 @@ static const char *kind_name(unsigned kind)
         [EVENT_FLUSH] = "flush",
         [EVENT_READ] = "read",
         [EVENT_WRITE] = "write",
+        [EVENT_DRAIN] = "drain",
         [EVENT_MARK] = "mark",
         [EVENT_VALUE] = "value",
         [EVENT_PHASE] = "phase",

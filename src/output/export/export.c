@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/engine/exchange_threads.h"
-#include "analysis/profile/working_polls.h"
+#include "analysis/profile/poll_loops.h"
 #include "output/common/chosen_ranks.h"
 #include "output/common/draft.h"
 

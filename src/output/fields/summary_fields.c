@@ -101,6 +101,15 @@ static const struct field off_cpu_fields[] = {
     {0}};
 
 #undef ROW
+#define ROW struct unclear_poll_summary
+static const struct field unclear_poll_fields[] = {
+    SITE("Work or waiting? Polls at"),
+    FIELD(between, 2, "Between polls"),
+    TOTAL(3),
+    PER_RANK(0, 4),
+    {0}};
+
+#undef ROW
 #define ROW struct size_summary
 static const struct field size_fields[] = {
     FIELD(min_bytes), FIELD(max_bytes), FIELD(messages), FIELD(bytes),
@@ -368,6 +377,7 @@ const struct field summary_fields[] = {
     LIST(regions, region_fields),
     LIST(functions, function_fields),
     LIST(off_cpu, off_cpu_fields),
+    LIST(unclear_polls, unclear_poll_fields),
     LIST(message_sizes, size_fields),
     LIST(communicators, communicator_fields),
     LIST(windows, window_fields),

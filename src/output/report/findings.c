@@ -147,6 +147,22 @@ static void add_costly_call(struct findings *findings)
     add_advice(findings, (struct finding){.kind = "costly_call", .name = name, .saving_s = time_s});
 }
 
+static void add_unclear_polling(struct findings *findings)
+{
+    const double share = summary_unclear_share(findings->summary);
+    const struct unclear_poll_summary *loop = findings->summary->unclear_polls.rows;
+    if (share < MIN_UNCLEAR_SHARE)
+        return;
+    buffer_format(&findings->text,
+                  "%.0f%% of the run is spent polling until something arrives, mostly with %s in %s. "
+                  "mpiprof cannot tell whether %s between the polls is work or only passes time, so "
+                  "it counts this as neither. If it passes time, use a blocking call there, and the "
+                  "report will say who keeps it waiting.",
+                  100 * share, loop->site.call, place_label(&loop->site.code, &findings->pool),
+                  loop->between ? loop->between : "the code");
+    add_remark(findings, "polling");
+}
+
 /* Each wait may be wrong by the error between two clocks. */
 static bool doubt_clocks(struct findings *findings)
 {
@@ -251,6 +267,7 @@ void findings_add(struct run_summary *summary, const struct run_facts *facts, st
         add_costly_call(&findings);
         findings_sort(summary, arena);
     }
+    add_unclear_polling(&findings);
     add_verdict(&findings);
     add_jitter(&findings);
 

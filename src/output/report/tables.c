@@ -45,6 +45,7 @@ static const struct report_table tables[] = {
     {"efficiency.regions"},
     {"efficiency.executables", .min_rows = 2},
     {"off_cpu", 2, "total_s", 0.02},
+    {"unclear_polls", 2, "total_s", 0.02},
     {"files", 3, "total_s", 0.001, .is_whole_in_full = true},
     {"windows", 3, "total_s", 0.001, .is_whole_in_full = true},
     {"communicators"},

@@ -56,7 +56,8 @@ void report_utilization(const struct run_summary *summary, struct buffer *out)
         const char *name = row->activity;
         const bool is_last = row + 1 == summary->utilization.rows + summary->utilization.count;
         all_s += row->time_s;
-        if (strcmp(name, NAME_MPI) != 0 && strcmp(name, NAME_WAITING) != 0)
+        if (strcmp(name, NAME_MPI) != 0 && strcmp(name, NAME_WAITING) != 0 &&
+            strcmp(name, NAME_POLLING) != 0)
             computing_s += row->time_s;
         if (!is_last && row[1].start_s == row->start_s)
             continue;

@@ -15,3 +15,15 @@ void collective_prepare(struct call *call, const char *name, struct collective *
     prepared.object = channel.identity;
     request_prepare(prepared, request);
 }
+
+void collective_record(struct call *call)
+{
+    if (call->object)
+        call_record_slowly(call, own_signature(call, EVENT_COLLECTIVE, 0, 0));
+}
+
+void collective_free_after(struct call *call, struct doomed_communicator *doomed)
+{
+    collective_record(call);
+    communicator_free_after(doomed);
+}

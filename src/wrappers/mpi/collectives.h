@@ -57,3 +57,10 @@ HOT void collective_after(struct call *call, struct collective *collective, uint
 void collective_prepare(struct call *call, const char *name, struct collective *collective,
                         uint64_t bytes, const struct collective_traffic *traffic,
                         MPI_Request request);
+
+/* For a collective without a root or data on the window, file or communicator that the call has
+ * noted. It counts even if it failed, since the other members may have made it. */
+void collective_record(struct call *call);
+
+/* The same for a call that has freed that object. */
+void collective_free_after(struct call *call, struct doomed_communicator *doomed);

@@ -39,7 +39,9 @@ def point_to_point() -> Rows:
     expected = "comm, peer, tag"
     sent = f"{expected}, true, count, type"
     posted = "repeat_end_request(&repeat, result, request)"
-    for mode, flags in ("send", "0"), ("bsend", "0"), ("rsend", "0"), ("ssend", "FLAG_SYNCHRONOUS"):
+    for mode, flags in (
+        ("send", "0"), ("rsend", "0"), ("bsend", "FLAG_BUFFERED"), ("ssend", "FLAG_SYNCHRONOUS"),
+    ):
         what = f"&call, &envelope, {flags}, count, type"
         name = mode.capitalize()
         yield name, replace(row("SEND", message, f"send_after({what})"), cached_call=sent)
@@ -49,6 +51,11 @@ def point_to_point() -> Rows:
             cached_call=sent, ending=posted)
         yield f"{name}_init", row(
             "OTHER", f"{message} request", f"request_prepare(send_request({what}), *request)")
+
+    for name in "Buffer_{}", "Comm_{}_buffer", "Session_{}_buffer":
+        for verb in "detach", "flush":
+            yield name.format(verb), Meaning(
+                "OTHER", after="call_record_own(&call, EVENT_DRAIN, 0, 0)")
 
     receive = "receive_request(&call, &envelope)"
     yield "Recv", replace(
@@ -277,11 +284,9 @@ def communicators() -> Rows:
         "SPAWN spawn = spawn_multiple_before(comm, root, count, &commands, &words, &infos)",
         spawned)
 
-    for name in "Comm_free", "Comm_disconnect":
-        yield name, Meaning(
-            "OTHER", "comm",
-            "struct doomed_communicator doomed = communicator_free_before(&call, comm)",
-            "communicator_free_after(&doomed)")
+    doomed = "struct doomed_communicator doomed = communicator_free_before(&call, comm)"
+    yield "Comm_free", Meaning("OTHER", "comm", doomed, "communicator_free_after(&doomed)")
+    yield "Comm_disconnect", Meaning("OTHER", "comm", doomed, "collective_free_after(&call, &doomed)")
     yield "Comm_set_name", Meaning(
         "OTHER", "comm name", "", "communicator_rename_after(comm, name)")
     yield "Comm_set_info", Meaning(
@@ -304,19 +309,21 @@ def windows() -> Rows:
     yield "Win_free", Meaning(
         "WINDOW_SYNC", "window",
         "struct doomed_communicator doomed = window_free_before(&call, window)",
-        "window_free_after(&call, &doomed)")
+        "collective_free_after(&call, &doomed)")
 
     nothing = "-1, MPI_DATATYPE_NULL"
-    for name, roles, moved, has_request_form in (
-        ("Put", "_ count type target _ _ _", f"{ONE}, {nothing}", True),
-        ("Get", "_ count type target _ _ _", f"{nothing}, {ONE}", True),
-        ("Accumulate", "_ count type target _ _ _ _", f"{ONE}, {nothing}", True),
-        ("Get_accumulate", "_ count type _ got got_type target _ _ _ op",
-         "op == MPI_NO_OP ? -1 : count, type, got, got_type", True),
-        ("Fetch_and_op", "_ _ type target _ op", "op == MPI_NO_OP ? -1 : 1, type, 1, type", False),
-        ("Compare_and_swap", "_ _ _ type target _", "2, type, 1, type", False),
+    fetches = "op == MPI_NO_OP || op == MPI_REPLACE"
+    for name, roles, moved, can_poll, has_request_form in (
+        ("Put", "_ count type target at _ _", f"{ONE}, {nothing}", "false", True),
+        ("Get", "_ count type target at _ _", f"{nothing}, {ONE}", "true", True),
+        ("Accumulate", "_ count type target at _ _ _", f"{ONE}, {nothing}", "false", True),
+        ("Get_accumulate", "_ count type _ got got_type target at _ _ op",
+         "op == MPI_NO_OP ? -1 : count, type, got, got_type", fetches, True),
+        ("Fetch_and_op", "_ _ type target at op", "op == MPI_NO_OP ? -1 : 1, type, 1, type",
+         fetches, False),
+        ("Compare_and_swap", "_ _ _ type target at", "2, type, 1, type", "true", False),
     ):
-        after = f"window_access_after(&call, {moved}, {{}})"
+        after = f"window_note_read(&call, {can_poll}, at), window_access_after(&call, {moved}, {{}})"
         yield name, row("ONE_SIDED", f"{roles} window", after.format("NULL"))
         if has_request_form:
             yield f"R{name.lower()}", row(
@@ -324,7 +331,6 @@ def windows() -> Rows:
 
     for name, roles, kind, peer in (
         ("fence", "_", "COLLECTIVE", "PEER_NONE"),
-        ("lock_all", "_", "EPOCH_OPEN", "PEER_ANY"),
         ("unlock", "target", "EPOCH_CLOSE", "call.peer"),
         ("unlock_all", "", "EPOCH_CLOSE", "PEER_ANY"),
         ("complete", "", "EPOCH_CLOSE", "PEER_NONE"),
@@ -335,10 +341,12 @@ def windows() -> Rows:
     ):
         yield f"Win_{name}", row(
             "WINDOW_SYNC", f"{roles} window", f"window_sync_after(&call, EVENT_{kind}, {peer})")
+    yield "Win_set_info", row("WINDOW_SYNC", "window", "collective_record(&call)")
     yield "Win_lock", row(
         "WINDOW_SYNC", "lock_type target _ window",
-        "call_record_own(&call, EVENT_EPOCH_OPEN, "
-        "lock_type == MPI_LOCK_EXCLUSIVE ? FLAG_EXCLUSIVE : 0, 0)")
+        "window_lock_after(&call, lock_type == MPI_LOCK_EXCLUSIVE ? FLAG_EXCLUSIVE : 0, call.peer)")
+    yield "Win_lock_all", row("WINDOW_SYNC", "_ window", "window_lock_after(&call, 0, PEER_ANY)")
+    yield "Win_sync", row("OTHER", "window", "window_refresh_after(&call)")
     for name, flags in ("start", "0"), ("post", "FLAG_EXPOSURE"):
         yield f"Win_{name}", row(
             "WINDOW_SYNC", "group _ window", f"window_open_group_after(&call, group, {flags})")
@@ -354,16 +362,26 @@ def file_row(roles: str, after: str, file: str = "file") -> Meaning:
 def files() -> Rows:
     yield "File_open", file_row(
         "comm name _ _ file", "file_open_after(&call, comm, name, file)", "MPI_FILE_NULL")
-    yield "File_close", file_row("file", "file_after(&call, NULL)", "file ? *file : MPI_FILE_NULL")
-    yield "File_delete", file_row("", "file_after(&call, NULL)", "MPI_FILE_NULL")
+    yield "File_delete", file_row("", "file_after(&call)", "MPI_FILE_NULL")
+    together = ", collective_record(&call)"
+    meeting = f"file_after(&call){together}"
+    yield "File_close", file_row("file", meeting, "file ? *file : MPI_FILE_NULL")
+    for name in (
+        "sync", "set_view", "set_size", "set_info", "set_atomicity", "preallocate", "seek_shared",
+    ):
+        yield f"File_{name}", file_row("file", meeting)
     for verb in "read", "write":
         moved = f"file_transfer_after(&call, EVENT_{verb.upper()}, status)"
-        started = f"file_start_after(&call, EVENT_{verb.upper()}, request)"
-        for form in "", "_all", "_at", "_at_all", "_shared", "_ordered":
+        started = f"file_start_after(&call, EVENT_{verb.upper()}, {{}}, request)"
+        for form in "", "_at", "_shared", "_all", "_at_all", "_ordered":
             data = "file _ _ _ _" if "_at" in form else "file _ _ _"
-            yield f"File_{verb}{form}", file_row(f"{data} status", moved)
-            yield f"File_i{verb}{form}", file_row(f"{data} request", started)
-            yield f"File_{verb}{form}_end", file_row("file _ status", moved)
+            is_collective = form.endswith(("_all", "_ordered"))
+            yield f"File_{verb}{form}", file_row(f"{data} status", moved + together * is_collective)
+            yield f"File_i{verb}{form}", file_row(
+                f"{data} request", started.format(int(is_collective)))
+            # A library may make the members meet in either half of a split collective.
+            yield f"File_{verb}{form}_begin", file_row("file", meeting)
+            yield f"File_{verb}{form}_end", file_row("file _ status", moved + together)
 
 
 def others() -> Rows:
@@ -395,7 +413,7 @@ def meaning_of(prototype: Prototype) -> Meaning:
     if family_of(prototype.name) in MEANINGS:
         return MEANINGS[family_of(prototype.name)]
     if types[:1] == ["MPI_File"] and prototype.returns == "int" and not is_converter(prototype):
-        return file_row("file", "file_after(&call, NULL)")
+        return file_row("file", "file_after(&call)")
     if types[-1:] == ["MPI_Request*"]:
         roles = "_ " * (len(types) - 1) + "request"
         return Meaning("OTHER", roles, after="request_untracked_after(request)")

@@ -12,22 +12,16 @@ void file_before(struct call *call, MPI_File file)
     this_thread.muted = true;
 }
 
-static bool unmute(const struct call *call)
+bool file_after(const struct call *call)
 {
     this_thread.muted = false;
     return call->result == MPI_SUCCESS;
 }
 
-void file_after(struct call *call, const MPI_Request *request)
-{
-    if (unmute(call) && request)
-        request_untracked_after(request);
-}
-
 /* The call is a collective of the file, not of its parent, so that its time counts for the file. */
 void file_open_after(struct call *call, MPI_Comm parent, const char *name, const MPI_File *file)
 {
-    uint64_t *identity = unmute(call) ? handle_map_get(&files, HANDLE_KEY(*file)) : NULL;
+    uint64_t *identity = file_after(call) ? handle_map_get(&files, HANDLE_KEY(*file)) : NULL;
     if (!identity)
         return;
     struct communicator channel = communicator_next_channel(
@@ -40,15 +34,19 @@ void file_open_after(struct call *call, MPI_Comm parent, const char *name, const
 
 void file_transfer_after(struct call *call, enum event_kind kind, const MPI_Status *status)
 {
-    if (unmute(call))
+    if (file_after(call))
         call_record_own(call, kind, 0, status_bytes(status));
 }
 
-void file_start_after(struct call *call, enum event_kind kind, const MPI_Request *request)
+void file_start_after(struct call *call, enum event_kind kind, bool is_collective,
+                      const MPI_Request *request)
 {
-    if (!unmute(call))
+    if (!file_after(call))
         return;
-    struct request transfer = request_of_call(call, kind, 0, 0);
+    struct request transfer =
+        request_of_call(call, kind, is_collective && call->object ? FLAG_REQUEST : 0, 0);
     transfer.active = true;
     request_store(*request, transfer);
+    if (transfer.flags)
+        call_record_own(call, EVENT_COLLECTIVE, FLAG_REQUEST, 0);
 }

@@ -10,8 +10,8 @@
 
 void file_before(struct call *call, MPI_File file);
 
-/* For a call that moves no data. `request` may be NULL. */
-void file_after(struct call *call, const MPI_Request *request);
+/* For a call that moves no data. Returns whether it succeeded. */
+bool file_after(const struct call *call);
 
 void file_open_after(struct call *call, MPI_Comm parent, const char *name, const MPI_File *file);
 
@@ -19,4 +19,4 @@ void file_open_after(struct call *call, MPI_Comm parent, const char *name, const
 void file_transfer_after(struct call *call, enum event_kind kind, const MPI_Status *status);
 
 /* The transfer is recorded by the call that completes it. */
-void file_start_after(struct call *call, enum event_kind kind, const MPI_Request *request);
+void file_start_after(struct call *call, enum event_kind kind, bool is_collective, const MPI_Request *request);

@@ -182,10 +182,11 @@ HOT void request_complete(struct call *call, const struct request *request,
     if (UNLIKELY(request->with_send) && !SEND_RECEIVE_SETS_STATUS) {
         /* Wildcards stay as they are, and the analysis flags the links behind them. */
     } else if (UNLIKELY(request->kind == EVENT_READ || request->kind == EVENT_WRITE)) {
-        signature.kind = request->kind;
-        signature.flags = 0;
-        signature.object = request->object;
-        signature.bytes = status_bytes(status);
+        call_record_slowly(call, (struct signature){0, request->object, status_bytes(status),
+                                                    PEER_NONE, TAG_NONE, .kind = request->kind});
+        if (!(request->flags & FLAG_REQUEST)) /* Else it was posted as a collective. */
+            return;
+        signature = request_reference(call, EVENT_COMPLETE, request->event);
     } else if ((request->kind == EVENT_SEND || request->kind == EVENT_POST) &&
                UNLIKELY(status_cancelled(status))) {
         signature.flags |= FLAG_CANCELLED;

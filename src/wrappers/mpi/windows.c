@@ -38,6 +38,17 @@ void window_before(struct call *call, MPI_Win window, int target)
     }
 }
 
+void window_note_read(struct call *call, bool can_poll, MPI_Aint displacement)
+{
+    struct rereading *before = &call->recorder->rereading;
+    const uint64_t place =
+        can_poll ? hash_word(hash_word(call->object, (uint64_t)call->peer), (uint64_t)displacement)
+                 : 0;
+    const bool repeats = place && place == before->place && before->is_complete;
+    *before = (struct rereading){place, .is_repeated = repeats};
+    call->flags |= repeats && call->peer != PEER_NONE ? FLAG_POLLING : 0;
+}
+
 void window_access_after(struct call *call, MPI_Count put_count, MPI_Datatype put_type,
                          MPI_Count get_count, MPI_Datatype get_type, const MPI_Request *request)
 {
@@ -51,8 +62,29 @@ void window_access_after(struct call *call, MPI_Count put_count, MPI_Datatype pu
 
 void window_sync_after(struct call *call, enum event_kind kind, int32_t peer)
 {
+    struct rereading *read = &call->recorder->rereading;
+    const bool is_passive = peer != PEER_NONE;
+    const bool polls = is_passive && read->is_repeated && !read->is_complete;
+    *read = (struct rereading){is_passive ? read->place : 0, 0, true, polls};
     call->peer = peer;
-    call_record_own(call, kind, 0, 0);
+    call_record_own(call, kind, polls ? FLAG_POLLING : 0, 0);
+}
+
+void window_lock_after(struct call *call, uint32_t flags, int32_t peer)
+{
+    struct rereading *read = &call->recorder->rereading;
+    call->peer = peer;
+    call_record_own(call, EVENT_EPOCH_OPEN,
+                    flags | (read->is_repeated && read->is_complete ? FLAG_POLLING : 0), 0);
+    read->is_repeated = false;
+}
+
+void window_refresh_after(struct call *call)
+{
+    struct rereading *read = &call->recorder->rereading;
+    call->peer = rank_maps_own_rank();
+    call_record_own(call, EVENT_CALL, call->object && read->synced == call->object ? FLAG_POLLING : 0, 0);
+    read->synced = call->object;
 }
 
 void window_open_group_after(struct call *call, MPI_Group group, uint32_t flags)
@@ -82,10 +114,4 @@ struct doomed_communicator window_free_before(struct call *call, const MPI_Win *
         call->object = doomed.was.identity;
     }
     return doomed;
-}
-
-void window_free_after(struct call *call, struct doomed_communicator *doomed)
-{
-    window_sync_after(call, EVENT_COLLECTIVE, PEER_NONE);
-    communicator_free_after(doomed);
 }

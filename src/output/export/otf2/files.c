@@ -59,7 +59,7 @@ void write_file_access(struct records *records, const struct call_records *call)
     }
     if (!call->object || !(call->object->flags & COMMUNICATOR_FILE))
         return;
-    if (call->first->signature.kind == EVENT_COLLECTIVE)
+    if (strcmp(call->name, "MPI_File_open") == 0)
         open_handle(records, call->object, call->exit);
     else if (strcmp(call->name, "MPI_File_close") == 0)
         close_handle(records, call->object, call->exit);

@@ -36,6 +36,8 @@ static OTF2_CollectiveOp operation_named(const char *name)
         {"scatter", OTF2_COLLECTIVE_OP_SCATTER},
         {"scan", OTF2_COLLECTIVE_OP_SCAN},
         {"exscan", OTF2_COLLECTIVE_OP_EXSCAN},
+        {"file_close", OTF2_COLLECTIVE_OP_DESTROY_HANDLE},
+        {"comm_disconnect", OTF2_COLLECTIVE_OP_DESTROY_HANDLE},
         {"win_allocate", OTF2_COLLECTIVE_OP_CREATE_HANDLE_AND_ALLOCATE},
     };
     skip(&name, "MPI_");
@@ -122,12 +124,18 @@ static void write_finish(struct records *records, const struct action *action,
                                 (uint32_t)link->tag, link->bytes, link->request);
 }
 
+/* OTF2 has operations for a file's opening and closing, and none for its other collectives. */
 static const struct object *object_of(const struct records *records, const struct event_link *link,
                                       enum link_role role)
 {
-    return link->role & role
-               ? groups_object(records->groups, link->communicator, records->rank->number)
-               : NULL;
+    const struct object *object =
+        link->role & role
+            ? groups_object(records->groups, link->communicator, records->rank->number)
+            : NULL;
+    if (!object || !(object->flags & COMMUNICATOR_FILE))
+        return object;
+    const char *name = rank_call(records->rank, link->call)->name;
+    return strstr(name, "_open") || strstr(name, "_close") ? object : NULL;
 }
 
 void write_communication(struct records *records, const struct call_records *call)

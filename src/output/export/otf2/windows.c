@@ -121,7 +121,8 @@ void write_one_sided(struct records *records, const struct call_records *call)
     const uint32_t target = groups_place(records->groups, call->object, signature->peer);
     switch (signature->kind) {
     case EVENT_COLLECTIVE:
-        write_collective(records, call);
+        if (!strstr(call->name, "info"))
+            write_collective(records, call);
         break;
     case EVENT_PUT:
     case EVENT_GET:
