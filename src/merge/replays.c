@@ -68,7 +68,7 @@ static bool predict_saving(struct replays *replays, struct finding *finding)
         question.change++;
     if ((question.change != WHATIF_BALANCE && question.change != WHATIF_TRIM) ||
         !afford(replays, &saving_cost) ||
-        whatif_predict(&replays->trace, replays->merged->summary, &question, &answer) < 0)
+        whatif_predict(&replays->trace, replays->merged->summary, &question, &answer) < 0 || answer.is_void)
         return false;
     finding_take_prediction(finding, SECONDS(answer.times.measured_ns - answer.times.predicted_ns),
                             &replays->merged->arena);

@@ -8,6 +8,7 @@
 #include "util/memory.h"
 
 #define MAX_SHARE_IN_FARM 0.1    /* Of the time that is to be levelled. */
+#define MAX_NO_CORE_SHARE 0.1
 #define MAX_LOCAL_DIVISOR 10000 /* Of the run. Local calls that cost less change no efficiency. */
 
 struct prediction {
@@ -95,6 +96,17 @@ static void predict_calls(struct prediction *work, struct whatif_answer *answer)
         answer->ideal = replay_run(&work->shares, &(struct replay_changes){COSTS_NONE});
 }
 
+static double no_core_share(const struct run_summary *summary)
+{
+    double queued_s = 0;
+    double outside_s = 0;
+    LIST_EACH (rank, summary->ranks) {
+        queued_s += or_zero(rank->queued_s);
+        outside_s += MAX(or_zero(rank->wall_s - rank->mpi_s), 0);
+    }
+    return queued_s > MAX_NO_CORE_SHARE * MAX(outside_s, summary->run.wall_s) ? MIN(queued_s / outside_s, 1) : 0;
+}
+
 static bool is_listed(const struct run_summary *summary, bool region, const char *name)
 {
     LIST_EACH (row, summary->regions)
@@ -158,6 +170,11 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
         predict_work(&work, summary, answer);
     else
         predict_calls(&work, answer);
+    /* Ranks that share a core change over at the kernel's ticks, which is also when they are sampled.
+     * So their work may look far more uneven than it is, and levelling that only adds delays. */
+    answer->no_core_share = no_core_share(summary);
+    answer->is_void = answer->no_core_share > 0 && question->change == WHATIF_BALANCE &&
+                      !answer->is_region && answer->times.predicted_ns > answer->times.measured_ns;
     shares_free(&work.shares);
     if (memory_ran_out())
         error_set(trace->error, "out of memory");

@@ -29,6 +29,10 @@ struct whatif_answer {
     int64_t named_ns; /* The measured time in it, outside MPI, summed over ranks. */
     int64_t sleep_ns; /* Beside a function, and so not changed with it. */
     uint64_t samples; /* That found a function. */
+
+    /* Of the ranks' time outside MPI. Zero unless it is enough to put the answer in doubt. */
+    double no_core_share;
+    bool is_void; /* That doubt leaves nothing of `times`. */
 };
 
 /* Fails, with the reason, for a name that the run does not have and for a run or change that a

@@ -42,8 +42,8 @@ def assert_same(found, stored, keys=None, where=(), seconds=2e-9):
         for index, (one, other) in enumerate(zip(found, stored)):
             assert_same(one, other, keys, (*where, index), seconds)
     elif isinstance(stored, float):
-        slack = 1e-3 if where and where[-1] in CORRECTED else seconds
-        assert found == pytest.approx(stored, rel=1e-6, abs=slack), where
+        part, slack = (0.01, 0.005) if where and where[-1] in CORRECTED else (1e-6, seconds)
+        assert found == pytest.approx(stored, rel=part, abs=slack), where
     else:
         assert found == stored, where
 

@@ -256,11 +256,33 @@ TEST(waiting_for_a_core_is_no_work_to_balance)
     scene_open(&scene);
     assert_int_equal(with_speedup(&scene, "app+0x10", 2), MS(40));
     const struct whatif_question question = {WHATIF_BALANCE, "app+0x10"};
-    const struct whatif_answer answer = {predict(&scene, question.change, question.name, 0)};
+    struct whatif_answer answer;
+    whatif_predict(&scene.trace, scene.merged.summary, &question, &answer);
     assert_int_equal(answer.times.predicted_ns, MS(80));
     struct buffer text = {0};
     report_prediction(scene.merged.summary, &question, &answer, true, &text);
     assert_contains(json_text_at(json_parsed(&text), "doubt"), "no core for 33%");
+    scene_close(&scene);
+}
+
+/* Both take 80 ms, but rank 0's samples have all missed the function. */
+TEST(no_slower_run_is_predicted_from_ranks_without_cores)
+{
+    struct scene scene = {story_begin(2)};
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        put_record(&scene.built->ranks[rank], &queueing_layout, &(struct queueing_record){0, MS(40)});
+        story_work(scene.built, rank, rank ? 0x10 : 0x20, 0, 40);
+        story_call(scene.built, rank, CALL_BARRIER, PEER_NONE, 80, 80);
+    }
+    story_finalize(scene.built);
+    scene_open(&scene);
+    const struct whatif_question question = {WHATIF_BALANCE, "app+0x10"};
+    struct whatif_answer answer;
+    struct buffer text = {0};
+    whatif_predict(&scene.trace, scene.merged.summary, &question, &answer);
+    report_prediction(scene.merged.summary, &question, &answer, false, &text);
+    assert_contains(buffer_text(&text), "That cannot be predicted: the ranks had no core for 50%");
+    buffer_free(&text);
     scene_close(&scene);
 }
 
@@ -422,6 +444,7 @@ int main(void)
         cmocka_unit_test(each_step_is_levelled_without_a_collective_to_mark_it),
         cmocka_unit_test(intervals_that_a_sample_has_lengthened_leave_no_sleep_behind),
         cmocka_unit_test(waiting_for_a_core_is_no_work_to_balance),
+        cmocka_unit_test(no_slower_run_is_predicted_from_ranks_without_cores),
         cmocka_unit_test(one_mishap_does_not_make_an_idle_rank_slow),
         cmocka_unit_test(only_a_pause_that_holds_communication_prevents_a_replay),
         cmocka_unit_test(local_calls_lower_transfer_and_survive_an_ideal_network),

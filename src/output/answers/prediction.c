@@ -11,7 +11,6 @@
 #include "query/efficiency.h"
 
 #define ENOUGH_SAMPLES 100 /* For an error of a tenth. */
-#define MAX_QUEUED_SHARE 0.1
 
 struct prediction {
     const char *change, *name, *kind, *doubt;
@@ -33,25 +32,6 @@ static void warn_if(struct prediction *prediction, bool condition, const char *t
 {
     if (condition)
         LIST_ADD(&prediction->arena, prediction->warnings, text);
-}
-
-/* Why the answer may be further than a few percent from the truth, or NULL. */
-static const char *doubt_of(const struct run_summary *summary, struct pool *pool)
-{
-    double queued_s = 0;
-    double outside_s = 0;
-    LIST_EACH (rank, summary->ranks) {
-        queued_s += or_zero(rank->queued_s);
-        outside_s += MAX(or_zero(rank->wall_s - rank->mpi_s), 0);
-    }
-    if (queued_s > MAX_QUEUED_SHARE * MAX(outside_s, summary->run.wall_s))
-        return pool_format(pool,
-                           "the ranks had no core for %.0f%% of their time outside MPI, and a "
-                           "change also changes who gets one",
-                           100 * MIN(queued_s / outside_s, 1));
-    if (summary_unclear_share(summary) >= MIN_UNCLEAR_SHARE)
-        return "some loops poll and may work or wait, and the replay takes them for work";
-    return NULL;
 }
 
 static void add_warnings(struct prediction *prediction, const struct run_summary *summary,
@@ -129,18 +109,26 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
         .name = question->name,
         .kind = network ? NULL : kind,
         .measured_s = SECONDS(times->measured_ns),
-        .predicted_s = SECONDS(times->predicted_ns),
-        .saving_s = SECONDS(times->measured_ns - times->predicted_ns),
+        .predicted_s = number_if(!answer->is_void, SECONDS(times->predicted_ns)),
+        .saving_s = number_if(!answer->is_void, SECONDS(times->measured_ns - times->predicted_ns)),
         .factor = number_if(question->change == WHATIF_SPEEDUP, question->factor),
         .total_s = number_if(!network, SECONDS(answer->named_ns)),
         .serialisation = number_if(network && summary->efficiency.known,
                                    serialisation_of(&summary->efficiency.factors, &answer->ideal)),
         .transfer = number_if(network, transfer_of(&answer->ideal)),
     };
-    prediction.doubt = doubt_of(summary, &prediction.arena.texts);
+    if (answer->no_core_share > 0)
+        prediction.doubt = pool_format(&prediction.arena.texts,
+                                       "the ranks had no core for %.0f%% of their time outside "
+                                       "MPI, and a change also changes who gets one",
+                                       100 * answer->no_core_share);
+    else if (summary_unclear_share(summary) >= MIN_UNCLEAR_SHARE)
+        prediction.doubt = "some loops poll and may work or wait, and the replay takes them for work";
     add_warnings(&prediction, summary, question, answer);
     if (as_json)
         json_write(prediction_fields, &prediction, JSON_INDENTED, out);
+    else if (answer->is_void)
+        paragraph(out, "That cannot be predicted: %s. Run with a free core for each rank.", prediction.doubt);
     else
         write_text(&prediction, out);
     arena_free(&prediction.arena);

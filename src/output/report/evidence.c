@@ -7,7 +7,7 @@
 #include "analysis/model/stand_ins.h"
 
 #define MAX_JITTER_CONTRAST 0.25 /* The late rank takes a third longer. */
-#define MIN_TURNS_CONTRAST 0.8
+#define MIN_TURNS_CONTRAST 0.9
 #define MIN_LONG_WAIT_S 250e-6
 #define MIN_DEVIATIONS 2.0
 #define MIN_SHARE_OF_FEW 0.8 /* Of the blame, for those ranks alone to be the cause. */
