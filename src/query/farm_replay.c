@@ -105,9 +105,10 @@ void farm_replay_open(struct farm_replay *farm, struct shares *shares,
                       const struct farm_summary *summary)
 {
     struct analysed *trace = shares->trace;
-    *farm = (struct farm_replay){shares, (uint64_t)summary->master, ARRAY_OF(struct request),
+    const struct analysed_location *master =
+        analysed_location_of(trace, (uint64_t)summary->master, (uint64_t)summary->thread);
+    *farm = (struct farm_replay){shares, master, ARRAY_OF(struct request),
                                  TABLE_OF(struct farm_worker, 1)};
-    const struct analysed_location *master = analysed_location_of(trace, farm->master, 0);
     if (!master)
         return;
     const int64_t start_ns = seconds_to_ns(summary->start_s) - ROUNDING_NS;
@@ -168,9 +169,10 @@ static bool worker_takes(struct farm_replay *farm, const struct interval *interv
 bool farm_replay_takes(struct farm_replay *farm, const struct interval *interval, double named_ns,
                        double change_ns)
 {
-    if (!farm->requests.count || !location_is_main(interval->location))
+    if (!farm->requests.count ||
+        (interval->location != farm->master && !location_is_main(interval->location)))
         return false;
-    const bool takes = interval->location->rank == farm->master
+    const bool takes = interval->location == farm->master
                            ? master_takes(farm, interval, change_ns)
                            : worker_takes(farm, interval, named_ns, change_ns);
     farm->named_ns += takes ? named_ns : 0;

@@ -10,7 +10,7 @@
 
 struct farm_replay {
     struct shares *shares;
-    uint64_t master;
+    const struct analysed_location *master;
     struct array requests; /* In the order that the master took them. */
     struct table workers;
     size_t served;   /* The request that the master has come to in the replay. */

@@ -7,7 +7,7 @@
 #include "query/levelling.h"
 #include "util/memory.h"
 
-#define MAX_SHARE_IN_FARM 0.1    /* Of the time that is to be levelled. */
+#define MAX_SHARE_IN_FARM 0.1 /* Of the time that is to be levelled. */
 #define MAX_NO_CORE_SHARE 0.1
 #define MAX_LOCAL_DIVISOR 10000 /* Of the run. Local calls that cost less change no efficiency. */
 
@@ -22,7 +22,8 @@ struct prediction {
 
 const char *whatif_change_name(enum whatif_change change)
 {
-    static const char *const names[] = {"speedup", "balance", "trim", "ideal_network", "free_calls"};
+    static const char *const names[] = {"speedup", "balance", "trim", "ideal_network",
+                                        "free_calls"};
     return names[change];
 }
 
@@ -35,7 +36,8 @@ static int64_t change_ns(void *context, const struct interval *interval, bool is
                     : levelling_change_ns(&work->levelling, interval, named_ns);
     work->named_ns += named_ns;
     if (ns != 0)
-        ns = MAX(ns * shares_slowdown(&work->shares, interval->location), -(double)interval_gap_ns(interval));
+        ns = MAX(ns * shares_slowdown(&work->shares, interval->location),
+                 -(double)interval_gap_ns(interval));
     if (farm_replay_takes(&work->farm, interval, named_ns, ns))
         return 0;
     const int64_t whole_ns = llround(ns + work->carried_ns);
@@ -52,14 +54,14 @@ static void finish_farm(struct prediction *work, struct replay_result *times)
             error_set(error,
                       "cannot predict that: '%s' runs in the farm of rank %ju, whose workers "
                       "balance themselves; try --speedup",
-                      work->question->name, (uintmax_t)work->farm.master);
+                      work->question->name, (uintmax_t)work->farm.master->rank);
     } else if (farm_replay_finish(&work->farm, &ns)) {
         times->predicted_ns += llround(ns);
     } else {
         error_set(error,
                   "cannot predict that: rank %ju hands out tasks, but not simply to the worker "
                   "that asks first, so it is not known who would get which",
-                  (uintmax_t)work->farm.master);
+                  (uintmax_t)work->farm.master->rank);
     }
 }
 
@@ -69,15 +71,18 @@ static void predict_work(struct prediction *work, const struct run_summary *summ
     const enum whatif_change change = work->question->change;
     if (summary->farms.count > 1) {
         error_set(work->shares.trace->error,
-                  "cannot predict that: the run has %zu farms, and a replay hands out the tasks of only one",
+                  "cannot predict that: the run has %zu farms, and a replay hands out the tasks of "
+                  "only one",
                   summary->farms.count);
         return;
     }
     if (summary->farms.count)
         farm_replay_open(&work->farm, &work->shares, summary->farms.rows);
     if (change != WHATIF_SPEEDUP)
-        levelling_open(&work->levelling, &work->shares, change == WHATIF_TRIM ? LEVEL_LEAST : LEVEL_MEAN);
-    answer->times = replay_run(&work->shares, &(struct replay_changes){COSTS_MEASURED, change_ns, work});
+        levelling_open(&work->levelling, &work->shares,
+                       change == WHATIF_TRIM ? LEVEL_LEAST : LEVEL_MEAN);
+    answer->times =
+        replay_run(&work->shares, &(struct replay_changes){COSTS_MEASURED, change_ns, work});
     if (work->farm.named_ns > 0)
         finish_farm(work, &answer->times);
     answer->named_ns = llround(work->named_ns);
@@ -104,7 +109,9 @@ static double no_core_share(const struct run_summary *summary)
         queued_s += or_zero(rank->queued_s);
         outside_s += MAX(or_zero(rank->wall_s - rank->mpi_s), 0);
     }
-    return queued_s > MAX_NO_CORE_SHARE * MAX(outside_s, summary->run.wall_s) ? MIN(queued_s / outside_s, 1) : 0;
+    return queued_s > MAX_NO_CORE_SHARE * MAX(outside_s, summary->run.wall_s)
+               ? MIN(queued_s / outside_s, 1)
+               : 0;
 }
 
 static bool is_listed(const struct run_summary *summary, bool region, const char *name)
@@ -122,9 +129,11 @@ static bool is_listed(const struct run_summary *summary, bool region, const char
 static bool communicates_untimed(struct analysed *trace, const struct analysed_rank *rank)
 {
     for (uint64_t i = 0; i < rank->locations; i++) {
-        struct node_cursor cursor = cursor_of(trace, array_at(&trace->locations, rank->first_location + i));
+        struct node_cursor cursor =
+            cursor_of(trace, array_at(&trace->locations, rank->first_location + i));
         for (struct node node; cursor_next(&cursor, &node);)
-            if (node.marks & MARK_UNTIMED && kind_is_call(node.kind) && node.kind != EVENT_CALL && node.kind != EVENT_POLL)
+            if (node.marks & MARK_UNTIMED && kind_is_call(node.kind) && node.kind != EVENT_CALL &&
+                node.kind != EVENT_POLL)
                 return true;
     }
     return false;
@@ -137,7 +146,8 @@ static int check_run(struct analysed *trace)
                          trace->source.run->folder.text);
     for (uint32_t rank = 0; rank < trace->source.run->ranks; rank++) {
         const struct analysed_rank *entry = analysed_rank(trace, rank);
-        if (entry->has_gaps && (entry->state == STREAM_LIMITED || communicates_untimed(trace, entry)))
+        if (entry->has_gaps &&
+            (entry->state == STREAM_LIMITED || communicates_untimed(trace, entry)))
             return error_set(trace->error,
                              "%s cannot be replayed: rank %u was paused while it communicated, or "
                              "had a trace window",
@@ -146,7 +156,7 @@ static int check_run(struct analysed *trace)
             return error_set(trace->error, "%s cannot be replayed: the trace of rank %u %s",
                              trace->source.run->folder.text, rank,
                              entry->state == STREAM_LIMITED ? "reached MPIPROF_MAX_SIZE; raise it"
-                                                     : "is missing, damaged or unfinished");
+                                                            : "is missing, damaged or unfinished");
     }
     return 0;
 }
@@ -170,8 +180,9 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
         predict_work(&work, summary, answer);
     else
         predict_calls(&work, answer);
-    /* Ranks that share a core change over at the kernel's ticks, which is also when they are sampled.
-     * So their work may look far more uneven than it is, and levelling that only adds delays. */
+    /* Ranks that share a core change over at the kernel's ticks, which is also when they are
+     * sampled. So their work may look far more uneven than it is, and levelling that only adds
+     * delays. */
     answer->no_core_share = no_core_share(summary);
     answer->is_void = answer->no_core_share > 0 && question->change == WHATIF_BALANCE &&
                       !answer->is_region && answer->times.predicted_ns > answer->times.measured_ns;

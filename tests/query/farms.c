@@ -141,6 +141,21 @@ TEST(the_finding_says_what_limits_the_farm)
     assert_int_equal(ns_at(tail, "saving_s"), MS(200));
 }
 
+/* Rank 3 gets the long last task, and then does a little more outside the farm. */
+TEST(a_worker_is_not_told_that_it_has_more_work)
+{
+    int end_ms = 0;
+    struct built_run *built = simulate((struct farm){1, 0, 316, .is_by_worker = true}, &end_ms);
+    for (uint32_t rank = 0; rank < RANKS; rank++)
+        story_call(built, rank, CALL_BARRIER, PEER_NONE, end_ms, end_ms);
+    story_work(built, 3, 0x40, end_ms, end_ms + 3);
+    story_work(built, 0, 0x50, end_ms, end_ms + 1);
+    struct merged merged = story_end(built);
+    LIST_EACH (finding, merged.summary->findings)
+        assert_null(strstr(finding->text, "Balancing"));
+    merged_free(&merged);
+}
+
 TEST(workers_whose_tasks_are_fixed_are_no_farm)
 {
     for (int is_dealt = 0; is_dealt < 2; is_dealt++) {
@@ -159,6 +174,7 @@ int main(void)
         cmocka_unit_test(a_faster_master_serves_sooner),
         cmocka_unit_test(a_farm_is_not_to_be_balanced),
         cmocka_unit_test(the_finding_says_what_limits_the_farm),
+        cmocka_unit_test(a_worker_is_not_told_that_it_has_more_work),
         cmocka_unit_test(workers_whose_tasks_are_fixed_are_no_farm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,7 @@
 
 /* Of a rank that is the master of a farm. */
 struct farm_row {
-    uint64_t workers;
+    uint64_t thread, workers;
     uint64_t tasks;                /* Those that were handed out in answer to a request. */
     uint64_t from_ticks, to_ticks; /* When it took the first request and the last. */
     uint64_t rounds_ns;
@@ -29,7 +29,7 @@ struct rank_row {
     uint64_t recorded_ticks;   /* See rank_recorded_ticks. */
     uint64_t queued_ns;        /* The part of `off_cpu_ns` in which it waited for a core. */
     uint64_t queued_in_mpi_ns; /* The same part of `mpi_ns`. */
-    uint64_t stolen_ns; /* The part of `queued_ns` that a hypervisor took. */
+    uint64_t stolen_ns;        /* The part of `queued_ns` that a hypervisor took. */
     uint64_t contending;       /* The threads that both compute and wait for a core a good deal. */
     uint64_t peak_memory_bytes;
     uint64_t cost_ns;       /* What recording added. Zero if that is not known. */

@@ -142,10 +142,14 @@ static bool may_be_master(void *context)
 
 struct farm_row farm_of_rank(const struct run *run, const struct rank *rank)
 {
-    const struct thread_facts *thread = table_find(&rank->threads, &(uint64_t){0});
+    const struct thread_facts *thread = NULL;
+    TABLE_EACH (const struct thread_facts, other, &rank->threads)
+        thread = !thread || other->total.calls > thread->total.calls ? other : thread;
     if (run->ranks < 3 || !thread || !rank_has_every_event(rank))
         return (struct farm_row){0};
-    struct search search = {rank, .receives = TABLE_OF(struct open_receive, 1),
+    struct search search = {rank,
+                            {thread->thread},
+                            .receives = TABLE_OF(struct open_receive, 1),
                             .round = TABLE_OF(struct request, 1)};
     thread_walk_events(run, rank, thread, &(struct walker){add_event, may_be_master, &search});
     end_round(&search);

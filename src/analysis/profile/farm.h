@@ -7,5 +7,5 @@
 #include "analysis/model/rank.h"
 #include "analysis/model/rank_row.h"
 
-/* All zero unless the rank's first thread is a master. */
+/* All zero unless the thread that makes the most calls is a master. */
 struct farm_row farm_of_rank(const struct run *run, const struct rank *rank);

@@ -25,7 +25,8 @@ void build_farms(struct run_summary *summary, const struct run_facts *facts, str
         if (worker_wait_s > serving_s + (1 + SLACK_SHARE) * summary->run.wall_s - time_s)
             continue;
         LIST_ADD(arena, summary->farms,
-                 {(int64_t)row->rank, (int64_t)farm->workers, (int64_t)farm->tasks,
+                 {(int64_t)row->rank, (int64_t)farm->thread, (int64_t)farm->workers,
+                  (int64_t)farm->tasks,
                   SECONDS(timeline_ns(&facts->timeline, row->rank, farm->from_ticks)),
                   SECONDS(timeline_ns(&facts->timeline, row->rank, farm->to_ticks)), time_s,
                   serving_s, MIN(MAX(worker_wait_s, 0), serving_s), tail_s});

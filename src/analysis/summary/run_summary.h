@@ -253,7 +253,7 @@ struct cluster_summary {
 };
 
 struct farm_summary {
-    int64_t master, workers, tasks;
+    int64_t master, thread, workers, tasks;
     double start_s, end_s, time_s, serving_s, held_up_s, tail_s;
 };
 

@@ -300,8 +300,8 @@ static const struct field blame_fields[] = {
 #undef ROW
 #define ROW struct farm_summary
 static const struct field farm_fields[] = {
-    FIELD(master), FIELD(workers), FIELD(tasks), FIELD(start_s), FIELD(end_s), FIELD(time_s),
-    FIELD(serving_s), FIELD(held_up_s), FIELD(tail_s),
+    FIELD(master), FIELD(thread), FIELD(workers), FIELD(tasks), FIELD(start_s), FIELD(end_s),
+    FIELD(time_s), FIELD(serving_s), FIELD(held_up_s), FIELD(tail_s),
     {0}};
 
 #undef ROW

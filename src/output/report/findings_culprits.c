@@ -37,11 +37,12 @@ static bool has_few_samples(const struct findings *findings, const char *name)
 static void put_activity(struct findings *findings, const struct blame_summary *culprit)
 {
     const char *name = culprit->code.function;
-    const struct rank_row *first = array_at(&findings->facts->ranks,
-                                            culprit->ranks.count ? (size_t)culprit->ranks.rows[0] : 0);
+    const struct rank_row *first = array_at(
+        &findings->facts->ranks, culprit->ranks.count ? (size_t)culprit->ranks.rows[0] : 0);
     struct buffer *text = &findings->text;
     if (strcmp(name, NAME_OFF_CPU) == 0)
-        buffer_format(text, "off the CPU (asleep, in I/O, or waiting for a thread or child process)");
+        buffer_format(text,
+                      "off the CPU (asleep, in I/O, or waiting for a thread or child process)");
     else if (!first->sampled)
         buffer_format(text, "in code that has no names, since the sampler was off");
     else if (has_few_samples(findings, name))
@@ -55,7 +56,8 @@ static void put_activity(struct findings *findings, const struct blame_summary *
 }
 
 /* A replay moves only the work of each rank's first thread. */
-static struct finding_fix fix_of(const struct findings *findings, const char *change, const char *name)
+static struct finding_fix fix_of(const struct findings *findings, const char *change,
+                                 const char *name)
 {
     if (findings->workers > findings->ranks)
         return (struct finding_fix){0};
@@ -79,8 +81,12 @@ static struct finding advise_on_work(struct findings *findings, const struct sus
 {
     static const char *const advice[][2] = {
         [PATTERN_STEADY] = {"imbalance", " Balancing it"},
-        [PATTERN_MOVING] = {"moving_imbalance", " Their total loads are about even, but not those of each step. Balancing each step"},
-        [PATTERN_TURNS] = {KIND_TURNS, " The ranks work by turns, and their total loads are about even. Doing this on all of them at once, or overlapping it,"}};
+        [PATTERN_MOVING] =
+            {"moving_imbalance",
+             " Their total loads are about even, but not those of each step. Balancing each step"},
+        [PATTERN_TURNS] = {KIND_TURNS,
+                           " The ranks work by turns, and their total loads are about even. Doing "
+                           "this on all of them at once, or overlapping it,"}};
     const enum pattern pattern = suspect->difference.pattern;
     buffer_format(&findings->text, "%s", advice[pattern][1]);
     return (struct finding){.kind = advice[pattern][0],
@@ -91,18 +97,23 @@ static struct finding advise_on_work(struct findings *findings, const struct sus
 /* The part of its blame that is the program's. The rest is the machine's. */
 static double own_share(const struct findings *findings, const struct suspect *suspect)
 {
-    return suspect->class == ACTIVITY_IS_OFF_CPU ? 1 - no_core_share(findings, suspect->difference.ranks) : 1;
+    return suspect->class == ACTIVITY_IS_OFF_CPU
+               ? 1 - no_core_share(findings, suspect->difference.ranks)
+               : 1;
 }
 
-/* What is no work cannot be given to other ranks. It can only be cut, and then each rank that waited
- * gains as much as the late ones do. */
+/* What is no work cannot be given to other ranks. It can only be cut, and then each rank that
+ * waited gains as much as the late ones do. */
 static struct finding advise_on_rest(struct findings *findings, const struct suspect *suspect)
 {
     static const char *const advice[][2] = {
-        [ACTIVITY_IS_OFF_CPU] = {"off_cpu", " Cutting the extra time, or overlapping it with work,"},
+        [ACTIVITY_IS_OFF_CPU] = {"off_cpu",
+                                 " Cutting the extra time, or overlapping it with work,"},
         [ACTIVITY_IS_IO] = {"io", " Cutting the extra I/O, or overlapping it with work,"},
-        [ACTIVITY_IS_OPENMP] = {"runtime", " That time goes to starting threads, or to waiting for the slowest. Cutting the extra time"},
-        [ACTIVITY_IS_GPU] = {"runtime", " That time goes to waiting for the device. Cutting the extra time, or overlapping it with work,"}};
+        [ACTIVITY_IS_OPENMP] = {"runtime", " That time goes to starting threads, or to waiting for "
+                                           "the slowest. Cutting the extra time"},
+        [ACTIVITY_IS_GPU] = {"runtime", " That time goes to waiting for the device. Cutting the "
+                                        "extra time, or overlapping it with work,"}};
     const double waiters = MAX(findings->workers - (double)suspect->difference.ranks.count, 1);
     const double share = own_share(findings, suspect);
     buffer_format(&findings->text, "%s", advice[suspect->class][1]);
@@ -110,7 +121,8 @@ static struct finding advise_on_rest(struct findings *findings, const struct sus
         .kind = advice[suspect->class][0],
         .saving_s = share * MIN(suspect->blame->caused_wait_s / waiters,
                                 path_seconds(findings->summary, suspect->blame->code.function)),
-        .fix = 1 - share < MAX_NO_CORE_SHARE ? fix_of_function(findings, "trim", suspect->blame) : (struct finding_fix){0}};
+        .fix = 1 - share < MAX_NO_CORE_SHARE ? fix_of_function(findings, "trim", suspect->blame)
+                                             : (struct finding_fix){0}};
 }
 
 static void add_culprit(struct findings *findings, const struct suspect *suspect)
@@ -124,7 +136,8 @@ static void add_culprit(struct findings *findings, const struct suspect *suspect
     put_ranks(difference->ranks, "Rank", text);
     buffer_format(text, " cause%s %.0f%% of the waiting: %s ", one ? "s" : "",
                   100 * share * difference->caused_s / findings->wait_s, one ? "it" : "they");
-    if (difference->pattern == PATTERN_STEADY && strcmp(suspect->blame->code.function, NAME_UNSAMPLED) != 0)
+    if (difference->pattern == PATTERN_STEADY &&
+        strcmp(suspect->blame->code.function, NAME_UNSAMPLED) != 0)
         buffer_format(text, "spend%s %s more than the others ", one ? "s" : "",
                       figure_duration(share * difference->extra_s).text);
     else
@@ -134,8 +147,9 @@ static void add_culprit(struct findings *findings, const struct suspect *suspect
     buffer_format(text, ".");
     if (site->call)
         buffer_format(text, " %s in %s%s%s%s.",
-                      (double)difference->ranks.count < findings->ranks ? "The others wait"
-                                                                        : "They wait for each other",
+                      (double)difference->ranks.count < findings->ranks
+                          ? "The others wait"
+                          : "They wait for each other",
                       site->call, *place ? " (" : "", place, *place ? ")" : "");
     struct finding finding = suspect->class == ACTIVITY_IS_WORK ? advise_on_work(findings, suspect)
                                                                 : advise_on_rest(findings, suspect);
@@ -179,7 +193,8 @@ static void add_loaded_rank(struct findings *findings, struct suspect *suspects,
     const struct difference whole = difference_of_rank(findings, rank);
     const struct blame_summary *largest = NULL;
     for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
-        if (class_by_name(suspect->blame->code.function) != ACTIVITY_IS_WORK || !has_rank(suspect->blame->ranks, rank))
+        if (class_by_name(suspect->blame->code.function) != ACTIVITY_IS_WORK ||
+            !has_rank(suspect->blame->ranks, rank))
             continue;
         if (suspect->difference.pattern >= PATTERN_STEADY &&
             suspect->difference.caused_s > MAX_SHARE_OF_FUNCTION * whole.caused_s)
@@ -193,10 +208,13 @@ static void add_loaded_rank(struct findings *findings, struct suspect *suspects,
     buffer_format(&findings->text,
                   "Rank %ju causes %.0f%% of the waiting: it has more work than the others, %s in "
                   "all, and no one function stands out. Balancing it",
-                  (uintmax_t)rank, 100 * whole.caused_s / findings->wait_s, figure_duration(whole.extra_s).text);
-    add_advice(findings, (struct finding){.kind = "imbalance", .saving_s = saving_s,
+                  (uintmax_t)rank, 100 * whole.caused_s / findings->wait_s,
+                  figure_duration(whole.extra_s).text);
+    add_advice(findings, (struct finding){.kind = "imbalance",
+                                          .saving_s = saving_s,
                                           .fix = fix_of(findings, "balance", NAME_ON_CPU),
-                                          .ranks = whole.ranks, .worst = largest->worst});
+                                          .ranks = whole.ranks,
+                                          .worst = largest->worst});
     for (struct suspect *suspect = suspects; suspect < suspects + count; suspect++)
         if (suspect->class == ACTIVITY_IS_WORK && has_rank(suspect->difference.ranks, rank))
             suspect->difference.pattern = PATTERN_UNSURE;
@@ -214,9 +232,12 @@ static bool add_slow_host(struct findings *findings, const struct blame_summary 
                   "have more of all work. Evening it out",
                   *host.socket ? "socket " : "", host.socket, *host.socket ? " of " : "", host.name,
                   100 * SECONDS(host.caused_wait_ns) / findings->wait_s, host.factor);
-    add_advice(findings, (struct finding){.kind = "slow_host", .name = host.name, .saving_s = saving_s,
+    add_advice(findings, (struct finding){.kind = "slow_host",
+                                          .name = host.name,
+                                          .saving_s = saving_s,
                                           .fix = fix_of(findings, "balance", NAME_ON_CPU),
-                                          .ranks = largest->ranks, .worst = largest->worst});
+                                          .ranks = largest->ranks,
+                                          .worst = largest->worst});
     return true;
 }
 
@@ -224,10 +245,12 @@ static size_t find_suspects(const struct findings *findings, struct suspect *sus
 {
     size_t count = 0;
     LIST_EACH (blame, findings->summary->blame) {
-        const enum activity_class class = class_of_activity(findings->summary, blame->code.function);
+        const enum activity_class class =
+            class_of_activity(findings->summary, blame->code.function);
         if (class != ACTIVITY_IS_NOT_OWN && strcmp(blame->code.function, NAME_OTHER) != 0 &&
             !farm_explains(findings, blame))
-            suspects[count++] = (struct suspect){blame, class, difference_in_function(findings, blame)};
+            suspects[count++] =
+                (struct suspect){blame, class, difference_in_function(findings, blame)};
         if (count == MAX_SUSPECTS)
             break;
     }
@@ -248,9 +271,12 @@ void add_culprits(struct findings *findings)
 {
     struct suspect suspects[MAX_SUSPECTS];
     const size_t count = find_suspects(findings, suspects);
-    if (!count || (!findings->summary->farms.count && add_slow_host(findings, suspects->blame)))
-        return;
-    add_loaded_rank(findings, suspects, count);
+    /* The totals of a farm's ranks differ by design. */
+    if (count && !findings->summary->farms.count) {
+        if (add_slow_host(findings, suspects->blame))
+            return;
+        add_loaded_rank(findings, suspects, count);
+    }
     const bool lacks_cores = findings->no_core_s > MAX_NO_CORE_SHARE * findings->wall_s;
     const size_t earlier = findings->summary->findings.count;
     for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
@@ -271,7 +297,8 @@ void add_jitter(struct findings *findings)
 {
     if (!findings->jittery)
         return;
-    buffer_format(&findings->text, "%.0f%% of the waiting is jitter, above all ", 100 * findings->jitter_s / findings->wait_s);
+    buffer_format(&findings->text, "%.0f%% of the waiting is jitter, above all ",
+                  100 * findings->jitter_s / findings->wait_s);
     put_activity(findings, findings->jittery);
     buffer_format(&findings->text,
                   ". The ranks are there at the same time, and one or another takes about %.0f%% "
