@@ -93,13 +93,15 @@ static void take_attendance(struct judge *judge, const struct group *group, stru
     }
 }
 
-/* Only where every member needs data from every other is it sure that one cannot leave early. */
+/* Only where every member needs data from every other is it sure that one cannot leave early. A
+ * file's collective may be held up by its storage for any time. */
 static enum prospect prospect_of(const struct meeting *meeting, const struct group *group,
                                  const struct open_operation *operation)
 {
     const struct request_record *record = &operation->record;
     const uint64_t class = meeting->call->class;
-    if ((!meeting->absent.count && !meeting->differing.count) || class == CLASS_NEIGHBOURS)
+    if ((!meeting->absent.count && !meeting->differing.count) || class == CLASS_NEIGHBOURS ||
+        class == CLASS_FILE)
         return PROSPECT_UNKNOWN;
     if (!(group->record.flags & COMMUNICATOR_INTER) &&
         (class == CLASS_BARRIER ||

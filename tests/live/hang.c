@@ -147,31 +147,71 @@ TEST(nearly_every_hang_is_proven)
     }
 }
 
+/* A rank that has been in a call on MPI_COMM_WORLD for eight seconds. */
+static void stand_in(struct watched *watched, const struct call_record *call, int32_t peer)
+{
+    watched->heard = true;
+    watched->heartbeat.flags = HEARTBEAT_COLLECTIVES | HEARTBEAT_MESSAGES;
+    watched->anchor = (struct anchor){9 * SECOND_TICKS, .real_ns = 9 * NS_PER_S};
+    watched->rank.ns_per_tick = 1;
+    table_put(&watched->rank.communicators,
+              &(struct communicator_record){COMMUNICATOR_WORLD, .members = RANKS});
+    table_put(&watched->rank.calls, call);
+    table_put(&watched->threads,
+              &(struct current_record){0, call->id, 0, COMMUNICATOR_WORLD, peer, 0, 1, false,
+                                       SECOND_TICKS, .heartbeats = 1});
+}
+
 TEST(members_that_name_different_roots_are_in_different_collectives)
 {
-    const struct call_record bcast = {CALLS, CLASS_ONE_TO_ALL, "MPI_Bcast"};
     struct watch watch;
     assert_int_equal(watch_open(&watch, &(struct run){.ranks = RANKS}, &(struct error){0}), 0);
-    for (int rank = 0; rank < RANKS; rank++) {
-        struct watched *watched = &watch.ranks[rank];
-        watched->heard = true;
-        watched->heartbeat.flags = HEARTBEAT_COLLECTIVES;
-        watched->anchor = (struct anchor){9 * SECOND_TICKS, .real_ns = 9 * NS_PER_S};
-        watched->rank.ns_per_tick = 1;
-        table_put(&watched->rank.communicators,
-                  &(struct communicator_record){COMMUNICATOR_WORLD, .members = RANKS});
-        table_put(&watched->rank.calls, &bcast);
-        table_put(&watched->threads,
-                  &(struct current_record){0, bcast.id, 0, COMMUNICATOR_WORLD, rank ? 0 : 1,
-                                           TAG_NONE, 1, false, SECOND_TICKS, .heartbeats = 1});
-    }
+    for (int rank = 0; rank < RANKS; rank++)
+        stand_in(&watch.ranks[rank], &model_calls[BCAST], rank ? 0 : 1);
     struct hang hang;
     hang_find(&hang, &watch);
     assert_int_equal(hang.accounts.meetings.entries.count, 2);
     TABLE_EACH (const struct meeting, meeting, &hang.accounts.meetings)
         assert_int_equal(meeting->differing.count, meeting->root ? RANKS - 1 : 1);
+    assert_int_equal(hang.proven.ranks.count, RANKS);
     hang_free(&hang);
     watch_close(&watch);
+}
+
+/* Rank 0 is in a collective, or waits for one. The others have not made it, and wait for rank 0. */
+TEST(a_call_that_storage_or_a_connection_may_hold_up_proves_nothing)
+{
+    const struct {
+        struct call_record call;
+        bool is_request, is_stuck;
+    } cases[] = {
+        {{CALLS, CLASS_ONE_TO_ALL, "MPI_Bcast"}, .is_stuck = true},
+        {{CALLS, CLASS_ONE_TO_ALL, "MPI_Ibcast"}, .is_request = true, .is_stuck = true},
+        {{CALLS, CLASS_FILE, "MPI_File_sync"}},
+        {{CALLS, CLASS_FILE, "MPI_File_iwrite_all"}, .is_request = true},
+        {{CALLS, CLASS_OTHER, "MPI_Comm_disconnect"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct watch watch;
+        assert_int_equal(watch_open(&watch, &(struct run){.ranks = RANKS}, &(struct error){0}), 0);
+        for (int rank = 1; rank < RANKS; rank++)
+            stand_in(&watch.ranks[rank], &model_calls[RECV], 0);
+        stand_in(watch.ranks, cases[i].is_request ? &model_calls[WAITALL] : &cases[i].call, 1);
+        if (cases[i].is_request) {
+            table_put(&watch.ranks->rank.calls, &cases[i].call);
+            table_put(&watch.ranks->channels,
+                      &(struct channel_record){EVENT_COLLECTIVE, COMMUNICATOR_WORLD, .count = 1});
+            array_push(&watch.ranks->requests,
+                       &(struct request_record){0, EVENT_COLLECTIVE, FLAG_REQUEST, CALLS,
+                                                COMMUNICATOR_WORLD, 1, .ordinal = 1,
+                                                .awaited_by = 1});
+        }
+        struct hang hang;
+        hang_find(&hang, &watch);
+        assert_int_equal(hang.proven.ranks.count, cases[i].is_stuck ? RANKS : 0);
+        hang_free(&hang);
+        watch_close(&watch);
+    }
 }
 
 int main(void)
@@ -180,6 +220,7 @@ int main(void)
         cmocka_unit_test(no_rank_that_is_called_deadlocked_ever_goes_on),
         cmocka_unit_test(nearly_every_hang_is_proven),
         cmocka_unit_test(members_that_name_different_roots_are_in_different_collectives),
+        cmocka_unit_test(a_call_that_storage_or_a_connection_may_hold_up_proves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
