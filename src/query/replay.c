@@ -15,7 +15,8 @@ struct player {
     struct intervals intervals; /* One ahead of the call. */
     bool more;                  /* Its current interval has not been played. */
     bool inside;                /* It has entered a call. */
-    bool is_instant; /* The call costs nothing once it has all that it needs. */
+    bool is_instant;            /* The call costs nothing once it has all that it needs. */
+    bool defers; /* The call tested in passing. The next waits or tests, and gets its edges. */
     uint64_t entered_end;              /* The shifts of all positions before this are known. */
     uint64_t next_position, next_edge; /* Of the call's edges, the first that it has yet to pass. */
     int64_t shift_ns, exit_ns;
@@ -46,7 +47,7 @@ struct replay {
     struct table instances;
     struct pages shifts; /* By position. */
     int64_t local_ns;
-    bool may_wait;       /* False for the turn that breaks a circle. */
+    bool may_wait; /* False for the turn that breaks a circle. */
 };
 
 static void close_if_done(struct replay *replay, struct open_instance *open)
@@ -91,7 +92,8 @@ static void enter_collectives(struct replay *replay, const struct player *player
 
 /* Takes out of the interval what its calls no longer cost. Returns whether that includes the call
  * that ends it. */
-static bool drop_costs(struct replay *replay, struct player *player, const struct interval *interval)
+static bool drop_costs(struct replay *replay, struct player *player,
+                       const struct interval *interval)
 {
     const int64_t folded_ns = shares_folded_ns(replay->shares, interval);
     const bool is_local = !interval->communicates && !interval->last &&
@@ -111,7 +113,8 @@ static void enter(struct replay *replay, struct player *player)
     bool is_waiting = false;
     player->is_instant = changes->costs != COSTS_MEASURED && drop_costs(replay, player, interval);
     player->ready_ns = interval->enter_ns;
-    player->next_position = NOWHERE;
+    const bool tests = interval->tests;
+    player->next_position = player->defers ? player->next_position : NOWHERE;
     do {
         if (changes->change_ns)
             player->shift_ns += changes->change_ns(changes->context, interval, is_waiting);
@@ -126,6 +129,7 @@ static void enter(struct replay *replay, struct player *player)
         is_waiting = player->more && UNLIKELY(interval->between_polls) &&
                      shares_is_waiting(replay->shares, interval);
     } while (is_waiting);
+    player->defers = tests && player->more && interval->completes;
     player->replayed_ready_ns = player->ready_ns + player->shift_ns;
     player->inside = true;
 }
@@ -195,7 +199,7 @@ static bool pass_edge(struct replay *replay, struct player *player, const struct
 /* False if another location has to run first. */
 static bool leave(struct replay *replay, struct player *player)
 {
-    for (; player->next_position < player->entered_end;
+    for (; !player->defers && player->next_position < player->entered_end;
          player->next_position++, player->next_edge = 0) {
         const struct node node = analysed_node(replay->trace, player->next_position);
         for (; node.edges + player->next_edge < node.edges_end; player->next_edge++)

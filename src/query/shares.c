@@ -402,6 +402,7 @@ bool shares_is_waiting(struct shares *shares, const struct interval *interval)
     if (!interval->between_polls)
         return false;
     const struct interval_kind *kind = kind_of(shares, interval, false);
-    return interval_gap_ns(interval) <= SHORT_GAP_NS || interval->location->role == ROLE_RELAY ||
+    return interval->in_wait || interval_gap_ns(interval) <= SHORT_GAP_NS ||
+           interval->location->role == ROLE_RELAY ||
            (kind && kind->sampled && kind->tally.cpu_ns < IDLE_CPU_SHARE * kind->tally.measured_ns);
 }

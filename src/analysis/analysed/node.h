@@ -8,7 +8,7 @@
 
 enum node_marks {
     MARK_PHASE_END = 1 << 0,   /* It is a blocking collective of all ranks' first threads. */
-    MARK_WORKS = 1 << 1,       /* It begins polls between which the thread does not wait. */
+    MARK_WORKS = 1 << 1,       /* It tests, or begins polls, in the midst of work. */
     MARK_UNLINKED = 1 << 2,    /* It took data from others, and the trace does not say from whom. */
     MARK_COLLECTIVE = 1 << 3,  /* That was in a collective. */
     MARK_IN_THE_DARK = 1 << 4, /* What it took data from was not being traced. */

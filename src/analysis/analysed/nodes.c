@@ -22,6 +22,7 @@ struct found_message {
 struct known_call {
     uint32_t id_plus_one;
     uint8_t class;
+    bool is_test;
 };
 
 struct writer {
@@ -265,12 +266,25 @@ HOT bool needs_edge(struct writer *writer, const struct node *node)
            (kind == EVENT_COMPLETE || kind == EVENT_CALL || kind == EVENT_PROBE);
 }
 
-HOT uint8_t class_of(struct writer *writer, uint16_t call)
+HOT const struct known_call *known_call(struct writer *writer, uint16_t id)
 {
-    struct known_call *known = &writer->calls[call % COUNT_OF(writer->calls)];
-    if (UNLIKELY(known->id_plus_one != call + 1U))
-        *known = (struct known_call){call + 1U, (uint8_t)rank_call(writer->rank, call)->class};
-    return known->class;
+    struct known_call *known = &writer->calls[id % COUNT_OF(writer->calls)];
+    if (UNLIKELY(known->id_plus_one != id + 1U)) {
+        const struct call_record *call = rank_call(writer->rank, id);
+        *known = (struct known_call){id + 1U, (uint8_t)call->class,
+                                     strstr(call->name, "MPI_Test") == call->name};
+    }
+    return known;
+}
+
+/* Whether it is a test that did not fail, at a site where the thread is not known to wait. */
+HOT bool tests_in_passing(struct writer *writer, const struct event *event)
+{
+    if (LIKELY(!known_call(writer, event->signature->call)->is_test))
+        return false;
+    const struct poll_loop *loop = table_find(
+        &writer->rank->polls, (uint64_t[]){event_thread(event->id), event->signature->site});
+    return !loop || loop->verdict == POLLS_WORK;
 }
 
 static uint32_t distance_back(uint64_t from, uint64_t to)
@@ -299,8 +313,8 @@ HOT void add_event(void *context, const struct event *event)
     node->event = *event;
     node->to_call = is_part ? node->to_call + 1 : 0;
     node->to_region = region ? distance_back(writer->lists->nodes, region->position) : 0;
-    node->class =
-        kind_is_annotation(signature->kind) ? CLASS_OTHER : class_of(writer, signature->call);
+    node->class = kind_is_annotation(signature->kind) ? CLASS_OTHER
+                                                      : known_call(writer, signature->call)->class;
     node->marks =
         (event->untimed ? MARK_UNTIMED : 0U) | (needs_edge(writer, node) ? MARK_UNLINKED : 0U);
     if (!is_part) {
@@ -312,6 +326,8 @@ HOT void add_event(void *context, const struct event *event)
     if (UNLIKELY(signature->kind == EVENT_POLL || signature->flags & FLAG_POLLING)) {
         location->has_polls = true;
         node->marks |= is_part || verdict_on(writer->rank, event) <= POLLS_IDLE ? 0 : MARK_WORKS;
+    } else if (node->class == CLASS_COMPLETION) {
+        node->marks |= !is_part && tests_in_passing(writer, event) ? MARK_WORKS : 0U;
     } else if (UNLIKELY(kind_nests(signature->kind))) {
         follow_regions(&writer->regions, writer->lists->nodes, signature);
     }
