@@ -2,13 +2,14 @@
  * prints as JSON what its own timers say. With "changed", it runs each changed program instead. */
 
 #include <mpi.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "../tests/support/planted.h"
 
-#define PAUSE_STEPS 2000
+#define PAUSES 40
 #define SLEEP_NS 50000
 
 /* What a rank holds for one step. */
@@ -36,23 +37,26 @@ static uint64_t now_ns(void)
  * the processor happens to have. Each function mentions its name, or the compiler would merge them.
  */
 #define AS_DEFINITION(name)                                                                        \
-    __attribute__((noinline)) static void name(uint64_t ns)                                        \
+    __attribute__((noinline)) static void name(uint64_t ns, MPI_Request *tested)                   \
     {                                                                                              \
-        for (const uint64_t end_ns = now_ns() + ns; now_ns() < end_ns;)                            \
+        for (const uint64_t end_ns = now_ns() + ns; now_ns() < end_ns;) {                          \
             for (int i = 0; i < 10000; i++)                                                        \
                 __asm__ volatile("" : : "r"(#name));                                               \
+            if (tested && *tested != MPI_REQUEST_NULL)                                             \
+                MPI_Test(tested, &(int){0}, MPI_STATUS_IGNORE);                                    \
+        }                                                                                          \
     }
 #define AS_POINTER(name) name,
 
 EACH_FUNCTION(AS_DEFINITION)
 
-static void work(const struct plan *plan, enum change change, struct turn turn)
+static void work(const struct plan *plan, enum change change, struct turn turn, MPI_Request *tested)
 {
-    static void (*const functions[])(uint64_t) = {EACH_FUNCTION(AS_POINTER)};
+    static void (*const functions[])(uint64_t, MPI_Request *) = {EACH_FUNCTION(AS_POINTER)};
     for (int function = 0; function <= EXTRA_FUNCTION; function++) {
         const uint64_t ns = plan_work_ns(plan, change, turn, function);
         if (ns)
-            functions[function](ns);
+            functions[function](ns, tested);
     }
 }
 
@@ -123,6 +127,16 @@ static MPI_Request *new_request(struct stage *stage)
     return &stage->requests[stage->request_count++];
 }
 
+static void back_off(void)
+{
+#ifdef __x86_64__
+    for (int i = 0; i < PAUSES; i++)
+        __builtin_ia32_pause();
+#else
+    sched_yield();
+#endif
+}
+
 static int test_until_done(struct stage *stage, enum verb verb)
 {
     stage->request_count = 0;
@@ -132,8 +146,8 @@ static int test_until_done(struct stage *stage, enum verb verb)
             return result;
         if (verb == DO_SLEEP_AND_TEST)
             nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
-        for (int i = 0; verb == DO_PAUSE_AND_TEST && i < PAUSE_STEPS; i++)
-            __asm__ volatile("");
+        if (verb == DO_PAUSE_AND_TEST)
+            back_off();
     }
 }
 
@@ -261,8 +275,8 @@ static void take_turn(const struct plan *plan, enum change change, struct turn t
     for (int move = 0; stage->role.script[move].verb; move++) {
         const enum verb verb = stage->role.script[move].verb;
         timing->enter_ns[move] = now_ns();
-        if (verb == DO_WORK)
-            work(plan, change, turn);
+        if (verb_works(verb))
+            work(plan, change, turn, verb == DO_WORK_AND_TEST ? stage->requests : NULL);
         else if (communicate(stage, verb, turn.step))
             MPI_Abort(MPI_COMM_WORLD, 1);
         timing->exit_ns[move] = now_ns();

@@ -27,6 +27,13 @@ static int differs(const struct plan *plan, const char *what, int64_t found, int
     return found != truth;
 }
 
+/* A prediction may put work on the other side of a call, once in each step. */
+static int64_t rounded_to(const struct plan *plan, int64_t found_ns, int64_t true_ns)
+{
+    return llabs(found_ns - true_ns) <= (int64_t)CALL_NS * plan->laps * plan->step_count ? true_ns
+                                                                                         : found_ns;
+}
+
 static int check_waits(const struct plan *plan, const struct timing *timings, const json_t *summary)
 {
     int misses = 0;
@@ -48,9 +55,10 @@ static int check_finding(const struct plan *plan, const json_t *finding)
     const json_t *ranks = json_at(finding, "ranks");
     const int64_t named =
         json_array_size(ranks) == 1 ? json_integer_value(json_array_get(ranks, 0)) : NOBODY;
+    const int64_t saving_ns = length_ns(plan, UNCHANGED) - length_ns(plan, BALANCED);
     return differs(plan, "the rank named", named, cause->moves_on ? NOBODY : cause->rank) +
-           differs(plan, "the finding's saving", ns_at(finding, "saving_s"),
-                   length_ns(plan, UNCHANGED) - length_ns(plan, BALANCED));
+           differs(plan, "the finding's saving",
+                   rounded_to(plan, ns_at(finding, "saving_s"), saving_ns), saving_ns);
 }
 
 static int check_prediction(const struct plan *plan, struct scene *scene, enum change change)
@@ -60,8 +68,9 @@ static int check_prediction(const struct plan *plan, struct scene *scene, enum c
     struct whatif_answer answer;
     whatif_predict(&scene->trace, scene->merged.summary, &question, &answer);
     assert_string_equal(scene->error.text, "");
+    const int64_t true_ns = length_ns(plan, change);
     return differs(plan, change == BALANCED ? "the balanced length" : "the faster length",
-                   answer.times.predicted_ns, length_ns(plan, change));
+                   rounded_to(plan, answer.times.predicted_ns, true_ns), true_ns);
 }
 
 TEST(waits_causes_and_savings_are_those_that_were_planted)

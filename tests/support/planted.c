@@ -75,6 +75,10 @@ static const struct pattern patterns[] = {
     {"spin", IN_PAIRS, POLLED(DO_SPIN_ON_TEST)},
     {"paused_spin", IN_PAIRS, POLLED(DO_PAUSE_AND_TEST)},
     {"sleepy_spin", IN_PAIRS, POLLED(DO_SLEEP_AND_TEST)},
+    {"overlap",
+     IN_PAIRS,
+     UNHINDERED(DO_SEND),
+     {{DO_IRECV}, {DO_WORK_AND_TEST}, {DO_WAITALL, DO_SEND}}},
     {"iprobe", IN_PAIRS, UNHINDERED(DO_SEND), {WORK, {DO_SPIN_ON_IPROBE, DO_SEND}, {DO_RECV}}},
 
     {"fence", ON_WINDOW, {WORK, {DO_PUT}, {DO_FENCE, DO_FENCE, OF_ALL}}},

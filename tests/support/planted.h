@@ -23,6 +23,7 @@
 enum verb {
     DO_NOTHING, /* Ends a script. */
     DO_WORK,
+    DO_WORK_AND_TEST, /* It tests its request every few microseconds, until that is complete. */
 
     DO_SEND,
     DO_SSEND,
@@ -72,6 +73,11 @@ enum verb {
     DO_SET_SIZE,
     VERBS
 };
+
+static inline bool verb_works(enum verb verb)
+{
+    return verb == DO_WORK || verb == DO_WORK_AND_TEST;
+}
 
 /* The ranks of a step's communicator stand in a circle, which begins with the leader. */
 enum whom {

@@ -4,17 +4,21 @@
 
 #include "support/testing.h"
 
-#define CALL_NS 200
 #define SAMPLE_PERIOD_NS NS_PER_MS
 #define FIRST_CALL_ID 100
+#define IDLING (EXTRA_FUNCTION + 1) /* Stands for the code that pauses or sleeps between polls. */
 
-/* A halo's partner waits for both the MPI_Isend and the MPI_Waitall after it. They are entered at
- * the same moment, so that the wait has one end. */
+/* Two kinds of call are free, so that every wait has one right end. A halo's partner waits for both
+ * the MPI_Isend and the MPI_Waitall after it. And a member that only hands its data to a collective
+ * cannot be told from one that waited, if the root happens to enter meanwhile. */
 static uint64_t cost_ns(const struct plan *plan, enum change change, struct turn turn,
-                        enum verb verb)
+                        const struct move *move, uint64_t ready_ns)
 {
-    uint64_t ns = verb == DO_WORK || verb == DO_ISEND ? 0 : CALL_NS;
-    for (int function = 0; verb == DO_WORK && function <= EXTRA_FUNCTION; function++)
+    const bool only_gives = move->verb >= DO_BCAST && move->verb <= DO_GATHER && !ready_ns;
+    if (!verb_works(move->verb))
+        return move->verb == DO_ISEND || only_gives ? 0 : CALL_NS;
+    uint64_t ns = 0;
+    for (int function = 0; function <= EXTRA_FUNCTION; function++)
         ns += plan_work_ns(plan, change, turn, function);
     return ns;
 }
@@ -33,7 +37,7 @@ static bool advance(const struct plan *plan, enum change change, struct turn tur
         if (ready_ns == UINT64_MAX)
             return false;
         *now_ns = timing->exit_ns[move] =
-            MAX(*now_ns, ready_ns) + cost_ns(plan, change, turn, script[move].verb);
+            MAX(*now_ns, ready_ns) + cost_ns(plan, change, turn, &script[move], ready_ns);
     }
     return true;
 }
@@ -71,7 +75,9 @@ static const struct call {
     enum event_kind kind;
     enum peer peer;
     uint32_t flags;
+    enum event_kind part; /* Of a second event, if there is one. */
 } calls[VERBS] = {
+    [DO_WORK_AND_TEST] = {"MPI_Test", CLASS_COMPLETION, EVENT_COMPLETE},
     [DO_SEND] = {"MPI_Send", CLASS_SEND, EVENT_SEND, TO_NEXT},
     [DO_SSEND] = {"MPI_Ssend", CLASS_SEND, EVENT_SEND, TO_NEXT, FLAG_SYNCHRONOUS},
     [DO_ISEND] = {"MPI_Isend", CLASS_SEND, EVENT_SEND, TO_NEXT, FLAG_REQUEST},
@@ -83,7 +89,8 @@ static const struct call {
     [DO_IRECV_ANY] = {"MPI_Irecv", CLASS_RECEIVE, EVENT_POST, FROM_ANY,
                       FLAG_REQUEST | FLAG_WILDCARD},
     [DO_START_RECV] = {"MPI_Start", CLASS_START, EVENT_POST, FROM_PREVIOUS, FLAG_REQUEST},
-    [DO_SENDRECV] = {"MPI_Sendrecv", CLASS_SEND_RECEIVE, EVENT_SEND, TO_NEXT},
+    [DO_SENDRECV] = {"MPI_Sendrecv", CLASS_SEND_RECEIVE, EVENT_SEND, TO_NEXT,
+                     .part = EVENT_RECEIVE},
     [DO_PROBE] = {"MPI_Probe", CLASS_PROBE, EVENT_PROBE, FROM_PREVIOUS},
     [DO_MPROBE] = {"MPI_Mprobe", CLASS_PROBE, EVENT_POST, FROM_PREVIOUS, FLAG_REQUEST},
     [DO_MRECV] = {"MPI_Mrecv", CLASS_RECEIVE, EVENT_COMPLETE},
@@ -107,13 +114,16 @@ static const struct call {
     [DO_NEIGHBOR_ALLTOALL] = {"MPI_Neighbor_alltoall", CLASS_NEIGHBOURS, EVENT_COLLECTIVE},
     [DO_PUT] = {"MPI_Put", CLASS_ONE_SIDED, EVENT_PUT, TO_NEXT},
     [DO_FENCE] = {"MPI_Win_fence", CLASS_WINDOW_SYNC, EVENT_COLLECTIVE},
-    [DO_WIN_POST] = {"MPI_Win_post", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN, NO_PEER, FLAG_EXPOSURE},
-    [DO_WIN_START] = {"MPI_Win_start", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN},
+    [DO_WIN_POST] = {"MPI_Win_post", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN, NO_PEER, FLAG_EXPOSURE,
+                     EVENT_EPOCH_OPEN},
+    [DO_WIN_START] = {"MPI_Win_start", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN,
+                      .part = EVENT_EPOCH_OPEN},
     [DO_WIN_COMPLETE] = {"MPI_Win_complete", CLASS_WINDOW_SYNC, EVENT_EPOCH_CLOSE},
     [DO_WIN_WAIT] = {"MPI_Win_wait", CLASS_WINDOW_SYNC, EVENT_EPOCH_CLOSE, NO_PEER, FLAG_EXPOSURE},
     [DO_LOCK] = {"MPI_Win_lock", CLASS_WINDOW_SYNC, EVENT_EPOCH_OPEN, AT_LEADER, FLAG_EXCLUSIVE},
     [DO_UNLOCK] = {"MPI_Win_unlock", CLASS_WINDOW_SYNC, EVENT_EPOCH_CLOSE, AT_LEADER},
-    [DO_WRITE_AT_ALL] = {"MPI_File_write_at_all", CLASS_FILE, EVENT_WRITE},
+    [DO_WRITE_AT_ALL] = {"MPI_File_write_at_all", CLASS_FILE, EVENT_WRITE,
+                         .part = EVENT_COLLECTIVE},
     [DO_SET_VIEW] = {"MPI_File_set_view", CLASS_FILE, EVENT_COLLECTIVE},
     [DO_SET_SIZE] = {"MPI_File_set_size", CLASS_FILE, EVENT_COLLECTIVE},
 };
@@ -121,6 +131,7 @@ static const struct call {
 /* One rank's stream, as it is being written. */
 struct writer {
     const struct plan *plan;
+    const struct timing *timings;
     struct built_thread *thread;
     struct turn turn;
     struct role role;
@@ -164,7 +175,7 @@ static void define_communicator(const struct writer *writer)
 /* Verbs that make the same call share its id. */
 static uint16_t call_id(enum verb verb)
 {
-    enum verb first = DO_SEND;
+    enum verb first = DO_WORK_AND_TEST;
     while (strcmp(calls[first].name, calls[verb].name) != 0)
         first++;
     return (uint16_t)(FIRST_CALL_ID + first);
@@ -172,34 +183,28 @@ static uint16_t call_id(enum verb verb)
 
 static void define_names(struct built_rank *rank)
 {
-    for (enum verb verb = DO_SEND; verb < VERBS; verb++)
+    for (enum verb verb = DO_WORK_AND_TEST; verb < VERBS; verb++)
         put_record(rank, &call_layout,
                    &(struct call_record){call_id(verb), calls[verb].class, calls[verb].name});
     for (int function = 0; function <= EXTRA_FUNCTION; function++)
         put_record(rank, &script_layout,
                    &(struct script_record){function_address(function), 0, 1,
                                            function_name(function), "planted.c"});
+    put_record(rank, &script_layout,
+               &(struct script_record){function_address(IDLING), 0, 1, "[sleep]", ""});
 }
 
-static void put_samples(const struct writer *writer, uint64_t address, uint64_t from_ns,
-                        uint64_t ns)
+/* `poll_site` is that of the polls that go on meanwhile, or zero. */
+static void put_samples(const struct writer *writer, int function, uint64_t poll_site,
+                        uint64_t from_ns, uint64_t ns)
 {
-    struct sample sample = {.depth = 1, .frames = {address}};
+    struct sample sample = {
+        .poll_site = poll_site, .depth = 1, .frames = {function_address(function)}};
     for (uint64_t done_ns = 0; done_ns < ns; done_ns += sample.cpu_ns) {
         sample.cpu_ns = MIN(ns - done_ns, (uint64_t)SAMPLE_PERIOD_NS);
         sample.ticks = from_ns + done_ns + sample.cpu_ns / 2;
         put_sample(writer->thread->rank, &sample);
     }
-}
-
-static void put_work(const struct writer *writer, uint64_t from_ns)
-{
-    for (int function = 0; function <= EXTRA_FUNCTION; function++) {
-        const uint64_t ns = plan_work_ns(writer->plan, UNCHANGED, writer->turn, function);
-        put_samples(writer, function_address(function), from_ns, ns);
-        from_ns += ns;
-    }
-    writer->thread->rank->latest_ticks = from_ns;
 }
 
 static struct signature signature_of(const struct writer *writer, int move)
@@ -223,24 +228,37 @@ static struct signature signature_of(const struct writer *writer, int move)
     };
 }
 
-/* The polls that fail. Those of a loop that sleeps are too far apart to be folded. */
-static void put_polls(const struct writer *writer, enum verb verb, struct signature signature,
+static struct signature failed_poll(struct signature call)
+{
+    return (struct signature){call.site, .peer = PEER_NONE, .tag = TAG_NONE,
+                              call.call, EVENT_POLL,        FLAG_POLLING};
+}
+
+static void put_fold(const struct writer *writer, struct signature call, uint64_t from_ns,
+                     uint64_t to_ns, uint64_t lap_ns, uint64_t polling_ns)
+{
+    const uint64_t polls = 1 + (to_ns - from_ns) / lap_ns;
+    const uint64_t values[FOLD_VALUES] = {polls, polling_ns, polling_ns / polls,
+                                          polling_ns / polls};
+    put_event_with(writer->thread, failed_poll(call), from_ns, to_ns, values, FOLD_VALUES);
+}
+
+/* The polls of a loop that sleeps are too far apart to be folded, and it uses little CPU time. */
+static void put_polls(const struct writer *writer, enum verb verb, struct signature call,
                       uint64_t from_ns, uint64_t to_ns)
 {
-    const uint64_t poll_ns = 40;
-    const uint64_t lap_ns = verb == DO_SLEEP_AND_TEST   ? 250 * NS_PER_US
-                            : verb == DO_PAUSE_AND_TEST ? NS_PER_US
-                                                        : 60;
-    const uint64_t polls = 1 + (to_ns - from_ns) / lap_ns;
-    signature = (struct signature){signature.site, .peer = PEER_NONE,  .tag = TAG_NONE,
-                                   signature.call, .kind = EVENT_POLL, FLAG_POLLING};
+    const uint64_t ns = to_ns - from_ns;
+    if (!ns)
+        return;
     if (verb == DO_SLEEP_AND_TEST) {
-        for (uint64_t ns = from_ns; ns < to_ns; ns += lap_ns)
-            put_event(writer->thread, signature, ns, MIN(ns + poll_ns, to_ns));
-    } else if (to_ns > from_ns) {
-        const uint64_t values[FOLD_VALUES] = {polls, MIN(polls * poll_ns, to_ns - from_ns), poll_ns,
-                                              poll_ns};
-        put_event_with(writer->thread, signature, from_ns, to_ns, values, FOLD_VALUES);
+        for (uint64_t poll_ns = from_ns; poll_ns < to_ns; poll_ns += 250 * NS_PER_US)
+            put_event(writer->thread, failed_poll(call), poll_ns, MIN(poll_ns + 40, to_ns));
+        put_samples(writer, IDLING, call.site, from_ns + ns / 2, ns / 50);
+    } else if (verb == DO_PAUSE_AND_TEST) {
+        put_fold(writer, call, from_ns, to_ns, NS_PER_US, ns / 25);
+        put_samples(writer, IDLING, call.site, from_ns, ns - ns / 25);
+    } else {
+        put_fold(writer, call, from_ns, to_ns, 60, ns - ns / 3);
     }
 }
 
@@ -256,7 +274,32 @@ static void put_completions(struct writer *writer, struct signature call, uint64
         put_follow_up(writer->thread, writer->requests[i].event, call, i ? exit_ns : enter_ns,
                       exit_ns);
     }
+    if (!writer->request_count)
+        put_event(writer->thread,
+                  (struct signature){call.site, .peer = PEER_NONE, .tag = TAG_NONE, call.call},
+                  enter_ns, exit_ns);
     writer->request_count = 0;
+}
+
+/* Tests take no time from the work. They find only a message that was there before it began. */
+static void put_work(struct writer *writer, int move, uint64_t from_ns, uint64_t to_ns)
+{
+    uint64_t poll_site = 0;
+    if (writer->role.script[move].verb == DO_WORK_AND_TEST) {
+        const struct signature test = signature_of(writer, move);
+        if (plan_ready_ns(writer->plan, writer->timings, writer->turn, move + 1) < from_ns) {
+            put_completions(writer, test, from_ns, from_ns);
+        } else {
+            put_fold(writer, test, from_ns, to_ns, 3 * NS_PER_US, 1);
+            poll_site = test.site;
+        }
+    }
+    for (int function = 0; function <= EXTRA_FUNCTION; function++) {
+        const uint64_t ns = plan_work_ns(writer->plan, UNCHANGED, writer->turn, function);
+        put_samples(writer, function, poll_site, from_ns, ns);
+        from_ns += ns;
+    }
+    writer->thread->rank->latest_ticks = to_ns;
 }
 
 static void put_call(struct writer *writer, int move, uint64_t enter_ns, uint64_t exit_ns)
@@ -276,9 +319,11 @@ static void put_call(struct writer *writer, int move, uint64_t enter_ns, uint64_
         writer->requests[writer->request_count].event = event;
         writer->requests[writer->request_count++].signature = signature;
     }
-    if (verb == DO_SENDRECV || verb == DO_WIN_POST || verb == DO_WIN_START) {
-        signature.kind = verb == DO_SENDRECV ? EVENT_RECEIVE : signature.kind;
-        signature.peer = writer->role.ranks[writer->role.previous];
+    if (calls[verb].part) {
+        signature.kind = (uint16_t)calls[verb].part;
+        signature.peer = calls[verb].part == EVENT_COLLECTIVE
+                             ? PEER_NONE
+                             : writer->role.ranks[writer->role.previous];
         signature.flags |= FLAG_PART;
         put_event(writer->thread, signature, exit_ns, exit_ns);
     }
@@ -290,8 +335,8 @@ static void put_turn(struct writer *writer, const struct timing *timing)
     if (!writer->turn.lap)
         define_communicator(writer);
     for (int move = 0; writer->role.script[move].verb; move++) {
-        if (writer->role.script[move].verb == DO_WORK)
-            put_work(writer, timing->enter_ns[move]);
+        if (verb_works(writer->role.script[move].verb))
+            put_work(writer, move, timing->enter_ns[move], timing->exit_ns[move]);
         else
             put_call(writer, move, timing->enter_ns[move], timing->exit_ns[move]);
     }
@@ -302,7 +347,7 @@ struct built_run *simulated_run(const struct plan *plan, const struct timing *ti
     struct built_run *built = built_create((uint32_t)plan->ranks);
     for (int number = 0; number < plan->ranks; number++) {
         struct built_rank *rank = &built->ranks[number];
-        struct writer writer = {plan, rank->threads};
+        struct writer writer = {plan, timings, rank->threads};
         rank->process.sample_period_ns = SAMPLE_PERIOD_NS;
         define_names(rank);
         put_sample(rank, &(struct sample){.kind = SAMPLE_START, .ticks = START_TICKS});

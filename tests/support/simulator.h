@@ -5,6 +5,8 @@
 #include "support/builder.h"
 #include "support/planted.h"
 
+#define CALL_NS 200
+
 /* Returns the timings, in ticks, to be released with free. */
 struct timing *simulate(const struct plan *plan, enum change change);
 
