@@ -5,13 +5,13 @@
 #include "analysis/engine/exchange.h"
 #include "trace/record.h"
 
+/* New kinds go at the end, since a key holds the kind, and keys order the rows that tie. */
 enum profile_row_kind {
     ROW_CALLS,
     ROW_SITES, /* With `offset` where there is no line. */
     ROW_REGIONS,
     ROW_FUNCTIONS,
     ROW_OFF_CPU,
-    ROW_UNCLEAR_POLLS, /* By site, and the function that runs `after` its polls. */
     ROW_SIZES, /* By `size_bits`. */
     ROW_COMMUNICATORS,
     ROW_WINDOWS,
@@ -25,11 +25,12 @@ enum profile_row_kind {
 
     /* In the `causes` of a run's facts, where calls and sites hold their waiting time. */
     ROW_WAIT_KINDS,
-    ROW_WAIT_RANKS,     /* By `rank`. With `hand_off_ns`. */
-    ROW_WAIT_PATHS,     /* By site and `callers`. */
-    ROW_BLAME,          /* By function, `region` and `rank`. `lone_ns` is the blame, times the share of
- * the late rank's time in the function that the waiting ranks did not spend in it. */
-    ROW_BLAME_PATHS,    /* By function and `delayed_path`, the key of a wait path. */
+    ROW_WAIT_RANKS,  /* By `rank`. With `hand_off_ns`. */
+    ROW_WAIT_PATHS,  /* By site and `callers`. */
+    ROW_BLAME,       /* By function, `region` and `rank`. `lone_ns` is the blame, times the share of
+                      * the late rank's time in the function that the waiting ranks did not spend in it.
+                      */
+    ROW_BLAME_PATHS, /* By function and `delayed_path`, the key of a wait path. */
     ROW_PATH_FUNCTIONS, /* These three have `anywhere_ns`, on the path or beside it. */
     ROW_PATH_CALLS,
     ROW_PATH_REGIONS,
@@ -39,6 +40,8 @@ enum profile_row_kind {
     ROW_TOP_REGIONS,
     ROW_TOP_REGIONS_USEFUL,
     ROW_PHASE_ACTIVITIES, /* By activity, `activity_kind` and `phase`. */
+
+    ROW_UNCLEAR_POLLS, /* In the totals. By site, and the function that runs `after` its polls. */
 };
 
 /* A stretch of one location's time. */

@@ -35,6 +35,7 @@ static struct rank_summary readable_rank(const struct run_facts *facts, const st
         .packages = arena_text_or_null(arena, row->packages),
         .numa_nodes = arena_text_or_null(arena, row->numa_nodes),
         .bound = truth_if(*row->cores, !row->unbound),
+        .ends_paused = truth_if(true, row->recorded_ticks < row->end_ticks),
         .threads = (int64_t)row->threads,
         .workers = (int64_t)row->workers,
         .calls = (int64_t)row->calls,
@@ -181,9 +182,9 @@ static void build_notes(struct run_summary *summary, const struct run_facts *fac
 
 struct run_summary *summary_build(struct run_facts *facts, struct arena *arena)
 {
-    static summary_part *const parts[] = {build_run,        build_ranks,  build_totals,
-                                          build_efficiency, build_links,  build_notes,
-                                          build_waits,      build_causes, build_activity, build_farms};
+    static summary_part *const parts[] = {
+        build_run,   build_ranks, build_totals, build_efficiency, build_links,
+        build_notes, build_waits, build_causes, build_activity,   build_farms};
     struct run_summary *summary = arena_allocate(arena, sizeof *summary);
     if (!summary)
         return NULL;

@@ -19,8 +19,12 @@ double rank_recorded_seconds(const struct run_summary *summary, const struct ran
 {
     if (!is_known(rank->wall_s))
         return 0;
-    return rank->paused_s > 0 ? MAX(rank->wall_s + or_zero(rank->finalize_s) - rank->paused_s, 0)
-                              : summary->run.wall_s;
+    const double paused_s = or_zero(rank->paused_s);
+    const bool ends_early =
+        rank->ends_paused == TRUTH_YES || (paused_s > 0 && !is_known(rank->finalize_s));
+    return MAX((ends_early ? rank->wall_s + or_zero(rank->finalize_s) : summary->run.wall_s) -
+                   paused_s,
+               0);
 }
 
 double summary_rank_seconds(const struct run_summary *summary)

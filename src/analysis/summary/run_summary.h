@@ -30,7 +30,7 @@ struct run_overview {
 struct rank_summary {
     int64_t rank;
     const char *program, *host, *cpus, *cores, *packages, *numa_nodes;
-    enum truth bound;
+    enum truth bound, ends_paused;
     int64_t threads, workers, calls, events, peak_memory_bytes;
     double wall_s, mpi_s, wait_s, polling_s, finalize_s, off_cpu_s, queued_s, paused_s, traced_s;
     double stolen_s, before_init_s, init_s, since_last_call_s;

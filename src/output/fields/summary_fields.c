@@ -45,7 +45,7 @@ static const struct field rank_fields[] = {
     FIELD(init_s, 7, "In init (s)", AS_SECONDS),
     FIELD(off_cpu_s), FIELD(polling_s), FIELD(finalize_s), FIELD(since_last_call_s),
     FIELD(peak_memory_bytes), FIELD(paused_s), FIELD(traced_s), FIELD(queued_s),
-    FIELD(workers), FIELD(events), FIELD(stolen_s),
+    FIELD(workers), FIELD(events), FIELD(stolen_s), FIELD(ends_paused),
     {0}};
 
 #undef ROW
