@@ -145,7 +145,7 @@ TEST(the_finding_says_what_limits_the_farm)
 TEST(a_worker_is_not_told_that_it_has_more_work)
 {
     int end_ms = 0;
-    struct built_run *built = simulate((struct farm){1, 0, 316, .is_by_worker = true}, &end_ms);
+    struct built_run *built = simulate((struct farm){1, 0, 916, .is_by_worker = true}, &end_ms);
     for (uint32_t rank = 0; rank < RANKS; rank++)
         story_call(built, rank, CALL_BARRIER, PEER_NONE, end_ms, end_ms);
     story_work(built, 3, 0x40, end_ms, end_ms + 3);

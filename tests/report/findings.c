@@ -39,7 +39,7 @@ static struct built_run *noisy_steps(uint64_t seed, int steps, int steady_ms, in
     const uint32_t ranks = 2 + (uint32_t)seed % 3;
     struct built_run *built = story_begin(ranks);
     for (int step = 0, now_ms = 0; step < steps; step++) {
-        int ms[4];
+        int ms[4] = {0};
         for (uint32_t rank = 0; rank < ranks; rank++)
             ms[rank] = 20 + (int)random_below(&seed, 6) + (rank ? 0 : steady_ms) +
                        (rank == (uint32_t)step % ranks ? moving_ms : 0);
