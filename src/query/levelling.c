@@ -54,6 +54,12 @@ static bool shares_work(const struct analysed_location *location)
     return location_is_main(location) && location->role != ROLE_RELAY;
 }
 
+/* A file's collective is no communication, since no network makes it free. */
+static bool may_hold_up(const struct interval *interval)
+{
+    return interval->communicates || interval->has_members;
+}
+
 static double work_ns(struct shares *shares, const struct interval *interval)
 {
     return shares_is_waiting(shares, interval) ? 0 : shares_named_ns(shares, interval);
@@ -84,7 +90,7 @@ static void find_anchors(struct levelling *plan, const struct analysed_location 
     for (double ns = 0; intervals_next(&intervals);) {
         ns += work_ns(plan->shares, interval);
         struct anchor_site *site =
-            ns > 0 && interval->communicates
+            ns > 0 && may_hold_up(interval)
                 ? table_get(&sites, &(struct anchor_site){location->rank, interval->subject})
                 : NULL;
         if (site) {
@@ -129,10 +135,10 @@ static void find_steps(struct levelling *plan, const struct analysed_location *l
         const bool ends_part = interval->last || interval->ends_phase;
         step.work_ns += ns;
         step.since_ns += ns * (double)since_ns;
-        since_ns = interval->communicates ? interval->exit_ns : since_ns;
+        since_ns = may_hold_up(interval) ? interval->exit_ns : since_ns;
         step.middle_ns += ns * ((double)interval->from_ns + (double)interval->enter_ns) / 2;
         if (!ends_part &&
-            (!interval->communicates || interval->between_polls ||
+            (!may_hold_up(interval) || interval->between_polls ||
              !table_find(&plan->anchors, &(struct anchor_site){owner, interval->subject})))
             continue;
         step.position = interval->position;
@@ -215,7 +221,7 @@ static bool takes_step(const struct progress_in_plan *at, const struct interval 
 {
     if (interval->last || interval->ends_phase)
         return true;
-    return interval->communicates &&
+    return may_hold_up(interval) &&
            (((double)at->since_ns + (double)interval->enter_ns) / 2 > at->step.since_ns ||
             (double)interval->exit_ns >= at->step.middle_ns);
 }
@@ -264,7 +270,7 @@ double levelling_change_ns(struct levelling *plan, const struct interval *interv
         double ns = 0;
         while (at->step.position != NOWHERE && takes_step(at, interval))
             ns += end_step(plan, at);
-        at->since_ns = interval->communicates ? interval->exit_ns : at->since_ns;
+        at->since_ns = may_hold_up(interval) ? interval->exit_ns : at->since_ns;
         return ns;
     }
     const double own_ns = at->step.work_ns;
