@@ -37,8 +37,9 @@ TEST(an_access_waits_for_its_target_only_if_it_then_ends_promptly)
     const struct {
         int32_t flushed;
         int back_ms, accesses, wait_ms;
-    } cases[] = {{1, 90, 1, 80}, {PEER_ANY, 90, 1, 80}, {1, 60, 1, 50}, {1, 40, 1, 0}, {1, 5, 1, 0},
-                 {1, 95, 1, 0},  {2, 90, 1, 0},         {1, 90, 20000, 80}, {1, 60, 20000, 0}};
+    } cases[] = {{1, 90, 1, 80}, {PEER_ANY, 90, 1, 80}, {1, 60, 1, 50},
+                 {1, 40, 1, 0},  {1, 5, 1, 0},          {1, 95, 1, 0},
+                 {2, 90, 1, 0},  {1, 90, 20000, 80},    {1, 60, 20000, 0}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct built_run *built = with_window(3);
         for (int access = 0; access < cases[i].accesses; access++)
@@ -85,12 +86,22 @@ TEST(a_write_before_the_spin_does_not_end_it)
     assert_waits(built, "one_sided", 0);
 }
 
+TEST(a_write_just_after_the_last_refresh_ends_the_spin)
+{
+    struct built_run *built = with_window(2);
+    for (uint64_t ticks = AT(0); ticks < AT(1); ticks += US(2))
+        access_at(built, 0, EVENT_CALL, 0, FLAG_POLLING, ticks, ticks + US(2));
+    set_flag(built, 0, AT(1) + US(5), 3);
+    assert_waits(built, "one_sided", MS(1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_access_waits_for_its_target_only_if_it_then_ends_promptly),
         cmocka_unit_test(a_spin_on_a_flag_waits_for_the_write_and_not_through_work),
         cmocka_unit_test(a_write_before_the_spin_does_not_end_it),
+        cmocka_unit_test(a_write_just_after_the_last_refresh_ends_the_spin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -35,9 +35,16 @@ static void end(void)
     printf("%s/%d %.6f %.6f\n", step, rank, begun, ended);
 }
 
+/* The early rank waits only from here on. */
+static void started(void)
+{
+    begun = is_late ? begun : now();
+}
+
 #define STEP(name, ...) (begin(name), __VA_ARGS__, end())
 #define BOTH(call, ...) STEP(#call, MPI_##call(__VA_ARGS__))
-#define WAITED(call, ...) STEP(#call, MPI_##call(__VA_ARGS__, &request), MPI_Wait(&request, STATUS))
+#define WAITED(call, ...)                                                                          \
+    STEP(#call, MPI_##call(__VA_ARGS__, &request), started(), MPI_Wait(&request, STATUS))
 #define EARLY(name, early, then) STEP(name, is_late ? (void)(then) : (void)(early))
 
 static int send_large(void)
@@ -59,10 +66,11 @@ static void completions(void)
 {
     int index;
     int count;
-    EARLY("Wait", (post(), MPI_Wait(&request, STATUS)), send_large());
-    EARLY("Waitall", (post(), MPI_Waitall(1, &request, &(MPI_Status){0})), send_large());
-    EARLY("Waitany", (post(), MPI_Waitany(1, &request, &index, STATUS)), send_large());
-    EARLY("Waitsome", (post(), MPI_Waitsome(1, &request, &count, &index, &(MPI_Status){0})),
+    EARLY("Wait", (post(), started(), MPI_Wait(&request, STATUS)), send_large());
+    EARLY("Waitall", (post(), started(), MPI_Waitall(1, &request, &(MPI_Status){0})), send_large());
+    EARLY("Waitany", (post(), started(), MPI_Waitany(1, &request, &index, STATUS)), send_large());
+    EARLY("Waitsome",
+          (post(), started(), MPI_Waitsome(1, &request, &count, &index, &(MPI_Status){0})),
           send_large());
 }
 
@@ -120,7 +128,7 @@ static void messages(void)
 }
 
 /* The blocking form, and the non-blocking one with a wait. */
-#define COLLECTIVE(call, started, ...) (BOTH(call, __VA_ARGS__), WAITED(started, __VA_ARGS__))
+#define COLLECTIVE(call, posting, ...) (BOTH(call, __VA_ARGS__), WAITED(posting, __VA_ARGS__))
 
 static void collectives(void)
 {
@@ -208,15 +216,15 @@ static int reach(MPI_Win window)
 static void passive_target(MPI_Win window)
 {
     PASSIVE("Win_lock", MPI_Win_lock(MPI_LOCK_EXCLUSIVE, other, 0, window));
-    PASSIVE("Win_flush", reach(window), MPI_Win_flush(other, window));
-    PASSIVE("Win_flush_local", reach(window), MPI_Win_flush_local(other, window));
-    PASSIVE("Win_unlock", reach(window), MPI_Win_unlock(other, window));
+    PASSIVE("Win_flush", reach(window), started(), MPI_Win_flush(other, window));
+    PASSIVE("Win_flush_local", reach(window), started(), MPI_Win_flush_local(other, window));
+    PASSIVE("Win_unlock", reach(window), started(), MPI_Win_unlock(other, window));
     PASSIVE("Win_lock_all", MPI_Win_lock_all(0, window));
-    PASSIVE("Win_flush_all", reach(window), MPI_Win_flush_all(window));
-    PASSIVE("Win_flush_local_all", reach(window), MPI_Win_flush_local_all(window));
+    PASSIVE("Win_flush_all", reach(window), started(), MPI_Win_flush_all(window));
+    PASSIVE("Win_flush_local_all", reach(window), started(), MPI_Win_flush_local_all(window));
     PASSIVE("Rget", MPI_Rget(in, 1, MPI_INT, other, 1, 1, MPI_INT, window, &request),
             MPI_Wait(&request, STATUS));
-    PASSIVE("Win_unlock_all", reach(window), MPI_Win_unlock_all(window));
+    PASSIVE("Win_unlock_all", reach(window), started(), MPI_Win_unlock_all(window));
 }
 
 static void windows(void)
@@ -250,12 +258,12 @@ static void windows(void)
     MPI_Win_free(&window);
 }
 
-#define TRANSFERS(verb, started, buffer)                                                           \
+#define TRANSFERS(verb, posting, buffer)                                                           \
     (BOTH(File_##verb##_all, file, buffer, 1, MPI_INT, STATUS),                                    \
      BOTH(File_##verb##_at_all, file, rank, buffer, 1, MPI_INT, STATUS),                           \
      BOTH(File_##verb##_ordered, file, buffer, 1, MPI_INT, STATUS),                                \
-     WAITED(File_##started##_all, file, buffer, 1, MPI_INT),                                       \
-     WAITED(File_##started##_at_all, file, rank, buffer, 1, MPI_INT),                              \
+     WAITED(File_##posting##_all, file, buffer, 1, MPI_INT),                                       \
+     WAITED(File_##posting##_at_all, file, rank, buffer, 1, MPI_INT),                              \
      BOTH(File_##verb##_all_begin, file, buffer, 1, MPI_INT),                                      \
      BOTH(File_##verb##_all_end, file, buffer, STATUS),                                            \
      BOTH(File_##verb##_at_all_begin, file, rank, buffer, 1, MPI_INT),                             \

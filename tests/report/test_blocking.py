@@ -67,7 +67,7 @@ def test_a_call_that_was_held_up_has_that_wait(run):
                      if row["rank"] == early and begin_ns <= int(row["from_ns"]) < end_ns) / 1e9
         true_s = arrived - entered if left > arrived else 0
         held |= {name} if left > arrived else set()
-        if not 0.9 * true_s - 1e-4 <= wait_s <= left - entered + 1e-4:
+        if not 0.9 * true_s - 1e-4 <= wait_s <= (end_ns - begin_ns) / 1e9:
             wrong[step] = wait_s, true_s
     assert wrong == {}
     assert held >= set(SYNCHRONISING)

@@ -13,6 +13,7 @@ struct accessor {
 
     /* The polls of one place. Those since `since_ticks` have no party yet. */
     bool is_polling;
+    bool reads_after; /* The program looks at its memory once MPI_Win_sync has returned. */
     uint64_t place, since_ticks;
     struct event last_poll;
 };
@@ -43,8 +44,11 @@ static bool lie_apart(const struct accesses *accesses, uint64_t from_ticks, uint
     return to_ticks > from_ticks && rank_ns(accesses->rank, to_ticks - from_ticks) >= ns;
 }
 
-static void end_burst(struct accesses *accesses, struct accessor *thread)
+static void end_burst(struct accesses *accesses, struct accessor *thread, uint64_t next_ticks)
 {
+    const uint64_t slack_ticks = (uint64_t)((double)MAX_BURST_GAP_NS / accesses->rank->ns_per_tick);
+    if (thread->reads_after)
+        thread->last_poll.exit_ticks = MIN(thread->last_poll.exit_ticks + slack_ticks, next_ticks);
     accesses->send(accesses->context, &thread->last_poll,
                    (struct party){HANDOVER_FLAG, thread->place, .takes = true,
                                   .since_ticks = thread->since_ticks});
@@ -57,17 +61,18 @@ static bool follow_polls(struct accesses *accesses, struct accessor *thread,
 {
     const struct signature *signature = event->signature;
     const bool polls = signature->flags & FLAG_POLLING;
-    const bool goes_on = thread->is_polling && polls &&
-                         !lie_apart(accesses, thread->last_poll.exit_ticks, event->enter_ticks,
-                                    MAX_BURST_GAP_NS);
+    const bool goes_on =
+        thread->is_polling && polls &&
+        !lie_apart(accesses, thread->last_poll.exit_ticks, event->enter_ticks, MAX_BURST_GAP_NS);
     if (thread->is_polling && !goes_on)
-        end_burst(accesses, thread);
+        end_burst(accesses, thread, event->enter_ticks);
     if (!thread->is_polling)
         thread->since_ticks = event->enter_ticks;
     if (signature->kind == EVENT_GET || signature->kind == EVENT_CALL)
         thread->place = place_of(signature->object, signature->peer);
     thread->is_polling = polls;
     thread->last_poll = *event;
+    thread->reads_after = signature->kind == EVENT_CALL;
     return goes_on;
 }
 
@@ -79,7 +84,7 @@ static void touch(struct accesses *accesses, const struct event *event, struct o
     if (lie_apart(accesses, event->enter_ticks, event->exit_ticks, MIN_ABSENCE_NS))
         accesses->send(accesses->context, event,
                        (struct party){HANDOVER_PROGRESS, (uint64_t)target.rank, .takes = true,
-.flags = target.bytes >= MIN_BULK_BYTES ? PARTY_BULK : 0});
+                                      .flags = target.bytes >= MIN_BULK_BYTES ? PARTY_BULK : 0});
 }
 
 /* A write may take effect at once, or only in the call that completes it. */
@@ -87,8 +92,9 @@ static void follow_target(struct accesses *accesses, const struct event *event, 
 {
     const struct signature *signature = event->signature;
     const unsigned kind = signature->kind;
-    struct open_target target = {signature->object, signature->peer,
-                                 kind == EVENT_PUT && signature->bytes <= MAX_FLAG_BYTES && !is_retry, signature->bytes};
+    struct open_target target = {
+        signature->object, signature->peer,
+        kind == EVENT_PUT && signature->bytes <= MAX_FLAG_BYTES && !is_retry, signature->bytes};
     if (kind == EVENT_PUT || kind == EVENT_GET) {
         struct open_target *open = table_get(&accesses->open, &target);
         if (open) {
@@ -112,7 +118,8 @@ static void follow_all_targets(struct accesses *accesses, const struct event *ev
         struct open_target *open = array_at(&accesses->open.entries, i);
         if (!window || open->window == window)
             touch(accesses, event,
-                  (struct open_target){open->window, open->rank, window && open->may_set_flag, open->bytes});
+                  (struct open_target){open->window, open->rank, window && open->may_set_flag,
+                                       open->bytes});
         if (open->window == window)
             table_remove(&accesses->open, open);
     }
@@ -153,7 +160,7 @@ void accesses_close(struct accesses *accesses)
 {
     TABLE_EACH (struct accessor, thread, &accesses->threads)
         if (thread->is_polling)
-            end_burst(accesses, thread);
+            end_burst(accesses, thread, UINT64_MAX);
     table_free(&accesses->threads);
     table_free(&accesses->open);
 }

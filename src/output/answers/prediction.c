@@ -74,13 +74,17 @@ static void write_text(const struct prediction *answer, struct buffer *out)
     if (is_known(answer->factor))
         change = pool_format(&pool, "With %s %s %g times as fast", kind, name, answer->factor);
     else if (strcmp(answer->change, whatif_change_name(WHATIF_TRIM)) == 0)
-        change = pool_format(&pool, "With %s %s as short on every rank as on the quickest", kind, name);
+        change =
+            pool_format(&pool, "With %s %s as short on every rank as on the quickest", kind, name);
     else if (*name)
         change = pool_format(&pool, "With %s %s perfectly balanced", kind, name);
     double measured_s = answer->measured_s;
     double saving_s = answer->saving_s;
     if (answer->doubt)
-        paragraph(out, "This run cannot be predicted reliably: %s. What follows assumes that nothing else changes.", answer->doubt);
+        paragraph(out,
+                  "This run cannot be predicted reliably: %s. What follows assumes that nothing "
+                  "else changes.",
+                  answer->doubt);
     paragraph(out, "%s, the run would take %s instead of %s.", change,
               figure_duration(answer->predicted_s).text, figure_duration(measured_s).text);
     paragraph(out, "That %s %s (%s%%).", saving_s < 0 ? "costs" : "saves",
@@ -117,18 +121,20 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
                                    serialisation_of(&summary->efficiency.factors, &answer->ideal)),
         .transfer = number_if(network, transfer_of(&answer->ideal)),
     };
-    if (answer->no_core_share > 0)
+    if (summary_unclear_share(summary) >= MIN_UNCLEAR_SHARE)
+        prediction.doubt =
+            "some loops poll and may work or wait, and the replay takes them for work";
+    else if (answer->no_core_share > 0)
         prediction.doubt = pool_format(&prediction.arena.texts,
                                        "the ranks had no core for %.0f%% of their time outside "
                                        "MPI, and a change also changes who gets one",
                                        100 * answer->no_core_share);
-    else if (summary_unclear_share(summary) >= MIN_UNCLEAR_SHARE)
-        prediction.doubt = "some loops poll and may work or wait, and the replay takes them for work";
     add_warnings(&prediction, summary, question, answer);
     if (as_json)
         json_write(prediction_fields, &prediction, JSON_INDENTED, out);
     else if (answer->is_void)
-        paragraph(out, "That cannot be predicted: %s. Run with a free core for each rank.", prediction.doubt);
+        paragraph(out, "That cannot be predicted: %s. Run with a free core for each rank.",
+                  prediction.doubt);
     else
         write_text(&prediction, out);
     arena_free(&prediction.arena);
