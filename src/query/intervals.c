@@ -2,19 +2,13 @@
 
 #include "util/common.h"
 
-HOT void read_ahead(struct intervals *intervals)
-{
-    if (UNLIKELY(!cursor_next(&intervals->cursor, &intervals->ahead)))
-        node_set_nothing(&intervals->ahead);
-}
-
 struct intervals intervals_of(struct analysed *trace, const struct analysed_location *location,
                               uint64_t region)
 {
-    struct intervals intervals = {cursor_of(trace, location), .region = region};
-    read_ahead(&intervals);
+    struct intervals intervals = {slices_of(trace, location), .region = region};
+    slices_next(&intervals.cursor);
     const int64_t start_ns =
-        location_is_main(location) ? location->start_ns : intervals.ahead.enter_ns;
+        location_is_main(location) ? location->start_ns : intervals.cursor.node.enter_ns;
     intervals.current =
         (struct interval){location, start_ns, start_ns, start_ns, location->first, location->first};
     return intervals;
@@ -28,9 +22,11 @@ static bool has_polled_at(const struct intervals *intervals, uint64_t site)
     return false;
 }
 
-static bool ends_interval(const struct node *node)
+static bool ends_interval(const struct slice_cursor *cursor)
 {
-    return !node->to_call && node->kind != EVENT_COUNTERS && node->paradigm == PARADIGM_MPI &&
+    const struct node *node = &cursor->node;
+    return !cursor->slice.is_share && node->kind != EVENT_COUNTERS &&
+           node->paradigm == PARADIGM_MPI &&
            (node->kind != EVENT_POLL || node_waits_by_polling(node));
 }
 
@@ -41,10 +37,10 @@ static bool communicates(const struct node *node)
             node->class == CLASS_ONE_SIDED || node->class == CLASS_WINDOW_SYNC);
 }
 
-/* Takes the event that is ahead, with its parts. */
+/* Takes the cursor's slice, with its parts. */
 static void take_event(struct intervals *intervals, struct interval *next)
 {
-    const struct node *node = &intervals->ahead;
+    const struct node *node = &intervals->cursor.node;
     next->has_edges = next->has_members = false;
     do {
         next->end = node->position + 1;
@@ -52,8 +48,8 @@ static void take_event(struct intervals *intervals, struct interval *next)
         next->has_members |= node->kind == EVENT_COLLECTIVE;
         if (UNLIKELY(node_waits_by_polling(node)) && !has_polled_at(intervals, node->subject))
             intervals->poll_sites[intervals->polls_seen++ % POLL_SITES] = node->subject;
-        read_ahead(intervals);
-    } while (node->to_call);
+    } while (slices_next_part(&intervals->cursor));
+    slices_next(&intervals->cursor);
 }
 
 static void end_location(struct interval *interval)
@@ -78,15 +74,15 @@ static void end_location(struct interval *interval)
 bool intervals_next(struct intervals *intervals)
 {
     struct interval *interval = &intervals->current;
-    const struct node *node = &intervals->ahead;
+    const struct node *node = &intervals->cursor.node;
     if (interval->last)
         return false;
     interval->from_ns = interval->exit_ns;
     interval->after = interval->subject;
     interval->phase += interval->ends_phase;
     interval->in_region = intervals->depth != 0;
-    while (UNLIKELY(!ends_interval(node)))
-        read_ahead(intervals);
+    while (UNLIKELY(!ends_interval(&intervals->cursor)))
+        slices_next(&intervals->cursor);
     if (UNLIKELY(node->marks & MARK_END)) {
         end_location(interval);
         return true;

@@ -4,7 +4,7 @@
  * the clock ends no interval. */
 #pragma once
 
-#include "analysis/analysed/cursor.h"
+#include "analysis/analysed/slices.h"
 
 #define SHORT_GAP_NS 5000 /* As between the polls of one fold. */
 #define POLL_SITES 8
@@ -24,8 +24,7 @@ struct interval {
 };
 
 struct intervals {
-    struct node_cursor cursor;
-    struct node ahead;
+    struct slice_cursor cursor; /* At the slice after the current interval. */
     struct interval current;
     uint64_t region, depth;
     uint64_t poll_sites[POLL_SITES];

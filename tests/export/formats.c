@@ -28,8 +28,8 @@ static void note_leave(void *export, const struct slice *slice, int64_t ns)
 
 static void note_rank(void *export, struct rank *rank)
 {
-    slices_walk(export, NULL, rank, rank->threads.entries.items,
-                &(struct thread_visitor){{note_enter, note_leave, export}});
+    export_thread(export, NULL, rank, rank->threads.entries.items,
+                  &(struct thread_visitor){{note_enter, note_leave, export}});
 }
 
 static void write_outline(struct export *export)

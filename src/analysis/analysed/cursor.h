@@ -1,4 +1,4 @@
-/* Walks one location of the analysed trace. Every timeline, replay and table is a sink of this.
+/* Reads one location of the analysed trace, node by node. slices.h makes a timeline of that.
  *
  * Nodes come in the order they ended, so a call from a callback comes before the call around it,
  * and a call's parts come after it. The last node has MARK_END. */

@@ -123,8 +123,8 @@ struct thread_time folded_add_calls(struct folded *folded, const struct thread_f
 {
     struct calls calls = {folded, .open = ARRAY_OF(struct open_call), .callers = ARRAY_OF(uint64_t),
                           .polls = ARRAY_OF(struct polls)};
-    slices_walk(folded->export, NULL, folded->rank, thread,
-                &(struct thread_visitor){{enter, leave, &calls}, .stack = note_callers});
+    export_thread(folded->export, NULL, folded->rank, thread,
+                  &(struct thread_visitor){{enter, leave, &calls}, .stack = note_callers});
     settle_polls(&calls, 0);
     array_free(&calls.open);
     array_free(&calls.callers);

@@ -148,8 +148,9 @@ void otf2_write_thread(struct otf2 *otf2, const struct thread_facts *thread)
     const struct rank *rank = otf2->records.rank;
     if (!open_location(otf2, thread->thread, groups_number(&otf2->groups, rank->number)))
         return;
-    slices_walk(otf2->export, &otf2->links, rank, thread,
-                &(struct thread_visitor){{enter, leave, otf2}, .act = act, .moment = note_moment});
+    export_thread(
+        otf2->export, &otf2->links, rank, thread,
+        &(struct thread_visitor){{enter, leave, otf2}, .act = act, .moment = note_moment});
     close_location(otf2, OTF2_LOCATION_TYPE_CPU_THREAD,
                    path_format("Thread %" PRIu64 "%s", thread->thread,
                                rank_is_relay(rank, thread->thread) ? " (relay)" : "")

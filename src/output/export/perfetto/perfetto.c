@@ -173,10 +173,10 @@ static void write_thread(struct perfetto *perfetto, const struct thread_facts *t
                                         rank_is_relay(rank, thread->thread) ? " (relay)" : "");
     table_put(&perfetto->threads, &(struct thread_track){rank->number, thread->thread,
                                                          perfetto->track, perfetto->rank_track});
-    slices_walk(perfetto->export, &perfetto->links, rank, thread,
-                &(struct thread_visitor){{perfetto_enter, perfetto_leave, perfetto},
-                                         .act = act,
-                                         .moment = perfetto_note_moment});
+    export_thread(perfetto->export, &perfetto->links, rank, thread,
+                  &(struct thread_visitor){{perfetto_enter, perfetto_leave, perfetto},
+                                           .act = act,
+                                           .moment = perfetto_note_moment});
 }
 
 static void write_rank(void *context, struct rank *rank)

@@ -277,8 +277,8 @@ static void finish_thread(struct walk *walk, const struct thread_facts *thread, 
     gaps_finish(&walk->gaps, end_ns, is_cut);
 }
 
-void slices_walk(struct export *export, struct links *links, const struct rank *rank,
-                 const struct thread_facts *thread, const struct thread_visitor *visitor)
+void export_thread(struct export *export, struct links *links, const struct rank *rank,
+                   const struct thread_facts *thread, const struct thread_visitor *visitor)
 {
     struct walk walk = {export,
                         links,

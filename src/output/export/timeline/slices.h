@@ -29,8 +29,8 @@ struct thread_visitor {
 };
 
 /* `links` may be NULL. Adds to the export's count of calls. */
-void slices_walk(struct export *export, struct links *links, const struct rank *rank,
-                 const struct thread_facts *thread, const struct thread_visitor *visitor);
+void export_thread(struct export *export, struct links *links, const struct rank *rank,
+                   const struct thread_facts *thread, const struct thread_visitor *visitor);
 
 /* The time in which the thread was recorded, as far as a pruned copy has it. */
 struct window thread_life(const struct export *export, const struct rank *rank,
@@ -42,6 +42,6 @@ static inline bool thread_has_slices(const struct thread_facts *thread)
     return thread->thread == 0 || thread->total.events || thread->stuck_ticks;
 }
 
-/* For slices_walk. */
+/* For export_thread. */
 void slices_add_annotation(struct nesting *nesting, const struct thread_visitor *visitor,
                            const struct rank *rank, const struct event *event, int64_t ns);
