@@ -33,7 +33,7 @@ __all__ = [
 ]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_MOST_TEXT_BYTES = 1023
+_MAX_TEXT_BYTES = 1023
 
 # A marker keeps the interpreter's lock, or another thread's turn would be timed with the region.
 _QUICK, _BLOCKING = ctypes.PyDLL(None), ctypes.CDLL(None)
@@ -89,9 +89,9 @@ def _encode(text: object) -> bytes | None:
     if text is None:
         return None
     if isinstance(text, (bytes, bytearray)):
-        data = bytes(text[:_MOST_TEXT_BYTES])
+        data = bytes(text[:_MAX_TEXT_BYTES])
     else:
-        string = str(text)[:_MOST_TEXT_BYTES]
+        string = str(text)[:_MAX_TEXT_BYTES]
         try:
             data = string.encode("utf-8", "surrogateescape")
         except UnicodeEncodeError:

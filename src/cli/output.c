@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "util/files.h"
 #include "util/memory.h"
 
 int print_answer(struct buffer *text)

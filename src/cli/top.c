@@ -6,8 +6,8 @@
 #include "cli/command.h"
 #include "cli/frame.h"
 #include "cli/output.h"
+#include "util/launch.h"
 #include "util/quantity.h"
-#include "util/terminal.h"
 #include "util/text.h"
 #include "util/timing.h"
 

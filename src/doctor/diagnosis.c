@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "output/common/grid.h"
-#include "util/terminal.h"
+#include "util/launch.h"
 
 #define GRADE_WIDTH 9
 #define TOPIC_WIDTH 10

@@ -13,7 +13,7 @@
 
 static double window_ns(const struct watched *watched)
 {
-    return (double)watched->heartbeat.window_ticks * watched->rank.ns_per_tick;
+    return (double)watched->heartbeat.recent_ticks * watched->rank.ns_per_tick;
 }
 
 static double share_of(const struct watched *watched, const struct recent_record *recent)
@@ -38,7 +38,7 @@ static double mpi_share(const struct watched *watched)
 
 double recent_mpi_share(const struct watched *watched)
 {
-    return number_if(watched->heartbeat.window_ticks, mpi_share(watched));
+    return number_if(watched->heartbeat.recent_ticks, mpi_share(watched));
 }
 
 static void add_share(struct profile_table *table, enum profile_row_kind kind,
@@ -105,7 +105,7 @@ void recent_describe(const struct watch *watch, struct symbols *symbols, struct 
     profile_table_init(&table);
     for (uint32_t number = 0; number < watch->run.ranks; number++) {
         const struct watched *watched = &watch->ranks[number];
-        if (!watched->heartbeat.window_ticks ||
+        if (!watched->heartbeat.recent_ticks ||
             watched->anchor.real_ns < watch->newest_real_ns - watch->silent_after_ns)
             continue;
         struct profile_table own;

@@ -55,12 +55,12 @@ void watch_close(struct watch *watch)
     pool_free(&watch->pool);
 }
 
-static void read_heartbeat(struct watched *watched, struct cursor in, struct array *stretches)
+static void read_heartbeat(struct watched *watched, struct cursor in, struct array *ranges)
 {
     union {
         struct heartbeat_record heartbeat;
         struct current_record current;
-        struct stretch stretch;
+        struct block_range range;
         struct channel_record channel;
         struct request_record request;
         struct recent_record recent;
@@ -77,8 +77,8 @@ static void read_heartbeat(struct watched *watched, struct cursor in, struct arr
             table_put(&watched->threads, &record);
         else if (record_read(&section, &heartbeat_layout, &record, NULL))
             watched->heartbeat = record.heartbeat;
-        else if (stretches && record_read(&section, &stretch_layout, &record, NULL))
-            array_push(stretches, &record);
+        else if (ranges && record_read(&section, &block_range_layout, &record, NULL))
+            array_push(ranges, &record);
     }
 }
 
@@ -103,14 +103,14 @@ static void note_anchor(struct watched *watched, struct anchor anchor)
         watched->anchor = anchor;
 }
 
-/* Returns where the last block that it read ends, or else `stretch.first`. */
-static uint64_t read_stretch(struct watch *watch, struct watched *watched, struct reader *reader,
-                             struct stretch stretch, bool takes_heartbeat)
+/* Returns where the last block that it read ends, or else `range.first`. */
+static uint64_t read_blocks(struct watch *watch, struct watched *watched, struct reader *reader,
+                            struct block_range range, bool takes_heartbeat)
 {
-    uint64_t end = stretch.first;
-    reader_narrow(reader, stretch, NO_THREAD);
+    uint64_t end = range.first;
+    reader_narrow(reader, range, NO_THREAD);
     for (const struct block *block; (block = reader_next(reader));) {
-        struct stretch place = {0};
+        struct block_range place = {0};
         reader_mark(reader, &place);
         end = place.last + sizeof *block + block->stored_bytes;
         note_anchor(watched, block->anchor);
@@ -122,17 +122,17 @@ static uint64_t read_stretch(struct watch *watch, struct watched *watched, struc
     return end;
 }
 
-static void read_stream(struct watch *watch, struct watched *watched, const struct array *stretches)
+static void read_stream(struct watch *watch, struct watched *watched, const struct array *ranges)
 {
-    const struct stretch *last = array_last(stretches);
+    const struct block_range *last = array_last(ranges);
     struct reader *reader =
         last && last->last >= watched->read_bytes
             ? reader_open_stream(&watch->run, watched->rank.number, &(struct error){0})
             : NULL;
-    ARRAY_EACH (const struct stretch, stretch, stretches) {
-        struct stretch unread = {MAX(stretch->first, watched->read_bytes), stretch->last};
+    ARRAY_EACH (const struct block_range, range, ranges) {
+        struct block_range unread = {MAX(range->first, watched->read_bytes), range->last};
         if (reader && unread.first <= unread.last)
-            watched->read_bytes = read_stretch(watch, watched, reader, unread, true);
+            watched->read_bytes = read_blocks(watch, watched, reader, unread, true);
     }
     reader_close(reader);
 }
@@ -142,7 +142,7 @@ static void read_stream(struct watch *watch, struct watched *watched, const stru
 static uint64_t read_tail(struct watch *watch, struct watched *watched)
 {
     struct buffer blocks = {0};
-    struct array stretches = ARRAY_OF(struct stretch);
+    struct array ranges = ARRAY_OF(struct block_range);
     uint64_t stream_bytes = 0;
     tail_read(run_rank_file(&watch->run, watched->rank.number, RANK_TAIL).text, &blocks,
               &stream_bytes);
@@ -150,14 +150,14 @@ static uint64_t read_tail(struct watch *watch, struct watched *watched)
     for (const struct block *block; reader && (block = reader_next(reader));) {
         if (block->kind == BLOCK_HEARTBEAT) {
             note_anchor(watched, block->anchor);
-            read_heartbeat(watched, reader_payload(reader), &stretches);
+            read_heartbeat(watched, reader_payload(reader), &ranges);
         }
     }
     reader_close(reader);
-    if (!stretches.count)
-        array_push(&stretches, &(struct stretch){0, UINT64_MAX});
-    read_stream(watch, watched, &stretches);
-    array_free(&stretches);
+    if (!ranges.count)
+        array_push(&ranges, &(struct block_range){0, UINT64_MAX});
+    read_stream(watch, watched, &ranges);
+    array_free(&ranges);
     return stream_bytes;
 }
 
@@ -188,9 +188,9 @@ static void read_leftovers(struct watch *watch, struct watched *watched, uint64_
 {
     struct rank *rank = &watched->rank;
     struct reader *reader = reader_open(&watch->run, rank->number, &(struct error){0});
-    const struct stretch rest = {MAX(stream_bytes, watched->read_bytes), UINT64_MAX};
+    const struct block_range rest = {MAX(stream_bytes, watched->read_bytes), UINT64_MAX};
     if (reader)
-        read_stretch(watch, watched, reader, rest, false);
+        read_blocks(watch, watched, reader, rest, false);
     reader_close(reader);
 }
 

@@ -100,7 +100,7 @@ void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_
                struct merged *merged)
 {
     struct run steady = *run;
-    steady.moments = moments_create();
+    steady.views = rank_views_create();
     struct worker worker = worker_for(&steady, exchange, budget_ns);
     struct run_facts facts;
     facts_init(&facts);
@@ -113,7 +113,7 @@ void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_
         symbols_init(&facts.symbols);
     }
     facts_free(&facts);
-    moments_destroy(steady.moments);
+    rank_views_destroy(steady.views);
 }
 
 int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t budget_ns,

@@ -4,8 +4,6 @@
 #include "analysis/summary/merged.h"
 #include "util/ranges.h"
 
-#define RUN_PRUNED "pruned" /* Its contents say what was kept. */
-
 struct window {
     int64_t from_ns, to_ns;
 };

@@ -31,18 +31,10 @@ bool annotation_totals_absorb(struct annotation_totals *totals, const struct sec
 
 static inline double double_of(uint64_t bits)
 {
-    return (union {
-               uint64_t bits;
-               double value;
-           }){bits}
-        .value;
+    return *(double *)memcpy(&(double){0}, &bits, sizeof bits);
 }
 
 static inline uint64_t bits_of(double value)
 {
-    return (union {
-               double value;
-               uint64_t bits;
-           }){value}
-        .bits;
+    return *(uint64_t *)memcpy(&(uint64_t){0}, &value, sizeof value);
 }

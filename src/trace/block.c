@@ -29,7 +29,7 @@ void packer_free(struct packer *packer)
  * entropy coding is quick and finds the rest. So events get a brief search, and Huffman codes
  * unless there is no time even for those. A zstd that refuses a parameter still writes a right
  * frame. */
-static void tune(ZSTD_CCtx *compressor, enum block_kind kind, bool hasty)
+static void tune(ZSTD_CCtx *compressor, enum block_kind kind, bool skips_huffman)
 {
     enum {
         HUFFMAN = 1,
@@ -43,7 +43,7 @@ static void tune(ZSTD_CCtx *compressor, enum block_kind kind, bool hasty)
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 10);
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_targetLength, 256);
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode,
-                               hasty ? AS_THEY_ARE : HUFFMAN);
+                               skips_huffman ? AS_THEY_ARE : HUFFMAN);
     }
 }
 
@@ -66,7 +66,7 @@ bool block_pack(struct packer *packer, struct block block, const struct buffer *
     if (!packer->compressor || !room)
         return false;
 
-    tune(packer->compressor, block.kind, packer->hasty);
+    tune(packer->compressor, block.kind, packer->skips_huffman);
     ZSTD_CCtx_setPledgedSrcSize(packer->compressor, raw_bytes);
     ZSTD_outBuffer stored = {.dst = room + sizeof block, .size = bound};
     for (size_t i = 0; i < piece_count; i++) {

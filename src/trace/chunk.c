@@ -173,7 +173,7 @@ bool chunk_encode(struct chunk_encoder *encoder, const struct chunk *chunk, stru
     size_t other_bytes = encoder->columns[COLUMN_TABLE].size;
     for (size_t i = FIRST_WIDE; i < CHUNK_COLUMNS; i++)
         other_bytes += encoder->columns[i].size;
-    encoder->packer.hasty = encoder->hasty && other_bytes <= chunk->row_count / 2;
+    encoder->packer.skips_huffman = encoder->prefers_speed && other_bytes <= chunk->row_count / 2;
 
     struct block block = {
         .kind = BLOCK_EVENTS,

@@ -53,7 +53,8 @@ struct chunk_encoder {
     struct packer packer;
     struct buffer columns[CHUNK_COLUMNS];
     struct buffer scratch;
-    bool hasty; /* The packer may be, unless the chunk has much beside its narrow columns. */
+    bool prefers_speed; /* Huffman codes are skipped, unless the chunk has much beside its narrow
+                           columns. */
 };
 
 void chunk_encoder_free(struct chunk_encoder *encoder);

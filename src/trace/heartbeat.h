@@ -22,14 +22,16 @@ enum heartbeat_flags {
 struct heartbeat_record {
     uint64_t flags;
     uint64_t threads;      /* The application's, whether or not they call MPI. Zero if unknown. */
-    uint64_t window_ticks; /* How far back the activities reach. */
+    uint64_t recent_ticks; /* How far back the recent_records reach. */
 };
+static const struct layout heartbeat_layout = LAYOUT_OF_NUMBERS(19, struct heartbeat_record);
 
 /* Some of a stream's blocks, from the first of interest to the last. Zero for none. In a heartbeat,
  * these cover every block that defines something, so that a reader need not search for them. */
-struct stretch {
+struct block_range {
     uint64_t first, last;
 };
+static const struct layout block_range_layout = LAYOUT_OF_NUMBERS(20, struct block_range);
 
 /* Tags share a channel if they are equal modulo this. */
 #define TAG_BUCKETS 251
@@ -45,6 +47,7 @@ struct channel_record {
     uint64_t thread;     /* The first to use it. */
     uint64_t disordered; /* Ordinals say nothing: threads or tags have mixed, or one cancelled. */
 };
+static const struct layout channel_layout = LAYOUT_OF_NUMBERS(21, struct channel_record);
 
 #define CHANNEL_KEY_WORDS 4
 
@@ -59,6 +62,7 @@ struct request_record {
     uint64_t cancelling;
     uint64_t awaited_by; /* One more than the thread whose current call names it, or zero. */
 };
+static const struct layout request_layout = LAYOUT_OF_NUMBERS(22, struct request_record);
 
 enum recent_kind {
     RECENT_CALL,     /* subject: the call's id. In ticks, as are the next two. */
@@ -68,11 +72,9 @@ enum recent_kind {
     RECENT_PAUSED,   /* In ticks. The others leave this time out. */
 };
 
-/* What the rank's threads did within the window. */
+/* What the rank's threads did within the heartbeat's recent_ticks. */
 struct recent_record {
     uint64_t kind, subject;
     int64_t time;
 };
-
-extern const struct layout heartbeat_layout, stretch_layout, channel_layout, request_layout,
-    recent_layout;
+static const struct layout recent_layout = LAYOUT_OF_NUMBERS(23, struct recent_record);

@@ -55,13 +55,6 @@ bool live_copy_chunk(const struct live_slot *slot, struct chunk *copy)
     return (!unchanged || append_fold(&fold, copy)) && chunk_is_sound(copy);
 }
 
-static bool pack_records(struct packer *packer, struct anchor anchor, const struct buffer *records,
-                         struct buffer *out)
-{
-    struct block block = {.kind = BLOCK_RECORDS, .anchor = anchor};
-    return block_pack(packer, block, records, 1, out);
-}
-
 struct current_record current_record_of(struct current current, uint32_t thread)
 {
     return (struct current_record){
@@ -81,11 +74,9 @@ bool live_pack_current(const struct current_record *current, struct anchor ancho
 {
     if (!current->enter_ticks)
         return true;
-    struct buffer records = {0};
+    SCOPED(buffer) records = {0};
     record_write(&records, &current_layout, current);
-    bool packed = pack_records(packer, anchor, &records, out);
-    buffer_free(&records);
-    return packed;
+    return block_pack(packer, (struct block){BLOCK_RECORDS, .anchor = anchor}, &records, 1, out);
 }
 
 /* A running rank changes the file under its reader. So the counts are read first, then what they
@@ -208,20 +199,18 @@ static bool recover(struct recovery *work, uint32_t rank, struct leftovers *left
     struct live_header *header = &work->header;
     if (!read_header(work) || header->stream.rank != rank)
         return false;
-    struct buffer slots = {0};
+    SCOPED(buffer) slots = {0};
     bool whole = pack_slots(work, &slots);
-    if (read_header(work)) {
-        /* An outbox is emptied before its offset moves on. */
-        leftovers->min_bytes = header->outbox_offset;
-        leftovers->max_bytes = header->outbox_bytes ? header->outbox_offset : UINT64_MAX;
-        buffer_put(blocks, header->outbox, header->outbox_bytes);
-        struct buffer records = {.data = header->records, .size = header->record_bytes};
-        whole &= pack_records(&work->encoder.packer, header->anchor, &records, blocks);
-        buffer_put(blocks, slots.data, slots.size);
-    } else {
-        whole = false;
-    }
-    buffer_free(&slots);
+    if (!read_header(work))
+        return false;
+    /* An outbox is emptied before its offset moves on. */
+    leftovers->min_bytes = header->outbox_offset;
+    leftovers->max_bytes = header->outbox_bytes ? header->outbox_offset : UINT64_MAX;
+    buffer_put(blocks, header->outbox, header->outbox_bytes);
+    whole &=
+        block_pack(&work->encoder.packer, (struct block){BLOCK_RECORDS, .anchor = header->anchor},
+                   &(struct buffer){header->records, header->record_bytes}, 1, blocks);
+    buffer_put(blocks, slots.data, slots.size);
     return whole;
 }
 

@@ -45,52 +45,48 @@ enum {
     NO_CHANNEL = MAX_CHANNELS
 };
 
-void message_counters_init(struct message_counters *message_counters)
+void message_counters_init(struct message_counters *counters)
 {
-    *message_counters = (struct message_counters){
+    *counters = (struct message_counters){
         .channels = TABLE_OF(struct channel_record, CHANNEL_KEY_WORDS),
         .requests = TABLE_OF(struct open_request, 1),
     };
 }
 
-void message_counters_free(struct message_counters *message_counters)
+void message_counters_free(struct message_counters *counters)
 {
-    table_free(&message_counters->channels);
-    table_free(&message_counters->requests);
-    free(message_counters->work);
-    message_counters->work = NULL;
+    table_free(&counters->channels);
+    table_free(&counters->requests);
+    free(counters->work);
+    counters->work = NULL;
 }
 
-void message_counters_copy(struct message_counters *copy,
-                           const struct message_counters *message_counters)
+void message_counters_copy(struct message_counters *copy, const struct message_counters *counters)
 {
-    copy->crowded = message_counters->crowded;
-    copy->lost = message_counters->lost ||
-                 !table_copy(&copy->channels, &message_counters->channels) ||
-                 !table_copy(&copy->requests, &message_counters->requests);
+    copy->crowded = counters->crowded;
+    copy->lost = counters->lost || !table_copy(&copy->channels, &counters->channels) ||
+                 !table_copy(&copy->requests, &counters->requests);
 }
 
-static struct channel_record *channel_at(const struct message_counters *message_counters,
-                                         uint32_t place)
+static struct channel_record *channel_at(const struct message_counters *counters, uint32_t place)
 {
-    return place == NO_CHANNEL
-               ? &message_counters->work->spare
-               : (struct channel_record *)message_counters->channels.entries.items + place;
+    return place == NO_CHANNEL ? &counters->work->spare
+                               : (struct channel_record *)counters->channels.entries.items + place;
 }
 
 /* A channel that finds no room never will, so the counts of those that have it stay exact. */
-static uint32_t use_channel(struct message_counters *message_counters, uint64_t kind,
-                            uint64_t communicator, const struct signature *use, uint64_t thread)
+static uint32_t use_channel(struct message_counters *counters, uint64_t kind, uint64_t communicator,
+                            const struct signature *use, uint64_t thread)
 {
     if (kind != EVENT_COLLECTIVE && (use->peer < 0 || use->tag < 0))
         return NO_CHANNEL;
     const struct channel_record key = channel_key(kind, communicator, use->peer, use->tag);
-    struct table *channels = &message_counters->channels;
+    struct table *channels = &counters->channels;
     const size_t known = channels->entries.count;
-    struct channel_record *channel = message_counters->crowded || known == MAX_CHANNELS
+    struct channel_record *channel = counters->crowded || known == MAX_CHANNELS
                                          ? table_find(channels, &key)
                                          : table_get(channels, &key);
-    message_counters->crowded |= !channel;
+    counters->crowded |= !channel;
     if (!channel)
         return NO_CHANNEL;
     if (channels->entries.count > known) {
@@ -108,8 +104,8 @@ static uint64_t kind_of_channel(const struct signature *signature)
     return signature->kind == EVENT_POST ? EVENT_RECEIVE : signature->kind;
 }
 
-static struct role role_of(struct message_counters *message_counters,
-                           const struct signature *signature, uint64_t thread)
+static struct role role_of(struct message_counters *counters, const struct signature *signature,
+                           uint64_t thread)
 {
     const uint64_t kind = kind_of_channel(signature);
     if (kind == EVENT_COMPLETE && !(signature->flags & (FLAG_FOREIGN | FLAG_CANCELLED)) &&
@@ -120,22 +116,22 @@ static struct role role_of(struct message_counters *message_counters,
     if (kind != EVENT_SEND && kind != EVENT_RECEIVE && kind != EVENT_COLLECTIVE)
         return (struct role){ACTION_NONE};
     struct role role = {ACTION_COUNT,
-                        use_channel(message_counters, kind, signature->object, signature, thread)};
+                        use_channel(counters, kind, signature->object, signature, thread)};
     if (signature->flags & FLAG_REQUEST)
         role.action = kind == EVENT_RECEIVE ? ACTION_OPEN : ACTION_COUNT_AND_OPEN;
     return role;
 }
 
-static void count_receive(struct message_counters *message_counters, uint64_t communicator,
+static void count_receive(struct message_counters *counters, uint64_t communicator,
                           const struct signature *ending, uint64_t event)
 {
     uint32_t place =
-        use_channel(message_counters, EVENT_RECEIVE, communicator, ending, event_thread(event));
-    channel_at(message_counters, place)->count++;
+        use_channel(counters, EVENT_RECEIVE, communicator, ending, event_thread(event));
+    channel_at(counters, place)->count++;
 }
 
 /* A receive whose message will never be known stays open: it stands for the one that it takes. */
-static void settle(struct message_counters *message_counters, struct open_request *request)
+static void settle(struct message_counters *counters, struct open_request *request)
 {
     const struct request_record *record = &request->record;
     const struct signature *ending = &request->ending;
@@ -145,7 +141,7 @@ static void settle(struct message_counters *message_counters, struct open_reques
     if (record->kind == EVENT_SEND && record->cancelling) {
         struct channel_record key =
             channel_key(record->kind, record->communicator, record->peer, record->tag);
-        struct channel_record *channel = table_find(&message_counters->channels, &key);
+        struct channel_record *channel = table_find(&counters->channels, &key);
         if (channel) {
             channel->disordered = true;
             channel->count -= cancelled;
@@ -156,26 +152,25 @@ static void settle(struct message_counters *message_counters, struct open_reques
     if (record->kind == EVENT_RECEIVE && !cancelled) {
         if (ending->kind == EVENT_RELEASE || ending->peer == PEER_ANY || ending->tag == TAG_ANY)
             return;
-        count_receive(message_counters, record->communicator, ending, record->event);
+        count_receive(counters, record->communicator, ending, record->event);
     }
-    table_remove(&message_counters->requests, request);
+    table_remove(&counters->requests, request);
 }
 
-static struct open_request *request_of_event(struct message_counters *message_counters,
-                                             uint64_t event)
+static struct open_request *request_of_event(struct message_counters *counters, uint64_t event)
 {
-    struct open_request *request = message_counters->requests.entries.count < MAX_REQUESTS
-                                       ? table_get(&message_counters->requests, &event)
+    struct open_request *request = counters->requests.entries.count < MAX_REQUESTS
+                                       ? table_get(&counters->requests, &event)
                                        : NULL;
-    message_counters->lost |= !request;
+    counters->lost |= !request;
     return request;
 }
 
-static void move_to_table(struct message_counters *message_counters, const struct chunk *chunk,
+static void move_to_table(struct message_counters *counters, const struct chunk *chunk,
                           uint32_t row)
 {
     const struct signature *signature = &chunk->signatures[row_signature(chunk->rows[row])];
-    struct open_request *request = request_of_event(message_counters, chunk->first_event + row);
+    struct open_request *request = request_of_event(counters, chunk->first_event + row);
     if (request) {
         request->posted = true;
         request->record = (struct request_record){
@@ -187,24 +182,24 @@ static void move_to_table(struct message_counters *message_counters, const struc
             .peer = signature->peer,
             .tag = signature->tag,
             .bytes = signature->bytes,
-            .ordinal = message_counters->work->ordinals[row],
+            .ordinal = counters->work->ordinals[row],
             .cancelling = request->record.cancelling,
         };
-        settle(message_counters, request);
+        settle(counters, request);
     }
-    message_counters->work->ordinals[row] = 0;
-    message_counters->work->open_rows--;
+    counters->work->ordinals[row] = 0;
+    counters->work->open_rows--;
 }
 
-static void follow_slowly(struct message_counters *message_counters, const struct chunk *chunk,
+static void follow_slowly(struct message_counters *counters, const struct chunk *chunk,
                           uint32_t row)
 {
     const struct signature *signature = &chunk->signatures[row_signature(chunk->rows[row])];
     const uint64_t event = request_of(signature, chunk->first_event + row);
     const uint64_t posting_row = event - chunk->first_event;
-    if (posting_row < row && message_counters->work->ordinals[posting_row])
-        move_to_table(message_counters, chunk, (uint32_t)posting_row);
-    struct open_request *request = request_of_event(message_counters, event);
+    if (posting_row < row && counters->work->ordinals[posting_row])
+        move_to_table(counters, chunk, (uint32_t)posting_row);
+    struct open_request *request = request_of_event(counters, event);
     if (!request)
         return;
     if (signature->kind == EVENT_CANCEL) {
@@ -213,23 +208,22 @@ static void follow_slowly(struct message_counters *message_counters, const struc
         request->ended = true;
         request->ending = *signature;
     }
-    settle(message_counters, request);
+    settle(counters, request);
 }
 
 /* For the plain completion of a request in the same chunk. False for anything else. */
-HOT bool follow_quickly(struct message_counters *message_counters, const struct chunk *chunk,
-                        uint32_t row, const struct signature *ending)
+HOT bool follow_quickly(struct message_counters *counters, const struct chunk *chunk, uint32_t row,
+                        const struct signature *ending)
 {
-    struct message_counters_work *work = message_counters->work;
+    struct message_counters_work *work = counters->work;
     if (UNLIKELY(ending->object > row || !work->ordinals[row - ending->object]))
         return false;
     const uint32_t posting = row_signature(chunk->rows[row - ending->object]);
     const struct role role = work->roles[posting];
     if (role.action == ACTION_OPEN && LIKELY(role.channel != NO_CHANNEL))
-        channel_at(message_counters, role.channel)->count++;
+        channel_at(counters, role.channel)->count++;
     else if (role.action == ACTION_OPEN)
-        count_receive(message_counters, chunk->signatures[posting].object, ending,
-                      chunk->first_event);
+        count_receive(counters, chunk->signatures[posting].object, ending, chunk->first_event);
     work->ordinals[row - ending->object] = 0;
     work->open_rows--;
     return true;
@@ -279,10 +273,10 @@ static uint32_t count_settled_rows(struct message_counters_work *work, const str
 
 /* Without wildcards, cancels and other threads' requests, most rows need only be counted. Returns
  * how many it has dealt with. */
-static uint32_t add_in_bulk(struct message_counters *message_counters, const struct chunk *chunk,
+static uint32_t add_in_bulk(struct message_counters *counters, const struct chunk *chunk,
                             uint64_t *idle_rows)
 {
-    struct message_counters_work *work = message_counters->work;
+    struct message_counters_work *work = counters->work;
     uint64_t reach = 0;
     for (uint32_t i = 0; i < chunk->signature_count; i++) {
         const struct role role = work->roles[i];
@@ -297,86 +291,81 @@ static uint32_t add_in_bulk(struct message_counters *message_counters, const str
         if (work->roles[i].action == ACTION_NONE)
             *idle_rows += work->uses[i];
         else if (work->roles[i].action != ACTION_COMPLETE)
-            channel_at(message_counters, work->roles[i].channel)->count += work->uses[i];
+            channel_at(counters, work->roles[i].channel)->count += work->uses[i];
     }
     for (uint32_t row = 0; row < MIN(reach, end); row++)
         if (completes_earlier_chunk(work, chunk, row))
-            follow_slowly(message_counters, chunk, row);
+            follow_slowly(counters, chunk, row);
     return end;
 }
 
-static uint64_t add_rows(struct message_counters *message_counters, const struct chunk *chunk)
+static uint64_t add_rows(struct message_counters *counters, const struct chunk *chunk)
 {
-    struct message_counters_work *work = message_counters->work;
+    struct message_counters_work *work = counters->work;
     uint64_t idle_rows = 0;
-    for (uint32_t row = add_in_bulk(message_counters, chunk, &idle_rows); row < chunk->row_count;
-         row++) {
+    for (uint32_t row = add_in_bulk(counters, chunk, &idle_rows); row < chunk->row_count; row++) {
         const uint32_t signature = row_signature(chunk->rows[row]);
         const struct role role = work->roles[signature];
         if (role.action == ACTION_COUNT) {
-            channel_at(message_counters, role.channel)->count++;
+            channel_at(counters, role.channel)->count++;
         } else if (role.action == ACTION_NONE) {
             idle_rows++;
         } else if (opens(role)) {
-            work->ordinals[row] = role.action == ACTION_OPEN
-                                      ? 1
-                                      : ++channel_at(message_counters, role.channel)->count;
+            work->ordinals[row] =
+                role.action == ACTION_OPEN ? 1 : ++channel_at(counters, role.channel)->count;
             work->open_rows++;
         } else if (role.action == ACTION_FOLLOW ||
-                   !follow_quickly(message_counters, chunk, row, &chunk->signatures[signature])) {
-            follow_slowly(message_counters, chunk, row);
+                   !follow_quickly(counters, chunk, row, &chunk->signatures[signature])) {
+            follow_slowly(counters, chunk, row);
         }
     }
     for (uint32_t row = chunk->row_count; work->open_rows;)
         if (work->ordinals[--row])
-            move_to_table(message_counters, chunk, row);
+            move_to_table(counters, chunk, row);
     return chunk->row_count - idle_rows;
 }
 
-uint64_t message_counters_add_chunk(struct message_counters *message_counters,
-                                    const struct chunk *chunk)
+uint64_t message_counters_add_chunk(struct message_counters *counters, const struct chunk *chunk)
 {
-    if (!message_counters->work && !message_counters->lost)
-        message_counters->work = memory_allocate(1, sizeof *message_counters->work);
-    message_counters->lost |= !message_counters->work;
-    if (message_counters->lost) {
-        message_counters_free(message_counters);
+    if (!counters->work && !counters->lost)
+        counters->work = memory_allocate(1, sizeof *counters->work);
+    counters->lost |= !counters->work;
+    if (counters->lost) {
+        message_counters_free(counters);
         return chunk->row_count;
     }
     bool communicates = false;
     for (uint32_t i = 0; i < chunk->signature_count; i++) {
         struct role role =
-            role_of(message_counters, &chunk->signatures[i], event_thread(chunk->first_event));
-        message_counters->work->roles[i] = role;
+            role_of(counters, &chunk->signatures[i], event_thread(chunk->first_event));
+        counters->work->roles[i] = role;
         communicates |= role.action != ACTION_NONE;
     }
-    return communicates ? add_rows(message_counters, chunk) : 0;
+    return communicates ? add_rows(counters, chunk) : 0;
 }
 
-struct request_record *message_counters_request(const struct message_counters *message_counters,
+struct request_record *message_counters_request(const struct message_counters *counters,
                                                 uint64_t event)
 {
-    struct open_request *request = table_find(&message_counters->requests, &event);
+    struct open_request *request = table_find(&counters->requests, &event);
     return request && request->posted ? &request->record : NULL;
 }
 
-uint64_t message_counters_write(const struct message_counters *message_counters, bool in_full,
+uint64_t message_counters_write(const struct message_counters *counters, bool in_full,
                                 struct buffer *out)
 {
     size_t collectives = 0;
-    TABLE_EACH (const struct channel_record, channel, &message_counters->channels)
+    TABLE_EACH (const struct channel_record, channel, &counters->channels)
         collectives += channel->kind == EVENT_COLLECTIVE;
-    in_full |=
-        message_counters->channels.entries.count + message_counters->requests.entries.count <=
-        FEW_RECORDS;
-    if (message_counters->lost || (!in_full && collectives > FEW_RECORDS))
+    in_full |= counters->channels.entries.count + counters->requests.entries.count <= FEW_RECORDS;
+    if (counters->lost || (!in_full && collectives > FEW_RECORDS))
         return 0;
-    TABLE_EACH (const struct channel_record, channel, &message_counters->channels)
+    TABLE_EACH (const struct channel_record, channel, &counters->channels)
         if (in_full || channel->kind == EVENT_COLLECTIVE)
             record_write(out, &channel_layout, channel);
-    TABLE_EACH (const struct open_request, request, &message_counters->requests)
+    TABLE_EACH (const struct open_request, request, &counters->requests)
         if (in_full && request->posted)
             record_write(out, &request_layout, request);
     return HEARTBEAT_COLLECTIVES | (in_full ? HEARTBEAT_MESSAGES : 0) |
-           (message_counters->crowded ? HEARTBEAT_CROWDED : 0);
+           (counters->crowded ? HEARTBEAT_CROWDED : 0);
 }

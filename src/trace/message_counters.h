@@ -15,25 +15,23 @@ struct message_counters {
     struct message_counters_work *work;
 };
 
-void message_counters_init(struct message_counters *message_counters);
-void message_counters_free(struct message_counters *message_counters);
+void message_counters_init(struct message_counters *counters);
+void message_counters_free(struct message_counters *counters);
 
 /* Replaces the contents of `copy`. */
-void message_counters_copy(struct message_counters *copy,
-                           const struct message_counters *message_counters);
+void message_counters_copy(struct message_counters *copy, const struct message_counters *counters);
 
 /* Each thread's chunks must be sound, and come in order. Returns how many of the events post or
  * complete something. */
-uint64_t message_counters_add_chunk(struct message_counters *message_counters,
-                                    const struct chunk *chunk);
+uint64_t message_counters_add_chunk(struct message_counters *counters, const struct chunk *chunk);
 
 /* The request that this event posted. NULL unless it is open. */
-struct request_record *message_counters_request(const struct message_counters *message_counters,
+struct request_record *message_counters_request(const struct message_counters *counters,
                                                 uint64_t event);
 
 /* Writes records for a heartbeat: all of them if they are few or `in_full` is set. Returns the
  * heartbeat_flags that say what was written. */
-uint64_t message_counters_write(const struct message_counters *message_counters, bool in_full,
+uint64_t message_counters_write(const struct message_counters *counters, bool in_full,
                                 struct buffer *out);
 
 /* The key of a channel. */

@@ -12,7 +12,7 @@
 #include "util/memory.h"
 
 #define NO_MORE_CHUNKS UINT64_MAX
-#define MAX_MOMENT_BYTES (UINT64_C(256) << 20)
+#define MAX_VIEW_BYTES (UINT64_C(256) << 20)
 
 struct thread_progress {
     uint64_t thread;
@@ -46,91 +46,91 @@ static void note_damage(struct reader *reader, const char *what)
 }
 
 /* A rank's files as they were at one time. */
-struct moment {
+struct rank_view {
     uint64_t rank;
     struct leftovers leftovers;
     const char *damage;
     uint64_t from_bytes;
 };
 
-struct moments {
+struct rank_views {
     struct table ranks;
     uint64_t held_bytes;
 };
 
-struct moments *moments_create(void)
+struct rank_views *rank_views_create(void)
 {
-    struct moments *moments = memory_allocate(1, sizeof *moments);
-    if (moments)
-        moments->ranks = TABLE_OF(struct moment, 1);
-    return moments;
+    struct rank_views *views = memory_allocate(1, sizeof *views);
+    if (views)
+        views->ranks = TABLE_OF(struct rank_view, 1);
+    return views;
 }
 
-void moments_destroy(struct moments *moments)
+void rank_views_destroy(struct rank_views *views)
 {
-    if (!moments)
+    if (!views)
         return;
-    TABLE_EACH (struct moment, moment, &moments->ranks)
-        buffer_free(&moment->leftovers.blocks);
-    table_free(&moments->ranks);
-    free(moments);
+    TABLE_EACH (struct rank_view, view, &views->ranks)
+        buffer_free(&view->leftovers.blocks);
+    table_free(&views->ranks);
+    free(views);
 }
 
-void moments_put_sequel(struct moments *moments, uint32_t rank, struct sequel *sequel)
+void rank_views_put_increment(struct rank_views *views, uint32_t rank, struct increment *increment)
 {
-    struct moment *moment = table_get(&moments->ranks, &(uint64_t){rank});
-    if (moment)
-        *moment = (struct moment){rank,
-                                  {sequel->to_bytes, sequel->to_bytes, sequel->blocks},
-                                  .from_bytes = sequel->from_bytes};
+    struct rank_view *view = table_get(&views->ranks, &(uint64_t){rank});
+    if (view)
+        *view = (struct rank_view){rank,
+                                   {increment->to_bytes, increment->to_bytes, increment->blocks},
+                                   .from_bytes = increment->from_bytes};
     else
-        buffer_free(&sequel->blocks);
-    sequel->blocks = (struct buffer){0};
+        buffer_free(&increment->blocks);
+    increment->blocks = (struct buffer){0};
 }
 
 /* The tail comes first, then the live file, and last the stream's size: each is at least as new as
  * the one before, so that in a running job they leave no gap. */
-static struct moment look_at(const struct run *run, uint32_t rank)
+static struct rank_view look_at(const struct run *run, uint32_t rank)
 {
-    struct moment moment = {rank, {.max_bytes = UINT64_MAX}};
-    struct leftovers *leftovers = &moment.leftovers;
-    struct buffer tail = {0};
+    struct rank_view view = {rank, {.max_bytes = UINT64_MAX}};
+    struct leftovers *leftovers = &view.leftovers;
+    SCOPED(buffer) tail = {0};
     if (tail_read(run_rank_file(run, rank, RANK_TAIL).text, &tail, &leftovers->min_bytes) ==
         TAIL_DAMAGED)
-        moment.damage = "has a damaged tail";
-    int live = open(run_rank_file(run, rank, RANK_LIVE).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        view.damage = "has a damaged tail";
+    SCOPED_FILE live =
+        open(run_rank_file(run, rank, RANK_LIVE).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (live >= 0 && !live_recover(live, rank, leftovers))
-        moment.damage = "has lost its newest events";
-    if (live >= 0)
-        close(live);
+        view.damage = "has lost its newest events";
     buffer_put(&leftovers->blocks, tail.data, tail.size);
-    buffer_free(&tail);
-    return moment;
+    return view;
 }
 
-static struct moment copy_of(struct moment moment)
+static struct rank_view copy_of(struct rank_view view)
 {
-    const struct buffer blocks = moment.leftovers.blocks;
-    moment.leftovers.blocks = (struct buffer){0};
-    buffer_put(&moment.leftovers.blocks, blocks.data, blocks.size);
-    return moment;
+    const struct buffer blocks = view.leftovers.blocks;
+    view.leftovers.blocks = (struct buffer){0};
+    buffer_put(&view.leftovers.blocks, blocks.data, blocks.size);
+    return view;
 }
 
-static void keep(struct moments *moments, const struct moment *moment)
+static void keep(struct rank_views *views, const struct rank_view *view)
 {
-    struct moment *kept = moments->held_bytes + moment->leftovers.blocks.size <= MAX_MOMENT_BYTES
-                              ? table_get(&moments->ranks, moment)
-                              : NULL;
+    struct rank_view *kept = views->held_bytes + view->leftovers.blocks.size <= MAX_VIEW_BYTES
+                                 ? table_get(&views->ranks, view)
+                                 : NULL;
     if (kept) {
-        *kept = copy_of(*moment);
-        moments->held_bytes += moment->leftovers.blocks.size;
+        *kept = copy_of(*view);
+        views->held_bytes += view->leftovers.blocks.size;
     }
 }
 
-static int check_header(struct reader *reader, const char *path, uint32_t rank, struct error *error)
+static int open_file(struct reader *reader, const char *path, uint32_t rank, struct error *error)
 {
     struct stream_header header;
     struct stat status;
+    if ((reader->descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+        return error_set_errno(error, "cannot open %s", path);
     if (fstat(reader->descriptor, &status) < 0 ||
         read_fully_at(reader->descriptor, &header, sizeof header, 0) < 0 ||
         memcmp(header.magic, STREAM_MAGIC, sizeof header.magic) != 0)
@@ -162,42 +162,35 @@ struct reader *reader_over(struct buffer *blocks)
 
 struct reader *reader_open_stream(const struct run *run, uint32_t rank, struct error *error)
 {
-    struct path path = run_rank_file(run, rank, RANK_STREAM);
     struct reader *reader = reader_over(&(struct buffer){0});
-    if (!reader) {
+    if (!reader)
         error_set(error, "out of memory");
-        return NULL;
-    }
-    reader->descriptor = open(path.text, O_RDONLY | O_CLOEXEC);
-    if (reader->descriptor < 0)
-        error_set_errno(error, "cannot open %s", path.text);
-    if (reader->descriptor < 0 || check_header(reader, path.text, rank, error) < 0) {
-        reader_close(reader);
-        return NULL;
-    }
-    return reader;
+    else if (open_file(reader, run_rank_file(run, rank, RANK_STREAM).text, rank, error) == 0)
+        return reader;
+    reader_close(reader);
+    return NULL;
 }
 
 struct reader *reader_open(const struct run *run, uint32_t rank, struct error *error)
 {
-    const struct moment *kept =
-        run->moments ? table_find(&run->moments->ranks, &(uint64_t){rank}) : NULL;
-    struct moment moment = kept ? copy_of(*kept) : look_at(run, rank);
-    struct leftovers *leftovers = &moment.leftovers;
+    const struct rank_view *kept =
+        run->views ? table_find(&run->views->ranks, &(uint64_t){rank}) : NULL;
+    struct rank_view view = kept ? copy_of(*kept) : look_at(run, rank);
+    struct leftovers *leftovers = &view.leftovers;
     struct reader *reader = reader_open_stream(run, rank, error);
     if (!reader) {
         buffer_free(&leftovers->blocks);
         return NULL;
     }
     reader->file_bytes = leftovers->max_bytes = MIN(leftovers->max_bytes, reader->file_bytes);
-    reader->next_offset = MIN(MAX(reader->next_offset, moment.from_bytes), reader->file_bytes);
-    reader->resumed = moment.from_bytes != 0;
+    reader->next_offset = MIN(MAX(reader->next_offset, view.from_bytes), reader->file_bytes);
+    reader->resumed = view.from_bytes != 0;
     if (leftovers->min_bytes)
         reader->whole_bytes = leftovers->min_bytes;
     reader->recovered = leftovers->blocks;
-    reader->damage = reader->file_bytes < leftovers->min_bytes ? "is cut short" : moment.damage;
-    if (run->moments && !kept)
-        keep(run->moments, &moment);
+    reader->damage = reader->file_bytes < leftovers->min_bytes ? "is cut short" : view.damage;
+    if (run->views && !kept)
+        keep(run->views, &view);
     return reader;
 }
 
@@ -205,8 +198,7 @@ void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
-    if (reader->descriptor >= 0)
-        close(reader->descriptor);
+    file_close(&reader->descriptor);
     buffer_free(&reader->recovered);
     buffer_free(&reader->stored);
     buffer_free(&reader->payload);
@@ -291,17 +283,17 @@ const struct block *reader_next(struct reader *reader)
     return NULL;
 }
 
-void reader_mark(const struct reader *reader, struct stretch *stretch)
+void reader_mark(const struct reader *reader, struct block_range *range)
 {
-    stretch->last = reader->payload_offset - sizeof reader->block;
-    if (!stretch->first)
-        stretch->first = stretch->last;
+    range->last = reader->payload_offset - sizeof reader->block;
+    if (!range->first)
+        range->first = range->last;
 }
 
-void reader_narrow(struct reader *reader, struct stretch stretch, uint32_t thread)
+void reader_narrow(struct reader *reader, struct block_range range, uint32_t thread)
 {
-    reader->next_offset = MAX(reader->next_offset, stretch.first);
-    reader->last_offset = stretch.last;
+    reader->next_offset = MAX(reader->next_offset, range.first);
+    reader->last_offset = range.last;
     reader->narrowed = true;
     reader->thread = thread;
 }

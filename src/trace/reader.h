@@ -20,29 +20,30 @@ struct reader *reader_open_stream(const struct run *run, uint32_t rank, struct e
 /* Reads blocks that lie in memory, which it takes over. NULL without memory. */
 struct reader *reader_over(struct buffer *blocks);
 
-/* While a run has these, each rank reads the same however often it is opened, although its job may
- * be running. For one thread at a time. NULL without memory. */
-struct moments *moments_create(void);
-void moments_destroy(struct moments *moments);
+/* Views of the ranks' files at one time. While a run has these, each rank reads the same however
+ * often it is opened, although its job may be running. For one thread at a time. NULL without
+ * memory. */
+struct rank_views *rank_views_create(void);
+void rank_views_destroy(struct rank_views *views);
 
 /* What a rank has recorded since its stream was `from_bytes` long: the stream up to `to_bytes`, and
  * then these blocks. */
-struct sequel {
+struct increment {
     uint64_t from_bytes, to_bytes;
     struct buffer blocks;
 };
 
 /* Has the rank read as that and no more. Takes over the blocks. */
-void moments_put_sequel(struct moments *moments, uint32_t rank, struct sequel *sequel);
+void rank_views_put_increment(struct rank_views *views, uint32_t rank, struct increment *increment);
 
 /* The next block's header, or NULL at the end. Its payload is read only on demand. */
 const struct block *reader_next(struct reader *reader);
 
-/* Widens a stretch to take in the current block. */
-void reader_mark(const struct reader *reader, struct stretch *stretch);
+/* Widens a range to take in the current block. */
+void reader_mark(const struct reader *reader, struct block_range *range);
 
-/* Goes on only within this stretch, and of its events reads only this thread's. */
-void reader_narrow(struct reader *reader, struct stretch stretch, uint32_t thread);
+/* Goes on only within this range, and of its events reads only this thread's. */
+void reader_narrow(struct reader *reader, struct block_range range, uint32_t thread);
 
 /* The payload of the current block, valid until the next one is read. Empty if it is damaged. */
 struct cursor reader_payload(struct reader *reader);

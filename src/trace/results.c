@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "trace/block.h"
+#include "trace/reader.h"
 #include "util/common.h"
 
 /* A copy that is being made has no marker yet. */
@@ -17,20 +18,20 @@ bool run_may_store(const struct run *run, const char *name, file_recognizer *is_
                    struct error *error)
 {
     const struct path path = run_file(run, name);
-    if (!run_is_own(run)) {
-        if (errno == EPERM)
-            error_set(error,
-                      "nothing is stored in %s, since it is another user's or open to all; "
-                      "work on a copy",
-                      run->folder.text);
-        else
-            error_set_errno(error, "cannot write %s", path.text);
-        return false;
-    }
-    if (file_is_replaceable(path.text, is_ours))
+    const bool is_ours_to_fill = run_is_own(run);
+    if (is_ours_to_fill && file_is_replaceable(path.text, is_ours))
         return true;
-    error_set(error, "%s is not a file that mpiprof made for you, and is left alone; move it away",
-              path.text);
+    if (is_ours_to_fill)
+        error_set(error,
+                  "%s is not a file that mpiprof made for you, and is left alone; move it away",
+                  path.text);
+    else if (errno == EPERM)
+        error_set(
+            error,
+            "nothing is stored in %s, since it is another user's or open to all; work on a copy",
+            run->folder.text);
+    else
+        error_set_errno(error, "cannot write %s", path.text);
     return false;
 }
 
@@ -46,8 +47,8 @@ int run_save(const struct run *run, const char *name, const struct buffer *secti
 {
     if (!run_may_store(run, name, starts_with_block, error))
         return -1;
-    struct packer packer = {0};
-    struct buffer blocks = {0};
+    SCOPED(packer) packer = {0};
+    SCOPED(buffer) blocks = {0};
     bool packed = !sections->failed;
     for (size_t done = 0; packed && done < sections->size;) {
         struct buffer piece = {.data = sections->data + done,
@@ -55,33 +56,21 @@ int run_save(const struct run *run, const char *name, const struct buffer *secti
         packed = block_pack(&packer, (struct block){.kind = BLOCK_RECORDS}, &piece, 1, &blocks);
         done += piece.size;
     }
-    struct path path = run_file(run, name);
-    int status = packed ? file_replace(path.text, blocks.data, blocks.size, error)
-                        : error_set(error, "cannot write %s: out of memory", path.text);
-    buffer_free(&blocks);
-    packer_free(&packer);
-    return status;
+    const struct path path = run_file(run, name);
+    return packed ? file_replace(path.text, blocks.data, blocks.size, error)
+                  : error_set(error, "cannot write %s: out of memory", path.text);
 }
 
 bool run_load(const struct run *run, const char *name, struct buffer *sections)
 {
-    struct packer packer = {0};
-    struct buffer blocks = {0};
-    struct buffer piece = {0};
-    bool sound = file_read(run_file(run, name).text, &blocks) == 0;
-    for (struct cursor in = cursor_over(&blocks); sound && in.left;) {
-        struct block block = {0};
-        struct cursor header = cursor_take(&in, sizeof block);
-        if (!header.failed)
-            memcpy(&block, header.next, sizeof block);
-        struct cursor stored = cursor_take(&in, block.stored_bytes);
-        sound = !in.failed && block_is_sound(&block) &&
-                block_unpack(&packer, &block, stored.next, &piece);
-        if (sound)
-            buffer_put(sections, piece.data, piece.size);
+    SCOPED(buffer) blocks = {0};
+    struct reader *reader =
+        file_read(run_file(run, name).text, &blocks) == 0 ? reader_over(&blocks) : NULL;
+    while (reader && !reader_damage(reader) && reader_next(reader)) {
+        const struct cursor piece = reader_payload(reader);
+        buffer_put(sections, piece.next, piece.left);
     }
-    buffer_free(&piece);
-    buffer_free(&blocks);
-    packer_free(&packer);
-    return sound && !sections->failed;
+    const bool sound = reader && !reader_damage(reader) && !sections->failed;
+    reader_close(reader);
+    return sound;
 }

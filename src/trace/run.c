@@ -7,6 +7,7 @@
 
 #include "trace/block.h"
 #include "util/common.h"
+#include "util/text.h"
 
 #define MARKER_TITLE "mpiprof run\n"
 
@@ -16,16 +17,10 @@ struct path run_marker_text(uint32_t ranks, const char *job_key)
                        job_key);
 }
 
-static unsigned long number_after(const char *text, const char *label)
-{
-    const char *place = strstr(text, label);
-    return place ? strtoul(place + strlen(label), NULL, 10) : 0;
-}
-
 static int parse_marker(struct run *run, const char *text, struct error *error)
 {
-    unsigned long version = number_after(text, "\nformat ");
-    unsigned long ranks = number_after(text, "\nranks ");
+    unsigned long version = text_number_after(text, "\nformat ");
+    unsigned long ranks = text_number_after(text, "\nranks ");
     bool titled = strncmp(text, MARKER_TITLE, strlen(MARKER_TITLE) - 1) == 0;
     if (titled && version > FORMAT_VERSION)
         return error_set(error,
@@ -41,25 +36,18 @@ static int parse_marker(struct run *run, const char *text, struct error *error)
 
 int run_open(struct run *run, const char *folder, struct error *error)
 {
-    size_t length = strlen(folder);
-    while (length > 1 && folder[length - 1] == '/')
-        length--;
-    *run = (struct run){.folder = path_format("%.*s", (int)length, folder)};
+    *run = (struct run){.folder = path_trimmed(folder)};
     struct stat status;
     if (stat(folder, &status) < 0)
         return error_set_errno(error, "cannot open %s", folder);
 
-    struct buffer marker = {0};
-    int result;
+    SCOPED(buffer) marker = {0};
     if (file_read(run_file(run, RUN_MARKER).text, &marker) == 0)
-        result = parse_marker(run, buffer_text(&marker), error);
-    else if (errno == ENOENT || errno == ENOTDIR || errno == EISDIR)
-        result = error_set(
-            error, "%s is not an mpiprof run; name a folder such as app-1234.mpiprof", folder);
-    else
-        result = error_set_errno(error, "cannot read %s", run_file(run, RUN_MARKER).text);
-    buffer_free(&marker);
-    return result;
+        return parse_marker(run, buffer_text(&marker), error);
+    if (errno == ENOENT || errno == ENOTDIR || errno == EISDIR)
+        return error_set(error, "%s is not an mpiprof run; name a folder such as app-1234.mpiprof",
+                         folder);
+    return error_set_errno(error, "cannot read %s", run_file(run, RUN_MARKER).text);
 }
 
 struct path run_file(const struct run *run, const char *name)

@@ -12,6 +12,11 @@
 #define RUN_SYMBOLS "symbols"
 #define RUN_SUMMARY_JSON "summary.json"
 #define RUN_SUMMARY_TEXT "summary.txt"
+#define RUN_ANALYSED "analysed"
+#define RUN_PRUNED "pruned" /* Its contents say what was kept. */
+#define RUN_FILES                                                                                  \
+    RUN_MARKER, RUN_RANKS, RUN_HANDSHAKE, RUN_WARNED, RUN_CLOCKS, RUN_SYMBOLS, RUN_SUMMARY_JSON,   \
+        RUN_SUMMARY_TEXT, RUN_ANALYSED, RUN_PRUNED
 
 #define RANK_STREAM "stream"
 #define RANK_LIVE "live"
@@ -25,7 +30,7 @@ struct run {
     uint32_t ranks;
     const struct table *numbering; /* All ranks' descriptions of MPE ids, once known. */
     bool read_only;                /* Nothing may be written into the folder. */
-    struct moments *moments;       /* See reader.h. NULL to read what there is at each opening. */
+    struct rank_views *views;      /* See reader.h. NULL to read what there is at each opening. */
 };
 
 /* The contents of the marker, which makes a folder a run and tells whose it is. */

@@ -1,4 +1,5 @@
-/* The records of a stream. Tags, values and the order of fields are part of the format. */
+/* The records of a stream. Tags, values and the order of fields are part of the format. The tags 19
+ * to 23 are those of trace/heartbeat.h. */
 #pragma once
 
 #include "trace/record.h"
@@ -16,12 +17,14 @@ struct process_record {
     int64_t origin_monotonic_ns, origin_real_ns;
     const char *program, *command, *job_id, *host, *mpi_library, *clock_name;
 };
+static const struct layout process_layout = LAYOUT(1, struct process_record, program);
 
 /* Where the rank may run. The strings are lists such as "0-3,8". */
 struct placement_record {
     uint64_t unbound;
     const char *cpus, *cores, *packages, *numa_nodes;
 };
+static const struct layout placement_layout = LAYOUT(2, struct placement_record, cpus);
 
 enum call_class {
     CLASS_OTHER,
@@ -51,6 +54,7 @@ struct call_record {
     uint64_t id, class;
     const char *name;
 };
+static const struct layout call_layout = LAYOUT(3, struct call_record, name);
 
 /* The build id is in hexadecimal. For a file without one, it and `contents` are the two stand-ins
  * of module_identity.h. */
@@ -58,12 +62,14 @@ struct module_record {
     uint64_t id;
     const char *path, *build_id, *contents;
 };
+static const struct layout module_layout = LAYOUT(4, struct module_record, path);
 
 /* A place in a script. The line is zero in a sample. */
 struct script_record {
     uint64_t code_address, line, function_line;
     const char *function, *file;
 };
+static const struct layout script_layout = LAYOUT(17, struct script_record, function);
 
 enum {
     COMMUNICATOR_WORLD = 1, /* The identities that are not hashes. */
@@ -96,22 +102,26 @@ struct communicator_record {
     struct collective_traffic traffic;
     const char *name, *made_by;
 };
+static const struct layout communicator_layout = LAYOUT(5, struct communicator_record, name);
 
 /* The name of a region, or of any other annotation. */
 struct region_record {
     uint64_t identity;
     const char *name;
 };
+static const struct layout region_layout = LAYOUT(6, struct region_record, name);
 
 /* At `ticks`, give or take half the round trip, the parent domain's counter read `parent_ticks`. */
 struct sync_record {
     uint64_t parent_domain, ticks, parent_ticks, round_trip_ticks;
 };
+static const struct layout sync_layout = LAYOUT_OF_NUMBERS(7, struct sync_record);
 
 /* A warning from the recorder, for the report. */
 struct note_record {
     const char *text;
 };
+static const struct layout note_layout = LAYOUT(8, struct note_record, text);
 
 /* The latest call of a thread that had not finished. */
 struct current_record {
@@ -127,33 +137,39 @@ struct current_record {
     uint64_t unfollowed;  /* The call has a request that the message counters lack. */
     int64_t send_peer, send_tag; /* The other half of an MPI_Sendrecv. */
 };
+static const struct layout current_layout = LAYOUT_OF_NUMBERS(9, struct current_record);
 
 /* The rank reached MPI_Finalize, and the stream is whole. */
 struct end_record {
     uint64_t ticks;
     uint64_t cost_ns; /* The time that recording has added, as the rank estimates it. Or zero. */
 };
+static const struct layout end_layout = LAYOUT_OF_NUMBERS(10, struct end_record);
 
 /* From here on the rank kept totals only. In profile mode this is the start. */
 struct limit_record {
     uint64_t ticks;
 };
+static const struct layout limit_layout = LAYOUT_OF_NUMBERS(16, struct limit_record);
 
 /* Recording pauses or resumes. */
 struct pause_record {
     uint64_t ticks, paused;
 };
+static const struct layout pause_layout = LAYOUT_OF_NUMBERS(24, struct pause_record);
 
 /* Events have times only within this. Totals are not affected. */
 struct window_record {
     uint64_t from_ticks, to_ticks;
 };
+static const struct layout window_layout = LAYOUT_OF_NUMBERS(25, struct window_record);
 
 #define EVERY_THREAD UINT64_MAX
 
 struct relay_record {
     uint64_t thread;
 };
+static const struct layout relay_layout = LAYOUT_OF_NUMBERS(26, struct relay_record);
 
 /* What one MPE id stands for: EVENT_BEGIN, EVENT_END or EVENT_MARK. With the kind EVENT_NUMBERED,
  * it only says that the rank has such events. */
@@ -161,26 +177,31 @@ struct numbering_record {
     uint64_t number, kind;
     const char *name;
 };
+static const struct layout numbering_layout = LAYOUT(27, struct numbering_record, name);
 
 /* Written when the process's resident memory has changed. */
 struct memory_record {
     uint64_t ticks, bytes, peak_bytes;
 };
+static const struct layout memory_layout = LAYOUT_OF_NUMBERS(28, struct memory_record);
 
 /* A rank that this one exchanges data with in a communicator's neighbourhood collectives. */
 struct neighbour_record {
     uint64_t communicator, peer;
 };
+static const struct layout neighbour_layout = LAYOUT_OF_NUMBERS(29, struct neighbour_record);
 
 /* How long a sampled thread was ready to run, and had no core. */
 struct queueing_record {
     uint64_t thread, ns;
 };
+static const struct layout queueing_layout = LAYOUT_OF_NUMBERS(30, struct queueing_record);
 
 /* Samples found a thread in the MPI library for so long, in calls that no wrapper had seen. */
 struct missed_record {
     uint64_t thread, cpu_ns;
 };
+static const struct layout missed_layout = LAYOUT_OF_NUMBERS(37, struct missed_record);
 
 /* The first record of a block of totals. Those after this one make up the rest. */
 struct thread_total {
@@ -192,22 +213,26 @@ struct thread_total {
     uint64_t objectless_events;   /* Left out of the objects' totals, for lack of room. */
     uint64_t flows, pairs, texts; /* Events of those that have ids, and events with a text. */
 };
+static const struct layout thread_total_layout = LAYOUT_OF_NUMBERS(11, struct thread_total);
 
 struct site_total {
     uint64_t call, site;
     uint64_t calls, bytes, ticks, min_ticks, max_ticks;
 };
+static const struct layout site_total_layout = LAYOUT_OF_NUMBERS(12, struct site_total);
 
 struct region_total {
     uint64_t identity;
     uint64_t calls, ticks, self_ticks;
     uint64_t crossed, unclosed, unopened;
 };
+static const struct layout region_total_layout = LAYOUT_OF_NUMBERS(13, struct region_total);
 
 /* Sent messages whose size in bytes takes `bits` bits to write. */
 struct size_total {
     uint64_t bits, messages, bytes;
 };
+static const struct layout size_total_layout = LAYOUT_OF_NUMBERS(14, struct size_total);
 
 /* The events of one kind on a communicator, window or file. Only accesses have a peer. */
 struct object_total {
@@ -215,11 +240,13 @@ struct object_total {
     int64_t peer;
     uint64_t events, bytes, ticks;
 };
+static const struct layout object_total_layout = LAYOUT_OF_NUMBERS(18, struct object_total);
 
 /* A code address in the stack of some long call. */
 struct frame_total {
     uint64_t code_address;
 };
+static const struct layout frame_total_layout = LAYOUT_OF_NUMBERS(15, struct frame_total);
 
 /* The polls of folds that begin at one site. */
 struct poll_total {
@@ -228,6 +255,7 @@ struct poll_total {
     uint64_t series;      /* Unbroken ones that ended here. */
     uint64_t interrupted; /* Those of them that the thread left to start something else. */
 };
+static const struct layout poll_total_layout = LAYOUT_OF_NUMBERS(31, struct poll_total);
 
 /* The annotations of one name, or number, and kind. */
 struct mark_total {
@@ -235,17 +263,20 @@ struct mark_total {
     uint64_t count;
     uint64_t sum; /* Of intervals' nanoseconds. For other kinds, of their ticks, modulo 2^64. */
 };
+static const struct layout mark_total_layout = LAYOUT_OF_NUMBERS(32, struct mark_total);
 
 struct value_total {
     uint64_t identity;
     uint64_t count, not_finite;
     double min, max, sum;
 };
+static const struct layout value_total_layout = LAYOUT_OF_NUMBERS(33, struct value_total);
 
 struct phase_total {
     uint64_t identity;
     uint64_t iterations, ticks, mpi_ticks, min_ticks, max_ticks;
 };
+static const struct layout phase_total_layout = LAYOUT_OF_NUMBERS(34, struct phase_total);
 
 #define MAX_COUNTERS 8
 
@@ -253,18 +284,11 @@ struct counter_record {
     uint64_t place; /* Among the counters of a reading. */
     const char *name;
 };
+static const struct layout counter_layout = LAYOUT(35, struct counter_record, name);
 
 struct counter_total {
     uint64_t region, place;
     uint64_t count, self_count;
     uint64_t ticks; /* For how long it was counted. */
 };
-
-extern const struct layout counter_layout, counter_total_layout, missed_layout;
-extern const struct layout pause_layout, window_layout, relay_layout, numbering_layout,
-    memory_layout, neighbour_layout, queueing_layout, poll_total_layout, mark_total_layout,
-    value_total_layout, phase_total_layout;
-extern const struct layout process_layout, placement_layout, call_layout, module_layout,
-    communicator_layout, region_layout, sync_layout, note_layout, current_layout, end_layout,
-    thread_total_layout, site_total_layout, region_total_layout, size_total_layout,
-    frame_total_layout, limit_layout, script_layout, object_total_layout;
+static const struct layout counter_total_layout = LAYOUT_OF_NUMBERS(36, struct counter_total);

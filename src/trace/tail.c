@@ -40,53 +40,43 @@ int tail_write(int descriptor, struct tail_header *header, const struct buffer *
 }
 
 /* Leaves the bytes just past the end of `blocks`. NULL if they cannot be had. */
-static const uint8_t *read_copy(int descriptor, struct tail_copy copy, struct buffer *blocks)
+static const uint8_t *read_copy(int descriptor, uint64_t file_bytes, struct tail_copy copy,
+                                struct buffer *blocks)
 {
-    struct stat status;
-    if (fstat(descriptor, &status) < 0 || copy.size > TAIL_MAX_BYTES ||
-        copy.offset > (uint64_t)status.st_size ||
-        copy.size > (uint64_t)status.st_size - copy.offset)
+    if (copy.size > TAIL_MAX_BYTES || copy.offset > file_bytes ||
+        copy.size > file_bytes - copy.offset)
         return NULL;
     uint8_t *room = buffer_reserve(blocks, copy.size);
     return room && read_fully_at(descriptor, room, copy.size, copy.offset) == 0 ? room : NULL;
 }
 
-static bool take_copy(int descriptor, struct tail_copy copy, struct buffer *blocks,
-                      uint64_t *stream_bytes)
-{
-    const uint8_t *bytes = copy.serial ? read_copy(descriptor, copy, blocks) : NULL;
-    if (!bytes || check_of(&copy, bytes) != copy.check)
-        return false;
-    blocks->size += copy.size;
-    *stream_bytes = copy.stream_bytes;
-    return true;
-}
-
-/* A tail may also be one bare copy, without a header. */
-static bool take_bare_blocks(int descriptor, struct buffer *blocks)
-{
-    struct block first;
-    struct stat status;
-    if (read_fully_at(descriptor, &first, sizeof first, 0) < 0 || !block_is_sound(&first) ||
-        fstat(descriptor, &status) < 0 ||
-        !read_copy(descriptor, (struct tail_copy){.size = (uint64_t)status.st_size}, blocks))
-        return false;
-    blocks->size += (size_t)status.st_size;
-    return true;
-}
-
 static enum tail_state read_newest(int descriptor, struct buffer *blocks, uint64_t *stream_bytes)
 {
     struct tail_header header = {0};
+    struct stat status;
     read_fully_at(descriptor, &header, sizeof header, 0);
     if (memcmp(&header, &(struct tail_header){0}, sizeof header) == 0)
         return TAIL_ABSENT; /* The first copy is not complete yet. */
+    const uint64_t file_bytes = fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
     const size_t newer = header.copies[1].serial > header.copies[0].serial;
-    const bool read = memcmp(header.magic, TAIL_MAGIC, sizeof header.magic) == 0
-                          ? take_copy(descriptor, header.copies[newer], blocks, stream_bytes) ||
-                                take_copy(descriptor, header.copies[!newer], blocks, stream_bytes)
-                          : take_bare_blocks(descriptor, blocks);
-    return read ? TAIL_READ : TAIL_DAMAGED;
+    for (size_t age = 0; age < 2 && memcmp(header.magic, TAIL_MAGIC, sizeof header.magic) == 0;
+         age++) {
+        const struct tail_copy copy = header.copies[newer ^ age];
+        const uint8_t *bytes = copy.serial ? read_copy(descriptor, file_bytes, copy, blocks) : NULL;
+        if (bytes && check_of(&copy, bytes) == copy.check) {
+            blocks->size += copy.size;
+            *stream_bytes = copy.stream_bytes;
+            return TAIL_READ;
+        }
+    }
+    /* A tail may also be one bare copy, without a header. */
+    struct block first;
+    memcpy(&first, &header, sizeof first);
+    if (!block_is_sound(&first) || !file_bytes ||
+        !read_copy(descriptor, file_bytes, (struct tail_copy){.size = file_bytes}, blocks))
+        return TAIL_DAMAGED;
+    blocks->size += file_bytes;
+    return TAIL_READ;
 }
 
 /* It takes a new open for a network file system to look at the file again. */
@@ -97,11 +87,10 @@ enum tail_state tail_read(const char *path, struct buffer *blocks, uint64_t *str
     };
     enum tail_state state = TAIL_DAMAGED;
     for (int try = 0; try < TRIES && state == TAIL_DAMAGED; try++) {
-        int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        SCOPED_FILE descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         if (descriptor < 0)
             return errno == ENOENT ? TAIL_ABSENT : TAIL_DAMAGED;
         state = read_newest(descriptor, blocks, stream_bytes);
-        close(descriptor);
     }
     return state;
 }

@@ -302,17 +302,17 @@ void totals_add_chunk(struct totals *totals, const struct chunk *chunk)
     totals->thread.events += chunk->row_count;
 }
 
-void totals_init_sequel(struct totals *sequel, const struct totals *totals)
+void totals_init_continuation(struct totals *continuation, const struct totals *totals)
 {
-    totals_init(sequel);
-    sequel->thread = totals->thread;
-    regions_copy(&sequel->regions, &totals->regions);
-    sequel->annotations.phase = totals->annotations.phase;
-    sequel->annotations.phase_ticks = totals->annotations.phase_ticks;
-    sequel->annotations.phase_mpi_ticks = totals->annotations.phase_mpi_ticks;
-    sequel->pauses = totals->pauses;
-    sequel->call_paused = totals->call_paused;
-    sequel->series = totals->series;
+    totals_init(continuation);
+    continuation->thread = totals->thread;
+    regions_copy(&continuation->regions, &totals->regions);
+    continuation->annotations.phase = totals->annotations.phase;
+    continuation->annotations.phase_ticks = totals->annotations.phase_ticks;
+    continuation->annotations.phase_mpi_ticks = totals->annotations.phase_mpi_ticks;
+    continuation->pauses = totals->pauses;
+    continuation->call_paused = totals->call_paused;
+    continuation->series = totals->series;
 }
 
 void totals_write_sums(const struct totals *totals, struct buffer *payload)

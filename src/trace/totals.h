@@ -35,8 +35,8 @@ void totals_free(struct totals *totals);
 void totals_add_chunk(struct totals *totals, const struct chunk *chunk);
 
 /* Starts totals that take over the thread's own figures and all that is open, and leave the sums.
- * The payload of the finished sequel, followed by totals_write_sums of `totals`, has all. */
-void totals_init_sequel(struct totals *sequel, const struct totals *totals);
+ * The payload of the finished continuation, followed by totals_write_sums of `totals`, has all. */
+void totals_init_continuation(struct totals *continuation, const struct totals *totals);
 
 /* Writes the records that a reader only has to add up. */
 void totals_write_sums(const struct totals *totals, struct buffer *payload);

@@ -11,7 +11,7 @@ struct thread_place {
 
 bool walk_events(struct reader *reader, const struct walker *walker)
 {
-    struct table places = TABLE_OF(struct thread_place, 1);
+    SCOPED(table) places = TABLE_OF(struct thread_place, 1);
     const struct block *block;
     while ((block = reader_next(reader))) {
         if (block->kind != BLOCK_EVENTS)
@@ -25,7 +25,6 @@ bool walk_events(struct reader *reader, const struct walker *walker)
         else if (chunk && place)
             walk_chunk(chunk, &place->event, walker->visit, walker->context);
     }
-    table_free(&places);
     return !block;
 }
 

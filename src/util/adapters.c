@@ -34,14 +34,11 @@ struct adapters adapters_read(void)
 {
     struct adapters adapters = {ARRAY_OF(struct adapter)};
     struct path parent;
-    DIR *folder =
-        installed_part("adapters", &parent, &(struct error){0}) == 0 ? opendir(parent.text) : NULL;
-    if (!folder)
+    if (installed_part("adapters", &parent, &(struct error){0}) < 0)
         return adapters;
-    for (const struct dirent *entry; (entry = readdir(folder));)
+    FOLDER_EACH (entry, parent.text)
         if (entry->d_name[0] != '.')
             add_adapter(&adapters, parent.text, entry->d_name);
-    closedir(folder);
     array_sort(&adapters.list, by_version);
     return adapters;
 }

@@ -11,8 +11,8 @@
 /* Whole words, so that the line can be read back. */
 static const char *join(struct cursor arguments, bool is_cut, struct pool *pool)
 {
-    struct buffer line = {0};
-    struct buffer word = {0};
+    SCOPED(buffer) line = {0};
+    SCOPED(buffer) word = {0};
     enum secrecy announced = SECRECY_NONE;
     for (bool is_program = true; arguments.left; is_program = false) {
         const size_t before = line.size;
@@ -27,10 +27,7 @@ static const char *join(struct cursor arguments, bool is_cut, struct pool *pool)
             break;
         }
     }
-    const char *command = pool_format(pool, "%s%s", buffer_text(&line), is_cut ? CUT : "");
-    buffer_free(&line);
-    buffer_free(&word);
-    return command;
+    return pool_format(pool, "%s%s", buffer_text(&line), is_cut ? CUT : "");
 }
 
 const char *command_line(struct cursor arguments, struct pool *pool)
@@ -45,7 +42,7 @@ const char *command_line_cleaned(const char *stored, struct pool *pool)
     const size_t length = strlen(stored);
     const bool is_marked = length >= strlen(CUT) && strcmp(stored + length - strlen(CUT), CUT) == 0;
     const bool is_cut = is_marked || length >= MAX_BYTES;
-    struct buffer words = {0};
+    SCOPED(buffer) words = {0};
     size_t whole_bytes = 0;
     bool quoted = false;
     for (const char *next = stored; *next; next++) {
@@ -63,7 +60,5 @@ const char *command_line_cleaned(const char *stored, struct pool *pool)
         words.size = whole_bytes;
     else if (length)
         buffer_put(&words, "", 1);
-    const char *command = words.failed ? "" : join(cursor_over(&words), is_cut, pool);
-    buffer_free(&words);
-    return command;
+    return words.failed ? "" : join(cursor_over(&words), is_cut, pool);
 }

@@ -1,6 +1,8 @@
 /* The few macros and constants that every folder uses. */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -18,6 +20,20 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A list of texts that ends with NULL. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The type of a variable that is given to `type_free` at the end of its block. */
+#define SCOPED(type) __attribute__((cleanup(type##_free))) struct type
+
+/* True only the first time that any thread comes to this place. */
+#define FIRST_TIME()                                                                               \
+    (!__atomic_exchange_n(({                                                                       \
+                              static bool passed;                                                  \
+                              &passed;                                                             \
+                          }),                                                                      \
+                          true, __ATOMIC_ACQ_REL))
 
 /* Stores a count, or reads one that another thread may be storing. */
 #define PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)

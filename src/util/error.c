@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "util/files.h"
-
 int error_set(struct error *error, const char *format, ...)
 {
     if (!error_is_set(error)) {
@@ -29,17 +27,4 @@ int error_set_errno(struct error *error, const char *format, ...)
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
     return error_set(error, "%s: %c%s", what, tolower((unsigned char)cause[0]), cause + 1);
-}
-
-void complain(const char *format, ...)
-{
-    char line[2048] = "mpiprof: ";
-    size_t length = strlen(line);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
-    va_end(arguments);
-    length = strlen(line);
-    line[length++] = '\n';
-    write_quietly(STDERR_FILENO, line, length);
 }

@@ -5,6 +5,7 @@
  * allocation is reported apart from this: see memory.h. */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 
 struct error {
@@ -23,5 +24,10 @@ static inline bool error_is_set(const struct error *error)
     return error->text[0] != '\0';
 }
 
-/* Prints "mpiprof: " and one line to standard error, in a single write. */
-void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+static inline void errno_restore(const int *saved)
+{
+    errno = *saved;
+}
+
+/* At the end of the block, errno has the value that it had here. */
+#define KEEP_ERRNO const int saved_errno __attribute__((cleanup(errno_restore), unused)) = errno

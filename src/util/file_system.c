@@ -6,6 +6,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "util/files.h"
+
 /* Copy-on-write file systems are not safe to map: a store can fail although blocks were reserved.
  * Lustre, GPFS and CephFS keep their nodes' caches coherent, and so need no sync. Nor does any
  * local one, and on ZFS each would commit the whole pool. */
@@ -48,7 +50,5 @@ int file_sync(int descriptor)
 
 void folder_refresh(const char *folder)
 {
-    DIR *opened = opendir(folder);
-    if (opened)
-        closedir(opened);
+    folder_close(&(DIR *){opendir(folder)});
 }

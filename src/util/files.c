@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <linux/fs.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 #include "util/hash.h"
+#include "util/text.h"
 #include "util/timing.h"
 
 #define OPEN_FOLDERS 8
@@ -43,18 +45,20 @@ struct path path_absolute(const char *path)
                : path_format("%s", path);
 }
 
-struct path path_parent(const char *path)
+struct path path_trimmed(const char *path)
 {
     size_t length = strlen(path);
     while (length > 1 && path[length - 1] == '/')
         length--;
-    const struct path entry = path_format("%.*s", (int)length, path);
-    const char *base = path_base(entry.text);
-    if (strcmp(base, ".") == 0 || strcmp(base, "..") == 0)
-        return path_format("%s/..", entry.text);
-    if (base == entry.text)
-        return path_format(".");
-    return path_format("%.*s", (int)MAX(base - entry.text - 1, 1), entry.text);
+    return path_format("%.*s", (int)length, path);
+}
+
+struct path path_parent(const char *path)
+{
+    struct path entry = path_trimmed(path);
+    return text_is_any(path_base(entry.text), WORDS(".", ".."))
+               ? path_format("%s/..", entry.text)
+               : path_format("%s", dirname(entry.text));
 }
 
 struct path path_draft(const char *path)
@@ -62,6 +66,20 @@ struct path path_draft(const char *path)
     const uint64_t thread = hash_word((uint64_t)getpid(), (uint64_t)(uintptr_t)&errno);
     return path_format("%s.%016" PRIx64, path,
                        hash_word(thread, (uint64_t)time_ns(CLOCK_REALTIME)));
+}
+
+void file_close(const int *descriptor)
+{
+    KEEP_ERRNO;
+    if (*descriptor >= 0)
+        close(*descriptor);
+}
+
+void folder_close(DIR *const *folder)
+{
+    KEEP_ERRNO;
+    if (*folder)
+        closedir(*folder);
 }
 
 bool file_may_reach(uint64_t bytes)
@@ -102,14 +120,26 @@ int write_quietly(int descriptor, const void *data, size_t size)
     sigaddset(&raised, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &raised, &before);
     const int status = write_fully(descriptor, data, size);
-    const int cause = errno;
-    if (status < 0 && (cause == EPIPE || cause == EFBIG)) {
-        sigdelset(&raised, cause == EPIPE ? SIGXFSZ : SIGPIPE);
+    KEEP_ERRNO;
+    if (status < 0 && (errno == EPIPE || errno == EFBIG)) {
+        sigdelset(&raised, errno == EPIPE ? SIGXFSZ : SIGPIPE);
         sigtimedwait(&raised, NULL, &(struct timespec){0});
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = cause;
     return status;
+}
+
+void complain(const char *format, ...)
+{
+    char line[2048] = "mpiprof: ";
+    size_t length = strlen(line);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
+    va_end(arguments);
+    length = strlen(line);
+    line[length++] = '\n';
+    write_quietly(STDERR_FILENO, line, length);
 }
 
 int write_fully_at(int descriptor, const void *data, size_t size, uint64_t offset)
@@ -150,30 +180,16 @@ int read_to_end(int descriptor, struct buffer *contents)
     }
 }
 
-/* Closes the file, and returns the first failure of the work on it and the closing. */
-static int close_after(int descriptor, int status)
-{
-    int cause = errno;
-    int closed = close(descriptor);
-    if (status < 0)
-        errno = cause;
-    return status < 0 ? status : closed;
-}
-
 int file_read(const char *path, struct buffer *contents)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    return descriptor < 0 ? -1 : close_after(descriptor, read_to_end(descriptor, contents));
+    SCOPED_FILE descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    return descriptor < 0 ? -1 : read_to_end(descriptor, contents);
 }
 
 const char *file_read_start(const char *path, char *text, size_t size)
 {
-    ssize_t count = -1;
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor >= 0) {
-        count = TEMP_FAILURE_RETRY(read(descriptor, text, size - 1));
-        close(descriptor);
-    }
+    SCOPED_FILE descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    const ssize_t count = descriptor < 0 ? 0 : TEMP_FAILURE_RETRY(read(descriptor, text, size - 1));
     text[MAX(count, 0)] = '\0';
     return text;
 }
@@ -186,12 +202,13 @@ static int write_through_draft(const char *path, const void *data, size_t size,
     int descriptor = open(draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return -1;
-    int status = close_after(descriptor, write_fully_at(descriptor, data, size, 0));
-    if (status == 0)
-        status = publish(draft.text, path);
-    int cause = errno;
+    int status = write_fully_at(descriptor, data, size, 0);
+    if (status < 0)
+        file_close(&descriptor);
+    else
+        status = close(descriptor) < 0 ? -1 : publish(draft.text, path);
+    KEEP_ERRNO;
     unlink(draft.text);
-    errno = cause;
     return status;
 }
 

@@ -1,10 +1,12 @@
 /* Whole-file operations. Those without a `struct error` return -1 and leave errno. */
 #pragma once
 
+#include <dirent.h>
 #include <limits.h>
 #include <sys/types.h>
 
 #include "util/buffer.h"
+#include "util/common.h"
 #include "util/error.h"
 
 /* A path that can be returned by value. One that is too long is left empty. */
@@ -17,6 +19,9 @@ struct path path_format(const char *format, ...) __attribute__((format(printf, 1
 /* What follows the last slash. */
 const char *path_base(const char *path);
 
+/* The path without the slashes at its end, unless it is the root. */
+struct path path_trimmed(const char *path);
+
 /* The path from the root, with its links left as they are. */
 struct path path_absolute(const char *path);
 
@@ -26,6 +31,18 @@ struct path path_parent(const char *path);
 /* The path with an ending that no other process gives it. */
 struct path path_draft(const char *path);
 
+/* The type of a descriptor that is closed at the end of its block, which keeps errno. It may be
+ * negative. */
+#define SCOPED_FILE __attribute__((cleanup(file_close))) const int
+void file_close(const int *descriptor);
+
+/* Loops over a folder's entries, if it can be read. Leaving the loop keeps errno. */
+#define FOLDER_EACH(entry, path)                                                                   \
+    for (DIR * folder_ __attribute__((cleanup(folder_close))) = opendir(path), *once_ = folder_;   \
+         once_; once_ = NULL)                                                                      \
+        for (const struct dirent *(entry); ((entry) = readdir(folder_));)
+void folder_close(DIR *const *folder);
+
 /* Past RLIMIT_FSIZE the kernel would end the process with a signal. False, with EFBIG, there. */
 bool file_may_reach(uint64_t bytes);
 
@@ -34,6 +51,9 @@ int write_fully(int descriptor, const void *data, size_t size);
 /* The same, for a descriptor that is the application's: a closed pipe or a limit on file size is
  * only a failure, and raises no signal. */
 int write_quietly(int descriptor, const void *data, size_t size);
+
+/* Prints "mpiprof: " and one line to standard error, in a single such write. */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 int write_fully_at(int descriptor, const void *data, size_t size, uint64_t offset);
 

@@ -18,18 +18,19 @@
 #include "util/launch.h"
 #include "util/memory.h"
 #include "util/program.h"
+#include "util/text.h"
 #include "util/timing.h"
 
-#define FAREWELL "\nfinished\n"
+#define END_MARK "\nfinished\n"
 #define STARTER_STACK_BYTES (64U << 10)
 
 /* glibc's other name for clone, which ThreadSanitizer does not mistake for a fork. */
 __typeof__(clone) plain_clone __asm__("__clone");
 
-struct conversation {
+struct child {
     char *const *arguments, *const *environment;
     bool is_quiet; /* Its standard error is thrown away. */
-    const struct buffer *question;
+    const struct buffer *input;
     int64_t deadline_ns;
     struct buffer *answer;
     int sockets[2];
@@ -50,24 +51,19 @@ static bool await(int socket, short event, int64_t deadline_ns)
     return false;
 }
 
-static bool is_worth_retrying(ssize_t count)
-{
-    return count < 0 && (errno == EINTR || errno == EAGAIN);
-}
-
-/* The helper reads the whole question before it answers. False if time ran out. */
-static bool converse(int socket, const struct buffer *question, int64_t deadline_ns,
-                     struct buffer *answer)
+/* The helper reads the whole input before it answers. False if time ran out. */
+static bool communicate(int socket, const struct buffer *input, int64_t deadline_ns,
+                        struct buffer *answer)
 {
     enum {
         STEP_BYTES = 65536
     };
-    for (size_t sent = 0; sent < question->size;) {
+    for (size_t sent = 0; sent < input->size;) {
         if (!await(socket, POLLOUT, deadline_ns))
             return false;
         ssize_t count =
-            send(socket, question->data + sent, question->size - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
-        if (count < 0 && !is_worth_retrying(count))
+            send(socket, input->data + sent, input->size - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (count < 0 && errno != EINTR && errno != EAGAIN)
             break;
         sent += (size_t)MAX(count, 0);
     }
@@ -76,60 +72,50 @@ static bool converse(int socket, const struct buffer *question, int64_t deadline
         if (!await(socket, POLLIN, deadline_ns))
             return false;
         ssize_t count = recv(socket, room, STEP_BYTES, MSG_DONTWAIT);
-        if (count <= 0 && !is_worth_retrying(count))
+        if (count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN))
             return true;
         answer->size += (size_t)MAX(count, 0);
     }
     return false;
 }
 
-static bool take_farewell(struct buffer *answer)
-{
-    const size_t length = strlen(FAREWELL);
-    if (answer->size < length ||
-        memcmp(answer->data + answer->size - length, FAREWELL, length) != 0)
-        return false;
-    answer->size -= length;
-    return true;
-}
-
 static int start(void *argument)
 {
-    struct conversation *talk = argument;
-    talk->cause = posix_spawn(&talk->helper, talk->arguments[0], &talk->actions, &talk->attributes,
-                              talk->arguments, talk->environment);
+    struct child *child = argument;
+    child->cause = posix_spawn(&child->helper, child->arguments[0], &child->actions,
+                               &child->attributes, child->arguments, child->environment);
     return 0;
 }
 
-static void follow(struct conversation *talk)
+static void follow(struct child *child)
 {
-    close(talk->sockets[1]);
-    talk->sockets[1] = -1;
-    talk->is_finished =
-        !talk->cause && converse(talk->sockets[0], talk->question, talk->deadline_ns, talk->answer);
-    if (!talk->is_finished && !talk->cause && talk->helper > 0)
-        kill(talk->helper, SIGKILL);
+    close(child->sockets[1]);
+    child->sockets[1] = -1;
+    child->is_finished = !child->cause && communicate(child->sockets[0], child->input,
+                                                      child->deadline_ns, child->answer);
+    if (!child->is_finished && !child->cause && child->helper > 0)
+        kill(child->helper, SIGKILL);
 }
 
-static int see_through(void *argument)
+static int start_and_reap(void *argument)
 {
-    struct conversation *talk = argument;
-    start(talk);
-    follow(talk);
-    if (!talk->cause) {
-        kill(talk->helper, SIGKILL);
-        waitpid(talk->helper, NULL, 0);
+    struct child *child = argument;
+    start(child);
+    follow(child);
+    if (!child->cause) {
+        kill(child->helper, SIGKILL);
+        waitpid(child->helper, NULL, 0);
     }
     return 0;
 }
 
 /* A process that has called exec always signals its parent when it ends. So the parent is one that
  * has not, and borrows this thread's memory as vfork does. */
-static void run_in_starter(int (*function)(void *), int flags, struct conversation *talk)
+static void run_in_starter(int (*function)(void *), int flags, struct child *child)
 {
     char *stack = memory_allocate(STARTER_STACK_BYTES, 1);
     if (!stack) {
-        talk->cause = ENOMEM;
+        child->cause = ENOMEM;
         return;
     }
     sigset_t all;
@@ -137,9 +123,9 @@ static void run_in_starter(int (*function)(void *), int flags, struct conversati
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const pid_t starter =
-        plain_clone(function, stack + STARTER_STACK_BYTES, CLONE_VM | CLONE_VFORK | flags, talk);
+        plain_clone(function, stack + STARTER_STACK_BYTES, CLONE_VM | CLONE_VFORK | flags, child);
     if (starter < 0)
-        talk->cause = errno;
+        child->cause = errno;
     else
         waitpid(starter, NULL, (int)__WCLONE);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -154,42 +140,41 @@ static bool adopts_orphans(void)
 }
 
 /* The starter is gone at once, unless the helper would then become this process's child. */
-static int hold(struct conversation *talk, struct error *error)
+static int run(struct child *child, struct error *error)
 {
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, talk->sockets) < 0)
-        return error_set_errno(error, "cannot run %s", talk->arguments[0]);
-    posix_spawn_file_actions_init(&talk->actions);
-    posix_spawn_file_actions_adddup2(&talk->actions, talk->sockets[1], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&talk->actions, talk->sockets[1], STDOUT_FILENO);
-    if (talk->is_quiet)
-        posix_spawn_file_actions_addopen(&talk->actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, child->sockets) < 0)
+        return error_set_errno(error, "cannot run %s", child->arguments[0]);
+    posix_spawn_file_actions_init(&child->actions);
+    posix_spawn_file_actions_adddup2(&child->actions, child->sockets[1], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&child->actions, child->sockets[1], STDOUT_FILENO);
+    if (child->is_quiet)
+        posix_spawn_file_actions_addopen(&child->actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     sigset_t none;
     sigemptyset(&none);
-    posix_spawnattr_init(&talk->attributes);
-    posix_spawnattr_setsigmask(&talk->attributes, &none);
-    posix_spawnattr_setflags(&talk->attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_init(&child->attributes);
+    posix_spawnattr_setsigmask(&child->attributes, &none);
+    posix_spawnattr_setflags(&child->attributes, POSIX_SPAWN_SETSIGMASK);
     if (adopts_orphans()) {
-        run_in_starter(see_through, CLONE_FILES, talk);
+        run_in_starter(start_and_reap, CLONE_FILES, child);
     } else {
-        run_in_starter(start, 0, talk);
-        follow(talk);
+        run_in_starter(start, 0, child);
+        follow(child);
     }
-    close(talk->sockets[0]);
-    if (talk->sockets[1] >= 0)
-        close(talk->sockets[1]);
-    posix_spawnattr_destroy(&talk->attributes);
-    posix_spawn_file_actions_destroy(&talk->actions);
-    errno = talk->cause;
-    if (talk->cause)
-        return error_set_errno(error, "cannot run %s", talk->arguments[0]);
-    return talk->is_finished
+    file_close(&child->sockets[0]);
+    file_close(&child->sockets[1]);
+    posix_spawnattr_destroy(&child->attributes);
+    posix_spawn_file_actions_destroy(&child->actions);
+    errno = child->cause;
+    if (child->cause)
+        return error_set_errno(error, "cannot run %s", child->arguments[0]);
+    return child->is_finished
                ? 0
-               : error_set(error, talk->answer->failed ? "out of memory" : "time ran out");
+               : error_set(error, child->answer->failed ? "out of memory" : "time ran out");
 }
 
 /* The environment is left behind: it would preload this library, and DEBUGINFOD_URLS would make
  * libdw wait for a network that compute nodes do not have. */
-int helper_ask(const char *name, const struct buffer *question, int64_t deadline_ns,
+int helper_ask(const char *name, const struct buffer *input, int64_t deadline_ns,
                struct buffer *answer, struct error *error)
 {
     struct path program;
@@ -197,12 +182,17 @@ int helper_ask(const char *name, const struct buffer *question, int64_t deadline
         return -1;
     char *environment[2] = {0};
     for (char **entry = environ; entry && *entry && !*environment; entry++)
-        *environment = strncmp(*entry, "LD_LIBRARY_PATH=", 16) == 0 ? *entry : NULL;
-    if (hold(&(struct conversation){(char *[]){program.text, NULL}, environment, false, question,
-                                    deadline_ns, answer},
-             error) < 0)
+        *environment = text_starts_with(*entry, "LD_LIBRARY_PATH=") ? *entry : NULL;
+    if (run(&(struct child){(char *[]){program.text, NULL}, environment, false, input, deadline_ns,
+                            answer},
+            error) < 0)
         return -1;
-    return take_farewell(answer) ? 0 : error_set(error, "%s failed", program.text);
+    const size_t length = strlen(END_MARK);
+    if (answer->size < length ||
+        memcmp(answer->data + answer->size - length, END_MARK, length) != 0)
+        return error_set(error, "%s failed", program.text);
+    answer->size -= length;
+    return 0;
 }
 
 bool command_ask(const char **words, int64_t deadline_ns, struct buffer *answer)
@@ -210,23 +200,22 @@ bool command_ask(const char **words, int64_t deadline_ns, struct buffer *answer)
     struct path program;
     if (!*variable("PATH") || !program_find_in(variable("PATH"), words[0], &program))
         return false;
-    struct array environment = ARRAY_OF(char *);
+    SCOPED(array) environment = ARRAY_OF(char *);
     for (char **entry = environ; *entry; entry++)
-        if (strncmp(*entry, "LD_PRELOAD=", 11) != 0)
+        if (!text_starts_with(*entry, "LD_PRELOAD="))
             array_push(&environment, entry);
     const char *name = words[0];
     words[0] = program.text;
     const bool answered = array_push(&environment, NULL) &&
-                          hold(&(struct conversation){(char **)words, environment.items, true,
-                                                      &(struct buffer){0}, deadline_ns, answer},
-                               &(struct error){0}) == 0;
+                          run(&(struct child){(char **)words, environment.items, true,
+                                              &(struct buffer){0}, deadline_ns, answer},
+                              &(struct error){0}) == 0;
     words[0] = name;
-    array_free(&environment);
     return answered;
 }
 
 int helper_finish(void)
 {
-    return write_fully(STDOUT_FILENO, FAREWELL, strlen(FAREWELL)) == 0 ? EXIT_SUCCESS
+    return write_fully(STDOUT_FILENO, END_MARK, strlen(END_MARK)) == 0 ? EXIT_SUCCESS
                                                                        : EXIT_FAILURE;
 }

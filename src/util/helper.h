@@ -6,9 +6,9 @@
 #include "util/buffer.h"
 #include "util/error.h"
 
-/* Sends the question to its standard input, and appends its output to `answer`, also what came
+/* Sends `input` to its standard input, and appends its output to `answer`, also what came
  * before a failure. */
-int helper_ask(const char *name, const struct buffer *question, int64_t deadline_ns,
+int helper_ask(const char *name, const struct buffer *input, int64_t deadline_ns,
                struct buffer *answer, struct error *error);
 
 /* Runs a command from the PATH in the same way, with this process's environment apart from

@@ -26,11 +26,9 @@ __attribute__((constructor)) static void find_own_folder(void)
     if (*own_folder.text || !dladdr1(&own_folder, &info, (void **)&object, RTLD_DL_LINKMAP) ||
         !object)
         return;
-    if (!realpath(*object->l_name ? object->l_name : "/proc/self/exe", own_folder.text))
-        own_folder.text[0] = '\0';
-    char *slash = strrchr(own_folder.text, '/');
-    if (slash)
-        *slash = '\0';
+    struct path file;
+    if (realpath(*object->l_name ? object->l_name : "/proc/self/exe", file.text))
+        own_folder = path_parent(file.text);
 }
 
 /* The folder is resolved, but the file keeps its name, even if it is a link. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/common.h"
 
@@ -22,4 +23,14 @@ bool is_first_rank(void)
             return strcmp(rank, "0") == 0;
     }
     return true;
+}
+
+bool terminal_can_draw(int descriptor)
+{
+    return isatty(descriptor) && getenv("TERM") && strcmp(variable("TERM"), "dumb") != 0;
+}
+
+bool terminal_takes_colour(int descriptor)
+{
+    return terminal_can_draw(descriptor) && !*variable("NO_COLOR");
 }

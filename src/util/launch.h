@@ -1,4 +1,4 @@
-/* What a process can tell from its environment of how it was started. */
+/* What a process can tell from its environment of how it was started, and of its terminal. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,3 +19,9 @@ const char *variable(const char *name);
 
 /* Also true without a launcher. It needs no MPI, so it chooses who speaks when there is none. */
 bool is_first_rank(void);
+
+/* Whether it is a terminal, and one that can move its cursor. */
+bool terminal_can_draw(int descriptor);
+
+/* The same, unless the user has set NO_COLOR. */
+bool terminal_takes_colour(int descriptor);

@@ -5,6 +5,7 @@
 
 #include "util/common.h"
 #include "util/files.h"
+#include "util/text.h"
 
 #define RESERVE_ONE_IN 8
 #define KIB 1024
@@ -27,9 +28,8 @@ static const struct hierarchy {
 static uint64_t number_in(const char *folder, const char *name, const char *label)
 {
     char text[4096];
-    file_read_start(path_format("%s/%s", folder, name).text, text, sizeof text);
-    const char *place = strstr(text, label);
-    return place ? strtoull(place + strlen(label), NULL, 10) : 0;
+    return text_number_after(
+        file_read_start(path_format("%s/%s", folder, name).text, text, sizeof text), label);
 }
 
 static uint64_t room_within(uint64_t limit, uint64_t used)

@@ -4,6 +4,7 @@
 
 #include "util/common.h"
 #include "util/files.h"
+#include "util/text.h"
 
 /* Libraries of every family define MPI_Abi_get_version, so only its name tells the standard one. */
 const char *mpi_family_of(const struct mpi_traits *traits)
@@ -20,13 +21,8 @@ const char *mpi_family_of(const struct mpi_traits *traits)
 /* Cray's are libmpi_cray, libmpi_gnu_123, libmpifort_cray and so on. A wheel has libmpi-HASH. */
 bool is_mpi_file(const char *path)
 {
-    static const char *const starts[] = {
-        "libmpi.",     "libmpi_",   "libmpi-", "libmpich", "libmpifort", "libpmpi",
-        OPEN_MPI_CORE, "mca_",      "libmca_", "libopen-", "libpmi",     "libpals",
-        "libuc",       "libfabric", "libcxi",  "libpsm",   "libevent"};
-    const char *name = path_base(path);
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return false;
+    return text_starts_with_any(
+        path_base(path), WORDS("libmpi.", "libmpi_", "libmpi-", "libmpich", "libmpifort", "libpmpi",
+                               OPEN_MPI_CORE, "mca_", "libmca_", "libopen-", "libpmi", "libpals",
+                               "libuc", "libfabric", "libcxi", "libpsm", "libevent"));
 }

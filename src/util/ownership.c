@@ -122,12 +122,11 @@ bool file_is_replaceable(const char *path, file_recognizer *is_ours)
     struct stat status;
     if (lstat(path, &status) < 0)
         return true;
-    const int descriptor =
+    SCOPED_FILE descriptor =
         is_own(path, S_IFREG) ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
     if (descriptor < 0)
         return errno == ENOENT;
     uint8_t start[START_BYTES + 1] = {0};
     const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, start, START_BYTES));
-    close(descriptor);
     return count == 0 || (count > 0 && is_ours((struct cursor){start, (size_t)count}));
 }

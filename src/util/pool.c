@@ -21,15 +21,9 @@ const char *pool_keep(struct pool *pool, const char *text)
     size_t size = strlen(text) + 1;
     uint64_t hash = hash_bytes(0, text, size);
     struct kept *kept = table_get(&pool->texts, &hash);
-    if (!kept)
-        return "";
-    if (!kept->text) {
-        kept->text = memory_allocate(size, 1);
-        if (!kept->text)
-            return "";
+    if (kept && !kept->text && (kept->text = memory_allocate(size, 1)))
         memcpy(kept->text, text, size);
-    }
-    return kept->text;
+    return kept && kept->text ? kept->text : "";
 }
 
 const char *pool_format(struct pool *pool, const char *format, ...)

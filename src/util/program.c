@@ -48,7 +48,7 @@ bool program_find(const char *name, struct path *path)
 /* The loader itself has no interpreter either, but does have a name. */
 static bool is_static(const char *path)
 {
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    SCOPED_FILE file = open(path, O_RDONLY | O_CLOEXEC);
     ElfW(Ehdr) header;
     ElfW(Phdr) segment;
     bool lacks_loader = read_fully_at(file, &header, sizeof header, 0) == 0 &&
@@ -58,7 +58,6 @@ static bool is_static(const char *path)
         lacks_loader = read_fully_at(file, &segment, sizeof segment,
                                      header.e_phoff + i * sizeof segment) == 0 &&
                        segment.p_type != PT_INTERP;
-    close(file);
     return lacks_loader && strncmp(path_base(path), "ld-", 3) != 0;
 }
 
@@ -83,11 +82,10 @@ const char *program_obstacle(const char *path)
 bool program_mentions(const char *path, const char *text)
 {
     struct stat status = {0};
-    const int program = open(path, O_RDONLY | O_CLOEXEC);
+    SCOPED_FILE program = open(path, O_RDONLY | O_CLOEXEC);
     fstat(program, &status);
     const size_t size = (size_t)status.st_size;
     void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, program, 0);
-    close(program);
     if (bytes == MAP_FAILED)
         return false;
     const bool found = memmem(bytes, size, text, strlen(text));

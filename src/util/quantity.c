@@ -1,7 +1,9 @@
 #include "util/quantity.h"
 
 #include <ctype.h>
+#include <locale.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,36 +14,15 @@ struct unit {
     double factor;
 };
 
-/* As in 5.30e-3, which is how the report prints short times. */
-static const char *read_exponent(const char *text, double *value)
-{
-    if (tolower((unsigned char)*text) != 'e')
-        return text;
-    const char *digit = text + 1 + (text[1] == '-' || text[1] == '+');
-    if (!isdigit((unsigned char)*digit))
-        return text;
-    double exponent = 0;
-    for (; isdigit((unsigned char)*digit); digit++)
-        exponent = exponent * 10 + (*digit - '0');
-    *value *= pow(10, text[1] == '-' ? -exponent : exponent);
-    return digit;
-}
-
-/* strtod would follow the application's locale, and take hexadecimal, "inf" and signs. */
+/* strtod alone would follow the application's locale, and take hexadecimal, "inf" and signs. glibc
+ * allocates nothing for the locale "C". */
 static const char *read_decimal(const char *text, double *value)
 {
-    if (!isdigit((unsigned char)text[text[0] == '.']))
+    char *end;
+    if (!isdigit((unsigned char)text[text[0] == '.']) || strncasecmp(text, "0x", 2) == 0)
         return NULL;
-    for (*value = 0; isdigit((unsigned char)*text); text++)
-        *value = *value * 10 + (*text - '0');
-    if (*text == '.') {
-        double weight = 1;
-        while (isdigit((unsigned char)*++text)) {
-            weight /= 10;
-            *value += weight * (*text - '0');
-        }
-    }
-    return read_exponent(text, value);
+    *value = strtod_l(text, &end, newlocale(LC_ALL_MASK, "C", NULL));
+    return end;
 }
 
 static bool is_named(const struct unit *unit, const char *word, size_t length)

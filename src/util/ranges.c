@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/common.h"
+#include "util/text.h"
 
 #define BLANKS " \t\r\n"
 #define EN_DASH "\u2013"
@@ -56,7 +57,7 @@ static bool skip_mark(const char **text, const char *const *marks)
 {
     const char *next = *text + strspn(*text, BLANKS);
     for (; *marks; marks++) {
-        if (strncmp(next, *marks, strlen(*marks)) == 0) {
+        if (text_starts_with(next, *marks)) {
             next += strlen(*marks);
             *text = next + strspn(next, BLANKS);
             return true;
@@ -65,22 +66,20 @@ static bool skip_mark(const char **text, const char *const *marks)
     return false;
 }
 
-#define MARKS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 bool ranges_parse(struct array *set, const char *text)
 {
-    const bool bracketed = skip_mark(&text, MARKS("["));
-    for (text += strspn(text, BLANKS); *text && *text != ']'; skip_mark(&text, MARKS(",", ""))) {
+    const bool bracketed = skip_mark(&text, WORDS("["));
+    for (text += strspn(text, BLANKS); *text && *text != ']'; skip_mark(&text, WORDS(",", ""))) {
         uint32_t first;
         if (!read_number(&text, &first))
             return false;
         uint32_t last = first;
-        if (skip_mark(&text, MARKS("-", "..", EN_DASH)) &&
+        if (skip_mark(&text, WORDS("-", "..", EN_DASH)) &&
             (!read_number(&text, &last) || last < first))
             return false;
         ranges_add(set, first, last);
     }
-    return skip_mark(&text, MARKS("]")) == bracketed && !*text;
+    return skip_mark(&text, WORDS("]")) == bracketed && !*text;
 }
 
 void ranges_format(const struct array *set, size_t most, struct buffer *text)

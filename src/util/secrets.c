@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/common.h"
+#include "util/text.h"
 
 #define DIGITS "0123456789"
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_.-" DIGITS
@@ -24,11 +25,6 @@ static bool is_one_of(char letter, const char *letters)
     return letter && strchr(letters, letter);
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* This and the other `hide` functions return where the scan goes on. */
 static const char *hide(struct scan *scan, const char *from, const char *to)
 {
@@ -46,8 +42,9 @@ static const char *hide_value(struct scan *scan, enum secrecy secrecy, const cha
     const size_t length = (size_t)(to - from);
     const char *colon = from + strspn(from, NAME_LETTERS "@\\+");
     if (secrecy == SECRECY_LOGIN)
-        return colon < to && *colon == ':' && !starts_with(colon, "://") ? hide(scan, colon + 1, to)
-                                                                         : from;
+        return colon < to && *colon == ':' && !text_starts_with(colon, "://")
+                   ? hide(scan, colon + 1, to)
+                   : from;
     const bool is_count = secrecy == SECRECY_PLURAL && strspn(from, DIGITS) >= length;
     return is_count ? to : hide(scan, from, to);
 }
@@ -92,7 +89,7 @@ static const char *hide_named(struct scan *scan, const char *name, size_t length
 {
     const char *closed = name + length + strspn(name + length, QUOTES "\\]");
     const char *sign = closed + strspn(closed, BLANKS);
-    const bool has_sign = is_one_of(*sign, "=:>") && !starts_with(sign, "://");
+    const bool has_sign = is_one_of(*sign, "=:>") && !text_starts_with(sign, "://");
     const bool in_list = *sign == ',' && *name == '-';
     if (!has_sign && !in_list && sign == closed && *sign)
         return NULL;
@@ -137,12 +134,12 @@ static const char *hide_in_login(struct scan *scan, const char *colon)
 
 static const char *hide_next(struct scan *scan, const char *next)
 {
-    if (starts_with(next, "://"))
+    if (text_starts_with(next, "://"))
         return hide_in_url(scan, next + strlen("://"));
     const size_t length = strspn(next, NAME_LETTERS);
     if (!length)
         return next + 1;
-    if (starts_with(next, "-----BEGIN "))
+    if (text_starts_with(next, "-----BEGIN "))
         return hide(scan, next, scan->end);
     if (looks_like_token(next, length))
         return hide(scan, next, next + length);
@@ -156,19 +153,14 @@ static const char *hide_next(struct scan *scan, const char *next)
  * more likely. */
 static bool is_value(const char *argument, enum secrecy announced)
 {
-    return announced == SECRECY_CERTAIN || (announced && !starts_with(argument, "--"));
-}
-
-static struct scan scan_of(const char *argument, struct buffer *out)
-{
-    return (struct scan){argument, strchr(argument, '\0'), strrchr(argument, '@'), argument,
-                         .out = out};
+    return announced == SECRECY_CERTAIN || (announced && !text_starts_with(argument, "--"));
 }
 
 /* What is taken for a value may still be the name of the next, as in --auth -password x. */
 void secrets_hide(const char *argument, enum secrecy *announced, struct buffer *out)
 {
-    struct scan scan = scan_of(argument, out);
+    struct scan scan = {argument, strchr(argument, '\0'), strrchr(argument, '@'), argument,
+                        .out = out};
     const char *next = argument;
     if (strcmp(argument, "=") == 0 || strcmp(argument, ":") == 0)
         scan.announced = *announced;

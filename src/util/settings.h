@@ -40,7 +40,9 @@ struct setting {
     const char *values; /* As shown in help and complaints. */
     const char *fallback;
     const char *help;
-    bool (*parse)(const char *text, struct settings *settings);
+    size_t offset; /* Of its member of struct settings, which `parse` sets. */
+    bool (*parse)(const char *text, uint64_t *number);
+    bool (*parse_text)(const char *text, struct settings *settings); /* Or else this. */
 };
 
 /* Ends with a row of zeros. */

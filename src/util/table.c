@@ -137,15 +137,14 @@ bool table_copy(struct table *copy, const struct table *table)
     table_free(copy);
     if (!count)
         return true;
-    copy->entries.items = memory_resize(NULL, count * table->entries.item_size);
     copy->slots = memory_resize(NULL, table->slot_count * sizeof *table->slots);
-    if (!copy->entries.items || !copy->slots) {
+    if (!copy->slots || !array_reserve(&copy->entries, count)) {
         table_free(copy);
         return false;
     }
     memcpy(copy->entries.items, table->entries.items, count * table->entries.item_size);
     memcpy(copy->slots, table->slots, table->slot_count * sizeof *table->slots);
-    copy->entries.count = copy->entries.capacity = count;
+    copy->entries.count = count;
     copy->slot_count = table->slot_count;
     return true;
 }

@@ -1,7 +1,28 @@
 #include "util/text.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
+
+bool text_is_any(const char *text, const char *const *words)
+{
+    while (*words && strcmp(text, *words) != 0)
+        words++;
+    return *words;
+}
+
+bool text_starts_with_any(const char *text, const char *const *starts)
+{
+    while (*starts && !text_starts_with(text, *starts))
+        starts++;
+    return *starts;
+}
+
+uint64_t text_number_after(const char *text, const char *label)
+{
+    const char *place = strstr(text, label);
+    return place ? strtoull(place + strlen(label), NULL, 10) : 0;
+}
 
 static bool is_continuation(char byte)
 {

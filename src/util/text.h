@@ -1,7 +1,23 @@
-/* Makes text from an application fit to show. Each function appends to `out`. */
+/* Looks into text, and makes text from an application fit to show. What is made is appended to
+ * `out`. */
 #pragma once
 
+#include <string.h>
+
 #include "util/buffer.h"
+#include "util/common.h"
+
+static inline bool text_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* These two take WORDS, and are safe in a signal handler. */
+bool text_is_any(const char *text, const char *const *words);
+bool text_starts_with_any(const char *text, const char *const *starts);
+
+/* The decimal number after the first such label. Zero if there is none. */
+uint64_t text_number_after(const char *text, const char *label);
 
 /* Bytes that are not UTF-8 become \xNN. */
 void text_as_utf8(const char *text, struct buffer *out);

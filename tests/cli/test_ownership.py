@@ -71,6 +71,16 @@ def test_a_file_that_the_program_writes_into_the_runs_folder(site, tmp_path, pri
     assert run.report()["messages"]["linked"] == 2 * 21
 
 
+@pytest.mark.parametrize("name", ["analysed", "pruned"])
+def test_a_folder_with_a_name_that_a_run_would_take_for_its_own(site, tmp_path, name):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / name).write_text(PRECIOUS)
+    job = site.profiled(2, "--dir=run", site.build("weathering.c"), 1, 9999, "middle")
+    (warning,) = complaints(site.execute(job, tmp_path))
+    assert "under the names of a run" in warning and "run.1" in warning
+    assert os.listdir(tmp_path / "run") == [name]
+
+
 @pytest.mark.parametrize("name", [*RESULTS, "analysed"])
 @pytest.mark.parametrize("kind", ["file", "link", "json"])
 def test_commands_keep_what_else_has_the_name_of_a_result(site, relay, private, name, kind):

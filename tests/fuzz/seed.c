@@ -34,7 +34,7 @@ static bool is_used(const struct call_record *call)
     return used;
 }
 
-/* Blocks move, so a heartbeat's stretches become one that covers the stream. */
+/* Blocks move, so a heartbeat's ranges become one that covers the stream. */
 static void trim(const struct block *block, struct cursor in, struct buffer *out)
 {
     if (block->kind != BLOCK_RECORDS && block->kind != BLOCK_HEARTBEAT) {
@@ -43,12 +43,12 @@ static void trim(const struct block *block, struct cursor in, struct buffer *out
     }
     struct call_record call;
     for (struct section section; section_next(&in, &section);)
-        if (section.tag != stretch_layout.tag &&
+        if (section.tag != block_range_layout.tag &&
             (!record_read(&section, &call_layout, &call, NULL) || is_used(&call)))
             section_write(out, section.tag, section.body.next, section.body.left);
     if (block->kind == BLOCK_HEARTBEAT)
-        record_write(out, &stretch_layout,
-                     &(struct stretch){sizeof(struct stream_header), 1 << 20});
+        record_write(out, &block_range_layout,
+                     &(struct block_range){sizeof(struct stream_header), 1 << 20});
 }
 
 static void put_blocks(unsigned file, const void *data, size_t size)

@@ -27,10 +27,10 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
 /* In place of the helper process, which would open whatever paths the input names. */
-int helper_ask(const char *name, const struct buffer *question, int64_t deadline_ns,
+int helper_ask(const char *name, const struct buffer *input, int64_t deadline_ns,
                struct buffer *answer, struct error *error)
 {
-    (void)name, (void)question, (void)deadline_ns, (void)answer;
+    (void)name, (void)input, (void)deadline_ns, (void)answer;
     return error_set(error, "there is no helper");
 }
 

@@ -49,7 +49,7 @@ static void fill(uint64_t seed, uint32_t rows, uint32_t signatures)
 
 static struct block encode(struct buffer *payload)
 {
-    struct chunk_encoder encoder = {.hasty = true};
+    struct chunk_encoder encoder = {.prefers_speed = true};
     struct buffer stored = {0};
     struct block block;
     assert_true(chunk_encode(&encoder, &original, (struct anchor){1, 2, 3}, &stored));

@@ -8,8 +8,6 @@
 #include "analysis/analysed/block_codec.h"
 #include "analysis/engine/scratch.h"
 
-#define RUN_ANALYSED "analysed"
-
 enum location_role {
     ROLE_OTHER, /* It makes no call that can wait, and none that others wait for. */
     ROLE_MPI,

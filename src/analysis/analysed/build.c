@@ -148,7 +148,7 @@ static void work(struct exchange *exchange, void *context)
     const struct analysed_source *source = &job->trace->source;
     struct run steady = *source->run;
     steady.numbering = &source->symbols->numbering;
-    steady.moments = moments_create();
+    steady.views = rank_views_create();
     struct worker worker = worker_for(&steady, exchange, 0);
     if (source->deadline_ns)
         worker.deadline_ns = source->deadline_ns;
@@ -168,7 +168,7 @@ static void work(struct exchange *exchange, void *context)
     pool_free(&facts.symbols.pool);
     symbols_init(&facts.symbols);
     facts_free(&facts);
-    moments_destroy(steady.moments);
+    rank_views_destroy(steady.views);
 }
 
 void analysed_build(struct analysed *trace)

@@ -15,7 +15,7 @@ struct thread_facts {
     struct thread_total total;
     bool has_total;
     bool interim; /* `total` is one that the thread stored while it ran. */
-    struct stretch event_blocks, sample_blocks;
+    struct block_range event_blocks, sample_blocks;
     uint64_t stuck_ticks; /* In a call that never returned. `total` includes them. */
     uint64_t sampled_from_ticks, sampled_to_ticks;
     uint64_t cpu_ns;           /* In all of that time. */
@@ -75,7 +75,7 @@ struct rank {
     struct table polls;                                /* struct poll_total */
     struct annotation_totals annotations;
 
-    struct table first_new; /* In a sequel, walks skip the events before these. */
+    struct table first_new; /* In an increment, walks skip the events before these. */
     bool polls_judged;
     struct table working_polls; /* The sites that polling_judge found. */
 
@@ -93,7 +93,7 @@ void rank_add_records(struct rank *rank, struct cursor records);
 int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number,
                      struct error *error);
 
-/* The two steps of those, for a rank that is read a sequel at a time. */
+/* The two steps of those, for a rank that is read an increment at a time. */
 int rank_read_records(struct rank *rank, const struct run *run, struct error *error);
 int rank_read_totals(struct rank *rank, const struct run *run, struct error *error);
 

@@ -76,11 +76,11 @@ void rank_walk_samples(const struct run *run, uint32_t number,
 
 /* Blocks move while a rank is still running. */
 static struct reader *open_for_thread(const struct run *run, const struct rank *rank,
-                                      uint64_t thread, struct stretch blocks)
+                                      uint64_t thread, struct block_range blocks)
 {
     struct reader *reader = reader_open(run, rank->number, &(struct error){0});
     if (reader)
-        reader_narrow(reader, rank->ended ? blocks : (struct stretch){0, UINT64_MAX},
+        reader_narrow(reader, rank->ended ? blocks : (struct block_range){0, UINT64_MAX},
                       (uint32_t)thread);
     return reader;
 }

@@ -75,12 +75,12 @@ void running_path_destroy(struct running_path *path)
 static int read_epoch(struct running_path *path, struct epoch_end *end, struct error *error)
 {
     struct rank *rank = &path->rank;
-    path->run.moments = moments_create();
-    if (!path->run.moments)
+    path->run.views = rank_views_create();
+    if (!path->run.views)
         return error_set(error, "out of memory");
-    struct sequel sequel = {path->read_bytes, end->stream_bytes, end->open_chunks};
+    struct increment increment = {path->read_bytes, end->stream_bytes, end->open_chunks};
     end->open_chunks = (struct buffer){0};
-    moments_put_sequel(path->run.moments, rank->number, &sequel);
+    rank_views_put_increment(path->run.views, rank->number, &increment);
     path->read_bytes = end->stream_bytes;
 
     table_free(&rank->threads);
@@ -230,8 +230,8 @@ int running_path_extend(struct running_path *path, struct exchange *exchange, st
     }
     buffer_free(&end->open_chunks);
     if (path) {
-        moments_destroy(path->run.moments);
-        path->run.moments = NULL;
+        rank_views_destroy(path->run.views);
+        path->run.views = NULL;
         path->broken = !done;
     }
     return done ? 0 : error_set(error, "%s", worker.error.text);

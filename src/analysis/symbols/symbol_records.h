@@ -1,6 +1,7 @@
 /* What passes between the analysis and its symbol helper, and is kept in a run's `symbols`. */
 #pragma once
 
+#include "analysis/engine/tags.h"
 #include "trace/record.h"
 
 /* The key is module_key's. The first three texts are those of a struct module_record. */
@@ -10,6 +11,8 @@ struct wanted_module {
     const char *path, *build_id, *contents;
     const char *copy; /* Where the ranks may have put one. */
 };
+static const struct layout wanted_module_layout =
+    LAYOUT(RECORD_WANTED_MODULE, struct wanted_module, path);
 
 /* The key is the module's. For an MPI call it takes in the call's name too: a site that calls a
  * function which ends in one of two MPI calls stands for either. */
@@ -18,6 +21,8 @@ struct wanted_symbol {
     uint64_t module;
     const char *call; /* The MPI function that returns there, or "" for the code itself. */
 };
+static const struct layout wanted_symbol_layout =
+    LAYOUT(RECORD_WANTED_SYMBOL, struct wanted_symbol, call);
 
 /* One of the functions at an address. Level 0 is the innermost. It was inlined into level 1, or
  * called by it and then left by a jump, and so on. */
@@ -29,6 +34,7 @@ struct symbol {
     const char *function_file; /* With `function_line`: where the function is defined. */
     const char *other_module;  /* The name of its module, if that is not the address's. */
 };
+static const struct layout symbol_layout = LAYOUT(RECORD_SYMBOL, struct symbol, function);
 
 /* A warning about a module. */
 struct module_note {
@@ -36,6 +42,5 @@ struct module_note {
     uint64_t is_unread; /* Otherwise its symbols lack something, and the note is kept with them. */
     const char *text;
 };
-
-extern const struct layout wanted_module_layout, wanted_symbol_layout, symbol_layout,
-    module_note_layout;
+static const struct layout module_note_layout =
+    LAYOUT(RECORD_MODULE_NOTE, struct module_note, text);

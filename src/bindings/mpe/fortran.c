@@ -5,9 +5,9 @@
 
 #include "bindings/mpe/message.h"
 #include "bindings/mpe/mpe_log.h"
-#include "bindings/mpe/saved_errno.h"
 #include "mpiprof.h"
 #include "util/common.h"
+#include "util/error.h"
 
 /* Defines a function under each name that compilers give it. */
 #define FORTRAN(lower, upper, ...)                                                                 \

@@ -4,11 +4,10 @@
 
 #include "bindings/mpe/message.h"
 #include "bindings/mpe/mpe_log.h"
-#include "bindings/mpe/saved_errno.h"
 #include "core/record/own_rank.h"
 #include "mpiprof.h"
 #include "util/common.h"
-#include "util/error.h"
+#include "util/files.h"
 #include "util/launch.h"
 
 #define FIRST_STATE_NUMBER 600

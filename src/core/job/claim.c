@@ -85,9 +85,7 @@ static int join(const struct claim *claim)
  * is there too, since that comes first. */
 static bool has_remains(const struct run *run)
 {
-    static const char *const names[] = {RUN_MARKER, RUN_RANKS,        RUN_HANDSHAKE,
-                                        RUN_WARNED, RUN_SUMMARY_TEXT, RUN_SUMMARY_JSON,
-                                        RUN_CLOCKS, RUN_SYMBOLS};
+    static const char *const names[] = {RUN_FILES};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (has_file(run, names[i]))
             return true;

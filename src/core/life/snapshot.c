@@ -57,20 +57,20 @@ static void add_totals(struct snapshot *snapshot, const struct totals *totals,
                        const struct chunk *chunk, const struct current_record *current, bool stored)
 {
     const struct anchor now = clock_anchor();
-    struct totals sequel;
-    totals_init_sequel(&sequel, totals);
-    totals_add_chunk(&sequel, chunk);
+    struct totals continuation;
+    totals_init_continuation(&continuation, totals);
+    totals_add_chunk(&continuation, chunk);
     if (current->enter_ticks && !current->returned &&
         !pause_around(&own_pauses, current->enter_ticks, now.ticks)) {
-        const uint64_t from_ticks = MAX(current->enter_ticks, sequel.thread.last_ticks);
+        const uint64_t from_ticks = MAX(current->enter_ticks, continuation.thread.last_ticks);
         const uint64_t ticks = now.ticks - MIN(from_ticks, now.ticks);
-        sequel.thread.mpi_ticks += ticks;
+        continuation.thread.mpi_ticks += ticks;
         recent_count(RECENT_CALL, current->call, ticks);
     }
-    sequel.thread.last_ticks = now.ticks;
-    totals_finish(&sequel, now.ticks, &snapshot->payload);
-    recent_count_thread(totals, &sequel);
-    totals_free(&sequel);
+    continuation.thread.last_ticks = now.ticks;
+    totals_finish(&continuation, now.ticks, &snapshot->payload);
+    recent_count_thread(totals, &continuation);
+    totals_free(&continuation);
     if (stored)
         totals_write_sums(totals, &snapshot->payload);
     else
@@ -166,7 +166,7 @@ void snapshot_write(bool due, bool exiting)
     struct buffer *heartbeat = &snapshot.payload;
     write_threads(&snapshot, heartbeat);
     recent_count(RECENT_PAUSED, 0, now.ticks - unpaused_ticks(&own_pauses, now.ticks));
-    record.window_ticks = recent_write(start_ticks, now.ticks, heartbeat);
+    record.recent_ticks = recent_write(start_ticks, now.ticks, heartbeat);
     record.flags |= message_counters_write(&snapshot.audit,
                                            snapshot.all_still || snapshot.any_stuck, heartbeat);
     if (snapshot.any_in_callback) /* The counters lack the outer call, so they prove nothing. */

@@ -69,11 +69,11 @@ void recent_count_begin(void)
     table_copy(&counted, &retired);
 }
 
-void recent_count_thread(const struct totals *totals, const struct totals *sequel)
+void recent_count_thread(const struct totals *totals, const struct totals *continuation)
 {
     HOLD(&lock);
     add_calls(&counted, totals);
-    add_finished(&counted, sequel);
+    add_finished(&counted, continuation);
 }
 
 void recent_count(enum recent_kind kind, uint64_t subject, uint64_t ticks)

@@ -12,10 +12,11 @@ void recent_add_sample(const struct sample *sample);
 void recent_retire(const struct totals *totals);
 
 /* A count begins with the threads that have ended. The caller adds each of the others: its totals
- * and their finished sequel. Then it adds what totals lack, such as a call that has not returned.
+ * and their finished continuation. Then it adds what totals lack, such as a call that has not
+ * returned.
  */
 void recent_count_begin(void);
-void recent_count_thread(const struct totals *totals, const struct totals *sequel);
+void recent_count_thread(const struct totals *totals, const struct totals *continuation);
 void recent_count(enum recent_kind kind, uint64_t subject, uint64_t ticks);
 
 /* Ends the count, and writes records for the window that ends now. Returns its length. */

@@ -103,7 +103,7 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
     modules_publish();
     if (whole && stream_takes_events() && (chunk = pausing_filter(chunk, &recorder->blanked))) {
         buffer_clear(&recorder->block);
-        recorder->encoder.hasty = calls_for_haste(recorder, chunk);
+        recorder->encoder.prefers_speed = calls_for_haste(recorder, chunk);
         whole = chunk_encode(&recorder->encoder, chunk, clock_anchor(), &recorder->block);
         if (whole)
             stream_put_blocks(&recorder->block);

@@ -13,7 +13,7 @@
 #include "util/file_system.h"
 
 #define ANCHOR_EVERY_NS (10 * NS_PER_S)
-#define MAX_STRETCHES 256
+#define MAX_RANGES 256
 #define MAX_RECURRING 65536
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -28,8 +28,8 @@ static struct {
     int64_t anchored_ns;
     struct packer packer;
     struct buffer record, block;
-    struct stretch stretches[MAX_STRETCHES]; /* The last takes in all that come after it. */
-    size_t stretch_count;
+    struct block_range ranges[MAX_RANGES]; /* The last takes in all that come after it. */
+    size_t range_count;
 } stream;
 
 /* Not under the lock, so that no thread of the application waits for a slow file system. */
@@ -82,18 +82,18 @@ static void post_blocks(const struct buffer *blocks)
     }
 }
 
-static void add_to_stretches(void)
+static void add_to_ranges(void)
 {
     const uint64_t offset = stream.live->outbox_offset + stream.live->outbox_bytes;
-    if (stream.stretch_count < MAX_STRETCHES)
-        stream.stretches[stream.stretch_count++].first = offset;
-    stream.stretches[stream.stretch_count - 1].last = offset;
+    if (stream.range_count < MAX_RANGES)
+        stream.ranges[stream.range_count++].first = offset;
+    stream.ranges[stream.range_count - 1].last = offset;
 }
 
 static void post_payload(struct block block, const struct buffer *payload)
 {
     if (block.kind == BLOCK_RECORDS && stream.defines)
-        add_to_stretches();
+        add_to_ranges();
     block.anchor = clock_anchor();
     stream.live->anchor = block.anchor;
     stream.anchored_ns = block.anchor.monotonic_ns;
@@ -123,7 +123,7 @@ static void add_record(const struct layout *layout, const void *record)
     record_write(bytes, layout, record);
     if (bytes->size > LIVE_RECORD_BYTES - live->record_bytes)
         post_records();
-    stream.defines |= layout != &memory_layout && layout != &pause_layout;
+    stream.defines |= layout->tag != memory_layout.tag && layout->tag != pause_layout.tag;
     if (bytes->failed || bytes->size > LIVE_RECORD_BYTES) {
         post_payload((struct block){BLOCK_RECORDS}, bytes);
     } else if (stream.open) {
@@ -268,8 +268,8 @@ static uint64_t flush_for_heartbeat(struct buffer *heartbeat)
 {
     HOLD(&lock);
     flush();
-    for (size_t i = 0; i < stream.stretch_count; i++)
-        record_write(heartbeat, &stretch_layout, &stream.stretches[i]);
+    for (size_t i = 0; i < stream.range_count; i++)
+        record_write(heartbeat, &block_range_layout, &stream.ranges[i]);
     return stream.open ? stream.live->outbox_offset : 0;
 }
 

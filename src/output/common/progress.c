@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "util/terminal.h"
+#include "util/launch.h"
 #include "util/timing.h"
 
 #define REDRAW_NS (100 * NS_PER_MS)

@@ -7,6 +7,7 @@
 #include "core/loader/loaded.h"
 #include "core/process/machine.h"
 #include "core/process/state.h"
+#include "util/files.h"
 #include "wrappers/dispatch/attach.h"
 #include "wrappers/dispatch/rebind.h"
 #include "wrappers/dispatch/witness.h"
