@@ -11,7 +11,11 @@
 #include "util/files.h"
 #include "util/suggestion.h"
 
-int usage_error(const struct command *command, const char *format, ...)
+struct option format_option = {"format", "text|json", "The form of the answer.", "text"};
+
+static struct command running;
+
+void usage_error(const char *format, ...)
 {
     char problem[1024];
     va_list arguments;
@@ -20,8 +24,40 @@ int usage_error(const struct command *command, const char *format, ...)
     va_end(arguments);
     const bool asks = length > 0 && (size_t)length < sizeof problem && problem[length - 1] == '?';
     complain("%s%s", problem, asks ? "" : ".");
-    fprintf(stderr, "Usage: mpiprof %s %s\n", command->name, command->arguments);
-    return EXIT_USAGE;
+    fprintf(stderr, "Usage: mpiprof %s %s\n", running.name, running.usage);
+    exit(EXIT_USAGE);
+}
+
+void refuse_value(const struct option *option, const char *expected)
+{
+    usage_error("--%s: '%s' is not %s", option->name, option->value, expected);
+}
+
+static void print_option(const struct option *option)
+{
+    const char letter[] = {'-', option->letter, ',', ' ', '\0'};
+    const bool has_default = option->value && !option->uses;
+    const struct path term =
+        path_format("%s--%s%s%s", option->letter ? letter : "", option->name,
+                    option->placeholder ? " " : "", option->placeholder ? option->placeholder : "");
+    help_item(term.text, has_default
+                             ? path_format("%s Default: %s.", option->help, option->value).text
+                             : option->help);
+}
+
+static void print_help(void)
+{
+    printf("Usage: mpiprof %s %s\n", running.name, running.usage);
+    help_paragraph(path_format("%s. %s", running.purpose, running.details).text);
+    if (*running.options)
+        help_paragraph("Options:");
+    for (struct option **option = running.options; *option; option++)
+        print_option(*option);
+    if (running.print_lists)
+        running.print_lists();
+    help_paragraph("Examples:");
+    for (const char **example = running.examples; *example; example++)
+        printf("  %s\n", *example);
 }
 
 static bool is_option(const struct option *option, const char *word)
@@ -31,88 +67,82 @@ static bool is_option(const struct option *option, const char *word)
     return strcmp(option->name, word + 2) == 0;
 }
 
-static int refuse_option(const struct command *command, const struct syntax *syntax,
-                         const char *word)
+static _Noreturn void refuse_option(const char *word)
 {
     struct suggestion suggestion = {word + strspn(word, "-")};
-    for (size_t i = 0; i < syntax->option_count; i++)
-        suggestion_consider(&suggestion, syntax->options[i].name);
+    for (struct option **option = running.options; *option; option++)
+        suggestion_consider(&suggestion, (*option)->name);
     suggestion_consider(&suggestion, "help");
     if (suggestion.best)
-        return usage_error(command, "%s is not an option of `mpiprof %s`. Did you mean --%s?", word,
-                           command->name, suggestion.best);
-    return usage_error(command, "%s is not an option of `mpiprof %s`; --help lists them%s", word,
-                       command->name,
-                       syntax->takes_rest ? ". A launcher's options go before `mpiprof`, as in "
-                                            "`mpirun -n 2 mpiprof run ./app`"
-                                          : "");
+        usage_error("%s is not an option of `mpiprof %s`. Did you mean --%s?", word, running.name,
+                    suggestion.best);
+    usage_error("%s is not an option of `mpiprof %s`; --help lists them%s", word, running.name,
+                running.takes_rest ? ". A launcher's options go before `mpiprof`, as in "
+                                     "`mpirun -n 2 mpiprof run ./app`"
+                                   : "");
 }
 
-/* Returns how many arguments the option took. */
-static int take_option(const struct command *command, const struct syntax *syntax, char **arguments)
+/* Returns how many words the option took. */
+static int take_option(char **words)
 {
-    const char *word = arguments[0];
+    const char *word = words[0];
     if (asks_for_help(word)) {
-        print_command_help(command, syntax);
+        print_help();
         exit(finish_output());
     }
     const size_t length = strcspn(word, "=");
     const struct path name = path_format("%.*s", (int)length, word);
-    for (size_t i = 0; i < syntax->option_count; i++) {
-        struct option *option = &syntax->options[i];
-        if (length < 2 || !is_option(option, name.text))
-            continue;
-        option->uses++;
-        if (!option->placeholder && word[length])
-            exit(usage_error(command, "%s takes no value", name.text));
-        if (!option->placeholder)
-            return 1;
-        option->value = word[length] ? word + length + 1 : arguments[1];
-        if (!option->value)
-            exit(usage_error(command, "%s needs a value", word));
-        return word[length] ? 1 : 2;
-    }
-    exit(refuse_option(command, syntax, name.text));
+    struct option **found = running.options;
+    while (*found && (length < 2 || !is_option(*found, name.text)))
+        found++;
+    struct option *option = *found;
+    if (!option)
+        refuse_option(name.text);
+    if (option->uses++ && option->only_once)
+        usage_error("--%s is given more than once", option->name);
+    if (!option->placeholder && word[length])
+        usage_error("%s takes no value", name.text);
+    if (!option->placeholder)
+        return 1;
+    if (!(option->value = word[length] ? word + length + 1 : words[1]))
+        usage_error("%s needs a value", word);
+    return word[length] ? 1 : 2;
 }
 
-void parse_arguments(const struct command *command, const struct syntax *syntax, int count,
-                     char **arguments)
+/* The operands move to the front of the words. */
+int command_run(const struct command *command, char **words)
 {
-    int wanted = 0;
-    while (syntax->operands[wanted])
-        wanted++;
-    int found = 0;
+    running = *command;
+    if (running.add_options)
+        running.add_options(&running);
+    const char *const *wanted = running.operands;
+    size_t found = 0;
     bool options_over = false;
-    for (int next = 0; next < count;) {
-        char *word = arguments[next];
+    for (char **next = words, *word; (word = *next);) {
         if (!options_over && strcmp(word, "--") == 0) {
             options_over = true;
             next++;
         } else if (!options_over && word[0] == '-' && word[1]) {
-            const int taken = take_option(command, syntax, &arguments[next]);
+            const int taken = take_option(next);
             next += taken;
-            if (taken == 2 && next == count && !found && syntax->takes_rest)
-                exit(usage_error(command, "%s is missing, since '%s' is the value of %s",
-                                 syntax->operands[0], arguments[next - 1], word));
-        } else if (found < wanted || syntax->takes_rest) {
-            arguments[found++] = arguments[next++];
-            options_over |= syntax->takes_rest && found == wanted;
+            if (taken == 2 && !*next && !found && running.takes_rest)
+                usage_error("%s is missing, since '%s' is the value of %s", *wanted, next[-1],
+                            word);
+        } else if (*wanted || running.takes_rest) {
+            words[found++] = *next++;
+            wanted += *wanted != NULL;
+            options_over |= running.takes_rest && !*wanted;
         } else {
-            exit(usage_error(command, "'%s' is one argument too many", word));
+            usage_error("'%s' is one argument too many", word);
         }
     }
-    if (found < wanted)
-        exit(usage_error(command, "%s is missing", syntax->operands[found]));
-    arguments[found] = NULL;
+    if (*wanted)
+        usage_error("%s is missing", *wanted);
+    words[found] = NULL;
+    return running.run(words);
 }
 
-void refuse_repeats(const struct command *command, const struct option *option)
-{
-    if (option->uses > 1)
-        exit(usage_error(command, "--%s is given more than once", option->name));
-}
-
-size_t choose(const struct command *command, const char *what, const char *word, choices *name_at)
+size_t choose(const char *what, const char *word, choices *name_at)
 {
     struct suggestion suggestion = {word ? word : ""};
     size_t count = 0;
@@ -121,19 +151,14 @@ size_t choose(const struct command *command, const char *what, const char *word,
             return count;
         suggestion_consider(&suggestion, name_at(count));
     }
-    struct buffer names = {0};
-    buffer_format(&names, "%s", count > 2 ? "one of " : "");
+    struct path names = path_format("%s", count > 2 ? "one of " : "");
     for (size_t i = 0; i < count; i++)
-        buffer_format(&names, "%s%s", !i ? "" : count > 2 ? ", " : " or ", name_at(i));
+        names = path_format("%s%s%s", names.text, !i ? "" : count > 2 ? ", " : " or ", name_at(i));
     if (!word)
-        usage_error(command, "%s is missing; it is %s", what, buffer_text(&names));
-    else if (suggestion.best)
-        usage_error(command, "%s: '%s' is not known. Did you mean %s?", what, word,
-                    suggestion.best);
-    else
-        usage_error(command, "%s: '%s' is not %s", what, word, buffer_text(&names));
-    buffer_free(&names);
-    exit(EXIT_USAGE);
+        usage_error("%s is missing; it is %s", what, names.text);
+    if (suggestion.best)
+        usage_error("%s: '%s' is not known. Did you mean %s?", what, word, suggestion.best);
+    usage_error("%s: '%s' is not %s", what, word, names.text);
 }
 
 static const char *format_name(size_t index)
@@ -142,7 +167,7 @@ static const char *format_name(size_t index)
     return names[index];
 }
 
-bool wants_json(const struct command *command, const struct option *format)
+bool wants_json(void)
 {
-    return choose(command, "--format", format->value, format_name) == 1;
+    return choose("--format", format_option.value, format_name) == 1;
 }

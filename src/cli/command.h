@@ -9,57 +9,56 @@ enum {
     EXIT_REGRESSION = 3,
 };
 
-/* The manual page is made from what --help prints of these, and tests run the examples. */
+/* The option `--NAME VALUE` or `--NAME=VALUE`. Without a placeholder, just `--NAME`. */
+struct option {
+    const char *name, *placeholder, *help;
+    const char *value; /* The default, until the option is given. */
+    char letter;       /* For `-X VALUE`, or zero. */
+    bool only_once;
+    unsigned uses;
+};
+
+#define MAX_OPTIONS 32
+
+/* The manual page is made from what --help prints of these, and tests run the examples. Each list
+ * ends with NULL. */
 struct command {
-    const char *name, *arguments, *purpose;
-    int (*run)(int count, char **arguments); /* The arguments after its name. */
+    const char *name, *usage, *purpose;
+    int (*run)(char **operands); /* Once the options are filled in. Returns the exit status. */
     const char *details;
     const char *examples[4];
-    void (*print_lists)(void); /* More help, after the options. May be NULL. */
+    const char *operands[3]; /* Their names, for messages. */
+    struct option *options[MAX_OPTIONS];
+    bool takes_rest; /* Everything from the last operand on belongs to another program. */
+    void (*add_options)(struct command *command); /* These two may be NULL. */
+    void (*print_lists)(void);                    /* More help, after the options. */
 };
 
 extern const struct command run_command, report_command, view_command, doctor_command, dump_command,
     backtrace_command, whatif_command, diff_command, prune_command, export_command, merge_command,
     top_command, status_command;
 
-/* The option `--NAME VALUE` or `--NAME=VALUE`. Without a placeholder, just `--NAME`. */
-struct option {
-    const char *name, *placeholder, *help;
-    const char *value; /* The default, until the option is given. */
-    char letter;       /* For `-X VALUE`, or zero. */
-    unsigned uses;
-};
+/* Reads the words after the command's name, which end with NULL, and runs it. Exits after --help,
+ * and after wrong usage. */
+int command_run(const struct command *command, char **words);
 
-struct syntax {
-    struct option *options;
-    size_t option_count;
-    const char *const *operands; /* Their names, for messages. Ends with NULL. */
-    bool takes_rest; /* Everything from the last operand on belongs to another program. */
-};
+/* The rest is for the command that runs. */
 
-/* Fills in the options, and moves the operands to the front of `arguments`, followed by NULL.
- * Exits after --help, and after wrong usage. */
-void parse_arguments(const struct command *command, const struct syntax *syntax, int count,
-                     char **arguments);
+/* Says what is wrong, and how the command is used, and exits. */
+_Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Says what is wrong, and how the command is used. Returns EXIT_USAGE. */
-int usage_error(const struct command *command, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
-/* Exits if the option was given more than once. */
-void refuse_repeats(const struct command *command, const struct option *option);
+/* The same for an option whose value is not what it should be, such as "a whole number". */
+_Noreturn void refuse_value(const struct option *option, const char *expected);
 
 /* The names that a word may be. NULL past the last. */
 typedef const char *choices(size_t index);
 
 /* The index of the word, in any case. Otherwise exits, and names the closest or all of them.
  * `what` is the option or operand that the word was given for. */
-size_t choose(const struct command *command, const char *what, const char *word, choices *name_at);
+size_t choose(const char *what, const char *word, choices *name_at);
 
-/* clang-format off */
-#define FORMAT_OPTION {"format", "text|json", "The form of the answer.", "text"}
-/* clang-format on */
+extern struct option format_option;
 #define FORMAT_USAGE "[--format text|json]"
 
-/* Whether FORMAT_OPTION says json rather than text. Exits if it says neither. */
-bool wants_json(const struct command *command, const struct option *format);
+/* Whether that option says json rather than text. Exits if it says neither. */
+bool wants_json(void);

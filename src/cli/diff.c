@@ -1,64 +1,55 @@
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "cli/command.h"
 #include "cli/output.h"
 #include "cli/stored.h"
 #include "output/answers/answers.h"
 
-static bool parse_percent(const char *text, double *share)
+static struct option threshold_option = {"threshold", "PERCENT",
+                                         "Exits with status 3 if the run time grew by more."};
+
+static double threshold_share(void)
 {
+    const char *text = threshold_option.value;
+    if (!text)
+        return NO_NUMBER;
     char *end;
-    *share = strtod(text, &end) / 100;
-    return end != text && (!*end || strcmp(end + strspn(end, " "), "%") == 0) && isfinite(*share) &&
-           *share >= 0;
+    const double share = strtod(text, &end) / 100;
+    if (end == text || (*end && strcmp(end + strspn(end, " "), "%") != 0) || !isfinite(share) ||
+        share < 0)
+        refuse_value(&threshold_option, "a percentage such as 5%");
+    return share;
 }
 
 /* A run that was killed early must not pass for a fast one. */
-static bool open_side(const char *folder, bool must_be_complete, unsigned needs,
-                      struct merged *merged)
+static bool open_side(struct stored *side, const char *folder, bool json)
 {
-    struct run run;
-    if (open_merged(folder, needs, &run, merged) < 0)
-        return false;
-    if (!must_be_complete || merged->summary->run.complete)
-        return true;
-    complain("%s is incomplete, so its run time cannot be held to a threshold.", folder);
-    return false;
+    if (stored_open(side, folder, json ? OPEN_WITH_SERIALISATION : 0) && threshold_option.uses &&
+        !side->merged.summary->run.complete)
+        error_set(&side->error, "%s is incomplete, so its run time cannot be held to a threshold",
+                  folder);
+    return !error_is_set(&side->error);
 }
 
-static int diff(int count, char **arguments)
+static int diff(char **operands)
 {
-    struct option options[] = {
-        {"threshold", "PERCENT", "Exits with status 3 if the run time grew by more."},
-        FORMAT_OPTION,
-    };
-    struct syntax syntax = {options, 2, (const char *[]){"RUN", "the second RUN", NULL}, false};
-    parse_arguments(&diff_command, &syntax, count, arguments);
-    bool json = wants_json(&diff_command, &options[1]);
-    double threshold = NO_NUMBER;
-    if (options[0].value && !parse_percent(options[0].value, &threshold))
-        return usage_error(&diff_command, "--threshold: '%s' is not a percentage such as 5%%",
-                           options[0].value);
-
-    const unsigned needs = json ? OPEN_WITH_SERIALISATION : 0;
-    struct merged before = {0};
-    struct merged after = {0};
-    int status = EXIT_FAILURE;
-    if (open_side(arguments[0], options[0].uses, needs, &before) &&
-        open_side(arguments[1], options[0].uses, needs, &after)) {
-        const struct diff answer =
-            diff_summaries(before.summary, after.summary, threshold, &after.arena);
+    const bool json = wants_json();
+    const double threshold = threshold_share();
+    struct stored before;
+    struct stored after;
+    struct diff answer = {0};
+    if (!open_side(&before, operands[0], json))
+        return stored_close(&before);
+    if (open_side(&after, operands[1], json)) {
+        answer = diff_summaries(before.merged.summary, after.merged.summary, threshold,
+                                &after.merged.arena);
         struct buffer text = {0};
         report_diff(&answer, json, &text);
-        status = print_answer(&text);
-        if (status == EXIT_SUCCESS && answer.regression == TRUTH_YES)
-            status = EXIT_REGRESSION;
+        print_answer(&text, &after.error);
     }
-    merged_free(&before);
-    merged_free(&after);
-    return status;
+    merged_free(&before.merged);
+    array_free(&before.selection.ranks);
+    const int status = stored_close(&after);
+    return status == EXIT_SUCCESS && answer.regression == TRUTH_YES ? EXIT_REGRESSION : status;
 }
 
 const struct command diff_command = {
@@ -69,4 +60,6 @@ const struct command diff_command = {
     "The first RUN is the baseline. The two may have different numbers of ranks.",
     {"mpiprof diff before.mpiprof after.mpiprof",
      "mpiprof diff before.mpiprof after.mpiprof --threshold 5%"},
+    {"RUN", "the second RUN"},
+    {&threshold_option, &format_option},
 };

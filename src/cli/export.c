@@ -1,22 +1,16 @@
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/command.h"
 #include "cli/help.h"
-#include "cli/output.h"
-#include "cli/selection.h"
 #include "cli/stored.h"
 #include "output/common/figures.h"
 #include "output/export/export.h"
 
-enum {
-    FORMAT,
-    OUTPUT,
-    WITH_ARGUMENTS,
-    SELECTION
-};
+static struct option kind_option = {"format", "FORMAT", "One of those below.", .only_once = true};
+static struct option output_option = {"output", "PATH",
+                                      "The file or folder to make, or - for standard output.",
+                                      .letter = 'o', .only_once = true};
 
 static void print_formats(void)
 {
@@ -46,15 +40,13 @@ static bool is_standard_output(const char *path)
 static const char *check_output(const struct format *format, const char *path)
 {
     if (!path || !*path)
-        exit(usage_error(&export_command, "-o PATH is missing"));
+        usage_error("-o PATH is missing");
     if (!is_standard_output(path))
         return path;
     if (format->is_folder)
-        exit(usage_error(&export_command, "-o: %s is a folder of files, so it needs a name",
-                         format->name));
+        usage_error("-o: %s is a folder of files, so it needs a name", format->name);
     if (format->is_timeline && isatty(STDOUT_FILENO))
-        exit(usage_error(&export_command, "-o: %s is not text, and the output is a terminal",
-                         format->name));
+        usage_error("-o: %s is not text, and the output is a terminal", format->name);
     return "-";
 }
 
@@ -65,16 +57,17 @@ static void print_count(uint64_t count, const char *thing, const char *after)
 
 static void tell(const struct export *export, const struct format *format, const char *path)
 {
-    const char *folder = export->run->folder.text;
-    uint64_t missing = ranges_count(export->ranks) - export->written_ranks;
-    if (run_is_pruned(export->run))
+    const struct reading *reading = &export->reading;
+    const char *folder = reading->run->folder.text;
+    uint64_t missing = ranges_count(reading->ranks) - reading->ranks_read;
+    if (run_is_pruned(reading->run))
         complain("%s is a pruned copy, so the export has less than its report.", folder);
     else if (missing)
         complain("%s of the ranks left no stream that can be read.",
                  figure_count((double)missing).text);
-    else if (!export->merged->summary->run.complete)
+    else if (!reading->merged->summary->run.complete)
         complain("%s is incomplete. The export has what was recorded.", folder);
-    else if (export->is_cut && (format->is_timeline || !window_is_whole(export->window)))
+    else if (export->is_cut && (format->is_timeline || !window_is_whole(reading->window)))
         complain("%s has no events for some of its time, which is shown as [not traced].", folder);
     if (strcmp(path, "-") == 0)
         return;
@@ -85,53 +78,23 @@ static void tell(const struct export *export, const struct format *format, const
     } else {
         printf("the stacks of ");
     }
-    print_count(export->written_ranks, "rank", ".\n");
+    print_count(reading->ranks_read, "rank", ".\n");
 }
 
-static int write_export(const char *folder, const struct format *format, const char *path,
-                        struct selection *selection, bool with_arguments)
+static int run_export(char **operands)
 {
+    const struct format *format = export_format(choose("--format", kind_option.value, format_name));
+    const char *path = check_output(format, output_option.value);
+    struct stored stored;
+    struct export export;
     if (format->unavailable) {
         complain("%s.", format->unavailable);
         return EXIT_FAILURE;
     }
-    struct run run;
-    struct merged merged;
-    struct error error = {0};
-    int status = EXIT_FAILURE;
-    if (open_merged(folder, with_arguments ? 0 : OPEN_WITHOUT_ARGUMENTS, &run, &merged) == 0) {
-        struct export export = {&run, &merged, &selection->ranks, selection->window};
-        if (selection_fit(selection, &run, merged.summary, &error) == 0 &&
-            export_run(&export, format, path, &error) == 0) {
-            tell(&export, format, path);
-            status = finish_output();
-        } else {
-            status = fail(&error);
-        }
-    }
-    merged_free(&merged);
-    return status;
-}
-
-static int run_export(int count, char **arguments)
-{
-    struct option options[] = {
-        {"format", "FORMAT", "One of those below."},
-        {"output", "PATH", "The file or folder to make, or - for standard output.", .letter = 'o'},
-        ARGUMENTS_OPTION,
-        SELECTION_OPTIONS,
-    };
-    struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
-    parse_arguments(&export_command, &syntax, count, arguments);
-    refuse_repeats(&export_command, &options[FORMAT]);
-    refuse_repeats(&export_command, &options[OUTPUT]);
-    const struct format *format =
-        export_format(choose(&export_command, "--format", options[FORMAT].value, format_name));
-    const char *path = check_output(format, options[OUTPUT].value);
-    struct selection selection = selection_parse(&export_command, &options[SELECTION]);
-    int status = write_export(arguments[0], format, path, &selection, options[WITH_ARGUMENTS].uses);
-    selection_free(&selection);
-    return status;
+    if (stored_open(&stored, operands[0], OPEN_SELECTED | OPEN_TO_PASS_ON) &&
+        export_run(&export, &stored.selection, format, path, &stored.error) == 0)
+        tell(&export, format, path);
+    return stored_close(&stored);
 }
 
 const struct command export_command = {
@@ -142,5 +105,7 @@ const struct command export_command = {
     "A file is replaced only once the new one is whole.",
     {"mpiprof export app.mpiprof --format perfetto -o app.pftrace",
      "mpiprof export app.mpiprof --format folded -o - --ranks 0"},
-    print_formats,
+    {"RUN"},
+    {&kind_option, &output_option, &arguments_option, SELECTION_OPTIONS},
+    .print_lists = print_formats,
 };

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "util/common.h"
-#include "util/files.h"
 #include "util/text.h"
 
 #define WIDTH 80
@@ -34,31 +32,4 @@ void help_item(const char *term, const char *text)
 {
     printf("  %-*s  ", TERM_WIDTH, term);
     print_wrapped(text, ITEM_INDENT);
-}
-
-static void print_option(const struct option *option)
-{
-    const char letter[] = {'-', option->letter, ',', ' ', '\0'};
-    const bool has_default = option->value && !option->uses;
-    const struct path term =
-        path_format("%s--%s%s%s", option->letter ? letter : "", option->name,
-                    option->placeholder ? " " : "", option->placeholder ? option->placeholder : "");
-    help_item(term.text, has_default
-                             ? path_format("%s Default: %s.", option->help, option->value).text
-                             : option->help);
-}
-
-void print_command_help(const struct command *command, const struct syntax *syntax)
-{
-    printf("Usage: mpiprof %s %s\n", command->name, command->arguments);
-    help_paragraph(path_format("%s. %s", command->purpose, command->details).text);
-    if (syntax->option_count)
-        help_paragraph("Options:");
-    for (size_t i = 0; i < syntax->option_count; i++)
-        print_option(&syntax->options[i]);
-    if (command->print_lists)
-        command->print_lists();
-    help_paragraph("Examples:");
-    for (size_t i = 0; i < COUNT_OF(command->examples) && command->examples[i]; i++)
-        printf("  %s\n", command->examples[i]);
 }

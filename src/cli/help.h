@@ -1,11 +1,9 @@
 /* What --help prints. man/generate.py reads this layout, and makes the manual pages of it. */
 #pragma once
 
-#include "cli/command.h"
+#include <stdbool.h>
 
 bool asks_for_help(const char *word);
-
-void print_command_help(const struct command *command, const struct syntax *syntax);
 
 /* After an empty line. A list is a heading that ends in a colon, and its items. */
 void help_paragraph(const char *text);

@@ -90,7 +90,7 @@ int main(int count, char **arguments)
     char **words = arguments + 1;
     const struct command *command = command_named(words[0]);
     if (command)
-        return command->run(count - 2, words + 1);
+        return command_run(command, words + 1);
 
     if (strcmp(words[0], "--version") == 0) {
         print_version(stdout);
@@ -100,7 +100,8 @@ int main(int count, char **arguments)
         print_help(stdout);
     } else {
         command = command_named(words[1]);
-        return command ? command->run(1, (char *[]){"--help", NULL}) : refuse_command(words + 1);
+        return command ? command_run(command, (char *[]){"--help", NULL})
+                       : refuse_command(words + 1);
     }
     return finish_output();
 }

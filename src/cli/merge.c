@@ -4,6 +4,7 @@
 #include "analysis/engine/exchange_threads.h"
 #include "cli/command.h"
 #include "cli/launcher.h"
+#include "cli/output.h"
 #include "merge/merge.h"
 #include "merge/stored.h"
 #include "query/efficiency.h"
@@ -38,29 +39,22 @@ static void become_helper(const char *folder, struct error *error)
     adapters_free(&adapters);
 }
 
-static int merge(int count, char **arguments)
+static int merge(char **operands)
 {
-    struct syntax syntax = {.operands = (const char *[]){"RUN", NULL}};
-    parse_arguments(&merge_command, &syntax, count, arguments);
     struct error error = {0};
-    struct job job = {.status = EXIT_SUCCESS};
     struct error unopened = {0};
-    if (run_open(&job.run, arguments[0], &unopened) == 0 && check_mergeable(&job.run, &error) < 0) {
-        complain("%s.", error.text);
-        return EXIT_FAILURE;
-    }
+    struct job job = {.status = EXIT_SUCCESS};
+    if (run_open(&job.run, operands[0], &unopened) == 0 && check_mergeable(&job.run, &error) < 0)
+        return fail(&error);
     /* Under a launcher, the helper has one rank tell of a run that cannot be opened. */
-    if (!is_launched()) {
-        error = unopened;
-        if (!error_is_set(&error))
-            exchange_run_threads(local_workers(job.run.ranks), merge_here, &job);
-    } else {
-        become_helper(arguments[0], &error);
+    if (is_launched()) {
+        become_helper(operands[0], &error);
+        return fail(&error);
     }
-    if (!error_is_set(&error))
-        return job.status;
-    complain("%s.", error.text);
-    return EXIT_FAILURE;
+    if (error_is_set(&unopened))
+        return fail(&unopened);
+    exchange_run_threads(local_workers(job.run.ranks), merge_here, &job);
+    return job.status;
 }
 
 const struct command merge_command = {
@@ -71,4 +65,5 @@ const struct command merge_command = {
     "Alone it uses this machine's cores. Under a launcher, the ranks share the work; their number "
     "need not be that of the run.",
     {"mpiprof merge app.mpiprof", "mpirun -n 2 mpiprof merge app.mpiprof"},
+    {"RUN"},
 };

@@ -7,15 +7,13 @@
 #include "util/files.h"
 #include "util/memory.h"
 
-int print_answer(struct buffer *text)
+void print_answer(struct buffer *text, struct error *error)
 {
-    const bool whole = !memory_ran_out() && !text->failed;
-    if (whole)
+    if (memory_ran_out() || text->failed)
+        error_set(error, "out of memory");
+    if (!error_is_set(error))
         fputs(buffer_text(text), stdout);
-    else
-        complain("out of memory.");
     buffer_free(text);
-    return whole ? finish_output() : EXIT_FAILURE;
 }
 
 int finish_output(void)

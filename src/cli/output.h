@@ -6,8 +6,8 @@
 #include "util/buffer.h"
 #include "util/error.h"
 
-/* Prints the text, frees it, and finishes the output. Fails if memory ran out while it was made. */
-int print_answer(struct buffer *text);
+/* Prints the text, and frees it. Fails if memory ran out while it was made. */
+void print_answer(struct buffer *text, struct error *error);
 
 /* Flushes. The exit status: that of a failure if something could not be written. */
 int finish_output(void);

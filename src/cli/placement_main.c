@@ -65,13 +65,13 @@ int main(void)
         complain("this is a helper of mpiprof, and not for use by hand.");
         return EXIT_FAILURE;
     }
-    struct buffer question = {0};
+    struct buffer request = {0};
     struct buffer answer = {0};
     hwloc_topology_t topology;
     setenv("HWLOC_PLUGINS_PATH", "", true); /* They are for devices, and slow to load. */
-    if (read_to_end(STDIN_FILENO, &question) < 0 || hwloc_topology_init(&topology) < 0)
+    if (read_to_end(STDIN_FILENO, &request) < 0 || hwloc_topology_init(&topology) < 0)
         return EXIT_FAILURE;
-    const pid_t process = (pid_t)strtol(buffer_text(&question), NULL, 10);
+    const pid_t process = (pid_t)strtol(buffer_text(&request), NULL, 10);
     hwloc_cpuset_t binding = hwloc_bitmap_alloc();
     if (binding && load(topology) &&
         hwloc_get_proc_cpubind(topology, process, binding, HWLOC_CPUBIND_PROCESS) == 0)
@@ -80,6 +80,6 @@ int main(void)
     hwloc_bitmap_free(binding);
     hwloc_topology_destroy(topology);
     buffer_free(&answer);
-    buffer_free(&question);
+    buffer_free(&request);
     return status == 0 ? helper_finish() : EXIT_FAILURE;
 }

@@ -13,7 +13,9 @@
 #include "util/settings.h"
 #include "util/text.h"
 
-#define MAX_SETTINGS 32
+/* One for each setting. */
+static struct option options[MAX_OPTIONS];
+static struct pool helps;
 
 static void put_first(const char *variable, const char *item)
 {
@@ -94,27 +96,31 @@ static void note_start_folder(void)
     setenv(START_VARIABLE, getcwd(here.text, sizeof here.text) ? here.text : "", true);
 }
 
-static struct option option_for(const struct setting *setting, struct pool *pool)
+static void add_options(struct command *command)
 {
-    const char *fallback = setting->fallback;
-    return (struct option){setting->option, setting->placeholder,
-                           pool_format(pool, "%s: %s. Takes %s.%s%s%s", setting->variable,
-                                       setting->help, setting->values,
-                                       *fallback ? " Default: " : "", fallback,
-                                       *fallback ? "." : "")};
+    for (size_t i = 0; setting_table[i].variable; i++) {
+        const struct setting *setting = &setting_table[i];
+        const char *fallback = setting->fallback;
+        options[i] = (struct option){setting->option, setting->placeholder,
+                                     pool_format(&helps, "%s: %s. Takes %s.%s%s%s",
+                                                 setting->variable, setting->help, setting->values,
+                                                 *fallback ? " Default: " : "", fallback,
+                                                 *fallback ? "." : "")};
+        command->options[i] = &options[i];
+    }
 }
 
 /* The job is started all the same, since ranks often do inherit the launcher's environment. */
-static void mind_order(const struct syntax *syntax, char **arguments)
+static void mind_order(char **arguments)
 {
     struct buffer ours = {0};
     struct buffer line = {0};
     buffer_format(&ours, "mpiprof run");
-    for (size_t i = 0; i < syntax->option_count; i++) {
-        if (!syntax->options[i].value)
+    for (size_t i = 0; options[i].name; i++) {
+        if (!options[i].value)
             continue;
-        buffer_format(&ours, " --%s ", syntax->options[i].name);
-        text_as_shell_word(syntax->options[i].value, &ours);
+        buffer_format(&ours, " --%s ", options[i].name);
+        text_as_shell_word(options[i].value, &ours);
     }
     line_with_command(arguments, buffer_text(&ours), &line);
     complain(
@@ -124,23 +130,15 @@ static void mind_order(const struct syntax *syntax, char **arguments)
     buffer_free(&line);
 }
 
-static int run(int count, char **arguments)
+static int run(char **arguments)
 {
-    struct pool help = {0};
-    struct option options[MAX_SETTINGS] = {0};
-    struct syntax syntax = {options, 0, (const char *[]){"PROGRAM", NULL}, .takes_rest = true};
-    for (const struct setting *setting = setting_table; setting->variable; setting++)
-        options[syntax.option_count++] = option_for(setting, &help);
-    parse_arguments(&run_command, &syntax, count, arguments);
-    pool_free(&help);
-
     struct error error = {0};
-    for (size_t i = 0; i < syntax.option_count; i++) {
+    for (size_t i = 0; options[i].name; i++) {
         struct settings checked;
         if (!options[i].value)
             continue;
         if (setting_apply(&setting_table[i], options[i].value, &checked, &error) < 0)
-            return usage_error(&run_command, "--%s: %s", options[i].name, error.text);
+            usage_error("--%s: %s", options[i].name, error.text);
         setenv(setting_table[i].variable, options[i].value, true);
     }
     note_start_folder();
@@ -149,7 +147,7 @@ static int run(int count, char **arguments)
         struct path found;
         const bool exists = program_find(arguments[0], &found);
         if (is_launcher(arguments[0]))
-            mind_order(&syntax, arguments);
+            mind_order(arguments);
         else if (exists)
             foresee_silence(arguments[0], found.text);
         execvp(exists ? found.text : arguments[0], arguments);
@@ -168,4 +166,7 @@ const struct command run_command = {
     "error, and the run is left in a folder. Each option sets the variable that it names.",
     {"mpirun -n 2 mpiprof run ./app", "mpirun -n 4 mpiprof run --dir app.mpiprof ./app",
      "mpirun -n 2 mpiprof run --start-after 10m --duration 30s ./app"},
+    {"PROGRAM"},
+    .takes_rest = true,
+    .add_options = add_options,
 };

@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "cli/command.h"
 #include "cli/frame.h"
 #include "cli/output.h"
 #include "cli/stored.h"
@@ -23,27 +22,10 @@ static int print_frame(const char *folder)
     return status;
 }
 
-static int print_summary(const char *folder)
+static int status(char **operands)
 {
-    struct run run;
-    struct merged merged;
-    int status = EXIT_FAILURE;
-    if (open_merged(folder, OPEN_WITH_SERIALISATION | OPEN_READ_ONLY, &run, &merged) == 0) {
-        struct buffer text = {0};
-        report_json(merged.summary, &text);
-        status = print_answer(&text);
-    }
-    merged_free(&merged);
-    return status;
-}
-
-static int status(int count, char **arguments)
-{
-    struct option format = FORMAT_OPTION;
-    struct syntax syntax = {&format, 1, (const char *[]){"RUN", NULL}, false};
-    parse_arguments(&status_command, &syntax, count, arguments);
-    return wants_json(&status_command, &format) ? print_summary(arguments[0])
-                                                : print_frame(arguments[0]);
+    return wants_json() ? print_summary(operands[0], OPEN_READ_ONLY, report_json)
+                        : print_frame(operands[0]);
 }
 
 const struct command status_command = {
@@ -54,4 +36,6 @@ const struct command status_command = {
     "The text is one screen of `mpiprof top`. The JSON is that of `mpiprof report` for the run so "
     "far, which takes longer. Neither disturbs the job or writes to RUN.",
     {"mpiprof status app.mpiprof"},
+    {"RUN"},
+    {&format_option},
 };

@@ -1,48 +1,87 @@
 #include "cli/stored.h"
 
-#include <stdlib.h>
+#include <strings.h>
 
 #include "cli/output.h"
 #include "merge/stored.h"
 #include "query/efficiency.h"
+#include "util/quantity.h"
 
-int open_merged(const char *folder, unsigned needs, struct run *run, struct merged *merged)
+struct option ranks_option = {"ranks", "LIST", "Only these ranks, such as 0-3,8.",
+                              .only_once = true};
+struct option from_option = {"from", "TIME", "Only from this time of the run, such as 1.5s.",
+                             .only_once = true};
+struct option to_option = {"to", "TIME", "Only up to this time, such as 200ms or 1:30:00.",
+                           .only_once = true};
+struct option arguments_option = {"with-arguments", NULL,
+                                  "Includes the program's arguments, apart from secrets."};
+
+static int64_t time_of(const struct option *option, int64_t otherwise_ns)
 {
-    *merged = (struct merged){0};
-    if (run_open(run, folder, &merged->error) == 0) {
-        run->read_only |= (needs & OPEN_READ_ONLY) != 0;
-        merged_load(run, merged);
-    }
+    uint64_t ns = 0;
+    if (option->value && (!parse_duration(option->value, &ns) || ns >= INT64_MAX))
+        refuse_value(option, "a time such as 1.5s or 0:01:30");
+    return option->value ? (int64_t)ns : otherwise_ns;
+}
+
+/* Without --ranks, and with `--ranks all`, no rank is chosen yet. */
+static void read_selection(struct selection *selection)
+{
+    const char *list = ranks_option.value;
+    selection->window = (struct window){time_of(&from_option, WHOLE_TIME.from_ns),
+                                        time_of(&to_option, WHOLE_TIME.to_ns)};
+    if (selection->window.from_ns >= selection->window.to_ns)
+        usage_error("--from must come before --to");
+    if (list && strcasecmp(list, "all") != 0 &&
+        (!ranges_parse(&selection->ranks, list) || !selection->ranks.count))
+        refuse_value(&ranks_option, "a list such as 0-3,8");
+}
+
+bool stored_open(struct stored *stored, const char *folder, unsigned needs)
+{
+    struct run *run = &stored->run;
+    struct merged *merged = &stored->merged;
+    struct selection *selection = &stored->selection;
+    *stored = (struct stored){.selection = {run, merged, RANGES_EMPTY}};
+    read_selection(selection);
+    if (run_open(run, folder, &stored->error) < 0)
+        return false;
+    run->read_only |= (needs & OPEN_READ_ONLY) != 0;
+    merged_load(run, merged);
     if (!merged->summary) {
-        complain("%s.", merged->error.text);
-        return -1;
+        stored->error = merged->error;
+        return false;
     }
     run->numbering = &merged->symbols.numbering;
     if (needs & OPEN_WITH_SERIALISATION)
         split_efficiency_if_quick(run, merged);
-    if (needs & OPEN_WITHOUT_ARGUMENTS)
+    if (needs & OPEN_TO_PASS_ON && !arguments_option.uses)
         merged->summary->run.command = merged->summary->run.program;
-    return 0;
+    if (!selection->ranks.count)
+        ranges_add(&selection->ranks, 0, run->ranks - 1);
+    if (needs & OPEN_SELECTED)
+        selection_check(selection, &stored->error);
+    if (needs & OPEN_WITH_TRACE)
+        merged_open_trace(&stored->trace, run, merged, &stored->error);
+    return !error_is_set(&stored->error);
 }
 
-int query_trace(const char *folder,
-                int (*answer)(struct analysed *trace, const struct run_summary *summary,
-                              void *request),
-                void *request)
+int stored_close(struct stored *stored)
 {
-    struct run run;
-    struct merged merged;
-    int status = EXIT_FAILURE;
-    if (open_merged(folder, 0, &run, &merged) == 0) {
-        struct analysed trace;
-        struct error error = {0};
-        if (merged_open_trace(&trace, &run, &merged, &error) == 0 &&
-            answer(&trace, merged.summary, request) == 0)
-            status = finish_output();
-        else
-            status = fail(&error);
-        analysed_close(&trace);
+    analysed_close(&stored->trace);
+    merged_free(&stored->merged);
+    array_free(&stored->selection.ranks);
+    return error_is_set(&stored->error) ? fail(&stored->error) : finish_output();
+}
+
+int print_summary(const char *folder, unsigned needs,
+                  void (*report)(const struct run_summary *summary, struct buffer *text))
+{
+    struct stored stored;
+    if (stored_open(&stored, folder, needs | OPEN_WITH_SERIALISATION)) {
+        struct buffer text = {0};
+        report(stored.merged.summary, &text);
+        print_answer(&text, &stored.error);
     }
-    merged_free(&merged);
-    return status;
+    return stored_close(&stored);
 }

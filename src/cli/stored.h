@@ -1,29 +1,40 @@
-/* Opens a run for a command that reads it. */
+/* Opens a run for a command that reads it, or the part that --ranks, --from and --to choose. */
 #pragma once
 
-#include "analysis/summary/merged.h"
+#include "cli/command.h"
+#include "query/selection.h"
+
+extern struct option ranks_option, from_option, to_option;
+#define SELECTION_OPTIONS &ranks_option, &from_option, &to_option
+#define SELECTION_USAGE "[--ranks LIST] [--from TIME] [--to TIME]"
+
+extern struct option arguments_option; /* Goes with OPEN_TO_PASS_ON. */
+
+struct stored {
+    struct run run;
+    struct merged merged;
+    struct selection selection;
+    struct analysed trace;
+    struct error error; /* For the command's failures too. */
+};
 
 enum {
     /* For a command that shows or stores serialisation and transfer. If the stored summary lacks
      * them, they are worked out in memory where that is quick. */
-    OPEN_WITH_SERIALISATION = 1,
-    OPEN_WITHOUT_ARGUMENTS = 2, /* The summary's command is the program's name alone. */
-    OPEN_READ_ONLY = 4          /* A run that has no summary is merged in memory only. */
+    OPEN_WITH_SERIALISATION = 1 << 0,
+    OPEN_TO_PASS_ON = 1 << 1, /* Without that option, the command is the program's name alone. */
+    OPEN_READ_ONLY = 1 << 2,  /* A run that has no summary is merged in memory only. */
+    OPEN_WITH_TRACE = 1 << 3,
+    OPEN_SELECTED = 1 << 4, /* It fails if the run lacks a chosen rank, or ends before --from. */
 };
 
-/* As merged_load, with any of the above. Complains and returns -1 on failure. merged_free is due in
- * either case. */
-int open_merged(const char *folder, unsigned needs, struct run *run, struct merged *merged);
+/* As merged_load, with any of the above. False on failure. Exits after wrong usage. */
+bool stored_open(struct stored *stored, const char *folder, unsigned needs);
 
-/* For a command whose output is made to be passed on. */
-#define ARGUMENTS_OPTION                                                                           \
-    {                                                                                              \
-        "with-arguments", NULL, "Includes the program's arguments, apart from secrets."            \
-    }
+/* Is due in either case. Complains of any failure, or else finishes the output. Returns the exit
+ * status. */
+int stored_close(struct stored *stored);
 
-/* Opens the run and its analysed trace, and has `answer` write to standard output, or set the
- * trace's error. Complains of any failure. Returns the exit status. */
-int query_trace(const char *folder,
-                int (*answer)(struct analysed *trace, const struct run_summary *summary,
-                              void *request),
-                void *request);
+/* Opens the run, and prints what `report` makes of its summary. Returns the exit status. */
+int print_summary(const char *folder, unsigned needs,
+                  void (*report)(const struct run_summary *summary, struct buffer *text));

@@ -39,11 +39,11 @@ int main(void)
         complain("this is a helper of mpiprof, and not for use by hand.");
         return EXIT_FAILURE;
     }
-    struct buffer question = {0};
+    struct buffer request = {0};
     struct array wanted = ARRAY_OF(struct wanted_symbol);
     struct array modules = ARRAY_OF(struct run_module);
-    int status = read_to_end(STDIN_FILENO, &question);
-    struct cursor in = cursor_over(&question);
+    int status = read_to_end(STDIN_FILENO, &request);
+    struct cursor in = cursor_over(&request);
     for (struct section section; section_next(&in, &section);) {
         struct wanted_symbol symbol;
         struct run_module module = {0};
@@ -56,6 +56,6 @@ int main(void)
         status = answer(&modules, array_at(&modules, i), &wanted);
     array_free(&modules);
     array_free(&wanted);
-    buffer_free(&question);
+    buffer_free(&request);
     return status == 0 ? helper_finish() : EXIT_FAILURE;
 }

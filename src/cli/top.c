@@ -19,6 +19,9 @@
 #define CLEAR_LINE "\033[K"
 #define CLEAR_BELOW "\033[J"
 
+static struct option interval_option = {"interval", "TIME", "Between frames.", "1s"};
+static struct option frames_option = {"frames", "N", "Stops after so many."};
+
 /* No rows if the output is not a terminal that can be drawn on. */
 static struct winsize screen_size(void)
 {
@@ -72,27 +75,19 @@ static int follow(struct framer *framer, int64_t interval_ns, uint64_t frames)
     return status;
 }
 
-static int top(int count, char **arguments)
+static int top(char **operands)
 {
-    struct option options[] = {
-        {"interval", "TIME", "Between frames.", "1s"},
-        {"frames", "N", "Stops after so many."},
-    };
-    struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
-    parse_arguments(&top_command, &syntax, count, arguments);
     uint64_t interval_ns;
-    if (!parse_duration(options[0].value, &interval_ns) || interval_ns < MIN_INTERVAL_NS ||
+    if (!parse_duration(interval_option.value, &interval_ns) || interval_ns < MIN_INTERVAL_NS ||
         interval_ns > INT64_MAX / 2)
-        return usage_error(&top_command, "--interval: '%s' is not a time of 100ms or more",
-                           options[0].value);
+        refuse_value(&interval_option, "a time of 100ms or more");
     char *end = NULL;
-    const long long frames = options[1].value ? strtoll(options[1].value, &end, 10) : 0;
+    const long long frames = frames_option.value ? strtoll(frames_option.value, &end, 10) : 0;
     if (end && (*end || frames < 1))
-        return usage_error(&top_command, "--frames: '%s' is not a whole number above zero",
-                           options[1].value);
+        refuse_value(&frames_option, "a whole number above zero");
 
     struct framer framer;
-    const int status = framer_open(&framer, arguments[0]) == 0
+    const int status = framer_open(&framer, operands[0]) == 0
                            ? follow(&framer, (int64_t)interval_ns, (uint64_t)frames)
                            : EXIT_FAILURE;
     framer_close(&framer);
@@ -107,4 +102,6 @@ const struct command top_command = {
     "It ends with the job, or at Ctrl-C. Unless its output is a terminal, frames follow each "
     "other as plain text. It does not disturb the job or write to RUN.",
     {"mpiprof top app.mpiprof", "mpiprof top app.mpiprof --interval 1m > progress.log"},
+    {"RUN"},
+    {&interval_option, &frames_option},
 };

@@ -1,76 +1,55 @@
 #include <stdlib.h>
-#include <string.h>
 
-#include "cli/command.h"
 #include "cli/output.h"
 #include "cli/stored.h"
 #include "output/answers/answers.h"
-#include "util/common.h"
 
 #define MIN_FACTOR 1e-3
 #define MAX_FACTOR 1e12
 
-struct request {
-    struct whatif_question question;
-    bool json;
-};
-
-static int answer(struct analysed *trace, const struct run_summary *summary, void *context)
-{
-    const struct request *request = context;
-    struct whatif_answer predicted;
-    if (whatif_predict(trace, summary, &request->question, &predicted) < 0)
-        return -1;
-    struct buffer text = {0};
-    report_prediction(summary, &request->question, &predicted, request->json, &text);
-    fputs(text.failed ? "" : buffer_text(&text), stdout);
-    if (text.failed)
-        error_set(trace->error, "out of memory");
-    buffer_free(&text);
-    return error_is_set(trace->error) ? -1 : 0;
-}
+static struct option speedup_option = {"speedup", "NAME=FACTOR",
+                                       "Its time outside MPI is divided by FACTOR."};
+static struct option balance_option = {"balance", "NAME", "All ranks spend the same time in it."};
+static struct option network_option = {"network", "ideal",
+                                       "Messages and collectives take no time to travel."};
 
 /* The name may hold an equals sign itself, as operator= does. */
-static bool parse_speedup(const char *text, struct pool *pool, struct whatif_question *question)
+static struct whatif_question parse_speedup(const char *text, struct pool *pool)
 {
     const char *sign = strrchr(text, '=');
-    if (!sign || sign == text)
-        return false;
-    char *end;
-    *question = (struct whatif_question){WHATIF_SPEEDUP,
-                                         pool_format(pool, "%.*s", (int)(sign - text), text),
-                                         strtod(sign + 1, &end)};
-    end += *end == 'x';
-    return !*end && question->factor >= MIN_FACTOR && question->factor <= MAX_FACTOR;
+    char *end = NULL;
+    const double factor = sign && sign != text ? strtod(sign + 1, &end) : 0;
+    if (!end || end[*end == 'x'] || !(factor >= MIN_FACTOR && factor <= MAX_FACTOR))
+        usage_error("--speedup: '%s' is not NAME=FACTOR with a factor from %g to %g", text,
+                    MIN_FACTOR, MAX_FACTOR);
+    return (struct whatif_question){WHATIF_SPEEDUP,
+                                    pool_format(pool, "%.*s", (int)(sign - text), text), factor};
 }
 
-static int whatif(int count, char **arguments)
+static int whatif(char **operands)
 {
-    struct option options[] = {
-        {"speedup", "NAME=FACTOR", "Its time outside MPI is divided by FACTOR."},
-        {"balance", "NAME", "All ranks spend the same time in it."},
-        {"network", "ideal", "Messages and collectives take no time to travel."},
-        FORMAT_OPTION,
-    };
-    struct syntax syntax = {options, COUNT_OF(options), (const char *[]){"RUN", NULL}, false};
-    parse_arguments(&whatif_command, &syntax, count, arguments);
-    const char *speedup = options[0].value;
-    const char *network = options[2].value;
-    struct request request = {{network ? WHATIF_IDEAL_NETWORK : WHATIF_BALANCE, options[1].value},
-                              wants_json(&whatif_command, &options[3])};
-    if (options[0].uses + options[1].uses + options[2].uses != 1)
-        return usage_error(&whatif_command, "give one of --speedup, --balance and --network, once");
+    const bool json = wants_json();
+    const char *network = network_option.value;
+    if (speedup_option.uses + balance_option.uses + network_option.uses != 1)
+        usage_error("give one of --speedup, --balance and --network, once");
     if (network && strcmp(network, "ideal") != 0)
-        return usage_error(&whatif_command, "--network: '%s' is not `ideal`", network);
-
+        refuse_value(&network_option, "`ideal`");
     struct pool pool = {0};
-    int status = speedup && !parse_speedup(speedup, &pool, &request.question)
-                     ? usage_error(&whatif_command,
-                                   "--speedup: '%s' is not NAME=FACTOR with a factor from %g to %g",
-                                   speedup, MIN_FACTOR, MAX_FACTOR)
-                     : query_trace(arguments[0], answer, &request);
+    const struct whatif_question change =
+        speedup_option.uses
+            ? parse_speedup(speedup_option.value, &pool)
+            : (struct whatif_question){network ? WHATIF_IDEAL_NETWORK : WHATIF_BALANCE,
+                                       balance_option.value};
+    struct stored stored;
+    struct whatif_answer predicted;
+    if (stored_open(&stored, operands[0], OPEN_WITH_TRACE) &&
+        whatif_predict(&stored.trace, stored.merged.summary, &change, &predicted) == 0) {
+        struct buffer text = {0};
+        report_prediction(stored.merged.summary, &change, &predicted, json, &text);
+        print_answer(&text, &stored.error);
+    }
     pool_free(&pool);
-    return status;
+    return stored_close(&stored);
 }
 
 const struct command whatif_command = {
@@ -82,4 +61,6 @@ const struct command whatif_command = {
     "that it calls.",
     {"mpiprof whatif app.mpiprof --speedup forces=2", "mpiprof whatif app.mpiprof --balance forces",
      "mpiprof whatif app.mpiprof --network ideal"},
+    {"RUN"},
+    {&speedup_option, &balance_option, &network_option, &format_option},
 };

@@ -54,31 +54,27 @@ static void store_the_rest(const struct run *run, const struct run *copy, struct
     store_text(copy, RUN_MARKER, run_marker_text(run->ranks, "pruned").text, error);
 }
 
-int prune_copy(const struct run *run, struct merged *merged, const struct array *ranks,
-               struct window window, const char *folder, struct buffer *description,
+int prune_copy(const struct selection *selection, const char *folder, struct buffer *description,
                struct error *error)
 {
+    const struct run *run = selection->run;
     if (run_is_pruned(run))
         return error_set(error, "%s is a pruned copy already; prune the original",
                          run->folder.text);
-    if (prune_check_choice(run, merged->summary, ranks, window, error) < 0)
+    if (selection_check(selection, error) < 0)
         return -1;
     if (!path_follow_trusted(folder, &(struct path){0}))
         return error_set(error, "cannot make %s: it leads through another user's link", folder);
     if (mkdir(folder, ACCESSPERMS) < 0)
         return error_set_errno(error, "cannot make %s", folder);
     struct run copy = {path_format("%s", folder), run->ranks};
-    struct excerpt excerpt;
-    excerpt_open(&excerpt, run, merged, window, error);
-    ARRAY_EACH (const struct range, range, ranks)
-        for (uint32_t rank = range->first; rank <= range->last && !error_is_set(error); rank++)
-            excerpt_write(&excerpt, rank, &copy);
-    excerpt_close(&excerpt);
-    describe(ranks, window, description);
+    excerpt_write(selection, &copy, error);
+    describe(&selection->ranks, selection->window, description);
     if (memory_ran_out())
         error_set(error, "out of memory");
     if (!error_is_set(error))
-        store_the_rest(run, &copy, merged, window, buffer_text(description), error);
+        store_the_rest(run, &copy, selection->merged, selection->window, buffer_text(description),
+                       error);
     if (!error_is_set(error))
         return 0;
     remove_tree(folder);

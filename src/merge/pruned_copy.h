@@ -4,10 +4,9 @@
  * its totals, times and event ids are those of the original. */
 #pragma once
 
-#include "query/prune.h"
+#include "query/selection.h"
 
-/* `folder` must not exist, and does not after a failure. `description` gets a sentence on what the
- * copy holds. */
-int prune_copy(const struct run *run, struct merged *merged, const struct array *ranks,
-               struct window window, const char *folder, struct buffer *description,
+/* `folder` must not exist, and does not after a failure.
+ * `description` gets a sentence on what the copy holds. */
+int prune_copy(const struct selection *selection, const char *folder, struct buffer *description,
                struct error *error);

@@ -5,7 +5,7 @@
 #include "output/fields/json.h"
 #include "output/fields/summary_fields.h"
 #include "query/efficiency.h"
-#include "query/prune.h"
+#include "query/selection.h"
 #include "util/command_line.h"
 #include "util/memory.h"
 

@@ -223,7 +223,7 @@ static void put_stream(struct output *output, struct reader *reader)
                   output->rank, reader_damage(reader));
 }
 
-void excerpt_write(struct excerpt *excerpt, uint32_t rank, const struct run *copy)
+static void write_rank(struct excerpt *excerpt, uint32_t rank, const struct run *copy)
 {
     struct error unreadable = {0};
     struct reader *reader = reader_open(excerpt->run, rank, &unreadable);
@@ -255,4 +255,20 @@ void excerpt_write(struct excerpt *excerpt, uint32_t rank, const struct run *cop
     buffer_free(&output.blocks);
     chunk_encoder_free(&output.encoder);
     reader_close(reader);
+}
+
+void excerpt_write(const struct selection *selection, const struct run *copy, struct error *error)
+{
+    const struct run *run = selection->run;
+    struct excerpt excerpt = {run, selection->window, .error = error};
+    if (!window_is_whole(excerpt.window) &&
+        merged_open_trace(&excerpt.trace, run, selection->merged, error) == 0) {
+        pages_open(&excerpt.linked, run, error);
+        excerpt_find_links(&excerpt);
+    }
+    ARRAY_EACH (const struct range, range, &selection->ranks)
+        for (uint32_t rank = range->first; rank <= range->last && !error_is_set(error); rank++)
+            write_rank(&excerpt, rank, copy);
+    pages_close(&excerpt.linked);
+    analysed_close(&excerpt.trace);
 }

@@ -6,7 +6,12 @@
 #pragma once
 
 #include "analysis/engine/pages.h"
-#include "query/prune.h"
+#include "query/selection.h"
+
+/* Writes the streams of the chosen ranks into `copy`. */
+void excerpt_write(const struct selection *selection, const struct run *copy, struct error *error);
+
+/* The rest is for the two files of this module. */
 
 enum fate {
     FATE_NONE, /* It is no end of a link, or one that has no data to take. */
@@ -33,8 +38,4 @@ static inline bool excerpt_holds(const struct excerpt *excerpt, uint64_t rank, u
     return window_holds(excerpt->window, excerpt_ns(excerpt, rank, ticks));
 }
 
-/* Failures of all three go to `error`. */
-void excerpt_open(struct excerpt *excerpt, const struct run *run, struct merged *merged,
-                  struct window window, struct error *error);
-void excerpt_write(struct excerpt *excerpt, uint32_t rank, const struct run *copy);
-void excerpt_close(struct excerpt *excerpt);
+void excerpt_find_links(struct excerpt *excerpt);

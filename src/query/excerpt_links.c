@@ -1,7 +1,6 @@
-/* excerpt_open: finds the messages, collectives, pairs and flows that keep their links. */
+/* excerpt_find_links: finds the messages, collectives, pairs and flows that keep their links. */
 
 #include "analysis/analysed/links.h"
-#include "analysis/engine/exchange_threads.h"
 #include "analysis/match/handovers.h"
 #include "query/excerpt.h"
 
@@ -20,17 +19,12 @@ static void set_fate(struct excerpt *excerpt, uint64_t rank, uint64_t event, enu
         pages_write(&excerpt->linked, position, &(uint8_t){fate}, 1);
 }
 
-static void keep_event(struct excerpt *excerpt, uint64_t rank, uint64_t event)
-{
-    set_fate(excerpt, rank, event, FATE_KEPT);
-}
-
 static void keep(struct excerpt *excerpt, uint64_t rank, const struct step *posted,
                  const struct step *completed)
 {
-    keep_event(excerpt, rank, posted->event);
+    set_fate(excerpt, rank, posted->event, FATE_KEPT);
     if (completed->exit_ticks)
-        keep_event(excerpt, rank, completed->event);
+        set_fate(excerpt, rank, completed->event, FATE_KEPT);
 }
 
 /* A receive needs its completion, which says what it matched. A send does not. */
@@ -46,7 +40,7 @@ static void keep_link(void *excerpt, const struct link *link)
     keep(excerpt, send->channel.sender, &send->posted, &send->completed);
     keep(excerpt, send->channel.receiver, &receive->posted, &receive->completed);
     if (receive->probed_by)
-        keep_event(excerpt, send->channel.receiver, receive->probed_by - 1);
+        set_fate(excerpt, send->channel.receiver, receive->probed_by - 1, FATE_KEPT);
 }
 
 static void keep_instance(void *excerpt, const struct instance *instance)
@@ -70,13 +64,12 @@ static void keep_handover(void *excerpt, const struct handover *handover)
     const struct party *taker = handover->taker;
     if (taker && taker->kind >= HANDOVER_FLOW &&
         (!giver || excerpt_holds(excerpt, giver->rank, giver->exit_ticks)))
-        keep_event(excerpt, taker->rank, taker->event);
+        set_fate(excerpt, taker->rank, taker->event, FATE_KEPT);
 }
 
-static void find_links(struct exchange *exchange, void *context)
+void excerpt_find_links(struct excerpt *excerpt)
 {
-    struct excerpt *excerpt = context;
-    struct worker worker = worker_for(excerpt->run, exchange, 0);
+    struct worker worker = worker_for(excerpt->run, &EXCHANGE_ALONE, 0);
     analysed_each_link(&excerpt->trace, &worker,
                        &(struct analysed_link_visitor){keep_link, keep_instance, excerpt});
     const struct timeline *timeline = excerpt->trace.source.timeline;
@@ -85,20 +78,4 @@ static void find_links(struct exchange *exchange, void *context)
     handovers_join(&worker, timeline, &parties, &(struct handover_visitor){keep_handover, excerpt});
     if (worker_agree(&worker) == OUTCOME_FAILED)
         error_set(excerpt->error, "%s", worker.error.text);
-}
-
-void excerpt_open(struct excerpt *excerpt, const struct run *run, struct merged *merged,
-                  struct window window, struct error *error)
-{
-    *excerpt = (struct excerpt){run, window, .error = error};
-    if (window_is_whole(window) || merged_open_trace(&excerpt->trace, run, merged, error) < 0)
-        return;
-    pages_open(&excerpt->linked, run, error);
-    exchange_run_threads(1, find_links, excerpt);
-}
-
-void excerpt_close(struct excerpt *excerpt)
-{
-    pages_close(&excerpt->linked);
-    analysed_close(&excerpt->trace);
 }

@@ -6,35 +6,31 @@
 #include "output/export/perfetto/protobuf.h"
 #include "output/export/timeline/lanes.h"
 #include "output/export/timeline/links.h"
-#include "output/export/timeline/slices.h"
+#include "output/export/timeline/threads.h"
 #include "support/story.h"
 
 /* A format that writes each rank's first thread as text: "name@enter{ ... }leave". */
 
-static void note_enter(void *export, const struct slice *slice, int64_t ns)
+static void note_enter(void *export, const struct export_slice *slice, int64_t ns)
 {
-    FILE *out = ((struct export *)export)->out;
+    FILE *out = ((struct export *)export)->draft.file;
     fprintf(out, "%s", slice->name);
     if (slice->calls != 1)
         fprintf(out, "*%" PRIu64, slice->calls);
     fprintf(out, "@%" PRId64 "{ ", ns);
 }
 
-static void note_leave(void *export, const struct slice *slice, int64_t ns)
+static void note_leave(void *export, const struct export_slice *slice, int64_t ns)
 {
     (void)slice;
-    fprintf(((struct export *)export)->out, "}%" PRId64 " ", ns);
-}
-
-static void note_rank(void *export, struct rank *rank)
-{
-    export_thread(export, NULL, rank, rank->threads.entries.items,
-                  &(struct thread_visitor){{note_enter, note_leave, export}});
+    fprintf(((struct export *)export)->draft.file, "}%" PRId64 " ", ns);
 }
 
 static void write_outline(struct export *export)
 {
-    export_each_rank(export, note_rank, export);
+    EXPORT_EACH_RANK (rank, export)
+        thread_walk(export, NULL, rank, rank->threads.entries.items,
+                    &(struct thread_visitor){{note_enter, note_leave, export}});
 }
 
 static const struct format outline = {"outline", "", write_outline};
@@ -52,18 +48,17 @@ static struct export export_built(struct built_run *built, const struct format *
                                   struct window window, struct buffer *text)
 {
     struct merged merged = merge_with(&built->run, 1, 0);
-    struct array ranks = RANGES_EMPTY;
-    ranges_add(&ranks, 0, built->run.ranks - 1);
-    struct export export = {&built->run, &merged, &ranks, window};
+    struct selection selection = select_all(&built->run, &merged, window);
+    struct export export;
     struct error error = {0};
     struct path path = run_file(&built->run, format->name);
-    export_run(&export, format, path.text, &error);
+    export_run(&export, &selection, format, path.text, &error);
     assert_string_equal(error.text, "");
     if (text)
         assert_int_equal(file_read(path.text, text), 0);
-    array_free(&ranks);
+    array_free(&selection.ranks);
     merged_free(&merged);
-    return (struct export){.written_ranks = export.written_ranks,
+    return (struct export){.reading.ranks_read = export.reading.ranks_read,
                            .written_calls = export.written_calls,
                            .written_messages = export.written_messages};
 }
@@ -190,7 +185,7 @@ TEST(many_ranks_need_few_open_files)
         if (format->unavailable)
             continue;
         struct export export = export_built(built, format, WHOLE_TIME, NULL);
-        assert_int_equal(export.written_ranks, ranks);
+        assert_int_equal(export.reading.ranks_read, ranks);
         assert_int_equal(export.written_calls, 3 * ranks);
         assert_int_equal(export.written_messages, format->is_timeline ? ranks : 0);
     }
@@ -203,14 +198,14 @@ static struct {
     uint64_t lanes, slices, total_ns;
 } laid;
 
-static void begin_lane(void *context, struct lane lane)
+static void begin_lane(void *context, const struct laid_span *first)
 {
     (void)context;
-    assert_int_equal(lane.number, ++laid.lanes);
+    assert_int_equal(first->lane, laid.lanes++);
     laid.now_ns = 0;
 }
 
-static void enter_in_lane(void *context, const struct slice *slice, int64_t ns)
+static void enter_in_lane(void *context, const struct export_slice *slice, int64_t ns)
 {
     (void)context;
     assert_true(ns >= laid.now_ns);
@@ -218,7 +213,7 @@ static void enter_in_lane(void *context, const struct slice *slice, int64_t ns)
     laid.slices += slice->calls;
 }
 
-static void leave_in_lane(void *context, const struct slice *slice, int64_t ns)
+static void leave_in_lane(void *context, const struct export_slice *slice, int64_t ns)
 {
     (void)context, (void)slice;
     laid.total_ns += (uint64_t)(ns - laid.now_ns);
@@ -227,7 +222,7 @@ static void leave_in_lane(void *context, const struct slice *slice, int64_t ns)
 
 static void write_lanes(struct export *export)
 {
-    export_each_rank(export, note_rank, export);
+    write_outline(export);
     lanes_walk(export, &(struct lane_visitor){{enter_in_lane, leave_in_lane}, begin_lane});
 }
 
@@ -282,9 +277,9 @@ static void write_stacks(struct export *export)
         snprintf(long_name, sizeof long_name, "z%0*d", LONG_NAME_BYTES - 2, i);
         stacks_add(&stacks, &names, 1);
     }
-    assert_true(ftell(export->out) > 0);
+    assert_true(ftell(export->draft.file) > 0);
     stacks_close(&stacks);
-    export->written_ranks = 1;
+    export->reading.ranks_read = 1;
 }
 
 TEST(stacks_stay_one_line_each_and_leave_memory_when_it_is_full)
@@ -347,9 +342,9 @@ static void write_arrival(struct export *export)
     struct links links;
     links_open(&links, export, (struct link_rules){0});
     const struct event_link *arrival = links_find(&links, 1, 0);
-    fprintf(export->out, "%" PRId64, arrival ? arrival->ns : -1);
+    fprintf(export->draft.file, "%" PRId64, arrival ? arrival->ns : -1);
     links_close(&links);
-    export->written_ranks = 2;
+    export->reading.ranks_read = 2;
 }
 
 TEST(a_message_arrives_after_it_was_sent_whatever_the_clocks_say)

@@ -24,7 +24,7 @@ static void move_to(struct watcher *watcher, int64_t ns)
             watcher->open[watcher->now_ns][watcher->stack[i]] = true;
 }
 
-static void enter(void *context, const struct slice *slice, int64_t ns)
+static void enter(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct watcher *watcher = context;
     move_to(watcher, ns);
@@ -33,7 +33,7 @@ static void enter(void *context, const struct slice *slice, int64_t ns)
     watcher->calls[slice->key] += slice->calls;
 }
 
-static void leave(void *context, const struct slice *slice, int64_t ns)
+static void leave(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct watcher *watcher = context;
     move_to(watcher, ns);
@@ -57,11 +57,11 @@ static void play_at_random(uint64_t seed)
         const uint64_t region = random_below(&seed, REGIONS);
         const uint64_t step = random_below(&seed, 4);
         if (step == 0) {
-            nesting_enter(&nesting, &(struct slice){SLICE_REGION, region, .calls = 1}, ns);
+            nesting_enter(&nesting, &(struct export_slice){SLICE_REGION, region, .calls = 1}, ns);
             depths[region]++;
             expected.calls[region] += inside;
         } else if (step == 1) {
-            nesting_leave(&nesting, &(struct slice){SLICE_REGION, region}, ns);
+            nesting_leave(&nesting, &(struct export_slice){SLICE_REGION, region}, ns);
             depths[region] -= depths[region] > 0;
         }
         for (size_t i = 0; i < REGIONS; i++)
@@ -86,9 +86,9 @@ TEST(deep_recursion_keeps_its_time_and_count)
     struct nesting nesting;
     nesting_init(&nesting, WHOLE_TIME, (struct slice_visitor){enter, leave, &watcher});
     for (int64_t ns = 0; ns < 250; ns++)
-        nesting_enter(&nesting, &(struct slice){SLICE_REGION, .calls = 1}, ns);
+        nesting_enter(&nesting, &(struct export_slice){SLICE_REGION, .calls = 1}, ns);
     for (int64_t ns = 250; ns < 500; ns++)
-        nesting_leave(&nesting, &(struct slice){SLICE_REGION}, ns);
+        nesting_leave(&nesting, &(struct export_slice){SLICE_REGION}, ns);
     nesting_free(&nesting);
     assert_int_equal(watcher.depth, 0);
     assert_int_equal(watcher.calls[0], 250);

@@ -16,8 +16,7 @@ struct use {
     struct merged *merged;
     size_t choices; /* What is left of them. */
     FILE *out;
-    struct array ranks;
-    struct window window;
+    struct selection selection;
     struct buffer text;
     struct error error;
 };
@@ -31,10 +30,10 @@ static size_t pick(struct use *use, size_t count)
 
 static bool select_part(struct use *use)
 {
-    ranges_add(&use->ranks, 0, pick(use, 4) ? use->run->ranks - 1 : 0);
-    use->window = pick(use, 4) ? WHOLE_TIME : (struct window){NS_PER_S / 100, NS_PER_S / 5};
-    return prune_check_choice(use->run, use->merged->summary, &use->ranks, use->window,
-                              &use->error) == 0;
+    ranges_add(&use->selection.ranks, 0, pick(use, 4) ? use->run->ranks - 1 : 0);
+    use->selection.window =
+        pick(use, 4) ? WHOLE_TIME : (struct window){NS_PER_S / 100, NS_PER_S / 5};
+    return selection_check(&use->selection, &use->error) == 0;
 }
 
 static void report(struct use *use)
@@ -52,7 +51,8 @@ static void dump(struct use *use)
     size_t tables = 1;
     while (dump_table_name(tables))
         tables++;
-    dump_run(use->run, use->merged, dump_table_name(pick(use, tables)), use->out, &use->error);
+    ranges_add(&use->selection.ranks, 0, use->run->ranks - 1);
+    dump_run(&use->selection, dump_table_name(pick(use, tables)), use->out, &use->error);
 }
 
 static void export(struct use *use)
@@ -62,23 +62,21 @@ static void export(struct use *use)
         formats++;
     const struct format *format = export_format(pick(use, formats));
     if (!format->unavailable && select_part(use))
-        export_run(&(struct export){use->run, use->merged, &use->ranks, use->window}, format,
+        export_run(&(struct export){0}, &use->selection, format,
                    format->is_folder ? NEW_FOLDER : DISCARDED, &use->error);
 }
 
 static void view(struct use *use)
 {
     if (select_part(use))
-        page_write(use->run, use->merged,
-                   &(struct page_request){&use->ranks, use->window, 512U << 10, DISCARDED},
+        page_write(&use->selection, &(struct page_request){512U << 10, DISCARDED},
                    &(struct page_result){0}, &use->error);
 }
 
 static void prune(struct use *use)
 {
     if (select_part(use))
-        prune_copy(use->run, use->merged, &use->ranks, use->window, NEW_FOLDER, &use->text,
-                   &use->error);
+        prune_copy(&use->selection, NEW_FOLDER, &use->text, &use->error);
 }
 
 static void trace_back(struct use *use, struct analysed *trace)
@@ -118,10 +116,11 @@ void use_run(const struct run *run, struct merged *merged, size_t choice)
     static void (*const uses[])(struct use *) = {report, dump, export, view, prune, query};
     struct run numbered = *run;
     numbered.numbering = &merged->symbols.numbering;
-    struct use use = {&numbered, merged, choice, fopen(DISCARDED, "we"), RANGES_EMPTY};
+    struct use use = {
+        &numbered, merged, choice, fopen(DISCARDED, "we"), {&numbered, merged, RANGES_EMPTY}};
     uses[pick(&use, COUNT_OF(uses))](&use);
     fclose(use.out);
-    array_free(&use.ranks);
+    array_free(&use.selection.ranks);
     buffer_free(&use.text);
     remove_tree(NEW_FOLDER);
     remove_tree(run_file(run, RUN_ANALYSED).text);

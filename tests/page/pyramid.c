@@ -13,7 +13,7 @@
 #define FROM_NS 1000
 #define TRACK 7
 
-static struct slice slices[SLICES];
+static struct page_slice slices[SLICES];
 
 /* Bursts of short slices, between long ones and gaps. The first begins before the page does.
  * Times are multiples of 4, so that many fall on the edge of a bin. */
@@ -24,9 +24,9 @@ static void make_slices(uint64_t seed)
         const int64_t length_ns =
             4 * (int64_t)random_below(&seed, random_below(&seed, 90) ? 4 : 900);
         const double value = random_below(&seed, 9) ? random_between(&seed, -5, 5) : NAN;
-        slices[i] =
-            (struct slice){ns, ns + (i ? length_ns : 80), 1 + (int64_t)random_below(&seed, LABELS),
-                           1 + (int64_t)random_below(&seed, 2), bits_of(value)};
+        slices[i] = (struct page_slice){ns, ns + (i ? length_ns : 80),
+                                        1 + (int64_t)random_below(&seed, LABELS),
+                                        1 + (int64_t)random_below(&seed, 2), bits_of(value)};
         ns = slices[i].to_ns + 4 * (int64_t)random_below(&seed, random_below(&seed, 90) ? 2 : 900);
     }
 }
@@ -39,7 +39,7 @@ struct sum {
 static struct sum sum_of(int64_t label, int64_t from_ns, int64_t to_ns)
 {
     struct sum sum = {0, 0, NAN, NAN};
-    for (const struct slice *slice = slices; slice < slices + SLICES; slice++) {
+    for (const struct page_slice *slice = slices; slice < slices + SLICES; slice++) {
         const bool begins = slice->from_ns >= from_ns && slice->from_ns < to_ns;
         const int64_t ns = MIN(slice->to_ns, to_ns) - MAX(slice->from_ns, from_ns);
         if (slice->label == label && (begins || ns > 0))
@@ -53,7 +53,7 @@ static struct sum sum_of(int64_t label, int64_t from_ns, int64_t to_ns)
 static size_t slices_beginning(int64_t from_ns, int64_t to_ns)
 {
     size_t count = 0;
-    for (const struct slice *slice = slices; slice < slices + SLICES; slice++)
+    for (const struct page_slice *slice = slices; slice < slices + SLICES; slice++)
         count += MAX(slice->from_ns, FROM_NS) >= from_ns && MAX(slice->from_ns, FROM_NS) < to_ns;
     return count;
 }
@@ -104,10 +104,10 @@ static uint64_t check_level(const struct levels *levels, size_t level)
 TEST(every_bin_has_the_time_count_and_values_of_its_slices)
 {
     for (uint64_t seed = 1; seed <= 10; seed++) {
-        struct scratch scratch = {0};
+        struct pack_store store = {0};
         struct levels levels;
         make_slices(seed);
-        levels_open(&levels, &scratch, FROM_NS, slices[SLICES - 20].from_ns + 1, TILE_BINS);
+        levels_open(&levels, &store, FROM_NS, slices[SLICES - 20].from_ns + 1, TILE_BINS);
         struct pyramid *pyramid = pyramid_create(&levels, TRACK, true);
         assert_true(levels.count >= 4);
         for (size_t i = 0; i < SLICES; i++) {

@@ -4,13 +4,12 @@
 
 #include <string.h>
 
-#include "analysis/engine/exchange_threads.h"
 #include "support/random_run.h"
 #include "support/story.h"
 
 struct seen {
     struct track_key track;
-    struct slice slice;
+    struct page_slice slice;
 };
 
 struct watcher {
@@ -26,7 +25,7 @@ static bool touches(const struct watcher *watcher, int64_t from_ns, int64_t to_n
     return to_ns >= watcher->from_ns && from_ns < watcher->to_ns;
 }
 
-static void see(void *context, const struct track_key *track, const struct slice *slice)
+static void see(void *context, const struct track_key *track, const struct page_slice *slice)
 {
     struct watcher *watcher = context;
     watcher->visits++;
@@ -74,7 +73,7 @@ static struct watcher walk(struct source *source, int64_t from_ns, int64_t to_ns
     source->to_ns = by_options ? to_ns : MAX_NS;
     source_walk(
         source, "",
-        &(struct slice_visitor){see, end_thread, go_on, &watcher, by_options ? NULL : wants_nodes});
+        &(struct track_visitor){see, end_thread, go_on, &watcher, by_options ? NULL : wants_nodes});
     return watcher;
 }
 
@@ -106,44 +105,37 @@ static uint64_t check_time(struct source *source, const struct watcher *whole, i
 }
 
 /* The times lie at the ends of each block, where a call's parts, a wait or the path run on. */
-static void check_all_times(struct exchange *exchange, void *context)
+static void check_all_times(const struct run *run)
 {
-    const struct run *run = context;
     struct merged merged = merge_with(run, 1, 0);
-    struct worker worker = worker_for(run, exchange, 0);
-    struct array ranks = RANGES_EMPTY;
-    ranges_add(&ranks, 0, run->ranks - 1);
-    struct source source = {&worker, &merged, &ranks, 0, MAX_NS};
-    names_open(&source.names, &merged.symbols);
-    stack_tree_open(&source.stacks, &source.names, 1000);
-    assert_int_equal(merged_open_trace(&source.trace, run, &merged, &worker.error), 0);
-    marked_open(&source.marked, &source);
+    struct selection selection = select_all(run, &merged, WHOLE_TIME);
+    struct source source;
+    source_open(&source, &selection, 1000);
+    READING_EACH_RANK (rank, &source.reading, NULL, rank_load_totals)
+        continue;
+    source_lay_spans(&source);
 
     struct watcher whole = walk(&source, 0, MAX_NS, true);
     uint64_t fewest = UINT64_MAX;
-    ARRAY_EACH (const struct analysed_block, block, &source.trace.blocks) {
-        const int64_t exit_ns = analysed_node(&source.trace, block->first).exit_ns;
+    ARRAY_EACH (const struct analysed_block, block, &source.reading.trace.blocks) {
+        const int64_t exit_ns = analysed_node(&source.reading.trace, block->first).exit_ns;
         const uint64_t visits = check_time(&source, &whole, block->to_ns, block->to_ns + 1);
         fewest = MIN(fewest, visits);
         check_time(&source, &whole, block->from_ns, block->from_ns + 1);
         check_time(&source, &whole, exit_ns + 1, exit_ns + 20000);
     }
     assert_true(fewest < whole.visits);
-    assert_string_equal(worker.error.text, "");
+    assert_int_equal(source_close(&source, &(struct error){0}), 0);
 
     watcher_free(&whole);
-    marked_close(&source.marked);
-    analysed_close(&source.trace);
-    stack_tree_close(&source.stacks);
-    names_close(&source.names);
-    array_free(&ranks);
+    array_free(&selection.ranks);
     merged_free(&merged);
 }
 
 TEST(a_part_of_a_random_run_has_the_slices_of_the_whole)
 {
     struct built_run *built = random_run(3, 2, 20000);
-    exchange_run_threads(1, check_all_times, &built->run);
+    check_all_times(&built->run);
     built_destroy(built);
 }
 
@@ -167,7 +159,7 @@ TEST(so_it_has_where_a_wait_and_a_call_are_longer_than_a_block)
     put_follow_up(main_thread(built, 1), request, call_of(CALL_WAIT, 0, 0, 8), AT(20), AT(22));
     story_call(built, 1, CALL_SEND, PEER_NONE, 40, 41);
     built_finalize(built, 0);
-    exchange_run_threads(1, check_all_times, &built->run);
+    check_all_times(&built->run);
     built_destroy(built);
 }
 

@@ -1,28 +1,6 @@
 #include "output/page/sums.h"
 
-#include "analysis/engine/exchange_threads.h"
 #include "support/story.h"
-
-struct job {
-    const struct run *run;
-    struct merged merged;
-    uint64_t max_groups;
-    struct sums sums;
-};
-
-static void add_up(struct exchange *exchange, void *context)
-{
-    struct job *job = context;
-    struct worker worker = worker_for(job->run, exchange, 0);
-    struct array ranks = RANGES_EMPTY;
-    ranges_add(&ranks, 0, job->run->ranks - 1);
-    struct source source = {&worker, &job->merged, &ranks};
-    names_open(&source.names, &job->merged.symbols);
-    sums_make(&job->sums, &source, job->max_groups, true);
-    assert_string_equal(worker.error.text, "");
-    names_close(&source.names);
-    array_free(&ranks);
-}
 
 /* Rank 3 sends one message of each size to rank 1, and then one more in a pause. */
 static struct sums sums_of(const uint64_t *sizes, size_t count, uint64_t max_groups)
@@ -33,11 +11,17 @@ static struct sums sums_of(const uint64_t *sizes, size_t count, uint64_t max_gro
     story_pause(built, 3, 10, 20);
     story_call(built, 3, CALL_SEND, 1, 14, 15);
     built_finalize(built, AT(30));
-    struct job job = {&built->run, merge_with(&built->run, 1, 0), max_groups};
-    exchange_run_threads(1, add_up, &job);
-    merged_free(&job.merged);
+    struct merged merged = merge_with(&built->run, 1, 0);
+    struct selection selection = select_all(&built->run, &merged, WHOLE_TIME);
+    struct source source;
+    struct sums sums;
+    source_open(&source, &selection, 1);
+    sums_make(&sums, &source, max_groups);
+    assert_int_equal(source_close(&source, &(struct error){0}), 0);
+    array_free(&selection.ranks);
+    merged_free(&merged);
     built_destroy(built);
-    return job.sums;
+    return sums;
 }
 
 static void assert_row(const struct columns *table, size_t row, const uint64_t *expected,

@@ -7,13 +7,11 @@
 static char *pruned_table(struct scene *scene, struct window window, const char *table)
 {
     struct run copy = {run_file(&scene->built->run, table), scene->built->run.ranks};
-    struct array ranks = RANGES_EMPTY;
+    struct selection selection = select_all(&scene->built->run, &scene->merged, window);
     struct buffer description = {0};
-    ranges_add(&ranks, 0, copy.ranks - 1);
-    prune_copy(&scene->built->run, &scene->merged, &ranks, window, copy.folder.text, &description,
-               &scene->error);
+    prune_copy(&selection, copy.folder.text, &description, &scene->error);
     assert_string_equal(scene->error.text, "");
-    array_free(&ranks);
+    array_free(&selection.ranks);
     buffer_free(&description);
     return dump_text(&copy, &scene->merged, table);
 }

@@ -121,9 +121,9 @@ TEST(a_list_is_written_as_csv)
 {
     char *text = NULL;
     size_t size = 0;
-    struct csv csv = {open_memstream(&text, &size)};
-    csv_list(&csv, whole_fields, &example, "items");
-    fclose(csv.out);
+    FILE *out = open_memstream(&text, &size);
+    csv_list(out, whole_fields, &example, "items");
+    fclose(out);
     assert_string_equal(
         text, "name,inner_time_s,note,inner_peer,matched,ranks,extra_count\r\n"
               "\"a\"\"\\\n\x01\\xff\",2.5e-07,\"'=x,y\",any,false,3 5,9223372036854775807\r\n"

@@ -61,13 +61,22 @@ const json_t *json_of_diff(const struct run_summary *before, const struct run_su
     return json_parsed(&text);
 }
 
+struct selection select_all(const struct run *run, struct merged *merged, struct window window)
+{
+    struct selection selection = {run, merged, RANGES_EMPTY, window};
+    ranges_add(&selection.ranks, 0, run->ranks - 1);
+    return selection;
+}
+
 char *dump_text(const struct run *run, struct merged *merged, const char *table)
 {
     char *text = NULL;
     size_t size = 0;
     struct error error = {0};
     FILE *out = open_memstream(&text, &size);
-    assert_int_equal(dump_run(run, merged, table, out, &error), 0);
+    struct selection all = select_all(run, merged, WHOLE_TIME);
+    assert_int_equal(dump_run(&all, table, out, &error), 0);
+    array_free(&all.ranks);
     fclose(out);
     return text;
 }

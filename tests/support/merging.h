@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "merge/merge.h"
+#include "query/selection.h"
 
 /* Fails the test unless there is a summary. A budget of zero means no limit. */
 struct merged merge_with(const struct run *run, uint32_t workers, int64_t budget_ns);
@@ -34,3 +35,6 @@ int64_t ns_at(const json_t *object, const char *path);
 const json_t *row_named(const json_t *summary, const char *list, const char *name);
 
 bool has_warning(const json_t *summary, const char *part);
+
+/* Every rank of a run, in some of its time. The caller frees the ranks. */
+struct selection select_all(const struct run *run, struct merged *merged, struct window window);

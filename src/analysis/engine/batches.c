@@ -47,7 +47,8 @@ bool batches_poll(struct batches *batches)
 {
     struct buffer *incoming = &batches->incoming;
     bool any = false;
-    for (; batches->exchange->receive(batches->exchange, ANY_WORKER, batches->tag, incoming);
+    for (; batches->exchange->workers > 1 &&
+           batches->exchange->receive(batches->exchange, ANY_WORKER, batches->tag, incoming);
          any = true)
         deliver_batch(batches, cursor_over(incoming));
     return any;

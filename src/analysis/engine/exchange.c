@@ -22,7 +22,8 @@ static void idle(struct exchange *exchange, int64_t *tries)
 
 void exchange_drain(struct exchange *exchange, size_t most)
 {
-    for (int64_t tries = 0; !exchange->abandoned && exchange->unfinished(exchange) > most;)
+    for (int64_t tries = 0;
+         !exchange->abandoned && exchange->workers > 1 && exchange->unfinished(exchange) > most;)
         idle(exchange, &tries);
 }
 
@@ -87,7 +88,8 @@ void exchange_broadcast(struct exchange *exchange, struct buffer *data)
 
 uint64_t exchange_max(struct exchange *exchange, uint64_t value)
 {
-    for (int64_t tries = 0; !exchange->abandoned && !exchange->try_max(exchange, &value);)
+    for (int64_t tries = 0;
+         !exchange->abandoned && exchange->workers > 1 && !exchange->try_max(exchange, &value);)
         idle(exchange, &tries);
     return exchange->abandoned ? 0 : value;
 }

@@ -46,6 +46,9 @@ struct exchange {
     void *meanwhile_context;
 };
 
+/* For a worker that has no others, and so needs no back end. */
+#define EXCHANGE_ALONE ((struct exchange){.workers = 1})
+
 struct reduction {
     void (*absorb)(void *state, struct cursor packed); /* Comes in rising order of workers. */
     void (*pack)(void *state, struct buffer *packed);

@@ -145,10 +145,8 @@ const char *rank_event_name(const struct rank *rank, const struct signature *sig
  * come as the begins, ends and marks that they stand for. */
 bool rank_walk_events(const struct run *run, struct rank *rank, const struct walker *walker);
 
-/* Visits each of the rank's struct memory_record, in order. */
-void rank_walk_memory(const struct run *run, uint32_t number,
-                      void (*visit)(void *context, const struct memory_record *record),
-                      void *context);
+/* The rank's struct memory_record, in order. The caller frees the array. */
+struct array rank_read_memory(const struct run *run, uint32_t number);
 
 /* Visits the rank's samples. Each thread's come in order. */
 void rank_walk_samples(const struct run *run, uint32_t number,

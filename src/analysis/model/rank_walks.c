@@ -103,10 +103,9 @@ void thread_walk_samples(const struct run *run, const struct rank *rank,
     walk_samples(open_for_thread(run, rank, thread->thread, thread->sample_blocks), visit, context);
 }
 
-void rank_walk_memory(const struct run *run, uint32_t number,
-                      void (*visit)(void *context, const struct memory_record *record),
-                      void *context)
+struct array rank_read_memory(const struct run *run, uint32_t number)
 {
+    struct array records = ARRAY_OF(struct memory_record);
     struct reader *reader = reader_open(run, number, &(struct error){0});
     struct memory_record record;
     for (const struct block *block; reader && (block = reader_next(reader));) {
@@ -114,7 +113,8 @@ void rank_walk_memory(const struct run *run, uint32_t number,
             block->kind == BLOCK_RECORDS ? reader_payload(reader) : (struct cursor){0};
         for (struct section section; section_next(&in, &section);)
             if (record_read(&section, &memory_layout, &record, NULL))
-                visit(context, &record);
+                array_push(&records, &record);
     }
     reader_close(reader);
+    return records;
 }

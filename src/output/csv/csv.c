@@ -1,74 +1,56 @@
 #include "output/csv/csv.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include "util/text.h"
 
-static void begin_field(struct csv *csv)
+struct cell plain_cell(const char *format, ...)
 {
-    if (csv->in_row)
-        putc_unlocked(',', csv->out);
-    csv->in_row = true;
+    struct cell cell = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cell.plain, sizeof cell.plain, format, arguments);
+    va_end(arguments);
+    return cell;
 }
 
-void csv_text(struct csv *csv, const char *text)
+static void write_text(FILE *out, const char *text)
 {
     struct buffer valid = {0};
-    if (*text && strchr("=+-@\t\r", *text))
+    if (strchr("=+-@\t\r", *text))
         buffer_put(&valid, "'", 1);
     text_as_utf8(text, &valid);
     text = buffer_text(&valid);
-    begin_field(csv);
-    bool quoted = strpbrk(text, "\",\r\n") != NULL;
-    if (quoted)
-        putc_unlocked('"', csv->out);
+    const char *quote = strpbrk(text, "\",\r\n") ? "\"" : "";
+    fputs(quote, out);
     for (; *text; text++) {
         if (*text == '"')
-            putc_unlocked('"', csv->out);
-        putc_unlocked(*text, csv->out);
+            putc_unlocked('"', out);
+        putc_unlocked(*text, out);
     }
-    if (quoted)
-        putc_unlocked('"', csv->out);
+    fputs(quote, out);
     buffer_free(&valid);
 }
 
-void csv_format(struct csv *csv, const char *format, ...)
+void csv_row(FILE *out, const struct cell *cells, size_t count)
 {
-    begin_field(csv);
-    va_list arguments;
-    va_start(arguments, format);
-    vfprintf(csv->out, format, arguments);
-    va_end(arguments);
+    for (size_t i = 0; i < count; i++) {
+        if (cells[i].text && *cells[i].text)
+            write_text(out, cells[i].text);
+        else
+            fputs(cells[i].plain, out);
+        fputs(i + 1 < count ? "," : "\r\n", out);
+    }
 }
 
-void csv_integer(struct csv *csv, int64_t value)
-{
-    csv_format(csv, "%" PRId64, value);
-}
-
-void csv_integer_if(struct csv *csv, bool known, int64_t value)
-{
-    if (known)
-        csv_integer(csv, value);
-    else
-        begin_field(csv);
-}
-
-void csv_end_row(struct csv *csv)
-{
-    fputs("\r\n", csv->out);
-    csv->in_row = false;
-}
-
-void csv_header(struct csv *csv, const char *names)
+void csv_header(FILE *out, const char *names)
 {
     for (; *names; names++) {
         const char *special = strchr(" .", *names);
-        putc_unlocked(special ? (*special == ' ' ? ',' : '_') : *names, csv->out);
+        putc_unlocked(special ? (*special == ' ' ? ',' : '_') : *names, out);
     }
-    csv_end_row(csv);
+    fputs("\r\n", out);
 }
 
 static void put_keys(const struct field *fields, const char *outer, struct buffer *names)
@@ -82,44 +64,48 @@ static void put_keys(const struct field *fields, const char *outer, struct buffe
     }
 }
 
-static void write_ranks(struct csv *csv, rank_list ranks)
+static struct cell cell_of(const struct field *field, const void *row, struct pool *pool)
 {
-    begin_field(csv);
-    LIST_EACH (rank, ranks)
-        fprintf(csv->out, "%s%" PRId64, rank == ranks.rows ? "" : " ", *rank);
+    if (field_word(field, row))
+        return text_cell(field_word(field, row));
+    if (field->type == FIELD_NUMBER)
+        return plain_cell("%.15g", field_number(field, row));
+    if (field->type != FIELD_LIST)
+        return INTEGER_CELL(*FIELD_IN(int64_t, field, row));
+    struct buffer ranks = {0};
+    LIST_EACH (rank, *FIELD_IN(rank_list, field, row))
+        buffer_format(&ranks, "%s%" PRId64, ranks.size ? " " : "", *rank);
+    const struct cell cell = text_cell(pool_keep(pool, buffer_text(&ranks)));
+    buffer_free(&ranks);
+    return cell;
 }
 
-/* Without a row, each field is empty. */
-static void write_fields(struct csv *csv, const struct field *fields, const void *row)
+/* Without a row, each cell is empty. */
+static void add_cells(const struct field *fields, const void *row, struct array *cells,
+                      struct pool *pool)
 {
     for (const struct field *field = fields; field->key; field++) {
-        if (field->only_in_text)
-            continue;
         const bool known = row && field_is_known(field, row);
         if (field->type == FIELD_OBJECT)
-            write_fields(csv, field->fields, known ? FIELD_IN(char, field, row) : NULL);
-        else if (!known)
-            begin_field(csv);
-        else if (field_word(field, row))
-            csv_text(csv, field_word(field, row));
-        else if (field->type == FIELD_LIST)
-            write_ranks(csv, *FIELD_IN(rank_list, field, row));
-        else if (field->type == FIELD_NUMBER)
-            csv_format(csv, "%.15g", field_number(field, row));
-        else
-            csv_integer(csv, *FIELD_IN(int64_t, field, row));
+            add_cells(field->fields, known ? FIELD_IN(char, field, row) : NULL, cells, pool);
+        else if (!field->only_in_text)
+            array_push(cells, (struct cell[]){CELL_IF(known, cell_of(field, row, pool))});
     }
 }
 
-void csv_list(struct csv *csv, const struct field *fields, const void *object, const char *key)
+void csv_list(FILE *out, const struct field *fields, const void *object, const char *key)
 {
     const struct field list = field_find(fields, key);
     struct buffer names = {0};
+    struct array cells = ARRAY_OF(struct cell);
+    struct pool pool = {0};
     put_keys(list.fields, "", &names);
-    csv_header(csv, buffer_text(&names));
-    buffer_free(&names);
-    for (size_t i = 0; i < FIELD_IN(any_list, &list, object)->count; i++) {
-        write_fields(csv, list.fields, field_row(&list, object, i));
-        csv_end_row(csv);
+    csv_header(out, buffer_text(&names));
+    for (size_t i = 0; i < FIELD_IN(any_list, &list, object)->count; i++, cells.count = 0) {
+        add_cells(list.fields, field_row(&list, object, i), &cells, &pool);
+        csv_row(out, cells.items, cells.count);
     }
+    buffer_free(&names);
+    array_free(&cells);
+    pool_free(&pool);
 }

@@ -2,58 +2,67 @@
  */
 #pragma once
 
-#include "analysis/summary/merged.h"
+#include "output/common/reading.h"
 #include "output/csv/csv.h"
-
-struct dump_name {
-    uint64_t identity;
-    const char *name;
-};
-
-struct dump {
-    struct worker *worker; /* The only one. Failures go to it. */
-    struct merged *merged;
-    struct analysed *trace; /* For a table that needs the analysis. */
-    struct csv csv;
-    struct table names; /* struct dump_name, for a table that gathers them. */
-    struct pool pool;
-};
-
-struct dump_table {
-    const char *name, *columns;
-    void (*write)(struct dump *dump);
-    bool needs_events, needs_analysis;
-};
-
-/* Those that are read from the streams. */
-extern const struct dump_table events_table, samples_table, messages_table, matrix_table,
-    collectives_table, members_table, accesses_table, epochs_table, spans_table, pauses_table,
-    wait_events_table, memory_table;
 
 /* The tables' names, one at a time. NULL past the last. */
 const char *dump_table_name(size_t index);
 
-/* Whether the table is a list of the summary. */
-bool dump_is_of_summary(const char *name);
+/* A pruned copy has the whole summary, and single rows of the streams. Sums would be wrong. */
+bool dump_fits_a_copy(const char *name);
 
-/* The name must be one of those. */
-int dump_run(const struct run *run, struct merged *merged, const char *name, FILE *out,
-             struct error *error);
+/* The name must be one of those. The selection's time is ignored. */
+int dump_run(const struct selection *selection, const char *name, FILE *out, struct error *error);
 
-/* Calls `visit` for each rank that can be read. */
-void dump_each_rank(struct dump *dump, __typeof__(rank_load) *load,
-                    void (*visit)(struct dump *dump, struct rank *rank));
+/* The rest is for the tables that are read from the streams. */
 
-/* The context of a visitor. */
-struct dump_place {
-    struct dump *dump;
-    struct rank *rank;
+struct dump {
+    struct reading reading;
+    FILE *out;
+    struct rank *rank;  /* The latest that `visit_rank` got. */
+    struct table names; /* For a table that gathers them from the ranks. */
+    struct pool pool;
 };
 
-/* Fields that several tables have. */
-void dump_event_id(struct dump *dump, uint64_t rank, uint64_t event);
-void dump_time(struct dump *dump, uint64_t rank, uint64_t ticks); /* Empty for zero ticks. */
-void dump_peer_or_tag(struct dump *dump, int64_t value);
-void dump_communicator(struct dump *dump, uint64_t identity);
-void dump_code_address(struct dump *dump, const struct rank *rank,
-                       uint64_t code_address); /* Three. */
+enum dump_traits {
+    NEEDS_EVENTS = 1 << 0,
+    NEEDS_ANALYSIS = 1 << 1,
+    NEEDS_TOTALS = 1 << 2,
+    FITS_A_COPY = 1 << 3,
+};
+
+/* Either function may be NULL. The first gets each rank that can be read, and the second follows.
+ */
+struct dump_table {
+    const char *name, *columns;
+    void (*visit_rank)(struct dump *dump, struct rank *rank);
+    void (*write)(struct dump *dump);
+    unsigned traits;
+};
+
+extern const struct dump_table events_table, samples_table, messages_table, matrix_table,
+    collectives_table, members_table, accesses_table, epochs_table, spans_table, pauses_table,
+    wait_events_table, memory_table;
+
+/* The first name for an identity is kept. One without any is empty. */
+void dump_learn_name(struct dump *dump, uint64_t identity, const char *name);
+struct cell name_cell(const struct dump *dump, uint64_t identity);
+
+static inline struct cell event_cell(uint64_t rank, uint64_t event)
+{
+    return plain_cell(EVENT_ID_FORMAT, EVENT_ID_PARTS(rank, event));
+}
+
+static inline struct cell truth_cell(bool holds)
+{
+    return text_cell(holds ? "true" : "false");
+}
+
+/* Empty for zero ticks. */
+static inline struct cell time_cell(const struct dump *dump, uint64_t rank, uint64_t ticks)
+{
+    return CELL_IF(ticks, INTEGER_CELL(reading_ns(&dump->reading, rank, ticks)));
+}
+
+struct cell peer_or_tag_cell(int64_t value);
+struct cell communicator_cell(uint64_t identity);

@@ -7,45 +7,31 @@
 
 static void learn_host(struct dump *dump, struct rank *rank)
 {
-    table_put(&dump->names,
-              &(struct dump_name){rank->number, pool_keep(&dump->pool, rank->process.host)});
+    dump_learn_name(dump, rank->number, rank->process.host);
 }
 
-static void write_end(struct dump *dump, bool known, uint64_t rank, uint64_t event, int64_t ns)
-{
-    const struct dump_name *host = known ? table_find(&dump->names, &rank) : NULL;
-    csv_integer_if(&dump->csv, known, ns);
-    csv_integer_if(&dump->csv, known, (int64_t)rank);
-    csv_text(&dump->csv, host ? host->name : "");
-    if (known)
-        dump_event_id(dump, rank, event);
-    else
-        csv_text(&dump->csv, "");
-}
+/* The four cells of one end of a span. */
+#define END_CELLS(known, rank, event, ns)                                                          \
+    CELL_IF(known, INTEGER_CELL(ns)), CELL_IF(known, INTEGER_CELL(rank)),                          \
+        CELL_IF(known, name_cell(dump, rank)), CELL_IF(known, event_cell(rank, event))
 
 static void write_span(void *context, const struct rank *rank, const struct user_span *span,
                        const char *text)
 {
-    struct dump *dump = context;
-    struct csv *csv = &dump->csv;
-    csv_text(csv, rank_region_name(rank, span->name));
-    csv_text(csv, span_kind_name((enum span_kind)span->kind));
-    if (span->kind == SPAN_REGION || span->kind == SPAN_INTERVAL)
-        csv_text(csv, "");
-    else
-        csv_format(csv, "%" PRIu64, span->id);
-    write_end(dump, !(span->flags & SPAN_NO_BEGIN), span->rank, span->event, span->from_ns);
-    write_end(dump, !(span->flags & SPAN_NO_END), span->end_rank, span->end_event, span->to_ns);
-    csv_text(csv, span->flags & SPAN_AMBIGUOUS ? "true" : "false");
-    csv_text(csv, span->flags & SPAN_HALF_TRACED ? "true" : "false");
-    csv_text(csv, text);
-    csv_end_row(csv);
+    const struct dump *dump = context;
+    CSV_ROW(dump->out, text_cell(rank_region_name(rank, span->name)),
+            text_cell(span_kind_name((enum span_kind)span->kind)),
+            CELL_IF(span->kind != SPAN_REGION && span->kind != SPAN_INTERVAL,
+                    plain_cell("%" PRIu64, span->id)),
+            END_CELLS(!(span->flags & SPAN_NO_BEGIN), span->rank, span->event, span->from_ns),
+            END_CELLS(!(span->flags & SPAN_NO_END), span->end_rank, span->end_event, span->to_ns),
+            truth_cell(span->flags & SPAN_AMBIGUOUS), truth_cell(span->flags & SPAN_HALF_TRACED),
+            text_cell(text));
 }
 
 static void write_spans(struct dump *dump)
 {
-    dump_each_rank(dump, rank_load, learn_host);
-    spans_walk(dump->worker, &dump->merged->timeline,
+    spans_walk(&dump->reading.worker, &dump->reading.merged->timeline,
                &(struct span_visitor){write_span, .context = dump});
 }
 
@@ -53,79 +39,50 @@ const struct dump_table spans_table = {
     "spans",
     "name kind id begin_ns begin_rank begin_host begin_event end_ns end_rank end_host end_event "
     "ambiguous half_traced text",
-    write_spans,
-    .needs_events = true,
-};
+    learn_host, write_spans, NEEDS_EVENTS};
 
-static void write_rank_pauses(struct dump *dump, struct rank *rank)
+static void write_pauses(struct dump *dump, struct rank *rank)
 {
-    for (uint64_t i = 0; i < rank->pauses.count; i++) {
-        csv_integer(&dump->csv, rank->number);
-        dump_time(dump, rank->number, rank->pauses.list[i].from_ticks);
-        dump_time(dump, rank->number, MIN(rank->pauses.list[i].to_ticks, rank->end_ticks));
-        csv_end_row(&dump->csv);
-    }
-}
-
-static void write_pauses(struct dump *dump)
-{
-    dump_each_rank(dump, rank_load, write_rank_pauses);
+    const struct gap *pauses = rank->pauses.list;
+    for (uint64_t i = 0; i < rank->pauses.count; i++)
+        CSV_ROW(dump->out, INTEGER_CELL(rank->number),
+                time_cell(dump, rank->number, pauses[i].from_ticks),
+                time_cell(dump, rank->number, MIN(pauses[i].to_ticks, rank->end_ticks)));
 }
 
 const struct dump_table pauses_table = {"pauses", "rank from_ns to_ns", write_pauses};
 
-static void write_wait(struct dump *dump, const struct analysed_location *location,
-                       struct node_wait wait)
+static void write_wait(FILE *out, const struct analysed_location *location, struct node_wait wait)
 {
-    struct csv *csv = &dump->csv;
-    if (wait.event == WAIT_IN_FINALIZE)
-        csv_text(csv, "");
-    else
-        dump_event_id(dump, location->rank, wait.event);
-    csv_integer(csv, (int64_t)location->rank);
-    csv_integer(csv, (int64_t)location->thread);
-    csv_text(csv, location->role == ROLE_RELAY ? "idle_relay" : wait_kind_name(wait.kind));
-    csv_integer(csv, wait.from_ns);
-    csv_integer(csv, wait.to_ns);
-    csv_integer(csv, wait.cause_rank);
-    csv_integer(csv, wait.cause_thread);
-    csv_end_row(csv);
+    CSV_ROW(out, CELL_IF(wait.event != WAIT_IN_FINALIZE, event_cell(location->rank, wait.event)),
+            INTEGER_CELL(location->rank), INTEGER_CELL(location->thread),
+            text_cell(location->role == ROLE_RELAY ? "idle_relay" : wait_kind_name(wait.kind)),
+            INTEGER_CELL(wait.from_ns), INTEGER_CELL(wait.to_ns), INTEGER_CELL(wait.cause_rank),
+            INTEGER_CELL(wait.cause_thread));
 }
 
 static void write_waits(struct dump *dump)
 {
-    ARRAY_EACH (const struct analysed_location, location, &dump->trace->locations) {
-        struct node_cursor cursor = cursor_of(dump->trace, location);
-        for (struct node node; !ferror(dump->csv.out) && cursor_next(&cursor, &node);)
+    ARRAY_EACH (const struct analysed_location, location, &dump->reading.trace.locations) {
+        struct node_cursor cursor = cursor_of(&dump->reading.trace, location);
+        for (struct node node; !ferror(dump->out) && cursor_next(&cursor, &node);)
             NODE_EACH_EDGE (edge, &node)
                 if (edge->kind == EDGE_WAIT_ENDS)
-                    write_wait(dump, location, wait_ending_with(edge));
+                    write_wait(dump->out, location, wait_ending_with(edge));
     }
 }
 
 const struct dump_table wait_events_table = {
-    "wait_events", "event rank thread kind from_ns to_ns late_rank late_thread", write_waits,
-    .needs_events = true, .needs_analysis = true};
+    "wait_events", "event rank thread kind from_ns to_ns late_rank late_thread",
+    .write = write_waits, NEEDS_EVENTS | NEEDS_ANALYSIS};
 
-static void write_reading(void *context, const struct memory_record *record)
+static void write_memory(struct dump *dump, struct rank *rank)
 {
-    const struct dump_place *place = context;
-    csv_integer(&place->dump->csv, place->rank->number);
-    dump_time(place->dump, place->rank->number, record->ticks);
-    csv_integer(&place->dump->csv, (int64_t)record->bytes);
-    csv_integer(&place->dump->csv, (int64_t)record->peak_bytes);
-    csv_end_row(&place->dump->csv);
-}
-
-static void write_rank_memory(struct dump *dump, struct rank *rank)
-{
-    rank_walk_memory(dump->worker->run, rank->number, write_reading,
-                     &(struct dump_place){dump, rank});
-}
-
-static void write_memory(struct dump *dump)
-{
-    dump_each_rank(dump, rank_load, write_rank_memory);
+    struct array records = rank_read_memory(dump->reading.run, rank->number);
+    ARRAY_EACH (const struct memory_record, record, &records)
+        CSV_ROW(dump->out, INTEGER_CELL(rank->number), time_cell(dump, rank->number, record->ticks),
+                INTEGER_CELL(record->bytes), INTEGER_CELL(record->peak_bytes));
+    array_free(&records);
 }
 
 const struct dump_table memory_table = {"memory", "rank time_ns bytes peak_bytes", write_memory};

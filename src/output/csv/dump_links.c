@@ -1,7 +1,6 @@
 /* The tables of what ranks exchange: messages, the matrix and collectives. */
 
 #include "analysis/analysed/links.h"
-#include "analysis/model/own_ranks.h"
 #include "analysis/profile/objects.h"
 #include "output/csv/dump.h"
 #include "util/common.h"
@@ -10,7 +9,7 @@
 struct message_row {
     uint64_t send_order, sender, send_event;
     uint64_t receiver, communicator, tag, bytes;
-    uint64_t post_ticks, receive_ticks, post_event, receive_event, ambiguous;
+    uint64_t post_ticks, receive_ticks, receive_event, ambiguous;
 };
 
 struct instance_row {
@@ -29,16 +28,17 @@ struct ordered {
 static void gather(struct dump *dump, struct ordered *ordered, size_t row_bytes,
                    struct analysed_link_visitor visitor)
 {
-    ordered->timeline = &dump->merged->timeline;
-    sorter_open(&ordered->rows, dump->worker, row_bytes, 3);
+    ordered->timeline = &dump->reading.merged->timeline;
+    sorter_open(&ordered->rows, &dump->reading.worker, row_bytes, 3);
     visitor.context = ordered;
-    analysed_each_link(dump->trace, dump->worker, &visitor);
+    analysed_each_link(&dump->reading.trace, &dump->reading.worker, &visitor);
 }
 
 static void put_link(void *context, const struct link *link)
 {
     struct ordered *ordered = context;
     const struct channel *channel = &link->send->channel;
+    const struct message_end *receive = link->receive;
     int64_t send_ns =
         timeline_ns(ordered->timeline, channel->sender, link->send->posted.enter_ticks);
     struct message_row row = {
@@ -49,52 +49,36 @@ static void put_link(void *context, const struct link *link)
         .communicator = channel->communicator,
         .tag = channel->tag,
         .bytes = link->send->bytes,
-        .post_ticks =
-            link->receive->flags & OPERATION_POST_UNTIMED ? 0 : link->receive->posted.enter_ticks,
-        .receive_ticks = link->receive->completed.exit_ticks,
-        .post_event = link->receive->posted.event,
-        .receive_event = link->receive->completed.event,
+        .post_ticks = receive->flags & OPERATION_POST_UNTIMED ? 0 : receive->posted.enter_ticks,
+        .receive_ticks = receive->completed.exit_ticks,
+        .receive_event =
+            receive->completed.exit_ticks ? receive->completed.event : receive->posted.event,
         .ambiguous = link->ambiguous,
     };
     sorter_put(&ordered->rows, &row);
 }
 
-static void learn_names(void *context, struct rank *rank)
+static void learn_names(struct dump *dump, struct rank *rank)
 {
-    struct dump *dump = context;
-    TABLE_EACH (const struct communicator_record, record, &rank->communicators) {
-        const char *name = communicator_name(rank, record->identity);
-        if (*name && !table_find(&dump->names, record))
-            table_put(&dump->names,
-                      &(struct dump_name){record->identity, pool_keep(&dump->pool, name)});
-    }
+    TABLE_EACH (const struct communicator_record, record, &rank->communicators)
+        dump_learn_name(dump, record->identity, communicator_name(rank, record->identity));
 }
 
 static void write_messages(struct dump *dump)
 {
-    own_ranks_each(dump->worker, rank_load, learn_names, dump);
     struct ordered ordered;
-    struct csv *csv = &dump->csv;
     gather(dump, &ordered, sizeof(struct message_row),
            (struct analysed_link_visitor){.link = put_link});
-    for (const struct message_row *row; !ferror(csv->out) && (row = sorter_next(&ordered.rows));) {
+    for (const struct message_row *row; !ferror(dump->out) && (row = sorter_next(&ordered.rows));) {
         int64_t send_ns = ns_of_order(row->send_order);
         int64_t receive_ns = timeline_ns(ordered.timeline, row->receiver, row->receive_ticks);
-        csv_integer(csv, (int64_t)row->sender);
-        csv_integer(csv, (int64_t)row->receiver);
-        dump_communicator(dump, row->communicator);
-        csv_integer(csv, (int64_t)row->tag);
-        csv_integer(csv, (int64_t)row->bytes);
-        csv_integer(csv, send_ns);
-        dump_time(dump, row->receiver, row->post_ticks);
-        csv_integer_if(csv, row->receive_ticks != 0, MAX(receive_ns, send_ns));
-        dump_event_id(dump, row->sender, row->send_event);
-        dump_event_id(dump, row->receiver,
-                      row->receive_ticks ? row->receive_event : row->post_event);
-        csv_text(csv, row->ambiguous ? "true" : "false");
-        const struct dump_name *named = table_find(&dump->names, &row->communicator);
-        csv_text(csv, named ? named->name : "");
-        csv_end_row(csv);
+        CSV_ROW(
+            dump->out, INTEGER_CELL(row->sender), INTEGER_CELL(row->receiver),
+            communicator_cell(row->communicator), INTEGER_CELL(row->tag), INTEGER_CELL(row->bytes),
+            INTEGER_CELL(send_ns), time_cell(dump, row->receiver, row->post_ticks),
+            CELL_IF(row->receive_ticks, INTEGER_CELL(MAX(receive_ns, send_ns))),
+            event_cell(row->sender, row->send_event), event_cell(row->receiver, row->receive_event),
+            truth_cell(row->ambiguous), name_cell(dump, row->communicator));
     }
     sorter_close(&ordered.rows);
 }
@@ -103,29 +87,25 @@ const struct dump_table messages_table = {
     "messages",
     "sender receiver comm tag bytes send_ns post_ns recv_ns send_event recv_event ambiguous "
     "comm_name",
-    write_messages,
-    .needs_events = true,
-    .needs_analysis = true,
-};
+    learn_names, write_messages, NEEDS_EVENTS | NEEDS_ANALYSIS | FITS_A_COPY};
 
 struct matrix_row {
-    struct dump *dump;
+    struct reading *reading;
     struct table cells; /* struct pair */
-    uint64_t sender;
 };
 
 static void count_send(void *context, const struct operation *send)
 {
     struct matrix_row *row = context;
     if (send->kind == EVENT_SEND && send->peer >= 0 &&
-        (uint32_t)send->peer < row->dump->worker->run->ranks && !(send->flags & OPERATION_UNTIMED))
-        table_add_sums(&row->cells,
-                       &(struct pair){row->sender, (uint64_t)send->peer, 1, send->bytes});
+        (uint32_t)send->peer < row->reading->run->ranks && !(send->flags & OPERATION_UNTIMED))
+        table_add_sums(&row->cells, &(struct pair){row->reading->rank.number, (uint64_t)send->peer,
+                                                   1, send->bytes});
 }
 
 static bool go_on(void *row)
 {
-    return worker_may_go_on(((struct matrix_row *)row)->dump->worker);
+    return worker_may_go_on(&((struct matrix_row *)row)->reading->worker);
 }
 
 static int by_receiver(const void *left, const void *right)
@@ -135,26 +115,17 @@ static int by_receiver(const void *left, const void *right)
 
 static void write_matrix_row(struct dump *dump, struct rank *rank)
 {
-    struct matrix_row row = {dump, TABLE_OF(struct pair, 2), rank->number};
-    operations_walk(dump->worker->run, rank, &(struct operation_visitor){count_send, go_on, &row});
+    struct matrix_row row = {&dump->reading, TABLE_OF(struct pair, 2)};
+    operations_walk(dump->reading.run, rank, &(struct operation_visitor){count_send, go_on, &row});
     table_sort(&row.cells, by_receiver);
-    TABLE_EACH (const struct pair, pair, &row.cells) {
-        csv_integer(&dump->csv, (int64_t)pair->sender);
-        csv_integer(&dump->csv, (int64_t)pair->receiver);
-        csv_integer(&dump->csv, (int64_t)pair->messages);
-        csv_integer(&dump->csv, (int64_t)pair->bytes);
-        csv_end_row(&dump->csv);
-    }
+    TABLE_EACH (const struct pair, pair, &row.cells)
+        CSV_ROW(dump->out, INTEGER_CELL(pair->sender), INTEGER_CELL(pair->receiver),
+                INTEGER_CELL(pair->messages), INTEGER_CELL(pair->bytes));
     table_free(&row.cells);
 }
 
-static void write_matrix(struct dump *dump)
-{
-    dump_each_rank(dump, rank_load, write_matrix_row);
-}
-
-const struct dump_table matrix_table = {"matrix", "sender receiver messages bytes", write_matrix,
-                                        .needs_events = true};
+const struct dump_table matrix_table = {"matrix", "sender receiver messages bytes",
+                                        write_matrix_row, .traits = NEEDS_EVENTS};
 
 static void put_instance(void *context, const struct instance *instance)
 {
@@ -191,26 +162,22 @@ static void put_instance(void *context, const struct instance *instance)
 static void write_collectives(struct dump *dump)
 {
     struct ordered ordered;
-    struct csv *csv = &dump->csv;
     struct rank names = {0};
     gather(dump, &ordered, sizeof(struct instance_row),
            (struct analysed_link_visitor){.instance = put_instance});
-    for (const struct instance_row *row; !ferror(csv->out) && (row = sorter_next(&ordered.rows));) {
+    for (const struct instance_row *row;
+         !ferror(dump->out) && (row = sorter_next(&ordered.rows));) {
         if (!names.process.program) {
             rank_free(&names);
-            rank_load(&names, dump->worker->run, (uint32_t)row->first_rank, &dump->worker->error);
+            rank_load(&names, dump->reading.run, (uint32_t)row->first_rank,
+                      &dump->reading.worker.error);
         }
-        dump_communicator(dump, row->communicator);
-        csv_integer(csv, (int64_t)row->sequence);
-        csv_text(csv, rank_call(&names, row->call)->name);
-        csv_integer(csv, (int64_t)row->members);
-        csv_integer(csv, (int64_t)row->bytes);
-        csv_integer(csv, ns_of_order(row->first_enter_order));
-        csv_integer(csv, row->last_enter_ns);
-        csv_integer_if(csv, row->last_exit_ns != INT64_MIN, row->last_exit_ns);
-        csv_integer(csv, (int64_t)row->last_rank);
-        dump_event_id(dump, row->last_rank, row->last_event);
-        csv_end_row(csv);
+        CSV_ROW(dump->out, communicator_cell(row->communicator), INTEGER_CELL(row->sequence),
+                text_cell(rank_call(&names, row->call)->name), INTEGER_CELL(row->members),
+                INTEGER_CELL(row->bytes), INTEGER_CELL(ns_of_order(row->first_enter_order)),
+                INTEGER_CELL(row->last_enter_ns),
+                CELL_IF(row->last_exit_ns != INT64_MIN, INTEGER_CELL(row->last_exit_ns)),
+                INTEGER_CELL(row->last_rank), event_cell(row->last_rank, row->last_event));
     }
     rank_free(&names);
     sorter_close(&ordered.rows);
@@ -220,7 +187,4 @@ const struct dump_table collectives_table = {
     "collectives",
     "comm sequence call members bytes first_enter_ns last_enter_ns last_exit_ns last_rank "
     "last_event",
-    write_collectives,
-    .needs_events = true,
-    .needs_analysis = true,
-};
+    .write = write_collectives, NEEDS_EVENTS | NEEDS_ANALYSIS};

@@ -39,7 +39,7 @@ static const char *kind_name(unsigned kind)
     return kind < COUNT_OF(names) ? names[kind] : NULL;
 }
 
-static void write_flags(struct csv *csv, uint32_t flags)
+static struct cell flags_cell(uint32_t flags)
 {
     static const struct {
         uint32_t flag;
@@ -48,162 +48,121 @@ static void write_flags(struct csv *csv, uint32_t flags)
         {FLAG_PART, "part"},           {FLAG_NESTED, "nested"},     {FLAG_FAILED, "failed"},
         {FLAG_CANCELLED, "cancelled"}, {FLAG_WILDCARD, "wildcard"},
     };
-    struct buffer text = {0};
+    struct cell cell = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (flags & names[i].flag)
-            buffer_format(&text, "%s%s", text.size ? " " : "", names[i].name);
-    csv_text(csv, text.size ? buffer_text(&text) : "");
-    buffer_free(&text);
+            cell = plain_cell("%s%s%s", cell.plain, *cell.plain ? " " : "", names[i].name);
+    return cell;
 }
 
-/* An annotation's id, value and text. */
-static void write_payload(struct csv *csv, const struct event *event)
+static struct symbol symbol_at(struct dump *dump, uint64_t code_address)
 {
-    const unsigned kind = event->signature->kind;
-    if (kind >= EVENT_PAIR_BEGIN && kind <= EVENT_PICK_UP)
-        csv_format(csv, "%" PRIu64, event_value(event, 0));
-    else
-        csv_text(csv, "");
-    if (kind == EVENT_VALUE)
-        csv_format(csv, "%.17g", double_of(event_value(event, 0)));
-    else
-        csv_text(csv, "");
-    csv_text(csv, kind_is_annotation(kind) ? event_text(event).text : "");
+    struct symbol symbol = {.function = "", .file = ""};
+    if (code_address)
+        symbols_find(&dump->reading.merged->symbols, dump->rank, code_address, 0, &symbol);
+    return symbol;
 }
+
+#define SYMBOL_CELLS(symbol)                                                                       \
+    text_cell((symbol).function), text_cell((symbol).file),                                        \
+        CELL_IF((symbol).line, INTEGER_CELL((symbol).line))
 
 static void write_event(void *context, const struct event *event)
 {
-    struct dump *dump = ((struct dump_place *)context)->dump;
-    const struct rank *rank = ((struct dump_place *)context)->rank;
+    struct dump *dump = context;
+    const uint32_t rank = dump->rank->number;
     const struct signature *signature = event->signature;
     const unsigned kind = signature->kind;
-    struct csv *csv = &dump->csv;
     if (!kind_name(kind) || event->untimed)
         return;
-    bool refers = kind_refers_to_request(kind);
-    dump_event_id(dump, rank->number, event->id);
-    csv_integer(csv, rank->number);
-    csv_integer(csv, event_thread(event->id));
-    csv_text(csv, kind_name(kind));
-    csv_text(csv, rank_event_name(rank, signature));
-    dump_time(dump, rank->number, event->enter_ticks);
-    dump_time(dump, rank->number, event->exit_ticks);
-    csv_integer(csv, (int64_t)calls_in_event(event));
-    dump_communicator(dump, kind_is_call(kind) && !refers ? signature->object : 0);
-    dump_peer_or_tag(dump, signature->peer);
-    dump_peer_or_tag(dump, signature->tag);
-    csv_integer(csv, (int64_t)signature->bytes);
-    if (refers)
-        dump_event_id(dump, rank->number, request_of(signature, event->id));
-    else
-        csv_text(csv, "");
-    write_flags(csv, signature->flags);
-    dump_code_address(dump, rank, code_address_of_call(signature->site, signature->call));
-    write_payload(csv, event);
-    csv_end_row(csv);
+    const bool refers = kind_refers_to_request(kind);
+    const uint64_t value = event_value(event, 0);
+    const struct symbol site =
+        symbol_at(dump, code_address_of_call(signature->site, signature->call));
+    const struct event_text text = event_text(event);
+    CSV_ROW(
+        dump->out, event_cell(rank, event->id), INTEGER_CELL(rank),
+        INTEGER_CELL(event_thread(event->id)), text_cell(kind_name(kind)),
+        text_cell(rank_event_name(dump->rank, signature)),
+        time_cell(dump, rank, event->enter_ticks), time_cell(dump, rank, event->exit_ticks),
+        INTEGER_CELL(calls_in_event(event)),
+        communicator_cell(kind_is_call(kind) && !refers ? signature->object : 0),
+        peer_or_tag_cell(signature->peer), peer_or_tag_cell(signature->tag),
+        INTEGER_CELL(signature->bytes),
+        CELL_IF(refers, event_cell(rank, request_of(signature, event->id))),
+        flags_cell(signature->flags), SYMBOL_CELLS(site),
+        CELL_IF(kind >= EVENT_PAIR_BEGIN && kind <= EVENT_PICK_UP, plain_cell("%" PRIu64, value)),
+        CELL_IF(kind == EVENT_VALUE, plain_cell("%.17g", double_of(value))),
+        CELL_IF(kind_is_annotation(kind), text_cell(text.text)));
 }
 
-static bool can_write(void *context)
+static bool can_write(void *dump)
 {
-    return !ferror(((struct dump_place *)context)->dump->csv.out);
+    return !ferror(((struct dump *)dump)->out);
 }
 
-static void write_rank_events(struct dump *dump, struct rank *rank)
+static void write_events(struct dump *dump, struct rank *rank)
 {
-    rank_walk_events(dump->worker->run, rank,
-                     &(struct walker){write_event, can_write, &(struct dump_place){dump, rank}});
-}
-
-static void write_events(struct dump *dump)
-{
-    dump_each_rank(dump, rank_load, write_rank_events);
+    rank_walk_events(dump->reading.run, rank, &(struct walker){write_event, can_write, dump});
 }
 
 const struct dump_table events_table = {
     "events",
     "event rank thread kind name enter_ns exit_ns calls comm peer tag bytes request flags "
     "function file line id value text",
-    write_events,
-    .needs_events = true,
-};
+    write_events, .traits = NEEDS_EVENTS | FITS_A_COPY};
 
 /* Outermost first, between semicolons, as flame graph tools take them. */
-static void write_stack(struct dump *dump, const struct rank *rank, const struct sample *sample)
+static void put_stack(struct dump *dump, const struct sample *sample, struct buffer *text)
 {
     struct array names = ARRAY_OF(const char *);
     struct symbol symbol;
     for (uint64_t frame = 0; frame < sample->depth; frame++)
-        for (uint64_t level = 0;
-             symbols_find(&dump->merged->symbols, rank, sample->frames[frame], level, &symbol);
+        for (uint64_t level = 0; symbols_find(&dump->reading.merged->symbols, dump->rank,
+                                              sample->frames[frame], level, &symbol);
              level++)
             array_push(&names, &symbol.function);
-    struct buffer text = {0};
     for (size_t i = names.count; i-- > 0;)
-        buffer_format(&text, "%s%s", *(const char **)array_at(&names, i), i ? ";" : "");
-    csv_text(&dump->csv, buffer_text(&text));
-    buffer_free(&text);
+        buffer_format(text, "%s%s", *(const char **)array_at(&names, i), i ? ";" : "");
     array_free(&names);
 }
 
 static void write_sample(void *context, const struct sample *sample)
 {
     static const char *const kinds[] = {"application", "mpi", "profiler"};
-    struct dump *dump = ((struct dump_place *)context)->dump;
-    const struct rank *rank = ((struct dump_place *)context)->rank;
-    struct csv *csv = &dump->csv;
+    struct dump *dump = context;
+    const struct rank *rank = dump->rank;
     if (sample->kind >= COUNT_OF(kinds))
         return;
-    csv_integer(csv, rank->number);
-    csv_integer(csv, (int64_t)sample->thread);
-    dump_time(dump, rank->number, sample->ticks);
-    csv_integer(csv, (int64_t)sample->cpu_ns);
-    csv_text(csv, kinds[sample->kind]);
-    csv_text(csv, sample->kind == SAMPLE_MPI ? rank_call(rank, sample->call)->name : "");
-    dump_code_address(dump, rank, sample->depth ? sample->frames[0] : 0);
-    csv_text(csv, sample->depth ? module_name(rank, sample->frames[0]) : "");
-    write_stack(dump, rank, sample);
-    csv_end_row(csv);
+    const struct symbol innermost = symbol_at(dump, sample->depth ? sample->frames[0] : 0);
+    struct buffer stack = {0};
+    put_stack(dump, sample, &stack);
+    CSV_ROW(dump->out, INTEGER_CELL(rank->number), INTEGER_CELL(sample->thread),
+            time_cell(dump, rank->number, sample->ticks), INTEGER_CELL(sample->cpu_ns),
+            text_cell(kinds[sample->kind]),
+            CELL_IF(sample->kind == SAMPLE_MPI, text_cell(rank_call(rank, sample->call)->name)),
+            SYMBOL_CELLS(innermost),
+            CELL_IF(sample->depth, text_cell(module_name(rank, sample->frames[0]))),
+            text_cell(buffer_text(&stack)));
+    buffer_free(&stack);
 }
 
-static void write_rank_samples(struct dump *dump, struct rank *rank)
+static void write_samples(struct dump *dump, struct rank *rank)
 {
-    rank_walk_samples(dump->worker->run, rank->number, write_sample,
-                      &(struct dump_place){dump, rank});
-}
-
-static void write_samples(struct dump *dump)
-{
-    dump_each_rank(dump, rank_load, write_rank_samples);
+    rank_walk_samples(dump->reading.run, rank->number, write_sample, dump);
 }
 
 const struct dump_table samples_table = {
-    "samples",
-    "rank thread time_ns cpu_ns kind call function file line module stack",
-    write_samples,
-};
+    "samples", "rank thread time_ns cpu_ns kind call function file line module stack",
+    write_samples, .traits = FITS_A_COPY};
 
-static void write_rank_members(struct dump *dump, struct rank *rank)
+static void write_members(struct dump *dump, struct rank *rank)
 {
-    struct csv *csv = &dump->csv;
-    TABLE_EACH (const struct communicator_record, communicator, &rank->communicators) {
-        dump_communicator(dump, communicator->identity);
-        csv_integer(csv, rank->number);
-        csv_integer(csv, (int64_t)communicator->rank);
-        csv_integer(csv, (int64_t)communicator->members);
-        csv_text(csv, communicator->name);
-        csv_text(csv, communicator->made_by);
-        dump_communicator(dump, communicator->parent);
-        csv_end_row(csv);
-    }
-}
-
-static void write_members(struct dump *dump)
-{
-    dump_each_rank(dump, rank_load, write_rank_members);
+    TABLE_EACH (const struct communicator_record, record, &rank->communicators)
+        CSV_ROW(dump->out, communicator_cell(record->identity), INTEGER_CELL(rank->number),
+                INTEGER_CELL(record->rank), INTEGER_CELL(record->members), text_cell(record->name),
+                text_cell(record->made_by), communicator_cell(record->parent));
 }
 
 const struct dump_table members_table = {
-    "members",
-    "comm rank rank_in_comm members name made_by parent",
-    write_members,
-};
+    "members", "comm rank rank_in_comm members name made_by parent", write_members};

@@ -4,62 +4,40 @@
 #include "analysis/profile/objects.h"
 #include "output/csv/dump.h"
 
-static void write_window(struct dump *dump, const struct rank *rank, uint64_t window)
+#define WINDOW_CELLS(rank, window)                                                                 \
+    INTEGER_CELL((rank)->number), communicator_cell(window),                                       \
+        text_cell(communicator_name(rank, window))
+
+static void write_accesses(struct dump *dump, struct rank *rank)
 {
-    csv_integer(&dump->csv, rank->number);
-    dump_communicator(dump, window);
-    csv_text(&dump->csv, communicator_name(rank, window));
+    TABLE_EACH (const struct object_total, total, &rank->objects)
+        if (total->kind == EVENT_PUT || total->kind == EVENT_GET)
+            CSV_ROW(dump->out, WINDOW_CELLS(rank, total->object), peer_or_tag_cell(total->peer),
+                    text_cell(total->kind == EVENT_PUT ? "put" : "get"),
+                    INTEGER_CELL(total->events), INTEGER_CELL(total->bytes));
 }
 
-static void write_rank_accesses(struct dump *dump, struct rank *rank)
-{
-    TABLE_EACH (const struct object_total, total, &rank->objects) {
-        if (total->kind != EVENT_PUT && total->kind != EVENT_GET)
-            continue;
-        write_window(dump, rank, total->object);
-        dump_peer_or_tag(dump, total->peer);
-        csv_text(&dump->csv, total->kind == EVENT_PUT ? "put" : "get");
-        csv_integer(&dump->csv, (int64_t)total->events);
-        csv_integer(&dump->csv, (int64_t)total->bytes);
-        csv_end_row(&dump->csv);
-    }
-}
-
-static void write_accesses(struct dump *dump)
-{
-    dump_each_rank(dump, rank_load_totals, write_rank_accesses);
-}
-
-const struct dump_table accesses_table = {
-    "accesses", "rank window name target direction operations bytes", write_accesses};
+const struct dump_table accesses_table = {"accesses",
+                                          "rank window name target direction operations bytes",
+                                          write_accesses, .traits = NEEDS_TOTALS};
 
 static void write_epoch(void *context, const struct epoch *epoch)
 {
     static const char *const kinds[] = {"fence", "lock", "lock_all", "access", "exposure"};
-    struct dump *dump = ((struct dump_place *)context)->dump;
-    const struct rank *rank = ((struct dump_place *)context)->rank;
-    write_window(dump, rank, epoch->window);
-    csv_text(&dump->csv, kinds[epoch->kind]);
-    dump_peer_or_tag(dump, epoch->target);
-    dump_time(dump, rank->number, epoch->open_ticks);
-    dump_time(dump, rank->number, epoch->close_ticks);
-    csv_integer(&dump->csv, (int64_t)epoch->puts);
-    csv_integer(&dump->csv, (int64_t)epoch->put_bytes);
-    csv_integer(&dump->csv, (int64_t)epoch->gets);
-    csv_integer(&dump->csv, (int64_t)epoch->get_bytes);
-    csv_end_row(&dump->csv);
+    const struct dump *dump = context;
+    const struct rank *rank = dump->rank;
+    CSV_ROW(dump->out, WINDOW_CELLS(rank, epoch->window), text_cell(kinds[epoch->kind]),
+            peer_or_tag_cell(epoch->target), time_cell(dump, rank->number, epoch->open_ticks),
+            time_cell(dump, rank->number, epoch->close_ticks), INTEGER_CELL(epoch->puts),
+            INTEGER_CELL(epoch->put_bytes), INTEGER_CELL(epoch->gets),
+            INTEGER_CELL(epoch->get_bytes));
 }
 
-static void write_rank_epochs(struct dump *dump, struct rank *rank)
+static void write_epochs(struct dump *dump, struct rank *rank)
 {
-    epochs_walk(dump->worker, rank, write_epoch, &(struct dump_place){dump, rank});
-}
-
-static void write_epochs(struct dump *dump)
-{
-    dump_each_rank(dump, rank_load, write_rank_epochs);
+    epochs_walk(&dump->reading.worker, rank, write_epoch, dump);
 }
 
 const struct dump_table epochs_table = {
     "epochs", "rank window name kind target open_ns close_ns puts put_bytes gets get_bytes",
-    write_epochs, .needs_events = true};
+    write_epochs, .traits = NEEDS_EVENTS};

@@ -2,7 +2,7 @@
 
 #include "analysis/profile/functions.h"
 
-/* The functions at a code address, innermost first, as a stretch of `known`. */
+/* The functions at a code address, innermost first, as a range of `known`. */
 struct place {
     uint64_t code_address;
     size_t first, count;
@@ -11,7 +11,7 @@ struct place {
 
 void frames_init(struct frames *frames, struct export *export, const struct rank *rank)
 {
-    *frames = (struct frames){rank, &export->merged->symbols, TABLE_OF(struct place, 1),
+    *frames = (struct frames){rank, &export->reading.merged->symbols, TABLE_OF(struct place, 1),
                               ARRAY_OF(const char *)};
 }
 

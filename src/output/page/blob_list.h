@@ -7,38 +7,45 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "analysis/engine/pages.h"
+#include "analysis/engine/scratch.h"
 #include "output/page/columns.h"
 
+#define MAX_DEFLATIONS 4
+
+/* A pack that a thread of its own compresses, while the next ones are filled. */
 struct deflation {
-    struct blob_list *list; /* NULL while there is none. */
+    struct blob_list *list;
     struct buffer raw, packed;
     pthread_t thread;
-    bool is_aside;
+    bool has_thread;
 };
 
-struct scratch {
-    struct pages pages; /* Its error gets the failures of all blob lists. */
-    uint64_t size;
-    struct deflation deflation;
+struct pack_store {
+    struct scratch_file file; /* Its error gets the failures of all blob lists. */
+    struct deflation deflations[MAX_DEFLATIONS]; /* A ring. */
+    uint64_t started, finished;
 };
 
 struct blob_list {
-    struct scratch *scratch;
+    struct pack_store *store;
+    int level;            /* Of compression, as zlib has it. */
     struct buffer open;   /* The pack that is being filled. */
-    struct array packs;   /* Where the others lie in the scratch file. */
+    struct array packs;   /* Where those that are stored lie in the file. */
     struct columns index; /* Its first two columns are an item's pack and offset. */
-    uint64_t page_bytes;  /* What the closed packs will take in the page, but for the last. */
-    uint64_t closed_packs;
+    uint64_t page_bytes;  /* What the stored packs will take in the page. */
+    uint64_t stored_raw_bytes, closed_raw_bytes, closed_packs;
 };
 
-struct blob_list blob_list_on(struct scratch *scratch);
+struct blob_list blob_list_on(struct pack_store *store, int level);
 
 /* Leaves an empty blob list. */
 void blob_list_clear(struct blob_list *blob_list);
 
 /* Begins an item, with these numbers in its row of the index. The caller appends its bytes. */
 struct buffer *blob_list_add(struct blob_list *blob_list, const int64_t *keys, size_t key_count);
+
+/* What all its items will take in the page, if they compress as those that are stored did. */
+double blob_list_expected_bytes(const struct blob_list *blob_list);
 
 /* Adds the index, as the last pack. */
 void blob_list_close(struct blob_list *blob_list);

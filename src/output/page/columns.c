@@ -22,7 +22,7 @@ void columns_add_row(struct columns *columns, const int64_t *values, size_t coun
     columns->rows++;
 }
 
-void columns_pack(struct columns *columns, struct buffer *out)
+void columns_pack(const struct columns *columns, struct buffer *out)
 {
     size_t count = MAX_COLUMNS;
     while (count && !columns->filled[count - 1])
@@ -31,8 +31,13 @@ void columns_pack(struct columns *columns, struct buffer *out)
     buffer_put_varint(out, count);
     for (size_t i = 0; i < count; i++)
         buffer_put_varint(out, columns->data[i].size);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         buffer_put(out, columns->data[i].data, columns->data[i].size);
+}
+
+void columns_clear(struct columns *columns)
+{
+    for (size_t i = 0; i < MAX_COLUMNS; i++) {
         buffer_clear(&columns->data[i]);
         columns->filled[i] = 0;
     }

@@ -1,7 +1,8 @@
 /* A table of signed numbers, stored column by column so that it compresses well.
  *
  * Packed, it is varints: the numbers of rows and columns, each column's size in bytes, and then the
- * values in zigzag form. A column's trailing zeros are left out. src/viewer/columns.js reads it. */
+ * values in zigzag form. A column's trailing zeros are left out. src/viewer/data/columns.js reads
+ * it. */
 #pragma once
 
 #include "util/buffer.h"
@@ -22,9 +23,11 @@ void columns_add_row(struct columns *columns, const int64_t *values, size_t coun
     columns_add_row(columns, (const int64_t[]){__VA_ARGS__},                                       \
                     sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
 
-/* Appends the table to `out`, and empties it. */
-void columns_pack(struct columns *columns, struct buffer *out);
+/* Appends the table to `out`. */
+void columns_pack(const struct columns *columns, struct buffer *out);
 
+/* Both leave an empty table. The first keeps its memory. */
+void columns_clear(struct columns *columns);
 void columns_free(struct columns *columns);
 
 /* JavaScript has 53 bits, so an id or a real number goes into two columns. */

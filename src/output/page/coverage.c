@@ -6,7 +6,7 @@
 #define SMALL_TRACK_SLICES 4096
 #define SMALL_TRACKS_SHARE 4 /* They may take one part in this many. */
 
-/* A stretch of slots that grows in both directions. */
+/* A range of slots that grows in both directions. */
 struct focus {
     size_t first, end;
 };
@@ -91,14 +91,14 @@ static json_int_t start_of(const struct outline *outline, size_t slot)
 
 json_t *coverage_to_json(const struct coverage *coverage)
 {
-    json_t *stretches = json_array();
+    json_t *ranges = json_array();
     for (size_t slot = 0; slot < TIME_SLOTS; slot++) {
         const json_int_t from_ns = start_of(coverage->outline, slot);
         while (is_kept(coverage, slot))
             slot++;
         if (start_of(coverage->outline, slot) > from_ns)
-            json_array_append_new(stretches,
+            json_array_append_new(ranges,
                                   json_pack("[II]", from_ns, start_of(coverage->outline, slot)));
     }
-    return stretches;
+    return ranges;
 }

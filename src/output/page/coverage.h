@@ -1,6 +1,6 @@
 /* Chooses where a page has full detail, when it cannot have all.
  *
- * Tracks with few slices are kept whole. The rest of the room goes to stretches of time that are
+ * Tracks with few slices are kept whole. The rest of the room goes to ranges of time that are
  * the same for all ranks: around the worst instance of each finding, and at the start. */
 #pragma once
 

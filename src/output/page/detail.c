@@ -10,7 +10,8 @@
 
 #define CHUNK_SLICES 2048
 #define MAX_CHUNK_SLICES 262144  /* Up to here, a call's parts stay with it. */
-#define TRUSTED_BYTES (4U << 20) /* So much shows what the rest will take. */
+#define TRUSTED_BYTES (1U << 20) /* So much shows what the rest will take. */
+#define COMPRESSION_LEVEL 3      /* Level 5 takes nearly twice the time, and saves 1% to 2%. */
 
 /* Numbers that grow are stored as differences, which repeat: `gap` from the end of the slice
  * before, `event` from its event, and those of a cause from the slice's own. `entry_` is the cause
@@ -104,7 +105,7 @@ static int64_t step_number(struct storing *storing, enum relation relation,
 }
 
 static struct stored_cause find_cause(struct storing *storing, const struct track_key *track,
-                                      const struct slice *slice, enum relation relation)
+                                      const struct page_slice *slice, enum relation relation)
 {
     struct analysed *trace = storing->causes.trace;
     struct chain_end end;
@@ -135,12 +136,13 @@ static void close_chunk(struct storing *storing, struct open_chunk *chunk)
     storing->detail->slices += chunk->columns.rows;
     struct buffer *item = blob_list_add(&storing->detail->blob_list, keys, COUNT_OF(keys));
     columns_pack(&chunk->columns, item);
+    columns_clear(&chunk->columns);
     buffer_put(item, chunk->texts.data, chunk->texts.size);
     buffer_clear(&chunk->texts);
 }
 
 static void store(struct storing *storing, struct open_chunk *chunk, const struct track_key *track,
-                  const struct slice *slice)
+                  const struct page_slice *slice)
 {
     struct stored_cause cause = {0};
     struct stored_cause entry = {0};
@@ -184,7 +186,7 @@ HOT struct open_chunk *chunk_for(struct storing *storing, const struct track_key
     return *chunk;
 }
 
-static void add_slice(void *context, const struct track_key *key, const struct slice *slice)
+static void add_slice(void *context, const struct track_key *key, const struct page_slice *slice)
 {
     struct storing *storing = context;
     struct open_chunk *chunk = chunk_for(storing, key);
@@ -222,9 +224,10 @@ static bool go_on(void *context)
     const struct detail *detail = storing->detail;
     double bytes = (double)detail->blob_list.page_bytes;
     if (bytes > TRUSTED_BYTES)
-        bytes *= MAX(0.9 * (double)storing->coverage->slices / (double)detail->slices, 1);
+        bytes = blob_list_expected_bytes(&detail->blob_list) *
+                MAX(0.9 * (double)storing->coverage->slices / (double)detail->slices, 1);
     storing->too_large |= bytes > (double)storing->max_bytes;
-    return !storing->too_large && worker_may_go_on(storing->source->worker);
+    return !storing->too_large && worker_may_go_on(&storing->source->reading.worker);
 }
 
 static bool wants_nodes(void *context, const struct thread_life *life, int64_t from_ns,
@@ -243,14 +246,14 @@ static bool wants_nodes(void *context, const struct thread_life *life, int64_t f
 }
 
 bool detail_make(struct detail *detail, struct source *source, const struct coverage *coverage,
-                 struct scratch *scratch, uint64_t max_bytes)
+                 struct pack_store *store, uint64_t max_bytes)
 {
-    *detail = (struct detail){blob_list_on(scratch), json_pack("[n]")};
-    struct storing storing = {detail,   source,    {&source->trace},
+    *detail = (struct detail){blob_list_on(store, COMPRESSION_LEVEL), json_pack("[n]")};
+    struct storing storing = {detail,   source,    {&source->reading.trace},
                               coverage, max_bytes, TABLE_OF(struct known_step, 1)};
     if (coverage->slices)
         source_walk(source, "storing events",
-                    &(struct slice_visitor){add_slice, end_thread, go_on, &storing, wants_nodes});
+                    &(struct track_visitor){add_slice, end_thread, go_on, &storing, wants_nodes});
     blob_list_close(&detail->blob_list);
     table_free(&storing.steps);
     return !storing.too_large && detail->blob_list.page_bytes <= max_bytes;

@@ -16,7 +16,7 @@ struct detail {
 /* Stops and returns false as soon as it is clear that the detail would exceed `max_bytes`.
  * detail_free is due in either case. */
 bool detail_make(struct detail *detail, struct source *source, const struct coverage *coverage,
-                 struct scratch *scratch, uint64_t max_bytes);
+                 struct pack_store *store, uint64_t max_bytes);
 void detail_free(struct detail *detail);
 
 /* The names of a chunk's columns. */

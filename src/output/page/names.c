@@ -47,13 +47,13 @@ static int64_t number_in(struct names *names, json_t *list, const char *const *t
 {
     uint64_t hash = line ? *line : 0;
     for (size_t i = 0; i < count; i++)
-        hash = hash_text(hash, texts[i] ? texts[i] : "");
-    struct numbered *known = table_get(&names->numbers, (uint64_t[]){count, hash});
+        hash = hash_text(hash, or_empty(texts[i]));
+    struct numbered *known = table_get(&names->numbers, &(struct numbered){list, hash});
     if (!known || known->number)
         return known ? known->number : 0;
     json_t *entry = line ? json_array() : json_from_text(texts[0]);
     for (size_t i = 0; line && i < count; i++)
-        json_array_append_new(entry, json_from_text(texts[i] ? texts[i] : ""));
+        json_array_append_new(entry, json_from_text(or_empty(texts[i])));
     if (line)
         json_array_append_new(entry, json_integer((json_int_t)*line));
     if (json_array_append_new(list, entry) == 0)
@@ -61,9 +61,10 @@ static int64_t number_in(struct names *names, json_t *list, const char *const *t
     return known->number;
 }
 
-int64_t names_label(struct names *names, const char *kind, const char *name)
+static int64_t name_label(struct names *names, const char *kind, uint64_t name)
 {
-    return number_in(names, names->labels, (const char *[]){kind, name, ""}, 3, &(uint64_t){0});
+    return number_in(names, names->labels, (const char *[]){kind, (const char *)name, ""}, 3,
+                     &(uint64_t){0});
 }
 
 int64_t names_function(struct names *names, const char *name, const char *file, uint64_t line)
@@ -82,23 +83,20 @@ static const char *kind_of_class(uint64_t class)
         [CLASS_LIFE] = "life",
         [CLASS_SEND] = "send",
         [CLASS_START] = "send",
-        [CLASS_RECEIVE] = "receive",
-        [CLASS_SEND_RECEIVE] = "receive",
-        [CLASS_PROBE] = "receive",
+        [CLASS_RECEIVE... CLASS_PROBE] = "receive",
+        [CLASS_BARRIER... CLASS_CONSTRUCTOR] = "collective",
         [CLASS_COMPLETION] = "completion",
         [CLASS_FILE] = "access",
         [CLASS_ONE_SIDED] = "access",
         [CLASS_WINDOW_SYNC] = "access",
     };
-    if (class >= CLASS_BARRIER && class <= CLASS_CONSTRUCTOR)
-        return "collective";
     return class < COUNT_OF(kinds) && kinds[class] ? kinds[class] : "other";
 }
 
 static int64_t name_call(struct names *names, uint64_t id)
 {
     const struct call_record *call = rank_call(names->rank, id);
-    return names_label(names, kind_of_class(call->class), call->name);
+    return name_label(names, kind_of_class(call->class), (uintptr_t)call->name);
 }
 
 static int64_t name_site(struct names *names, uint64_t code_address)
@@ -123,49 +121,39 @@ static int64_t name_communicator(struct names *names, uint64_t identity)
     return names_text(names, path_format("made by %s", record->made_by).text);
 }
 
-static int64_t name_region(struct names *names, uint64_t identity)
+/* Each id of a rank is named once. Without `name`, `kind` and `id` are the texts of a label. */
+HOT int64_t remember(struct names *names, const char *kind, uint64_t id,
+                     int64_t (*name)(struct names *, uint64_t))
 {
-    return names_label(names, "region", rank_region_name(names->rank, identity));
-}
-
-/* Each id of a rank is named once. */
-HOT int64_t remember(struct names *names, int64_t (*name)(struct names *, uint64_t), uint64_t id)
-{
-    struct numbered fresh = {(uintptr_t)name, id};
+    struct numbered fresh = {kind, id};
     struct numbered *recent =
-        &names->recent[(fresh.kind + id) * HASH_MULTIPLIER >> (64 - RECENT_NAME_BITS)];
-    if (LIKELY(recent->kind == fresh.kind && recent->key == id))
+        &names->recent[((uintptr_t)kind + id) * HASH_MULTIPLIER >> (64 - RECENT_NAME_BITS)];
+    if (LIKELY(recent->kind == kind && recent->key == id))
         return recent->number;
     const struct numbered *known = table_find(&names->of_rank, &fresh);
-    fresh.number = known ? known->number : name(names, id);
+    fresh.number = known ? known->number : name ? name(names, id) : name_label(names, kind, id);
     if (!known)
         table_put(&names->of_rank, &fresh);
     *recent = fresh;
     return fresh.number;
 }
 
-int64_t names_region(struct names *names, uint64_t identity)
+int64_t names_label(struct names *names, const char *kind, const char *name)
 {
-    return remember(names, name_region, identity);
+    return remember(names, kind, (uintptr_t)name, NULL);
 }
 
 int64_t names_call(struct names *names, uint64_t call)
 {
-    return remember(names, name_call, call);
-}
-
-int64_t names_repeat(struct names *names, int64_t label)
-{
-    const json_t *entry = json_array_get(names->labels, (size_t)label);
-    return names_label(names, "repeat", json_string_value(json_array_get(entry, 1)));
+    return remember(names, "call", call, name_call);
 }
 
 int64_t names_site(struct names *names, uint64_t code_address)
 {
-    return remember(names, name_site, code_address);
+    return remember(names, "site", code_address, name_site);
 }
 
 int64_t names_communicator(struct names *names, uint64_t identity)
 {
-    return remember(names, name_communicator, identity);
+    return remember(names, "communicator", identity, name_communicator);
 }

@@ -8,7 +8,8 @@
 #define RECENT_NAME_BITS 8
 
 struct numbered {
-    uint64_t kind, key;
+    const void *kind;
+    uint64_t key;
     int64_t number;
 };
 
@@ -30,14 +31,10 @@ void names_open(struct names *names, struct symbols *symbols);
 void names_close(struct names *names);
 void names_enter_rank(struct names *names, const struct rank *rank);
 
-/* A label is what a slice is called and coloured by. src/viewer/labels.js knows the kinds. */
+/* A label is what a slice is called and coloured by. src/viewer/data/labels.js knows the
+ * kinds. Until the next rank, the two texts of names_label must neither move nor change. */
 int64_t names_label(struct names *names, const char *kind, const char *name);
 int64_t names_function(struct names *names, const char *name, const char *file, uint64_t line);
 int64_t names_call(struct names *names, uint64_t call);
-int64_t names_region(struct names *names, uint64_t identity);
-
-/* For an instance of a region inside another of the same, which adds nothing to its total. */
-int64_t names_repeat(struct names *names, int64_t label);
-
 int64_t names_site(struct names *names, uint64_t code_address);
 int64_t names_communicator(struct names *names, uint64_t identity); /* A text. */

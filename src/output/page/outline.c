@@ -16,12 +16,6 @@ struct outlining {
     struct track *tracks[TRACK_KINDS][MAX_ROWS]; /* Some of the present thread's. */
 };
 
-size_t outline_slot_at(const struct outline *outline, int64_t ns)
-{
-    const int64_t slot = (ns - outline->levels.from_ns) / outline->slot_ns;
-    return slot < 0 ? 0 : (size_t)MIN(slot, TIME_SLOTS - 1);
-}
-
 uint64_t outline_page_bytes(const struct outline *outline)
 {
     uint64_t bytes = 0;
@@ -43,7 +37,7 @@ static struct track *open_track(struct outlining *outlining, const struct track_
     return track && track->pyramid ? track : NULL;
 }
 
-static void add_slice(void *context, const struct track_key *key, const struct slice *slice)
+static void add_slice(void *context, const struct track_key *key, const struct page_slice *slice)
 {
     struct outlining *outlining = context;
     struct outline *outline = outlining->outline;
@@ -63,7 +57,8 @@ static void end_thread(void *context, const struct thread_life *life)
     struct outlining *outlining = context;
     struct outline *outline = outlining->outline;
     if (!life->thread || outlining->first_open < outline->tracks.entries.count)
-        array_push(&outline->threads, life);
+        COLUMNS_ADD(&outline->threads, (int64_t)life->rank, (int64_t)life->thread, life->from_ns,
+                    life->to_ns, life->is_counted);
     memset(outlining->tracks, 0, sizeof outlining->tracks);
     while (outlining->first_open < outline->tracks.entries.count) {
         struct track *track = array_at(&outline->tracks.entries, outlining->first_open++);
@@ -89,19 +84,18 @@ static bool go_on(void *context)
            worker_may_go_on(outlining->worker);
 }
 
-static bool try_bins(struct outline *outline, struct source *source, struct scratch *scratch,
+static bool try_bins(struct outline *outline, struct source *source, struct pack_store *store,
                      uint64_t max_bytes, int64_t tile_bins)
 {
     *outline = (struct outline){.tracks = TABLE_OF(struct track, 4),
-                                .threads = ARRAY_OF(struct thread_life),
                                 .slot_ns = (source->to_ns - source->from_ns) / TIME_SLOTS + 1};
-    struct outlining outlining = {outline, source->worker, max_bytes,
+    struct outlining outlining = {outline, &source->reading.worker, max_bytes,
                                   .may_give_up = tile_bins > MIN_TILE_BINS};
     struct levels *levels = &outline->levels;
-    levels_open(levels, scratch, source->from_ns, source->to_ns, tile_bins);
-    if (summary_has_events(source->merged->summary))
+    levels_open(levels, store, source->from_ns, source->to_ns, tile_bins);
+    if (summary_has_events(source->reading.merged->summary))
         source_walk(source, "adding up events",
-                    &(struct slice_visitor){add_slice, end_thread, go_on, &outlining});
+                    &(struct track_visitor){add_slice, end_thread, go_on, &outlining});
     while (levels->count > 1 && !levels->blob_lists[levels->count - 1].index.rows)
         levels->count--;
     for (size_t level = 0; level < levels->count; level++)
@@ -109,10 +103,10 @@ static bool try_bins(struct outline *outline, struct source *source, struct scra
     return shed_levels(outline, max_bytes) || !outlining.may_give_up;
 }
 
-void outline_make(struct outline *outline, struct source *source, struct scratch *scratch,
+void outline_make(struct outline *outline, struct source *source, struct pack_store *store,
                   uint64_t max_bytes)
 {
-    for (int64_t bins = MAX_TILE_BINS; !try_bins(outline, source, scratch, max_bytes, bins);
+    for (int64_t bins = MAX_TILE_BINS; !try_bins(outline, source, store, max_bytes, bins);
          bins /= 2)
         outline_free(outline);
 }
@@ -121,26 +115,13 @@ void outline_free(struct outline *outline)
 {
     levels_close(&outline->levels);
     table_free(&outline->tracks);
-    array_free(&outline->threads);
+    columns_free(&outline->threads);
 }
 
-void outline_pack_threads(const struct outline *outline, struct buffer *out)
+void outline_list_tracks(const struct outline *outline, struct columns *table)
 {
-    struct columns columns = {0};
-    ARRAY_EACH (const struct thread_life, life, &outline->threads)
-        COLUMNS_ADD(&columns, (int64_t)life->rank, (int64_t)life->thread, life->from_ns,
-                    life->to_ns, life->is_counted);
-    columns_pack(&columns, out);
-    columns_free(&columns);
-}
-
-void outline_pack_tracks(const struct outline *outline, struct buffer *out)
-{
-    struct columns columns = {0};
     TABLE_EACH (const struct track, track, &outline->tracks)
-        COLUMNS_ADD(&columns, (int64_t)track->key.rank, (int64_t)track->key.thread,
+        COLUMNS_ADD(table, (int64_t)track->key.rank, (int64_t)track->key.thread,
                     (int64_t)track->key.kind, (int64_t)track->key.row, (int64_t)track->slices,
                     track->whole, track->label);
-    columns_pack(&columns, out);
-    columns_free(&columns);
 }

@@ -16,8 +16,8 @@ struct track {
 
 struct outline {
     struct levels levels;
-    struct table tracks;  /* A track's number is its place here. */
-    struct array threads; /* struct thread_life */
+    struct table tracks;    /* A track's number is its place here. */
+    struct columns threads; /* A row for each, with the fields of its struct thread_life. */
     uint64_t slices;
     int64_t slot_ns;
     uint64_t slot_slices[TIME_SLOTS]; /* How many begin in each. */
@@ -25,7 +25,7 @@ struct outline {
 
 /* Keeps the levels within `max_bytes` of the page, by leaving out the finest, and if that is not
  * enough, with wider bins. Failures go to the source's worker. outline_free is due in any case. */
-void outline_make(struct outline *outline, struct source *source, struct scratch *scratch,
+void outline_make(struct outline *outline, struct source *source, struct pack_store *store,
                   uint64_t max_bytes);
 void outline_free(struct outline *outline);
 
@@ -34,9 +34,13 @@ static inline int64_t outline_number_of(const struct outline *outline, const str
     return track - (const struct track *)outline->tracks.entries.items;
 }
 
-size_t outline_slot_at(const struct outline *outline, int64_t ns);
+static inline size_t outline_slot_at(const struct outline *outline, int64_t ns)
+{
+    const int64_t slot = (ns - outline->levels.from_ns) / outline->slot_ns;
+    return slot < 0 ? 0 : (size_t)MIN(slot, TIME_SLOTS - 1);
+}
+
 uint64_t outline_page_bytes(const struct outline *outline);
 
-/* Two tables: the threads, and the tracks. */
-void outline_pack_threads(const struct outline *outline, struct buffer *out);
-void outline_pack_tracks(const struct outline *outline, struct buffer *out);
+/* A row for each track. */
+void outline_list_tracks(const struct outline *outline, struct columns *table);

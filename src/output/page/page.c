@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/engine/exchange_threads.h"
 #include "analysis/summary/run_shares.h"
 #include "analysis/waits/waits.h"
 #include "output/common/draft.h"
@@ -14,6 +13,7 @@
 #include "output/page/detail.h"
 #include "output/page/sums.h"
 #include "util/common.h"
+#include "util/memory.h"
 #include "util/ownership.h"
 #include "util/text.h"
 
@@ -21,20 +21,20 @@
 #define PAGE_BYTES_PER_STACK 250
 #define PAGE_BYTES_PER_CELL 47 /* Of the matrix. 50 MB allow for 1,024 ranks. */
 #define MIN_BYTES_PER_SLICE 2
+#define FILLED_SHARE 0.975 /* Of the room for detail, once it is known what a slice takes. */
+#define COMPRESSION_LEVEL 5
 
 struct page {
-    const struct run *run;
     const struct page_request *request;
+    struct page_result *result;
     struct source source;
-    struct scratch scratch;
+    struct pack_store store;
+    struct sums sums;
     struct outline outline;
     struct coverage coverage;
     struct detail detail;
-    uint64_t group, rowless;
-    struct buffer matrix, sizes;
+    uint64_t rowless;
     struct blob_list front;
-    struct page_result *result;
-    struct error *error;
 };
 
 static json_t *json_from_buffer(struct buffer *text)
@@ -97,21 +97,22 @@ static json_t *describe_sentences(const struct run_summary *summary)
 static json_t *describe(const struct page *page)
 {
     const struct source *source = &page->source;
+    const struct run_summary *summary = source->reading.merged->summary;
     struct buffer folder = {0};
     struct buffer ranks = {0};
-    text_as_shell_word(page->run->folder.text, &folder);
-    ranges_format(source->ranks, 0, &ranks);
+    text_as_shell_word(source->reading.run->folder.text, &folder);
+    ranges_format(source->reading.ranks, 0, &ranks);
     return json_pack(
         "{so so so so sI sI so so so sO sO sO sO sI sI sI sb sb}", "shares",
-        describe_shares(source->merged->summary), "sentences",
-        describe_sentences(source->merged->summary), "folder", json_from_buffer(&folder), "ranks",
-        json_from_buffer(&ranks), "from_ns", (json_int_t)source->from_ns, "to_ns",
-        (json_int_t)source->to_ns, "levels", describe_levels(&page->outline.levels), "detailed",
-        coverage_to_json(&page->coverage), "words", describe_words(), "labels",
-        source->names.labels, "sites", source->names.sites, "texts", source->names.texts, "steps",
-        page->detail.steps, "matrix_group", (json_int_t)page->group, "rowless",
-        (json_int_t)page->rowless, "most_rows", (json_int_t)MAX_ROWS, "stacks_cut",
-        source->stacks.cut, "has_waits", source->trace.nodes && !source->trace.source.pruning);
+        describe_shares(summary), "sentences", describe_sentences(summary), "folder",
+        json_from_buffer(&folder), "ranks", json_from_buffer(&ranks), "from_ns",
+        (json_int_t)source->from_ns, "to_ns", (json_int_t)source->to_ns, "levels",
+        describe_levels(&page->outline.levels), "detailed", coverage_to_json(&page->coverage),
+        "words", describe_words(), "labels", source->names.labels, "sites", source->names.sites,
+        "texts", source->names.texts, "steps", page->detail.steps, "matrix_group",
+        (json_int_t)page->sums.group, "rowless", (json_int_t)page->rowless, "most_rows",
+        (json_int_t)MAX_ROWS, "stacks_cut", source->stacks.cut, "has_waits",
+        source->reading.trace.nodes && !source->reading.trace.source.pruning);
 }
 
 static int append_json(const char *data, size_t size, void *buffer)
@@ -125,11 +126,11 @@ static void put_manifest(const struct page *page, struct buffer *text)
 {
     json_t *rest = describe(page);
     buffer_format(text, "{\"summary\":");
-    json_write(summary_fields, page->source.merged->summary, JSON_PACKED, text);
+    json_write(summary_fields, page->source.reading.merged->summary, JSON_PACKED, text);
     buffer_put(text, ",", 1);
     if (json_dump_callback(rest, append_json, text,
                            JSON_EMBED | JSON_COMPACT | JSON_REAL_PRECISION(15)) < 0)
-        error_set(page->error, "out of memory");
+        memory_note_failure();
     buffer_put(text, "}", sizeof "}");
     json_decref(rest);
 }
@@ -140,11 +141,16 @@ static void make_front(struct page *page)
     struct blob_list *front = &page->front;
     blob_list_clear(front);
     put_manifest(page, blob_list_add(front, NULL, 0));
-    outline_pack_threads(&page->outline, blob_list_add(front, NULL, 0));
-    outline_pack_tracks(&page->outline, blob_list_add(front, NULL, 0));
-    stack_tree_pack(&page->source.stacks, blob_list_add(front, NULL, 0));
-    buffer_put(blob_list_add(front, NULL, 0), page->matrix.data, page->matrix.size);
-    buffer_put(blob_list_add(front, NULL, 0), page->sizes.data, page->sizes.size);
+    struct columns tracks = {0};
+    struct columns stacks = {0};
+    outline_list_tracks(&page->outline, &tracks);
+    stack_tree_list(&page->source.stacks, &stacks);
+    const struct columns *const tables[] = {&page->outline.threads, &tracks, &stacks,
+                                            &page->sums.matrix, &page->sums.sizes};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        columns_pack(tables[i], blob_list_add(front, NULL, 0));
+    columns_free(&tracks);
+    columns_free(&stacks);
     blob_list_close(front);
 }
 
@@ -157,8 +163,9 @@ static uint64_t bytes_without_detail(const struct page *page)
 static bool try_detail(struct page *page, uint64_t max_slices, uint64_t room)
 {
     detail_free(&page->detail);
-    coverage_choose(&page->coverage, &page->outline, page->source.merged->summary, max_slices);
-    if (!detail_make(&page->detail, &page->source, &page->coverage, &page->scratch, room))
+    coverage_choose(&page->coverage, &page->outline, page->source.reading.merged->summary,
+                    max_slices);
+    if (!detail_make(&page->detail, &page->source, &page->coverage, &page->store, room))
         return false;
     make_front(page);
     page->result->bytes = bytes_without_detail(page) + page->detail.blob_list.page_bytes;
@@ -170,7 +177,7 @@ static void fit_detail(struct page *page)
 {
     const uint64_t max_bytes = page->request->max_bytes;
     if (!try_detail(page, 0, UINT64_MAX)) {
-        error_set(page->error,
+        error_set(&page->source.reading.worker.error,
                   "even without single events the page would take %s; choose fewer ranks with "
                   "--ranks, or raise --max-size",
                   figure_bytes((double)page->result->bytes).text);
@@ -178,10 +185,11 @@ static void fit_detail(struct page *page)
     }
     const uint64_t room = max_bytes - bytes_without_detail(page);
     for (uint64_t slices = room / MIN_BYTES_PER_SLICE;
-         !try_detail(page, slices, room) && worker_may_go_on(page->source.worker);) {
+         !try_detail(page, slices, room) && worker_may_go_on(&page->source.reading.worker);) {
         const double each =
             (double)page->detail.blob_list.page_bytes / (double)(page->detail.slices + 1);
-        slices = (uint64_t)(0.95 * fmin((double)room / each, (double)page->coverage.slices));
+        slices =
+            (uint64_t)(FILLED_SHARE * fmin((double)room / each, (double)page->coverage.slices));
     }
 }
 
@@ -191,19 +199,14 @@ static double detailed_share(const struct page *page)
     return (double)page->coverage.kept_before[slots] / (double)slots;
 }
 
-static void make_data(struct page *page, bool whole_time)
+static void make_data(struct page *page)
 {
     struct source *source = &page->source;
     const uint64_t max_bytes = page->request->max_bytes;
-    struct sums sums;
-    sums_make(&sums, source, 1 + (uint64_t)sqrt((double)max_bytes / PAGE_BYTES_PER_CELL),
-              whole_time);
-    page->group = sums.group;
-    columns_pack(&sums.matrix, &page->matrix);
-    columns_pack(&sums.sizes, &page->sizes);
-    sums_free(&sums);
+    sums_make(&page->sums, source, 1 + (uint64_t)sqrt((double)max_bytes / PAGE_BYTES_PER_CELL));
+    source_lay_spans(source);
     outline_make(
-        &page->outline, source, &page->scratch,
+        &page->outline, source, &page->store,
         (uint64_t)(OUTLINE_SHARE * (double)(max_bytes - strlen(page_head) - strlen(page_tail))));
     page->rowless = source->rowless;
     fit_detail(page);
@@ -225,12 +228,12 @@ static int check_path(const struct page_request *request, struct error *error)
     return draft_check(request->path, error);
 }
 
-static void write_html(struct page *page)
+static void write_html(struct page *page, struct error *error)
 {
     struct draft draft;
     int64_t deadline_ns; /* Writing takes a moment, so a signal can wait for its end. */
-    if (check_path(page->request, page->error) < 0 ||
-        draft_open(&draft, page->request->path, false, &deadline_ns, page->error) < 0)
+    if (check_path(page->request, error) < 0 ||
+        draft_open(&draft, page->request->path, false, &deadline_ns, error) < 0)
         return;
     FILE *out = draft.file;
     fputs(page_head, out);
@@ -240,71 +243,29 @@ static void write_html(struct page *page)
         blob_list_write(&page->outline.levels.blob_lists[level], out);
     fputs(page_tail, out);
     if (ferror(out))
-        error_set_errno(page->error, "cannot write %s", draft.name);
-    draft_close(&draft, page->error);
+        error_set_errno(error, "cannot write %s", draft.name);
+    draft_close(&draft, error);
 }
 
-/* A pruned copy has nothing to show outside the time that it kept. Returns whether it is all. */
-static bool choose_time(struct source *source, struct window window)
-{
-    const struct run_summary *summary = source->merged->summary;
-    const struct window kept = prune_kept_time(summary);
-    const int64_t wall_ns = seconds_to_ns(summary->run.wall_s);
-    source->from_ns = MAX(MAX(window.from_ns, kept.from_ns), 0);
-    source->to_ns = MIN(MIN(window.to_ns, kept.to_ns), wall_ns);
-    source->to_ns = MAX(source->to_ns, source->from_ns) + 1;
-    return source->from_ns == 0 && source->to_ns > wall_ns;
-}
-
-static void work(struct exchange *exchange, void *context)
-{
-    struct page *page = context;
-    struct source *source = &page->source;
-    struct worker worker = worker_for(page->run, exchange, 0);
-    struct error *error = page->error;
-    source->worker = &worker;
-    page->error = &worker.error;
-    pages_open(&page->scratch.pages, page->run, &worker.error);
-    page->front = page->detail.blob_list = blob_list_on(&page->scratch);
-    names_open(&source->names, &source->merged->symbols);
-    stack_tree_open(&source->stacks, &source->names,
-                    page->request->max_bytes / PAGE_BYTES_PER_STACK);
-    const bool whole_time = choose_time(source, page->request->window);
-    progress_start(&source->progress, "finding waits and causes", 0);
-    if (summary_has_events(source->merged->summary))
-        merged_open_trace(&source->trace, page->run, source->merged, &worker.error);
-    marked_open(&source->marked, source);
-
-    if (!error_is_set(&worker.error))
-        make_data(page, whole_time);
-    progress_end(&source->progress);
-    if (worker_agree(&worker) == OUTCOME_DONE)
-        write_html(page);
-    if (error_is_set(&worker.error))
-        error_set(error, "%s", worker.error.text);
-
-    marked_close(&source->marked);
-    analysed_close(&source->trace);
-    stack_tree_close(&source->stacks);
-    names_close(&source->names);
-    blob_list_clear(&page->front);
-    detail_free(&page->detail);
-    outline_free(&page->outline);
-    buffer_free(&page->matrix);
-    buffer_free(&page->sizes);
-    pages_close(&page->scratch.pages);
-}
-
-int page_write(const struct run *run, struct merged *merged, const struct page_request *request,
+int page_write(const struct selection *selection, const struct page_request *request,
                struct page_result *result, struct error *error)
 {
-    struct page page = {run,
-                        request,
-                        {.merged = merged, .ranks = request->ranks},
-                        .result = result,
-                        .error = error};
+    struct page page = {request, result};
+    struct worker *worker = &page.source.reading.worker;
     if (check_path(request, error) < 0)
         return -1;
-    exchange_run_threads(1, work, &page);
-    return error_is_set(error) ? -1 : 0;
+    source_open(&page.source, selection, request->max_bytes / PAGE_BYTES_PER_STACK);
+    page.store.file = scratch_for(selection->run, &worker->error);
+    page.front = blob_list_on(&page.store, COMPRESSION_LEVEL);
+    if (worker_may_go_on(worker))
+        make_data(&page);
+    progress_end(&page.source.reading.progress);
+    if (worker_may_go_on(worker))
+        write_html(&page, &worker->error);
+    blob_list_clear(&page.front);
+    detail_free(&page.detail);
+    outline_free(&page.outline);
+    sums_free(&page.sums);
+    scratch_close(&page.store.file);
+    return source_close(&page.source, error);
 }

@@ -3,11 +3,9 @@
  * Memory does not grow with the number of events. docs/viewer.md describes the data. */
 #pragma once
 
-#include "query/prune.h"
+#include "query/selection.h"
 
 struct page_request {
-    const struct array *ranks; /* A set. */
-    struct window window;
     uint64_t max_bytes;   /* At least 512 KiB. */
     const char *path;     /* "-" is standard output. */
     bool path_is_default; /* The user did not name it, so it may replace only an earlier page. */
@@ -19,7 +17,7 @@ struct page_result {
 };
 
 /* A failure leaves any earlier file as it was. */
-int page_write(const struct run *run, struct merged *merged, const struct page_request *request,
+int page_write(const struct selection *selection, const struct page_request *request,
                struct page_result *result, struct error *error);
 
 /* The viewer's HTML, before and after the data. src/viewer/embed.py makes them. */

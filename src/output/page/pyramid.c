@@ -8,6 +8,7 @@
 #include "util/memory.h"
 
 #define MIN_BIN_NS 64
+#define COMPRESSION_LEVEL 5
 
 struct piece {
     int64_t from_ns, to_ns, label, count;
@@ -40,7 +41,7 @@ struct pyramid {
     struct piece recent[]; /* A ring, from which a tile catches up once it is wanted. */
 };
 
-void levels_open(struct levels *levels, struct scratch *scratch, int64_t from_ns, int64_t to_ns,
+void levels_open(struct levels *levels, struct pack_store *store, int64_t from_ns, int64_t to_ns,
                  int64_t tile_bins)
 {
     *levels = (struct levels){from_ns, to_ns, tile_bins, .count = 1};
@@ -50,7 +51,7 @@ void levels_open(struct levels *levels, struct scratch *scratch, int64_t from_ns
     for (size_t level = levels->count; level--; bin_ns *= FAN_OUT)
         levels->bin_ns[level] = bin_ns;
     for (size_t level = 0; level < MAX_LEVELS; level++)
-        levels->blob_lists[level] = blob_list_on(scratch);
+        levels->blob_lists[level] = blob_list_on(store, COMPRESSION_LEVEL);
 }
 
 void levels_close(struct levels *levels)
@@ -143,6 +144,7 @@ static void close_tile(struct pyramid *pyramid, size_t level)
         close_bin(tile);
         columns_pack(&tile->rows, blob_list_add(&pyramid->levels->blob_lists[level],
                                                 (int64_t[]){pyramid->track, tile->number}, 2));
+        columns_clear(&tile->rows);
     }
     tile->wanted = false;
     tile->slices = 0;
@@ -191,7 +193,7 @@ static void settle(struct pyramid *pyramid, const struct piece *next)
         pyramid->deferred++;
 }
 
-void pyramid_add(struct pyramid *pyramid, const struct slice *slice)
+void pyramid_add(struct pyramid *pyramid, const struct page_slice *slice)
 {
     if (slice->from_ns >= pyramid->levels->to_ns ||
         (slice->from_ns == slice->to_ns && !slice->count))

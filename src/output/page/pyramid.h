@@ -22,7 +22,7 @@ struct levels {
     struct blob_list blob_lists[MAX_LEVELS]; /* A tile's keys are its track and its number. */
 };
 
-void levels_open(struct levels *levels, struct scratch *scratch, int64_t from_ns, int64_t to_ns,
+void levels_open(struct levels *levels, struct pack_store *store, int64_t from_ns, int64_t to_ns,
                  int64_t tile_bins);
 void levels_close(struct levels *levels);
 
@@ -30,7 +30,7 @@ struct pyramid;
 
 /* NULL without memory. */
 struct pyramid *pyramid_create(struct levels *levels, int64_t track, bool has_values);
-void pyramid_add(struct pyramid *pyramid, const struct slice *slice);
+void pyramid_add(struct pyramid *pyramid, const struct page_slice *slice);
 
 /* Stores the last tiles, and destroys the pyramid. */
 void pyramid_finish(struct pyramid *pyramid);

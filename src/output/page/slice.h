@@ -51,7 +51,7 @@ enum slice_flags {
 
 /* Labels, sites, communicators and stacks are numbers from output/page/names.h and
  * output/page/stack_tree.h; zero is none. */
-struct slice {
+struct page_slice {
     int64_t from_ns, to_ns;
     int64_t label;
     int64_t count; /* How many calls, instances or samples it stands for. */
@@ -66,6 +66,8 @@ struct slice {
     const char *text;               /* Or NULL. */
 };
 
+#define MAX_ROWS 24 /* Of one kind on one thread. */
+
 /* The time of a thread that the trace covers, with its wait in MPI_Finalize. */
 struct thread_life {
     uint64_t rank, thread;
@@ -73,8 +75,8 @@ struct thread_life {
     bool is_counted; /* In utilization: it calls MPI or has flows, and is no relay. */
 };
 
-struct slice_visitor {
-    void (*visit)(void *context, const struct track_key *track, const struct slice *slice);
+struct track_visitor {
+    void (*visit)(void *context, const struct track_key *track, const struct page_slice *slice);
     void (*end_thread)(void *context, const struct thread_life *life); /* After its last slice. */
     bool (*go_on)(void *context);
     void *context;

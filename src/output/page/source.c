@@ -3,97 +3,100 @@
 #include "analysis/model/stand_ins.h"
 #include "analysis/model/thread_life.h"
 #include "analysis/profile/functions.h"
-#include "output/common/chosen_ranks.h"
-
-struct walking {
-    struct source *source;
-    const struct slice_visitor *visitor;
-};
 
 struct sampling {
-    struct thread_walk *walk;
+    struct track_walk *walk;
     int64_t previous_ns;
 };
 
-struct gauging {
-    struct thread_walk *walk;
-    struct slice held;
-};
-
-struct visiting {
-    struct source *source;
-    bool (*visit)(void *context, struct rank *rank);
-    void *context;
-};
-
-static bool visit_rank(void *context, struct rank *rank)
+void source_open(struct source *source, const struct selection *selection, size_t max_stacks)
 {
-    const struct visiting *visiting = context;
-    struct source *source = visiting->source;
-    names_enter_rank(&source->names, rank);
-    stack_tree_enter_rank(&source->stacks);
-    const bool go_on = visiting->visit(visiting->context, rank);
-    names_enter_rank(&source->names, NULL);
-    return go_on;
+    struct reading *reading = &source->reading;
+    *source = (struct source){0};
+    reading_open(reading, selection);
+    const struct window run = {0, seconds_to_ns(reading->merged->summary->run.wall_s)};
+    const struct window time = window_overlap(window_overlap(reading->window, reading->kept), run);
+    source->from_ns = time.from_ns;
+    source->to_ns = MAX(time.to_ns, time.from_ns) + 1;
+    names_open(&source->names, &reading->merged->symbols);
+    stack_tree_open(&source->stacks, &source->names, max_stacks);
+    spool_open(&source->spans, &reading->worker, sizeof(struct laid_span));
+    progress_start(&reading->progress, "finding waits and causes", 0);
+    reading_open_trace(reading);
 }
 
-void source_each_rank(struct source *source, const char *stage,
-                      bool (*visit)(void *context, struct rank *rank), void *context)
+int source_close(struct source *source, struct error *error)
 {
-    const struct chosen_ranks chosen = {source->worker, source->ranks, &source->progress, stage};
-    chosen_ranks_each(&chosen, rank_load_totals, visit_rank,
-                      &(struct visiting){source, visit, context});
+    spool_close(&source->spans);
+    lanes_close(&source->lanes);
+    stack_tree_close(&source->stacks);
+    names_close(&source->names);
+    return reading_close(&source->reading, error);
 }
 
-bool walk_emit(struct thread_walk *walk, enum track_kind kind, uint64_t row,
-               const struct slice *slice)
+static void keep_span(void *spans, const void *span)
 {
-    struct source *source = walk->source;
-    if (!(slice->flags & SLICE_PART) &&
-        (slice->to_ns < source->from_ns || slice->from_ns >= source->to_ns))
-        return false;
-    if (row >= MAX_ROWS)
-        source->rowless++;
-    else
-        walk->visitor->visit(walk->visitor->context,
-                             &(struct track_key){walk->life.rank, walk->life.thread, kind, row},
-                             slice);
-    return true;
+    spool_put(spans, (const struct laid_span *)span);
 }
 
-void walk_change_value(struct thread_walk *walk, enum track_kind kind, uint64_t row,
-                       struct slice *held, int64_t ns, const struct slice *next)
+void source_lay_spans(struct source *source)
 {
-    if (held->label) {
-        ns = held->to_ns = MAX(ns, held->from_ns);
-        walk_emit(walk, kind, row, held);
+    lanes_open(&source->lanes, &source->reading,
+               (struct lane_request){{source->from_ns, source->to_ns}, .with_regions = true},
+               keep_span, &source->spans);
+}
+
+static int64_t walk_ns(const struct track_walk *walk, uint64_t ticks)
+{
+    return reading_ns(&walk->source->reading, walk->rank->number, ticks);
+}
+
+/* A region inside another of the same name adds nothing to its total, and so has its own label. */
+static void add_span(struct track_walk *walk, const struct laid_span *span)
+{
+    static const enum track_kind tracks[] = {[LANES_OF_PHASES] = TRACK_PHASES,
+                                             [LANES_OF_REGIONS] = TRACK_REGIONS,
+                                             [LANES_OF_PAIRS] = TRACK_PAIRS};
+    const char *kind = span->kind == SPAN_PHASE                     ? "phase"
+                       : span->kind == SPAN_REGION && span->repeats ? "repeat"
+                                                                    : "region";
+    const int64_t from_ns = ns_of_order(span->order);
+    struct event_text text;
+    struct page_slice slice = {
+        from_ns,
+        from_ns + span->length_ns,
+        names_label(&walk->source->names, kind, span->name),
+        1,
+        span->id,
+        SLICE_EVENT | (span->flags & SPAN_NO_END ? SLICE_UNFINISHED : 0) |
+            (span->flags & SPAN_NO_BEGIN ? SLICE_UNBEGUN : 0) |
+            (span->flags & SPAN_AMBIGUOUS ? SLICE_AMBIGUOUS : 0) |
+            (span->flags & SPAN_HALF_TRACED ? SLICE_HALF_TRACED : 0) |
+            (span->kind == SPAN_PHASE || span->kind == SPAN_PAIR ? SLICE_NUMBERED : 0),
+        (int64_t)event_index(span->event),
+        .text = lanes_text(&walk->source->lanes, span, &text)};
+    if (span->group == LANES_OF_PAIRS) {
+        slice.peer = location_rank(span->end_location);
+        slice.peer_thread = location_thread(span->end_location);
     }
-    if (next) {
-        *held = *next;
-        held->from_ns = ns;
-    }
+    walk_emit(walk, tracks[span->group], span->lane, &slice);
 }
 
-static void add_reading(void *context, const struct memory_record *record)
+static void add_memory(struct track_walk *walk)
 {
-    struct gauging *gauging = context;
-    struct thread_walk *walk = gauging->walk;
-    walk_change_value(
-        walk, TRACK_MEMORY, 0, &gauging->held, walk_ns(walk, record->ticks),
-        &(struct slice){.label = names_label(&walk->source->names, "memory", "Memory"),
-                        .count = 1,
-                        .bits = bits_of((double)record->bytes)});
+    struct array records = rank_read_memory(walk->source->reading.run, walk->rank->number);
+    struct page_slice held = {0};
+    ARRAY_EACH (const struct memory_record, record, &records)
+        walk_change_value(
+            walk, TRACK_MEMORY, 0, &held, walk_ns(walk, record->ticks),
+            (struct page_slice){.label = names_label(&walk->source->names, "memory", "Memory"),
+                                .count = 1,
+                                .bits = bits_of((double)record->bytes)});
+    walk_change_value(walk, TRACK_MEMORY, 0, &held, walk_ns(walk, walk->rank->end_ticks), held);
+    array_free(&records);
 }
 
-static void add_memory(struct thread_walk *walk)
-{
-    struct gauging gauging = {walk};
-    rank_walk_memory(walk->source->worker->run, walk->rank->number, add_reading, &gauging);
-    walk_change_value(walk, TRACK_MEMORY, 0, &gauging.held, walk_ns(walk, walk->rank->end_ticks),
-                      NULL);
-}
-
-static void add_pauses(struct thread_walk *walk)
+static void add_pauses(struct track_walk *walk)
 {
     const struct rank *rank = walk->rank;
     int64_t told_ns = walk->life.from_ns;
@@ -102,8 +105,8 @@ static void add_pauses(struct thread_walk *walk)
          gap = gap_ending_after(&rank->pauses, gap.to_ticks)) {
         const int64_t from_ns = walk_ns(walk, MAX(gap.from_ticks, rank->process.start_ticks));
         const int64_t to_ns = walk_ns(walk, MIN(gap.to_ticks, rank->end_ticks));
-        struct slice slice = {MAX(from_ns, told_ns), MIN(to_ns, walk->life.to_ns),
-                              names_label(&walk->source->names, "pause", NAME_UNTRACED), 1};
+        struct page_slice slice = {MAX(from_ns, told_ns), MIN(to_ns, walk->life.to_ns),
+                                   names_label(&walk->source->names, "pause", NAME_UNTRACED), 1};
         if (slice.from_ns < slice.to_ns)
             walk_emit(walk, TRACK_PAUSES, 0, &slice);
         told_ns = MAX(told_ns, slice.to_ns);
@@ -114,12 +117,13 @@ static void add_pauses(struct thread_walk *walk)
 static void add_sample(void *context, const struct sample *sample)
 {
     struct sampling *sampling = context;
-    struct thread_walk *walk = sampling->walk;
+    struct track_walk *walk = sampling->walk;
     struct source *source = walk->source;
     if (sample->thread != walk->life.thread || !sample->ticks)
         return;
     const int64_t ns = walk_ns(walk, sample->ticks);
-    struct slice slice = {MAX(ns - (int64_t)sample->cpu_ns, sampling->previous_ns), ns, .count = 1};
+    struct page_slice slice = {MAX(ns - (int64_t)sample->cpu_ns, sampling->previous_ns), ns,
+                               .count = 1};
     sampling->previous_ns = MAX(sampling->previous_ns, ns);
     if (sample->kind != SAMPLE_APPLICATION || !sample->depth || slice.from_ns > ns)
         return;
@@ -131,10 +135,9 @@ static void add_sample(void *context, const struct sample *sample)
     walk_emit(walk, TRACK_FUNCTIONS, 0, &slice);
 }
 
-static struct thread_life life_of(const struct thread_walk *walk)
+static struct thread_life life_of(const struct track_walk *walk, const struct thread_facts *facts)
 {
     const struct rank *rank = walk->rank;
-    const struct thread_facts *facts = walk->facts;
     const uint64_t from_ticks = thread_start_ticks(rank, facts);
     uint64_t to_ticks = thread_traced_end_ticks(rank, facts);
     /* Or the time of the events that are lost would be shown as computing. */
@@ -146,29 +149,29 @@ static struct thread_life life_of(const struct thread_walk *walk)
                                 takes_part && !rank_is_relay(rank, facts->thread)};
 }
 
-static bool walk_rank(void *context, struct rank *rank)
+void source_walk(struct source *source, const char *stage, const struct track_visitor *visitor)
 {
-    struct walking *walking = context;
-    const struct slice_visitor *visitor = walking->visitor;
-    TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
-        struct thread_walk walk = {walking->source, visitor, rank, facts};
-        walk.life = life_of(&walk);
-        add_pauses(&walk);
-        if (!facts->thread)
-            add_memory(&walk);
-        walk_nodes(&walk);
-        marked_emit(&walk);
-        thread_walk_samples(walking->source->worker->run, rank, facts, add_sample,
-                            &(struct sampling){&walk, INT64_MIN});
-        visitor->end_thread(visitor->context, &walk.life);
-    }
-    return visitor->go_on(visitor->context);
-}
-
-void source_walk(struct source *source, const char *stage, const struct slice_visitor *visitor)
-{
-    struct walking walking = {source, visitor};
-    marked_rewind(&source->marked);
+    struct spool_reader *spans = spool_read_all(&source->spans);
+    const struct laid_span *span = spool_next(spans);
     source->rowless = 0;
-    source_each_rank(source, stage, walk_rank, &walking);
+    READING_EACH_RANK (rank, &source->reading, stage, rank_load_totals) {
+        names_enter_rank(&source->names, rank);
+        TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
+            const uint64_t location = location_id(rank->number, facts->thread);
+            struct track_walk walk = {source, visitor, rank};
+            walk.life = life_of(&walk, facts);
+            add_pauses(&walk);
+            if (!facts->thread)
+                add_memory(&walk);
+            walk_slices(&walk);
+            for (; span && span->location <= location; span = spool_next(spans))
+                if (span->location == location)
+                    add_span(&walk, span);
+            thread_walk_samples(source->reading.run, rank, facts, add_sample,
+                                &(struct sampling){&walk, INT64_MIN});
+            visitor->end_thread(visitor->context, &walk.life);
+        }
+        if (!visitor->go_on(visitor->context))
+            return;
+    }
 }

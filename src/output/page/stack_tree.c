@@ -15,18 +15,13 @@ struct stack_step {
 void stack_tree_open(struct stack_tree *tree, struct names *names, size_t max_nodes)
 {
     *tree = (struct stack_tree){names, TABLE_OF(struct stack_node, 2),
-                                TABLE_OF(struct stack_step, 2), max_nodes};
+                                TABLE_OF(struct stack_step, 2), .max_nodes = max_nodes};
     table_put(&tree->nodes, &(struct stack_node){0});
 }
 
 void stack_tree_close(struct stack_tree *tree)
 {
     table_free(&tree->nodes);
-    table_free(&tree->steps);
-}
-
-void stack_tree_enter_rank(struct stack_tree *tree)
-{
     table_free(&tree->steps);
 }
 
@@ -67,8 +62,10 @@ static int64_t descend(struct stack_tree *tree, int64_t node, uint64_t code_addr
 int64_t stack_tree_find(struct stack_tree *tree, const uint64_t *frames, uint64_t depth)
 {
     int64_t node = 0;
-    if (tree->steps.entries.count > tree->max_nodes)
+    if (tree->steps.entries.count > tree->max_nodes ||
+        tree->steps_rank != tree->names->rank->number)
         table_free(&tree->steps);
+    tree->steps_rank = tree->names->rank->number;
     while (depth-- && tree->nodes.entries.count) {
         struct stack_step step = {(uint64_t)node, frames[depth]};
         const struct stack_step *known = table_find(&tree->steps, &step);
@@ -88,11 +85,8 @@ void stack_tree_add_time(struct stack_tree *tree, int64_t stack, uint64_t ns)
         ((struct stack_node *)array_at(&tree->nodes.entries, (size_t)stack))->ns += ns;
 }
 
-void stack_tree_pack(const struct stack_tree *tree, struct buffer *out)
+void stack_tree_list(const struct stack_tree *tree, struct columns *table)
 {
-    struct columns columns = {0};
     TABLE_EACH (const struct stack_node, node, &tree->nodes)
-        COLUMNS_ADD(&columns, node->parent, node->label, (int64_t)node->ns);
-    columns_pack(&columns, out);
-    columns_free(&columns);
+        COLUMNS_ADD(table, node->parent, node->label, (int64_t)node->ns);
 }

@@ -16,8 +16,7 @@ struct summing {
     struct sums *sums;
     struct source *source;
     bool whole_time;
-    const struct rank *rank;
-    uint64_t sender, groups;
+    uint64_t groups;
     struct traffic *row; /* Of the present sender, by receiver. */
     struct traffic sizes[SIZE_BITS + 1];
 };
@@ -26,8 +25,10 @@ struct summing {
 static bool is_chosen(const struct summing *summing, uint64_t ticks)
 {
     const struct source *source = summing->source;
-    const int64_t ns = timeline_ns(&source->merged->timeline, summing->rank->number, ticks);
-    return summing->whole_time || (ticks && ns >= source->from_ns && ns < source->to_ns);
+    if (summing->whole_time)
+        return true;
+    const int64_t ns = reading_ns(&source->reading, source->reading.rank.number, ticks);
+    return ticks && ns >= source->from_ns && ns < source->to_ns;
 }
 
 static void add_message(struct traffic *traffic, uint64_t bytes)
@@ -57,12 +58,12 @@ static void add_sample(void *context, const struct sample *sample)
                             sample->cpu_ns);
 }
 
-static void close_row(struct summing *summing)
+static void close_row(struct summing *summing, uint64_t sender)
 {
     for (uint64_t receiver = 0; receiver < summing->groups; receiver++) {
         struct traffic *cell = &summing->row[receiver];
         if (cell->messages)
-            COLUMNS_ADD(&summing->sums->matrix, (int64_t)summing->sender, (int64_t)receiver,
+            COLUMNS_ADD(&summing->sums->matrix, (int64_t)sender, (int64_t)receiver,
                         (int64_t)cell->messages, (int64_t)cell->bytes);
         *cell = (struct traffic){0};
     }
@@ -70,34 +71,28 @@ static void close_row(struct summing *summing)
 
 static bool go_on(void *context)
 {
-    return worker_may_go_on(((struct summing *)context)->source->worker);
+    return worker_may_go_on(&((struct summing *)context)->source->reading.worker);
 }
 
-static bool add_rank(void *context, struct rank *rank)
+void sums_make(struct sums *sums, struct source *source, uint64_t max_groups)
 {
-    struct summing *summing = context;
-    const struct run *run = summing->source->worker->run;
-    const uint64_t sender = rank->number / summing->sums->group;
-    if (sender != summing->sender)
-        close_row(summing);
-    summing->sender = sender;
-    summing->rank = rank;
-    operations_walk(run, rank, &(struct operation_visitor){add_operation, go_on, summing});
-    rank_walk_samples(run, rank->number, add_sample, summing);
-    return true;
-}
-
-void sums_make(struct sums *sums, struct source *source, uint64_t max_groups, bool whole_time)
-{
-    const uint64_t ranks = source->worker->run->ranks;
-    *sums = (struct sums){.group = (ranks + max_groups - 1) / max_groups};
-    struct summing summing = {sums, source, whole_time,
-                              .groups = (ranks + sums->group - 1) / sums->group};
-    summing.row = memory_allocate(summing.groups, sizeof *summing.row);
-    if (!summing.row)
+    const struct run *run = source->reading.run;
+    const int64_t wall_ns = seconds_to_ns(source->reading.merged->summary->run.wall_s);
+    *sums = (struct sums){.group = (run->ranks + max_groups - 1) / max_groups};
+    struct summing summing = {sums, source, source->from_ns == 0 && source->to_ns > wall_ns,
+                              (run->ranks + sums->group - 1) / sums->group};
+    if (!(summing.row = memory_allocate(summing.groups, sizeof *summing.row)))
         return;
-    source_each_rank(source, "counting messages", add_rank, &summing);
-    close_row(&summing);
+    uint64_t sender = 0;
+    READING_EACH_RANK (rank, &source->reading, "counting messages", rank_load_totals) {
+        if (rank->number / sums->group != sender)
+            close_row(&summing, sender);
+        sender = rank->number / sums->group;
+        names_enter_rank(&source->names, rank);
+        operations_walk(run, rank, &(struct operation_visitor){add_operation, go_on, &summing});
+        rank_walk_samples(run, rank->number, add_sample, &summing);
+    }
+    close_row(&summing, sender);
     free(summing.row);
     for (int64_t bits = 0; bits <= SIZE_BITS; bits++)
         if (summing.sizes[bits].messages)

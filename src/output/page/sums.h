@@ -10,5 +10,5 @@ struct sums {
 };
 
 /* A message counts where its send was entered. Samples go to the source's stacks. */
-void sums_make(struct sums *sums, struct source *source, uint64_t max_groups, bool whole_time);
+void sums_make(struct sums *sums, struct source *source, uint64_t max_groups);
 void sums_free(struct sums *sums);

@@ -1,7 +1,7 @@
 /* The time in MPI calls, which is measured. Only a long call has its callers recorded. */
 
 #include "output/export/folded/folded.h"
-#include "output/export/timeline/slices.h"
+#include "output/export/timeline/threads.h"
 
 #define NO_CALLERS "[callers not recorded]"
 
@@ -48,12 +48,12 @@ static uint64_t settle_polls(struct calls *calls, uint64_t site)
     return ns;
 }
 
-static bool is_gap(const struct slice *slice)
+static bool is_gap(const struct export_slice *slice)
 {
     return slice->kind == SLICE_PAUSED || slice->kind == SLICE_UNTRACED;
 }
 
-static void enter(void *context, const struct slice *slice, int64_t ns)
+static void enter(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct calls *calls = context;
     if (slice_is_mpi_call(slice))
@@ -71,7 +71,7 @@ static void note_callers(void *context, const uint64_t *frames, size_t depth)
         array_push(&calls->callers, &frames[i]);
 }
 
-static void place_call(struct calls *calls, const struct slice *slice, uint64_t ns)
+static void place_call(struct calls *calls, const struct export_slice *slice, uint64_t ns)
 {
     struct folded *folded = calls->folded;
     const struct signature *signature = &slice->signature;
@@ -94,7 +94,7 @@ static void place_call(struct calls *calls, const struct slice *slice, uint64_t 
     calls->callers.count = 0;
 }
 
-static void leave(void *context, const struct slice *slice, int64_t ns)
+static void leave(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct calls *calls = context;
     if (is_gap(slice)) {
@@ -123,8 +123,8 @@ struct thread_time folded_add_calls(struct folded *folded, const struct thread_f
 {
     struct calls calls = {folded, .open = ARRAY_OF(struct open_call), .callers = ARRAY_OF(uint64_t),
                           .polls = ARRAY_OF(struct polls)};
-    export_thread(folded->export, NULL, folded->rank, thread,
-                  &(struct thread_visitor){{enter, leave, &calls}, .stack = note_callers});
+    thread_walk(folded->export, NULL, folded->rank, thread,
+                &(struct thread_visitor){{enter, leave, &calls}, .stack = note_callers});
     settle_polls(&calls, 0);
     array_free(&calls.open);
     array_free(&calls.callers);

@@ -5,7 +5,7 @@
 
 #include "analysis/model/stand_ins.h"
 #include "analysis/profile/functions.h"
-#include "output/export/timeline/slices.h"
+#include "output/export/timeline/threads.h"
 #include "util/whole.h"
 
 /* One thread's samples within the window. */
@@ -102,7 +102,7 @@ static struct outside_time outside_in_window(struct sampling *sampling, struct t
         .sampled_from_ticks = rank.process.sample_period_ns ? start_ticks : 0,
         .sampled_to_ticks = start_ticks + ticks_in(&rank, sampled_ns),
     };
-    thread_walk_samples(folded->export->run, &rank, &whole, count_sample, sampling);
+    thread_walk_samples(folded->export->reading.run, &rank, &whole, count_sample, sampling);
     sampling->facts.total.mpi_ticks = ticks_in(&rank, time.mpi_ns);
     return outside_time_of(&rank, &sampling->facts);
 }
@@ -112,7 +112,8 @@ static void add_outside(struct folded *folded, const struct thread_facts *thread
 {
     struct export *export = folded->export;
     const struct rank *rank = folded->rank;
-    const struct window life = window_overlap(export->window, thread_life(export, rank, thread));
+    const struct window life =
+        window_overlap(export->reading.window, thread_life(export, rank, thread));
     struct sampling sampling = {folded, life, *thread};
     if (folded_is_whole(folded))
         time = (struct thread_time){
@@ -136,12 +137,11 @@ static void add_outside(struct folded *folded, const struct thread_facts *thread
         return;
     }
     sampling.scale = (double)outside.on_cpu_ns / (double)facts->outside_cpu_ns;
-    thread_walk_samples(export->run, rank, thread, add_sample, &sampling);
+    thread_walk_samples(export->reading.run, rank, thread, add_sample, &sampling);
 }
 
-static void add_rank(void *context, struct rank *rank)
+static void add_rank(struct folded *folded, const struct rank *rank)
 {
-    struct folded *folded = context;
     bool has_untraced = !rank_has_every_event(rank);
     folded->rank = rank;
     frames_init(&folded->frames, folded->export, rank);
@@ -160,9 +160,10 @@ static void write_folded(struct export *export)
 {
     struct folded folded = {export, .names = ARRAY_OF(const char *),
                             .sites = TABLE_OF(struct site_time, 2)};
-    export->window = window_overlap(export->window, export->kept);
+    export->reading.window = window_overlap(export->reading.window, export->reading.kept);
     stacks_open(&folded.stacks, export);
-    export_each_rank(export, add_rank, &folded);
+    EXPORT_EACH_RANK (rank, export)
+        add_rank(&folded, rank);
     stacks_close(&folded.stacks);
     array_free(&folded.names);
 }

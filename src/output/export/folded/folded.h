@@ -35,5 +35,5 @@ struct site_time {
 /* Whether the window is the whole run, which totals and all samples then stand for. */
 static inline bool folded_is_whole(const struct folded *folded)
 {
-    return window_is_whole(folded->export->window);
+    return window_is_whole(folded->export->reading.window);
 }

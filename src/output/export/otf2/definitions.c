@@ -51,35 +51,30 @@ OTF2_StringRef define_text(struct definitions *definitions, const char *text)
     return string_for(definitions, text, definitions->strings.entries.count < MAX_KEPT_TEXTS);
 }
 
+static void define_attribute(struct definitions *definitions, OTF2_AttributeRef attribute,
+                             OTF2_Type type, const char *name, const char *description)
+{
+    const OTF2_StringRef named = define_string(definitions, name);
+    OTF2_GlobalDefWriter_WriteAttribute(definitions->writer, attribute, named,
+                                        define_string(definitions, description), type);
+}
+
 static void define_attributes(struct definitions *definitions)
 {
-    static const struct {
-        const char *name, *description;
-        OTF2_Type type;
-    } attributes[ATTRIBUTES] = {
-        [ATTRIBUTE_SOURCE] = {"SOURCE_CODE_LOCATION", "Where the call was made",
-                              OTF2_TYPE_SOURCE_CODE_LOCATION},
-        [ATTRIBUTE_CALLER] = {"caller", "The function that made the call", OTF2_TYPE_STRING},
-        [ATTRIBUTE_CALLS] = {"calls", "How many calls this stands for, if not one",
-                             OTF2_TYPE_UINT64},
-        [ATTRIBUTE_UNFINISHED] = {"unfinished", "It had not ended", OTF2_TYPE_UINT8},
-        [ATTRIBUTE_FAILED] = {"failed", "The call returned an error", OTF2_TYPE_UINT8},
-        [ATTRIBUTE_PEER] = {"peer", "The rank in MPI_COMM_WORLD that it waited for",
-                            OTF2_TYPE_UINT32},
-        [ATTRIBUTE_TAG] = {"tag", "The tag that it waited for", OTF2_TYPE_UINT32},
-        [ATTRIBUTE_AMBIGUOUS] = {"ambiguous", "It may have had another partner", OTF2_TYPE_UINT8},
-        [ATTRIBUTE_TEXT] = {"text", "The user's text", OTF2_TYPE_STRING},
-        [ATTRIBUTE_ID] = {"id", "The user's id of a pair or flow", OTF2_TYPE_UINT64},
-        [ATTRIBUTE_ITERATION] = {"iteration", "Of a phase on its thread", OTF2_TYPE_UINT64},
-        [ATTRIBUTE_END_RANK] = {"end_rank", "Where the pair ended", OTF2_TYPE_UINT32},
-        [ATTRIBUTE_HALF_TRACED] = {"half_traced", "One end lies in a gap", OTF2_TYPE_UINT8},
-    };
-    for (OTF2_AttributeRef i = 0; i < ATTRIBUTES; i++) {
-        OTF2_StringRef name = define_string(definitions, attributes[i].name);
-        OTF2_GlobalDefWriter_WriteAttribute(definitions->writer, i, name,
-                                            define_string(definitions, attributes[i].description),
-                                            attributes[i].type);
-    }
+    static const OTF2_Type types[] = {
+        [8] = OTF2_TYPE_UINT8, [32] = OTF2_TYPE_UINT32, [64] = OTF2_TYPE_UINT64};
+    for (OTF2_AttributeRef i = 0; i < SLICE_ATTRIBUTES; i++)
+        define_attribute(definitions, i, types[attribute_kinds[i].bits], attribute_kinds[i].name,
+                         attribute_kinds[i].description);
+    define_attribute(definitions, ATTRIBUTE_SOURCE, OTF2_TYPE_SOURCE_CODE_LOCATION,
+                     "SOURCE_CODE_LOCATION", "Where the call was made");
+    define_attribute(definitions, ATTRIBUTE_CALLER, OTF2_TYPE_STRING, "caller",
+                     "The function that made the call");
+    define_attribute(definitions, ATTRIBUTE_PEER, OTF2_TYPE_UINT32, "peer",
+                     "The rank in MPI_COMM_WORLD that it waited for");
+    define_attribute(definitions, ATTRIBUTE_TAG, OTF2_TYPE_UINT32, "tag",
+                     "The tag that it waited for");
+    define_attribute(definitions, ATTRIBUTE_TEXT, OTF2_TYPE_STRING, "text", "The user's text");
 }
 
 static void define_node(struct definitions *definitions, OTF2_SystemTreeNodeRef node,
@@ -148,37 +143,21 @@ void define_rank(struct definitions *definitions, const struct rank *rank,
 
 static OTF2_RegionRole role_of_class(uint64_t class)
 {
-    switch (class) {
-    case CLASS_SEND:
-    case CLASS_RECEIVE:
-    case CLASS_SEND_RECEIVE:
-    case CLASS_PROBE:
-        return OTF2_REGION_ROLE_POINT2POINT;
-    case CLASS_BARRIER:
-        return OTF2_REGION_ROLE_BARRIER;
-    case CLASS_ALL_TO_ALL:
-    case CLASS_ALL_TO_ALL_V:
-        return OTF2_REGION_ROLE_COLL_ALL2ALL;
-    case CLASS_ONE_TO_ALL:
-        return OTF2_REGION_ROLE_COLL_ONE2ALL;
-    case CLASS_ALL_TO_ONE:
-        return OTF2_REGION_ROLE_COLL_ALL2ONE;
-    case CLASS_PREFIX:
-    case CLASS_NEIGHBOURS:
-    case CLASS_CONSTRUCTOR:
-        return OTF2_REGION_ROLE_COLL_OTHER;
-    case CLASS_FILE:
-        return OTF2_REGION_ROLE_FILE_IO;
-    case CLASS_ONE_SIDED:
-    case CLASS_WINDOW_SYNC:
-        return OTF2_REGION_ROLE_RMA;
-    default:
-        return OTF2_REGION_ROLE_FUNCTION;
-    }
+    static const OTF2_RegionRole roles[] = {
+        [CLASS_SEND... CLASS_PROBE] = OTF2_REGION_ROLE_POINT2POINT,
+        [CLASS_BARRIER] = OTF2_REGION_ROLE_BARRIER,
+        [CLASS_ALL_TO_ALL... CLASS_ALL_TO_ALL_V] = OTF2_REGION_ROLE_COLL_ALL2ALL,
+        [CLASS_ONE_TO_ALL] = OTF2_REGION_ROLE_COLL_ONE2ALL,
+        [CLASS_ALL_TO_ONE] = OTF2_REGION_ROLE_COLL_ALL2ONE,
+        [CLASS_PREFIX... CLASS_CONSTRUCTOR] = OTF2_REGION_ROLE_COLL_OTHER,
+        [CLASS_FILE] = OTF2_REGION_ROLE_FILE_IO,
+        [CLASS_ONE_SIDED... CLASS_WINDOW_SYNC] = OTF2_REGION_ROLE_RMA,
+    };
+    return class < COUNT_OF(roles) && roles[class] ? roles[class] : OTF2_REGION_ROLE_FUNCTION;
 }
 
 static void write_region(struct definitions *definitions, OTF2_RegionRef region,
-                         const struct rank *rank, const struct slice *slice)
+                         const struct rank *rank, const struct export_slice *slice)
 {
     const bool is_ours = slice->kind > SLICE_PROGRAM && slice->kind <= SLICE_UNTRACED;
     OTF2_Paradigm paradigm = is_ours ? OTF2_PARADIGM_MEASUREMENT_SYSTEM : OTF2_PARADIGM_USER;
@@ -201,7 +180,7 @@ static void write_region(struct definitions *definitions, OTF2_RegionRef region,
 }
 
 OTF2_RegionRef define_region(struct definitions *definitions, const struct rank *rank,
-                             const struct slice *slice)
+                             const struct export_slice *slice)
 {
     struct reference own = {hash_word(slice->kind, (uintptr_t)slice->name)};
     const struct reference *known = table_find(&definitions->own_regions, &own);
@@ -254,10 +233,11 @@ OTF2_MetricRef reserve_memory_metric(struct definitions *definitions)
 }
 
 void define_memory_metric(struct definitions *definitions, OTF2_MetricRef metric,
-                          OTF2_LocationRef recorder, OTF2_LocationGroupRef group)
+                          OTF2_LocationRef recorder)
 {
     OTF2_GlobalDefWriter_WriteMetricInstance(definitions->writer, metric, memory_class(definitions),
-                                             recorder, OTF2_SCOPE_LOCATION_GROUP, group);
+                                             recorder, OTF2_SCOPE_LOCATION_GROUP,
+                                             (OTF2_LocationGroupRef)recorder);
 }
 
 OTF2_IoFileRef define_file(struct definitions *definitions, OTF2_StringRef name)

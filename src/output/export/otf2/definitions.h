@@ -7,21 +7,13 @@
 #include "analysis/symbols/symbols.h"
 #include "output/export/timeline/slice.h"
 
-enum attribute {
-    ATTRIBUTE_SOURCE,
+/* Those that only this format has. */
+enum {
+    ATTRIBUTE_SOURCE = SLICE_ATTRIBUTES,
     ATTRIBUTE_CALLER,
-    ATTRIBUTE_CALLS,
-    ATTRIBUTE_UNFINISHED,
-    ATTRIBUTE_FAILED,
     ATTRIBUTE_PEER,
     ATTRIBUTE_TAG,
-    ATTRIBUTE_AMBIGUOUS,
-    ATTRIBUTE_TEXT,
-    ATTRIBUTE_ID,
-    ATTRIBUTE_ITERATION,
-    ATTRIBUTE_END_RANK,
-    ATTRIBUTE_HALF_TRACED,
-    ATTRIBUTES
+    ATTRIBUTE_TEXT
 };
 
 struct definitions {
@@ -55,11 +47,11 @@ OTF2_MetricRef define_value(struct definitions *definitions, const char *name);
  * defined between these two. */
 OTF2_MetricRef reserve_memory_metric(struct definitions *definitions);
 void define_memory_metric(struct definitions *definitions, OTF2_MetricRef metric,
-                          OTF2_LocationRef recorder, OTF2_LocationGroupRef group);
+                          OTF2_LocationRef recorder);
 
 /* Only a call needs its rank. */
 OTF2_RegionRef define_region(struct definitions *definitions, const struct rank *rank,
-                             const struct slice *slice);
+                             const struct export_slice *slice);
 
 OTF2_IoFileRef define_file(struct definitions *definitions, OTF2_StringRef name);
 

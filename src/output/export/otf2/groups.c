@@ -4,7 +4,6 @@
 
 #include "analysis/engine/sorter.h"
 #include "analysis/profile/objects.h"
-#include "output/common/chosen_ranks.h"
 #include "util/hash.h"
 
 #define MPI_IO_PARADIGM 0
@@ -101,15 +100,8 @@ static struct object new_object(struct groups *groups, const struct rank *rank,
 
 /* What is made from MPI_COMM_SELF has one identity on all ranks. The trace does not say on which
  * side of an inter-communicator a rank is, so that becomes a communicator of both. */
-struct gathering {
-    struct groups *groups;
-    struct sorter memberships;
-};
-
-static bool add_rank(void *context, struct rank *rank)
+static void add_rank(struct groups *groups, struct sorter *memberships, const struct rank *rank)
 {
-    struct gathering *gathering = context;
-    struct groups *groups = gathering->groups;
     TABLE_EACH (const struct communicator_record, record, &rank->communicators) {
         const struct object *known = groups_object(groups, record->identity, rank->number);
         struct object object = known ? *known : new_object(groups, rank, record);
@@ -119,11 +111,9 @@ static bool add_rank(void *context, struct rank *rank)
         table_put(&groups->objects, &object);
         uint64_t order = record->flags & COMMUNICATOR_INTER ? rank->number : record->rank;
         if (record->members != 1)
-            sorter_put(&gathering->memberships,
-                       &(struct membership){record->identity, order, groups->ranks});
+            sorter_put(memberships, &(struct membership){record->identity, order, groups->ranks});
     }
     *(uint32_t *)array_at(&groups->numbers, rank->number) = groups->ranks++;
-    return true;
 }
 
 static void gather_members(struct groups *groups, struct sorter *memberships)
@@ -150,16 +140,15 @@ void groups_open(struct groups *groups, struct export *export, struct definition
         .members = ARRAY_OF(uint64_t),
         .places = TABLE_OF(struct place, 2),
     };
-    while (groups->numbers.count < export->run->ranks &&
+    while (groups->numbers.count < export->reading.run->ranks &&
            array_push(&groups->numbers, &(uint32_t){NOT_EXPORTED}))
         ;
-    struct gathering gathering = {groups};
-    sorter_open(&gathering.memberships, export->worker, sizeof(struct membership), 3);
-    const struct chosen_ranks chosen = {export->worker, export->ranks, &export->progress,
-                                        "reading communicators"};
-    chosen_ranks_each(&chosen, rank_load, add_rank, &gathering);
-    gather_members(groups, &gathering.memberships);
-    sorter_close(&gathering.memberships);
+    struct sorter memberships;
+    sorter_open(&memberships, &export->reading.worker, sizeof(struct membership), 3);
+    READING_EACH_RANK (rank, &export->reading, "reading communicators", rank_load)
+        add_rank(groups, &memberships, rank);
+    gather_members(groups, &memberships);
+    sorter_close(&memberships);
 }
 
 /* A rank's first thread has the rank's number for its location. */

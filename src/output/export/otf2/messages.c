@@ -2,8 +2,7 @@
 
 #include <strings.h>
 
-#include "output/export/otf2/records.h"
-#include "output/export/otf2/traffic.h"
+#include "output/export/otf2/otf2.h"
 
 static bool skip(const char **name, const char *start)
 {
@@ -47,14 +46,14 @@ static OTF2_CollectiveOp operation_named(const char *name)
     return OTF2_COLLECTIVE_OP_CREATE_HANDLE;
 }
 
-static void write_start(struct records *records, const struct action *action,
-                        const struct object *object, OTF2_TimeStamp time)
+static void write_start(struct otf2 *otf2, const struct action *action, const struct object *object,
+                        OTF2_TimeStamp time)
 {
     const struct event_link *link = &action->link;
-    OTF2_EvtWriter *writer = records->writer;
+    OTF2_EvtWriter *writer = otf2->writer;
     const bool blocks = link->role & LINK_COMPLETES;
     if (link->role & LINK_SEND) {
-        uint32_t receiver = groups_place(records->groups, object, link->peer);
+        uint32_t receiver = groups_place(&otf2->groups, object, link->peer);
         if (blocks)
             OTF2_EvtWriter_MpiSend(writer, NULL, time, receiver, object->communicator,
                                    (uint32_t)link->tag, link->bytes);
@@ -68,42 +67,41 @@ static void write_start(struct records *records, const struct action *action,
         OTF2_EvtWriter_MpiCollectiveBegin(writer, NULL, time);
     } else {
         OTF2_EvtWriter_NonBlockingCollectiveRequest(writer, NULL, time, link->request);
-        table_put(&records->collectives, action);
+        table_put(&otf2->collectives, action);
     }
 }
 
-static void write_collective_end(struct records *records, const struct action *action,
+static void write_collective_end(struct otf2 *otf2, const struct action *action,
                                  const struct object *object, OTF2_TimeStamp time)
 {
     const struct event_link *link = &action->link;
-    const struct rank *rank = records->rank;
+    const struct rank *rank = otf2->rank;
     const OTF2_CollectiveOp operation =
         operation_named(rank_collective(rank, link->call, link->communicator)->name);
-    const uint32_t root = groups_place(records->groups, object, link->peer);
+    const uint32_t root = groups_place(&otf2->groups, object, link->peer);
     const bool blocks = link->role & LINK_POSTS;
-    struct action *posted = blocks ? NULL : table_find(&records->collectives, &link->request);
+    struct action *posted = blocks ? NULL : table_find(&otf2->collectives, &link->request);
     const struct collective_traffic traffic =
         collective_traffic(rank, operation, link, blocks ? action : posted);
     if (blocks)
-        OTF2_EvtWriter_MpiCollectiveEnd(records->writer, NULL, time, operation,
-                                        object->communicator, root, traffic.sent_bytes,
-                                        traffic.received_bytes);
+        OTF2_EvtWriter_MpiCollectiveEnd(otf2->writer, NULL, time, operation, object->communicator,
+                                        root, traffic.sent_bytes, traffic.received_bytes);
     else
-        OTF2_EvtWriter_NonBlockingCollectiveComplete(records->writer, NULL, time, operation,
+        OTF2_EvtWriter_NonBlockingCollectiveComplete(otf2->writer, NULL, time, operation,
                                                      object->communicator, root, traffic.sent_bytes,
                                                      traffic.received_bytes, link->request);
     if (posted)
-        table_remove(&records->collectives, posted);
+        table_remove(&otf2->collectives, posted);
 }
 
-static void write_finish(struct records *records, const struct action *action,
+static void write_finish(struct otf2 *otf2, const struct action *action,
                          const struct object *object, OTF2_TimeStamp time)
 {
     const struct event_link *link = &action->link;
-    OTF2_EvtWriter *writer = records->writer;
+    OTF2_EvtWriter *writer = otf2->writer;
     const bool blocks = link->role & LINK_POSTS;
     if (link->role & LINK_COLLECTIVE) {
-        write_collective_end(records, action, object, time);
+        write_collective_end(otf2, action, object, time);
         return;
     }
     if (link->role & LINK_SEND) {
@@ -111,32 +109,31 @@ static void write_finish(struct records *records, const struct action *action,
             OTF2_EvtWriter_MpiIsendComplete(writer, NULL, time, link->request);
         return;
     }
-    uint32_t peer = groups_place(records->groups, object, link->peer);
+    uint32_t peer = groups_place(&otf2->groups, object, link->peer);
     if (link->role & LINK_AMBIGUOUS)
-        OTF2_AttributeList_AddUint8(records->attributes, ATTRIBUTE_AMBIGUOUS, 1);
+        OTF2_AttributeList_AddUint8(otf2->attributes, ATTRIBUTE_AMBIGUOUS, 1);
     if (blocks)
-        OTF2_EvtWriter_MpiRecv(writer, records->attributes, time, peer, object->communicator,
+        OTF2_EvtWriter_MpiRecv(writer, otf2->attributes, time, peer, object->communicator,
                                (uint32_t)link->tag, link->bytes);
     else
-        OTF2_EvtWriter_MpiIrecv(writer, records->attributes, time, peer, object->communicator,
+        OTF2_EvtWriter_MpiIrecv(writer, otf2->attributes, time, peer, object->communicator,
                                 (uint32_t)link->tag, link->bytes, link->request);
 }
 
-static const struct object *object_of(const struct records *records, const struct event_link *link,
+static const struct object *object_of(const struct otf2 *otf2, const struct event_link *link,
                                       enum link_role role)
 {
-    return link->role & role
-               ? groups_object(records->groups, link->communicator, records->rank->number)
-               : NULL;
+    return link->role & role ? groups_object(&otf2->groups, link->communicator, otf2->rank->number)
+                             : NULL;
 }
 
-void write_communication(struct records *records, const struct call_records *call)
+void write_communication(struct otf2 *otf2, const struct call_records *call)
 {
     const struct object *object;
     for (const struct action *action = call->first; action < call->end; action++)
-        if ((object = object_of(records, &action->link, LINK_POSTS)))
-            write_start(records, action, object, call->enter);
+        if ((object = object_of(otf2, &action->link, LINK_POSTS)))
+            write_start(otf2, action, object, call->enter);
     for (const struct action *action = call->first; action < call->end; action++)
-        if ((object = object_of(records, &action->link, LINK_COMPLETES)))
-            write_finish(records, action, object, call->exit);
+        if ((object = object_of(otf2, &action->link, LINK_COMPLETES)))
+            write_finish(otf2, action, object, call->exit);
 }

@@ -19,7 +19,7 @@ static OTF2_ErrorCode note_failure(void *context, const char *file, uint64_t lin
     if (code <= OTF2_SUCCESS)
         return code;
     otf2->is_broken = true;
-    error_set(&otf2->export->worker->error, "cannot write %s: %s", otf2->export->name,
+    error_set(&otf2->export->reading.worker.error, "cannot write %s: %s", otf2->export->draft.name,
               OTF2_Error_GetDescription(code));
     return code;
 }
@@ -47,29 +47,27 @@ static void take_chunk(void *context, OTF2_FileType type, OTF2_LocationRef locat
     *chunk = NULL;
 }
 
-static void write_rank(void *context, struct rank *rank)
+static void write_rank(struct otf2 *otf2, const struct rank *rank)
 {
-    struct otf2 *otf2 = context;
-    struct records *records = &otf2->records;
     const uint32_t number = groups_number(&otf2->groups, rank->number);
     if (number == NOT_EXPORTED)
         return;
     if (!otf2->ranks++) {
         const struct anchor *anchor = array_last(&rank->anchors);
-        otf2->real_start_ns = anchor->real_ns - timeline_ns(&otf2->export->merged->timeline,
-                                                            rank->number, anchor->ticks);
+        otf2->real_start_ns =
+            anchor->real_ns - reading_ns(&otf2->export->reading, rank->number, anchor->ticks);
     }
-    records->rank = rank;
+    otf2->rank = rank;
     define_rank(&otf2->definitions, rank, number);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads)
-        if (thread_has_slices(thread) && export_may_go_on(otf2->export))
+        if (thread_has_slices(thread) && worker_may_go_on(&otf2->export->reading.worker))
             otf2_write_thread(otf2, thread);
     otf2_write_memory(otf2);
-    table_free(&records->accesses);
-    table_free(&records->locks);
-    table_free(&records->epochs);
-    table_free(&records->collectives);
-    table_free(&records->open_files);
+    table_free(&otf2->accesses);
+    table_free(&otf2->locks);
+    table_free(&otf2->epochs);
+    table_free(&otf2->collectives);
+    table_free(&otf2->open_files);
 }
 
 static void write_clock(struct otf2 *otf2)
@@ -88,30 +86,23 @@ static void fill_archive(struct otf2 *otf2, OTF2_GlobalDefWriter *writer)
     links_open(
         &otf2->links, export,
         (struct link_rules){.count_members = groups_count_members, .context = &otf2->groups});
-    otf2->records = (struct records){
-        .groups = &otf2->groups,
-        .attributes = OTF2_AttributeList_New(),
-        .accesses = TABLE_OF(struct access, 2),
-        .locks = TABLE_OF(struct access, 2),
-        .epochs = TABLE_OF(struct epoch, 2),
-        .collectives = TABLE_OF(struct action, 1),
-        .open_files = TABLE_OF(uint64_t, 1),
-    };
+    otf2->attributes = OTF2_AttributeList_New();
     OTF2_Archive_OpenEvtFiles(otf2->archive);
     OTF2_Archive_OpenDefFiles(otf2->archive);
-    export_each_rank(export, write_rank, otf2);
+    EXPORT_EACH_RANK (rank, export)
+        write_rank(otf2, rank);
     otf2_write_lanes(otf2);
     if (!otf2->is_broken) {
         OTF2_Archive_CloseDefFiles(otf2->archive);
         OTF2_Archive_CloseEvtFiles(otf2->archive);
     }
-    if (export_may_go_on(export) && otf2->ranks != otf2->groups.ranks)
-        error_set(&export->worker->error, "%s changed while it was read; try again",
-                  export->run->folder.text);
+    if (worker_may_go_on(&export->reading.worker) && otf2->ranks != otf2->groups.ranks)
+        error_set(&export->reading.worker.error, "%s changed while it was read; try again",
+                  export->reading.run->folder.text);
     write_clock(otf2);
     groups_write(&otf2->groups);
 
-    OTF2_AttributeList_Delete(otf2->records.attributes);
+    OTF2_AttributeList_Delete(otf2->attributes);
     links_close(&otf2->links);
     groups_close(&otf2->groups);
     definitions_close(&otf2->definitions);
@@ -122,18 +113,24 @@ static void write_otf2(struct export *export)
     static const OTF2_FlushCallbacks flushing = {may_flush};
     static const OTF2_MemoryCallbacks memory = {give_chunk, take_chunk};
     uint64_t definition_bytes =
-        OTF2_CHUNK_SIZE_MIN + GROUP_BYTES_PER_RANK * ranges_count(export->ranks);
-    struct otf2 otf2 = {export, .first_ns = INT64_MAX};
+        OTF2_CHUNK_SIZE_MIN + GROUP_BYTES_PER_RANK * ranges_count(export->reading.ranks);
+    struct otf2 otf2 = {export,
+                        .first_ns = INT64_MAX,
+                        .accesses = TABLE_OF(struct access, 2),
+                        .locks = TABLE_OF(struct access, 2),
+                        .epochs = TABLE_OF(struct epoch, 2),
+                        .collectives = TABLE_OF(struct action, 1),
+                        .open_files = TABLE_OF(uint64_t, 1)};
     OTF2_Error_RegisterCallback(note_failure, &otf2);
     otf2.archive = OTF2_Archive_Open(
-        export->folder, ARCHIVE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+        export->draft.path.text, ARCHIVE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
         MIN(definition_bytes, OTF2_CHUNK_SIZE_MAX), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     if (otf2.archive) {
         OTF2_Archive_SetFlushCallbacks(otf2.archive, &flushing, &otf2);
         OTF2_Archive_SetMemoryCallbacks(otf2.archive, &memory, NULL);
         OTF2_Archive_SetSerialCollectiveCallbacks(otf2.archive);
         OTF2_Archive_SetCreator(otf2.archive, "mpiprof " PACKAGE_VERSION);
-        OTF2_Archive_SetDescription(otf2.archive, export->merged->summary->run.command);
+        OTF2_Archive_SetDescription(otf2.archive, export->reading.merged->summary->run.command);
         OTF2_GlobalDefWriter *writer = OTF2_Archive_GetGlobalDefWriter(otf2.archive);
         if (writer)
             fill_archive(&otf2, writer);

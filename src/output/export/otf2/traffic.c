@@ -1,4 +1,8 @@
-#include "output/export/otf2/traffic.h"
+/* The bytes that a member of a collective sent and received, as Score-P counts them: as if each
+ * block went straight to each rank that needs it, which is the sender too unless it works in place.
+ */
+
+#include "output/export/otf2/otf2.h"
 
 struct share {
     uint64_t given;  /* By this rank, as the report counts it. */

@@ -2,15 +2,15 @@
  *
  * The accesses to one target share an id until the next call that completes them all. */
 
-#include "output/export/otf2/records.h"
+#include "output/export/otf2/otf2.h"
 
 #define ALL_TARGETS OTF2_UNDEFINED_UINT32
 #define FULL_SYNC (OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY)
 
-static void write_access(struct records *records, const struct call_records *call, uint32_t target)
+static void write_access(struct otf2 *otf2, const struct call_records *call, uint32_t target)
 {
     const OTF2_RmaWinRef window = call->object->number;
-    struct access *access = table_get(&records->accesses, (uint64_t[]){window, target});
+    struct access *access = table_get(&otf2->accesses, (uint64_t[]){window, target});
     if (!access)
         return;
     if (!access->id)
@@ -26,43 +26,42 @@ static void write_access(struct records *records, const struct call_records *cal
     else if (call->end[-1].signature.kind == EVENT_GET)
         type = OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE;
     if (strstr(call->name, "ccumulate") || strstr(call->name, "_and_"))
-        OTF2_EvtWriter_RmaAtomic(records->writer, NULL, call->enter, window, target, type, put, got,
+        OTF2_EvtWriter_RmaAtomic(otf2->writer, NULL, call->enter, window, target, type, put, got,
                                  access->id);
     else if (call->first->signature.kind == EVENT_PUT)
-        OTF2_EvtWriter_RmaPut(records->writer, NULL, call->enter, window, target, put, access->id);
+        OTF2_EvtWriter_RmaPut(otf2->writer, NULL, call->enter, window, target, put, access->id);
     else
-        OTF2_EvtWriter_RmaGet(records->writer, NULL, call->enter, window, target, got, access->id);
+        OTF2_EvtWriter_RmaGet(otf2->writer, NULL, call->enter, window, target, got, access->id);
 }
 
-static void complete_access(struct records *records, const struct call_records *call,
+static void complete_access(struct otf2 *otf2, const struct call_records *call,
                             struct access *access)
 {
     if (!access || access->window != call->object->number)
         return;
-    OTF2_EvtWriter_RmaOpCompleteNonBlocking(records->writer, NULL, call->exit, call->object->number,
+    OTF2_EvtWriter_RmaOpCompleteNonBlocking(otf2->writer, NULL, call->exit, call->object->number,
                                             access->id);
-    table_remove(&records->accesses, access);
+    table_remove(&otf2->accesses, access);
 }
 
-static void complete_accesses(struct records *records, const struct call_records *call,
-                              uint32_t target)
+static void complete_accesses(struct otf2 *otf2, const struct call_records *call, uint32_t target)
 {
     if (target != ALL_TARGETS)
-        complete_access(records, call,
-                        table_find(&records->accesses, (uint64_t[]){call->object->number, target}));
-    for (size_t i = records->accesses.entries.count; target == ALL_TARGETS && i--;)
-        complete_access(records, call, array_at(&records->accesses.entries, i));
+        complete_access(otf2, call,
+                        table_find(&otf2->accesses, (uint64_t[]){call->object->number, target}));
+    for (size_t i = otf2->accesses.entries.count; target == ALL_TARGETS && i--;)
+        complete_access(otf2, call, array_at(&otf2->accesses.entries, i));
 }
 
-static void write_collective(struct records *records, const struct call_records *call)
+static void write_collective(struct otf2 *otf2, const struct call_records *call)
 {
     const bool is_whole = call->first->link.role;
     const bool frees = strstr(call->name, "free");
     if (is_whole)
-        OTF2_EvtWriter_RmaCollectiveBegin(records->writer, NULL, call->enter);
-    complete_accesses(records, call, ALL_TARGETS);
+        OTF2_EvtWriter_RmaCollectiveBegin(otf2->writer, NULL, call->enter);
+    complete_accesses(otf2, call, ALL_TARGETS);
     if (is_whole)
-        OTF2_EvtWriter_RmaCollectiveEnd(records->writer, NULL, call->exit,
+        OTF2_EvtWriter_RmaCollectiveEnd(otf2->writer, NULL, call->exit,
                                         frees ? OTF2_COLLECTIVE_OP_DESTROY_HANDLE
                                               : OTF2_COLLECTIVE_OP_BARRIER,
                                         frees ? OTF2_RMA_SYNC_LEVEL_PROCESS : FULL_SYNC,
@@ -70,7 +69,7 @@ static void write_collective(struct records *records, const struct call_records 
 }
 
 /* The parts of the call that opens the epoch name its peers. */
-static void write_group_epoch(struct records *records, const struct call_records *call)
+static void write_group_epoch(struct otf2 *otf2, const struct call_records *call)
 {
     const struct signature *signature = &call->first->signature;
     const bool opens = signature->kind == EVENT_EPOCH_OPEN;
@@ -78,64 +77,64 @@ static void write_group_epoch(struct records *records, const struct call_records
     if (opens) {
         struct array members = ARRAY_OF(uint64_t);
         for (const struct action *part = call->first + 1; part < call->end; part++) {
-            uint64_t number = groups_number(records->groups, part->signature.peer);
+            uint64_t number = groups_number(&otf2->groups, part->signature.peer);
             if (number != NOT_EXPORTED)
                 array_push(&members, &number);
         }
-        opened.group = groups_add(records->groups, &members);
-        table_put(&records->epochs, &opened);
+        opened.group = groups_add(&otf2->groups, &members);
+        table_put(&otf2->epochs, &opened);
         array_free(&members);
     } else if (!opened.is_exposure) {
-        complete_accesses(records, call, ALL_TARGETS);
+        complete_accesses(otf2, call, ALL_TARGETS);
     }
-    const struct epoch *epoch = table_find(&records->epochs, &opened);
+    const struct epoch *epoch = table_find(&otf2->epochs, &opened);
     if (epoch)
-        OTF2_EvtWriter_RmaGroupSync(records->writer, NULL, call->exit,
+        OTF2_EvtWriter_RmaGroupSync(otf2->writer, NULL, call->exit,
                                     opens ? OTF2_RMA_SYNC_LEVEL_NONE : FULL_SYNC,
                                     call->object->number, epoch->group);
 }
 
-static void write_locking(struct records *records, const struct call_records *call, uint32_t target)
+static void write_locking(struct otf2 *otf2, const struct call_records *call, uint32_t target)
 {
     const unsigned kind = call->first->signature.kind;
     const OTF2_RmaWinRef window = call->object->number;
     struct access lock = {window, target};
-    struct access *held = table_find(&records->locks, &lock);
+    struct access *held = table_find(&otf2->locks, &lock);
     if (kind == EVENT_EPOCH_OPEN) {
-        table_put(&records->locks, &lock);
+        table_put(&otf2->locks, &lock);
         OTF2_EvtWriter_RmaRequestLock(
-            records->writer, NULL, call->enter, window, target, 0,
+            otf2->writer, NULL, call->enter, window, target, 0,
             call->first->signature.flags & FLAG_EXCLUSIVE ? OTF2_LOCK_EXCLUSIVE : OTF2_LOCK_SHARED);
         return;
     }
-    complete_accesses(records, call, target);
+    complete_accesses(otf2, call, target);
     if (kind == EVENT_EPOCH_CLOSE && held) {
-        table_remove(&records->locks, held);
-        OTF2_EvtWriter_RmaReleaseLock(records->writer, NULL, call->exit, window, target, 0);
+        table_remove(&otf2->locks, held);
+        OTF2_EvtWriter_RmaReleaseLock(otf2->writer, NULL, call->exit, window, target, 0);
     }
 }
 
-void write_one_sided(struct records *records, const struct call_records *call)
+void write_one_sided(struct otf2 *otf2, const struct call_records *call)
 {
     const struct signature *signature = &call->first->signature;
-    const uint32_t target = groups_place(records->groups, call->object, signature->peer);
+    const uint32_t target = groups_place(&otf2->groups, call->object, signature->peer);
     switch (signature->kind) {
     case EVENT_COLLECTIVE:
-        write_collective(records, call);
+        write_collective(otf2, call);
         break;
     case EVENT_PUT:
     case EVENT_GET:
         if (target != NOT_EXPORTED)
-            write_access(records, call, target);
+            write_access(otf2, call, target);
         break;
     case EVENT_EPOCH_OPEN:
     case EVENT_EPOCH_CLOSE:
     case EVENT_FLUSH:
         if (signature->peer == PEER_ANY || target != NOT_EXPORTED)
-            write_locking(records, call, signature->peer == PEER_ANY ? ALL_TARGETS : target);
+            write_locking(otf2, call, signature->peer == PEER_ANY ? ALL_TARGETS : target);
         else if (signature->peer == PEER_NONE && !strstr(call->name, "lock") &&
                  signature->kind != EVENT_FLUSH)
-            write_group_epoch(records, call);
+            write_group_epoch(otf2, call);
         break;
     default:
         break;

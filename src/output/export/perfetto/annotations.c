@@ -2,18 +2,10 @@
 
 #include "output/export/perfetto/perfetto.h"
 #include "output/export/timeline/lanes.h"
-#include "output/export/timeline/readings.h"
 
 #define ORDER_OF_COUNTERS (MAX_THREADS * PLACES)
 
-static void write_number(struct perfetto *perfetto, uint64_t track, int64_t ns, double value)
-{
-    packet_open(&perfetto->packets, track, PACKET_COUNTER, ns);
-    packet_value(&perfetto->packets, value);
-    packet_close(&perfetto->packets);
-}
-
-static void write_value(struct perfetto *perfetto, const struct slice *value, int64_t ns)
+static void write_value(struct perfetto *perfetto, const struct export_slice *value, int64_t ns)
 {
     struct value_track *known =
         table_get(&perfetto->value_tracks, &(uint64_t){(uintptr_t)value->name});
@@ -21,11 +13,11 @@ static void write_value(struct perfetto *perfetto, const struct slice *value, in
         known->track = packets_add_track(&perfetto->packets, perfetto->rank_track,
                                          ORDER_OF_COUNTERS + 1, TRACK_NUMBERS, "%s", value->name);
     if (known)
-        write_number(perfetto, known->track, ns, value->value);
+        packet_counter(&perfetto->packets, known->track, ns, value->value);
 }
 
 /* The ends of flows wait until it is known which belong together. */
-void perfetto_note_moment(void *context, const struct slice *moment, int64_t ns)
+void perfetto_note_moment(void *context, const struct export_slice *moment, int64_t ns)
 {
     struct perfetto *perfetto = context;
     if (moment->kind == SLICE_VALUE) {
@@ -37,19 +29,16 @@ void perfetto_note_moment(void *context, const struct slice *moment, int64_t ns)
     }
 }
 
-static void write_reading(void *context, int64_t ns, uint64_t bytes)
-{
-    struct perfetto *perfetto = context;
-    if (!perfetto->track)
-        perfetto->track = packets_add_track(&perfetto->packets, perfetto->rank_track,
-                                            ORDER_OF_COUNTERS, TRACK_BYTES, "[resident memory]");
-    write_number(perfetto, perfetto->track, ns, (double)bytes);
-}
-
 void perfetto_write_memory(struct perfetto *perfetto)
 {
-    perfetto->track = 0;
-    readings_walk(perfetto->export, perfetto->rank, write_reading, perfetto);
+    struct array uses = export_memory(perfetto->export, perfetto->rank);
+    const uint64_t track =
+        uses.count ? packets_add_track(&perfetto->packets, perfetto->rank_track, ORDER_OF_COUNTERS,
+                                       TRACK_BYTES, "[resident memory]")
+                   : 0;
+    ARRAY_EACH (const struct memory_use, use, &uses)
+        packet_counter(&perfetto->packets, track, use->ns, (double)use->bytes);
+    array_free(&uses);
 }
 
 static const struct thread_track *track_of(const struct perfetto *perfetto, uint64_t rank,
@@ -59,15 +48,16 @@ static const struct thread_track *track_of(const struct perfetto *perfetto, uint
 }
 
 /* Perfetto shows sibling tracks of one name as one. */
-static void begin_lane(void *context, struct lane lane)
+static void begin_lane(void *context, const struct laid_span *span)
 {
     struct perfetto *perfetto = context;
-    const struct thread_track *first = track_of(perfetto, lane.rank, 0);
-    const bool has_phases = lane.number == LANE_OF_PHASES;
+    const struct thread_track *first = track_of(perfetto, location_rank(span->location), 0);
+    const uint64_t thread = location_thread(span->location);
+    const bool has_phases = span->group == LANES_OF_PHASES;
     perfetto->track = packets_add_track(
         &perfetto->packets, first ? first->rank_track : 0,
-        track_order(lane.thread, has_phases ? PLACE_PHASES : PLACE_PAIRS), TRACK_SLICES,
-        "thread %" PRIu64 " %s", lane.thread, has_phases ? "phases" : "pairs");
+        track_order(thread, has_phases ? PLACE_PHASES : PLACE_PAIRS), TRACK_SLICES,
+        "thread %" PRIu64 " %s", thread, has_phases ? "phases" : "pairs");
 }
 
 static void write_flow(void *context, const struct user_span *flow, const char *name)
@@ -91,8 +81,9 @@ static void write_flow(void *context, const struct user_span *flow, const char *
         if (!ends[i])
             continue;
         packet_open(packets, ends[i]->track, PACKET_INSTANT, times[i]);
-        perfetto_describe(packets, &(struct slice){i ? SLICE_PICK_UP : SLICE_HAND_OFF, flow->id,
-                                                   name, .calls = 1, .span = flow});
+        perfetto_describe(packets,
+                          &(struct export_slice){i ? SLICE_PICK_UP : SLICE_HAND_OFF, flow->id, name,
+                                                 .calls = 1, .span_flags = flow->flags});
         if (ends[!i])
             packet_flow(packets, id, i);
         packet_close(packets);

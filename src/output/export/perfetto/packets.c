@@ -192,7 +192,8 @@ void packet_site(struct packets *packets, uint64_t code_address)
     if (!entry)
         return;
     struct symbol symbol;
-    symbols_find(&packets->export->merged->symbols, packets->rank, code_address, 0, &symbol);
+    symbols_find(&packets->export->reading.merged->symbols, packets->rank, code_address, 0,
+                 &symbol);
     proto_text(&packets->interned, SOURCE_FILE,
                *symbol.file ? symbol.file : module_name(packets->rank, code_address));
     proto_text(&packets->interned, SOURCE_FUNCTION, symbol.function);
@@ -206,9 +207,11 @@ void packet_flow(struct packets *packets, uint64_t flow, bool ends)
     proto_fixed(&packets->out, ends ? TRACK_EVENT_ENDING_FLOW : TRACK_EVENT_FLOW, flow);
 }
 
-void packet_value(struct packets *packets, double value)
+void packet_counter(struct packets *packets, uint64_t track, int64_t ns, double value)
 {
-    proto_double(&packets->out, TRACK_EVENT_VALUE, value);
+    packet_open(packets, track, PACKET_COUNTER, ns);
+    proto_fixed(&packets->out, TRACK_EVENT_VALUE, bits_of(value));
+    packet_close(packets);
 }
 
 static size_t open_argument(struct packets *packets, const char *argument)

@@ -39,6 +39,8 @@ uint64_t packets_add_track(struct packets *packets, uint64_t parent, uint32_t or
                            enum track_kind kind, const char *format, ...)
     __attribute__((format(printf, 5, 6)));
 
+void packet_counter(struct packets *packets, uint64_t track, int64_t ns, double value);
+
 /* The functions between these two describe the event. */
 void packet_open(struct packets *packets, uint64_t track, enum packet_type type, int64_t ns);
 void packet_close(struct packets *packets);
@@ -46,7 +48,6 @@ void packet_close(struct packets *packets);
 void packet_name(struct packets *packets, const char *category, const char *name);
 void packet_site(struct packets *packets, uint64_t code_address);
 void packet_flow(struct packets *packets, uint64_t flow, bool ends);
-void packet_value(struct packets *packets, double value);
 
 /* Arguments. The text of packet_text may change afterwards. */
 void packet_integer(struct packets *packets, const char *argument, int64_t value);

@@ -65,33 +65,23 @@ static void describe_event(struct perfetto *perfetto, uint64_t event)
     packet_text(&perfetto->packets, "event", put_decimal(start, 'r', perfetto->rank->number));
 }
 
-static void describe_span(struct packets *packets, const struct slice *slice)
+static void put_attribute(void *packets, enum attribute attribute, uint64_t value)
 {
-    const struct user_span *span = slice->span;
-    if (slice->kind == SLICE_PAIR && !slice->is_unfinished)
-        packet_integer(packets, "end_rank", (int64_t)span->end_rank);
-    if (span->flags & SPAN_AMBIGUOUS)
-        packet_integer(packets, "ambiguous", 1);
-    if (span->flags & SPAN_HALF_TRACED)
-        packet_integer(packets, "half_traced", 1);
+    if (attribute == ATTRIBUTE_ID || attribute == ATTRIBUTE_ITERATION)
+        packet_unsigned(packets, attribute_kinds[attribute].name, value);
+    else
+        packet_integer(packets, attribute_kinds[attribute].name, (int64_t)value);
 }
 
-void perfetto_describe(struct packets *packets, const struct slice *slice)
+void perfetto_describe(struct packets *packets, const struct export_slice *slice)
 {
     packet_name(packets, slice_category(slice), slice->name);
-    if (slice->calls != 1)
-        packet_integer(packets, "calls", (int64_t)slice->calls);
-    if (slice->is_unfinished)
-        packet_integer(packets, "unfinished", 1);
+    slice_each_attribute(slice, put_attribute, packets);
     if (slice->text)
         packet_text(packets, "text", slice->text);
-    if (slice_key_name(slice))
-        packet_unsigned(packets, slice_key_name(slice), slice->key);
-    if (slice->span)
-        describe_span(packets, slice);
 }
 
-void perfetto_enter(void *context, const struct slice *slice, int64_t ns)
+void perfetto_enter(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct perfetto *perfetto = context;
     struct packets *packets = &perfetto->packets;
@@ -101,14 +91,12 @@ void perfetto_enter(void *context, const struct slice *slice, int64_t ns)
         packet_site(packets, code_address_of_call(slice->signature.site, slice->signature.call));
         describe_signature(perfetto, &slice->signature);
         if (!slice->is_unfinished)
-            describe_event(perfetto, slice->event);
-        if (slice->signature.flags & FLAG_FAILED)
-            packet_integer(packets, "failed", 1);
+            describe_event(perfetto, slice->key);
     }
     packet_close(packets);
 }
 
-void perfetto_leave(void *context, const struct slice *slice, int64_t ns)
+void perfetto_leave(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct perfetto *perfetto = context;
     packet_open(&perfetto->packets, perfetto->track, PACKET_END, ns);
@@ -133,9 +121,9 @@ static void write_message_end(struct perfetto *perfetto, const struct event_link
     if (arrives)
         describe_event(perfetto, link->event);
     if (link->role & LINK_AMBIGUOUS)
-        packet_integer(packets, "ambiguous", 1);
+        put_attribute(packets, ATTRIBUTE_AMBIGUOUS, 1);
     if (link->role & LINK_UNFINISHED)
-        packet_integer(packets, "unfinished", 1);
+        put_attribute(packets, ATTRIBUTE_UNFINISHED, 1);
     packet_close(packets);
 }
 
@@ -173,15 +161,14 @@ static void write_thread(struct perfetto *perfetto, const struct thread_facts *t
                                         rank_is_relay(rank, thread->thread) ? " (relay)" : "");
     table_put(&perfetto->threads, &(struct thread_track){rank->number, thread->thread,
                                                          perfetto->track, perfetto->rank_track});
-    export_thread(perfetto->export, &perfetto->links, rank, thread,
-                  &(struct thread_visitor){{perfetto_enter, perfetto_leave, perfetto},
-                                           .act = act,
-                                           .moment = perfetto_note_moment});
+    thread_walk(perfetto->export, &perfetto->links, rank, thread,
+                &(struct thread_visitor){{perfetto_enter, perfetto_leave, perfetto},
+                                         .act = act,
+                                         .moment = perfetto_note_moment});
 }
 
-static void write_rank(void *context, struct rank *rank)
+static void write_rank(struct perfetto *perfetto, const struct rank *rank)
 {
-    struct perfetto *perfetto = context;
     struct packets *packets = &perfetto->packets;
     perfetto->rank = rank;
     frames_init(&perfetto->frames, perfetto->export, rank);
@@ -210,7 +197,8 @@ static void write_perfetto(struct export *export)
     };
     packets_open(&perfetto.packets, export);
     links_open(&perfetto.links, export, (struct link_rules){.keeps_unfinished = true});
-    export_each_rank(export, write_rank, &perfetto);
+    EXPORT_EACH_RANK (rank, export)
+        write_rank(&perfetto, rank);
     links_close(&perfetto.links);
     perfetto_write_lanes(&perfetto);
     packets_close(&perfetto.packets);

@@ -3,7 +3,7 @@
 
 #include "output/export/frames.h"
 #include "output/export/perfetto/packets.h"
-#include "output/export/timeline/slices.h"
+#include "output/export/timeline/threads.h"
 
 /* The order of the tracks of one thread. Those of values and memory come after all threads'. */
 enum track_place {
@@ -44,14 +44,14 @@ struct value_track {
 };
 
 /* For struct slice_visitor, with a struct perfetto as its context. */
-void perfetto_enter(void *context, const struct slice *slice, int64_t ns);
-void perfetto_leave(void *context, const struct slice *slice, int64_t ns);
+void perfetto_enter(void *context, const struct export_slice *slice, int64_t ns);
+void perfetto_leave(void *context, const struct export_slice *slice, int64_t ns);
 
 /* The category, name and arguments that any slice or moment may have. */
-void perfetto_describe(struct packets *packets, const struct slice *slice);
+void perfetto_describe(struct packets *packets, const struct export_slice *slice);
 
 /* For struct thread_visitor. */
-void perfetto_note_moment(void *context, const struct slice *moment, int64_t ns);
+void perfetto_note_moment(void *context, const struct export_slice *moment, int64_t ns);
 
 /* These two are for the current rank, and make a track only if there is something to show. */
 void perfetto_write_samples(struct perfetto *perfetto, const struct thread_facts *thread);

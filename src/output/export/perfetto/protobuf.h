@@ -38,13 +38,6 @@ static inline void proto_fixed(struct buffer *out, unsigned field, uint64_t valu
     buffer_put(out, bytes, sizeof bytes);
 }
 
-static inline void proto_double(struct buffer *out, unsigned field, double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    proto_fixed(out, field, bits);
-}
-
 /* Begins a message or a string. The result is for proto_close. */
 static inline size_t proto_open(struct buffer *out, unsigned field)
 {

@@ -60,7 +60,7 @@ static void add_sample(void *context, const struct sample *sample)
     int64_t cpu_ns = (int64_t)sample->cpu_ns;
     bool runs_on = chart->open.count && ns - chart->now_ns < cpu_ns + cpu_ns / 4;
     struct window time = {runs_on ? chart->now_ns : MAX(ns - cpu_ns, chart->now_ns), ns};
-    time = window_overlap(time, export->window);
+    time = window_overlap(time, export->reading.window);
     if (!window_ns(time))
         return;
     if (!chart->track)
@@ -80,7 +80,7 @@ void perfetto_write_samples(struct perfetto *perfetto, const struct thread_facts
                           perfetto->rank_track,
                           .open = ARRAY_OF(const char *),
                           .names = ARRAY_OF(const char *)};
-    thread_walk_samples(perfetto->export->run, perfetto->rank, thread, add_sample, &chart);
+    thread_walk_samples(perfetto->export->reading.run, perfetto->rank, thread, add_sample, &chart);
     close_down_to(&chart, 0);
     array_free(&chart.open);
     array_free(&chart.names);

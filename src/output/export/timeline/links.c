@@ -6,7 +6,7 @@
 
 static bool holds(const struct export *export, uint64_t rank, const struct step *step)
 {
-    return step->exit_ticks && (window_is_whole(export->window) ||
+    return step->exit_ticks && (window_is_whole(export->reading.window) ||
                                 export_holds(export, export_ns(export, rank, step->enter_ticks),
                                              export_ns(export, rank, step->exit_ticks)));
 }
@@ -105,10 +105,10 @@ static void put_collective(void *context, const struct instance *instance)
 void links_open(struct links *links, struct export *export, struct link_rules rules)
 {
     *links = (struct links){export, rules};
-    struct worker *worker = export->worker;
-    progress_start(&export->progress, "finding messages", 0);
+    struct worker *worker = &export->reading.worker;
+    progress_start(&export->reading.progress, "finding messages", 0);
     sorter_open(&links->sorter, worker, sizeof(struct event_link), KEY_WORDS);
-    analysed_each_link(export->trace, worker,
+    analysed_each_link(&export->reading.trace, worker,
                        &(struct analysed_link_visitor){
                            put_message, rules.count_members ? put_collective : NULL, links});
     links->next = sorter_next(&links->sorter);

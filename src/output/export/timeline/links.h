@@ -50,5 +50,5 @@ void links_open(struct links *links, struct export *export, struct link_rules ru
 void links_close(struct links *links);
 
 /* Events must be asked about in the order of ranks and ids. NULL if there is no link. The result is
- * valid until the next question. */
+ * valid until the next call. */
 const struct event_link *links_find(struct links *links, uint64_t rank, uint64_t event);

@@ -8,7 +8,7 @@ struct too_deep {
 
 void nesting_init(struct nesting *nesting, struct window window, struct slice_visitor visitor)
 {
-    *nesting = (struct nesting){visitor, window, .open = ARRAY_OF(struct slice),
+    *nesting = (struct nesting){visitor, window, .open = ARRAY_OF(struct export_slice),
                                 .too_deep = TABLE_OF(struct too_deep, 1)};
 }
 
@@ -33,7 +33,7 @@ static void show_leaving(struct nesting *nesting, size_t depth, int64_t ns)
 static void show_resuming(struct nesting *nesting, size_t depth, int64_t ns)
 {
     for (size_t i = depth; !nesting->in_gap && i < nesting->open.count; i++) {
-        struct slice *slice = array_at(&nesting->open, i);
+        struct export_slice *slice = array_at(&nesting->open, i);
         if (is_showing(nesting))
             nesting->visitor.enter(nesting->visitor.context, slice, ns);
         slice->calls = 0;
@@ -60,10 +60,10 @@ static void leave_down_to(struct nesting *nesting, size_t depth)
     nesting->open.count = depth;
 }
 
-void nesting_enter(struct nesting *nesting, const struct slice *slice, int64_t ns)
+void nesting_enter(struct nesting *nesting, const struct export_slice *slice, int64_t ns)
 {
     bool shown = nesting_advance(nesting, ns);
-    struct slice *kept = array_push(&nesting->open, slice);
+    struct export_slice *kept = array_push(&nesting->open, slice);
     if (!kept)
         return;
     kept->text = NULL;
@@ -80,7 +80,7 @@ void nesting_enter(struct nesting *nesting, const struct slice *slice, int64_t n
     }
 }
 
-void nesting_leave(struct nesting *nesting, const struct slice *end, int64_t ns)
+void nesting_leave(struct nesting *nesting, const struct export_slice *end, int64_t ns)
 {
     nesting_advance(nesting, ns);
     struct too_deep *deep =
@@ -89,7 +89,7 @@ void nesting_leave(struct nesting *nesting, const struct slice *end, int64_t ns)
         deep->count--;
         return;
     }
-    struct slice *open = nesting->open.items;
+    struct export_slice *open = nesting->open.items;
     for (size_t depth = nesting->open.count; depth--;) {
         if (open[depth].kind != end->kind || open[depth].key != end->key)
             continue;
@@ -116,7 +116,7 @@ void nesting_begin_gap(struct nesting *nesting, int64_t ns)
     nesting->gap_ns = nesting->now_ns;
 }
 
-void nesting_end_gap(struct nesting *nesting, const struct slice *gap, int64_t ns)
+void nesting_end_gap(struct nesting *nesting, const struct export_slice *gap, int64_t ns)
 {
     nesting_advance(nesting, ns);
     int64_t from_ns = MAX(nesting->gap_ns, nesting->window.from_ns);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "output/export/timeline/slice.h"
-#include "query/prune.h"
+#include "query/selection.h"
 
 #define MAX_SLICE_DEPTH 200 /* Perfetto limits the depth of a track. */
 
@@ -15,7 +15,7 @@ struct nesting {
     bool started, stopped; /* Whether time has reached the two ends of the window. */
     int64_t now_ns;        /* A time before this is taken to be this. */
     uint64_t calls;        /* Of the slices of calls that were shown. */
-    struct array open;     /* struct slice, outermost first. */
+    struct array open;     /* struct export_slice, outermost first. */
     struct table too_deep; /* Regions that were shown without length. */
     bool in_gap;
     int64_t gap_ns; /* When it began. */
@@ -27,14 +27,14 @@ void nesting_free(struct nesting *nesting);
 /* Moves on to a time. False if nothing is shown then. */
 bool nesting_advance(struct nesting *nesting, int64_t ns);
 
-void nesting_enter(struct nesting *nesting, const struct slice *slice, int64_t ns);
+void nesting_enter(struct nesting *nesting, const struct export_slice *slice, int64_t ns);
 
 /* Leaves the latest slice with the kind and key of `end`, which may have a text. Does nothing if
  * none is open. */
-void nesting_leave(struct nesting *nesting, const struct slice *end, int64_t ns);
+void nesting_leave(struct nesting *nesting, const struct export_slice *end, int64_t ns);
 
 void nesting_leave_all(struct nesting *nesting, int64_t ns);
 
 /* Between these two, `gap` alone is shown. What is entered there counts if it outlasts the gap. */
 void nesting_begin_gap(struct nesting *nesting, int64_t ns);
-void nesting_end_gap(struct nesting *nesting, const struct slice *gap, int64_t ns);
+void nesting_end_gap(struct nesting *nesting, const struct export_slice *gap, int64_t ns);

@@ -27,9 +27,10 @@ enum slice_kind {
     SLICE_PAIR_END, /* Only one that has a text. */
 };
 
-struct slice {
+struct export_slice {
     enum slice_kind kind;
-    uint64_t key;     /* Its kind and this tell it from others that are open. A user's id. */
+    uint64_t key;     /* Its kind and this tell it from others that are open. A call's event, or a
+                         user's id. */
     const char *name; /* Valid while the rank is. */
     uint64_t calls;   /* Many for folded polls. None for a later piece, or an unfinished call. */
     const char *text; /* The user's, at this end. Valid during the visit. NULL if there is none. */
@@ -37,43 +38,65 @@ struct slice {
 
     /* Of a call. */
     bool is_folded;
-    uint64_t event;
     struct signature signature;
 
     double value;
-    const struct user_span *span; /* Of a slice in a lane. */
+    uint64_t span_flags, end_rank; /* Of a slice in a lane, or an end of a flow. */
 };
 
 struct slice_visitor {
-    void (*enter)(void *context, const struct slice *slice, int64_t ns);
-    void (*leave)(void *context, const struct slice *slice, int64_t ns);
+    void (*enter)(void *context, const struct export_slice *slice, int64_t ns);
+    void (*leave)(void *context, const struct export_slice *slice, int64_t ns);
     void *context;
 };
 
-static inline bool slice_is_mpi_call(const struct slice *slice)
+static inline bool slice_is_mpi_call(const struct export_slice *slice)
 {
     return slice->kind == SLICE_CALL && paradigm_of(&slice->signature) == PARADIGM_MPI;
 }
 
 /* One word, by which users can select slices. */
-static inline const char *slice_category(const struct slice *slice)
-{
-    static const char *const words[] = {
-        [SLICE_CALL] = "call",         [SLICE_REGION] = "region",     [SLICE_PHASE] = "phase",
-        [SLICE_PAIR] = "pair",         [SLICE_INTERVAL] = "interval", [SLICE_MARK] = "mark",
-        [SLICE_VALUE] = "value",       [SLICE_HAND_OFF] = "hand_off", [SLICE_PICK_UP] = "pick_up",
-        [SLICE_PAIR_END] = "pair_end",
-    };
-    static const char *const paradigms[PARADIGMS] = {"mpi", "openmp", "thread", "io"};
-    if (slice->kind == SLICE_CALL && paradigm_of(&slice->signature) < PARADIGMS)
-        return paradigms[paradigm_of(&slice->signature)];
-    return words[slice->kind] ? words[slice->kind] : "mpiprof";
-}
+const char *slice_category(const struct export_slice *slice);
 
-/* What its key is to the user: "id", "iteration", or NULL for nothing. */
-static inline const char *slice_key_name(const struct slice *slice)
+/* The numbers that a slice may have in every format. */
+enum attribute {
+    ATTRIBUTE_CALLS,
+    ATTRIBUTE_UNFINISHED,
+    ATTRIBUTE_FAILED,
+    ATTRIBUTE_AMBIGUOUS,
+    ATTRIBUTE_ID,
+    ATTRIBUTE_ITERATION,
+    ATTRIBUTE_END_RANK,
+    ATTRIBUTE_HALF_TRACED,
+    SLICE_ATTRIBUTES
+};
+
+struct attribute_kind {
+    const char *name, *description;
+    unsigned bits;
+};
+
+extern const struct attribute_kind attribute_kinds[SLICE_ATTRIBUTES];
+
+/* Visits those that the slice has. */
+HOT void slice_each_attribute(const struct export_slice *slice,
+                              void (*visit)(void *context, enum attribute, uint64_t value),
+                              void *context)
 {
+    if (slice->calls != 1)
+        visit(context, ATTRIBUTE_CALLS, slice->calls);
+    if (slice->is_unfinished)
+        visit(context, ATTRIBUTE_UNFINISHED, 1);
+    if (slice->signature.flags & FLAG_FAILED)
+        visit(context, ATTRIBUTE_FAILED, 1);
     if (slice->kind == SLICE_PHASE)
-        return "iteration";
-    return slice->kind == SLICE_PAIR || slice->kind >= SLICE_HAND_OFF ? "id" : NULL;
+        visit(context, ATTRIBUTE_ITERATION, slice->key);
+    if (slice->kind == SLICE_PAIR || slice->kind >= SLICE_HAND_OFF)
+        visit(context, ATTRIBUTE_ID, slice->key);
+    if (slice->kind == SLICE_PAIR && !slice->is_unfinished)
+        visit(context, ATTRIBUTE_END_RANK, slice->end_rank);
+    if (slice->span_flags & SPAN_AMBIGUOUS)
+        visit(context, ATTRIBUTE_AMBIGUOUS, 1);
+    if (slice->span_flags & SPAN_HALF_TRACED)
+        visit(context, ATTRIBUTE_HALF_TRACED, 1);
 }

@@ -1,4 +1,5 @@
-/* Turns one thread's events into nested slices, in order of time, as timelines need them. */
+/* The exports' sink of the cursor of slices. It names one thread's slices, adds its gaps, and has
+ * a format enter and leave them in order of time. */
 #pragma once
 
 #include "output/export/timeline/links.h"
@@ -25,12 +26,12 @@ struct thread_visitor {
     void (*act)(void *context, const struct actions *actions);
     /* The callers of a long call, innermost first, just before it is left. */
     void (*stack)(void *context, const uint64_t *frames, size_t depth);
-    void (*moment)(void *context, const struct slice *moment, int64_t ns);
+    void (*moment)(void *context, const struct export_slice *moment, int64_t ns);
 };
 
-/* `links` may be NULL. Adds to the export's count of calls. */
-void export_thread(struct export *export, struct links *links, const struct rank *rank,
-                   const struct thread_facts *thread, const struct thread_visitor *visitor);
+/* `links` is needed only for `act`. Adds to the export's count of calls. */
+void thread_walk(struct export *export, struct links *links, const struct rank *rank,
+                 const struct thread_facts *thread, const struct thread_visitor *visitor);
 
 /* The time in which the thread was recorded, as far as a pruned copy has it. */
 struct window thread_life(const struct export *export, const struct rank *rank,
@@ -41,7 +42,3 @@ static inline bool thread_has_slices(const struct thread_facts *thread)
 {
     return thread->thread == 0 || thread->total.events || thread->stuck_ticks;
 }
-
-/* For export_thread. */
-void slices_add_annotation(struct nesting *nesting, const struct thread_visitor *visitor,
-                           const struct rank *rank, const struct event *event, int64_t ns);

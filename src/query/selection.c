@@ -1,4 +1,4 @@
-#include "query/prune.h"
+#include "query/selection.h"
 
 #include <unistd.h>
 
@@ -15,7 +15,7 @@ bool run_is_pruned(const struct run *run)
     return access(run_file(run, RUN_PRUNED).text, F_OK) == 0;
 }
 
-const char *prune_group_name(size_t index)
+const char *selection_group_name(size_t index)
 {
     return index < COUNT_OF(groups) ? groups[index] : NULL;
 }
@@ -48,11 +48,14 @@ static bool add_of_clusters(const struct run_summary *summary, bool outliers, st
     return known;
 }
 
-int prune_add_group(const struct run_summary *summary, const char *word, struct array *ranks,
-                    struct error *error)
+int selection_add_group(struct selection *selection, size_t group, struct error *error)
 {
-    const bool of_path = strcmp(word, groups[CRITICAL_PATH]) == 0;
-    const bool outliers = strcmp(word, groups[OUTLIERS]) == 0;
+    const struct run_summary *summary = selection->merged->summary;
+    struct array *ranks = &selection->ranks;
+    if (ranges_count(ranks) == selection->run->ranks)
+        return 0;
+    const bool of_path = group == CRITICAL_PATH;
+    const bool outliers = group == OUTLIERS;
     if (of_path ? add_of_path(summary, ranks) : add_of_clusters(summary, outliers, ranks))
         return outliers && !ranks->count
                    ? error_set(error,
@@ -60,21 +63,21 @@ int prune_add_group(const struct run_summary *summary, const char *word, struct 
                    : 0;
     return error_set(
         error, "--keep %s needs `%s`, which the run's summary does not have; choose with --ranks",
-        word, of_path ? "critical_path.ranks" : "clusters");
+        groups[group], of_path ? "critical_path.ranks" : "clusters");
 }
 
-int prune_check_choice(const struct run *run, const struct run_summary *summary,
-                       const struct array *ranks, struct window window, struct error *error)
+int selection_check(const struct selection *selection, struct error *error)
 {
+    const struct run *run = selection->run;
     const char *folder = run->folder.text;
-    const struct range *last = array_last(ranks);
-    double wall_s = summary->run.wall_s;
+    const struct range *last = array_last(&selection->ranks);
+    const double wall_s = selection->merged->summary->run.wall_s;
     if (!last)
         return error_set(error, "no rank of %s is among those chosen", folder);
     if (last->last >= run->ranks)
         return error_set(error, "%s has no rank %u; its last is %u", folder, last->last,
                          run->ranks - 1);
-    if (SECONDS(window.from_ns) >= wall_s)
+    if (SECONDS(selection->window.from_ns) >= wall_s)
         return error_set(error, "%s ends at %.9g s, before --from", folder, wall_s);
     return 0;
 }

@@ -20,18 +20,33 @@ static inline bool window_holds(struct window window, int64_t ns)
     return ns >= window.from_ns && ns <= window.to_ns;
 }
 
+static inline struct window window_overlap(struct window a, struct window b)
+{
+    return (struct window){MAX(a.from_ns, b.from_ns), MIN(a.to_ns, b.to_ns)};
+}
+
+static inline uint64_t window_ns(struct window window)
+{
+    return window.to_ns > window.from_ns ? (uint64_t)(window.to_ns - window.from_ns) : 0;
+}
+
+struct selection {
+    const struct run *run;
+    struct merged *merged;
+    struct array ranks;   /* A set, as in util/ranges.h. */
+    struct window window; /* It holds its start, and not its end. */
+};
+
 bool run_is_pruned(const struct run *run);
 
 /* The groups of ranks that a summary names. NULL past the last. */
-const char *prune_group_name(size_t index);
+const char *selection_group_name(size_t index);
 
-/* Adds the ranks of such a group to the set. Fails if the summary does not say which they are. */
-int prune_add_group(const struct run_summary *summary, const char *word, struct array *ranks,
-                    struct error *error);
+/* Adds the ranks of such a group. Fails if the summary does not say which they are. */
+int selection_add_group(struct selection *selection, size_t group, struct error *error);
 
 /* Fails if no rank is chosen, the run lacks one, or it ends before the window. */
-int prune_check_choice(const struct run *run, const struct run_summary *summary,
-                       const struct array *ranks, struct window window, struct error *error);
+int selection_check(const struct selection *selection, struct error *error);
 
 /* WHOLE_TIME, unless the run is a copy that was pruned in time. */
 struct window prune_kept_time(const struct run_summary *summary);
