@@ -52,11 +52,6 @@ module mpiprof
 
     integer, parameter :: TEXT_BYTES = 1024
 
-    ! One word, so that threads which look a function up at the same time do no harm.
-    type :: c_function
-        integer(c_intptr_t) :: address = -1
-    end type
-
     type, bind(c) :: c_path_region
         type(c_ptr) :: name
         real(c_double) :: time_s
@@ -81,6 +76,10 @@ module mpiprof
         subroutine of_address(address) bind(c)
             import
             type(c_ptr), value :: address
+        end subroutine
+        subroutine of_text(text) bind(c)
+            import
+            character(kind=c_char), intent(in) :: text(*)
         end subroutine
         subroutine of_texts(name, text) bind(c)
             import
@@ -133,26 +132,72 @@ module mpiprof
         end function
     end interface
 
+    ! The library's functions. Each is one word, so that threads which look them up at the same
+    ! time do no harm.
+    procedure(of_nothing), pointer :: lib_await => null(), lib_relay_thread => null(), &
+        lib_relay_rank => null(), lib_pause => null(), lib_resume => null(), lib_flush => null()
+    procedure(of_address), pointer :: lib_enter => null(), lib_leave => null(), lib_phase => null()
+    procedure(of_text), pointer :: lib_begin => null(), lib_end => null(), lib_note => null()
+    procedure(of_texts), pointer :: lib_begin_with => null(), lib_end_with => null(), &
+        lib_event => null()
+    procedure(of_id), pointer :: lib_hand_off => null(), lib_pick_up => null()
+    procedure(of_id_and_text), pointer :: lib_begin_id => null(), lib_end_id => null()
+    procedure(of_value), pointer :: lib_value => null()
+    procedure(of_interval), pointer :: lib_interval => null()
+    procedure(of_number), pointer :: lib_describe_event => null(), lib_numbered => null()
+    procedure(of_numbers), pointer :: lib_describe_pair => null()
+    procedure(gives_handle), pointer :: lib_region => null()
+    procedure(gives_text), pointer :: lib_folder => null()
+    procedure(gives_time), pointer :: lib_now => null()
+    procedure(gives_path), pointer :: lib_critical_path => null()
+    logical :: is_absent = .false.
+
 contains
 
-    ! Looks mpiprof_NAME up in the process, the first time.
-    recursive logical function found(cached, name)
-        type(c_function), intent(inout) :: cached
+    recursive type(c_funptr) function address_of(name)
         character(len=*), intent(in) :: name
-        if (cached%address == -1) cached%address = &
-            transfer(dlsym(c_null_ptr, "mpiprof_" // name // c_null_char), cached%address)
-        found = cached%address /= 0
+        address_of = dlsym(c_null_ptr, "mpiprof_" // name // c_null_char)
     end function
 
-    recursive type(c_funptr) function address_of(cached)
-        type(c_function), intent(in) :: cached
-        address_of = transfer(cached%address, c_null_funptr)
-    end function
+    ! Looks all functions up, unless the wanted one is known or the library is absent.
+    recursive subroutine look_up(is_known)
+        logical, intent(in) :: is_known
+        if (is_known .or. is_absent) return
+        call c_f_procpointer(address_of("await"), lib_await)
+        call c_f_procpointer(address_of("relay_thread"), lib_relay_thread)
+        call c_f_procpointer(address_of("relay_rank"), lib_relay_rank)
+        call c_f_procpointer(address_of("pause"), lib_pause)
+        call c_f_procpointer(address_of("resume"), lib_resume)
+        call c_f_procpointer(address_of("flush"), lib_flush)
+        call c_f_procpointer(address_of("enter"), lib_enter)
+        call c_f_procpointer(address_of("leave"), lib_leave)
+        call c_f_procpointer(address_of("phase"), lib_phase)
+        call c_f_procpointer(address_of("begin"), lib_begin)
+        call c_f_procpointer(address_of("end"), lib_end)
+        call c_f_procpointer(address_of("note"), lib_note)
+        call c_f_procpointer(address_of("begin_with"), lib_begin_with)
+        call c_f_procpointer(address_of("end_with"), lib_end_with)
+        call c_f_procpointer(address_of("event"), lib_event)
+        call c_f_procpointer(address_of("hand_off"), lib_hand_off)
+        call c_f_procpointer(address_of("pick_up"), lib_pick_up)
+        call c_f_procpointer(address_of("begin_id"), lib_begin_id)
+        call c_f_procpointer(address_of("end_id"), lib_end_id)
+        call c_f_procpointer(address_of("value"), lib_value)
+        call c_f_procpointer(address_of("interval"), lib_interval)
+        call c_f_procpointer(address_of("describe_event"), lib_describe_event)
+        call c_f_procpointer(address_of("numbered"), lib_numbered)
+        call c_f_procpointer(address_of("describe_pair"), lib_describe_pair)
+        call c_f_procpointer(address_of("region"), lib_region)
+        call c_f_procpointer(address_of("folder"), lib_folder)
+        call c_f_procpointer(address_of("now"), lib_now)
+        call c_f_procpointer(address_of("critical_path"), lib_critical_path)
+        is_absent = .not. associated(lib_begin)
+    end subroutine
 
     ! Neither allocates nor pads. An absent text becomes an empty one.
-    recursive subroutine to_c(text, copy)
+    recursive function to_c(text) result(copy)
         character(len=*), intent(in), optional :: text
-        character(len=TEXT_BYTES), intent(out) :: copy
+        character(len=TEXT_BYTES) :: copy
         integer :: length
         length = 0
         if (present(text)) then
@@ -160,7 +205,7 @@ contains
             copy(:length) = text(:length)
         end if
         copy(length + 1:length + 1) = c_null_char
-    end subroutine
+    end function
 
     recursive subroutine from_c(address, text)
         type(c_ptr), intent(in) :: address
@@ -174,144 +219,62 @@ contains
         end do
     end subroutine
 
-    recursive subroutine call_plain(cached, which)
-        type(c_function), intent(inout) :: cached
-        character(len=*), intent(in) :: which
-        procedure(of_nothing), pointer :: in_c
-        if (.not. found(cached, which)) return
-        call c_f_procpointer(address_of(cached), in_c)
-        call in_c()
-    end subroutine
-
-    recursive subroutine call_with_address(cached, which, address)
-        type(c_function), intent(inout) :: cached
-        character(len=*), intent(in) :: which
-        type(c_ptr), intent(in) :: address
-        procedure(of_address), pointer :: in_c
-        if (.not. found(cached, which)) return
-        call c_f_procpointer(address_of(cached), in_c)
-        call in_c(address)
-    end subroutine
-
-    recursive subroutine call_with_text(cached, which, text)
-        type(c_function), intent(inout) :: cached
-        character(len=*), intent(in) :: which, text
-        character(len=TEXT_BYTES), target :: c_text
-        if (.not. found(cached, which)) return
-        call to_c(text, c_text)
-        call call_with_address(cached, which, c_loc(c_text(1:1)))
-    end subroutine
-
-    recursive subroutine call_with_texts(cached, which, name, text)
-        type(c_function), intent(inout) :: cached
-        character(len=*), intent(in) :: which, name
-        character(len=*), intent(in), optional :: text
-        procedure(of_texts), pointer :: in_c
-        character(len=TEXT_BYTES) :: c_name, c_text
-        if (.not. found(cached, which)) return
-        call to_c(name, c_name)
-        call to_c(text, c_text)
-        call c_f_procpointer(address_of(cached), in_c)
-        call in_c(c_name, c_text)
-    end subroutine
-
-    recursive subroutine call_for_pair(cached, which, name, id, text)
-        type(c_function), intent(inout) :: cached
-        character(len=*), intent(in) :: which, name
-        integer(c_int64_t), intent(in) :: id
-        character(len=*), intent(in), optional :: text
-        procedure(of_id_and_text), pointer :: in_c
-        character(len=TEXT_BYTES) :: c_name, c_text
-        if (.not. found(cached, which)) return
-        call to_c(name, c_name)
-        call to_c(text, c_text)
-        call c_f_procpointer(address_of(cached), in_c)
-        call in_c(c_name, id, c_text)
-    end subroutine
-
-    recursive subroutine call_for_flow(cached, which, name, id)
-        type(c_function), intent(inout) :: cached
-        character(len=*), intent(in) :: which, name
-        integer(c_int64_t), intent(in) :: id
-        procedure(of_id), pointer :: in_c
-        character(len=TEXT_BYTES) :: c_name
-        if (.not. found(cached, which)) return
-        call to_c(name, c_name)
-        call c_f_procpointer(address_of(cached), in_c)
-        call in_c(c_name, id)
-    end subroutine
-
-    recursive subroutine call_with_number(cached, which, number, text)
-        type(c_function), intent(inout) :: cached
-        character(len=*), intent(in) :: which
-        integer, intent(in) :: number
-        character(len=*), intent(in), optional :: text
-        procedure(of_number), pointer :: in_c
-        character(len=TEXT_BYTES) :: c_text
-        if (.not. found(cached, which)) return
-        call to_c(text, c_text)
-        call c_f_procpointer(address_of(cached), in_c)
-        call in_c(int(number, c_int), c_text)
-    end subroutine
-
     ! Whether the library is loaded.
     recursive logical function mpiprof_available()
-        type(c_function), save :: cached
-        mpiprof_available = found(cached, "begin")
+        call look_up(associated(lib_begin))
+        mpiprof_available = associated(lib_begin)
     end function
 
     recursive subroutine mpiprof_begin(name, text)
         character(len=*), intent(in) :: name
         character(len=*), intent(in), optional :: text
-        type(c_function), save :: bare, with_text
         if (present(text)) then
-            call call_with_texts(with_text, "begin_with", name, text)
+            call look_up(associated(lib_begin_with))
+            if (associated(lib_begin_with)) call lib_begin_with(to_c(name), to_c(text))
         else
-            call call_with_text(bare, "begin", name)
+            call look_up(associated(lib_begin))
+            if (associated(lib_begin)) call lib_begin(to_c(name))
         end if
     end subroutine
 
     recursive subroutine mpiprof_end(name, text)
         character(len=*), intent(in) :: name
         character(len=*), intent(in), optional :: text
-        type(c_function), save :: bare, with_text
         if (present(text)) then
-            call call_with_texts(with_text, "end_with", name, text)
+            call look_up(associated(lib_end_with))
+            if (associated(lib_end_with)) call lib_end_with(to_c(name), to_c(text))
         else
-            call call_with_text(bare, "end", name)
+            call look_up(associated(lib_end))
+            if (associated(lib_end)) call lib_end(to_c(name))
         end if
     end subroutine
 
     recursive type(mpiprof_handle) function mpiprof_region(name)
         character(len=*), intent(in) :: name
-        type(c_function), save :: cached
-        procedure(gives_handle), pointer :: in_c
-        character(len=TEXT_BYTES) :: c_name
         mpiprof_region%address = c_null_ptr
-        if (.not. found(cached, "region")) return
-        call to_c(name, c_name)
-        call c_f_procpointer(address_of(cached), in_c)
-        mpiprof_region%address = in_c(c_name)
+        call look_up(associated(lib_region))
+        if (.not. associated(lib_region)) return
+        mpiprof_region%address = lib_region(to_c(name))
     end function
 
     recursive subroutine mpiprof_enter(region)
         type(mpiprof_handle), intent(in) :: region
-        type(c_function), save :: cached
-        call call_with_address(cached, "enter", region%address)
+        call look_up(associated(lib_enter))
+        if (associated(lib_enter)) call lib_enter(region%address)
     end subroutine
 
     recursive subroutine mpiprof_leave(region)
         type(mpiprof_handle), intent(in) :: region
-        type(c_function), save :: cached
-        call call_with_address(cached, "leave", region%address)
+        call look_up(associated(lib_leave))
+        if (associated(lib_leave)) call lib_leave(region%address)
     end subroutine
 
     recursive subroutine begin_id_64(name, id, text)
         character(len=*), intent(in) :: name
         integer(c_int64_t), intent(in) :: id
         character(len=*), intent(in), optional :: text
-        type(c_function), save :: cached
-        call call_for_pair(cached, "begin_id", name, id, text)
+        call look_up(associated(lib_begin_id))
+        if (associated(lib_begin_id)) call lib_begin_id(to_c(name), id, to_c(text))
     end subroutine
 
     recursive subroutine begin_id_32(name, id, text)
@@ -325,8 +288,8 @@ contains
         character(len=*), intent(in) :: name
         integer(c_int64_t), intent(in) :: id
         character(len=*), intent(in), optional :: text
-        type(c_function), save :: cached
-        call call_for_pair(cached, "end_id", name, id, text)
+        call look_up(associated(lib_end_id))
+        if (associated(lib_end_id)) call lib_end_id(to_c(name), id, to_c(text))
     end subroutine
 
     recursive subroutine end_id_32(name, id, text)
@@ -340,24 +303,16 @@ contains
         character(len=*), intent(in) :: name
         real(c_double), intent(in) :: begin_s, end_s
         character(len=*), intent(in), optional :: text
-        type(c_function), save :: cached
-        procedure(of_interval), pointer :: in_c
-        character(len=TEXT_BYTES) :: c_name, c_text
-        if (.not. found(cached, "interval")) return
-        call to_c(name, c_name)
-        call to_c(text, c_text)
-        call c_f_procpointer(address_of(cached), in_c)
-        call in_c(c_name, begin_s, end_s, c_text)
+        call look_up(associated(lib_interval))
+        if (associated(lib_interval)) call lib_interval(to_c(name), begin_s, end_s, to_c(text))
     end subroutine
 
     ! Seconds. The clock also runs without the library.
     recursive real(c_double) function mpiprof_now()
-        type(c_function), save :: cached
-        procedure(gives_time), pointer :: in_c
         integer(c_int64_t) :: ticks, ticks_per_s
-        if (found(cached, "now")) then
-            call c_f_procpointer(address_of(cached), in_c)
-            mpiprof_now = in_c()
+        call look_up(associated(lib_now))
+        if (associated(lib_now)) then
+            mpiprof_now = lib_now()
         else
             call system_clock(ticks, ticks_per_s)
             mpiprof_now = real(ticks, c_double) / real(ticks_per_s, c_double)
@@ -367,26 +322,21 @@ contains
     recursive subroutine mpiprof_event(name, text)
         character(len=*), intent(in) :: name
         character(len=*), intent(in), optional :: text
-        type(c_function), save :: cached
-        call call_with_texts(cached, "event", name, text)
+        call look_up(associated(lib_event))
+        if (associated(lib_event)) call lib_event(to_c(name), to_c(text))
     end subroutine
 
     recursive subroutine mpiprof_note(text)
         character(len=*), intent(in) :: text
-        type(c_function), save :: cached
-        call call_with_text(cached, "note", text)
+        call look_up(associated(lib_note))
+        if (associated(lib_note)) call lib_note(to_c(text))
     end subroutine
 
     recursive subroutine value_double(name, number)
         character(len=*), intent(in) :: name
         real(c_double), intent(in) :: number
-        type(c_function), save :: cached
-        procedure(of_value), pointer :: in_c
-        character(len=TEXT_BYTES) :: c_name
-        if (.not. found(cached, "value")) return
-        call to_c(name, c_name)
-        call c_f_procpointer(address_of(cached), in_c)
-        call in_c(c_name, number)
+        call look_up(associated(lib_value))
+        if (associated(lib_value)) call lib_value(to_c(name), number)
     end subroutine
 
     recursive subroutine value_float(name, number)
@@ -410,19 +360,21 @@ contains
     ! Without a name, it only ends the thread's phase.
     recursive subroutine mpiprof_phase(name)
         character(len=*), intent(in), optional :: name
-        type(c_function), save :: cached
-        if (present(name)) then
-            call call_with_text(cached, "phase", name)
-        else
-            call call_with_address(cached, "phase", c_null_ptr)
-        end if
+        character(len=TEXT_BYTES), target :: c_name
+        type(c_ptr) :: address
+        call look_up(associated(lib_phase))
+        if (.not. associated(lib_phase)) return
+        c_name = to_c(name)
+        address = c_null_ptr
+        if (present(name)) address = c_loc(c_name(1:1))
+        call lib_phase(address)
     end subroutine
 
     recursive subroutine hand_off_64(name, id)
         character(len=*), intent(in) :: name
         integer(c_int64_t), intent(in) :: id
-        type(c_function), save :: cached
-        call call_for_flow(cached, "hand_off", name, id)
+        call look_up(associated(lib_hand_off))
+        if (associated(lib_hand_off)) call lib_hand_off(to_c(name), id)
     end subroutine
 
     recursive subroutine hand_off_32(name, id)
@@ -434,8 +386,8 @@ contains
     recursive subroutine pick_up_64(name, id)
         character(len=*), intent(in) :: name
         integer(c_int64_t), intent(in) :: id
-        type(c_function), save :: cached
-        call call_for_flow(cached, "pick_up", name, id)
+        call look_up(associated(lib_pick_up))
+        if (associated(lib_pick_up)) call lib_pick_up(to_c(name), id)
     end subroutine
 
     recursive subroutine pick_up_32(name, id)
@@ -445,45 +397,43 @@ contains
     end subroutine
 
     recursive subroutine mpiprof_await()
-        type(c_function), save :: cached
-        call call_plain(cached, "await")
+        call look_up(associated(lib_await))
+        if (associated(lib_await)) call lib_await()
     end subroutine
 
     recursive subroutine mpiprof_relay_thread()
-        type(c_function), save :: cached
-        call call_plain(cached, "relay_thread")
+        call look_up(associated(lib_relay_thread))
+        if (associated(lib_relay_thread)) call lib_relay_thread()
     end subroutine
 
     recursive subroutine mpiprof_relay_rank()
-        type(c_function), save :: cached
-        call call_plain(cached, "relay_rank")
+        call look_up(associated(lib_relay_rank))
+        if (associated(lib_relay_rank)) call lib_relay_rank()
     end subroutine
 
     recursive subroutine mpiprof_pause()
-        type(c_function), save :: cached
-        call call_plain(cached, "pause")
+        call look_up(associated(lib_pause))
+        if (associated(lib_pause)) call lib_pause()
     end subroutine
 
     recursive subroutine mpiprof_resume()
-        type(c_function), save :: cached
-        call call_plain(cached, "resume")
+        call look_up(associated(lib_resume))
+        if (associated(lib_resume)) call lib_resume()
     end subroutine
 
     recursive subroutine mpiprof_flush()
-        type(c_function), save :: cached
-        call call_plain(cached, "flush")
+        call look_up(associated(lib_flush))
+        if (associated(lib_flush)) call lib_flush()
     end subroutine
 
     ! Of length zero while nothing is being recorded.
     recursive function mpiprof_folder() result(folder)
         character(len=:), allocatable :: folder
-        type(c_function), save :: cached
-        procedure(gives_text), pointer :: in_c
         type(c_ptr) :: address
         folder = ""
-        if (.not. found(cached, "folder")) return
-        call c_f_procpointer(address_of(cached), in_c)
-        address = in_c()
+        call look_up(associated(lib_folder))
+        if (.not. associated(lib_folder)) return
+        address = lib_folder()
         if (c_associated(address)) call from_c(address, folder)
     end function
 
@@ -492,14 +442,12 @@ contains
     recursive subroutine mpiprof_critical_path(regions, total)
         type(mpiprof_path_region), intent(out) :: regions(:)
         integer, intent(out) :: total
-        type(c_function), save :: cached
-        procedure(gives_path), pointer :: in_c
         type(c_path_region) :: rows(size(regions))
         integer :: i
         total = -1
-        if (.not. found(cached, "critical_path")) return
-        call c_f_procpointer(address_of(cached), in_c)
-        total = in_c(rows, size(rows, kind=c_int))
+        call look_up(associated(lib_critical_path))
+        if (.not. associated(lib_critical_path)) return
+        total = lib_critical_path(rows, size(rows, kind=c_int))
         do i = 1, min(total, size(rows))
             call from_c(rows(i)%name, regions(i)%name)
             regions(i)%time_s = rows(i)%time_s
@@ -510,27 +458,23 @@ contains
     recursive subroutine mpiprof_describe_pair(begin_number, end_number, name)
         integer, intent(in) :: begin_number, end_number
         character(len=*), intent(in) :: name
-        type(c_function), save :: cached
-        procedure(of_numbers), pointer :: in_c
-        character(len=TEXT_BYTES) :: c_name
-        if (.not. found(cached, "describe_pair")) return
-        call to_c(name, c_name)
-        call c_f_procpointer(address_of(cached), in_c)
-        call in_c(int(begin_number, c_int), int(end_number, c_int), c_name)
+        call look_up(associated(lib_describe_pair))
+        if (associated(lib_describe_pair)) &
+            call lib_describe_pair(int(begin_number, c_int), int(end_number, c_int), to_c(name))
     end subroutine
 
     recursive subroutine mpiprof_describe_event(number, name)
         integer, intent(in) :: number
         character(len=*), intent(in) :: name
-        type(c_function), save :: cached
-        call call_with_number(cached, "describe_event", number, name)
+        call look_up(associated(lib_describe_event))
+        if (associated(lib_describe_event)) call lib_describe_event(int(number, c_int), to_c(name))
     end subroutine
 
     recursive subroutine mpiprof_numbered(number, text)
         integer, intent(in) :: number
         character(len=*), intent(in), optional :: text
-        type(c_function), save :: cached
-        call call_with_number(cached, "numbered", number, text)
+        call look_up(associated(lib_numbered))
+        if (associated(lib_numbered)) call lib_numbered(int(number, c_int), to_c(text))
     end subroutine
 
 end module

@@ -9,6 +9,7 @@
 #include "util/common.h"
 #include "util/quantity.h"
 #include "util/suggestion.h"
+#include "util/text.h"
 
 #define PREFIX "MPIPROF_"
 #define MAX_SAMPLE_HZ 10000
@@ -16,13 +17,8 @@
 
 static bool choose(const char *text, const char *const *words, uint64_t *choice)
 {
-    for (uint64_t i = 0; words[i]; i++) {
-        if (strcasecmp(text, words[i]) == 0) {
-            *choice = i;
-            return true;
-        }
-    }
-    return false;
+    *choice = (uint64_t)text_choice(text, words);
+    return text_choice(text, words) >= 0;
 }
 
 static bool parse_switch(const char *text, uint64_t *on)
@@ -84,7 +80,7 @@ static bool parse_launch_id(const char *text, struct settings *settings)
 
 static bool parse_counters(const char *text, struct settings *settings)
 {
-    const bool is_none = choose(text, WORDS("none", "off"), &(uint64_t){0});
+    const bool is_none = text_choice(text, WORDS("none", "off")) >= 0;
     return copy_text(is_none ? "" : text, settings->counters, sizeof settings->counters);
 }
 

@@ -12,7 +12,7 @@ enum clock_choice {
     CLOCK_CHOICE_AUTO,
     CLOCK_CHOICE_MONOTONIC
 };
-enum mapping {
+enum mapping_choice {
     MAPPING_AUTO,
     MAPPING_FOLDER,
     MAPPING_MEMORY

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 bool text_is_any(const char *text, const char *const *words)
 {
@@ -16,6 +17,14 @@ bool text_starts_with_any(const char *text, const char *const *starts)
     while (*starts && !text_starts_with(text, *starts))
         starts++;
     return *starts;
+}
+
+int text_choice(const char *text, const char *const *words)
+{
+    for (int i = 0; words[i]; i++)
+        if (strcasecmp(text, words[i]) == 0)
+            return i;
+    return -1;
 }
 
 uint64_t text_number_after(const char *text, const char *label)

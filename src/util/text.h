@@ -16,6 +16,9 @@ static inline bool text_starts_with(const char *text, const char *start)
 bool text_is_any(const char *text, const char *const *words);
 bool text_starts_with_any(const char *text, const char *const *starts);
 
+/* Which of the WORDS it is, whatever its case. Negative if none. */
+int text_choice(const char *text, const char *const *words);
+
 /* The decimal number after the first such label. Zero if there is none. */
 uint64_t text_number_after(const char *text, const char *label);
 

@@ -9,7 +9,7 @@
 static const char *text_of(int number, const char *message)
 {
     static struct message_text text;
-    message_from_c(number, message, &text);
+    text = message_read(number, message, MESSAGE_BYTES, false);
     return text.text;
 }
 

@@ -14,11 +14,6 @@ static void note_unreadable(struct debug_units *units, const char *what)
     error_set(&units->flaw, "elfutils %s cannot read %s", dwfl_version(NULL), what);
 }
 
-static void note_refusal(struct debug_units *units, const char *reason)
-{
-    note_unreadable(units, path_format("its debug information (%s)", reason).text);
-}
-
 static void notice_packing(struct debug_units *units)
 {
     if (packed_sections_were_skipped())
@@ -42,7 +37,7 @@ void debug_units_open(struct debug_units *units, const struct module_file *file)
     units->dwarf = dwfl_module_getdwarf(file->module, &units->bias);
     notice_packing(units);
     if (!units->dwarf && has_units(file))
-        note_refusal(units, dwfl_errmsg(-1));
+        note_unreadable(units, path_format("its debug information (%s)", dwfl_errmsg(-1)).text);
 }
 
 bool debug_units_next(struct debug_units *units, Dwarf_Die *unit)
@@ -54,7 +49,7 @@ bool debug_units_next(struct debug_units *units, Dwarf_Die *unit)
         if (type == DW_UT_compile || type == DW_UT_skeleton)
             return true;
     if (status < 0)
-        note_refusal(units, dwarf_errmsg(-1));
+        note_unreadable(units, path_format("its debug information (%s)", dwarf_errmsg(-1)).text);
     return false;
 }
 
@@ -121,7 +116,7 @@ const char *entry_file(Dwarf_Die *entry, unsigned name, Dwarf_Die *unit)
 
 void entry_visit_all(Dwarf_Die *tree, void (*visit)(void *context, Dwarf_Die *entry), void *context)
 {
-    struct array path = ARRAY_OF(Dwarf_Die);
+    SCOPED(array) path = ARRAY_OF(Dwarf_Die);
     Dwarf_Die child;
     if (dwarf_child(tree, &child) == 0)
         array_push(&path, &child);
@@ -134,5 +129,4 @@ void entry_visit_all(Dwarf_Die *tree, void (*visit)(void *context, Dwarf_Die *en
         if (has_child)
             array_push(&path, &child);
     }
-    array_free(&path);
 }

@@ -9,6 +9,7 @@
 #include "util/common.h"
 #include "util/files.h"
 #include "util/hash.h"
+#include "util/text.h"
 
 struct row {
     uint64_t address, line;
@@ -50,7 +51,7 @@ bool fortran_lines_apply(Dwarf_Die *scope, const char *file)
         !dwarf_cu_die(name.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
         return ending && strncasecmp(ending, ".f", strlen(".f")) == 0;
     const char *producer = entry_text(&unit, DW_AT_producer);
-    return file && producer && strncmp(producer, "GNU Fortran", strlen("GNU Fortran")) == 0;
+    return file && producer && text_starts_with(producer, "GNU Fortran");
 }
 
 static int rising(const void *a, const void *b)
@@ -316,8 +317,8 @@ static uint64_t line_by_source(const struct source_file *file, struct machine_co
     const bool may_be_unnamed = may_call && !(is_mpi(callee) && file->uses_modules);
     if (!is_lender(file, given))
         return is_named || may_be_unnamed ? symbol->line : 0;
-    struct array borrowers = find_borrowers(file, given, header ? header : given);
-    struct array candidates = ARRAY_OF(struct statement);
+    SCOPED(array) borrowers = find_borrowers(file, given, header ? header : given);
+    SCOPED(array) candidates = ARRAY_OF(struct statement);
     ARRAY_EACH (const struct statement, borrower, &borrowers)
         if (statement_mentions(borrower, callee))
             array_push(&candidates, borrower);
@@ -333,8 +334,6 @@ static uint64_t line_by_source(const struct source_file *file, struct machine_co
                                             : choose(file, code, &candidates, call, symbol->line);
         line = found ? found->last_line : 0;
     }
-    array_free(&borrowers);
-    array_free(&candidates);
     return line;
 }
 

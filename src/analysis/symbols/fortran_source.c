@@ -9,6 +9,7 @@
 
 #include "util/buffer.h"
 #include "util/common.h"
+#include "util/text.h"
 
 #define FIXED_FORM_MARGIN 6
 
@@ -146,22 +147,14 @@ static void add_line(struct reading *reading, char *line, uint64_t number)
     reading->statement.last_line = number;
 }
 
-static bool is_fixed_form(const char *path)
-{
-    static const char *const endings[] = {".f", ".for", ".ftn", ".fpp"};
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
-        if (strcasecmp(ending, endings[i]) == 0)
-            return true;
-    return false;
-}
-
 void fortran_source_read(const char *path, struct array *statements, struct pool *pool)
 {
-    struct reading reading = {.is_fixed_form = is_fixed_form(path),
-                              .construct = NO_CONSTRUCT,
-                              .statements = statements,
-                              .pool = pool};
+    const char *ending = strrchr(path, '.');
+    struct reading reading = {
+        .is_fixed_form = ending && text_choice(ending, WORDS(".f", ".for", ".ftn", ".fpp")) >= 0,
+        .construct = NO_CONSTRUCT,
+        .statements = statements,
+        .pool = pool};
     size_t ready = 0;
     while (ready < COUNT_OF(forms) && regcomp(&reading.patterns[ready], forms[ready].expression,
                                               REG_EXTENDED | REG_NOSUB) == 0)

@@ -15,8 +15,7 @@ struct slot {
     const char *name;
 };
 
-struct export
-{
+struct exported {
     uint64_t hash, address;
 };
 
@@ -41,7 +40,7 @@ static void read_symbols(struct machine_code *code, size_t table)
         if (symbol.st_shndx == SHN_UNDEF)
             code->looks_up_symbols |= strcmp(name, "dlsym") == 0 || strcmp(name, "dlvsym") == 0;
         else if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-            table_put(&code->exports, &(struct export){hash_text(0, name), symbol.st_value});
+            table_put(&code->exports, &(struct exported){hash_text(0, name), symbol.st_value});
     }
 }
 
@@ -88,7 +87,7 @@ void machine_code_open(struct machine_code *code, const struct module_file *file
             gelf_getehdr(file->elf, &header) ? instruction_set_of(header.e_machine) : NULL,
         .sections = ARRAY_OF(struct code_section),
         .slots = TABLE_OF(struct slot, 1),
-        .exports = TABLE_OF(struct export, 1),
+        .exports = TABLE_OF(struct exported, 1),
         .pointers = ARRAY_OF(const char *),
     };
     for (Elf_Scn *section = NULL;
@@ -119,9 +118,8 @@ static struct code_section code_at(const struct machine_code *code, uint64_t add
 
 static const struct elf_names *names_of(struct machine_code *code)
 {
-    if (!code->has_names)
+    if (!code->names.functions.item_size)
         elf_names_read(&code->names, code->file->module, NULL);
-    code->has_names = true;
     return &code->names;
 }
 
@@ -216,6 +214,6 @@ void machine_code_jumps_out(struct machine_code *code,
 
 uint64_t machine_code_export(const struct machine_code *code, const char *name)
 {
-    const struct export *export = table_find(&code->exports, &(uint64_t){hash_text(0, name)});
+    const struct exported *export = table_find(&code->exports, &(uint64_t){hash_text(0, name)});
     return export ? export->address : 0;
 }

@@ -9,11 +9,10 @@ struct machine_code {
     const struct module_file *file;
     const struct instruction_set *instructions; /* NULL if the code cannot be followed. */
     struct array sections;
-    struct table slots;    /* The words that the loader fills with functions, by address. */
-    struct table exports;  /* By the hash of the name. */
-    struct array pointers; /* const char *: the symbols whose addresses it takes as data. */
-    bool looks_up_symbols; /* It uses dlsym. */
-    bool has_names;
+    struct table slots;     /* The words that the loader fills with functions, by address. */
+    struct table exports;   /* By the hash of the name. */
+    struct array pointers;  /* const char *: the symbols whose addresses it takes as data. */
+    bool looks_up_symbols;  /* It uses dlsym. */
     struct elf_names names; /* Read when they are first needed. */
 };
 

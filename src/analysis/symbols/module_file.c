@@ -8,6 +8,7 @@
 
 #include "trace/module_identity.h"
 #include "util/common.h"
+#include "util/text.h"
 
 #define UNREADABLE "the file cannot be read here"
 #define REBUILT "the file was rebuilt after the run"
@@ -35,12 +36,10 @@ static bool has_build_id(const struct module_file *file, const char *wanted)
         bits = (const unsigned char *)&stand_in;
         size = sizeof stand_in;
     }
-    struct buffer found = {0};
+    SCOPED(buffer) found = {0};
     for (int i = 0; i < size; i++)
         buffer_format(&found, "%02x", bits[i]);
-    bool same = !*wanted || strcmp(buffer_text(&found), wanted) == 0;
-    buffer_free(&found);
-    return same;
+    return !*wanted || strcmp(buffer_text(&found), wanted) == 0;
 }
 
 /* A file that is still being written, or whose writer was killed, lacks its section headers. */
@@ -114,14 +113,11 @@ const char *module_file_section_name(const struct module_file *file, const GElf_
 
 bool is_c_library(const char *path)
 {
-    static const char *const starts[] = {"libc.so", "libm.so", "libpthread.so", "ld-linux"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (strncmp(path_base(path), starts[i], strlen(starts[i])) == 0)
-            return true;
-    return false;
+    return text_starts_with_any(path_base(path),
+                                WORDS("libc.so", "libm.so", "libpthread.so", "ld-linux"));
 }
 
 bool is_kernel_library(const char *path)
 {
-    return strncmp(path, "linux-vdso", strlen("linux-vdso")) == 0;
+    return text_starts_with(path, "linux-vdso");
 }

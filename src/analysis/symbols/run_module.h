@@ -5,13 +5,12 @@
 
 struct run_module {
     struct wanted_module wanted;
-    bool is_open, has_code;
     struct module_file file;
     struct machine_code code;
 };
 
-/* Both give NULL if the file cannot be had. `module->file.failure` then says why. */
-const struct module_file *run_module_file(struct run_module *module);
+/* Both fail if the file cannot be had. `module->file.failure` then says why. */
+bool run_module_open(struct run_module *module);
 struct machine_code *run_module_code(struct run_module *module);
 
 /* It can be opened again. */

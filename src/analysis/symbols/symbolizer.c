@@ -92,7 +92,7 @@ static void keep_shared(struct array *kept, const struct array *other)
 static void describe_routes(struct symbolizer *work, const struct array *routes, const char *call,
                             struct array *symbols)
 {
-    struct array other = ARRAY_OF(struct symbol);
+    SCOPED(array) other = ARRAY_OF(struct symbol);
     ARRAY_EACH (const struct route, route, routes) {
         const bool is_first = route == routes->items;
         other.count = 0;
@@ -101,7 +101,6 @@ static void describe_routes(struct symbolizer *work, const struct array *routes,
         if (!is_first)
             keep_shared(symbols, &other);
     }
-    array_free(&other);
 }
 
 /* The function itself, without what is inlined at its entry, and without a line. */
@@ -122,7 +121,7 @@ static void describe_callee(struct symbolizer *work, const struct call_origin *o
 static void answer(struct symbolizer *work, const struct wanted_symbol *place,
                    const struct call_origin *origin, struct buffer *out)
 {
-    struct array symbols = ARRAY_OF(struct symbol);
+    SCOPED(array) symbols = ARRAY_OF(struct symbol);
     if (origin->kind == ORIGIN_ROUTES)
         describe_routes(work, &origin->routes, place->call, &symbols);
     else if (origin->kind == ORIGIN_CALLEE)
@@ -137,13 +136,12 @@ static void answer(struct symbolizer *work, const struct wanted_symbol *place,
         symbol->line = is_in_doubt && !level ? 0 : symbol->line;
         record_write(out, &symbol_layout, symbol);
     }
-    array_free(&symbols);
 }
 
 static void answer_all(struct symbolizer *work, struct array *modules, const struct array *places,
                        struct buffer *out)
 {
-    struct array origins = ARRAY_OF(struct call_origin);
+    SCOPED(array) origins = ARRAY_OF(struct call_origin);
     ARRAY_EACH (const struct wanted_symbol, place, places) {
         const struct hop site = {work->module, place->offset};
         struct call_origin origin = {ORIGIN_SITE};
@@ -159,7 +157,6 @@ static void answer_all(struct symbolizer *work, struct array *modules, const str
         answer(work, array_at(places, i), array_at(&origins, i), out);
     ARRAY_EACH (struct call_origin, origin, &origins)
         array_free(&origin->routes);
-    array_free(&origins);
 }
 
 static void note_flaw(struct symbolizer *work, const struct describer *describer,
@@ -188,7 +185,7 @@ void symbolize_module(struct array *modules, struct run_module *module, const st
     struct symbolizer work = {module, TABLE_OF(struct describer, 1)};
     if (is_kernel_library(module->wanted.path))
         name_kernel_library(places, out);
-    else if (run_module_file(module))
+    else if (run_module_open(module))
         answer_all(&work, modules, places, out);
     else
         record_write(

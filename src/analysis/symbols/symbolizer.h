@@ -1,4 +1,4 @@
-/* Answers the analysis's question about one module. The top of the symbol helper. */
+/* Gives the analysis the symbols that it wants of one module. The top of the symbol helper. */
 #pragma once
 
 #include "analysis/symbols/run_module.h"

@@ -85,23 +85,20 @@ static void pack(void *state, struct buffer *out)
 
 bool symbols_load(struct symbols *symbols, const struct run *run)
 {
-    struct buffer stored = {0};
+    SCOPED(buffer) stored = {0};
     bool loaded = run_load(run, RUN_SYMBOLS, &stored);
     if (loaded)
         absorb(symbols, cursor_over(&stored));
-    buffer_free(&stored);
     return loaded;
 }
 
 int symbols_save(const struct symbols *symbols, const struct run *run, struct error *error)
 {
-    struct buffer stored = {0};
+    SCOPED(buffer) stored = {0};
     record_write_all(&stored, &symbol_layout, &symbols->known.entries);
     record_write_all(&stored, &module_note_layout, &symbols->notes.entries);
     record_write_all(&stored, &description_layout, &symbols->numbering.entries);
-    int status = run_save(run, RUN_SYMBOLS, &stored, error);
-    buffer_free(&stored);
-    return status;
+    return run_save(run, RUN_SYMBOLS, &stored, error);
 }
 
 uint64_t code_address_of_call(uint64_t site, uint64_t call)
@@ -163,20 +160,17 @@ void symbols_want(struct symbols *symbols, const struct rank *rank)
                                               pool_keep(&symbols->pool, own->other_name)});
 }
 
-/* Sends the workers' symbols up the tree and down again. */
-static void share(struct symbols *symbols, struct worker *worker, bool with_stored)
+/* Sends what each worker has in `own` up the tree and down again, into `all`, which may be the
+ * same. */
+static void share(struct symbols *own, struct symbols *all, struct worker *worker)
 {
-    exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, symbols);
-    struct buffer all = {0};
-    if (worker_is_root(worker)) {
-        if (with_stored)
-            symbols_load(symbols, worker->run);
-        pack(symbols, &all);
-    }
-    exchange_broadcast(worker->exchange, &all);
-    if (!worker_is_root(worker))
-        absorb(symbols, cursor_over(&all));
-    buffer_free(&all);
+    SCOPED(buffer) bytes = {0};
+    exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, own);
+    if (worker_is_root(worker))
+        pack(own, &bytes);
+    exchange_broadcast(worker->exchange, &bytes);
+    if (!worker_is_root(worker) || all != own)
+        absorb(all, cursor_over(&bytes));
 }
 
 static bool is_known(const struct symbols *symbols, const struct wanted_symbol *wanted)
@@ -184,20 +178,20 @@ static bool is_known(const struct symbols *symbols, const struct wanted_symbol *
     return table_find(&symbols->known, (uint64_t[]){wanted->key, wanted->offset, 0});
 }
 
-static void write_question(const struct symbols *symbols, const struct worker *worker,
-                           struct buffer *question)
+static void write_request(const struct symbols *symbols, const struct worker *worker,
+                          struct buffer *request)
 {
     TABLE_EACH (const struct wanted_symbol, wanted, &symbols->wanted) {
         const struct wanted_module *module = table_find(&symbols->modules, &wanted->module);
         if (module && module->reader == worker->exchange->worker && !is_known(symbols, wanted))
-            record_write(question, &wanted_symbol_layout, wanted);
+            record_write(request, &wanted_symbol_layout, wanted);
     }
     TABLE_EACH (const struct wanted_module, module, &symbols->modules) {
         const struct path copy = module_copy_path(worker->run, module->key);
         struct wanted_module with_copy = *module;
         with_copy.copy = copy.text;
-        if (question->size)
-            record_write(question, &wanted_module_layout, &with_copy);
+        if (request->size)
+            record_write(request, &wanted_module_layout, &with_copy);
     }
 }
 
@@ -211,13 +205,13 @@ static bool lacks_names(const struct symbols *symbols, uint64_t module)
 }
 
 static void ask_helper(const struct symbols *symbols, struct symbols *found,
-                       const struct buffer *question, const struct worker *worker,
+                       const struct buffer *request, const struct worker *worker,
                        struct warnings *warnings)
 {
-    struct buffer answer = {0};
+    SCOPED(buffer) answer = {0};
     struct error error = {0};
     int64_t halfway_ns = monotonic_ns() / 2 + worker->deadline_ns / 2;
-    if (helper_ask("mpiprof-symbols", question, halfway_ns, &answer, &error) < 0)
+    if (helper_ask("mpiprof-symbols", request, halfway_ns, &answer, &error) < 0)
         warn(warnings, WHOLE_JOB, "Some functions have no names: %s%s.", error.text,
              monotonic_ns() >= halfway_ns ? "; `mpiprof merge` has no limit" : "");
     absorb(found, cursor_over(&answer));
@@ -227,36 +221,25 @@ static void ask_helper(const struct symbols *symbols, struct symbols *found,
         if (record_read(&section, &module_note_layout, &note, NULL) && note.is_unread &&
             lacks_names(symbols, note.module))
             warn(warnings, WHOLE_JOB, "%s", note.text);
-    buffer_free(&answer);
-}
-
-/* Frees `found`. */
-static void adopt(struct symbols *symbols, struct symbols *found)
-{
-    struct buffer bytes = {0};
-    pack(found, &bytes);
-    absorb(symbols, cursor_over(&bytes));
-    buffer_free(&bytes);
-    symbols_free(found);
 }
 
 void symbols_resolve(struct symbols *symbols, struct worker *worker, struct warnings *warnings)
 {
     TABLE_EACH (struct wanted_module, module, &symbols->modules)
         module->reader = worker->exchange->worker;
-    share(symbols, worker, true);
-    struct buffer bytes = {0};
-    struct symbols found;
+    if (worker_is_root(worker))
+        symbols_load(symbols, worker->run);
+    share(symbols, symbols, worker);
+    SCOPED(buffer) bytes = {0};
+    SCOPED(symbols) found;
     symbols_init(&found);
-    write_question(symbols, worker, &bytes);
+    write_request(symbols, worker, &bytes);
     if (bytes.size)
         ask_helper(symbols, &found, &bytes, worker, warnings);
-    share(&found, worker, false);
-    adopt(symbols, &found);
+    share(&found, symbols, worker);
     TABLE_EACH (const struct module_note, note, &symbols->notes)
         if (worker_is_root(worker))
             warn(warnings, WHOLE_JOB, "%s", note->text);
-    buffer_free(&bytes);
     table_free(&symbols->wanted);
 }
 
@@ -266,12 +249,11 @@ void symbols_find_strays(struct symbols *symbols, struct worker *worker)
         return;
     TABLE_EACH (struct description, stored, &symbols->numbering)
         stored->strays = 0;
-    struct symbols found;
+    SCOPED(symbols) found;
     symbols_init(&found);
     for (uint32_t number = worker->first_rank; number < worker->end_rank; number++)
         numbers_add_strays(&found.numbering, worker->run, number);
-    share(&found, worker, false);
-    adopt(symbols, &found);
+    share(&found, symbols, worker);
 }
 
 const char *module_name(const struct rank *rank, uint64_t code_address)

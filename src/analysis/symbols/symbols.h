@@ -29,7 +29,8 @@ void symbols_want(struct symbols *symbols, const struct rank *rank);
  * learns all. */
 void symbols_resolve(struct symbols *symbols, struct worker *worker, struct warnings *warnings);
 
-/* Collective, once the worker's run has the numbering. Adds to that which pairs roam. */
+/* Collective, once the worker's run has the numbering. Adds to that which pairs of MPE ids do not
+ * nest within one thread. */
 void symbols_find_strays(struct symbols *symbols, struct worker *worker);
 
 /* A code address that stands for one MPI call that was recorded at a site. It is described by where

@@ -6,6 +6,7 @@
 #include "util/common.h"
 #include "util/files.h"
 #include "util/mpi_family.h"
+#include "util/text.h"
 
 #define MAX_STEPS 4096
 
@@ -23,29 +24,22 @@ static bool begins_like_mpi(const char *symbol)
 /* Whether the symbol is an entry of the call, in C or Fortran, for small or large counts. */
 static bool is_entry_of(const char *symbol, const char *call)
 {
-    static const char *const endings[] = {
-        "", "_c", "_", "__", "_f08_", "_f08ts_", "_f08_large_", "_f08ts_large_", "_cptr_"};
     size_t length = strlen(call);
     length -= length > 2 && strcmp(call + length - 2, "_c") == 0 ? 2 : 0;
     symbol += *symbol == 'p' || *symbol == 'P';
-    if (strncasecmp(symbol, call, length) != 0)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (strcasecmp(symbol + length, endings[i]) == 0)
-            return true;
-    return false;
+    return strncasecmp(symbol, call, length) == 0 &&
+           text_choice(symbol + length, WORDS("", "_c", "_", "__", "_f08_", "_f08ts_",
+                                              "_f08_large_", "_f08ts_large_", "_cptr_")) >= 0;
 }
 
 /* The others have no part in the application's calls, though they use dlsym or jump into MPI. */
 static bool is_applications(const struct run_module *module)
 {
-    static const char *const starts[] = {"libgomp",   "libomp.",  "libiomp",    "libgfortran",
-                                         "libstdc++", "libgcc_s", "libmpiprof", "ownzstd"};
     const char *path = module->wanted.path;
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (strncmp(path_base(path), starts[i], strlen(starts[i])) == 0)
-            return false;
-    return !is_c_library(path) && !is_kernel_library(path) && !is_mpi_file(path);
+    return !is_c_library(path) && !is_kernel_library(path) && !is_mpi_file(path) &&
+           !text_starts_with_any(path_base(path),
+                                 WORDS("libgomp", "libomp.", "libiomp", "libgfortran", "libstdc++",
+                                       "libgcc_s", "libmpiprof", "ownzstd"));
 }
 
 /* The function that a transfer leads to. It has no module if none, or more than one, exports it. */
@@ -80,7 +74,7 @@ static bool take_step(struct array *modules, struct step step, const char *call,
                       struct array *steps, struct array *routes)
 {
     struct run_module *module = step.function.module;
-    struct array jumps = ARRAY_OF(struct transfer);
+    SCOPED(array) jumps = ARRAY_OF(struct transfer);
     const bool is_known = machine_code_exits(&module->code, step.function.code_address, &jumps) &&
                           (!jumps.count || step.route.count < MAX_HOPS);
     ARRAY_EACH (const struct transfer, jump, &jumps) {
@@ -95,7 +89,6 @@ static bool take_step(struct array *modules, struct step step, const char *call,
         else if ((next.function = target_of(modules, module, jump)).module)
             array_push(steps, &next);
     }
-    array_free(&jumps);
     return is_known;
 }
 
@@ -103,7 +96,7 @@ static bool take_step(struct array *modules, struct step step, const char *call,
 static void find_routes(struct array *modules, struct hop function, const char *call,
                         struct array *routes)
 {
-    struct array steps = ARRAY_OF(struct step);
+    SCOPED(array) steps = ARRAY_OF(struct step);
     array_push(&steps, &(struct step){function});
     for (size_t i = 0; i < steps.count; i++) {
         if (i == MAX_STEPS ||
@@ -112,7 +105,6 @@ static void find_routes(struct array *modules, struct hop function, const char *
             break;
         }
     }
-    array_free(&steps);
 }
 
 static bool may_point_to(const struct machine_code *code, const char *call)
@@ -127,7 +119,7 @@ static bool may_point_to(const struct machine_code *code, const char *call)
 static void follow_pointer(struct array *modules, const char *call, struct call_origin *origin)
 {
     bool may_be_direct = false;
-    struct array jumps = ARRAY_OF(struct transfer);
+    SCOPED(array) jumps = ARRAY_OF(struct transfer);
     ARRAY_EACH (struct run_module, module, modules) {
         if (!is_applications(module))
             continue;
@@ -139,7 +131,6 @@ static void follow_pointer(struct array *modules, const char *call, struct call_
         ARRAY_EACH (const struct transfer, jump, &jumps)
             array_push(&origin->routes, &(struct route){1, {{module, jump->code_address}}});
     }
-    array_free(&jumps);
     if (origin->routes.count)
         origin->kind = may_be_direct ? ORIGIN_DOUBT : ORIGIN_ROUTES;
 }

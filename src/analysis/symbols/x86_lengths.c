@@ -80,28 +80,11 @@ struct widths {
 
 static size_t immediate_length(char form, struct widths widths)
 {
-    switch (form) {
-    case 'b':
-    case 'B':
-    case 't':
-        return 1;
-    case 'w':
-        return 2;
-    case 'e':
-        return 3;
-    case 'r':
-        return 4;
-    case 'a':
-        return widths.address;
-    case 'q':
-        return widths.operand;
-    case 'z':
-    case 'Z':
-    case 'T':
+    static const uint8_t fixed[128] = {
+        ['b'] = 1, ['B'] = 1, ['t'] = 1, ['w'] = 2, ['e'] = 3, ['r'] = 4};
+    if (strchr("zZT", form))
         return widths.operand == 2 ? 2 : 4;
-    default:
-        return 0;
-    }
+    return form == 'a' ? widths.address : form == 'q' ? widths.operand : fixed[(uint8_t)form];
 }
 
 size_t x86_length(const uint8_t *code, size_t size)

@@ -50,11 +50,10 @@ int MPE_Init_log(void)
 
 int MPE_Finish_log(const char *name)
 {
-    static bool told;
     KEEP_ERRNO;
     PUBLISH(stage, STAGE_AFTER);
     mpiprof_flush();
-    if (__atomic_exchange_n(&told, true, __ATOMIC_ACQ_REL))
+    if (!FIRST_TIME())
         return MPE_LOG_OK;
     find_run();
     if (speaks && folder)
@@ -165,12 +164,8 @@ int MPE_Log_bare_event(int number)
 
 int MPE_Log_info_event(int number, const char *message)
 {
-    if (!message)
-        return MPE_Log_bare_event(number);
-    KEEP_ERRNO;
-    struct message_text text;
-    message_from_c(number, message, &text);
-    mpiprof_numbered(number, text.text);
+    mpiprof_numbered(number,
+                     message ? message_read(number, message, MESSAGE_BYTES, false).text : NULL);
     return MPE_LOG_OK;
 }
 
@@ -192,22 +187,13 @@ int MPE_Log_send(int receiver, int tag, int bytes)
     return MPE_LOG_OK;
 }
 
-int MPE_Log_receive(int sender, int tag, int bytes)
-{
-    (void)sender, (void)tag, (void)bytes;
-    return MPE_LOG_OK;
-}
+__typeof__(MPE_Log_send) MPE_Log_receive __attribute__((alias("MPE_Log_send")));
+__typeof__(MPE_Log_comm_send) MPE_Log_comm_receive __attribute__((alias("MPE_Log_comm_send")));
 
 int MPE_Log_comm_send(MPI_Comm communicator, int receiver, int tag, int bytes)
 {
     (void)communicator;
     return MPE_Log_send(receiver, tag, bytes);
-}
-
-int MPE_Log_comm_receive(MPI_Comm communicator, int sender, int tag, int bytes)
-{
-    (void)communicator;
-    return MPE_Log_receive(sender, tag, bytes);
 }
 
 int MPE_Log_sync_clocks(void)

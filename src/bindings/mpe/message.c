@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "util/common.h"
+#include "util/error.h"
 #include "util/table.h"
 
 /* Of buffers, at least the latest this many are remembered. Nothing tells when one is freed. */
@@ -28,28 +29,16 @@ struct description {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct table recent = {.entries.item_size = sizeof(struct packed), .key_words = 1};
-static struct table older = {.entries.item_size = sizeof(struct packed), .key_words = 1};
-static struct table formats = {.entries.item_size = sizeof(struct description), .key_words = 1};
+static struct table recent = TABLE_OF(struct packed, 1);
+static struct table older = TABLE_OF(struct packed, 1);
+static struct table formats = TABLE_OF(struct description, 1);
 
 /* Zero for what is no type. For a string, that of its length. */
 static size_t width_of(char type)
 {
-    switch (type) {
-    case 's':
-    case 'h':
-        return 2;
-    case 'd':
-    case 'x':
-    case 'e':
-        return 4;
-    case 'l':
-    case 'X':
-    case 'E':
-        return 8;
-    default:
-        return 0;
-    }
+    static const uint8_t widths[UINT8_MAX + 1] = {
+        ['s'] = 2, ['h'] = 2, ['d'] = 4, ['x'] = 4, ['e'] = 4, ['l'] = 8, ['X'] = 8, ['E'] = 8};
+    return widths[(uint8_t)type];
 }
 
 /* Between this machine's order and big-endian, in either direction. */
@@ -232,24 +221,15 @@ static bool print_packed(int number, const char *message, size_t most, struct me
     return intact;
 }
 
-static void read_message(int number, const char *message, size_t most, bool is_padded,
-                         struct message_text *out)
+struct message_text message_read(int number, const char *message, size_t length, bool is_padded)
 {
-    if (print_packed(number, message, most, out))
-        return;
-    size_t length = strnlen(message, most);
+    KEEP_ERRNO;
+    struct message_text out;
+    if (print_packed(number, message, MIN(length, MESSAGE_BYTES), &out))
+        return out;
+    length = strnlen(message, MIN(length, MESSAGE_BYTES));
     while (is_padded && length && message[length - 1] == ' ')
         length--;
-    memcpy(out->text, message, length);
-    out->text[length] = '\0';
-}
-
-void message_from_c(int number, const char *message, struct message_text *out)
-{
-    read_message(number, message, MESSAGE_BYTES, false, out);
-}
-
-void message_from_fortran(int number, const char *message, size_t length, struct message_text *out)
-{
-    read_message(number, message, MIN(length, MESSAGE_BYTES), true, out);
+    *(char *)mempcpy(out.text, message, length) = '\0';
+    return out;
 }

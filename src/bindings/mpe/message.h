@@ -20,8 +20,6 @@ bool message_pack(char *message, int *position, char type, int count, const void
 /* Keeps the format of an event number's messages. NULL or "" is none. False without memory. */
 bool message_describe(int number, const char *format);
 
-/* Reads a C string up to its NUL, and at most MESSAGE_BYTES. */
-void message_from_c(int number, const char *message, struct message_text *out);
-
-/* Reads no more than `length` bytes. A plain string loses its trailing blanks. */
-void message_from_fortran(int number, const char *message, size_t length, struct message_text *out);
+/* Reads no more than `length` bytes, nor than MESSAGE_BYTES. A plain string ends at its NUL, and if
+ * `is_padded` loses its trailing blanks. Keeps errno. */
+struct message_text message_read(int number, const char *message, size_t length, bool is_padded);

@@ -1,43 +1,36 @@
-/* The annotations that are recorded as they come: events, values, pairs with an id, and MPE ids. */
+/* The annotations that are recorded as they come: events, values, pairs with an id, and MPE ids.
+ * And pauses. */
 
 #include "core/annotate/markers.h"
 #include "core/process/clock.h"
 #include "core/record/counters.h"
+#include "core/record/pausing.h"
 #include "core/stream/stream.h"
 #include "mpiprof.h"
 
-static void add_named(const char *name, struct annotation annotation)
-{
-    struct recorder *recorder = markers_recorder();
-    if (!recorder)
-        return;
-    annotation.object = name_identity(name_of(name));
-    markers_add(recorder, &annotation);
-}
-
 EXPORT void mpiprof_event(const char *name, const char *text)
 {
-    add_named(name, (struct annotation){EVENT_MARK, .text = text});
+    markers_add_named(name, (struct annotation){EVENT_MARK, .text = text});
 }
 
 EXPORT void mpiprof_note(const char *text)
 {
-    add_named("note", (struct annotation){EVENT_MARK, .text = text});
+    markers_add_named("note", (struct annotation){EVENT_MARK, .text = text});
 }
 
 EXPORT void mpiprof_value(const char *name, double value)
 {
-    add_named(name, (struct annotation){EVENT_VALUE, .values = {bits_of(value)}});
+    markers_add_named(name, (struct annotation){EVENT_VALUE, .values = {bits_of(value)}});
 }
 
 EXPORT void mpiprof_begin_id(const char *name, uint64_t id, const char *text)
 {
-    add_named(name, (struct annotation){EVENT_PAIR_BEGIN, .values = {id}, .text = text});
+    markers_add_named(name, (struct annotation){EVENT_PAIR_BEGIN, .values = {id}, .text = text});
 }
 
 EXPORT void mpiprof_end_id(const char *name, uint64_t id, const char *text)
 {
-    add_named(name, (struct annotation){EVENT_PAIR_END, .values = {id}, .text = text});
+    markers_add_named(name, (struct annotation){EVENT_PAIR_END, .values = {id}, .text = text});
 }
 
 EXPORT double mpiprof_now(void)
@@ -48,17 +41,17 @@ EXPORT double mpiprof_now(void)
 /* A time of another clock, such as MPI_Wtime, nearly always lies outside the process's life. */
 EXPORT void mpiprof_interval(const char *name, double begin_s, double end_s, const char *text)
 {
-    static bool told;
     if (!is_recording())
         return;
     const double now_s = mpiprof_now();
     if (begin_s >= (double)process_start_ns / (double)NS_PER_S && begin_s <= end_s &&
         end_s <= now_s)
-        add_named(name, (struct annotation){
-                            EVENT_INTERVAL, .text = text,
-                            .values = {(uint64_t)((now_s - begin_s) * (double)NS_PER_S),
-                                       (uint64_t)((end_s - begin_s) * (double)NS_PER_S + 0.5)}});
-    else if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
+        markers_add_named(name,
+                          (struct annotation){
+                              EVENT_INTERVAL, .text = text,
+                              .values = {(uint64_t)((now_s - begin_s) * (double)NS_PER_S),
+                                         (uint64_t)((end_s - begin_s) * (double)NS_PER_S + 0.5)}});
+    else if (FIRST_TIME())
         stream_put_note("some intervals are left out, because their times are not two readings of "
                         "mpiprof_now() in rising order.");
 }
@@ -93,4 +86,17 @@ EXPORT void mpiprof_numbered(int number, const char *text)
     }
     counters_before_marker(recorder);
     markers_add(recorder, &(struct annotation){EVENT_NUMBERED, (uint32_t)number, .text = text});
+}
+
+EXPORT void mpiprof_pause(void)
+{
+    counters_catch_up();
+    pausing_set(true);
+}
+
+EXPORT void mpiprof_resume(void)
+{
+    counters_catch_up();
+    pausing_set(false);
+    counters_catch_up();
 }

@@ -50,10 +50,7 @@ EXPORT void mpiprof_pick_up(const char *name, uint64_t id)
 
 EXPORT void mpiprof_hand_off(const char *name, uint64_t id)
 {
-    struct recorder *recorder = markers_recorder();
-    if (recorder)
-        markers_add(recorder,
-                    &(struct annotation){EVENT_HAND_OFF, name_identity(name_of(name)), {id}});
+    markers_add_named(name, (struct annotation){EVENT_HAND_OFF, .values = {id}});
 }
 
 EXPORT void mpiprof_relay_thread(void)

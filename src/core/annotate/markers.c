@@ -29,8 +29,8 @@ HOT void record(struct recorder *recorder, enum event_kind kind, uint32_t flags,
                                     .kind = (uint16_t)kind,
                                     .flags = flags},
                  clock_ticks(), 0);
-    if (UNLIKELY(!recorder->attention_ticks))
-        recorder_attend(recorder, 0, 0, 0);
+    if (UNLIKELY(!recorder->extras_ticks))
+        recorder_add_extras(recorder, 0, 0, 0);
 }
 
 void markers_resume(void)
@@ -76,8 +76,17 @@ void markers_add(struct recorder *recorder, const struct annotation *annotation)
     const uint64_t now = clock_ticks();
     const uint64_t since = annotation->since_ticks ? MIN(annotation->since_ticks, now) : now;
     recorder_add_values(recorder, signature, since, now - since, values, count);
-    if (!recorder->attention_ticks)
-        recorder_attend(recorder, 0, 0, 0);
+    if (!recorder->extras_ticks)
+        recorder_add_extras(recorder, 0, 0, 0);
+}
+
+void markers_add_named(const char *name, struct annotation annotation)
+{
+    struct recorder *recorder = markers_recorder();
+    if (!recorder)
+        return;
+    annotation.object = name_identity(name_of(name));
+    markers_add(recorder, &annotation);
 }
 
 static void remember(enum event_kind kind, mpiprof_handle name)

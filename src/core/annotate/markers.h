@@ -20,3 +20,6 @@ struct annotation {
 
 /* Records an annotation that ends now. */
 void markers_add(struct recorder *recorder, const struct annotation *annotation);
+
+/* The same for the calling thread, with the name as its object, if anything is being recorded. */
+void markers_add_named(const char *name, struct annotation annotation);

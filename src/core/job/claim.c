@@ -139,16 +139,12 @@ static int try_folder(struct claim *claim, struct path folder)
 
 static int join_any(struct claim *claim, const char *ending)
 {
+    const char *parent = claim->job->start_folder;
     int descriptor = TAKEN;
-    DIR *parent = opendir(claim->job->start_folder);
-    for (const struct dirent *entry; parent && descriptor == TAKEN && (entry = readdir(parent));)
-        if (strstr(entry->d_name, ending))
-            descriptor =
-                try_folder(claim, path_format("%s/%s", claim->job->start_folder, entry->d_name));
-    const int cause = errno;
-    if (parent)
-        closedir(parent);
-    errno = cause;
+    FOLDER_EACH (entry, parent)
+        if (strstr(entry->d_name, ending) &&
+            (descriptor = try_folder(claim, path_format("%s/%s", parent, entry->d_name))) != TAKEN)
+            break;
     return descriptor;
 }
 

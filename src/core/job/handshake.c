@@ -25,13 +25,8 @@ void handshake_pause(int64_t waited_ns)
 static uint32_t count_streams(const struct run *run, uint32_t first_rank)
 {
     uint32_t count = 0;
-    DIR *folder = opendir(run_rank_folder(run, first_rank).text);
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        const char *extension = strchr(entry->d_name, '.');
-        count += extension && strcmp(extension + 1, RANK_STREAM) == 0;
-    }
-    if (folder)
-        closedir(folder);
+    FOLDER_EACH (entry, run_rank_folder(run, first_rank).text)
+        count += strcmp(strchrnul(entry->d_name, '.'), "." RANK_STREAM) == 0;
     return count;
 }
 

@@ -1,9 +1,9 @@
 #include "core/job/job.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "core/job/invocation.h"
 #include "core/job/launch_id.h"
 #include "core/job/scheduler.h"
 #include "util/command_line.h"
@@ -11,6 +11,40 @@
 #include "util/hash.h"
 #include "util/launch.h"
 #include "util/memory.h"
+#include "util/text.h"
+
+#define VERSION_LETTERS "0123456789."
+
+/* With or without a version. */
+static bool is_interpreter(const char *name)
+{
+    const size_t length = strcspn(name, VERSION_LETTERS);
+    return !name[length + strspn(name + length, VERSION_LETTERS)] &&
+           text_is_any(path_format("%.*s", (int)length, name).text,
+                       WORDS("python", "pypy", "julia", "perl", "ruby", "tclsh"));
+}
+
+/* For an interpreter, the script. */
+static const char *program_name(struct cursor arguments)
+{
+    const char *program = path_base(cursor_text(&arguments));
+    /* Rscript starts R with its script in an option. */
+    while (strcmp(program, "R") == 0 && arguments.left) {
+        const char *argument = cursor_text(&arguments);
+        if (text_starts_with(argument, "--file="))
+            return path_base(argument + strlen("--file="));
+    }
+    while (is_interpreter(program) && arguments.left) {
+        const char *argument = cursor_text(&arguments);
+        if (text_is_any(argument, WORDS("-c", "-e")))
+            break;
+        if (text_is_any(argument, WORDS("-W", "-X")))
+            cursor_text(&arguments);
+        else if (argument[0] != '-' && strcmp(argument, "mpi4py") != 0)
+            return path_base(argument);
+    }
+    return *program ? program : "program";
+}
 
 /* A container may not see the place where `mpiprof run` started. */
 const char *job_start_folder(struct pool *pool)
@@ -23,7 +57,7 @@ const char *job_start_folder(struct pool *pool)
 
 struct job job_describe(uint32_t rank, uint32_t ranks, const char *given_id, struct pool *pool)
 {
-    struct buffer arguments = {0};
+    SCOPED(buffer) arguments = {0};
     char host[HOST_NAME_MAX + 1] = "";
     file_read("/proc/self/cmdline", &arguments);
     gethostname(host, sizeof host - 1);
@@ -42,6 +76,5 @@ struct job job_describe(uint32_t rank, uint32_t ranks, const char *given_id, str
         job.id = pool_format(pool, "%06" PRIu64, key % 1000000);
     if (memory_ran_out())
         job.key = "";
-    buffer_free(&arguments);
     return job;
 }

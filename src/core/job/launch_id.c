@@ -27,7 +27,7 @@ static pid_t pmi_agent(void)
  * launcher's own address and the number of the process group. */
 static const char *hydra_id(struct pool *pool)
 {
-    struct buffer arguments = {0};
+    SCOPED(buffer) arguments = {0};
     file_read(path_format("/proc/%d/cmdline", pmi_agent()).text, &arguments);
     const char *address = NULL;
     const char *group = "";
@@ -38,9 +38,7 @@ static const char *hydra_id(struct pool *pool)
         else if (strcmp(option, "--pgid") == 0)
             group = cursor_text(&in);
     }
-    const char *id = address ? pool_format(pool, "%s/%s", address, group) : "";
-    buffer_free(&arguments);
-    return id;
+    return address ? pool_format(pool, "%s/%s", address, group) : "";
 }
 
 /* A launcher that another has started hands on that one's variables. So the inner kinds come first,
@@ -92,7 +90,7 @@ static bool has_entry(const struct buffer *environment, const char *entry)
 /* A script between the launcher and this process has been told the rank too, under some name. */
 static bool is_of_this_rank(pid_t process, const char *rank)
 {
-    struct buffer theirs = {0};
+    SCOPED(buffer) theirs = {0};
     bool any = false;
     bool all = true;
     file_read(path_format("/proc/%d/environ", process).text, &theirs);
@@ -104,20 +102,16 @@ static bool is_of_this_rank(pid_t process, const char *rank)
             all &= has_entry(&theirs, *entry);
         }
     }
-    buffer_free(&theirs);
     return any && all;
 }
 
 static uint32_t count_children(pid_t parent)
 {
     uint32_t count = 0;
-    DIR *processes = opendir("/proc");
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+    FOLDER_EACH (entry, "/proc") {
         const pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
         count += process > 0 && process_field(process, FIELD_PARENT) == parent;
     }
-    if (processes)
-        closedir(processes);
     return count;
 }
 

@@ -78,29 +78,23 @@ static int64_t read_flux(const char *answer)
 
 static int64_t ask(const char **words, int64_t (*read)(const char *answer))
 {
-    struct buffer answer = {0};
+    SCOPED(buffer) answer = {0};
     const int64_t left_ns =
         command_ask(words, monotonic_ns() + PATIENCE_NS, &answer) ? read(buffer_text(&answer)) : -1;
-    buffer_free(&answer);
     return left_ns < 0 ? INT64_MAX : left_ns;
 }
 
 static int64_t ask_scheduler(void)
 {
-    struct pool pool = {0};
-    int64_t left_ns = INT64_MAX;
+    SCOPED(pool) pool = {0};
     if (*variable("FLUX_JOB_ID"))
-        left_ns = ask((const char *[]){"flux", "job", "timeleft", NULL}, read_flux);
-    else if (*variable("SLURM_JOB_ID"))
-        left_ns = INT64_MAX; /* It may set PBS_JOBID too. */
-    else if (*variable("PBS_JOBID"))
-        left_ns = ask((const char *[]){"qstat", "-f", variable("PBS_JOBID"), NULL}, read_qstat);
-    else if (*variable("LSB_JOBID"))
-        left_ns =
-            ask((const char *[]){"bjobs", "-noheader", "-o", "time_left", lsf_job_id(&pool), NULL},
-                read_bjobs);
-    pool_free(&pool);
-    return left_ns;
+        return ask((const char *[]){"flux", "job", "timeleft", NULL}, read_flux);
+    if (*variable("SLURM_JOB_ID"))
+        return INT64_MAX; /* It may set PBS_JOBID too. */
+    if (*variable("PBS_JOBID"))
+        return ask((const char *[]){"qstat", "-f", variable("PBS_JOBID"), NULL}, read_qstat);
+    const char *words[] = {"bjobs", "-noheader", "-o", "time_left", lsf_job_id(&pool), NULL};
+    return *variable("LSB_JOBID") ? ask(words, read_bjobs) : INT64_MAX;
 }
 
 static int64_t slurm_time_left_ns(void)

@@ -6,15 +6,18 @@
 #include "core/life/snapshot.h"
 #include "core/loader/loaded.h"
 #include "core/modules/module_copies.h"
+#include "core/process/clock.h"
 #include "core/process/state.h"
+#include "core/process/task_status.h"
 #include "core/record/cost.h"
 #include "core/sample/sampler.h"
 #include "core/sample/thread_hook.h"
-#include "core/stream/memory_use.h"
+#include "core/stream/stream.h"
 #include "mpiprof.h"
 #include "trace/heartbeat.h"
 #include "util/timing.h"
 
+#define MIN_CHANGE_DIVISOR 100 /* Of the memory in use. */
 #define ROUNDS_PER_WRITE 4
 #define ROUND_NS (HEARTBEAT_PERIOD_NS / ROUNDS_PER_WRITE)
 #define MAX_DELAY_NS NS_PER_S /* Of a process that is ending. */
@@ -37,6 +40,26 @@ static bool wait_for_round(void)
         loaded_refresh();
     }
     return PUBLISHED(running);
+}
+
+static bool differ(uint64_t now, uint64_t before)
+{
+    return MAX(now, before) - MIN(now, before) > before / MIN_CHANGE_DIVISOR;
+}
+
+/* Writes a record if the amount has changed enough to matter, or in any case. Without a trace only
+ * a new peak is written, so that the stream stays small. */
+static void memory_use_record(bool in_any_case)
+{
+    static struct memory_record last;
+    const struct task_status status = task_status_read();
+    struct memory_record now = {clock_ticks(), status.resident_bytes, status.peak_bytes};
+    now.peak_bytes = MAX(MAX(now.peak_bytes, now.bytes), last.peak_bytes);
+    if (now.bytes && (in_any_case || differ(now.peak_bytes, last.peak_bytes) ||
+                      (differ(now.bytes, last.bytes) && stream_takes_events()))) {
+        stream_put_record(&memory_layout, &now);
+        last = now;
+    }
 }
 
 static void write_folder(bool due)
@@ -69,12 +92,13 @@ static void *work(void *unused)
         else
             write_folder(asked == writes_done);
         if (asked != writes_done)
-            module_copies_check();
+            module_copies_check(RELEASE_LOST);
         else if (is_recording())
             module_copies_check_in_turn();
         PUBLISH(writes_done, asked);
     }
     HOLD(&writing); /* Outlasts any flush. */
+    memory_use_record(true);
     cost_of_helper();
     return unused;
 }
@@ -84,13 +108,12 @@ void flush_thread_write_now(void)
 {
     if (!is_recording() || !PUBLISHED(running) || process != getpid())
         return;
-    const int saved_errno = errno;
+    KEEP_ERRNO;
     const unsigned asked = __atomic_add_fetch(&writes_asked, 1, __ATOMIC_ACQ_REL);
     sem_post(&wake);
     for (const int64_t end_ns = monotonic_ns() + MAX_DELAY_NS;
          PUBLISHED(writes_done) < asked && PUBLISHED(running) && monotonic_ns() < end_ns;)
         sleep_ns(200 * NS_PER_US);
-    errno = saved_errno;
 }
 
 /* Later than the program's own exit handlers, which may still call MPI_Finalize. */

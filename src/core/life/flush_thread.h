@@ -1,5 +1,6 @@
-/* The rank's helper thread. It collects samples, and about once a second brings the run's folder
- * up to date, also while the application is stuck in a call. It never calls MPI. */
+/* The rank's helper thread. It collects samples and the use of memory, and about once a second
+ * brings the run's folder up to date, also while the application is stuck in a call. It never calls
+ * MPI. */
 #pragma once
 
 #include "util/common.h"

@@ -17,15 +17,17 @@
 #include "core/record/threads.h"
 #include "core/sample/sampler.h"
 #include "core/stream/compressor.h"
-#include "core/stream/memory_use.h"
-#include "core/stream/placement.h"
 #include "core/stream/stream.h"
 #include "core/unwind/unwinder.h"
 #include "mpiprof.h"
+#include "util/helper.h"
+
+#define PLACEMENT_PATIENCE_NS (10 * NS_PER_S)
 
 static bool prepared;
 static const char *folder;
 static int own_rank;
+path_answerer *critical_path_answerer;
 
 static void stop_in_child(void)
 {
@@ -35,11 +37,19 @@ static void stop_in_child(void)
     failures_watch(NULL);
 }
 
-static void note_failure(const char *consequence, const struct error *error)
+/* Where on its host this rank may run, if the helper that has hwloc can tell. */
+static void record_placement(void)
 {
-    char text[2 * sizeof error->text];
-    snprintf(text, sizeof text, "%s: %s.", consequence, error->text);
-    stream_put_note(text);
+    SCOPED(buffer) process = {0};
+    SCOPED(buffer) answer = {0};
+    struct section section;
+    struct placement_record record;
+    buffer_format(&process, "%d", getpid());
+    helper_ask("mpiprof-placement", &process, monotonic_ns() + PLACEMENT_PATIENCE_NS, &answer,
+               &(struct error){0});
+    struct cursor in = cursor_over(&answer);
+    if (section_next(&in, &section) && record_read(&section, &placement_layout, &record, NULL))
+        stream_put_record(&placement_layout, &record);
 }
 
 int recording_prepare(const struct run_place *place, const struct settings *settings,
@@ -52,17 +62,17 @@ int recording_prepare(const struct run_place *place, const struct settings *sett
         return -1;
     for (size_t i = 0; i < catalog.count; i++)
         stream_put_record(&call_layout, &catalog.calls[i]);
-    placement_record();
+    record_placement();
 
     struct error problem = {0};
     loaded_refresh();
     if (unwinder_load(&problem) < 0)
-        note_failure("samples have no callers", &problem);
+        stream_put_note("samples have no callers: %s.", problem.text);
     module_copies_start(&place->run, place->rank, settings->max_size_bytes);
     modules_add_mpi_users(NULL);
     counters_prepare(settings->counters);
     reentry_filter_start(catalog);
-    snapshot_prepare(catalog);
+    message_counting_start();
     prepared = flush_thread_start(error) == 0;
     set_recording(prepared && !failures_seen());
     threads_attach();
@@ -87,7 +97,7 @@ void recording_start(const struct run_place *place, const struct settings *setti
     stream_flush(); /* So that the next, within the run, has little to do. */
     uint64_t period_ns = settings->sample_hz ? NS_PER_S / settings->sample_hz : 0;
     if (period_ns && sampler_start(period_ns, flush_thread_notice_unknown_code, &problem) < 0) {
-        note_failure("functions were not sampled", &problem);
+        stream_put_note("functions were not sampled: %s.", problem.text);
         period_ns = 0;
     }
     struct anchor origin = clock_origin();
@@ -132,13 +142,12 @@ void recording_end(const struct life_call *finalize)
         recording_add_life_call(finalize, end_ticks);
     set_recording(false);
     flush_thread_stop();
-    memory_use_record(true);
     sampler_stop();
     threads_finish(end_ticks);
     modules_add_mpi_users(NULL);
     if (!failures_seen())
         snapshot_seal(end_ticks);
-    module_copies_finish();
+    module_copies_check(RELEASE_ALL);
 }
 
 EXPORT const char *mpiprof_folder(void)
@@ -149,4 +158,9 @@ EXPORT const char *mpiprof_folder(void)
 EXPORT int mpiprof_own_rank(void)
 {
     return own_rank;
+}
+
+EXPORT int mpiprof_critical_path(struct mpiprof_path_region *regions, int most)
+{
+    return critical_path_answerer ? critical_path_answerer(regions, most, CALLER_OF_WRAPPER) : -1;
 }

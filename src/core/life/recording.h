@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/job/job.h"
-#include "core/record/reentry_filter.h"
+#include "core/record/call.h"
+#include "mpiprof.h"
 #include "trace/run.h"
 #include "util/settings.h"
 
@@ -36,3 +37,8 @@ void recording_add_life_call(const struct life_call *call, uint64_t exit_ticks)
 
 /* Does nothing unless recording_prepare succeeded in this very process. */
 void recording_end(const struct life_call *finalize) OFFERED(recording_end);
+
+/* mpiprof_critical_path takes the ranks' communication, so the adapter answers it. While this is
+ * NULL, the call returns -1. */
+typedef int path_answerer(struct mpiprof_path_region *regions, int most, struct caller caller);
+extern path_answerer *critical_path_answerer OFFERED(critical_path_answerer);

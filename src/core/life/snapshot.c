@@ -24,19 +24,12 @@ struct snapshot {
     bool all_still, any_stuck, any_missed, any_in_callback;
     struct array threads; /* struct seen_thread */
     struct array awaited; /* Event ids. */
-    struct message_counters audit;
+    struct message_counters preview;
     struct buffer blocks, payload;
 };
 
-static struct call_catalog calls;
 static uint64_t run_start_ticks;
 static struct chunk_encoder encoder;
-
-void snapshot_prepare(struct call_catalog catalog)
-{
-    calls = catalog;
-    message_counting_start();
-}
 
 void snapshot_start(uint64_t start_ticks)
 {
@@ -81,7 +74,7 @@ static void add_totals(struct snapshot *snapshot, const struct totals *totals,
 
 static void begin(void *context)
 {
-    audit_begin(&((struct snapshot *)context)->audit);
+    counters_preview_begin(&((struct snapshot *)context)->preview);
     recent_count_begin();
 }
 
@@ -89,8 +82,7 @@ static void add_thread(void *context, struct recorder *recorder, struct chunk *c
 {
     struct snapshot *snapshot = context;
     struct thread_status thread_status;
-    if (!thread_status_read(recorder, &calls, snapshot->due, chunk, &thread_status,
-                            &snapshot->awaited)) {
+    if (!thread_status_read(recorder, snapshot->due, chunk, &thread_status, &snapshot->awaited)) {
         snapshot->any_missed = true;
         return;
     }
@@ -112,13 +104,12 @@ static void add_thread(void *context, struct recorder *recorder, struct chunk *c
 
 static void add_samples(struct snapshot *snapshot)
 {
-    struct buffer stops = {0};
+    SCOPED(buffer) stops = {0};
     const uint32_t batch = sampler_preview(&snapshot->payload, &stops);
     const struct anchor now = clock_anchor();
     pack_payload(snapshot, (struct block){BLOCK_SAMPLES, .sequence = batch, .anchor = now});
     buffer_put(&snapshot->payload, stops.data, stops.size);
     pack_payload(snapshot, (struct block){BLOCK_SAMPLES, .anchor = now});
-    buffer_free(&stops);
 }
 
 static void write_threads(struct snapshot *snapshot, struct buffer *heartbeat)
@@ -127,7 +118,7 @@ static void write_threads(struct snapshot *snapshot, struct buffer *heartbeat)
     ARRAY_EACH (struct seen_thread, thread, &snapshot->threads) {
         for (; next < thread->awaited_end; next++) {
             const uint64_t *event = array_at(&snapshot->awaited, next);
-            struct request_record *request = message_counters_request(&snapshot->audit, *event);
+            struct request_record *request = message_counters_request(&snapshot->preview, *event);
             if (request)
                 request->awaited_by = thread->current.thread + 1;
             thread->current.unfollowed |= !request;
@@ -157,8 +148,8 @@ void snapshot_write(bool due, bool exiting)
         .awaited = ARRAY_OF(uint64_t),
     };
     memory_ran_out();
-    threads_visit(&(struct thread_visitor){begin, add_thread, &snapshot});
-    audit_end();
+    threads_visit(begin, add_thread, &snapshot);
+    counters_preview_end();
     add_samples(&snapshot);
     modules_publish();
 
@@ -167,7 +158,7 @@ void snapshot_write(bool due, bool exiting)
     write_threads(&snapshot, heartbeat);
     recent_count(RECENT_PAUSED, 0, now.ticks - unpaused_ticks(&own_pauses, now.ticks));
     record.recent_ticks = recent_write(start_ticks, now.ticks, heartbeat);
-    record.flags |= message_counters_write(&snapshot.audit,
+    record.flags |= message_counters_write(&snapshot.preview,
                                            snapshot.all_still || snapshot.any_stuck, heartbeat);
     if (snapshot.any_in_callback) /* The counters lack the outer call, so they prove nothing. */
         record.flags &= ~(uint64_t)(HEARTBEAT_COLLECTIVES | HEARTBEAT_MESSAGES);
@@ -178,26 +169,25 @@ void snapshot_write(bool due, bool exiting)
 
     array_free(&snapshot.threads);
     array_free(&snapshot.awaited);
-    message_counters_free(&snapshot.audit);
+    message_counters_free(&snapshot.preview);
     buffer_free(&snapshot.blocks);
     buffer_free(&snapshot.payload);
 }
 
 void snapshot_seal(uint64_t end_ticks)
 {
-    struct message_counters audit;
-    struct buffer heartbeat = {0};
-    audit_begin(&audit);
-    audit_end();
+    SCOPED(message_counters) preview;
+    SCOPED(buffer) heartbeat = {0};
+    counters_preview_begin(&preview);
+    counters_preview_end();
     struct heartbeat_record record = {.flags = HEARTBEAT_ENDED |
-                                               message_counters_write(&audit, true, &heartbeat)};
+                                               message_counters_write(&preview, true, &heartbeat)};
     if (heartbeat.failed) {
         buffer_clear(&heartbeat);
         record.flags = HEARTBEAT_ENDED;
     }
     record_write(&heartbeat, &heartbeat_layout, &record);
-    stream_seal((struct end_record){end_ticks, cost_estimate_ns()}, &heartbeat);
-    message_counters_free(&audit);
-    buffer_free(&heartbeat);
+    stream_seal((struct end_record){end_ticks, cost_estimate_ns(recorder_step_ticks())},
+                &heartbeat);
     chunk_encoder_free(&encoder);
 }

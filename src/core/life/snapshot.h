@@ -1,10 +1,7 @@
 /* Brings the run's folder up to date with a rank that is running: its stream, and its tail. */
 #pragma once
 
-#include "core/record/reentry_filter.h"
-
-/* Before the first event. */
-void snapshot_prepare(struct call_catalog catalog);
+#include "util/common.h"
 
 /* Nothing is written until the run has started. */
 void snapshot_start(uint64_t start_ticks);

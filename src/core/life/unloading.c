@@ -20,6 +20,6 @@ EXPORT int dlclose(void *library)
     if (this_thread.recorder)
         recorder_forget_sites(this_thread.recorder);
     if (is_recording())
-        module_copies_release_unloaded();
+        module_copies_check(RELEASE_UNLOADED);
     return status;
 }

@@ -1,9 +1,9 @@
 #include "core/loader/checker.h"
 
-#include "core/loader/loaded.h"
+#include "core/loader/dynamic.h"
 #include "core/process/machine.h"
 
-EARLY static const char *checker_in(const struct dynamic *object)
+EARLY static const char *checker_in(const struct link_map *object)
 {
 #ifndef __SANITIZE_THREAD__ /* Then it is there to check the sampler. */
     if (dynamic_symbol(object, "__tsan_init"))
@@ -21,10 +21,8 @@ EARLY const char *checker_name(void)
     static bool is_known;
     if (PUBLISHED(is_known))
         return name;
-    LOADED_EACH (object) {
-        const struct dynamic tables = dynamic_of(object);
-        name = name ? name : checker_in(&tables);
-    }
+    LOADED_EACH (object)
+        name = name ? name : checker_in(object);
     PUBLISH(is_known, true);
     return name;
 }

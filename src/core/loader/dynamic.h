@@ -4,34 +4,25 @@
 #pragma once
 
 #include <link.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
-struct dynamic {
-    const char *path; /* Empty for the program. */
-    uintptr_t bias;
-    const ElfW(Dyn) * entries;
-    const ElfW(Sym) * symbols;
-    const char *names;
-    const uint32_t *gnu_hash, *hash;
-    const ElfW(Versym) * versions;
-};
+#include "util/common.h"
 
-struct dynamic dynamic_of(const struct link_map *object);
-
-/* The program, from which l_next leads to the other objects in the order they were loaded. Only
- * the objects that it began with are safe to visit without dl_iterate_phdr's lock. */
-const struct link_map *dynamic_program(void);
+/* In the order they were loaded. The program comes first, and has an empty name. Only the objects
+ * that it began with are safe to visit without loaded_hold. */
+#define LOADED_EACH(object)                                                                        \
+    for (const struct link_map *(object) = _r_debug.r_map; (object); (object) = (object)->l_next)
 
 /* The object that this code is in. */
 bool dynamic_is_own(const struct link_map *object);
 
 /* The object's own definition, in its default version. NULL if it has none. */
-const ElfW(Sym) * dynamic_symbol(const struct dynamic *object, const char *name);
+const ElfW(Sym) * dynamic_symbol(const struct link_map *object, const char *name);
 
 /* The address of that definition, or NULL. */
-void *dynamic_address(const struct dynamic *object, const char *name);
+void *dynamic_address(const struct link_map *object, const char *name);
+
+/* Whether the text occurs in the name of a symbol that it defines or uses. */
+bool dynamic_mentions(const struct link_map *object, const char *text);
 
 /* The function that one of ours stands in for: the next that was loaded, or else an earlier one.
  * `cache` starts as NULL. An allocator or a sanitizer may call this while it starts. */
@@ -42,9 +33,15 @@ struct reference {
     const ElfW(Sym) * symbol;
     uintptr_t *place; /* It holds the symbol's address plus the addend, once it is bound. */
     uintptr_t addend;
+
+    /* Where the loop stands. */
+    const ElfW(Sym) * symbols;
+    const char *names;
+    const ElfW(Rela) * next;
+    size_t left, tables_begun;
 };
 
-typedef void reference_visitor(void *context, const struct reference *reference);
+bool reference_next(struct reference *reference, const struct link_map *object);
 
-void dynamic_visit_references(const struct dynamic *object, reference_visitor *visit,
-                              void *context);
+#define REFERENCE_EACH(item, object)                                                               \
+    for (struct reference(item) = {0}; reference_next(&(item), object);)

@@ -71,7 +71,7 @@ __attribute__((constructor)) static void keep_forks_apart(void)
     pthread_atfork(before_fork, after_fork, in_child);
 }
 
-void loaded_iterate(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument)
+static void iterate(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument)
 {
     const bool is_held = hold_walks();
     dl_iterate_phdr(visit, argument);
@@ -79,35 +79,48 @@ void loaded_iterate(int (*visit)(struct dl_phdr_info *, size_t, void *), void *a
         pthread_mutex_unlock(&walking);
 }
 
-struct extent_search {
-    uintptr_t inside;
-    struct loaded_object *extent;
+struct visit {
+    object_visitor *function;
+    void *context;
 };
 
-static int measure_object(struct dl_phdr_info *info, size_t size, void *argument)
+static int visit_object(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
-    const struct extent_search *search = argument;
-    struct loaded_object extent = {.start = UINTPTR_MAX};
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *header = &info->dlpi_phdr[i];
+    const struct visit *visit = argument;
+    struct loaded_object object = {
+        UINTPTR_MAX, 0, info->dlpi_addr, info->dlpi_name, info->dlpi_phdr, info->dlpi_phnum};
+    for (size_t i = 0; i < object.header_count; i++) {
+        const ElfW(Phdr) *header = &object.headers[i];
         if (header->p_type != PT_LOAD)
             continue;
-        extent.start = MIN(extent.start, info->dlpi_addr + header->p_vaddr);
-        extent.end = MAX(extent.end, info->dlpi_addr + header->p_vaddr + header->p_memsz);
+        object.start = MIN(object.start, object.bias + header->p_vaddr);
+        object.end = MAX(object.end, object.bias + header->p_vaddr + header->p_memsz);
     }
-    if (!loaded_holds(&extent, search->inside) || !*info->dlpi_name)
-        return 0;
-    if (!loaded_holds(search->extent, search->inside))
-        *search->extent = extent;
-    return 1;
+    visit->function(visit->context, &object);
+    return 0;
+}
+
+void loaded_visit(object_visitor *visit, void *context)
+{
+    iterate(visit_object, &(struct visit){visit, context});
+}
+
+/* `insides` has an address in each of the three. */
+static void name_object(void *insides, const struct loaded_object *object)
+{
+    struct loaded_object *named[] = {&own_library, &own_adapter, &mpi_library};
+    for (size_t i = 0; i < COUNT_OF(named) && *object->name; i++) {
+        const uintptr_t inside = ((const uintptr_t *)insides)[i];
+        if (loaded_holds(object, inside) && !loaded_holds(named[i], inside))
+            *named[i] = *object;
+    }
 }
 
 void loaded_name_adapter(const struct link_map *adapter, const struct link_map *library)
 {
-    loaded_iterate(measure_object, &(struct extent_search){(uintptr_t)_DYNAMIC, &own_library});
-    loaded_iterate(measure_object, &(struct extent_search){(uintptr_t)adapter->l_ld, &own_adapter});
-    loaded_iterate(measure_object, &(struct extent_search){(uintptr_t)library->l_ld, &mpi_library});
+    loaded_visit(name_object, (uintptr_t[]){(uintptr_t)_DYNAMIC, (uintptr_t)adapter->l_ld,
+                                            (uintptr_t)library->l_ld});
 }
 
 struct holding {
@@ -131,13 +144,13 @@ static int call_while_held(struct dl_phdr_info *info, size_t size, void *argumen
 uint64_t loaded_count(void)
 {
     struct holding holding = {0};
-    loaded_iterate(call_while_held, &holding);
+    iterate(call_while_held, &holding);
     return holding.count;
 }
 
 void loaded_hold(void (*function)(void *), void *argument)
 {
-    loaded_iterate(call_while_held, &(struct holding){function, argument});
+    iterate(call_while_held, &(struct holding){function, argument});
 }
 
 /* dladdr waits for the loader's other lock, which a dlopen holds until it has done. */
@@ -147,7 +160,7 @@ void loaded_hold_settled(void (*function)(void *), void *argument)
     for (uint64_t count = 0; count != holding.count;) {
         count = holding.count;
         dladdr(_DYNAMIC, &(Dl_info){0});
-        loaded_iterate(call_while_held, &holding);
+        iterate(call_while_held, &holding);
     }
 }
 
@@ -216,7 +229,6 @@ struct known_object {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct known_object *known[MAX_OBJECTS]; /* Only ever added to. */
 static size_t known_count;
-static unsigned long long loads_seen;
 
 /* The fingerprint tells whether what was listed is still what is loaded there. */
 bool loaded_find(uintptr_t address, struct loaded_object *object)
@@ -258,32 +270,25 @@ static void add_segment(struct loaded_object object, uintptr_t base)
     loaded_end_change();
 }
 
-static int list_object(struct dl_phdr_info *info, size_t size, void *loads)
+static void add_segments(void *unused, const struct loaded_object *object)
 {
-    (void)size;
-    *(unsigned long long *)loads = info->dlpi_adds;
-    if (info->dlpi_adds == loads_seen)
-        return 1;
-    uintptr_t base = 0;
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *header = &info->dlpi_phdr[i];
-        if (header->p_type != PT_LOAD)
-            continue;
-        uintptr_t start = info->dlpi_addr + header->p_vaddr;
-        base = base ? base : start;
-        if (header->p_flags & PF_X)
-            add_segment((struct loaded_object){start, start + header->p_memsz, info->dlpi_addr,
-                                               info->dlpi_name, info->dlpi_phdr, info->dlpi_phnum},
-                        base);
+    (void)unused;
+    for (size_t i = 0; i < object->header_count; i++) {
+        struct loaded_object segment = *object;
+        segment.start = object->bias + object->headers[i].p_vaddr;
+        segment.end = segment.start + object->headers[i].p_memsz;
+        if (object->headers[i].p_type == PT_LOAD && object->headers[i].p_flags & PF_X)
+            add_segment(segment, object->start);
     }
-    return 0;
 }
 
 void loaded_refresh(void)
 {
+    static uint64_t loads_seen;
     HOLD(&lock);
-    unsigned long long loads = loads_seen;
-    loaded_iterate(list_object, &loads);
+    const uint64_t loads = loaded_count();
+    if (loads != loads_seen)
+        loaded_visit(add_segments, NULL);
     loads_seen = loads;
 }
 

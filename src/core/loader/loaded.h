@@ -39,8 +39,9 @@ void loaded_name_adapter(const struct link_map *adapter, const struct link_map *
 bool is_own_code(uintptr_t address);
 bool is_in_mpi_library(uintptr_t address);
 
-/* dl_iterate_phdr, kept apart from forks. */
-void loaded_iterate(int (*visit)(struct dl_phdr_info *, size_t, void *), void *argument);
+/* dl_iterate_phdr, kept apart from forks. Each object's range takes in all its segments. */
+typedef void object_visitor(void *context, const struct loaded_object *object);
+void loaded_visit(object_visitor *visit, void *context);
 
 /* How many objects were ever loaded. */
 uint64_t loaded_count(void);
@@ -51,10 +52,6 @@ void loaded_hold(void (*function)(void *), void *argument);
 
 /* The same, once every object in the list is relocated. */
 void loaded_hold_settled(void (*function)(void *), void *argument);
-
-/* For those functions. */
-#define LOADED_EACH(object)                                                                        \
-    for (const struct link_map *(object) = dynamic_program(); (object); (object) = (object)->l_next)
 
 /* Before glibc 2.35, loaded_find knows only the objects that were there at the last refresh. */
 void loaded_refresh(void);

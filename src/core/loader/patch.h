@@ -2,12 +2,14 @@
 #pragma once
 
 #include "core/loader/dynamic.h"
-#include "util/array.h"
+#include "core/loader/mappings.h"
 #include "util/error.h"
+#include "util/table.h"
 
 /* Starts as zeros. The objects must be relocated already, and stay loaded until patch_finish. */
 struct patch {
-    struct array mappings;
+    struct mappings mappings;
+    struct table opened; /* The struct mapping of each that was made writable. */
     struct error error;
 };
 

@@ -10,7 +10,6 @@
 struct binding_work {
     const char *folder;
     struct patch patch;
-    struct dynamic user;
 };
 
 static bool is_private(const struct binding_work *work, const struct link_map *object)
@@ -19,40 +18,27 @@ static bool is_private(const struct binding_work *work, const struct link_map *o
     return strncmp(object->l_name, work->folder, length) == 0 && object->l_name[length] == '/';
 }
 
-static bool bind_to(struct binding_work *work, const struct reference *reference,
-                    const struct dynamic *owner)
+static void bind_reference(struct binding_work *work, const struct link_map *owner,
+                           const struct reference *reference)
 {
     const ElfW(Sym) *symbol = dynamic_symbol(owner, reference->name);
+    LOADED_EACH (object)
+        if (!symbol && is_private(work, object) &&
+            (symbol = dynamic_symbol(object, reference->name)))
+            owner = object;
     if (symbol && ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC)
         patch_word(&work->patch, reference->place,
-                   owner->bias + symbol->st_value + reference->addend);
-    return symbol;
-}
-
-static void bind_reference(void *context, const struct reference *reference)
-{
-    struct binding_work *work = context;
-    if (bind_to(work, reference, &work->user))
-        return;
-    LOADED_EACH (object) {
-        const struct dynamic owner =
-            is_private(work, object) ? dynamic_of(object) : (struct dynamic){0};
-        if (bind_to(work, reference, &owner))
-            return;
-    }
+                   owner->l_addr + symbol->st_value + reference->addend);
 }
 
 /* The loader has looked in the program first. RTLD_DEEPBIND would prevent that, but would also go
  * past the program's malloc. */
 static void bind_among_themselves(void *context)
 {
-    struct binding_work *work = context;
-    LOADED_EACH (object) {
-        if (!is_private(work, object))
-            continue;
-        work->user = dynamic_of(object);
-        dynamic_visit_references(&work->user, bind_reference, work);
-    }
+    LOADED_EACH (object)
+        if (is_private(context, object))
+            REFERENCE_EACH (reference, object)
+                bind_reference(context, object, &reference);
 }
 
 void *private_open(const char *name, struct error *error)

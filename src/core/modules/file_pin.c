@@ -28,19 +28,23 @@ static void *remap_page(void *page, size_t size_bytes, int flags)
     return moved == -1 ? NULL : (void *)moved;
 }
 
-static bool holds_file_of(const struct file_pin *pin, const struct file_mapping *mapping)
+static bool share_file(const struct mapping *a, const struct mapping *b)
 {
-    struct file_mapping own;
-    return (pin->status.st_dev == mapping->device && pin->status.st_ino == mapping->inode) ||
-           (mapping_at((uintptr_t)pin->page, &own, NULL) && mappings_share_file(&own, mapping));
+    return a && a->path && a->device == b->device && a->inode == b->inode;
 }
 
-static bool pin_by_name(struct file_pin *pin, const struct file_mapping *mapping, const char *path,
+static bool holds_file_of(const struct file_pin *pin, const struct mapping *mapping)
+{
+    if (pin->status.st_dev == mapping->device && pin->status.st_ino == mapping->inode)
+        return true;
+    SCOPED(mappings) mappings = mappings_read();
+    return share_file(mapping_at(&mappings, (uintptr_t)pin->page), mapping);
+}
+
+static bool pin_by_name(struct file_pin *pin, const struct mapping *mapping, const char *path,
                         uint64_t *contents)
 {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return false;
+    SCOPED_FILE descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     void *page = fstat(descriptor, &pin->status) == 0
                      ? mmap(NULL, page_bytes(), PROT_READ, MAP_PRIVATE, descriptor, 0)
                      : MAP_FAILED;
@@ -49,7 +53,6 @@ static bool pin_by_name(struct file_pin *pin, const struct file_mapping *mapping
         file_pin_release(pin);
     else if (contents)
         *contents = contents_fingerprint(descriptor);
-    close(descriptor);
     return pin->page != NULL;
 }
 
@@ -60,18 +63,15 @@ static bool is_as_in_file(uintptr_t page)
     const uint64_t swapped = UINT64_C(1) << 62;
     const uint64_t of_file = UINT64_C(1) << 61;
     uint64_t entry;
-    const int descriptor = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    const int status =
-        read_fully_at(descriptor, &entry, sizeof entry, page / page_bytes() * sizeof entry);
-    close(descriptor);
-    return status == 0 && (entry & of_file || !(entry & (present | swapped)));
+    SCOPED_FILE descriptor = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    return read_fully_at(descriptor, &entry, sizeof entry, page / page_bytes() * sizeof entry) ==
+               0 &&
+           (entry & of_file || !(entry & (present | swapped)));
 }
 
 struct doubling {
     struct file_pin *pin;
-    const struct file_mapping *mapping;
+    const struct mapping *mapping;
 };
 
 /* Since Linux 5.13, a page can be moved out of a file's mapping that stays as it is, and fetches
@@ -79,20 +79,20 @@ struct doubling {
 static void double_first_page(void *argument)
 {
     const struct doubling *doubling = argument;
-    struct file_mapping start;
-    if (mapping_of_start(doubling->mapping, &start) && is_as_in_file(start.start))
-        doubling->pin->page = remap_page((void *)start.start, page_bytes(), MREMAP_DONTUNMAP);
+    SCOPED(mappings) mappings = mappings_read();
+    ARRAY_EACH (const struct mapping, start, &mappings.list)
+        if (!doubling->pin->page && share_file(start, doubling->mapping) && !start->offset &&
+            (start->protection & ~PROT_EXEC) == PROT_READ && is_as_in_file(start->start))
+            doubling->pin->page = remap_page((void *)start->start, page_bytes(), MREMAP_DONTUNMAP);
 }
 
-void file_pin_take(struct file_pin *pin, const struct file_mapping *mapping, const char *path,
-                   uint64_t *contents)
+struct file_pin file_pin_take(const struct mapping *mapping, uint64_t *contents)
 {
-    *pin = (struct file_pin){0};
-    if (contents)
-        *contents = 0;
-    if (!pin_by_name(pin, mapping, path, contents) &&
-        !pin_by_name(pin, mapping, "/proc/self/exe", contents))
-        loaded_hold(double_first_page, &(struct doubling){pin, mapping});
+    struct file_pin pin = {0};
+    if (!pin_by_name(&pin, mapping, mapping->path, contents) &&
+        !pin_by_name(&pin, mapping, "/proc/self/exe", contents))
+        loaded_hold(double_first_page, &(struct doubling){&pin, mapping});
+    return pin;
 }
 
 bool file_pin_is_at(const struct file_pin *pin, const char *path)

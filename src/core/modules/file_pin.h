@@ -6,17 +6,16 @@
 
 #include <sys/stat.h>
 
-#include "core/modules/mappings.h"
+#include "core/loader/mappings.h"
 
 struct file_pin {
     void *page;         /* NULL if it holds nothing. */
     struct stat status; /* All zero if the file had no name left. */
 };
 
-/* Pins the file of one of the loader's mappings, which was last seen at `path`. If `contents` is
- * not NULL, it gets the file's contents_fingerprint, or zero if the file cannot be opened. */
-void file_pin_take(struct file_pin *pin, const struct file_mapping *mapping, const char *path,
-                   uint64_t *contents);
+/* Pins the file of one of the loader's mappings. If `contents` is not NULL and the file can be
+ * opened, it gets the file's contents_fingerprint. */
+struct file_pin file_pin_take(const struct mapping *mapping, uint64_t *contents);
 
 /* Whether the path still leads to the pinned file. */
 bool file_pin_is_at(const struct file_pin *pin, const char *path);

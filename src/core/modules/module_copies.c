@@ -69,47 +69,25 @@ static bool is_unloaded(const struct watched_file *file)
     return mincore((void *)page, 1, &(unsigned char){0}) < 0 && errno == ENOMEM;
 }
 
-static bool is_any(const struct watched_file *file)
-{
-    (void)file;
-    return true;
-}
-
-static void check(bool (*is_meant)(const struct watched_file *), bool is_last)
+void module_copies_check(enum releasing releasing)
 {
     SHIELD;
     HOLD(&lock);
     for (struct watched_file *file = PUBLISHED(files); file; file = file->next) {
-        if (!file->pin.page || !is_meant(file))
+        if (!file->pin.page || (releasing == RELEASE_UNLOADED && !is_unloaded(file)))
             continue;
         const bool is_lost = !file_pin_is_at(&file->pin, file->path);
         if (is_lost)
             copy(file);
-        if (is_lost || is_last)
+        if (is_lost || releasing != RELEASE_LOST)
             file_pin_release(&file->pin);
     }
-}
-
-void module_copies_check(void)
-{
-    check(is_any, false);
 }
 
 void module_copies_check_in_turn(void)
 {
     const int64_t turn = (monotonic_ns() - own.start_ns) / TURN_NS;
     if (turn != own.last_turn && (turn - 1) % own.run->ranks == own.rank)
-        module_copies_check();
+        module_copies_check(RELEASE_LOST);
     own.last_turn = turn;
-}
-
-/* On NFS, a deleted file that is still mapped would keep its folder from being removed. */
-void module_copies_release_unloaded(void)
-{
-    check(is_unloaded, true);
-}
-
-void module_copies_finish(void)
-{
-    check(is_any, true);
 }

@@ -12,13 +12,17 @@ void module_copies_start(const struct run *run, uint32_t rank, uint64_t room_byt
 void module_copies_watch(const struct module_record *module, uintptr_t address,
                          struct file_pin *pin);
 
-/* Looks at each file's path now. */
-void module_copies_check(void);
+/* Which files a check looks at for the last time. On NFS, a deleted file that is still pinned would
+ * keep its folder from being removed. */
+enum releasing {
+    RELEASE_LOST,
+    RELEASE_UNLOADED,
+    RELEASE_ALL
+};
 
-/* The same if it is this rank's turn. The ranks take turns, so that a large job asks no more of the
- * file system than a small one. For one thread. */
+/* Looks at the files' paths now: with RELEASE_UNLOADED, only of those that are no longer loaded. */
+void module_copies_check(enum releasing releasing);
+
+/* Looks at all if it is this rank's turn. The ranks take turns, so that a large job asks no more of
+ * the file system than a small one. For one thread. */
 void module_copies_check_in_turn(void);
-
-/* Looks for the last time at the files that are no longer loaded, or at all, and lets them go. */
-void module_copies_release_unloaded(void);
-void module_copies_finish(void);

@@ -13,9 +13,9 @@
 #include "trace/event.h"
 #include "util/hash.h"
 #include "util/mpi_family.h"
+#include "util/text.h"
 
 #define MAX_BUILD_ID_BYTES 32
-#define CONTENTS_TEXT_BYTES 17
 
 struct build_id {
     size_t size;
@@ -103,15 +103,14 @@ static void locate(uint64_t *addresses, size_t count)
 
 size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     locate(frames, python_splice(frames, &depth, most, in_handler));
-    errno = saved_errno;
     return depth;
 }
 
 uint64_t code_address_now(uint64_t return_address)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     uint64_t code_address = return_address - 1;
     locate(&code_address, 1);
     if (!code_address_module(code_address)) {
@@ -120,90 +119,59 @@ uint64_t code_address_now(uint64_t return_address)
         locate(&code_address, 1);
     }
     modules_publish();
-    errno = saved_errno;
     return code_address;
 }
 
-static bool names_mpi_functions(const struct link_map *object)
+/* `next` points to the link map of the next object that is to be looked at. */
+static void add_if_mpi_user(void *next, const struct loaded_object *object)
 {
-    const struct dynamic dynamic = dynamic_of(object);
-    size_t size = 0;
-    for (const ElfW(Dyn) *entry = dynamic.entries; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_STRSZ)
-            size = entry->d_un.d_val;
-    return dynamic.names && (memmem(dynamic.names, size, "MPI_", strlen("MPI_")) ||
-                             memmem(dynamic.names, size, "mpi_", strlen("mpi_")));
-}
-
-/* `first` points to the object at which to begin, or to NULL once that is passed. */
-static int add_if_mpi_user(struct dl_phdr_info *info, size_t size, void *first)
-{
-    (void)size;
-    const struct link_map **awaited = first;
-    if (*awaited && (*awaited)->l_name != info->dlpi_name)
-        return 0;
-    *awaited = NULL;
-    struct loaded_object object = {.bias = info->dlpi_addr,
-                                   .name = info->dlpi_name,
-                                   .headers = info->dlpi_phdr,
-                                   .header_count = info->dlpi_phnum};
-    struct link_map map = {.l_addr = info->dlpi_addr};
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *header = &info->dlpi_phdr[i];
-        if (header->p_type == PT_LOAD && !object.start)
-            object.start = object.bias + header->p_vaddr;
-        else if (header->p_type == PT_DYNAMIC)
-            map.l_ld = (ElfW(Dyn) *)(object.bias + header->p_vaddr);
-    }
-    if (!is_mpi_file(object.name) && !is_own_code(object.start) && names_mpi_functions(&map))
-        module_id(&object);
-    return 0;
+    const struct link_map *map = *(const struct link_map **)next;
+    if (!map || map->l_name != object->name)
+        return;
+    *(const struct link_map **)next = map->l_next;
+    if (!is_mpi_file(object->name) && !is_own_code(object->start) &&
+        (dynamic_mentions(map, "MPI_") || dynamic_mentions(map, "mpi_")))
+        module_id(object);
 }
 
 void modules_add_mpi_users(const struct link_map *first)
 {
     SHIELD;
-    loaded_iterate(add_if_mpi_user, &first);
+    loaded_visit(add_if_mpi_user, &(const struct link_map *){first ? first : _r_debug.r_map});
     modules_publish();
 }
 
 /* The loader is not asked, since another thread may be unloading the module. A library's file is
  * named like it, or has a longer version. The program's own name is empty. */
-static bool is_named_like(const struct module *module, const struct path *mapped)
+static const char *path_of(const struct module *module, const char *mapped)
 {
-    const char *name = path_base(module->name);
-    return strncmp(path_base(mapped->text), name, strlen(name)) == 0;
-}
-
-/* Pins the module's file, and gives its path. `contents` is left alone if there is a build id. */
-static void find_file(const struct module *module, struct file_pin *pin, struct path *path,
-                      char contents[CONTENTS_TEXT_BYTES])
-{
-    struct file_mapping mapping;
-    const bool is_mapped = mapping_at(module->address, &mapping, path);
-    uint64_t hash = 0;
-    if (is_mapped)
-        file_pin_take(pin, &mapping, path->text, module->build_id.is_stand_in ? &hash : NULL);
-    /* Of a file that cannot be opened any more, only the copy will be believed. */
-    if (is_mapped && module->build_id.is_stand_in)
-        snprintf(contents, CONTENTS_TEXT_BYTES, "%016" PRIx64, hash ? hash : mapping.inode);
-    if (module->name[0] == '/' ||
-        !((is_mapped && is_named_like(module, path)) || realpath(module->name, path->text)))
-        memcpy(path->text, module->name, sizeof module->name);
+    static struct path real;
+    if (module->name[0] == '/')
+        return module->name;
+    if (mapped && text_starts_with(path_base(mapped), path_base(module->name)))
+        return mapped;
+    return realpath(module->name, real.text) ? real.text : module->name;
 }
 
 static void publish(uint32_t place)
 {
     const struct module *module = &modules[place];
-    static struct path path;
+    SCOPED(mappings) mappings = mappings_read();
+    const struct mapping *mapping = mapping_at(&mappings, module->address);
+    const char *mapped = mapping ? mapping->path : NULL;
     struct file_pin pin = {0};
-    char contents[CONTENTS_TEXT_BYTES] = "";
-    find_file(module, &pin, &path, contents);
+    char contents[2 * sizeof(uint64_t) + 1] = "";
+    uint64_t hash = 0;
+    if (mapped)
+        pin = file_pin_take(mapping, module->build_id.is_stand_in ? &hash : NULL);
+    /* Of a file that cannot be opened any more, only the copy will be believed. */
+    if (mapped && module->build_id.is_stand_in)
+        snprintf(contents, sizeof contents, "%016" PRIx64, hash ? hash : mapping->inode);
 
     char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
     for (size_t i = 0; i < module->build_id.size; i++)
         snprintf(&build_id[2 * i], 3, "%02x", module->build_id.bytes[i]);
-    const struct module_record record = {place + 1, path.text, build_id, contents};
+    const struct module_record record = {place + 1, path_of(module, mapped), build_id, contents};
     stream_put_record(&module_layout, &record);
     module_copies_watch(&record, module->address, &pin);
 }

@@ -34,16 +34,12 @@ void python_start(void)
 
 bool python_is_caller(uintptr_t return_address)
 {
-    static THREAD_LOCAL struct {
-        uintptr_t start, end;
-    } mpi4py;
+    static THREAD_LOCAL struct loaded_object mpi4py;
     struct loaded_object object;
     if (interpreter.end && !mpi4py.end && loaded_find(return_address, &object) &&
-        strstr(object.name, "/mpi4py/MPI.")) {
-        mpi4py.start = object.start;
-        mpi4py.end = object.end;
-    }
-    return mpi4py.start <= return_address && return_address < mpi4py.end;
+        strstr(object.name, "/mpi4py/MPI."))
+        mpi4py = object;
+    return loaded_holds(&mpi4py, return_address);
 }
 
 /* Zero when there is no room for more places. */
@@ -69,10 +65,9 @@ static uint64_t locate(const struct python_frame *frame, bool with_line)
 
 uint64_t python_call_site(void)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     struct python_frame frame = python_frames_open(false);
     uint64_t site = python_frames_next(&frame) ? locate(&frame, true) : 0;
-    errno = saved_errno;
     python_publish();
     return site && !places[code_address_offset(site)].is_importer ? site : 0;
 }
@@ -110,14 +105,10 @@ size_t python_splice(uint64_t *frames, size_t *depth, size_t most, bool in_handl
 static void publish(uint32_t number)
 {
     const struct place *place = &places[number];
-    struct script_record record = {
-        .code_address = code_address_of(MODULE_SCRIPT, number),
-        .line = (uint64_t)place->line,
-        .function_line = (uint64_t)place->first_line,
-        .function = place->function,
-        .file = place->file,
-    };
-    stream_put_record(&script_layout, &record);
+    stream_put_record(&script_layout,
+                      &(struct script_record){code_address_of(MODULE_SCRIPT, number),
+                                              (uint64_t)place->line, (uint64_t)place->first_line,
+                                              place->function, place->file});
 }
 
 void python_publish(void)

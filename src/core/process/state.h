@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 #include "util/common.h"
+#include "util/error.h"
 
 #define EXPORT __attribute__((visibility("default")))
 

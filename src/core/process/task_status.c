@@ -6,26 +6,19 @@
 #include <unistd.h>
 
 #include "util/files.h"
+#include "util/text.h"
 #include "util/timing.h"
-
-static uint64_t number_after(const char *text, const char *label)
-{
-    const char *place = strstr(text, label);
-    return place ? strtoull(place + strlen(label), NULL, 10) : 0;
-}
 
 struct task_status task_status_read(void)
 {
-    struct buffer contents = {0};
+    SCOPED(buffer) contents = {0};
     file_read("/proc/self/status", &contents);
     const char *text = buffer_text(&contents);
-    const struct task_status status = {
-        .resident_bytes = number_after(text, "\nVmRSS:") << 10,
-        .peak_bytes = number_after(text, "\nVmHWM:") << 10,
-        .threads = number_after(text, "\nThreads:"),
+    return (struct task_status){
+        .resident_bytes = text_number_after(text, "\nVmRSS:") << 10,
+        .peak_bytes = text_number_after(text, "\nVmHWM:") << 10,
+        .threads = text_number_after(text, "\nThreads:"),
     };
-    buffer_free(&contents);
-    return status;
 }
 
 /* The second field is the name, which may hold spaces and brackets. */

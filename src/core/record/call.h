@@ -22,23 +22,6 @@ struct call {
     int result; /* Zero for success. */
 };
 
-HOT void call_prepare(struct call *call, uint16_t id)
-{
-    call->object = 0;
-    call->peer = PEER_NONE;
-    call->tag = TAG_NONE;
-    call->id = id;
-}
-
-HOT void call_adopt(struct call *call, struct filtered_call filtered)
-{
-    call->recorder = filtered.recorder;
-    call->return_address = filtered.return_address;
-    call->site = filtered.site;
-    call->flags = filtered.flags;
-    call->slow = true;
-}
-
 /* Who called a wrapper, and how. */
 struct caller {
     uint64_t return_address;
@@ -75,35 +58,26 @@ HOT void call_mark_left(struct recorder *recorder)
 HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, struct caller caller,
                     struct recorder *quick)
 {
-    call_prepare(call, id);
+    call->object = 0;
+    call->peer = PEER_NONE;
+    call->tag = TAG_NONE;
+    call->id = id;
+    call->slow = !quick;
     if (UNLIKELY(!quick)) {
-        call_adopt(call, reentry_filter_begin(entry, id, caller.return_address, caller.frame));
+        const struct filtered_call filtered =
+            reentry_filter_begin(entry, id, caller.return_address, caller.frame);
+        call->recorder = filtered.recorder;
+        call->return_address = filtered.return_address;
+        call->site = filtered.site;
+        call->flags = filtered.flags;
         return call->recorder != NULL;
     }
     call->recorder = quick;
     call->return_address = caller.return_address;
     call->site = recorder_site(quick, caller.return_address)->code_address;
     call->flags = 0;
-    call->slow = false;
     call_mark_entered(caller);
     return true;
-}
-
-/* These two return the time. */
-HOT uint64_t current_start(struct current *place, struct current current)
-{
-    current.inside = true;
-    current_show(place, current);
-    const uint64_t now = clock_ticks();
-    SHOW(place->enter_ticks, now);
-    return now;
-}
-
-HOT uint64_t current_stop(struct current *place)
-{
-    const uint64_t now = clock_ticks();
-    SHOW(place->inside, false);
-    return now;
 }
 
 HOT void call_start(struct call *call)
@@ -200,8 +174,8 @@ HOT void call_leave(struct call *call)
     struct recorder *recorder = call->recorder;
     if (!(call->flags & FLAG_PART))
         call_record_slowly(call, own_signature(call, EVENT_CALL, 0, 0));
-    if (UNLIKELY(call->exit_ticks - call->enter_ticks >= recorder->attention_ticks))
-        recorder_attend(recorder, call->return_address, call->enter_ticks, call->exit_ticks);
+    if (UNLIKELY(call->exit_ticks - call->enter_ticks >= recorder->extras_ticks))
+        recorder_add_extras(recorder, call->return_address, call->enter_ticks, call->exit_ticks);
     if (UNLIKELY(call->slow))
         reentry_filter_end(call->flags);
     else

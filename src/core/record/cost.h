@@ -14,5 +14,5 @@ void cost_of_samples(uint64_t ticks);
 /* The calling thread is the recorder's own, and is about to end. */
 void cost_of_helper(void);
 
-/* Times a call's steps, and adds it all up. Zero without the memory for that. */
-uint64_t cost_estimate_ns(void);
+/* Adds it all up, from what one call takes. Zero if that is. */
+uint64_t cost_estimate_ns(double step_ticks);

@@ -25,16 +25,6 @@ static uint32_t event_count;
 static THREAD_LOCAL struct thread_counters *own;
 static THREAD_LOCAL bool has_failed;
 
-__attribute__((format(printf, 1, 2))) static void note(const char *format, ...)
-{
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    stream_put_note(text);
-}
-
 static void add_event(int set, const char *name)
 {
     for (uint32_t i = 0; i < event_count; i++)
@@ -46,9 +36,9 @@ static void add_event(int set, const char *name)
     else if (papi_add(set, name, &error) == 0 && (events[event_count] = strdup(name)))
         event_count++;
     if (error_is_set(&error))
-        note("%s of MPIPROF_COUNTERS is not counted: %s. `papi_avail` and "
-             "`papi_native_avail` list this machine's events.",
-             name, error.text);
+        stream_put_note("%s of MPIPROF_COUNTERS is not counted: %s. `papi_avail` and "
+                        "`papi_native_avail` list this machine's events.",
+                        name, error.text);
 }
 
 /* Keeps those that can be counted together. */
@@ -74,7 +64,7 @@ void counters_prepare(const char *names)
     if (!*names)
         return;
     if (choose_events(names, &error) < 0) {
-        note("MPIPROF_COUNTERS is ignored: %s.", error.text);
+        stream_put_note("MPIPROF_COUNTERS is ignored: %s.", error.text);
         return;
     }
     for (uint32_t i = 0; i < event_count; i++)
@@ -106,11 +96,10 @@ static int start_thread(struct error *error)
 
 static void give_up(const char *reason)
 {
-    static bool told;
     stop_thread();
     has_failed = true;
-    if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
-        note("the counters of some threads are missing: %s.", reason);
+    if (FIRST_TIME())
+        stream_put_note("the counters of some threads are missing: %s.", reason);
 }
 
 void counters_read(struct recorder *recorder)

@@ -1,9 +1,11 @@
 #include "core/record/message_counting.h"
 
+#include "core/process/state.h"
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct message_counters message_counters;
-static struct message_counters *open_audit;
-static uint64_t audits;
+static struct message_counters *open_preview;
+static uint64_t previews;
 
 void message_counting_start(void)
 {
@@ -14,28 +16,28 @@ void message_counting_add_chunk(struct thread_progress *progress_notes, const st
 {
     HOLD(&lock);
     progress_notes->progress += message_counters_add_chunk(&message_counters, chunk);
-    if (open_audit && progress_notes->audit != audits)
-        message_counters_add_chunk(open_audit, chunk);
+    if (open_preview && progress_notes->preview != previews)
+        message_counters_add_chunk(open_preview, chunk);
 }
 
-void audit_begin(struct message_counters *audit)
+void counters_preview_begin(struct message_counters *preview)
 {
     HOLD(&lock);
-    message_counters_init(audit);
-    message_counters_copy(audit, &message_counters);
-    open_audit = audit;
-    audits++;
+    message_counters_init(preview);
+    message_counters_copy(preview, &message_counters);
+    open_preview = preview;
+    previews++;
 }
 
-uint64_t audit_add(struct thread_progress *progress_notes, const struct chunk *chunk)
+uint64_t counters_preview_add(struct thread_progress *progress_notes, const struct chunk *chunk)
 {
     HOLD(&lock);
-    progress_notes->audit = audits;
-    return progress_notes->progress + message_counters_add_chunk(open_audit, chunk);
+    progress_notes->preview = previews;
+    return progress_notes->progress + message_counters_add_chunk(open_preview, chunk);
 }
 
-void audit_end(void)
+void counters_preview_end(void)
 {
     HOLD(&lock);
-    open_audit = NULL;
+    open_preview = NULL;
 }

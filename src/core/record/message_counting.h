@@ -1,21 +1,28 @@
 /* Keeps the rank's message counters. Each thread adds a chunk to them when it closes it.
  *
- * An audit is a copy of the counters to which the threads' open chunks are added too. One thread at
- * a time may make one. */
+ * A preview is a copy of the counters to which the threads' open chunks are added too. One thread
+ * at a time may make one. */
 #pragma once
 
-#include "core/record/recorder.h"
 #include "trace/message_counters.h"
+
+/* What the flush thread remembers of a thread from one heartbeat to the next. */
+struct thread_progress {
+    uint64_t preview;          /* The latest that has had its open chunk. */
+    uint64_t progress;         /* Events that post or complete something, in its closed chunks. */
+    uint64_t noted_progress;   /* The same with the open chunk, at the latest heartbeat. */
+    struct current_record was; /* At that heartbeat. */
+};
 
 void message_counting_start(void);
 
-/* The recorder's `closing` must be held, here and in audit_add. */
+/* The recorder's `closing` must be held, here and in counters_preview_add. */
 void message_counting_add_chunk(struct thread_progress *progress_notes, const struct chunk *chunk);
 
-void audit_begin(struct message_counters *audit);
+void counters_preview_begin(struct message_counters *preview);
 
 /* Adds a thread's open chunk. Returns its progress, with that chunk. */
-uint64_t audit_add(struct thread_progress *progress_notes, const struct chunk *chunk);
+uint64_t counters_preview_add(struct thread_progress *progress_notes, const struct chunk *chunk);
 
 /* Hands the copy over to the caller. */
-void audit_end(void);
+void counters_preview_end(void);

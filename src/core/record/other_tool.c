@@ -5,6 +5,7 @@
 #include "core/loader/loaded.h"
 #include "core/record/handle_map.h"
 #include "core/unwind/unwinder.h"
+#include "util/text.h"
 
 /* Enough to get out of any tool's wrapper. */
 #define MAX_FRAMES 24
@@ -19,9 +20,8 @@ static void find_tool(void *unused)
     (void)unused;
     static const char *const landmarks[] = {"MPI_Init", "MPI_Finalize", "MPI_Send", "MPI_Barrier"};
     LOADED_EACH (object) {
-        const struct dynamic tables = dynamic_of(object);
-        for (size_t i = 0; i < COUNT_OF(landmarks) && *tables.path && !tool.end; i++) {
-            const uintptr_t function = (uintptr_t)dynamic_address(&tables, landmarks[i]);
+        for (size_t i = 0; i < COUNT_OF(landmarks) && *object->l_name && !tool.end; i++) {
+            const uintptr_t function = (uintptr_t)dynamic_address(object, landmarks[i]);
             if (function && !is_own_code(function) && !is_mpi_code(function))
                 loaded_find(function, &tool);
         }
@@ -51,19 +51,14 @@ static const char *function_at(uint64_t address)
     return name;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* A tool may carry out one call by way of others, and those must stay, or messages would be lost.
  */
 static bool is_own_business(const struct call_record *call, const char *wrapper)
 {
-    if (!starts_with(wrapper, "MPI_") || strcmp(wrapper, call->name) == 0)
+    if (!text_starts_with(wrapper, "MPI_") || strcmp(wrapper, call->name) == 0)
         return false;
     return call->class == CLASS_LOCAL || strcmp(wrapper, "MPI_Finalize") == 0 ||
-           starts_with(wrapper, "MPI_Init");
+           text_starts_with(wrapper, "MPI_Init");
 }
 
 uint64_t other_tool_caller(const struct call_record *call, uint64_t return_address,

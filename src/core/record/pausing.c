@@ -4,9 +4,7 @@
 
 #include "core/process/clock.h"
 #include "core/process/state.h"
-#include "core/record/counters.h"
 #include "core/stream/stream.h"
-#include "mpiprof.h"
 
 /* After the window, ranks keep what links need for this long, since theirs end at other moments. */
 #define WINDOW_GRACE_NS (2 * NS_PER_S)
@@ -20,12 +18,10 @@ static unsigned callers;
 
 static void apply(uint64_t ticks)
 {
-    static bool told;
     const struct pause_record record = {ticks, wanted_paused};
     if (pauses_switch(&own_pauses, record)) {
         stream_put_record(&pause_layout, &record);
-    } else if (wanted_paused && !pause_around(&own_pauses, ticks, ticks) && !told) {
-        told = true;
+    } else if (wanted_paused && !pause_around(&own_pauses, ticks, ticks) && FIRST_TIME()) {
         stream_put_note("there were too many pauses to keep, so the later ones were recorded.");
     }
 }
@@ -50,35 +46,14 @@ void pausing_start(const struct settings *settings, uint64_t start_ticks)
     stream_put_record(&window_layout, &window);
 }
 
-static void set_paused(bool paused)
+void pausing_set(bool paused)
 {
     SHIELD;
-    counters_catch_up();
     HOLD(&lock);
     asked = true;
     wanted_paused = paused;
     if (started && is_recording())
         apply(clock_ticks() + paused); /* The latest event may have this very tick. */
-    if (!paused)
-        counters_catch_up();
-}
-
-EXPORT void mpiprof_pause(void)
-{
-    set_paused(true);
-}
-
-EXPORT void mpiprof_resume(void)
-{
-    set_paused(false);
-}
-
-void pausing_control(int level)
-{
-    if (level == 0 || level == 1)
-        set_paused(level == 0);
-    else if (level == 2)
-        mpiprof_flush();
 }
 
 void pausing_note_caller(void)

@@ -11,8 +11,8 @@ extern struct pauses own_pauses;
  */
 void pausing_start(const struct settings *settings, uint64_t start_ticks);
 
-/* MPI_Pcontrol. */
-void pausing_control(int level) OFFERED(pausing_control);
+/* Also before the recording. */
+void pausing_set(bool paused);
 
 /* Says that the calling thread makes MPI calls. */
 void pausing_note_caller(void);

@@ -3,10 +3,7 @@
 #include "core/process/state.h"
 
 #define WINDOW_HEARTBEATS 5
-#define TIMES                                                                                      \
-    {                                                                                              \
-        .entries = {.item_size = sizeof(struct recent_record)}, .key_words = 2                     \
-    }
+#define TIMES TABLE_OF(struct recent_record, 2)
 
 /* From one heartbeat to the next. */
 struct interval {
@@ -88,13 +85,13 @@ uint64_t recent_write(uint64_t start_ticks, uint64_t now_ticks, struct buffer *o
     struct interval *interval = &intervals[interval_count++ % WINDOW_HEARTBEATS];
     table_free(&interval->times);
     *interval = (struct interval){MAX(latest_ticks, start_ticks), sampled};
-    sampled = (struct table)TIMES;
+    sampled = TIMES;
     add_all(&interval->times, &counted, 1);
     add_all(&interval->times, &counted_before, -1);
     table_copy(&counted_before, &counted);
     latest_ticks = now_ticks;
 
-    struct table window = TIMES;
+    SCOPED(table) window = TIMES;
     uint64_t from_ticks = now_ticks;
     for (size_t i = 0; i < MIN(interval_count, WINDOW_HEARTBEATS); i++) {
         add_all(&window, &intervals[i].times, 1);
@@ -103,6 +100,5 @@ uint64_t recent_write(uint64_t start_ticks, uint64_t now_ticks, struct buffer *o
     TABLE_EACH (const struct recent_record, record, &window)
         if (record->time > 0)
             record_write(out, &recent_layout, record);
-    table_free(&window);
     return now_ticks - from_ticks;
 }

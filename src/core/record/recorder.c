@@ -16,6 +16,8 @@
 #define FOLD_GAP_NS (5 * NS_PER_US)
 #define QUICK_EVENT_NS 1000
 #define FEW_SIGNATURES 64
+#define TRIAL_CALLS 128
+#define TRIALS 8
 
 /* A chunk counts as full while it still has room for a fold, and for a stack. */
 #define ROW_LIMIT (CHUNK_ROWS - FOLD_MEMBERS)
@@ -24,14 +26,14 @@
 
 /* While one rank closes a chunk, all that communicate with it wait, and then each takes its own
  * turn. But the ranks of most programs make the same calls, and if they close at the same call,
- * the job loses that time once. So a chunk closes after every BEAT_EVENTS, not counting the events
- * that depend on timing: polls, stacks and the recorder's own. */
-#define BEAT_EVENTS (CHUNK_ROWS - CHUNK_ROWS / 16)
+ * the job loses that time once. So a chunk closes after every EVENTS_PER_CHUNK, not counting the
+ * events that depend on timing: polls, stacks and the recorder's own. */
+#define EVENTS_PER_CHUNK (CHUNK_ROWS - CHUNK_ROWS / 16)
 
-static void keep_beat(struct recorder *recorder, uint32_t beat_row)
+static void set_due_row(struct recorder *recorder, uint32_t due_row)
 {
-    recorder->beat_row = beat_row;
-    recorder->row_limit = MIN(beat_row, ROW_LIMIT);
+    recorder->due_row = due_row;
+    recorder->row_limit = MIN(due_row, ROW_LIMIT);
 }
 
 static bool depends_on_timing(unsigned kind)
@@ -67,9 +69,9 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     slot->current = (struct current){0};
     PUBLISH(slot->in_use, 1);
 
-    keep_beat(recorder, BEAT_EVENTS);
+    set_due_row(recorder, EVENTS_PER_CHUNK);
     recorder->fold_gap_ticks = clock_ticks_in(FOLD_GAP_NS);
-    recorder->attention_ticks = recorder->long_call_ticks = clock_ticks_in(LONG_CALL_NS);
+    recorder->extras_ticks = recorder->long_call_ticks = clock_ticks_in(LONG_CALL_NS);
     recorder->overhead_ticks = recorder->folded_polls = recorder->spent_ticks = 0;
     recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
     recorder->progress_notes.was = (struct current_record){0};
@@ -86,10 +88,10 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
 
 /* Entropy coding takes a few nanoseconds an event, which only the quickest calls cannot afford.
  * With few signatures, an event takes about two bytes without it. */
-static bool calls_for_haste(const struct recorder *recorder, const struct chunk *chunk)
+static bool needs_quick_encoding(const struct recorder *recorder, const struct chunk *chunk)
 {
     const uint32_t count = chunk->row_count;
-    return count >= BEAT_EVENTS / 2 && chunk->signature_count <= FEW_SIGNATURES &&
+    return count >= EVENTS_PER_CHUNK / 2 && chunk->signature_count <= FEW_SIGNATURES &&
            (double)(chunk->rows[count - 1].enter_ticks - chunk->rows[0].enter_ticks) <
                recorder->ticks_per_ns * QUICK_EVENT_NS * count;
 }
@@ -103,7 +105,7 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
     modules_publish();
     if (whole && stream_takes_events() && (chunk = pausing_filter(chunk, &recorder->blanked))) {
         buffer_clear(&recorder->block);
-        recorder->encoder.prefers_speed = calls_for_haste(recorder, chunk);
+        recorder->encoder.prefers_speed = needs_quick_encoding(recorder, chunk);
         whole = chunk_encode(&recorder->encoder, chunk, clock_anchor(), &recorder->block);
         if (whole)
             stream_put_blocks(&recorder->block);
@@ -128,7 +130,7 @@ static void close_chunk(struct recorder *recorder)
     uint32_t rows = chunk->row_count;
     empty_chunk(recorder);
     chunk->first_event += rows;
-    keep_beat(recorder, recorder->beat_row > rows ? recorder->beat_row - rows : BEAT_EVENTS);
+    set_due_row(recorder, recorder->due_row > rows ? recorder->due_row - rows : EVENTS_PER_CHUNK);
     PUBLISH(chunk->sequence, chunk->sequence + 1);
 
     if (!recorder->overhead_ticks)
@@ -136,7 +138,7 @@ static void close_chunk(struct recorder *recorder)
     const uint64_t exit_ticks = clock_ticks();
     recorder->overhead_ticks = exit_ticks - recorder->overhead_enter_ticks;
     spend(recorder, exit_ticks - enter_ticks);
-    recorder->attention_ticks = 0;
+    recorder->extras_ticks = 0;
 }
 
 void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk *scratch)
@@ -218,7 +220,7 @@ HOT void append(struct recorder *recorder, struct signature signature, uint64_t 
     }
     chunk_append(chunk, row_of(*entry - 1U, enter_ticks, ticks));
     if (depends_on_timing(signature.kind))
-        keep_beat(recorder, recorder->beat_row + 1);
+        set_due_row(recorder, recorder->due_row + 1);
 }
 
 static void end_fold(struct recorder *recorder)
@@ -235,7 +237,7 @@ static void end_fold(struct recorder *recorder)
     }
     if (fold->exit_ticks - fold->enter_ticks >= recorder->long_call_ticks) {
         recorder->stack_due = true;
-        recorder->attention_ticks = 0;
+        recorder->extras_ticks = 0;
     }
 }
 
@@ -340,8 +342,8 @@ static void add_stack(struct recorder *recorder, uint64_t return_address, uint64
                         0, frames, (uint32_t)depth);
 }
 
-void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
-                     uint64_t exit_ticks)
+void recorder_add_extras(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
+                         uint64_t exit_ticks)
 {
     bool was_long = recorder->stack_due || exit_ticks - enter_ticks >= recorder->long_call_ticks;
     if (was_long && return_address && !recorder->slot->fold.member_count)
@@ -353,5 +355,29 @@ void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_
     }
     recorder->overhead_ticks = 0;
     recorder->stack_due = false;
-    recorder->attention_ticks = recorder->long_call_ticks;
+    recorder->extras_ticks = recorder->long_call_ticks;
+}
+
+/* Into a recorder that is thrown away. The quickest trial is one that nothing interrupted. */
+double recorder_step_ticks(void)
+{
+    _Static_assert(TRIALS * TRIAL_CALLS < CHUNK_ROWS, "its chunk must not close");
+    struct recorder *recorder = calloc(1, sizeof *recorder);
+    struct live_slot *slot = calloc(1, sizeof *slot);
+    uint64_t min_ticks = 0;
+    for (int trial = 0; recorder && slot && trial < TRIALS; trial++) {
+        recorder->slot = slot;
+        recorder->row_limit = CHUNK_ROWS;
+        const uint64_t start_ticks = clock_ticks();
+        for (int i = 0; i < TRIAL_CALLS; i++) {
+            const uint64_t enter_ticks = current_start(&slot->current, (struct current){0});
+            recorder_add(recorder, plain_signature(EVENT_CALL, 0), enter_ticks,
+                         current_stop(&slot->current) - enter_ticks);
+        }
+        const uint64_t ticks = clock_ticks() - start_ticks;
+        min_ticks = trial ? MIN(min_ticks, ticks) : ticks;
+    }
+    free(slot);
+    free(recorder);
+    return (double)min_ticks / TRIAL_CALLS;
 }

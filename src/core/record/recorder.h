@@ -1,7 +1,8 @@
 /* One thread's recorder. Adding an event takes no lock, allocation or system call. */
 #pragma once
 
-#include "core/process/state.h"
+#include "core/process/clock.h"
+#include "core/record/message_counting.h"
 #include "trace/live.h"
 #include "trace/sample.h"
 #include "trace/totals.h"
@@ -34,25 +35,17 @@ struct awaited {
     int count;
 };
 
-/* What the flush thread remembers of a thread from one heartbeat to the next. */
-struct thread_progress {
-    uint64_t audit;            /* The latest that has had its open chunk. */
-    uint64_t progress;         /* Events that post or complete something, in its closed chunks. */
-    uint64_t noted_progress;   /* The same with the open chunk, at the latest heartbeat. */
-    struct current_record was; /* At that heartbeat. */
-};
-
 struct recorder {
     struct live_slot *slot;
-    uint32_t row_limit;       /* Zero while a fold is open, to send the next event the slow way. */
-    uint64_t attention_ticks; /* A call this long needs recorder_attend. Zero if any call does. */
+    uint32_t row_limit;    /* Zero while a fold is open, to send the next event the slow way. */
+    uint64_t extras_ticks; /* A call this long needs recorder_add_extras. Zero if any call does. */
     uint64_t fold_gap_ticks, long_call_ticks;
     double ticks_per_ns;
     struct known_site sites[RECORDER_SITES];
     struct cached_call cached_calls[1U << RECORDER_CACHED_CALL_BITS];
     uint16_t index[1U << RECORDER_INDEX_BITS]; /* Hashes to a signature's place plus one. */
 
-    uint32_t beat_row;        /* Where the chunk is due to close. See `keep_beat`. */
+    uint32_t due_row;         /* Where the chunk is due to close. See `set_due_row`. */
     bool found_new;           /* The latest event that took the slow way brought a new signature. */
     bool cached_calls_frozen; /* A call that seemed abandoned may yet return, and need its own. */
     bool in_callback; /* The current call lies inside another, which the flush thread cannot see. */
@@ -86,8 +79,8 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
 
 /* Ends a call's events with the time spent closing a chunk, if any, and with the stack from
  * `return_address` outwards, if the call or the fold before it was long. */
-void recorder_attend(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
-                     uint64_t exit_ticks) OFFERED(recorder_attend);
+void recorder_add_extras(struct recorder *recorder, uint64_t return_address, uint64_t enter_ticks,
+                         uint64_t exit_ticks) OFFERED(recorder_add_extras);
 
 /* Returns the code address of a call, and caches it for recorder_site. */
 uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address);
@@ -105,6 +98,9 @@ void recorder_take_back(struct recorder *recorder, uint64_t site, const struct c
 void recorder_add_values(struct recorder *recorder, struct signature signature,
                          uint64_t enter_ticks, uint64_t ticks, const uint64_t *values,
                          uint32_t value_count) OFFERED(recorder_add_values);
+
+/* Times a wrapper's steps around nothing. Zero without the memory for that. */
+double recorder_step_ticks(void);
 
 /* When the thread's latest event ended, or else when the thread began. */
 uint64_t recorder_last_ticks(const struct recorder *recorder);
@@ -131,6 +127,23 @@ HOT void current_show(struct current *place, struct current current)
     SHOW(place->tag, current.tag);
     SHOW(place->call, current.call);
     SHOW(place->inside, current.inside);
+}
+
+/* These two return the time. */
+HOT uint64_t current_start(struct current *place, struct current current)
+{
+    current.inside = true;
+    current_show(place, current);
+    const uint64_t now = clock_ticks();
+    SHOW(place->enter_ticks, now);
+    return now;
+}
+
+HOT uint64_t current_stop(struct current *place)
+{
+    const uint64_t now = clock_ticks();
+    SHOW(place->inside, false);
+    return now;
 }
 
 /* The slow halves of the functions below. The first takes a signature word by word, so that its

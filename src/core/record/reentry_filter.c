@@ -9,10 +9,11 @@
 #include "core/stream/stream.h"
 #include "core/unwind/unwinder.h"
 #include "util/files.h"
+#include "util/text.h"
 
 #define MAX_NESTED 8
 
-static struct call_catalog catalog;
+struct call_catalog call_catalog;
 static THREAD_LOCAL struct binding binding;
 
 /* The calls that callbacks have interrupted, outermost first. */
@@ -21,7 +22,7 @@ static THREAD_LOCAL unsigned nested;
 
 void reentry_filter_start(struct call_catalog calls)
 {
-    catalog = calls;
+    call_catalog = calls;
     other_tool_find();
     python_start();
 }
@@ -55,11 +56,10 @@ static bool is_under_wrapper(void)
 static void note_lost_receive(struct recorder *recorder)
 {
     const struct current *lost = nested ? &interrupted[0] : &recorder->slot->current;
-    const uint64_t class = catalog.calls[lost->call].class;
+    const uint64_t class = call_catalog.calls[lost->call].class;
     if (recorder->cached_calls_frozen || !lost->inside ||
         (class != CLASS_RECEIVE && class != CLASS_SEND_RECEIVE))
         return;
-    SHIELD;
     stream_put_note(
         "an error handler seems to have left a receive by a jump or an exception. If that "
         "took a message, later links and waits on its channel are wrong.");
@@ -97,7 +97,7 @@ static void reopen_quick_way(void)
 static bool is_in_open_mpi_plugin(uint64_t address)
 {
     struct loaded_object object;
-    return loaded_find(address, &object) && strncmp(path_base(object.name), "mca_", 4) == 0;
+    return loaded_find(address, &object) && text_starts_with(path_base(object.name), "mca_");
 }
 
 /* Inside MPI, the application runs only in callbacks, and they use the MPI_ names. After a tail
@@ -108,7 +108,7 @@ static bool is_from_callback(enum entry entry, uint16_t id, uint64_t return_addr
     if (entry != ENTRY_MPI && !other_tool_holds(return_address))
         return false;
     return !is_mpi_code(return_address) ||
-           (catalog.calls[id].class != CLASS_LOCAL && !is_in_open_mpi_plugin(return_address));
+           (call_catalog.calls[id].class != CLASS_LOCAL && !is_in_open_mpi_plugin(return_address));
 }
 
 /* Only a signal handler can call while a wrapper is at its own work. What it recorded would
@@ -116,7 +116,7 @@ static bool is_from_callback(enum entry entry, uint16_t id, uint64_t return_addr
 static bool interrupts_wrapper(const struct recorder *recorder, uint16_t id)
 {
     return this_thread.frame && !recorder->slot->current.inside &&
-           strcmp(catalog.calls[id].name, "MPI_Abort") != 0;
+           strcmp(call_catalog.calls[id].name, "MPI_Abort") != 0;
 }
 
 /* The return address in the application, or zero if the call is not the application's. */
@@ -124,7 +124,7 @@ static uint64_t application_address(struct recorder *recorder, enum entry entry,
                                     uint64_t return_address)
 {
     if (is_under_binding()) {
-        if (binding.served || binding.family != catalog.families[id])
+        if (binding.served || binding.family != call_catalog.families[id])
             return 0;
         binding.served = true;
         return binding.return_address;
@@ -133,7 +133,7 @@ static uint64_t application_address(struct recorder *recorder, enum entry entry,
         (!is_from_callback(entry, id, return_address) || interrupts_wrapper(recorder, id)))
         return 0;
     if (other_tool_holds(return_address))
-        return other_tool_caller(&catalog.calls[id], return_address, recorder->stack,
+        return other_tool_caller(&call_catalog.calls[id], return_address, recorder->stack,
                                  COUNT_OF(recorder->stack));
     return return_address;
 }
@@ -142,14 +142,14 @@ static uint64_t application_address(struct recorder *recorder, enum entry entry,
 static bool place_in_python(struct filtered_call *filtered, uint16_t id)
 {
     uint64_t site = python_call_site();
-    if (catalog.calls[id].class == CLASS_LOCAL) {
+    if (call_catalog.calls[id].class == CLASS_LOCAL) {
         filtered->site = site;
         filtered->return_address = 0; /* A stack would keep it from being taken back. */
         return site && !python_communicates(site);
     }
     if (site) {
         python_mark_communicating(site);
-        recorder_take_back(filtered->recorder, site, catalog.calls);
+        recorder_take_back(filtered->recorder, site, call_catalog.calls);
     }
     filtered->site = site ? site : code_address_now(filtered->return_address);
     return true;
@@ -227,9 +227,9 @@ void binding_served(void)
     binding.depth = depth();
 }
 
-uint64_t binding_dismiss(void *return_address)
+uint64_t binding_dismiss(uint64_t return_address)
 {
-    uint64_t caller = binding.return_address ? binding.return_address : (uintptr_t)return_address;
+    uint64_t caller = binding.return_address ? binding.return_address : return_address;
     binding.return_address = 0;
     return caller;
 }

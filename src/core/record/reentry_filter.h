@@ -23,8 +23,11 @@ struct call_catalog {
     void (*list_awaited)(const struct awaited *batch, struct array *events);
 };
 
+extern struct call_catalog call_catalog;
+
 #define UNFOLLOWED_EVENT UINT64_MAX /* For a request that the trace does not follow. */
 
+/* Also sets call_catalog. */
 void reentry_filter_start(struct call_catalog calls);
 
 /* Without a recorder, the call is only passed on. */
@@ -62,4 +65,4 @@ void binding_served(void) OFFERED(binding_served);
 
 /* The Fortran caller of MPI_Init or MPI_Finalize, else `return_address`. The binding is dropped,
  * since the application's destructors run under it. */
-uint64_t binding_dismiss(void *return_address) OFFERED(binding_dismiss);
+uint64_t binding_dismiss(uint64_t return_address) OFFERED(binding_dismiss);

@@ -37,9 +37,9 @@ static uint64_t end_of_call(const struct chunk *chunk, const struct current_reco
 
 /* If the thread has polled within a heartbeat's period, and not communicated since, makes that poll
  * its current call. */
-static void find_polling(const struct chunk *chunk, const struct call_record *calls,
-                         struct current_record *current)
+static void find_polling(const struct chunk *chunk, struct current_record *current)
 {
+    const struct call_record *calls = call_catalog.calls;
     const uint64_t period_ticks = clock_ticks_in(HEARTBEAT_PERIOD_NS);
     const struct signature *latest = NULL;
     uint64_t since_ticks = clock_ticks();
@@ -87,9 +87,8 @@ static void compare_with_earlier(struct thread_progress *progress_notes, uint64_
     }
 }
 
-bool thread_status_read(struct recorder *recorder, const struct call_catalog *catalog, bool due,
-                        struct chunk *chunk, struct thread_status *thread_status,
-                        struct array *awaited)
+bool thread_status_read(struct recorder *recorder, bool due, struct chunk *chunk,
+                        struct thread_status *thread_status, struct array *awaited)
 {
     const struct current_record before = read_current(recorder->slot);
     struct current_record *current = &thread_status->current;
@@ -99,19 +98,20 @@ bool thread_status_read(struct recorder *recorder, const struct call_catalog *ca
     *current = before;
     current->send_peer = SHOWN(recorder->sending.peer);
     current->send_tag = SHOWN(recorder->sending.tag);
-    const struct call_record *call = &catalog->calls[current->call];
+    const struct call_record *call = &call_catalog.calls[current->call];
     if (call->class == CLASS_COMPLETION && takes_array(call))
-        catalog->list_awaited(&recorder->awaited, awaited);
+        call_catalog.list_awaited(&recorder->awaited, awaited);
     else if (call->class == CLASS_COMPLETION)
         array_push(awaited, &(uint64_t){current->object ? current->object : UNFOLLOWED_EVENT});
 
     const struct current_record after = read_current(recorder->slot);
     current->returned |= !same_call(&before, &after);
     current->since_ticks = current->returned ? end_of_call(chunk, current) : current->enter_ticks;
-    find_polling(chunk, catalog->calls, current);
+    find_polling(chunk, current);
     if (current->returned && (!current->polling || current->call != before.call))
         awaited->count = awaited_before;
-    compare_with_earlier(&recorder->progress_notes, audit_add(&recorder->progress_notes, chunk),
-                         due, thread_status);
+    compare_with_earlier(&recorder->progress_notes,
+                         counters_preview_add(&recorder->progress_notes, chunk), due,
+                         thread_status);
     return true;
 }

@@ -9,9 +9,8 @@ struct thread_status {
     bool still; /* It has posted and completed nothing since the last heartbeat. */
 };
 
-/* Copies the thread's open chunk to `chunk`, and adds it to the audit. Appends the events of the
+/* Copies the thread's open chunk to `chunk`, and adds it to the preview. Appends the events of the
  * requests that it waits for to `awaited`. `due` is false for an extra heartbeat between the
  * periodic ones. The recorder's `closing` must be held. False if the chunk could not be copied. */
-bool thread_status_read(struct recorder *recorder, const struct call_catalog *catalog, bool due,
-                        struct chunk *chunk, struct thread_status *thread_status,
-                        struct array *awaited);
+bool thread_status_read(struct recorder *recorder, bool due, struct chunk *chunk,
+                        struct thread_status *thread_status, struct array *awaited);

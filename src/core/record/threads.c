@@ -147,30 +147,26 @@ struct recorder *threads_attach(void)
     return recorder;
 }
 
-static void visit_one(const struct thread_visitor *visitor, struct recorder *recorder)
+static void visit_one(recorder_visitor *visit, void *context, struct recorder *recorder)
 {
     HOLD(&recorder->closing);
     if (!recorder->finished)
-        visitor->visit(visitor->context, recorder, scratch);
+        visit(context, recorder, scratch);
 }
 
-void threads_visit(const struct thread_visitor *visitor)
+void threads_visit(void (*begin)(void *context), recorder_visitor *visit, void *context)
 {
     HOLD(&lock);
-    visitor->begin(visitor->context);
+    if (begin)
+        begin(context);
     ARRAY_EACH (struct recorder *, recorder, &all)
-        visit_one(visitor, *recorder);
+        visit_one(visit, context, *recorder);
 }
 
 struct gathering {
     struct chunk_encoder encoder;
     struct buffer *blocks;
 };
-
-static void begin_gathering(void *context)
-{
-    (void)context;
-}
 
 static void gather_chunk(void *context, struct recorder *recorder, struct chunk *copy)
 {
@@ -183,7 +179,7 @@ static void gather_chunk(void *context, struct recorder *recorder, struct chunk 
 void threads_copy_open_chunks(struct buffer *blocks)
 {
     struct gathering gathering = {.blocks = blocks};
-    threads_visit(&(struct thread_visitor){begin_gathering, gather_chunk, &gathering});
+    threads_visit(NULL, gather_chunk, &gathering);
     chunk_encoder_free(&gathering.encoder);
 }
 

@@ -16,15 +16,11 @@ bool threads_are_too_many(void);
 void threads_mark_relay(bool all_of_them);
 bool threads_is_relay(void);
 
-struct thread_visitor {
-    void (*begin)(void *context);
-    void (*visit)(void *context, struct recorder *recorder, struct chunk *scratch);
-    void *context;
-};
+typedef void recorder_visitor(void *context, struct recorder *recorder, struct chunk *scratch);
 
 /* Visits the recorders of the threads that live, each while it cannot close its chunk. From `begin`
- * on, no thread joins or leaves. */
-void threads_visit(const struct thread_visitor *visitor);
+ * on, which may be NULL, no thread joins or leaves. */
+void threads_visit(void (*begin)(void *context), recorder_visitor *visit, void *context);
 
 /* Appends the blocks that the chunks would make if they closed now. */
 void threads_copy_open_chunks(struct buffer *blocks) OFFERED(threads_copy_open_chunks);

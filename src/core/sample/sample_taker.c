@@ -17,19 +17,8 @@
 
 /* The C library, the loader, and whatever else provides malloc. */
 static struct loaded_object allocating[3];
-static bool rival_exists;
+static bool other_timer_exists;
 static void (*notice_unknown_code)(void);
-
-struct sampled_thread *sampled_thread_create(void)
-{
-    void *memory = mmap(NULL, sizeof(struct sampled_thread), PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    madvise(memory, sizeof(struct sampled_thread), MADV_NOHUGEPAGE);
-    mprotect(memory, GUARD_BYTES, PROT_NONE);
-    return memory;
-}
 
 void sample_taker_prepare(void (*on_unknown_code)(void))
 {
@@ -140,16 +129,16 @@ static void put_sample(struct sampled_thread *thread)
     PUBLISH(thread->written, thread->written + count);
 }
 
-void sample_taker_mind_rival(bool has_rival)
+void sample_taker_mind_other_timer(bool has_other_timer)
 {
-    SHOW(rival_exists, has_rival);
+    SHOW(other_timer_exists, has_other_timer);
 }
 
 /* gprof and its like get their signal on the same tick as we do. While this handler blocks it, the
  * kernel gives it to another thread, whose code is then charged. So few ticks may be ours. */
-static bool displaces_rival(const ucontext_t *context)
+static bool displaces_other_timer(const ucontext_t *context)
 {
-    return SHOWN(rival_exists) && !sigismember(&context->uc_sigmask, SIGPROF);
+    return SHOWN(other_timer_exists) && !sigismember(&context->uc_sigmask, SIGPROF);
 }
 
 static void take_sample(void *argument)
@@ -166,15 +155,14 @@ static void answer_signal(void *argument)
 {
     struct spot *spot = argument;
     struct sampled_thread *thread = spot->thread;
-    const int saved_errno = errno;
+    KEEP_ERRNO;
     signal_stack_provide_on_return(&spot->context->uc_stack);
     const uint64_t now_ns = (uint64_t)time_ns(CLOCK_THREAD_CPUTIME_ID);
     spot->cpu_ns = now_ns - MIN(thread->reading_ns + thread->sleeps_ns, now_ns);
     take_sample(argument);
-    if (displaces_rival(spot->context))
+    if (displaces_other_timer(spot->context))
         sample_timer_hold_back(&thread->timer);
     SHOW(thread->signals, thread->signals + 1);
-    errno = saved_errno;
 }
 
 void sample_taker_handle(void *value, void *context)
@@ -202,14 +190,13 @@ static bool is_taking_sample(const struct sampled_thread *thread)
 static void sample_sleeps(struct spot spot)
 {
     struct sampled_thread *thread = spot.thread;
-    const int saved_errno = errno;
+    KEEP_ERRNO;
     uint64_t mask = 0;
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, &mask, sizeof mask);
     spot.cpu_ns = thread->sleeps_ns;
     thread->sleeps_ns = 0;
     call_on_stack(thread->stack + sizeof thread->stack, take_sample, &spot);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
-    errno = saved_errno;
 }
 
 /* A thread that runs only for moments between sleeps is seldom running at a tick. Those moments go
@@ -218,7 +205,7 @@ static uint64_t missed_before_sleep(const struct sampled_thread *thread, int64_t
 {
     const int64_t unsampled_ns = cpu_ns - (int64_t)(thread->reading_ns + thread->sleeps_ns);
     const bool is_missed =
-        !SHOWN(rival_exists) && sample_timer_is_overdue(&thread->timer, unsampled_ns);
+        !SHOWN(other_timer_exists) && sample_timer_is_overdue(&thread->timer, unsampled_ns);
     return is_missed ? (uint64_t)unsampled_ns : 0;
 }
 

@@ -7,12 +7,10 @@
 #include "trace/sample.h"
 
 #define RING_WORDS 32768U
-#define GUARD_BYTES (64U << 10)
 #define HANDLER_STACK_BYTES (256U << 10)
 
-/* Never freed, because a signal for it may still be on its way. */
+/* It comes from stack_map. It is never freed, because a signal for it may still be on its way. */
 struct sampled_thread {
-    char guard[GUARD_BYTES];
     char stack[HANDLER_STACK_BYTES]; /* The signal may arrive on a small one. */
     pid_t thread_id;                 /* Zero while not in use. */
     struct sample_timer timer;
@@ -22,10 +20,18 @@ struct sampled_thread {
     uint64_t sleeps_ns;   /* The CPU time of sleeping calls that none has yet. */
     uint64_t missed_ns;   /* The CPU time of MPI calls that no wrapper saw. */
     struct sample sample; /* The handler's working memory. */
+
+    /* The sampler's own, under its lock. */
+    struct sampled_thread *next;
+    uint32_t number;
+    bool armed;
+    bool foreign;    /* It began without us, and will not say when it ends. */
+    uint64_t cpu_ns; /* At its latest sample. */
+    uint64_t first_cpu_ns;
+    uint64_t queued_ns; /* When its timer was made. */
+
     uint64_t ring[RING_WORDS];
 };
-
-struct sampled_thread *sampled_thread_create(void);
 
 /* Notes where the allocator's code lies. Must come before the first signal. */
 void sample_taker_prepare(void (*on_unknown_code)(void));
@@ -34,7 +40,7 @@ void sample_taker_prepare(void (*on_unknown_code)(void));
 sample_handler sample_taker_handle;
 
 /* Says whether the program has a timer of CPU time, whose signal another thread could take. */
-void sample_taker_mind_rival(bool has_rival);
+void sample_taker_mind_other_timer(bool has_other_timer);
 
 /* Around a call that may sleep. No signal comes meanwhile, so the call's CPU time is measured, and
  * now and then makes a sample in `function`. Both keep errno, and are safe in a signal handler. */

@@ -28,11 +28,10 @@ clockid_t cpu_clock_of(pid_t thread_id)
 /* With zero it stops. Returns what was left. */
 static int64_t set_next(const struct sample_timer *timer, int64_t in_ns)
 {
-    const int saved_errno = errno;
+    KEEP_ERRNO;
     const struct itimerspec times = {timespec_of(timer->period_ns), timespec_of(in_ns)};
     struct itimerspec before = {0};
     syscall(SYS_timer_settime, timer->id, 0, &times, &before);
-    errno = saved_errno;
     return before.it_value.tv_sec * NS_PER_S + before.it_value.tv_nsec;
 }
 

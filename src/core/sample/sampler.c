@@ -9,7 +9,6 @@
 #include "core/process/clock.h"
 #include "core/record/cost.h"
 #include "core/record/threads.h"
-#include "core/sample/census.h"
 #include "core/sample/sample_log.h"
 #include "core/sample/sample_taker.h"
 #include "core/sample/signal_stack.h"
@@ -20,21 +19,9 @@
 #include "util/files.h"
 
 #define MIN_MISSED_NS (20 * NS_PER_MS)
-#define USUAL_THREADS 512 /* So many need not call the allocator when they begin. */
-
-/* What the sampler keeps about a thread, apart from what the handler uses. */
-struct subject {
-    struct sampled_thread *sampled;
-    uint32_t number;
-    bool armed;
-    bool foreign;    /* It began without us, and will not say when it ends. */
-    uint64_t cpu_ns; /* At its latest sample. */
-    uint64_t first_cpu_ns;
-    uint64_t queued_ns; /* When its timer was made. */
-};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct array subjects = ARRAY_OF(struct subject);
+static struct sampled_thread *threads;
 static pthread_key_t exit_key;
 static bool wanted;
 static bool silenced;         /* The application has taken the signal, so there are no timers. */
@@ -42,152 +29,147 @@ static uint64_t period;       /* Zero until the start. */
 static uint64_t signal_ticks; /* To enter and leave the handler. */
 static struct sample working;
 
-static uint64_t cpu_time_of(const struct subject *subject)
+static uint64_t cpu_time_of(const struct sampled_thread *thread)
 {
-    return (uint64_t)time_ns(cpu_clock_of(subject->sampled->thread_id));
+    return (uint64_t)time_ns(cpu_clock_of(thread->thread_id));
 }
 
-static void log_working(struct subject *subject)
+static void log_working(struct sampled_thread *thread)
 {
-    uint64_t reading = MAX(working.cpu_ns, subject->cpu_ns);
-    working.thread = subject->number;
-    working.cpu_ns = reading - subject->cpu_ns;
-    subject->cpu_ns = reading;
+    uint64_t reading = MAX(working.cpu_ns, thread->cpu_ns);
+    working.thread = thread->number;
+    working.cpu_ns = reading - thread->cpu_ns;
+    thread->cpu_ns = reading;
     sample_log_add(&working);
 }
 
-static void log_boundary(struct subject *subject, enum sample_kind kind)
+static void log_boundary(struct sampled_thread *thread, enum sample_kind kind)
 {
     working.kind = kind;
     working.call = working.depth = 0;
     working.ticks = clock_ticks();
-    working.cpu_ns = cpu_time_of(subject);
-    log_working(subject);
+    working.cpu_ns = cpu_time_of(thread);
+    log_working(thread);
 }
 
 /* Zero where the kernel does not count it. */
-static uint64_t queued_time_of(const struct subject *subject)
+static uint64_t queued_time_of(const struct sampled_thread *thread)
 {
     char path[64];
     char numbers[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", subject->sampled->thread_id);
+    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", thread->thread_id);
     const char *second = strchr(file_read_start(path, numbers, sizeof numbers), ' ');
     return second ? strtoull(second, NULL, 10) : 0;
 }
 
-static void arm(struct subject *subject)
+static void arm(struct sampled_thread *thread)
 {
-    struct sampled_thread *sampled = subject->sampled;
-    sampled->reading_ns = subject->cpu_ns = cpu_time_of(subject);
-    sampled->sleeps_ns = sampled->missed_ns = 0;
+    thread->reading_ns = thread->cpu_ns = cpu_time_of(thread);
+    thread->sleeps_ns = thread->missed_ns = 0;
     if (!silenced &&
-        sample_timer_create(&sampled->timer, sampled->thread_id, (int64_t)period, sampled) < 0)
+        sample_timer_create(&thread->timer, thread->thread_id, (int64_t)period, thread) < 0)
         return;
-    subject->armed = true;
-    subject->queued_ns = queued_time_of(subject);
-    subject->first_cpu_ns = subject->cpu_ns;
-    log_boundary(subject, SAMPLE_START);
+    thread->armed = true;
+    thread->queued_ns = queued_time_of(thread);
+    thread->first_cpu_ns = thread->cpu_ns;
+    log_boundary(thread, SAMPLE_START);
 }
 
-static void disarm(struct subject *subject)
+static void disarm(struct sampled_thread *thread)
 {
-    if (subject->sampled->timer.thread_id)
-        sample_timer_delete(&subject->sampled->timer);
+    if (thread->timer.thread_id)
+        sample_timer_delete(&thread->timer);
 }
 
-static void drain(struct subject *subject)
+static void drain(struct sampled_thread *thread)
 {
-    while (sample_take(subject->sampled, &working))
-        log_working(subject);
+    while (sample_take(thread, &working))
+        log_working(thread);
 }
 
 /* A program may well spend a moment in a function of the library that is not MPI's. */
-static void report_missed_calls(const struct subject *subject)
+static void report_missed_calls(const struct sampled_thread *thread)
 {
-    const uint64_t missed_ns = SHOWN(subject->sampled->missed_ns);
-    if (missed_ns > MIN_MISSED_NS + (subject->cpu_ns - subject->first_cpu_ns) / 100)
-        stream_put_record(&missed_layout, &(struct missed_record){subject->number, missed_ns});
+    const uint64_t missed_ns = SHOWN(thread->missed_ns);
+    if (missed_ns > MIN_MISSED_NS + (thread->cpu_ns - thread->first_cpu_ns) / 100)
+        stream_put_record(&missed_layout, &(struct missed_record){thread->number, missed_ns});
 }
 
-static void release(struct subject *subject)
+static void release(struct sampled_thread *thread)
 {
-    if (subject->armed) {
-        disarm(subject);
-        drain(subject);
-        cost_of_samples(SHOWN(subject->sampled->handler_ticks) +
-                        SHOWN(subject->sampled->signals) * signal_ticks);
-        log_boundary(subject, SAMPLE_STOP);
-        report_missed_calls(subject);
-        const uint64_t queued_ns = queued_time_of(subject);
-        if (queued_ns > subject->queued_ns + period)
-            stream_put_record(
-                &queueing_layout,
-                &(struct queueing_record){subject->number, queued_ns - subject->queued_ns});
+    if (thread->armed) {
+        disarm(thread);
+        drain(thread);
+        cost_of_samples(SHOWN(thread->handler_ticks) + SHOWN(thread->signals) * signal_ticks);
+        log_boundary(thread, SAMPLE_STOP);
+        report_missed_calls(thread);
+        const uint64_t queued_ns = queued_time_of(thread);
+        if (queued_ns > thread->queued_ns + period)
+            stream_put_record(&queueing_layout, &(struct queueing_record){
+                                                    thread->number, queued_ns - thread->queued_ns});
     }
-    subject->armed = false;
-    PUBLISH(subject->sampled->thread_id, 0);
+    thread->armed = false;
+    PUBLISH(thread->thread_id, 0);
 }
 
 /* With zero, finds one that is not in use. */
-static struct subject *find(pid_t thread_id)
+static struct sampled_thread *find(pid_t thread_id)
 {
-    ARRAY_EACH (struct subject, subject, &subjects)
-        if (subject->sampled->thread_id == thread_id)
-            return subject;
+    for (struct sampled_thread *thread = threads; thread; thread = thread->next)
+        if (thread->thread_id == thread_id)
+            return thread;
     return NULL;
 }
 
-static struct subject *add(pid_t thread_id, uint32_t number, bool foreign)
+/* A thread that begins need not call the allocator. */
+static struct sampled_thread *add(pid_t thread_id, uint32_t number, bool foreign)
 {
-    struct subject *subject = find(0);
-    if (!subject) {
-        struct sampled_thread *memory = sampled_thread_create();
-        if (!memory)
+    struct sampled_thread *thread = find(0);
+    if (!thread) {
+        if (!(thread = stack_map(sizeof *thread)))
             return NULL;
-        subject = array_push(&subjects, &(struct subject){.sampled = memory});
-        if (!subject)
-            return NULL;
+        thread->next = threads;
+        threads = thread;
     }
-    subject->number = number;
-    subject->foreign = foreign;
-    subject->sampled->written = subject->sampled->taken = 0;
-    subject->sampled->signals = subject->sampled->handler_ticks = 0;
-    PUBLISH(subject->sampled->thread_id, thread_id);
-    return subject;
+    thread->number = number;
+    thread->foreign = foreign;
+    thread->written = thread->taken = thread->signals = thread->handler_ticks = 0;
+    PUBLISH(thread->thread_id, thread_id);
+    if (period)
+        arm(thread);
+    return thread;
 }
 
 static void remove_self(void *unused)
 {
     (void)unused;
-    if (!sampler_wants_threads())
+    if (!PUBLISHED(wanted))
         return;
     SHIELD;
     HOLD(&lock);
-    struct subject *subject = find(system_thread_id());
-    if (subject)
-        release(subject);
+    struct sampled_thread *thread = find(system_thread_id());
+    if (thread)
+        release(thread);
 }
 
-void sampler_add_self(void)
+static void add_self(void)
 {
     SHIELD;
     HOLD(&lock);
-    pid_t thread_id = system_thread_id();
-    struct subject *subject =
-        wanted && !find(thread_id) ? add(thread_id, thread_number(), false) : NULL;
-    if (!subject)
-        return;
-    pthread_setspecific(exit_key, subject->sampled);
-    if (period)
-        arm(subject);
+    if (wanted && !find(system_thread_id()))
+        pthread_setspecific(exit_key, add(system_thread_id(), thread_number(), false));
+}
+
+static void add_new_thread(void)
+{
+    if (PUBLISHED(wanted) && !threads_are_too_many())
+        add_self();
 }
 
 static void add_foreign(pid_t thread_id)
 {
-    struct subject *subject =
-        find(thread_id) ? NULL : add(thread_id, thread_number_reserve(thread_id), true);
-    if (subject && period)
-        arm(subject);
+    if (!find(thread_id))
+        add(thread_id, thread_number_reserve(thread_id), true);
 }
 
 void sampler_prepare(void)
@@ -195,16 +177,13 @@ void sampler_prepare(void)
     if (checker_name() || pthread_key_create(&exit_key, remove_self) != 0)
         return;
     PUBLISH(wanted, true);
+    thread_hook_announce_to(add_new_thread);
     signal_stack_provide();
-    sampler_add_self();
+    add_self();
     HOLD(&lock);
-    array_reserve(&subjects, USUAL_THREADS);
-    census_visit_all(add_foreign);
-}
-
-bool sampler_wants_threads(void)
-{
-    return PUBLISHED(wanted);
+    SCOPED(table) all = threads_of_process();
+    TABLE_EACH (const uint64_t, id, &all)
+        add_foreign((pid_t)*id);
 }
 
 static bool is_running(int timer)
@@ -214,10 +193,10 @@ static bool is_running(int timer)
 }
 
 /* MPI's threads and ours block a profiling signal, so it can go astray only among the program's. */
-static void look_for_rival(void)
+static void look_for_other_timer(void)
 {
-    sample_taker_mind_rival((is_running(ITIMER_PROF) || is_running(ITIMER_VIRTUAL)) &&
-                            application_threads() != 1);
+    sample_taker_mind_other_timer((is_running(ITIMER_PROF) || is_running(ITIMER_VIRTUAL)) &&
+                                  application_threads() != 1);
 }
 
 int sampler_start(uint64_t period_ns, void (*on_unknown_code)(void), struct error *error)
@@ -228,14 +207,14 @@ int sampler_start(uint64_t period_ns, void (*on_unknown_code)(void), struct erro
     sample_taker_prepare(on_unknown_code);
     if (!wanted || !sample_signal_claim(sample_taker_handle))
         return error_set(error, "the C library's own signal cannot be shared");
-    look_for_rival();
+    look_for_other_timer();
     period = period_ns;
     signal_ticks = sample_signal_cost_ticks();
     bool any_armed = false;
-    ARRAY_EACH (struct subject, subject, &subjects) {
-        if (subject->sampled->thread_id)
-            arm(subject);
-        any_armed |= subject->armed;
+    for (struct sampled_thread *thread = threads; thread; thread = thread->next) {
+        if (thread->thread_id)
+            arm(thread);
+        any_armed |= thread->armed;
     }
     return any_armed ? 0 : error_set_errno(error, "cannot create a CPU-time timer");
 }
@@ -243,23 +222,32 @@ int sampler_start(uint64_t period_ns, void (*on_unknown_code)(void), struct erro
 static void silence(void)
 {
     silenced = true;
-    ARRAY_EACH (struct subject, subject, &subjects)
-        disarm(subject);
+    for (struct sampled_thread *thread = threads; thread; thread = thread->next)
+        disarm(thread);
     stream_put_note("sampling stopped when the program took over the C library's own signal.");
 }
 
-static bool is_subject(pid_t thread_id)
+/* Only a thread that is unknown twice in a row is added, so none that is just beginning or ending.
+ */
+static void look_for_foreign_threads(void)
 {
-    return find(thread_id);
-}
-
-static void look_for_strays(void)
-{
+    static struct table unknown = TABLE_OF(uint64_t, 1);
     unsigned known = 0;
-    ARRAY_EACH (const struct subject, subject, &subjects)
-        known += subject->sampled->thread_id != 0;
-    if (application_threads() > known && !threads_are_too_many())
-        census_visit_strays(is_subject, add_foreign);
+    for (const struct sampled_thread *thread = threads; thread; thread = thread->next)
+        known += thread->thread_id != 0;
+    if (application_threads() <= known || threads_are_too_many())
+        return;
+    SCOPED(table) unknown_before = unknown;
+    SCOPED(table) all = threads_of_process();
+    unknown = TABLE_OF(uint64_t, 1);
+    TABLE_EACH (const uint64_t, id, &all) {
+        if (find((pid_t)*id) || !is_application_thread((pid_t)*id))
+            continue;
+        if (table_find(&unknown_before, id))
+            add_foreign((pid_t)*id);
+        else
+            table_get(&unknown, id);
+    }
 }
 
 void sampler_collect(bool write)
@@ -268,17 +256,17 @@ void sampler_collect(bool write)
     if (period && !silenced && !sample_signal_is_ours())
         silence();
     if (period)
-        look_for_rival();
-    ARRAY_EACH (struct subject, subject, &subjects) {
-        if (subject->armed && subject->foreign && !cpu_time_of(subject))
-            release(subject);
-        else if (subject->armed)
-            drain(subject);
-        if (subject->sampled->timer.thread_id)
-            sample_timer_check(&subject->sampled->timer);
+        look_for_other_timer();
+    for (struct sampled_thread *thread = threads; thread; thread = thread->next) {
+        if (thread->armed && thread->foreign && !cpu_time_of(thread))
+            release(thread);
+        else if (thread->armed)
+            drain(thread);
+        if (thread->timer.thread_id)
+            sample_timer_check(&thread->timer);
     }
     if (period && wanted)
-        look_for_strays();
+        look_for_foreign_threads();
     if (write)
         sample_log_flush(false);
 }
@@ -286,13 +274,13 @@ void sampler_collect(bool write)
 uint32_t sampler_preview(struct buffer *waiting, struct buffer *stops)
 {
     HOLD(&lock);
-    ARRAY_EACH (const struct subject, subject, &subjects) {
-        const uint64_t cpu_ns = subject->armed ? cpu_time_of(subject) : 0;
+    for (const struct sampled_thread *thread = threads; thread; thread = thread->next) {
+        const uint64_t cpu_ns = thread->armed ? cpu_time_of(thread) : 0;
         if (cpu_ns)
-            sample_write(stops, &(struct sample){.thread = subject->number,
+            sample_write(stops, &(struct sample){.thread = thread->number,
                                                  .kind = SAMPLE_STOP,
                                                  .ticks = clock_ticks(),
-                                                 .cpu_ns = cpu_ns - MIN(subject->cpu_ns, cpu_ns)});
+                                                 .cpu_ns = cpu_ns - MIN(thread->cpu_ns, cpu_ns)});
     }
     return sample_log_copy_waiting(waiting);
 }
@@ -301,8 +289,8 @@ void sampler_stop(void)
 {
     HOLD(&lock);
     PUBLISH(wanted, false);
-    ARRAY_EACH (struct subject, subject, &subjects)
-        release(subject);
+    for (struct sampled_thread *thread = threads; thread; thread = thread->next)
+        release(thread);
     sample_log_flush(true);
 }
 

@@ -11,12 +11,6 @@
 /* Takes note of the threads there are. Before MPI_Init, so that MPI's own are not among them. */
 void sampler_prepare(void) OFFERED(sampler_prepare);
 
-/* True from sampler_prepare to sampler_stop. */
-bool sampler_wants_threads(void);
-
-/* For a thread that has just begun. */
-void sampler_add_self(void);
-
 /* Only once the process has started a thread. The signal handler calls `on_unknown_code` when a
  * stack has an address that lies in no known module. */
 int sampler_start(uint64_t period_ns, void (*on_unknown_code)(void), struct error *error);

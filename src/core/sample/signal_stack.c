@@ -36,7 +36,7 @@ EARLY static int real_sigaltstack(const stack_t *wanted, stack_t *before)
 
 static bool is_ours(const stack_t *stack)
 {
-    return own.memory && stack->ss_sp == own.memory + GUARD_BYTES;
+    return own.memory && stack->ss_sp == own.memory;
 }
 
 static bool is_too_small(const stack_t *stack)
@@ -51,16 +51,21 @@ static bool is_limited(int resource)
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
-static char *map_stack(void)
+void *stack_map(size_t size_bytes)
 {
-    own.size = is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ? LIMITED_STACK_BYTES : STACK_BYTES;
-    char *memory = mmap(NULL, GUARD_BYTES + own.size, PROT_READ | PROT_WRITE,
+    char *memory = mmap(NULL, GUARD_BYTES + size_bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
-    madvise(memory, GUARD_BYTES + own.size, MADV_NOHUGEPAGE);
+    madvise(memory, GUARD_BYTES + size_bytes, MADV_NOHUGEPAGE);
     mprotect(memory, GUARD_BYTES, PROT_NONE);
-    return memory;
+    return memory + GUARD_BYTES;
+}
+
+static char *map_stack(void)
+{
+    own.size = is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ? LIMITED_STACK_BYTES : STACK_BYTES;
+    return stack_map(own.size);
 }
 
 void signal_stack_provide_on_return(stack_t *restored)
@@ -68,18 +73,17 @@ void signal_stack_provide_on_return(stack_t *restored)
     if (own.has_ended || !is_too_small(restored) || !(own.memory || (own.memory = map_stack())))
         return;
     own.shown = *restored;
-    *restored = (stack_t){.ss_sp = own.memory + GUARD_BYTES, .ss_size = own.size};
+    *restored = (stack_t){.ss_sp = own.memory, .ss_size = own.size};
 }
 
 static void fill_gap(void)
 {
-    const int saved_errno = errno;
+    KEEP_ERRNO;
     stack_t stack;
     if (real_sigaltstack(NULL, &stack) == 0 && is_too_small(&stack)) {
         signal_stack_provide_on_return(&stack);
         real_sigaltstack(&stack, NULL);
     }
-    errno = saved_errno;
 }
 
 static void withdraw(void *unused)
@@ -90,7 +94,7 @@ static void withdraw(void *unused)
     if (real_sigaltstack(NULL, &stack) == 0 && is_ours(&stack) &&
         real_sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) < 0)
         return; /* The thread ends inside a handler. */
-    munmap(own.memory, GUARD_BYTES + own.size);
+    munmap(own.memory - GUARD_BYTES, GUARD_BYTES + own.size);
     own.memory = NULL;
 }
 

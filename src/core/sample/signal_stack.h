@@ -11,3 +11,6 @@ void signal_stack_provide(void);
 
 /* The same from a signal handler, through the `uc_stack` that it will return with. */
 void signal_stack_provide_on_return(stack_t *restored);
+
+/* Zeroed memory above a guard, of which only the pages that are used count. NULL on failure. */
+void *stack_map(size_t size_bytes);

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #if __GLIBC_PREREQ(2, 28)
 #include <threads.h>
 #endif
@@ -11,9 +13,8 @@
 #include "core/loader/loaded.h"
 #include "core/process/clock.h"
 #include "core/process/task_status.h"
-#include "core/record/threads.h"
-#include "core/sample/sampler.h"
 #include "core/sample/signal_stack.h"
+#include "util/files.h"
 
 /* What the recorder may need below the application's deepest frame. */
 #define STACK_RESERVE_BYTES (64U << 10)
@@ -28,6 +29,7 @@ struct start {
 };
 
 static struct start *starts;
+static void (*announce)(void);
 
 /* Never more than there are. */
 static unsigned internal_threads;
@@ -101,8 +103,8 @@ static void *adopt_thread(struct start *start, void **argument)
     this_thread.is_hooked = true;
     this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
     signal_stack_provide();
-    if (sampler_wants_threads() && !threads_are_too_many())
-        sampler_add_self();
+    if (PUBLISHED(announce))
+        announce();
     return function;
 }
 
@@ -168,12 +170,29 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
 }
 #endif
 
-bool is_internal_thread(pid_t thread_id)
+void thread_hook_announce_to(void (*listener)(void))
+{
+    PUBLISH(announce, listener);
+}
+
+struct table threads_of_process(void)
+{
+    struct table threads = TABLE_OF(uint64_t, 1);
+    FOLDER_EACH (task, "/proc/self/task")
+        if (task->d_name[0] != '.')
+            table_get(&threads, &(uint64_t){strtoull(task->d_name, NULL, 10)});
+    return threads;
+}
+
+/* The sampler's handler needs thread-local storage, which a raw clone and the kernel's workers
+ * lack. glibc gives each of its threads a list of robust locks. */
+bool is_application_thread(pid_t thread_id)
 {
     const struct start *start = PUBLISHED(starts);
     while (start && PUBLISHED(start->internal_id) != thread_id)
         start = start->next;
-    return start;
+    void *list = NULL;
+    return !start && syscall(SYS_get_robust_list, thread_id, &list, &(size_t){0}) == 0 && list;
 }
 
 unsigned application_threads(void)

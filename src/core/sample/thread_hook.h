@@ -6,8 +6,17 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Whether MPI or the profiler started it. */
-bool is_internal_thread(pid_t thread_id);
+#include "util/table.h"
+
+/* From now on, each new thread of the application first calls this. */
+void thread_hook_announce_to(void (*listener)(void));
+
+/* The ids of the process's threads, from the kernel. Those that are older than this library, or
+ * come from a plugin's constructor or from glibc itself, were not announced. */
+struct table threads_of_process(void);
+
+/* Whether glibc made it for the application, and not for MPI or the profiler. */
+bool is_application_thread(pid_t thread_id);
 
 /* How many threads the process has, apart from MPI's and ours. Zero if that cannot be told. */
 unsigned application_threads(void);

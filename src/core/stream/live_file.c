@@ -6,12 +6,26 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/stream/rank_file.h"
-#include "util/files.h"
+#include "util/ownership.h"
+#include "util/text.h"
 
 static struct path file_path;
 static int descriptor = -1;
 static size_t file_bytes;
+
+int rank_file_create(const char *path, const char *magic)
+{
+    const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
+    const int created = open(path, flags, DEFFILEMODE);
+    if (created >= 0 || errno != EEXIST)
+        return created;
+    char start[16];
+    if (readlink(path, start, sizeof start) >= 0 ||
+        (is_own(path, S_IFREG) &&
+         text_starts_with(file_read_start(path, start, sizeof start), magic)))
+        unlink(path);
+    return open(path, flags, DEFFILEMODE);
+}
 
 /* Blocks are reserved first, because a store to a mapping on a full disk raises SIGBUS. */
 static void *extend(size_t size, struct error *error)

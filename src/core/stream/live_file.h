@@ -7,6 +7,11 @@
 #include "trace/live.h"
 #include "util/error.h"
 
+/* Returns the descriptor of a new live file or tail. A link of that name is removed, and so is what
+ * an earlier run left, which starts with `magic`. Anything else stays, and this fails with EEXIST.
+ */
+int rank_file_create(const char *path, const char *magic);
+
 /* It is plain memory if `path` is NULL, or the name of a file that must be left alone. */
 struct live_header *live_file_open(const char *path, struct error *error);
 

@@ -1,13 +1,14 @@
 #include "core/stream/stream.h"
 
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/process/clock.h"
 #include "core/process/state.h"
 #include "core/stream/live_file.h"
-#include "core/stream/rank_file.h"
 #include "trace/heartbeat.h"
 #include "trace/tail.h"
 #include "util/file_system.h"
@@ -199,8 +200,14 @@ void stream_put_recurring(const struct layout *layout, const void *record)
                                          "that the later ones are not described."});
 }
 
-void stream_put_note(const char *text)
+void stream_put_note(const char *format, ...)
 {
+    KEEP_ERRNO;
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
     stream_put_record(&note_layout, &(struct note_record){text});
 }
 
@@ -244,33 +251,26 @@ void stream_drop_chunks(void)
     PUBLISH(stream.live->totals_only, true);
 }
 
-static void flush(void)
+/* Returns the stream's size, or zero after a failure. */
+static uint64_t flush(struct buffer *heartbeat)
 {
+    HOLD(&lock);
     if (!stream.open)
-        return;
+        return 0;
     stream.live->anchor = clock_anchor();
     bool anchor_due = stream.takes_events &&
                       stream.live->anchor.monotonic_ns - stream.anchored_ns > ANCHOR_EVERY_NS;
     if (stream.live->record_bytes || anchor_due)
         post_records();
     write_out(stream.live->outbox, stream.live->outbox_bytes);
+    for (size_t i = 0; heartbeat && i < stream.range_count; i++)
+        record_write(heartbeat, &block_range_layout, &stream.ranges[i]);
+    return stream.open ? stream.live->outbox_offset : 0;
 }
 
 uint64_t stream_flush(void)
 {
-    HOLD(&lock);
-    flush();
-    return stream.open ? stream.live->outbox_offset : 0;
-}
-
-/* Returns the stream's size, or zero after a failure. */
-static uint64_t flush_for_heartbeat(struct buffer *heartbeat)
-{
-    HOLD(&lock);
-    flush();
-    for (size_t i = 0; i < stream.range_count; i++)
-        record_write(heartbeat, &block_range_layout, &stream.ranges[i]);
-    return stream.open ? stream.live->outbox_offset : 0;
+    return flush(NULL);
 }
 
 /* A tail is only a spare copy, so its failure is no reason to stop. */
@@ -279,10 +279,8 @@ static void note_failure_of_tail(void)
     struct error error = {0};
     error_set_errno(&error, "cannot write %s", tail.path.text);
     if (!tail.has_failed)
-        stream_put_note(
-            path_format("%s. That file has the newest events of a rank that runs or was killed.",
-                        error.text)
-                .text);
+        stream_put_note("%s. That file has the newest events of a rank that runs or was killed.",
+                        error.text);
     tail.has_failed = true;
 }
 
@@ -303,7 +301,7 @@ static bool sync_stream(uint64_t stream_bytes)
 void stream_put_tail(struct buffer *blocks, struct anchor anchor, struct buffer *heartbeat,
                      bool at_once)
 {
-    const uint64_t stream_bytes = flush_for_heartbeat(heartbeat);
+    const uint64_t stream_bytes = flush(heartbeat);
     const struct block block = {.kind = BLOCK_HEARTBEAT, .anchor = anchor};
     const bool due = at_once || anchor.monotonic_ns >= tail.sync_due_ns;
     const bool syncs = due && stream.needs_sync;
@@ -325,10 +323,9 @@ void stream_seal(struct end_record end, struct buffer *heartbeat)
 {
     stream_put_payload((struct block){BLOCK_HEARTBEAT}, heartbeat);
     stream_put_record(&end_layout, &end);
-    struct buffer blocks = {0};
+    SCOPED(buffer) blocks = {0};
     if (tail.descriptor >= 0)
         stream_put_tail(&blocks, clock_anchor(), heartbeat, true);
-    buffer_free(&blocks);
     const uint64_t stream_bytes = stream_flush();
     if (stream.needs_sync)
         sync_stream(stream_bytes);
@@ -341,12 +338,11 @@ void stream_seal(struct end_record end, struct buffer *heartbeat)
 /* A tail that stays tells readers how long the stream should have been. */
 void stream_close(void)
 {
+    flush(NULL);
     HOLD(&lock);
-    flush();
     if (stream.live && close(stream.descriptor) < 0 && errno != EINTR)
         fail_to_write();
-    if (tail.descriptor >= 0)
-        close(tail.descriptor);
+    file_close(&tail.descriptor);
     if (tail.descriptor >= 0 && stream.sealed && stream.open)
         unlink(tail.path.text);
     stream.open = false;

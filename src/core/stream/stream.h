@@ -28,7 +28,8 @@ void stream_put_recurring(const struct layout *layout, const void *record)
     OFFERED(stream_put_recurring);
 
 /* Adds a warning to the run's report. */
-void stream_put_note(const char *text) OFFERED(stream_put_note);
+void stream_put_note(const char *format, ...) OFFERED(stream_put_note)
+    __attribute__((format(printf, 1, 2)));
 
 /* Takes whole blocks. */
 void stream_put_blocks(const struct buffer *blocks);

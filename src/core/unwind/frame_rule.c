@@ -1,5 +1,6 @@
 #include "core/unwind/frame_rule.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 #include "util/buffer.h"
@@ -7,36 +8,12 @@
 
 #define MAX_REMEMBERED 8
 
-/* The instructions of DWARF 5, section 6.4.2. The last three hold an operand in their low bits. */
-enum {
-    NOP = 0x00,
-    ADVANCE_1 = 0x02,
-    ADVANCE_2 = 0x03,
-    ADVANCE_4 = 0x04,
-    OFFSET_EXTENDED = 0x05,
-    RESTORE_EXTENDED = 0x06,
-    UNDEFINED = 0x07,
-    SAME_VALUE = 0x08,
-    REGISTER = 0x09,
-    REMEMBER_STATE = 0x0a,
-    RESTORE_STATE = 0x0b,
-    DEF_CFA = 0x0c,
-    DEF_CFA_REGISTER = 0x0d,
-    DEF_CFA_OFFSET = 0x0e,
-    DEF_CFA_EXPRESSION = 0x0f,
-    EXPRESSION = 0x10,
-    OFFSET_EXTENDED_SIGNED = 0x11,
-    DEF_CFA_SIGNED = 0x12,
-    DEF_CFA_OFFSET_SIGNED = 0x13,
-    VALUE_EXPRESSION = 0x16,
-    NEGATE_RETURN_STATE_WITH_PC = 0x2c, /* Arm's two, which say that the address is signed. */
-    NEGATE_RETURN_STATE = 0x2d,
-    ARGUMENTS_SIZE = 0x2e,
-    ADVANCE = 0x40,
-    OFFSET = 0x80,
-    RESTORE = 0xc0,
-    OPERAND_BITS = 0x3f,
-};
+/* The instructions are those of DWARF 5, section 6.4.2. Three hold an operand in their low bits. */
+#define OPERAND_BITS 0x3fU
+
+/* Arm's two, which say that the address is signed. */
+#define NEGATE_RETURN_STATE_WITH_PC 0x2c
+#define NEGATE_RETURN_STATE 0x2d
 
 struct place {
     enum {
@@ -148,14 +125,14 @@ static void restore(struct table *table, uint64_t number)
 /* For the instructions whose first operand is a register. */
 static void change_register(struct table *table, uint64_t code, uint64_t number, struct cursor *in)
 {
-    struct place place = {code == UNDEFINED ? NOWHERE : UNCHANGED};
-    if (code == OFFSET_EXTENDED) {
+    struct place place = {code == DW_CFA_undefined ? NOWHERE : UNCHANGED};
+    if (code == DW_CFA_offset_extended) {
         place = (struct place){ON_STACK, (int64_t)cursor_varint(in) * table->data_unit};
-    } else if (code == OFFSET_EXTENDED_SIGNED) {
+    } else if (code == DW_CFA_offset_extended_sf) {
         place = (struct place){ON_STACK, read_signed(in) * table->data_unit};
-    } else if (code == REGISTER) {
+    } else if (code == DW_CFA_register) {
         place = (struct place){IN_REGISTER, (int64_t)cursor_varint(in)};
-    } else if (code == EXPRESSION || code == VALUE_EXPRESSION) {
+    } else if (code == DW_CFA_expression || code == DW_CFA_val_expression) {
         cursor_take(in, cursor_varint(in));
         place.kind = COMPUTED;
     }
@@ -165,13 +142,13 @@ static void change_register(struct table *table, uint64_t code, uint64_t number,
 static void change_cfa(struct table *table, uint64_t code, struct cursor *in)
 {
     struct row *row = &table->row;
-    if (code == DEF_CFA || code == DEF_CFA_SIGNED || code == DEF_CFA_REGISTER)
+    if (code == DW_CFA_def_cfa || code == DW_CFA_def_cfa_sf || code == DW_CFA_def_cfa_register)
         row->cfa = (struct place){IN_REGISTER, (int64_t)cursor_varint(in)};
-    if (code == DEF_CFA || code == DEF_CFA_OFFSET) {
+    if (code == DW_CFA_def_cfa || code == DW_CFA_def_cfa_offset) {
         row->cfa_offset = (int64_t)cursor_varint(in);
-    } else if (code == DEF_CFA_SIGNED || code == DEF_CFA_OFFSET_SIGNED) {
+    } else if (code == DW_CFA_def_cfa_sf || code == DW_CFA_def_cfa_offset_sf) {
         row->cfa_offset = read_signed(in) * table->data_unit;
-    } else if (code == DEF_CFA_EXPRESSION) {
+    } else if (code == DW_CFA_def_cfa_expression) {
         cursor_take(in, cursor_varint(in));
         row->cfa.kind = COMPUTED;
     }
@@ -182,53 +159,54 @@ static bool execute(struct table *table, struct cursor *in)
     const uint64_t byte = read_fixed(in, 1);
     const uint64_t code = byte > OPERAND_BITS ? byte & ~(uint64_t)OPERAND_BITS : byte;
     switch (code) {
-    case ADVANCE:
+    case DW_CFA_advance_loc:
         advance(table, byte & OPERAND_BITS);
         return true;
-    case ADVANCE_1:
-    case ADVANCE_2:
-    case ADVANCE_4:
-        advance(table, read_fixed(in, 1U << (code - ADVANCE_1)));
+    case DW_CFA_advance_loc1:
+    case DW_CFA_advance_loc2:
+    case DW_CFA_advance_loc4:
+        advance(table, read_fixed(in, 1U << (code - DW_CFA_advance_loc1)));
         return true;
-    case OFFSET:
-        change_register(table, OFFSET_EXTENDED, byte & OPERAND_BITS, in);
+    case DW_CFA_offset:
+        change_register(table, DW_CFA_offset_extended, byte & OPERAND_BITS, in);
         return true;
-    case OFFSET_EXTENDED:
-    case OFFSET_EXTENDED_SIGNED:
-    case UNDEFINED:
-    case SAME_VALUE:
-    case REGISTER:
-    case EXPRESSION:
-    case VALUE_EXPRESSION:
+    case DW_CFA_offset_extended:
+    case DW_CFA_offset_extended_sf:
+    case DW_CFA_undefined:
+    case DW_CFA_same_value:
+    case DW_CFA_register:
+    case DW_CFA_expression:
+    case DW_CFA_val_expression:
         change_register(table, code, cursor_varint(in), in);
         return true;
-    case RESTORE:
-    case RESTORE_EXTENDED:
-        restore(table, code == RESTORE ? byte & OPERAND_BITS : cursor_varint(in));
+    case DW_CFA_restore:
+    case DW_CFA_restore_extended:
+        restore(table, code == DW_CFA_restore ? byte & OPERAND_BITS : cursor_varint(in));
         return true;
-    case DEF_CFA:
-    case DEF_CFA_SIGNED:
-    case DEF_CFA_REGISTER:
-    case DEF_CFA_OFFSET:
-    case DEF_CFA_OFFSET_SIGNED:
-    case DEF_CFA_EXPRESSION:
+    case DW_CFA_def_cfa:
+    case DW_CFA_def_cfa_sf:
+    case DW_CFA_def_cfa_register:
+    case DW_CFA_def_cfa_offset:
+    case DW_CFA_def_cfa_offset_sf:
+    case DW_CFA_def_cfa_expression:
         change_cfa(table, code, in);
         return true;
-    case REMEMBER_STATE:
+    case DW_CFA_remember_state:
         if (table->remembered_count == MAX_REMEMBERED)
             return false;
         table->remembered[table->remembered_count++] = table->row;
         return true;
-    case RESTORE_STATE:
+    case DW_CFA_restore_state:
         if (!table->remembered_count)
             return false;
         table->row = table->remembered[--table->remembered_count];
         return true;
-    case ARGUMENTS_SIZE:
+    case DW_CFA_GNU_args_size:
         cursor_varint(in);
         return true;
     default:
-        return code == NOP || code == NEGATE_RETURN_STATE || code == NEGATE_RETURN_STATE_WITH_PC;
+        return code == DW_CFA_nop || code == NEGATE_RETURN_STATE ||
+               code == NEGATE_RETURN_STATE_WITH_PC;
     }
 }
 

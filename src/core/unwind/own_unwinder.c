@@ -163,7 +163,7 @@ size_t unwinder_walk_from(const ucontext_t *context, uint64_t *addresses, size_t
 {
     if (!__atomic_load_n(&is_loaded, __ATOMIC_RELAXED))
         return 0;
-    const int saved_errno = errno;
+    KEEP_ERRNO;
     if (loaded_has_changed())
         for (size_t i = 0; i < CACHED_RULES; i++)
             __atomic_store_n(&cache[i].check, 0, __ATOMIC_RELAXED);
@@ -177,6 +177,5 @@ size_t unwinder_walk_from(const ucontext_t *context, uint64_t *addresses, size_t
     size_t count = 0;
     for (bool has_more = true; has_more && count < most; has_more = step(&walk))
         addresses[count++] = walk.frame.address;
-    errno = saved_errno;
     return count;
 }

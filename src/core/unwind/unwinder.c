@@ -18,8 +18,6 @@
 #define SPELT(name) #name
 #define NAME_OF(macro) SPELT(macro)
 
-typedef int (*object_visitor)(struct dl_phdr_info *, size_t, void *);
-
 static __typeof__(unw_backtrace) *backtrace_function;
 static __typeof__(unw_flush_cache) *flush_function;
 static const unw_addr_space_t *own_space;
@@ -28,7 +26,7 @@ static THREAD_LOCAL bool walking, warm;
 
 /* Stands in for dl_iterate_phdr, which deadlocks if the signal lands while the loader's lock is
  * held. libunwind uses it to find one address, which is the first member of its search. */
-static int visit_one_object(object_visitor visit, void *search)
+static int visit_one_object(int (*visit)(struct dl_phdr_info *, size_t, void *), void *search)
 {
     if (!walking)
         return dl_iterate_phdr(visit, search);

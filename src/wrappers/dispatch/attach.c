@@ -32,7 +32,7 @@ static int load_adapter(const struct mpi_library *library, struct attachment *ma
     const char *path = library->object->l_name;
     if (library->is_too_old)
         return error_set(&made->failure, "%s is older than MPI 3", path);
-    struct adapters adapters = adapters_read();
+    SCOPED(adapters) adapters = adapters_read();
     const struct adapter *chosen = adapters_choose(&adapters, library->family, path);
     void *handle = chosen
                        ? dlopen(pool_format(&adapters.pool, "%s/" ADAPTER_LIBRARY, chosen->folder),
@@ -45,7 +45,6 @@ static int load_adapter(const struct mpi_library *library, struct attachment *ma
     else if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &made->adapter) != 0 ||
              !(made->hooks = dlsym(handle, HOOKS_NAME)))
         error_set(&made->failure, "%s", dlerror());
-    adapters_free(&adapters);
     return made->hooks ? 0 : -1;
 }
 
@@ -88,14 +87,13 @@ void attach(void)
 
 bool attach_or_explain(void)
 {
-    static bool told;
     struct attachment now;
     attach();
     loaded_hold(copy_current, &now);
     if (now.hooks && !error_is_set(&now.failure))
         return true;
     SHIELD;
-    if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED) && is_first_rank())
+    if (FIRST_TIME() && is_first_rank())
         complain("%s. Running unprofiled.",
                  now.library ? now.failure.text
                              : "the program's MPI_Init is not that of a shared MPI library");

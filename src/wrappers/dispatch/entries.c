@@ -102,10 +102,9 @@ FORWARDER(dlsym, choose_lookup);
 
 __attribute__((constructor)) static void start(void)
 {
-    const int saved_errno = errno;
+    KEEP_ERRNO;
     attach();
     own_process = getpid();
-    errno = saved_errno;
 }
 
 /* gcc's AddressSanitizer ends a program in which another library comes first, for fear of another

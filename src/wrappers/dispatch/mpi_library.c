@@ -5,11 +5,12 @@
 #include "core/loader/loaded.h"
 #include "util/files.h"
 #include "util/mpi_family.h"
+#include "util/text.h"
 
 static bool has_open_mpi_core(void)
 {
     LOADED_EACH (object)
-        if (strncmp(path_base(object->l_name), OPEN_MPI_CORE, strlen(OPEN_MPI_CORE)) == 0)
+        if (text_starts_with(path_base(object->l_name), OPEN_MPI_CORE))
             return true;
     return false;
 }
@@ -18,15 +19,14 @@ static void search(void *result)
 {
     struct mpi_library *found = result;
     LOADED_EACH (object) {
-        const struct dynamic tables = dynamic_of(object);
-        if (!*object->l_name || !dynamic_symbol(&tables, MPI_LANDMARK))
+        if (!*object->l_name || !dynamic_symbol(object, MPI_LANDMARK))
             continue;
         const char *family = mpi_family_of(
-            &(struct mpi_traits){object->l_name, dynamic_symbol(&tables, OPEN_MPI_LANDMARK),
-                                 dynamic_symbol(&tables, MPICH_LANDMARK), has_open_mpi_core()});
+            &(struct mpi_traits){object->l_name, dynamic_symbol(object, OPEN_MPI_LANDMARK),
+                                 dynamic_symbol(object, MPICH_LANDMARK), has_open_mpi_core()});
         const bool is_known = strcmp(family, FAMILY_OTHER) != 0;
         if (is_known || !found->object)
-            *found = (struct mpi_library){object, family, !dynamic_symbol(&tables, MPI_3_LANDMARK)};
+            *found = (struct mpi_library){object, family, !dynamic_symbol(object, MPI_3_LANDMARK)};
         if (is_known)
             return;
     }

@@ -18,136 +18,120 @@ struct redirection {
 };
 
 struct work {
-    struct patch *patch;
-    struct dynamic library;
-    struct array owners; /* The struct dynamic of each object whose functions are redirected. */
+    const struct link_map *library;
+    struct array owners; /* The link map of each object whose functions are redirected. */
     struct table redirections;
 };
 
 bool is_redirected(const struct link_map *library, const struct hooks *hooks)
 {
-    const struct dynamic tables = dynamic_of(library);
     const struct hook *hook = hooks->functions;
     while (strcmp(hook->name, MPI_LANDMARK) != 0)
         hook++;
-    return dynamic_address(&tables, hook->name) == hook->wrapper;
+    return dynamic_address(library, hook->name) == hook->wrapper;
 }
 
 /* A program holds its own copy of the variables that it uses, and the library uses that copy. */
-static void *find_for_adapter(const struct dynamic *library, const char *name)
+static void *find_for_adapter(const struct link_map *library, const char *name)
 {
-    const struct dynamic program = dynamic_of(dynamic_program());
-    const ElfW(Sym) *copy = dynamic_symbol(&program, name);
-    void *address = copy && ELF64_ST_TYPE(copy->st_info) == STT_OBJECT
-                        ? dynamic_address(&program, name)
-                        : dynamic_address(library, name);
-    for (const struct link_map *next = dynamic_program(); next && !address; next = next->l_next) {
-        const struct dynamic other = dynamic_of(next);
-        address = is_mpi_file(other.path) ? dynamic_address(&other, name) : NULL;
-    }
+    const struct link_map *program = _r_debug.r_map;
+    const ElfW(Sym) *copy = dynamic_symbol(program, name);
+    void *address = dynamic_address(
+        copy && ELF64_ST_TYPE(copy->st_info) == STT_OBJECT ? program : library, name);
+    LOADED_EACH (object)
+        if (!address && is_mpi_file(object->l_name))
+            address = dynamic_address(object, name);
     return address;
-}
-
-static void bind_reference(void *context, const struct reference *reference)
-{
-    const struct work *work = context;
-    const ElfW(Sym) *symbol = reference->symbol;
-    if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) != STB_WEAK)
-        return;
-    const void *address = find_for_adapter(&work->library, reference->name);
-    if (address)
-        patch_word(work->patch, reference->place, (uintptr_t)address + reference->addend);
 }
 
 void bind_adapter(struct patch *patch, const struct link_map *adapter,
                   const struct link_map *library)
 {
-    const struct dynamic tables = dynamic_of(adapter);
-    dynamic_visit_references(&tables, bind_reference, &(struct work){patch, dynamic_of(library)});
-}
-
-static void note_profiling_import(void *found, const struct reference *reference)
-{
-    if (reference->symbol->st_shndx == SHN_UNDEF && strncasecmp(reference->name, "PMPI_", 5) == 0)
-        *(bool *)found = true;
+    REFERENCE_EACH (reference, adapter) {
+        const ElfW(Sym) *symbol = reference.symbol;
+        const bool is_ours_to_bind =
+            symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_WEAK;
+        const void *address = is_ours_to_bind ? find_for_adapter(library, reference.name) : NULL;
+        if (address)
+            patch_word(patch, reference.place, (uintptr_t)address + reference.addend);
+    }
 }
 
 /* A serial stand-in for MPI, or a translator to another one, has functions of the same names that
  * take other handles. Only a tool for this library calls the PMPI_ names. */
-static bool is_tool(const struct dynamic *object)
+static bool is_tool(const struct link_map *object)
 {
-    bool found = false;
-    if (*object->path && !dynamic_symbol(object, MPI_LANDMARK))
-        dynamic_visit_references(object, note_profiling_import, &found);
-    return found;
+    REFERENCE_EACH (reference, object)
+        if (reference.symbol->st_shndx == SHN_UNDEF && strncasecmp(reference.name, "PMPI_", 5) == 0)
+            return true;
+    return false;
 }
 
 static void list_owners(struct work *work, const struct link_map *adapter, bool with_tools)
 {
     LOADED_EACH (object) {
-        const struct dynamic tables = dynamic_of(object);
-        const bool is_of_mpi = tables.entries == work->library.entries ||
-                               (is_mpi_file(tables.path) && !dynamic_symbol(&tables, MPI_LANDMARK));
-        if (is_of_mpi || (with_tools && object != adapter && is_tool(&tables)))
-            array_push(&work->owners, &tables);
+        const bool may_be_tool = with_tools && object != adapter && *object->l_name;
+        if (object == work->library ||
+            (!dynamic_symbol(object, MPI_LANDMARK) &&
+             (is_mpi_file(object->l_name) || (may_be_tool && is_tool(object)))))
+            array_push(&work->owners, &object);
     }
 }
 
 /* Returns the function, or NULL if the object has none. */
-static void *plan(struct work *work, const struct dynamic *owner, const char *name, void *wrapper)
+static void *plan(struct work *work, const struct link_map *owner, const char *name, void *wrapper)
 {
     const ElfW(Sym) *symbol = dynamic_symbol(owner, name);
     if (!symbol || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
         return NULL;
-    const uintptr_t function = owner->bias + symbol->st_value;
-    table_put(&work->redirections, &(struct redirection){hash_text(0, name), function,
-                                                         (uintptr_t)wrapper, symbol, owner->bias});
+    const uintptr_t function = owner->l_addr + symbol->st_value;
+    table_put(&work->redirections,
+              &(struct redirection){hash_text(0, name), function, (uintptr_t)wrapper, symbol,
+                                    owner->l_addr});
     return (void *)function;
 }
 
 static void plan_hook(struct work *work, const struct hook *hook)
 {
-    ARRAY_EACH (const struct dynamic, owner, &work->owners) {
-        const bool is_library = owner->entries == work->library.entries;
-        if (!is_library && hook->name[0] == 'P')
-            continue;
-        if (!(*hook->next = plan(work, owner, hook->name, hook->wrapper)))
+    ARRAY_EACH (const struct link_map *, owner, &work->owners) {
+        const bool is_library = *owner == work->library;
+        if ((!is_library && hook->name[0] == 'P') ||
+            !(*hook->next = plan(work, *owner, hook->name, hook->wrapper)))
             continue;
         if (!is_library && hook->bypass)
-            plan(work, &work->library, hook->name, hook->bypass);
+            plan(work, work->library, hook->name, hook->bypass);
         return;
     }
 }
 
-static void replace_address(void *context, const struct reference *reference)
+static void replace_addresses(struct patch *patch, const struct table *redirections,
+                              const struct link_map *object)
 {
-    struct work *work = context;
-    const char *name = reference->name;
-    if (strncasecmp(name + (*name == 'P'), "MPI_", 4) != 0)
-        return;
-    const uint64_t key[] = {hash_text(0, name), *reference->place};
-    const struct redirection *redirection = table_find(&work->redirections, key);
-    if (redirection)
-        patch_word(work->patch, reference->place, redirection->to);
+    REFERENCE_EACH (reference, object) {
+        if (strncasecmp(reference.name + (*reference.name == 'P'), "MPI_", 4) != 0)
+            continue;
+        const uint64_t key[] = {hash_text(0, reference.name), *reference.place};
+        const struct redirection *redirection = table_find(redirections, key);
+        if (redirection)
+            patch_word(patch, reference.place, redirection->to);
+    }
 }
 
 /* The symbols go first, so that what another thread binds meanwhile is right. */
-static void carry_out(struct work *work, const struct link_map *adapter)
+static void carry_out(struct patch *patch, const struct table *redirections,
+                      const struct link_map *adapter)
 {
-    TABLE_EACH (const struct redirection, each, &work->redirections)
-        patch_word(work->patch, &each->symbol->st_value, each->to - each->bias);
-    LOADED_EACH (object) {
-        const struct dynamic tables = dynamic_of(object);
+    TABLE_EACH (const struct redirection, each, redirections)
+        patch_word(patch, &each->symbol->st_value, each->to - each->bias);
+    LOADED_EACH (object)
         if (object != adapter)
-            dynamic_visit_references(&tables, replace_address, work);
-    }
+            replace_addresses(patch, redirections, object);
 }
 
 void redirect(struct patch *patch, const struct link_map *adapter, const struct link_map *library,
               const struct hooks *hooks)
 {
-    struct work work = {patch, dynamic_of(library), ARRAY_OF(struct dynamic),
-                        TABLE_OF(struct redirection, 2)};
+    struct work work = {library, ARRAY_OF(struct link_map *), TABLE_OF(struct redirection, 2)};
     const bool is_first = !is_redirected(library, hooks);
     memory_ran_out();
     list_owners(&work, adapter, is_first);
@@ -159,7 +143,7 @@ void redirect(struct patch *patch, const struct link_map *adapter, const struct 
     if (memory_ran_out())
         error_set(&patch->error, "out of memory");
     else if (work.redirections.entries.count)
-        carry_out(&work, adapter);
+        carry_out(patch, &work.redirections, adapter);
     array_free(&work.owners);
     table_free(&work.redirections);
 }

@@ -13,6 +13,7 @@
 #include "util/files.h"
 #include "util/launch.h"
 #include "util/program.h"
+#include "util/text.h"
 #include "wrappers/dispatch/attach.h"
 #include "wrappers/dispatch/mpi_library.h"
 
@@ -59,7 +60,7 @@ static bool read_variable(void)
 
 __attribute__((constructor)) static void start_watching(void)
 {
-    const int saved_errno = errno;
+    KEEP_ERRNO;
     struct stat status;
     if (read_variable() && witness.process == getpid() &&
         is_witness(fstat(witness.descriptor, &status), &status) &&
@@ -67,7 +68,6 @@ __attribute__((constructor)) static void start_watching(void)
         errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, FIRST_OWN_DESCRIPTOR);
         pthread_atfork(NULL, NULL, close_errors);
     }
-    errno = saved_errno;
 }
 
 /* Launchers, and Python's subprocess, close the descriptors that their children would inherit. */
@@ -99,8 +99,7 @@ static bool has_mpi_inside(void)
 
 static bool was_opened(const struct link_map *library)
 {
-    const struct dynamic tables = dynamic_of(library);
-    int (*ask)(int *) = dynamic_address(&tables, "PMPI_Initialized");
+    int (*ask)(int *) = dynamic_address(library, "PMPI_Initialized");
     int opened = 0;
     return ask && ask(&opened) == 0 && opened;
 }
@@ -174,7 +173,7 @@ struct successor {
 static bool preloads_us(char *const *environment)
 {
     for (; environment && *environment; environment++)
-        if (strncmp(*environment, "LD_PRELOAD=", 11) == 0 && strstr(*environment, "libmpiprof.so"))
+        if (text_starts_with(*environment, "LD_PRELOAD=") && strstr(*environment, "libmpiprof.so"))
             return true;
     return false;
 }

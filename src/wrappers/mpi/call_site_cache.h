@@ -99,7 +99,7 @@ HOT int repeat_end_as(const struct repeat *repeat, uint64_t exit_ticks, int resu
     struct chunk *chunk = &recorder->slot->chunk;
     const struct cached_call *cached_call = repeat->cached_call;
     const uint64_t ticks = exit_ticks - repeat->enter_ticks; /* Huge if the clock went back. */
-    if (LIKELY(result == MPI_SUCCESS) && LIKELY(ticks < recorder->attention_ticks) &&
+    if (LIKELY(result == MPI_SUCCESS) && LIKELY(ticks < recorder->extras_ticks) &&
         LIKELY(cached_call->return_address) && LIKELY(bytes == cached_call->signature.bytes) &&
         LIKELY(flags == cached_call->signature.flags) &&
         LIKELY(chunk->row_count < recorder->row_limit)) {

@@ -42,7 +42,7 @@ struct batch batch_before_slowly(struct recorder *recorder, bool nested, int cou
     if (calls_are_concurrent) {
         struct request *copies = (struct request *)room;
         for (int i = 0; i < count; i++)
-            request_show(&copies[i], request_give_up(handles[i]));
+            request_show(&copies[i], request_copy(handles[i], true));
         batch.copies = copies;
     }
     if (nested)

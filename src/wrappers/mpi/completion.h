@@ -12,7 +12,7 @@ struct completion {
 HOT struct completion completion_before(struct call *call, const MPI_Request *handle)
 {
     struct completion completion = {.handle = LIKELY(handle) ? *handle : MPI_REQUEST_NULL};
-    completion.request = request_give_up(completion.handle);
+    completion.request = request_copy(completion.handle, true);
     call->peer = completion.request.peer;
     call->tag = completion.request.tag;
     call->object = completion.request.event;

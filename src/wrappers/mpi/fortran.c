@@ -5,13 +5,10 @@
 void stub_enter(struct stub *stub, enum call_id id, void *return_address)
 {
     stub->outer = binding_enter(call_families[id], return_address, (uintptr_t)stub);
-    struct filtered_call filtered = {0};
-    if (call_table[id].class == CLASS_LOCAL)
-        filtered = reentry_filter_begin(ENTRY_MPI, id, (uintptr_t)return_address, (uintptr_t)stub);
-    stub->records = filtered.recorder != NULL;
+    const struct caller caller = {(uintptr_t)return_address, (uintptr_t)stub};
+    stub->records =
+        call_table[id].class == CLASS_LOCAL && call_enter(&stub->call, ENTRY_MPI, id, caller, NULL);
     if (stub->records) {
-        call_prepare(&stub->call, id);
-        call_adopt(&stub->call, filtered);
         binding_served();
         call_start(&stub->call);
     }

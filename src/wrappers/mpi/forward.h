@@ -13,5 +13,3 @@ extern INTERNAL void *next_functions[2][CALL_COUNT];
 extern const struct hook binding_hooks[];
 
 #define NEXT(entry, name) ((__typeof__(MPI_##name) *)SHOWN(next_functions[entry][CALL_##name]))
-
-#define CALLER __builtin_return_address(0)

@@ -6,17 +6,17 @@ import re
 import sys
 from typing import Iterable, Iterator
 
-from meanings import HAND_WRITTEN, Meaning, family_of, is_converter, meaning_of
+from meanings import Meaning, family_of, is_converter, meaning_of
 from prototypes import Prototype, parse
 from stubs import stubs, symbols_of
 
 NOTICE = "/* Generated from mpi.h by src/wrappers/mpi/generate.py. */"
 HEADERS = (
-    "core/record/pausing", "core/life/flush_thread",
+    "core/life/flush_thread",
     *(f"wrappers/mpi/{name}" for name in (
-        "completion", "constructors", "forward", "call_site_cache", "life_calls", "mpi_io",
-        "neighbours", "point_to_point", "spawn", "traffic", "volumes", "windows")))
-SELDOM_CALLED = ("LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
+        "completion", "constructors", "forward", "call_site_cache", "lifecycle", "mpi_io",
+        "point_to_point", "spawn", "volumes", "windows")))
+SELDOM_CALLED = ("LIFE", "LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
 
 
 def names_of(prototype: Prototype, meaning: Meaning) -> list[str]:
@@ -59,6 +59,17 @@ def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[s
         yield "if (entry == ENTRY_MPI)"
         yield f"    cached_call_learn(&call, {cached_call_key(prototype, meaning)});"
     yield "call_leave(&call);"
+    yield "return result;"
+
+
+def life_body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
+    """For a call that opens or closes MPI, around which there may be no recorder."""
+    yield "(void)quick;"
+    name = prototype.name
+    yield f"struct life_call call = {{CALL_{name}, binding_dismiss(caller.return_address)}};"
+    yield f"{meaning.before};"
+    yield f"const int result = NEXT(entry, {name})({', '.join(names)});"
+    yield f"{meaning.after};"
     yield "return result;"
 
 
@@ -108,7 +119,7 @@ def wrapper(prototype: Prototype) -> Iterator[str]:
     yield f"#undef MPI_{name}"
     yield f"#undef PMPI_{name}"
     yield function(f"HOT {returns} steps_{name}({inner}, struct recorder *quick)",
-                   body(prototype, meaning, names))
+                   (life_body if meaning.kind == "LIFE" else body)(prototype, meaning, names))
     yield function(f"static __attribute__((noinline)) {returns} wrap_{name}({inner})", [
         *([f"{meaning.always};"] if meaning.always else []),
         passed_to("steps", "entry", "caller", "call_quick_way(caller)")])
@@ -132,8 +143,7 @@ def wrappers(prototypes: list[Prototype]) -> Iterator[str]:
         yield f"    CALL_{family_of(each.name) if family_of(each.name) in names else each.name},"
     yield "};\n"
     for each in prototypes:
-        if each.name not in HAND_WRITTEN:
-            yield from wrapper(each)
+        yield from wrapper(each)
     yield "static const struct hook function_hooks[] = {"
     for each in prototypes:
         yield from hooks(each)

@@ -11,6 +11,8 @@
 #include "core/sample/sampler.h"
 #include "wrappers/dispatch/witness.h"
 #include "wrappers/mpi/communicators.h"
+#include "wrappers/mpi/completion.h"
+#include "wrappers/mpi/forward.h"
 #include "wrappers/mpi/path_query.h"
 #include "wrappers/mpi/requests.h"
 #include "wrappers/mpi/sessions.h"
@@ -152,8 +154,9 @@ static const char *library_version(void)
     return version;
 }
 
-static void start_run(const struct life_call *call, struct call_catalog catalog, bool is_session)
+static void start_run(const struct life_call *call, bool is_session)
 {
+    const struct call_catalog catalog = {call_table, call_families, CALL_COUNT, batch_list_awaited};
     int rank = 0;
     int ranks = 0;
     bool met = is_session ? sessions_open_own(&rank, &ranks) : meet_world(&rank, &ranks);
@@ -198,37 +201,38 @@ static void open_again(const struct life_call *call, bool is_session)
     recording_add_life_call(call, clock_ticks());
 }
 
-bool lifecycle_open_before(struct life_call *call)
+void lifecycle_open_before(struct life_call *call)
 {
     SHIELD;
     OWN_ARITHMETIC;
-    return enter_library(call);
+    enter_library(call);
 }
 
-void lifecycle_open_after(const struct life_call *call, struct call_catalog catalog,
-                          bool is_session, int result)
+void lifecycle_open_after(const struct life_call *call, bool is_session, int result)
 {
+    if (!call->enter_ticks)
+        return;
     SHIELD;
     OWN_ARITHMETIC; /* The helper thread inherits it. */
     if (result == MPI_SUCCESS && life.stage == STAGE_FRESH)
-        start_run(call, catalog, is_session);
+        start_run(call, is_session);
     else if (result == MPI_SUCCESS)
         open_again(call, is_session);
     life.openings += result == MPI_SUCCESS;
     leave_library();
 }
 
-bool lifecycle_close_before(struct life_call *call)
+void lifecycle_close_before(struct life_call *call)
 {
     SHIELD;
-    if (!enter_library(call))
-        return false;
-    count_closing();
-    return true;
+    if (enter_library(call))
+        count_closing();
 }
 
 void lifecycle_close_after(const struct life_call *call)
 {
+    if (!call->enter_ticks)
+        return;
     recording_add_life_call(call, clock_ticks());
     leave_library();
 }
@@ -267,4 +271,14 @@ void lifecycle_finalize_after(void)
     life.world_is_open = false;
     lifecycle_close_after(&life.finalize);
     life.finalize.enter_ticks = 0;
+}
+
+void lifecycle_control(int level)
+{
+    if (level == 0)
+        mpiprof_pause();
+    else if (level == 1)
+        mpiprof_resume();
+    else if (level == 2)
+        mpiprof_flush();
 }

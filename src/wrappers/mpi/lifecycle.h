@@ -6,17 +6,19 @@
 
 #include "core/life/recording.h"
 
-/* These two go around MPI_Init or MPI_Session_init. If the first returns false, the second is left
- * out. */
-bool lifecycle_open_before(struct life_call *call);
-void lifecycle_open_after(const struct life_call *call, struct call_catalog catalog,
-                          bool is_session, int result);
+/* These two go around MPI_Init or MPI_Session_init. The first sets the call's time, unless the call
+ * is only to be passed on. */
+void lifecycle_open_before(struct life_call *call);
+void lifecycle_open_after(const struct life_call *call, bool is_session, int result);
 
 /* The same for MPI_Session_finalize. */
-bool lifecycle_close_before(struct life_call *call);
+void lifecycle_close_before(struct life_call *call);
 void lifecycle_close_after(const struct life_call *call);
 
 /* These go around MPI_Finalize. A run that MPI_Init began ends in between, in the last destructor
  * of MPI_COMM_SELF, because the application's own destructors may still communicate. */
 void lifecycle_finalize_before(struct life_call call);
 void lifecycle_finalize_after(void);
+
+/* MPI_Pcontrol. */
+void lifecycle_control(int level);

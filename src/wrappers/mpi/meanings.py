@@ -26,8 +26,6 @@ class Meaning:
 
 Rows = Iterator[Tuple[str, Meaning]]
 
-HAND_WRITTEN = ("Init", "Init_thread", "Finalize", "Session_init", "Session_finalize")
-
 
 def point_to_point() -> Rows:
     envelope = "ENVELOPE envelope = envelope_before(&call, comm, peer, tag)"
@@ -138,80 +136,61 @@ def completions() -> Rows:
 
 
 ONE = "count, type"
-MANY = "COUNTS(counts), type"
 PAIR = "buffer count type _ receive_count receive_type"
 PAIR_V = "buffer count type _ receive_counts _ receive_type"
-GATHERED = f"buffer, {ONE}, receive_count, receive_type"
-GATHERED_V = f"buffer, {ONE}, COUNTS(receive_counts), receive_type"
 EACH = "buffer counts _ type _ receive_counts _ receive_type comm"
-EXCHANGED = f"buffer, {MANY}, COUNTS(receive_counts), receive_type"
-EVEN_OUT = "(struct blocks){.count = count, .datatype = type}"
-EVEN_IN = "(struct blocks){.count = receive_count, .datatype = receive_type}"
-UNEVEN_OUT = "(struct blocks){.counts = COUNTS(counts), .datatype = type}"
-UNEVEN_IN = "(struct blocks){.counts = COUNTS(receive_counts), .datatype = receive_type}"
-MIXED_OUT = "(struct blocks){.counts = COUNTS(counts), .datatypes = type}"
-MIXED_IN = "(struct blocks){.counts = COUNTS(receive_counts), .datatypes = receive_type}"
 
-# Name, class, parameters, and the helper of wrappers/mpi/volumes.h with its arguments.
-# `buffer` is the one that may be MPI_IN_PLACE.
+# Name, class, parameters, and the enum pattern of wrappers/mpi/volumes.h. Without one, a rank gives
+# `count` items. `buffer` is the one that may be MPI_IN_PLACE.
 COLLECTIVES = (
-    ("Barrier", "BARRIER", "comm", "", ""),
-    ("Bcast", "ONE_TO_ALL", "_ count type root comm", "bcast", ONE),
-    ("Scatter", "ONE_TO_ALL", "_ count type buffer _ _ root comm", "scatter", ONE),
+    ("Barrier", "BARRIER", "comm", ""),
+    ("Bcast", "ONE_TO_ALL", "_ count type root comm", "BROADCAST"),
+    ("Scatter", "ONE_TO_ALL", "_ count type buffer _ _ root comm", "SCATTER"),
     ("Scatterv", "ONE_TO_ALL", "_ counts _ type buffer receive_count receive_type root comm",
-     "scatterv", MANY),
-    ("Reduce", "ALL_TO_ONE", "buffer _ count type _ root comm", "reduce", ONE),
-    ("Gather", "ALL_TO_ONE", f"{PAIR} root comm", "gather", GATHERED),
-    ("Gatherv", "ALL_TO_ONE", f"{PAIR_V} root comm", "gatherv", GATHERED_V),
-    ("Allreduce", "ALL_TO_ALL", "buffer _ count type _ comm", "datatype", ONE),
-    ("Allgather", "ALL_TO_ALL", f"{PAIR} comm", "gather", GATHERED),
-    ("Allgatherv", "ALL_TO_ALL_V", f"{PAIR_V} comm", "gatherv", GATHERED_V),
-    ("Alltoall", "ALL_TO_ALL", f"{PAIR} comm", "alltoall", GATHERED),
-    ("Alltoallv", "ALL_TO_ALL_V", EACH, "alltoallv", EXCHANGED),
-    ("Alltoallw", "ALL_TO_ALL_V", EACH, "alltoallw", EXCHANGED),
-    ("Reduce_scatter", "ALL_TO_ALL_V", "buffer _ counts type _ comm", "reduce_scatter", MANY),
-    ("Reduce_scatter_block", "ALL_TO_ALL", "buffer _ count type _ comm", "reduce_scatter_block",
-     ONE),
-    ("Scan", "PREFIX", "buffer _ count type _ comm", "datatype", ONE),
-    ("Exscan", "PREFIX", "_ _ count type _ comm", "datatype", ONE),
-    ("Neighbor_allgather", "NEIGHBOURS", f"{PAIR} comm", "datatype", ONE),
-    ("Neighbor_allgatherv", "NEIGHBOURS", f"{PAIR_V} comm", "datatype", ONE),
-    ("Neighbor_alltoall", "NEIGHBOURS", f"{PAIR} comm", "neighbor", f"{EVEN_OUT}, false"),
-    ("Neighbor_alltoallv", "NEIGHBOURS", EACH, "neighbor", f"{UNEVEN_OUT}, false"),
-    ("Neighbor_alltoallw", "NEIGHBOURS", EACH, "neighbor", f"{MIXED_OUT}, false"),
+     "SCATTER"),
+    ("Reduce", "ALL_TO_ONE", "buffer _ count type _ root comm", "GATHER"),
+    ("Gather", "ALL_TO_ONE", f"{PAIR} root comm", "GATHER"),
+    ("Gatherv", "ALL_TO_ONE", f"{PAIR_V} root comm", "GATHER"),
+    ("Allreduce", "ALL_TO_ALL", "buffer _ count type _ comm", ""),
+    ("Allgather", "ALL_TO_ALL", f"{PAIR} comm", "ALL_GATHER"),
+    ("Allgatherv", "ALL_TO_ALL_V", f"{PAIR_V} comm", "ALL_GATHER"),
+    ("Alltoall", "ALL_TO_ALL", f"{PAIR} comm", "ALL_TO_ALL"),
+    ("Alltoallv", "ALL_TO_ALL_V", EACH, "ALL_TO_ALL"),
+    ("Alltoallw", "ALL_TO_ALL_V", EACH, "ALL_TO_ALL"),
+    ("Reduce_scatter", "ALL_TO_ALL_V", "buffer _ counts type _ comm", "REDUCE_SCATTER"),
+    ("Reduce_scatter_block", "ALL_TO_ALL", "buffer _ count type _ comm", "REDUCE_SCATTER"),
+    ("Scan", "PREFIX", "buffer _ count type _ comm", ""),
+    ("Exscan", "PREFIX", "_ _ count type _ comm", ""),
+    ("Neighbor_allgather", "NEIGHBOURS", f"{PAIR} comm", "NEIGHBOUR_GATHER"),
+    ("Neighbor_allgatherv", "NEIGHBOURS", f"{PAIR_V} comm", "NEIGHBOUR_GATHER"),
+    ("Neighbor_alltoall", "NEIGHBOURS", f"{PAIR} comm", "NEIGHBOUR_ALL_TO_ALL"),
+    ("Neighbor_alltoallv", "NEIGHBOURS", EACH, "NEIGHBOUR_ALL_TO_ALL"),
+    ("Neighbor_alltoallw", "NEIGHBOURS", EACH, "NEIGHBOUR_ALL_TO_ALL"),
 )
 
-# For those whose blocks may differ: the helper of wrappers/mpi/traffic.h, and its arguments.
-TRAFFIC = {
-    "Gatherv": ("gatherv", EVEN_OUT, UNEVEN_IN),
-    "Scatterv": ("scatterv", UNEVEN_OUT, EVEN_IN),
-    "Allgatherv": ("allgatherv", EVEN_OUT, UNEVEN_IN),
-    "Alltoallv": ("alltoallv", UNEVEN_OUT, UNEVEN_IN),
-    "Alltoallw": ("alltoallv", MIXED_OUT, MIXED_IN),
-    "Reduce_scatter": ("reduce_scatter", UNEVEN_OUT),
-    "Neighbor_allgather": ("neighbor", EVEN_OUT, EVEN_IN),
-    "Neighbor_allgatherv": ("neighbor", EVEN_OUT, UNEVEN_IN),
-    "Neighbor_alltoall": ("neighbor", EVEN_OUT, EVEN_IN),
-    "Neighbor_alltoallv": ("neighbor", UNEVEN_OUT, UNEVEN_IN),
-    "Neighbor_alltoallw": ("neighbor", MIXED_OUT, MIXED_IN),
-}
+
+def blocks(name: str, roles: str, side: str) -> str:
+    """The struct blocks of one side. A call with one datatype has the same on both."""
+    side = side if f"{side}type" in roles else ""
+    count = f"COUNTS({side}counts)" if f"{side}counts" in roles.split() else f".count = {side}count"
+    return f"&(struct blocks){{{count}, .datatype{'s' * name.endswith('w')} = {side}type}}"
 
 
 def collectives() -> Rows:
-    for name, kind, roles, volume, arguments in COLLECTIVES:
+    for name, kind, roles, pattern in COLLECTIVES:
         root = "root" if "root" in roles else "NO_ROOT"
         in_place = "buffer == MPI_IN_PLACE" if "buffer" in roles else "0"
         before = (f"struct collective collective = collective_before(&call, comm, {root}); "
                   f"collective.in_place = {in_place}")
-        context = "" if volume == "datatype" else "&collective, "
-        given = f"{volume}_bytes({context}{arguments})" if volume else "0"
+        volume = f"datatype_bytes({ONE})" if "type" in roles else ""
+        moved = (f"(&collective, PATTERN_{pattern}, {blocks(name, roles, '')}, "
+                 f"{blocks(name, roles, 'receive_')})")
+        given = f"given_bytes{moved}" if pattern else volume or "0"
         then = ", neighbours_define(&collective)" if kind == "NEIGHBOURS" else ""
         part, kept = "", "NULL"
-        if name in TRAFFIC:
-            helper, *blocks = TRAFFIC[name]
-            traffic = f"{helper}_traffic(&collective, {', '.join(blocks)})"
-            part = f", traffic_record(&call, {traffic})"
-            kept = f"(struct collective_traffic[]){{{traffic}}}"
+        if "counts" in roles or kind == "NEIGHBOURS":
+            part = f", traffic_record(&call, traffic_of{moved})"
+            kept = f"(struct collective_traffic[]){{traffic_of{moved}}}"
         blocking = Meaning(
             kind, roles, before, f"collective_after(&call, &collective, {given}, NULL){part}{then}")
         simple = name in ("Barrier", "Bcast", "Reduce", "Allreduce", "Scan", "Exscan")
@@ -271,10 +250,10 @@ def communicators() -> Rows:
     spawned = "members_constructor_after(&call, NAME, 0, *made, MPI_INFO_NULL)"
     yield "Comm_spawn", Meaning(
         "CONSTRUCTOR", "command words _ info root comm made",
-        "SPAWN spawn = spawn_before(comm, root, &command, &words, &info)", spawned)
+        "SCOPED(spawn) spawn = spawn_before(comm, root, &command, &words, &info)", spawned)
     yield "Comm_spawn_multiple", Meaning(
         "CONSTRUCTOR", "count commands words _ infos root comm made",
-        "SPAWN spawn = spawn_multiple_before(comm, root, count, &commands, &words, &infos)",
+        "SCOPED(spawn) spawn = spawn_multiple_before(comm, root, count, &commands, &words, &infos)",
         spawned)
 
     for name in "Comm_free", "Comm_disconnect":
@@ -367,9 +346,15 @@ def files() -> Rows:
 
 
 def others() -> Rows:
-    for name in HAND_WRITTEN:
-        yield name, Meaning("LIFE")
-    yield "Pcontrol", Meaning("LOCAL", "level", always="pausing_control(level)")
+    for name, is_session in ("Init", "false"), ("Init_thread", "false"), ("Session_init", "true"):
+        yield name, Meaning(
+            "LIFE", "", "lifecycle_open_before(&call)",
+            f"lifecycle_open_after(&call, {is_session}, result)")
+    yield "Session_finalize", Meaning(
+        "LIFE", "", "lifecycle_close_before(&call)", "lifecycle_close_after(&call)")
+    yield "Finalize", Meaning(
+        "LIFE", "", "lifecycle_finalize_before(call)", "lifecycle_finalize_after()")
+    yield "Pcontrol", Meaning("LOCAL", "level", always="lifecycle_control(level)")
     yield "Abort", Meaning("LOCAL", before="call_start(&call); flush_thread_write_now()")
     yield "Wtime", Meaning("CLOCK", after="call_fold(&call, 0)")
     yield "Type_commit", Meaning("LOCAL", "type", after="datatype_commit_after(*type)")

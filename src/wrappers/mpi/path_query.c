@@ -4,14 +4,12 @@
 
 #include "analysis/engine/exchange_mpi.h"
 #include "core/annotate/markers.h"
-#include "core/annotate/path_call.h"
 #include "core/modules/modules.h"
 #include "core/process/clock.h"
 #include "core/record/threads.h"
 #include "core/sample/sampler.h"
 #include "core/stream/stream.h"
 #include "wrappers/mpi/clock_sync.h"
-#include "wrappers/mpi/merge_loader.h"
 
 #define SYNC_EVERY_NS (10 * NS_PER_S)
 
@@ -101,8 +99,7 @@ static void ask(uint64_t return_address)
         record_query(recorder, return_address, enter_ticks, met_ticks);
 }
 
-static int answer(struct mpiprof_path_region *regions, int most, uint64_t return_address,
-                  uintptr_t frame)
+static int answer(struct mpiprof_path_region *regions, int most, struct caller caller)
 {
     if (!query.tool_comm->handshake.everyone || query.failed || query.process != getpid())
         return -1;
@@ -111,8 +108,8 @@ static int answer(struct mpiprof_path_region *regions, int most, uint64_t return
     const struct thread_state before = this_thread;
     this_thread.ready = NULL;
     this_thread.starting = true;
-    this_thread.frame = frame;
-    ask(return_address);
+    this_thread.frame = caller.frame;
+    ask(caller.return_address);
     this_thread.ready = before.ready;
     this_thread.starting = before.starting;
     this_thread.frame = before.frame;
@@ -129,7 +126,7 @@ static int answer(struct mpiprof_path_region *regions, int most, uint64_t return
 
 void path_query_open(struct tool_comm *tool_comm, uint16_t call)
 {
-    path_call_answer_with(answer);
+    critical_path_answerer = answer;
     query.tool_comm = tool_comm;
     query.process = getpid();
     query.call = call;
@@ -138,7 +135,7 @@ void path_query_open(struct tool_comm *tool_comm, uint16_t call)
 
 void path_query_close(void)
 {
-    path_call_answer_with(NULL);
+    critical_path_answerer = NULL;
     if (query.module)
         query.module->path_destroy(query.path);
     query.path = NULL;

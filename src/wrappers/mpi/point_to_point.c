@@ -35,7 +35,7 @@ struct request matched_receive_before(struct call *call, const MPI_Message *mess
     const struct request *matched =
         message ? handle_map_find(&messages, HANDLE_KEY(*message)) : NULL;
     if (!matched)
-        return request_copy(MPI_REQUEST_NULL);
+        return request_copy(MPI_REQUEST_NULL, false);
     call->peer = matched->peer;
     call->tag = matched->tag;
     return *matched;

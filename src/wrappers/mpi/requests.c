@@ -76,7 +76,7 @@ void request_start_after(struct call *call, int count, const MPI_Request *handle
 
 struct request request_before(struct call *call, const MPI_Request *handle)
 {
-    struct request request = request_copy(handle ? *handle : MPI_REQUEST_NULL);
+    struct request request = request_copy(handle ? *handle : MPI_REQUEST_NULL, false);
     if (request.active) {
         call->peer = request.peer;
         call->tag = request.tag;
@@ -94,7 +94,7 @@ struct request request_free_before(struct call *call, const MPI_Request *handle)
 {
     struct request request = request_before(call, handle);
     if (handle) {
-        request_give_up(*handle);
+        request_copy(*handle, true);
         request.active = request_claim(*handle, &request);
     }
     return request;

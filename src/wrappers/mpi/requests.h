@@ -44,24 +44,14 @@ HOT struct request *request_find(MPI_Request handle)
     return handle_map_find(&requests, HANDLE_KEY(handle));
 }
 
-HOT struct request request_copy(MPI_Request handle)
-{
-    const struct request *request = request_find(handle);
-    if (!request)
-        return (struct request){.peer = PEER_NONE, .tag = TAG_NONE};
-    const struct request copy = *request;
-    HANDLE_LEFT(request);
-    return copy;
-}
-
-/* The copy, for a call that may free the request. */
-HOT struct request request_give_up(MPI_Request handle)
+/* The entry's contents, or those of no request. `gives_up` is for a call that may free it. */
+HOT struct request request_copy(MPI_Request handle, bool gives_up)
 {
     struct request *request = request_find(handle);
     if (!request)
         return (struct request){.peer = PEER_NONE, .tag = TAG_NONE};
     const struct request copy = *request;
-    if (copy.held)
+    if (gives_up && copy.held)
         SHOW(request->held, false);
     HANDLE_LEFT(request);
     return copy;

@@ -13,7 +13,6 @@ struct spawn {
 };
 
 void spawn_free(struct spawn *spawn);
-#define SPAWN __attribute__((cleanup(spawn_free))) struct spawn
 
 /* These replace the call's own arguments, at the root. */
 struct spawn spawn_before(MPI_Comm communicator, int root, const char **command, char ***arguments,

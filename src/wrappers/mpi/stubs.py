@@ -40,5 +40,5 @@ def stubs(prototype: Prototype) -> Iterator[str]:
         yield f"""static void *next_{symbol};
 static {returns} hook_{symbol}({declared})
 {{
-    return {shared}(next_{symbol}, CALLER, {arguments});
+    return {shared}(next_{symbol}, __builtin_return_address(0), {arguments});
 }}"""

@@ -1,19 +1,23 @@
 #include "wrappers/mpi/tool_comm.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "core/job/budget.h"
 #include "core/job/claim.h"
 #include "core/job/failure.h"
 #include "core/job/scheduler.h"
+#include "core/loader/private.h"
 #include "core/process/clock.h"
 #include "core/process/state.h"
 #include "core/stream/stream.h"
+#include "util/stamp.h"
 #include "util/text.h"
 #include "wrappers/mpi/clock_sync.h"
-#include "wrappers/mpi/merge_loader.h"
+
+#define MIN_LEFT_NS (10 * NS_PER_S) /* For a merge. */
+#define TOTALS_NS (30 * NS_PER_S)   /* They are not cut short, so the ranks wait longer for them. */
 
 /* Of the ranks that have something to say, picks one. Collective if the ranks may communicate. */
 static bool is_speaker(const struct tool_comm *tool_comm, bool has_news)
@@ -131,32 +135,55 @@ void tool_comm_start(struct tool_comm *tool_comm, const struct error *error)
         complain("%s. Rank %u runs unprofiled.", error->text, tool_comm->place.rank);
 }
 
-static void name_the_merge(const struct tool_comm *tool_comm, const char *lead)
+static const struct merge_module *open_module(struct error *error)
 {
-    struct buffer word = {0};
-    text_as_shell_word(tool_comm->shown_folder.text, &word);
-    complain("%sthe run is recorded. For its summary: mpiprof merge %s", lead, buffer_text(&word));
-    buffer_free(&word);
+    void *library = private_open(MERGE_MODULE_FILE, error);
+    const struct merge_module *module = library ? dlsym(library, MERGE_MODULE_NAME) : NULL;
+    if (module && strcmp(module->stamp, INTERFACE_STAMP) == 0)
+        return module;
+    error_set(error, "another version of mpiprof was installed while the job ran");
+    return NULL;
 }
 
-/* The rank that has the least time left decides. */
+const struct merge_module *merge_module_load(struct exchange *exchange, struct error *error)
+{
+    static const struct merge_module *module;
+    struct error failure = {0};
+    module = module ? module : open_module(&failure);
+    const uint64_t last_failed = exchange_max(exchange, module ? 0 : exchange->worker + 1);
+    if (last_failed == exchange->worker + 1)
+        *error = failure;
+    return last_failed ? NULL : module;
+}
+
+static void name_the_merge(const struct tool_comm *tool_comm, const char *lead)
+{
+    SCOPED(buffer) word = {0};
+    text_as_shell_word(tool_comm->shown_folder.text, &word);
+    complain("%sthe run is recorded. For its summary: mpiprof merge %s", lead, buffer_text(&word));
+}
+
+/* The rank that has the least time left decides. Half of that stays with the program's own ending,
+ * and the rest of the job script. */
 static void merge_in_time(struct tool_comm *tool_comm)
 {
     struct exchange *exchange = &tool_comm->exchange.exchange;
     const int64_t own_left_ns = scheduler_time_left_ns(tool_comm->place.rank == 0);
     const int64_t left_ns =
         INT64_MAX - (int64_t)exchange_max(exchange, (uint64_t)(INT64_MAX - own_left_ns));
-    const struct budget budget = budget_within((int64_t)tool_comm->merge_timeout_ns, left_ns);
-    exchange->give_up_ns = monotonic_ns() + budget.patience_ns;
+    const int64_t timeout_ns = (int64_t)tool_comm->merge_timeout_ns;
+    const bool has_time = left_ns >= MIN_LEFT_NS;
+    exchange->give_up_ns =
+        monotonic_ns() + (has_time ? MIN(timeout_ns + TOTALS_NS, left_ns / 2) : 0);
     stream_close();
     struct error error = {0};
-    const struct merge_module *module = budget.work_ns ? merge_module_load(exchange, &error) : NULL;
+    const struct merge_module *module = has_time ? merge_module_load(exchange, &error) : NULL;
     if (module)
-        module->merge(&tool_comm->place.run, exchange, budget.work_ns,
+        module->merge(&tool_comm->place.run, exchange, MAX(MIN(timeout_ns, left_ns / 4), 1),
                       tool_comm->shown_folder.text);
     else if (error_is_set(&error))
         name_the_merge(tool_comm, path_format("%s, but ", error.text).text);
-    else if (!budget.work_ns && tool_comm->place.rank == 0)
+    else if (!has_time && tool_comm->place.rank == 0)
         name_the_merge(tool_comm, "the job's time limit is near, but ");
 }
 

@@ -9,6 +9,7 @@
 #include "core/job/handshake.h"
 #include "core/job/job.h"
 #include "core/life/recording.h"
+#include "merge/module.h"
 #include "util/settings.h"
 
 struct tool_comm {
@@ -32,3 +33,6 @@ void tool_comm_start(struct tool_comm *tool_comm, const struct error *error);
 
 /* Compares clocks again, closes the stream, and merges the run or says how to. */
 void tool_comm_finish(struct tool_comm *tool_comm);
+
+/* Collective. NULL on every rank if any fails. One of those then has the reason in `error`. */
+const struct merge_module *merge_module_load(struct exchange *exchange, struct error *error);

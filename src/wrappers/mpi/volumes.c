@@ -2,12 +2,12 @@
 
 static MPI_Count count_at(const struct blocks *blocks, int index)
 {
-    if (blocks->counts.narrow)
-        return blocks->counts.narrow[index];
-    return blocks->counts.wide ? blocks->counts.wide[index] : blocks->count;
+    if (blocks->narrow_counts)
+        return blocks->narrow_counts[index];
+    return blocks->wide_counts ? blocks->wide_counts[index] : blocks->count;
 }
 
-uint64_t block_bytes(const struct blocks *blocks, int index)
+static uint64_t block_bytes(const struct blocks *blocks, int index)
 {
     MPI_Count count = count_at(blocks, index);
     if (count <= 0)
@@ -15,138 +15,110 @@ uint64_t block_bytes(const struct blocks *blocks, int index)
     return datatype_bytes(count, blocks->datatypes ? blocks->datatypes[index] : blocks->datatype);
 }
 
-uint64_t all_bytes(struct blocks blocks, int block_count)
+static uint64_t all_bytes(const struct blocks *blocks, int block_count)
 {
+    if (!blocks->narrow_counts && !blocks->wide_counts)
+        return datatype_bytes(blocks->count * block_count, blocks->datatype);
     uint64_t total = 0;
     for (int i = 0; i < block_count; i++)
-        total += blocks.datatypes ? block_bytes(&blocks, i) : (uint64_t)count_at(&blocks, i);
-    return blocks.datatypes ? total : datatype_bytes((MPI_Count)total, blocks.datatype);
+        total += blocks->datatypes ? block_bytes(blocks, i) : (uint64_t)count_at(blocks, i);
+    return blocks->datatypes ? total : datatype_bytes((MPI_Count)total, blocks->datatype);
 }
 
-bool is_root(const struct collective *collective)
+static bool is_root(const struct collective *collective, const struct communicator *group)
 {
-    const struct communicator *group = collective_group(collective);
     return collective->root == (group->flags & COMMUNICATOR_INTER ? MPI_ROOT : group->rank);
 }
 
-/* On an intercommunicator, the root's own group gives nothing to it. */
-static bool gives_to_root(const struct collective *collective)
+/* Leaves out the blocks for neighbours beyond the edge of a Cartesian grid. */
+static uint64_t neighbours_bytes(const struct collective *collective, const struct blocks *blocks,
+                                 bool incoming)
 {
-    return collective->root >= 0 || collective->root == NO_ROOT;
-}
-
-static int peer_count(const struct collective *collective)
-{
-    return collective_group(collective)->peer_count;
-}
-
-uint64_t bcast_bytes(const struct collective *collective, MPI_Count count, MPI_Datatype datatype)
-{
-    return is_root(collective) ? datatype_bytes(count, datatype) : 0;
-}
-
-uint64_t reduce_bytes(const struct collective *collective, MPI_Count count, MPI_Datatype datatype)
-{
-    return gives_to_root(collective) ? datatype_bytes(count, datatype) : 0;
-}
-
-uint64_t reduce_scatter_bytes(const struct collective *collective, struct counts counts,
-                              MPI_Datatype datatype)
-{
-    return all_bytes((struct blocks){.counts = counts, .datatype = datatype},
-                     collective_group(collective)->size);
-}
-
-uint64_t reduce_scatter_block_bytes(const struct collective *collective, MPI_Count count,
-                                    MPI_Datatype datatype)
-{
-    return datatype_bytes(count * collective_group(collective)->size, datatype);
-}
-
-uint64_t gather_bytes(const struct collective *collective, const void *send_buffer,
-                      MPI_Count send_count, MPI_Datatype send_type, MPI_Count receive_count,
-                      MPI_Datatype receive_type)
-{
-    return send_buffer == MPI_IN_PLACE ? reduce_bytes(collective, receive_count, receive_type)
-                                       : reduce_bytes(collective, send_count, send_type);
-}
-
-uint64_t gatherv_bytes(const struct collective *collective, const void *send_buffer,
-                       MPI_Count send_count, MPI_Datatype send_type, struct counts receive_counts,
-                       MPI_Datatype receive_type)
-{
-    if (send_buffer != MPI_IN_PLACE || !gives_to_root(collective))
-        return reduce_bytes(collective, send_count, send_type);
-    return block_bytes(&(struct blocks){.counts = receive_counts, .datatype = receive_type},
-                       collective_group(collective)->rank);
-}
-
-uint64_t scatter_bytes(const struct collective *collective, MPI_Count count, MPI_Datatype datatype)
-{
-    return is_root(collective) ? datatype_bytes(count * peer_count(collective), datatype) : 0;
-}
-
-uint64_t scatterv_bytes(const struct collective *collective, struct counts counts,
-                        MPI_Datatype datatype)
-{
-    struct blocks blocks = {.counts = counts, .datatype = datatype};
-    return is_root(collective) ? all_bytes(blocks, peer_count(collective)) : 0;
-}
-
-uint64_t alltoall_bytes(const struct collective *collective, const void *send_buffer,
-                        MPI_Count send_count, MPI_Datatype send_type, MPI_Count receive_count,
-                        MPI_Datatype receive_type)
-{
-    return (uint64_t)peer_count(collective) * gather_bytes(collective, send_buffer, send_count,
-                                                           send_type, receive_count, receive_type);
-}
-
-uint64_t alltoallv_bytes(const struct collective *collective, const void *send_buffer,
-                         struct counts send_counts, MPI_Datatype send_type,
-                         struct counts receive_counts, MPI_Datatype receive_type)
-{
-    struct blocks sent = {.counts = send_counts, .datatype = send_type};
-    struct blocks received = {.counts = receive_counts, .datatype = receive_type};
-    return all_bytes(send_buffer == MPI_IN_PLACE ? received : sent, peer_count(collective));
-}
-
-uint64_t alltoallw_bytes(const struct collective *collective, const void *send_buffer,
-                         struct counts send_counts, const MPI_Datatype *send_types,
-                         struct counts receive_counts, const MPI_Datatype *receive_types)
-{
-    struct blocks sent = {.counts = send_counts, .datatypes = send_types};
-    struct blocks received = {.counts = receive_counts, .datatypes = receive_types};
-    return all_bytes(send_buffer == MPI_IN_PLACE ? received : sent, peer_count(collective));
-}
-
-static uint64_t grid_bytes(MPI_Comm grid, const struct blocks *blocks)
-{
+    const struct neighbourhood around = neighbourhood_of(collective);
+    if (around.topology != MPI_CART)
+        return all_bytes(blocks, incoming ? around.sources : around.destinations);
     uint64_t total = 0;
-    int dimensions = 0;
-    PMPI_Cartdim_get(grid, &dimensions);
-    for (int dimension = 0; dimension < dimensions; dimension++) {
-        int sides[2];
-        PMPI_Cart_shift(grid, dimension, 1, &sides[0], &sides[1]);
-        for (int side = 0; side < 2; side++)
-            if (sides[side] != MPI_PROC_NULL)
-                total += block_bytes(blocks, 2 * dimension + side);
-    }
+    for (int i = 0; i < around.sources; i++)
+        total += grid_neighbour(collective, i) == MPI_PROC_NULL ? 0 : block_bytes(blocks, i);
     return total;
 }
 
-uint64_t neighbor_bytes(const struct collective *collective, struct blocks blocks, bool incoming)
+uint64_t given_bytes(const struct collective *collective, enum pattern pattern,
+                     const struct blocks *sent, const struct blocks *received)
 {
-    int topology = MPI_UNDEFINED;
-    int neighbors = 0;
-    int sources = 0;
-    int weighted;
-    PMPI_Topo_test(collective->handle, &topology);
-    if (topology == MPI_CART)
-        return grid_bytes(collective->handle, &blocks);
-    if (topology == MPI_GRAPH)
-        PMPI_Graph_neighbors_count(collective->handle, collective_group(collective)->rank,
-                                   &neighbors);
-    else if (topology == MPI_DIST_GRAPH)
-        PMPI_Dist_graph_neighbors_count(collective->handle, &sources, &neighbors, &weighted);
-    return all_bytes(blocks, incoming && topology == MPI_DIST_GRAPH ? sources : neighbors);
+    const struct communicator *group = collective_group(collective);
+    const struct blocks *given = collective->in_place ? received : sent;
+    switch (pattern) {
+    case PATTERN_BROADCAST:
+        return is_root(collective, group) ? block_bytes(sent, 0) : 0;
+    case PATTERN_SCATTER:
+        return is_root(collective, group) ? all_bytes(sent, group->peer_count) : 0;
+    case PATTERN_GATHER: /* On an intercommunicator, the root's own group gives nothing to it. */
+        return collective->root >= 0 ? block_bytes(given, group->rank) : 0;
+    case PATTERN_ALL_GATHER:
+        return block_bytes(given, group->rank);
+    case PATTERN_ALL_TO_ALL:
+        return all_bytes(given, group->peer_count);
+    case PATTERN_REDUCE_SCATTER:
+        return all_bytes(sent, group->size);
+    case PATTERN_NEIGHBOUR_GATHER:
+        return block_bytes(sent, 0);
+    default:
+        return neighbours_bytes(collective, sent, false);
+    }
+}
+
+static bool works_in_place(const struct collective *collective)
+{
+    return collective->in_place && !(collective_group(collective)->flags & COMMUNICATOR_INTER);
+}
+
+/* The block that stays in place does not travel. */
+static uint64_t moved_bytes(const struct collective *collective, const struct blocks *blocks,
+                            int count)
+{
+    return all_bytes(blocks, count) - (works_in_place(collective)
+                                           ? block_bytes(blocks, collective_group(collective)->rank)
+                                           : 0);
+}
+
+struct collective_traffic traffic_of(const struct collective *collective, enum pattern pattern,
+                                     const struct blocks *sent, const struct blocks *received)
+{
+    const struct communicator *group = collective_group(collective);
+    const bool in_place = works_in_place(collective);
+    const bool is_leaf =
+        collective->root >= 0 && !in_place; /* It has a block for the root, or from it. */
+    const int peers = group->peer_count;
+    const uint64_t others = (uint64_t)peers - in_place;
+    const struct blocks *given = in_place ? received : sent;
+    uint64_t out;
+    uint64_t in;
+    if (pattern == PATTERN_GATHER) {
+        out = is_leaf ? block_bytes(sent, 0) : 0;
+        in = is_root(collective, group) ? moved_bytes(collective, received, peers) : 0;
+    } else if (pattern == PATTERN_SCATTER) {
+        out = is_root(collective, group) ? moved_bytes(collective, sent, peers) : 0;
+        in = is_leaf ? block_bytes(received, 0) : 0;
+    } else if (pattern == PATTERN_ALL_GATHER) {
+        out = others * block_bytes(given, group->rank);
+        in = moved_bytes(collective, received, peers);
+    } else if (pattern == PATTERN_ALL_TO_ALL) {
+        in = moved_bytes(collective, received, peers);
+        out = in_place ? in : moved_bytes(collective, sent, peers);
+    } else if (pattern == PATTERN_REDUCE_SCATTER) {
+        out = moved_bytes(collective, sent, group->size);
+        in = others * block_bytes(received, group->rank);
+    } else {
+        out = neighbours_bytes(collective, sent, false);
+        in = neighbours_bytes(collective, received, true);
+    }
+    return (struct collective_traffic){out, in};
+}
+
+void traffic_record(const struct call *call, struct collective_traffic traffic)
+{
+    const uint64_t values[] = {traffic.sent_bytes, traffic.received_bytes};
+    recorder_add_values(call->recorder, plain_signature(EVENT_TRAFFIC, FLAG_PART | FLAG_VALUES),
+                        call->exit_ticks, 0, values, COUNT_OF(values));
 }

@@ -1,5 +1,4 @@
-/* The bytes that a rank gives to a collective: what its send buffer holds, or with MPI_IN_PLACE,
- * would have held.
+/* The bytes that a rank gives to a collective, sends and receives.
  *
  * These run after the call has succeeded. They never touch an argument that the standard ignores
  * on this rank, since that may hold anything. */
@@ -7,57 +6,41 @@
 
 #include "wrappers/mpi/collectives.h"
 #include "wrappers/mpi/datatypes.h"
-
-/* An array of counts, in the width of the ordinary or the large-count form. */
-struct counts {
-    const int *narrow;
-    const MPI_Count *wide;
-};
-
-#define COUNTS(array)                                                                              \
-    (sizeof *(array) == sizeof(int) ? (struct counts){.narrow = (const int *)(array)}              \
-                                    : (struct counts){.wide = (const MPI_Count *)(array)})
+#include "wrappers/mpi/neighbours.h"
 
 /* The blocks of a buffer. An array, where there is one, overrides the single value. */
 struct blocks {
     MPI_Count count;
-    struct counts counts;
+    const int *narrow_counts;
+    const MPI_Count *wide_counts; /* Of a large-count form. */
     MPI_Datatype datatype;
     const MPI_Datatype *datatypes;
 };
 
-uint64_t block_bytes(const struct blocks *blocks, int index);
-uint64_t all_bytes(struct blocks blocks, int block_count);
-bool is_root(const struct collective *collective);
+#define COUNTS(array)                                                                              \
+    .narrow_counts = sizeof *(array) == sizeof(int) ? (const int *)(array) : NULL,                 \
+    .wide_counts = sizeof *(array) == sizeof(int) ? NULL : (const MPI_Count *)(array)
 
-uint64_t bcast_bytes(const struct collective *collective, MPI_Count count, MPI_Datatype datatype);
-uint64_t reduce_bytes(const struct collective *collective, MPI_Count count, MPI_Datatype datatype);
-uint64_t reduce_scatter_bytes(const struct collective *collective, struct counts counts,
-                              MPI_Datatype datatype);
-uint64_t reduce_scatter_block_bytes(const struct collective *collective, MPI_Count count,
-                                    MPI_Datatype datatype);
+/* Which blocks go where. */
+enum pattern {
+    PATTERN_BROADCAST,
+    PATTERN_SCATTER,
+    PATTERN_GATHER,
+    PATTERN_ALL_GATHER,
+    PATTERN_ALL_TO_ALL,
+    PATTERN_REDUCE_SCATTER,
+    PATTERN_NEIGHBOUR_GATHER,
+    PATTERN_NEIGHBOUR_ALL_TO_ALL,
+};
 
-/* For the `all` forms too. */
-uint64_t gather_bytes(const struct collective *collective, const void *send_buffer,
-                      MPI_Count send_count, MPI_Datatype send_type, MPI_Count receive_count,
-                      MPI_Datatype receive_type);
-uint64_t gatherv_bytes(const struct collective *collective, const void *send_buffer,
-                       MPI_Count send_count, MPI_Datatype send_type, struct counts receive_counts,
-                       MPI_Datatype receive_type);
+/* What the send buffer holds, or with MPI_IN_PLACE, would have held. */
+uint64_t given_bytes(const struct collective *collective, enum pattern pattern,
+                     const struct blocks *sent, const struct blocks *received);
 
-uint64_t scatter_bytes(const struct collective *collective, MPI_Count count, MPI_Datatype datatype);
-uint64_t scatterv_bytes(const struct collective *collective, struct counts counts,
-                        MPI_Datatype datatype);
+/* For a collective whose blocks differ in size, where this cannot be worked out later from what
+ * each rank gave. */
+struct collective_traffic traffic_of(const struct collective *collective, enum pattern pattern,
+                                     const struct blocks *sent, const struct blocks *received);
 
-uint64_t alltoall_bytes(const struct collective *collective, const void *send_buffer,
-                        MPI_Count send_count, MPI_Datatype send_type, MPI_Count receive_count,
-                        MPI_Datatype receive_type);
-uint64_t alltoallv_bytes(const struct collective *collective, const void *send_buffer,
-                         struct counts send_counts, MPI_Datatype send_type,
-                         struct counts receive_counts, MPI_Datatype receive_type);
-uint64_t alltoallw_bytes(const struct collective *collective, const void *send_buffer,
-                         struct counts send_counts, const MPI_Datatype *send_types,
-                         struct counts receive_counts, const MPI_Datatype *receive_types);
-
-/* Leaves out the blocks for neighbours beyond the edge of a Cartesian grid. */
-uint64_t neighbor_bytes(const struct collective *collective, struct blocks blocks, bool incoming);
+/* Adds it to the call, after the collective's own event. */
+void traffic_record(const struct call *call, struct collective_traffic traffic);
