@@ -75,7 +75,7 @@ void excerpt_find_links(struct excerpt *excerpt)
     const struct timeline *timeline = excerpt->trace.source.timeline;
     struct sorter parties;
     handovers_gather(&worker, timeline, &parties);
-    handovers_join(&worker, timeline, &parties, &(struct handover_visitor){keep_handover, excerpt});
+    handovers_join(timeline, &parties, &(struct handover_visitor){keep_handover, excerpt});
     if (worker_agree(&worker) == OUTCOME_FAILED)
         error_set(excerpt->error, "%s", worker.error.text);
 }

@@ -22,6 +22,7 @@ enum column {
 
 #define WIDE 0xffU
 #define BATCH_ROWS 32
+#define PLAIN_ROWS 16
 #define SIGNATURE_FIELDS 8U
 
 /* Steps over the values of a row with this signature. False if they are not all there. */
@@ -226,6 +227,17 @@ HOT uint64_t widen(uint8_t value, struct cursor *wide)
     return WIDE + unzigzag(bits);
 }
 
+/* Whether PLAIN_ROWS have nothing wide, and signatures below a limit. Compilers make vector code.
+ */
+HOT bool are_plain(const uint8_t *signatures, const uint8_t *gaps, const uint8_t *durations,
+                   uint8_t limit)
+{
+    uint8_t odd = 0;
+    for (size_t i = 0; i < PLAIN_ROWS; i++)
+        odd |= (signatures[i] >= limit) | (gaps[i] == WIDE) | (durations[i] == WIDE);
+    return !odd;
+}
+
 /* A chunk's values must be there already. */
 static bool decode_rows(struct cursor *columns, struct chunk *chunk)
 {
@@ -238,23 +250,33 @@ static bool decode_rows(struct cursor *columns, struct chunk *chunk)
     const uint8_t *gaps = columns[FIRST_NARROW + FIELD_GAP].next;
     const uint8_t *durations = columns[FIRST_NARROW + FIELD_DURATION].next;
     struct cursor *wide = &columns[FIRST_WIDE];
-    uint8_t is_plain[WIDE + 1] = {0}; /* The signature is narrow, sound and without values. */
-    for (size_t i = 0; i < MIN(signature_count, WIDE); i++)
-        is_plain[i] = !(chunk->signatures[i].flags & FLAG_VALUES);
+    uint8_t plain = 0; /* The signatures below this are narrow, sound and without values. */
+    while (plain < MIN(signature_count, WIDE) && !(chunk->signatures[plain].flags & FLAG_VALUES))
+        plain++;
     uint64_t now = 0;
     uint64_t value = 0;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
-        uint64_t signature = signatures[i];
-        if (UNLIKELY(!is_plain[signature])) {
-            signature = widen(signatures[i], &wide[FIELD_SIGNATURE]);
-            if (signature >= signature_count || !skip_values(chunk, signature, &value))
-                return false;
+    for (size_t i = 0; i < count;) {
+        const size_t end = MIN(i + PLAIN_ROWS, count);
+        if (end - i == PLAIN_ROWS && are_plain(signatures + i, gaps + i, durations + i, plain)) {
+#pragma GCC unroll 16
+            for (size_t j = 0; j < PLAIN_ROWS; j++, i++) {
+                const uint64_t duration = durations[i];
+                chunk->rows[i] = row_of(signatures[i], now += gaps[i], duration);
+                now += duration;
+            }
         }
-        now += widen(gaps[i], &wide[FIELD_GAP]);
-        const uint64_t duration = widen(durations[i], &wide[FIELD_DURATION]);
-        chunk->rows[i] = row_of((uint32_t)signature, now, duration);
-        now += duration;
+        for (; i < end; i++) {
+            uint64_t signature = signatures[i];
+            if (signature >= plain) {
+                signature = widen(signatures[i], &wide[FIELD_SIGNATURE]);
+                if (signature >= signature_count || !skip_values(chunk, signature, &value))
+                    return false;
+            }
+            now += widen(gaps[i], &wide[FIELD_GAP]);
+            const uint64_t duration = widen(durations[i], &wide[FIELD_DURATION]);
+            chunk->rows[i] = row_of((uint32_t)signature, now, duration);
+            now += duration;
+        }
     }
     return !wide[FIELD_SIGNATURE].failed && !wide[FIELD_GAP].failed && !wide[FIELD_DURATION].failed;
 }

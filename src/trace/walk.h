@@ -37,6 +37,16 @@ HOT void event_from_row(struct event *event, const struct chunk *chunk, struct r
     }
 }
 
+/* Gives it its values, if it has any. They are the next of its chunk. */
+HOT void event_take_values(struct event *event, const uint64_t **values)
+{
+    if (UNLIKELY(event->signature->flags & FLAG_VALUES)) {
+        event->value_count = **values;
+        event->values = *values + 1;
+        *values += 1 + event->value_count;
+    }
+}
+
 /* `latest` is the thread's event before the chunk, since the parts of a call can run on into it. */
 HOT void walk_chunk(const struct chunk *chunk, struct event *latest,
                     void (*visit)(void *context, const struct event *event), void *context)
@@ -48,11 +58,7 @@ HOT void walk_chunk(const struct chunk *chunk, struct event *latest,
     for (const struct row *row = chunk->rows, *end = row + chunk->row_count; row < end;
          row++, event.id++) {
         event_from_row(&event, chunk, *row);
-        if (UNLIKELY(event.signature->flags & FLAG_VALUES)) {
-            event.value_count = *values;
-            event.values = values + 1;
-            values += 1 + event.value_count;
-        }
+        event_take_values(&event, &values);
         visit(context, &event);
     }
     *latest = event;

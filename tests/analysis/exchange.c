@@ -56,13 +56,15 @@ struct parcel {
     uint64_t round, from, to, number;
 };
 
-static void deliver(void *context, const void *record)
+static void deliver(void *context, struct rows rows)
 {
     struct seen *seen = context;
-    const struct parcel *parcel = record;
-    seen->strays += parcel->to != seen->worker || parcel->round != seen->round;
-    seen->counts[seen->round][parcel->from]++;
-    seen->sums[seen->round][parcel->from] += parcel->number;
+    for (const uint64_t *row = rows.first; row < rows.end; row++) {
+        const struct parcel *parcel = ROW_AS(struct parcel, row);
+        seen->strays += parcel->to != seen->worker || parcel->round != seen->round;
+        seen->counts[seen->round][parcel->from]++;
+        seen->sums[seen->round][parcel->from] += parcel->number;
+    }
 }
 
 static void use_shuffles(struct exchange *exchange, void *all)

@@ -63,12 +63,17 @@ static void add_slices(struct interval_sums *sums, struct expected *expected, ui
         const struct wait_group group = {0, random_below(random, GROUPS)};
         const struct wait_group *waited_in = random_below(random, 4) ? NULL : &group;
         assert_true(interval_sums_admit(sums, newest));
-        interval_sums_add(sums, now_ns, to_ns, activity, waited_in);
+        sums->waited_in[sums->next_slice - sums->slices] = group;
+        *sums->next_slice++ = (struct time_slice){
+            now_ns, activity, KIND_BIT(waited_in ? ACTIVITY_WAITING : ACTIVITY_CALL)};
+        if (!interval_sums_room(sums))
+            interval_sums_flush(sums, to_ns);
         for (; now_ns < to_ns; now_ns++)
             expect_nanosecond(expected, now_ns, activity, waited_in);
         if (random_below(random, slices_per_sample))
             continue;
-        interval_sums_add_sample(sums, now_ns, activity + 1, ns);
+        interval_sums_flush(sums, now_ns);
+        interval_sums_add_sample(sums, activity + 1, ns);
         for (size_t i = 0; i < PROFILES; i++)
             expected->times[i][activity + 1].sampled_ns += (uint64_t)expected->open[i] * ns;
     }

@@ -60,15 +60,16 @@ TEST(rows_come_back_as_they_were)
         const bool reversed = random_below(&random, 2);
         for (size_t column = 0; column < columns; column++)
             fill_column(column, count, &random);
-        const size_t size = rows_pack(block, count, columns, packed);
+        const size_t size = rows_pack((struct rows){block, block + count}, columns, packed);
         struct cursor in = {packed, size};
         assert_true(size <= PACKED_MAX_BYTES(count, columns));
         assert_true(rows_unpack(&in, columns, reversed, &back));
-        assert_int_equal(back.end - back.first, count);
+        assert_int_equal(back.rows.end - back.rows.first, count);
         assert_int_equal(in.left, 0);
+        assert_int_equal(back.rows.packed.left, reversed ? 0 : size);
         for (size_t row = 0; row < count; row++)
             for (size_t word = 0; word < columns * COLUMN_WORDS; word += COLUMN_WORDS)
-                assert_int_equal(back.first[word + (reversed ? count - 1 - row : row)],
+                assert_int_equal(back.rows.first[word + (reversed ? count - 1 - row : row)],
                                  block[word + row]);
         if (round % 3)
             continue;
@@ -76,7 +77,7 @@ TEST(rows_come_back_as_they_were)
         /* Damage need not be noticed, but must stay within the block. */
         packed[random_below(&random, size)] = (uint8_t)random_word(&random);
         rows_unpack(&(struct cursor){packed, size}, columns, reversed, &back);
-        assert_true(back.end <= back.block + BLOCK_ROWS);
+        assert_true(back.rows.end <= back.block + BLOCK_ROWS);
     }
 }
 
@@ -97,7 +98,26 @@ TEST(only_what_varies_takes_room)
                                 random_word(&(uint64_t){random_below(&random, 2)})};
         row_store(block + i, row, sizeof row);
     }
-    assert_in_range(rows_pack(block, count, columns, packed), count * 11 / 8, count * 16 / 8 + 160);
+    assert_in_range(rows_pack((struct rows){block, block + count}, columns, packed), count * 11 / 8,
+                    count * 16 / 8 + 160);
+}
+
+TEST(a_block_is_seen_to_rise_only_if_it_is_in_order)
+{
+    const struct rows rows = {block, block + BLOCK_ROWS};
+    for (size_t flawed = 0; flawed < BLOCK_ROWS; flawed++) {
+        for (size_t i = 0; i < BLOCK_ROWS; i++)
+            row_store(block + i, (uint64_t[]){7, 10 + i, 1000 - i}, 3 * sizeof *block);
+        assert_true(rows_rise(rows, 3));
+        block[COLUMN_WORDS + flawed] += flawed ? UINT64_MAX : 1; /* Now two are equal. */
+        assert_true(rows_rise(rows, 2));
+        assert_false(rows_rise(rows, 3));
+        block[flawed] += flawed ? UINT64_MAX : 1;
+        assert_false(rows_rise(rows, 2));
+        for (size_t i = 0; i < BLOCK_ROWS; i++)
+            block[i] = i - flawed; /* It wraps around. */
+        assert_int_equal(rows_rise(rows, 1), !flawed);
+    }
 }
 
 static int by_two_words(const void *left, const void *right)
@@ -121,7 +141,7 @@ TEST(rows_are_ordered_however_many_sequences_they_mix)
                 rows[i][1] = (falling ? COUNT - i : i) / 2;
             }
             qsort(memcpy(sorted, rows, sizeof rows), COUNT, sizeof *rows, by_two_words);
-            rows_order(&(struct rows){*rows, COUNT, 2, 2}, order);
+            records_order(&(struct record_list){*rows, COUNT, 2, 2}, order);
             for (size_t i = 0; i < COUNT; i++)
                 assert_memory_equal(order[i], sorted[i], sizeof *rows);
         }
@@ -133,6 +153,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_come_back_as_they_were),
         cmocka_unit_test(only_what_varies_takes_room),
+        cmocka_unit_test(a_block_is_seen_to_rise_only_if_it_is_in_order),
         cmocka_unit_test(rows_are_ordered_however_many_sequences_they_mix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

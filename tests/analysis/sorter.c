@@ -15,9 +15,10 @@ static int by_key(const void *left, const void *right)
     return a->major != b->major ? COMPARE(a->major, b->major) : COMPARE(a->minor, b->minor);
 }
 
-/* Without sequences the keys are random. Else that many are dealt together. */
+/* Without sequences the keys are random. Else that many are dealt together, so many records of one
+ * at a time. */
 static void assert_sorts_sequences(size_t count, size_t records_in_memory, uint64_t sequences,
-                                   bool falling)
+                                   size_t burst)
 {
     struct run run = {scratch_create(), 1};
     struct worker worker = worker_for(&run, &(struct exchange){.workers = 1}, 0);
@@ -26,21 +27,19 @@ static void assert_sorts_sequences(size_t count, size_t records_in_memory, uint6
     struct sorter sorter;
     sorter_open(&sorter, &worker, sizeof(struct record), 2);
     uint64_t random = count;
+    uint64_t sequence = 0;
     for (size_t i = 0; i < count; i++) {
         /* Keys repeat and use the top bit. Equal keys have equal payloads, so any order of them
          * will do. */
         uint64_t major = random_below(&random, 8) << 61;
         uint64_t minor = random_below(&random, count);
         if (sequences) {
-            const uint64_t sequence = random_below(&random, sequences);
+            sequence = i % burst ? sequence : random_below(&random, sequences);
             major = sequence / 2 << 57;
-            minor = (falling ? count - i : i) + sequence % 2 * 1000;
+            minor = i + sequence % 2 * 1000;
         }
         expected[i] = (struct record){major, minor, random_word(&(uint64_t){major + minor})};
-        if (falling)
-            sorter_put_falling(&sorter, &expected[i], sizeof *expected, 2);
-        else
-            sorter_put(&sorter, &expected[i]);
+        sorter_put(&sorter, &expected[i]);
     }
     qsort(expected, count, sizeof *expected, by_key);
     for (size_t i = 0; i < count; i++) {
@@ -58,16 +57,17 @@ static void assert_sorts_sequences(size_t count, size_t records_in_memory, uint6
 
 static void assert_sorts_as_qsort(size_t count, size_t records_in_memory)
 {
-    assert_sorts_sequences(count, records_in_memory, 0, false);
+    assert_sorts_sequences(count, records_in_memory, 0, 1);
 }
 
-TEST(rising_or_falling_sequences_around_the_number_of_piles)
+TEST(rows_or_whole_blocks_of_sequences_around_the_number_of_piles)
 {
+    const size_t bursts[] = {1, BLOCK_ROWS, 700};
     const uint64_t sequences[] = {
         1, 2, 5, SORTER_PILES, SORTER_PILES + 1, 3 * (uint64_t)SORTER_PILES};
     for (size_t i = 0; i < COUNT_OF(sequences); i++)
-        for (int falling = 0; falling < 2; falling++)
-            assert_sorts_sequences(200000, 1000, sequences[i], falling);
+        for (size_t j = 0; j < COUNT_OF(bursts); j++)
+            assert_sorts_sequences(100000, 1000, sequences[i], bursts[j]);
 }
 
 TEST(in_memory)
@@ -95,7 +95,7 @@ TEST(with_merged_runs_merged_again)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(rising_or_falling_sequences_around_the_number_of_piles),
+        cmocka_unit_test(rows_or_whole_blocks_of_sequences_around_the_number_of_piles),
         cmocka_unit_test(in_memory),
         cmocka_unit_test(around_the_most_runs_that_one_merge_reads),
         cmocka_unit_test(through_a_scratch_file),

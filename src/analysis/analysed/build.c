@@ -85,7 +85,7 @@ static void find_edges(struct analysis *analysis, struct joining *joining)
     if (has_handovers) {
         struct sorter parties;
         handovers_gather(worker, &facts->timeline, &parties);
-        handovers_join(worker, &facts->timeline, &parties,
+        handovers_join(&facts->timeline, &parties,
                        &(struct handover_visitor){add_handover, joining});
     }
     edges_deal(&joining->edges, analysis);

@@ -10,16 +10,6 @@
 /* Whom it waits for is not known, so its time is kept apart from that of its kind. */
 #define UNRETURNED_CALL (UINT16_MAX + 1)
 
-enum activity_kind {
-    ACTIVITY_OUTSIDE,  /* Between calls. Once divided, what no sample accounts for. */
-    ACTIVITY_FUNCTION, /* subject: the key of its row. */
-    ACTIVITY_CALL,     /* subject: the call's id, or UNRETURNED_CALL. */
-    ACTIVITY_WAITING,
-    ACTIVITY_OVERHEAD,
-    ACTIVITY_STARTING, /* Before the location's start. */
-    ACTIVITY_UNTRACED, /* After what is known of it. */
-};
-
 struct activity {
     uint64_t kind, subject, region; /* The key. */
     size_t outside;                 /* For a function, the activity that it is a part of. */

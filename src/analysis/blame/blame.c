@@ -53,20 +53,21 @@ static void keep_longest(struct occasion *longest, struct occasion other)
         *longest = other;
 }
 
-static void add_item(void *context, const void *record)
+static void add_items(void *blame, struct rows rows)
 {
-    const struct item *more = record;
-    struct item *item = table_get(&((struct blame *)context)->items, more);
-    if (item) {
-        item->ns += more->ns;
-        keep_longest(&item->longest, more->longest);
+    for (const uint64_t *row = rows.first; row < rows.end; row++) {
+        const struct item *more = ROW_AS(struct item, row);
+        struct item *item = table_get(&((struct blame *)blame)->items, more);
+        if (item) {
+            item->ns += more->ns;
+            keep_longest(&item->longest, more->longest);
+        }
     }
 }
 
 static void send_item(struct blame *blame, struct item item)
 {
-    shuffle_put(&blame->shuffle,
-                worker_owning(blame->analysis->worker, (uint32_t)item.group.late_rank), &item);
+    shuffle_to_rank(&blame->shuffle, item.group.late_rank, &item);
 }
 
 void blame_open(struct blame *blame, const struct analysis *analysis)
@@ -75,7 +76,7 @@ void blame_open(struct blame *blame, const struct analysis *analysis)
                             .items = TABLE_OF(struct item, ITEM_KEY_WORDS),
                             .groups = TABLE_OF(struct group, 2)};
     profile_table_init(&blame->names);
-    shuffle_open(&blame->shuffle, analysis->worker, sizeof(struct item), add_item, blame);
+    shuffle_open(&blame->shuffle, analysis->worker, sizeof(struct item), add_items, blame);
 }
 
 struct side {
@@ -150,12 +151,8 @@ static void form_groups(struct blame *blame)
     }
 }
 
-static void receive_passed(void *context, const void *record)
+static void receive_passed(struct group *group, const struct item *item)
 {
-    const struct item *item = record;
-    struct group *group = table_find(&((struct blame *)context)->groups, &item->group);
-    if (!group)
-        return;
     group->arriving_ns += weight_of(item);
     if (group->is_idle &&
         compare_words((uint64_t[]){weight_of(item), item->subject.path, item->longest.from_ns,
@@ -166,6 +163,16 @@ static void receive_passed(void *context, const void *record)
         group->max_passed_ns = weight_of(item);
         group->path = item->subject.path;
         group->longest = item->longest;
+    }
+}
+
+static void take_passed(void *blame, struct rows rows)
+{
+    for (const uint64_t *row = rows.first; row < rows.end; row++) {
+        const struct item *item = ROW_AS(struct item, row);
+        struct group *group = table_find(&((struct blame *)blame)->groups, &item->group);
+        if (group)
+            receive_passed(group, item);
     }
 }
 
@@ -204,7 +211,7 @@ static void pass_along_chains(struct blame *blame)
             group->passed_path = group->path;
             group->passed_longest = group->longest;
         }
-        shuffle_open(&blame->shuffle, worker, sizeof(struct item), receive_passed, blame);
+        shuffle_open(&blame->shuffle, worker, sizeof(struct item), take_passed, blame);
         moving = false;
         TABLE_EACH (struct group, group, &blame->groups)
             if (group->owed_ns)

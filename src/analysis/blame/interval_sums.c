@@ -2,9 +2,6 @@
 
 #include "util/heap.h"
 
-/* With one more for each activity, so that adding up slices and taking a difference cost alike. */
-#define SHORT_SLICES 8
-
 /* A short one is here only to count overlaps. Its time has been added already. */
 struct open_interval {
     uint64_t to_ns; /* The key of the heap. */
@@ -18,7 +15,6 @@ void interval_sums_open(struct interval_sums *sums, struct profiles *profiles,
     sums->profiles = profiles;
     sums->own_waits = own_waits;
     sums->intervals = intervals;
-    sums->next_interval = sorter_next_row(intervals);
     sums->measured = ARRAY_OF(uint32_t);
     sums->prefix_sums = ARRAY_OF(uint64_t);
     sums->open = ARRAY_OF(struct open_interval);
@@ -46,7 +42,8 @@ HOT void sum_slice(struct interval_sums *sums, uint64_t *prefix_sums,
                    const struct time_slice *slice, uint64_t ns)
 {
     prefix_sums[slice->activity] += ns;
-    for (size_t i = 0; UNLIKELY(slice->is_wait) && i < sums->open_late.count; i++) {
+    for (size_t i = 0;
+         UNLIKELY(slice->kinds & KIND_BIT(ACTIVITY_WAITING)) && i < sums->open_late.count; i++) {
         const struct profile *late =
             profile_at(sums->profiles, *(size_t *)array_at(&sums->open_late, i));
         add_own_wait(sums, late, slice, ns * late->open_long);
@@ -105,10 +102,9 @@ static void end_before(struct interval_sums *sums, uint64_t before_ns)
 }
 
 /* The interval begins in this slice. */
-static void keep_open(struct interval_sums *sums, const uint64_t *row,
+static void keep_open(struct interval_sums *sums, const struct interval *interval,
                       const struct time_slice *slice, bool is_long)
 {
-    const struct interval *interval = ROW_AS(struct interval, row);
     struct profile *profile = profile_at(sums->profiles, interval->profile);
     end_before(sums, interval->from_ns + 1);
     profile->open += interval->count;
@@ -130,50 +126,79 @@ static void keep_open(struct interval_sums *sums, const uint64_t *row,
     profile->open_long += interval->count;
 }
 
-HOT void add_slices(struct interval_sums *sums, struct profile *profile,
-                    const struct interval *interval, const struct time_slice *slice)
+HOT void add_part(struct interval_sums *sums, const struct profile *profile,
+                  struct activity_time *times, const struct time_slice *slice, uint64_t ns)
 {
-    struct activity_time *times = profile_times(profile, sums->prefix_sums.count);
-    if (UNLIKELY(!times))
-        return;
-    const bool is_late = profile->kind == PROFILE_LATE;
-    for (uint64_t from_ns = interval->from_ns;; from_ns = (++slice)->from_ns) {
-        const bool is_last = slice[1].from_ns >= interval->to_ns;
-        const uint64_t ns =
-            ((is_last ? interval->to_ns : slice[1].from_ns) - from_ns) * interval->count;
-        times[slice->activity].ns += ns;
-        if (UNLIKELY(slice->is_wait) && is_late)
-            add_own_wait(sums, profile, slice, ns);
-        if (is_last)
-            return;
+    times[slice->activity].ns += ns;
+    if (UNLIKELY(slice->kinds == KIND_BIT(ACTIVITY_WAITING)) && profile->kind == PROFILE_LATE)
+        add_own_wait(sums, profile, slice, ns);
+}
+
+/* The interval begins in this slice, and the profile has room for all activities. */
+HOT void add_slices(struct interval_sums *sums, const struct profile *profile,
+                    struct interval interval, const struct time_slice *slice)
+{
+    struct activity_time *times = profile->times.items;
+    for (; slice[1].from_ns < interval.to_ns; interval.from_ns = (++slice)->from_ns)
+        add_part(sums, profile, times, slice,
+                 (slice[1].from_ns - interval.from_ns) * interval.count);
+    add_part(sums, profile, times, slice, (interval.to_ns - interval.from_ns) * interval.count);
+}
+
+/* It is long if adding up its slices would cost more than taking a difference for each activity. */
+static void add_interval(struct interval_sums *sums, const uint64_t *row,
+                         const struct time_slice *slice)
+{
+    const struct interval *interval = ROW_AS(struct interval, row);
+    struct profile *profile = profile_at(sums->profiles, interval->profile);
+    const size_t short_slices =
+        MIN(FEW_SLICES + sums->measured.count, (size_t)(sums->next_slice - slice));
+    const bool is_long = interval->to_ns >= slice[short_slices].from_ns;
+    if (!is_long && profile_times(profile, sums->prefix_sums.count))
+        add_slices(sums, profile, *interval, slice);
+    if (!is_long && interval->from_ns >= profile->latest_end_ns && interval->count == 1)
+        profile->latest_end_ns = profile->unlisted_end_ns = interval->to_ns;
+    else
+        keep_open(sums, interval, slice, is_long);
+}
+
+/* Adds the listed intervals that begin before `end_ns`, and returns the first that does not. Most
+ * span few slices, and overlap no other of their profile. */
+static const uint64_t *const *add_intervals(struct interval_sums *sums, struct row_list rows,
+                                            const struct time_slice **place, uint64_t end_ns)
+{
+    struct profile *const profiles = profile_at(sums->profiles, 0);
+    const struct time_slice *slice = *place;
+    for (; rows.next < rows.end; rows.next++) {
+        const struct interval interval = *ROW_AS(struct interval, *rows.next);
+        struct profile *profile = &profiles[interval.profile];
+        if (UNLIKELY(interval.from_ns >= end_ns))
+            break;
+        while (slice[1].from_ns <= interval.from_ns)
+            slice++;
+        if (UNLIKELY(interval.to_ns >= slice[FEW_SLICES].from_ns || interval.count != 1 ||
+                     interval.from_ns < profile->latest_end_ns ||
+                     profile->times.count < sums->prefix_sums.count)) {
+            add_interval(sums, *rows.next, slice);
+            continue;
+        }
+        profile->latest_end_ns = profile->unlisted_end_ns = interval.to_ns;
+        add_slices(sums, profile, interval, slice);
     }
+    *place = slice;
+    return rows.next;
 }
 
 /* Afterwards the open intervals are those that cover the last nanosecond, and all are long. */
 void interval_sums_flush(struct interval_sums *sums, uint64_t end_ns)
 {
-    const ptrdiff_t short_slices = SHORT_SLICES + (ptrdiff_t)sums->measured.count;
-    const struct time_slice *const end = sums->next_slice;
+    struct row_list *rows = &sums->intervals->rows;
     const struct time_slice *slice = sums->slices;
-    const uint64_t *row = sums->next_interval;
-    sums->next_slice->from_ns = end_ns;
-    for (struct interval interval; row; row = sorter_next_row(sums->intervals)) {
-        row_load(&interval, row, sizeof interval);
-        if (interval.from_ns >= end_ns)
-            break;
-        while (slice[1].from_ns <= interval.from_ns)
-            slice++;
-        struct profile *profile = profile_at(sums->profiles, interval.profile);
-        const bool is_long =
-            interval.to_ns >= (end - slice > short_slices ? slice + short_slices : end)->from_ns;
-        if (LIKELY(!is_long))
-            add_slices(sums, profile, &interval, slice);
-        if (LIKELY(!is_long && interval.from_ns >= profile->latest_end_ns && interval.count == 1))
-            profile->latest_end_ns = profile->unlisted_end_ns = interval.to_ns;
-        else
-            keep_open(sums, row, slice, is_long);
-    }
-    sums->next_interval = row;
+    for (size_t i = 0; i <= FEW_SLICES; i++)
+        sums->next_slice[i].from_ns = end_ns;
+    while ((rows->next = add_intervals(sums, *rows, &slice, end_ns)) == rows->end &&
+           sorter_next_rows(sums->intervals))
+        continue;
     end_before(sums, end_ns);
     if (sums->open_long)
         sum_up_to(sums, end_ns);
@@ -181,10 +206,8 @@ void interval_sums_flush(struct interval_sums *sums, uint64_t end_ns)
     sums->summed_ns = end_ns;
 }
 
-void interval_sums_add_sample(struct interval_sums *sums, uint64_t end_ns, size_t activity,
-                              uint64_t cpu_ns)
+void interval_sums_add_sample(const struct interval_sums *sums, size_t activity, uint64_t cpu_ns)
 {
-    interval_sums_flush(sums, end_ns);
     ARRAY_EACH (const struct open_interval, open, &sums->open)
         profile_add_sample(profile_at(sums->profiles, open->profile), activity,
                            cpu_ns * open->count);

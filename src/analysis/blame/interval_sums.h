@@ -9,6 +9,7 @@
 #include "analysis/engine/sorter.h"
 
 #define BATCH_SLICES 1024
+#define FEW_SLICES 8
 
 struct interval {
     uint64_t from_ns; /* The key. */
@@ -29,15 +30,16 @@ struct own_wait {
 struct time_slice {
     uint64_t from_ns;
     uint32_t activity;
-    uint32_t is_wait;
+    uint32_t kinds; /* That of its activity, as a set. */
 };
+
+#define KIND_BIT(kind) (1U << (kind))
 
 struct interval_sums {
     struct time_slice *next_slice;
     struct profiles *profiles;
     struct table *own_waits;
     struct sorter *intervals;
-    const uint64_t *next_interval; /* A row. */
 
     struct array measured;    /* uint32_t: the activities that slices may have, in rising order. */
     struct array prefix_sums; /* uint64_t by activity. They run while a long interval is open. */
@@ -48,7 +50,7 @@ struct interval_sums {
     size_t open_long;       /* How many of them are long. */
     struct array open_late; /* size_t: the profiles of that kind that have a long one open. */
 
-    struct time_slice slices[BATCH_SLICES + 1];
+    struct time_slice slices[BATCH_SLICES + FEW_SLICES + 1];
     struct wait_group waited_in[BATCH_SLICES]; /* For each slice that is a wait. */
 };
 
@@ -66,19 +68,12 @@ bool interval_sums_admit(struct interval_sums *sums, uint32_t activity);
 /* Sums the batch, whose last slice ends at this time, and starts another. */
 void interval_sums_flush(struct interval_sums *sums, uint64_t end_ns);
 
-/* Each slice begins where the one before ended, and the first at zero. None is empty. */
-HOT void interval_sums_add(struct interval_sums *sums, uint64_t from_ns, uint64_t to_ns,
-                           uint32_t activity, const struct wait_group *waited_in)
+/* How many slices may be put at `next_slice` before the next flush. Each begins where the one
+ * before ended, and the first at zero. None is empty. */
+static inline size_t interval_sums_room(const struct interval_sums *sums)
 {
-    struct time_slice *slice = sums->next_slice++;
-    *slice = (struct time_slice){from_ns, activity, waited_in != NULL};
-    if (waited_in)
-        sums->waited_in[slice - sums->slices] = *waited_in;
-    if (UNLIKELY(slice == &sums->slices[BATCH_SLICES - 1]))
-        interval_sums_flush(sums, to_ns);
+    return (size_t)(&sums->slices[BATCH_SLICES] - sums->next_slice);
 }
 
-/* Adds a sample that was taken in the last nanosecond of the slices so far, which end at `end_ns`.
- */
-void interval_sums_add_sample(struct interval_sums *sums, uint64_t end_ns, size_t activity,
-                              uint64_t cpu_ns);
+/* Adds a sample that was taken in the last nanosecond before the latest flush. */
+void interval_sums_add_sample(const struct interval_sums *sums, size_t activity, uint64_t cpu_ns);

@@ -6,6 +6,16 @@
 
 #define RECENT_PROFILES 64
 
+enum activity_kind {
+    ACTIVITY_OUTSIDE,  /* Between calls. Once divided, what no sample accounts for. */
+    ACTIVITY_FUNCTION, /* subject: the key of its row. */
+    ACTIVITY_CALL,     /* subject: the call's id, or UNRETURNED_CALL. */
+    ACTIVITY_WAITING,
+    ACTIVITY_OVERHEAD,
+    ACTIVITY_STARTING, /* Before the location's start. */
+    ACTIVITY_UNTRACED, /* After what is known of it. */
+};
+
 enum profile_kind {
     PROFILE_WHOLE,  /* Always the first. */
     PROFILE_PATH,   /* Always the second: its time on the critical path. */

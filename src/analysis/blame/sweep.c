@@ -1,24 +1,26 @@
 #include "analysis/blame/sweep.h"
 
-#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/profile/working_polls.h"
 #include "trace/regions.h"
 #include "util/common.h"
 #include "util/memory.h"
 
-#define KNOWN_ACTIVITIES 128
 #define MAX_BINS 80
+#define SLICES_PER_CALL 3 /* The time before it, its wait, and the rest. */
+#define USEFUL_KINDS (KIND_BIT(ACTIVITY_OUTSIDE) | KIND_BIT(ACTIVITY_OVERHEAD))
 
-struct known_activity {
-    uint64_t what, region; /* The first is one more than its kind, below its subject. */
-    uint32_t number;
+/* What a signature of the present chunk stands for, if it is a plain call or a part of one. */
+struct known_signature {
+    uint32_t outside;  /* One more than that activity of the region for which this holds. */
+    uint32_t activity; /* Zero for a part. */
 };
 
 /* An activity's time so far. */
 struct activity_total {
-    uint64_t ns[2]; /* Off the critical path, and on it. */
+    uint64_t ns, path_ns;
 };
 
 #define WAIT(row, field) ROW_FIELD(row, struct wait_span, field)
@@ -31,27 +33,26 @@ struct sweeper {
     struct location *location;
     struct sweep_input *input;
     struct clock_reader clock;
-    struct array totals;  /* By activity. */
-    uint64_t *running_ns; /* Of the first of those, on or off the path as the location is. */
+    struct array totals; /* By activity. */
 
-    /* These hold until the changes below. */
-    bool is_waiting, is_untraced, on_path;
+    /* The present or next wait, and what is left of such a leg. They begin at UINT64_MAX if there
+     * is none. */
+    uint64_t wait_from_ns, leg_from_ns, leg_to_ns;
+    uint64_t on_path_until_ns; /* So far. */
+
+    /* These hold until the rare changes below, of which samples are a third kind. */
+    bool is_untraced;
     size_t bin, phase; /* The positions of their profiles, or zero. */
-    struct wait_group waiting_in;
-    struct gap gap; /* The present or next pause, or the like. */
-
-    /* When each is due. Gaps, bins and samples are the rare ones. */
-    uint64_t wait_change_ns, path_change_ns, rare_change_ns;
-    uint64_t gap_change_ns, bin_change_ns;
-    uint64_t plain_until_ns; /* The first of them, but zero while it waits or is not traced. */
+    struct gap gap;    /* The present or next pause, or the like. */
+    uint64_t rare_change_ns, gap_change_ns, bin_change_ns;
 
     struct regions regions;
     uint64_t region;
     uint32_t outside, waiting; /* Two activities in that region. The second is zero until needed. */
-    struct top_region *top_region;
     bool in_working_fold; /* The thread works between these polls, so their samples are kept. */
-    struct known_activity activities[KNOWN_ACTIVITIES];
+    const struct time_slice *unsettled;
     struct interval_sums sums;
+    struct known_signature known[CHUNK_SIGNATURES];
 };
 
 void sweep_input_open(struct sweep_input *input, const struct analysis *analysis,
@@ -81,37 +82,15 @@ uint64_t utilization_bin_ns(uint64_t wall_ns)
     return bin_ns;
 }
 
-HOT void set_on_path(struct sweeper *sweeper, bool on_path)
-{
-    sweeper->on_path = on_path;
-    sweeper->running_ns = &((struct activity_total *)sweeper->totals.items)->ns[on_path];
-}
-
 /* Without memory it gives the first activity. */
-static uint32_t learn_activity(struct sweeper *sweeper, struct known_activity *known,
-                               enum activity_kind kind, uint64_t subject, uint64_t region)
+static uint32_t activity_now(struct sweeper *sweeper, enum activity_kind kind, uint64_t subject)
 {
-    const uint32_t number =
-        (uint32_t)activity_of(&sweeper->sweep->activities, kind, subject, region);
-    while (sweeper->totals.count <= number) {
+    const uint32_t number = (uint32_t)activity_of(&sweeper->sweep->activities, kind, subject,
+                                                  kind < ACTIVITY_STARTING ? sweeper->region : 0);
+    while (sweeper->totals.count <= number)
         if (!array_push(&sweeper->totals, NULL))
             return 0;
-        set_on_path(sweeper, sweeper->on_path);
-    }
-    if (!interval_sums_admit(&sweeper->sums, number))
-        return 0;
-    *known = (struct known_activity){(subject << CHAR_BIT) + kind + 1, region, number};
-    return number;
-}
-
-HOT uint32_t activity_now(struct sweeper *sweeper, enum activity_kind kind, uint64_t subject)
-{
-    const uint64_t region = kind < ACTIVITY_STARTING ? sweeper->region : 0;
-    struct known_activity *known =
-        &sweeper->activities[(kind + 7 * subject + region) % KNOWN_ACTIVITIES];
-    return LIKELY(known->what == (subject << CHAR_BIT) + kind + 1 && known->region == region)
-               ? known->number
-               : learn_activity(sweeper, known, kind, subject, region);
+    return interval_sums_admit(&sweeper->sums, number) ? number : 0;
 }
 
 HOT uint32_t waiting_now(struct sweeper *sweeper)
@@ -130,8 +109,8 @@ static void add_totals(const struct sweeper *sweeper, size_t profile, uint64_t f
     if (!times)
         return;
     ARRAY_EACH (const uint32_t, activity, &sweeper->sums.measured) {
-        const uint64_t *ns = totals[*activity].ns;
-        times[*activity].ns += factor * (profile == PROFILE_PATH ? ns[1] : ns[0] + ns[1]);
+        const struct activity_total *total = &totals[*activity];
+        times[*activity].ns += factor * (profile == PROFILE_PATH ? total->path_ns : total->ns);
     }
 }
 
@@ -171,75 +150,112 @@ static void change_gap(struct sweeper *sweeper)
     sweeper->gap_change_ns = sweeper->is_untraced ? to_ns : from_ns;
 }
 
-HOT void change_wait(struct sweeper *sweeper)
+HOT void take_wait(struct sweeper *sweeper, const uint64_t *wait)
 {
-    struct sweep_input *input = sweeper->input;
-    const uint64_t *wait = input->next_wait;
-    sweeper->is_waiting = false;
-    if (UNLIKELY(!wait || WAIT(wait, location) != sweeper->id)) {
-        sweeper->wait_change_ns = UINT64_MAX;
-    } else if (WAIT(wait, from_ns) > sweeper->now_ns) {
-        sweeper->wait_change_ns = WAIT(wait, from_ns);
+    sweeper->input->next_wait = wait;
+    sweeper->wait_from_ns =
+        LIKELY(wait && WAIT(wait, location) == sweeper->id) ? WAIT(wait, from_ns) : UINT64_MAX;
+}
+
+HOT void take_leg(struct sweeper *sweeper, const uint64_t *leg)
+{
+    sweeper->input->next_leg = leg;
+    if (LIKELY(leg && LEG(leg, location) == sweeper->id)) {
+        sweeper->leg_from_ns = LEG(leg, from_ns);
+        sweeper->leg_to_ns = LEG(leg, from_ns) + LEG(leg, length_ns);
     } else {
-        sweeper->is_waiting = true;
-        sweeper->wait_change_ns = WAIT(wait, to_ns);
-        sweeper->waiting_in =
-            (struct wait_group){location_rank(WAIT(wait, cause)), WAIT(wait, path)};
-        input->next_wait = spool_next_row(input->waits);
+        sweeper->leg_from_ns = UINT64_MAX;
     }
 }
 
-HOT void change_path(struct sweeper *sweeper)
+/* Returns the kinds of the unsettled slices that lie on the critical path. */
+static uint32_t add_to_path(struct sweeper *sweeper)
 {
-    struct sweep_input *input = sweeper->input;
-    const uint64_t *leg = input->next_leg;
-    set_on_path(sweeper, false);
-    if (UNLIKELY(!leg || LEG(leg, location) != sweeper->id)) {
-        sweeper->path_change_ns = UINT64_MAX;
-    } else if (LEG(leg, from_ns) > sweeper->now_ns) {
-        sweeper->path_change_ns = LEG(leg, from_ns);
-    } else {
-        set_on_path(sweeper, true);
-        sweeper->path_change_ns = LEG(leg, from_ns) + LEG(leg, length_ns);
-        input->next_leg = sorter_next_row(&input->legs);
+    struct activity_total *const totals = sweeper->totals.items;
+    const struct time_slice *slice = sweeper->unsettled;
+    const uint64_t now_ns = sweeper->now_ns;
+    uint32_t kinds = 0;
+    for (uint64_t from_ns; (from_ns = sweeper->leg_from_ns) < now_ns;) {
+        const uint64_t to_ns = sweeper->on_path_until_ns = MIN(sweeper->leg_to_ns, now_ns);
+        while (slice[1].from_ns <= from_ns)
+            slice++;
+        for (; slice[1].from_ns < to_ns; from_ns = (++slice)->from_ns) {
+            totals[slice->activity].path_ns += slice[1].from_ns - from_ns;
+            kinds |= slice->kinds;
+        }
+        totals[slice->activity].path_ns += to_ns - from_ns;
+        kinds |= slice->kinds;
+        if (LIKELY(to_ns == sweeper->leg_to_ns))
+            take_leg(sweeper, sorter_next_row(&sweeper->input->legs));
+        else
+            sweeper->leg_from_ns = to_ns;
     }
+    return kinds;
 }
 
-static void add_to_region(struct sweeper *sweeper, enum activity_kind kind, uint64_t ns)
+static void add_to_top_region(const struct sweeper *sweeper)
 {
-    if (sweeper->on_path && kind != ACTIVITY_WAITING && regions_first_visit(&sweeper->regions))
+    struct top_region sum = {*(const uint64_t *)sweeper->regions.stack.items};
+    for (const struct time_slice *slice = sweeper->unsettled; slice < sweeper->sums.next_slice;
+         slice++) {
+        const uint64_t ns = slice[1].from_ns - slice->from_ns;
+        sum.ns += slice->kinds < KIND_BIT(ACTIVITY_STARTING) ? ns : 0;
+        sum.useful_ns += slice->kinds & USEFUL_KINDS ? ns : 0;
+    }
+    if (sum.ns)
+        table_add_sums(&sweeper->sweep->top_regions, &sum);
+}
+
+/* Adds the slices since the last time, which lie in one region, to it and to the critical path. */
+static void settle(struct sweeper *sweeper)
+{
+    sweeper->sums.next_slice->from_ns = sweeper->now_ns;
+    const bool works_on_path = add_to_path(sweeper) & (USEFUL_KINDS | KIND_BIT(ACTIVITY_CALL));
+    if (sweeper->region && works_on_path && regions_first_visit(&sweeper->regions))
         table_add_sums(&sweeper->sweep->path_regions, &(struct path_region){sweeper->region, 1});
-    const uint64_t *outermost = sweeper->regions.stack.items;
-    struct top_region *top = sweeper->top_region;
-    if (!top || top->identity != *outermost)
-        top = sweeper->top_region = table_get(&sweeper->sweep->top_regions, outermost);
-    if (top) {
-        top->ns += ns;
-        top->useful_ns += kind == ACTIVITY_CALL || kind == ACTIVITY_WAITING ? 0 : ns;
-    }
+    if (sweeper->region)
+        add_to_top_region(sweeper);
+    sweeper->unsettled = sweeper->sums.next_slice;
 }
 
-HOT void add_slice(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
-                   uint64_t to_ns)
+static void flush(struct sweeper *sweeper)
 {
-    const uint64_t from_ns = sweeper->now_ns;
+    settle(sweeper);
+    interval_sums_flush(&sweeper->sums, sweeper->now_ns);
+    sweeper->unsettled = sweeper->sums.slices;
+}
+
+/* Returns the place of the next. An empty slice is left out. */
+HOT struct time_slice *put_slice(struct time_slice *slice, struct activity_total *totals,
+                                 enum activity_kind kind, uint32_t activity, uint64_t from_ns,
+                                 uint64_t to_ns)
+{
+    totals[activity].ns += to_ns - from_ns;
+    *slice = (struct time_slice){from_ns, activity, KIND_BIT(kind)};
+    return LIKELY(to_ns != from_ns) ? slice + 1 : slice;
+}
+
+static void add_slice(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
+                      uint64_t to_ns)
+{
+    struct interval_sums *sums = &sweeper->sums;
+    sums->next_slice =
+        put_slice(sums->next_slice, sweeper->totals.items, kind, activity, sweeper->now_ns, to_ns);
     sweeper->now_ns = to_ns;
-    sweeper->running_ns[2 * (size_t)activity] += to_ns - from_ns;
-    interval_sums_add(&sweeper->sums, from_ns, to_ns, activity,
-                      kind == ACTIVITY_WAITING ? &sweeper->waiting_in : NULL);
-    if (sweeper->region && kind < ACTIVITY_STARTING)
-        add_to_region(sweeper, kind, to_ns - from_ns);
+    if (interval_sums_room(sums) < SLICES_PER_CALL)
+        flush(sweeper);
 }
 
 static void add_sample(struct sweeper *sweeper, size_t activity, uint64_t cpu_ns)
 {
-    const size_t others[] = {sweeper->on_path ? PROFILE_PATH : 0, sweeper->bin, sweeper->phase};
+    const size_t others[] = {sweeper->on_path_until_ns == sweeper->now_ns ? PROFILE_PATH : 0,
+                             sweeper->bin, sweeper->phase};
     const struct profiles *profiles = &sweeper->sweep->profiles;
     profile_add_sample(profile_at(profiles, PROFILE_WHOLE), activity, cpu_ns);
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (others[i])
             profile_add_sample(profile_at(profiles, others[i]), activity, cpu_ns);
-    interval_sums_add_sample(&sweeper->sums, sweeper->now_ns, activity, cpu_ns);
+    interval_sums_add_sample(&sweeper->sums, activity, cpu_ns);
 }
 
 /* The samples that are due count as taken in the next nanosecond, if that lies between calls. */
@@ -248,10 +264,11 @@ static void take_samples(struct sweeper *sweeper, enum activity_kind kind)
     const uint64_t before_ns = sweeper->now_ns + 1;
     for (struct location_sample sample;
          location_take_sample(sweeper->location, before_ns, &sample);) {
-        if (kind != ACTIVITY_OUTSIDE || sweeper->is_waiting || sweeper->is_untraced)
+        if (kind != ACTIVITY_OUTSIDE || sweeper->wait_from_ns < before_ns || sweeper->is_untraced)
             continue;
         if (sweeper->now_ns < before_ns)
             add_slice(sweeper, kind, sweeper->outside, before_ns);
+        flush(sweeper);
         add_sample(sweeper, sweeper->outside, sample.cpu_ns);
         add_sample(sweeper,
                    activity_at(&sweeper->sweep->activities, sample.code_address, sweeper->outside),
@@ -272,42 +289,34 @@ static void change_rare(struct sweeper *sweeper, enum activity_kind kind)
     sweeper->rare_change_ns = MIN(sweeper->rare_change_ns, sweeper->location->no_sample_before_ns);
 }
 
-/* The location does this up to `until_ns`, except while it waits or is not traced. */
-HOT void advance(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
-                 uint64_t until_ns)
+/* Says that this slice is a part of the present wait. */
+HOT void note_wait(struct sweeper *sweeper, const struct time_slice *slice)
 {
-    uint64_t now_ns = sweeper->now_ns;
-    if (UNLIKELY(until_ns <= now_ns))
-        return;
-    while (until_ns > sweeper->plain_until_ns) {
-        if (sweeper->wait_change_ns <= now_ns)
-            change_wait(sweeper);
-        if (sweeper->path_change_ns <= now_ns)
-            change_path(sweeper);
-        if (UNLIKELY(sweeper->rare_change_ns <= now_ns)) {
+    const uint64_t *wait = sweeper->input->next_wait;
+    sweeper->sums.waited_in[slice - sweeper->sums.slices] =
+        (struct wait_group){location_rank(WAIT(wait, cause)), WAIT(wait, path)};
+}
+
+/* The location does this up to `until_ns`, except while it waits or is not traced. */
+static void advance(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
+                    uint64_t until_ns)
+{
+    while (sweeper->now_ns < until_ns) {
+        const uint64_t end_ns = MIN(until_ns, sweeper->rare_change_ns);
+        if (end_ns <= sweeper->now_ns) {
             change_rare(sweeper, kind);
-            if (sweeper->now_ns == until_ns)
-                return;
-            now_ns = sweeper->now_ns;
-            continue;
-        }
-        const uint64_t frequent_ns = MIN(sweeper->wait_change_ns, sweeper->path_change_ns);
-        const uint64_t change_ns = MIN(frequent_ns, sweeper->rare_change_ns);
-        now_ns = MIN(change_ns, until_ns);
-        sweeper->plain_until_ns = 0;
-        if (sweeper->is_waiting) {
-            add_slice(sweeper, ACTIVITY_WAITING, waiting_now(sweeper), now_ns);
-        } else if (UNLIKELY(sweeper->is_untraced)) {
-            add_slice(sweeper, ACTIVITY_UNTRACED, activity_now(sweeper, ACTIVITY_UNTRACED, 0),
-                      now_ns);
+        } else if (sweeper->wait_from_ns <= sweeper->now_ns) {
+            const uint64_t to_ns = WAIT(sweeper->input->next_wait, to_ns);
+            note_wait(sweeper, sweeper->sums.next_slice);
+            add_slice(sweeper, ACTIVITY_WAITING, waiting_now(sweeper), MIN(to_ns, end_ns));
+            if (to_ns <= end_ns)
+                take_wait(sweeper, spool_next_row(sweeper->input->waits));
         } else {
-            sweeper->plain_until_ns = change_ns;
-            add_slice(sweeper, kind, activity, now_ns);
+            add_slice(sweeper, sweeper->is_untraced ? ACTIVITY_UNTRACED : kind,
+                      sweeper->is_untraced ? activity_now(sweeper, ACTIVITY_UNTRACED, 0) : activity,
+                      MIN(end_ns, sweeper->wait_from_ns));
         }
-        if (now_ns == until_ns)
-            return;
     }
-    add_slice(sweeper, kind, activity, until_ns);
 }
 
 HOT uint64_t sweeper_ns(struct sweeper *sweeper, uint64_t ticks)
@@ -333,7 +342,7 @@ static void follow_working_polls(struct sweeper *sweeper, const struct event *po
     sweeper->in_working_fold = true;
     pass(sweeper, ACTIVITY_CALL, polls->signature->call, MIN(until_ns, exit_ns));
     sweeper->in_working_fold = false;
-    sweeper->plain_until_ns = sweeper->rare_change_ns = 0;
+    sweeper->rare_change_ns = 0;
 }
 
 static void follow_other_event(struct sweeper *sweeper, const struct signature *signature,
@@ -348,6 +357,7 @@ static void follow_other_event(struct sweeper *sweeper, const struct signature *
                                          (struct wait_group){.path = signature->object})
                           : 0);
     } else if (kind_nests(signature->kind)) {
+        settle(sweeper);
         if (signature->kind == EVENT_BEGIN)
             regions_begin(&sweeper->regions, signature->object, enter_ticks, false);
         else
@@ -358,30 +368,104 @@ static void follow_other_event(struct sweeper *sweeper, const struct signature *
     }
 }
 
-HOT void follow_event(void *context, const struct event *event)
+static bool matters(const struct signature *signature)
+{
+    return signature->kind != EVENT_LIFE &&
+           (!(signature->flags & FLAG_PART) || signature->kind == EVENT_POLL);
+}
+
+static void follow_event(void *context, const struct event *event)
 {
     struct sweeper *sweeper = context;
     const struct signature *signature = event->signature;
-    const unsigned kind = signature->kind;
-    const bool is_part = signature->flags & FLAG_PART;
-    if (kind == EVENT_LIFE || (is_part && kind != EVENT_POLL))
+    if (!matters(signature))
         return;
     advance(sweeper, ACTIVITY_OUTSIDE, sweeper->outside, sweeper_ns(sweeper, event->enter_ticks));
-    if (UNLIKELY(kind == EVENT_POLL) &&
-        (is_part || !fold_waits(sweeper->location->rank, signature))) {
-        const struct event copy = *event; /* So that the original can stay in registers. */
-        follow_working_polls(sweeper, &copy);
-    } else if (LIKELY(is_mpi_call(signature))) {
-        advance(sweeper, ACTIVITY_CALL, activity_now(sweeper, ACTIVITY_CALL, signature->call),
-                sweeper_ns(sweeper, event->exit_ticks));
-    } else {
+    if (signature->kind == EVENT_POLL &&
+        (signature->flags & FLAG_PART || !fold_waits(sweeper->location->rank, signature)))
+        follow_working_polls(sweeper, event);
+    else if (is_mpi_call(signature))
+        pass(sweeper, ACTIVITY_CALL, signature->call, sweeper_ns(sweeper, event->exit_ticks));
+    else
         follow_other_event(sweeper, signature, event->enter_ticks, event->exit_ticks);
-    }
 }
 
-static void follow_chunk(void *sweeper, const struct chunk *chunk, struct event *latest)
+/* As follow_event, for as long as the rows are of known signatures, nothing rare happens, and any
+ * wait begins with its call. Returns the first row that is left. */
+static const struct row *follow_plain_calls(struct sweeper *sweeper, const struct row *row,
+                                            const struct row *end)
 {
-    walk_chunk(chunk, latest, follow_event, sweeper);
+    struct activity_total *const totals = sweeper->totals.items;
+    struct time_slice *slice = sweeper->sums.next_slice;
+    const struct clock_reader *clock = &sweeper->clock;
+    const uint32_t outside = sweeper->outside;
+    const uint64_t until_ns =
+        sweeper->is_untraced ? 0 : MIN(sweeper->rare_change_ns, clock->wall_ns);
+    uint64_t now_ns = sweeper->now_ns;
+    end = row + MIN((size_t)(end - row), interval_sums_room(&sweeper->sums) / SLICES_PER_CALL - 1);
+    for (; row < end; row++) {
+        const struct known_signature known = sweeper->known[row_signature(*row)];
+        if (UNLIKELY(known.outside != outside + 1))
+            break;
+        if (!known.activity)
+            continue;
+        const uint64_t enter_ticks = row->enter_ticks - clock->base.ticks;
+        const uint64_t exit_ticks = enter_ticks + row_ticks(*row);
+        if (UNLIKELY(exit_ticks < enter_ticks || exit_ticks >= clock->length_ticks))
+            break;
+        const uint64_t enter_ns = clock_ns_after_base(clock, enter_ticks);
+        const uint64_t exit_ns = clock_ns_after_base(clock, exit_ticks);
+        if (UNLIKELY(enter_ns < now_ns || enter_ns > exit_ns || exit_ns > until_ns))
+            break;
+        if (exit_ns <= sweeper->wait_from_ns) {
+            slice = put_slice(slice, totals, ACTIVITY_OUTSIDE, outside, now_ns, enter_ns);
+            slice = put_slice(slice, totals, ACTIVITY_CALL, known.activity, enter_ns, exit_ns);
+        } else {
+            const uint64_t to_ns = WAIT(sweeper->input->next_wait, to_ns);
+            if (UNLIKELY(sweeper->wait_from_ns != enter_ns || to_ns > exit_ns || !sweeper->waiting))
+                break;
+            slice = put_slice(slice, totals, ACTIVITY_OUTSIDE, outside, now_ns, enter_ns);
+            note_wait(sweeper, slice);
+            slice = put_slice(slice, totals, ACTIVITY_WAITING, sweeper->waiting, enter_ns, to_ns);
+            take_wait(sweeper, spool_next_row(sweeper->input->waits));
+            if (UNLIKELY(exit_ns > sweeper->wait_from_ns)) {
+                now_ns = to_ns;
+                break;
+            }
+            slice = put_slice(slice, totals, ACTIVITY_CALL, known.activity, to_ns, exit_ns);
+        }
+        now_ns = exit_ns;
+    }
+    sweeper->sums.next_slice = slice;
+    sweeper->now_ns = now_ns;
+    return row;
+}
+
+static void learn_signature(struct sweeper *sweeper, struct known_signature *known,
+                            const struct signature *signature)
+{
+    if (known->outside == sweeper->outside + 1 || signature->flags & FLAG_VALUES)
+        return;
+    if (!matters(signature))
+        *known = (struct known_signature){sweeper->outside + 1};
+    else if (is_mpi_call(signature) && signature->kind != EVENT_POLL)
+        *known = (struct known_signature){sweeper->outside + 1,
+                                          activity_now(sweeper, ACTIVITY_CALL, signature->call)};
+}
+
+static void follow_chunk(void *context, const struct chunk *chunk, struct event *latest)
+{
+    struct sweeper *sweeper = context;
+    const uint64_t *values = chunk->values;
+    const struct row *const end = chunk->rows + chunk->row_count;
+    memset(sweeper->known, 0, chunk->signature_count * sizeof *sweeper->known);
+    for (const struct row *row = chunk->rows; (row = follow_plain_calls(sweeper, row, end)) < end;
+         row++) {
+        event_from_row(latest, chunk, *row);
+        event_take_values(latest, &values);
+        follow_event(sweeper, latest);
+        learn_signature(sweeper, &sweeper->known[row_signature(*row)], latest->signature);
+    }
 }
 
 static void follow_location(struct sweeper *sweeper)
@@ -398,6 +482,7 @@ static void follow_location(struct sweeper *sweeper)
     change_period(sweeper, &sweeper->phase, 0);
     pass(sweeper, ACTIVITY_UNTRACED, 0, location->analysis->wall_ns);
     change_period(sweeper, &sweeper->bin, 0);
+    settle(sweeper);
     add_totals(sweeper, PROFILE_WHOLE, 1);
     add_totals(sweeper, PROFILE_PATH, 1);
 }
@@ -423,10 +508,13 @@ bool sweep_location(struct sweep *sweep, struct location *location, struct sweep
     sweeper->location = location;
     sweeper->id = location->id;
     sweeper->input = input;
+    take_wait(sweeper, input->next_wait);
+    take_leg(sweeper, input->next_leg);
     sweeper->totals = ARRAY_OF(struct activity_total);
     sweeper->gap = gap_ending_after(&location->rank->pauses, 0);
     regions_init(&sweeper->regions);
     interval_sums_open(&sweeper->sums, &sweep->profiles, &sweep->own_waits, &intervals);
+    sweeper->unsettled = sweeper->sums.slices;
     sweeper->outside = activity_now(sweeper, ACTIVITY_OUTSIDE, 0);
     const bool has_memory = sweeper->sums.measured.count;
     if (has_memory)

@@ -26,30 +26,19 @@ struct search {
     struct peer *peer; /* The latest. */
 };
 
-HOT void deliver(void *ended, const void *wait)
-{
-    sorter_put_sized(ended, wait, sizeof(struct ended_wait), KEY_WORDS);
-}
-
-DEFINE_ROW_TAKER(take_ended, struct ended_wait, deliver)
-
 void sync_intervals_open(struct sync_intervals *finder, const struct analysis *analysis,
                          struct spool *waits)
 {
     struct worker *worker = analysis->worker;
     struct shuffle shuffle;
     sorter_open(&finder->ended, worker, sizeof(struct ended_wait), KEY_WORDS);
-    shuffle_open(&shuffle, worker, sizeof(struct ended_wait), deliver, &finder->ended);
-    shuffle_take_rows_by(&shuffle, take_ended);
+    shuffle_open(&shuffle, worker, sizeof(struct ended_wait), sorter_put_rows, &finder->ended);
     struct spool_reader *reader = spool_read_all(waits);
     SPOOL_EACH_ROW (row, reader) {
         const struct wait_span *wait = ROW_AS(struct wait_span, row);
-        const struct ended_wait ended = {wait->cause,   wait->to_ns, wait->location,
-                                         wait->from_ns, wait->path,  wait->since_ns};
-        if (worker_owns(worker, location_rank(ended.cause)))
-            deliver(&finder->ended, &ended);
-        else
-            shuffle_send(&shuffle, worker_owning(worker, location_rank(ended.cause)), &ended);
+        shuffle_to_rank(&shuffle, location_rank(wait->cause),
+                        &(struct ended_wait){wait->cause, wait->to_ns, wait->location,
+                                             wait->from_ns, wait->path, wait->since_ns});
     }
     shuffle_close(&shuffle);
     finder->own = spool_read_all(waits);
@@ -87,7 +76,7 @@ HOT void add_interval(struct search *search, uint64_t from_ns, uint64_t to_ns, s
         return;
     }
     if (latest->from_ns < latest->to_ns)
-        sorter_put_sized(search->intervals, latest, sizeof *latest, 1);
+        sorter_put(search->intervals, latest);
     *latest = (struct interval){from_ns, to_ns, profile, 1};
 }
 
@@ -116,6 +105,17 @@ HOT void add_ended(struct search *search, const struct ended_wait *wait)
                  wait->to_ns, position);
 }
 
+/* These two give UINT64_MAX once the rows of the location have ended. */
+HOT uint64_t end_of_own(const uint64_t *row, uint64_t location)
+{
+    return LIKELY(row && OWN(row, location) == location) ? OWN(row, to_ns) : UINT64_MAX;
+}
+
+HOT uint64_t end_of_ended(const uint64_t *row, uint64_t location)
+{
+    return LIKELY(row && ENDED(row, cause) == location) ? ENDED(row, to_ns) : UINT64_MAX;
+}
+
 void sync_intervals_find(struct sync_intervals *finder, const struct location *location,
                          struct profiles *profiles, struct sorter *intervals)
 {
@@ -130,15 +130,15 @@ void sync_intervals_find(struct sync_intervals *finder, const struct location *l
         own = spool_next_row(finder->own);
     while (ended && ENDED(ended, cause) < id)
         ended = sorter_next_row(&finder->ended);
-    for (uint64_t steps = 0; worker_may_step(worker, &steps);) {
-        const bool has_ended = ended && ENDED(ended, cause) == id;
-        if (own && OWN(own, location) == id &&
-            (!has_ended || OWN(own, to_ns) < ENDED(ended, to_ns))) {
+    uint64_t own_ns = end_of_own(own, id);
+    uint64_t ended_ns = end_of_ended(ended, id);
+    for (;;) {
+        if (own_ns < ended_ns) {
             add_own(&search, ROW_AS(struct wait_span, own));
-            own = spool_next_row(finder->own);
-        } else if (has_ended) {
+            own_ns = end_of_own(own = spool_next_row(finder->own), id);
+        } else if (LIKELY(ended_ns != UINT64_MAX)) {
             add_ended(&search, ROW_AS(struct ended_wait, ended));
-            ended = sorter_next_row(&finder->ended);
+            ended_ns = end_of_ended(ended = sorter_next_row(&finder->ended), id);
         } else {
             break;
         }

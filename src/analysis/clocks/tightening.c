@@ -141,10 +141,7 @@ static void take_survey(struct tightening *tightening, const struct timeline *ti
                         struct survey *survey)
 {
     struct spool_reader *reader = spool_read_all(&tightening->orderings);
-    uint64_t count = 0;
     for (const struct ordering *ordering; (ordering = spool_next(reader));) {
-        if (count++ % 65536 == 0 && !worker_may_go_on(tightening->worker))
-            break;
         int64_t to_ns = domain_ns(timeline, ordering->to_domain, ordering->to_ticks);
         int64_t latency_ns =
             to_ns - domain_ns(timeline, ordering->from_domain, ordering->from_ticks);

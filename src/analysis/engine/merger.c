@@ -3,6 +3,8 @@
 #include "analysis/engine/row_order.h"
 #include "util/memory.h"
 
+#define FEW_RUNS 4
+
 struct head {
     const uint64_t *row;
     struct spool_reader *reader;
@@ -42,7 +44,7 @@ struct merger *merger_create(const struct sorted_run *runs, size_t count, size_t
     for (size_t i = 0; i < count; i++) {
         struct spool_reader *reader = &merger->readers[i];
         spool_read_as(reader, runs[i].spool, runs[i].segment,
-                      SPOOL_LAST_TIME | (runs[i].falls ? SPOOL_BACKWARDS : 0));
+                      SPOOL_LAST_TIME | (count > FEW_RUNS ? SPOOL_SPARINGLY : 0));
         if (spool_next_block(reader))
             merger->heap[merger->count++] = (struct head){reader->next, reader};
     }
@@ -97,10 +99,5 @@ HOT const uint64_t **take(struct merger *merger, size_t key_words)
 
 struct row_list merger_take(struct merger *merger)
 {
-    const size_t key_words = merger->key_words;
-    const uint64_t **end = key_words == 1   ? take(merger, 1)
-                           : key_words == 2 ? take(merger, 2)
-                           : key_words == 3 ? take(merger, 3)
-                                            : take(merger, key_words);
-    return (struct row_list){merger->taken, end};
+    return (struct row_list){merger->taken, WITH_KEY_WORDS(merger->key_words, take, merger)};
 }

@@ -9,7 +9,6 @@
 struct sorted_run {
     struct spool *spool;
     struct segment segment;
-    bool falls; /* It is read backwards. */
 };
 
 /* Some rows, in order. */

@@ -1,11 +1,13 @@
-/* The packed form is the count of rows, and then for each column a byte that names its coding, its
- * first word, and what that coding needs. The last row is repeated to fill a vector. */
+/* The packed form is the count of rows, and then for each column its coding, its first word, and
+ * what that coding needs. The last row is repeated to fill a vector. */
 
 #include "analysis/engine/packed_rows.h"
 
+#include <endian.h>
 #include <string.h>
 
 #include "util/hash.h"
+#include "util/memory.h"
 
 enum coding {
     CODING_CONSTANT,
@@ -40,6 +42,36 @@ struct steps {
     uint64_t bits; /* Its highest set bit is the one that a sign needs. */
     vector differences[COLUMN_WORDS / VECTOR_WORDS];
 };
+
+/* A single word is a byte that holds a tag and a length, and then so many of its bytes. That is
+ * quicker than a varint. Eight are written in any case. */
+#define LENGTH_BITS 4
+
+HOT uint8_t *put_word(unsigned tag, uint64_t word, uint8_t *out)
+{
+    const unsigned length = word ? sizeof word - (unsigned)__builtin_clzll(word) / 8 : 0;
+    *out = (uint8_t)(tag << LENGTH_BITS | length);
+    memcpy(out + 1, &(uint64_t){htole64(word)}, sizeof word);
+    return out + 1 + length;
+}
+
+HOT uint64_t take_word(struct cursor *in, unsigned *tag)
+{
+    uint64_t word = 0;
+    const size_t length = in->left ? *in->next % (1U << LENGTH_BITS) : 0;
+    if (UNLIKELY(length >= in->left || length > sizeof word)) {
+        *in = (struct cursor){.failed = true};
+        return 0;
+    }
+    *tag = *in->next >> LENGTH_BITS;
+    if (LIKELY(in->left > sizeof word))
+        memcpy(&word, in->next + 1, sizeof word);
+    else
+        memcpy(&word, in->next + 1, length);
+    in->next += 1 + length;
+    in->left -= 1 + length;
+    return length ? le64toh(word) & UINT64_MAX >> (64 - 8 * length) : 0;
+}
 
 HOT vector *vectors_of(struct column column)
 {
@@ -116,8 +148,8 @@ HOT uint8_t *put_steps(struct column column, struct steps *steps, uint8_t *out)
 {
     const unsigned fields = density_for(steps->bits);
     for (size_t i = 1; i < VECTOR_WORDS; i++)
-        out = varint_write(out, zigzag(column.words[i] - column.words[i - 1]));
-    out = varint_write(out, zigzag(steps->mean));
+        out = put_word(0, zigzag(column.words[i] - column.words[i - 1]), out);
+    out = put_word(0, zigzag(steps->mean), out);
     *out++ = (uint8_t)fields;
     if (!fields)
         return out;
@@ -134,10 +166,11 @@ HOT uint8_t *put_steps(struct column column, struct steps *steps, uint8_t *out)
 HOT void take_steps(struct cursor *in, struct column column, uint64_t first)
 {
     vector words = {first};
+    unsigned no_tag;
 #pragma GCC unroll 4
     for (size_t i = 1; i < VECTOR_WORDS; i++)
-        words[i] = first += unzigzag(cursor_varint(in));
-    const uint64_t mean = unzigzag(cursor_varint(in));
+        words[i] = first += unzigzag(take_word(in, &no_tag));
+    const uint64_t mean = unzigzag(take_word(in, &no_tag));
     const uint64_t fields = cursor_varint(in);
     vector *vectors = vectors_of(column);
     *vectors = words;
@@ -199,12 +232,6 @@ static void take_values(struct cursor *in, struct column column)
     }
 }
 
-HOT uint8_t *put_heading(enum coding coding, uint64_t first, uint8_t *out)
-{
-    *out++ = (uint8_t)coding;
-    return varint_write(out, first);
-}
-
 /* The bits in which any word is unlike the first. */
 HOT uint64_t changing_bits(struct column column)
 {
@@ -232,7 +259,7 @@ HOT uint8_t *put_varying(struct column column, uint8_t *out)
                (value_count = find_values(column, values, narrowed))) {
         coding = CODING_DICTIONARY;
     }
-    out = put_heading(coding, value_count ? 0 : *column.words, out);
+    out = put_word(coding, value_count ? 0 : *column.words, out);
     if (coding != CODING_STEPS) {
         column.words = narrowed;
         find_steps(column, &steps);
@@ -258,8 +285,27 @@ HOT bool is_copy(struct column column, struct column other)
     return !ANY_BITS(bits);
 }
 
-HOT size_t pack(uint64_t *block, size_t count, size_t columns, uint8_t *out)
+HOT bool rise(struct rows rows, size_t key_words)
 {
+    struct column column = {rows.first, BLOCK_VECTORS};
+    for (; key_words > 1 && !rise_of(column) && !changing_bits(column); key_words--)
+        column.words += COLUMN_WORDS;
+    const uint64_t least_step = key_words > 1;
+    vector signs = {0}; /* Of the steps, and of a top bit that changes. */
+#pragma GCC unroll 8
+    for (size_t i = 0; i < BLOCK_VECTORS; i++) {
+        const uint64_t *words = column.words + MIN(i * VECTOR_WORDS, BLOCK_ROWS - 1 - VECTOR_WORDS);
+        const vector earlier = *(const vector *)words;
+        const vector later = *(const vector *)(words + 1);
+        signs |= (later - earlier - least_step) | (later ^ earlier);
+    }
+    return (int64_t)ANY_BITS(signs) >= 0;
+}
+
+HOT size_t pack(struct rows rows, size_t columns, uint8_t *out)
+{
+    uint64_t *block = rows.first;
+    const size_t count = (size_t)(rows.end - block);
     struct column varying[PACKED_MAX_COLUMNS];
     size_t varying_count = 0;
     uint8_t *next = varint_write(out, count);
@@ -269,14 +315,14 @@ HOT size_t pack(uint64_t *block, size_t count, size_t columns, uint8_t *out)
         for (size_t row = count; row % VECTOR_WORDS; row++)
             column.words[row] = column.words[row - 1];
         if (!rise_of(column) && !changing_bits(column)) {
-            next = put_heading(CODING_CONSTANT, *column.words, next);
+            next = put_word(CODING_CONSTANT, *column.words, next);
             continue;
         }
         const struct column *same = varying;
         while (same < varying + varying_count && !is_copy(column, *same))
             same++;
         if (same < varying + varying_count) {
-            next = put_heading(CODING_COPY, zigzag(*column.words - *same->words), next);
+            next = put_word(CODING_COPY, zigzag(*column.words - *same->words), next);
             *next++ = (uint8_t)((size_t)(same->words - block) / COLUMN_WORDS);
         } else {
             next = put_varying(column, next);
@@ -305,19 +351,20 @@ HOT void reverse(struct column column)
     }
 }
 
-HOT bool unpack(struct cursor *in, size_t columns, bool reversed, struct unpacked_rows *rows)
+HOT bool unpack(struct cursor *in, size_t columns, bool reversed, struct unpacked_rows *into)
 {
+    const uint8_t *start = in->next;
     const uint64_t count = cursor_varint(in);
     const size_t vectors = (count + VECTOR_WORDS - 1) / VECTOR_WORDS;
-    const uint32_t filled = rows->constant_columns;
+    const uint32_t filled = into->constant_columns;
     in->failed |= !count || count > BLOCK_ROWS;
-    rows->constant_columns = 0;
+    into->constant_columns = 0;
     for (size_t i = 0; i < columns && !in->failed; i++) {
-        const struct column column = {rows->block + i * COLUMN_WORDS, vectors};
-        const uint64_t coding = cursor_varint(in);
-        const uint64_t first = cursor_varint(in);
+        const struct column column = {into->block + i * COLUMN_WORDS, vectors};
+        unsigned coding = CODING_CONSTANT;
+        const uint64_t first = take_word(in, &coding);
         if (coding == CODING_CONSTANT) {
-            rows->constant_columns |= UINT32_C(1) << i;
+            into->constant_columns |= UINT32_C(1) << i;
             if (filled >> i & 1 && *column.words == first)
                 continue;
 #pragma GCC unroll 8
@@ -325,7 +372,7 @@ HOT bool unpack(struct cursor *in, size_t columns, bool reversed, struct unpacke
                 vectors_of(column)[j] = (vector){0} + first;
         } else if (coding == CODING_COPY) {
             const uint64_t other = cursor_varint(in);
-            const vector *from = (vector *)(rows->block + MIN(other, i) * COLUMN_WORDS);
+            const vector *from = (vector *)(into->block + MIN(other, i) * COLUMN_WORDS);
             in->failed |= other >= i;
 #pragma GCC unroll 8
             for (size_t j = 0; j < vectors; j++)
@@ -339,10 +386,11 @@ HOT bool unpack(struct cursor *in, size_t columns, bool reversed, struct unpacke
     if (in->failed)
         return false;
     for (size_t i = 0; reversed && i < columns; i++)
-        if (!(rows->constant_columns >> i & 1))
-            reverse((struct column){rows->block + i * COLUMN_WORDS, vectors});
-    rows->first = rows->block + (reversed ? vectors * VECTOR_WORDS - count : 0);
-    rows->end = rows->first + count;
+        if (!(into->constant_columns >> i & 1))
+            reverse((struct column){into->block + i * COLUMN_WORDS, vectors});
+    uint64_t *first = into->block + (reversed ? vectors * VECTOR_WORDS - count : 0);
+    into->rows =
+        (struct rows){first, first + count, {start, reversed ? 0 : (size_t)(in->next - start)}};
     return true;
 }
 
@@ -355,26 +403,44 @@ HOT bool unpack(struct cursor *in, size_t columns, bool reversed, struct unpacke
 #define HAS_WIDE_REGISTERS false
 #endif
 
-FOR_WIDE_REGISTERS static size_t pack_widely(uint64_t *block, size_t count, size_t columns,
-                                             uint8_t *out)
+FOR_WIDE_REGISTERS static bool rise_widely(struct rows rows, size_t key_words)
 {
-    return pack(block, count, columns, out);
+    return rise(rows, key_words);
+}
+
+FOR_WIDE_REGISTERS static size_t pack_widely(struct rows rows, size_t columns, uint8_t *out)
+{
+    return pack(rows, columns, out);
 }
 
 FOR_WIDE_REGISTERS static bool unpack_widely(struct cursor *in, size_t columns, bool reversed,
-                                             struct unpacked_rows *rows)
+                                             struct unpacked_rows *into)
 {
-    return unpack(in, columns, reversed, rows);
+    return unpack(in, columns, reversed, into);
 }
 
-size_t rows_pack(uint64_t *block, size_t count, size_t columns, uint8_t *out)
+bool rows_rise(struct rows rows, size_t key_words)
 {
-    return HAS_WIDE_REGISTERS ? pack_widely(block, count, columns, out)
-                              : pack(block, count, columns, out);
+    return rows.end - rows.first == BLOCK_ROWS &&
+           (HAS_WIDE_REGISTERS ? rise_widely(rows, key_words) : rise(rows, key_words));
 }
 
-bool rows_unpack(struct cursor *in, size_t columns, bool reversed, struct unpacked_rows *rows)
+size_t rows_pack(struct rows rows, size_t columns, uint8_t *out)
 {
-    return HAS_WIDE_REGISTERS ? unpack_widely(in, columns, reversed, rows)
-                              : unpack(in, columns, reversed, rows);
+    return HAS_WIDE_REGISTERS ? pack_widely(rows, columns, out) : pack(rows, columns, out);
+}
+
+bool rows_unpack(struct cursor *in, size_t columns, bool reversed, struct unpacked_rows *into)
+{
+    return HAS_WIDE_REGISTERS ? unpack_widely(in, columns, reversed, into)
+                              : unpack(in, columns, reversed, into);
+}
+
+bool block_restart(struct open_block *block, size_t columns)
+{
+    if (!block->first)
+        block->first = memory_resize(NULL, columns * COLUMN_WORDS * sizeof *block->first);
+    block->next = block->first;
+    block->end = block->first ? block->first + BLOCK_ROWS : NULL;
+    return block->first;
 }

@@ -12,7 +12,7 @@
 
 #include "util/array.h"
 #include "util/buffer.h"
-#include "util/common.h"
+#include "util/words.h"
 
 #define PACKED_MAX_COLUMNS ((size_t)18)
 #define BLOCK_ROWS ((size_t)256)
@@ -39,6 +39,13 @@ HOT void row_store(uint64_t *row, const void *record, size_t record_bytes)
     FOR_EACH_WORD(record_bytes, row[word * COLUMN_WORDS] = ((const uint64_t *)record)[word]);
 }
 
+static inline void row_copy(uint64_t *to, const uint64_t *from, size_t columns)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < columns; i++)
+        to[i * COLUMN_WORDS] = from[i * COLUMN_WORDS];
+}
+
 /* Returns `record`. */
 HOT void *row_load(void *record, const uint64_t *row, size_t record_bytes)
 {
@@ -62,17 +69,49 @@ HOT void *row_add_to(struct array *array, const uint64_t *row, size_t record_byt
 /* One 64-bit field of a row that holds a record of this type. */
 #define ROW_FIELD(row, type, field) ((row)[offsetof(type, field) / sizeof(uint64_t) * COLUMN_WORDS])
 
+/* A block that is being filled. All zero is a full one without rows. Its `first` is to be freed. */
+struct open_block {
+    uint64_t *next, *end, *first;
+};
+
+/* Empties it. False without memory. */
+bool block_restart(struct open_block *block, size_t columns);
+
+/* False if it has no room. */
+HOT bool block_put(struct open_block *block, const void *record, size_t record_bytes)
+{
+    if (UNLIKELY(block->next == block->end))
+        return false;
+    row_store(block->next++, record, record_bytes);
+    return true;
+}
+
+/* The rows of one block. */
+struct rows {
+    uint64_t *first, *end;
+    struct cursor packed; /* Empty unless they are at hand in that form too. */
+};
+
+static inline struct rows block_rows(const struct open_block *block)
+{
+    return (struct rows){block->first, block->next};
+}
+
+/* Whether a full block is seen at a glance to be in order: the first column of its key that varies
+ * rises with each row. */
+bool rows_rise(struct rows rows, size_t key_words);
+
 /* Packs one row or more, and may overwrite the rows behind them. Returns the size of what it wrote.
  */
-size_t rows_pack(uint64_t *block, size_t count, size_t columns, uint8_t *out);
+size_t rows_pack(struct rows rows, size_t columns, uint8_t *out);
 
 /* Where blocks of one type are unpacked in turn. `constant_columns` must be zero at first, and
  * nothing may be changed between them: a constant that is there already is not written again. */
 struct unpacked_rows {
-    const uint64_t *first, *end; /* Rows of `block`. */
+    struct rows rows; /* Of `block`. */
     uint32_t constant_columns;
     uint64_t block[PACKED_MAX_COLUMNS * COLUMN_WORDS];
 };
 
 /* Unpacks the next block, the last row first if `reversed`. False if it is cut short or damaged. */
-bool rows_unpack(struct cursor *in, size_t columns, bool reversed, struct unpacked_rows *rows);
+bool rows_unpack(struct cursor *in, size_t columns, bool reversed, struct unpacked_rows *into);

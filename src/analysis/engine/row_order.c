@@ -23,8 +23,8 @@ HOT size_t first_pile_for(const uint64_t *row, const uint64_t *const *tails, siz
 /* Deals rows, from `start` on, to the first pile whose last row is no greater, until there would be
  * too many piles. Lays the piles out one after another, the last first, and returns their number.
  */
-static size_t deal(const struct rows *rows, size_t start, const uint64_t **out, uint8_t *pile_of,
-                   size_t *sizes)
+static size_t deal(const struct record_list *rows, size_t start, const uint64_t **out,
+                   uint8_t *pile_of, size_t *sizes)
 {
     const size_t key_words = rows->key_words;
     const uint64_t *tails[MAX_PILES];
@@ -63,7 +63,7 @@ static void merge(const uint64_t **start, const uint64_t **middle, const uint64_
 }
 
 /* Runs wait on a stack, and are merged as soon as one is no longer than twice the next. */
-void rows_order(const struct rows *rows, const uint64_t **order)
+void records_order(const struct record_list *rows, const uint64_t **order)
 {
     const uint64_t **const spare = order + rows->count;
     const uint64_t **starts[2 * sizeof(size_t) * 8];

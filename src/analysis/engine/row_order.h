@@ -33,10 +33,18 @@ HOT bool precedes(const uint64_t *a, const uint64_t *b, size_t key_words)
     return key_precedes(a, 1, b, 1, key_words);
 }
 
-struct rows {
+/* Calls an inline function with the length of a key last, as a constant if it is a usual one. */
+#define WITH_KEY_WORDS(words, function, ...)                                                       \
+    ((words) == 1   ? function(__VA_ARGS__, 1)                                                     \
+     : (words) == 2 ? function(__VA_ARGS__, 2)                                                     \
+     : (words) == 3 ? function(__VA_ARGS__, 3)                                                     \
+     : (words) == 6 ? function(__VA_ARGS__, 6)                                                     \
+                    : function(__VA_ARGS__, words))
+
+struct record_list {
     const uint64_t *first;
     size_t count, words, key_words;
 };
 
 /* Fills the first half of `order`, which has room for twice as many pointers as there are rows. */
-void rows_order(const struct rows *rows, const uint64_t **order);
+void records_order(const struct record_list *rows, const uint64_t **order);

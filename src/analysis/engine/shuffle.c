@@ -1,65 +1,138 @@
 #include "analysis/engine/shuffle.h"
 
-/* On its first hop a record has one word more, in front: the worker that it is for. */
-static void keep_for_relay(void *relayed, const void *addressed)
+#include <stdlib.h>
+
+#include "util/memory.h"
+
+#define BATCH_BYTES ((size_t)16 << 10) /* Once it is packed. */
+
+/* Tags alternate, because a worker may begin the next hop while another ends this one. */
+static void begin_hop(struct shuffle *shuffle, struct shuffle_hop hop)
 {
-    struct spool *spool = relayed;
-    spool_put_sized(spool, addressed, spool->words * sizeof(uint64_t));
+    struct exchange *exchange = shuffle->worker->exchange;
+    shuffle->hop = hop;
+    shuffle->batches = memory_allocate(shuffle->side, sizeof *shuffle->batches);
+    shuffle->tag = exchange->shuffles++ % 2 ? TAG_SHUFFLE_ODD : TAG_SHUFFLE_EVEN;
+    exchange->meanwhile = shuffle_poll;
+    exchange->meanwhile_context = shuffle;
 }
 
 void shuffle_open(struct shuffle *shuffle, struct worker *worker, size_t record_bytes,
-                  void (*deliver)(void *context, const void *record), void *context)
+                  rows_taker *take, void *context)
 {
-    struct exchange *exchange = worker->exchange;
-    *shuffle = (struct shuffle){.deliver = deliver, .context = context};
-    if (exchange->workers <= worker->max_direct_workers) {
-        batches_open(&shuffle->batches, exchange, record_bytes, deliver, context);
+    const uint32_t self = worker->exchange->worker;
+    const uint32_t workers = worker->exchange->workers;
+    const size_t columns = record_bytes / sizeof(uint64_t);
+    uint32_t side = workers <= worker->max_direct_workers ? workers : 1;
+    while ((uint64_t)side * side < workers)
+        side++;
+    *shuffle = (struct shuffle){.side = side, .record_bytes = record_bytes, .worker = worker};
+    if (side == workers) {
+        begin_hop(shuffle, (struct shuffle_hop){0, 1, columns, take, context});
+        shuffle->direct_workers = shuffle->batches ? workers : 0;
         return;
     }
-    while ((uint64_t)shuffle->side * shuffle->side < exchange->workers)
-        shuffle->side++;
-    const size_t addressed_bytes = sizeof(uint64_t) + record_bytes;
-    spool_open(&shuffle->relayed, worker, addressed_bytes);
-    batches_open(&shuffle->batches, exchange, addressed_bytes, keep_for_relay, &shuffle->relayed);
+    shuffle->last_hop = (struct shuffle_hop){self % side, side, columns, take, context};
+    spool_open(&shuffle->relayed, worker, record_bytes + sizeof(uint64_t));
+    begin_hop(shuffle, (struct shuffle_hop){self - self % side, 1, columns + 1, spool_put_rows,
+                                            &shuffle->relayed});
 }
 
-/* A last row that is too short borrows from the one above. */
-void shuffle_put_along_row(struct shuffle *shuffle, uint32_t worker, const void *record)
+bool shuffle_poll(void *context)
 {
-    const struct exchange *exchange = shuffle->batches.exchange;
-    if (worker == exchange->worker) {
-        shuffle->deliver(shuffle->context, record);
+    struct shuffle *shuffle = context;
+    struct exchange *exchange = shuffle->worker->exchange;
+    bool any = false;
+    for (; exchange->workers > 1 && exchange->receive(exchange, ANY_WORKER, shuffle->tag, &shuffle->incoming); any = true) {
+        if (!shuffle->unpacked)
+            shuffle->unpacked = memory_allocate(1, sizeof *shuffle->unpacked);
+        for (struct cursor in = cursor_over(&shuffle->incoming);
+             shuffle->unpacked && in.left &&
+             rows_unpack(&in, shuffle->hop.columns, false, shuffle->unpacked);)
+            shuffle->hop.take(shuffle->hop.context, shuffle->unpacked->rows);
+    }
+    return any;
+}
+
+/* Sends the batch once it has so many bytes. A last row of workers that is too short borrows from
+ * the one above. */
+static void pass_on(struct shuffle *shuffle, struct batch *batch, size_t min_bytes)
+{
+    const struct shuffle_hop *hop = &shuffle->hop;
+    struct exchange *exchange = shuffle->worker->exchange;
+    const struct rows rows = block_rows(&batch->open);
+    uint32_t to = hop->first_worker + (uint32_t)(batch - shuffle->batches) * hop->stride;
+    to -= to < exchange->workers ? 0 : shuffle->side;
+    if (rows.first == rows.end)
+        return;
+    if (to == exchange->worker) {
+        hop->take(hop->context, rows);
         return;
     }
-    const uint32_t side = shuffle->side;
-    const uint32_t relay = exchange->worker / side * side + worker % side;
-    const size_t addressed_bytes = shuffle->batches.record_bytes;
-    uint64_t addressed[PACKED_MAX_COLUMNS];
-    addressed[0] = worker;
-    memcpy(addressed + 1, record, addressed_bytes - sizeof *addressed);
-    batches_put(&shuffle->batches, relay < exchange->workers ? relay : relay - side, addressed,
-                addressed_bytes);
+    uint8_t *room = buffer_reserve(&batch->packed,
+                                   PACKED_MAX_BYTES((size_t)(rows.end - rows.first), hop->columns));
+    batch->packed.size += room ? rows_pack(rows, hop->columns, room) : 0;
+    if (batch->packed.size >= min_bytes) {
+        shuffle_poll(shuffle);
+        exchange_send(exchange, to, shuffle->tag, &batch->packed);
+    }
 }
 
-static void relay_along_column(struct shuffle *shuffle)
+/* A new row in the batch at this place. NULL without memory. */
+static uint64_t *add_row(struct shuffle *shuffle, uint64_t place)
 {
-    struct worker *worker = shuffle->relayed.worker;
-    const size_t record_bytes = (shuffle->relayed.words - 1) * sizeof(uint64_t);
-    uint64_t steps = 0;
-    batches_open(&shuffle->batches, worker->exchange, record_bytes, shuffle->deliver,
-                 shuffle->context);
-    shuffle->batches.take_rows = shuffle->take_rows;
-    struct spool_reader *reader = spool_read_all_as(&shuffle->relayed, SPOOL_LAST_TIME);
-    for (const uint64_t *addressed;
-         (addressed = spool_next(reader)) && worker_may_step(worker, &steps);)
-        batches_put(&shuffle->batches, (uint32_t)addressed[0], addressed + 1, record_bytes);
-    batches_close(&shuffle->batches);
-    spool_close(&shuffle->relayed);
+    if (!shuffle->batches || place >= shuffle->side)
+        return NULL;
+    struct batch *batch = &shuffle->batches[place];
+    if (batch->open.next == batch->open.end) {
+        pass_on(shuffle, batch, BATCH_BYTES);
+        if (!block_restart(&batch->open, shuffle->hop.columns))
+            return NULL;
+    }
+    return batch->open.next++;
+}
+
+void shuffle_put_slowly(struct shuffle *shuffle, uint32_t worker, const void *record)
+{
+    uint64_t *row = add_row(shuffle, worker % shuffle->side);
+    if (row)
+        row_store(row, record, shuffle->record_bytes);
+    if (row && shuffle->last_hop.columns)
+        row[shuffle->last_hop.columns * COLUMN_WORDS] = worker;
+}
+
+/* A worker enters the barrier once all that it sent was received. So after it nothing is left. */
+static void end_hop(struct shuffle *shuffle)
+{
+    struct exchange *exchange = shuffle->worker->exchange;
+    for (uint32_t i = 0; shuffle->batches && i < shuffle->side; i++) {
+        pass_on(shuffle, &shuffle->batches[i], 1);
+        buffer_free(&shuffle->batches[i].packed);
+        free(shuffle->batches[i].open.first);
+    }
+    exchange_drain(exchange, 0);
+    exchange_barrier(exchange);
+    exchange->meanwhile = NULL;
+    buffer_free(&shuffle->incoming);
+    free(shuffle->batches);
+    free(shuffle->unpacked);
+    shuffle->unpacked = NULL;
 }
 
 void shuffle_close(struct shuffle *shuffle)
 {
-    batches_close(&shuffle->batches);
-    if (shuffle->side)
-        relay_along_column(shuffle);
+    const size_t columns = shuffle->last_hop.columns;
+    end_hop(shuffle);
+    if (!columns)
+        return;
+    begin_hop(shuffle, shuffle->last_hop);
+    struct spool_reader *reader = spool_read_all_as(&shuffle->relayed, SPOOL_LAST_TIME);
+    SPOOL_EACH_ROW (row, reader) {
+        const uint64_t place = row[columns * COLUMN_WORDS] / shuffle->side;
+        uint64_t *copy = add_row(shuffle, place);
+        if (copy)
+            row_copy(copy, row, columns);
+    }
+    end_hop(shuffle);
+    spool_close(&shuffle->relayed);
 }

@@ -6,6 +6,11 @@
 
 #define ROOMY_PILES 4 /* The others write to the file in smaller pieces. */
 
+struct pile {
+    uint64_t last_key[MAX_KEY_WORDS];
+    struct spool spool;
+};
+
 static struct worker *worker_of(const struct sorter *sorter)
 {
     return sorter->sorted_strays.worker;
@@ -25,23 +30,20 @@ void sorter_open(struct sorter *sorter, struct worker *worker, size_t record_byt
 
 void sorter_close(struct sorter *sorter)
 {
-    while (sorter->pile_count) {
-        spool_close(sorter->piles[--sorter->pile_count]);
-        free(sorter->piles[sorter->pile_count]);
-    }
+    while (sorter->pile_count)
+        spool_close(&sorter->piles[--sorter->pile_count].spool);
     array_free(&sorter->strays);
     array_free(&sorter->runs);
     spool_close(&sorter->sorted_strays);
+    free(sorter->open.first);
+    free(sorter->piles);
     free(sorter->merger);
-    sorter->merger = NULL;
-    sorter->latest_pile = NULL;
-    sorter->rows = (struct row_list){0};
+    *sorter = (struct sorter){.reading = true};
 }
 
 static void end_run(struct sorter *sorter, struct spool *spool)
 {
-    const bool falls = sorter->has_falling_piles && spool != &sorter->sorted_strays;
-    array_push(&sorter->runs, &(struct sorted_run){spool, spool_cut(spool), falls});
+    array_push(&sorter->runs, &(struct sorted_run){spool, spool_cut(spool)});
 }
 
 static void sort_strays(struct sorter *sorter)
@@ -49,8 +51,9 @@ static void sort_strays(struct sorter *sorter)
     struct array *strays = &sorter->strays;
     const uint64_t **order = memory_resize(NULL, 2 * strays->count * sizeof *order);
     if (order) {
-        rows_order(&(struct rows){strays->items, strays->count, sorter->words, sorter->key_words},
-                   order);
+        records_order(
+            &(struct record_list){strays->items, strays->count, sorter->words, sorter->key_words},
+            order);
         for (size_t i = 0; i < strays->count; i++)
             spool_put_sized(&sorter->sorted_strays, order[i], strays->item_size);
         end_run(sorter, &sorter->sorted_strays);
@@ -59,49 +62,95 @@ static void sort_strays(struct sorter *sorter)
     strays->count = 0;
 }
 
-static void add_pile(struct sorter *sorter, const void *record)
-{
-    struct spool *pile = memory_allocate(1, sizeof *pile);
-    if (!pile)
-        return;
-    spool_open(pile, worker_of(sorter), sorter->strays.item_size);
-    if (sorter->pile_count >= ROOMY_PILES)
-        pile->max_held_bytes /= 2;
-    if (!spool_put_sized(pile, record, sorter->strays.item_size)) {
-        free(pile);
-        return;
-    }
-    sorter->piles[sorter->pile_count++] = pile;
-}
-
-void sorter_put_aside(struct sorter *sorter, const void *record)
+static void put_aside(struct sorter *sorter, const uint64_t *row)
 {
     struct array *strays = &sorter->strays;
-    if (sorter->pile_count < SORTER_PILES) {
-        add_pile(sorter, record);
-        return;
-    }
     if (strays->count &&
         (strays->count + 1) * strays->item_size > worker_of(sorter)->sort_memory_bytes)
         sort_strays(sorter);
-    array_push(strays, record);
+    row_add_to(strays, row, strays->item_size);
 }
 
-void sorter_put(void *sorter, const void *record)
+static void add_pile(struct sorter *sorter)
 {
-    struct sorter *self = sorter;
-    sorter_put_sized(self, record, self->strays.item_size, self->key_words);
+    struct spool *spool = &sorter->piles[sorter->pile_count].spool;
+    spool_open(spool, worker_of(sorter), sorter->strays.item_size);
+    if (sorter->pile_count++ >= ROOMY_PILES)
+        spool->max_held_bytes /= 2;
+}
+
+/* The first that the row can follow, which may be a new one. NULL if there are too many. */
+HOT struct pile *pile_for(struct sorter *sorter, const uint64_t *row, size_t key_words)
+{
+    size_t first = 0;
+    for (size_t end = sorter->pile_count; first < end;) {
+        const size_t middle = (first + end - 1) / 2;
+        if (key_precedes(row, COLUMN_WORDS, sorter->piles[middle].last_key, 1, key_words))
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    if (UNLIKELY(first == SORTER_PILES))
+        return NULL;
+    if (UNLIKELY(first == sorter->pile_count))
+        add_pile(sorter);
+    return &sorter->piles[first];
+}
+
+/* The pile may then end after some that are in front of it, and moves ahead of them. */
+static void put_whole(struct sorter *sorter, struct pile *pile, struct rows rows)
+{
+    spool_put_rows(&pile->spool, rows);
+    row_load(pile->last_key, rows.end - 1, sorter->key_words * sizeof(uint64_t));
+    for (; pile > sorter->piles && precedes(pile[-1].last_key, pile->last_key, sorter->key_words);
+         pile--) {
+        const struct pile overtaken = pile[-1];
+        pile[-1] = *pile;
+        *pile = overtaken;
+    }
+}
+
+HOT void deal(struct sorter *sorter, struct rows rows, size_t key_words)
+{
+    for (const uint64_t *row = rows.first; row < rows.end; row++) {
+        struct pile *pile = pile_for(sorter, row, key_words);
+        if (LIKELY(pile)) {
+            row_load(pile->last_key, row, key_words * sizeof *row);
+            spool_put_row(&pile->spool, row);
+        } else {
+            put_aside(sorter, row);
+        }
+    }
+}
+
+void sorter_put_rows(void *context, struct rows rows)
+{
+    struct sorter *sorter = context;
+    const size_t key_words = MIN(sorter->key_words, MAX_KEY_WORDS);
+    if (rows.first == rows.end ||
+        (!sorter->piles && !(sorter->piles = memory_allocate(SORTER_PILES, sizeof(struct pile)))))
+        return;
+    struct pile *pile = rows_rise(rows, key_words) ? pile_for(sorter, rows.first, key_words) : NULL;
+    if (pile)
+        put_whole(sorter, pile, rows);
+    else
+        WITH_KEY_WORDS(key_words, deal, sorter, rows);
+}
+
+void sorter_put_slowly(struct sorter *sorter, const void *record)
+{
+    sorter_put_rows(sorter, block_rows(&sorter->open));
+    if (block_restart(&sorter->open, sorter->words))
+        block_put(&sorter->open, record, sorter->strays.item_size);
 }
 
 /* Merges the first runs into one that is added at the end. */
 static void merge_runs(struct sorter *sorter, size_t first, size_t count)
 {
     struct merger *merger = merger_create(array_at(&sorter->runs, first), count, sorter->key_words);
-    const size_t record_bytes = sorter->strays.item_size;
     for (struct row_list rows; merger && (rows = merger_take(merger), rows.next != rows.end);)
         for (; rows.next != rows.end; rows.next++)
-            spool_put_sized(&sorter->sorted_strays,
-                            row_load(sorter->record, *rows.next, record_bytes), record_bytes);
+            spool_put_row(&sorter->sorted_strays, *rows.next);
     free(merger);
     end_run(sorter, &sorter->sorted_strays);
 }
@@ -109,11 +158,14 @@ static void merge_runs(struct sorter *sorter, size_t first, size_t count)
 static void start_reading(struct sorter *sorter)
 {
     sorter->reading = true;
+    sorter_put_rows(sorter, block_rows(&sorter->open));
+    free(sorter->open.first);
+    sorter->open = (struct open_block){0};
     if (sorter->strays.count)
         sort_strays(sorter);
     array_free(&sorter->strays);
     for (size_t pile = 0; pile < sorter->pile_count; pile++)
-        end_run(sorter, sorter->piles[pile]);
+        end_run(sorter, &sorter->piles[pile].spool);
 
     size_t first = 0;
     while (sorter->runs.count - first > MAX_MERGED_RUNS) {

@@ -4,6 +4,8 @@
 
 #include "util/memory.h"
 
+#define SPARING_READ_BYTES ((size_t)16 << 10)
+
 /* A block has its size before and behind it, so that it can be found from either side. */
 typedef uint16_t block_size;
 
@@ -31,8 +33,8 @@ void spool_close(struct spool *spool)
     buffer_free(&spool->held);
     free(spool->reader);
     spool->reader = NULL;
-    free(spool->block);
-    spool->block = spool->next = spool->end = NULL;
+    free(spool->open.first);
+    spool->open = (struct open_block){0};
 }
 
 static uint64_t stored_bytes(const struct spool *spool)
@@ -54,38 +56,53 @@ static void spill(struct spool *spool)
     memmove(held->data, held->data + done, held->size -= done);
 }
 
-static void store_block(struct spool *spool)
+static void store(struct spool *spool, struct rows rows)
 {
-    if (spool->next == spool->block)
-        return;
-    const size_t count = (size_t)(spool->next - spool->block);
+    const size_t count = (size_t)(rows.end - rows.first);
     const size_t max_bytes = PACKED_MAX_BYTES(count, spool->words) + 2 * sizeof(block_size);
-    uint8_t *room = buffer_reserve(&spool->held, max_bytes);
-    spool->next = spool->block;
+    uint8_t *room = count ? buffer_reserve(&spool->held, max_bytes) : NULL;
     if (!room)
         return;
-    const block_size size =
-        (block_size)rows_pack(spool->block, count, spool->words, room + sizeof size);
+    block_size size = (block_size)rows.packed.left;
+    if (size)
+        memcpy(room + sizeof size, rows.packed.next, size);
+    else
+        size = (block_size)rows_pack(rows, spool->words, room + sizeof size);
     memcpy(room, &size, sizeof size);
     memcpy(room + sizeof size + size, &size, sizeof size);
     spool->held.size += size + 2 * sizeof size;
-    if (spool->held.size + max_bytes > spool->max_held_bytes)
+    if (spool->slots.count ? spool->held.size >= SPILL_SLOT_BYTES
+                           : spool->held.size + max_bytes > spool->max_held_bytes)
         spill(spool);
+}
+
+static void store_open_block(struct spool *spool)
+{
+    store(spool, block_rows(&spool->open));
+    spool->open.next = spool->open.first;
 }
 
 bool spool_turn_block(struct spool *spool)
 {
-    const size_t words = COLUMN_WORDS * spool->words;
-    store_block(spool);
-    if (!spool->block && (spool->block = memory_resize(NULL, words * sizeof(uint64_t))))
-        spool->end = spool->block + BLOCK_ROWS;
-    spool->next = spool->block;
-    return spool->block;
+    store_open_block(spool);
+    return block_restart(&spool->open, spool->words);
+}
+
+void spool_put_slowly(struct spool *spool, const void *record)
+{
+    if (spool_turn_block(spool))
+        block_put(&spool->open, record, spool->words * sizeof(uint64_t));
+}
+
+void spool_put_rows(void *spool, struct rows rows)
+{
+    store_open_block(spool);
+    store(spool, rows);
 }
 
 struct segment spool_cut(struct spool *spool)
 {
-    store_block(spool);
+    store_open_block(spool);
     struct segment segment = {spool->segment_start, stored_bytes(spool) + spool->held.size};
     spool->segment_start = segment.end;
     return segment;
@@ -98,7 +115,7 @@ void spool_read_as(struct spool_reader *reader, struct spool *spool, struct segm
     reader->words = spool->words;
     reader->way = way;
     reader->unread = segment;
-    reader->taken = reader->filled = reader->rows.constant_columns = 0;
+    reader->taken = reader->filled = reader->unpacked.constant_columns = 0;
     reader->next = reader->end = NULL;
 }
 
@@ -137,7 +154,8 @@ static bool refill(struct spool_reader *reader)
     struct segment *unread = &reader->unread;
     const bool backwards = reader->way & SPOOL_BACKWARDS;
     const size_t left = reader->filled - reader->taken;
-    const size_t room = MIN(sizeof reader->bytes - left, SPOOL_READ_BYTES);
+    const size_t room = MIN(sizeof reader->bytes - left,
+                            reader->way & SPOOL_SPARINGLY ? SPARING_READ_BYTES : SIZE_MAX);
     const size_t size = MIN(room, unread->end - unread->start);
     const uint64_t start = backwards ? (unread->end -= size) : (unread->start += size) - size;
     memmove(reader->bytes + (backwards ? size : 0), reader->bytes + reader->taken, left);
@@ -169,15 +187,17 @@ bool spool_next_block(struct spool_reader *reader)
     if (reader->taken == reader->filled && reader->unread.start == reader->unread.end)
         return false;
     struct cursor in = take_block(reader);
+    if (!in.next && !worker_may_go_on(reader->spool->worker))
+        return false;
     while (!in.next && refill(reader))
         in = take_block(reader);
-    if (!rows_unpack(&in, reader->words, reader->way & SPOOL_BACKWARDS, &reader->rows)) {
+    if (!rows_unpack(&in, reader->words, reader->way & SPOOL_BACKWARDS, &reader->unpacked)) {
         error_set(&reader->spool->worker->error, "a scratch file is damaged");
         spool_read(reader, reader->spool, (struct segment){0});
         return false;
     }
-    reader->next = reader->rows.first;
-    reader->end = reader->rows.end;
+    reader->next = reader->unpacked.rows.first;
+    reader->end = reader->unpacked.rows.end;
     return true;
 }
 

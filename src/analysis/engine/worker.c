@@ -16,6 +16,7 @@ struct worker worker_for(const struct run *run, struct exchange *exchange, int64
         .exchange = exchange,
         .first_rank = first_rank_of(run, exchange->worker, exchange->workers),
         .end_rank = first_rank_of(run, exchange->worker + 1, exchange->workers),
+        .is_one_to_one = exchange->workers == run->ranks,
         .deadline_ns = budget_ns ? monotonic_ns() + budget_ns : INT64_MAX,
         .sort_memory_bytes = SORT_MEMORY_BYTES,
         .max_direct_workers = MAX_DIRECT_WORKERS,

@@ -15,6 +15,7 @@ struct worker {
     const struct run *run;
     struct exchange *exchange;
     uint32_t first_rank, end_rank;
+    bool is_one_to_one;  /* Each worker has one rank. */
     int64_t deadline_ns; /* On the monotonic clock. */
     size_t sort_memory_bytes;
     uint32_t max_direct_workers; /* More than these shuffle in two hops. The same on all. */
@@ -40,22 +41,15 @@ static inline bool worker_owns(const struct worker *worker, uint64_t rank)
 
 static inline uint32_t worker_owning(const struct worker *worker, uint32_t rank)
 {
-    const uint32_t workers = worker->exchange->workers;
-    if (worker_owns(worker, rank))
-        return worker->exchange->worker;
-    return workers == worker->run->ranks
-               ? rank
-               : (uint32_t)((uint64_t)rank * workers / worker->run->ranks);
+    if (worker->is_one_to_one)
+        return rank;
+    return worker_owns(worker, rank)
+               ? worker->exchange->worker
+               : (uint32_t)((uint64_t)rank * worker->exchange->workers / worker->run->ranks);
 }
 
 /* False once this worker has failed, or its time is up. */
 bool worker_may_go_on(struct worker *worker);
-
-/* The same for a tight loop, which it checks only now and then. `steps` starts at zero. */
-static inline bool worker_may_step(struct worker *worker, uint64_t *steps)
-{
-    return (*steps)++ % 65536 || worker_may_go_on(worker);
-}
 
 enum outcome {
     OUTCOME_DONE,

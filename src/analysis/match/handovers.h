@@ -51,5 +51,5 @@ void handovers_gather(struct worker *worker, const struct timeline *timeline,
                       struct sorter *parties);
 
 /* Visits the hand-overs among them, and closes `parties`. Not collective. */
-void handovers_join(struct worker *worker, const struct timeline *timeline, struct sorter *parties,
+void handovers_join(const struct timeline *timeline, struct sorter *parties,
                     const struct handover_visitor *visitor);

@@ -229,7 +229,7 @@ void handovers_gather(struct worker *worker, const struct timeline *timeline,
                              .locks = TABLE_OF(struct held_lock, 2),
                              .exchanges = TABLE_OF(struct open_exchange, 1)};
     sorter_open(parties, worker, sizeof(struct party), PARTY_KEY_WORDS);
-    shuffle_open(&work.shuffle, worker, sizeof(struct party), sorter_put, parties);
+    shuffle_open(&work.shuffle, worker, sizeof(struct party), sorter_put_rows, parties);
     own_ranks_each(worker, rank_load_totals, read_rank, &work);
     shuffle_close(&work.shuffle);
 }

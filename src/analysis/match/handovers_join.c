@@ -182,7 +182,7 @@ static void end_id(struct joining *work)
     expire_takers(work, UINT64_MAX);
 }
 
-void handovers_join(struct worker *worker, const struct timeline *timeline, struct sorter *parties,
+void handovers_join(const struct timeline *timeline, struct sorter *parties,
                     const struct handover_visitor *visitor)
 {
     struct joining work = {timeline,
@@ -192,9 +192,7 @@ void handovers_join(struct worker *worker, const struct timeline *timeline, stru
                            .by_rank = TABLE_OF(struct line, 1),
                            .early_takers = ARRAY_OF(struct party)};
     uint64_t id[3] = {0};
-    uint64_t steps = 0;
-    for (const struct party *party;
-         worker_may_step(worker, &steps) && (party = sorter_next(parties));) {
+    for (const struct party *party; (party = sorter_next(parties));) {
         if (compare_words(id, &party->kind, COUNT_OF(id)))
             end_id(&work);
         memcpy(id, party, sizeof id);

@@ -4,21 +4,16 @@
 #include "analysis/match/carry.h"
 #include "util/hash.h"
 
-#define GATHERED_KEY_WORDS 3 /* Up to the rank. */
+#define OWN_MEMBER_KEY_WORDS 5 /* Up to the posting event. */
+#define GATHERED_KEY_WORDS 3   /* Up to the rank. */
 #define INSTANCES_PER_DEAL 256
-#define CHECK_EVERY 65536
 
-void instances_open(struct instances *instances, struct worker *worker)
+void instances_open(struct instances *instances, struct worker *worker,
+                    const struct link_visitor *visitor)
 {
-    *instances = (struct instances){.worker = worker};
+    *instances = (struct instances){worker, visitor};
     sorter_open(&instances->own, worker, sizeof(struct member), OWN_MEMBER_KEY_WORDS);
     sorter_open(&instances->gathered, worker, sizeof(struct member), GATHERED_KEY_WORDS);
-}
-
-void instances_close(struct instances *instances)
-{
-    sorter_close(&instances->own);
-    sorter_close(&instances->gathered);
 }
 
 void instances_describe(struct instances *instances, const struct rank *rank, uint64_t communicator,
@@ -36,13 +31,6 @@ void instances_describe(struct instances *instances, const struct rank *rank, ui
     };
 }
 
-HOT void deliver(void *gathered, const void *member)
-{
-    sorter_put_sized(gathered, member, sizeof(struct member), GATHERED_KEY_WORDS);
-}
-
-DEFINE_ROW_TAKER(take_members, struct member, deliver)
-
 /* Every rank has a communicator of its own under the identity of MPI_COMM_SELF. */
 HOT uint32_t owner_of(const struct exchange *exchange, const struct member *member)
 {
@@ -54,14 +42,12 @@ static void number_and_deal(struct instances *instances)
 {
     struct exchange *exchange = instances->worker->exchange;
     struct shuffle shuffle;
-    shuffle_open(&shuffle, instances->worker, sizeof(struct member), deliver, &instances->gathered);
-    shuffle_take_rows_by(&shuffle, take_members);
+    shuffle_open(&shuffle, instances->worker, sizeof(struct member), sorter_put_rows,
+                 &instances->gathered);
     struct member before = {0};
     uint64_t count = 0;
     uint32_t owner = 0;
     for (const uint64_t *row; (row = sorter_next_row(&instances->own)); count++) {
-        if (count % CHECK_EVERY == 0 && !worker_may_go_on(instances->worker))
-            break;
         struct member *member = ROW_AS(struct member, row);
         const bool follows =
             count && member->communicator == before.communicator && member->rank == before.rank;
@@ -72,10 +58,7 @@ static void number_and_deal(struct instances *instances)
         before = (struct member){member->communicator, member->sequence, member->rank};
         if (!follows || member->sequence % INSTANCES_PER_DEAL == 0)
             owner = owner_of(exchange, member);
-        if (owner == exchange->worker)
-            deliver(&instances->gathered, member);
-        else
-            shuffle_send(&shuffle, owner, member);
+        shuffle_put(&shuffle, owner, member);
     }
     shuffle_close(&shuffle);
     sorter_close(&instances->own);
@@ -93,8 +76,9 @@ static void count_instance(struct instance_counts *counts, const struct instance
     }
 }
 
-static bool is_timed(struct instances *instances, const struct instance *instance, void *context)
+static bool is_timed(struct instances *instances, const struct instance *instance)
 {
+    const struct link_visitor *visitor = instances->visitor;
     const struct member *end = instance->members + instance->count;
     size_t timed = 0;
     for (const struct member *member = instance->members; member < end; member++)
@@ -103,28 +87,28 @@ static bool is_timed(struct instances *instances, const struct instance *instanc
         return true;
     instances->counts.half_traced += timed != 0;
     for (const struct member *member = instance->members; member < end; member++)
-        if (member->completed.exit_ticks && instances->unlinked)
-            instances->unlinked(context, member->rank, member->completed.event,
-                                UNLINKED_COLLECTIVE | UNLINKED_IN_THE_DARK);
+        if (member->completed.exit_ticks && visitor->unlinked)
+            visitor->unlinked(visitor->context, member->rank, member->completed.event,
+                              UNLINKED_COLLECTIVE | UNLINKED_IN_THE_DARK);
     return false;
 }
 
-void instances_run(struct instances *instances,
-                   void (*visit)(void *context, const struct instance *instance), void *context)
+void instances_finish(struct instances *instances)
 {
+    const struct link_visitor *visitor = instances->visitor;
     number_and_deal(instances);
     struct array members = ARRAY_OF(struct member);
-    for (uint64_t count = 0; count % CHECK_EVERY || worker_may_go_on(instances->worker); count++) {
+    for (;;) {
         const uint64_t *next = sorter_next_row(&instances->gathered);
         const struct member *first = members.items;
         if (members.count &&
             (!next || ROW_FIELD(next, struct member, communicator) != first->communicator ||
              ROW_FIELD(next, struct member, sequence) != first->sequence || first->expected == 1)) {
             struct instance instance = {first, members.count};
-            if (is_timed(instances, &instance, context)) {
+            if (is_timed(instances, &instance)) {
                 count_instance(&instances->counts, &instance);
-                if (visit)
-                    visit(context, &instance);
+                if (visitor->instance)
+                    visitor->instance(visitor->context, &instance);
             }
             members.count = 0;
         }
@@ -133,6 +117,7 @@ void instances_run(struct instances *instances,
         row_add_to(&members, next, sizeof *first);
     }
     array_free(&members);
+    sorter_close(&instances->gathered);
 }
 
 bool instance_synchronises(const struct instance *instance)

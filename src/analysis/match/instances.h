@@ -18,8 +18,6 @@ struct member {
     int64_t root; /* PEER_NONE without one. */
 };
 
-#define OWN_MEMBER_KEY_WORDS 5 /* Up to the posting event. */
-
 struct instance {
     const struct member *members; /* In the order of their ranks. */
     size_t count;
@@ -34,14 +32,14 @@ struct instance_counts {
 
 struct instances {
     struct worker *worker;
+    const struct link_visitor *visitor;
     struct sorter own, gathered;
     struct member latest; /* That was added. */
     struct instance_counts counts;
-    unlinked_visitor *unlinked; /* May be set. */
 };
 
-void instances_open(struct instances *instances, struct worker *worker);
-void instances_close(struct instances *instances);
+void instances_open(struct instances *instances, struct worker *worker,
+                    const struct link_visitor *visitor);
 
 /* Fills in what `latest` has from its communicator and its call. */
 void instances_describe(struct instances *instances, const struct rank *rank, uint64_t communicator,
@@ -54,19 +52,18 @@ HOT void instances_add(struct instances *instances, const struct rank *rank,
     if (UNLIKELY(!latest->expected || latest->communicator != operation->communicator ||
                  latest->call != operation->call || latest->rank != rank->number))
         instances_describe(instances, rank, operation->communicator, operation->call);
-    struct member member;
-    copy_words(&member, latest, sizeof member);
+    struct member member = *latest;
     member.posted = operation->posted;
     member.completed = operation->completed;
     member.untimed = operation->flags & OPERATION_UNTIMED;
     member.bytes = operation->bytes;
     member.root = operation->peer;
-    sorter_put_sized(&instances->own, &member, sizeof member, OWN_MEMBER_KEY_WORDS);
+    sorter_put(&instances->own, &member);
 }
 
-/* Collective. Visits each instance on one of the workers, and fills in that worker's counts. */
-void instances_run(struct instances *instances,
-                   void (*visit)(void *context, const struct instance *instance), void *context);
+/* Collective. Visits each instance on one of the workers, fills in that worker's counts, and frees
+ * the rest. */
+void instances_finish(struct instances *instances);
 
 /* Whether no member can have left before all had entered. */
 bool instance_synchronises(const struct instance *instance);

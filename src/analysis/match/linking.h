@@ -5,16 +5,6 @@
 #include "analysis/match/instances.h"
 #include "analysis/match/matcher.h"
 
-/* Each link, pair and instance is visited on one worker. A function may be NULL. Links and
- * instances that have an untimed side are left out. */
-struct link_visitor {
-    void (*links)(void *context, const struct link_batch *links);
-    void (*pair)(void *context, const struct pair *pair);
-    void (*instance)(void *context, const struct instance *instance);
-    void *context;
-    unlinked_visitor *unlinked;
-};
-
 struct link_counts {
     struct message_counts messages;
     struct instance_counts collectives;

@@ -8,7 +8,7 @@
 
 #define CHANNEL_WORDS (sizeof(struct channel) / sizeof(uint64_t))
 #define SIDE_ROWS (MAX_LISTED_ROWS + 1)
-#define CHECK_EVERY 65536
+#define CAUSES_OF_DOUBT (OPERATION_UNKNOWN | OPERATION_DOUBTFUL | OPERATION_OF_THREADS)
 
 struct unknown_receive {
     struct channel pattern;
@@ -19,14 +19,11 @@ struct unknown_receive {
  * the row after, so the last of a list is held back for the next. */
 struct side {
     struct sorter *sorter;
-    size_t next, count; /* Of those that have been judged. */
-    bool holds_one;
-    bool shifted; /* An earlier one on this channel may not have counted. */
-    uint64_t busy_until_ticks,
-        busy_event; /* Of the earlier calls on it, the one that ended last. */
+    size_t next, count;
+    bool holds_one;   /* It follows the `count` others. */
+    bool shifted;     /* An earlier one on this channel may not have counted. */
+    struct step busy; /* Of the earlier calls on it, the one that ended last. */
     const uint64_t *rows[SIDE_ROWS];
-    bool doubtful[SIDE_ROWS];
-    bool goes_on[SIDE_ROWS]; /* The next is on the same channel. */
     uint64_t held[sizeof(struct message_end) / sizeof(uint64_t) * COLUMN_WORDS];
 };
 
@@ -38,33 +35,56 @@ static void take_over(struct array *carried, struct sorter *sorter)
     *carried = ARRAY_OF(struct message_end);
 }
 
-void matcher_open(struct matcher *matcher, struct worker *worker)
+void matcher_open(struct matcher *matcher, struct worker *worker,
+                  const struct link_visitor *visitor)
 {
-    *matcher = (struct matcher){
-        .worker = worker,
-        .unknown = TABLE_OF(struct unknown_receive, CHANNEL_WORDS),
-    };
+    *matcher = (struct matcher){worker, visitor,
+                                .unknown = TABLE_OF(struct unknown_receive, CHANNEL_WORDS)};
     sorter_open(&matcher->sends, worker, sizeof(struct message_end), MESSAGE_KEY_WORDS);
     sorter_open(&matcher->receives, worker, sizeof(struct message_end), MESSAGE_KEY_WORDS);
+    shuffle_open(&matcher->shuffle, worker, sizeof(struct message_end), sorter_put_rows,
+                 &matcher->sends);
     if (worker->carry) {
         take_over(&worker->carry->lone_sends, &matcher->sends);
         take_over(&worker->carry->lone_receives, &matcher->receives);
     }
 }
 
-void matcher_close(struct matcher *matcher)
+static void tell_unlinked(const struct matcher *matcher, uint64_t rank, uint64_t event,
+                          unsigned flags)
 {
-    sorter_close(&matcher->sends);
-    sorter_close(&matcher->receives);
-    table_free(&matcher->unknown);
+    if (matcher->visitor->unlinked)
+        matcher->visitor->unlinked(matcher->visitor->context, rank, event, flags);
 }
 
-void matcher_add_unknown(struct matcher *matcher, const struct message_end *receive)
+static void add_unknown(struct matcher *matcher, uint32_t rank, const struct operation *receive)
 {
-    struct unknown_receive *unknown = table_get(&matcher->unknown, &receive->channel);
+    struct unknown_receive *unknown = table_get(
+        &matcher->unknown, &(struct channel){rank, (uint64_t)receive->peer, receive->communicator,
+                                             (uint64_t)receive->tag});
     if (unknown &&
         (!unknown->earliest_ticks || receive->posted.enter_ticks < unknown->earliest_ticks))
         unknown->earliest_ticks = receive->posted.enter_ticks;
+}
+
+void matcher_add(struct matcher *matcher, uint32_t rank, const struct operation *operation)
+{
+    struct message_counts *counts = &matcher->counts;
+    const bool sends = operation->kind == EVENT_SEND;
+    const bool is_unknown = !sends && operation->flags & OPERATION_UNKNOWN;
+    const bool has_received = !sends && operation->completed.exit_ticks;
+    if (has_received && (operation->peer == PEER_OUTSIDE || is_unknown))
+        tell_unlinked(matcher, rank, operation->completed.event, 0);
+    if (operation->peer == PEER_OUTSIDE) {
+        counts->leaving += sends && !(operation->flags & OPERATION_UNTIMED);
+        counts->entering += has_received && !(operation->flags & OPERATION_UNTIMED);
+    } else if (is_unknown) {
+        add_unknown(matcher, rank, operation);
+    } else if (sends && (uint32_t)operation->peer >= matcher->worker->run->ranks) {
+        counts->unmatched_sends++;
+    } else {
+        matcher_add_plain(matcher, rank, operation);
+    }
 }
 
 HOT int compare_channels(const uint64_t *a, const uint64_t *b)
@@ -77,42 +97,33 @@ HOT int compare_channels(const uint64_t *a, const uint64_t *b)
 }
 
 /* Whether another thread began the call of this row before an earlier one had ended. */
-HOT bool races(uint64_t exit_ticks, uint64_t event, const uint64_t *later)
+static bool races(struct step earlier, const uint64_t *later)
 {
-    return UNLIKELY(END_FIELD(later, posted.enter_ticks) < exit_ticks) &&
-           event_thread(event) != event_thread(END_FIELD(later, posted.event));
+    return END_FIELD(later, posted.enter_ticks) < earlier.exit_ticks &&
+           event_thread(earlier.event) != event_thread(END_FIELD(later, posted.event));
 }
 
-static void judge(struct side *side, size_t listed)
+/* Moves past some rows of one channel, whose flags are among `flags`. Marks those whose place in it
+ * is not certain. */
+static void pass_rows(struct side *side, size_t count, uint64_t flags, bool *doubtful)
 {
-    const size_t count = side->count;
-    const size_t known_to_go_on =
-        compare_channels(side->rows[0], side->rows[listed - 1]) ? 0 : listed - 1;
-    uint64_t busy_until_ticks = side->busy_until_ticks;
-    uint64_t busy_event = side->busy_event;
-    uint64_t doubts = side->shifted ? OPERATION_UNKNOWN : 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t *row = side->rows[i];
-        const uint64_t exit_ticks = END_FIELD(row, posted.exit_ticks);
-        const uint64_t event = END_FIELD(row, posted.event);
-        const bool goes_on = LIKELY(i < known_to_go_on) ||
-                             (i + 1 < listed && !compare_channels(row, side->rows[i + 1]));
-        doubts = (doubts & OPERATION_UNKNOWN) | END_FIELD(row, flags);
-        const bool doubtful = UNLIKELY(doubts & (OPERATION_UNKNOWN | OPERATION_DOUBTFUL)) ||
-                              races(busy_until_ticks, busy_event, row) ||
-                              (goes_on && races(exit_ticks, event, side->rows[i + 1]));
-        side->doubtful[i] = doubtful;
-        side->goes_on[i] = goes_on;
-        if (UNLIKELY(!goes_on)) {
-            busy_until_ticks = doubts = 0;
-        } else if (LIKELY(exit_ticks > busy_until_ticks)) {
-            busy_until_ticks = exit_ticks;
-            busy_event = event;
-        }
+    const uint64_t *const *rows = side->rows + side->next;
+    side->next += count;
+    const bool goes_on =
+        side->next < side->count + side->holds_one && !compare_channels(*rows, rows[count]);
+    for (size_t i = 0; (flags & CAUSES_OF_DOUBT || side->shifted) && i < count; i++) {
+        const struct message_end *end = ROW_AS(struct message_end, rows[i]);
+        side->shifted |= end->flags & OPERATION_UNKNOWN;
+        doubtful[i] |= side->shifted || end->flags & OPERATION_DOUBTFUL ||
+                       races(side->busy, rows[i]) ||
+                       ((goes_on || i + 1 < count) && races(end->posted, rows[i + 1]));
+        if (end->posted.exit_ticks > side->busy.exit_ticks)
+            side->busy = end->posted;
     }
-    side->busy_until_ticks = busy_until_ticks;
-    side->busy_event = busy_event;
-    side->shifted = doubts & OPERATION_UNKNOWN;
+    if (!goes_on) {
+        side->shifted = false;
+        side->busy = (struct step){0};
+    }
 }
 
 /* The side's next row, or NULL at its end. */
@@ -121,8 +132,7 @@ static const uint64_t *peek(struct side *side)
     while (side->next == side->count) {
         size_t listed = side->holds_one;
         if (side->holds_one)
-            row_store(side->held, ROW_AS(struct message_end, side->rows[side->count]),
-                      sizeof(struct message_end));
+            row_copy(side->held, side->rows[side->count], side->sorter->words);
         side->rows[0] = side->held;
         if ((side->holds_one = sorter_next_rows(side->sorter))) {
             const struct row_list rows = side->sorter->rows;
@@ -134,9 +144,19 @@ static const uint64_t *peek(struct side *side)
             return NULL;
         side->next = 0;
         side->count = listed - side->holds_one;
-        judge(side, listed);
     }
     return side->rows[side->next];
+}
+
+/* How many of the side's next rows lie on one channel, up to a limit. */
+static size_t count_channel(const struct side *side, size_t limit)
+{
+    const uint64_t *const *rows = side->rows + side->next;
+    const size_t most = MIN(limit, side->count - side->next);
+    size_t count = compare_channels(*rows, rows[most - 1]) ? 1 : most;
+    while (count < most && !compare_channels(*rows, rows[count]))
+        count++;
+    return count;
 }
 
 static bool is_behind_unknown(const struct matcher *matcher, const struct message_end *receive)
@@ -154,24 +174,24 @@ static bool is_behind_unknown(const struct matcher *matcher, const struct messag
     return false;
 }
 
-static void end_pair(const struct pair *pair, const struct match_visitor *visitor)
+static void end_pair(const struct matcher *matcher)
 {
-    if (pair->messages && visitor->pair)
-        visitor->pair(visitor->context, pair);
+    if (matcher->pair.messages && matcher->visitor->pair)
+        matcher->visitor->pair(matcher->visitor->context, &matcher->pair);
 }
 
 /* Counts messages on the channel of this row. */
-static void count_in_pair(struct pair *pair, const uint64_t *send, uint64_t messages,
-                          uint64_t bytes, const struct match_visitor *visitor)
+static void count_in_pair(struct matcher *matcher, const uint64_t *send, uint64_t messages,
+                          uint64_t bytes)
 {
     const uint64_t sender = END_FIELD(send, channel.sender);
     const uint64_t receiver = END_FIELD(send, channel.receiver);
-    if (sender != pair->sender || receiver != pair->receiver) {
-        end_pair(pair, visitor);
-        *pair = (struct pair){sender, receiver};
+    if (sender != matcher->pair.sender || receiver != matcher->pair.receiver) {
+        end_pair(matcher);
+        matcher->pair = (struct pair){sender, receiver};
     }
-    pair->messages += messages;
-    pair->bytes += bytes;
+    matcher->pair.messages += messages;
+    matcher->pair.bytes += bytes;
 }
 
 static bool is_timed(const struct message_end *end)
@@ -195,110 +215,90 @@ static void add_lone(struct matcher *matcher, const struct message_end *end, boo
     counts->unmatched_receives += !is_send;
 }
 
-static void tell_unlinked(const struct message_end *receive, unsigned flags,
-                          const struct match_visitor *visitor)
-{
-    const uint64_t rank = receive->channel.receiver;
-    if (visitor->unlinked && receive->completed.exit_ticks)
-        visitor->unlinked(visitor->context, rank, receive->completed.event, flags);
-    if (visitor->unlinked && receive->probed_by)
-        visitor->unlinked(visitor->context, rank, receive->probed_by - 1, flags);
-}
-
-/* Links the next rows, as long as they are timed and on one channel. Returns how many there were.
- */
-static size_t add_links(struct matcher *matcher, struct side *sends, struct side *receives,
-                        struct pair *pair, const struct match_visitor *visitor)
+/* Links the next rows, as long as they are timed and on one channel. Returns their number. */
+static size_t add_links(struct matcher *matcher, struct side *sends, struct side *receives)
 {
     bool ambiguous[SIDE_ROWS];
     struct link_batch links = {sends->rows + sends->next, receives->rows + receives->next,
-                               ambiguous, 0};
-    const size_t first_send = sends->next;
-    const size_t first_receive = receives->next;
-    size_t count = MIN(sends->count - first_send, receives->count - first_receive);
-    const bool *last = memchr(sends->goes_on + first_send, false, count);
-    count = last ? (size_t)(last - sends->goes_on) - first_send + 1 : count;
-    last = memchr(receives->goes_on + first_receive, false, count);
-    count = last ? (size_t)(last - receives->goes_on) - first_receive + 1 : count;
+                               ambiguous};
+    const size_t most = count_channel(receives, count_channel(sends, SIDE_ROWS));
     uint64_t bytes = 0;
-    uint64_t doubts = 0;
-    size_t i = 0;
-    for (; i < count; i++) {
-        const uint64_t *send = links.sends[i];
-        if (UNLIKELY((END_FIELD(send, flags) | END_FIELD(links.receives[i], flags)) &
-                     OPERATION_UNTIMED))
+    uint64_t flags = 0;
+    size_t count = 0;
+#pragma GCC unroll 4
+    for (; count < most; count++) {
+        flags |= END_FIELD(links.sends[count], flags) | END_FIELD(links.receives[count], flags);
+        if (UNLIKELY(flags & OPERATION_UNTIMED))
             break;
-        bytes += END_FIELD(send, bytes);
-        doubts += ambiguous[i] =
-            sends->doubtful[first_send + i] | receives->doubtful[first_receive + i];
+        bytes += END_FIELD(links.sends[count], bytes);
     }
-    if (!(links.count = i))
+    if (!(links.count = count))
         return 0;
-    for (i = 0; matcher->unknown.entries.count && i < links.count; i++)
-        if (!ambiguous[i])
-            doubts += ambiguous[i] =
-                is_behind_unknown(matcher, ROW_AS(struct message_end, links.receives[i]));
-    matcher->counts.linked += links.count;
+    memset(ambiguous, false, count);
+    pass_rows(sends, count, flags, ambiguous);
+    pass_rows(receives, count, flags, ambiguous);
+    for (size_t i = 0; matcher->unknown.entries.count && i < count; i++)
+        ambiguous[i] |= is_behind_unknown(matcher, ROW_AS(struct message_end, links.receives[i]));
+    for (size_t i = memchr(ambiguous, true, count) ? count : 0; i--;)
+        matcher->counts.ambiguous += ambiguous[i];
+    matcher->counts.linked += count;
     matcher->counts.linked_bytes += bytes;
-    matcher->counts.ambiguous += doubts;
-    count_in_pair(pair, *links.sends, links.count, bytes, visitor);
-    if (visitor->links)
-        visitor->links(visitor->context, &links);
-    sends->next += links.count;
-    receives->next += links.count;
-    return links.count;
+    count_in_pair(matcher, *links.sends, count, bytes);
+    if (matcher->visitor->links)
+        matcher->visitor->links(matcher->visitor->context, &links);
+    return count;
 }
 
 /* For a row that has no partner, which is then NULL, or for two of which one is untimed. */
 static void add_unlinked(struct matcher *matcher, const uint64_t *send_row,
-                         const uint64_t *receive_row, struct pair *pair,
-                         const struct match_visitor *visitor)
+                         const uint64_t *receive_row)
 {
     const struct message_end *send = send_row ? ROW_AS(struct message_end, send_row) : NULL;
     const struct message_end *receive =
         receive_row ? ROW_AS(struct message_end, receive_row) : NULL;
+    const unsigned flags = send ? UNLINKED_IN_THE_DARK : 0;
     if (send && receive)
         matcher->counts.half_traced += is_timed(send) || is_timed(receive);
     else if (send || receive)
         add_lone(matcher, send ? send : receive, send);
-    if (receive)
-        tell_unlinked(receive, send ? UNLINKED_IN_THE_DARK : 0, visitor);
+    if (receive && receive->completed.exit_ticks)
+        tell_unlinked(matcher, receive->channel.receiver, receive->completed.event, flags);
+    if (receive && receive->probed_by)
+        tell_unlinked(matcher, receive->channel.receiver, receive->probed_by - 1, flags);
     if (send && is_timed(send))
-        count_in_pair(pair, send_row, 1, send->bytes, visitor);
+        count_in_pair(matcher, send_row, 1, send->bytes);
 }
 
-static void match_sides(struct matcher *matcher, struct side *sends, struct side *receives,
-                        const struct match_visitor *visitor)
+static void match_sides(struct matcher *matcher, struct side *sends, struct side *receives)
 {
-    struct pair pair = {0};
-    for (size_t unchecked = CHECK_EVERY;; unchecked++) {
-        if (unchecked >= CHECK_EVERY && !worker_may_go_on(matcher->worker))
-            return;
-        unchecked %= CHECK_EVERY;
+    for (;;) {
         const uint64_t *send = peek(sends);
         const uint64_t *receive = peek(receives);
         if (!send && !receive)
             break;
         const int order = send && receive ? compare_channels(send, receive) : !send - !receive;
-        const size_t linked = order ? 0 : add_links(matcher, sends, receives, &pair, visitor);
-        unchecked += linked;
-        if (linked)
+        if (!order && add_links(matcher, sends, receives))
             continue;
-        add_unlinked(matcher, order <= 0 ? send : NULL, order >= 0 ? receive : NULL, &pair,
-                     visitor);
-        sends->next += order <= 0;
-        receives->next += order >= 0;
+        add_unlinked(matcher, order <= 0 ? send : NULL, order >= 0 ? receive : NULL);
+        if (order <= 0)
+            pass_rows(sends, 1, CAUSES_OF_DOUBT, &(bool){false});
+        if (order >= 0)
+            pass_rows(receives, 1, CAUSES_OF_DOUBT, &(bool){false});
     }
-    end_pair(&pair, visitor);
+    end_pair(matcher);
 }
 
-void matcher_run(struct matcher *matcher, const struct match_visitor *visitor)
+void matcher_finish(struct matcher *matcher)
 {
+    shuffle_close(&matcher->shuffle);
     struct side *sides = memory_allocate(2, sizeof *sides);
-    if (!sides)
-        return;
-    sides[0].sorter = &matcher->sends;
-    sides[1].sorter = &matcher->receives;
-    match_sides(matcher, &sides[0], &sides[1], visitor);
+    if (sides) {
+        sides[0].sorter = &matcher->sends;
+        sides[1].sorter = &matcher->receives;
+        match_sides(matcher, &sides[0], &sides[1]);
+    }
     free(sides);
+    sorter_close(&matcher->sends);
+    sorter_close(&matcher->receives);
+    table_free(&matcher->unknown);
 }

@@ -4,6 +4,7 @@
  * in posting order. Both sides are sorted that way at the worker that owns the receiver. */
 #pragma once
 
+#include "analysis/engine/shuffle.h"
 #include "analysis/engine/sorter.h"
 #include "analysis/match/operations.h"
 
@@ -49,48 +50,41 @@ struct message_counts {
 
 struct matcher {
     struct worker *worker;
+    const struct link_visitor *visitor;
+    struct shuffle shuffle; /* Of the sends. */
     struct sorter sends, receives;
     struct table unknown; /* Receives that may have taken a message, by their pattern. */
+    struct pair pair;     /* That of the latest link. */
     struct message_counts counts;
 };
 
-void matcher_open(struct matcher *matcher, struct worker *worker);
-void matcher_close(struct matcher *matcher);
+/* Collective. Opens `shuffle`, which stays open up to matcher_finish. */
+void matcher_open(struct matcher *matcher, struct worker *worker,
+                  const struct link_visitor *visitor);
 
-/* Describes one rank's send or receive. */
-HOT void message_end_set(struct message_end *end, uint32_t rank, const struct operation *operation)
+/* Takes a send or a receive of one of this worker's ranks. */
+void matcher_add(struct matcher *matcher, uint32_t rank, const struct operation *operation);
+
+/* The same, for one that is known to have a rank of the job for its peer, and to exist. */
+HOT void matcher_add_plain(struct matcher *matcher, uint32_t rank,
+                           const struct operation *operation)
 {
     const uint64_t peer = (uint64_t)operation->peer;
     const bool sends = operation->kind == EVENT_SEND;
-    end->channel = (struct channel){sends ? peer : rank, sends ? rank : peer,
-                                    operation->communicator, (uint64_t)operation->tag};
-    end->posted = operation->posted;
-    end->completed = operation->completed;
-    end->comeback = operation->comeback;
-    end->bytes = operation->bytes;
-    end->flags = operation->flags;
-    end->probed_by = operation->probed_by;
+    const struct message_end end = {{sends ? peer : rank, sends ? rank : peer,
+                                     operation->communicator, (uint64_t)operation->tag},
+                                    operation->posted,
+                                    operation->completed,
+                                    operation->bytes,
+                                    operation->flags,
+                                    operation->probed_by,
+                                    operation->comeback};
+    if (sends)
+        shuffle_to_rank(&matcher->shuffle, peer, &end);
+    else
+        sorter_put(&matcher->receives, &end);
 }
 
-HOT void matcher_add_send(struct matcher *matcher, const struct message_end *send)
-{
-    sorter_put_sized(&matcher->sends, send, sizeof *send, MESSAGE_KEY_WORDS);
-}
-
-HOT void matcher_add_receive(struct matcher *matcher, const struct message_end *receive)
-{
-    sorter_put_sized(&matcher->receives, receive, sizeof *receive, MESSAGE_KEY_WORDS);
-}
-
-/* For a receive with OPERATION_UNKNOWN. */
-void matcher_add_unknown(struct matcher *matcher, const struct message_end *receive);
-
-struct match_visitor {
-    void (*links)(void *context, const struct link_batch *links);
-    void (*pair)(void *context, const struct pair *pair); /* Counts unmatched sends too. */
-    void *context;
-    unlinked_visitor *unlinked;
-};
-
-/* Visits all in the order of their channels, and fills in the counts. */
-void matcher_run(struct matcher *matcher, const struct match_visitor *visitor);
+/* Collective. Visits all in the order of their channels, fills in the counts, and frees the rest.
+ */
+void matcher_finish(struct matcher *matcher);

@@ -1,14 +1,14 @@
-/* Turns a rank's events into whole operations, by joining each request with its completion.
- *
- * Only requests that are open take memory, so one that stays open all run holds nothing up. */
+/* An operation is a send, a receive or a collective, with the calls that posted and completed it.
+ */
 #pragma once
 
 #include "analysis/model/rank.h"
 
 enum operation_flags {
-    OPERATION_DOUBTFUL = 1 << 0, /* Its place in the order of its channel is not certain. */
-    OPERATION_UNKNOWN = 1 << 1,  /* A receive that may or may not have taken some message. */
-    OPERATION_POLLED = 1 << 2,   /* Polls may have come before the call that completed it. */
+    OPERATION_OF_THREADS = 1 << 15, /* Its rank has several, which may have raced for places. */
+    OPERATION_DOUBTFUL = 1 << 0,    /* Its place in the order of its channel is not certain. */
+    OPERATION_UNKNOWN = 1 << 1,     /* A receive that may or may not have taken some message. */
+    OPERATION_POLLED = 1 << 2,      /* Polls may have come before the call that completed it. */
     OPERATION_UNTIMED =
         1 << 3, /* In a pause or outside the trace window. It only holds its place. */
     OPERATION_POST_UNTIMED = 1 << 4, /* A receive of which only the completion is timed. */
@@ -52,14 +52,16 @@ struct operation {
     struct comeback comeback; /* The first between the two steps. Zero for none. */
 };
 
-struct operation_visitor {
-    void (*visit)(void *context, const struct operation *operation);
-    bool (*go_on)(void *context);
-    void *context;
-    struct table *carried; /* If set, receives that are still open wait here for the next walk. */
-    struct router *router; /* If set, it takes the operations in place of `visit`. */
-};
+struct link_batch;
+struct pair;
+struct instance;
 
-/* Visits the operations, in no set order, leaving out cancelled ones and those with no peer. */
-void operations_walk(const struct run *run, struct rank *rank,
-                     const struct operation_visitor *visitor);
+/* What matching makes of them. Each link, pair and instance is visited on one worker. A function
+ * may be NULL. Links and instances that have an untimed side are left out. */
+struct link_visitor {
+    void (*links)(void *context, const struct link_batch *links);
+    void (*pair)(void *context, const struct pair *pair); /* Counts unmatched sends too. */
+    void (*instance)(void *context, const struct instance *instance);
+    void *context;
+    unlinked_visitor *unlinked;
+};

@@ -60,7 +60,7 @@ static void send_joined(void *context, const struct handover *handover)
         timeline_ns(walk->timeline, first->rank, first->exit_ticks),
         timeline_ns(walk->timeline, last->rank, last->exit_ticks)};
     span.to_ns = MAX(span.to_ns, span.from_ns);
-    shuffle_put(&walk->shuffle, worker_owning(walk->worker, (uint32_t)span.rank), &span);
+    shuffle_to_rank(&walk->shuffle, span.rank, &span);
 }
 
 static int64_t ns_of(const struct walk *walk, uint64_t ticks)
@@ -203,8 +203,8 @@ void spans_walk(struct worker *worker, const struct timeline *timeline,
     struct sorter parties;
     handovers_gather(worker, timeline, &parties);
     sorter_open(&walk.joined, worker, sizeof(struct user_span), 2);
-    shuffle_open(&walk.shuffle, worker, sizeof(struct user_span), sorter_put, &walk.joined);
-    handovers_join(worker, timeline, &parties, &(struct handover_visitor){send_joined, &walk});
+    shuffle_open(&walk.shuffle, worker, sizeof(struct user_span), sorter_put_rows, &walk.joined);
+    handovers_join(timeline, &parties, &(struct handover_visitor){send_joined, &walk});
     shuffle_close(&walk.shuffle);
 
     walk.next = sorter_next(&walk.joined);

@@ -50,6 +50,7 @@ struct search {
     const struct rank *rank;
     uint64_t min_gap_ticks;
     struct table threads, places;
+    struct thread *thread; /* That of the latest event. */
     struct sorter items;
 };
 
@@ -58,25 +59,23 @@ static bool may_go_on(void *context)
     return worker_may_go_on(((struct search *)context)->worker);
 }
 
-static void add_event(void *context, const struct event *event)
+HOT void add_event(void *context, const struct event *event)
 {
     struct search *search = context;
     const struct signature *signature = event->signature;
-    struct thread *thread =
-        signature->flags & (FLAG_PART | FLAG_NESTED)
-            ? NULL
-            : table_find(&search->threads, &(uint64_t){event_thread(event->id)});
-    if (!thread)
+    if (!search->thread || search->thread->number != event_thread(event->id))
+        search->thread = table_find(&search->threads, &(uint64_t){event_thread(event->id)});
+    struct thread *thread = search->thread;
+    if (!thread || signature->flags & (FLAG_PART | FLAG_NESTED))
         return;
-    struct item item = {.thread = thread->number, .ticks = thread->last_ticks};
     const uint64_t until_ticks =
         signature->kind == EVENT_PICK_UP ? event->exit_ticks : event->enter_ticks;
     if (until_ticks > thread->last_ticks + search->min_gap_ticks &&
         gap_ending_after(&search->rank->pauses, thread->last_ticks).from_ticks >= until_ticks) {
-        item.length = until_ticks - thread->last_ticks;
-        item.region = regions_innermost(&thread->regions);
-        item.after = thread->last_call;
-        sorter_put(&search->items, &item);
+        sorter_put(&search->items,
+                   &(struct item){thread->number, thread->last_ticks, false,
+                                  until_ticks - thread->last_ticks,
+                                  regions_innermost(&thread->regions), thread->last_call});
         thread->has_open_gaps = true;
     }
     thread->last_ticks = MAX(thread->last_ticks, event->exit_ticks);
@@ -94,6 +93,11 @@ static void add_event(void *context, const struct event *event)
                                                       .ends_at_call = true});
         thread->has_open_gaps = false;
     }
+}
+
+static void add_chunk(void *search, const struct chunk *chunk, struct event *latest)
+{
+    walk_chunk(chunk, latest, add_event, search);
 }
 
 static void add_sample(void *context, const struct sample *sample)
@@ -215,10 +219,13 @@ void profile_off_cpu(struct worker *worker, struct rank *rank, struct symbols *s
     if (!rank->limited)
         choose_threads(&search);
     if (search.threads.entries.count &&
-        rank_walk_events(worker->run, rank, &(struct walker){add_event, may_go_on, &search})) {
+        rank_walk_events(
+            worker->run, rank,
+            &(struct walker){add_event, may_go_on, &search, .visit_chunk = add_chunk})) {
         rank_walk_samples(worker->run, rank->number, add_sample, &search);
         fill_places(&search);
-        add_rows(&search, symbols, table);
+        if (worker_may_go_on(worker))
+            add_rows(&search, symbols, table);
     }
     TABLE_EACH (struct thread, thread, &search.threads)
         regions_free(&thread->regions);

@@ -22,12 +22,10 @@ struct step_state {
 static const struct layout results_layout = LAYOUT_OF_NUMBERS(RECORD_COUNTS, struct results);
 static const struct layout pair_layout = LAYOUT_OF_NUMBERS(RECORD_PAIR, struct pair);
 
-HOT void add_ordering(struct step_state *state, uint64_t from_rank, uint64_t from_ticks,
-                      uint64_t to_rank, uint64_t to_ticks, bool is_message)
+static void add_ordering(struct step_state *state, uint64_t from_rank, uint64_t from_ticks,
+                         uint64_t to_rank, uint64_t to_ticks, bool is_message)
 {
     const struct timeline *timeline = &state->facts->timeline;
-    if (LIKELY(timeline->domains.count < 2 && to_ticks >= from_ticks))
-        return;
     struct ordering ordering = {timeline_domain(timeline, from_rank), from_ticks,
                                 timeline_domain(timeline, to_rank), to_ticks, is_message};
     if (!to_ticks || ordering.from_domain == NO_DOMAIN || ordering.to_domain == NO_DOMAIN)
@@ -44,13 +42,19 @@ HOT void add_ordering(struct step_state *state, uint64_t from_rank, uint64_t fro
 
 static void add_links(void *context, const struct link_batch *links)
 {
-    const struct channel channel = ROW_AS(struct message_end, *links->sends)->channel;
-    edges_add_links(((struct step_state *)context)->edges, links);
-    for (size_t i = 0; i < links->count; i++)
-        if (!links->ambiguous[i])
-            add_ordering(context, channel.sender, END_FIELD(links->sends[i], posted.enter_ticks),
-                         channel.receiver, END_FIELD(links->receives[i], completed.exit_ticks),
-                         true);
+    struct step_state *state = context;
+    const struct link_batch batch = *links;
+    const struct channel channel = ROW_AS(struct message_end, *batch.sends)->channel;
+    const struct timeline *timeline = &state->facts->timeline;
+    const bool is_across =
+        timeline_domain(timeline, channel.sender) != timeline_domain(timeline, channel.receiver);
+    edges_add_links(state->edges, links);
+    for (size_t i = 0; i < batch.count; i++) {
+        const uint64_t from_ticks = END_FIELD(batch.sends[i], posted.enter_ticks);
+        const uint64_t to_ticks = END_FIELD(batch.receives[i], completed.exit_ticks);
+        if (UNLIKELY(is_across || to_ticks < from_ticks) && !batch.ambiguous[i])
+            add_ordering(state, channel.sender, from_ticks, channel.receiver, to_ticks, true);
+    }
 }
 
 /* All pairs of members are ordered, but those with the last to enter say the most. It is known

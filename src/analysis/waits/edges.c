@@ -127,12 +127,13 @@ HOT void keep_link(struct edges *edges, const struct link *link)
 
 HOT void add_links(struct edges *edges, const struct link_batch links, dependency_visitor *add)
 {
-    for (size_t i = 0; i < links.count; i++) {
+    for (size_t i = 0; i < links.count; i++)
         receiver_dependency(LINK_AT(links, i), add, edges);
+    for (size_t i = 0; i < links.count; i++)
         sender_dependency(LINK_AT(links, i), add, edges);
+    for (size_t i = 0; i < links.count; i++)
         if (UNLIKELY(has_further_dependencies(LINK_AT(links, i))))
             further_dependencies(LINK_AT(links, i), add, edges);
-    }
 }
 
 void edges_add_links(struct edges *edges, const struct link_batch *links)
@@ -181,13 +182,16 @@ static void judge_across_clocks(struct edges *edges, const struct analysis *anal
     }
 }
 
-DEFINE_ROW_TAKER(take_edges, struct edge, edges_deliver)
+static void take_edges(void *edges, struct rows rows)
+{
+    for (const uint64_t *row = rows.first; row < rows.end; row++)
+        edges_deliver(edges, ROW_AS(struct edge, row));
+}
 
 void edges_deal(struct edges *edges, const struct analysis *analysis)
 {
     struct shuffle shuffle;
-    shuffle_open(&shuffle, analysis->worker, sizeof(struct edge), edges_deliver, edges);
-    shuffle_take_rows_by(&shuffle, take_edges);
+    shuffle_open(&shuffle, analysis->worker, sizeof(struct edge), take_edges, edges);
     struct spool_reader *reader = spool_read_all_as(&edges->for_others, SPOOL_LAST_TIME);
     SPOOL_EACH_ROW (row, reader)
         edges_send(edges, &shuffle, ROW_AS(struct edge, row));

@@ -96,14 +96,12 @@ void collective_edges_deal(struct edges *edges, const struct analysis *analysis,
                            struct shuffle *shuffle);
 
 /* For an edge of one of this worker's ranks. */
-HOT void edges_deliver(void *context, const void *record)
+HOT void edges_deliver(struct edges *edges, const struct edge *edge)
 {
-    struct edges *edges = context;
-    const struct edge *edge = record;
     if (edge->kind < WAIT_KINDS && edge->flags & (EDGE_MAY_WAIT | EDGE_GLOBAL))
-        sorter_put_sized(&edges->for_waits, edge, sizeof *edge, EDGE_KEY_WORDS);
+        sorter_put(&edges->for_waits, edge);
     if (edges->keeps_all)
-        sorter_put_sized(&edges->all, edge, sizeof *edge, EDGE_KEY_WORDS + 1);
+        sorter_put(&edges->all, edge);
 }
 
 HOT void edges_send(struct edges *edges, struct shuffle *shuffle, const struct edge *edge)
@@ -111,5 +109,5 @@ HOT void edges_send(struct edges *edges, struct shuffle *shuffle, const struct e
     if (worker_owns(edges->worker, edge->rank))
         edges_deliver(edges, edge);
     else
-        shuffle_send(shuffle, worker_owning(edges->worker, (uint32_t)edge->rank), edge);
+        shuffle_to_rank(shuffle, edge->rank, edge);
 }

@@ -45,14 +45,20 @@ struct clock_reader {
 uint64_t clock_read_slowly(const struct analysis *analysis, struct clock_reader *clock,
                            uint64_t rank, uint64_t ticks);
 
+/* For a time that lies fewer than `length_ticks` after the base. */
+HOT uint64_t clock_ns_after_base(const struct clock_reader *clock, uint64_t later_ticks)
+{
+    const int64_t later_ns = (int64_t)((double)(int64_t)later_ticks * clock->ns_per_tick + 0.5);
+    return (uint64_t)clock->base.ns + (uint64_t)later_ns;
+}
+
 /* False if the piece that it remembers does not hold these ticks. */
 HOT bool clock_read_quickly(const struct clock_reader *clock, uint64_t ticks, uint64_t *ns)
 {
     const uint64_t later_ticks = ticks - clock->base.ticks;
     if (UNLIKELY(later_ticks >= clock->length_ticks))
         return false;
-    const int64_t later_ns = (int64_t)((double)(int64_t)later_ticks * clock->ns_per_tick + 0.5);
-    *ns = (uint64_t)clock->base.ns + (uint64_t)later_ns;
+    *ns = clock_ns_after_base(clock, later_ticks);
     return *ns <= clock->wall_ns;
 }
 

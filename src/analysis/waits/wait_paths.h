@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/waits/location.h"
+#include "util/words.h"
 
 #define MAX_CALLERS 4
 #define RECENT_PATHS 64

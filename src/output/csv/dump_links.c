@@ -1,6 +1,7 @@
 /* The tables of what ranks exchange: messages, the matrix and collectives. */
 
 #include "analysis/analysed/links.h"
+#include "analysis/match/joiner.h"
 #include "analysis/profile/objects.h"
 #include "output/csv/dump.h"
 #include "util/common.h"

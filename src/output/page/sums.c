@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/match/operations.h"
+#include "analysis/match/joiner.h"
 #include "util/common.h"
 #include "util/memory.h"
 

@@ -24,6 +24,11 @@ static void show(struct lanes *lanes, const struct laid_span *span,
     visitor->leave(visitor->context, &slice, shown.to_ns);
 }
 
+static void keep(void *by_lane, const void *span)
+{
+    sorter_put(by_lane, (const struct laid_span *)span);
+}
+
 void lanes_walk(struct export *export, const struct lane_visitor *visitor)
 {
     struct reading *reading = &export->reading;
@@ -33,14 +38,12 @@ void lanes_walk(struct export *export, const struct lane_visitor *visitor)
     struct lanes lanes;
     struct sorter by_lane;
     sorter_open(&by_lane, &reading->worker, sizeof(struct laid_span), LANE_KEY_WORDS);
-    lanes_open(&lanes, reading, request, sorter_put, &by_lane);
-    uint64_t steps = 0;
+    lanes_open(&lanes, reading, request, keep, &by_lane);
     for (const struct laid_span *next = sorter_next(&by_lane);
          next && worker_may_go_on(&reading->worker);) {
         const struct laid_span first = *next;
         visitor->begin(context, &first);
-        for (; next && memcmp(next, &first, offsetof(struct laid_span, order)) == 0 &&
-               worker_may_step(&reading->worker, &steps);
+        for (; next && memcmp(next, &first, offsetof(struct laid_span, order)) == 0;
              next = sorter_next(&by_lane))
             show(&lanes, next, &visitor->slices);
         if (visitor->end)

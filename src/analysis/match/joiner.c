@@ -1,9 +1,8 @@
-#include "analysis/match/operations.h"
-
-#include "analysis/match/router.h"
+#include "analysis/match/joiner.h"
 
 #define KEPT_COMEBACKS 64
 #define RECENT_REQUESTS 64
+#define PLAIN_FLAGS (uint32_t)(OPERATION_LEFT_ALONE | OPERATION_SYNCHRONOUS)
 
 /* Most requests are completed soon, and by their own thread. Those never enter a table. */
 struct recent_request {
@@ -32,7 +31,8 @@ struct probe {
 struct joiner {
     const struct rank *rank;
     const struct operation_visitor *visitor;
-    struct router *router;
+    struct matcher *matcher;
+    uint32_t plain_peers; /* The ranks of the job if there is a matcher. Else zero. */
     struct table open, probes;
     uint32_t flags; /* Those that all operations get from here on. */
     uint32_t communicator_flags;
@@ -63,6 +63,7 @@ static uint32_t flags_of_rank(const struct rank *rank)
     const bool uneven =
         rank->several_threads && ((rank->limited && !rank->windowed) || rank->damage);
     return (uneven ? OPERATION_DOUBTFUL : 0U) |
+           (rank->several_threads ? OPERATION_OF_THREADS : 0U) |
            (rank->limited && rank->windowed ? OPERATION_NEAR_CUT : 0U);
 }
 
@@ -77,7 +78,7 @@ static uint64_t claim_probe(struct joiner *joiner, struct probe receive, uint64_
     return probed_by;
 }
 
-HOT void emit(struct joiner *joiner, struct operation *operation)
+static void emit(struct joiner *joiner, struct operation *operation)
 {
     if (UNLIKELY(operation->kind != EVENT_COLLECTIVE && operation->peer == PEER_NONE))
         return;
@@ -90,11 +91,26 @@ HOT void emit(struct joiner *joiner, struct operation *operation)
                         (struct probe){operation->communicator, (uint64_t)operation->peer,
                                        (uint64_t)operation->tag, operation->posted},
                         operation->probed_by);
-    if (LIKELY(joiner->router)) {
-        route(joiner->router, joiner->rank, operation);
+    if (!joiner->matcher)
+        joiner->visitor->visit(joiner->visitor->context, operation);
+    else if (operation->kind == EVENT_COLLECTIVE)
+        instances_add(joiner->visitor->instances, joiner->rank, operation);
+    else
+        matcher_add(joiner->matcher, joiner->rank->number, operation);
+}
+
+/* The same, with a short way for a message that has nothing odd about it. */
+HOT void emit_quickly(struct joiner *joiner, struct operation *operation)
+{
+    if (LIKELY(operation->kind != EVENT_COLLECTIVE && !(operation->flags & ~PLAIN_FLAGS) &&
+               (uint32_t)operation->peer < joiner->plain_peers &&
+               operation->communicator == joiner->communicator &&
+               (operation->kind == EVENT_SEND || !joiner->probes.entries.count))) {
+        operation->flags |= joiner->flags | joiner->communicator_flags;
+        matcher_add_plain(joiner->matcher, joiner->rank->number, operation);
     } else {
-        const struct operation copy = *operation; /* So that the original can stay in registers. */
-        joiner->visitor->visit(joiner->visitor->context, &copy);
+        struct operation copy = *operation; /* So that the original can stay in registers. */
+        emit(joiner, &copy);
     }
 }
 
@@ -146,7 +162,7 @@ HOT void settle(struct joiner *joiner, struct open_request *request)
     bool undecided = request->cancel_asked && !has_status;
     if (undecided || operation->peer == PEER_ANY || operation->tag == TAG_ANY)
         operation->flags |= OPERATION_UNKNOWN;
-    emit(joiner, operation);
+    emit_quickly(joiner, operation);
 }
 
 static void settle_slowly(struct joiner *joiner, struct open_request *request)
@@ -230,7 +246,7 @@ HOT void post(struct joiner *joiner, const struct event *event, enum event_kind 
         struct operation operation;
         describe(joiner, &operation, event->signature, kind, step_of(event), event->untimed);
         operation.completed = operation.posted;
-        emit(joiner, &operation);
+        emit_quickly(joiner, &operation);
         return;
     }
     struct recent_request *recent = &joiner->recent[event->id % RECENT_REQUESTS];
@@ -349,7 +365,8 @@ void operations_walk(const struct run *run, struct rank *rank,
     struct joiner joiner = {
         .rank = rank,
         .visitor = visitor,
-        .router = visitor->router,
+        .matcher = visitor->matcher,
+        .plain_peers = visitor->matcher ? run->ranks : 0,
         .open = TABLE_OF(struct open_request, 1),
         .probes = TABLE_OF(struct probe, 3),
         .flags = flags_of_rank(rank),
