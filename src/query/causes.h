@@ -15,6 +15,7 @@ enum relation {
     RELATION_HAND_OFF,
     RELATION_PICK_UP_BEFORE,
     RELATION_WINDOW, /* It opened or closed an epoch, or gave up a lock. */
+    RELATIONS
 };
 
 const char *relation_name(enum relation relation);

@@ -36,18 +36,30 @@ int analysed_open(struct analysed *trace, struct analysed_source source, struct 
         make(trace);
     const size_t wanted = MIN(SLOTS_PER_LOCATION * trace->locations.count,
                               MAX_CACHED_NODES / MAX(trace->block_nodes, 1));
-    trace->slot_count = MIN_SLOTS + wanted;
+    trace->slot_count = trace->max_slots = MIN_SLOTS + wanted;
     if (!(trace->slots = memory_allocate(trace->slot_count, sizeof *trace->slots)))
         error_set(error, "out of memory");
     return error_is_set(error) ? -1 : 0;
+}
+
+void analysed_limit_cache(struct analysed *trace, size_t per_location, size_t more)
+{
+    trace->slot_count = MIN(per_location * trace->locations.count + more, trace->max_slots);
+    trace->pinned = NULL;
+    for (size_t i = trace->slot_count; trace->slots && i < trace->max_slots; i++) {
+        struct analysed_slot *slot = &trace->slots[i];
+        if (slot->block)
+            slot->block->slot = 0;
+        slot->block = NULL;
+        node_block_free(&slot->nodes);
+    }
 }
 
 void analysed_close(struct analysed *trace)
 {
     if (!trace->error)
         return;
-    for (size_t i = 0; trace->slots && i < trace->slot_count; i++)
-        node_block_free(&trace->slots[i].nodes);
+    analysed_limit_cache(trace, 0, 0);
     free(trace->slots);
     scratch_close(&trace->file);
     packer_free(&trace->packer);
@@ -137,15 +149,19 @@ void node_set_nothing(struct node *node)
 struct node analysed_node(struct analysed *trace, uint64_t position)
 {
     struct node node;
-    const struct analysed_block *latest = trace->latest;
+    const struct analysed_block **latest = trace->latest;
     if (UNLIKELY(position >= trace->nodes)) {
         node_set_nothing(&node);
         return node;
     }
-    if (!latest || position - latest->first >= latest->count)
-        latest = trace->latest =
-            array_at(&trace->blocks, array_count_up_to(&trace->blocks, position) - 1);
-    analysed_read(trace, (struct analysed_block *)latest, position - latest->first, &node);
+    if (!latest[0] || position - latest[0]->first >= latest[0]->count) {
+        const struct analysed_block *block = latest[1];
+        if (!block || position - block->first >= block->count)
+            block = array_at(&trace->blocks, array_count_up_to(&trace->blocks, position) - 1);
+        latest[1] = latest[0];
+        latest[0] = block;
+    }
+    analysed_read(trace, (struct analysed_block *)latest[0], position - latest[0]->first, &node);
     return node;
 }
 

@@ -84,9 +84,9 @@ struct analysed {
     struct scratch_file file;
     bool was_stored;
     struct analysed_slot *slots;
-    size_t slot_count, next_slot;
+    size_t max_slots, slot_count, next_slot;
     uint64_t loads;
-    const struct analysed_block *latest, *pinned;
+    const struct analysed_block *latest[2], *pinned;
     struct packer packer;
     struct buffer stored, payload;
 };
@@ -96,6 +96,11 @@ int analysed_open(struct analysed *trace, struct analysed_source source, struct 
 
 /* Does nothing to a struct of zeros. */
 void analysed_close(struct analysed *trace);
+
+/* Has the cache hold only so many blocks for each location, and some more. This is for a reader
+ * that is done with what a node points to before it reads another, unless a cursor gave that node.
+ */
+void analysed_limit_cache(struct analysed *trace, size_t per_location, size_t more);
 
 /* NOWHERE if the run has no such event. */
 uint64_t analysed_position(const struct analysed *trace, uint64_t rank, uint64_t event);

@@ -9,7 +9,7 @@
 /* Readers hold a block or two of each rank at once. */
 #define NODES_OF_ALL_RANKS (1U << 17)
 #define MIN_BLOCK_NODES 256U
-#define MAX_BLOCK_NODES 4096U
+#define MAX_BLOCK_NODES 2048U
 
 struct job {
     struct analysed *trace;

@@ -27,10 +27,10 @@ static inline struct node_cursor cursor_of(struct analysed *trace,
 HOT bool cursor_next(struct node_cursor *cursor, struct node *node)
 {
     struct analysed_block *block = cursor->block;
+    cursor->trace->pinned = block;
     if (UNLIKELY(block == cursor->end) ||
         (UNLIKELY(!block->slot) && !analysed_load(cursor->trace, block)))
         return false;
-    cursor->trace->pinned = block;
     analysed_read(cursor->trace, block, cursor->index, node);
     if (UNLIKELY(++cursor->index == block->count)) {
         cursor->block++;

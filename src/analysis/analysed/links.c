@@ -136,6 +136,7 @@ void analysed_each_link(struct analysed *trace, struct worker *worker,
                               ARRAY_OF(struct member)};
     struct array cursors = ARRAY_OF(struct node_cursor);
     struct array turns = ARRAY_OF(struct turn);
+    analysed_limit_cache(trace, 2, 0);
     for (size_t i = 0; i < trace->locations.count && cursors.count == i; i++) {
         const struct node_cursor cursor = cursor_of(trace, array_at(&trace->locations, i));
         queue(&turns, array_push(&cursors, &cursor), i);

@@ -85,10 +85,10 @@ struct buffer *blob_list_add(struct blob_list *list, const int64_t *keys, size_t
 {
     if (list->open.size >= PACK_BYTES)
         close_pack(list);
-    int64_t row[MAX_COLUMNS] = {(int64_t)list->closed_packs, (int64_t)list->open.size};
+    int64_t row[2 + MAX_KEYS] = {(int64_t)list->closed_packs, (int64_t)list->open.size};
     for (size_t i = 0; i < key_count; i++)
         row[2 + i] = keys[i];
-    columns_add_row(&list->index, row, 2 + key_count);
+    columns_add_row(&list->index, row, COUNT_OF(row));
     return &list->open;
 }
 

@@ -11,6 +11,7 @@
 #include "output/page/columns.h"
 
 #define MAX_DEFLATIONS 4
+#define MAX_KEYS 6
 
 /* A pack that a thread of its own compresses, while the next ones are filled. */
 struct deflation {

@@ -1,25 +1,15 @@
 #include "output/page/columns.h"
 
-#include <string.h>
-
-void columns_add_row(struct columns *columns, const int64_t *values, size_t count)
+bool columns_make_room(struct columns *columns, size_t column)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (!values[i])
-            continue;
-        struct buffer *data = &columns->data[i];
-        const size_t zeros = columns->rows - columns->filled[i];
-        const size_t room = zeros + VARINT_MAX_BYTES;
-        uint8_t *next = data->size + room < data->capacity ? data->data + data->size
-                                                           : buffer_reserve(data, room);
-        if (!next)
-            continue;
-        if (zeros)
-            memset(next, 0, zeros);
-        data->size = (size_t)(varint_write(next + zeros, zigzag((uint64_t)values[i])) - data->data);
-        columns->filled[i] = columns->rows + 1;
+    struct buffer *data = &columns->data[column];
+    const size_t zeros = columns->rows - columns->filled[column];
+    uint8_t *room = buffer_reserve(data, zeros + VARINT_MAX_BYTES);
+    if (room) {
+        memset(room, 0, zeros);
+        data->size += zeros;
     }
-    columns->rows++;
+    return room;
 }
 
 void columns_pack(const struct columns *columns, struct buffer *out)

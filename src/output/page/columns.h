@@ -5,9 +5,13 @@
  * it. */
 #pragma once
 
+#include <string.h>
+
 #include "util/buffer.h"
+#include "util/common.h"
 
 #define MAX_COLUMNS 32
+#define FEW_ZEROS 8
 
 /* All zero is an empty table. */
 struct columns {
@@ -16,7 +20,31 @@ struct columns {
     uint64_t rows;
 };
 
-void columns_add_row(struct columns *columns, const int64_t *values, size_t count);
+/* Writes the zeros that a column has had since its last value. False without memory. */
+bool columns_make_room(struct columns *columns, size_t column);
+
+/* Each column gets code of its own, whose branches are easy to predict. */
+HOT void columns_add_row(struct columns *columns, const int64_t *values, size_t count)
+{
+#pragma GCC unroll 32
+    for (size_t i = 0; i < count; i++) {
+        struct buffer *data = &columns->data[i];
+        const size_t zeros = columns->rows - columns->filled[i];
+        if (!values[i])
+            continue;
+        if (LIKELY(zeros <= FEW_ZEROS &&
+                   data->size + FEW_ZEROS + VARINT_MAX_BYTES < data->capacity)) {
+            memset(data->data + data->size, 0, FEW_ZEROS);
+            data->size += zeros;
+        } else if (!columns_make_room(columns, i)) {
+            continue;
+        }
+        data->size = (size_t)(varint_write(data->data + data->size, zigzag((uint64_t)values[i])) -
+                              data->data);
+        columns->filled[i] = columns->rows + 1;
+    }
+    columns->rows++;
+}
 
 /* Takes the values as arguments. */
 #define COLUMNS_ADD(columns, ...)                                                                  \

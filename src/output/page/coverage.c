@@ -73,12 +73,6 @@ void coverage_choose(struct coverage *coverage, struct outline *outline,
         coverage->kept_before[slot + 1] = coverage->kept_before[slot] + kept[slot];
 }
 
-bool coverage_touches(const struct coverage *coverage, int64_t from_ns, int64_t to_ns)
-{
-    return coverage->kept_before[outline_slot_at(coverage->outline, to_ns) + 1] >
-           coverage->kept_before[outline_slot_at(coverage->outline, from_ns)];
-}
-
 static bool is_kept(const struct coverage *coverage, size_t slot)
 {
     return slot < TIME_SLOTS && coverage->kept_before[slot + 1] > coverage->kept_before[slot];
@@ -86,7 +80,8 @@ static bool is_kept(const struct coverage *coverage, size_t slot)
 
 static json_int_t start_of(const struct outline *outline, size_t slot)
 {
-    return MIN(outline->levels.from_ns + (int64_t)slot * outline->slot_ns, outline->levels.to_ns);
+    return MIN(outline->levels.from_ns + ((int64_t)slot << outline->slot_bits),
+               outline->levels.to_ns);
 }
 
 json_t *coverage_to_json(const struct coverage *coverage)

@@ -16,7 +16,11 @@ struct coverage {
 void coverage_choose(struct coverage *coverage, struct outline *outline,
                      const struct run_summary *summary, uint64_t max_slices);
 
-bool coverage_touches(const struct coverage *coverage, int64_t from_ns, int64_t to_ns);
+static inline bool coverage_touches(const struct coverage *coverage, int64_t from_ns, int64_t to_ns)
+{
+    return coverage->kept_before[outline_slot_at(coverage->outline, to_ns) + 1] >
+           coverage->kept_before[outline_slot_at(coverage->outline, from_ns)];
+}
 
 /* [[from_ns, to_ns], ...] */
 json_t *coverage_to_json(const struct coverage *coverage);

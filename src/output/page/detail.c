@@ -68,7 +68,8 @@ struct storing {
     struct causes causes;
     const struct coverage *coverage;
     uint64_t max_bytes;
-    struct table steps;
+    struct table ends; /* These two have the numbers of the steps. */
+    int64_t hops[RELATIONS];
     struct open_chunk *chunks[TRACK_KINDS][MAX_ROWS]; /* Of the present thread. */
     bool too_large;
 };
@@ -87,43 +88,65 @@ static bool is_send(enum relation relation)
            relation == RELATION_HAND_OFF;
 }
 
-/* `end` is NULL for a hop. */
-static int64_t step_number(struct storing *storing, enum relation relation,
-                           const struct chain_end *end)
+static int64_t add_step(struct storing *storing, json_t *step)
 {
-    struct known_step *step =
-        table_get(&storing->steps, &(uint64_t){end ? hash_text(0, end->detail) : relation});
-    if (!step || step->number)
-        return step ? step->number : 0;
-    step->number = (int64_t)json_array_size(storing->detail->steps);
-    json_array_append_new(storing->detail->steps,
-                          end ? json_pack("{ss ss}", "end", end->reason, "detail", end->detail)
-                              : json_pack("{ss sb sb}", "relation", relation_name(relation),
-                                          "message", is_send(relation), "entry",
-                                          relation_is_to_entry(relation)));
-    return step->number;
+    json_array_append_new(storing->detail->steps, step);
+    return (int64_t)json_array_size(storing->detail->steps) - 1;
+}
+
+static int64_t step_of_end(struct storing *storing, const struct chain_end *end)
+{
+    struct known_step *step = table_get(&storing->ends, &(uint64_t){hash_text(0, end->detail)});
+    if (step && !step->number)
+        step->number =
+            add_step(storing, json_pack("{ss ss}", "end", end->reason, "detail", end->detail));
+    return step ? step->number : 0;
+}
+
+static int64_t step_of_hop(struct storing *storing, enum relation relation)
+{
+    if (!storing->hops[relation])
+        storing->hops[relation] = add_step(
+            storing, json_pack("{ss sb sb}", "relation", relation_name(relation), "message",
+                               is_send(relation), "entry", relation_is_to_entry(relation)));
+    return storing->hops[relation];
+}
+
+/* The event that a hop leads to, and when that was entered. A receive's edge says both, which
+ * spares reading the sender's block. */
+static struct node_edge target_of(struct analysed *trace, uint64_t position, struct hop hop)
+{
+    if (hop.relation == RELATION_SEND) {
+        const struct node receive = analysed_node(trace, position);
+        NODE_EACH_EDGE (edge, &receive)
+            if (wait_source_of(edge->kind) == SOURCE_SEND && edge->ns > 0 &&
+                analysed_position(trace, edge->rank, edge->event) == hop.position)
+                return *edge;
+    }
+    const struct node node = analysed_node(trace, hop.position);
+    return (struct node_edge){node.enter_ns, node.event.id,
+                              .rank = (uint32_t)analysed_location_at(trace, hop.position)->rank};
 }
 
 static struct stored_cause find_cause(struct storing *storing, const struct track_key *track,
                                       const struct page_slice *slice, enum relation relation)
 {
     struct analysed *trace = storing->causes.trace;
+    const uint64_t position = analysed_position(
+        trace, track->rank, event_id((uint32_t)track->thread, (uint64_t)slice->event));
+    struct hop hop = {position, relation};
     struct chain_end end;
-    struct hop hop = {analysed_position(trace, track->rank,
-                                        event_id((uint32_t)track->thread, (uint64_t)slice->event)),
-                      relation};
-    if (hop.position == NOWHERE)
+    if (position == NOWHERE)
         return (struct stored_cause){0};
     if (!cause_of(&storing->causes, &hop, &end))
-        return (struct stored_cause){step_number(storing, RELATION_START, &end)};
-    const struct analysed_location *thread = analysed_location_at(trace, hop.position);
-    const struct node node = analysed_node(trace, hop.position);
-    const uint64_t event = node.event.id;
-    struct stored_cause cause = {
-        step_number(storing, hop.relation, NULL), (int64_t)(thread->rank - track->rank),
-        (int64_t)(event_thread(event) - track->thread), (int64_t)event_index(event) - slice->event};
+        return (struct stored_cause){step_of_end(storing, &end)};
+    const struct node_edge target = target_of(trace, position, hop);
+    struct stored_cause cause = {step_of_hop(storing, hop.relation),
+                                 (int64_t)(target.rank - track->rank),
+                                 (int64_t)(event_thread(target.event) - track->thread),
+                                 (int64_t)event_index(target.event) - slice->event};
     if (cause.rank || cause.thread || is_send(hop.relation))
-        cause.lead_ns = slice->to_ns - node.enter_ns;
+        cause.lead_ns = slice->to_ns - target.ns;
     return cause;
 }
 
@@ -251,11 +274,12 @@ bool detail_make(struct detail *detail, struct source *source, const struct cove
     *detail = (struct detail){blob_list_on(store, COMPRESSION_LEVEL), json_pack("[n]")};
     struct storing storing = {detail,   source,    {&source->reading.trace},
                               coverage, max_bytes, TABLE_OF(struct known_step, 1)};
+    analysed_limit_cache(&source->reading.trace, 2, 2);
     if (coverage->slices)
         source_walk(source, "storing events",
                     &(struct track_visitor){add_slice, end_thread, go_on, &storing, wants_nodes});
     blob_list_close(&detail->blob_list);
-    table_free(&storing.steps);
+    table_free(&storing.ends);
     return !storing.too_large && detail->blob_list.page_bytes <= max_bytes;
 }
 

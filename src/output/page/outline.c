@@ -87,8 +87,9 @@ static bool go_on(void *context)
 static bool try_bins(struct outline *outline, struct source *source, struct pack_store *store,
                      uint64_t max_bytes, int64_t tile_bins)
 {
-    *outline = (struct outline){.tracks = TABLE_OF(struct track, 4),
-                                .slot_ns = (source->to_ns - source->from_ns) / TIME_SLOTS + 1};
+    *outline = (struct outline){.tracks = TABLE_OF(struct track, 4)};
+    while ((source->to_ns - source->from_ns) >> outline->slot_bits >= TIME_SLOTS)
+        outline->slot_bits++;
     struct outlining outlining = {outline, &source->reading.worker, max_bytes,
                                   .may_give_up = tile_bins > MIN_TILE_BINS};
     struct levels *levels = &outline->levels;
@@ -106,6 +107,7 @@ static bool try_bins(struct outline *outline, struct source *source, struct pack
 void outline_make(struct outline *outline, struct source *source, struct pack_store *store,
                   uint64_t max_bytes)
 {
+    analysed_limit_cache(&source->reading.trace, 0, 1);
     for (int64_t bins = MAX_TILE_BINS; !try_bins(outline, source, store, max_bytes, bins);
          bins /= 2)
         outline_free(outline);

@@ -4,7 +4,7 @@
 #include "output/page/pyramid.h"
 #include "output/page/source.h"
 
-#define TIME_SLOTS 4096
+#define TIME_SLOTS 8192
 
 struct track {
     struct track_key key;
@@ -19,7 +19,7 @@ struct outline {
     struct table tracks;    /* A track's number is its place here. */
     struct columns threads; /* A row for each, with the fields of its struct thread_life. */
     uint64_t slices;
-    int64_t slot_ns;
+    unsigned slot_bits;               /* A slot of time has two to this power of nanoseconds. */
     uint64_t slot_slices[TIME_SLOTS]; /* How many begin in each. */
 };
 
@@ -36,7 +36,7 @@ static inline int64_t outline_number_of(const struct outline *outline, const str
 
 static inline size_t outline_slot_at(const struct outline *outline, int64_t ns)
 {
-    const int64_t slot = (ns - outline->levels.from_ns) / outline->slot_ns;
+    const int64_t slot = (ns - outline->levels.from_ns) >> outline->slot_bits;
     return slot < 0 ? 0 : (size_t)MIN(slot, TIME_SLOTS - 1);
 }
 

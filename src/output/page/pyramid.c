@@ -37,7 +37,7 @@ struct pyramid {
     struct open_tile tiles[MAX_LEVELS];
     size_t deferred;   /* So many levels get the pieces of a bin only when it is left. */
     struct array owed; /* struct share */
-    size_t added, kept;
+    size_t added, kept, ring_mask;
     struct piece recent[]; /* A ring, from which a tile catches up once it is wanted. */
 };
 
@@ -64,13 +64,15 @@ struct pyramid *pyramid_create(struct levels *levels, int64_t track, bool has_va
 {
     /* Those that make a tile wanted, and one that reaches into it from before. */
     const size_t kept = (size_t)levels->tile_bins * SLICES_PER_BIN + 2;
-    struct pyramid *pyramid = memory_allocate(1, sizeof *pyramid + kept * sizeof(struct piece));
+    const size_t ring = (size_t)2 << (63 - __builtin_clzll(kept));
+    struct pyramid *pyramid = memory_allocate(1, sizeof *pyramid + ring * sizeof(struct piece));
     if (!pyramid)
         return NULL;
     pyramid->levels = levels;
     pyramid->track = track;
     pyramid->has_values = has_values;
     pyramid->kept = kept;
+    pyramid->ring_mask = ring - 1;
     pyramid->owed = ARRAY_OF(struct share);
     for (size_t level = 0; level < MAX_LEVELS; level++)
         pyramid->tiles[level] =
@@ -85,7 +87,8 @@ static int by_label(const void *left, const void *right)
 
 static void close_bin(struct open_tile *tile)
 {
-    array_sort(&tile->shares, by_label);
+    if (tile->shares.count > 1)
+        array_sort(&tile->shares, by_label);
     ARRAY_EACH (const struct share, share, &tile->shares) {
         const struct halves least = halves_of(isnan(share->least) ? 0 : bits_of(share->least));
         const struct halves most = halves_of(isnan(share->most) ? 0 : bits_of(share->most));
@@ -109,15 +112,8 @@ HOT void add_to_shares(struct array *shares, struct share added)
             return;
         }
     }
-    ARRAY_ADD(shares, struct share, added);
-}
-
-static void add_share(struct open_tile *tile, int64_t bin, struct share added)
-{
-    if (bin != tile->bin)
-        close_bin(tile);
-    tile->bin = bin;
-    add_to_shares(&tile->shares, added);
+    if (LIKELY(shares->count < shares->capacity) || array_reserve(shares, 2 * shares->count + 4))
+        ((struct share *)shares->items)[shares->count++] = added;
 }
 
 /* A slice counts in the bin where it begins. */
@@ -129,8 +125,11 @@ static void spread(struct open_tile *tile, int64_t bin_ns, int64_t last_ns,
     const int64_t end_ns = MIN(MIN(last_ns, tile->to_ns), piece->to_ns);
     for (int64_t bin = (ns - tile->from_ns) / bin_ns; ns < end_ns || count; bin++, count = 0) {
         int64_t until_ns = MIN(end_ns, tile->from_ns + (bin + 1) * bin_ns);
-        add_share(tile, bin,
-                  (struct share){piece->label, count, until_ns - ns, piece->value, piece->value});
+        if (bin != tile->bin)
+            close_bin(tile);
+        tile->bin = bin;
+        add_to_shares(&tile->shares, (struct share){piece->label, count, until_ns - ns,
+                                                    piece->value, piece->value});
         tile->bin_from_ns = tile->from_ns + bin * bin_ns;
         tile->bin_to_ns = MIN(tile->bin_from_ns + bin_ns, last_ns);
         ns = until_ns;
@@ -169,7 +168,7 @@ static void add_to_level(struct pyramid *pyramid, size_t level, const struct pie
         tile->wanted = true;
         for (size_t i = pyramid->added - MIN(pyramid->added, pyramid->kept); i < pyramid->added;
              i++)
-            spread(tile, bin_ns, levels->to_ns, &pyramid->recent[i % pyramid->kept]);
+            spread(tile, bin_ns, levels->to_ns, &pyramid->recent[i & pyramid->ring_mask]);
     }
 }
 
@@ -199,7 +198,7 @@ void pyramid_add(struct pyramid *pyramid, const struct page_slice *slice)
         (slice->from_ns == slice->to_ns && !slice->count))
         return;
     const double value = double_of(slice->bits);
-    struct piece *piece = &pyramid->recent[pyramid->added++ % pyramid->kept];
+    struct piece *piece = &pyramid->recent[pyramid->added++ & pyramid->ring_mask];
     *piece = (struct piece){slice->from_ns, slice->to_ns, slice->label, slice->count,
                             pyramid->has_values && isfinite(value) ? value : NAN};
     const size_t count = pyramid->levels->count;

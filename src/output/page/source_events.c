@@ -15,6 +15,7 @@ struct sink {
     int64_t mark_ns;        /* Of the latest mark. */
     int64_t waits_until_ns; /* The last may be in MPI_Finalize, after the thread's end. */
     struct page_slice values[MAX_ROWS];
+    struct page_slice call, wait, leg; /* These are used again, since clearing one is slow. */
 };
 
 static const char *name_of_gap(const struct node_wait *wait)
@@ -28,30 +29,30 @@ static void add_wait(void *context, const struct wait_piece *piece)
 {
     struct sink *sink = context;
     const struct node_wait *wait = piece->wait;
-    struct page_slice slice = {
-        piece->from_ns,
-        piece->to_ns,
-        piece->is_in_call ? sink->call_label : 0,
-        .count = piece->to_ns == wait->to_ns,
-        .event =
-            wait->event == WAIT_IN_FINALIZE ? AFTER_ALL_EVENTS : (int64_t)event_index(wait->event),
-        .peer = wait->cause_rank,
-        .peer_thread = wait->cause_thread,
-        .wait_kind = (int64_t)wait->kind,
-        .rest_ns = wait->to_ns - wait->from_ns - (piece->to_ns - piece->from_ns),
-    };
-    if (sink->is_relay)
-        slice.label = names_label(sink->names, "idle", "[idle relay]");
-    else if (!slice.label)
-        slice.label = names_label(sink->names, "gap", name_of_gap(wait));
-    walk_emit(sink->walk, sink->is_relay ? TRACK_IDLE : TRACK_WAITS, 0, &slice);
+    struct page_slice *slice = &sink->wait;
+    slice->from_ns = piece->from_ns;
+    slice->to_ns = piece->to_ns;
+    slice->label = sink->is_relay ? names_label(sink->names, "idle", "[idle relay]")
+                   : piece->is_in_call && sink->call_label
+                       ? sink->call_label
+                       : names_label(sink->names, "gap", name_of_gap(wait));
+    slice->count = piece->to_ns == wait->to_ns;
+    slice->event =
+        wait->event == WAIT_IN_FINALIZE ? AFTER_ALL_EVENTS : (int64_t)event_index(wait->event);
+    slice->peer = wait->cause_rank;
+    slice->peer_thread = wait->cause_thread;
+    slice->wait_kind = (int64_t)wait->kind;
+    slice->rest_ns = wait->to_ns - wait->from_ns - (piece->to_ns - piece->from_ns);
+    walk_emit(sink->walk, sink->is_relay ? TRACK_IDLE : TRACK_WAITS, 0, slice);
 }
 
 static void add_leg(void *context, int64_t from_ns, int64_t to_ns)
 {
     struct sink *sink = context;
-    const int64_t label = names_label(sink->names, "path", "Critical path");
-    walk_emit(sink->walk, TRACK_PATH, 0, &(struct page_slice){from_ns, to_ns, label, 1});
+    sink->leg.from_ns = from_ns;
+    sink->leg.to_ns = to_ns;
+    sink->leg.label = names_label(sink->names, "path", "Critical path");
+    walk_emit(sink->walk, TRACK_PATH, 0, &sink->leg);
 }
 
 static int64_t flags_of(const struct signature *signature)
@@ -75,30 +76,29 @@ static int64_t stack_of(struct sink *sink, const struct event *event, uint64_t c
     return stack_tree_find(&sink->walk->source->stacks, frames, depth);
 }
 
-/* A stack belongs to the `call` before it. */
-HOT struct page_slice describe(struct sink *sink, const struct node *node, uint64_t *call)
+/* Fills in all but the times. A stack belongs to the `call` before it. */
+HOT void describe(struct sink *sink, const struct node *node, uint64_t *call)
 {
     const struct signature *signature = node->event.signature;
-    struct page_slice slice = {.flags = flags_of(signature),
-                               .event = (int64_t)event_index(node->event.id),
-                               .peer = PEER_NONE,
-                               .tag = TAG_NONE};
-    if (node->kind == EVENT_STACK) {
-        slice.stack = stack_of(sink, &node->event, *call);
-    } else if (node->kind == EVENT_OVERHEAD) {
-        slice.label = names_label(sink->names, "overhead", NAME_PROFILER);
-    } else {
-        *call = signature->call;
-        slice.label = names_call(sink->names, *call);
-        slice.count = (int64_t)calls_in_event(&node->event);
-        slice.site = names_site(sink->names, code_address_of_call(signature->site, *call));
-        slice.peer = signature->peer;
-        slice.tag = signature->tag;
-        slice.bytes = (int64_t)signature->bytes;
-        if (signature->object && !kind_refers_to_request(node->kind))
-            slice.communicator = names_communicator(sink->names, signature->object);
-    }
-    return slice;
+    const bool is_call = node->kind != EVENT_STACK && node->kind != EVENT_OVERHEAD;
+    struct page_slice *slice = &sink->call;
+    *call = is_call ? signature->call : *call;
+    slice->label = is_call ? names_call(sink->names, *call)
+                   : node->kind == EVENT_OVERHEAD
+                       ? names_label(sink->names, "overhead", NAME_PROFILER)
+                       : 0;
+    slice->count = (int64_t)calls_in_event(&node->event);
+    slice->flags = flags_of(signature);
+    slice->event = (int64_t)event_index(node->event.id);
+    slice->site =
+        is_call ? names_site(sink->names, code_address_of_call(signature->site, *call)) : 0;
+    slice->stack = node->kind == EVENT_STACK ? stack_of(sink, &node->event, *call) : 0;
+    slice->peer = is_call ? signature->peer : PEER_NONE;
+    slice->tag = is_call ? signature->tag : TAG_NONE;
+    slice->bytes = is_call ? (int64_t)signature->bytes : 0;
+    slice->communicator = is_call && signature->object && !kind_refers_to_request(node->kind)
+                              ? names_communicator(sink->names, signature->object)
+                              : 0;
 }
 
 static void add_call(struct sink *sink, struct slice_cursor *cursor)
@@ -106,25 +106,26 @@ static void add_call(struct sink *sink, struct slice_cursor *cursor)
     const struct node *node = &cursor->node;
     const enum track_kind track = cursor->slice.is_inner ? TRACK_NESTED : TRACK_CALLS;
     uint64_t call = 0;
-    struct page_slice slice = describe(sink, node, &call);
-    slice.from_ns = cursor->slice.from_ns;
-    slice.to_ns = cursor->slice.to_ns;
+    struct page_slice *slice = &sink->call;
+    describe(sink, node, &call);
+    slice->from_ns = cursor->slice.from_ns;
+    slice->to_ns = cursor->slice.to_ns;
     if (cursor->slice.is_share)
-        slice.flags = SLICE_EVENT | SLICE_GATHERED;
+        slice->flags = SLICE_EVENT | SLICE_GATHERED;
     if (UNLIKELY(node->marks & MARK_UNFINISHED)) {
-        slice.flags = SLICE_UNFINISHED;
-        slice.event = AFTER_ALL_EVENTS;
-        slice.communicator = 0;
+        slice->flags = SLICE_UNFINISHED;
+        slice->event = AFTER_ALL_EVENTS;
+        slice->communicator = 0;
     }
-    sink->call_label = track == TRACK_CALLS ? slice.label : sink->call_label;
-    if (!walk_emit(sink->walk, track, 0, &slice))
+    sink->call_label = track == TRACK_CALLS ? slice->label : sink->call_label;
+    if (!walk_emit(sink->walk, track, 0, slice))
         return;
     while (slices_next_part(cursor)) {
         if (!kind_is_call(node->kind) && node->kind != EVENT_STACK)
             continue;
-        slice = describe(sink, node, &call);
-        slice.from_ns = slice.to_ns = cursor->slice.to_ns;
-        walk_emit(sink->walk, track, 0, &slice);
+        describe(sink, node, &call);
+        slice->from_ns = slice->to_ns = cursor->slice.to_ns;
+        walk_emit(sink->walk, track, 0, slice);
     }
 }
 
@@ -202,8 +203,12 @@ void walk_slices(struct track_walk *walk)
 {
     struct reading *reading = &walk->source->reading;
     struct thread_life *life = &walk->life;
-    struct sink sink = {walk, &walk->source->names, rank_is_relay(walk->rank, life->thread),
-                        .mark_ns = INT64_MIN, .waits_until_ns = life->to_ns};
+    struct sink sink = {walk,
+                        &walk->source->names,
+                        rank_is_relay(walk->rank, life->thread),
+                        .mark_ns = INT64_MIN,
+                        .waits_until_ns = life->to_ns,
+                        .leg.count = 1};
     slices_walk(&reading->trace, analysed_location_of(&reading->trace, life->rank, life->thread),
                 &reading->worker,
                 &(struct slice_sink){&sink, choose, add_slice, add_wait, add_leg});

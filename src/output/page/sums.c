@@ -40,7 +40,7 @@ static void add_message(struct traffic *traffic, uint64_t bytes)
 static void add_operation(void *context, const struct operation *operation)
 {
     struct summing *summing = context;
-    const uint64_t receiver = (uint64_t)operation->peer / summing->sums->group;
+    const uint64_t receiver = (uint32_t)operation->peer / (uint32_t)summing->sums->group;
     const uint64_t bytes = operation->bytes;
     if (operation->kind != EVENT_SEND || operation->peer < 0 || receiver >= summing->groups ||
         operation->flags & OPERATION_UNTIMED || !is_chosen(summing, operation->posted.enter_ticks))

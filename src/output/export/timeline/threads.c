@@ -297,6 +297,7 @@ void thread_walk(struct export *export, struct links *links, const struct rank *
     walk.unfinished = call && ns_of(&walk, call->enter_ticks) <= reading->kept.to_ns ? call : NULL;
     nesting_init(&walk.nesting, reading->window, visitor->slices);
     turn_to_gap_after(&walk, rank->process.start_ticks);
+    analysed_limit_cache(&reading->trace, 0, 1);
     slices_walk(&reading->trace, location, &reading->worker,
                 &(struct slice_sink){&walk, choose, add_slice, .entry = add_entry});
     finish(&walk, is_cut_short(&walk, location ? location->count : 0));
