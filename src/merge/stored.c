@@ -2,10 +2,10 @@
 
 #include "analysis/engine/exchange_threads.h"
 #include "merge/merge.h"
+#include "merge/replays.h"
 #include "output/fields/json.h"
 #include "output/fields/summary_fields.h"
-#include "merge/replays.h"
-#include "query/prune.h"
+#include "query/selection.h"
 #include "util/command_line.h"
 #include "util/memory.h"
 

@@ -55,20 +55,20 @@ enum event_kind {
 enum event_flags {
     FLAG_PART = 1 << 0,
     FLAG_VALUES = 1 << 1,
-    FLAG_NESTED = 1 << 2,      /* Made from a callback, inside another call. */
-    FLAG_FAILED = 1 << 3,      /* The call returned an error. */
-    FLAG_REQUEST = 1 << 4,     /* A later event completes this one. */
-    FLAG_FOREIGN = 1 << 5,     /* The request is an event id, not a distance back. */
-    FLAG_CANCELLED = 1 << 6,   /* The status says that the cancel worked. */
-    FLAG_WILDCARD = 1 << 7,    /* The receive did not name both source and tag. */
-    FLAG_SYNCHRONOUS = 1 << 8, /* MPI_Ssend and its forms. */
-    FLAG_EARLY = 1 << 9,       /* The region was begun before MPI_Init. */
-    FLAG_EXPOSURE = 1 << 10,   /* The epoch is one in which others may access this rank. */
-    FLAG_POLLING = 1 << 11,    /* The fold waits for something; others only read the clock. On a
-                                  one-sided call, it reads the same place again, or serves that. */
-    FLAG_EXCLUSIVE = 1 << 12,  /* MPI_LOCK_EXCLUSIVE. */
-    FLAG_IN_PLACE = 1 << 13,   /* The collective was given MPI_IN_PLACE. */
-    FLAG_BUFFERED = 1 << 14,   /* MPI_Bsend and its forms. */
+    FLAG_NESTED = 1 << 2,        /* Made from a callback, inside another call. */
+    FLAG_FAILED = 1 << 3,        /* The call returned an error. */
+    FLAG_REQUEST = 1 << 4,       /* A later event completes this one. */
+    FLAG_FOREIGN = 1 << 5,       /* The request is an event id, not a distance back. */
+    FLAG_CANCELLED = 1 << 6,     /* The status says that the cancel worked. */
+    FLAG_WILDCARD = 1 << 7,      /* The receive did not name both source and tag. */
+    FLAG_SYNCHRONOUS = 1 << 8,   /* MPI_Ssend and its forms. */
+    FLAG_EARLY = 1 << 9,         /* The region was begun before MPI_Init. */
+    FLAG_EXPOSURE = 1 << 10,     /* The epoch is one in which others may access this rank. */
+    FLAG_POLLING = 1 << 11,      /* The fold waits for something; others only read the clock. On a
+                                    one-sided call, it reads the same place again, or serves that. */
+    FLAG_EXCLUSIVE = 1 << 12,    /* MPI_LOCK_EXCLUSIVE. */
+    FLAG_IN_PLACE = 1 << 13,     /* The collective was given MPI_IN_PLACE. */
+    FLAG_BUFFERED = 1 << 14,     /* MPI_Bsend and its forms. */
     FLAG_NAMED_SOURCE = 1 << 15, /* With FLAG_WILDCARD: only the tag was left open. */
 };
 
@@ -124,6 +124,12 @@ static inline enum paradigm paradigm_of(const struct signature *signature)
 static inline bool is_mpi_call(const struct signature *signature)
 {
     return kind_is_call(signature->kind) && paradigm_of(signature) == PARADIGM_MPI;
+}
+
+/* A fold or a part of one, or a one-sided call that polls. */
+static inline bool is_poll(const struct signature *signature)
+{
+    return signature->kind == EVENT_POLL || signature->flags & FLAG_POLLING;
 }
 
 /* Whether the user's code made it, so that its object is a name or a number. */

@@ -214,7 +214,7 @@ HOT bool add_plain_marker(struct totals *totals, const struct signature *signatu
 
 static struct sum add_other(struct totals *totals, const struct entry *entry)
 {
-    if (entry->signature->kind == EVENT_POLL || entry->signature->flags & FLAG_POLLING)
+    if (is_poll(entry->signature))
         return add_fold(totals, entry);
     if (entry->signature->kind == EVENT_COUNTERS)
         counters_add(&totals->annotations.counters, &totals->regions, totals->pauses,
@@ -346,18 +346,18 @@ void totals_add_chunk(struct totals *totals, const struct chunk *chunk)
     totals->thread.events += chunk->row_count;
 }
 
-void totals_init_sequel(struct totals *sequel, const struct totals *totals)
+void totals_init_continuation(struct totals *continuation, const struct totals *totals)
 {
-    totals_init(sequel);
-    sequel->thread = totals->thread;
-    regions_copy(&sequel->regions, &totals->regions);
-    sequel->annotations.phase = totals->annotations.phase;
-    sequel->annotations.phase_ticks = totals->annotations.phase_ticks;
-    sequel->annotations.phase_mpi_ticks = totals->annotations.phase_mpi_ticks;
-    sequel->pauses = totals->pauses;
-    sequel->call_paused = totals->call_paused;
-    sequel->series = totals->series;
-    sequel->long_gap_ticks = totals->long_gap_ticks;
+    totals_init(continuation);
+    continuation->thread = totals->thread;
+    regions_copy(&continuation->regions, &totals->regions);
+    continuation->annotations.phase = totals->annotations.phase;
+    continuation->annotations.phase_ticks = totals->annotations.phase_ticks;
+    continuation->annotations.phase_mpi_ticks = totals->annotations.phase_mpi_ticks;
+    continuation->pauses = totals->pauses;
+    continuation->call_paused = totals->call_paused;
+    continuation->series = totals->series;
+    continuation->long_gap_ticks = totals->long_gap_ticks;
 }
 
 void totals_write_sums(const struct totals *totals, struct buffer *payload)

@@ -9,7 +9,7 @@
 /* Readers hold a block or two of each rank at once. */
 #define NODES_OF_ALL_RANKS (1U << 17)
 #define MIN_BLOCK_NODES 256U
-#define MAX_BLOCK_NODES 4096U
+#define MAX_BLOCK_NODES 2048U
 
 struct job {
     struct analysed *trace;
@@ -78,7 +78,7 @@ static void find_edges(struct analysis *analysis, struct joining *joining)
     if (has_handovers) {
         struct sorter parties;
         handovers_gather(worker, &facts->timeline, &parties);
-        handovers_join(worker, &facts->timeline, &parties,
+        handovers_join(&facts->timeline, &parties,
                        &(struct handover_visitor){add_handover, joining});
     }
     edges_deal(&joining->edges, analysis);
@@ -141,7 +141,7 @@ static void work(struct exchange *exchange, void *context)
     const struct analysed_source *source = &job->trace->source;
     struct run steady = *source->run;
     steady.numbering = &source->symbols->numbering;
-    steady.moments = moments_create();
+    steady.views = rank_views_create();
     struct worker worker = worker_for(&steady, exchange, 0);
     if (source->deadline_ns)
         worker.deadline_ns = source->deadline_ns;
@@ -161,7 +161,7 @@ static void work(struct exchange *exchange, void *context)
     pool_free(&facts.symbols.pool);
     symbols_init(&facts.symbols);
     facts_free(&facts);
-    moments_destroy(steady.moments);
+    rank_views_destroy(steady.views);
 }
 
 void analysed_build(struct analysed *trace)

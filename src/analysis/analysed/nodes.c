@@ -323,9 +323,12 @@ HOT void add_event(void *context, const struct event *event)
             event->enter_ticks < writer->left_ticks && signature->kind != EVENT_LIFE;
         writer->left_ticks = MAX(writer->left_ticks, event->exit_ticks);
     }
-    if (UNLIKELY(signature->kind == EVENT_POLL || signature->flags & FLAG_POLLING)) {
+    if (UNLIKELY(is_poll(signature))) {
         location->has_polls = true;
-        node->marks |= is_part || verdict_on(writer->rank, event) <= POLLS_IDLE ? 0 : MARK_WORKS;
+        node->marks |=
+            is_part || verdict_on(writer->rank, location->thread, signature) <= POLLS_IDLE
+                ? 0
+                : MARK_WORKS;
     } else if (node->class == CLASS_COMPLETION) {
         node->marks |= !is_part && tests_in_passing(writer, event) ? MARK_WORKS : 0U;
     } else if (UNLIKELY(kind_nests(signature->kind))) {

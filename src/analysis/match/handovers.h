@@ -29,8 +29,8 @@ struct party {
     uint64_t kind, subject, id; /* For a flow or a pair, its name and its id. */
     uint64_t order, takes, rank, event;
     uint64_t enter_ticks, exit_ticks, flags;
-    int64_t target;        /* Of a lock. */
-    uint64_t since_ticks;  /* When it got the lock, had left MPI, or began to poll. */
+    int64_t target;       /* Of a lock. */
+    uint64_t since_ticks; /* When it got the lock, had left MPI, or began to poll. */
 };
 
 #define PARTY_KEY_WORDS 7
@@ -54,5 +54,5 @@ void handovers_gather(struct worker *worker, const struct timeline *timeline,
                       struct sorter *parties);
 
 /* Visits the hand-overs among them, and closes `parties`. Not collective. */
-void handovers_join(struct worker *worker, const struct timeline *timeline, struct sorter *parties,
+void handovers_join(const struct timeline *timeline, struct sorter *parties,
                     const struct handover_visitor *visitor);

@@ -100,13 +100,15 @@ static void join_by_progress(struct joining *work, const struct party *party)
         return;
     }
     for (uint64_t back = 1; back <= MIN(work->comeback_count, KEPT_COMEBACKS); back++) {
-        const struct party *target = &work->comebacks[(work->comeback_count - back) % KEPT_COMEBACKS];
+        const struct party *target =
+            &work->comebacks[(work->comeback_count - back) % KEPT_COMEBACKS];
         const int64_t back_ns = party_ns(work, target, target->enter_ticks);
         const int64_t away_ns = back_ns - MAX(party_ns(work, target, target->since_ticks),
                                               party_ns(work, party, party->enter_ticks));
         if (away_ns < (int64_t)MIN_ABSENCE_NS || target->rank == party->rank)
             continue;
-        if (away_ns / (party->flags & PARTY_BULK ? MIN_BULK_ABSENCE_PER_LAG : 1) >= party_ns(work, party, party->exit_ticks) - back_ns) {
+        if (away_ns / (party->flags & PARTY_BULK ? MIN_BULK_ABSENCE_PER_LAG : 1) >=
+            party_ns(work, party, party->exit_ticks) - back_ns) {
             tell(work, target, party, false);
             return;
         }
@@ -224,7 +226,7 @@ static void end_id(struct joining *work)
     expire_takers(work, UINT64_MAX);
 }
 
-void handovers_join(struct worker *worker, const struct timeline *timeline, struct sorter *parties,
+void handovers_join(const struct timeline *timeline, struct sorter *parties,
                     const struct handover_visitor *visitor)
 {
     struct joining work = {timeline,
@@ -234,9 +236,7 @@ void handovers_join(struct worker *worker, const struct timeline *timeline, stru
                            .by_rank = TABLE_OF(struct line, 1),
                            .early_takers = ARRAY_OF(struct party)};
     uint64_t id[3] = {0};
-    uint64_t steps = 0;
-    for (const struct party *party;
-         worker_may_step(worker, &steps) && (party = sorter_next(parties));) {
+    for (const struct party *party; (party = sorter_next(parties));) {
         if (compare_words(id, &party->kind, COUNT_OF(id)))
             end_id(&work);
         memcpy(id, party, sizeof id);

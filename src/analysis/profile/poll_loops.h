@@ -10,13 +10,13 @@
  * that only listen become relays. */
 void polling_judge(struct rank *rank, const struct run *run, struct symbols *symbols);
 
-/* Of the fold that this event begins, or of a one-sided call that polls. */
-static inline enum poll_verdict verdict_on(const struct rank *rank, const struct event *first)
+/* Of the fold that begins with this signature, or of a one-sided call that polls. */
+static inline enum poll_verdict verdict_on(const struct rank *rank, uint64_t thread,
+                                           const struct signature *first)
 {
-    if (!(first->signature->flags & FLAG_POLLING))
+    if (!(first->flags & FLAG_POLLING))
         return POLLS_WORK;
-    const struct poll_loop *loop =
-        table_find(&rank->polls, (uint64_t[]){event_thread(first->id), first->signature->site});
+    const struct poll_loop *loop = table_find(&rank->polls, (uint64_t[]){thread, first->site});
     return loop ? (enum poll_verdict)loop->verdict : POLLS_WAIT;
 }
 

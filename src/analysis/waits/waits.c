@@ -119,7 +119,8 @@ static void end_polling(struct finder *finder, uint64_t enter_ticks)
 static void follow_polling(struct finder *finder, struct event event)
 {
     const unsigned kind = event.signature->kind;
-    const enum poll_verdict verdict = verdict_on(finder->location->rank, &event);
+    const enum poll_verdict verdict =
+        verdict_on(finder->location->rank, finder->location->facts->thread, event.signature);
     struct polling *polling = &finder->polling;
     if (verdict <= POLLS_IDLE)
         polling_add_fold(polling, &event, verdict);

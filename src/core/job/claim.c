@@ -85,9 +85,7 @@ static int join(const struct claim *claim)
  * is there too, since that comes first. */
 static bool has_remains(const struct run *run)
 {
-    static const char *const names[] = {RUN_MARKER, RUN_RANKS,        RUN_HANDSHAKE,
-                                        RUN_WARNED, RUN_SUMMARY_TEXT, RUN_SUMMARY_JSON,
-                                        RUN_CLOCKS, RUN_SYMBOLS};
+    static const char *const names[] = {RUN_FILES};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (has_file(run, names[i]))
             return true;
@@ -141,16 +139,12 @@ static int try_folder(struct claim *claim, struct path folder)
 
 static int join_any(struct claim *claim, const char *ending)
 {
+    const char *parent = claim->job->start_folder;
     int descriptor = TAKEN;
-    DIR *parent = opendir(claim->job->start_folder);
-    for (const struct dirent *entry; parent && descriptor == TAKEN && (entry = readdir(parent));)
-        if (strstr(entry->d_name, ending))
-            descriptor =
-                try_folder(claim, path_format("%s/%s", claim->job->start_folder, entry->d_name));
-    const int cause = errno;
-    if (parent)
-        closedir(parent);
-    errno = cause;
+    FOLDER_EACH (entry, parent)
+        if (strstr(entry->d_name, ending) &&
+            (descriptor = try_folder(claim, path_format("%s/%s", parent, entry->d_name))) != TAKEN)
+            break;
     return descriptor;
 }
 

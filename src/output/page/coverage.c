@@ -6,7 +6,7 @@
 #define SMALL_TRACK_SLICES 4096
 #define SMALL_TRACKS_SHARE 4 /* They may take one part in this many. */
 
-/* A stretch of slots that grows in both directions. */
+/* A range of slots that grows in both directions. */
 struct focus {
     size_t first, end;
 };
@@ -73,12 +73,6 @@ void coverage_choose(struct coverage *coverage, struct outline *outline,
         coverage->kept_before[slot + 1] = coverage->kept_before[slot] + kept[slot];
 }
 
-bool coverage_touches(const struct coverage *coverage, int64_t from_ns, int64_t to_ns)
-{
-    return coverage->kept_before[outline_slot_at(coverage->outline, to_ns) + 1] >
-           coverage->kept_before[outline_slot_at(coverage->outline, from_ns)];
-}
-
 static bool is_kept(const struct coverage *coverage, size_t slot)
 {
     return slot < TIME_SLOTS && coverage->kept_before[slot + 1] > coverage->kept_before[slot];
@@ -86,19 +80,20 @@ static bool is_kept(const struct coverage *coverage, size_t slot)
 
 static json_int_t start_of(const struct outline *outline, size_t slot)
 {
-    return MIN(outline->levels.from_ns + (int64_t)slot * outline->slot_ns, outline->levels.to_ns);
+    return MIN(outline->levels.from_ns + ((int64_t)slot << outline->slot_bits),
+               outline->levels.to_ns);
 }
 
 json_t *coverage_to_json(const struct coverage *coverage)
 {
-    json_t *stretches = json_array();
+    json_t *ranges = json_array();
     for (size_t slot = 0; slot < TIME_SLOTS; slot++) {
         const json_int_t from_ns = start_of(coverage->outline, slot);
         while (is_kept(coverage, slot))
             slot++;
         if (start_of(coverage->outline, slot) > from_ns)
-            json_array_append_new(stretches,
+            json_array_append_new(ranges,
                                   json_pack("[II]", from_ns, start_of(coverage->outline, slot)));
     }
-    return stretches;
+    return ranges;
 }

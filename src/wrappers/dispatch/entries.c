@@ -7,6 +7,7 @@
 #include "core/loader/loaded.h"
 #include "core/process/machine.h"
 #include "core/process/state.h"
+#include "util/files.h"
 #include "wrappers/dispatch/attach.h"
 #include "wrappers/dispatch/rebind.h"
 #include "wrappers/dispatch/witness.h"
@@ -101,10 +102,9 @@ FORWARDER(dlsym, choose_lookup);
 
 __attribute__((constructor)) static void start(void)
 {
-    const int saved_errno = errno;
+    KEEP_ERRNO;
     attach();
     own_process = getpid();
-    errno = saved_errno;
 }
 
 /* gcc's AddressSanitizer ends a program in which another library comes first, for fear of another
