@@ -5,7 +5,7 @@
 #include "query/whatif.h"
 #include "util/timing.h"
 
-#define MIN_JOB_SECONDS 0.04
+#define MIN_JOB_SECONDS 0.02
 #define MAX_JOB_SHARE 0.005
 #define MAX_QUICK_SECONDS 3.0
 #define MAX_SECONDS 60.0
@@ -68,7 +68,8 @@ static bool predict_saving(struct replays *replays, struct finding *finding)
         question.change++;
     if ((question.change != WHATIF_BALANCE && question.change != WHATIF_TRIM) ||
         !afford(replays, &saving_cost) ||
-        whatif_predict(&replays->trace, replays->merged->summary, &question, &answer) < 0 || answer.is_void)
+        whatif_predict(&replays->trace, replays->merged->summary, &question, &answer) < 0 ||
+        answer.is_void)
         return false;
     finding_take_prediction(finding, SECONDS(answer.times.measured_ns - answer.times.predicted_ns),
                             &replays->merged->arena);

@@ -1,12 +1,12 @@
 #include "fuzz/uses.h"
 
 #include "merge/pruned_copy.h"
+#include "merge/replays.h"
 #include "output/answers/answers.h"
 #include "output/csv/dump.h"
 #include "output/export/export.h"
 #include "output/page/page.h"
 #include "output/report/text.h"
-#include "merge/replays.h"
 
 #define DISCARDED "/dev/null"
 #define NEW_FOLDER "fuzzed-output"
@@ -93,11 +93,9 @@ static void trace_back(struct use *use, struct analysed *trace)
 /* The names are those of the stored runs. */
 static void predict(struct use *use, struct analysed *trace)
 {
-    static const struct whatif_question questions[] = {{WHATIF_SPEEDUP, "round", 2},
-                                                       {WHATIF_SPEEDUP, "solve", 0.5},
-                                                       {WHATIF_BALANCE, "kernel"},
-                                                       {WHATIF_BALANCE, "simmer"},
-                                                       {WHATIF_IDEAL_NETWORK}};
+    static const struct whatif_question questions[] = {
+        {WHATIF_SPEEDUP, "round", 2}, {WHATIF_SPEEDUP, "solve", 0.5}, {WHATIF_BALANCE, "kernel"},
+        {WHATIF_BALANCE, "simmer"},   {WHATIF_TRIM, "[off-CPU]"},     {WHATIF_IDEAL_NETWORK}};
     const struct whatif_question *question = &questions[pick(use, COUNT_OF(questions))];
     struct whatif_answer answer;
     if (whatif_predict(trace, use->merged->summary, question, &answer) < 0)
