@@ -1,6 +1,7 @@
 #include "query/levelling.h"
 
-#define MIN_ANCHOR_SHARE 0.05 /* Of a rank's work. */
+#define MIN_ANCHOR_SHARE 0.05  /* Of a rank's work. */
+#define MIN_PRELUDE_SHARE 0.05 /* Of the work that follows it. */
 #define ANY_RANK UINT64_MAX
 
 struct anchor_site {
@@ -19,13 +20,16 @@ struct work_step {
     double work_ns;
     /* On average over the work: when the rank had last communicated, and when it was done. */
     double since_ns, middle_ns;
-    struct pool_of_work all; /* Only in the leader's steps. */
+    double other_ns, prelude_ns; /* The same, of its other work in the phase, and of the prelude. */
+    struct pool_of_work all;     /* Only in the leader's steps. */
 };
 
-/* One rank's part in a phase. */
+/* One rank's part in a phase. A *prelude* is other work since the rank last communicated. */
 struct part {
     uint64_t first_step, steps;
-    double work_ns;
+    double work_ns, other_ns;
+    double preludes_ns; /* Before its anchors. */
+    double tail_ns;     /* The work of its last step. */
 };
 
 struct phase {
@@ -41,7 +45,8 @@ struct progress_in_plan {
     struct part part;
     struct work_step step;
     double target_ns;
-    int64_t since_ns; /* When it last communicated. */
+    double other_ns, prelude_ns; /* Its other work so far, and the latest of that. */
+    int64_t since_ns;            /* When it last communicated. */
 };
 
 #define READ(pages, index, record)                                                                 \
@@ -63,6 +68,11 @@ static bool may_hold_up(const struct interval *interval)
 static double work_ns(struct shares *shares, const struct interval *interval)
 {
     return shares_is_waiting(shares, interval) ? 0 : shares_named_ns(shares, interval);
+}
+
+static double other_ns(struct shares *shares, const struct interval *interval, double named_ns)
+{
+    return shares_is_waiting(shares, interval) ? 0 : (double)interval_gap_ns(interval) - named_ns;
 }
 
 static void pool_add(struct pool_of_work *pool, double ns)
@@ -130,20 +140,34 @@ static void find_steps(struct levelling *plan, const struct analysed_location *l
     const struct interval *interval = &intervals.current;
     struct part part = {plan->step_count};
     struct work_step step = {0};
+    double prelude_ns = 0;
     for (int64_t since_ns = interval->exit_ns; intervals_next(&intervals);) {
         const double ns = work_ns(plan->shares, interval);
+        const double beside_ns = other_ns(plan->shares, interval, ns);
         const bool ends_part = interval->last || interval->ends_phase;
+        const bool is_anchor =
+            may_hold_up(interval) && !interval->between_polls &&
+            table_find(&plan->anchors, &(struct anchor_site){owner, interval->subject});
+        prelude_ns += beside_ns;
+        part.other_ns += beside_ns;
+        part.preludes_ns += is_anchor ? prelude_ns : 0;
         step.work_ns += ns;
         step.since_ns += ns * (double)since_ns;
-        since_ns = may_hold_up(interval) ? interval->exit_ns : since_ns;
         step.middle_ns += ns * ((double)interval->from_ns + (double)interval->enter_ns) / 2;
-        if (!ends_part &&
-            (!may_hold_up(interval) || interval->between_polls ||
-             !table_find(&plan->anchors, &(struct anchor_site){owner, interval->subject})))
+        step.other_ns += ns * part.other_ns;
+        step.prelude_ns += ns * prelude_ns;
+        if (may_hold_up(interval)) {
+            since_ns = interval->exit_ns;
+            prelude_ns = 0;
+        }
+        if (!ends_part && !is_anchor)
             continue;
         step.position = interval->position;
         step.since_ns = step.work_ns > 0 ? step.since_ns / step.work_ns : (double)interval->from_ns;
         step.middle_ns = step.work_ns > 0 ? step.middle_ns / step.work_ns : step.since_ns;
+        step.other_ns = step.work_ns > 0 ? step.other_ns / step.work_ns : part.other_ns;
+        step.prelude_ns = step.work_ns > 0 ? step.prelude_ns / step.work_ns : 0;
+        part.tail_ns = step.work_ns;
         WRITE(&plan->steps, plan->step_count++, &step);
         part.steps++;
         part.work_ns += step.work_ns;
@@ -155,6 +179,11 @@ static void find_steps(struct levelling *plan, const struct analysed_location *l
     }
 }
 
+static bool ends_with_work(const struct part *part)
+{
+    return 2 * part->tail_ns * (double)part->steps > part->work_ns;
+}
+
 static void pool_steps(struct levelling *plan, const struct analysed_location *location)
 {
     for (uint64_t number = 0; number < plan->phase_count; number++) {
@@ -164,7 +193,8 @@ static void pool_steps(struct levelling *plan, const struct analysed_location *l
         if (part.work_ns <= 0)
             continue;
         READ(&plan->phases, number, &phase);
-        if (part.steps != phase.leader.steps) {
+        if (part.steps != phase.leader.steps ||
+            ends_with_work(&part) != ends_with_work(&phase.leader)) {
             phase.is_irregular = true;
             WRITE(&plan->phases, number, &phase);
         }
@@ -209,21 +239,39 @@ void levelling_close(struct levelling *plan)
     array_free(&plan->progress);
 }
 
-/* Whether the rank has no steps that stand for the leader's, and goes by their times instead. */
+/* Whether the leader's work comes after other work, of which the rank has a like amount. */
+static bool shares_preludes(const struct progress_in_plan *at)
+{
+    const struct part *leader = &at->phase.leader;
+    return leader->preludes_ns > MIN_PRELUDE_SHARE * leader->work_ns &&
+           2 * at->part.other_ns > leader->other_ns;
+}
+
+/* Whether the rank has no steps that stand for the leader's. A call from the same site does not, if
+ * the rank makes it at another point of its work, as one does that passes a message on. */
 static bool follows_leader(const struct progress_in_plan *at)
 {
-    return at->part.work_ns <= 0 && at->part.steps != at->phase.leader.steps;
+    const struct part *leader = &at->phase.leader;
+    return at->part.work_ns <= 0 &&
+           (at->part.steps != leader->steps ||
+            (shares_preludes(at) && 2 * at->part.preludes_ns < leader->preludes_ns));
 }
 
 /* The share goes before the first call that comes after the same stretch of the program as the
- * leader's work, or that the rank was in while the leader worked. */
+ * leader's work. Their other work shows that best, since ranks that do not wait for each other
+ * drift apart. Without any, their times show it, and so does a call that lasts while the leader
+ * works. */
 static bool takes_step(const struct progress_in_plan *at, const struct interval *interval)
 {
     if (interval->last || interval->ends_phase)
         return true;
-    return may_hold_up(interval) &&
-           (((double)at->since_ns + (double)interval->enter_ns) / 2 > at->step.since_ns ||
-            (double)interval->exit_ns >= at->step.middle_ns);
+    if (!may_hold_up(interval))
+        return false;
+    if (shares_preludes(at))
+        return (at->other_ns + MIN(at->prelude_ns, at->step.prelude_ns) / 2) / at->part.other_ns >=
+               at->step.other_ns / at->phase.leader.other_ns;
+    return ((double)at->since_ns + (double)interval->enter_ns) / 2 > at->step.since_ns ||
+           (double)interval->exit_ns >= at->step.middle_ns;
 }
 
 static void begin_step(struct levelling *plan, struct progress_in_plan *at)
@@ -268,9 +316,15 @@ double levelling_change_ns(struct levelling *plan, const struct interval *interv
     }
     if (follows_leader(at)) {
         double ns = 0;
+        const double beside_ns = other_ns(plan->shares, interval, 0);
+        at->other_ns += beside_ns;
+        at->prelude_ns += beside_ns;
         while (at->step.position != NOWHERE && takes_step(at, interval))
             ns += end_step(plan, at);
-        at->since_ns = may_hold_up(interval) ? interval->exit_ns : at->since_ns;
+        if (may_hold_up(interval)) {
+            at->since_ns = interval->exit_ns;
+            at->prelude_ns = 0;
+        }
         return ns;
     }
     const double own_ns = at->step.work_ns;

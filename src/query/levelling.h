@@ -3,8 +3,8 @@
  * A *phase* lies between two collectives of the whole job. A *step* is the part of a rank's phase
  * up to a call that usually follows the work. Where all ranks that work take as many steps, each
  * step is levelled on its own, and otherwise the phase as a whole. A rank that has none of the work
- * gets its share before the same calls, or else at the times when the rank with the most, the
- * *leader*, did that work. */
+ * gets its share before the same calls, or else at the points of the program where the rank with
+ * the most, the *leader*, did that work. */
 #pragma once
 
 #include "analysis/engine/pages.h"
