@@ -289,6 +289,27 @@ TEST(a_call_is_not_blamed_for_time_without_a_core)
     merged_free(&merged);
 }
 
+TEST(opening_a_file_is_advised_against_only_if_it_is_slow_or_frequent)
+{
+    const struct {
+        int opens, each_ms;
+        bool is_advised;
+    } cases[] = {{1, 30, false}, {1, 120, true}, {15, 2, true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct built_run *built = story_begin(1);
+        const struct call_record open = {50, CLASS_FILE, "MPI_File_open"};
+        put_record(built->ranks, &call_layout, &open);
+        for (int ms = 0; ms < cases[i].opens * cases[i].each_ms; ms += cases[i].each_ms)
+            put_event(main_thread(built, 0), (struct signature){.call = (uint16_t)open.id}, AT(ms),
+                      AT(ms + cases[i].each_ms));
+        story_work(built, 0, 0x10, cases[i].opens * cases[i].each_ms, 200);
+        struct merged merged = story_end(built);
+        assert_string_equal(json_text_at(FIRST("findings"), "name"),
+                            cases[i].is_advised ? open.name : "");
+        merged_free(&merged);
+    }
+}
+
 TEST(workers_that_shuffle_in_two_hops_find_the_same)
 {
     const uint32_t ranks = MAX_DIRECT_WORKERS + 3;
@@ -330,6 +351,7 @@ int main(void)
         cmocka_unit_test(work_that_differs_but_takes_no_longer_is_not_blamed),
         cmocka_unit_test(work_by_turns_is_not_called_an_imbalance),
         cmocka_unit_test(a_call_is_not_blamed_for_time_without_a_core),
+        cmocka_unit_test(opening_a_file_is_advised_against_only_if_it_is_slow_or_frequent),
         cmocka_unit_test(workers_that_shuffle_in_two_hops_find_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,6 +12,8 @@
 #define HEALTHY_EFFICIENCY 0.9
 #define MIN_PART_OF_BOUND 0.05
 #define MIN_PATH_SHARE 0.002 /* For a function to be looked at. */
+#define MAX_SET_UP_CALLS 10  /* For each rank. */
+#define MAX_SET_UP_SECONDS 0.1
 #define WOULD_SAVE " would save "
 
 static void add_finding(struct findings *findings, struct finding finding)
@@ -127,6 +129,19 @@ static void put_costliest_site(struct findings *findings, const char *call)
     buffer_format(&findings->text, ".");
 }
 
+/* A library loads its parts for files and windows when the first is made. In a short run that can
+ * be a large share, which no change to the program would save. */
+static bool is_set_up(const struct findings *findings, const char *name, double time_s)
+{
+    const bool opens = strcmp(name, "MPI_File_open") == 0 || strstr(name, "MPI_Win_create") ||
+                       strstr(name, "MPI_Win_allocate");
+    LIST_EACH (call, findings->summary->calls)
+        if (opens && strcmp(call->name, name) == 0)
+            return time_s < MAX_SET_UP_SECONDS &&
+                   (double)call->calls < MAX_SET_UP_CALLS * findings->ranks;
+    return false;
+}
+
 static void add_costly_call(struct findings *findings)
 {
     if (!findings->summary->critical_path.calls.count)
@@ -137,7 +152,7 @@ static void add_costly_call(struct findings *findings)
     /* A wait for a rank that was not tracing looks like the call's own cost. */
     if (time_s <= MIN_MPI_SHARE * findings->wall_s || is_half_traced(findings->summary) ||
         blind_seconds(findings) > time_s / 2 || strcmp(name, NAME_UNRETURNED) == 0 ||
-        lack_cores_in_mpi(findings, time_s))
+        lack_cores_in_mpi(findings, time_s) || is_set_up(findings, name, time_s))
         return;
     buffer_format(&findings->text,
                   "%s takes %s of the critical path without waiting for a late rank.", name,
@@ -153,13 +168,14 @@ static void add_unclear_polling(struct findings *findings)
     const struct unclear_poll_summary *loop = findings->summary->unclear_polls.rows;
     if (share < MIN_UNCLEAR_SHARE)
         return;
-    buffer_format(&findings->text,
-                  "%.0f%% of the run is spent polling until something arrives, mostly with %s in %s. "
-                  "mpiprof cannot tell whether %s between the polls is work or only passes time, so "
-                  "it counts this as neither. If it passes time, use a blocking call there, and the "
-                  "report will say who keeps it waiting.",
-                  100 * share, loop->site.call, place_label(&loop->site.code, &findings->pool),
-                  loop->between ? loop->between : "the code");
+    buffer_format(
+        &findings->text,
+        "%.0f%% of the run is spent polling until something arrives, mostly with %s in %s. "
+        "mpiprof cannot tell whether %s between the polls is work or only passes time, so "
+        "it counts this as neither. If it passes time, use a blocking call there, and the "
+        "report will say who keeps it waiting.",
+        100 * share, loop->site.call, place_label(&loop->site.code, &findings->pool),
+        loop->between ? loop->between : "the code");
     add_remark(findings, "polling");
 }
 
