@@ -8,6 +8,7 @@ import dataclasses
 import json
 import math
 import os
+import shutil
 import statistics
 import sys
 import tempfile
@@ -18,6 +19,8 @@ from typing import Any, Sequence
 from common import HERE, Bench, Target, bench_for, execute, judge, parser_for, print_table
 
 MAX_RANKS = 8
+MAX_STALL_SHARE = 0.05  # Of the work. A job that stood still for longer is run again.
+MAX_ATTEMPTS = 3
 MEDIAN_ERROR, TAIL_ERROR = 5, 10  # The targets, in per cent.
 FIGURES = {
     "waits": "Waits",
@@ -33,6 +36,7 @@ class Outcome:
     program: str
     is_planted: bool
     finding: str
+    repeats: int
     is_right: bool  # The first finding names what was planted, or there is no advice on nothing.
     errors: dict[str, float]  # For each of FIGURES, in per cent of the truth.
 
@@ -52,9 +56,19 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
     with tempfile.TemporaryDirectory(dir=bench.folder) as name:
         folder = Path(name)
 
+        stalled = []
+
         def run(tool: str, *words: str) -> Any:
             command = bench.launcher(tool, options.ranks, program, seed, options.work, *words)
-            return json.loads(execute(command, folder))
+            for attempt in range(1, MAX_ATTEMPTS + 1):
+                timers = json.loads(execute(command, folder))
+                if 1000 * timers["stall_s"] < MAX_STALL_SHARE * options.work:
+                    break
+                if attempt < MAX_ATTEMPTS:
+                    stalled.append(tool)
+                    for recorded in folder.glob("*.mpiprof") if tool == "mpiprof" else ():
+                        shutil.rmtree(recorded)
+            return timers
 
         def ask(command: str, *words: str) -> Any:
             mpiprof = options.prefix.resolve() / "bin/mpiprof"
@@ -67,7 +81,8 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
         first, function = summary["findings"][0], truth["function"]
         if not function:
             advises = any(each["name"] or each["saving_s"] for each in summary["findings"])
-            return Outcome(seed, truth["program"], False, first["text"], not advises, {})
+            return Outcome(seed, truth["program"], False, first["text"], len(stalled),
+                           not advises, {})
 
         changed = run("Bare", "changed")
         balanced_s = truth["run_s"] - changed["balanced_s"]
@@ -82,7 +97,7 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
         }
         is_right = first["name"] == function and (
             len(first["ranks"]) > 1 if truth["rank"] < 0 else first["ranks"] == [truth["rank"]])
-        return Outcome(seed, truth["program"], True, first["text"], is_right, errors)
+        return Outcome(seed, truth["program"], True, first["text"], len(stalled), is_right, errors)
 
 
 def gather(options: argparse.Namespace) -> list[Outcome]:
@@ -132,6 +147,7 @@ def main() -> None:
         targets += [Target(f"{title}: median error, %", MEDIAN_ERROR, median),
                     Target(f"{title}: 95th percentile, %", TAIL_ERROR, tail)]
     print_table(["Error", "Median", "95th percentile", "Worst"], rows)
+    print(f"{sum(outcome.repeats for outcome in outcomes)} jobs were run again after a stall.\n")
     judge(targets)
 
 

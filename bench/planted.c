@@ -299,6 +299,27 @@ static double run_s(const struct plan *plan, enum change change, int rank, struc
     return 1e-9 * (double)(plan_end_ns(plan, timings, NOBODY) - start_ns);
 }
 
+/* The most that any move took beyond its work and its wait: how long the machine stood still. */
+static double stall_s(const struct plan *plan, enum change change, const struct timing *timings)
+{
+    int64_t longest_ns = 0;
+    for (int i = 0; i < plan->ranks * plan->laps * plan->step_count; i++) {
+        const struct turn turn = {i / plan->step_count % plan->laps, i % plan->step_count,
+                                  i / plan->step_count / plan->laps};
+        const struct move *script = plan_role(plan, turn.step, turn.rank).script;
+        for (int move = 0; script[move].verb; move++) {
+            uint64_t due_ns = plan_ready_ns(plan, timings, turn, move);
+            due_ns = due_ns > timings[i].enter_ns[move] ? due_ns : timings[i].enter_ns[move];
+            for (int function = 0; verb_works(script[move].verb) && function <= EXTRA_FUNCTION;
+                 function++)
+                due_ns += plan_work_ns(plan, change, turn, function);
+            const int64_t late_ns = (int64_t)(timings[i].exit_ns[move] - due_ns);
+            longest_ns = late_ns > longest_ns ? late_ns : longest_ns;
+        }
+    }
+    return 1e-9 * (double)longest_ns;
+}
+
 static void print_truth(const struct plan *plan, const struct timing *timings, double length_s)
 {
     const struct delay *cause = &plan->cause;
@@ -308,7 +329,7 @@ static void print_truth(const struct plan *plan, const struct timing *timings, d
         cause->moves_on ? NOBODY : cause->rank, length_s);
     for (int rank = 0; rank < plan->ranks; rank++)
         printf("%s%.9f", rank ? ", " : "[", 1e-9 * (double)plan_waited_ns(plan, timings, rank));
-    puts("]}");
+    printf("], ");
 }
 
 int main(int argc, char **argv)
@@ -331,20 +352,25 @@ int main(int argc, char **argv)
         calloc((size_t)timing_index(&plan, (struct turn){.rank = ranks}), sizeof *timings);
     static struct stage stages[MAX_STEPS];
     double lengths_s[CHANGES] = {0};
+    double stalls_s = 0;
     for (int step = 0; step < plan.step_count; step++)
         open_stage(&stages[step], &plan, step, rank);
-    for (enum change change = UNCHANGED; change < CHANGES; change++)
-        if (is_changed == (change != UNCHANGED))
-            lengths_s[change] = run_s(&plan, change, rank, stages, timings);
+    for (enum change change = is_changed ? BALANCED : UNCHANGED;
+         change < (is_changed ? CHANGES : BALANCED); change++) {
+        lengths_s[change] = run_s(&plan, change, rank, stages, timings);
+        stalls_s += stall_s(&plan, change, timings);
+    }
     for (int step = 0; step < plan.step_count; step++)
         close_stage(&stages[step]);
     MPI_Finalize();
 
     if (rank == 0 && is_changed)
-        printf("{\"balanced_s\": %.9f, \"faster_s\": %.9f}\n", lengths_s[BALANCED],
+        printf("{\"balanced_s\": %.9f, \"faster_s\": %.9f, ", lengths_s[BALANCED],
                lengths_s[TWICE_AS_FAST]);
     else if (rank == 0)
         print_truth(&plan, timings, lengths_s[UNCHANGED]);
+    if (rank == 0)
+        printf("\"stall_s\": %.9f}\n", stalls_s);
     free(timings);
     return 0;
 }

@@ -7,7 +7,7 @@
 #include "query/whatif.h"
 #include "support/simulator.h"
 
-#define SEEDS 288
+#define SEEDS 296
 #define WORK_NS (200 * NS_PER_MS)
 
 static int64_t length_ns(const struct plan *plan, enum change change)
@@ -27,11 +27,14 @@ static int differs(const struct plan *plan, const char *what, int64_t found, int
     return found != truth;
 }
 
-/* A prediction may put work on the other side of a call, once in each step. */
+/* A prediction may put work on the other side of a call, once in each step. And where two functions
+ * share the time between two calls, it pools their samples over the laps, which evens out jitter.
+ */
 static int64_t rounded_to(const struct plan *plan, int64_t found_ns, int64_t true_ns)
 {
-    return llabs(found_ns - true_ns) <= (int64_t)CALL_NS * plan->laps * plan->step_count ? true_ns
-                                                                                         : found_ns;
+    const int64_t slack_ns =
+        (int64_t)CALL_NS * plan->laps * plan->step_count + (plan->jitters ? WORK_NS / 1000 : 0);
+    return llabs(found_ns - true_ns) <= slack_ns ? true_ns : found_ns;
 }
 
 static int check_waits(const struct plan *plan, const struct timing *timings, const json_t *summary)

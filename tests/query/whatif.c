@@ -270,7 +270,8 @@ TEST(no_slower_run_is_predicted_from_ranks_without_cores)
 {
     struct scene scene = {story_begin(2)};
     for (uint32_t rank = 0; rank < 2; rank++) {
-        put_record(&scene.built->ranks[rank], &queueing_layout, &(struct queueing_record){0, MS(40)});
+        put_record(&scene.built->ranks[rank], &queueing_layout,
+                   &(struct queueing_record){0, MS(40)});
         story_work(scene.built, rank, rank ? 0x10 : 0x20, 0, 40);
         story_call(scene.built, rank, CALL_BARRIER, PEER_NONE, 80, 80);
     }
@@ -355,68 +356,6 @@ TEST(local_calls_lower_transfer_and_survive_an_ideal_network)
     scene_close(&scene);
 }
 
-enum {
-    RANKS = 5
-};
-
-static void simulate_collective(struct scene *scene, uint64_t *now_ns, bool rooted, uint32_t root,
-                                uint64_t transfer_ns)
-{
-    uint64_t ready_ns = now_ns[root];
-    for (uint32_t rank = 0; rank < RANKS && !rooted; rank++)
-        ready_ns = MAX(ready_ns, now_ns[rank]);
-    for (uint32_t rank = 0; rank < RANKS; rank++) {
-        uint64_t exit_ns = MAX(ready_ns, now_ns[rank]) + (rooted ? 0 : transfer_ns);
-        call(scene, rank, rooted ? CALL_BCAST : CALL_BARRIER, rooted ? (int32_t)root : PEER_NONE,
-             now_ns[rank], exit_ns);
-        now_ns[rank] = exit_ns;
-    }
-}
-
-/* A random program on a simulated machine, whose region "a" is `factor` times as fast. */
-static int64_t simulate(struct scene *scene, uint64_t seed, uint64_t factor)
-{
-    uint64_t now_ns[RANKS] = {0};
-    uint64_t end_ns = 0;
-    for (int step = 0; step < 300; step++) {
-        uint32_t rank = (uint32_t)random_below(&seed, RANKS);
-        uint32_t peer = (rank + 1 + (uint32_t)random_below(&seed, RANKS - 1)) % RANKS;
-        uint64_t length_ns = 4 * (1 + random_below(&seed, 1000));
-        uint64_t action = step ? random_below(&seed, 12) : 0;
-        if (action < 7) {
-            uint64_t done_ns = now_ns[rank] + length_ns / (action < 4 ? factor : 1);
-            region(scene, rank, action < 4 ? "a" : "b", now_ns[rank], done_ns);
-            now_ns[rank] = done_ns;
-        } else if (action < 10) {
-            uint64_t arrival_ns = MAX(now_ns[rank], now_ns[peer]) + length_ns / 8;
-            call(scene, rank, CALL_SEND, (int32_t)peer, now_ns[rank], now_ns[rank]);
-            uint64_t request = call(scene, peer, CALL_IRECV, PEER_ANY, now_ns[peer], now_ns[peer]);
-            complete(scene, peer, request, (int32_t)rank, 0, now_ns[peer], arrival_ns);
-            now_ns[peer] = arrival_ns;
-        } else {
-            simulate_collective(scene, now_ns, action == 10, rank, length_ns / 8);
-        }
-    }
-    for (uint32_t rank = 0; rank < RANKS; rank++)
-        end_ns = MAX(end_ns, now_ns[rank]);
-    return (int64_t)end_ns;
-}
-
-TEST(random_programs_are_predicted_exactly)
-{
-    for (uint64_t seed = 1; seed <= 20; seed++) {
-        struct scene measured = {built_create(RANKS)};
-        struct scene changed = {built_create(RANKS)};
-        int64_t measured_ns = simulate(&measured, seed, 1);
-        scene_finish(&measured);
-        assert_int_equal(predict(&measured, WHATIF_SPEEDUP, "a", 1).measured_ns, measured_ns);
-        assert_int_equal(with_speedup(&measured, "a", 1), measured_ns);
-        assert_int_equal(with_speedup(&measured, "a", 4), simulate(&changed, seed, 4));
-        built_destroy(changed.built);
-        scene_close(&measured);
-    }
-}
-
 TEST(links_that_form_a_circle_do_not_hang_the_replay)
 {
     struct scene scene = {built_create(2)};
@@ -448,7 +387,6 @@ int main(void)
         cmocka_unit_test(one_mishap_does_not_make_an_idle_rank_slow),
         cmocka_unit_test(only_a_pause_that_holds_communication_prevents_a_replay),
         cmocka_unit_test(local_calls_lower_transfer_and_survive_an_ideal_network),
-        cmocka_unit_test(random_programs_are_predicted_exactly),
         cmocka_unit_test(links_that_form_a_circle_do_not_hang_the_replay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

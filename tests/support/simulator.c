@@ -8,15 +8,21 @@
 #define FIRST_CALL_ID 100
 #define IDLING (EXTRA_FUNCTION + 1) /* Stands for the code that pauses or sleeps between polls. */
 
-/* Two kinds of call are free, so that every wait has one right end. A halo's partner waits for both
- * the MPI_Isend and the MPI_Waitall after it. And a member that only hands its data to a collective
- * cannot be told from one that waited, if the root happens to enter meanwhile. */
+/* Whether the call may also be held up by a rank that it does not await. If that one entered while
+ * the call went on, no trace could tell whether it was. Such calls are free, so that every wait has
+ * one right end. For a halo's MPI_Isend, that rank is the partner in its MPI_Waitall. */
+static bool is_free(const struct move *move, uint64_t ready_ns)
+{
+    if (move->verb >= DO_BCAST && move->verb <= DO_GATHER)
+        return !ready_ns;
+    return move->verb == DO_ISEND || move->verb == DO_SENDRECV || move->awaited == DO_IBCAST;
+}
+
 static uint64_t cost_ns(const struct plan *plan, enum change change, struct turn turn,
                         const struct move *move, uint64_t ready_ns)
 {
-    const bool only_gives = move->verb >= DO_BCAST && move->verb <= DO_GATHER && !ready_ns;
     if (!verb_works(move->verb))
-        return move->verb == DO_ISEND || only_gives ? 0 : CALL_NS;
+        return is_free(move, ready_ns) ? 0 : CALL_NS;
     uint64_t ns = 0;
     for (int function = 0; function <= EXTRA_FUNCTION; function++)
         ns += plan_work_ns(plan, change, turn, function);
