@@ -8,7 +8,6 @@ import dataclasses
 import json
 import math
 import os
-import shutil
 import statistics
 import sys
 import tempfile
@@ -19,8 +18,8 @@ from typing import Any, Sequence
 from common import HERE, Bench, Target, bench_for, execute, judge, parser_for, print_table
 
 MAX_RANKS = 8
-MAX_STALL_SHARE = 0.05  # Of the work. A job that stood still for longer is run again.
-MAX_ATTEMPTS = 3
+MAX_LOST_SHARE = 0.02  # Of a job, for which a rank may be kept off its core.
+ATTEMPTS = 2
 MEDIAN_ERROR, TAIL_ERROR = 5, 10  # The targets, in per cent.
 FIGURES = {
     "waits": "Waits",
@@ -30,13 +29,16 @@ FIGURES = {
 }
 
 
+class Disturbed(Exception):
+    """By the program's own clocks, something else had a rank's core, so the truth is not known."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     seed: int
     program: str
     is_planted: bool
     finding: str
-    repeats: int
     is_right: bool  # The first finding names what was planted, or there is no advice on nothing.
     errors: dict[str, float]  # For each of FIGURES, in per cent of the truth.
 
@@ -56,18 +58,11 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
     with tempfile.TemporaryDirectory(dir=bench.folder) as name:
         folder = Path(name)
 
-        stalled = []
-
         def run(tool: str, *words: str) -> Any:
             command = bench.launcher(tool, options.ranks, program, seed, options.work, *words)
-            for attempt in range(1, MAX_ATTEMPTS + 1):
-                timers = json.loads(execute(command, folder))
-                if 1000 * timers["stall_s"] < MAX_STALL_SHARE * options.work:
-                    break
-                if attempt < MAX_ATTEMPTS:
-                    stalled.append(tool)
-                    for recorded in folder.glob("*.mpiprof") if tool == "mpiprof" else ():
-                        shutil.rmtree(recorded)
+            timers = json.loads(execute(command, folder))
+            if timers["lost_share"] > MAX_LOST_SHARE:
+                raise Disturbed
             return timers
 
         def ask(command: str, *words: str) -> Any:
@@ -81,8 +76,7 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
         first, function = summary["findings"][0], truth["function"]
         if not function:
             advises = any(each["name"] or each["saving_s"] for each in summary["findings"])
-            return Outcome(seed, truth["program"], False, first["text"], len(stalled),
-                           not advises, {})
+            return Outcome(seed, truth["program"], False, first["text"], not advises, {})
 
         changed = run("Bare", "changed")
         balanced_s = truth["run_s"] - changed["balanced_s"]
@@ -97,24 +91,28 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
         }
         is_right = first["name"] == function and (
             len(first["ranks"]) > 1 if truth["rank"] < 0 else first["ranks"] == [truth["rank"]])
-        return Outcome(seed, truth["program"], True, first["text"], len(stalled), is_right, errors)
+        return Outcome(seed, truth["program"], True, first["text"], is_right, errors)
 
 
-def gather(options: argparse.Namespace) -> list[Outcome]:
-    """A seed that is run again replaces its earlier result."""
-    outcomes = []
+def gather(options: argparse.Namespace, seeds: range) -> dict[int, Outcome]:
+    outcomes = {}
     if options.results and options.results.exists():
-        lines = options.results.read_text().splitlines()
-        outcomes = [Outcome(**json.loads(line)) for line in lines]
-    with bench_for(options) as bench:
+        stored = (Outcome(**json.loads(line)) for line in options.results.read_text().splitlines())
+        outcomes = {outcome.seed: outcome for outcome in stored}
+    with bench_for(options) as bench, open(options.results or os.devnull, "a") as results:
         program = bench.build("planted.c", str(HERE.parent / "tests/support/planted.c"))
-        for seed in range(options.first_seed, options.first_seed + options.count):
-            outcomes.append(measure(bench, options, program, seed))
-            if outcomes[-1].is_miss():
-                print(outcomes[-1], file=sys.stderr)
-            with open(options.results or os.devnull, "a") as results:
-                print(json.dumps(dataclasses.asdict(outcomes[-1])), file=results)
-    return list({outcome.seed: outcome for outcome in outcomes}.values())
+        for seed in ATTEMPTS * list(seeds):
+            if seed in outcomes:
+                continue
+            try:
+                outcomes[seed] = measure(bench, options, program, seed)
+            except Disturbed:
+                print(f"Seed {seed}: a rank lacked its core", file=sys.stderr)
+                continue
+            if outcomes[seed].is_miss():
+                print(outcomes[seed], file=sys.stderr)
+            print(json.dumps(dataclasses.asdict(outcomes[seed])), file=results, flush=True)
+    return outcomes
 
 
 def wrong_share(title: str, most: float, outcomes: Sequence[Outcome]) -> list[Target]:
@@ -132,11 +130,15 @@ def main() -> None:
     parser.add_argument("--work", type=int, default=200, metavar="MILLISECONDS",
                         help="how long each rank works, without the delay (default 200)")
     parser.add_argument("--results", type=Path, metavar="FILE",
-                        help="add the results to this file, and judge all that it holds")
-    outcomes = gather(parser.parse_args())
+                        help="run only the seeds that this file lacks, add them, and judge all")
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.count)
+    by_seed = gather(options, seeds)
+    outcomes = list(by_seed.values())
 
     planted = [outcome for outcome in outcomes if outcome.is_planted]
-    targets = wrong_share("Planted causes that the first finding misses", 2, planted)
+    targets = [Target("Programs that never had their cores", 0, len(set(seeds) - set(by_seed)))]
+    targets += wrong_share("Planted causes that the first finding misses", 2, planted)
     targets += wrong_share("Programs without a delay that get advice", 1,
                            [outcome for outcome in outcomes if not outcome.is_planted])
     rows = []
@@ -147,7 +149,6 @@ def main() -> None:
         targets += [Target(f"{title}: median error, %", MEDIAN_ERROR, median),
                     Target(f"{title}: 95th percentile, %", TAIL_ERROR, tail)]
     print_table(["Error", "Median", "95th percentile", "Worst"], rows)
-    print(f"{sum(outcome.repeats for outcome in outcomes)} jobs were run again after a stall.\n")
     judge(targets)
 
 

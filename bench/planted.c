@@ -26,11 +26,24 @@ struct stage {
 
 static char out[MAX_PLANTED_RANKS * LARGE_BYTES], in[sizeof out];
 
-static uint64_t now_ns(void)
+/* How long the rank has been kept off its core, other than by sleeping. */
+static int64_t lost_ns;
+
+static uint64_t read_ns(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t now_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC);
+}
+
+static int64_t off_core_ns(void)
+{
+    return (int64_t)(now_ns() - read_ns(CLOCK_THREAD_CPUTIME_ID));
 }
 
 /* Work goes by the clock, so that a changed program differs by the change and not by the speed that
@@ -274,12 +287,14 @@ static void take_turn(const struct plan *plan, enum change change, struct turn t
 {
     for (int move = 0; stage->role.script[move].verb; move++) {
         const enum verb verb = stage->role.script[move].verb;
+        lost_ns += verb == DO_SLEEP_AND_TEST ? off_core_ns() : 0;
         timing->enter_ns[move] = now_ns();
         if (verb_works(verb))
             work(plan, change, turn, verb == DO_WORK_AND_TEST ? stage->requests : NULL);
         else if (communicate(stage, verb, turn.step))
             MPI_Abort(MPI_COMM_WORLD, 1);
         timing->exit_ns[move] = now_ns();
+        lost_ns -= verb == DO_SLEEP_AND_TEST ? off_core_ns() : 0;
     }
 }
 
@@ -289,35 +304,16 @@ static double run_s(const struct plan *plan, enum change change, int rank, struc
 {
     const int turns = plan->laps * plan->step_count;
     MPI_Barrier(MPI_COMM_WORLD);
+    lost_ns -= off_core_ns();
     const uint64_t start_ns = now_ns();
     for (int i = 0; i < turns; i++) {
         const struct turn turn = {i / plan->step_count, i % plan->step_count, rank};
         take_turn(plan, change, turn, &stages[turn.step], &timings[timing_index(plan, turn)]);
     }
+    lost_ns += off_core_ns();
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, timings, turns * (int)sizeof *timings, MPI_BYTE,
                   MPI_COMM_WORLD);
     return 1e-9 * (double)(plan_end_ns(plan, timings, NOBODY) - start_ns);
-}
-
-/* The most that any move took beyond its work and its wait: how long the machine stood still. */
-static double stall_s(const struct plan *plan, enum change change, const struct timing *timings)
-{
-    int64_t longest_ns = 0;
-    for (int i = 0; i < plan->ranks * plan->laps * plan->step_count; i++) {
-        const struct turn turn = {i / plan->step_count % plan->laps, i % plan->step_count,
-                                  i / plan->step_count / plan->laps};
-        const struct move *script = plan_role(plan, turn.step, turn.rank).script;
-        for (int move = 0; script[move].verb; move++) {
-            uint64_t due_ns = plan_ready_ns(plan, timings, turn, move);
-            due_ns = due_ns > timings[i].enter_ns[move] ? due_ns : timings[i].enter_ns[move];
-            for (int function = 0; verb_works(script[move].verb) && function <= EXTRA_FUNCTION;
-                 function++)
-                due_ns += plan_work_ns(plan, change, turn, function);
-            const int64_t late_ns = (int64_t)(timings[i].exit_ns[move] - due_ns);
-            longest_ns = late_ns > longest_ns ? late_ns : longest_ns;
-        }
-    }
-    return 1e-9 * (double)longest_ns;
 }
 
 static void print_truth(const struct plan *plan, const struct timing *timings, double length_s)
@@ -352,14 +348,12 @@ int main(int argc, char **argv)
         calloc((size_t)timing_index(&plan, (struct turn){.rank = ranks}), sizeof *timings);
     static struct stage stages[MAX_STEPS];
     double lengths_s[CHANGES] = {0};
-    double stalls_s = 0;
     for (int step = 0; step < plan.step_count; step++)
         open_stage(&stages[step], &plan, step, rank);
     for (enum change change = is_changed ? BALANCED : UNCHANGED;
-         change < (is_changed ? CHANGES : BALANCED); change++) {
+         change < (is_changed ? CHANGES : BALANCED); change++)
         lengths_s[change] = run_s(&plan, change, rank, stages, timings);
-        stalls_s += stall_s(&plan, change, timings);
-    }
+    MPI_Allreduce(MPI_IN_PLACE, &lost_ns, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
     for (int step = 0; step < plan.step_count; step++)
         close_stage(&stages[step]);
     MPI_Finalize();
@@ -370,7 +364,9 @@ int main(int argc, char **argv)
     else if (rank == 0)
         print_truth(&plan, timings, lengths_s[UNCHANGED]);
     if (rank == 0)
-        printf("\"stall_s\": %.9f}\n", stalls_s);
+        printf("\"lost_share\": %.4f}\n",
+               1e-9 * (double)lost_ns /
+                   (lengths_s[UNCHANGED] + lengths_s[BALANCED] + lengths_s[TWICE_AS_FAST]));
     free(timings);
     return 0;
 }
