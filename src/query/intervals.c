@@ -46,7 +46,7 @@ static void take_event(struct intervals *intervals, struct interval *next)
         next->end = node->position + 1;
         next->has_edges |= node->edges != node->edges_end;
         if (UNLIKELY(node_waits_by_polling(node)) && node_edge_of(node, EDGE_WAIT_ENDS))
-            intervals->waits_until_ns = node_edge_of(node, EDGE_WAIT_ENDS)->ns;
+            intervals->waiting_call = wait_ending_with(node_edge_of(node, EDGE_WAIT_ENDS)).event;
         next->has_members |= node->kind == EVENT_COLLECTIVE;
         if (UNLIKELY(node_waits_by_polling(node)) && !has_polled_at(intervals, node->subject))
             intervals->poll_sites[intervals->polls_seen++ % POLL_SITES] = node->subject;
@@ -96,15 +96,16 @@ bool intervals_next(struct intervals *intervals)
     interval->enter_ns = MAX(node->enter_ns, interval->from_ns);
     interval->exit_ns = MAX(node->exit_ns, interval->enter_ns);
     interval->communicates = communicates(node);
-    interval->in_wait = interval->from_ns < intervals->waits_until_ns;
+    interval->in_wait = intervals->waiting_call && node->event.id <= intervals->waiting_call;
     interval->completes = node->class == CLASS_COMPLETION;
     interval->tests = interval->completes && node->marks & MARK_WORKS;
     interval->ends_phase = node->marks & MARK_PHASE_END;
     interval->polls = node_waits_by_polling(node) || (polled && kind == EVENT_OVERHEAD);
     take_event(intervals, interval);
     interval->between_polls =
-        polled && (interval->polls || interval->in_wait || kind == EVENT_PICK_UP ||
-                   (kind_is_call(kind) && has_polled_at(intervals, interval->subject)));
+        interval->in_wait ||
+        (polled && (interval->polls || kind == EVENT_PICK_UP ||
+                    (kind_is_call(kind) && has_polled_at(intervals, interval->subject))));
     if (kind == EVENT_BEGIN && interval->subject == intervals->region)
         intervals->depth++;
     if (kind == EVENT_END && interval->subject == intervals->region && intervals->depth)

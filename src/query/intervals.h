@@ -20,7 +20,7 @@ struct interval {
     bool in_region;              /* The chosen region was open. */
     bool polls;                  /* The call found nothing. */
     bool between_polls;          /* The call before found nothing, and this one asks again. */
-    bool in_wait;                /* The gap begins during a wait, so it lies between polls. */
+    bool in_wait;                /* The gap lies between a wait's first poll and its call. */
     bool completes, tests;       /* The call is a wait or a test; it tests in the midst of work. */
     bool last;                   /* It ends with the location, and has no event. */
 };
@@ -31,7 +31,7 @@ struct intervals {
     uint64_t region, depth;
     uint64_t poll_sites[POLL_SITES];
     size_t polls_seen;
-    int64_t waits_until_ns;
+    uint64_t waiting_call; /* The event for which the latest wait by polling was found. */
 };
 
 /* The location must have nodes. `region` is an identity, or zero. `current` is an empty interval

@@ -259,6 +259,24 @@ static void play(struct replay *replay)
     }
 }
 
+/* A relay ends when the others tell it to, often in a way that is not recorded. So it keeps its
+ * distance from their end. */
+static struct replay_result result_of(const struct replay *replay)
+{
+    struct replay_result result = {.local_ns = replay->local_ns};
+    int64_t worked_ns = 0;
+    ARRAY_EACH (const struct player, player, &replay->players) {
+        const struct analysed_location *location = player->intervals.current.location;
+        result.measured_ns = MAX(result.measured_ns, player->exit_ns);
+        if (!location || location->role == ROLE_RELAY)
+            continue;
+        worked_ns = MAX(worked_ns, player->exit_ns);
+        result.predicted_ns = MAX(result.predicted_ns, player->exit_ns + player->shift_ns);
+    }
+    result.predicted_ns += result.measured_ns - worked_ns;
+    return result;
+}
+
 struct replay_result replay_run(struct shares *shares, const struct replay_changes *changes)
 {
     struct analysed *trace = shares->trace;
@@ -283,11 +301,7 @@ struct replay_result replay_run(struct shares *shares, const struct replay_chang
         heap_push(&replay.turns, &turn, sizeof turn);
     }
     play(&replay);
-    struct replay_result result = {.local_ns = replay.local_ns};
-    ARRAY_EACH (const struct player, player, &replay.players) {
-        result.measured_ns = MAX(result.measured_ns, player->exit_ns);
-        result.predicted_ns = MAX(result.predicted_ns, player->exit_ns + player->shift_ns);
-    }
+    const struct replay_result result = result_of(&replay);
     TABLE_EACH (struct open_instance, open, &replay.instances)
         array_free(&open->latest);
     table_free(&replay.instances);

@@ -186,6 +186,8 @@ TEST(a_pause_at_the_end_hides_no_imbalance)
         struct merged merged = story_end(built);
         assert_float_equal(json_number_at(json_of(&merged), "efficiency.load_balance"), 2.0 / 3,
                            1e-6);
+        assert_contains(json_text_at(FIRST("findings"), "text"),
+                        meets ? "load balance of 67%" : "Rank 1 causes");
         assert_int_equal(ns_of(&merged, "waits", "kind", "finalize", "time_s"),
                          meets ? 0 : MS(100) - 1);
         merged_free(&merged);

@@ -317,8 +317,9 @@ TEST(a_hand_over_needs_timed_ends_and_outranks_the_clocks_only_with_data)
         assert_false(handover_dependency(&(struct handover){&untimed, &timed}, &found));
         assert_false(handover_dependency(&(struct handover){&timed, &untimed}, &found));
         assert_true(handover_dependency(&(struct handover){&timed, &timed}, &found));
-        assert_int_equal(found.tie == TIE_NEEDED,
-                         kind == HANDOVER_COMPLETE || kind == HANDOVER_FLOW);
+        assert_int_equal(found.tie == TIE_NEEDED, kind == HANDOVER_COMPLETE ||
+                                                      kind == HANDOVER_FLAG ||
+                                                      kind == HANDOVER_FLOW);
     }
 }
 

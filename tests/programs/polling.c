@@ -137,6 +137,15 @@ static void looking(void)
     await_flags(look_at_flag);
 }
 
+/* The work itself is to watch the clock, and rank 0 has more of it. */
+static void clocking(void)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        watch_the_clock(rank ? amount : 4 * amount);
+        MPI_Barrier(WORLD);
+    }
+}
+
 static void *stand_by(void *unused)
 {
     for (int found = 0; !found; rest(1e-3))
@@ -178,9 +187,11 @@ int main(int argc, char **argv)
                              {"fetching", fetching},
                              {"looking", looking},
                              {"listening", listening},
+                             {"clocking", clocking},
                              {0}},
          argv[1]);
     if (rank == 1)
-        printf("waited %.6f\nran %.6f\nused %.6f\n", waited_s, now() - start, seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_s);
+        printf("waited %.6f\nran %.6f\nused %.6f\n", waited_s, now() - start,
+               seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_s);
     return MPI_Finalize();
 }

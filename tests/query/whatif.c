@@ -369,6 +369,32 @@ TEST(links_that_form_a_circle_do_not_hang_the_replay)
     scene_close(&scene);
 }
 
+/* Rank 1 tests two requests by turns, of which one is long done. Its other thread listens to the
+ * end, and is told to stop through memory. */
+TEST(a_wait_shrinks_whatever_its_loop_calls_and_whoever_listens)
+{
+    struct scene scene = {built_create(2)};
+    struct signature poll = call_of(CALL_TEST, PEER_NONE, TAG_NONE, 0);
+    const struct signature done = {poll.site, .call = CALL_TEST};
+    poll.flags |= FLAG_POLLING;
+    region(&scene, 0, "work", 0, 100000);
+    call(&scene, 0, CALL_SEND, 1, 100000, 100000);
+    const uint64_t request = call(&scene, 1, CALL_IRECV, 0, 0, 0);
+    for (uint64_t ns = 0; ns <= 100000; ns += 100) {
+        put(&scene, 1, poll, ns, ns + 40);
+        put(&scene, 1, done, ns + 50, ns + 90);
+    }
+    complete(&scene, 1, request, 0, 0, 100100, 100200);
+    put_record(&scene.built->ranks[1], &relay_layout, &(struct relay_record){1});
+    put_event(&scene.built->ranks[1].threads[1], poll, START_TICKS, START_TICKS + 100200);
+    scene_finish(&scene);
+    struct whatif_answer answer;
+    whatif_predict(&scene.trace, scene.merged.summary,
+                   &(struct whatif_question){WHATIF_SPEEDUP, "work", 2}, &answer);
+    assert_int_equal(answer.times.predicted_ns, 50200);
+    scene_close(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -388,6 +414,7 @@ int main(void)
         cmocka_unit_test(only_a_pause_that_holds_communication_prevents_a_replay),
         cmocka_unit_test(local_calls_lower_transfer_and_survive_an_ideal_network),
         cmocka_unit_test(links_that_form_a_circle_do_not_hang_the_replay),
+        cmocka_unit_test(a_wait_shrinks_whatever_its_loop_calls_and_whoever_listens),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

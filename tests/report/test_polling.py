@@ -35,3 +35,8 @@ def test_no_advice_rests_on_a_loop_that_may_work_or_wait(site, tmp_path):
                 or "healthy" in row["text"]]
     answer = site.command("whatif", run.folder, "--speedup=work=2", "--format=json")
     assert "poll" in json.loads(answer.stdout)["doubt"]
+
+
+def test_watching_the_clock_outside_a_poll_is_work(site, tmp_path):
+    findings = profile(site, tmp_path, "clocking", 30_000_000).summary["findings"]
+    assert [0] in [row["ranks"] for row in findings if row["kind"] == "imbalance"]

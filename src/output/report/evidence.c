@@ -44,16 +44,17 @@ enum activity_class class_by_name(const char *name)
     static const struct {
         const char *name;
         enum activity_class class;
-    } stand_ins[] = {{NAME_UNSAMPLED, ACTIVITY_IS_WORK},
-                     {NAME_OTHER, ACTIVITY_IS_WORK},
-                     {NAME_OFF_CPU, ACTIVITY_IS_OFF_CPU},
-                     {NAME_OPENMP, ACTIVITY_IS_OPENMP},
-                     {NAME_GPU, ACTIVITY_IS_GPU}};
+    } stand_ins[] = {
+        {NAME_OFF_CPU, ACTIVITY_IS_OFF_CPU},  {NAME_OPENMP, ACTIVITY_IS_OPENMP},
+        {NAME_GPU, ACTIVITY_IS_GPU},          {NAME_MPI, ACTIVITY_IS_NOT_OWN},
+        {NAME_WAITING, ACTIVITY_IS_NOT_OWN},  {NAME_POLLING, ACTIVITY_IS_NOT_OWN},
+        {NAME_PROFILER, ACTIVITY_IS_NOT_OWN}, {NAME_UNSTARTED, ACTIVITY_IS_NOT_OWN},
+        {NAME_UNTRACED, ACTIVITY_IS_NOT_OWN}, {NAME_UNRETURNED, ACTIVITY_IS_NOT_OWN},
+    };
     for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
         if (strcmp(name, stand_ins[i].name) == 0)
             return stand_ins[i].class;
-    return starts_with_any(name, (const char *[]){"[", "MPI_"}, 2) ? ACTIVITY_IS_NOT_OWN
-                                                                   : ACTIVITY_IS_WORK;
+    return strncmp(name, "MPI_", strlen("MPI_")) == 0 ? ACTIVITY_IS_NOT_OWN : ACTIVITY_IS_WORK;
 }
 
 enum activity_class class_of_activity(const struct run_summary *summary, const char *name)

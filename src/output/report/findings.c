@@ -214,6 +214,7 @@ static void put_health(struct findings *findings, double efficiency)
         largest = largest ? largest : part;
         idle_s += part->time_s;
     }
+    const double balance = findings->summary->efficiency.factors.load_balance;
     const double idle = MIN(idle_s / findings->wall_s, 1);
     if (largest && idle > 1 - HEALTHY_EFFICIENCY) {
         const bool is_off_cpu = strcmp(largest->code.function, NAME_OFF_CPU) == 0;
@@ -225,6 +226,12 @@ static void put_health(struct findings *findings, double efficiency)
     } else if (efficiency * (1 - idle) >= HEALTHY_EFFICIENCY) {
         buffer_format(&findings->text, "The run is healthy: its ranks compute %.0f%% of the time.",
                       100 * efficiency * (1 - idle));
+    } else if (balance < HEALTHY_EFFICIENCY &&
+               summary_paused_share(findings->summary) > MIN_MPI_SHARE) {
+        buffer_format(&findings->text,
+                      "The recorded work is uneven, with a load balance of %.0f%%. The waiting for "
+                      "it lies in the pauses, so record those too to see its cause.",
+                      100 * balance);
     } else if (!findings->jittery || findings->jitter_s < findings->wait_s / 2) {
         buffer_format(&findings->text, "No single cause of lost time stands out.");
     }
