@@ -45,6 +45,7 @@ struct progress_in_plan {
     struct part part;
     struct work_step step;
     double target_ns;
+    double led_ns;               /* When the leader did this step's work. */
     double other_ns, prelude_ns; /* Its other work so far, and the latest of that. */
     int64_t since_ns;            /* When it last communicated. */
 };
@@ -285,6 +286,7 @@ static void begin_step(struct levelling *plan, struct progress_in_plan *at)
     struct work_step leading;
     READ(&plan->steps, part->first_step + at->steps_done, &at->step);
     READ(&plan->steps, phase->leader.first_step + at->steps_done, &leading);
+    at->led_ns = leading.middle_ns;
     if (!phase->is_irregular)
         at->target_ns = level_ns(plan, &leading.all);
     else if (at->part.work_ns > 0)
@@ -328,7 +330,16 @@ double levelling_change_ns(struct levelling *plan, const struct interval *interv
         return ns;
     }
     const double own_ns = at->step.work_ns;
-    const double change_ns = own_ns > 0 ? named_ns * (at->target_ns / own_ns - 1) : 0;
-    const double target_ns = interval->position >= at->step.position ? end_step(plan, at) : 0;
-    return own_ns > 0 ? change_ns : target_ns;
+    const bool ends_step = interval->position >= at->step.position;
+    double change_ns = own_ns > 0 ? named_ns * (at->target_ns / own_ns - 1) : 0;
+    /* A call that waited for the leader's work would wait for the rank's own share after it. */
+    if (own_ns <= 0 &&
+        (ends_step || (may_hold_up(interval) && (double)interval->enter_ns <= at->led_ns &&
+                       (double)interval->exit_ns >= at->led_ns))) {
+        change_ns = at->target_ns;
+        at->target_ns = 0;
+    }
+    if (ends_step)
+        end_step(plan, at);
+    return change_ns;
 }

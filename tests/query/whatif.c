@@ -395,6 +395,24 @@ TEST(a_wait_shrinks_whatever_its_loop_calls_and_whoever_listens)
     scene_close(&scene);
 }
 
+/* Rank 1 waits for rank 0's work in a receive, and both then meet in a barrier. */
+TEST(a_rank_without_work_gets_its_share_before_the_call_that_waited)
+{
+    struct scene scene = {built_create(2)};
+    const uint64_t request = call(&scene, 0, CALL_ISEND, 1, 0, 0);
+    region(&scene, 0, "work", 0, 100000);
+    call(&scene, 0, CALL_BARRIER, PEER_NONE, 100000, 100100);
+    complete(&scene, 0, request, 1, 0, 100100, 100100);
+    call(&scene, 1, CALL_RECV, 0, 0, 100050);
+    call(&scene, 1, CALL_BARRIER, PEER_NONE, 100050, 100100);
+    scene_finish(&scene);
+    struct whatif_answer answer;
+    whatif_predict(&scene.trace, scene.merged.summary,
+                   &(struct whatif_question){WHATIF_BALANCE, "work"}, &answer);
+    assert_int_equal(answer.times.predicted_ns, 50100);
+    scene_close(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -415,6 +433,7 @@ int main(void)
         cmocka_unit_test(local_calls_lower_transfer_and_survive_an_ideal_network),
         cmocka_unit_test(links_that_form_a_circle_do_not_hang_the_replay),
         cmocka_unit_test(a_wait_shrinks_whatever_its_loop_calls_and_whoever_listens),
+        cmocka_unit_test(a_rank_without_work_gets_its_share_before_the_call_that_waited),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
