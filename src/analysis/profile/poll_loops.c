@@ -7,8 +7,9 @@
 
 #define MIN_SERIES 16
 #define MIN_SAMPLES 10
-/* The recorder and the loop's own test take about a third of this. */
+/* A loop that does nothing but poll takes about a third of this, if compiled and if interpreted. */
 #define MAX_BARE_GAP_NS 100
+#define MAX_BARE_SCRIPT_GAP_NS 1500
 
 /* "Some" is a quarter or more. */
 static bool is_some(uint64_t part, uint64_t whole)
@@ -63,10 +64,10 @@ static enum poll_verdict judge(const struct rank *rank, const struct poll_loop *
         return POLLS_WORK;
     if (only_idles(seen, awaits))
         return POLLS_IDLE;
-    if (!awaits && !is_script && seen->busy_ns > seen->overhead_ns &&
-        busy_ns >= MIN_SAMPLES * period_ns && seen->is_of_site)
+    if (!awaits && seen->busy_ns > seen->overhead_ns && busy_ns >= MIN_SAMPLES * period_ns &&
+        seen->is_of_site)
         return POLLS_WORK;
-    if (per_poll_ns <= (is_script ? FOLD_GAP_NS : MAX_BARE_GAP_NS))
+    if (per_poll_ns <= (is_script ? MAX_BARE_SCRIPT_GAP_NS : MAX_BARE_GAP_NS))
         return POLLS_WAIT;
     if (!awaits || is_some(seen->also_elsewhere_ns, seen->busy_ns) ||
         (per_poll_ns > FOLD_GAP_NS && is_some(seen->scattered_ns, seen->busy_ns)))

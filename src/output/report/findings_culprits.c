@@ -281,7 +281,8 @@ void add_culprits(struct findings *findings)
     const size_t earlier = findings->summary->findings.count;
     for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
         const enum pattern pattern = suspect->difference.pattern;
-        if (pattern == PATTERN_UNSURE || (lacks_cores && pattern != PATTERN_STEADY) ||
+        if (pattern == PATTERN_UNSURE ||
+            (lacks_cores && pattern != PATTERN_STEADY && suspect->class != ACTIVITY_IS_OFF_CPU) ||
             own_share(findings, suspect) < MAX_NO_CORE_SHARE)
             continue;
         if (pattern == PATTERN_JITTER)
