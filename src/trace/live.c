@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "util/common.h"
 #include "util/files.h"
 #include "util/memory.h"
 

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "util/common.h"
-
 void section_write(struct buffer *out, uint64_t tag, const void *data, size_t size)
 {
     buffer_put_varint(out, tag);

@@ -1,7 +1,6 @@
 #include "trace/run.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "util/common.h"
-
 struct thread_place {
     uint64_t thread;
     struct event event;

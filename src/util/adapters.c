@@ -1,6 +1,5 @@
 #include "util/adapters.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,11 +1,9 @@
 #include "util/error.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 int error_set(struct error *error, const char *format, ...)
 {

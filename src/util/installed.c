@@ -3,10 +3,8 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "util/common.h"
 #include "util/folders.h"
 
 static struct path own_folder;

@@ -1,6 +1,5 @@
 #include "util/memory_room.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "util/common.h"

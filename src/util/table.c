@@ -1,6 +1,5 @@
 #include "util/table.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "util/common.h"

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "util/common.h"
 #include "util/hash.h"
 
 struct code_section {

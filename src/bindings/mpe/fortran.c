@@ -7,7 +7,6 @@
 #include "bindings/mpe/mpe_log.h"
 #include "mpiprof.h"
 #include "util/common.h"
-#include "util/error.h"
 
 /* Defines a function that returns `result`, under each name that compilers give it. */
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -2,7 +2,6 @@
  * And pauses. */
 
 #include "core/annotate/markers.h"
-#include "core/process/clock.h"
 #include "core/record/counters.h"
 #include "core/record/pausing.h"
 #include "core/stream/stream.h"

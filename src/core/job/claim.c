@@ -1,6 +1,5 @@
 #include "core/job/claim.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 #include "core/job/handshake.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>

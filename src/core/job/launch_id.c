@@ -1,6 +1,5 @@
 #include "core/job/launch_id.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,5 @@
 #include "core/life/recording.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "core/annotate/markers.h"
@@ -19,7 +18,6 @@
 #include "core/stream/compressor.h"
 #include "core/stream/stream.h"
 #include "core/unwind/unwinder.h"
-#include "mpiprof.h"
 #include "util/helper.h"
 
 #define PLACEMENT_PATIENCE_NS (10 * NS_PER_S)

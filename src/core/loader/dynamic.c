@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/process/machine.h"
-#include "util/common.h"
 
 #define HIDDEN_VERSION 0x8000
 

@@ -1,10 +1,7 @@
 #include "core/loader/patch.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
-
-#include "util/files.h"
 
 static int protect(const struct mapping *mapping, int protection)
 {

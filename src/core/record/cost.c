@@ -1,7 +1,5 @@
 #include "core/record/cost.h"
 
-#include <stdlib.h>
-
 #include "core/process/clock.h"
 
 static uint64_t max_steps, max_recorder_ticks, max_sample_ticks, helper_ns;

@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 #include "core/modules/modules.h"
-#include "core/process/clock.h"
 #include "core/record/cost.h"
-#include "core/record/message_counting.h"
 #include "core/record/pausing.h"
 #include "core/record/recent.h"
 #include "core/stream/stream.h"

@@ -1,7 +1,6 @@
 #include "core/sample/sample_taker.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 

@@ -14,8 +14,6 @@
 #include "core/sample/signal_stack.h"
 #include "core/sample/thread_hook.h"
 #include "core/stream/stream.h"
-#include "trace/live.h"
-#include "util/array.h"
 #include "util/files.h"
 
 #define MIN_MISSED_NS (20 * NS_PER_MS)

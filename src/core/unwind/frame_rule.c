@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "util/buffer.h"
-#include "util/common.h"
 
 #define MAX_REMEMBERED 8
 

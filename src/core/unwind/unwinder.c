@@ -1,7 +1,6 @@
 #include "core/unwind/unwinder.h"
 
 #include <dlfcn.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "core/loader/loaded.h"
 #include "core/process/machine.h"
 #include "core/process/state.h"
 #include "util/files.h"

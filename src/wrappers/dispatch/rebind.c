@@ -1,7 +1,5 @@
 #include "wrappers/dispatch/rebind.h"
 
-#include <string.h>
-
 #include "core/loader/loaded.h"
 #include "util/files.h"
 #include "util/text.h"

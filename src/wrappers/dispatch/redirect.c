@@ -3,7 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/loader/loaded.h"
 #include "util/hash.h"
 #include "util/memory.h"
 #include "util/mpi_family.h"

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "core/job/failure.h"
-#include "core/life/recording.h"
 #include "core/process/clock.h"
 #include "core/process/task_status.h"
 #include "core/sample/sampler.h"

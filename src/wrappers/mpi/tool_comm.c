@@ -1,7 +1,6 @@
 #include "wrappers/mpi/tool_comm.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
