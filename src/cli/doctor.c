@@ -11,7 +11,7 @@ static int doctor(char **operands)
     struct path helper;
     struct path library;
     const bool records = installed_library(&library, &(struct error){0}) == 0;
-    if (installed_helper("mpiprof-doctor", &helper, &error) == 0) {
+    if (installed_file(IN_HELPERS, "mpiprof-doctor", &helper, &error) == 0) {
         execl(helper.text, helper.text, operands[0], records ? library.text : NULL, (char *)NULL);
         error_set_errno(&error, "cannot run %s", helper.text);
     }

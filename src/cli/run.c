@@ -45,7 +45,7 @@ static int preload(struct error *error)
 }
 
 /* So that the library can say why, should the program end with nothing recorded. */
-static void leave_witness(void)
+static void leave_init_pipe(void)
 {
     int ends[2];
     struct stat status;
@@ -53,7 +53,7 @@ static void leave_witness(void)
         return;
     const int kept = fcntl(ends[0], F_DUPFD, FIRST_OWN_DESCRIPTOR);
     if (fstat(kept, &status) == 0)
-        setenv(WITNESS_VARIABLE,
+        setenv(INIT_PIPE_VARIABLE,
                path_format("%d %d %ju", getpid(), kept, (uintmax_t)status.st_ino).text, true);
     close(ends[0]);
     close(ends[1]);
@@ -72,14 +72,14 @@ static void foresee_silence(const char *name, const char *path)
     if (obstacle)
         complain("%s %s.", name, obstacle);
     else
-        leave_witness();
+        leave_init_pipe();
 }
 
 /* Last, so that the user's own modules come first. Only a script that imports it will miss it. */
 static void offer_python_module(void)
 {
     struct path module;
-    if (installed_python_module(&module, &(struct error){0}) < 0)
+    if (installed_file(IN_PYTHON, "mpiprof.py", &module, &(struct error){0}) < 0)
         return;
     *strrchr(module.text, '/') = '\0';
     const char *old = getenv("PYTHONPATH");

@@ -67,8 +67,8 @@ class Library:
 
 
 def find(name: str, compiler: str, folders: list[str]) -> Path:
-    question = [*shlex.split(compiler), f"-print-file-name={name}"]
-    answer = subprocess.check_output(question, text=True)
+    command = [*shlex.split(compiler), f"-print-file-name={name}"]
+    answer = subprocess.check_output(command, text=True)
     for path in [*(Path(folder, name) for folder in folders if folder), Path(answer.strip())]:
         if path.is_absolute() and path.is_file():
             return path

@@ -1,10 +1,8 @@
 /* One thread's totals of the annotations other than regions. Ticks come from unpaused_ticks. */
 #pragma once
 
-#include "trace/event.h"
-#include "trace/record.h"
-#include "trace/schema.h"
-#include "util/table.h"
+#include "trace/pauses.h"
+#include "trace/regions.h"
 
 struct annotation_totals {
     struct table marks, values, phases; /* struct mark_total, value_total and phase_total */
@@ -23,6 +21,14 @@ void annotation_totals_add(struct annotation_totals *totals, const struct signat
  */
 void annotation_totals_phase(struct annotation_totals *totals, uint64_t identity, uint64_t ticks,
                              uint64_t mpi_ticks);
+
+/* A thread reads its performance counters before each marker. The values of such an EVENT_COUNTERS
+ * are the ticks since its previous reading, and then what each counter has added since.
+ *
+ * This adds a reading to a table of struct counter_total, for the regions that are open. One that
+ * reaches into a pause is left out, since nothing says how much of it lies outside. */
+void counters_add(struct table *totals, const struct regions *regions, const struct pauses *pauses,
+                  uint64_t ticks, const uint64_t *values, uint64_t value_count);
 
 void annotation_totals_write(const struct annotation_totals *totals, struct buffer *out);
 

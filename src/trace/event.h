@@ -48,7 +48,7 @@ enum event_kind {
     EVENT_INTERVAL, /* Two values: how many nanoseconds ago it began, and how many it lasted. */
     EVENT_NUMBERED, /* object: an MPE id, which a numbering_record explains. */
 
-    EVENT_COUNTERS = 60, /* See trace/counters.h. */
+    EVENT_COUNTERS = 60, /* See trace/annotation_totals.h. */
 };
 
 enum event_flags {

@@ -14,18 +14,19 @@ enum sample_kind {
     SAMPLE_PAUSED, /* It only accounts for CPU time. */
 };
 
+/* Its words are stored in this order. */
 struct sample {
-    uint64_t thread, kind, call;
+    uint64_t thread;
     uint64_t ticks;  /* Zero where equal samples were added together. */
     uint64_t cpu_ns; /* The thread's CPU time since its previous sample. */
-    uint64_t depth;
+    uint64_t kind, call, depth;
     uint64_t frames[SAMPLE_MAX_FRAMES]; /* Code addresses, innermost first. */
 };
 
-/* The leading bytes of the struct that are in use. */
-static inline size_t sample_size(const struct sample *sample)
+/* How many of the struct's words are in use. */
+static inline size_t sample_words(const struct sample *sample)
 {
-    return offsetof(struct sample, frames) + sample->depth * sizeof sample->frames[0];
+    return offsetof(struct sample, frames) / sizeof(uint64_t) + sample->depth;
 }
 
 void sample_write(struct buffer *out, const struct sample *sample);

@@ -1,6 +1,5 @@
 #include "trace/totals.h"
 
-#include "trace/counters.h"
 #include "trace/live.h"
 #include "util/common.h"
 #include "util/hash.h"

@@ -33,7 +33,7 @@ struct adapters adapters_read(void)
 {
     struct adapters adapters = {ARRAY_OF(struct adapter)};
     struct path parent;
-    if (installed_part("adapters", &parent, &(struct error){0}) < 0)
+    if (installed_file(IN_PARTS, "adapters", &parent, &(struct error){0}) < 0)
         return adapters;
     FOLDER_EACH (entry, parent.text)
         if (entry->d_name[0] != '.')

@@ -178,7 +178,7 @@ int helper_ask(const char *name, const struct buffer *input, int64_t deadline_ns
                struct buffer *answer, struct error *error)
 {
     struct path program;
-    if (installed_helper(name, &program, error) < 0)
+    if (installed_file(IN_HELPERS, name, &program, error) < 0)
         return -1;
     char *environment[2] = {0};
     for (char **entry = environ; entry && *entry && !*environment; entry++)

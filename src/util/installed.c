@@ -41,8 +41,13 @@ static bool find_in(const char *start, const char *way, const char *name, struct
 
 /* Looks in the prefix that this code is in now, then around it as in a build tree, and then in the
  * prefix that was configured. */
-static int find(const char *name, const char *in_prefix, struct path *path, struct error *error)
+int installed_file(enum installed_place place, const char *name, struct path *path,
+                   struct error *error)
 {
+    static const char *const places[] = {BIN_IN_PREFIX, HELPERS_IN_PREFIX,
+                                         (LIB_IN_PREFIX "/mpiprof"), PYTHON_IN_PREFIX,
+                                         LIB_IN_PREFIX};
+    const char *in_prefix = places[place];
     static const char *const nearby[] = {".",     "..",           "../..",
                                          ".libs", "src/bindings", "../src/bindings"};
     find_own_folder();
@@ -63,30 +68,10 @@ static int find(const char *name, const char *in_prefix, struct path *path, stru
 int installed_library(struct path *path, struct error *error)
 {
 #ifdef HAVE_MPI
-    return find("libmpiprof.so", LIB_IN_PREFIX, path, error);
+    return installed_file(IN_LIB, "libmpiprof.so", path, error);
 #else
     (void)path;
     return error_set(error, "this mpiprof was built without MPI, so it reads runs but cannot "
                             "record them; to record, build one with MPI");
 #endif
-}
-
-int installed_command(struct path *path, struct error *error)
-{
-    return find("mpiprof", BIN_IN_PREFIX, path, error);
-}
-
-int installed_python_module(struct path *path, struct error *error)
-{
-    return find("mpiprof.py", PYTHON_IN_PREFIX, path, error);
-}
-
-int installed_helper(const char *name, struct path *path, struct error *error)
-{
-    return find(name, HELPERS_IN_PREFIX, path, error);
-}
-
-int installed_part(const char *name, struct path *path, struct error *error)
-{
-    return find(name, LIB_IN_PREFIX "/mpiprof", path, error);
 }

@@ -7,12 +7,13 @@
 /* In a build without MPI, the error says so. */
 int installed_library(struct path *path, struct error *error);
 
-int installed_command(struct path *path, struct error *error) OFFERED(installed_command);
-int installed_python_module(struct path *path, struct error *error);
+enum installed_place {
+    IN_BIN,
+    IN_HELPERS, /* libexec/mpiprof */
+    IN_PARTS,   /* lib/mpiprof */
+    IN_PYTHON,
+    IN_LIB
+};
 
-/* A program of libexec/mpiprof. */
-int installed_helper(const char *name, struct path *path, struct error *error)
-    OFFERED(installed_helper);
-
-/* A file or folder of lib/mpiprof. */
-int installed_part(const char *name, struct path *path, struct error *error);
+int installed_file(enum installed_place place, const char *name, struct path *path,
+                   struct error *error) OFFERED(installed_file);

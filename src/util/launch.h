@@ -5,7 +5,7 @@
 
 /* `mpiprof run` sets this to "PID DESCRIPTOR INODE" on the first rank: its own process, and a pipe
  * that the program inherits. Whoever calls MPI_Init takes all permissions from that pipe. */
-#define WITNESS_VARIABLE "_MPIPROF_WITNESS"
+#define INIT_PIPE_VARIABLE "_MPIPROF_INIT_PIPE"
 
 /* `mpiprof run` sets this to the folder in which it started, which a relative MPIPROF_DIR is under.
  */

@@ -28,7 +28,8 @@ static struct built_run *begin(void)
 static void run_on_cpu(struct built_run *built, uint64_t thread, int from_ms, int to_ms,
                        const uint64_t *stack)
 {
-    struct sample sample = {thread, stack ? SAMPLE_APPLICATION : SAMPLE_MPI, .cpu_ns = MS(10)};
+    struct sample sample = {thread, .kind = stack ? SAMPLE_APPLICATION : SAMPLE_MPI,
+                            .cpu_ns = MS(10)};
     for (; stack && *stack; stack++)
         sample.frames[sample.depth++] = code_address_of(1, *stack);
     for (int ms = from_ms + 5; ms < to_ms; ms += 10) {
@@ -113,7 +114,7 @@ TEST(sleep_inside_mpi_and_an_idle_helper_are_not_off_cpu_time)
     struct built_run *built = begin();
     run_on_cpu(built, 0, 0, 400, STACK(MAIN));
     call_mpi(built, CALL_BARRIER, 400, 1000);
-    put_sample(built->ranks, &(struct sample){1, SAMPLE_START, .ticks = AT(0)});
+    put_sample(built->ranks, &(struct sample){1, .kind = SAMPLE_START, .ticks = AT(0)});
     run_on_cpu(built, 1, 500, 550, STACK(KERNEL));
     struct merged merged = finish(built);
     assert_function(&merged, "app+0x10", 400, 400);

@@ -1,6 +1,6 @@
-#include "trace/counters.h"
 
 #include "support/testing.h"
+#include "trace/annotation_totals.h"
 
 enum {
     NAMES = 5

@@ -52,7 +52,7 @@ static size_t our_count, glibc_count;
 
 static void walk_both(const ucontext_t *context)
 {
-    our_count = unwinder_walk_from(context, ours, MAX_FRAMES);
+    our_count = unwinder_walk(context, ours, MAX_FRAMES);
     glibc_count = (size_t)backtrace(glibcs, MAX_FRAMES);
 }
 
@@ -163,7 +163,7 @@ TEST(a_stack_that_cannot_be_read_ends_the_walk)
     context.uc_mcontext.gregs[REG_RIP] = (greg_t)(uintptr_t)handle;
     context.uc_mcontext.gregs[REG_RSP] = 1 << 14;
     errno = EDOM;
-    assert_int_equal(unwinder_walk_from(&context, ours, MAX_FRAMES), 1);
+    assert_int_equal(unwinder_walk(&context, ours, MAX_FRAMES), 1);
     assert_int_equal(errno, EDOM);
 }
 #endif

@@ -1,7 +1,7 @@
 /* What numbered events add to a rank's totals, and which of their pairs do not match up. */
 
 #include "analysis/model/rank.h"
-#include "trace/counters.h"
+#include "trace/annotation_totals.h"
 
 static void add_strays(struct table *descriptions, uint64_t identity, bool begin, bool end)
 {

@@ -16,7 +16,6 @@ struct place {
 void describer_init(struct describer *describer, struct run_module *module, struct pool *pool)
 {
     *describer = (struct describer){module, pool, TABLE_OF(struct place, 1)};
-    fortran_lines_init(&describer->fortran);
 }
 
 void describer_free(struct describer *describer)
@@ -33,9 +32,8 @@ void describer_want(struct describer *describer, uint64_t address)
     table_put(&describer->places, &(struct place){address, .scopes = ARRAY_OF(Dwarf_Die)});
 }
 
-/* Visits the wanted places in the entry's code. False if it holds none. */
-static bool visit_places(struct describer *describer, Dwarf_Die *entry,
-                         void (*visit)(struct place *place, Dwarf_Die *entry))
+/* A unit or a function claims the wanted places in its code. False if it holds none. */
+static bool claim_places(struct describer *describer, Dwarf_Die *entry, bool is_unit)
 {
     const struct array *places = &describer->places.entries;
     const Dwarf_Addr bias = describer->units.bias;
@@ -48,29 +46,24 @@ static bool visit_places(struct describer *describer, Dwarf_Die *entry,
         size_t first = array_count_up_to(places, start + bias - 1);
         size_t last = start ? array_count_up_to(places, end + bias - 1) : first;
         any |= first < last;
-        for (size_t i = first; i < last; i++)
-            visit(array_at(places, i), entry);
+        for (size_t i = first; i < last; i++) {
+            struct place *place = array_at(places, i);
+            if (dwarf_tag(entry) == DW_TAG_subprogram)
+                place->scopes.count = 0;
+            if (is_unit)
+                place->unit = *entry;
+            else
+                array_push(&place->scopes, entry);
+        }
     }
     return any;
 }
 
-static void set_unit(struct place *place, Dwarf_Die *unit)
-{
-    place->unit = *unit;
-}
-
-static void add_scope(struct place *place, Dwarf_Die *scope)
-{
-    if (dwarf_tag(scope) == DW_TAG_subprogram)
-        place->scopes.count = 0;
-    array_push(&place->scopes, scope);
-}
-
-static void claim_places(void *describer, Dwarf_Die *entry)
+static void visit_entry(void *describer, Dwarf_Die *entry)
 {
     const int tag = dwarf_tag(entry);
     if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-        visit_places(describer, entry, add_scope);
+        claim_places(describer, entry, false);
 }
 
 static int rising(const void *a, const void *b)
@@ -89,11 +82,11 @@ void describer_read(struct describer *describer)
         return;
     debug_units_open(&describer->units, file);
     for (Dwarf_Die unit; debug_units_next(&describer->units, &unit);) {
-        if (!visit_places(describer, &unit, set_unit))
+        if (!claim_places(describer, &unit, true))
             continue;
         Dwarf_Die tree;
         debug_units_tree(&describer->units, &tree);
-        entry_visit_all(&tree, claim_places, describer);
+        entry_visit_all(&tree, visit_entry, describer);
     }
 }
 

@@ -24,11 +24,6 @@ struct source_file {
     bool uses_modules;       /* Without them, next to no callee has an interface. */
 };
 
-void fortran_lines_init(struct fortran_lines *lines)
-{
-    *lines = (struct fortran_lines){TABLE_OF(struct source_file, 1)};
-}
-
 void fortran_lines_free(struct fortran_lines *lines)
 {
     TABLE_EACH (struct source_file, file, &lines->files) {
@@ -135,6 +130,8 @@ static void survey_file(struct source_file *file, Dwarf_Die *unit, const char *p
 static const struct source_file *file_of(struct fortran_lines *lines, Dwarf_Die *unit,
                                          const char *path)
 {
+    if (!lines->files.key_words)
+        lines->files = TABLE_OF(struct source_file, 1);
     const uint64_t key = hash_text(dwarf_dieoffset(unit), path);
     struct source_file *file = table_get(&lines->files, &key);
     if (!file || file->rows.item_size)

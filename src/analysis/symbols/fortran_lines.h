@@ -10,14 +10,13 @@
 
 #include "analysis/symbols/machine_code.h"
 
-/* Keeps what it has learnt of each source file. */
+/* Keeps what it has learnt of each source file. It starts as zeros. */
 struct fortran_lines {
     struct table files;
     struct pool pool;
     const char *lacking; /* The first source file for want of which a call lost its line. */
 };
 
-void fortran_lines_init(struct fortran_lines *lines);
 void fortran_lines_free(struct fortran_lines *lines);
 
 /* Whether a line of this file may be one of those. `scope` is its function, or NULL. */

@@ -43,8 +43,8 @@ void symbols_free(struct symbols *symbols)
  * run programs from their own nodes. Among those, a hash spreads the modules. */
 static void add_module(struct symbols *symbols, const struct wanted_module *module)
 {
-    const struct wanted_module *rival = table_find(&symbols->modules, module);
-    if (!rival || hash_word(module->key, module->reader) < hash_word(rival->key, rival->reader))
+    const struct wanted_module *known = table_find(&symbols->modules, module);
+    if (!known || hash_word(module->key, module->reader) < hash_word(known->key, known->reader))
         table_put(&symbols->modules, module);
 }
 

@@ -82,7 +82,7 @@ static int join(const struct claim *claim)
 
 /* Whether anything has a name that a run would use. Where another rank has just begun, the marker
  * is there too, since that comes first. */
-static bool has_remains(const struct run *run)
+static bool has_files_of_a_run(const struct run *run)
 {
     static const char *const names[] = {RUN_FILES};
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -91,10 +91,10 @@ static bool has_remains(const struct run *run)
     return false;
 }
 
-static int found_or_join(const struct claim *claim)
+static int create_or_join(const struct claim *claim)
 {
     const struct run *run = claim->run;
-    if (!has_remains(run)) {
+    if (!has_files_of_a_run(run)) {
         /* If only the last step is suspect, a sibling will do. */
         const struct path beside = path_format("%s/any", path_parent(run->folder.text).text);
         if (!path_follow_trusted(beside.text, &(struct path){0}) ||
@@ -116,7 +116,7 @@ static int take_first_free(const struct claim *claim, const char *name)
     for (int sibling = 0; descriptor == TAKEN && sibling < MAX_SIBLINGS; sibling++) {
         claim->run->folder =
             sibling ? path_format("%s.%d", name, sibling) : path_format("%s", name);
-        descriptor = found_or_join(claim);
+        descriptor = create_or_join(claim);
     }
     if (descriptor == TAKEN)
         errno = EEXIST;
@@ -189,7 +189,7 @@ static struct path first_choice(const struct job *job, const char *wanted)
     return only_dots && realpath(name.text, real.text) ? real : name;
 }
 
-const char *claim_hindrance(const struct run *run, const struct job *job, const char *wanted)
+const char *claim_obstacle(const struct run *run, const struct job *job, const char *wanted)
 {
     const struct run first = {.folder = first_choice(job, wanted)};
     struct path real;

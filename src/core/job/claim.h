@@ -14,8 +14,8 @@ int claim_run(struct run *run, uint32_t rank, const struct job *job, const char 
               struct handshake *refusal, struct error *error) OFFERED(claim_run);
 
 /* Why the run did not get the wanted folder, as the rest of a sentence. NULL if it did. */
-const char *claim_hindrance(const struct run *run, const struct job *job, const char *wanted)
-    OFFERED(claim_hindrance);
+const char *claim_obstacle(const struct run *run, const struct job *job, const char *wanted)
+    OFFERED(claim_obstacle);
 
 /* A folder as the user would type it, where the job was started. */
 struct path claim_shown(const struct job *job, const char *folder) OFFERED(claim_shown);

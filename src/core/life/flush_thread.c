@@ -99,7 +99,7 @@ static void *work(void *unused)
     }
     HOLD(&writing); /* Outlasts any flush. */
     memory_use_record(true);
-    cost_of_helper();
+    cost_note(COST_FLUSH_THREAD_NS, (uint64_t)time_ns(CLOCK_THREAD_CPUTIME_ID));
     return unused;
 }
 

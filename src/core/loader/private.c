@@ -44,7 +44,7 @@ static void bind_among_themselves(void *context)
 void *private_open(const char *name, struct error *error)
 {
     struct path folder;
-    if (installed_part("private", &folder, error) < 0)
+    if (installed_file(IN_PARTS, "private", &folder, error) < 0)
         return NULL;
     void *handle = dlopen(path_format("%s/%s", folder.text, name).text, RTLD_NOW | RTLD_LOCAL);
     if (!handle) {

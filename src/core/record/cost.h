@@ -5,14 +5,16 @@
 
 #include <stdint.h>
 
-/* A thread has recorded so many calls and markers, and spent `ticks` on chunks and stacks. */
-void cost_of_recorder(uint64_t steps, uint64_t ticks);
+enum cost_kind {
+    COST_STEPS,          /* Calls and markers that were recorded. */
+    COST_RECORDER_TICKS, /* Spent on chunks and stacks. */
+    COST_SAMPLE_TICKS,
+    COST_FLUSH_THREAD_NS,
+    COST_KINDS
+};
 
-/* A thread has been interrupted for samples for so long. */
-void cost_of_samples(uint64_t ticks);
+/* For a thread that ends. */
+void cost_note(enum cost_kind kind, uint64_t value);
 
-/* The calling thread is the recorder's own, and is about to end. */
-void cost_of_helper(void);
-
-/* Adds it all up, from what one call takes. Zero if that is. */
+/* Adds it all up, given what one step takes. Zero if that is zero. */
 uint64_t cost_estimate_ns(double step_ticks);

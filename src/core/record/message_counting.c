@@ -12,11 +12,11 @@ void message_counting_start(void)
     message_counters_init(&message_counters);
 }
 
-void message_counting_add_chunk(struct thread_progress *progress_notes, const struct chunk *chunk)
+void message_counting_add_chunk(struct thread_progress *progress, const struct chunk *chunk)
 {
     HOLD(&lock);
-    progress_notes->progress += message_counters_add_chunk(&message_counters, chunk);
-    if (open_preview && progress_notes->preview != previews)
+    progress->count += message_counters_add_chunk(&message_counters, chunk);
+    if (open_preview && progress->preview != previews)
         message_counters_add_chunk(open_preview, chunk);
 }
 
@@ -29,11 +29,11 @@ void counters_preview_begin(struct message_counters *preview)
     previews++;
 }
 
-uint64_t counters_preview_add(struct thread_progress *progress_notes, const struct chunk *chunk)
+uint64_t counters_preview_add(struct thread_progress *progress, const struct chunk *chunk)
 {
     HOLD(&lock);
-    progress_notes->preview = previews;
-    return progress_notes->progress + message_counters_add_chunk(open_preview, chunk);
+    progress->preview = previews;
+    return progress->count + message_counters_add_chunk(open_preview, chunk);
 }
 
 void counters_preview_end(void)

@@ -9,20 +9,20 @@
 /* What the flush thread remembers of a thread from one heartbeat to the next. */
 struct thread_progress {
     uint64_t preview;          /* The latest that has had its open chunk. */
-    uint64_t progress;         /* Events that post or complete something, in its closed chunks. */
-    uint64_t noted_progress;   /* The same with the open chunk, at the latest heartbeat. */
+    uint64_t count;            /* Events that post or complete something, in its closed chunks. */
+    uint64_t noted_count;      /* The same with the open chunk, at the latest heartbeat. */
     struct current_record was; /* At that heartbeat. */
 };
 
 void message_counting_start(void);
 
 /* The recorder's `closing` must be held, here and in counters_preview_add. */
-void message_counting_add_chunk(struct thread_progress *progress_notes, const struct chunk *chunk);
+void message_counting_add_chunk(struct thread_progress *progress, const struct chunk *chunk);
 
 void counters_preview_begin(struct message_counters *preview);
 
 /* Adds a thread's open chunk. Returns its progress, with that chunk. */
-uint64_t counters_preview_add(struct thread_progress *progress_notes, const struct chunk *chunk);
+uint64_t counters_preview_add(struct thread_progress *progress, const struct chunk *chunk);
 
 /* Hands the copy over to the caller. */
 void counters_preview_end(void);

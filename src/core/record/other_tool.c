@@ -64,7 +64,7 @@ static bool is_own_business(const struct call_record *call, const char *wrapper)
 uint64_t other_tool_caller(const struct call_record *call, uint64_t return_address,
                            uint64_t *frames, size_t most)
 {
-    size_t depth = unwinder_walk(frames, MIN(most, MAX_FRAMES));
+    size_t depth = unwinder_walk(NULL, frames, MIN(most, MAX_FRAMES));
     size_t outside = 0;
     while (outside < depth && frames[outside] != return_address)
         outside++;

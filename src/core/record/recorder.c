@@ -72,7 +72,7 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->extras_ticks = recorder->long_call_ticks = clock_ticks_in(LONG_CALL_NS);
     recorder->overhead_ticks = recorder->folded_polls = recorder->spent_ticks = 0;
     recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
-    recorder->progress_notes.was = (struct current_record){0};
+    recorder->progress.was = (struct current_record){0};
     SHOW(recorder->in_callback, false);
     recorder->cached_calls_frozen = recorder->stack_due = recorder->finished = false;
     totals_init(&recorder->totals);
@@ -99,7 +99,7 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
     memory_ran_out();
     totals_add_chunk(&recorder->totals, chunk);
     bool whole = !memory_ran_out();
-    message_counting_add_chunk(&recorder->progress_notes, chunk);
+    message_counting_add_chunk(&recorder->progress, chunk);
     modules_publish();
     if (whole && stream_takes_events() && (chunk = pausing_filter(chunk, &recorder->blanked))) {
         buffer_clear(&recorder->block);
@@ -147,8 +147,8 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
     recorder->finished = true;
     if (live_copy_chunk(recorder->slot, scratch))
         store_chunk(recorder, scratch);
-    cost_of_recorder(recorder->totals.thread.events + SHOWN(recorder->folded_polls),
-                     SHOWN(recorder->spent_ticks));
+    cost_note(COST_STEPS, recorder->totals.thread.events + SHOWN(recorder->folded_polls));
+    cost_note(COST_RECORDER_TICKS, SHOWN(recorder->spent_ticks));
     buffer_clear(&recorder->block);
     memory_ran_out();
     totals_finish(&recorder->totals, end_ticks, &recorder->block);
@@ -325,7 +325,7 @@ static void add_stack(struct recorder *recorder, uint64_t return_address, uint64
 {
     const uint64_t start_ticks = clock_ticks();
     uint64_t *frames = recorder->stack;
-    size_t depth = unwinder_walk(frames, COUNT_OF(recorder->stack));
+    size_t depth = unwinder_walk(NULL, frames, COUNT_OF(recorder->stack));
     for (; depth && *frames != return_address; depth--)
         frames++;
     if (!depth)

@@ -67,7 +67,7 @@ struct recorder {
     struct chunk_encoder encoder;
     struct buffer block;
     struct chunk *blanked; /* NULL until a pause needs it. */
-    struct thread_progress progress_notes;
+    struct thread_progress progress;
 };
 
 /* Readies a recorder, new or finished, for a thread. Its slot must be set. */

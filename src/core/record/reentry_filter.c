@@ -44,7 +44,7 @@ static bool is_under_wrapper(void)
     SHIELD;
     loaded_refresh();
     uint64_t *frames = this_thread.recorder->stack;
-    size_t count = unwinder_walk(frames, COUNT_OF(this_thread.recorder->stack));
+    size_t count = unwinder_walk(NULL, frames, COUNT_OF(this_thread.recorder->stack));
     if (!count)
         return true;
     for (size_t i = 1; i < count; i++)

@@ -71,19 +71,19 @@ static void find_polling(const struct chunk *chunk, struct current_record *curre
 
 /* A thread may have been caught between two stores, or stopped for a while with its whole process.
  * It takes two heartbeats to be sure of where it is. */
-static void compare_with_earlier(struct thread_progress *progress_notes, uint64_t progress,
-                                 bool due, struct thread_status *thread_status)
+static void compare_with_earlier(struct thread_progress *progress, uint64_t count, bool due,
+                                 struct thread_status *thread_status)
 {
     struct current_record *current = &thread_status->current;
-    thread_status->still = progress == progress_notes->noted_progress;
-    const bool polls_on = current->polling && progress_notes->was.polling && thread_status->still;
-    if (polls_on || same_call(current, &progress_notes->was))
-        current->since_ticks = progress_notes->was.since_ticks;
-    if (polls_on || (!current->returned && same_call(current, &progress_notes->was)))
-        current->heartbeats = progress_notes->was.heartbeats + due;
+    thread_status->still = count == progress->noted_count;
+    const bool polls_on = current->polling && progress->was.polling && thread_status->still;
+    if (polls_on || same_call(current, &progress->was))
+        current->since_ticks = progress->was.since_ticks;
+    if (polls_on || (!current->returned && same_call(current, &progress->was)))
+        current->heartbeats = progress->was.heartbeats + due;
     if (due) {
-        progress_notes->was = *current;
-        progress_notes->noted_progress = progress;
+        progress->was = *current;
+        progress->noted_count = count;
     }
 }
 
@@ -110,8 +110,7 @@ bool thread_status_read(struct recorder *recorder, bool due, struct chunk *chunk
     find_polling(chunk, current);
     if (current->returned && (!current->polling || current->call != before.call))
         awaited->count = awaited_before;
-    compare_with_earlier(&recorder->progress_notes,
-                         counters_preview_add(&recorder->progress_notes, chunk), due,
+    compare_with_earlier(&recorder->progress, counters_preview_add(&recorder->progress, chunk), due,
                          thread_status);
     return true;
 }

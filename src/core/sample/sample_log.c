@@ -36,8 +36,8 @@ static void merge(const struct sample *sample)
         return;
     }
     entry->offset = merged_bytes.size;
-    ((struct sample *)memcpy(room, sample, sample_size(sample)))->ticks = 0;
-    merged_bytes.size += sample_size(sample);
+    ((struct sample *)memcpy(room, sample, sample_words(sample) * sizeof(uint64_t)))->ticks = 0;
+    merged_bytes.size += sample_words(sample) * sizeof(uint64_t);
 }
 
 void sample_log_add(const struct sample *sample)
@@ -51,7 +51,7 @@ void sample_log_add(const struct sample *sample)
         (stream_takes_events() && !gap_around(&own_pauses, sample->ticks, sample->ticks)))
         sample_write(&payload, sample);
     else if (pause_around(&own_pauses, sample->ticks, sample->ticks))
-        merge(&(struct sample){sample->thread, SAMPLE_PAUSED, .cpu_ns = sample->cpu_ns});
+        merge(&(struct sample){sample->thread, .kind = SAMPLE_PAUSED, .cpu_ns = sample->cpu_ns});
     else
         merge(sample);
     if (payload.size + merged_bytes.size > MAX_HELD_BYTES)

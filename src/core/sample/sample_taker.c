@@ -12,8 +12,6 @@
 #include "core/sample/signal_stack.h"
 #include "core/unwind/unwinder.h"
 
-#define HEADER_WORDS (offsetof(struct sample, frames) / sizeof(uint64_t))
-
 /* The C library, the loader, and whatever else provides malloc. */
 static struct loaded_object allocating[3];
 static bool other_timer_exists;
@@ -78,9 +76,9 @@ static void read_stack(struct sample *sample, const struct spot *spot)
 {
     /* An allocator may sleep while it holds its lock. */
     const bool unwinds = spot->context ? may_unwind(spot->address) : unwinder_is_warm();
-    const size_t count = unwinds ? unwinder_walk_from(running_context(spot->context),
-                                                      sample->frames, SAMPLE_MAX_FRAMES)
-                                 : 0;
+    const size_t count =
+        unwinds ? unwinder_walk(running_context(spot->context), sample->frames, SAMPLE_MAX_FRAMES)
+                : 0;
     const uintptr_t innermost = spot->context ? spot->address : spot->return_address;
     size_t next = 0;
     while (next < count && sample->frames[next] != innermost)
@@ -120,7 +118,7 @@ static void fill_sample(const struct spot *spot)
 static void put_sample(struct sampled_thread *thread)
 {
     const uint64_t *words = (const uint64_t *)&thread->sample;
-    uint64_t count = HEADER_WORDS + thread->sample.depth;
+    uint64_t count = sample_words(&thread->sample);
     if (thread->written + count - PUBLISHED(thread->taken) > RING_WORDS)
         return;
     for (uint64_t i = 0; i < count; i++)
@@ -173,12 +171,6 @@ void sample_taker_handle(void *value, void *context)
             &(struct spot){thread, interrupted_address(running_context(context)), 0, context});
 }
 
-struct sleep sleep_begin(void)
-{
-    const struct timer_pause pause = sample_timer_pause();
-    return (struct sleep){pause, pause.timer ? time_ns(CLOCK_THREAD_CPUTIME_ID) : 0};
-}
-
 /* An allocator that the unwinder calls may sleep too. */
 static bool is_taking_sample(const struct sampled_thread *thread)
 {
@@ -208,17 +200,17 @@ static uint64_t missed_before_sleep(const struct sampled_thread *thread, int64_t
     return is_missed ? (uint64_t)unsampled_ns : 0;
 }
 
-void sleep_end(struct sleep begun, const void *function, const void *return_address)
+void sleep_end(struct timer_pause begun, const void *function, const void *return_address)
 {
-    if (!begun.pause.timer)
+    if (!begun.timer)
         return;
-    struct sampled_thread *thread = begun.pause.timer->value;
+    struct sampled_thread *thread = begun.timer->value;
     thread->sleeps_ns += missed_before_sleep(thread, begun.cpu_ns);
     thread->sleeps_ns += (uint64_t)MAX(time_ns(CLOCK_THREAD_CPUTIME_ID) - begun.cpu_ns, 0);
     if (thread->sleeps_ns >= (uint64_t)thread->timer.period_ns && is_recording() &&
         !is_taking_sample(thread))
         sample_sleeps((struct spot){thread, (uintptr_t)function, (uintptr_t)return_address});
-    sample_timer_resume(begun.pause);
+    sample_timer_resume(begun);
 }
 
 bool sample_take(struct sampled_thread *thread, struct sample *sample)
@@ -227,7 +219,7 @@ bool sample_take(struct sampled_thread *thread, struct sample *sample)
         return false;
     uint64_t *words = (uint64_t *)sample;
     uint64_t count = 0;
-    for (; count < HEADER_WORDS || count < HEADER_WORDS + sample->depth; count++)
+    for (sample->depth = 0; count < sample_words(sample); count++)
         words[count] = thread->ring[(thread->taken + count) % RING_WORDS];
     PUBLISH(thread->taken, thread->taken + count);
     return true;

@@ -42,14 +42,10 @@ sample_handler sample_taker_handle;
 /* Says whether the program has a timer of CPU time, whose signal another thread could take. */
 void sample_taker_mind_other_timer(bool has_other_timer);
 
-/* Around a call that may sleep. No signal comes meanwhile, so the call's CPU time is measured, and
- * now and then makes a sample in `function`. Both keep errno, and are safe in a signal handler. */
-struct sleep {
-    struct timer_pause pause;
-    int64_t cpu_ns;
-};
-struct sleep sleep_begin(void);
-void sleep_end(struct sleep begun, const void *function, const void *return_address);
+/* Ends the sample_timer_pause around a call that may sleep. No signal came meanwhile, so the call's
+ * CPU time is measured, and now and then makes a sample in `function`. It keeps errno, and is safe
+ * in a signal handler. */
+void sleep_end(struct timer_pause begun, const void *function, const void *return_address);
 
 /* Takes the oldest sample. Its cpu_ns is the reading of the thread's clock, not a difference. */
 bool sample_take(struct sampled_thread *thread, struct sample *sample);

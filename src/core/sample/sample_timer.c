@@ -62,6 +62,8 @@ int sample_timer_create(struct sample_timer *timer, pid_t thread_id, int64_t per
 
 void sample_timer_delete(struct sample_timer *timer)
 {
+    if (!timer->thread_id)
+        return;
     if (timer->thread_id == system_thread_id())
         own_timer = NULL;
     PUBLISH(timer->thread_id, 0);
@@ -92,7 +94,8 @@ struct timer_pause sample_timer_pause(void)
     if (!timer)
         return (struct timer_pause){0};
     SHOW(timer->pause, ++timer->pauses);
-    return (struct timer_pause){timer, set_next(timer, 0)};
+    const int64_t left_ns = set_next(timer, 0);
+    return (struct timer_pause){timer, left_ns, time_ns(CLOCK_THREAD_CPUTIME_ID)};
 }
 
 /* Older kernels skip a period that had run out before its tick came. Where every tick is to give a

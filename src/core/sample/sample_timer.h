@@ -36,6 +36,7 @@ void sample_timers_forget(void);
 struct timer_pause {
     struct sample_timer *timer;
     int64_t left_ns;
+    int64_t cpu_ns; /* The thread's, when it began. */
 };
 
 /* Stops the calling thread's timer, if it has one. Both keep errno, and are safe in a handler. */

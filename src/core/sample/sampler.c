@@ -73,12 +73,6 @@ static void arm(struct sampled_thread *thread)
     log_boundary(thread, SAMPLE_START);
 }
 
-static void disarm(struct sampled_thread *thread)
-{
-    if (thread->timer.thread_id)
-        sample_timer_delete(&thread->timer);
-}
-
 static void drain(struct sampled_thread *thread)
 {
     while (sample_take(thread, &working))
@@ -96,9 +90,10 @@ static void report_missed_calls(const struct sampled_thread *thread)
 static void release(struct sampled_thread *thread)
 {
     if (thread->armed) {
-        disarm(thread);
+        sample_timer_delete(&thread->timer);
         drain(thread);
-        cost_of_samples(SHOWN(thread->handler_ticks) + SHOWN(thread->signals) * signal_ticks);
+        cost_note(COST_SAMPLE_TICKS,
+                  SHOWN(thread->handler_ticks) + SHOWN(thread->signals) * signal_ticks);
         log_boundary(thread, SAMPLE_STOP);
         report_missed_calls(thread);
         const uint64_t queued_ns = queued_time_of(thread);
@@ -221,7 +216,7 @@ static void silence(void)
 {
     silenced = true;
     for (struct sampled_thread *thread = threads; thread; thread = thread->next)
-        disarm(thread);
+        sample_timer_delete(&thread->timer);
     stream_put_note("sampling stopped when the program took over the C library's own signal.");
 }
 

@@ -42,7 +42,7 @@ static bool lasts(timeout_t timeout)
         __typeof__(own_##name) *real = next_in_line(&next_##name, #name);                          \
         if (!(may_sleep))                                                                          \
             return real arguments;                                                                 \
-        const struct sleep begun = sleep_begin();                                                  \
+        const struct timer_pause begun = sample_timer_pause();                                     \
         const type result = real arguments;                                                        \
         sleep_end(begun, real, __builtin_return_address(0));                                       \
         return result;                                                                             \
@@ -145,7 +145,7 @@ EARLY EXPORT long syscall(long number, ...)
     va_end(arguments);
     if (!is_sleep(number, words))
         return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
-    const struct sleep begun = sleep_begin();
+    const struct timer_pause begun = sample_timer_pause();
     const long result = real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
     sleep_end(begun, real, __builtin_return_address(0));
     return result;

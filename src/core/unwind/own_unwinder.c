@@ -159,7 +159,7 @@ bool unwinder_is_warm(void)
     return true;
 }
 
-size_t unwinder_walk_from(const ucontext_t *context, uint64_t *addresses, size_t most)
+size_t unwinder_walk(const ucontext_t *context, uint64_t *addresses, size_t most)
 {
     if (!__atomic_load_n(&is_loaded, __ATOMIC_RELAXED))
         return 0;

@@ -104,7 +104,7 @@ int unwinder_load(struct error *error)
 
     backtrace_function = function;
     uint64_t trial[3];
-    if (unwinder_walk(trial, COUNT_OF(trial)) == COUNT_OF(trial) && lookups_redirected &&
+    if (unwinder_walk(NULL, trial, COUNT_OF(trial)) == COUNT_OF(trial) && lookups_redirected &&
         frame_cache_clear())
         return 0;
     backtrace_function = NULL;
@@ -116,7 +116,7 @@ bool unwinder_is_warm(void)
     return warm;
 }
 
-size_t unwinder_walk_from(const ucontext_t *context, uint64_t *addresses, size_t most)
+size_t unwinder_walk(const ucontext_t *context, uint64_t *addresses, size_t most)
 {
     (void)context; /* libunwind passes through the signal's frame. */
     _Static_assert(sizeof *addresses == sizeof(void *), "addresses are 64 bits wide");

@@ -14,11 +14,6 @@ int unwinder_load(struct error *error);
 /* A thread's first walk allocates. A signal handler may make it only where malloc is safe. */
 bool unwinder_is_warm(void);
 
-/* Fills in the return addresses, innermost first, and returns their number. With the context of
- * the signal that is being handled, they include the address that was interrupted. */
-size_t unwinder_walk_from(const ucontext_t *context, uint64_t *addresses, size_t most);
-
-static inline size_t unwinder_walk(uint64_t *addresses, size_t most)
-{
-    return unwinder_walk_from(NULL, addresses, most);
-}
+/* Fills in the return addresses, innermost first, and returns their number. `context` is NULL, or
+ * that of the signal that is being handled. They then include the address that was interrupted. */
+size_t unwinder_walk(const ucontext_t *context, uint64_t *addresses, size_t most);

@@ -9,7 +9,7 @@
 #include "util/files.h"
 #include "wrappers/dispatch/attach.h"
 #include "wrappers/dispatch/rebind.h"
-#include "wrappers/dispatch/witness.h"
+#include "wrappers/dispatch/unrecorded.h"
 
 static pid_t own_process; /* Zero until the constructor has run, which may start a sanitizer. */
 
@@ -42,7 +42,7 @@ static void *find_for_caller(const char *name, const void *return_address)
 static void mind_opening(void)
 {
     if (!attach_or_explain())
-        witness_note_opening();
+        unrecorded_note_opening();
 }
 
 forwarder_choice choose_opening;

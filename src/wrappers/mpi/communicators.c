@@ -32,23 +32,16 @@ static void forget_counts(uint64_t owner)
     }
 }
 
-/* Returns the key that comes after it. */
-static uint64_t put_first(uint64_t key, uint64_t owner)
-{
-    struct key_count *head = table_get(&counts, &(uint64_t){head_key(owner)});
-    const uint64_t next_key = head ? head->next_key : 0;
-    if (head)
-        head->next_key = key;
-    return next_key;
-}
-
 uint64_t communicator_count(uint64_t key, uint64_t owner)
 {
     SHIELD;
     HOLD(&counts_lock);
     struct key_count *entry = table_find(&counts, &key);
     if (!entry) {
-        const uint64_t next_key = owner ? put_first(key, owner) : 0;
+        struct key_count *head = owner ? table_get(&counts, &(uint64_t){head_key(owner)}) : NULL;
+        const uint64_t next_key = head ? head->next_key : 0;
+        if (head)
+            head->next_key = key;
         entry = table_get(&counts, &key);
         if (!entry) {
             recording_fail("out of memory");

@@ -8,7 +8,7 @@
 #include "core/process/clock.h"
 #include "core/process/task_status.h"
 #include "core/sample/sampler.h"
-#include "wrappers/dispatch/witness.h"
+#include "wrappers/dispatch/unrecorded.h"
 #include "wrappers/mpi/communicators.h"
 #include "wrappers/mpi/completion.h"
 #include "wrappers/mpi/forward.h"
@@ -42,7 +42,7 @@ static struct {
 static void prepare_for_mpi(void)
 {
     locks_use_own();
-    witness_note_opening();
+    unrecorded_note_opening();
     life.before_init_ns = process_age_ns();
     process_start_ns = monotonic_ns() - life.before_init_ns - NS_PER_S;
     life.process = getpid();
@@ -57,9 +57,10 @@ static void prepare_for_mpi(void)
         sampler_prepare();
 }
 
-/* Until leave_library, this thread's MPI calls and new threads are not the application's. */
-static bool enter_library(struct life_call *call)
+bool lifecycle_enter(struct life_call *call)
 {
+    SHIELD;
+    OWN_ARITHMETIC;
     if (this_thread.starting)
         return false;
     pthread_mutex_lock(&lock);
@@ -200,13 +201,6 @@ static void open_again(const struct life_call *call, bool is_session)
     recording_add_life_call(call, clock_ticks());
 }
 
-void lifecycle_open_before(struct life_call *call)
-{
-    SHIELD;
-    OWN_ARITHMETIC;
-    enter_library(call);
-}
-
 void lifecycle_open_after(const struct life_call *call, bool is_session, int result)
 {
     if (!call->enter_ticks)
@@ -224,7 +218,7 @@ void lifecycle_open_after(const struct life_call *call, bool is_session, int res
 void lifecycle_close_before(struct life_call *call)
 {
     SHIELD;
-    if (enter_library(call))
+    if (lifecycle_enter(call))
         count_closing();
 }
 
@@ -236,19 +230,6 @@ void lifecycle_close_after(const struct life_call *call)
     leave_library();
 }
 
-/* Our session must close first: while any is open, MPICH puts off the destructors of MPI_COMM_SELF
- * and its farewell to the other ranks. Those destructors may still make communicators. */
-static void count_world_closing(void)
-{
-    SHIELD;
-    if (!enter_library(&(struct life_call){0}))
-        return;
-    if (life.openings == 1)
-        map_ranks_to_world();
-    count_closing();
-    leave_library();
-}
-
 void lifecycle_finalize_before(struct life_call call)
 {
     if (this_thread.finalizing)
@@ -257,15 +238,23 @@ void lifecycle_finalize_before(struct life_call call)
     this_thread.ready = NULL;
     life.finalize = call;
     life.finalize.enter_ticks = clock_ticks();
-    if (life.world_is_open)
-        count_world_closing();
+    if (!life.world_is_open || !lifecycle_enter(&(struct life_call){0}))
+        return;
+    /* Our session must close first: while any is open, MPICH puts off the destructors of
+     * MPI_COMM_SELF and its farewell to the other ranks. Those destructors may still make
+     * communicators. */
+    SHIELD;
+    if (life.openings == 1)
+        map_ranks_to_world();
+    count_closing();
+    leave_library();
 }
 
 void lifecycle_finalize_after(void)
 {
     SHIELD;
     this_thread.finalizing = false;
-    if (!life.world_is_open || !enter_library(&(struct life_call){0}))
+    if (!life.world_is_open || !lifecycle_enter(&(struct life_call){0}))
         return;
     life.world_is_open = false;
     lifecycle_close_after(&life.finalize);

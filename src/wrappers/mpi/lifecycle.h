@@ -6,9 +6,10 @@
 
 #include "core/life/recording.h"
 
-/* These two go around MPI_Init or MPI_Session_init. The first sets the call's time, unless the call
+/* These two go around MPI_Init or MPI_Session_init. Between them, this thread's MPI calls and new
+ * threads are not the application's. The first sets the call's time, or returns false if the call
  * is only to be passed on. */
-void lifecycle_open_before(struct life_call *call);
+bool lifecycle_enter(struct life_call *call);
 void lifecycle_open_after(const struct life_call *call, bool is_session, int result);
 
 /* The same for MPI_Session_finalize. */

@@ -348,7 +348,7 @@ def files() -> Rows:
 def others() -> Rows:
     for name, is_session in ("Init", "false"), ("Init_thread", "false"), ("Session_init", "true"):
         yield name, Meaning(
-            "LIFE", "", "lifecycle_open_before(&call)",
+            "LIFE", "", "lifecycle_enter(&call)",
             f"lifecycle_open_after(&call, {is_session}, result)")
     yield "Session_finalize", Meaning(
         "LIFE", "", "lifecycle_close_before(&call)", "lifecycle_close_after(&call)")

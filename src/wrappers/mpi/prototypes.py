@@ -12,7 +12,6 @@ class Parameter:
     """A C parameter, as the text on either side of its name."""
 
     before: str
-    name: str
     after: str
 
     def declared_as(self, name: str) -> str:
@@ -54,12 +53,12 @@ def statements(text: str) -> Iterator[str]:
         yield " ".join(statement.split())
 
 
-def parse_parameter(text: str, position: int) -> Parameter:
+def parse_parameter(text: str) -> Parameter:
     match = PARAMETER.fullmatch(text)
     if match and match[1].strip() != "const":
-        return Parameter(match[1], match[2], match[3])
+        return Parameter(match[1], match[3])
     before, bracket, after = text.partition("[")
-    return Parameter(before + " ", f"argument{position}", bracket + after)
+    return Parameter(before + " ", bracket + after)
 
 
 def parse(text: str) -> list[Prototype]:
@@ -74,9 +73,6 @@ def parse(text: str) -> list[Prototype]:
             continue
         texts = [part.strip() for part in inside.split(",")]
         parameters = tuple(
-            parse_parameter(part, position)
-            for position, part in enumerate(texts)
-            if part not in ("void", "...", "")
-        )
+            parse_parameter(part) for part in texts if part not in ("void", "...", ""))
         prototypes[name] = Prototype(name, returns, parameters, "..." in texts, name in profiled)
     return [prototypes[name] for name in sorted(prototypes)]

@@ -1,8 +1,8 @@
 #include "wrappers/mpi/sessions.h"
 
-#ifdef HAVE_SESSIONS
-
 #include "wrappers/mpi/requests.h"
+
+#if MPI_VERSION >= 4 || defined(MPI_MAX_PSET_NAME_LEN)
 
 static MPI_Session own;
 static MPI_Group world;

@@ -1,12 +1,7 @@
 /* MPI sessions, with which a program may never call MPI_Init. */
 #pragma once
 
-#include <mpi.h>
 #include <stdbool.h>
-
-#if MPI_VERSION >= 4 || defined(MPI_MAX_PSET_NAME_LEN)
-#define HAVE_SESSIONS 1
-#endif
 
 /* Opens a session of our own, and learns the ranks through it. Not collective. */
 bool sessions_open_own(int *rank, int *ranks);

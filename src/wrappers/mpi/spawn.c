@@ -98,7 +98,7 @@ static void wrap(struct spawn *spawn, const char **command, char ***arguments, M
 {
     struct path mpiprof;
     const char *program = *command ? locate(spawn, *command, *info) : NULL;
-    if (!program || installed_command(&mpiprof, &(struct error){0}) < 0) {
+    if (!program || installed_file(IN_BIN, "mpiprof", &mpiprof, &(struct error){0}) < 0) {
         stream_put_note("a program that MPI_Comm_spawn was to start was not found from here. If it "
                         "ran, it was not profiled.");
         return;

@@ -19,7 +19,7 @@
 #define TOTALS_NS (30 * NS_PER_S)   /* They are not cut short, so the ranks wait longer for them. */
 
 /* Of the ranks that have something to say, picks one. Collective if the ranks may communicate. */
-static bool is_speaker(const struct tool_comm *tool_comm, bool has_news)
+static bool is_chosen_to_tell(const struct tool_comm *tool_comm, bool has_news)
 {
     if (!tool_comm->handshake.everyone)
         return has_news && tool_comm->handshake.ours;
@@ -96,12 +96,12 @@ bool tool_comm_form(struct tool_comm *tool_comm, bool has_world, const struct jo
                  "settings and a shared folder. The ranks that have it record on their own.",
                  tool_comm->shown_folder.text);
     }
-    if (is_speaker(tool_comm, complaints->size > 0))
+    if (is_chosen_to_tell(tool_comm, complaints->size > 0))
         complain_each(complaints);
 
-    const char *hindrance = claim_hindrance(&tool_comm->place.run, job, settings->folder.text);
-    if (is_speaker(tool_comm, hindrance))
-        complain("%s %s. This one goes to %s.", settings->folder.text, hindrance,
+    const char *obstacle = claim_obstacle(&tool_comm->place.run, job, settings->folder.text);
+    if (is_chosen_to_tell(tool_comm, obstacle))
+        complain("%s %s. This one goes to %s.", settings->folder.text, obstacle,
                  tool_comm->shown_folder.text);
     return true;
 }
@@ -123,7 +123,7 @@ void tool_comm_start(struct tool_comm *tool_comm, const struct error *error)
     }
     PMPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_UINT32_T, MPI_SUM, tool_comm->everyone);
     tool_comm->nobody_records = failed == tool_comm->place.run.ranks;
-    if (!failed || !is_speaker(tool_comm, error_is_set(error)))
+    if (!failed || !is_chosen_to_tell(tool_comm, error_is_set(error)))
         return;
     if (tool_comm->nobody_records)
         complain("%s. Running unprofiled.", error->text);

@@ -1,4 +1,4 @@
-#include "wrappers/dispatch/witness.h"
+#include "wrappers/dispatch/unrecorded.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,19 +17,20 @@
 #include "wrappers/dispatch/attach.h"
 #include "wrappers/dispatch/mpi_library.h"
 
+/* See INIT_PIPE_VARIABLE. */
 static struct {
-    pid_t process; /* Zero if there is no witness. */
+    pid_t process; /* Zero if there is none. */
     int descriptor;
     ino_t inode;
-} witness;
+} init_pipe;
 
 /* A copy of standard error, since many programs close that in an exit handler. */
 static int errors = -1;
 static struct stat errors_status;
 
-static bool is_witness(int result, const struct stat *status)
+static bool is_init_pipe(int result, const struct stat *status)
 {
-    return result == 0 && S_ISFIFO(status->st_mode) && status->st_ino == witness.inode;
+    return result == 0 && S_ISFIFO(status->st_mode) && status->st_ino == init_pipe.inode;
 }
 
 /* The program may have closed ours, and given its number to a file of its own. */
@@ -49,21 +50,21 @@ static void close_errors(void)
 
 static bool read_variable(void)
 {
-    char *rest = getenv(WITNESS_VARIABLE);
-    if (rest && !witness.process) {
-        witness.process = (pid_t)strtol(rest, &rest, 10);
-        witness.descriptor = (int)strtol(rest, &rest, 10);
-        witness.inode = strtoumax(rest, NULL, 10);
+    char *rest = getenv(INIT_PIPE_VARIABLE);
+    if (rest && !init_pipe.process) {
+        init_pipe.process = (pid_t)strtol(rest, &rest, 10);
+        init_pipe.descriptor = (int)strtol(rest, &rest, 10);
+        init_pipe.inode = strtoumax(rest, NULL, 10);
     }
-    return witness.process;
+    return init_pipe.process;
 }
 
 __attribute__((constructor)) static void start_watching(void)
 {
     KEEP_ERRNO;
     struct stat status;
-    if (read_variable() && witness.process == getpid() &&
-        is_witness(fstat(witness.descriptor, &status), &status) &&
+    if (read_variable() && init_pipe.process == getpid() &&
+        is_init_pipe(fstat(init_pipe.descriptor, &status), &status) &&
         fstat(STDERR_FILENO, &errors_status) == 0) {
         errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, FIRST_OWN_DESCRIPTOR);
         pthread_atfork(NULL, NULL, close_errors);
@@ -71,18 +72,18 @@ __attribute__((constructor)) static void start_watching(void)
 }
 
 /* Launchers, and Python's subprocess, close the descriptors that their children would inherit. */
-void witness_note_opening(void)
+void unrecorded_note_opening(void)
 {
     struct stat status;
     char path[64];
     if (!read_variable())
         return;
     close_errors();
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", witness.process, witness.descriptor);
-    if (is_witness(fstat(witness.descriptor, &status), &status)) {
-        fchmod(witness.descriptor, 0);
-        close(witness.descriptor);
-    } else if (is_witness(stat(path, &status), &status)) {
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", init_pipe.process, init_pipe.descriptor);
+    if (is_init_pipe(fstat(init_pipe.descriptor, &status), &status)) {
+        fchmod(init_pipe.descriptor, 0);
+        close(init_pipe.descriptor);
+    } else if (is_init_pipe(stat(path, &status), &status)) {
         chmod(path, 0);
     }
 }
@@ -126,11 +127,12 @@ static void explain(void *unused)
     }
 }
 
-static bool is_still_to_speak(void)
+static bool is_still_unrecorded(void)
 {
     struct stat status;
-    return errors >= 0 && witness.process == getpid() && has_errors() &&
-           is_witness(fstat(witness.descriptor, &status), &status) && status.st_mode & ACCESSPERMS;
+    return errors >= 0 && init_pipe.process == getpid() && has_errors() &&
+           is_init_pipe(fstat(init_pipe.descriptor, &status), &status) &&
+           status.st_mode & ACCESSPERMS;
 }
 
 /* On a stack of its own, since a signal handler may end the process. */
@@ -146,9 +148,9 @@ static void run_aside(void (*function)(void *), void *argument)
 
 __attribute__((destructor)) static void speak_if_unrecorded(void)
 {
-    if (!is_still_to_speak())
+    if (!is_still_unrecorded())
         return;
-    fchmod(witness.descriptor, 0);
+    fchmod(init_pipe.descriptor, 0);
     run_aside(explain, NULL);
 }
 
@@ -179,7 +181,7 @@ static bool preloads_us(char *const *environment)
 }
 
 /* A script that names mpiprof may yet bring it back. */
-static void foresee_silence(void *argument)
+static void warn_before_exec(void *argument)
 {
     const struct successor *next = argument;
     struct path path;
@@ -191,15 +193,15 @@ static void foresee_silence(void *argument)
                    "`mpiprof run` directly before it";
     if (!obstacle)
         return;
-    fchmod(witness.descriptor, 0);
+    fchmod(init_pipe.descriptor, 0);
     const struct path line = path_format("mpiprof: %s %s.\n", next->name, obstacle);
     write_quietly(errors, line.text, strlen(line.text));
 }
 
 static void mind_exec(const char *name, char *const *environment)
 {
-    if (is_still_to_speak())
-        run_aside(foresee_silence, &(struct successor){name, environment});
+    if (is_still_unrecorded())
+        run_aside(warn_before_exec, &(struct successor){name, environment});
 }
 
 /* The program that takes this process's place may never load the library. */

@@ -5,4 +5,4 @@
 #include "util/common.h"
 
 /* From here on, whatever goes wrong has a message of its own. */
-void witness_note_opening(void) OFFERED(witness_note_opening);
+void unrecorded_note_opening(void) OFFERED(unrecorded_note_opening);
