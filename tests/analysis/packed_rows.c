@@ -1,11 +1,9 @@
-/* Packing by columns, and ordering rows, against plain copies and qsort. */
+/* Packing by columns, against plain copies. */
 
 #include "analysis/engine/packed_rows.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "analysis/engine/row_order.h"
 #include "support/testing.h"
 
 enum shape {
@@ -120,41 +118,12 @@ TEST(a_block_is_seen_to_rise_only_if_it_is_in_order)
     }
 }
 
-static int by_two_words(const void *left, const void *right)
-{
-    return compare_words(left, right, 2);
-}
-
-TEST(rows_are_ordered_however_many_sequences_they_mix)
-{
-    enum {
-        COUNT = 5000
-    };
-    static uint64_t rows[COUNT][2];
-    static uint64_t sorted[COUNT][2];
-    static const uint64_t *order[2 * COUNT];
-    uint64_t random = 2;
-    for (uint64_t sequences = 1; sequences < 100000; sequences *= 3) {
-        for (int falling = 0; falling < 2; falling++) {
-            for (uint64_t i = 0; i < COUNT; i++) {
-                rows[i][0] = random_below(&random, sequences);
-                rows[i][1] = (falling ? COUNT - i : i) / 2;
-            }
-            qsort(memcpy(sorted, rows, sizeof rows), COUNT, sizeof *rows, by_two_words);
-            records_order(&(struct record_list){*rows, COUNT, 2, 2}, order);
-            for (size_t i = 0; i < COUNT; i++)
-                assert_memory_equal(order[i], sorted[i], sizeof *rows);
-        }
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_come_back_as_they_were),
         cmocka_unit_test(only_what_varies_takes_room),
         cmocka_unit_test(a_block_is_seen_to_rise_only_if_it_is_in_order),
-        cmocka_unit_test(rows_are_ordered_however_many_sequences_they_mix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

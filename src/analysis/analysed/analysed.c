@@ -23,8 +23,7 @@ static struct analysed empty_trace(struct analysed_source source, struct error *
 
 static void make(struct analysed *trace)
 {
-    struct analysed_draft draft;
-    analysed_draft_open(&draft, trace);
+    const struct path draft = analysed_draft_open(trace);
     analysed_build(trace);
     analysed_draft_close(&draft, trace);
 }
@@ -106,6 +105,7 @@ static bool make_again(struct analysed *trace)
         return false;
     trace->was_stored = false;
     struct analysed fresh = empty_trace(trace->source, trace->error);
+    fresh.fingerprint = trace->fingerprint;
     make(&fresh);
     const bool is_alike = !error_is_set(trace->error) && fresh.nodes == trace->nodes &&
                           fresh.blocks.count == trace->blocks.count;

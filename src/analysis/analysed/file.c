@@ -20,8 +20,11 @@ struct header {
 };
 
 /* Changes with any stream, and with the fit of the clocks. */
-static uint64_t fingerprint_of(const struct analysed_source *source)
+static uint64_t fingerprint_of(struct analysed *trace)
 {
+    const struct analysed_source *source = &trace->source;
+    if (trace->fingerprint)
+        return trace->fingerprint;
     uint64_t hash = hash_word(hash_text(FILE_VERSION, PACKAGE_VERSION), source->run->ranks);
     for (uint32_t rank = 0; rank < source->run->ranks; rank++) {
         struct stat status = {0};
@@ -31,7 +34,7 @@ static uint64_t fingerprint_of(const struct analysed_source *source)
     }
     ARRAY_EACH (const struct domain, domain, &source->timeline->domains)
         hash = hash_bytes(hash, domain->knots.items, domain->knots.count * sizeof(struct knot));
-    return hash;
+    return trace->fingerprint = hash;
 }
 
 static struct array *list_of(struct analysed *trace, size_t index)
@@ -59,7 +62,7 @@ static bool read_lists(struct analysed *trace, int descriptor)
     struct stat status;
     if (fstat(descriptor, &status) < 0 ||
         read_fully_at(descriptor, &header, sizeof header, 0) < 0 ||
-        header.fingerprint != fingerprint_of(&trace->source))
+        header.fingerprint != fingerprint_of(trace))
         return false;
     uint64_t offset = header.lists_offset;
     for (size_t i = 0; i < LISTS; i++) {
@@ -104,24 +107,27 @@ static bool may_store(const struct run *run)
            run_may_store(run, RUN_ANALYSED, is_analysed_trace, &(struct error){0});
 }
 
-void analysed_draft_open(struct analysed_draft *draft, struct analysed *trace)
+struct path analysed_draft_open(struct analysed *trace)
 {
     const struct run *run = trace->source.run;
-    *draft = (struct analysed_draft){0};
+    struct path draft = {0};
     if (trace->source.is_to_store && may_store(run)) {
         const struct path path = path_draft(run_file(run, RUN_ANALYSED).text);
         const int descriptor = open(path.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (descriptor >= 0) {
-            *draft = (struct analysed_draft){path, fingerprint_of(&trace->source)};
+            draft = path;
+            fingerprint_of(trace); /* Before the streams are read. */
             trace->file = scratch_adopt(run, descriptor, trace->error);
         }
     }
     scratch_append(&trace->file, &(struct header){0}, sizeof(struct header));
+    return draft;
 }
 
-static void write_lists(struct analysed *trace, uint64_t fingerprint)
+static void write_lists(struct analysed *trace)
 {
-    struct header header = {MAGIC, fingerprint, trace->nodes, trace->block_nodes, trace->file.size};
+    struct header header = {MAGIC, trace->fingerprint, trace->nodes, trace->block_nodes,
+                            trace->file.size};
     for (size_t i = 0; i < LISTS; i++)
         if ((header.counts[i] = list_of(trace, i)->count))
             scratch_append(&trace->file, list_of(trace, i)->items, bytes_of(list_of(trace, i)));
@@ -130,17 +136,17 @@ static void write_lists(struct analysed *trace, uint64_t fingerprint)
 }
 
 /* Whoever may read the run may read this, and nobody else. */
-void analysed_draft_close(const struct analysed_draft *draft, struct analysed *trace)
+void analysed_draft_close(const struct path *draft, struct analysed *trace)
 {
     const struct run *run = trace->source.run;
     struct stat marker;
-    if (!*draft->path.text)
+    if (!*draft->text)
         return;
     if (!error_is_set(trace->error))
-        write_lists(trace, draft->fingerprint);
+        write_lists(trace);
     if (error_is_set(trace->error) || !scratch_settle(&trace->file) ||
         stat(run_file(run, RUN_MARKER).text, &marker) < 0 ||
         fchmod(trace->file.descriptor, marker.st_mode & DEFFILEMODE) < 0 || !may_store(run) ||
-        rename(draft->path.text, run_file(run, RUN_ANALYSED).text) < 0)
-        unlink(draft->path.text);
+        rename(draft->text, run_file(run, RUN_ANALYSED).text) < 0)
+        unlink(draft->text);
 }

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "analysis/analysed/analysed.h"
+#include "analysis/analysed/contents.h"
 
 struct node_input {
     struct analysed *trace;

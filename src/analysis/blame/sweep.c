@@ -444,7 +444,7 @@ static const struct row *follow_plain_calls(struct sweeper *sweeper, const struc
 static void learn_signature(struct sweeper *sweeper, struct known_signature *known,
                             const struct signature *signature)
 {
-    if (known->outside == sweeper->outside + 1 || signature->flags & FLAG_VALUES)
+    if (known->outside == sweeper->outside + 1 || signature->flags & (FLAG_VALUES | FLAG_POLLING))
         return;
     if (!matters(signature))
         *known = (struct known_signature){sweeper->outside + 1};

@@ -44,8 +44,9 @@ struct steps {
 };
 
 /* A single word is a byte that holds a tag and a length, and then so many of its bytes. That is
- * quicker than a varint. Eight are written in any case. */
+ * quicker than a varint. Eight are written and read in any case, so spare bytes end the block. */
 #define LENGTH_BITS 4
+#define PACKED_SPARE_BYTES 8
 
 HOT uint8_t *put_word(unsigned tag, uint64_t word, uint8_t *out)
 {
@@ -57,20 +58,30 @@ HOT uint8_t *put_word(unsigned tag, uint64_t word, uint8_t *out)
 
 HOT uint64_t take_word(struct cursor *in, unsigned *tag)
 {
-    uint64_t word = 0;
+    static const uint64_t masks[1U << LENGTH_BITS] = {
+        0,          0xff,         0xffff,         0xffffff,
+        0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+        UINT64_MAX};
+    uint64_t word;
     const size_t length = in->left ? *in->next % (1U << LENGTH_BITS) : 0;
-    if (UNLIKELY(length >= in->left || length > sizeof word)) {
+    if (UNLIKELY(in->left < PACKED_SPARE_BYTES + 1 + length)) {
         *in = (struct cursor){.failed = true};
         return 0;
     }
     *tag = *in->next >> LENGTH_BITS;
-    if (LIKELY(in->left > sizeof word))
-        memcpy(&word, in->next + 1, sizeof word);
-    else
-        memcpy(&word, in->next + 1, length);
+    memcpy(&word, in->next + 1, sizeof word);
     in->next += 1 + length;
     in->left -= 1 + length;
-    return length ? le64toh(word) & UINT64_MAX >> (64 - 8 * length) : 0;
+    return le64toh(word) & masks[length];
+}
+
+/* As cursor_take, so that the cursor can stay in registers. */
+HOT const uint8_t *take_bytes(struct cursor *in, size_t size)
+{
+    const uint8_t *bytes = in->next;
+    *in = size <= in->left ? (struct cursor){bytes + size, in->left - size, in->failed}
+                           : (struct cursor){.failed = true};
+    return bytes;
 }
 
 HOT vector *vectors_of(struct column column)
@@ -181,7 +192,7 @@ HOT void take_steps(struct cursor *in, struct column column, uint64_t first)
         return;
     }
     const size_t size = (column.vectors - 1 + fields - 1) / fields;
-    const vector *packed = (const vector *)cursor_take(in, size * sizeof *packed).next;
+    const vector *packed = (const vector *)take_bytes(in, size * sizeof *packed);
 #define TAKE(density)                                                                              \
     if (fields == (density) && !in->failed) {                                                      \
         take_fields(packed, size, mean, vectors, density);                                         \
@@ -217,10 +228,10 @@ static size_t find_values(struct column column, uint64_t *values, uint64_t *posi
     return count;
 }
 
-static void take_values(struct cursor *in, struct column column)
+HOT void take_values(struct cursor *in, struct column column)
 {
     const uint64_t count = cursor_varint(in);
-    const uint8_t *values = cursor_take(in, count * sizeof(uint64_t)).next;
+    const uint8_t *values = take_bytes(in, count * sizeof(uint64_t));
     in->failed |= count > MAX_DICTIONARY_ENTRIES;
     uint64_t *const end = column.words + (in->failed ? 0 : column.vectors * VECTOR_WORDS);
 #pragma GCC unroll 4
@@ -329,7 +340,8 @@ HOT size_t pack(struct rows rows, size_t columns, uint8_t *out)
             varying[varying_count++] = column;
         }
     }
-    return (size_t)(next - out);
+    memset(next, 0, PACKED_SPARE_BYTES);
+    return (size_t)(next - out) + PACKED_SPARE_BYTES;
 }
 
 HOT void take_varying(struct cursor *in, enum coding coding, uint64_t first, struct column column)
@@ -351,9 +363,10 @@ HOT void reverse(struct column column)
     }
 }
 
-HOT bool unpack(struct cursor *in, size_t columns, bool reversed, struct unpacked_rows *into)
+HOT bool unpack(struct cursor *from, size_t columns, bool reversed, struct unpacked_rows *into)
 {
-    const uint8_t *start = in->next;
+    struct cursor rest = *from;
+    struct cursor *in = &rest;
     const uint64_t count = cursor_varint(in);
     const size_t vectors = (count + VECTOR_WORDS - 1) / VECTOR_WORDS;
     const uint32_t filled = into->constant_columns;
@@ -372,17 +385,18 @@ HOT bool unpack(struct cursor *in, size_t columns, bool reversed, struct unpacke
                 vectors_of(column)[j] = (vector){0} + first;
         } else if (coding == CODING_COPY) {
             const uint64_t other = cursor_varint(in);
-            const vector *from = (vector *)(into->block + MIN(other, i) * COLUMN_WORDS);
+            const vector *source = (vector *)(into->block + MIN(other, i) * COLUMN_WORDS);
             in->failed |= other >= i;
 #pragma GCC unroll 8
             for (size_t j = 0; j < vectors; j++)
-                vectors_of(column)[j] = from[j] + unzigzag(first);
+                vectors_of(column)[j] = source[j] + unzigzag(first);
         } else if (coding <= CODING_DICTIONARY) {
             take_varying(in, (enum coding)coding, first, column);
         } else {
             in->failed = true;
         }
     }
+    take_bytes(in, PACKED_SPARE_BYTES);
     if (in->failed)
         return false;
     for (size_t i = 0; reversed && i < columns; i++)
@@ -390,7 +404,8 @@ HOT bool unpack(struct cursor *in, size_t columns, bool reversed, struct unpacke
             reverse((struct column){into->block + i * COLUMN_WORDS, vectors});
     uint64_t *first = into->block + (reversed ? vectors * VECTOR_WORDS - count : 0);
     into->rows =
-        (struct rows){first, first + count, {start, reversed ? 0 : (size_t)(in->next - start)}};
+        (struct rows){first, first + count, {from->next, reversed ? 0 : from->left - in->left}};
+    *from = rest;
     return true;
 }
 

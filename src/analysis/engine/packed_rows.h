@@ -20,7 +20,7 @@
 /* Unpacking may overrun into the spare words, which also put a row's into different cache sets. */
 #define COLUMN_WORDS (BLOCK_ROWS + 24)
 
-#define PACKED_MAX_BYTES(rows, columns) (((rows) + 12) * (columns) * sizeof(uint64_t))
+#define PACKED_MAX_BYTES(rows, columns) ((((rows) + 12) * (columns) + 2) * sizeof(uint64_t))
 
 /* Written out, since a loop is unrolled too late for a record to be kept in registers. */
 #define FOR_WORD(i, bytes, statement)                                                              \

@@ -9,7 +9,7 @@
 /* The cache has room for a few pages of each rank, up to this many. */
 #define MAX_CACHED_RANKS 2048U
 #define WAYS 4U /* A page may lie in any slot of its set. */
-#define MIN_SETS 512U
+#define MIN_SETS 128U
 
 void pages_open(struct pages *pages, const struct run *run, struct error *error)
 {

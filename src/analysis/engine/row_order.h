@@ -1,6 +1,4 @@
-/* Sorts pointers to records whose first words are their key.
- *
- * It takes linear time for what the analysis mostly has: a few rising sequences, dealt together. */
+/* Compares records whose first words are their key. */
 #pragma once
 
 #include <stdbool.h>
@@ -40,11 +38,3 @@ HOT bool precedes(const uint64_t *a, const uint64_t *b, size_t key_words)
      : (words) == 3 ? function(__VA_ARGS__, 3)                                                     \
      : (words) == 6 ? function(__VA_ARGS__, 6)                                                     \
                     : function(__VA_ARGS__, words))
-
-struct record_list {
-    const uint64_t *first;
-    size_t count, words, key_words;
-};
-
-/* Fills the first half of `order`, which has room for twice as many pointers as there are rows. */
-void records_order(const struct record_list *rows, const uint64_t **order);

@@ -46,20 +46,36 @@ static void end_run(struct sorter *sorter, struct spool *spool)
     array_push(&sorter->runs, &(struct sorted_run){spool, spool_cut(spool)});
 }
 
+/* Merges two neighbouring runs of pointers to records, with the help of as many spare ones. */
+static void merge_in_place(const uint64_t **start, const uint64_t **middle, const uint64_t **end,
+                           const uint64_t **spare, size_t key_words)
+{
+    if (!precedes(*middle, middle[-1], key_words))
+        return;
+    const uint64_t **left = memcpy(spare, start, (size_t)(middle - start) * sizeof *start);
+    const uint64_t **const left_end = spare + (middle - start);
+    while (left < left_end && middle < end)
+        *start++ = precedes(*middle, *left, key_words) ? *middle++ : *left++;
+    memcpy(start, left, (size_t)(left_end - left) * sizeof *left);
+}
+
 static void sort_strays(struct sorter *sorter)
 {
-    struct array *strays = &sorter->strays;
-    const uint64_t **order = memory_resize(NULL, 2 * strays->count * sizeof *order);
-    if (order) {
-        records_order(
-            &(struct record_list){strays->items, strays->count, sorter->words, sorter->key_words},
-            order);
-        for (size_t i = 0; i < strays->count; i++)
-            spool_put_sized(&sorter->sorted_strays, order[i], strays->item_size);
-        end_run(sorter, &sorter->sorted_strays);
-    }
+    const size_t count = sorter->strays.count;
+    const uint64_t **order = memory_resize(NULL, 2 * count * sizeof *order);
+    sorter->strays.count = 0;
+    if (!order)
+        return;
+    for (size_t i = 0; i < count; i++)
+        order[i] = array_at(&sorter->strays, i);
+    for (size_t run = 1; run < count; run *= 2)
+        for (size_t i = 0; i + run < count; i += 2 * run)
+            merge_in_place(order + i, order + i + run, order + MIN(i + 2 * run, count),
+                           order + count, sorter->key_words);
+    for (size_t i = 0; i < count; i++)
+        spool_put_sized(&sorter->sorted_strays, order[i], sorter->strays.item_size);
+    end_run(sorter, &sorter->sorted_strays);
     free(order);
-    strays->count = 0;
 }
 
 static void put_aside(struct sorter *sorter, const uint64_t *row)

@@ -348,9 +348,59 @@ HOT void visit(void *context, const struct event *event)
     }
 }
 
-static void visit_chunk(void *joiner, const struct chunk *chunk, struct event *latest)
+HOT bool is_blocking_message(const struct signature *signature)
 {
-    walk_chunk(chunk, latest, visit, joiner);
+    return (signature->kind == EVENT_SEND || signature->kind == EVENT_RECEIVE) &&
+           !(signature->flags & ~(uint32_t)FLAG_WILDCARD);
+}
+
+/* As visit, for as long as the rows after this one are blocking messages with nothing odd about
+ * them. Returns the last that it took. */
+static const struct row *join_blocking_messages(struct joiner *joiner, const struct chunk *chunk,
+                                                const struct row *row)
+{
+    struct matcher *const matcher = joiner->matcher;
+    const struct row *const last = chunk->rows + chunk->row_count - 1;
+    const uint32_t rank = joiner->rank->number;
+    const uint32_t flags = joiner->flags | joiner->communicator_flags;
+    uint64_t event = chunk->first_event + (uint64_t)(row - chunk->rows);
+    for (; row < last; row++) {
+        const struct signature *signature = &chunk->signatures[row_signature(row[1])];
+        const struct step step = {row[1].enter_ticks, ++event,
+                                  row[1].enter_ticks + row_ticks(row[1])};
+        if (UNLIKELY(!is_blocking_message(signature) ||
+                     (uint32_t)signature->peer >= joiner->plain_peers ||
+                     signature->object != joiner->communicator ||
+                     step.enter_ticks >= joiner->left_ticks + joiner->absence_ticks))
+            break;
+        joiner->left_ticks = step.exit_ticks;
+        matcher_add_plain(matcher, rank,
+                          &(struct operation){signature->kind, flags, signature->call,
+                                              signature->peer, signature->tag, signature->object,
+                                              signature->bytes, step, step});
+    }
+    return row;
+}
+
+/* It needs no values. */
+static void visit_chunk(void *context, const struct chunk *chunk, struct event *latest)
+{
+    struct joiner *joiner = context;
+    struct event event = *latest;
+    event.untimed = false;
+    event.id = chunk->first_event;
+    for (const struct row *row = chunk->rows, *end = row + chunk->row_count; row < end;
+         row++, event.id++) {
+        event_from_row(&event, chunk, *row);
+        const bool may_begin_series = is_blocking_message(event.signature);
+        visit(joiner, &event);
+        if (may_begin_series && !joiner->probes.entries.count) {
+            row = join_blocking_messages(joiner, chunk, row);
+            event.id = chunk->first_event + (uint64_t)(row - chunk->rows);
+            event_from_row(&event, chunk, *row);
+        }
+    }
+    *latest = event;
 }
 
 static bool go_on(void *context)

@@ -239,7 +239,8 @@ static size_t add_links(struct matcher *matcher, struct side *sends, struct side
     pass_rows(receives, count, flags, ambiguous);
     for (size_t i = 0; matcher->unknown.entries.count && i < count; i++)
         ambiguous[i] |= is_behind_unknown(matcher, ROW_AS(struct message_end, links.receives[i]));
-    for (size_t i = memchr(ambiguous, true, count) ? count : 0; i--;)
+    links.are_plain = !flags && !memchr(ambiguous, true, count);
+    for (size_t i = 0; !links.are_plain && i < count; i++)
         matcher->counts.ambiguous += ambiguous[i];
     matcher->counts.linked += count;
     matcher->counts.linked_bytes += bytes;

@@ -34,6 +34,7 @@ struct link_batch {
     const uint64_t *const *sends, *const *receives;
     const bool *ambiguous;
     size_t count;
+    bool are_plain; /* None is ambiguous, and no end has a flag. */
 };
 
 /* The messages that one rank sent to another. */
@@ -71,14 +72,16 @@ HOT void matcher_add_plain(struct matcher *matcher, uint32_t rank,
 {
     const uint64_t peer = (uint64_t)operation->peer;
     const bool sends = operation->kind == EVENT_SEND;
-    const struct message_end end = {{sends ? peer : rank, sends ? rank : peer,
-                                     operation->communicator, (uint64_t)operation->tag},
-                                    operation->posted,
-                                    operation->completed,
-                                    operation->bytes,
-                                    operation->flags,
-                                    operation->probed_by,
-                                    operation->comeback};
+    const struct message_end end = {
+        {sends ? peer : rank, sends ? rank : peer, operation->communicator,
+         (uint64_t)operation->tag},
+        operation->posted,
+        operation->completed,
+        operation->bytes,
+        operation->flags |
+            (operation->probed_by | operation->comeback.enter_ticks ? OPERATION_REVISITED : 0U),
+        operation->probed_by,
+        operation->comeback};
     if (sends)
         shuffle_to_rank(&matcher->shuffle, peer, &end);
     else

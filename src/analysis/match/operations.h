@@ -5,6 +5,7 @@
 #include "analysis/model/rank.h"
 
 enum operation_flags {
+    OPERATION_REVISITED = 1 << 14,  /* A message that has a probe or a comeback. */
     OPERATION_OF_THREADS = 1 << 15, /* Its rank has several, which may have raced for places. */
     OPERATION_DOUBTFUL = 1 << 0,    /* Its place in the order of its channel is not certain. */
     OPERATION_UNKNOWN = 1 << 1,     /* A receive that may or may not have taken some message. */

@@ -1,7 +1,4 @@
-/* What numbered events add to a rank's totals, and which of their pairs do not match up. */
-
-#include "analysis/model/rank.h"
-#include "trace/annotation_totals.h"
+#include "analysis/model/mpe_id_totals.h"
 
 static void add_strays(struct table *descriptions, uint64_t identity, bool begin, bool end)
 {
@@ -21,7 +18,7 @@ static struct mark_total sums_of(const struct rank *rank, uint64_t identity, enu
 /* Without events, the counts tell of strays. So do ends that come before their begins. */
 static void add_strays_of_sums(struct table *descriptions, const struct rank *rank)
 {
-    TABLE_EACH (const struct number_meaning, meaning, &rank->numbers.meanings) {
+    TABLE_EACH (const struct mpe_meaning, meaning, &rank->mpe_ids.meanings) {
         const struct mark_total begins = sums_of(rank, meaning->identity, EVENT_PAIR_BEGIN);
         const struct mark_total ends = sums_of(rank, meaning->identity, EVENT_PAIR_END);
         const bool reversed = begins.count == ends.count && (int64_t)(ends.sum - begins.sum) < 0;
@@ -30,31 +27,24 @@ static void add_strays_of_sums(struct table *descriptions, const struct rank *ra
     }
 }
 
-void numbers_add_strays(struct table *descriptions, const struct run *run, uint32_t number)
+void mpe_ids_add_strays(struct table *descriptions, struct rank *rank, const struct run *run)
 {
-    struct rank rank;
-    struct error told_later = {0};
-    const bool used = rank_load(&rank, run, number, &told_later) == 0 && rank.numbers.used;
-    const bool has_events = rank_has_every_event(&rank);
-    if (used)
-        mpe_ids_survey(&rank, run);
-    TABLE_EACH (const struct pair_use, use, &rank.numbers.uses)
+    const bool has_events = rank_has_every_event(rank);
+    mpe_ids_survey(&rank->mpe_ids, &rank->regions, run, rank->number);
+    TABLE_EACH (const struct pair_use, use, &rank->mpe_ids.uses)
         add_strays(descriptions, use->identity, use->open && has_events, use->unopened);
-    rank_free(&rank);
-    if (!used || has_events)
-        return;
-    if (rank_load_totals(&rank, run, number, &told_later) == 0)
-        add_strays_of_sums(descriptions, &rank);
-    rank_free(&rank);
+    if (!has_events)
+        add_strays_of_sums(descriptions, rank);
 }
 
 /* Where events are missing, the sums of the numbers' times still give the total of their pairs,
- * unless those roam. Begins without any ends have them left out, with a warning. */
+ * unless those cross threads. Begins without any ends have them left out, with a warning. */
 static void explain_sums(struct rank *rank, const struct mark_total *numbered)
 {
-    const struct number_meaning *meaning = numbers_meaning(rank, numbered->identity);
+    const struct mpe_meaning *meaning =
+        mpe_ids_meaning(&rank->mpe_ids, &rank->regions, numbered->identity);
     if (!meaning || (meaning->kind != EVENT_MARK && rank_has_every_event(rank)) ||
-        (meaning->kind == EVENT_END && meaning_roams(meaning)))
+        (meaning->kind == EVENT_END && mpe_is_pair(meaning)))
         return;
     table_add_sums(&rank->annotations.marks,
                    &(struct mark_total){meaning->identity, kind_as_pair(meaning->kind),
@@ -63,7 +53,7 @@ static void explain_sums(struct rank *rank, const struct mark_total *numbered)
 
 /* The open regions of a killed rank last to its end. So do pairs that have only sums, unless their
  * ends may lie elsewhere: on another rank, or in a pause. */
-static void close_sums(struct rank *rank, const struct number_meaning *meaning)
+static void close_sums(struct rank *rank, const struct mpe_meaning *meaning)
 {
     const uint64_t open = sums_of(rank, meaning->identity, EVENT_PAIR_BEGIN).count -
                           sums_of(rank, meaning->identity, EVENT_PAIR_END).count;
@@ -116,9 +106,9 @@ static void recount_regions(struct rank *rank, const struct run *run)
     }
 }
 
-void numbers_recount(struct rank *rank, const struct run *run)
+void mpe_ids_recount(struct rank *rank, const struct run *run)
 {
-    if (!rank->numbers.used)
+    if (!rank->mpe_ids.used)
         return;
     for (size_t i = 0; i < rank->annotations.marks.entries.count; i++) {
         const struct mark_total total =
@@ -127,15 +117,15 @@ void numbers_recount(struct rank *rank, const struct run *run)
             explain_sums(rank, &total);
     }
     TABLE_EACH (struct thread_facts, thread, &rank->threads)
-        thread->total.pairs += rank->numbers.any_roams;
+        thread->total.pairs += rank->mpe_ids.has_pairs;
     if (rank_has_every_event(rank))
         recount_regions(rank, run);
     else if (!rank->ended)
-        TABLE_EACH (const struct number_meaning, meaning, &rank->numbers.meanings)
+        TABLE_EACH (const struct mpe_meaning, meaning, &rank->mpe_ids.meanings)
             close_sums(rank, meaning);
-    TABLE_EACH (const struct number_meaning, meaning, &rank->numbers.meanings) {
+    TABLE_EACH (const struct mpe_meaning, meaning, &rank->mpe_ids.meanings) {
         if (meaning->rival) {
-            mpe_ids_survey(rank, run);
+            mpe_ids_survey(&rank->mpe_ids, &rank->regions, run, rank->number);
             break;
         }
     }
@@ -144,21 +134,21 @@ void numbers_recount(struct rank *rank, const struct run *run)
 /* In a killed rank, an open pair is nothing odd. */
 static bool has_strays(const struct rank *rank, uint64_t identity)
 {
-    TABLE_EACH (const struct pair_use, use, &rank->numbers.uses)
+    TABLE_EACH (const struct pair_use, use, &rank->mpe_ids.uses)
         if (use->identity == identity && (use->unopened || (use->open && rank->ended)))
             return true;
     return false;
 }
 
-void warn_of_numbers(struct warnings *warnings, const struct rank *rank)
+void warn_of_mpe_ids(struct warnings *warnings, const struct rank *rank)
 {
     enum {
         MAX_WARNINGS = 16
     };
     size_t count = 0;
     TABLE_EACH (const struct mark_total, total, &rank->annotations.marks) {
-        const struct number_meaning *meaning =
-            total->kind == EVENT_NUMBERED ? table_find(&rank->numbers.meanings, &total->identity)
+        const struct mpe_meaning *meaning =
+            total->kind == EVENT_NUMBERED ? table_find(&rank->mpe_ids.meanings, &total->identity)
                                           : NULL;
         if (meaning && meaning->doubt && count++ < MAX_WARNINGS)
             warn(warnings, rank->number, "event number %d %s.", (int)(uint32_t)meaning->number,

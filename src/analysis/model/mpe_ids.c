@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "analysis/model/rank.h"
+#include "trace/schema.h"
+#include "util/hash.h"
 
 #define MAX_DESCRIPTIONS 131072
 
@@ -31,18 +32,19 @@ void descriptions_add(struct table *descriptions, struct description more)
     add_name(known, more.other_name);
 }
 
-void numbers_free(struct mpe_ids *numbers)
+void mpe_ids_free(struct mpe_ids *ids)
 {
-    table_free(&numbers->own);
-    table_free(&numbers->meanings);
-    table_free(&numbers->uses);
+    table_free(&ids->own);
+    table_free(&ids->meanings);
+    table_free(&ids->uses);
+    pool_free(&ids->pool);
 }
 
-void mpe_ids_describe(struct mpe_ids *numbers, const struct numbering_record *record)
+void mpe_ids_describe(struct mpe_ids *ids, const struct numbering_record *record)
 {
-    numbers->used |= record->kind == EVENT_NUMBERED;
+    ids->used |= record->kind == EVENT_NUMBERED;
     if (record->kind == EVENT_BEGIN || record->kind == EVENT_END || record->kind == EVENT_MARK)
-        descriptions_add(&numbers->own,
+        descriptions_add(&ids->own,
                          (struct description){record->number, record->kind, 0, record->name, ""});
 }
 
@@ -51,10 +53,10 @@ static const struct description *known_to_all(const struct run *run, uint64_t ke
     return run->numbering ? table_find(run->numbering, &key) : NULL;
 }
 
-static struct number_meaning interpret(struct pool *pool, const struct description *description)
+static struct mpe_meaning interpret(struct pool *pool, const struct description *description)
 {
-    struct number_meaning meaning = {description->number, description->kind,
-                                     .name = pool_keep(pool, description->name)};
+    struct mpe_meaning meaning = {description->number, description->kind,
+                                  .name = pool_keep(pool, description->name)};
     if (*description->other_name) {
         meaning.name = pool_format(pool, "%s or %s", description->name, description->other_name);
         meaning.doubt =
@@ -70,62 +72,71 @@ static struct number_meaning interpret(struct pool *pool, const struct descripti
     return meaning;
 }
 
-static void add_meaning(struct rank *rank, const struct number_meaning *meaning)
+static void add_meaning(struct mpe_ids *ids, struct table *regions,
+                        const struct mpe_meaning *meaning)
 {
-    table_put(&rank->numbers.meanings, meaning);
-    table_put(&rank->regions, &(struct region_record){meaning->identity, meaning->name});
-    rank->numbers.any_roams |= meaning_roams(meaning);
+    table_put(&ids->meanings, meaning);
+    table_put(regions, &(struct region_record){meaning->identity, meaning->name});
+    ids->has_pairs |= mpe_is_pair(meaning);
 }
 
 /* A number whose pairs do not match up may have come from a rank that means something else by it.
  */
-static void settle(struct rank *rank, const struct run *run, const struct description *description)
+static void settle(struct mpe_ids *ids, struct table *regions, const struct run *run,
+                   const struct description *description)
 {
-    struct number_meaning meaning = interpret(&rank->pool, description);
+    struct mpe_meaning meaning = interpret(&ids->pool, description);
     const struct description *pair = known_to_all(run, meaning.identity);
     const struct description *all = known_to_all(run, meaning.number);
     meaning.strays = pair && meaning.kind != EVENT_MARK ? pair->strays : 0;
     if (meaning.strays && !meaning.doubt && all && *all->other_name)
         meaning.rival =
-            pool_keep(&rank->pool, strcmp(all->name, meaning.name) ? all->name : all->other_name);
-    add_meaning(rank, &meaning);
+            pool_keep(&ids->pool, strcmp(all->name, meaning.name) ? all->name : all->other_name);
+    add_meaning(ids, regions, &meaning);
 }
 
-void numbers_settle(struct rank *rank, const struct run *run)
+void mpe_ids_settle(struct mpe_ids *ids, struct table *regions, const struct run *run)
 {
-    if (!rank->numbers.used)
+    if (!ids->used)
         return;
     if (run->numbering)
         TABLE_EACH (const struct description, description, run->numbering)
-            if (description->kind != EVENT_PAIR_BEGIN &&
-                !table_find(&rank->numbers.own, description))
-                settle(rank, run, description);
-    TABLE_EACH (const struct description, description, &rank->numbers.own)
-        settle(rank, run, description);
+            if (description->kind != EVENT_PAIR_BEGIN && !table_find(&ids->own, description))
+                settle(ids, regions, run, description);
+    TABLE_EACH (const struct description, description, &ids->own)
+        settle(ids, regions, run, description);
 }
 
-const struct number_meaning *numbers_meaning(struct rank *rank, uint64_t number)
+const struct mpe_meaning *mpe_ids_meaning(struct mpe_ids *ids, struct table *regions,
+                                          uint64_t number)
 {
-    struct table *meanings = &rank->numbers.meanings;
+    struct table *meanings = &ids->meanings;
     if (!table_find(meanings, &number) && meanings->entries.count < 2 * (size_t)MAX_DESCRIPTIONS) {
-        const char *name = pool_format(&rank->pool, "(event %d)", (int)(uint32_t)number);
-        add_meaning(rank,
-                    &(struct number_meaning){number, EVENT_MARK, hash_text(0, name), .name = name,
-                                             .doubt = "was never described, and is only counted"});
+        const char *name = pool_format(&ids->pool, "(event %d)", (int)(uint32_t)number);
+        add_meaning(ids, regions,
+                    &(struct mpe_meaning){number, EVENT_MARK, hash_text(0, name), .name = name,
+                                          .doubt = "was never described, and is only counted"});
     }
     return table_find(meanings, &number);
 }
 
+struct survey {
+    struct mpe_ids *ids;
+    struct table *regions;
+};
+
 static void follow_use(void *context, const struct event *event)
 {
-    struct rank *rank = context;
-    const struct number_meaning *meaning = event->signature->kind == EVENT_NUMBERED
-                                               ? numbers_meaning(rank, event->signature->object)
-                                               : NULL;
-    struct pair_use *use = meaning && meaning->kind != EVENT_MARK
-                               ? table_get(&rank->numbers.uses,
-                                           (uint64_t[]){event_thread(event->id), meaning->identity})
-                               : NULL;
+    const struct survey *survey = context;
+    struct mpe_ids *ids = survey->ids;
+    const struct mpe_meaning *meaning =
+        event->signature->kind == EVENT_NUMBERED
+            ? mpe_ids_meaning(ids, survey->regions, event->signature->object)
+            : NULL;
+    struct pair_use *use =
+        meaning && meaning->kind != EVENT_MARK
+            ? table_get(&ids->uses, (uint64_t[]){event_thread(event->id), meaning->identity})
+            : NULL;
     if (!use)
         return;
     if (meaning->kind == EVENT_BEGIN)
@@ -136,27 +147,26 @@ static void follow_use(void *context, const struct event *event)
         use->unopened++;
 }
 
-void mpe_ids_survey(struct rank *rank, const struct run *run)
+void mpe_ids_survey(struct mpe_ids *ids, struct table *regions, const struct run *run,
+                    uint32_t rank)
 {
-    if (!rank->numbers.used || rank->numbers.surveyed)
+    if (!ids->used || ids->surveyed)
         return;
-    rank->numbers.surveyed = true;
-    struct reader *reader = reader_open(run, rank->number, &(struct error){0});
+    ids->surveyed = true;
+    struct reader *reader = reader_open(run, rank, &(struct error){0});
     if (reader)
-        walk_events(reader, &(struct walker){follow_use, NULL, rank});
+        walk_events(reader, &(struct walker){follow_use, NULL, &(struct survey){ids, regions}});
     reader_close(reader);
 }
 
-void mpe_ids_explain(const struct mpe_ids *numbers, struct event *event,
-                     struct explained_event *space)
+void mpe_ids_explain(const struct mpe_ids *ids, struct event *event, struct explained_event *space)
 {
-    const struct number_meaning *meaning =
-        table_find(&numbers->meanings, &event->signature->object);
+    const struct mpe_meaning *meaning = table_find(&ids->meanings, &event->signature->object);
     space->signature = *event->signature;
     space->signature.kind = meaning ? (uint16_t)meaning->kind : EVENT_MARK;
     space->signature.object = meaning ? meaning->identity : 0;
     event->signature = &space->signature;
-    if (!meaning || !meaning_roams(meaning))
+    if (!meaning || !mpe_is_pair(meaning))
         return;
 
     space->signature.kind = kind_as_pair(space->signature.kind);

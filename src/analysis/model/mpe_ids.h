@@ -1,15 +1,13 @@
 /* What numbered events, such as MPE's, stand for.
  *
- * A rank's own description of a number comes first, and then that of the other ranks. A pair is a
- * region, unless it roams: some thread has an end of it to spare, and some thread a begin. That
- * holds for all ranks or none, since on a few of them its ends may match up by chance. */
+ * A rank's own description of a number comes first, and then that of the other ranks. A begin and
+ * an end make a region, unless some thread has such an end to spare, and some thread a begin: then
+ * they are a pair across threads. That holds for all ranks or none, since on a few of them the ends
+ * may match up by chance. */
 #pragma once
 
 #include "trace/annotation_totals.h"
 #include "trace/walk.h"
-
-struct rank;
-struct warnings;
 
 enum strays {
     STRAY_BEGIN = 1 << 0,
@@ -29,13 +27,14 @@ struct description {
 void descriptions_add(struct table *descriptions, struct description more);
 
 struct mpe_ids {
-    bool used, surveyed, any_roams;
+    bool used, surveyed, has_pairs;
     struct table own;      /* struct description */
     struct table meanings; /* Of all numbers that are described anywhere. */
     struct table uses;     /* Of each pair on each thread. */
+    struct pool pool;
 };
 
-struct number_meaning {
+struct mpe_meaning {
     uint64_t number, kind, identity;
     uint64_t strays; /* Of its pair, on all ranks. */
     const char *name;
@@ -43,12 +42,12 @@ struct number_meaning {
     const char *rival; /* Another rank's name for it, if its pair has strays anywhere. */
 };
 
-static inline bool meaning_roams(const struct number_meaning *meaning)
+static inline bool mpe_is_pair(const struct mpe_meaning *meaning)
 {
     return meaning->strays == (STRAY_BEGIN | STRAY_END);
 }
 
-/* The kind of event that a begin, an end or a mark becomes if it roams. */
+/* The kind of event that a begin, an end or a mark becomes in such a pair. */
 static inline uint16_t kind_as_pair(uint64_t kind)
 {
     if (kind == EVENT_MARK)
@@ -61,26 +60,24 @@ struct pair_use {
     uint64_t open, unopened;
 };
 
-#define RANK_NUMBERS_EMPTY                                                                         \
+#define MPE_IDS_EMPTY                                                                              \
     ((struct mpe_ids){.own = TABLE_OF(struct description, 1),                                      \
-                      .meanings = TABLE_OF(struct number_meaning, 1),                              \
+                      .meanings = TABLE_OF(struct mpe_meaning, 1),                                 \
                       .uses = TABLE_OF(struct pair_use, 2)})
 
-void numbers_free(struct mpe_ids *numbers);
+void mpe_ids_free(struct mpe_ids *ids);
 
-/* The steps of loading a rank, in order. The last two do nothing for a rank without such events. */
-void mpe_ids_describe(struct mpe_ids *numbers, const struct numbering_record *record);
-void numbers_settle(struct rank *rank, const struct run *run);
-void numbers_recount(struct rank *rank, const struct run *run); /* Corrects the totals. */
+/* The steps of loading a rank, in order. Each meaning's name is added to the rank's `regions`. */
+void mpe_ids_describe(struct mpe_ids *ids, const struct numbering_record *record);
+void mpe_ids_settle(struct mpe_ids *ids, struct table *regions, const struct run *run);
 
 /* One that nobody describes gets a meaning here. NULL if there are too many. */
-const struct number_meaning *numbers_meaning(struct rank *rank, uint64_t number);
+const struct mpe_meaning *mpe_ids_meaning(struct mpe_ids *ids, struct table *regions,
+                                          uint64_t number);
 
-/* Reads a loaded rank's events, once, for its strays and the numbers that nobody describes. */
-void mpe_ids_survey(struct rank *rank, const struct run *run);
-
-/* Adds the strays of one rank to a table of descriptions. The run must have its numbering. */
-void numbers_add_strays(struct table *descriptions, const struct run *run, uint32_t number);
+/* Reads a rank's events, once, for its strays and the numbers that nobody describes. */
+void mpe_ids_survey(struct mpe_ids *ids, struct table *regions, const struct run *run,
+                    uint32_t rank);
 
 /* Holds what an explained event points to. */
 struct explained_event {
@@ -89,8 +86,4 @@ struct explained_event {
 };
 
 /* Turns a numbered event into the one that it stands for. */
-void mpe_ids_explain(const struct mpe_ids *numbers, struct event *event,
-                     struct explained_event *space);
-
-/* Of the numbers that a rank with its totals has used. */
-void warn_of_numbers(struct warnings *warnings, const struct rank *rank);
+void mpe_ids_explain(const struct mpe_ids *ids, struct event *event, struct explained_event *space);

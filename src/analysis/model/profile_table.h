@@ -39,7 +39,7 @@ enum profile_row_kind {
     ROW_PHASE_ACTIVITIES, /* By activity, `activity_kind` and `phase`. */
 };
 
-/* A stretch of one location's time. */
+/* An interval of one location's time. */
 struct occasion {
     uint64_t location, from_ns, to_ns;
 };

@@ -57,7 +57,7 @@ static bool read_annotation(struct rank *rank, const struct section *section)
     } else if (record_read(section, &relay_layout, &record, NULL)) {
         table_put(&rank->relays, &record);
     } else if (record_read(section, &numbering_layout, &record, &rank->pool)) {
-        mpe_ids_describe(&rank->numbers, &record.numbering);
+        mpe_ids_describe(&rank->mpe_ids, &record.numbering);
     } else if (record_read(section, &counter_layout, &record, &rank->pool)) {
         table_put(&rank->counters, &record);
     } else {
@@ -133,7 +133,7 @@ static void settle_clock(struct rank *rank)
     struct array *anchors = &rank->anchors;
     struct anchor *first = anchors->items;
     struct anchor *last = array_last(anchors);
-    /* A short last stretch would give a poor rate for all that lies beyond it. */
+    /* A short last piece would give a poor rate for all that lies beyond it. */
     if (anchors->count > 2 && last->monotonic_ns - last[-1].monotonic_ns < NS_PER_S) {
         last[-1] = *last;
         last--;
@@ -208,7 +208,7 @@ void rank_init(struct rank *rank, uint32_t number)
         .polls = TABLE_OF(struct poll_total, 1),
         .working_polls = TABLE_OF(uint64_t, 1),
         .first_new = TABLE_OF(struct first_new, 1),
-        .numbers = RANK_NUMBERS_EMPTY,
+        .mpe_ids = MPE_IDS_EMPTY,
     };
     annotation_totals_init(&rank->annotations);
 }
@@ -235,7 +235,7 @@ int rank_read_records(struct rank *rank, const struct run *run, struct error *er
     if (!rate_is_sound(rank->ns_per_tick))
         return error_set(error, "the stream's clock is damaged");
     settle_neighbours(&rank->neighbours);
-    numbers_settle(rank, run);
+    mpe_ids_settle(&rank->mpe_ids, &rank->regions, run);
     const struct gap after_window = rank->pauses.after_window;
     if (!rank->limited && after_window.to_ticks && after_window.from_ticks < rank->end_ticks) {
         rank->limited = true;
@@ -267,7 +267,7 @@ void rank_free(struct rank *rank)
     array_free(&rank->neighbours);
     pauses_free(&rank->pauses);
     table_free(&rank->counters);
-    numbers_free(&rank->numbers);
+    mpe_ids_free(&rank->mpe_ids);
     annotation_totals_free(&rank->annotations);
     pool_free(&rank->pool);
 }

@@ -66,7 +66,7 @@ struct rank {
     struct array neighbours;       /* Their records, in order, each once. */
     struct table counters;         /* Their records, by place. */
     uint64_t peak_memory_bytes;
-    struct mpe_ids numbers;
+    struct mpe_ids mpe_ids;
 
     /* Only from rank_load_totals. Sums are over all threads. */
     struct table threads; /* struct thread_facts, in order, from thread 0 */

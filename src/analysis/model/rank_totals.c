@@ -1,7 +1,7 @@
 /* rank_load_totals: the stored totals of each thread, or else the sum of its stored chunks, or the
  * totals that it had so far, whichever has more. */
 
-#include "analysis/model/rank.h"
+#include "analysis/model/mpe_id_totals.h"
 #include "trace/sample.h"
 #include "trace/totals.h"
 #include "util/common.h"
@@ -208,6 +208,6 @@ int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, 
 {
     if (rank_load(rank, run, number, error) < 0 || rank_read_totals(rank, run, error) < 0)
         return -1;
-    numbers_recount(rank, run);
+    mpe_ids_recount(rank, run);
     return 0;
 }

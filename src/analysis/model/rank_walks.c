@@ -19,7 +19,7 @@ static void sift(void *context, const struct event *stored)
     struct event event = *stored;
     struct explained_event explained;
     if (event.signature->kind == EVENT_NUMBERED)
-        mpe_ids_explain(&sieve->rank->numbers, &event, &explained);
+        mpe_ids_explain(&sieve->rank->mpe_ids, &event, &explained);
     const unsigned kind = event.signature->kind;
     event.untimed =
         kind != EVENT_LIFE && gap_around(&sieve->rank->pauses, event.enter_ticks, event.exit_ticks);
@@ -35,7 +35,7 @@ static bool go_on_sifting(void *context)
 
 static bool walk_rank(struct reader *reader, const struct rank *rank, const struct walker *walker)
 {
-    if (!rank_has_gaps(rank) && !rank->numbers.used && !rank->first_new.entries.count &&
+    if (!rank_has_gaps(rank) && !rank->mpe_ids.used && !rank->first_new.entries.count &&
         !rank->counters.entries.count)
         return walk_events(reader, walker);
     return walk_events(reader,
@@ -44,7 +44,7 @@ static bool walk_rank(struct reader *reader, const struct rank *rank, const stru
 
 bool rank_walk_events(const struct run *run, struct rank *rank, const struct walker *walker)
 {
-    mpe_ids_survey(rank, run);
+    mpe_ids_survey(&rank->mpe_ids, &rank->regions, run, rank->number);
     struct error ignored = {0};
     struct reader *reader = reader_open(run, rank->number, &ignored);
     bool whole = !reader || walk_rank(reader, rank, walker);

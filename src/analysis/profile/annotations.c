@@ -1,5 +1,7 @@
 #include "analysis/profile/annotations.h"
 
+#include "analysis/model/mpe_id_totals.h"
+
 /* The ends of a name's pairs, if the rank has as many as it has begins. */
 static const struct mark_total *ends_to_match(const struct rank *rank,
                                               const struct mark_total *begins)
@@ -105,5 +107,5 @@ void warn_of_annotations(struct warnings *warnings, const struct rank *rank)
                  "\"%s\" is left out: not all of its pairs end on the rank where they begin, and "
                  "only a whole trace can time those.",
                  rank_region_name(rank, total->identity));
-    warn_of_numbers(warnings, rank);
+    warn_of_mpe_ids(warnings, rank);
 }

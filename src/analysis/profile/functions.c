@@ -17,7 +17,7 @@ struct function {
     uint64_t last_sample; /* So that recursion counts once. */
 };
 
-/* The functions at a code address, innermost first, as a stretch of `chains`. */
+/* The functions at a code address, innermost first, as a range of `chains`. */
 struct place {
     uint64_t code_address;
     size_t first, count;

@@ -44,7 +44,7 @@ struct run_facts {
     bool has_waits;  /* `causes` has its calls, sites and kinds ROW_WAIT_. */
     bool has_causes; /* It has all the rest. */
     struct profile_table causes;
-    const struct observer *observer; /* If set, it sees the waits, and causes are not found. */
+    struct sorter *legs; /* If set, it is opened with the critical path, and no causes are found. */
 
     struct pool pool;
 };

@@ -5,8 +5,8 @@
 
 #include "analysis/match/carry.h"
 #include "analysis/match/handovers.h"
-#include "analysis/steps/observer.h"
 #include "analysis/steps/steps.h"
+#include "analysis/waits/critical_path.h"
 #include "trace/regions.h"
 #include "util/memory.h"
 
@@ -15,10 +15,6 @@
 struct followed_thread {
     uint64_t thread;
     struct regions regions;
-};
-
-struct leg {
-    uint64_t thread, from_ns, to_ns;
 };
 
 struct running_path {
@@ -32,9 +28,8 @@ struct running_path {
 
     /* Of the present epoch. */
     const struct timeline *timeline;
-    struct spool legs;
-    struct spool_reader *reader;
-    const struct leg *leg;
+    struct sorter legs;
+    const struct path_leg *leg;
     struct regions *open;
     uint64_t now_ns, next_event;
 };
@@ -51,7 +46,7 @@ struct running_path *running_path_create(const struct run *run, uint32_t rank)
     profile_table_init(&path->regions);
 
     /* Both would take the whole run to judge. */
-    path->rank.polls_judged = path->rank.numbers.surveyed = true;
+    path->rank.polls_judged = path->rank.mpe_ids.surveyed = true;
     return path;
 }
 
@@ -99,22 +94,18 @@ static int read_epoch(struct running_path *path, struct epoch_end *end, struct e
     return 0;
 }
 
-static void keep_leg(void *context, uint64_t location, uint64_t from_ns, uint64_t to_ns)
-{
-    spool_put(&((struct running_path *)context)->legs,
-              &(struct leg){location_thread(location), from_ns, to_ns});
-}
-
 /* Gives the thread's legs, up to then, to its innermost region. */
 static void advance(struct running_path *path, uint64_t thread, uint64_t until_ns)
 {
     uint64_t ns = 0;
-    for (; path->leg && path->leg->thread <= thread; path->leg = spool_next(path->reader)) {
-        if (path->leg->thread < thread)
+    for (; path->leg && location_thread(path->leg->location) <= thread;
+         path->leg = sorter_next(&path->legs)) {
+        if (location_thread(path->leg->location) < thread)
             continue;
         const uint64_t from_ns = MAX(path->leg->from_ns, path->now_ns);
-        ns += MAX(MIN(path->leg->to_ns, until_ns), from_ns) - from_ns;
-        if (path->leg->to_ns > until_ns)
+        const uint64_t to_ns = path->leg->from_ns + path->leg->length_ns;
+        ns += MAX(MIN(to_ns, until_ns), from_ns) - from_ns;
+        if (to_ns > until_ns)
             break;
     }
     path->now_ns = MAX(path->now_ns, until_ns);
@@ -175,21 +166,19 @@ static enum outcome analyse_epoch(struct running_path *path, struct worker *work
     };
     struct run_facts facts;
     facts_init(&facts);
-    facts.observer = &(struct observer){keep_leg, path};
+    facts.legs = &path->legs;
     worker->only_rank = &path->rank;
     worker->carry = &path->carry;
-    spool_open(&path->legs, worker, sizeof(struct leg));
     enum outcome outcome = summarize_clocks(&facts, worker, &row);
     if (outcome == OUTCOME_DONE)
         outcome = summarize_events(&facts, worker);
 
     path->timeline = &facts.timeline;
-    path->reader = spool_read_all(&path->legs);
-    path->leg = spool_next(path->reader);
+    path->leg = outcome == OUTCOME_DONE ? sorter_next(&path->legs) : NULL;
     TABLE_EACH (const struct thread_facts, thread, &rank->threads)
         if (outcome == OUTCOME_DONE)
             follow_thread(path, thread);
-    spool_close(&path->legs);
+    sorter_close(&path->legs);
     facts_free(&facts);
     return outcome;
 }

@@ -2,7 +2,6 @@
 
 #include "analysis/blame/blame.h"
 #include "analysis/model/stand_ins.h"
-#include "analysis/steps/observer.h"
 #include "analysis/steps/steps.h"
 #include "util/common.h"
 
@@ -213,8 +212,8 @@ enum outcome summarize_causes(struct run_facts *facts, struct worker *worker, st
 
     enum outcome outcome = gather_rows(facts, worker);
     facts->has_waits = outcome == OUTCOME_DONE;
-    if (facts->has_waits && facts->observer) {
-        observe_waits(&analysis, &waits);
+    if (facts->has_waits && facts->legs) {
+        critical_path_find(&analysis, &waits, facts->legs);
         outcome = worker_agree(worker);
     } else if (facts->has_waits) {
         explain_waits(&analysis, &waits);

@@ -63,7 +63,7 @@ static void want_symbols(struct run_facts *facts, struct worker *worker)
         const bool loaded = rank_load_totals(&rank, worker->run, number, &told_later) == 0;
         if (loaded)
             symbols_want(&facts->symbols, &rank);
-        if (loaded && worker->first_rank + 1 == worker->end_rank && !rank.numbers.used) {
+        if (loaded && worker->first_rank + 1 == worker->end_rank && !rank.mpe_ids.used) {
             facts->only_rank = rank;
             worker->only_rank = &facts->only_rank;
         } else {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/engine/tags.h"
+#include "analysis/model/mpe_id_totals.h"
 #include "trace/module_identity.h"
 #include "trace/results.h"
 #include "util/hash.h"
@@ -153,7 +154,7 @@ void symbols_want(struct symbols *symbols, const struct rank *rank)
         want(symbols, rank, frame->code_address, "");
     TABLE_EACH (const struct site_total, site, &rank->sites)
         want(symbols, rank, site->site, rank_call(rank, site->call)->name);
-    TABLE_EACH (const struct description, own, &rank->numbers.own)
+    TABLE_EACH (const struct description, own, &rank->mpe_ids.own)
         descriptions_add(&symbols->numbering,
                          (struct description){own->number, own->kind, 0,
                                               pool_keep(&symbols->pool, own->name),
@@ -251,8 +252,11 @@ void symbols_find_strays(struct symbols *symbols, struct worker *worker)
         stored->strays = 0;
     SCOPED(symbols) found;
     symbols_init(&found);
-    for (uint32_t number = worker->first_rank; number < worker->end_rank; number++)
-        numbers_add_strays(&found.numbering, worker->run, number);
+    for (uint32_t number = worker->first_rank; number < worker->end_rank; number++) {
+        SCOPED(rank) rank;
+        if (rank_load_totals(&rank, worker->run, number, &(struct error){0}) == 0)
+            mpe_ids_add_strays(&found.numbering, &rank, worker->run);
+    }
     share(&found, symbols, worker);
 }
 

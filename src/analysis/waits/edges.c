@@ -120,31 +120,43 @@ HOT void keep_link(struct edges *edges, const struct link *link)
                                           receive->probed_by - 1});
 }
 
-/* A fresh copy for each use, so that only the fields that it needs are loaded. */
-#define LINK_AT(links, i)                                                                          \
-    (&(struct link){ROW_AS(struct message_end, (links).sends[i]),                                  \
-                    ROW_AS(struct message_end, (links).receives[i]), (links).ambiguous[i]})
+/* What a plain link lacks becomes a constant, so that the rules shrink to what is left. */
+HOT const struct message_end *end_as(struct message_end *end, bool is_plain)
+{
+    if (is_plain)
+        end->flags = end->probed_by = end->comeback.enter_ticks = end->comeback.event = 0;
+    return end;
+}
 
-HOT void add_links(struct edges *edges, const struct link_batch links, dependency_visitor *add)
+/* A fresh copy for each use, so that only the fields that it needs are loaded. */
+#define LINK_AT(links, i, is_plain)                                                                \
+    (&(struct link){end_as(ROW_AS(struct message_end, (links).sends[i]), is_plain),                \
+                    end_as(ROW_AS(struct message_end, (links).receives[i]), is_plain),             \
+                    !(is_plain) && (links).ambiguous[i]})
+
+HOT void add_links(struct edges *edges, const struct link_batch links, dependency_visitor *add,
+                   bool are_plain)
 {
     for (size_t i = 0; i < links.count; i++)
-        receiver_dependency(LINK_AT(links, i), add, edges);
-    for (size_t i = 0; i < links.count; i++)
-        sender_dependency(LINK_AT(links, i), add, edges);
-    for (size_t i = 0; i < links.count; i++)
-        if (UNLIKELY(has_further_dependencies(LINK_AT(links, i))))
-            further_dependencies(LINK_AT(links, i), add, edges);
+        receiver_dependency(LINK_AT(links, i, are_plain), add, edges);
+    for (size_t i = 0; i < links.count; i++) {
+        sender_dependency(LINK_AT(links, i, are_plain), add, edges);
+        if (UNLIKELY(has_further_dependencies(LINK_AT(links, i, are_plain))))
+            further_dependencies(LINK_AT(links, i, are_plain), add, edges);
+    }
 }
 
 void edges_add_links(struct edges *edges, const struct link_batch *links)
 {
     const struct channel channel = ROW_AS(struct message_end, *links->sends)->channel;
-    if (share_clock(edges, channel.sender, channel.receiver))
-        add_links(edges, *links, add_on_one_clock);
+    if (!share_clock(edges, channel.sender, channel.receiver))
+        add_links(edges, *links, add_across_clocks, false);
+    else if (links->are_plain)
+        add_links(edges, *links, add_on_one_clock, true);
     else
-        add_links(edges, *links, add_across_clocks);
+        add_links(edges, *links, add_on_one_clock, false);
     for (size_t i = 0; edges->keeps_all && i < links->count; i++)
-        keep_link(edges, LINK_AT(*links, i));
+        keep_link(edges, LINK_AT(*links, i, false));
 }
 
 void edges_add_handover(struct edges *edges, const struct handover *handover)

@@ -40,7 +40,9 @@ HOT uint64_t wait_paths_add(struct wait_paths *paths, const struct call_path *pa
 {
     struct path_sum **guess = &paths->recent[(path->site ^ path->site >> 6) % RECENT_PATHS];
     struct path_sum *sum = *guess;
-    if (UNLIKELY(!sum || !are_same_words(&sum->path, path, sizeof *path)) &&
+    if (UNLIKELY(!sum ||
+                 !are_same_words(&sum->path, path, offsetof(struct call_path, callers[1])) ||
+                 (path->callers[0] && !are_same_words(&sum->path, path, sizeof *path))) &&
         !(sum = *guess = wait_paths_look_up(paths, path)))
         return 0;
     sum->row.calls++;

@@ -24,6 +24,7 @@ struct finder {
     uint64_t outside_ns; /* The part of `rank_ns` that lies neither in calls nor in folds. */
 
     struct location *location;
+    const struct chunk *chunk;
     struct wait_paths paths;
     struct polling polling;
     uint64_t since_ns, synchronised_ns; /* Before the present call, and with it. */
@@ -167,15 +168,76 @@ HOT void add_event(void *context, const struct event *event)
     }
 }
 
+/* The short way for the calls that have the next edges, from this row on: as long as each has just
+ * one, whose cause came before it returned, and is no more than a call with its parts. */
+static void add_plain_calls(struct finder *finder, const struct chunk *chunk, size_t from)
+{
+    struct row_list *const later = &finder->edges->rows;
+    for (size_t first; (first = finder->next_event - chunk->first_event) >= from &&
+                       first < chunk->row_count && later->next != later->end;
+         take_next(finder, *later->next++)) {
+        uint32_t flags = 0;
+        size_t end = first + 1;
+        for (; UNLIKELY(row_flags(chunk, first) & FLAG_PART); first--)
+            flags |= row_flags(chunk, first);
+        for (; end < chunk->row_count && UNLIKELY(row_flags(chunk, end) & FLAG_PART); end++)
+            flags |= row_flags(chunk, end);
+        const struct row row = chunk->rows[first];
+        const struct signature *signature = &chunk->signatures[row_signature(row)];
+        const struct edge *edge = ROW_AS(struct edge, finder->next);
+        uint64_t enter_ns = 0;
+        uint64_t exit_ns = 0;
+        uint64_t ns = 0;
+        if (UNLIKELY((flags | signature->flags) & (FLAG_VALUES | FLAG_NESTED) ||
+                     !kind_is_call(signature->kind) || end == chunk->row_count ||
+                     EDGE(*later->next, event) < chunk->first_event + end ||
+                     finder->causes_clock.domain !=
+                         timeline_domain(&finder->analysis->facts->timeline, edge->cause_rank) ||
+                     !clock_read_quickly(&finder->causes_clock, edge->cause_ticks, &ns) ||
+                     !clock_read_quickly(&finder->own_clock, row.enter_ticks, &enter_ns) ||
+                     !clock_read_quickly(&finder->own_clock, row.enter_ticks + row_ticks(row),
+                                         &exit_ns) ||
+                     ns > exit_ns))
+            return;
+        const struct cause cause = {location_id(edge->cause_rank, event_thread(edge->cause_event)),
+                                    edge->kind, ns};
+        const uint64_t from_ns = MAX(enter_ns, finder->waited_until_ns);
+        if (ns > from_ns && cause.location != finder->location->id) {
+            finder->call.call = signature->call;
+            finder->call.site = signature->site;
+            finder->event = chunk->first_event + first;
+            finder->latest = cause;
+            add_wait(finder, from_ns);
+            finder->latest.time = 0;
+        }
+        if (edge->flags & EDGE_GLOBAL)
+            finder->since_ns = finder->synchronised_ns = ns;
+    }
+}
+
+HOT void add_event_without_polls(void *context, const struct event *event)
+{
+    struct finder *finder = context;
+    if (!(event->signature->flags & FLAG_PART)) {
+        if (!finder->is_plain)
+            end_call(finder);
+        add_plain_calls(finder, finder->chunk, event->id - finder->chunk->first_event);
+    }
+    add_event(finder, event);
+}
+
 /* Only polls make a call without an edge matter. */
 static void add_chunk(void *context, const struct chunk *chunk, struct event *latest)
 {
-    static const uint64_t every_event = 0;
     struct finder *finder = context;
     bool has_polls = finder->polling.open;
     for (uint32_t i = 0; i < chunk->signature_count; i++)
         has_polls |= chunk->signatures[i].kind == EVENT_POLL;
-    walk_chunk_to(chunk, latest, has_polls ? &every_event : &finder->next_event, add_event, finder);
+    finder->chunk = chunk;
+    if (has_polls)
+        walk_chunk(chunk, latest, add_event, finder);
+    else
+        walk_chunk_to(chunk, latest, &finder->next_event, add_event_without_polls, finder);
 }
 
 static void add_finalize(struct finder *finder)

@@ -35,7 +35,7 @@ static uint64_t survey(struct reading *reading, const struct rank *rank)
 {
     uint64_t events = 0;
     reading->has_regions |= rank->region_totals.entries.count != 0;
-    reading->has_spans |= rank->annotations.phases.entries.count || rank->numbers.used;
+    reading->has_spans |= rank->annotations.phases.entries.count || rank->mpe_ids.used;
     TABLE_EACH (const struct mark_total, total, &rank->annotations.marks)
         reading->has_spans |= total->kind == EVENT_INTERVAL;
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
