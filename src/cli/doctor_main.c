@@ -19,14 +19,13 @@ int main(int count, char **arguments)
     }
     struct error error = {0};
     struct patient patient;
-    struct diagnosis diagnosis = {0};
     if (patient_examine(&patient, arguments[1], &error) == 0) {
-        check_mpi(&patient, arguments[2], &diagnosis);
-        check_names(&patient, &diagnosis);
-        check_machine(arguments[2], &diagnosis);
+        check_mpi(&patient, arguments[2]);
+        check_names(&patient);
+        check_machine(arguments[2]);
     }
     patient_free(&patient);
     if (error_is_set(&error))
         return fail(&error);
-    return finish_output() == EXIT_SUCCESS && !diagnosis.is_fatal ? EXIT_SUCCESS : EXIT_FAILURE;
+    return finish_output() == EXIT_SUCCESS && !diagnosis_is_fatal() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,12 +4,11 @@
 
 static void print_tables(void)
 {
-    struct buffer names = {0};
+    SCOPED(buffer) names = {0};
     for (size_t i = 0; dump_table_name(i); i++)
         buffer_format(&names, "%s %s", i ? "," : "TABLE is one of", dump_table_name(i));
     buffer_format(&names, ".");
     help_paragraph(buffer_text(&names));
-    buffer_free(&names);
 }
 
 static int dump(char **operands)

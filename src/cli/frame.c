@@ -82,7 +82,7 @@ static void add_title(const struct framer *framer, enum job_state state, struct 
         program = program ? program : facts->process.program;
         length_ns = MAX(length_ns, ns - MIN(after_ns, ns));
     }
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     const struct figure length = figure_duration((double)length_ns / NS_PER_S);
     buffer_format(&line, "%s, %s rank%s, ", program ? program : watch->run.folder.text,
                   figure_count(watch->run.ranks).text, watch->run.ranks == 1 ? "" : "s");
@@ -95,7 +95,6 @@ static void add_title(const struct framer *framer, enum job_state state, struct 
         buffer_format(&line, "%s %s", state == JOB_RUNNING ? "running for" : "finished after",
                       length.text);
     paragraph(out, "mpiprof: %s", buffer_text(&line));
-    buffer_free(&line);
     buffer_format(out, "\n");
 }
 
@@ -110,18 +109,16 @@ enum job_state framer_draw(struct framer *framer, size_t lines, bool to_the_end,
     if (state == JOB_RUNNING || state == JOB_SILENT) {
         name_code_addresses(framer);
         struct run_summary summary = {0};
-        struct arena arena = {0};
+        SCOPED(arena) arena = {0};
         job_status_of_watch(&framer->watch, &framer->symbols, &summary, &arena);
         report_hang(&summary, out);
         report_recent(&summary, MIN(lines / 4, MAX_ACTIVITIES), out);
         const size_t used = text_lines(out, start) + FRAME_LINES;
         report_current_calls(&summary, MAX(lines - MIN(used, lines), MIN_GROUPS), out);
-        arena_free(&arena);
     }
-    struct array warnings = warnings_texts(&framer->warnings);
+    SCOPED(array) warnings = warnings_texts(&framer->warnings);
     ARRAY_EACH (const char *, warning, &warnings)
         paragraph(out, "Warning: %s", *warning);
-    array_free(&warnings);
     if (memory_ran_out())
         paragraph(out, "Warning: memory ran out, so some of the job is not shown.");
     if (state == JOB_SILENT || state == JOB_FINISHED) {

@@ -16,10 +16,9 @@ bool asks_for_help(const char *word)
 
 static void print_wrapped(const char *text, size_t indent)
 {
-    struct buffer lines = {0};
+    SCOPED(buffer) lines = {0};
     text_wrap(text, WIDTH - indent, WIDTH - indent, indent, &lines);
     fputs(buffer_text(&lines), stdout);
-    buffer_free(&lines);
 }
 
 void help_paragraph(const char *text)

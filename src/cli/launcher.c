@@ -57,21 +57,14 @@ const struct adapter *launcher_adapter(const struct adapters *adapters)
     return best;
 }
 
-static bool is_among(const char *word, size_t length, const char *const *list)
-{
-    for (; *list; list++)
-        if (strlen(*list) == length && strncmp(*list, word, length) == 0)
-            return true;
-    return false;
-}
-
 /* Also with an ending, as in mpiexec.hydra and mpirun.openmpi. A script may be anything. */
 bool is_launcher(const char *program)
 {
     static const char *const launchers[] = {"mpirun", "mpiexec", "srun",       "orterun", "prterun",
                                             "aprun",  "jsrun",   "mpirun_rsh", "ibrun",   NULL};
     const char *name = path_base(program);
-    return is_among(name, strcspn(name, "."), launchers) && !strstr(name, ".sh");
+    return text_is_any(path_format("%.*s", (int)strcspn(name, "."), name).text, launchers) &&
+           !strstr(name, ".sh");
 }
 
 enum {
@@ -94,7 +87,7 @@ static int values_of(const char *option)
     if (!*name || strchr(name, '=') || (name == option + 1 && isdigit((unsigned char)name[1])))
         return 0;
     for (int values = 0; values < (int)COUNT_OF(lists); values++)
-        if (is_among(name, strlen(name), lists[values]))
+        if (text_is_any(name, lists[values]))
             return values;
     return UNKNOWN_OPTION;
 }

@@ -64,7 +64,7 @@ static int refuse_command(char **words)
         suggestion_consider(&suggestion, commands[i]->name);
     suggestion_consider(&suggestion, "--help");
     suggestion_consider(&suggestion, "--version");
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     complete_line(words, &line);
     if (line.size)
         complain("'%s' is not a command. Did you mean this?\n  %s", words[0], buffer_text(&line));
@@ -72,7 +72,6 @@ static int refuse_command(char **words)
         complain("'%s' is not a command. Did you mean %s?", words[0], suggestion.best);
     else
         complain("'%s' is not a command; `mpiprof --help` lists them.", words[0]);
-    buffer_free(&line);
     return EXIT_USAGE;
 }
 

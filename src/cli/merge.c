@@ -24,7 +24,7 @@ static void merge_here(struct exchange *exchange, void *context)
 
 static void become_helper(const char *folder, struct error *error)
 {
-    struct adapters adapters = adapters_read();
+    SCOPED(adapters) adapters = adapters_read();
     const struct adapter *adapter = launcher_adapter(&adapters);
     if (adapter) {
         const struct path helper = path_format("%s/" ADAPTER_MERGE, adapter->folder);
@@ -36,7 +36,6 @@ static void become_helper(const char *folder, struct error *error)
                   "it without a launcher",
                   adapters.list.count ? "this launcher's MPI" : "MPI");
     }
-    adapters_free(&adapters);
 }
 
 static int merge(char **operands)

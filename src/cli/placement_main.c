@@ -16,7 +16,7 @@
 static const char *list_objects(hwloc_topology_t topology, hwloc_obj_type_t type,
                                 hwloc_const_cpuset_t binding, struct pool *pool)
 {
-    struct array set = RANGES_EMPTY;
+    SCOPED(array) set = RANGES_EMPTY;
     for (hwloc_obj_t object = NULL;
          (object = hwloc_get_next_obj_by_type(topology, type, object));) {
         bool own_number = type == HWLOC_OBJ_CORE || object->os_index == HWLOC_UNKNOWN_INDEX;
@@ -24,17 +24,14 @@ static const char *list_objects(hwloc_topology_t topology, hwloc_obj_type_t type
         if (hwloc_bitmap_intersects(object->cpuset, binding))
             ranges_add(&set, number, number);
     }
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     ranges_format(&set, 0, &text);
-    const char *list = pool_keep(pool, buffer_text(&text));
-    buffer_free(&text);
-    array_free(&set);
-    return list;
+    return pool_keep(pool, buffer_text(&text));
 }
 
 static void describe(hwloc_topology_t topology, hwloc_const_cpuset_t binding, struct buffer *out)
 {
-    struct pool pool = {0};
+    SCOPED(pool) pool = {0};
     struct placement_record record = {
         .cpus = list_objects(topology, HWLOC_OBJ_PU, binding, &pool),
         .cores = list_objects(topology, HWLOC_OBJ_CORE, binding, &pool),
@@ -44,7 +41,6 @@ static void describe(hwloc_topology_t topology, hwloc_const_cpuset_t binding, st
     record.unbound = strpbrk(record.cores, ",-") &&
                      hwloc_bitmap_isincluded(hwloc_topology_get_allowed_cpuset(topology), binding);
     record_write(out, &placement_layout, &record);
-    pool_free(&pool);
 }
 
 /* Cores that this rank may not use are included, so that all ranks number them alike. hwloc's x86
@@ -65,8 +61,8 @@ int main(void)
         complain("this is a helper of mpiprof, and not for use by hand.");
         return EXIT_FAILURE;
     }
-    struct buffer request = {0};
-    struct buffer answer = {0};
+    SCOPED(buffer) request = {0};
+    SCOPED(buffer) answer = {0};
     hwloc_topology_t topology;
     setenv("HWLOC_PLUGINS_PATH", "", true); /* They are for devices, and slow to load. */
     if (read_to_end(STDIN_FILENO, &request) < 0 || hwloc_topology_init(&topology) < 0)
@@ -79,7 +75,5 @@ int main(void)
     const int status = write_fully(STDOUT_FILENO, answer.data, answer.size);
     hwloc_bitmap_free(binding);
     hwloc_topology_destroy(topology);
-    buffer_free(&answer);
-    buffer_free(&request);
     return status == 0 ? helper_finish() : EXIT_FAILURE;
 }

@@ -19,7 +19,7 @@ static int prune(char **operands)
     if (!keep_option.uses && !ranks_option.uses && !from_option.uses && !to_option.uses)
         usage_error("say what to keep: --ranks, --keep, --from or --to");
     struct stored stored;
-    struct buffer description = {0};
+    SCOPED(buffer) description = {0};
     if (stored_open(&stored, operands[0], OPEN_WITH_SERIALISATION)) {
         if (keep_option.uses && !ranks_option.uses)
             array_free(&stored.selection.ranks);
@@ -28,7 +28,6 @@ static int prune(char **operands)
             prune_copy(&stored.selection, output, &description, &stored.error) == 0)
             printf("%s: %s\n", output, buffer_text(&description));
     }
-    buffer_free(&description);
     return stored_close(&stored);
 }
 

@@ -20,10 +20,9 @@ static struct pool helps;
 static void put_first(const char *variable, const char *item)
 {
     const char *old = getenv(variable);
-    struct buffer value = {0};
+    SCOPED(buffer) value = {0};
     buffer_format(&value, old && *old ? "%s:%s" : "%s", item, old);
     setenv(variable, buffer_text(&value), true);
-    buffer_free(&value);
 }
 
 /* The loader splits LD_PRELOAD at spaces, so a folder that has one goes on the search path. The
@@ -63,9 +62,8 @@ static void leave_init_pipe(void)
 static void foresee_silence(const char *name, const char *path)
 {
     struct settings settings;
-    struct buffer unsaid = {0};
+    SCOPED(buffer) unsaid = {0};
     settings_read(&settings, &unsaid);
-    buffer_free(&unsaid);
     if (settings.mode == MODE_OFF || !is_first_rank())
         return;
     const char *obstacle = program_obstacle(path);
@@ -83,10 +81,9 @@ static void offer_python_module(void)
         return;
     *strrchr(module.text, '/') = '\0';
     const char *old = getenv("PYTHONPATH");
-    struct buffer value = {0};
+    SCOPED(buffer) value = {0};
     buffer_format(&value, "%s%s%s", old ? old : "", old && *old ? ":" : "", module.text);
     setenv("PYTHONPATH", buffer_text(&value), true);
-    buffer_free(&value);
 }
 
 /* A script may change its folder before it starts the program. */
@@ -113,8 +110,8 @@ static void add_options(struct command *command)
 /* The job is started all the same, since ranks often do inherit the launcher's environment. */
 static void mind_order(char **arguments)
 {
-    struct buffer ours = {0};
-    struct buffer line = {0};
+    SCOPED(buffer) ours = {0};
+    SCOPED(buffer) line = {0};
     buffer_format(&ours, "mpiprof run");
     for (size_t i = 0; options[i].name; i++) {
         if (!options[i].value)
@@ -126,8 +123,6 @@ static void mind_order(char **arguments)
     complain(
         "in this order, ranks on other nodes may not be profiled. To reach them all, type:\n  %s",
         buffer_text(&line));
-    buffer_free(&ours);
-    buffer_free(&line);
 }
 
 static int run(char **arguments)

@@ -10,14 +10,13 @@
 static int print_frame(const char *folder)
 {
     struct framer framer;
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     int status = EXIT_FAILURE;
     if (framer_open(&framer, folder) == 0) {
         framer_draw(&framer, STATUS_LINES, true, &text);
         fputs(buffer_text(&text), stdout);
         status = finish_output();
     }
-    buffer_free(&text);
     framer_close(&framer);
     return status;
 }

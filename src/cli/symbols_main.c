@@ -20,17 +20,14 @@ __attribute__((visibility("default"))) void *dlopen(const char *file, int mode)
 
 static int answer(struct array *modules, struct run_module *module, const struct array *wanted)
 {
-    struct array places = ARRAY_OF(struct wanted_symbol);
-    struct buffer out = {0};
+    SCOPED(array) places = ARRAY_OF(struct wanted_symbol);
+    SCOPED(buffer) out = {0};
     ARRAY_EACH (const struct wanted_symbol, symbol, wanted)
         if (symbol->module == module->wanted.key)
             array_push(&places, symbol);
     if (places.count)
         symbolize_module(modules, module, &places, &out);
-    int status = memory_ran_out() ? -1 : write_fully(STDOUT_FILENO, out.data, out.size);
-    buffer_free(&out);
-    array_free(&places);
-    return status;
+    return memory_ran_out() ? -1 : write_fully(STDOUT_FILENO, out.data, out.size);
 }
 
 int main(void)
@@ -39,9 +36,9 @@ int main(void)
         complain("this is a helper of mpiprof, and not for use by hand.");
         return EXIT_FAILURE;
     }
-    struct buffer request = {0};
-    struct array wanted = ARRAY_OF(struct wanted_symbol);
-    struct array modules = ARRAY_OF(struct run_module);
+    SCOPED(buffer) request = {0};
+    SCOPED(array) wanted = ARRAY_OF(struct wanted_symbol);
+    SCOPED(array) modules = ARRAY_OF(struct run_module);
     int status = read_to_end(STDIN_FILENO, &request);
     struct cursor in = cursor_over(&request);
     for (struct section section; section_next(&in, &section);) {
@@ -54,8 +51,5 @@ int main(void)
     }
     for (size_t i = 0; status == 0 && i < modules.count; i++)
         status = answer(&modules, array_at(&modules, i), &wanted);
-    array_free(&modules);
-    array_free(&wanted);
-    buffer_free(&request);
     return status == 0 ? helper_finish() : EXIT_FAILURE;
 }

@@ -48,7 +48,7 @@ static void draw(const char *text, struct winsize size)
 
 static int follow(struct framer *framer, int64_t interval_ns, uint64_t frames)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     int status = EXIT_SUCCESS;
     const int64_t start_ns = monotonic_ns();
     for (uint64_t frame = 1;; frame++) {
@@ -71,7 +71,6 @@ static int follow(struct framer *framer, int64_t interval_ns, uint64_t frames)
         const int64_t left_ns = next_ns - monotonic_ns();
         sleep_ns(MAX(left_ns, MIN_INTERVAL_NS / 2));
     }
-    buffer_free(&text);
     return status;
 }
 

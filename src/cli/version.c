@@ -24,8 +24,8 @@
 
 void print_version(FILE *out)
 {
-    struct adapters adapters = adapters_read();
-    struct buffer names = {0};
+    SCOPED(adapters) adapters = adapters_read();
+    SCOPED(buffer) names = {0};
     adapters_describe(&adapters, &names);
     fprintf(out,
             "mpiprof " PACKAGE_VERSION "\n"
@@ -34,6 +34,4 @@ void print_version(FILE *out)
             "Counters:             " PAPI_DESCRIPTION "\n"
             "Demangled C++ names:  " DEMANGLES "\n",
             buffer_text(&names));
-    buffer_free(&names);
-    adapters_free(&adapters);
 }

@@ -34,7 +34,7 @@ static int whatif(char **operands)
         usage_error("give one of --speedup, --balance and --network, once");
     if (network && strcmp(network, "ideal") != 0)
         refuse_value(&network_option, "`ideal`");
-    struct pool pool = {0};
+    SCOPED(pool) pool = {0};
     const struct whatif_question change =
         speedup_option.uses
             ? parse_speedup(speedup_option.value, &pool)
@@ -48,7 +48,6 @@ static int whatif(char **operands)
         report_prediction(stored.merged.summary, &change, &predicted, json, &text);
         print_answer(&text, &stored.error);
     }
-    pool_free(&pool);
     return stored_close(&stored);
 }
 

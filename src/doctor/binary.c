@@ -124,12 +124,11 @@ void binaries_load(struct array *binaries, const char *path, struct pool *pool)
     array_push(binaries, &binary);
     if (!binary.needs_libraries || binary.is_foreign)
         return;
-    struct buffer answer = {0};
+    SCOPED(buffer) answer = {0};
     ask_loader(path, &answer);
     char *rest = *buffer_text(&answer) ? (char *)answer.data : NULL;
     for (char *line; (line = strsep(&rest, "\t\n"));)
         add_library(binaries, line, pool);
-    buffer_free(&answer);
 }
 
 static bool has_open_mpi_core(const struct array *binaries)

@@ -9,25 +9,24 @@
 #include "doctor/checks.h"
 #include "util/settings.h"
 
-static void check_settings(struct settings *settings, struct diagnosis *diagnosis)
+static void check_settings(struct settings *settings)
 {
-    struct buffer complaints = {0};
+    SCOPED(buffer) complaints = {0};
     settings_read(settings, &complaints);
     for (const char *line = buffer_text(&complaints); *line;) {
         const int length = (int)strcspn(line, "\n");
-        diagnose(diagnosis, GRADE_NOTE, "Settings", "%.*s", length, line);
+        diagnose(GRADE_NOTE, "Settings", "%.*s", length, line);
         line += length + (line[length] != '\0');
     }
-    buffer_free(&complaints);
     if (settings->mode == MODE_OFF) {
-        diagnose(diagnosis, GRADE_PROBLEM, "Settings", "MPIPROF_MODE is off.");
+        diagnose(GRADE_PROBLEM, "Settings", "MPIPROF_MODE is off.");
         prescribe("Unset it.");
     }
 }
 
 /* Permissions alone do not tell, on a full or special file system or for root. So this makes a
  * folder in the nearest one that exists, and removes it. */
-static void check_folder(const char *wanted, struct diagnosis *diagnosis)
+static void check_folder(const char *wanted)
 {
     struct path nearest = path_format("%s", wanted);
     while (*nearest.text && access(nearest.text, F_OK) < 0 && errno == ENOENT) {
@@ -41,19 +40,19 @@ static void check_folder(const char *wanted, struct diagnosis *diagnosis)
     }
     struct error error = {0};
     error_set_errno(&error, "The run cannot be written to %s", *wanted ? wanted : "this folder");
-    diagnose(diagnosis, *wanted ? GRADE_PROBLEM : GRADE_NOTE, "Folder", "%s.", error.text);
+    diagnose(*wanted ? GRADE_PROBLEM : GRADE_NOTE, "Folder", "%s.", error.text);
     prescribe("Set MPIPROF_DIR to a folder that all ranks can write.");
 }
 
-static void check_clock(const struct settings *settings, struct diagnosis *diagnosis)
+static void check_clock(const struct settings *settings)
 {
     clock_choose(settings->clock == CLOCK_CHOICE_AUTO);
     if (clock_uses_counter) {
-        diagnose(diagnosis, GRADE_OK, "Clock", "%s, the processor's own counter.", clock_name());
+        diagnose(GRADE_OK, "Clock", "%s, the processor's own counter.", clock_name());
     } else if (settings->clock != CLOCK_CHOICE_AUTO) {
-        diagnose(diagnosis, GRADE_OK, "Clock", "%s, as MPIPROF_CLOCK asks.", clock_name());
+        diagnose(GRADE_OK, "Clock", "%s, as MPIPROF_CLOCK asks.", clock_name());
     } else {
-        diagnose(diagnosis, GRADE_NOTE, "Clock",
+        diagnose(GRADE_NOTE, "Clock",
                  "%s, since the kernel does not use the processor's counter. Times are right, and "
                  "recording a call costs more.",
                  clock_name());
@@ -62,51 +61,48 @@ static void check_clock(const struct settings *settings, struct diagnosis *diagn
     }
 }
 
-static void try_sampler(self_check *check, uint64_t hertz, struct diagnosis *diagnosis)
+static void try_sampler(self_check *check, uint64_t hertz)
 {
     struct error timer = {0};
     struct error stacks = {0};
     check(NS_PER_S / hertz, &timer, &stacks);
     const uint64_t most = (uint64_t)((NS_PER_S + kernel_tick_ns() / 2) / kernel_tick_ns());
     if (error_is_set(&timer)) {
-        diagnose(diagnosis, GRADE_NOTE, "Sampling",
+        diagnose(GRADE_NOTE, "Sampling",
                  "Not allowed: %s. MPI calls and regions are measured, and functions are not.",
                  timer.text);
         prescribe("Raise `ulimit -i`, or have the container allow timer_create. Or mark regions.");
     } else if (error_is_set(&stacks)) {
-        diagnose(diagnosis, GRADE_NOTE, "Sampling", "Allowed, but samples have no callers: %s.",
-                 stacks.text);
+        diagnose(GRADE_NOTE, "Sampling", "Allowed, but samples have no callers: %s.", stacks.text);
         prescribe("Build mpiprof again, with libunwind 1.2 or later.");
     } else {
-        diagnose(diagnosis, GRADE_OK, "Sampling", "Allowed, %ju times per CPU second%s.",
+        diagnose(GRADE_OK, "Sampling", "Allowed, %ju times per CPU second%s.",
                  (uintmax_t)MIN(hertz, most), hertz > most ? ", the kernel's most" : "");
     }
 }
 
-static void check_sampling(const char *path, const struct settings *settings,
-                           struct diagnosis *diagnosis)
+static void check_sampling(const char *path, const struct settings *settings)
 {
     if (!settings->sample_hz) {
-        diagnose(diagnosis, GRADE_NOTE, "Sampling", "Turned off, so no function is measured.");
+        diagnose(GRADE_NOTE, "Sampling", "Turned off, so no function is measured.");
         prescribe("Unset MPIPROF_SAMPLE_HZ.");
     } else if (!path) {
-        diagnose(diagnosis, GRADE_NOTE, "Sampling", "Not tried, since this build does not record.");
+        diagnose(GRADE_NOTE, "Sampling", "Not tried, since this build does not record.");
     } else {
         void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
         self_check *check = library ? dlsym(library, SELF_CHECK_NAME) : NULL;
         if (check)
-            try_sampler(check, settings->sample_hz, diagnosis);
+            try_sampler(check, settings->sample_hz);
         else
-            diagnose(diagnosis, GRADE_PROBLEM, "Sampling", "The profiler does not load: %s.",
-                     dlerror());
+            diagnose(GRADE_PROBLEM, "Sampling", "The profiler does not load: %s.", dlerror());
     }
 }
 
-void check_machine(const char *library, struct diagnosis *diagnosis)
+void check_machine(const char *library)
 {
     struct settings settings = {0};
-    check_settings(&settings, diagnosis);
-    check_folder(settings.folder.text, diagnosis);
-    check_clock(&settings, diagnosis);
-    check_sampling(library, &settings, diagnosis);
+    check_settings(&settings);
+    check_folder(settings.folder.text);
+    check_clock(&settings);
+    check_sampling(library, &settings);
 }

@@ -45,7 +45,7 @@ static bool is_of_interest(const struct patient *patient, const struct binary *b
            strncmp(path_base(binary->path), "libmpi", strlen("libmpi")) != 0;
 }
 
-void check_names(const struct patient *patient, struct diagnosis *diagnosis)
+void check_names(const struct patient *patient)
 {
     static const char *const findings[DETAILS] = {
         "Debug information gives functions, files and lines for",
@@ -53,7 +53,7 @@ void check_names(const struct patient *patient, struct diagnosis *diagnosis)
         "Only exported functions have names, and others are shown as FILE+OFFSET, in",
     };
     if (patient->is_python) {
-        diagnose(diagnosis, GRADE_OK, TOPIC, "Python code needs no debug information.");
+        diagnose(GRADE_OK, TOPIC, "Python code needs no debug information.");
         return;
     }
     unsetenv("DEBUGINFOD_URLS");
@@ -65,7 +65,7 @@ void check_names(const struct patient *patient, struct diagnosis *diagnosis)
         struct error flaw = {0};
         const enum detail detail = detail_of(binary->path, &flaw);
         if (error_is_set(&flaw))
-            diagnose(diagnosis, GRADE_NOTE, TOPIC, FLAW_FORMAT, path_base(binary->path), flaw.text);
+            diagnose(GRADE_NOTE, TOPIC, FLAW_FORMAT, path_base(binary->path), flaw.text);
         else if (++counts[detail] <= MAX_LISTED)
             buffer_format(&files[detail], "%s%s", counts[detail] > 1 ? ", " : "",
                           path_base(binary->path));
@@ -74,7 +74,7 @@ void check_names(const struct patient *patient, struct diagnosis *diagnosis)
         if (counts[detail] > MAX_LISTED)
             buffer_format(&files[detail], " and %zu more", counts[detail] - MAX_LISTED);
         if (counts[detail])
-            diagnose(diagnosis, detail == DETAIL_LINES ? GRADE_OK : GRADE_NOTE, TOPIC, "%s %s.",
+            diagnose(detail == DETAIL_LINES ? GRADE_OK : GRADE_NOTE, TOPIC, "%s %s.",
                      findings[detail], buffer_text(&files[detail]));
         buffer_free(&files[detail]);
     }

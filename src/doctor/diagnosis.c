@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "output/common/grid.h"
+#include "util/common.h"
 #include "util/launch.h"
 
 #define GRADE_WIDTH 9
@@ -21,16 +22,21 @@ static const struct {
 __attribute__((format(printf, 2, 0))) static void print_text(const char *topic, const char *format,
                                                              va_list arguments)
 {
-    struct buffer lines = {0};
+    SCOPED(buffer) lines = {0};
     hanging_paragraph(&lines, GRADE_WIDTH + TOPIC_WIDTH, format, arguments);
     printf("%-*s%s", TOPIC_WIDTH, topic, buffer_text(&lines));
-    buffer_free(&lines);
 }
 
-void diagnose(struct diagnosis *diagnosis, enum grade grade, const char *topic, const char *format,
-              ...)
+static bool is_fatal;
+
+bool diagnosis_is_fatal(void)
 {
-    diagnosis->is_fatal |= grade == GRADE_PROBLEM;
+    return is_fatal;
+}
+
+void diagnose(enum grade grade, const char *topic, const char *format, ...)
+{
+    is_fatal |= grade == GRADE_PROBLEM;
     const bool coloured = terminal_takes_colour(STDOUT_FILENO);
     printf("%s%-*s%s", coloured ? grades[grade].colour : "", GRADE_WIDTH, grades[grade].word,
            coloured ? "\033[m" : "");

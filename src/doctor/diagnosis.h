@@ -9,12 +9,11 @@ enum grade {
     GRADE_PROBLEM /* It is not profiled. */
 };
 
-struct diagnosis {
-    bool is_fatal;
-};
-
-void diagnose(struct diagnosis *diagnosis, enum grade grade, const char *topic, const char *format,
-              ...) __attribute__((format(printf, 4, 5)));
+void diagnose(enum grade grade, const char *topic, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Goes under the finding before it. */
 void prescribe(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Whether any finding so far was a problem. */
+bool diagnosis_is_fatal(void);

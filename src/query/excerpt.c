@@ -62,12 +62,11 @@ static void put_block(struct output *output, const struct block *block, const vo
 
 static void put_samples(struct output *output, const struct block *block, struct cursor in)
 {
-    struct buffer kept = {0};
+    SCOPED(buffer) kept = {0};
     for (struct sample sample; sample_next(&in, &sample);)
         if (sample.ticks && excerpt_holds(output->excerpt, output->rank, sample.ticks))
             sample_write(&kept, &sample);
     put_block(output, block, kept.data, kept.size);
-    buffer_free(&kept);
 }
 
 static void flush_chunk(struct output *output, struct thread_output *thread)
@@ -179,8 +178,8 @@ static void put_events(struct output *output, const struct chunk *whole)
 /* An earlier version may have stored secrets with the command. */
 static void put_records(struct output *output, const struct block *block, struct cursor in)
 {
-    struct buffer records = {0};
-    struct pool pool = {0};
+    SCOPED(buffer) records = {0};
+    SCOPED(pool) pool = {0};
     for (struct section section; section_next(&in, &section);) {
         struct process_record process;
         if (record_read(&section, &process_layout, &process, NULL)) {
@@ -191,8 +190,6 @@ static void put_records(struct output *output, const struct block *block, struct
         }
     }
     put_block(output, block, records.data, records.size);
-    buffer_free(&records);
-    pool_free(&pool);
 }
 
 static void put_stream(struct output *output, struct reader *reader)

@@ -4,7 +4,6 @@
 
 #include "output/export/folded/stacks.h"
 #include "output/export/perfetto/protobuf.h"
-#include "output/export/timeline/lanes.h"
 #include "output/export/timeline/links.h"
 #include "output/export/timeline/threads.h"
 #include "support/story.h"
@@ -223,7 +222,8 @@ static void leave_in_lane(void *context, const struct export_slice *slice, int64
 static void write_lanes(struct export *export)
 {
     write_outline(export);
-    lanes_walk(export, &(struct lane_visitor){{enter_in_lane, leave_in_lane}, begin_lane});
+    lanes_walk(export,
+               &(struct thread_visitor){{enter_in_lane, leave_in_lane}, .begin_lane = begin_lane});
 }
 
 TEST(intervals_take_as_many_lanes_as_overlap)
@@ -266,16 +266,12 @@ enum {
 static void write_stacks(struct export *export)
 {
     static char long_name[LONG_NAME_BYTES];
-    const char *frames[] = {"a;b\nc", "bad\xff"};
-    const struct array names = {frames, 2, 2, sizeof *frames};
-    struct stacks stacks;
-    stacks_open(&stacks, export);
-    stacks_add(&stacks, &names, 1.4);
-    stacks_add(&stacks, &names, 1.4);
-    frames[1] = long_name;
+    struct stacks stacks = stacks_of(export);
+    for (int i = 0; i < 2; i++)
+        stacks_add(&stacks, stack_tree_call(&stacks.tree, 0, "a;b\nc"), "bad\xff", 1.4);
     for (int i = 0; i < LONG_NAMES; i++) {
         snprintf(long_name, sizeof long_name, "z%0*d", LONG_NAME_BYTES - 2, i);
-        stacks_add(&stacks, &names, 1);
+        stacks_add(&stacks, stack_tree_call(&stacks.tree, 0, "a;b\nc"), long_name, 1);
     }
     assert_true(ftell(export->draft.file) > 0);
     stacks_close(&stacks);

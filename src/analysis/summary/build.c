@@ -188,10 +188,9 @@ struct run_summary *summary_build(struct run_facts *facts, struct arena *arena)
         return NULL;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         parts[i](summary, facts, arena);
-    struct array warnings = warnings_texts(&facts->warnings);
+    SCOPED(array) warnings = warnings_texts(&facts->warnings);
     LIST_OPEN(summary->warnings);
     ARRAY_EACH (const char *, warning, &warnings)
         LIST_ADD(arena, summary->warnings, arena_text(arena, *warning));
-    array_free(&warnings);
     return summary;
 }

@@ -67,7 +67,7 @@ static double size_of_cluster(const void *cluster)
 static void build_clusters(struct run_summary *summary, const struct run_facts *facts,
                            struct arena *arena)
 {
-    struct array memberships = cluster_ranks(facts);
+    SCOPED(array) memberships = cluster_ranks(facts);
     struct cluster_summary clusters[MAX_CLUSTERS];
     size_t places[MAX_CLUSTERS] = {0}; /* In `clusters`, from 1. */
     size_t count = 0;
@@ -85,7 +85,6 @@ static void build_clusters(struct run_summary *summary, const struct run_facts *
         LIST_ADD(arena, cluster->ranks, (int64_t)member->rank);
         cluster->size++;
     }
-    array_free(&memberships);
     LIST_OPEN(summary->clusters);
     for (size_t i = 0; i < count; i++)
         LIST_ADD(arena, summary->clusters, clusters[i]);
@@ -98,7 +97,7 @@ static void build_phase_activities(struct run_summary *summary, const struct run
     struct shown {
         uint64_t phase, count;
     };
-    struct table phases = TABLE_OF(struct shown, 1);
+    SCOPED(table) phases = TABLE_OF(struct shown, 1);
     LIST_OPEN(summary->phase_activities);
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_PHASE_ACTIVITIES) {
         struct shown *shown = table_get(&phases, &(uint64_t){hash_text(0, row->phase)});
@@ -107,7 +106,6 @@ static void build_phase_activities(struct run_summary *summary, const struct run
                      {arena_text(arena, row->phase), arena_text(arena, row->activity_kind),
                       arena_text(arena, row->name), SECONDS(row->total_ns)});
     }
-    table_free(&phases);
 }
 
 void build_activity(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)

@@ -123,14 +123,13 @@ static double caused_wait_s(const void *blame)
 static void build_blame(struct run_summary *summary, const struct run_facts *facts,
                         struct arena *arena)
 {
-    struct table culprits = TABLE_OF(struct culprit, 1);
+    SCOPED(table) culprits = TABLE_OF(struct culprit, 1);
     gather_culprits(&facts->causes, &culprits);
     LIST_OPEN(summary->blame);
     TABLE_EACH (struct culprit, culprit, &culprits) {
         LIST_ADD(arena, summary->blame, blame_of(culprit, arena));
         table_free(&culprit->ranks);
     }
-    table_free(&culprits);
     LIST_SORT(arena, summary->blame, caused_wait_s);
 }
 

@@ -71,7 +71,7 @@ void build_efficiency(struct run_summary *summary, const struct run_facts *facts
         return;
     const uint64_t wall_ns = (uint64_t)facts->wall_ns;
     struct useful_time all = {0};
-    struct table programs = TABLE_OF(struct useful_time, 1);
+    SCOPED(table) programs = TABLE_OF(struct useful_time, 1);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
         uint64_t ns = 0;
         struct useful_time *program =
@@ -89,7 +89,6 @@ void build_efficiency(struct run_summary *summary, const struct run_facts *facts
     *efficiency = (struct efficiency_summary){true, efficiency_of(&all, wall_ns, arena).factors};
     TABLE_EACH (const struct useful_time, program, &programs)
         LIST_ADD(arena, efficiency->executables, efficiency_of(program, wall_ns, arena));
-    table_free(&programs);
     if (facts->has_causes)
         add_regions(efficiency, &facts->causes, arena);
 }

@@ -26,146 +26,11 @@ static double wait_s(const struct source *source, const struct profile_row *row,
     return number_if(known, SECONDS(waits ? waits->total_ns : 0));
 }
 
-static struct call_summary call_of(const struct source *source, const struct profile_row *row)
-{
-    return (struct call_summary){
-        .name = arena_text(source->arena, row->name),
-        .calls = (int64_t)row->calls,
-        .bytes = (int64_t)row->bytes,
-        .total_s = SECONDS(row->total_ns),
-        .mean_s = mean_s(row),
-        .min_s = SECONDS(row->min_ns),
-        .max_s = SECONDS(row->max_ns),
-        .wait_s = wait_s(source, row, source->facts->has_waits),
-        .per_rank = spread_of(source, row),
-    };
-}
-
-static struct site_summary site_of(const struct source *source, const struct profile_row *row)
-{
-    return (struct site_summary){
-        .site = {arena_text(source->arena, row->name),
-                 code_place_of(source->arena, row->function, row->file, row->line)},
-        .module = arena_text_or_null(source->arena, row->module),
-        .offset = count_if(!row->line, row->offset),
-        .calls = (int64_t)row->calls,
-        .bytes = (int64_t)row->bytes,
-        .total_s = SECONDS(row->total_ns),
-        .mean_s = mean_s(row),
-        .wait_s = wait_s(source, row, source->facts->has_waits),
-        .per_rank = spread_of(source, row),
-    };
-}
-
-static struct region_summary region_of(const struct source *source, const struct profile_row *row)
-{
-    return (struct region_summary){arena_text(source->arena, row->name),
-                                   (int64_t)row->calls,
-                                   .total_s = SECONDS(row->total_ns),
-                                   .self_s = SECONDS(row->self_ns),
-                                   .mean_s = mean_s(row),
-                                   .per_rank = spread_of(source, row)};
-}
-
-static struct function_summary function_of(const struct source *source,
-                                           const struct profile_row *row)
-{
-    return (struct function_summary){code_place_of(source->arena, row->name, row->file, row->line),
-                                     .module = arena_text_or_null(source->arena, row->module),
-                                     .samples = (int64_t)row->calls,
-                                     .self_s = SECONDS(row->self_ns),
-                                     .total_s = SECONDS(row->total_ns),
-                                     .per_rank = spread_of(source, row)};
-}
-
-static struct off_cpu_summary off_cpu_of(const struct source *source, const struct profile_row *row)
-{
-    return (struct off_cpu_summary){arena_text_or_null(source->arena, row->name),
-                                    arena_text_or_null(source->arena, row->after),
-                                    arena_text_or_null(source->arena, row->before),
-                                    SECONDS(row->total_ns), spread_of(source, row)};
-}
-
 static struct size_summary size_of(const struct profile_row *row)
 {
     const int64_t least = row->size_bits ? INT64_C(1) << (MIN(row->size_bits, 62) - 1) : 0;
     return (struct size_summary){least, least ? 2 * least - 1 : 0, (int64_t)row->calls,
                                  (int64_t)row->bytes};
-}
-
-static struct communicator_summary communicator_of(const struct source *source,
-                                                   const struct profile_row *row)
-{
-    return (struct communicator_summary){arena_text(source->arena, row->name),
-                                         (int64_t)row->ranks,
-                                         (int64_t)row->calls,
-                                         (int64_t)row->bytes,
-                                         (int64_t)row->collectives,
-                                         (int64_t)row->collective_bytes};
-}
-
-static struct window_summary window_of(const struct source *source, const struct profile_row *row)
-{
-    return (struct window_summary){
-        .name = arena_text(source->arena, row->name),
-        .puts = (int64_t)row->calls,
-        .put_bytes = (int64_t)row->bytes,
-        .gets = (int64_t)row->inward,
-        .get_bytes = (int64_t)row->inward_bytes,
-        .epochs = (int64_t)row->epochs,
-        .collective_calls = (int64_t)row->collectives,
-        .total_s = SECONDS(row->total_ns),
-        .per_rank = spread_of(source, row),
-    };
-}
-
-/* Ranks use a file at the same time, so its bandwidth goes by the one that takes longest. */
-static struct file_summary file_of(const struct source *source, const struct profile_row *row)
-{
-    const double bytes = (double)(row->bytes + row->inward_bytes);
-    return (struct file_summary){
-        .name = arena_text(source->arena, row->name),
-        .reads = (int64_t)row->inward,
-        .read_bytes = (int64_t)row->inward_bytes,
-        .writes = (int64_t)row->calls,
-        .written_bytes = (int64_t)row->bytes,
-        .total_s = SECONDS(row->total_ns),
-        .bytes_per_s = row->rank_max_ns ? bytes / (double)row->rank_max_ns * NS_PER_S : NO_NUMBER,
-        .per_rank = spread_of(source, row),
-    };
-}
-
-static struct mark_summary mark_of(const struct source *source, const struct profile_row *row)
-{
-    return (struct mark_summary){arena_text(source->arena, row->name), (int64_t)row->calls,
-                                 (int64_t)row->ranks};
-}
-
-/* A sum that has overflowed is not finite, so its mean is unknown. */
-static struct value_summary value_of(const struct source *source, const struct profile_row *row)
-{
-    return (struct value_summary){arena_text(source->arena, row->name),
-                                  (int64_t)row->calls,
-                                  (int64_t)row->not_finite,
-                                  (int64_t)row->ranks,
-                                  .min = number_if(row->calls, row->least),
-                                  .mean = row->calls ? row->sum / (double)row->calls : NO_NUMBER,
-                                  .max = number_if(row->calls, row->greatest)};
-}
-
-static struct phase_summary phase_of(const struct source *source, const struct profile_row *row)
-{
-    return (struct phase_summary){
-        .name = arena_text(source->arena, row->name),
-        .iterations = (int64_t)row->calls,
-        .total_s = SECONDS(row->total_ns),
-        .mean_s = mean_s(row),
-        .min_s = SECONDS(row->min_ns),
-        .max_s = SECONDS(row->max_ns),
-        .mpi_s = SECONDS(row->mpi_ns),
-        .wait_s = wait_s(source, row, source->facts->has_causes),
-        .per_rank = spread_of(source, row),
-    };
 }
 
 static struct flow_summary flow_of(const struct source *source, const struct profile_row *row)
@@ -181,41 +46,81 @@ static struct flow_summary flow_of(const struct source *source, const struct pro
         .max_delay_s = delays ? SECONDS(delays->max_ns) : NO_NUMBER};
 }
 
-static struct counter_summary counter_of(const struct source *source, const struct profile_row *row)
+static double per_second(uint64_t count, uint64_t ns)
 {
-    return (struct counter_summary){
-        arena_text(source->arena, row->name),
-        arena_text(source->arena, row->counter),
-        (int64_t)row->calls,
-        (int64_t)row->self_count,
-        (int64_t)row->ranks,
-        .counted_s = SECONDS(row->total_ns),
-        .per_s = row->total_ns ? (double)row->calls * NS_PER_S / (double)row->total_ns : NO_NUMBER};
+    return ns ? (double)count * NS_PER_S / (double)ns : NO_NUMBER;
 }
 
-/* Fills a list with `value` for each `row` of one kind. */
-#define FILL(list, kind, value)                                                                    \
+/* Members that several lists have, from `row`. */
+#define TEXT(member) arena_text(arena, row->member)
+#define TEXT_OR_NULL(member) arena_text_or_null(arena, row->member)
+#define COUNT(member) (int64_t) row->member
+#define TOTAL .total_s = SECONDS(row->total_ns), .per_rank = spread_of(&source, row)
+#define EXTREMES .min_s = SECONDS(row->min_ns), .max_s = SECONDS(row->max_ns)
+#define MEAN_AND_WAIT(known) .mean_s = mean_s(row), .wait_s = wait_s(&source, row, known)
+
+/* Fills a list with a value for each `row` of one kind. */
+#define FILL(list, kind, ...)                                                                      \
     LIST_OPEN(summary->list);                                                                      \
     PROFILE_ROWS_EACH (row, &facts->totals, kind)                                                  \
-    LIST_ADD(arena, summary->list, value)
+    LIST_ADD(arena, summary->list, __VA_ARGS__)
 
 void build_totals(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)
 {
     struct source source = {facts, arena};
     ARRAY_EACH (const struct rank_row, row, &facts->ranks)
         source.readable_ranks += row->readable;
-    FILL(calls, ROW_CALLS, call_of(&source, row));
-    FILL(sites, ROW_SITES, site_of(&source, row));
-    FILL(regions, ROW_REGIONS, region_of(&source, row));
-    FILL(functions, ROW_FUNCTIONS, function_of(&source, row));
-    FILL(off_cpu, ROW_OFF_CPU, off_cpu_of(&source, row));
+    FILL(calls, ROW_CALLS,
+         {TEXT(name), .calls = COUNT(calls), .bytes = COUNT(bytes), TOTAL, EXTREMES,
+          MEAN_AND_WAIT(facts->has_waits)});
+    FILL(sites, ROW_SITES,
+         {{TEXT(name), code_place_of(arena, row->function, row->file, row->line)},
+          .module = TEXT_OR_NULL(module),
+          .offset = count_if(!row->line, row->offset),
+          .calls = COUNT(calls),
+          .bytes = COUNT(bytes),
+          TOTAL,
+          MEAN_AND_WAIT(facts->has_waits)});
+    FILL(regions, ROW_REGIONS,
+         {TEXT(name), .calls = COUNT(calls), TOTAL, .self_s = SECONDS(row->self_ns),
+          .mean_s = mean_s(row)});
+    FILL(functions, ROW_FUNCTIONS,
+         {code_place_of(arena, row->name, row->file, row->line), .module = TEXT_OR_NULL(module),
+          .samples = COUNT(calls), .self_s = SECONDS(row->self_ns), TOTAL});
+    FILL(off_cpu, ROW_OFF_CPU,
+         {.region = TEXT_OR_NULL(name),
+          .after = TEXT_OR_NULL(after),
+          .before = TEXT_OR_NULL(before),
+          TOTAL});
     FILL(message_sizes, ROW_SIZES, size_of(row));
-    FILL(communicators, ROW_COMMUNICATORS, communicator_of(&source, row));
-    FILL(windows, ROW_WINDOWS, window_of(&source, row));
-    FILL(files, ROW_FILES, file_of(&source, row));
-    FILL(marks, ROW_MARKS, mark_of(&source, row));
-    FILL(values, ROW_VALUES, value_of(&source, row));
-    FILL(phases, ROW_PHASES, phase_of(&source, row));
+    FILL(communicators, ROW_COMMUNICATORS,
+         {TEXT(name), .ranks = COUNT(ranks), .messages = COUNT(calls), .bytes = COUNT(bytes),
+          .collective_calls = COUNT(collectives), .collective_bytes = COUNT(collective_bytes)});
+    FILL(windows, ROW_WINDOWS,
+         {TEXT(name), .puts = COUNT(calls), .put_bytes = COUNT(bytes), .gets = COUNT(inward),
+          .get_bytes = COUNT(inward_bytes), .epochs = COUNT(epochs),
+          .collective_calls = COUNT(collectives), TOTAL});
+    /* Ranks use a file at the same time, so its bandwidth goes by the one that takes longest. */
+    FILL(files, ROW_FILES,
+         {TEXT(name), .reads = COUNT(inward), .read_bytes = COUNT(inward_bytes),
+          .writes = COUNT(calls), .written_bytes = COUNT(bytes), TOTAL,
+          .bytes_per_s = per_second(row->bytes + row->inward_bytes, row->rank_max_ns)});
+    FILL(marks, ROW_MARKS, {TEXT(name), .count = COUNT(calls), .ranks = COUNT(ranks)});
+    /* A sum that has overflowed is not finite, so its mean is unknown. */
+    FILL(values, ROW_VALUES,
+         {TEXT(name), .count = COUNT(calls), .not_finite = COUNT(not_finite), .ranks = COUNT(ranks),
+          .min = number_if(row->calls, row->least), .max = number_if(row->calls, row->greatest),
+          .mean = row->calls ? row->sum / (double)row->calls : NO_NUMBER});
+    FILL(phases, ROW_PHASES,
+         {TEXT(name), .iterations = COUNT(calls), TOTAL, EXTREMES, .mpi_s = SECONDS(row->mpi_ns),
+          MEAN_AND_WAIT(facts->has_causes)});
     FILL(flows, ROW_FLOWS, flow_of(&source, row));
-    FILL(counters, ROW_COUNTERS, counter_of(&source, row));
+    FILL(counters, ROW_COUNTERS,
+         {.region = TEXT(name),
+          .counter = TEXT(counter),
+          .count = COUNT(calls),
+          .self_count = COUNT(self_count),
+          .ranks = COUNT(ranks),
+          .counted_s = SECONDS(row->total_ns),
+          .per_s = per_second(row->calls, row->total_ns)});
 }

@@ -77,7 +77,7 @@ static int largest_first(const void *left, const void *right)
 void list_sort(struct arena *arena, any_list *list, size_t row_size,
                double (*size_of)(const void *row))
 {
-    struct array order = ARRAY_OF(struct sized_row);
+    SCOPED(array) order = ARRAY_OF(struct sized_row);
     for (size_t i = 0; i < list->count; i++) {
         const char *row = (const char *)list->rows + i * row_size;
         array_push(&order, &(struct sized_row){size_of(row), row});
@@ -86,5 +86,4 @@ void list_sort(struct arena *arena, any_list *list, size_t row_size,
     list->count = 0;
     ARRAY_EACH (const struct sized_row, entry, &order)
         list_add(arena, list, entry->row, row_size);
-    array_free(&order);
 }

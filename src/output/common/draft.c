@@ -77,13 +77,10 @@ static bool create(struct draft *draft, bool is_folder)
 
 static void set_mode(const struct draft *draft)
 {
-    const int descriptor = open(draft->path.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    SCOPED_FILE descriptor = open(draft->path.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
-    if (descriptor < 0)
-        return;
     if (fstat(descriptor, &status) == 0)
         fchmod(descriptor, draft->mode | (status.st_mode & S_ISGID));
-    close(descriptor);
 }
 
 /* For a pipe or a device. Should a file have taken its place by now, that is not touched. */

@@ -25,23 +25,21 @@ __attribute__((format(printf, 2, 0))) static void format_line(struct buffer *lin
                                                               const char *format, va_list arguments)
 {
     char raw[8192];
-    struct buffer valid = {0};
+    SCOPED(buffer) valid = {0};
     vsnprintf(raw, sizeof raw, format, arguments);
     text_as_utf8(raw, &valid);
     text_as_line(buffer_text(&valid), line);
-    buffer_free(&valid);
 }
 
 void grid_cell(struct grid *grid, const char *format, ...)
 {
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     va_list arguments;
     va_start(arguments, format);
     format_line(&line, format, arguments);
     va_end(arguments);
     const char *kept = pool_keep(&grid->pool, buffer_text(&line));
     array_push(&grid->cells, &kept);
-    buffer_free(&line);
 }
 
 void grid_cells(struct grid *grid, const char *cells)
@@ -141,19 +139,17 @@ void grid_close(struct grid *grid, struct buffer *out)
 
 void paragraph(struct buffer *out, const char *format, ...)
 {
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     va_list arguments;
     va_start(arguments, format);
     format_line(&line, format, arguments);
     va_end(arguments);
     text_wrap(buffer_text(&line), REPORT_WIDTH, REPORT_WIDTH - GAP, GAP, out);
-    buffer_free(&line);
 }
 
 void hanging_paragraph(struct buffer *out, size_t column, const char *format, va_list arguments)
 {
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     format_line(&line, format, arguments);
     text_wrap(buffer_text(&line), REPORT_WIDTH - column, REPORT_WIDTH - column, column, out);
-    buffer_free(&line);
 }

@@ -48,9 +48,9 @@ static void add_span(void *context, const struct rank *rank, const struct user_s
 static const struct laid_span *lay_group(struct sorter *unlaid, const struct laid_span *next,
                                          void (*put)(void *sink, const void *span), void *sink)
 {
-    struct array taken = ARRAY_OF(struct taken_lane); /* These two are heaps. */
-    struct array vacant = ARRAY_OF(uint64_t);
-    struct table names = TABLE_OF(struct name_in_use, 1);
+    SCOPED(array) taken = ARRAY_OF(struct taken_lane); /* These two are heaps. */
+    SCOPED(array) vacant = ARRAY_OF(uint64_t);
+    SCOPED(table) names = TABLE_OF(struct name_in_use, 1);
     for (struct laid_span span = *next;
          next && next->location == span.location && next->group == span.group;
          next = sorter_next(unlaid)) {
@@ -69,9 +69,6 @@ static const struct laid_span *lay_group(struct sorter *unlaid, const struct lai
         }
         put(sink, &span);
     }
-    array_free(&taken);
-    array_free(&vacant);
-    table_free(&names);
     return next;
 }
 

@@ -16,18 +16,17 @@ void put_count(struct buffer *out, int64_t count, const char *noun)
 
 void put_ranks(rank_list ranks, const char *noun, struct buffer *out)
 {
-    struct array set = RANGES_EMPTY;
+    SCOPED(array) set = RANGES_EMPTY;
     LIST_EACH (rank, ranks)
         ranges_add(&set, (uint32_t)*rank, (uint32_t)*rank);
     if (*noun)
         buffer_format(out, "%s%s ", noun, ranks.count == 1 ? "" : "s");
     ranges_format(&set, MAX_RANGES, out);
-    array_free(&set);
 }
 
 void put_programs(const struct run_summary *summary, struct buffer *line)
 {
-    struct table programs = TABLE_OF(uint64_t, 1);
+    SCOPED(table) programs = TABLE_OF(uint64_t, 1);
     LIST_EACH (rank, summary->ranks) {
         const size_t known = programs.entries.count;
         if (rank->program)
@@ -35,7 +34,6 @@ void put_programs(const struct run_summary *summary, struct buffer *line)
         if (programs.entries.count > known)
             buffer_format(line, "%s%s", known ? " + " : "", rank->program);
     }
-    table_free(&programs);
 }
 
 struct exception {

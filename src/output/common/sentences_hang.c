@@ -42,7 +42,7 @@ static void add_deadlock(const struct deadlock_summary *deadlock, const char *ti
 {
     if (!deadlock->known)
         return;
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     buffer_format(&line, "%s of ", title);
     put_ranks(deadlock->ranks, "rank", &line);
     buffer_format(&line, ": ");
@@ -54,7 +54,6 @@ static void add_deadlock(const struct deadlock_summary *deadlock, const char *ti
     }
     put_condition(deadlock->unless, &line);
     paragraph(out, "%s", buffer_text(&line));
-    buffer_free(&line);
 }
 
 static const char *verb_for(rank_list ranks)
@@ -64,7 +63,7 @@ static const char *verb_for(rank_list ranks)
 
 static void add_collective(const struct meeting_summary *row, struct buffer *out)
 {
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     put_ranks(row->waiting, "Rank", &line);
     buffer_format(&line, " %s waited up to %s for %s, collective %s on %s.", verb_for(row->waiting),
                   figure_duration(row->time_s).text, row->call,
@@ -79,7 +78,6 @@ static void add_collective(const struct meeting_summary *row, struct buffer *out
                       verb_for(row->differing));
     }
     paragraph(out, "%s", buffer_text(&line));
-    buffer_free(&line);
 }
 
 void report_hang(const struct run_summary *summary, struct buffer *out)

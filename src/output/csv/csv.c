@@ -17,7 +17,7 @@ struct cell plain_cell(const char *format, ...)
 
 static void write_text(FILE *out, const char *text)
 {
-    struct buffer valid = {0};
+    SCOPED(buffer) valid = {0};
     if (strchr("=+-@\t\r", *text))
         buffer_put(&valid, "'", 1);
     text_as_utf8(text, &valid);
@@ -30,7 +30,6 @@ static void write_text(FILE *out, const char *text)
         putc_unlocked(*text, out);
     }
     fputs(quote, out);
-    buffer_free(&valid);
 }
 
 void csv_row(FILE *out, const struct cell *cells, size_t count)
@@ -72,12 +71,10 @@ static struct cell cell_of(const struct field *field, const void *row, struct po
         return plain_cell("%.15g", field_number(field, row));
     if (field->type != FIELD_LIST)
         return INTEGER_CELL(*FIELD_IN(int64_t, field, row));
-    struct buffer ranks = {0};
+    SCOPED(buffer) ranks = {0};
     LIST_EACH (rank, *FIELD_IN(rank_list, field, row))
         buffer_format(&ranks, "%s%" PRId64, ranks.size ? " " : "", *rank);
-    const struct cell cell = text_cell(pool_keep(pool, buffer_text(&ranks)));
-    buffer_free(&ranks);
-    return cell;
+    return text_cell(pool_keep(pool, buffer_text(&ranks)));
 }
 
 /* Without a row, each cell is empty. */
@@ -96,16 +93,13 @@ static void add_cells(const struct field *fields, const void *row, struct array 
 void csv_list(FILE *out, const struct field *fields, const void *object, const char *key)
 {
     const struct field list = field_find(fields, key);
-    struct buffer names = {0};
-    struct array cells = ARRAY_OF(struct cell);
-    struct pool pool = {0};
+    SCOPED(buffer) names = {0};
+    SCOPED(array) cells = ARRAY_OF(struct cell);
+    SCOPED(pool) pool = {0};
     put_keys(list.fields, "", &names);
     csv_header(out, buffer_text(&names));
     for (size_t i = 0; i < FIELD_IN(any_list, &list, object)->count; i++, cells.count = 0) {
         add_cells(list.fields, field_row(&list, object, i), &cells, &pool);
         csv_row(out, cells.items, cells.count);
     }
-    buffer_free(&names);
-    array_free(&cells);
-    pool_free(&pool);
 }

@@ -78,11 +78,10 @@ const struct dump_table wait_events_table = {
 
 static void write_memory(struct dump *dump, struct rank *rank)
 {
-    struct array records = rank_read_memory(dump->reading.run, rank->number);
+    SCOPED(array) records = rank_read_memory(dump->reading.run, rank->number);
     ARRAY_EACH (const struct memory_record, record, &records)
         CSV_ROW(dump->out, INTEGER_CELL(rank->number), time_cell(dump, rank->number, record->ticks),
                 INTEGER_CELL(record->bytes), INTEGER_CELL(record->peak_bytes));
-    array_free(&records);
 }
 
 const struct dump_table memory_table = {"memory", "rank time_ns bytes peak_bytes", write_memory};

@@ -115,7 +115,7 @@ const struct dump_table events_table = {
 /* Outermost first, between semicolons, as flame graph tools take them. */
 static void put_stack(struct dump *dump, const struct sample *sample, struct buffer *text)
 {
-    struct array names = ARRAY_OF(const char *);
+    SCOPED(array) names = ARRAY_OF(const char *);
     struct symbol symbol;
     for (uint64_t frame = 0; frame < sample->depth; frame++)
         for (uint64_t level = 0; symbols_find(&dump->reading.merged->symbols, dump->rank,
@@ -124,7 +124,6 @@ static void put_stack(struct dump *dump, const struct sample *sample, struct buf
             array_push(&names, &symbol.function);
     for (size_t i = names.count; i-- > 0;)
         buffer_format(text, "%s%s", *(const char **)array_at(&names, i), i ? ";" : "");
-    array_free(&names);
 }
 
 static void write_sample(void *context, const struct sample *sample)
@@ -135,7 +134,7 @@ static void write_sample(void *context, const struct sample *sample)
     if (sample->kind >= COUNT_OF(kinds))
         return;
     const struct symbol innermost = symbol_at(dump, sample->depth ? sample->frames[0] : 0);
-    struct buffer stack = {0};
+    SCOPED(buffer) stack = {0};
     put_stack(dump, sample, &stack);
     CSV_ROW(dump->out, INTEGER_CELL(rank->number), INTEGER_CELL(sample->thread),
             time_cell(dump, rank->number, sample->ticks), INTEGER_CELL(sample->cpu_ns),
@@ -144,7 +143,6 @@ static void write_sample(void *context, const struct sample *sample)
             SYMBOL_CELLS(innermost),
             CELL_IF(sample->depth, text_cell(module_name(rank, sample->frames[0]))),
             text_cell(buffer_text(&stack)));
-    buffer_free(&stack);
 }
 
 static void write_samples(struct dump *dump, struct rank *rank)

@@ -18,7 +18,7 @@ void export_put(struct export *export, const void *data, size_t size)
 struct array export_memory(const struct export *export, const struct rank *rank)
 {
     const struct window window = window_overlap(export->reading.window, export->reading.kept);
-    struct array records = rank_read_memory(export->reading.run, rank->number);
+    SCOPED(array) records = rank_read_memory(export->reading.run, rank->number);
     struct array uses = ARRAY_OF(struct memory_use);
     int64_t now_ns = window.from_ns;
     ARRAY_EACH (const struct memory_record, record, &records) {
@@ -28,7 +28,6 @@ struct array export_memory(const struct export *export, const struct rank *rank)
         if (ns < window.to_ns)
             array_push(&uses, &(struct memory_use){now_ns, record->bytes});
     }
-    array_free(&records);
     return uses;
 }
 

@@ -15,7 +15,7 @@ struct writer {
 static void put_text(struct buffer *out, const char *text)
 {
     static const char special[] = "\"\\\b\f\n\r\t";
-    struct buffer valid = {0};
+    SCOPED(buffer) valid = {0};
     text_as_utf8(text, &valid);
     buffer_put(out, "\"", 1);
     for (const char *next = buffer_text(&valid); *next; next++) {
@@ -29,7 +29,6 @@ static void put_text(struct buffer *out, const char *text)
     }
     buffer_put(out, "\"", 1);
     out->failed |= valid.failed;
-    buffer_free(&valid);
 }
 
 /* Never as an integer, so that a reader gets one type for each key. */

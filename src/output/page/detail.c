@@ -18,7 +18,7 @@
  * of entering a call, where that differs. The texts follow the table. */
 #define CAUSE_COLUMNS(prefix)                                                                      \
     prefix "step", prefix "rank", prefix "thread", prefix "event", prefix "lead"
-static const char *const column_names[] = {
+const char *const detail_columns[DETAIL_COLUMNS] = {
     "gap",
     "length",
     "label",
@@ -73,14 +73,6 @@ struct storing {
     struct open_chunk *chunks[TRACK_KINDS][MAX_ROWS]; /* Of the present thread. */
     bool too_large;
 };
-
-json_t *detail_columns(void)
-{
-    json_t *names = json_array();
-    for (size_t i = 0; i < COUNT_OF(column_names); i++)
-        json_array_append_new(names, json_string(column_names[i]));
-    return names;
-}
 
 static bool is_send(enum relation relation)
 {

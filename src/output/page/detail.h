@@ -20,4 +20,5 @@ bool detail_make(struct detail *detail, struct source *source, const struct cove
 void detail_free(struct detail *detail);
 
 /* The names of a chunk's columns. */
-json_t *detail_columns(void);
+#define DETAIL_COLUMNS 28
+extern const char *const detail_columns[DETAIL_COLUMNS];

@@ -8,11 +8,17 @@
 
 json_t *json_from_text(const char *text)
 {
-    struct buffer valid = {0};
+    SCOPED(buffer) valid = {0};
     text_as_utf8(or_empty(text), &valid);
-    json_t *string = json_string(buffer_text(&valid));
-    buffer_free(&valid);
-    return string;
+    return json_string(buffer_text(&valid));
+}
+
+json_t *json_from_texts(const char *const *texts, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_from_text(texts[i]));
+    return list;
 }
 
 void names_open(struct names *names, struct symbols *symbols)
@@ -51,9 +57,7 @@ static int64_t number_in(struct names *names, json_t *list, const char *const *t
     struct numbered *known = table_get(&names->numbers, &(struct numbered){list, hash});
     if (!known || known->number)
         return known ? known->number : 0;
-    json_t *entry = line ? json_array() : json_from_text(texts[0]);
-    for (size_t i = 0; line && i < count; i++)
-        json_array_append_new(entry, json_from_text(or_empty(texts[i])));
+    json_t *entry = line ? json_from_texts(texts, count) : json_from_text(texts[0]);
     if (line)
         json_array_append_new(entry, json_integer((json_int_t)*line));
     if (json_array_append_new(list, entry) == 0)

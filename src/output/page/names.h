@@ -26,6 +26,7 @@ struct names {
 
 /* A string, made valid UTF-8. */
 json_t *json_from_text(const char *text);
+json_t *json_from_texts(const char *const *texts, size_t count); /* An array of such. */
 
 void names_open(struct names *names, struct symbols *symbols);
 void names_close(struct names *names);

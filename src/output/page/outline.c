@@ -119,11 +119,3 @@ void outline_free(struct outline *outline)
     table_free(&outline->tracks);
     columns_free(&outline->threads);
 }
-
-void outline_list_tracks(const struct outline *outline, struct columns *table)
-{
-    TABLE_EACH (const struct track, track, &outline->tracks)
-        COLUMNS_ADD(table, (int64_t)track->key.rank, (int64_t)track->key.thread,
-                    (int64_t)track->key.kind, (int64_t)track->key.row, (int64_t)track->slices,
-                    track->whole, track->label);
-}

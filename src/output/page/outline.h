@@ -41,6 +41,3 @@ static inline size_t outline_slot_at(const struct outline *outline, int64_t ns)
 }
 
 uint64_t outline_page_bytes(const struct outline *outline);
-
-/* A row for each track. */
-void outline_list_tracks(const struct outline *outline, struct columns *table);

@@ -37,19 +37,12 @@ struct page {
     struct blob_list front;
 };
 
-static json_t *json_from_buffer(struct buffer *text)
+static json_t *worded(const struct run_summary *summary,
+                      void (*put)(const struct run_summary *, struct buffer *))
 {
-    json_t *value = json_from_text(buffer_text(text));
-    buffer_free(text);
-    return value;
-}
-
-static json_t *describe_levels(const struct levels *levels)
-{
-    json_t *widths = json_array();
-    for (size_t level = 0; level < levels->count; level++)
-        json_array_append_new(widths, json_integer(levels->bin_ns[level]));
-    return json_pack("{sI so}", "tile_bins", (json_int_t)levels->tile_bins, "bin_ns", widths);
+    SCOPED(buffer) text = {0};
+    put(summary, &text);
+    return json_from_text(buffer_text(&text));
 }
 
 static json_t *describe_words(void)
@@ -61,58 +54,46 @@ static json_t *describe_words(void)
         [TRACK_MARKS] = "marks",   [TRACK_VALUES] = "values",   [TRACK_MEMORY] = "memory",
         [TRACK_PAUSES] = "pauses",
     };
-    json_t *track_kinds = json_array();
-    json_t *wait_kinds = json_array();
-    for (size_t kind = 0; kind < TRACK_KINDS; kind++)
-        json_array_append_new(track_kinds, json_string(tracks[kind]));
+    const char *waits[WAIT_KINDS];
     for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
-        json_array_append_new(wait_kinds, json_string(wait_kind_name(kind)));
-    return json_pack("{so so so}", "tracks", track_kinds, "waits", wait_kinds, "columns",
-                     detail_columns());
-}
-
-static json_t *describe_shares(const struct run_summary *summary)
-{
-    const double waiting = summary_wait_share(summary);
-    return json_pack("{sf sf so sf}", "whole_s", summary_rank_seconds(summary), "mpi",
-                     summary_mpi_share(summary), "waiting",
-                     waiting < 0 ? json_null() : json_real(waiting), "traced",
-                     summary_traced_share(summary));
-}
-
-static json_t *worded(const struct run_summary *summary,
-                      void (*put)(const struct run_summary *, struct buffer *))
-{
-    struct buffer text = {0};
-    put(summary, &text);
-    return json_from_buffer(&text);
-}
-
-static json_t *describe_sentences(const struct run_summary *summary)
-{
-    return json_pack("{so so so}", "programs", worded(summary, put_programs), "preamble",
-                     worded(summary, report_preamble), "links", worded(summary, put_links));
+        waits[kind] = wait_kind_name(kind);
+    return json_pack("{so so so}", "tracks", json_from_texts(tracks, TRACK_KINDS), "waits",
+                     json_from_texts(waits, WAIT_KINDS), "columns",
+                     json_from_texts(detail_columns, DETAIL_COLUMNS));
 }
 
 static json_t *describe(const struct page *page)
 {
     const struct source *source = &page->source;
-    const struct run_summary *summary = source->reading.merged->summary;
-    struct buffer folder = {0};
-    struct buffer ranks = {0};
-    text_as_shell_word(source->reading.run->folder.text, &folder);
-    ranges_format(source->reading.ranks, 0, &ranks);
+    const struct reading *reading = &source->reading;
+    const struct run_summary *summary = reading->merged->summary;
+    const struct levels *levels = &page->outline.levels;
+    const double waiting = summary_wait_share(summary);
+    SCOPED(buffer) folder = {0};
+    SCOPED(buffer) ranks = {0};
+    text_as_shell_word(reading->run->folder.text, &folder);
+    ranges_format(reading->ranks, 0, &ranks);
+    json_t *widths = json_array();
+    for (size_t level = 0; level < levels->count; level++)
+        json_array_append_new(widths, json_integer(levels->bin_ns[level]));
+    /* clang-format off */
     return json_pack(
-        "{so so so so sI sI so so so sO sO sO sO sI sI sI sb sb}", "shares",
-        describe_shares(summary), "sentences", describe_sentences(summary), "folder",
-        json_from_buffer(&folder), "ranks", json_from_buffer(&ranks), "from_ns",
-        (json_int_t)source->from_ns, "to_ns", (json_int_t)source->to_ns, "levels",
-        describe_levels(&page->outline.levels), "detailed", coverage_to_json(&page->coverage),
-        "words", describe_words(), "labels", source->names.labels, "sites", source->names.sites,
-        "texts", source->names.texts, "steps", page->detail.steps, "matrix_group",
-        (json_int_t)page->sums.group, "rowless", (json_int_t)page->rowless, "most_rows",
-        (json_int_t)MAX_ROWS, "stacks_cut", source->stacks.cut, "has_waits",
-        source->reading.trace.nodes && !source->reading.trace.source.pruning);
+        "{s{sf sf so sf} s{so so so} so so sI sI s{sI so} so so sO sO sO sO sI sI si sb sb}",
+        "shares", "whole_s", summary_rank_seconds(summary), "mpi", summary_mpi_share(summary),
+            "waiting", waiting < 0 ? json_null() : json_real(waiting),
+            "traced", summary_traced_share(summary),
+        "sentences", "programs", worded(summary, put_programs),
+            "preamble", worded(summary, report_preamble), "links", worded(summary, put_links),
+        "folder", json_from_text(buffer_text(&folder)), "ranks", json_string(buffer_text(&ranks)),
+        "from_ns", (json_int_t)source->from_ns, "to_ns", (json_int_t)source->to_ns,
+        "levels", "tile_bins", (json_int_t)levels->tile_bins, "bin_ns", widths,
+        "detailed", coverage_to_json(&page->coverage), "words", describe_words(),
+        "labels", source->names.labels, "sites", source->names.sites, "texts", source->names.texts,
+        "steps", page->detail.steps, "matrix_group", (json_int_t)page->sums.group,
+        "rowless", (json_int_t)page->rowless, "most_rows", MAX_ROWS,
+        "stacks_cut", source->stacks.cut,
+        "has_waits", reading->trace.nodes && !reading->trace.source.pruning);
+    /* clang-format on */
 }
 
 static int append_json(const char *data, size_t size, void *buffer)
@@ -139,18 +120,24 @@ static void put_manifest(const struct page *page, struct buffer *text)
 static void make_front(struct page *page)
 {
     struct blob_list *front = &page->front;
+    SCOPED(columns) tracks = {0};
+    SCOPED(columns) stacks = {0};
+    TABLE_EACH (const struct track, track, &page->outline.tracks)
+        COLUMNS_ADD(&tracks, (int64_t)track->key.rank, (int64_t)track->key.thread,
+                    (int64_t)track->key.kind, (int64_t)track->key.row, (int64_t)track->slices,
+                    track->whole, track->label);
+    TABLE_EACH (const struct stack_node, node, &page->source.stacks.nodes)
+        COLUMNS_ADD(&stacks, node->parent,
+                    node->name
+                        ? names_function(&page->source.names, node->name, node->file, node->line)
+                        : 0,
+                    (int64_t)node->ns);
     blob_list_clear(front);
     put_manifest(page, blob_list_add(front, NULL, 0));
-    struct columns tracks = {0};
-    struct columns stacks = {0};
-    outline_list_tracks(&page->outline, &tracks);
-    stack_tree_list(&page->source.stacks, &stacks);
     const struct columns *const tables[] = {&page->outline.threads, &tracks, &stacks,
                                             &page->sums.matrix, &page->sums.sizes};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         columns_pack(tables[i], blob_list_add(front, NULL, 0));
-    columns_free(&tracks);
-    columns_free(&stacks);
     blob_list_close(front);
 }
 
@@ -193,12 +180,6 @@ static void fit_detail(struct page *page)
     }
 }
 
-static double detailed_share(const struct page *page)
-{
-    const size_t slots = outline_slot_at(&page->outline, page->source.to_ns - 1) + 1;
-    return (double)page->coverage.kept_before[slots] / (double)slots;
-}
-
 static void make_data(struct page *page)
 {
     struct source *source = &page->source;
@@ -210,7 +191,8 @@ static void make_data(struct page *page)
         (uint64_t)(OUTLINE_SHARE * (double)(max_bytes - strlen(page_head) - strlen(page_tail))));
     page->rowless = source->rowless;
     fit_detail(page);
-    page->result->detailed_share = detailed_share(page);
+    const size_t slots = outline_slot_at(&page->outline, source->to_ns - 1) + 1;
+    page->result->detailed_share = (double)page->coverage.kept_before[slots] / (double)slots;
 }
 
 static bool is_page(struct cursor start)

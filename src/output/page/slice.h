@@ -50,7 +50,7 @@ enum slice_flags {
 };
 
 /* Labels, sites, communicators and stacks are numbers from output/page/names.h and
- * output/page/stack_tree.h; zero is none. */
+ * output/common/stack_tree.h; zero is none. */
 struct page_slice {
     int64_t from_ns, to_ns;
     int64_t label;

@@ -19,7 +19,7 @@ void source_open(struct source *source, const struct selection *selection, size_
     source->from_ns = time.from_ns;
     source->to_ns = MAX(time.to_ns, time.from_ns) + 1;
     names_open(&source->names, &reading->merged->symbols);
-    stack_tree_open(&source->stacks, &source->names, max_stacks);
+    source->stacks = stack_tree_of(reading, max_stacks, true);
     spool_open(&source->spans, &reading->worker, sizeof(struct laid_span));
     progress_start(&reading->progress, "finding waits and causes", 0);
     reading_open_trace(reading);
@@ -29,7 +29,7 @@ int source_close(struct source *source, struct error *error)
 {
     spool_close(&source->spans);
     lanes_close(&source->lanes);
-    stack_tree_close(&source->stacks);
+    stack_tree_free(&source->stacks);
     names_close(&source->names);
     return reading_close(&source->reading, error);
 }
@@ -84,7 +84,7 @@ static void add_span(struct track_walk *walk, const struct laid_span *span)
 
 static void add_memory(struct track_walk *walk)
 {
-    struct array records = rank_read_memory(walk->source->reading.run, walk->rank->number);
+    SCOPED(array) records = rank_read_memory(walk->source->reading.run, walk->rank->number);
     struct page_slice held = {0};
     ARRAY_EACH (const struct memory_record, record, &records)
         walk_change_value(
@@ -93,7 +93,6 @@ static void add_memory(struct track_walk *walk)
                                 .count = 1,
                                 .bits = bits_of((double)record->bytes)});
     walk_change_value(walk, TRACK_MEMORY, 0, &held, walk_ns(walk, walk->rank->end_ticks), held);
-    array_free(&records);
 }
 
 static void add_pauses(struct track_walk *walk)
@@ -131,7 +130,7 @@ static void add_sample(void *context, const struct sample *sample)
         function_row(source->names.symbols, walk->rank, sample->frames[0]);
     slice.label = names_function(&source->names, row.name, row.file, row.line);
     slice.site = names_site(&source->names, sample->frames[0]);
-    slice.stack = stack_tree_find(&source->stacks, sample->frames, sample->depth);
+    slice.stack = stack_tree_find(&source->stacks, 0, sample->frames, sample->depth, NULL);
     walk_emit(walk, TRACK_FUNCTIONS, 0, &slice);
 }
 

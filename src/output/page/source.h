@@ -2,8 +2,9 @@
 #pragma once
 
 #include "output/common/lanes.h"
+#include "output/common/stack_tree.h"
+#include "output/page/names.h"
 #include "output/page/slice.h"
-#include "output/page/stack_tree.h"
 
 struct source {
     struct reading reading;

@@ -67,17 +67,8 @@ static int64_t flags_of(const struct signature *signature)
            (signature->flags & FLAG_WILDCARD ? SLICE_WILDCARD : 0);
 }
 
-static int64_t stack_of(struct sink *sink, const struct event *event, uint64_t call)
-{
-    uint64_t frames[SAMPLE_MAX_FRAMES] = {0};
-    const size_t depth = MIN(event->value_count, COUNT_OF(frames));
-    for (size_t i = 0; i < depth; i++)
-        frames[i] = i ? event->values[i] : code_address_of_call(event->values[0], call);
-    return stack_tree_find(&sink->walk->source->stacks, frames, depth);
-}
-
 /* Fills in all but the times. A stack belongs to the `call` before it. */
-HOT void describe(struct sink *sink, const struct node *node, uint64_t *call)
+HOT void describe(struct sink *sink, const struct node *node, uint16_t *call)
 {
     const struct signature *signature = node->event.signature;
     const bool is_call = node->kind != EVENT_STACK && node->kind != EVENT_OVERHEAD;
@@ -92,7 +83,10 @@ HOT void describe(struct sink *sink, const struct node *node, uint64_t *call)
     slice->event = (int64_t)event_index(node->event.id);
     slice->site =
         is_call ? names_site(sink->names, code_address_of_call(signature->site, *call)) : 0;
-    slice->stack = node->kind == EVENT_STACK ? stack_of(sink, &node->event, *call) : 0;
+    slice->stack = node->kind == EVENT_STACK
+                       ? stack_tree_find(&sink->walk->source->stacks, 0, node->event.values,
+                                         node->event.value_count, call)
+                       : 0;
     slice->peer = is_call ? signature->peer : PEER_NONE;
     slice->tag = is_call ? signature->tag : TAG_NONE;
     slice->bytes = is_call ? (int64_t)signature->bytes : 0;
@@ -105,7 +99,7 @@ static void add_call(struct sink *sink, struct slice_cursor *cursor)
 {
     const struct node *node = &cursor->node;
     const enum track_kind track = cursor->slice.is_inner ? TRACK_NESTED : TRACK_CALLS;
-    uint64_t call = 0;
+    uint16_t call = 0;
     struct page_slice *slice = &sink->call;
     describe(sink, node, &call);
     slice->from_ns = cursor->slice.from_ns;

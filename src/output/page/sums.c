@@ -53,9 +53,12 @@ static void add_sample(void *context, const struct sample *sample)
 {
     struct summing *summing = context;
     struct stack_tree *stacks = &summing->source->stacks;
-    if (sample->kind == SAMPLE_APPLICATION && sample->depth && is_chosen(summing, sample->ticks))
-        stack_tree_add_time(stacks, stack_tree_find(stacks, sample->frames, sample->depth),
-                            sample->cpu_ns);
+    if (sample->kind != SAMPLE_APPLICATION || !sample->depth || !is_chosen(summing, sample->ticks))
+        return;
+    struct stack_node *node =
+        stack_tree_node(stacks, stack_tree_find(stacks, 0, sample->frames, sample->depth, NULL));
+    if (node)
+        node->ns += (double)sample->cpu_ns;
 }
 
 static void close_row(struct summing *summing, uint64_t sender)
@@ -88,7 +91,6 @@ void sums_make(struct sums *sums, struct source *source, uint64_t max_groups)
         if (rank->number / sums->group != sender)
             close_row(&summing, sender);
         sender = rank->number / sums->group;
-        names_enter_rank(&source->names, rank);
         operations_walk(run, rank, &(struct operation_visitor){add_operation, go_on, &summing});
         rank_walk_samples(run, rank->number, add_sample, &summing);
     }

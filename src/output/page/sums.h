@@ -1,6 +1,7 @@
 /* What the chosen ranks did in the chosen time, added up: their messages, and their samples. */
 #pragma once
 
+#include "output/page/columns.h"
 #include "output/page/source.h"
 
 struct sums {

@@ -18,8 +18,8 @@ struct calls {
     struct folded *folded;
     struct thread_time time;
     struct array open;
-    struct array callers; /* The code addresses around the call that is about to be left. */
-    struct array polls;   /* The latest fold's. The call that ends a long one has its stack. */
+    int64_t callers;    /* The stack around the call that is about to be left, or zero. */
+    struct array polls; /* The latest fold's. The call that ends a long one has its stack. */
 };
 
 static struct site_time *site_of(struct folded *folded, uint64_t call, uint64_t site)
@@ -64,11 +64,10 @@ static void enter(void *context, const struct export_slice *slice, int64_t ns)
         calls->time.last_gap.from_ns = ns;
 }
 
-static void note_callers(void *context, const uint64_t *frames, size_t depth)
+static void note_callers(void *context, const uint64_t *frames, size_t depth, uint16_t call)
 {
     struct calls *calls = context;
-    for (size_t i = 0; i < depth; i++)
-        array_push(&calls->callers, &frames[i]);
+    calls->callers = stack_tree_find(&calls->folded->stacks.tree, 0, frames, depth, &call);
 }
 
 static void place_call(struct calls *calls, const struct export_slice *slice, uint64_t ns)
@@ -79,19 +78,14 @@ static void place_call(struct calls *calls, const struct export_slice *slice, ui
         if (calls->polls.count == MAX_SLICE_DEPTH)
             settle_polls(calls, 0);
         array_push(&calls->polls, &(struct polls){signature->call, signature->site, ns});
-    } else if (!calls->callers.count) {
+    } else if (!calls->callers) {
         settle_polls(calls, 0);
         leave_to_site(folded, signature->call, signature->site, ns);
     } else {
-        folded->names.count = 0;
-        uint64_t *site = calls->callers.items;
-        *site = code_address_of_call(*site, signature->call);
-        frames_name(&folded->frames, calls->callers.items, calls->callers.count, &folded->names);
-        array_push(&folded->names, &slice->name);
-        stacks_add(&folded->stacks, &folded->names,
+        stacks_add(&folded->stacks, calls->callers, slice->name,
                    (double)(ns + settle_polls(calls, signature->site)));
     }
-    calls->callers.count = 0;
+    calls->callers = 0;
 }
 
 static void leave(void *context, const struct export_slice *slice, int64_t ns)
@@ -121,13 +115,12 @@ static void leave(void *context, const struct export_slice *slice, int64_t ns)
 
 struct thread_time folded_add_calls(struct folded *folded, const struct thread_facts *thread)
 {
-    struct calls calls = {folded, .open = ARRAY_OF(struct open_call), .callers = ARRAY_OF(uint64_t),
+    struct calls calls = {folded, .open = ARRAY_OF(struct open_call),
                           .polls = ARRAY_OF(struct polls)};
     thread_walk(folded->export, NULL, folded->rank, thread,
                 &(struct thread_visitor){{enter, leave, &calls}, .stack = note_callers});
     settle_polls(&calls, 0);
     array_free(&calls.open);
-    array_free(&calls.callers);
     array_free(&calls.polls);
     return calls.time;
 }
@@ -148,12 +141,12 @@ void folded_add_sites(struct folded *folded, bool has_untraced)
     if (has_untraced && folded_is_whole(folded))
         add_untraced(folded);
     TABLE_EACH (const struct site_time, site, &folded->sites) {
-        folded->names.count = 0;
-        array_push(&folded->names, &(const char *){NO_CALLERS});
-        frames_name(&folded->frames, &(uint64_t){code_address_of_call(site->site, site->call)}, 1,
-                    &folded->names);
-        array_push(&folded->names, &rank_call(folded->rank, site->call)->name);
-        stacks_add(&folded->stacks, &folded->names, (double)site->left_ns);
+        struct stack_tree *tree = &folded->stacks.tree;
+        const uint16_t call = (uint16_t)site->call;
+        stacks_add(
+            &folded->stacks,
+            stack_tree_find(tree, stack_tree_call(tree, 0, NO_CALLERS), &site->site, 1, &call),
+            rank_call(folded->rank, call)->name, (double)site->left_ns);
     }
     table_free(&folded->sites);
 }

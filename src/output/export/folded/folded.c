@@ -42,25 +42,17 @@ static void count_sample(void *context, const struct sample *sample)
         sampling->facts.unsampled_cpu_ns += ns;
 }
 
-static void add_stand_in(struct folded *folded, const char *name, double ns)
-{
-    folded->names.count = 0;
-    array_push(&folded->names, &name);
-    stacks_add(&folded->stacks, &folded->names, ns);
-}
-
 static void add_sample(void *context, const struct sample *sample)
 {
     const struct sampling *sampling = context;
     struct folded *folded = sampling->folded;
     double ns = (double)weight_of(sampling, sample) * sampling->scale;
-    if (sample->kind == SAMPLE_PROFILER) {
-        add_stand_in(folded, NAME_PROFILER, ns);
-    } else if (sample->kind == SAMPLE_APPLICATION && ns > 0) {
-        folded->names.count = 0;
-        frames_name(&folded->frames, sample->frames, sample->depth, &folded->names);
-        stacks_add(&folded->stacks, &folded->names, ns);
-    }
+    if (sample->kind == SAMPLE_PROFILER)
+        stacks_add(&folded->stacks, 0, NAME_PROFILER, ns);
+    else if (sample->kind == SAMPLE_APPLICATION && ns > 0)
+        stacks_add(&folded->stacks,
+                   stack_tree_find(&folded->stacks.tree, 0, sample->frames, sample->depth, NULL),
+                   NULL, ns);
 }
 
 static uint64_t ticks_in(const struct rank *rank, uint64_t ns)
@@ -125,15 +117,15 @@ static void add_outside(struct folded *folded, const struct thread_facts *thread
     const struct thread_facts *facts = &sampling.facts;
     if (thread->thread == 0) {
         const uint64_t known_ns = time.mpi_ns + time.paused_ns + time.untraced_ns;
-        add_stand_in(folded, NAME_PAUSED, (double)time.paused_ns);
-        add_stand_in(folded, NAME_UNTRACED, (double)time.untraced_ns);
+        stacks_add(&folded->stacks, 0, NAME_PAUSED, (double)time.paused_ns);
+        stacks_add(&folded->stacks, 0, NAME_UNTRACED, (double)time.untraced_ns);
         if (!facts->sampled_from_ticks && window_ns(life) > known_ns)
             outside.on_cpu_ns = window_ns(life) - known_ns;
     }
-    add_stand_in(folded, NAME_OFF_CPU, (double)outside.off_cpu_ns);
-    add_stand_in(folded, NAME_UNSAMPLED, (double)outside.unsampled_ns);
+    stacks_add(&folded->stacks, 0, NAME_OFF_CPU, (double)outside.off_cpu_ns);
+    stacks_add(&folded->stacks, 0, NAME_UNSAMPLED, (double)outside.unsampled_ns);
     if (!facts->outside_cpu_ns || thread_lacks_samples(facts)) {
-        add_stand_in(folded, NAME_UNSAMPLED, (double)outside.on_cpu_ns);
+        stacks_add(&folded->stacks, 0, NAME_UNSAMPLED, (double)outside.on_cpu_ns);
         return;
     }
     sampling.scale = (double)outside.on_cpu_ns / (double)facts->outside_cpu_ns;
@@ -144,7 +136,6 @@ static void add_rank(struct folded *folded, const struct rank *rank)
 {
     bool has_untraced = !rank_has_every_event(rank);
     folded->rank = rank;
-    frames_init(&folded->frames, folded->export, rank);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct thread_time time = {0};
         if (thread_has_slices(thread))
@@ -153,19 +144,15 @@ static void add_rank(struct folded *folded, const struct rank *rank)
         add_outside(folded, thread, time);
     }
     folded_add_sites(folded, has_untraced);
-    frames_free(&folded->frames);
 }
 
 static void write_folded(struct export *export)
 {
-    struct folded folded = {export, .names = ARRAY_OF(const char *),
-                            .sites = TABLE_OF(struct site_time, 2)};
+    struct folded folded = {export, stacks_of(export), .sites = TABLE_OF(struct site_time, 2)};
     export->reading.window = window_overlap(export->reading.window, export->reading.kept);
-    stacks_open(&folded.stacks, export);
     EXPORT_EACH_RANK (rank, export)
         add_rank(&folded, rank);
     stacks_close(&folded.stacks);
-    array_free(&folded.names);
 }
 
 const struct format folded_format = {

@@ -2,14 +2,11 @@
 #pragma once
 
 #include "output/export/folded/stacks.h"
-#include "output/export/frames.h"
 
 struct folded {
     struct export *export;
     struct stacks stacks;
     const struct rank *rank;
-    struct frames frames;
-    struct array names; /* Working memory for one stack. */
     struct table sites; /* What folded_add_calls leaves to folded_add_sites. */
 };
 

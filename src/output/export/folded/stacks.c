@@ -2,21 +2,34 @@
 
 #include <math.h>
 
-#include "util/hash.h"
 #include "util/text.h"
 
 #define MAX_HELD_BYTES (16U << 20)
 
 struct line {
-    uint64_t hash;
-    size_t offset; /* In `texts`. */
     const char *text;
-    double ns;
+    long long ns;
 };
 
-void stacks_open(struct stacks *stacks, struct export *export)
+struct stacks stacks_of(struct export *export)
 {
-    *stacks = (struct stacks){export, TABLE_OF(struct line, 1)};
+    return (struct stacks){export, stack_tree_of(&export->reading, SIZE_MAX, false)};
+}
+
+/* The format has no quoting, so a semicolon is written like a byte that is not text. */
+static void put_stack(const struct stack_tree *tree, int64_t stack, struct buffer *out)
+{
+    const struct stack_node *node = stack_tree_node(tree, stack);
+    if (node->parent) {
+        put_stack(tree, node->parent, out);
+        buffer_put(out, ";", 1);
+    }
+    SCOPED(buffer) valid = {0};
+    SCOPED(buffer) line = {0};
+    text_as_utf8(node->name, &valid);
+    text_as_line(buffer_text(&valid), &line);
+    for (const char *next = buffer_text(&line); *next; next++)
+        buffer_put(out, *next == ';' ? "\\x3b" : next, *next == ';' ? 4 : 1);
 }
 
 static int by_text(const void *left, const void *right)
@@ -24,66 +37,41 @@ static int by_text(const void *left, const void *right)
     return strcmp(((const struct line *)left)->text, ((const struct line *)right)->text);
 }
 
-static void flush(struct stacks *stacks)
-{
-    if (stacks->texts.failed)
-        return;
-    TABLE_EACH (struct line, line, &stacks->lines)
-        line->text = (const char *)stacks->texts.data + line->offset;
-    table_sort(&stacks->lines, by_text);
-    TABLE_EACH (const struct line, line, &stacks->lines) {
-        buffer_clear(&stacks->scratch);
-        if (llround(line->ns) > 0)
-            buffer_format(&stacks->scratch, "%s %lld\n", line->text, llround(line->ns));
-        export_put(stacks->export, stacks->scratch.data, stacks->scratch.size);
-    }
-    table_free(&stacks->lines);
-    buffer_clear(&stacks->texts);
-}
-
 void stacks_close(struct stacks *stacks)
 {
-    flush(stacks);
-    table_free(&stacks->lines);
-    buffer_free(&stacks->texts);
-    buffer_free(&stacks->scratch);
+    SCOPED(array) lines = ARRAY_OF(struct line);
+    SCOPED(buffer) text = {0};
+    struct stack_tree *tree = &stacks->tree;
+    for (int64_t stack = 1; stack < (int64_t)tree->nodes.entries.count; stack++) {
+        const long long ns = llround(stack_tree_node(tree, stack)->ns);
+        if (ns <= 0)
+            continue;
+        buffer_clear(&text);
+        put_stack(tree, stack, &text);
+        array_push(&lines, &(struct line){pool_keep(&tree->pool, buffer_text(&text)), ns});
+    }
+    array_sort(&lines, by_text);
+    ARRAY_EACH (const struct line, line, &lines) {
+        buffer_clear(&text);
+        buffer_format(&text, "%s %lld\n", line->text, line->ns);
+        export_put(stacks->export, text.data, text.size);
+    }
+    stack_tree_free(tree);
 }
 
-/* The format has no quoting, so a semicolon is written like a byte that is not text. */
-static void put_frame(struct stacks *stacks, const char *name)
+void stacks_add(struct stacks *stacks, int64_t outer, const char *name, double ns)
 {
-    struct buffer line = {0};
-    buffer_clear(&stacks->scratch);
-    text_as_utf8(name, &stacks->scratch);
-    text_as_line(buffer_text(&stacks->scratch), &line);
-    for (const char *rest = buffer_text(&line); *rest;) {
-        size_t plain = strcspn(rest, ";");
-        buffer_put(&stacks->texts, rest, plain);
-        rest += plain;
-        if (*rest)
-            buffer_format(&stacks->texts, "\\x%02x", (unsigned char)*rest++);
-    }
-    buffer_free(&line);
-}
-
-void stacks_add(struct stacks *stacks, const struct array *names, double ns)
-{
-    if (ns <= 0 || !names->count)
+    struct stack_tree *tree = &stacks->tree;
+    const int64_t stack = name && ns > 0 ? stack_tree_call(tree, outer, name) : outer;
+    if (ns <= 0 || !stack)
         return;
-    uint64_t hash = 0;
-    ARRAY_EACH (const char *const, name, names)
-        hash = hash_text(hash, *name);
-    struct line *line = table_get(&stacks->lines, &hash);
-    if (!line)
-        return;
-    if (line->ns == 0) {
-        line->offset = stacks->texts.size;
-        for (size_t i = 0; i < names->count; i++) {
-            put_frame(stacks, *(const char **)array_at(names, i));
-            buffer_put(&stacks->texts, i + 1 < names->count ? ";" : "", 1);
-        }
+    struct stack_node *node = stack_tree_node(tree, stack);
+    for (const struct stack_node *frame = node; node->ns == 0 && frame->name;
+         frame = stack_tree_node(tree, frame->parent))
+        stacks->text_bytes += strlen(frame->name) + 1;
+    node->ns += ns;
+    if (stacks->text_bytes + tree->steps.entries.count * sizeof *node > MAX_HELD_BYTES) {
+        stacks_close(stacks);
+        *stacks = stacks_of(stacks->export);
     }
-    line->ns += ns;
-    if (stacks->texts.size + stacks->lines.entries.count * sizeof *line > MAX_HELD_BYTES)
-        flush(stacks);
 }

@@ -10,45 +10,41 @@
 #define MAX_KEPT_TEXTS 65536
 
 struct reference {
-    uint64_t key;
+    uint64_t kind, key;
     uint32_t number;
 };
 
 /* OTF2 wants each kind of definition numbered in the order it is written. */
-static bool is_new(struct table *table, uint64_t key, uint32_t *number)
+static bool is_new(struct definitions *definitions, enum definition_kind kind, uint64_t key,
+                   uint32_t *number)
 {
-    size_t count = table->entries.count;
-    struct reference *reference = table_get(table, &key);
-    bool added = table->entries.count > count;
-    if (added)
-        reference->number = (uint32_t)count;
-    *number = reference ? reference->number : 0;
-    return added;
-}
-
-static OTF2_StringRef string_for(struct definitions *definitions, const char *text, bool is_kept)
-{
-    struct reference string = {hash_text(0, text), definitions->string_count};
-    const struct reference *known = table_find(&definitions->strings, &string);
-    if (known)
-        return known->number;
-    if (is_kept)
-        table_put(&definitions->strings, &string);
-    buffer_clear(&definitions->text);
-    text_as_utf8(text, &definitions->text);
-    OTF2_GlobalDefWriter_WriteString(definitions->writer, string.number,
-                                     buffer_text(&definitions->text));
-    return definitions->string_count++;
+    const struct reference fresh = {kind, key, definitions->counts[kind]};
+    const struct reference *known = table_find(&definitions->references, &fresh);
+    *number = known ? known->number : definitions->counts[kind]++;
+    if (!known)
+        table_put(&definitions->references, &fresh);
+    return !known;
 }
 
 OTF2_StringRef define_string(struct definitions *definitions, const char *text)
 {
-    return string_for(definitions, text, true);
+    OTF2_StringRef string;
+    if (is_new(definitions, DEFINED_STRING, hash_text(0, text), &string)) {
+        SCOPED(buffer) valid = {0};
+        text_as_utf8(text, &valid);
+        OTF2_GlobalDefWriter_WriteString(definitions->writer, string, buffer_text(&valid));
+    }
+    return string;
 }
 
 OTF2_StringRef define_text(struct definitions *definitions, const char *text)
 {
-    return string_for(definitions, text, definitions->strings.entries.count < MAX_KEPT_TEXTS);
+    struct table *references = &definitions->references;
+    const size_t count = references->entries.count;
+    const OTF2_StringRef string = define_string(definitions, text);
+    if (references->entries.count > MAX(count, MAX_KEPT_TEXTS))
+        table_remove(references, table_find(references, array_last(&references->entries)));
+    return string;
 }
 
 static void define_attribute(struct definitions *definitions, OTF2_AttributeRef attribute,
@@ -92,18 +88,9 @@ static void define_node(struct definitions *definitions, OTF2_SystemTreeNodeRef 
 
 void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *writer)
 {
-    const struct table references = TABLE_OF(struct reference, 1);
-    *definitions = (struct definitions){
-        .writer = writer,
-        .strings = references,
-        .regions = references,
-        .sources = references,
-        .hosts = references,
-        .files = references,
-        .values = references,
-        .own_regions = references,
-        .own_sites = TABLE_OF(struct site, 1),
-    };
+    *definitions = (struct definitions){writer, TABLE_OF(struct reference, 2),
+                                        .own_regions = TABLE_OF(struct reference, 2),
+                                        TABLE_OF(struct site, 1)};
     define_string(definitions, "");
     OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, define_string(definitions, "MPI"),
                                        OTF2_PARADIGM_CLASS_PROCESS);
@@ -113,13 +100,8 @@ void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *wri
 
 void definitions_close(struct definitions *definitions)
 {
-    struct table *tables[] = {&definitions->strings,     &definitions->regions,
-                              &definitions->sources,     &definitions->hosts,
-                              &definitions->own_regions, &definitions->own_sites,
-                              &definitions->files,       &definitions->values};
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        table_free(tables[i]);
-    buffer_free(&definitions->text);
+    definitions_forget_names(definitions);
+    table_free(&definitions->references);
 }
 
 void definitions_forget_names(struct definitions *definitions)
@@ -133,7 +115,7 @@ void define_rank(struct definitions *definitions, const struct rank *rank,
 {
     definitions_forget_names(definitions);
     uint32_t host;
-    if (is_new(&definitions->hosts, hash_text(0, rank->process.host), &host))
+    if (is_new(definitions, DEFINED_HOST, hash_text(0, rank->process.host), &host))
         define_node(definitions, MACHINE_NODE + 1 + host, rank->process.host);
     OTF2_GlobalDefWriter_WriteLocationGroup(
         definitions->writer, group,
@@ -182,25 +164,23 @@ static void write_region(struct definitions *definitions, OTF2_RegionRef region,
 OTF2_RegionRef define_region(struct definitions *definitions, const struct rank *rank,
                              const struct export_slice *slice)
 {
-    struct reference own = {hash_word(slice->kind, (uintptr_t)slice->name)};
+    struct reference own = {slice->kind, (uintptr_t)slice->name};
     const struct reference *known = table_find(&definitions->own_regions, &own);
     if (known)
         return known->number;
-    if (is_new(&definitions->regions, hash_text(slice->kind, slice->name), &own.number))
+    if (is_new(definitions, DEFINED_REGION, hash_text(slice->kind, slice->name), &own.number))
         write_region(definitions, own.number, rank, slice);
     table_put(&definitions->own_regions, &own);
     return own.number;
 }
 
 /* Each is a class of one member. */
-static OTF2_MetricRef define_metric(struct definitions *definitions, const char *name,
-                                    bool is_memory)
+OTF2_MetricRef define_metric(struct definitions *definitions, const char *name, bool is_memory)
 {
-    const uint64_t key = hash_text(is_memory, name);
-    const struct reference *known = table_find(&definitions->values, &key);
-    if (known)
-        return known->number;
-    const OTF2_MetricMemberRef member = (uint32_t)definitions->values.entries.count;
+    OTF2_MetricRef metric;
+    if (!is_new(definitions, DEFINED_METRIC, hash_text(is_memory, name), &metric))
+        return metric;
+    const OTF2_MetricMemberRef member = definitions->counts[DEFINED_METRIC_MEMBER]++;
     const OTF2_StringRef named = define_string(definitions, name);
     const OTF2_StringRef unit = define_string(definitions, is_memory ? "B" : "");
     OTF2_GlobalDefWriter_WriteMetricMember(
@@ -210,40 +190,15 @@ static OTF2_MetricRef define_metric(struct definitions *definitions, const char 
         is_memory ? OTF2_TYPE_UINT64 : OTF2_TYPE_DOUBLE,
         is_memory ? OTF2_BASE_BINARY : OTF2_BASE_DECIMAL, 0, unit);
     OTF2_GlobalDefWriter_WriteMetricClass(
-        definitions->writer, definitions->metric_count, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
+        definitions->writer, metric, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
         is_memory ? OTF2_RECORDER_KIND_ABSTRACT : OTF2_RECORDER_KIND_CPU);
-    table_put(&definitions->values, &(struct reference){key, definitions->metric_count});
-    return definitions->metric_count++;
-}
-
-OTF2_MetricRef define_value(struct definitions *definitions, const char *name)
-{
-    return define_metric(definitions, name, false);
-}
-
-static OTF2_MetricRef memory_class(struct definitions *definitions)
-{
-    return define_metric(definitions, "resident memory", true);
-}
-
-OTF2_MetricRef reserve_memory_metric(struct definitions *definitions)
-{
-    memory_class(definitions);
-    return definitions->metric_count++;
-}
-
-void define_memory_metric(struct definitions *definitions, OTF2_MetricRef metric,
-                          OTF2_LocationRef recorder)
-{
-    OTF2_GlobalDefWriter_WriteMetricInstance(definitions->writer, metric, memory_class(definitions),
-                                             recorder, OTF2_SCOPE_LOCATION_GROUP,
-                                             (OTF2_LocationGroupRef)recorder);
+    return metric;
 }
 
 OTF2_IoFileRef define_file(struct definitions *definitions, OTF2_StringRef name)
 {
     OTF2_IoFileRef file;
-    if (is_new(&definitions->files, name, &file))
+    if (is_new(definitions, DEFINED_FILE, name, &file))
         OTF2_GlobalDefWriter_WriteIoRegularFile(definitions->writer, file, name, MACHINE_NODE);
     return file;
 }
@@ -259,7 +214,7 @@ struct site define_site(struct definitions *definitions, struct symbols *symbols
     struct site site = {location, .function = define_string(definitions, symbol.function)};
     OTF2_StringRef file =
         define_string(definitions, *symbol.file ? symbol.file : module_name(rank, location));
-    if (is_new(&definitions->sources, hash_word(file, symbol.line), &site.source))
+    if (is_new(definitions, DEFINED_SOURCE, hash_word(file, symbol.line), &site.source))
         OTF2_GlobalDefWriter_WriteSourceCodeLocation(definitions->writer, site.source, file,
                                                      (uint32_t)symbol.line);
     table_put(&definitions->own_sites, &site);

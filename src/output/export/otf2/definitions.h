@@ -16,12 +16,22 @@ enum {
     ATTRIBUTE_TEXT
 };
 
+enum definition_kind {
+    DEFINED_STRING,
+    DEFINED_REGION,
+    DEFINED_SOURCE,
+    DEFINED_HOST,
+    DEFINED_FILE,
+    DEFINED_METRIC_MEMBER,
+    DEFINED_METRIC,
+    DEFINITION_KINDS
+};
+
 struct definitions {
     OTF2_GlobalDefWriter *writer;
-    struct table strings, regions, sources, hosts, files, values;
-    uint32_t string_count, metric_count;
+    struct table references;
+    uint32_t counts[DEFINITION_KINDS];
     struct table own_regions, own_sites; /* The current rank's, which spare hashing their names. */
-    struct buffer text;
 };
 
 void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *writer);
@@ -40,14 +50,8 @@ OTF2_StringRef define_string(struct definitions *definitions, const char *text);
 /* The same for what may come in millions. Past some number, these are not remembered. */
 OTF2_StringRef define_text(struct definitions *definitions, const char *text);
 
-/* A metric for the user's values of this name. */
-OTF2_MetricRef define_value(struct definitions *definitions, const char *name);
-
-/* A rank's memory. Its definition must follow that of its location, and no other metric may be
- * defined between these two. */
-OTF2_MetricRef reserve_memory_metric(struct definitions *definitions);
-void define_memory_metric(struct definitions *definitions, OTF2_MetricRef metric,
-                          OTF2_LocationRef recorder);
+/* A metric for the user's values of this name, or the class of the ranks' memory. */
+OTF2_MetricRef define_metric(struct definitions *definitions, const char *name, bool is_memory);
 
 /* Only a call needs its rank. */
 OTF2_RegionRef define_region(struct definitions *definitions, const struct rank *rank,

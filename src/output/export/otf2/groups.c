@@ -118,7 +118,7 @@ static void add_rank(struct groups *groups, struct sorter *memberships, const st
 
 static void gather_members(struct groups *groups, struct sorter *memberships)
 {
-    struct array members = ARRAY_OF(uint64_t);
+    SCOPED(array) members = ARRAY_OF(uint64_t);
     for (const struct membership *next = sorter_next(memberships); next;) {
         const uint64_t identity = next->identity;
         for (members.count = 0; next && next->identity == identity; next = sorter_next(memberships))
@@ -127,7 +127,6 @@ static void gather_members(struct groups *groups, struct sorter *memberships)
         if (object)
             object->group = groups_add(groups, &members);
     }
-    array_free(&members);
 }
 
 void groups_open(struct groups *groups, struct export *export, struct definitions *definitions)
@@ -156,13 +155,12 @@ static void write_groups(struct groups *groups)
 {
     OTF2_GlobalDefWriter *writer = groups->definitions->writer;
     OTF2_StringRef nameless = define_string(groups->definitions, "");
-    struct array locations = ARRAY_OF(uint64_t);
+    SCOPED(array) locations = ARRAY_OF(uint64_t);
     for (uint64_t number = 0; number < groups->ranks; number++)
         array_push(&locations, &number);
     OTF2_GlobalDefWriter_WriteGroup(
         writer, GROUP_OF_LOCATIONS, nameless, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI,
         OTF2_GROUP_FLAG_NONE, (uint32_t)locations.count, locations.items);
-    array_free(&locations);
     OTF2_GlobalDefWriter_WriteGroup(writer, GROUP_OF_SELF, nameless, OTF2_GROUP_TYPE_COMM_SELF,
                                     OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, 0, NULL);
     TABLE_EACH (const struct group, group, &groups->groups)

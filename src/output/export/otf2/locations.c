@@ -1,7 +1,6 @@
 /* The locations of an OTF2 archive: threads, their lanes, and each rank's memory. */
 
 #include "output/export/otf2/otf2.h"
-#include "output/export/timeline/lanes.h"
 
 static void describe_call(struct otf2 *otf2, const struct export_slice *slice)
 {
@@ -68,9 +67,10 @@ static void note_moment(void *context, const struct export_slice *moment, int64_
 {
     struct otf2 *otf2 = context;
     if (moment->kind == SLICE_VALUE) {
-        OTF2_EvtWriter_Metric(
-            otf2->writer, NULL, stamp(otf2, ns), define_value(&otf2->definitions, moment->name), 1,
-            &(OTF2_Type){OTF2_TYPE_DOUBLE}, &(OTF2_MetricValue){.floating_point = moment->value});
+        OTF2_EvtWriter_Metric(otf2->writer, NULL, stamp(otf2, ns),
+                              define_metric(&otf2->definitions, moment->name, false), 1,
+                              &(OTF2_Type){OTF2_TYPE_DOUBLE},
+                              &(OTF2_MetricValue){.floating_point = moment->value});
     } else {
         enter(otf2, moment, ns);
         leave(otf2, &(struct export_slice){moment->kind, .name = moment->name}, ns);
@@ -136,19 +136,22 @@ void otf2_write_thread(struct otf2 *otf2, const struct thread_facts *thread)
                        .text);
 }
 
+/* The metric's definition must follow that of its location. */
 void otf2_write_memory(struct otf2 *otf2)
 {
-    struct array uses = export_memory(otf2->export, otf2->rank);
-    if (uses.count && open_extra_location(otf2, otf2->rank->number)) {
-        const OTF2_MetricRef metric = reserve_memory_metric(&otf2->definitions);
-        ARRAY_EACH (const struct memory_use, use, &uses)
-            OTF2_EvtWriter_Metric(otf2->writer, NULL, stamp(otf2, use->ns), metric, 1,
-                                  &(OTF2_Type){OTF2_TYPE_UINT64},
-                                  &(OTF2_MetricValue){.unsigned_int = use->bytes});
-        close_location(otf2, OTF2_LOCATION_TYPE_METRIC, "Memory");
-        define_memory_metric(&otf2->definitions, metric, otf2->location);
-    }
-    array_free(&uses);
+    SCOPED(array) uses = export_memory(otf2->export, otf2->rank);
+    if (!uses.count || !open_extra_location(otf2, otf2->rank->number))
+        return;
+    const OTF2_MetricRef class = define_metric(&otf2->definitions, "resident memory", true);
+    const OTF2_MetricRef metric = otf2->definitions.counts[DEFINED_METRIC]++;
+    ARRAY_EACH (const struct memory_use, use, &uses)
+        OTF2_EvtWriter_Metric(otf2->writer, NULL, stamp(otf2, use->ns), metric, 1,
+                              &(OTF2_Type){OTF2_TYPE_UINT64},
+                              &(OTF2_MetricValue){.unsigned_int = use->bytes});
+    close_location(otf2, OTF2_LOCATION_TYPE_METRIC, "Memory");
+    OTF2_GlobalDefWriter_WriteMetricInstance(otf2->definitions.writer, metric, class,
+                                             otf2->location, OTF2_SCOPE_LOCATION_GROUP,
+                                             (OTF2_LocationGroupRef)otf2->location);
 }
 
 static void begin_lane(void *otf2, const struct laid_span *first)
@@ -170,5 +173,7 @@ void otf2_write_lanes(struct otf2 *otf2)
 {
     otf2->rank = NULL;
     definitions_forget_names(&otf2->definitions);
-    lanes_walk(otf2->export, &(struct lane_visitor){{enter, leave, otf2}, begin_lane, end_lane});
+    lanes_walk(otf2->export, &(struct thread_visitor){{enter, leave, otf2},
+                                                      .begin_lane = begin_lane,
+                                                      .end_lane = end_lane});
 }

@@ -75,7 +75,7 @@ static void write_group_epoch(struct otf2 *otf2, const struct call_records *call
     const bool opens = signature->kind == EVENT_EPOCH_OPEN;
     struct epoch opened = {call->object->number, (signature->flags & FLAG_EXPOSURE) != 0};
     if (opens) {
-        struct array members = ARRAY_OF(uint64_t);
+        SCOPED(array) members = ARRAY_OF(uint64_t);
         for (const struct action *part = call->first + 1; part < call->end; part++) {
             uint64_t number = groups_number(&otf2->groups, part->signature.peer);
             if (number != NOT_EXPORTED)
@@ -83,7 +83,6 @@ static void write_group_epoch(struct otf2 *otf2, const struct call_records *call
         }
         opened.group = groups_add(&otf2->groups, &members);
         table_put(&otf2->epochs, &opened);
-        array_free(&members);
     } else if (!opened.is_exposure) {
         complete_accesses(otf2, call, ALL_TARGETS);
     }

@@ -66,7 +66,8 @@ struct known {
 
 void packets_open(struct packets *packets, struct export *export)
 {
-    *packets = (struct packets){export, .known = TABLE_OF(struct known, 2)};
+    *packets = (struct packets){export, .known = TABLE_OF(struct known, 2),
+                                .tracks = TABLE_OF(struct track_key, 3)};
 }
 
 static void flush(struct packets *packets)
@@ -81,6 +82,7 @@ void packets_close(struct packets *packets)
     buffer_free(&packets->out);
     buffer_free(&packets->interned);
     table_free(&packets->known);
+    table_free(&packets->tracks);
 }
 
 static size_t open_in_sequence(struct buffer *out)
@@ -90,18 +92,26 @@ static size_t open_in_sequence(struct buffer *out)
     return start;
 }
 
-void packets_start_rank(struct packets *packets, const struct rank *rank)
+void packets_forget_names(struct packets *packets)
 {
-    packets->rank = rank;
     table_free(&packets->known);
     size_t packet = open_in_sequence(&packets->out);
     proto_number(&packets->out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
     proto_close(&packets->out, packet);
 }
 
-uint64_t packets_add_track(struct packets *packets, uint64_t parent, uint32_t order,
-                           enum track_kind kind, const char *format, ...)
+uint64_t packets_find_track(const struct packets *packets, struct track_key key)
 {
+    const struct track_key *found = table_find(&packets->tracks, &key);
+    return found ? 1 + (uint64_t)(found - (const struct track_key *)packets->tracks.entries.items)
+                 : 0;
+}
+
+uint64_t packets_track(struct packets *packets, struct track_key key, uint64_t parent,
+                       uint32_t order, const char *format, ...)
+{
+    if (packets_find_track(packets, key) || !table_get(&packets->tracks, &key))
+        return packets_find_track(packets, key);
     char name[LONGEST_TRACK_NAME];
     va_list arguments;
     va_start(arguments, format);
@@ -111,22 +121,22 @@ uint64_t packets_add_track(struct packets *packets, uint64_t parent, uint32_t or
     struct buffer *out = &packets->out;
     size_t packet = open_in_sequence(out);
     size_t descriptor = proto_open(out, PACKET_TRACK_DESCRIPTOR);
-    proto_number(out, DESCRIPTOR_UUID, ++packets->tracks);
+    proto_number(out, DESCRIPTOR_UUID, packets->tracks.entries.count);
     proto_text(out, DESCRIPTOR_NAME, name);
     if (parent)
         proto_number(out, DESCRIPTOR_PARENT, parent);
     proto_number(out, DESCRIPTOR_SIBLING_ORDER, order);
-    if (kind == TRACK_SLICES) {
+    if (key.kind < TRACK_VALUES) {
         proto_number(out, DESCRIPTOR_CHILD_ORDERING, ORDERING_EXPLICIT);
     } else {
         size_t counter = proto_open(out, DESCRIPTOR_COUNTER);
-        if (kind == TRACK_BYTES)
+        if (key.kind == TRACK_MEMORY)
             proto_number(out, COUNTER_UNIT, UNIT_BYTES);
         proto_close(out, counter);
     }
     proto_close(out, descriptor);
     proto_close(out, packet);
-    return packets->tracks;
+    return packets->tracks.entries.count;
 }
 
 void packet_open(struct packets *packets, uint64_t track, enum packet_type type, int64_t ns)
@@ -191,11 +201,11 @@ void packet_site(struct packets *packets, uint64_t code_address)
                  intern(packets, INTERNED_SOURCES, code_address, &entry));
     if (!entry)
         return;
+    const struct rank *rank = &packets->export->reading.rank;
     struct symbol symbol;
-    symbols_find(&packets->export->reading.merged->symbols, packets->rank, code_address, 0,
-                 &symbol);
+    symbols_find(&packets->export->reading.merged->symbols, rank, code_address, 0, &symbol);
     proto_text(&packets->interned, SOURCE_FILE,
-               *symbol.file ? symbol.file : module_name(packets->rank, code_address));
+               *symbol.file ? symbol.file : module_name(rank, code_address));
     proto_text(&packets->interned, SOURCE_FUNCTION, symbol.function);
     if (symbol.line)
         proto_number(&packets->interned, SOURCE_LINE, symbol.line);
@@ -222,26 +232,30 @@ static size_t open_argument(struct packets *packets, const char *argument)
     return start;
 }
 
-void packet_integer(struct packets *packets, const char *argument, int64_t value)
+static void put_argument(struct packets *packets, const char *argument, unsigned field,
+                         uint64_t value)
 {
-    size_t start = open_argument(packets, argument);
-    proto_number(&packets->out, ARGUMENT_INTEGER, (uint64_t)value);
+    const size_t start = open_argument(packets, argument);
+    proto_number(&packets->out, field, value);
     proto_close(&packets->out, start);
 }
 
-void packet_unsigned(struct packets *packets, const char *argument, uint64_t value)
+void packet_integer(struct packets *packets, const char *argument, int64_t value)
 {
-    size_t start = open_argument(packets, argument);
-    proto_number(&packets->out, ARGUMENT_UNSIGNED, value);
-    proto_close(&packets->out, start);
+    put_argument(packets, argument, ARGUMENT_INTEGER, (uint64_t)value);
+}
+
+void packet_attribute(void *packets, enum attribute attribute, uint64_t value)
+{
+    const bool is_id = attribute == ATTRIBUTE_ID || attribute == ATTRIBUTE_ITERATION;
+    put_argument(packets, attribute_kinds[attribute].name,
+                 is_id ? ARGUMENT_UNSIGNED : ARGUMENT_INTEGER, value);
 }
 
 void packet_label(struct packets *packets, const char *argument, const char *name)
 {
-    size_t start = open_argument(packets, argument);
-    proto_number(&packets->out, ARGUMENT_INTERNED_TEXT,
+    put_argument(packets, argument, ARGUMENT_INTERNED_TEXT,
                  intern_name(packets, INTERNED_ARGUMENT_TEXTS, name));
-    proto_close(&packets->out, start);
 }
 
 void packet_text(struct packets *packets, const char *argument, const char *text)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/export/export.h"
+#include "output/export/timeline/slice.h"
 
 /* The values are Perfetto's. */
 enum packet_type {
@@ -13,30 +14,41 @@ enum packet_type {
 
 struct packets {
     struct export *export;
-    const struct rank *rank;
     struct buffer out;
     struct buffer interned; /* What the open packet is the first to use. */
     struct table known;
     size_t packet_start, event_start;
-    uint64_t tracks;
+    struct table tracks;
 };
 
 void packets_open(struct packets *packets, struct export *export);
 void packets_close(struct packets *packets);
 
-/* Comes before a rank's events, or with NULL before others. Until the next rank, names are known by
+/* Comes before each rank's events, and before any others. Until the next time, names are known by
  * their pointers, and so must neither move nor change. */
-void packets_start_rank(struct packets *packets, const struct rank *rank);
+void packets_forget_names(struct packets *packets);
 
 enum track_kind {
-    TRACK_SLICES,
-    TRACK_NUMBERS,
-    TRACK_BYTES,
+    TRACK_HOST,
+    TRACK_RANK,
+    TRACK_THREAD,
+    TRACK_LANE,
+    TRACK_SAMPLES,
+    TRACK_VALUES, /* These two are counters. */
+    TRACK_MEMORY,
 };
 
-/* Returns the new track. A parent of zero is none. Siblings are shown by rising `order`. */
-uint64_t packets_add_track(struct packets *packets, uint64_t parent, uint32_t order,
-                           enum track_kind kind, const char *format, ...)
+struct track_key {
+    uint64_t kind, rank, id; /* What the id is depends on the kind. */
+};
+
+/* Zero if there is none. */
+uint64_t packets_find_track(const struct packets *packets, struct track_key key);
+
+/* Returns the track, which it adds if it is new. A parent of zero is none. Siblings are shown by
+ * rising `order`. */
+uint64_t packets_track(struct packets *packets, struct track_key key, uint64_t parent,
+                       uint32_t order, const char *format, ...)
     __attribute__((format(printf, 5, 6)));
 
 void packet_counter(struct packets *packets, uint64_t track, int64_t ns, double value);
@@ -51,6 +63,6 @@ void packet_flow(struct packets *packets, uint64_t flow, bool ends);
 
 /* Arguments. The text of packet_text may change afterwards. */
 void packet_integer(struct packets *packets, const char *argument, int64_t value);
-void packet_unsigned(struct packets *packets, const char *argument, uint64_t value);
+void packet_attribute(void *packets, enum attribute attribute, uint64_t value);
 void packet_label(struct packets *packets, const char *argument, const char *name);
 void packet_text(struct packets *packets, const char *argument, const char *text);

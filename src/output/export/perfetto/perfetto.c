@@ -5,10 +5,6 @@
 #include "analysis/profile/objects.h"
 #include "util/hash.h"
 
-struct host {
-    uint64_t hash, track;
-};
-
 struct object_name {
     uint64_t identity;
     const char *name;
@@ -25,7 +21,7 @@ static void describe_object(struct perfetto *perfetto, uint64_t identity)
     if (!known->name)
         known->name = communicator_name(perfetto->rank, identity);
     if (!*known->name)
-        known->name = pool_format(&perfetto->frames.pool, COMMUNICATOR_ID_FORMAT, identity);
+        known->name = pool_format(&perfetto->stacks.pool, COMMUNICATOR_ID_FORMAT, identity);
     const char *argument = record->flags & COMMUNICATOR_WINDOW ? "window" : "comm";
     packet_label(&perfetto->packets, record->flags & COMMUNICATOR_FILE ? "file" : argument,
                  known->name);
@@ -65,23 +61,15 @@ static void describe_event(struct perfetto *perfetto, uint64_t event)
     packet_text(&perfetto->packets, "event", put_decimal(start, 'r', perfetto->rank->number));
 }
 
-static void put_attribute(void *packets, enum attribute attribute, uint64_t value)
-{
-    if (attribute == ATTRIBUTE_ID || attribute == ATTRIBUTE_ITERATION)
-        packet_unsigned(packets, attribute_kinds[attribute].name, value);
-    else
-        packet_integer(packets, attribute_kinds[attribute].name, (int64_t)value);
-}
-
 void perfetto_describe(struct packets *packets, const struct export_slice *slice)
 {
     packet_name(packets, slice_category(slice), slice->name);
-    slice_each_attribute(slice, put_attribute, packets);
+    slice_each_attribute(slice, packet_attribute, packets);
     if (slice->text)
         packet_text(packets, "text", slice->text);
 }
 
-void perfetto_enter(void *context, const struct export_slice *slice, int64_t ns)
+static void enter(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct perfetto *perfetto = context;
     struct packets *packets = &perfetto->packets;
@@ -96,7 +84,7 @@ void perfetto_enter(void *context, const struct export_slice *slice, int64_t ns)
     packet_close(packets);
 }
 
-void perfetto_leave(void *context, const struct export_slice *slice, int64_t ns)
+static void leave(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct perfetto *perfetto = context;
     packet_open(&perfetto->packets, perfetto->track, PACKET_END, ns);
@@ -121,9 +109,9 @@ static void write_message_end(struct perfetto *perfetto, const struct event_link
     if (arrives)
         describe_event(perfetto, link->event);
     if (link->role & LINK_AMBIGUOUS)
-        put_attribute(packets, ATTRIBUTE_AMBIGUOUS, 1);
+        packet_attribute(packets, ATTRIBUTE_AMBIGUOUS, 1);
     if (link->role & LINK_UNFINISHED)
-        put_attribute(packets, ATTRIBUTE_UNFINISHED, 1);
+        packet_attribute(packets, ATTRIBUTE_UNFINISHED, 1);
     packet_close(packets);
 }
 
@@ -143,67 +131,51 @@ static void act(void *context, const struct actions *actions)
             write_message_end(context, &action->link);
 }
 
-static uint64_t host_track(struct perfetto *perfetto, const struct rank *rank)
-{
-    struct host *host = table_get(&perfetto->hosts, &(uint64_t){hash_text(0, rank->process.host)});
-    if (host && !host->track)
-        host->track = packets_add_track(&perfetto->packets, 0, rank->number, TRACK_SLICES, "%s",
-                                        rank->process.host);
-    return host ? host->track : 0;
-}
-
-static void write_thread(struct perfetto *perfetto, const struct thread_facts *thread)
-{
-    const struct rank *rank = perfetto->rank;
-    perfetto->track = packets_add_track(&perfetto->packets, perfetto->rank_track,
-                                        track_order(thread->thread, PLACE_CALLS), TRACK_SLICES,
-                                        "thread %" PRIu64 "%s", thread->thread,
-                                        rank_is_relay(rank, thread->thread) ? " (relay)" : "");
-    table_put(&perfetto->threads, &(struct thread_track){rank->number, thread->thread,
-                                                         perfetto->track, perfetto->rank_track});
-    thread_walk(perfetto->export, &perfetto->links, rank, thread,
-                &(struct thread_visitor){{perfetto_enter, perfetto_leave, perfetto},
-                                         .act = act,
-                                         .moment = perfetto_note_moment});
-}
-
-static void write_rank(struct perfetto *perfetto, const struct rank *rank)
+static void write_rank(struct perfetto *perfetto, const struct rank *rank,
+                       const struct thread_visitor *visitor)
 {
     struct packets *packets = &perfetto->packets;
+    const char *host = rank->process.host;
     perfetto->rank = rank;
-    frames_init(&perfetto->frames, perfetto->export, rank);
-    packets_start_rank(packets, rank);
-    perfetto->rank_track = packets_add_track(packets, host_track(perfetto, rank), rank->number,
-                                             TRACK_SLICES, "rank %" PRIu32, rank->number);
-    TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
-        if (thread_has_slices(thread))
-            write_thread(perfetto, thread);
-        perfetto_write_samples(perfetto, thread);
+    perfetto->stacks = stack_tree_of(&perfetto->export->reading, SIZE_MAX, false);
+    packets_forget_names(packets);
+    const uint64_t host_track =
+        packets_track(packets, (struct track_key){TRACK_HOST, 0, hash_text(0, host)}, 0,
+                      rank->number, "%s", host);
+    perfetto->rank_track = packets_track(packets, (struct track_key){TRACK_RANK, rank->number},
+                                         host_track, rank->number, "rank %" PRIu32, rank->number);
+    TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
+        const uint64_t thread = facts->thread;
+        if (thread_has_slices(facts)) {
+            perfetto->track = packets_track(
+                packets, (struct track_key){TRACK_THREAD, rank->number, thread},
+                perfetto->rank_track, track_order(thread, PLACE_CALLS), "thread %" PRIu64 "%s",
+                thread, rank_is_relay(rank, thread) ? " (relay)" : "");
+            thread_walk(perfetto->export, &perfetto->links, rank, facts, visitor);
+        }
+        perfetto_write_samples(perfetto, facts);
     }
     perfetto_write_memory(perfetto);
-    frames_free(&perfetto->frames);
+    stack_tree_free(&perfetto->stacks);
     table_free(&perfetto->object_names);
-    table_free(&perfetto->value_tracks);
 }
 
 static void write_perfetto(struct export *export)
 {
-    struct perfetto perfetto = {
-        .export = export,
-        .hosts = TABLE_OF(struct host, 1),
-        .threads = TABLE_OF(struct thread_track, 2),
-        .object_names = TABLE_OF(struct object_name, 1),
-        .value_tracks = TABLE_OF(struct value_track, 1),
-    };
+    struct perfetto perfetto = {export, .object_names = TABLE_OF(struct object_name, 1)};
+    const struct thread_visitor visitor = {{enter, leave, &perfetto},
+                                           act,
+                                           .moment = perfetto_note_moment,
+                                           perfetto_begin_lane,
+                                           .flow = perfetto_write_flow};
     packets_open(&perfetto.packets, export);
     links_open(&perfetto.links, export, (struct link_rules){.keeps_unfinished = true});
     EXPORT_EACH_RANK (rank, export)
-        write_rank(&perfetto, rank);
+        write_rank(&perfetto, rank, &visitor);
     links_close(&perfetto.links);
-    perfetto_write_lanes(&perfetto);
+    packets_forget_names(&perfetto.packets);
+    lanes_walk(export, &visitor);
     packets_close(&perfetto.packets);
-    table_free(&perfetto.hosts);
-    table_free(&perfetto.threads);
 }
 
 const struct format perfetto_format = {

@@ -5,10 +5,10 @@
 #include "output/export/perfetto/perfetto.h"
 
 struct chart {
+    struct perfetto *perfetto;
     struct packets *packets;
-    struct frames *frames;
-    uint64_t thread, parent, track;
-    struct array open, names; /* const char *, outermost first. */
+    uint64_t thread, track;
+    struct array open; /* Names, outermost first. */
     int64_t now_ns;
 };
 
@@ -20,24 +20,22 @@ static void close_down_to(struct chart *chart, size_t depth)
     }
 }
 
-static void name_sample(struct chart *chart, const struct sample *sample)
+static int64_t stack_of(struct stack_tree *tree, const struct sample *sample)
 {
-    const char *name = NAME_PROFILER;
-    chart->names.count = 0;
-    if (sample->kind == SAMPLE_APPLICATION) {
-        frames_name(chart->frames, sample->frames, sample->depth, &chart->names);
-        return;
-    }
-    if (sample->kind == SAMPLE_MPI)
-        name = pool_format(&chart->frames->pool, "[in %s]",
-                           rank_call(chart->frames->rank, sample->call)->name);
-    array_push(&chart->names, &name);
+    if (sample->kind == SAMPLE_APPLICATION)
+        return stack_tree_find(tree, 0, sample->frames, sample->depth, NULL);
+    const char *call = rank_call(&tree->reading->rank, sample->call)->name;
+    return stack_tree_call(tree, 0,
+                           sample->kind == SAMPLE_MPI ? pool_format(&tree->pool, "[in %s]", call)
+                                                      : NAME_PROFILER);
 }
 
-static void show_names(struct chart *chart, int64_t from_ns)
+static void show_stack(struct chart *chart, int64_t stack, int64_t from_ns)
 {
-    const char *const *names = chart->names.items;
-    size_t depth = MIN(chart->names.count, MAX_SLICE_DEPTH);
+    SCOPED(array) frames = ARRAY_OF(const char *);
+    stack_tree_names(&chart->perfetto->stacks, stack, &frames);
+    const char *const *names = frames.items;
+    size_t depth = MIN(frames.count, MAX_SLICE_DEPTH);
     size_t shared = 0;
     while (from_ns == chart->now_ns && shared < MIN(depth, chart->open.count) &&
            names[shared] == *(const char **)array_at(&chart->open, shared))
@@ -53,35 +51,30 @@ static void show_names(struct chart *chart, int64_t from_ns)
 static void add_sample(void *context, const struct sample *sample)
 {
     struct chart *chart = context;
-    const struct export *export = chart->packets->export;
+    struct perfetto *perfetto = chart->perfetto;
+    const struct export *export = perfetto->export;
     if (sample->thread != chart->thread || !sample->ticks || sample->kind > SAMPLE_PROFILER)
         return;
-    int64_t ns = export_ns(export, chart->frames->rank->number, sample->ticks);
+    int64_t ns = export_ns(export, perfetto->rank->number, sample->ticks);
     int64_t cpu_ns = (int64_t)sample->cpu_ns;
     bool runs_on = chart->open.count && ns - chart->now_ns < cpu_ns + cpu_ns / 4;
     struct window time = {runs_on ? chart->now_ns : MAX(ns - cpu_ns, chart->now_ns), ns};
     time = window_overlap(time, export->reading.window);
     if (!window_ns(time))
         return;
-    if (!chart->track)
-        chart->track = packets_add_track(chart->packets, chart->parent,
-                                         track_order(chart->thread, PLACE_SAMPLES), TRACK_SLICES,
-                                         "thread %" PRIu64 " samples", chart->thread);
-    name_sample(chart, sample);
-    show_names(chart, time.from_ns);
+    chart->track = packets_track(
+        chart->packets, (struct track_key){TRACK_SAMPLES, perfetto->rank->number, chart->thread},
+        perfetto->rank_track, track_order(chart->thread, PLACE_SAMPLES),
+        "thread %" PRIu64 " samples", chart->thread);
+    show_stack(chart, stack_of(&perfetto->stacks, sample), time.from_ns);
     chart->now_ns = time.to_ns;
 }
 
 void perfetto_write_samples(struct perfetto *perfetto, const struct thread_facts *thread)
 {
-    struct chart chart = {&perfetto->packets,
-                          &perfetto->frames,
-                          thread->thread,
-                          perfetto->rank_track,
-                          .open = ARRAY_OF(const char *),
-                          .names = ARRAY_OF(const char *)};
+    struct chart chart = {perfetto, &perfetto->packets, thread->thread,
+                          .open = ARRAY_OF(const char *)};
     thread_walk_samples(perfetto->export->reading.run, perfetto->rank, thread, add_sample, &chart);
     close_down_to(&chart, 0);
     array_free(&chart.open);
-    array_free(&chart.names);
 }

@@ -1,4 +1,6 @@
-#include "output/export/timeline/lanes.h"
+/* lanes_walk: phases, pairs and intervals. */
+
+#include "output/export/timeline/threads.h"
 
 static void show(struct lanes *lanes, const struct laid_span *span,
                  const struct slice_visitor *visitor)
@@ -29,7 +31,7 @@ static void keep(void *by_lane, const void *span)
     sorter_put(by_lane, (const struct laid_span *)span);
 }
 
-void lanes_walk(struct export *export, const struct lane_visitor *visitor)
+void lanes_walk(struct export *export, const struct thread_visitor *visitor)
 {
     struct reading *reading = &export->reading;
     void *context = visitor->slices.context;
@@ -42,12 +44,12 @@ void lanes_walk(struct export *export, const struct lane_visitor *visitor)
     for (const struct laid_span *next = sorter_next(&by_lane);
          next && worker_may_go_on(&reading->worker);) {
         const struct laid_span first = *next;
-        visitor->begin(context, &first);
+        visitor->begin_lane(context, &first);
         for (; next && memcmp(next, &first, offsetof(struct laid_span, order)) == 0;
              next = sorter_next(&by_lane))
             show(&lanes, next, &visitor->slices);
-        if (visitor->end)
-            visitor->end(context, &first);
+        if (visitor->end_lane)
+            visitor->end_lane(context, &first);
     }
     sorter_close(&by_lane);
     lanes_close(&lanes);

@@ -1,3 +1,5 @@
+/* thread_walk: the exports' sink of the cursor of slices. It names them, and adds the gaps. */
+
 #include "output/export/timeline/threads.h"
 
 #include <math.h>
@@ -135,7 +137,7 @@ static void add_entry(void *walk, const struct call_entry *call)
     enter_call(walk, ~call->inverted_event, &call->signature, ns);
 }
 
-static void add_part(struct walk *walk, const struct event *event, bool is_shown)
+static void add_part(struct walk *walk, const struct event *event, uint16_t call, bool is_shown)
 {
     const struct thread_visitor *visitor = walk->visitor;
     struct action *action = array_last(&walk->actions);
@@ -147,7 +149,7 @@ static void add_part(struct walk *walk, const struct event *event, bool is_shown
         action->has_traffic = true;
         action->traffic = (struct collective_traffic){event_value(event, 0), event_value(event, 1)};
     } else if (event->signature->kind == EVENT_STACK && visitor->stack && is_shown) {
-        visitor->stack(visitor->slices.context, event->values, event->value_count);
+        visitor->stack(visitor->slices.context, event->values, event->value_count, call);
     }
 }
 
@@ -156,6 +158,7 @@ static void add_call(struct walk *walk, struct slice_cursor *cursor, struct wind
     const struct event *event = &cursor->node.event;
     const struct window window = walk->nesting.window;
     const uint64_t id = event->id;
+    const uint16_t call = cursor->node.call;
     if (cursor->slice.encloses)
         pass_gaps(walk, time.from_ns, true);
     else
@@ -164,7 +167,7 @@ static void add_call(struct walk *walk, struct slice_cursor *cursor, struct wind
     const int64_t exit_ns = MAX(time.to_ns, now_ns);
     walk->actions.count = 0;
     do
-        add_part(walk, event, now_ns < window.to_ns && time.to_ns >= window.from_ns);
+        add_part(walk, event, call, now_ns < window.to_ns && time.to_ns >= window.from_ns);
     while (slices_next_part(cursor));
     const struct action *first = walk->actions.items;
     if (walk->actions.count && export_holds(walk->export, time.from_ns, exit_ns))
