@@ -24,6 +24,8 @@ static inline uint64_t counter(void)
 {
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
+#elif defined(__powerpc64__)
+    return __builtin_ppc_get_timebase();
 #else
     uint64_t ticks;
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));

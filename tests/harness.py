@@ -60,6 +60,10 @@ class Run:
             values.setdefault(words[0], []).extend(map(float, words[1:]))
         return values
 
+    def own_time_s(self):
+        """What a program whose output is compared with a bare run's says on standard error."""
+        return float(re.search(r"^timed itself at (\S+)$", self.done.stderr, re.MULTILINE)[1])
+
     def warnings(self, about):
         return [text for text in self.summary["warnings"] if about in text]
 

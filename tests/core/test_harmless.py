@@ -70,7 +70,8 @@ def test_children_that_annotate_while_a_lock_was_held(same, unruly, mapping):
 @both_mappings
 def test_another_library_at_the_same_address(same, unruly, twins, mapping):
     run = same(mapping, 1, unruly, "reloads", *twins)
-    assert run.rows("functions")["reloads"]["total_s"] == pytest.approx(0.2, abs=0.04)
+    # The program's timer also takes in the profiler's work on each library.
+    assert 0.94 < run.rows("functions")["reloads"]["total_s"] / run.own_time_s() < 1.03
     assert {row["module"] for row in run.summary["functions"] if row["name"] == "through"} == {
         "first.so", "second.so"}
 

@@ -7,6 +7,9 @@ import pytest
 from harness import Run, complaints
 
 WORK_S = 0.3
+# A sample also stands for what ran since the one before. That may be a tick of the kernel's, five
+# periods after brief sleeps, or the 23 ticks that are left to a timer of the program's own.
+SLACK_S, SLACK_AFTER_SLEEPS_S, SLACK_BESIDE_A_TIMER_S = 0.012, 0.03, 0.1
 pytestmark = pytest.mark.alone
 
 
@@ -26,7 +29,9 @@ def test_the_program_sees_no_difference(site, tmp_path, signals, arguments):
     assert run.done.stdout == bare.stdout and not re.search("cut short [1-9]", bare.stdout)
     assert not complaints(run.done) and not run.warnings("sampl")
     work = run.rows("functions")["work"]
-    assert [work["total_s"], work["self_s"]] == pytest.approx([WORK_S, WORK_S], abs=0.05)
+    assert work["total_s"] == pytest.approx(
+        run.own_time_s(), abs=SLACK_AFTER_SLEEPS_S if arguments == "sleeps" else SLACK_S)
+    assert work["self_s"] > 0.9 * work["total_s"]  # The rest is spent reading the clock.
 
 
 @pytest.mark.parametrize("idle_thread", [[], [1]], ids=["alone", "with an idle thread"])
@@ -35,7 +40,8 @@ def test_a_program_that_profiles_itself(site, tmp_path, signals, idle_thread):
     (in_main,), (elsewhere,) = run.printed()["in_main"], run.printed()["elsewhere"]
     assert in_main >= 0.75 * 4 * WORK_S / 0.01
     assert elsewhere <= (0.15 * in_main if idle_thread else 0)
-    assert run.rows("functions")["work"]["total_s"] == pytest.approx(4 * WORK_S, abs=0.15)
+    assert run.rows("functions")["work"]["total_s"] == pytest.approx(
+        run.own_time_s(), abs=SLACK_BESIDE_A_TIMER_S if idle_thread else SLACK_S)
 
 
 @pytest.mark.unsanitized("gprof's handler is not instrumented")

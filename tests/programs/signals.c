@@ -1,5 +1,6 @@
 /* Uses signals as runtimes and libraries do, and prints all that it sees of them. Each scenario
- * also spends WORK_S in `work`, which the sampler must find. Usage: signals SCENARIO [NUMBER...] */
+ * also spends WORK_S in `work`, which the sampler must find. The exact time goes to standard error.
+ * Usage: signals SCENARIO [NUMBER...] */
 
 #include <alloca.h>
 #include <errno.h>
@@ -23,10 +24,13 @@
 
 static char **numbers;
 static int over;
+static double worked_s;
 
 static void __attribute__((noinline)) work(void)
 {
+    worked_s -= seconds_on(CLOCK_THREAD_CPUTIME_ID);
     BURN(WORK_S)
+    worked_s += seconds_on(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void die(int number)
@@ -354,5 +358,6 @@ int main(int argc, char **argv)
     scenarios[chosen].after_init();
     MPI_Finalize();
     printf("children %d\n", waitpid(-1, NULL, WNOHANG));
+    fprintf(stderr, "timed itself at %.6f\n", worked_s);
     return 0;
 }

@@ -68,17 +68,19 @@ static void forks(void)
 
 static void __attribute__((noinline)) inner_work(void)
 {
-    BURN(0.05)
+    BURN(0.1)
 }
 
 static void reloads(void)
 {
+    const double start_s = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     for (int i = 0; i < 4; i++) {
         void *library = dlopen(words[i % 2], RTLD_NOW);
         REQUIRE(library);
         ((void (*)(void (*)(void)))dlsym(library, "through"))(inner_work);
         REQUIRE(dlclose(library) == 0);
     }
+    fprintf(stderr, "timed itself at %.6f\n", seconds_on(CLOCK_THREAD_CPUTIME_ID) - start_s);
 }
 
 /* Ends the program the moment it interrupts the compressor, or else after a while. */
