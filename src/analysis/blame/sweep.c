@@ -225,14 +225,14 @@ static void flush(struct sweeper *sweeper)
     sweeper->unsettled = sweeper->sums.slices;
 }
 
-/* Returns the place of the next. An empty slice is left out. */
+/* Returns the place of the next. */
 HOT struct time_slice *put_slice(struct time_slice *slice, struct activity_total *totals,
                                  enum activity_kind kind, uint32_t activity, uint64_t from_ns,
                                  uint64_t to_ns)
 {
     totals[activity].ns += to_ns - from_ns;
     *slice = (struct time_slice){from_ns, activity, KIND_BIT(kind)};
-    return LIKELY(to_ns != from_ns) ? slice + 1 : slice;
+    return slice + 1;
 }
 
 static void add_slice(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
@@ -401,7 +401,9 @@ static const struct row *follow_plain_calls(struct sweeper *sweeper, const struc
     const uint32_t outside = sweeper->outside;
     const uint64_t until_ns =
         sweeper->is_untraced ? 0 : MIN(sweeper->rare_change_ns, clock->wall_ns);
+    const struct sweep_input *input = sweeper->input;
     uint64_t now_ns = sweeper->now_ns;
+    uint64_t outside_ns = 0;
     end = row + MIN((size_t)(end - row), interval_sums_room(&sweeper->sums) / SLICES_PER_CALL - 1);
     for (; row < end; row++) {
         const struct known_signature known = sweeper->known[row_signature(*row)];
@@ -415,27 +417,30 @@ static const struct row *follow_plain_calls(struct sweeper *sweeper, const struc
             break;
         const uint64_t enter_ns = clock_ns_after_base(clock, enter_ticks);
         const uint64_t exit_ns = clock_ns_after_base(clock, exit_ticks);
-        if (UNLIKELY(enter_ns < now_ns || enter_ns > exit_ns || exit_ns > until_ns))
+        if (UNLIKELY(enter_ns < now_ns || enter_ns >= exit_ns || exit_ns > until_ns))
             break;
-        if (exit_ns <= sweeper->wait_from_ns) {
-            slice = put_slice(slice, totals, ACTIVITY_OUTSIDE, outside, now_ns, enter_ns);
-            slice = put_slice(slice, totals, ACTIVITY_CALL, known.activity, enter_ns, exit_ns);
-        } else {
-            const uint64_t to_ns = WAIT(sweeper->input->next_wait, to_ns);
-            if (UNLIKELY(sweeper->wait_from_ns != enter_ns || to_ns > exit_ns || !sweeper->waiting))
+        if (UNLIKELY(sweeper->wait_from_ns < enter_ns))
+            break;
+        *slice = (struct time_slice){now_ns, outside, KIND_BIT(ACTIVITY_OUTSIDE)};
+        slice += enter_ns > now_ns;
+        outside_ns += enter_ns - now_ns;
+        now_ns = enter_ns;
+        if (exit_ns > sweeper->wait_from_ns) {
+            const uint64_t to_ns = WAIT(input->next_wait, to_ns);
+            if (UNLIKELY(sweeper->wait_from_ns != enter_ns || to_ns >= exit_ns ||
+                         !sweeper->waiting))
                 break;
-            slice = put_slice(slice, totals, ACTIVITY_OUTSIDE, outside, now_ns, enter_ns);
             note_wait(sweeper, slice);
-            slice = put_slice(slice, totals, ACTIVITY_WAITING, sweeper->waiting, enter_ns, to_ns);
-            take_wait(sweeper, spool_next_row(sweeper->input->waits));
-            if (UNLIKELY(exit_ns > sweeper->wait_from_ns)) {
-                now_ns = to_ns;
+            slice = put_slice(slice, totals, ACTIVITY_WAITING, sweeper->waiting, now_ns, to_ns);
+            now_ns = to_ns;
+            take_wait(sweeper, spool_next_row(input->waits));
+            if (UNLIKELY(exit_ns > sweeper->wait_from_ns))
                 break;
-            }
-            slice = put_slice(slice, totals, ACTIVITY_CALL, known.activity, to_ns, exit_ns);
         }
+        slice = put_slice(slice, totals, ACTIVITY_CALL, known.activity, now_ns, exit_ns);
         now_ns = exit_ns;
     }
+    totals[outside].ns += outside_ns;
     sweeper->sums.next_slice = slice;
     sweeper->now_ns = now_ns;
     return row;

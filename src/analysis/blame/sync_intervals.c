@@ -18,12 +18,11 @@ struct peer {
 };
 
 struct search {
-    const struct location *location;
     struct profiles *profiles;
     struct sorter *intervals;
-    struct interval latest; /* Held back, since a collective gives many that are the same. */
+    uint64_t latest_ns; /* The end of the latest interval. */
     struct table *peers;
-    struct peer *peer; /* The latest. */
+    struct peer *peer; /* The latest, or one that is nobody. */
 };
 
 void sync_intervals_open(struct sync_intervals *finder, const struct analysis *analysis,
@@ -57,10 +56,12 @@ HOT uint64_t last_met_ns(struct search *search, uint64_t location, uint64_t all_
                          uint64_t from_ns, uint64_t to_ns)
 {
     struct peer *peer = search->peer;
-    if (!peer || peer->location != location)
-        peer = search->peer = table_get(search->peers, &(uint64_t){location});
-    if (!peer)
-        return from_ns;
+    if (UNLIKELY(peer->location != location)) {
+        peer = table_get(search->peers, &(uint64_t){location});
+        if (!peer)
+            return from_ns;
+        search->peer = peer;
+    }
     if (peer->latest_ns < to_ns) {
         peer->earlier_ns = peer->latest_ns;
         peer->latest_ns = to_ns;
@@ -68,16 +69,18 @@ HOT uint64_t last_met_ns(struct search *search, uint64_t location, uint64_t all_
     return MIN(MAX(all_met_ns, peer->earlier_ns), from_ns);
 }
 
+/* A collective gives many that are the same. */
 HOT void add_interval(struct search *search, uint64_t from_ns, uint64_t to_ns, size_t profile)
 {
-    struct interval *latest = &search->latest;
-    if (to_ns == latest->to_ns && from_ns == latest->from_ns && profile == latest->profile) {
-        latest->count++;
-        return;
-    }
-    if (latest->from_ns < latest->to_ns)
-        sorter_put(search->intervals, latest);
-    *latest = (struct interval){from_ns, to_ns, profile, 1};
+    uint64_t *latest =
+        UNLIKELY(to_ns == search->latest_ns) ? sorter_latest_row(search->intervals) : NULL;
+    search->latest_ns = to_ns;
+    if (latest &&
+        are_same_words(ROW_AS(struct interval, latest), &(struct interval){from_ns, to_ns, profile},
+                       offsetof(struct interval, count)))
+        ROW_FIELD(latest, struct interval, count)++;
+    else if (LIKELY(from_ns < to_ns))
+        sorter_put(search->intervals, &(struct interval){from_ns, to_ns, profile, 1});
 }
 
 HOT void add_own(struct search *search, const struct wait_span *wait)
@@ -87,7 +90,7 @@ HOT void add_own(struct search *search, const struct wait_span *wait)
                      (struct wait_group){location_rank(wait->cause), wait->path});
     struct profile *profile = profile_at(search->profiles, position);
     const uint64_t wait_ns = wait->to_ns - wait->from_ns;
-    profile->waited_ns += search->location->is_relay ? 0 : wait_ns;
+    profile->waited_ns += wait->is_idle ? 0 : wait_ns;
     if (UNLIKELY(wait_ns > occasion_ns(profile->longest_wait)))
         profile->longest_wait = (struct occasion){wait->location, wait->from_ns, wait->to_ns};
     add_interval(search,
@@ -123,8 +126,8 @@ void sync_intervals_find(struct sync_intervals *finder, const struct location *l
     const uint64_t id = location->id;
     const uint64_t *own = finder->next_own;
     const uint64_t *ended = finder->next_ended;
-    struct table peers = TABLE_OF(struct peer, 1);
-    struct search search = {location, profiles, intervals, .peers = &peers};
+    SCOPED(table) peers = TABLE_OF(struct peer, 1);
+    struct search search = {profiles, intervals, .peers = &peers, &(struct peer){UINT64_MAX}};
     sorter_open(intervals, worker, sizeof(struct interval), 1);
     while (own && OWN(own, location) < id)
         own = spool_next_row(finder->own);
@@ -143,8 +146,6 @@ void sync_intervals_find(struct sync_intervals *finder, const struct location *l
             break;
         }
     }
-    add_interval(&search, 0, 0, 0);
     finder->next_own = own;
     finder->next_ended = ended;
-    table_free(&peers);
 }

@@ -4,7 +4,9 @@
 
 #include "util/memory.h"
 
-#define BATCH_BYTES ((size_t)16 << 10) /* Once it is packed. */
+/* Once they are packed. */
+#define MAX_BATCH_BYTES ((size_t)64 << 10)
+#define ALL_BATCHES_BYTES ((size_t)1 << 20)
 
 /* Tags alternate, because a worker may begin the next hop while another ends this one. */
 static void begin_hop(struct shuffle *shuffle, struct shuffle_hop hop)
@@ -43,7 +45,9 @@ bool shuffle_poll(void *context)
     struct shuffle *shuffle = context;
     struct exchange *exchange = shuffle->worker->exchange;
     bool any = false;
-    for (; exchange->workers > 1 && exchange->receive(exchange, ANY_WORKER, shuffle->tag, &shuffle->incoming); any = true) {
+    for (; exchange->workers > 1 &&
+           exchange->receive(exchange, ANY_WORKER, shuffle->tag, &shuffle->incoming);
+         any = true) {
         if (!shuffle->unpacked)
             shuffle->unpacked = memory_allocate(1, sizeof *shuffle->unpacked);
         for (struct cursor in = cursor_over(&shuffle->incoming);
@@ -85,7 +89,7 @@ static uint64_t *add_row(struct shuffle *shuffle, uint64_t place)
         return NULL;
     struct batch *batch = &shuffle->batches[place];
     if (batch->open.next == batch->open.end) {
-        pass_on(shuffle, batch, BATCH_BYTES);
+        pass_on(shuffle, batch, MIN(ALL_BATCHES_BYTES / shuffle->side, MAX_BATCH_BYTES));
         if (!block_restart(&batch->open, shuffle->hop.columns))
             return NULL;
     }

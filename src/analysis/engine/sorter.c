@@ -4,7 +4,7 @@
 
 #include "util/memory.h"
 
-#define ROOMY_PILES 4 /* The others write to the file in smaller pieces. */
+#define ROOMY_PILES 4 /* The others go to the file sooner. */
 
 struct pile {
     uint64_t last_key[MAX_KEY_WORDS];

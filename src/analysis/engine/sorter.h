@@ -48,6 +48,12 @@ HOT void sorter_put_sized(struct sorter *sorter, const void *record, size_t reco
 /* Takes a pointer to a record of the sorter's type. */
 #define sorter_put(sorter, ...) sorter_put_sized(sorter, __VA_ARGS__, sizeof *(__VA_ARGS__))
 
+/* The row that was put last, or NULL. All but its key may still be changed. */
+static inline uint64_t *sorter_latest_row(const struct sorter *sorter)
+{
+    return sorter->open.next == sorter->open.first ? NULL : sorter->open.next - 1;
+}
+
 /* Replaces `rows` by the next in order. False if there are none. Nothing can be put after this. */
 bool sorter_next_rows(struct sorter *sorter);
 

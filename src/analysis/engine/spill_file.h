@@ -7,7 +7,7 @@
 #include "analysis/engine/scratch.h"
 #include "util/array.h"
 
-#define SPILL_SLOT_BYTES ((size_t)32 << 10)
+#define SPILL_SLOT_BYTES ((size_t)64 << 10)
 
 /* All zero is ready for use. */
 struct spill_file {

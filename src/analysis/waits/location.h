@@ -62,14 +62,19 @@ HOT bool clock_read_quickly(const struct clock_reader *clock, uint64_t ticks, ui
     return *ns <= clock->wall_ns;
 }
 
+HOT bool clock_serves(const struct analysis *analysis, const struct clock_reader *clock,
+                      uint64_t rank)
+{
+    return LIKELY(clock->rank == rank) ||
+           clock->domain == timeline_domain(&analysis->facts->timeline, rank);
+}
+
 /* A rank's ticks on the merged timeline, held within the run. */
 HOT uint64_t analysis_ns(const struct analysis *analysis, struct clock_reader *clock, uint64_t rank,
                          uint64_t ticks)
 {
     uint64_t ns = 0;
-    return LIKELY((clock->rank == rank ||
-                   clock->domain == timeline_domain(&analysis->facts->timeline, rank)) &&
-                  clock_read_quickly(clock, ticks, &ns))
+    return LIKELY(clock_serves(analysis, clock, rank) && clock_read_quickly(clock, ticks, &ns))
                ? ns
                : clock_read_slowly(analysis, clock, rank, ticks);
 }

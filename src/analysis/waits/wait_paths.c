@@ -54,14 +54,14 @@ static struct profile_row row_of_path(const struct location *location, const str
     return row;
 }
 
-struct path_sum *wait_paths_look_up(struct wait_paths *paths, const struct call_path *path)
+struct path_sum *wait_paths_look_up(struct wait_paths *paths, struct call_path path)
 {
-    struct path_sum *sum = table_find(&paths->sums, path);
+    struct path_sum *sum = table_find(&paths->sums, &path);
     if (sum)
         return sum;
     memset(paths->recent, 0, sizeof paths->recent); /* The others may move. */
-    if ((sum = table_get(&paths->sums, path)))
-        sum->row = row_of_path(paths->location, path);
+    if ((sum = table_get(&paths->sums, &path)))
+        sum->row = row_of_path(paths->location, &path);
     return sum;
 }
 

@@ -32,7 +32,7 @@ void wait_paths_open(struct wait_paths *paths, const struct location *location);
 void wait_paths_close(struct wait_paths *paths);
 
 /* NULL without memory. */
-struct path_sum *wait_paths_look_up(struct wait_paths *paths, const struct call_path *path);
+struct path_sum *wait_paths_look_up(struct wait_paths *paths, struct call_path path);
 
 /* Returns the key of the path's row, which is the same on all ranks. */
 HOT uint64_t wait_paths_add(struct wait_paths *paths, const struct call_path *path,
@@ -43,7 +43,7 @@ HOT uint64_t wait_paths_add(struct wait_paths *paths, const struct call_path *pa
     if (UNLIKELY(!sum ||
                  !are_same_words(&sum->path, path, offsetof(struct call_path, callers[1])) ||
                  (path->callers[0] && !are_same_words(&sum->path, path, sizeof *path))) &&
-        !(sum = *guess = wait_paths_look_up(paths, path)))
+        !(sum = *guess = wait_paths_look_up(paths, *path)))
         return 0;
     sum->row.calls++;
     sum->row.total_ns += wait_ns;

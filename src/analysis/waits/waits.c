@@ -55,20 +55,26 @@ static uint64_t outside_part_ns(struct finder *finder, uint64_t lost_ns)
     return MIN(finder->polls.outside_ns - MIN(after_ns, finder->polls.outside_ns), lost_ns);
 }
 
+HOT void put_wait(struct finder *finder, const struct call_path *call, struct wait_span wait)
+{
+    const uint64_t lost_ns = wait.is_idle ? 0 : wait.to_ns - wait.from_ns;
+    finder->rank_ns += lost_ns;
+    finder->kind_ns[wait.kind] += lost_ns;
+    finder->waited_until_ns = wait.to_ns;
+    wait.path = wait_paths_add(&finder->paths, call, lost_ns);
+    spool_put(finder->waits, &wait);
+}
+
 HOT void add_wait(struct finder *finder, uint64_t from_ns)
 {
     const struct cause *latest = &finder->latest;
     const bool is_idle = finder->location->is_relay;
-    const uint64_t lost_ns = is_idle ? 0 : latest->time - from_ns;
-    spool_put(finder->waits,
-              &(struct wait_span){finder->location->id, latest->location, from_ns, latest->time,
-                                  wait_paths_add(&finder->paths, &finder->call, lost_ns),
-                                  finder->since_ns, finder->event, latest->kind, is_idle});
-    finder->rank_ns += lost_ns;
-    if (UNLIKELY(latest->kind == WAIT_HAND_OFF || finder->polled))
-        finder->outside_ns += outside_part_ns(finder, lost_ns);
-    finder->kind_ns[latest->kind] += lost_ns;
-    finder->waited_until_ns = latest->time;
+    put_wait(finder, &finder->call,
+             (struct wait_span){finder->location->id, latest->location, from_ns, latest->time,
+                                .since_ns = finder->since_ns, finder->event, latest->kind,
+                                is_idle});
+    if (UNLIKELY(latest->kind == WAIT_HAND_OFF || finder->polled) && !is_idle)
+        finder->outside_ns += outside_part_ns(finder, latest->time - from_ns);
 }
 
 HOT void end_call(struct finder *finder)
@@ -168,51 +174,70 @@ HOT void add_event(void *context, const struct event *event)
     }
 }
 
-/* The short way for the calls that have the next edges, from this row on: as long as each has just
- * one, whose cause came before it returned, and is no more than a call with its parts. */
-static void add_plain_calls(struct finder *finder, const struct chunk *chunk, size_t from)
+/* Returns the first row of the call that this row belongs to, or NULL if there is more to that call
+ * than its parts, or if it may go on in the next chunk. `*end` becomes the row after it. */
+HOT const struct row *plain_call_of(const struct chunk *chunk, const struct row *row,
+                                    const struct row **end)
 {
-    struct row_list *const later = &finder->edges->rows;
-    for (size_t first; (first = finder->next_event - chunk->first_event) >= from &&
-                       first < chunk->row_count && later->next != later->end;
-         take_next(finder, *later->next++)) {
-        uint32_t flags = 0;
-        size_t end = first + 1;
-        for (; UNLIKELY(row_flags(chunk, first) & FLAG_PART); first--)
-            flags |= row_flags(chunk, first);
-        for (; end < chunk->row_count && UNLIKELY(row_flags(chunk, end) & FLAG_PART); end++)
-            flags |= row_flags(chunk, end);
-        const struct row row = chunk->rows[first];
-        const struct signature *signature = &chunk->signatures[row_signature(row)];
-        const struct edge *edge = ROW_AS(struct edge, finder->next);
+    const struct signature *signatures = chunk->signatures;
+    const struct row *const last = chunk->rows + chunk->row_count - 1;
+    uint32_t flags = 0;
+    for (*end = row + 1; UNLIKELY(signatures[row_signature(**end)].flags & FLAG_PART); ++*end) {
+        flags |= signatures[row_signature(**end)].flags;
+        if (*end == last)
+            return NULL;
+    }
+    for (; UNLIKELY(signatures[row_signature(*row)].flags & FLAG_PART); row--)
+        flags |= signatures[row_signature(*row)].flags;
+    flags |= signatures[row_signature(*row)].flags;
+    return flags & (FLAG_VALUES | FLAG_NESTED) ||
+                   !kind_is_call(signatures[row_signature(*row)].kind)
+               ? NULL
+               : row;
+}
+
+/* The short way for the calls that have the next edges, from this event on: as long as each is
+ * plain and has just one, whose cause came before it returned. */
+static void add_plain_calls(struct finder *finder, const struct chunk *chunk, uint64_t from_event)
+{
+    const uint64_t id = finder->location->id;
+    const uint64_t events = chunk->first_event + chunk->row_count - 1 - from_event;
+    const uint64_t *const *later = finder->edges->rows.next;
+    const uint64_t *edge = finder->next;
+    struct clock_reader *const causes_clock = &finder->causes_clock;
+    for (; later != finder->edges->rows.end && EDGE(edge, event) - from_event < events &&
+           EDGE(edge, rank) == location_rank(id);
+         edge = *later++) {
+        const struct row *end;
+        const struct row *row =
+            plain_call_of(chunk, &chunk->rows[EDGE(edge, event) - chunk->first_event], &end);
+        const uint64_t cause_rank = EDGE(edge, cause_rank);
         uint64_t enter_ns = 0;
         uint64_t exit_ns = 0;
         uint64_t ns = 0;
-        if (UNLIKELY((flags | signature->flags) & (FLAG_VALUES | FLAG_NESTED) ||
-                     !kind_is_call(signature->kind) || end == chunk->row_count ||
-                     EDGE(*later->next, event) < chunk->first_event + end ||
-                     finder->causes_clock.domain !=
-                         timeline_domain(&finder->analysis->facts->timeline, edge->cause_rank) ||
-                     !clock_read_quickly(&finder->causes_clock, edge->cause_ticks, &ns) ||
-                     !clock_read_quickly(&finder->own_clock, row.enter_ticks, &enter_ns) ||
-                     !clock_read_quickly(&finder->own_clock, row.enter_ticks + row_ticks(row),
+        if (UNLIKELY(!row ||
+                     EDGE(*later, event) < chunk->first_event + (uint64_t)(end - chunk->rows) ||
+                     !clock_serves(finder->analysis, causes_clock, cause_rank) ||
+                     !clock_read_quickly(causes_clock, EDGE(edge, cause_ticks), &ns) ||
+                     !clock_read_quickly(&finder->own_clock, row->enter_ticks, &enter_ns) ||
+                     !clock_read_quickly(&finder->own_clock, row->enter_ticks + row_ticks(*row),
                                          &exit_ns) ||
                      ns > exit_ns))
-            return;
-        const struct cause cause = {location_id(edge->cause_rank, event_thread(edge->cause_event)),
-                                    edge->kind, ns};
+            break;
+        const struct edge *whole = ROW_AS(struct edge, edge);
+        const struct signature *signature = &chunk->signatures[row_signature(*row)];
+        const uint64_t cause = location_id(cause_rank, event_thread(whole->cause_event));
         const uint64_t from_ns = MAX(enter_ns, finder->waited_until_ns);
-        if (ns > from_ns && cause.location != finder->location->id) {
-            finder->call.call = signature->call;
-            finder->call.site = signature->site;
-            finder->event = chunk->first_event + first;
-            finder->latest = cause;
-            add_wait(finder, from_ns);
-            finder->latest.time = 0;
-        }
-        if (edge->flags & EDGE_GLOBAL)
+        if (LIKELY(ns > from_ns && cause != id))
+            put_wait(finder, &(struct call_path){signature->call, signature->site},
+                     (struct wait_span){id, cause, from_ns, ns, .since_ns = finder->since_ns,
+                                        chunk->first_event + (uint64_t)(row - chunk->rows),
+                                        whole->kind});
+        if (whole->flags & EDGE_GLOBAL)
             finder->since_ns = finder->synchronised_ns = ns;
     }
+    finder->edges->rows.next = later;
+    take_next(finder, edge);
 }
 
 HOT void add_event_without_polls(void *context, const struct event *event)
@@ -221,7 +246,8 @@ HOT void add_event_without_polls(void *context, const struct event *event)
     if (!(event->signature->flags & FLAG_PART)) {
         if (!finder->is_plain)
             end_call(finder);
-        add_plain_calls(finder, finder->chunk, event->id - finder->chunk->first_event);
+        if (finder->next && !finder->location->is_relay)
+            add_plain_calls(finder, finder->chunk, event->id);
     }
     add_event(finder, event);
 }
