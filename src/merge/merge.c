@@ -127,7 +127,7 @@ int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t bud
     merge_run(run, exchange, budget_ns, &merged);
     merged.deadline_ns = deadline_ns;
     merged_refine(run, &merged, refine);
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     memory_ran_out();
     if (merged.summary)
         report_brief(merged.summary, shown_folder, &text);
@@ -141,7 +141,6 @@ int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t bud
                  merged.error.text, shown_folder);
     else if (failed)
         complain("%s.", merged.error.text);
-    buffer_free(&text);
     merged_free(&merged);
     restore_locale(before);
     return failed ? -1 : 0;

@@ -30,7 +30,7 @@ static int store_text(const struct run *copy, const char *name, const char *text
 static void store_summary(const struct run *copy, const struct run_summary *whole,
                           struct window window, const char *description, struct error *error)
 {
-    struct arena arena = {0};
+    SCOPED(arena) arena = {0};
     struct run_summary summary = *whole;
     summary.run.pruned = (struct kept_time){
         true, number_if(window.from_ns != WHOLE_TIME.from_ns, SECONDS(window.from_ns)),
@@ -40,7 +40,6 @@ static void store_summary(const struct run *copy, const struct run_summary *whol
     LIST_EACH (warning, whole->warnings)
         LIST_ADD(&arena, summary.warnings, *warning);
     summary_store(copy, &summary, error);
-    arena_free(&arena);
 }
 
 /* The marker goes last, since it is what makes the folder a run. */

@@ -33,11 +33,10 @@ static struct run_summary *summary_from_json(const struct buffer *text, struct a
 
 struct run_summary *summary_load(const struct run *run, struct arena *arena)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     struct run_summary *summary = file_read(run_file(run, RUN_SUMMARY_JSON).text, &text) == 0
                                       ? summary_from_json(&text, arena)
                                       : NULL;
-    buffer_free(&text);
     return summary;
 }
 
@@ -89,10 +88,9 @@ static void mend_beside_summary(const struct run *run, struct merged *merged)
 /* Later readers get numbers of 15 digits and names in UTF-8, and so does this one. */
 static void round_as_stored(struct merged *merged)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     json_write(summary_fields, merged->summary, JSON_PACKED, &text);
     merged->summary = summary_from_json(&text, &merged->arena);
-    buffer_free(&text);
     if (!merged->summary)
         error_set(&merged->error, "the summary ran out of memory");
 }

@@ -25,8 +25,8 @@ static bool is_summary_json(struct cursor start)
  * for a text that has no place. */
 void summary_store(const struct run *run, const struct run_summary *summary, struct error *error)
 {
-    struct buffer text = {0};
-    struct buffer json = {0};
+    SCOPED(buffer) text = {0};
+    SCOPED(buffer) json = {0};
     report_full(summary, &text);
     report_json(summary, &json);
     if (json.failed || memory_ran_out())
@@ -36,6 +36,4 @@ void summary_store(const struct run *run, const struct run_summary *summary, str
                   0) &&
              run_may_store(run, RUN_SUMMARY_JSON, is_summary_json, error))
         file_replace(run_file(run, RUN_SUMMARY_JSON).text, json.data, json.size, error);
-    buffer_free(&text);
-    buffer_free(&json);
 }

@@ -52,7 +52,7 @@ TEST(rows_come_back_as_they_were)
     for (int round = 0; round < 6000; round++) {
         if (round % 20 == 0) {
             columns = 2 + random_below(&random, PACKED_MAX_COLUMNS - 1);
-            back.constant_columns = 0;
+            back.rows.constant_columns = 0;
         }
         const size_t count = 1 + random_below(&random, round % 2 ? BLOCK_ROWS : 9);
         const bool reversed = random_below(&random, 2);

@@ -47,7 +47,7 @@ TEST(spools_that_share_a_file_are_read_by_segments_and_both_ways)
         static struct spool_reader reader;
         const uint64_t count = ends[COUNT_OF(ends) - 1];
         for (size_t i = 1; i < COUNT_OF(ends); i++) {
-            spool_read(&reader, &spools[which], segments[which][i]);
+            spool_read(&reader, &spools[which], segments[which][i], 0);
             assert_gives(&reader, which, ends[i - 1], ends[i] - ends[i - 1], 1);
         }
         assert_gives(spool_read_all(&spools[which]), which, 0, count, 1);
@@ -73,7 +73,7 @@ TEST(space_that_was_read_for_the_last_time_is_used_again)
         spool_put(&spools[0], &record);
     }
     const uint64_t first_bytes = worker.spill_file.scratch.size;
-    assert_true(first_bytes > 8 * SPOOL_HELD_BYTES);
+    assert_true(first_bytes > 16 * SPILL_SLOT_BYTES);
     for (unsigned i = 0; i < 2; i++) {
         struct spool_reader *reader =
             spool_read_all_as(&spools[i], SPOOL_LAST_TIME | (i ? SPOOL_BACKWARDS : 0));
@@ -81,7 +81,7 @@ TEST(space_that_was_read_for_the_last_time_is_used_again)
             spool_put(&spools[i + 1], record);
     }
     assert_in_range(worker.spill_file.scratch.size, first_bytes,
-                    first_bytes + 2 * SPOOL_HELD_BYTES);
+                    first_bytes + 4 * SPILL_SLOT_BYTES);
     assert_gives(spool_read_all(&spools[2]), 0, count - 1, count, -1);
     for (size_t i = 0; i < COUNT_OF(spools); i++)
         spool_close(&spools[i]);

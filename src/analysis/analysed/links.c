@@ -134,8 +134,8 @@ void analysed_each_link(struct analysed *trace, struct worker *worker,
 {
     struct listing listing = {trace, visitor, TABLE_OF(struct open_instance, 2),
                               ARRAY_OF(struct member)};
-    struct array cursors = ARRAY_OF(struct node_cursor);
-    struct array turns = ARRAY_OF(struct turn);
+    SCOPED(array) cursors = ARRAY_OF(struct node_cursor);
+    SCOPED(array) turns = ARRAY_OF(struct turn);
     analysed_limit_cache(trace, 2, 0);
     for (size_t i = 0; i < trace->locations.count && cursors.count == i; i++) {
         const struct node_cursor cursor = cursor_of(trace, array_at(&trace->locations, i));
@@ -154,6 +154,4 @@ void analysed_each_link(struct analysed *trace, struct worker *worker,
         array_free(&open->positions);
     table_free(&listing.instances);
     array_free(&listing.members);
-    array_free(&cursors);
-    array_free(&turns);
 }

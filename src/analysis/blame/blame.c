@@ -252,7 +252,7 @@ void blame_settle(struct blame *blame)
     form_groups(blame);
     pass_along_chains(blame);
 
-    struct profile_table of_rank;
+    SCOPED(profile_table) of_rank;
     profile_table_init(&of_rank);
     TABLE_EACH (const struct group, group, &blame->groups) {
         add_group_rows(blame, group, &of_rank);
@@ -261,7 +261,6 @@ void blame_settle(struct blame *blame)
             profile_table_move_largest(&blame->analysis->facts->causes, &of_rank, MAX_ROWS_PER_RANK,
                                        group->key.late_rank);
     }
-    profile_table_free(&of_rank);
     profile_table_free(&blame->names);
     table_free(&blame->items);
     table_free(&blame->groups);

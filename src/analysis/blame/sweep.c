@@ -63,7 +63,7 @@ void sweep_input_open(struct sweep_input *input, const struct analysis *analysis
     input->next_leg = sorter_next_row(&input->legs);
     input->waits = memory_resize(NULL, sizeof *input->waits);
     if (input->waits)
-        spool_read(input->waits, waits, (struct segment){0, spool_cut(waits).end});
+        spool_read(input->waits, waits, (struct segment){0, spool_cut(waits).end}, 0);
     input->next_wait = input->waits ? spool_next_row(input->waits) : NULL;
 }
 

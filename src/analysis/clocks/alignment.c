@@ -6,16 +6,8 @@
 struct domain_evidence {
     uint64_t identity;
     struct array anchors, syncs;
-    bool receiving; /* Its records are the ones now being absorbed. */
 };
 
-/* The domain's anchors and synchronisations follow it. */
-struct evidence_record {
-    uint64_t identity;
-};
-
-static const struct layout evidence_layout =
-    LAYOUT_OF_NUMBERS(RECORD_CLOCK_EVIDENCE, struct evidence_record);
 static const struct layout anchor_layout = LAYOUT_OF_NUMBERS(RECORD_ANCHOR, struct anchor);
 
 void clock_evidence_init(struct clock_evidence *evidence)
@@ -55,34 +47,30 @@ void clock_evidence_add(struct clock_evidence *evidence, const struct rank *rank
         array_push(&domain->syncs, sync);
 }
 
+/* Each domain is a section: its identity, and then its anchors and synchronisations. */
 void clock_evidence_pack(const struct clock_evidence *evidence, struct buffer *out)
 {
     TABLE_EACH (const struct domain_evidence, domain, &evidence->domains) {
-        record_write(out, &evidence_layout, &(struct evidence_record){domain->identity});
-        record_write_all(out, &anchor_layout, &domain->anchors);
-        record_write_all(out, &sync_layout, &domain->syncs);
+        SCOPED(buffer) body = {0};
+        buffer_put_varint(&body, domain->identity);
+        record_write_all(&body, &anchor_layout, &domain->anchors);
+        record_write_all(&body, &sync_layout, &domain->syncs);
+        section_write(out, RECORD_CLOCK_EVIDENCE, body.data, body.size);
     }
 }
 
 void clock_evidence_absorb(struct clock_evidence *evidence, const struct section *section)
 {
-    union {
-        struct evidence_record evidence;
-        struct anchor anchor;
-        struct sync_record sync;
-    } record;
-    struct domain_evidence *last = array_last(&evidence->domains.entries);
-    if (record_read(section, &evidence_layout, &record, NULL)) {
-        if (last)
-            last->receiving = false;
-        last = add_domain(evidence, record.evidence.identity);
-        if (last)
-            last->receiving = true;
-    } else if (last && last->receiving) {
-        if (record_read(section, &anchor_layout, &record, NULL))
-            array_push(&last->anchors, &record);
-        else if (record_read(section, &sync_layout, &record, NULL))
-            array_push(&last->syncs, &record);
+    struct anchor anchor;
+    struct sync_record sync;
+    struct cursor in = section->body;
+    struct domain_evidence *domain =
+        section->tag == RECORD_CLOCK_EVIDENCE ? add_domain(evidence, cursor_varint(&in)) : NULL;
+    for (struct section part; domain && section_next(&in, &part);) {
+        if (record_read(&part, &anchor_layout, &anchor, NULL))
+            array_push(&domain->anchors, &anchor);
+        else if (record_read(&part, &sync_layout, &sync, NULL))
+            array_push(&domain->syncs, &sync);
     }
 }
 

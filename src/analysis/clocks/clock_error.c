@@ -75,7 +75,7 @@ int64_t bounds_error_ns(const struct array *bounds, const struct grid *grid,
                         const int64_t *shifts_ns)
 {
     const size_t domains = grid->domains;
-    struct solver solver = solver_for(bounds, domains, 0);
+    SCOPED(solver) solver = solver_for(bounds, domains, 0);
     struct interval *intervals = memory_allocate(grid->moments * domains, sizeof *intervals);
     bool bounded = intervals && solver_has_memory(&solver);
     for (size_t moment = 0; bounded && moment < grid->moments; moment++) {
@@ -95,6 +95,5 @@ int64_t bounds_error_ns(const struct array *bounds, const struct grid *grid,
         worst_ns += llround(MAX_WANDER * (double)grid->step_ns / 2);
     }
     free(intervals);
-    solver_free(&solver);
     return worst_ns;
 }

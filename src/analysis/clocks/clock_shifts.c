@@ -55,7 +55,7 @@ static void guess_from_past(const struct solver *solver, const struct grid *grid
 void bounds_solve(const struct array *bounds, const struct grid *grid, int64_t margin_ns,
                   int64_t *shifts_ns)
 {
-    struct solver solver = solver_for(bounds, grid->domains, margin_ns);
+    SCOPED(solver) solver = solver_for(bounds, grid->domains, margin_ns);
     memset(shifts_ns, 0, grid->moments * grid->domains * sizeof *shifts_ns);
     struct history *histories = memory_allocate(grid->domains, sizeof *histories);
     for (size_t moment = 0; solver_has_memory(&solver) && histories && moment < grid->moments;
@@ -73,12 +73,11 @@ void bounds_solve(const struct array *bounds, const struct grid *grid, int64_t m
         solver_settle(&solver, shifts);
     }
     free(histories);
-    solver_free(&solver);
 }
 
 void bounds_solve_steady(const struct array *bounds, size_t domains, int64_t *shifts_ns)
 {
-    struct solver solver = solver_for(bounds, domains, NS_PER_US);
+    SCOPED(solver) solver = solver_for(bounds, domains, NS_PER_US);
     memset(shifts_ns, 0, domains * sizeof *shifts_ns);
     ARRAY_EACH (struct edge, edge, &solver.edges) {
         edge->limit.ns = edge->first->min_ns;
@@ -87,5 +86,4 @@ void bounds_solve_steady(const struct array *bounds, size_t domains, int64_t *sh
     }
     if (solver_has_memory(&solver))
         solver_settle(&solver, shifts_ns);
-    solver_free(&solver);
 }

@@ -229,7 +229,7 @@ static bool correct(struct corrector *corrector, const struct survey *survey)
         free(shifts_ns);
         return false;
     }
-    struct array bounds = bounds_of(corrector, survey);
+    SCOPED(array) bounds = bounds_of(corrector, survey);
     const bool untouched = !corrector->moved_whole && !corrector->corrections;
     const bool due = survey->violations.all || (corrector->moved_whole && !corrector->corrections);
     const bool again = due && corrector->corrections < MAX_CORRECTIONS;
@@ -247,7 +247,6 @@ static bool correct(struct corrector *corrector, const struct survey *survey)
             shift_domain(corrector, domain, grid, shifts_ns);
         corrector->corrections++;
     }
-    array_free(&bounds);
     free(shifts_ns);
     return again;
 }

@@ -146,39 +146,35 @@ static void unpack(struct timeline *timeline, struct cursor in, uint32_t ranks)
 
 void timeline_copy(struct timeline *copy, const struct timeline *timeline)
 {
-    struct buffer packed = {0};
+    SCOPED(buffer) packed = {0};
     pack(timeline, &packed);
     unpack(copy, cursor_over(&packed), (uint32_t)timeline->rank_domains.count);
-    buffer_free(&packed);
 }
 
 void timeline_share(struct timeline *timeline, struct worker *worker)
 {
-    struct buffer packed = {0};
+    SCOPED(buffer) packed = {0};
     if (worker_is_root(worker))
         pack(timeline, &packed);
     exchange_broadcast(worker->exchange, &packed);
     if (!worker_is_root(worker))
         unpack(timeline, cursor_over(&packed), worker->run->ranks);
-    buffer_free(&packed);
 }
 
 int timeline_save(const struct timeline *timeline, const struct run *run, struct error *error)
 {
-    struct buffer packed = {0};
+    SCOPED(buffer) packed = {0};
     pack(timeline, &packed);
     int status = run_save(run, RUN_CLOCKS, &packed, error);
-    buffer_free(&packed);
     return status;
 }
 
 bool timeline_load(struct timeline *timeline, const struct run *run)
 {
-    struct buffer packed = {0};
+    SCOPED(buffer) packed = {0};
     bool loaded = run_load(run, RUN_CLOCKS, &packed);
     if (loaded)
         unpack(timeline, cursor_over(&packed), run->ranks);
-    buffer_free(&packed);
     return loaded && timeline->rank_domains.count == run->ranks;
 }
 

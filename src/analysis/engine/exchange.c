@@ -57,7 +57,7 @@ static uint32_t reach(const struct exchange *exchange)
 void exchange_reduce(struct exchange *exchange, const struct reduction *reduction, void *state)
 {
     const uint32_t self = exchange->worker;
-    struct buffer message = {0};
+    SCOPED(buffer) message = {0};
     for (uint32_t step = 1; step < reach(exchange) && self + step < exchange->workers; step *= 2) {
         receive_on_tree(exchange, self + step, &message);
         reduction->absorb(state, cursor_over(&message));
@@ -68,7 +68,6 @@ void exchange_reduce(struct exchange *exchange, const struct reduction *reductio
         exchange_send(exchange, self - reach(exchange), TAG_TREE, &message);
         exchange_drain(exchange, 0);
     }
-    buffer_free(&message);
 }
 
 void exchange_broadcast(struct exchange *exchange, struct buffer *data)
@@ -103,11 +102,10 @@ uint64_t exchange_take_relay(struct exchange *exchange, uint64_t first)
 {
     if (!exchange->worker)
         return first;
-    struct buffer message = {0};
+    SCOPED(buffer) message = {0};
     receive_on_tree(exchange, exchange->worker - 1, &message);
     struct cursor in = cursor_over(&message);
     uint64_t word = cursor_varint(&in);
-    buffer_free(&message);
     return word;
 }
 
@@ -115,9 +113,8 @@ void exchange_pass_relay(struct exchange *exchange, uint64_t word)
 {
     if (exchange->worker + 1 == exchange->workers)
         return;
-    struct buffer message = {0};
+    SCOPED(buffer) message = {0};
     buffer_put_varint(&message, word);
     exchange_send(exchange, exchange->worker + 1, TAG_TREE, &message);
     exchange_drain(exchange, 0);
-    buffer_free(&message);
 }

@@ -43,8 +43,8 @@ struct merger *merger_create(const struct sorted_run *runs, size_t count, size_t
     merger->count = 0;
     for (size_t i = 0; i < count; i++) {
         struct spool_reader *reader = &merger->readers[i];
-        spool_read_as(reader, runs[i].spool, runs[i].segment,
-                      SPOOL_LAST_TIME | (count > FEW_RUNS ? SPOOL_SPARINGLY : 0));
+        spool_read(reader, runs[i].spool, runs[i].segment,
+                   SPOOL_LAST_TIME | (count > FEW_RUNS ? SPOOL_SPARINGLY : 0));
         if (spool_next_block(reader))
             merger->heap[merger->count++] = (struct head){reader->next, reader};
     }

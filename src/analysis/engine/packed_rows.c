@@ -299,8 +299,12 @@ HOT bool is_copy(struct column column, struct column other)
 HOT bool rise(struct rows rows, size_t key_words)
 {
     struct column column = {rows.first, BLOCK_VECTORS};
-    for (; key_words > 1 && !rise_of(column) && !changing_bits(column); key_words--)
+    for (uint32_t known = rows.constant_columns;
+         key_words > 1 && (known & 1 || (!rise_of(column) && !changing_bits(column)));
+         known >>= 1) {
         column.words += COLUMN_WORDS;
+        key_words--;
+    }
     const uint64_t least_step = key_words > 1;
     vector signs = {0}; /* Of the steps, and of a top bit that changes. */
 #pragma GCC unroll 8
@@ -369,15 +373,15 @@ HOT bool unpack(struct cursor *from, size_t columns, bool reversed, struct unpac
     struct cursor *in = &rest;
     const uint64_t count = cursor_varint(in);
     const size_t vectors = (count + VECTOR_WORDS - 1) / VECTOR_WORDS;
-    const uint32_t filled = into->constant_columns;
+    const uint32_t filled = into->rows.constant_columns;
     in->failed |= !count || count > BLOCK_ROWS;
-    into->constant_columns = 0;
+    into->rows.constant_columns = 0;
     for (size_t i = 0; i < columns && !in->failed; i++) {
         const struct column column = {into->block + i * COLUMN_WORDS, vectors};
         unsigned coding = CODING_CONSTANT;
         const uint64_t first = take_word(in, &coding);
         if (coding == CODING_CONSTANT) {
-            into->constant_columns |= UINT32_C(1) << i;
+            into->rows.constant_columns |= UINT32_C(1) << i;
             if (filled >> i & 1 && *column.words == first)
                 continue;
 #pragma GCC unroll 8
@@ -400,11 +404,13 @@ HOT bool unpack(struct cursor *from, size_t columns, bool reversed, struct unpac
     if (in->failed)
         return false;
     for (size_t i = 0; reversed && i < columns; i++)
-        if (!(into->constant_columns >> i & 1))
+        if (!(into->rows.constant_columns >> i & 1))
             reverse((struct column){into->block + i * COLUMN_WORDS, vectors});
     uint64_t *first = into->block + (reversed ? vectors * VECTOR_WORDS - count : 0);
-    into->rows =
-        (struct rows){first, first + count, {from->next, reversed ? 0 : from->left - in->left}};
+    into->rows = (struct rows){first,
+                               first + count,
+                               {from->next, reversed ? 0 : from->left - in->left},
+                               into->rows.constant_columns};
     *from = rest;
     return true;
 }

@@ -89,7 +89,8 @@ HOT bool block_put(struct open_block *block, const void *record, size_t record_b
 /* The rows of one block. */
 struct rows {
     uint64_t *first, *end;
-    struct cursor packed; /* Empty unless they are at hand in that form too. */
+    struct cursor packed;      /* Empty unless they are at hand in that form too. */
+    uint32_t constant_columns; /* Those that are known to be. */
 };
 
 static inline struct rows block_rows(const struct open_block *block)
@@ -105,11 +106,10 @@ bool rows_rise(struct rows rows, size_t key_words);
  */
 size_t rows_pack(struct rows rows, size_t columns, uint8_t *out);
 
-/* Where blocks of one type are unpacked in turn. `constant_columns` must be zero at first, and
+/* Where blocks of one type are unpacked in turn. `rows` must be zero at first, and
  * nothing may be changed between them: a constant that is there already is not written again. */
 struct unpacked_rows {
     struct rows rows; /* Of `block`. */
-    uint32_t constant_columns;
     uint64_t block[PACKED_MAX_COLUMNS * COLUMN_WORDS];
 };
 

@@ -4,8 +4,6 @@
 
 #include "util/memory.h"
 
-#define ROOMY_PILES 4 /* The others go to the file sooner. */
-
 struct pile {
     uint64_t last_key[MAX_KEY_WORDS];
     struct spool spool;
@@ -87,14 +85,6 @@ static void put_aside(struct sorter *sorter, const uint64_t *row)
     row_add_to(strays, row, strays->item_size);
 }
 
-static void add_pile(struct sorter *sorter)
-{
-    struct spool *spool = &sorter->piles[sorter->pile_count].spool;
-    spool_open(spool, worker_of(sorter), sorter->strays.item_size);
-    if (sorter->pile_count++ >= ROOMY_PILES)
-        spool->max_held_bytes /= 2;
-}
-
 /* The first that the row can follow, which may be a new one. NULL if there are too many. */
 HOT struct pile *pile_for(struct sorter *sorter, const uint64_t *row, size_t key_words)
 {
@@ -109,7 +99,8 @@ HOT struct pile *pile_for(struct sorter *sorter, const uint64_t *row, size_t key
     if (UNLIKELY(first == SORTER_PILES))
         return NULL;
     if (UNLIKELY(first == sorter->pile_count))
-        add_pile(sorter);
+        spool_open(&sorter->piles[sorter->pile_count++].spool, worker_of(sorter),
+                   sorter->strays.item_size);
     return &sorter->piles[first];
 }
 

@@ -20,7 +20,6 @@ void spool_open(struct spool *spool, struct worker *worker, size_t record_bytes)
         .words = record_bytes / sizeof(uint64_t),
         .worker = worker,
         .slots = ARRAY_OF(struct slot),
-        .max_held_bytes = SPOOL_HELD_BYTES,
     };
 }
 
@@ -46,14 +45,12 @@ static void spill(struct spool *spool)
 {
     struct worker *worker = spool->worker;
     struct buffer *held = &spool->held;
-    size_t done = 0;
-    for (struct slot *slot;
-         held->size - done >= SPILL_SLOT_BYTES && (slot = array_push(&spool->slots, NULL));
-         done += SPILL_SLOT_BYTES)
-        *slot = (struct slot){
-            spill_write(&worker->spill_file, worker->run, &worker->error, held->data + done),
-            SPILL_SLOT_BYTES};
-    memmove(held->data, held->data + done, held->size -= done);
+    struct slot *slot = array_push(&spool->slots, NULL);
+    if (!slot)
+        return;
+    *slot = (struct slot){spill_write(&worker->spill_file, worker->run, &worker->error, held->data),
+                          SPILL_SLOT_BYTES};
+    memmove(held->data, held->data + SPILL_SLOT_BYTES, held->size -= SPILL_SLOT_BYTES);
 }
 
 static void store(struct spool *spool, struct rows rows)
@@ -71,8 +68,7 @@ static void store(struct spool *spool, struct rows rows)
     memcpy(room, &size, sizeof size);
     memcpy(room + sizeof size + size, &size, sizeof size);
     spool->held.size += size + 2 * sizeof size;
-    if (spool->slots.count ? spool->held.size >= SPILL_SLOT_BYTES
-                           : spool->held.size + max_bytes > spool->max_held_bytes)
+    if (spool->held.size >= SPILL_SLOT_BYTES)
         spill(spool);
 }
 
@@ -108,14 +104,14 @@ struct segment spool_cut(struct spool *spool)
     return segment;
 }
 
-void spool_read_as(struct spool_reader *reader, struct spool *spool, struct segment segment,
-                   unsigned way)
+void spool_read(struct spool_reader *reader, struct spool *spool, struct segment segment,
+                unsigned way)
 {
     reader->spool = spool;
     reader->words = spool->words;
     reader->way = way;
     reader->unread = segment;
-    reader->taken = reader->filled = reader->unpacked.constant_columns = 0;
+    reader->taken = reader->filled = reader->unpacked.rows.constant_columns = 0;
     reader->next = reader->end = NULL;
 }
 
@@ -124,7 +120,7 @@ struct spool_reader *spool_read_all_as(struct spool *spool, unsigned way)
     static struct spool_reader of_nothing; /* Never changed. */
     if (!spool->reader && !(spool->reader = memory_resize(NULL, sizeof *spool->reader)))
         return &of_nothing;
-    spool_read_as(spool->reader, spool, (struct segment){0, spool_cut(spool).end}, way);
+    spool_read(spool->reader, spool, (struct segment){0, spool_cut(spool).end}, way);
     return spool->reader;
 }
 
@@ -193,7 +189,7 @@ bool spool_next_block(struct spool_reader *reader)
         in = take_block(reader);
     if (!rows_unpack(&in, reader->words, reader->way & SPOOL_BACKWARDS, &reader->unpacked)) {
         error_set(&reader->spool->worker->error, "a scratch file is damaged");
-        spool_read(reader, reader->spool, (struct segment){0});
+        spool_read(reader, reader->spool, (struct segment){0}, 0);
         return false;
     }
     reader->next = reader->unpacked.rows.first;

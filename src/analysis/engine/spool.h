@@ -8,8 +8,6 @@
 #include "analysis/engine/worker.h"
 #include "util/array.h"
 
-#define SPOOL_HELD_BYTES ((size_t)128 << 10)
-
 /* A part of a spool that can be read on its own. */
 struct segment {
     uint64_t start, end;
@@ -20,8 +18,7 @@ struct spool {
     size_t words;
     struct worker *worker;
     struct array slots; /* Where in the file its first bytes lie. */
-    struct buffer held; /* The bytes after those. */
-    size_t max_held_bytes;
+    struct buffer held; /* The bytes after those, fewer than fill a slot. */
     uint64_t segment_start;
     struct spool_reader *reader;
 };
@@ -74,14 +71,8 @@ struct spool_reader {
     uint8_t bytes[PACKED_MAX_BYTES(BLOCK_ROWS, PACKED_MAX_COLUMNS) + 16];
 };
 
-void spool_read_as(struct spool_reader *reader, struct spool *spool, struct segment segment,
-                   unsigned way);
-
-static inline void spool_read(struct spool_reader *reader, struct spool *spool,
-                              struct segment segment)
-{
-    spool_read_as(reader, spool, segment, 0);
-}
+void spool_read(struct spool_reader *reader, struct spool *spool, struct segment segment,
+                unsigned way);
 
 /* These start the spool's own reader, which takes no room on the stack, on all records so far. */
 struct spool_reader *spool_read_all_as(struct spool *spool, unsigned way);

@@ -67,14 +67,13 @@ void warn_ranks(struct warnings *warnings, const struct array *ranks, const char
 
 void warnings_pack(const struct warnings *warnings, struct buffer *out)
 {
-    struct buffer ranks = {0};
+    SCOPED(buffer) ranks = {0};
     TABLE_EACH (const struct warning, warning, &warnings->entries) {
         buffer_clear(&ranks);
         ranges_format(&warning->ranks, 0, &ranks);
         record_write(out, &warning_layout,
                      &(struct warning_record){warning->text, buffer_text(&ranks)});
     }
-    buffer_free(&ranks);
 }
 
 void warnings_absorb(struct warnings *warnings, const struct section *section)
@@ -98,7 +97,7 @@ static int by_scope_and_text(const void *left, const void *right)
 struct array warnings_texts(struct warnings *warnings)
 {
     struct array texts = ARRAY_OF(const char *);
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     table_sort(&warnings->entries, by_scope_and_text);
     TABLE_EACH (const struct warning, warning, &warnings->entries) {
         buffer_clear(&text);
@@ -110,6 +109,5 @@ struct array warnings_texts(struct warnings *warnings)
         const char *whole = pool_format(&warnings->pool, "%s%s", buffer_text(&text), warning->text);
         array_push(&texts, &whole);
     }
-    buffer_free(&text);
     return texts;
 }

@@ -97,7 +97,7 @@ void instances_finish(struct instances *instances)
 {
     const struct link_visitor *visitor = instances->visitor;
     number_and_deal(instances);
-    struct array members = ARRAY_OF(struct member);
+    SCOPED(array) members = ARRAY_OF(struct member);
     for (;;) {
         const uint64_t *next = sorter_next_row(&instances->gathered);
         const struct member *first = members.items;
@@ -116,7 +116,6 @@ void instances_finish(struct instances *instances)
             break;
         row_add_to(&members, next, sizeof *first);
     }
-    array_free(&members);
     sorter_close(&instances->gathered);
 }
 

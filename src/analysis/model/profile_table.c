@@ -101,7 +101,8 @@ void profile_table_move_largest(struct profile_table *table, struct profile_tabl
     table_free(&from->rows);
 }
 
-void profile_table_remove_kind(struct profile_table *table, enum profile_row_kind kind)
+void profile_table_replace_kind(struct profile_table *table, enum profile_row_kind kind,
+                                const struct profile_table *more)
 {
     struct table kept = TABLE_OF(struct profile_row, 1);
     TABLE_EACH (const struct profile_row, row, &table->rows)
@@ -109,6 +110,9 @@ void profile_table_remove_kind(struct profile_table *table, enum profile_row_kin
             table_put(&kept, row);
     table_free(&table->rows);
     table->rows = kept;
+    TABLE_EACH (const struct profile_row, row, &more->rows)
+        combine(table, row);
+    profile_table_sort(table);
 }
 
 const struct profile_row *profile_table_find(const struct profile_table *table,

@@ -107,7 +107,9 @@ void profile_table_add_rank(struct profile_table *table, const struct profile_ta
 void profile_table_move_largest(struct profile_table *table, struct profile_table *from,
                                 size_t most, uint64_t number);
 
-void profile_table_remove_kind(struct profile_table *table, enum profile_row_kind kind);
+/* Removes the rows of one kind, adds those of `more`, and sorts the table. */
+void profile_table_replace_kind(struct profile_table *table, enum profile_row_kind kind,
+                                const struct profile_table *more);
 
 /* The row that has the same names, or NULL. */
 const struct profile_row *profile_table_find(const struct profile_table *table,

@@ -142,14 +142,13 @@ static void end_with_totals(struct rank *rank)
 
 static void finish_recounts(struct rank *rank, struct table *recounts)
 {
-    struct buffer payload = {0};
+    SCOPED(buffer) payload = {0};
     TABLE_EACH (struct recount, recount, recounts) {
         buffer_clear(&payload);
         totals_finish(&recount->totals, rank->end_ticks, &payload);
         add_totals(rank, recount->thread, cursor_over(&payload));
         totals_free(&recount->totals);
     }
-    buffer_free(&payload);
     table_free(recounts);
 }
 

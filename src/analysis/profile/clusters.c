@@ -30,7 +30,7 @@ struct centre {
 
 static void place_ranks(const struct run_facts *facts, struct table *points)
 {
-    struct table names = TABLE_OF(uint64_t, 1);
+    SCOPED(table) names = TABLE_OF(uint64_t, 1);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks)
         if (row->readable)
             table_get(points, &row->rank);
@@ -42,7 +42,6 @@ static void place_ranks(const struct run_facts *facts, struct table *points)
             point->position.along[MIN(name - (uint64_t *)names.entries.items, DIMENSIONS - 1)] +=
                 (double)row->total_ns / (double)MAX(facts->wall_ns, 1);
     }
-    table_free(&names);
 }
 
 static double distance_between(const struct position *a, const struct position *b)
@@ -106,7 +105,7 @@ static void find_centres(struct table *points, struct centre *centres)
 
 struct array cluster_ranks(const struct run_facts *facts)
 {
-    struct table points = TABLE_OF(struct point, 1);
+    SCOPED(table) points = TABLE_OF(struct point, 1);
     struct centre centres[MAX_CLUSTERS] = {0};
     place_ranks(facts, &points);
     find_centres(&points, centres);
@@ -124,6 +123,5 @@ struct array cluster_ranks(const struct run_facts *facts)
         array_push(&memberships, &(struct membership){point->rank, point->cluster,
                                                       point == centre->nearest, is_outlier});
     }
-    table_free(&points);
     return memberships;
 }

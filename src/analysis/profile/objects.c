@@ -56,7 +56,7 @@ static void add_events(struct profile_row *row, const struct object_total *total
 
 void profile_objects(const struct rank *rank, struct profile_table *table)
 {
-    struct pool pool = {0};
+    SCOPED(pool) pool = {0};
     TABLE_EACH (const struct object_total, total, &rank->objects) {
         const struct communicator_record *record = record_of(rank, total->object);
         if (!record)
@@ -66,5 +66,4 @@ void profile_objects(const struct rank *rank, struct profile_table *table)
         if (row.kind != ROW_COMMUNICATORS || row.calls || row.collectives)
             profile_table_add(table, row);
     }
-    pool_free(&pool);
 }

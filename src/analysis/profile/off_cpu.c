@@ -2,12 +2,9 @@
 
 #include <inttypes.h>
 
-#include "analysis/engine/sorter.h"
+#include "analysis/engine/spool.h"
 #include "analysis/profile/functions.h"
 #include "trace/regions.h"
-#include "trace/sample.h"
-#include "trace/walk.h"
-#include "util/common.h"
 #include "util/whole.h"
 
 #define MIN_GAP_NS (20 * NS_PER_US) /* A thread cannot leave the CPU and return in less. */
@@ -20,38 +17,27 @@ struct call_site {
 
 /* The time between the end of one call and the start of the next, within one region. */
 struct place {
-    uint64_t thread, region;
+    uint64_t region;
     struct call_site after, before; /* `before` is zero until that call is seen. */
     uint64_t gap_ns, cpu_ns;
 };
 
 #define PLACE_KEY_WORDS (offsetof(struct place, gap_ns) / sizeof(uint64_t))
 
-/* A gap or a sample. Sorted, each sample follows the gap that it lies in. */
-struct item {
-    uint64_t thread, ticks, is_sample;
-    uint64_t length; /* Ticks of a gap; CPU time of a sample. */
-    uint64_t region;
-    struct call_site after;
-    uint64_t ends_at_call; /* Not a gap, but the call that ends those before it. */
+struct timed_sample {
+    uint64_t ticks, cpu_ns;
 };
 
-struct thread {
-    uint64_t number;
-    uint64_t off_cpu_ns, uncovered_ns;
-    uint64_t last_ticks;
-    struct call_site last_call;
-    bool has_open_gaps;
-    struct regions regions;
-};
-
+/* Of one thread. */
 struct search {
     struct worker *worker;
     const struct rank *rank;
-    uint64_t min_gap_ticks;
-    struct table threads, places;
-    struct thread *thread; /* That of the latest event. */
-    struct sorter items;
+    uint64_t thread, min_gap_ticks, last_ticks;
+    struct call_site last_call;
+    struct regions regions;
+    struct table open, places; /* The first are those since the last call. */
+    struct spool samples;
+    const struct timed_sample *next_sample;
 };
 
 static bool may_go_on(void *context)
@@ -59,39 +45,56 @@ static bool may_go_on(void *context)
     return worker_may_go_on(((struct search *)context)->worker);
 }
 
+static void keep_sample(void *context, const struct sample *sample)
+{
+    struct search *search = context;
+    if (sample->kind == SAMPLE_APPLICATION && sample->thread == search->thread)
+        spool_put(&search->samples, &(struct timed_sample){sample->ticks, sample->cpu_ns});
+}
+
+static void add_gap(struct search *search, uint64_t until_ticks)
+{
+    struct place *place = table_get(
+        &search->open, &(struct place){regions_innermost(&search->regions), search->last_call});
+    if (!place)
+        return;
+    place->gap_ns += rank_ns(search->rank, until_ticks - search->last_ticks);
+    for (const struct timed_sample *sample;
+         (sample = search->next_sample) && sample->ticks < until_ticks;
+         search->next_sample = spool_next(search->samples.reader))
+        place->cpu_ns += sample->ticks >= search->last_ticks ? sample->cpu_ns : 0;
+}
+
+static void close_places(struct search *search, struct call_site before)
+{
+    TABLE_EACH (struct place, place, &search->open) {
+        place->before = before;
+        table_add_sums(&search->places, place);
+    }
+    table_free(&search->open);
+}
+
 HOT void add_event(void *context, const struct event *event)
 {
     struct search *search = context;
     const struct signature *signature = event->signature;
-    if (!search->thread || search->thread->number != event_thread(event->id))
-        search->thread = table_find(&search->threads, &(uint64_t){event_thread(event->id)});
-    struct thread *thread = search->thread;
-    if (!thread || signature->flags & (FLAG_PART | FLAG_NESTED))
+    if (signature->flags & (FLAG_PART | FLAG_NESTED))
         return;
     const uint64_t until_ticks =
         signature->kind == EVENT_PICK_UP ? event->exit_ticks : event->enter_ticks;
-    if (until_ticks > thread->last_ticks + search->min_gap_ticks &&
-        gap_ending_after(&search->rank->pauses, thread->last_ticks).from_ticks >= until_ticks) {
-        sorter_put(&search->items,
-                   &(struct item){thread->number, thread->last_ticks, false,
-                                  until_ticks - thread->last_ticks,
-                                  regions_innermost(&thread->regions), thread->last_call});
-        thread->has_open_gaps = true;
-    }
-    thread->last_ticks = MAX(thread->last_ticks, event->exit_ticks);
+    if (until_ticks > search->last_ticks + search->min_gap_ticks &&
+        gap_ending_after(&search->rank->pauses, search->last_ticks).from_ticks >= until_ticks)
+        add_gap(search, until_ticks);
+    search->last_ticks = MAX(search->last_ticks, event->exit_ticks);
 
     if (signature->kind == EVENT_BEGIN) {
-        regions_begin(&thread->regions, signature->object, event->enter_ticks, false);
+        regions_begin(&search->regions, signature->object, event->enter_ticks, false);
     } else if (signature->kind == EVENT_END) {
-        regions_end(&thread->regions, signature->object, event->enter_ticks);
+        regions_end(&search->regions, signature->object, event->enter_ticks);
     } else if (is_mpi_call(signature) || signature->kind == EVENT_LIFE) {
-        thread->last_call = (struct call_site){signature->call, signature->site};
-        if (thread->has_open_gaps)
-            sorter_put(&search->items, &(struct item){.thread = thread->number,
-                                                      .ticks = event->enter_ticks - 1,
-                                                      .after = thread->last_call,
-                                                      .ends_at_call = true});
-        thread->has_open_gaps = false;
+        search->last_call = (struct call_site){signature->call, signature->site};
+        if (search->open.entries.count)
+            close_places(search, search->last_call);
     }
 }
 
@@ -100,51 +103,18 @@ static void add_chunk(void *search, const struct chunk *chunk, struct event *lat
     walk_chunk(chunk, latest, add_event, search);
 }
 
-static void add_sample(void *context, const struct sample *sample)
+static void find_places(struct search *search, const struct thread_facts *thread)
 {
-    struct search *search = context;
-    if (sample->kind == SAMPLE_APPLICATION && table_find(&search->threads, &sample->thread))
-        sorter_put(&search->items, &(struct item){.thread = sample->thread,
-                                                  .ticks = sample->ticks,
-                                                  .is_sample = true,
-                                                  .length = sample->cpu_ns});
-}
-
-/* Moves the places whose next call was unknown to the table of those where it is known. */
-static void close_places(struct search *search, struct table *open, struct call_site before)
-{
-    TABLE_EACH (struct place, place, open) {
-        place->before = before;
-        struct place *sum = table_get(&search->places, place);
-        if (sum) {
-            sum->gap_ns += place->gap_ns;
-            sum->cpu_ns += place->cpu_ns;
-        }
-    }
-    table_free(open);
-}
-
-static void fill_places(struct search *search)
-{
-    struct table open = TABLE_OF(struct place, PLACE_KEY_WORDS);
-    struct place *place = NULL;
-    uint64_t gap_end_ticks = 0;
-    for (const struct item *item; (item = sorter_next(&search->items));) {
-        if (place && (item->ends_at_call || item->thread != place->thread)) {
-            close_places(search, &open, item->ends_at_call ? item->after : (struct call_site){0});
-            place = NULL;
-        }
-        if (item->is_sample) {
-            if (place && item->ticks < gap_end_ticks)
-                place->cpu_ns += item->length;
-        } else if (!item->ends_at_call) {
-            place = table_get(&open, &(struct place){item->thread, item->region, item->after});
-            gap_end_ticks = item->ticks + item->length;
-            if (place)
-                place->gap_ns += rank_ns(search->rank, item->length);
-        }
-    }
-    close_places(search, &open, (struct call_site){0});
+    const struct run *run = search->worker->run;
+    regions_init(&search->regions);
+    spool_open(&search->samples, search->worker, sizeof(struct timed_sample));
+    thread_walk_samples(run, search->rank, thread, keep_sample, search);
+    search->next_sample = spool_next(spool_read_all(&search->samples));
+    thread_walk_events(run, search->rank, thread,
+                       &(struct walker){add_event, may_go_on, search, .visit_chunk = add_chunk});
+    close_places(search, (struct call_site){0});
+    spool_close(&search->samples);
+    regions_free(&search->regions);
 }
 
 static const char *describe(const struct rank *rank, struct symbols *symbols, struct call_site call)
@@ -165,19 +135,18 @@ static uint64_t uncovered_ns(const struct place *place)
     return place->gap_ns - MIN(place->cpu_ns, place->gap_ns);
 }
 
-/* Each thread's off-CPU time is shared out by what samples leave uncovered. */
-static void add_rows(struct search *search, struct symbols *symbols, struct profile_table *table)
+/* The thread's off-CPU time is shared out by what samples leave uncovered. */
+static void add_rows(const struct search *search, uint64_t off_cpu_ns, struct symbols *symbols,
+                     struct profile_table *table)
 {
     const struct rank *rank = search->rank;
+    uint64_t all_uncovered_ns = 0;
+    TABLE_EACH (const struct place, place, &search->places)
+        all_uncovered_ns += uncovered_ns(place);
     TABLE_EACH (const struct place, place, &search->places) {
-        struct thread *thread = table_find(&search->threads, &place->thread);
-        thread->uncovered_ns += uncovered_ns(place);
-    }
-    TABLE_EACH (const struct place, place, &search->places) {
-        const struct thread *thread = table_find(&search->threads, &place->thread);
         if (!uncovered_ns(place))
             continue;
-        double scale = MIN((double)thread->off_cpu_ns / (double)thread->uncovered_ns, 1);
+        double scale = MIN((double)off_cpu_ns / (double)all_uncovered_ns, 1);
         profile_table_add(table,
                           (struct profile_row){
                               .kind = ROW_OFF_CPU,
@@ -189,47 +158,25 @@ static void add_rows(struct search *search, struct symbols *symbols, struct prof
     }
 }
 
-static void choose_threads(struct search *search)
-{
-    const struct rank *rank = search->rank;
-    uint64_t run_ns = rank_ns(rank, rank->end_ticks - rank->process.start_ticks);
-    uint64_t min_ns = MAX((uint64_t)LEAST_OFF_CPU_NS, run_ns / 100 * MIN_PERCENT_OF_RUN);
-    TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
-        uint64_t off_cpu_ns = outside_time_of(rank, facts).off_cpu_ns;
-        struct thread *thread = off_cpu_ns < min_ns ? NULL : table_get(&search->threads, facts);
-        if (thread) {
-            thread->off_cpu_ns = off_cpu_ns;
-            thread->last_ticks = facts->sampled_from_ticks;
-            regions_init(&thread->regions);
-        }
-    }
-}
-
-void profile_off_cpu(struct worker *worker, struct rank *rank, struct symbols *symbols,
+void profile_off_cpu(struct worker *worker, const struct rank *rank, struct symbols *symbols,
                      struct profile_table *table)
 {
-    struct search search = {
-        .worker = worker,
-        .rank = rank,
-        .min_gap_ticks = (uint64_t)((double)MIN_GAP_NS / rank->ns_per_tick),
-        .threads = TABLE_OF(struct thread, 1),
-        .places = TABLE_OF(struct place, PLACE_KEY_WORDS),
-    };
-    sorter_open(&search.items, worker, sizeof(struct item), 3);
-    if (!rank->limited)
-        choose_threads(&search);
-    if (search.threads.entries.count &&
-        rank_walk_events(
-            worker->run, rank,
-            &(struct walker){add_event, may_go_on, &search, .visit_chunk = add_chunk})) {
-        rank_walk_samples(worker->run, rank->number, add_sample, &search);
-        fill_places(&search);
+    const uint64_t run_ns = rank_ns(rank, rank->end_ticks - rank->process.start_ticks);
+    const uint64_t min_ns = MAX((uint64_t)LEAST_OFF_CPU_NS, run_ns / 100 * MIN_PERCENT_OF_RUN);
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
+        const uint64_t off_cpu_ns = outside_time_of(rank, thread).off_cpu_ns;
+        if (rank->limited || off_cpu_ns < min_ns)
+            continue;
+        struct search search = {worker,
+                                rank,
+                                thread->thread,
+                                (uint64_t)((double)MIN_GAP_NS / rank->ns_per_tick),
+                                thread->sampled_from_ticks,
+                                .open = TABLE_OF(struct place, PLACE_KEY_WORDS),
+                                TABLE_OF(struct place, PLACE_KEY_WORDS)};
+        find_places(&search, thread);
         if (worker_may_go_on(worker))
-            add_rows(&search, symbols, table);
+            add_rows(&search, off_cpu_ns, symbols, table);
+        table_free(&search.places);
     }
-    TABLE_EACH (struct thread, thread, &search.threads)
-        regions_free(&thread->regions);
-    table_free(&search.threads);
-    table_free(&search.places);
-    sorter_close(&search.items);
 }

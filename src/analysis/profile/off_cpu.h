@@ -6,5 +6,5 @@
 
 /* Adds the places to the rank's profile table, for threads that were off the CPU long enough to
  * matter. */
-void profile_off_cpu(struct worker *worker, struct rank *rank, struct symbols *symbols,
+void profile_off_cpu(struct worker *worker, const struct rank *rank, struct symbols *symbols,
                      struct profile_table *table);

@@ -26,7 +26,7 @@ static bool is_on(const struct run_facts *facts, uint64_t rank, const struct slo
 
 static struct slow_host max_blamed(const struct run_facts *facts, bool by_socket)
 {
-    struct profile_table places;
+    SCOPED(profile_table) places;
     uint64_t all_ns = 0;
     struct slow_host worst = {0};
     profile_table_init(&places);
@@ -40,7 +40,6 @@ static struct slow_host max_blamed(const struct run_facts *facts, bool by_socket
             worst = (struct slow_host){place.name, place.socket, .caused_wait_ns = sum->total_ns};
         all_ns += row->total_ns;
     }
-    profile_table_free(&places);
     return (double)worst.caused_wait_ns >= MIN_SHARE_OF_BLAME * (double)all_ns
                ? worst
                : (struct slow_host){0};
@@ -61,7 +60,7 @@ static struct slow_host if_slower(const struct run_facts *facts, struct slow_hos
         return (struct slow_host){0};
 
     /* total_ns is a function's time on the host, and self_ns its time elsewhere. */
-    struct profile_table functions;
+    SCOPED(profile_table) functions;
     profile_table_init(&functions);
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_RANK_ACTIVITIES) {
         bool own = is_on(facts, row->rank, &host);
@@ -78,7 +77,6 @@ static struct slow_host if_slower(const struct run_facts *facts, struct slow_hos
             (!compared++ || here_ns < host.factor * elsewhere_ns))
             host.factor = here_ns / elsewhere_ns;
     }
-    profile_table_free(&functions);
     return compared >= 2 && host.factor >= MIN_FACTOR ? host : (struct slow_host){0};
 }
 

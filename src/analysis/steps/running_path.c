@@ -186,7 +186,7 @@ static enum outcome analyse_epoch(struct running_path *path, struct worker *work
 static void share_regions(const struct running_path *path, struct exchange *exchange,
                           struct profile_table *regions)
 {
-    struct buffer packed = {0};
+    SCOPED(buffer) packed = {0};
     profile_table_pack(&path->regions, &packed);
     profile_table_reduction.absorb(regions, cursor_over(&packed));
     exchange_reduce(exchange, &profile_table_reduction, regions);
@@ -196,7 +196,6 @@ static void share_regions(const struct running_path *path, struct exchange *exch
     table_free(&regions->rows);
     profile_table_reduction.absorb(regions, cursor_over(&packed));
     profile_table_sort(regions);
-    buffer_free(&packed);
 }
 
 int running_path_extend(struct running_path *path, struct exchange *exchange, struct epoch_end *end,

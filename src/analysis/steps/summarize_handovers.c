@@ -14,7 +14,6 @@ struct step_state {
     struct edges *edges;
     const struct rank *rank;
     struct profile_table rows, of_rank;
-    struct warnings warnings;
 };
 
 static void add_handover(void *context, const struct handover *handover)
@@ -60,7 +59,7 @@ static void add_span(void *context, const struct rank *rank, const struct user_s
                 .kind = ROW_FLOW_DELAYS, .name = name, .calls = 1, .total_ns = ns, .max_ns = ns});
     if (!rank_has_every_event(rank))
         return;
-    warn_of_span(&state->warnings, rank, span, name);
+    warn_of_span(&state->facts->warnings, rank, span, name);
     if (span->kind != SPAN_PAIR || span->flags & SPAN_NO_BEGIN)
         return;
     const uint64_t paused_ns =
@@ -130,7 +129,7 @@ static void absorb(void *context, struct cursor in)
         if (record_read(&section, &note_row_layout, &note, NULL))
             keep_note(state->facts, note);
         profile_table_absorb(&state->rows, &section);
-        warnings_absorb(&state->warnings, &section);
+        warnings_absorb(&state->facts->warnings, &section);
     }
 }
 
@@ -139,23 +138,7 @@ static void pack(void *context, struct buffer *out)
     const struct step_state *state = context;
     record_write_all(out, &note_row_layout, &state->facts->notes);
     profile_table_pack(&state->rows, out);
-    warnings_pack(&state->warnings, out);
-}
-
-/* The regions' rows are made anew, since a rank's share of one may now include pairs. */
-static void adopt(struct run_facts *facts, const struct step_state *state)
-{
-    struct buffer packed = {0};
-    profile_table_pack(&state->rows, &packed);
-    warnings_pack(&state->warnings, &packed);
-    profile_table_remove_kind(&facts->totals, ROW_REGIONS);
-    struct cursor in = cursor_over(&packed);
-    for (struct section section; section_next(&in, &section);) {
-        profile_table_absorb(&facts->totals, &section);
-        warnings_absorb(&facts->warnings, &section);
-    }
-    profile_table_sort(&facts->totals);
-    buffer_free(&packed);
+    warnings_pack(&state->facts->warnings, out);
 }
 
 enum outcome summarize_handovers(struct run_facts *facts, struct worker *worker,
@@ -173,17 +156,16 @@ enum outcome summarize_handovers(struct run_facts *facts, struct worker *worker,
     struct step_state state = {facts, worker, edges};
     profile_table_init(&state.rows);
     profile_table_init(&state.of_rank);
-    warnings_init(&state.warnings);
     spans_walk(
         worker, &facts->timeline,
         &(struct span_visitor){add_span, end_rank, add_handover, &state, .joined_only = true});
     exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, &state);
     const enum outcome outcome = worker_agree(worker);
     facts->has_handovers = outcome == OUTCOME_DONE;
+    /* The regions' rows are made anew, since a rank's share of one may now include pairs. */
     if (facts->has_handovers && worker_is_root(worker))
-        adopt(facts, &state);
+        profile_table_replace_kind(&facts->totals, ROW_REGIONS, &state.rows);
     profile_table_free(&state.rows);
     profile_table_free(&state.of_rank);
-    warnings_free(&state.warnings);
     return outcome;
 }

@@ -38,10 +38,9 @@ static void pack(void *state, struct buffer *out)
 
 static void keep_process(struct run_facts *facts, const struct process_record *process)
 {
-    struct buffer packed = {0};
+    SCOPED(buffer) packed = {0};
     record_write(&packed, &process_layout, process);
     absorb(facts, cursor_over(&packed));
-    buffer_free(&packed);
 }
 
 static void add_unreadable(struct run_facts *facts, const struct run *run, uint32_t number,
