@@ -83,14 +83,16 @@ def main() -> None:
     parser = parser_for(__doc__, rounds=3, peers=False, baseline=True)
     parser.add_argument("--calls", type=int, default=10_000_000,
                         help="of each rank in the longer run (default 10,000,000)")
+    parser.add_argument("--loop", action="append", choices=CASES,
+                        help="may be repeated (default all)")
     options = parser.parse_args()
     rows, targets = [], []
     with bench_for(options) as bench:
         program = bench.build("cases.c")
         bare_s = median_of((bench.launch("Bare", RANKS, program, "ping_pong", 0)
                             for _ in range(bench.rounds)), finalize_s)
-        for name, case in CASES.items():
-            results = []
+        for name in options.loop or CASES:
+            case, results = CASES[name], []
             for calls in options.calls // GROWTH, options.calls:
                 results.append(measure(bench, program, name, calls, bare_s))
                 rows += [[case.title, tool, f"{calls:,}", f"{result.waited:.0%}",
