@@ -88,7 +88,9 @@ def test_calls_that_go_round_the_wrappers_get_no_verdict(site, tmp_path):
     assert "MPI_Barrier" not in run.counts() and run.summary["run"]["missed_calls"]
     (finding,) = run.summary["findings"]
     assert "no verdict" in finding["text"] and run.summary["efficiency"] is None
-    assert run.warnings("Rank 0: some MPI calls were not recorded")
+    # Rank 1 waits too, if rank 0 loses its core.
+    (warning,) = run.warnings(": some MPI calls were not recorded")
+    assert warning.startswith(("Rank 0:", "Ranks 0-1:"))
     assert not re.search("healthy|spent waiting", run.done.stderr)
 
 
