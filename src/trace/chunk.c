@@ -22,7 +22,6 @@ enum column {
 
 #define WIDE 0xffU
 #define BATCH_ROWS 32
-#define PLAIN_ROWS 16
 #define SIGNATURE_FIELDS 8U
 
 /* Steps over the values of a row with this signature. False if they are not all there. */
@@ -227,13 +226,13 @@ HOT uint64_t widen(uint8_t value, struct cursor *wide)
     return WIDE + unzigzag(bits);
 }
 
-/* Whether PLAIN_ROWS have nothing wide, and signatures below a limit. Compilers make vector code.
+/* Whether BATCH_ROWS have nothing wide, and signatures below a limit. Compilers make vector code.
  */
 HOT bool are_plain(const uint8_t *signatures, const uint8_t *gaps, const uint8_t *durations,
                    uint8_t limit)
 {
     uint8_t odd = 0;
-    for (size_t i = 0; i < PLAIN_ROWS; i++)
+    for (size_t i = 0; i < BATCH_ROWS; i++)
         odd |= (signatures[i] >= limit) | (gaps[i] == WIDE) | (durations[i] == WIDE);
     return !odd;
 }
@@ -256,10 +255,10 @@ static bool decode_rows(struct cursor *columns, struct chunk *chunk)
     uint64_t now = 0;
     uint64_t value = 0;
     for (size_t i = 0; i < count;) {
-        const size_t end = MIN(i + PLAIN_ROWS, count);
-        if (end - i == PLAIN_ROWS && are_plain(signatures + i, gaps + i, durations + i, plain)) {
-#pragma GCC unroll 16
-            for (size_t j = 0; j < PLAIN_ROWS; j++, i++) {
+        const size_t end = MIN(i + BATCH_ROWS, count);
+        if (end - i == BATCH_ROWS && are_plain(signatures + i, gaps + i, durations + i, plain)) {
+#pragma GCC unroll 32
+            for (size_t j = 0; j < BATCH_ROWS; j++, i++) {
                 const uint64_t duration = durations[i];
                 chunk->rows[i] = row_of(signatures[i], now += gaps[i], duration);
                 now += duration;

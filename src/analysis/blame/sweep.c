@@ -421,8 +421,8 @@ static const struct row *follow_plain_calls(struct sweeper *sweeper, const struc
             break;
         if (UNLIKELY(sweeper->wait_from_ns < enter_ns))
             break;
-        *slice = (struct time_slice){now_ns, outside, KIND_BIT(ACTIVITY_OUTSIDE)};
-        slice += enter_ns > now_ns;
+        if (LIKELY(enter_ns > now_ns))
+            *slice++ = (struct time_slice){now_ns, outside, KIND_BIT(ACTIVITY_OUTSIDE)};
         outside_ns += enter_ns - now_ns;
         now_ns = enter_ns;
         if (exit_ns > sweeper->wait_from_ns) {

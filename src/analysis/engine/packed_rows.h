@@ -39,6 +39,16 @@ HOT void row_store(uint64_t *row, const void *record, size_t record_bytes)
     FOR_EACH_WORD(record_bytes, row[word * COLUMN_WORDS] = ((const uint64_t *)record)[word]);
 }
 
+/* For two 32-bit members that share a word of a record, just before it is put. Loading them as one
+ * word right after they were stored would stall. */
+HOT void join_halves(uint32_t *first)
+{
+    typedef uint32_t halves __attribute__((vector_size(8), aligned(4), may_alias));
+    uint32_t second = first[1];
+    __asm__("" : "+r"(second)); /* Or the compiler would see that nothing changes. */
+    *(halves *)first = (halves){first[0], second};
+}
+
 static inline void row_copy(uint64_t *to, const uint64_t *from, size_t columns)
 {
 #pragma GCC unroll 8

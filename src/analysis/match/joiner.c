@@ -364,6 +364,7 @@ static const struct row *join_blocking_messages(struct joiner *joiner, const str
     const uint32_t rank = joiner->rank->number;
     const uint32_t flags = joiner->flags | joiner->communicator_flags;
     uint64_t event = chunk->first_event + (uint64_t)(row - chunk->rows);
+    uint64_t left_ticks = joiner->left_ticks;
     for (; row < last; row++) {
         const struct signature *signature = &chunk->signatures[row_signature(row[1])];
         const struct step step = {row[1].enter_ticks, ++event,
@@ -371,14 +372,15 @@ static const struct row *join_blocking_messages(struct joiner *joiner, const str
         if (UNLIKELY(!is_blocking_message(signature) ||
                      (uint32_t)signature->peer >= joiner->plain_peers ||
                      signature->object != joiner->communicator ||
-                     step.enter_ticks >= joiner->left_ticks + joiner->absence_ticks))
+                     step.enter_ticks >= left_ticks + joiner->absence_ticks))
             break;
-        joiner->left_ticks = step.exit_ticks;
+        left_ticks = step.exit_ticks;
         matcher_add_plain(matcher, rank,
                           &(struct operation){signature->kind, flags, signature->call,
                                               signature->peer, signature->tag, signature->object,
                                               signature->bytes, step, step});
     }
+    joiner->left_ticks = left_ticks;
     return row;
 }
 

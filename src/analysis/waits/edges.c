@@ -88,7 +88,9 @@ HOT void add_on_one_clock(void *context, const struct dependency *on)
 
 HOT void add_across_clocks(void *edges, const struct dependency *on)
 {
-    spool_put(&((struct edges *)edges)->unjudged, on);
+    struct dependency joined = *on;
+    join_halves(&joined.kind);
+    spool_put(&((struct edges *)edges)->unjudged, &joined);
 }
 
 static void add_dependency(struct edges *edges, const struct dependency *on)

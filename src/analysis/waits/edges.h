@@ -98,10 +98,12 @@ void collective_edges_deal(struct edges *edges, const struct analysis *analysis,
 /* For an edge of one of this worker's ranks. */
 HOT void edges_deliver(struct edges *edges, const struct edge *edge)
 {
+    struct edge joined = *edge;
+    join_halves(&joined.kind);
     if (edge->kind < WAIT_KINDS && edge->flags & (EDGE_MAY_WAIT | EDGE_GLOBAL))
-        sorter_put(&edges->for_waits, edge);
+        sorter_put(&edges->for_waits, &joined);
     if (edges->keeps_all)
-        sorter_put(&edges->all, edge);
+        sorter_put(&edges->all, &joined);
 }
 
 HOT void edges_send(struct edges *edges, struct shuffle *shuffle, const struct edge *edge)
