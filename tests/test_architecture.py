@@ -1,4 +1,5 @@
-"""The folders of src include each other only as the table in docs/architecture.md says."""
+"""The folders of src include each other only as the table in docs/architecture.md says, and the
+modules within a folder form no circle."""
 
 import re
 from fnmatch import fnmatch
@@ -39,6 +40,25 @@ def test_the_table_allows_nothing_that_is_not_used():
     assert not [(user, pattern) for user, patterns in TABLE.items() for pattern in patterns
                 if not any(folder == user != used and fnmatch(used, pattern)
                            for folder, _, used in uses())]
+
+
+def in_circles(edges):
+    """What is left of the edges once those from a source and those to a sink are gone."""
+    while True:
+        starts, ends = {start for start, _ in edges}, {end for _, end in edges}
+        inner = {(start, end) for start, end in edges if start in ends and end in starts}
+        if inner == edges:
+            return sorted(edges)
+        edges = inner
+
+
+def test_the_modules_of_a_folder_form_no_circle():
+    """A module is a .c file with its header."""
+    edges = {(f"{folder}/{name[:-2]}", header[:-2]) for folder, name, header in INCLUDES
+             if header.rpartition("/")[0] == folder and header[:-2] != f"{folder}/{name[:-2]}"}
+    first, second = min(edges)
+    assert (second, first) in in_circles(edges | {(second, first)})
+    assert not in_circles(edges)
 
 
 def test_mpi_and_json_are_known_only_at_the_edges():
