@@ -164,6 +164,24 @@ TEST(two_synchronisations_remove_a_steady_drift)
     assert_close((struct scenario){2, steady, 2, .length_s = 0.1}, 3, 20);
 }
 
+/* On crowded cores, every round trip of a synchronisation may wait for the scheduler. */
+TEST(one_slow_synchronisation_does_not_tilt_a_short_run)
+{
+    for (int slow_end = 0; slow_end < 2; slow_end++) {
+        struct cluster *cluster = cluster_create(2, (struct faults){1});
+        cluster_synchronise_slowly(cluster, -0.01, slow_end ? 0 : 4e-3);
+        for (int i = 0; i < 100; i++)
+            ring(cluster, 1e-3 * (i + 1));
+        cluster_synchronise_slowly(cluster, 0.12, slow_end ? 4e-3 : 0);
+        cluster_stop(cluster, 0.11, true);
+        struct merged merged = merge_with(&cluster->built->run, 1, 0);
+        assert_int_equal(count_at(json_of(&merged), "clock.repaired"), 0);
+        assert_in_range(cluster_error_ns(cluster, &merged.timeline, 0.11), 0, 10 * NS_PER_US);
+        merged_free(&merged);
+        cluster_destroy(cluster);
+    }
+}
+
 TEST(traffic_in_one_direction_bounds_nothing_closely)
 {
     assert_true(judge((struct scenario){2, usual, 1, outward, 1, 12 * HOUR_S}).reported_ns >
@@ -269,6 +287,7 @@ int main(void)
         cmocka_unit_test(collectives_that_join_many_nodes_to_each_other),
         cmocka_unit_test(no_synchronisation_and_a_wrong_time_of_day),
         cmocka_unit_test(two_synchronisations_remove_a_steady_drift),
+        cmocka_unit_test(one_slow_synchronisation_does_not_tilt_a_short_run),
         cmocka_unit_test(traffic_in_one_direction_bounds_nothing_closely),
         cmocka_unit_test(receives_that_return_late_do_not_shrink_the_error),
         cmocka_unit_test(rare_messages_are_joined_by_straight_lines),

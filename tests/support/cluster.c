@@ -67,11 +67,16 @@ void cluster_destroy(struct cluster *cluster)
 
 void cluster_synchronise(struct cluster *cluster, double at_s)
 {
+    cluster_synchronise_slowly(cluster, at_s, 0);
+}
+
+void cluster_synchronise_slowly(struct cluster *cluster, double at_s, double late_s)
+{
     for (uint32_t node = 1; node < cluster->nodes; node++) {
         uint32_t parent = node - (UINT32_C(1) << (31 - __builtin_clz(node)));
         double there_s = SYNC_LATENCY_S * random_between(&cluster->random, 0.8, 1.2);
         uint64_t sent = ticks_at(cluster, node, at_s);
-        uint64_t round_trip = ticks_at(cluster, node, at_s + 2 * SYNC_LATENCY_S) - sent;
+        uint64_t round_trip = ticks_at(cluster, node, at_s + 2 * SYNC_LATENCY_S + late_s) - sent;
         put_record(&cluster->built->ranks[node], &sync_layout,
                    &(struct sync_record){100 + parent, sent + round_trip / 2,
                                          ticks_at(cluster, parent, at_s + there_s), round_trip});

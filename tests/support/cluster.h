@@ -37,6 +37,9 @@ void cluster_destroy(struct cluster *cluster);
 /* What the recorder does at both ends of a run, over the same tree. */
 void cluster_synchronise(struct cluster *cluster, double at_s);
 
+/* The same, if each answer is read `late_s` after it has come. */
+void cluster_synchronise_slowly(struct cluster *cluster, double at_s, double late_s);
+
 /* A message that takes 20 to 60 us, and whose receive returns `late_s` after that. */
 void cluster_send(struct cluster *cluster, uint32_t from, uint32_t to, double at_s, double late_s);
 

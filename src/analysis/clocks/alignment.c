@@ -1,5 +1,8 @@
 #include "analysis/clocks/alignment.h"
 
+#include <stdlib.h>
+
+#include "analysis/clocks/clock_edges.h"
 #include "analysis/engine/tags.h"
 #include "util/common.h"
 
@@ -99,6 +102,22 @@ static int64_t time_of_day_offset(const struct domain_evidence *domain)
     return first ? first->real_ns - first->monotonic_ns : 0;
 }
 
+/* No clock drifts so fast, so the offset with the slower round trip is wrong. It moves towards the
+ * other, as far as its doubt allows. The tightening could not undo such a rate. */
+static void mend_impossible_drift(struct knot *before, int64_t doubt_before_ns, struct knot *after,
+                                  int64_t doubt_after_ns, int64_t between_ns)
+{
+    const int64_t rise_ns = after->ns - before->ns;
+    if ((double)llabs(rise_ns) <= MAX_DRIFT * (double)between_ns)
+        return;
+    const int64_t doubt_ns = MAX(doubt_before_ns, doubt_after_ns);
+    const int64_t step_ns = MIN(MAX(rise_ns, -doubt_ns), doubt_ns);
+    if (doubt_before_ns > doubt_after_ns)
+        before->ns += step_ns;
+    else
+        after->ns -= step_ns;
+}
+
 /* How far the domain's own fit is from its parent's at each synchronisation. */
 static struct array measure_offsets(const struct clock_evidence *evidence, uint32_t index,
                                     const struct timeline *timeline, const struct array *knots,
@@ -106,14 +125,22 @@ static struct array measure_offsets(const struct clock_evidence *evidence, uint3
 {
     const struct domain_evidence *domain = array_at(&evidence->domains.entries, index);
     struct array offsets = ARRAY_OF(struct knot);
+    int64_t last_doubt_ns = 0;
     ARRAY_EACH (const struct sync_record, sync, &domain->syncs) {
-        const struct knot *last = array_last(&offsets);
+        struct knot *last = array_last(&offsets);
         uint32_t parent = clock_evidence_find(evidence, sync->parent_domain);
         if (parent >= timeline->domains.count || (last && sync->ticks <= last->ticks))
             continue;
         int64_t parent_ns = fit_ns(timeline_knots(timeline, parent), sync->parent_ticks);
-        array_push(&offsets, &(struct knot){sync->ticks, parent_ns - fit_ns(knots, sync->ticks)});
-        uint64_t half = (sync->round_trip_ticks + 1) / 2;
+        const int64_t own_ns = fit_ns(knots, sync->ticks);
+        const uint64_t half = (sync->round_trip_ticks + 1) / 2;
+        const int64_t doubt_ns = llabs(fit_ns(knots, sync->ticks + half) - own_ns);
+        struct knot offset = {sync->ticks, parent_ns - own_ns};
+        if (last)
+            mend_impossible_drift(last, last_doubt_ns, &offset, doubt_ns,
+                                  own_ns - fit_ns(knots, last->ticks));
+        last_doubt_ns = doubt_ns;
+        array_push(&offsets, &offset);
         array_push(orderings, &(struct ordering){index, sync->ticks - half, parent,
                                                  sync->parent_ticks, false});
         array_push(orderings, &(struct ordering){parent, sync->parent_ticks, index,
