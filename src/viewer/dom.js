@@ -1,11 +1,14 @@
 // Builds elements. Text from a run only ever becomes text nodes and attribute values, never markup.
 
+import {track} from "./tasks.js";
+
 /** @typedef {Node | string | null | false | undefined} Child */
+/** @typedef {Child | Child[]} Content */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag | `${Tag}.${string}`} name A tag, and any classes, as in "td.text".
- * @param {(Child | Child[])[]} children
+ * @param {Content[]} children
  */
 export function element(name, ...children) {
     const [tag, ...classes] = name.split(".");
@@ -17,7 +20,7 @@ export function element(name, ...children) {
 
 /**
  * @param {Element} parent
- * @param {(Child | Child[])[]} children
+ * @param {Content[]} children
  */
 export function fill(parent, ...children) {
     parent.replaceChildren();
@@ -31,12 +34,12 @@ export function byId(id) {
 
 /**
  * @param {string} classes
- * @param {() => unknown} action
- * @param {(Child | Child[])[]} children
+ * @param {() => unknown} action The page has not settled until a promise that it returns has.
+ * @param {Content[]} children
  */
 export function button(classes, action, ...children) {
     const made = element(`button.${classes}`, ...children);
-    made.addEventListener("click", action);
+    made.addEventListener("click", () => track(Promise.resolve(action())));
     return made;
 }
 
@@ -60,6 +63,28 @@ export function titled(target, title) {
     return target;
 }
 
+/**
+ * @param {HTMLElement} target
+ * @param {"pressed" | "current" | "invalid"} state
+ * @param {boolean} holds
+ */
+export function marked(target, state, holds) {
+    target.setAttribute(`aria-${state}`, String(holds));
+    return target;
+}
+
+/**
+ * A row of a table. Cells that are false or undefined are left out.
+ * @param {"th" | "td"} tag
+ * @param {Content[]} cells
+ */
+export function tableRow(tag, ...cells) {
+    return element(
+        "tr",
+        cells.map((cell) => (cell || cell === "") && element(tag, cell)),
+    );
+}
+
 /** @param {string} colour */
 export function swatch(colour) {
     return styled(element("span.swatch"), {background: `var(--${colour})`});
@@ -80,7 +105,7 @@ export function bar(parts) {
 
 /**
  * Pairs of a term and its value. Those without a value are left out.
- * @param {[Child | Child[], Child | Child[]][]} pairs
+ * @param {[Content, Content][]} pairs
  */
 export function facts(pairs) {
     return element(
@@ -100,11 +125,13 @@ export function facts(pairs) {
 export function choice(titles, chosen, choose) {
     return element(
         "span.choice",
-        Object.entries(titles).map(([key, title]) => {
-            const made = button("", () => choose(key), title);
-            made.setAttribute("aria-pressed", String(key === chosen));
-            return made;
-        }),
+        Object.entries(titles).map(([key, title]) =>
+            marked(
+                button("", () => choose(key), title),
+                "pressed",
+                key === chosen,
+            ),
+        ),
     );
 }
 
@@ -119,7 +146,7 @@ export function command(text) {
 /**
  * Shows the tooltip beside the pointer, or without content hides it.
  * @param {MouseEvent | null} pointer
- * @param {(Child | Child[])[]} content
+ * @param {Content[]} content
  */
 export function showTip(pointer, ...content) {
     const tip = byId("tip");
@@ -156,13 +183,8 @@ export function withTip(target, describe) {
  */
 export function contextOf(canvas, width, height) {
     const scale = devicePixelRatio;
-    if (
-        canvas.width !== Math.round(width * scale) ||
-        canvas.height !== Math.round(height * scale)
-    ) {
-        canvas.width = Math.round(width * scale);
-        canvas.height = Math.round(height * scale);
-    }
+    const size = {width: Math.round(width * scale), height: Math.round(height * scale)};
+    if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
     styled(canvas, {width: `${width}px`, height: `${height}px`});
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     context.setTransform(scale, 0, 0, scale, 0, 0);

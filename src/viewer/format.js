@@ -16,6 +16,15 @@ function threeDigits(value) {
     return Math.abs(value) >= 99.95 ? count(value) : value.toPrecision(3);
 }
 
+/**
+ * @param {number} value
+ * @param {number} least
+ * @param {number} most
+ */
+export function clamp(value, least, most) {
+    return Math.max(least, Math.min(value, most));
+}
+
 /** @param {number} value */
 export function count(value) {
     return Math.round(value).toLocaleString("en-US");
@@ -56,7 +65,7 @@ export function moment(ns, stepNs = 1) {
  * @param {number} from
  * @param {number} to
  */
-export function stretch(from, to) {
+export function timeRange(from, to) {
     const stepNs = (to - from) / 100;
     return `${moment(from, stepNs)} to ${moment(to, stepNs)}`;
 }

@@ -5,11 +5,11 @@ import {arrivals} from "./data/packs.js";
 import {openRun} from "./data/run.js";
 import {findEvent, parseId} from "./data/slice.js";
 import {totalsOf} from "./data/totals.js";
-import {button, byId, element, fill, showTip} from "./dom.js";
+import {button, byId, element, fill, marked, showTip} from "./dom.js";
 import {counted, seconds} from "./format.js";
 import {Store} from "./state.js";
 import {Latest, perFrame, settled} from "./tasks.js";
-import {applyTheme, onSystemTheme, otherTheme} from "./theme.js";
+import {applyTheme, otherTheme, system} from "./theme.js";
 import {Timeline} from "./timeline/timeline.js";
 import {flameView} from "./views/flame.js";
 import {heatView} from "./views/heat.js";
@@ -19,12 +19,10 @@ import {tablesView} from "./views/tables.js";
 
 /**
  * @typedef {object} App
- * @property {import("./data/run.js").Run} run
+ * @property {Run} run
  * @property {Store} store
  * @property {Timeline} timeline
  */
-
-/** @typedef {import("./dom.js").Child[]} Content */
 
 /** @type {Record<string, {title: string, needsTrace?: boolean, make?: (app: App) => Content | Promise<Content>}>} */
 const TABS = {
@@ -36,7 +34,7 @@ const TABS = {
     tables: {title: "Tables", make: tablesView},
 };
 
-/** @param {import("./data/run.js").Run} run */
+/** @param {Run} run */
 function showTitle({summary, manifest}) {
     const program = manifest.sentences.programs;
     const {ranks, wall_s: wall, complete} = summary.run;
@@ -69,9 +67,7 @@ function start(app) {
         const {make} = chosen;
         applyTheme(theme);
         byId("theme").textContent = otherTheme() === "dark" ? "Dark" : "Light";
-        tabs.forEach(([name], index) =>
-            buttons[index].setAttribute("aria-current", String(name === tab)),
-        );
+        tabs.forEach(([name], index) => marked(buttons[index], "current", name === tab));
         byId("view").hidden = !make;
         byId("timeline").hidden = Boolean(make);
         if (byId("view").className !== tab)
@@ -90,7 +86,7 @@ function start(app) {
     fill(byId("tabs"), buttons);
     byId("theme").addEventListener("click", () => store.change({theme: otherTheme()}));
     store.listeners.push(show);
-    onSystemTheme(show);
+    system.addEventListener("change", show);
     addEventListener("resize", perFrame(show));
     show();
 }

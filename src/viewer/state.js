@@ -80,20 +80,12 @@ function fragmentOf(state) {
  */
 function parse(fragment) {
     const given = new URLSearchParams(fragment.slice(1));
-    return /** @type {State} */ (
-        Object.fromEntries(
-            Object.entries(DEFAULTS).map(([key, usual]) => {
-                const text = given.get(key);
-                if (text === null) return [key, usual];
-                return [
-                    key,
-                    typeof usual === "string"
-                        ? text
-                        : Number.isNaN(Number(text))
-                          ? usual
-                          : Number(text),
-                ];
-            }),
-        )
-    );
+    /** @type {Record<string, string | number>} */
+    const state = {...DEFAULTS};
+    for (const [key, usual] of Object.entries(DEFAULTS)) {
+        const text = given.get(key) ?? usual;
+        const value = typeof usual === "string" ? text : Number(text);
+        if (!Number.isNaN(value)) state[key] = value;
+    }
+    return /** @type {State} */ (state);
 }

@@ -1,6 +1,8 @@
 // Light and dark. The colours are those of style.css, read back for the canvases.
 
-const system = matchMedia("(prefers-color-scheme: dark)");
+import {clamp} from "./format.js";
+
+export const system = matchMedia("(prefers-color-scheme: dark)");
 
 /** @type {Map<string, string>} */
 const known = new Map();
@@ -15,11 +17,6 @@ export function applyTheme(wanted) {
 
 export function otherTheme() {
     return document.documentElement.dataset.theme === "dark" ? "light" : "dark";
-}
-
-/** @param {() => void} listener */
-export function onSystemTheme(listener) {
-    system.addEventListener("change", listener);
 }
 
 /**
@@ -59,7 +56,7 @@ export const SCALE = ["s0", "s1", "s2", "s3", "s4"];
 export function sequentialScale() {
     const stops = SCALE.map(channels);
     return (/** @type {number} */ share) => {
-        const at = Math.min(Math.max(share, 0), 1) * (stops.length - 1);
+        const at = clamp(share, 0, 1) * (stops.length - 1);
         const low = Math.min(Math.floor(at), stops.length - 2);
         return stops[low].map((value, i) => value + (stops[low + 1][i] - value) * (at - low));
     };

@@ -2,8 +2,6 @@
 
 import {findEvent} from "./slice.js";
 
-/** @typedef {import("./slice.js").Slice} Slice */
-/** @typedef {import("./slice.js").Cause} Cause */
 /** @typedef {{number: number, slice: Slice, relation: string}} Hop */
 
 /**

@@ -2,8 +2,6 @@
 
 import {shortName} from "../format.js";
 
-/** @typedef {import("./run.js").Manifest} Manifest */
-
 /**
  * @typedef {object} Label
  * @property {number} number

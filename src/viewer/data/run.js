@@ -93,19 +93,11 @@ export class Run {
     }
 
     /** @param {number[]} numbers */
-    addTrack([rank, number, kind, row, size, whole, label]) {
+    addTrack([rank, number, ...rest]) {
         const thread = /** @type {Thread} */ (this.thread(rank, number));
-        const track = new Track(
-            this,
-            thread,
-            this.manifest.words.tracks[kind],
-            row,
-            size,
-            whole > 0,
-        );
-        if (track.kind === "values") track.name = this.labels.all[label].short;
+        const track = new Track(this, thread, rest);
         thread.tracks.push(track);
-        if (!row) thread.first[track.kind] = track;
+        if (!track.row) thread.first[track.kind] = track;
         return track;
     }
 
@@ -124,12 +116,8 @@ export class Run {
     /** Whether the page was made of all ranks and all time. */
     get isWhole() {
         const {ranks, wall_s: seconds} = this.summary.run;
-        return this.from === 0 && this.to > seconds * 1e9 && this.chosenAll(ranks);
-    }
-
-    /** @param {number} ranks */
-    chosenAll(ranks) {
-        return this.manifest.ranks === (ranks === 1 ? "0" : `0-${ranks - 1}`);
+        const all = ranks === 1 ? "0" : `0-${ranks - 1}`;
+        return this.from === 0 && this.to > seconds * 1e9 && this.manifest.ranks === all;
     }
 
     /** The share of the page's time that has single events. */
@@ -169,11 +157,8 @@ export async function openRun([front, detail, ...levels]) {
         track.chunks.push(new Chunk(pack, offset, track, keys.slice(1)));
     }
     for (const [level, blobList] of levels.entries()) {
-        for (const {
-            pack,
-            offset,
-            keys: [track, number],
-        } of await readBlobList(blobList, 2)) {
+        for (const {pack, offset, keys} of await readBlobList(blobList, 2)) {
+            const [track, number] = keys;
             const tiles = (run.tracks[track].tiles[level] ??= new Map());
             tiles.set(number, new Tile(pack, offset, run, level, number));
         }

@@ -1,13 +1,8 @@
 // Finds slices by name, or by the function, file and line that made a call.
 
-import {rowsOf} from "./cover.js";
+import {eachSlice} from "./cover.js";
 import {placeOf} from "./labels.js";
 import {FLAGS, Slice} from "./slice.js";
-
-/** @typedef {import("./run.js").Run} Run */
-/** @typedef {import("./run.js").Thread} Thread */
-/** @typedef {import("./tracks.js").Track} Track */
-/** @typedef {import("./tracks.js").Slices} Slices */
 
 /**
  * A text in double quotes must be a whole name or place. Any other may be a part, in any case.
@@ -35,14 +30,11 @@ export class Query {
         const {sites, summary} = run.manifest;
         /** @type {{call: string, function: string, file: string, line: number}[]} */
         const callers = summary.sites ?? [];
+        const fitting = callers.filter((row) =>
+            fitsSite(row.function ?? "", placeOf(row.file, row.line)),
+        );
         const calls = new Set(
-            callers
-                .filter(
-                    (row) =>
-                        (!call || fitsName(row.call)) &&
-                        fitsSite(row.function ?? "", placeOf(row.file, row.line)),
-                )
-                .map((row) => row.call),
+            fitting.map((row) => row.call).filter((name) => !call || fitsName(name)),
         );
         this.run = run;
         this.named = Uint8Array.from(run.labels.all, ({name, place}) =>
@@ -90,23 +82,18 @@ export class Query {
     }
 
     /**
-     * Visits the matches that begin in a stretch.
+     * Visits the matches that begin in a time range.
      * @param {Track} track
      * @param {number} from
      * @param {number} to
      * @param {(slices: Slices, row: number) => void} visit
      */
-    async each(track, from, to, visit) {
-        for (const chunk of track.chunksIn(from, to)) {
-            const slices = await chunk.get();
-            const flags = slices.column("flags");
-            const [first, last] = rowsOf({from, to, slices});
-            for (let row = first; row < last; row++) {
-                const begins = Math.max(slices.from[row], this.run.from) >= from;
-                if (begins && !(flags[row] & FLAGS.part) && this.fits(slices, row))
-                    visit(slices, row);
-            }
-        }
+    each(track, from, to, visit) {
+        return eachSlice(track, from, to, (slices, row) => {
+            const begins = Math.max(slices.from[row], this.run.from) >= from;
+            if (begins && this.fits(slices, row) && !(slices.column("flags")[row] & FLAGS.part))
+                visit(slices, row);
+        });
     }
 
     /**
@@ -140,12 +127,8 @@ export class Query {
                 tracks.map(({track}) =>
                     this.each(track, from, from + run.binNs[0], (slices, row) => {
                         const key = keyOf(slices, row);
-                        if (
-                            (step || isAfter(key, after)) &&
-                            (!best[0] || isAfter(best[0].key, key))
-                        ) {
-                            best[0] = {key, slices, row};
-                        }
+                        const isBetter = !best[0] || isAfter(best[0].key, key);
+                        if (isBetter && (step || isAfter(key, after))) best[0] = {key, slices, row};
                     }),
                 ),
             );
@@ -172,7 +155,7 @@ export class Query {
 
 /**
  * The search for a row of the summary's `sites`.
- * @param {import("./run.js").Summary} site
+ * @param {Summary} site
  */
 export function siteSearch(site) {
     return `"${site.call}" at "${placeOf(site.file, site.line) || site.function}"`;

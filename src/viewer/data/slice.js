@@ -3,10 +3,6 @@
 import {firstIndex} from "./columns.js";
 import {placeOf} from "./labels.js";
 
-/** @typedef {import("./run.js").Run} Run */
-/** @typedef {import("./run.js").Step} Step */
-/** @typedef {import("./tracks.js").Track} Track */
-/** @typedef {import("./tracks.js").Slices} Slices */
 /** @typedef {{rank: number, thread: number, event: number}} Address */
 /** @typedef {Address & {step: Step, ns: number | null}} Cause */
 
@@ -80,12 +76,8 @@ export class Slice {
 
     /** @returns {Address} */
     get address() {
-        const {thread} = this;
-        return {
-            rank: thread.rank.number,
-            thread: thread.number,
-            event: this.slices.event[this.row],
-        };
+        const {rank, number} = this.thread;
+        return {rank: rank.number, thread: number, event: this.slices.event[this.row]};
     }
 
     /** Empty if it is no event. */
@@ -129,15 +121,8 @@ export class Slice {
         const rank = own.rank + this.get(`${prefix}rank`);
         const thread = own.thread + this.get(`${prefix}thread`);
         const timed = step?.message || rank !== own.rank || thread !== own.thread;
-        return (
-            step && {
-                step,
-                rank,
-                thread,
-                event: own.event + this.get(`${prefix}event`),
-                ns: timed ? this.slices.to[this.row] - this.get(`${prefix}lead`) : null,
-            }
-        );
+        const ns = timed ? this.slices.to[this.row] - this.get(`${prefix}lead`) : null;
+        return step && {step, rank, thread, event: own.event + this.get(`${prefix}event`), ns};
     }
 
     /** Of a call that completed several receives, the one whose data left last. */
@@ -218,14 +203,10 @@ export async function sliceAt(track, ns, slackNs) {
 export async function receiveOf(send) {
     const id = send.id;
     const {run, kind} = send.track;
-    const tracks =
-        kind === "marks"
-            ? run.threads.map(({first}) => first.marks)
-            : (run.ranks.get(send.get("peer"))?.threads ?? []).flatMap(({first}) => [
-                  first.calls,
-                  first.nested,
-              ]);
-    const chunks = tracks.flatMap((track) => track?.chunks ?? []);
+    const threads =
+        kind === "marks" ? run.threads : (run.ranks.get(send.get("peer"))?.threads ?? []);
+    const kinds = kind === "marks" ? [kind] : ["calls", "nested"];
+    const chunks = threads.flatMap(({first}) => kinds.flatMap((one) => first[one]?.chunks ?? []));
     for (const chunk of chunks.filter(({reach, to}) => reach <= send.from && to >= send.from)) {
         const slices = await chunk.get();
         const leads = slices.column("cause_lead");

@@ -1,12 +1,7 @@
 // Adds up where the time of a range went: from whole bins, and at its edges from finer data.
 
-import {eachShare, rowsOf} from "./cover.js";
+import {eachShare, eachSlice, rowsOf} from "./cover.js";
 
-/** @typedef {import("./run.js").Run} Run */
-/** @typedef {import("./run.js").Thread} Thread */
-/** @typedef {import("./tracks.js").Track} Track */
-/** @typedef {import("./tracks.js").Tile} Tile */
-/** @typedef {import("./labels.js").Label} Label */
 /** @typedef {Map<Label, {ns: number, count: number}>} Sums */
 
 export class Totals {
@@ -86,25 +81,7 @@ export class Totals {
     }
 
     /**
-     * @param {Track} track
-     * @param {number} from
-     * @param {number} to
-     */
-    async addSlices(track, from, to) {
-        const sums = this.of(track.kind);
-        for (const chunk of track.chunksIn(from, to)) {
-            const slices = await chunk.get();
-            const counts = slices.column("count");
-            const [first, last] = rowsOf({from, to, slices});
-            for (let row = first; row < last; row++) {
-                const ns = Math.min(slices.to[row], to) - Math.max(slices.from[row], from);
-                this.add(sums, slices.label[row], ns, slices.from[row] >= from ? counts[row] : 0);
-            }
-        }
-    }
-
-    /**
-     * For a stretch within one bin of the tile.
+     * For a time range within one bin of the tile.
      * @param {Track} track
      * @param {Tile} tile
      * @param {number} from
@@ -113,19 +90,20 @@ export class Totals {
     async addEdge(track, tile, from, to) {
         if (from >= to) return;
         const finer = track.below(tile, from);
-        if (finer) {
-            await this.addTile(track, finer, from, to);
-        } else if (track.isDetailed(from, to)) {
-            await this.addSlices(track, from, to);
-        } else {
-            const piece = {from, to, tile, bins: await tile.get()};
-            let [row] = rowsOf(piece);
-            eachShare(piece, this.run.to, (start, end, label, share) => {
-                const count = (piece.bins.count[row++] * (end - start)) / tile.binNs;
-                this.add(this.of(track.kind), label, share * (end - start), count);
-                this.exact = false;
+        if (finer) return this.addTile(track, finer, from, to);
+        const sums = this.of(track.kind);
+        if (track.isDetailed(from, to)) {
+            return eachSlice(track, from, to, (slices, row, ns) => {
+                const count = slices.from[row] >= from ? slices.column("count")[row] : 0;
+                this.add(sums, slices.label[row], ns, count);
             });
         }
+        const bins = await tile.get();
+        eachShare([{from, to, tile, bins}], this.run.to, (start, end, label, share, _, row) => {
+            const ns = end - start;
+            this.add(sums, label, share * ns, (bins.count[row] * ns) / tile.binNs);
+            this.exact = false;
+        });
     }
 
     /**

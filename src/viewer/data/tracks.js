@@ -4,11 +4,6 @@
 import {firstIndex, wordOf} from "./columns.js";
 import {Item} from "./packs.js";
 
-/** @typedef {import("./columns.js").Columns} Columns */
-/** @typedef {import("./packs.js").Pack} Pack */
-/** @typedef {import("./run.js").Run} Run */
-/** @typedef {import("./run.js").Thread} Thread */
-
 const decoder = new TextDecoder();
 
 /** A row for each label in each bin, in the order of the bins. */
@@ -73,8 +68,8 @@ export class Slices {
         }
         /** @type {Float64Array | null} */
         this.events = null;
-        /** @type {Float64Array | null} */
-        this.ends = null;
+        /** @type {Float64Array | null} Where each row's text ends in the pack. */
+        this.textEnds = null;
     }
 
     /** @param {string} name */
@@ -96,26 +91,14 @@ export class Slices {
         return this.bits(row).getFloat64(0);
     }
 
-    /**
-     * Where each row's text ends in the pack.
-     * @returns {Float64Array}
-     */
-    get textEnds() {
-        const {columns} = this;
-        return (this.ends ??= columns.runningSum(
-            this.places.text_bytes,
-            columns.starts.at(-1) ?? 0,
-        ));
-    }
-
     /** @param {number} row */
     text(row) {
+        const {columns, places} = this;
         const size = this.column("text_bytes")[row];
-        return size
-            ? decoder.decode(
-                  this.columns.bytes.subarray(this.textEnds[row] - size, this.textEnds[row]),
-              )
-            : "";
+        if (!size) return "";
+        this.textEnds ??= columns.runningSum(places.text_bytes, columns.starts.at(-1) ?? 0);
+        const end = this.textEnds[row];
+        return decoder.decode(columns.bytes.subarray(end - size, end));
     }
 
     /**
@@ -150,20 +133,17 @@ export class Track {
     /**
      * @param {Run} run
      * @param {Thread} thread
-     * @param {string} kind
-     * @param {number} row
-     * @param {number} size How many slices it has, in the page or not.
-     * @param {boolean} whole
+     * @param {number[]} numbers Its row in the table of tracks, after the rank and the thread.
      */
-    constructor(run, thread, kind, row, size, whole) {
+    constructor(run, thread, [kind, row, size, whole, label]) {
         this.run = run;
         this.thread = thread;
-        this.kind = kind;
+        this.kind = run.manifest.words.tracks[kind];
         this.row = row;
+        /** How many slices it has, in the page or not. */
         this.size = size;
-        /** @type {string | undefined} Of the value, on a track of values. */
-        this.name = undefined;
-        /** The stretches of time whose slices are in the page. */
+        this.name = this.kind === "values" ? run.labels.all[label].short : undefined;
+        /** The time ranges whose slices are in the page. */
         this.detailed = whole ? [[run.from, run.to]] : run.detailed;
         /** @type {Map<number, Tile>[]} */
         this.tiles = [];

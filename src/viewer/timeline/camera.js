@@ -1,13 +1,8 @@
 // Moves the view: zooming, panning, and bringing a slice into sight wherever it is.
 
-import {parseRankList, rankList} from "../format.js";
+import {clamp, parseRankList, rankList} from "../format.js";
 import {Axis, GUTTER} from "./frame.js";
 import {Layout, nodeKey, TRACKS} from "./rows.js";
-
-/** @typedef {import("../data/run.js").Run} Run */
-/** @typedef {import("../data/run.js").Thread} Thread */
-/** @typedef {import("../data/slice.js").Slice} Slice */
-/** @typedef {import("../state.js").State} State */
 
 const MIN_SPAN_NS = 100;
 const MIN_SEEN_PIXELS = 3;
@@ -15,7 +10,7 @@ const MIN_SEEN_PIXELS = 3;
 export class Camera {
     /**
      * @param {Run} run
-     * @param {import("../state.js").Store} store
+     * @param {Store} store
      * @param {HTMLElement} scroller
      */
     constructor(run, store, scroller) {
@@ -35,9 +30,7 @@ export class Camera {
         const {from, to} = this.store.state;
         const span = from < to ? this.within(from, to) : run;
         const width = Math.max(this.scroller.clientWidth - GUTTER, 1);
-        return span.from < span.to
-            ? new Axis(run, span.from, span.to, width)
-            : new Axis(run, run.from, run.to, width);
+        return new Axis(run, span.from < span.to ? span : run, width);
     }
 
     get layout() {
@@ -45,22 +38,18 @@ export class Camera {
     }
 
     get top() {
-        return Math.round(
-            Math.max(0, Math.min(this.store.state.top, this.layout.height - this.height)),
-        );
+        return this.scrolledTo(this.store.state.top);
+    }
+
+    /** @param {number} top */
+    scrolledTo(top) {
+        return Math.round(clamp(top, 0, this.layout.height - this.height));
     }
 
     /** @param {State} state */
     layoutOf(state) {
-        const key = [
-            state.ranks,
-            state.layout,
-            state.folded,
-            state.annotations,
-            state.memory,
-            state.functions,
-            this.height,
-        ].join(" ");
+        const {ranks, layout, folded, annotations, memory, functions} = state;
+        const key = [ranks, layout, folded, annotations, memory, functions, this.height].join(" ");
         if (this.cached?.key !== key)
             this.cached = {key, layout: new Layout(this.run, state, this.height)};
         return this.cached.layout;
@@ -75,7 +64,7 @@ export class Camera {
         const {run} = this;
         const span = Math.round(Math.max(to - from, MIN_SPAN_NS));
         if (span >= run.to - run.from) return {from: 0, to: 0};
-        from = Math.round(Math.min(Math.max((from + to - span) / 2, run.from), run.to - span));
+        from = Math.round(clamp((from + to - span) / 2, run.from, run.to - span));
         return {from, to: from + span};
     }
 
@@ -96,18 +85,15 @@ export class Camera {
      */
     pan(right, down) {
         const {from, to, scale} = this.axis;
-        const top = Math.max(0, Math.min(this.top + down, this.layout.height - this.height));
-        this.store.change({
-            ...this.within(from + right / scale, to + right / scale),
-            top: Math.round(top),
-        });
+        const top = this.scrolledTo(this.top + down);
+        this.store.change({...this.within(from + right / scale, to + right / scale), top});
     }
 
     /**
-     * The view that shows a stretch with some of what surrounds it.
+     * The view that shows a time range with some of what surrounds it.
      * @param {number} from
      * @param {number} to
-     * @param {number} margin As a share of the stretch, on each side.
+     * @param {number} margin As a share of the time range, on each side.
      */
     around(from, to, margin) {
         const extra = Math.max(margin * (to - from), 1000);

@@ -1,13 +1,12 @@
-// Words for a slice, and for where a stretch of time went. Tooltips and the side panel share them.
+// Words for a slice, and for where a time range went. Tooltips and the side panel share them.
 
-import {bar, element, facts, swatch, titled} from "../dom.js";
+import {bar, element, facts, swatch, tableRow, titled} from "../dom.js";
 import {bytes, count, duration, moment, percent, shortName, valueText} from "../format.js";
 
-/** @typedef {import("../data/slice.js").Slice} Slice */
-/** @typedef {import("../data/totals.js").Totals} Totals */
 /** @typedef {Parameters<typeof facts>[0][0]} Fact */
 
 export const SPLIT_TITLES = {compute: "Computing", mpi: "MPI, not waiting", wait: "Waiting"};
+export const ESTIMATED = "The page has only sums here, so the edges of the range are estimated.";
 
 const STATES = {
     failed: "failed",
@@ -54,9 +53,7 @@ export function envelopeOf(slice) {
         .join(", ");
 }
 
-/**
- * @param {Slice} wait
- */
+/** @param {Slice} wait */
 function waitOf(wait) {
     const kind = wait.track.run.manifest.words.waits[wait.get("wait_kind")].replaceAll("_", " ");
     const late = threadName({rank: wait.get("peer"), thread: wait.get("peer_thread")});
@@ -66,14 +63,8 @@ function waitOf(wait) {
 /** @param {Slice} slice */
 export function headingOf(slice) {
     const {label} = slice;
-    return titled(
-        element(
-            "h2.name",
-            swatch(slice.track.kind === "waits" ? "wait" : label.colour),
-            label.short,
-        ),
-        label.name,
-    );
+    const colour = slice.track.kind === "waits" ? "wait" : label.colour;
+    return titled(element("h2.name", swatch(colour), label.short), label.name);
 }
 
 /**
@@ -94,11 +85,8 @@ function factsOfCall(slice) {
  * @returns {Fact[]}
  */
 function factsOfAnnotation(slice) {
-    const {
-        slices,
-        row,
-        track: {kind},
-    } = slice;
+    const {slices, row} = slice;
+    const {kind} = slice.track;
     const end = {rank: slice.get("peer"), thread: slice.get("peer_thread")};
     const endsElsewhere = kind === "pairs" && threadName(end) !== threadName(slice.address);
     const isValue = kind === "values" || kind === "memory";
@@ -152,23 +140,14 @@ export function splitOf(totals) {
         title,
         ns: split[/** @type {keyof typeof split} */ (name)],
     }));
-    return (
-        lifeNs > 0 &&
-        element(
-            "div.split",
-            bar(parts.map(({name, ns}) => [name, ns / lifeNs])),
-            element(
-                "table.sums",
-                parts.map(({name, title, ns}) =>
-                    element(
-                        "tr",
-                        element("td", swatch(name), title),
-                        element("td", duration(ns)),
-                        element("td", percent(ns / lifeNs)),
-                    ),
-                ),
-            ),
-        )
+    if (!(lifeNs > 0)) return null;
+    const rows = parts.map(({name, title, ns}) =>
+        tableRow("td", [swatch(name), title], duration(ns), percent(ns / lifeNs)),
+    );
+    return element(
+        "div.split",
+        bar(parts.map(({name, ns}) => [name, ns / lifeNs])),
+        element("table.sums", rows),
     );
 }
 
@@ -183,33 +162,23 @@ export function largestOf(totals, kind, [title, counts], most) {
     const rows = totals.listed(kind).sort(([, a], [, b]) => b.ns - a.ns || b.count - a.count);
     const waits = totals.of("waits");
     const hasWaits = kind === "calls" && waits.size > 0;
-    const cell = (/** @type {string} */ text) => element("td", text);
-    return (
-        rows.length > 0 &&
-        element(
-            `table.sums.${kind}`,
-            element(
-                "tr",
-                [title, counts, kind !== "marks" && "Time", hasWaits && "Waiting"].map(
-                    (text) => text && element("th", text),
-                ),
-            ),
-            rows
-                .slice(0, most)
-                .map(([label, sum]) =>
-                    element(
-                        "tr",
-                        titled(
-                            element("td", swatch(label.colour), label.short),
-                            `${label.name} ${label.place}`,
-                        ),
-                        counts && cell(count(sum.count)),
-                        kind !== "marks" && cell(duration(sum.ns)),
-                        hasWaits && cell(duration(waits.get(label)?.ns ?? 0)),
-                    ),
-                ),
-            rows.length > most &&
-                element("tr.faint", cell(`and ${count(rows.length - most)} more`)),
-        )
+    const hasTimes = kind !== "marks";
+    if (!rows.length) return null;
+    return element(
+        `table.sums.${kind}`,
+        tableRow("th", title, counts, hasTimes && "Time", hasWaits && "Waiting"),
+        rows.slice(0, most).map(([label, sum]) => {
+            const row = tableRow(
+                "td",
+                [swatch(label.colour), label.short],
+                counts && count(sum.count),
+                hasTimes && duration(sum.ns),
+                hasWaits && duration(waits.get(label)?.ns ?? 0),
+            );
+            titled(row.cells[0], `${label.name} ${label.place}`);
+            return row;
+        }),
+        rows.length > most &&
+            element("tr.faint", element("td", `and ${count(rows.length - most)} more`)),
     );
 }

@@ -33,13 +33,8 @@ export class Finder {
     }
 
     sync() {
-        const {
-            run,
-            layout,
-            store: {
-                state: {search, ranks},
-            },
-        } = this.camera;
+        const {run, layout, store} = this.camera;
+        const {search, ranks} = store.state;
         if (this.key === `${ranks} ${search}`) return;
         this.key = `${ranks} ${search}`;
         if (this.box.value !== search) this.box.value = search;
@@ -60,8 +55,8 @@ export class Finder {
     /**
      * Names are counted from the bins, which have all events. Sites need the single events.
      * @param {Query} query
-     * @param {import("../data/run.js").Thread[]} threads
-     * @param {import("../data/totals.js").Totals} totals Theirs.
+     * @param {Thread[]} threads
+     * @param {Totals} totals Theirs.
      */
     async tally(query, threads, totals) {
         const {run} = this.camera;
@@ -94,22 +89,14 @@ export class Finder {
         const {query, selection, camera} = this;
         const address = parseId(this.box.value);
         const {from, to} = camera.axis;
-        const start =
-            selection.focus && selection.focus.to >= from && selection.focus.from <= to
-                ? selection.focus
-                : from;
+        const {run, layout} = camera;
+        const {focus} = selection;
+        const start = focus && focus.to >= from && focus.from <= to ? focus : from;
+        const missing = run.detailedShare < 1 || address ? "Not in this page" : "None found";
         this.stepping.run(
             async () =>
-                address
-                    ? findEvent(camera.run, address)
-                    : query?.next(camera.layout.threads, start, direction),
-            (slice) => {
-                if (slice) selection.visit(slice);
-                else if (address || query)
-                    this.say(
-                        camera.run.detailedShare < 1 || address ? "Not in this page" : "None found",
-                    );
-            },
+                address ? findEvent(run, address) : query?.next(layout.threads, start, direction),
+            (slice) => (slice ? selection.visit(slice) : (address || query) && this.say(missing)),
         );
     }
 }

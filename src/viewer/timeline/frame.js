@@ -2,25 +2,25 @@
 
 import {levelFor} from "../data/cover.js";
 
-/** @typedef {import("../data/run.js").Run} Run */
-/** @typedef {import("../data/run.js").Thread} Thread */
-/** @typedef {import("./rows.js").Layout} Layout */
-
 export const GUTTER = 148;
 
 export class Axis {
     /**
      * @param {Run} run
-     * @param {number} from
-     * @param {number} to
+     * @param {{from: number, to: number}} range
      * @param {number} width Without the gutter.
      */
-    constructor(run, from, to, width) {
+    constructor(run, {from, to}, width) {
         this.run = run;
         this.from = from;
         this.to = to;
         this.width = width;
         this.scale = width / (to - from);
+    }
+
+    /** The same width, for all time. */
+    get whole() {
+        return new Axis(this.run, this.run, this.width);
     }
 
     /**
@@ -58,8 +58,8 @@ export class Frame extends Axis {
      * @param {number} height
      * @param {CanvasRenderingContext2D} context Its origin is at the gutter's right edge.
      */
-    constructor({run, from, to, width}, layout, top, height, context) {
-        super(run, from, to, width);
+    constructor(axis, layout, top, height, context) {
+        super(axis.run, axis, axis.width);
         this.layout = layout;
         this.top = top;
         this.height = height;
@@ -77,7 +77,7 @@ export class Frame extends Axis {
     /**
      * The height at which a thread's arrows end. Undefined if it is hidden.
      * @param {Thread | undefined} thread
-     * @param {import("../data/tracks.js").Track} [track] On whose row they end, if that is shown.
+     * @param {Track} [track] On whose row they end, if that is shown.
      */
     y(thread, track) {
         const row = track ? this.layout.rowOf(track) : thread && this.layout.anchors.get(thread);

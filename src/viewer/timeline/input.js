@@ -1,8 +1,9 @@
 // Mouse, touch and keyboard on the timeline.
 
+import {clamp} from "../format.js";
 import {byId, showTip} from "../dom.js";
 import {Latest, track} from "../tasks.js";
-import {Axis, GUTTER} from "./frame.js";
+import {GUTTER} from "./frame.js";
 import {MAP_HEIGHT} from "./margins.js";
 import {pick, SLACK_PIXELS, tipFor} from "./picking.js";
 
@@ -16,6 +17,15 @@ const PAN_PER_KEY = 0.15;
 function pointOf(pointer) {
     const {left, top} = /** @type {Element} */ (pointer.currentTarget).getBoundingClientRect();
     return {x: pointer.clientX - left - GUTTER, y: pointer.clientY - top};
+}
+
+/**
+ * The times at some points, earliest first.
+ * @param {Axis} axis
+ * @param {Point[]} points
+ */
+function timesOf(axis, ...points) {
+    return points.map(({x}) => axis.ns(clamp(x, 0, axis.width))).sort((a, b) => a - b);
 }
 
 /**
@@ -35,11 +45,9 @@ function onDrag(target, begin, click) {
     });
     target.addEventListener("pointermove", (pointer) => {
         const now = pointOf(pointer);
-        if (
-            !drag ||
-            (!drag.moved && Math.hypot(now.x - drag.start.x, now.y - drag.start.y) < SLACK_PIXELS)
-        )
-            return;
+        if (!drag) return;
+        const distance = Math.hypot(now.x - drag.start.x, now.y - drag.start.y);
+        if (!drag.moved && distance < SLACK_PIXELS) return;
         drag.move(now, drag.last);
         Object.assign(drag, {last: now, moved: true});
     });
@@ -48,7 +56,7 @@ function onDrag(target, begin, click) {
 }
 
 export class Input {
-    /** @param {import("./finder.js").Finder} finder */
+    /** @param {Finder} finder */
     constructor(finder) {
         this.finder = finder;
         this.selection = finder.selection;
@@ -97,33 +105,23 @@ export class Input {
     /** @param {Point} start */
     rangeFrom(start) {
         return (/** @type {Point} */ now) => {
-            const {axis} = this.camera;
-            const ends = [start.x, now.x].map((x) =>
-                Math.round(axis.ns(Math.min(Math.max(x, 0), axis.width))),
-            );
-            this.store.change({rangeFrom: Math.min(...ends), rangeTo: Math.max(...ends)});
+            const [rangeFrom, rangeTo] = timesOf(this.camera.axis, start, now).map(Math.round);
+            this.store.change({rangeFrom, rangeTo});
         };
-    }
-
-    get mapAxis() {
-        const {run, axis} = this.camera;
-        return new Axis(run, run.from, run.to, axis.width);
     }
 
     /** @param {Point} start */
     viewFrom(start) {
         return (/** @type {Point} */ now) => {
-            const ends = [start.x, now.x].map((x) =>
-                this.mapAxis.ns(Math.min(Math.max(x, 0), this.mapAxis.width)),
-            );
-            this.store.change(this.camera.within(Math.min(...ends), Math.max(...ends)));
+            const [from, to] = timesOf(this.camera.axis.whole, start, now);
+            this.store.change(this.camera.within(from, to));
         };
     }
 
     /** @param {Point} point */
     centre(point) {
         const {axis} = this.camera;
-        if (point.x >= 0) this.camera.pan(axis.x(this.mapAxis.ns(point.x)) - axis.width / 2, 0);
+        if (point.x >= 0) this.camera.pan(axis.x(axis.whole.ns(point.x)) - axis.width / 2, 0);
     }
 
     /** @param {WheelEvent} wheel */
@@ -187,11 +185,8 @@ export class Input {
     }
 
     fit() {
-        const {
-            camera,
-            store,
-            selection: {focus},
-        } = this;
+        const {camera, store} = this;
+        const {focus} = this.selection;
         const {rangeFrom, rangeTo} = store.state;
         if (focus)
             store.go({

@@ -24,28 +24,27 @@ const HELP = [
 ];
 
 /**
- * @param {import("../data/run.js").Run} run
+ * @param {Run} run
  * @param {(text: string) => void} search
  */
 export function legendOf(run, search) {
     const {labels, summary} = run;
     const plain = (/** @type {string} */ colour, /** @type {string} */ title) =>
         element("span.key", swatch(colour), title);
-    const named = (/** @type {string} */ kind, /** @type {string} */ name) =>
-        titled(
-            button(
-                "key",
-                () => search(`"${name}"`),
+    /** @type {(kind: string, names: string[]) => HTMLElement[]} */
+    const named = (kind, names) =>
+        names.map((name) => {
+            const content = [
                 swatch(labels.colourOf(kind, name)),
                 kind === "function" ? shortName(name) : name,
-            ),
-            name,
-        );
-    const group = (
-        /** @type {string} */ title,
-        /** @type {string} */ classes,
-        /** @type {HTMLElement[]} */ keys,
-    ) =>
+            ];
+            return titled(
+                button("key", () => search(`"${name}"`), content),
+                name,
+            );
+        });
+    /** @type {(title: string, classes: string, keys: HTMLElement[]) => Child} */
+    const group = (title, classes, keys) =>
         keys.length > 0 &&
         element("div", element("h3", title), element(`div.keys.${classes}`, keys));
     const namesOf = (/** @type {string} */ kind) =>
@@ -54,7 +53,9 @@ export function legendOf(run, search) {
     const regions = new Set([...labels.regionPlaces.keys()].reverse().concat(namesOf("region")));
     const functions = [...labels.functionPlaces]
         .filter(([, place]) => place < SERIES.length)
-        .sort(([, a], [, b]) => a - b);
+        .sort(([, a], [, b]) => a - b)
+        .map(([name]) => name);
+    const events = [...namesOf("mark"), ...namesOf("flow")].slice(0, MAX_EVENTS);
     return [
         group("MPI calls", "", [
             ...Object.entries(CALL_KINDS)
@@ -67,25 +68,11 @@ export function legendOf(run, search) {
             plain("mpi", "MPI"),
             plain("wait", "Waiting"),
         ]),
-        group(
-            "Regions",
-            "regions",
-            [...regions].map((name) => named("region", name)),
-        ),
-        group(
-            "Phases",
-            "",
-            namesOf("phase").map((name) => named("phase", name)),
-        ),
-        group(
-            "Events and flows",
-            "",
-            [...namesOf("mark"), ...namesOf("flow")]
-                .slice(0, MAX_EVENTS)
-                .map((name) => named("mark", name)),
-        ),
+        group("Regions", "regions", named("region", [...regions])),
+        group("Phases", "", named("phase", namesOf("phase"))),
+        group("Events and flows", "", named("mark", events)),
         group("Sampled functions", "wide", [
-            ...functions.map(([name]) => named("function", name)),
+            ...named("function", functions),
             ...(summary.functions?.length > functions.length && functions.length
                 ? [plain("rest", "Others")]
                 : []),

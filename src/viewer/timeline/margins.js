@@ -4,13 +4,10 @@ import {isLoading} from "../data/packs.js";
 import {contextOf} from "../dom.js";
 import {duration, moment, roundStep} from "../format.js";
 import {colour} from "../theme.js";
-import {Axis, GUTTER} from "./frame.js";
+import {GUTTER} from "./frame.js";
 import {drawRange} from "./overlays.js";
 import {Raster} from "./raster.js";
 import {addUtilization} from "./utilization.js";
-
-/** @typedef {import("./frame.js").Frame} Frame */
-/** @typedef {import("./rows.js").Row} Row */
 
 export const MAP_HEIGHT = 44;
 const MAP_TOP = 6;
@@ -28,7 +25,7 @@ function ticksOf(axis) {
 export class Ruler {
     /**
      * @param {HTMLCanvasElement} canvas
-     * @param {import("../data/run.js").Run} run
+     * @param {Run} run
      */
     constructor(canvas, run) {
         this.canvas = canvas;
@@ -45,7 +42,7 @@ export class Ruler {
      */
     drawMap(context, view) {
         const {run, raster, threads} = this;
-        const whole = new Axis(run, run.from, run.to, view.width);
+        const {whole} = view;
         const height = MAP_HEIGHT - MAP_TOP - 4;
         const wanted = `${view.width} ${colour("paper")}`;
         if (this.painted !== wanted) {
@@ -54,7 +51,7 @@ export class Ruler {
             raster.stack(0, height);
             this.painted = isLoading() ? "" : wanted;
         }
-        raster.drawOn(context, 0, MAP_TOP);
+        raster.drawOn(context, MAP_TOP);
         const left = whole.x(view.from);
         const width = Math.max(whole.x(view.to) - left, 2);
         context.fillStyle = colour("paper");
@@ -67,18 +64,14 @@ export class Ruler {
         context.strokeRect(left + 0.5, MAP_TOP - 0.5, width - 1, height + 1);
         context.fillStyle = colour("accent");
         for (const [from, to] of run.detailedShare < 1 ? run.detailed : []) {
-            context.fillRect(
-                whole.x(from),
-                MAP_HEIGHT - 2,
-                Math.max(whole.x(to) - whole.x(from), 2),
-                3,
-            );
+            const x = whole.x(from);
+            context.fillRect(x, MAP_HEIGHT - 2, Math.max(whole.x(to) - x, 2), 3);
         }
     }
 
     /**
      * @param {Axis} axis
-     * @param {import("../state.js").State} state
+     * @param {State} state
      */
     draw(axis, state) {
         const context = contextOf(this.canvas, GUTTER + axis.width, RULER_HEIGHT);
@@ -137,20 +130,8 @@ function drawTitle(frame, row) {
     const isBanner = row.isNode && !row.folded;
     context.fillStyle = colour("faint");
     if (row.fold) {
-        const corners = row.folded
-            ? [
-                  [-10, -4],
-                  [-10, 4],
-                  [-5, 0],
-              ]
-            : [
-                  [-12, -2],
-                  [-4, -2],
-                  [-8, 3],
-              ];
-        context.beginPath();
-        for (const [dx, dy] of corners) context.lineTo(left + dx, y + dy);
-        context.fill();
+        const triangle = row.folded ? "-10 -4 v8 l5 -4" : "-12 -2 h8 l-4 5";
+        context.fill(new Path2D(`M${left} ${y} m${triangle}`));
     }
     context.font = row.fold ? `600 ${font}` : font;
     context.fillStyle = colour("ink");
@@ -170,18 +151,13 @@ function drawTitle(frame, row) {
 
 /** @param {Frame} frame */
 export function drawBanners(frame) {
-    for (const row of frame.rows) {
-        const top = row.top - frame.top;
-        frame.context.fillStyle = colour("panel");
-        if (row.isNode)
-            frame.context.fillRect(
-                -GUTTER,
-                top,
-                GUTTER + (row.folded ? 0 : frame.width),
-                row.height,
-            );
-        frame.context.fillStyle = colour("line");
-        if (row.ruled) frame.context.fillRect(-GUTTER, top, GUTTER + frame.width, 1);
+    const {context, width} = frame;
+    for (const {top, height, isNode, folded, ruled} of frame.rows) {
+        context.fillStyle = colour("panel");
+        if (isNode)
+            context.fillRect(-GUTTER, top - frame.top, GUTTER + (folded ? 0 : width), height);
+        context.fillStyle = colour("line");
+        if (ruled) context.fillRect(-GUTTER, top - frame.top, GUTTER + width, 1);
     }
     for (const row of frame.rows) if (row.title || row.note) drawTitle(frame, row);
 }

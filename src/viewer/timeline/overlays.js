@@ -1,11 +1,10 @@
 // What is drawn over the rows: messages, the critical path, a chain of causes, and the selection.
 
+import {clamp} from "../format.js";
 import {cover, eachShare, rowCount, rowsOf} from "../data/cover.js";
 import {FLAGS, Slice} from "../data/slice.js";
 import {colour} from "../theme.js";
 
-/** @typedef {import("../data/run.js").Thread} Thread */
-/** @typedef {import("./frame.js").Frame} Frame */
 /** @typedef {[number, number, number, number]} Line */
 
 const MAX_ARROWS = 1500;
@@ -20,7 +19,7 @@ const MAX_JUMPS = 2000;
  */
 function trace({context, width}, [x0, y0, x1, y1], head) {
     if (Math.max(x0, x1) < 0 || Math.min(x0, x1) > width) return;
-    const [left, right] = [x0, x1].map((x) => Math.min(Math.max(x, -20), width + 20));
+    const [left, right] = [x0, x1].map((x) => clamp(x, -20, width + 20));
     const slope = x1 === x0 ? 0 : (y1 - y0) / (x1 - x0);
     context.moveTo(left, y0 + slope * (left - x0));
     context.lineTo(right, y1 + slope * (right - x1));
@@ -57,7 +56,7 @@ function receiversIn(frame) {
     let messages = 0;
     const level = frame.level(frame.threads.length);
     for (const calls of frame.threads.flatMap(({first}) => first.calls ?? [])) {
-        for (const piece of cover(calls, frame.from, frame.to, level, true)) {
+        for (const piece of cover(calls, frame, level, true)) {
             if (!piece.slices) return null;
             const flags = piece.slices.column("flags");
             const peers = piece.slices.column("peer");
@@ -74,10 +73,21 @@ function receiversIn(frame) {
 }
 
 /**
+ * Where the arrow from a cause to a slice on this track begins. Undefined if that is hidden.
+ * @param {Frame} frame
+ * @param {Cause} cause
+ * @param {Track} track
+ */
+function heightOf(frame, cause, track) {
+    const thread = frame.run.thread(cause.rank, cause.thread);
+    return frame.y(thread, track.kind === "marks" ? thread?.first.marks : undefined);
+}
+
+/**
  * From entering the send to leaving the call that completed the receive. Or from a hand-off to its
  * pick-up.
  * @param {Frame} frame
- * @param {import("../data/tracks.js").Track} track
+ * @param {Track} track
  * @param {Line[]} lines
  */
 function addMessagesTo(frame, track, lines) {
@@ -91,14 +101,9 @@ function addMessagesTo(frame, track, lines) {
         const leads = slices.column("cause_lead");
         for (let row = slices.firstFrom(frame.from); row < slices.length; row++) {
             const sent = slices.to[row] - leads[row];
-            const cause =
-                flags[row] & FLAGS.receives && sent <= frame.to
-                    ? new Slice(slices, row).cause()
-                    : null;
-            const sender = cause?.step.message
-                ? frame.run.thread(cause.rank, cause.thread)
-                : undefined;
-            const from = frame.y(sender, track.kind === "marks" ? sender?.first.marks : undefined);
+            if (!(flags[row] & FLAGS.receives) || sent > frame.to) continue;
+            const cause = new Slice(slices, row).cause();
+            const from = cause?.step.message ? heightOf(frame, cause, track) : undefined;
             if (from !== undefined && Math.max(from, y) > 0 && Math.min(from, y) < frame.height) {
                 lines.push([frame.x(sent), from, frame.x(slices.to[row]), y]);
             }
@@ -137,15 +142,13 @@ export function drawMessages(frame) {
  * Where its legs can be told apart, a line that jumps between threads. Else, on each thread, a
  * line as strong as the path's share of that time.
  * @param {Frame} frame
- * @param {import("./raster.js").Raster} raster
+ * @param {Raster} raster
  */
 export function drawCriticalPath(frame, raster) {
     const {run, context} = frame;
     const {threads} = frame.layout;
     const level = frame.level(threads.length);
-    const covers = threads.map(({first: {path}}) =>
-        path ? cover(path, frame.from, frame.to, level, true) : [],
-    );
+    const covers = threads.map(({first: {path}}) => (path ? cover(path, frame, level, true) : []));
     const pieces = covers.flat();
     const count = rowCount(pieces);
     if (pieces.some((piece) => !piece.slices) || count > Math.min(MAX_JUMPS, frame.width / 4)) {
@@ -154,22 +157,20 @@ export function drawCriticalPath(frame, raster) {
         threads.forEach((thread, index) => {
             const row = frame.layout.anchors.get(thread);
             if (!row || !rows.has(row) || !covers[index].length) return;
-            for (const piece of covers[index]) {
-                eachShare(piece, run.to, (from, to, _, share) =>
-                    raster.add(0, frame.x(from), frame.x(to), share),
-                );
-            }
+            eachShare(covers[index], run.to, (from, to, _, share) =>
+                raster.add(0, frame.x(from), frame.x(to), share),
+            );
             raster.overlay(Math.round(row.top - frame.top + row.height / 2) - 2, 4, "path");
         });
-        raster.drawOn(context, 0, 0);
+        raster.drawOn(context, 0);
         return;
     }
     /** @type {{from: number, to: number, y: number}[]} */
     const legs = [];
     threads.forEach((thread, index) => {
         const y = frame.y(thread);
-        for (const piece of covers[index])
-            eachShare(piece, run.to, (from, to) => y !== undefined && legs.push({from, to, y}));
+        if (y !== undefined)
+            eachShare(covers[index], run.to, (from, to) => legs.push({from, to, y}));
     });
     legs.sort((a, b) => a.from - b.from);
     context.beginPath();
@@ -188,10 +189,10 @@ export function drawCriticalPath(frame, raster) {
 /**
  * Arrows from each cause to its effect, and to the first hop from the cause that comes next.
  * @param {Frame} frame
- * @param {import("../data/chain.js").Chain} chain
+ * @param {Chain} chain
  */
 export function drawChain(frame, {hops, next}) {
-    const {context, run} = frame;
+    const {context} = frame;
     context.beginPath();
     hops.forEach(({slice, number}, index) => {
         const cause = hops[index + 1];
@@ -203,11 +204,7 @@ export function drawChain(frame, {hops, next}) {
             if (y === undefined || causeY === undefined) return;
             trace(frame, [frame.x(from), causeY, frame.x(own ? slice.from : slice.to), y], 8);
         } else if (!cause && next && next.ns !== null) {
-            const thread = run.thread(next.rank, next.thread);
-            const causeY = frame.y(
-                thread,
-                slice.track.kind === "marks" ? thread?.first.marks : undefined,
-            );
+            const causeY = heightOf(frame, next, slice.track);
             if (y !== undefined && causeY !== undefined)
                 trace(frame, [frame.x(next.ns), causeY, frame.x(slice.to), y], 8);
         }
@@ -232,7 +229,7 @@ export function drawOutline(frame, slice) {
 }
 
 /**
- * @param {import("./frame.js").Axis} axis
+ * @param {Axis} axis
  * @param {CanvasRenderingContext2D} context
  * @param {{rangeFrom: number, rangeTo: number}} state
  * @param {number} top
@@ -240,9 +237,7 @@ export function drawOutline(frame, slice) {
  */
 export function drawRange(axis, context, {rangeFrom, rangeTo}, top, height) {
     if (rangeFrom >= rangeTo) return;
-    const [left, right] = [rangeFrom, rangeTo].map((ns) =>
-        Math.min(Math.max(axis.x(ns), -2), axis.width + 2),
-    );
+    const [left, right] = [rangeFrom, rangeTo].map((ns) => clamp(axis.x(ns), -2, axis.width + 2));
     context.fillStyle = colour("accent");
     context.fillRect(left - 0.5, top, 1, height);
     context.fillRect(right - 0.5, top, 1, height);

@@ -7,11 +7,6 @@ import {PLACE, Raster} from "./raster.js";
 import {paintMarks, paintValues} from "./series.js";
 import {addUtilization} from "./utilization.js";
 
-/** @typedef {import("../data/cover.js").Piece} Piece */
-/** @typedef {import("../data/search.js").Query} Query */
-/** @typedef {import("../data/tracks.js").Track} Track */
-/** @typedef {import("./frame.js").Frame} Frame */
-/** @typedef {import("./rows.js").Row} Row */
 /** @typedef {{left: number, right: number, top: number, height: number, place: number, name: string}} Box */
 
 const PIXELS_PER_BOX = 5; // With less room than this for each, boxes would hide each other.
@@ -20,7 +15,7 @@ const CALL_STRIPE = 4; // Under a wait, so much of its call's colour stays.
 const COARSE_BIN_PIXELS = 24;
 
 export class Painter {
-    /** @param {import("../data/run.js").Run} run */
+    /** @param {Run} run */
     constructor(run) {
         this.run = run;
         this.raster = new Raster();
@@ -45,7 +40,7 @@ export class Painter {
      * @param {Track | undefined} track
      */
     piecesOf(frame, track) {
-        const pieces = track ? cover(track, frame.from, frame.to, frame.level(), true) : [];
+        const pieces = track ? cover(track, frame, frame.level(), true) : [];
         frame.coarse ||= pieces.some(
             (piece) => !piece.slices && piece.tile.binNs * frame.scale > COARSE_BIN_PIXELS,
         );
@@ -53,7 +48,7 @@ export class Painter {
     }
 
     /**
-     * @param {import("../data/tracks.js").Slices} slices
+     * @param {Slices} slices
      * @param {number} row
      */
     placeOfSlice(slices, row) {
@@ -102,7 +97,7 @@ export class Painter {
     }
 
     /**
-     * Adds pieces to the raster, and names the stretches that one label fills.
+     * Adds pieces to the raster, and names the time ranges that one label fills.
      * @param {Frame} frame
      * @param {Piece[]} pieces
      * @param {number} top
@@ -115,20 +110,18 @@ export class Painter {
             const name = this.run.labels.all[run.label].short;
             this.runs.push({...run, top, height, place: this.placeOf(run.label), name});
         };
-        for (const piece of pieces) {
-            eachShare(piece, this.run.to, (from, to, label, share) => {
-                const left = frame.x(from);
-                const right = frame.x(to);
-                this.raster.add(this.placeOf(label), left, right, share);
-                if (share < 1 || piece.slices) return;
-                if (label !== run.label || left !== run.right) {
-                    nameRun();
-                    run.left = left;
-                    run.label = label;
-                }
-                run.right = right;
-            });
-        }
+        eachShare(pieces, this.run.to, (from, to, label, share, piece) => {
+            const left = frame.x(from);
+            const right = frame.x(to);
+            this.raster.add(this.placeOf(label), left, right, share);
+            if (share < 1 || piece.slices) return;
+            if (label !== run.label || left !== run.right) {
+                nameRun();
+                run.left = left;
+                run.label = label;
+            }
+            run.right = right;
+        });
         nameRun();
     }
 
@@ -139,14 +132,12 @@ export class Painter {
      */
     addWaitShares(frame, pieces) {
         const {isGap} = this.run.labels;
-        for (const piece of pieces) {
-            eachShare(piece, this.run.to, (from, to, label, share) => {
-                const place = this.placeOf(label);
-                if (place === PLACE.dim) return;
-                this.raster.add(PLACE.wait, frame.x(from), frame.x(to), share);
-                if (!isGap[label]) this.raster.add(place, frame.x(from), frame.x(to), -share);
-            });
-        }
+        eachShare(pieces, this.run.to, (from, to, label, share) => {
+            const place = this.placeOf(label);
+            if (place === PLACE.dim) return;
+            this.raster.add(PLACE.wait, frame.x(from), frame.x(to), share);
+            if (!isGap[label]) this.raster.add(place, frame.x(from), frame.x(to), -share);
+        });
     }
 
     /**
@@ -199,12 +190,8 @@ export class Painter {
         for (const box of this.boxes) {
             if (box.place !== place) context.fillStyle = colour(COLOURS[(place = box.place)]);
             const width = box.right - box.left;
-            context.fillRect(
-                box.left,
-                box.top,
-                width > 4 ? width - 0.75 : Math.max(width, 1),
-                box.height,
-            );
+            const drawn = width > 4 ? width - 0.75 : Math.max(width, 1);
+            context.fillRect(box.left, box.top, drawn, box.height);
         }
     }
 
@@ -231,7 +218,7 @@ export class Painter {
         this.runs = [];
         this.raster.begin(frame.width, frame.height, frame.columnPixels);
         for (const row of frame.rows) this.addRow(frame, row);
-        this.raster.drawOn(context, 0, 0);
+        this.raster.drawOn(context, 0);
         this.drawBoxes(context);
         this.drawNames(context);
     }

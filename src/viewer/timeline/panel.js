@@ -2,14 +2,19 @@
 
 import {idOf, receiveOf} from "../data/slice.js";
 import {totalsOf} from "../data/totals.js";
-import {button, byId, command, element, fill, titled} from "../dom.js";
-import {count, counted, duration, stretch} from "../format.js";
+import {button, byId, command, element, fill, marked, titled} from "../dom.js";
+import {count, counted, duration, timeRange} from "../format.js";
 import {Latest} from "../tasks.js";
-import {envelopeOf, factsOf, headingOf, largestOf, splitOf, threadName} from "./describe.js";
+import {
+    envelopeOf,
+    ESTIMATED,
+    factsOf,
+    headingOf,
+    largestOf,
+    splitOf,
+    threadName,
+} from "./describe.js";
 
-/** @typedef {import("../data/chain.js").Chain} Chain */
-/** @typedef {import("../data/chain.js").Hop} Hop */
-/** @typedef {import("../data/slice.js").Slice} Slice */
 /** @typedef {import("./selection.js").Selection} Selection */
 
 const HOPS_AT_EACH_END = 12;
@@ -26,15 +31,16 @@ function closer(action) {
  * @param {Hop} hop
  */
 function hopRow(selection, {number, slice, relation}) {
-    const row = button(
-        "row",
-        () => selection.look(slice),
+    const content = [
         element("span.faint", count(number)),
         element("span.clipped", slice.label.name, element("span.faint", ` ${relation}`)),
         element("code", slice.id),
+    ];
+    return marked(
+        button("row", () => selection.look(slice), content),
+        "current",
+        slice === selection.focus,
     );
-    row.setAttribute("aria-current", String(slice === selection.focus));
-    return row;
 }
 
 /**
@@ -60,34 +66,23 @@ function endOf(selection, {hops, next, leavesPage}) {
  */
 function chainOf(selection, chain) {
     const {hops, next} = chain;
-    const back = titled(
-        button(
-            "primary",
-            () => selection.goBack(1),
-            next?.step.message ? "Go to sender" : "Go to cause",
-        ),
-        "One hop back (B)",
-    );
-    const origin = titled(
-        button("", () => selection.goBack(Infinity), "Go to originator"),
-        "All the way back (O)",
-    );
+    const words = next?.step.message ? "Go to sender" : "Go to cause";
+    const back = button("primary", () => selection.goBack(1), words);
+    const origin = button("", () => selection.goBack(Infinity), "Go to originator");
     back.disabled = origin.disabled = !selection.canGoBack;
-    const rows = (/** @type {Hop[]} */ some) => some.map((hop) => hopRow(selection, hop));
     const skipped = hops[hops.length - 1].number + 1 - 2 * HOPS_AT_EACH_END;
+    const shown =
+        skipped > 0 ? [...hops.slice(0, HOPS_AT_EACH_END), ...hops.slice(-HOPS_AT_EACH_END)] : hops;
+    const rows = shown.map((hop) => hopRow(selection, hop));
+    if (skipped > 0)
+        rows.splice(HOPS_AT_EACH_END, 0, element("div.faint", counted(skipped, "more hop")));
     return [
-        element("div.actions", back, origin),
-        hops.length > 1 &&
-            element(
-                "div.hops",
-                skipped <= 0
-                    ? rows(hops)
-                    : [
-                          ...rows(hops.slice(0, HOPS_AT_EACH_END)),
-                          element("div.faint", `${counted(skipped, "more hop")}`),
-                          ...rows(hops.slice(-HOPS_AT_EACH_END)),
-                      ],
-            ),
+        element(
+            "div.actions",
+            titled(back, "One hop back (B)"),
+            titled(origin, "All the way back (O)"),
+        ),
+        hops.length > 1 && element("div.hops", rows),
         endOf(selection, chain),
     ];
 }
@@ -99,22 +94,14 @@ function chainOf(selection, chain) {
  */
 function partsOf(selection, slice) {
     const parts = slice.family.filter((part) => part.get("label") && envelopeOf(part));
+    const rows = parts.slice(0, MAX_PARTS).map((part) => {
+        const content = [element("span.clipped", envelopeOf(part)), element("code", part.id)];
+        const row = button("row", () => selection.select(part), content);
+        return marked(row, "current", part.row === slice.row);
+    });
     return (
         parts.length > 1 &&
-        element(
-            "div.hops",
-            element("h3", counted(parts.length, "operation")),
-            parts.slice(0, MAX_PARTS).map((part) => {
-                const row = button(
-                    "row",
-                    () => selection.select(part),
-                    element("span.clipped", envelopeOf(part)),
-                    element("code", part.id),
-                );
-                row.setAttribute("aria-current", String(part.row === slice.row));
-                return row;
-            }),
-        )
+        element("div.hops", element("h3", counted(parts.length, "operation")), rows)
     );
 }
 
@@ -130,31 +117,22 @@ export class Panel {
     showDetails() {
         const {selection} = this;
         const {focus, chain, status} = selection;
-        const isCall = focus?.track.kind === "calls" || focus?.track.kind === "nested";
-        this.detailsTask.run(
-            () => Promise.all([focus?.wait(), focus?.is("sends") ? receiveOf(focus) : null]),
-            ([wait, receive]) =>
-                fill(
-                    byId("details"),
-                    status && element("p.end", status),
-                    focus && chain
-                        ? [
-                              closer(() => selection.select(null)),
-                              headingOf(focus),
-                              factsOf(focus, wait ?? null),
-                              receive &&
-                                  button(
-                                      "link",
-                                      () => selection.visit(receive),
-                                      focus.track.kind === "marks"
-                                          ? "Go to its pick-up"
-                                          : "Go to its receive",
-                                  ),
-                              ...(focus.id ? chainOf(selection, chain) : []),
-                              isCall && partsOf(selection, focus),
-                          ]
-                        : null,
-                ),
+        const details = async () => {
+            if (!focus || !chain) return [];
+            const {kind} = focus.track;
+            const receive = focus.is("sends") && (await receiveOf(focus));
+            const words = kind === "marks" ? "Go to its pick-up" : "Go to its receive";
+            return [
+                closer(() => selection.select(null)),
+                headingOf(focus),
+                factsOf(focus, await focus.wait()),
+                receive && button("link", () => selection.visit(receive), words),
+                ...(focus.id ? chainOf(selection, chain) : []),
+                (kind === "calls" || kind === "nested") && partsOf(selection, focus),
+            ];
+        };
+        this.detailsTask.run(details, (content) =>
+            fill(byId("details"), status && element("p.end", status), content),
         );
     }
 
@@ -169,7 +147,7 @@ export class Panel {
             element("h2", `${duration(to - from)} selected`),
             element(
                 "p.faint",
-                `${stretch(from, to)}, summed over ${counted(camera.layout.ranks.length, "rank")}`,
+                `${timeRange(from, to)}, summed over ${counted(camera.layout.ranks.length, "rank")}`,
             ),
         ];
         fill(byId("range"), from < to && heading);
@@ -180,11 +158,7 @@ export class Panel {
                 fill(
                     byId("range"),
                     heading,
-                    !totals.exact &&
-                        element(
-                            "p.end",
-                            "The page has only sums here, so the edges of the range are estimated.",
-                        ),
+                    !totals.exact && element("p.end", ESTIMATED),
                     splitOf(totals),
                     largestOf(totals, "calls", ["MPI call", "Calls"], MAX_SUMS),
                     largestOf(totals, "phases", ["Phase", "Iterations"], MAX_SUMS),

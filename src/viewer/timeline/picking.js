@@ -3,11 +3,8 @@
 import {sliceAt} from "../data/slice.js";
 import {totalsOf} from "../data/totals.js";
 import {element} from "../dom.js";
-import {rankList, stretch} from "../format.js";
+import {rankList, timeRange} from "../format.js";
 import {factsOf, headingOf, largestOf, splitOf} from "./describe.js";
-
-/** @typedef {import("../data/tracks.js").Track} Track */
-/** @typedef {import("./frame.js").Axis} Axis */
 
 export const SLACK_PIXELS = 4;
 
@@ -45,7 +42,7 @@ function spanAt(axis, track, ns) {
 /**
  * A slice if the row is a track and the page has it there, and else sums.
  * @param {Axis} axis
- * @param {import("./rows.js").Row} row
+ * @param {Row} row
  * @param {number} x
  */
 export async function tipFor(axis, {track, threads = track ? [track.thread] : []}, x) {
@@ -62,7 +59,7 @@ export async function tipFor(axis, {track, threads = track ? [track.thread] : []
     const ranks = rankList(threads.map((thread) => thread.rank.number));
     return [
         element("h2", `${/^\d+$/.test(ranks) ? "Rank" : "Ranks"} ${ranks}`),
-        element("p.faint", stretch(from, from + spanNs), !totals.exact && ", estimated"),
+        element("p.faint", timeRange(from, from + spanNs), !totals.exact && ", estimated"),
         !track && splitOf(totals),
         largestOf(totals, track?.kind ?? "calls", ["Name", "Count"], 5),
     ];

@@ -197,18 +197,12 @@ export class Raster {
 
     /**
      * @param {CanvasRenderingContext2D} context
-     * @param {number} left
      * @param {number} top
      */
-    drawOn(context, left, top) {
+    drawOn(context, top) {
         this.canvas.getContext("2d")?.putImageData(this.image, 0, 0);
-        context.drawImage(
-            this.canvas,
-            left,
-            top,
-            this.width * this.columnPixels,
-            this.canvas.height,
-        );
+        const {width, height} = this.canvas;
+        context.drawImage(this.canvas, 0, top, width * this.columnPixels, height);
     }
 }
 

@@ -3,12 +3,6 @@
 import {firstIndex} from "../data/columns.js";
 import {counted, parseRankList, rankList} from "../format.js";
 
-/** @typedef {import("../data/run.js").Run} Run */
-/** @typedef {import("../data/run.js").Rank} Rank */
-/** @typedef {import("../data/run.js").Thread} Thread */
-/** @typedef {import("../data/tracks.js").Track} Track */
-/** @typedef {import("../state.js").State} State */
-
 /**
  * A row shows one track, or the sum of some threads, or with neither, only its title.
  * @typedef {object} Row
@@ -44,7 +38,7 @@ const NODE_HEIGHT = 22;
 const SUM_HEIGHT = 26;
 const PADDING = 5;
 const MAX_RANKS_IN_DETAIL = 32;
-const MAX_STRETCH = 1.8;
+const MAX_HEIGHTENING = 1.8;
 
 /**
  * @param {Run} run
@@ -58,17 +52,6 @@ export function shownRanks(run, state) {
 /** @param {Rank[]} ranks */
 function countedThreads(ranks) {
     return ranks.flatMap((rank) => rank.threads.filter((thread) => thread.isCounted));
-}
-
-/** @param {Rank[]} ranks */
-function byHost(ranks) {
-    /** @type {Map<string, Rank[]>} */
-    const hosts = new Map();
-    for (const rank of ranks) {
-        if (!hosts.has(rank.host)) hosts.set(rank.host, []);
-        hosts.get(rank.host)?.push(rank);
-    }
-    return hosts;
 }
 
 /**
@@ -104,9 +87,9 @@ export class Layout {
         if (this.compact) {
             this.addCompact(room);
         } else {
-            for (const [host, ranks] of byHost(this.ranks))
-                this.addNode(nodeKey(run, host), host, ranks);
-            this.stretch(Math.min(MAX_STRETCH, room / this.height));
+            for (const host of new Set(this.ranks.map((rank) => rank.host)))
+                this.addNode(nodeKey(run, host), host);
+            this.heighten(Math.min(MAX_HEIGHTENING, room / this.height));
         }
     }
 
@@ -124,7 +107,7 @@ export class Layout {
      * A few ranks get taller rows.
      * @param {number} factor
      */
-    stretch(factor) {
+    heighten(factor) {
         if (factor <= 1) return;
         this.height = 0;
         for (const row of this.rows) {
@@ -163,21 +146,17 @@ export class Layout {
     /**
      * @param {string} fold
      * @param {string} host
-     * @param {Rank[]} ranks
      */
-    addNode(fold, host, ranks) {
+    addNode(fold, host) {
+        const ranks = this.ranks.filter((rank) => rank.host === host);
         const folded = this.folded.has(fold);
         const heading = {title: host, isNode: true, ruled: true, fold, folded};
         if (folded) {
             this.add({...heading, height: SUM_HEIGHT, threads: countedThreads(ranks)});
             return;
         }
-        const numbers = rankList(ranks.map((rank) => rank.number));
-        this.add({
-            ...heading,
-            height: NODE_HEIGHT,
-            note: `${counted(ranks.length, "rank")}: ${numbers}`,
-        });
+        const note = `${counted(ranks.length, "rank")}: ${rankList(ranks.map((rank) => rank.number))}`;
+        this.add({...heading, height: NODE_HEIGHT, note});
         for (const rank of ranks) this.addRank(rank);
     }
 

@@ -5,13 +5,9 @@ import {findEvent, parseId} from "../data/slice.js";
 import {count} from "../format.js";
 import {Latest} from "../tasks.js";
 
-/** @typedef {import("../data/slice.js").Slice} Slice */
-/** @typedef {import("../data/chain.js").Chain} Chain */
-/** @typedef {import("../state.js").State} State */
-
 export class Selection {
     /**
-     * @param {import("./camera.js").Camera} camera
+     * @param {Camera} camera
      * @param {() => void} onChange
      */
     constructor(camera, onChange) {

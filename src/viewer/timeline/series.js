@@ -1,13 +1,10 @@
-// Paints the rows whose slices are no stretches of work: solo events, and values over time.
+// Paints the rows whose slices are no periods of work: solo events, and values over time.
 
-import {rowsOf} from "../data/cover.js";
+import {eachShare} from "../data/cover.js";
 import {COLOURS} from "../data/labels.js";
-import {valueText} from "../format.js";
+import {clamp, valueText} from "../format.js";
 import {colour} from "../theme.js";
 
-/** @typedef {import("../data/cover.js").Piece} Piece */
-/** @typedef {import("./frame.js").Frame} Frame */
-/** @typedef {import("./paint.js").Painter} Painter */
 /** @typedef {{top: number, height: number}} Band */
 
 const PIXELS_PER_DIAMOND = 8;
@@ -21,17 +18,10 @@ const MIN_NAMED_ROOM = 40;
  * @param {(left: number, right: number, piece: Piece, row: number) => void} visit
  */
 function eachRow(frame, pieces, visit) {
-    for (const piece of pieces) {
-        const [first, last] = rowsOf(piece);
-        for (let row = first; row < last; row++) {
-            const from = piece.slices
-                ? piece.slices.from[row]
-                : piece.tile.from + piece.bins.bin[row] * piece.tile.binNs;
-            const to = piece.slices ? piece.slices.to[row] : from + piece.tile.binNs;
-            const left = frame.x(Math.max(from, piece.from));
-            visit(left, from === to ? left + 1 : frame.x(Math.min(to, piece.to)), piece, row);
-        }
-    }
+    eachShare(pieces, Infinity, (from, to, _label, _share, piece, row) => {
+        const isMoment = piece.slices && piece.slices.from[row] === piece.slices.to[row];
+        visit(frame.x(from), isMoment ? frame.x(from) + 1 : frame.x(to), piece, row);
+    });
 }
 
 /**
@@ -63,40 +53,27 @@ export function paintMarks(painter, frame, pieces, {top, height}) {
     }
     const y = top + height / 2;
     marks.forEach(({left: x, label}, index) => {
-        context.beginPath();
-        for (const [dx, dy] of [
-            [-1, 0],
-            [0, -1],
-            [1, 0],
-            [0, 1],
-        ])
-            context.lineTo(x + dx * DIAMOND, y + dy * DIAMOND);
-        context.closePath();
+        const diamond = new Path2D(
+            `M${x - DIAMOND} ${y} L${x} ${y - DIAMOND} ${x + DIAMOND} ${y} ${x} ${y + DIAMOND} Z`,
+        );
         context.fillStyle = colour(COLOURS[painter.placeOf(label)]);
         context.strokeStyle = colour("faint");
         context.lineWidth = 1;
-        context.fill();
-        context.stroke();
+        context.fill(diamond);
+        context.stroke(diamond);
         const right = marks[index + 1]?.left ?? frame.width;
         const name = run.labels.all[label].short;
-        if (right - x > MIN_NAMED_ROOM)
-            painter.runs.push({
-                left: x + DIAMOND,
-                right: right - DIAMOND,
-                top,
-                height,
-                place: -1,
-                name,
-            });
+        const room = {left: x + DIAMOND, right: right - DIAMOND, top, height};
+        if (right - x > MIN_NAMED_ROOM) painter.runs.push({...room, place: -1, name});
     });
 }
 
-/** @type {WeakMap<import("../data/tracks.js").Track, number[] | null>} */
+/** @type {WeakMap<Track, number[] | null>} */
 const knownExtents = new WeakMap();
 
 /**
  * The least and the most of a track in the whole page. Null until that is known, or if none is finite.
- * @param {import("../data/tracks.js").Track} track
+ * @param {Track} track
  */
 function extentOf(track) {
     const bins = knownExtents.has(track) ? null : track.root?.peek();
@@ -111,7 +88,7 @@ function extentOf(track) {
 /**
  * Steps from value to value. Where a pixel has several, it is filled from the least to the most.
  * @param {Frame} frame
- * @param {import("../data/tracks.js").Track} track
+ * @param {Track} track
  * @param {Piece[]} pieces
  * @param {Band} band
  */
@@ -123,19 +100,15 @@ export function paintValues(frame, track, pieces, {top, height}) {
     const y = (/** @type {number} */ value) =>
         top +
         2 +
-        (height - 5) *
-            (most > least ? Math.min(Math.max((most - value) / (most - least), 0), 1) : 0.5);
+        (height - 5) * (most > least ? clamp((most - value) / (most - least), 0, 1) : 0.5);
     const lows = new Float64Array(width).fill(Infinity);
     const highs = new Float64Array(width).fill(-Infinity);
     eachRow(frame, pieces, (left, right, piece, row) => {
         const [low, high] = piece.slices
             ? [piece.slices.value(row), piece.slices.value(row)]
             : (piece.bins.extent(row) ?? [NaN, NaN]);
-        for (
-            let x = Math.max(Math.floor(left), 0);
-            Number.isFinite(low) && x <= Math.min(right, width - 1);
-            x++
-        ) {
+        if (!Number.isFinite(low)) return;
+        for (let x = Math.max(Math.floor(left), 0); x <= Math.min(right, width - 1); x++) {
             lows[x] = Math.min(lows[x], low);
             highs[x] = Math.max(highs[x], high);
         }

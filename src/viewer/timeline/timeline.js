@@ -3,9 +3,20 @@
 import {arrivals, isLoading} from "../data/packs.js";
 import {Query} from "../data/search.js";
 import {findEvent, parseId, sliceAt} from "../data/slice.js";
-import {button, byId, choice, command, contextOf, element, fill, styled, titled} from "../dom.js";
+import {
+    button,
+    byId,
+    choice,
+    command,
+    contextOf,
+    element,
+    fill,
+    marked,
+    styled,
+    titled,
+} from "../dom.js";
 import {parseRankList, rankList} from "../format.js";
-import {perFrame, track} from "../tasks.js";
+import {perFrame} from "../tasks.js";
 import {Camera} from "./camera.js";
 import {Finder} from "./finder.js";
 import {Frame, GUTTER} from "./frame.js";
@@ -18,13 +29,21 @@ import {Panel} from "./panel.js";
 import {TRACKS} from "./rows.js";
 import {Selection} from "./selection.js";
 
-/** @typedef {import("../state.js").State} State */
 /** @typedef {{rank: number, thread: number, start_s: number, end_s: number}} Worst */
+
+/** @type {{name: keyof State, title: string}[]} */
+const SWITCHES = [
+    {name: "messages", title: "Messages"},
+    {name: "path", title: "Critical path"},
+    {name: "annotations", title: "Annotations"},
+    {name: "functions", title: "Samples"},
+    {name: "memory", title: "Memory"},
+];
 
 export class Timeline {
     /**
-     * @param {import("../data/run.js").Run} run
-     * @param {import("../state.js").Store} store
+     * @param {Run} run
+     * @param {Store} store
      */
     constructor(run, store) {
         this.run = run;
@@ -63,7 +82,7 @@ export class Timeline {
         });
         this.ranksBox.addEventListener("input", () => {
             const isList = parseRankList(this.ranksBox.value) !== null;
-            this.ranksBox.setAttribute("aria-invalid", String(!isList));
+            marked(this.ranksBox, "invalid", !isList);
             if (isList) store.change({ranks: this.ranksBox.value, top: 0});
         });
     }
@@ -82,43 +101,25 @@ export class Timeline {
         const {run, store} = this;
         const {state} = store;
         const {compact} = this.camera.layout;
-        const key = [
-            state.messages,
-            state.path,
-            state.annotations,
-            state.functions,
-            state.memory,
-            compact,
-        ].join();
+        const key = [compact, ...SWITCHES.map(({name}) => state[name])].join();
         if (key === this.shown.switches) return;
         this.shown.switches = key;
-        const has = (/** @type {string} */ kind) =>
-            run.threads.some((thread) => thread.first[kind]);
-        const annotations = TRACKS.filter((rows) => rows.switch === "annotations").map(
-            ({kind}) => kind,
-        );
-        const toggle = (/** @type {keyof State} */ name, /** @type {string} */ title) => {
-            const made = button(
-                "",
-                () => store.change({[name]: Number(!store.state[name])}),
-                title,
-            );
-            made.setAttribute("aria-pressed", String(Boolean(state[name])));
-            return made;
-        };
+        const toggles = SWITCHES.map(({name, title}) => {
+            const kinds = [
+                name,
+                ...TRACKS.filter((rows) => rows.switch === name).map(({kind}) => kind),
+            ];
+            const isUseful =
+                name === "messages" || run.tracks.some(({kind}) => kinds.includes(kind));
+            const toggle = () => store.change({[name]: Number(!store.state[name])});
+            return isUseful && marked(button("", toggle, title), "pressed", Boolean(state[name]));
+        });
         const focused = [...byId("switches").querySelectorAll("button")].findIndex(
             (one) => one === document.activeElement,
         );
         fill(
             byId("switches"),
-            element(
-                "span.choice",
-                toggle("messages", "Messages"),
-                has("path") && toggle("path", "Critical path"),
-                annotations.some(has) && toggle("annotations", "Annotations"),
-                has("functions") && toggle("functions", "Samples"),
-                has("memory") && toggle("memory", "Memory"),
-            ),
+            element("span.choice", toggles),
             choice(
                 {detailed: "Detailed", compact: "Compact"},
                 compact ? "compact" : "detailed",
@@ -157,11 +158,8 @@ export class Timeline {
     }
 
     draw() {
-        const {
-            camera,
-            selection,
-            store: {state},
-        } = this;
+        const {camera, selection} = this;
+        const {state} = this.store;
         if (state.tab !== "timeline") return;
         const {axis, layout, top, height} = camera;
         styled(byId("extent"), {height: `${Math.max(0, layout.height - height)}px`});
@@ -191,7 +189,7 @@ export class Timeline {
      * Shows a wait, with what went before it, and selects the call that waited.
      * @param {Worst} worst
      */
-    showWorst({rank, thread: number, start_s: start, end_s: end}) {
+    async showWorst({rank, thread: number, start_s: start, end_s: end}) {
         const {camera, selection, store} = this;
         const thread = this.run.thread(rank, number);
         const [from, to] = [Math.round(start * 1e9), Math.round(end * 1e9)];
@@ -200,42 +198,29 @@ export class Timeline {
             ...(thread && camera.uncover(thread)),
             ...camera.within(from - (to - from), to + (to - from) / 2),
         });
-        track(
-            (async () => {
-                const wait =
-                    thread?.first.waits && (await sliceAt(thread.first.waits, to - 0.5, 1));
-                const call = wait && (await findEvent(this.run, wait.address));
-                selection.select(call?.decisivePart ?? wait ?? null);
-            })(),
-        );
+        const wait = thread?.first.waits && (await sliceAt(thread.first.waits, to - 0.5, 1));
+        const call = wait && (await findEvent(this.run, wait.address));
+        selection.select(call?.decisivePart ?? wait ?? null);
     }
 
     /** @param {string} id */
-    showEvent(id) {
+    async showEvent(id) {
         const address = parseId(id);
         this.store.go({tab: "timeline", event: id, hops: 0});
-        if (address)
-            track(
-                findEvent(this.run, address).then((slice) => slice && this.selection.visit(slice)),
-            );
+        const slice = address && (await findEvent(this.run, address));
+        if (slice) this.selection.visit(slice);
     }
 
     /**
      * Highlights all that a search finds, and goes to the longest.
      * @param {string} search
      */
-    showLongest(search) {
+    async showLongest(search) {
         const {camera, selection, store} = this;
         store.go({tab: "timeline", search});
-        track(
-            new Query(this.run, search).longest(this.run.threads).then((slice) => {
-                if (slice)
-                    store.change({
-                        ...camera.reveal(slice),
-                        ...camera.around(slice.from, slice.to, 1.5),
-                    });
-                selection.select(slice?.decisivePart ?? null);
-            }),
-        );
+        const slice = await new Query(this.run, search).longest(this.run.threads);
+        if (slice)
+            store.change({...camera.reveal(slice), ...camera.around(slice.from, slice.to, 1.5)});
+        selection.select(slice?.decisivePart ?? null);
     }
 }

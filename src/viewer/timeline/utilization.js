@@ -3,10 +3,10 @@
 import {cover, rowsOf} from "../data/cover.js";
 import {PLACE} from "./raster.js";
 
-/** @typedef {import("../data/run.js").Run} Run */
-/** @typedef {import("../data/run.js").Thread} Thread */
-/** @typedef {import("./frame.js").Axis} Axis */
-/** @typedef {import("./raster.js").Raster} Raster */
+/**
+ * Moves two shares of a time to another colour: that in calls, and that between them.
+ * @typedef {(from: number, to: number, inCalls: number, between: number) => void} Move
+ */
 
 /** All of a thread's life is computing, until these tracks take their time from it. */
 const MOVES = [
@@ -18,7 +18,7 @@ const MOVES = [
 /**
  * For each bin, the time in calls and the time between them. They are kept with the tile.
  * @param {Run} run
- * @param {import("../data/tracks.js").Bins} bins
+ * @param {Bins} bins
  */
 function totalsOfBins(run, bins) {
     if (bins.totals) return bins.totals;
@@ -31,77 +31,49 @@ function totalsOfBins(run, bins) {
     return (bins.totals = totals);
 }
 
-/** Moves time to the colour `gains`: that in calls from `loses`, and the rest from computing. */
-class Mover {
-    /**
-     * @param {Raster} raster
-     * @param {Axis} axis
-     * @param {{gains: number, loses: number}} move
-     * @param {number} weight
-     */
-    constructor(raster, axis, {gains, loses}, weight) {
-        this.raster = raster;
-        this.axis = axis;
-        this.gains = gains;
-        this.loses = loses;
-        this.weight = weight;
+/**
+ * Slices that lie within `grainNs` are added together.
+ * @param {Run} run
+ * @param {import("../data/cover.js").SlicePiece} piece
+ * @param {number} grainNs
+ * @param {Move} move
+ */
+function moveSlices(run, piece, grainNs, move) {
+    const {isCall, isGap} = run.labels;
+    const {from, to, label} = piece.slices;
+    const [first, last] = rowsOf(piece);
+    for (let row = first; row < last;) {
+        const start = Math.max(from[row], piece.from);
+        let stop;
+        let inCalls = 0;
+        let between = 0;
+        do {
+            stop = Math.min(to[row], piece.to);
+            const ns = stop - Math.max(from[row], start);
+            inCalls += ns * isCall[label[row]];
+            between += ns * isGap[label[row]];
+        } while (++row < last && to[row] - start < grainNs);
+        if (start < stop) move(start, stop, inCalls / (stop - start), between / (stop - start));
     }
+}
 
-    /**
-     * @param {number} from
-     * @param {number} to
-     * @param {number} inCalls
-     * @param {number} between Both are shares of that time.
-     */
-    add(from, to, inCalls, between) {
-        const {raster, axis, weight} = this;
-        const left = axis.x(from);
-        const right = axis.x(to);
-        if (inCalls || between) raster.add(this.gains, left, right, (inCalls + between) * weight);
-        if (inCalls) raster.add(this.loses, left, right, -inCalls * weight);
-        if (between) raster.add(PLACE.compute, left, right, -between * weight);
-    }
-
-    /**
-     * Slices that lie within `grainNs` are added together.
-     * @param {import("../data/cover.js").SlicePiece} piece
-     * @param {number} grainNs
-     */
-    addSlices(piece, grainNs) {
-        const {isCall, isGap} = this.axis.run.labels;
-        const {from, to, label} = piece.slices;
-        const [first, last] = rowsOf(piece);
-        for (let row = first; row < last;) {
-            const start = Math.max(from[row], piece.from);
-            let stop;
-            let inCalls = 0;
-            let between = 0;
-            do {
-                stop = Math.min(to[row], piece.to);
-                const ns = stop - Math.max(from[row], start);
-                inCalls += ns * isCall[label[row]];
-                between += ns * isGap[label[row]];
-            } while (++row < last && to[row] - start < grainNs);
-            if (start < stop)
-                this.add(start, stop, inCalls / (stop - start), between / (stop - start));
-        }
-    }
-
-    /** @param {import("../data/cover.js").BinPiece} piece */
-    addBins({tile, bins, from, to}) {
-        const {run} = this.axis;
-        const totals = totalsOfBins(run, bins);
-        let bin = Math.floor((from - tile.from) / tile.binNs);
-        for (let start = tile.from + bin * tile.binNs; start < to; start += tile.binNs, bin++) {
-            const stop = Math.min(start + tile.binNs, run.to);
-            const ns = stop - start;
-            this.add(
-                Math.max(start, from),
-                Math.min(stop, to),
-                totals[2 * bin] / ns,
-                totals[2 * bin + 1] / ns,
-            );
-        }
+/**
+ * @param {Run} run
+ * @param {import("../data/cover.js").BinPiece} piece
+ * @param {Move} move
+ */
+function moveBins(run, {tile, bins, from, to}, move) {
+    const totals = totalsOfBins(run, bins);
+    let bin = Math.floor((from - tile.from) / tile.binNs);
+    for (let start = tile.from + bin * tile.binNs; start < to; start += tile.binNs, bin++) {
+        const stop = Math.min(start + tile.binNs, run.to);
+        const ns = stop - start;
+        move(
+            Math.max(start, from),
+            Math.min(stop, to),
+            totals[2 * bin] / ns,
+            totals[2 * bin + 1] / ns,
+        );
     }
 }
 
@@ -121,12 +93,19 @@ export function addUtilization(raster, axis, threads, drawn) {
     for (const thread of threads) {
         raster.add(PLACE.compute, axis.x(thread.from), axis.x(thread.to), weight);
     }
-    for (const move of MOVES) {
-        const mover = new Mover(raster, axis, move, weight);
-        for (const track of threads.flatMap(({first}) => first[move.kind] ?? [])) {
-            for (const piece of cover(track, axis.from, axis.to, level, crisp)) {
-                if (piece.slices) mover.addSlices(piece, grainNs);
-                else mover.addBins(piece);
+    for (const {kind, gains, loses} of MOVES) {
+        /** @type {Move} */
+        const move = (from, to, inCalls, between) => {
+            const left = axis.x(from);
+            const right = axis.x(to);
+            if (inCalls || between) raster.add(gains, left, right, (inCalls + between) * weight);
+            if (inCalls) raster.add(loses, left, right, -inCalls * weight);
+            if (between) raster.add(PLACE.compute, left, right, -between * weight);
+        };
+        for (const track of threads.flatMap(({first}) => first[kind] ?? [])) {
+            for (const piece of cover(track, axis, level, crisp)) {
+                if (piece.slices) moveSlices(axis.run, piece, grainNs, move);
+                else moveBins(axis.run, piece, move);
                 if (!piece.slices) widestNs = Math.max(widestNs, piece.tile.binNs);
             }
         }

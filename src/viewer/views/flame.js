@@ -1,15 +1,15 @@
 // The sampled call stacks, outermost at the top. A function's width is its CPU time.
 
-import {rowsOf} from "../data/cover.js";
+import {eachSlice} from "../data/cover.js";
 import {button, element, facts, fill, styled, withTip} from "../dom.js";
 import {duration, percent} from "../format.js";
 import {inkOn} from "../theme.js";
-import {card, cardWidth, scopeOf} from "./parts.js";
-
-/** @typedef {import("../data/run.js").Run} Run */
+import {card, cardWidth, scopeOf, searchBox} from "./parts.js";
 
 const ROW_HEIGHT = 20;
 const MIN_NAMED_WIDTH = 30;
+const LACKS_SAMPLES =
+    "The page lacks the single samples of what is chosen on the timeline, so this is all of it.";
 
 /**
  * Each stack's own time within a scope. Null if the page lacks single samples there.
@@ -22,19 +22,11 @@ async function timesIn(run, {from, to, ranks}) {
         .flatMap((rank) => rank.threads)
         .flatMap((thread) => thread.first.functions ?? []);
     if (!tracks.every((track) => track.isDetailed(from, to))) return null;
-    await Promise.all(
-        tracks
-            .flatMap((track) => track.chunksIn(from, to))
-            .map(async (chunk) => {
-                const slices = await chunk.get();
-                const stacks = slices.column("stack");
-                const [first, last] = rowsOf({from, to, slices});
-                for (let row = first; row < last; row++) {
-                    times[stacks[row]] +=
-                        Math.min(slices.to[row], to) - Math.max(slices.from[row], from);
-                }
-            }),
-    );
+    const add = (/** @type {Track} */ track) =>
+        eachSlice(track, from, to, (slices, row, ns) => {
+            times[slices.column("stack")[row]] += ns;
+        });
+    await Promise.all(tracks.map(add));
     return times;
 }
 
@@ -68,28 +60,19 @@ class Flame {
     box(node, depth, left, width) {
         const label = this.run.labels.all[this.run.stacks.label[node]];
         const name = node ? label.name : "All samples outside MPI";
-        const colour =
-            this.search && !name.toLowerCase().includes(this.search)
-                ? "dim"
-                : node
-                  ? label.colour
-                  : "compute";
+        const isDim = !name.toLowerCase().includes(this.search);
+        const colour = isDim ? "dim" : node ? label.colour : "compute";
         const share = (/** @type {number} */ ns) =>
             `${duration(ns)}, ${percent(ns / this.total[0])}`;
-        const box = styled(
-            button(
-                "",
-                () => this.draw(node),
-                width * this.width > MIN_NAMED_WIDTH && (node ? label.short : name),
-            ),
-            {
-                left: `${100 * left}%`,
-                width: `${100 * width}%`,
-                top: `${depth * ROW_HEIGHT}px`,
-                background: `var(--${colour})`,
-                color: colour === "dim" ? "var(--faint)" : inkOn(colour),
-            },
-        );
+        const text = width * this.width > MIN_NAMED_WIDTH && (node ? label.short : name);
+        const box = button("", () => this.draw(node), text);
+        styled(box, {
+            left: `${100 * left}%`,
+            width: `${100 * width}%`,
+            top: `${depth * ROW_HEIGHT}px`,
+            background: `var(--${colour})`,
+            color: isDim ? "var(--faint)" : inkOn(colour),
+        });
         return withTip(box, () => [
             element("h2.name", name),
             facts([
@@ -123,27 +106,17 @@ class Flame {
     }
 }
 
-/** @param {import("../main.js").App} app */
+/** @param {App} app */
 export async function flameView(app) {
     const {run} = app;
     const scope = scopeOf(app);
     const narrowed = scope.isNarrowed ? await timesIn(run, scope) : null;
     const flame = new Flame(run, narrowed ?? run.stacks.ns);
-    const note = narrowed
-        ? scope.note
-        : scope.isNarrowed &&
-          element(
-              "p.note",
-              "The page lacks the single samples of what is chosen on the timeline, so this is all of it.",
-          );
+    const note = scope.isNarrowed && !narrowed ? element("p.note", LACKS_SAMPLES) : scope.note;
     if (!flame.total[0])
         return [note, element("p.faint", "There are no samples outside MPI here.")];
-    const search = Object.assign(element("input"), {
-        type: "search",
-        placeholder: "Highlight functions",
-    });
-    search.addEventListener("input", () => {
-        flame.search = search.value.trim().toLowerCase();
+    const search = searchBox("Highlight functions", "", (text) => {
+        flame.search = text.trim().toLowerCase();
         flame.draw();
     });
     flame.draw();

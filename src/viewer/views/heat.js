@@ -3,7 +3,7 @@
 import {Totals, totalsOf} from "../data/totals.js";
 import {element, facts, swatch, titled} from "../dom.js";
 import {duration, percent} from "../format.js";
-import {SPLIT_TITLES} from "../timeline/describe.js";
+import {ESTIMATED, SPLIT_TITLES} from "../timeline/describe.js";
 import {axisOf, cardWidth, gridOf, scaleKey, scopeOf} from "./parts.js";
 
 /** @typedef {{name: string, colour: string, times: number[], search?: string}} Activity */
@@ -20,9 +20,8 @@ const GROUPS = {
 };
 
 /**
- * @param {import("../data/run.js").Run} run
+ * @param {Run} run
  * @param {Totals[]} ranks
- * @returns {[string, Activity[]][]}
  */
 function groupsOf(run, ranks) {
     const all = ranks.reduce((sum, totals) => sum.absorb(totals), new Totals(run));
@@ -34,64 +33,59 @@ function groupsOf(run, ranks) {
             colour,
             times: splits.map((one) => one[/** @type {keyof typeof one} */ (colour)]),
         }));
+    const largest = (/** @type {string} */ kind) =>
+        all
+            .listed(kind)
+            .filter(([, {ns}]) => ns)
+            .sort(([, a], [, b]) => b.ns - a.ns)
+            .slice(0, MAX_IN_GROUP)
+            .map(([label]) => ({
+                name: label.short,
+                colour: label.colour,
+                search: `"${label.name}"`,
+                times: ranks.map((totals) => totals.of(kind).get(label)?.ns ?? 0),
+            }));
+    const groups = Object.entries(GROUPS).map(([kind, title]) => ({
+        title,
+        activities: largest(kind),
+    }));
     return [
-        ["All time", split],
-        ...Object.entries(GROUPS).map(
-            ([kind, title]) =>
-                /** @type {[string, Activity[]]} */ ([
-                    title,
-                    all
-                        .listed(kind)
-                        .filter(([, {ns}]) => ns)
-                        .sort(([, a], [, b]) => b.ns - a.ns)
-                        .slice(0, MAX_IN_GROUP)
-                        .map(([label]) => ({
-                            name: label.short,
-                            colour: label.colour,
-                            search: `"${label.name}"`,
-                            times: ranks.map((totals) => totals.of(kind).get(label)?.ns ?? 0),
-                        })),
-                ]),
-        ),
+        {title: "All time", activities: split},
+        ...groups.filter(({activities}) => activities.length),
     ];
 }
 
-/** @param {import("../main.js").App} app */
+/** @param {App} app */
 export async function heatView(app) {
     const {run, store} = app;
     const {from, to, ranks, note} = scopeOf(app);
     const totals = await Promise.all(ranks.map((rank) => totalsOf(run, rank.threads, from, to)));
     const width = Math.max(200, cardWidth() - MARGINS);
-    const block = (/** @type {string} */ title, /** @type {Activity[]} */ activities) => {
+    const block = (/** @type {{title: string, activities: Activity[]}} */ {title, activities}) => {
         const most = activities.map(({times}) => times.reduce((a, b) => Math.max(a, b), 0));
         const means = activities.map(({times}) => times.reduce((a, b) => a + b, 0) / times.length);
-        const column = (/** @type {string[]} */ texts) =>
-            element(
-                "div.figures",
-                texts.map((text) => element("div", text)),
-            );
+        const figure = (/** @type {number} */ ns) => element("div", duration(ns));
+        const names = activities.map(({name, colour}) =>
+            titled(element("div.clipped", swatch(colour), name), name),
+        );
+        const nsAt = (/** @type {number} */ rank, /** @type {number} */ row) =>
+            activities[row].times[rank];
         return [
             element("h3", title),
-            element(
-                "div",
-                activities.map(({name, colour}) =>
-                    titled(element("div.clipped", swatch(colour), name), name),
-                ),
-            ),
+            element("div", names),
             gridOf({
                 columns: ranks.length,
                 rows: activities.length,
                 width,
                 height: activities.length * ROW_HEIGHT,
-                shade: (rank, row) =>
-                    activities[row].times[rank] ? activities[row].times[rank] / most[row] : null,
-                text: (rank, row) => duration(activities[row].times[rank]),
+                shade: (rank, row) => (nsAt(rank, row) ? nsAt(rank, row) / most[row] : null),
+                text: (rank, row) => duration(nsAt(rank, row)),
                 describe: (rank, row) => [
                     element("h2.name", activities[row].name),
                     facts([
                         [
                             `Rank ${ranks[rank].number}`,
-                            `${duration(activities[row].times[rank])}, ${percent(activities[row].times[rank] / (to - from))} of the time`,
+                            `${duration(nsAt(rank, row))}, ${percent(nsAt(rank, row) / (to - from))} of the time`,
                         ],
                         ["Mean", duration(means[row])],
                         ["Node", ranks[rank].host],
@@ -102,18 +96,15 @@ export async function heatView(app) {
                     store.change(app.timeline.camera.uncover(ranks[rank].threads[0]));
                 },
             }),
-            column(means.map(duration)),
-            column(most.map(duration)),
+            element("div.figures", means.map(figure)),
+            element("div.figures", most.map(figure)),
         ];
     };
     if (!ranks.length) return [note];
+    const numbers = ranks.map((rank) => rank.number);
     return [
         note,
-        totals.some((one) => !one.exact) &&
-            element(
-                "p.note",
-                "The page has only sums here, so the edges of the range are estimated.",
-            ),
+        totals.some((one) => !one.exact) && element("p.note", ESTIMATED),
         element(
             "section.card",
             element(
@@ -124,16 +115,10 @@ export async function heatView(app) {
             element(
                 "div.heat-map",
                 element("div.figures.faint", "Rank"),
-                axisOf(
-                    ranks.map((rank) => rank.number),
-                    width,
-                    "left",
-                ),
+                axisOf(numbers, width, "left"),
                 element("div.figures.faint", "Mean"),
                 element("div.figures.faint", "Most"),
-                groupsOf(run, totals)
-                    .filter(([, activities]) => activities.length)
-                    .flatMap(([title, activities]) => block(title, activities)),
+                groupsOf(run, totals).flatMap(block),
             ),
         ),
     ];

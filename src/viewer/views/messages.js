@@ -1,12 +1,8 @@
 // Who sends how much to whom, and how large the messages are.
 
-import {bar, choice, element, facts} from "../dom.js";
+import {bar, choice, element, facts, tableRow} from "../dom.js";
 import {bytes, count, counted, percent} from "../format.js";
 import {axisOf, card, cardWidth, gridOf, scaleKey} from "./parts.js";
-
-/** @typedef {import("../main.js").App} App */
-/** @typedef {import("../data/run.js").Run} Run */
-/** @typedef {import("../data/run.js").Summary} Summary */
 
 const LARGEST_CELL = 120;
 const LOGARITHMIC_BEYOND = 100;
@@ -113,28 +109,17 @@ function histogram(sizes, byBytes) {
     );
     const values = rows.map((row) => row[byBytes ? 2 : 1]);
     const all = values.reduce((a, b) => a + b, 0) || 1;
-    return card(
-        "Message sizes",
-        element(
-            "table.histogram",
-            element(
-                "tr",
-                ["At least", "", "Share", "Messages", "Sent"].map((title) => element("th", title)),
-            ),
-            rows.map(([bits, messages, sent], index) =>
-                element(
-                    messages ? "tr" : "tr.faint",
-                    [
-                        bytes(bits ? 2 ** (bits - 1) : 0),
-                        bar([["mpi", values[index] / Math.max(...values, 1)]]),
-                        messages > 0 && percent(values[index] / all),
-                        messages > 0 && count(messages),
-                        messages > 0 && bytes(sent),
-                    ].map((content) => element("td", content)),
-                ),
-            ),
-        ),
-    );
+    const lines = rows.map(([bits, messages, sent], index) => {
+        const figures = messages
+            ? [percent(values[index] / all), count(messages), bytes(sent)]
+            : ["", "", ""];
+        const share = bar([["mpi", values[index] / Math.max(...values, 1)]]);
+        const line = tableRow("td", bytes(bits ? 2 ** (bits - 1) : 0), share, ...figures);
+        line.classList.toggle("faint", !messages);
+        return line;
+    });
+    const heading = tableRow("th", "At least", "", "Share", "Messages", "Sent");
+    return card("Message sizes", element("table.histogram", heading, lines));
 }
 
 /** @param {App} app */
@@ -146,25 +131,15 @@ export function messagesView(app) {
         sizes.reduce((sum, row) => sum + row[column], 0),
     );
     const scope = run.isTraced && run.manifest.shares.traced < 1 ? ", in the traced time" : "";
-    if (!messages)
-        return [
-            element(
-                "p.faint",
-                "This page has no point-to-point messages. Collectives are in the tables.",
-            ),
-        ];
+    const none = "This page has no point-to-point messages. Collectives are in the tables.";
+    if (!messages) return [element("p.faint", none)];
+    const choose = (/** @type {string} */ measure) => store.change({measure});
+    const words = `${counted(messages, "point-to-point message")}, ${bytes(sent)}${scope}`;
     return [
         element(
             "div.controls",
-            choice(
-                {bytes: "Bytes", messages: "Messages"},
-                byBytes ? "bytes" : "messages",
-                (measure) => store.change({measure}),
-            ),
-            element(
-                "span.faint",
-                `${counted(messages, "point-to-point message")}, ${bytes(sent)}${scope}`,
-            ),
+            choice({bytes: "Bytes", messages: "Messages"}, byBytes ? "bytes" : "messages", choose),
+            element("span.faint", words),
         ),
         run.matrix.rows > 0 && matrix(app, byBytes),
         histogram(sizes, byBytes),

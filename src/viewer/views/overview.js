@@ -3,12 +3,9 @@
 import {placeOf} from "../data/labels.js";
 import {siteSearch} from "../data/search.js";
 import {bar, button, command, element, facts, titled} from "../dom.js";
-import {counted, percent, rankList, seconds, shortName, stretch} from "../format.js";
-import {card} from "./parts.js";
+import {counted, percent, rankList, seconds, shortName, timeRange} from "../format.js";
+import {card, wideCard} from "./parts.js";
 import {utilization} from "./utilization.js";
-
-/** @typedef {import("../main.js").App} App */
-/** @typedef {import("../data/run.js").Summary} Summary */
 
 const MAX_ROWS = 5;
 
@@ -43,10 +40,7 @@ function findings(app) {
     const {summary} = app.run;
     const {waiting, mpi} = app.run.manifest.shares;
     const preamble = app.run.manifest.sentences.preamble.split(/\n(?! )/).filter(Boolean);
-    const headline =
-        waiting !== null
-            ? `${Math.round(100 * waiting)}% of the run is spent waiting`
-            : `${Math.round(100 * mpi)}% of the run is spent in MPI`;
+    const headline = `${Math.round(100 * (waiting ?? mpi))}% of the run is spent ${waiting === null ? "in MPI" : "waiting"}`;
     return element(
         "section.card.answer",
         preamble.map((text) => element("p.note", text)),
@@ -76,24 +70,13 @@ function findings(app) {
 /** @param {Summary} summary */
 function efficiency({efficiency: figures}) {
     const known = EFFICIENCIES.filter(([key]) => typeof figures?.[key] === "number");
-    return (
-        known.length > 0 &&
-        card(
-            "Efficiency",
-            known.map(([key, title, meaning]) =>
-                titled(
-                    element(
-                        `div.measure.${key}`,
-                        element("span", title),
-                        element("b", `${Math.round(100 * figures[key])}%`),
-                        bar([["mpi", figures[key]]]),
-                    ),
-                    meaning,
-                ),
-            ),
-            element("p.faint", "Parallel efficiency is load balance times communication."),
-        )
-    );
+    const measures = known.map(([key, title, meaning]) => {
+        const figure = element("b", `${Math.round(100 * figures[key])}%`);
+        const content = [element("span", title), figure, bar([["mpi", figures[key]]])];
+        return titled(element(`div.measure.${key}`, content), meaning);
+    });
+    const note = element("p.faint", "Parallel efficiency is load balance times communication.");
+    return known.length > 0 && card("Efficiency", measures, note);
 }
 
 /**
@@ -107,29 +90,16 @@ function ranking(title, colour, rows) {
         .filter((row) => row.time > 0)
         .sort((a, b) => b.time - a.time)
         .slice(0, MAX_ROWS);
-    return (
-        largest.length > 0 &&
-        card(
-            title,
-            largest.map(({name, note, time, action}) => {
-                const content = [
-                    titled(
-                        element(
-                            "span.clipped",
-                            shortName(name),
-                            element("span.faint", ` ${note ?? ""}`),
-                        ),
-                        `${name} ${note ?? ""}`,
-                    ),
-                    element("b", seconds(time)),
-                    bar([[colour, time / most]]),
-                ];
-                return action
-                    ? button("measure", action, content)
-                    : element("div.measure", content);
-            }),
-        )
-    );
+    const measures = largest.map(({name, note = "", time, action}) => {
+        const words = element("span.clipped", shortName(name), element("span.faint", ` ${note}`));
+        const content = [
+            titled(words, `${name} ${note}`),
+            element("b", seconds(time)),
+            bar([[colour, time / most]]),
+        ];
+        return action ? button("measure", action, content) : element("div.measure", content);
+    });
+    return largest.length > 0 && card(title, measures);
 }
 
 /** @param {App} app */
@@ -168,7 +138,7 @@ function rankings(app) {
     ];
 }
 
-/** @param {import("../data/run.js").Run} run */
+/** @param {Run} run */
 function caveats(run) {
     const {manifest, summary} = run;
     const share = run.detailedShare;
@@ -176,7 +146,7 @@ function caveats(run) {
     const from = run.detailed.find(([start]) => start === run.from)?.[1] ?? run.from;
     const lines = [
         !run.isWhole && [
-            `The timeline, messages, flame graph and heat map have the ranks ${rankList(run.ranks.keys())} from ${stretch(run.from, run.to)}. The overview and the tables are those of the whole run.`,
+            `The timeline, messages, flame graph and heat map have the ranks ${rankList(run.ranks.keys())} from ${timeRange(run.from, run.to)}. The overview and the tables are those of the whole run.`,
         ],
         run.isTraced &&
             share < 1 && [
@@ -192,33 +162,23 @@ function caveats(run) {
         ],
         ...(summary.warnings ?? []).map((/** @type {string} */ text) => [text]),
     ].filter(Boolean);
-    return (
-        lines.length > 0 &&
-        element(
-            "section.card.wide",
-            element("h2", "Notes"),
-            lines.map((line) => element("p.note", line)),
-        )
-    );
+    const notes = lines.map((line) => element("p.note", line));
+    return notes.length > 0 && wideCard("Notes", notes);
 }
 
-/** @param {import("../data/run.js").Run} run */
+/** @param {Run} run */
 function about({summary: {run, clock}, manifest}) {
     const {links} = manifest.sentences;
     const error = clock?.max_error_s;
-    return element(
-        "section.card.wide",
-        element("h2", "The run"),
+    const agreement =
+        error === null ? "with an error that is not known" : `which agree within ${seconds(error)}`;
+    return wideCard(
+        "The run",
         facts([
             ["Command", element("code", run.command)],
             ["Job", [run.job_id, run.started, run.mpi_library].filter(Boolean).join(", ")],
             ["Links", links],
-            [
-                "Clocks",
-                clock?.domains > 1
-                    ? `${clock.domains}, ${error === null ? "with an error that is not known" : `which agree within ${seconds(error)}`}`
-                    : "One",
-            ],
+            ["Clocks", clock?.domains > 1 ? `${clock.domains}, ${agreement}` : "One"],
         ]),
     );
 }

@@ -1,59 +1,66 @@
 // What several views are built from.
 
 import {button, byId, contextOf, element, styled, withTip} from "../dom.js";
-import {stretch} from "../format.js";
+import {clamp, timeRange} from "../format.js";
 import {colour, inkOver, SCALE, sequentialScale} from "../theme.js";
 import {shownRanks} from "../timeline/rows.js";
-
-/** @typedef {import("../dom.js").Child} Child */
 
 const MIN_LABELLED_WIDTH = 56;
 
 /**
  * @param {string} title
- * @param {(Child | Child[])[]} children
+ * @param {Content[]} children
  */
 export function card(title, ...children) {
     return element("section.card", element("h2", title), ...children);
+}
+
+/** @type {typeof card} */
+export function wideCard(title, ...children) {
+    return element("section.card.wide", element("h2", title), ...children);
+}
+
+/**
+ * @param {string} placeholder
+ * @param {string} value
+ * @param {(text: string) => void} onInput
+ */
+export function searchBox(placeholder, value, onInput) {
+    const box = Object.assign(element("input"), {type: "search", placeholder, value});
+    box.addEventListener("input", () => onInput(box.value));
+    return box;
 }
 
 /** The width that a card of the whole view has inside. */
 export function cardWidth() {
     const view = byId("view");
     const {paddingLeft, paddingRight} = getComputedStyle(view);
-    return Math.max(
-        320,
-        Math.floor(view.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight)) - 34,
-    );
+    const inside = view.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight);
+    return Math.max(320, Math.floor(inside) - 34);
 }
 
 /**
  * The ranks that the timeline shows, and its selected range or else all time.
- * @param {import("../main.js").App} app
+ * @param {App} app
  */
 export function scopeOf({run, store}) {
     const {rangeFrom, rangeTo, ranks} = store.state;
     const hasRange = rangeFrom < rangeTo;
     const isNarrowed = hasRange || ranks.trim() !== "";
-    const words = [hasRange && stretch(rangeFrom, rangeTo), ranks.trim() && `ranks ${ranks}`]
+    const words = [hasRange && timeRange(rangeFrom, rangeTo), ranks.trim() && `ranks ${ranks}`]
         .filter(Boolean)
         .join(", ");
+    const all = button(
+        "link",
+        () => store.change({rangeFrom: 0, rangeTo: 0, ranks: ""}),
+        "Show all",
+    );
     return {
         from: hasRange ? rangeFrom : run.from,
         to: hasRange ? rangeTo : run.to,
         ranks: shownRanks(run, store.state),
         isNarrowed,
-        note:
-            isNarrowed &&
-            element(
-                "p.note",
-                `Only ${words}, as chosen on the timeline. `,
-                button(
-                    "link",
-                    () => store.change({rangeFrom: 0, rangeTo: 0, ranks: ""}),
-                    "Show all",
-                ),
-            ),
+        note: isNarrowed && element("p.note", `Only ${words}, as chosen on the timeline. `, all),
     };
 }
 
@@ -63,12 +70,8 @@ export function scopeOf({run, store}) {
  */
 export function scaleKey(least, most) {
     const stops = SCALE.map((name) => `var(--${name})`).join(", ");
-    return element(
-        "span.scale",
-        least,
-        styled(element("span"), {background: `linear-gradient(to right, ${stops})`}),
-        most,
-    );
+    const ramp = styled(element("span"), {background: `linear-gradient(to right, ${stops})`});
+    return element("span.scale", least, ramp, most);
 }
 
 /**
@@ -120,16 +123,13 @@ export function gridOf({columns, rows, width, height, shade, text, describe, cli
         if (value < 0 || width / columns < MIN_LABELLED_WIDTH || rows > down) return;
         const [column, row] = [at % columns, Math.floor(at / columns)];
         context.fillStyle = inkOver(scale(value));
-        context.fillText(
-            text(column, row),
-            ((column + 0.5) * width) / columns,
-            ((row + 0.5) * height) / rows,
-        );
+        const [x, y] = [((column + 0.5) * width) / columns, ((row + 0.5) * height) / rows];
+        context.fillText(text(column, row), x, y);
     });
 
     const cellAt = (/** @type {MouseEvent} */ {offsetX, offsetY}) => {
         const within = (/** @type {number} */ share, /** @type {number} */ count) =>
-            Math.min(count - 1, Math.max(0, Math.floor(share * count)));
+            clamp(Math.floor(share * count), 0, count - 1);
         const source =
             sources[within(offsetY / height, down) * across + within(offsetX / width, across)];
         return /** @type {[number, number]} */ ([source % columns, Math.floor(source / columns)]);
@@ -145,20 +145,12 @@ export function gridOf({columns, rows, width, height, shade, text, describe, cli
  * @param {"left" | "top"} side The property that places each.
  */
 export function axisOf(numbers, length, side) {
-    const every =
-        2 **
-        Math.max(0, Math.ceil(Math.log2((numbers.length * (side === "left" ? 34 : 20)) / length)));
-    return styled(
-        element(
-            `div.axis.${side}`,
-            numbers.map(
-                (number, index) =>
-                    index % every === 0 &&
-                    styled(element("span", String(number)), {
-                        [side]: `${((index + 0.5) * length) / numbers.length}px`,
-                    }),
-            ),
-        ),
-        {[side === "left" ? "width" : "height"]: `${length}px`},
-    );
+    const crowding = (numbers.length * (side === "left" ? 34 : 20)) / length;
+    const every = 2 ** Math.max(0, Math.ceil(Math.log2(crowding)));
+    const labels = numbers.map((number, index) => {
+        const place = {[side]: `${((index + 0.5) * length) / numbers.length}px`};
+        return index % every === 0 && styled(element("span", String(number)), place);
+    });
+    const size = {[side === "left" ? "width" : "height"]: `${length}px`};
+    return styled(element(`div.axis.${side}`, labels), size);
 }

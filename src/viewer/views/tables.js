@@ -1,19 +1,17 @@
 // The summary's lists as tables that can be sorted and filtered. A row leads to its longest instance.
 
+import {searchBox} from "./parts.js";
 import {placeOf} from "../data/labels.js";
 import {siteSearch} from "../data/search.js";
 import {bar, button, choice, element, fill, titled} from "../dom.js";
 import {bytes, count, moment, percent, seconds, valueText} from "../format.js";
-
-/** @typedef {import("../data/run.js").Summary} Summary */
-/** @typedef {import("../data/run.js").Run} Run */
 
 /**
  * A column with a format holds numbers.
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: Summary, run: Run) => any} value
- * @property {(value: number) => import("../dom.js").Child | import("../dom.js").Child[]} [format]
+ * @property {(value: number) => Content} [format]
  */
 
 const FIRST_ROWS = 200;
@@ -34,6 +32,9 @@ const CALLS = column("Calls", "calls", count);
 const COUNT = column("Count", "count", count);
 const RANKS = column("Ranks", "ranks", count);
 const TOTAL = column("Total", "total_s", seconds);
+const TOTAL_AND_SHARE = [TOTAL, shareOfRun("total_s")];
+const LONGEST = column("Longest", "max_s", seconds);
+const IN_MPI = column("In MPI", "mpi_s", seconds);
 const SELF = column("Self", "self_s", seconds);
 const MEAN = column("Mean", "mean_s", seconds);
 const WAIT = column("Wait", "wait_s", seconds);
@@ -46,24 +47,20 @@ const SPREAD = [
     {title: "Most on", value: (row) => row.per_rank?.max_rank, format: String},
 ];
 
-const byName = (/** @type {Summary} */ row) => `"${row.name}"`;
-
-/** @type {Record<string, {title: string, columns: Column[], search?: (row: Summary) => string}>} */
+/** @type {Record<string, {title: string, columns: Column[]}>} */
 const TABLES = {
     calls: {
         title: "Calls",
         columns: [
             column("MPI call", "name"),
             CALLS,
-            TOTAL,
-            shareOfRun("total_s"),
+            ...TOTAL_AND_SHARE,
             WAIT,
             MEAN,
-            column("Longest", "max_s", seconds),
+            LONGEST,
             SENT,
             ...SPREAD,
         ],
-        search: byName,
     },
     sites: {
         title: "Sites",
@@ -72,27 +69,16 @@ const TABLES = {
             column("Function", "function"),
             SOURCE,
             CALLS,
-            TOTAL,
-            shareOfRun("total_s"),
+            ...TOTAL_AND_SHARE,
             WAIT,
             MEAN,
             SENT,
             SPREAD[2],
         ],
-        search: siteSearch,
     },
     regions: {
         title: "Regions",
-        columns: [
-            column("Region", "name"),
-            CALLS,
-            TOTAL,
-            shareOfRun("total_s"),
-            SELF,
-            MEAN,
-            ...SPREAD,
-        ],
-        search: byName,
+        columns: [column("Region", "name"), CALLS, ...TOTAL_AND_SHARE, SELF, MEAN, ...SPREAD],
     },
     functions: {
         title: "Functions",
@@ -105,24 +91,21 @@ const TABLES = {
             column("Samples", "samples", count),
             ...SPREAD,
         ],
-        search: byName,
     },
     phases: {
         title: "Phases",
         columns: [
             column("Phase", "name"),
             column("Iterations", "iterations", count),
-            TOTAL,
-            shareOfRun("total_s"),
+            ...TOTAL_AND_SHARE,
             MEAN,
-            column("Longest", "max_s", seconds),
-            column("In MPI", "mpi_s", seconds),
+            LONGEST,
+            IN_MPI,
             WAIT,
             SPREAD[2],
         ],
-        search: byName,
     },
-    marks: {title: "Events", columns: [column("Event", "name"), COUNT, RANKS], search: byName},
+    marks: {title: "Events", columns: [column("Event", "name"), COUNT, RANKS]},
     values: {
         title: "Values",
         columns: [
@@ -134,7 +117,6 @@ const TABLES = {
             column("Not finite", "not_finite", count),
             RANKS,
         ],
-        search: byName,
     },
     flows: {
         title: "Flows",
@@ -146,7 +128,6 @@ const TABLES = {
             column("Mean delay", "mean_delay_s", seconds),
             column("Longest delay", "max_delay_s", seconds),
         ],
-        search: byName,
     },
     notes: {
         title: "Notes",
@@ -156,7 +137,6 @@ const TABLES = {
             column("Rank", "rank", String),
             column("Time", "time_s", (time) => moment(time * 1e9, 1e3)),
         ],
-        search: byName,
     },
     ranks: {
         title: "Ranks",
@@ -167,7 +147,7 @@ const TABLES = {
             column("Threads", "threads", count),
             CALLS,
             column("Length", "wall_s", seconds),
-            column("In MPI", "mpi_s", seconds),
+            IN_MPI,
             WAIT,
             column("Off the CPU", "off_cpu_s", seconds),
         ],
@@ -184,26 +164,23 @@ const TABLES = {
 function sorted(run, rows, columns, sort) {
     const chosen = columns.find(({title}) => title === sort.replace(/^-/, ""));
     const direction = sort.startsWith("-") ? -1 : 1;
-    return !chosen
-        ? rows
-        : [...rows].sort((first, second) => {
-              const [a, b] = [first, second].map((row) => chosen.value(row, run) ?? null);
-              if (a === null || b === null) return Number(a === null) - Number(b === null);
-              return (
-                  direction * (chosen.format ? a - b : a.localeCompare(b, "en", {numeric: true}))
-              );
-          });
+    if (!chosen) return rows;
+    return [...rows].sort((first, second) => {
+        const [a, b] = [first, second].map((row) => chosen.value(row, run) ?? null);
+        if (a === null || b === null) return Number(a === null) - Number(b === null);
+        return direction * (chosen.format ? a - b : a.localeCompare(b, "en", {numeric: true}));
+    });
 }
 
 /** The filter outlives a change of the order or of the table. */
 let filter = "";
 
-/** @param {import("../main.js").App} app */
+/** @param {App} app */
 export function tablesView({run, store, timeline}) {
     const {summary} = run;
     const {sort} = store.state;
     const key = Object.hasOwn(TABLES, store.state.table) ? store.state.table : "calls";
-    const {columns, search} = TABLES[key];
+    const {columns} = TABLES[key];
     const rows = sorted(run, summary[key] ?? [], columns, sort);
 
     const headings = columns.map(({title, format}) => {
@@ -216,35 +193,21 @@ export function tablesView({run, store, timeline}) {
             heading.setAttribute("aria-sort", sort === title ? "ascending" : "descending");
         return heading;
     });
-    const lineOf = (/** @type {Summary} */ row) =>
-        element(
-            "tr",
-            columns.map(({value, format}, index) => {
-                const content = value(row, run) ?? null;
-                if (format) return element("td", content !== null && format(content));
-                const isLink =
-                    !index &&
-                    search &&
-                    run.isTraced &&
-                    run.labels.all.some(({name}) => name === content);
-                return titled(
-                    element(
-                        "td.text",
-                        isLink
-                            ? button(
-                                  "link",
-                                  () =>
-                                      row.event
-                                          ? timeline.showEvent(row.event)
-                                          : timeline.showLongest(search(row)),
-                                  content,
-                              )
-                            : content,
-                    ),
-                    content ?? "",
-                );
-            }),
-        );
+    const visit = (/** @type {Summary} */ row) =>
+        row.event
+            ? timeline.showEvent(row.event)
+            : timeline.showLongest(key === "sites" ? siteSearch(row) : `"${row.name}"`);
+    const lineOf = (/** @type {Summary} */ row) => {
+        const cells = columns.map(({value, format}, index) => {
+            const content = value(row, run) ?? null;
+            if (format) return element("td", content !== null && format(content));
+            const isLink =
+                !index && run.isTraced && run.labels.all.some(({name}) => name === content);
+            const shown = isLink ? button("link", () => visit(row), content) : content;
+            return titled(element("td.text", shown), content ?? "");
+        });
+        return element("tr", cells);
+    };
     const body = element("tbody");
     const more = element("p.faint");
     const show = (most = FIRST_ROWS) => {
@@ -262,13 +225,8 @@ export function tablesView({run, store, timeline}) {
                 button("link", () => show(Infinity), `Show all ${count(kept.length)} rows`),
         );
     };
-    const box = Object.assign(element("input"), {
-        type: "search",
-        placeholder: "Filter",
-        value: filter,
-    });
-    box.addEventListener("input", () => {
-        filter = box.value;
+    const box = searchBox("Filter", filter, (text) => {
+        filter = text;
         show();
     });
     show();

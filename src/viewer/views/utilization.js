@@ -1,11 +1,9 @@
 // The overview's chart of what all ranks did over time.
 
 import {SERIES} from "../data/labels.js";
-import {button, element, styled, swatch, titled, withTip} from "../dom.js";
-import {moment, percent, roundStep, shortName, stretch} from "../format.js";
-
-/** @typedef {import("../main.js").App} App */
-/** @typedef {import("../data/run.js").Summary} Summary */
+import {button, element, styled, swatch, tableRow, titled, withTip} from "../dom.js";
+import {moment, percent, roundStep, shortName, timeRange} from "../format.js";
+import {wideCard} from "./parts.js";
 
 const MPI = "[MPI]";
 const WAITING = "[waiting]";
@@ -28,20 +26,13 @@ function binsOf({run: {summary, labels}}) {
         [MPI, "mpi"],
     ]);
     for (const name of names.filter((one) => !colours.has(one))) {
+        const isRegion = labels.regionPlaces.has(name) && !labels.functionPlaces.has(name);
         const colour =
             name === "[off-CPU]"
                 ? "asleep"
-                : labels.colourOf(
-                      labels.functionPlaces.has(name) || !labels.regionPlaces.has(name)
-                          ? "function"
-                          : "region",
-                      name,
-                  );
-        if (
-            (SERIES.includes(colour) || colour === "asleep") &&
-            ![...colours.values()].includes(colour)
-        )
-            colours.set(name, colour);
+                : labels.colourOf(isRegion ? "region" : "function", name);
+        const isFree = ![...colours.values()].includes(colour);
+        if (isFree && [...SERIES, "asleep"].includes(colour)) colours.set(name, colour);
     }
     if (names.some((name) => !colours.has(name))) colours.set(OTHERS, "rest");
     /** @type {Map<number, {from: number, to: number, times: Map<string, number>}>} */
@@ -84,55 +75,33 @@ export function utilization(app) {
         );
         column.tabIndex = -1;
         styled(column, {left: `${(100 * from) / wall}%`, width: `${(100 * (to - from)) / wall}%`});
+        const rows = () =>
+            parts
+                .filter(({share}) => share)
+                .map(({name, colour, share}) =>
+                    tableRow("td", [swatch(colour), titleOf(name)], percent(share)),
+                );
         return withTip(column, () => [
-            element("h2", stretch(from * 1e9, to * 1e9)),
-            element(
-                "table.sums",
-                parts
-                    .filter(({share}) => share)
-                    .reverse()
-                    .map(({name, colour, share}) =>
-                        element(
-                            "tr",
-                            element("td", swatch(colour), titleOf(name)),
-                            element("td", percent(share)),
-                        ),
-                    ),
-            ),
+            element("h2", timeRange(from * 1e9, to * 1e9)),
+            element("table.sums", rows().reverse()),
         ]);
     });
     const stepNs = roundStep((wall * 1e9) / 10);
-    const ticks = Array.from(
-        {length: Math.floor((wall * 0.97e9) / stepNs) + 1},
-        (_, index) => index * stepNs,
+    const ticks = Array.from({length: Math.floor((wall * 0.97e9) / stepNs) + 1}, (_, index) => {
+        const ns = index * stepNs;
+        return styled(element("span", moment(ns, stepNs)), {left: `${ns / wall / 1e7}%`});
+    });
+    const shares = [100, 50, 0].map((share) =>
+        styled(element("span", `${share}%`), {top: `${100 - share}%`}),
     );
-    return (
-        bins.length > 0 &&
-        element(
-            "section.card.wide",
-            element("h2", "Utilization over time"),
-            element(
-                "div.chart",
-                element(
-                    "div.axis.top",
-                    [100, 50, 0].map((share) =>
-                        styled(element("span", `${share}%`), {top: `${100 - share}%`}),
-                    ),
-                ),
-                element("div.columns", columns),
-                element(
-                    "div.axis.left",
-                    ticks.map((ns) =>
-                        styled(element("span", moment(ns, stepNs)), {left: `${ns / wall / 1e7}%`}),
-                    ),
-                ),
-            ),
-            element(
-                "div.keys",
-                colours.map(([name, colour]) =>
-                    titled(element("span.key", swatch(colour), titleOf(name)), name),
-                ),
-            ),
-        )
+    const keys = colours.map(([name, colour]) =>
+        titled(element("span.key", swatch(colour), titleOf(name)), name),
     );
+    const chart = element(
+        "div.chart",
+        element("div.axis.top", shares),
+        element("div.columns", columns),
+        element("div.axis.left", ticks),
+    );
+    return bins.length > 0 && wideCard("Utilization over time", chart, element("div.keys", keys));
 }
