@@ -18,14 +18,11 @@ int main(int count, char **arguments)
         return EXIT_USAGE;
     }
     struct error error = {0};
-    struct patient patient;
-    if (patient_examine(&patient, arguments[1], &error) == 0) {
-        check_mpi(&patient, arguments[2]);
-        check_names(&patient);
-        check_machine(arguments[2]);
-    }
-    patient_free(&patient);
-    if (error_is_set(&error))
+    SCOPED(patient) patient = {0};
+    if (patient_examine(&patient, arguments[1], &error) < 0)
         return fail(&error);
+    check_mpi(&patient, arguments[2]);
+    check_names(&patient);
+    check_machine(arguments[2]);
     return finish_output() == EXIT_SUCCESS && !diagnosis_is_fatal() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

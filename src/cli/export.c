@@ -5,6 +5,7 @@
 #include "cli/help.h"
 #include "cli/stored.h"
 #include "output/common/figures.h"
+#include "output/common/sentences.h"
 #include "output/export/export.h"
 
 static struct option kind_option = {"format", "FORMAT", "One of those below.", .only_once = true};
@@ -50,11 +51,6 @@ static const char *check_output(const struct format *format, const char *path)
     return "-";
 }
 
-static void print_count(uint64_t count, const char *thing, const char *after)
-{
-    printf("%s %s%s%s", figure_count((double)count).text, thing, count == 1 ? "" : "s", after);
-}
-
 static void tell(const struct export *export, const struct format *format, const char *path)
 {
     const struct reading *reading = &export->reading;
@@ -71,14 +67,15 @@ static void tell(const struct export *export, const struct format *format, const
         complain("%s has no events for some of its time, which is shown as [not traced].", folder);
     if (strcmp(path, "-") == 0)
         return;
-    printf("%s: ", path);
+    SCOPED(buffer) line = {0};
     if (format->is_timeline) {
-        print_count(export->written_calls, "call", " and ");
-        print_count(export->written_messages, "message", " of ");
-    } else {
-        printf("the stacks of ");
+        put_count(&line, (int64_t) export->written_calls, "call");
+        buffer_format(&line, " and ");
+        put_count(&line, (int64_t) export->written_messages, "message");
     }
-    print_count(reading->ranks_read, "rank", ".\n");
+    buffer_format(&line, "%s of ", format->is_timeline ? "" : "the stacks");
+    put_count(&line, reading->ranks_read, "rank");
+    printf("%s: %s.\n", path, buffer_text(&line));
 }
 
 static int run_export(char **operands)

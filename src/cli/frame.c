@@ -28,7 +28,7 @@ int framer_open(struct framer *framer, const char *folder)
     return -1;
 }
 
-void framer_close(struct framer *framer)
+void framer_free(struct framer *framer)
 {
     watch_close(&framer->watch);
     symbols_free(&framer->symbols);

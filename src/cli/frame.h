@@ -19,9 +19,9 @@ struct framer {
     int64_t silent_ns;     /* Since the latest sign of life. */
 };
 
-/* Complains on failure. framer_close is due in either case. */
+/* Complains on failure. framer_free is due in either case. */
 int framer_open(struct framer *framer, const char *folder);
-void framer_close(struct framer *framer);
+void framer_free(struct framer *framer);
 
 /* Looks at the job again, and appends a frame of about so many lines at most. */
 enum job_state framer_draw(struct framer *framer, size_t lines, bool to_the_end,

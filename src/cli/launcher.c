@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "util/common.h"
-#include "util/mpi_family.h"
 #include "util/program.h"
 #include "util/text.h"
 

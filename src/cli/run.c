@@ -17,12 +17,14 @@
 static struct option options[MAX_OPTIONS];
 static struct pool helps;
 
-static void put_first(const char *variable, const char *item)
+/* Adds to a list between colons. */
+static void put_item(const char *variable, const char *item, bool is_first)
 {
     const char *old = getenv(variable);
     SCOPED(buffer) value = {0};
-    buffer_format(&value, old && *old ? "%s:%s" : "%s", item, old);
-    setenv(variable, buffer_text(&value), true);
+    if (old && *old)
+        buffer_format(&value, "%s:%s", is_first ? item : old, is_first ? old : item);
+    setenv(variable, value.size ? buffer_text(&value) : item, true);
 }
 
 /* The loader splits LD_PRELOAD at spaces, so a folder that has one goes on the search path. The
@@ -32,14 +34,11 @@ static int preload(struct error *error)
     struct path library;
     if (installed_library(&library, error) < 0)
         return -1;
-    put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
-    if (!strchr(library.text, ' ')) {
-        put_first("LD_PRELOAD", library.text);
-        return 0;
-    }
-    put_first("LD_PRELOAD", path_base(library.text));
-    *strrchr(library.text, '/') = '\0';
-    put_first("LD_LIBRARY_PATH", library.text);
+    put_item("ASAN_OPTIONS", "verify_asan_link_order=0", true);
+    const bool has_space = strchr(library.text, ' ');
+    put_item("LD_PRELOAD", has_space ? path_base(library.text) : library.text, true);
+    if (has_space)
+        put_item("LD_LIBRARY_PATH", path_parent(library.text).text, true);
     return 0;
 }
 
@@ -77,13 +76,8 @@ static void foresee_silence(const char *name, const char *path)
 static void offer_python_module(void)
 {
     struct path module;
-    if (installed_file(IN_PYTHON, "mpiprof.py", &module, &(struct error){0}) < 0)
-        return;
-    *strrchr(module.text, '/') = '\0';
-    const char *old = getenv("PYTHONPATH");
-    SCOPED(buffer) value = {0};
-    buffer_format(&value, "%s%s%s", old ? old : "", old && *old ? ":" : "", module.text);
-    setenv("PYTHONPATH", buffer_text(&value), true);
+    if (installed_file(IN_PYTHON, "mpiprof.py", &module, &(struct error){0}) == 0)
+        put_item("PYTHONPATH", path_parent(module.text).text, false);
 }
 
 /* A script may change its folder before it starts the program. */

@@ -7,24 +7,17 @@
 
 #define STATUS_LINES 60
 
-static int print_frame(const char *folder)
-{
-    struct framer framer;
-    SCOPED(buffer) text = {0};
-    int status = EXIT_FAILURE;
-    if (framer_open(&framer, folder) == 0) {
-        framer_draw(&framer, STATUS_LINES, true, &text);
-        fputs(buffer_text(&text), stdout);
-        status = finish_output();
-    }
-    framer_close(&framer);
-    return status;
-}
-
 static int status(char **operands)
 {
-    return wants_json() ? print_summary(operands[0], OPEN_READ_ONLY, report_json)
-                        : print_frame(operands[0]);
+    if (wants_json())
+        return print_summary(operands[0], OPEN_READ_ONLY, report_json);
+    SCOPED(framer) framer = {0};
+    SCOPED(buffer) text = {0};
+    if (framer_open(&framer, operands[0]) < 0)
+        return EXIT_FAILURE;
+    framer_draw(&framer, STATUS_LINES, true, &text);
+    fputs(buffer_text(&text), stdout);
+    return finish_output();
 }
 
 const struct command status_command = {

@@ -49,7 +49,6 @@ static void draw(const char *text, struct winsize size)
 static int follow(struct framer *framer, int64_t interval_ns, uint64_t frames)
 {
     SCOPED(buffer) text = {0};
-    int status = EXIT_SUCCESS;
     const int64_t start_ns = monotonic_ns();
     for (uint64_t frame = 1;; frame++) {
         const int64_t next_ns = monotonic_ns() + interval_ns;
@@ -61,17 +60,16 @@ static int follow(struct framer *framer, int64_t interval_ns, uint64_t frames)
             draw(buffer_text(&text), size);
         else
             printf("%s%s", frame > 1 ? "\n" : "", buffer_text(&text));
-        status = finish_output();
+        const int status = finish_output();
         /* Long enough to see a heartbeat change, should the job's clocks be far from ours. */
         const bool watched_long =
             monotonic_ns() - start_ns > framer->watch.silent_after_ns - HEARTBEAT_PERIOD_NS;
         if (status != EXIT_SUCCESS || frame == frames || state == JOB_FINISHED ||
             (state == JOB_SILENT && framer->silent_ns > GIVE_UP_NS && watched_long))
-            break;
+            return status;
         const int64_t left_ns = next_ns - monotonic_ns();
         sleep_ns(MAX(left_ns, MIN_INTERVAL_NS / 2));
     }
-    return status;
 }
 
 static int top(char **operands)
@@ -85,12 +83,10 @@ static int top(char **operands)
     if (end && (*end || frames < 1))
         refuse_value(&frames_option, "a whole number above zero");
 
-    struct framer framer;
-    const int status = framer_open(&framer, operands[0]) == 0
-                           ? follow(&framer, (int64_t)interval_ns, (uint64_t)frames)
-                           : EXIT_FAILURE;
-    framer_close(&framer);
-    return status;
+    SCOPED(framer) framer = {0};
+    if (framer_open(&framer, operands[0]) < 0)
+        return EXIT_FAILURE;
+    return follow(&framer, (int64_t)interval_ns, (uint64_t)frames);
 }
 
 const struct command top_command = {

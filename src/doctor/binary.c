@@ -24,16 +24,11 @@ static Dl_info own_loader(void)
 
 static void note_symbol(struct binary *binary, const char *name, bool is_defined)
 {
-    if (!is_defined)
-        binary->calls_mpi |= strncasecmp(name, "MPI_", strlen("MPI_")) == 0;
-    else if (strcmp(name, OPEN_MPI_LANDMARK) == 0)
-        binary->has_open_mpi_landmark = true;
-    else if (strcmp(name, MPICH_LANDMARK) == 0)
-        binary->has_mpich_landmark = true;
-    else if (strcmp(name, MPI_LANDMARK) == 0)
-        binary->defines_mpi = true;
-    else if (strcmp(name, MPI_3_LANDMARK) == 0)
-        binary->has_mpi_3 = true;
+    binary->calls_mpi |= !is_defined && strncasecmp(name, "MPI_", strlen("MPI_")) == 0;
+    binary->has_open_mpi_landmark |= is_defined && strcmp(name, OPEN_MPI_LANDMARK) == 0;
+    binary->has_mpich_landmark |= is_defined && strcmp(name, MPICH_LANDMARK) == 0;
+    binary->defines_mpi |= is_defined && strcmp(name, MPI_LANDMARK) == 0;
+    binary->has_mpi_3 |= is_defined && strcmp(name, MPI_3_LANDMARK) == 0;
 }
 
 static void read_section(struct binary *binary, Elf *elf, Elf_Scn *section, struct pool *pool)
@@ -63,7 +58,7 @@ static struct binary read_binary(const char *path, struct pool *pool)
 {
     struct binary binary = {.path = pool_keep(pool, path), .soname = ""};
     elf_version(EV_CURRENT);
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    SCOPED_FILE descriptor = open(path, O_RDONLY | O_CLOEXEC);
     Elf *elf = descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
     GElf_Ehdr header;
     size_t sections = 0;
@@ -73,8 +68,6 @@ static struct binary read_binary(const char *path, struct pool *pool)
     for (Elf_Scn *section = NULL; binary.is_elf && (section = elf_nextscn(elf, section));)
         read_section(&binary, elf, section, pool);
     elf_end(elf);
-    if (descriptor >= 0)
-        close(descriptor);
     return binary;
 }
 

@@ -3,7 +3,6 @@
 
 #include "analysis/symbols/debug_units.h"
 #include "doctor/checks.h"
-#include "util/common.h"
 #include "util/files.h"
 
 #define TOPIC "Names"

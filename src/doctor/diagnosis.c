@@ -14,18 +14,11 @@
 static const struct {
     const char *word, *colour;
 } grades[] = {
+    [GRADE_REMEDY] = {"", ""},
     [GRADE_OK] = {"ok", "\033[32m"},
     [GRADE_NOTE] = {"note", "\033[33m"},
     [GRADE_PROBLEM] = {"PROBLEM", "\033[1;31m"},
 };
-
-__attribute__((format(printf, 2, 0))) static void print_text(const char *topic, const char *format,
-                                                             va_list arguments)
-{
-    SCOPED(buffer) lines = {0};
-    hanging_paragraph(&lines, GRADE_WIDTH + TOPIC_WIDTH, format, arguments);
-    printf("%-*s%s", TOPIC_WIDTH, topic, buffer_text(&lines));
-}
 
 static bool is_fatal;
 
@@ -37,20 +30,13 @@ bool diagnosis_is_fatal(void)
 void diagnose(enum grade grade, const char *topic, const char *format, ...)
 {
     is_fatal |= grade == GRADE_PROBLEM;
-    const bool coloured = terminal_takes_colour(STDOUT_FILENO);
+    const bool coloured = grade != GRADE_REMEDY && terminal_takes_colour(STDOUT_FILENO);
     printf("%s%-*s%s", coloured ? grades[grade].colour : "", GRADE_WIDTH, grades[grade].word,
            coloured ? "\033[m" : "");
     va_list arguments;
     va_start(arguments, format);
-    print_text(topic, format, arguments);
+    SCOPED(buffer) lines = {0};
+    hanging_paragraph(&lines, GRADE_WIDTH + TOPIC_WIDTH, format, arguments);
     va_end(arguments);
-}
-
-void prescribe(const char *format, ...)
-{
-    printf("%*s", GRADE_WIDTH, "");
-    va_list arguments;
-    va_start(arguments, format);
-    print_text("  to do:", format, arguments);
-    va_end(arguments);
+    printf("%-*s%s", TOPIC_WIDTH, topic, buffer_text(&lines));
 }

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 enum grade {
+    GRADE_REMEDY, /* No finding, but what to do about the one before. */
     GRADE_OK,
     GRADE_NOTE,   /* The job is profiled, but less well; or the files cannot tell. */
     GRADE_PROBLEM /* It is not profiled. */
@@ -12,8 +13,7 @@ enum grade {
 void diagnose(enum grade grade, const char *topic, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Goes under the finding before it. */
-void prescribe(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define prescribe(text) diagnose(GRADE_REMEDY, "  to do:", "%s", text)
 
 /* Whether any finding so far was a problem. */
 bool diagnosis_is_fatal(void);

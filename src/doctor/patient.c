@@ -94,10 +94,7 @@ static int locate(const char *name, struct path *path, struct error *error)
 
 int patient_examine(struct patient *patient, const char *name, struct error *error)
 {
-    *patient = (struct patient){
-        .name = name,
-        .binaries = ARRAY_OF(struct binary),
-    };
+    *patient = (struct patient){name, .binaries = ARRAY_OF(struct binary)};
     struct path path;
     if (locate(name, &path, error) < 0)
         return -1;

@@ -3,11 +3,10 @@
 #include "analysis/summary/run_shares.h"
 #include "util/hash.h"
 
-/* Rows of one name are added up. Each array is of before and after. */
+/* Rows of one name are added up. */
 struct change {
     uint64_t key;
-    const char *name;
-    double mean_s[2], max_s[2];
+    struct diff_row row;
 };
 
 double diff_row_size(const struct diff_row *row)
@@ -15,19 +14,12 @@ double diff_row_size(const struct diff_row *row)
     return fmax(fabs(row->change_s), fabs(row->after_max_s - row->before_max_s));
 }
 
-static struct diff_row row_of(const struct change *change)
-{
-    return (struct diff_row){change->name,      change->mean_s[0],
-                             change->mean_s[1], change->mean_s[1] - change->mean_s[0],
-                             change->max_s[0],  change->max_s[1]};
-}
-
 static int largest_first(const void *left, const void *right)
 {
-    const struct diff_row a = row_of(left);
-    const struct diff_row b = row_of(right);
-    const int order = COMPARE(diff_row_size(&b), diff_row_size(&a));
-    return order ? order : strcmp(a.name, b.name);
+    const struct diff_row *a = &((const struct change *)left)->row;
+    const struct diff_row *b = &((const struct change *)right)->row;
+    const int order = COMPARE(diff_row_size(b), diff_row_size(a));
+    return order ? order : strcmp(a->name, b->name);
 }
 
 static void add_row(struct table *changes, int side, const char *name, double mean_s, double max_s)
@@ -35,9 +27,12 @@ static void add_row(struct table *changes, int side, const char *name, double me
     struct change *change = table_get(changes, &(uint64_t){hash_text(0, name)});
     if (!change)
         return;
-    change->name = name;
-    change->mean_s[side] += or_zero(mean_s);
-    change->max_s[side] = fmax(change->max_s[side], max_s);
+    struct diff_row *row = &change->row;
+    double *most_s = side ? &row->after_max_s : &row->before_max_s;
+    row->name = name;
+    *(side ? &row->after_s : &row->before_s) += or_zero(mean_s);
+    *most_s = fmax(*most_s, max_s);
+    row->change_s = row->after_s - row->before_s;
 }
 
 /* Frees the table. */
@@ -47,7 +42,7 @@ static diff_list list_of(struct table *changes, struct arena *arena)
     LIST_OPEN(list);
     table_sort(changes, largest_first);
     TABLE_EACH (const struct change, change, changes)
-        LIST_ADD(arena, list, row_of(change));
+        LIST_ADD(arena, list, change->row);
     table_free(changes);
     return list;
 }

@@ -20,32 +20,15 @@ const char *selection_group_name(size_t index)
     return index < COUNT_OF(groups) ? groups[index] : NULL;
 }
 
-static bool add_rank(struct array *ranks, int64_t rank)
+/* False if it has a number that is no rank. */
+static bool add_ranks(struct array *ranks, rank_list list)
 {
-    if (rank < 0 || rank >= MAX_RANKS)
-        return false;
-    ranges_add(ranks, (uint32_t)rank, (uint32_t)rank);
-    return true;
-}
-
-static bool add_of_path(const struct run_summary *summary, struct array *ranks)
-{
-    bool known = summary->critical_path.ranks.rows;
-    LIST_EACH (row, summary->critical_path.ranks)
-        known &= add_rank(ranks, row->rank);
-    return known;
-}
-
-static bool add_of_clusters(const struct run_summary *summary, bool outliers, struct array *ranks)
-{
-    bool known = summary->clusters.rows;
-    LIST_EACH (cluster, summary->clusters) {
-        const rank_list chosen =
-            outliers ? cluster->outliers : (rank_list){&cluster->representative, 1};
-        LIST_EACH (rank, chosen)
-            known &= add_rank(ranks, *rank);
+    LIST_EACH (rank, list) {
+        if (*rank < 0 || *rank >= MAX_RANKS)
+            return false;
+        ranges_add(ranks, (uint32_t)*rank, (uint32_t)*rank);
     }
-    return known;
+    return true;
 }
 
 int selection_add_group(struct selection *selection, size_t group, struct error *error)
@@ -55,12 +38,18 @@ int selection_add_group(struct selection *selection, size_t group, struct error 
     if (ranges_count(ranks) == selection->run->ranks)
         return 0;
     const bool of_path = group == CRITICAL_PATH;
-    const bool outliers = group == OUTLIERS;
-    if (of_path ? add_of_path(summary, ranks) : add_of_clusters(summary, outliers, ranks))
-        return outliers && !ranks->count
-                   ? error_set(error,
-                               "the run has no outliers; choose with --ranks or another --keep")
-                   : 0;
+    bool known =
+        of_path ? summary->critical_path.ranks.rows != NULL : summary->clusters.rows != NULL;
+    LIST_EACH (row, summary->critical_path.ranks)
+        known &= !of_path || add_ranks(ranks, (rank_list){&row->rank, 1});
+    LIST_EACH (cluster, summary->clusters)
+        known &= of_path ||
+                 add_ranks(ranks, group == OUTLIERS ? cluster->outliers
+                                                    : (rank_list){&cluster->representative, 1});
+    if (known && group == OUTLIERS && !ranks->count)
+        return error_set(error, "the run has no outliers; choose with --ranks or another --keep");
+    if (known)
+        return 0;
     return error_set(
         error, "--keep %s needs `%s`, which the run's summary does not have; choose with --ranks",
         groups[group], of_path ? "critical_path.ranks" : "clusters");

@@ -64,7 +64,8 @@ export function titled(target, title) {
 }
 
 /**
- * @param {HTMLElement} target
+ * @template {Element} T
+ * @param {T} target
  * @param {"pressed" | "current" | "invalid"} state
  * @param {boolean} holds
  */
@@ -153,11 +154,9 @@ export function showTip(pointer, ...content) {
     fill(tip, ...content);
     tip.hidden = !pointer || !tip.firstChild;
     if (!pointer || tip.hidden) return;
-    const place = (
-        /** @type {number} */ at,
-        /** @type {number} */ size,
-        /** @type {number} */ room,
-    ) => `${Math.max(4, at + 16 + size < room ? at + 16 : at - 12 - size)}px`;
+    /** @type {(at: number, size: number, room: number) => string} */
+    const place = (at, size, room) =>
+        `${Math.max(4, at + 16 + size < room ? at + 16 : at - 12 - size)}px`;
     styled(tip, {
         left: place(pointer.clientX, tip.offsetWidth, innerWidth),
         top: place(pointer.clientY, tip.offsetHeight, innerHeight),
@@ -177,11 +176,12 @@ export function withTip(target, describe) {
 
 /**
  * Sizes a canvas for the screen's pixels, and clears it. Its context then takes CSS pixels.
- * @param {HTMLCanvasElement} canvas
+ * @param {HTMLElement} target
  * @param {number} width
  * @param {number} height
  */
-export function contextOf(canvas, width, height) {
+export function contextOf(target, width, height) {
+    const canvas = /** @type {HTMLCanvasElement} */ (target);
     const scale = devicePixelRatio;
     const size = {width: Math.round(width * scale), height: Math.round(height * scale)};
     if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);

@@ -19,9 +19,7 @@ export async function track(promise) {
 
 /** Runs tasks of which only the latest matters. */
 export class Latest {
-    constructor() {
-        this.started = 0;
-    }
+    started = 0;
 
     /**
      * @template T

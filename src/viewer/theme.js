@@ -38,16 +38,12 @@ export function channels(name) {
 
 /**
  * Black or white, whichever is easier to read on the colour.
- * @param {number[]} background Red, green and blue.
+ * @param {string | number[]} background Its name, or red, green and blue.
  */
-export function inkOver(background) {
-    const [red, green, blue] = background.map((value) => (value / 255) ** 2.2);
+export function inkOn(background) {
+    const values = typeof background === "string" ? channels(background) : background;
+    const [red, green, blue] = values.map((value) => (value / 255) ** 2.2);
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2 ? "#111111" : "#ffffff";
-}
-
-/** @param {string} name */
-export function inkOn(name) {
-    return inkOver(channels(name));
 }
 
 export const SCALE = ["s0", "s1", "s2", "s3", "s4"];

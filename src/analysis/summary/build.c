@@ -58,17 +58,6 @@ static struct rank_summary readable_rank(const struct run_facts *facts, const st
     };
 }
 
-static void build_ranks(struct run_summary *summary, const struct run_facts *facts,
-                        struct arena *arena)
-{
-    ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
-        struct rank_summary rank =
-            row->readable ? readable_rank(facts, row, arena) : unreadable_rank;
-        rank.rank = (int64_t)row->rank;
-        LIST_ADD(arena, summary->ranks, rank);
-    }
-}
-
 static const char *time_of_day(int64_t real_ns, struct arena *arena)
 {
     char formatted[32] = "";
@@ -101,6 +90,10 @@ static void build_run(struct run_summary *summary, const struct run_facts *facts
     bool complete = true;
     bool missed_calls = false;
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
+        struct rank_summary rank =
+            row->readable ? readable_rank(facts, row, arena) : unreadable_rank;
+        rank.rank = (int64_t)row->rank;
+        LIST_ADD(arena, summary->ranks, rank);
         if (row->before_init_ns + row->init_ns > slowest.before_init_ns + slowest.init_ns)
             slowest = *row;
         if (row->readable)
@@ -180,9 +173,9 @@ static void build_notes(struct run_summary *summary, const struct run_facts *fac
 
 struct run_summary *summary_build(struct run_facts *facts, struct arena *arena)
 {
-    static summary_part *const parts[] = {build_run,        build_ranks,  build_totals,
-                                          build_efficiency, build_links,  build_notes,
-                                          build_waits,      build_causes, build_activity};
+    static summary_part *const parts[] = {build_run,    build_totals,  build_efficiency,
+                                          build_links,  build_notes,   build_waits,
+                                          build_causes, build_activity};
     struct run_summary *summary = arena_allocate(arena, sizeof *summary);
     if (!summary)
         return NULL;

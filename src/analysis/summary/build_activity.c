@@ -30,8 +30,8 @@ static int by_bin_and_size(const void *left, const void *right)
 static void build_utilization(struct run_summary *summary, const struct run_facts *facts,
                               struct arena *arena)
 {
-    struct profile_table totals;
-    struct profile_table bins;
+    SCOPED(profile_table) totals;
+    SCOPED(profile_table) bins;
     profile_table_init(&totals);
     profile_table_init(&bins);
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_UTILIZATION)
@@ -54,8 +54,6 @@ static void build_utilization(struct run_summary *summary, const struct run_fact
                  {arena_text(arena, row->name), SECONDS(start_ns),
                   SECONDS(MIN(start_ns + bin_ns, wall_ns)), SECONDS(row->total_ns)});
     }
-    profile_table_free(&totals);
-    profile_table_free(&bins);
 }
 
 static double size_of_cluster(const void *cluster)

@@ -60,12 +60,10 @@ static void gather_culprits(const struct profile_table *causes, struct table *cu
         if (!culprit->largest)
             *culprit = (struct culprit){culprit->key, row, .worst = row,
                                         .ranks = TABLE_OF(struct rank_share, 1)};
-        struct rank_share *share = table_get(&culprit->ranks, &row->rank);
+        table_add_sums(&culprit->ranks, &(struct rank_share){row->rank, row->total_ns});
         culprit->ns += row->total_ns;
         if (row->max_ns > culprit->worst->max_ns)
             culprit->worst = row;
-        if (share)
-            share->ns += row->total_ns;
     }
     PROFILE_ROWS_EACH (row, causes, ROW_BLAME_PATHS) {
         struct culprit *culprit = table_find(culprits, &(uint64_t){key_of_function(row)});
@@ -76,8 +74,7 @@ static void gather_culprits(const struct profile_table *causes, struct table *cu
 
 static int by_rank(const void *left, const void *right)
 {
-    return COMPARE(((const struct rank_share *)left)->rank,
-                   ((const struct rank_share *)right)->rank);
+    return compare_words(left, right, 1);
 }
 
 static struct worst_wait worst_wait_of(struct occasion occasion)

@@ -53,13 +53,6 @@ static bool is_empty_folder(const char *path)
     return !entry;
 }
 
-static mode_t usual_mode(mode_t mode)
-{
-    mode_t mask = umask(0);
-    umask(mask);
-    return mode & ~mask;
-}
-
 /* It is private until it is whole, so that nobody can put a link where a format will write. */
 static bool create(struct draft *draft, bool is_folder)
 {
@@ -144,8 +137,10 @@ int draft_open(struct draft *draft, const char *target, bool is_folder, int64_t 
     if (exists ? access(target, W_OK) < 0 : errno != ENOENT)
         return error_set_errno(error, "cannot write %s", target);
 
+    const mode_t mask = umask(0);
+    umask(mask);
     draft->mode =
-        exists ? earlier.st_mode & ACCESSPERMS : usual_mode(is_folder ? ACCESSPERMS : DEFFILEMODE);
+        exists ? earlier.st_mode & ACCESSPERMS : (is_folder ? ACCESSPERMS : DEFFILEMODE) & ~mask;
     watched_deadline_ns = deadline_ns;
     handle_signals(hold);
     if (create(draft, is_folder))

@@ -1,6 +1,5 @@
 #include "output/common/grid.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -2,11 +2,6 @@
 
 #include "output/fields/summary_fields.h"
 
-struct known_name {
-    uint64_t identity;
-    const char *name;
-};
-
 static const struct dump_table *const stream_tables[] = {
     &events_table,  &messages_table, &matrix_table,      &collectives_table,
     &samples_table, &members_table,  &accesses_table,    &epochs_table,
@@ -41,27 +36,19 @@ static void write_table(struct dump *dump, const struct dump_table *table)
                      number);
 }
 
-/* NULL for a list of the summary. */
-static const struct dump_table *table_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(stream_tables); i++)
-        if (strcmp(stream_tables[i]->name, name) == 0)
-            return stream_tables[i];
-    return NULL;
-}
-
-bool dump_fits_a_copy(const char *name)
-{
-    return !table_named(name) || table_named(name)->traits & FITS_A_COPY;
-}
-
 int dump_run(const struct selection *selection, const char *name, FILE *out, struct error *error)
 {
-    const struct dump_table *table = table_named(name);
+    const struct dump_table *table = NULL;
+    for (size_t i = 0; i < COUNT_OF(stream_tables); i++)
+        if (strcmp(stream_tables[i]->name, name) == 0)
+            table = stream_tables[i];
     if (!table) {
         csv_list(out, summary_fields, selection->merged->summary, name);
         return 0;
     }
+    if (run_is_pruned(selection->run) && !(table->traits & FITS_A_COPY))
+        return error_set(error, "%s is a pruned copy, and the table `%s` needs the whole run",
+                         selection->run->folder.text, name);
     if (table->traits & NEEDS_EVENTS && !summary_has_events(selection->merged->summary))
         return error_set(error, "%s has no %s: it was recorded with MPIPROF_MODE=profile",
                          selection->run->folder.text, name);
@@ -73,18 +60,6 @@ int dump_run(const struct selection *selection, const char *name, FILE *out, str
     table_free(&dump.names);
     pool_free(&dump.pool);
     return reading_close(&dump.reading, error);
-}
-
-void dump_learn_name(struct dump *dump, uint64_t identity, const char *name)
-{
-    if (*name && !table_find(&dump->names, &identity))
-        table_put(&dump->names, &(struct known_name){identity, pool_keep(&dump->pool, name)});
-}
-
-struct cell name_cell(const struct dump *dump, uint64_t identity)
-{
-    const struct known_name *known = table_find(&dump->names, &identity);
-    return text_cell(known ? known->name : "");
 }
 
 struct cell peer_or_tag_cell(int64_t value)

@@ -8,19 +8,21 @@
 /* The tables' names, one at a time. NULL past the last. */
 const char *dump_table_name(size_t index);
 
-/* A pruned copy has the whole summary, and single rows of the streams. Sums would be wrong. */
-bool dump_fits_a_copy(const char *name);
-
 /* The name must be one of those. The selection's time is ignored. */
 int dump_run(const struct selection *selection, const char *name, FILE *out, struct error *error);
 
 /* The rest is for the tables that are read from the streams. */
 
+struct known_name {
+    uint64_t identity;
+    const char *name;
+};
+
 struct dump {
     struct reading reading;
     FILE *out;
     struct rank *rank;  /* The latest that `visit_rank` got. */
-    struct table names; /* For a table that gathers them from the ranks. */
+    struct table names; /* struct known_name: for a table that gathers them from the ranks. */
     struct pool pool;
 };
 
@@ -28,7 +30,7 @@ enum dump_traits {
     NEEDS_EVENTS = 1 << 0,
     NEEDS_ANALYSIS = 1 << 1,
     NEEDS_TOTALS = 1 << 2,
-    FITS_A_COPY = 1 << 3,
+    FITS_A_COPY = 1 << 3, /* A pruned one has single rows of the streams. Sums would be wrong. */
 };
 
 /* Either function may be NULL. The first gets each rank that can be read, and the second follows.
@@ -43,10 +45,6 @@ struct dump_table {
 extern const struct dump_table events_table, samples_table, messages_table, matrix_table,
     collectives_table, members_table, accesses_table, epochs_table, spans_table, pauses_table,
     wait_events_table, memory_table;
-
-/* The first name for an identity is kept. One without any is empty. */
-void dump_learn_name(struct dump *dump, uint64_t identity, const char *name);
-struct cell name_cell(const struct dump *dump, uint64_t identity);
 
 static inline struct cell event_cell(uint64_t rank, uint64_t event)
 {

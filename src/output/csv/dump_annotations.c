@@ -5,20 +5,18 @@
 #include "analysis/waits/waits.h"
 #include "output/csv/dump.h"
 
-static void learn_host(struct dump *dump, struct rank *rank)
-{
-    dump_learn_name(dump, rank->number, rank->process.host);
-}
-
 /* The four cells of one end of a span. */
 #define END_CELLS(known, rank, event, ns)                                                          \
     CELL_IF(known, INTEGER_CELL(ns)), CELL_IF(known, INTEGER_CELL(rank)),                          \
-        CELL_IF(known, name_cell(dump, rank)), CELL_IF(known, event_cell(rank, event))
+        CELL_IF((known) && (rank) < summary->ranks.count,                                          \
+                text_cell(summary->ranks.rows[rank].host)),                                        \
+        CELL_IF(known, event_cell(rank, event))
 
 static void write_span(void *context, const struct rank *rank, const struct user_span *span,
                        const char *text)
 {
     const struct dump *dump = context;
+    const struct run_summary *summary = dump->reading.merged->summary;
     CSV_ROW(dump->out, text_cell(rank_region_name(rank, span->name)),
             text_cell(span_kind_name((enum span_kind)span->kind)),
             CELL_IF(span->kind != SPAN_REGION && span->kind != SPAN_INTERVAL,
@@ -39,7 +37,7 @@ const struct dump_table spans_table = {
     "spans",
     "name kind id begin_ns begin_rank begin_host begin_event end_ns end_rank end_host end_event "
     "ambiguous half_traced text",
-    learn_host, write_spans, NEEDS_EVENTS};
+    .write = write_spans, NEEDS_EVENTS};
 
 static void write_pauses(struct dump *dump, struct rank *rank)
 {

@@ -59,10 +59,15 @@ static void put_link(void *context, const struct link *link)
     sorter_put(&ordered->rows, &row);
 }
 
+/* The first name for an identity is kept. */
 static void learn_names(struct dump *dump, struct rank *rank)
 {
-    TABLE_EACH (const struct communicator_record, record, &rank->communicators)
-        dump_learn_name(dump, record->identity, communicator_name(rank, record->identity));
+    TABLE_EACH (const struct communicator_record, record, &rank->communicators) {
+        const char *name = communicator_name(rank, record->identity);
+        if (*name && !table_find(&dump->names, &record->identity))
+            table_put(&dump->names,
+                      &(struct known_name){record->identity, pool_keep(&dump->pool, name)});
+    }
 }
 
 static void write_messages(struct dump *dump)
@@ -71,6 +76,7 @@ static void write_messages(struct dump *dump)
     gather(dump, &ordered, sizeof(struct message_row),
            (struct analysed_link_visitor){.link = put_link});
     for (const struct message_row *row; !ferror(dump->out) && (row = sorter_next(&ordered.rows));) {
+        const struct known_name *known = table_find(&dump->names, &row->communicator);
         int64_t send_ns = ns_of_order(row->send_order);
         int64_t receive_ns = timeline_ns(ordered.timeline, row->receiver, row->receive_ticks);
         CSV_ROW(
@@ -79,7 +85,7 @@ static void write_messages(struct dump *dump)
             INTEGER_CELL(send_ns), time_cell(dump, row->receiver, row->post_ticks),
             CELL_IF(row->receive_ticks, INTEGER_CELL(MAX(receive_ns, send_ns))),
             event_cell(row->sender, row->send_event), event_cell(row->receiver, row->receive_event),
-            truth_cell(row->ambiguous), name_cell(dump, row->communicator));
+            truth_cell(row->ambiguous), CELL_IF(known, text_cell(known->name)));
     }
     sorter_close(&ordered.rows);
 }

@@ -54,8 +54,7 @@ int export_run(struct export *export, const struct selection *selection,
     *export = (struct export){0};
     reading_open(reading, selection);
     if (check_choice(reading, format, error) < 0 ||
-        draft_open(&export->draft, path, format->is_folder, &reading->worker.deadline_ns, error) <
-            0)
+        draft_open(&export->draft, path, format->is_folder, &reading->worker.deadline_ns, error))
         return -1;
     if (reading_open_trace(reading))
         format->write(export);

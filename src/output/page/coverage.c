@@ -73,11 +73,6 @@ void coverage_choose(struct coverage *coverage, struct outline *outline,
         coverage->kept_before[slot + 1] = coverage->kept_before[slot] + kept[slot];
 }
 
-static bool is_kept(const struct coverage *coverage, size_t slot)
-{
-    return slot < TIME_SLOTS && coverage->kept_before[slot + 1] > coverage->kept_before[slot];
-}
-
 static json_int_t start_of(const struct outline *outline, size_t slot)
 {
     return MIN(outline->levels.from_ns + ((int64_t)slot << outline->slot_bits),
@@ -89,7 +84,7 @@ json_t *coverage_to_json(const struct coverage *coverage)
     json_t *ranges = json_array();
     for (size_t slot = 0; slot < TIME_SLOTS; slot++) {
         const json_int_t from_ns = start_of(coverage->outline, slot);
-        while (is_kept(coverage, slot))
+        while (slot < TIME_SLOTS && coverage->kept_before[slot + 1] > coverage->kept_before[slot])
             slot++;
         if (start_of(coverage->outline, slot) > from_ns)
             json_array_append_new(ranges,

@@ -57,19 +57,13 @@ struct open_chunk {
     bool kept; /* The latest slice that was no part. */
 };
 
-struct known_step {
-    uint64_t hash;
-    int64_t number;
-};
-
 struct storing {
     struct detail *detail;
     struct source *source;
     struct causes causes;
     const struct coverage *coverage;
     uint64_t max_bytes;
-    struct table ends; /* These two have the numbers of the steps. */
-    int64_t hops[RELATIONS];
+    struct table ends; /* In the order of their steps, which follow those of the relations. */
     struct open_chunk *chunks[TRACK_KINDS][MAX_ROWS]; /* Of the present thread. */
     bool too_large;
 };
@@ -80,28 +74,27 @@ static bool is_send(enum relation relation)
            relation == RELATION_HAND_OFF;
 }
 
-static int64_t add_step(struct storing *storing, json_t *step)
+/* None, and then one for each relation. */
+static json_t *first_steps(void)
 {
-    json_array_append_new(storing->detail->steps, step);
-    return (int64_t)json_array_size(storing->detail->steps) - 1;
+    json_t *steps = json_pack("[n]");
+    for (enum relation relation = 0; relation < RELATIONS; relation++)
+        json_array_append_new(steps, json_pack("{ss sb sb}", "relation", relation_name(relation),
+                                               "message", is_send(relation), "entry",
+                                               relation_is_to_entry(relation)));
+    return steps;
 }
 
 static int64_t step_of_end(struct storing *storing, const struct chain_end *end)
 {
-    struct known_step *step = table_get(&storing->ends, &(uint64_t){hash_text(0, end->detail)});
-    if (step && !step->number)
-        step->number =
-            add_step(storing, json_pack("{ss ss}", "end", end->reason, "detail", end->detail));
-    return step ? step->number : 0;
-}
-
-static int64_t step_of_hop(struct storing *storing, enum relation relation)
-{
-    if (!storing->hops[relation])
-        storing->hops[relation] = add_step(
-            storing, json_pack("{ss sb sb}", "relation", relation_name(relation), "message",
-                               is_send(relation), "entry", relation_is_to_entry(relation)));
-    return storing->hops[relation];
+    json_t *steps = storing->detail->steps;
+    const uint64_t *known = table_get(&storing->ends, &(uint64_t){hash_text(0, end->detail)});
+    const int64_t step =
+        known ? 1 + RELATIONS + (known - (uint64_t *)storing->ends.entries.items) : 0;
+    if (step == (int64_t)json_array_size(steps))
+        json_array_append_new(steps,
+                              json_pack("{ss ss}", "end", end->reason, "detail", end->detail));
+    return step;
 }
 
 /* The event that a hop leads to, and when that was entered. A receive's edge says both, which
@@ -133,8 +126,7 @@ static struct stored_cause find_cause(struct storing *storing, const struct trac
     if (!cause_of(&storing->causes, &hop, &end))
         return (struct stored_cause){step_of_end(storing, &end)};
     const struct node_edge target = target_of(trace, position, hop);
-    struct stored_cause cause = {step_of_hop(storing, hop.relation),
-                                 (int64_t)(target.rank - track->rank),
+    struct stored_cause cause = {1 + hop.relation, (int64_t)(target.rank - track->rank),
                                  (int64_t)(event_thread(target.event) - track->thread),
                                  (int64_t)event_index(target.event) - slice->event};
     if (cause.rank || cause.thread || is_send(hop.relation))
@@ -263,9 +255,9 @@ static bool wants_nodes(void *context, const struct thread_life *life, int64_t f
 bool detail_make(struct detail *detail, struct source *source, const struct coverage *coverage,
                  struct pack_store *store, uint64_t max_bytes)
 {
-    *detail = (struct detail){blob_list_on(store, COMPRESSION_LEVEL), json_pack("[n]")};
+    *detail = (struct detail){blob_list_on(store, COMPRESSION_LEVEL), first_steps()};
     struct storing storing = {detail,   source,    {&source->reading.trace},
-                              coverage, max_bytes, TABLE_OF(struct known_step, 1)};
+                              coverage, max_bytes, TABLE_OF(uint64_t, 1)};
     analysed_limit_cache(&source->reading.trace, 2, 2);
     if (coverage->slices)
         source_walk(source, "storing events",

@@ -76,11 +76,6 @@ int64_t names_function(struct names *names, const char *name, const char *file, 
     return number_in(names, names->labels, (const char *[]){"function", name, file}, 3, &line);
 }
 
-static int64_t names_text(struct names *names, const char *text)
-{
-    return number_in(names, names->texts, &text, 1, NULL);
-}
-
 static const char *kind_of_class(uint64_t class)
 {
     static const char *const kinds[] = {
@@ -115,14 +110,11 @@ static int64_t name_site(struct names *names, uint64_t code_address)
 static int64_t name_communicator(struct names *names, uint64_t identity)
 {
     const struct communicator_record *record = table_find(&names->rank->communicators, &identity);
+    const struct path made = path_format("made by %s", record ? record->made_by : "");
+    const char *text = record && *or_empty(record->name) ? record->name : made.text;
     if (identity == COMMUNICATOR_WORLD || identity == COMMUNICATOR_SELF)
-        return names_text(names,
-                          identity == COMMUNICATOR_SELF ? "MPI_COMM_SELF" : "MPI_COMM_WORLD");
-    if (!record)
-        return 0;
-    if (record->name && *record->name)
-        return names_text(names, record->name);
-    return names_text(names, path_format("made by %s", record->made_by).text);
+        text = identity == COMMUNICATOR_SELF ? "MPI_COMM_SELF" : "MPI_COMM_WORLD";
+    return record || text != made.text ? number_in(names, names->texts, &text, 1, NULL) : 0;
 }
 
 /* Each id of a rank is named once. Without `name`, `kind` and `id` are the texts of a label. */

@@ -32,7 +32,7 @@ static struct track *open_track(struct outlining *outlining, const struct track_
     if (track && !track->pyramid) {
         memset(outlining->tracks, 0, sizeof outlining->tracks);
         track->pyramid = pyramid_create(&outline->levels, outline_number_of(outline, track),
-                                        track_has_values(key->kind));
+                                        key->kind == TRACK_VALUES || key->kind == TRACK_MEMORY);
     }
     return track && track->pyramid ? track : NULL;
 }

@@ -1,10 +1,10 @@
 #include "output/page/page.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/summary/run_shares.h"
-#include "analysis/waits/waits.h"
 #include "output/common/draft.h"
 #include "output/common/figures.h"
 #include "output/common/sentences.h"
@@ -96,23 +96,17 @@ static json_t *describe(const struct page *page)
     /* clang-format on */
 }
 
-static int append_json(const char *data, size_t size, void *buffer)
-{
-    buffer_put(buffer, data, size);
-    return ((struct buffer *)buffer)->failed ? -1 : 0;
-}
-
 /* One object: the summary, and then the members that describe() gives. */
 static void put_manifest(const struct page *page, struct buffer *text)
 {
     json_t *rest = describe(page);
     buffer_format(text, "{\"summary\":");
     json_write(summary_fields, page->source.reading.merged->summary, JSON_PACKED, text);
-    buffer_put(text, ",", 1);
-    if (json_dump_callback(rest, append_json, text,
-                           JSON_EMBED | JSON_COMPACT | JSON_REAL_PRECISION(15)) < 0)
+    char *members = json_dumps(rest, JSON_EMBED | JSON_COMPACT | JSON_REAL_PRECISION(15));
+    if (!members)
         memory_note_failure();
-    buffer_put(text, "}", sizeof "}");
+    buffer_format(text, ",%s}%c", or_empty(members), '\0');
+    free(members);
     json_decref(rest);
 }
 

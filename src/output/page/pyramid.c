@@ -68,12 +68,8 @@ struct pyramid *pyramid_create(struct levels *levels, int64_t track, bool has_va
     struct pyramid *pyramid = memory_allocate(1, sizeof *pyramid + ring * sizeof(struct piece));
     if (!pyramid)
         return NULL;
-    pyramid->levels = levels;
-    pyramid->track = track;
-    pyramid->has_values = has_values;
-    pyramid->kept = kept;
-    pyramid->ring_mask = ring - 1;
-    pyramid->owed = ARRAY_OF(struct share);
+    *pyramid = (struct pyramid){levels,       track,   has_values, .owed = ARRAY_OF(struct share),
+                                .kept = kept, ring - 1};
     for (size_t level = 0; level < MAX_LEVELS; level++)
         pyramid->tiles[level] =
             (struct open_tile){.to_ns = INT64_MIN, .shares = ARRAY_OF(struct share)};

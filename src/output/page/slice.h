@@ -23,11 +23,6 @@ enum track_kind {
     TRACK_KINDS
 };
 
-static inline bool track_has_values(uint64_t kind)
-{
-    return kind == TRACK_VALUES || kind == TRACK_MEMORY;
-}
-
 struct track_key {
     uint64_t rank, thread, kind, row;
 };

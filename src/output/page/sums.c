@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "analysis/match/joiner.h"
-#include "util/common.h"
 #include "util/memory.h"
 
 #define SIZE_BITS 64

@@ -49,20 +49,17 @@ export function placeOf(file, line) {
 
 /** @param {{name: string}[] | null} rows */
 function placesIn(rows) {
-    return new Map(
-        (rows ?? []).map((row, place) => /** @type {const} */ ([row.name, place])).reverse(),
-    );
+    const names = (rows ?? []).map((row) => row.name);
+    return new Map([...names.entries()].reverse().map(([place, name]) => [name, place]));
 }
 
 export class Labels {
     /** @param {Manifest} manifest */
     constructor({labels, summary}) {
+        /** @type {{name: string}[]} */
+        const functions = summary.functions ?? [];
         this.regionPlaces = placesIn(summary.regions);
-        this.functionPlaces = placesIn(
-            summary.functions?.filter(
-                (/** @type {{name: string}} */ row) => !row.name.startsWith("["),
-            ),
-        );
+        this.functionPlaces = placesIn(functions.filter((row) => !row.name.startsWith("[")));
         /** @type {Map<string, number>} Of phases, solo events and flows, as they come. */
         this.otherPlaces = new Map();
         /** @type {Label[]} */
@@ -92,13 +89,9 @@ export class Labels {
         if (kind === "gap") return "wait";
         if (["life", "overhead", "idle", "pause", "memory"].includes(kind)) return "rest";
         if (kind === "function") return SERIES[this.functionPlaces.get(name) ?? -1] ?? "rest";
-        const place = this.regionPlaces.get(name) ?? this.regionPlaces.size + this.otherPlace(name);
+        const {regionPlaces: regions, otherPlaces: others} = this;
+        const place = regions.get(name) ?? others.get(name) ?? regions.size + others.size;
+        if (!regions.has(name)) others.set(name, place);
         return SERIES[place % SERIES.length];
-    }
-
-    /** @param {string} name */
-    otherPlace(name) {
-        if (!this.otherPlaces.has(name)) this.otherPlaces.set(name, this.otherPlaces.size);
-        return this.otherPlaces.get(name) ?? 0;
     }
 }

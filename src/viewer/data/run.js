@@ -59,9 +59,10 @@ import {Chunk, Tile, Track} from "./tracks.js";
 export class Run {
     /**
      * @param {Manifest} manifest
-     * @param {Columns[]} tables
+     * @param {Uint8Array[]} tables
      */
-    constructor(manifest, [threads, tracks, stacks, matrix, sizes]) {
+    constructor(manifest, tables) {
+        const [threads, tracks, stacks, matrix, sizes] = tables.map((one) => new Columns(one, 0));
         this.manifest = manifest;
         this.summary = manifest.summary;
         this.from = manifest.from_ns;
@@ -113,6 +114,11 @@ export class Run {
         return this.summary.run.mode !== "profile";
     }
 
+    /** @param {string | null} name */
+    canFind(name) {
+        return this.isTraced && this.labels.all.some((label) => name && label.name === name);
+    }
+
     /** Whether the page was made of all ranks and all time. */
     get isWhole() {
         const {ranks, wall_s: seconds} = this.summary.run;
@@ -148,10 +154,7 @@ export async function openRun([front, detail, ...levels]) {
         ),
     );
     const manifest = JSON.parse(new TextDecoder().decode(text.subarray(0, text.indexOf(0))));
-    const run = new Run(
-        manifest,
-        tables.map((bytes) => new Columns(bytes, 0)),
-    );
+    const run = new Run(manifest, tables);
     for (const {pack, offset, keys} of await readBlobList(detail, 6)) {
         const track = run.tracks[keys[0]];
         track.chunks.push(new Chunk(pack, offset, track, keys.slice(1)));

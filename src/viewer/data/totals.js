@@ -10,6 +10,7 @@ export class Totals {
         this.run = run;
         /** @type {Map<string, Sums>} By the kind of track. */
         this.kinds = new Map();
+        /** @type {Record<string, number>} */
         this.split = {wait: 0, mpi: 0, compute: 0};
         /** False once an edge had to be estimated from a part of a bin. */
         this.exact = true;
@@ -24,13 +25,13 @@ export class Totals {
     }
 
     /**
-     * The sums that get a row: not of a region inside itself, or of starting and ending MPI.
+     * The sums that get a row, largest first: not of a region inside itself, or of starting and ending MPI.
      * @param {string} kind
      */
     listed(kind) {
-        return [...this.of(kind)].filter(
-            ([label]) => label.kind !== "repeat" && label.kind !== "life",
-        );
+        return [...this.of(kind)]
+            .filter(([label]) => label.kind !== "repeat" && label.kind !== "life")
+            .sort(([, a], [, b]) => b.ns - a.ns || b.count - a.count);
     }
 
     /**

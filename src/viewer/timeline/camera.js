@@ -1,5 +1,6 @@
 // Moves the view: zooming, panning, and bringing a slice into sight wherever it is.
 
+import {byId} from "../dom.js";
 import {clamp, parseRankList, rankList} from "../format.js";
 import {Axis, GUTTER} from "./frame.js";
 import {Layout, nodeKey, TRACKS} from "./rows.js";
@@ -11,12 +12,11 @@ export class Camera {
     /**
      * @param {Run} run
      * @param {Store} store
-     * @param {HTMLElement} scroller
      */
-    constructor(run, store, scroller) {
+    constructor(run, store) {
         this.run = run;
         this.store = store;
-        this.scroller = scroller;
+        this.scroller = byId("scroller");
         /** @type {{key: string, layout: Layout} | null} */
         this.cached = null;
     }

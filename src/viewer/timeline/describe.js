@@ -36,13 +36,8 @@ export function threadName({rank, thread}) {
 export function envelopeOf(slice) {
     const peer = slice.get("peer");
     const tag = slice.get("tag");
-    const role = slice.is("collective")
-        ? "root is"
-        : slice.is("sends")
-          ? "to"
-          : slice.label.kind === "access"
-            ? "target is"
-            : "from";
+    const source = slice.label.kind === "access" ? "target is" : "from";
+    const role = slice.is("collective") ? "root is" : slice.is("sends") ? "to" : source;
     const who = peer >= 0 ? `rank ${peer}` : {"-2": "any rank", "-3": "another job"}[peer];
     return [
         who && `${role} ${who}`,
@@ -135,20 +130,12 @@ export function factsOf(slice, wait) {
 export function splitOf(totals) {
     const {split, lifeNs, run} = totals;
     const titles = run.manifest.has_waits ? SPLIT_TITLES : {compute: "Computing", mpi: "MPI"};
-    const parts = Object.entries(titles).map(([name, title]) => ({
-        name,
-        title,
-        ns: split[/** @type {keyof typeof split} */ (name)],
-    }));
     if (!(lifeNs > 0)) return null;
-    const rows = parts.map(({name, title, ns}) =>
-        tableRow("td", [swatch(name), title], duration(ns), percent(ns / lifeNs)),
+    const rows = Object.entries(titles).map(([name, title]) =>
+        tableRow("td", [swatch(name), title], duration(split[name]), percent(split[name] / lifeNs)),
     );
-    return element(
-        "div.split",
-        bar(parts.map(({name, ns}) => [name, ns / lifeNs])),
-        element("table.sums", rows),
-    );
+    const shares = bar(Object.keys(titles).map((name) => [name, split[name] / lifeNs]));
+    return element("div.split", shares, element("table.sums", rows));
 }
 
 /**
@@ -159,7 +146,7 @@ export function splitOf(totals) {
  * @param {number} most
  */
 export function largestOf(totals, kind, [title, counts], most) {
-    const rows = totals.listed(kind).sort(([, a], [, b]) => b.ns - a.ns || b.count - a.count);
+    const rows = totals.listed(kind);
     const waits = totals.of("waits");
     const hasWaits = kind === "calls" && waits.size > 0;
     const hasTimes = kind !== "marks";

@@ -60,19 +60,13 @@ export class Finder {
      */
     async tally(query, threads, totals) {
         const {run} = this.camera;
-        const kinds = new Set(
-            run.tracks.filter((track) => track.isSearched).map((track) => track.kind),
-        );
-        const sums = [...totals.kinds]
-            .filter(([kind]) => kinds.has(kind))
-            .flatMap(([, some]) => [...some]);
-        let found = sums.reduce(
-            (all, [label, sum]) => all + sum.count * query.named[label.number],
-            0,
-        );
-        const bySite = sums.some(
-            ([label]) => query.possible[label.number] && !query.named[label.number],
-        );
+        const kinds = new Set(run.tracks.flatMap((track) => (track.isSearched ? track.kind : [])));
+        let found = 0;
+        let bySite = false;
+        for (const [{number}, sum] of [...kinds].flatMap((kind) => [...totals.of(kind)])) {
+            found += sum.count * query.named[number];
+            bySite ||= query.possible[number] > query.named[number];
+        }
         for (const {track} of bySite ? await query.candidates(threads) : []) {
             await query.each(track, run.from, run.to, (slices, row) => {
                 if (!query.named[slices.label[row]]) found += slices.column("count")[row];

@@ -8,6 +8,7 @@ import {MAP_HEIGHT} from "./margins.js";
 import {pick, SLACK_PIXELS, tipFor} from "./picking.js";
 
 /** @typedef {{x: number, y: number}} Point From the gutter's right edge, and the canvas's top. */
+/** @typedef {(now: Point, before: Point, start: Point) => void} Move */
 
 const ZOOM_PER_WHEEL_PIXEL = 0.003;
 const ZOOM_PER_KEY = 1.5;
@@ -31,11 +32,11 @@ function timesOf(axis, ...points) {
 /**
  * Tells a drag from a click. `begin` returns what to do with each move.
  * @param {HTMLElement} target
- * @param {(start: Point, pointer: PointerEvent) => (now: Point, before: Point) => void} begin
+ * @param {(start: Point, pointer: PointerEvent) => Move} begin
  * @param {(point: Point) => void} click
  */
 function onDrag(target, begin, click) {
-    /** @type {{start: Point, last: Point, move: ReturnType<typeof begin>, moved: boolean} | null} */
+    /** @type {{start: Point, last: Point, move: Move, moved: boolean} | null} */
     let drag = null;
     target.addEventListener("pointerdown", (pointer) => {
         if (pointer.button) return;
@@ -48,97 +49,62 @@ function onDrag(target, begin, click) {
         if (!drag) return;
         const distance = Math.hypot(now.x - drag.start.x, now.y - drag.start.y);
         if (!drag.moved && distance < SLACK_PIXELS) return;
-        drag.move(now, drag.last);
+        drag.move(now, drag.last, drag.start);
         Object.assign(drag, {last: now, moved: true});
     });
     target.addEventListener("pointerup", () => drag && !drag.moved && click(drag.start));
     target.addEventListener("lostpointercapture", () => (drag = null));
 }
 
-export class Input {
-    /** @param {Finder} finder */
-    constructor(finder) {
-        this.finder = finder;
-        this.selection = finder.selection;
-        this.camera = finder.camera;
-        this.store = this.camera.store;
-        this.hovering = new Latest();
-        /** @type {number | undefined} Where the pointer is, for zooming with keys. */
-        this.pointerX = undefined;
+/** @param {Finder} finder */
+export function listenForInput(finder) {
+    const {selection, camera} = finder;
+    const {store} = camera;
+    const hovering = new Latest();
+    /** @type {number | undefined} Where the pointer is, for zooming with keys. */
+    let pointerX;
 
-        const tracks = byId("tracks");
-        const pan = (/** @type {Point} */ now, /** @type {Point} */ before) =>
-            this.camera.pan(before.x - now.x, before.y - now.y);
-        onDrag(
-            tracks,
-            (start, pointer) => (pointer.shiftKey ? this.rangeFrom(start) : pan),
-            (point) => this.click(point, 0),
-        );
-        onDrag(
-            byId("ruler"),
-            (start) => (start.y < MAP_HEIGHT ? this.viewFrom(start) : this.rangeFrom(start)),
-            (point) =>
-                point.y < MAP_HEIGHT
-                    ? this.centre(point)
-                    : this.store.change({rangeFrom: 0, rangeTo: 0}),
-        );
-        for (const canvas of [tracks, byId("ruler")]) {
-            canvas.addEventListener("wheel", (wheel) => this.wheel(wheel), {passive: false});
-        }
-        tracks.addEventListener(
-            "dblclick",
-            (pointer) => pointOf(pointer).x > 0 && this.click(pointOf(pointer), 1),
-        );
-        tracks.addEventListener("mousemove", (pointer) => this.hover(pointer));
-        tracks.addEventListener("mouseleave", () => {
-            this.pointerX = undefined;
-            this.hideTip();
-        });
-        addEventListener("keydown", (key) => this.key(key));
-    }
-
-    hideTip() {
-        this.hovering.cancel();
+    function hideTip() {
+        hovering.cancel();
         showTip(null);
     }
 
-    /** @param {Point} start */
-    rangeFrom(start) {
-        return (/** @type {Point} */ now) => {
-            const [rangeFrom, rangeTo] = timesOf(this.camera.axis, start, now).map(Math.round);
-            this.store.change({rangeFrom, rangeTo});
-        };
-    }
+    /** @type {Move} */
+    const pan = (now, before) => camera.pan(before.x - now.x, before.y - now.y);
 
-    /** @param {Point} start */
-    viewFrom(start) {
-        return (/** @type {Point} */ now) => {
-            const [from, to] = timesOf(this.camera.axis.whole, start, now);
-            this.store.change(this.camera.within(from, to));
-        };
-    }
+    /** @type {Move} */
+    const selectRange = (now, _, start) => {
+        const [rangeFrom, rangeTo] = timesOf(camera.axis, start, now).map(Math.round);
+        store.change({rangeFrom, rangeTo});
+    };
+
+    /** @type {Move} */
+    const selectView = (now, _, start) => {
+        const [from, to] = timesOf(camera.axis.whole, start, now);
+        store.change(camera.within(from, to));
+    };
 
     /** @param {Point} point */
-    centre(point) {
-        const {axis} = this.camera;
-        if (point.x >= 0) this.camera.pan(axis.x(axis.whole.ns(point.x)) - axis.width / 2, 0);
+    function centre(point) {
+        const {axis} = camera;
+        if (point.x >= 0) camera.pan(axis.x(axis.whole.ns(point.x)) - axis.width / 2, 0);
     }
 
     /** @param {WheelEvent} wheel */
-    wheel(wheel) {
+    function onWheel(wheel) {
         const {x} = pointOf(wheel);
         const unit = wheel.deltaMode ? 30 : 1;
         const [across, down] = [wheel.deltaX * unit, wheel.deltaY * unit];
         wheel.preventDefault();
-        this.hideTip();
-        if (wheel.shiftKey || Math.abs(across) > Math.abs(down)) this.camera.pan(across || down, 0);
-        else if (x < 0 || wheel.altKey) this.camera.pan(0, down);
-        else this.camera.zoom(Math.exp(down * ZOOM_PER_WHEEL_PIXEL * (wheel.ctrlKey ? 3 : 1)), x);
+        hideTip();
+        if (wheel.shiftKey || Math.abs(across) > Math.abs(down)) camera.pan(across || down, 0);
+        else if (x < 0 || wheel.altKey) camera.pan(0, down);
+        else camera.zoom(Math.exp(down * ZOOM_PER_WHEEL_PIXEL * (wheel.ctrlKey ? 3 : 1)), x);
     }
 
     /** @param {Point} point */
-    rowAt({y}) {
-        const {layout, top} = this.camera;
+    function rowAt({y}) {
+        const {layout, top} = camera;
         return layout.between(top + y, top + y + 0.01).at(0);
     }
 
@@ -146,10 +112,9 @@ export class Input {
      * @param {Point} point
      * @param {number} hops
      */
-    click(point, hops) {
-        const {store, camera, selection} = this;
-        const row = this.rowAt(point);
-        this.hideTip();
+    function onClick(point, hops) {
+        const row = rowAt(point);
+        hideTip();
         if (row?.fold && (point.x < 0 || !row.track)) {
             const keys = store.state.folded.split(",").filter((key) => key && key !== row.fold);
             store.change({folded: [...keys, ...(row.folded ? [] : [row.fold])].join(",")});
@@ -168,25 +133,24 @@ export class Input {
     }
 
     /** @param {MouseEvent} pointer */
-    hover(pointer) {
+    function hover(pointer) {
         const point = pointOf(pointer);
-        const row = this.rowAt(point);
-        this.pointerX = point.x >= 0 ? point.x : undefined;
+        const row = rowAt(point);
+        pointerX = point.x >= 0 ? point.x : undefined;
         byId("tracks").classList.toggle(
             "pointing",
             Boolean(row?.threads || (row?.fold && point.x < 0)),
         );
-        if (!row || point.x < 0 || pointer.buttons) this.hideTip();
+        if (!row || point.x < 0 || pointer.buttons) hideTip();
         else
-            this.hovering.run(
-                () => tipFor(this.camera.axis, row, point.x),
+            hovering.run(
+                () => tipFor(camera.axis, row, point.x),
                 (content) => showTip(pointer, content),
             );
     }
 
-    fit() {
-        const {camera, store} = this;
-        const {focus} = this.selection;
+    function fit() {
+        const {focus} = selection;
         const {rangeFrom, rangeTo} = store.state;
         if (focus)
             store.go({
@@ -196,8 +160,7 @@ export class Input {
         else if (rangeFrom < rangeTo) store.go(camera.around(rangeFrom, rangeTo, 0.02));
     }
 
-    clear() {
-        const {store, selection} = this;
+    function clear() {
         if (selection.focus || selection.status) selection.select(null);
         else if (store.state.rangeFrom < store.state.rangeTo)
             store.change({rangeFrom: 0, rangeTo: 0});
@@ -205,8 +168,7 @@ export class Input {
     }
 
     /** @param {KeyboardEvent} key */
-    key(key) {
-        const {camera, store, selection, finder} = this;
+    function onKey(key) {
         if (store.state.tab !== "timeline" || key.ctrlKey || key.metaKey || key.altKey) return;
         if (key.target instanceof HTMLInputElement) {
             if (key.key === "Escape") byId("scroller").focus();
@@ -215,8 +177,8 @@ export class Input {
         const across = PAN_PER_KEY * camera.axis.width;
         /** @type {[string[], () => void][]} */
         const bindings = [
-            [["w", "+", "="], () => camera.zoom(1 / ZOOM_PER_KEY, this.pointerX)],
-            [["s", "-"], () => camera.zoom(ZOOM_PER_KEY, this.pointerX)],
+            [["w", "+", "="], () => camera.zoom(1 / ZOOM_PER_KEY, pointerX)],
+            [["s", "-"], () => camera.zoom(ZOOM_PER_KEY, pointerX)],
             [["a", "arrowleft"], () => camera.pan(-across, 0)],
             [["d", "arrowright"], () => camera.pan(across, 0)],
             [["arrowup"], () => camera.pan(0, -PAN_PER_KEY * camera.height)],
@@ -224,19 +186,45 @@ export class Input {
             [["pageup"], () => camera.pan(0, -camera.height)],
             [["pagedown"], () => camera.pan(0, camera.height)],
             [["0", "home"], () => store.go({from: 0, to: 0})],
-            [["f"], () => this.fit()],
+            [["f"], fit],
             [["b"], () => selection.goBack(1)],
             [["o"], () => selection.goBack(Infinity)],
             [["m"], () => store.change({messages: Number(!store.state.messages)})],
             [["c"], () => store.change({path: Number(!store.state.path)})],
             [["n"], () => finder.step(key.shiftKey ? -1 : 1)],
             [["/"], () => finder.box.select()],
-            [["escape"], () => this.clear()],
+            [["escape"], clear],
         ];
         const binding = bindings.find(([names]) => names.includes(key.key.toLowerCase()));
         if (!binding) return;
         key.preventDefault();
-        this.hideTip();
+        hideTip();
         binding[1]();
     }
+
+    const tracks = byId("tracks");
+    onDrag(
+        tracks,
+        (_, pointer) => (pointer.shiftKey ? selectRange : pan),
+        (point) => onClick(point, 0),
+    );
+    onDrag(
+        byId("ruler"),
+        (start) => (start.y < MAP_HEIGHT ? selectView : selectRange),
+        (point) =>
+            point.y < MAP_HEIGHT ? centre(point) : store.change({rangeFrom: 0, rangeTo: 0}),
+    );
+    for (const canvas of [tracks, byId("ruler")]) {
+        canvas.addEventListener("wheel", onWheel, {passive: false});
+    }
+    tracks.addEventListener(
+        "dblclick",
+        (pointer) => pointOf(pointer).x > 0 && onClick(pointOf(pointer), 1),
+    );
+    tracks.addEventListener("mousemove", hover);
+    tracks.addEventListener("mouseleave", () => {
+        pointerX = undefined;
+        hideTip();
+    });
+    addEventListener("keydown", onKey);
 }

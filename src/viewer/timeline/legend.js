@@ -25,10 +25,12 @@ const HELP = [
 
 /**
  * @param {Run} run
- * @param {(text: string) => void} search
+ * @param {Store} store
  */
-export function legendOf(run, search) {
+export function legendOf(run, store) {
     const {labels, summary} = run;
+    const search = (/** @type {string} */ text) =>
+        store.change({search: text === store.state.search ? "" : text});
     const plain = (/** @type {string} */ colour, /** @type {string} */ title) =>
         element("span.key", swatch(colour), title);
     /** @type {(kind: string, names: string[]) => HTMLElement[]} */

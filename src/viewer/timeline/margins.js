@@ -1,7 +1,7 @@
 // What surrounds the rows: the map of the whole time, the time axis, and the names in the gutter.
 
 import {isLoading} from "../data/packs.js";
-import {contextOf} from "../dom.js";
+import {byId, contextOf} from "../dom.js";
 import {duration, moment, roundStep} from "../format.js";
 import {colour} from "../theme.js";
 import {GUTTER} from "./frame.js";
@@ -23,29 +23,21 @@ function ticksOf(axis) {
 }
 
 export class Ruler {
-    /**
-     * @param {HTMLCanvasElement} canvas
-     * @param {Run} run
-     */
-    constructor(canvas, run) {
-        this.canvas = canvas;
-        this.run = run;
-        this.raster = new Raster();
-        this.threads = run.threads.filter((thread) => thread.isCounted);
-        /** What the raster was last painted for, once all of its data had arrived. */
-        this.painted = "";
-    }
+    raster = new Raster();
+    /** What the raster was last painted for, once all of its data had arrived. */
+    painted = "";
 
     /**
      * @param {CanvasRenderingContext2D} context
      * @param {Axis} view
      */
     drawMap(context, view) {
-        const {run, raster, threads} = this;
-        const {whole} = view;
+        const {raster} = this;
+        const {run, whole} = view;
         const height = MAP_HEIGHT - MAP_TOP - 4;
         const wanted = `${view.width} ${colour("paper")}`;
         if (this.painted !== wanted) {
+            const threads = run.threads.filter((thread) => thread.isCounted);
             raster.begin(view.width, height);
             addUtilization(raster, whole, threads, threads.length);
             raster.stack(0, height);
@@ -74,7 +66,7 @@ export class Ruler {
      * @param {State} state
      */
     draw(axis, state) {
-        const context = contextOf(this.canvas, GUTTER + axis.width, RULER_HEIGHT);
+        const context = contextOf(byId("ruler"), GUTTER + axis.width, RULER_HEIGHT);
         const middle = (MAP_HEIGHT + RULER_HEIGHT) / 2 + 1;
         context.fillStyle = colour("faint");
         context.fillText("Utilization", 12, MAP_HEIGHT / 2 + 1);
@@ -141,11 +133,8 @@ function drawTitle(frame, row) {
     context.font = font;
     context.fillStyle = colour("faint");
     context.textAlign = isBanner ? "left" : "right";
-    context.fillText(
-        shortened(context, row.note ?? "", isBanner ? frame.width : -right - 8),
-        isBanner ? right : -8,
-        y,
-    );
+    const note = shortened(context, row.note ?? "", isBanner ? frame.width : -right - 8);
+    context.fillText(note, isBanner ? right : -8, y);
     context.textAlign = "left";
 }
 

@@ -7,6 +7,7 @@ import {PLACE, Raster} from "./raster.js";
 import {paintMarks, paintValues} from "./series.js";
 import {addUtilization} from "./utilization.js";
 
+/** @typedef {import("./series.js").Band} Band */
 /** @typedef {{left: number, right: number, top: number, height: number, place: number, name: string}} Box */
 
 const PIXELS_PER_BOX = 5; // With less room than this for each, boxes would hide each other.
@@ -62,7 +63,7 @@ export class Painter {
      * Samples that follow each other in one function make one box. So do a relay's waits.
      * @param {Frame} frame
      * @param {Piece[]} pieces
-     * @param {{top: number, height: number}} band
+     * @param {Band} band
      * @param {number} leastWidth Narrower slices are left out.
      */
     addBoxes(frame, pieces, {top, height}, leastWidth) {
@@ -100,15 +101,14 @@ export class Painter {
      * Adds pieces to the raster, and names the time ranges that one label fills.
      * @param {Frame} frame
      * @param {Piece[]} pieces
-     * @param {number} top
-     * @param {number} height
+     * @param {Band} band
      */
-    addShares(frame, pieces, top, height) {
+    addShares(frame, pieces, band) {
         const run = {left: 0, right: 0, label: 0};
         const nameRun = () => {
             if (run.right - run.left < MIN_NAMED_WIDTH) return;
             const name = this.run.labels.all[run.label].short;
-            this.runs.push({...run, top, height, place: this.placeOf(run.label), name});
+            this.runs.push({...run, ...band, place: this.placeOf(run.label), name});
         };
         eachShare(pieces, this.run.to, (from, to, label, share, piece) => {
             const left = frame.x(from);
@@ -143,45 +143,30 @@ export class Painter {
     /**
      * @param {Frame} frame
      * @param {Track} track
-     * @param {number} top
-     * @param {number} height
+     * @param {Band} band
      */
-    addTrack(frame, track, top, height) {
+    addTrack(frame, track, band) {
         const pieces = this.piecesOf(frame, track);
-        if (track.kind === "marks") return paintMarks(this, frame, pieces, {top, height});
+        if (track.kind === "marks") return paintMarks(this, frame, pieces, band);
         if (track.kind === "values" || track.kind === "memory")
-            return paintValues(frame, track, pieces, {top, height});
+            return paintValues(frame, track, pieces, band);
         const waits = track.kind === "calls" ? this.piecesOf(frame, track.thread.first.waits) : [];
-        const count = rowCount(pieces);
-        if (
-            [...pieces, ...waits].every((piece) => piece.slices) &&
-            count * PIXELS_PER_BOX < frame.width
-        ) {
-            this.addBoxes(frame, pieces, {top, height}, 0);
-            this.addBoxes(frame, waits, {top, height: height - CALL_STRIPE}, 0.25);
-        } else {
-            this.addShares(frame, pieces, top, height);
+        const hasSlices = (/** @type {Piece[]} */ some) => some.every((piece) => piece.slices);
+        const isDense =
+            !hasSlices([...pieces, ...waits]) || rowCount(pieces) * PIXELS_PER_BOX >= frame.width;
+        if (isDense) {
+            this.addShares(frame, pieces, band);
             this.addWaitShares(frame, waits);
-            this.raster.stack(top, height);
-            if (!waits.every((piece) => piece.slices)) return;
-            this.addBoxes(frame, pieces, {top, height}, MIN_NAMED_WIDTH);
-            this.addBoxes(frame, waits, {top, height: height - CALL_STRIPE}, 1);
+            this.raster.stack(band.top, band.height);
         }
-    }
-
-    /**
-     * @param {Frame} frame
-     * @param {Row} row
-     */
-    addRow(frame, row) {
-        const top = row.top - frame.top;
-        if (row.track) {
-            this.addTrack(frame, row.track, top, row.height - 1);
-        } else if (row.threads) {
-            const widestNs = addUtilization(this.raster, frame, row.threads, frame.threads.length);
-            frame.coarse ||= widestNs * frame.scale > COARSE_BIN_PIXELS;
-            this.raster.stack(top, row.height - Number(row.height > 5));
-        }
+        if (!hasSlices(waits)) return;
+        this.addBoxes(frame, pieces, band, isDense ? MIN_NAMED_WIDTH : 0);
+        this.addBoxes(
+            frame,
+            waits,
+            {...band, height: band.height - CALL_STRIPE},
+            isDense ? 1 : 0.25,
+        );
     }
 
     /** @param {CanvasRenderingContext2D} context */
@@ -217,7 +202,13 @@ export class Painter {
         this.boxes = [];
         this.runs = [];
         this.raster.begin(frame.width, frame.height, frame.columnPixels);
-        for (const row of frame.rows) this.addRow(frame, row);
+        for (const {track, threads, top, height} of frame.rows) {
+            if (track) this.addTrack(frame, track, {top: top - frame.top, height: height - 1});
+            if (!threads) continue;
+            const widestNs = addUtilization(this.raster, frame, threads, frame.threads.length);
+            frame.coarse ||= widestNs * frame.scale > COARSE_BIN_PIXELS;
+            this.raster.stack(top - frame.top, height - Number(height > 5));
+        }
         this.raster.drawOn(context, 0);
         this.drawBoxes(context);
         this.drawNames(context);

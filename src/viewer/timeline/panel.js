@@ -26,29 +26,9 @@ function closer(action) {
     return titled(button("quiet.close", action, "×"), "Close (Esc)");
 }
 
-/**
- * @param {Selection} selection
- * @param {Hop} hop
- */
-function hopRow(selection, {number, slice, relation}) {
-    const content = [
-        element("span.faint", count(number)),
-        element("span.clipped", slice.label.name, element("span.faint", ` ${relation}`)),
-        element("code", slice.id),
-    ];
-    return marked(
-        button("row", () => selection.look(slice), content),
-        "current",
-        slice === selection.focus,
-    );
-}
-
-/**
- * @param {Selection} selection
- * @param {Chain} chain
- */
-function endOf(selection, {hops, next, leavesPage}) {
-    const {run} = selection.camera;
+/** @param {Chain} chain */
+function endOf({hops, next, leavesPage}) {
+    const {run} = hops[0].slice.track;
     if (!next) return null;
     if (next.step.end) return element("p.end", `End: ${next.step.end} (${next.step.detail}).`);
     const words = `Next: ${next.step.relation}, ${idOf(next)} on ${threadName(next)}.`;
@@ -73,7 +53,16 @@ function chainOf(selection, chain) {
     const skipped = hops[hops.length - 1].number + 1 - 2 * HOPS_AT_EACH_END;
     const shown =
         skipped > 0 ? [...hops.slice(0, HOPS_AT_EACH_END), ...hops.slice(-HOPS_AT_EACH_END)] : hops;
-    const rows = shown.map((hop) => hopRow(selection, hop));
+    const rows = shown.map(({number, slice, relation}) => {
+        const name = element(
+            "span.clipped",
+            slice.label.name,
+            element("span.faint", ` ${relation}`),
+        );
+        const content = [element("span.faint", count(number)), name, element("code", slice.id)];
+        const row = button("row", () => selection.look(slice), content);
+        return marked(/** @type {HTMLElement} */ (row), "current", slice === selection.focus);
+    });
     if (skipped > 0)
         rows.splice(HOPS_AT_EACH_END, 0, element("div.faint", counted(skipped, "more hop")));
     return [
@@ -83,7 +72,7 @@ function chainOf(selection, chain) {
             titled(origin, "All the way back (O)"),
         ),
         hops.length > 1 && element("div.hops", rows),
-        endOf(selection, chain),
+        endOf(chain),
     ];
 }
 

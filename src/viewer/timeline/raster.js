@@ -113,15 +113,13 @@ export class Raster {
                 sums[3 * x + 2] += share * blue;
             }
         }
-        const [red, green, blue] = ground;
-        for (let y = top; y < top + height; y++) {
-            for (let x = 0; x < width; x++) {
-                pixels[y * width + x] = pixelOf(
-                    red + sums[3 * x],
-                    green + sums[3 * x + 1],
-                    blue + sums[3 * x + 2],
-                );
-            }
+        for (let x = 0; x < width; x++) {
+            const pixel = pixelOf(
+                ground[0] + sums[3 * x],
+                ground[1] + sums[3 * x + 1],
+                ground[2] + sums[3 * x + 2],
+            );
+            for (let y = top; y < top + height; y++) pixels[y * width + x] = pixel;
         }
     }
 

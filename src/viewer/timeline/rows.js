@@ -168,12 +168,8 @@ export class Layout {
         if (heading.folded) {
             this.add({...heading, height: SUM_HEIGHT - PADDING, threads: countedThreads([rank])});
         } else {
-            for (const thread of rank.threads) {
-                this.addThread(
-                    thread,
-                    thread === rank.threads[0] ? heading : {title: `thread ${thread.number}`},
-                );
-            }
+            for (const [index, thread] of rank.threads.entries())
+                this.addThread(thread, index ? {title: `thread ${thread.number}`} : heading);
         }
         this.add({height: PADDING - 1});
     }
@@ -191,11 +187,8 @@ export class Layout {
                 .filter((track) => track.kind === kind)
                 .sort((a, b) => a.row - b.row);
             for (const track of tracks) {
-                const row = this.add({
-                    height,
-                    track,
-                    note: track.name ?? (track === tracks[0] ? note : ""),
-                });
+                const words = track.name ?? (track === tracks[0] ? note : "");
+                const row = this.add({height, track, note: words});
                 if (kind === "calls" || kind === "waits" || !this.anchors.has(thread))
                     this.anchors.set(thread, row);
             }

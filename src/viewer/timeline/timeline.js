@@ -20,7 +20,7 @@ import {perFrame} from "../tasks.js";
 import {Camera} from "./camera.js";
 import {Finder} from "./finder.js";
 import {Frame, GUTTER} from "./frame.js";
-import {Input} from "./input.js";
+import {listenForInput} from "./input.js";
 import {legendOf} from "./legend.js";
 import {drawBanners, drawGrid, Ruler} from "./margins.js";
 import {drawChain, drawCriticalPath, drawMessages, drawOutline, drawRange} from "./overlays.js";
@@ -31,14 +31,44 @@ import {Selection} from "./selection.js";
 
 /** @typedef {{rank: number, thread: number, start_s: number, end_s: number}} Worst */
 
-/** @type {{name: keyof State, title: string}[]} */
-const SWITCHES = [
-    {name: "messages", title: "Messages"},
-    {name: "path", title: "Critical path"},
-    {name: "annotations", title: "Annotations"},
-    {name: "functions", title: "Samples"},
-    {name: "memory", title: "Memory"},
-];
+const SWITCHES = {
+    messages: "Messages",
+    path: "Critical path",
+    annotations: "Annotations",
+    functions: "Samples",
+    memory: "Memory",
+};
+const LAYOUTS = {detailed: "Detailed", compact: "Compact"};
+
+/**
+ * Makes the buttons above the timeline. Returns a function that marks those which are on.
+ * @param {Camera} camera
+ */
+function addSwitches(camera) {
+    const {run, store} = camera;
+    const switchOf = (/** @type {Track} */ {kind}) =>
+        TRACKS.find((rows) => rows.kind === kind)?.switch ?? kind;
+    const useful = new Set(["messages", ...run.tracks.map(switchOf)]);
+    const switches = Object.entries(SWITCHES).filter(([name]) => useful.has(name));
+    const isOn = (/** @type {string} */ name) =>
+        Boolean(store.state[/** @type {keyof State} */ (name)]);
+    const toggles = switches.map(([name, title]) =>
+        button("", () => store.change({[name]: Number(!isOn(name))}), title),
+    );
+    const layouts = choice(LAYOUTS, "", (layout) => store.change({layout, top: 0}));
+    const all = button("", () => store.go({from: 0, to: 0}), "All time");
+    fill(
+        byId("switches"),
+        element("span.choice", toggles),
+        layouts,
+        titled(all, "Show all time (0)"),
+    );
+    return () => {
+        const {compact} = camera.layout;
+        const states = [...switches.map(([name]) => isOn(name)), !compact, compact];
+        [...toggles, ...layouts.children].forEach((one, i) => marked(one, "pressed", states[i]));
+    };
+}
 
 export class Timeline {
     /**
@@ -49,10 +79,9 @@ export class Timeline {
         this.run = run;
         this.store = store;
         this.scroller = byId("scroller");
-        this.canvas = /** @type {HTMLCanvasElement} */ (byId("tracks"));
         this.ranksBox = /** @type {HTMLInputElement} */ (byId("ranks"));
         this.redraw = perFrame(() => this.draw());
-        this.camera = new Camera(run, store, this.scroller);
+        this.camera = new Camera(run, store);
         this.selection = new Selection(this.camera, () => {
             this.panel.showDetails();
             this.redraw();
@@ -60,19 +89,15 @@ export class Timeline {
         /** @type {Panel} */
         this.panel = new Panel(this.selection);
         this.finder = new Finder(this.selection);
-        this.input = new Input(this.finder);
+        listenForInput(this.finder);
         this.painter = new Painter(run);
-        this.ruler = new Ruler(/** @type {HTMLCanvasElement} */ (byId("ruler")), run);
+        this.ruler = new Ruler();
         /** @type {number | null} How many messages the last picture had. Null for too many. */
         this.arrows = 0;
-        this.shown = {switches: "", notice: "", top: 0};
+        this.markSwitches = addSwitches(this.camera);
+        this.shown = {notice: "", top: 0};
 
-        fill(
-            byId("legend"),
-            legendOf(run, (search) =>
-                store.change({search: search === store.state.search ? "" : search}),
-            ),
-        );
+        fill(byId("legend"), legendOf(run, store));
         arrivals.addEventListener("load", this.redraw);
         new ResizeObserver(this.redraw).observe(this.scroller);
         this.scroller.addEventListener("scroll", () => {
@@ -93,44 +118,8 @@ export class Timeline {
         this.selection.sync();
         this.finder.sync();
         this.panel.showRange();
-        this.showSwitches();
+        this.markSwitches();
         this.redraw();
-    }
-
-    showSwitches() {
-        const {run, store} = this;
-        const {state} = store;
-        const {compact} = this.camera.layout;
-        const key = [compact, ...SWITCHES.map(({name}) => state[name])].join();
-        if (key === this.shown.switches) return;
-        this.shown.switches = key;
-        const toggles = SWITCHES.map(({name, title}) => {
-            const kinds = [
-                name,
-                ...TRACKS.filter((rows) => rows.switch === name).map(({kind}) => kind),
-            ];
-            const isUseful =
-                name === "messages" || run.tracks.some(({kind}) => kinds.includes(kind));
-            const toggle = () => store.change({[name]: Number(!store.state[name])});
-            return isUseful && marked(button("", toggle, title), "pressed", Boolean(state[name]));
-        });
-        const focused = [...byId("switches").querySelectorAll("button")].findIndex(
-            (one) => one === document.activeElement,
-        );
-        fill(
-            byId("switches"),
-            element("span.choice", toggles),
-            choice(
-                {detailed: "Detailed", compact: "Compact"},
-                compact ? "compact" : "detailed",
-                (layout) => store.change({layout, top: 0}),
-            ),
-            titled(
-                button("", () => store.go({from: 0, to: 0}), "All time"),
-                "Show all time (0)",
-            ),
-        );
-        byId("switches").querySelectorAll("button")[focused]?.focus();
     }
 
     /** @param {Frame} frame */
@@ -163,7 +152,7 @@ export class Timeline {
         if (state.tab !== "timeline") return;
         const {axis, layout, top, height} = camera;
         styled(byId("extent"), {height: `${Math.max(0, layout.height - height)}px`});
-        const context = contextOf(this.canvas, GUTTER + axis.width, height);
+        const context = contextOf(byId("tracks"), GUTTER + axis.width, height);
         const frame = new Frame(axis, layout, top, height, context);
         this.scroller.scrollTop = this.shown.top = top;
         context.translate(GUTTER, 0);

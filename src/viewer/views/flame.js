@@ -30,26 +30,23 @@ async function timesIn(run, {from, to, ranks}) {
     return times;
 }
 
-class Flame {
-    /**
-     * @param {Run} run
-     * @param {Float64Array} own
-     */
-    constructor(run, own) {
-        this.run = run;
-        this.own = own;
-        this.total = own.slice();
-        /** @type {number[][]} */
-        this.children = Array.from(own, () => []);
-        for (let node = own.length - 1; node > 0; node--) {
-            this.total[run.stacks.parent[node]] += this.total[node];
-            if (this.total[node]) this.children[run.stacks.parent[node]].push(node);
-        }
-        this.element = element("div.flames");
-        this.search = "";
-        this.root = 0;
-        this.width = cardWidth();
+/**
+ * The graph, and a box that highlights functions in it.
+ * @param {Run} run
+ * @param {Float64Array} own
+ */
+function flamesOf(run, own) {
+    const total = own.slice();
+    /** @type {number[][]} */
+    const children = Array.from(own, () => []);
+    for (let node = own.length - 1; node > 0; node--) {
+        total[run.stacks.parent[node]] += total[node];
+        if (total[node]) children[run.stacks.parent[node]].push(node);
     }
+    const graph = element("div.flames");
+    const pixels = cardWidth();
+    const search = searchBox("Highlight functions", "", () => draw(widest));
+    let widest = 0;
 
     /**
      * @param {number} node
@@ -57,15 +54,14 @@ class Flame {
      * @param {number} left
      * @param {number} width Both as shares of the graph's width.
      */
-    box(node, depth, left, width) {
-        const label = this.run.labels.all[this.run.stacks.label[node]];
+    function boxOf(node, depth, left, width) {
+        const label = run.labels.all[run.stacks.label[node]];
         const name = node ? label.name : "All samples outside MPI";
-        const isDim = !name.toLowerCase().includes(this.search);
+        const isDim = !name.toLowerCase().includes(search.value.trim().toLowerCase());
         const colour = isDim ? "dim" : node ? label.colour : "compute";
-        const share = (/** @type {number} */ ns) =>
-            `${duration(ns)}, ${percent(ns / this.total[0])}`;
-        const text = width * this.width > MIN_NAMED_WIDTH && (node ? label.short : name);
-        const box = button("", () => this.draw(node), text);
+        const share = (/** @type {number} */ ns) => `${duration(ns)}, ${percent(ns / total[0])}`;
+        const text = width * pixels > MIN_NAMED_WIDTH && (node ? label.short : name);
+        const box = button("", () => draw(node), text);
         styled(box, {
             left: `${100 * left}%`,
             width: `${100 * width}%`,
@@ -76,34 +72,36 @@ class Flame {
         return withTip(box, () => [
             element("h2.name", name),
             facts([
-                ["Total", share(this.total[node])],
-                ["Self", share(this.own[node])],
+                ["Total", share(total[node])],
+                ["Self", share(own[node])],
                 ["Source", label.place],
             ]),
         ]);
     }
 
     /** @param {number} root The node that gets the whole width. */
-    draw(root = this.root) {
-        const {total} = this;
+    function draw(root) {
         const callers = [];
-        for (let node = root; node;) callers.unshift((node = this.run.stacks.parent[node]));
-        const boxes = callers.map((node, depth) => this.box(node, depth, 0, 1));
-        const leastNs = total[root] / this.width;
+        for (let node = root; node;) callers.unshift((node = run.stacks.parent[node]));
+        const boxes = callers.map((node, depth) => boxOf(node, depth, 0, 1));
+        const leastNs = total[root] / pixels;
         let rows = 0;
         for (const open = [{node: root, depth: callers.length, left: 0}]; open.length;) {
             const {node, depth, left} = /** @type {(typeof open)[0]} */ (open.pop());
-            boxes.push(this.box(node, depth, left, total[node] / total[root]));
+            boxes.push(boxOf(node, depth, left, total[node] / total[root]));
             rows = Math.max(rows, depth + 1);
             let next = left;
-            for (const child of this.children[node].sort((a, b) => total[b] - total[a])) {
+            for (const child of children[node].sort((a, b) => total[b] - total[a])) {
                 if (total[child] >= leastNs) open.push({node: child, depth: depth + 1, left: next});
                 next += total[child] / total[root];
             }
         }
-        this.root = root;
-        fill(styled(this.element, {height: `${rows * ROW_HEIGHT}px`}), boxes);
+        widest = root;
+        fill(styled(graph, {height: `${rows * ROW_HEIGHT}px`}), boxes);
     }
+
+    if (total[0]) draw(0);
+    return {graph, search, ns: total[0]};
 }
 
 /** @param {App} app */
@@ -111,15 +109,9 @@ export async function flameView(app) {
     const {run} = app;
     const scope = scopeOf(app);
     const narrowed = scope.isNarrowed ? await timesIn(run, scope) : null;
-    const flame = new Flame(run, narrowed ?? run.stacks.ns);
+    const {graph, search, ns} = flamesOf(run, narrowed ?? run.stacks.ns);
     const note = scope.isNarrowed && !narrowed ? element("p.note", LACKS_SAMPLES) : scope.note;
-    if (!flame.total[0])
-        return [note, element("p.faint", "There are no samples outside MPI here.")];
-    const search = searchBox("Highlight functions", "", (text) => {
-        flame.search = text.trim().toLowerCase();
-        flame.draw();
-    });
-    flame.draw();
+    if (!ns) return [note, element("p.faint", "There are no samples outside MPI here.")];
     return [
         element(
             "div.controls",
@@ -129,6 +121,6 @@ export async function flameView(app) {
         note,
         run.manifest.stacks_cut &&
             element("p.note", "There are more stacks than fit, so some end at a caller."),
-        card(`${duration(flame.total[0])} of sampled CPU time`, flame.element),
+        card(`${duration(ns)} of sampled CPU time`, graph),
     ];
 }

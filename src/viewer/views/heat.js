@@ -25,19 +25,13 @@ const GROUPS = {
  */
 function groupsOf(run, ranks) {
     const all = ranks.reduce((sum, totals) => sum.absorb(totals), new Totals(run));
-    const splits = ranks.map((totals) => totals.split);
     const split = Object.entries(SPLIT_TITLES)
         .filter(([key]) => key !== "wait" || run.manifest.has_waits)
-        .map(([colour, name]) => ({
-            name,
-            colour,
-            times: splits.map((one) => one[/** @type {keyof typeof one} */ (colour)]),
-        }));
+        .map(([colour, name]) => ({name, colour, times: ranks.map((one) => one.split[colour])}));
     const largest = (/** @type {string} */ kind) =>
         all
             .listed(kind)
             .filter(([, {ns}]) => ns)
-            .sort(([, a], [, b]) => b.ns - a.ns)
             .slice(0, MAX_IN_GROUP)
             .map(([label]) => ({
                 name: label.short,

@@ -18,21 +18,14 @@ const EFFICIENCIES = [
 ];
 
 /**
- * What a click on a finding, or on a row of blame, does. Null if it has nothing to show.
+ * What a click on a finding, or on a row of blame, does, if it has something to show.
  * @param {App} app
  * @param {Summary} row
  */
 function actionFor({run, timeline}, {worst, name}) {
-    if (worst) {
-        const isHere =
-            run.thread(worst.rank, worst.thread) &&
-            worst.end_s * 1e9 >= run.from &&
-            worst.start_s * 1e9 < run.to;
-        return isHere ? () => timeline.showWorst(worst) : null;
-    }
-    return run.isTraced && run.labels.all.some((label) => name && label.name === name)
-        ? () => timeline.showLongest(`"${name}"`)
-        : null;
+    if (!worst) return run.canFind(name) && (() => timeline.showLongest(`"${name}"`));
+    const isInTime = worst.end_s * 1e9 >= run.from && worst.start_s * 1e9 < run.to;
+    return isInTime && run.thread(worst.rank, worst.thread) && (() => timeline.showWorst(worst));
 }
 
 /** @param {App} app */
@@ -82,7 +75,7 @@ function efficiency({efficiency: figures}) {
 /**
  * @param {string} title
  * @param {string} colour
- * @param {{name: string, note?: string, time: number, action?: (() => void) | null}[]} rows
+ * @param {{name: string, note?: string, time: number, action?: (() => void) | false}[]} rows
  */
 function ranking(title, colour, rows) {
     const most = Math.max(...rows.map((row) => row.time));

@@ -2,7 +2,7 @@
 
 import {button, byId, contextOf, element, styled, withTip} from "../dom.js";
 import {clamp, timeRange} from "../format.js";
-import {colour, inkOver, SCALE, sequentialScale} from "../theme.js";
+import {colour, inkOn, SCALE, sequentialScale} from "../theme.js";
 import {shownRanks} from "../timeline/rows.js";
 
 const MIN_LABELLED_WIDTH = 56;
@@ -122,7 +122,7 @@ export function gridOf({columns, rows, width, height, shade, text, describe, cli
     shades.forEach((value, at) => {
         if (value < 0 || width / columns < MIN_LABELLED_WIDTH || rows > down) return;
         const [column, row] = [at % columns, Math.floor(at / columns)];
-        context.fillStyle = inkOver(scale(value));
+        context.fillStyle = inkOn(scale(value));
         const [x, y] = [((column + 0.5) * width) / columns, ((row + 0.5) * height) / rows];
         context.fillText(text(column, row), x, y);
     });

@@ -201,8 +201,7 @@ export function tablesView({run, store, timeline}) {
         const cells = columns.map(({value, format}, index) => {
             const content = value(row, run) ?? null;
             if (format) return element("td", content !== null && format(content));
-            const isLink =
-                !index && run.isTraced && run.labels.all.some(({name}) => name === content);
+            const isLink = !index && run.canFind(content);
             const shown = isLink ? button("link", () => visit(row), content) : content;
             return titled(element("td.text", shown), content ?? "");
         });

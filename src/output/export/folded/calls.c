@@ -18,6 +18,7 @@ struct calls {
     struct folded *folded;
     struct thread_time time;
     struct array open;
+    int64_t entered_ns; /* Of the latest slice. A gap has none inside it. */
     int64_t callers;    /* The stack around the call that is about to be left, or zero. */
     struct array polls; /* The latest fold's. The call that ends a long one has its stack. */
 };
@@ -48,11 +49,6 @@ static uint64_t settle_polls(struct calls *calls, uint64_t site)
     return ns;
 }
 
-static bool is_gap(const struct export_slice *slice)
-{
-    return slice->kind == SLICE_PAUSED || slice->kind == SLICE_UNTRACED;
-}
-
 static void enter(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct calls *calls = context;
@@ -60,8 +56,7 @@ static void enter(void *context, const struct export_slice *slice, int64_t ns)
         array_push(&calls->open, &(struct open_call){ns});
     else if (slice->kind == SLICE_POLLING)
         settle_polls(calls, 0);
-    else if (is_gap(slice))
-        calls->time.last_gap.from_ns = ns;
+    calls->entered_ns = ns;
 }
 
 static void note_callers(void *context, const uint64_t *frames, size_t depth, uint16_t call)
@@ -91,9 +86,9 @@ static void place_call(struct calls *calls, const struct export_slice *slice, ui
 static void leave(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct calls *calls = context;
-    if (is_gap(slice)) {
+    if (slice->kind == SLICE_PAUSED || slice->kind == SLICE_UNTRACED) {
         struct thread_time *time = &calls->time;
-        time->last_gap.to_ns = ns;
+        time->last_gap = (struct window){calls->entered_ns, ns};
         *(slice->kind == SLICE_PAUSED ? &time->paused_ns : &time->untraced_ns) +=
             window_ns(time->last_gap);
     }

@@ -14,15 +14,6 @@ static void open_handle(struct otf2 *otf2, const struct object *file, OTF2_TimeS
                                   OTF2_IO_STATUS_FLAG_NONE);
 }
 
-static void close_handle(struct otf2 *otf2, const struct object *file, OTF2_TimeStamp time)
-{
-    void *open = table_find(&otf2->open_files, &file->identity);
-    if (!open)
-        return;
-    table_remove(&otf2->open_files, open);
-    OTF2_EvtWriter_IoDestroyHandle(otf2->writer, NULL, time, file->number);
-}
-
 /* A non-blocking transfer is known only to the call that completes it, and lies at its exit. */
 static void write_transfer(struct otf2 *otf2, const struct call_records *call,
                            const struct action *action, const struct object *file)
@@ -59,8 +50,11 @@ void write_file_access(struct otf2 *otf2, const struct call_records *call)
     }
     if (!call->object || !(call->object->flags & COMMUNICATOR_FILE))
         return;
-    if (call->first->signature.kind == EVENT_COLLECTIVE)
+    void *open = table_find(&otf2->open_files, &call->object->identity);
+    if (call->first->signature.kind == EVENT_COLLECTIVE) {
         open_handle(otf2, call->object, call->exit);
-    else if (strcmp(call->name, "MPI_File_close") == 0)
-        close_handle(otf2, call->object, call->exit);
+    } else if (open && strcmp(call->name, "MPI_File_close") == 0) {
+        table_remove(&otf2->open_files, open);
+        OTF2_EvtWriter_IoDestroyHandle(otf2->writer, NULL, call->exit, call->object->number);
+    }
 }

@@ -1,7 +1,5 @@
 #include "output/export/otf2/groups.h"
 
-#include <inttypes.h>
-
 #include "analysis/engine/sorter.h"
 #include "analysis/profile/objects.h"
 #include "util/hash.h"
@@ -169,14 +167,6 @@ static void write_groups(struct groups *groups)
             OTF2_GROUP_FLAG_NONE, (uint32_t)group->count, array_at(&groups->members, group->first));
 }
 
-/* Without a name it has the id that `mpiprof dump` shows. */
-static OTF2_StringRef name_of(struct groups *groups, const struct object *object)
-{
-    return object->name ? object->name
-                        : define_string(groups->definitions,
-                                        path_format(COMMUNICATOR_ID_FORMAT, object->identity).text);
-}
-
 void groups_write(struct groups *groups)
 {
     OTF2_GlobalDefWriter *writer = groups->definitions->writer;
@@ -188,7 +178,10 @@ void groups_write(struct groups *groups)
                                              OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
     }
     TABLE_EACH (const struct object, object, &groups->objects) {
-        OTF2_StringRef name = name_of(groups, object);
+        OTF2_StringRef name = object->name; /* Else it has the id that `mpiprof dump` shows. */
+        if (!name)
+            name = define_string(groups->definitions,
+                                 path_format(COMMUNICATOR_ID_FORMAT, object->identity).text);
         if (object->is_communicator)
             OTF2_GlobalDefWriter_WriteComm(writer, object->communicator, name, object->group,
                                            object->parent, OTF2_COMM_FLAG_NONE);

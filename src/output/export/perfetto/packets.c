@@ -4,7 +4,7 @@
 
 #include "output/export/perfetto/protobuf.h"
 
-#define FLUSH_BYTES (256U << 10)
+#define FLUSH_BYTES (32U << 10)
 #define LONGEST_TRACK_NAME 2048
 
 /* Field numbers and values from Perfetto's protos/perfetto/trace, by message. */

@@ -115,19 +115,14 @@ static void write_message_end(struct perfetto *perfetto, const struct event_link
     packet_close(packets);
 }
 
-static bool has_role(const struct action *action, uint64_t role)
-{
-    return (action->link.role & role) == role;
-}
-
 static void act(void *context, const struct actions *actions)
 {
     for (const struct action *action = actions->first; action < actions->end; action++)
-        if (has_role(action, LINK_SEND | LINK_POSTS))
+        if (action->link.role & LINK_SEND && action->link.role & LINK_POSTS)
             write_message_end(context, &action->link);
     for (const struct action *action = actions->first; action < actions->end; action++)
-        if (has_role(action, LINK_RECEIVE | LINK_COMPLETES) ||
-            has_role(action, LINK_RECEIVE | LINK_UNFINISHED))
+        if (action->link.role & LINK_RECEIVE &&
+            action->link.role & (LINK_COMPLETES | LINK_UNFINISHED))
             write_message_end(context, &action->link);
 }
 

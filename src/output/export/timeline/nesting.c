@@ -54,12 +54,6 @@ bool nesting_advance(struct nesting *nesting, int64_t ns)
     return is_showing(nesting);
 }
 
-static void leave_down_to(struct nesting *nesting, size_t depth)
-{
-    show_leaving(nesting, depth, nesting->now_ns);
-    nesting->open.count = depth;
-}
-
 void nesting_enter(struct nesting *nesting, const struct export_slice *slice, int64_t ns)
 {
     bool shown = nesting_advance(nesting, ns);
@@ -76,7 +70,8 @@ void nesting_enter(struct nesting *nesting, const struct export_slice *slice, in
         struct too_deep *deep = table_get(&nesting->too_deep, &slice->key);
         if (deep)
             deep->count++;
-        leave_down_to(nesting, nesting->open.count - 1);
+        show_leaving(nesting, nesting->open.count - 1, nesting->now_ns);
+        nesting->open.count--;
     }
 }
 
@@ -105,7 +100,8 @@ void nesting_leave(struct nesting *nesting, const struct export_slice *end, int6
 void nesting_leave_all(struct nesting *nesting, int64_t ns)
 {
     nesting_advance(nesting, ns);
-    leave_down_to(nesting, 0);
+    show_leaving(nesting, 0, nesting->now_ns);
+    nesting->open.count = 0;
 }
 
 void nesting_begin_gap(struct nesting *nesting, int64_t ns)
