@@ -15,7 +15,11 @@ static int dump(char **operands)
 {
     const char *table = dump_table_name(choose("TABLE", operands[1], dump_table_name));
     struct stored stored;
-    if (stored_open(&stored, operands[0], 0))
+    if (stored_open(&stored, operands[0], 0) && run_is_pruned(&stored.run) &&
+        !dump_fits_a_copy(table))
+        error_set(&stored.error, "%s is a pruned copy, and the table `%s` needs the whole run",
+                  stored.run.folder.text, table);
+    if (!error_is_set(&stored.error))
         dump_run(&stored.selection, table, stdout, &stored.error);
     return stored_close(&stored);
 }

@@ -36,19 +36,27 @@ static void write_table(struct dump *dump, const struct dump_table *table)
                      number);
 }
 
-int dump_run(const struct selection *selection, const char *name, FILE *out, struct error *error)
+/* NULL for a list of the summary. */
+static const struct dump_table *table_named(const char *name)
 {
-    const struct dump_table *table = NULL;
     for (size_t i = 0; i < COUNT_OF(stream_tables); i++)
         if (strcmp(stream_tables[i]->name, name) == 0)
-            table = stream_tables[i];
+            return stream_tables[i];
+    return NULL;
+}
+
+bool dump_fits_a_copy(const char *name)
+{
+    return !table_named(name) || table_named(name)->traits & FITS_A_COPY;
+}
+
+int dump_run(const struct selection *selection, const char *name, FILE *out, struct error *error)
+{
+    const struct dump_table *table = table_named(name);
     if (!table) {
         csv_list(out, summary_fields, selection->merged->summary, name);
         return 0;
     }
-    if (run_is_pruned(selection->run) && !(table->traits & FITS_A_COPY))
-        return error_set(error, "%s is a pruned copy, and the table `%s` needs the whole run",
-                         selection->run->folder.text, name);
     if (table->traits & NEEDS_EVENTS && !summary_has_events(selection->merged->summary))
         return error_set(error, "%s has no %s: it was recorded with MPIPROF_MODE=profile",
                          selection->run->folder.text, name);

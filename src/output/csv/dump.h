@@ -8,6 +8,9 @@
 /* The tables' names, one at a time. NULL past the last. */
 const char *dump_table_name(size_t index);
 
+/* A pruned copy has the whole summary, and single rows of the streams. Sums would be wrong. */
+bool dump_fits_a_copy(const char *name);
+
 /* The name must be one of those. The selection's time is ignored. */
 int dump_run(const struct selection *selection, const char *name, FILE *out, struct error *error);
 
@@ -30,7 +33,7 @@ enum dump_traits {
     NEEDS_EVENTS = 1 << 0,
     NEEDS_ANALYSIS = 1 << 1,
     NEEDS_TOTALS = 1 << 2,
-    FITS_A_COPY = 1 << 3, /* A pruned one has single rows of the streams. Sums would be wrong. */
+    FITS_A_COPY = 1 << 3,
 };
 
 /* Either function may be NULL. The first gets each rank that can be read, and the second follows.

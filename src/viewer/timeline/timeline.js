@@ -79,6 +79,7 @@ export class Timeline {
         this.run = run;
         this.store = store;
         this.scroller = byId("scroller");
+        this.canvas = byId("tracks");
         this.ranksBox = /** @type {HTMLInputElement} */ (byId("ranks"));
         this.redraw = perFrame(() => this.draw());
         this.camera = new Camera(run, store);
@@ -152,7 +153,7 @@ export class Timeline {
         if (state.tab !== "timeline") return;
         const {axis, layout, top, height} = camera;
         styled(byId("extent"), {height: `${Math.max(0, layout.height - height)}px`});
-        const context = contextOf(byId("tracks"), GUTTER + axis.width, height);
+        const context = contextOf(this.canvas, GUTTER + axis.width, height);
         const frame = new Frame(axis, layout, top, height, context);
         this.scroller.scrollTop = this.shown.top = top;
         context.translate(GUTTER, 0);
