@@ -130,23 +130,30 @@ HOT void deal(struct sorter *sorter, struct rows rows, size_t key_words)
     }
 }
 
-void sorter_put_rows(void *context, struct rows rows)
+/* Rows from several sources can rise by leaping from one sequence to another. To put them whole
+ * would then lift a pile out of the reach of its own sequence. */
+static void put_rows(struct sorter *sorter, struct rows rows, bool have_one_source)
 {
-    struct sorter *sorter = context;
     const size_t key_words = MIN(sorter->key_words, MAX_KEY_WORDS);
     if (rows.first == rows.end ||
         (!sorter->piles && !(sorter->piles = memory_allocate(SORTER_PILES, sizeof(struct pile)))))
         return;
     struct pile *pile = rows_rise(rows, key_words) ? pile_for(sorter, rows.first, key_words) : NULL;
-    if (pile)
+    if (pile && (have_one_source || pile == sorter->piles ||
+                 key_precedes(rows.end - 1, COLUMN_WORDS, pile[-1].last_key, 1, key_words)))
         put_whole(sorter, pile, rows);
     else
         WITH_KEY_WORDS(key_words, deal, sorter, rows);
 }
 
+void sorter_put_rows(void *sorter, struct rows rows)
+{
+    put_rows(sorter, rows, true);
+}
+
 void sorter_put_slowly(struct sorter *sorter, const void *record)
 {
-    sorter_put_rows(sorter, block_rows(&sorter->open));
+    put_rows(sorter, block_rows(&sorter->open), false);
     if (block_restart(&sorter->open, sorter->words))
         block_put(&sorter->open, record, sorter->strays.item_size);
 }
@@ -165,7 +172,7 @@ static void merge_runs(struct sorter *sorter, size_t first, size_t count)
 static void start_reading(struct sorter *sorter)
 {
     sorter->reading = true;
-    sorter_put_rows(sorter, block_rows(&sorter->open));
+    put_rows(sorter, block_rows(&sorter->open), false);
     free(sorter->open.first);
     sorter->open = (struct open_block){0};
     if (sorter->strays.count)

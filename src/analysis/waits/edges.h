@@ -85,8 +85,7 @@ struct arrival {
     uint64_t enter_ns, rank; /* The first is zero until the clocks are final. */
     uint64_t enter_ticks, posted_event;
     uint64_t completed_event, exit_ticks;
-    uint32_t class, flags;
-    uint32_t place, members;
+    uint64_t class, flags, place, members;
 };
 
 void edges_route(struct edges *edges, const struct edge *edge);
@@ -108,8 +107,10 @@ HOT void edges_deliver(struct edges *edges, const struct edge *edge)
 
 HOT void edges_send(struct edges *edges, struct shuffle *shuffle, const struct edge *edge)
 {
+    struct edge joined = *edge;
+    join_halves(&joined.kind);
     if (worker_owns(edges->worker, edge->rank))
         edges_deliver(edges, edge);
     else
-        shuffle_to_rank(shuffle, edge->rank, edge);
+        shuffle_to_rank(shuffle, edge->rank, &joined);
 }
