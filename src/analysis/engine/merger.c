@@ -53,6 +53,27 @@ struct merger *merger_create(const struct sorted_run *runs, size_t count, size_t
     return merger;
 }
 
+/* Takes rows from a heap of two, until a block is used up. The list has room for both blocks. */
+HOT const uint64_t **take_from_two(struct head *heap, const uint64_t **taken, size_t key_words)
+{
+    struct head a = heap[0];
+    struct head b = heap[1];
+    for (const uint64_t *const a_end = a.reader->end, *const b_end = b.reader->end;;) {
+        if (row_precedes(b.row, a.row, key_words)) {
+            *taken++ = b.row++;
+            if (UNLIKELY(b.row == b_end))
+                break;
+        } else {
+            *taken++ = a.row++;
+            if (UNLIKELY(a.row == a_end))
+                break;
+        }
+    }
+    heap[b.row == b.reader->end] = a;
+    heap[b.row != b.reader->end] = b;
+    return taken;
+}
+
 /* Takes rows from the top of the heap, whose first two children are the only rivals, until a block
  * is used up. That one is replaced at the next call, since its rows are still needed. */
 HOT const uint64_t **take(struct merger *merger, size_t key_words)
@@ -78,6 +99,8 @@ HOT const uint64_t **take(struct merger *merger, size_t key_words)
             taken[i] = top.row + i;
         return taken + rows;
     }
+    if (count == 2)
+        return take_from_two(heap, taken, key_words);
     for (const uint64_t **const full = taken + MAX_LISTED_ROWS; taken < full;) {
         *taken++ = top.row++;
         if (UNLIKELY(top.row == top.reader->end))
@@ -86,10 +109,6 @@ HOT const uint64_t **take(struct merger *merger, size_t key_words)
             continue;
         const struct head beaten = top;
         top = heap[rival];
-        if (count == 2) {
-            heap[1] = beaten;
-            continue;
-        }
         sift_down(heap, count, rival, beaten, key_words);
         rival = count > 2 && row_precedes(heap[2].row, heap[1].row, key_words) ? 2 : 1;
     }

@@ -99,7 +99,7 @@ static void emit(struct joiner *joiner, struct operation *operation)
         matcher_add(joiner->matcher, joiner->rank->number, operation);
 }
 
-/* The same, with a short way for a message that has nothing odd about it. */
+/* The same, with a short way for a collective, and for a message with nothing odd about it. */
 HOT void emit_quickly(struct joiner *joiner, struct operation *operation)
 {
     if (LIKELY(operation->kind != EVENT_COLLECTIVE && !(operation->flags & ~PLAIN_FLAGS) &&
@@ -108,6 +108,8 @@ HOT void emit_quickly(struct joiner *joiner, struct operation *operation)
                (operation->kind == EVENT_SEND || !joiner->probes.entries.count))) {
         operation->flags |= joiner->flags | joiner->communicator_flags;
         matcher_add_plain(joiner->matcher, joiner->rank->number, operation);
+    } else if (operation->kind == EVENT_COLLECTIVE && joiner->matcher) {
+        instances_add(joiner->visitor->instances, joiner->rank, operation);
     } else {
         struct operation copy = *operation; /* So that the original can stay in registers. */
         emit(joiner, &copy);
@@ -396,7 +398,9 @@ static void visit_chunk(void *context, const struct chunk *chunk, struct event *
         event_from_row(&event, chunk, *row);
         const bool may_begin_series = is_blocking_message(event.signature);
         visit(joiner, &event);
-        if (may_begin_series && !joiner->probes.entries.count) {
+        if (may_begin_series && row + 1 < end &&
+            is_blocking_message(&chunk->signatures[row_signature(row[1])]) &&
+            !joiner->probes.entries.count) {
             row = join_blocking_messages(joiner, chunk, row);
             event.id = chunk->first_event + (uint64_t)(row - chunk->rows);
             event_from_row(&event, chunk, *row);
