@@ -17,13 +17,14 @@
 static struct option options[MAX_OPTIONS];
 static struct pool helps;
 
-static void put_first(const char *variable, const char *item)
+/* Adds to a list between colons. */
+static void put_item(const char *variable, const char *item, bool is_first)
 {
     const char *old = getenv(variable);
-    struct buffer value = {0};
-    buffer_format(&value, old && *old ? "%s:%s" : "%s", item, old);
-    setenv(variable, buffer_text(&value), true);
-    buffer_free(&value);
+    SCOPED(buffer) value = {0};
+    if (old && *old)
+        buffer_format(&value, "%s:%s", is_first ? item : old, is_first ? old : item);
+    setenv(variable, value.size ? buffer_text(&value) : item, true);
 }
 
 /* The loader splits LD_PRELOAD at spaces, so a folder that has one goes on the search path. The
@@ -33,19 +34,16 @@ static int preload(struct error *error)
     struct path library;
     if (installed_library(&library, error) < 0)
         return -1;
-    put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
-    if (!strchr(library.text, ' ')) {
-        put_first("LD_PRELOAD", library.text);
-        return 0;
-    }
-    put_first("LD_PRELOAD", path_base(library.text));
-    *strrchr(library.text, '/') = '\0';
-    put_first("LD_LIBRARY_PATH", library.text);
+    put_item("ASAN_OPTIONS", "verify_asan_link_order=0", true);
+    const bool has_space = strchr(library.text, ' ');
+    put_item("LD_PRELOAD", has_space ? path_base(library.text) : library.text, true);
+    if (has_space)
+        put_item("LD_LIBRARY_PATH", path_parent(library.text).text, true);
     return 0;
 }
 
 /* So that the library can say why, should the program end with nothing recorded. */
-static void leave_witness(void)
+static void leave_init_pipe(void)
 {
     int ends[2];
     struct stat status;
@@ -53,7 +51,7 @@ static void leave_witness(void)
         return;
     const int kept = fcntl(ends[0], F_DUPFD, FIRST_OWN_DESCRIPTOR);
     if (fstat(kept, &status) == 0)
-        setenv(WITNESS_VARIABLE,
+        setenv(INIT_PIPE_VARIABLE,
                path_format("%d %d %ju", getpid(), kept, (uintmax_t)status.st_ino).text, true);
     close(ends[0]);
     close(ends[1]);
@@ -63,30 +61,23 @@ static void leave_witness(void)
 static void foresee_silence(const char *name, const char *path)
 {
     struct settings settings;
-    struct buffer unsaid = {0};
+    SCOPED(buffer) unsaid = {0};
     settings_read(&settings, &unsaid);
-    buffer_free(&unsaid);
     if (settings.mode == MODE_OFF || !is_first_rank())
         return;
     const char *obstacle = program_obstacle(path);
     if (obstacle)
         complain("%s %s.", name, obstacle);
     else
-        leave_witness();
+        leave_init_pipe();
 }
 
 /* Last, so that the user's own modules come first. Only a script that imports it will miss it. */
 static void offer_python_module(void)
 {
     struct path module;
-    if (installed_python_module(&module, &(struct error){0}) < 0)
-        return;
-    *strrchr(module.text, '/') = '\0';
-    const char *old = getenv("PYTHONPATH");
-    struct buffer value = {0};
-    buffer_format(&value, "%s%s%s", old ? old : "", old && *old ? ":" : "", module.text);
-    setenv("PYTHONPATH", buffer_text(&value), true);
-    buffer_free(&value);
+    if (installed_file(IN_PYTHON, "mpiprof.py", &module, &(struct error){0}) == 0)
+        put_item("PYTHONPATH", path_parent(module.text).text, false);
 }
 
 /* A script may change its folder before it starts the program. */
@@ -113,8 +104,8 @@ static void add_options(struct command *command)
 /* The job is started all the same, since ranks often do inherit the launcher's environment. */
 static void mind_order(char **arguments)
 {
-    struct buffer ours = {0};
-    struct buffer line = {0};
+    SCOPED(buffer) ours = {0};
+    SCOPED(buffer) line = {0};
     buffer_format(&ours, "mpiprof run");
     for (size_t i = 0; options[i].name; i++) {
         if (!options[i].value)
@@ -126,8 +117,6 @@ static void mind_order(char **arguments)
     complain(
         "in this order, ranks on other nodes may not be profiled. To reach them all, type:\n  %s",
         buffer_text(&line));
-    buffer_free(&ours);
-    buffer_free(&line);
 }
 
 static int run(char **arguments)

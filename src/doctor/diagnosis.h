@@ -4,17 +4,16 @@
 #include <stdbool.h>
 
 enum grade {
+    GRADE_REMEDY, /* No finding, but what to do about the one before. */
     GRADE_OK,
     GRADE_NOTE,   /* The job is profiled, but less well; or the files cannot tell. */
     GRADE_PROBLEM /* It is not profiled. */
 };
 
-struct diagnosis {
-    bool is_fatal;
-};
+void diagnose(enum grade grade, const char *topic, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
-void diagnose(struct diagnosis *diagnosis, enum grade grade, const char *topic, const char *format,
-              ...) __attribute__((format(printf, 4, 5)));
+#define prescribe(text) diagnose(GRADE_REMEDY, "  to do:", "%s", text)
 
-/* Goes under the finding before it. */
-void prescribe(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Whether any finding so far was a problem. */
+bool diagnosis_is_fatal(void);

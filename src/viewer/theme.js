@@ -1,6 +1,8 @@
 // Light and dark. The colours are those of style.css, read back for the canvases.
 
-const system = matchMedia("(prefers-color-scheme: dark)");
+import {clamp} from "./format.js";
+
+export const system = matchMedia("(prefers-color-scheme: dark)");
 
 /** @type {Map<string, string>} */
 const known = new Map();
@@ -15,11 +17,6 @@ export function applyTheme(wanted) {
 
 export function otherTheme() {
     return document.documentElement.dataset.theme === "dark" ? "light" : "dark";
-}
-
-/** @param {() => void} listener */
-export function onSystemTheme(listener) {
-    system.addEventListener("change", listener);
 }
 
 /**
@@ -41,16 +38,12 @@ export function channels(name) {
 
 /**
  * Black or white, whichever is easier to read on the colour.
- * @param {number[]} background Red, green and blue.
+ * @param {string | number[]} background Its name, or red, green and blue.
  */
-export function inkOver(background) {
-    const [red, green, blue] = background.map((value) => (value / 255) ** 2.2);
+export function inkOn(background) {
+    const values = typeof background === "string" ? channels(background) : background;
+    const [red, green, blue] = values.map((value) => (value / 255) ** 2.2);
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2 ? "#111111" : "#ffffff";
-}
-
-/** @param {string} name */
-export function inkOn(name) {
-    return inkOver(channels(name));
 }
 
 export const SCALE = ["s0", "s1", "s2", "s3", "s4"];
@@ -59,7 +52,7 @@ export const SCALE = ["s0", "s1", "s2", "s3", "s4"];
 export function sequentialScale() {
     const stops = SCALE.map(channels);
     return (/** @type {number} */ share) => {
-        const at = Math.min(Math.max(share, 0), 1) * (stops.length - 1);
+        const at = clamp(share, 0, 1) * (stops.length - 1);
         const low = Math.min(Math.floor(at), stops.length - 2);
         return stops[low].map((value, i) => value + (stops[low + 1][i] - value) * (at - low));
     };

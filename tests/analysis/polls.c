@@ -53,13 +53,13 @@ static struct merged merge_loop(const struct loop *loop)
     put_polls(thread, loop->gap_ns);
     for (uint64_t ms = 0; ms < LOOP_MS * loop->gap_ns / (loop->gap_ns + 50); ms++) {
         const uint64_t code = loop->sampled[ms % 2];
-        put_sample(thread->rank, &(struct sample){0,
-                                                  code ? SAMPLE_APPLICATION : SAMPLE_PROFILER,
-                                                  .poll_site = poll_signature().site,
-                                                  .ticks = AT(ms) + 500,
-                                                  MS(1),
-                                                  code != 0,
-                                                  {code}});
+        put_sample(thread->rank,
+                   &(struct sample){.ticks = AT(ms) + 500,
+                                    .cpu_ns = MS(1),
+                                    .kind = code ? SAMPLE_APPLICATION : SAMPLE_PROFILER,
+                                    .poll_site = poll_signature().site,
+                                    .depth = code != 0,
+                                    .frames = {code}});
     }
     if (loop->ending == THEN_SENDS)
         story_call(built, 1, CALL_SEND, PEER_NONE, LOOP_MS, LOOP_MS);
@@ -126,13 +126,16 @@ static struct merged merge_listeners(bool polls, bool works, int barriers)
     struct built_run *built = story_begin(2);
     for (uint32_t rank = 0; rank < 2; rank++) {
         struct built_thread *listener = &built->ranks[rank].threads[1];
-        put_sample(listener->rank, &(struct sample){1, SAMPLE_START, .ticks = AT(0)});
+        put_sample(listener->rank, &(struct sample){1, .kind = SAMPLE_START, .ticks = AT(0)});
         for (int ms = 0; polls && ms <= 100; ms++)
             put_event(listener, poll_signature(), AT(ms), AT(ms));
         if (polls)
-            put_event(listener, (struct signature){poll_signature().site, COMMUNICATOR_WORLD, 8, (int32_t)rank, 0, CALL_TEST, EVENT_PROBE}, AT(100), AT(100));
+            put_event(listener,
+                      (struct signature){poll_signature().site, COMMUNICATOR_WORLD, 8,
+                                         (int32_t)rank, 0, CALL_TEST, EVENT_PROBE},
+                      AT(100), AT(100));
         put_event(listener, call_of(CALL_RECV, (int32_t)rank, 0, 8), AT(polls ? 100 : 0), AT(100));
-        put_sample(listener->rank, &(struct sample){1, SAMPLE_STOP, .ticks = AT(100)});
+        put_sample(listener->rank, &(struct sample){1, .kind = SAMPLE_STOP, .ticks = AT(100)});
         story_work(built, rank, 0x10, 0, works ? 50 + 50 * (int)rank : 0);
         for (int i = 0; i < barriers; i++)
             story_call(built, rank, CALL_BARRIER, PEER_NONE, i ? 100 : 50 + 50 * (int)rank, 100);

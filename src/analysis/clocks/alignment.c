@@ -1,21 +1,16 @@
 #include "analysis/clocks/alignment.h"
 
+#include <stdlib.h>
+
+#include "analysis/clocks/clock_edges.h"
 #include "analysis/engine/tags.h"
 #include "util/common.h"
 
 struct domain_evidence {
     uint64_t identity;
     struct array anchors, syncs;
-    bool receiving; /* Its records are the ones now being absorbed. */
 };
 
-/* The domain's anchors and synchronisations follow it. */
-struct evidence_record {
-    uint64_t identity;
-};
-
-static const struct layout evidence_layout =
-    LAYOUT_OF_NUMBERS(RECORD_CLOCK_EVIDENCE, struct evidence_record);
 static const struct layout anchor_layout = LAYOUT_OF_NUMBERS(RECORD_ANCHOR, struct anchor);
 
 void clock_evidence_init(struct clock_evidence *evidence)
@@ -55,34 +50,30 @@ void clock_evidence_add(struct clock_evidence *evidence, const struct rank *rank
         array_push(&domain->syncs, sync);
 }
 
+/* Each domain is a section: its identity, and then its anchors and synchronisations. */
 void clock_evidence_pack(const struct clock_evidence *evidence, struct buffer *out)
 {
     TABLE_EACH (const struct domain_evidence, domain, &evidence->domains) {
-        record_write(out, &evidence_layout, &(struct evidence_record){domain->identity});
-        record_write_all(out, &anchor_layout, &domain->anchors);
-        record_write_all(out, &sync_layout, &domain->syncs);
+        SCOPED(buffer) body = {0};
+        buffer_put_varint(&body, domain->identity);
+        record_write_all(&body, &anchor_layout, &domain->anchors);
+        record_write_all(&body, &sync_layout, &domain->syncs);
+        section_write(out, RECORD_CLOCK_EVIDENCE, body.data, body.size);
     }
 }
 
 void clock_evidence_absorb(struct clock_evidence *evidence, const struct section *section)
 {
-    union {
-        struct evidence_record evidence;
-        struct anchor anchor;
-        struct sync_record sync;
-    } record;
-    struct domain_evidence *last = array_last(&evidence->domains.entries);
-    if (record_read(section, &evidence_layout, &record, NULL)) {
-        if (last)
-            last->receiving = false;
-        last = add_domain(evidence, record.evidence.identity);
-        if (last)
-            last->receiving = true;
-    } else if (last && last->receiving) {
-        if (record_read(section, &anchor_layout, &record, NULL))
-            array_push(&last->anchors, &record);
-        else if (record_read(section, &sync_layout, &record, NULL))
-            array_push(&last->syncs, &record);
+    struct anchor anchor;
+    struct sync_record sync;
+    struct cursor in = section->body;
+    struct domain_evidence *domain =
+        section->tag == RECORD_CLOCK_EVIDENCE ? add_domain(evidence, cursor_varint(&in)) : NULL;
+    for (struct section part; domain && section_next(&in, &part);) {
+        if (record_read(&part, &anchor_layout, &anchor, NULL))
+            array_push(&domain->anchors, &anchor);
+        else if (record_read(&part, &sync_layout, &sync, NULL))
+            array_push(&domain->syncs, &sync);
     }
 }
 
@@ -111,6 +102,22 @@ static int64_t time_of_day_offset(const struct domain_evidence *domain)
     return first ? first->real_ns - first->monotonic_ns : 0;
 }
 
+/* No clock drifts so fast, so the offset with the slower round trip is wrong. It moves towards the
+ * other, as far as its doubt allows. The tightening could not undo such a rate. */
+static void mend_impossible_drift(struct knot *before, int64_t doubt_before_ns, struct knot *after,
+                                  int64_t doubt_after_ns, int64_t between_ns)
+{
+    const int64_t rise_ns = after->ns - before->ns;
+    if ((double)llabs(rise_ns) <= MAX_DRIFT * (double)between_ns)
+        return;
+    const int64_t doubt_ns = MAX(doubt_before_ns, doubt_after_ns);
+    const int64_t step_ns = MIN(MAX(rise_ns, -doubt_ns), doubt_ns);
+    if (doubt_before_ns > doubt_after_ns)
+        before->ns += step_ns;
+    else
+        after->ns -= step_ns;
+}
+
 /* How far the domain's own fit is from its parent's at each synchronisation. */
 static struct array measure_offsets(const struct clock_evidence *evidence, uint32_t index,
                                     const struct timeline *timeline, const struct array *knots,
@@ -118,14 +125,22 @@ static struct array measure_offsets(const struct clock_evidence *evidence, uint3
 {
     const struct domain_evidence *domain = array_at(&evidence->domains.entries, index);
     struct array offsets = ARRAY_OF(struct knot);
+    int64_t last_doubt_ns = 0;
     ARRAY_EACH (const struct sync_record, sync, &domain->syncs) {
-        const struct knot *last = array_last(&offsets);
+        struct knot *last = array_last(&offsets);
         uint32_t parent = clock_evidence_find(evidence, sync->parent_domain);
         if (parent >= timeline->domains.count || (last && sync->ticks <= last->ticks))
             continue;
         int64_t parent_ns = fit_ns(timeline_knots(timeline, parent), sync->parent_ticks);
-        array_push(&offsets, &(struct knot){sync->ticks, parent_ns - fit_ns(knots, sync->ticks)});
-        uint64_t half = (sync->round_trip_ticks + 1) / 2;
+        const int64_t own_ns = fit_ns(knots, sync->ticks);
+        const uint64_t half = (sync->round_trip_ticks + 1) / 2;
+        const int64_t doubt_ns = llabs(fit_ns(knots, sync->ticks + half) - own_ns);
+        struct knot offset = {sync->ticks, parent_ns - own_ns};
+        if (last)
+            mend_impossible_drift(last, last_doubt_ns, &offset, doubt_ns,
+                                  own_ns - fit_ns(knots, last->ticks));
+        last_doubt_ns = doubt_ns;
+        array_push(&offsets, &offset);
         array_push(orderings, &(struct ordering){index, sync->ticks - half, parent,
                                                  sync->parent_ticks, false});
         array_push(orderings, &(struct ordering){parent, sync->parent_ticks, index,

@@ -20,7 +20,7 @@
 /* Unpacking may overrun into the spare words, which also put a row's into different cache sets. */
 #define COLUMN_WORDS (BLOCK_ROWS + 24)
 
-#define PACKED_MAX_BYTES(rows, columns) (((rows) + 12) * (columns) * sizeof(uint64_t))
+#define PACKED_MAX_BYTES(rows, columns) ((((rows) + 12) * (columns) + 2) * sizeof(uint64_t))
 
 /* Written out, since a loop is unrolled too late for a record to be kept in registers. */
 #define FOR_WORD(i, bytes, statement)                                                              \
@@ -37,6 +37,16 @@
 HOT void row_store(uint64_t *row, const void *record, size_t record_bytes)
 {
     FOR_EACH_WORD(record_bytes, row[word * COLUMN_WORDS] = ((const uint64_t *)record)[word]);
+}
+
+/* For two 32-bit members that share a word of a record, just before it is put. Loading them as one
+ * word right after they were stored would stall. */
+HOT void join_halves(uint32_t *first)
+{
+    typedef uint32_t halves __attribute__((vector_size(8), aligned(4), may_alias));
+    uint32_t second = first[1];
+    __asm__("" : "+r"(second)); /* Or the compiler would see that nothing changes. */
+    *(halves *)first = (halves){first[0], second};
 }
 
 static inline void row_copy(uint64_t *to, const uint64_t *from, size_t columns)
@@ -89,7 +99,8 @@ HOT bool block_put(struct open_block *block, const void *record, size_t record_b
 /* The rows of one block. */
 struct rows {
     uint64_t *first, *end;
-    struct cursor packed; /* Empty unless they are at hand in that form too. */
+    struct cursor packed;      /* Empty unless they are at hand in that form too. */
+    uint32_t constant_columns; /* Those that are known to be. */
 };
 
 static inline struct rows block_rows(const struct open_block *block)
@@ -105,11 +116,10 @@ bool rows_rise(struct rows rows, size_t key_words);
  */
 size_t rows_pack(struct rows rows, size_t columns, uint8_t *out);
 
-/* Where blocks of one type are unpacked in turn. `constant_columns` must be zero at first, and
+/* Where blocks of one type are unpacked in turn. `rows` must be zero at first, and
  * nothing may be changed between them: a constant that is there already is not written again. */
 struct unpacked_rows {
     struct rows rows; /* Of `block`. */
-    uint32_t constant_columns;
     uint64_t block[PACKED_MAX_COLUMNS * COLUMN_WORDS];
 };
 

@@ -4,8 +4,6 @@
 
 #include "util/memory.h"
 
-#define ROOMY_PILES 4 /* The others write to the file in smaller pieces. */
-
 struct pile {
     uint64_t last_key[MAX_KEY_WORDS];
     struct spool spool;
@@ -46,20 +44,36 @@ static void end_run(struct sorter *sorter, struct spool *spool)
     array_push(&sorter->runs, &(struct sorted_run){spool, spool_cut(spool)});
 }
 
+/* Merges two neighbouring runs of pointers to records, with the help of as many spare ones. */
+static void merge_in_place(const uint64_t **start, const uint64_t **middle, const uint64_t **end,
+                           const uint64_t **spare, size_t key_words)
+{
+    if (!precedes(*middle, middle[-1], key_words))
+        return;
+    const uint64_t **left = memcpy(spare, start, (size_t)(middle - start) * sizeof *start);
+    const uint64_t **const left_end = spare + (middle - start);
+    while (left < left_end && middle < end)
+        *start++ = precedes(*middle, *left, key_words) ? *middle++ : *left++;
+    memcpy(start, left, (size_t)(left_end - left) * sizeof *left);
+}
+
 static void sort_strays(struct sorter *sorter)
 {
-    struct array *strays = &sorter->strays;
-    const uint64_t **order = memory_resize(NULL, 2 * strays->count * sizeof *order);
-    if (order) {
-        records_order(
-            &(struct record_list){strays->items, strays->count, sorter->words, sorter->key_words},
-            order);
-        for (size_t i = 0; i < strays->count; i++)
-            spool_put_sized(&sorter->sorted_strays, order[i], strays->item_size);
-        end_run(sorter, &sorter->sorted_strays);
-    }
+    const size_t count = sorter->strays.count;
+    const uint64_t **order = memory_resize(NULL, 2 * count * sizeof *order);
+    sorter->strays.count = 0;
+    if (!order)
+        return;
+    for (size_t i = 0; i < count; i++)
+        order[i] = array_at(&sorter->strays, i);
+    for (size_t run = 1; run < count; run *= 2)
+        for (size_t i = 0; i + run < count; i += 2 * run)
+            merge_in_place(order + i, order + i + run, order + MIN(i + 2 * run, count),
+                           order + count, sorter->key_words);
+    for (size_t i = 0; i < count; i++)
+        spool_put_sized(&sorter->sorted_strays, order[i], sorter->strays.item_size);
+    end_run(sorter, &sorter->sorted_strays);
     free(order);
-    strays->count = 0;
 }
 
 static void put_aside(struct sorter *sorter, const uint64_t *row)
@@ -69,14 +83,6 @@ static void put_aside(struct sorter *sorter, const uint64_t *row)
         (strays->count + 1) * strays->item_size > worker_of(sorter)->sort_memory_bytes)
         sort_strays(sorter);
     row_add_to(strays, row, strays->item_size);
-}
-
-static void add_pile(struct sorter *sorter)
-{
-    struct spool *spool = &sorter->piles[sorter->pile_count].spool;
-    spool_open(spool, worker_of(sorter), sorter->strays.item_size);
-    if (sorter->pile_count++ >= ROOMY_PILES)
-        spool->max_held_bytes /= 2;
 }
 
 /* The first that the row can follow, which may be a new one. NULL if there are too many. */
@@ -93,7 +99,8 @@ HOT struct pile *pile_for(struct sorter *sorter, const uint64_t *row, size_t key
     if (UNLIKELY(first == SORTER_PILES))
         return NULL;
     if (UNLIKELY(first == sorter->pile_count))
-        add_pile(sorter);
+        spool_open(&sorter->piles[sorter->pile_count++].spool, worker_of(sorter),
+                   sorter->strays.item_size);
     return &sorter->piles[first];
 }
 
@@ -123,23 +130,30 @@ HOT void deal(struct sorter *sorter, struct rows rows, size_t key_words)
     }
 }
 
-void sorter_put_rows(void *context, struct rows rows)
+/* Rows from several sources can rise by leaping from one sequence to another. To put them whole
+ * would then lift a pile out of the reach of its own sequence. */
+static void put_rows(struct sorter *sorter, struct rows rows, bool have_one_source)
 {
-    struct sorter *sorter = context;
     const size_t key_words = MIN(sorter->key_words, MAX_KEY_WORDS);
     if (rows.first == rows.end ||
         (!sorter->piles && !(sorter->piles = memory_allocate(SORTER_PILES, sizeof(struct pile)))))
         return;
     struct pile *pile = rows_rise(rows, key_words) ? pile_for(sorter, rows.first, key_words) : NULL;
-    if (pile)
+    if (pile && (have_one_source || pile == sorter->piles ||
+                 key_precedes(rows.end - 1, COLUMN_WORDS, pile[-1].last_key, 1, key_words)))
         put_whole(sorter, pile, rows);
     else
         WITH_KEY_WORDS(key_words, deal, sorter, rows);
 }
 
+void sorter_put_rows(void *sorter, struct rows rows)
+{
+    put_rows(sorter, rows, true);
+}
+
 void sorter_put_slowly(struct sorter *sorter, const void *record)
 {
-    sorter_put_rows(sorter, block_rows(&sorter->open));
+    put_rows(sorter, block_rows(&sorter->open), false);
     if (block_restart(&sorter->open, sorter->words))
         block_put(&sorter->open, record, sorter->strays.item_size);
 }
@@ -158,7 +172,7 @@ static void merge_runs(struct sorter *sorter, size_t first, size_t count)
 static void start_reading(struct sorter *sorter)
 {
     sorter->reading = true;
-    sorter_put_rows(sorter, block_rows(&sorter->open));
+    put_rows(sorter, block_rows(&sorter->open), false);
     free(sorter->open.first);
     sorter->open = (struct open_block){0};
     if (sorter->strays.count)

@@ -134,7 +134,7 @@ static void release_buffered(struct joiner *joiner, struct step drain)
     table_free(&joiner->buffered);
 }
 
-/* As emit, with a short way for a message that has nothing odd about it. */
+/* As emit, with a short way for a collective, and for a message with nothing odd about it. */
 HOT void emit_quickly(struct joiner *joiner, struct operation *operation)
 {
     if (LIKELY(operation->kind != EVENT_COLLECTIVE && !(operation->flags & ~PLAIN_FLAGS) &&
@@ -143,6 +143,8 @@ HOT void emit_quickly(struct joiner *joiner, struct operation *operation)
                (operation->kind == EVENT_SEND || !joiner->probes.entries.count))) {
         operation->flags |= joiner->flags | joiner->communicator_flags;
         matcher_add_plain(joiner->matcher, joiner->rank->number, operation);
+    } else if (operation->kind == EVENT_COLLECTIVE && joiner->matcher) {
+        instances_add(joiner->visitor->instances, joiner->rank, operation);
     } else {
         struct operation copy = *operation; /* So that the original can stay in registers. */
         if (copy.flags & OPERATION_BUFFERED)
@@ -389,9 +391,63 @@ HOT void visit(void *context, const struct event *event)
     }
 }
 
-static void visit_chunk(void *joiner, const struct chunk *chunk, struct event *latest)
+HOT bool is_blocking_message(const struct signature *signature)
 {
-    walk_chunk(chunk, latest, visit, joiner);
+    return (signature->kind == EVENT_SEND || signature->kind == EVENT_RECEIVE) &&
+           !(signature->flags & ~(uint32_t)FLAG_WILDCARD);
+}
+
+/* As visit, for as long as the rows after this one are blocking messages with nothing odd about
+ * them. Returns the last that it took. */
+static const struct row *join_blocking_messages(struct joiner *joiner, const struct chunk *chunk,
+                                                const struct row *row)
+{
+    struct matcher *const matcher = joiner->matcher;
+    const struct row *const last = chunk->rows + chunk->row_count - 1;
+    const uint32_t rank = joiner->rank->number;
+    const uint32_t flags = joiner->flags | joiner->communicator_flags;
+    uint64_t event = chunk->first_event + (uint64_t)(row - chunk->rows);
+    uint64_t left_ticks = joiner->left_ticks;
+    for (; row < last; row++) {
+        const struct signature *signature = &chunk->signatures[row_signature(row[1])];
+        const struct step step = {row[1].enter_ticks, ++event,
+                                  row[1].enter_ticks + row_ticks(row[1])};
+        if (UNLIKELY(!is_blocking_message(signature) ||
+                     (uint32_t)signature->peer >= joiner->plain_peers ||
+                     signature->object != joiner->communicator ||
+                     step.enter_ticks >= left_ticks + joiner->absence_ticks))
+            break;
+        left_ticks = step.exit_ticks;
+        matcher_add_plain(matcher, rank,
+                          &(struct operation){signature->kind, flags, signature->call,
+                                              signature->peer, signature->tag, signature->object,
+                                              signature->bytes, step, step});
+    }
+    joiner->left_ticks = left_ticks;
+    return row;
+}
+
+/* It needs no values. */
+static void visit_chunk(void *context, const struct chunk *chunk, struct event *latest)
+{
+    struct joiner *joiner = context;
+    struct event event = *latest;
+    event.untimed = false;
+    event.id = chunk->first_event;
+    for (const struct row *row = chunk->rows, *end = row + chunk->row_count; row < end;
+         row++, event.id++) {
+        event_from_row(&event, chunk, *row);
+        const bool may_begin_series = is_blocking_message(event.signature);
+        visit(joiner, &event);
+        if (may_begin_series && row + 1 < end &&
+            is_blocking_message(&chunk->signatures[row_signature(row[1])]) &&
+            !joiner->probes.entries.count) {
+            row = join_blocking_messages(joiner, chunk, row);
+            event.id = chunk->first_event + (uint64_t)(row - chunk->rows);
+            event_from_row(&event, chunk, *row);
+        }
+    }
+    *latest = event;
 }
 
 static bool go_on(void *context)

@@ -1,7 +1,7 @@
 /* rank_load_totals: the stored totals of each thread, or else the sum of its stored chunks, or the
  * totals that it had so far, whichever has more. */
 
-#include "analysis/model/rank.h"
+#include "analysis/model/mpe_id_totals.h"
 #include "trace/sample.h"
 #include "trace/totals.h"
 #include "util/common.h"
@@ -146,14 +146,13 @@ static void end_with_totals(struct rank *rank)
 
 static void finish_recounts(struct rank *rank, struct table *recounts)
 {
-    struct buffer payload = {0};
+    SCOPED(buffer) payload = {0};
     TABLE_EACH (struct recount, recount, recounts) {
         buffer_clear(&payload);
         totals_finish(&recount->totals, rank->end_ticks, &payload);
         add_totals(rank, recount->thread, cursor_over(&payload));
         totals_free(&recount->totals);
     }
-    buffer_free(&payload);
     table_free(recounts);
 }
 
@@ -212,6 +211,6 @@ int rank_load_totals(struct rank *rank, const struct run *run, uint32_t number, 
 {
     if (rank_load(rank, run, number, error) < 0 || rank_read_totals(rank, run, error) < 0)
         return -1;
-    numbers_recount(rank, run);
+    mpe_ids_recount(rank, run);
     return 0;
 }

@@ -17,7 +17,7 @@ struct function {
     uint64_t last_sample; /* So that recursion counts once. */
 };
 
-/* The functions at a code address, innermost first, as a stretch of `chains`. */
+/* The functions at a code address, innermost first, as a range of `chains`. */
 struct place {
     uint64_t code_address;
     size_t first, count;
@@ -109,11 +109,9 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
 static const char *runtime_name(const char *module)
 {
     static const char *const runtimes[][2] = {
-        {"libgomp", NAME_OPENMP},     {"libomp.", NAME_OPENMP},
-        {"libiomp", NAME_OPENMP},     {"libnvomp", NAME_OPENMP},
-        {"libcuda", NAME_GPU},        {"libamdhip", NAME_GPU},
-        {"libhsa-runtime", NAME_GPU}, {"libze_", NAME_GPU},
-        {"libmpiprof", NAME_PROFILER},
+        {"libgomp", NAME_OPENMP},     {"libomp.", NAME_OPENMP}, {"libiomp", NAME_OPENMP},
+        {"libnvomp", NAME_OPENMP},    {"libcuda", NAME_GPU},    {"libamdhip", NAME_GPU},
+        {"libhsa-runtime", NAME_GPU}, {"libze_", NAME_GPU},     {"libmpiprof", NAME_PROFILER},
     };
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         if (strncmp(module, runtimes[i][0], strlen(runtimes[i][0])) == 0)

@@ -38,10 +38,9 @@ static void pack(void *state, struct buffer *out)
 
 static void keep_process(struct run_facts *facts, const struct process_record *process)
 {
-    struct buffer packed = {0};
+    SCOPED(buffer) packed = {0};
     record_write(&packed, &process_layout, process);
     absorb(facts, cursor_over(&packed));
-    buffer_free(&packed);
 }
 
 static void add_unreadable(struct run_facts *facts, const struct run *run, uint32_t number,
@@ -63,7 +62,7 @@ static void want_symbols(struct run_facts *facts, struct worker *worker)
         const bool loaded = rank_load_totals(&rank, worker->run, number, &told_later) == 0;
         if (loaded)
             symbols_want(&facts->symbols, &rank);
-        if (loaded && worker->first_rank + 1 == worker->end_rank && !rank.numbers.used) {
+        if (loaded && worker->first_rank + 1 == worker->end_rank && !rank.mpe_ids.used) {
             facts->only_rank = rank;
             worker->only_rank = &facts->only_rank;
         } else {

@@ -59,18 +59,6 @@ static struct rank_summary readable_rank(const struct run_facts *facts, const st
     };
 }
 
-static void build_ranks(struct run_summary *summary, const struct run_facts *facts,
-                        struct arena *arena)
-{
-    const int64_t recorded_ns = facts_recorded_ns(facts);
-    ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
-        struct rank_summary rank =
-            row->readable ? readable_rank(facts, row, recorded_ns, arena) : unreadable_rank;
-        rank.rank = (int64_t)row->rank;
-        LIST_ADD(arena, summary->ranks, rank);
-    }
-}
-
 static const char *time_of_day(int64_t real_ns, struct arena *arena)
 {
     char formatted[32] = "";
@@ -102,7 +90,12 @@ static void build_run(struct run_summary *summary, const struct run_facts *facts
     int64_t started_ns = INT64_MAX;
     bool complete = true;
     bool missed_calls = false;
+    const int64_t recorded_ns = facts_recorded_ns(facts);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
+        struct rank_summary rank =
+            row->readable ? readable_rank(facts, row, recorded_ns, arena) : unreadable_rank;
+        rank.rank = (int64_t)row->rank;
+        LIST_ADD(arena, summary->ranks, rank);
         if (row->before_init_ns + row->init_ns > slowest.before_init_ns + slowest.init_ns)
             slowest = *row;
         if (row->readable)
@@ -182,18 +175,17 @@ static void build_notes(struct run_summary *summary, const struct run_facts *fac
 
 struct run_summary *summary_build(struct run_facts *facts, struct arena *arena)
 {
-    static summary_part *const parts[] = {
-        build_run,   build_ranks, build_totals, build_efficiency, build_links,
-        build_notes, build_waits, build_causes, build_activity,   build_farms};
+    static summary_part *const parts[] = {build_run,    build_totals,   build_efficiency,
+                                          build_links,  build_notes,    build_waits,
+                                          build_causes, build_activity, build_farms};
     struct run_summary *summary = arena_allocate(arena, sizeof *summary);
     if (!summary)
         return NULL;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         parts[i](summary, facts, arena);
-    struct array warnings = warnings_texts(&facts->warnings);
+    SCOPED(array) warnings = warnings_texts(&facts->warnings);
     LIST_OPEN(summary->warnings);
     ARRAY_EACH (const char *, warning, &warnings)
         LIST_ADD(arena, summary->warnings, arena_text(arena, *warning));
-    array_free(&warnings);
     return summary;
 }

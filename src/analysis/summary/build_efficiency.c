@@ -92,7 +92,7 @@ void build_efficiency(struct run_summary *summary, const struct run_facts *facts
     const uint64_t wall_ns = marked_ns ? marked_ns : (uint64_t)facts->wall_ns;
     const int64_t recorded_ns = facts_recorded_ns(facts);
     struct useful_time all = {0};
-    struct table programs = TABLE_OF(struct useful_time, 1);
+    SCOPED(table) programs = TABLE_OF(struct useful_time, 1);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
         struct useful_time *program =
             has_say(row) ? table_get(&programs, &(uint64_t){hash_text(0, row->program)}) : NULL;
@@ -108,7 +108,6 @@ void build_efficiency(struct run_summary *summary, const struct run_facts *facts
     *efficiency = (struct efficiency_summary){true, efficiency_of(&all, wall_ns, arena).factors};
     TABLE_EACH (const struct useful_time, program, &programs)
         LIST_ADD(arena, efficiency->executables, efficiency_of(program, wall_ns, arena));
-    table_free(&programs);
     if (facts->has_causes)
         add_regions(efficiency, &facts->causes, arena);
 }

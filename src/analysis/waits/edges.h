@@ -85,8 +85,7 @@ struct arrival {
     uint64_t enter_ns, rank; /* The first is zero until the clocks are final. */
     uint64_t enter_ticks, posted_event;
     uint64_t completed_event, exit_ticks;
-    uint32_t class, flags;
-    uint32_t place, members;
+    uint64_t class, flags, place, members;
 };
 
 void edges_route(struct edges *edges, const struct edge *edge);
@@ -98,16 +97,20 @@ void collective_edges_deal(struct edges *edges, const struct analysis *analysis,
 /* For an edge of one of this worker's ranks. */
 HOT void edges_deliver(struct edges *edges, const struct edge *edge)
 {
+    struct edge joined = *edge;
+    join_halves(&joined.kind);
     if (edge->kind < WAIT_KINDS && edge->flags & (EDGE_MAY_WAIT | EDGE_GLOBAL))
-        sorter_put(&edges->for_waits, edge);
+        sorter_put(&edges->for_waits, &joined);
     if (edges->keeps_all)
-        sorter_put(&edges->all, edge);
+        sorter_put(&edges->all, &joined);
 }
 
 HOT void edges_send(struct edges *edges, struct shuffle *shuffle, const struct edge *edge)
 {
+    struct edge joined = *edge;
+    join_halves(&joined.kind);
     if (worker_owns(edges->worker, edge->rank))
         edges_deliver(edges, edge);
     else
-        shuffle_to_rank(shuffle, edge->rank, edge);
+        shuffle_to_rank(shuffle, edge->rank, &joined);
 }

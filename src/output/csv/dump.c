@@ -2,11 +2,6 @@
 
 #include "output/fields/summary_fields.h"
 
-struct known_name {
-    uint64_t identity;
-    const char *name;
-};
-
 static const struct dump_table *const stream_tables[] = {
     &events_table,  &messages_table, &matrix_table,      &collectives_table,
     &samples_table, &members_table,  &accesses_table,    &epochs_table,
@@ -73,18 +68,6 @@ int dump_run(const struct selection *selection, const char *name, FILE *out, str
     table_free(&dump.names);
     pool_free(&dump.pool);
     return reading_close(&dump.reading, error);
-}
-
-void dump_learn_name(struct dump *dump, uint64_t identity, const char *name)
-{
-    if (*name && !table_find(&dump->names, &identity))
-        table_put(&dump->names, &(struct known_name){identity, pool_keep(&dump->pool, name)});
-}
-
-struct cell name_cell(const struct dump *dump, uint64_t identity)
-{
-    const struct known_name *known = table_find(&dump->names, &identity);
-    return text_cell(known ? known->name : "");
 }
 
 struct cell peer_or_tag_cell(int64_t value)

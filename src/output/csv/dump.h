@@ -16,11 +16,16 @@ int dump_run(const struct selection *selection, const char *name, FILE *out, str
 
 /* The rest is for the tables that are read from the streams. */
 
+struct known_name {
+    uint64_t identity;
+    const char *name;
+};
+
 struct dump {
     struct reading reading;
     FILE *out;
     struct rank *rank;  /* The latest that `visit_rank` got. */
-    struct table names; /* For a table that gathers them from the ranks. */
+    struct table names; /* struct known_name: for a table that gathers them from the ranks. */
     struct pool pool;
 };
 
@@ -43,10 +48,6 @@ struct dump_table {
 extern const struct dump_table events_table, samples_table, messages_table, matrix_table,
     collectives_table, members_table, accesses_table, epochs_table, spans_table, pauses_table,
     wait_events_table, memory_table;
-
-/* The first name for an identity is kept. One without any is empty. */
-void dump_learn_name(struct dump *dump, uint64_t identity, const char *name);
-struct cell name_cell(const struct dump *dump, uint64_t identity);
 
 static inline struct cell event_cell(uint64_t rank, uint64_t event)
 {

@@ -8,11 +8,17 @@
 
 json_t *json_from_text(const char *text)
 {
-    struct buffer valid = {0};
+    SCOPED(buffer) valid = {0};
     text_as_utf8(or_empty(text), &valid);
-    json_t *string = json_string(buffer_text(&valid));
-    buffer_free(&valid);
-    return string;
+    return json_string(buffer_text(&valid));
+}
+
+json_t *json_from_texts(const char *const *texts, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_from_text(texts[i]));
+    return list;
 }
 
 void names_open(struct names *names, struct symbols *symbols)
@@ -51,9 +57,7 @@ static int64_t number_in(struct names *names, json_t *list, const char *const *t
     struct numbered *known = table_get(&names->numbers, &(struct numbered){list, hash});
     if (!known || known->number)
         return known ? known->number : 0;
-    json_t *entry = line ? json_array() : json_from_text(texts[0]);
-    for (size_t i = 0; line && i < count; i++)
-        json_array_append_new(entry, json_from_text(or_empty(texts[i])));
+    json_t *entry = line ? json_from_texts(texts, count) : json_from_text(texts[0]);
     if (line)
         json_array_append_new(entry, json_integer((json_int_t)*line));
     if (json_array_append_new(list, entry) == 0)
@@ -70,11 +74,6 @@ static int64_t name_label(struct names *names, const char *kind, uint64_t name)
 int64_t names_function(struct names *names, const char *name, const char *file, uint64_t line)
 {
     return number_in(names, names->labels, (const char *[]){"function", name, file}, 3, &line);
-}
-
-static int64_t names_text(struct names *names, const char *text)
-{
-    return number_in(names, names->texts, &text, 1, NULL);
 }
 
 static const char *kind_of_class(uint64_t class)
@@ -111,14 +110,11 @@ static int64_t name_site(struct names *names, uint64_t code_address)
 static int64_t name_communicator(struct names *names, uint64_t identity)
 {
     const struct communicator_record *record = table_find(&names->rank->communicators, &identity);
+    const struct path made = path_format("made by %s", record ? record->made_by : "");
+    const char *text = record && *or_empty(record->name) ? record->name : made.text;
     if (identity == COMMUNICATOR_WORLD || identity == COMMUNICATOR_SELF)
-        return names_text(names,
-                          identity == COMMUNICATOR_SELF ? "MPI_COMM_SELF" : "MPI_COMM_WORLD");
-    if (!record)
-        return 0;
-    if (record->name && *record->name)
-        return names_text(names, record->name);
-    return names_text(names, path_format("made by %s", record->made_by).text);
+        text = identity == COMMUNICATOR_SELF ? "MPI_COMM_SELF" : "MPI_COMM_WORLD";
+    return record || text != made.text ? number_in(names, names->texts, &text, 1, NULL) : 0;
 }
 
 /* Each id of a rank is named once. Without `name`, `kind` and `id` are the texts of a label. */

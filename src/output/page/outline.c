@@ -32,7 +32,7 @@ static struct track *open_track(struct outlining *outlining, const struct track_
     if (track && !track->pyramid) {
         memset(outlining->tracks, 0, sizeof outlining->tracks);
         track->pyramid = pyramid_create(&outline->levels, outline_number_of(outline, track),
-                                        track_has_values(key->kind));
+                                        key->kind == TRACK_VALUES || key->kind == TRACK_MEMORY);
     }
     return track && track->pyramid ? track : NULL;
 }
@@ -118,12 +118,4 @@ void outline_free(struct outline *outline)
     levels_close(&outline->levels);
     table_free(&outline->tracks);
     columns_free(&outline->threads);
-}
-
-void outline_list_tracks(const struct outline *outline, struct columns *table)
-{
-    TABLE_EACH (const struct track, track, &outline->tracks)
-        COLUMNS_ADD(table, (int64_t)track->key.rank, (int64_t)track->key.thread,
-                    (int64_t)track->key.kind, (int64_t)track->key.row, (int64_t)track->slices,
-                    track->whole, track->label);
 }

@@ -23,11 +23,6 @@ enum track_kind {
     TRACK_KINDS
 };
 
-static inline bool track_has_values(uint64_t kind)
-{
-    return kind == TRACK_VALUES || kind == TRACK_MEMORY;
-}
-
 struct track_key {
     uint64_t rank, thread, kind, row;
 };
@@ -50,7 +45,7 @@ enum slice_flags {
 };
 
 /* Labels, sites, communicators and stacks are numbers from output/page/names.h and
- * output/page/stack_tree.h; zero is none. */
+ * output/common/stack_tree.h; zero is none. */
 struct page_slice {
     int64_t from_ns, to_ns;
     int64_t label;

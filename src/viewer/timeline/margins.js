@@ -1,16 +1,13 @@
 // What surrounds the rows: the map of the whole time, the time axis, and the names in the gutter.
 
 import {isLoading} from "../data/packs.js";
-import {contextOf} from "../dom.js";
+import {byId, contextOf} from "../dom.js";
 import {duration, moment, roundStep} from "../format.js";
 import {colour} from "../theme.js";
-import {Axis, GUTTER} from "./frame.js";
+import {GUTTER} from "./frame.js";
 import {drawRange} from "./overlays.js";
 import {Raster} from "./raster.js";
 import {addUtilization} from "./utilization.js";
-
-/** @typedef {import("./frame.js").Frame} Frame */
-/** @typedef {import("./rows.js").Row} Row */
 
 export const MAP_HEIGHT = 44;
 const MAP_TOP = 6;
@@ -26,35 +23,27 @@ function ticksOf(axis) {
 }
 
 export class Ruler {
-    /**
-     * @param {HTMLCanvasElement} canvas
-     * @param {import("../data/run.js").Run} run
-     */
-    constructor(canvas, run) {
-        this.canvas = canvas;
-        this.run = run;
-        this.raster = new Raster();
-        this.threads = run.threads.filter((thread) => thread.isCounted);
-        /** What the raster was last painted for, once all of its data had arrived. */
-        this.painted = "";
-    }
+    raster = new Raster();
+    /** What the raster was last painted for, once all of its data had arrived. */
+    painted = "";
 
     /**
      * @param {CanvasRenderingContext2D} context
      * @param {Axis} view
      */
     drawMap(context, view) {
-        const {run, raster, threads} = this;
-        const whole = new Axis(run, run.from, run.to, view.width);
+        const {raster} = this;
+        const {run, whole} = view;
         const height = MAP_HEIGHT - MAP_TOP - 4;
         const wanted = `${view.width} ${colour("paper")}`;
         if (this.painted !== wanted) {
+            const threads = run.threads.filter((thread) => thread.isCounted);
             raster.begin(view.width, height);
             addUtilization(raster, whole, threads, threads.length);
             raster.stack(0, height);
             this.painted = isLoading() ? "" : wanted;
         }
-        raster.drawOn(context, 0, MAP_TOP);
+        raster.drawOn(context, MAP_TOP);
         const left = whole.x(view.from);
         const width = Math.max(whole.x(view.to) - left, 2);
         context.fillStyle = colour("paper");
@@ -67,21 +56,17 @@ export class Ruler {
         context.strokeRect(left + 0.5, MAP_TOP - 0.5, width - 1, height + 1);
         context.fillStyle = colour("accent");
         for (const [from, to] of run.detailedShare < 1 ? run.detailed : []) {
-            context.fillRect(
-                whole.x(from),
-                MAP_HEIGHT - 2,
-                Math.max(whole.x(to) - whole.x(from), 2),
-                3,
-            );
+            const x = whole.x(from);
+            context.fillRect(x, MAP_HEIGHT - 2, Math.max(whole.x(to) - x, 2), 3);
         }
     }
 
     /**
      * @param {Axis} axis
-     * @param {import("../state.js").State} state
+     * @param {State} state
      */
     draw(axis, state) {
-        const context = contextOf(this.canvas, GUTTER + axis.width, RULER_HEIGHT);
+        const context = contextOf(byId("ruler"), GUTTER + axis.width, RULER_HEIGHT);
         const middle = (MAP_HEIGHT + RULER_HEIGHT) / 2 + 1;
         context.fillStyle = colour("faint");
         context.fillText("Utilization", 12, MAP_HEIGHT / 2 + 1);
@@ -137,20 +122,8 @@ function drawTitle(frame, row) {
     const isBanner = row.isNode && !row.folded;
     context.fillStyle = colour("faint");
     if (row.fold) {
-        const corners = row.folded
-            ? [
-                  [-10, -4],
-                  [-10, 4],
-                  [-5, 0],
-              ]
-            : [
-                  [-12, -2],
-                  [-4, -2],
-                  [-8, 3],
-              ];
-        context.beginPath();
-        for (const [dx, dy] of corners) context.lineTo(left + dx, y + dy);
-        context.fill();
+        const triangle = row.folded ? "-10 -4 v8 l5 -4" : "-12 -2 h8 l-4 5";
+        context.fill(new Path2D(`M${left} ${y} m${triangle}`));
     }
     context.font = row.fold ? `600 ${font}` : font;
     context.fillStyle = colour("ink");
@@ -160,28 +133,20 @@ function drawTitle(frame, row) {
     context.font = font;
     context.fillStyle = colour("faint");
     context.textAlign = isBanner ? "left" : "right";
-    context.fillText(
-        shortened(context, row.note ?? "", isBanner ? frame.width : -right - 8),
-        isBanner ? right : -8,
-        y,
-    );
+    const note = shortened(context, row.note ?? "", isBanner ? frame.width : -right - 8);
+    context.fillText(note, isBanner ? right : -8, y);
     context.textAlign = "left";
 }
 
 /** @param {Frame} frame */
 export function drawBanners(frame) {
-    for (const row of frame.rows) {
-        const top = row.top - frame.top;
-        frame.context.fillStyle = colour("panel");
-        if (row.isNode)
-            frame.context.fillRect(
-                -GUTTER,
-                top,
-                GUTTER + (row.folded ? 0 : frame.width),
-                row.height,
-            );
-        frame.context.fillStyle = colour("line");
-        if (row.ruled) frame.context.fillRect(-GUTTER, top, GUTTER + frame.width, 1);
+    const {context, width} = frame;
+    for (const {top, height, isNode, folded, ruled} of frame.rows) {
+        context.fillStyle = colour("panel");
+        if (isNode)
+            context.fillRect(-GUTTER, top - frame.top, GUTTER + (folded ? 0 : width), height);
+        context.fillStyle = colour("line");
+        if (ruled) context.fillRect(-GUTTER, top - frame.top, GUTTER + width, 1);
     }
     for (const row of frame.rows) if (row.title || row.note) drawTitle(frame, row);
 }

@@ -7,11 +7,7 @@ import {PLACE, Raster} from "./raster.js";
 import {paintMarks, paintValues} from "./series.js";
 import {addUtilization} from "./utilization.js";
 
-/** @typedef {import("../data/cover.js").Piece} Piece */
-/** @typedef {import("../data/search.js").Query} Query */
-/** @typedef {import("../data/tracks.js").Track} Track */
-/** @typedef {import("./frame.js").Frame} Frame */
-/** @typedef {import("./rows.js").Row} Row */
+/** @typedef {import("./series.js").Band} Band */
 /** @typedef {{left: number, right: number, top: number, height: number, place: number, name: string}} Box */
 
 const PIXELS_PER_BOX = 5; // With less room than this for each, boxes would hide each other.
@@ -20,7 +16,7 @@ const CALL_STRIPE = 4; // Under a wait, so much of its call's colour stays.
 const COARSE_BIN_PIXELS = 24;
 
 export class Painter {
-    /** @param {import("../data/run.js").Run} run */
+    /** @param {Run} run */
     constructor(run) {
         this.run = run;
         this.raster = new Raster();
@@ -45,7 +41,7 @@ export class Painter {
      * @param {Track | undefined} track
      */
     piecesOf(frame, track) {
-        const pieces = track ? cover(track, frame.from, frame.to, frame.level(), true) : [];
+        const pieces = track ? cover(track, frame, frame.level(), true) : [];
         frame.coarse ||= pieces.some(
             (piece) => !piece.slices && piece.tile.binNs * frame.scale > COARSE_BIN_PIXELS,
         );
@@ -53,7 +49,7 @@ export class Painter {
     }
 
     /**
-     * @param {import("../data/tracks.js").Slices} slices
+     * @param {Slices} slices
      * @param {number} row
      */
     placeOfSlice(slices, row) {
@@ -67,7 +63,7 @@ export class Painter {
      * Samples that follow each other in one function make one box. So do a relay's waits.
      * @param {Frame} frame
      * @param {Piece[]} pieces
-     * @param {{top: number, height: number}} band
+     * @param {Band} band
      * @param {number} leastWidth Narrower slices are left out.
      */
     addBoxes(frame, pieces, {top, height}, leastWidth) {
@@ -102,33 +98,30 @@ export class Painter {
     }
 
     /**
-     * Adds pieces to the raster, and names the stretches that one label fills.
+     * Adds pieces to the raster, and names the time ranges that one label fills.
      * @param {Frame} frame
      * @param {Piece[]} pieces
-     * @param {number} top
-     * @param {number} height
+     * @param {Band} band
      */
-    addShares(frame, pieces, top, height) {
+    addShares(frame, pieces, band) {
         const run = {left: 0, right: 0, label: 0};
         const nameRun = () => {
             if (run.right - run.left < MIN_NAMED_WIDTH) return;
             const name = this.run.labels.all[run.label].short;
-            this.runs.push({...run, top, height, place: this.placeOf(run.label), name});
+            this.runs.push({...run, ...band, place: this.placeOf(run.label), name});
         };
-        for (const piece of pieces) {
-            eachShare(piece, this.run.to, (from, to, label, share) => {
-                const left = frame.x(from);
-                const right = frame.x(to);
-                this.raster.add(this.placeOf(label), left, right, share);
-                if (share < 1 || piece.slices) return;
-                if (label !== run.label || left !== run.right) {
-                    nameRun();
-                    run.left = left;
-                    run.label = label;
-                }
-                run.right = right;
-            });
-        }
+        eachShare(pieces, this.run.to, (from, to, label, share, piece) => {
+            const left = frame.x(from);
+            const right = frame.x(to);
+            this.raster.add(this.placeOf(label), left, right, share);
+            if (share < 1 || piece.slices) return;
+            if (label !== run.label || left !== run.right) {
+                nameRun();
+                run.left = left;
+                run.label = label;
+            }
+            run.right = right;
+        });
         nameRun();
     }
 
@@ -139,58 +132,41 @@ export class Painter {
      */
     addWaitShares(frame, pieces) {
         const {isGap} = this.run.labels;
-        for (const piece of pieces) {
-            eachShare(piece, this.run.to, (from, to, label, share) => {
-                const place = this.placeOf(label);
-                if (place === PLACE.dim) return;
-                this.raster.add(PLACE.wait, frame.x(from), frame.x(to), share);
-                if (!isGap[label]) this.raster.add(place, frame.x(from), frame.x(to), -share);
-            });
-        }
+        eachShare(pieces, this.run.to, (from, to, label, share) => {
+            const place = this.placeOf(label);
+            if (place === PLACE.dim) return;
+            this.raster.add(PLACE.wait, frame.x(from), frame.x(to), share);
+            if (!isGap[label]) this.raster.add(place, frame.x(from), frame.x(to), -share);
+        });
     }
 
     /**
      * @param {Frame} frame
      * @param {Track} track
-     * @param {number} top
-     * @param {number} height
+     * @param {Band} band
      */
-    addTrack(frame, track, top, height) {
+    addTrack(frame, track, band) {
         const pieces = this.piecesOf(frame, track);
-        if (track.kind === "marks") return paintMarks(this, frame, pieces, {top, height});
+        if (track.kind === "marks") return paintMarks(this, frame, pieces, band);
         if (track.kind === "values" || track.kind === "memory")
-            return paintValues(frame, track, pieces, {top, height});
+            return paintValues(frame, track, pieces, band);
         const waits = track.kind === "calls" ? this.piecesOf(frame, track.thread.first.waits) : [];
-        const count = rowCount(pieces);
-        if (
-            [...pieces, ...waits].every((piece) => piece.slices) &&
-            count * PIXELS_PER_BOX < frame.width
-        ) {
-            this.addBoxes(frame, pieces, {top, height}, 0);
-            this.addBoxes(frame, waits, {top, height: height - CALL_STRIPE}, 0.25);
-        } else {
-            this.addShares(frame, pieces, top, height);
+        const hasSlices = (/** @type {Piece[]} */ some) => some.every((piece) => piece.slices);
+        const isDense =
+            !hasSlices([...pieces, ...waits]) || rowCount(pieces) * PIXELS_PER_BOX >= frame.width;
+        if (isDense) {
+            this.addShares(frame, pieces, band);
             this.addWaitShares(frame, waits);
-            this.raster.stack(top, height);
-            if (!waits.every((piece) => piece.slices)) return;
-            this.addBoxes(frame, pieces, {top, height}, MIN_NAMED_WIDTH);
-            this.addBoxes(frame, waits, {top, height: height - CALL_STRIPE}, 1);
+            this.raster.stack(band.top, band.height);
         }
-    }
-
-    /**
-     * @param {Frame} frame
-     * @param {Row} row
-     */
-    addRow(frame, row) {
-        const top = row.top - frame.top;
-        if (row.track) {
-            this.addTrack(frame, row.track, top, row.height - 1);
-        } else if (row.threads) {
-            const widestNs = addUtilization(this.raster, frame, row.threads, frame.threads.length);
-            frame.coarse ||= widestNs * frame.scale > COARSE_BIN_PIXELS;
-            this.raster.stack(top, row.height - Number(row.height > 5));
-        }
+        if (!hasSlices(waits)) return;
+        this.addBoxes(frame, pieces, band, isDense ? MIN_NAMED_WIDTH : 0);
+        this.addBoxes(
+            frame,
+            waits,
+            {...band, height: band.height - CALL_STRIPE},
+            isDense ? 1 : 0.25,
+        );
     }
 
     /** @param {CanvasRenderingContext2D} context */
@@ -199,12 +175,8 @@ export class Painter {
         for (const box of this.boxes) {
             if (box.place !== place) context.fillStyle = colour(COLOURS[(place = box.place)]);
             const width = box.right - box.left;
-            context.fillRect(
-                box.left,
-                box.top,
-                width > 4 ? width - 0.75 : Math.max(width, 1),
-                box.height,
-            );
+            const drawn = width > 4 ? width - 0.75 : Math.max(width, 1);
+            context.fillRect(box.left, box.top, drawn, box.height);
         }
     }
 
@@ -230,8 +202,14 @@ export class Painter {
         this.boxes = [];
         this.runs = [];
         this.raster.begin(frame.width, frame.height, frame.columnPixels);
-        for (const row of frame.rows) this.addRow(frame, row);
-        this.raster.drawOn(context, 0, 0);
+        for (const {track, threads, top, height} of frame.rows) {
+            if (track) this.addTrack(frame, track, {top: top - frame.top, height: height - 1});
+            if (!threads) continue;
+            const widestNs = addUtilization(this.raster, frame, threads, frame.threads.length);
+            frame.coarse ||= widestNs * frame.scale > COARSE_BIN_PIXELS;
+            this.raster.stack(top - frame.top, height - Number(height > 5));
+        }
+        this.raster.drawOn(context, 0);
         this.drawBoxes(context);
         this.drawNames(context);
     }

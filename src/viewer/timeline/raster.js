@@ -113,15 +113,13 @@ export class Raster {
                 sums[3 * x + 2] += share * blue;
             }
         }
-        const [red, green, blue] = ground;
-        for (let y = top; y < top + height; y++) {
-            for (let x = 0; x < width; x++) {
-                pixels[y * width + x] = pixelOf(
-                    red + sums[3 * x],
-                    green + sums[3 * x + 1],
-                    blue + sums[3 * x + 2],
-                );
-            }
+        for (let x = 0; x < width; x++) {
+            const pixel = pixelOf(
+                ground[0] + sums[3 * x],
+                ground[1] + sums[3 * x + 1],
+                ground[2] + sums[3 * x + 2],
+            );
+            for (let y = top; y < top + height; y++) pixels[y * width + x] = pixel;
         }
     }
 
@@ -197,18 +195,12 @@ export class Raster {
 
     /**
      * @param {CanvasRenderingContext2D} context
-     * @param {number} left
      * @param {number} top
      */
-    drawOn(context, left, top) {
+    drawOn(context, top) {
         this.canvas.getContext("2d")?.putImageData(this.image, 0, 0);
-        context.drawImage(
-            this.canvas,
-            left,
-            top,
-            this.width * this.columnPixels,
-            this.canvas.height,
-        );
+        const {width, height} = this.canvas;
+        context.drawImage(this.canvas, 0, top, width * this.columnPixels, height);
     }
 }
 

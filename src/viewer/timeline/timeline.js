@@ -3,13 +3,24 @@
 import {arrivals, isLoading} from "../data/packs.js";
 import {Query} from "../data/search.js";
 import {findEvent, parseId, sliceAt} from "../data/slice.js";
-import {button, byId, choice, command, contextOf, element, fill, styled, titled} from "../dom.js";
+import {
+    button,
+    byId,
+    choice,
+    command,
+    contextOf,
+    element,
+    fill,
+    marked,
+    styled,
+    titled,
+} from "../dom.js";
 import {parseRankList, rankList} from "../format.js";
-import {perFrame, track} from "../tasks.js";
+import {perFrame} from "../tasks.js";
 import {Camera} from "./camera.js";
 import {Finder} from "./finder.js";
 import {Frame, GUTTER} from "./frame.js";
-import {Input} from "./input.js";
+import {listenForInput} from "./input.js";
 import {legendOf} from "./legend.js";
 import {drawBanners, drawGrid, Ruler} from "./margins.js";
 import {drawChain, drawCriticalPath, drawMessages, drawOutline, drawRange} from "./overlays.js";
@@ -18,22 +29,60 @@ import {Panel} from "./panel.js";
 import {TRACKS} from "./rows.js";
 import {Selection} from "./selection.js";
 
-/** @typedef {import("../state.js").State} State */
 /** @typedef {{rank: number, thread: number, start_s: number, end_s: number}} Worst */
+
+const SWITCHES = {
+    messages: "Messages",
+    path: "Critical path",
+    annotations: "Annotations",
+    functions: "Samples",
+    memory: "Memory",
+};
+const LAYOUTS = {detailed: "Detailed", compact: "Compact"};
+
+/**
+ * Makes the buttons above the timeline. Returns a function that marks those which are on.
+ * @param {Camera} camera
+ */
+function addSwitches(camera) {
+    const {run, store} = camera;
+    const switchOf = (/** @type {Track} */ {kind}) =>
+        TRACKS.find((rows) => rows.kind === kind)?.switch ?? kind;
+    const useful = new Set(["messages", ...run.tracks.map(switchOf)]);
+    const switches = Object.entries(SWITCHES).filter(([name]) => useful.has(name));
+    const isOn = (/** @type {string} */ name) =>
+        Boolean(store.state[/** @type {keyof State} */ (name)]);
+    const toggles = switches.map(([name, title]) =>
+        button("", () => store.change({[name]: Number(!isOn(name))}), title),
+    );
+    const layouts = choice(LAYOUTS, "", (layout) => store.change({layout, top: 0}));
+    const all = button("", () => store.go({from: 0, to: 0}), "All time");
+    fill(
+        byId("switches"),
+        element("span.choice", toggles),
+        layouts,
+        titled(all, "Show all time (0)"),
+    );
+    return () => {
+        const {compact} = camera.layout;
+        const states = [...switches.map(([name]) => isOn(name)), !compact, compact];
+        [...toggles, ...layouts.children].forEach((one, i) => marked(one, "pressed", states[i]));
+    };
+}
 
 export class Timeline {
     /**
-     * @param {import("../data/run.js").Run} run
-     * @param {import("../state.js").Store} store
+     * @param {Run} run
+     * @param {Store} store
      */
     constructor(run, store) {
         this.run = run;
         this.store = store;
         this.scroller = byId("scroller");
-        this.canvas = /** @type {HTMLCanvasElement} */ (byId("tracks"));
+        this.canvas = byId("tracks");
         this.ranksBox = /** @type {HTMLInputElement} */ (byId("ranks"));
         this.redraw = perFrame(() => this.draw());
-        this.camera = new Camera(run, store, this.scroller);
+        this.camera = new Camera(run, store);
         this.selection = new Selection(this.camera, () => {
             this.panel.showDetails();
             this.redraw();
@@ -41,19 +90,15 @@ export class Timeline {
         /** @type {Panel} */
         this.panel = new Panel(this.selection);
         this.finder = new Finder(this.selection);
-        this.input = new Input(this.finder);
+        listenForInput(this.finder);
         this.painter = new Painter(run);
-        this.ruler = new Ruler(/** @type {HTMLCanvasElement} */ (byId("ruler")), run);
+        this.ruler = new Ruler();
         /** @type {number | null} How many messages the last picture had. Null for too many. */
         this.arrows = 0;
-        this.shown = {switches: "", notice: "", top: 0};
+        this.markSwitches = addSwitches(this.camera);
+        this.shown = {notice: "", top: 0};
 
-        fill(
-            byId("legend"),
-            legendOf(run, (search) =>
-                store.change({search: search === store.state.search ? "" : search}),
-            ),
-        );
+        fill(byId("legend"), legendOf(run, store));
         arrivals.addEventListener("load", this.redraw);
         new ResizeObserver(this.redraw).observe(this.scroller);
         this.scroller.addEventListener("scroll", () => {
@@ -63,7 +108,7 @@ export class Timeline {
         });
         this.ranksBox.addEventListener("input", () => {
             const isList = parseRankList(this.ranksBox.value) !== null;
-            this.ranksBox.setAttribute("aria-invalid", String(!isList));
+            marked(this.ranksBox, "invalid", !isList);
             if (isList) store.change({ranks: this.ranksBox.value, top: 0});
         });
     }
@@ -74,62 +119,8 @@ export class Timeline {
         this.selection.sync();
         this.finder.sync();
         this.panel.showRange();
-        this.showSwitches();
+        this.markSwitches();
         this.redraw();
-    }
-
-    showSwitches() {
-        const {run, store} = this;
-        const {state} = store;
-        const {compact} = this.camera.layout;
-        const key = [
-            state.messages,
-            state.path,
-            state.annotations,
-            state.functions,
-            state.memory,
-            compact,
-        ].join();
-        if (key === this.shown.switches) return;
-        this.shown.switches = key;
-        const has = (/** @type {string} */ kind) =>
-            run.threads.some((thread) => thread.first[kind]);
-        const annotations = TRACKS.filter((rows) => rows.switch === "annotations").map(
-            ({kind}) => kind,
-        );
-        const toggle = (/** @type {keyof State} */ name, /** @type {string} */ title) => {
-            const made = button(
-                "",
-                () => store.change({[name]: Number(!store.state[name])}),
-                title,
-            );
-            made.setAttribute("aria-pressed", String(Boolean(state[name])));
-            return made;
-        };
-        const focused = [...byId("switches").querySelectorAll("button")].findIndex(
-            (one) => one === document.activeElement,
-        );
-        fill(
-            byId("switches"),
-            element(
-                "span.choice",
-                toggle("messages", "Messages"),
-                has("path") && toggle("path", "Critical path"),
-                annotations.some(has) && toggle("annotations", "Annotations"),
-                has("functions") && toggle("functions", "Samples"),
-                has("memory") && toggle("memory", "Memory"),
-            ),
-            choice(
-                {detailed: "Detailed", compact: "Compact"},
-                compact ? "compact" : "detailed",
-                (layout) => store.change({layout, top: 0}),
-            ),
-            titled(
-                button("", () => store.go({from: 0, to: 0}), "All time"),
-                "Show all time (0)",
-            ),
-        );
-        byId("switches").querySelectorAll("button")[focused]?.focus();
     }
 
     /** @param {Frame} frame */
@@ -157,11 +148,8 @@ export class Timeline {
     }
 
     draw() {
-        const {
-            camera,
-            selection,
-            store: {state},
-        } = this;
+        const {camera, selection} = this;
+        const {state} = this.store;
         if (state.tab !== "timeline") return;
         const {axis, layout, top, height} = camera;
         styled(byId("extent"), {height: `${Math.max(0, layout.height - height)}px`});
@@ -191,7 +179,7 @@ export class Timeline {
      * Shows a wait, with what went before it, and selects the call that waited.
      * @param {Worst} worst
      */
-    showWorst({rank, thread: number, start_s: start, end_s: end}) {
+    async showWorst({rank, thread: number, start_s: start, end_s: end}) {
         const {camera, selection, store} = this;
         const thread = this.run.thread(rank, number);
         const [from, to] = [Math.round(start * 1e9), Math.round(end * 1e9)];
@@ -200,42 +188,29 @@ export class Timeline {
             ...(thread && camera.uncover(thread)),
             ...camera.within(from - (to - from), to + (to - from) / 2),
         });
-        track(
-            (async () => {
-                const wait =
-                    thread?.first.waits && (await sliceAt(thread.first.waits, to - 0.5, 1));
-                const call = wait && (await findEvent(this.run, wait.address));
-                selection.select(call?.decisivePart ?? wait ?? null);
-            })(),
-        );
+        const wait = thread?.first.waits && (await sliceAt(thread.first.waits, to - 0.5, 1));
+        const call = wait && (await findEvent(this.run, wait.address));
+        selection.select(call?.decisivePart ?? wait ?? null);
     }
 
     /** @param {string} id */
-    showEvent(id) {
+    async showEvent(id) {
         const address = parseId(id);
         this.store.go({tab: "timeline", event: id, hops: 0});
-        if (address)
-            track(
-                findEvent(this.run, address).then((slice) => slice && this.selection.visit(slice)),
-            );
+        const slice = address && (await findEvent(this.run, address));
+        if (slice) this.selection.visit(slice);
     }
 
     /**
      * Highlights all that a search finds, and goes to the longest.
      * @param {string} search
      */
-    showLongest(search) {
+    async showLongest(search) {
         const {camera, selection, store} = this;
         store.go({tab: "timeline", search});
-        track(
-            new Query(this.run, search).longest(this.run.threads).then((slice) => {
-                if (slice)
-                    store.change({
-                        ...camera.reveal(slice),
-                        ...camera.around(slice.from, slice.to, 1.5),
-                    });
-                selection.select(slice?.decisivePart ?? null);
-            }),
-        );
+        const slice = await new Query(this.run, search).longest(this.run.threads);
+        if (slice)
+            store.change({...camera.reveal(slice), ...camera.around(slice.from, slice.to, 1.5)});
+        selection.select(slice?.decisivePart ?? null);
     }
 }

@@ -1,7 +1,5 @@
 #include "output/export/otf2/groups.h"
 
-#include <inttypes.h>
-
 #include "analysis/engine/sorter.h"
 #include "analysis/profile/objects.h"
 #include "util/hash.h"
@@ -118,7 +116,7 @@ static void add_rank(struct groups *groups, struct sorter *memberships, const st
 
 static void gather_members(struct groups *groups, struct sorter *memberships)
 {
-    struct array members = ARRAY_OF(uint64_t);
+    SCOPED(array) members = ARRAY_OF(uint64_t);
     for (const struct membership *next = sorter_next(memberships); next;) {
         const uint64_t identity = next->identity;
         for (members.count = 0; next && next->identity == identity; next = sorter_next(memberships))
@@ -127,7 +125,6 @@ static void gather_members(struct groups *groups, struct sorter *memberships)
         if (object)
             object->group = groups_add(groups, &members);
     }
-    array_free(&members);
 }
 
 void groups_open(struct groups *groups, struct export *export, struct definitions *definitions)
@@ -156,27 +153,18 @@ static void write_groups(struct groups *groups)
 {
     OTF2_GlobalDefWriter *writer = groups->definitions->writer;
     OTF2_StringRef nameless = define_string(groups->definitions, "");
-    struct array locations = ARRAY_OF(uint64_t);
+    SCOPED(array) locations = ARRAY_OF(uint64_t);
     for (uint64_t number = 0; number < groups->ranks; number++)
         array_push(&locations, &number);
     OTF2_GlobalDefWriter_WriteGroup(
         writer, GROUP_OF_LOCATIONS, nameless, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI,
         OTF2_GROUP_FLAG_NONE, (uint32_t)locations.count, locations.items);
-    array_free(&locations);
     OTF2_GlobalDefWriter_WriteGroup(writer, GROUP_OF_SELF, nameless, OTF2_GROUP_TYPE_COMM_SELF,
                                     OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, 0, NULL);
     TABLE_EACH (const struct group, group, &groups->groups)
         OTF2_GlobalDefWriter_WriteGroup(
             writer, group->reference, nameless, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI,
             OTF2_GROUP_FLAG_NONE, (uint32_t)group->count, array_at(&groups->members, group->first));
-}
-
-/* Without a name it has the id that `mpiprof dump` shows. */
-static OTF2_StringRef name_of(struct groups *groups, const struct object *object)
-{
-    return object->name ? object->name
-                        : define_string(groups->definitions,
-                                        path_format(COMMUNICATOR_ID_FORMAT, object->identity).text);
 }
 
 void groups_write(struct groups *groups)
@@ -190,7 +178,10 @@ void groups_write(struct groups *groups)
                                              OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
     }
     TABLE_EACH (const struct object, object, &groups->objects) {
-        OTF2_StringRef name = name_of(groups, object);
+        OTF2_StringRef name = object->name; /* Else it has the id that `mpiprof dump` shows. */
+        if (!name)
+            name = define_string(groups->definitions,
+                                 path_format(COMMUNICATOR_ID_FORMAT, object->identity).text);
         if (object->is_communicator)
             OTF2_GlobalDefWriter_WriteComm(writer, object->communicator, name, object->group,
                                            object->parent, OTF2_COMM_FLAG_NONE);
