@@ -95,8 +95,11 @@ static void put_samples(struct writer *writer, uint64_t until_ns, enum sample_ki
                         uint64_t call)
 {
     for (; writer->sampled_ns + SAMPLE_NS < until_ns; writer->sampled_ns += SAMPLE_NS) {
-        struct sample sample = {
-            0, kind, call, writer->sampled_ns + SAMPLE_NS, SAMPLE_NS, kind == SAMPLE_APPLICATION};
+        struct sample sample = {.ticks = writer->sampled_ns + SAMPLE_NS,
+                                .cpu_ns = SAMPLE_NS,
+                                .kind = kind,
+                                .call = call,
+                                .depth = kind == SAMPLE_APPLICATION};
         sample.frames[0] =
             code_address_of(1, 0x2000 + 0x100 * (hash_word(writer->rank, sample.ticks) % 3));
         sample_write(&writer->samples, &sample);
