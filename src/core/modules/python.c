@@ -34,12 +34,14 @@ void python_start(void)
 
 bool python_is_caller(uintptr_t return_address)
 {
-    static THREAD_LOCAL struct loaded_object mpi4py;
+    static THREAD_LOCAL uintptr_t start, end; /* Of mpi4py. */
     struct loaded_object object;
-    if (interpreter.end && !mpi4py.end && loaded_find(return_address, &object) &&
-        strstr(object.name, "/mpi4py/MPI."))
-        mpi4py = object;
-    return loaded_holds(&mpi4py, return_address);
+    if (interpreter.end && !end && loaded_find(return_address, &object) &&
+        strstr(object.name, "/mpi4py/MPI.")) {
+        start = object.start;
+        end = object.end;
+    }
+    return start <= return_address && return_address < end;
 }
 
 /* Zero when there is no room for more places. */

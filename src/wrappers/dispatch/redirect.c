@@ -66,10 +66,14 @@ static bool is_tool(const struct link_map *object)
     return false;
 }
 
-static void list_owners(struct work *work, const struct link_map *adapter, bool with_tools)
+/* The first time, all of MPI's files and the tools. Later only Fortran bindings can be new. */
+static void list_owners(struct work *work, const struct link_map *adapter, bool is_first)
 {
     LOADED_EACH (object) {
-        const bool may_be_tool = with_tools && object != adapter && *object->l_name;
+        if (!is_first && !dynamic_symbol(object, "mpi_init_") &&
+            !dynamic_symbol(object, "mpi_init_f08_"))
+            continue;
+        const bool may_be_tool = is_first && object != adapter && *object->l_name;
         if (object == work->library ||
             (!dynamic_symbol(object, MPI_LANDMARK) &&
              (is_mpi_file(object->l_name) || (may_be_tool && is_tool(object)))))
