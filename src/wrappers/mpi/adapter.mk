@@ -18,9 +18,10 @@ $(GENERATED): $(WORK)/mpi.i $(wildcard $(HERE)/*.py)
 	$(AM_V_GEN)$(PYTHON) -B $(HERE)/generate.py $(@F) < $< > $@.new && mv $@.new $@
 
 # Packing a wrapper's few stores into vectors only adds stores, and stalls the loads after them.
+# Where a wrapper begins can change its time by some nanoseconds, so each begins a cache line.
 ITS_COMPILE = $(AM_V_CC)$(CC) $(DEFS) -I. -I$(WORK) $(ITS_CFLAGS) $(AM_CPPFLAGS) $(CPPFLAGS) \
 	$(AM_CFLAGS) -fno-tree-slp-vectorize -Wno-deprecated-declarations $(CFLAGS) -fno-lto -fPIC \
-	-MMD -MP -c -o $@ $<
+	-falign-functions=64 -MMD -MP -c -o $@ $<
 WEAKLY = -include $(WORK)/weak.h
 
 WRITTEN = $(patsubst $(HERE)/%.c,$(WORK)/%.o,$(wildcard $(HERE)/*.c))
