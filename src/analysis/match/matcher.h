@@ -72,16 +72,16 @@ HOT void matcher_add_plain(struct matcher *matcher, uint32_t rank,
 {
     const uint64_t peer = (uint64_t)operation->peer;
     const bool sends = operation->kind == EVENT_SEND;
-    const struct message_end end = {
-        {sends ? peer : rank, sends ? rank : peer, operation->communicator,
-         (uint64_t)operation->tag},
-        operation->posted,
-        operation->completed,
-        operation->bytes,
-        operation->flags |
-            (operation->probed_by | operation->comeback.enter_ticks ? OPERATION_REVISITED : 0U),
-        operation->probed_by,
-        operation->comeback};
+    const bool is_revisited = operation->probed_by | operation->comeback.enter_ticks;
+    struct message_end end;
+    end.channel = (struct channel){sends ? peer : rank, sends ? rank : peer,
+                                   operation->communicator, (uint64_t)operation->tag};
+    end.posted = operation->posted;
+    end.completed = operation->completed;
+    end.bytes = operation->bytes;
+    end.flags = operation->flags | (is_revisited ? OPERATION_REVISITED : 0U);
+    end.probed_by = operation->probed_by;
+    end.comeback = operation->comeback;
     if (sends)
         shuffle_to_rank(&matcher->shuffle, peer, &end);
     else
