@@ -5,12 +5,32 @@
 #include "cli/help.h"
 #include "cli/launcher.h"
 #include "cli/output.h"
-#include "cli/version.h"
 #include "trace/run.h"
+#include "util/adapters.h"
 #include "util/common.h"
 #include "util/program.h"
 #include "util/suggestion.h"
 #include "util/text.h"
+
+#ifdef HAVE_MPI
+#define LIMITS ""
+#else
+#define LIMITS "; this build reads runs, but cannot record them"
+#endif
+
+#ifndef HAVE_OTF2
+#define OTF2_DESCRIPTION "no"
+#endif
+
+#ifndef HAVE_PAPI
+#define PAPI_DESCRIPTION "no"
+#endif
+
+#ifdef HAVE_DEMANGLER
+#define DEMANGLES "yes"
+#else
+#define DEMANGLES "no"
+#endif
 
 static const struct command *const commands[] = {
     &run_command,    &report_command,    &view_command,  &doctor_command, &diff_command,
@@ -28,6 +48,19 @@ static void print_help(FILE *out)
             "build has.\n\nExamples:\n"
             "  mpirun -n 2 mpiprof run --dir app.mpiprof ./app\n"
             "  mpiprof view app.mpiprof\n");
+}
+
+static void print_version(void)
+{
+    SCOPED(adapters) adapters = adapters_read();
+    SCOPED(buffer) names = {0};
+    adapters_describe(&adapters, &names);
+    printf("mpiprof " PACKAGE_VERSION "\n"
+           "MPI:                  %s" LIMITS "\n"
+           "Export to OTF2:       " OTF2_DESCRIPTION "\n"
+           "Counters:             " PAPI_DESCRIPTION "\n"
+           "Demangled C++ names:  " DEMANGLES "\n",
+           buffer_text(&names));
 }
 
 static const struct command *command_named(const char *name)
@@ -92,7 +125,7 @@ int main(int count, char **arguments)
         return command_run(command, words + 1);
 
     if (strcmp(words[0], "--version") == 0) {
-        print_version(stdout);
+        print_version();
     } else if (!means_help(words[0])) {
         return refuse_command(words);
     } else if (!words[1] || means_help(words[1])) {

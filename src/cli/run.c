@@ -80,13 +80,6 @@ static void offer_python_module(void)
         put_item("PYTHONPATH", path_parent(module.text).text, false);
 }
 
-/* A script may change its folder before it starts the program. */
-static void note_start_folder(void)
-{
-    struct path here;
-    setenv(START_VARIABLE, getcwd(here.text, sizeof here.text) ? here.text : "", true);
-}
-
 static void add_options(struct command *command)
 {
     for (size_t i = 0; setting_table[i].variable; i++) {
@@ -130,7 +123,8 @@ static int run(char **arguments)
             usage_error("--%s: %s", options[i].name, error.text);
         setenv(setting_table[i].variable, options[i].value, true);
     }
-    note_start_folder();
+    struct path here; /* A script may change its folder before it starts the program. */
+    setenv(START_VARIABLE, getcwd(here.text, sizeof here.text) ? here.text : "", true);
     offer_python_module();
     if (preload(&error) == 0) {
         struct path found;

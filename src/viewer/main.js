@@ -34,6 +34,9 @@ const TABS = {
     tables: {title: "Tables", make: tablesView},
 };
 
+const DAMAGED =
+    "Some of this file's data is damaged. Copy the file again, or make it again with mpiprof view.";
+
 /** @param {Run} run */
 function showTitle({summary, manifest}) {
     const program = manifest.sentences.programs;
@@ -99,11 +102,7 @@ function showProblem(text) {
 
 async function open() {
     applyTheme("");
-    arrivals.addEventListener("error", () =>
-        showProblem(
-            "Some of this file's data is damaged. Copy the file again, or make it again with mpiprof view.",
-        ),
-    );
+    arrivals.addEventListener("error", () => showProblem(DAMAGED));
     if (!("DecompressionStream" in window)) {
         showProblem("This browser is too old for the page. It needs one from 2023 or later.");
         return null;

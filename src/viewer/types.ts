@@ -8,7 +8,7 @@ declare global {
     type Columns = import("./data/columns.js").Columns;
     type Piece = import("./data/cover.js").Piece;
     type Label = import("./data/labels.js").Label;
-    type Pack = import("./data/packs.js").Pack;
+    type Entry = import("./data/packs.js").Entry;
     type Manifest = import("./data/run.js").Manifest;
     type Rank = import("./data/run.js").Rank;
     type Run = import("./data/run.js").Run;

@@ -8,17 +8,8 @@ import {firstIndex} from "./columns.js";
 /** @typedef {(finestFirst: Tile[], from: number, to: number) => void} Adder */
 
 /** As in src/output/page/pyramid.h. */
-const FAN_OUT = 4;
+export const FAN_OUT = 4;
 const SLICES_PER_BIN = 4;
-
-/**
- * The first level whose bins are no wider than this. It may lie beyond those that exist.
- * @param {Run} run
- * @param {number} widestNs
- */
-export function levelFor(run, widestNs) {
-    return Math.max(0, Math.ceil(Math.log(run.binNs[0] / widestNs) / Math.log(FAN_OUT)));
-}
 
 /**
  * What has arrived so far. The rest is sent for, and coarser tiles stand in for it.

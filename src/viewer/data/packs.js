@@ -2,6 +2,8 @@
 
 import {Columns} from "./columns.js";
 
+/** @typedef {{pack: Pack, offset: number, keys: number[]}} Entry In the index of a blob list. */
+
 const MAX_AT_ONCE = 6;
 const KEPT_PACKS = 256;
 const KEPT_MS = 5000;
@@ -117,11 +119,10 @@ export class Pack {
  */
 export class Item {
     /**
-     * @param {Pack} pack
-     * @param {number} offset
+     * @param {Entry} entry
      * @param {(columns: Columns) => T} read
      */
-    constructor(pack, offset, read) {
+    constructor({pack, offset}, read) {
         this.pack = pack;
         this.offset = offset;
         this.read = read;

@@ -155,15 +155,14 @@ export async function openRun([front, detail, ...levels]) {
     );
     const manifest = JSON.parse(new TextDecoder().decode(text.subarray(0, text.indexOf(0))));
     const run = new Run(manifest, tables);
-    for (const {pack, offset, keys} of await readBlobList(detail, 6)) {
-        const track = run.tracks[keys[0]];
-        track.chunks.push(new Chunk(pack, offset, track, keys.slice(1)));
+    for (const entry of await readBlobList(detail, 6)) {
+        const track = run.tracks[entry.keys[0]];
+        track.chunks.push(new Chunk(entry, track));
     }
     for (const [level, blobList] of levels.entries()) {
-        for (const {pack, offset, keys} of await readBlobList(blobList, 2)) {
-            const [track, number] = keys;
-            const tiles = (run.tracks[track].tiles[level] ??= new Map());
-            tiles.set(number, new Tile(pack, offset, run, level, number));
+        for (const entry of await readBlobList(blobList, 2)) {
+            const tiles = (run.tracks[entry.keys[0]].tiles[level] ??= new Map());
+            tiles.set(entry.keys[1], new Tile(entry, run, level));
         }
     }
     return run;

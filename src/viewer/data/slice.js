@@ -69,9 +69,8 @@ export class Slice {
     }
 
     get label() {
-        return this.track.run.labels.all[
-            this.slices.label[this.row] || this.slices.label[this.headRow()]
-        ];
+        const {label} = this.slices;
+        return this.track.run.labels.all[label[this.row] || label[this.headRow()]];
     }
 
     /** @returns {Address} */

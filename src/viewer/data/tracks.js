@@ -35,17 +35,15 @@ export class Bins {
 /** @extends {Item<Bins>} */
 export class Tile extends Item {
     /**
-     * @param {Pack} pack
-     * @param {number} offset
+     * @param {Entry} entry
      * @param {Run} run
      * @param {number} level
-     * @param {number} number
      */
-    constructor(pack, offset, run, level, number) {
-        super(pack, offset, (columns) => new Bins(columns));
+    constructor(entry, run, level) {
+        super(entry, (columns) => new Bins(columns));
         this.level = level;
         this.binNs = run.binNs[level];
-        this.from = run.from + number * this.binNs * run.tileBins;
+        this.from = run.from + entry.keys[1] * this.binNs * run.tileBins;
     }
 }
 
@@ -113,19 +111,17 @@ export class Slices {
 /** @extends {Item<Slices>} */
 export class Chunk extends Item {
     /**
-     * @param {Pack} pack
-     * @param {number} offset
+     * @param {Entry} entry
      * @param {Track} track
-     * @param {number[]} keys
      */
-    constructor(pack, offset, track, [from, to, reach, firstEvent, lastEvent]) {
-        super(pack, offset, (columns) => new Slices(columns, this));
+    constructor(entry, track) {
+        super(entry, (columns) => new Slices(columns, this));
         this.track = track;
-        this.from = from;
-        this.to = to;
-        this.reach = reach;
-        this.firstEvent = firstEvent;
-        this.lastEvent = lastEvent;
+        this.from = entry.keys[1];
+        this.to = entry.keys[2];
+        this.reach = entry.keys[3];
+        this.firstEvent = entry.keys[4];
+        this.lastEvent = entry.keys[5];
     }
 }
 

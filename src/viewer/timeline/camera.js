@@ -114,10 +114,8 @@ export class Camera {
             state.ranks = rankList([...this.layout.ranks.map((rank) => rank.number), number]);
         }
         const keys = [`r${number}`, nodeKey(this.run, host)];
-        state.folded = state.folded
-            .split(",")
-            .filter((key) => !keys.includes(key))
-            .join(",");
+        const folded = state.folded.split(",");
+        state.folded = folded.filter((key) => !keys.includes(key)).join(",");
         if (this.layoutOf(state).compact) state.layout = "detailed";
         const row = this.layoutOf(state).anchors.get(thread);
         const y = row ? row.top + row.height / 2 : state.top;

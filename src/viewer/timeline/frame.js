@@ -1,6 +1,6 @@
 // What one picture of the timeline shows, and where: the mapping between time and pixels.
 
-import {levelFor} from "../data/cover.js";
+import {FAN_OUT} from "../data/cover.js";
 
 export const GUTTER = 148;
 
@@ -44,9 +44,10 @@ export class Axis {
         return (threads > 256 ? 20 : threads > 48 ? 6 : 2) / this.scale;
     }
 
-    /** @param {number} threads */
+    /** The first level whose bins are no wider than that. It may lie beyond those that exist. */
     level(threads = 1) {
-        return levelFor(this.run, this.widestNs(threads));
+        const narrowing = this.run.binNs[0] / this.widestNs(threads);
+        return Math.max(0, Math.ceil(Math.log(narrowing) / Math.log(FAN_OUT)));
     }
 }
 

@@ -131,13 +131,11 @@ export class Panel {
         if (this.rangeKey === `${from} ${to} ${ranks}`) return;
         this.rangeKey = `${from} ${to} ${ranks}`;
         this.rangeTask.cancel();
+        const summed = counted(camera.layout.ranks.length, "rank");
         const heading = [
             closer(() => store.change({rangeFrom: 0, rangeTo: 0})),
             element("h2", `${duration(to - from)} selected`),
-            element(
-                "p.faint",
-                `${timeRange(from, to)}, summed over ${counted(camera.layout.ranks.length, "rank")}`,
-            ),
+            element("p.faint", `${timeRange(from, to)}, summed over ${summed}`),
         ];
         fill(byId("range"), from < to && heading);
         if (from >= to) return;

@@ -9,20 +9,18 @@ export const PLACE = Object.fromEntries(COLOURS.map((name, place) => [name, plac
 const MAX_MIXED_HEIGHT = 3;
 
 export class Raster {
-    constructor() {
-        this.canvas = document.createElement("canvas");
-        this.image = new ImageData(1, 1);
-        this.pixels = new Uint32Array(0);
-        this.width = 0;
-        this.columnPixels = 1;
-        /** For each colour, and then each column: the change in its share from the column before. */
-        this.steps = new Float64Array(0);
-        /** A bit for each colour that the present row has. */
-        this.used = 0;
-        this.sums = new Float64Array(0);
-        this.palette = new Float64Array(0);
-        this.ground = [0, 0, 0];
-    }
+    canvas = document.createElement("canvas");
+    image = new ImageData(1, 1);
+    pixels = new Uint32Array(0);
+    width = 0;
+    columnPixels = 1;
+    /** For each colour, and then each column: the change in its share from the column before. */
+    steps = new Float64Array(0);
+    /** A bit for each colour that the present row has. */
+    used = 0;
+    sums = new Float64Array(0);
+    palette = new Float64Array(0);
+    ground = [0, 0, 0];
 
     /**
      * @param {number} pixels

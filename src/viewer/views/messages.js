@@ -14,9 +14,7 @@ const LOGARITHMIC_BEYOND = 100;
 function matrix({run, store}, byBytes) {
     const group = run.manifest.matrix_group;
     const size = Math.ceil(run.summary.run.ranks / group);
-    const [senders, receivers, messages, volumes] = [0, 1, 2, 3].map((index) =>
-        run.matrix.column(index),
-    );
+    const [senders, receivers, messages, volumes] = [0, 1, 2, 3].map((i) => run.matrix.column(i));
     const values = byBytes ? volumes : messages;
     const cells = new Int32Array(size * size).fill(-1);
     senders.forEach((sender, row) => (cells[sender * size + receivers[row]] = row));
