@@ -42,7 +42,14 @@ extern const struct command run_command, report_command, view_command, doctor_co
  * and after wrong usage. */
 int command_run(const struct command *command, char **words);
 
+bool asks_for_help(const char *word);
+
 /* The rest is for the command that runs. */
+
+/* A paragraph of --help follows an empty line. A list is a heading that ends in a colon, and its
+ * items. man/generate.py reads this layout. */
+void help_paragraph(const char *text);
+void help_item(const char *term, const char *text);
 
 /* Says what is wrong, and how the command is used, and exits. */
 _Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,5 +1,4 @@
 #include "output/csv/dump.h"
-#include "cli/help.h"
 #include "cli/stored.h"
 
 static void print_tables(void)

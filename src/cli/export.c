@@ -2,7 +2,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/help.h"
 #include "cli/stored.h"
 #include "output/common/figures.h"
 #include "output/common/sentences.h"

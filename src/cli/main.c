@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/help.h"
 #include "cli/launcher.h"
 #include "cli/output.h"
 #include "trace/run.h"

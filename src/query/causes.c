@@ -79,22 +79,21 @@ struct arrival_of_data {
     struct node_edge edge;
 };
 
-/* Of the edges that brought data to this event, the one whose cause came last. */
-static struct arrival_of_data latest_edge(const struct node *node)
-{
-    struct arrival_of_data latest = {NOWHERE};
-    NODE_EACH_EDGE (edge, node)
-        if (wait_source_of(edge->kind) != SOURCE_NONE && !(edge->flags & EDGE_UNFINISHED) &&
-            (latest.position == NOWHERE || edge->ns > latest.edge.ns))
-            latest = (struct arrival_of_data){node->position, *edge};
-    return latest;
-}
-
 static void keep_later(struct arrival_of_data *latest, struct arrival_of_data other)
 {
     if (other.position != NOWHERE &&
         (latest->position == NOWHERE || other.edge.ns > latest->edge.ns))
         *latest = other;
+}
+
+/* Of the edges that brought data to this event, the one whose cause came last. */
+static struct arrival_of_data latest_edge(const struct node *node)
+{
+    struct arrival_of_data latest = {NOWHERE};
+    NODE_EACH_EDGE (edge, node)
+        if (wait_source_of(edge->kind) != SOURCE_NONE && !(edge->flags & EDGE_UNFINISHED))
+            keep_later(&latest, (struct arrival_of_data){node->position, *edge});
+    return latest;
 }
 
 static enum relation relation_of(const struct node_edge *edge)

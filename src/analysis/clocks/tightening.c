@@ -36,7 +36,7 @@ struct survey {
 struct corrector {
     struct timeline *timeline;
     struct timeline first;
-    int64_t margin_ns;
+    int64_t margin_ns; /* The time that a quick message is taken to need. */
     int corrections;
     bool moved_whole;
 };
@@ -49,23 +49,10 @@ static int64_t domain_ns(const struct timeline *timeline, uint64_t domain, uint6
     return fit_ns(timeline_knots(timeline, domain), ticks);
 }
 
-void tightening_open(struct tightening *tightening, struct worker *worker,
-                     const struct timeline *timeline, const struct array *proven)
+static int64_t latency_of(const struct timeline *timeline, const struct ordering *ordering)
 {
-    *tightening = (struct tightening){.worker = worker, .margin_ns = UNMEASURED_MARGIN_NS};
-    spool_open(&tightening->orderings, worker, sizeof(struct ordering));
-    ARRAY_EACH (const struct ordering, ordering, proven) {
-        spool_put(&tightening->orderings, ordering);
-        /* A whole round trip, since an application's messages are slower than the quickest. */
-        int64_t margin_ns = 2 * (domain_ns(timeline, ordering->to_domain, ordering->to_ticks) -
-                                 domain_ns(timeline, ordering->from_domain, ordering->from_ticks));
-        tightening->margin_ns = MIN(tightening->margin_ns, margin_ns);
-    }
-}
-
-void tightening_close(struct tightening *tightening)
-{
-    spool_close(&tightening->orderings);
+    return domain_ns(timeline, ordering->to_domain, ordering->to_ticks) -
+           domain_ns(timeline, ordering->from_domain, ordering->from_ticks);
 }
 
 /* Ties are broken, so that the result does not depend on which worker saw what. */
@@ -137,21 +124,20 @@ static uint64_t window_of(const struct grid *grid, int64_t ns)
 }
 
 /* Collective. Worker 0 gets the whole result. */
-static void take_survey(struct tightening *tightening, const struct timeline *timeline,
+static void take_survey(struct spool *orderings, const struct timeline *timeline,
                         struct survey *survey)
 {
-    struct spool_reader *reader = spool_read_all(&tightening->orderings);
+    struct spool_reader *reader = spool_read_all(orderings);
     for (const struct ordering *ordering; (ordering = spool_next(reader));) {
         int64_t to_ns = domain_ns(timeline, ordering->to_domain, ordering->to_ticks);
-        int64_t latency_ns =
-            to_ns - domain_ns(timeline, ordering->from_domain, ordering->from_ticks);
+        int64_t latency_ns = latency_of(timeline, ordering);
         add_candidate(survey, &(struct quickest){ordering->from_domain, ordering->to_domain,
                                                  window_of(&survey->grid, to_ns), latency_ns,
                                                  ordering->from_ticks, ordering->to_ticks});
         if (latency_ns < 0)
             add_violations(survey, (struct violations){1, ordering->is_message, -latency_ns});
     }
-    exchange_reduce(tightening->worker->exchange, &(struct reduction){absorb, pack}, survey);
+    exchange_reduce(orderings->worker->exchange, &(struct reduction){absorb, pack}, survey);
 }
 
 static struct array bounds_of(const struct corrector *corrector, const struct survey *survey)
@@ -251,13 +237,18 @@ static bool correct(struct corrector *corrector, const struct survey *survey)
     return again;
 }
 
-uint64_t tightening_apply(struct tightening *tightening, struct timeline *timeline,
-                          const struct array *ranks)
+uint64_t tighten_timeline(struct timeline *timeline, struct spool *orderings,
+                          const struct array *proven, const struct array *ranks)
 {
-    struct worker *worker = tightening->worker;
+    struct worker *worker = orderings->worker;
     if (exchange_max(worker->exchange, timeline->domains.count) < 2)
         return 0;
-    struct corrector corrector = {.timeline = timeline, .margin_ns = tightening->margin_ns};
+    struct corrector corrector = {.timeline = timeline, .margin_ns = UNMEASURED_MARGIN_NS};
+    ARRAY_EACH (const struct ordering, ordering, proven) {
+        spool_put(orderings, ordering);
+        /* A whole round trip, since an application's messages are slower than the quickest. */
+        corrector.margin_ns = MIN(corrector.margin_ns, 2 * latency_of(timeline, ordering));
+    }
     timeline_init(&corrector.first);
     if (worker_is_root(worker))
         timeline_copy(&corrector.first, timeline);
@@ -267,7 +258,7 @@ uint64_t tightening_apply(struct tightening *tightening, struct timeline *timeli
             .grid = agree_on_grid(worker->exchange, timeline, ranks),
             .quickest = TABLE_OF(struct quickest, 3),
         };
-        take_survey(tightening, timeline, &survey);
+        take_survey(orderings, timeline, &survey);
         again = worker_is_root(worker) && worker_may_go_on(worker) && correct(&corrector, &survey);
         early_messages = survey.violations.messages;
         table_free(&survey.quickest);

@@ -4,27 +4,17 @@
 
 #include "analysis/engine/tags.h"
 #include "analysis/model/rank_row.h"
-#include "trace/block.h"
 #include "trace/results.h"
-#include "util/common.h"
-
-struct timeline_record {
-    int64_t max_error_ns;
-};
-
-/* Its knots follow it. */
-struct domain_record {
-    uint64_t identity;
-};
 
 /* The next `count` ranks. */
 struct ranks_record {
     uint64_t count, domain;
 };
 
-static const struct layout timeline_layout =
-    LAYOUT_OF_NUMBERS(RECORD_TIMELINE, struct timeline_record);
-static const struct layout domain_layout = LAYOUT_OF_NUMBERS(RECORD_DOMAIN, struct domain_record);
+/* The first holds the greatest error. The second holds a domain's identity, and its knots follow.
+ */
+static const struct layout timeline_layout = LAYOUT_OF_NUMBERS(RECORD_TIMELINE, int64_t);
+static const struct layout domain_layout = LAYOUT_OF_NUMBERS(RECORD_DOMAIN, uint64_t);
 static const struct layout knot_layout = LAYOUT_OF_NUMBERS(RECORD_KNOT, struct knot);
 static const struct layout ranks_layout =
     LAYOUT_OF_NUMBERS(RECORD_DOMAIN_RANKS, struct ranks_record);
@@ -100,9 +90,9 @@ int64_t timeline_ns(const struct timeline *timeline, uint64_t rank, uint64_t tic
 
 static void pack(const struct timeline *timeline, struct buffer *out)
 {
-    record_write(out, &timeline_layout, &(struct timeline_record){timeline->max_error_ns});
+    record_write(out, &timeline_layout, &timeline->max_error_ns);
     ARRAY_EACH (const struct domain, domain, &timeline->domains) {
-        record_write(out, &domain_layout, &(struct domain_record){domain->identity});
+        record_write(out, &domain_layout, &domain->identity);
         record_write_all(out, &knot_layout, &domain->knots);
     }
     for (size_t rank = 0; rank < timeline->rank_domains.count;) {
@@ -123,24 +113,21 @@ static void add_ranks(struct timeline *timeline, struct ranks_record run, uint32
 
 static void unpack(struct timeline *timeline, struct cursor in, uint32_t ranks)
 {
-    union {
-        struct timeline_record timeline;
-        struct domain_record domain;
-        struct knot knot;
-        struct ranks_record ranks;
-    } record;
+    int64_t error_ns;
+    uint64_t identity;
+    struct knot knot;
+    struct ranks_record run;
     timeline_free(timeline);
     for (struct section section; section_next(&in, &section);) {
         struct domain *domain = array_last(&timeline->domains);
-        if (record_read(&section, &timeline_layout, &record, NULL))
-            timeline->max_error_ns = record.timeline.max_error_ns;
-        else if (record_read(&section, &domain_layout, &record, NULL))
-            array_push(&timeline->domains,
-                       &(struct domain){record.domain.identity, ARRAY_OF(struct knot)});
-        else if (domain && record_read(&section, &knot_layout, &record, NULL))
-            array_push(&domain->knots, &record);
-        else if (record_read(&section, &ranks_layout, &record, NULL))
-            add_ranks(timeline, record.ranks, ranks);
+        if (record_read(&section, &domain_layout, &identity, NULL))
+            array_push(&timeline->domains, &(struct domain){identity, ARRAY_OF(struct knot)});
+        else if (domain && record_read(&section, &knot_layout, &knot, NULL))
+            array_push(&domain->knots, &knot);
+        else if (record_read(&section, &ranks_layout, &run, NULL))
+            add_ranks(timeline, run, ranks);
+        else if (record_read(&section, &timeline_layout, &error_ns, NULL))
+            timeline->max_error_ns = error_ns;
     }
 }
 
@@ -165,8 +152,7 @@ int timeline_save(const struct timeline *timeline, const struct run *run, struct
 {
     SCOPED(buffer) packed = {0};
     pack(timeline, &packed);
-    int status = run_save(run, RUN_CLOCKS, &packed, error);
-    return status;
+    return run_save(run, RUN_CLOCKS, &packed, error);
 }
 
 bool timeline_load(struct timeline *timeline, const struct run *run)

@@ -105,8 +105,7 @@ uint64_t exchange_take_relay(struct exchange *exchange, uint64_t first)
     SCOPED(buffer) message = {0};
     receive_on_tree(exchange, exchange->worker - 1, &message);
     struct cursor in = cursor_over(&message);
-    uint64_t word = cursor_varint(&in);
-    return word;
+    return cursor_varint(&in);
 }
 
 void exchange_pass_relay(struct exchange *exchange, uint64_t word)

@@ -15,7 +15,7 @@ struct results {
 struct step_state {
     struct run_facts *facts;
     struct edges *edges;
-    struct tightening tightening;
+    struct spool orderings;
     struct results results;
 };
 
@@ -31,7 +31,7 @@ static void add_ordering(struct step_state *state, uint64_t from_rank, uint64_t 
     if (!to_ticks || ordering.from_domain == NO_DOMAIN || ordering.to_domain == NO_DOMAIN)
         return;
     if (ordering.from_domain != ordering.to_domain) {
-        spool_put(&state->tightening.orderings, &ordering);
+        spool_put(&state->orderings, &ordering);
     } else if (is_message && to_ticks < from_ticks) {
         uint64_t early_ns = (uint64_t)(timeline_ns(timeline, from_rank, from_ticks) -
                                        timeline_ns(timeline, to_rank, to_ticks));
@@ -142,7 +142,7 @@ enum outcome summarize_links(struct run_facts *facts, struct worker *worker, str
 {
     struct step_state state = {.facts = facts, .edges = edges};
     struct timeline *timeline = &facts->timeline;
-    tightening_open(&state.tightening, worker, timeline, &facts->proven_orderings);
+    spool_open(&state.orderings, worker, sizeof(struct ordering));
     state.results.links =
         linking_run(worker, &(struct link_visitor){add_links, add_pair, add_instance, &state},
                     &facts->warnings);
@@ -150,10 +150,11 @@ enum outcome summarize_links(struct run_facts *facts, struct worker *worker, str
     enum outcome outcome = worker_agree(worker);
     if (outcome == OUTCOME_DONE) {
         facts->repaired =
-            state.results.repaired + tightening_apply(&state.tightening, timeline, &facts->ranks);
+            state.results.repaired +
+            tighten_timeline(timeline, &state.orderings, &facts->proven_orderings, &facts->ranks);
         outcome = worker_agree(worker);
     }
-    tightening_close(&state.tightening);
+    spool_close(&state.orderings);
     if (outcome != OUTCOME_DONE || !worker_is_root(worker))
         return outcome;
 

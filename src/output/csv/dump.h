@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "analysis/engine/sorter.h"
 #include "output/common/reading.h"
 #include "output/csv/csv.h"
 
@@ -27,6 +28,8 @@ struct dump {
     struct rank *rank;  /* The latest that `visit_rank` got. */
     struct table names; /* struct known_name: for a table that gathers them from the ranks. */
     struct pool pool;
+    struct table pairs; /* The matrix's row for that rank. */
+    struct sorter rows; /* For a table that is in order of time. */
 };
 
 enum dump_traits {

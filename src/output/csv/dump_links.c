@@ -20,28 +20,19 @@ struct instance_row {
     int64_t last_enter_ns, last_exit_ns;
 };
 
-struct ordered {
-    const struct timeline *timeline;
-    struct sorter rows;
-};
-
-/* Has the visitor put rows, whose first three words are their order. */
-static void gather(struct dump *dump, struct ordered *ordered, size_t row_bytes,
-                   struct analysed_link_visitor visitor)
+/* Has the visitor put the dump's rows, whose first three words are their order. */
+static void gather(struct dump *dump, size_t row_bytes, struct analysed_link_visitor visitor)
 {
-    ordered->timeline = &dump->reading.merged->timeline;
-    sorter_open(&ordered->rows, &dump->reading.worker, row_bytes, 3);
-    visitor.context = ordered;
+    sorter_open(&dump->rows, &dump->reading.worker, row_bytes, 3);
     analysed_each_link(&dump->reading.trace, &dump->reading.worker, &visitor);
 }
 
 static void put_link(void *context, const struct link *link)
 {
-    struct ordered *ordered = context;
+    struct dump *dump = context;
     const struct channel *channel = &link->send->channel;
     const struct message_end *receive = link->receive;
-    int64_t send_ns =
-        timeline_ns(ordered->timeline, channel->sender, link->send->posted.enter_ticks);
+    int64_t send_ns = reading_ns(&dump->reading, channel->sender, link->send->posted.enter_ticks);
     struct message_row row = {
         .send_order = order_of_ns(send_ns),
         .sender = channel->sender,
@@ -56,7 +47,7 @@ static void put_link(void *context, const struct link *link)
             receive->completed.exit_ticks ? receive->completed.event : receive->posted.event,
         .ambiguous = link->ambiguous,
     };
-    sorter_put(&ordered->rows, &row);
+    sorter_put(&dump->rows, &row);
 }
 
 /* The first name for an identity is kept. */
@@ -72,13 +63,11 @@ static void learn_names(struct dump *dump, struct rank *rank)
 
 static void write_messages(struct dump *dump)
 {
-    struct ordered ordered;
-    gather(dump, &ordered, sizeof(struct message_row),
-           (struct analysed_link_visitor){.link = put_link});
-    for (const struct message_row *row; !ferror(dump->out) && (row = sorter_next(&ordered.rows));) {
+    gather(dump, sizeof(struct message_row), (struct analysed_link_visitor){put_link, NULL, dump});
+    for (const struct message_row *row; !ferror(dump->out) && (row = sorter_next(&dump->rows));) {
         const struct known_name *known = table_find(&dump->names, &row->communicator);
         int64_t send_ns = ns_of_order(row->send_order);
-        int64_t receive_ns = timeline_ns(ordered.timeline, row->receiver, row->receive_ticks);
+        int64_t receive_ns = reading_ns(&dump->reading, row->receiver, row->receive_ticks);
         CSV_ROW(
             dump->out, INTEGER_CELL(row->sender), INTEGER_CELL(row->receiver),
             communicator_cell(row->communicator), INTEGER_CELL(row->tag), INTEGER_CELL(row->bytes),
@@ -87,7 +76,7 @@ static void write_messages(struct dump *dump)
             event_cell(row->sender, row->send_event), event_cell(row->receiver, row->receive_event),
             truth_cell(row->ambiguous), CELL_IF(known, text_cell(known->name)));
     }
-    sorter_close(&ordered.rows);
+    sorter_close(&dump->rows);
 }
 
 const struct dump_table messages_table = {
@@ -96,23 +85,18 @@ const struct dump_table messages_table = {
     "comm_name",
     learn_names, write_messages, NEEDS_EVENTS | NEEDS_ANALYSIS | FITS_A_COPY};
 
-struct matrix_row {
-    struct reading *reading;
-    struct table cells; /* struct pair */
-};
-
 static void count_send(void *context, const struct operation *send)
 {
-    struct matrix_row *row = context;
+    struct dump *dump = context;
     if (send->kind == EVENT_SEND && send->peer >= 0 &&
-        (uint32_t)send->peer < row->reading->run->ranks && !(send->flags & OPERATION_UNTIMED))
-        table_add_sums(&row->cells, &(struct pair){row->reading->rank.number, (uint64_t)send->peer,
-                                                   1, send->bytes});
+        (uint32_t)send->peer < dump->reading.run->ranks && !(send->flags & OPERATION_UNTIMED))
+        table_add_sums(&dump->pairs,
+                       &(struct pair){dump->rank->number, (uint64_t)send->peer, 1, send->bytes});
 }
 
-static bool go_on(void *row)
+static bool go_on(void *dump)
 {
-    return worker_may_go_on(&((struct matrix_row *)row)->reading->worker);
+    return worker_may_go_on(&((struct dump *)dump)->reading.worker);
 }
 
 static int by_receiver(const void *left, const void *right)
@@ -122,13 +106,13 @@ static int by_receiver(const void *left, const void *right)
 
 static void write_matrix_row(struct dump *dump, struct rank *rank)
 {
-    struct matrix_row row = {&dump->reading, TABLE_OF(struct pair, 2)};
-    operations_walk(dump->reading.run, rank, &(struct operation_visitor){count_send, go_on, &row});
-    table_sort(&row.cells, by_receiver);
-    TABLE_EACH (const struct pair, pair, &row.cells)
+    dump->pairs = TABLE_OF(struct pair, 2);
+    operations_walk(dump->reading.run, rank, &(struct operation_visitor){count_send, go_on, dump});
+    table_sort(&dump->pairs, by_receiver);
+    TABLE_EACH (const struct pair, pair, &dump->pairs)
         CSV_ROW(dump->out, INTEGER_CELL(pair->sender), INTEGER_CELL(pair->receiver),
                 INTEGER_CELL(pair->messages), INTEGER_CELL(pair->bytes));
-    table_free(&row.cells);
+    table_free(&dump->pairs);
 }
 
 const struct dump_table matrix_table = {"matrix", "sender receiver messages bytes",
@@ -136,7 +120,7 @@ const struct dump_table matrix_table = {"matrix", "sender receiver messages byte
 
 static void put_instance(void *context, const struct instance *instance)
 {
-    struct ordered *ordered = context;
+    struct dump *dump = context;
     const struct member *first = instance->members;
     struct instance_row row = {
         .first_enter_order = UINT64_MAX,
@@ -149,9 +133,8 @@ static void put_instance(void *context, const struct instance *instance)
         .last_exit_ns = INT64_MIN,
     };
     for (const struct member *member = first; member < first + instance->count; member++) {
-        int64_t enter_ns = timeline_ns(ordered->timeline, member->rank, member->posted.enter_ticks);
-        int64_t exit_ns =
-            timeline_ns(ordered->timeline, member->rank, member->completed.exit_ticks);
+        int64_t enter_ns = reading_ns(&dump->reading, member->rank, member->posted.enter_ticks);
+        int64_t exit_ns = reading_ns(&dump->reading, member->rank, member->completed.exit_ticks);
         row.bytes += member->bytes;
         row.first_enter_order = MIN(row.first_enter_order, order_of_ns(enter_ns));
         if (member->completed.exit_ticks)
@@ -162,18 +145,16 @@ static void put_instance(void *context, const struct instance *instance)
             row.last_event = member->posted.event;
         }
     }
-    sorter_put(&ordered->rows, &row);
+    sorter_put(&dump->rows, &row);
 }
 
 /* Every rank of a run has the same library, and so the same ids for its calls. */
 static void write_collectives(struct dump *dump)
 {
-    struct ordered ordered;
     struct rank names = {0};
-    gather(dump, &ordered, sizeof(struct instance_row),
-           (struct analysed_link_visitor){.instance = put_instance});
-    for (const struct instance_row *row;
-         !ferror(dump->out) && (row = sorter_next(&ordered.rows));) {
+    gather(dump, sizeof(struct instance_row),
+           (struct analysed_link_visitor){NULL, put_instance, dump});
+    for (const struct instance_row *row; !ferror(dump->out) && (row = sorter_next(&dump->rows));) {
         if (!names.process.program) {
             rank_free(&names);
             rank_load(&names, dump->reading.run, (uint32_t)row->first_rank,
@@ -187,7 +168,7 @@ static void write_collectives(struct dump *dump)
                 INTEGER_CELL(row->last_rank), event_cell(row->last_rank, row->last_event));
     }
     rank_free(&names);
-    sorter_close(&ordered.rows);
+    sorter_close(&dump->rows);
 }
 
 const struct dump_table collectives_table = {

@@ -1,12 +1,182 @@
-/* Folded stacks, in nanoseconds. A thread's time outside MPI is divided as the report divides it.
- */
-
-#include "output/export/folded/folded.h"
+/* Folded stacks, in nanoseconds. The time in MPI calls is measured, though only a long call has its
+ * callers recorded. A thread's time outside MPI is divided as the report divides it. */
 
 #include "analysis/model/stand_ins.h"
 #include "analysis/profile/functions.h"
+#include "output/export/folded/stacks.h"
 #include "output/export/timeline/threads.h"
 #include "util/whole.h"
+
+#define NO_CALLERS "[callers not recorded]"
+
+struct folded {
+    struct export *export;
+    struct stacks stacks;
+    const struct rank *rank;
+    struct table sites; /* What add_calls leaves to add_sites. */
+};
+
+/* What a thread's events say of the window. */
+struct thread_time {
+    uint64_t mpi_ns;
+    uint64_t paused_ns, untraced_ns;
+    struct window last_gap;
+};
+
+struct site_time {
+    uint64_t call, site;
+    uint64_t traced_ns; /* Of all its calls that have events. */
+    uint64_t left_ns;   /* Of those that are in no stack yet. */
+};
+
+/* Whether the window is the whole run, which totals and all samples then stand for. */
+static bool is_whole(const struct folded *folded)
+{
+    return window_is_whole(folded->export->reading.window);
+}
+
+struct open_call {
+    int64_t enter_ns;
+    uint64_t inner_ns; /* Of the calls that its callbacks made. */
+};
+
+struct polls {
+    uint64_t call, site, ns;
+};
+
+struct calls {
+    struct folded *folded;
+    struct thread_time time;
+    struct array open;
+    int64_t entered_ns; /* Of the latest slice. A gap has none inside it. */
+    int64_t callers;    /* The stack around the call that is about to be left, or zero. */
+    struct array polls; /* The latest fold's. The call that ends a long one has its stack. */
+};
+
+static struct site_time *site_of(struct folded *folded, uint64_t call, uint64_t site)
+{
+    return table_get(&folded->sites, (uint64_t[]){call, site});
+}
+
+static void leave_to_site(struct folded *folded, uint64_t call, uint64_t code_address, uint64_t ns)
+{
+    struct site_time *site = site_of(folded, call, code_address);
+    if (site)
+        site->left_ns += ns;
+}
+
+/* Returns the time of the polls that were made from `site`, and leaves the others' to theirs. */
+static uint64_t settle_polls(struct calls *calls, uint64_t site)
+{
+    uint64_t ns = 0;
+    ARRAY_EACH (const struct polls, polls, &calls->polls) {
+        if (site && polls->site == site)
+            ns += polls->ns;
+        else
+            leave_to_site(calls->folded, polls->call, polls->site, polls->ns);
+    }
+    calls->polls.count = 0;
+    return ns;
+}
+
+static void enter(void *context, const struct export_slice *slice, int64_t ns)
+{
+    struct calls *calls = context;
+    if (slice_is_mpi_call(slice))
+        array_push(&calls->open, &(struct open_call){ns});
+    else if (slice->kind == SLICE_POLLING)
+        settle_polls(calls, 0);
+    calls->entered_ns = ns;
+}
+
+static void note_callers(void *context, const uint64_t *frames, size_t depth, uint16_t call)
+{
+    struct calls *calls = context;
+    calls->callers = stack_tree_find(&calls->folded->stacks.tree, 0, frames, depth, &call);
+}
+
+static void place_call(struct calls *calls, const struct export_slice *slice, uint64_t ns)
+{
+    struct folded *folded = calls->folded;
+    const struct signature *signature = &slice->signature;
+    if (slice->is_folded) {
+        if (calls->polls.count == MAX_SLICE_DEPTH)
+            settle_polls(calls, 0);
+        array_push(&calls->polls, &(struct polls){signature->call, signature->site, ns});
+    } else if (!calls->callers) {
+        settle_polls(calls, 0);
+        leave_to_site(folded, signature->call, signature->site, ns);
+    } else {
+        stacks_add(&folded->stacks, calls->callers, slice->name,
+                   (double)(ns + settle_polls(calls, signature->site)));
+    }
+    calls->callers = 0;
+}
+
+static void leave(void *context, const struct export_slice *slice, int64_t ns)
+{
+    struct calls *calls = context;
+    if (slice->kind == SLICE_PAUSED || slice->kind == SLICE_UNTRACED) {
+        struct thread_time *time = &calls->time;
+        time->last_gap = (struct window){calls->entered_ns, ns};
+        *(slice->kind == SLICE_PAUSED ? &time->paused_ns : &time->untraced_ns) +=
+            window_ns(time->last_gap);
+    }
+    const struct open_call *call = slice_is_mpi_call(slice) ? array_last(&calls->open) : NULL;
+    if (!call)
+        return;
+    uint64_t total_ns = (uint64_t)(ns - call->enter_ns);
+    uint64_t self_ns = total_ns - call->inner_ns;
+    calls->open.count--;
+    struct open_call *outer = array_last(&calls->open);
+    struct site_time *site = site_of(calls->folded, slice->signature.call, slice->signature.site);
+    if (outer)
+        outer->inner_ns += total_ns;
+    if (site && !slice->is_unfinished)
+        site->traced_ns += total_ns;
+    calls->time.mpi_ns += self_ns;
+    place_call(calls, slice, self_ns);
+}
+
+/* Adds the calls whose callers were recorded. */
+static struct thread_time add_calls(struct folded *folded, const struct thread_facts *thread)
+{
+    struct calls calls = {folded, .open = ARRAY_OF(struct open_call),
+                          .polls = ARRAY_OF(struct polls)};
+    thread_walk(folded->export, NULL, folded->rank, thread,
+                &(struct thread_visitor){{enter, leave, &calls}, .stack = note_callers});
+    settle_polls(&calls, 0);
+    array_free(&calls.open);
+    array_free(&calls.polls);
+    return calls.time;
+}
+
+/* The calls that have no events are still in the totals. */
+static void add_untraced(struct folded *folded)
+{
+    TABLE_EACH (const struct site_total, total, &folded->rank->sites) {
+        struct site_time *site = site_of(folded, total->call, total->site);
+        uint64_t total_ns = rank_ns(folded->rank, total->ticks);
+        if (site && total_ns > site->traced_ns)
+            site->left_ns += total_ns - site->traced_ns;
+    }
+}
+
+/* Adds the rank's other calls, after all its threads. */
+static void add_sites(struct folded *folded, bool has_untraced)
+{
+    if (has_untraced && is_whole(folded))
+        add_untraced(folded);
+    TABLE_EACH (const struct site_time, site, &folded->sites) {
+        struct stack_tree *tree = &folded->stacks.tree;
+        const uint16_t call = (uint16_t)site->call;
+        stacks_add(
+            &folded->stacks,
+            stack_tree_find(tree, stack_tree_call(tree, 0, NO_CALLERS), &site->site, 1, &call),
+            rank_call(folded->rank, call)->name, (double)site->left_ns);
+    }
+    table_free(&folded->sites);
+}
 
 /* One thread's samples within the window. */
 struct sampling {
@@ -22,7 +192,7 @@ static uint64_t weight_of(const struct sampling *sampling, const struct sample *
     const struct folded *folded = sampling->folded;
     if (sample->thread != sampling->facts.thread)
         return 0;
-    if (folded_is_whole(folded))
+    if (is_whole(folded))
         return sample->cpu_ns;
     if (!sample->ticks)
         return 0;
@@ -107,12 +277,12 @@ static void add_outside(struct folded *folded, const struct thread_facts *thread
     const struct window life =
         window_overlap(export->reading.window, thread_life(export, rank, thread));
     struct sampling sampling = {folded, life, *thread};
-    if (folded_is_whole(folded))
+    if (is_whole(folded))
         time = (struct thread_time){
             .mpi_ns = rank_ns(rank, thread->total.mpi_ticks),
             .paused_ns = rank_paused_ns(rank, rank->process.start_ticks, rank->end_ticks)};
-    struct outside_time outside = folded_is_whole(folded) ? outside_time_of(rank, thread)
-                                                          : outside_in_window(&sampling, time);
+    struct outside_time outside =
+        is_whole(folded) ? outside_time_of(rank, thread) : outside_in_window(&sampling, time);
 
     const struct thread_facts *facts = &sampling.facts;
     if (thread->thread == 0) {
@@ -139,11 +309,11 @@ static void add_rank(struct folded *folded, const struct rank *rank)
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct thread_time time = {0};
         if (thread_has_slices(thread))
-            time = folded_add_calls(folded, thread);
+            time = add_calls(folded, thread);
         has_untraced |= time.untraced_ns != 0;
         add_outside(folded, thread, time);
     }
-    folded_add_sites(folded, has_untraced);
+    add_sites(folded, has_untraced);
 }
 
 static void write_folded(struct export *export)

@@ -167,7 +167,7 @@ static void write_groups(struct groups *groups)
             OTF2_GROUP_FLAG_NONE, (uint32_t)group->count, array_at(&groups->members, group->first));
 }
 
-void groups_write(struct groups *groups)
+void groups_close(struct groups *groups)
 {
     OTF2_GlobalDefWriter *writer = groups->definitions->writer;
     write_groups(groups);
@@ -195,10 +195,6 @@ void groups_write(struct groups *groups)
                                              OTF2_RMA_WIN_FLAG_NONE);
         }
     }
-}
-
-void groups_close(struct groups *groups)
-{
     array_free(&groups->numbers);
     array_free(&groups->members);
     table_free(&groups->objects);

@@ -100,11 +100,10 @@ static void fill_archive(struct otf2 *otf2, OTF2_GlobalDefWriter *writer)
         error_set(&export->reading.worker.error, "%s changed while it was read; try again",
                   export->reading.run->folder.text);
     write_clock(otf2);
-    groups_write(&otf2->groups);
+    groups_close(&otf2->groups);
 
     OTF2_AttributeList_Delete(otf2->attributes);
     links_close(&otf2->links);
-    groups_close(&otf2->groups);
     definitions_close(&otf2->definitions);
 }
 

@@ -5,6 +5,8 @@
 #include "analysis/profile/objects.h"
 #include "util/hash.h"
 
+#define ORDER_OF_COUNTERS (MAX_THREADS * PLACES)
+
 struct object_name {
     uint64_t identity;
     const char *name;
@@ -61,7 +63,8 @@ static void describe_event(struct perfetto *perfetto, uint64_t event)
     packet_text(&perfetto->packets, "event", put_decimal(start, 'r', perfetto->rank->number));
 }
 
-void perfetto_describe(struct packets *packets, const struct export_slice *slice)
+/* The category, name and arguments that any slice or moment may have. */
+static void describe(struct packets *packets, const struct export_slice *slice)
 {
     packet_name(packets, slice_category(slice), slice->name);
     slice_each_attribute(slice, packet_attribute, packets);
@@ -74,7 +77,7 @@ static void enter(void *context, const struct export_slice *slice, int64_t ns)
     struct perfetto *perfetto = context;
     struct packets *packets = &perfetto->packets;
     packet_open(packets, perfetto->track, PACKET_BEGIN, ns);
-    perfetto_describe(packets, slice);
+    describe(packets, slice);
     if (slice->kind == SLICE_CALL) {
         packet_site(packets, code_address_of_call(slice->signature.site, slice->signature.call));
         describe_signature(perfetto, &slice->signature);
@@ -126,6 +129,78 @@ static void act(void *context, const struct actions *actions)
             write_message_end(context, &action->link);
 }
 
+/* The ends of flows wait until it is known which belong together. */
+static void note_moment(void *context, const struct export_slice *moment, int64_t ns)
+{
+    struct perfetto *perfetto = context;
+    if (moment->kind == SLICE_VALUE) {
+        const struct track_key key = {TRACK_VALUES, perfetto->rank->number,
+                                      (uintptr_t)moment->name};
+        packet_counter(&perfetto->packets,
+                       packets_track(&perfetto->packets, key, perfetto->rank_track,
+                                     ORDER_OF_COUNTERS + 1, "%s", moment->name),
+                       ns, moment->value);
+    } else if (moment->kind != SLICE_HAND_OFF && moment->kind != SLICE_PICK_UP) {
+        packet_open(&perfetto->packets, perfetto->track, PACKET_INSTANT, ns);
+        describe(&perfetto->packets, moment);
+        packet_close(&perfetto->packets);
+    }
+}
+
+static void write_memory(struct perfetto *perfetto)
+{
+    const struct track_key key = {TRACK_MEMORY, perfetto->rank->number};
+    SCOPED(array) uses = export_memory(perfetto->export, perfetto->rank);
+    ARRAY_EACH (const struct memory_use, use, &uses)
+        packet_counter(&perfetto->packets,
+                       packets_track(&perfetto->packets, key, perfetto->rank_track,
+                                     ORDER_OF_COUNTERS, "[resident memory]"),
+                       use->ns, (double)use->bytes);
+}
+
+/* Perfetto shows sibling tracks of one name as one. */
+static void begin_lane(void *context, const struct laid_span *span)
+{
+    struct perfetto *perfetto = context;
+    const uint64_t rank = location_rank(span->location);
+    const uint64_t thread = location_thread(span->location);
+    const bool has_phases = span->group == LANES_OF_PHASES;
+    perfetto->track =
+        packets_track(&perfetto->packets, (struct track_key){TRACK_LANE, rank, span->event},
+                      packets_find_track(&perfetto->packets, (struct track_key){TRACK_RANK, rank}),
+                      track_order(thread, has_phases ? PLACE_PHASES : PLACE_PAIRS),
+                      "thread %" PRIu64 " %s", thread, has_phases ? "phases" : "pairs");
+}
+
+static void write_flow(void *context, const struct user_span *flow, const char *name)
+{
+    struct perfetto *perfetto = context;
+    struct packets *packets = &perfetto->packets;
+    const int64_t from_ns = MAX(flow->from_ns, 0);
+    const bool has_both = !(flow->flags & (SPAN_NO_BEGIN | SPAN_NO_END));
+    const int64_t times[] = {from_ns, MAX(flow->to_ns, from_ns + has_both)};
+    uint64_t ends[] = {
+        packets_find_track(packets,
+                           (struct track_key){TRACK_THREAD, flow->rank, event_thread(flow->event)}),
+        packets_find_track(packets, (struct track_key){TRACK_THREAD, flow->end_rank,
+                                                       event_thread(flow->end_event)})};
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (flow->flags & (i ? SPAN_NO_END : SPAN_NO_BEGIN) ||
+            !export_holds(perfetto->export, times[i], times[i]))
+            ends[i] = 0;
+    const uint64_t id = perfetto->export->written_messages + ++perfetto->flows;
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        if (!ends[i])
+            continue;
+        packet_open(packets, ends[i], PACKET_INSTANT, times[i]);
+        describe(packets, &(struct export_slice){i ? SLICE_PICK_UP : SLICE_HAND_OFF, flow->id, name,
+                                                 .calls = 1, .span_flags = flow->flags});
+        if (ends[!i])
+            packet_flow(packets, id, i);
+        packet_close(packets);
+    }
+}
+
 static void write_rank(struct perfetto *perfetto, const struct rank *rank,
                        const struct thread_visitor *visitor)
 {
@@ -150,7 +225,7 @@ static void write_rank(struct perfetto *perfetto, const struct rank *rank,
         }
         perfetto_write_samples(perfetto, facts);
     }
-    perfetto_write_memory(perfetto);
+    write_memory(perfetto);
     stack_tree_free(&perfetto->stacks);
     table_free(&perfetto->object_names);
 }
@@ -158,11 +233,8 @@ static void write_rank(struct perfetto *perfetto, const struct rank *rank,
 static void write_perfetto(struct export *export)
 {
     struct perfetto perfetto = {export, .object_names = TABLE_OF(struct object_name, 1)};
-    const struct thread_visitor visitor = {{enter, leave, &perfetto},
-                                           act,
-                                           .moment = perfetto_note_moment,
-                                           perfetto_begin_lane,
-                                           .flow = perfetto_write_flow};
+    const struct thread_visitor visitor = {
+        {enter, leave, &perfetto}, act, .moment = note_moment, begin_lane, .flow = write_flow};
     packets_open(&perfetto.packets, export);
     links_open(&perfetto.links, export, (struct link_rules){.keeps_unfinished = true});
     EXPORT_EACH_RANK (rank, export)

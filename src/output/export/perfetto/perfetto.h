@@ -32,14 +32,5 @@ struct perfetto {
     struct table object_names;
 };
 
-/* The category, name and arguments that any slice or moment may have. */
-void perfetto_describe(struct packets *packets, const struct export_slice *slice);
-
-/* For struct thread_visitor, with a struct perfetto as its context. */
-void perfetto_note_moment(void *context, const struct export_slice *moment, int64_t ns);
-void perfetto_begin_lane(void *context, const struct laid_span *span);
-void perfetto_write_flow(void *context, const struct user_span *flow, const char *name);
-
-/* These two are for the current rank, and make a track only if there is something to show. */
+/* For the current rank. It makes a track only if there is something to show. */
 void perfetto_write_samples(struct perfetto *perfetto, const struct thread_facts *thread);
-void perfetto_write_memory(struct perfetto *perfetto);
