@@ -2,7 +2,9 @@
 
 Commit 6ea8865 made the archive of that name. The other is older, and has only summaries."""
 
+import functools
 import json
+import operator
 import shutil
 import tarfile
 from pathlib import Path
@@ -27,8 +29,15 @@ FIGURES = {
 # The keys and tables of an answer that are sentences.
 WORDS = {"findings", "warnings", "detail"}
 # Commit 6ea8865 spread a thread's wait for a core evenly, even where that left it more sleep than
-# it had. Its ideal length included the time in local calls. In these runs, both are slight.
-CORRECTED = {"queued_s", "serialisation", "transfer"}
+# it had, and its ideal length included the time in local calls. A merge corrects these figures.
+CORRECTED = {
+    ("flows", "ranks", 0, "queued_s"): 2.953525459,
+    ("varied", "ranks", 2, "queued_s"): 1.891650194,
+    ("one-sided", "ranks", 0, "queued_s"): 0.000840407,
+    ("one-sided", "ranks", 1, "queued_s"): 0.000554874,
+    **{("one-sided", "efficiency", *part, key): value for part in ((), ("executables", 0))
+       for key, value in (("serialisation", 0.978760093534577), ("transfer", 0.574603863738973))},
+}
 
 
 def assert_same(found, stored, keys=None, where=(), seconds=2e-9):
@@ -42,8 +51,7 @@ def assert_same(found, stored, keys=None, where=(), seconds=2e-9):
         for index, (one, other) in enumerate(zip(found, stored)):
             assert_same(one, other, keys, (*where, index), seconds)
     elif isinstance(stored, float):
-        part, slack = (0.01, 0.005) if where and where[-1] in CORRECTED else (1e-6, seconds)
-        assert found == pytest.approx(stored, rel=part, abs=slack), where
+        assert found == pytest.approx(stored, rel=1e-6, abs=seconds), where
     else:
         assert found == stored, where
 
@@ -128,6 +136,14 @@ def correct_paused_efficiency(summary):
     summary["efficiency"]["executables"][0].update(factors, time_s=max(recorded_s))
 
 
+def correct(name, summary):
+    for (run, *keys, last), value in CORRECTED.items():
+        if run == name:
+            functools.reduce(operator.getitem, keys, summary)[last] = value
+    if name == "annotations":
+        correct_paused_efficiency(summary)
+
+
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_each_command_answers_as_the_runs_own_build_did(site, answers, tmp_path, question):
     """Each is the first command that its copy of the run sees."""
@@ -139,8 +155,8 @@ def test_each_command_answers_as_the_runs_own_build_did(site, answers, tmp_path,
         for name in {path.name, "finished"}:
             shutil.copytree(path.parent / name, scratch / name)
         found = getattr(Asker(site, scratch / path.name, scratch), question)()
-        if (path.name, question) == ("annotations", "merge"):
-            correct_paused_efficiency(said[question])
+        if question == "merge":
+            correct(path.name, said[question])
         # A replay rounds each interval that it changes.
         assert_same(found, said[question], where=(path.name,),
                     seconds=1e-8 if question == "whatif" else 2e-9)
