@@ -18,7 +18,6 @@ from typing import Any, Sequence
 from common import HERE, Bench, Target, bench_for, execute, judge, parser_for, print_table
 
 MAX_RANKS = 8
-MAX_LOST_SHARE = 0.02  # Of a job, for which a rank may be kept off its core.
 ATTEMPTS = 2
 MEDIAN_ERROR, TAIL_ERROR = 5, 10  # The targets, in per cent.
 FIGURES = {
@@ -39,6 +38,7 @@ class Outcome:
     program: str
     is_planted: bool
     finding: str
+    lost: float  # The most that a rank was kept off its core, in per cent of a job.
     is_right: bool  # The first finding names what was planted, or there is no advice on nothing.
     errors: dict[str, float]  # For each of FIGURES, in per cent of the truth.
 
@@ -57,11 +57,13 @@ def error_of(found_s: float | None, true_s: float) -> float:
 def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int) -> Outcome:
     with tempfile.TemporaryDirectory(dir=bench.folder) as name:
         folder = Path(name)
+        lost: list[float] = []
 
         def run(tool: str, *words: str) -> Any:
             command = bench.launcher(tool, options.ranks, program, seed, options.work, *words)
             timers = json.loads(execute(command, folder))
-            if timers["lost_share"] > MAX_LOST_SHARE:
+            lost.append(100 * timers["lost_share"])
+            if lost[-1] > options.max_lost:
                 raise Disturbed
             return timers
 
@@ -76,7 +78,7 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
         first, function = summary["findings"][0], truth["function"]
         if not function:
             advises = any(each["name"] or each["saving_s"] for each in summary["findings"])
-            return Outcome(seed, truth["program"], False, first["text"], not advises, {})
+            return Outcome(seed, truth["program"], False, first["text"], max(lost), not advises, {})
 
         changed = run("Bare", "changed")
         balanced_s = truth["run_s"] - changed["balanced_s"]
@@ -91,7 +93,7 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
         }
         is_right = first["name"] == function and (
             len(first["ranks"]) > 1 if truth["rank"] < 0 else first["ranks"] == [truth["rank"]])
-        return Outcome(seed, truth["program"], True, first["text"], is_right, errors)
+        return Outcome(seed, truth["program"], True, first["text"], max(lost), is_right, errors)
 
 
 def gather(options: argparse.Namespace, seeds: range) -> dict[int, Outcome]:
@@ -129,6 +131,8 @@ def main() -> None:
                         help="each needs a core of its own (default 2)")
     parser.add_argument("--work", type=int, default=200, metavar="MILLISECONDS",
                         help="how long each rank works, without the delay (default 200)")
+    parser.add_argument("--max-lost", type=float, default=2, metavar="PERCENT",
+                        help="judge no job in which a rank lacked its core for longer (default 2)")
     parser.add_argument("--results", type=Path, metavar="FILE",
                         help="run only the seeds that this file lacks, add them, and judge all")
     options = parser.parse_args()

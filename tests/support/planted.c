@@ -65,7 +65,7 @@ static const struct pattern patterns[] = {
      {WORK, {DO_IRECV_ANY}, {DO_WAITALL, DO_ISSEND}}},
     {"persistent",
      IN_PAIRS,
-     {WORK, {DO_START_SEND}, {DO_WAITALL}},
+     {WORK, {DO_START_SEND}, {DO_WAITALL, DO_WAITALL, .is_optional = true}},
      {{DO_START_RECV}, WORK, {DO_WAITALL, DO_START_SEND}}},
     {"halo", IN_PAIRS, HALO},
     {"large_halo", IN_PAIRS | IS_LARGE, HALO},

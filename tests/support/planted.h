@@ -92,6 +92,7 @@ enum whom {
 struct move {
     enum verb verb, awaited;
     enum whom whom;
+    bool is_optional; /* Only some libraries wait there, and the simulated one does not. */
 };
 
 enum pattern_flags {

@@ -15,7 +15,8 @@ static bool is_free(const struct move *move, uint64_t ready_ns)
 {
     if (move->verb >= DO_BCAST && move->verb <= DO_GATHER)
         return !ready_ns;
-    return move->verb == DO_ISEND || move->verb == DO_SENDRECV || move->awaited == DO_IBCAST;
+    return move->is_optional || move->verb == DO_ISEND || move->verb == DO_SENDRECV ||
+           move->awaited == DO_IBCAST;
 }
 
 static uint64_t cost_ns(const struct plan *plan, enum change change, struct turn turn,
@@ -39,7 +40,8 @@ static bool advance(const struct plan *plan, enum change change, struct turn tur
         if (timing->exit_ns[move])
             continue;
         timing->enter_ns[move] = *now_ns;
-        const uint64_t ready_ns = plan_ready_ns(plan, timings, turn, move);
+        const uint64_t ready_ns =
+            script[move].is_optional ? 0 : plan_ready_ns(plan, timings, turn, move);
         if (ready_ns == UINT64_MAX)
             return false;
         *now_ns = timing->exit_ns[move] =
