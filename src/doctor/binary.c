@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "util/files.h"
+#include "util/helper.h"
 #include "util/mpi_family.h"
+#include "util/text.h"
 
 #define OWN_HEADER ((const ElfW(Ehdr) *)own_loader().dli_fbase)
 
@@ -74,24 +74,10 @@ static struct binary read_binary(const char *path, struct pool *pool)
 /* As ldd does, but with our own loader: the one that the file names could be any program. */
 static void ask_loader(const char *path, struct buffer *answer)
 {
-    const char *loader = own_loader().dli_fname;
     struct path real; /* $ORIGIN is the folder of the file itself, not of a link to it. */
-    int ends[2];
-    if (!realpath(path, real.text) || pipe2(ends, O_CLOEXEC) < 0)
-        return;
-    const pid_t child = fork();
-    if (child == 0) {
-        dup2(ends[1], STDOUT_FILENO);
-        unsetenv("LD_PRELOAD");
-        if (setenv("LD_TRACE_LOADED_OBJECTS", "1", true) == 0)
-            execl(loader, loader, real.text, (char *)NULL);
-        _exit(EXIT_FAILURE);
-    }
-    close(ends[1]);
-    read_to_end(ends[0], answer);
-    close(ends[0]);
-    if (child > 0)
-        waitpid(child, NULL, 0);
+    if (realpath(path, real.text) && setenv("LD_TRACE_LOADED_OBJECTS", "1", true) == 0)
+        command_ask(WORDS(own_loader().dli_fname, real.text), false, INT64_MAX, answer);
+    unsetenv("LD_TRACE_LOADED_OBJECTS");
 }
 
 /* "NAME => PATH (ADDRESS)", "PATH (ADDRESS)" or "NAME => not found". */
@@ -124,23 +110,18 @@ void binaries_load(struct array *binaries, const char *path, struct pool *pool)
         add_library(binaries, line, pool);
 }
 
-static bool has_open_mpi_core(const struct array *binaries)
-{
-    ARRAY_EACH (const struct binary, binary, binaries)
-        if (strncmp(path_base(binary->path), OPEN_MPI_CORE, strlen(OPEN_MPI_CORE)) == 0)
-            return true;
-    return false;
-}
-
 const struct binary *binaries_mpi(const struct array *binaries, const char **family)
 {
+    bool has_open_mpi_core = false;
+    ARRAY_EACH (const struct binary, binary, binaries)
+        has_open_mpi_core |= text_starts_with(path_base(binary->path), OPEN_MPI_CORE);
     const struct binary *first = NULL;
     ARRAY_EACH (const struct binary, binary, binaries) {
         if (!binary->defines_mpi)
             continue;
-        *family = mpi_family_of(&(struct mpi_traits){binary->path, binary->has_open_mpi_landmark,
-                                                     binary->has_mpich_landmark,
-                                                     has_open_mpi_core(binaries)});
+        *family =
+            mpi_family_of(&(struct mpi_traits){binary->path, binary->has_open_mpi_landmark,
+                                               binary->has_mpich_landmark, has_open_mpi_core});
         if (strcmp(*family, FAMILY_OTHER) != 0)
             return binary;
         first = first ? first : binary;

@@ -61,8 +61,14 @@ static void check_clock(const struct settings *settings)
     }
 }
 
-static void try_sampler(self_check *check, uint64_t hertz)
+static void try_sampler(const char *path, uint64_t hertz)
 {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    self_check *check = library ? dlsym(library, SELF_CHECK_NAME) : NULL;
+    if (!check) {
+        diagnose(GRADE_PROBLEM, "Sampling", "The profiler does not load: %s.", dlerror());
+        return;
+    }
     struct error timer = {0};
     struct error stacks = {0};
     check(NS_PER_S / hertz, &timer, &stacks);
@@ -81,28 +87,18 @@ static void try_sampler(self_check *check, uint64_t hertz)
     }
 }
 
-static void check_sampling(const char *path, const struct settings *settings)
-{
-    if (!settings->sample_hz) {
-        diagnose(GRADE_NOTE, "Sampling", "Turned off, so no function is measured.");
-        prescribe("Unset MPIPROF_SAMPLE_HZ.");
-    } else if (!path) {
-        diagnose(GRADE_NOTE, "Sampling", "Not tried, since this build does not record.");
-    } else {
-        void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-        self_check *check = library ? dlsym(library, SELF_CHECK_NAME) : NULL;
-        if (check)
-            try_sampler(check, settings->sample_hz);
-        else
-            diagnose(GRADE_PROBLEM, "Sampling", "The profiler does not load: %s.", dlerror());
-    }
-}
-
 void check_machine(const char *library)
 {
     struct settings settings = {0};
     check_settings(&settings);
     check_folder(settings.folder.text);
     check_clock(&settings);
-    check_sampling(library, &settings);
+    if (!settings.sample_hz) {
+        diagnose(GRADE_NOTE, "Sampling", "Turned off, so no function is measured.");
+        prescribe("Unset MPIPROF_SAMPLE_HZ.");
+    } else if (!library) {
+        diagnose(GRADE_NOTE, "Sampling", "Not tried, since this build does not record.");
+    } else {
+        try_sampler(library, settings.sample_hz);
+    }
 }

@@ -1,20 +1,8 @@
 #include "doctor/checks.h"
 #include "util/adapters.h"
+#include "util/program.h"
 
 #define TOPIC "MPI"
-
-static bool lacks_library(const struct patient *patient)
-{
-    ARRAY_EACH (const struct binary, binary, &patient->binaries) {
-        if (!binary->is_missing)
-            continue;
-        diagnose(GRADE_PROBLEM, TOPIC, "%s needs %s, which is not found.", patient->name,
-                 binary->path);
-        prescribe("Load the modules that it was built with, or set LD_LIBRARY_PATH.");
-        return true;
-    }
-    return false;
-}
 
 static bool bars_preloading(const struct patient *patient)
 {
@@ -30,7 +18,7 @@ static bool bars_preloading(const struct patient *patient)
         diagnose(GRADE_PROBLEM, TOPIC,
                  "%s has MPI linked into it, so its calls cannot be intercepted.", program->path);
         prescribe("Link it with the shared MPI library.");
-    } else if (patient->is_privileged) {
+    } else if (program_is_privileged(program->path)) {
         diagnose(GRADE_PROBLEM, TOPIC,
                  "%s is set-user-ID or set-group-ID, so the loader will not preload the profiler.",
                  program->path);
@@ -64,6 +52,14 @@ static void explain_absence(const struct patient *patient)
 
 static void find_adapter(const struct patient *patient, const struct adapters *adapters)
 {
+    ARRAY_EACH (const struct binary, binary, &patient->binaries) {
+        if (binary->is_missing) {
+            diagnose(GRADE_PROBLEM, TOPIC, "%s needs %s, which is not found.", patient->name,
+                     binary->path);
+            prescribe("Load the modules that it was built with, or set LD_LIBRARY_PATH.");
+            return;
+        }
+    }
     const char *family = NULL;
     const struct binary *mpi = binaries_mpi(&patient->binaries, &family);
     if (!mpi) {
@@ -99,6 +95,6 @@ void check_mpi(const struct patient *patient, const char *library)
                  library ? "adapter" : "libmpiprof.so");
         prescribe("Build it where the program's MPI is: ./configure --with-mpi=/path/to/mpicc.");
     }
-    if (!bars_preloading(patient) && !lacks_library(patient))
+    if (!bars_preloading(patient))
         find_adapter(patient, &adapters);
 }

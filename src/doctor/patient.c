@@ -103,7 +103,6 @@ int patient_examine(struct patient *patient, const char *name, struct error *err
         return error_set(error, "%s is a script for %s, which is not here", name,
                          patient->interpreter);
 
-    patient->is_privileged = program_is_privileged(path.text);
     binaries_load(&patient->binaries, path.text, &patient->pool);
     const struct binary *program = patient->binaries.items;
     if (!program || (!program->is_elf && !patient->interpreter))

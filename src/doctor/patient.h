@@ -8,7 +8,6 @@ struct patient {
     const char *name;        /* As typed. */
     const char *interpreter; /* If it is a script. */
     bool is_python, has_mpi4py;
-    bool is_privileged; /* Set-user-ID or set-group-ID, for this user. */
 
     /* The executable, which for a script is its interpreter, and its libraries. Those of
      * mpi4py follow. */

@@ -15,9 +15,7 @@
 
 #include "util/array.h"
 #include "util/installed.h"
-#include "util/launch.h"
 #include "util/memory.h"
-#include "util/program.h"
 #include "util/text.h"
 #include "util/timing.h"
 
@@ -82,8 +80,8 @@ static bool communicate(int socket, const struct buffer *input, int64_t deadline
 static int start(void *argument)
 {
     struct child *child = argument;
-    child->cause = posix_spawn(&child->helper, child->arguments[0], &child->actions,
-                               &child->attributes, child->arguments, child->environment);
+    child->cause = posix_spawnp(&child->helper, child->arguments[0], &child->actions,
+                                &child->attributes, child->arguments, child->environment);
     return 0;
 }
 
@@ -195,23 +193,17 @@ int helper_ask(const char *name, const struct buffer *input, int64_t deadline_ns
     return 0;
 }
 
-bool command_ask(const char **words, int64_t deadline_ns, struct buffer *answer)
+bool command_ask(const char *const *words, bool is_quiet, int64_t deadline_ns,
+                 struct buffer *answer)
 {
-    struct path program;
-    if (!*variable("PATH") || !program_find_in(variable("PATH"), words[0], &program))
-        return false;
     SCOPED(array) environment = ARRAY_OF(char *);
-    for (char **entry = environ; *entry; entry++)
+    for (char **entry = environ; entry && *entry; entry++)
         if (!text_starts_with(*entry, "LD_PRELOAD="))
             array_push(&environment, entry);
-    const char *name = words[0];
-    words[0] = program.text;
-    const bool answered = array_push(&environment, NULL) &&
-                          run(&(struct child){(char **)words, environment.items, true,
-                                              &(struct buffer){0}, deadline_ns, answer},
-                              &(struct error){0}) == 0;
-    words[0] = name;
-    return answered;
+    struct child child = {(char *const *)words, NULL,        is_quiet,
+                          &(struct buffer){0},  deadline_ns, answer};
+    child.environment = array_push(&environment, NULL) ? environment.items : NULL;
+    return child.environment && run(&child, &(struct error){0}) == 0;
 }
 
 int helper_finish(void)

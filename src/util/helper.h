@@ -11,9 +11,10 @@
 int helper_ask(const char *name, const struct buffer *input, int64_t deadline_ns,
                struct buffer *answer, struct error *error);
 
-/* Runs a command from the PATH in the same way, with this process's environment apart from
- * LD_PRELOAD. Its errors are not shown. False unless it has ended in time. */
-bool command_ask(const char **words, int64_t deadline_ns, struct buffer *answer);
+/* Runs a command, by name or path, in the same way, with this process's environment apart from
+ * LD_PRELOAD. `is_quiet` hides its errors. False unless it has ended in time. */
+bool command_ask(const char *const *words, bool is_quiet, int64_t deadline_ns,
+                 struct buffer *answer);
 
 /* A helper's last act, which stands for the exit status that nobody sees. */
 int helper_finish(void);

@@ -71,30 +71,27 @@ static int64_t read_bjobs(const char *answer)
     return (hours * 60 + minutes) * 60 * NS_PER_S;
 }
 
-static int64_t read_flux(const char *answer)
-{
-    return duration_after(answer, "");
-}
-
-static int64_t ask(const char **words, int64_t (*read)(const char *answer))
+/* Empty if the command gives no answer in time. */
+static const char *ask(const char *const *words, struct pool *pool)
 {
     SCOPED(buffer) answer = {0};
-    const int64_t left_ns =
-        command_ask(words, monotonic_ns() + PATIENCE_NS, &answer) ? read(buffer_text(&answer)) : -1;
-    return left_ns < 0 ? INT64_MAX : left_ns;
+    return *variable("PATH") && command_ask(words, true, monotonic_ns() + PATIENCE_NS, &answer)
+               ? pool_keep(pool, buffer_text(&answer))
+               : "";
 }
 
+/* The time that is left, or else -1. */
 static int64_t ask_scheduler(void)
 {
     SCOPED(pool) pool = {0};
     if (*variable("FLUX_JOB_ID"))
-        return ask((const char *[]){"flux", "job", "timeleft", NULL}, read_flux);
+        return duration_after(ask(WORDS("flux", "job", "timeleft"), &pool), "");
     if (*variable("SLURM_JOB_ID"))
-        return INT64_MAX; /* It may set PBS_JOBID too. */
+        return -1; /* It may set PBS_JOBID too. */
     if (*variable("PBS_JOBID"))
-        return ask((const char *[]){"qstat", "-f", variable("PBS_JOBID"), NULL}, read_qstat);
-    const char *words[] = {"bjobs", "-noheader", "-o", "time_left", lsf_job_id(&pool), NULL};
-    return *variable("LSB_JOBID") ? ask(words, read_bjobs) : INT64_MAX;
+        return read_qstat(ask(WORDS("qstat", "-f", variable("PBS_JOBID")), &pool));
+    const char *const *bjobs = WORDS("bjobs", "-noheader", "-o", "time_left", lsf_job_id(&pool));
+    return *variable("LSB_JOBID") ? read_bjobs(ask(bjobs, &pool)) : -1;
 }
 
 static int64_t slurm_time_left_ns(void)
@@ -108,7 +105,7 @@ static int64_t slurm_time_left_ns(void)
 
 int64_t scheduler_time_left_ns(bool may_ask)
 {
-    const int64_t asked_ns = may_ask ? ask_scheduler() : INT64_MAX;
+    const int64_t asked_ns = may_ask ? ask_scheduler() : -1;
     const int64_t told_ns = slurm_time_left_ns();
-    return MIN(asked_ns, told_ns);
+    return asked_ns < 0 ? told_ns : MIN(asked_ns, told_ns);
 }
