@@ -159,9 +159,11 @@ contains
         address_of = dlsym(c_null_ptr, "mpiprof_" // name // c_null_char)
     end function
 
-    ! Looks all functions up, unless the wanted one is known or the library is absent.
-    recursive subroutine look_up(is_known)
+    ! Whether the library has a function. Looks all up, unless that one is known or all are absent.
+    recursive logical function has(name, is_known)
+        character(len=*), intent(in) :: name
         logical, intent(in) :: is_known
+        has = is_known
         if (is_known .or. is_absent) return
         call c_f_procpointer(address_of("await"), lib_await)
         call c_f_procpointer(address_of("relay_thread"), lib_relay_thread)
@@ -192,7 +194,8 @@ contains
         call c_f_procpointer(address_of("now"), lib_now)
         call c_f_procpointer(address_of("critical_path"), lib_critical_path)
         is_absent = .not. associated(lib_begin)
-    end subroutine
+        has = c_associated(address_of(name))
+    end function
 
     ! Neither allocates nor pads. An absent text becomes an empty one.
     recursive function to_c(text) result(copy)
@@ -221,19 +224,17 @@ contains
 
     ! Whether the library is loaded.
     recursive logical function mpiprof_available()
-        call look_up(associated(lib_begin))
-        mpiprof_available = associated(lib_begin)
+        mpiprof_available = has("begin", associated(lib_begin))
     end function
 
     recursive subroutine mpiprof_begin(name, text)
         character(len=*), intent(in) :: name
         character(len=*), intent(in), optional :: text
         if (present(text)) then
-            call look_up(associated(lib_begin_with))
-            if (associated(lib_begin_with)) call lib_begin_with(to_c(name), to_c(text))
+            if (has("begin_with", associated(lib_begin_with))) &
+                call lib_begin_with(to_c(name), to_c(text))
         else
-            call look_up(associated(lib_begin))
-            if (associated(lib_begin)) call lib_begin(to_c(name))
+            if (has("begin", associated(lib_begin))) call lib_begin(to_c(name))
         end if
     end subroutine
 
@@ -241,40 +242,34 @@ contains
         character(len=*), intent(in) :: name
         character(len=*), intent(in), optional :: text
         if (present(text)) then
-            call look_up(associated(lib_end_with))
-            if (associated(lib_end_with)) call lib_end_with(to_c(name), to_c(text))
+            if (has("end_with", associated(lib_end_with))) call lib_end_with(to_c(name), to_c(text))
         else
-            call look_up(associated(lib_end))
-            if (associated(lib_end)) call lib_end(to_c(name))
+            if (has("end", associated(lib_end))) call lib_end(to_c(name))
         end if
     end subroutine
 
     recursive type(mpiprof_handle) function mpiprof_region(name)
         character(len=*), intent(in) :: name
         mpiprof_region%address = c_null_ptr
-        call look_up(associated(lib_region))
-        if (.not. associated(lib_region)) return
+        if (.not. has("region", associated(lib_region))) return
         mpiprof_region%address = lib_region(to_c(name))
     end function
 
     recursive subroutine mpiprof_enter(region)
         type(mpiprof_handle), intent(in) :: region
-        call look_up(associated(lib_enter))
-        if (associated(lib_enter)) call lib_enter(region%address)
+        if (has("enter", associated(lib_enter))) call lib_enter(region%address)
     end subroutine
 
     recursive subroutine mpiprof_leave(region)
         type(mpiprof_handle), intent(in) :: region
-        call look_up(associated(lib_leave))
-        if (associated(lib_leave)) call lib_leave(region%address)
+        if (has("leave", associated(lib_leave))) call lib_leave(region%address)
     end subroutine
 
     recursive subroutine begin_id_64(name, id, text)
         character(len=*), intent(in) :: name
         integer(c_int64_t), intent(in) :: id
         character(len=*), intent(in), optional :: text
-        call look_up(associated(lib_begin_id))
-        if (associated(lib_begin_id)) call lib_begin_id(to_c(name), id, to_c(text))
+        if (has("begin_id", associated(lib_begin_id))) call lib_begin_id(to_c(name), id, to_c(text))
     end subroutine
 
     recursive subroutine begin_id_32(name, id, text)
@@ -288,8 +283,7 @@ contains
         character(len=*), intent(in) :: name
         integer(c_int64_t), intent(in) :: id
         character(len=*), intent(in), optional :: text
-        call look_up(associated(lib_end_id))
-        if (associated(lib_end_id)) call lib_end_id(to_c(name), id, to_c(text))
+        if (has("end_id", associated(lib_end_id))) call lib_end_id(to_c(name), id, to_c(text))
     end subroutine
 
     recursive subroutine end_id_32(name, id, text)
@@ -303,15 +297,14 @@ contains
         character(len=*), intent(in) :: name
         real(c_double), intent(in) :: begin_s, end_s
         character(len=*), intent(in), optional :: text
-        call look_up(associated(lib_interval))
-        if (associated(lib_interval)) call lib_interval(to_c(name), begin_s, end_s, to_c(text))
+        if (has("interval", associated(lib_interval))) &
+            call lib_interval(to_c(name), begin_s, end_s, to_c(text))
     end subroutine
 
     ! Seconds. The clock also runs without the library.
     recursive real(c_double) function mpiprof_now()
         integer(c_int64_t) :: ticks, ticks_per_s
-        call look_up(associated(lib_now))
-        if (associated(lib_now)) then
+        if (has("now", associated(lib_now))) then
             mpiprof_now = lib_now()
         else
             call system_clock(ticks, ticks_per_s)
@@ -322,21 +315,18 @@ contains
     recursive subroutine mpiprof_event(name, text)
         character(len=*), intent(in) :: name
         character(len=*), intent(in), optional :: text
-        call look_up(associated(lib_event))
-        if (associated(lib_event)) call lib_event(to_c(name), to_c(text))
+        if (has("event", associated(lib_event))) call lib_event(to_c(name), to_c(text))
     end subroutine
 
     recursive subroutine mpiprof_note(text)
         character(len=*), intent(in) :: text
-        call look_up(associated(lib_note))
-        if (associated(lib_note)) call lib_note(to_c(text))
+        if (has("note", associated(lib_note))) call lib_note(to_c(text))
     end subroutine
 
     recursive subroutine value_double(name, number)
         character(len=*), intent(in) :: name
         real(c_double), intent(in) :: number
-        call look_up(associated(lib_value))
-        if (associated(lib_value)) call lib_value(to_c(name), number)
+        if (has("value", associated(lib_value))) call lib_value(to_c(name), number)
     end subroutine
 
     recursive subroutine value_float(name, number)
@@ -362,8 +352,7 @@ contains
         character(len=*), intent(in), optional :: name
         character(len=TEXT_BYTES), target :: c_name
         type(c_ptr) :: address
-        call look_up(associated(lib_phase))
-        if (.not. associated(lib_phase)) return
+        if (.not. has("phase", associated(lib_phase))) return
         c_name = to_c(name)
         address = c_null_ptr
         if (present(name)) address = c_loc(c_name(1:1))
@@ -373,8 +362,7 @@ contains
     recursive subroutine hand_off_64(name, id)
         character(len=*), intent(in) :: name
         integer(c_int64_t), intent(in) :: id
-        call look_up(associated(lib_hand_off))
-        if (associated(lib_hand_off)) call lib_hand_off(to_c(name), id)
+        if (has("hand_off", associated(lib_hand_off))) call lib_hand_off(to_c(name), id)
     end subroutine
 
     recursive subroutine hand_off_32(name, id)
@@ -386,8 +374,7 @@ contains
     recursive subroutine pick_up_64(name, id)
         character(len=*), intent(in) :: name
         integer(c_int64_t), intent(in) :: id
-        call look_up(associated(lib_pick_up))
-        if (associated(lib_pick_up)) call lib_pick_up(to_c(name), id)
+        if (has("pick_up", associated(lib_pick_up))) call lib_pick_up(to_c(name), id)
     end subroutine
 
     recursive subroutine pick_up_32(name, id)
@@ -397,33 +384,27 @@ contains
     end subroutine
 
     recursive subroutine mpiprof_await()
-        call look_up(associated(lib_await))
-        if (associated(lib_await)) call lib_await()
+        if (has("await", associated(lib_await))) call lib_await()
     end subroutine
 
     recursive subroutine mpiprof_relay_thread()
-        call look_up(associated(lib_relay_thread))
-        if (associated(lib_relay_thread)) call lib_relay_thread()
+        if (has("relay_thread", associated(lib_relay_thread))) call lib_relay_thread()
     end subroutine
 
     recursive subroutine mpiprof_relay_rank()
-        call look_up(associated(lib_relay_rank))
-        if (associated(lib_relay_rank)) call lib_relay_rank()
+        if (has("relay_rank", associated(lib_relay_rank))) call lib_relay_rank()
     end subroutine
 
     recursive subroutine mpiprof_pause()
-        call look_up(associated(lib_pause))
-        if (associated(lib_pause)) call lib_pause()
+        if (has("pause", associated(lib_pause))) call lib_pause()
     end subroutine
 
     recursive subroutine mpiprof_resume()
-        call look_up(associated(lib_resume))
-        if (associated(lib_resume)) call lib_resume()
+        if (has("resume", associated(lib_resume))) call lib_resume()
     end subroutine
 
     recursive subroutine mpiprof_flush()
-        call look_up(associated(lib_flush))
-        if (associated(lib_flush)) call lib_flush()
+        if (has("flush", associated(lib_flush))) call lib_flush()
     end subroutine
 
     ! Of length zero while nothing is being recorded.
@@ -431,8 +412,7 @@ contains
         character(len=:), allocatable :: folder
         type(c_ptr) :: address
         folder = ""
-        call look_up(associated(lib_folder))
-        if (.not. associated(lib_folder)) return
+        if (.not. has("folder", associated(lib_folder))) return
         address = lib_folder()
         if (c_associated(address)) call from_c(address, folder)
     end function
@@ -445,8 +425,7 @@ contains
         type(c_path_region) :: rows(size(regions))
         integer :: i
         total = -1
-        call look_up(associated(lib_critical_path))
-        if (.not. associated(lib_critical_path)) return
+        if (.not. has("critical_path", associated(lib_critical_path))) return
         total = lib_critical_path(rows, size(rows, kind=c_int))
         do i = 1, min(total, size(rows))
             call from_c(rows(i)%name, regions(i)%name)
@@ -458,23 +437,22 @@ contains
     recursive subroutine mpiprof_describe_pair(begin_number, end_number, name)
         integer, intent(in) :: begin_number, end_number
         character(len=*), intent(in) :: name
-        call look_up(associated(lib_describe_pair))
-        if (associated(lib_describe_pair)) &
+        if (has("describe_pair", associated(lib_describe_pair))) &
             call lib_describe_pair(int(begin_number, c_int), int(end_number, c_int), to_c(name))
     end subroutine
 
     recursive subroutine mpiprof_describe_event(number, name)
         integer, intent(in) :: number
         character(len=*), intent(in) :: name
-        call look_up(associated(lib_describe_event))
-        if (associated(lib_describe_event)) call lib_describe_event(int(number, c_int), to_c(name))
+        if (has("describe_event", associated(lib_describe_event))) &
+            call lib_describe_event(int(number, c_int), to_c(name))
     end subroutine
 
     recursive subroutine mpiprof_numbered(number, text)
         integer, intent(in) :: number
         character(len=*), intent(in), optional :: text
-        call look_up(associated(lib_numbered))
-        if (associated(lib_numbered)) call lib_numbered(int(number, c_int), to_c(text))
+        if (has("numbered", associated(lib_numbered))) &
+            call lib_numbered(int(number, c_int), to_c(text))
     end subroutine
 
 end module
