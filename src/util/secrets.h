@@ -2,9 +2,16 @@
 #pragma once
 
 #include "util/buffer.h"
-#include "util/secret_names.h"
 
 #define SECRET_MASK "REDACTED"
+
+enum secrecy {
+    SECRECY_NONE,
+    SECRECY_LOGIN,   /* A user's name, which a colon and a password may follow. */
+    SECRECY_PLURAL,  /* Secrets, or a count of something: --tokens. */
+    SECRECY_LIKELY,  /* The word has other meanings: --key. */
+    SECRECY_CERTAIN, /* --password */
+};
 
 /* Appends the argument, with a mask for each secret. `announced` is what the argument before said
  * of this one, and is set for the next; it starts as SECRECY_NONE. A second pass changes nothing.
