@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "trace/live.h"
 #include "trace/tail.h"
@@ -114,17 +113,6 @@ static struct rank_view copy_of(struct rank_view view)
     return view;
 }
 
-static void keep(struct rank_views *views, const struct rank_view *view)
-{
-    struct rank_view *kept = views->held_bytes + view->leftovers.blocks.size <= MAX_VIEW_BYTES
-                                 ? table_get(&views->ranks, view)
-                                 : NULL;
-    if (kept) {
-        *kept = copy_of(*view);
-        views->held_bytes += view->leftovers.blocks.size;
-    }
-}
-
 static int open_file(struct reader *reader, const char *path, uint32_t rank, struct error *error)
 {
     struct stream_header header;
@@ -173,8 +161,7 @@ struct reader *reader_open_stream(const struct run *run, uint32_t rank, struct e
 
 struct reader *reader_open(const struct run *run, uint32_t rank, struct error *error)
 {
-    const struct rank_view *kept =
-        run->views ? table_find(&run->views->ranks, &(uint64_t){rank}) : NULL;
+    struct rank_view *kept = run->views ? table_find(&run->views->ranks, &(uint64_t){rank}) : NULL;
     struct rank_view view = kept ? copy_of(*kept) : look_at(run, rank);
     struct leftovers *leftovers = &view.leftovers;
     struct reader *reader = reader_open_stream(run, rank, error);
@@ -189,8 +176,12 @@ struct reader *reader_open(const struct run *run, uint32_t rank, struct error *e
         reader->whole_bytes = leftovers->min_bytes;
     reader->recovered = leftovers->blocks;
     reader->damage = reader->file_bytes < leftovers->min_bytes ? "is cut short" : view.damage;
-    if (run->views && !kept)
-        keep(run->views, &view);
+    struct rank_views *views = run->views;
+    if (views && !kept && views->held_bytes + leftovers->blocks.size <= MAX_VIEW_BYTES &&
+        (kept = table_get(&views->ranks, &view))) {
+        *kept = copy_of(view);
+        views->held_bytes += leftovers->blocks.size;
+    }
     return reader;
 }
 

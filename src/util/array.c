@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/common.h"
 #include "util/memory.h"
 
 bool array_reserve(struct array *array, size_t capacity)
@@ -30,6 +31,11 @@ void array_sort(struct array *array, int (*compare)(const void *, const void *))
 {
     if (array->count > 1)
         qsort(array->items, array->count, array->item_size, compare);
+}
+
+int by_first_word(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 size_t array_count_up_to(const struct array *array, uint64_t limit)

@@ -42,6 +42,9 @@ static inline void *array_last(const struct array *array)
 
 void array_sort(struct array *array, int (*compare)(const void *, const void *));
 
+/* Compares items by their first 64-bit word. */
+int by_first_word(const void *a, const void *b);
+
 /* For an array in rising order of each item's first 64-bit word: how many are at most `limit`. */
 size_t array_count_up_to(const struct array *array, uint64_t limit);
 

@@ -95,13 +95,12 @@ bool file_may_reach(uint64_t bytes)
 static int write_from(int descriptor, const char *data, size_t size, off_t offset)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t count = offset < 0
-                            ? write(descriptor, data + done, size - done)
-                            : pwrite(descriptor, data + done, size - done, offset + (off_t)done);
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0 || errno != EINTR)
+        const ssize_t count = TEMP_FAILURE_RETRY(
+            offset < 0 ? write(descriptor, data + done, size - done)
+                       : pwrite(descriptor, data + done, size - done, offset + (off_t)done));
+        if (count <= 0)
             return -1;
+        done += (size_t)count;
     }
     return 0;
 }
@@ -166,18 +165,13 @@ int read_to_end(int descriptor, struct buffer *contents)
     enum {
         STEP_BYTES = 16384
     };
-    for (;;) {
-        uint8_t *room = buffer_reserve(contents, STEP_BYTES);
-        if (!room)
-            return -1;
-        ssize_t count = read(descriptor, room, STEP_BYTES);
-        if (count == 0)
-            return 0;
-        if (count > 0)
-            contents->size += (size_t)count;
-        else if (errno != EINTR)
-            return -1;
+    for (uint8_t *room; (room = buffer_reserve(contents, STEP_BYTES));) {
+        const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, room, STEP_BYTES));
+        if (count <= 0)
+            return (int)count;
+        contents->size += (size_t)count;
     }
+    return -1;
 }
 
 int file_read(const char *path, struct buffer *contents)

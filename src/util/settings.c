@@ -47,16 +47,6 @@ static bool parse_trace_duration(const char *text, uint64_t *ns)
     return choose(text, WORDS("all"), ns) || (parse_duration(text, ns) && *ns);
 }
 
-static bool parse_clock(const char *text, uint64_t *clock)
-{
-    return choose(text, WORDS("auto", "monotonic"), clock);
-}
-
-static bool parse_mapping(const char *text, uint64_t *mapping)
-{
-    return choose(text, WORDS("auto", "folder", "memory"), mapping);
-}
-
 static bool copy_text(const char *text, char *copy, size_t size)
 {
     return strlen(text) < size && memcpy(copy, text, strlen(text) + 1);
@@ -84,6 +74,7 @@ static bool parse_counters(const char *text, struct settings *settings)
 }
 
 #define NUMBER(member, parse) offsetof(struct settings, member), parse
+#define CHOICE(member, ...) offsetof(struct settings, member), .choices = WORDS(__VA_ARGS__)
 
 const struct setting setting_table[] = {
     {PREFIX "DIR", "dir", "PATH", "a path", "",
@@ -111,10 +102,10 @@ const struct setting setting_table[] = {
      NUMBER(merge_timeout_ns, parse_duration)},
     {PREFIX "CLOCK", "clock", "CLOCK", "auto or monotonic", "auto",
      "the source of timestamps; auto takes the processor's counter where the kernel does",
-     NUMBER(clock, parse_clock)},
+     CHOICE(clock, "auto", "monotonic")},
     {PREFIX "MAPPING", "mapping", "PLACE", "auto, folder or memory", "auto",
      "where the newest events are held; auto takes the folder on ext4, XFS, tmpfs or overlayfs",
-     NUMBER(mapping, parse_mapping)},
+     CHOICE(mapping, "auto", "folder", "memory")},
     {PREFIX "COUNTERS", "counters", "LIST", "a short list such as PAPI_TOT_INS,PAPI_L2_TCM", "none",
      "PAPI events to count in each region", .parse_text = parse_counters},
     {PREFIX "LAUNCH_ID", "launch-id", "TEXT", "a text of up to 255 bytes", "",
@@ -128,7 +119,8 @@ static bool store(const struct setting *setting, const char *text, struct settin
     uint64_t number;
     if (setting->parse_text)
         return setting->parse_text(text, settings);
-    return setting->parse(text, &number) &&
+    return (setting->parse ? setting->parse(text, &number)
+                           : choose(text, setting->choices, &number)) &&
            memcpy((char *)settings + setting->offset, &number, sizeof number);
 }
 
@@ -155,14 +147,6 @@ int setting_apply(const struct setting *setting, const char *text, struct settin
     return 0;
 }
 
-static const struct setting *setting_named(const char *name, size_t length)
-{
-    for (const struct setting *setting = setting_table; setting->variable; setting++)
-        if (strlen(setting->variable) == length && memcmp(setting->variable, name, length) == 0)
-            return setting;
-    return NULL;
-}
-
 static void refuse_name(const char *name, struct buffer *complaints)
 {
     struct suggestion suggestion = {name + strnlen(name, strlen(PREFIX))};
@@ -184,11 +168,13 @@ void settings_read(struct settings *settings, struct buffer *complaints)
         const char *value = strchr(*variable, '=');
         if (!value || strncmp(*variable, PREFIX, strlen(PREFIX)) != 0)
             continue;
-        int length = (int)(value - *variable);
-        const struct setting *setting = setting_named(*variable, (size_t)length);
+        const struct path name = path_format("%.*s", (int)(value - *variable), *variable);
+        const struct setting *setting = setting_table;
+        while (setting->variable && strcmp(setting->variable, name.text) != 0)
+            setting++;
         struct error error = {0};
-        if (!setting)
-            refuse_name(path_format("%.*s", length, *variable).text, complaints);
+        if (!setting->variable)
+            refuse_name(name.text, complaints);
         else if (setting_apply(setting, value + 1, settings, &error) < 0)
             buffer_format(complaints, "%s: %s. Using %s.\n", setting->variable, error.text,
                           *setting->fallback ? setting->fallback : "the default");

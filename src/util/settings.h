@@ -40,8 +40,9 @@ struct setting {
     const char *values; /* As shown in help and complaints. */
     const char *fallback;
     const char *help;
-    size_t offset; /* Of its member of struct settings, which `parse` sets. */
+    size_t offset; /* Of its member of struct settings, which `parse` or `choices` sets. */
     bool (*parse)(const char *text, uint64_t *number);
+    const char *const *choices; /* WORDS, in the order of their numbers. */
     bool (*parse_text)(const char *text, struct settings *settings); /* Or else this. */
 };
 

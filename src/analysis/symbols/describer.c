@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "util/common.h"
 #include "util/files.h"
 
 struct place {
@@ -66,17 +65,12 @@ static void visit_entry(void *describer, Dwarf_Die *entry)
         claim_places(describer, entry, false);
 }
 
-static int rising(const void *a, const void *b)
-{
-    return COMPARE(((const struct place *)a)->address, ((const struct place *)b)->address);
-}
-
 /* Nobody looks up a line of the C library. Where its debug information is installed, unpacking that
  * takes longer than all else in a short job's analysis. */
 void describer_read(struct describer *describer)
 {
     const struct module_file *file = &describer->module->file;
-    table_sort(&describer->places, rising);
+    table_sort(&describer->places, by_first_word);
     elf_names_read(&describer->names, file->module, &describer->places.entries);
     if (is_c_library(file->path))
         return;
@@ -189,14 +183,6 @@ static void name_scope(struct describer *describer, struct place *place, Dwarf_D
                  &symbol->function_line);
 }
 
-static const char *callee_at(struct describer *describer, uint64_t address)
-{
-    struct transfer call;
-    return machine_code_call(run_module_code(describer->module), address, &call)
-               ? fortran_name(call.name, describer->pool)
-               : "";
-}
-
 void describer_describe(struct describer *describer, uint64_t address, const char *callee,
                         struct array *symbols)
 {
@@ -212,10 +198,12 @@ void describer_describe(struct describer *describer, uint64_t address, const cha
         if (scope)
             name_scope(describer, place, scope, &symbol);
         if (symbol.line && fortran_lines_apply(scope, symbol.file)) {
-            const struct fortran_call call = {&place->unit, address, inner_address,
-                                              *callee ? callee : callee_at(describer, address)};
-            symbol.line = fortran_true_line(&describer->fortran, run_module_code(describer->module),
-                                            call, &symbol);
+            struct machine_code *code = run_module_code(describer->module);
+            struct fortran_call call = {&place->unit, address, inner_address, callee};
+            struct transfer transfer;
+            if (!*callee && machine_code_call(code, address, &transfer))
+                call.callee = fortran_name(transfer.name, describer->pool);
+            symbol.line = fortran_true_line(&describer->fortran, code, call, &symbol);
         }
         array_push(symbols, &symbol);
         if (scope) {

@@ -49,11 +49,6 @@ bool fortran_lines_apply(Dwarf_Die *scope, const char *file)
     return file && producer && text_starts_with(producer, "GNU Fortran");
 }
 
-static int rising(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void read_rows(struct source_file *file, Dwarf_Die *unit, const char *path)
 {
     Dwarf_Lines *rows;
@@ -70,7 +65,7 @@ static void read_rows(struct source_file *file, Dwarf_Die *unit, const char *pat
             array_push(&file->with_code, &(uint64_t){(uint64_t)line});
         }
     }
-    array_sort(&file->with_code, rising);
+    array_sort(&file->with_code, by_first_word);
 }
 
 static const struct statement *statement_at(const struct source_file *file, uint64_t line)
@@ -319,19 +314,15 @@ static uint64_t line_by_source(const struct source_file *file, struct machine_co
     ARRAY_EACH (const struct statement, borrower, &borrowers)
         if (statement_mentions(borrower, callee))
             array_push(&candidates, borrower);
-    uint64_t line = 0;
-    if (!candidates.count && (is_named || (may_be_unnamed && !borrowers.count))) {
-        line = symbol->line;
-    } else {
-        if (is_named)
-            array_push(&candidates, given);
-        array_sort(&candidates, rising);
-        const struct statement *found = candidates.count == 1
-                                            ? candidates.items
-                                            : choose(file, code, &candidates, call, symbol->line);
-        line = found ? found->last_line : 0;
-    }
-    return line;
+    if (!candidates.count && (is_named || (may_be_unnamed && !borrowers.count)))
+        return symbol->line;
+    if (is_named)
+        array_push(&candidates, given);
+    array_sort(&candidates, by_first_word);
+    const struct statement *found = candidates.count == 1
+                                        ? candidates.items
+                                        : choose(file, code, &candidates, call, symbol->line);
+    return found ? found->last_line : 0;
 }
 
 uint64_t fortran_true_line(struct fortran_lines *lines, struct machine_code *code,

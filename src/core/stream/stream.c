@@ -83,18 +83,14 @@ static void post_blocks(const struct buffer *blocks)
     }
 }
 
-static void add_to_ranges(void)
-{
-    const uint64_t offset = stream.live->outbox_offset + stream.live->outbox_bytes;
-    if (stream.range_count < MAX_RANGES)
-        stream.ranges[stream.range_count++].first = offset;
-    stream.ranges[stream.range_count - 1].last = offset;
-}
-
 static void post_payload(struct block block, const struct buffer *payload)
 {
-    if (block.kind == BLOCK_RECORDS && stream.defines)
-        add_to_ranges();
+    if (block.kind == BLOCK_RECORDS && stream.defines) {
+        const uint64_t offset = stream.live->outbox_offset + stream.live->outbox_bytes;
+        if (stream.range_count < MAX_RANGES)
+            stream.ranges[stream.range_count++].first = offset;
+        stream.ranges[stream.range_count - 1].last = offset;
+    }
     block.anchor = clock_anchor();
     stream.live->anchor = block.anchor;
     stream.anchored_ns = block.anchor.monotonic_ns;

@@ -34,18 +34,16 @@ static int load_adapter(const struct mpi_library *library, struct attachment *ma
         return error_set(&made->failure, "%s is older than MPI 3", path);
     SCOPED(adapters) adapters = adapters_read();
     const struct adapter *chosen = adapters_choose(&adapters, library->family, path);
-    void *handle = chosen
-                       ? dlopen(pool_format(&adapters.pool, "%s/" ADAPTER_LIBRARY, chosen->folder),
-                                RTLD_NOW | RTLD_LOCAL)
-                       : NULL;
     if (!chosen)
-        error_set(&made->failure,
-                  "the program uses %s (%s), for which there is no adapter. " ADAPTER_ADVICE,
-                  library->family, path);
-    else if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &made->adapter) != 0 ||
-             !(made->hooks = dlsym(handle, HOOKS_NAME)))
-        error_set(&made->failure, "%s", dlerror());
-    return made->hooks ? 0 : -1;
+        return error_set(&made->failure,
+                         "the program uses %s (%s), for which there is no adapter. " ADAPTER_ADVICE,
+                         library->family, path);
+    void *handle = dlopen(pool_format(&adapters.pool, "%s/" ADAPTER_LIBRARY, chosen->folder),
+                          RTLD_NOW | RTLD_LOCAL);
+    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &made->adapter) != 0 ||
+        !(made->hooks = dlsym(handle, HOOKS_NAME)))
+        return error_set(&made->failure, "%s", dlerror());
+    return 0;
 }
 
 static void install(void *argument)

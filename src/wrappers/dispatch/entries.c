@@ -39,12 +39,6 @@ static void *find_for_caller(const char *name, const void *return_address)
     return found == real_dlsym()(RTLD_DEFAULT, name) ? NULL : found;
 }
 
-static void mind_opening(void)
-{
-    if (!attach_or_explain())
-        unrecorded_note_opening();
-}
-
 forwarder_choice choose_opening;
 __attribute__((used)) void *choose_opening(const char *name, const void *return_address,
                                            const struct forwarded_call *call)
@@ -60,7 +54,8 @@ __attribute__((used)) void *choose_opening(const char *name, const void *return_
         complain("the program calls %s, but is linked with no MPI library that has it.", name);
         _exit(127);
     }
-    mind_opening();
+    if (!attach_or_explain())
+        unrecorded_note_opening();
     return function;
 }
 

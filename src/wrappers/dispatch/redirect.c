@@ -120,17 +120,6 @@ static void replace_addresses(struct patch *patch, const struct table *redirecti
     }
 }
 
-/* The symbols go first, so that what another thread binds meanwhile is right. */
-static void carry_out(struct patch *patch, const struct table *redirections,
-                      const struct link_map *adapter)
-{
-    TABLE_EACH (const struct redirection, each, redirections)
-        patch_word(patch, &each->symbol->st_value, each->to - each->bias);
-    LOADED_EACH (object)
-        if (object != adapter)
-            replace_addresses(patch, redirections, object);
-}
-
 void redirect(struct patch *patch, const struct link_map *adapter, const struct link_map *library,
               const struct hooks *hooks)
 {
@@ -143,10 +132,16 @@ void redirect(struct patch *patch, const struct link_map *adapter, const struct 
     for (const struct hook *hook = hooks->bindings; hook->name; hook++)
         if (is_first || !*hook->next)
             plan_hook(&work, hook);
-    if (memory_ran_out())
+    if (memory_ran_out()) {
         error_set(&patch->error, "out of memory");
-    else if (work.redirections.entries.count)
-        carry_out(patch, &work.redirections, adapter);
+    } else if (work.redirections.entries.count) {
+        /* The symbols go first, so that what another thread binds meanwhile is right. */
+        TABLE_EACH (const struct redirection, each, &work.redirections)
+            patch_word(patch, &each->symbol->st_value, each->to - each->bias);
+        LOADED_EACH (object)
+            if (object != adapter)
+                replace_addresses(patch, &work.redirections, object);
+    }
     array_free(&work.owners);
     table_free(&work.redirections);
 }

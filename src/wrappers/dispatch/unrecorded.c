@@ -198,12 +198,6 @@ static void warn_before_exec(void *argument)
     write_quietly(errors, line.text, strlen(line.text));
 }
 
-static void mind_exec(const char *name, char *const *environment)
-{
-    if (is_still_unrecorded())
-        run_aside(warn_before_exec, &(struct successor){name, environment});
-}
-
 /* The program that takes this process's place may never load the library. */
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define EXEC(name, parameters, arguments, environment)                                             \
@@ -211,7 +205,8 @@ static void mind_exec(const char *name, char *const *environment)
     EXPORT int own_##name parameters                                                               \
     {                                                                                              \
         static void *next;                                                                         \
-        mind_exec(file, environment);                                                              \
+        if (is_still_unrecorded())                                                                 \
+            run_aside(warn_before_exec, &(struct successor){file, environment});                   \
         return ((__typeof__(name) *)next_in_line(&next, #name))arguments;                          \
     }
 // NOLINTEND(bugprone-macro-parentheses)
