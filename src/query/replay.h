@@ -26,5 +26,4 @@ struct replay_result {
 };
 
 /* Failures go to the trace's error. */
-struct replay_result replay_run(struct shares *shares,
-                                const struct replay_changes *changes);
+struct replay_result replay_run(struct shares *shares, const struct replay_changes *changes);

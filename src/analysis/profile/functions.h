@@ -10,7 +10,7 @@ struct outside_time {
     uint64_t queued_ns;        /* The part of the second in which it was ready, and had no core. */
     uint64_t unsampled_ns;     /* A killed rank's events may go on after its last samples. */
     uint64_t queued_in_mpi_ns; /* Not outside, but found in the same way. */
-    uint64_t stolen_ns; /* The part of `queued_ns` that a hypervisor took. */
+    uint64_t stolen_ns;        /* The part of `queued_ns` that a hypervisor took. */
 };
 
 /* For a thread that calls MPI, the time outside it is measured, and samples only divide it. For

@@ -5,10 +5,10 @@
 
 /* CPU time. The first four are all of it. */
 struct gap_samples {
-    uint64_t pausing_ns;  /* In a spin-wait instruction, or in yielding or sleeping. */
-    uint64_t timing_ns;   /* Reading the clock, or taking a lock. */
-    uint64_t overhead_ns; /* In the recorder, or in a binding of MPI. */
-    uint64_t busy_ns;     /* In anything else. The next two are parts of this. */
+    uint64_t pausing_ns;        /* In a spin-wait instruction, or in yielding or sleeping. */
+    uint64_t timing_ns;         /* Reading the clock, or taking a lock. */
+    uint64_t overhead_ns;       /* In the recorder, or in a binding of MPI. */
+    uint64_t busy_ns;           /* In anything else. The next two are parts of this. */
     uint64_t also_elsewhere_ns; /* At lines that the thread also runs while it does not poll. */
     uint64_t scattered_ns;      /* Further from `busiest_code` than a delay loop reaches. */
     uint64_t busiest_code;
@@ -26,4 +26,5 @@ void poll_samples_open(struct poll_samples *samples, const struct rank *rank, co
                        struct symbols *symbols);
 void poll_samples_close(struct poll_samples *samples);
 
-struct gap_samples poll_samples_of(const struct poll_samples *samples, const struct poll_loop *loop);
+struct gap_samples poll_samples_of(const struct poll_samples *samples,
+                                   const struct poll_loop *loop);

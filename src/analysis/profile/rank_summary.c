@@ -61,7 +61,8 @@ static void add_unclear_polls(const struct rank *rank, struct symbols *symbols,
         struct profile_row row =
             site_row(rank, symbols, busiest ? busiest->call : 0, loop->total.site);
         row.kind = ROW_UNCLEAR_POLLS;
-        row.after = loop->busiest_code ? function_row(symbols, rank, loop->busiest_code).name : NULL;
+        row.after =
+            loop->busiest_code ? function_row(symbols, rank, loop->busiest_code).name : NULL;
         row.total_ns = rank_ns(rank, loop_lost_ticks(loop) + loop->total.ticks);
         profile_table_add(table, row);
     }
@@ -146,9 +147,7 @@ static void add_times(struct rank_row *row, const struct rank *rank)
     row->traced_ns = traced_ns(rank);
     row->pauses = rank->pauses.count;
     row->recorded_ticks = rank_recorded_ticks(rank);
-    const uint64_t lost_ns =
-        row->paused_ns +
-        rank_ns(rank, inside_ticks) / MAX(row->workers, 1);
+    const uint64_t lost_ns = row->paused_ns + rank_ns(rank, inside_ticks) / MAX(row->workers, 1);
     row->useful_ns = row->wall_ns - MIN(lost_ns, row->wall_ns);
     if (!row->workers)
         row->workers = !rank_is_relay(rank, 0);

@@ -11,5 +11,4 @@ struct run_summary *summary_build(struct run_facts *facts, struct arena *arena);
 /* The parts of that. Each leaves unknown what the analysis has not come to. */
 typedef void summary_part(struct run_summary *summary, const struct run_facts *facts,
                           struct arena *arena);
-summary_part build_totals, build_efficiency, build_waits, build_causes, build_activity,
-    build_farms;
+summary_part build_totals, build_efficiency, build_waits, build_causes, build_activity, build_farms;

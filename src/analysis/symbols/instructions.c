@@ -112,11 +112,11 @@ static bool arm_spins(struct code_bytes code)
 
 const struct instruction_set *instruction_set_of(unsigned machine)
 {
-    static const struct instruction_set x86 = {measure_x86,          read_x86_branch,
-                                               x86_jumps_by_pointer, read_x86_stub, x86_spins, 2,
-                                               R_X86_64_JUMP_SLOT,   R_X86_64_GLOB_DAT};
-    static const struct instruction_set arm = {measure_arm,          read_arm_branch,
-                                               arm_jumps_by_pointer, read_arm_stub, arm_spins, 4,
-                                               R_AARCH64_JUMP_SLOT,  R_AARCH64_GLOB_DAT};
+    static const struct instruction_set x86 = {
+        measure_x86, read_x86_branch,    x86_jumps_by_pointer, read_x86_stub, x86_spins,
+        2,           R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT};
+    static const struct instruction_set arm = {
+        measure_arm, read_arm_branch,     arm_jumps_by_pointer, read_arm_stub, arm_spins,
+        4,           R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT};
     return machine == EM_X86_64 ? &x86 : machine == EM_AARCH64 ? &arm : NULL;
 }

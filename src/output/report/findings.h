@@ -6,7 +6,8 @@
 
 #define MIN_SAVING_SHARE 0.02 /* Of the run's length. */
 
-/* Fills in the summary's findings, if the analysis has come to the causes. Their savings are bounds.
+/* Fills in the summary's findings, if the analysis has come to the causes. Their savings are
+ * bounds.
  */
 void findings_add(struct run_summary *summary, const struct run_facts *facts, struct arena *arena);
 
@@ -25,8 +26,8 @@ struct findings {
     struct arena *arena;
     double wall_s; /* Of the part that was traced. */
     double wait_s;
-    double ranks;   /* See facts_working_ranks. */
-    double workers; /* The threads among which work can be balanced. */
+    double ranks;     /* See facts_working_ranks. */
+    double workers;   /* The threads among which work can be balanced. */
     double no_core_s; /* On the critical path. */
 
     /* The waiting that is jitter, and the function that has most of it. */
@@ -37,8 +38,8 @@ struct findings {
     struct pool pool;
 };
 
-/* Takes the text so far. Advice must end with the subject of "would save", and comes with a bound in
- * `saving_s`. */
+/* Takes the text so far. Advice must end with the subject of "would save", and comes with a bound
+ * in `saving_s`. */
 void add_advice(struct findings *findings, struct finding finding);
 void add_remark(struct findings *findings, const char *kind);
 

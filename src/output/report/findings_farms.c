@@ -41,7 +41,8 @@ static void put_function(struct findings *findings, const struct farm_summary *f
         if (is_of_master(farm, culprit) != of_master || !lies_in(findings, farm, &culprit->worst))
             continue;
         if (name[0] != '[')
-            buffer_format(&findings->text, ", mostly in %s", function_label(&culprit->code, &findings->pool));
+            buffer_format(&findings->text, ", mostly in %s",
+                          function_label(&culprit->code, &findings->pool));
         finding->name = name;
         finding->worst = culprit->worst;
         return;
@@ -50,7 +51,8 @@ static void put_function(struct findings *findings, const struct farm_summary *f
 
 static void put_farm(struct findings *findings, const struct farm_summary *farm, const char *limit)
 {
-    buffer_format(&findings->text, "The %s limits the farm in which rank %jd hands out tasks to ", limit, farm->master);
+    buffer_format(&findings->text, "The %s limits the farm in which rank %jd hands out tasks to ",
+                  limit, farm->master);
     put_count(&findings->text, farm->workers, "worker");
 }
 
@@ -59,9 +61,11 @@ static void add_master(struct findings *findings, const struct farm_summary *far
     struct finding finding = {.kind = "farm_master", .saving_s = farm->held_up_s};
     LIST_ADD(findings->arena, finding.ranks, farm->master);
     put_farm(findings, farm, "master");
-    buffer_format(&findings->text, ": it is busy for %.0f%% of the time", 100 * MIN(farm->serving_s / farm->time_s, 1));
+    buffer_format(&findings->text, ": it is busy for %.0f%% of the time",
+                  100 * MIN(farm->serving_s / farm->time_s, 1));
     put_function(findings, farm, true, &finding);
-    buffer_format(&findings->text, ", and they wait for it. Less work on the master, or fewer and larger tasks,");
+    buffer_format(&findings->text,
+                  ", and they wait for it. Less work on the master, or fewer and larger tasks,");
     add_advice(findings, finding);
 }
 
@@ -81,7 +85,8 @@ static void add_work(struct findings *findings, const struct farm_summary *farm)
     buffer_format(&findings->text, ": they balance themselves, and are busy for %.0f%% of the time",
                   100 * MAX(1 - (farm->held_up_s + farm->tail_s) / farm->time_s, 0));
     put_function(findings, farm, false, &(struct finding){0});
-    buffer_format(&findings->text, ". The master's waiting is no loss to them, so only faster tasks or more workers would help.");
+    buffer_format(&findings->text, ". The master's waiting is no loss to them, so only faster "
+                                   "tasks or more workers would help.");
     add_remark(findings, "farm_work");
 }
 
@@ -89,12 +94,14 @@ void add_farms(struct findings *findings)
 {
     for (size_t i = 0; i < MIN(findings->summary->farms.count, MAX_FARMS); i++) {
         const struct farm_summary *farm = &findings->summary->farms.rows[i];
-        const double min_s = MAX(MIN_LOSS_SHARE * farm->time_s, MIN_SAVING_SHARE * findings->wall_s);
+        const double min_s =
+            MAX(MIN_LOSS_SHARE * farm->time_s, MIN_SAVING_SHARE * findings->wall_s);
         if (farm->held_up_s > min_s)
             add_master(findings, farm);
         if (farm->tail_s > min_s)
             add_tail(findings, farm);
-        if (MAX(farm->held_up_s, farm->tail_s) <= min_s && farm->time_s > MIN_SHARE_OF_RUN * findings->wall_s)
+        if (MAX(farm->held_up_s, farm->tail_s) <= min_s &&
+            farm->time_s > MIN_SHARE_OF_RUN * findings->wall_s)
             add_work(findings, farm);
     }
 }

@@ -265,7 +265,8 @@ def communicators() -> Rows:
 
     doomed = "struct doomed_communicator doomed = communicator_free_before(&call, comm)"
     yield "Comm_free", Meaning("OTHER", "comm", doomed, "communicator_free_after(&doomed)")
-    yield "Comm_disconnect", Meaning("OTHER", "comm", doomed, "collective_free_after(&call, &doomed)")
+    yield "Comm_disconnect", Meaning(
+        "OTHER", "comm", doomed, "collective_free_after(&call, &doomed)")
     yield "Comm_set_name", Meaning(
         "OTHER", "comm name", "", "communicator_rename_after(comm, name)")
     yield "Comm_set_info", Meaning(
@@ -302,7 +303,8 @@ def windows() -> Rows:
          fetches, False),
         ("Compare_and_swap", "_ _ _ type target at", "2, type, 1, type", "true", False),
     ):
-        after = f"window_note_read(&call, {can_poll}, at), window_access_after(&call, {moved}, {{}})"
+        after = (f"window_note_read(&call, {can_poll}, at), "
+                 f"window_access_after(&call, {moved}, {{}})")
         yield name, row("ONE_SIDED", f"{roles} window", after.format("NULL"))
         if has_request_form:
             yield f"R{name.lower()}", row(

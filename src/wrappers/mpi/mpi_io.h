@@ -19,4 +19,5 @@ void file_open_after(struct call *call, MPI_Comm parent, const char *name, const
 void file_transfer_after(struct call *call, enum event_kind kind, const MPI_Status *status);
 
 /* The transfer is recorded by the call that completes it. */
-void file_start_after(struct call *call, enum event_kind kind, bool is_collective, const MPI_Request *request);
+void file_start_after(struct call *call, enum event_kind kind, bool is_collective,
+                      const MPI_Request *request);

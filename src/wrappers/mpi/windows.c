@@ -83,7 +83,8 @@ void window_refresh_after(struct call *call)
 {
     struct rereading *read = &call->recorder->rereading;
     call->peer = rank_maps_own_rank();
-    call_record_own(call, EVENT_CALL, call->object && read->synced == call->object ? FLAG_POLLING : 0, 0);
+    call_record_own(call, EVENT_CALL,
+                    call->object && read->synced == call->object ? FLAG_POLLING : 0, 0);
     read->synced = call->object;
 }
 
