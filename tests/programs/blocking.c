@@ -194,7 +194,7 @@ static void communicators(void)
     BOTH(Cart_sub, made, ones, &alone);
     BOTH(Graph_create, WORLD, 2, (int[]){1, 2}, (int[]){1, 0}, 0, &made);
     BOTH(Dist_graph_create, WORLD, 1, &rank, ones, &other, ones, INFO, 0, &made);
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
     BOTH(Comm_create_from_group, all, "all", INFO, MPI_ERRORS_ARE_FATAL, &made);
     MPI_Group own;
     MPI_Group theirs;
