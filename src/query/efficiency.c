@@ -25,7 +25,8 @@ static void add_split(struct pop_factors *factors, const struct replay_result *i
 bool split_efficiency(struct analysed *trace, struct run_summary *summary)
 {
     struct whatif_answer answer;
-    if (whatif_predict(trace, summary, &(struct whatif_question){WHATIF_FREE_CALLS}, &answer) < 0 ||
+    if (whatif_predict(trace, summary, &(struct whatif_question){WHATIF_IDEAL_NETWORK}, &answer) <
+            0 ||
         answer.ideal.measured_ns <= 0)
         return false;
     add_split(&summary->efficiency.factors, &answer.ideal);

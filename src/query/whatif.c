@@ -22,8 +22,7 @@ struct prediction {
 
 const char *whatif_change_name(enum whatif_change change)
 {
-    static const char *const names[] = {"speedup", "balance", "trim", "ideal_network",
-                                        "free_calls"};
+    static const char *const names[] = {"speedup", "balance", "trim", "ideal_network"};
     return names[change];
 }
 
@@ -94,9 +93,8 @@ static void predict_work(struct prediction *work, const struct run_summary *summ
 
 static void predict_calls(struct prediction *work, struct whatif_answer *answer)
 {
-    const bool keeps_local = work->question->change == WHATIF_IDEAL_NETWORK;
     answer->ideal = answer->times =
-        replay_run(&work->shares, &(struct replay_changes){keeps_local ? COSTS_LOCAL : COSTS_NONE});
+        replay_run(&work->shares, &(struct replay_changes){COSTS_LOCAL});
     if (answer->times.local_ns > answer->times.measured_ns / MAX_LOCAL_DIVISOR)
         answer->ideal = replay_run(&work->shares, &(struct replay_changes){COSTS_NONE});
 }

@@ -9,7 +9,6 @@ enum whatif_change {
     WHATIF_BALANCE,
     WHATIF_TRIM,
     WHATIF_IDEAL_NETWORK,
-    WHATIF_FREE_CALLS, /* No MPI call costs anything, as the POP efficiencies assume. */
     WHATIF_CHANGES
 };
 
@@ -24,7 +23,7 @@ struct whatif_question {
 
 struct whatif_answer {
     struct replay_result times;
-    struct replay_result ideal; /* For the last two changes: as after WHATIF_FREE_CALLS. */
+    struct replay_result ideal; /* With an ideal network: if local calls were free too. */
     bool is_region;
     int64_t named_ns; /* The measured time in it, outside MPI, summed over ranks. */
     int64_t sleep_ns; /* Beside a function, and so not changed with it. */

@@ -194,6 +194,17 @@ TEST(a_pause_at_the_end_hides_no_imbalance)
     }
 }
 
+TEST(a_wait_that_outlasts_the_trace_is_no_more_than_all_of_it)
+{
+    struct built_run *built = story_begin(2);
+    story_call(built, 0, CALL_RECV, 1, 0, 80);
+    story_call(built, 1, CALL_SEND, 0, 80, 80);
+    struct merged merged = story_end(built);
+    merged.summary->ranks.rows[0].traced_s = merged.summary->ranks.rows[1].traced_s = 0.001;
+    assert_float_equal(summary_wait_share(merged.summary), 1, 1e-9);
+    merged_free(&merged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +218,7 @@ int main(void)
         cmocka_unit_test(a_call_that_never_returned_is_time_in_mpi_and_no_finding),
         cmocka_unit_test(the_tables_give_way_to_keep_the_brief_report_on_one_screen),
         cmocka_unit_test(a_pause_at_the_end_hides_no_imbalance),
+        cmocka_unit_test(a_wait_that_outlasts_the_trace_is_no_more_than_all_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,14 +29,12 @@ FIGURES = {
 # The keys and tables of an answer that are sentences.
 WORDS = {"findings", "warnings", "detail"}
 # Commit 6ea8865 spread a thread's wait for a core evenly, even where that left it more sleep than
-# it had, and its ideal length included the time in local calls. A merge corrects these figures.
+# it had. A merge corrects these figures.
 CORRECTED = {
     ("flows", "ranks", 0, "queued_s"): 2.953525459,
     ("varied", "ranks", 2, "queued_s"): 1.891650194,
     ("one-sided", "ranks", 0, "queued_s"): 0.000840407,
     ("one-sided", "ranks", 1, "queued_s"): 0.000554874,
-    **{("one-sided", "efficiency", *part, key): value for part in ((), ("executables", 0))
-       for key, value in (("serialisation", 0.978760093534577), ("transfer", 0.574603863738973))},
 }
 
 

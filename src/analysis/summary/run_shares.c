@@ -71,7 +71,8 @@ double summary_watched_seconds(const struct run_summary *summary)
     double seconds = finalize_wait_seconds(summary);
     LIST_EACH (rank, summary->ranks)
         seconds += traced_seconds(rank) * (rank->workers == NO_COUNT ? 1 : (double)rank->workers);
-    return seconds;
+    /* A wait that begins in a trace window is seen to its end. */
+    return MAX(seconds, summary_wait_seconds(summary));
 }
 
 static double share_in_state(const struct run_summary *summary, const char *state)
@@ -105,7 +106,7 @@ double summary_wait_share(const struct run_summary *summary)
     const double wait_s = summary_wait_seconds(summary);
     const double watched_s = summary_watched_seconds(summary);
     const double min_s = MIN_WATCHED_SHARE * summary->run.wall_s;
-    if (!summary->waits.rows || summary_misses_calls(summary) ||
+    if (!summary->waits.rows || summary_misses_calls(summary) || summary->deadlock.known ||
         (wait_s <= 0 && watched_s <= min_s))
         return NO_SHARE;
     const double share = wait_s / MAX(watched_s, MIN_SECONDS);

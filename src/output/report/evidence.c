@@ -12,6 +12,22 @@
 #define MIN_DEVIATIONS 2.0
 #define MIN_SHARE_OF_FEW 0.8 /* Of the blame, for those ranks alone to be the cause. */
 
+const struct function_summary *function_named(const struct run_summary *summary, const char *name)
+{
+    LIST_EACH (row, summary->functions)
+        if (strcmp(row->code.function, name) == 0)
+            return row;
+    return NULL;
+}
+
+double path_seconds(const struct run_summary *summary, const char *name)
+{
+    LIST_EACH (part, summary->critical_path.functions)
+        if (strcmp(part->code.function, name) == 0)
+            return part->time_s;
+    return 0;
+}
+
 static bool starts_with_any(const char *text, const char *const *starts, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -2,7 +2,33 @@
  * difference stands out from its own variation. */
 #pragma once
 
-#include "output/report/findings.h"
+#include "analysis/profile/run_facts.h"
+#include "analysis/summary/run_summary.h"
+
+/* What the findings are made from, and the one that is being worded. */
+struct findings {
+    struct run_summary *summary;
+    const struct run_facts *facts;
+    struct arena *arena;
+    double wall_s; /* Of the part that was traced. */
+    double wait_s;
+    double ranks;     /* See facts_working_ranks. */
+    double workers;   /* The threads among which work can be balanced. */
+    double no_core_s; /* On the critical path. */
+
+    /* The waiting that is jitter, and the function that has most of it. */
+    double jitter_s, jitter_size;
+    const struct blame_summary *jittery;
+
+    struct buffer text;
+    struct pool pool;
+};
+
+/* The function's row in the list, or NULL. */
+const struct function_summary *function_named(const struct run_summary *summary, const char *name);
+
+/* The time that the critical path has under this name. */
+double path_seconds(const struct run_summary *summary, const char *name);
 
 enum activity_class {
     ACTIVITY_IS_WORK, /* It could be given to other ranks. The others could not. */

@@ -5,7 +5,6 @@
 #include "analysis/model/stand_ins.h"
 #include "analysis/summary/run_shares.h"
 #include "output/common/figures.h"
-#include "output/report/evidence.h"
 #include "output/report/labels.h"
 
 #define MIN_MPI_SHARE 0.1
@@ -68,22 +67,6 @@ static double saving_of(const void *row)
 void findings_sort(struct run_summary *summary, struct arena *arena)
 {
     LIST_SORT(arena, summary->findings, saving_of);
-}
-
-const struct function_summary *function_named(const struct run_summary *summary, const char *name)
-{
-    LIST_EACH (row, summary->functions)
-        if (strcmp(row->code.function, name) == 0)
-            return row;
-    return NULL;
-}
-
-double path_seconds(const struct run_summary *summary, const char *name)
-{
-    LIST_EACH (part, summary->critical_path.functions)
-        if (strcmp(part->code.function, name) == 0)
-            return part->time_s;
-    return 0;
 }
 
 static bool is_half_traced(const struct run_summary *summary)

@@ -1,8 +1,7 @@
 /* The few things most worth fixing, in sentences, each with the run time that it may save. */
 #pragma once
 
-#include "analysis/profile/run_facts.h"
-#include "analysis/summary/run_summary.h"
+#include "output/report/evidence.h"
 
 #define MIN_SAVING_SHARE 0.02 /* Of the run's length. */
 
@@ -19,24 +18,6 @@ void findings_sort(struct run_summary *summary, struct arena *arena);
 
 /* The rest is shared by the files that word them. */
 #define KIND_TURNS "turns"
-
-struct findings {
-    struct run_summary *summary;
-    const struct run_facts *facts;
-    struct arena *arena;
-    double wall_s; /* Of the part that was traced. */
-    double wait_s;
-    double ranks;     /* See facts_working_ranks. */
-    double workers;   /* The threads among which work can be balanced. */
-    double no_core_s; /* On the critical path. */
-
-    /* The waiting that is jitter, and the function that has most of it. */
-    double jitter_s, jitter_size;
-    const struct blame_summary *jittery;
-
-    struct buffer text;
-    struct pool pool;
-};
 
 /* Takes the text so far. Advice must end with the subject of "would save", and comes with a bound
  * in `saving_s`. */
@@ -61,9 +42,3 @@ void add_farms(struct findings *findings);
 
 /* Whether the waiting is that of a farm, in which no function is at fault for it. */
 bool farm_explains(const struct findings *findings, const struct blame_summary *culprit);
-
-/* The function's row in the list, or NULL. */
-const struct function_summary *function_named(const struct run_summary *summary, const char *name);
-
-/* The time that the critical path has under this name. */
-double path_seconds(const struct run_summary *summary, const char *name);

@@ -6,7 +6,7 @@
 #include "analysis/profile/slow_host.h"
 #include "output/common/figures.h"
 #include "output/common/sentences.h"
-#include "output/report/evidence.h"
+#include "output/report/findings.h"
 #include "output/report/labels.h"
 
 #define MAX_CULPRITS 3
