@@ -86,13 +86,18 @@ TEST(a_write_before_the_spin_does_not_end_it)
     assert_waits(built, "one_sided", 0);
 }
 
+/* The recorder may hold the last one up for a millisecond. */
 TEST(a_write_just_after_the_last_refresh_ends_the_spin)
 {
-    struct built_run *built = with_window(2);
-    for (uint64_t ticks = AT(0); ticks < AT(1); ticks += US(2))
-        access_at(built, 0, EVENT_CALL, 0, FLAG_POLLING, ticks, ticks + US(2));
-    set_flag(built, 0, AT(1) + US(5), 3);
-    assert_waits(built, "one_sided", MS(1));
+    for (int held_ms = 0; held_ms < 2; held_ms++) {
+        struct built_run *built = with_window(2);
+        for (uint64_t ticks = AT(0); ticks < AT(1); ticks += US(2))
+            access_at(built, 0, EVENT_CALL, 0, FLAG_POLLING, ticks, ticks + US(2));
+        put_event(main_thread(built, 0), (struct signature){.kind = EVENT_OVERHEAD}, AT(1),
+                  AT(1 + held_ms));
+        set_flag(built, 0, AT(1 + held_ms) + US(5), 3);
+        assert_waits(built, "one_sided", MS(1));
+    }
 }
 
 int main(void)
