@@ -3,12 +3,14 @@
 #include <math.h>
 
 #include "analysis/model/stand_ins.h"
+#include "analysis/summary/run_shares.h"
 #include "query/farm_replay.h"
 #include "query/levelling.h"
 #include "util/memory.h"
 
 #define MAX_SHARE_IN_FARM 0.1 /* Of the time that is to be levelled. */
 #define MAX_NO_CORE_SHARE 0.1
+#define MAX_PROGRESS_SHARE 0.25 /* Of the waiting. */
 #define MAX_LOCAL_DIVISOR 10000 /* Of the run. Local calls that cost less change no efficiency. */
 
 struct prediction {
@@ -182,8 +184,13 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
      * sampled. So their work may look far more uneven than it is, and levelling that only adds
      * delays. */
     answer->no_core_share = no_core_share(summary);
-    answer->is_void = answer->no_core_share > 0 && question->change == WHATIF_BALANCE &&
-                      !answer->is_region && answer->times.predicted_ns > answer->times.measured_ns;
+    const bool is_slower = question->change == WHATIF_BALANCE &&
+                           answer->times.predicted_ns > answer->times.measured_ns;
+    answer->hinges_on_progress =
+        is_slower && summary_wait_seconds_of(summary, wait_kind_name(WAIT_LATE_PROGRESS)) >
+                         MAX_PROGRESS_SHARE * summary_wait_seconds(summary);
+    answer->is_void = answer->hinges_on_progress ||
+                      (is_slower && answer->no_core_share > 0 && !answer->is_region);
     shares_free(&work.shares);
     if (memory_ran_out())
         error_set(trace->error, "out of memory");

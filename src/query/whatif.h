@@ -31,7 +31,10 @@ struct whatif_answer {
 
     /* Of the ranks' time outside MPI. Zero unless it is enough to put the answer in doubt. */
     double no_core_share;
-    bool is_void; /* That doubt leaves nothing of `times`. */
+    /* Balancing came out slower where ranks wait for others to call MPI. The replay ties such a
+     * wait to one call, though any would end it. */
+    bool hinges_on_progress;
+    bool is_void; /* One of those doubts leaves nothing of `times`. */
 };
 
 /* Fails, with the reason, for a name that the run does not have and for a run or change that a

@@ -50,6 +50,15 @@ TEST(an_access_waits_for_its_target_only_if_it_then_ends_promptly)
     }
 }
 
+TEST(a_lock_of_all_targets_waits_for_the_last_of_them)
+{
+    struct built_run *built = with_window(3);
+    access_at(built, 0, EVENT_EPOCH_OPEN, PEER_ANY, 0, AT(10), AT(91));
+    story_call(built, 1, CALL_SEND, PEER_NONE, 60, 60);
+    story_call(built, 2, CALL_SEND, PEER_NONE, 90, 90);
+    assert_waits(built, "late_progress", MS(80));
+}
+
 static void spin(struct built_run *built, int from_ms, int to_ms)
 {
     for (uint64_t ticks = AT(from_ms); ticks < AT(to_ms); ticks += US(4)) {
@@ -107,6 +116,7 @@ int main(void)
         cmocka_unit_test(a_spin_on_a_flag_waits_for_the_write_and_not_through_work),
         cmocka_unit_test(a_write_before_the_spin_does_not_end_it),
         cmocka_unit_test(a_write_just_after_the_last_refresh_ends_the_spin),
+        cmocka_unit_test(a_lock_of_all_targets_waits_for_the_last_of_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

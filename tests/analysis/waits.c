@@ -278,6 +278,17 @@ TEST(a_call_from_a_callback_has_its_own_wait)
     assert_waits(built, "late_sender", "MPI_Recv", 30);
 }
 
+/* The send returns when the receiver calls MPI for something else, just before it posts. */
+TEST(a_small_send_may_wait_for_any_call_of_its_receiver)
+{
+    struct built_run *built = story_begin(2);
+    story_call(built, 0, CALL_SEND, 1, 10, 41);
+    story_call(built, 1, CALL_SEND, PEER_NONE, 40, 42);
+    const uint64_t request = story_call(built, 1, CALL_IRECV, 0, 42, 42);
+    put_follow_up(main_thread(built, 1), request, call_of(CALL_WAIT, 0, 0, 8), AT(42), AT(43));
+    assert_waits(built, "late_progress", "MPI_Send", 30);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -299,6 +310,7 @@ int main(void)
         cmocka_unit_test(a_member_that_is_not_needed_counts_only_if_the_call_stood_still),
         cmocka_unit_test(a_buffered_send_waits_only_where_its_buffer_is_drained),
         cmocka_unit_test(a_call_from_a_callback_has_its_own_wait),
+        cmocka_unit_test(a_small_send_may_wait_for_any_call_of_its_receiver),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

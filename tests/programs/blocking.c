@@ -1,5 +1,5 @@
 /* Makes one of two ranks late to each call that can block, and then the other. Each step is a
- * region, and each rank prints when it began and ended it. */
+ * region, and each rank writes to a file when it began and ended it. */
 
 #include <mpiprof.h>
 
@@ -307,8 +307,8 @@ static void callback(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    setvbuf(stdout, NULL, _IOLBF, 0);
     rank = rank_in(WORLD);
+    REQUIRE(freopen(rank ? "timers.1" : "timers.0", "w", stdout));
     other = 1 - rank;
     for (late = 0; late < 2; late++) {
         is_late = rank == late;

@@ -413,6 +413,24 @@ TEST(a_rank_without_work_gets_its_share_before_the_call_that_waited)
     scene_close(&scene);
 }
 
+/* Rank 1 waits for rank 0 to come back to its send. Balancing would keep that away for longer. */
+TEST(a_slower_balance_that_hinges_on_progress_is_no_prediction)
+{
+    struct scene scene = {built_create(2)};
+    const uint64_t request = call(&scene, 0, CALL_ISEND, 1, 0, 0);
+    region(&scene, 0, "work", 0, 40000);
+    complete(&scene, 0, request, 1, 0, 40000, 40000);
+    region(&scene, 0, "other", 40000, 140000);
+    call(&scene, 1, CALL_RECV, 0, 0, 40000);
+    region(&scene, 1, "work", 40000, 140000);
+    scene_finish(&scene);
+    struct whatif_answer answer;
+    whatif_predict(&scene.trace, scene.merged.summary,
+                   &(struct whatif_question){WHATIF_BALANCE, "work"}, &answer);
+    assert_true(answer.hinges_on_progress && answer.is_void);
+    scene_close(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -434,6 +452,7 @@ int main(void)
         cmocka_unit_test(links_that_form_a_circle_do_not_hang_the_replay),
         cmocka_unit_test(a_wait_shrinks_whatever_its_loop_calls_and_whoever_listens),
         cmocka_unit_test(a_rank_without_work_gets_its_share_before_the_call_that_waited),
+        cmocka_unit_test(a_slower_balance_that_hinges_on_progress_is_no_prediction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

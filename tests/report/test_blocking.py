@@ -43,17 +43,23 @@ def run(request, site, tmp_path_factory):
                         site.build("blocking.c", linked=True), variables=settings)
 
 
+def timers_of(run):
+    rows = [line.split() for path in run.folder.parent.glob("timers.*")
+            for line in path.read_text().splitlines()]
+    return {step: (float(begun), float(ended)) for step, begun, ended in rows}
+
+
 def test_the_program_makes_every_call_that_can_block(site, run, tmp_path):
     (tmp_path / "all.c").write_text("#include <mpi.h>\n")
     header = site.execute([site.tool("mpicc"), "-E", tmp_path / "all.c"]).stdout
     declared = {each.name.removesuffix("_c") for each in prototypes.parse(header)}
-    made = {step.partition("/")[0] for step in run.printed()}
+    made = {step.partition("/")[0] for step in timers_of(run)}
     exempt = re.compile("|".join(LOCAL + OF_JOBS))
     assert {name for name in declared - made if not exempt.fullmatch(name)} == set()
 
 
 def test_a_call_that_was_held_up_has_that_wait(run):
-    timers = run.printed()
+    timers = timers_of(run)
     marks = {(row["name"], row["rank"], row["kind"]): int(row["enter_ns"])
              for row in run.dump("events") if row["kind"] in ("begin", "end")}
     waits = run.dump("wait_events")
@@ -76,5 +82,7 @@ def test_a_call_that_was_held_up_has_that_wait(run):
 
 
 def test_other_tools_accept_the_run(site, run, tmp_path):
+    if "not in this build" in site.command("export", "--help").stdout:
+        pytest.skip("needs a build with OTF2")
     site.command("export", run.folder, "--format", "otf2", "-o", tmp_path / "otf2")
     site.execute(["otf2-print", "--silent", "-Werror", tmp_path / "otf2/traces.otf2"])

@@ -125,6 +125,20 @@ static void follow_all_targets(struct accesses *accesses, const struct event *ev
     }
 }
 
+/* Only a window of the whole job is known to have every rank as a target. The longer the call, the
+ * more of them it may ask about. */
+static void follow_lock_of_all(struct accesses *accesses, const struct event *event)
+{
+    const uint64_t ranks = accesses->rank->process.ranks;
+    const struct communicator_record *window =
+        table_find(&accesses->rank->communicators, &event->signature->object);
+    if (!window || window->members != ranks || ranks > MAX_RANKS ||
+        !lie_apart(accesses, event->enter_ticks, event->exit_ticks, ranks * MIN_ABSENCE_NS / 2))
+        return;
+    for (uint64_t target = 0; target < ranks; target++)
+        touch(accesses, event, (struct open_target){window->identity, (int64_t)target});
+}
+
 void accesses_add(struct accesses *accesses, const struct event *event)
 {
     const struct signature *signature = event->signature;
@@ -150,6 +164,8 @@ void accesses_add(struct accesses *accesses, const struct event *event)
     if (kind >= EVENT_PUT && kind <= EVENT_FLUSH && signature->peer >= 0 &&
         !(kind == EVENT_EPOCH_OPEN && signature->flags & FLAG_PART))
         follow_target(accesses, event, is_retry);
+    else if (kind == EVENT_EPOCH_OPEN && signature->peer == PEER_ANY)
+        follow_lock_of_all(accesses, event);
     else if (kind == EVENT_EPOCH_CLOSE || kind == EVENT_FLUSH)
         follow_all_targets(accesses, event, signature->object);
     else if (kind == EVENT_CALL && accesses->open.entries.count &&

@@ -1,6 +1,7 @@
 #include "analysis/match/joiner.h"
 
 #define KEPT_COMEBACKS 64
+#define MAX_EVENTS_BEFORE_POST 16
 #define RECENT_REQUESTS 64
 #define MAX_BUFFERED 4096
 #define PLAIN_FLAGS (uint32_t)(OPERATION_LEFT_ALONE | OPERATION_SYNCHRONOUS)
@@ -154,6 +155,13 @@ HOT void emit_quickly(struct joiner *joiner, struct operation *operation)
     }
 }
 
+/* A small message may be taken in, and its sender set free, by a call just before the post. */
+HOT bool leads_to_post(struct comeback comeback, const struct operation *operation)
+{
+    return operation->kind == EVENT_RECEIVE &&
+           operation->posted.event - comeback.event - 1 < MAX_EVENTS_BEFORE_POST;
+}
+
 HOT struct comeback first_comeback(const struct joiner *joiner, const struct operation *operation)
 {
     struct comeback first = {0};
@@ -163,7 +171,7 @@ HOT struct comeback first_comeback(const struct joiner *joiner, const struct ope
         struct comeback comeback =
             joiner->comebacks[(joiner->comeback_count - back) % KEPT_COMEBACKS];
         if (comeback.event <= operation->posted.event)
-            break;
+            return !first.enter_ticks && leads_to_post(comeback, operation) ? comeback : first;
         if (comeback.enter_ticks < operation->completed.enter_ticks)
             first = comeback;
     }

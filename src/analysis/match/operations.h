@@ -51,7 +51,8 @@ struct operation {
     struct step posted;
     struct step completed; /* Zero if it was not seen to complete. */
     uint64_t probed_by;    /* One more than the id of the probe that found its message, or zero. */
-    struct comeback comeback; /* The first between the two steps. Zero for none. */
+    struct comeback comeback; /* The first between the two steps, or else for a receive one just
+                                 before them. Zero for none. */
 };
 
 struct link_batch;

@@ -136,8 +136,12 @@ HOT void progress_dependencies(const struct link *link, bool of_receive, depende
         WAIT_LATE_PROGRESS, link->send->bytes > EAGER_BYTES ? TIE_SEEN : TIE_STALLED);
     dependency_on(&found, peer_rank,
                   &(struct step){peer->comeback.enter_ticks, peer->comeback.event});
+    const uint32_t tie = found.tie;
+    if (peer->comeback.event < peer->posted.event)
+        found.tie = TIE_STALLED; /* Only a wait shows that a call before the post mattered. */
     if (found.cause_ticks)
         visit(context, &found);
+    found.tie = tie;
     dependency_on(&found, peer_rank, &peer->completed);
     if (peer->flags & OPERATION_LEFT_ALONE)
         visit(context, &found);

@@ -57,13 +57,18 @@ double summary_wait_seconds(const struct run_summary *summary)
     return wait_s;
 }
 
+double summary_wait_seconds_of(const struct run_summary *summary, const char *name)
+{
+    LIST_EACH (kind, summary->waits)
+        if (strcmp(kind->kind, name) == 0)
+            return kind->time_s;
+    return 0;
+}
+
 /* A rank's time in MPI_Finalize is known only where the trace reaches that far. */
 static double finalize_wait_seconds(const struct run_summary *summary)
 {
-    LIST_EACH (kind, summary->waits)
-        if (strcmp(kind->kind, wait_kind_name(WAIT_FINALIZE)) == 0)
-            return kind->time_s;
-    return 0;
+    return summary_wait_seconds_of(summary, wait_kind_name(WAIT_FINALIZE));
 }
 
 double summary_watched_seconds(const struct run_summary *summary)

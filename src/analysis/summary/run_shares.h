@@ -16,6 +16,9 @@ double summary_mpi_share(const struct run_summary *summary);
 double summary_wait_seconds(const struct run_summary *summary);
 double summary_watched_seconds(const struct run_summary *summary);
 
+/* The waits of the kind that has this name. */
+double summary_wait_seconds_of(const struct run_summary *summary, const char *name);
+
 /* The share of the run in loops that may work or wait. From this much on, it matters. */
 double summary_unclear_share(const struct run_summary *summary);
 #define MIN_UNCLEAR_SHARE 0.02

@@ -121,7 +121,10 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
                                    serialisation_of(&summary->efficiency.factors, &answer->ideal)),
         .transfer = number_if(network, transfer_of(&answer->ideal)),
     };
-    if (summary_unclear_share(summary) >= MIN_UNCLEAR_SHARE)
+    if (answer->hinges_on_progress)
+        prediction.doubt = "ranks wait for others to call MPI, and a change also changes which "
+                           "call ends such a wait";
+    else if (summary_unclear_share(summary) >= MIN_UNCLEAR_SHARE)
         prediction.doubt =
             "some loops poll and may work or wait, and the replay takes them for work";
     else if (answer->no_core_share > 0)
@@ -133,8 +136,8 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
     if (as_json)
         json_write(prediction_fields, &prediction, JSON_INDENTED, out);
     else if (answer->is_void)
-        paragraph(out, "That cannot be predicted: %s. Run with a free core for each rank.",
-                  prediction.doubt);
+        paragraph(out, "That cannot be predicted: %s.%s", prediction.doubt,
+                  answer->hinges_on_progress ? "" : " Run with a free core for each rank.");
     else
         write_text(&prediction, out);
     arena_free(&prediction.arena);
