@@ -73,7 +73,8 @@ static void set_flag(struct built_run *built, int32_t target, uint64_t put_ticks
     access_at(built, 1, EVENT_FLUSH, target, 0, AT(flush_ms) - US(1), AT(flush_ms));
 }
 
-/* Rank 0 spins for 10 ms, works for 2, and spins for 8 more. */
+/* Rank 0 spins for 10 ms, works for 2, and spins for 8 more. Each flush comes 1 us before the end,
+ * and the second put 2 us before the end of a burst. */
 TEST(a_spin_on_a_flag_waits_for_the_write_and_not_through_work)
 {
     for (int32_t target = 0; target < 2; target++) {
@@ -83,8 +84,22 @@ TEST(a_spin_on_a_flag_waits_for_the_write_and_not_through_work)
         spin(built, 12, 20);
         set_flag(built, target, AT(10) - US(2), 10);
         set_flag(built, target, AT(15), 20);
-        assert_waits(built, "one_sided", target ? 0 : MS(18) - US(2));
+        assert_waits(built, "one_sided", target ? 0 : MS(18) - US(4));
     }
+}
+
+/* The spin goes on after the first write, and is interrupted before the second. */
+TEST(spins_that_follow_each_other_lose_next_to_nothing_between_them)
+{
+    struct built_run *built = with_window(2);
+    spin(built, 0, 15);
+    spin(built, 16, 20);
+    set_flag(built, 0, AT(5), 5 + 1);
+    set_flag(built, 0, AT(19), 20);
+    struct merged merged = story_end(built);
+    assert_in_range(ns_of(&merged, "waits", "kind", "one_sided", "time_s"), MS(20) - US(320),
+                    MS(20));
+    merged_free(&merged);
 }
 
 TEST(a_write_before_the_spin_does_not_end_it)
@@ -117,6 +132,7 @@ int main(void)
         cmocka_unit_test(a_write_before_the_spin_does_not_end_it),
         cmocka_unit_test(a_write_just_after_the_last_refresh_ends_the_spin),
         cmocka_unit_test(a_lock_of_all_targets_waits_for_the_last_of_them),
+        cmocka_unit_test(spins_that_follow_each_other_lose_next_to_nothing_between_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

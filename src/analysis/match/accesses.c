@@ -6,6 +6,9 @@
 #define MIN_BULK_BYTES 65536
 /* Polls that lie further apart may have had the program's work between them. */
 #define MAX_BURST_GAP_NS (100 * NS_PER_US)
+/* A spin may go straight on to the next write. Its time from one write to the end of that burst is
+ * in no wait. */
+#define MAX_BURST_NS (100 * NS_PER_US)
 
 struct accessor {
     uint64_t thread;
@@ -64,7 +67,8 @@ static bool follow_polls(struct accesses *accesses, struct accessor *thread,
     const bool goes_on =
         thread->is_polling && polls &&
         !lie_apart(accesses, thread->last_poll.exit_ticks, event->enter_ticks, MAX_BURST_GAP_NS);
-    if (thread->is_polling && !goes_on)
+    if (thread->is_polling &&
+        (!goes_on || lie_apart(accesses, thread->since_ticks, event->enter_ticks, MAX_BURST_NS)))
         end_burst(accesses, thread, event->enter_ticks);
     if (!thread->is_polling)
         thread->since_ticks = event->enter_ticks;
