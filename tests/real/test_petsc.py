@@ -7,7 +7,7 @@ import pytest
 from apps.comparison import assert_profiles_unchanged
 from harness import Run
 
-pytestmark = pytest.mark.usefixtures("system_mpi", "open_mpi")
+pytestmark = [pytest.mark.usefixtures("system_mpi", "open_mpi"), pytest.mark.alone]
 
 
 def test_petsc_from_c(site, tmp_path_factory):
