@@ -27,15 +27,19 @@ enum event_kind {
     EVENT_FLUSH,
     EVENT_READ, /* object: file. */
     EVENT_WRITE,
-    EVENT_DRAIN,      /* It returns once the rank's buffered sends have gone. */
+    EVENT_DRAIN, /* It returns once the rank's buffered sends have gone. */
+    EVENT_SYNC,  /* These two are calls among threads. See trace/thread_calls.h. */
+    EVENT_SYNC_FOLD,
     EVENT_BEGIN = 32, /* object: region. Kinds from here on are not calls. */
     EVENT_END,
-    EVENT_STACK,    /* A part of a long call. Its values are code addresses, innermost first. */
-    EVENT_OVERHEAD, /* The recorder closed a chunk. */
-    EVENT_LIFE,     /* MPI_Init or MPI_Finalize. */
-    EVENT_NOTHING,  /* Keeps the place of an event in a pause. */
-    EVENT_TRAFFIC,  /* A part of a collective with uneven blocks. Its values are a struct
-                       collective_traffic. */
+    EVENT_STACK,     /* A part of a long call. Its values are code addresses, innermost first. */
+    EVENT_OVERHEAD,  /* The recorder closed a chunk. */
+    EVENT_LIFE,      /* MPI_Init or MPI_Finalize. */
+    EVENT_NOTHING,   /* Keeps the place of an event in a pause. */
+    EVENT_TRAFFIC,   /* A part of a collective with uneven blocks. Its values are a struct
+                        collective_traffic. */
+    EVENT_CONSTRUCT, /* The span of a thread's long share of a parallel region, or of a long task.
+                        It comes after the events within it, and is only for timelines. */
 
     /* The user's annotations. object: a name. Their values may end with a text, as may a region's.
      */
@@ -70,6 +74,9 @@ enum event_flags {
     FLAG_IN_PLACE = 1 << 13,     /* The collective was given MPI_IN_PLACE. */
     FLAG_BUFFERED = 1 << 14,     /* MPI_Bsend and its forms. */
     FLAG_NAMED_SOURCE = 1 << 15, /* With FLAG_WILDCARD: only the tag was left open. */
+    FLAG_IN_TEAM = 1 << 16, /* After this OpenMP call, the thread works in a region of several. */
+    FLAG_HOLDING = 1 << 17, /* After it, the thread holds a lock or is in a critical section. */
+    FLAG_UNTIL_TASK = 1 << 18, /* The thread left the call to run a task, and comes back to it. */
 };
 
 /* What a call belongs to. It lies in the flags, from PARADIGM_SHIFT up. Calls of every paradigm

@@ -12,6 +12,7 @@ enum sample_kind {
     SAMPLE_START,    /* Not samples, but the two ends of a thread's sampled life. */
     SAMPLE_STOP,
     SAMPLE_PAUSED, /* It only accounts for CPU time. */
+    SAMPLE_SYNC,   /* Inside the call `call` of trace/thread_calls.h. */
 };
 
 /* Its words are stored in this order. */

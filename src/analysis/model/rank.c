@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/engine/sorter.h"
+#include "trace/thread_calls.h"
 #include "util/command_line.h"
 #include "util/common.h"
 
@@ -283,6 +284,7 @@ const struct call_record *rank_call(const struct rank *rank, uint64_t id)
 {
     static const struct call_record unknown = {.name = "(unknown call)"};
     const struct call_record *call = table_find(&rank->calls, &id);
+    call = call ? call : thread_call_record(id);
     return call ? call : &unknown;
 }
 
