@@ -16,6 +16,7 @@ struct process_record {
     uint64_t origin_ticks;     /* An anchor from before MPI_Init. */
     int64_t origin_monotonic_ns, origin_real_ns;
     const char *program, *command, *job_id, *host, *mpi_library, *clock_name;
+    const char *user_code; /* MPIPROF_USER_CODE. */
 };
 static const struct layout process_layout = LAYOUT(1, struct process_record, program);
 
@@ -61,6 +62,7 @@ static const struct layout call_layout = LAYOUT(3, struct call_record, name);
 struct module_record {
     uint64_t id;
     const char *path, *build_id, *contents;
+    const char *real_path; /* If `path` is a link, or leads through one. */
 };
 static const struct layout module_layout = LAYOUT(4, struct module_record, path);
 

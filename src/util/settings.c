@@ -67,6 +67,11 @@ static bool parse_launch_id(const char *text, struct settings *settings)
     return copy_text(text, settings->launch_id, sizeof settings->launch_id);
 }
 
+static bool parse_user_code(const char *text, struct settings *settings)
+{
+    return copy_text(text, settings->user_code, sizeof settings->user_code);
+}
+
 static bool parse_counters(const char *text, struct settings *settings)
 {
     const bool is_none = text_choice(text, WORDS("none", "off")) >= 0;
@@ -108,6 +113,9 @@ const struct setting setting_table[] = {
      CHOICE(mapping, "auto", "folder", "memory")},
     {PREFIX "COUNTERS", "counters", "LIST", "a short list such as PAPI_TOT_INS,PAPI_L2_TCM", "none",
      "PAPI events to count in each region", .parse_text = parse_counters},
+    {PREFIX "USER_CODE", "user-code", "LIST", "a short list such as libsolver,-vendor/", "",
+     "parts of paths whose code is your own, or after a minus sign a library's",
+     .parse_text = parse_user_code},
     {PREFIX "LAUNCH_ID", "launch-id", "TEXT", "a text of up to 255 bytes", "",
      "what tells this launch from all others, if its launcher is unknown and uses several nodes",
      .parse_text = parse_launch_id},

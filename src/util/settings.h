@@ -32,6 +32,7 @@ struct settings {
     uint64_t mapping;
     char counters[512];
     char launch_id[256];
+    char user_code[1024];
 };
 
 struct setting {

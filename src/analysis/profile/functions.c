@@ -1,7 +1,5 @@
 #include "analysis/profile/functions.h"
 
-#include <string.h>
-
 #include "analysis/model/stand_ins.h"
 #include "trace/sample.h"
 #include "util/common.h"
@@ -17,17 +15,11 @@ struct function {
     uint64_t last_sample; /* So that recursion counts once. */
 };
 
-/* The functions at a code address, innermost first, as a range of `chains`. */
-struct place {
-    uint64_t code_address;
-    size_t first, count;
-};
-
 struct division {
     const struct rank *rank;
-    struct symbols *symbols;
-    struct table functions, places;
-    struct array chains; /* Positions in `functions`. */
+    struct frames frames;
+    struct frame profiler; /* Its own samples have no stack. */
+    struct table functions;
     uint64_t samples;
 };
 
@@ -105,26 +97,12 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
         whole_up_to((double)queued_ns * rank_stealing(rank) / queueing, queued_ns)};
 }
 
-/* Time in these libraries is spinning or scheduling, whatever their functions are called. */
-static const char *runtime_name(const char *module)
+struct profile_row frame_row(const struct frame *frame)
 {
-    static const char *const runtimes[][2] = {
-        {"libgomp", NAME_OPENMP},     {"libomp.", NAME_OPENMP}, {"libiomp", NAME_OPENMP},
-        {"libnvomp", NAME_OPENMP},    {"libcuda", NAME_GPU},    {"libamdhip", NAME_GPU},
-        {"libhsa-runtime", NAME_GPU}, {"libze_", NAME_GPU},     {"libmpiprof", NAME_PROFILER},
-    };
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (strncmp(module, runtimes[i][0], strlen(runtimes[i][0])) == 0)
-            return runtimes[i][1];
-    return NULL;
-}
-
-static struct profile_row row_of_symbol(const struct symbol *symbol, const char *module)
-{
-    return (struct profile_row){.name = symbol->function,
-                                .module = module,
-                                .file = symbol->function_file,
-                                .line = symbol->function_line};
+    return (struct profile_row){.name = frame->function,
+                                .module = frame->module,
+                                .file = frame->function_file,
+                                .line = frame->function_line};
 }
 
 struct profile_row function_row(struct symbols *symbols, const struct rank *rank,
@@ -135,59 +113,28 @@ struct profile_row function_row(struct symbols *symbols, const struct rank *rank
         return (struct profile_row){.name = runtime_name(module)};
     struct symbol symbol;
     symbols_find(symbols, rank, code_address, 0, &symbol);
-    return row_of_symbol(&symbol, module);
+    return (struct profile_row){.name = symbol.function,
+                                .module = module,
+                                .file = symbol.function_file,
+                                .line = symbol.function_line};
 }
 
-static void add_to_chain(struct division *work, struct profile_row row)
-{
-    row.kind = ROW_FUNCTIONS;
-    struct function *function = table_get(&work->functions, &(uint64_t){profile_row_key(&row)});
-    if (!function)
-        return;
-    function->row = row;
-    array_push(&work->chains,
-               &(size_t){(size_t)(function - (struct function *)work->functions.entries.items)});
-}
-
-/* The profiler's own samples have no stack. They get this code address, which no code has. */
-#define PROFILER_CODE_ADDRESS UINT64_MAX
-
-static const struct place *place_of(struct division *work, uint64_t code_address)
-{
-    struct place *place = table_get(&work->places, &code_address);
-    if (!place || place->count)
-        return place;
-    place->first = work->chains.count;
-    const char *module = code_address == PROFILER_CODE_ADDRESS
-                             ? "libmpiprof"
-                             : module_name(work->rank, code_address);
-    const char *runtime = runtime_name(module);
-    struct symbol symbol;
-    if (runtime)
-        add_to_chain(work, (struct profile_row){.name = runtime});
-    for (uint64_t level = 0;
-         !runtime && symbols_find(work->symbols, work->rank, code_address, level, &symbol); level++)
-        add_to_chain(work, row_of_symbol(&symbol, module));
-    place->count = work->chains.count - place->first;
-    return place;
-}
-
-static void add_stack(struct division *work, const uint64_t *frames, uint64_t depth, double ns)
+static void add_stack(struct division *work, struct stack stack, double ns)
 {
     work->samples++;
-    for (uint64_t frame = 0; frame < depth; frame++) {
-        const struct place *place = place_of(work, frames[frame]);
-        for (size_t level = 0; place && level < place->count; level++) {
-            const size_t *position = array_at(&work->chains, place->first + level);
-            struct function *function = array_at(&work->functions.entries, *position);
-            if (frame == 0 && level == 0) {
-                function->self_ns += ns;
-                function->samples++;
-            }
-            if (function->last_sample != work->samples)
-                function->total_ns += ns;
-            function->last_sample = work->samples;
+    for (size_t i = 0; i < stack.depth; i++) {
+        struct function *function = table_get(&work->functions, &stack.frames[i].key);
+        if (!function)
+            return;
+        if (!function->row.name)
+            function->row = frame_row(&stack.frames[i]);
+        if (i == 0) {
+            function->self_ns += ns;
+            function->samples++;
         }
+        if (function->last_sample != work->samples)
+            function->total_ns += ns;
+        function->last_sample = work->samples;
     }
 }
 
@@ -200,9 +147,9 @@ static void add_sample(void *context, const struct sample *sample)
     double ns = (double)sample->cpu_ns / (double)thread->outside_cpu_ns *
                 (double)outside_time_of(work->rank, thread).on_cpu_ns;
     if (sample->kind == SAMPLE_APPLICATION)
-        add_stack(work, sample->frames, sample->depth, ns);
+        add_stack(work, frames_of_stack(&work->frames, sample->frames, sample->depth), ns);
     else if (sample->kind == SAMPLE_PROFILER)
-        add_stack(work, &(uint64_t){PROFILER_CODE_ADDRESS}, 1, ns);
+        add_stack(work, (struct stack){&work->profiler, 1}, ns);
 }
 
 static void add_stand_in(struct profile_table *table, const char *name, uint64_t ns)
@@ -216,15 +163,12 @@ static void add_stand_in(struct profile_table *table, const char *name, uint64_t
 void profile_functions(const struct run *run, const struct rank *rank, struct symbols *symbols,
                        struct profile_table *table)
 {
-    struct division work = {
-        .rank = rank,
-        .symbols = symbols,
-        .functions = TABLE_OF(struct function, 1),
-        .places = TABLE_OF(struct place, 1),
-        .chains = ARRAY_OF(size_t),
-    };
+    struct division work = {rank, .profiler = stand_in_frame(NAME_PROFILER),
+                            .functions = TABLE_OF(struct function, 1)};
+    frames_open(&work.frames, rank, symbols);
     rank_walk_samples(run, rank->number, add_sample, &work);
     TABLE_EACH (struct function, function, &work.functions) {
+        function->row.kind = ROW_FUNCTIONS;
         function->row.calls = function->samples;
         function->row.self_ns = whole_up_to(function->self_ns, MAX_NS);
         function->row.total_ns = whole_up_to(function->total_ns, MAX_NS);
@@ -237,6 +181,5 @@ void profile_functions(const struct run *run, const struct rank *rank, struct sy
                      outside.unsampled_ns + (is_divisible(thread) ? 0 : outside.on_cpu_ns));
     }
     table_free(&work.functions);
-    table_free(&work.places);
-    array_free(&work.chains);
+    frames_close(&work.frames);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/model/profile_table.h"
-#include "analysis/symbols/symbols.h"
+#include "analysis/symbols/frames.h"
 
 /* How one thread's time outside MPI divides. */
 struct outside_time {
@@ -24,6 +24,9 @@ double thread_queueing(const struct rank *rank, const struct thread_facts *threa
 /* Whether the thread worked on for most of its time without a sample, as with its signals blocked.
  */
 bool thread_lacks_samples(const struct thread_facts *thread);
+
+/* The names of a frame's function. */
+struct profile_row frame_row(const struct frame *frame);
 
 /* The names of the innermost function at a code address. */
 struct profile_row function_row(struct symbols *symbols, const struct rank *rank,

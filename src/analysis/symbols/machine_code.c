@@ -4,6 +4,8 @@
 
 #include "util/hash.h"
 
+#define SHORTEST_CALL_BYTES 4
+
 struct code_section {
     struct code_bytes code;
     bool holds_stubs;
@@ -161,15 +163,30 @@ static bool follow(struct machine_code *code, const struct branch *branch,
     return transfer->target == branch->target || transfer->is_to_cold_part;
 }
 
+static bool read_call(const struct machine_code *code, uint64_t code_address, size_t size,
+                      struct branch *call)
+{
+    return code->instructions &&
+           code->instructions->read_branch(code_at(code, code_address + 1 - size).code, call) &&
+           call->is_call && call->end == code_address + 1;
+}
+
 bool machine_code_call(struct machine_code *code, uint64_t code_address, struct transfer *call)
 {
-    const struct instruction_set *set = code->instructions;
     struct branch branch;
-    for (size_t size = 4; set && size <= LONGEST_BRANCH_BYTES; size++)
-        if (set->read_branch(code_at(code, code_address + 1 - size).code, &branch) &&
-            branch.is_call && branch.end == code_address + 1 && follow(code, &branch, call))
+    for (size_t size = SHORTEST_CALL_BYTES; size <= LONGEST_BRANCH_BYTES; size++)
+        if (read_call(code, code_address, size, &branch) && follow(code, &branch, call))
             return true;
     return false;
+}
+
+const char *machine_code_bound_callee(const struct machine_code *code, uint64_t code_address)
+{
+    const char *name = NULL;
+    struct branch branch;
+    for (size_t size = SHORTEST_CALL_BYTES; !name && size <= LONGEST_BRANCH_BYTES; size++)
+        name = read_call(code, code_address, size, &branch) ? bound_name(code, &branch) : NULL;
+    return name;
 }
 
 static struct code_bytes next_instruction(const struct machine_code *code, struct code_bytes rest)

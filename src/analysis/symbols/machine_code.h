@@ -30,6 +30,9 @@ struct transfer {
 /* The call whose last byte this is. False if there is none, or it goes through a pointer. */
 bool machine_code_call(struct machine_code *code, uint64_t code_address, struct transfer *call);
 
+/* The symbol that the loader looks up for such a call, or NULL. It needs no symbol table. */
+const char *machine_code_bound_callee(const struct machine_code *code, uint64_t code_address);
+
 /* Appends the struct transfer of each jump that leaves the function which starts here. False if it
  * also jumps through a pointer. */
 bool machine_code_exits(struct machine_code *code, uint64_t function, struct array *jumps);

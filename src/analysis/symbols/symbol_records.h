@@ -34,6 +34,7 @@ struct symbol {
     const char *file;          /* With `line`: the place within the function. */
     const char *function_file; /* With `function_line`: where the function is defined. */
     const char *other_module;  /* The name of its module, if that is not the address's. */
+    const char *callee;        /* The function that the loader looks up for a call there. */
 };
 static const struct layout symbol_layout = LAYOUT(RECORD_SYMBOL, struct symbol, function);
 

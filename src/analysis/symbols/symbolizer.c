@@ -129,9 +129,12 @@ static void answer(struct symbolizer *work, const struct wanted_symbol *place,
     const bool is_in_doubt = origin->kind != ORIGIN_SITE && !symbols.count;
     describe(work, (struct hop){work->module, place->offset}, place->call, &symbols);
     const struct machine_code *code = run_module_code(work->module);
+    const char *callee =
+        code && !*place->call ? machine_code_bound_callee(code, place->offset) : NULL;
     for (size_t level = 0; level < symbols.count; level++) {
         struct symbol *symbol = array_at(&symbols, level);
         symbol->spins = code && machine_code_spins(code, place->offset);
+        symbol->callee = callee && !level ? readable_name(callee, &work->pool) : NULL;
         symbol->key = place->key;
         symbol->offset = place->offset;
         symbol->level = level;

@@ -1,6 +1,7 @@
 #include "analysis/symbols/symbols.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/engine/tags.h"
 #include "analysis/model/mpe_id_totals.h"
@@ -118,7 +119,7 @@ static uint64_t without_call(uint64_t code_address)
     return is_of_call(code_address) ? code_address & ~(OF_CALL | CALL_MASK) : code_address;
 }
 
-static const struct module_record *module_of(const struct rank *rank, uint64_t code_address)
+const struct module_record *module_of(const struct rank *rank, uint64_t code_address)
 {
     return table_find(&rank->modules, &(uint64_t){code_address_module(without_call(code_address))});
 }
@@ -280,6 +281,7 @@ bool symbols_find(struct symbols *symbols, const struct rank *rank, uint64_t cod
         .file = "",
         .function_file = "",
         .other_module = "",
+        .callee = "",
     };
     if (is_of_call(code_address)) {
         const char *call = rank_call(rank, (code_address & CALL_MASK) >> CALL_SHIFT)->name;
@@ -300,4 +302,9 @@ bool symbols_find(struct symbols *symbols, const struct rank *rank, uint64_t cod
             pool_format(&symbols->pool, "%s+0x%" PRIx64, path_base(module->path), symbol->offset);
     }
     return known || level == 0;
+}
+
+bool symbol_is_stripped(const struct symbols *symbols, const struct symbol *symbol)
+{
+    return strstr(symbol->function, "+0x") && table_find(&symbols->known, symbol);
 }

@@ -42,5 +42,11 @@ uint64_t code_address_of_call(uint64_t site, uint64_t call);
 bool symbols_find(struct symbols *symbols, const struct rank *rank, uint64_t code_address,
                   uint64_t level, struct symbol *symbol);
 
+/* Whether its file was read, and has no name for it. */
+bool symbol_is_stripped(const struct symbols *symbols, const struct symbol *symbol);
+
+/* NULL for a script, and for code that no file holds. */
+const struct module_record *module_of(const struct rank *rank, uint64_t code_address);
+
 /* The file name of a code address's module, without its folder. Valid while the rank is. */
 const char *module_name(const struct rank *rank, uint64_t code_address);

@@ -118,6 +118,7 @@ void recording_start(const struct run_place *place, const struct settings *setti
         .host = job->host,
         .mpi_library = place->mpi_library,
         .clock_name = clock_name(),
+        .user_code = settings->user_code,
     };
     stream_put_record(&process_layout, &record);
     pausing_start(settings, start.ticks);

@@ -171,7 +171,9 @@ static void publish(uint32_t place)
     char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
     for (size_t i = 0; i < module->build_id.size; i++)
         snprintf(&build_id[2 * i], 3, "%02x", module->build_id.bytes[i]);
-    const struct module_record record = {place + 1, path_of(module, mapped), build_id, contents};
+    const char *path = path_of(module, mapped);
+    const struct module_record record = {place + 1, path, build_id, contents,
+                                         mapped && strcmp(mapped, path) != 0 ? mapped : ""};
     stream_put_record(&module_layout, &record);
     module_copies_watch(&record, module->address, &pin);
 }

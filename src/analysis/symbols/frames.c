@@ -1,0 +1,177 @@
+#include "analysis/symbols/frames.h"
+
+#include <stdlib.h>
+
+#include "analysis/model/stand_ins.h"
+#include "util/hash.h"
+#include "util/text.h"
+
+/* The functions at a code address, as a range of `known`. */
+struct place {
+    uint64_t code_address;
+    size_t first, count;
+};
+
+static bool is_packaged(const struct rank *rank)
+{
+    TABLE_EACH (const struct module_record, module, &rank->modules)
+        if (is_program_path(module->path))
+            return is_installed_path(module->path) && !rank->scripts.entries.count;
+    return false;
+}
+
+/* The setting may be given later than the run, to correct it. */
+void frames_open(struct frames *frames, const struct rank *rank, struct symbols *symbols)
+{
+    const char *corrections = getenv("MPIPROF_USER_CODE");
+    corrections = corrections ? corrections : rank->process.user_code;
+    *frames = (struct frames){rank,
+                              symbols,
+                              {corrections ? corrections : "", is_packaged(rank)},
+                              TABLE_OF(struct place, 1),
+                              ARRAY_OF(struct frame),
+                              ARRAY_OF(struct frame)};
+}
+
+void frames_close(struct frames *frames)
+{
+    table_free(&frames->places);
+    array_free(&frames->known);
+    array_free(&frames->latest);
+}
+
+const char *runtime_name(const char *module)
+{
+    static const char *const runtimes[][2] = {
+        {"libgomp", NAME_OPENMP},     {"libomp.", NAME_OPENMP}, {"libiomp", NAME_OPENMP},
+        {"libnvomp", NAME_OPENMP},    {"libcuda", NAME_GPU},    {"libamdhip", NAME_GPU},
+        {"libhsa-runtime", NAME_GPU}, {"libze_", NAME_GPU},     {"libmpiprof", NAME_PROFILER},
+    };
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (text_starts_with(module, runtimes[i][0]))
+            return runtimes[i][1];
+    return NULL;
+}
+
+static struct frame with_key(struct frame frame)
+{
+    const uint64_t key = hash_text(hash_text(frame.function_line, frame.function), frame.module);
+    frame.key = hash_text(key, frame.function_file);
+    return frame;
+}
+
+struct frame stand_in_frame(const char *name)
+{
+    return with_key((struct frame){0, name, "", "", 0, 0, "", "", "", ""});
+}
+
+static struct frame runtime_frame(const struct frame *frame)
+{
+    struct frame runtime = stand_in_frame(runtime_name(frame->module));
+    runtime.library = frame->library;
+    runtime.path = frame->path;
+    runtime.is_runtime = true;
+    return runtime;
+}
+
+/* A tail call may have led from the code address's module into another. */
+static const struct module_record *
+module_of_symbol(const struct rank *rank, const struct symbol *symbol, uint64_t code_address)
+{
+    TABLE_EACH (const struct module_record, module, &rank->modules)
+        if (*symbol->other_module && strcmp(path_base(module->path), symbol->other_module) == 0)
+            return module;
+    return module_of(rank, code_address);
+}
+
+static struct frame frame_of(struct frames *frames, const struct symbol *symbol,
+                             uint64_t code_address)
+{
+    const struct module_record *module = module_of_symbol(frames->rank, symbol, code_address);
+    const char *path = module ? module->path : symbol->function_file;
+    const char *source = *symbol->function_file ? symbol->function_file : symbol->file;
+    return (struct frame){
+        .function = symbol->function,
+        .file = symbol->file,
+        .function_file = symbol->function_file,
+        .line = symbol->line,
+        .function_line = symbol->function_line,
+        .module = module ? path_base(path) : module_name(frames->rank, code_address),
+        .library = library_name(path, &frames->symbols->pool),
+        .path = module && *module->real_path ? module->real_path : path,
+        .callee = symbol->callee,
+        .is_user = is_user_code(&frames->user,
+                                (struct code_origin){module ? path : "", source, symbol->function}),
+        .is_stripped = symbol_is_stripped(frames->symbols, symbol),
+    };
+}
+
+static void learn_place(struct frames *frames, struct place *place)
+{
+    place->first = frames->known.count;
+    struct symbol symbol;
+    for (uint64_t level = 0;
+         symbols_find(frames->symbols, frames->rank, place->code_address, level, &symbol);
+         level++) {
+        struct frame frame = frame_of(frames, &symbol, place->code_address);
+        frame = runtime_name(frame.module) ? runtime_frame(&frame) : with_key(frame);
+        if (!frame.is_runtime || !level)
+            array_push(&frames->known, &frame);
+    }
+    place->count = frames->known.count - place->first;
+}
+
+struct stack frames_at(struct frames *frames, uint64_t code_address)
+{
+    struct place *place = table_get(&frames->places, &code_address);
+    if (place && !place->count)
+        learn_place(frames, place);
+    if (!place || !place->count)
+        return (struct stack){0};
+    return (struct stack){array_at(&frames->known, place->first), place->count};
+}
+
+/* The exported function itself may have left the stack by a jump, but its caller's code names it.
+ * Returns false if the frame is only a part of its caller. */
+static bool name_by_entry(struct frame *frame, const struct frame *caller)
+{
+    if (!frame->is_stripped || !caller || is_program_path(frame->path))
+        return true;
+    if (!*caller->callee)
+        return caller->is_stripped || strcmp(caller->module, frame->module) != 0;
+    frame->function = caller->callee;
+    frame->is_stripped = false;
+    *frame = with_key(*frame);
+    return true;
+}
+
+struct stack frames_of_stack(struct frames *frames, const uint64_t *code_addresses, size_t count)
+{
+    struct array *latest = &frames->latest;
+    latest->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct stack here = frames_at(frames, code_addresses[i]);
+        for (size_t level = 0; level < here.depth; level++)
+            ARRAY_ADD(latest, struct frame, here.frames[level]);
+    }
+    if (!latest->count)
+        return (struct stack){0};
+    struct frame *const first = latest->items;
+    struct frame *const end = first + latest->count;
+    struct frame *kept = end;
+    for (struct frame *frame = end; frame-- > first;) {
+        if (name_by_entry(frame, kept < end ? kept : NULL))
+            *--kept = *frame;
+        else
+            kept->callee = frame->callee;
+    }
+    return (struct stack){kept, (size_t)(end - kept)};
+}
+
+const struct frame *stack_user_frame(struct stack stack)
+{
+    for (size_t i = 0; i < stack.depth; i++)
+        if (stack.frames[i].is_user && !stack.frames[i].is_stripped)
+            return &stack.frames[i];
+    return NULL;
+}

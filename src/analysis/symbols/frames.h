@@ -1,0 +1,56 @@
+/* Reads a rank's stacks as functions, and says which of them are the user's own. */
+#pragma once
+
+#include "analysis/symbols/symbols.h"
+#include "analysis/symbols/user_code.h"
+
+/* One function of a stack. The texts are never NULL, and last while the rank and the symbols do. */
+struct frame {
+    uint64_t key; /* Of the function, whatever the line. The same on all ranks. */
+    const char *function;
+    const char *file, *function_file; /* As in a struct symbol. */
+    uint64_t line, function_line;
+    const char *module;  /* As module_name gives it. */
+    const char *library; /* As library_name gives it. */
+    const char *path;    /* Of the module's real file, or of the script. */
+    const char *callee;  /* The function of another module that is called here by name, or "". */
+    bool is_user;
+    bool is_stripped; /* Its file has no name for it, so `function` holds an offset. */
+    bool is_runtime;  /* `function` is a stand-in for all of OpenMP's runtime, or the like. */
+};
+
+/* Innermost first. */
+struct stack {
+    const struct frame *frames;
+    size_t depth;
+};
+
+struct frames {
+    const struct rank *rank;
+    struct symbols *symbols;
+    struct user_code user;
+    struct table places;
+    struct array known, latest;
+};
+
+void frames_open(struct frames *frames, const struct rank *rank, struct symbols *symbols);
+void frames_close(struct frames *frames);
+
+/* These two give what is valid until the next call of either. Without memory it may be empty. */
+
+/* The function at a code address, and those that it was inlined into. */
+struct stack frames_at(struct frames *frames, uint64_t code_address);
+
+/* The functions at a stack's code addresses. Code that a stripped library has no name for counts as
+ * the exported function through which it was entered. */
+struct stack frames_of_stack(struct frames *frames, const uint64_t *code_addresses, size_t count);
+
+/* The innermost of the user's functions that has a name, or NULL. */
+const struct frame *stack_user_frame(struct stack stack);
+
+/* A frame for time that belongs to no function of the program. */
+struct frame stand_in_frame(const char *name);
+
+/* The stand-in for a module in which time is spinning or scheduling, whatever its functions are
+ * called. NULL for any other. */
+const char *runtime_name(const char *module);
