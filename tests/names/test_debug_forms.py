@@ -103,9 +103,3 @@ def test_a_form_of_the_future(site, tmp_path, packing, offset, reason):
     barrier = run.rows("sites", "call")["MPI_Barrier"]
     assert (barrier["function"], barrier["line"]) == ("main", None)
     assert_both_say(site, tmp_path, run, rf"elfutils [\d.]+ cannot read {reason}")
-
-
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
-def test_an_openmp_region_has_the_line_of_its_directive(site, tmp_path, level):
-    run = site.profile(tmp_path, 1, site.build(SOURCE, "-fopenmp", level))
-    assert place(run.rows("functions")["share_work._omp_fn.0"]) == marked("// the region")

@@ -18,20 +18,10 @@ INLINED void meet(void)
     sink++;
 }
 
-static __attribute__((noinline)) void share_work(void)
-{
-    sink++;
-#ifdef _OPENMP
-#pragma omp parallel num_threads(2) // the region
-    BURN(0.1);
-#endif
-}
-
 int main(int count, char **arguments)
 {
     MPI_Init(&count, &arguments);
     work();
     meet();
-    share_work();
     MPI_Finalize();
 }

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/symbols/outlined.h"
 #include "util/files.h"
+#include "util/text.h"
 
 struct place {
     uint64_t address;
@@ -22,6 +24,7 @@ void describer_free(struct describer *describer)
     TABLE_EACH (struct place, place, &describer->places)
         array_free(&place->scopes);
     table_free(&describer->places);
+    holders_free(&describer->holders);
     elf_names_free(&describer->names);
     fortran_lines_free(&describer->fortran);
 }
@@ -65,13 +68,36 @@ static void visit_entry(void *describer, Dwarf_Die *entry)
         claim_places(describer, entry, false);
 }
 
+static void read_names(struct describer *describer)
+{
+    table_sort(&describer->places, by_first_word);
+    elf_names_free(&describer->names);
+    elf_names_read(&describer->names, describer->module->file.module, &describer->places.entries);
+}
+
+/* Also wants the places that will tell which functions hold the outlined ones. */
+static void want_forks(struct describer *describer)
+{
+    SCOPED(array) forks = ARRAY_OF(uint64_t);
+    TABLE_EACH (const struct place, place, &describer->places) {
+        const char *symbol = elf_names_find(&describer->names, place->address);
+        if (is_outlined(symbol) && !is_outlined_by_gcc(symbol))
+            holders_search(&describer->holders, run_module_code(describer->module), place->address,
+                           &forks);
+    }
+    ARRAY_EACH (const uint64_t, address, &forks)
+        describer_want(describer, *address);
+    if (forks.count)
+        read_names(describer);
+}
+
 /* Nobody looks up a line of the C library. Where its debug information is installed, unpacking that
  * takes longer than all else in a short job's analysis. */
 void describer_read(struct describer *describer)
 {
     const struct module_file *file = &describer->module->file;
-    table_sort(&describer->places, by_first_word);
-    elf_names_read(&describer->names, file->module, &describer->places.entries);
+    read_names(describer);
+    want_forks(describer);
     if (is_c_library(file->path))
         return;
     debug_units_open(&describer->units, file);
@@ -167,44 +193,133 @@ static const char *name_of(struct describer *describer, Dwarf_Die *scope, uint64
     if (!plain || (dwarf_tag(scope) == DW_TAG_subprogram &&
                    is_mangled(elf_names_find(&describer->names, address))))
         return name_from_symbols(describer, address);
+    const char *region = outlined_symbol_within(scope);
+    if (is_mangled(region))
+        return readable_name(region, describer->pool);
     return is_mangled(plain) ? readable_name(plain, describer->pool) : plain;
 }
 
-/* gcc declares the function that it makes of an OpenMP region nowhere, but gives its entry the line
- * of the directive. */
+/* gcc declares lambdas and outlined functions nowhere, but gives their entries the right line. */
+static void read_definition(struct describer *describer, struct place *place, Dwarf_Die *scope,
+                            const char **file, uint64_t *line)
+{
+    *file = file_of(describer, place, scope, DW_AT_decl_file);
+    *line = entry_number(scope, DW_AT_decl_line);
+    if (!*line && dwarf_tag(scope) == DW_TAG_subprogram)
+        read_row(describer, &place->unit, opening_row(&place->unit, scope), file, line);
+}
+
 static void name_scope(struct describer *describer, struct place *place, Dwarf_Die *scope,
                        struct symbol *symbol)
 {
     symbol->function = name_of(describer, scope, place->address);
-    symbol->function_file = file_of(describer, place, scope, DW_AT_decl_file);
-    symbol->function_line = entry_number(scope, DW_AT_decl_line);
-    if (!symbol->function_line && dwarf_tag(scope) == DW_TAG_subprogram)
-        read_row(describer, &place->unit, opening_row(&place->unit, scope), &symbol->function_file,
-                 &symbol->function_line);
+    read_definition(describer, place, scope, &symbol->function_file, &symbol->function_line);
+}
+
+static void read_line(struct describer *describer, struct place *place, struct symbol *symbol)
+{
+    if (place->unit.addr)
+        read_row(describer, &place->unit,
+                 dwarf_getsrc_die(&place->unit, place->address - describer->units.bias),
+                 &symbol->file, &symbol->line);
+}
+
+/* Takes the innermost of the first `left` scopes that is a function of the source, and the outlined
+ * ones within it. NULL if there is none. */
+static Dwarf_Die *take_scope(const struct place *place, size_t *left)
+{
+    while (*left) {
+        Dwarf_Die *scope = array_at(&place->scopes, --*left);
+        if (!entry_is_outlined(scope))
+            return scope;
+    }
+    return NULL;
+}
+
+/* Where the outlined function around a place is handed to the runtime. NULL if that is unknown. A
+ * loop's forks may all take their addresses ahead of it, so only the line tells them apart. */
+static struct place *fork_of(struct describer *describer, struct place *place)
+{
+    const struct array *forks = holders_forks(
+        &describer->holders, elf_names_extent(&describer->names, place->address).start);
+    const uint64_t line =
+        place->scopes.count ? entry_number(place->scopes.items, DW_AT_decl_line) : 0;
+    struct place *fork = NULL;
+    for (size_t i = 0; forks && i < forks->count; i++) {
+        struct symbol there = {0};
+        if ((fork = table_find(&describer->places, array_at(forks, i))))
+            read_line(describer, fork, &there);
+        if (line && there.line == line)
+            break;
+    }
+    return fork;
+}
+
+/* For a place at which no scope, or none that is left, is a function of the source. */
+static void name_outermost(struct describer *describer, struct place *place, struct symbol *symbol)
+{
+    for (int depth = 0; place && depth < MAX_NESTED_CONSTRUCTS; depth++) {
+        const char *name = elf_names_find(&describer->names, place->address);
+        *symbol = (struct symbol){.function = name_from_symbols(describer, place->address),
+                                  .file = symbol->file,
+                                  .line = symbol->line};
+        size_t left = depth ? place->scopes.count : 0;
+        Dwarf_Die *scope = take_scope(place, &left);
+        Dwarf_Die holder;
+        if (!scope && place->scopes.count && entry_holder(place->scopes.items, &holder))
+            scope = &holder;
+        if (scope)
+            name_scope(describer, place, scope, symbol);
+        /* Without debug information, a fork may lie in a function that the holder is inlined in. */
+        if (scope || !is_outlined(name) || (!place->scopes.count && holder_in_symbol(name).length))
+            return;
+        place = fork_of(describer, place);
+    }
+}
+
+/* The entry of an outlined function stands for its construct. */
+static bool is_construct(const struct describer *describer, const struct place *place)
+{
+    return place->scopes.count && entry_is_outlined(place->scopes.items) &&
+           elf_names_extent(&describer->names, place->address).start == place->address;
+}
+
+/* The calls that the compiler makes of a directive have its line, and are not in the source. */
+static void mend_fortran_line(struct describer *describer, struct place *place, const char *callee,
+                              struct symbol *symbol)
+{
+    struct machine_code *code = run_module_code(describer->module);
+    struct fortran_call call = {&place->unit, place->address,
+                                place->address - describer->units.bias, callee};
+    struct transfer transfer;
+    if (!*callee && machine_code_call(code, place->address, &transfer))
+        call.callee = fortran_name(transfer.name, describer->pool);
+    if (!text_starts_with(call.callee, "GOMP_"))
+        symbol->line = fortran_true_line(&describer->fortran, code, call, symbol);
 }
 
 void describer_describe(struct describer *describer, uint64_t address, const char *callee,
                         struct array *symbols)
 {
+    struct place unwanted = {address};
     struct place *place = table_find(&describer->places, &address);
-    const Dwarf_Addr inner_address = address - describer->units.bias;
-    struct symbol symbol = {.function = name_from_symbols(describer, address)};
-    if (place && place->unit.addr)
-        read_row(describer, &place->unit, dwarf_getsrc_die(&place->unit, inner_address),
-                 &symbol.file, &symbol.line);
-    size_t left = place ? place->scopes.count : 0;
+    place = place ? place : &unwanted;
+    struct symbol symbol = {0};
+    const bool at_construct = is_construct(describer, place);
+    if (at_construct)
+        read_definition(describer, place, place->scopes.items, &symbol.file, &symbol.line);
+    else
+        read_line(describer, place, &symbol);
+    size_t left = at_construct ? 1 : place->scopes.count;
     do {
-        Dwarf_Die *scope = left ? array_at(&place->scopes, --left) : NULL;
+        Dwarf_Die *scope = take_scope(place, &left);
         if (scope)
             name_scope(describer, place, scope, &symbol);
-        if (symbol.line && fortran_lines_apply(scope, symbol.file)) {
-            struct machine_code *code = run_module_code(describer->module);
-            struct fortran_call call = {&place->unit, address, inner_address, callee};
-            struct transfer transfer;
-            if (!*callee && machine_code_call(code, address, &transfer))
-                call.callee = fortran_name(transfer.name, describer->pool);
-            symbol.line = fortran_true_line(&describer->fortran, code, call, &symbol);
-        }
+        else
+            name_outermost(describer, place, &symbol);
+        if (symbol.line && !at_construct &&
+            fortran_lines_apply(scope ? scope : place->scopes.items, symbol.file))
+            mend_fortran_line(describer, place, callee, &symbol);
         array_push(symbols, &symbol);
         if (scope) {
             callee = symbol.function;

@@ -3,12 +3,14 @@
 
 #include "analysis/symbols/debug_units.h"
 #include "analysis/symbols/fortran_lines.h"
+#include "analysis/symbols/holders.h"
 #include "analysis/symbols/run_module.h"
 
 struct describer {
     struct run_module *module; /* One whose file can be had. */
     struct pool *pool;
     struct table places;
+    struct holders holders;
     struct elf_names names;
     struct debug_units units;
     struct fortran_lines fortran;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/symbols/outlined.h"
 #include "util/common.h"
 
 #ifdef HAVE_DEMANGLER
@@ -117,14 +118,16 @@ struct extent elf_names_extent(const struct elf_names *names, uint64_t address)
 
 const char *readable_name(const char *symbol, struct pool *pool)
 {
-    const char *outlined = strstr(symbol, "._omp_fn");
-    size_t length = 1 + strcspn(symbol + (*symbol != '\0'), ".@");
-    const char *name = pool_format(pool, "%.*s", (int)length, symbol);
+    const struct symbol_part holder = holder_in_symbol(symbol);
+    if (!holder.length)
+        return *symbol ? "[OpenMP construct]" : "";
+    const size_t length = MIN(holder.length, 1 + strcspn(holder.start + 1, ".@"));
+    const char *name = pool_format(pool, "%.*s", (int)length, holder.start);
 #ifdef HAVE_DEMANGLER
     char *demangled = strncmp(name, "_Z", 2) == 0 ? cxa_demangle(name, NULL, NULL, NULL) : NULL;
     if (demangled)
         name = pool_keep(pool, demangled);
     free(demangled);
 #endif
-    return outlined ? pool_format(pool, "%s%s", name, outlined) : name;
+    return name;
 }

@@ -27,5 +27,6 @@ struct extent {
  * starts at the address. */
 struct extent elf_names_extent(const struct elf_names *names, uint64_t address);
 
-/* The name as the programmer wrote it, without the marks of the compiler's clones. */
+/* The name as the programmer wrote it, without the marks of the compiler's clones. An outlined
+ * function has that of its holder. */
 const char *readable_name(const char *symbol, struct pool *pool);

@@ -64,6 +64,15 @@ static uint64_t read_x86_stub(struct code_bytes code)
     return read_x86_branch(code, &branch) && branch.through_slot ? branch.target : 0;
 }
 
+/* `lea distance(%rip), %register`, or at a fixed address `mov $address, %register`. */
+static uint64_t read_x86_address(struct code_bytes code)
+{
+    code = code_after(code, code.size && (code.bytes[0] & 0xf0) == 0x40);
+    if (code.size >= 6 && code.bytes[0] == 0x8d && (code.bytes[1] & 0xc7) == 0x05)
+        return code.address + 6 + signed_bits(word_at(code, 2), 32);
+    return code.size >= 5 && (code.bytes[0] & 0xf8) == 0xb8 ? word_at(code, 1) : 0;
+}
+
 /* PAUSE. */
 static bool x86_spins(struct code_bytes code)
 {
@@ -91,6 +100,17 @@ static bool arm_jumps_by_pointer(struct code_bytes code)
     return (word_at(code, 0) & 0xfffffc1f) == 0xd61f0000;
 }
 
+/* That of an ADR or an ADRP. */
+static uint64_t arm_distance(uint32_t word)
+{
+    return signed_bits((word >> 5) << 2 | (word >> 29 & 3), 21);
+}
+
+static uint64_t arm_page(struct code_bytes code)
+{
+    return ((code.address >> 12) + arm_distance(word_at(code, 0))) << 12;
+}
+
 /* `adrp x16, page` and `ldr x17, [x16, offset]`, perhaps after `bti c`. */
 static uint64_t read_arm_stub(struct code_bytes code)
 {
@@ -99,8 +119,21 @@ static uint64_t read_arm_stub(struct code_bytes code)
     const uint32_t load = word_at(code, 4);
     if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
         return 0;
-    const uint64_t pages = signed_bits((page >> 5) << 2 | (page >> 29 & 3), 21);
-    return (((code.address >> 12) + pages) << 12) + (uint64_t)(load >> 10 & 0xfff) * 8;
+    return arm_page(code) + (uint64_t)(load >> 10 & 0xfff) * 8;
+}
+
+/* ADR, or ADRP and an ADD to its register a little later. */
+static uint64_t read_arm_address(struct code_bytes code)
+{
+    const uint32_t first = word_at(code, 0);
+    if ((first & 0x9f000000) == 0x10000000)
+        return code.address + arm_distance(first);
+    for (size_t at = 4; (first & 0x9f000000) == 0x90000000 && at <= 64; at += 4) {
+        const uint32_t word = word_at(code, at);
+        if ((word & 0xffc00000) == 0x91000000 && (word >> 5 & 31) == (first & 31))
+            return arm_page(code) + (word >> 10 & 0xfff);
+    }
+    return 0;
 }
 
 /* YIELD, WFE and ISB. */
@@ -112,11 +145,23 @@ static bool arm_spins(struct code_bytes code)
 
 const struct instruction_set *instruction_set_of(unsigned machine)
 {
-    static const struct instruction_set x86 = {
-        measure_x86, read_x86_branch,    x86_jumps_by_pointer, read_x86_stub, x86_spins,
-        2,           R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT};
-    static const struct instruction_set arm = {
-        measure_arm, read_arm_branch,     arm_jumps_by_pointer, read_arm_stub, arm_spins,
-        4,           R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT};
+    static const struct instruction_set x86 = {measure_x86,
+                                               read_x86_branch,
+                                               x86_jumps_by_pointer,
+                                               read_x86_stub,
+                                               read_x86_address,
+                                               x86_spins,
+                                               2,
+                                               R_X86_64_JUMP_SLOT,
+                                               R_X86_64_GLOB_DAT};
+    static const struct instruction_set arm = {measure_arm,
+                                               read_arm_branch,
+                                               arm_jumps_by_pointer,
+                                               read_arm_stub,
+                                               read_arm_address,
+                                               arm_spins,
+                                               4,
+                                               R_AARCH64_JUMP_SLOT,
+                                               R_AARCH64_GLOB_DAT};
     return machine == EM_X86_64 ? &x86 : machine == EM_AARCH64 ? &arm : NULL;
 }

@@ -31,6 +31,9 @@ struct instruction_set {
     /* The word through which a stub of the procedure linkage table jumps, or zero. */
     uint64_t (*read_stub)(struct code_bytes code);
 
+    /* The address that it begins to put into a register, or zero. */
+    uint64_t (*read_address)(struct code_bytes code);
+
     /* Whether it begins with an instruction that is made for spin-waiting, and their size. */
     bool (*spins)(struct code_bytes code);
     uint32_t spin_bytes;

@@ -124,7 +124,7 @@ bool machine_code_spins(const struct machine_code *code, uint64_t address)
                    set->spins(code_at(code, address - set->spin_bytes).code));
 }
 
-static const struct elf_names *names_of(struct machine_code *code)
+const struct elf_names *machine_code_names(struct machine_code *code)
 {
     if (!code->names.functions.item_size)
         elf_names_read(&code->names, code->file->module, NULL);
@@ -156,10 +156,10 @@ static bool follow(struct machine_code *code, const struct branch *branch,
     const struct code_section there = code_at(code, branch->target);
     if (branch->through_slot || !there.code.size || there.holds_stubs)
         return false;
-    const char *name = elf_names_find(names_of(code), branch->target);
+    const char *name = elf_names_find(machine_code_names(code), branch->target);
     transfer->name = name ? name : "";
     transfer->is_to_cold_part = !branch->is_call && strstr(transfer->name, ".cold");
-    transfer->target = elf_names_extent(names_of(code), branch->target).start;
+    transfer->target = elf_names_extent(machine_code_names(code), branch->target).start;
     return transfer->target == branch->target || transfer->is_to_cold_part;
 }
 
@@ -201,7 +201,7 @@ static bool read_jump(const struct machine_code *code, struct code_bytes rest, s
 
 bool machine_code_exits(struct machine_code *code, uint64_t function, struct array *jumps)
 {
-    const uint64_t end = elf_names_extent(names_of(code), function).end;
+    const uint64_t end = elf_names_extent(machine_code_names(code), function).end;
     struct code_bytes rest = code_at(code, function).code;
     bool are_all_known = true;
     for (; rest.size && rest.address < end; rest = next_instruction(code, rest)) {
@@ -232,6 +232,38 @@ void machine_code_jumps_out(struct machine_code *code,
             if (name && is_wanted(name, context))
                 array_push(jumps, &(struct transfer){jump.end - 1, .name = name});
         }
+    }
+}
+
+void machine_code_uses(struct machine_code *code, bool (*is_wanted)(const char *symbol),
+                       struct table *uses)
+{
+    const struct elf_names *names = machine_code_names(code);
+    ARRAY_EACH (const struct code_section, section, &code->sections) {
+        for (struct code_bytes rest = section->code; rest.size;) {
+            struct branch branch = {0};
+            if (!code->instructions->read_branch(rest, &branch))
+                branch.target = code->instructions->read_address(rest);
+            rest = next_instruction(code, rest);
+            const uint64_t target = branch.target;
+            if (target && elf_names_extent(names, target).start == target &&
+                !table_find(uses, &target) && is_wanted(elf_names_find(names, target)))
+                table_put(uses, &(struct use){target, rest.address - 1});
+        }
+    }
+}
+
+void machine_code_calls_after(struct machine_code *code, uint64_t code_address,
+                              bool (*is_wanted)(const char *symbol), struct array *calls)
+{
+    const uint64_t end = elf_names_extent(machine_code_names(code), code_address).end;
+    struct code_bytes rest = code_at(code, code_address + 1).code;
+    for (; rest.size && rest.address < end; rest = next_instruction(code, rest)) {
+        struct branch branch;
+        struct transfer transfer;
+        if (code->instructions->read_branch(rest, &branch) && follow(code, &branch, &transfer) &&
+            is_wanted(transfer.name))
+            array_push(calls, &transfer.code_address);
     }
 }
 

@@ -42,6 +42,24 @@ void machine_code_jumps_out(struct machine_code *code,
                             bool (*is_wanted)(const char *symbol, const char *context),
                             const char *context, struct array *jumps);
 
+/* An instruction that calls a function of its own module, or takes its address. */
+struct use {
+    uint64_t function;     /* Its start. */
+    uint64_t code_address; /* The instruction's last byte. */
+};
+
+/* Adds to a table the first use of each function whose symbol `is_wanted`. */
+void machine_code_uses(struct machine_code *code, bool (*is_wanted)(const char *symbol),
+                       struct table *uses);
+
+/* Appends the code addresses of the calls of, and jumps to, functions that are wanted, from the end
+ * of one instruction to the end of its function. */
+void machine_code_calls_after(struct machine_code *code, uint64_t code_address,
+                              bool (*is_wanted)(const char *symbol), struct array *calls);
+
+/* The module's whole symbol table. */
+const struct elf_names *machine_code_names(struct machine_code *code);
+
 /* Whether a thread that is interrupted here is in a spin-wait instruction, or has just left one. */
 bool machine_code_spins(const struct machine_code *code, uint64_t address);
 
