@@ -102,6 +102,7 @@ struct communicator_record {
     uint64_t remote;  /* The size of an inter-communicator's other group. */
     uint64_t has_traffic; /* Such a channel has this in place of an EVENT_TRAFFIC at each start. */
     struct collective_traffic traffic;
+    uint64_t site, site_call; /* The call that made it: its code address or zero, and its id. */
     const char *name, *made_by;
 };
 static const struct layout communicator_layout = LAYOUT(5, struct communicator_record, name);

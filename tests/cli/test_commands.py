@@ -24,7 +24,7 @@ def test_report_prints_what_finalize_stored(site, stored):
     assert text == (stored.folder / "summary.txt").read_text()
     as_json = site.command("report", "--format=JSON", stored.folder).stdout
     assert json.loads(as_json) == stored.summary
-    for heading in "MPI call", "Call site", "Rank ", "Message size", "Sent by":
+    for heading in "MPI call", "Call site", "Rank ", "Point-to-point size", "Point-to-point from":
         assert f"\n{heading}" in text
 
 

@@ -16,13 +16,28 @@ const char *communicator_name(const struct rank *rank, uint64_t identity)
     return record ? record->name : "";
 }
 
-static struct profile_row row_for(const struct communicator_record *record, struct pool *pool)
+/* " at halo.c:12", or empty. A channel has the site of the communicator that it was made on. */
+static const char *place_of_making(const struct rank *rank, struct symbols *symbols,
+                                   const struct communicator_record *record, struct pool *pool)
+{
+    struct symbol symbol;
+    if (!record->site || record->flags & NAMED_APART)
+        return "";
+    symbols_find(symbols, rank, code_address_of_call(record->site, record->site_call), 0, &symbol);
+    return symbol.line ? pool_format(pool, " at %s:%" PRIu64, path_base(symbol.file), symbol.line)
+                       : pool_format(pool, " in %s", symbol.function);
+}
+
+static struct profile_row row_for(const struct rank *rank, struct symbols *symbols,
+                                  const struct communicator_record *record, struct pool *pool)
 {
     struct profile_row row = {.kind = ROW_COMMUNICATORS, .name = record->name};
     if (record->flags & NAMED_APART)
         row.kind = record->flags & COMMUNICATOR_FILE ? ROW_FILES : ROW_WINDOWS;
     if (!*record->name)
-        row.name = pool_format(pool, "(from %s)", *record->made_by ? record->made_by : "elsewhere");
+        row.name =
+            pool_format(pool, "(from %s%s)", *record->made_by ? record->made_by : "elsewhere",
+                        place_of_making(rank, symbols, record, pool));
     return row;
 }
 
@@ -54,14 +69,14 @@ static void add_events(struct profile_row *row, const struct object_total *total
     row->total_ns = row->kind == ROW_COMMUNICATORS ? 0 : ns;
 }
 
-void profile_objects(const struct rank *rank, struct profile_table *table)
+void profile_objects(const struct rank *rank, struct symbols *symbols, struct profile_table *table)
 {
     SCOPED(pool) pool = {0};
     TABLE_EACH (const struct object_total, total, &rank->objects) {
         const struct communicator_record *record = record_of(rank, total->object);
         if (!record)
             continue;
-        struct profile_row row = row_for(record, &pool);
+        struct profile_row row = row_for(rank, symbols, record, &pool);
         add_events(&row, total, rank_ns(rank, total->ticks));
         if (row.kind != ROW_COMMUNICATORS || row.calls || row.collectives)
             profile_table_add(table, row);

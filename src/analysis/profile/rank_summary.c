@@ -208,7 +208,7 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
     add_unclear_polls(rank, &facts->symbols, &own);
     profile_regions(rank, false, &own);
     profile_annotations(rank, &own);
-    profile_objects(rank, &own);
+    profile_objects(rank, &facts->symbols, &own);
     profile_functions(worker->run, rank, &facts->symbols, &own);
     profile_off_cpu(worker, rank, &facts->symbols, &own);
     profile_table_add_rank(&facts->totals, &own, rank->number);

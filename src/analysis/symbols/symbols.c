@@ -155,6 +155,9 @@ void symbols_want(struct symbols *symbols, const struct rank *rank)
         want(symbols, rank, frame->code_address, "");
     TABLE_EACH (const struct site_total, site, &rank->sites)
         want(symbols, rank, site->site, rank_call(rank, site->call)->name);
+    TABLE_EACH (const struct communicator_record, made, &rank->communicators)
+        if (made->site)
+            want(symbols, rank, made->site, rank_call(rank, made->site_call)->name);
     TABLE_EACH (const struct description, own, &rank->mpe_ids.own)
         descriptions_add(&symbols->numbering,
                          (struct description){own->number, own->kind, 0,

@@ -95,6 +95,16 @@ function sizesOf(run) {
 }
 
 /**
+ * @param {Run} run
+ * @returns {number}
+ */
+function collectiveBytes(run) {
+    let sum = 0;
+    for (const row of run.summary.communicators ?? []) sum += row.collective_bytes;
+    return sum;
+}
+
+/**
  * @param {number[][]} sizes
  * @param {boolean} byBytes
  */
@@ -133,11 +143,13 @@ export function messagesView(app) {
     if (!messages) return [element("p.faint", none)];
     const choose = (/** @type {string} */ measure) => store.change({measure});
     const words = `${counted(messages, "point-to-point message")}, ${bytes(sent)}${scope}`;
+    const given = collectiveBytes(run);
     return [
         element(
             "div.controls",
             choice({bytes: "Bytes", messages: "Messages"}, byBytes ? "bytes" : "messages", choose),
             element("span.faint", words),
+            given > 0 && element("span.faint", `The run's collectives sent ${bytes(given)}`),
         ),
         run.matrix.rows > 0 && matrix(app, byBytes),
         histogram(sizes, byBytes),

@@ -64,6 +64,8 @@ void communicator_define(const struct communicator *communicator, const char *na
         .remote = communicator->flags & COMMUNICATOR_INTER ? (uint64_t)communicator->peer_count : 0,
         .has_traffic = communicator->traffic != NULL,
         .traffic = communicator->traffic ? *communicator->traffic : (struct collective_traffic){0},
+        .site = communicator->site,
+        .site_call = communicator->site_call,
         .name = name,
         .made_by = communicator->made_by,
     };

@@ -13,6 +13,7 @@ struct communicator {
     uint64_t parent, members;
     uint64_t children; /* Counts the constructors that were collective over it. */
     const char *made_by;
+    uint64_t site, site_call;                 /* Of that call. */
     uint64_t call;                            /* As in its record. */
     const struct collective_traffic *traffic; /* The same. NULL for none. */
     bool neighbours_defined, has_channels;

@@ -29,10 +29,12 @@ static int32_t leader_of(MPI_Comm handle, const struct communicator *communicato
     return leader;
 }
 
-static void finish(MPI_Comm handle, struct communicator communicator, const char *name,
-                   MPI_Info info)
+static void finish(const struct call *call, MPI_Comm handle, struct communicator communicator,
+                   const char *name, MPI_Info info)
 {
     communicator.made_by = name;
+    communicator.site = call->site;
+    communicator.site_call = call->id;
     if (info_allows_overtaking(info))
         communicator.flags |= COMMUNICATOR_OVERTAKING;
     communicator_register(handle, communicator, "");
@@ -53,7 +55,7 @@ void constructor_after(struct call *call, const char *name, MPI_Comm parent, MPI
         communicator_count_members(&child, communicator_membership(made));
     else
         child.flags |= from->flags & COMMUNICATOR_ADOPTED;
-    finish(made, child, name, info);
+    finish(call, made, child, name, info);
 }
 
 void duplicate_after(struct call *call, const char *name, MPI_Comm parent, MPI_Comm made,
@@ -67,7 +69,7 @@ void duplicate_after(struct call *call, const char *name, MPI_Comm parent, MPI_C
     child.children = 0;
     child.neighbours_defined = child.has_channels = false;
     rank_map_retain(child.peers);
-    finish(made, child, name, info);
+    finish(call, made, child, name, info);
 }
 
 uint64_t constructor_key(MPI_Comm parent, int tag)
@@ -86,7 +88,7 @@ void members_constructor_after(struct call *call, const char *name, uint64_t key
     key = hash_word(hash_text(key, "members"), membership.hash);
     communicator.identity = hash_word(key, communicator_count(key, 0));
     communicator_count_members(&communicator, membership);
-    finish(made, communicator, name, info);
+    finish(call, made, communicator, name, info);
 
     /* Its making is the first collective on it. */
     call->object = communicator.identity;
