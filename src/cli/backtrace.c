@@ -1,8 +1,7 @@
-#include <stdlib.h>
-#include <strings.h>
-
 #include "cli/stored.h"
 #include "output/answers/answers.h"
+#include "util/quantity.h"
+#include "util/typed.h"
 
 static struct option hops_option = {
     "hops", "N", "Stops after N hops; `all` sets no limit. Relays do not count.", "100"};
@@ -11,11 +10,10 @@ static int backtrace(char **operands)
 {
     const bool json = wants_json();
     const char *hops = hops_option.value;
-    const bool all = strcasecmp(hops, "all") == 0;
-    struct backtrace_request request = {.max_hops = all ? UINT64_MAX : strtoull(hops, NULL, 10)};
-    if (!all && (!*hops || hops[strspn(hops, "0123456789")]))
+    struct backtrace_request request = {.max_hops = UINT64_MAX};
+    if (!typed_is_unlimited(hops) && !parse_count(hops, &request.max_hops))
         refuse_value(&hops_option, "a whole number or `all`");
-    if (!backtrace_parse_event(operands[1], &request))
+    if (!backtrace_parse_event(typed_unwrap(operands[1]), &request))
         usage_error("'%s' is not an event id such as r3t0e1234", operands[1]);
     struct stored stored;
     if (stored_open(&stored, operands[0], OPEN_WITH_TRACE))

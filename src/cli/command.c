@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "cli/output.h"
 #include "util/files.h"
 #include "util/suggestion.h"
 #include "util/text.h"
+#include "util/typed.h"
 
 #define WIDTH 80
 #define TERM_WIDTH 22
@@ -132,8 +132,10 @@ static int take_option(char **words)
         usage_error("%s takes no value", name.text);
     if (!option->placeholder)
         return 1;
-    if (!(option->value = word[length] ? word + length + 1 : words[1]))
+    char *value = word[length] ? words[0] + length + 1 : words[1];
+    if (!value)
         usage_error("%s needs a value", word);
+    option->value = option->is_verbatim ? value : typed_unwrap(value);
     return word[length] ? 1 : 2;
 }
 
@@ -175,7 +177,7 @@ size_t choose(const char *what, const char *word, choices *name_at)
     struct suggestion suggestion = {word ? word : ""};
     size_t count = 0;
     for (; name_at(count); count++) {
-        if (strcasecmp(name_at(count), suggestion.typed) == 0)
+        if (typed_is(suggestion.typed, name_at(count)))
             return count;
         suggestion_consider(&suggestion, name_at(count));
     }

@@ -15,6 +15,7 @@ struct option {
     const char *value; /* The default, until the option is given. */
     char letter;       /* For `-X VALUE`, or zero. */
     bool only_once;
+    bool is_verbatim; /* A path or a name. Other values lose the blanks and quotes around them. */
     unsigned uses;
 };
 
@@ -60,8 +61,8 @@ _Noreturn void refuse_value(const struct option *option, const char *expected);
 /* The names that a word may be. NULL past the last. */
 typedef const char *choices(size_t index);
 
-/* The index of the word, in any case. Otherwise exits, and names the closest or all of them.
- * `what` is the option or operand that the word was given for. */
+/* The index of the word, as typed_is compares. Otherwise exits, and names the closest or all of
+ * them. `what` is the option or operand that the word was given for. */
 size_t choose(const char *what, const char *word, choices *name_at);
 
 extern struct option format_option;

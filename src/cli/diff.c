@@ -3,19 +3,15 @@
 #include "cli/output.h"
 #include "cli/stored.h"
 #include "output/answers/answers.h"
+#include "util/quantity.h"
 
 static struct option threshold_option = {"threshold", "PERCENT",
                                          "Exits with status 3 if the run time grew by more."};
 
 static double threshold_share(void)
 {
-    const char *text = threshold_option.value;
-    if (!text)
-        return NO_NUMBER;
-    char *end;
-    const double share = strtod(text, &end) / 100;
-    if (end == text || (*end && strcmp(end + strspn(end, " "), "%") != 0) || !isfinite(share) ||
-        share < 0)
+    double share = NO_NUMBER;
+    if (threshold_option.value && !parse_percentage(threshold_option.value, &share))
         refuse_value(&threshold_option, "a percentage such as 5%");
     return share;
 }

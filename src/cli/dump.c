@@ -1,5 +1,6 @@
 #include "output/csv/dump.h"
 #include "cli/stored.h"
+#include "util/typed.h"
 
 static void print_tables(void)
 {
@@ -12,7 +13,8 @@ static void print_tables(void)
 
 static int dump(char **operands)
 {
-    const char *table = dump_table_name(choose("TABLE", operands[1], dump_table_name));
+    const char *table =
+        dump_table_name(choose("TABLE", typed_unwrap(operands[1]), dump_table_name));
     struct stored stored;
     if (stored_open(&stored, operands[0], 0) && run_is_pruned(&stored.run) &&
         !dump_fits_a_copy(table))

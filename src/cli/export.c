@@ -8,9 +8,12 @@
 #include "output/export/export.h"
 
 static struct option kind_option = {"format", "FORMAT", "One of those below.", .only_once = true};
-static struct option output_option = {"output", "PATH",
+static struct option output_option = {"output",
+                                      "PATH",
                                       "The file or folder to make, or - for standard output.",
-                                      .letter = 'o', .only_once = true};
+                                      .letter = 'o',
+                                      .is_verbatim = true,
+                                      .only_once = true};
 
 static void print_formats(void)
 {

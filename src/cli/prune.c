@@ -3,8 +3,8 @@
 #include "cli/stored.h"
 #include "merge/pruned_copy.h"
 
-static struct option output_option = {"output", "NEW", "The folder to make.", .letter = 'o',
-                                      .only_once = true};
+static struct option output_option = {
+    "output", "NEW", "The folder to make.", .letter = 'o', .is_verbatim = true, .only_once = true};
 static struct option keep_option = {
     "keep", "GROUP", "Also the ranks of `representatives`, `outliers` or `critical-path`.",
     .only_once = true};

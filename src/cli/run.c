@@ -89,7 +89,8 @@ static void add_options(struct command *command)
                                      pool_format(&helps, "%s: %s. Takes %s.%s%s%s",
                                                  setting->variable, setting->help, setting->values,
                                                  *fallback ? " Default: " : "", fallback,
-                                                 *fallback ? "." : "")};
+                                                 *fallback ? "." : ""),
+                                     .is_verbatim = true};
         command->options[i] = &options[i];
     }
 }

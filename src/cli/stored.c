@@ -1,11 +1,10 @@
 #include "cli/stored.h"
 
-#include <strings.h>
-
 #include "cli/output.h"
 #include "merge/replays.h"
 #include "merge/stored.h"
 #include "util/quantity.h"
+#include "util/typed.h"
 
 struct option ranks_option = {"ranks", "LIST", "Only these ranks, such as 0-3,8.",
                               .only_once = true};
@@ -19,9 +18,20 @@ struct option arguments_option = {"with-arguments", NULL,
 static int64_t time_of(const struct option *option, int64_t otherwise_ns)
 {
     uint64_t ns = 0;
+    if (option == &to_option && option->value &&
+        (typed_is(option->value, "end") || typed_is_unlimited(option->value)))
+        return otherwise_ns;
     if (option->value && (!parse_duration(option->value, &ns) || ns >= INT64_MAX))
         refuse_value(option, "a time such as 1.5s or 0:01:30");
     return option->value ? (int64_t)ns : otherwise_ns;
+}
+
+/* The report writes "Ranks 0-3" and "rank 2". */
+static const char *without_noun(const char *list)
+{
+    const char *rest = typed_after(list, "ranks");
+    rest = rest ? rest : typed_after(list, "rank");
+    return rest ? rest : list;
 }
 
 /* Without --ranks, and with `--ranks all`, no rank is chosen yet. */
@@ -32,8 +42,8 @@ static void read_selection(struct selection *selection)
                                         time_of(&to_option, WHOLE_TIME.to_ns)};
     if (selection->window.from_ns >= selection->window.to_ns)
         usage_error("--from must come before --to");
-    if (list && strcasecmp(list, "all") != 0 &&
-        (!ranges_parse(&selection->ranks, list) || !selection->ranks.count))
+    if (list && !typed_is(list, "all") &&
+        (!ranges_parse(&selection->ranks, without_noun(list)) || !selection->ranks.count))
         refuse_value(&ranks_option, "a list such as 0-3,8");
 }
 
@@ -64,6 +74,15 @@ bool stored_open(struct stored *stored, const char *folder, unsigned needs)
     if (needs & OPEN_WITH_TRACE)
         merged_open_trace(&stored->trace, run, merged, &stored->error);
     return !error_is_set(&stored->error);
+}
+
+void stored_suggest(struct stored *stored, const char *closest)
+{
+    struct error longer = {0};
+    if (!closest)
+        return;
+    error_set(&longer, "%s. The closest name is '%s'", stored->error.text, closest);
+    stored->error = longer;
 }
 
 int stored_close(struct stored *stored)

@@ -31,6 +31,9 @@ enum {
 /* As merged_load, with any of the above. False on failure. Exits after wrong usage. */
 bool stored_open(struct stored *stored, const char *folder, unsigned needs);
 
+/* Adds to the failure the name that the user may have meant, unless that is NULL. */
+void stored_suggest(struct stored *stored, const char *closest);
+
 /* Is due in either case. Complains of any failure, or else finishes the output. Returns the exit
  * status. */
 int stored_close(struct stored *stored);

@@ -10,6 +10,7 @@
 #include "util/quantity.h"
 #include "util/text.h"
 #include "util/timing.h"
+#include "util/typed.h"
 
 #define PLAIN_LINES 40
 #define MIN_INTERVAL_NS (100 * NS_PER_MS)
@@ -78,15 +79,15 @@ static int top(char **operands)
     if (!parse_duration(interval_option.value, &interval_ns) || interval_ns < MIN_INTERVAL_NS ||
         interval_ns > INT64_MAX / 2)
         refuse_value(&interval_option, "a time of 100ms or more");
-    char *end = NULL;
-    const long long frames = frames_option.value ? strtoll(frames_option.value, &end, 10) : 0;
-    if (end && (*end || frames < 1))
+    const char *count = frames_option.value;
+    uint64_t frames = 0;
+    if (count && !typed_is_unlimited(count) && (!parse_count(count, &frames) || !frames))
         refuse_value(&frames_option, "a whole number above zero");
 
     SCOPED(framer) framer = {0};
     if (framer_open(&framer, operands[0]) < 0)
         return EXIT_FAILURE;
-    return follow(&framer, (int64_t)interval_ns, (uint64_t)frames);
+    return follow(&framer, (int64_t)interval_ns, frames);
 }
 
 const struct command top_command = {

@@ -5,13 +5,17 @@
 #include "output/common/figures.h"
 #include "output/page/page.h"
 #include "util/quantity.h"
+#include "util/typed.h"
 
 #define MIN_BYTES (512U << 10)
 #define MAX_BYTES (1024U << 20) /* Browsers open no more. */
 
-static struct option output_option = {"output", "FILE",
+static struct option output_option = {"output",
+                                      "FILE",
                                       "By default the run's name with .html, in this folder.",
-                                      .letter = 'o', .only_once = true};
+                                      .letter = 'o',
+                                      .is_verbatim = true,
+                                      .only_once = true};
 static struct option size_option = {"max-size", "SIZE",
                                     "The most that the page may take, such as 10M.", "50000000",
                                     .only_once = true};
@@ -42,11 +46,11 @@ static void tell(const char *path, const struct run_summary *summary,
 static int view(char **operands)
 {
     const char *output = output_option.value;
-    uint64_t max_bytes;
+    uint64_t max_bytes = MAX_BYTES;
     if (output && !*output)
         usage_error("-o: the name is empty");
-    if (!parse_size(size_option.value, &max_bytes) || max_bytes < MIN_BYTES ||
-        max_bytes > MAX_BYTES)
+    if (!typed_is_unlimited(size_option.value) && (!parse_size(size_option.value, &max_bytes) ||
+                                                   max_bytes < MIN_BYTES || max_bytes > MAX_BYTES))
         refuse_value(&size_option, "a size from 512K to 1G");
     struct stored stored;
     if (stored_open(&stored, operands[0],

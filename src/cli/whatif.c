@@ -1,31 +1,63 @@
-#include <stdlib.h>
-
 #include "cli/output.h"
 #include "cli/stored.h"
 #include "output/answers/answers.h"
+#include "output/common/naming.h"
+#include "util/quantity.h"
+#include "util/typed.h"
 
 #define MIN_FACTOR 1e-3
 #define MAX_FACTOR 1e12
 
-static struct option speedup_option = {"speedup", "NAME=FACTOR",
-                                       "Its time outside MPI is divided by FACTOR."};
-static struct option balance_option = {"balance", "NAME", "All ranks spend the same time in it."};
+static struct option speedup_option = {
+    "speedup", "NAME=FACTOR", "Its time outside MPI is divided by FACTOR.", .is_verbatim = true};
+static struct option balance_option = {"balance", "NAME", "All ranks spend the same time in it.",
+                                       .is_verbatim = true};
 static struct option trim_option = {"trim", "NAME",
-                                    "No rank spends longer in it than the one that spends least."};
+                                    "No rank spends longer in it than the one that spends least.",
+                                    .is_verbatim = true};
 static struct option network_option = {"network", "ideal",
                                        "Messages and collectives take no time to travel."};
 
 /* The name may hold an equals sign itself, as operator= does. */
-static struct whatif_question parse_speedup(const char *text, struct pool *pool)
+static bool split_speedup(const char *text, struct whatif_question *question, struct pool *pool)
 {
     const char *sign = strrchr(text, '=');
-    char *end = NULL;
-    const double factor = sign && sign != text ? strtod(sign + 1, &end) : 0;
-    if (!end || end[*end == 'x'] || !(factor >= MIN_FACTOR && factor <= MAX_FACTOR))
+    if (!sign || sign == text)
+        return false;
+    question->name = pool_format(pool, "%.*s", (int)(sign - text), text);
+    struct path factor = path_format("%s", sign + 1);
+    return parse_factor(typed_unwrap(factor.text), &question->factor) &&
+           question->factor >= MIN_FACTOR && question->factor <= MAX_FACTOR;
+}
+
+static struct whatif_question parse_speedup(const char *text, struct pool *pool)
+{
+    struct whatif_question question = {WHATIF_SPEEDUP};
+    struct path plain = path_format("%s", text);
+    if (!split_speedup(text, &question, pool) &&
+        !split_speedup(typed_unwrap(plain.text), &question, pool))
         usage_error("--speedup: '%s' is not NAME=FACTOR with a factor from %g to %g", text,
                     MIN_FACTOR, MAX_FACTOR);
-    return (struct whatif_question){WHATIF_SPEEDUP,
-                                    pool_format(pool, "%.*s", (int)(sign - text), text), factor};
+    return question;
+}
+
+static void predict(struct stored *stored, struct whatif_question change, bool json)
+{
+    struct meaning meant = {0};
+    if (change.name && naming_find(&stored->merged, NAME_OF_REGION | NAME_OF_FUNCTION, change.name,
+                                   &meant, &stored->error) < 0)
+        return;
+    change.name = meant.name;
+    change.file = meant.file;
+    change.is_function = meant.kind == NAME_OF_FUNCTION;
+    struct whatif_answer predicted;
+    if (whatif_predict(&stored->trace, stored->merged.summary, &change, &predicted) < 0) {
+        stored_suggest(stored, meant.closest);
+        return;
+    }
+    struct buffer text = {0};
+    report_prediction(stored->merged.summary, &change, &predicted, json, &text);
+    print_answer(&text, &stored->error);
 }
 
 static int whatif(char **operands)
@@ -34,7 +66,8 @@ static int whatif(char **operands)
     const char *network = network_option.value;
     if (speedup_option.uses + balance_option.uses + trim_option.uses + network_option.uses != 1)
         usage_error("give one of --speedup, --balance, --trim and --network, once");
-    if (network && strcmp(network, "ideal") != 0)
+    if (network && !typed_is(network, "ideal") &&
+        !typed_is(network, whatif_change_name(WHATIF_IDEAL_NETWORK)))
         refuse_value(&network_option, "`ideal`");
     SCOPED(pool) pool = {0};
     const struct whatif_question change =
@@ -44,13 +77,8 @@ static int whatif(char **operands)
             : (struct whatif_question){network ? WHATIF_IDEAL_NETWORK : WHATIF_BALANCE,
                                        balance_option.value};
     struct stored stored;
-    struct whatif_answer predicted;
-    if (stored_open(&stored, operands[0], OPEN_WITH_TRACE) &&
-        whatif_predict(&stored.trace, stored.merged.summary, &change, &predicted) == 0) {
-        struct buffer text = {0};
-        report_prediction(stored.merged.summary, &change, &predicted, json, &text);
-        print_answer(&text, &stored.error);
-    }
+    if (stored_open(&stored, operands[0], OPEN_WITH_TRACE))
+        predict(&stored, change, json);
     return stored_close(&stored);
 }
 

@@ -19,7 +19,7 @@ struct chain {
 
 static bool take_number(const char **text, char letter, uint64_t limit, uint64_t *number)
 {
-    if (**text != letter || !isdigit((unsigned char)(*text)[1]))
+    if (tolower((unsigned char)**text) != letter || !isdigit((unsigned char)(*text)[1]))
         return false;
     char *end;
     *number = strtoull(*text + 1, &end, 10);

@@ -53,7 +53,7 @@ struct code {
 
 struct gathering {
     struct shares *shares;
-    const char *function;
+    const char *function, *file;
     struct rank rank;
     struct table codes;
     struct intervals intervals;
@@ -156,11 +156,13 @@ static bool is_in_function(struct gathering *work, uint64_t address)
     if (known)
         return known->in_function;
     struct symbols *symbols = work->shares->trace->source.symbols;
-    struct code code = {address, function_is_named(function_row(symbols, &work->rank, address).name,
-                                                   work->function)};
+    struct code code = {
+        address, !work->file && function_is_named(function_row(symbols, &work->rank, address).name,
+                                                  work->function)};
     struct symbol symbol;
     for (uint64_t level = 0; symbols_find(symbols, &work->rank, address, level, &symbol); level++)
-        code.in_function |= function_is_named(symbol.function, work->function);
+        code.in_function |= function_is_named(symbol.function, work->function) &&
+                            (!work->file || strcmp(symbol.function_file, work->file) == 0);
     table_put(&work->codes, &code);
     return code.in_function;
 }
@@ -361,12 +363,13 @@ static enum subject_kind subject_of(const char *name, bool is_region)
     return strcmp(name, NAME_ON_CPU) == 0 ? SUBJECT_ON_CPU : SUBJECT_FUNCTION;
 }
 
-void shares_gather(struct shares *shares, struct analysed *trace, const char *name, bool is_region)
+void shares_gather(struct shares *shares, struct analysed *trace, const char *name,
+                   const char *file, bool is_region)
 {
     *shares = (struct shares){
         trace, subject_of(name, is_region), name && is_region ? hash_text(0, name) : 0,
         TABLE_OF(struct interval_kind, KEY_WORDS), TABLE_OF(struct thread, 1)};
-    struct gathering work = {shares, name, .codes = TABLE_OF(struct code, 1)};
+    struct gathering work = {shares, name, file, .codes = TABLE_OF(struct code, 1)};
     for (uint32_t rank = 0; rank < trace->source.run->ranks; rank++)
         gather_rank(&work, rank);
     settle_slowdowns(&shares->threads);

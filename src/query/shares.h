@@ -28,8 +28,10 @@ struct shares {
     uint32_t recent[RECENT_KINDS]; /* Guesses at a kind's place. */
 };
 
-/* `name` is as in the summary, or NULL. Failures go to the trace's error. */
-void shares_gather(struct shares *shares, struct analysed *trace, const char *name, bool is_region);
+/* `name` is as in the summary, or NULL. `file` is that of a function, or NULL for any. Failures go
+ * to the trace's error. */
+void shares_gather(struct shares *shares, struct analysed *trace, const char *name,
+                   const char *file, bool is_region);
 void shares_free(struct shares *shares);
 
 /* The part of the interval's gap that the subject took. A function's is CPU time. */

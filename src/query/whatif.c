@@ -165,7 +165,8 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                    const struct whatif_question *question, struct whatif_answer *answer)
 {
     const char *name = question->name;
-    *answer = (struct whatif_answer){.is_region = name && is_listed(summary, true, name)};
+    *answer = (struct whatif_answer){.is_region = name && !question->is_function &&
+                                                  is_listed(summary, true, name)};
     if (check_run(trace) < 0)
         return -1;
     if (name && !answer->is_region && !is_listed(summary, false, name))
@@ -175,7 +176,7 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                          trace->source.run->folder.text, name);
 
     struct prediction work = {question};
-    shares_gather(&work.shares, trace, name, answer->is_region);
+    shares_gather(&work.shares, trace, name, question->file, answer->is_region);
     if (name)
         predict_work(&work, summary, answer);
     else

@@ -19,6 +19,8 @@ struct whatif_question {
     enum whatif_change change;
     const char *name; /* A region, or else a function. Not for the last two changes. */
     double factor;    /* Of a speed-up. */
+    bool is_function; /* Even if a region has its name. */
+    const char *file; /* Of the function, or NULL for any. */
 };
 
 struct whatif_answer {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "trace/block.h"
 #include "util/common.h"
@@ -33,12 +34,28 @@ static int parse_marker(struct run *run, const char *text, struct error *error)
     return 0;
 }
 
+/* One of a run's own files stands for the run. A rank's lie three levels down. */
+static struct path folder_around(const char *file)
+{
+    struct path entry = path_trimmed(file);
+    for (int level = 0; level < 3; level++) {
+        const struct path parent = path_parent(entry.text);
+        if (text_is_any(path_base(entry.text), WORDS(RUN_FILES)) &&
+            access(path_format("%s/" RUN_MARKER, parent.text).text, F_OK) == 0)
+            return parent;
+        entry = parent;
+    }
+    return path_trimmed(file);
+}
+
 int run_open(struct run *run, const char *folder, struct error *error)
 {
     *run = (struct run){.folder = path_trimmed(folder)};
     struct stat status;
     if (stat(folder, &status) < 0)
         return error_set_errno(error, "cannot open %s", folder);
+    if (S_ISREG(status.st_mode))
+        run->folder = folder_around(folder);
 
     SCOPED(buffer) marker = {0};
     if (file_read(run_file(run, RUN_MARKER).text, &marker) == 0)

@@ -36,6 +36,7 @@ struct run {
 /* The contents of the marker, which makes a folder a run and tells whose it is. */
 struct path run_marker_text(uint32_t ranks, const char *job_key);
 
+/* Takes the folder, or any of the run's files. */
 int run_open(struct run *run, const char *folder, struct error *error);
 
 struct path run_file(const struct run *run, const char *name);

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #define BLANKS " \t\r\n"
+#define DIGITS "0123456789"
 
 struct unit {
     const char *names; /* Each followed by a space. */
@@ -40,7 +41,7 @@ static const struct unit *read_term(const char **text, const struct unit *units,
     if (!word)
         return NULL;
     word += strspn(word, BLANKS);
-    const size_t length = strcspn(word, BLANKS ".0123456789");
+    const size_t length = strcspn(word, BLANKS "." DIGITS);
     while (units->names && !is_named(units, word, length))
         units++;
     *sum += value * units->factor;
@@ -79,6 +80,47 @@ static bool parse_clock_time(const char *text, uint64_t *ns)
     return store(sum, ns);
 }
 
+static bool parse_real(const char *text, const struct unit *units, double *result)
+{
+    double value = 0;
+    if (!read_term(&text, units, &value) || *text || !(value < 0x1p62))
+        return false;
+    *result = value;
+    return true;
+}
+
+bool parse_factor(const char *text, double *factor)
+{
+    static const struct unit units[] = {{" x \u00d7 times ", 1}, {0}};
+    return parse_real(text, units, factor);
+}
+
+bool parse_percentage(const char *text, double *share)
+{
+    static const struct unit units[] = {{" % percent ", 1}, {0}};
+    if (!parse_real(text, units, share))
+        return false;
+    *share /= 100;
+    return true;
+}
+
+/* A count has no fraction, so a comma before three digits cannot be a decimal one. */
+bool parse_count(const char *text, uint64_t *count)
+{
+    text += strspn(text, BLANKS);
+    const size_t leading = strspn(text, DIGITS);
+    double value = 0;
+    for (size_t digits = leading; digits;) {
+        for (; digits; digits--)
+            value = 10 * value + (*text++ - '0');
+        if (leading <= 3 && *text == ',' && strspn(text + 1, DIGITS) == 3) {
+            text++;
+            digits = 3;
+        }
+    }
+    return leading && !text[strspn(text, BLANKS)] && store(value, count);
+}
+
 bool parse_rate(const char *text, uint64_t *hertz)
 {
     static const struct unit units[] = {{" hz ", 1}, {"k khz ", 1e3}, {0}};
@@ -88,8 +130,13 @@ bool parse_rate(const char *text, uint64_t *hertz)
 bool parse_size(const char *text, uint64_t *bytes)
 {
     static const struct unit units[] = {
-        {" b bytes ", 1},         {"k kb ki kib ", 0x1p10}, {"m mb mi mib ", 0x1p20},
-        {"g gb gi gib ", 0x1p30}, {"t tb ti tib ", 0x1p40}, {0},
+        {" b byte bytes ", 1},
+        {"k kb ki kib ", 0x1p10},
+        {"m mb mi mib ", 0x1p20},
+        {"g gb gi gib ", 0x1p30},
+        {"t tb ti tib ", 0x1p40},
+        {"p pb pi pib ", 0x1p50},
+        {0},
     };
     return parse(text, units, bytes);
 }

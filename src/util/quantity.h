@@ -4,6 +4,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* "1000", "1,000". */
+bool parse_count(const char *text, uint64_t *count);
+
+/* "3", "1.5x", "4 times". */
+bool parse_factor(const char *text, double *factor);
+
+/* "5", "0.5 %". The result is a fraction. */
+bool parse_percentage(const char *text, double *share);
+
 /* "250", "250 Hz", "1kHz". */
 bool parse_rate(const char *text, uint64_t *hertz);
 

@@ -9,10 +9,15 @@
 #include "util/quantity.h"
 #include "util/suggestion.h"
 #include "util/text.h"
+#include "util/typed.h"
 
 #define PREFIX "MPIPROF_"
 #define MAX_SAMPLE_HZ 10000
 #define MAX_SHOWN_BYTES 100
+
+/* What "unlimited" stands for. No job gets there, and sums of them do not overflow. */
+#define UNLIMITED_BYTES (UINT64_C(1) << 60)
+#define UNLIMITED_NS (UINT64_C(365) * 24 * 3600 * NS_PER_S)
 
 static bool choose(const char *text, const char *const *words, uint64_t *choice)
 {
@@ -44,7 +49,20 @@ static bool parse_sample_hz(const char *text, uint64_t *hertz)
 
 static bool parse_trace_duration(const char *text, uint64_t *ns)
 {
-    return choose(text, WORDS("all"), ns) || (parse_duration(text, ns) && *ns);
+    *ns = 0;
+    return typed_is_unlimited(text) || (parse_duration(text, ns) && *ns);
+}
+
+static bool parse_size_limit(const char *text, uint64_t *bytes)
+{
+    *bytes = UNLIMITED_BYTES;
+    return typed_is_unlimited(text) || parse_size(text, bytes);
+}
+
+static bool parse_time_limit(const char *text, uint64_t *ns)
+{
+    *ns = UNLIMITED_NS;
+    return typed_is_unlimited(text) || parse_duration(text, ns);
 }
 
 static bool copy_text(const char *text, char *copy, size_t size)
@@ -90,9 +108,9 @@ const struct setting setting_table[] = {
      "whether to keep every event, only totals, or nothing", NUMBER(mode, parse_mode)},
     {PREFIX "SAMPLE_HZ", "sample-hz", "RATE", "a rate from 0 to 10000", "250",
      "samples per CPU second; 0 turns the sampler off", NUMBER(sample_hz, parse_sample_hz)},
-    {PREFIX "MAX_SIZE", "max-size", "SIZE", "a size such as 500M", "16G",
+    {PREFIX "MAX_SIZE", "max-size", "SIZE", "a size such as 500M, or unlimited", "16G",
      "the most trace that the whole job may write; past its share, a rank keeps totals only",
-     NUMBER(max_size_bytes, parse_size)},
+     NUMBER(max_size_bytes, parse_size_limit)},
     {PREFIX "START_AFTER", "start-after", "TIME", "a time such as 10m", "0",
      "how much of the run to leave out of the trace", NUMBER(start_after_ns, parse_duration)},
     {PREFIX "DURATION", "duration", "TIME", "a time such as 10m, or all", "all",
@@ -102,9 +120,9 @@ const struct setting setting_table[] = {
      "whether to record nothing until the program resumes", NUMBER(paused, parse_switch)},
     {PREFIX "MERGE", "merge", "on|off", "on or off", "on",
      "whether to analyse the run at MPI_Finalize", NUMBER(merge, parse_switch)},
-    {PREFIX "MERGE_TIMEOUT", "merge-timeout", "TIME", "a time such as 90s", "30s",
+    {PREFIX "MERGE_TIMEOUT", "merge-timeout", "TIME", "a time such as 90s, or unlimited", "30s",
      "the most that reading the events may add to the job; totals are always written",
-     NUMBER(merge_timeout_ns, parse_duration)},
+     NUMBER(merge_timeout_ns, parse_time_limit)},
     {PREFIX "CLOCK", "clock", "CLOCK", "auto or monotonic", "auto",
      "the source of timestamps; auto takes the processor's counter where the kernel does",
      CHOICE(clock, "auto", "monotonic")},
@@ -146,8 +164,10 @@ int setting_apply(const struct setting *setting, const char *text, struct settin
         length -= 2;
     }
     struct path trimmed = path_format("%.*s", (int)length, text);
+    if (!setting->parse_text)
+        typed_unwrap(trimmed.text);
     if (length >= sizeof trimmed.text ||
-        !store(setting, length ? trimmed.text : setting->fallback, settings)) {
+        !store(setting, *trimmed.text ? trimmed.text : setting->fallback, settings)) {
         const size_t shown = MIN(MIN(length, strcspn(text, "\r\n")), MAX_SHOWN_BYTES);
         return error_set(error, "'%.*s%s' is not %s", (int)shown, text, shown < length ? "..." : "",
                          setting->values);

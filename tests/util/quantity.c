@@ -1,6 +1,7 @@
 #include "util/quantity.h"
 
 #include "support/testing.h"
+#include "util/common.h"
 
 static void assert_parses(bool (*parse)(const char *, uint64_t *), const char *text,
                           uint64_t expected)
@@ -52,6 +53,27 @@ TEST(rates)
     assert_parses(parse_rate, "1kHz", 1000);
 }
 
+TEST(counts)
+{
+    assert_parses(parse_count, "0", 0);
+    assert_parses(parse_count, " 1000\r", 1000);
+    assert_parses(parse_count, "12,345,678", 12345678);
+    for (const char *const *text = WORDS("", "1,5", "1234,567", "1,0000", "1.5", "-1", "1,", "1k");
+         *text; text++)
+        assert_false(parse_count(*text, &(uint64_t){0}));
+}
+
+TEST(factors_and_percentages)
+{
+    double value = 0;
+    for (const char *const *text = WORDS("2.5", " 2.5X", "2.5 times", "2.5\u00d7"); *text; text++)
+        assert_true(parse_factor(*text, &value) && value == 2.5);
+    for (const char *const *text = WORDS("50", "50%", "50.0 %", "50 percent"); *text; text++)
+        assert_true(parse_percentage(*text, &value) && value == 0.5);
+    for (const char *const *text = WORDS("", "nan", "-1", "2,5", "0x2", "1e999"); *text; text++)
+        assert_false(parse_factor(*text, &value) || parse_percentage(*text, &value));
+}
+
 TEST(other_text_is_refused_and_changes_nothing)
 {
     const char *texts[] = {
@@ -74,6 +96,8 @@ int main(void)
         cmocka_unit_test(sizes),
         cmocka_unit_test(durations),
         cmocka_unit_test(rates),
+        cmocka_unit_test(counts),
+        cmocka_unit_test(factors_and_percentages),
         cmocka_unit_test(other_text_is_refused_and_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

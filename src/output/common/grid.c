@@ -9,7 +9,6 @@
 
 #define GAP 2
 #define MIN_TEXT_WIDTH 16
-#define ELLIPSIS "..."
 
 void grid_open(struct grid *grid, size_t columns, size_t text_columns)
 {
@@ -100,10 +99,11 @@ static void abbreviate_to_fit(struct grid *grid, size_t *widths)
 /* The middle goes, since both a name's start and its end tell it from others. */
 static void put_shortened(const char *cell, size_t width, struct buffer *out)
 {
-    size_t kept = width - strlen(ELLIPSIS);
+    size_t kept = width - strlen(GRID_ELLIPSIS);
     size_t tail = kept * 3 / 5;
     buffer_put(out, cell, text_bytes_of(cell, kept - tail));
-    buffer_format(out, ELLIPSIS "%s", cell + text_bytes_of(cell, text_characters(cell) - tail));
+    buffer_format(out, GRID_ELLIPSIS "%s",
+                  cell + text_bytes_of(cell, text_characters(cell) - tail));
 }
 
 void grid_free(struct grid *grid)

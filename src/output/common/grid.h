@@ -9,6 +9,7 @@
 
 #define REPORT_WIDTH 100
 #define GRID_MAX_COLUMNS 20
+#define GRID_ELLIPSIS "..." /* In place of the middle of a cell that is too long. */
 
 /* A table of text that is being filled. */
 struct grid {
