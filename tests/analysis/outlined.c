@@ -1,5 +1,7 @@
 /* The symbols of outlined functions, also of compilers that the tests cannot run. */
 
+#include <string.h>
+
 #include "analysis/symbols/outlined.h"
 #include "support/testing.h"
 
