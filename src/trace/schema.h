@@ -207,6 +207,22 @@ struct stolen_record {
 };
 static const struct layout stolen_layout = LAYOUT_OF_NUMBERS(40, struct stolen_record);
 
+/* A file that a sample names, without its folder. */
+struct file_record {
+    uint64_t id;
+    const char *name;
+};
+static const struct layout file_layout = LAYOUT(54, struct file_record, name);
+
+/* What the process has used since MPI_Init. The bytes are those of its system calls, without the
+ * profiler's. A later record replaces an earlier. */
+struct usage_record {
+    uint64_t user_ns, system_ns;
+    uint64_t minor_faults, major_faults, page_bytes;
+    uint64_t has_bytes, read_bytes, written_bytes;
+};
+static const struct layout usage_layout = LAYOUT_OF_NUMBERS(55, struct usage_record);
+
 /* Samples found a thread in the MPI library for so long, in calls that no wrapper had seen. */
 struct missed_record {
     uint64_t thread, cpu_ns;

@@ -24,6 +24,7 @@ static bool read_definition(struct rank *rank, const struct section *section)
         struct module_record module;
         struct region_record region;
         struct script_record script;
+        struct file_record file;
         struct communicator_record communicator;
     } record;
     if (record_read(section, &call_layout, &record, &rank->pool))
@@ -34,6 +35,8 @@ static bool read_definition(struct rank *rank, const struct section *section)
         table_put(&rank->regions, &record);
     else if (record_read(section, &script_layout, &record, &rank->pool))
         table_put(&rank->scripts, &record);
+    else if (record_read(section, &file_layout, &record, &rank->pool))
+        table_put(&rank->files, &record);
     else if (record_read(section, &communicator_layout, &record, &rank->pool))
         define_communicator(rank, &record.communicator);
     else
@@ -80,6 +83,7 @@ static void read_fact(struct rank *rank, const struct section *section)
         struct memory_record memory;
         struct queueing_record queueing;
         struct stolen_record stolen;
+        struct usage_record usage;
         struct neighbour_record neighbour;
         struct missed_record missed;
     } record;
@@ -111,6 +115,8 @@ static void read_fact(struct rank *rank, const struct section *section)
         rank->peak_memory_bytes = MAX(rank->peak_memory_bytes, record.memory.peak_bytes);
     } else if (record_read(section, &queueing_layout, &record, NULL)) {
         table_put(&rank->queueing, &record);
+    } else if (record_read(section, &usage_layout, &record, NULL)) {
+        rank->usage = record.usage;
     } else if (record_read(section, &stolen_layout, &record, NULL)) {
         rank->stolen = record.stolen;
     } else if (record_read(section, &neighbour_layout, &record, NULL)) {
@@ -195,6 +201,7 @@ void rank_init(struct rank *rank, uint32_t number)
         .regions = TABLE_OF(struct region_record, 1),
         .communicators = TABLE_OF(struct communicator_record, 1),
         .scripts = TABLE_OF(struct script_record, 1),
+        .files = TABLE_OF(struct file_record, 1),
         .currents = TABLE_OF(struct current_record, 1),
         .objects = TABLE_OF(struct object_total, 3),
         .syncs = ARRAY_OF(struct sync_record),
@@ -256,10 +263,10 @@ int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct 
 void rank_free(struct rank *rank)
 {
     struct table *tables[] = {
-        &rank->calls,          &rank->modules,  &rank->regions,       &rank->communicators,
-        &rank->threads,        &rank->sites,    &rank->region_totals, &rank->sizes,
-        &rank->code_addresses, &rank->scripts,  &rank->currents,      &rank->objects,
-        &rank->relays,         &rank->queueing, &rank->polls,         &rank->first_new,
+        &rank->calls, &rank->modules,       &rank->regions, &rank->communicators,  &rank->threads,
+        &rank->sites, &rank->region_totals, &rank->sizes,   &rank->code_addresses, &rank->scripts,
+        &rank->files, &rank->currents,      &rank->objects, &rank->relays,         &rank->queueing,
+        &rank->polls, &rank->first_new,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
@@ -286,6 +293,12 @@ const struct call_record *rank_call(const struct rank *rank, uint64_t id)
     const struct call_record *call = table_find(&rank->calls, &id);
     call = call ? call : thread_call_record(id);
     return call ? call : &unknown;
+}
+
+const char *rank_file_name(const struct rank *rank, uint64_t id)
+{
+    const struct file_record *file = id ? table_find(&rank->files, &id) : NULL;
+    return file ? file->name : "";
 }
 
 const char *rank_region_name(const struct rank *rank, uint64_t identity)

@@ -22,6 +22,7 @@ struct thread_facts {
     uint64_t unsampled_cpu_ns; /* After its last sample. */
     uint64_t outside_cpu_ns;   /* Of the samples outside MPI. */
     uint64_t paused_cpu_ns;
+    uint64_t blocked_ns; /* Of the samples that found it blocked. */
     uint64_t operations; /* Its events on communicators, windows and files. */
 };
 
@@ -80,7 +81,9 @@ struct rank {
     struct table relays, queueing; /* Their records, by thread. */
     struct array neighbours;       /* Their records, in order, each once. */
     struct table counters;         /* Their records, by place. */
+    struct table files;            /* Their records, by id. */
     struct stolen_record stolen;
+    struct usage_record usage; /* Zero where it was not recorded. */
     uint64_t peak_memory_bytes;
     struct mpe_ids mpe_ids;
 
@@ -159,6 +162,9 @@ void warn_of_damage(struct warnings *warnings, const struct rank *rank);
 /* These give a stand-in for what a damaged stream does not define. */
 const struct call_record *rank_call(const struct rank *rank, uint64_t id);
 const char *rank_region_name(const struct rank *rank, uint64_t identity);
+
+/* Empty if the sample names none. */
+const char *rank_file_name(const struct rank *rank, uint64_t id);
 
 /* The name of its call or annotation. Empty for the end of a phase. */
 const char *rank_event_name(const struct rank *rank, const struct signature *signature);

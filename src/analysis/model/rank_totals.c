@@ -80,7 +80,9 @@ static void add_samples(struct rank *rank, struct reader *reader)
         facts->sampled_to_ticks = MAX(facts->sampled_to_ticks, sample.ticks);
         if (sample.kind == SAMPLE_STOP)
             facts->unsampled_cpu_ns = sample.cpu_ns;
-        facts->cpu_ns += sample.cpu_ns;
+        facts->cpu_ns += sample_cpu_ns(&sample);
+        if (sample.kind == SAMPLE_BLOCKED)
+            facts->blocked_ns += sample.blocked_ns;
         if (sample.kind == SAMPLE_PAUSED)
             facts->paused_cpu_ns += sample.cpu_ns;
         if (sample.kind == SAMPLE_APPLICATION || sample.kind == SAMPLE_PROFILER)

@@ -119,7 +119,8 @@ struct profile_row function_row(struct symbols *symbols, const struct rank *rank
                                 .line = symbol.function_line};
 }
 
-static void add_stack(struct division *work, struct stack stack, double ns)
+/* Time that was blocked is no function's own, but that of the stand-in for time off the CPU. */
+static void add_stack(struct division *work, struct stack stack, double ns, bool is_blocked)
 {
     work->samples++;
     for (size_t i = 0; i < stack.depth; i++) {
@@ -128,7 +129,7 @@ static void add_stack(struct division *work, struct stack stack, double ns)
             return;
         if (!function->row.name)
             function->row = frame_row(&stack.frames[i]);
-        if (i == 0) {
+        if (i == 0 && !is_blocked) {
             function->self_ns += ns;
             function->samples++;
         }
@@ -142,14 +143,20 @@ static void add_sample(void *context, const struct sample *sample)
 {
     struct division *work = context;
     const struct thread_facts *thread = table_find(&work->rank->threads, &sample->thread);
+    if (thread && sample->kind == SAMPLE_BLOCKED) {
+        const double scale = blocked_scale(thread, outside_time_of(work->rank, thread));
+        if (scale > 0)
+            add_stack(work, frames_of_stack(&work->frames, sample->frames, sample->depth),
+                      (double)sample->blocked_ns * scale, true);
+    }
     if (!thread || !is_divisible(thread))
         return;
     double ns = (double)sample->cpu_ns / (double)thread->outside_cpu_ns *
                 (double)outside_time_of(work->rank, thread).on_cpu_ns;
     if (sample->kind == SAMPLE_APPLICATION)
-        add_stack(work, frames_of_stack(&work->frames, sample->frames, sample->depth), ns);
+        add_stack(work, frames_of_stack(&work->frames, sample->frames, sample->depth), ns, false);
     else if (sample->kind == SAMPLE_PROFILER)
-        add_stack(work, (struct stack){&work->profiler, 1}, ns);
+        add_stack(work, (struct stack){&work->profiler, 1}, ns, false);
 }
 
 static void add_stand_in(struct profile_table *table, const char *name, uint64_t ns)

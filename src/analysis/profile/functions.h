@@ -18,6 +18,15 @@ struct outside_time {
  */
 struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread);
 
+/* What a nanosecond of the thread's SAMPLE_BLOCKED counts for, so that together they fit into its
+ * time off the CPU. The rest of that time has no stack. */
+static inline double blocked_scale(const struct thread_facts *thread, struct outside_time outside)
+{
+    return thread->blocked_ns > outside.off_cpu_ns
+               ? (double)outside.off_cpu_ns / (double)thread->blocked_ns
+               : 1;
+}
+
 /* How long the thread waited for a core, for each second that it ran. */
 double thread_queueing(const struct rank *rank, const struct thread_facts *thread);
 

@@ -182,11 +182,11 @@ static void add_sites(struct folded *folded, bool has_untraced)
 struct sampling {
     struct folded *folded;
     struct window window;
-    struct thread_facts facts; /* As if the thread had lived for the window alone. */
-    double scale;              /* From the samples' CPU time to the measured time. */
+    struct thread_facts facts;   /* As if the thread had lived for the window alone. */
+    double scale, blocked_scale; /* From the samples' time to the measured time. */
 };
 
-/* The part of the sample's CPU time that counts. */
+/* The part of the sample's time that counts. */
 static uint64_t weight_of(const struct sampling *sampling, const struct sample *sample)
 {
     const struct folded *folded = sampling->folded;
@@ -205,7 +205,7 @@ static void count_sample(void *context, const struct sample *sample)
 {
     struct sampling *sampling = context;
     uint64_t ns = weight_of(sampling, sample);
-    sampling->facts.cpu_ns += ns;
+    *(sample->kind == SAMPLE_BLOCKED ? &sampling->facts.blocked_ns : &sampling->facts.cpu_ns) += ns;
     if (sample->kind == SAMPLE_APPLICATION || sample->kind == SAMPLE_PROFILER)
         sampling->facts.outside_cpu_ns += ns;
     else if (sample->kind == SAMPLE_STOP)
@@ -216,13 +216,15 @@ static void add_sample(void *context, const struct sample *sample)
 {
     const struct sampling *sampling = context;
     struct folded *folded = sampling->folded;
-    double ns = (double)weight_of(sampling, sample) * sampling->scale;
+    const bool is_blocked = sample->kind == SAMPLE_BLOCKED;
+    double ns = (double)weight_of(sampling, sample) *
+                (is_blocked ? sampling->blocked_scale : sampling->scale);
     if (sample->kind == SAMPLE_PROFILER)
         stacks_add(&folded->stacks, 0, NAME_PROFILER, ns);
-    else if (sample->kind == SAMPLE_APPLICATION && ns > 0)
+    else if ((sample->kind == SAMPLE_APPLICATION || is_blocked) && ns > 0)
         stacks_add(&folded->stacks,
                    stack_tree_find(&folded->stacks.tree, 0, sample->frames, sample->depth, NULL),
-                   NULL, ns);
+                   is_blocked ? NAME_OFF_CPU : NULL, ns);
 }
 
 static uint64_t ticks_in(const struct rank *rank, uint64_t ns)
@@ -292,13 +294,14 @@ static void add_outside(struct folded *folded, const struct thread_facts *thread
         if (!facts->sampled_from_ticks && window_ns(life) > known_ns)
             outside.on_cpu_ns = window_ns(life) - known_ns;
     }
-    stacks_add(&folded->stacks, 0, NAME_OFF_CPU, (double)outside.off_cpu_ns);
+    stacks_add(&folded->stacks, 0, NAME_OFF_CPU,
+               (double)(outside.off_cpu_ns - MIN(facts->blocked_ns, outside.off_cpu_ns)));
     stacks_add(&folded->stacks, 0, NAME_UNSAMPLED, (double)outside.unsampled_ns);
-    if (!facts->outside_cpu_ns || thread_lacks_samples(facts)) {
+    if (!facts->outside_cpu_ns || thread_lacks_samples(facts))
         stacks_add(&folded->stacks, 0, NAME_UNSAMPLED, (double)outside.on_cpu_ns);
-        return;
-    }
-    sampling.scale = (double)outside.on_cpu_ns / (double)facts->outside_cpu_ns;
+    else
+        sampling.scale = (double)outside.on_cpu_ns / (double)facts->outside_cpu_ns;
+    sampling.blocked_scale = blocked_scale(facts, outside);
     thread_walk_samples(export->reading.run, rank, thread, add_sample, &sampling);
 }
 
