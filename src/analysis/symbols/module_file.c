@@ -110,14 +110,3 @@ const char *module_file_section_name(const struct module_file *file, const GElf_
                            : NULL;
     return name ? name : "";
 }
-
-bool is_c_library(const char *path)
-{
-    return text_starts_with_any(path_base(path),
-                                WORDS("libc.so", "libm.so", "libpthread.so", "ld-linux"));
-}
-
-bool is_kernel_library(const char *path)
-{
-    return text_starts_with(path, "linux-vdso");
-}

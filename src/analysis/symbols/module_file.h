@@ -4,6 +4,7 @@
 #include <elfutils/libdwfl.h>
 
 #include "analysis/symbols/symbol_records.h"
+#include "util/libraries.h"
 
 struct module_file {
     const char *path;
@@ -19,6 +20,3 @@ void module_file_close(struct module_file *file);
 
 /* The name of one of its sections, or "". */
 const char *module_file_section_name(const struct module_file *file, const GElf_Shdr *header);
-
-bool is_c_library(const char *path);
-bool is_kernel_library(const char *path);

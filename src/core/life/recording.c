@@ -17,6 +17,7 @@
 #include "core/sample/sampler.h"
 #include "core/stream/compressor.h"
 #include "core/stream/stream.h"
+#include "core/sync/thread_sync.h"
 #include "core/unwind/unwinder.h"
 #include "util/helper.h"
 
@@ -127,6 +128,7 @@ void recording_start(const struct run_place *place, const struct settings *setti
     stream_flush();
     snapshot_start(start.ticks);
     recording_add_life_call(call, start.ticks);
+    thread_sync_start(start.ticks);
     markers_resume();
 }
 

@@ -25,6 +25,9 @@ static inline const ucontext_t *context_beneath(const ucontext_t *context)
     return is_entry ? (const ucontext_t *)state->regs[2] : NULL;
 }
 
+/* What a signal handler returns to: `mov x8, 139; svc 0`. */
+#define SIGNAL_RETURN_CODE "\x68\x11\x80\xd2\x01\x00\x00\xd4"
+
 #define STACK_REGISTER 31
 #define FRAME_REGISTER 29
 #define LINK_REGISTER 30

@@ -34,6 +34,9 @@ static inline const ucontext_t *context_beneath(const ucontext_t *context)
     return is_entry ? (const ucontext_t *)registers[5] : NULL;
 }
 
+/* What a signal handler returns to: `addi r1, r1, 128; li r0, 172`. */
+#define SIGNAL_RETURN_CODE "\x80\x00\x21\x38\xac\x00\x00\x38"
+
 #define STACK_REGISTER 1
 #define FRAME_REGISTER 31
 #define LINK_REGISTER 65

@@ -22,6 +22,9 @@ static inline const ucontext_t *context_beneath(const ucontext_t *context)
     return is_entry ? (const ucontext_t *)registers[REG_RDX] : NULL;
 }
 
+/* What a signal handler returns to: `mov $15, %rax; syscall`. */
+#define SIGNAL_RETURN_CODE "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
+
 #define STACK_REGISTER 7
 #define FRAME_REGISTER 6
 #define LINK_REGISTER 16 /* It has none. */

@@ -39,6 +39,12 @@
 #define HANDLE_TAKEN(entry) (void)(entry)
 #endif
 
+/* How a thread came to be. */
+struct creation {
+    bool is_plain;         /* The program made it, and not a runtime such as OpenMP's. */
+    uint64_t event, ticks; /* Its creator's CALL_THREAD_CREATE, or zeros. */
+};
+
 struct thread_state {
     struct recorder *ready;    /* The recorder, while the next call can take the quick way in. */
     struct recorder *recorder; /* NULL until the thread's first event. */
@@ -50,6 +56,7 @@ struct thread_state {
     bool finalizing; /* Inside MPI_Finalize. */
     bool internal;   /* MPI or the profiler started this thread. */
     bool is_hooked;  /* It began in core/sample/thread_hook.c. */
+    struct creation creation;
 };
 
 extern THREAD_LOCAL struct thread_state this_thread OFFERED(this_thread);

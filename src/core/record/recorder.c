@@ -78,6 +78,7 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->totals.pauses = &own_pauses;
     recorder->totals.long_gap_ticks = clock_ticks_in(LONG_GAP_NS);
     recorder->rereading = (struct rereading){0};
+    SHOW(recorder->open_wait.call, 0);
 
     /* A thread whose start was not seen counts from here. */
     const uint64_t born_ticks = this_thread.born_ticks;
@@ -140,14 +141,32 @@ static void close_chunk(struct recorder *recorder)
     recorder->extras_ticks = 0;
 }
 
+/* A thread that still waits for another when the rank ends has waited until then. */
+static void add_open_wait(const struct open_wait *wait, uint64_t end_ticks, struct chunk *copy)
+{
+    const uint32_t call = PUBLISHED(wait->call);
+    if (!call || copy->row_count == CHUNK_ROWS || copy->signature_count == CHUNK_SIGNATURES)
+        return;
+    const struct row last = copy->row_count ? copy->rows[copy->row_count - 1] : (struct row){0};
+    const uint64_t enter_ticks = MAX(SHOWN(wait->enter_ticks), last.enter_ticks + row_ticks(last));
+    if (enter_ticks >= end_ticks)
+        return;
+    copy->signatures[copy->signature_count] =
+        plain_sync_signature(call, code_address_now(SHOWN(wait->return_address)));
+    copy->rows[copy->row_count++] =
+        row_of(copy->signature_count++, enter_ticks, end_ticks - enter_ticks);
+}
+
 void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk *scratch)
 {
     HOLD(&recorder->closing);
     if (recorder->finished)
         return;
     recorder->finished = true;
-    if (live_copy_chunk(recorder->slot, scratch))
+    if (live_copy_chunk(recorder->slot, scratch)) {
+        add_open_wait(&recorder->open_wait, end_ticks, scratch);
         store_chunk(recorder, scratch);
+    }
     cost_note(COST_STEPS, recorder->totals.thread.events + SHOWN(recorder->folded_polls));
     cost_note(COST_RECORDER_TICKS, SHOWN(recorder->spent_ticks));
     buffer_clear(&recorder->block);
@@ -181,7 +200,7 @@ void recorder_take_back(struct recorder *recorder, uint64_t site, const struct c
     while (chunk->row_count && !recorder->slot->fold.member_count) {
         const struct signature *last =
             &chunk->signatures[row_signature(chunk->rows[chunk->row_count - 1])];
-        if (last->site != site || calls[last->call].class != CLASS_LOCAL)
+        if (last->site != site || !is_mpi_call(last) || calls[last->call].class != CLASS_LOCAL)
             return;
         PUBLISH(chunk->row_count, chunk->row_count - 1);
     }

@@ -5,6 +5,7 @@
 #include "core/record/message_counting.h"
 #include "trace/live.h"
 #include "trace/sample.h"
+#include "trace/thread_calls.h"
 #include "trace/totals.h"
 #include "util/hash.h"
 
@@ -42,6 +43,12 @@ struct rereading {
     bool is_complete, is_repeated;
 };
 
+/* A wait for another plain thread that is in progress. See core/sync/thread_sync.h. */
+struct open_wait {
+    uint64_t enter_ticks, return_address;
+    uint32_t call; /* Zero if there is none. */
+};
+
 struct recorder {
     struct live_slot *slot;
     uint32_t row_limit;    /* Zero while a fold is open, to send the next event the slow way. */
@@ -65,6 +72,7 @@ struct recorder {
     int64_t cpu_read_ns;
     struct awaited awaited;
     struct rereading rereading;
+    struct open_wait open_wait;
     struct {
         int32_t peer, tag;
     } sending; /* The other half of the current call, if it sends and receives. */
@@ -117,6 +125,14 @@ HOT struct signature plain_signature(enum event_kind kind, uint32_t flags)
 {
     return (struct signature){
         .peer = PEER_NONE, .tag = TAG_NONE, .kind = (uint16_t)kind, .flags = flags};
+}
+
+static inline struct signature plain_sync_signature(enum thread_call call, uint64_t site)
+{
+    struct signature signature = plain_signature(EVENT_SYNC, PARADIGM_THREAD << PARADIGM_SHIFT);
+    signature.call = (uint16_t)call;
+    signature.site = site;
+    return signature;
 }
 
 /* Two 32-bit fields as they lie in memory. Left to itself, the compiler joins narrow fields through

@@ -116,6 +116,20 @@ static struct recorder *take_over(void)
     return *last;
 }
 
+/* A plain thread's first event, if it began during the recording. */
+static void add_start(struct recorder *recorder)
+{
+    const struct creation *creation = &this_thread.creation;
+    if (!creation->is_plain || !this_thread.born_ticks)
+        return;
+    const uint64_t ticks = MAX(this_thread.born_ticks, creation->ticks);
+    const uint64_t values[SYNC_VALUES] = {
+        [SYNC_CAUSE_EVENT] = creation->event, [SYNC_CAUSE_TICKS] = ticks - creation->ticks};
+    struct signature signature = plain_sync_signature(CALL_THREAD_START, 0);
+    signature.flags |= creation->ticks ? FLAG_VALUES : 0;
+    recorder_add_values(recorder, signature, ticks, 0, values, SYNC_VALUES);
+}
+
 static struct recorder *start_afresh(void)
 {
     struct error error = {0};
@@ -123,10 +137,12 @@ static struct recorder *start_afresh(void)
     if (number >= MAX_THREADS)
         error_set(&error, "the program has started more than %u threads", MAX_THREADS);
     struct recorder *recorder = error_is_set(&error) ? NULL : take_recorder(&error);
-    if (recorder)
-        recorder_start(recorder, number);
-    else
+    if (!recorder) {
         recording_fail(error.text);
+        return NULL;
+    }
+    recorder_start(recorder, number);
+    add_start(recorder);
     return recorder;
 }
 

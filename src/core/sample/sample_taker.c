@@ -10,6 +10,7 @@
 #include "core/process/machine.h"
 #include "core/record/recorder.h"
 #include "core/sample/signal_stack.h"
+#include "core/sync/thread_sync.h"
 #include "core/unwind/unwinder.h"
 
 /* The C library, the loader, and whatever else provides malloc. */
@@ -107,6 +108,9 @@ static void fill_sample(const struct spot *spot)
     if (recorder && recorder->slot->current.inside && this_thread.frame) {
         sample->kind = SAMPLE_MPI;
         sample->call = recorder->slot->current.call;
+    } else if (thread_wait_at(spot->address)) {
+        sample->kind = SAMPLE_SYNC;
+        sample->call = thread_wait_at(spot->address);
     } else if (this_thread.frame || is_own_code(spot->address)) {
         sample->kind = SAMPLE_PROFILER;
     } else {

@@ -1,11 +1,11 @@
 /* Stands in for the calls that any signal's handler ends with EINTR, SA_RESTART or not, and stops
- * the thread's timer while they last. core/sample/sample_timer.h says why. */
+ * the thread's timer while they last. core/sample/sample_timer.h says why. Those of semaphores
+ * are in wrappers/pthread. */
 
 #undef _FORTIFY_SOURCE /* Or the headers would define some of these. */
 
 #include <linux/futex.h>
 #include <poll.h>
-#include <semaphore.h>
 #include <stdarg.h>
 #include <sys/epoll.h>
 #include <sys/msg.h>
@@ -18,6 +18,7 @@
 #include "core/process/machine.h"
 #include "core/process/state.h"
 #include "core/sample/sample_taker.h"
+#include "core/sync/thread_sync.h"
 
 typedef const struct timespec *timeout_t;
 typedef const sigset_t *mask_t;
@@ -79,7 +80,6 @@ SLEEP(int, sigwaitinfo, (mask_t set, siginfo_t *info), (set, info), true)
 SLEEP(int, sigtimedwait, (mask_t set, siginfo_t *info, timeout_t time), (set, info, time),
       lasts(time))
 
-SLEEP(int, sem_timedwait, (sem_t *semaphore, timeout_t time), (semaphore, time), true)
 SLEEP(int, semop, (int id, struct sembuf *steps, size_t count), (id, steps, count), true)
 SLEEP(int, semtimedop, (int id, struct sembuf *steps, size_t count, timeout_t time),
       (id, steps, count, time), lasts(time))
@@ -91,16 +91,18 @@ SLEEP(ssize_t, msgrcv, (int id, void *message, size_t size, long type, int flags
 #if __GLIBC_PREREQ(2, 28)
 SLEEP(int, thrd_sleep, (timeout_t time, struct timespec *left), (time, left), true)
 #endif
-#if __GLIBC_PREREQ(2, 30)
-SLEEP(int, sem_clockwait, (sem_t *semaphore, clockid_t clock, timeout_t time),
-      (semaphore, clock, time), true)
-#endif
 #if __GLIBC_PREREQ(2, 35)
 SLEEP(int, epoll_pwait2,
       (int poller, struct epoll_event *events, int count, timeout_t time, mask_t mask),
       (poller, events, count, time, mask), lasts(time))
 #endif
 // clang-format on
+
+EARLY static bool is_futex(long number, const long *words, int plain, int with_bits)
+{
+    const long command = words[1] & FUTEX_CMD_MASK;
+    return number == SYS_futex && (command == plain || command == with_bits);
+}
 
 EARLY static bool is_sleep(long number, const long *words)
 {
@@ -123,9 +125,7 @@ EARLY static bool is_sleep(long number, const long *words)
     case SYS_rt_sigtimedwait:
         return true;
     case SYS_futex:
-        return ((words[1] & FUTEX_CMD_MASK) == FUTEX_WAIT ||
-                (words[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET) &&
-               words[3];
+        return is_futex(number, words, FUTEX_WAIT, FUTEX_WAIT_BITSET) && words[3];
     default:
         return false;
     }
@@ -143,10 +143,20 @@ EARLY EXPORT long syscall(long number, ...)
     for (size_t i = 0; i < COUNT_OF(words); i++)
         words[i] = va_arg(arguments, long);
     va_end(arguments);
-    if (!is_sleep(number, words))
+    const struct sync_call call = {(uintptr_t)words[0], (uintptr_t)__builtin_return_address(0),
+                                   true};
+    const bool has_threads = SHOWN(program_has_threads);
+    if (has_threads && is_futex(number, words, FUTEX_WAKE, FUTEX_WAKE_BITSET))
+        thread_wake(call);
+    const bool waits = has_threads && is_futex(number, words, FUTEX_WAIT, FUTEX_WAIT_BITSET);
+    const bool sleeps = is_sleep(number, words);
+    if (!waits && !sleeps)
         return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
-    const struct timer_pause begun = sample_timer_pause();
+    const struct thread_wait wait =
+        waits ? thread_wait_begin(CALL_THREAD_WAIT, call) : (struct thread_wait){0};
+    const struct timer_pause begun = sleeps ? sample_timer_pause() : (struct timer_pause){0};
     const long result = real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
     sleep_end(begun, real, __builtin_return_address(0));
+    thread_wait_end(&wait, result == 0);
     return result;
 }

@@ -14,6 +14,7 @@
 #include "core/process/clock.h"
 #include "core/process/task_status.h"
 #include "core/sample/signal_stack.h"
+#include "core/sync/thread_sync.h"
 #include "util/files.h"
 
 /* What the recorder may need below the application's deepest frame. */
@@ -26,6 +27,7 @@ struct start {
     bool is_taken;
     pid_t internal_id; /* An internal thread keeps its start until it ends. */
     void *function, *argument;
+    struct creation creation;
 };
 
 static struct start *starts;
@@ -99,6 +101,7 @@ static void *adopt_thread(struct start *start, void **argument)
 {
     void *function = start->function;
     *argument = start->argument;
+    thread_sync_begin_life(start->creation);
     give_back(start);
     this_thread.is_hooked = true;
     this_thread.born_ticks = is_recording() ? clock_ticks() : 0;
@@ -139,6 +142,9 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     /* Inside a call it may also be a callback that starts a thread, such as OpenMP's. */
     const bool internal = this_thread.internal || this_thread.starting ||
                           (this_thread.frame && is_mpi_code((uintptr_t)function));
+    if (!internal)
+        start->creation =
+            thread_sync_create((uintptr_t)function, (uintptr_t)__builtin_return_address(0));
     pthread_attr_t larger;
     const int status = create(thread, with_larger_stack(attributes, &larger),
                               internal ? begin_internal : begin_thread, start);
@@ -163,6 +169,8 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
     struct start *start = checker_name() ? NULL : take_start(function, argument);
     if (!start)
         return real(thread, function, argument);
+    start->creation =
+        thread_sync_create((uintptr_t)function, (uintptr_t)__builtin_return_address(0));
     const int status = real(thread, begin_standard_thread, start);
     if (status != thrd_success)
         give_back(start);

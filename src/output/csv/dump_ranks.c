@@ -1,6 +1,7 @@
 /* The tables that list what each rank recorded: events, samples and its communicators. */
 
 #include "output/csv/dump.h"
+#include "trace/thread_calls.h"
 #include "util/common.h"
 
 static const char *kind_name(unsigned kind)
@@ -28,6 +29,9 @@ static const char *kind_name(unsigned kind)
         [EVENT_READ] = "read",
         [EVENT_WRITE] = "write",
         [EVENT_DRAIN] = "drain",
+        [EVENT_SYNC] = "sync",
+        [EVENT_SYNC_FOLD] = "sync_fold",
+        [EVENT_CONSTRUCT] = "construct",
         [EVENT_MARK] = "mark",
         [EVENT_VALUE] = "value",
         [EVENT_PHASE] = "phase",
@@ -81,6 +85,7 @@ static void write_event(void *context, const struct event *event)
     const struct symbol site =
         symbol_at(dump, code_address_of_call(signature->site, signature->call));
     const struct event_text text = event_text(event);
+    const bool has_cause = kind == EVENT_SYNC && signature->flags & FLAG_VALUES;
     CSV_ROW(
         dump->out, event_cell(rank, event->id), INTEGER_CELL(rank),
         INTEGER_CELL(event_thread(event->id)), text_cell(kind_name(kind)),
@@ -94,7 +99,10 @@ static void write_event(void *context, const struct event *event)
         flags_cell(signature->flags), SYMBOL_CELLS(site),
         CELL_IF(kind >= EVENT_PAIR_BEGIN && kind <= EVENT_PICK_UP, plain_cell("%" PRIu64, value)),
         CELL_IF(kind == EVENT_VALUE, plain_cell("%.17g", double_of(value))),
-        CELL_IF(kind_is_annotation(kind), text_cell(text.text)));
+        CELL_IF(kind_is_annotation(kind), text_cell(text.text)),
+        CELL_IF(has_cause, event_cell(rank, event_value(event, SYNC_CAUSE_EVENT))),
+        CELL_IF(has_cause,
+                time_cell(dump, rank, event->exit_ticks - event_value(event, SYNC_CAUSE_TICKS))));
 }
 
 static bool can_write(void *dump)
@@ -110,7 +118,7 @@ static void write_events(struct dump *dump, struct rank *rank)
 const struct dump_table events_table = {
     "events",
     "event rank thread kind name enter_ns exit_ns calls comm peer tag bytes request flags "
-    "function file line id value text",
+    "function file line id value text cause cause_ns",
     write_events, .traits = NEEDS_EVENTS | FITS_A_COPY};
 
 /* Outermost first, between semicolons, as flame graph tools take them. */
@@ -129,10 +137,10 @@ static void put_stack(struct dump *dump, const struct sample *sample, struct buf
 
 static void write_sample(void *context, const struct sample *sample)
 {
-    static const char *const kinds[] = {"application", "mpi", "profiler"};
+    static const char *const kinds[] = {"application", "mpi", "profiler", [SAMPLE_SYNC] = "sync"};
     struct dump *dump = context;
     const struct rank *rank = dump->rank;
-    if (sample->kind >= COUNT_OF(kinds))
+    if (sample->kind >= COUNT_OF(kinds) || !kinds[sample->kind])
         return;
     const struct symbol innermost = symbol_at(dump, sample->depth ? sample->frames[0] : 0);
     SCOPED(buffer) stack = {0};
@@ -140,7 +148,8 @@ static void write_sample(void *context, const struct sample *sample)
     CSV_ROW(dump->out, INTEGER_CELL(rank->number), INTEGER_CELL(sample->thread),
             time_cell(dump, rank->number, sample->ticks), INTEGER_CELL(sample->cpu_ns),
             text_cell(kinds[sample->kind]),
-            CELL_IF(sample->kind == SAMPLE_MPI, text_cell(rank_call(rank, sample->call)->name)),
+            CELL_IF(sample->kind == SAMPLE_MPI || sample->kind == SAMPLE_SYNC,
+                    text_cell(rank_call(rank, sample->call)->name)),
             SYMBOL_CELLS(innermost),
             CELL_IF(sample->depth, text_cell(module_name(rank, sample->frames[0]))),
             text_cell(buffer_text(&stack)));

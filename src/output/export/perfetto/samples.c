@@ -26,8 +26,9 @@ static int64_t stack_of(struct stack_tree *tree, const struct sample *sample)
         return stack_tree_find(tree, 0, sample->frames, sample->depth, NULL);
     const char *call = rank_call(&tree->reading->rank, sample->call)->name;
     return stack_tree_call(tree, 0,
-                           sample->kind == SAMPLE_MPI ? pool_format(&tree->pool, "[in %s]", call)
-                                                      : NAME_PROFILER);
+                           sample->kind != SAMPLE_PROFILER
+                               ? pool_format(&tree->pool, "[in %s]", call)
+                               : NAME_PROFILER);
 }
 
 static void show_stack(struct chart *chart, int64_t stack, int64_t from_ns)
