@@ -41,6 +41,13 @@ struct chunk {
     uint64_t values[CHUNK_VALUES]; /* For each row with FLAG_VALUES: a count, then that many. */
 };
 
+/* When its last event ended. Zero if it has none. */
+static inline uint64_t chunk_end_ticks(const struct chunk *chunk)
+{
+    const struct row last = chunk->row_count ? chunk->rows[chunk->row_count - 1] : (struct row){0};
+    return last.enter_ticks + row_ticks(last);
+}
+
 /* Whether all counts and indexes stay within the chunk. Needed for one that a file held. */
 bool chunk_is_sound(const struct chunk *chunk);
 

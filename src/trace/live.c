@@ -28,6 +28,30 @@ static bool append_fold(const struct fold *fold, struct chunk *chunk)
     return true;
 }
 
+/* One that its thread was changing just then may repeat what comes before it, and is left out. */
+static void append_held(const struct held_event *held, enum event_kind kind, struct chunk *chunk)
+{
+    if (!thread_call_record(held->call) || held->exit_ticks < held->enter_ticks ||
+        held->enter_ticks < chunk_end_ticks(chunk) || chunk->row_count == CHUNK_ROWS ||
+        chunk->signature_count == CHUNK_SIGNATURES ||
+        chunk->value_count + 1 + SYNC_VALUES > CHUNK_VALUES)
+        return;
+    chunk->rows[chunk->row_count++] =
+        row_of(chunk->signature_count, held->enter_ticks, held->exit_ticks - held->enter_ticks);
+    chunk->signatures[chunk->signature_count++] = held_signature(held, kind);
+    if (held->flags & FLAG_VALUES) {
+        chunk->values[chunk->value_count++] = SYNC_VALUES;
+        for (size_t value = 0; value < SYNC_VALUES; value++)
+            chunk->values[chunk->value_count++] = held->values[value];
+    }
+}
+
+static void copy_words(void *copy, const void *shown, size_t size)
+{
+    for (size_t i = 0; i < size / sizeof(uint64_t); i++)
+        ((uint64_t *)copy)[i] = PUBLISHED(((const uint64_t *)shown)[i]);
+}
+
 bool live_copy_chunk(const struct live_slot *slot, struct chunk *copy)
 {
     /* Rows first: what they refer to was published before them, and a fold is emptied before it
@@ -46,11 +70,16 @@ bool live_copy_chunk(const struct live_slot *slot, struct chunk *copy)
     memcpy(copy->values, chunk->values, copy->value_count * sizeof *copy->values);
 
     struct fold fold;
-    for (size_t i = 0; i < sizeof fold / sizeof(uint64_t); i++)
-        ((uint64_t *)&fold)[i] = PUBLISHED(((const uint64_t *)&slot->fold)[i]);
+    struct sync_series series;
+    copy_words(&fold, &slot->fold, sizeof fold);
+    copy_words(&series, &slot->series, sizeof series);
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     bool unchanged = PUBLISHED(chunk->row_count) == copy->row_count &&
                      PUBLISHED(chunk->value_count) == copy->value_count;
+    if (unchanged && !fold.member_count) {
+        append_held(&series.fold, EVENT_SYNC_FOLD, copy);
+        append_held(&series.latest, EVENT_SYNC, copy);
+    }
     return (!unchanged || append_fold(&fold, copy)) && chunk_is_sound(copy);
 }
 
@@ -152,6 +181,7 @@ static bool read_slot(struct recovery *work, uint64_t offset)
         if (!slot->in_use)
             return true;
         if (!read_chunk(work, offset) ||
+            !read_part(work, slot, offset, &slot->series, sizeof slot->series) ||
             !read_part(work, after, counts_offset, after, COUNTS_BYTES))
             return false;
         if (after->first_event != slot->chunk.first_event ||
@@ -160,6 +190,7 @@ static bool read_slot(struct recovery *work, uint64_t offset)
         if (memcmp(after, &slot->chunk, COUNTS_BYTES) == 0)
             return live_copy_chunk(slot, &work->chunk);
         slot->fold.member_count = 0; /* It may be among the rows by now, or hide later ones. */
+        slot->series = (struct sync_series){0};
         if (live_copy_chunk(slot, &work->chunk))
             return true;
     }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "trace/chunk.h"
-#include "trace/schema.h"
+#include "trace/thread_calls.h"
 #include "util/common.h"
 
 #define LIVE_MAGIC "mpilive\n"
@@ -48,12 +48,39 @@ struct fold {
     struct fold_member members[FOLD_MEMBERS];
 };
 
+struct held_event {
+    uint64_t call; /* Zero if there is none. */
+    uint64_t site, flags;
+    uint64_t enter_ticks, exit_ticks;
+    uint64_t values[SYNC_VALUES]; /* With FLAG_VALUES. */
+};
+_Static_assert((int)SYNC_VALUES == (int)SYNC_FOLD_VALUES, "a held event may be of either kind");
+
+/* OpenMP calls that are not rows yet: a fold, and the call after it. That one joins the fold if the
+ * work after it turns out to be short. */
+struct sync_series {
+    struct held_event fold, latest;
+};
+
 struct live_slot {
     uint64_t in_use;
     struct current current;
     struct fold fold;
     struct chunk chunk;
+    struct sync_series series; /* It and `fold` are never open together. */
 };
+
+static inline struct signature held_signature(const struct held_event *held, enum event_kind kind)
+{
+    return (struct signature){
+        .site = held->site,
+        .peer = PEER_NONE,
+        .tag = TAG_NONE,
+        .call = (uint16_t)held->call,
+        .kind = (uint16_t)kind,
+        .flags = (uint32_t)held->flags | PARADIGM_OPENMP << PARADIGM_SHIFT,
+    };
+}
 
 /* The signature of the event that stands for one of `count` members. The first event spans the
  * whole fold. */
@@ -76,8 +103,8 @@ static inline struct signature fold_signature(const struct fold *fold, uint32_t 
 /* What a recorder must leave free in its chunk, so that an open fold can always be added. */
 #define FOLD_MAX_VALUES (FOLD_MEMBERS * (1U + FOLD_VALUES))
 
-/* Copies a slot's events, with its open fold as the last of them. Its thread may be adding to it,
- * but must not be closing the chunk. False if the slot makes no sense. */
+/* Copies a slot's events, with its open fold or series as the last of them. Its thread may be
+ * adding to it, but must not be closing the chunk. False if the slot makes no sense. */
 bool live_copy_chunk(const struct live_slot *slot, struct chunk *copy);
 
 struct current_record current_record_of(struct current current, uint32_t thread);

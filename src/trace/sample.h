@@ -9,10 +9,12 @@ enum sample_kind {
     SAMPLE_APPLICATION,
     SAMPLE_MPI,      /* Inside the call `call`. */
     SAMPLE_PROFILER, /* In the recorder, outside the call's own time. */
-    SAMPLE_START,    /* Not samples, but the two ends of a thread's sampled life. */
+    SAMPLE_START,    /* Not samples, but the two ends of a thread's sampled life. An OpenMP worker
+                        has a pair for each thread of the system that it has been. */
     SAMPLE_STOP,
     SAMPLE_PAUSED,  /* It only accounts for CPU time. */
-    SAMPLE_SYNC,    /* Inside the call `call` of trace/thread_calls.h. */
+    SAMPLE_SYNC,    /* Inside the call `call` of trace/thread_calls.h. A worker's closing barrier
+                      goes by the name of the idling that follows it. */
     SAMPLE_BLOCKED, /* Asleep in the kernel, outside all recorded calls. It has no CPU time. */
 };
 

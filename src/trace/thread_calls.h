@@ -5,7 +5,9 @@
  * share a clock and memory, so each event names its own cause, and nothing is matched later.
  *
  * An OpenMP call is an EVENT_SYNC if it is long, or the work before or after it is. Each series of
- * the others is one EVENT_SYNC_FOLD. Calls of plain threads that are not events are left out. The
+ * the others is an EVENT_SYNC_FOLD. A few short calls are events too: one before any other event of
+ * the thread, a barrier that ends a long phase, and one that ends a fold of MAX_SYNC_FOLD_LENGTH.
+ * Calls of plain threads that are not events are left out. The
  * values here are part of the format. */
 #pragma once
 
@@ -57,7 +59,10 @@ const struct call_record *thread_call_record(uint64_t id);
 
 enum paradigm thread_call_paradigm(enum thread_call call);
 
-/* The values of an EVENT_SYNC whose cause is known. */
+/* The values of an EVENT_SYNC whose cause is known. A thread cannot know beforehand whether a call
+ * will be folded. So if a cause comes soon after a short call of its thread, the event named is the
+ * fold that has that call, or the call itself, and may have ended less than long_sync_ns earlier.
+ */
 enum {
     SYNC_CAUSE_EVENT, /* The id of that thread's first event that had not ended at the cause. */
     SYNC_CAUSE_TICKS, /* From the cause to this call's return. */
@@ -81,8 +86,11 @@ static inline uint64_t long_sync_ns(uint64_t threads)
     return (threads < 2 ? 2 : threads > 20 ? 20 : threads) * 10000;
 }
 
+#define MAX_SYNC_FOLD_LENGTH 256 /* Times what counts as long. */
+
 /* One thread's OpenMP calls from one site, outside pauses, in any mode. A later record replaces an
- * earlier. A region's fork, idling, closing barrier and span all have the site of its fork. */
+ * earlier, in blocks of records. A region's fork, idling, closing barrier and span all have the
+ * site of its fork. */
 struct sync_total {
     uint64_t thread, call, site;
     uint64_t calls, ticks; /* A call that tasks cut counts once. CALL_OMP_TASK has no ticks. */
@@ -97,3 +105,9 @@ struct team_worker_record {
     uint64_t thread;
 };
 static const struct layout team_worker_layout = LAYOUT_OF_NUMBERS(42, struct team_worker_record);
+
+/* In a heartbeat: the OpenMP call that a thread is in. Idling has no site until it ends. */
+struct sync_current_record {
+    uint64_t thread, call, site, enter_ticks;
+};
+static const struct layout sync_current_layout = LAYOUT_OF_NUMBERS(43, struct sync_current_record);

@@ -118,6 +118,8 @@ const struct setting setting_table[] = {
      NUMBER(duration_ns, parse_trace_duration)},
     {PREFIX "PAUSED", "paused", "on|off", "on or off", "off",
      "whether to record nothing until the program resumes", NUMBER(paused, parse_switch)},
+    {PREFIX "THREADS", "threads", "on|off", "on or off", "on",
+     "whether to record how threads wait for each other", NUMBER(threads, parse_switch)},
     {PREFIX "MERGE", "merge", "on|off", "on or off", "on",
      "whether to analyse the run at MPI_Finalize", NUMBER(merge, parse_switch)},
     {PREFIX "MERGE_TIMEOUT", "merge-timeout", "TIME", "a time such as 90s, or unlimited", "30s",

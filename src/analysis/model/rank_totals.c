@@ -75,11 +75,11 @@ static void add_samples(struct rank *rank, struct reader *reader)
         /* A tail tells how each thread's samples would have ended, and they may have gone on. */
         if (sample.kind == SAMPLE_STOP && sample.ticks < facts->sampled_to_ticks)
             continue;
-        if (sample.kind == SAMPLE_START)
+        if (sample.kind == SAMPLE_START && !facts->sampled_from_ticks)
             facts->sampled_from_ticks = sample.ticks;
         facts->sampled_to_ticks = MAX(facts->sampled_to_ticks, sample.ticks);
         if (sample.kind == SAMPLE_STOP)
-            facts->unsampled_cpu_ns = sample.cpu_ns;
+            facts->unsampled_cpu_ns += sample.cpu_ns;
         facts->cpu_ns += sample_cpu_ns(&sample);
         if (sample.kind == SAMPLE_BLOCKED)
             facts->blocked_ns += sample.blocked_ns;

@@ -27,6 +27,7 @@ static bool prepared;
 static const char *folder;
 static int own_rank;
 path_answerer *critical_path_answerer;
+void (*recording_end_listener)(void);
 
 static void stop_in_child(void)
 {
@@ -130,6 +131,7 @@ void recording_start(const struct run_place *place, const struct settings *setti
     recording_add_life_call(call, start.ticks);
     thread_sync_start(start.ticks);
     markers_resume();
+    PUBLISH(threads_recorded_from_ticks, settings->threads ? start.ticks : 0);
 }
 
 void recording_end(const struct life_call *finalize)
@@ -142,6 +144,8 @@ void recording_end(const struct life_call *finalize)
     if (finalize->enter_ticks)
         recording_add_life_call(finalize, end_ticks);
     set_recording(false);
+    if (recording_end_listener)
+        recording_end_listener();
     flush_thread_stop();
     sampler_stop();
     threads_finish(end_ticks);

@@ -38,6 +38,9 @@ void recording_add_life_call(const struct life_call *call, uint64_t exit_ticks)
 /* Does nothing unless recording_prepare succeeded in this very process. */
 void recording_end(const struct life_call *finalize) OFFERED(recording_end);
 
+/* Unless it is NULL, this is called as the recording ends, and may still add notes. */
+extern void (*recording_end_listener)(void);
+
 /* mpiprof_critical_path takes the ranks' communication, so the adapter answers it. While this is
  * NULL, the call returns -1. */
 typedef int path_answerer(struct mpiprof_path_region *regions, int most, struct caller caller);

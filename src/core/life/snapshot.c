@@ -26,6 +26,7 @@ struct snapshot {
     struct array awaited; /* Event ids. */
     struct message_counters preview;
     struct buffer blocks, payload;
+    struct buffer sync_currents; /* Records. */
 };
 
 static uint64_t run_start_ticks;
@@ -72,6 +73,13 @@ static void add_totals(struct snapshot *snapshot, const struct totals *totals,
                                           .anchor = now});
 }
 
+static void add_sync_calls(struct snapshot *snapshot, struct sync_source *source)
+{
+    const struct anchor now = clock_anchor();
+    source->report(source, now.ticks, &snapshot->payload, &snapshot->sync_currents);
+    pack_payload(snapshot, (struct block){BLOCK_RECORDS, .anchor = now});
+}
+
 static void begin(void *context)
 {
     counters_preview_begin(&((struct snapshot *)context)->preview);
@@ -100,6 +108,8 @@ static void add_thread(void *context, struct recorder *recorder, struct chunk *c
     if (!live_file_is_shared())
         live_pack_current(current, clock_anchor(), &encoder.packer, &snapshot->blocks);
     add_totals(snapshot, &recorder->totals, chunk, current, !traced || windowed);
+    if (PUBLISHED(recorder->sync_source))
+        add_sync_calls(snapshot, recorder->sync_source);
 }
 
 static void add_samples(struct snapshot *snapshot)
@@ -156,6 +166,7 @@ void snapshot_write(bool due, bool exiting)
     const struct anchor now = clock_anchor();
     struct buffer *heartbeat = &snapshot.payload;
     write_threads(&snapshot, heartbeat);
+    buffer_put(heartbeat, snapshot.sync_currents.data, snapshot.sync_currents.size);
     recent_count(RECENT_PAUSED, 0, now.ticks - unpaused_ticks(&own_pauses, now.ticks));
     record.recent_ticks = recent_write(start_ticks, now.ticks, heartbeat);
     record.flags |= message_counters_write(&snapshot.preview,
@@ -172,6 +183,7 @@ void snapshot_write(bool due, bool exiting)
     message_counters_free(&snapshot.preview);
     buffer_free(&snapshot.blocks);
     buffer_free(&snapshot.payload);
+    buffer_free(&snapshot.sync_currents);
 }
 
 void snapshot_seal(uint64_t end_ticks)

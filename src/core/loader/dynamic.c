@@ -28,9 +28,9 @@ EARLY bool dynamic_is_own(const struct link_map *object)
 }
 
 /* The symbol, if it defines the name. Without strcmp, which a sanitizer that is starting cannot
- * pass on yet. */
+ * pass on yet. With `skips` any version will do, once so many have been passed over. */
 EARLY static const ElfW(Sym) *
-    definition(const struct link_map *object, uint32_t index, const char *name)
+    definition(const struct link_map *object, uint32_t index, const char *name, unsigned *skips)
 {
     const ElfW(Sym) *symbol = (const ElfW(Sym) *)table_of(object, DT_SYMTAB) + index;
     const char *own = (const char *)table_of(object, DT_STRTAB) + symbol->st_name;
@@ -38,12 +38,14 @@ EARLY static const ElfW(Sym) *
         own++, name++;
     if (*own != *name || symbol->st_shndx == SHN_UNDEF)
         return NULL;
+    if (skips)
+        return (*skips)-- ? NULL : symbol;
     const ElfW(Versym) *versions = table_of(object, DT_VERSYM);
     return versions && versions[index] & HIDDEN_VERSION ? NULL : symbol;
 }
 
-EARLY static const ElfW(Sym) *
-    search_gnu_hash(const struct link_map *object, const uint32_t *table, const char *name)
+EARLY static const ElfW(Sym) * search_gnu_hash(const struct link_map *object, const uint32_t *table,
+                                               const char *name, unsigned *skips)
 {
     const uint32_t bucket_count = table[0];
     const uint32_t first_hashed = table[1];
@@ -55,15 +57,16 @@ EARLY static const ElfW(Sym) *
         hash = hash * 33 + (unsigned char)*letter;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
         const uint32_t link = chains[index - first_hashed];
-        const ElfW(Sym) *symbol = (link | 1) == (hash | 1) ? definition(object, index, name) : NULL;
+        const ElfW(Sym) *symbol =
+            (link | 1) == (hash | 1) ? definition(object, index, name, skips) : NULL;
         if (symbol || link & 1)
             return symbol;
     }
     return NULL;
 }
 
-EARLY static const ElfW(Sym) *
-    search_hash(const struct link_map *object, const uint32_t *table, const char *name)
+EARLY static const ElfW(Sym) * search_hash(const struct link_map *object, const uint32_t *table,
+                                           const char *name, unsigned *skips)
 {
     const uint32_t bucket_count = table ? table[0] : 0;
     uint32_t hash = 0;
@@ -72,16 +75,28 @@ EARLY static const ElfW(Sym) *
         hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
     }
     uint32_t index = bucket_count ? table[2 + hash % bucket_count] : 0;
-    while (index && !definition(object, index, name))
+    const ElfW(Sym) *symbol = NULL;
+    while (index && !(symbol = definition(object, index, name, skips)))
         index = table[2 + bucket_count + index];
-    return index ? definition(object, index, name) : NULL;
+    return symbol;
+}
+
+EARLY static const ElfW(Sym) *
+    search(const struct link_map *object, const char *name, unsigned *skips)
+{
+    const uint32_t *table = table_of(object, DT_GNU_HASH);
+    return table ? search_gnu_hash(object, table, name, skips)
+                 : search_hash(object, table_of(object, DT_HASH), name, skips);
 }
 
 EARLY const ElfW(Sym) * dynamic_symbol(const struct link_map *object, const char *name)
 {
-    const uint32_t *table = table_of(object, DT_GNU_HASH);
-    return table ? search_gnu_hash(object, table, name)
-                 : search_hash(object, table_of(object, DT_HASH), name);
+    return search(object, name, NULL);
+}
+
+const ElfW(Sym) * dynamic_version(const struct link_map *object, const char *name, unsigned index)
+{
+    return search(object, name, &index);
 }
 
 EARLY void *dynamic_address(const struct link_map *object, const char *name)

@@ -21,6 +21,10 @@ const ElfW(Sym) * dynamic_symbol(const struct link_map *object, const char *name
 /* The address of that definition, or NULL. */
 void *dynamic_address(const struct link_map *object, const char *name);
 
+/* Each of the object's definitions of the name in turn, whatever its version. NULL after the last.
+ */
+const ElfW(Sym) * dynamic_version(const struct link_map *object, const char *name, unsigned index);
+
 /* Whether the text occurs in the name of a symbol that it defines or uses. */
 bool dynamic_mentions(const struct link_map *object, const char *text);
 

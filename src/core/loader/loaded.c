@@ -164,7 +164,8 @@ void loaded_hold_settled(void (*function)(void *), void *argument)
     }
 }
 
-static uint64_t changes_begun, changes_ended;
+static uint64_t changes_begun;
+uint64_t loaded_changes;
 
 void loaded_begin_change(void)
 {
@@ -173,13 +174,13 @@ void loaded_begin_change(void)
 
 void loaded_end_change(void)
 {
-    __atomic_add_fetch(&changes_ended, 1, __ATOMIC_SEQ_CST);
+    __atomic_add_fetch(&loaded_changes, 1, __ATOMIC_SEQ_CST);
 }
 
 bool loaded_has_changed(void)
 {
     static THREAD_LOCAL uint64_t changes_known;
-    const uint64_t ended = __atomic_load_n(&changes_ended, __ATOMIC_SEQ_CST);
+    const uint64_t ended = __atomic_load_n(&loaded_changes, __ATOMIC_SEQ_CST);
     const bool has_changed = __atomic_load_n(&changes_begun, __ATOMIC_SEQ_CST) != changes_known;
     changes_known = ended;
     return has_changed;

@@ -60,6 +60,9 @@ void loaded_refresh(void);
 void loaded_begin_change(void);
 void loaded_end_change(void);
 
+/* How many have ended. */
+extern uint64_t loaded_changes;
+
 /* Whether there has been one since the calling thread last asked, or still is. An unwinder must
  * then forget what it has cached. Safe in a signal handler. */
 bool loaded_has_changed(void);

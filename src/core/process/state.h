@@ -57,6 +57,10 @@ struct thread_state {
     bool internal;   /* MPI or the profiler started this thread. */
     bool is_hooked;  /* It began in core/sample/thread_hook.c. */
     struct creation creation;
+
+    /* The OpenMP call of trace/thread_calls.h that it is in, or zero. A worker that is not at work
+     * is in CALL_OMP_IDLE, from its very start, and has neither a recorder nor a number. */
+    uint16_t sync_call;
 };
 
 extern THREAD_LOCAL struct thread_state this_thread OFFERED(this_thread);
@@ -65,6 +69,9 @@ extern int64_t
     process_start_ns OFFERED(process_start_ns); /* On the monotonic clock, a little early. */
 extern bool calls_are_concurrent
     OFFERED(calls_are_concurrent); /* Several threads may be inside MPI at once. */
+
+/* When the run began. Zero before that, and if calls among threads are not to be recorded. */
+extern uint64_t threads_recorded_from_ticks;
 
 HOT bool is_recording(void)
 {

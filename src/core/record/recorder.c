@@ -24,7 +24,7 @@
 /* While one rank closes a chunk, all that communicate with it wait, and then each takes its own
  * turn. But the ranks of most programs make the same calls, and if they close at the same call,
  * the job loses that time once. So a chunk closes after every EVENTS_PER_CHUNK, not counting the
- * events that depend on timing: polls, stacks and the recorder's own. */
+ * events that depend on timing: polls, stacks, OpenMP's and the recorder's own. */
 #define EVENTS_PER_CHUNK (CHUNK_ROWS - CHUNK_ROWS / 16)
 
 static void set_due_row(struct recorder *recorder, uint32_t due_row)
@@ -35,7 +35,8 @@ static void set_due_row(struct recorder *recorder, uint32_t due_row)
 
 static bool depends_on_timing(unsigned kind)
 {
-    return kind == EVENT_POLL || kind == EVENT_STACK || kind == EVENT_OVERHEAD;
+    return kind == EVENT_POLL || kind == EVENT_STACK || kind == EVENT_OVERHEAD ||
+           kind == EVENT_SYNC || kind == EVENT_SYNC_FOLD || kind == EVENT_CONSTRUCT;
 }
 
 void recorder_forget_sites(struct recorder *recorder)
@@ -64,6 +65,8 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     slot->chunk.sequence = 0;
     slot->fold.member_count = 0;
     slot->current = (struct current){0};
+    slot->series = (struct sync_series){0};
+    recorder->series_events = 0;
     PUBLISH(slot->in_use, 1);
 
     set_due_row(recorder, EVENTS_PER_CHUNK);
@@ -84,6 +87,8 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     const uint64_t born_ticks = this_thread.born_ticks;
     recorder->start_ticks = recorder->cpu_read_ticks = born_ticks ? born_ticks : clock_ticks();
     recorder->cpu_read_ns = born_ticks ? 0 : time_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (recorder->sync_source)
+        recorder->sync_source->restart(recorder->sync_source);
 }
 
 /* Entropy coding takes a few nanoseconds an event, which only the quickest calls cannot afford.
@@ -157,8 +162,20 @@ static void add_open_wait(const struct open_wait *wait, uint64_t end_ticks, stru
         row_of(copy->signature_count++, enter_ticks, end_ticks - enter_ticks);
 }
 
+static void store_sync_totals(struct recorder *recorder, struct sync_source *source,
+                              uint64_t end_ticks)
+{
+    buffer_clear(&recorder->block);
+    source->report(source, end_ticks, &recorder->block, NULL);
+    if (recorder->block.size)
+        stream_put_payload((struct block){BLOCK_RECORDS}, &recorder->block);
+}
+
 void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk *scratch)
 {
+    struct sync_source *source = PUBLISHED(recorder->sync_source);
+    if (source && !recorder->finished)
+        source->finish(source, end_ticks);
     HOLD(&recorder->closing);
     if (recorder->finished)
         return;
@@ -167,6 +184,8 @@ void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk
         add_open_wait(&recorder->open_wait, end_ticks, scratch);
         store_chunk(recorder, scratch);
     }
+    if (source)
+        store_sync_totals(recorder, source, end_ticks);
     cost_note(COST_STEPS, recorder->totals.thread.events + SHOWN(recorder->folded_polls));
     cost_note(COST_RECORDER_TICKS, SHOWN(recorder->spent_ticks));
     buffer_clear(&recorder->block);
@@ -197,7 +216,7 @@ uint64_t recorder_locate(struct recorder *recorder, uint64_t return_address)
 void recorder_take_back(struct recorder *recorder, uint64_t site, const struct call_record *calls)
 {
     struct chunk *chunk = &recorder->slot->chunk;
-    while (chunk->row_count && !recorder->slot->fold.member_count) {
+    while (chunk->row_count && !recorder->slot->fold.member_count && !recorder->series_events) {
         const struct signature *last =
             &chunk->signatures[row_signature(chunk->rows[chunk->row_count - 1])];
         if (last->site != site || !is_mpi_call(last) || calls[last->call].class != CLASS_LOCAL)
@@ -259,14 +278,53 @@ static void end_fold(struct recorder *recorder)
     }
 }
 
+/* A signal's handler may have recorded something within the call, which then begins after that. */
+static void append_held(struct recorder *recorder, struct held_event *held, enum event_kind kind)
+{
+    const struct signature signature = held_signature(held, kind);
+    const uint64_t enter_ticks = MAX(held->enter_ticks, chunk_end_ticks(&recorder->slot->chunk));
+    PUBLISH(held->call, 0);
+    if (signature.call)
+        append(recorder, signature, enter_ticks, MAX(held->exit_ticks, enter_ticks) - enter_ticks,
+               held->values, SYNC_VALUES);
+}
+
+static void end_series(struct recorder *recorder)
+{
+    recorder->sync_source->settle(recorder->sync_source);
+    SHOW(recorder->series_events, 0);
+    append_held(recorder, &recorder->slot->series.fold, EVENT_SYNC_FOLD);
+    append_held(recorder, &recorder->slot->series.latest, EVENT_SYNC);
+}
+
 HOT void make_room(struct recorder *recorder)
 {
     const struct chunk *chunk = &recorder->slot->chunk;
     if (recorder->slot->fold.member_count)
         end_fold(recorder);
+    else if (recorder->series_events)
+        end_series(recorder);
     if (chunk->row_count >= recorder->row_limit || chunk->signature_count >= SIGNATURE_LIMIT ||
         chunk->value_count >= VALUE_LIMIT)
         close_chunk(recorder);
+}
+
+/* The time that a chunk takes to close lies in an OpenMP call, and gets no event of its own. */
+void recorder_end_series(struct recorder *recorder, const struct held_event *span)
+{
+    make_room(recorder);
+    if (span)
+        append(recorder, held_signature(span, EVENT_CONSTRUCT), span->enter_ticks,
+               span->exit_ticks - span->enter_ticks, NULL, 0);
+    recorder->overhead_ticks = 0;
+    recorder->stack_due = false;
+    recorder->extras_ticks = recorder->long_call_ticks;
+}
+
+void recorder_open_series(struct recorder *recorder)
+{
+    recorder_end_series(recorder, NULL);
+    recorder->row_limit = 0;
 }
 
 bool recorder_is_at_rest(struct recorder *recorder)
@@ -313,10 +371,9 @@ uint64_t recorder_last_ticks(const struct recorder *recorder)
     const struct live_slot *slot = recorder->slot;
     if (slot->fold.member_count)
         return slot->fold.exit_ticks;
-    if (!slot->chunk.row_count)
-        return recorder->start_ticks;
-    const struct row last = slot->chunk.rows[slot->chunk.row_count - 1];
-    return last.enter_ticks + row_ticks(last);
+    if (recorder->series_events)
+        return slot->series.latest.exit_ticks;
+    return slot->chunk.row_count ? chunk_end_ticks(&slot->chunk) : recorder->start_ticks;
 }
 
 void recorder_poll_slowly(struct recorder *recorder, uint64_t site, uint64_t call, uint32_t flags,

@@ -49,10 +49,24 @@ struct open_wait {
     uint32_t call; /* Zero if there is none. */
 };
 
+/* What keeps a thread's OpenMP calls, and fills its slot's series. It stays with the recorder. */
+struct sync_source {
+    void (*restart)(struct sync_source *source); /* The recorder has gone to another thread. */
+    void (*settle)(struct sync_source *source);  /* The series is about to become events. */
+
+    /* Another thread calls these two. The first adds the last events, if it can. The second appends
+     * the totals as they would be at that time, and a record of the call in progress. */
+    void (*finish)(struct sync_source *source, uint64_t end_ticks);
+    void (*report)(struct sync_source *source, uint64_t ticks, struct buffer *totals,
+                   struct buffer *current);
+};
+
 struct recorder {
     struct live_slot *slot;
-    uint32_t row_limit;    /* Zero while a fold is open, to send the next event the slow way. */
-    uint64_t extras_ticks; /* A call this long needs recorder_add_extras. Zero if any call does. */
+    uint32_t
+        row_limit; /* Zero while a fold or series is open, to send the next event the slow way. */
+    uint32_t series_events; /* How many events the open series would make. */
+    uint64_t extras_ticks;  /* A call this long needs recorder_add_extras. Zero if any call does. */
     uint64_t fold_gap_ticks, long_call_ticks;
     double ticks_per_ns;
     struct known_site sites[RECORDER_SITES];
@@ -70,6 +84,7 @@ struct recorder {
     uint64_t start_ticks;
     uint64_t cpu_read_ticks; /* When the thread's CPU clock was last read, and what it showed. */
     int64_t cpu_read_ns;
+    struct sync_source *sync_source; /* NULL until the first OpenMP call. */
     struct awaited awaited;
     struct rereading rereading;
     struct open_wait open_wait;
@@ -114,6 +129,12 @@ void recorder_take_back(struct recorder *recorder, uint64_t site, const struct c
 void recorder_add_values(struct recorder *recorder, struct signature signature,
                          uint64_t enter_ticks, uint64_t ticks, const uint64_t *values,
                          uint32_t value_count) OFFERED(recorder_add_values);
+
+/* Makes room for a series of OpenMP calls, which any other event of the thread then ends. */
+void recorder_open_series(struct recorder *recorder);
+
+/* Turns any open fold or series into events, and then adds `span` unless that is NULL. */
+void recorder_end_series(struct recorder *recorder, const struct held_event *span);
 
 /* Times a wrapper's steps around nothing. Zero without the memory for that. */
 double recorder_step_ticks(void);
@@ -237,11 +258,12 @@ HOT void recorder_add(struct recorder *recorder, struct signature signature, uin
         recorder_add_slowly(recorder, signature, enter_ticks, ticks);
 }
 
-/* The id that the next event will get, once an open fold has become events. */
+/* The id that the next event will get, once an open fold or series has become events. */
 HOT uint64_t recorder_next_event(const struct recorder *recorder)
 {
     const struct live_slot *slot = recorder->slot;
-    return slot->chunk.first_event + slot->chunk.row_count + slot->fold.member_count;
+    return slot->chunk.first_event + slot->chunk.row_count + slot->fold.member_count +
+           recorder->series_events;
 }
 
 /* If the latest call was a poll, the site with which its fold began. Else zero. It is safe in a
@@ -254,7 +276,7 @@ static inline uint64_t recorder_poll_site(const struct recorder *recorder)
     const uint32_t rows = SHOWN(slot->chunk.row_count);
     const struct signature *last =
         rows ? &slot->chunk.signatures[row_signature(slot->chunk.rows[rows - 1])] : NULL;
-    return last && last->flags & FLAG_POLLING ? last->site : 0;
+    return last && !SHOWN(recorder->series_events) && last->flags & FLAG_POLLING ? last->site : 0;
 }
 
 /* Adds a poll that found nothing to the open fold, or opens one. */

@@ -29,7 +29,7 @@ static uint64_t end_of_call(const struct chunk *chunk, const struct current_reco
 {
     for (uint32_t i = chunk->row_count; i-- > 0;) {
         const struct row row = chunk->rows[i];
-        if (kind_is_call(chunk->signatures[row_signature(row)].kind))
+        if (is_mpi_call(&chunk->signatures[row_signature(row)]))
             return MAX(current->enter_ticks, row.enter_ticks + row_ticks(row));
     }
     return current->enter_ticks;
@@ -48,7 +48,7 @@ static void find_polling(const struct chunk *chunk, struct current_record *curre
         const struct row row = chunk->rows[i];
         const struct signature *signature = &chunk->signatures[row_signature(row)];
         const unsigned kind = signature->kind;
-        if ((kind_is_call(kind) && kind != EVENT_CALL && kind != EVENT_POLL) ||
+        if ((is_mpi_call(signature) && kind != EVENT_CALL && kind != EVENT_POLL) ||
             row.enter_ticks + row_ticks(row) + period_ticks < since_ticks)
             break;
         if (kind != EVENT_POLL || !(signature->flags & FLAG_POLLING))

@@ -17,6 +17,7 @@ static struct array idle = ARRAY_OF(struct recorder *);
 static struct array vacant = ARRAY_OF(struct recorder *); /* Idle, but not finished. */
 static struct chunk *scratch;
 static pthread_key_t exit_key;
+static char no_recorder; /* Under that key, for a thread that only borrows recorders. */
 static bool all_relay;
 static THREAD_LOCAL bool is_relay;
 
@@ -63,7 +64,7 @@ static void detach(void *recorder)
     counters_end_thread();
     this_thread.ready = this_thread.recorder = NULL;
     this_thread.frame = 0;
-    if (!is_recording())
+    if (!is_recording() || recorder == &no_recorder)
         return;
     SHIELD;
     const bool passes_on = !is_relay && threads_are_too_many() && recorder_is_at_rest(recorder);
@@ -103,6 +104,12 @@ static struct recorder *take_recorder(struct error *error)
     return recorder;
 }
 
+static void read_own_cpu_time(struct recorder *recorder)
+{
+    recorder->cpu_read_ticks = clock_ticks();
+    recorder->cpu_read_ns = time_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 /* A thread that has a number already is being sampled under it. */
 static struct recorder *take_over(void)
 {
@@ -111,8 +118,7 @@ static struct recorder *take_over(void)
         return NULL;
     vacant.count--;
     this_thread.number = 1 + event_thread((*last)->slot->chunk.first_event);
-    (*last)->cpu_read_ticks = clock_ticks();
-    (*last)->cpu_read_ns = time_ns(CLOCK_THREAD_CPUTIME_ID);
+    read_own_cpu_time(*last);
     return *last;
 }
 
@@ -161,6 +167,20 @@ struct recorder *threads_attach(void)
     this_thread.recorder = recorder;
     define_relay();
     return recorder;
+}
+
+void threads_give_up_recorder(void)
+{
+    pthread_setspecific(exit_key, &no_recorder);
+    this_thread.ready = this_thread.recorder = NULL;
+    this_thread.number = 0;
+}
+
+void threads_borrow(struct recorder *recorder)
+{
+    if (!pthread_getspecific(exit_key))
+        pthread_setspecific(exit_key, &no_recorder);
+    read_own_cpu_time(recorder);
 }
 
 static void visit_one(recorder_visitor *visit, void *context, struct recorder *recorder)

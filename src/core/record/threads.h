@@ -9,6 +9,13 @@ int threads_start(struct error *error);
 /* The calling thread's recorder, made on first use. NULL if there is to be none. */
 struct recorder *threads_attach(void);
 
+/* Parts the calling thread from its recorder and its number, which then last until the rank ends.
+ */
+void threads_give_up_recorder(void);
+
+/* Readies such a recorder for the calling thread, if another has used it last. */
+void threads_borrow(struct recorder *recorder);
+
 /* From then on, new threads are not sampled, and go on under the numbers of those that ended. */
 bool threads_are_too_many(void);
 

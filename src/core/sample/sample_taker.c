@@ -108,6 +108,9 @@ static void fill_sample(const struct spot *spot)
     if (recorder && recorder->slot->current.inside && this_thread.frame) {
         sample->kind = SAMPLE_MPI;
         sample->call = recorder->slot->current.call;
+    } else if (this_thread.sync_call && !this_thread.frame) {
+        sample->kind = SAMPLE_SYNC;
+        sample->call = this_thread.sync_call;
     } else if (thread_wait_at(spot->address)) {
         sample->kind = SAMPLE_SYNC;
         sample->call = thread_wait_at(spot->address);

@@ -18,6 +18,7 @@
 #include "util/files.h"
 
 #define MIN_MISSED_NS (20 * NS_PER_MS)
+#define NO_NUMBER UINT32_MAX /* Of an OpenMP worker, until sampler_take_over. */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sampled_thread *threads;
@@ -88,7 +89,7 @@ static void report_missed_calls(const struct sampled_thread *thread)
         stream_put_record(&missed_layout, &(struct missed_record){thread->number, missed_ns});
 }
 
-static void release(struct sampled_thread *thread)
+static void disarm(struct sampled_thread *thread)
 {
     if (thread->armed) {
         sample_timer_delete(&thread->timer);
@@ -103,6 +104,11 @@ static void release(struct sampled_thread *thread)
                                                     thread->number, queued_ns - thread->queued_ns});
     }
     thread->armed = false;
+}
+
+static void release(struct sampled_thread *thread)
+{
+    disarm(thread);
     PUBLISH(thread->thread_id, 0);
 }
 
@@ -129,7 +135,7 @@ static struct sampled_thread *add(pid_t thread_id, uint32_t number, bool foreign
     thread->foreign = foreign;
     thread->written = thread->taken = thread->signals = thread->handler_ticks = 0;
     PUBLISH(thread->thread_id, thread_id);
-    if (period)
+    if (period && number != NO_NUMBER)
         arm(thread);
     return thread;
 }
@@ -150,8 +156,28 @@ static void add_self(void)
 {
     SHIELD;
     HOLD(&lock);
-    if (wanted && !find(system_thread_id()))
-        pthread_setspecific(exit_key, add(system_thread_id(), thread_number(), false));
+    if (!wanted || find(system_thread_id()))
+        return;
+    const uint32_t number = this_thread.sync_call ? NO_NUMBER : thread_number();
+    pthread_setspecific(exit_key, add(system_thread_id(), number, false));
+}
+
+void sampler_take_over(uint32_t number)
+{
+    if (!PUBLISHED(wanted))
+        return;
+    add_self();
+    SHIELD;
+    HOLD(&lock);
+    struct sampled_thread *self = find(system_thread_id());
+    if (!self || !period || (self->armed && self->number == number))
+        return;
+    for (struct sampled_thread *thread = threads; thread; thread = thread->next)
+        if (thread == self || thread->number == number)
+            disarm(thread);
+    self->number = number;
+    self->taken = PUBLISHED(self->written);
+    arm(self);
 }
 
 static void add_new_thread(void)

@@ -15,6 +15,9 @@ void sampler_prepare(void) OFFERED(sampler_prepare);
  * stack has an address that lies in no known module. */
 int sampler_start(uint64_t period_ns, void (*on_unknown_code)(void), struct error *error);
 
+/* From now on the calling thread is sampled under this number, and no other thread is. */
+void sampler_take_over(uint32_t number);
+
 /* Empties the threads' rings. With `write`, also passes what has gathered on to the stream. */
 void sampler_collect(bool write) OFFERED(sampler_collect);
 

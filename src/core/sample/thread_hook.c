@@ -25,6 +25,7 @@
 struct start {
     struct start *next;
     bool is_taken;
+    bool is_worker;    /* An OpenMP runtime starts it for a team. */
     pid_t internal_id; /* An internal thread keeps its start until it ends. */
     void *function, *argument;
     struct creation creation;
@@ -60,6 +61,7 @@ static struct start *take_start(void *function, void *argument)
     }
     start->function = function;
     start->argument = argument;
+    start->is_worker = this_thread.sync_call == CALL_OMP_FORK;
     return start;
 }
 
@@ -101,6 +103,7 @@ static void *adopt_thread(struct start *start, void **argument)
 {
     void *function = start->function;
     *argument = start->argument;
+    this_thread.sync_call = start->is_worker ? CALL_OMP_IDLE : 0;
     thread_sync_begin_life(start->creation);
     give_back(start);
     this_thread.is_hooked = true;

@@ -9,6 +9,7 @@
 #include "wrappers/dispatch/mpi_library.h"
 #include "wrappers/dispatch/rebind.h"
 #include "wrappers/dispatch/redirect.h"
+#include "wrappers/openmp/attach.h"
 
 /* No lock of ours may be held around dlopen, since a constructor that another thread runs under the
  * loader's lock may come here too. So threads may do the same work twice, and what they share is
@@ -78,6 +79,8 @@ void attach(void)
     }
     if (library.object)
         loaded_hold_settled(install, &made);
+    if (library.object && made.hooks)
+        openmp_attach();
     rebind_new_objects();
     PUBLISH(loads_seen, loads);
     is_inside = false;

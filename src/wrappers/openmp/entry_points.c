@@ -1,0 +1,61 @@
+#include "wrappers/openmp/entry_points.h"
+
+#include <string.h>
+
+#include "util/common.h"
+
+/* These count in octal. A copy of libgomp takes up to 44 narrow ones, and 20 wide ones. */
+// clang-format off
+#define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
+#define SIXTY_FOUR(X, n) EIGHT(X, n##0) EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) \
+                         EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
+#define EACH_WIDE(X) SIXTY_FOUR(X, 00) SIXTY_FOUR(X, 01)
+#define EACH_NARROW(X) EACH_WIDE(X) SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04)
+// clang-format on
+
+static struct wrapped narrow_ones[5 * 64], wide_ones[2 * 64];
+
+#define NARROW(n)                                                                                  \
+    static uintptr_t narrow_##n(uintptr_t argument)                                                \
+    {                                                                                              \
+        return narrow_ones[n].narrow(argument, &narrow_ones[n],                                    \
+                                     (uintptr_t)__builtin_return_address(0));                      \
+    }
+
+#define WIDE(n)                                                                                    \
+    static uintptr_t wide_##n(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,     \
+                              uintptr_t f, uintptr_t g, uintptr_t h, uintptr_t i, uintptr_t j,     \
+                              uintptr_t k)                                                         \
+    {                                                                                              \
+        uintptr_t words[WIDE_WORDS] = {a, b, c, d, e, f, g, h, i, j, k};                           \
+        return wide_ones[n].wide(words, &wide_ones[n], (uintptr_t)__builtin_return_address(0));    \
+    }
+
+EACH_NARROW(NARROW)
+EACH_WIDE(WIDE)
+
+#define NARROW_ADDRESS(n) narrow_##n,
+#define WIDE_ADDRESS(n) wide_##n,
+
+static void *const narrow_addresses[COUNT_OF(narrow_ones)] = {EACH_NARROW(NARROW_ADDRESS)};
+static void *const wide_addresses[COUNT_OF(wide_ones)] = {EACH_WIDE(WIDE_ADDRESS)};
+
+/* Two names of one function share theirs, and so does a runtime that is loaded again where it was.
+ */
+static void *take(struct wrapped *ones, void *const *addresses, size_t count,
+                  const struct wrapped *wrapped)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!ones[i].function)
+            ones[i] = *wrapped;
+        if (memcmp(&ones[i], wrapped, sizeof *wrapped) == 0)
+            return addresses[i];
+    }
+    return NULL;
+}
+
+void *entry_point_for(const struct wrapped *wrapped)
+{
+    return wrapped->narrow ? take(narrow_ones, narrow_addresses, COUNT_OF(narrow_ones), wrapped)
+                           : take(wide_ones, wide_addresses, COUNT_OF(wide_ones), wrapped);
+}
