@@ -164,7 +164,7 @@ static void tasks_with_data(int length)
 #pragma omp task depend(inout : chain) shared(chain)
         REQUIRE(chain++ == i && COUNT(tasks));
     }
-    omp_event_handle_t event;
+    omp_event_handle_t event = 0;
 #pragma omp task detach(event)
     omp_fulfill_event(event), COUNT(tasks);
 #pragma omp taskwait

@@ -82,7 +82,7 @@ def test_nothing_else_is_exported(site):
     public = {name for name in exported if not re.match("mpiprof_own_|__odr_asan", name)}
     assert public - of_libc == {
         *declared, "__asan_default_options", "MPI_Init", "MPI_Init_thread", "mpi_init_",
-        "mpi_init_thread_", "mpi_init_f08_", "mpi_init_thread_f08_"}
+        "mpi_init_thread_", "mpi_init_f08_", "mpi_init_thread_f08_", "ompt_start_tool"}
 
 
 @pytest.mark.parametrize("declaration, parameters", [

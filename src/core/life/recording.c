@@ -129,7 +129,8 @@ void recording_start(const struct run_place *place, const struct settings *setti
     stream_flush();
     snapshot_start(start.ticks);
     recording_add_life_call(call, start.ticks);
-    thread_sync_start(start.ticks);
+    if (settings->threads)
+        thread_sync_start(start.ticks);
     markers_resume();
     PUBLISH(threads_recorded_from_ticks, settings->threads ? start.ticks : 0);
 }

@@ -39,7 +39,7 @@ static bool is_active(void)
 static bool is_in_program(void)
 {
     return !this_thread.internal && !this_thread.frame && !this_thread.starting &&
-           !this_thread.finalizing && !has_ended;
+           !this_thread.finalizing && !this_thread.sync_call && !has_ended;
 }
 
 /* The recorder for an event of this call, or NULL. */
