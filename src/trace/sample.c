@@ -3,7 +3,7 @@
 void sample_write(struct buffer *out, const struct sample *sample)
 {
     for (size_t i = 0; i < sample_words(sample); i++)
-        buffer_put_varint(out, ((const uint64_t *)sample)[i]);
+        buffer_put_varint(out, sample_word(sample, i));
 }
 
 bool sample_next(struct cursor *in, struct sample *sample)
@@ -12,7 +12,7 @@ bool sample_next(struct cursor *in, struct sample *sample)
         return false;
     sample->depth = 0;
     for (size_t i = 0; i < sample_words(sample) && !in->failed; i++) {
-        ((uint64_t *)sample)[i] = cursor_varint(in);
+        sample_set_word(sample, i, cursor_varint(in));
         if (sample->depth > SAMPLE_MAX_FRAMES)
             *in = (struct cursor){.failed = true};
     }

@@ -1,6 +1,8 @@
 /* What the sampler saw. The payload of a block of samples is these, one after another. */
 #pragma once
 
+#include <string.h>
+
 #include "util/buffer.h"
 
 #define SAMPLE_MAX_FRAMES 256
@@ -64,6 +66,18 @@ struct sample {
 static inline size_t sample_words(const struct sample *sample)
 {
     return offsetof(struct sample, frames) / sizeof(uint64_t) + sample->depth;
+}
+
+static inline uint64_t sample_word(const struct sample *sample, size_t place)
+{
+    uint64_t word;
+    memcpy(&word, (const char *)sample + place * sizeof word, sizeof word);
+    return word;
+}
+
+static inline void sample_set_word(struct sample *sample, size_t place, uint64_t word)
+{
+    memcpy((char *)sample + place * sizeof word, &word, sizeof word);
 }
 
 static inline uint64_t sample_cpu_ns(const struct sample *sample)

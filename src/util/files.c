@@ -91,6 +91,25 @@ bool file_may_reach(uint64_t bytes)
     return false;
 }
 
+static struct file_traffic traffic;
+
+struct file_traffic file_traffic(void)
+{
+    return (struct file_traffic){PUBLISHED(traffic.read_bytes), PUBLISHED(traffic.written_bytes)};
+}
+
+ssize_t file_count_written(ssize_t count)
+{
+    __atomic_add_fetch(&traffic.written_bytes, MAX(count, 0), __ATOMIC_RELAXED);
+    return count;
+}
+
+static ssize_t count_read(ssize_t count)
+{
+    __atomic_add_fetch(&traffic.read_bytes, MAX(count, 0), __ATOMIC_RELAXED);
+    return count;
+}
+
 /* A negative offset means the descriptor's own position. */
 static int write_from(int descriptor, const char *data, size_t size, off_t offset)
 {
@@ -98,7 +117,7 @@ static int write_from(int descriptor, const char *data, size_t size, off_t offse
         const ssize_t count = TEMP_FAILURE_RETRY(
             offset < 0 ? write(descriptor, data + done, size - done)
                        : pwrite(descriptor, data + done, size - done, offset + (off_t)done));
-        if (count <= 0)
+        if (file_count_written(count) <= 0)
             return -1;
         done += (size_t)count;
     }
@@ -150,7 +169,7 @@ int read_fully_at(int descriptor, void *data, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {
         ssize_t count = pread(descriptor, (char *)data + done, size - done, (off_t)(offset + done));
-        if (count == 0)
+        if (count_read(count) == 0)
             errno = ENODATA;
         if (count > 0)
             done += (size_t)count;
@@ -167,7 +186,7 @@ int read_to_end(int descriptor, struct buffer *contents)
     };
     for (uint8_t *room; (room = buffer_reserve(contents, STEP_BYTES));) {
         const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, room, STEP_BYTES));
-        if (count <= 0)
+        if (count_read(count) <= 0)
             return (int)count;
         contents->size += (size_t)count;
     }
@@ -184,7 +203,7 @@ const char *file_read_start(const char *path, char *text, size_t size)
 {
     SCOPED_FILE descriptor = open(path, O_RDONLY | O_CLOEXEC);
     const ssize_t count = descriptor < 0 ? 0 : TEMP_FAILURE_RETRY(read(descriptor, text, size - 1));
-    text[MAX(count, 0)] = '\0';
+    text[count_read(count) > 0 ? count : 0] = '\0';
     return text;
 }
 

@@ -46,6 +46,16 @@ void folder_close(DIR *const *folder);
 /* Past RLIMIT_FSIZE the kernel would end the process with a signal. False, with EFBIG, there. */
 bool file_may_reach(uint64_t bytes);
 
+/* What the functions here have moved in this process, and what others have added to that. */
+struct file_traffic {
+    uint64_t read_bytes, written_bytes;
+};
+
+struct file_traffic file_traffic(void);
+
+/* Takes what a call of `write` returned, and passes it on. */
+ssize_t file_count_written(ssize_t count);
+
 int write_fully(int descriptor, const void *data, size_t size);
 
 /* The same, for a descriptor that is the application's: a closed pipe or a limit on file size is

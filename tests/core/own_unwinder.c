@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "core/loader/loaded.h"
 #include "core/unwind/frame_rule.h"
@@ -35,6 +37,12 @@ bool loaded_find(uintptr_t address, struct loaded_object *object)
 {
     object->start = address;
     return dl_iterate_phdr(look_at_object, object);
+}
+
+bool read_carefully(uintptr_t address, void *copy, size_t size)
+{
+    return process_vm_readv(getpid(), &(struct iovec){copy, size}, 1,
+                            &(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
 }
 
 void loaded_refresh(void)

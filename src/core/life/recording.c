@@ -14,6 +14,7 @@
 #include "core/record/own_rank.h"
 #include "core/record/pausing.h"
 #include "core/record/threads.h"
+#include "core/sample/resource_usage.h"
 #include "core/sample/sampler.h"
 #include "core/stream/compressor.h"
 #include "core/stream/stream.h"
@@ -127,6 +128,7 @@ void recording_start(const struct run_place *place, const struct settings *setti
     folder = place->run.folder.text;
     own_rank = (int)place->rank;
     stream_flush();
+    resource_usage_start();
     snapshot_start(start.ticks);
     recording_add_life_call(call, start.ticks);
     if (settings->threads)
@@ -149,6 +151,8 @@ void recording_end(const struct life_call *finalize)
         recording_end_listener();
     flush_thread_stop();
     sampler_stop();
+    const struct usage_record usage = resource_usage_read();
+    stream_put_record(&usage_layout, &usage);
     threads_finish(end_ticks);
     modules_add_mpi_users(NULL);
     if (!failures_seen())

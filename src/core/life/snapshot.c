@@ -8,6 +8,8 @@
 #include "core/record/recent.h"
 #include "core/record/thread_status.h"
 #include "core/record/threads.h"
+#include "core/sample/file_names.h"
+#include "core/sample/resource_usage.h"
 #include "core/sample/sampler.h"
 #include "core/sample/thread_hook.h"
 #include "core/stream/live_file.h"
@@ -122,6 +124,13 @@ static void add_samples(struct snapshot *snapshot)
     pack_payload(snapshot, (struct block){BLOCK_SAMPLES, .anchor = now});
 }
 
+static void add_usage(struct snapshot *snapshot)
+{
+    const struct usage_record usage = resource_usage_read();
+    record_write(&snapshot->payload, &usage_layout, &usage);
+    pack_payload(snapshot, (struct block){BLOCK_RECORDS, .anchor = clock_anchor()});
+}
+
 static void write_threads(struct snapshot *snapshot, struct buffer *heartbeat)
 {
     size_t next = 0;
@@ -161,7 +170,9 @@ void snapshot_write(bool due, bool exiting)
     threads_visit(begin, add_thread, &snapshot);
     counters_preview_end();
     add_samples(&snapshot);
+    add_usage(&snapshot);
     modules_publish();
+    file_names_publish();
 
     const struct anchor now = clock_anchor();
     struct buffer *heartbeat = &snapshot.payload;

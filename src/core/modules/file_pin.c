@@ -112,7 +112,8 @@ static size_t write_window(int descriptor, const char *window, uint64_t *room_by
         errno = EFBIG;
         const bool fits =
             wanted && file_may_reach((uint64_t)lseek(descriptor, 0, SEEK_CUR) + wanted);
-        const ssize_t count = fits ? write(descriptor, window + done, wanted) : -1;
+        const ssize_t count =
+            fits ? file_count_written(write(descriptor, window + done, wanted)) : -1;
         if (count > 0) {
             done += (size_t)count;
             *room_bytes -= (size_t)count;

@@ -7,6 +7,7 @@
 #include "core/loader/loaded.h"
 #include "core/modules/module_copies.h"
 #include "core/modules/python.h"
+#include "core/modules/python_frames.h"
 #include "core/modules/registry.h"
 #include "core/process/state.h"
 #include "core/stream/stream.h"
@@ -104,7 +105,13 @@ static void locate(uint64_t *addresses, size_t count)
 size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler)
 {
     KEEP_ERRNO;
-    locate(frames, python_splice(frames, &depth, most, in_handler));
+    locate(frames, python_splice(python_own_thread(), frames, &depth, most, in_handler));
+    return depth;
+}
+
+size_t modules_locate_stack_of(uintptr_t python_thread, uint64_t *frames, size_t depth, size_t most)
+{
+    locate(frames, python_splice(python_thread, frames, &depth, most, true));
     return depth;
 }
 

@@ -13,6 +13,11 @@
  * to `most`, where Python's frames replace the interpreter's. Safe in a signal handler. */
 size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler);
 
+/* The same for another thread, which had this from python_own_thread. No object may be unloaded
+ * meanwhile. */
+size_t modules_locate_stack_of(uintptr_t python_thread, uint64_t *frames, size_t depth,
+                               size_t most);
+
 /* Defines in the stream what modules_locate_stack has met since the last call. */
 void modules_publish(void);
 

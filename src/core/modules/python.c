@@ -68,7 +68,7 @@ static uint64_t locate(const struct python_frame *frame, bool with_line)
 uint64_t python_call_site(void)
 {
     KEEP_ERRNO;
-    struct python_frame frame = python_frames_open(false);
+    struct python_frame frame = python_frames_open(python_own_thread(), false);
     uint64_t site = python_frames_next(&frame) ? locate(&frame, true) : 0;
     python_publish();
     return site && !places[code_address_offset(site)].is_importer ? site : 0;
@@ -85,7 +85,8 @@ bool python_communicates(uint64_t site)
     return __atomic_load_n(&places[code_address_offset(site)].communicates, __ATOMIC_RELAXED);
 }
 
-size_t python_splice(uint64_t *frames, size_t *depth, size_t most, bool in_handler)
+size_t python_splice(uintptr_t thread, uint64_t *frames, size_t *depth, size_t most,
+                     bool in_handler)
 {
     if (!interpreter.end)
         return *depth;
@@ -93,7 +94,7 @@ size_t python_splice(uint64_t *frames, size_t *depth, size_t most, bool in_handl
     while (native < *depth && !loaded_holds(&interpreter, frames[native]))
         native++;
     size_t end = native;
-    struct python_frame frame = python_frames_open(in_handler);
+    struct python_frame frame = python_frames_open(thread, in_handler);
     for (uint64_t code_address; end < MIN(most, native + MAX_FRAMES) &&
                                 python_frames_next(&frame) &&
                                 (code_address = locate(&frame, !in_handler));)

@@ -20,9 +20,10 @@ void python_mark_communicating(uint64_t site);
 bool python_communicates(uint64_t site);
 
 /* In a stack of raw addresses, replaces the interpreter's frames and their callers by the code
- * addresses of Python's frames. Returns how many raw addresses are left. In a signal handler, lines
- * are left out. */
-size_t python_splice(uint64_t *frames, size_t *depth, size_t most, bool in_handler);
+ * addresses of that thread's Python frames. Returns how many raw addresses are left. In a signal
+ * handler, lines are left out. */
+size_t python_splice(uintptr_t thread, uint64_t *frames, size_t *depth, size_t most,
+                     bool in_handler);
 
 /* Defines in the stream the places that were met since the last call. */
 void python_publish(void);

@@ -61,7 +61,7 @@ enum python_presence python_frames_start(uintptr_t *code)
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
         if (layouts[i].minor == strtol(version + 2, NULL, 10))
             python.layout = &layouts[i];
-    struct python_frame trial = python_frames_open(true);
+    struct python_frame trial = python_frames_open(python_own_thread(), true);
     if (trial.next && !python_frames_next(&trial))
         python.layout = NULL;
     return python.layout ? PYTHON_READABLE : PYTHON_UNKNOWN;
@@ -97,14 +97,19 @@ static uintptr_t follow(bool careful, uintptr_t address, int offset)
     return bytes ? pointer_at(bytes, 0) : 0;
 }
 
-struct python_frame python_frames_open(bool careful)
+uintptr_t python_own_thread(void)
+{
+    return python.layout && python.is_initialized() ? (uintptr_t)python.thread_state() : 0;
+}
+
+struct python_frame python_frames_open(uintptr_t thread, bool careful)
 {
     struct python_frame frame = {.careful =
                                      careful || !__atomic_load_n(&python.proven, __ATOMIC_RELAXED)};
     const struct layout *layout = python.layout;
-    if (!layout || !python.is_initialized())
+    if (!layout)
         return frame;
-    frame.next = follow(frame.careful, (uintptr_t)python.thread_state(), layout->state_frame);
+    frame.next = follow(frame.careful, thread, layout->state_frame);
     if (layout->state_frame_inner != NONE)
         frame.next = follow(frame.careful, frame.next, layout->state_frame_inner);
     return frame;

@@ -1,4 +1,4 @@
-/* Reads the calling thread's Python frames, without the interpreter's lock or its headers.
+/* Reads a thread's Python frames, without the interpreter's lock or its headers.
  *
  * CPython's structs differ between versions, so only those in a table here can be read. */
 #pragma once
@@ -25,8 +25,11 @@ struct python_frame {
     int instruction; /* The byte offset of the one that is running. */
 };
 
-/* A cursor before the innermost frame. */
-struct python_frame python_frames_open(bool careful);
+/* The interpreter's state of the calling thread, or zero. Safe in a signal handler. */
+uintptr_t python_own_thread(void);
+
+/* A cursor before the innermost frame of such a thread. Only a careful one may read another's. */
+struct python_frame python_frames_open(uintptr_t thread, bool careful);
 
 /* Moves one frame outwards. False at the end, and at anything that is no sound frame. */
 bool python_frames_next(struct python_frame *frame);

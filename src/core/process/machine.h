@@ -46,6 +46,10 @@ typedef void *forwarder_choice(const char *name, const void *return_address,
 /* If a signal came at the first instruction of another one's handler, what that one interrupted. */
 static inline const ucontext_t *context_beneath(const ucontext_t *context);
 
+/* Whether a signal came as the thread returned from a system call, and that call's first two
+ * arguments. False on processors that overwrite the first with the result. */
+static inline bool interrupted_system_call(const ucontext_t *context, uint64_t arguments[2]);
+
 #if defined(__x86_64__)
 #include "core/process/machine_x86_64.h"
 #elif defined(__aarch64__)

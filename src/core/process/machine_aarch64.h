@@ -28,6 +28,13 @@ static inline const ucontext_t *context_beneath(const ucontext_t *context)
 /* What a signal handler returns to: `mov x8, 139; svc 0`. */
 #define SIGNAL_RETURN_CODE "\x68\x11\x80\xd2\x01\x00\x00\xd4"
 
+static inline bool interrupted_system_call(const ucontext_t *context, uint64_t arguments[2])
+{
+    (void)context;
+    arguments[0] = arguments[1] = 0;
+    return false;
+}
+
 #define STACK_REGISTER 31
 #define FRAME_REGISTER 29
 #define LINK_REGISTER 30

@@ -37,6 +37,13 @@ static inline const ucontext_t *context_beneath(const ucontext_t *context)
 /* What a signal handler returns to: `addi r1, r1, 128; li r0, 172`. */
 #define SIGNAL_RETURN_CODE "\x80\x00\x21\x38\xac\x00\x00\x38"
 
+static inline bool interrupted_system_call(const ucontext_t *context, uint64_t arguments[2])
+{
+    (void)context;
+    arguments[0] = arguments[1] = 0;
+    return false;
+}
+
 #define STACK_REGISTER 1
 #define FRAME_REGISTER 31
 #define LINK_REGISTER 65

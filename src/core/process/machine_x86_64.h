@@ -25,6 +25,15 @@ static inline const ucontext_t *context_beneath(const ucontext_t *context)
 /* What a signal handler returns to: `mov $15, %rax; syscall`. */
 #define SIGNAL_RETURN_CODE "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
 
+/* The instruction leaves its return address in rcx. */
+static inline bool interrupted_system_call(const ucontext_t *context, uint64_t arguments[2])
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    arguments[0] = (uint64_t)registers[REG_RDI];
+    arguments[1] = (uint64_t)registers[REG_RSI];
+    return registers[REG_RCX] == registers[REG_RIP];
+}
+
 #define STACK_REGISTER 7
 #define FRAME_REGISTER 6
 #define LINK_REGISTER 16 /* It has none. */

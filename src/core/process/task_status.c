@@ -33,6 +33,15 @@ int64_t process_field(pid_t process, enum process_field field)
     return place ? strtoll(place, NULL, 10) : 0;
 }
 
+uint64_t task_queued_ns(pid_t thread_id)
+{
+    char path[64];
+    char numbers[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", thread_id);
+    const char *second = strchr(file_read_start(path, numbers, sizeof numbers), ' ');
+    return second ? strtoull(second, NULL, 10) : 0;
+}
+
 int64_t process_age_ns(void)
 {
     const int64_t started_ns =

@@ -22,5 +22,8 @@ enum process_field {
 /* Of any process. Zero if it cannot be read. */
 int64_t process_field(pid_t process, enum process_field field);
 
+/* How long one of this process's threads has waited for a core. Zero where that is not counted. */
+uint64_t task_queued_ns(pid_t thread_id);
+
 /* How long ago this process began, to within the kernel's 10 ms. Zero if that is unknown. */
 int64_t process_age_ns(void) OFFERED(process_age_ns);

@@ -11,6 +11,7 @@ enum cost_kind {
     COST_RECORDER_TICKS, /* Spent on chunks and stacks. */
     COST_SAMPLE_TICKS,
     COST_FLUSH_THREAD_NS,
+    COST_WATCHER_NS,
     COST_KINDS
 };
 

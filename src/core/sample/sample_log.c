@@ -4,6 +4,7 @@
 #include "core/process/state.h"
 #include "core/record/pausing.h"
 #include "core/record/recent.h"
+#include "core/sample/file_names.h"
 #include "core/stream/stream.h"
 #include "util/hash.h"
 
@@ -23,6 +24,7 @@ static uint32_t batches; /* Of merged samples, written so far. */
 static void merge(const struct sample *sample)
 {
     uint64_t hash = hash_word(hash_word(sample->thread, sample->kind), sample->call);
+    hash = hash_word(hash_word(hash, sample->action), sample->file);
     hash = hash_bytes(hash, sample->frames, sample->depth * sizeof sample->frames[0]);
     struct merged_sample *entry = table_find(&merged, &hash);
     if (entry) {
@@ -51,7 +53,8 @@ void sample_log_add(const struct sample *sample)
         (stream_takes_events() && !gap_around(&own_pauses, sample->ticks, sample->ticks)))
         sample_write(&payload, sample);
     else if (pause_around(&own_pauses, sample->ticks, sample->ticks))
-        merge(&(struct sample){sample->thread, .kind = SAMPLE_PAUSED, .cpu_ns = sample->cpu_ns});
+        merge(&(struct sample){sample->thread, .kind = SAMPLE_PAUSED,
+                               .cpu_ns = sample_cpu_ns(sample)});
     else
         merge(sample);
     if (payload.size + merged_bytes.size > MAX_HELD_BYTES)
@@ -74,6 +77,7 @@ void sample_log_flush(bool all)
         buffer_free(&merged_bytes);
     }
     modules_publish();
+    file_names_publish();
     if (payload.size)
         stream_put_payload(block, &payload);
     buffer_clear(&payload);

@@ -6,10 +6,12 @@
 
 #include "core/loader/loaded.h"
 #include "core/modules/modules.h"
+#include "core/modules/python_frames.h"
 #include "core/process/clock.h"
 #include "core/process/machine.h"
 #include "core/record/recorder.h"
 #include "core/sample/signal_stack.h"
+#include "core/sample/system_calls.h"
 #include "core/sync/thread_sync.h"
 #include "core/unwind/unwinder.h"
 
@@ -24,6 +26,13 @@ void sample_taker_prepare(void (*on_unknown_code)(void))
     loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &allocating[0]);
     loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "__tls_get_addr"), &allocating[1]);
     loaded_find((uintptr_t)dlsym(RTLD_DEFAULT, "malloc"), &allocating[2]);
+    system_calls_prepare();
+}
+
+void sample_taker_introduce(struct sampled_thread *thread)
+{
+    PUBLISH(thread->python_thread, python_own_thread());
+    PUBLISH(thread->state, &this_thread);
 }
 
 static bool may_unwind(uintptr_t address)
@@ -48,8 +57,9 @@ static bool has_unknown_code(const struct sample *sample)
 struct spot {
     struct sampled_thread *thread;
     uintptr_t address, return_address;
-    ucontext_t *context; /* Of a signal. */
-    uint64_t cpu_ns;     /* What the sample stands for. */
+    ucontext_t *context;        /* Of a signal. */
+    uint64_t cpu_ns;            /* What the sample stands for. */
+    bool in_kernel, has_faults; /* Mostly, and at all, since the signal before. */
 };
 
 /* Whether the program has called into MPI's library, and no wrapper lies between. The Fortran
@@ -73,6 +83,19 @@ static const ucontext_t *running_context(const ucontext_t *context)
     return context;
 }
 
+/* The kernel delivers a signal on its way out, so the stack shows what it was entered for. */
+static void find_action(struct sample *sample, const struct spot *spot)
+{
+    uint64_t arguments[SYSTEM_CALL_ARGUMENTS];
+    const bool has_arguments = interrupted_system_call(running_context(spot->context), arguments);
+    const struct system_call *call =
+        has_arguments || spot->in_kernel ? system_call_at(sample->frames, sample->depth) : NULL;
+    if (call)
+        system_call_describe(call, arguments, has_arguments ? COUNT_OF(arguments) : 0, sample);
+    else if (!has_arguments && spot->in_kernel && spot->has_faults)
+        sample->action = ACTION_PAGE_FAULT;
+}
+
 static void read_stack(struct sample *sample, const struct spot *spot)
 {
     /* An allocator may sleep while it holds its lock. */
@@ -90,6 +113,8 @@ static void read_stack(struct sample *sample, const struct spot *spot)
         sample->frames[sample->depth++] = spot->return_address - 1;
     while (++next < count)
         sample->frames[sample->depth++] = sample->frames[next] - 1;
+    if (spot->context)
+        find_action(sample, spot);
     if (is_missed_call(sample))
         SHOW(spot->thread->missed_ns, spot->thread->missed_ns + spot->cpu_ns);
     sample->depth = modules_locate_stack(sample->frames, sample->depth, SAMPLE_MAX_FRAMES, true);
@@ -103,7 +128,7 @@ static void fill_sample(const struct spot *spot)
     const struct recorder *recorder = this_thread.recorder;
     sample->ticks = clock_ticks();
     sample->cpu_ns = spot->thread->reading_ns;
-    sample->depth = 0;
+    sample->depth = sample->file = sample->action = 0;
     sample->poll_site = recorder ? recorder_poll_site(recorder) : 0;
     if (recorder && recorder->slot->current.inside && this_thread.frame) {
         sample->kind = SAMPLE_MPI;
@@ -120,18 +145,6 @@ static void fill_sample(const struct spot *spot)
         sample->kind = SAMPLE_APPLICATION;
         read_stack(sample, spot);
     }
-}
-
-/* With a full ring the sample is lost, and its time goes to the next one. */
-static void put_sample(struct sampled_thread *thread)
-{
-    const uint64_t *words = (const uint64_t *)&thread->sample;
-    uint64_t count = sample_words(&thread->sample);
-    if (thread->written + count - PUBLISHED(thread->taken) > RING_WORDS)
-        return;
-    for (uint64_t i = 0; i < count; i++)
-        thread->ring[(thread->written + i) % RING_WORDS] = words[i];
-    PUBLISH(thread->written, thread->written + count);
 }
 
 void sample_taker_mind_other_timer(bool has_other_timer)
@@ -152,8 +165,25 @@ static void take_sample(void *argument)
     struct sampled_thread *thread = spot->thread;
     thread->reading_ns += spot->cpu_ns;
     fill_sample(spot);
-    put_sample(thread);
+    sample_taker_introduce(thread);
+    sample_ring_put(&thread->ring, &thread->sample);
     SHOW(thread->handler_ticks, thread->handler_ticks + clock_ticks() - thread->sample.ticks);
+}
+
+static int64_t us_between(struct timeval from, struct timeval to)
+{
+    return (to.tv_sec - from.tv_sec) * (NS_PER_S / NS_PER_US) + to.tv_usec - from.tv_usec;
+}
+
+/* The tick that fires the timer is also the one by which the kernel tells system from user time. */
+static void read_usage(struct spot *spot)
+{
+    const struct rusage before = spot->thread->usage;
+    struct rusage *now = &spot->thread->usage;
+    getrusage(RUSAGE_THREAD, now);
+    spot->in_kernel =
+        us_between(before.ru_stime, now->ru_stime) > us_between(before.ru_utime, now->ru_utime);
+    spot->has_faults = now->ru_minflt + now->ru_majflt > before.ru_minflt + before.ru_majflt;
 }
 
 static void answer_signal(void *argument)
@@ -164,6 +194,7 @@ static void answer_signal(void *argument)
     signal_stack_provide_on_return(&spot->context->uc_stack);
     const uint64_t now_ns = (uint64_t)time_ns(CLOCK_THREAD_CPUTIME_ID);
     spot->cpu_ns = now_ns - MIN(thread->reading_ns + thread->sleeps_ns, now_ns);
+    read_usage(spot);
     take_sample(argument);
     if (displaces_other_timer(spot->context))
         sample_timer_hold_back(&thread->timer);
@@ -219,16 +250,4 @@ void sleep_end(struct timer_pause begun, const void *function, const void *retur
         !is_taking_sample(thread))
         sample_sleeps((struct spot){thread, (uintptr_t)function, (uintptr_t)return_address});
     sample_timer_resume(begun);
-}
-
-bool sample_take(struct sampled_thread *thread, struct sample *sample)
-{
-    if (thread->taken == PUBLISHED(thread->written))
-        return false;
-    uint64_t *words = (uint64_t *)sample;
-    uint64_t count = 0;
-    for (sample->depth = 0; count < sample_words(sample); count++)
-        words[count] = thread->ring[(thread->taken + count) % RING_WORDS];
-    PUBLISH(thread->taken, thread->taken + count);
-    return true;
 }

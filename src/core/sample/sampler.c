@@ -1,12 +1,10 @@
 #include "core/sample/sampler.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/time.h>
 
 #include "core/loader/checker.h"
 #include "core/process/clock.h"
+#include "core/process/task_status.h"
 #include "core/record/cost.h"
 #include "core/record/threads.h"
 #include "core/sample/sample_log.h"
@@ -14,8 +12,8 @@
 #include "core/sample/signal_stack.h"
 #include "core/sample/stolen_time.h"
 #include "core/sample/thread_hook.h"
+#include "core/sample/watcher.h"
 #include "core/stream/stream.h"
-#include "util/files.h"
 
 #define MIN_MISSED_NS (20 * NS_PER_MS)
 #define NO_NUMBER UINT32_MAX /* Of an OpenMP worker, until sampler_take_over. */
@@ -46,20 +44,10 @@ static void log_working(struct sampled_thread *thread)
 static void log_boundary(struct sampled_thread *thread, enum sample_kind kind)
 {
     working.kind = kind;
-    working.call = working.depth = 0;
+    working.call = working.depth = working.file = working.action = 0;
     working.ticks = clock_ticks();
     working.cpu_ns = cpu_time_of(thread);
     log_working(thread);
-}
-
-/* Zero where the kernel does not count it. */
-static uint64_t queued_time_of(const struct sampled_thread *thread)
-{
-    char path[64];
-    char numbers[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", thread->thread_id);
-    const char *second = strchr(file_read_start(path, numbers, sizeof numbers), ' ');
-    return second ? strtoull(second, NULL, 10) : 0;
 }
 
 static void arm(struct sampled_thread *thread)
@@ -70,15 +58,37 @@ static void arm(struct sampled_thread *thread)
         sample_timer_create(&thread->timer, thread->thread_id, (int64_t)period, thread) < 0)
         return;
     thread->armed = true;
-    thread->queued_ns = queued_time_of(thread);
+    thread->queued_ns = task_queued_ns(thread->thread_id);
     thread->first_cpu_ns = thread->cpu_ns;
     log_boundary(thread, SAMPLE_START);
 }
 
-static void drain(struct sampled_thread *thread)
+/* The watcher may be late with a sample of the thread that had this place before. */
+static void log_blocked(const struct sampled_thread *thread)
 {
-    while (sample_take(thread, &working))
-        log_working(thread);
+    const bool is_its_own = working.thread == (uint64_t)thread->thread_id;
+    working.thread = thread->number;
+    if (is_its_own)
+        sample_log_add(&working);
+}
+
+/* Logs the two rings' samples in order. Unless it is to take `all`, those wait that the watcher may
+ * yet have an earlier one for. */
+static void drain(struct sampled_thread *thread, bool all)
+{
+    for (;;) {
+        const uint64_t running_ticks = sample_ring_next_ticks(&thread->ring);
+        const uint64_t open_ticks = all ? 0 : PUBLISHED(thread->watch.open_ticks);
+        if (sample_ring_next_ticks(&thread->watch.ring) < running_ticks) {
+            sample_ring_take(&thread->watch.ring, &working);
+            log_blocked(thread);
+        } else if (running_ticks <= (open_ticks ? open_ticks : UINT64_MAX - 1)) {
+            sample_ring_take(&thread->ring, &working);
+            log_working(thread);
+        } else {
+            return;
+        }
+    }
 }
 
 /* A program may well spend a moment in a function of the library that is not MPI's. */
@@ -93,12 +103,12 @@ static void disarm(struct sampled_thread *thread)
 {
     if (thread->armed) {
         sample_timer_delete(&thread->timer);
-        drain(thread);
+        drain(thread, true);
         cost_note(COST_SAMPLE_TICKS,
                   SHOWN(thread->handler_ticks) + SHOWN(thread->signals) * signal_ticks);
         log_boundary(thread, SAMPLE_STOP);
         report_missed_calls(thread);
-        const uint64_t queued_ns = queued_time_of(thread);
+        const uint64_t queued_ns = task_queued_ns(thread->thread_id);
         if (queued_ns > thread->queued_ns + period)
             stream_put_record(&queueing_layout, &(struct queueing_record){
                                                     thread->number, queued_ns - thread->queued_ns});
@@ -129,11 +139,14 @@ static struct sampled_thread *add(pid_t thread_id, uint32_t number, bool foreign
         if (!(thread = stack_map(sizeof *thread)))
             return NULL;
         thread->next = threads;
-        threads = thread;
+        PUBLISH(threads, thread);
     }
     thread->number = number;
     thread->foreign = foreign;
-    thread->written = thread->taken = thread->signals = thread->handler_ticks = 0;
+    thread->ring.written = thread->ring.taken = thread->signals = thread->handler_ticks = 0;
+    thread->usage = (struct rusage){0};
+    PUBLISH(thread->python_thread, 0);
+    PUBLISH(thread->state, foreign ? NULL : &this_thread);
     PUBLISH(thread->thread_id, thread_id);
     if (period && number != NO_NUMBER)
         arm(thread);
@@ -237,7 +250,13 @@ int sampler_start(uint64_t period_ns, void (*on_unknown_code)(void), struct erro
             arm(thread);
         any_armed |= thread->armed;
     }
-    return any_armed ? 0 : error_set_errno(error, "cannot create a CPU-time timer");
+    if (!any_armed)
+        return error_set_errno(error, "cannot create a CPU-time timer");
+    struct sampled_thread *own = find(system_thread_id());
+    if (own)
+        sample_taker_introduce(own);
+    watcher_start(&threads, (int64_t)period);
+    return 0;
 }
 
 static void silence(void)
@@ -282,7 +301,7 @@ void sampler_collect(bool write)
         if (thread->armed && thread->foreign && !cpu_time_of(thread))
             release(thread);
         else if (thread->armed)
-            drain(thread);
+            drain(thread, false);
         if (thread->timer.thread_id)
             sample_timer_check(&thread->timer);
     }
@@ -308,6 +327,7 @@ uint32_t sampler_preview(struct buffer *waiting, struct buffer *stops)
 
 void sampler_stop(void)
 {
+    watcher_stop();
     HOLD(&lock);
     PUBLISH(wanted, false);
     for (struct sampled_thread *thread = threads; thread; thread = thread->next)
@@ -320,4 +340,5 @@ void sampler_forget(void)
 {
     wanted = false;
     sample_timers_forget();
+    watcher_forget();
 }

@@ -20,6 +20,7 @@ struct place {
         NOWHERE,
         ON_STACK,
         IN_REGISTER,
+        AT_FRAME_POINTER, /* In the word that lies `value` bytes from it. */
         COMPUTED
     } kind;
     int64_t value;
@@ -121,6 +122,17 @@ static void restore(struct table *table, uint64_t number)
                                          : table->initial.frame_pointer);
 }
 
+/* A register's expression gives an address, and that of the CFA must read the word itself. */
+static struct place read_expression(const struct table *table, struct cursor *in, bool reads)
+{
+    struct cursor expression = cursor_take(in, cursor_varint(in));
+    const bool is_based = read_fixed(&expression, 1) == DW_OP_breg0 + table->frame_register;
+    const int64_t offset = read_signed(&expression);
+    const bool is_known = is_based && (!reads || read_fixed(&expression, 1) == DW_OP_deref) &&
+                          !expression.left && !expression.failed;
+    return (struct place){is_known ? AT_FRAME_POINTER : COMPUTED, offset};
+}
+
 /* For the instructions whose first operand is a register. */
 static void change_register(struct table *table, uint64_t code, uint64_t number, struct cursor *in)
 {
@@ -131,7 +143,9 @@ static void change_register(struct table *table, uint64_t code, uint64_t number,
         place = (struct place){ON_STACK, read_signed(in) * table->data_unit};
     } else if (code == DW_CFA_register) {
         place = (struct place){IN_REGISTER, (int64_t)cursor_varint(in)};
-    } else if (code == DW_CFA_expression || code == DW_CFA_val_expression) {
+    } else if (code == DW_CFA_expression) {
+        place = read_expression(table, in, false);
+    } else if (code == DW_CFA_val_expression) {
         cursor_take(in, cursor_varint(in));
         place.kind = COMPUTED;
     }
@@ -148,8 +162,7 @@ static void change_cfa(struct table *table, uint64_t code, struct cursor *in)
     } else if (code == DW_CFA_def_cfa_sf || code == DW_CFA_def_cfa_offset_sf) {
         row->cfa_offset = read_signed(in) * table->data_unit;
     } else if (code == DW_CFA_def_cfa_expression) {
-        cursor_take(in, cursor_varint(in));
-        row->cfa.kind = COMPUTED;
+        row->cfa = read_expression(table, in, true);
     }
 }
 
@@ -233,6 +246,15 @@ static enum frame_kind make_rule(const struct table *table, struct frame_rule *r
     const struct place back = row->return_address;
     if (back.kind == NOWHERE)
         return FRAME_OUTERMOST;
+    if (row->cfa.kind == AT_FRAME_POINTER && fits(row->cfa.value) && is_on_stack(back) &&
+        row->frame_pointer.kind == AT_FRAME_POINTER && !row->frame_pointer.value) {
+        *rule = (struct frame_rule){.cfa_offset = (int32_t)row->cfa.value,
+                                    .return_offset = (int32_t)back.value,
+                                    .cfa_register = (uint8_t)table->frame_register,
+                                    .return_register = (uint8_t)table->return_register,
+                                    .is_realigned = true};
+        return FRAME_DESCRIBED;
+    }
     if (row->cfa.kind != IN_REGISTER || !fits(row->cfa_offset) ||
         !(back.kind == UNCHANGED || back.kind == IN_REGISTER || is_on_stack(back)) ||
         !(row->frame_pointer.kind == UNCHANGED || is_on_stack(row->frame_pointer)))
@@ -241,9 +263,9 @@ static enum frame_kind make_rule(const struct table *table, struct frame_rule *r
         .cfa_offset = (int32_t)row->cfa_offset,
         .return_offset = back.kind == ON_STACK ? (int32_t)back.value : 0,
         .frame_offset = (int32_t)row->frame_pointer.value,
-        .cfa_register = (uint16_t)row->cfa.value,
+        .cfa_register = (uint8_t)row->cfa.value,
         .return_register =
-            (uint16_t)(back.kind == IN_REGISTER ? (uint64_t)back.value : table->return_register),
+            (uint8_t)(back.kind == IN_REGISTER ? (uint64_t)back.value : table->return_register),
     };
     return FRAME_DESCRIBED;
 }
@@ -302,4 +324,10 @@ enum frame_kind frame_rule_find(const void *index, uintptr_t address, unsigned f
         cursor_take(&own, cursor_varint(&own));
     return table.ahead < function_bytes && execute_all(&table, own) ? make_rule(&table, rule)
                                                                     : FRAME_UNDESCRIBED;
+}
+
+uintptr_t frame_function_start(const void *index, uintptr_t address)
+{
+    const struct index_entry *entry = search(index, address);
+    return entry ? (uintptr_t)((const uint8_t *)index + entry->function) : 0;
 }
