@@ -44,6 +44,11 @@ enum kernel_action {
     EACH_KERNEL_ACTION(AS_KERNEL_ACTION) KERNEL_ACTIONS
 };
 
+/* An unknown action counts as ACTION_NONE, and so does an unknown name. */
+const char *action_name(uint64_t action);
+const char *action_words(uint64_t action);
+enum kernel_action action_named(const char *name);
+
 /* Its words are stored in this order. */
 struct sample {
     uint64_t thread;

@@ -42,6 +42,7 @@ enum profile_row_kind {
     ROW_PHASE_ACTIVITIES, /* By activity, `activity_kind` and `phase`. */
 
     ROW_UNCLEAR_POLLS, /* In the totals. By site, and the function that runs `after` its polls. */
+    ROW_KERNEL,        /* In the totals. By function, `action` and `target`. With `blocked_ns`. */
 };
 
 /* An interval of one location's time. */
@@ -60,11 +61,11 @@ struct profile_row {
     uint64_t key;
     uint64_t kind, line;
     union {
-        uint64_t number, rank, bin, offset, size_bits, delayed_path;
+        uint64_t number, rank, bin, offset, size_bits, delayed_path, action;
     };
     uint64_t calls, bytes, total_ns;
     union {
-        uint64_t self_ns, mpi_ns, hand_off_ns, anywhere_ns, lone_ns;
+        uint64_t self_ns, mpi_ns, hand_off_ns, anywhere_ns, lone_ns, blocked_ns;
     };
     union {
         uint64_t inward, not_finite, pick_ups, self_count;
@@ -76,7 +77,10 @@ struct profile_row {
     double least, greatest, sum; /* Of `calls` values. */
     uint64_t ranks;              /* How many have this row. The next three are over those alone. */
     uint64_t rank_min_ns, rank_max_ns, max_rank;
-    const char *name, *file, *module;
+    const char *name, *file;
+    union {
+        const char *module, *target;
+    };
     union {
         const char *function, *region;
     };

@@ -36,7 +36,8 @@ static bool read_definition(struct rank *rank, const struct section *section)
     else if (record_read(section, &script_layout, &record, &rank->pool))
         table_put(&rank->scripts, &record);
     else if (record_read(section, &file_layout, &record, &rank->pool))
-        table_put(&rank->files, &record);
+        table_put(&rank->files,
+                  &(struct named_file){record.file.id, record.file.name, record.file.name});
     else if (record_read(section, &communicator_layout, &record, &rank->pool))
         define_communicator(rank, &record.communicator);
     else
@@ -201,7 +202,7 @@ void rank_init(struct rank *rank, uint32_t number)
         .regions = TABLE_OF(struct region_record, 1),
         .communicators = TABLE_OF(struct communicator_record, 1),
         .scripts = TABLE_OF(struct script_record, 1),
-        .files = TABLE_OF(struct file_record, 1),
+        .files = TABLE_OF(struct named_file, 1),
         .currents = TABLE_OF(struct current_record, 1),
         .objects = TABLE_OF(struct object_total, 3),
         .syncs = ARRAY_OF(struct sync_record),
@@ -245,6 +246,7 @@ int rank_read_records(struct rank *rank, const struct run *run, struct error *er
     if (!rate_is_sound(rank->ns_per_tick))
         return error_set(error, "the stream's clock is damaged");
     settle_neighbours(&rank->neighbours);
+    files_find_series(&rank->files, rank->number, run->ranks, &rank->pool);
     mpe_ids_settle(&rank->mpe_ids, &rank->regions, run);
     const struct gap after_window = rank->pauses.after_window;
     if (!rank->limited && after_window.to_ticks && after_window.from_ticks < rank->end_ticks) {
@@ -295,10 +297,10 @@ const struct call_record *rank_call(const struct rank *rank, uint64_t id)
     return call ? call : &unknown;
 }
 
-const char *rank_file_name(const struct rank *rank, uint64_t id)
+struct named_file rank_file(const struct rank *rank, uint64_t id)
 {
-    const struct file_record *file = id ? table_find(&rank->files, &id) : NULL;
-    return file ? file->name : "";
+    const struct named_file *file = id ? table_find(&rank->files, &id) : NULL;
+    return file ? *file : (struct named_file){0, "", ""};
 }
 
 const char *rank_region_name(const struct rank *rank, uint64_t identity)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/engine/warnings.h"
+#include "analysis/model/file_series.h"
 #include "analysis/model/mpe_ids.h"
 #include "trace/annotation_totals.h"
 #include "trace/pauses.h"
@@ -81,7 +82,7 @@ struct rank {
     struct table relays, queueing; /* Their records, by thread. */
     struct array neighbours;       /* Their records, in order, each once. */
     struct table counters;         /* Their records, by place. */
-    struct table files;            /* Their records, by id. */
+    struct table files;            /* struct named_file */
     struct stolen_record stolen;
     struct usage_record usage; /* Zero where it was not recorded. */
     uint64_t peak_memory_bytes;
@@ -163,8 +164,8 @@ void warn_of_damage(struct warnings *warnings, const struct rank *rank);
 const struct call_record *rank_call(const struct rank *rank, uint64_t id);
 const char *rank_region_name(const struct rank *rank, uint64_t identity);
 
-/* Empty if the sample names none. */
-const char *rank_file_name(const struct rank *rank, uint64_t id);
+/* The file that a sample names. Its texts are empty if there is none. */
+struct named_file rank_file(const struct rank *rank, uint64_t id);
 
 /* The name of its call or annotation. Empty for the end of a phase. */
 const char *rank_event_name(const struct rank *rank, const struct signature *signature);

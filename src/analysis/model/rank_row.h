@@ -1,7 +1,7 @@
 /* What worker 0 keeps of each rank. */
 #pragma once
 
-#include <stdint.h>
+#include "trace/schema.h"
 
 /* Of a rank that is the master of a farm. */
 struct farm_row {
@@ -32,6 +32,8 @@ struct rank_row {
     uint64_t stolen_ns;        /* The part of `queued_ns` that a hypervisor took. */
     uint64_t contending;       /* The threads that both compute and wait for a core a good deal. */
     uint64_t peak_memory_bytes;
+    struct usage_record usage;
+    uint64_t paging_ns;     /* As profile_kernel returns it. */
     uint64_t cost_ns;       /* What recording added. Zero if that is not known. */
     uint64_t has_handovers; /* Or any annotation that only its events tell of. */
     uint64_t calls, events, threads;

@@ -105,6 +105,17 @@ struct profile_row frame_row(const struct frame *frame)
                                 .line = frame->function_line};
 }
 
+double sample_ns(const struct rank *rank, const struct thread_facts *thread,
+                 const struct sample *sample)
+{
+    const struct outside_time outside = outside_time_of(rank, thread);
+    if (sample->kind == SAMPLE_BLOCKED)
+        return (double)sample->blocked_ns * blocked_scale(thread, outside);
+    return is_divisible(thread)
+               ? (double)sample->cpu_ns / (double)thread->outside_cpu_ns * (double)outside.on_cpu_ns
+               : 0;
+}
+
 struct profile_row function_row(struct symbols *symbols, const struct rank *rank,
                                 uint64_t code_address)
 {
@@ -143,18 +154,13 @@ static void add_sample(void *context, const struct sample *sample)
 {
     struct division *work = context;
     const struct thread_facts *thread = table_find(&work->rank->threads, &sample->thread);
-    if (thread && sample->kind == SAMPLE_BLOCKED) {
-        const double scale = blocked_scale(thread, outside_time_of(work->rank, thread));
-        if (scale > 0)
-            add_stack(work, frames_of_stack(&work->frames, sample->frames, sample->depth),
-                      (double)sample->blocked_ns * scale, true);
-    }
-    if (!thread || !is_divisible(thread))
+    const bool is_blocked = sample->kind == SAMPLE_BLOCKED;
+    const double ns = thread ? sample_ns(work->rank, thread, sample) : 0;
+    if (!thread || (is_blocked ? ns == 0 : !is_divisible(thread)))
         return;
-    double ns = (double)sample->cpu_ns / (double)thread->outside_cpu_ns *
-                (double)outside_time_of(work->rank, thread).on_cpu_ns;
-    if (sample->kind == SAMPLE_APPLICATION)
-        add_stack(work, frames_of_stack(&work->frames, sample->frames, sample->depth), ns, false);
+    if (sample->kind == SAMPLE_APPLICATION || is_blocked)
+        add_stack(work, frames_of_stack(&work->frames, sample->frames, sample->depth), ns,
+                  is_blocked);
     else if (sample->kind == SAMPLE_PROFILER)
         add_stack(work, (struct stack){&work->profiler, 1}, ns, false);
 }

@@ -27,6 +27,10 @@ static inline double blocked_scale(const struct thread_facts *thread, struct out
                : 1;
 }
 
+/* The time that one of the thread's samples outside MPI stands for, running or blocked. */
+double sample_ns(const struct rank *rank, const struct thread_facts *thread,
+                 const struct sample *sample);
+
 /* How long the thread waited for a core, for each second that it ran. */
 double thread_queueing(const struct rank *rank, const struct thread_facts *thread);
 

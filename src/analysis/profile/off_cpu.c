@@ -4,6 +4,7 @@
 
 #include "analysis/engine/spool.h"
 #include "analysis/profile/functions.h"
+#include "analysis/profile/kernel_time.h"
 #include "trace/regions.h"
 #include "util/whole.h"
 
@@ -15,17 +16,20 @@ struct call_site {
     uint64_t call, site;
 };
 
-/* The time between the end of one call and the start of the next, within one region. */
+/* The time between the end of one call and the start of the next, within one region. With a cause,
+ * it is only the part of that in which the thread was seen blocked for this cause. */
 struct place {
     uint64_t region;
     struct call_site after, before; /* `before` is zero until that call is seen. */
-    uint64_t gap_ns, cpu_ns;
+    uint64_t cause;                 /* The key of a row from kernel_row, or zero. */
+    uint64_t gap_ns, cpu_ns, blocked_ns;
 };
 
 #define PLACE_KEY_WORDS (offsetof(struct place, gap_ns) / sizeof(uint64_t))
 
 struct timed_sample {
-    uint64_t ticks, cpu_ns;
+    uint64_t ticks, ns;
+    uint64_t cause; /* Zero unless it was blocked. */
 };
 
 /* Of one thread. */
@@ -36,6 +40,8 @@ struct search {
     struct call_site last_call;
     struct regions regions;
     struct table open, places; /* The first are those since the last call. */
+    struct table causes;       /* struct profile_row */
+    struct frames *frames;
     struct spool samples;
     const struct timed_sample *next_sample;
 };
@@ -48,21 +54,35 @@ static bool may_go_on(void *context)
 static void keep_sample(void *context, const struct sample *sample)
 {
     struct search *search = context;
-    if (sample->kind == SAMPLE_APPLICATION && sample->thread == search->thread)
+    if (sample->thread != search->thread)
+        return;
+    if (sample->kind == SAMPLE_APPLICATION) {
         spool_put(&search->samples, &(struct timed_sample){sample->ticks, sample->cpu_ns});
+    } else if (sample->kind == SAMPLE_BLOCKED) {
+        struct profile_row cause = kernel_row(search->frames, sample);
+        cause.key = profile_row_key(&cause);
+        table_put(&search->causes, &cause);
+        spool_put(&search->samples,
+                  &(struct timed_sample){sample->ticks, sample->blocked_ns, cause.key});
+    }
 }
 
 static void add_gap(struct search *search, uint64_t until_ticks)
 {
-    struct place *place = table_get(
-        &search->open, &(struct place){regions_innermost(&search->regions), search->last_call});
-    if (!place)
-        return;
-    place->gap_ns += rank_ns(search->rank, until_ticks - search->last_ticks);
+    struct place place = {regions_innermost(&search->regions), search->last_call,
+                          .gap_ns = rank_ns(search->rank, until_ticks - search->last_ticks)};
     for (const struct timed_sample *sample;
          (sample = search->next_sample) && sample->ticks < until_ticks;
-         search->next_sample = spool_next(search->samples.reader))
-        place->cpu_ns += sample->ticks >= search->last_ticks ? sample->cpu_ns : 0;
+         search->next_sample = spool_next(search->samples.reader)) {
+        if (sample->ticks < search->last_ticks)
+            continue;
+        *(sample->cause ? &place.blocked_ns : &place.cpu_ns) += sample->ns;
+        if (sample->cause)
+            table_add_sums(&search->open,
+                           &(struct place){place.region, place.after, .cause = sample->cause,
+                                           .blocked_ns = sample->ns});
+    }
+    table_add_sums(&search->open, &place);
 }
 
 static void close_places(struct search *search, struct call_site before)
@@ -135,7 +155,17 @@ static uint64_t uncovered_ns(const struct place *place)
     return place->gap_ns - MIN(place->cpu_ns, place->gap_ns);
 }
 
-/* The thread's off-CPU time is shared out by what samples leave uncovered. */
+/* Of the time off the CPU, where all that samples leave uncovered is scaled to fit that. */
+static double place_ns(const struct search *search, const struct place *place, double scale)
+{
+    const struct place *whole =
+        table_find(&search->places, &(struct place){place->region, place->after, place->before});
+    const double ns = whole ? (double)uncovered_ns(whole) * scale : 0;
+    if (!place->cause)
+        return ns - (double)place->blocked_ns;
+    return ns > 0 ? (double)place->blocked_ns * MIN(ns / (double)MAX(whole->blocked_ns, 1), 1) : 0;
+}
+
 static void add_rows(const struct search *search, uint64_t off_cpu_ns, struct symbols *symbols,
                      struct profile_table *table)
 {
@@ -143,18 +173,19 @@ static void add_rows(const struct search *search, uint64_t off_cpu_ns, struct sy
     uint64_t all_uncovered_ns = 0;
     TABLE_EACH (const struct place, place, &search->places)
         all_uncovered_ns += uncovered_ns(place);
+    const double scale = MIN((double)off_cpu_ns / (double)MAX(all_uncovered_ns, 1), 1);
     TABLE_EACH (const struct place, place, &search->places) {
-        if (!uncovered_ns(place))
+        const double ns = place_ns(search, place, scale);
+        if (ns <= 0)
             continue;
-        double scale = MIN((double)off_cpu_ns / (double)all_uncovered_ns, 1);
-        profile_table_add(table,
-                          (struct profile_row){
-                              .kind = ROW_OFF_CPU,
-                              .name = place->region ? rank_region_name(rank, place->region) : "",
-                              .after = describe(rank, symbols, place->after),
-                              .before = describe(rank, symbols, place->before),
-                              .total_ns = whole_up_to((double)uncovered_ns(place) * scale, MAX_NS),
-                          });
+        const struct profile_row *cause = table_find(&search->causes, &place->cause);
+        struct profile_row row = cause ? *cause : (struct profile_row){0};
+        row.kind = ROW_OFF_CPU;
+        row.name = place->region ? rank_region_name(rank, place->region) : "";
+        row.after = describe(rank, symbols, place->after);
+        row.before = describe(rank, symbols, place->before);
+        row.total_ns = whole_up_to(ns, MAX_NS);
+        profile_table_add(table, row);
     }
 }
 
@@ -167,16 +198,22 @@ void profile_off_cpu(struct worker *worker, const struct rank *rank, struct symb
         const uint64_t off_cpu_ns = outside_time_of(rank, thread).off_cpu_ns;
         if (rank->limited || off_cpu_ns < min_ns)
             continue;
+        struct frames frames;
+        frames_open(&frames, rank, symbols);
         struct search search = {worker,
                                 rank,
                                 thread->thread,
                                 (uint64_t)((double)MIN_GAP_NS / rank->ns_per_tick),
                                 thread->sampled_from_ticks,
                                 .open = TABLE_OF(struct place, PLACE_KEY_WORDS),
-                                TABLE_OF(struct place, PLACE_KEY_WORDS)};
+                                TABLE_OF(struct place, PLACE_KEY_WORDS),
+                                TABLE_OF(struct profile_row, 1),
+                                &frames};
         find_places(&search, thread);
         if (worker_may_go_on(worker))
             add_rows(&search, off_cpu_ns, symbols, table);
         table_free(&search.places);
+        table_free(&search.causes);
+        frames_close(&frames);
     }
 }

@@ -4,6 +4,7 @@
 #include "analysis/profile/annotations.h"
 #include "analysis/profile/farm.h"
 #include "analysis/profile/functions.h"
+#include "analysis/profile/kernel_time.h"
 #include "analysis/profile/objects.h"
 #include "analysis/profile/off_cpu.h"
 #include "analysis/profile/poll_loops.h"
@@ -174,6 +175,7 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
         .threads = rank->threads.entries.count,
         .unbound = rank->placement.unbound,
         .peak_memory_bytes = rank->peak_memory_bytes,
+        .usage = rank->usage,
         .has_handovers = rank_has_handovers(rank),
         .last_peer = PEER_NONE,
         .last_tag = TAG_NONE,
@@ -211,12 +213,14 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
     profile_objects(rank, &facts->symbols, &own);
     profile_functions(worker->run, rank, &facts->symbols, &own);
     profile_off_cpu(worker, rank, &facts->symbols, &own);
+    const uint64_t paging_ns = profile_kernel(worker->run, rank, &facts->symbols, &own);
     profile_table_add_rank(&facts->totals, &own, rank->number);
     profile_table_free(&own);
 
     warn_of_annotations(&facts->warnings, rank);
     warn_of_gaps(rank, &facts->warnings);
     struct rank_row row = row_of_rank(rank, &facts->pool);
+    row.paging_ns = paging_ns;
     row.farm = farm_of_rank(worker->run, rank);
     array_push(&facts->ranks, &row);
     clock_evidence_add(&facts->evidence, rank);

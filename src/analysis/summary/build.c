@@ -9,6 +9,12 @@ static const struct rank_summary unreadable_rank = {
     .calls = NO_COUNT,
     .events = NO_COUNT,
     .peak_memory_bytes = NO_COUNT,
+    .page_faults = NO_COUNT,
+    .major_page_faults = NO_COUNT,
+    .read_bytes = NO_COUNT,
+    .written_bytes = NO_COUNT,
+    .user_s = NAN,
+    .system_s = NAN,
     .wall_s = NAN,
     .mpi_s = NAN,
     .wait_s = NAN,
@@ -27,6 +33,8 @@ static const struct rank_summary unreadable_rank = {
 static struct rank_summary readable_rank(const struct run_facts *facts, const struct rank_row *row,
                                          int64_t recorded_ns, struct arena *arena)
 {
+    const struct usage_record *usage = &row->usage;
+    const bool has_usage = usage->page_bytes != 0;
     return (struct rank_summary){
         .program = arena_text(arena, row->program),
         .host = arena_text(arena, row->host),
@@ -41,6 +49,12 @@ static struct rank_summary readable_rank(const struct run_facts *facts, const st
         .calls = (int64_t)row->calls,
         .events = (int64_t)row->events,
         .peak_memory_bytes = count_if(row->peak_memory_bytes, row->peak_memory_bytes),
+        .page_faults = count_if(has_usage, usage->minor_faults + usage->major_faults),
+        .major_page_faults = count_if(has_usage, usage->major_faults),
+        .read_bytes = count_if(usage->has_bytes, usage->read_bytes),
+        .written_bytes = count_if(usage->has_bytes, usage->written_bytes),
+        .user_s = number_if(has_usage, SECONDS(usage->user_ns)),
+        .system_s = number_if(has_usage, SECONDS(usage->system_ns)),
         .wall_s = SECONDS(row->wall_ns),
         .mpi_s = SECONDS(row->mpi_ns),
         .wait_s = NO_NUMBER,

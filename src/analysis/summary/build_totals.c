@@ -91,7 +91,14 @@ void build_totals(struct run_summary *summary, const struct run_facts *facts, st
          {.region = TEXT_OR_NULL(name),
           .after = TEXT_OR_NULL(after),
           .before = TEXT_OR_NULL(before),
+          .code = {TEXT_OR_NULL(function), TEXT_OR_NULL(file), count_if(row->line, row->line)},
+          .action = *row->function ? action_name(row->action) : NULL,
+          .target = TEXT_OR_NULL(target),
           TOTAL});
+    FILL(kernel, ROW_KERNEL,
+         {code_place_of(arena, row->function, row->file, row->line),
+          .action = action_name(row->action), .target = TEXT_OR_NULL(target),
+          .blocked_s = SECONDS(row->blocked_ns), TOTAL});
     FILL(unclear_polls, ROW_UNCLEAR_POLLS,
          {{TEXT(name), code_place_of(arena, row->function, row->file, row->line)},
           .between = TEXT_OR_NULL(after),

@@ -34,6 +34,8 @@ struct rank_summary {
     int64_t threads, workers, calls, events, peak_memory_bytes;
     double wall_s, mpi_s, wait_s, polling_s, finalize_s, off_cpu_s, queued_s, paused_s, traced_s;
     double stolen_s, before_init_s, init_s, since_last_call_s;
+    double user_s, system_s;
+    int64_t page_faults, major_page_faults, read_bytes, written_bytes;
     struct {
         const char *name;
         int64_t peer, tag;
@@ -79,7 +81,16 @@ struct function_summary {
 
 struct off_cpu_summary {
     const char *region, *after, *before;
+    struct code_place code; /* These three are unknown for the time that has no stack. */
+    const char *action, *target;
     double total_s;
+    struct spread per_rank;
+};
+
+struct kernel_summary {
+    struct code_place code;
+    const char *action, *target;
+    double total_s, blocked_s;
     struct spread per_rank;
 };
 
@@ -285,6 +296,7 @@ struct run_summary {
     LIST_OF(struct region_summary) regions;
     LIST_OF(struct function_summary) functions;
     LIST_OF(struct off_cpu_summary) off_cpu;
+    LIST_OF(struct kernel_summary) kernel;
     LIST_OF(struct unclear_poll_summary) unclear_polls;
     LIST_OF(struct size_summary) message_sizes;
     LIST_OF(struct communicator_summary) communicators;

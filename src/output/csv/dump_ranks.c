@@ -137,22 +137,29 @@ static void put_stack(struct dump *dump, const struct sample *sample, struct buf
 
 static void write_sample(void *context, const struct sample *sample)
 {
-    static const char *const kinds[] = {"application", "mpi", "profiler", [SAMPLE_SYNC] = "sync"};
+    static const char *const kinds[] = {[SAMPLE_APPLICATION] = "application",
+                                        [SAMPLE_MPI] = "mpi",
+                                        [SAMPLE_PROFILER] = "profiler",
+                                        [SAMPLE_SYNC] = "sync",
+                                        [SAMPLE_BLOCKED] = "blocked"};
     struct dump *dump = context;
     const struct rank *rank = dump->rank;
     if (sample->kind >= COUNT_OF(kinds) || !kinds[sample->kind])
         return;
     const struct symbol innermost = symbol_at(dump, sample->depth ? sample->frames[0] : 0);
+    const bool is_blocked = sample->kind == SAMPLE_BLOCKED;
     SCOPED(buffer) stack = {0};
     put_stack(dump, sample, &stack);
     CSV_ROW(dump->out, INTEGER_CELL(rank->number), INTEGER_CELL(sample->thread),
-            time_cell(dump, rank->number, sample->ticks), INTEGER_CELL(sample->cpu_ns),
+            time_cell(dump, rank->number, sample->ticks), INTEGER_CELL(sample_cpu_ns(sample)),
             text_cell(kinds[sample->kind]),
             CELL_IF(sample->kind == SAMPLE_MPI || sample->kind == SAMPLE_SYNC,
                     text_cell(rank_call(rank, sample->call)->name)),
             SYMBOL_CELLS(innermost),
             CELL_IF(sample->depth, text_cell(module_name(rank, sample->frames[0]))),
-            text_cell(buffer_text(&stack)));
+            text_cell(buffer_text(&stack)), CELL_IF(is_blocked, INTEGER_CELL(sample->blocked_ns)),
+            CELL_IF(is_blocked || sample->action, text_cell(action_name(sample->action))),
+            CELL_IF(sample->file, text_cell(rank_file(rank, sample->file).name)));
 }
 
 static void write_samples(struct dump *dump, struct rank *rank)
@@ -161,7 +168,8 @@ static void write_samples(struct dump *dump, struct rank *rank)
 }
 
 const struct dump_table samples_table = {
-    "samples", "rank thread time_ns cpu_ns kind call function file line module stack",
+    "samples",
+    "rank thread time_ns cpu_ns kind call function file line module stack blocked_ns action target",
     write_samples, .traits = FITS_A_COPY};
 
 static void write_members(struct dump *dump, struct rank *rank)

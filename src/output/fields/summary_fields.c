@@ -46,6 +46,8 @@ static const struct field rank_fields[] = {
     FIELD(off_cpu_s), FIELD(polling_s), FIELD(finalize_s), FIELD(since_last_call_s),
     FIELD(peak_memory_bytes), FIELD(paused_s), FIELD(traced_s), FIELD(queued_s),
     FIELD(workers), FIELD(events), FIELD(stolen_s), FIELD(ends_paused),
+    FIELD(user_s), FIELD(system_s), FIELD(page_faults), FIELD(major_page_faults),
+    FIELD(read_bytes), FIELD(written_bytes),
     {0}};
 
 #undef ROW
@@ -96,8 +98,20 @@ static const struct field off_cpu_fields[] = {
     FIELD(region, 3, "in region"),
     FIELD(after, 1, "Off the CPU after"),
     FIELD(before, 2, "and before"),
-    TOTAL(4),
-    PER_RANK(0, 5),
+    TOTAL(5),
+    PER_RANK(0, 6),
+    KEYED("function", code.function, 4, "in function", AS_FUNCTION, .gives_way = true),
+    FILE_AND_LINE, FIELD(action), FIELD(target),
+    {0}};
+
+#undef ROW
+#define ROW struct kernel_summary
+static const struct field kernel_fields[] = {
+    TYPED("function", FIELD_NAME, code.function, 1, "In the kernel for", AS_FUNCTION),
+    FILE_AND_LINE,
+    FIELD(action, 2, "Doing"), FIELD(target, 3, "File"),
+    TOTAL(4), FIELD(blocked_s, 5, "Blocked (s)", AS_SECONDS),
+    PER_RANK(0, 6),
     {0}};
 
 #undef ROW
@@ -377,6 +391,7 @@ const struct field summary_fields[] = {
     LIST(regions, region_fields),
     LIST(functions, function_fields),
     LIST(off_cpu, off_cpu_fields),
+    LIST(kernel, kernel_fields),
     LIST(unclear_polls, unclear_poll_fields),
     LIST(message_sizes, size_fields),
     LIST(communicators, communicator_fields),

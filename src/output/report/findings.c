@@ -271,6 +271,7 @@ void findings_add(struct run_summary *summary, const struct run_facts *facts, st
         add_farms(&findings);
         add_culprits(&findings);
         add_costly_call(&findings);
+        add_page_faults(&findings);
         findings_sort(summary, arena);
     }
     add_unclear_polling(&findings);

@@ -37,6 +37,9 @@ bool lack_cores_in_mpi(const struct findings *findings, double time_s);
 /* The part of these ranks' time off the CPU in which they had no core. */
 double no_core_share(const struct findings *findings, rank_list ranks);
 
+/* That memory is given back to the system and touched anew, over and over. */
+void add_page_faults(struct findings *findings);
+
 /* What limits each farm. */
 void add_farms(struct findings *findings);
 

@@ -45,6 +45,7 @@ static const struct report_table tables[] = {
     {"efficiency.regions"},
     {"efficiency.executables", .min_rows = 2},
     {"off_cpu", 2, "total_s", 0.02},
+    {"kernel", 2, "total_s", 0.02},
     {"unclear_polls", 2, "total_s", 0.02},
     {"files", 3, "total_s", 0.001, .is_whole_in_full = true},
     {"windows", 3, "total_s", 0.001, .is_whole_in_full = true},
@@ -139,8 +140,10 @@ static size_t rows_to_show(const struct report_table *table, const struct shown_
 /* The first column always is. A later one of text is not, if it has nothing but dashes. */
 static bool is_shown(const struct shown_list *shown, const struct field *field, bool is_tight)
 {
+    if (is_tight && field->gives_way)
+        return false;
     if (field->column == 1 || field->style > AS_SITE)
-        return !(is_tight && field->gives_way);
+        return true;
     for (size_t row = 0; row < shown->count; row++)
         if (field_is_known(field, row_at(shown, row)))
             return true;

@@ -1,0 +1,240 @@
+/* Spends time in the kernel and blocked, and prints how long each function took. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common.h"
+
+#define KEPT __attribute__((noinline))
+#define MEBIBYTE (1 << 20)
+
+#define TIMED(name, work)                                                                          \
+    do {                                                                                           \
+        const double start_ = now();                                                               \
+        work;                                                                                      \
+        printf("%s %f\n", name, now() - start_);                                                   \
+    } while (0)
+
+static volatile size_t some_bytes = 5000;
+static char block[MEBIBYTE];
+static const char *argument;
+
+KEPT static void nap(void)
+{
+    REQUIRE(usleep(200000) == 0); /* nap's call */
+}
+
+KEPT static void run_child(void)
+{
+    REQUIRE(system("sleep 0.2") == 0); // NOLINT(cert-env33-c)
+}
+
+/* The frame's size is not fixed, and no callee saves its frame pointer. */
+KEPT static void read_pipe(int descriptor)
+{
+    char room[some_bytes];
+    REQUIRE(read(descriptor, room, sizeof room) == 2);
+}
+
+KEPT static void read_from_child(void)
+{
+    FILE *child = popen("sleep 0.2; echo x", "r"); // NOLINT(cert-env33-c)
+    read_pipe(fileno(child));
+    REQUIRE(pclose(child) == 0);
+}
+
+static void *read_late(void *name)
+{
+    const int descriptor = open(name, O_RDONLY);
+    rest(0.2);
+    while (read(descriptor, block, sizeof block) > 0)
+        continue;
+    return NULL;
+}
+
+/* A named pipe with a late reader stands for a slow file system. */
+KEPT static void checkpoint(const char *name)
+{
+    pthread_t reader;
+    REQUIRE(mkfifo(name, 0600) == 0 && pthread_create(&reader, NULL, read_late, (void *)name) == 0);
+    FILE *file = fopen(name, "w");
+    REQUIRE(fwrite(block, 1, sizeof block, file) == sizeof block); /* checkpoint's call */
+    REQUIRE(fclose(file) == 0 && pthread_join(reader, NULL) == 0 && unlink(name) == 0);
+}
+
+KEPT static double doze(void)
+{
+    double asleep = 0;
+    for (int i = 0; i < 300; i++) {
+        BURN(0.0005);
+        const double start = now();
+        REQUIRE(usleep(1000) == 0);
+        asleep += now() - start;
+    }
+    return asleep;
+}
+
+static void blocks(void)
+{
+    TIMED("nap", nap());
+    MPI_Barrier(WORLD);
+    TIMED("run_child", run_child());
+    BURN(0.1);
+    TIMED("read_from_child", read_from_child());
+    TIMED("checkpoint", checkpoint("state.chk"));
+    printf("doze %f\n", doze());
+}
+
+static void named(void)
+{
+    checkpoint(argument);
+}
+
+/* Rank 1 alone writes, and the others wait for it. */
+static void uneven(void)
+{
+    for (int step = 0; step < 3; step++) {
+        BURN(0.03);
+        if (rank_in(WORLD) == 1)
+            checkpoint("state.chk");
+        MPI_Barrier(WORLD);
+    }
+}
+
+KEPT static void dump(int step)
+{
+    char name[32];
+    snprintf(name, sizeof name, "field.%04d.h5", step);
+    FILE *file = fopen(name, "w");
+    for (int i = 0; i < 8; i++)
+        REQUIRE(fwrite(block, 1, sizeof block, file) == sizeof block);
+    REQUIRE(fclose(file) == 0 && unlink(name) == 0);
+}
+
+KEPT static void load(void)
+{
+    FILE *file = fopen("/dev/urandom", "r");
+    for (int i = 0; i < 64; i++)
+        REQUIRE(fread(block, 1, sizeof block, file) == sizeof block);
+    REQUIRE(fclose(file) == 0);
+}
+
+static void copies(void)
+{
+    TIMED("dump", for (int step = 0; step < 64; step++) dump(step));
+    TIMED("load", load());
+}
+
+/* Like a hydrodynamics code that allocates its temporaries anew in each step. */
+KEPT static void calculate_forces(void)
+{
+    enum {
+        ARRAYS = 6,
+        ELEMENTS = 200000
+    };
+    volatile double *arrays[ARRAYS];
+    for (int array = 0; array < ARRAYS; array++) {
+        REQUIRE((arrays[array] = malloc(ELEMENTS * sizeof(double))));
+        for (int i = 0; i < ELEMENTS; i++)
+            arrays[array][i] = array ? arrays[array - 1][i] / (i + 1) : i;
+    }
+    for (int array = 0; array < ARRAYS; array++)
+        free((void *)arrays[array]);
+}
+
+static void print_usage(const struct rusage *before)
+{
+    struct rusage after;
+    getrusage(RUSAGE_SELF, &after);
+    printf("faults %ld\nsystem %f\n", after.ru_minflt - before->ru_minflt,
+           (double)(after.ru_stime.tv_sec - before->ru_stime.tv_sec) +
+               1e-6 * (double)(after.ru_stime.tv_usec - before->ru_stime.tv_usec));
+}
+
+static void churn(void)
+{
+    struct rusage before;
+    getrusage(RUSAGE_SELF, &before);
+    TIMED("steps", for (int step = 0; step < 150; step++) calculate_forces());
+    print_usage(&before);
+}
+
+static void first_touch(void)
+{
+    const size_t size = (size_t)400 * MEBIBYTE;
+    volatile char *memory = malloc(size);
+    for (size_t i = 0; memory && i < size; i += 1024)
+        memory[i] = 1;
+    rest(0.3);
+    free((void *)memory);
+}
+
+/* Any signal would end this sleep early. */
+KEPT static void sleep_deep(unsigned depth) // NOLINT(misc-no-recursion)
+{
+    volatile char room[1 + some_bytes * (depth % 3)];
+    room[0] = 0;
+    if (depth)
+        sleep_deep(depth - 1);
+    else
+        REQUIRE(nanosleep(&(struct timespec){0, 20000}, NULL) == 0);
+    REQUIRE(room[0] == 0);
+}
+
+static void *flit(void *unused)
+{
+    MPI_Wtime();
+    for (unsigned i = 0; i < 30; i++)
+        sleep_deep(i * 7 % 40);
+    return unused;
+}
+
+/* Threads come and go with their stacks, and wake while those are read. */
+static void restless(void)
+{
+    for (const double end = now() + 1; now() < end;) {
+        pthread_t threads[8];
+        for (int i = 0; i < 8; i++)
+            REQUIRE(pthread_create(&threads[i], NULL, flit, NULL) == 0);
+        flit(NULL);
+        for (int i = 0; i < 8; i++)
+            REQUIRE(pthread_join(threads[i], NULL) == 0);
+    }
+}
+
+/* With every descriptor in use, a watcher that shared them could open nothing. */
+static void no_descriptors(void)
+{
+    struct rlimit limit;
+    REQUIRE(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){128, limit.rlim_max}) == 0);
+    while (dup(0) >= 0)
+        continue;
+    REQUIRE(errno == EMFILE);
+    TIMED("nap", nap());
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"blocks", blocks},
+        {"named", named},
+        {"uneven", uneven},
+        {"copies", copies},
+        {"churn", churn},
+        {"first_touch", first_touch},
+        {"restless", restless},
+        {"no_descriptors", no_descriptors},
+        {0},
+    };
+    int provided;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+    argument = argv[argc - 1];
+    play(scenarios, argv[1]);
+    return MPI_Finalize();
+}
