@@ -1,4 +1,5 @@
-/* Spends time in the kernel and blocked, and prints how long each function took. */
+/* Spends time in the kernel and blocked, and prints how long each function took, less its waits for
+ * a core. */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,14 +15,22 @@
 
 #define TIMED(name, work)                                                                          \
     do {                                                                                           \
-        const double start_ = now();                                                               \
+        const double start_ = own_time();                                                          \
         work;                                                                                      \
-        printf("%s %f\n", name, now() - start_);                                                   \
+        printf("%s %f\n", name, own_time() - start_);                                              \
     } while (0)
 
 static volatile size_t some_bytes = 5000;
 static char block[MEBIBYTE];
 static const char *argument;
+static int statistics; /* The scheduler's, of the main thread. */
+
+static double own_time(void)
+{
+    char text[64] = "";
+    const char *second = pread(statistics, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
+    return now() - (second ? 1e-9 * strtod(second, NULL) : 0);
+}
 
 KEPT static void nap(void)
 {
@@ -71,9 +80,9 @@ KEPT static double doze(void)
     double asleep = 0;
     for (int i = 0; i < 300; i++) {
         BURN(0.0005);
-        const double start = now();
+        const double start = own_time();
         REQUIRE(usleep(1000) == 0);
-        asleep += now() - start;
+        asleep += own_time() - start;
     }
     return asleep;
 }
@@ -234,6 +243,7 @@ int main(int argc, char **argv)
     };
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+    statistics = open("/proc/self/schedstat", O_RDONLY);
     argument = argv[argc - 1];
     play(scenarios, argv[1]);
     return MPI_Finalize();

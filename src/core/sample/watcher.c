@@ -12,6 +12,7 @@
 #include "core/process/clock.h"
 #include "core/process/task_status.h"
 #include "core/record/cost.h"
+#include "core/record/recorder.h"
 #include "core/sample/system_calls.h"
 #include "core/sample/thread_hook.h"
 #include "core/unwind/frame_walk.h"
@@ -105,8 +106,10 @@ static void describe(struct block_site *site)
 static bool is_accounted_for(const struct sampled_thread *thread)
 {
     struct thread_state state;
+    struct open_wait wait;
     return !read_carefully((uintptr_t)PUBLISHED(thread->state), &state, sizeof state) ||
-           !state.recorder || state.frame;
+           !state.recorder || state.frame ||
+           !read_carefully((uintptr_t)&state.recorder->open_wait, &wait, sizeof wait) || wait.call;
 }
 
 /* The tests come in the order of their cost. With SEEN_BLOCKED, `fresh` says where. */
