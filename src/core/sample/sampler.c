@@ -189,7 +189,7 @@ void sampler_take_over(uint32_t number)
         if (thread == self || thread->number == number)
             disarm(thread);
     self->number = number;
-    self->taken = PUBLISHED(self->written);
+    self->ring.taken = PUBLISHED(self->ring.written);
     arm(self);
 }
 

@@ -108,7 +108,7 @@ static bool is_accounted_for(const struct sampled_thread *thread)
     struct thread_state state;
     struct open_wait wait;
     return !read_carefully((uintptr_t)PUBLISHED(thread->state), &state, sizeof state) ||
-           !state.recorder || state.frame ||
+           !state.recorder || state.frame || state.sync_call ||
            !read_carefully((uintptr_t)&state.recorder->open_wait, &wait, sizeof wait) || wait.call;
 }
 
