@@ -77,7 +77,8 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
         summary = ask("report")
         first, function = summary["findings"][0], truth["function"]
         if not function:
-            advises = any(each["name"] or each["saving_s"] for each in summary["findings"])
+            advises = any(each["name"] or each["saving_s"] for each in summary["findings"]
+                          if each["kind"] != "hot_spot")
             return Outcome(seed, truth["program"], False, first["text"], max(lost), not advises, {})
 
         changed = run("Bare", "changed")

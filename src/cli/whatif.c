@@ -44,12 +44,14 @@ static struct whatif_question parse_speedup(const char *text, struct pool *pool)
 static void predict(struct stored *stored, struct whatif_question change, bool json)
 {
     struct meaning meant = {0};
-    if (change.name && naming_find(&stored->merged, NAME_OF_REGION | NAME_OF_FUNCTION, change.name,
-                                   &meant, &stored->error) < 0)
+    if (change.name &&
+        naming_find(&stored->merged, NAME_OF_REGION | NAME_OF_FUNCTION | NAME_OF_LIBRARY,
+                    change.name, &meant, &stored->error) < 0)
         return;
     change.name = meant.name;
     change.file = meant.file;
     change.is_function = meant.kind == NAME_OF_FUNCTION;
+    change.is_library = meant.kind == NAME_OF_LIBRARY;
     struct whatif_answer predicted;
     if (whatif_predict(&stored->trace, stored->merged.summary, &change, &predicted) < 0) {
         stored_suggest(stored, meant.closest);

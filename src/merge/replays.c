@@ -59,14 +59,15 @@ static bool afford(struct replays *replays, const struct cost *cost)
 
 static bool predict_saving(struct replays *replays, struct finding *finding)
 {
-    struct whatif_question question = {.name = finding->fix.name};
+    struct whatif_question question = {.name = finding->fix.name, .factor = finding->fix.factor};
     struct whatif_answer answer;
     if (!finding->fix.known || finding->is_bound != TRUTH_YES)
         return false;
     while (question.change < WHATIF_CHANGES &&
            strcmp(whatif_change_name(question.change), finding->fix.change) != 0)
         question.change++;
-    if ((question.change != WHATIF_BALANCE && question.change != WHATIF_TRIM) ||
+    if (question.change >= WHATIF_IDEAL_NETWORK ||
+        (question.change == WHATIF_SPEEDUP && !(question.factor > 0)) ||
         !afford(replays, &saving_cost) ||
         whatif_predict(&replays->trace, replays->merged->summary, &question, &answer) < 0 ||
         answer.is_void)
@@ -86,18 +87,21 @@ static bool is_traced_throughout(const struct run_summary *summary)
     return is_whole;
 }
 
-/* The first finding is what users act on, so it comes before the efficiencies. */
+/* The first finding is what users act on, so it comes before the efficiencies. A hot spot does
+ * not, since its bound is close. */
 static bool replay_within(const struct run *run, struct merged *merged, double max_s)
 {
     struct run_summary *summary = merged->summary;
     if (!is_traced_throughout(summary))
         return false;
     struct replays replays = {run, merged, max_s};
-    bool has_changed = summary->findings.count && predict_saving(&replays, summary->findings.rows);
+    const size_t first = summary->findings.count &&
+                         strcmp(or_empty(summary->findings.rows->kind), KIND_HOT_SPOT) != 0;
+    bool has_changed = first && predict_saving(&replays, summary->findings.rows);
     if (summary->efficiency.known && !is_known(summary->efficiency.factors.transfer) &&
         afford(&replays, &efficiency_cost))
         has_changed |= split_efficiency(&replays.trace, summary);
-    for (size_t i = 1; i < summary->findings.count; i++)
+    for (size_t i = first; i < summary->findings.count; i++)
         has_changed |= predict_saving(&replays, &summary->findings.rows[i]);
     findings_sort(summary, &merged->arena);
     analysed_close(&replays.trace);

@@ -46,16 +46,11 @@ struct thread {
     double slowdown;
 };
 
-struct code {
-    uint64_t address;
-    bool in_function;
-};
-
 struct gathering {
     struct shares *shares;
-    const char *function, *file;
+    const struct stack_pattern *pattern;
     struct rank rank;
-    struct table codes;
+    struct frames frames;
     struct intervals intervals;
 };
 
@@ -144,29 +139,6 @@ static bool advance(struct gathering *work)
     return true;
 }
 
-bool function_is_named(const char *function, const char *name)
-{
-    size_t length = strlen(name);
-    return strncmp(function, name, length) == 0 && (!function[length] || function[length] == '(');
-}
-
-static bool is_in_function(struct gathering *work, uint64_t address)
-{
-    const struct code *known = table_find(&work->codes, &address);
-    if (known)
-        return known->in_function;
-    struct symbols *symbols = work->shares->trace->source.symbols;
-    struct code code = {
-        address, !work->file && function_is_named(function_row(symbols, &work->rank, address).name,
-                                                  work->function)};
-    struct symbol symbol;
-    for (uint64_t level = 0; symbols_find(symbols, &work->rank, address, level, &symbol); level++)
-        code.in_function |= function_is_named(symbol.function, work->function) &&
-                            (!work->file || strcmp(symbol.function_file, work->file) == 0);
-    table_put(&work->codes, &code);
-    return code.in_function;
-}
-
 static void add_sample(void *context, const struct sample *sample)
 {
     struct gathering *work = context;
@@ -182,9 +154,11 @@ static void add_sample(void *context, const struct sample *sample)
             return;
     if (ns <= interval->from_ns || paused_ns(shares, interval->location, ns - 1, ns))
         return;
-    bool found = shares->subject == SUBJECT_ON_CPU;
-    for (uint64_t i = 0; shares->subject == SUBJECT_FUNCTION && !found && i < sample->depth; i++)
-        found = is_in_function(work, sample->frames[i]);
+    const bool found =
+        shares->subject == SUBJECT_FUNCTION
+            ? stack_pattern_fits(work->pattern,
+                                 frames_of_stack(&work->frames, sample->frames, sample->depth))
+            : shares->subject == SUBJECT_ON_CPU;
     struct interval_kind *kind = kind_of(shares, interval, true);
     if (!kind)
         return;
@@ -326,14 +300,16 @@ static void gather_rank(struct gathering *work, uint32_t number)
         if (!location_is_replayed(location) ||
             (!needs_samples(work->shares, location) && !entry->has_gaps))
             continue;
-        if (!is_loaded)
+        if (!is_loaded) {
             rank_load_totals(&work->rank, trace->source.run, number, trace->error);
+            frames_open(&work->frames, &work->rank, trace->source.symbols);
+        }
         is_loaded = true;
         gather_thread(work, location);
     }
     if (is_loaded)
         rank_free(&work->rank);
-    table_free(&work->codes);
+    frames_close(&work->frames);
 }
 
 /* A thread that hardly computes says little about how it would fare, so its work is made up to the
@@ -364,12 +340,12 @@ static enum subject_kind subject_of(const char *name, bool is_region)
 }
 
 void shares_gather(struct shares *shares, struct analysed *trace, const char *name,
-                   const char *file, bool is_region)
+                   const struct stack_pattern *pattern, bool is_region)
 {
     *shares = (struct shares){
         trace, subject_of(name, is_region), name && is_region ? hash_text(0, name) : 0,
         TABLE_OF(struct interval_kind, KEY_WORDS), TABLE_OF(struct thread, 1)};
-    struct gathering work = {shares, name, file, .codes = TABLE_OF(struct code, 1)};
+    struct gathering work = {shares, pattern};
     for (uint32_t rank = 0; rank < trace->source.run->ranks; rank++)
         gather_rank(&work, rank);
     settle_slowdowns(&shares->threads);

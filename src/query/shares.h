@@ -4,6 +4,7 @@
  * added up: those of one thread, between the same two call sites, of about the same length. */
 #pragma once
 
+#include "analysis/symbols/stack_pattern.h"
 #include "query/intervals.h"
 
 #define RECENT_KINDS 251
@@ -28,10 +29,10 @@ struct shares {
     uint32_t recent[RECENT_KINDS]; /* Guesses at a kind's place. */
 };
 
-/* `name` is as in the summary, or NULL. `file` is that of a function, or NULL for any. Failures go
- * to the trace's error. */
+/* `name` is as in the summary, or NULL. Unless it is a region or a stand-in, `pattern` picks its
+ * samples. Failures go to the trace's error. */
 void shares_gather(struct shares *shares, struct analysed *trace, const char *name,
-                   const char *file, bool is_region);
+                   const struct stack_pattern *pattern, bool is_region);
 void shares_free(struct shares *shares);
 
 /* The part of the interval's gap that the subject took. A function's is CPU time. */
@@ -46,6 +47,3 @@ int64_t shares_folded_ns(struct shares *shares, const struct interval *interval)
 
 /* Whether the time is part of a wait by polling: a short gap, or sleep. */
 bool shares_is_waiting(struct shares *shares, const struct interval *interval);
-
-/* Whether a name that the user gave means this function. C++ parameters may be left out. */
-bool function_is_named(const char *function, const char *name);

@@ -125,6 +125,14 @@ static bool is_listed(const struct run_summary *summary, bool region, const char
     return !region && strcmp(name, NAME_ON_CPU) == 0;
 }
 
+static bool is_library(const struct run_summary *summary, const char *name)
+{
+    LIST_EACH (row, summary->libraries)
+        if (strcmp(row->name, name) == 0)
+            return true;
+    return false;
+}
+
 /* Such a call has no times, so what it waited for, or held up, is not known. */
 static bool communicates_untimed(struct analysed *trace, const struct analysed_rank *rank)
 {
@@ -161,6 +169,14 @@ static int check_run(struct analysed *trace)
     return 0;
 }
 
+static int refuse_name(struct analysed *trace, const char *name)
+{
+    return error_set(trace->error,
+                     "%s has no region or sampled function named '%s'; `mpiprof dump RUN "
+                     "regions` and `mpiprof dump RUN functions` list them",
+                     trace->source.run->folder.text, name);
+}
+
 int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                    const struct whatif_question *question, struct whatif_answer *answer)
 {
@@ -169,14 +185,20 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                                                   is_listed(summary, true, name)};
     if (check_run(trace) < 0)
         return -1;
-    if (name && !answer->is_region && !is_listed(summary, false, name))
-        return error_set(trace->error,
-                         "%s has no region or sampled function named '%s'; `mpiprof dump RUN "
-                         "regions` and `mpiprof dump RUN functions` list them",
-                         trace->source.run->folder.text, name);
+    const bool is_other = name && !answer->is_region && !is_listed(summary, false, name);
+    answer->is_library = name && (is_other || question->is_library) && is_library(summary, name);
+    answer->is_region &= !answer->is_library;
+    if (is_other && !answer->is_library && !is_call_path(name))
+        return refuse_name(trace, name);
 
     struct prediction work = {question};
-    shares_gather(&work.shares, trace, name, question->file, answer->is_region);
+    SCOPED(stack_pattern) pattern;
+    stack_pattern_read(&pattern, or_empty(name));
+    pattern.file = question->file;
+    pattern.is_library = answer->is_library;
+    shares_gather(&work.shares, trace, name, &pattern, answer->is_region);
+    if (is_other && !answer->is_library && !work.shares.samples)
+        refuse_name(trace, name);
     if (name)
         predict_work(&work, summary, answer);
     else

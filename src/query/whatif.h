@@ -17,16 +17,17 @@ const char *whatif_change_name(enum whatif_change change);
 
 struct whatif_question {
     enum whatif_change change;
-    const char *name; /* A region, or else a function. Not for the last two changes. */
+    const char *name; /* A region, function, library or call path. Not for the last two changes. */
     double factor;    /* Of a speed-up. */
     bool is_function; /* Even if a region has its name. */
     const char *file; /* Of the function, or NULL for any. */
+    bool is_library;  /* Even if a region or a function has its name. */
 };
 
 struct whatif_answer {
     struct replay_result times;
     struct replay_result ideal; /* With an ideal network: if local calls were free too. */
-    bool is_region;
+    bool is_region, is_library;
     int64_t named_ns; /* The measured time in it, outside MPI, summed over ranks. */
     int64_t sleep_ns; /* Beside a function, and so not changed with it. */
     uint64_t samples; /* That found a function. */

@@ -73,7 +73,7 @@ static void add_slices(struct interval_sums *sums, struct expected *expected, ui
         if (random_below(random, slices_per_sample))
             continue;
         interval_sums_flush(sums, now_ns);
-        interval_sums_add_sample(sums, activity + 1, ns);
+        interval_sums_add_sample(sums, (struct sampled_time){activity + 1, .ns = ns});
         for (size_t i = 0; i < PROFILES; i++)
             expected->times[i][activity + 1].sampled_ns += (uint64_t)expected->open[i] * ns;
     }

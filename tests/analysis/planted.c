@@ -47,8 +47,14 @@ static int check_waits(const struct plan *plan, const struct timing *timings, co
     return misses;
 }
 
-static int check_finding(const struct plan *plan, const json_t *finding)
+static int check_finding(const struct plan *plan, const json_t *findings)
 {
+    /* Where nothing was planted, it may only be told where the time goes. */
+    size_t first = 0;
+    while (!plan->cause.ns &&
+           strcmp(json_text_at(json_array_get(findings, first), "kind"), "hot_spot") == 0)
+        first++;
+    const json_t *finding = json_array_get(findings, first);
     const struct delay *cause = &plan->cause;
     const char *text = json_text_at(finding, "text");
     if (!cause->ns)
@@ -88,7 +94,7 @@ TEST(waits_causes_and_savings_are_those_that_were_planted)
         replay_in_merge(&scene.built->run, &scene.merged);
         const json_t *summary = json_of(&scene.merged);
         misses += check_waits(&plan, timings, summary);
-        misses += check_finding(&plan, json_array_get(json_at(summary, "findings"), 0));
+        misses += check_finding(&plan, json_at(summary, "findings"));
         for (enum change change = BALANCED; plan.cause.ns && change < CHANGES; change++)
             misses += check_prediction(&plan, &scene, change);
         scene_close(&scene);

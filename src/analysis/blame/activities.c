@@ -7,21 +7,18 @@
 
 #define MIN_SAMPLE_PERIODS 4
 
-struct located_function {
-    uint64_t code_address;
-    struct profile_row row;
-};
-
-void activities_open(struct activities *activities, const struct location *location)
+void activities_open(struct activities *activities, struct location *location)
 {
-    *activities = (struct activities){location, TABLE_OF(struct activity, 3),
-                                      TABLE_OF(struct located_function, 1)};
+    struct run_facts *facts = location->analysis->facts;
+    *activities = (struct activities){location, TABLE_OF(struct activity, 3)};
+    sampled_contexts_open(&activities->contexts, location->rank, &facts->symbols, &facts->contexts);
+    location->contexts = &activities->contexts;
 }
 
 void activities_close(struct activities *activities)
 {
     table_free(&activities->known);
-    table_free(&activities->functions);
+    sampled_contexts_close(&activities->contexts);
 }
 
 static size_t number_of(const struct activities *activities, const struct activity *activity)
@@ -49,20 +46,14 @@ size_t activity_of(struct activities *activities, enum activity_kind kind, uint6
     return number_of(activities, activity);
 }
 
-size_t activity_at(struct activities *activities, uint64_t code_address, size_t outside)
+size_t activity_in(struct activities *activities, const struct context *context, size_t outside)
 {
-    const struct location *location = activities->location;
-    struct located_function *function = table_get(&activities->functions, &code_address);
-    if (!function || outside >= activities->known.entries.count)
+    if (outside >= activities->known.entries.count)
         return 0;
-    if (!function->row.name) {
-        function->row =
-            function_row(&location->analysis->facts->symbols, location->rank, code_address);
-        function->row.key = profile_row_key(&function->row);
-    }
+    const struct profile_row row = context_row(context);
     const struct activity *parent = array_at(&activities->known.entries, outside);
-    struct activity fresh = {ACTIVITY_FUNCTION, function->row.key, parent->region, outside,
-                             function->row};
+    struct activity fresh = {ACTIVITY_FUNCTION, profile_row_key(&row), parent->region, outside,
+                             row};
     fresh.row.function = parent->row.function;
     struct activity *activity = table_get(&activities->known, &fresh);
     if (activity)
@@ -77,12 +68,58 @@ static struct activity_time time_in(const struct profile *profile, size_t activi
                : (struct activity_time){0};
 }
 
-static void tell(const struct profile_visitor *visitor, enum activity_kind kind,
-                 struct profile_row row, uint64_t ns)
+/* The struct sampled_time of an activity's contexts. */
+static struct array contexts_in(const struct profile *profile, size_t activity)
+{
+    struct array range = profile->contexts.entries;
+    const size_t first = activity ? array_count_up_to(&range, activity - 1) : 0;
+    range.count = array_count_up_to(&range, activity) - first;
+    range.items = range.count ? array_at(&range, first) : NULL;
+    return range;
+}
+
+static uint64_t sum_of(const struct array *contexts)
+{
+    uint64_t ns = 0;
+    ARRAY_EACH (const struct sampled_time, sampled, contexts)
+        ns += sampled->ns;
+    return ns;
+}
+
+/* The contexts share so much of a row's time. */
+struct placed_time {
+    struct array contexts;
+    uint64_t ns;
+};
+
+static void tell(const struct activities *activities, const struct profile_visitor *visitor,
+                 enum activity_kind kind, struct profile_row row, uint64_t ns,
+                 struct placed_time placed)
 {
     row.total_ns = ns;
     if (ns)
         visitor->visit(visitor->context, kind, row);
+    if (!ns || !visitor->visit_part || kind == ACTIVITY_WAITING)
+        return;
+    struct shares shares = {placed.ns, sum_of(&placed.contexts)};
+    ARRAY_EACH (const struct sampled_time, sampled, &placed.contexts)
+        visitor->visit_part(visitor->context, sampled->context, shares_take(&shares, sampled->ns));
+    if (ns > shares.given)
+        visitor->visit_part(visitor->context,
+                            contexts_stand_in(activities->contexts.kept, row.name),
+                            ns - shares.given);
+}
+
+/* Time without a core has no stack. The profile's own samples may be too few to tell its part. */
+static struct placed_time place_off_cpu(const struct location *location,
+                                        const struct profile *profile, const struct profile *whole,
+                                        size_t outside, uint64_t off_ns)
+{
+    const struct array own = contexts_in(profile, outside);
+    const uint64_t all_ns = outside_time_of(location->rank, location->facts).off_cpu_ns;
+    const uint64_t usual_ns = share_of(off_ns, MIN(location->facts->blocked_ns, all_ns), all_ns);
+    return (struct placed_time){own.count ? own : contexts_in(whole, outside),
+                                MIN(MAX(sum_of(&own), usual_ns), off_ns)};
 }
 
 /* Samples leave time uncovered by chance too, so it is held to what the thread's clock allows. */
@@ -105,17 +142,23 @@ static void divide_outside(const struct activities *activities, const struct pro
 {
     const struct activity *all = activities->known.entries.items;
     uint64_t off_ns = off_cpu_ns(activities->location, profile, whole, outside);
-    tell(visitor, ACTIVITY_FUNCTION,
-         (struct profile_row){.name = NAME_OFF_CPU, .function = all[outside].row.function}, off_ns);
+    tell(activities, visitor, ACTIVITY_FUNCTION,
+         (struct profile_row){.name = NAME_OFF_CPU, .function = all[outside].row.function}, off_ns,
+         place_off_cpu(activities->location, profile, whole, outside, off_ns));
 
     const struct profile *source = time_in(profile, outside).sampled_ns ? profile : whole;
     struct shares shares = {time_in(profile, outside).ns - off_ns,
                             time_in(source, outside).sampled_ns};
-    for (size_t i = 0; i < activities->known.entries.count; i++)
-        if (all[i].kind == ACTIVITY_FUNCTION && all[i].outside == outside)
-            tell(visitor, ACTIVITY_FUNCTION, all[i].row,
-                 shares_take(&shares, time_in(source, i).sampled_ns));
-    tell(visitor, ACTIVITY_OUTSIDE, all[outside].row, shares.amount - shares.given);
+    for (size_t i = 0; i < activities->known.entries.count; i++) {
+        const uint64_t sampled_ns = time_in(source, i).sampled_ns;
+        if (all[i].kind != ACTIVITY_FUNCTION || all[i].outside != outside || !sampled_ns)
+            continue;
+        const uint64_t ns = shares_take(&shares, sampled_ns);
+        tell(activities, visitor, ACTIVITY_FUNCTION, all[i].row, ns,
+             (struct placed_time){contexts_in(source, i), ns});
+    }
+    tell(activities, visitor, ACTIVITY_OUTSIDE, all[outside].row, shares.amount - shares.given,
+         (struct placed_time){0});
 }
 
 void profile_divide(const struct activities *activities, const struct profile *profile,
@@ -126,7 +169,8 @@ void profile_divide(const struct activities *activities, const struct profile *p
         uint64_t ns = time_in(profile, i).ns;
         if (ns && all[i].kind == ACTIVITY_OUTSIDE)
             divide_outside(activities, profile, whole, i, visitor);
-        else
-            tell(visitor, (enum activity_kind)all[i].kind, all[i].row, ns);
+        else if (ns)
+            tell(activities, visitor, (enum activity_kind)all[i].kind, all[i].row, ns,
+                 (struct placed_time){0});
     }
 }

@@ -1,7 +1,8 @@
 /* What one location did in chosen intervals of its time.
  *
  * Time in calls, in waits and between calls is measured. Samples only divide the last among
- * functions, within each region, and what they leave uncovered was spent off the CPU. */
+ * functions, within each region, and what they leave uncovered was spent off the CPU. They
+ * then divide each function's time, and that off the CPU, among its calling contexts. */
 #pragma once
 
 #include "analysis/blame/profiles.h"
@@ -18,20 +19,24 @@ struct activity {
 
 struct activities {
     const struct location *location;
-    struct table known, functions;
+    struct table known;
+    struct sampled_contexts contexts;
 };
 
-void activities_open(struct activities *activities, const struct location *location);
+/* Before the location's first sample is taken. */
+void activities_open(struct activities *activities, struct location *location);
 void activities_close(struct activities *activities);
 
 /* These return an activity's number. `outside` is the number of an ACTIVITY_OUTSIDE. */
 size_t activity_of(struct activities *activities, enum activity_kind kind, uint64_t subject,
                    uint64_t region);
-size_t activity_at(struct activities *activities, uint64_t code_address, size_t outside);
+size_t activity_in(struct activities *activities, const struct context *context, size_t outside);
 
 struct profile_visitor {
     void (*visit)(void *context, enum activity_kind kind, struct profile_row row);
     void *context;
+    /* Unless it is NULL, it follows for each of the row's calling contexts. Waiting has none. */
+    void (*visit_part)(void *context, uint64_t calling_context, uint64_t ns);
 };
 
 /* Visits rows whose total_ns add up to the profile's time. Where it is too short for its samples

@@ -13,6 +13,7 @@ enum item_kind {
     ITEM_OWN_WAIT, /* subject: the group in which the late rank waited. */
     ITEM_WAITING,  /* All of the late rank's waiting, less the waiters'. */
     ITEM_OWED,     /* The waits of the group. */
+    ITEM_CONTEXT,  /* As an activity, for a part of one. subject: the keys of both. */
 };
 
 struct item {
@@ -30,6 +31,7 @@ struct item {
 struct group {
     struct wait_group key;
     size_t first_item, items;
+    size_t contexts;                                     /* So many items follow those. */
     uint64_t excess_ns, excess_waiting_ns, own_waits_ns; /* The weights. */
     int64_t net_excess_ns; /* Of all activities together. Unlike its parts, it has no noise of
                               sampling. */
@@ -78,29 +80,42 @@ void blame_open(struct blame *blame, const struct analysis *analysis)
                             .items = TABLE_OF(struct item, ITEM_KEY_WORDS),
                             .groups = TABLE_OF(struct group, 2)};
     profile_table_init(&blame->names);
+    culprits_open(&blame->culprits, analysis);
     shuffle_open(&blame->shuffle, analysis->worker, sizeof(struct item), add_items, blame);
 }
 
 struct side {
     struct blame *blame;
     const struct profile *profile;
+    uint64_t names; /* Of the latest activity. */
 };
 
 static void add_activity(void *context, enum activity_kind kind, struct profile_row row)
 {
-    const struct side *side = context;
+    struct side *side = context;
     const bool late = side->profile->kind == PROFILE_LATE;
     struct item item = {side->profile->group, ITEM_WAITING,
                         .ns = late ? (int64_t)row.total_ns : -(int64_t)row.total_ns};
     if (kind != ACTIVITY_WAITING) {
         row.kind = ROW_BLAME;
         item.kind = ITEM_ACTIVITY;
-        item.subject.path = profile_row_key(&row);
+        item.subject.path = side->names = profile_row_key(&row);
         item.late_ns = late ? row.total_ns : 0;
         if (late)
             profile_table_add(&side->blame->names, row);
     }
     send_item(side->blame, item);
+}
+
+static void add_context(void *context, uint64_t calling_context, uint64_t ns)
+{
+    const struct side *side = context;
+    const bool late = side->profile->kind == PROFILE_LATE;
+    send_item(side->blame, (struct item){side->profile->group,
+                                         ITEM_CONTEXT,
+                                         {side->names, calling_context},
+                                         late ? (int64_t)ns : -(int64_t)ns,
+                                         .late_ns = late ? ns : 0});
 }
 
 void blame_add_sweep(struct blame *blame, const struct sweep *sweep)
@@ -109,7 +124,8 @@ void blame_add_sweep(struct blame *blame, const struct sweep *sweep)
     TABLE_EACH (const struct profile, profile, &sweep->profiles.all) {
         if (profile->kind == PROFILE_LATE || profile->kind == PROFILE_WAITER)
             profile_divide(&sweep->activities, profile, whole,
-                           &(struct profile_visitor){add_activity, &(struct side){blame, profile}});
+                           &(struct profile_visitor){add_activity, &(struct side){blame, profile},
+                                                     add_context});
         if (occasion_ns(profile->longest_wait))
             send_item(blame,
                       (struct item){profile->group, ITEM_OWED, .ns = (int64_t)profile->waited_ns,
@@ -140,6 +156,10 @@ static void form_groups(struct blame *blame)
         struct group *group = table_get(&blame->groups, &item->group);
         if (!group)
             return;
+        if (item->kind == ITEM_CONTEXT) {
+            group->contexts++;
+            continue;
+        }
         if (!group->items++)
             group->first_item = i;
         group->path = group->key.path;
@@ -224,9 +244,37 @@ static void pass_along_chains(struct blame *blame)
     }
 }
 
-static void add_group_rows(const struct blame *blame, const struct group *group,
+/* A function's blame goes to those of its contexts that the late rank has more of. So ranks or
+ * threads that reach equal work by other ways do not differ. Returns the first of a later function.
+ */
+static const struct item *share_among_contexts(struct blame *blame, const struct group *group,
+                                               const struct item *next,
+                                               const struct profile_row *row)
+{
+    const struct item *const end =
+        array_at(&blame->items.entries, group->first_item + group->items + group->contexts);
+    while (next < end && next->subject.late_rank < row->key)
+        next++;
+    const struct item *first = next;
+    struct shares shares = {row->total_ns};
+    for (; next < end && next->subject.late_rank == row->key; next++)
+        shares.all_weights += weight_of(next);
+    for (const struct item *item = first; item < next; item++) {
+        const uint64_t ns = shares_take(&shares, weight_of(item));
+        if (ns)
+            culprits_add_blame(&blame->culprits,
+                               (struct context_blame){
+                                   item->subject.path, group->key.late_rank, row->key, group->path,
+                                   ns, share_of(ns, weight_of(item), item->late_ns),
+                                   share_of(row->max_ns, ns, row->total_ns), row->worst});
+    }
+    return next;
+}
+
+static void add_group_rows(struct blame *blame, const struct group *group,
                            struct profile_table *of_rank)
 {
+    const struct item *contexts = array_at(&blame->items.entries, group->first_item + group->items);
     for (size_t i = 0; i < group->items; i++) {
         const struct item *item = array_at(&blame->items.entries, group->first_item + i);
         const struct profile_row *names = table_find(&blame->names.rows, &item->subject.path);
@@ -238,6 +286,7 @@ static void add_group_rows(const struct blame *blame, const struct group *group,
         row.worst = group->longest;
         row.max_ns = share_of(occasion_ns(row.worst), weight_of(item),
                               group->excess_ns + group->excess_waiting_ns);
+        contexts = share_among_contexts(blame, group, contexts, &row);
         profile_table_add(of_rank, row);
         row.kind = ROW_BLAME_PATHS;
         row.number = group->path;
@@ -265,6 +314,7 @@ void blame_settle(struct blame *blame)
             profile_table_move_largest(&blame->analysis->facts->causes, &of_rank, MAX_ROWS_PER_RANK,
                                        group->key.late_rank);
     }
+    culprits_settle(&blame->culprits, &blame->names);
     profile_table_free(&blame->names);
     table_free(&blame->items);
     table_free(&blame->groups);

@@ -4,6 +4,7 @@
  * is kept by the worker that owns its late rank. */
 #pragma once
 
+#include "analysis/blame/culprits.h"
 #include "analysis/blame/sweep.h"
 
 struct blame {
@@ -11,6 +12,7 @@ struct blame {
     struct shuffle shuffle;
     struct table items, groups;
     struct profile_table names; /* Of the activities of this worker's ranks. */
+    struct culprits culprits;
 };
 
 /* Collective. Opens `shuffle`, which stays open up to blame_settle. */

@@ -206,11 +206,12 @@ void interval_sums_flush(struct interval_sums *sums, uint64_t end_ns)
     sums->summed_ns = end_ns;
 }
 
-void interval_sums_add_sample(const struct interval_sums *sums, size_t activity, uint64_t cpu_ns)
+void interval_sums_add_sample(const struct interval_sums *sums, struct sampled_time sampled)
 {
     ARRAY_EACH (const struct open_interval, open, &sums->open)
-        profile_add_sample(profile_at(sums->profiles, open->profile), activity,
-                           cpu_ns * open->count);
+        profile_add_sample(
+            profile_at(sums->profiles, open->profile),
+            (struct sampled_time){sampled.activity, sampled.context, sampled.ns * open->count});
 }
 
 void interval_sums_close(struct interval_sums *sums, uint64_t end_ns)

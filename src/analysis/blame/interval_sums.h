@@ -76,4 +76,4 @@ static inline size_t interval_sums_room(const struct interval_sums *sums)
 }
 
 /* Adds a sample that was taken in the last nanosecond before the latest flush. */
-void interval_sums_add_sample(const struct interval_sums *sums, size_t activity, uint64_t cpu_ns);
+void interval_sums_add_sample(const struct interval_sums *sums, struct sampled_time sampled);

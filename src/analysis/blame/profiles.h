@@ -35,10 +35,17 @@ struct activity_time {
     uint64_t ns, sampled_ns;
 };
 
+/* Sampled time. In a context, it is a part of a function's, or of what was blocked between calls.
+ */
+struct sampled_time {
+    uint64_t activity, context, ns;
+};
+
 struct profile {
     uint64_t kind;
     struct wait_group group; /* For a bin, `path` is its number, and for a phase its name. */
     struct array times;      /* struct activity_time, by activity. Overlaps count repeatedly. */
+    struct table contexts;   /* struct sampled_time. In order, once the profiles are settled. */
     uint64_t max_overlap;    /* The most intervals that cover one moment. */
     uint64_t waited_ns;      /* Of a waiter: the waits that its intervals led to. */
     struct occasion longest_wait;
@@ -90,4 +97,6 @@ HOT struct activity_time *profile_times(struct profile *profile, size_t activiti
                : NULL;
 }
 
-void profile_add_sample(struct profile *profile, size_t activity, uint64_t cpu_ns);
+void profile_add_sample(struct profile *profile, struct sampled_time sampled);
+
+void profiles_settle(struct profiles *profiles);

@@ -249,16 +249,31 @@ static void add_slice(struct sweeper *sweeper, enum activity_kind kind, uint32_t
         flush(sweeper);
 }
 
-static void add_sample(struct sweeper *sweeper, size_t activity, uint64_t cpu_ns)
+static void add_sampled_time(struct sweeper *sweeper, struct sampled_time sampled)
 {
     const size_t others[] = {sweeper->on_path_until_ns == sweeper->now_ns ? PROFILE_PATH : 0,
                              sweeper->bin, sweeper->phase};
     const struct profiles *profiles = &sweeper->sweep->profiles;
-    profile_add_sample(profile_at(profiles, PROFILE_WHOLE), activity, cpu_ns);
+    profile_add_sample(profile_at(profiles, PROFILE_WHOLE), sampled);
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (others[i])
-            profile_add_sample(profile_at(profiles, others[i]), activity, cpu_ns);
-    interval_sums_add_sample(&sweeper->sums, activity, cpu_ns);
+            profile_add_sample(profile_at(profiles, others[i]), sampled);
+    interval_sums_add_sample(&sweeper->sums, sampled);
+}
+
+static void add_sample(struct sweeper *sweeper, struct location_sample sample)
+{
+    struct activities *activities = &sweeper->sweep->activities;
+    const struct context *context = sampled_contexts_keep(&activities->contexts, sample.context);
+    if (!context)
+        return;
+    size_t activity = sweeper->outside;
+    if (context->class != ACTIVITY_IS_OFF_CPU) {
+        add_sampled_time(sweeper, (struct sampled_time){activity, .ns = sample.cpu_ns});
+        activity = activity_in(activities, context, activity);
+        add_sampled_time(sweeper, (struct sampled_time){activity, .ns = sample.cpu_ns});
+    }
+    add_sampled_time(sweeper, (struct sampled_time){activity, context->key, sample.cpu_ns});
 }
 
 /* The samples that are due count as taken in the next nanosecond, if that lies between calls. */
@@ -272,10 +287,7 @@ static void take_samples(struct sweeper *sweeper, enum activity_kind kind)
         if (sweeper->now_ns < before_ns)
             add_slice(sweeper, kind, sweeper->outside, before_ns);
         flush(sweeper);
-        add_sample(sweeper, sweeper->outside, sample.cpu_ns);
-        add_sample(sweeper,
-                   activity_at(&sweeper->sweep->activities, sample.code_address, sweeper->outside),
-                   sample.cpu_ns);
+        add_sample(sweeper, sample);
     }
 }
 
@@ -549,6 +561,7 @@ bool sweep_location(struct sweep *sweep, struct location *location, struct sweep
     if (has_memory)
         follow_location(sweeper);
     interval_sums_close(&sweeper->sums, sweeper->now_ns);
+    profiles_settle(&sweep->profiles);
     sorter_close(&intervals);
     array_free(&sweeper->totals);
     regions_free(&sweeper->regions);

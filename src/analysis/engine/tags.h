@@ -23,4 +23,6 @@ enum analysis_tag {
     RECORD_COUNTS,
     RECORD_PAIR,
     RECORD_NOTE,
+    RECORD_CONTEXT,
+    RECORD_CALLER,
 };

@@ -34,8 +34,8 @@ static void combine(struct profile_table *table, const struct profile_row *more)
         return;
     if (!row->name) {
         *row = *more;
-        const char **texts[] = {&row->name,   &row->function, &row->file,
-                                &row->module, &row->after,    &row->before};
+        const char **texts[] = {&row->name,  &row->function, &row->file,   &row->module,
+                                &row->after, &row->before,   &row->library};
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             *texts[i] = pool_keep(&table->pool, *texts[i]);
         return;

@@ -43,6 +43,12 @@ enum profile_row_kind {
 
     ROW_UNCLEAR_POLLS, /* In the totals. By site, and the function that runs `after` its polls. */
     ROW_KERNEL,        /* In the totals. By function, `action` and `target`. With `blocked_ns`. */
+
+    ROW_LIBRARIES, /* In the totals. With its path for a `file`, and by `is_user`. */
+    ROW_CULPRITS, /* These two are like those of blame, by `culprit`, the key of a context_group. */
+    ROW_CULPRIT_PATHS,
+    ROW_CULPRIT_TIMES, /* By `culprit` and `rank`. */
+    ROW_CALLED_FROM,   /* By the user's line that led to `callee_row`, a site or a wait path. */
 };
 
 /* An interval of one location's time. */
@@ -59,9 +65,12 @@ static inline uint64_t occasion_ns(struct occasion occasion)
  * union gives one member the name that it has for each kind. */
 struct profile_row {
     uint64_t key;
-    uint64_t kind, line;
+    uint64_t kind;
     union {
-        uint64_t number, rank, bin, offset, size_bits, delayed_path, action;
+        uint64_t line, culprit, is_user;
+    };
+    union {
+        uint64_t number, rank, bin, offset, size_bits, callee_row, delayed_path, action;
     };
     uint64_t calls, bytes, total_ns;
     union {
@@ -90,6 +99,7 @@ struct profile_row {
     union {
         const char *before, *activity_kind;
     };
+    const char *library; /* It follows from the other names, and so is no part of the key. */
 };
 
 /* Holds the rows of every kind. */
@@ -139,7 +149,7 @@ void profile_table_sort(struct profile_table *table);
 /* The time that a row is ranked by, and whose spread is kept. */
 static inline uint64_t profile_row_ns(const struct profile_row *row)
 {
-    return row->kind == ROW_FUNCTIONS ? row->self_ns : row->total_ns;
+    return row->kind == ROW_FUNCTIONS || row->kind == ROW_LIBRARIES ? row->self_ns : row->total_ns;
 }
 
 /* The key that profile_table_add gives to a row with these names. */

@@ -1,6 +1,7 @@
 #include "analysis/profile/functions.h"
 
 #include "analysis/model/stand_ins.h"
+#include "analysis/profile/libraries.h"
 #include "trace/sample.h"
 #include "util/common.h"
 #include "util/whole.h"
@@ -20,6 +21,7 @@ struct division {
     struct frames frames;
     struct frame profiler; /* Its own samples have no stack. */
     struct table functions;
+    struct libraries libraries;
     uint64_t samples;
 };
 
@@ -134,12 +136,16 @@ struct profile_row function_row(struct symbols *symbols, const struct rank *rank
 static void add_stack(struct division *work, struct stack stack, double ns, bool is_blocked)
 {
     work->samples++;
+    if (!is_blocked)
+        libraries_add(&work->libraries, stack, ns);
     for (size_t i = 0; i < stack.depth; i++) {
         struct function *function = table_get(&work->functions, &stack.frames[i].key);
         if (!function)
             return;
-        if (!function->row.name)
+        if (!function->row.name) {
             function->row = frame_row(&stack.frames[i]);
+            function->row.library = frame_foreign_library(&stack.frames[i]);
+        }
         if (i == 0 && !is_blocked) {
             function->self_ns += ns;
             function->samples++;
@@ -178,6 +184,7 @@ void profile_functions(const struct run *run, const struct rank *rank, struct sy
 {
     struct division work = {rank, .profiler = stand_in_frame(NAME_PROFILER),
                             .functions = TABLE_OF(struct function, 1)};
+    work.libraries = libraries_open();
     frames_open(&work.frames, rank, symbols);
     rank_walk_samples(run, rank->number, add_sample, &work);
     TABLE_EACH (struct function, function, &work.functions) {
@@ -194,5 +201,6 @@ void profile_functions(const struct run *run, const struct rank *rank, struct sy
                      outside.unsampled_ns + (is_divisible(thread) ? 0 : outside.on_cpu_ns));
     }
     table_free(&work.functions);
+    libraries_close(&work.libraries, table);
     frames_close(&work.frames);
 }

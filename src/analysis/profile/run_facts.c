@@ -12,6 +12,7 @@ void facts_init(struct run_facts *facts)
     };
     profile_table_init(&facts->totals);
     profile_table_init(&facts->causes);
+    contexts_init(&facts->contexts);
     warnings_init(&facts->warnings);
     symbols_init(&facts->symbols);
     clock_evidence_init(&facts->evidence);
@@ -27,6 +28,8 @@ void facts_free(struct run_facts *facts)
     rank_free(&facts->only_rank);
     profile_table_free(&facts->totals);
     profile_table_free(&facts->causes);
+    contexts_free(&facts->contexts);
+    array_free(&facts->culprits);
     warnings_free(&facts->warnings);
     symbols_free(&facts->symbols);
     clock_evidence_free(&facts->evidence);

@@ -6,6 +6,7 @@
 #include "analysis/match/linking.h"
 #include "analysis/model/profile_table.h"
 #include "analysis/model/rank_row.h"
+#include "analysis/profile/contexts.h"
 #include "analysis/symbols/symbols.h"
 
 #define MAX_PAIRS 256
@@ -44,6 +45,8 @@ struct run_facts {
     bool has_waits;  /* `causes` has its calls, sites and kinds ROW_WAIT_. */
     bool has_causes; /* It has all the rest. */
     struct profile_table causes;
+    struct contexts contexts;
+    struct array culprits; /* The struct context_group that cause most waiting, largest first. */
     struct sorter *legs; /* If set, it is opened with the critical path, and no causes are found. */
 
     struct pool pool;

@@ -95,6 +95,16 @@ static void add_answer(void *context, enum activity_kind kind, struct profile_ro
     }
 }
 
+static void add_context(void *context, uint64_t calling_context, uint64_t ns)
+{
+    struct survey *survey = context;
+    if (survey->profile->kind == PROFILE_PATH)
+        contexts_add_time(&survey->analysis->facts->contexts, calling_context, CONTEXT_PATH, ns);
+    else if (survey->profile->kind == PROFILE_WHOLE && !survey->location->is_relay)
+        culprits_add_time(&survey->blame.culprits, calling_context, survey->location->rank->number,
+                          ns);
+}
+
 static void add_rank_on_path(struct profile_table *causes, uint32_t rank,
                              const struct profile *path)
 {
@@ -113,7 +123,7 @@ static void add_sweep(struct survey *survey, const struct sweep *sweep)
         survey->profile = profile;
         if (profile->kind != PROFILE_LATE && profile->kind != PROFILE_WAITER)
             profile_divide(&sweep->activities, profile, whole,
-                           &(struct profile_visitor){add_answer, survey});
+                           &(struct profile_visitor){add_answer, survey, add_context});
         if (profile->kind == PROFILE_PATH)
             add_rank_on_path(&survey->analysis->facts->causes, location->rank->number, profile);
     }

@@ -1,15 +1,17 @@
 /* Waits, blame and the critical path in the summary. */
 
 #include "analysis/summary/build.h"
+#include "analysis/summary/callers.h"
 #include "analysis/waits/location.h"
 
 /* A rank is named as a cause if it has this part of what the worst one has. */
 #define MIN_PART_OF_WORST 4
 
-static struct call_place waiting_site(const struct profile_row *row, struct arena *arena)
+static struct call_place waiting_site(const struct profile_row *row,
+                                      const struct table *called_from, struct arena *arena)
 {
-    struct call_place site = {arena_text_or_null(arena, row->name),
-                              code_place_of(arena, row->function, row->file, row->line)};
+    struct call_place site = call_place_of(row, called_from, arena);
+    site.call = *site.call ? site.call : NULL;
     site.code.function = *site.code.function ? site.code.function : NULL;
     return site;
 }
@@ -18,13 +20,14 @@ void build_waits(struct run_summary *summary, const struct run_facts *facts, str
 {
     if (!facts->has_waits)
         return;
+    SCOPED(table) called_from = called_from_index(&facts->causes);
     LIST_OPEN(summary->waits);
     LIST_OPEN(summary->wait_paths);
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_WAIT_KINDS)
         LIST_ADD(arena, summary->waits, {arena_text(arena, row->name), SECONDS(row->total_ns)});
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_WAIT_PATHS)
         LIST_ADD(arena, summary->wait_paths,
-                 {waiting_site(row, arena), arena_text_or_null(arena, row->callers),
+                 {waiting_site(row, &called_from, arena), arena_text_or_null(arena, row->callers),
                   (int64_t)row->calls, SECONDS(row->total_ns)});
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_WAIT_RANKS)
         if (row->rank < summary->ranks.count)
@@ -45,15 +48,15 @@ struct rank_share {
     uint64_t rank, ns;
 };
 
-static uint64_t key_of_function(const struct profile_row *row)
-{
-    return profile_row_key(&(struct profile_row){
-        .name = row->name, .module = row->module, .file = row->file, .line = row->line});
-}
+/* Those of functions, or those of the groups of calling contexts. */
+struct blame_kinds {
+    enum profile_row_kind by_rank, by_path;
+};
 
-static void gather_culprits(const struct profile_table *causes, struct table *culprits)
+static void gather_culprits(const struct profile_table *causes, struct blame_kinds kinds,
+                            struct table *culprits)
 {
-    PROFILE_ROWS_EACH (row, causes, ROW_BLAME) {
+    PROFILE_ROWS_EACH (row, causes, kinds.by_rank) {
         struct culprit *culprit = table_get(culprits, &(uint64_t){key_of_function(row)});
         if (!culprit)
             return;
@@ -65,7 +68,7 @@ static void gather_culprits(const struct profile_table *causes, struct table *cu
         if (row->max_ns > culprit->worst->max_ns)
             culprit->worst = row;
     }
-    PROFILE_ROWS_EACH (row, causes, ROW_BLAME_PATHS) {
+    PROFILE_ROWS_EACH (row, causes, kinds.by_path) {
         struct culprit *culprit = table_find(culprits, &(uint64_t){key_of_function(row)});
         if (culprit && !culprit->delayed)
             culprit->delayed = table_find(&causes->rows, &row->delayed_path);
@@ -86,15 +89,16 @@ static struct worst_wait worst_wait_of(struct occasion occasion)
                                SECONDS(occasion.from_ns), SECONDS(occasion.to_ns)};
 }
 
-static struct blame_summary blame_of(struct culprit *culprit, struct arena *arena)
+static struct blame_summary blame_of(struct culprit *culprit, const struct table *called_from,
+                                     struct arena *arena)
 {
     const struct profile_row *row = culprit->largest;
     struct blame_summary blame = {
         .code = code_place_of(arena, row->name, row->file, row->line),
         .region = arena_text_or_null(arena, row->region),
         .caused_wait_s = SECONDS(culprit->ns),
-        .waiting_in =
-            waiting_site(culprit->delayed ? culprit->delayed : &(struct profile_row){0}, arena),
+        .waiting_in = waiting_site(culprit->delayed ? culprit->delayed : &(struct profile_row){0},
+                                   called_from, arena),
         .worst = worst_wait_of(culprit->worst->worst),
     };
     uint64_t worst_ns = 0;
@@ -117,17 +121,29 @@ static double caused_wait_s(const void *blame)
     return ((const struct blame_summary *)blame)->caused_wait_s;
 }
 
-static void build_blame(struct run_summary *summary, const struct run_facts *facts,
-                        struct arena *arena)
+static blame_list blame_by(const struct run_facts *facts, struct blame_kinds kinds,
+                           struct arena *arena)
 {
     SCOPED(table) culprits = TABLE_OF(struct culprit, 1);
-    gather_culprits(&facts->causes, &culprits);
-    LIST_OPEN(summary->blame);
+    SCOPED(table) called_from = called_from_index(&facts->causes);
+    SCOPED(table) callers = callers_index(&facts->contexts, CONTEXT_BLAME);
+    gather_culprits(&facts->causes, kinds, &culprits);
+    blame_list list;
+    LIST_OPEN(list);
     TABLE_EACH (struct culprit, culprit, &culprits) {
-        LIST_ADD(arena, summary->blame, blame_of(culprit, arena));
+        struct blame_summary blame = blame_of(culprit, &called_from, arena);
+        blame.callers = callers_of(culprit->largest, &callers, &facts->contexts, arena);
+        blame.group = kinds.by_rank == ROW_CULPRITS ? culprit->largest->culprit : 0;
+        LIST_ADD(arena, list, blame);
         table_free(&culprit->ranks);
     }
-    LIST_SORT(arena, summary->blame, caused_wait_s);
+    LIST_SORT(arena, list, caused_wait_s);
+    return list;
+}
+
+blame_list blame_of_culprits(const struct run_facts *facts, struct arena *arena)
+{
+    return blame_by(facts, (struct blame_kinds){ROW_CULPRITS, ROW_CULPRIT_PATHS}, arena);
 }
 
 /* Imbalance is the time on the path beyond what the average rank spends. */
@@ -135,6 +151,7 @@ static path_part_list path_parts(const struct run_facts *facts, enum profile_row
                                  struct arena *arena)
 {
     const double ranks = (double)facts_working_ranks(facts);
+    SCOPED(table) callers = callers_index(&facts->contexts, CONTEXT_PATH);
     path_part_list parts;
     LIST_OPEN(parts);
     PROFILE_ROWS_EACH (row, &facts->causes, kind) {
@@ -142,7 +159,8 @@ static path_part_list path_parts(const struct run_facts *facts, enum profile_row
         if (row->total_ns)
             LIST_ADD(arena, parts,
                      {code_place_of(arena, row->name, row->file, row->line), (int64_t)row->calls,
-                      SECONDS(row->total_ns), SECONDS(MAX(imbalance_ns, 0))});
+                      SECONDS(row->total_ns), SECONDS(MAX(imbalance_ns, 0)),
+                      callers_of(row, &callers, &facts->contexts, arena)});
     }
     return parts;
 }
@@ -151,7 +169,7 @@ void build_causes(struct run_summary *summary, const struct run_facts *facts, st
 {
     if (!facts->has_causes)
         return;
-    build_blame(summary, facts, arena);
+    summary->blame = blame_by(facts, (struct blame_kinds){ROW_BLAME, ROW_BLAME_PATHS}, arena);
     struct path_summary *path = &summary->critical_path;
     *path = (struct path_summary){true, .functions = path_parts(facts, ROW_PATH_FUNCTIONS, arena),
                                   .regions = path_parts(facts, ROW_PATH_REGIONS, arena),

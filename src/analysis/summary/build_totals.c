@@ -1,5 +1,6 @@
 /* The lists of the summary that come from the totals: a row for each of the profile table's. */
 #include "analysis/summary/build.h"
+#include "analysis/summary/callers.h"
 
 struct source {
     const struct run_facts *facts;
@@ -68,25 +69,25 @@ static double per_second(uint64_t count, uint64_t ns)
 void build_totals(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)
 {
     struct source source = {facts, arena};
+    SCOPED(table) called_from = called_from_index(&facts->causes);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks)
         source.readable_ranks += row->readable;
     FILL(calls, ROW_CALLS,
          {TEXT(name), .calls = COUNT(calls), .bytes = COUNT(bytes), TOTAL, EXTREMES,
           MEAN_AND_WAIT(facts->has_waits)});
     FILL(sites, ROW_SITES,
-         {{TEXT(name), code_place_of(arena, row->function, row->file, row->line)},
-          .module = TEXT_OR_NULL(module),
-          .offset = count_if(!row->line, row->offset),
-          .calls = COUNT(calls),
-          .bytes = COUNT(bytes),
-          TOTAL,
-          MEAN_AND_WAIT(facts->has_waits)});
+         {call_place_of(row, &called_from, arena), .module = TEXT_OR_NULL(module),
+          .offset = count_if(!row->line, row->offset), .calls = COUNT(calls), .bytes = COUNT(bytes),
+          TOTAL, MEAN_AND_WAIT(facts->has_waits)});
     FILL(regions, ROW_REGIONS,
          {TEXT(name), .calls = COUNT(calls), TOTAL, .self_s = SECONDS(row->self_ns),
           .mean_s = mean_s(row)});
     FILL(functions, ROW_FUNCTIONS,
          {code_place_of(arena, row->name, row->file, row->line), .module = TEXT_OR_NULL(module),
-          .samples = COUNT(calls), .self_s = SECONDS(row->self_ns), TOTAL});
+          .library = TEXT_OR_NULL(library), .samples = COUNT(calls),
+          .self_s = SECONDS(row->self_ns), TOTAL});
+    FILL(libraries, ROW_LIBRARIES,
+         {TEXT(name), TEXT_OR_NULL(file), row->is_user != 0, SECONDS(row->self_ns), TOTAL});
     FILL(off_cpu, ROW_OFF_CPU,
          {.region = TEXT_OR_NULL(name),
           .after = TEXT_OR_NULL(after),
@@ -100,9 +101,7 @@ void build_totals(struct run_summary *summary, const struct run_facts *facts, st
           .action = action_name(row->action), .target = TEXT_OR_NULL(target),
           .blocked_s = SECONDS(row->blocked_ns), TOTAL});
     FILL(unclear_polls, ROW_UNCLEAR_POLLS,
-         {{TEXT(name), code_place_of(arena, row->function, row->file, row->line)},
-          .between = TEXT_OR_NULL(after),
-          TOTAL});
+         {call_place_of(row, &called_from, arena), .between = TEXT_OR_NULL(after), TOTAL});
     FILL(message_sizes, ROW_SIZES, size_of(row));
     FILL(communicators, ROW_COMMUNICATORS,
          {TEXT(name), .ranks = COUNT(ranks), .messages = COUNT(calls), .bytes = COUNT(bytes),

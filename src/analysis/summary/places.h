@@ -11,6 +11,9 @@ struct code_place {
 struct call_place {
     const char *call;
     struct code_place code;
+    /* Where long calls show it: the user's line that leads there, and the library that it is in. */
+    struct code_place called_from;
+    const char *library;
 };
 
 static inline struct code_place code_place_of(struct arena *arena, const char *function,

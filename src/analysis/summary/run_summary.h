@@ -73,8 +73,15 @@ struct region_summary {
 
 struct function_summary {
     struct code_place code;
-    const char *module;
+    const char *module, *library;
     int64_t samples;
+    double self_s, total_s;
+    struct spread per_rank;
+};
+
+struct library_summary {
+    const char *name, *path;
+    bool is_user;
     double self_s, total_s;
     struct spread per_rank;
 };
@@ -230,13 +237,18 @@ struct blame_summary {
     double caused_wait_s, ranks_caused_wait_s;
     struct call_place waiting_in;
     struct worst_wait worst;
+    const char *callers;
+    uint64_t group; /* Only from blame_of_culprits: the key of its context_group. */
 };
+
+typedef LIST_OF(struct blame_summary) blame_list;
 
 /* A function, a region or an MPI call on the critical path. `code.function` is its name. */
 struct path_part {
     struct code_place code;
     int64_t count;
     double time_s, imbalance_s;
+    const char *callers;
 };
 
 struct path_rank {
@@ -272,6 +284,7 @@ struct farm_summary {
 struct finding_fix {
     bool known;
     const char *change, *name;
+    double factor; /* Of a speed-up. */
 };
 
 struct finding {
@@ -295,6 +308,7 @@ struct run_summary {
     LIST_OF(struct site_summary) sites;
     LIST_OF(struct region_summary) regions;
     LIST_OF(struct function_summary) functions;
+    LIST_OF(struct library_summary) libraries;
     LIST_OF(struct off_cpu_summary) off_cpu;
     LIST_OF(struct kernel_summary) kernel;
     LIST_OF(struct unclear_poll_summary) unclear_polls;
@@ -316,7 +330,7 @@ struct run_summary {
     LIST_OF(struct note_summary) notes;
     LIST_OF(struct wait_summary) waits;
     LIST_OF(struct wait_path_summary) wait_paths;
-    LIST_OF(struct blame_summary) blame;
+    blame_list blame;
     struct path_summary critical_path;
     LIST_OF(struct utilization_summary) utilization;
     LIST_OF(struct cluster_summary) clusters;

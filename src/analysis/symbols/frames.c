@@ -145,7 +145,8 @@ static bool name_by_entry(struct frame *frame, const struct frame *caller)
     return true;
 }
 
-struct stack frames_of_stack(struct frames *frames, const uint64_t *code_addresses, size_t count)
+static struct stack read_stack(struct frames *frames, const uint64_t *code_addresses, size_t count,
+                               bool keeps_first)
 {
     struct array *latest = &frames->latest;
     latest->count = 0;
@@ -160,12 +161,23 @@ struct stack frames_of_stack(struct frames *frames, const uint64_t *code_address
     struct frame *const end = first + latest->count;
     struct frame *kept = end;
     for (struct frame *frame = end; frame-- > first;) {
-        if (name_by_entry(frame, kept < end ? kept : NULL))
+        if (name_by_entry(frame, kept < end ? kept : NULL) || (keeps_first && frame == first))
             *--kept = *frame;
         else
             kept->callee = frame->callee;
     }
     return (struct stack){kept, (size_t)(end - kept)};
+}
+
+struct stack frames_of_stack(struct frames *frames, const uint64_t *code_addresses, size_t count)
+{
+    return read_stack(frames, code_addresses, count, false);
+}
+
+struct stack frames_of_call_stack(struct frames *frames, const uint64_t *code_addresses,
+                                  size_t count)
+{
+    return read_stack(frames, code_addresses, count, true);
 }
 
 const struct frame *stack_user_frame(struct stack stack)
@@ -174,4 +186,47 @@ const struct frame *stack_user_frame(struct stack stack)
         if (stack.frames[i].is_user && !stack.frames[i].is_stripped)
             return &stack.frames[i];
     return NULL;
+}
+
+size_t stack_user_frames(struct stack stack, const struct frame **frames, size_t most)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < stack.depth && count < most; i++) {
+        const struct frame *frame = &stack.frames[i];
+        if (count && (frame->is_runtime || strcmp(frames[count - 1]->function, "main") == 0))
+            break;
+        size_t same = 0;
+        while (same < count && frames[same]->key != frame->key)
+            same++;
+        if (frame->is_user && !frame->is_stripped && same == count)
+            frames[count++] = frame;
+    }
+    return count;
+}
+
+const char *stack_called_name(struct stack stack, size_t position)
+{
+    const struct frame *frame = &stack.frames[position];
+    if (position + 1 < stack.depth && *frame[1].callee && !frame->is_runtime)
+        return frame[1].callee;
+    return frame->is_stripped ? "" : frame->function;
+}
+
+/* Without a frame of the user's, the outermost are those that start the thread. */
+size_t stack_inner_depth(struct stack stack)
+{
+    for (size_t i = 0; i < stack.depth; i++)
+        if (stack.frames[i].is_user)
+            return i + 1;
+    while (stack.depth > 1 && is_system_library(stack.frames[stack.depth - 1].library))
+        stack.depth--;
+    return stack.depth;
+}
+
+const char *frame_foreign_library(const struct frame *frame)
+{
+    const bool is_script = strcmp(frame->module, "python") == 0;
+    return frame->is_user || frame->is_runtime || (!is_script && is_program_path(frame->path))
+               ? ""
+               : frame->library;
 }

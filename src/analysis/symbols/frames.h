@@ -36,7 +36,7 @@ struct frames {
 void frames_open(struct frames *frames, const struct rank *rank, struct symbols *symbols);
 void frames_close(struct frames *frames);
 
-/* These two give what is valid until the next call of either. Without memory it may be empty. */
+/* These give what is valid until the next call of one of them. Without memory it may be empty. */
 
 /* The function at a code address, and those that it was inlined into. */
 struct stack frames_at(struct frames *frames, uint64_t code_address);
@@ -45,8 +45,27 @@ struct stack frames_at(struct frames *frames, uint64_t code_address);
  * the exported function through which it was entered. */
 struct stack frames_of_stack(struct frames *frames, const uint64_t *code_addresses, size_t count);
 
+/* The same for the stack of a call, whose site stays a frame of its own. */
+struct stack frames_of_call_stack(struct frames *frames, const uint64_t *code_addresses,
+                                  size_t count);
+
 /* The innermost of the user's functions that has a name, or NULL. */
 const struct frame *stack_user_frame(struct stack stack);
+
+/* The same function, and the user's others above it: each once, and at most so many. They end at
+ * `main`, and at a runtime, so that the threads of a team all have the same. Returns how many. */
+size_t stack_user_frames(struct stack stack, const struct frame **frames, size_t most);
+
+/* The name by which a frame's caller knows it: memcpy for __memcpy_avx_unaligned. "" if it has
+ * none. */
+const char *stack_called_name(struct stack stack, size_t position);
+
+/* How many of the innermost frames the time is spent in, as opposed to being called back from.
+ * They end with the user's first. */
+size_t stack_inner_depth(struct stack stack);
+
+/* Its library, or "" for the user's code, for all that lies in the program, and for a stand-in. */
+const char *frame_foreign_library(const struct frame *frame);
 
 /* A frame for time that belongs to no function of the program. */
 struct frame stand_in_frame(const char *name);

@@ -64,7 +64,7 @@ static bool is_common_library(const char *name)
               "libmumps", "libumfpack", "libcholmod", "libsundials", "libtrilinos", "libmetis",
               "libparmetis", "libscotch", "libptscotch", "libhdf5", "libnetcdf", "libpnetcdf",
               "libadios", "libboost", "libz.", "libzstd", "libjemalloc", "libtcmalloc", "libpython",
-              "libguile", "libgc.", "libffi"));
+              "libR.", "libguile", "libgc.", "libffi"));
 }
 
 /* Inline functions and templates lie in the user's module, and so does what was linked statically.
@@ -119,7 +119,7 @@ const char *library_name(const char *path, struct pool *pool)
     if (package && !text_starts_with(name, "lib"))
         return pool_format(pool, "%.*s", (int)strcspn(package, "/."), package);
     if (!package && is_part_of_python(path))
-        return "python";
+        return pool_keep(pool, "python");
     const char *end = strstr(name, ".cpython-");
     end = end ? end : strstr(name, ".so");
     return pool_format(pool, "%.*s", (int)(end ? (size_t)(end - name) : strlen(name)), name);

@@ -152,11 +152,13 @@ void location_walk(struct location *location,
 static void keep_sample(void *context, const struct sample *sample)
 {
     struct location *location = context;
-    if (sample->thread == location->facts->thread && sample->kind == SAMPLE_APPLICATION &&
-        sample->depth && sample->ticks)
+    const bool is_taken = sample->kind == SAMPLE_APPLICATION ||
+                          (sample->kind == SAMPLE_BLOCKED && location->contexts);
+    if (sample->thread == location->facts->thread && is_taken && sample->depth && sample->ticks)
         spool_put(&location->samples,
-                  &(struct location_sample){location_ns(location, sample->ticks), sample->cpu_ns,
-                                            sample->frames[0]});
+                  &(struct location_sample){
+                      location_ns(location, sample->ticks), sample->cpu_ns,
+                      location->contexts ? sampled_contexts_see(location->contexts, sample) : 0});
 }
 
 bool location_take_sample_slowly(struct location *location, uint64_t before_ns,

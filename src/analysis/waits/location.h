@@ -7,6 +7,7 @@
 #include "analysis/engine/shuffle.h"
 #include "analysis/engine/spool.h"
 #include "analysis/profile/run_facts.h"
+#include "analysis/profile/sampled_contexts.h"
 
 static inline uint64_t location_id(uint64_t rank, uint64_t thread)
 {
@@ -87,7 +88,9 @@ HOT uint64_t analysis_ns(const struct analysis *analysis, struct clock_reader *c
 }
 
 struct location_sample {
-    uint64_t ns, cpu_ns, code_address;
+    uint64_t ns;
+    uint64_t cpu_ns;  /* Or the time for which it was blocked. */
+    uint64_t context; /* For sampled_contexts_keep. */
 };
 
 struct location {
@@ -99,6 +102,8 @@ struct location {
     struct clock_reader *clock;
     bool with_nested; /* Walks visit the calls of callbacks too, before the call around them. */
     struct shuffle *shuffle; /* Polled while events are read, unless NULL. */
+    /* If this is set, samples have contexts, and those of blocked time are taken too. */
+    struct sampled_contexts *contexts;
     bool samples_open;
     uint64_t no_sample_before_ns;
     struct spool samples;

@@ -18,11 +18,13 @@ struct call_path {
 struct path_sum {
     struct call_path path;
     struct profile_row row;
+    uint64_t long_calls;
 };
 
 struct wait_paths {
     const struct location *location;
     struct table sums;
+    struct frames frames;
     struct path_sum *recent[RECENT_PATHS]; /* By a hash of the site. */
 };
 
@@ -30,6 +32,11 @@ void wait_paths_open(struct wait_paths *paths, const struct location *location);
 
 /* Adds the sums to the run's `causes`. */
 void wait_paths_close(struct wait_paths *paths);
+
+/* Gives a path its callers from the stack of a long call. Inside a library, those are the function
+ * that the user's code called, and that code. */
+void wait_paths_take_stack(struct wait_paths *paths, struct call_path *path, const uint64_t *stack,
+                           size_t depth);
 
 /* NULL without memory. */
 struct path_sum *wait_paths_look_up(struct wait_paths *paths, struct call_path path);

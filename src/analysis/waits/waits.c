@@ -165,10 +165,7 @@ HOT void add_event(void *context, const struct event *event)
 {
     struct finder *finder = context;
     if (UNLIKELY(event->signature->kind == EVENT_STACK)) {
-        /* The first frame is the call site itself. */
-        if (event->value_count > 1)
-            memcpy(finder->call.callers, event->values + 1,
-                   MIN(event->value_count - 1, MAX_CALLERS) * sizeof event->values[0]);
+        wait_paths_take_stack(&finder->paths, &finder->call, event->values, event->value_count);
         finder->is_plain = false;
         return;
     }

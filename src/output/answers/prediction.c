@@ -107,7 +107,7 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
 {
     const struct replay_result *times = &answer->times;
     const bool network = question->change == WHATIF_IDEAL_NETWORK;
-    const char *kind = answer->is_region ? "region" : "function";
+    const char *kind = answer->is_region ? "region" : answer->is_library ? "library" : "function";
     struct prediction prediction = {
         .change = whatif_change_name(question->change),
         .name = question->name,

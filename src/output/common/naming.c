@@ -5,6 +5,7 @@
 
 #include "analysis/engine/row_order.h"
 #include "analysis/model/stand_ins.h"
+#include "analysis/symbols/user_code.h"
 #include "output/common/abbreviation.h"
 #include "output/common/grid.h"
 #include "util/suggestion.h"
@@ -51,6 +52,8 @@ static void gather_candidates(const struct merged *merged, unsigned kinds, struc
         offer(all, kinds, NAME_OF_FUNCTION, row->code);
     LIST_EACH (row, summary->calls)
         offer(all, kinds, NAME_OF_CALL, (struct code_place){row->name});
+    LIST_EACH (row, summary->libraries)
+        offer(all, kinds, NAME_OF_LIBRARY, (struct code_place){row->name});
     if (!(kinds & NAME_OF_CALLER)) {
         offer(all, kinds, NAME_OF_FUNCTION, (struct code_place){NAME_ON_CPU});
         return;
@@ -184,9 +187,10 @@ static struct wish with_place(struct wish wish, struct pool *pool)
 static struct wish with_kind(struct wish wish, struct pool *pool)
 {
     const char *region = typed_after(wish.name, "region");
-    const char *name = region ? region : typed_after(wish.name, "function");
+    const char *library = typed_after(wish.name, "library");
+    const char *name = region ? region : library ? library : typed_after(wish.name, "function");
     if (name) {
-        wish.kinds &= region ? NAME_OF_REGION : NAME_OF_FUNCTION;
+        wish.kinds &= region ? NAME_OF_REGION : library ? NAME_OF_LIBRARY : NAME_OF_FUNCTION;
         wish.name = unwrapped(name, strlen(name), pool);
     }
     return wish;
@@ -196,6 +200,14 @@ static struct wish with_kind(struct wish wish, struct pool *pool)
 static struct wish without_guard(struct wish wish)
 {
     wish.name += *wish.name == '\'';
+    return wish;
+}
+
+/* From the name or the path of its file, or from "fftw3" for libfftw3. */
+static struct wish as_library(struct wish wish, const char *prefix, struct pool *pool)
+{
+    wish.kinds &= NAME_OF_LIBRARY;
+    wish.name = pool_format(pool, "%s%s", prefix, library_name(wish.name, pool));
     return wish;
 }
 
@@ -263,7 +275,9 @@ int naming_find(struct merged *merged, unsigned kinds, const char *typed, struct
                                   plain,
                                   with_place(plain, &pool),
                                   with_place(with_kind(plain, &pool), &pool),
-                                  without_guard(plain)};
+                                  without_guard(plain),
+                                  as_library(plain, "", &pool),
+                                  as_library(plain, "lib", &pool)};
     for (size_t i = 0; i < COUNT_OF(wishes); i++) {
         keep_best(&all, &wishes[i], &best);
         if (best.count)

@@ -9,6 +9,7 @@ enum name_kind {
     NAME_OF_FUNCTION = 1 << 1,
     NAME_OF_CALL = 1 << 2,
     NAME_OF_CALLER = 1 << 3, /* As a wish: also the functions that no sample has found. */
+    NAME_OF_LIBRARY = 1 << 4,
 };
 
 /* The texts last as long as the merged run. */

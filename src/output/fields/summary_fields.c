@@ -14,6 +14,10 @@
 #define SITE(title) \
     TYPED("call", FIELD_NAME, site.call, 1, title, AS_SITE), KEYED("function", site.code.function), \
     KEYED("file", site.code.file), KEYED("line", site.code.line)
+#define CALLED_FROM(key, place) \
+    KEYED(key "called_from.function", place.called_from.function), \
+    KEYED(key "called_from.file", place.called_from.file), \
+    KEYED(key "called_from.line", place.called_from.line), KEYED(key "library", place.library)
 #define ON_PATH(title, style) \
     TYPED("name", FIELD_NAME, code.function, 1, title, style), \
     FIELD(time_s, 3, "Time (s)", AS_SECONDS), FIELD(imbalance_s, 4, "Imbalance (s)", AS_SECONDS)
@@ -69,6 +73,7 @@ static const struct field site_fields[] = {
     CALLS(2), TOTAL(3), WAIT(6), MEAN(4, .gives_way = true), SHARE_OF_RUN(total_s, 5),
     FIELD(bytes), FIELD(module), FIELD(offset),
     PER_RANK(7, 8),
+    CALLED_FROM("", site),
     {0}};
 
 #undef ROW
@@ -86,10 +91,22 @@ static const struct field region_fields[] = {
 static const struct field function_fields[] = {
     TYPED("name", FIELD_NAME, code.function, 1, "Function", AS_FUNCTION),
     FIELD(module),
-    FIELD(self_s, 2, "Self (s)", AS_SECONDS),
-    TOTAL(3), SHARE_OF_RUN(self_s, 4),
+    FIELD(self_s, 3, "Self (s)", AS_SECONDS),
+    TOTAL(4), SHARE_OF_RUN(self_s, 5),
     FIELD(samples), FILE_AND_LINE,
-    PER_RANK(5, 6),
+    PER_RANK(6, 7),
+    FIELD(library, 2, "Library"),
+    {0}};
+
+#undef ROW
+#define ROW struct library_summary
+static const struct field library_fields[] = {
+    NAME(name, 1, "Library"),
+    FIELD(path, 2, "File"),
+    FIELD(is_user),
+    FIELD(self_s, 3, "Self (s)", AS_SECONDS),
+    TOTAL(4), SHARE_OF_RUN(self_s, 5),
+    PER_RANK(0, 6),
     {0}};
 
 #undef ROW
@@ -287,6 +304,7 @@ static const struct field wait_path_fields[] = {
     FIELD(callers, 2, "Called from", AS_CALLERS),
     FIELD(waits, 3, "Waits", AS_COUNT),
     WAIT(4),
+    CALLED_FROM("", site),
     {0}};
 
 #undef ROW
@@ -299,16 +317,18 @@ static const struct field worst_fields[] = {
 #define ROW struct blame_summary
 static const struct field blame_fields[] = {
     TYPED("function", FIELD_NAME, code.function, 1, "Cause of waiting", AS_FUNCTION),
-    FIELD(caused_wait_s, 4, "Caused (s)", AS_SECONDS),
-    LIST(ranks, rank_list_fields, .column = 3, "Ranks", AS_RANKS),
+    FIELD(caused_wait_s, 5, "Caused (s)", AS_SECONDS),
+    LIST(ranks, rank_list_fields, .column = 4, "Ranks", AS_RANKS),
     FILE_AND_LINE,
-    FIELD(region, 2, "Region"),
+    FIELD(region, 3, "Region"),
     FIELD(ranks_caused_wait_s),
     FIELD(waiting_in.call),
     KEYED("waiting_in.file", waiting_in.code.file),
     KEYED("waiting_in.line", waiting_in.code.line),
     OBJECT(worst, worst_fields),
     KEYED("waiting_in.function", waiting_in.code.function),
+    FIELD(callers, 2, "Called from", AS_CALLERS),
+    CALLED_FROM("waiting_in.", waiting_in),
     {0}};
 
 #undef ROW
@@ -320,7 +340,7 @@ static const struct field farm_fields[] = {
 
 #undef ROW
 #define ROW struct finding_fix
-static const struct field fix_fields[] = {NAME(change), NAME(name), {0}};
+static const struct field fix_fields[] = {NAME(change), NAME(name), FIELD(factor), {0}};
 
 #undef ROW
 #define ROW struct finding
@@ -333,6 +353,7 @@ static const struct field finding_fields[] = {
 #define ROW struct path_part
 static const struct field path_function_fields[] = {
     ON_PATH("On the critical path", AS_FUNCTION), FILE_AND_LINE,
+    FIELD(callers, 2, "Called from", AS_CALLERS),
     {0}};
 
 static const struct field path_region_fields[] = {
@@ -390,6 +411,7 @@ const struct field summary_fields[] = {
     LIST(sites, site_fields),
     LIST(regions, region_fields),
     LIST(functions, function_fields),
+    LIST(libraries, library_fields),
     LIST(off_cpu, off_cpu_fields),
     LIST(kernel, kernel_fields),
     LIST(unclear_polls, unclear_poll_fields),

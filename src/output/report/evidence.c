@@ -28,51 +28,6 @@ double path_seconds(const struct run_summary *summary, const char *name)
     return 0;
 }
 
-static bool starts_with_any(const char *text, const char *const *starts, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strncmp(text, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return false;
-}
-
-static bool does_io(const char *name, const char *module)
-{
-    static const char *const libraries[] = {"libhdf5", "libnetcdf", "libpnetcdf", "libadios",
-                                            "libaio"};
-    static const char *const system_libraries[] = {"libc.", "libc-", "libpthread", "libgfortran"};
-    static const char *const prefixes[] = {"__GI_", "_", "libc_", "gfortran_", "gfortrani_"};
-    static const char *const calls[] = {
-        "read",      "write",  "pread",     "pwrite", "open",    "close",           "fsync",
-        "fdatasync", "unlink", "ftruncate", "fread",  "fwrite",  "fflush",          "fprintf",
-        "vfprintf",  "printf", "vfscanf",   "IO_",    "st_read", "st_write",        "transfer_",
-        "sleep",     "usleep", "nanosleep", "poll",   "select",  "clock_nanosleep", "sched_yield"};
-    if (!starts_with_any(module, system_libraries, COUNT_OF(system_libraries)))
-        return starts_with_any(module, libraries, COUNT_OF(libraries));
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        while (starts_with_any(name, &prefixes[i], 1))
-            name += strlen(prefixes[i]);
-    return starts_with_any(name, calls, COUNT_OF(calls));
-}
-
-enum activity_class class_by_name(const char *name)
-{
-    static const struct {
-        const char *name;
-        enum activity_class class;
-    } stand_ins[] = {
-        {NAME_OFF_CPU, ACTIVITY_IS_OFF_CPU},  {NAME_OPENMP, ACTIVITY_IS_OPENMP},
-        {NAME_GPU, ACTIVITY_IS_GPU},          {NAME_MPI, ACTIVITY_IS_NOT_OWN},
-        {NAME_WAITING, ACTIVITY_IS_NOT_OWN},  {NAME_POLLING, ACTIVITY_IS_NOT_OWN},
-        {NAME_PROFILER, ACTIVITY_IS_NOT_OWN}, {NAME_UNSTARTED, ACTIVITY_IS_NOT_OWN},
-        {NAME_UNTRACED, ACTIVITY_IS_NOT_OWN}, {NAME_UNRETURNED, ACTIVITY_IS_NOT_OWN},
-    };
-    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
-        if (strcmp(name, stand_ins[i].name) == 0)
-            return stand_ins[i].class;
-    return strncmp(name, "MPI_", strlen("MPI_")) == 0 ? ACTIVITY_IS_NOT_OWN : ACTIVITY_IS_WORK;
-}
-
 enum activity_class class_of_activity(const struct run_summary *summary, const char *name)
 {
     const struct function_summary *function = function_named(summary, name);

@@ -30,20 +30,8 @@ const struct function_summary *function_named(const struct run_summary *summary,
 /* The time that the critical path has under this name. */
 double path_seconds(const struct run_summary *summary, const char *name);
 
-enum activity_class {
-    ACTIVITY_IS_WORK, /* It could be given to other ranks. The others could not. */
-    ACTIVITY_IS_OFF_CPU,
-    ACTIVITY_IS_IO, /* Or a call that sleeps. */
-    ACTIVITY_IS_OPENMP,
-    ACTIVITY_IS_GPU,
-    ACTIVITY_IS_NOT_OWN, /* MPI, the profiler, or what the trace lacks. */
-};
-
 /* `name` is that of a function, a call or a stand-in. */
 enum activity_class class_of_activity(const struct run_summary *summary, const char *name);
-
-/* The same without a look-up, and so with I/O on the CPU taken for work. */
-enum activity_class class_by_name(const char *name);
 
 enum pattern {
     PATTERN_UNSURE, /* The noise of sampling could explain it. */

@@ -19,6 +19,7 @@ static void add_finding(struct findings *findings, struct finding finding)
 {
     finding.text = arena_text(findings->arena, buffer_text(&findings->text));
     finding.name = arena_text_or_null(findings->arena, finding.name);
+    finding.fix.name = arena_text_or_null(findings->arena, finding.fix.name);
     LIST_ADD(findings->arena, findings->summary->findings, finding);
     buffer_clear(&findings->text);
 }
@@ -102,10 +103,17 @@ static void put_costliest_site(struct findings *findings, const char *call)
         return;
     const double calls = (double)costliest->calls;
     const double bytes = (double)costliest->bytes;
-    if (calls < 2 || !*place_label(&costliest->site.code, &findings->pool))
+    const struct call_place *site = &costliest->site;
+    const char *place = place_label(&site->code, &findings->pool);
+    if (site->called_from.function && (site->library || strstr(place, "+0x")))
+        place = pool_format(&findings->pool, "under %s",
+                            function_label(&site->called_from, &findings->pool));
+    if (calls < 2 || !*place)
         return;
-    buffer_format(&findings->text, " Its costliest site, %s, has %s calls",
-                  place_label(&costliest->site.code, &findings->pool), figure_count(calls).text);
+    buffer_format(&findings->text, " Its costliest site");
+    if (!strstr(place, "+0x"))
+        buffer_format(&findings->text, ", %s,", place);
+    buffer_format(&findings->text, " has %s calls", figure_count(calls).text);
     if (bytes > 0)
         buffer_format(&findings->text, " that send %s on average",
                       figure_bytes(bytes / calls).text);
@@ -266,17 +274,20 @@ void findings_add(struct run_summary *summary, const struct run_facts *facts, st
         findings.wall_s = MAX(findings.wall_s, (double)row->traced_ns / (double)NS_PER_S);
     }
     findings.workers = MAX(findings.workers, 1);
-    if (!summary_misses_calls(summary) && !doubt_clocks(&findings)) {
+    const bool is_sound = !summary_misses_calls(summary) && !doubt_clocks(&findings);
+    if (is_sound) {
         add_machine(&findings);
         add_farms(&findings);
         add_culprits(&findings);
         add_costly_call(&findings);
         add_page_faults(&findings);
-        findings_sort(summary, arena);
     }
     add_unclear_polling(&findings);
     add_verdict(&findings);
     add_jitter(&findings);
+    if (is_sound)
+        add_hot_spots(&findings);
+    findings_sort(summary, arena);
 
     buffer_free(&findings.text);
     pool_free(&findings.pool);

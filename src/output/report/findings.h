@@ -18,11 +18,19 @@ void findings_sort(struct run_summary *summary, struct arena *arena);
 
 /* The rest is shared by the files that word them. */
 #define KIND_TURNS "turns"
+#define KIND_HOT_SPOT "hot_spot"
+#define MIN_NAMED_SAMPLES 10
 
 /* Takes the text so far. Advice must end with the subject of "would save", and comes with a bound
  * in `saving_s`. */
 void add_advice(struct findings *findings, struct finding finding);
 void add_remark(struct findings *findings, const char *kind);
+
+/* Unknown where a replay could not predict it. */
+struct finding_fix fix_of(const struct findings *findings, const char *change, const char *name);
+
+/* Where the time goes, if the findings so far have little to save. */
+void add_hot_spots(struct findings *findings);
 
 /* Those that come from blame. add_culprits gathers the jitter that add_jitter tells of. */
 void add_culprits(struct findings *findings);

@@ -56,12 +56,11 @@ static void put_activity(struct findings *findings, const struct blame_summary *
 }
 
 /* A replay moves only the work of each rank's first thread. */
-static struct finding_fix fix_of(const struct findings *findings, const char *change,
-                                 const char *name)
+struct finding_fix fix_of(const struct findings *findings, const char *change, const char *name)
 {
     if (findings->workers > findings->ranks)
         return (struct finding_fix){0};
-    return (struct finding_fix){true, change, name};
+    return (struct finding_fix){true, change, name, NO_NUMBER};
 }
 
 /* Blame is for a function's own code, and a replay changes it together with what it calls. */

@@ -35,6 +35,7 @@ static const struct report_table tables[] = {
     {"flows", 4},
     {"notes"},
     {"functions", 6, "self_s", 0.005, .is_whole_in_full = true},
+    {"libraries", 0, "self_s", .min_rows = 2},
     {"critical_path.functions", 3, "time_s", 0.001},
     {"critical_path.regions"},
     {"critical_path.calls", 0, "time_s"},

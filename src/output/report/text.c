@@ -20,6 +20,8 @@
 #define MIN_BRIEF_ROWS 2
 #define BRIEF_WARNINGS 6
 #define MAX_CALL_GROUPS 16
+#define MAX_NAMED_LIBRARIES 4
+#define MIN_LIBRARY_SHARE 0.05
 
 /* An imbalance is named only if it is this share of the run, and rests on this many samples. */
 #define MIN_UNEVEN_SHARE 0.05
@@ -80,6 +82,24 @@ static void add_mpi_share(const struct run_summary *summary, struct buffer *out)
                   figure_percent(finalize_s / all_s).text);
     if (threads)
         paragraph(out, "Times are summed over each rank's threads, so shares can exceed 100%%.");
+}
+
+/* Only where libraries have a part of it. */
+static void add_libraries(const struct run_summary *summary, struct buffer *out)
+{
+    const double all_s = summary_rank_seconds(summary);
+    SCOPED(buffer) line = {0};
+    bool has_foreign = false;
+    LIST_EACH (library, summary->libraries) {
+        if (library - summary->libraries.rows >= MAX_NAMED_LIBRARIES ||
+            !(library->self_s >= MIN_LIBRARY_SHARE * all_s) || all_s <= 0)
+            break;
+        buffer_format(&line, "%s%s %.0f%%", line.size ? ", " : "", library->name,
+                      100 * library->self_s / all_s);
+        has_foreign |= !library->is_user;
+    }
+    if (has_foreign)
+        paragraph(out, "Time by library: %s.", buffer_text(&line));
 }
 
 /* The best that totals can say, for a run whose waits were not traced to their causes. */
@@ -151,6 +171,7 @@ static void add_answer(const struct run_summary *summary, struct buffer *out)
     report_preamble(summary, out);
     report_findings(summary, out);
     add_mpi_share(summary, out);
+    add_libraries(summary, out);
     if (!summary->findings.rows)
         add_most_uneven(summary, out);
     report_efficiency(summary, out);
