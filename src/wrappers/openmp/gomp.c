@@ -47,8 +47,10 @@ static void run_share(void *ticket)
     const struct runtime *runtime = region->runtime;
     void (*const function)(void *) = region->function;
     void *const data = region->data;
-    const bool is_recorded = share_begin((uintptr_t)ticket, (uint32_t)runtime->thread_num(),
-                                         (uint32_t)runtime->num_threads());
+    const uint32_t index = (uint32_t)runtime->thread_num();
+    const bool is_recorded = index
+                                 ? share_follow((uintptr_t)ticket, index)
+                                 : share_lead((uintptr_t)ticket, (uint32_t)runtime->num_threads());
     function(data);
     if (is_recorded)
         share_end();
@@ -58,12 +60,14 @@ static void run_share(void *ticket)
 HOT uint64_t fork_team(uintptr_t *arguments, const struct wrapped *wrapped, uint64_t return_address,
                        void *first_word)
 {
-    const unsigned asked = (unsigned)arguments[REGION_THREADS];
-    if (!is_recording() || asked == 1 || (!asked && wrapped->runtime.max_threads() == 1))
+    const uint32_t clause = (uint32_t)arguments[REGION_THREADS];
+    const uint32_t size = clause ? clause : (uint32_t)wrapped->runtime.max_threads();
+    if (size == 1)
         return 0;
     const uint64_t ticket = team_fork(
-        (struct region){first_word, (void (*)(void *))arguments[FUNCTION], (void *)arguments[DATA],
-                        &wrapped->runtime, site_of(arguments, return_address)});
+        &(struct region){first_word, (void (*)(void *))arguments[FUNCTION], (void *)arguments[DATA],
+                        &wrapped->runtime, site_of(arguments, return_address)},
+        size);
     if (ticket) {
         arguments[FUNCTION] = (uintptr_t)run_share;
         arguments[DATA] = ticket;
@@ -100,7 +104,7 @@ static uintptr_t parallel_start(uintptr_t *arguments, const struct wrapped *wrap
 {
     const uint64_t ticket = fork_team(arguments, wrapped, caller, NULL);
     const uintptr_t result = call_wide(wrapped, arguments);
-    if (ticket && share_begin(ticket, 0, (uint32_t)wrapped->runtime.num_threads()))
+    if (ticket && share_lead(ticket, (uint32_t)wrapped->runtime.num_threads()))
         this_seat->team->split_level = wrapped->runtime.level();
     return result;
 }

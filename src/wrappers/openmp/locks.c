@@ -17,7 +17,7 @@ bool lock_enter(enum thread_call call, uint64_t key, uint64_t return_address)
     if (!member)
         return false;
     const struct omp_call acquiring = {(uint16_t)call, .site = member_site(member, return_address),
-                                        .key = key, .find_cause = find_release};
+                                       .key = key, .find_cause = find_release};
     member_enter(member, acquiring, member_now(member));
     return true;
 }
@@ -35,7 +35,7 @@ void lock_acquired(enum thread_call call)
         return;
     if (UNLIKELY(member->lock_count == MAX_HELD_LOCKS))
         forget(member, 0);
-    member->locks[member->lock_count++] = (struct held_lock){member->call.key, member->call.site};
+    member->locks[member->lock_count++] = (struct held_lock){member->call->key, member->call->site};
     member->flags |= FLAG_HOLDING;
     member_leave(member, clock_ticks(), 0);
 }

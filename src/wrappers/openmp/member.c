@@ -20,7 +20,7 @@ static uint64_t wait_of(const struct held_event *held)
 /* It may be asked again, and find a later cause. */
 void member_find_cause(struct member *member)
 {
-    struct omp_call *call = &member->latest;
+    struct omp_call *call = member->latest;
     struct held_event *held = &member->recorder->slot->series.latest;
     if (call->find_cause && call->cause.ticks < held->exit_ticks) {
         const struct cause found = call->find_cause(member, call);
@@ -44,9 +44,9 @@ void member_find_cause(struct member *member)
 static void settle(struct sync_source *source)
 {
     struct member *member = (struct member *)source;
-    if (!member->latest.is_event || member->latest.cause.ticks < member->latest.enter_ticks)
+    if (!member->latest->is_event || member->latest->cause.ticks < member->latest->enter_ticks)
         member_find_cause(member);
-    member->latest.is_event = false;
+    member->latest->is_event = false;
 }
 
 void member_add_span(struct member *member, enum thread_call call, const struct site *site,
@@ -70,10 +70,10 @@ void member_report(const struct member *member, uint64_t idle_ticks, uint64_t ti
 {
     SCOPED(table) sums = TOTALS;
     sites_gather(&member->sites, member->thread, &sums);
-    const struct site *site = SHOWN(member->call.site);
-    struct sync_current_record call = {member->thread, SHOWN(member->call.id),
-                                       site ? site->code_address : 0,
-                                       SHOWN(member->call.enter_ticks)};
+    const struct omp_call *open = SHOWN(member->call);
+    const struct site *site = SHOWN(open->site);
+    struct sync_current_record call = {member->thread, SHOWN(open->id),
+                                       site ? site->code_address : 0, SHOWN(open->enter_ticks)};
     if (call.call && idle_ticks) {
         add_open_call(&sums, &call, idle_ticks);
         call = (struct sync_current_record){member->thread, CALL_OMP_IDLE, 0, idle_ticks};
@@ -114,7 +114,9 @@ static void restart(struct sync_source *source)
     member->flags = member->lock_count = 0;
     member->long_ticks = clock_ticks_in((int64_t)long_sync_ns(0));
     member->exit_ticks = MAX(threads_recorded_from_ticks, member->recorder->start_ticks);
-    member->call = member->latest = (struct omp_call){0};
+    memset(member->calls, 0, sizeof member->calls);
+    member->call = &member->calls[0];
+    member->latest = &member->calls[1];
     member->enclosing = &member->sites.unknown;
     member->tasks.count = 0;
     sites_clear(&member->sites);

@@ -42,14 +42,15 @@ struct member {
     struct sync_source source;
     struct recorder *recorder;
     uint32_t thread;
-    uint32_t flags;      /* FLAG_IN_TEAM and FLAG_HOLDING. */
-    uint64_t long_ticks; /* For its innermost team. */
-    uint64_t exit_ticks; /* Of its latest call. */
-    struct omp_call call, latest;
-    struct site *enclosing;  /* Of the region or task that it works in. */
-    uint64_t excluded_ticks; /* So far in calls and in tasks that have ended. */
-    struct array tasks;      /* Those that it has begun and not ended. See tasks.c. */
-    struct team *teams;      /* Those that it leads, the outermost first. */
+    uint32_t flags;                 /* FLAG_IN_TEAM and FLAG_HOLDING. */
+    uint64_t long_ticks;            /* For its innermost team. */
+    uint64_t exit_ticks;            /* Of its latest call. */
+    struct omp_call *call, *latest; /* The one in progress, and the one before it. */
+    struct omp_call calls[2];       /* They take turns as those two. */
+    struct site *enclosing;         /* Of the region or task that it works in. */
+    uint64_t excluded_ticks;        /* So far in calls and in tasks that have ended. */
+    struct array tasks;             /* Those that it has begun and not ended. See tasks.c. */
+    struct team *teams;             /* Those that it leads, the outermost first. */
     uint32_t lock_count;
     struct held_lock locks[MAX_HELD_LOCKS];
     struct sites sites;
@@ -135,7 +136,7 @@ HOT struct site *member_site(struct member *member, uint64_t return_address)
 HOT bool member_catch_up(struct member *member, uint64_t now, bool is_event)
 {
     is_event |= now - member->exit_ticks >= member->long_ticks;
-    if (UNLIKELY(is_event || member->latest.is_event) && member->recorder->series_events)
+    if (UNLIKELY(is_event || member->latest->is_event) && member->recorder->series_events)
         recorder_end_series(member->recorder, NULL);
     return is_event;
 }
@@ -153,7 +154,7 @@ HOT void member_enter(struct member *member, struct omp_call call, uint64_t now)
     SHOW(this_thread.sync_call, call.id);
     call.enter_ticks = now;
     call.is_event = member_catch_up(member, now, call.is_event);
-    member->call = call;
+    *member->call = call;
     if (call.arrival)
         hand_over_show(call.arrival, call.key, member_cause(member, now));
 }
@@ -161,7 +162,7 @@ HOT void member_enter(struct member *member, struct omp_call call, uint64_t now)
 /* The call in progress has turned out to be none. */
 HOT void member_withdraw(struct member *member)
 {
-    SHOW(member->call.id, 0);
+    SHOW(member->call->id, 0);
     SHOW(this_thread.sync_call, 0);
 }
 
@@ -189,7 +190,7 @@ HOT void member_leave(struct member *member, uint64_t now, uint32_t flags)
 {
     struct recorder *recorder = member->recorder;
     struct sync_series *series = &recorder->slot->series;
-    const struct omp_call *call = &member->call;
+    struct omp_call *call = member->call;
     const uint64_t enter_ticks = call->enter_ticks;
     now = MAX(now, enter_ticks);
     const uint64_t ticks = unpaused_between(enter_ticks, now);
@@ -211,11 +212,13 @@ HOT void member_leave(struct member *member, uint64_t now, uint32_t flags)
     SHOW(series->latest.enter_ticks, enter_ticks);
     SHOW(series->latest.exit_ticks, now);
     SHOW(series->latest.call, call->id);
-    member->latest = *call;
-    member->latest.is_event = is_event;
+    SHOW(member->latest->id, 0);
+    SHOW(member->call, member->latest);
+    member->latest = call;
+    call->is_event = is_event;
     if (UNLIKELY(is_event))
         member_find_cause(member);
-    member_withdraw(member);
+    SHOW(this_thread.sync_call, 0);
 }
 
 /* Of a share or a task that has just ended. */

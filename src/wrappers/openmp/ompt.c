@@ -1,5 +1,5 @@
-/* The OMPT tool, for LLVM's runtime and those built on it. A runtime has only one tool, so any other
- * that the process has goes first. */
+/* The OMPT tool, for LLVM's runtime and those built on it. A runtime has only one tool, so any
+ * other that the process has goes first. */
 
 #include "wrappers/openmp/ompt.h"
 
@@ -41,8 +41,8 @@ static void on_parallel_begin(ompt_data_t *task, const void *frame, ompt_data_t 
 {
     (void)task, (void)frame;
     if (asked_threads != 1 && !(flags & ompt_parallel_league))
-        parallel->value =
-            team_fork((struct region){.return_address = program_address(return_address)});
+        parallel->value = team_fork(
+            (struct region){.return_address = program_address(return_address)}, asked_threads);
 }
 
 /* A worker's end is told only when its next region begins. The region's own end comes too late as
@@ -55,7 +55,8 @@ static void on_implicit_task(int endpoint, ompt_data_t *parallel, ompt_data_t *t
     if (endpoint != ompt_scope_begin) {
         if (task->value > IMPLICIT)
             team_join((struct team *)(task->value - IMPLICIT));
-    } else if (parallel->value && share_begin(parallel->value, index, team_size)) {
+    } else if (parallel->value && (index ? share_follow(parallel->value, index)
+                                         : share_lead(parallel->value, team_size))) {
         task->value = IMPLICIT | (index ? 0 : (uintptr_t)this_seat->team);
     } else {
         task->value = 0;

@@ -23,8 +23,7 @@ static uint64_t key_of_any_task(const struct seat *seat)
     return (uintptr_t)seat->team + 1;
 }
 
-static struct cause find_end(const struct member *member, const struct omp_call *call,
-                             uint64_t key)
+static struct cause find_end(const struct member *member, const struct omp_call *call, uint64_t key)
 {
     return hand_overs_find(&member->hand_overs, key, call->enter_ticks, member->exit_ticks);
 }
@@ -77,11 +76,12 @@ bool task_begin(const struct task_origin *origin, bool is_first_piece, const voi
         return false;
     }
     task->site = member_site(member, origin->return_address);
-    task->interrupted = member->call;
+    task->interrupted.id = 0;
     task->begin_ticks = member_now(member);
-    if (member->call.id) {
-        member->call.cause = origin->creation;
-        member->call.find_cause = origin->has_dependences ? find_any_end : NULL;
+    if (member->call->id) {
+        task->interrupted = *member->call;
+        member->call->cause = origin->creation;
+        member->call->find_cause = origin->has_dependences ? find_any_end : NULL;
         member_leave(member, task->begin_ticks, FLAG_UNTIL_TASK);
         task->begin_ticks = member->exit_ticks;
     }
@@ -136,8 +136,8 @@ bool taskwait_enter(uint64_t return_address, bool is_group)
     if (!member)
         return false;
     const struct omp_call call = {CALL_OMP_TASKWAIT, .site = member_site(member, return_address),
-                                   .seat = this_seat, .key = key_of_running_task(member),
-                                   .find_cause = is_group ? find_any_end : find_child_end};
+                                  .seat = this_seat, .key = key_of_running_task(member),
+                                  .find_cause = is_group ? find_any_end : find_child_end};
     member_enter(member, call, member_now(member));
     return true;
 }

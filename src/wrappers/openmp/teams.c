@@ -58,7 +58,14 @@ HOT struct region *show_region(struct team *team, const struct region *region)
     return shown;
 }
 
-uint64_t team_fork(struct region region)
+static void resize(struct team *team, uint32_t size)
+{
+    OWN_ARITHMETIC;
+    team->long_ticks = clock_ticks_in((int64_t)long_sync_ns(size));
+    team->asked_size = size;
+}
+
+uint64_t team_fork(const struct region *region, uint32_t asked_size)
 {
     if (!is_recording() || !SHOWN(threads_recorded_from_ticks) || this_thread.sync_call ||
         this_thread.frame || this_thread.starting || this_thread.finalizing || this_thread.internal)
@@ -67,8 +74,12 @@ uint64_t team_fork(struct region region)
     struct team *team = leader ? free_team(leader) : NULL;
     if (!team)
         return 0;
-    const struct region *shown = show_region(team, &region);
-    struct site *site = member_site(leader, region.return_address);
+    if (UNLIKELY(team->asked_size != asked_size))
+        resize(team, asked_size);
+    if (UNLIKELY(team->size != asked_size))
+        SHOW(team->size, asked_size);
+    const struct region *shown = show_region(team, region);
+    struct site *site = member_site(leader, region->return_address);
     const uint64_t now = member_now(leader);
     member_enter(leader, (struct omp_call){CALL_OMP_FORK, .site = site}, now);
     const struct cause fork = member_cause(leader, now);
@@ -80,18 +91,10 @@ uint64_t team_fork(struct region region)
     return (uintptr_t)shown | team->ended_to_ticks << TICKET_ADDRESS_BITS;
 }
 
-/* Any thread may be the first to know. */
-static void resize(struct team *team, uint32_t size)
-{
-    OWN_ARITHMETIC;
-    SHOW(team->long_ticks, clock_ticks_in((int64_t)long_sync_ns(size)));
-    PUBLISH(team->size, size);
-}
-
 HOT void begin_work(struct seat *seat, uint64_t now)
 {
     struct member *member = seat->member;
-    seat->site = member->enclosing = member->call.site;
+    seat->site = member->enclosing = member->call->site;
     member->flags |= FLAG_IN_TEAM;
     member_leave(member, now, 0);
     seat->barrier_count = 0;
@@ -99,21 +102,32 @@ HOT void begin_work(struct seat *seat, uint64_t now)
     this_seat = seat;
 }
 
-HOT void lead(struct seat *seat)
+bool share_lead(uint64_t ticket, uint32_t team_size)
 {
+    struct team *team = region_of(ticket)->team;
+    struct seat *seat = team->seats;
     struct member *leader = seat->member;
+    if (UNLIKELY(!is_recording() || team_size == 1)) {
+        PUBLISH(team->is_active, false);
+        member_withdraw(leader);
+        return false;
+    }
+    if (UNLIKELY(team->size != team_size))
+        SHOW(team->size, team_size);
+    seat->team = team;
     seat->outer = this_member ? this_seat : NULL;
     seat->outer_site = leader->enclosing;
     seat->outer_long_ticks = leader->long_ticks;
-    leader->long_ticks = SHOWN(seat->team->long_ticks);
+    leader->long_ticks = team->long_ticks;
     this_member = leader;
     begin_work(seat, clock_ticks());
+    return true;
 }
 
 /* When the worker's last region ended, if that and the idling since were both short. Else zero. */
 HOT uint64_t near_end(const struct member *worker, uint64_t ticket, uint64_t now)
 {
-    const uint64_t since_ticks = now - worker->call.enter_ticks;
+    const uint64_t since_ticks = now - worker->call->enter_ticks;
     const uint64_t low_bits = ticket >> TICKET_ADDRESS_BITS;
     const uint64_t idle_ticks = (now - low_bits) % TICKET_TICKS;
     return low_bits && since_ticks < MIN(worker->long_ticks, TICKET_TICKS) &&
@@ -122,8 +136,14 @@ HOT uint64_t near_end(const struct member *worker, uint64_t ticket, uint64_t now
                : 0;
 }
 
-HOT bool follow(struct seat *seat, uint64_t ticket)
+bool share_follow(uint64_t ticket, uint32_t index)
 {
+    struct team *team = region_of(ticket)->team;
+    this_seat = NULL;
+    if (UNLIKELY(!is_recording() || index >= MAX_TEAM_SIZE))
+        return false;
+    struct seat *seat = &team->seats[index];
+    seat->team = team;
     const struct member *before = seat->member;
     struct member *worker = worker_take(seat);
     if (UNLIKELY(!worker))
@@ -132,33 +152,11 @@ HOT bool follow(struct seat *seat, uint64_t ticket)
         sites_find(&worker->sites, region_of(ticket)->return_address, &worker->sites.unknown);
     const uint64_t now = clock_ticks();
     worker_end_join(worker, worker == before ? near_end(worker, ticket, now) : 0);
-    worker->long_ticks = SHOWN(seat->team->long_ticks);
+    worker->long_ticks = team->long_ticks;
     const struct omp_call idle = {CALL_OMP_IDLE, .site = site, .seat = seat,
-                                   .find_cause = find_fork};
+                                  .find_cause = find_fork};
     member_enter(worker, idle, worker->exit_ticks);
     begin_work(seat, now);
-    return true;
-}
-
-bool share_begin(uint64_t ticket, uint32_t index, uint32_t team_size)
-{
-    struct team *team = region_of(ticket)->team;
-    if (index)
-        this_seat = NULL;
-    if (UNLIKELY(!is_recording() || index >= MAX_TEAM_SIZE))
-        return false;
-    struct seat *seat = &team->seats[index];
-    if (UNLIKELY(team_size == 1)) {
-        PUBLISH(team->is_active, false);
-        member_withdraw(seat->member);
-        return false;
-    }
-    if (UNLIKELY(PUBLISHED(team->size) != team_size))
-        resize(team, team_size);
-    seat->team = team;
-    if (index)
-        return follow(seat, ticket);
-    lead(seat);
     return true;
 }
 
@@ -185,7 +183,7 @@ void share_end(void)
              unpaused_between(seat->share_ticks, now), 0);
     arrive(seat,
            (struct omp_call){CALL_OMP_JOIN, .site = seat->site, .arrival = &seat->join,
-                              .find_cause = leads ? find_last_arrival : NULL},
+                             .find_cause = leads ? find_last_arrival : NULL},
            now);
     if (!leads)
         worker_give_back(seat);
@@ -200,12 +198,12 @@ void team_join(struct team *team)
     const uint64_t now = member_now(leader);
     if (!seat->outer)
         leader->flags = leader->lock_count = 0;
-    if (LIKELY(leader->call.id == CALL_OMP_JOIN)) {
+    if (LIKELY(leader->call->id == CALL_OMP_JOIN)) {
         const bool is_long = now - team->fork.ticks >= leader->long_ticks;
-        leader->call.is_event |= is_long;
+        leader->call->is_event |= is_long;
         member_leave(leader, now, 0);
         if (UNLIKELY(is_long))
-            workers_tell_join(team, now, leader->latest.cause);
+            workers_tell_join(team, now, leader->latest->cause);
     }
     SHOW(team->ended_from_ticks, team->fork.ticks);
     PUBLISH(team->ended_to_ticks, now);
@@ -226,8 +224,8 @@ bool barrier_enter(uint64_t return_address)
     struct seat *seat = this_seat;
     const uint64_t count = ++seat->barrier_count;
     const struct omp_call call = {CALL_OMP_BARRIER, .site = member_site(member, return_address),
-                                   .arrival = &seat->barriers[count % 2], .key = count,
-                                   .find_cause = find_last_arrival};
+                                  .arrival = &seat->barriers[count % 2], .key = count,
+                                  .find_cause = find_last_arrival};
     arrive(seat, call, member_now(member));
     return true;
 }

@@ -1,7 +1,7 @@
 /* The steps of a parallel region and of a barrier, which are the same for every runtime:
  *
- *     the encountering thread    team_fork, share_begin, ..., share_end, team_join
- *     each worker                           share_begin, ..., share_end
+ *     the encountering thread    team_fork, share_lead, ..., share_end, team_join
+ *     each worker                         share_follow, ..., share_end
  */
 #pragma once
 
@@ -21,10 +21,11 @@ HOT struct region *region_of(uint64_t ticket)
 }
 
 /* Returns the ticket, or zero if the region is not to be recorded. It fills in the team. */
-uint64_t team_fork(struct region region);
+uint64_t team_fork(const struct region *region, uint32_t asked_size);
 
 /* False if the share is not recorded, as in a team of one. Then share_end must not follow. */
-bool share_begin(uint64_t ticket, uint32_t index, uint32_t team_size);
+bool share_lead(uint64_t ticket, uint32_t team_size);
+bool share_follow(uint64_t ticket, uint32_t index);
 
 /* Enters the closing barrier. */
 void share_end(void);

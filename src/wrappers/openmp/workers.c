@@ -21,14 +21,15 @@ static bool claim(struct member *worker, struct seat *seat)
 
 static bool has_ended(const struct team *team, const struct member *worker)
 {
-    return !PUBLISHED(team->is_active) || SHOWN(team->fork.ticks) > SHOWN(worker->call.enter_ticks);
+    return !PUBLISHED(team->is_active) ||
+           SHOWN(team->fork.ticks) > SHOWN(worker->call->enter_ticks);
 }
 
 /* If the team has had other regions since, then that one was short, or the worker would have been
  * told. */
 static uint64_t end_of_join(const struct member *worker, const struct team *team)
 {
-    const uint64_t enter_ticks = SHOWN(worker->call.enter_ticks);
+    const uint64_t enter_ticks = SHOWN(worker->call->enter_ticks);
     const uint64_t told_ticks = PUBLISHED(worker->join_ticks);
     if (told_ticks >= enter_ticks)
         return told_ticks;
@@ -38,15 +39,17 @@ static uint64_t end_of_join(const struct member *worker, const struct team *team
 
 void worker_end_join(struct member *worker, uint64_t near_ticks)
 {
-    if (!worker->call.id)
+    if (!worker->call->id)
         return;
-    const bool was_told = PUBLISHED(worker->join_ticks) >= worker->call.enter_ticks;
-    if (was_told)
-        worker->call.cause = worker->join_cause;
+    const bool was_told = PUBLISHED(worker->join_ticks) >= worker->call->enter_ticks;
+    if (was_told) {
+        worker->call->cause = worker->join_cause;
+        worker->call->is_event = true;
+    }
     worker->flags = worker->lock_count = 0;
     member_leave(
-        worker, near_ticks && !was_told ? near_ticks : end_of_join(worker, worker->call.seat->team),
-        0);
+        worker,
+        near_ticks && !was_told ? near_ticks : end_of_join(worker, worker->call->seat->team), 0);
 }
 
 void workers_tell_join(const struct team *team, uint64_t ticks, struct cause cause)

@@ -33,13 +33,13 @@ struct region {
     const void *runtime;
     uint64_t return_address;
     struct team *team;
-} ON_OWN_LINES;
+};
 
 /* A member has one for each depth at which it has led a team. It is never freed. */
 struct team {
     /* These are written only when they change, and so stay in every core's cache. */
     struct region regions[1U << TEAM_REGION_BITS];
-    uint32_t size;
+    uint32_t asked_size, size; /* They are the same until the leader knows better. */
     uint64_t long_ticks;
 
     /* The leader writes these for each region. Workers read them only around long calls. */
