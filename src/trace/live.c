@@ -83,6 +83,12 @@ bool live_copy_chunk(const struct live_slot *slot, struct chunk *copy)
     return (!unchanged || append_fold(&fold, copy)) && chunk_is_sound(copy);
 }
 
+void live_add_open_calls(const struct live_slot *slot, struct chunk *copy)
+{
+    for (size_t i = 0; i < COUNT_OF(slot->open_calls); i++)
+        append_held(&slot->open_calls[i], EVENT_SYNC, copy);
+}
+
 struct current_record current_record_of(struct current current, uint32_t thread)
 {
     return (struct current_record){
@@ -182,6 +188,7 @@ static bool read_slot(struct recovery *work, uint64_t offset)
             return true;
         if (!read_chunk(work, offset) ||
             !read_part(work, slot, offset, &slot->series, sizeof slot->series) ||
+            !read_part(work, slot, offset, slot->open_calls, sizeof slot->open_calls) ||
             !read_part(work, after, counts_offset, after, COUNTS_BYTES))
             return false;
         if (after->first_event != slot->chunk.first_event ||
@@ -200,6 +207,7 @@ static bool read_slot(struct recovery *work, uint64_t offset)
 /* Where chunks are dropped, only a thread's first can follow on from the stream. */
 static bool pack_slot(struct recovery *work, struct buffer *out)
 {
+    live_add_open_calls(&work->slot, &work->chunk);
     const struct chunk *chunk = &work->chunk;
     const struct anchor anchor = work->header.anchor;
     struct current_record current =

@@ -68,6 +68,10 @@ struct live_slot {
     struct fold fold;
     struct chunk chunk;
     struct sync_series series; /* It and `fold` are never open together. */
+
+    /* The OpenMP call that the thread was in at the latest snapshot, and until then. A worker's
+     * closing barrier may be followed by idling. */
+    struct held_event open_calls[2];
 };
 
 static inline struct signature held_signature(const struct held_event *held, enum event_kind kind)
@@ -106,6 +110,9 @@ static inline struct signature fold_signature(const struct fold *fold, uint32_t 
 /* Copies a slot's events, with its open fold or series as the last of them. Its thread may be
  * adding to it, but must not be closing the chunk. False if the slot makes no sense. */
 bool live_copy_chunk(const struct live_slot *slot, struct chunk *copy);
+
+/* Adds the slot's open calls to such a copy, unless the thread has gone on since. */
+void live_add_open_calls(const struct live_slot *slot, struct chunk *copy);
 
 struct current_record current_record_of(struct current current, uint32_t thread);
 

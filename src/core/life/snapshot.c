@@ -75,11 +75,21 @@ static void add_totals(struct snapshot *snapshot, const struct totals *totals,
                                           .anchor = now});
 }
 
-static void add_sync_calls(struct snapshot *snapshot, struct sync_source *source)
+static void add_sync_calls(struct snapshot *snapshot, struct recorder *recorder, struct chunk *chunk)
 {
+    struct sync_source *source = PUBLISHED(recorder->sync_source);
+    if (!source)
+        return;
     const struct anchor now = clock_anchor();
-    source->report(source, now.ticks, &snapshot->payload, &snapshot->sync_currents);
+    source->report(source, now.ticks, &snapshot->payload);
     pack_payload(snapshot, (struct block){BLOCK_RECORDS, .anchor = now});
+    live_add_open_calls(recorder->slot, chunk);
+    const struct held_event *open = recorder->slot->open_calls;
+    open += open[1].call != 0;
+    if (open->call)
+        record_write(&snapshot->sync_currents, &sync_current_layout,
+                     &(struct sync_current_record){event_thread(chunk->first_event), open->call,
+                                                   open->site, open->enter_ticks});
 }
 
 static void begin(void *context)
@@ -102,6 +112,7 @@ static void add_thread(void *context, struct recorder *recorder, struct chunk *c
     snapshot->any_in_callback |= SHOWN(recorder->in_callback);
     snapshot->any_stuck |= current->heartbeats > 0;
 
+    add_sync_calls(snapshot, recorder, chunk);
     const bool traced = stream_takes_events() && !stream_drops_chunks();
     const bool windowed = own_pauses.before_window.to_ticks || own_pauses.after_window.to_ticks;
     if (traced && !live_file_is_shared())
@@ -110,8 +121,6 @@ static void add_thread(void *context, struct recorder *recorder, struct chunk *c
     if (!live_file_is_shared())
         live_pack_current(current, clock_anchor(), &encoder.packer, &snapshot->blocks);
     add_totals(snapshot, &recorder->totals, chunk, current, !traced || windowed);
-    if (PUBLISHED(recorder->sync_source))
-        add_sync_calls(snapshot, recorder->sync_source);
 }
 
 static void add_samples(struct snapshot *snapshot)

@@ -50,6 +50,7 @@ void recorder_forget_sites(struct recorder *recorder)
 static void empty_chunk(struct recorder *recorder)
 {
     struct chunk *chunk = &recorder->slot->chunk;
+    memset(recorder->slot->open_calls, 0, sizeof recorder->slot->open_calls);
     PUBLISH(chunk->row_count, 0);
     chunk->signature_count = chunk->value_count = 0;
     memset(recorder->index, 0, sizeof recorder->index);
@@ -162,30 +163,29 @@ static void add_open_wait(const struct open_wait *wait, uint64_t end_ticks, stru
         row_of(copy->signature_count++, enter_ticks, end_ticks - enter_ticks);
 }
 
-static void store_sync_totals(struct recorder *recorder, struct sync_source *source,
-                              uint64_t end_ticks)
+static void store_sync_totals(struct recorder *recorder, uint64_t end_ticks)
 {
+    struct sync_source *source = PUBLISHED(recorder->sync_source);
+    if (!source)
+        return;
     buffer_clear(&recorder->block);
-    source->report(source, end_ticks, &recorder->block, NULL);
+    cost_note(COST_SYNC_STEPS, source->report(source, end_ticks, &recorder->block));
     if (recorder->block.size)
         stream_put_payload((struct block){BLOCK_RECORDS}, &recorder->block);
 }
 
 void recorder_finish(struct recorder *recorder, uint64_t end_ticks, struct chunk *scratch)
 {
-    struct sync_source *source = PUBLISHED(recorder->sync_source);
-    if (source && !recorder->finished)
-        source->finish(source, end_ticks);
     HOLD(&recorder->closing);
     if (recorder->finished)
         return;
     recorder->finished = true;
+    store_sync_totals(recorder, end_ticks);
     if (live_copy_chunk(recorder->slot, scratch)) {
+        live_add_open_calls(recorder->slot, scratch);
         add_open_wait(&recorder->open_wait, end_ticks, scratch);
         store_chunk(recorder, scratch);
     }
-    if (source)
-        store_sync_totals(recorder, source, end_ticks);
     cost_note(COST_STEPS, recorder->totals.thread.events + SHOWN(recorder->folded_polls));
     cost_note(COST_RECORDER_TICKS, SHOWN(recorder->spent_ticks));
     buffer_clear(&recorder->block);

@@ -54,11 +54,9 @@ struct sync_source {
     void (*restart)(struct sync_source *source); /* The recorder has gone to another thread. */
     void (*settle)(struct sync_source *source);  /* The series is about to become events. */
 
-    /* Another thread calls these two. The first adds the last events, if it can. The second appends
-     * the totals as they would be at that time, and a record of the call in progress. */
-    void (*finish)(struct sync_source *source, uint64_t end_ticks);
-    void (*report)(struct sync_source *source, uint64_t ticks, struct buffer *totals,
-                   struct buffer *current);
+    /* For any thread that holds `closing`: fills in the slot's open calls, and appends records of
+     * the totals, all as they would be at that time. Returns the number of calls and tasks. */
+    uint64_t (*report)(struct sync_source *source, uint64_t ticks, struct buffer *totals);
 };
 
 struct recorder {

@@ -2,10 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/record/cost.h"
 #include "core/record/threads.h"
-
-#define TOTALS TABLE_OF(struct sync_total, 3)
 
 THREAD_LOCAL struct member *this_member;
 
@@ -15,6 +12,14 @@ static uint64_t wait_of(const struct held_event *held)
     return held->flags & FLAG_VALUES && cause_ticks > held->enter_ticks
                ? unpaused_between(held->enter_ticks, cause_ticks)
                : 0;
+}
+
+static void give_cause(struct held_event *held, struct cause cause, uint64_t phase_ticks)
+{
+    SHOW(held->values[SYNC_CAUSE_EVENT], cause.event);
+    SHOW(held->values[SYNC_CAUSE_TICKS], held->exit_ticks - MIN(cause.ticks, held->exit_ticks));
+    SHOW(held->values[SYNC_PHASE_TICKS], phase_ticks ? held->enter_ticks - phase_ticks : 0);
+    PUBLISH(held->flags, held->flags | FLAG_VALUES);
 }
 
 /* It may be asked again, and find a later cause. */
@@ -30,12 +35,7 @@ void member_find_cause(struct member *member)
         return;
     struct sums *sums = site_sums(call->site, call->id);
     const uint64_t other_ticks = sums->wait_ticks - MIN(wait_of(held), sums->wait_ticks);
-    SHOW(held->values[SYNC_CAUSE_EVENT], call->cause.event);
-    SHOW(held->values[SYNC_CAUSE_TICKS],
-         held->exit_ticks - MIN(call->cause.ticks, held->exit_ticks));
-    SHOW(held->values[SYNC_PHASE_TICKS],
-         call->phase_ticks ? call->enter_ticks - call->phase_ticks : 0);
-    PUBLISH(held->flags, held->flags | FLAG_VALUES);
+    give_cause(held, call->cause, call->phase_ticks);
     SHOW(sums->wait_ticks, other_ticks + wait_of(held));
 }
 
@@ -56,55 +56,51 @@ void member_add_span(struct member *member, enum thread_call call, const struct 
                         &(struct held_event){call, site->code_address, 0, enter_ticks, exit_ticks});
 }
 
-static void add_open_call(struct table *totals, const struct sync_current_record *call,
-                          uint64_t ticks)
+/* `total` has what the event does not tell. */
+static void show_open_call(struct held_event *place, struct held_event open, struct sync_total total,
+                           struct table *totals)
 {
-    ticks = MAX(ticks, call->enter_ticks);
-    if (counts_as_call(call->enter_ticks, ticks))
-        table_add_sums(totals, &(struct sync_total){call->thread, call->call, call->site, 1,
-                                                    unpaused_between(call->enter_ticks, ticks)});
+    open.exit_ticks = MAX(open.exit_ticks, open.enter_ticks);
+    *place = open;
+    total.call = open.call;
+    total.site = open.site;
+    total.ticks = unpaused_between(open.enter_ticks, open.exit_ticks);
+    total.wait_ticks = wait_of(&open);
+    if (open.call && counts_as_call(open.enter_ticks, open.exit_ticks))
+        table_add_sums(totals, &total);
 }
 
-void member_report(const struct member *member, uint64_t idle_ticks, uint64_t ticks,
-                   struct buffer *totals, struct buffer *current)
+uint64_t member_report(const struct member *member, struct join join, uint64_t ticks,
+                       struct buffer *totals)
 {
-    SCOPED(table) sums = TOTALS;
+    SCOPED(table) sums = TABLE_OF(struct sync_total, 3);
     sites_gather(&member->sites, member->thread, &sums);
-    const struct omp_call *open = SHOWN(member->call);
-    const struct site *site = SHOWN(open->site);
-    struct sync_current_record call = {member->thread, SHOWN(open->id),
-                                       site ? site->code_address : 0, SHOWN(open->enter_ticks)};
-    if (call.call && idle_ticks) {
-        add_open_call(&sums, &call, idle_ticks);
-        call = (struct sync_current_record){member->thread, CALL_OMP_IDLE, 0, idle_ticks};
+    const struct omp_call *call = SHOWN(member->call);
+    const struct site *site = SHOWN(call->site);
+    struct held_event open = {SHOWN(call->id), site ? site->code_address : 0, SHOWN(member->flags),
+                              SHOWN(call->enter_ticks), ticks};
+    struct held_event idle = {0};
+    if (open.call && join.exit_ticks) {
+        open.exit_ticks = join.exit_ticks;
+        open.flags = 0;
+        if (join.cause.ticks)
+            give_cause(&open, join.cause, SHOWN(call->phase_ticks));
+        idle = (struct held_event){CALL_OMP_IDLE, 0, 0, join.exit_ticks, ticks};
     }
-    if (call.call)
-        add_open_call(&sums, &call, ticks);
-    if (call.call && current)
-        record_write(current, &sync_current_layout, &call);
+    struct held_event *places = member->recorder->slot->open_calls;
+    const uint64_t work_ticks = unpaused_between(MIN(SHOWN(member->exit_ticks), open.enter_ticks), open.enter_ticks);
+    show_open_call(&places[0], open, (struct sync_total){member->thread, .calls = !SHOWN(call->is_resumed), .work_ticks = work_ticks}, &sums);
+    show_open_call(&places[1], idle, (struct sync_total){member->thread, .calls = 1}, &sums);
     record_write_all(totals, &sync_total_layout, &sums.entries);
-}
-
-void member_finish(const struct member *member)
-{
-    SCOPED(table) sums = TOTALS;
-    sites_gather(&member->sites, member->thread, &sums);
     uint64_t steps = 0;
     TABLE_EACH (const struct sync_total, total, &sums)
         steps += total->call == CALL_OMP_PARALLEL ? 0 : total->calls;
-    cost_note(COST_SYNC_STEPS, steps);
+    return steps;
 }
 
-static void report(struct sync_source *source, uint64_t ticks, struct buffer *totals,
-                   struct buffer *current)
+static uint64_t report(struct sync_source *source, uint64_t ticks, struct buffer *totals)
 {
-    member_report((struct member *)source, 0, ticks, totals, current);
-}
-
-static void finish(struct sync_source *source, uint64_t end_ticks)
-{
-    (void)end_ticks;
-    member_finish((struct member *)source);
+    return member_report((struct member *)source, (struct join){0}, ticks, totals);
 }
 
 static void restart(struct sync_source *source)
@@ -129,7 +125,7 @@ static struct member *create(struct recorder *recorder)
     struct member *member = aligned_alloc(_Alignof(struct member), sizeof *member);
     if (!member)
         return NULL;
-    *member = (struct member){{restart, settle, finish, report}, recorder};
+    *member = (struct member){{restart, settle, report}, recorder};
     restart(&member->source);
     hand_overs_enlist(&member->hand_overs);
     PUBLISH(recorder->sync_source, &member->source);

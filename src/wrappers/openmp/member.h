@@ -32,6 +32,12 @@ struct omp_call {
     struct cause cause;
 };
 
+/* How a worker's closing barrier has ended, which it learns only when its next share begins. */
+struct join {
+    uint64_t exit_ticks; /* Zero if it has not. */
+    struct cause cause;
+};
+
 struct held_lock {
     uint64_t key;
     struct site *site;
@@ -60,8 +66,7 @@ struct member {
     struct member *next_worker;
     struct seat *lease; /* While it is not at work, the seat that it has left. */
     const void *tenant; /* Stands for the system's thread that has used it last. */
-    uint64_t join_ticks;
-    struct cause join_cause;
+    struct join join;   /* The latest of a long region, as its leader has told it. */
 };
 
 /* The member that the calling thread is, while it works in a recorded team. */
@@ -86,13 +91,9 @@ HOT struct member *member_in(enum thread_call call)
 /* The member of the calling thread's recorder, made on first use. NULL if there is to be none. */
 struct member *member_attach(void);
 
-/* The `report` of its struct sync_source. Unless `idle_ticks` is zero, the call in progress has
- * really ended by then, and the member has been idle since. */
-void member_report(const struct member *member, uint64_t idle_ticks, uint64_t ticks,
-                   struct buffer *totals, struct buffer *current);
-
-/* Notes what its calls have cost. */
-void member_finish(const struct member *member);
+/* The `report` of its struct sync_source. After the join, the member has been idle. */
+uint64_t member_report(const struct member *member, struct join join, uint64_t ticks,
+                       struct buffer *totals);
 
 /* The slow halves of the functions below. */
 void member_find_cause(struct member *member);

@@ -42,7 +42,7 @@ static void on_parallel_begin(ompt_data_t *task, const void *frame, ompt_data_t 
     (void)task, (void)frame;
     if (asked_threads != 1 && !(flags & ompt_parallel_league))
         parallel->value = team_fork(
-            (struct region){.return_address = program_address(return_address)}, asked_threads);
+            &(struct region){.return_address = program_address(return_address)}, asked_threads);
 }
 
 /* A worker's end is told only when its next region begins. The region's own end comes too late as

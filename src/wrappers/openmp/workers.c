@@ -22,34 +22,34 @@ static bool claim(struct member *worker, struct seat *seat)
 static bool has_ended(const struct team *team, const struct member *worker)
 {
     return !PUBLISHED(team->is_active) ||
-           SHOWN(team->fork.ticks) > SHOWN(worker->call->enter_ticks);
+           SHOWN(team->fork.ticks) > SHOWN(SHOWN(worker->call)->enter_ticks);
 }
 
 /* If the team has had other regions since, then that one was short, or the worker would have been
  * told. */
-static uint64_t end_of_join(const struct member *worker, const struct team *team)
+static struct join join_of(const struct member *worker, const struct team *team)
 {
-    const uint64_t enter_ticks = SHOWN(worker->call->enter_ticks);
-    const uint64_t told_ticks = PUBLISHED(worker->join_ticks);
+    const uint64_t enter_ticks = SHOWN(SHOWN(worker->call)->enter_ticks);
+    const uint64_t told_ticks = PUBLISHED(worker->join.exit_ticks);
     if (told_ticks >= enter_ticks)
-        return told_ticks;
+        return (struct join){told_ticks, worker->join.cause};
     const uint64_t to_ticks = PUBLISHED(team->ended_to_ticks);
-    return SHOWN(team->ended_from_ticks) <= enter_ticks ? MAX(to_ticks, enter_ticks) : enter_ticks;
+    const bool is_latest = SHOWN(team->ended_from_ticks) <= enter_ticks;
+    return (struct join){is_latest ? MAX(to_ticks, enter_ticks) : enter_ticks};
 }
 
 void worker_end_join(struct member *worker, uint64_t near_ticks)
 {
-    if (!worker->call->id)
+    struct omp_call *call = worker->call;
+    if (!call->id)
         return;
-    const bool was_told = PUBLISHED(worker->join_ticks) >= worker->call->enter_ticks;
-    if (was_told) {
-        worker->call->cause = worker->join_cause;
-        worker->call->is_event = true;
-    }
+    const bool was_told = PUBLISHED(worker->join.exit_ticks) >= call->enter_ticks;
+    const struct join join = LIKELY(near_ticks && !was_told) ? (struct join){near_ticks}
+                                                             : join_of(worker, call->seat->team);
+    call->cause = join.cause;
+    call->is_event |= was_told;
     worker->flags = worker->lock_count = 0;
-    member_leave(
-        worker,
-        near_ticks && !was_told ? near_ticks : end_of_join(worker, worker->call->seat->team), 0);
+    member_leave(worker, join.exit_ticks, 0);
 }
 
 void workers_tell_join(const struct team *team, uint64_t ticks, struct cause cause)
@@ -57,38 +57,19 @@ void workers_tell_join(const struct team *team, uint64_t ticks, struct cause cau
     for (uint32_t i = 1; i < MIN(team->size, MAX_TEAM_SIZE); i++) {
         struct member *worker = SHOWN(team->seats[i].member);
         if (worker) {
-            worker->join_cause = cause;
-            PUBLISH(worker->join_ticks, ticks);
+            worker->join.cause = cause;
+            PUBLISH(worker->join.exit_ticks, ticks);
         }
     }
 }
 
-static void report(struct sync_source *source, uint64_t ticks, struct buffer *totals,
-                   struct buffer *current)
+static uint64_t report(struct sync_source *source, uint64_t ticks, struct buffer *totals)
 {
     const struct member *worker = (struct member *)source;
     const struct seat *seat = PUBLISHED(worker->lease);
     const bool is_idle = seat && has_ended(seat->team, worker);
-    member_report(worker, is_idle ? end_of_join(worker, seat->team) : 0, ticks, totals, current);
-}
-
-static void finish(struct sync_source *source, uint64_t end_ticks)
-{
-    struct member *worker = (struct member *)source;
-    struct seat *seat = PUBLISHED(worker->lease);
-    const uint16_t own_call = this_thread.sync_call;
-    if (seat && claim(worker, seat)) {
-        const bool is_idle = has_ended(seat->team, worker);
-        worker_end_join(worker, is_idle ? 0 : end_ticks);
-        if (is_idle) {
-            const struct omp_call idle = {CALL_OMP_IDLE, true, .site = &worker->sites.unknown};
-            member_enter(worker, idle, worker->exit_ticks);
-            member_leave(worker, end_ticks, 0);
-        }
-        recorder_end_series(worker->recorder, NULL);
-    }
-    this_thread.sync_call = own_call;
-    member_finish(worker);
+    return member_report(worker, is_idle ? join_of(worker, seat->team) : (struct join){0}, ticks,
+                         totals);
 }
 
 /* One whose seat is part of a region that has begun is about to be taken by that seat's thread. */
@@ -130,7 +111,6 @@ static struct member *create(void)
     worker->exit_ticks = event_index(recorder_next_event(recorder))
                              ? MAX(recorder_last_ticks(recorder), worker->exit_ticks)
                              : threads_recorded_from_ticks;
-    SHOW(worker->source.finish, finish);
     SHOW(worker->source.report, report);
     threads_give_up_recorder();
     stream_put_record(&team_worker_layout, &(struct team_worker_record){worker->thread});
