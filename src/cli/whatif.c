@@ -7,14 +7,20 @@
 
 #define MIN_FACTOR 1e-3
 #define MAX_FACTOR 1e12
+#define MAX_TEAM 65536
 
 static struct option speedup_option = {
     "speedup", "NAME=FACTOR", "Its time outside MPI is divided by FACTOR.", .is_verbatim = true};
-static struct option balance_option = {"balance", "NAME", "All ranks spend the same time in it.",
-                                       .is_verbatim = true};
+static struct option balance_option = {
+    "balance", "NAME", "All ranks and threads spend the same time in it.", .is_verbatim = true};
 static struct option trim_option = {"trim", "NAME",
                                     "No rank spends longer in it than the one that spends least.",
                                     .is_verbatim = true};
+static struct option parallelise_option = {
+    "parallelise", "NAME", "Its serial time is shared among the rank's OpenMP threads.",
+    .is_verbatim = true};
+static struct option threads_option = {"threads", "N",
+                                       "Each rank has N OpenMP threads, and a core for each."};
 static struct option network_option = {"network", "ideal",
                                        "Messages and collectives take no time to travel."};
 
@@ -62,22 +68,42 @@ static void predict(struct stored *stored, struct whatif_question change, bool j
     print_answer(&text, &stored->error);
 }
 
+static uint64_t parse_threads(void)
+{
+    uint64_t threads = 0;
+    if (!parse_count(threads_option.value, &threads) || !threads || threads > MAX_TEAM)
+        refuse_value(&threads_option, "a number of threads from 1 to 65536");
+    return threads;
+}
+
+static struct whatif_question parse_question(struct pool *pool)
+{
+    const char *network = network_option.value;
+    if (speedup_option.uses + balance_option.uses + trim_option.uses + parallelise_option.uses +
+            threads_option.uses + network_option.uses !=
+        1)
+        usage_error("give one of --speedup, --balance, --trim, --parallelise, --threads and "
+                    "--network, once");
+    if (speedup_option.uses)
+        return parse_speedup(speedup_option.value, pool);
+    if (balance_option.uses)
+        return (struct whatif_question){WHATIF_BALANCE, balance_option.value};
+    if (trim_option.uses)
+        return (struct whatif_question){WHATIF_TRIM, trim_option.value};
+    if (parallelise_option.uses)
+        return (struct whatif_question){WHATIF_PARALLELISE, parallelise_option.value};
+    if (threads_option.uses)
+        return (struct whatif_question){WHATIF_THREADS, .factor = (double)parse_threads()};
+    if (!typed_is(network, "ideal") && !typed_is(network, whatif_change_name(WHATIF_IDEAL_NETWORK)))
+        refuse_value(&network_option, "`ideal`");
+    return (struct whatif_question){WHATIF_IDEAL_NETWORK};
+}
+
 static int whatif(char **operands)
 {
     const bool json = wants_json();
-    const char *network = network_option.value;
-    if (speedup_option.uses + balance_option.uses + trim_option.uses + network_option.uses != 1)
-        usage_error("give one of --speedup, --balance, --trim and --network, once");
-    if (network && !typed_is(network, "ideal") &&
-        !typed_is(network, whatif_change_name(WHATIF_IDEAL_NETWORK)))
-        refuse_value(&network_option, "`ideal`");
     SCOPED(pool) pool = {0};
-    const struct whatif_question change =
-        speedup_option.uses ? parse_speedup(speedup_option.value, &pool)
-        : trim_option.uses
-            ? (struct whatif_question){WHATIF_TRIM, trim_option.value}
-            : (struct whatif_question){network ? WHATIF_IDEAL_NETWORK : WHATIF_BALANCE,
-                                       balance_option.value};
+    const struct whatif_question change = parse_question(&pool);
     struct stored stored;
     if (stored_open(&stored, operands[0], OPEN_WITH_TRACE))
         predict(&stored, change, json);
@@ -89,11 +115,10 @@ const struct command whatif_command = {
     "RUN OPTION " FORMAT_USAGE,
     "Predicts the run time after a change",
     whatif,
-    "Give one of --speedup, --balance, --trim and --network. NAME is a region, or a function with "
-    "all "
-    "that it calls.",
+    "Give one change. NAME is a region, or a function with all that it calls.",
     {"mpiprof whatif app.mpiprof --speedup forces=2", "mpiprof whatif app.mpiprof --balance forces",
      "mpiprof whatif app.mpiprof --network ideal"},
     {"RUN"},
-    {&speedup_option, &balance_option, &trim_option, &network_option, &format_option},
+    {&speedup_option, &balance_option, &trim_option, &parallelise_option, &threads_option,
+     &network_option, &format_option},
 };

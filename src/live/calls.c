@@ -1,12 +1,8 @@
 #include "live/calls.h"
 
 #include "analysis/model/call_family.h"
+#include "util/text.h"
 #include "util/common.h"
-
-static bool begins_with(const char *name, const char *start)
-{
-    return strncmp(name, start, strlen(start)) == 0;
-}
 
 /* The names of non-blocking forms begin with an I. */
 static bool is_blocking_collective(const struct call_record *call)
@@ -14,7 +10,7 @@ static bool is_blocking_collective(const struct call_record *call)
     if (call->class == CLASS_CONSTRUCTOR)
         return !strstr(call->name, "_idup");
     return call->class >= CLASS_BARRIER && call->class <= CLASS_NEIGHBOURS &&
-           !begins_with(call->name, "MPI_I") && !strstr(call->name, "_init");
+           !text_starts_with(call->name, "MPI_I") && !strstr(call->name, "_init");
 }
 
 enum blocking call_blocking(const struct call_record *call)
@@ -40,7 +36,7 @@ enum blocking call_blocking(const struct call_record *call)
     };
     const size_t length = family_length(call->name);
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (strlen(rows[i].name) == length && begins_with(call->name, rows[i].name))
+        if (strlen(rows[i].name) == length && text_starts_with(call->name, rows[i].name))
             return rows[i].blocking;
     return is_blocking_collective(call) ? BLOCKS_ON_COLLECTIVE : BLOCKS_NEVER;
 }

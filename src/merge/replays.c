@@ -66,7 +66,7 @@ static bool predict_saving(struct replays *replays, struct finding *finding)
     while (question.change < WHATIF_CHANGES &&
            strcmp(whatif_change_name(question.change), finding->fix.change) != 0)
         question.change++;
-    if (question.change >= WHATIF_IDEAL_NETWORK ||
+    if (question.change >= WHATIF_THREADS ||
         (question.change == WHATIF_SPEEDUP && !(question.factor > 0)) ||
         !afford(replays, &saving_cost) ||
         whatif_predict(&replays->trace, replays->merged->summary, &question, &answer) < 0 ||

@@ -1,5 +1,7 @@
 #include "query/intervals.h"
 
+#include <math.h>
+
 #include "util/common.h"
 
 struct intervals intervals_of(struct analysed *trace, const struct analysed_location *location,
@@ -25,8 +27,9 @@ static bool has_polled_at(const struct intervals *intervals, uint64_t site)
 static bool ends_interval(const struct slice_cursor *cursor)
 {
     const struct node *node = &cursor->node;
+    if (UNLIKELY(node->paradigm != PARADIGM_MPI))
+        return node->kind == EVENT_SYNC;
     return !cursor->slice.is_share && node->kind != EVENT_COUNTERS &&
-           node->paradigm == PARADIGM_MPI &&
            (node->kind != EVENT_POLL || node_waits_by_polling(node));
 }
 
@@ -70,7 +73,52 @@ static void end_location(struct interval *interval)
                                   interval->after,
                                   interval->phase,
                                   .in_region = interval->in_region,
+                                  .has_fold = interval->has_fold,
+                                  .sync_ns = interval->sync_ns,
+                                  .team_ns = interval->team_ns,
                                   .last = true};
+}
+
+/* Adds the gap's time from `*from_ns` up to the cursor's node, and that of the node if it is a
+ * fold.
+ */
+static void follow_team(struct intervals *intervals, int64_t *from_ns)
+{
+    struct interval *interval = &intervals->current;
+    const struct node *node = &intervals->cursor.node;
+    const struct event *event = &node->event;
+    interval->in_team = intervals->team_flags & FLAG_IN_TEAM;
+    interval->is_holding = intervals->team_flags & FLAG_HOLDING;
+    if (node->marks & MARK_END)
+        return;
+    interval->team_ns += interval->in_team ? MAX(node->enter_ns - *from_ns, 0) : 0;
+    *from_ns = MAX(*from_ns, node->exit_ns);
+    if (node->paradigm == PARADIGM_OPENMP)
+        intervals->team_flags = event->signature->flags;
+    if (node->kind != EVENT_SYNC_FOLD || event->exit_ticks <= event->enter_ticks)
+        return;
+    const uint64_t ticks = event->exit_ticks - event->enter_ticks;
+    const double ns_per_tick = (double)(node->exit_ns - node->enter_ns) / (double)ticks;
+    interval->has_fold = true;
+    interval->sync_ns +=
+        llround(ns_per_tick * (double)MIN(event_value(event, SYNC_FOLD_TICKS), ticks));
+    interval->team_ns +=
+        llround(ns_per_tick * (double)MIN(event_value(event, SYNC_FOLD_TEAM_TICKS), ticks));
+}
+
+/* Moves the cursor to the slice that ends the interval. */
+static void pass_gap_in_team(struct intervals *intervals)
+{
+    struct interval *interval = &intervals->current;
+    int64_t from_ns = interval->from_ns;
+    interval->has_fold = false;
+    if (!(intervals->team_flags & FLAG_IN_TEAM))
+        interval->in_forking_region = interval->in_region;
+    interval->sync_ns = interval->team_ns = 0;
+    for (; !ends_interval(&intervals->cursor); slices_next(&intervals->cursor))
+        if (intervals->cursor.node.kind == EVENT_SYNC_FOLD)
+            follow_team(intervals, &from_ns);
+    follow_team(intervals, &from_ns);
 }
 
 bool intervals_next(struct intervals *intervals)
@@ -83,6 +131,8 @@ bool intervals_next(struct intervals *intervals)
     interval->after = interval->subject;
     interval->phase += interval->ends_phase;
     interval->in_region = intervals->depth != 0;
+    if (UNLIKELY(interval->location->in_team))
+        pass_gap_in_team(intervals);
     while (UNLIKELY(!ends_interval(&intervals->cursor)))
         slices_next(&intervals->cursor);
     if (UNLIKELY(node->marks & MARK_END)) {
@@ -92,7 +142,10 @@ bool intervals_next(struct intervals *intervals)
     const unsigned kind = node->kind;
     const bool polled = interval->polls;
     interval->position = node->position;
-    interval->subject = node->subject;
+    /* The calls of one construct share a site. */
+    interval->subject = kind == EVENT_SYNC ? hash_word(node->subject, node->call) : node->subject;
+    interval->is_barrier = UNLIKELY(kind == EVENT_SYNC) && call_is_barrier(node->call) &&
+                           !(node->event.signature->flags & FLAG_UNTIL_TASK);
     interval->enter_ns = MAX(node->enter_ns, interval->from_ns);
     interval->exit_ns = MAX(node->exit_ns, interval->enter_ns);
     interval->communicates = communicates(node);

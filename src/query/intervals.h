@@ -1,7 +1,7 @@
-/* Reads a location as intervals: the time outside MPI, and the call or marker that ends it.
+/* Reads a location as intervals: the time outside calls, and the call or marker that ends it.
  *
  * Intervals never overlap, so a call with others inside it counts from the last of those. Reading
- * the clock ends no interval. */
+ * the clock ends no interval, and neither does a fold of OpenMP's calls. */
 #pragma once
 
 #include "analysis/analysed/slices.h"
@@ -18,10 +18,15 @@ struct interval {
     bool communicates, ends_phase;
     bool has_edges, has_members; /* The event or one of its parts. */
     bool in_region;              /* The chosen region was open. */
+    bool in_forking_region;      /* It was so when the thread was last outside a team. */
     bool polls;                  /* The call found nothing. */
     bool between_polls;          /* The call before found nothing, and this one asks again. */
     bool in_wait;                /* The gap lies between a wait's first poll and its call. */
     bool completes, tests;       /* The call is a wait or a test; it tests in the midst of work. */
+    bool is_barrier;             /* Of a team. */
+    bool in_team, is_holding;    /* At the end of the gap. See FLAG_IN_TEAM and FLAG_HOLDING. */
+    bool has_fold;               /* Of OpenMP's calls, in the gap. */
+    int64_t sync_ns, team_ns;    /* The gap's time in those calls, and its work in a team. */
     bool last;                   /* It ends with the location, and has no event. */
 };
 
@@ -29,6 +34,7 @@ struct intervals {
     struct slice_cursor cursor; /* At the slice after the current interval. */
     struct interval current;
     uint64_t region, depth;
+    uint32_t team_flags; /* Of the latest OpenMP call. */
     uint64_t poll_sites[POLL_SITES];
     size_t polls_seen;
     uint64_t waiting_call; /* The event for which the latest wait by polling was found. */

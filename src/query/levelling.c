@@ -9,12 +9,6 @@ struct anchor_site {
     double work_ns;
 };
 
-/* The work of all ranks in one phase or step. */
-struct pool_of_work {
-    double sum_ns, least_ns;
-    uint64_t ranks; /* That have some. */
-};
-
 struct work_step {
     uint64_t position; /* Of the call that ends it. */
     double work_ns;
@@ -66,29 +60,42 @@ static bool may_hold_up(const struct interval *interval)
     return interval->communicates || interval->has_members;
 }
 
-static double work_ns(struct shares *shares, const struct interval *interval)
+static double round_level_ns(const struct levelling *plan, const struct round *round)
 {
-    return shares_is_waiting(shares, interval) ? 0 : shares_named_ns(shares, interval);
+    return plan->level == LEVEL_MEAN ? round->sum_ns / (double)round->threads : round->least_ns;
 }
 
-static double other_ns(struct shares *shares, const struct interval *interval, double named_ns)
+static double work_ns(const struct levelling *plan, const struct interval *interval)
 {
-    return shares_is_waiting(shares, interval) ? 0 : (double)interval_gap_ns(interval) - named_ns;
+    const struct round round = teams_round(plan->teams, interval);
+    if (round.threads)
+        return round.barrier == interval->position ? round_level_ns(plan, &round) : 0;
+    return shares_is_waiting(plan->shares, interval) ? 0 : shares_named_ns(plan->shares, interval);
 }
 
-static void pool_add(struct pool_of_work *pool, double ns)
+static double other_ns(const struct levelling *plan, const struct interval *interval)
+{
+    return shares_is_waiting(plan->shares, interval) ? 0 : (double)interval_gap_ns(interval) - shares_named_ns(plan->shares, interval);
+}
+
+void pool_add(struct pool_of_work *pool, double ns)
 {
     if (ns <= 0)
         return;
-    pool->least_ns = pool->ranks++ ? MIN(pool->least_ns, ns) : ns;
+    pool->least_ns = pool->sharers++ ? MIN(pool->least_ns, ns) : ns;
     pool->sum_ns += ns;
+}
+
+double pool_level_ns(const struct pool_of_work *pool, enum level level, uint64_t sharers)
+{
+    if (level == LEVEL_MEAN)
+        return pool->sum_ns / (double)MAX(sharers, 1);
+    return pool->sharers == sharers ? pool->least_ns : 0;
 }
 
 static double level_ns(const struct levelling *plan, const struct pool_of_work *pool)
 {
-    if (plan->level == LEVEL_MEAN)
-        return pool->sum_ns / (double)plan->sharing_ranks;
-    return pool->ranks == plan->sharing_ranks ? pool->least_ns : 0;
+    return pool_level_ns(pool, plan->level, plan->sharing_ranks);
 }
 
 /* Each rank that works has anchors of its own. The others take those of all. */
@@ -99,7 +106,7 @@ static void find_anchors(struct levelling *plan, const struct analysed_location 
     const struct interval *interval = &intervals.current;
     double all_ns = 0;
     for (double ns = 0; intervals_next(&intervals);) {
-        ns += work_ns(plan->shares, interval);
+        ns += work_ns(plan, interval);
         struct anchor_site *site =
             ns > 0 && may_hold_up(interval)
                 ? table_get(&sites, &(struct anchor_site){location->rank, interval->subject})
@@ -143,8 +150,8 @@ static void find_steps(struct levelling *plan, const struct analysed_location *l
     struct work_step step = {0};
     double prelude_ns = 0;
     for (int64_t since_ns = interval->exit_ns; intervals_next(&intervals);) {
-        const double ns = work_ns(plan->shares, interval);
-        const double beside_ns = other_ns(plan->shares, interval, ns);
+        const double ns = work_ns(plan, interval);
+        const double beside_ns = other_ns(plan, interval);
         const bool ends_part = interval->last || interval->ends_phase;
         const bool is_anchor =
             may_hold_up(interval) && !interval->between_polls &&
@@ -210,12 +217,15 @@ static void pool_steps(struct levelling *plan, const struct analysed_location *l
     }
 }
 
-void levelling_open(struct levelling *plan, struct shares *shares, enum level level)
+void levelling_open(struct levelling *plan, struct teams *teams, enum level level)
 {
     static void (*const passes[])(struct levelling *, const struct analysed_location *) = {
         find_anchors, find_steps, pool_steps};
-    struct analysed *trace = shares->trace;
-    *plan = (struct levelling){shares, level, analysed_location_of(trace, 0, 0)->phase_ends + 1,
+    struct analysed *trace = teams->shares->trace;
+    *plan = (struct levelling){teams->shares,
+                               teams,
+                               level,
+                               analysed_location_of(trace, 0, 0)->phase_ends + 1,
                                .anchors = TABLE_OF(struct anchor_site, 2),
                                .progress = ARRAY_OF(struct progress_in_plan)};
     pages_open(&plan->phases, trace->source.run, trace->error);
@@ -281,7 +291,7 @@ static void begin_step(struct levelling *plan, struct progress_in_plan *at)
     const struct part *part = follows_leader(at) ? &phase->leader : &at->part;
     at->target_ns = 0;
     at->step = (struct work_step){NOWHERE};
-    if (at->steps_done >= part->steps || !phase->all.ranks)
+    if (at->steps_done >= part->steps || !phase->all.sharers)
         return;
     struct work_step leading;
     READ(&plan->steps, part->first_step + at->steps_done, &at->step);
@@ -304,7 +314,8 @@ static double end_step(struct levelling *plan, struct progress_in_plan *at)
     return target_ns;
 }
 
-double levelling_change_ns(struct levelling *plan, const struct interval *interval, double named_ns)
+static double change_among_ranks(struct levelling *plan, const struct interval *interval,
+                                 double named_ns)
 {
     const uint64_t rank = interval->location->rank;
     if (!shares_work(interval->location) || rank >= plan->progress.count)
@@ -318,7 +329,7 @@ double levelling_change_ns(struct levelling *plan, const struct interval *interv
     }
     if (follows_leader(at)) {
         double ns = 0;
-        const double beside_ns = other_ns(plan->shares, interval, 0);
+        const double beside_ns = other_ns(plan, interval);
         at->other_ns += beside_ns;
         at->prelude_ns += beside_ns;
         while (at->step.position != NOWHERE && takes_step(at, interval))
@@ -342,4 +353,17 @@ double levelling_change_ns(struct levelling *plan, const struct interval *interv
     if (ends_step)
         end_step(plan, at);
     return change_ns;
+}
+
+struct levelled levelling_change(struct levelling *plan, const struct interval *interval,
+                                 double named_ns)
+{
+    const struct round round = teams_round(plan->teams, interval);
+    if (!round.threads)
+        return (struct levelled){change_among_ranks(plan, interval, named_ns)};
+    const double moved_ns = interval->is_holding ? 0 : named_ns;
+    if (round.barrier != interval->position)
+        return (struct levelled){change_among_ranks(plan, interval, 0) - moved_ns};
+    const double level_ns = round_level_ns(plan, &round);
+    return (struct levelled){-moved_ns, level_ns + change_among_ranks(plan, interval, level_ns)};
 }

@@ -4,19 +4,32 @@
  * up to a call that usually follows the work. Where all ranks that work take as many steps, each
  * step is levelled on its own, and otherwise the phase as a whole. A rank that has none of the work
  * gets its share before the same calls, or else at the points of the program where the rank with
- * the most, the *leader*, did that work. */
+ * the most, the *leader*, did that work. A team's work is levelled within each round, and then
+ * counts as its first thread's. */
 #pragma once
 
 #include "analysis/engine/pages.h"
-#include "query/shares.h"
+#include "query/teams.h"
 
 enum level {
     LEVEL_MEAN,
     LEVEL_LEAST,
 };
 
+/* The work of several ranks or threads. */
+struct pool_of_work {
+    double sum_ns, least_ns;
+    uint64_t sharers; /* That have some. */
+};
+
+void pool_add(struct pool_of_work *pool, double ns);
+
+/* What each has after levelling, if so many take part. */
+double pool_level_ns(const struct pool_of_work *pool, enum level level, uint64_t sharers);
+
 struct levelling {
     struct shares *shares;
+    struct teams *teams;
     enum level level;
     uint64_t phase_count, step_count;
     uint64_t sharing_ranks;
@@ -26,11 +39,15 @@ struct levelling {
 };
 
 /* Failures go to the trace's error. levelling_close is due in either case. */
-void levelling_open(struct levelling *plan, struct shares *shares, enum level level);
+void levelling_open(struct levelling *plan, struct teams *teams, enum level level);
 
 /* Does nothing to a struct of zeros. */
 void levelling_close(struct levelling *plan);
 
+struct levelled {
+    double own_ns, team_ns; /* As in a struct interval_change. */
+};
+
 /* What to add to the interval's named time. It must be asked for each of a location's in turn. */
-double levelling_change_ns(struct levelling *plan, const struct interval *interval,
-                           double named_ns);
+struct levelled levelling_change(struct levelling *plan, const struct interval *interval,
+                                 double named_ns);

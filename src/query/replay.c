@@ -30,6 +30,7 @@ struct open_instance {
     struct array
         latest; /* For each place its replayed entry; below `known`, the latest up to it. */
     uint32_t known, needing;
+    int64_t added_ns; /* To the entry of every member. */
 };
 
 struct turn {
@@ -58,7 +59,8 @@ static void close_if_done(struct replay *replay, struct open_instance *open)
     table_remove(&replay->instances, open);
 }
 
-static void arrive(struct replay *replay, const struct node_edge *membership, int64_t ns)
+static void arrive(struct replay *replay, const struct node_edge *membership, int64_t ns,
+                   int64_t added_ns)
 {
     const uint32_t size = membership_size(membership->value);
     struct open_instance *open =
@@ -75,18 +77,19 @@ static void arrive(struct replay *replay, const struct node_edge *membership, in
     for (; open->known < open->latest.count && latest[open->known] != NOT_YET; open->known++)
         if (open->known)
             latest[open->known] = MAX(latest[open->known], latest[open->known - 1]);
+    open->added_ns += added_ns;
     open->needing += !!(membership->flags & MEMBER_NEEDS_OTHERS);
     close_if_done(replay, open);
 }
 
 static void enter_collectives(struct replay *replay, const struct player *player,
-                              const struct interval *interval)
+                              const struct interval *interval, int64_t added_ns)
 {
     for (uint64_t position = interval->position; position < interval->end; position++) {
         const struct node node = analysed_node(replay->trace, position);
         const struct node_edge *membership = node_edge_of(&node, EDGE_MEMBERSHIP);
         if (membership)
-            arrive(replay, membership, node.enter_ns + player->shift_ns);
+            arrive(replay, membership, node.enter_ns + player->shift_ns, added_ns);
     }
 }
 
@@ -96,8 +99,9 @@ static bool drop_costs(struct replay *replay, struct player *player,
                        const struct interval *interval)
 {
     const int64_t folded_ns = shares_folded_ns(replay->shares, interval);
-    const bool is_local = !interval->communicates && !interval->last &&
-                          kind_is_call(analysed_node(replay->trace, interval->position).kind);
+    const bool is_local =
+        !interval->communicates && !interval->last &&
+        is_mpi_call(analysed_node(replay->trace, interval->position).event.signature);
     if (replay->changes->costs == COSTS_NONE) {
         player->shift_ns -= folded_ns;
         return interval->communicates || is_local;
@@ -116,14 +120,16 @@ static void enter(struct replay *replay, struct player *player)
     const bool tests = interval->tests;
     player->next_position = player->defers ? player->next_position : NOWHERE;
     do {
-        if (changes->change_ns)
-            player->shift_ns += changes->change_ns(changes->context, interval, is_waiting);
+        const struct interval_change change =
+            changes->change ? changes->change(changes->context, interval, is_waiting)
+                            : (struct interval_change){0};
+        player->shift_ns += change.own_ns;
         for (; player->entered_end < interval->end; player->entered_end++)
             pages_set_number(&replay->shifts, player->entered_end, player->shift_ns);
         if (interval->has_edges)
             player->next_position = MIN(player->next_position, interval->position);
-        if (interval->has_members)
-            enter_collectives(replay, player, interval);
+        if (interval->has_members || interval->is_barrier)
+            enter_collectives(replay, player, interval, change.team_ns);
         player->exit_ns = interval->exit_ns;
         player->more = intervals_next(&player->intervals);
         is_waiting = player->more && UNLIKELY(interval->between_polls) &&
@@ -168,7 +174,7 @@ static bool find_last_member(struct replay *replay, uint32_t rank, const struct 
                                                         : (uint32_t)open->latest.count;
     if (!needed || open->known < needed)
         return !replay->may_wait && find_cause(replay, edge, ns);
-    *ns += ((const int64_t *)open->latest.items)[needed - 1] - edge->ns;
+    *ns += ((const int64_t *)open->latest.items)[needed - 1] + open->added_ns - edge->ns;
     open->needing--;
     close_if_done(replay, open);
     return true;
@@ -178,7 +184,8 @@ static bool pass_edge(struct replay *replay, struct player *player, const struct
                       const struct node_edge *edge)
 {
     if (edge->kind >= WAIT_KINDS || !(edge->flags & EDGE_BINDS) ||
-        (edge->kind == WAIT_LATE_PROGRESS && replay->changes->costs != COSTS_MEASURED))
+        (edge->kind == WAIT_LATE_PROGRESS && replay->changes->costs != COSTS_MEASURED) ||
+        (edge->kind == WAIT_THREAD_LOCK && replay->changes->frees_locks))
         return true;
     const uint32_t rank = (uint32_t)player->intervals.current.location->rank;
     const int64_t cause_ns = MIN(edge->ns, player->exit_ns);
@@ -189,7 +196,12 @@ static bool pass_edge(struct replay *replay, struct player *player, const struct
             : !find_cause(replay, edge, &replayed_ns))
         return false;
     replay->may_wait = true;
-    if (replayed_ns != NOT_YET) {
+    if (replayed_ns != NOT_YET &&
+        (node->call == CALL_OMP_IDLE || node->call == CALL_THREAD_START)) {
+        /* The thread has nothing to do before it is given work. */
+        player->ready_ns = cause_ns;
+        player->replayed_ready_ns = replayed_ns;
+    } else if (replayed_ns != NOT_YET) {
         player->ready_ns = MAX(player->ready_ns, cause_ns);
         player->replayed_ready_ns = MAX(player->replayed_ready_ns, replayed_ns);
     }
@@ -260,13 +272,15 @@ static void play(struct replay *replay)
 }
 
 /* A relay ends when the others tell it to, often in a way that is not recorded. So it keeps its
- * distance from their end. */
+ * distance from their end. Workers and helpers matter only as far as they are waited for. */
 static struct replay_result result_of(const struct replay *replay)
 {
     struct replay_result result = {.local_ns = replay->local_ns};
     int64_t worked_ns = 0;
     ARRAY_EACH (const struct player, player, &replay->players) {
         const struct analysed_location *location = player->intervals.current.location;
+        if (location && (location->role == ROLE_TEAM_WORKER || location->role == ROLE_HELPER))
+            continue;
         result.measured_ns = MAX(result.measured_ns, player->exit_ns);
         if (!location || location->role == ROLE_RELAY)
             continue;

@@ -12,12 +12,20 @@ enum call_costs {
     COSTS_NONE,
 };
 
+/* What to add to an interval's time outside calls. */
+struct interval_change {
+    int64_t own_ns;
+    int64_t team_ns; /* If a team's barrier ends it: for each of the threads that meet there. */
+};
+
 struct replay_changes {
     enum call_costs costs;
-    /* What to add to an interval's time outside MPI. It is asked for each of a location's in turn,
-     * also for those that are part of a wait by polling. May be NULL. */
-    int64_t (*change_ns)(void *context, const struct interval *interval, bool is_waiting);
+    /* It is asked for each of a location's intervals in turn, also for those that are part of a
+     * wait by polling. May be NULL. */
+    struct interval_change (*change)(void *context, const struct interval *interval,
+                                     bool is_waiting);
     void *context;
+    bool frees_locks; /* No thread waits for another's lock. */
 };
 
 struct replay_result {

@@ -17,13 +17,14 @@
 struct tally {
     double intervals, measured_ns;
     double samples, cpu_ns, function_ns;
+    double enclosed_ns; /* The part of that which found the function beyond the OpenMP runtime. */
 };
 
 struct interval_kind {
     uint64_t thread, after, before, length; /* The first three are its place. */
     struct tally tally;
     bool sampled;
-    double named_share; /* Of the measured time. */
+    double named_share, enclosed_share; /* Of the measured time. */
 };
 
 /* The kinds of one place together. Taking a sample lengthens an interval, and so moves it among
@@ -117,10 +118,10 @@ int64_t shares_folded_ns(struct shares *shares, const struct interval *interval)
     return (int64_t)MIN(ns, (double)interval_gap_ns(interval));
 }
 
-/* The gap's time in the program's own code. */
-static double outside_ns(struct shares *shares, const struct interval *interval)
+double shares_outside_ns(struct shares *shares, const struct interval *interval)
 {
-    const int64_t ns = interval_gap_ns(interval) - shares_folded_ns(shares, interval) -
+    const int64_t ns = interval_gap_ns(interval) - interval->sync_ns -
+                       shares_folded_ns(shares, interval) -
                        paused_ns(shares, interval->location, interval->from_ns, interval->enter_ns);
     return (double)MAX(ns, 0);
 }
@@ -129,7 +130,7 @@ static bool advance(struct gathering *work)
 {
     if (!intervals_next(&work->intervals))
         return false;
-    const double ns = outside_ns(work->shares, &work->intervals.current);
+    const double ns = shares_outside_ns(work->shares, &work->intervals.current);
     struct interval_kind *kind = kind_of(work->shares, &work->intervals.current, true);
     if (kind) {
         kind->sampled = work->rank.process.sample_period_ns != 0;
@@ -137,6 +138,14 @@ static bool advance(struct gathering *work)
         kind->tally.measured_ns += ns;
     }
     return true;
+}
+
+static bool encloses_team(struct gathering *work, const struct sample *sample)
+{
+    uint64_t inner = 0;
+    while (inner < sample->depth && !is_in_openmp(&work->rank, sample->frames[inner]))
+        inner++;
+    return stack_pattern_fits(work->pattern, frames_of_stack(&work->frames, sample->frames + inner, sample->depth - inner));
 }
 
 static void add_sample(void *context, const struct sample *sample)
@@ -165,6 +174,9 @@ static void add_sample(void *context, const struct sample *sample)
     kind->tally.samples++;
     kind->tally.cpu_ns += (double)sample->cpu_ns;
     kind->tally.function_ns += found ? (double)sample->cpu_ns : 0;
+    if (found && interval->team_ns && shares->subject == SUBJECT_FUNCTION &&
+        encloses_team(work, sample))
+        kind->tally.enclosed_ns += (double)sample->cpu_ns;
     shares->samples += found;
 }
 
@@ -175,6 +187,7 @@ static void add_tally(struct tally *sum, const struct tally *more)
     sum->samples += more->samples;
     sum->cpu_ns += more->cpu_ns;
     sum->function_ns += more->function_ns;
+    sum->enclosed_ns += more->enclosed_ns;
 }
 
 /* The time that samples leave uncovered, unless chance can explain it. Their count is off by up to
@@ -231,6 +244,7 @@ static void settle_kinds(struct shares *shares, size_t first, struct outside_tim
         const double function_share = shares->subject == SUBJECT_ON_CPU && !like->samples
                                           ? 1
                                           : ratio(like->function_ns, like->cpu_ns);
+        kind->enclosed_share = ratio(like->enclosed_ns, like->cpu_ns);
         kind->named_share = shares->subject == SUBJECT_OFF_CPU
                                 ? ratio(off_ns, own->measured_ns)
                                 : (1 - ratio(off_ns, own->measured_ns)) * function_share;
@@ -361,10 +375,21 @@ void shares_free(struct shares *shares)
 
 double shares_named_ns(struct shares *shares, const struct interval *interval)
 {
-    if (shares->subject == SUBJECT_REGION)
-        return interval->in_region ? outside_ns(shares, interval) : 0;
+    if (shares->subject == SUBJECT_REGION || shares->subject == SUBJECT_ALL)
+        return interval->in_region || shares->subject == SUBJECT_ALL
+                   ? shares_outside_ns(shares, interval)
+                   : 0;
     const struct interval_kind *kind = kind_of(shares, interval, false);
-    return kind && kind->named_share > 0 ? kind->named_share * outside_ns(shares, interval) : 0;
+    return kind && kind->named_share > 0 ? kind->named_share * shares_outside_ns(shares, interval)
+                                         : 0;
+}
+
+double shares_enclosed_ns(struct shares *shares, const struct interval *interval)
+{
+    if (shares->subject == SUBJECT_REGION)
+        return interval->in_forking_region ? shares_outside_ns(shares, interval) : 0;
+    const struct interval_kind *kind = kind_of(shares, interval, false);
+    return kind ? kind->enclosed_share * shares_outside_ns(shares, interval) : 0;
 }
 
 double shares_slowdown(const struct shares *shares, const struct analysed_location *location)

@@ -11,6 +11,7 @@
 
 enum subject_kind {
     SUBJECT_NONE,
+    SUBJECT_ALL,
     SUBJECT_REGION,
     SUBJECT_FUNCTION, /* With all that it calls. */
     SUBJECT_ON_CPU,
@@ -37,6 +38,12 @@ void shares_free(struct shares *shares);
 
 /* The part of the interval's gap that the subject took. A function's is CPU time. */
 double shares_named_ns(struct shares *shares, const struct interval *interval);
+
+/* The gap's time in the program's own code. */
+double shares_outside_ns(struct shares *shares, const struct interval *interval);
+
+/* The part of the gap in which the thread works in a team that it forked within the subject. */
+double shares_enclosed_ns(struct shares *shares, const struct interval *interval);
 
 /* How long the location takes for each second of that time. It is above 1 for a function whose
  * thread waits for a core, since that wait shrinks and grows with the work. */

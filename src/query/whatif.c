@@ -5,6 +5,7 @@
 #include "analysis/model/stand_ins.h"
 #include "analysis/summary/run_shares.h"
 #include "query/farm_replay.h"
+#include "query/helper_levelling.h"
 #include "query/levelling.h"
 #include "util/memory.h"
 
@@ -16,7 +17,10 @@
 struct prediction {
     const struct whatif_question *question;
     struct shares shares;
+    struct teams teams;
     struct levelling levelling;
+    struct helper_levelling helpers;
+    bool levels_helpers;
     struct farm_replay farm;
     double named_ns;
     double carried_ns; /* What rounding has left over. */
@@ -24,33 +28,71 @@ struct prediction {
 
 const char *whatif_change_name(enum whatif_change change)
 {
-    static const char *const names[] = {"speedup", "balance", "trim", "ideal_network"};
+    static const char *const names[] = {"speedup",     "balance", "trim",
+                                        "parallelise", "threads", "ideal_network"};
     return names[change];
 }
 
-static int64_t change_ns(void *context, const struct interval *interval, bool is_waiting)
+/* The share of the gap's work that the thread does while the rest of its team is idle. */
+static double serial_share(const struct interval *interval)
+{
+    const int64_t work_ns = interval_gap_ns(interval) - interval->sync_ns;
+    return interval->location->in_team && interval->location->role != ROLE_TEAM_WORKER &&
+                   work_ns > interval->team_ns
+               ? 1 - (double)interval->team_ns / (double)work_ns
+               : 0;
+}
+
+static struct levelled change_of_work(struct prediction *work, const struct interval *interval,
+                                      double named_ns)
+{
+    const struct whatif_question *question = work->question;
+    const uint64_t team_size =
+        analysed_rank(work->shares.trace, interval->location->rank)->team_size;
+    switch (question->change) {
+    case WHATIF_SPEEDUP:
+        return (struct levelled){named_ns / question->factor - named_ns};
+    case WHATIF_PARALLELISE:
+        return (struct levelled){named_ns * serial_share(interval) *
+                                 (1 / (double)MAX(team_size, 1) - 1)};
+    case WHATIF_THREADS:
+        return (struct levelled){teams_resize_ns(&work->teams, interval, question->factor)};
+    default:
+        if (work->levels_helpers)
+            return (struct levelled){named_ns *
+                                     (helper_levelling_factor(&work->helpers, interval) - 1)};
+        return levelling_change(&work->levelling, interval, named_ns);
+    }
+}
+
+static struct interval_change change_of(void *context, const struct interval *interval,
+                                        bool is_waiting)
 {
     struct prediction *work = context;
-    const double named_ns = is_waiting ? 0 : shares_named_ns(&work->shares, interval);
-    double ns = work->question->change == WHATIF_SPEEDUP
-                    ? named_ns / work->question->factor - named_ns
-                    : levelling_change_ns(&work->levelling, interval, named_ns);
+    const double named_ns = is_waiting ? 0 : teams_named_ns(&work->teams, interval);
+    const struct levelled change = change_of_work(work, interval, named_ns);
+    const double slowdown = change.own_ns != 0 || change.team_ns != 0
+                                ? shares_slowdown(&work->shares, interval->location)
+                                : 1;
+    const double ns = MAX(change.own_ns * slowdown, -(double)interval_gap_ns(interval));
     work->named_ns += named_ns;
-    if (ns != 0)
-        ns = MAX(ns * shares_slowdown(&work->shares, interval->location),
-                 -(double)interval_gap_ns(interval));
     if (farm_replay_takes(&work->farm, interval, named_ns, ns))
-        return 0;
+        return (struct interval_change){0};
     const int64_t whole_ns = llround(ns + work->carried_ns);
     work->carried_ns += ns - (double)whole_ns;
-    return whole_ns;
+    return (struct interval_change){whole_ns, llround(change.team_ns * slowdown)};
+}
+
+static bool levels(enum whatif_change change)
+{
+    return change == WHATIF_BALANCE || change == WHATIF_TRIM;
 }
 
 static void finish_farm(struct prediction *work, struct replay_result *times)
 {
     struct error *error = work->shares.trace->error;
     double ns = 0;
-    if (work->question->change != WHATIF_SPEEDUP) {
+    if (levels(work->question->change)) {
         if (work->farm.named_ns > MAX_SHARE_IN_FARM * work->named_ns)
             error_set(error,
                       "cannot predict that: '%s' runs in the farm of rank %ju, whose workers "
@@ -79,17 +121,24 @@ static void predict_work(struct prediction *work, const struct run_summary *summ
     }
     if (summary->farms.count)
         farm_replay_open(&work->farm, &work->shares, summary->farms.rows);
-    if (change != WHATIF_SPEEDUP)
-        levelling_open(&work->levelling, &work->shares,
-                       change == WHATIF_TRIM ? LEVEL_LEAST : LEVEL_MEAN);
+    const enum level level = change == WHATIF_TRIM ? LEVEL_LEAST : LEVEL_MEAN;
+    teams_open(&work->teams, &work->shares);
+    work->levels_helpers =
+        levels(change) && helper_levelling_open(&work->helpers, &work->shares, level);
+    if (levels(change) && !work->levels_helpers)
+        levelling_open(&work->levelling, &work->teams, level);
     answer->times =
-        replay_run(&work->shares, &(struct replay_changes){COSTS_MEASURED, change_ns, work});
+        replay_run(&work->shares, &(struct replay_changes){COSTS_MEASURED, change_of, work,
+                                                           change == WHATIF_THREADS &&
+                                                               work->question->factor == 1});
     if (work->farm.named_ns > 0)
         finish_farm(work, &answer->times);
     answer->named_ns = llround(work->named_ns);
     answer->sleep_ns = llround(work->shares.sleep_beside_ns);
     answer->samples = work->shares.samples;
     levelling_close(&work->levelling);
+    helper_levelling_close(&work->helpers);
+    teams_close(&work->teams);
     farm_replay_close(&work->farm);
 }
 
@@ -107,7 +156,8 @@ static double no_core_share(const struct run_summary *summary)
     double outside_s = 0;
     LIST_EACH (rank, summary->ranks) {
         queued_s += or_zero(rank->queued_s);
-        outside_s += MAX(or_zero(rank->wall_s - rank->mpi_s), 0);
+        outside_s +=
+            MAX(or_zero(rank->wall_s - rank->mpi_s), 0) * (double)MAX(rank->busy_threads, 1);
     }
     return queued_s > MAX_NO_CORE_SHARE * MAX(outside_s, summary->run.wall_s)
                ? MIN(queued_s / outside_s, 1)
@@ -141,7 +191,7 @@ static bool communicates_untimed(struct analysed *trace, const struct analysed_r
             cursor_of(trace, array_at(&trace->locations, rank->first_location + i));
         for (struct node node; cursor_next(&cursor, &node);)
             if (node.marks & MARK_UNTIMED && kind_is_call(node.kind) && node.kind != EVENT_CALL &&
-                node.kind != EVENT_POLL)
+                node.kind != EVENT_POLL && !kind_is_sync(node.kind))
                 return true;
     }
     return false;
@@ -191,6 +241,13 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
     if (is_other && !answer->is_library && !is_call_path(name))
         return refuse_name(trace, name);
 
+    if ((question->change == WHATIF_THREADS || question->change == WHATIF_PARALLELISE) &&
+        !summary->constructs.count)
+        return error_set(trace->error,
+                         "%s has no parallel regions of OpenMP to go by; profile a run with "
+                         "OMP_NUM_THREADS=2 or more",
+                         trace->source.run->folder.text);
+
     struct prediction work = {question};
     SCOPED(stack_pattern) pattern;
     stack_pattern_read(&pattern, or_empty(name));
@@ -199,7 +256,9 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
     shares_gather(&work.shares, trace, name, &pattern, answer->is_region);
     if (is_other && !answer->is_library && !work.shares.samples)
         refuse_name(trace, name);
-    if (name)
+    if (question->change == WHATIF_THREADS)
+        work.shares.subject = SUBJECT_ALL;
+    if (question->change != WHATIF_IDEAL_NETWORK)
         predict_work(&work, summary, answer);
     else
         predict_calls(&work, answer);

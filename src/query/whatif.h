@@ -8,6 +8,8 @@ enum whatif_change {
     WHATIF_SPEEDUP,
     WHATIF_BALANCE,
     WHATIF_TRIM,
+    WHATIF_PARALLELISE,
+    WHATIF_THREADS,
     WHATIF_IDEAL_NETWORK,
     WHATIF_CHANGES
 };
@@ -18,7 +20,7 @@ const char *whatif_change_name(enum whatif_change change);
 struct whatif_question {
     enum whatif_change change;
     const char *name; /* A region, function, library or call path. Not for the last two changes. */
-    double factor;    /* Of a speed-up. */
+    double factor;    /* Of a speed-up, or the number of threads. */
     bool is_function; /* Even if a region has its name. */
     const char *file; /* Of the function, or NULL for any. */
     bool is_library;  /* Even if a region or a function has its name. */

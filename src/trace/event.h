@@ -123,6 +123,11 @@ static inline bool kind_is_call(unsigned kind)
     return kind < EVENT_BEGIN;
 }
 
+static inline bool kind_is_sync(unsigned kind)
+{
+    return kind == EVENT_SYNC || kind == EVENT_SYNC_FOLD;
+}
+
 static inline enum paradigm paradigm_of(const struct signature *signature)
 {
     return (enum paradigm)(signature->flags >> PARADIGM_SHIFT);

@@ -238,6 +238,8 @@ struct thread_total {
     uint64_t events, chunks;
     uint64_t objectless_events;   /* Left out of the objects' totals, for lack of room. */
     uint64_t flows, pairs, texts; /* Events of those that have ids, and events with a text. */
+    uint64_t syncs;               /* Its events of trace/thread_calls.h, apart from spans. */
+    uint64_t blocked_ticks;       /* In those of plain threads that another thread ended. */
 };
 static const struct layout thread_total_layout = LAYOUT_OF_NUMBERS(11, struct thread_total);
 

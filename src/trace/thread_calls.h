@@ -59,6 +59,16 @@ const struct call_record *thread_call_record(uint64_t id);
 
 enum paradigm thread_call_paradigm(enum thread_call call);
 
+static inline bool call_is_barrier(uint64_t call)
+{
+    return call == CALL_OMP_JOIN || call == CALL_OMP_BARRIER;
+}
+
+static inline bool call_acquires(uint64_t call)
+{
+    return call >= CALL_OMP_CRITICAL && call < CALL_OMP_RELEASE;
+}
+
 /* The values of an EVENT_SYNC whose cause is known. A thread cannot know beforehand whether a call
  * will be folded. So if a cause comes soon after a short call of its thread, the event named is the
  * fold that has that call, or the call itself, and may have ended less than long_sync_ns earlier.

@@ -215,6 +215,8 @@ static struct sum add_other(struct totals *totals, const struct entry *entry)
 {
     if (is_poll(entry->signature))
         return add_fold(totals, entry);
+    if (paradigm_of(entry->signature) == PARADIGM_THREAD && entry->count)
+        totals->thread.blocked_ticks += row_ticks(entry->row);
     if (entry->signature->kind == EVENT_COUNTERS)
         counters_add(&totals->annotations.counters, &totals->regions, totals->pauses,
                      entry->row.enter_ticks, entry->values, entry->count);
@@ -336,6 +338,7 @@ void totals_add_chunk(struct totals *totals, const struct chunk *chunk)
             totals->thread.overhead_ticks += sums[i].ticks;
         else if (signature->kind == EVENT_LIFE || paradigm_of(signature) != PARADIGM_MPI)
             table_get(&totals->frames, &signature->site);
+        totals->thread.syncs += kind_is_sync(signature->kind) ? sums[i].count : 0;
     }
 
     struct row last = chunk->rows[chunk->row_count - 1];

@@ -83,8 +83,8 @@ static void take_step(struct program *program)
     } else {
         put_sample(&program->built->ranks[rank], &(struct sample){0,
                                                                   ++program->now[rank],
-                                                                  5000,
-                                                                  SAMPLE_APPLICATION,
+                                                                  .cpu_ns = 5000,
+                                                                  .kind = SAMPLE_APPLICATION,
                                                                   .depth = 1,
                                                                   {0x100 + choice % 3 * 0x10}});
     }

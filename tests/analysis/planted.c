@@ -1,13 +1,16 @@
 /* Generated programs, whose waits, cause and savings the generator knows. */
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "merge/replays.h"
 #include "query/scenes.h"
 #include "query/whatif.h"
 #include "support/simulator.h"
+#include "support/story.h"
 
 #define SEEDS 296
+#define HYBRID_SEEDS 185
 #define WORK_NS (200 * NS_PER_MS)
 
 static int64_t length_ns(const struct plan *plan, enum change change)
@@ -65,7 +68,10 @@ static int check_finding(const struct plan *plan, const json_t *findings)
     const int64_t named =
         json_array_size(ranks) == 1 ? json_integer_value(json_array_get(ranks, 0)) : NOBODY;
     const int64_t saving_ns = length_ns(plan, UNCHANGED) - length_ns(plan, BALANCED);
-    return differs(plan, "the rank named", named, cause->moves_on ? NOBODY : cause->rank) +
+    return differs(plan, "the rank named", named,
+                   cause->moves_on    ? NOBODY
+                   : plan->ranks == 1 ? 0
+                                      : cause->rank) +
            differs(plan, "the finding's saving",
                    rounded_to(plan, ns_at(finding, "saving_s"), saving_ns), saving_ns);
 }
@@ -103,10 +109,93 @@ TEST(waits_causes_and_savings_are_those_that_were_planted)
     assert_int_equal(misses, 0);
 }
 
+/* The time in which threads work, and in which each rank's first is in a call and does not wait. */
+static void add_up(const struct plan *plan, const struct timing *timings, int64_t *work_ns,
+                   int64_t *calls_ns)
+{
+    for (struct turn turn = {0}; turn.rank < plan->ranks; turn.rank++) {
+        *calls_ns += length_ns(plan, UNCHANGED) - (int64_t)plan_waited_ns(plan, timings, turn.rank);
+        for (int i = 0; i < plan->laps * plan->step_count * (EXTRA_FUNCTION + 1); i++) {
+            const int function = i / plan->laps / plan->step_count;
+            turn.lap = i % plan->laps;
+            turn.step = i / plan->laps % plan->step_count;
+            const int64_t ns = (int64_t)plan_work_ns(plan, UNCHANGED, turn, function);
+            const int64_t shaped_ns = (int64_t)plan_shaped_ns(plan, UNCHANGED, turn, function);
+            *work_ns += (ns - shaped_ns) * plan->threads + shaped_ns;
+            *calls_ns -= ns;
+        }
+    }
+}
+
+static int check_threads(const struct plan *plan, const struct timing *timings,
+                         const struct merged *merged)
+{
+    int64_t work_ns = 0;
+    int64_t calls_ns = 0;
+    add_up(plan, timings, &work_ns, &calls_ns);
+    const int64_t all_ns = length_ns(plan, UNCHANGED) * plan->ranks * plan->threads;
+    const int64_t wait_ns = all_ns - work_ns - calls_ns;
+    const json_t *efficiency = json_at(json_of(merged), "efficiency");
+    const double parallel = json_number_at(efficiency, "parallel");
+    const double product = json_number_at(efficiency, "mpi") *
+                           json_number_at(efficiency, "thread_serial") *
+                           json_number_at(efficiency, "thread_balance") *
+                           json_number_at(efficiency, "thread_synchronisation");
+    return differs(plan, "the waiting", ns_of(merged, "waits", NULL, NULL, "time_s"), wait_ns) +
+           differs(plan, "the blame", ns_of(merged, "blame", NULL, NULL, "caused_wait_s"),
+                   wait_ns) +
+           differs(plan, "the efficiency's error in per mille",
+                   lround(1000 * (parallel - (double)work_ns / (double)all_ns)), 0) +
+           differs(plan, "the product's error in millionths", lround(1e6 * (product - parallel)),
+                   0);
+}
+
+static int check_thread_finding(const struct plan *plan, const json_t *summary)
+{
+    static const char *const kinds[SHAPES] = {
+        [ON_ONE_THREAD] = "uneven_loop", "serial_code", "contention", "uneven_tasks"};
+    const struct delay *cause = &plan->cause;
+    const json_t *finding = json_array_get(json_at(summary, "findings"), 0);
+    const json_t *threads = json_at(json_array_get(json_at(summary, "blame"), 0), "threads");
+    if (!cause->ns || cause->shape == ON_ALL_THREADS)
+        return 0;
+    int misses = differs(plan, json_text_at(finding, "text"),
+                         strcmp(json_text_at(finding, "kind"), kinds[cause->shape]) == 0, true);
+    if (cause->shape == ON_ONE_THREAD)
+        misses += differs(
+            plan, "the thread named",
+            json_array_size(threads) == 1 ? json_integer_value(json_array_get(threads, 0)) : NOBODY,
+            cause->thread);
+    return misses;
+}
+
+TEST(the_same_holds_for_ranks_with_threads)
+{
+    int misses = 0;
+    for (uint64_t seed = 1; seed <= HYBRID_SEEDS; seed++) {
+        const struct plan plan = plan_create_hybrid(
+            seed, 1 + (int)(seed % 5), 2 + (int)(seed % (MAX_PLANTED_THREADS - 1)), WORK_NS);
+        struct timing *timings = simulate(&plan, UNCHANGED);
+        struct scene scene = {simulated_run(&plan, timings)};
+        scene_open(&scene);
+        replay_in_merge(&scene.built->run, &scene.merged);
+        const json_t *summary = json_of(&scene.merged);
+        misses += check_threads(&plan, timings, &scene.merged);
+        misses += check_finding(&plan, json_array_get(json_at(summary, "findings"), 0));
+        misses += check_thread_finding(&plan, summary);
+        if (plan.cause.ns)
+            misses += check_prediction(&plan, &scene, TWICE_AS_FAST);
+        scene_close(&scene);
+        free(timings);
+    }
+    assert_int_equal(misses, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waits_causes_and_savings_are_those_that_were_planted),
+        cmocka_unit_test(the_same_holds_for_ranks_with_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

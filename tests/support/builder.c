@@ -64,7 +64,7 @@ static void start_rank(struct built_rank *rank, uint32_t number, uint32_t ranks)
         .read_clocks = read_plain_clocks,
         .rows_per_chunk = 1000,
     };
-    for (size_t i = 0; i < BUILT_THREADS; i++) {
+    for (size_t i = 0; i < MAX_BUILT_THREADS; i++) {
         rank->threads[i].rank = rank;
         totals_init(&rank->threads[i].totals);
         rank->threads[i].totals.pauses = &rank->pauses;
@@ -93,7 +93,7 @@ struct built_run *built_create(uint32_t ranks)
 void built_destroy(struct built_run *built)
 {
     for (struct built_rank *rank = built->ranks; rank < built->ranks + built->run.ranks; rank++) {
-        for (size_t i = 0; i < BUILT_THREADS; i++) {
+        for (size_t i = 0; i < MAX_BUILT_THREADS; i++) {
             free(rank->threads[i].chunk);
             totals_free(&rank->threads[i].totals);
         }
@@ -161,7 +161,7 @@ void close_chunk(struct built_thread *thread)
     chunk->row_count = chunk->signature_count = chunk->value_count = 0;
 }
 
-static uint64_t next_event(struct built_thread *thread)
+uint64_t next_event(struct built_thread *thread)
 {
     if (!thread->chunk) {
         thread->chunk = calloc(1, sizeof *thread->chunk);
@@ -214,7 +214,7 @@ void built_kill(struct built_run *built)
 {
     for (uint32_t number = 0; number < built->run.ranks; number++) {
         struct built_rank *rank = &built->ranks[number];
-        for (size_t i = 0; i < BUILT_THREADS; i++)
+        for (size_t i = 0; i < MAX_BUILT_THREADS; i++)
             close_chunk(&rank->threads[i]);
         put_block(rank, (struct block){BLOCK_SAMPLES, .anchor = anchor_now(rank)}, &rank->samples);
         write_file(run_rank_file(&built->run, number, RANK_STREAM).text, rank->stream.data,
@@ -226,7 +226,7 @@ void built_finalize(struct built_run *built, uint64_t end_ticks)
 {
     for (struct built_rank *rank = built->ranks; rank < built->ranks + built->run.ranks; rank++) {
         rank->latest_ticks = MAX(rank->latest_ticks, end_ticks);
-        for (uint32_t i = 0; i < BUILT_THREADS; i++) {
+        for (uint32_t i = 0; i < MAX_BUILT_THREADS; i++) {
             struct buffer payload = {0};
             close_chunk(&rank->threads[i]);
             if (rank->threads[i].chunk)

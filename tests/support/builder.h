@@ -7,7 +7,8 @@
 #include "trace/sample.h"
 #include "trace/totals.h"
 
-#define BUILT_THREADS 2
+#define MAX_BUILT_THREADS 4
+#define BUILT_THREADS 2  /* In random runs. */
 #define START_TICKS 1000 /* When MPI_Init returns. */
 
 enum built_call {
@@ -43,7 +44,7 @@ struct built_rank {
     struct anchor (*read_clocks)(const void *clock, uint64_t ticks);
     const void *clock;
     uint32_t rows_per_chunk;
-    struct built_thread threads[BUILT_THREADS];
+    struct built_thread threads[MAX_BUILT_THREADS];
     uint64_t latest_ticks;
     struct buffer records, samples, stream;
     struct chunk_encoder encoder;
@@ -72,6 +73,9 @@ static inline struct built_thread *main_thread(struct built_run *built, uint32_t
 
 void put_record(struct built_rank *rank, const struct layout *layout, const void *record);
 void put_sample(struct built_rank *rank, const struct sample *sample);
+
+/* The id that the thread's next event will have. */
+uint64_t next_event(struct built_thread *thread);
 
 /* These return the event's id. */
 uint64_t put_event(struct built_thread *thread, struct signature signature, uint64_t enter_ticks,

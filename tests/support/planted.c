@@ -120,7 +120,8 @@ static uint64_t percent_of(uint64_t ns, int percent)
 struct plan plan_create(uint64_t seed, int ranks, uint64_t work_ns)
 {
     uint64_t state = seed;
-    struct plan plan = {seed, ranks, .laps = (int[]){4, 8, 16, 48}[draw(&state, 0, 3)]};
+    struct plan plan = {seed, ranks, .laps = (int[]){4, 8, 16, 48}[draw(&state, 0, 3)],
+                        .threads = 1};
     const uint64_t lap_ns = work_ns / (uint64_t)plan.laps;
     const int working = draw(&state, 1, MAX_STEPS - 1);
     const int chosen = draw(&state, 0, working - 1);
@@ -153,6 +154,31 @@ struct plan plan_create(uint64_t seed, int ranks, uint64_t work_ns)
     return plan;
 }
 
+/* Work that tests a request cannot be a parallel loop. Neither can one rank be late for itself. */
+struct plan plan_create_hybrid(uint64_t seed, int ranks, int threads, uint64_t work_ns)
+{
+    uint64_t state = ~seed;
+    struct plan plan = plan_create(seed, ranks > 1 ? ranks : 2, work_ns);
+    struct delay *cause = &plan.cause;
+    plan.ranks = ranks;
+    plan.threads = threads;
+    for (struct step_plan *step = plan.steps; step < plan.steps + plan.step_count; step++)
+        if (ranks == 1 || step->pattern->others[1].verb == DO_WORK_AND_TEST)
+            step->pattern = patterns;
+    cause->shape = draw(&state, ranks > 1 ? ON_ALL_THREADS : ON_ONE_THREAD, SHAPES - 1);
+    cause->thread = draw(&state, 0, threads - 1);
+    cause->rank %= ranks;
+    cause->moves_on &= cause->shape == ON_ALL_THREADS;
+    if (cause->shape >= IN_SERIAL) {
+        cause->function = EXTRA_FUNCTION;
+        cause->rank = NOBODY;
+        plan.steps[cause->step].pattern = patterns;
+    }
+    if (ranks == 1)
+        plan.decoy.ns = 0;
+    return plan;
+}
+
 #define AS_TEXT(name) #name,
 
 const char *function_name(int function)
@@ -173,6 +199,11 @@ const char *plan_text(const struct plan *plan)
     for (int i = 0; i < 2 && delays[i]->ns; i++)
         fprintf(out, "; %s %s rank %d at step %d", function_name(delays[i]->function),
                 delays[i]->moves_on ? "by turns from" : "on", delays[i]->rank, delays[i]->step);
+    if (plan->threads > 1 && plan->cause.ns)
+        fprintf(out, "; %s of %d threads",
+                (const char *[]){"on all", "on one", "before the loop", "in a critical section",
+                                 "in a task"}[plan->cause.shape],
+                plan->threads);
     fclose(out);
     return text;
 }
@@ -181,8 +212,8 @@ static uint64_t delay_ns(const struct plan *plan, const struct delay *delay, str
                          int function)
 {
     const int rank = (delay->rank + (delay->moves_on ? turn.lap : 0)) % plan->ranks;
-    return turn.step == delay->step && function == delay->function && turn.rank == rank ? delay->ns
-                                                                                        : 0;
+    const bool has_it = turn.rank == rank || delay->rank == NOBODY;
+    return turn.step == delay->step && function == delay->function && has_it ? delay->ns : 0;
 }
 
 uint64_t plan_work_ns(const struct plan *plan, enum change change, struct turn turn, int function)
@@ -198,8 +229,16 @@ uint64_t plan_work_ns(const struct plan *plan, enum change change, struct turn t
     if (!is_causes_step || function != cause->function)
         return ns;
     if (change == BALANCED)
-        return ns + cause->ns / (uint64_t)plan->ranks;
+        return ns + cause->ns / (uint64_t)(cause->rank == NOBODY ? 1 : plan->ranks) /
+                        (uint64_t)(cause->shape == ON_ALL_THREADS ? 1 : plan->threads);
     return (ns + delay_ns(plan, cause, turn, function)) / (change == TWICE_AS_FAST ? 2 : 1);
+}
+
+uint64_t plan_shaped_ns(const struct plan *plan, enum change change, struct turn turn, int function)
+{
+    if (change == BALANCED || plan->cause.shape == ON_ALL_THREADS)
+        return 0;
+    return delay_ns(plan, &plan->cause, turn, function) / (change == TWICE_AS_FAST ? 2 : 1);
 }
 
 struct role plan_role(const struct plan *plan, int step, int rank)

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #define MAX_PLANTED_RANKS 8
+#define MAX_PLANTED_THREADS 4
 #define MAX_STEPS 5
 #define MAX_MOVES 6
 #define LARGE_BYTES 65536
@@ -124,10 +125,22 @@ struct step_plan {
     uint64_t work_ns;
 };
 
+/* How a delay lies among a rank's threads. With the last three, every rank has it. */
+enum shape {
+    ON_ALL_THREADS,
+    ON_ONE_THREAD, /* As its larger share of the step's loop. */
+    IN_SERIAL,     /* Before the loop. */
+    IN_CRITICAL,   /* After it, in equal parts. */
+    IN_ONE_TASK,
+    SHAPES
+};
+
 struct delay {
     uint64_t ns; /* In each lap. Zero if there is none. */
     int step, function, rank;
     bool moves_on; /* To the next rank with each lap. */
+    enum shape shape;
+    int thread;
 };
 
 struct plan {
@@ -137,10 +150,14 @@ struct plan {
     bool jitters;       /* Work varies by up to 2%, apart from that of the cause's step. */
     struct delay cause; /* What a profiler should name first. */
     struct delay decoy; /* A far smaller one, of another rank in another step. */
+    int threads;        /* If there are several, each does a step's work, in a parallel loop. */
 };
 
 /* Without delays, each rank works for `work_ns` in all. A quarter of the seeds plant nothing. */
 struct plan plan_create(uint64_t seed, int ranks, uint64_t work_ns);
+
+/* The same with a team of threads on each rank. Then one rank will do. */
+struct plan plan_create_hybrid(uint64_t seed, int ranks, int threads, uint64_t work_ns);
 
 const char *function_name(int function);
 
@@ -150,7 +167,7 @@ const char *plan_text(const struct plan *plan);
 /* What is done to the cause's function. */
 enum change {
     UNCHANGED,
-    BALANCED,
+    BALANCED, /* Over all ranks and threads. */
     TWICE_AS_FAST,
     CHANGES
 };
@@ -162,6 +179,10 @@ struct turn {
 
 /* How long its DO_WORK spends in the function. */
 uint64_t plan_work_ns(const struct plan *plan, enum change change, struct turn turn, int function);
+
+/* The part of that which is a delay in any shape but the first. Each thread does all the rest. */
+uint64_t plan_shaped_ns(const struct plan *plan, enum change change, struct turn turn,
+                        int function);
 
 /* A rank's part in a step. Other ranks are given by their places in the communicator. */
 struct role {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "support/team_story.h"
 #include "support/testing.h"
 
 #define SAMPLE_PERIOD_NS NS_PER_MS
@@ -148,6 +149,7 @@ struct writer {
         struct signature signature;
     } requests[2];
     size_t request_count;
+    struct built_team team;
 };
 
 static uint64_t function_address(int function)
@@ -203,16 +205,13 @@ static void define_names(struct built_rank *rank)
 }
 
 /* `poll_site` is that of the polls that go on meanwhile, or zero. */
-static void put_samples(const struct writer *writer, int function, uint64_t poll_site,
-                        uint64_t from_ns, uint64_t ns)
+static void put_function(const struct writer *writer, uint32_t thread, int function,
+                         uint64_t poll_site, uint64_t from_ns, uint64_t ns)
 {
-    struct sample sample = {
-        .poll_site = poll_site, .depth = 1, .frames = {function_address(function)}};
-    for (uint64_t done_ns = 0; done_ns < ns; done_ns += sample.cpu_ns) {
-        sample.cpu_ns = MIN(ns - done_ns, (uint64_t)SAMPLE_PERIOD_NS);
-        sample.ticks = from_ns + done_ns + sample.cpu_ns / 2;
-        put_sample(writer->thread->rank, &sample);
-    }
+    put_samples(writer->thread->rank,
+                (struct sample){thread, .poll_site = poll_site, .depth = 1,
+                                .frames = {function_address(function)}},
+                from_ns, ns);
 }
 
 static struct signature signature_of(const struct writer *writer, int move)
@@ -261,10 +260,10 @@ static void put_polls(const struct writer *writer, enum verb verb, struct signat
     if (verb == DO_SLEEP_AND_TEST) {
         for (uint64_t poll_ns = from_ns; poll_ns < to_ns; poll_ns += 250 * NS_PER_US)
             put_event(writer->thread, failed_poll(call), poll_ns, MIN(poll_ns + 40, to_ns));
-        put_samples(writer, IDLING, call.site, from_ns + ns / 2, ns / 50);
+        put_function(writer, 0, IDLING, call.site, from_ns + ns / 2, ns / 50);
     } else if (verb == DO_PAUSE_AND_TEST) {
         put_fold(writer, call, from_ns, to_ns, NS_PER_US, ns / 25);
-        put_samples(writer, IDLING, call.site, from_ns, ns - ns / 25);
+        put_function(writer, 0, IDLING, call.site, from_ns, ns - ns / 25);
     } else {
         put_fold(writer, call, from_ns, to_ns, 60, ns - ns / 3);
     }
@@ -289,6 +288,58 @@ static void put_completions(struct writer *writer, struct signature call, uint64
     writer->request_count = 0;
 }
 
+/* The threads take the lock in the order in which they come. Moves each one's time to its release.
+ */
+static void put_critical(struct writer *writer, uint64_t site, uint64_t ns, uint64_t *now_ns)
+{
+    struct built_team *team = &writer->team;
+    struct built_sync acquire = {CALL_OMP_CRITICAL, site, .flags = FLAG_IN_TEAM | FLAG_HOLDING};
+    for (uint32_t thread = 0; thread < team->size; thread++) {
+        acquire.enter_ticks = now_ns[thread];
+        acquire.exit_ticks = MAX(now_ns[thread], acquire.cause_ticks);
+        team_call(team, thread, acquire);
+        put_function(writer, thread, EXTRA_FUNCTION, 0, acquire.exit_ticks, ns / team->size);
+        acquire.cause_ticks = now_ns[thread] = acquire.exit_ticks + ns / team->size;
+        acquire.cause_event = team_call(team, thread,
+                                        (struct built_sync){CALL_OMP_RELEASE, site, now_ns[thread],
+                                                            now_ns[thread], .flags = FLAG_IN_TEAM});
+    }
+}
+
+static void put_team_work(struct writer *writer, uint64_t from_ns)
+{
+    const struct plan *plan = writer->plan;
+    const struct delay *cause = &plan->cause;
+    const uint64_t site = 0x100000 * (uint64_t)(1 + writer->turn.step);
+    const uint64_t shaped_ns = plan_shaped_ns(plan, UNCHANGED, writer->turn, cause->function);
+    uint64_t now_ns[MAX_BUILT_THREADS] = {0};
+    if (cause->shape == IN_SERIAL) {
+        put_function(writer, 0, cause->function, 0, from_ns, shaped_ns);
+        from_ns += shaped_ns;
+    }
+    team_fork(&writer->team, site, from_ns);
+    for (uint32_t thread = 0; thread < writer->team.size; thread++) {
+        now_ns[thread] = from_ns;
+        for (int function = 0; function <= EXTRA_FUNCTION; function++) {
+            const bool has_it = cause->shape == ON_ONE_THREAD && (int)thread == cause->thread;
+            const uint64_t ns =
+                plan_work_ns(plan, UNCHANGED, writer->turn, function) -
+                (has_it ? 0 : plan_shaped_ns(plan, UNCHANGED, writer->turn, function));
+            put_function(writer, thread, function, 0, now_ns[thread], ns);
+            now_ns[thread] += ns;
+        }
+    }
+    if (shaped_ns && cause->shape == IN_CRITICAL)
+        put_critical(writer, site + 1, shaped_ns, now_ns);
+    if (shaped_ns && cause->shape == IN_ONE_TASK) {
+        const uint32_t thread = (uint32_t)cause->thread;
+        team_task(&writer->team, thread, site, now_ns[thread], shaped_ns);
+        put_function(writer, thread, cause->function, 0, now_ns[thread], shaped_ns);
+        now_ns[thread] += shaped_ns;
+    }
+    team_barrier(&writer->team, CALL_OMP_JOIN, site, now_ns);
+}
+
 /* Tests take no time from the work. They find only a message that was there before it began. */
 static void put_work(struct writer *writer, int move, uint64_t from_ns, uint64_t to_ns)
 {
@@ -304,7 +355,7 @@ static void put_work(struct writer *writer, int move, uint64_t from_ns, uint64_t
     }
     for (int function = 0; function <= EXTRA_FUNCTION; function++) {
         const uint64_t ns = plan_work_ns(writer->plan, UNCHANGED, writer->turn, function);
-        put_samples(writer, function, poll_site, from_ns, ns);
+        put_function(writer, 0, function, poll_site, from_ns, ns);
         from_ns += ns;
     }
     writer->thread->rank->latest_ticks = to_ns;
@@ -343,7 +394,9 @@ static void put_turn(struct writer *writer, const struct timing *timing)
     if (!writer->turn.lap)
         define_communicator(writer);
     for (int move = 0; writer->role.script[move].verb; move++) {
-        if (verb_works(writer->role.script[move].verb))
+        if (verb_works(writer->role.script[move].verb) && writer->team.size > 1)
+            put_team_work(writer, timing->enter_ns[move]);
+        else if (verb_works(writer->role.script[move].verb))
             put_work(writer, move, timing->enter_ns[move], timing->exit_ns[move]);
         else
             put_call(writer, move, timing->enter_ns[move], timing->exit_ns[move]);
@@ -358,11 +411,13 @@ struct built_run *simulated_run(const struct plan *plan, const struct timing *ti
         struct writer writer = {plan, timings, rank->threads};
         rank->process.sample_period_ns = SAMPLE_PERIOD_NS;
         define_names(rank);
+        writer.team = team_begin(rank, (uint32_t)plan->threads);
         put_sample(rank, &(struct sample){.kind = SAMPLE_START, .ticks = START_TICKS});
         for (int i = 0; i < plan->laps * plan->step_count; i++) {
             writer.turn = (struct turn){i / plan->step_count, i % plan->step_count, number};
             put_turn(&writer, &timings[timing_index(plan, writer.turn)]);
         }
+        team_end(&writer.team);
         put_sample(rank, &(struct sample){.kind = SAMPLE_STOP, .ticks = rank->latest_ticks});
     }
     built_finalize(built, 0);

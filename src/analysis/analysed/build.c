@@ -5,6 +5,7 @@
 #include "analysis/match/linking.h"
 #include "analysis/model/own_ranks.h"
 #include "analysis/waits/critical_path.h"
+#include "analysis/waits/thread_edges.h"
 
 /* Readers hold a block or two of each rank at once. */
 #define NODES_OF_ALL_RANKS (1U << 17)
@@ -43,7 +44,7 @@ static void add_handover(void *context, const struct handover *handover)
 struct survey {
     struct analysis *analysis;
     uint64_t whole_ranks;
-    bool has_handovers;
+    bool has_handovers, has_syncs;
 };
 
 static void survey_rank(void *context, struct rank *rank)
@@ -51,11 +52,12 @@ static void survey_rank(void *context, struct rank *rank)
     struct survey *survey = context;
     survey->whole_ranks += rank->ended && !rank->damage && !rank->limited;
     survey->has_handovers |= rank_has_handovers(rank);
+    survey->has_syncs |= rank_has_syncs(rank);
     analysis_add_rank(survey->analysis, rank->number, rank->end_ticks, rank_recorded_ticks(rank));
 }
 
-/* Returns whether any rank has hand-overs. */
-static bool survey_run(struct analysis *analysis)
+/* `has_handovers` becomes that of all workers. */
+static struct survey survey_run(struct analysis *analysis)
 {
     struct worker *worker = analysis->worker;
     struct exchange *exchange = worker->exchange;
@@ -64,18 +66,21 @@ static bool survey_run(struct analysis *analysis)
     analysis_agree(analysis);
     analysis->finalized =
         !exchange_max(exchange, own.whole_ranks != worker->end_rank - worker->first_rank);
-    return exchange_max(exchange, own.has_handovers);
+    own.has_handovers = exchange_max(exchange, own.has_handovers);
+    return own;
 }
 
 static void find_edges(struct analysis *analysis, struct joining *joining)
 {
     struct worker *worker = analysis->worker;
     struct run_facts *facts = analysis->facts;
-    const bool has_handovers = survey_run(analysis);
+    const struct survey survey = survey_run(analysis);
     linking_run(worker,
                 &(struct link_visitor){add_links, NULL, add_instance, joining, edges_add_unlinked},
                 &facts->warnings);
-    if (has_handovers) {
+    if (survey.has_syncs)
+        thread_edges_add(&joining->edges, worker);
+    if (survey.has_handovers) {
         struct sorter parties;
         handovers_gather(worker, &facts->timeline, &parties);
         handovers_join(&facts->timeline, &parties,

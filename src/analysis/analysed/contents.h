@@ -9,6 +9,8 @@ enum location_role {
     ROLE_OTHER, /* It makes no call that can wait, and none that others wait for. */
     ROLE_MPI,
     ROLE_RELAY,
+    ROLE_TEAM_WORKER,
+    ROLE_HELPER, /* See thread_is_helper. */
 };
 
 /* One thread of one rank. Unless it has no events and is not the rank's first, a node with MARK_END
@@ -20,7 +22,7 @@ struct analysed_location {
     uint64_t first_block, blocks;
     int64_t start_ns, end_ns; /* Of the rank. */
     uint64_t phase_ends;      /* Nodes with MARK_PHASE_END. */
-    uint64_t has_polls;
+    uint64_t has_polls, in_team;
     uint64_t has_nesting; /* Some node was entered before the one before it was left. */
 };
 
@@ -35,6 +37,7 @@ struct analysed_rank {
     uint64_t first_location, locations; /* One that can be read has at least one. */
     uint64_t state;
     uint64_t has_gaps, has_flows, is_damaged;
+    uint64_t team_size;
 };
 
 struct analysed_block {

@@ -114,7 +114,8 @@ static void read_block(struct listing *listing, struct node_cursor *cursor, uint
             if (wait_source_of(edge->kind) == SOURCE_SEND && !(edge->flags & EDGE_TO_PROBE) &&
                 listing->visitor->link)
                 visit_link(listing, rank, &node, edge);
-            else if (edge->kind == EDGE_MEMBERSHIP && listing->visitor->instance)
+            else if (edge->kind == EDGE_MEMBERSHIP && !(edge->flags & MEMBER_OF_TEAM) &&
+                     listing->visitor->instance)
                 add_member(listing, node.position, edge);
         }
         if (cursor_is_at_block(cursor))

@@ -388,6 +388,15 @@ static void skip_to_location(struct writer *writer)
         writer->leg = sorter_next(writer->input->legs);
 }
 
+static enum location_role role_of(const struct rank *rank, const struct thread_facts *facts)
+{
+    if (rank_is_relay(rank, facts->thread))
+        return ROLE_RELAY;
+    return facts->is_team_worker     ? ROLE_TEAM_WORKER
+           : thread_is_helper(facts) ? ROLE_HELPER
+                                     : ROLE_MPI;
+}
+
 static void add_location(struct writer *writer, const struct thread_facts *facts)
 {
     const struct rank *rank = writer->rank;
@@ -397,9 +406,9 @@ static void add_location(struct writer *writer, const struct thread_facts *facts
         .first = writer->lists->nodes,
         .rank = rank->number,
         .thread = facts->thread,
-        .role = rank_is_relay(rank, facts->thread) ? ROLE_RELAY
-                : takes_part                       ? ROLE_MPI
-                                                   : ROLE_OTHER,
+        .role =
+            takes_part || rank_is_relay(rank, facts->thread) ? role_of(rank, facts) : ROLE_OTHER,
+        .in_team = facts->in_team,
         .first_block = writer->lists->blocks.count,
         .start_ns = timeline_ns(timeline, rank->number, rank->process.start_ticks),
         .end_ns = timeline_ns(timeline, rank->number, rank->end_ticks),
@@ -431,7 +440,7 @@ static void add_rank(void *context, struct rank *rank)
     struct writer *writer = context;
     const struct analysis *analysis = writer->input->analysis;
     struct analysed_rank entry = {writer->lists->locations.count, rank->threads.entries.count,
-                                  .has_gaps = rank_has_gaps(rank)};
+                                  .has_gaps = rank_has_gaps(rank), .team_size = rank->team_size};
     add_missing_ranks(writer, rank->number);
     polling_judge(rank, analysis->worker->run, &analysis->facts->symbols);
     writer->rank = rank;

@@ -33,7 +33,7 @@ size_t activity_of(struct activities *activities, enum activity_kind kind, uint6
         [ACTIVITY_OUTSIDE] = NAME_UNSAMPLED,  [ACTIVITY_CALL] = NAME_UNRETURNED,
         [ACTIVITY_WAITING] = NAME_WAITING,    [ACTIVITY_OVERHEAD] = NAME_PROFILER,
         [ACTIVITY_STARTING] = NAME_UNSTARTED, [ACTIVITY_UNTRACED] = NAME_UNTRACED,
-        [ACTIVITY_POLLING] = NAME_POLLING,
+        [ACTIVITY_POLLING] = NAME_POLLING,    [ACTIVITY_SYNC] = NAME_OPENMP,
     };
     const struct rank *rank = activities->location->rank;
     struct activity *activity = table_get(&activities->known, (uint64_t[]){kind, subject, region});
@@ -41,6 +41,8 @@ size_t activity_of(struct activities *activities, enum activity_kind kind, uint6
         activity->row.name = kind == ACTIVITY_CALL && subject != UNRETURNED_CALL
                                  ? rank_call(rank, subject)->name
                                  : names[kind];
+        if (kind == ACTIVITY_WAITING && subject == ASLEEP)
+            activity->row.name = NAME_ASLEEP;
         activity->row.function = region ? rank_region_name(rank, region) : "";
     }
     return number_of(activities, activity);
@@ -131,8 +133,8 @@ static uint64_t off_cpu_ns(const struct location *location, const struct profile
     const struct profile *source = ns >= min_ns * profile->max_overlap ? profile : whole;
     struct activity_time time = time_in(source, outside);
     uint64_t uncovered_ns = time.ns - MIN(time.sampled_ns, time.ns);
-    uint64_t max_ns =
-        outside_time_of(location->rank, location->facts).off_cpu_ns * source->max_overlap;
+    const struct outside_time clocked = outside_time_of(location->rank, location->facts);
+    uint64_t max_ns = (clocked.off_cpu_ns + clocked.idle_ns) * source->max_overlap;
     return share_of(ns, MIN(uncovered_ns, max_ns), time.ns);
 }
 

@@ -11,6 +11,9 @@
 /* Whom it waits for is not known, so its time is kept apart from that of its kind. */
 #define UNRETURNED_CALL (UINT16_MAX + 1)
 
+/* The subject of waiting that is no loss, since the thread sleeps until another has worked. */
+#define ASLEEP 1
+
 struct activity {
     uint64_t kind, subject, region; /* The key. */
     size_t outside;                 /* For a function, the activity that it is a part of. */

@@ -21,7 +21,10 @@ struct item {
     uint64_t kind;
     struct wait_group subject;
     int64_t ns;
-    uint64_t late_ns; /* Of an activity: the late time alone. */
+    union {
+        uint64_t late_ns;          /* Of an activity: the late time alone. */
+        uint64_t among_threads_ns; /* Of what is owed: the waits of the late thread's team. */
+    };
     uint64_t charged_ns;
     struct occasion longest; /* Of the waits that are owed. */
 };
@@ -37,6 +40,12 @@ struct group {
                               sampling. */
     uint64_t owed_ns, arriving_ns; /* To charge in this round, and in the next. */
     uint64_t unexplained_ns;
+
+    /* If its own waits are among threads: all that it was owed, and the part of that which began
+     * with such waits, on a way that has not left the rank. */
+    bool is_among_threads;
+    uint64_t all_owed_ns, among_threads_ns;
+    double passed_among_threads; /* The second as a share of the first, when the round began. */
 
     /* Where the loss shows. For the idle time of a relay, that is where most of its blame came
      * from. */
@@ -71,7 +80,7 @@ static void add_items(void *blame, struct rows rows)
 
 static void send_item(struct blame *blame, struct item item)
 {
-    shuffle_to_rank(&blame->shuffle, item.group.late_rank, &item);
+    shuffle_to_rank(&blame->shuffle, location_rank(item.group.late), &item);
 }
 
 void blame_open(struct blame *blame, const struct analysis *analysis)
@@ -129,13 +138,15 @@ void blame_add_sweep(struct blame *blame, const struct sweep *sweep)
         if (occasion_ns(profile->longest_wait))
             send_item(blame,
                       (struct item){profile->group, ITEM_OWED, .ns = (int64_t)profile->waited_ns,
+                                    .among_threads_ns =
+                                        profile->waits_among_threads ? profile->waited_ns : 0,
                                     .longest = profile->longest_wait});
     }
-    const uint64_t rank = sweep->activities.location->rank->number;
+    const uint64_t late = sweep->activities.location->id;
     TABLE_EACH (const struct own_wait, wait, &sweep->own_waits)
         send_item(
             blame,
-            (struct item){{rank, wait->path}, ITEM_OWN_WAIT, wait->waited_in, (int64_t)wait->ns});
+            (struct item){{late, wait->path}, ITEM_OWN_WAIT, wait->waited_in, (int64_t)wait->ns});
 }
 
 static int by_key(const void *left, const void *right)
@@ -171,12 +182,17 @@ static void form_groups(struct blame *blame)
         *sums[item->kind] += weight_of(item);
         group->net_excess_ns += item->kind == ITEM_ACTIVITY ? item->ns : 0;
         keep_longest(&group->longest, item->longest);
+        if (item->kind == ITEM_OWED) {
+            group->among_threads_ns = item->among_threads_ns;
+            group->is_among_threads = item->among_threads_ns != 0;
+        }
     }
 }
 
 static void receive_passed(struct group *group, const struct item *item)
 {
     group->arriving_ns += weight_of(item);
+    group->among_threads_ns += group->is_among_threads ? item->among_threads_ns : 0;
     if (group->is_idle &&
         compare_words((uint64_t[]){weight_of(item), item->subject.path, item->longest.from_ns,
                                    item->longest.location},
@@ -199,6 +215,15 @@ static void take_passed(void *blame, struct rows rows)
     }
 }
 
+static void pass_on(struct blame *blame, const struct group *group, struct wait_group to,
+                    uint64_t ns)
+{
+    send_item(blame, (struct item){to, .subject.path = group->passed_path, .ns = (int64_t)ns,
+                                   .among_threads_ns =
+                                       (uint64_t)((double)ns * group->passed_among_threads),
+                                   .longest = group->passed_longest});
+}
+
 /* Returns whether any of what the group owes was passed on. */
 static bool charge(struct blame *blame, struct group *group, bool may_pass)
 {
@@ -214,9 +239,7 @@ static bool charge(struct blame *blame, struct group *group, bool may_pass)
         if (item->kind == ITEM_ACTIVITY)
             item->charged_ns += shares_take(&kept, weight_of(item));
         else if (item->kind == ITEM_OWN_WAIT && passed_ns)
-            send_item(blame, (struct item){item->subject, .subject.path = group->passed_path,
-                                           .ns = (int64_t)shares_take(&passed, weight_of(item)),
-                                           .longest = group->passed_longest});
+            pass_on(blame, group, item->subject, shares_take(&passed, weight_of(item)));
     }
     group->unexplained_ns += group->owed_ns - kept.given - passed.given;
     return passed.given != 0;
@@ -230,6 +253,9 @@ static void pass_along_chains(struct blame *blame)
         bool may_pass = round < worker->run->ranks + SPARE_ROUNDS && worker_may_go_on(worker);
         TABLE_EACH (struct group, group, &blame->groups) {
             group->owed_ns = group->arriving_ns;
+            group->all_owed_ns += group->owed_ns;
+            group->passed_among_threads =
+                (double)group->among_threads_ns / (double)MAX(group->all_owed_ns, 1);
             group->arriving_ns = 0;
             group->passed_path = group->path;
             group->passed_longest = group->longest;
@@ -244,6 +270,11 @@ static void pass_along_chains(struct blame *blame)
     }
 }
 
+static uint64_t named_thread(const struct group *group)
+{
+    return MIN(location_thread(group->key.late), MAX_NAMED_THREADS);
+}
+
 /* A function's blame goes to those of its contexts that the late rank has more of. So ranks or
  * threads that reach equal work by other ways do not differ. Returns the first of a later function.
  */
@@ -253,20 +284,22 @@ static const struct item *share_among_contexts(struct blame *blame, const struct
 {
     const struct item *const end =
         array_at(&blame->items.entries, group->first_item + group->items + group->contexts);
-    while (next < end && next->subject.late_rank < row->key)
+    while (next < end && next->subject.late < row->key)
         next++;
     const struct item *first = next;
     struct shares shares = {row->total_ns};
-    for (; next < end && next->subject.late_rank == row->key; next++)
+    for (; next < end && next->subject.late == row->key; next++)
         shares.all_weights += weight_of(next);
     for (const struct item *item = first; item < next; item++) {
         const uint64_t ns = shares_take(&shares, weight_of(item));
         if (ns)
             culprits_add_blame(&blame->culprits,
                                (struct context_blame){
-                                   item->subject.path, group->key.late_rank, row->key, group->path,
-                                   ns, share_of(ns, weight_of(item), item->late_ns),
-                                   share_of(row->max_ns, ns, row->total_ns), row->worst});
+                                   item->subject.path, location_rank(group->key.late), row->key,
+                                   group->path, ns, share_of(ns, weight_of(item), item->late_ns),
+                                   share_of(row->max_ns, ns, row->total_ns), row->worst,
+                                   share_of(row->among_threads_ns, ns, row->total_ns),
+                                   named_thread(group)});
     }
     return next;
 }
@@ -283,6 +316,8 @@ static void add_group_rows(struct blame *blame, const struct group *group,
         struct profile_row row = *names;
         row.total_ns = item->charged_ns;
         row.lone_ns = share_of(item->charged_ns, weight_of(item), item->late_ns);
+        row.among_threads_ns =
+            share_of(item->charged_ns, group->among_threads_ns, group->all_owed_ns);
         row.worst = group->longest;
         row.max_ns = share_of(occasion_ns(row.worst), weight_of(item),
                               group->excess_ns + group->excess_waiting_ns);
@@ -291,6 +326,9 @@ static void add_group_rows(struct blame *blame, const struct group *group,
         row.kind = ROW_BLAME_PATHS;
         row.number = group->path;
         row.function = NULL;
+        profile_table_add(&blame->analysis->facts->causes, row);
+        row.kind = ROW_BLAME_THREADS;
+        row.thread = named_thread(group);
         profile_table_add(&blame->analysis->facts->causes, row);
     }
     if (group->unexplained_ns)
@@ -309,10 +347,10 @@ void blame_settle(struct blame *blame)
     profile_table_init(&of_rank);
     TABLE_EACH (const struct group, group, &blame->groups) {
         add_group_rows(blame, group, &of_rank);
-        if (group == array_last(&blame->groups.entries) ||
-            group[1].key.late_rank != group->key.late_rank)
+        const uint32_t rank = location_rank(group->key.late);
+        if (group == array_last(&blame->groups.entries) || location_rank(group[1].key.late) != rank)
             profile_table_move_largest(&blame->analysis->facts->causes, &of_rank, MAX_ROWS_PER_RANK,
-                                       group->key.late_rank);
+                                       rank);
     }
     culprits_settle(&blame->culprits, &blame->names);
     profile_table_free(&blame->names);

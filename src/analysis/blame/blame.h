@@ -1,7 +1,7 @@
-/* Charges each group of waits to what its late rank did more of than those that waited.
+/* Charges each group of waits to what its late thread did more of than those that waited.
  *
- * The share that the late rank spent waiting itself passes on to the groups of those waits. A group
- * is kept by the worker that owns its late rank. */
+ * The share that the late thread spent waiting itself passes on to the groups of those waits. A
+ * group is kept by the worker that owns its late thread. */
 #pragma once
 
 #include "analysis/blame/culprits.h"

@@ -61,11 +61,18 @@ static void add_blame_rows(struct profile_table *causes, uint64_t culprit,
                                                    .region = function ? function->region : NULL,
                                                    .total_ns = blame->ns,
                                                    .lone_ns = blame->lone_ns,
+                                                   .among_threads_ns = blame->among_threads_ns,
                                                    .max_ns = blame->max_ns,
                                                    .worst = blame->worst});
     profile_table_add(causes, (struct profile_row){.kind = ROW_CULPRIT_PATHS,
                                                    .culprit = culprit,
                                                    .delayed_path = blame->delayed_path,
+                                                   .total_ns = blame->ns,
+                                                   .lone_ns = blame->lone_ns,
+                                                   .among_threads_ns = blame->among_threads_ns});
+    profile_table_add(causes, (struct profile_row){.kind = ROW_BLAME_THREADS,
+                                                   .culprit = culprit,
+                                                   .thread = blame->thread,
                                                    .total_ns = blame->ns});
 }
 

@@ -13,6 +13,7 @@ struct context_blame {
     uint64_t delayed_path;
     uint64_t ns, lone_ns, max_ns; /* As in a ROW_BLAME. */
     struct occasion worst;
+    uint64_t among_threads_ns, thread;
 };
 
 struct culprits {

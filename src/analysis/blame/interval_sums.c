@@ -130,7 +130,7 @@ HOT void add_part(struct interval_sums *sums, const struct profile *profile,
                   struct activity_time *times, const struct time_slice *slice, uint64_t ns)
 {
     times[slice->activity].ns += ns;
-    if (UNLIKELY(slice->kinds == KIND_BIT(ACTIVITY_WAITING)) && profile->kind == PROFILE_LATE)
+    if (UNLIKELY(slice->kinds & KIND_BIT(ACTIVITY_WAITING)) && profile->kind == PROFILE_LATE)
         add_own_wait(sums, profile, slice, ns);
 }
 

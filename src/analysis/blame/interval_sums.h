@@ -30,7 +30,7 @@ struct own_wait {
 struct time_slice {
     uint64_t from_ns;
     uint32_t activity;
-    uint32_t kinds; /* That of its activity, as a set. */
+    uint32_t kinds; /* That of its activity, as a set. A wait among threads is ACTIVITY_SYNC too. */
 };
 
 #define KIND_BIT(kind) (1U << (kind))

@@ -21,8 +21,7 @@ void profiles_close(struct profiles *profiles)
 uint32_t profiles_look_up(struct profiles *profiles, enum profile_kind kind,
                           struct wait_group group)
 {
-    struct profile *profile =
-        table_get(&profiles->all, (uint64_t[]){kind, group.late_rank, group.path});
+    struct profile *profile = table_get(&profiles->all, (uint64_t[]){kind, group.late, group.path});
     if (!profile)
         return 0;
     if (!profile->times.item_size) {

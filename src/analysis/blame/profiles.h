@@ -13,6 +13,7 @@ enum activity_kind {
     ACTIVITY_WAITING,
     ACTIVITY_POLLING, /* In a loop of which it is unclear whether it works or waits. */
     ACTIVITY_OVERHEAD,
+    ACTIVITY_SYNC,     /* In OpenMP's calls, and not known to wait. */
     ACTIVITY_STARTING, /* Before the location's start. */
     ACTIVITY_UNTRACED, /* After what is known of it. */
 };
@@ -26,9 +27,9 @@ enum profile_kind {
     PROFILE_PHASE,
 };
 
-/* Waits are blamed together if they have the same call path and were ended by the same rank. */
+/* Waits are blamed together if they have the same call path and were ended by the same thread. */
 struct wait_group {
-    uint64_t late_rank, path;
+    uint64_t late, path; /* The first is a location. */
 };
 
 struct activity_time {
@@ -49,6 +50,7 @@ struct profile {
     uint64_t max_overlap;    /* The most intervals that cover one moment. */
     uint64_t waited_ns;      /* Of a waiter: the waits that its intervals led to. */
     struct occasion longest_wait;
+    bool waits_among_threads;
 
     /* For analysis/blame/interval_sums.h. */
     uint64_t open, open_long; /* How many intervals are on its heap, and the long ones of those. */
@@ -79,10 +81,11 @@ uint32_t profiles_look_up(struct profiles *profiles, enum profile_kind kind,
 HOT size_t profiles_get(struct profiles *profiles, enum profile_kind kind, struct wait_group group)
 {
     uint32_t *guess =
-        &profiles->recent[(group.path + 2 * group.late_rank + kind) % RECENT_PROFILES];
+        &profiles->recent[(group.path + 2 * (group.late + (group.late >> 32)) + kind) %
+                          RECENT_PROFILES];
     const struct profile *profile = profile_at(profiles, *guess);
     if (UNLIKELY(profile->group.path != group.path || profile->kind != kind ||
-                 profile->group.late_rank != group.late_rank))
+                 profile->group.late != group.late))
         *guess = profiles_look_up(profiles, kind, group);
     return *guess;
 }

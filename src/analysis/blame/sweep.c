@@ -24,6 +24,11 @@ struct activity_total {
     uint64_t ns, path_ns;
 };
 
+/* The workers of a team inherit the regions that are open where it is forked. */
+struct fork {
+    uint64_t ns, region, top_region;
+};
+
 #define WAIT(row, field) ROW_FIELD(row, struct wait_span, field)
 #define LEG(row, field) ROW_FIELD(row, struct path_leg, field)
 
@@ -49,6 +54,9 @@ struct sweeper {
 
     struct regions regions;
     uint64_t region;
+    struct fork fork; /* The latest that the first thread has put, or that a worker has read. */
+    const struct fork *next_fork;
+    bool in_team;
     uint32_t outside, waiting; /* Two activities in that region. The second is zero until needed. */
     uint64_t unclear_until_ns; /* The end of the latest poll of such a loop. */
     bool in_working_fold; /* The thread works between these polls, so their samples are kept. */
@@ -63,6 +71,7 @@ void sweep_input_open(struct sweep_input *input, const struct analysis *analysis
     critical_path_find(analysis, waits, &input->legs);
     sync_intervals_open(&input->sync_intervals, analysis, waits);
     input->next_leg = sorter_next_row(&input->legs);
+    spool_open(&input->forks, analysis->worker, sizeof(struct fork));
     input->waits = memory_resize(NULL, sizeof *input->waits);
     if (input->waits)
         spool_read(input->waits, waits, (struct segment){0, spool_cut(waits).end}, 0);
@@ -73,6 +82,7 @@ void sweep_input_close(struct sweep_input *input)
 {
     sync_intervals_close(&input->sync_intervals);
     sorter_close(&input->legs);
+    spool_close(&input->forks);
     free(input->waits);
 }
 
@@ -195,16 +205,29 @@ static uint32_t add_to_path(struct sweeper *sweeper)
     return kinds;
 }
 
+static bool inherits_region(const struct sweeper *sweeper)
+{
+    return sweeper->location->facts->is_team_worker && sweeper->fork.region;
+}
+
+static uint64_t own_top_region(const struct sweeper *sweeper)
+{
+    return sweeper->regions.stack.count ? *(const uint64_t *)sweeper->regions.stack.items : 0;
+}
+
 static void add_to_top_region(const struct sweeper *sweeper)
 {
-    struct top_region sum = {*(const uint64_t *)sweeper->regions.stack.items};
+    struct top_region sum = {own_top_region(sweeper)};
     for (const struct time_slice *slice = sweeper->unsettled; slice < sweeper->sums.next_slice;
          slice++) {
         const uint64_t ns = slice[1].from_ns - slice->from_ns;
         sum.ns += slice->kinds < KIND_BIT(ACTIVITY_STARTING) ? ns : 0;
-        sum.useful_ns += slice->kinds & USEFUL_KINDS ? ns : 0;
+        sum.useful_ns += slice->kinds & (USEFUL_KINDS | KIND_BIT(ACTIVITY_SYNC)) ? ns : 0;
+        sum.busy_ns += slice->kinds & USEFUL_KINDS ? ns : 0;
     }
-    if (sum.ns)
+    if (inherits_region(sweeper))
+        sum = (struct top_region){sweeper->fork.top_region, .busy_ns = sum.busy_ns};
+    if (sum.ns || sum.busy_ns)
         table_add_sums(&sweeper->sweep->top_regions, &sum);
 }
 
@@ -214,7 +237,7 @@ static void settle(struct sweeper *sweeper)
     sweeper->sums.next_slice->from_ns = sweeper->now_ns;
     const bool works_on_path = add_to_path(sweeper) & (USEFUL_KINDS | KIND_BIT(ACTIVITY_CALL) |
                                                        KIND_BIT(ACTIVITY_POLLING));
-    if (sweeper->region && works_on_path && regions_first_visit(&sweeper->regions))
+    if (sweeper->regions.stack.count && works_on_path && regions_first_visit(&sweeper->regions))
         table_add_sums(&sweeper->sweep->path_regions, &(struct path_region){sweeper->region, 1});
     if (sweeper->region)
         add_to_top_region(sweeper);
@@ -230,20 +253,19 @@ static void flush(struct sweeper *sweeper)
 
 /* Returns the place of the next. */
 HOT struct time_slice *put_slice(struct time_slice *slice, struct activity_total *totals,
-                                 enum activity_kind kind, uint32_t activity, uint64_t from_ns,
+                                 uint32_t kinds, uint32_t activity, uint64_t from_ns,
                                  uint64_t to_ns)
 {
     totals[activity].ns += to_ns - from_ns;
-    *slice = (struct time_slice){from_ns, activity, KIND_BIT(kind)};
+    *slice = (struct time_slice){from_ns, activity, kinds};
     return slice + 1;
 }
 
-static void add_slice(struct sweeper *sweeper, enum activity_kind kind, uint32_t activity,
-                      uint64_t to_ns)
+static void add_slice(struct sweeper *sweeper, uint32_t kinds, uint32_t activity, uint64_t to_ns)
 {
     struct interval_sums *sums = &sweeper->sums;
     sums->next_slice =
-        put_slice(sums->next_slice, sweeper->totals.items, kind, activity, sweeper->now_ns, to_ns);
+        put_slice(sums->next_slice, sweeper->totals.items, kinds, activity, sweeper->now_ns, to_ns);
     sweeper->now_ns = to_ns;
     if (interval_sums_room(sums) < SLICES_PER_CALL)
         flush(sweeper);
@@ -285,7 +307,7 @@ static void take_samples(struct sweeper *sweeper, enum activity_kind kind)
         if (kind != ACTIVITY_OUTSIDE || sweeper->wait_from_ns < before_ns || sweeper->is_untraced)
             continue;
         if (sweeper->now_ns < before_ns)
-            add_slice(sweeper, kind, sweeper->outside, before_ns);
+            add_slice(sweeper, KIND_BIT(kind), sweeper->outside, before_ns);
         flush(sweeper);
         add_sample(sweeper, sample);
     }
@@ -309,7 +331,24 @@ HOT void note_wait(struct sweeper *sweeper, const struct time_slice *slice)
 {
     const uint64_t *wait = sweeper->input->next_wait;
     sweeper->sums.waited_in[slice - sweeper->sums.slices] =
-        (struct wait_group){location_rank(WAIT(wait, cause)), WAIT(wait, path)};
+        (struct wait_group){WAIT(wait, cause), WAIT(wait, path)};
+}
+
+/* Adds the present wait, or its part up to that time. */
+static void add_wait(struct sweeper *sweeper, uint64_t end_ns)
+{
+    const uint64_t *wait = sweeper->input->next_wait;
+    const uint64_t to_ns = WAIT(wait, to_ns);
+    const uint64_t kind = WAIT(wait, kind);
+    note_wait(sweeper, sweeper->sums.next_slice);
+    add_slice(sweeper,
+              KIND_BIT(ACTIVITY_WAITING) |
+                  (wait_is_among_threads(kind) ? KIND_BIT(ACTIVITY_SYNC) : 0),
+              kind == WAIT_THREAD_SLEEP ? activity_now(sweeper, ACTIVITY_WAITING, ASLEEP)
+                                        : waiting_now(sweeper),
+              MIN(to_ns, end_ns));
+    if (to_ns <= end_ns)
+        take_wait(sweeper, spool_next_row(sweeper->input->waits));
 }
 
 /* The location does this up to `until_ns`, except while it waits or is not traced. */
@@ -321,13 +360,9 @@ static void advance(struct sweeper *sweeper, enum activity_kind kind, uint32_t a
         if (end_ns <= sweeper->now_ns) {
             change_rare(sweeper, kind);
         } else if (sweeper->wait_from_ns <= sweeper->now_ns) {
-            const uint64_t to_ns = WAIT(sweeper->input->next_wait, to_ns);
-            note_wait(sweeper, sweeper->sums.next_slice);
-            add_slice(sweeper, ACTIVITY_WAITING, waiting_now(sweeper), MIN(to_ns, end_ns));
-            if (to_ns <= end_ns)
-                take_wait(sweeper, spool_next_row(sweeper->input->waits));
+            add_wait(sweeper, end_ns);
         } else {
-            add_slice(sweeper, sweeper->is_untraced ? ACTIVITY_UNTRACED : kind,
+            add_slice(sweeper, KIND_BIT(sweeper->is_untraced ? ACTIVITY_UNTRACED : kind),
                       sweeper->is_untraced ? activity_now(sweeper, ACTIVITY_UNTRACED, 0) : activity,
                       MIN(end_ns, sweeper->wait_from_ns));
         }
@@ -346,16 +381,14 @@ static void pass(struct sweeper *sweeper, enum activity_kind kind, uint64_t subj
     advance(sweeper, kind, activity_now(sweeper, kind, subject), until_ns);
 }
 
-/* The time inside the polls is put first, and the work between them follows as time outside. */
-static void follow_working_polls(struct sweeper *sweeper, const struct event *polls)
+/* The time inside the calls is put first, and the work between them follows as time outside. */
+static void follow_working_fold(struct sweeper *sweeper, const struct event *fold,
+                                enum activity_kind kind, uint64_t subject, uint64_t ticks)
 {
     const struct location *location = sweeper->location;
-    const uint64_t ticks = polls->value_count < FOLD_VALUES ? polls->exit_ticks - polls->enter_ticks
-                                                            : polls->values[FOLD_TICKS];
     const uint64_t until_ns = sweeper->now_ns + rank_ns(location->rank, ticks);
-    const uint64_t exit_ns = location_ns(location, polls->exit_ticks);
     sweeper->in_working_fold = true;
-    pass(sweeper, ACTIVITY_CALL, polls->signature->call, MIN(until_ns, exit_ns));
+    pass(sweeper, kind, subject, MIN(until_ns, location_ns(location, fold->exit_ticks)));
     sweeper->in_working_fold = false;
     sweeper->rare_change_ns = 0;
 }
@@ -375,9 +408,54 @@ static void follow_polls(struct sweeper *sweeper, const struct event *polls)
     if (verdict == POLLS_UNCLEAR)
         pass(sweeper, ACTIVITY_POLLING, 0, sweeper->unclear_until_ns = exit_ns);
     else if (verdict == POLLS_WORK)
-        follow_working_polls(sweeper, polls);
+        follow_working_fold(sweeper, polls, ACTIVITY_CALL, signature->call,
+                            polls->value_count < FOLD_VALUES
+                                ? polls->exit_ticks - polls->enter_ticks
+                                : polls->values[FOLD_TICKS]);
     else
         pass(sweeper, ACTIVITY_CALL, signature->call, exit_ns);
+}
+
+static void change_region(struct sweeper *sweeper)
+{
+    const uint64_t own = regions_innermost(&sweeper->regions);
+    sweeper->region = !own && inherits_region(sweeper) ? sweeper->fork.region : own;
+    sweeper->outside = activity_now(sweeper, ACTIVITY_OUTSIDE, 0);
+    sweeper->waiting = 0;
+}
+
+static void put_fork(struct sweeper *sweeper)
+{
+    const struct fork fork = {sweeper->now_ns, sweeper->region, own_top_region(sweeper)};
+    if (fork.region == sweeper->fork.region && fork.top_region == sweeper->fork.top_region)
+        return;
+    sweeper->fork = fork;
+    spool_put(&sweeper->input->forks, &fork);
+}
+
+static void take_forks(struct sweeper *sweeper, uint64_t until_ns)
+{
+    for (; sweeper->next_fork && sweeper->next_fork->ns <= until_ns;
+         sweeper->next_fork = spool_next(sweeper->input->forks.reader)) {
+        settle(sweeper);
+        sweeper->fork = *sweeper->next_fork;
+        change_region(sweeper);
+    }
+}
+
+static void follow_openmp(struct sweeper *sweeper, const struct event *event)
+{
+    const struct signature *signature = event->signature;
+    const uint64_t exit_ns = sweeper_ns(sweeper, event->exit_ticks);
+    if (!sweeper->location->facts->thread && !sweeper->in_team)
+        put_fork(sweeper);
+    if (signature->kind == EVENT_SYNC_FOLD)
+        follow_working_fold(sweeper, event, ACTIVITY_SYNC, 0, event_value(event, SYNC_FOLD_TICKS));
+    else
+        pass(sweeper, ACTIVITY_SYNC, 0, exit_ns);
+    sweeper->in_team = signature->flags & FLAG_IN_TEAM;
+    if (sweeper->in_team || signature->kind == EVENT_SYNC_FOLD)
+        take_forks(sweeper, exit_ns);
 }
 
 static void follow_other_event(struct sweeper *sweeper, const struct signature *signature,
@@ -397,9 +475,7 @@ static void follow_other_event(struct sweeper *sweeper, const struct signature *
             regions_begin(&sweeper->regions, signature->object, enter_ticks, false);
         else
             regions_end(&sweeper->regions, signature->object, enter_ticks);
-        sweeper->region = regions_innermost(&sweeper->regions);
-        sweeper->outside = activity_now(sweeper, ACTIVITY_OUTSIDE, 0);
-        sweeper->waiting = 0;
+        change_region(sweeper);
     }
 }
 
@@ -422,6 +498,11 @@ static void follow_event(void *context, const struct event *event)
     advance(sweeper, ACTIVITY_OUTSIDE, sweeper->outside, sweeper_ns(sweeper, event->enter_ticks));
     if (is_mpi_call(signature))
         pass(sweeper, ACTIVITY_CALL, signature->call, sweeper_ns(sweeper, event->exit_ticks));
+    else if (kind_is_sync(signature->kind) && paradigm_of(signature) == PARADIGM_OPENMP)
+        follow_openmp(sweeper, event);
+    else if (signature->kind == EVENT_SYNC) /* What is no wait of it is sleep like any other. */
+        advance(sweeper, ACTIVITY_OUTSIDE, sweeper->outside,
+                sweeper_ns(sweeper, event->exit_ticks));
     else
         follow_other_event(sweeper, signature, event->enter_ticks, event->exit_ticks);
 }
@@ -467,13 +548,14 @@ static const struct row *follow_plain_calls(struct sweeper *sweeper, const struc
                          !sweeper->waiting))
                 break;
             note_wait(sweeper, slice);
-            slice = put_slice(slice, totals, ACTIVITY_WAITING, sweeper->waiting, now_ns, to_ns);
+            slice = put_slice(slice, totals, KIND_BIT(ACTIVITY_WAITING), sweeper->waiting, now_ns,
+                              to_ns);
             now_ns = to_ns;
             take_wait(sweeper, spool_next_row(input->waits));
             if (UNLIKELY(exit_ns > sweeper->wait_from_ns))
                 break;
         }
-        slice = put_slice(slice, totals, ACTIVITY_CALL, known.activity, now_ns, exit_ns);
+        slice = put_slice(slice, totals, KIND_BIT(ACTIVITY_CALL), known.activity, now_ns, exit_ns);
         now_ns = exit_ns;
     }
     totals[outside].ns += outside_ns;
@@ -513,6 +595,13 @@ static void follow_location(struct sweeper *sweeper)
 {
     struct location *location = sweeper->location;
     const struct rank *rank = location->rank;
+    struct spool *forks = &sweeper->input->forks;
+    if (location->facts->is_team_worker) {
+        sweeper->next_fork = spool_next(spool_read_all(forks));
+    } else if (!location->facts->thread && rank->team_size) {
+        spool_close(forks);
+        spool_open(forks, location->analysis->worker, sizeof(struct fork));
+    }
     pass(sweeper, ACTIVITY_STARTING, 0, location_start_ns(location));
     location_walk(location, follow_event, follow_chunk, sweeper);
     const uint64_t stuck_ticks = location->facts->stuck_ticks;

@@ -12,6 +12,7 @@ struct sweep_input {
     struct sorter legs;
     struct spool_reader *waits;
     const uint64_t *next_leg, *next_wait; /* Rows. */
+    struct spool forks; /* In which regions the present rank's first thread began teams. */
 };
 
 /* Collective. Reads a spool of struct wait_span, until it is closed. */
@@ -21,7 +22,9 @@ void sweep_input_close(struct sweep_input *input);
 
 /* The location's time in a region that was begun outside all others. */
 struct top_region {
-    uint64_t identity, ns, useful_ns;
+    uint64_t identity;
+    uint64_t ns, useful_ns; /* Outside MPI. Both leave out the time in a region that it inherits. */
+    uint64_t busy_ns;       /* Outside the calls among threads too. */
 };
 
 /* The instances of a region that were the innermost on some part of the critical path. */

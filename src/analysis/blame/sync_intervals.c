@@ -56,6 +56,8 @@ HOT uint64_t last_met_ns(struct search *search, uint64_t location, uint64_t all_
                          uint64_t from_ns, uint64_t to_ns)
 {
     struct peer *peer = search->peer;
+    if (UNLIKELY(all_met_ns & MET_EXACTLY))
+        return MIN(all_met_ns & ~MET_EXACTLY, from_ns);
     if (UNLIKELY(peer->location != location)) {
         peer = table_get(search->peers, &(uint64_t){location});
         if (!peer)
@@ -85,14 +87,15 @@ HOT void add_interval(struct search *search, uint64_t from_ns, uint64_t to_ns, s
 
 HOT void add_own(struct search *search, const struct wait_span *wait)
 {
-    const size_t position =
-        profiles_get(search->profiles, PROFILE_WAITER,
-                     (struct wait_group){location_rank(wait->cause), wait->path});
+    const size_t position = profiles_get(search->profiles, PROFILE_WAITER,
+                                         (struct wait_group){wait->cause, wait->path});
     struct profile *profile = profile_at(search->profiles, position);
     const uint64_t wait_ns = wait->to_ns - wait->from_ns;
     profile->waited_ns += wait->is_idle ? 0 : wait_ns;
-    if (UNLIKELY(wait_ns > occasion_ns(profile->longest_wait)))
+    if (UNLIKELY(wait_ns > occasion_ns(profile->longest_wait))) {
         profile->longest_wait = (struct occasion){wait->location, wait->from_ns, wait->to_ns};
+        profile->waits_among_threads = wait_is_among_threads(wait->kind);
+    }
     add_interval(search,
                  last_met_ns(search, wait->cause, wait->since_ns, wait->from_ns, wait->to_ns),
                  wait->from_ns, position);
@@ -101,8 +104,7 @@ HOT void add_own(struct search *search, const struct wait_span *wait)
 HOT void add_ended(struct search *search, const struct ended_wait *wait)
 {
     const size_t position =
-        profiles_get(search->profiles, PROFILE_LATE,
-                     (struct wait_group){location_rank(wait->cause), wait->path});
+        profiles_get(search->profiles, PROFILE_LATE, (struct wait_group){wait->cause, wait->path});
     add_interval(search,
                  last_met_ns(search, wait->waiter, wait->since_ns, wait->from_ns, wait->to_ns),
                  wait->to_ns, position);

@@ -274,8 +274,8 @@ static void move_to_table(struct joiner *joiner, struct recent_request *recent)
 HOT void follow_absences(struct joiner *joiner, const struct event *event, unsigned kind)
 {
     const struct signature *signature = event->signature;
-    if (kind == EVENT_CALL || !kind_is_call(kind) || signature->flags & FLAG_PART ||
-        (kind == EVENT_POLL && !(signature->flags & FLAG_POLLING)))
+    if (kind == EVENT_CALL || !kind_is_call(kind) || kind_is_sync(kind) ||
+        signature->flags & FLAG_PART || (kind == EVENT_POLL && !(signature->flags & FLAG_POLLING)))
         return;
     if (UNLIKELY(event_thread(event->id) != joiner->thread)) {
         joiner->thread = event_thread(event->id);

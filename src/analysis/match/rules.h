@@ -1,6 +1,7 @@
 /* The one rule set: what a message or a hand-over makes a call depend on. Waits, blame, the
  * critical path, backtraces and replays all read the edges that come from it. The rules for
- * collectives are in waits/collective_edges.c, since they need the final clocks. */
+ * collectives are in waits/collective_edges.c, since they need the final clocks, and those for
+ * threads in waits/thread_edges.c. */
 #pragma once
 
 #include "analysis/match/handovers.h"
@@ -25,7 +26,12 @@ enum wait_source {
     X(WAIT_LOCK, "lock", SOURCE_WINDOW)                                                            \
     X(WAIT_HAND_OFF, "late_hand_off", SOURCE_HAND_OFF)                                             \
     X(WAIT_LATE_PROGRESS, "late_progress", SOURCE_NONE)                                            \
-    X(WAIT_FINALIZE, "finalize", SOURCE_LAST_ARRIVAL)
+    X(WAIT_FINALIZE, "finalize", SOURCE_LAST_ARRIVAL)                                              \
+    X(WAIT_THREAD_BARRIER, "thread_barrier", SOURCE_NONE)                                          \
+    X(WAIT_THREAD_LOCK, "thread_lock", SOURCE_NONE)                                                \
+    X(WAIT_THREAD_TASK, "thread_task", SOURCE_NONE)                                                \
+    X(WAIT_THREAD_IDLE, "thread_idle", SOURCE_NONE)                                                \
+    X(WAIT_THREAD_SLEEP, "thread_sleep", SOURCE_NONE)
 
 #define AS_ENUMERATOR(kind, name, source) kind,
 #define AS_SOURCE(kind, name, source) source,
@@ -35,6 +41,11 @@ enum wait_kind {
 };
 
 const char *wait_kind_name(enum wait_kind kind);
+
+static inline bool wait_is_among_threads(uint64_t kind)
+{
+    return kind >= WAIT_THREAD_BARRIER && kind <= WAIT_THREAD_SLEEP;
+}
 
 /* For any kind of edge. Those that are no kind of wait have no source. */
 HOT enum wait_source wait_source_of(uint32_t kind)

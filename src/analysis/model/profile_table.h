@@ -49,6 +49,10 @@ enum profile_row_kind {
     ROW_CULPRIT_PATHS,
     ROW_CULPRIT_TIMES, /* By `culprit` and `rank`. */
     ROW_CALLED_FROM,   /* By the user's line that led to `callee_row`, a site or a wait path. */
+
+    ROW_CONSTRUCTS,       /* In the totals. By site, with `wait_ns` and `work_ns`. */
+    ROW_BLAME_THREADS,    /* By function or `culprit`, and `thread`, over all ranks. */
+    ROW_TOP_REGIONS_BUSY, /* The useful time of the mean thread of a team. */
 };
 
 /* An interval of one location's time. */
@@ -70,14 +74,15 @@ struct profile_row {
         uint64_t line, culprit, is_user;
     };
     union {
-        uint64_t number, rank, bin, offset, size_bits, callee_row, delayed_path, action;
+        uint64_t number, rank, bin, offset, size_bits, callee_row, delayed_path, action, thread;
     };
     uint64_t calls, bytes, total_ns;
     union {
-        uint64_t self_ns, mpi_ns, hand_off_ns, anywhere_ns, lone_ns, blocked_ns;
+        uint64_t self_ns, mpi_ns, hand_off_ns, anywhere_ns, lone_ns, blocked_ns, wait_ns;
     };
     union {
-        uint64_t inward, not_finite, pick_ups, self_count;
+        uint64_t inward, not_finite, pick_ups, self_count, work_ns;
+        uint64_t among_threads_ns; /* Of blame: for waits of the late thread's own team. */
     };
     uint64_t inward_bytes; /* Of gets or reads; `calls` and `bytes` are what goes out. */
     uint64_t collectives, collective_bytes, epochs;
@@ -119,6 +124,7 @@ void profile_table_add(struct profile_table *table, struct profile_row row);
 void profile_table_add_rank(struct profile_table *table, const struct profile_table *of_rank,
                             uint32_t rank);
 
+#define MAX_NAMED_THREADS 1024U /* Those from this number on share a row. */
 #define NAME_OTHER "[other]"
 
 /* Empties `from`, whose rows are of one kind, into `table`, giving them this `number`. All but the

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "analysis/engine/sorter.h"
-#include "trace/thread_calls.h"
 #include "util/command_line.h"
 #include "util/common.h"
 
@@ -68,6 +67,19 @@ static bool read_annotation(struct rank *rank, const struct section *section)
     } else {
         return false;
     }
+    return true;
+}
+
+static bool read_team(struct rank *rank, const struct section *section)
+{
+    struct sync_total total;
+    struct team_worker_record worker;
+    if (record_read(section, &team_worker_layout, &worker, NULL))
+        table_put(&rank->team_workers, &worker);
+    else if (!record_read(section, &sync_total_layout, &total, NULL))
+        return false;
+    else if (thread_call_record(total.call))
+        table_put(&rank->sync_totals, &total);
     return true;
 }
 
@@ -189,7 +201,8 @@ static void settle_neighbours(struct array *neighbours)
 void rank_add_records(struct rank *rank, struct cursor records)
 {
     for (struct section section; section_next(&records, &section);)
-        if (!read_definition(rank, &section) && !read_annotation(rank, &section))
+        if (!read_definition(rank, &section) && !read_annotation(rank, &section) &&
+            !read_team(rank, &section))
             read_fact(rank, &section);
 }
 
@@ -216,6 +229,8 @@ void rank_init(struct rank *rank, uint32_t number)
         .relays = TABLE_OF(struct relay_record, 1),
         .counters = TABLE_OF(struct counter_record, 1),
         .queueing = TABLE_OF(struct queueing_record, 1),
+        .sync_totals = TABLE_OF(struct sync_total, 3),
+        .team_workers = TABLE_OF(struct team_worker_record, 1),
         .neighbours = ARRAY_OF(struct neighbour_record),
         .polls = TABLE_OF(struct poll_loop, 2),
         .first_new = TABLE_OF(struct first_new, 1),
@@ -269,6 +284,7 @@ void rank_free(struct rank *rank)
         &rank->sites, &rank->region_totals, &rank->sizes,   &rank->code_addresses, &rank->scripts,
         &rank->files, &rank->currents,      &rank->objects, &rank->relays,         &rank->queueing,
         &rank->polls, &rank->first_new,
+&rank->sync_totals,    &rank->team_workers,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
@@ -322,6 +338,14 @@ bool rank_is_relay(const struct rank *rank, uint64_t thread)
 {
     return table_find(&rank->relays, &thread) ||
            table_find(&rank->relays, &(uint64_t){EVERY_THREAD});
+}
+
+bool rank_has_syncs(const struct rank *rank)
+{
+    bool has_syncs = false;
+    TABLE_EACH (const struct thread_facts, thread, &rank->threads)
+        has_syncs |= thread->total.syncs != 0;
+    return has_syncs;
 }
 
 uint64_t rank_paused_ns(const struct rank *rank, uint64_t from_ticks, uint64_t to_ticks)

@@ -8,6 +8,7 @@
 #include "trace/pauses.h"
 #include "trace/sample.h"
 #include "trace/schema.h"
+#include "trace/thread_calls.h"
 #include "trace/walk.h"
 #include "util/common.h"
 
@@ -24,18 +25,37 @@ struct thread_facts {
     uint64_t outside_cpu_ns;   /* Of the samples outside MPI. */
     uint64_t paused_cpu_ns;
     uint64_t blocked_ns; /* Of the samples that found it blocked. */
-    uint64_t operations; /* Its events on communicators, windows and files. */
+    uint64_t operations;   /* Its events on communicators, windows and files. */
+    bool in_team;          /* It has worked in an OpenMP team of several. */
+    bool is_team_worker;   /* The runtime started it for that. It lives as long as the rank. */
+    uint64_t openmp_ticks; /* In OpenMP's calls. */
 };
 
 /* Whether it can wait for other threads, or make them wait, in a way that is recorded. */
 static inline bool thread_takes_part(const struct thread_facts *thread)
 {
-    return thread->total.calls || thread->total.flows;
+    return thread->total.calls || thread->total.flows || thread->total.syncs || thread->in_team;
+}
+
+/* Whether it is a thread of the program's own, or a library's, that works for others. It loses
+ * nothing while it has no work. */
+static inline bool thread_is_helper(const struct thread_facts *thread)
+{
+    return thread->thread && !thread->total.calls && !thread->total.flows && !thread->in_team &&
+           !thread->stuck_ticks;
+}
+
+/* In the calls among threads. */
+static inline uint64_t thread_sync_ticks(const struct thread_facts *thread)
+{
+    return thread->openmp_ticks + thread->total.blocked_ticks;
 }
 
 /* The first that is known of a thread other than the main one. */
 static inline uint64_t thread_born_ticks(const struct thread_facts *thread)
 {
+    if (thread->is_team_worker)
+        return 0;
     return thread->sampled_from_ticks ? thread->sampled_from_ticks : thread->total.first_ticks;
 }
 
@@ -83,6 +103,7 @@ struct rank {
     struct array neighbours;       /* Their records, in order, each once. */
     struct table counters;         /* Their records, by place. */
     struct table files;            /* struct named_file */
+    struct table sync_totals, team_workers; /* Their records. */
     struct stolen_record stolen;
     struct usage_record usage; /* Zero where it was not recorded. */
     uint64_t peak_memory_bytes;
@@ -94,6 +115,7 @@ struct rank {
     struct table code_addresses;                       /* Every one that the rank mentions. */
     struct table polls;                                /* struct poll_loop */
     struct annotation_totals annotations;
+    uint64_t team_size; /* The threads that are `in_team`. */
 
     struct table first_new; /* In an increment, walks skip the events before these. */
     bool polls_judged;
@@ -131,6 +153,9 @@ static inline bool rate_is_sound(double ns_per_tick)
 }
 
 bool rank_is_relay(const struct rank *rank, uint64_t thread);
+
+/* Whether any of its threads stored calls among threads. */
+bool rank_has_syncs(const struct rank *rank);
 
 /* Whether the rank has pauses or a trace window. */
 static inline bool rank_has_gaps(const struct rank *rank)

@@ -13,6 +13,13 @@ struct farm_row {
     uint64_t tail_ns;    /* From a worker's last request to the round's end: the mean of them. */
 };
 
+/* How a rank's threads use the time in which it is not in MPI. Times are summed over them. What the
+ * three leave of that time, they are idle while the rank runs serial code. */
+struct threading_row {
+    uint64_t busy_threads; /* Those of its OpenMP teams, and others that work at the same time. */
+    uint64_t useful_ns, imbalance_ns, sync_ns;
+};
+
 struct rank_row {
     uint64_t rank;
     uint64_t readable; /* If not, the rest is empty. */
@@ -23,8 +30,10 @@ struct rank_row {
     uint64_t before_init_ns, init_ns, wall_ns;
     uint64_t mpi_ns, off_cpu_ns;
     uint64_t polling_ns; /* Between polls that followed each other closely. */
-    uint64_t useful_ns;  /* Outside MPI, polling and pauses: the mean of its workers. */
-    uint64_t workers;    /* The threads that call MPI or have flows, and are no relays. */
+    uint64_t useful_ns;  /* Outside MPI, polling and pauses: the mean of its callers. */
+    uint64_t callers;    /* The threads that call MPI or have flows, and are no relays. */
+    uint64_t workers;    /* Those, and the threads of its OpenMP teams. */
+    uint64_t team_size;  /* The latter. */
     uint64_t traced_ns, paused_ns, pauses;
     uint64_t recorded_ticks;   /* See rank_recorded_ticks. */
     uint64_t queued_ns;        /* The part of `off_cpu_ns` in which it waited for a core. */
@@ -38,6 +47,8 @@ struct rank_row {
     uint64_t has_handovers; /* Or any annotation that only its events tell of. */
     uint64_t calls, events, threads;
     uint64_t unbound;
+    uint64_t has_syncs; /* Events among threads. */
+    struct threading_row threading;
     struct farm_row farm;
     int64_t last_peer, last_tag;
     uint64_t last_returned, last_call_ns;

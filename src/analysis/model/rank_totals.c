@@ -173,6 +173,34 @@ static void add_unfinished_calls(struct rank *rank)
     }
 }
 
+/* A worker that was killed has yet to say for how long it has been idle. */
+static void add_teams(struct rank *rank)
+{
+    const uint64_t life_ticks = unpaused_ticks(&rank->pauses, rank->end_ticks) -
+                                unpaused_ticks(&rank->pauses, rank->process.start_ticks);
+    TABLE_EACH (const struct team_worker_record, worker, &rank->team_workers) {
+        struct thread_facts *facts = table_get(&rank->threads, worker);
+        if (facts) {
+            facts->is_team_worker = facts->in_team = true;
+            facts->openmp_ticks = life_ticks;
+        }
+    }
+    TABLE_EACH (const struct sync_total, total, &rank->sync_totals) {
+        struct thread_facts *facts = table_get(&rank->threads, &total->thread);
+        table_get(&rank->code_addresses, &total->site);
+        if (!facts || total->call == CALL_OMP_PARALLEL)
+            continue;
+        facts->in_team |= total->call == CALL_OMP_FORK;
+        if (facts->is_team_worker)
+            facts->openmp_ticks -= MIN(total->work_ticks, facts->openmp_ticks);
+        else
+            facts->openmp_ticks += total->ticks;
+    }
+    rank->team_size = 0;
+    TABLE_EACH (const struct thread_facts, facts, &rank->threads)
+        rank->team_size += facts->in_team;
+}
+
 static int by_thread(const void *left, const void *right)
 {
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
@@ -204,6 +232,7 @@ int rank_read_totals(struct rank *rank, const struct run *run, struct error *err
     finish_recounts(rank, &recounts);
     end_with_totals(rank);
     add_unfinished_calls(rank);
+    add_teams(rank);
     table_get(&rank->threads, &(uint64_t){0});
     table_sort(&rank->threads, by_thread);
     return status;

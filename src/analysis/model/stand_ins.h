@@ -3,6 +3,7 @@
 
 #define NAME_MPI "[MPI]"
 #define NAME_WAITING "[waiting]"
+#define NAME_ASLEEP "[waiting for a thread]"
 #define NAME_POLLING "[polling]"
 #define NAME_OFF_CPU "[off-CPU]"
 #define NAME_ON_CPU "[on-CPU]" /* For whatif: all functions together. */

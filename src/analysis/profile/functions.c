@@ -1,6 +1,7 @@
 #include "analysis/profile/functions.h"
 
 #include "analysis/model/stand_ins.h"
+#include "analysis/model/thread_life.h"
 #include "analysis/profile/libraries.h"
 #include "trace/sample.h"
 #include "util/common.h"
@@ -56,9 +57,12 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
 {
     if (!thread->sampled_from_ticks)
         return (struct outside_time){0};
-    if (thread->thread != 0 && !thread_takes_part(thread) && !thread->stuck_ticks)
-        return (struct outside_time){.on_cpu_ns =
-                                         difference(thread->cpu_ns, thread->paused_cpu_ns)};
+    if (thread_is_helper(thread)) {
+        const uint64_t cpu_ns = difference(thread->cpu_ns, thread->paused_cpu_ns);
+        const uint64_t blocked_ns = rank_ns(rank, thread->total.blocked_ticks);
+        return (struct outside_time){
+            cpu_ns, .idle_ns = difference(thread_life_ns(rank, thread), cpu_ns + blocked_ns)};
+    }
 
     uint64_t from_ticks = MAX(thread->sampled_from_ticks, rank->process.start_ticks);
     uint64_t to_ticks = MIN(thread->sampled_to_ticks, rank->end_ticks);
@@ -67,14 +71,17 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
         rank_ns(rank, difference(MAX(to_ticks, thread->total.last_ticks), from_ticks));
     uint64_t mpi_ns = rank_ns(rank, thread->total.mpi_ticks);
     uint64_t paused_ns = rank_paused_ns(rank, from_ticks, MAX(to_ticks, thread->total.last_ticks));
-    uint64_t outside_ns = difference(life_ns, mpi_ns + paused_ns);
+    uint64_t in_calls_ns = mpi_ns + rank_ns(rank, thread_sync_ticks(thread));
+    uint64_t outside_ns = thread->is_team_worker
+                              ? difference(thread_life_ns(rank, thread), in_calls_ns)
+                              : difference(life_ns, in_calls_ns + paused_ns);
 
     /* The thread's clock says exactly how long it was off the CPU, but not whether inside MPI.
      * Samples say that, with noise, so their answer is held to what the clock allows. */
     uint64_t all_off_ns = difference(sampled_ns, thread->cpu_ns);
     uint64_t off_ns =
         thread_lacks_samples(thread) ? 0 : difference(outside_ns, thread->outside_cpu_ns);
-    off_ns = MAX(MIN(off_ns, all_off_ns), difference(all_off_ns, mpi_ns + paused_ns));
+    off_ns = MAX(MIN(off_ns, all_off_ns), difference(all_off_ns, difference(life_ns, outside_ns)));
     uint64_t on_ns = difference(outside_ns, off_ns);
     const uint64_t unsampled_ns = rank->ended ? 0
                                               : MIN(difference(life_ns, sampled_ns),
@@ -116,6 +123,12 @@ double sample_ns(const struct rank *rank, const struct thread_facts *thread,
     return is_divisible(thread)
                ? (double)sample->cpu_ns / (double)thread->outside_cpu_ns * (double)outside.on_cpu_ns
                : 0;
+}
+
+bool is_in_openmp(const struct rank *rank, uint64_t code_address)
+{
+    const char *runtime = runtime_name(module_name(rank, code_address));
+    return runtime && strcmp(runtime, NAME_OPENMP) == 0;
 }
 
 struct profile_row function_row(struct symbols *symbols, const struct rank *rank,

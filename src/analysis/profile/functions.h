@@ -11,10 +11,12 @@ struct outside_time {
     uint64_t unsampled_ns;     /* A killed rank's events may go on after its last samples. */
     uint64_t queued_in_mpi_ns; /* Not outside, but found in the same way. */
     uint64_t stolen_ns;        /* The part of `queued_ns` that a hypervisor took. */
+    uint64_t idle_ns; /* A helper's time off the CPU, which is a loss only if it is waited for. */
 };
 
-/* For a thread that calls MPI, the time outside it is measured, and samples only divide it. For
- * any other thread, and a relay, only CPU time counts: an idle helper is not held up by anything.
+/* For a thread that calls MPI or OpenMP, the time outside calls is measured, and samples only
+ * divide it. For any other thread, and a relay, only CPU time counts: an idle helper is not held up
+ * by anything.
  */
 struct outside_time outside_time_of(const struct rank *rank, const struct thread_facts *thread);
 
@@ -40,6 +42,8 @@ bool thread_lacks_samples(const struct thread_facts *thread);
 
 /* The names of a frame's function. */
 struct profile_row frame_row(const struct frame *frame);
+
+bool is_in_openmp(const struct rank *rank, uint64_t code_address);
 
 /* The names of the innermost function at a code address. */
 struct profile_row function_row(struct symbols *symbols, const struct rank *rank,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/hash.h"
+#include "util/text.h"
 
 #define DELAY_LOOP_BYTES 64
 
@@ -38,11 +39,6 @@ static void add_sample(void *places, const struct sample *sample)
     table_put(places, &key);
 }
 
-static bool begins_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static enum doing doing_in(const char *module, const struct symbol *symbol)
 {
     static const struct {
@@ -53,12 +49,12 @@ static enum doing doing_in(const char *module, const struct symbol *symbol)
         {"gettimeofday", DOING_TIMING}, {"pthread_mutex", DOING_TIMING}, {"lll_", DOING_TIMING},
         {"pthread_spin", DOING_TIMING},
     };
-    const bool is_system = begins_with(module, "libc.") || begins_with(module, "libc-") ||
-                           begins_with(module, "libpthread") || *symbol->function == '[';
+    const bool is_system = text_starts_with(module, "libc.") || text_starts_with(module, "libc-") ||
+                           text_starts_with(module, "libpthread") || *symbol->function == '[';
     for (size_t i = 0; is_system && i < COUNT_OF(functions); i++)
         if (strstr(symbol->function, functions[i].part))
             return functions[i].doing;
-    if (begins_with(module, "libmpi"))
+    if (text_starts_with(module, "libmpi"))
         return DOING_OVERHEAD;
     return symbol->spins ? DOING_PAUSING : DOING_BUSY;
 }

@@ -2,12 +2,14 @@
 
 #include "analysis/match/handovers.h"
 #include "analysis/profile/annotations.h"
+#include "analysis/profile/constructs.h"
 #include "analysis/profile/farm.h"
 #include "analysis/profile/functions.h"
 #include "analysis/profile/kernel_time.h"
 #include "analysis/profile/objects.h"
 #include "analysis/profile/off_cpu.h"
 #include "analysis/profile/poll_loops.h"
+#include "analysis/profile/threading.h"
 #include "util/common.h"
 
 struct profile_row site_row(const struct rank *rank, struct symbols *symbols, uint64_t call,
@@ -124,11 +126,13 @@ static bool is_contending(const struct rank *rank, const struct thread_facts *th
 
 static void add_times(struct rank_row *row, const struct rank *rank)
 {
-    uint64_t inside_ticks = 0; /* Of the workers. */
+    uint64_t inside_ticks = 0; /* Of the callers. */
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         const struct outside_time outside = outside_time_of(rank, thread);
-        const bool works = thread_takes_part(thread) && !rank_is_relay(rank, thread->thread);
-        row->workers += works;
+        const bool is_relay = rank_is_relay(rank, thread->thread);
+        const bool calls = (thread->total.calls || thread->total.flows) && !is_relay;
+        row->callers += calls;
+        row->workers += calls || (thread->in_team && !is_relay);
         row->contending += is_contending(rank, thread, row->wall_ns);
         row->calls += thread->total.calls;
         row->events += thread->total.events;
@@ -138,7 +142,7 @@ static void add_times(struct rank_row *row, const struct rank *rank)
         row->queued_in_mpi_ns += outside.queued_in_mpi_ns;
         row->stolen_ns += outside.stolen_ns;
         row->has_handovers |= thread->total.texts != 0;
-        inside_ticks += works ? thread->total.mpi_ticks : 0;
+        inside_ticks += calls ? thread->total.mpi_ticks : 0;
     }
     TABLE_EACH (const struct poll_loop, loop, &rank->polls) {
         row->polling_ns += loop->verdict <= POLLS_IDLE ? rank_ns(rank, loop_lost_ticks(loop)) : 0;
@@ -148,7 +152,7 @@ static void add_times(struct rank_row *row, const struct rank *rank)
     row->traced_ns = traced_ns(rank);
     row->pauses = rank->pauses.count;
     row->recorded_ticks = rank_recorded_ticks(rank);
-    const uint64_t lost_ns = row->paused_ns + rank_ns(rank, inside_ticks) / MAX(row->workers, 1);
+    const uint64_t lost_ns = row->paused_ns + rank_ns(rank, inside_ticks) / MAX(row->callers, 1);
     row->useful_ns = row->wall_ns - MIN(lost_ns, row->wall_ns);
     if (!row->workers)
         row->workers = !rank_is_relay(rank, 0);
@@ -176,6 +180,8 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
         .unbound = rank->placement.unbound,
         .peak_memory_bytes = rank->peak_memory_bytes,
         .usage = rank->usage,
+        .team_size = rank->team_size,
+        .has_syncs = rank_has_syncs(rank),
         .has_handovers = rank_has_handovers(rank),
         .last_peer = PEER_NONE,
         .last_tag = TAG_NONE,
@@ -211,6 +217,7 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
     profile_regions(rank, false, &own);
     profile_annotations(rank, &own);
     profile_objects(rank, &facts->symbols, &own);
+    profile_constructs(rank, &facts->symbols, &own);
     profile_functions(worker->run, rank, &facts->symbols, &own);
     profile_off_cpu(worker, rank, &facts->symbols, &own);
     const uint64_t paging_ns = profile_kernel(worker->run, rank, &facts->symbols, &own);
@@ -221,6 +228,7 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
     warn_of_gaps(rank, &facts->warnings);
     struct rank_row row = row_of_rank(rank, &facts->pool);
     row.paging_ns = paging_ns;
+    add_threading(&row, worker->run, rank);
     row.farm = farm_of_rank(worker->run, rank);
     array_push(&facts->ranks, &row);
     clock_evidence_add(&facts->evidence, rank);

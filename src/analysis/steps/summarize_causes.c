@@ -1,9 +1,12 @@
 /* The third step of the analysis: waits, and then blame, the critical path and utilization. */
 
 #include "analysis/blame/blame.h"
+
 #include "analysis/model/stand_ins.h"
 #include "analysis/steps/steps.h"
+#include "analysis/waits/thread_edges.h"
 #include "util/common.h"
+#include <string.h>
 
 #define MAX_ACTIVITIES_PER_RANK 16
 
@@ -34,10 +37,13 @@ static void add_to_path(struct profile_table *causes, enum activity_kind kind,
     add_to(causes, kind == ACTIVITY_CALL ? ROW_PATH_CALLS : ROW_PATH_FUNCTIONS, row);
 }
 
-static void add_beside_path(struct profile_table *causes, enum activity_kind kind,
-                            struct profile_row row)
+/* A team counts as its mean thread. */
+static void add_beside_path(struct profile_table *causes, const struct location *location,
+                            enum activity_kind kind, struct profile_row row)
 {
-    row.anywhere_ns = row.total_ns;
+    const bool is_shared =
+        location->facts->in_team && kind != ACTIVITY_CALL && kind < ACTIVITY_STARTING;
+    row.anywhere_ns = row.total_ns / (is_shared ? location->rank->team_size : 1);
     row.total_ns = 0;
     add_to_path(causes, kind, row);
 }
@@ -71,6 +77,13 @@ static void add_to_phase(struct profile_table *causes, const char *phase, enum a
                                 .total_ns = row.total_ns});
 }
 
+/* Whether the time is neither work nor a loss. */
+static bool is_idling(const struct location *location, enum activity_kind kind, const char *name)
+{
+    return location->is_relay || (kind == ACTIVITY_WAITING && strcmp(name, NAME_ASLEEP) == 0) ||
+           (thread_is_helper(location->facts) && strcmp(name, NAME_OFF_CPU) == 0);
+}
+
 static void add_answer(void *context, enum activity_kind kind, struct profile_row row)
 {
     struct survey *survey = context;
@@ -78,11 +91,11 @@ static void add_answer(void *context, enum activity_kind kind, struct profile_ro
     struct profile_row outline = in_outline(kind, row);
     if (survey->profile->kind == PROFILE_PATH) {
         add_to_path(causes, kind, row);
-    } else if (survey->location->is_relay) {
+    } else if (is_idling(survey->location, kind, row.name)) {
         return;
     } else if (kind >= ACTIVITY_STARTING) {
         if (survey->profile->kind == PROFILE_WHOLE && !survey->location->facts->thread)
-            add_beside_path(causes, kind, row);
+            add_beside_path(causes, survey->location, kind, row);
     } else if (survey->profile->kind == PROFILE_PHASE) {
         add_to_phase(causes, rank_region_name(survey->location->rank, survey->profile->group.path),
                      kind, row);
@@ -91,7 +104,7 @@ static void add_answer(void *context, enum activity_kind kind, struct profile_ro
         add_to(causes, ROW_UTILIZATION, outline);
     } else {
         add_to(&survey->activities, ROW_RANK_ACTIVITIES, outline);
-        add_beside_path(causes, kind, row);
+        add_beside_path(causes, survey->location, kind, row);
     }
 }
 
@@ -132,11 +145,18 @@ static void add_sweep(struct survey *survey, const struct sweep *sweep)
                (struct profile_row){.name = rank_region_name(location->rank, region->identity),
                                     .calls = region->count});
     TABLE_EACH (const struct top_region, top, &sweep->top_regions) {
-        if (location->is_relay)
+        if (location->is_relay || thread_is_helper(location->facts))
             break;
         struct profile_row row = {.name = rank_region_name(location->rank, top->identity),
-                                  .calls = 1,
-                                  .total_ns = top->ns};
+                                  .calls = !location->facts->in_team,
+                                  .total_ns = location->facts->in_team
+                                                  ? top->busy_ns / location->rank->team_size
+                                                  : top->useful_ns};
+        add_to(&survey->top_regions, ROW_TOP_REGIONS_BUSY, row);
+        if (!top->ns)
+            continue;
+        row.calls = 1;
+        row.total_ns = top->ns;
         add_to(&survey->top_regions, ROW_TOP_REGIONS, row);
         row.total_ns = top->useful_ns;
         add_to(&survey->top_regions, ROW_TOP_REGIONS_USEFUL, row);
@@ -159,7 +179,7 @@ static void survey_rank(void *context, uint32_t rank)
     struct profile_table *causes = &survey->analysis->facts->causes;
     profile_table_move_largest(causes, &survey->activities, MAX_ACTIVITIES_PER_RANK, rank);
     TABLE_EACH (struct profile_row, row, &survey->top_regions.rows)
-        row->total_ns /= row->calls; /* The mean of the locations that were in it. */
+        row->total_ns /= MAX(row->calls, 1); /* The mean of the locations that were in it. */
     profile_table_add_rank(causes, &survey->top_regions, rank);
     table_free(&survey->top_regions.rows);
 }
@@ -193,6 +213,14 @@ static struct analysis share_analysis(struct run_facts *facts, struct worker *wo
     return analysis;
 }
 
+static bool any_rank_has_syncs(const struct run_facts *facts, struct worker *worker)
+{
+    bool any = false;
+    ARRAY_EACH (const struct rank_row, row, &facts->ranks)
+        any |= row->has_syncs != 0;
+    return exchange_max(worker->exchange, any);
+}
+
 /* Leaves the rows of all workers on worker 0, and none on the others. */
 static enum outcome gather_rows(struct run_facts *facts, struct worker *worker)
 {
@@ -209,6 +237,8 @@ enum outcome summarize_causes(struct run_facts *facts, struct worker *worker, st
     const struct analysis analysis = share_analysis(facts, worker);
     struct spool waits;
     spool_open(&waits, worker, sizeof(struct wait_span));
+    if (any_rank_has_syncs(facts, worker))
+        thread_edges_add(edges, worker);
     edges_deal(edges, &analysis);
     waits_find(&analysis, &edges->for_waits, &waits);
     sorter_close(&edges->for_waits);

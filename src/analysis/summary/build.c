@@ -6,6 +6,7 @@
 static const struct rank_summary unreadable_rank = {
     .threads = NO_COUNT,
     .workers = NO_COUNT,
+    .busy_threads = NO_COUNT,
     .calls = NO_COUNT,
     .events = NO_COUNT,
     .peak_memory_bytes = NO_COUNT,
@@ -46,6 +47,7 @@ static struct rank_summary readable_rank(const struct run_facts *facts, const st
         .ends_paused = truth_if(true, row->recorded_ticks < row->end_ticks),
         .threads = (int64_t)row->threads,
         .workers = (int64_t)row->workers,
+        .busy_threads = (int64_t)row->threading.busy_threads,
         .calls = (int64_t)row->calls,
         .events = (int64_t)row->events,
         .peak_memory_bytes = count_if(row->peak_memory_bytes, row->peak_memory_bytes),

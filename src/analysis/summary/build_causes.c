@@ -40,8 +40,8 @@ struct culprit {
     const struct profile_row *largest; /* Of its rows, each of one rank and region. */
     const struct profile_row *delayed; /* The wait path that it delayed most. */
     const struct profile_row *worst;   /* The row that has its longest wait. */
-    uint64_t ns;
-    struct table ranks;
+    uint64_t ns, among_threads_ns;
+    struct table ranks, threads;
 };
 
 struct rank_share {
@@ -62,9 +62,11 @@ static void gather_culprits(const struct profile_table *causes, struct blame_kin
             return;
         if (!culprit->largest)
             *culprit = (struct culprit){culprit->key, row, .worst = row,
-                                        .ranks = TABLE_OF(struct rank_share, 1)};
+                                        .ranks = TABLE_OF(struct rank_share, 1),
+                                        .threads = TABLE_OF(struct rank_share, 1)};
         table_add_sums(&culprit->ranks, &(struct rank_share){row->rank, row->total_ns});
         culprit->ns += row->total_ns;
+        culprit->among_threads_ns += row->among_threads_ns;
         if (row->max_ns > culprit->worst->max_ns)
             culprit->worst = row;
     }
@@ -72,6 +74,11 @@ static void gather_culprits(const struct profile_table *causes, struct blame_kin
         struct culprit *culprit = table_find(culprits, &(uint64_t){key_of_function(row)});
         if (culprit && !culprit->delayed)
             culprit->delayed = table_find(&causes->rows, &row->delayed_path);
+    }
+    PROFILE_ROWS_EACH (row, causes, ROW_BLAME_THREADS) {
+        struct culprit *culprit = table_find(culprits, &(uint64_t){key_of_function(row)});
+        if (culprit && row->thread < MAX_NAMED_THREADS)
+            table_add_sums(&culprit->threads, &(struct rank_share){row->thread, row->total_ns});
     }
 }
 
@@ -89,6 +96,23 @@ static struct worst_wait worst_wait_of(struct occasion occasion)
                                SECONDS(occasion.from_ns), SECONDS(occasion.to_ns)};
 }
 
+/* Lists the ranks or threads that cause much, and returns what they cause. */
+static uint64_t name_largest(struct table *shares, rank_list *named, struct arena *arena)
+{
+    uint64_t worst_ns = 0;
+    uint64_t named_ns = 0;
+    table_sort(shares, by_rank);
+    TABLE_EACH (const struct rank_share, share, shares)
+        worst_ns = MAX(worst_ns, share->ns);
+    TABLE_EACH (const struct rank_share, share, shares) {
+        if (share->ns * MIN_PART_OF_WORST >= worst_ns) {
+            LIST_ADD(arena, *named, (int64_t)share->rank);
+            named_ns += share->ns;
+        }
+    }
+    return named_ns;
+}
+
 static struct blame_summary blame_of(struct culprit *culprit, const struct table *called_from,
                                      struct arena *arena)
 {
@@ -101,18 +125,9 @@ static struct blame_summary blame_of(struct culprit *culprit, const struct table
                                    called_from, arena),
         .worst = worst_wait_of(culprit->worst->worst),
     };
-    uint64_t worst_ns = 0;
-    uint64_t named_ns = 0;
-    table_sort(&culprit->ranks, by_rank);
-    TABLE_EACH (const struct rank_share, share, &culprit->ranks)
-        worst_ns = MAX(worst_ns, share->ns);
-    TABLE_EACH (const struct rank_share, share, &culprit->ranks) {
-        if (share->ns * MIN_PART_OF_WORST >= worst_ns) {
-            LIST_ADD(arena, blame.ranks, (int64_t)share->rank);
-            named_ns += share->ns;
-        }
-    }
-    blame.ranks_caused_wait_s = SECONDS(named_ns);
+    blame.among_threads_s = SECONDS(culprit->among_threads_ns);
+    blame.ranks_caused_wait_s = SECONDS(name_largest(&culprit->ranks, &blame.ranks, arena));
+    name_largest(&culprit->threads, &blame.threads, arena);
     return blame;
 }
 
@@ -136,6 +151,7 @@ static blame_list blame_by(const struct run_facts *facts, struct blame_kinds kin
         blame.group = kinds.by_rank == ROW_CULPRITS ? culprit->largest->culprit : 0;
         LIST_ADD(arena, list, blame);
         table_free(&culprit->ranks);
+        table_free(&culprit->threads);
     }
     LIST_SORT(arena, list, caused_wait_s);
     return list;

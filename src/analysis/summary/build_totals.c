@@ -88,6 +88,12 @@ void build_totals(struct run_summary *summary, const struct run_facts *facts, st
           .self_s = SECONDS(row->self_ns), TOTAL});
     FILL(libraries, ROW_LIBRARIES,
          {TEXT(name), TEXT_OR_NULL(file), row->is_user != 0, SECONDS(row->self_ns), TOTAL});
+    FILL(constructs, ROW_CONSTRUCTS,
+         {{TEXT(name), code_place_of(arena, row->function, row->file, row->line)},
+          .count = COUNT(calls),
+          .wait_s = SECONDS(row->wait_ns),
+          .work_s = SECONDS(row->work_ns),
+          TOTAL});
     FILL(off_cpu, ROW_OFF_CPU,
          {.region = TEXT_OR_NULL(name),
           .after = TEXT_OR_NULL(after),

@@ -31,7 +31,7 @@ struct rank_summary {
     int64_t rank;
     const char *program, *host, *cpus, *cores, *packages, *numa_nodes;
     enum truth bound, ends_paused;
-    int64_t threads, workers, calls, events, peak_memory_bytes;
+    int64_t threads, workers, busy_threads, calls, events, peak_memory_bytes;
     double wall_s, mpi_s, wait_s, polling_s, finalize_s, off_cpu_s, queued_s, paused_s, traced_s;
     double stolen_s, before_init_s, init_s, since_last_call_s;
     double user_s, system_s;
@@ -106,6 +106,14 @@ struct unclear_poll_summary {
     struct call_place site;
     const char *between;
     double total_s;
+    struct spread per_rank;
+};
+
+/* An OpenMP construct. Its name stands in the place of a call's. */
+struct construct_summary {
+    struct call_place site;
+    int64_t count;
+    double total_s, wait_s, work_s;
     struct spread per_rank;
 };
 
@@ -194,9 +202,11 @@ struct clock_summary {
     double max_error_s;
 };
 
-/* The POP efficiencies. The last two take a replay; see query/efficiency.h. */
+/* The POP efficiencies. Serialisation and transfer take a replay; see query/efficiency.h. */
 struct pop_factors {
     double parallel, load_balance, communication, serialisation, transfer;
+    double mpi, threads; /* The factors of `parallel`. The last three are those of `threads`. */
+    double thread_serial, thread_balance, thread_synchronisation;
 };
 
 struct part_efficiency {
@@ -235,6 +245,8 @@ struct blame_summary {
     const char *region;
     rank_list ranks;
     double caused_wait_s, ranks_caused_wait_s;
+    rank_list threads;
+    double among_threads_s;
     struct call_place waiting_in;
     struct worst_wait worst;
     const char *callers;
@@ -309,6 +321,7 @@ struct run_summary {
     LIST_OF(struct region_summary) regions;
     LIST_OF(struct function_summary) functions;
     LIST_OF(struct library_summary) libraries;
+    LIST_OF(struct construct_summary) constructs;
     LIST_OF(struct off_cpu_summary) off_cpu;
     LIST_OF(struct kernel_summary) kernel;
     LIST_OF(struct unclear_poll_summary) unclear_polls;

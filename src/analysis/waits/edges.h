@@ -29,6 +29,7 @@ enum membership_flags {
     MEMBER_ENDS_PHASE = 1 << 1,   /* It is a blocking collective of all ranks' first threads. */
     MEMBER_OF_ALL = 1 << 2,       /* Every member made the call. */
     MEMBER_OF_OPEN = 1 << 3,      /* The communicator has members in another job. */
+    MEMBER_OF_TEAM = 1 << 4,      /* It is a barrier of one rank's threads. */
 };
 
 /* A member's place among those that made the call, and their number. */

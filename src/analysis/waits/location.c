@@ -104,7 +104,7 @@ void locations_each(const struct analysis *analysis,
 uint64_t location_start_ns(const struct location *location)
 {
     const struct thread_facts *facts = location->facts;
-    if (!facts->thread)
+    if (!facts->thread || facts->is_team_worker)
         return location_ns(location, location->rank->process.start_ticks);
     return location_ns(location, thread_born_ticks(facts));
 }

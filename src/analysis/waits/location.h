@@ -1,4 +1,4 @@
-/* A location is one thread that calls MPI or has flows, named so that it is unique in the job.
+/* A location is one thread that can wait or be waited for, named so that it is unique in the job.
  *
  * Waits and their causes are found one location at a time, in nanoseconds of the merged timeline.
  */

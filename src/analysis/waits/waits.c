@@ -33,6 +33,7 @@ struct finder {
     /* The present call, whose parts may still follow. */
     struct call_path call;
     uint64_t event, enter_ticks; /* Set by its edges. */
+    uint64_t phase_ticks;        /* Of a barrier of threads. See SYNC_PHASE_TICKS. */
     bool is_plain; /* So far it has no edge, stack or polls, so there is nothing to end. */
     bool polled;
     struct polled polls;
@@ -77,6 +78,30 @@ HOT void add_wait(struct finder *finder, uint64_t from_ns)
         finder->outside_ns += outside_part_ns(finder, latest->time - from_ns);
 }
 
+/* Only at a barrier have the two threads run side by side since they last met. Any other wait is
+ * for what the other thread does meanwhile. A worker idles through pauses, which do not count. */
+static void add_thread_wait(struct finder *finder, uint64_t from_ns)
+{
+    const struct cause *latest = &finder->latest;
+    const struct location *location = finder->location;
+    const uint64_t met_ticks = finder->enter_ticks - MIN(finder->phase_ticks, finder->enter_ticks);
+    struct wait_span wait = {location->id, latest->location, .event = finder->event,
+                             .kind = latest->kind,
+                             .is_idle = location->is_relay || latest->kind == WAIT_THREAD_SLEEP};
+    for (struct gap gap = {.to_ticks = finder->enter_ticks}; from_ns < latest->time;) {
+        gap = gap_ending_after(&location->rank->pauses, gap.to_ticks);
+        const bool has_gap = gap.from_ticks < location->rank->end_ticks;
+        wait.from_ns = from_ns;
+        wait.to_ns = has_gap ? MIN(own_ns(finder, gap.from_ticks), latest->time) : latest->time;
+        wait.since_ns = MET_EXACTLY | (wait.kind == WAIT_THREAD_BARRIER ? own_ns(finder, met_ticks) : from_ns);
+        if (wait.from_ns < wait.to_ns)
+            put_wait(finder, &finder->call, wait);
+        from_ns = has_gap && gap.to_ticks < location->rank->end_ticks
+                      ? MAX(own_ns(finder, gap.to_ticks), from_ns)
+                      : UINT64_MAX;
+    }
+}
+
 HOT void end_call(struct finder *finder)
 {
     const struct cause *latest = &finder->latest;
@@ -84,7 +109,11 @@ HOT void end_call(struct finder *finder)
         uint64_t from_ns =
             finder->polled ? finder->polls.from_ns : own_ns(finder, finder->enter_ticks);
         from_ns = MAX(from_ns, finder->waited_until_ns);
-        if (latest->time > from_ns)
+        /* A thread's start waits for a moment, so that the critical path finds its creator. */
+        if (UNLIKELY(wait_is_among_threads(latest->kind)))
+            add_thread_wait(finder,
+                            finder->call.call == CALL_THREAD_START ? latest->time - 1 : from_ns);
+        else if (latest->time > from_ns)
             add_wait(finder, from_ns);
     }
     finder->latest.time = 0;
@@ -131,7 +160,9 @@ static void follow_polling(struct finder *finder, struct event event)
     struct polling *polling = &finder->polling;
     if (verdict <= POLLS_IDLE)
         polling_add_fold(polling, &event, verdict);
-    else if (!polling->open || kind == EVENT_POLL || kind == EVENT_CALL ||
+    else if (kind == EVENT_SYNC && event.value_count)
+        polling->open = false;
+    else if (!polling->open || kind == EVENT_POLL || kind == EVENT_CALL || kind_is_sync(kind) ||
              !(kind_is_call(kind) || kind == EVENT_PICK_UP))
         return;
     else if (polling->is_one_sided || kind == EVENT_SEND || kind == EVENT_COLLECTIVE)
@@ -180,6 +211,7 @@ HOT void add_event(void *context, const struct event *event)
         finder->is_plain = false;
         finder->event = event->call_id;
         finder->enter_ticks = event->enter_ticks;
+        finder->phase_ticks = event_value(event, SYNC_PHASE_TICKS);
         consider(finder, ROW_AS(struct edge, finder->next), event->exit_ticks);
     }
 }
@@ -200,8 +232,7 @@ HOT const struct row *plain_call_of(const struct chunk *chunk, const struct row 
     for (; UNLIKELY(signatures[row_signature(*row)].flags & FLAG_PART); row--)
         flags |= signatures[row_signature(*row)].flags;
     flags |= signatures[row_signature(*row)].flags;
-    return flags & (FLAG_VALUES | FLAG_NESTED) ||
-                   !kind_is_call(signatures[row_signature(*row)].kind)
+    return flags & (FLAG_VALUES | FLAG_NESTED) || !is_mpi_call(&signatures[row_signature(*row)])
                ? NULL
                : row;
 }
@@ -276,7 +307,8 @@ static void add_chunk(void *context, const struct chunk *chunk, struct event *la
         walk_chunk_to(chunk, latest, &finder->next_event, add_event_without_polls, finder);
 }
 
-/* A rank that ends in a pause waits only for as long as another still records. */
+/* A rank that ends in a pause waits only for as long as another still records. Its workers wait
+ * with its first thread. */
 static void add_finalize(struct finder *finder)
 {
     const struct analysis *analysis = finder->analysis;
@@ -289,6 +321,10 @@ static void add_finalize(struct finder *finder)
             ? (struct cause){location_id(analysis->last_recorder, 0), WAIT_FINALIZE,
                              analysis->recorded_ns}
             : (struct cause){location_id(analysis->last_rank, 0), WAIT_FINALIZE, analysis->wall_ns};
+    if (finder->location->facts->thread) {
+        finder->latest.location = location_id(rank->number, 0);
+        finder->since_ns = MET_EXACTLY | analysis->wall_ns;
+    }
     end_call(finder);
 }
 
@@ -307,7 +343,8 @@ static void search_location(void *context, struct location *location)
     take_next(finder, finder->next);
     location_walk(location, add_event, add_chunk, finder);
     end_call(finder);
-    if (finder->analysis->finalized && !location->facts->thread)
+    if (finder->analysis->finalized &&
+        (!location->facts->thread || location->facts->is_team_worker))
         add_finalize(finder);
     polling_close(&finder->polling);
     wait_paths_close(&finder->paths);

@@ -11,10 +11,17 @@
 #include "query/efficiency.h"
 
 #define ENOUGH_SAMPLES 100 /* For an error of a tenth. */
+#define ASSUMED_OF_THREADS                                                                         \
+    "each thread has a core and works as fast as now, so memory is no limit; that loops divide "   \
+    "about as evenly as now; and that serial code, critical sections, MPI calls and each fork "    \
+    "and "                                                                                         \
+    "barrier take as long as now"
 
 struct prediction {
     const char *change, *name, *kind, *doubt;
     double measured_s, predicted_s, saving_s, factor, total_s, serialisation, transfer;
+    int64_t threads;
+    const char *assumes;
     text_list warnings;
     struct arena arena;
 };
@@ -24,6 +31,7 @@ struct prediction {
 static const struct field prediction_fields[] = {
     FIELD(measured_s), FIELD(predicted_s), FIELD(saving_s), NAME(change), FIELD(name), FIELD(kind),
     FIELD(factor), FIELD(total_s), FIELD(serialisation), FIELD(transfer), FIELD(doubt),
+    FIELD(threads), FIELD(assumes),
     LIST(warnings, text_list_fields),
     {0}};
 /* clang-format on */
@@ -41,7 +49,7 @@ static void add_warnings(struct prediction *prediction, const struct run_summary
     bool sampled = name && !answer->is_region && strcmp(name, NAME_OFF_CPU) != 0;
     bool threaded = false;
     LIST_EACH (rank, summary->ranks)
-        threaded |= rank->threads > 1;
+        threaded |= rank->busy_threads > 1 || rank->workers > 1;
     LIST_OPEN(prediction->warnings);
     warn_if(prediction, name && !answer->named_ns,
             "It took no time outside MPI on the threads that are replayed.");
@@ -51,9 +59,9 @@ static void add_warnings(struct prediction *prediction, const struct run_summary
     warn_if(prediction, answer->sleep_ns > answer->named_ns / 10,
             "Around the function, ranks slept for over a tenth of its time. That is not changed, "
             "so if it is the function that sleeps, the true effect is larger.");
-    warn_if(prediction, threaded,
-            "Ranks have several threads. Unless flows mark how they wait for each other, those "
-            "waits keep their measured length.");
+    warn_if(prediction, threaded && !summary->constructs.count,
+            "Ranks have several threads. A thread that spins for another, or sleeps on a mutex, "
+            "keeps its measured time, unless flows mark that wait.");
     warn_if(prediction,
             summary->messages.unmatched_receives > 0 || summary->messages.ambiguous > 0 ||
                 summary->messages.entering > 0 || summary->collectives.incomplete > 0 ||
@@ -76,6 +84,11 @@ static void write_text(const struct prediction *answer, struct buffer *out)
     else if (strcmp(answer->change, whatif_change_name(WHATIF_TRIM)) == 0)
         change =
             pool_format(&pool, "With %s %s as short on every rank as on the quickest", kind, name);
+    else if (answer->threads != NO_COUNT)
+        change = pool_format(&pool, "With %jd thread%s on each rank", answer->threads,
+                             answer->threads == 1 ? "" : "s");
+    else if (strcmp(answer->change, whatif_change_name(WHATIF_PARALLELISE)) == 0)
+        change = pool_format(&pool, "With %s %s shared among each rank's threads", kind, name);
     else if (*name)
         change = pool_format(&pool, "With %s %s perfectly balanced", kind, name);
     double measured_s = answer->measured_s;
@@ -93,6 +106,8 @@ static void write_text(const struct prediction *answer, struct buffer *out)
     if (*name)
         paragraph(out, "Over all ranks, it took %s outside MPI.",
                   figure_duration(answer->total_s).text);
+    else if (answer->assumes)
+        paragraph(out, "That assumes that %s.", answer->assumes);
     else
         paragraph(out, "Efficiency  serialisation %s%%, transfer %s%%",
                   figure_percent(or_zero(answer->serialisation)).text,
@@ -107,16 +122,19 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
 {
     const struct replay_result *times = &answer->times;
     const bool network = question->change == WHATIF_IDEAL_NETWORK;
+    const bool resizes = question->change == WHATIF_THREADS;
     const char *kind = answer->is_region ? "region" : answer->is_library ? "library" : "function";
     struct prediction prediction = {
         .change = whatif_change_name(question->change),
         .name = question->name,
-        .kind = network ? NULL : kind,
+        .kind = question->name ? kind : NULL,
+        .threads = count_if(resizes, (uint64_t)question->factor),
+        .assumes = resizes ? ASSUMED_OF_THREADS : NULL,
         .measured_s = SECONDS(times->measured_ns),
         .predicted_s = number_if(!answer->is_void, SECONDS(times->predicted_ns)),
         .saving_s = number_if(!answer->is_void, SECONDS(times->measured_ns - times->predicted_ns)),
         .factor = number_if(question->change == WHATIF_SPEEDUP, question->factor),
-        .total_s = number_if(!network, SECONDS(answer->named_ns)),
+        .total_s = number_if(question->name, SECONDS(answer->named_ns)),
         .serialisation = number_if(network && summary->efficiency.known,
                                    serialisation_of(&summary->efficiency.factors, &answer->ideal)),
         .transfer = number_if(network, transfer_of(&answer->ideal)),

@@ -26,7 +26,11 @@
     KEYED("load_balance", factors.load_balance, 5, "Load balance %", AS_PERCENT), \
     KEYED("communication", factors.communication, 6, "Communication %", AS_PERCENT), \
     KEYED("serialisation", factors.serialisation, .omit_unknown = (omitted)), \
-    KEYED("transfer", factors.transfer, .omit_unknown = (omitted))
+    KEYED("transfer", factors.transfer, .omit_unknown = (omitted)), \
+    KEYED("mpi", factors.mpi), KEYED("threads", factors.threads), \
+    KEYED("thread_serial", factors.thread_serial, .omit_unknown = (omitted)), \
+    KEYED("thread_balance", factors.thread_balance, .omit_unknown = (omitted)), \
+    KEYED("thread_synchronisation", factors.thread_synchronisation, .omit_unknown = (omitted))
 #define EFFICIENCY_OF(title) \
     NAME(name, 1, title), FIELD(ranks, 2, "Ranks", AS_COUNT), \
     FIELD(time_s, 3, "Time (s)", AS_SECONDS), FACTORS(true)
@@ -52,6 +56,7 @@ static const struct field rank_fields[] = {
     FIELD(workers), FIELD(events), FIELD(stolen_s), FIELD(ends_paused),
     FIELD(user_s), FIELD(system_s), FIELD(page_faults), FIELD(major_page_faults),
     FIELD(read_bytes), FIELD(written_bytes),
+    FIELD(busy_threads),
     {0}};
 
 #undef ROW
@@ -106,6 +111,19 @@ static const struct field library_fields[] = {
     FIELD(is_user),
     FIELD(self_s, 3, "Self (s)", AS_SECONDS),
     TOTAL(4), SHARE_OF_RUN(self_s, 5),
+    PER_RANK(0, 6),
+    {0}};
+
+#undef ROW
+#define ROW struct construct_summary
+static const struct field construct_fields[] = {
+    TYPED("construct", FIELD_NAME, site.call, 1, "OpenMP construct", AS_SITE),
+    KEYED("function", site.code.function), KEYED("file", site.code.file),
+    KEYED("line", site.code.line),
+    FIELD(count, 2, "Count", AS_COUNT),
+    FIELD(work_s, 3, "Work (s)", AS_SECONDS),
+    FIELD(total_s, 4, "Lost (s)", AS_SECONDS),
+    WAIT(5),
     PER_RANK(0, 6),
     {0}};
 
@@ -329,6 +347,7 @@ static const struct field blame_fields[] = {
     KEYED("waiting_in.function", waiting_in.code.function),
     FIELD(callers, 2, "Called from", AS_CALLERS),
     CALLED_FROM("waiting_in.", waiting_in),
+    LIST(threads, rank_list_fields), FIELD(among_threads_s),
     {0}};
 
 #undef ROW
@@ -412,6 +431,7 @@ const struct field summary_fields[] = {
     LIST(regions, region_fields),
     LIST(functions, function_fields),
     LIST(libraries, library_fields),
+    LIST(constructs, construct_fields),
     LIST(off_cpu, off_cpu_fields),
     LIST(kernel, kernel_fields),
     LIST(unclear_polls, unclear_poll_fields),

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/model/stand_ins.h"
+#include "util/text.h"
 
 #define MAX_JITTER_CONTRAST 0.25 /* The late rank takes a third longer. */
 #define MIN_TURNS_CONTRAST 0.9
@@ -45,8 +46,9 @@ static bool means_all_work(const char *name)
 static double rank_seconds(const struct findings *findings, uint64_t rank, const char *name)
 {
     const struct rank_row *row = array_at(&findings->facts->ranks, rank);
+    const uint64_t work_ns = row->threading.useful_ns;
     if (means_all_work(name))
-        return row->workers ? SECONDS(row->useful_ns - MIN(row->off_cpu_ns, row->useful_ns)) : 0;
+        return row->workers ? SECONDS(work_ns - MIN(row->off_cpu_ns, work_ns)) : 0;
     const struct profile_row *activity = profile_table_find(
         &findings->facts->causes,
         (struct profile_row){.kind = ROW_RANK_ACTIVITIES, .name = name, .rank = rank});
@@ -66,6 +68,12 @@ static int by_number(const void *left, const void *right)
     return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
+bool has_rank(rank_list ranks, uint64_t rank)
+{
+    return ranks.count && bsearch(&(int64_t){(int64_t)rank}, ranks.rows, ranks.count,
+                                  sizeof *ranks.rows, by_number);
+}
+
 struct blame_sums {
     double all_s, of_ranks_s, lone_s;
     double longest_s; /* Of the single waits. */
@@ -78,12 +86,12 @@ static struct blame_sums sum_blame(const struct findings *findings, const char *
     PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_BLAME) {
         if (name ? strcmp(row->name, name) != 0 : class_by_name(row->name) != ACTIVITY_IS_WORK)
             continue;
-        sums.all_s += SECONDS(row->total_ns);
-        sums.lone_s += SECONDS(row->lone_ns);
+        const double seconds = SECONDS(row->total_ns - row->among_threads_ns);
+        sums.all_s += seconds;
+        sums.lone_s += seconds * (double)row->lone_ns / (double)MAX(row->total_ns, 1);
         sums.longest_s = MAX(sums.longest_s, SECONDS(name ? row->max_ns : occasion_ns(row->worst)));
-        if (ranks.count && bsearch(&(int64_t){(int64_t)row->rank}, ranks.rows, ranks.count,
-                                   sizeof *ranks.rows, by_number))
-            sums.of_ranks_s += SECONDS(row->total_ns);
+        if (has_rank(ranks, row->rank))
+            sums.of_ranks_s += seconds;
     }
     return sums;
 }
@@ -124,7 +132,7 @@ static struct difference test_for_steady(const struct findings *findings, const 
     const struct blame_sums blame = sum_blame(findings, name, found.ranks);
     const double own_s = sum_s / count;
     const double others_s = (all_s - sum_s) / rest;
-    const double delay_s = blame.all_s / MAX(findings->workers - count, 1);
+    const double delay_s = blame.all_s / other_workers(findings, count);
     found.caused_s = blame.of_ranks_s;
     found.extra_s = own_s - others_s;
     const bool is_large = found.extra_s > MAX_JITTER_CONTRAST * own_s;
@@ -162,8 +170,8 @@ struct difference difference_in_function(const struct findings *findings,
     const struct blame_sums blame = sum_blame(findings, name, (rank_list){0});
     if (steady.pattern == PATTERN_STEADY || blame.all_s <= 0)
         return steady;
-    const double delay_s = blame.all_s / MAX(findings->workers - 1, 1);
-    const double mean_s = all_seconds(findings, name) / findings->ranks;
+    const double delay_s = blame.all_s / other_workers(findings, 1);
+    const double mean_s = all_seconds(findings, name) / findings->workers;
     const double in_run = delay_s / (mean_s + blame.all_s / findings->workers);
     const double in_waits = blame.lone_s / blame.all_s;
     const bool has_long_waits =

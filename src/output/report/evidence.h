@@ -20,6 +20,8 @@ struct findings {
     double jitter_s, jitter_size;
     const struct blame_summary *jittery;
 
+    LIST_OF(const struct blame_summary *) explained; /* By findings on threads. */
+
     struct buffer text;
     struct pool pool;
 };
@@ -29,6 +31,21 @@ const struct function_summary *function_named(const struct run_summary *summary,
 
 /* The time that the critical path has under this name. */
 double path_seconds(const struct run_summary *summary, const char *name);
+
+/* The part of its blame that is not for the waiting of its own ranks' threads. */
+static inline double among_ranks_s(const struct blame_summary *culprit)
+{
+    return culprit->caused_wait_s - culprit->among_threads_s;
+}
+
+/* The threads that can wait, on all but so many ranks. */
+static inline double other_workers(const struct findings *findings, double ranks)
+{
+    return MAX(findings->workers * (1 - ranks / findings->ranks), 1);
+}
+
+/* The list must be in rising order. */
+bool has_rank(rank_list ranks, uint64_t rank);
 
 /* `name` is that of a function, a call or a stand-in. */
 enum activity_class class_of_activity(const struct run_summary *summary, const char *name);

@@ -278,6 +278,7 @@ void findings_add(struct run_summary *summary, const struct run_facts *facts, st
     if (is_sound) {
         add_machine(&findings);
         add_farms(&findings);
+        add_threads(&findings);
         add_culprits(&findings);
         add_costly_call(&findings);
         add_page_faults(&findings);

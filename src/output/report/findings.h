@@ -4,6 +4,7 @@
 #include "output/report/evidence.h"
 
 #define MIN_SAVING_SHARE 0.02 /* Of the run's length. */
+#define MAX_NO_CORE_SHARE 0.2 /* Beyond it, the scheduler decides who is late. */
 
 /* Fills in the summary's findings, if the analysis has come to the causes. Their savings are
  * bounds.
@@ -21,13 +22,17 @@ void findings_sort(struct run_summary *summary, struct arena *arena);
 #define KIND_HOT_SPOT "hot_spot"
 #define MIN_NAMED_SAMPLES 10
 
+static inline bool is_worth_saving(const struct findings *findings, double saving_s)
+{
+    return saving_s > MIN_SAVING_SHARE * findings->wall_s;
+}
+
 /* Takes the text so far. Advice must end with the subject of "would save", and comes with a bound
  * in `saving_s`. */
 void add_advice(struct findings *findings, struct finding finding);
 void add_remark(struct findings *findings, const char *kind);
 
-/* Unknown where a replay could not predict it. */
-struct finding_fix fix_of(const struct findings *findings, const char *change, const char *name);
+struct finding_fix fix_of(const char *change, const char *name);
 
 /* Where the time goes, if the findings so far have little to save. */
 void add_hot_spots(struct findings *findings);
@@ -35,6 +40,15 @@ void add_hot_spots(struct findings *findings);
 /* Those that come from blame. add_culprits gathers the jitter that add_jitter tells of. */
 void add_culprits(struct findings *findings);
 void add_jitter(struct findings *findings);
+
+/* Where the culprit spends its time: "in solve (heat.c:12)". */
+void put_activity(struct findings *findings, const struct blame_summary *culprit);
+
+/* Serial code, uneven loops, contention and tiny regions. */
+void add_threads(struct findings *findings);
+
+/* Whether those say all that there is to say of it. */
+bool threads_explain(const struct findings *findings, const struct blame_summary *culprit);
 
 /* That ranks had no core. It sets `no_core_s`. */
 void add_machine(struct findings *findings);

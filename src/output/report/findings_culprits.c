@@ -14,18 +14,12 @@
 #define MIN_SAMPLES 10
 #define MIN_SHARE_OF_RANK 0.5     /* Of all waiting, for a finding about a rank as a whole. */
 #define MAX_SHARE_OF_FUNCTION 0.4 /* Of that rank's, or the function is the finding. */
-#define MAX_NO_CORE_SHARE 0.2     /* Beyond it, the scheduler decides who is late. */
 
 struct suspect {
     const struct blame_summary *blame;
     enum activity_class class;
     struct difference difference;
 };
-
-static bool is_worth_saving(const struct findings *findings, double saving_s)
-{
-    return saving_s > MIN_SAVING_SHARE * findings->wall_s;
-}
 
 static bool has_few_samples(const struct findings *findings, const char *name)
 {
@@ -34,7 +28,7 @@ static bool has_few_samples(const struct findings *findings, const char *name)
            (function && function->module && function->samples < MIN_SAMPLES);
 }
 
-static void put_activity(struct findings *findings, const struct blame_summary *culprit)
+void put_activity(struct findings *findings, const struct blame_summary *culprit)
 {
     const char *name = culprit->code.function;
     const struct rank_row *first = array_at(
@@ -55,11 +49,8 @@ static void put_activity(struct findings *findings, const struct blame_summary *
         buffer_format(text, " in region %s", culprit->region);
 }
 
-/* A replay moves only the work of each rank's first thread. */
-struct finding_fix fix_of(const struct findings *findings, const char *change, const char *name)
+struct finding_fix fix_of(const char *change, const char *name)
 {
-    if (findings->workers > findings->ranks)
-        return (struct finding_fix){0};
     return (struct finding_fix){true, change, name, NO_NUMBER};
 }
 
@@ -70,9 +61,10 @@ static struct finding_fix fix_of_function(const struct findings *findings, const
     const char *name = culprit->code.function;
     const struct function_summary *function = function_named(findings->summary, name);
     if (has_few_samples(findings, name))
-        return fix_of(findings, change, culprit->region ? culprit->region : NAME_ON_CPU);
-    return function && 2 * function->self_s >= function->total_s ? fix_of(findings, change, name)
-                                                                 : (struct finding_fix){0};
+        return fix_of(change, culprit->region ? culprit->region : NAME_ON_CPU);
+    return function && 2 * function->self_s >= function->total_s
+               ? fix_of(change, name)
+               : (struct finding_fix){0};
 }
 
 /* Work that is spread evenly takes the waiting that it caused from every rank in equal parts. */
@@ -89,7 +81,7 @@ static struct finding advise_on_work(struct findings *findings, const struct sus
     const enum pattern pattern = suspect->difference.pattern;
     buffer_format(&findings->text, "%s", advice[pattern][1]);
     return (struct finding){.kind = advice[pattern][0],
-                            .saving_s = suspect->blame->caused_wait_s / findings->workers,
+                            .saving_s = among_ranks_s(suspect->blame) / findings->workers,
                             .fix = fix_of_function(findings, "balance", suspect->blame)};
 }
 
@@ -113,12 +105,12 @@ static struct finding advise_on_rest(struct findings *findings, const struct sus
                                            "the slowest. Cutting the extra time"},
         [ACTIVITY_IS_GPU] = {"runtime", " That time goes to waiting for the device. Cutting the "
                                         "extra time, or overlapping it with work,"}};
-    const double waiters = MAX(findings->workers - (double)suspect->difference.ranks.count, 1);
+    const double waiters = other_workers(findings, (double)suspect->difference.ranks.count);
     const double share = own_share(findings, suspect);
     buffer_format(&findings->text, "%s", advice[suspect->class][1]);
     return (struct finding){
         .kind = advice[suspect->class][0],
-        .saving_s = share * MIN(suspect->blame->caused_wait_s / waiters,
+        .saving_s = share * MIN(among_ranks_s(suspect->blame) / waiters,
                                 path_seconds(findings->summary, suspect->blame->code.function)),
         .fix = 1 - share < MAX_NO_CORE_SHARE ? fix_of_function(findings, "trim", suspect->blame)
                                              : (struct finding_fix){0}};
@@ -169,19 +161,12 @@ static uint64_t max_blamed_rank(const struct run_facts *facts)
     struct table sums = TABLE_OF(struct blamed, 1);
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_BLAME)
         if (class_by_name(row->name) == ACTIVITY_IS_WORK)
-            table_add_sums(&sums, &(struct blamed){row->rank, row->total_ns});
+            table_add_sums(&sums,
+                           &(struct blamed){row->rank, row->total_ns - row->among_threads_ns});
     TABLE_EACH (const struct blamed, sum, &sums)
         worst = sum->ns > worst.ns ? *sum : worst;
     table_free(&sums);
     return worst.rank;
-}
-
-static bool has_rank(rank_list ranks, uint64_t rank)
-{
-    LIST_EACH (number, ranks)
-        if ((uint64_t)*number == rank)
-            return true;
-    return false;
 }
 
 /* For a rank that has more of all work, such as an interpreter's, where any one function would
@@ -191,6 +176,9 @@ static void add_loaded_rank(struct findings *findings, struct suspect *suspects,
     const uint64_t rank = max_blamed_rank(findings->facts);
     const struct difference whole = difference_of_rank(findings, rank);
     const struct blame_summary *largest = NULL;
+    LIST_EACH (explained, findings->explained)
+        if (has_rank((*explained)->ranks, rank))
+            return;
     for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
         if (class_by_name(suspect->blame->code.function) != ACTIVITY_IS_WORK ||
             !has_rank(suspect->blame->ranks, rank))
@@ -211,7 +199,7 @@ static void add_loaded_rank(struct findings *findings, struct suspect *suspects,
                   figure_duration(whole.extra_s).text);
     add_advice(findings, (struct finding){.kind = "imbalance",
                                           .saving_s = saving_s,
-                                          .fix = fix_of(findings, "balance", NAME_ON_CPU),
+                                          .fix = fix_of("balance", NAME_ON_CPU),
                                           .ranks = whole.ranks,
                                           .worst = largest->worst});
     for (struct suspect *suspect = suspects; suspect < suspects + count; suspect++)
@@ -234,7 +222,7 @@ static bool add_slow_host(struct findings *findings, const struct blame_summary 
     add_advice(findings, (struct finding){.kind = "slow_host",
                                           .name = host.name,
                                           .saving_s = saving_s,
-                                          .fix = fix_of(findings, "balance", NAME_ON_CPU),
+                                          .fix = fix_of("balance", NAME_ON_CPU),
                                           .ranks = largest->ranks,
                                           .worst = largest->worst});
     return true;
@@ -247,7 +235,7 @@ static size_t find_suspects(const struct findings *findings, struct suspect *sus
         const enum activity_class class =
             class_of_activity(findings->summary, blame->code.function);
         if (class != ACTIVITY_IS_NOT_OWN && strcmp(blame->code.function, NAME_OTHER) != 0 &&
-            !farm_explains(findings, blame))
+            !farm_explains(findings, blame) && !threads_explain(findings, blame))
             suspects[count++] =
                 (struct suspect){blame, class, difference_in_function(findings, blame)};
         if (count == MAX_SUSPECTS)
@@ -259,7 +247,7 @@ static size_t find_suspects(const struct findings *findings, struct suspect *sus
 static void gather_jitter(struct findings *findings, const struct suspect *suspect)
 {
     const double contrast = suspect->difference.contrast;
-    findings->jitter_s += suspect->blame->caused_wait_s;
+    findings->jitter_s += among_ranks_s(suspect->blame);
     if (!findings->jittery) {
         findings->jittery = suspect->blame;
         findings->jitter_size = contrast / (1 - contrast);

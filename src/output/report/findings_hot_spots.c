@@ -102,7 +102,7 @@ static void add_hot_spot(struct findings *findings, const struct context_group *
     struct finding finding = {
         .kind = KIND_HOT_SPOT, .name = group_name(spot), .saving_s = path_s(spot) / FACTOR};
     if (share_of_subject(findings, spot) >= MIN_SHARE_OF_SUBJECT)
-        finding.fix = fix_of(findings, "speedup", spot->subject);
+        finding.fix = fix_of("speedup", spot->subject);
     finding.fix.factor = FACTOR;
     add_advice(findings, finding);
 }

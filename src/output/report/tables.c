@@ -36,6 +36,7 @@ static const struct report_table tables[] = {
     {"notes"},
     {"functions", 6, "self_s", 0.005, .is_whole_in_full = true},
     {"libraries", 0, "self_s", .min_rows = 2},
+    {"constructs", 3, "total_s", 0.01, .is_whole_in_full = true},
     {"critical_path.functions", 3, "time_s", 0.001},
     {"critical_path.regions"},
     {"critical_path.calls", 0, "time_s"},

@@ -30,9 +30,20 @@ void report_efficiency(const struct run_summary *summary, struct buffer *out)
     const struct pop_factors *efficiency = &summary->efficiency.factors;
     if (!summary->efficiency.known)
         return;
-    paragraph(out, "Efficiency  parallel %.0f%% = load balance %.0f%% x communication %.0f%%",
-              100 * efficiency->parallel, 100 * efficiency->load_balance,
-              100 * efficiency->communication);
+    const bool has_threads = efficiency->threads < 1;
+    if (has_threads)
+        paragraph(out, "Efficiency  parallel %.0f%% = MPI %.0f%% x threads %.0f%%",
+                  100 * efficiency->parallel, 100 * efficiency->mpi, 100 * efficiency->threads);
+    if (has_threads)
+        buffer_format(out,
+                      "            threads %.0f%% = serial code %.0f%% x balance %.0f%% x "
+                      "synchronisation %.0f%%\n",
+                      100 * efficiency->threads, 100 * efficiency->thread_serial,
+                      100 * efficiency->thread_balance, 100 * efficiency->thread_synchronisation);
+    buffer_format(out, "%s %.0f%% = load balance %.0f%% x communication %.0f%%\n",
+                  has_threads ? "            MPI" : "Efficiency  parallel",
+                  100 * (has_threads ? efficiency->mpi : efficiency->parallel),
+                  100 * efficiency->load_balance, 100 * efficiency->communication);
     if (is_known(efficiency->transfer))
         buffer_format(out,
                       "            communication %.0f%% = serialisation %.0f%% x transfer %.0f%%\n",
@@ -57,7 +68,7 @@ void report_utilization(const struct run_summary *summary, struct buffer *out)
         const bool is_last = row + 1 == summary->utilization.rows + summary->utilization.count;
         all_s += row->time_s;
         if (strcmp(name, NAME_MPI) != 0 && strcmp(name, NAME_WAITING) != 0 &&
-            strcmp(name, NAME_POLLING) != 0)
+            strcmp(name, NAME_POLLING) != 0 && strcmp(name, NAME_OPENMP) != 0)
             computing_s += row->time_s;
         if (!is_last && row[1].start_s == row->start_s)
             continue;
