@@ -61,5 +61,7 @@ print-lint-flags:
 	@echo -include $(abs_builddir)/config.h -Iinclude -Isrc -Itests -isystem $(abs_builddir)/src \
 		-Isrc/bindings -Isrc/bindings/mpe \
 		-isystem $(abs_builddir)/adapters/$(firstword $(ADAPTERS))/build \
-		$(FIRST_MPI_CFLAGS:-I%=-isystem %) -isystem /usr/include/petsc $(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
+		$(FIRST_MPI_CFLAGS:-I%=-isystem %) -isystem /usr/include/petsc -isystem /usr/include/trilinos \
+		$(patsubst %,-isystem %,$(wildcard $(abs_builddir)/nvtx/targets/*/include)) \
+		$(ZSTD_CFLAGS) $(JANSSON_CFLAGS) $(HWLOC_CFLAGS) \
 		$(UNWIND_CFLAGS) $(DW_CFLAGS) $(CMOCKA_CFLAGS) $(OTF2_CFLAGS) $(ZLIB_CFLAGS)

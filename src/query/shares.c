@@ -18,6 +18,7 @@ struct tally {
     double intervals, measured_ns;
     double samples, cpu_ns, function_ns;
     double enclosed_ns; /* The part of that which found the function beyond the OpenMP runtime. */
+    double blocked_ns, function_blocked_ns;
 };
 
 struct interval_kind {
@@ -45,6 +46,7 @@ struct thread {
     struct array pauses;
     double on_cpu_ns, queued_ns; /* Outside MPI. */
     double slowdown;
+    double asleep; /* The part of the subject's time that needs no core. */
 };
 
 struct gathering {
@@ -145,7 +147,8 @@ static bool encloses_team(struct gathering *work, const struct sample *sample)
     uint64_t inner = 0;
     while (inner < sample->depth && !is_in_openmp(&work->rank, sample->frames[inner]))
         inner++;
-    return stack_pattern_fits(work->pattern, frames_of_stack(&work->frames, sample->frames + inner, sample->depth - inner));
+    return stack_pattern_fits(work->pattern, frames_of_stack(&work->frames, sample->frames + inner,
+                                                             sample->depth - inner));
 }
 
 static void add_sample(void *context, const struct sample *sample)
@@ -154,7 +157,8 @@ static void add_sample(void *context, const struct sample *sample)
     struct shares *shares = work->shares;
     const struct interval *interval = &work->intervals.current;
     if (!sample->ticks || sample->thread != interval->location->thread ||
-        (sample->kind != SAMPLE_APPLICATION && sample->kind != SAMPLE_PROFILER))
+        (sample->kind != SAMPLE_APPLICATION && sample->kind != SAMPLE_PROFILER &&
+         sample->kind != SAMPLE_BLOCKED))
         return;
     const int64_t ns =
         timeline_ns(shares->trace->source.timeline, work->rank.number, sample->ticks);
@@ -171,6 +175,14 @@ static void add_sample(void *context, const struct sample *sample)
     struct interval_kind *kind = kind_of(shares, interval, true);
     if (!kind)
         return;
+    if (sample->kind == SAMPLE_BLOCKED) {
+        const uint64_t own_ns =
+            found && shares->subject == SUBJECT_FUNCTION ? sample->blocked_ns : 0;
+        kind->tally.blocked_ns += (double)sample->blocked_ns;
+        kind->tally.function_blocked_ns += (double)own_ns;
+        shares->samples += own_ns / MAX(work->rank.process.sample_period_ns, 1);
+        return;
+    }
     kind->tally.samples++;
     kind->tally.cpu_ns += (double)sample->cpu_ns;
     kind->tally.function_ns += found ? (double)sample->cpu_ns : 0;
@@ -188,6 +200,8 @@ static void add_tally(struct tally *sum, const struct tally *more)
     sum->cpu_ns += more->cpu_ns;
     sum->function_ns += more->function_ns;
     sum->enclosed_ns += more->enclosed_ns;
+    sum->blocked_ns += more->blocked_ns;
+    sum->function_blocked_ns += more->function_blocked_ns;
 }
 
 /* The time that samples leave uncovered, unless chance can explain it. Their count is off by up to
@@ -207,8 +221,9 @@ static double ratio(double part, double whole)
 
 /* Gives the kinds of one thread, from `first` on, their shares. The thread's clock says how long it
  * was off the CPU, and the samples only say where. A kind without samples is taken to be like its
- * place, and a place without samples like those that only just got some. */
-static void settle_kinds(struct shares *shares, size_t first, struct outside_time outside)
+ * place, and a place without samples like those that only just got some. Returns the part of the
+ * subject's time that it was blocked. */
+static double settle_kinds(struct shares *shares, size_t first, struct outside_time outside)
 {
     struct array kinds = shares->kinds.entries;
     kinds.items = array_at(&kinds, first);
@@ -231,6 +246,8 @@ static void settle_kinds(struct shares *shares, size_t first, struct outside_tim
     }
     const double off_share = ratio((double)outside.off_cpu_ns, all_uncovered_ns);
     const double sleep_share = 1 - ratio((double)outside.queued_ns, (double)outside.off_cpu_ns);
+    double named_ns = 0;
+    double named_blocked_ns = 0;
     ARRAY_EACH (struct interval_kind, kind, &kinds) {
         const struct place *place = table_find(&places, kind);
         const struct tally *own = &kind->tally;
@@ -248,10 +265,19 @@ static void settle_kinds(struct shares *shares, size_t first, struct outside_tim
         kind->named_share = shares->subject == SUBJECT_OFF_CPU
                                 ? ratio(off_ns, own->measured_ns)
                                 : (1 - ratio(off_ns, own->measured_ns)) * function_share;
+        const struct tally *blocked = own->blocked_ns ? own : &place->tally;
+        const double seen_share =
+            ratio(place->tally.blocked_ns, off_share * uncovered_ns(&place->tally));
+        const double blocked_ns =
+            off_ns * seen_share * ratio(blocked->function_blocked_ns, blocked->blocked_ns);
+        kind->named_share += ratio(blocked_ns, own->measured_ns);
+        named_ns += kind->named_share * own->measured_ns;
+        named_blocked_ns += blocked_ns;
         if (shares->subject == SUBJECT_FUNCTION)
-            shares->sleep_beside_ns += off_ns * sleep_share * function_share;
+            shares->sleep_beside_ns += off_ns * MAX(sleep_share - seen_share, 0) * function_share;
     }
     table_free(&places);
+    return ratio(named_blocked_ns, named_ns);
 }
 
 static struct array pauses_of(const struct gathering *work)
@@ -300,7 +326,7 @@ static void gather_thread(struct gathering *work, const struct analysed_location
     while (advance(work))
         continue;
     if (first_kind < shares->kinds.entries.count)
-        settle_kinds(shares, first_kind, outside);
+        thread->asleep = settle_kinds(shares, first_kind, outside);
 }
 
 static void gather_rank(struct gathering *work, uint32_t number)
@@ -339,8 +365,10 @@ static void settle_slowdowns(struct table *threads)
     TABLE_EACH (struct thread, thread, threads) {
         const double lacking_ns =
             MAX(on_cpu_ns / (double)threads->entries.count - thread->on_cpu_ns, 0);
-        thread->slowdown = 1 + (thread->queued_ns + lacking_ns * queued_ns / MAX(on_cpu_ns, 1)) /
-                                   MAX(thread->on_cpu_ns + lacking_ns, 1);
+        thread->slowdown =
+            1 + (1 - thread->asleep) *
+                    (thread->queued_ns + lacking_ns * queued_ns / MAX(on_cpu_ns, 1)) /
+                    MAX(thread->on_cpu_ns + lacking_ns, 1);
     }
 }
 

@@ -24,8 +24,8 @@ struct shares {
     uint64_t region; /* For intervals_of. */
     struct table kinds, threads;
     uint64_t samples; /* That found the function. */
-    /* The sleep in the function's intervals, in proportion to its share of their samples. Samples
-     * cannot tell whether it was the function that slept. */
+    /* The sleep in the function's intervals, in proportion to its share of their samples. Only
+     * sleep without a stack counts, of which nothing tells whether it was the function's. */
     double sleep_beside_ns;
     uint32_t recent[RECENT_KINDS]; /* Guesses at a kind's place. */
 };
@@ -36,7 +36,7 @@ void shares_gather(struct shares *shares, struct analysed *trace, const char *na
                    const struct stack_pattern *pattern, bool is_region);
 void shares_free(struct shares *shares);
 
-/* The part of the interval's gap that the subject took. A function's is CPU time. */
+/* The part of the interval's gap that the subject took. A function's is on the CPU or blocked. */
 double shares_named_ns(struct shares *shares, const struct interval *interval);
 
 /* The gap's time in the program's own code. */

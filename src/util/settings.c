@@ -120,6 +120,8 @@ const struct setting setting_table[] = {
      "whether to record nothing until the program resumes", NUMBER(paused, parse_switch)},
     {PREFIX "THREADS", "threads", "on|off", "on or off", "on",
      "whether to record how threads wait for each other", NUMBER(threads, parse_switch)},
+    {PREFIX "MARKS", "marks", "on|off", "on or off", "on",
+     "whether to record the marks of NVTX and Kokkos as regions", NUMBER(marks, parse_switch)},
     {PREFIX "MERGE", "merge", "on|off", "on or off", "on",
      "whether to analyse the run at MPI_Finalize", NUMBER(merge, parse_switch)},
     {PREFIX "MERGE_TIMEOUT", "merge-timeout", "TIME", "a time such as 90s, or unlimited", "30s",

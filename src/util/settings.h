@@ -27,6 +27,7 @@ struct settings {
     uint64_t duration_ns; /* Zero for all. */
     uint64_t paused;
     uint64_t threads;
+    uint64_t marks;
     uint64_t merge;
     uint64_t merge_timeout_ns;
     uint64_t clock;

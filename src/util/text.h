@@ -12,6 +12,19 @@ static inline bool text_starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+#define MAX_UTF8_BYTES 4
+
+/* Writes one character, and returns the end. */
+static inline char *text_put_utf8(char *out, uint32_t code)
+{
+    code &= 0x1fffff;
+    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)((following ? 0xff80U >> following : 0) | code >> 6 * following);
+    while (following--)
+        *out++ = (char)(0x80 | (code >> 6 * following & 0x3f));
+    return out;
+}
+
 /* These two take WORDS, and are safe in a signal handler. */
 bool text_is_any(const char *text, const char *const *words);
 bool text_starts_with_any(const char *text, const char *const *starts);

@@ -1,11 +1,9 @@
 /* Time outside MPI, divided by samples. The run lasts 1000 ms. */
 
+#include "analysis/model/file_series.h"
 #include "support/builder.h"
 #include "support/merging.h"
-#include "support/testing.h"
-
-#define MS(count) ((uint64_t)(count)*NS_PER_MS)
-#define AT(ms) (START_TICKS + MS(ms))
+#include "support/story.h"
 
 /* The module's file does not exist, so a function is named by its offset. */
 enum {
@@ -109,6 +107,74 @@ TEST(a_sleep_is_placed_by_its_region_and_the_calls_around_it)
     merged_free(&merged);
 }
 
+static void block(struct built_run *built, int at_ms, int ms, enum kernel_action action,
+                  uint32_t file, uint64_t function)
+{
+    put_sample(built->ranks, &(struct sample){.ticks = AT(at_ms),
+                                              .blocked_ns = MS(ms),
+                                              .kind = SAMPLE_BLOCKED,
+                                              .action = action,
+                                              .file = file,
+                                              .depth = 2,
+                                              .frames = {code_address_of(1, function),
+                                                         code_address_of(1, MAIN)}});
+}
+
+/* The samples claim `claim` times the 200 ms and 50 ms. Another 50 ms off the CPU have no stack. */
+static struct merged with_blocked_samples(int claim)
+{
+    struct built_run *built = begin();
+    put_record(built->ranks, &file_layout, &(struct file_record){1, "out.0010.h5"});
+    put_record(built->ranks, &file_layout, &(struct file_record){2, "out.0020.h5"});
+    run_on_cpu(built, 0, 0, 200, STACK(SOLVE, MAIN));
+    block(built, 250, 120 * claim, ACTION_WRITE, 1, SOLVE);
+    block(built, 350, 80 * claim, ACTION_WRITE, 2, SOLVE);
+    block(built, 420, 50 * claim, ACTION_SLEEP, 0, KERNEL);
+    run_on_cpu(built, 0, 500, 1000, STACK(MAIN));
+    call_mpi(built, CALL_BARRIER, 1000, 1000);
+    return finish(built);
+}
+
+TEST(blocked_time_counts_in_the_totals_and_stays_off_cpu_time)
+{
+    struct merged merged = with_blocked_samples(1);
+    assert_function(&merged, "app+0x10", 500, 950);
+    assert_function(&merged, "app+0x20", 200, 400);
+    assert_function(&merged, "app+0x30", 0, 50);
+    assert_function(&merged, "[off-CPU]", 300, 300);
+    assert_int_equal(ns_of(&merged, "kernel", "target", "out.*.h5", "blocked_s"), MS(200));
+    assert_int_equal(ns_of(&merged, "kernel", NULL, NULL, "total_s"), MS(250));
+    assert_int_equal(ns_of(&merged, "off_cpu", "action", "write", "total_s"), MS(200));
+    assert_int_equal(ns_of(&merged, "off_cpu", "action", "sleep", "total_s"), MS(50));
+    assert_int_equal(ns_of(&merged, "off_cpu", NULL, NULL, "total_s"), MS(300));
+    merged_free(&merged);
+}
+
+TEST(blocked_samples_get_no_more_than_the_time_off_the_cpu)
+{
+    struct merged merged = with_blocked_samples(2);
+    assert_function(&merged, "app+0x10", 500, 1000);
+    assert_function(&merged, "app+0x30", 0, 60);
+    assert_int_equal(ns_of(&merged, "kernel", "action", "write", "total_s"), MS(240));
+    assert_int_equal(ns_of(&merged, "off_cpu", "action", "write", "total_s"), MS(240));
+    assert_int_equal(ns_of(&merged, "off_cpu", NULL, NULL, "total_s"), MS(300));
+    merged_free(&merged);
+}
+
+TEST(numbers_that_vary_or_are_the_ranks_own_become_stars)
+{
+    static const char *const names[][2] = {
+        {"fort.10", "fort.*"},       {"fort.11", "fort.*"},          {"mesh2.h5", "mesh2.h5"},
+        {"log.0005.h5", "log.*.h5"}, {"a5_t100.dat", "a*_t100.dat"}, {"[pipe]", "[pipe]"}};
+    SCOPED(table) files = TABLE_OF(struct named_file, 1);
+    SCOPED(pool) pool = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        table_put(&files, &(struct named_file){i, names[i][0], names[i][0]});
+    files_find_series(&files, 5, 8, &pool);
+    TABLE_EACH (const struct named_file, file, &files)
+        assert_string_equal(file->series, names[file->id][1]);
+}
+
 TEST(sleep_inside_mpi_and_an_idle_helper_are_not_off_cpu_time)
 {
     struct built_run *built = begin();
@@ -128,6 +194,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(self_time_goes_to_the_innermost_and_recursion_counts_once),
         cmocka_unit_test(a_sleep_is_placed_by_its_region_and_the_calls_around_it),
+        cmocka_unit_test(blocked_time_counts_in_the_totals_and_stays_off_cpu_time),
+        cmocka_unit_test(blocked_samples_get_no_more_than_the_time_off_the_cpu),
+        cmocka_unit_test(numbers_that_vary_or_are_the_ranks_own_become_stars),
         cmocka_unit_test(sleep_inside_mpi_and_an_idle_helper_are_not_off_cpu_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@
 
 #include "core/loader/loaded.h"
 #include "core/unwind/frame_rule.h"
+#include "core/unwind/frame_walk.h"
 #include "core/unwind/unwinder.h"
 #include "support/testing.h"
 
@@ -174,6 +175,61 @@ TEST(a_stack_that_cannot_be_read_ends_the_walk)
     assert_int_equal(unwinder_walk(&context, ours, MAX_FRAMES), 1);
     assert_int_equal(errno, EDOM);
 }
+
+/* As the kernel tells of a blocked thread: without the frame pointer, which this does not save. */
+#define WALK_AS_IF_BLOCKED()                                                                       \
+    do {                                                                                           \
+        struct machine_frame frame;                                                                \
+        READ_OWN_FRAME(frame);                                                                     \
+        frame.base = 0;                                                                            \
+        our_count = frame_walk_other(frame, ours, MAX_FRAMES);                                     \
+        glibc_count = (size_t)backtrace(glibcs, MAX_FRAMES);                                       \
+    } while (0)
+
+KEPT static void block_in_variable_frame(size_t size)
+{
+    char room[size];
+    explicit_bzero(room, size);
+    WALK_AS_IF_BLOCKED();
+    explicit_bzero(room, size);
+}
+
+KEPT static void block_in_aligned_frame(size_t size)
+{
+    char room[size];
+    _Alignas(64) char aligned[64];
+    explicit_bzero(room, size);
+    explicit_bzero(aligned, sizeof aligned);
+    WALK_AS_IF_BLOCKED();
+    explicit_bzero(room, size);
+}
+
+TEST(a_walk_from_outside_finds_a_lost_frame_pointer)
+{
+    for (volatile size_t size = 100000; size > 1; size /= 10) {
+        block_in_variable_frame(size);
+        assert_same_outermost(glibc_count - 2);
+        block_in_aligned_frame(size);
+        assert_same_outermost(glibc_count - 2);
+    }
+}
+
+TEST(a_walk_from_outside_bears_any_stack)
+{
+    static uintptr_t stack[512];
+    const uintptr_t code[] = {(uintptr_t)block_in_variable_frame, (uintptr_t)block_in_aligned_frame,
+                              (uintptr_t)qsort, (uintptr_t)stack};
+    unsigned seed = 1;
+    for (int trial = 0; trial < 300; trial++) {
+        for (size_t i = 0; i < COUNT_OF(stack); i++)
+            stack[i] = rand_r(&seed) % 4 ? code[(size_t)rand_r(&seed) % COUNT_OF(code)] +
+                                               (uintptr_t)rand_r(&seed) % 128
+                                         : (uintptr_t)rand_r(&seed) << rand_r(&seed) % 32;
+        const struct machine_frame frame = {stack[0], trial % 8 ? (uintptr_t)stack : stack[1]};
+        assert_in_range(frame_walk_other(frame, ours, MAX_FRAMES), 1, MAX_FRAMES);
+        assert_int_equal(ours[0], frame.address);
+    }
+}
 #endif
 
 int main(void)
@@ -184,6 +240,8 @@ int main(void)
         cmocka_unit_test(each_instruction_has_the_rule_that_the_assembler_was_given),
 #ifdef __x86_64__
         cmocka_unit_test(a_stack_that_cannot_be_read_ends_the_walk),
+        cmocka_unit_test(a_walk_from_outside_finds_a_lost_frame_pointer),
+        cmocka_unit_test(a_walk_from_outside_bears_any_stack),
 #endif
     };
     unwinder_load(&(struct error){0});

@@ -164,6 +164,37 @@ TEST(samples_divide_an_interval_and_leave_the_rest_off_the_cpu)
     scene_close(&scene);
 }
 
+TEST(a_function_takes_the_sleep_that_was_seen_in_it_and_no_other)
+{
+    struct scene scene = {built_create(1)};
+    struct built_rank *rank = scene.built->ranks;
+    rank->process.sample_period_ns = MS(1);
+    const uint64_t save = code_address_of(MODULE_SCRIPT, 1);
+    put_record(rank, &script_layout, &(struct script_record){save, 0, 1, "save", "a.py"});
+    put_sample(rank, &(struct sample){.kind = SAMPLE_START, .ticks = START_TICKS});
+    add_samples(&scene, 0, save, 0, 10);
+    struct sample blocked = {.ticks = AT(30),
+                             .blocked_ns = MS(50),
+                             .kind = SAMPLE_BLOCKED,
+                             .depth = 2,
+                             .frames = {0x5000, save}};
+    put_sample(rank, &blocked);
+    blocked.ticks = AT(70), blocked.blocked_ns = MS(20), blocked.depth = 1;
+    put_sample(rank, &blocked);
+    add_samples(&scene, 0, 0x5000, 80, 100);
+    call(&scene, 0, CALL_BARRIER, PEER_NONE, MS(100), MS(100));
+    put_sample(rank, &(struct sample){.kind = SAMPLE_STOP, .ticks = START_TICKS + MS(100)});
+    scene_finish(&scene);
+    assert_int_equal(with_speedup(&scene, "save", 3), MS(60));
+    assert_int_equal(with_speedup(&scene, "[off-CPU]", 2), MS(65));
+    assert_int_equal(with_speedup(&scene, "[on-CPU]", 2), MS(85));
+    struct whatif_answer answer;
+    whatif_predict(&scene.trace, scene.merged.summary,
+                   &(struct whatif_question){WHATIF_SPEEDUP, "save", 3}, &answer);
+    assert_int_equal(answer.sleep_ns, 0);
+    scene_close(&scene);
+}
+
 static void reduce(struct scene *scene, uint32_t rank, uint64_t enter_ns, uint64_t exit_ns)
 {
     put_record(&scene->built->ranks[rank], &call_layout,
@@ -443,6 +474,7 @@ int main(void)
         cmocka_unit_test(samples_divide_an_interval_and_leave_the_rest_off_the_cpu),
         cmocka_unit_test(work_that_one_rank_does_alone_is_halved_whatever_calls_follow),
         cmocka_unit_test(each_step_is_levelled_without_a_collective_to_mark_it),
+        cmocka_unit_test(a_function_takes_the_sleep_that_was_seen_in_it_and_no_other),
         cmocka_unit_test(intervals_that_a_sample_has_lengthened_leave_no_sleep_behind),
         cmocka_unit_test(waiting_for_a_core_is_no_work_to_balance),
         cmocka_unit_test(no_slower_run_is_predicted_from_ranks_without_cores),

@@ -6,6 +6,7 @@
 
 #include "core/loader/loaded.h"
 #include "util/common.h"
+#include "util/text.h"
 
 #define NONE (-1)
 #define FRAME_BYTES 112
@@ -159,15 +160,6 @@ int python_frame_line(const struct python_frame *frame)
     return MAX(python.line_of((void *)frame->code, frame->instruction), 0);
 }
 
-static char *put_utf8(char *out, uint32_t code)
-{
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)((following ? 0xff80U >> following : 0) | code >> 6 * following);
-    while (following--)
-        *out++ = (char)(0x80 | (code >> 6 * following & 0x3f));
-    return out;
-}
-
 void python_copy_text(uintptr_t string, char *text, size_t size)
 {
     enum {
@@ -191,10 +183,10 @@ void python_copy_text(uintptr_t string, char *text, size_t size)
     if (!read_carefully(string + (uintptr_t)offset, units, length * width))
         return;
     char *out = text;
-    for (size_t i = 0; i < length && out + 4 < text + size; i++) {
+    for (size_t i = 0; i < length && out + MAX_UTF8_BYTES < text + size; i++) {
         uint32_t code = 0;
         memcpy(&code, units + i * width, width);
-        out = put_utf8(out, code & 0x1fffff);
+        out = text_put_utf8(out, code);
     }
     *out = '\0';
 }
