@@ -13,7 +13,7 @@ struct layout {
     uint32_t texts;
 };
 
-#define RECORD_MAX_NUMBERS 64
+#define RECORD_MAX_NUMBERS 96
 
 /* How many numbers take so many bytes. It does not compile if they are too many. */
 #define NUMBERS_IN(bytes) sizeof(char[(bytes) / 8 <= RECORD_MAX_NUMBERS ? (int)((bytes) / 8) : -1])

@@ -44,7 +44,7 @@ function showTitle({summary, manifest}) {
     const hosts = new Set(
         summary.ranks.map((/** @type {{host: string}} */ rank) => rank.host).filter(Boolean),
     );
-    const words = `${counted(ranks, "rank")} on ${counted(hosts.size, "node")}, ${seconds(wall)}${complete ? "" : ", incomplete"}`;
+    const words = `${counted(ranks, "rank")} on ${counted(hosts.size, "node")}${manifest.sentences.threads}, ${seconds(wall)}${complete ? "" : ", incomplete"}`;
     document.title = `${program}, ${words} - mpiprof`;
     fill(
         byId("title"),

@@ -12,6 +12,8 @@
     assert_warned(expected, (struct rank_row[]){__VA_ARGS__},                                      \
                   sizeof((struct rank_row[]){__VA_ARGS__}) / sizeof(struct rank_row))
 
+static const char *library = "Open MPI v4.1.4";
+
 /* `expected` is a part of the only warning, or NULL for none. */
 static void assert_warned(const char *expected, struct rank_row *rows, size_t count)
 {
@@ -19,7 +21,7 @@ static void assert_warned(const char *expected, struct rank_row *rows, size_t co
         rows[i].rank = i;
     struct warnings warnings;
     warnings_init(&warnings);
-    warn_of_crowding(&(struct array){rows, count, count, sizeof *rows}, &warnings);
+    warn_of_crowding(&(struct array){rows, count, count, sizeof *rows}, library, &warnings);
     struct array texts = warnings_texts(&warnings);
     assert_int_equal(texts.count, expected != NULL);
     if (expected)
@@ -47,11 +49,44 @@ TEST(an_unbound_rank_is_named)
            {.readable = true, .unbound = true, .host = "a", .cores = "0-7"});
 }
 
+/* A team of which `waiting` threads wait for a core. Cores and CPUs are the same. */
+static struct rank_row team(uint64_t size, uint64_t waiting, const char *cpus, bool unbound)
+{
+    return (struct rank_row){.readable = true,
+                             .team_size = size,
+                             .contention.threads = waiting,
+                             .unbound = unbound,
+                             .host = "a",
+                             .cpus = cpus,
+                             .cores = cpus};
+}
+
 TEST(threads_that_outnumber_their_processors_are_named)
 {
-    WARNED("Rank 0: its threads share a core",
-           {.readable = true, .contending = 2, .host = "a", .cpus = "0", .cores = "0"},
-           {.readable = true, .contending = 2, .host = "a", .cpus = "1,5", .cores = "1"});
+    WARNED("Rank 0: threads share a core. Try giving each rank 2 cores (mpirun's --map-by "
+           "slot:PE=2 or srun's --cpus-per-task=2 --cpu-bind=cores), or running 1 thread in each "
+           "rank (OMP_NUM_THREADS=1).",
+           team(2, 2, "0", false), team(2, 2, "1,5", false));
+}
+
+TEST(the_threads_of_a_host_are_counted_together)
+{
+    WARNED("Ranks 0-1: threads share a core. Try running 4 threads in each rank",
+           team(8, 8, "0-7", true), team(8, 7, "0-7", true));
+    WARNED(NULL, team(4, 4, "0-7", false), team(4, 4, "0-7", false));
+    WARNED(NULL, team(8, 0, "0-7", false), team(8, 1, "0-7", false));
+}
+
+TEST(advice_on_binding_fits_the_threads)
+{
+    WARNED(
+        "Bind each rank to 4 cores, one for each thread, with mpirun's --map-by slot:PE=4 or srun",
+        team(2, 0, "0-7", true), team(4, 0, "0-7", true));
+    library = "MPICH Version: 4.2";
+    WARNED("with mpiexec's -bind-to core:4 or srun's --cpus-per-task=4", team(4, 0, "0-7", true));
+    library = "CRAY MPICH version 8";
+    WARNED("with srun's --cpus-per-task=4", team(4, 0, "0-7", true));
+    WARNED(NULL, team(8, 0, "0-7", true));
 }
 
 int main(void)
@@ -61,6 +96,8 @@ int main(void)
         cmocka_unit_test(only_the_ranks_that_must_share_are_named),
         cmocka_unit_test(an_unbound_rank_is_named),
         cmocka_unit_test(threads_that_outnumber_their_processors_are_named),
+        cmocka_unit_test(the_threads_of_a_host_are_counted_together),
+        cmocka_unit_test(advice_on_binding_fits_the_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

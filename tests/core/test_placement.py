@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 from pathlib import Path
 
@@ -89,3 +90,39 @@ def test_clocks_that_are_far_apart(site, tmp_path):
     assert clock["repaired"] < 6 and clock["max_error_s"] < 1
     assert run.summary["run"]["wall_s"] < 1 + max(rank["wall_s"] for rank in run.summary["ranks"])
     assert all(int(row["send_ns"]) <= int(row["recv_ns"]) for row in run.dump("messages"))
+
+
+def run_teams(site, folder, prefixes, threads, *variables):
+    return run_with_prefixes(
+        site, folder, [[*prefix, "env", f"OMP_NUM_THREADS={threads}", *variables]
+                       for prefix in prefixes], site.build("crowded.c", "-fopenmp"))
+
+
+@pytest.mark.parametrize("policy", ["active", "passive"])
+def test_threads_that_share_a_core(site, tmp_path, policy):
+    """With a core for each, the run would take 0.2 s."""
+    run = run_teams(site, tmp_path, [["taskset", "-c", CPUS[0]]], 2, f"OMP_WAIT_POLICY={policy}")
+    finding = run.summary["findings"][0]
+    assert "1 rank on 1 node, 2 threads per rank, " in run.done.stderr
+    assert finding["kind"] == "oversubscription"
+    assert "Rank 0 has 2 threads on 1 CPU." in finding["text"]
+    assert "--cpus-per-task=2" in finding["text"] and "OMP_NUM_THREADS=1" in finding["text"]
+    assert 0.1 < finding["saving_s"] < run.summary["run"]["wall_s"] - 0.15
+
+
+@needs_two_cores
+def test_the_threads_of_two_ranks_that_share_two_cores(site, tmp_path):
+    both = ["taskset", "-c", f"{CPUS[0]},{CPUS[1]}"]
+    findings = run_teams(site, tmp_path, [both, both], 2).summary["findings"]
+    assert findings[0]["kind"] == "oversubscription" and findings[0]["ranks"] == [0, 1]
+    assert "have 4 threads on 2 CPUs." in findings[0]["text"]
+    assert not [finding for finding in findings if finding["kind"] == "machine"]
+
+
+@needs_two_cores
+def test_threads_that_the_runtime_binds(site, tmp_path):
+    """In MPI_Init the only thread there is has one core."""
+    both = ["taskset", "-c", f"{CPUS[0]},{CPUS[1]}"]
+    run = run_teams(site, tmp_path, [both], 2, "OMP_PROC_BIND=true")
+    assert len(re.split("[,-]", run.summary["ranks"][0]["cpus"])) == 2
+    assert run.summary["warnings"] == []

@@ -24,10 +24,11 @@ struct thread_facts {
     uint64_t unsampled_cpu_ns; /* After its last sample. */
     uint64_t outside_cpu_ns;   /* Of the samples outside MPI. */
     uint64_t paused_cpu_ns;
-    uint64_t blocked_ns; /* Of the samples that found it blocked. */
+    uint64_t blocked_ns;   /* Of the samples that found it blocked. */
     uint64_t operations;   /* Its events on communicators, windows and files. */
     bool in_team;          /* It has worked in an OpenMP team of several. */
     bool is_team_worker;   /* The runtime started it for that. It lives as long as the rank. */
+    uint64_t idle_pool_ns; /* Of its CPU time. See profile/idle_pools.h. */
     uint64_t openmp_ticks; /* In OpenMP's calls. */
 };
 
@@ -99,10 +100,10 @@ struct rank {
     struct pauses pauses;
     bool windowed; /* It had a trace window. If that ended before the rank did, it is `limited` too.
                     */
-    struct table relays, queueing; /* Their records, by thread. */
-    struct array neighbours;       /* Their records, in order, each once. */
-    struct table counters;         /* Their records, by place. */
-    struct table files;            /* struct named_file */
+    struct table relays, queueing;          /* Their records, by thread. */
+    struct array neighbours;                /* Their records, in order, each once. */
+    struct table counters;                  /* Their records, by place. */
+    struct table files;                     /* struct named_file */
     struct table sync_totals, team_workers; /* Their records. */
     struct stolen_record stolen;
     struct usage_record usage; /* Zero where it was not recorded. */

@@ -20,6 +20,14 @@ struct threading_row {
     uint64_t useful_ns, imbalance_ns, sync_ns;
 };
 
+/* How a rank's threads wait for cores. */
+struct contention_row {
+    uint64_t threads;   /* Those that do so a good deal, at one time. */
+    uint64_t queued_ns; /* Of all of them. */
+    uint64_t lost_ns;   /* That, and their CPU time in MPI and in the calls among threads. */
+    uint64_t work_ns;   /* What the rank would take at least, with a core for each. */
+};
+
 struct rank_row {
     uint64_t rank;
     uint64_t readable; /* If not, the rest is empty. */
@@ -39,7 +47,6 @@ struct rank_row {
     uint64_t queued_ns;        /* The part of `off_cpu_ns` in which it waited for a core. */
     uint64_t queued_in_mpi_ns; /* The same part of `mpi_ns`. */
     uint64_t stolen_ns;        /* The part of `queued_ns` that a hypervisor took. */
-    uint64_t contending;       /* The threads that both compute and wait for a core a good deal. */
     uint64_t peak_memory_bytes;
     struct usage_record usage;
     uint64_t paging_ns;     /* As profile_kernel returns it. */
@@ -49,6 +56,7 @@ struct rank_row {
     uint64_t unbound;
     uint64_t has_syncs; /* Events among threads. */
     struct threading_row threading;
+    struct contention_row contention;
     struct farm_row farm;
     int64_t last_peer, last_tag;
     uint64_t last_returned, last_call_ns;

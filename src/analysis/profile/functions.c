@@ -2,6 +2,7 @@
 
 #include "analysis/model/stand_ins.h"
 #include "analysis/model/thread_life.h"
+#include "analysis/profile/idle_pools.h"
 #include "analysis/profile/libraries.h"
 #include "trace/sample.h"
 #include "util/common.h"
@@ -175,7 +176,8 @@ static void add_sample(void *context, const struct sample *sample)
     const struct thread_facts *thread = table_find(&work->rank->threads, &sample->thread);
     const bool is_blocked = sample->kind == SAMPLE_BLOCKED;
     const double ns = thread ? sample_ns(work->rank, thread, sample) : 0;
-    if (!thread || (is_blocked ? ns == 0 : !is_divisible(thread)))
+    if (!thread || (is_blocked ? ns == 0 : !is_divisible(thread)) ||
+        is_idle_pool(&work->frames, sample))
         return;
     if (sample->kind == SAMPLE_APPLICATION || is_blocked)
         add_stack(work, frames_of_stack(&work->frames, sample->frames, sample->depth), ns,

@@ -2,6 +2,7 @@
 
 #include "analysis/model/stand_ins.h"
 #include "analysis/profile/functions.h"
+#include "analysis/profile/idle_pools.h"
 #include "util/whole.h"
 
 struct paging {
@@ -47,7 +48,7 @@ static void add_sample(void *context, const struct sample *sample)
             ? table_find(&work->rank->threads, &sample->thread)
             : NULL;
     const uint64_t ns = thread ? whole_up_to(sample_ns(work->rank, thread, sample), MAX_NS) : 0;
-    if (!ns)
+    if (!ns || is_idle_pool(&work->frames, sample))
         return;
     struct profile_row row = kernel_row(&work->frames, sample);
     row.kind = ROW_KERNEL;

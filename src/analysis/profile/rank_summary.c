@@ -3,8 +3,10 @@
 #include "analysis/match/handovers.h"
 #include "analysis/profile/annotations.h"
 #include "analysis/profile/constructs.h"
+#include "analysis/profile/contention.h"
 #include "analysis/profile/farm.h"
 #include "analysis/profile/functions.h"
+#include "analysis/profile/idle_pools.h"
 #include "analysis/profile/kernel_time.h"
 #include "analysis/profile/objects.h"
 #include "analysis/profile/off_cpu.h"
@@ -28,8 +30,6 @@ struct profile_row site_row(const struct rank *rank, struct symbols *symbols, ui
         .offset = symbol.line ? 0 : symbol.offset,
     };
 }
-
-#define MIN_CONTENDING_SHARE 0.1 /* Of the run. */
 
 static void add_calls(const struct rank *rank, struct symbols *symbols, struct profile_table *table)
 {
@@ -116,14 +116,6 @@ static uint64_t traced_ns(const struct rank *rank)
     return rank_ns(rank, ticks);
 }
 
-static bool is_contending(const struct rank *rank, const struct thread_facts *thread,
-                          uint64_t wall_ns)
-{
-    const double min_ns = MIN_CONTENDING_SHARE * (double)wall_ns;
-    const double cpu_ns = (double)thread->cpu_ns;
-    return cpu_ns > min_ns && cpu_ns * thread_queueing(rank, thread) > min_ns;
-}
-
 static void add_times(struct rank_row *row, const struct rank *rank)
 {
     uint64_t inside_ticks = 0; /* Of the callers. */
@@ -133,7 +125,6 @@ static void add_times(struct rank_row *row, const struct rank *rank)
         const bool calls = (thread->total.calls || thread->total.flows) && !is_relay;
         row->callers += calls;
         row->workers += calls || (thread->in_team && !is_relay);
-        row->contending += is_contending(rank, thread, row->wall_ns);
         row->calls += thread->total.calls;
         row->events += thread->total.events;
         row->mpi_ns += rank_ns(rank, thread->total.mpi_ticks);
@@ -212,6 +203,7 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
     struct profile_table own;
     profile_table_init(&own);
     polling_judge(rank, worker->run, &facts->symbols);
+    idle_pools_measure(rank, worker->run, &facts->symbols);
     add_calls(rank, &facts->symbols, &own);
     add_unclear_polls(rank, &facts->symbols, &own);
     profile_regions(rank, false, &own);
@@ -229,6 +221,7 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
     struct rank_row row = row_of_rank(rank, &facts->pool);
     row.paging_ns = paging_ns;
     add_threading(&row, worker->run, rank);
+    row.contention = contention_of(rank, row.wall_ns, row.threading.busy_threads);
     row.farm = farm_of_rank(worker->run, rank);
     array_push(&facts->ranks, &row);
     clock_evidence_add(&facts->evidence, rank);

@@ -44,19 +44,24 @@ static void add_sample(void *context, const struct sample *sample)
 static uint64_t working_ns(const struct rank *rank, const struct thread_facts *thread,
                            uint64_t life_ns)
 {
-    if (thread_is_helper(thread))
-        return whole_up_to((double)outside_time_of(rank, thread).on_cpu_ns *
+    if (thread_is_helper(thread)) {
+        const uint64_t cpu_ns = outside_time_of(rank, thread).on_cpu_ns;
+        return whole_up_to((double)(cpu_ns - MIN(thread->idle_pool_ns, cpu_ns)) *
                                (1 + thread_queueing(rank, thread)),
                            life_ns);
+    }
     uint64_t ticks = thread->total.mpi_ticks + thread_sync_ticks(thread);
     TABLE_EACH (const struct poll_loop, loop, &rank->polls)
         ticks += loop->thread == thread->thread ? loop_lost_ticks(loop) : 0;
     return life_ns - MIN(rank_ns(rank, ticks), life_ns);
 }
 
+/* A library's pool is no fault of the program for as long as that has little use for it. */
 static bool is_active(const struct rank *rank, const struct thread_facts *thread,
                       uint64_t useful_ns, uint64_t life_ns)
 {
+    if (thread->idle_pool_ns && thread_is_helper(thread))
+        return 2 * useful_ns > life_ns;
     const struct outside_time outside = outside_time_of(rank, thread);
     const uint64_t awake_ns = useful_ns - MIN(outside.off_cpu_ns - outside.queued_ns, useful_ns);
     return (awake_ns + rank_ns(rank, thread->total.mpi_ticks)) * MIN_PART > life_ns;

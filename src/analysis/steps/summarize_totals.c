@@ -99,7 +99,8 @@ static void conclude(struct run_facts *facts, struct worker *worker)
     if (!facts->process.program)
         error_set(&worker->error, "%s holds no stream that can be read", worker->run->folder.text);
     profile_table_sort(&facts->totals);
-    warn_of_crowding(&facts->ranks, &facts->warnings);
+    const char *library = facts->process.mpi_library;
+    warn_of_crowding(&facts->ranks, library ? library : "", &facts->warnings);
     alignment_fit(&facts->evidence, &facts->timeline, &facts->proven_orderings);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
         uint32_t domain = clock_evidence_find(&facts->evidence, row->clock_domain);

@@ -5,6 +5,7 @@
 #include "core/annotate/markers.h"
 #include "core/job/failure.h"
 #include "core/life/flush_thread.h"
+#include "core/life/placement.h"
 #include "core/life/snapshot.h"
 #include "core/loader/loaded.h"
 #include "core/modules/module_copies.h"
@@ -20,9 +21,6 @@
 #include "core/stream/stream.h"
 #include "core/sync/thread_sync.h"
 #include "core/unwind/unwinder.h"
-#include "util/helper.h"
-
-#define PLACEMENT_PATIENCE_NS (10 * NS_PER_S)
 
 static bool prepared;
 static const char *folder;
@@ -38,21 +36,6 @@ static void stop_in_child(void)
     failures_watch(NULL);
 }
 
-/* Where on its host this rank may run, if the helper that has hwloc can tell. */
-static void record_placement(void)
-{
-    SCOPED(buffer) process = {0};
-    SCOPED(buffer) answer = {0};
-    struct section section;
-    struct placement_record record;
-    buffer_format(&process, "%d", getpid());
-    helper_ask("mpiprof-placement", &process, monotonic_ns() + PLACEMENT_PATIENCE_NS, &answer,
-               &(struct error){0});
-    struct cursor in = cursor_over(&answer);
-    if (section_next(&in, &section) && record_read(&section, &placement_layout, &record, NULL))
-        stream_put_record(&placement_layout, &record);
-}
-
 int recording_prepare(const struct run_place *place, const struct settings *settings,
                       struct call_catalog catalog, struct error *error)
 {
@@ -63,7 +46,7 @@ int recording_prepare(const struct run_place *place, const struct settings *sett
         return -1;
     for (size_t i = 0; i < catalog.count; i++)
         stream_put_record(&call_layout, &catalog.calls[i]);
-    record_placement();
+    placement_record();
 
     struct error problem = {0};
     loaded_refresh();
@@ -154,6 +137,7 @@ void recording_end(const struct life_call *finalize)
     const struct usage_record usage = resource_usage_read();
     stream_put_record(&usage_layout, &usage);
     threads_finish(end_ticks);
+    placement_revise();
     modules_add_mpi_users(NULL);
     if (!failures_seen())
         snapshot_seal(end_ticks);

@@ -23,6 +23,22 @@ void put_ranks(rank_list ranks, const char *noun, struct buffer *out)
     ranges_format(&set, MAX_RANGES, out);
 }
 
+void put_threads_per_rank(const struct run_summary *summary, struct buffer *line)
+{
+    int64_t least = INT64_MAX;
+    int64_t most = 0;
+    LIST_EACH (rank, summary->ranks) {
+        least = rank->busy_threads > 0 ? MIN(least, rank->busy_threads) : least;
+        most = MAX(most, rank->busy_threads);
+    }
+    if (most < 2)
+        return;
+    buffer_format(line, ", ");
+    if (least < most)
+        buffer_format(line, "%jd to ", least);
+    buffer_format(line, "%jd threads per rank", most);
+}
+
 void put_programs(const struct run_summary *summary, struct buffer *line)
 {
     SCOPED(table) programs = TABLE_OF(uint64_t, 1);

@@ -14,6 +14,9 @@ void put_ranks(rank_list ranks, const char *noun, struct buffer *out);
 /* "ocean + atmosphere" */
 void put_programs(const struct run_summary *summary, struct buffer *line);
 
+/* ", 4 threads per rank" */
+void put_threads_per_rank(const struct run_summary *summary, struct buffer *line);
+
 /* How many messages and collectives were matched, and how many were not. */
 void put_links(const struct run_summary *summary, struct buffer *line);
 

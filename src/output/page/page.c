@@ -78,11 +78,12 @@ static json_t *describe(const struct page *page)
         json_array_append_new(widths, json_integer(levels->bin_ns[level]));
     /* clang-format off */
     return json_pack(
-        "{s{sf sf so sf} s{so so so} so so sI sI s{sI so} so so sO sO sO sO sI sI si sb sb}",
+        "{s{sf sf so sf} s{so so so so} so so sI sI s{sI so} so so sO sO sO sO sI sI si sb sb}",
         "shares", "whole_s", summary_rank_seconds(summary), "mpi", summary_mpi_share(summary),
             "waiting", waiting < 0 ? json_null() : json_real(waiting),
             "traced", summary_traced_share(summary),
         "sentences", "programs", worded(summary, put_programs),
+            "threads", worded(summary, put_threads_per_rank),
             "preamble", worded(summary, report_preamble), "links", worded(summary, put_links),
         "folder", json_from_text(buffer_text(&folder)), "ranks", json_string(buffer_text(&ranks)),
         "from_ns", (json_int_t)source->from_ns, "to_ns", (json_int_t)source->to_ns,

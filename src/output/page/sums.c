@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/match/joiner.h"
+#include "analysis/profile/idle_pools.h"
 #include "util/memory.h"
 
 #define SIZE_BITS 64
@@ -18,6 +19,7 @@ struct summing {
     uint64_t groups;
     struct traffic *row; /* Of the present sender, by receiver. */
     struct traffic sizes[SIZE_BITS + 1];
+    struct frames frames; /* Of the present rank. */
 };
 
 /* Samples that were added together have no time. */
@@ -52,7 +54,8 @@ static void add_sample(void *context, const struct sample *sample)
 {
     struct summing *summing = context;
     struct stack_tree *stacks = &summing->source->stacks;
-    if (sample->kind != SAMPLE_APPLICATION || !sample->depth || !is_chosen(summing, sample->ticks))
+    if (sample->kind != SAMPLE_APPLICATION || !sample->depth ||
+        !is_chosen(summing, sample->ticks) || is_idle_pool(&summing->frames, sample))
         return;
     struct stack_node *node =
         stack_tree_node(stacks, stack_tree_find(stacks, 0, sample->frames, sample->depth, NULL));
@@ -91,7 +94,9 @@ void sums_make(struct sums *sums, struct source *source, uint64_t max_groups)
             close_row(&summing, sender);
         sender = rank->number / sums->group;
         operations_walk(run, rank, &(struct operation_visitor){add_operation, go_on, &summing});
+        frames_open(&summing.frames, rank, &source->reading.merged->symbols);
         rank_walk_samples(run, rank->number, add_sample, &summing);
+        frames_close(&summing.frames);
     }
     close_row(&summing, sender);
     free(summing.row);

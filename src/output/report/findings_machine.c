@@ -1,5 +1,6 @@
-/* The finding that the machine, and not the program, loses the time. */
+/* The findings that time is lost for lack of cores: to the job's own threads, or to the machine. */
 
+#include <ctype.h>
 #include <string.h>
 
 #include "analysis/model/stand_ins.h"
@@ -75,18 +76,67 @@ static void put_reason(struct findings *findings, const struct rank_row *worst)
     const char *reason = "other processes or threads run there. Keeping them off the ranks' cores";
     if (2 * worst->stolen_ns > worst->queued_ns)
         reason = "the hypervisor takes it for other virtual machines. Dedicated cores";
-    else if (threads_are_crowded(worst))
-        reason = "a rank has more busy threads than cores. A core for each thread";
     else if (ranges_have(&sharing, worst->rank))
         reason = "ranks share cores. A core for each rank";
     buffer_format(&findings->text, "%s", reason);
     array_free(&sharing);
 }
 
+static void put_crowd(struct findings *findings, const struct crowd *crowd, rank_list ranks,
+                      double queued_share)
+{
+    struct buffer *text = &findings->text;
+    buffer_format(text, "The job runs more busy threads than it has cores. ");
+    if (crowd->ranks == 1)
+        buffer_format(text, "Rank %" PRIu64 " has", crowd->row->rank);
+    else
+        buffer_format(text, "%" PRIu64 " ranks on %s have", crowd->ranks, crowd->row->host);
+    buffer_format(text, " %" PRIu64 " threads on %" PRIu64 " CPU%s. The threads of ", crowd->threads,
+                  crowd->cpus, crowd->cpus == 1 ? "" : "s");
+    put_ranks(ranks, "rank", text);
+    buffer_format(text, " are ready to run but without a core for %.0f%% of the time. ",
+                  100 * queued_share);
+    const size_t start = text->size;
+    put_crowd_remedy(crowd, or_empty(findings->facts->process.mpi_library), text);
+    if (text->size > start)
+        text->data[start] = (uint8_t)toupper(text->data[start]);
+}
+
+/* A thread that spins for one that has no core loses far more than its own time in the queue. So
+ * the bound is all but the work that the busiest thread has to do in any case. */
+static bool add_oversubscription(struct findings *findings)
+{
+    struct crowd crowd;
+    SCOPED(array) crowded = ranks_with_crowded_threads(&findings->facts->ranks, &crowd);
+    struct finding finding = {.kind = "oversubscription", .name = NAME_OFF_CPU};
+    double queued_s = 0;
+    double threads_s = 0;
+    double lost_s = 0;
+    double needed_s = 0;
+    ARRAY_EACH (const struct rank_row, row, &findings->facts->ranks) {
+        needed_s = MAX(needed_s, SECONDS(row->contention.work_ns));
+        if (!ranges_have(&crowded, row->rank))
+            continue;
+        LIST_ADD(findings->arena, finding.ranks, (int64_t)row->rank);
+        queued_s += SECONDS(row->contention.queued_ns);
+        threads_s += SECONDS(row->wall_ns) *
+                     (double)MAX(MAX(row->threading.busy_threads, row->contention.threads), 1);
+        lost_s += SECONDS(row->contention.lost_ns);
+    }
+    finding.saving_s = MIN(lost_s, findings->summary->run.wall_s - needed_s);
+    if (queued_s <= MIN_SHARE_OF_RUN * threads_s ||
+        finding.saving_s <= MIN_SHARE_OF_RUN * findings->wall_s)
+        return false;
+    findings->no_core_s = MAX(findings->no_core_s, finding.saving_s);
+    put_crowd(findings, &crowd, finding.ranks, MIN(queued_s / threads_s, 1));
+    add_advice(findings, finding);
+    return true;
+}
+
 void add_machine(struct findings *findings)
 {
     findings->no_core_s = no_core_on_path_s(findings);
-    if (findings->no_core_s <= MIN_SHARE_OF_RUN * findings->wall_s)
+    if (add_oversubscription(findings) || findings->no_core_s <= MIN_SHARE_OF_RUN * findings->wall_s)
         return;
     const struct rank_row *worst = rank_row_of(findings, 0);
     ARRAY_EACH (const struct rank_row, row, &findings->facts->ranks)

@@ -39,6 +39,7 @@ static void add_title(const struct run_summary *summary, struct buffer *out)
     put_count(&line, summary->run.ranks, "rank");
     buffer_format(&line, " on ");
     put_count(&line, (int64_t)hosts.entries.count, "node");
+    put_threads_per_rank(summary, &line);
     paragraph(out, "mpiprof: %s, %s%s", buffer_text(&line),
               figure_duration(summary->run.wall_s).text,
               summary->run.complete ? "" : ", incomplete");

@@ -3,6 +3,7 @@
 
 #include "analysis/model/stand_ins.h"
 #include "analysis/profile/functions.h"
+#include "analysis/profile/idle_pools.h"
 #include "output/export/folded/stacks.h"
 #include "output/export/timeline/threads.h"
 #include "util/whole.h"
@@ -13,6 +14,7 @@ struct folded {
     struct export *export;
     struct stacks stacks;
     const struct rank *rank;
+    struct frames frames;
     struct table sites; /* What add_calls leaves to add_sites. */
 };
 
@@ -221,7 +223,8 @@ static void add_sample(void *context, const struct sample *sample)
                 (is_blocked ? sampling->blocked_scale : sampling->scale);
     if (sample->kind == SAMPLE_PROFILER)
         stacks_add(&folded->stacks, 0, NAME_PROFILER, ns);
-    else if ((sample->kind == SAMPLE_APPLICATION || is_blocked) && ns > 0)
+    else if ((sample->kind == SAMPLE_APPLICATION || is_blocked) && ns > 0 &&
+             !is_idle_pool(&folded->frames, sample))
         stacks_add(&folded->stacks,
                    stack_tree_find(&folded->stacks.tree, 0, sample->frames, sample->depth, NULL),
                    is_blocked ? NAME_OFF_CPU : NULL, ns);
@@ -309,6 +312,7 @@ static void add_rank(struct folded *folded, const struct rank *rank)
 {
     bool has_untraced = !rank_has_every_event(rank);
     folded->rank = rank;
+    frames_open(&folded->frames, rank, &folded->export->reading.merged->symbols);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct thread_time time = {0};
         if (thread_has_slices(thread))
@@ -317,6 +321,7 @@ static void add_rank(struct folded *folded, const struct rank *rank)
         add_outside(folded, thread, time);
     }
     add_sites(folded, has_untraced);
+    frames_close(&folded->frames);
 }
 
 static void write_folded(struct export *export)
