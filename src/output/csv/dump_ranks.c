@@ -50,8 +50,9 @@ static struct cell flags_cell(uint32_t flags)
         uint32_t flag;
         const char *name;
     } names[] = {
-        {FLAG_PART, "part"},           {FLAG_NESTED, "nested"},     {FLAG_FAILED, "failed"},
-        {FLAG_CANCELLED, "cancelled"}, {FLAG_WILDCARD, "wildcard"},
+        {FLAG_PART, "part"},           {FLAG_NESTED, "nested"},         {FLAG_FAILED, "failed"},
+        {FLAG_CANCELLED, "cancelled"}, {FLAG_WILDCARD, "wildcard"},     {FLAG_IN_TEAM, "in_team"},
+        {FLAG_HOLDING, "holding"},     {FLAG_UNTIL_TASK, "until_task"},
     };
     struct cell cell = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -72,6 +73,14 @@ static struct symbol symbol_at(struct dump *dump, uint64_t code_address)
     text_cell((symbol).function), text_cell((symbol).file),                                        \
         CELL_IF((symbol).line, INTEGER_CELL((symbol).line))
 
+/* Also those among threads. */
+static uint64_t calls_of(const struct event *event)
+{
+    if (event->signature->kind == EVENT_SYNC_FOLD)
+        return event_value(event, SYNC_FOLD_CALLS);
+    return event->signature->kind == EVENT_SYNC ? 1 : calls_in_event(event);
+}
+
 static void write_event(void *context, const struct event *event)
 {
     struct dump *dump = context;
@@ -91,7 +100,7 @@ static void write_event(void *context, const struct event *event)
         INTEGER_CELL(event_thread(event->id)), text_cell(kind_name(kind)),
         text_cell(rank_event_name(dump->rank, signature)),
         time_cell(dump, rank, event->enter_ticks), time_cell(dump, rank, event->exit_ticks),
-        INTEGER_CELL(calls_in_event(event)),
+        INTEGER_CELL(calls_of(event)),
         communicator_cell(kind_is_call(kind) && !refers ? signature->object : 0),
         peer_or_tag_cell(signature->peer), peer_or_tag_cell(signature->tag),
         INTEGER_CELL(signature->bytes),
