@@ -63,13 +63,26 @@ def gromacs(bench: Bench) -> Case:
                 [bench.folder / "topol.tpr"], repeats=2)
 
 
+def lammps_threads(bench: Bench) -> Case:
+    case = lammps(bench)
+    return case._replace(title="LAMMPS, one rank of two threads", ranks=1,
+                         command=[*case.command, "-sf", "omp", "-pk", "omp", 2])
+
+
+def gromacs_threads(bench: Bench) -> Case:
+    case = gromacs(bench)
+    return case._replace(title="GROMACS, one rank of two threads", ranks=1,
+                         command="gmx_mpi mdrun -ntomp 2 -pin on -notunepme".split())
+
+
 def crowd(bench: Bench) -> Case:
     return Case("64 ranks, 100 rounds of a ring", 1.5, 64, [bench.build("cases.c"), "ring", 100],
                 repeats=0.5)
 
 
 CASES: dict[str, Callable[[Bench], Case]] = {
-    prepare.__name__: prepare for prepare in (hpcc, lammps, gromacs, crowd)}
+    prepare.__name__: prepare
+    for prepare in (hpcc, lammps, gromacs, lammps_threads, gromacs_threads, crowd)}
 
 
 def measure(bench: Bench, case: Case, targets: list[Target]) -> list[list[str]]:

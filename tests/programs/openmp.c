@@ -361,9 +361,15 @@ static void tiny(void)
     }
 }
 
-/* A call of MPI between two short OpenMP calls, on each thread in turn. */
+/* Calls of MPI between short OpenMP calls, on each thread in turn. */
 static void mixed(void)
 {
+#pragma omp parallel num_threads(2)
+    {
+        count_share();
+        if (omp_get_thread_num() == 1)
+            MPI_Barrier(MPI_COMM_SELF); /* The compiler jumps to it. */
+    }
 #pragma omp parallel num_threads(2)
     {
         count_share();

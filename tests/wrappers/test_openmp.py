@@ -151,7 +151,9 @@ def test_workers_keep_their_numbers_as_threads_come_and_go(site, tmp_path, compi
     assert sorted(threads) == [0, 1, 2, 3]
     assert calls_in_events(threads) == calls_by_program(run, workers=3)
     assert_counts(run, 2)
-    assert {sample["thread"] for sample in run.dump("samples")} <= set("0123")
+    samples = run.dump("samples")
+    assert {"0"} < {sample["thread"] for sample in samples} <= set("0123")
+    assert not [sample for sample in samples if "run_share" in sample["stack"]]
 
 
 @both_runtimes
@@ -177,6 +179,8 @@ def test_mpi_calls_end_a_fold_and_keep_their_links(site, tmp_path, compiler):
     run = profile(site, tmp_path, program(site, compiler), "mixed")
     assert_all_linked(run, 400)
     assert run.counts()["MPI_Test"] == 800
+    assert run.counts()["MPI_Barrier"] == 1
+    assert not [site for site in run.summary["sites"] if "src/wrappers" in (site["file"] or "")]
     assert calls_in_events(threads_of(run)) == calls_by_program(run, workers=1)
 
 
@@ -224,7 +228,7 @@ def test_another_ompt_tool_goes_first(site, tmp_path, place):
     more = {"program": [PROGRAMS / "ompt_tool.c"], "library": ["-Wl,--no-as-needed", tool]}
     run = profile(site, tmp_path, program(site, "clang", *more.get(place, [])), "mixed",
                   OMP_TOOL_LIBRARIES=str(tool) if place == "variable" else "")
-    assert run.printed()["seen"] == [2]
+    assert run.printed()["seen"] == [3]
     assert run.warnings("takes only one OMPT tool")
 
 

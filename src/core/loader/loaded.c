@@ -33,6 +33,11 @@ bool is_own_code(uintptr_t address)
     return loaded_holds(&own_library, address) || loaded_holds(&own_adapter, address);
 }
 
+bool is_in_own_library(uintptr_t address)
+{
+    return loaded_holds(&own_library, address);
+}
+
 bool is_in_mpi_library(uintptr_t address)
 {
     return loaded_holds(&mpi_library, address);

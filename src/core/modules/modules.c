@@ -102,9 +102,20 @@ static void locate(uint64_t *addresses, size_t count)
     }
 }
 
+/* This library stands between an OpenMP runtime and the program's functions. */
+static size_t drop_own_callers(uint64_t *frames, size_t depth)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < depth; i++)
+        if (!i || !is_in_own_library(frames[i]))
+            frames[kept++] = frames[i];
+    return kept;
+}
+
 size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler)
 {
     KEEP_ERRNO;
+    depth = drop_own_callers(frames, depth);
     locate(frames, python_splice(python_own_thread(), frames, &depth, most, in_handler));
     return depth;
 }

@@ -61,6 +61,7 @@ struct thread_state {
     /* The OpenMP call of trace/thread_calls.h that it is in, or zero. A worker that is not at work
      * is in CALL_OMP_IDLE, from its very start, and has neither a recorder nor a number. */
     uint16_t sync_call;
+    uintptr_t outlined; /* The innermost function of a region or task that this library has called. */
 };
 
 extern THREAD_LOCAL struct thread_state this_thread OFFERED(this_thread);

@@ -48,7 +48,7 @@ static bool is_under_wrapper(void)
     if (!count)
         return true;
     for (size_t i = 1; i < count; i++)
-        if (is_own_code(frames[i]) && !is_own_code(frames[i - 1]))
+        if (is_own_code(frames[i]) && !is_in_own_library(frames[i]) && !is_own_code(frames[i - 1]))
             return true;
     return false;
 }
@@ -155,10 +155,18 @@ static bool place_in_python(struct filtered_call *filtered, uint16_t id)
     return true;
 }
 
+/* A call that ends the function of an OpenMP construct seems to come from wrappers/openmp. */
+static uint64_t past_own_library(uint64_t return_address)
+{
+    return this_thread.outlined && is_in_own_library(return_address) ? this_thread.outlined + 1
+                                                                     : return_address;
+}
+
 struct filtered_call reentry_filter_begin(enum entry entry, uint16_t id, uint64_t return_address,
                                           uintptr_t frame)
 {
     static const struct filtered_call refusal;
+    return_address = past_own_library(return_address);
     /* A tail call inside MPI seems to come from the adapter. So does that of a binding, from its
      * stub. */
     if (!is_recording() || this_thread.starting ||
@@ -211,7 +219,7 @@ struct binding binding_enter(uint16_t family, void *return_address, uintptr_t fr
     /* One binding may be built on another, such as mpi_f08 on mpif.h. */
     if (is_under_binding() && outer.family == family)
         return outer;
-    binding = (struct binding){(uintptr_t)return_address, frame, depth(), family, false};
+    binding = (struct binding){past_own_library((uintptr_t)return_address), frame, depth(), family, false};
     this_thread.ready = NULL;
     return outer;
 }

@@ -68,7 +68,7 @@ static bool is_missed_call(const struct sample *sample)
 {
     size_t caller = 0;
     for (size_t i = 0; i < sample->depth; i++) {
-        if (is_own_code(sample->frames[i]))
+        if (is_own_code(sample->frames[i]) && !is_in_own_library(sample->frames[i]))
             return false;
         caller = is_in_mpi_library(sample->frames[i]) ? i + 1 : caller;
     }

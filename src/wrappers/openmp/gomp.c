@@ -41,6 +41,14 @@ HOT bool is_in_team(const struct wrapped *wrapped)
     return this_member && wrapped->runtime.num_threads() > 1;
 }
 
+HOT void run_outlined(void (*function)(void *), void *data)
+{
+    const uintptr_t outer = this_thread.outlined;
+    this_thread.outlined = (uintptr_t)function;
+    function(data);
+    this_thread.outlined = outer;
+}
+
 static void run_share(void *ticket)
 {
     const struct region *region = region_of((uintptr_t)ticket);
@@ -51,7 +59,7 @@ static void run_share(void *ticket)
     const bool is_recorded = index
                                  ? share_follow((uintptr_t)ticket, index)
                                  : share_lead((uintptr_t)ticket, (uint32_t)runtime->num_threads());
-    function(data);
+    run_outlined(function, data);
     if (is_recorded)
         share_end();
 }
@@ -233,7 +241,7 @@ static void run_task(void *block)
     for (uint32_t i = 0; i < header->stored_words; i++)
         data[i] = header->words[i];
     const bool is_recorded = task_begin(&header->origin, true, NULL);
-    header->function(data);
+    run_outlined(header->function, data);
     if (is_recorded)
         task_end();
 }
