@@ -156,10 +156,10 @@ def test_workers_keep_their_numbers_as_threads_come_and_go(site, tmp_path, compi
     assert not [sample for sample in samples if "run_share" in sample["stack"]]
 
 
-@both_runtimes
-def test_spinning_is_no_work(site, tmp_path, compiler):
-    run = profile(site, tmp_path, program(site, compiler), "delays", OMP_WAIT_POLICY="active",
-                  KMP_USE_YIELD="0", GOMP_SPINCOUNT="infinite")
+def test_spinning_is_no_work(site, tmp_path):
+    """libgomp would not spin with more threads than cores."""
+    run = profile(site, tmp_path, program(site, "clang"), "delays", OMP_WAIT_POLICY="active",
+                  KMP_USE_YIELD="0")
     cpu_ns = Counter()
     for sample in run.dump("samples"):
         cpu_ns[sample["kind"]] += int(sample["cpu_ns"])

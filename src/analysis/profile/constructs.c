@@ -5,7 +5,7 @@ struct site_sum {
     uint64_t call, site;
     uint64_t threads, calls, ticks, wait_ticks, work_ticks;
     uint64_t most_work_ticks; /* Of one thread. */
-    uint64_t most_calls, least_calls;
+    uint64_t most_calls, least_calls, led_calls;
 };
 
 static struct table sums_of(const struct rank *rank)
@@ -19,6 +19,7 @@ static struct table sums_of(const struct rank *rank)
         sum->most_calls = MAX(sum->most_calls, total->calls);
         sum->most_work_ticks = MAX(sum->most_work_ticks, total->work_ticks);
         sum->calls += total->calls;
+        sum->led_calls += total->led_calls;
         sum->ticks += total->ticks;
         sum->wait_ticks += MIN(total->wait_ticks, total->ticks);
         sum->work_ticks += total->work_ticks;
@@ -42,12 +43,15 @@ static struct profile_row row_of_sum(const struct rank *rank, struct symbols *sy
 {
     struct symbol symbol;
     symbols_find(symbols, rank, sum->site, 0, &symbol);
-    struct profile_row row = {.kind = ROW_CONSTRUCTS, .name = thread_call_record(construct)->name,
-                              .function = symbol.function, .file = symbol.file, .line = symbol.line};
+    struct profile_row row = {.kind = ROW_CONSTRUCTS,
+                              .name = thread_call_record(construct)->name,
+                              .function = symbol.function,
+                              .file = symbol.file,
+                              .line = symbol.line};
     const bool is_own = sum->call == construct;
     const bool leads_up =
         call_is_barrier(sum->call) || sum->call == CALL_OMP_RELEASE || sum->call == CALL_OMP_TASK;
-    row.calls = sum->call == CALL_OMP_BARRIER          ? sum->most_calls
+    row.calls = sum->call == CALL_OMP_BARRIER          ? MAX(sum->led_calls, sum->most_calls)
                 : is_own || sum->call == CALL_OMP_FORK ? sum->calls
                                                        : 0;
     row.total_ns = rank_ns(rank, sum->ticks - (sum->call == CALL_OMP_IDLE ? sum->wait_ticks : 0));

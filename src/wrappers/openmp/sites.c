@@ -45,6 +45,7 @@ static void gather(const struct site *site, uint64_t thread, struct table *total
             .ticks = SHOWN(sums->ticks),
             .wait_ticks = SHOWN(sums->wait_ticks),
             .work_ticks = SHOWN(sums->work_ticks),
+            .led_calls = SHOWN(sums->led_calls),
         };
         if (total.calls || total.ticks || total.work_ticks)
             table_add_sums(totals, &total);

@@ -12,7 +12,7 @@
 
 /* As in a struct sync_total. The flush thread reads them. */
 struct sums {
-    uint64_t calls, ticks, wait_ticks, work_ticks;
+    uint64_t calls, ticks, wait_ticks, work_ticks, led_calls;
 };
 
 /* It is never moved or freed. */

@@ -235,8 +235,12 @@ void barrier_leave(void)
     struct member *member = member_in(CALL_OMP_BARRIER);
     if (UNLIKELY(!member))
         return;
+    struct seat *seat = this_seat;
+    struct sums *sums = site_sums(member->call->site, CALL_OMP_BARRIER);
     member_leave(member, clock_ticks(), 0);
-    this_seat->phase_ticks = member->exit_ticks;
+    seat->phase_ticks = member->exit_ticks;
+    if (seat == seat->team->seats && counts_as_call(member->latest->enter_ticks, seat->phase_ticks))
+        SHOW(sums->led_calls, sums->led_calls + 1);
 }
 
 void barrier_withdraw(void)
