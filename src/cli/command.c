@@ -166,7 +166,7 @@ int command_run(const struct command *command, char **words)
             usage_error("'%s' is one argument too many", word);
         }
     }
-    if (*wanted)
+    if (*wanted && (wanted[1] || !running.last_is_optional))
         usage_error("%s is missing", *wanted);
     words[found] = NULL;
     return running.run(words);

@@ -30,14 +30,15 @@ struct command {
     const char *examples[4];
     const char *operands[3]; /* Their names, for messages. */
     struct option *options[MAX_OPTIONS];
-    bool takes_rest; /* Everything from the last operand on belongs to another program. */
+    bool takes_rest;       /* Everything from the last operand on belongs to another program. */
+    bool last_is_optional; /* Of the operands. It is then NULL. */
     void (*add_options)(struct command *command); /* These two may be NULL. */
     void (*print_lists)(void);                    /* More help, after the options. */
 };
 
 extern const struct command run_command, report_command, view_command, doctor_command, dump_command,
     backtrace_command, whatif_command, diff_command, prune_command, export_command, merge_command,
-    top_command, status_command;
+    top_command, status_command, tree_command, source_command;
 
 /* Reads the words after the command's name, which end with NULL, and runs it. Exits after --help,
  * and after wrong usage. */

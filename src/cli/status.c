@@ -7,10 +7,21 @@
 
 #define STATUS_LINES 60
 
+static int print_json(const char *folder)
+{
+    struct stored stored;
+    if (stored_open(&stored, folder, OPEN_READ_ONLY | OPEN_WITH_SERIALISATION)) {
+        struct buffer text = {0};
+        report_json(stored.merged.summary, &text);
+        print_answer(&text, &stored.error);
+    }
+    return stored_close(&stored);
+}
+
 static int status(char **operands)
 {
     if (wants_json())
-        return print_summary(operands[0], OPEN_READ_ONLY, report_json);
+        return print_json(operands[0]);
     SCOPED(framer) framer = {0};
     SCOPED(buffer) text = {0};
     if (framer_open(&framer, operands[0]) < 0)

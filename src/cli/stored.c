@@ -12,6 +12,8 @@ struct option from_option = {"from", "TIME", "Only from this time of the run, su
                              .only_once = true};
 struct option to_option = {"to", "TIME", "Only up to this time, such as 200ms or 1:30:00.",
                            .only_once = true};
+struct option region_option = {"region", "NAME", "Only the time within this region.",
+                               .only_once = true, .is_verbatim = true};
 struct option arguments_option = {"with-arguments", NULL,
                                   "Includes the program's arguments, apart from secrets."};
 
@@ -47,6 +49,20 @@ static void read_selection(struct selection *selection)
         refuse_value(&ranks_option, "a list such as 0-3,8");
 }
 
+static void choose_region(struct stored *stored)
+{
+    struct meaning meant;
+    if (naming_find(&stored->merged, NAME_OF_REGION, region_option.value, &meant, &stored->error) <
+        0)
+        return;
+    stored->selection.region = meant.name;
+    if (meant.kind)
+        return;
+    error_set(&stored->error, "%s has no region named '%s'; `mpiprof dump RUN regions` lists them",
+              stored->run.folder.text, meant.name);
+    stored_suggest(stored, meant.closest);
+}
+
 bool stored_open(struct stored *stored, const char *folder, unsigned needs)
 {
     struct run *run = &stored->run;
@@ -71,7 +87,10 @@ bool stored_open(struct stored *stored, const char *folder, unsigned needs)
         ranges_add(&selection->ranks, 0, run->ranks - 1);
     if (needs & OPEN_SELECTED)
         selection_check(selection, &stored->error);
-    if (needs & OPEN_WITH_TRACE)
+    if (region_option.value)
+        choose_region(stored);
+    if (!error_is_set(&stored->error) &&
+        (needs & OPEN_WITH_TRACE || (needs & OPEN_WITH_ANY_TRACE && stored_trace(stored))))
         merged_open_trace(&stored->trace, run, merged, &stored->error);
     return !error_is_set(&stored->error);
 }
@@ -91,16 +110,4 @@ int stored_close(struct stored *stored)
     merged_free(&stored->merged);
     array_free(&stored->selection.ranks);
     return error_is_set(&stored->error) ? fail(&stored->error) : finish_output();
-}
-
-int print_summary(const char *folder, unsigned needs,
-                  void (*report)(const struct run_summary *summary, struct buffer *text))
-{
-    struct stored stored;
-    if (stored_open(&stored, folder, needs | OPEN_WITH_SERIALISATION)) {
-        struct buffer text = {0};
-        report(stored.merged.summary, &text);
-        print_answer(&text, &stored.error);
-    }
-    return stored_close(&stored);
 }

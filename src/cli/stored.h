@@ -2,11 +2,16 @@
 #pragma once
 
 #include "cli/command.h"
+#include "output/common/naming.h"
 #include "query/selection.h"
 
 extern struct option ranks_option, from_option, to_option;
 #define SELECTION_OPTIONS &ranks_option, &from_option, &to_option
 #define SELECTION_USAGE "[--ranks LIST] [--from TIME] [--to TIME]"
+
+extern struct option region_option;
+#define FILTER_OPTIONS SELECTION_OPTIONS, &region_option
+#define FILTER_USAGE SELECTION_USAGE " [--region NAME]"
 
 extern struct option arguments_option; /* Goes with OPEN_TO_PASS_ON. */
 
@@ -26,10 +31,17 @@ enum {
     OPEN_READ_ONLY = 1 << 2,  /* A run that has no summary is merged in memory only. */
     OPEN_WITH_TRACE = 1 << 3,
     OPEN_SELECTED = 1 << 4, /* It fails if the run lacks a chosen rank, or ends before --from. */
+    OPEN_WITH_ANY_TRACE = 1 << 5, /* If the run has events. */
 };
 
 /* As merged_load, with any of the above. False on failure. Exits after wrong usage. */
 bool stored_open(struct stored *stored, const char *folder, unsigned needs);
+
+/* NULL for a run without events. */
+static inline struct analysed *stored_trace(struct stored *stored)
+{
+    return summary_has_events(stored->merged.summary) ? &stored->trace : NULL;
+}
 
 /* Adds to the failure the name that the user may have meant, unless that is NULL. */
 void stored_suggest(struct stored *stored, const char *closest);
@@ -37,7 +49,3 @@ void stored_suggest(struct stored *stored, const char *closest);
 /* Is due in either case. Complains of any failure, or else finishes the output. Returns the exit
  * status. */
 int stored_close(struct stored *stored);
-
-/* Opens the run, and prints what `report` makes of its summary. Returns the exit status. */
-int print_summary(const char *folder, unsigned needs,
-                  void (*report)(const struct run_summary *summary, struct buffer *text));

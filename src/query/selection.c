@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "analysis/summary/run_shares.h"
+
 enum group {
     REPRESENTATIVES,
     OUTLIERS,
@@ -80,4 +82,77 @@ struct window prune_kept_time(const struct run_summary *summary)
     if (pruned->known && is_known(pruned->to_s))
         kept.to_ns = seconds_to_ns(pruned->to_s);
     return kept;
+}
+
+struct scope selection_scope(const struct selection *selection)
+{
+    const struct window window =
+        window_overlap(selection->window, prune_kept_time(selection->merged->summary));
+    return (struct scope){&selection->ranks, window.from_ns, window.to_ns, selection->region};
+}
+
+bool selection_is_whole(const struct selection *selection)
+{
+    return !selection->region && window_is_whole(selection->window) &&
+           ranges_count(&selection->ranks) == selection->run->ranks;
+}
+
+static text_list lacks_of(const struct selection *selection, uint64_t unread, bool lacks_samples)
+{
+    const struct run_summary *summary = selection->merged->summary;
+    const struct scope scope = selection_scope(selection);
+    struct arena *arena = &selection->merged->arena;
+    text_list lacks;
+    LIST_OPEN(lacks);
+    if (run_is_pruned(selection->run))
+        LIST_ADD(arena, lacks,
+                 "This is a pruned copy, so the causes of waiting are not known, and waits for "
+                 "what was left out are missing.");
+    else if (!summary->run.complete)
+        LIST_ADD(arena, lacks,
+                 "The run is incomplete. The figures are of what was recorded, and a call that has "
+                 "not returned has no wait.");
+    if (unread)
+        LIST_ADD(arena, lacks,
+                 pool_format(&arena->texts,
+                             "Of the chosen ranks, %ju left no stream that can be read.",
+                             (uintmax_t)unread));
+    if (!summary_has_events(summary))
+        LIST_ADD(arena, lacks,
+                 "The run was recorded with MPIPROF_MODE=profile, so waits are not known, and only "
+                 "samples say where MPI was called from.");
+    else if (summary_traced_share(summary) < 1)
+        LIST_ADD(
+            arena, lacks,
+            scope_cuts_time(&scope)
+                ? "Only a part of the run was traced, and the rest is left out."
+                : "Only a part of the run was traced, and waits are known only for that part.");
+    if (summary_paused_share(summary) > 0)
+        LIST_ADD(arena, lacks, "The time in which recording was paused is left out.");
+    if (summary_misses_calls(summary))
+        LIST_ADD(arena, lacks, "Some MPI calls were not recorded, and count as computing.");
+    if (lacks_samples)
+        LIST_ADD(arena, lacks,
+                 "The sampler was off, so time outside MPI is not divided among functions.");
+    return lacks;
+}
+
+struct selection_summary selection_describe(const struct selection *selection,
+                                            const struct array *read, double time_s,
+                                            bool lacks_samples)
+{
+    const struct scope scope = selection_scope(selection);
+    struct arena *arena = &selection->merged->arena;
+    const double wall_s = selection->merged->summary->run.wall_s;
+    SCOPED(buffer) ranks = {0};
+    ranges_format(read, 0, &ranks);
+    return (struct selection_summary){
+        true,
+        arena_text(arena, buffer_text(&ranks)),
+        selection->region,
+        (int64_t)ranges_count(read),
+        SECONDS(MAX(scope.from_ns, 0)),
+        MIN(SECONDS(scope.to_ns), wall_s),
+        time_s,
+        lacks_of(selection, ranges_count(&selection->ranks) - ranges_count(read), lacks_samples)};
 }

@@ -1,6 +1,7 @@
 /* Which ranks and which time of a run are chosen, or were kept by merge/pruned_copy.h. */
 #pragma once
 
+#include "analysis/profile/scope.h"
 #include "analysis/summary/merged.h"
 #include "util/ranges.h"
 
@@ -35,6 +36,7 @@ struct selection {
     struct merged *merged;
     struct array ranks;   /* A set, as in util/ranges.h. */
     struct window window; /* It holds its start, and not its end. */
+    const char *region;   /* Or NULL. Only what reads selection_scope heeds it. */
 };
 
 bool run_is_pruned(const struct run *run);
@@ -50,3 +52,13 @@ int selection_check(const struct selection *selection, struct error *error);
 
 /* WHOLE_TIME, unless the run is a copy that was pruned in time. */
 struct window prune_kept_time(const struct run_summary *summary);
+
+/* What the run has of the selection. It points into that. */
+struct scope selection_scope(const struct selection *selection);
+
+bool selection_is_whole(const struct selection *selection);
+
+/* `read` are those of its ranks that could be read. The texts lie in the merged run's arena. */
+struct selection_summary selection_describe(const struct selection *selection,
+                                            const struct array *read, double time_s,
+                                            bool lacks_samples);

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "util/buffer.h"
@@ -42,6 +43,13 @@ void file_close(const int *descriptor);
          once_; once_ = NULL)                                                                      \
         for (const struct dirent *(entry); ((entry) = readdir(folder_));)
 void folder_close(DIR *const *folder);
+
+/* When the file was last written, on the real-time clock. */
+static inline int64_t modified_ns(const struct stat *status)
+{
+    const int64_t most_s = INT64_MAX / NS_PER_S - 1;
+    return MIN(MAX(status->st_mtim.tv_sec, 0), most_s) * NS_PER_S + status->st_mtim.tv_nsec;
+}
 
 /* Past RLIMIT_FSIZE the kernel would end the process with a signal. False, with EFBIG, there. */
 bool file_may_reach(uint64_t bytes);

@@ -26,6 +26,7 @@ STAND_INS = {
 
 # The runs that a page's transcripts are of: ranks, program and arguments.
 RUNS = {
+    "shared.mpiprof": (2, "two_callers.c"),
     "relay.mpiprof": (3, "relay.c", 8, 0.002),
     "queues.mpiprof": (2, "queues.c", "sleep"),
     "slow.mpiprof": (2, "stages.c", "barrier", 0.2, 0.01, 0),

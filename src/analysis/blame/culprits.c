@@ -1,6 +1,7 @@
 #include "analysis/blame/culprits.h"
 
 #include "analysis/profile/context_groups.h"
+#include "util/ranges.h"
 
 #define MAX_CULPRITS 12
 
@@ -23,6 +24,9 @@ void culprits_add_time(struct culprits *culprits, uint64_t context, uint64_t ran
 
 void culprits_add_blame(struct culprits *culprits, struct context_blame blame)
 {
+    const struct array *ranks = culprits->analysis->facts->blamed_ranks;
+    if (ranks && !ranges_have(ranks, blame.rank))
+        return;
     contexts_add_blame(&culprits->analysis->facts->contexts, blame.context, blame.rank, blame.ns);
     spool_put(&culprits->blame, &blame);
 }

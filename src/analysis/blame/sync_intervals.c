@@ -91,7 +91,7 @@ HOT void add_own(struct search *search, const struct wait_span *wait)
                                          (struct wait_group){wait->cause, wait->path});
     struct profile *profile = profile_at(search->profiles, position);
     const uint64_t wait_ns = wait->to_ns - wait->from_ns;
-    profile->waited_ns += wait->is_idle ? 0 : wait_ns;
+    profile->waited_ns += wait->is_idle ? 0 : wait_ns - wait->unchosen_ns;
     if (UNLIKELY(wait_ns > occasion_ns(profile->longest_wait))) {
         profile->longest_wait = (struct occasion){wait->location, wait->from_ns, wait->to_ns};
         profile->waits_among_threads = wait_is_among_threads(wait->kind);

@@ -10,6 +10,7 @@ enum analysis_tag {
     RECORD_DOMAIN_RANKS,
     RECORD_DESCRIPTION,
     RECORD_MODULE_NOTE,
+    RECORD_SOURCE_STAMP,
 
     /* Never stored. */
     RECORD_WARNING = 128,

@@ -66,6 +66,11 @@ static void combine(struct profile_table *table, const struct profile_row *more)
         row->rank_max_ns = more->rank_max_ns;
         row->max_rank = more->max_rank;
     }
+    row->total_min_ns = MIN(row->total_min_ns, more->total_min_ns);
+    if (more->total_max_ns > row->total_max_ns) {
+        row->total_max_ns = more->total_max_ns;
+        row->total_max_rank = more->total_max_rank;
+    }
 }
 
 void profile_table_add(struct profile_table *table, struct profile_row row)
@@ -81,7 +86,8 @@ void profile_table_add_rank(struct profile_table *table, const struct profile_ta
         struct profile_row row = *own;
         row.ranks = 1;
         row.rank_min_ns = row.rank_max_ns = profile_row_ns(&row);
-        row.max_rank = rank;
+        row.total_min_ns = row.total_max_ns = row.total_ns;
+        row.max_rank = row.total_max_rank = rank;
         combine(table, &row);
     }
 }

@@ -91,6 +91,7 @@ struct profile_row {
     double least, greatest, sum; /* Of `calls` values. */
     uint64_t ranks;              /* How many have this row. The next three are over those alone. */
     uint64_t rank_min_ns, rank_max_ns, max_rank;
+    uint64_t total_min_ns, total_max_ns, total_max_rank; /* The same, of `total_ns`. */
     const char *name, *file;
     union {
         const char *module, *target;

@@ -44,6 +44,10 @@ static void add_calls(const struct rank *rank, struct symbols *symbols, struct p
         profile_table_add(table, of_call);
         profile_table_add(table, row);
     }
+}
+
+void profile_sizes(const struct rank *rank, struct profile_table *table)
+{
     TABLE_EACH (const struct size_total, size, &rank->sizes)
         profile_table_add(table, (struct profile_row){.kind = ROW_SIZES,
                                                       .size_bits = size->bits,
@@ -205,6 +209,7 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
     polling_judge(rank, worker->run, &facts->symbols);
     idle_pools_measure(rank, worker->run, &facts->symbols);
     add_calls(rank, &facts->symbols, &own);
+    profile_sizes(rank, &own);
     add_unclear_polls(rank, &facts->symbols, &own);
     profile_regions(rank, false, &own);
     profile_annotations(rank, &own);

@@ -7,6 +7,7 @@
 #include "analysis/model/profile_table.h"
 #include "analysis/model/rank_row.h"
 #include "analysis/profile/contexts.h"
+#include "analysis/profile/scope.h"
 #include "analysis/symbols/symbols.h"
 
 #define MAX_PAIRS 256
@@ -48,6 +49,8 @@ struct run_facts {
     struct contexts contexts;
     struct array culprits; /* The struct context_group that cause most waiting, largest first. */
     struct sorter *legs; /* If set, it is opened with the critical path, and no causes are found. */
+    const struct scope *scope;        /* If set, only the waiting within it is blamed. */
+    const struct array *blamed_ranks; /* If set, `contexts` have only the blame of these ranks. */
 
     struct pool pool;
 };

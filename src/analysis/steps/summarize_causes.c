@@ -4,6 +4,7 @@
 
 #include "analysis/model/stand_ins.h"
 #include "analysis/steps/steps.h"
+#include "analysis/waits/scoped_waits.h"
 #include "analysis/waits/thread_edges.h"
 #include "util/common.h"
 #include <string.h>
@@ -249,6 +250,8 @@ enum outcome summarize_causes(struct run_facts *facts, struct worker *worker, st
         critical_path_find(&analysis, &waits, facts->legs);
         outcome = worker_agree(worker);
     } else if (facts->has_waits) {
+        if (facts->scope)
+            waits_narrow(&analysis, facts->scope, &waits);
         explain_waits(&analysis, &waits);
         outcome = gather_rows(facts, worker);
         facts->has_causes = outcome == OUTCOME_DONE;

@@ -189,6 +189,11 @@ static void build_notes(struct run_summary *summary, const struct run_facts *fac
     }
 }
 
+struct rank_summary unknown_rank(void)
+{
+    return unreadable_rank;
+}
+
 struct run_summary *summary_build(struct run_facts *facts, struct arena *arena)
 {
     static summary_part *const parts[] = {build_run,    build_totals,   build_efficiency,

@@ -11,6 +11,9 @@ struct run_summary *summary_build(struct run_facts *facts, struct arena *arena);
 /* Like the summary's blame, but for the facts' culprits, and without names. */
 blame_list blame_of_culprits(const struct run_facts *facts, struct arena *arena);
 
+/* A rank of which nothing is known. */
+struct rank_summary unknown_rank(void);
+
 /* The parts of that. Each leaves unknown what the analysis has not come to. */
 typedef void summary_part(struct run_summary *summary, const struct run_facts *facts,
                           struct arena *arena);

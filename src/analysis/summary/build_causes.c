@@ -6,6 +6,7 @@
 
 /* A rank is named as a cause if it has this part of what the worst one has. */
 #define MIN_PART_OF_WORST 4
+#define MAX_BLAME_PATHS 128
 
 static struct call_place waiting_site(const struct profile_row *row,
                                       const struct table *called_from, struct arena *arena)
@@ -162,6 +163,54 @@ blame_list blame_of_culprits(const struct run_facts *facts, struct arena *arena)
     return blame_by(facts, (struct blame_kinds){ROW_CULPRITS, ROW_CULPRIT_PATHS}, arena);
 }
 
+struct path_sum {
+    uint64_t function, callers; /* Their keys. */
+    uint64_t ns;
+    const struct context *context;
+};
+
+static int most_first(const void *left, const void *right)
+{
+    const struct path_sum *a = left;
+    const struct path_sum *b = right;
+    return a->ns != b->ns ? COMPARE(b->ns, a->ns) : compare_words(left, right, 2);
+}
+
+/* With a last row for the rest, they add up to the rows of blame. */
+static blame_path_list blame_paths(const struct run_facts *facts, struct arena *arena)
+{
+    SCOPED(table) sums = TABLE_OF(struct path_sum, 2);
+    TABLE_EACH (const struct context, context, &facts->contexts.all) {
+        const struct profile_row row = context_row(context);
+        struct path_sum *sum =
+            context->ns[CONTEXT_BLAME]
+                ? table_get(&sums, (uint64_t[]){key_of_function(&row), context->callers})
+                : NULL;
+        if (sum) {
+            sum->ns += context->ns[CONTEXT_BLAME];
+            sum->context = context;
+        }
+    }
+    table_sort(&sums, most_first);
+    uint64_t rest_ns = 0;
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_BLAME)
+        rest_ns += row->total_ns;
+    blame_path_list list;
+    LIST_OPEN(list);
+    for (size_t i = 0; i < MIN(sums.entries.count, MAX_BLAME_PATHS); i++) {
+        const struct path_sum *sum = array_at(&sums.entries, i);
+        const struct context *context = sum->context;
+        rest_ns -= MIN(sum->ns, rest_ns);
+        LIST_ADD(arena, list,
+                 {code_place_of(arena, context->function, context->file, context->line),
+                  sum->callers ? callers_text(&facts->contexts, sum->callers, &arena->texts) : NULL,
+                  SECONDS(sum->ns)});
+    }
+    if (rest_ns)
+        LIST_ADD(arena, list, {{NAME_OTHER, NULL, NO_COUNT}, NULL, SECONDS(rest_ns)});
+    return list;
+}
+
 /* Imbalance is the time on the path beyond what the average rank spends. */
 static path_part_list path_parts(const struct run_facts *facts, enum profile_row_kind kind,
                                  struct arena *arena)
@@ -186,6 +235,7 @@ void build_causes(struct run_summary *summary, const struct run_facts *facts, st
     if (!facts->has_causes)
         return;
     summary->blame = blame_by(facts, (struct blame_kinds){ROW_BLAME, ROW_BLAME_PATHS}, arena);
+    summary->blame_paths = blame_paths(facts, arena);
     struct path_summary *path = &summary->critical_path;
     *path = (struct path_summary){true, .functions = path_parts(facts, ROW_PATH_FUNCTIONS, arena),
                                   .regions = path_parts(facts, ROW_PATH_REGIONS, arena),

@@ -21,6 +21,14 @@ static struct spread spread_of(const struct source *source, const struct profile
                            SECONDS(row->rank_max_ns), (int64_t)row->max_rank};
 }
 
+static struct spread spread_of_total(const struct source *source, const struct profile_row *row)
+{
+    const uint64_t ranks = source->readable_ranks;
+    return (struct spread){SECONDS(row->ranks < ranks ? 0 : row->total_min_ns),
+                           SECONDS((double)row->total_ns / (double)ranks),
+                           SECONDS(row->total_max_ns), (int64_t)row->total_max_rank};
+}
+
 static double wait_s(const struct source *source, const struct profile_row *row, bool known)
 {
     const struct profile_row *waits = table_find(&source->facts->causes.rows, &row->key);
@@ -85,7 +93,7 @@ void build_totals(struct run_summary *summary, const struct run_facts *facts, st
     FILL(functions, ROW_FUNCTIONS,
          {code_place_of(arena, row->name, row->file, row->line), .module = TEXT_OR_NULL(module),
           .library = TEXT_OR_NULL(library), .samples = COUNT(calls),
-          .self_s = SECONDS(row->self_ns), TOTAL});
+          .self_s = SECONDS(row->self_ns), TOTAL, .total_per_rank = spread_of_total(&source, row)});
     FILL(libraries, ROW_LIBRARIES,
          {TEXT(name), TEXT_OR_NULL(file), row->is_user != 0, SECONDS(row->self_ns), TOTAL});
     FILL(constructs, ROW_CONSTRUCTS,

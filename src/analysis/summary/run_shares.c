@@ -19,6 +19,8 @@ double rank_recorded_seconds(const struct run_summary *summary, const struct ran
 {
     if (!is_known(rank->wall_s))
         return 0;
+    if (summary->selection.known)
+        return rank->wall_s + or_zero(rank->finalize_s);
     const double paused_s = or_zero(rank->paused_s);
     const bool ends_early =
         rank->ends_paused == TRUTH_YES || (paused_s > 0 && !is_known(rank->finalize_s));

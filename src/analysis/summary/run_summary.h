@@ -17,6 +17,16 @@ struct kept_time {
     double from_s, to_s;
 };
 
+/* The part of a run that some figures are of. */
+struct selection_summary {
+    bool known;
+    const char *ranks, *region;
+    int64_t rank_count;
+    double from_s, to_s;
+    double time_s;   /* Summed over ranks and threads. */
+    text_list lacks; /* Sentences on what the run's data cannot say. */
+};
+
 struct run_overview {
     const char *program, *command, *job_id, *mpi_library, *started, *mode;
     int64_t ranks;
@@ -76,7 +86,7 @@ struct function_summary {
     const char *module, *library;
     int64_t samples;
     double self_s, total_s;
-    struct spread per_rank;
+    struct spread per_rank, total_per_rank;
 };
 
 struct library_summary {
@@ -255,6 +265,15 @@ struct blame_summary {
 
 typedef LIST_OF(struct blame_summary) blame_list;
 
+/* A function's blame under one chain of the user's functions. */
+struct blame_path_summary {
+    struct code_place code;
+    const char *callers;
+    double caused_wait_s;
+};
+
+typedef LIST_OF(struct blame_path_summary) blame_path_list;
+
 /* A function, a region or an MPI call on the critical path. `code.function` is its name. */
 struct path_part {
     struct code_place code;
@@ -311,6 +330,8 @@ struct finding {
 struct run_summary {
     int64_t schema;
     struct run_overview run;
+    struct selection_summary selection; /* Known only in query/partial_summary.h. */
+    bool has_functions_by_total;        /* They are in that order, and not by their own time. */
     struct clock_summary clock;
     text_list warnings;
 
@@ -344,6 +365,7 @@ struct run_summary {
     LIST_OF(struct wait_summary) waits;
     LIST_OF(struct wait_path_summary) wait_paths;
     blame_list blame;
+    blame_path_list blame_paths;
     struct path_summary critical_path;
     LIST_OF(struct utilization_summary) utilization;
     LIST_OF(struct cluster_summary) clusters;

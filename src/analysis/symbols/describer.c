@@ -110,7 +110,19 @@ void describer_read(struct describer *describer)
     }
 }
 
-static const char *whole_path(struct describer *describer, Dwarf_Die *unit, const char *file)
+void describer_each_unit(struct describer *describer,
+                         void (*visit)(void *context, Dwarf *dwarf, Dwarf_Die *unit), void *context)
+{
+    const void *latest = NULL;
+    TABLE_EACH (struct place, place, &describer->places) {
+        if (place->unit.addr && place->unit.addr != latest) {
+            latest = place->unit.addr;
+            visit(context, describer->units.dwarf, &place->unit);
+        }
+    }
+}
+
+const char *describer_path(struct describer *describer, Dwarf_Die *unit, const char *file)
 {
     const char *folder = entry_text(unit, DW_AT_comp_dir);
     if (!file || *file == '/' || !folder || *folder != '/')
@@ -123,7 +135,7 @@ static const char *file_of(struct describer *describer, const struct place *plac
 {
     Dwarf_Die unit = place->unit;
     const char *file = entry_file(entry, name, &unit);
-    return file ? whole_path(describer, &unit, file) : NULL;
+    return file ? describer_path(describer, &unit, file) : NULL;
 }
 
 static void read_row(struct describer *describer, Dwarf_Die *unit, Dwarf_Line *row,
@@ -131,7 +143,7 @@ static void read_row(struct describer *describer, Dwarf_Die *unit, Dwarf_Line *r
 {
     int number;
     if (row && dwarf_lineno(row, &number) == 0) {
-        *file = whole_path(describer, unit, dwarf_linesrc(row, NULL, NULL));
+        *file = describer_path(describer, unit, dwarf_linesrc(row, NULL, NULL));
         *line = (uint64_t)number;
     }
 }

@@ -27,3 +27,11 @@ void describer_read(struct describer *describer);
  * `callee` is the function that is called there, or "" if that is not known. */
 void describer_describe(struct describer *describer, uint64_t address, const char *callee,
                         struct array *symbols);
+
+/* Visits the units that hold the wanted addresses, some of them more than once. */
+void describer_each_unit(struct describer *describer,
+                         void (*visit)(void *context, Dwarf *dwarf, Dwarf_Die *unit),
+                         void *context);
+
+/* The path that a symbol has for a file of that unit. */
+const char *describer_path(struct describer *describer, Dwarf_Die *unit, const char *file);

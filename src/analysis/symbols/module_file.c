@@ -91,7 +91,8 @@ bool module_file_open(struct module_file *file, const struct wanted_module *want
 {
     *file = (struct module_file){wanted->path};
     file->failure = try_path(file, wanted->path, wanted->build_id, wanted->contents);
-    if (file->failure && !try_path(file, wanted->copy, wanted->build_id, ""))
+    file->is_copy = file->failure && !try_path(file, wanted->copy, wanted->build_id, "");
+    if (file->is_copy)
         file->failure = NULL;
     return !file->failure;
 }

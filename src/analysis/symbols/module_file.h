@@ -12,6 +12,7 @@ struct module_file {
     Dwfl_Module *module; /* With its separate debug file, if it has one. NULL after a failure. */
     Elf *elf;
     const char *failure;
+    bool is_copy; /* The file at `path` has gone or is another. */
 };
 
 /* Without a build id in `wanted`, any file at the path will do. Closing is due in either case. */

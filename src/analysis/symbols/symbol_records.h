@@ -3,6 +3,7 @@
 
 #include "analysis/engine/tags.h"
 #include "trace/record.h"
+#include "util/hash.h"
 
 /* The key is module_key's. The first three texts are those of a struct module_record. */
 struct wanted_module {
@@ -46,3 +47,19 @@ struct module_note {
 };
 static const struct layout module_note_layout =
     LAYOUT(RECORD_MODULE_NOTE, struct module_note, text);
+
+/* Which version of a source file a module was built from. */
+struct source_stamp {
+    uint64_t key;
+    int64_t built_ns; /* When the module's file was written, or zero. */
+    const char *path;
+    const char *md5; /* From the compiler, or of the file while it was no younger than that. */
+};
+static const struct layout source_stamp_layout =
+    LAYOUT(RECORD_SOURCE_STAMP, struct source_stamp, path);
+
+/* `module` is its file's name, without the folder. */
+static inline uint64_t source_stamp_key(const char *module, const char *path)
+{
+    return hash_text(hash_text(0, module), path);
+}

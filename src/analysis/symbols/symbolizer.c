@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/symbols/describer.h"
+#include "analysis/symbols/source_stamps.h"
 #include "analysis/symbols/tail_calls.h"
 #include "util/common.h"
 #include "util/files.h"
@@ -10,6 +11,7 @@
 struct symbolizer {
     struct run_module *module;
     struct table describers; /* By module, which is a describer's first word. */
+    struct table stamps;     /* struct source_stamp */
     struct pool pool;
 };
 
@@ -140,6 +142,10 @@ static void answer(struct symbolizer *work, const struct wanted_symbol *place,
         symbol->level = level;
         symbol->line = is_in_doubt && !level ? 0 : symbol->line;
         record_write(out, &symbol_layout, symbol);
+        if (!symbol->other_module) {
+            source_stamps_want(&work->stamps, work->module, symbol->file);
+            source_stamps_want(&work->stamps, work->module, symbol->function_file);
+        }
     }
 }
 
@@ -187,7 +193,8 @@ static void name_kernel_library(const struct array *places, struct buffer *out)
 void symbolize_module(struct array *modules, struct run_module *module, const struct array *places,
                       struct buffer *out)
 {
-    struct symbolizer work = {module, TABLE_OF(struct describer, 1)};
+    struct symbolizer work = {module, TABLE_OF(struct describer, 1),
+                              TABLE_OF(struct source_stamp, 1)};
     if (is_kernel_library(module->wanted.path))
         name_kernel_library(places, out);
     else if (run_module_open(module))
@@ -200,9 +207,12 @@ void symbolize_module(struct array *modules, struct run_module *module, const st
                                               module->wanted.path, module->file.failure)});
     TABLE_EACH (struct describer, describer, &work.describers) {
         note_flaw(&work, describer, out);
+        if (describer->module == module)
+            source_stamps_write(&work.stamps, describer, out);
         describer_free(describer);
     }
     table_free(&work.describers);
+    table_free(&work.stamps);
     pool_free(&work.pool);
     ARRAY_EACH (struct run_module, each, modules)
         run_module_close(each);

@@ -27,6 +27,7 @@ void symbols_init(struct symbols *symbols)
         .modules = TABLE_OF(struct wanted_module, 1),
         .wanted = TABLE_OF(struct wanted_symbol, 2),
         .notes = TABLE_OF(struct module_note, 1),
+        .stamps = TABLE_OF(struct source_stamp, 1),
         .numbering = TABLE_OF(struct description, 1),
     };
 }
@@ -37,6 +38,7 @@ void symbols_free(struct symbols *symbols)
     table_free(&symbols->modules);
     table_free(&symbols->wanted);
     table_free(&symbols->notes);
+    table_free(&symbols->stamps);
     table_free(&symbols->numbering);
     pool_free(&symbols->pool);
 }
@@ -50,6 +52,13 @@ static void add_module(struct symbols *symbols, const struct wanted_module *modu
         table_put(&symbols->modules, module);
 }
 
+/* A later merge may find the file changed, and must not forget what it was. */
+static void add_stamp(struct symbols *symbols, const struct source_stamp *stamp)
+{
+    if (!table_find(&symbols->stamps, stamp))
+        table_put(&symbols->stamps, stamp);
+}
+
 static void absorb(void *state, struct cursor in)
 {
     struct symbols *symbols = state;
@@ -58,6 +67,7 @@ static void absorb(void *state, struct cursor in)
         struct wanted_module module;
         struct wanted_symbol wanted;
         struct module_note note;
+        struct source_stamp stamp;
         struct description description;
     } record;
     for (struct section section; section_next(&in, &section);) {
@@ -70,6 +80,8 @@ static void absorb(void *state, struct cursor in)
         else if (record_read(&section, &module_note_layout, &record, &symbols->pool) &&
                  !record.note.is_unread)
             table_put(&symbols->notes, &record);
+        else if (record_read(&section, &source_stamp_layout, &record, &symbols->pool))
+            add_stamp(symbols, &record.stamp);
         else if (record_read(&section, &description_layout, &record, &symbols->pool))
             descriptions_add(&symbols->numbering, record.description);
     }
@@ -82,6 +94,7 @@ static void pack(void *state, struct buffer *out)
     record_write_all(out, &wanted_module_layout, &symbols->modules.entries);
     record_write_all(out, &wanted_symbol_layout, &symbols->wanted.entries);
     record_write_all(out, &module_note_layout, &symbols->notes.entries);
+    record_write_all(out, &source_stamp_layout, &symbols->stamps.entries);
     record_write_all(out, &description_layout, &symbols->numbering.entries);
 }
 
@@ -99,6 +112,7 @@ int symbols_save(const struct symbols *symbols, const struct run *run, struct er
     SCOPED(buffer) stored = {0};
     record_write_all(&stored, &symbol_layout, &symbols->known.entries);
     record_write_all(&stored, &module_note_layout, &symbols->notes.entries);
+    record_write_all(&stored, &source_stamp_layout, &symbols->stamps.entries);
     record_write_all(&stored, &description_layout, &symbols->numbering.entries);
     return run_save(run, RUN_SYMBOLS, &stored, error);
 }

@@ -11,6 +11,7 @@ struct symbols {
     struct table modules;   /* struct wanted_module */
     struct table wanted;    /* struct wanted_symbol */
     struct table notes;     /* struct module_note, about what the known ones lack */
+    struct table stamps;    /* struct source_stamp */
     struct table numbering; /* struct description, from all ranks */
     struct pool pool;
 };

@@ -16,6 +16,7 @@ struct wait_span {
     uint64_t event;    /* The call that waited, or WAIT_IN_FINALIZE. */
     uint64_t kind;
     uint64_t is_idle; /* That of a relay or a sleeping thread: no loss, but blame passes through. */
+    uint64_t unchosen_ns; /* The part of it that is no loss either. See scoped_waits.h. */
 };
 
 /* Puts the waits of this worker's ranks into `waits`, and adds their sums to the run's

@@ -1,10 +1,12 @@
-/* The answers of `mpiprof backtrace`, `mpiprof diff` and `mpiprof whatif`, as JSON or as text. */
+/* The answers of the queries, as JSON or as text. */
 #pragma once
 
 #include <stdio.h>
 
 #include "query/backtrace.h"
 #include "query/diff.h"
+#include "query/source_lines.h"
+#include "query/tree.h"
 #include "query/whatif.h"
 
 /* Writes each hop as it is found. Failures go to the trace's error. */
@@ -16,3 +18,9 @@ void report_diff(const struct diff *diff, bool as_json, struct buffer *out);
 /* With what the reader should know before trusting it. */
 void report_prediction(const struct run_summary *summary, const struct whatif_question *question,
                        const struct whatif_answer *answer, bool as_json, struct buffer *out);
+
+/* The summary is that of the whole run. */
+void report_tree(const struct run_summary *summary, const struct tree *tree, bool as_json,
+                 struct buffer *out);
+void report_source(const struct run_summary *summary, const struct source_lines *answer,
+                   bool as_json, struct buffer *out);

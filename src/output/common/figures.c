@@ -87,3 +87,8 @@ struct figure figure_percent(double share)
     snprintf(figure.text, sizeof figure.text, "%.1f", 100 * share);
     return figure;
 }
+
+struct figure figure_seconds_or_blank(double seconds)
+{
+    return seconds > 0 ? figure_seconds(seconds) : (struct figure){""};
+}

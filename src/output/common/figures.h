@@ -14,3 +14,6 @@ struct figure figure_percent(double share);    /* 27.7, for a share of 0.277 */
 
 /* "0.004-0.833", in seconds. */
 struct figure figure_range(double least, double most);
+
+/* For a column that is mostly zeros. */
+struct figure figure_seconds_or_blank(double seconds);

@@ -115,13 +115,17 @@ void grid_free(struct grid *grid)
 void grid_close(struct grid *grid, struct buffer *out)
 {
     size_t widths[GRID_MAX_COLUMNS] = {0};
-    abbreviate_to_fit(grid, widths);
+    if (grid->ends_with_text)
+        measure(grid, widths);
+    else
+        abbreviate_to_fit(grid, widths);
     for (size_t i = 0; i < grid->cells.count; i++) {
         const char *cell = *(const char **)array_at(&grid->cells, i);
         size_t column = i % grid->columns;
         size_t length = text_characters(cell);
         int padding = (int)(widths[column] - MIN(length, widths[column]));
-        bool left = column < grid->text_columns;
+        bool left =
+            column < grid->text_columns || (grid->ends_with_text && column + 1 == grid->columns);
         buffer_format(out, "%*s", (column ? GAP : 0) + (left ? 0 : padding), "");
         if (length > widths[column])
             put_shortened(cell, widths[column], out);

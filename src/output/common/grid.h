@@ -15,6 +15,7 @@
 struct grid {
     size_t columns;
     size_t text_columns; /* The leading ones, aligned left. The widest gives way if need be. */
+    bool ends_with_text; /* The last column is aligned left too, and is never shortened. */
     struct array cells;
     struct pool pool;
 };

@@ -120,3 +120,29 @@ void report_preamble(const struct run_summary *summary, struct buffer *out)
         paragraph(out, "Recording was paused for %s%% of the run. All figures leave that out.",
                   figure_percent(paused).text);
 }
+
+void report_selection(const struct run_summary *summary, const struct selection_summary *selection,
+                      struct buffer *out)
+{
+    SCOPED(buffer) line = {0};
+    put_programs(summary, &line);
+    if (selection->rank_count == summary->run.ranks) {
+        buffer_format(&line, ", ");
+        put_count(&line, summary->run.ranks, "rank");
+    } else {
+        buffer_format(&line, ", rank%s %s of %s", selection->rank_count == 1 ? "" : "s",
+                      selection->ranks, figure_count((double)summary->run.ranks).text);
+    }
+    if (selection->from_s > 0 || selection->to_s < summary->run.wall_s)
+        buffer_format(&line, ", from %.9g s to %.9g s of", selection->from_s, selection->to_s);
+    else
+        buffer_format(&line, ",");
+    buffer_format(&line, " %s", figure_duration(summary->run.wall_s).text);
+    if (selection->region)
+        buffer_format(&line, ", in region %s", selection->region);
+    paragraph(out, "mpiprof: %s", buffer_text(&line));
+    paragraph(out, "Summed over ranks and threads, that is %s.",
+              figure_duration(selection->time_s).text);
+    LIST_EACH (lack, selection->lacks)
+        paragraph(out, "%s", *lack);
+}

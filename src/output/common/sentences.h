@@ -23,5 +23,9 @@ void put_links(const struct run_summary *summary, struct buffer *line);
 /* What must be known before any figure: a hang, calls that have not returned, and pauses. */
 void report_preamble(const struct run_summary *summary, struct buffer *out);
 
+/* Which part of the run the figures are of, and what they lack. */
+void report_selection(const struct run_summary *summary, const struct selection_summary *selection,
+                      struct buffer *out);
+
 /* The deadlock, and the collectives that some ranks have not reached. */
 void report_hang(const struct run_summary *summary, struct buffer *out);

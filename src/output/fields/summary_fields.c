@@ -101,6 +101,16 @@ static const struct field function_fields[] = {
     FIELD(samples), FILE_AND_LINE,
     PER_RANK(6, 7),
     FIELD(library, 2, "Library"),
+    FIELD(total_per_rank.min_s), FIELD(total_per_rank.mean_s), FIELD(total_per_rank.max_s),
+    FIELD(total_per_rank.max_rank),
+    {0}};
+
+const struct field function_by_total_fields[] = {
+    TYPED("name", FIELD_NAME, code.function, 1, "Function", AS_FUNCTION),
+    FIELD(library, 2, "Library"),
+    TOTAL(3), FIELD(self_s, 4, "Self (s)", AS_SECONDS), SHARE_OF_RUN(total_s, 5),
+    FIELD(total_per_rank.min_s, 6, "Per rank (s)", AS_SPREAD),
+    FIELD(total_per_rank.max_rank, 7, "Most on", AS_PLAIN),
     {0}};
 
 #undef ROW
@@ -351,6 +361,13 @@ static const struct field blame_fields[] = {
     {0}};
 
 #undef ROW
+#define ROW struct blame_path_summary
+static const struct field blame_path_fields[] = {
+    TYPED("function", FIELD_NAME, code.function, 0), FILE_AND_LINE, FIELD(callers),
+    FIELD(caused_wait_s),
+    {0}};
+
+#undef ROW
 #define ROW struct farm_summary
 static const struct field farm_fields[] = {
     FIELD(master), FIELD(thread), FIELD(workers), FIELD(tasks), FIELD(start_s), FIELD(end_s),
@@ -417,6 +434,13 @@ static const struct field pruning_fields[] = {
     {0}};
 
 #undef ROW
+#define ROW struct selection_summary
+const struct field selection_fields[] = {
+    NAME(ranks), FIELD(rank_count), FIELD(from_s), FIELD(to_s), FIELD(region), FIELD(time_s),
+    LIST(lacks, text_list_fields),
+    {0}};
+
+#undef ROW
 #define ROW struct run_summary
 const struct field summary_fields[] = {
     FIELD(schema),
@@ -425,6 +449,7 @@ const struct field summary_fields[] = {
     FIELD(run.complete), FIELD(run.missed_calls), FIELD(run.before_init_s), FIELD(run.init_s),
     NAME(run.mode), FIELD(run.linked), FIELD(run.recording_cost),
     OBJECT(run.pruned, pruning_fields, .omit_unknown = true),
+    OBJECT(selection, selection_fields, .omit_unknown = true),
     LIST(ranks, rank_fields),
     LIST(calls, call_fields),
     LIST(sites, site_fields),
@@ -454,6 +479,7 @@ const struct field summary_fields[] = {
     OBJECT(critical_path, path_fields),
     OBJECT(deadlock, deadlock_fields),
     LIST(wait_paths, wait_path_fields),
+    LIST(blame_paths, blame_path_fields),
     LIST(utilization, utilization_fields),
     LIST(clusters, cluster_fields),
     LIST(farms, farm_fields),

@@ -177,7 +177,9 @@ static void fill_grid(struct grid *grid, const struct shown_list *shown, bool is
 static void add_table(const struct report_table *table, const struct run_summary *summary,
                       size_t max_rows, struct buffer *out)
 {
-    const struct field list = field_find(summary_fields, table->list);
+    struct field list = field_find(summary_fields, table->list);
+    if (summary->has_functions_by_total && strcmp(table->list, "functions") == 0)
+        list.fields = function_by_total_fields;
     const size_t count = FIELD_IN(any_list, &list, summary)->count;
     struct shown_list shown = {summary, list, count,
                                table->is_of_watched_time ? summary_watched_seconds(summary)
@@ -194,7 +196,10 @@ static void add_table(const struct report_table *table, const struct run_summary
     buffer_format(out, "\n");
     grid_close(&grid, out);
     const bool has_csv = !strchr(table->list, '.');
-    if (shown.count < count && (max_rows == FULL_TABLES || !table->time_key))
+    if (shown.count < count && summary->selection.known)
+        buffer_format(out, "... and %s more, which --format json has\n",
+                      figure_count((double)(count - shown.count)).text);
+    else if (shown.count < count && (max_rows == FULL_TABLES || !table->time_key))
         buffer_format(out, "... and %s more: mpiprof %s%s\n",
                       figure_count((double)(count - shown.count)).text,
                       has_csv ? "dump RUN " : "report RUN --format json",

@@ -227,6 +227,29 @@ void report_full(const struct run_summary *summary, struct buffer *out)
     add_footer(summary, SIZE_MAX, out);
 }
 
+void report_part(const struct run_summary *summary, struct buffer *out)
+{
+    report_selection(summary, &summary->selection, out);
+    paragraph(out, "All figures are of that selection, and \"%% of run\" is of the time that the "
+                   "ranks spent in it. "
+                   "Findings, efficiency and the critical path need the whole run.");
+    buffer_format(out, "\n");
+    const double mpi_percent = 100 * summary_mpi_share(summary);
+    if (summary->waits.rows && summary_watched_seconds(summary) > 0)
+        paragraph(out, "%.1f%% of the selection is spent in MPI, and %.1f%% waiting.", mpi_percent,
+                  100 * summary_wait_seconds(summary) / summary_watched_seconds(summary));
+    else
+        paragraph(out, "%.1f%% of the selection is spent in MPI.", mpi_percent);
+    if (summary->blame.count)
+        paragraph(out, "The causes of that waiting may lie on other ranks, or before it.");
+    report_tables(summary, FULL_TABLES, out);
+    report_traffic(summary, out);
+    LIST_EACH (warning, summary->warnings) {
+        buffer_format(out, "%s", warning == summary->warnings.rows ? "\n" : "");
+        paragraph(out, "Warning on the whole run: %s", *warning);
+    }
+}
+
 void report_json(const struct run_summary *summary, struct buffer *out)
 {
     json_write(summary_fields, summary, JSON_INDENTED, out);

@@ -8,5 +8,8 @@
 void report_brief(const struct run_summary *summary, const char *folder, struct buffer *out);
 void report_full(const struct run_summary *summary, struct buffer *out);
 
+/* For the summary of a selection. */
+void report_part(const struct run_summary *summary, struct buffer *out);
+
 /* What summary.json holds. */
 void report_json(const struct run_summary *summary, struct buffer *out);

@@ -114,7 +114,10 @@ static void add_matrix(const struct run_summary *summary, size_t ranks, struct g
     grid_cell(grid, "Point-to-point from");
     for (size_t receiver = 0; receiver < ranks; receiver++)
         grid_cell(grid, "to %zu", receiver);
-    for (size_t sender = 0; sender < ranks; sender++) {
+    LIST_EACH (rank, summary->ranks) {
+        const size_t sender = (size_t)rank->rank;
+        if (sender >= ranks)
+            continue;
         grid_cell(grid, "%zu", sender);
         for (size_t receiver = 0; receiver < ranks; receiver++) {
             const struct pair_summary *cell = cells[sender][receiver];
@@ -140,7 +143,8 @@ void report_traffic(const struct run_summary *summary, struct buffer *out)
     add_volumes(summary, out);
     add_sizes(summary, out);
 
-    const size_t ranks = summary->ranks.count;
+    const size_t ranks =
+        summary->selection.known ? (size_t)summary->run.ranks : summary->ranks.count;
     if (!summary->pairs.count)
         return;
     struct grid grid;
@@ -150,6 +154,6 @@ void report_traffic(const struct run_summary *summary, struct buffer *out)
         add_heaviest_pairs(summary, &grid);
     buffer_format(out, "\n");
     grid_close(&grid, out);
-    if (ranks > MAX_MATRIX_RANKS)
+    if (ranks > MAX_MATRIX_RANKS && !summary->selection.known)
         buffer_format(out, "All pairs: mpiprof dump RUN matrix\n");
 }

@@ -1,0 +1,119 @@
+#include "analysis/profile/scope.h"
+
+#include "util/hash.h"
+#include "util/ranges.h"
+#include "util/text.h"
+
+struct chosen_interval {
+    uint64_t from_ns, to_ns;
+    uint64_t earlier_ns; /* In those before it. */
+};
+
+struct search {
+    const struct scope *scope;
+    const struct timeline *timeline;
+    const struct rank *rank;
+    struct array *intervals;
+    uint64_t region, depth;
+    uint64_t entered_ticks;
+};
+
+static int64_t ns_of(const struct search *search, uint64_t ticks)
+{
+    return ticks == UINT64_MAX ? INT64_MAX
+           : ticks             ? MAX(timeline_ns(search->timeline, search->rank->number, ticks), 0)
+                               : 0;
+}
+
+static void add_interval(const struct search *search, uint64_t from_ticks, uint64_t to_ticks)
+{
+    const struct chosen_interval *last = array_last(search->intervals);
+    const int64_t start_ns = MAX(search->scope->from_ns, last ? (int64_t)last->to_ns : 0);
+    const int64_t from_ns = MAX(ns_of(search, from_ticks), start_ns);
+    const int64_t to_ns = MIN(ns_of(search, to_ticks), search->scope->to_ns);
+    if (from_ns < to_ns)
+        array_push(
+            search->intervals,
+            &(struct chosen_interval){(uint64_t)from_ns, (uint64_t)to_ns,
+                                      last ? last->earlier_ns + last->to_ns - last->from_ns : 0});
+}
+
+static void add_traced_part(const struct search *search, uint64_t from_ticks, uint64_t to_ticks)
+{
+    const struct rank *rank = search->rank;
+    to_ticks = MIN(to_ticks, rank->limited ? rank->limit_ticks : UINT64_MAX);
+    while (from_ticks < to_ticks) {
+        const struct gap gap = gap_ending_after(&rank->pauses, from_ticks);
+        if (gap.from_ticks > from_ticks)
+            add_interval(search, from_ticks, MIN(gap.from_ticks, to_ticks));
+        from_ticks = MAX(gap.to_ticks, from_ticks + 1);
+    }
+}
+
+static void follow_marker(void *context, const struct event *event)
+{
+    struct search *search = context;
+    const struct signature *signature = event->signature;
+    if (signature->object != search->region)
+        return;
+    if (signature->kind == EVENT_BEGIN && !search->depth++)
+        search->entered_ticks = event->enter_ticks;
+    else if (signature->kind == EVENT_END && search->depth && !--search->depth)
+        add_traced_part(search, search->entered_ticks, event->enter_ticks);
+}
+
+/* Returns whether the thread ever entered the region. */
+static bool follow_region(struct search search, const struct run *run,
+                          const struct thread_facts *thread)
+{
+    if (thread->total.events)
+        thread_walk_events(run, search.rank, thread,
+                           &(struct walker){follow_marker, .context = &search});
+    if (search.depth)
+        add_traced_part(&search, search.entered_ticks, search.rank->end_ticks);
+    return search.entered_ticks;
+}
+
+/* The run's summary spells a name in UTF-8, and a rank as the program did. */
+static uint64_t identity_of(const struct rank *rank, const char *region)
+{
+    SCOPED(buffer) valid = {0};
+    TABLE_EACH (const struct region_record, record, &rank->regions) {
+        buffer_clear(&valid);
+        text_as_utf8(record->name, &valid);
+        if (strcmp(buffer_text(&valid), region) == 0)
+            return record->identity;
+    }
+    return hash_text(0, region);
+}
+
+struct chosen_time chosen_time_of(const struct scope *scope, const struct run *run,
+                                  const struct timeline *timeline, const struct rank *rank,
+                                  const struct thread_facts *thread)
+{
+    struct chosen_time chosen = {ARRAY_OF(struct chosen_interval)};
+    struct search search = {scope, timeline, rank, &chosen.intervals};
+    if (!ranges_have(scope->ranks, rank->number))
+        return chosen;
+    if (!scope->region) {
+        add_traced_part(&search, 0, UINT64_MAX);
+        return chosen;
+    }
+    search.region = identity_of(rank, scope->region);
+    const struct thread_facts *first = table_find(&rank->threads, &(uint64_t){0});
+    if (!follow_region(search, run, thread) && thread->thread && !thread->total.calls && first)
+        follow_region(search, run, first);
+    return chosen;
+}
+
+void chosen_time_free(struct chosen_time *chosen)
+{
+    array_free(&chosen->intervals);
+}
+
+uint64_t chosen_ns_until(const struct chosen_time *chosen, int64_t ns)
+{
+    const size_t begun = ns > 0 ? array_count_up_to(&chosen->intervals, (uint64_t)ns) : 0;
+    const struct chosen_interval *last = begun ? array_at(&chosen->intervals, begun - 1) : NULL;
+    return last ? last->earlier_ns + MIN(last->to_ns, (uint64_t)ns) - last->from_ns : 0;
+}
