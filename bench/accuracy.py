@@ -17,11 +17,12 @@ from typing import Any, Sequence
 
 from common import HERE, Bench, Target, bench_for, execute, judge, parser_for, print_table
 
-MAX_RANKS = 8
+MAX_RANKS, MAX_THREADS = 8, 4
 ATTEMPTS = 2
 MEDIAN_ERROR, TAIL_ERROR = 5, 10  # The targets, in per cent.
 FIGURES = {
     "waits": "Waits",
+    "efficiency": "Parallel efficiency, in points",
     "finding": "The first finding's saving",
     "balance": "The saving by `whatif --balance`",
     "speedup": "The saving by `whatif --speedup`",
@@ -60,7 +61,8 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
         lost: list[float] = []
 
         def run(tool: str, *words: str) -> Any:
-            command = bench.launcher(tool, options.ranks, program, seed, options.work, *words)
+            command = bench.launcher(tool, options.ranks, program, seed, options.work,
+                                     options.threads, *words)
             timers = json.loads(execute(command, folder))
             lost.append(100 * timers["lost_share"])
             if lost[-1] > options.max_lost:
@@ -83,17 +85,21 @@ def measure(bench: Bench, options: argparse.Namespace, program: Path, seed: int)
 
         changed = run("Bare", "changed")
         balanced_s = truth["run_s"] - changed["balanced_s"]
-        wrong_s = sum(abs(rank["wait_s"] - true_s)
-                      for rank, true_s in zip(summary["ranks"], truth["waits_s"]))
         errors = {
-            "waits": 100 * wrong_s / sum(truth["waits_s"]),
+            "efficiency": 100 * abs(summary["efficiency"]["parallel"] - truth["efficiency"]),
             "finding": error_of(first["saving_s"], balanced_s),
-            "balance": error_of(ask("whatif", "--balance", function)["saving_s"], balanced_s),
             "speedup": error_of(ask("whatif", "--speedup", f"{function}=2")["saving_s"],
                                 truth["run_s"] - changed["faster_s"]),
         }
+        if options.threads == 1:  # The program times the waits of its first thread only.
+            wrong_s = sum(abs(rank["wait_s"] - true_s)
+                          for rank, true_s in zip(summary["ranks"], truth["waits_s"]))
+            errors["waits"] = 100 * wrong_s / sum(truth["waits_s"])
+            errors["balance"] = error_of(ask("whatif", "--balance", function)["saving_s"],
+                                         balanced_s)
         is_right = first["name"] == function and (
-            len(first["ranks"]) > 1 if truth["rank"] < 0 else first["ranks"] == [truth["rank"]])
+            len(first["ranks"]) >= min(2, options.ranks) if truth["rank"] < 0
+            else first["ranks"] == [truth["rank"]])
         return Outcome(seed, truth["program"], True, first["text"], max(lost), is_right, errors)
 
 
@@ -103,7 +109,7 @@ def gather(options: argparse.Namespace, seeds: range) -> dict[int, Outcome]:
         stored = (Outcome(**json.loads(line)) for line in options.results.read_text().splitlines())
         outcomes = {outcome.seed: outcome for outcome in stored}
     with bench_for(options) as bench, open(options.results or os.devnull, "a") as results:
-        program = bench.build("planted.c", str(HERE.parent / "tests/support/planted.c"))
+        program = bench.build("planted.c", "-fopenmp", str(HERE.parent / "tests/support/planted.c"))
         for seed in ATTEMPTS * list(seeds):
             if seed in outcomes:
                 continue
@@ -128,8 +134,10 @@ def main() -> None:
     parser = parser_for(__doc__, rounds=0, peers=False)
     parser.add_argument("--count", type=int, default=200, help="how many programs (default 200)")
     parser.add_argument("--first-seed", type=int, default=1, metavar="SEED")
-    parser.add_argument("--ranks", type=int, default=2, choices=range(2, MAX_RANKS + 1),
+    parser.add_argument("--ranks", type=int, default=2, choices=range(1, MAX_RANKS + 1),
                         help="each needs a core of its own (default 2)")
+    parser.add_argument("--threads", type=int, default=1, choices=range(1, MAX_THREADS + 1),
+                        help="OpenMP threads on each rank, each with a core (default 1)")
     parser.add_argument("--work", type=int, default=200, metavar="MILLISECONDS",
                         help="how long each rank works, without the delay (default 200)")
     parser.add_argument("--max-lost", type=float, default=2, metavar="PERCENT",
@@ -137,6 +145,8 @@ def main() -> None:
     parser.add_argument("--results", type=Path, metavar="FILE",
                         help="run only the seeds that this file lacks, add them, and judge all")
     options = parser.parse_args()
+    if options.ranks * options.threads == 1:
+        parser.error("one rank needs several threads")
     seeds = range(options.first_seed, options.first_seed + options.count)
     by_seed = gather(options, seeds)
     outcomes = list(by_seed.values())
@@ -147,8 +157,9 @@ def main() -> None:
     targets += wrong_share("Programs without a delay that get advice", 1,
                            [outcome for outcome in outcomes if not outcome.is_planted])
     rows = []
-    for key, title in FIGURES.items() if planted else ():
-        errors = sorted(outcome.errors[key] for outcome in planted)
+    for key, title in FIGURES.items():
+        if not (errors := sorted(each.errors[key] for each in planted if key in each.errors)):
+            continue
         median, tail = statistics.median(errors), errors[math.ceil(0.95 * len(errors)) - 1]
         rows.append([title, *(f"{error:.1f}%" for error in (median, tail, errors[-1]))])
         targets += [Target(f"{title}: median error, %", MEDIAN_ERROR, median),

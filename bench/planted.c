@@ -1,7 +1,8 @@
-/* planted SEED MILLISECONDS [changed]: runs a program of tests/support/planted.h on one node, and
+/* planted SEED MILLISECONDS THREADS [changed]: runs a program of tests/support/planted.h on one node, and
  * prints as JSON what its own timers say. With "changed", it runs each changed program instead. */
 
 #include <mpi.h>
+#include <omp.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,13 +64,39 @@ static int64_t off_core_ns(void)
 
 EACH_FUNCTION(AS_DEFINITION)
 
-static void work(const struct plan *plan, enum change change, struct turn turn, MPI_Request *tested)
+static void (*const functions[])(uint64_t, MPI_Request *) = {EACH_FUNCTION(AS_POINTER)};
+
+static void share_of_loop(const struct plan *plan, enum change change, struct turn turn, MPI_Request *tested)
 {
-    static void (*const functions[])(uint64_t, MPI_Request *) = {EACH_FUNCTION(AS_POINTER)};
+    const bool has_more = plan->cause.shape == ON_ONE_THREAD && plan->cause.thread == omp_get_thread_num();
     for (int function = 0; function <= EXTRA_FUNCTION; function++) {
-        const uint64_t ns = plan_work_ns(plan, change, turn, function);
+        const uint64_t ns = plan_work_ns(plan, change, turn, function) -
+                            (has_more ? 0 : plan_shaped_ns(plan, change, turn, function));
         if (ns)
             functions[function](ns, tested);
+    }
+}
+
+static void work(const struct plan *plan, enum change change, struct turn turn, MPI_Request *tested)
+{
+    const struct delay *cause = &plan->cause;
+    const uint64_t shaped_ns = plan_shaped_ns(plan, change, turn, cause->function);
+    if (plan->threads == 1) {
+        share_of_loop(plan, change, turn, tested);
+        return;
+    }
+    if (shaped_ns && cause->shape == IN_SERIAL)
+        functions[cause->function](shaped_ns, NULL);
+#pragma omp parallel num_threads(plan->threads)
+    {
+        share_of_loop(plan, change, turn, NULL);
+        if (shaped_ns && cause->shape == IN_CRITICAL) {
+#pragma omp critical
+            functions[cause->function](shaped_ns / (uint64_t)plan->threads, NULL);
+        } else if (shaped_ns && cause->shape == IN_ONE_TASK && omp_get_thread_num() == cause->thread) {
+#pragma omp task
+            functions[cause->function](shaped_ns, NULL);
+        }
     }
 }
 
@@ -325,25 +352,27 @@ static void print_truth(const struct plan *plan, const struct timing *timings, d
         cause->moves_on ? NOBODY : cause->rank, length_s);
     for (int rank = 0; rank < plan->ranks; rank++)
         printf("%s%.9f", rank ? ", " : "[", 1e-9 * (double)plan_waited_ns(plan, timings, rank));
-    printf("], ");
+    printf("], \"efficiency\": %.6f, ", 1e-9 * (double)plan_all_work_ns(plan) / length_s / plan->ranks / plan->threads);
 }
 
 int main(int argc, char **argv)
 {
     int rank;
     int ranks;
-    MPI_Init(&argc, &argv);
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    if (argc < 3 || ranks < 2 || ranks > MAX_PLANTED_RANKS) {
-        fprintf(stderr, "usage: planted SEED MILLISECONDS [changed], on 2 to %d ranks\n",
+    if (argc < 4 || ranks > MAX_PLANTED_RANKS) {
+        fprintf(stderr, "usage: planted SEED MILLISECONDS THREADS [changed], on up to %d ranks\n",
                 MAX_PLANTED_RANKS);
         MPI_Abort(MPI_COMM_WORLD, 2);
         return 2;
     }
-    const bool is_changed = argc > 3;
-    const struct plan plan =
-        plan_create(strtoull(argv[1], NULL, 10), ranks, 1000000 * strtoull(argv[2], NULL, 10));
+    const bool is_changed = argc > 4;
+    const uint64_t seed = strtoull(argv[1], NULL, 10);
+    const uint64_t work_ns = 1000000 * strtoull(argv[2], NULL, 10);
+    const int threads = (int)strtol(argv[3], NULL, 10);
+    const struct plan plan = threads > 1 ? plan_create_hybrid(seed, ranks, threads, work_ns) : plan_create(seed, ranks, work_ns);
     struct timing *timings =
         calloc((size_t)timing_index(&plan, (struct turn){.rank = ranks}), sizeof *timings);
     static struct stage stages[MAX_STEPS];

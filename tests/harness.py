@@ -151,18 +151,20 @@ class Site:
     def command(self, *arguments, **options):
         return self.execute([self.mpiprof, *arguments], **options)
 
-    def build(self, source, *flags, linked=False, name=None, with_mpi=True):
-        key = (source, flags, linked, name, with_mpi)
+    def build(self, source, *flags, linked=False, name=None, with_mpi=True, compiler=None):
+        """`compiler` takes the place of the one that mpicc would run."""
+        key = (source, flags, linked, name, with_mpi, compiler)
         if key not in self.built:
             source = PROGRAMS / source
-            compiler = {".c": "mpicc", ".cpp": "mpicxx"}.get(source.suffix, "mpif90")
+            wrapper = {".c": "mpicc", ".cpp": "mpicxx"}.get(source.suffix, "mpif90")
             folder = Path(tempfile.mkdtemp(dir=self.build_folder))
             self.execute(
-                [self.tool(compiler) if with_mpi else self.plain_compiler(),
+                [self.tool(wrapper) if with_mpi else self.plain_compiler(),
                  "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread",
                  "-o", name or source.stem, source, *flags, *(self.link_flags if linked else []),
                  "-ldl", *self.runtime_flags, *([] if "-shared" in flags else self.program_flags)],
-                folder, {"LD_PRELOAD": ""})
+                folder, {"LD_PRELOAD": "",
+                         **({"OMPI_CC": compiler, "MPICH_CC": compiler} if compiler else {})})
             self.built[key] = folder / (name or source.stem)
         return self.built[key]
 

@@ -109,32 +109,25 @@ TEST(waits_causes_and_savings_are_those_that_were_planted)
     assert_int_equal(misses, 0);
 }
 
-/* The time in which threads work, and in which each rank's first is in a call and does not wait. */
-static void add_up(const struct plan *plan, const struct timing *timings, int64_t *work_ns,
-                   int64_t *calls_ns)
+/* The time in which the ranks' first threads are in a call of MPI, and do not wait. */
+static int64_t calls_ns_of(const struct plan *plan, const struct timing *timings)
 {
-    for (struct turn turn = {0}; turn.rank < plan->ranks; turn.rank++) {
-        *calls_ns += length_ns(plan, UNCHANGED) - (int64_t)plan_waited_ns(plan, timings, turn.rank);
-        for (int i = 0; i < plan->laps * plan->step_count * (EXTRA_FUNCTION + 1); i++) {
-            const int function = i / plan->laps / plan->step_count;
-            turn.lap = i % plan->laps;
-            turn.step = i / plan->laps % plan->step_count;
-            const int64_t ns = (int64_t)plan_work_ns(plan, UNCHANGED, turn, function);
-            const int64_t shaped_ns = (int64_t)plan_shaped_ns(plan, UNCHANGED, turn, function);
-            *work_ns += (ns - shaped_ns) * plan->threads + shaped_ns;
-            *calls_ns -= ns;
-        }
+    int64_t ns = 0;
+    for (int rank = 0; rank < plan->ranks; rank++) {
+        ns += length_ns(plan, UNCHANGED) - (int64_t)plan_waited_ns(plan, timings, rank);
+        for (int i = 0; i < plan->laps * plan->step_count; i++)
+            for (int function = 0; function <= EXTRA_FUNCTION; function++)
+                ns -= (int64_t)plan_work_ns(plan, UNCHANGED, (struct turn){i % plan->laps, i / plan->laps, rank}, function);
     }
+    return ns;
 }
 
 static int check_threads(const struct plan *plan, const struct timing *timings,
                          const struct merged *merged)
 {
-    int64_t work_ns = 0;
-    int64_t calls_ns = 0;
-    add_up(plan, timings, &work_ns, &calls_ns);
+    const int64_t work_ns = (int64_t)plan_all_work_ns(plan);
     const int64_t all_ns = length_ns(plan, UNCHANGED) * plan->ranks * plan->threads;
-    const int64_t wait_ns = all_ns - work_ns - calls_ns;
+    const int64_t wait_ns = all_ns - work_ns - calls_ns_of(plan, timings);
     const json_t *efficiency = json_at(json_of(merged), "efficiency");
     const double parallel = json_number_at(efficiency, "parallel");
     const double product = json_number_at(efficiency, "mpi") *

@@ -241,6 +241,18 @@ uint64_t plan_shaped_ns(const struct plan *plan, enum change change, struct turn
     return delay_ns(plan, &plan->cause, turn, function) / (change == TWICE_AS_FAST ? 2 : 1);
 }
 
+uint64_t plan_all_work_ns(const struct plan *plan)
+{
+    uint64_t all_ns = 0;
+    for (int i = 0; i < plan->ranks * plan->laps * plan->step_count; i++) {
+        const struct turn turn = {i % plan->laps, i / plan->laps % plan->step_count, i / plan->laps / plan->step_count};
+        for (int function = 0; function <= EXTRA_FUNCTION; function++)
+            all_ns += plan_work_ns(plan, UNCHANGED, turn, function) * (uint64_t)plan->threads -
+                      plan_shaped_ns(plan, UNCHANGED, turn, function) * (uint64_t)(plan->threads - 1);
+    }
+    return all_ns;
+}
+
 struct role plan_role(const struct plan *plan, int step, int rank)
 {
     static const struct move only_work[MAX_MOVES] = {WORK};

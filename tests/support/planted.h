@@ -184,6 +184,9 @@ uint64_t plan_work_ns(const struct plan *plan, enum change change, struct turn t
 uint64_t plan_shaped_ns(const struct plan *plan, enum change change, struct turn turn,
                         int function);
 
+/* Of the unchanged program, over all ranks and threads. */
+uint64_t plan_all_work_ns(const struct plan *plan);
+
 /* A rank's part in a step. Other ranks are given by their places in the communicator. */
 struct role {
     const struct move *script;
