@@ -100,7 +100,10 @@ static void level_ranks(struct helper_levelling *plan)
             rank->levelled_ns += crew_level_ns(plan, array_at(&plan->crews, rank->first_crew + i));
         pool_add(&all, rank->levelled_ns);
     }
-    plan->rank_target_ns = pool_level_ns(&all, plan->level, all.sharers);
+    uint64_t sharers = 0;
+    ARRAY_EACH (const struct analysed_location, location, &plan->shares->trace->locations)
+        sharers += shares_work(location);
+    plan->rank_target_ns = pool_level_ns(&all, plan->level, MAX(sharers, all.sharers));
 }
 
 bool helper_levelling_open(struct helper_levelling *plan, struct shares *shares, enum level level)
@@ -128,13 +131,19 @@ void helper_levelling_close(struct helper_levelling *plan)
     array_free(&plan->ranks);
 }
 
-double helper_levelling_factor(const struct helper_levelling *plan, const struct interval *interval)
+double helper_levelling_change_ns(const struct helper_levelling *plan,
+                                  const struct interval *interval, double named_ns)
 {
+    const struct analysed_location *location = interval->location;
+    const struct rank_work *rank = array_at(&plan->ranks, location->rank);
+    if (rank->levelled_ns <= 0 && shares_work(location))
+        return plan->rank_target_ns * (double)(interval->exit_ns - interval->from_ns) /
+               (double)MAX(location->end_ns - location->start_ns, 1);
     const size_t crew = crew_of(plan, interval);
     const struct thread_work *work =
-        table_find(&plan->threads, (uint64_t[]){interval->location->first, crew});
-    const struct rank_work *rank = array_at(&plan->ranks, interval->location->rank);
-    return work ? crew_level_ns(plan, array_at(&plan->crews, crew)) / work->ns *
-                      plan->rank_target_ns / rank->levelled_ns
-                : 1;
+        table_find(&plan->threads, (uint64_t[]){location->first, crew});
+    if (!work || rank->levelled_ns <= 0)
+        return 0;
+    const double level_ns = crew_level_ns(plan, array_at(&plan->crews, crew));
+    return named_ns * (level_ns / work->ns * plan->rank_target_ns / rank->levelled_ns - 1);
 }

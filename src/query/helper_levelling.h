@@ -1,7 +1,8 @@
 /* Plans how a function's or region's time changes when it is balanced among plain threads.
  *
  * Their steps are not known, so a *crew* is levelled as a whole: the threads of a rank whose lives
- * overlap, and its first thread until the next crew begins. Then all ranks get the same total. */
+ * overlap, and its first thread until the next crew begins. Then all ranks get the same total. One
+ * that has none of the work gets it evenly over its first thread's life. */
 #pragma once
 
 #include "query/levelling.h"
@@ -20,5 +21,6 @@ struct helper_levelling {
 bool helper_levelling_open(struct helper_levelling *plan, struct shares *shares, enum level level);
 void helper_levelling_close(struct helper_levelling *plan);
 
-/* What the interval's named time is to be multiplied by. */
-double helper_levelling_factor(const struct helper_levelling *plan, const struct interval *interval);
+/* What to add to the interval's named time. */
+double helper_levelling_change_ns(const struct helper_levelling *plan,
+                                  const struct interval *interval, double named_ns);

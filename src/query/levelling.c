@@ -49,11 +49,6 @@ struct progress_in_plan {
 #define WRITE(pages, index, record)                                                                \
     pages_write(pages, (index) * sizeof *(record), record, sizeof *(record))
 
-static bool shares_work(const struct analysed_location *location)
-{
-    return location_is_main(location) && location->role != ROLE_RELAY;
-}
-
 /* A file's collective is no communication, since no network makes it free. */
 static bool may_hold_up(const struct interval *interval)
 {
@@ -75,7 +70,9 @@ static double work_ns(const struct levelling *plan, const struct interval *inter
 
 static double other_ns(const struct levelling *plan, const struct interval *interval)
 {
-    return shares_is_waiting(plan->shares, interval) ? 0 : (double)interval_gap_ns(interval) - shares_named_ns(plan->shares, interval);
+    return shares_is_waiting(plan->shares, interval)
+               ? 0
+               : (double)interval_gap_ns(interval) - shares_named_ns(plan->shares, interval);
 }
 
 void pool_add(struct pool_of_work *pool, double ns)

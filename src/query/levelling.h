@@ -16,6 +16,12 @@ enum level {
     LEVEL_LEAST,
 };
 
+/* Whether it stands for a rank among which work can be balanced. */
+static inline bool shares_work(const struct analysed_location *location)
+{
+    return location_is_main(location) && location->role != ROLE_RELAY;
+}
+
 /* The work of several ranks or threads. */
 struct pool_of_work {
     double sum_ns, least_ns;

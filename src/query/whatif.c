@@ -59,8 +59,8 @@ static struct levelled change_of_work(struct prediction *work, const struct inte
         return (struct levelled){teams_resize_ns(&work->teams, interval, question->factor)};
     default:
         if (work->levels_helpers)
-            return (struct levelled){named_ns *
-                                     (helper_levelling_factor(&work->helpers, interval) - 1)};
+            return (struct levelled){
+                helper_levelling_change_ns(&work->helpers, interval, named_ns)};
         return levelling_change(&work->levelling, interval, named_ns);
     }
 }

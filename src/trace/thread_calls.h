@@ -105,7 +105,7 @@ struct sync_total {
     uint64_t thread, call, site;
     uint64_t calls, ticks; /* A call that tasks cut counts once. CALL_OMP_TASK has no ticks. */
     uint64_t wait_ticks;   /* The part that is known to have come before the cause. */
-    uint64_t work_ticks;   /* From the return of the OpenMP call before, or a task's own time. */
+    uint64_t work_ticks;   /* Since the OpenMP call before. A task's repeats its part of that. */
     uint64_t led_calls;    /* The barriers that it has passed as its team's first thread. */
 };
 static const struct layout sync_total_layout = LAYOUT_OF_NUMBERS(41, struct sync_total);

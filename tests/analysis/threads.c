@@ -199,7 +199,7 @@ TEST(replays_follow_plain_threads)
     scene_open(&scene);
     assert_int_equal(predicted_ms(&scene, WHATIF_SPEEDUP, "app+0xb", 2), 10 + 150);
     assert_int_equal(predicted_ms(&scene, WHATIF_SPEEDUP, "app+0xa", 5), 2 + 300);
-    assert_int_equal(predicted_ms(&scene, WHATIF_BALANCE, "app+0xb", 0), 10 + 200);
+    assert_int_equal(predicted_ms(&scene, WHATIF_BALANCE, "app+0xb", 0), 10 + 100);
     scene_close(&scene);
 }
 

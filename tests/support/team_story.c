@@ -87,7 +87,6 @@ void team_task(struct built_team *team, uint32_t thread, uint64_t site, uint64_t
                                   .flags = FLAG_IN_TEAM | FLAG_UNTIL_TASK});
     table_add_sums(&team->totals,
                    &(struct sync_total){thread, CALL_OMP_TASK, TASK_SITE, 1, .work_ticks = ticks});
-    team->free_ticks[thread] += ticks;
 }
 
 void put_samples(struct built_rank *rank, struct sample sample, uint64_t from_ticks, uint64_t ticks)

@@ -41,6 +41,7 @@ struct rank_row {
     uint64_t useful_ns;  /* Outside MPI, polling and pauses: the mean of its callers. */
     uint64_t callers;    /* The threads that call MPI or have flows, and are no relays. */
     uint64_t workers;    /* Those, and the threads of its OpenMP teams. */
+    uint64_t calling_ns; /* The lives of the threads that call MPI, less pauses. */
     uint64_t team_size;  /* The latter. */
     uint64_t traced_ns, paused_ns, pauses;
     uint64_t recorded_ticks;   /* See rank_recorded_ticks. */

@@ -188,7 +188,7 @@ static void add_teams(struct rank *rank)
     TABLE_EACH (const struct sync_total, total, &rank->sync_totals) {
         struct thread_facts *facts = table_get(&rank->threads, &total->thread);
         table_get(&rank->code_addresses, &total->site);
-        if (!facts || total->call == CALL_OMP_PARALLEL)
+        if (!facts || total->call == CALL_OMP_PARALLEL || total->call == CALL_OMP_TASK)
             continue;
         facts->in_team |= total->call == CALL_OMP_FORK;
         if (facts->is_team_worker)

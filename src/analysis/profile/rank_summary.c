@@ -1,6 +1,7 @@
 #include "analysis/profile/rank_summary.h"
 
 #include "analysis/match/handovers.h"
+#include "analysis/model/thread_life.h"
 #include "analysis/profile/annotations.h"
 #include "analysis/profile/constructs.h"
 #include "analysis/profile/contention.h"
@@ -128,6 +129,8 @@ static void add_times(struct rank_row *row, const struct rank *rank)
         const bool is_relay = rank_is_relay(rank, thread->thread);
         const bool calls = (thread->total.calls || thread->total.flows) && !is_relay;
         row->callers += calls;
+        row->calling_ns +=
+            thread->total.calls || thread->stuck_ticks ? thread_life_ns(rank, thread) : 0;
         row->workers += calls || (thread->in_team && !is_relay);
         row->calls += thread->total.calls;
         row->events += thread->total.events;

@@ -29,7 +29,9 @@ struct census {
     struct table spinning;
     struct array changes;
     uint64_t useful_ns, most_useful_ns, spinning_ns;
-    bool has_helpers; /* Busy ones, or a thread that waits for one. */
+    uint64_t helpers_ns;      /* The useful time of the threads beside the first. */
+    uint64_t first_asleep_ns; /* If the first is counted: in its waits for others. */
+    bool has_helpers;         /* Busy ones, or a thread that waits for one. */
 };
 
 static void add_sample(void *context, const struct sample *sample)
@@ -84,6 +86,10 @@ static void add_thread(struct census *census, const struct thread_facts *thread)
     census->most_useful_ns = MAX(census->most_useful_ns, useful_ns);
     if (thread->in_team || !life_ns)
         return;
+    if (thread->thread)
+        census->helpers_ns += useful_ns + rank_ns(rank, thread->total.mpi_ticks);
+    else
+        census->first_asleep_ns = rank_ns(rank, thread->total.blocked_ticks);
     array_push(&census->changes, &(struct life_change){thread_start_ticks(rank, thread), true});
     array_push(&census->changes, &(struct life_change){thread_end_ticks(rank, thread), false});
 }
@@ -114,6 +120,17 @@ static uint64_t threads_at_once(struct array *changes, uint64_t run_ticks)
     return most;
 }
 
+/* A first thread that sleeps whenever the others work shares a place with one of them. */
+static uint64_t plain_threads(struct census *census)
+{
+    const struct rank *rank = census->rank;
+    const uint64_t run_ticks = rank->end_ticks - rank->process.start_ticks;
+    const uint64_t threads = threads_at_once(&census->changes, run_ticks);
+    const uint64_t slack_ns = rank_ns(rank, run_ticks) / MIN_PART;
+    return threads - (threads > 1 && census->first_asleep_ns > slack_ns &&
+                      census->helpers_ns / (threads - 1) < census->first_asleep_ns + slack_ns);
+}
+
 /* Without teams, all that is known is how far the threads are from the busiest. */
 static struct construct_losses losses_of(const struct census *census, uint64_t threads)
 {
@@ -135,10 +152,7 @@ void add_threading(struct rank_row *row, const struct run *run, const struct ran
     TABLE_EACH (const struct thread_facts, thread, &rank->threads)
         if (!rank_is_relay(rank, thread->thread))
             add_thread(&census, thread);
-    const uint64_t threads =
-        MAX(rank->team_size +
-                threads_at_once(&census.changes, rank->end_ticks - rank->process.start_ticks),
-            1);
+    const uint64_t threads = MAX(rank->team_size + plain_threads(&census), 1);
     table_free(&census.spinning);
     array_free(&census.changes);
     row->threading = (struct threading_row){threads, threads * row->useful_ns};

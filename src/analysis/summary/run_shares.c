@@ -37,6 +37,41 @@ double summary_rank_seconds(const struct run_summary *summary)
     return seconds;
 }
 
+/* A summary that an earlier version stored does not say how long those threads lived. */
+double rank_calling_seconds(const struct run_summary *summary, const struct rank_summary *rank)
+{
+    const double recorded_s = rank_recorded_seconds(summary, rank);
+    const double own_s = or_zero(rank->wall_s) - or_zero(rank->paused_s);
+    if (!is_known(rank->calling_s))
+        return MAX(recorded_s * (double)MAX(rank->workers, 1), rank_mpi_seconds(rank));
+    return recorded_s > 0 ? recorded_s + MAX(rank->calling_s - own_s, 0) : 0;
+}
+
+double summary_calling_seconds(const struct run_summary *summary)
+{
+    double seconds = 0;
+    LIST_EACH (rank, summary->ranks)
+        seconds += rank_calling_seconds(summary, rank);
+    return seconds;
+}
+
+/* Threads that seldom work are not among the busy ones, but their time is in the tables. */
+double summary_thread_seconds(const struct run_summary *summary)
+{
+    double seconds = 0;
+    double listed_s = 0;
+    LIST_EACH (rank, summary->ranks) {
+        seconds += rank_recorded_seconds(summary, rank) *
+                   (double)MAX(MAX(rank->busy_threads, rank->workers), 1);
+        listed_s += or_zero(rank->mpi_s);
+    }
+    LIST_EACH (function, summary->functions)
+        listed_s += function->self_s;
+    LIST_EACH (region, summary->regions)
+        listed_s = MAX(listed_s, region->self_s);
+    return MAX(seconds, listed_s);
+}
+
 double rank_mpi_seconds(const struct rank_summary *rank)
 {
     return or_zero(rank->mpi_s) + or_zero(rank->polling_s) + or_zero(rank->finalize_s);
@@ -48,7 +83,7 @@ double summary_mpi_share(const struct run_summary *summary)
     LIST_EACH (rank, summary->ranks)
         if (rank_recorded_seconds(summary, rank) > 0)
             mpi_s += rank_mpi_seconds(rank);
-    return mpi_s / MAX(summary_rank_seconds(summary), MIN_SECONDS);
+    return mpi_s / MAX(summary_calling_seconds(summary), MIN_SECONDS);
 }
 
 double summary_wait_seconds(const struct run_summary *summary)

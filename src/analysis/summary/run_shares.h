@@ -4,9 +4,15 @@
 
 #include "analysis/summary/run_summary.h"
 
-/* The length of the run less the rank's pauses, and its sum, which "% of run" is a share of. */
+/* The length of the run less the rank's pauses, and its sum. */
 double rank_recorded_seconds(const struct run_summary *summary, const struct rank_summary *rank);
 double summary_rank_seconds(const struct run_summary *summary);
+
+/* What "% of run" is a share of: for MPI's calls, the time of the threads that make any, and for
+ * the program's code, that of all threads that work. */
+double rank_calling_seconds(const struct run_summary *summary, const struct rank_summary *rank);
+double summary_calling_seconds(const struct run_summary *summary);
+double summary_thread_seconds(const struct run_summary *summary);
 
 /* Polling, and waiting in MPI_Finalize for the last rank, count as time in MPI. */
 double rank_mpi_seconds(const struct rank_summary *rank);

@@ -43,7 +43,7 @@ struct rank_summary {
     enum truth bound, ends_paused;
     int64_t threads, workers, busy_threads, calls, events, peak_memory_bytes;
     double wall_s, mpi_s, wait_s, polling_s, finalize_s, off_cpu_s, queued_s, paused_s, traced_s;
-    double stolen_s, before_init_s, init_s, since_last_call_s;
+    double calling_s, stolen_s, before_init_s, init_s, since_last_call_s;
     double user_s, system_s;
     int64_t page_faults, major_page_faults, read_bytes, written_bytes;
     struct {

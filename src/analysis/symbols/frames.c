@@ -145,6 +145,13 @@ static bool name_by_entry(struct frame *frame, const struct frame *caller)
     return true;
 }
 
+/* The profiler stands between the OpenMP runtime and a region's code, and before calls that sleep.
+ */
+static bool only_passes_on(struct stack caller)
+{
+    return caller.frames->is_runtime && strcmp(caller.frames->function, NAME_PROFILER) == 0;
+}
+
 static struct stack read_stack(struct frames *frames, const uint64_t *code_addresses, size_t count,
                                bool keeps_first)
 {
@@ -152,7 +159,7 @@ static struct stack read_stack(struct frames *frames, const uint64_t *code_addre
     latest->count = 0;
     for (size_t i = 0; i < count; i++) {
         const struct stack here = frames_at(frames, code_addresses[i]);
-        for (size_t level = 0; level < here.depth; level++)
+        for (size_t level = 0; level < here.depth && !(i && only_passes_on(here)); level++)
             ARRAY_ADD(latest, struct frame, here.frames[level]);
     }
     if (!latest->count)

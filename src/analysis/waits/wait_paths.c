@@ -40,6 +40,8 @@ static struct profile_row row_of_path(struct wait_paths *paths, const struct cal
     if (path->call == CALL_PATH_PICK_UP) {
         row.name = pool_format(&symbols->pool, "the pick-up of %s",
                                rank_region_name(location->rank, path->site));
+    } else if (path->call == CALL_OMP_IDLE && !path->site) {
+        row.name = rank_call(location->rank, path->call)->name;
     } else if (path->call != CALL_PATH_FINALIZE) {
         row = site_row(location->rank, symbols, path->call, path->site);
         row.after = describe_callers(stack_of(paths, path), &symbols->pool);

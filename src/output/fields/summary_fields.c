@@ -56,7 +56,7 @@ static const struct field rank_fields[] = {
     FIELD(workers), FIELD(events), FIELD(stolen_s), FIELD(ends_paused),
     FIELD(user_s), FIELD(system_s), FIELD(page_faults), FIELD(major_page_faults),
     FIELD(read_bytes), FIELD(written_bytes),
-    FIELD(busy_threads),
+    FIELD(busy_threads), FIELD(calling_s),
     {0}};
 
 #undef ROW

@@ -78,8 +78,9 @@ static json_t *describe(const struct page *page)
         json_array_append_new(widths, json_integer(levels->bin_ns[level]));
     /* clang-format off */
     return json_pack(
-        "{s{sf sf so sf} s{so so so so} so so sI sI s{sI so} so so sO sO sO sO sI sI si sb sb}",
-        "shares", "whole_s", summary_rank_seconds(summary), "mpi", summary_mpi_share(summary),
+        "{s{sf sf sf so sf} s{so so so so} so so sI sI s{sI so} so so sO sO sO sO sI sI si sb sb}",
+        "shares", "calling_s", summary_calling_seconds(summary),
+            "threads_s", summary_thread_seconds(summary), "mpi", summary_mpi_share(summary),
             "waiting", waiting < 0 ? json_null() : json_real(waiting),
             "traced", summary_traced_share(summary),
         "sentences", "programs", worded(summary, put_programs),

@@ -19,14 +19,14 @@ struct report_table {
     size_t brief_rows;
     const char *time_key; /* If set, rows with too little of this are left out. */
     double min_brief_share;
-    bool is_whole_in_full;   /* The full report keeps those rows, for their counts. */
-    bool is_of_watched_time; /* Its shares are like the headline's. See run_shares.h. */
-    size_t min_rows;         /* With fewer, it would only repeat what is said elsewhere. */
+    bool is_whole_in_full; /* The full report keeps those rows, for their counts. */
+    double (*whole_s)(const struct run_summary *); /* Of its shares, unless that of all threads. */
+    size_t min_rows; /* With fewer, it would only repeat what is said elsewhere. */
 };
 
 static const struct report_table tables[] = {
-    {"calls", 5, "total_s", .is_whole_in_full = true},
-    {"sites", 4, "total_s", 0.001},
+    {"calls", 5, "total_s", .is_whole_in_full = true, .whole_s = summary_calling_seconds},
+    {"sites", 4, "total_s", 0.001, .whole_s = summary_calling_seconds},
     {"regions", 6},
     {"counters", 8},
     {"phases", 6},
@@ -37,11 +37,11 @@ static const struct report_table tables[] = {
     {"functions", 6, "self_s", 0.005, .is_whole_in_full = true},
     {"libraries", 0, "self_s", .min_rows = 2},
     {"constructs", 3, "total_s", 0.01, .is_whole_in_full = true},
-    {"critical_path.functions", 3, "time_s", 0.001},
+    {"critical_path.functions", 3, "time_s", 0.001, .whole_s = summary_rank_seconds},
     {"critical_path.regions"},
     {"critical_path.calls", 0, "time_s"},
     {"critical_path.ranks"},
-    {"waits", .is_of_watched_time = true},
+    {"waits", .whole_s = summary_watched_seconds},
     {"wait_paths", 0, "wait_s"},
     {"blame", 0, "caused_wait_s"},
     {"efficiency.regions"},
@@ -49,13 +49,13 @@ static const struct report_table tables[] = {
     {"off_cpu", 2, "total_s", 0.02},
     {"kernel", 2, "total_s", 0.02},
     {"unclear_polls", 2, "total_s", 0.02},
-    {"files", 3, "total_s", 0.001, .is_whole_in_full = true},
-    {"windows", 3, "total_s", 0.001, .is_whole_in_full = true},
+    {"files", 3, "total_s", 0.001, .is_whole_in_full = true, .whole_s = summary_calling_seconds},
+    {"windows", 3, "total_s", 0.001, .is_whole_in_full = true, .whole_s = summary_calling_seconds},
     {"communicators"},
     {"ranks"},
 };
 
-static struct figure figure_in(enum field_style style, double number, double rank_seconds)
+static struct figure figure_in(enum field_style style, double number, double whole_s)
 {
     switch (style) {
     case AS_SECONDS:
@@ -63,7 +63,7 @@ static struct figure figure_in(enum field_style style, double number, double ran
     case AS_AVERAGE:
         return figure_average(number);
     case AS_SHARE:
-        return figure_percent(rank_seconds > 0 ? number / rank_seconds : 0);
+        return figure_percent(whole_s > 0 ? number / whole_s : 0);
     case AS_PERCENT:
         return figure_percent(number);
     case AS_BYTES:
@@ -81,8 +81,7 @@ static void add_ranks(struct grid *grid, rank_list ranks)
     buffer_free(&text);
 }
 
-static void add_cell(struct grid *grid, const struct field *field, const void *row,
-                     double rank_seconds)
+static void add_cell(struct grid *grid, const struct field *field, const void *row, double whole_s)
 {
     const char *word = field_word(field, row);
     if (!field_is_known(field, row))
@@ -108,7 +107,7 @@ static void add_cell(struct grid *grid, const struct field *field, const void *r
     else if (field->style == AS_PLAIN || field->style == AS_TEXT)
         grid_cell(grid, "%.0f", field_number(field, row));
     else
-        grid_cell(grid, "%s", figure_in(field->style, field_number(field, row), rank_seconds).text);
+        grid_cell(grid, "%s", figure_in(field->style, field_number(field, row), whole_s).text);
 }
 
 /* A list of the summary, and how many of its rows are shown. */
@@ -116,7 +115,7 @@ struct shown_list {
     const struct run_summary *summary;
     struct field list;
     size_t count;
-    double rank_seconds;
+    double whole_s;
 };
 
 static const void *row_at(const struct shown_list *shown, size_t index)
@@ -132,7 +131,7 @@ static size_t rows_to_show(const struct report_table *table, const struct shown_
     if (!table->time_key || (full && table->is_whole_in_full))
         return most;
     const struct field time = field_find(all->list.fields, table->time_key);
-    const double min_s = (full ? MIN_FULL_SHARE : table->min_brief_share) * all->rank_seconds;
+    const double min_s = (full ? MIN_FULL_SHARE : table->min_brief_share) * all->whole_s;
     size_t count = full ? MIN(most, FIRST_ROWS) : 0;
     while (count < most && field_number(&time, row_at(all, count)) > min_s)
         count++;
@@ -171,7 +170,7 @@ static void fill_grid(struct grid *grid, const struct shown_list *shown, bool is
         grid_cell(grid, "%s", columns[column]->title);
     for (size_t row = 0; row < shown->count; row++)
         for (size_t column = 0; column < count; column++)
-            add_cell(grid, columns[column], row_at(shown, row), shown->rank_seconds);
+            add_cell(grid, columns[column], row_at(shown, row), shown->whole_s);
 }
 
 static void add_table(const struct report_table *table, const struct run_summary *summary,
@@ -182,8 +181,7 @@ static void add_table(const struct report_table *table, const struct run_summary
         list.fields = function_by_total_fields;
     const size_t count = FIELD_IN(any_list, &list, summary)->count;
     struct shown_list shown = {summary, list, count,
-                               table->is_of_watched_time ? summary_watched_seconds(summary)
-                                                         : summary_rank_seconds(summary)};
+                               (table->whole_s ? table->whole_s : summary_thread_seconds)(summary)};
     shown.count = rows_to_show(table, &shown, max_rows);
     if (!shown.count || shown.count < table->min_rows)
         return;

@@ -49,7 +49,7 @@ static void add_title(const struct run_summary *summary, struct buffer *out)
 
 static double share_in_mpi(const struct run_summary *summary, const struct rank_summary *rank)
 {
-    return rank_mpi_seconds(rank) / rank_recorded_seconds(summary, rank);
+    return rank_mpi_seconds(rank) / rank_calling_seconds(summary, rank);
 }
 
 static void add_mpi_share(const struct run_summary *summary, struct buffer *out)
@@ -57,12 +57,10 @@ static void add_mpi_share(const struct run_summary *summary, struct buffer *out)
     const struct rank_summary *least = NULL;
     const struct rank_summary *most = NULL;
     double finalize_s = 0;
-    bool threads = false;
     LIST_EACH (rank, summary->ranks) {
         if (rank_recorded_seconds(summary, rank) <= 0)
             continue;
         finalize_s += or_zero(rank->finalize_s);
-        threads |= rank->threads > 1;
         least = !least || share_in_mpi(summary, rank) < share_in_mpi(summary, least) ? rank : least;
         most = !most || share_in_mpi(summary, rank) > share_in_mpi(summary, most) ? rank : most;
     }
@@ -81,14 +79,12 @@ static void add_mpi_share(const struct run_summary *summary, struct buffer *out)
     if (finalize_s > MIN_UNEVEN_SHARE * all_s)
         paragraph(out, "%s%% of the run is spent in MPI_Finalize, waiting for the last rank.",
                   figure_percent(finalize_s / all_s).text);
-    if (threads)
-        paragraph(out, "Times are summed over each rank's threads, so shares can exceed 100%%.");
 }
 
 /* Only where libraries have a part of it. */
 static void add_libraries(const struct run_summary *summary, struct buffer *out)
 {
-    const double all_s = summary_rank_seconds(summary);
+    const double all_s = summary_thread_seconds(summary);
     SCOPED(buffer) line = {0};
     bool has_foreign = false;
     LIST_EACH (library, summary->libraries) {

@@ -23,7 +23,8 @@ import {Chunk, Tile, Track} from "./tracks.js";
 /**
  * @typedef {object} Manifest
  * @property {Summary} summary
- * @property {{whole_s: number, mpi: number, waiting: number | null, traced: number}} shares
+ * @property {{calling_s: number, threads_s: number, mpi: number, waiting: number | null,
+ *     traced: number}} shares
  * @property {Record<"programs" | "threads" | "preamble" | "links", string>} sentences Those of the text report.
  * @property {string} folder As a word for the shell.
  * @property {string} ranks

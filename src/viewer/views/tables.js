@@ -19,10 +19,10 @@ const FIRST_ROWS = 200;
 /** @type {(title: string, key: string, format?: Column["format"]) => Column} */
 const column = (title, key, format) => ({title, value: (row) => row[key], format});
 
-/** @type {(key: string) => Column} */
-const shareOfRun = (key) => ({
+/** @type {(key: string, whole?: "calling_s" | "threads_s") => Column} */
+const shareOfRun = (key, whole = "calling_s") => ({
     title: "% of run",
-    value: (row, {manifest: {shares}}) => (shares.whole_s ? row[key] / shares.whole_s : 0),
+    value: (row, {manifest: {shares}}) => (shares[whole] ? row[key] / shares[whole] : 0),
     format: (share) => [bar([["mpi", Math.min(share, 1)]]), element("span.share", percent(share))],
 });
 
@@ -33,6 +33,7 @@ const COUNT = column("Count", "count", count);
 const RANKS = column("Ranks", "ranks", count);
 const TOTAL = column("Total", "total_s", seconds);
 const TOTAL_AND_SHARE = [TOTAL, shareOfRun("total_s")];
+const TOTAL_OF_THREADS = [TOTAL, shareOfRun("total_s", "threads_s")];
 const LONGEST = column("Longest", "max_s", seconds);
 const IN_MPI = column("In MPI", "mpi_s", seconds);
 const SELF = column("Self", "self_s", seconds);
@@ -78,7 +79,7 @@ const TABLES = {
     },
     regions: {
         title: "Regions",
-        columns: [column("Region", "name"), CALLS, ...TOTAL_AND_SHARE, SELF, MEAN, ...SPREAD],
+        columns: [column("Region", "name"), CALLS, ...TOTAL_OF_THREADS, SELF, MEAN, ...SPREAD],
     },
     functions: {
         title: "Functions",
@@ -86,7 +87,7 @@ const TABLES = {
             column("Function", "name"),
             SOURCE,
             SELF,
-            shareOfRun("self_s"),
+            shareOfRun("self_s", "threads_s"),
             TOTAL,
             column("Samples", "samples", count),
             ...SPREAD,
@@ -97,7 +98,7 @@ const TABLES = {
         columns: [
             column("Phase", "name"),
             column("Iterations", "iterations", count),
-            ...TOTAL_AND_SHARE,
+            ...TOTAL_OF_THREADS,
             MEAN,
             LONGEST,
             IN_MPI,
