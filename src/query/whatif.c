@@ -219,14 +219,6 @@ static int check_run(struct analysed *trace)
     return 0;
 }
 
-static int refuse_name(struct analysed *trace, const char *name)
-{
-    return error_set(trace->error,
-                     "%s has no region or sampled function named '%s'; `mpiprof dump RUN "
-                     "regions` and `mpiprof dump RUN functions` list them",
-                     trace->source.run->folder.text, name);
-}
-
 int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                    const struct whatif_question *question, struct whatif_answer *answer)
 {
@@ -238,8 +230,6 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
     const bool is_other = name && !answer->is_region && !is_listed(summary, false, name);
     answer->is_library = name && (is_other || question->is_library) && is_library(summary, name);
     answer->is_region &= !answer->is_library;
-    if (is_other && !answer->is_library && !is_call_path(name))
-        return refuse_name(trace, name);
 
     if ((question->change == WHATIF_THREADS || question->change == WHATIF_PARALLELISE) &&
         !summary->constructs.count)
@@ -255,7 +245,10 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
     pattern.is_library = answer->is_library;
     shares_gather(&work.shares, trace, name, &pattern, answer->is_region);
     if (is_other && !answer->is_library && !work.shares.samples)
-        refuse_name(trace, name);
+        error_set(trace->error,
+                  "%s has no region or sampled function named '%s'; `mpiprof dump RUN "
+                  "regions` and `mpiprof dump RUN functions` list them",
+                  trace->source.run->folder.text, name);
     if (question->change == WHATIF_THREADS)
         work.shares.subject = SUBJECT_ALL;
     if (question->change != WHATIF_IDEAL_NETWORK)

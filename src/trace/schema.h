@@ -66,7 +66,7 @@ struct module_record {
 };
 static const struct layout module_layout = LAYOUT(4, struct module_record, path);
 
-/* A place in a script. The line is zero in a sample. */
+/* A place in a script. In a sample, the line may be zero. */
 struct script_record {
     uint64_t code_address, line, function_line;
     const char *function, *file;

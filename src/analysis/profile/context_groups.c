@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/symbols/user_code.h"
 #include "util/common.h"
 #include "util/hash.h"
 
@@ -100,6 +101,8 @@ static uint64_t by_function(const struct member *member, size_t level)
     const struct caller function = function_at(member, level);
     if (member->depth)
         return hash_text(hash_word(context->class, function.function_line), function.function);
+    if (is_system_library(outer_library(context)))
+        return hash_text(context->class, context->entry);
     return hash_text(context->class,
                      *outer_library(context) ? outer_library(context) : context->function);
 }
@@ -152,6 +155,13 @@ static uint64_t by_detail(const struct member *member, size_t level)
     for (size_t i = 1; i <= level; i++)
         key = hash_word(key, by_line(member, i));
     return key;
+}
+
+/* Calls of the C library are a part of the function's own work. */
+static uint64_t by_library_call(const struct member *member, size_t level)
+{
+    const char *library = member->context->entry_library;
+    return member->depth && *library && !is_system_library(library) ? by_detail(member, 0) : level;
 }
 
 static int by_part(const void *left, const void *right)
@@ -241,7 +251,7 @@ static void add_draft(const struct grouping *work, struct members members, struc
 static void split(const struct grouping *work, struct members members, size_t level,
                   struct detail detail, struct array *drafts)
 {
-    for (; work->measure == CONTEXT_BLAME && level <= MAX_CONTEXT_CALLERS; level++) {
+    for (; level <= MAX_CONTEXT_CALLERS; level++) {
         sort_into_parts(members, by_detail, level);
         if (!do_parts_differ(members, level > 0))
             continue;
@@ -250,6 +260,13 @@ static void split(const struct grouping *work, struct members members, size_t le
         return;
     }
     add_draft(work, members, detail, drafts);
+}
+
+static void split_by_call(const struct grouping *work, struct members members, struct array *drafts)
+{
+    sort_into_parts(members, by_library_call, 0);
+    for (struct members part; take_part(&members, &part);)
+        add_draft(work, part, (struct detail){0}, drafts);
 }
 
 static int by_size(const void *left, const void *right)
@@ -267,8 +284,10 @@ static struct array draft_groups(const struct grouping *work, struct members mem
     for (struct members part; take_part(&members, &part);) {
         if (joins_stand_ins && is_stand_in(part.first))
             add_draft(work, part, (struct detail){0}, &drafts);
-        else
+        else if (work->measure == CONTEXT_BLAME)
             split(work, part, 0, (struct detail){0}, &drafts);
+        else
+            split_by_call(work, part, &drafts);
     }
     array_sort(&drafts, by_size);
     return drafts;
@@ -311,6 +330,7 @@ static void describe_inside(const struct grouping *work, struct members members,
     }
     if (is_in_library(entry)) {
         const struct context *context = entry.context;
+        group->entry_library = context->entry_library;
         const bool is_same_library = strcmp(context->entry_library, group->library) == 0;
         if (!*group->routine && (is_same_library || !*group->library)) {
             group->routine = context->entry;
@@ -398,7 +418,7 @@ static void choose_subject(const struct grouping *work, const struct draft *draf
     const bool has_entry =
         is_in_library(entry) && (*entry.context->entry || *entry.context->entry_library);
     if (!any.depth) {
-        const bool is_one = draft->detail.by_entry && has_entry && *entry.context->entry;
+        const bool is_one = has_entry && *entry.context->entry && (draft->detail.by_entry || is_system_library(outer_library(any.context)));
         group->subject = is_one ? entry.context->entry : outer_library(any.context);
         group->share_of_subject = *group->subject != '\0';
         return;
@@ -411,23 +431,22 @@ static void choose_subject(const struct grouping *work, const struct draft *draf
         offer_subject(work, group, &entry, 0, level, true);
 }
 
+static struct context_group blank_group(struct sums sums)
+{
+    struct context_group group = {.samples = sums.samples, .stand_in = "", .io_file = "", .subject = ""};
+    group.place = group.called_from = (struct named_line){"", ""};
+    group.routine = group.library = group.through = group.entry_library = "";
+    memcpy(group.ns, sums.ns, sizeof group.ns);
+    return group;
+}
+
 static struct context_group describe(const struct grouping *work, const struct draft *draft)
 {
     const struct sums sums = sums_of(draft->members);
     const struct member any = *draft->members.first;
-    const struct named_line nowhere = {"", ""};
-    struct context_group group = {draft->key,
-                                  (enum activity_class)any.context->class,
-                                  sums.samples,
-                                  .stand_in = "",
-                                  nowhere,
-                                  nowhere,
-                                  "",
-                                  "",
-                                  "",
-                                  .io_file = "",
-                                  ""};
-    memcpy(group.ns, sums.ns, sizeof group.ns);
+    struct context_group group = blank_group(sums);
+    group.key = draft->key;
+    group.class = (enum activity_class)any.context->class;
     describe_inside(work, draft->members, &group);
     if (any.depth)
         describe_place(work, draft, &group);
@@ -444,12 +463,11 @@ static struct context_group describe_mixed(const struct grouping *work, const st
     SCOPED(array) parts = draft_groups(work, draft->members, false);
     const struct draft *largest = parts.count ? parts.items : draft;
     const struct sums sums = sums_of(draft->members);
-    struct context_group group = describe(work, largest);
-    if ((double)largest->ns <= MOST * (double)draft->ns) {
-        group.place = group.called_from = (struct named_line){"", ""};
-        group.routine = group.library = group.through = group.io_file = "";
-        group.action = 0;
-    }
+    const struct context *any = draft->members.first->context;
+    struct context_group group =
+        (double)largest->ns > MOST * (double)draft->ns ? describe(work, largest) : blank_group(sums);
+    group.class = (enum activity_class)any->class;
+    group.stand_in = group.subject = any->function;
     group.key = draft->key;
     group.samples = sums.samples;
     memcpy(group.ns, sums.ns, sizeof group.ns);
@@ -487,19 +505,19 @@ struct context_group contexts_of_library(const struct contexts *contexts,
         if (!is_stand_in(member) && (strcmp(member->context->library, library) == 0 ||
                                      strcmp(member->context->entry_library, library) == 0))
             array_push(&inside, member);
-    const struct named_line nowhere = {"", ""};
-    struct context_group group = {
-        .stand_in = "", nowhere, nowhere, "", library, "", .io_file = "", library, 1};
+    struct context_group group = blank_group((struct sums){0});
     if (inside.count) {
         const struct members members = whole_of(&inside);
         const struct sums sums = sums_of(members);
         const struct member routine = find_main(&work, members, by_routine, 0, MOST);
         const struct member caller = find_main(&work, members, by_line, 0, MOST);
-        group.samples = sums.samples;
-        memcpy(group.ns, sums.ns, sizeof group.ns);
+        group = blank_group(sums);
         group.routine = routine.context ? routine.context->routine : "";
-        group.called_from = caller.context ? named_line_of(function_at(&caller, 0)) : nowhere;
+        if (caller.context)
+            group.called_from = named_line_of(function_at(&caller, 0));
     }
+    group.library = group.subject = library;
+    group.share_of_subject = 1;
     array_free(&work.all);
     return group;
 }

@@ -1,8 +1,8 @@
 /* Gathers calling contexts under the user's function that answers for them.
  *
  * A group is one of the user's functions, with its own code and the libraries that it calls. It is
- * split by what it calls, or by its callers, where the blame lies with only some of those. Code
- * that none of the user's functions leads to is grouped by library. */
+ * split by what it calls, or by its callers, where the blame lies with only some of those. For
+ * the other measures, each call of a library is a group of its own. Code that none of the user's functions leads to is grouped by library. */
 #pragma once
 
 #include "analysis/profile/contexts.h"
@@ -21,7 +21,7 @@ struct context_group {
 
     struct named_line place, called_from; /* In the user's code. */
     /* What most of it is spent in, unless that is the code of `place` itself. */
-    const char *routine, *library, *through;
+    const char *routine, *library, *through, *entry_library;
     bool is_nameless; /* Most of it is the user's code, and has no symbols. */
     uint64_t action;
     const char *io_file;

@@ -26,7 +26,7 @@ static struct frame responsible_frame(struct stack stack)
     return frame ? *frame : stack.depth ? stack.frames[0] : stand_in_frame(NAME_UNSAMPLED);
 }
 
-/* Page faults lie on many lines of a function, and samples of a script have no line. */
+/* Page faults lie on many lines of a function. */
 struct profile_row kernel_row(struct frames *frames, const struct sample *sample)
 {
     const struct frame frame =

@@ -44,6 +44,23 @@ static size_t end_of_module(struct stack stack)
     return last;
 }
 
+/* What the user's code called. A binding without symbols says less than the library behind it.
+ * Where the user's code is not in the stack, the innermost frame stands in. */
+static const struct frame *entry_of(struct stack stack)
+{
+    size_t count = 0;
+    while (count < stack.depth && !stack.frames[count].is_user)
+        count++;
+    if (!count || count == stack.depth)
+        return count ? stack.frames : NULL;
+    size_t named = count - 1;
+    while (named && !*stack_called_name(stack, named))
+        named--;
+    const bool says_more =
+        *stack_called_name(stack, named) && !is_system_library(stack.frames[named].library);
+    return &stack.frames[says_more ? named : count - 1];
+}
+
 static enum activity_class class_of(const struct context *context, const struct frame *entry)
 {
     const enum activity_class class = class_by_name(context->function);
@@ -78,14 +95,10 @@ static struct context context_of(struct stack stack, const struct sample *sample
     };
     if (is_system_library(leaf->library))
         context.routine = stack_called_name(stack, end_of_module(stack));
-    size_t in_libraries = 0;
-    while (in_libraries < stack.depth && !stack.frames[in_libraries].is_user)
-        in_libraries++;
-    const struct frame *entry = NULL;
-    if (in_libraries) {
-        const size_t position = in_libraries < stack.depth ? in_libraries - 1 : 0;
-        entry = &stack.frames[position];
-        context.entry = position ? stack_called_name(stack, position) : context.routine;
+    const struct frame *entry = entry_of(stack);
+    if (entry) {
+        context.entry =
+            entry == leaf ? context.routine : stack_called_name(stack, (size_t)(entry - leaf));
         context.entry_library = library_of(entry);
     }
     context.class = class_of(&context, entry);

@@ -6,11 +6,6 @@
 
 #define MAX_USER_FRAMES 64
 
-bool is_call_path(const char *name)
-{
-    return strstr(name, CALLED_BY);
-}
-
 bool function_is_named(const char *function, const char *name)
 {
     const size_t length = strlen(name);
@@ -34,7 +29,7 @@ static struct pattern_step read_step(const char *text, struct pool *pool)
 void stack_pattern_read(struct stack_pattern *pattern, const char *name)
 {
     *pattern = (struct stack_pattern){1, {{name}}};
-    if (!is_call_path(name))
+    if (!strstr(name, CALLED_BY))
         return;
     for (pattern->count = 0; name && pattern->count < MAX_PATTERN_STEPS;) {
         const char *end = strstr(name, CALLED_BY);

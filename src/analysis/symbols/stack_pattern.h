@@ -27,7 +27,5 @@ void stack_pattern_free(struct stack_pattern *pattern);
 
 bool stack_pattern_fits(const struct stack_pattern *pattern, struct stack stack);
 
-bool is_call_path(const char *name);
-
 /* Whether a name that the user gave means this function. C++ parameters may be left out. */
 bool function_is_named(const char *function, const char *name);

@@ -88,7 +88,8 @@ static bool seems_user_code(const struct user_code *user, struct code_origin ori
     if (is_library_source(origin.source, origin.function))
         return false;
     if (is_program_path(path))
-        return !text_starts_with(path_base(path), "python");
+        return !text_starts_with(path_base(path), "python") &&
+               !(user->is_packaged && !*origin.source && strcmp(origin.function, "main") == 0);
     return !is_common_library(path_base(path)) && (user->is_packaged || !is_installed_path(path));
 }
 

@@ -9,15 +9,23 @@
 #include "util/hash.h"
 
 #define MAX_FRAMES 64
+#define MAX_SAMPLED_LINES (REGISTRY_PLACES / 2) /* The rest is kept for functions and call sites. */
+
+enum precision {
+    TO_FUNCTION,
+    TO_LINE,
+    TO_LINE_IN_HANDLER
+};
 
 struct place {
     int line, first_line;
-    bool communicates, is_importer;
+    bool communicates, is_importer, is_installed;
     char function[128], file[512];
 };
 
 static struct registry registry;
 static struct place places[REGISTRY_PLACES];
+static uint32_t sampled_lines;
 static struct loaded_object interpreter; /* Empty unless its frames can be read. */
 
 void python_start(void)
@@ -45,10 +53,10 @@ bool python_is_caller(uintptr_t return_address)
 }
 
 /* Zero when there is no room for more places. */
-static uint64_t locate(const struct python_frame *frame, bool with_line)
+static uint64_t locate(const struct python_frame *frame, enum precision precision)
 {
     const uint64_t words[] = {frame->code, frame->name, frame->file, (uint64_t)frame->first_line,
-                              with_line ? (uint64_t)frame->instruction : UINT64_MAX};
+                              precision, precision ? (uint64_t)frame->instruction : 0};
     bool is_new;
     uint32_t number = registry_place(&registry, hash_bytes(0, words, sizeof words), &is_new);
     if (number == REGISTRY_FULL)
@@ -56,20 +64,33 @@ static uint64_t locate(const struct python_frame *frame, bool with_line)
     if (is_new) {
         struct place *place = &places[number];
         place->first_line = frame->first_line;
-        place->line = with_line ? python_frame_line(frame) : 0;
+        place->line = precision ? python_frame_line(frame, precision == TO_LINE_IN_HANDLER) : 0;
         python_copy_text(frame->name, place->function, sizeof place->function);
         python_copy_text(frame->file, place->file, sizeof place->file);
         place->is_importer = strncmp(place->file, "<frozen import", strlen("<frozen import")) == 0;
+        place->is_installed = place->is_importer || strstr(place->file, "/lib/python3");
+        __atomic_add_fetch(&sampled_lines, precision == TO_LINE_IN_HANDLER, __ATOMIC_RELAXED);
         registry_ready(&registry, number);
     }
     return code_address_of(MODULE_SCRIPT, number);
+}
+
+/* Each instruction that is met takes a place, so only the program's own scripts get lines. */
+static uint64_t locate_sampled(const struct python_frame *frame)
+{
+    const uint64_t function = locate(frame, TO_FUNCTION);
+    if (!function || places[code_address_offset(function)].is_installed ||
+        __atomic_load_n(&sampled_lines, __ATOMIC_RELAXED) >= MAX_SAMPLED_LINES)
+        return function;
+    const uint64_t line = locate(frame, TO_LINE_IN_HANDLER);
+    return line ? line : function;
 }
 
 uint64_t python_call_site(void)
 {
     KEEP_ERRNO;
     struct python_frame frame = python_frames_open(python_own_thread(), false);
-    uint64_t site = python_frames_next(&frame) ? locate(&frame, true) : 0;
+    uint64_t site = python_frames_next(&frame) ? locate(&frame, TO_LINE) : 0;
     python_publish();
     return site && !places[code_address_offset(site)].is_importer ? site : 0;
 }
@@ -97,7 +118,7 @@ size_t python_splice(uintptr_t thread, uint64_t *frames, size_t *depth, size_t m
     struct python_frame frame = python_frames_open(thread, in_handler);
     for (uint64_t code_address; end < MIN(most, native + MAX_FRAMES) &&
                                 python_frames_next(&frame) &&
-                                (code_address = locate(&frame, !in_handler));)
+                                (code_address = in_handler ? locate_sampled(&frame) : locate(&frame, TO_LINE));)
         frames[end++] = code_address;
     if (end == native)
         return *depth;

@@ -21,7 +21,7 @@ bool python_communicates(uint64_t site);
 
 /* In a stack of raw addresses, replaces the interpreter's frames and their callers by the code
  * addresses of that thread's Python frames. Returns how many raw addresses are left. In a signal
- * handler, lines are left out. */
+ * handler, installed modules get no lines. */
 size_t python_splice(uintptr_t thread, uint64_t *frames, size_t *depth, size_t most,
                      bool in_handler);
 

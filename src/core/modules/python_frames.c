@@ -5,12 +5,13 @@
 #include <string.h>
 
 #include "core/loader/loaded.h"
+#include "core/modules/python_lines.h"
 #include "util/common.h"
 #include "util/text.h"
 
 #define NONE (-1)
 #define FRAME_BYTES 112
-#define CODE_BYTES 136
+#define CODE_BYTES 144
 #define TYPE_OFFSET 8
 #define FIRST_INTERNAL_OWNER 3 /* From here on, frames are the interpreter's own. */
 
@@ -21,7 +22,7 @@ struct layout {
     int frame_previous, frame_code, frame_owner;
     int frame_instruction; /* A pointer into code_bytes, or without those, an index. */
     int index_bytes;
-    int code_bytes, code_file, code_name, code_first_line;
+    int code_bytes, code_file, code_name, code_first_line; /* The line table follows the name. */
     int ascii_text, compact_text;
 };
 
@@ -36,6 +37,7 @@ static const struct layout layouts[] = {
 
 static struct {
     const struct layout *layout;
+    bool reads_lines; /* python_line_of has not contradicted the interpreter. */
     bool proven; /* A careful read has found a sound frame with this layout. */
     void *(*thread_state)(void);
     int (*is_initialized)(void);
@@ -65,6 +67,9 @@ enum python_presence python_frames_start(uintptr_t *code)
     struct python_frame trial = python_frames_open(python_own_thread(), true);
     if (trial.next && !python_frames_next(&trial))
         python.layout = NULL;
+    python.reads_lines = python.layout != NULL;
+    if (python.layout && trial.code)
+        python.reads_lines = python_frame_line(&trial, true) == python_frame_line(&trial, false);
     return python.layout ? PYTHON_READABLE : PYTHON_UNKNOWN;
 }
 
@@ -125,6 +130,7 @@ static bool read_code(struct python_frame *frame, const char *fields)
     if (!code || pointer_at(code, TYPE_OFFSET) != python.code_type)
         return false;
     frame->name = pointer_at(code, layout->code_name);
+    frame->line_table = pointer_at(code, layout->code_name + (int)sizeof(uintptr_t));
     frame->file = pointer_at(code, layout->code_file);
     frame->first_line = int_at(code, layout->code_first_line);
     if (layout->code_bytes == NONE)
@@ -155,9 +161,12 @@ bool python_frames_next(struct python_frame *frame)
     return false;
 }
 
-int python_frame_line(const struct python_frame *frame)
+int python_frame_line(const struct python_frame *frame, bool in_handler)
 {
-    return MAX(python.line_of((void *)frame->code, frame->instruction), 0);
+    if (!in_handler)
+        return MAX(python.line_of((void *)frame->code, frame->instruction), 0);
+    const struct python_code code = {python.layout->minor, frame->line_table, frame->first_line};
+    return python.reads_lines ? python_line_of(code, frame->instruction) : 0;
 }
 
 void python_copy_text(uintptr_t string, char *text, size_t size)

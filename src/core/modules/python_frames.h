@@ -20,7 +20,7 @@ struct python_frame {
     /* In a signal handler the frames may be half built, so every read goes through the kernel. */
     bool careful;
     uintptr_t next;
-    uintptr_t code, name, file; /* Python objects. */
+    uintptr_t code, name, file, line_table; /* Python objects. */
     int first_line;
     int instruction; /* The byte offset of the one that is running. */
 };
@@ -34,8 +34,8 @@ struct python_frame python_frames_open(uintptr_t thread, bool careful);
 /* Moves one frame outwards. False at the end, and at anything that is no sound frame. */
 bool python_frames_next(struct python_frame *frame);
 
-/* Not for a signal handler. */
-int python_frame_line(const struct python_frame *frame);
+/* Zero if it is not known. */
+int python_frame_line(const struct python_frame *frame, bool in_handler);
 
 /* Copies a Python string as UTF-8, cut to fit. Safe in a signal handler. */
 void python_copy_text(uintptr_t string, char *text, size_t size);

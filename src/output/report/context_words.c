@@ -39,10 +39,12 @@ void put_named_line(struct named_line place, struct buffer *text)
         buffer_format(text, " (%s:%ju)", path_base(place.file), (uintmax_t)place.line);
 }
 
-/* All else is called from these. */
-static bool is_main(const char *function)
+/* All is called from `main`, and an overload from another of its name. */
+static bool says_more(const char *caller, const char *function)
 {
-    return text_is_any(function, WORDS("", "main", "MAIN__", "<module>"));
+    const size_t length = strcspn(function, "(");
+    return !text_is_any(caller, WORDS("", "main", "MAIN__", "<module>")) &&
+           (strcspn(caller, "(") != length || strncmp(caller, function, length) != 0);
 }
 
 static void put_routine(const struct context_group *group, bool with_library, struct buffer *text)
@@ -112,12 +114,12 @@ void put_group(const struct context_group *group, struct buffer *text)
         put_routine(group, !names_library, text);
         if (group->class == ACTIVITY_IS_OFF_CPU)
             buffer_format(text, " (off the CPU)");
-    } else if (has_place && !is_main(group->called_from.function)) {
+    } else if (has_place && says_more(group->called_from.function, group->place.function)) {
         buffer_format(text, ", called from ");
         put_named_line(group->called_from, text);
     }
     if (!has_place && *group->called_from.function) {
-        buffer_format(text, ", above all for ");
+        buffer_format(text, ", and most of that under ");
         put_named_line(group->called_from, text);
     }
 }

@@ -45,17 +45,22 @@ static double path_s(const struct context_group *group)
     return SECONDS(group->ns[CONTEXT_PATH]);
 }
 
+static bool is_mostly_in(const struct context_group *spot, const char *library)
+{
+    return strcmp(spot->library, library) == 0 || strcmp(spot->entry_library, library) == 0;
+}
+
 /* A library stands for the functions that are mostly in it, unless one of them has most of it. */
 static void add_library(const struct findings *findings, const char *name, struct array *spots)
 {
     const struct context_group library =
         contexts_of_library(&findings->facts->contexts, CONTEXT_PATH, name);
     ARRAY_EACH (const struct context_group, spot, spots)
-        if (*spot->place.function && strcmp(spot->library, name) == 0 &&
+        if (*spot->place.function && is_mostly_in(spot, name) &&
             path_s(spot) >= MIN_SHARE_OF_LIBRARY * path_s(&library))
             return;
     ARRAY_EACH (struct context_group, spot, spots)
-        if (!*spot->stand_in && strcmp(spot->library, name) == 0)
+        if (!*spot->stand_in && is_mostly_in(spot, name) && path_s(spot) <= path_s(&library))
             spot->ns[CONTEXT_PATH] = 0;
     array_push(spots, &library);
 }
