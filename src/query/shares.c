@@ -167,10 +167,12 @@ static void add_sample(void *context, const struct sample *sample)
             return;
     if (ns <= interval->from_ns || paused_ns(shares, interval->location, ns - 1, ns))
         return;
+    const bool can_fit = sample->kind == SAMPLE_BLOCKED || !stack_pattern_is_blocked(work->pattern);
     const bool found =
         shares->subject == SUBJECT_FUNCTION
-            ? stack_pattern_fits(work->pattern,
-                                 frames_of_stack(&work->frames, sample->frames, sample->depth))
+            ? can_fit &&
+                  stack_pattern_fits(work->pattern,
+                                     frames_of_stack(&work->frames, sample->frames, sample->depth))
             : shares->subject == SUBJECT_ON_CPU;
     struct interval_kind *kind = kind_of(shares, interval, true);
     if (!kind)

@@ -9,7 +9,7 @@
 #include "query/whatif.h"
 #include "support/story.h"
 
-#define PACKAGE "/venv/lib/python3.12/site-packages/"
+#define SITE_FOLDER "/venv/lib/python3.12/site-packages/"
 
 /* A function, at one of its lines. */
 enum place {
@@ -31,8 +31,8 @@ static const struct script_record places[] = {
     [MAIN_TO_REPACK] = {0, 11, 10, "main", "/a/app.py"},
     [MAIN_TO_SMOOTH] = {0, 12, 10, "main", "/a/app.py"},
     [MAIN_TO_HELPER] = {0, 13, 10, "main", "/a/app.py"},
-    [COPY] = {0, 0, 100, "copy", PACKAGE "arrays/core.py"},
-    [SOLVE] = {0, 0, 200, "solve", PACKAGE "solver/api.py"},
+    [COPY] = {0, 0, 100, "copy", SITE_FOLDER "arrays/core.py"},
+    [SOLVE] = {0, 0, 200, "solve", SITE_FOLDER "solver/api.py"},
 };
 
 #define STACK(...) ((const uint64_t[]){__VA_ARGS__, 0})
@@ -90,7 +90,7 @@ static struct scene two_ranks(const struct work *work, size_t count)
 #define TWO_RANKS(...)                                                                             \
     two_ranks((const struct work[]){__VA_ARGS__}, COUNT_OF(((const struct work[]){__VA_ARGS__})))
 
-static const json_t *row_of(const struct merged *merged, const char *list, size_t index)
+static const json_t *nth_row(const struct merged *merged, const char *list, size_t index)
 {
     return json_array_get(json_at(json_of(merged), list), index);
 }
@@ -99,7 +99,7 @@ static const json_t *first_finding(struct scene *scene)
 {
     scene_open(scene);
     assert_true(replay_in_merge(&scene->built->run, &scene->merged));
-    return row_of(&scene->merged, "findings", 0);
+    return nth_row(&scene->merged, "findings", 0);
 }
 
 static int64_t saving_ns(struct scene *scene, enum whatif_change change, const char *name)
@@ -128,12 +128,12 @@ TEST(of_two_callers_of_a_helper_only_the_uneven_one_is_named)
                     "80.0 ms more than the others in repack (halo.py:88), mostly in helper.");
     assert_null(strstr(json_text_at(finding, "text"), "smooth"));
     assert_fix(&scene, finding, WHATIF_BALANCE, "repack", 40);
-    const json_t *blame = row_of(&scene.merged, "blame", 0);
+    const json_t *blame = nth_row(&scene.merged, "blame", 0);
     assert_string_equal(json_text_at(blame, "function"), "helper");
     assert_int_equal(ns_at(blame, "caused_wait_s"), MS(80));
     assert_string_equal(json_text_at(blame, "callers"), "repack (halo.py:88) < main (app.py:11)");
     assert_string_equal(
-        json_text_at(row_of(&scene.merged, "critical_path.functions", 0), "callers"),
+        json_text_at(nth_row(&scene.merged, "critical_path.functions", 0), "callers"),
         "smooth (halo.py:41) < main (app.py:12)");
     scene_close(&scene);
 }
@@ -172,9 +172,9 @@ TEST(callers_that_are_late_on_different_ranks_get_a_finding_each)
         }
     }
     struct merged merged = story_end(built);
-    assert_contains(json_text_at(row_of(&merged, "findings", 0), "text"),
+    assert_contains(json_text_at(nth_row(&merged, "findings", 0), "text"),
                     "it spends 70.0 ms more than the others in repack");
-    assert_contains(json_text_at(row_of(&merged, "findings", 1), "text"),
+    assert_contains(json_text_at(nth_row(&merged, "findings", 1), "text"),
                     "it spends 60.0 ms more than the others in smooth");
     merged_free(&merged);
 }
@@ -229,13 +229,41 @@ TEST(blocked_time_is_told_by_its_function_and_file)
     for (uint32_t rank = 0; rank < 2; rank++)
         story_call(built, rank, CALL_BARRIER, PEER_NONE, now_ms[rank], 90);
     struct merged merged = story_end(built);
-    assert_contains(json_text_at(row_of(&merged, "findings", 0), "text"),
+    assert_contains(json_text_at(nth_row(&merged, "findings", 0), "text"),
                     "40.0 ms more than the others in repack (halo.py:88), writing state.chk");
-    const json_t *blame = row_of(&merged, "blame", 0);
+    const json_t *blame = nth_row(&merged, "blame", 0);
     assert_string_equal(json_text_at(blame, "function"), "[off-CPU]");
     assert_int_equal(ns_at(blame, "caused_wait_s"), MS(40));
     assert_contains(json_text_at(blame, "callers"), "repack (halo.py:88)");
     merged_free(&merged);
+}
+
+/* Rank 0 writes for 60 ms in the first step, and rank 1 sleeps for 30 ms in the second. */
+TEST(two_functions_that_block_get_a_finding_and_a_saving_each)
+{
+    struct scene scene = {begin(2)};
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        for (uint32_t step = 0; step < 2; step++) {
+            int now_ms = 100 * (int)step;
+            struct signature meet = call_of(CALL_BARRIER, PEER_NONE, 0, 0);
+            meet.site = code_address_of(MODULE_SCRIPT, step ? MAIN_TO_SMOOTH : MAIN_TO_REPACK);
+            spend(scene.built, rank, (struct sample){0}, STACK(MAIN_TO_HELPER), &now_ms,
+                  step ? 70 : 40);
+            spend(scene.built, rank,
+                  (struct sample){.kind = SAMPLE_BLOCKED, step ? ACTION_SLEEP : ACTION_WRITE},
+                  step ? STACK(COPY, SMOOTH) : STACK(COPY, REPACK), &now_ms,
+                  rank == step ? 100 - now_ms % 100 : 0);
+            put_event(main_thread(scene.built, rank), meet, AT(now_ms), AT(100 * step + 100));
+        }
+    }
+    story_finalize(scene.built);
+    const json_t *first = first_finding(&scene);
+    const json_t *second = nth_row(&scene.merged, "findings", 1);
+    assert_contains(json_text_at(first, "text"), "in repack (halo.py:88), writing");
+    assert_contains(json_text_at(second, "text"), "in smooth (halo.py:41), sleeping");
+    assert_fix(&scene, first, WHATIF_TRIM, "[off-CPU] < repack", 60);
+    assert_fix(&scene, second, WHATIF_TRIM, "[off-CPU] < smooth", 30);
+    scene_close(&scene);
 }
 
 TEST(an_even_run_leads_with_its_hot_spot)
@@ -247,8 +275,8 @@ TEST(an_even_run_leads_with_its_hot_spot)
                         "60% of the critical path is spent in repack (halo.py:88), mostly in copy "
                         "(arrays). Making it twice as fast would save about 60.0 ms.");
     assert_fix(&scene, finding, WHATIF_SPEEDUP, "repack", 60);
-    assert_fix(&scene, row_of(&scene.merged, "findings", 1), WHATIF_SPEEDUP, "helper", 35);
-    assert_contains(json_text_at(row_of(&scene.merged, "findings", 2), "text"), "healthy");
+    assert_fix(&scene, nth_row(&scene.merged, "findings", 1), WHATIF_SPEEDUP, "helper", 35);
+    assert_contains(json_text_at(nth_row(&scene.merged, "findings", 2), "text"), "healthy");
     scene_close(&scene);
 }
 
@@ -268,7 +296,10 @@ TEST(a_wait_in_a_library_is_shown_with_the_users_line)
     struct built_run *built = begin(2);
     uint64_t stack[12];
     for (size_t i = 0; i < COUNT_OF(stack); i++)
-        stack[i] = code_address_of(MODULE_SCRIPT, i < 9 ? COPY : i == 9 ? SOLVE : i == 10 ? SMOOTH : MAIN_TO_SMOOTH);
+        stack[i] = code_address_of(MODULE_SCRIPT, i < 9     ? COPY
+                                                  : i == 9  ? SOLVE
+                                                  : i == 10 ? SMOOTH
+                                                            : MAIN_TO_SMOOTH);
     spend(built, 0, (struct sample){0}, IN_REPACK, &(int){0}, 50);
     story_call(built, 0, CALL_SEND, 1, 50, 50);
     struct signature receive = call_of(CALL_RECV, 0, 0, 8);
@@ -278,11 +309,11 @@ TEST(a_wait_in_a_library_is_shown_with_the_users_line)
                    (struct signature){.kind = EVENT_STACK, .flags = FLAG_PART | FLAG_VALUES},
                    AT(50), AT(50), stack, COUNT_OF(stack));
     struct merged merged = story_end(built);
-    assert_contains(json_text_at(row_of(&merged, "findings", 0), "text"),
+    assert_contains(json_text_at(nth_row(&merged, "findings", 0), "text"),
                     "The others wait in MPI_Recv of arrays under smooth (halo.py:41).");
-    assert_string_equal(json_text_at(row_of(&merged, "wait_paths", 0), "callers"),
+    assert_string_equal(json_text_at(nth_row(&merged, "wait_paths", 0), "callers"),
                         "solve < smooth (halo.py:41) < main (app.py:12)");
-    assert_int_equal(count_at(row_of(&merged, "sites", 0), "called_from.line"), 41);
+    assert_int_equal(count_at(nth_row(&merged, "sites", 0), "called_from.line"), 41);
     merged_free(&merged);
 }
 
@@ -302,9 +333,9 @@ TEST(deep_recursion_leaves_few_contexts_and_loses_no_sample)
     symbols_init(&symbols);
     contexts_init(&kept);
     for (uint64_t i = 0; i < FUNCTIONS; i++)
-        table_put(&rank.scripts, &(struct script_record){code_address_of(MODULE_SCRIPT, i), i + 1,
-                                                         i + 1, pool_format(&rank.pool, "f%d", (int)i),
-                                                         "/a/app.py"});
+        table_put(&rank.scripts,
+                  &(struct script_record){code_address_of(MODULE_SCRIPT, i), i + 1, i + 1,
+                                          pool_format(&rank.pool, "f%d", (int)i), "/a/app.py"});
     sampled_contexts_open(&sampled, &rank, &symbols, &kept);
     for (uint64_t i = 0, seed = 1; i < SAMPLES; i++) {
         struct sample sample = {.cpu_ns = MS(1), .depth = i % 100 ? 12 : 250};
@@ -335,6 +366,7 @@ int main(void)
         cmocka_unit_test(the_setting_makes_a_library_the_users),
         cmocka_unit_test(equal_work_that_is_reached_by_other_ways_is_not_blamed),
         cmocka_unit_test(blocked_time_is_told_by_its_function_and_file),
+        cmocka_unit_test(two_functions_that_block_get_a_finding_and_a_saving_each),
         cmocka_unit_test(an_even_run_leads_with_its_hot_spot),
         cmocka_unit_test(a_library_that_many_functions_share_is_one_hot_spot),
         cmocka_unit_test(a_wait_in_a_library_is_shown_with_the_users_line),

@@ -174,7 +174,7 @@ TEST(the_same_holds_for_ranks_with_threads)
         replay_in_merge(&scene.built->run, &scene.merged);
         const json_t *summary = json_of(&scene.merged);
         misses += check_threads(&plan, timings, &scene.merged);
-        misses += check_finding(&plan, json_array_get(json_at(summary, "findings"), 0));
+        misses += check_finding(&plan, json_at(summary, "findings"));
         misses += check_thread_finding(&plan, summary);
         if (plan.cause.ns)
             misses += check_prediction(&plan, &scene, TWICE_AS_FAST);

@@ -3,7 +3,7 @@
 #include "analysis/profile/context_groups.h"
 #include "util/ranges.h"
 
-#define MAX_CULPRITS 12
+#define MAX_CULPRITS 16
 
 struct context_time {
     uint64_t context, rank, ns;

@@ -38,6 +38,7 @@ struct draft {
     uint64_t ns, key;
     struct members members;
     struct detail detail;
+    bool is_mixed; /* All the time of a stand-in, whichever functions it lies in. */
 };
 
 struct grouping {
@@ -114,7 +115,6 @@ static bool is_stand_in(const struct member *member)
            (!member->depth && *context->function == '[');
 }
 
-/* A replay can change time off the CPU, or in a runtime, only as a whole. */
 static uint64_t by_stand_in(const struct member *member, size_t level)
 {
     return is_stand_in(member) ? hash_text(0, member->context->function)
@@ -161,7 +161,9 @@ static uint64_t by_detail(const struct member *member, size_t level)
 static uint64_t by_library_call(const struct member *member, size_t level)
 {
     const char *library = member->context->entry_library;
-    return member->depth && *library && !is_system_library(library) ? by_detail(member, 0) : level;
+    return member->depth && !is_stand_in(member) && *library && !is_system_library(library)
+               ? by_detail(member, 0)
+               : level;
 }
 
 static int by_part(const void *left, const void *right)
@@ -276,18 +278,46 @@ static int by_size(const void *left, const void *right)
     return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->key, b->key);
 }
 
-static struct array draft_groups(const struct grouping *work, struct members members,
-                                 bool joins_stand_ins)
+static struct array draft_groups(const struct grouping *work, struct members members)
 {
     struct array drafts = ARRAY_OF(struct draft);
-    sort_into_parts(members, joins_stand_ins ? by_stand_in : by_function, 0);
+    sort_into_parts(members, by_function, 0);
     for (struct members part; take_part(&members, &part);) {
-        if (joins_stand_ins && is_stand_in(part.first))
-            add_draft(work, part, (struct detail){0}, &drafts);
-        else if (work->measure == CONTEXT_BLAME)
+        if (work->measure == CONTEXT_BLAME)
             split(work, part, 0, (struct detail){0}, &drafts);
         else
             split_by_call(work, part, &drafts);
+    }
+    array_sort(&drafts, by_size);
+    return drafts;
+}
+
+static bool blocks_in_several_places(const struct array *drafts, uint64_t all_ns)
+{
+    size_t places = 0;
+    ARRAY_EACH (const struct draft, draft, drafts)
+        places += draft->members.first->depth &&
+                  draft->members.first->context->class == ACTIVITY_IS_OFF_CPU &&
+                  (double)draft->ns >= MIN_GUILTY_SHARE * (double)all_ns;
+    return places > 1;
+}
+
+/* The time of a stand-in is measured, and its division only sampled. So its blame stays together,
+ * unless that would mix two causes up. */
+static struct array draft_with_stand_ins(const struct grouping *work, struct members members)
+{
+    struct array drafts = ARRAY_OF(struct draft);
+    sort_into_parts(members, by_stand_in, 0);
+    for (struct members part; take_part(&members, &part);) {
+        const uint64_t ns = sums_of(part).ns[work->measure];
+        SCOPED(array) parts = draft_groups(work, part);
+        if (ns && is_stand_in(part.first) && !blocks_in_several_places(&parts, ns))
+            array_push(&drafts,
+                       &(struct draft){ns, part.first->context->key, part, .is_mixed = true});
+        else
+            ARRAY_EACH (const struct draft, draft, &parts)
+                if (draft->members.first->depth || !is_stand_in(draft->members.first))
+                    array_push(&drafts, draft);
     }
     array_sort(&drafts, by_size);
     return drafts;
@@ -418,7 +448,9 @@ static void choose_subject(const struct grouping *work, const struct draft *draf
     const bool has_entry =
         is_in_library(entry) && (*entry.context->entry || *entry.context->entry_library);
     if (!any.depth) {
-        const bool is_one = has_entry && *entry.context->entry && (draft->detail.by_entry || is_system_library(outer_library(any.context)));
+        const bool is_one =
+            has_entry && *entry.context->entry &&
+            (draft->detail.by_entry || is_system_library(outer_library(any.context)));
         group->subject = is_one ? entry.context->entry : outer_library(any.context);
         group->share_of_subject = *group->subject != '\0';
         return;
@@ -431,9 +463,26 @@ static void choose_subject(const struct grouping *work, const struct draft *draf
         offer_subject(work, group, &entry, 0, level, true);
 }
 
+/* "[off-CPU] < checkpoint". */
+static void name_part_of_stand_in(const struct grouping *work, const struct draft *draft,
+                                  struct context_group *group)
+{
+    const struct member *any = draft->members.first;
+    SCOPED(buffer) text = {0};
+    put_caller(group->stand_in, "", 0, &text);
+    for (size_t i = 0; i <= MIN(draft->detail.callers, any->depth - 1); i++) {
+        const struct caller caller = function_at(any, i);
+        put_caller(caller.function, caller.file, i || draft->detail.by_entry ? caller.line : 0,
+                   &text);
+    }
+    group->subject = pool_keep(work->pool, buffer_text(&text));
+    group->share_of_subject = 1;
+}
+
 static struct context_group blank_group(struct sums sums)
 {
-    struct context_group group = {.samples = sums.samples, .stand_in = "", .io_file = "", .subject = ""};
+    struct context_group group = {
+        .samples = sums.samples, .stand_in = "", .io_file = "", .subject = ""};
     group.place = group.called_from = (struct named_line){"", ""};
     group.routine = group.library = group.through = group.entry_library = "";
     memcpy(group.ns, sums.ns, sizeof group.ns);
@@ -451,21 +500,24 @@ static struct context_group describe(const struct grouping *work, const struct d
     if (any.depth)
         describe_place(work, draft, &group);
     if (is_stand_in(&any))
-        group.stand_in = group.subject = any.context->function;
-    else
+        group.stand_in = any.context->function;
+    if (!is_stand_in(&any))
         choose_subject(work, draft, &group);
+    else if (any.depth)
+        name_part_of_stand_in(work, draft, &group);
     return group;
 }
 
 /* Members that need not share a function are described by the group that has most of them. */
 static struct context_group describe_mixed(const struct grouping *work, const struct draft *draft)
 {
-    SCOPED(array) parts = draft_groups(work, draft->members, false);
+    SCOPED(array) parts = draft_groups(work, draft->members);
     const struct draft *largest = parts.count ? parts.items : draft;
     const struct sums sums = sums_of(draft->members);
     const struct context *any = draft->members.first->context;
-    struct context_group group =
-        (double)largest->ns > MOST * (double)draft->ns ? describe(work, largest) : blank_group(sums);
+    struct context_group group = (double)largest->ns > MOST * (double)draft->ns
+                                     ? describe(work, largest)
+                                     : blank_group(sums);
     group.class = (enum activity_class)any->class;
     group.stand_in = group.subject = any->function;
     group.key = draft->key;
@@ -479,14 +531,14 @@ struct array contexts_group(const struct contexts *contexts, enum context_measur
                             size_t most, struct array *members, struct pool *pool)
 {
     struct grouping work = {pool, measure, members_of(contexts)};
-    const bool joins_stand_ins = measure == CONTEXT_BLAME;
-    SCOPED(array) drafts = draft_groups(&work, whole_of(&work.all), joins_stand_ins);
+    const struct members all = whole_of(&work.all);
+    SCOPED(array) drafts =
+        measure == CONTEXT_BLAME ? draft_with_stand_ins(&work, all) : draft_groups(&work, all);
     struct array groups = ARRAY_OF(struct context_group);
     drafts.count = MIN(drafts.count, most);
     ARRAY_EACH (const struct draft, draft, &drafts) {
-        const struct context_group group = joins_stand_ins && is_stand_in(draft->members.first)
-                                               ? describe_mixed(&work, draft)
-                                               : describe(&work, draft);
+        const struct context_group group =
+            draft->is_mixed ? describe_mixed(&work, draft) : describe(&work, draft);
         array_push(&groups, &group);
         MEMBERS_EACH(member, draft->members)
         if (members)

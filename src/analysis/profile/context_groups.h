@@ -2,7 +2,8 @@
  *
  * A group is one of the user's functions, with its own code and the libraries that it calls. It is
  * split by what it calls, or by its callers, where the blame lies with only some of those. For
- * the other measures, each call of a library is a group of its own. Code that none of the user's functions leads to is grouped by library. */
+ * the other measures, each call of a library is a group of its own. Code that none of the user's
+ * functions leads to is grouped by library. */
 #pragma once
 
 #include "analysis/profile/contexts.h"

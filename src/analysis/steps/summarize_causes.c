@@ -17,6 +17,7 @@ struct survey {
     struct blame blame;
     const struct location *location;
     const struct profile *profile;
+    bool is_idling;                               /* In the latest activity. */
     struct profile_table activities, top_regions; /* Of the present rank. */
 };
 
@@ -90,9 +91,10 @@ static void add_answer(void *context, enum activity_kind kind, struct profile_ro
     struct survey *survey = context;
     struct profile_table *causes = &survey->analysis->facts->causes;
     struct profile_row outline = in_outline(kind, row);
+    survey->is_idling = is_idling(survey->location, kind, row.name);
     if (survey->profile->kind == PROFILE_PATH) {
         add_to_path(causes, kind, row);
-    } else if (is_idling(survey->location, kind, row.name)) {
+    } else if (survey->is_idling) {
         return;
     } else if (kind >= ACTIVITY_STARTING) {
         if (survey->profile->kind == PROFILE_WHOLE && !survey->location->facts->thread)
@@ -114,7 +116,7 @@ static void add_context(void *context, uint64_t calling_context, uint64_t ns)
     struct survey *survey = context;
     if (survey->profile->kind == PROFILE_PATH)
         contexts_add_time(&survey->analysis->facts->contexts, calling_context, CONTEXT_PATH, ns);
-    else if (survey->profile->kind == PROFILE_WHOLE && !survey->location->is_relay)
+    else if (survey->profile->kind == PROFILE_WHOLE && !survey->is_idling)
         culprits_add_time(&survey->blame.culprits, calling_context, survey->location->rank->number,
                           ns);
 }

@@ -1,5 +1,6 @@
 /* Waits, blame and the critical path in the summary. */
 
+#include "analysis/profile/context_groups.h"
 #include "analysis/summary/build.h"
 #include "analysis/summary/callers.h"
 #include "analysis/waits/location.h"
@@ -149,7 +150,9 @@ static blame_list blame_by(const struct run_facts *facts, struct blame_kinds kin
     TABLE_EACH (struct culprit, culprit, &culprits) {
         struct blame_summary blame = blame_of(culprit, &called_from, arena);
         blame.callers = callers_of(culprit->largest, &callers, &facts->contexts, arena);
-        blame.group = kinds.by_rank == ROW_CULPRITS ? culprit->largest->culprit : 0;
+        ARRAY_EACH (const struct context_group, group, &facts->culprits)
+            if (kinds.by_rank == ROW_CULPRITS && group->key == culprit->largest->culprit)
+                blame.group = group;
         LIST_ADD(arena, list, blame);
         table_free(&culprit->ranks);
         table_free(&culprit->threads);

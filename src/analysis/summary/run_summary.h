@@ -260,7 +260,7 @@ struct blame_summary {
     struct call_place waiting_in;
     struct worst_wait worst;
     const char *callers;
-    uint64_t group; /* Only from blame_of_culprits: the key of its context_group. */
+    const struct context_group *group; /* Only from blame_of_culprits, in place of `code`. */
 };
 
 typedef LIST_OF(struct blame_summary) blame_list;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/model/stand_ins.h"
 #include "util/text.h"
 
 #define MAX_USER_FRAMES 64
@@ -87,6 +88,11 @@ static bool are_callers(const struct stack_pattern *pattern, const struct frame 
     return true;
 }
 
+bool stack_pattern_is_blocked(const struct stack_pattern *pattern)
+{
+    return strcmp(pattern->steps->function, NAME_OFF_CPU) == 0;
+}
+
 static bool is_on_path(const struct stack_pattern *pattern, struct stack stack)
 {
     const struct frame *frames[MAX_USER_FRAMES];
@@ -95,7 +101,8 @@ static bool is_on_path(const struct stack_pattern *pattern, struct stack stack)
         if (function_is_named(frames[i]->function, pattern->steps->function) &&
             are_callers(pattern, frames + i + 1, count - i - 1))
             return true;
-    return starts_in_library_code(pattern->steps->function, stack) &&
+    return (stack_pattern_is_blocked(pattern) ||
+            starts_in_library_code(pattern->steps->function, stack)) &&
            are_callers(pattern, frames, count);
 }
 

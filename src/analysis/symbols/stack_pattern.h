@@ -25,6 +25,9 @@ struct stack_pattern {
 void stack_pattern_read(struct stack_pattern *pattern, const char *name);
 void stack_pattern_free(struct stack_pattern *pattern);
 
+/* Whether it starts with [off-CPU], and so is for the samples of blocked threads. */
+bool stack_pattern_is_blocked(const struct stack_pattern *pattern);
+
 bool stack_pattern_fits(const struct stack_pattern *pattern, struct stack stack);
 
 /* Whether a name that the user gave means this function. C++ parameters may be left out. */

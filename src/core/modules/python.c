@@ -9,7 +9,9 @@
 #include "util/hash.h"
 
 #define MAX_FRAMES 64
-#define MAX_SAMPLED_LINES (REGISTRY_PLACES / 2) /* The rest is kept for functions and call sites. */
+#define MAX_SAMPLED_LINES                                                                          \
+    (REGISTRY_PLACES / 2) /* The rest is kept for functions and call sites.                        \
+                           */
 
 enum precision {
     TO_FUNCTION,
@@ -55,8 +57,9 @@ bool python_is_caller(uintptr_t return_address)
 /* Zero when there is no room for more places. */
 static uint64_t locate(const struct python_frame *frame, enum precision precision)
 {
-    const uint64_t words[] = {frame->code, frame->name, frame->file, (uint64_t)frame->first_line,
-                              precision, precision ? (uint64_t)frame->instruction : 0};
+    const uint64_t words[] = {frame->code, frame->name,
+                              frame->file, (uint64_t)frame->first_line,
+                              precision,   precision ? (uint64_t)frame->instruction : 0};
     bool is_new;
     uint32_t number = registry_place(&registry, hash_bytes(0, words, sizeof words), &is_new);
     if (number == REGISTRY_FULL)
@@ -116,9 +119,9 @@ size_t python_splice(uintptr_t thread, uint64_t *frames, size_t *depth, size_t m
         native++;
     size_t end = native;
     struct python_frame frame = python_frames_open(thread, in_handler);
-    for (uint64_t code_address; end < MIN(most, native + MAX_FRAMES) &&
-                                python_frames_next(&frame) &&
-                                (code_address = in_handler ? locate_sampled(&frame) : locate(&frame, TO_LINE));)
+    for (uint64_t code_address;
+         end < MIN(most, native + MAX_FRAMES) && python_frames_next(&frame) &&
+         (code_address = in_handler ? locate_sampled(&frame) : locate(&frame, TO_LINE));)
         frames[end++] = code_address;
     if (end == native)
         return *depth;

@@ -38,7 +38,7 @@ static const struct layout layouts[] = {
 static struct {
     const struct layout *layout;
     bool reads_lines; /* python_line_of has not contradicted the interpreter. */
-    bool proven; /* A careful read has found a sound frame with this layout. */
+    bool proven;      /* A careful read has found a sound frame with this layout. */
     void *(*thread_state)(void);
     int (*is_initialized)(void);
     int (*line_of)(void *code, int instruction);

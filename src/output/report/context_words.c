@@ -72,8 +72,7 @@ static void put_action(const struct context_group *group, struct buffer *text)
     const char *words = action_words(group->action);
     buffer_format(text, "%s", words);
     if (*group->io_file)
-        buffer_format(text, " %s%s", text_starts_with(words, "in ") ? "on " : "",
-                      group->io_file);
+        buffer_format(text, " %s%s", text_starts_with(words, "in ") ? "on " : "", group->io_file);
     if (group->class == ACTIVITY_IS_OFF_CPU)
         buffer_format(text, " (off the CPU%s)", is_io_action(group->action) ? ", in I/O" : "");
 }

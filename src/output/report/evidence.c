@@ -36,30 +36,31 @@ enum activity_class class_of_activity(const struct run_summary *summary, const c
                                                                  : class_by_name(name);
 }
 
-/* A NULL name stands for all work, and so does that of code without samples, since the others may
+/* NULL stands for all work, and so does the group of code without samples, since the others may
  * have samples of the same code. */
-static bool means_all_work(const char *name)
+static bool means_all_work(const struct context_group *group)
 {
-    return !name || strcmp(name, NAME_UNSAMPLED) == 0;
+    return !group || strcmp(group->stand_in, NAME_UNSAMPLED) == 0;
 }
 
-static double rank_seconds(const struct findings *findings, uint64_t rank, const char *name)
+static double rank_seconds(const struct findings *findings, uint64_t rank,
+                           const struct context_group *group)
 {
     const struct rank_row *row = array_at(&findings->facts->ranks, rank);
     const uint64_t work_ns = row->threading.useful_ns;
-    if (means_all_work(name))
+    if (means_all_work(group))
         return row->workers ? SECONDS(work_ns - MIN(row->off_cpu_ns, work_ns)) : 0;
     const struct profile_row *activity = profile_table_find(
         &findings->facts->causes,
-        (struct profile_row){.kind = ROW_RANK_ACTIVITIES, .name = name, .rank = rank});
+        (struct profile_row){.kind = ROW_CULPRIT_TIMES, .culprit = group->key, .rank = rank});
     return activity ? SECONDS(activity->total_ns) : 0;
 }
 
-static double all_seconds(const struct findings *findings, const char *name)
+static double all_seconds(const struct findings *findings, const struct context_group *group)
 {
     double seconds = 0;
     for (uint64_t rank = 0; rank < findings->facts->ranks.count; rank++)
-        seconds += rank_seconds(findings, rank, name);
+        seconds += rank_seconds(findings, rank, group);
     return seconds;
 }
 
@@ -79,17 +80,18 @@ struct blame_sums {
     double longest_s; /* Of the single waits. */
 };
 
-static struct blame_sums sum_blame(const struct findings *findings, const char *name,
-                                   rank_list ranks)
+static struct blame_sums sum_blame(const struct findings *findings,
+                                   const struct context_group *group, rank_list ranks)
 {
     struct blame_sums sums = {0};
-    PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_BLAME) {
-        if (name ? strcmp(row->name, name) != 0 : class_by_name(row->name) != ACTIVITY_IS_WORK)
+    PROFILE_ROWS_EACH (row, &findings->facts->causes, group ? ROW_CULPRITS : ROW_BLAME) {
+        if (group ? row->culprit != group->key : class_by_name(row->name) != ACTIVITY_IS_WORK)
             continue;
         const double seconds = SECONDS(row->total_ns - row->among_threads_ns);
         sums.all_s += seconds;
         sums.lone_s += seconds * (double)row->lone_ns / (double)MAX(row->total_ns, 1);
-        sums.longest_s = MAX(sums.longest_s, SECONDS(name ? row->max_ns : occasion_ns(row->worst)));
+        sums.longest_s =
+            MAX(sums.longest_s, SECONDS(group ? row->max_ns : occasion_ns(row->worst)));
         if (has_rank(ranks, row->rank))
             sums.of_ranks_s += seconds;
     }
@@ -97,11 +99,13 @@ static struct blame_sums sum_blame(const struct findings *findings, const char *
 }
 
 /* The variance of a time in a function, whose count of samples is binomial. */
-static double sampling_variance(const struct findings *findings, const char *name, double seconds)
+static double sampling_variance(const struct findings *findings, const struct context_group *group,
+                                double seconds)
 {
-    const double share = all_seconds(findings, name) / MAX(all_seconds(findings, NULL), 1e-9);
+    const double share = all_seconds(findings, group) / MAX(all_seconds(findings, NULL), 1e-9);
     const double period_s = SECONDS(findings->facts->process.sample_period_ns);
-    return strcmp(or_empty(name), NAME_OFF_CPU) == 0 ? 0 : period_s * seconds * MAX(1 - share, 0);
+    return group && group->class == ACTIVITY_IS_OFF_CPU ? 0
+                                                        : period_s * seconds * MAX(1 - share, 0);
 }
 
 static bool stands_out(double seconds, double variance)
@@ -112,14 +116,14 @@ static bool stands_out(double seconds, double variance)
 /* The delay is the sum of the differences in each step, whichever rank was late. If their signs
  * were a matter of chance, the extra time would have a variance of the sum of their squares, which
  * is at most the delay times the longest. A difference too large for jitter needs no such test. */
-static struct difference test_for_steady(const struct findings *findings, const char *name,
-                                         rank_list suspects)
+static struct difference test_for_steady(const struct findings *findings,
+                                         const struct context_group *group, rank_list suspects)
 {
-    const double all_s = all_seconds(findings, name);
+    const double all_s = all_seconds(findings, group);
     struct difference found = {PATTERN_UNSURE};
     double sum_s = 0;
     LIST_EACH (rank, suspects) {
-        const double seconds = rank_seconds(findings, (uint64_t)*rank, name);
+        const double seconds = rank_seconds(findings, (uint64_t)*rank, group);
         if (seconds > all_s / findings->ranks) {
             LIST_ADD(findings->arena, found.ranks, *rank);
             sum_s += seconds;
@@ -129,7 +133,7 @@ static struct difference test_for_steady(const struct findings *findings, const 
     const double rest = findings->ranks - count;
     if (!found.ranks.count || rest <= 0)
         return found;
-    const struct blame_sums blame = sum_blame(findings, name, found.ranks);
+    const struct blame_sums blame = sum_blame(findings, group, found.ranks);
     const double own_s = sum_s / count;
     const double others_s = (all_s - sum_s) / rest;
     const double delay_s = blame.all_s / other_workers(findings, count);
@@ -139,7 +143,7 @@ static struct difference test_for_steady(const struct findings *findings, const 
     const bool is_one_sided = found.extra_s >= delay_s / 2 ||
                               (is_large && blame.of_ranks_s >= MIN_SHARE_OF_FEW * blame.all_s);
     if (is_one_sided && (is_large || stands_out(found.extra_s, blame.longest_s * delay_s)) &&
-        stands_out(found.extra_s, sampling_variance(findings, name, own_s + others_s / rest)))
+        stands_out(found.extra_s, sampling_variance(findings, group, own_s + others_s / rest)))
         found.pattern = PATTERN_STEADY;
     return found;
 }
@@ -162,16 +166,16 @@ static double mean_wait_s(const struct run_summary *summary, const struct call_p
 /* The delay is compared with the function's time twice: over the whole run, and within the
  * intervals that led to waits. Only the second shows the start of a pipeline to be work by turns.
  * It says nothing where waits are short, since taking a sample then makes a rank the late one. */
-struct difference difference_in_function(const struct findings *findings,
-                                         const struct blame_summary *culprit)
+struct difference difference_in_culprit(const struct findings *findings,
+                                        const struct blame_summary *culprit)
 {
-    const char *name = culprit->code.function;
-    const struct difference steady = test_for_steady(findings, name, culprit->ranks);
-    const struct blame_sums blame = sum_blame(findings, name, (rank_list){0});
+    const struct context_group *group = culprit->group;
+    const struct difference steady = test_for_steady(findings, group, culprit->ranks);
+    const struct blame_sums blame = sum_blame(findings, group, (rank_list){0});
     if (steady.pattern == PATTERN_STEADY || blame.all_s <= 0)
         return steady;
     const double delay_s = blame.all_s / other_workers(findings, 1);
-    const double mean_s = all_seconds(findings, name) / findings->workers;
+    const double mean_s = all_seconds(findings, group) / findings->workers;
     const double in_run = delay_s / (mean_s + blame.all_s / findings->workers);
     const double in_waits = blame.lone_s / blame.all_s;
     const bool has_long_waits =
@@ -184,7 +188,7 @@ struct difference difference_in_function(const struct findings *findings,
         found.pattern = PATTERN_JITTER;
     if (found.pattern != PATTERN_JITTER &&
         !stands_out(delay_s,
-                    sampling_variance(findings, name, delay_s / in_waits * (2 - in_waits))))
+                    sampling_variance(findings, group, delay_s / in_waits * (2 - in_waits))))
         found.pattern = PATTERN_UNSURE;
     return found;
 }

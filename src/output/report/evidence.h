@@ -2,6 +2,7 @@
  * difference stands out from its own variation. */
 #pragma once
 
+#include "analysis/profile/context_groups.h"
 #include "analysis/profile/run_facts.h"
 #include "analysis/summary/run_summary.h"
 
@@ -16,7 +17,9 @@ struct findings {
     double workers;   /* The threads among which work can be balanced. */
     double no_core_s; /* On the critical path. */
 
-    /* The waiting that is jitter, and the function that has most of it. */
+    blame_list culprits; /* The blame by the user's functions. Each has its `group`. */
+
+    /* The waiting that is jitter, and the culprit that has most of it. */
     double jitter_s, jitter_size;
     const struct blame_summary *jittery;
 
@@ -66,8 +69,8 @@ struct difference {
     double contrast; /* The part of a late rank's time in it that the waiting ranks do not have. */
 };
 
-struct difference difference_in_function(const struct findings *findings,
-                                         const struct blame_summary *culprit);
+struct difference difference_in_culprit(const struct findings *findings,
+                                        const struct blame_summary *culprit);
 
 /* In all of one rank's work together. It is steady, or else unsure. */
 struct difference difference_of_rank(const struct findings *findings, uint64_t rank);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/model/stand_ins.h"
+#include "analysis/summary/build.h"
 #include "analysis/summary/run_shares.h"
 #include "output/common/figures.h"
 #include "output/report/labels.h"
@@ -268,6 +269,7 @@ void findings_add(struct run_summary *summary, const struct run_facts *facts, st
         return;
     struct findings findings = {summary, facts, arena, .ranks = (double)facts_working_ranks(facts),
                                 .wait_s = summary_wait_seconds(summary)};
+    findings.culprits = blame_of_culprits(facts, arena);
     LIST_OPEN(summary->findings);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
         findings.workers += (double)row->workers;

@@ -6,12 +6,14 @@
 #include "analysis/profile/slow_host.h"
 #include "output/common/figures.h"
 #include "output/common/sentences.h"
+#include "output/report/context_words.h"
 #include "output/report/findings.h"
 #include "output/report/labels.h"
 
 #define MAX_CULPRITS 3
 #define MAX_SUSPECTS 8
-#define MIN_SAMPLES 10
+#define MIN_SHARE_OF_SUBJECT 0.5
+#define MAX_NAMED_PARTS 2
 #define MIN_SHARE_OF_RANK 0.5     /* Of all waiting, for a finding about a rank as a whole. */
 #define MAX_SHARE_OF_FUNCTION 0.4 /* Of that rank's, or the function is the finding. */
 
@@ -21,28 +23,31 @@ struct suspect {
     struct difference difference;
 };
 
-static bool has_few_samples(const struct findings *findings, const char *name)
+static bool is_unsampled(const struct context_group *group)
 {
-    const struct function_summary *function = function_named(findings->summary, name);
-    return strcmp(name, NAME_UNSAMPLED) == 0 ||
-           (function && function->module && function->samples < MIN_SAMPLES);
+    return strcmp(group->stand_in, NAME_UNSAMPLED) == 0;
+}
+
+static bool has_few_samples(const struct context_group *group)
+{
+    return is_unsampled(group) || (!*group->stand_in && group->samples < MIN_NAMED_SAMPLES);
 }
 
 void put_activity(struct findings *findings, const struct blame_summary *culprit)
 {
-    const char *name = culprit->code.function;
+    const struct context_group *group = culprit->group;
     const struct rank_row *first = array_at(
         &findings->facts->ranks, culprit->ranks.count ? (size_t)culprit->ranks.rows[0] : 0);
     struct buffer *text = &findings->text;
-    if (strcmp(name, NAME_OFF_CPU) == 0)
+    if (group->class == ACTIVITY_IS_OFF_CPU && !group_is_located(group))
         buffer_format(text,
                       "off the CPU (asleep, in I/O, or waiting for a thread or child process)");
     else if (!first->sampled)
         buffer_format(text, "in code that has no names, since the sampler was off");
-    else if (has_few_samples(findings, name))
+    else if (has_few_samples(group))
         buffer_format(text, "in code that has too few samples to be named");
     else {
-        buffer_format(text, "in %s", function_label(&culprit->code, &findings->pool));
+        put_group(group, text);
         return;
     }
     if (culprit->region)
@@ -54,17 +59,15 @@ struct finding_fix fix_of(const char *change, const char *name)
     return (struct finding_fix){true, change, name, NO_NUMBER};
 }
 
-/* Blame is for a function's own code, and a replay changes it together with what it calls. */
-static struct finding_fix fix_of_function(const struct findings *findings, const char *change,
-                                          const struct blame_summary *culprit)
+/* A replay changes a function together with what it calls, which may be far more than is to blame.
+ */
+struct finding_fix fix_of_culprit(const char *change, const struct blame_summary *culprit)
 {
-    const char *name = culprit->code.function;
-    const struct function_summary *function = function_named(findings->summary, name);
-    if (has_few_samples(findings, name))
+    const struct context_group *group = culprit->group;
+    if (has_few_samples(group))
         return fix_of(change, culprit->region ? culprit->region : NAME_ON_CPU);
-    return function && 2 * function->self_s >= function->total_s
-               ? fix_of(change, name)
-               : (struct finding_fix){0};
+    return group->share_of_subject >= MIN_SHARE_OF_SUBJECT ? fix_of(change, group->subject)
+                                                           : (struct finding_fix){0};
 }
 
 /* Work that is spread evenly takes the waiting that it caused from every rank in equal parts. */
@@ -82,13 +85,13 @@ static struct finding advise_on_work(struct findings *findings, const struct sus
     buffer_format(&findings->text, "%s", advice[pattern][1]);
     return (struct finding){.kind = advice[pattern][0],
                             .saving_s = among_ranks_s(suspect->blame) / findings->workers,
-                            .fix = fix_of_function(findings, "balance", suspect->blame)};
+                            .fix = fix_of_culprit("balance", suspect->blame)};
 }
 
 /* The part of its blame that is the program's. The rest is the machine's. */
 static double own_share(const struct findings *findings, const struct suspect *suspect)
 {
-    return suspect->class == ACTIVITY_IS_OFF_CPU
+    return strcmp(suspect->blame->group->subject, NAME_OFF_CPU) == 0
                ? 1 - no_core_share(findings, suspect->difference.ranks)
                : 1;
 }
@@ -111,8 +114,8 @@ static struct finding advise_on_rest(struct findings *findings, const struct sus
     return (struct finding){
         .kind = advice[suspect->class][0],
         .saving_s = share * MIN(among_ranks_s(suspect->blame) / waiters,
-                                path_seconds(findings->summary, suspect->blame->code.function)),
-        .fix = 1 - share < MAX_NO_CORE_SHARE ? fix_of_function(findings, "trim", suspect->blame)
+                                SECONDS(suspect->blame->group->ns[CONTEXT_PATH])),
+        .fix = 1 - share < MAX_NO_CORE_SHARE ? fix_of_culprit("trim", suspect->blame)
                                              : (struct finding_fix){0}};
 }
 
@@ -120,15 +123,13 @@ static void add_culprit(struct findings *findings, const struct suspect *suspect
 {
     const struct difference *difference = &suspect->difference;
     const struct call_place *site = &suspect->blame->waiting_in;
-    const char *place = place_label(&site->code, &findings->pool);
     const double share = own_share(findings, suspect);
     const bool one = difference->ranks.count == 1;
     struct buffer *text = &findings->text;
     put_ranks(difference->ranks, "Rank", text);
     buffer_format(text, " cause%s %.0f%% of the waiting: %s ", one ? "s" : "",
                   100 * share * difference->caused_s / findings->wait_s, one ? "it" : "they");
-    if (difference->pattern == PATTERN_STEADY &&
-        strcmp(suspect->blame->code.function, NAME_UNSAMPLED) != 0)
+    if (difference->pattern == PATTERN_STEADY && !is_unsampled(suspect->blame->group))
         buffer_format(text, "spend%s %s more than the others ", one ? "s" : "",
                       figure_duration(share * difference->extra_s).text);
     else
@@ -137,14 +138,14 @@ static void add_culprit(struct findings *findings, const struct suspect *suspect
     put_activity(findings, suspect->blame);
     buffer_format(text, ".");
     if (site->call)
-        buffer_format(text, " %s in %s%s%s%s.",
+        buffer_format(text, " %s in %s%s.",
                       (double)difference->ranks.count < findings->ranks
                           ? "The others wait"
                           : "They wait for each other",
-                      site->call, *place ? " (" : "", place, *place ? ")" : "");
+                      site->call, site_words(site, &findings->pool));
     struct finding finding = suspect->class == ACTIVITY_IS_WORK ? advise_on_work(findings, suspect)
                                                                 : advise_on_rest(findings, suspect);
-    finding.name = suspect->blame->code.function;
+    finding.name = group_name(suspect->blame->group);
     finding.ranks = difference->ranks;
     finding.worst = suspect->blame->worst;
     if (is_worth_saving(findings, finding.saving_s))
@@ -169,6 +170,28 @@ static uint64_t max_blamed_rank(const struct run_facts *facts)
     return worst.rank;
 }
 
+static void put_parts(struct findings *findings, const struct suspect *suspects, size_t count,
+                      uint64_t rank)
+{
+    struct buffer *text = &findings->text;
+    const struct named_line branch = contexts_blamed_branch(&findings->facts->contexts);
+    if (*branch.function) {
+        buffer_format(text, ", mostly under ");
+        put_named_line(branch, text);
+    }
+    buffer_format(text, ", and no one function stands out");
+    size_t named = 0;
+    for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
+        const struct context_group *group = suspect->blame->group;
+        if (named == MAX_NAMED_PARTS || suspect->class != ACTIVITY_IS_WORK || *group->stand_in ||
+            has_few_samples(group) || !has_rank(suspect->blame->ranks, rank))
+            continue;
+        buffer_format(text, named++ ? ", and then " : ". First comes ");
+        put_group_briefly(group, text);
+    }
+    buffer_format(text, ".");
+}
+
 /* For a rank that has more of all work, such as an interpreter's, where any one function would
  * understate it. Clears the suspects that it stands for. */
 static void add_loaded_rank(struct findings *findings, struct suspect *suspects, size_t count)
@@ -180,7 +203,7 @@ static void add_loaded_rank(struct findings *findings, struct suspect *suspects,
         if (has_rank((*explained)->ranks, rank))
             return;
     for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
-        if (class_by_name(suspect->blame->code.function) != ACTIVITY_IS_WORK ||
+        if ((suspect->class != ACTIVITY_IS_WORK && suspect->class != ACTIVITY_IS_IO) ||
             !has_rank(suspect->blame->ranks, rank))
             continue;
         if (suspect->difference.pattern >= PATTERN_STEADY &&
@@ -194,9 +217,11 @@ static void add_loaded_rank(struct findings *findings, struct suspect *suspects,
         return;
     buffer_format(&findings->text,
                   "Rank %ju causes %.0f%% of the waiting: it has more work than the others, %s in "
-                  "all, and no one function stands out. Balancing it",
+                  "all",
                   (uintmax_t)rank, 100 * whole.caused_s / findings->wait_s,
                   figure_duration(whole.extra_s).text);
+    put_parts(findings, suspects, count, rank);
+    buffer_format(&findings->text, " Balancing it");
     add_advice(findings, (struct finding){.kind = "imbalance",
                                           .saving_s = saving_s,
                                           .fix = fix_of("balance", NAME_ON_CPU),
@@ -231,13 +256,10 @@ static bool add_slow_host(struct findings *findings, const struct blame_summary 
 static size_t find_suspects(const struct findings *findings, struct suspect *suspects)
 {
     size_t count = 0;
-    LIST_EACH (blame, findings->summary->blame) {
-        const enum activity_class class =
-            class_of_activity(findings->summary, blame->code.function);
-        if (class != ACTIVITY_IS_NOT_OWN && strcmp(blame->code.function, NAME_OTHER) != 0 &&
-            !farm_explains(findings, blame) && !threads_explain(findings, blame))
-            suspects[count++] =
-                (struct suspect){blame, class, difference_in_function(findings, blame)};
+    LIST_EACH (blame, findings->culprits) {
+        if (!farm_explains(findings, blame) && !threads_explain(findings, blame))
+            suspects[count++] = (struct suspect){blame, blame->group->class,
+                                                 difference_in_culprit(findings, blame)};
         if (count == MAX_SUSPECTS)
             break;
     }

@@ -1,8 +1,8 @@
 /* The findings that say what limits a farm: its master, its tail, or the work itself. */
 
 #include "output/common/sentences.h"
+#include "output/report/context_words.h"
 #include "output/report/findings.h"
-#include "output/report/labels.h"
 
 #define MAX_FARMS 3
 #define MIN_LOSS_SHARE 0.1    /* Of the farm's time. */
@@ -36,14 +36,14 @@ bool farm_explains(const struct findings *findings, const struct blame_summary *
 static void put_function(struct findings *findings, const struct farm_summary *farm, bool of_master,
                          struct finding *finding)
 {
-    LIST_EACH (culprit, findings->summary->blame) {
-        const char *name = culprit->code.function;
+    LIST_EACH (culprit, findings->culprits) {
         if (is_of_master(farm, culprit) != of_master || !lies_in(findings, farm, &culprit->worst))
             continue;
-        if (name[0] != '[')
-            buffer_format(&findings->text, ", mostly in %s",
-                          function_label(&culprit->code, &findings->pool));
-        finding->name = name;
+        if (!*culprit->group->stand_in) {
+            buffer_format(&findings->text, ", mostly in ");
+            put_group_briefly(culprit->group, &findings->text);
+        }
+        finding->name = group_name(culprit->group);
         finding->worst = culprit->worst;
         return;
     }

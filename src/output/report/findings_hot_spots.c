@@ -85,13 +85,6 @@ static bool can_be_told(const struct context_group *spot)
                     : *spot->place.function && spot->class != ACTIVITY_IS_OPENMP);
 }
 
-/* A replay can shorten time off the CPU only as a whole. */
-static double share_of_subject(const struct findings *findings, const struct context_group *spot)
-{
-    const double all_s = *spot->stand_in ? path_seconds(findings->summary, spot->stand_in) : 0;
-    return all_s > 0 ? path_s(spot) / all_s : spot->share_of_subject;
-}
-
 static void add_hot_spot(struct findings *findings, const struct context_group *spot)
 {
     struct buffer *text = &findings->text;
@@ -106,7 +99,7 @@ static void add_hot_spot(struct findings *findings, const struct context_group *
     buffer_format(text, " Making it twice as fast");
     struct finding finding = {
         .kind = KIND_HOT_SPOT, .name = group_name(spot), .saving_s = path_s(spot) / FACTOR};
-    if (share_of_subject(findings, spot) >= MIN_SHARE_OF_SUBJECT)
+    if (spot->share_of_subject >= MIN_SHARE_OF_SUBJECT)
         finding.fix = fix_of("speedup", spot->subject);
     finding.fix.factor = FACTOR;
     add_advice(findings, finding);

@@ -5,6 +5,7 @@
 #include "analysis/model/stand_ins.h"
 #include "output/common/figures.h"
 #include "output/common/sentences.h"
+#include "output/report/context_words.h"
 #include "output/report/findings.h"
 #include "output/report/labels.h"
 
@@ -44,15 +45,15 @@ static bool is_at(const struct profile_row *path, const struct call_place *site)
 static const struct blame_summary *own_culprit(const struct findings *findings,
                                                const struct profile_row *row)
 {
-    const enum activity_class class = class_by_name(row->name);
-    if (class == ACTIVITY_IS_NOT_OWN || class == ACTIVITY_IS_OPENMP)
-        return NULL;
-    LIST_EACH (blame, findings->summary->blame)
-        if (strcmp(blame->code.function, row->name) == 0)
-            return class == ACTIVITY_IS_OFF_CPU &&
-                           no_core_share(findings, blame->ranks) > MAX_NO_CORE_SHARE
+    LIST_EACH (blame, findings->culprits) {
+        const struct context_group *group = blame->group;
+        if (group->key == row->culprit)
+            return group->class == ACTIVITY_IS_OPENMP ||
+                           (group->class == ACTIVITY_IS_OFF_CPU &&
+                            no_core_share(findings, blame->ranks) > MAX_NO_CORE_SHARE)
                        ? NULL
                        : blame;
+    }
     return NULL;
 }
 
@@ -69,7 +70,7 @@ static struct construct_blame blame_at(const struct findings *findings,
     struct construct_blame found = {0};
     PROFILE_ROWS_EACH (path, &findings->facts->causes, ROW_WAIT_PATHS)
         found.waited_s += is_at(path, site) ? SECONDS(path->total_ns) : 0;
-    PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_BLAME_PATHS) {
+    PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_CULPRIT_PATHS) {
         const struct profile_row *path = path_of(findings, row);
         const struct blame_summary *culprit =
             path && is_at(path, site) ? own_culprit(findings, row) : NULL;
@@ -97,12 +98,13 @@ static double workers_of(const struct findings *findings, rank_list ranks)
 }
 
 /* What the culprit's ranks would gain without their part of these waits among threads. */
-static double delay_s(const struct findings *findings, const struct blame_summary *culprit, double waited_s)
+static double delay_s(const struct findings *findings, const struct blame_summary *culprit,
+                      double waited_s)
 {
     double all_ns = 0;
     double own_ns = 0;
-    PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_BLAME) {
-        const double ns = strcmp(row->name, culprit->code.function) == 0 ? (double)row->among_threads_ns : 0;
+    PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_CULPRITS) {
+        const double ns = row->culprit == culprit->group->key ? (double)row->among_threads_ns : 0;
         all_ns += ns;
         own_ns += ns > 0 && has_rank(culprit->ranks, row->rank) ? ns : 0;
     }
@@ -129,7 +131,7 @@ static void put_share(struct findings *findings, double caused_s)
 static void add_about(struct findings *findings, const struct blame_summary *culprit,
                       struct finding finding)
 {
-    finding.name = culprit->code.function;
+    finding.name = group_name(culprit->group);
     finding.ranks = culprit->ranks;
     finding.worst = culprit->worst;
     add_advice(findings, finding);
@@ -151,10 +153,8 @@ static double task_seconds(const struct run_summary *summary, double *count)
  * function's. */
 static bool runs_in_tasks(const struct findings *findings, const struct blame_summary *culprit)
 {
-    const struct function_summary *function =
-        function_named(findings->summary, culprit->code.function);
-    return function &&
-           task_seconds(findings->summary, &(double){0}) >= MIN_MAIN_PART * function->self_s;
+    return task_seconds(findings->summary, &(double){0}) >=
+           MIN_MAIN_PART * SECONDS(culprit->group->ns[CONTEXT_TIME]);
 }
 
 static bool is_uneven(const struct construct_blame *blame)
@@ -202,14 +202,14 @@ static bool add_uneven_work(struct findings *findings, const struct construct_su
         buffer_format(text, " and among the ranks too,");
     const bool is_alone =
         SECONDS(blame->largest->among_threads_ns) >= MIN_MAIN_PART * blame->among_threads_s;
-    const char *name = is_alone && function_named(findings->summary, culprit->code.function)
-                           ? culprit->code.function
-                           : construct->site.code.function;
+    const struct finding_fix own_fix = fix_of_culprit("balance", culprit);
     LIST_ADD(findings->arena, findings->explained, culprit);
     add_about(findings, culprit,
               (struct finding){.kind = has_tasks ? "uneven_tasks" : "uneven_loop",
                                .saving_s = saving_s,
-                               .fix = fix_of("balance", name)});
+                               .fix = is_alone && own_fix.known
+                                          ? own_fix
+                                          : fix_of("balance", construct->site.code.function)});
     return true;
 }
 
@@ -297,22 +297,21 @@ static void add_constructs(struct findings *findings)
 static void add_serial_code(struct findings *findings)
 {
     size_t count = 0;
-    LIST_EACH (culprit, findings->summary->blame) {
+    LIST_EACH (culprit, findings->culprits) {
         double idle_s = 0;
         if (count == MAX_OF_A_KIND || !is_worth_saving(findings, culprit->among_threads_s))
             continue;
-        PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_BLAME_PATHS) {
+        PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_CULPRIT_PATHS) {
             const struct profile_row *path = path_of(findings, row);
             if (path && is_named(path->name, CALL_OMP_IDLE) &&
                 own_culprit(findings, row) == culprit)
                 idle_s += SECONDS(row->among_threads_ns);
         }
-        const char *name = culprit->code.function;
         const double saving_s =
-            MIN(delay_s(findings, culprit, idle_s), path_seconds(findings->summary, name));
-        if (!is_worth_saving(findings, saving_s) || strcmp(name, NAME_OTHER) == 0)
+            MIN(delay_s(findings, culprit, idle_s), SECONDS(culprit->group->ns[CONTEXT_PATH]));
+        if (!is_worth_saving(findings, saving_s))
             continue;
-        const bool is_work = class_of_activity(findings->summary, name) == ACTIVITY_IS_WORK;
+        const bool is_work = culprit->group->class == ACTIVITY_IS_WORK;
         buffer_format(&findings->text, "Serial code causes ");
         put_share(findings, idle_s);
         put_ranks(culprit->ranks, ": on rank", &findings->text);
@@ -323,7 +322,8 @@ static void add_serial_code(struct findings *findings)
         add_about(findings, culprit,
                   (struct finding){.kind = "serial_code",
                                    .saving_s = saving_s,
-                                   .fix = is_work ? fix_of("parallelise", name) : (struct finding_fix){0}});
+                                   .fix = is_work ? fix_of_culprit("parallelise", culprit)
+                                                  : (struct finding_fix){0}});
         count++;
     }
 }
