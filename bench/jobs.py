@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import re
 import statistics
+import sys
 from pathlib import Path
 from typing import Callable, NamedTuple, Sequence
 
@@ -64,7 +65,10 @@ def gromacs(bench: Bench) -> Case:
 
 
 def lammps_threads(bench: Bench) -> Case:
+    """Debian's LAMMPS lacks the package OPENMP, and conda-forge's has it."""
     case = lammps(bench)
+    if "OPENMP" not in execute(["lmp", "-help"], bench.folder).split():
+        sys.exit("jobs.py: this lmp lacks the package OPENMP; put conda-forge's on the PATH")
     return case._replace(title="LAMMPS, one rank of two threads", ranks=1,
                          command=[*case.command, "-sf", "omp", "-pk", "omp", 2])
 
@@ -83,6 +87,7 @@ def crowd(bench: Bench) -> Case:
 CASES: dict[str, Callable[[Bench], Case]] = {
     prepare.__name__: prepare
     for prepare in (hpcc, lammps, gromacs, lammps_threads, gromacs_threads, crowd)}
+USUAL_CASES = [name for name in CASES if name != "lammps_threads"]
 
 
 def measure(bench: Bench, case: Case, targets: list[Target]) -> list[list[str]]:
@@ -109,7 +114,7 @@ def main() -> None:
     options = parser.parse_args()
     targets: list[Target] = []
     with bench_for(options) as bench:
-        cases = [CASES[name](bench) for name in options.only or CASES]
+        cases = [CASES[name](bench) for name in options.only or USUAL_CASES]
         print_table(["Job", "Tool", "Rounds", "Bare (s)", "With it (s)", "Ratio", "Middle half"],
                     (row for case in cases for row in measure(bench, case, targets)))
     judge(targets)

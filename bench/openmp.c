@@ -9,6 +9,7 @@
 
 #define REPEATS 4000
 
+// NOLINTBEGIN(misc-unused-parameters): the checker does not read the directives.
 static void regions(int threads)
 {
     for (int i = 0; i < REPEATS; i++) {
@@ -39,6 +40,8 @@ static void locks(int threads)
         omp_destroy_lock(&lock);
     }
 }
+
+// NOLINTEND(misc-unused-parameters)
 
 static void tasks(int threads)
 {

@@ -31,6 +31,7 @@ static void count_barrier(void)
         COUNT(barriers);
 }
 
+// NOLINTNEXTLINE(misc-unused-parameters): the checker does not read the directives.
 static void empty_region(int threads)
 {
 #pragma omp parallel num_threads(threads)
@@ -92,7 +93,7 @@ static void combined(void)
     }
     REQUIRE(sum == 32);
     regions += 4;
-    shares += 4 * THREADS;
+    shares += 4L * THREADS;
 }
 
 static void exclusion(void)
@@ -248,7 +249,7 @@ static void unusual(void)
 #pragma omp task in_reduction(+ : sum)
         sum += 2;
     }
-    REQUIRE(sum == 2 * THREADS);
+    REQUIRE(sum == 2L * THREADS);
 #pragma omp parallel num_threads(THREADS)
     {
         int copied = 0;
@@ -262,7 +263,7 @@ static void unusual(void)
             sum++;
         }
     }
-    REQUIRE(wide == 5 * THREADS && sum == 2 * THREADS + 4);
+    REQUIRE(wide == 5 * THREADS && sum == 2L * THREADS + 4);
     REQUIRE(omp_get_cancellation());
 #pragma omp parallel num_threads(THREADS)
     {

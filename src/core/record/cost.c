@@ -18,7 +18,7 @@ uint64_t cost_estimate_ns(double step_ticks)
         return 0;
     const double ticks =
         step_ticks *
-            (double)(PUBLISHED(greatest[COST_STEPS]) + PUBLISHED(greatest[COST_SYNC_STEPS])) +
+            (double)(PUBLISHED(greatest[COST_STEPS]) + 2 * PUBLISHED(greatest[COST_SYNC_STEPS])) +
         (double)(PUBLISHED(greatest[COST_RECORDER_TICKS]) + PUBLISHED(greatest[COST_SAMPLE_TICKS]));
     return (uint64_t)(ticks * NS_PER_S / (double)clock_ticks_in(NS_PER_S)) +
            PUBLISHED(greatest[COST_FLUSH_THREAD_NS]) + PUBLISHED(greatest[COST_WATCHER_NS]);

@@ -7,7 +7,7 @@
 
 enum cost_kind {
     COST_STEPS,          /* Calls and markers that were recorded. */
-    COST_SYNC_STEPS,     /* OpenMP calls and tasks. */
+    COST_SYNC_STEPS,     /* OpenMP calls and tasks. Each takes as long as two steps. */
     COST_RECORDER_TICKS, /* Spent on chunks and stacks. */
     COST_SAMPLE_TICKS,
     COST_FLUSH_THREAD_NS,

@@ -45,8 +45,8 @@ static bool plan(struct array *redirections, const struct link_map *object,
         const ElfW(Sym) * symbol;
         for (unsigned i = 0; (symbol = dynamic_version(object, wrapper->name, i)); i++) {
             const uintptr_t from = object->l_addr + symbol->st_value;
-            const void *to = entry_point_for(
-                &(struct wrapped){wrapper->narrow, wrapper->wide, (void *)from, *runtime});
+            const void *to = entry_point_for(&(struct wrapped){
+                wrapper->narrow, wrapper->region, wrapper->task, (void *)from, *runtime});
             if (!to || !array_push(redirections, &(struct redirection){wrapper->name, symbol, from,
                                                                        (uintptr_t)to}))
                 return false;

@@ -32,8 +32,8 @@ struct runtime {
 };
 
 struct wrapped {
-    narrow_wrapper *narrow; /* One of these two is NULL. */
-    wide_wrapper *wide;
+    narrow_wrapper *narrow; /* One of these three is not NULL. */
+    wide_wrapper *region, *task;
     void *function;
     struct runtime runtime;
 };

@@ -6,7 +6,7 @@
 struct wrapper {
     const char *name;
     narrow_wrapper *narrow;
-    wide_wrapper *wide;
+    wide_wrapper *region, *task;
 };
 
 /* Each list ends with a row of zeros. The second has the omp_ functions, which every runtime has.

@@ -36,6 +36,7 @@ struct region {
 };
 
 /* A member has one for each depth at which it has led a team. It is never freed. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps cache lines apart.
 struct team {
     /* These are written only when they change, and so stay in every core's cache. */
     struct region regions[1U << TEAM_REGION_BITS];
