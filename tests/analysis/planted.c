@@ -117,7 +117,8 @@ static int64_t calls_ns_of(const struct plan *plan, const struct timing *timings
         ns += length_ns(plan, UNCHANGED) - (int64_t)plan_waited_ns(plan, timings, rank);
         for (int i = 0; i < plan->laps * plan->step_count; i++)
             for (int function = 0; function <= EXTRA_FUNCTION; function++)
-                ns -= (int64_t)plan_work_ns(plan, UNCHANGED, (struct turn){i % plan->laps, i / plan->laps, rank}, function);
+                ns -= (int64_t)plan_work_ns(
+                    plan, UNCHANGED, (struct turn){i % plan->laps, i / plan->laps, rank}, function);
     }
     return ns;
 }
