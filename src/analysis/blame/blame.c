@@ -45,7 +45,7 @@ struct group {
      * with such waits, on a way that has not left the rank. */
     bool is_among_threads;
     uint64_t all_owed_ns, among_threads_ns;
-    double passed_among_threads; /* The second as a share of the first, when the round began. */
+    uint64_t owed_among_threads_ns, arriving_among_threads_ns; /* The same, by rounds. */
 
     /* Where the loss shows. For the idle time of a relay, that is where most of its blame came
      * from. */
@@ -183,7 +183,7 @@ static void form_groups(struct blame *blame)
         group->net_excess_ns += item->kind == ITEM_ACTIVITY ? item->ns : 0;
         keep_longest(&group->longest, item->longest);
         if (item->kind == ITEM_OWED) {
-            group->among_threads_ns = item->among_threads_ns;
+            group->arriving_among_threads_ns = item->among_threads_ns;
             group->is_among_threads = item->among_threads_ns != 0;
         }
     }
@@ -192,7 +192,7 @@ static void form_groups(struct blame *blame)
 static void receive_passed(struct group *group, const struct item *item)
 {
     group->arriving_ns += weight_of(item);
-    group->among_threads_ns += group->is_among_threads ? item->among_threads_ns : 0;
+    group->arriving_among_threads_ns += group->is_among_threads ? item->among_threads_ns : 0;
     if (group->is_idle &&
         compare_words((uint64_t[]){weight_of(item), item->subject.path, item->longest.from_ns,
                                    item->longest.location},
@@ -220,7 +220,7 @@ static void pass_on(struct blame *blame, const struct group *group, struct wait_
 {
     send_item(blame, (struct item){to, .subject.path = group->passed_path, .ns = (int64_t)ns,
                                    .among_threads_ns =
-                                       (uint64_t)((double)ns * group->passed_among_threads),
+                                       share_of(ns, group->owed_among_threads_ns, group->owed_ns),
                                    .longest = group->passed_longest});
 }
 
@@ -254,9 +254,9 @@ static void pass_along_chains(struct blame *blame)
         TABLE_EACH (struct group, group, &blame->groups) {
             group->owed_ns = group->arriving_ns;
             group->all_owed_ns += group->owed_ns;
-            group->passed_among_threads =
-                (double)group->among_threads_ns / (double)MAX(group->all_owed_ns, 1);
-            group->arriving_ns = 0;
+            group->owed_among_threads_ns = group->arriving_among_threads_ns;
+            group->among_threads_ns += group->owed_among_threads_ns;
+            group->arriving_ns = group->arriving_among_threads_ns = 0;
             group->passed_path = group->path;
             group->passed_longest = group->longest;
         }
