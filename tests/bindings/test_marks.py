@@ -73,7 +73,8 @@ def test_the_setting_turns_marks_off(site, nvtx, tmp_path):
 
 def test_kokkos_regions_and_kernels_become_regions(site, kokkos, tmp_path):
     run = site.profile(tmp_path, 1, kokkos)
-    assert {"step": 5, "fill": 5, "add": 5, "prefix": 5, "solve": 1}.items() <= calls_of(run).items()
+    expected = {"step": 5, "fill": 5, "add": 5, "prefix": 5, "solve": 1}
+    assert expected.items() <= calls_of(run).items()
     regions = run.rows("regions")
     assert regions["step"]["total_s"] - regions["step"]["self_s"] == pytest.approx(
         sum(regions[name]["total_s"] for name in ("fill", "add", "prefix")), rel=1e-3)

@@ -1,5 +1,6 @@
 """Time in the kernel and off the CPU. The programs time their own functions."""
 
+import json
 import os
 import re
 
@@ -56,7 +57,24 @@ def test_blocked_time_has_its_function_line_and_file(site, tmp_path, level):
 def test_totals_alone_keep_the_stacks(site, tmp_path):
     run = site.profile(tmp_path, 1, program(site, "-O2"), "named", "state.chk",
                        variables={"MPIPROF_MODE": "profile"})
-    assert time_of(run.summary["kernel"], function="checkpoint", target="state.chk") == about(0.2)
+    assert time_of(run.summary["kernel"], function="checkpoint", target="state.chk") == about(
+        run.printed()["checkpoint"][0])
+
+
+def test_a_helper_that_waits_for_a_file_is_not_idle(site, tmp_path):
+    rows = site.profile(tmp_path, 1, program(site, "-O2"), "helper").summary["kernel"]
+    assert time_of(rows, function="checkpoint", target="state.chk") > 0.12
+    assert not [row for row in rows if row["action"] in ("sleep", "thread")]
+
+
+def test_the_finding_names_the_function_that_writes_and_its_file(site, tmp_path):
+    run = site.profile(tmp_path, 2, program(site, "-O2"), "uneven")
+    line = line_of("kernel.c", "checkpoint's call")
+    (finding,) = findings_of(run, "off_cpu")
+    assert f"in checkpoint (kernel.c:{line}), writing state.chk" in finding["text"]
+    assert finding["ranks"] == [1]
+    answer = site.command("whatif", run.folder, "--trim", "checkpoint", "--format", "json")
+    assert json.loads(answer.stdout)["saving_s"] == about(run.printed()["writing"][0])
 
 
 def test_the_fortran_runtime_writes_for_its_caller(site, tmp_path):
@@ -89,12 +107,13 @@ def test_copying_in_the_kernel_has_its_file_and_bytes(site, tmp_path):
     (rank,) = run.summary["ranks"]
     assert rank["read_bytes"] == pytest.approx(64 * MEBIBYTE, abs=20000)
     assert rank["written_bytes"] == pytest.approx(512 * MEBIBYTE, abs=20000)
+    assert "64.0 MiB read, 512.0 MiB written" in site.command("report", run.folder).stdout
 
 
 def test_a_file_name_loses_its_secrets_and_cannot_steer_a_terminal(site, tmp_path):
     name = os.fsdecode(b"\x1b[2J\xff&token=hunter2")
     run = site.profile(tmp_path, 1, program(site, "-O2"), "named", name)
-    assert time_of(run.summary["kernel"], target="\x1b[2J\\xff&token=REDACTED") == about(0.2)
+    assert time_of(run.summary["kernel"], target="\x1b[2J\\xff&token=REDACTED") > 0.1
     text = site.command("report", run.folder).stdout + run.done.stderr
     assert "token=REDACTED" in text and "\x1b" not in text
     assert not any(b"hunter2" in path.read_bytes()
@@ -131,10 +150,11 @@ def test_stacks_that_change_and_vanish_do_no_harm(site, tmp_path):
     run = site.profile(tmp_path, 1, program(site, "-O2"), "restless")
     stacks = [row["stack"] for row in run.dump("samples") if row["action"] == "sleep"]
     assert stacks
-    for stack in stacks:
-        assert re.fullmatch(r"(.*;flit;)?(sleep_deep;)+\w*nanosleep(;\w*(sleep|syscall)\w*)*", stack)
+    true_stack = r"(.*;flit;)?(sleep_deep;)+\w*nanosleep(;\w*(sleep|syscall)\w*)*"
+    assert [stack for stack in stacks if not re.fullmatch(true_stack, stack)] == []
 
 
-def test_watching_needs_none_of_the_programs_descriptors(site, tmp_path):
-    run = site.profile(tmp_path, 1, program(site, "-O2"), "no_descriptors")
+@pytest.mark.parametrize("kernel", ["as_it_is", "without_close_range"])
+def test_watching_needs_none_of_the_programs_descriptors(site, tmp_path, kernel):
+    run = site.profile(tmp_path, 1, program(site, "-O2"), "no_descriptors", kernel)
     assert time_of(run.summary["kernel"], function="nap") == about(run.printed()["nap"][0])

@@ -3,9 +3,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
 #include <pthread.h>
+#include <spawn.h>
+#include <stdbool.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common.h"
@@ -23,6 +30,7 @@
 static volatile size_t some_bytes = 5000;
 static char block[MEBIBYTE];
 static const char *argument;
+static int early_pipe[2];
 static int statistics; /* The scheduler's, of the main thread. */
 
 static double own_time(void)
@@ -56,23 +64,16 @@ KEPT static void read_from_child(void)
     REQUIRE(pclose(child) == 0);
 }
 
-static void *read_late(void *name)
-{
-    const int descriptor = open(name, O_RDONLY);
-    rest(0.2);
-    while (read(descriptor, block, sizeof block) > 0)
-        continue;
-    return NULL;
-}
-
 /* A named pipe with a late reader stands for a slow file system. */
 KEPT static void checkpoint(const char *name)
 {
-    pthread_t reader;
-    REQUIRE(mkfifo(name, 0600) == 0 && pthread_create(&reader, NULL, read_late, (void *)name) == 0);
+    const char *words[] = {"sh", "-c", "exec < \"$0\"; sleep 0.2; cat > /dev/null", name, NULL};
+    pid_t reader;
+    REQUIRE(mkfifo(name, 0600) == 0);
+    REQUIRE(posix_spawnp(&reader, "sh", NULL, NULL, (char **)words, environ) == 0);
     FILE *file = fopen(name, "w");
     REQUIRE(fwrite(block, 1, sizeof block, file) == sizeof block); /* checkpoint's call */
-    REQUIRE(fclose(file) == 0 && pthread_join(reader, NULL) == 0 && unlink(name) == 0);
+    REQUIRE(fclose(file) == 0 && waitpid(reader, NULL, 0) == reader && unlink(name) == 0);
 }
 
 KEPT static double doze(void)
@@ -100,18 +101,39 @@ static void blocks(void)
 
 static void named(void)
 {
-    checkpoint(argument);
+    TIMED("checkpoint", checkpoint(argument));
+}
+
+static void *save_and_rest(void *unused)
+{
+    rest(0.05);
+    checkpoint("state.chk");
+    nap();
+    return unused;
+}
+
+static void helper(void)
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, save_and_rest, NULL) == 0);
+    REQUIRE(pthread_join(thread, NULL) == 0);
 }
 
 /* Rank 1 alone writes, and the others wait for it. */
 static void uneven(void)
 {
+    const bool writes = rank_in(WORLD) == 1;
+    double writing = 0;
     for (int step = 0; step < 3; step++) {
         BURN(0.03);
-        if (rank_in(WORLD) == 1)
+        const double start = own_time();
+        if (writes)
             checkpoint("state.chk");
+        writing += own_time() - start;
         MPI_Barrier(WORLD);
     }
+    if (writes)
+        printf("writing %f\n", writing);
 }
 
 KEPT static void dump(int step)
@@ -226,6 +248,23 @@ static void no_descriptors(void)
     REQUIRE(errno == EMFILE);
     TIMED("nap", nap());
     REQUIRE(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+
+    /* Nor may it keep a copy of any. */
+    struct pollfd end = {early_pipe[0]};
+    REQUIRE(close(early_pipe[1]) == 0 && poll(&end, 1, 5000) == 1 && end.revents & POLLHUP);
+}
+
+/* As on a kernel that is too old for it. */
+static void withhold(unsigned system_call)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0);
 }
 
 int main(int argc, char **argv)
@@ -233,6 +272,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         {"blocks", blocks},
         {"named", named},
+        {"helper", helper},
         {"uneven", uneven},
         {"copies", copies},
         {"churn", churn},
@@ -241,6 +281,9 @@ int main(int argc, char **argv)
         {"no_descriptors", no_descriptors},
         {0},
     };
+    if (strcmp(argv[argc - 1], "without_close_range") == 0)
+        withhold(436);
+    REQUIRE(pipe2(early_pipe, O_CLOEXEC) == 0);
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     statistics = open("/proc/self/schedstat", O_RDONLY);

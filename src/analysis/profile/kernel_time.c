@@ -39,6 +39,17 @@ struct profile_row kernel_row(struct frames *frames, const struct sample *sample
                                 .target = rank_file(frames->rank, sample->file).series};
 }
 
+/* A helper that waits for input is idle, and so has no time off the CPU. One that waits for a file
+ * is at work. */
+static double kernel_ns(const struct rank *rank, const struct thread_facts *thread,
+                        const struct sample *sample)
+{
+    const char *file = rank_file(rank, sample->file).name;
+    if (sample->kind == SAMPLE_BLOCKED && thread_is_helper(thread) && *file && *file != '[')
+        return (double)sample->blocked_ns;
+    return sample_ns(rank, thread, sample);
+}
+
 static void add_sample(void *context, const struct sample *sample)
 {
     struct division *work = context;
@@ -47,7 +58,7 @@ static void add_sample(void *context, const struct sample *sample)
         is_blocked || (sample->kind == SAMPLE_APPLICATION && sample->action)
             ? table_find(&work->rank->threads, &sample->thread)
             : NULL;
-    const uint64_t ns = thread ? whole_up_to(sample_ns(work->rank, thread, sample), MAX_NS) : 0;
+    const uint64_t ns = thread ? whole_up_to(kernel_ns(work->rank, thread, sample), MAX_NS) : 0;
     if (!ns || is_idle_pool(&work->frames, sample))
         return;
     struct profile_row row = kernel_row(&work->frames, sample);

@@ -160,10 +160,12 @@ static double place_ns(const struct search *search, const struct place *place, d
 {
     const struct place *whole =
         table_find(&search->places, &(struct place){place->region, place->after, place->before});
-    const double ns = whole ? (double)uncovered_ns(whole) * scale : 0;
+    if (!whole)
+        return 0;
+    const double ns = (double)uncovered_ns(whole) * scale;
     if (!place->cause)
         return ns - (double)place->blocked_ns;
-    return ns > 0 ? (double)place->blocked_ns * MIN(ns / (double)MAX(whole->blocked_ns, 1), 1) : 0;
+    return (double)place->blocked_ns * MIN(ns / (double)MAX(whole->blocked_ns, 1), 1);
 }
 
 static void add_rows(const struct search *search, uint64_t off_cpu_ns, struct symbols *symbols,

@@ -20,7 +20,7 @@ static const char *in_site_folder(const char *path)
 
 static bool is_part_of_python(const char *path)
 {
-    return text_starts_with(path, "<frozen ") ||
+    return text_starts_with_any(path, WORDS("<frozen ", "<__array_function__")) ||
            contains_any(path, WORDS("/lib/python3", "/lib64/python3"));
 }
 

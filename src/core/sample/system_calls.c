@@ -30,7 +30,6 @@ static const struct system_call calls[] = {
     {SYS_pread64, "pread64", ACTION_READ, DESCRIPTOR},
     {SYS_readv, "readv", ACTION_READ, DESCRIPTOR},
     {SYS_preadv, "preadv64", ACTION_READ, DESCRIPTOR},
-    {SYS_preadv2, "preadv64v2", ACTION_READ, DESCRIPTOR},
     {SYS_recvfrom, "recv", ACTION_READ, DESCRIPTOR},
     {SYS_recvfrom, "recvfrom", ACTION_READ, DESCRIPTOR},
     {SYS_recvmsg, "recvmsg", ACTION_READ, DESCRIPTOR},
@@ -39,7 +38,6 @@ static const struct system_call calls[] = {
     {SYS_pwrite64, "pwrite64", ACTION_WRITE, DESCRIPTOR},
     {SYS_writev, "writev", ACTION_WRITE, DESCRIPTOR},
     {SYS_pwritev, "pwritev64", ACTION_WRITE, DESCRIPTOR},
-    {SYS_pwritev2, "pwritev64v2", ACTION_WRITE, DESCRIPTOR},
     {SYS_sendfile, "sendfile64", ACTION_WRITE, DESCRIPTOR},
     {SYS_sendto, "send", ACTION_WRITE, DESCRIPTOR},
     {SYS_sendto, "sendto", ACTION_WRITE, DESCRIPTOR},
@@ -64,6 +62,10 @@ static const struct system_call calls[] = {
     {SYS_mkdirat, "mkdirat", ACTION_METADATA, PATH_AT},
     {SYS_unlinkat, "unlinkat", ACTION_METADATA, PATH_AT},
     {SYS_renameat, "renameat", ACTION_METADATA, PATH_AT},
+#ifdef SYS_preadv2
+    {SYS_preadv2, "preadv64v2", ACTION_READ, DESCRIPTOR},
+    {SYS_pwritev2, "pwritev64v2", ACTION_WRITE, DESCRIPTOR},
+#endif
 #ifdef SYS_statx
     {SYS_statx, "statx", ACTION_METADATA, PATH_AT},
 #endif
@@ -75,6 +77,7 @@ static const struct system_call calls[] = {
     {SYS_pselect6, NULL, ACTION_POLL},
     {SYS_epoll_pwait, NULL, ACTION_POLL},
     {SYS_wait4, NULL, ACTION_CHILD},
+    {SYS_clone, NULL, ACTION_CHILD},
     {SYS_waitid, NULL, ACTION_CHILD},
     {SYS_futex, NULL, ACTION_THREAD},
     {SYS_mmap, "mmap64", ACTION_MAP},

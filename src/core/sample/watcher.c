@@ -25,10 +25,14 @@
 #define CALMING_DIVISOR 8    /* An interval is this part of the time since one last did. */
 #define MAX_COST_DIVISOR 200 /* Of one core. */
 #define COST_MEMORY_LOOKS 8
+#define HELPERS_PER_LOOK 4
 #define MIN_LAG_NS (50 * NS_PER_US) /* The watcher itself may take as much from a thread. */
 #define MAX_PIECE_NS (250 * NS_PER_MS)
 #define NO_SYSTEM_CALL (-1)
-#define UNSHARE_FIRST 2U /* CLOSE_RANGE_UNSHARE */
+
+/* Older headers lack SYS_close_range and CLOSE_RANGE_UNSHARE. */
+#define CLOSE_RANGE_NUMBER 436
+#define UNSHARE_FIRST 2U
 
 static pthread_t watcher;
 static bool is_started;
@@ -36,6 +40,7 @@ static int stopping;
 static struct sampled_thread *const *watched;
 static int64_t eager_ns, calm_ns; /* The shortest interval and the longest. */
 static int64_t latest_block_ns;
+static unsigned helpers_met, helpers_met_before; /* In this look, and in the last. */
 
 /* Where the kernel says that a thread is blocked. */
 struct block_site {
@@ -43,6 +48,12 @@ struct block_site {
     long number;
     uint64_t arguments[6];
     struct machine_frame frame;
+};
+
+enum whereabouts {
+    IN_PROGRAM,
+    IN_CALL,   /* One that is recorded. */
+    IN_HELPER, /* It has never recorded anything, and is idle unless it waits for a file. */
 };
 
 static struct sample fresh;
@@ -91,7 +102,7 @@ static void read_stack(void *argument)
                                           depth, SAMPLE_MAX_FRAMES);
 }
 
-static void describe(struct block_site *site)
+static void describe_call(const struct block_site *site)
 {
     fresh.kind = SAMPLE_BLOCKED;
     fresh.action = site->number == NO_SYSTEM_CALL ? ACTION_PAGE_FAULT : ACTION_NONE;
@@ -99,17 +110,27 @@ static void describe(struct block_site *site)
     const struct system_call *call = system_call_numbered(site->number);
     if (call)
         system_call_describe(call, site->arguments, COUNT_OF(site->arguments), &fresh);
-    loaded_hold(read_stack, site);
 }
 
-/* A thread that has never recorded anything is a helper, which nobody waits for. */
-static bool is_accounted_for(const struct sampled_thread *thread)
+static enum whereabouts whereabouts_of(const struct sampled_thread *thread)
 {
     struct thread_state state;
     struct open_wait wait;
-    return !read_carefully((uintptr_t)PUBLISHED(thread->state), &state, sizeof state) ||
-           !state.recorder || state.frame || state.sync_call ||
-           !read_carefully((uintptr_t)&state.recorder->open_wait, &wait, sizeof wait) || wait.call;
+    if (!read_carefully((uintptr_t)PUBLISHED(thread->state), &state, sizeof state) || state.frame ||
+        state.sync_call)
+        return IN_CALL;
+    if (!state.recorder)
+        return IN_HELPER;
+    return read_carefully((uintptr_t)&state.recorder->open_wait, &wait, sizeof wait) && !wait.call
+               ? IN_PROGRAM
+               : IN_CALL;
+}
+
+/* Of many helpers, each look takes a few by chance. */
+static bool is_helpers_turn(struct reading now)
+{
+    helpers_met++;
+    return hash_word(0, (uint64_t)now.ns) % MAX(helpers_met_before, 1) < HELPERS_PER_LOOK;
 }
 
 /* The tests come in the order of their cost. With SEEN_BLOCKED, `fresh` says where. */
@@ -118,15 +139,18 @@ static enum sighting sight(struct sampled_thread *thread, struct reading now)
     const struct watch *watch = &thread->watch;
     if (off_cpu_ns(watch->latest, now) < MIN_LAG_NS || !has_stood_still(watch, now))
         return SEEN_RUNNING;
-    const bool is_in_call = is_accounted_for(thread);
-    if (is_in_call && !watch->is_wanted)
+    const enum whereabouts where = whereabouts_of(thread);
+    if (!watch->is_wanted && (where == IN_CALL || (where == IN_HELPER && !is_helpers_turn(now))))
         return SEEN_IN_CALL;
     struct block_site site = {thread};
     if (!read_block_site(watch->thread_id, &site))
         return SEEN_RUNNING;
-    if (is_in_call)
+    if (where == IN_CALL)
         return SEEN_IN_CALL;
-    describe(&site);
+    describe_call(&site);
+    if (where == IN_HELPER && !fresh.file)
+        return SEEN_IN_CALL;
+    loaded_hold(read_stack, &site);
     return SEEN_BLOCKED;
 }
 
@@ -140,7 +164,9 @@ static int64_t take_sleep(struct watch *watch, struct reading now)
     const int64_t sleep_ns =
         off_cpu_ns(watch->settled, now) - (int64_t)(share * (double)(queued_ns - watch->queued_ns));
     const int64_t most_ns =
-        watch->seen == SEEN_BLOCKED ? sleep_ns : off_cpu_ns(watch->latest, now) + 2 * calm_ns;
+        watch->seen == SEEN_BLOCKED
+            ? sleep_ns
+            : off_cpu_ns(watch->latest, now) + 2 * MAX(calm_ns, now.ns - watch->latest.ns);
     watch->queued_ns = queued_ns;
     watch->queued_at_ns = now.ns;
     watch->settled = now;
@@ -238,10 +264,8 @@ static void look_at(struct sampled_thread *thread, bool is_last)
  * counts against the program's limit, nor takes a number that the program expects to get. */
 static bool leave_descriptors(void)
 {
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, 0, UINT_MAX, UNSHARE_FIRST) == 0)
+    if (syscall(CLOSE_RANGE_NUMBER, 0, UINT_MAX, UNSHARE_FIRST) == 0)
         return true;
-#endif
     char path[64];
     char status[1024];
     snprintf(path, sizeof path, "/proc/self/task/%d/status", system_thread_id());
@@ -278,6 +302,8 @@ static void *watch_threads(void *unused)
         const bool is_last = PUBLISHED(stopping);
         for (struct sampled_thread *thread = PUBLISHED(*watched); thread; thread = thread->next)
             look_at(thread, is_last);
+        helpers_met_before = helpers_met;
+        helpers_met = 0;
         const int64_t before_ns = cpu_ns;
         cpu_ns = time_ns(CLOCK_THREAD_CPUTIME_ID);
         if (is_last)

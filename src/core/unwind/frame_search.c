@@ -8,6 +8,7 @@
 
 #define MAX_SEARCH_BYTES (256U << 10)
 #define FRAME_ALIGNMENT 16
+#define MAX_COPY_DISTANCE 128
 #define PROLOGUE_BYTES 48
 #define CALL_BYTES 7 /* Of the longest. */
 
@@ -100,7 +101,7 @@ uintptr_t frame_search(struct stack_copy *copy, uintptr_t function, uintptr_t st
          base - least < MAX_SEARCH_BYTES && stack_copy_read(copy, base + sizeof word, &word);
          base += FRAME_ALIGNMENT) {
         /* A function that aligns its stack has a second copy of the address, close by. */
-        if ((found && base - found <= 8 * FRAME_ALIGNMENT) ||
+        if ((found && base - found <= MAX_COPY_DISTANCE) ||
             callee_before(word, function) != CALLEE_SAME)
             continue;
         if (found)

@@ -141,8 +141,9 @@ static void put_cost(const struct run_summary *summary, struct buffer *line)
         buffer_format(line, "Recording cost under 0.1%%. ");
 }
 
-static void add_footer(const struct run_summary *summary, size_t max_warnings, struct buffer *out)
+static void add_footer(const struct run_summary *summary, bool is_full, struct buffer *out)
 {
+    const size_t max_warnings = is_full ? SIZE_MAX : BRIEF_WARNINGS;
     struct buffer line = {0};
     put_links(summary, &line);
     put_clocks(&summary->clock, &line);
@@ -151,6 +152,8 @@ static void add_footer(const struct run_summary *summary, size_t max_warnings, s
     paragraph(out, "%.*s", (int)line.size - 1, buffer_text(&line));
     buffer_free(&line);
     report_memory(summary, out);
+    if (is_full)
+        report_usage(summary, out);
     paragraph(out, "Start-up, which is not part of the run: %s before MPI_Init and %s inside it.",
               figure_duration(summary->run.before_init_s).text,
               figure_duration(summary->run.init_s).text);
@@ -191,7 +194,7 @@ static void add_brief(const struct run_summary *summary, const char *folder, siz
     add_title(summary, out);
     add_answer(summary, out);
     report_tables(summary, max_rows, out);
-    add_footer(summary, BRIEF_WARNINGS, out);
+    add_footer(summary, false, out);
     add_command("Full report: mpiprof report", folder, out);
     if (summary_has_events(summary))
         add_command("Timeline: mpiprof view", folder, out);
@@ -220,7 +223,7 @@ void report_full(const struct run_summary *summary, struct buffer *out)
     report_phases(summary, out);
     report_clusters(summary, out);
     report_traffic(summary, out);
-    add_footer(summary, SIZE_MAX, out);
+    add_footer(summary, true, out);
 }
 
 void report_part(const struct run_summary *summary, struct buffer *out)

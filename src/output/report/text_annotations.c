@@ -59,3 +59,36 @@ void report_memory(const struct run_summary *summary, struct buffer *out)
     else
         paragraph(out, "Peak memory: %s per rank.", max_bytes.text);
 }
+
+void report_usage(const struct run_summary *summary, struct buffer *out)
+{
+    const struct rank_summary *most = NULL;
+    struct {
+        double system_s, page_faults, read_bytes, written_bytes;
+    } sum = {0};
+    double ranks = 0;
+    bool has_bytes = true;
+    LIST_EACH (rank, summary->ranks) {
+        if (!is_known(rank->system_s))
+            continue;
+        most = !most || rank->system_s > most->system_s ? rank : most;
+        ranks++;
+        sum.system_s += rank->system_s;
+        sum.page_faults += (double)rank->page_faults;
+        sum.read_bytes += (double)rank->read_bytes;
+        sum.written_bytes += (double)rank->written_bytes;
+        has_bytes &= rank->read_bytes >= 0;
+    }
+    if (!most)
+        return;
+    SCOPED(buffer) more = {0};
+    if (has_bytes)
+        buffer_format(&more, ", %s read, %s written", figure_bytes(sum.read_bytes / ranks).text,
+                      figure_bytes(sum.written_bytes / ranks).text);
+    if (ranks > 1)
+        buffer_format(&more, ". Rank %jd has the most system time, %s", most->rank,
+                      figure_duration(most->system_s).text);
+    paragraph(out, "Mean per rank: %s of system time, %s page faults%s.",
+              figure_duration(sum.system_s / ranks).text,
+              figure_count(sum.page_faults / ranks).text, buffer_text(&more));
+}

@@ -151,6 +151,8 @@ const TABLES = {
             IN_MPI,
             WAIT,
             column("Off the CPU", "off_cpu_s", seconds),
+            column("In the kernel", "system_s", seconds),
+            column("Page faults", "page_faults", count),
         ],
     },
 };
