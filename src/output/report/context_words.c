@@ -118,7 +118,7 @@ void put_group(const struct context_group *group, struct buffer *text)
         put_named_line(group->called_from, text);
     }
     if (!has_place && *group->called_from.function) {
-        buffer_format(text, ", and most of that under ");
+        buffer_format(text, ", called mostly by ");
         put_named_line(group->called_from, text);
     }
 }

@@ -41,7 +41,7 @@ const char *site_words(const struct call_place *site, struct pool *pool)
     if (goes_by_caller(site))
         return pool_format(pool, "%s%s under %s", site->library ? " of " : "",
                            or_empty(site->library), caller);
-    if (*place && *caller)
+    if (*place && site->called_from.line > 0)
         return pool_format(pool, " (%s), called from %s", place, caller);
     return *place ? pool_format(pool, " (%s)", place) : "";
 }
