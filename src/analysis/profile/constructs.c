@@ -1,5 +1,7 @@
 #include "analysis/profile/constructs.h"
 
+#include "util/whole.h"
+
 /* The calls of one kind from one site, over all threads. */
 struct site_sum {
     uint64_t call, site;
@@ -7,6 +9,20 @@ struct site_sum {
     uint64_t most_work_ticks; /* Of one thread. */
     uint64_t most_calls, least_calls, led_calls;
 };
+
+/* Short idling has no known cause either. But workers wait for as long as the thread that forks has
+ * worked since its last region. */
+static void find_serial_code(struct table *sums)
+{
+    TABLE_EACH (struct site_sum, idle, sums) {
+        const struct site_sum *fork = table_find(sums, (uint64_t[]){CALL_OMP_FORK, idle->site});
+        if (idle->call != CALL_OMP_IDLE || !fork || !fork->calls)
+            continue;
+        const double workers = (double)idle->calls / (double)fork->calls;
+        idle->wait_ticks =
+            MAX(idle->wait_ticks, whole_up_to(workers * (double)fork->work_ticks, idle->ticks));
+    }
+}
 
 static struct table sums_of(const struct rank *rank)
 {
@@ -24,6 +40,7 @@ static struct table sums_of(const struct rank *rank)
         sum->wait_ticks += MIN(total->wait_ticks, total->ticks);
         sum->work_ticks += total->work_ticks;
     }
+    find_serial_code(&sums);
     return sums;
 }
 
