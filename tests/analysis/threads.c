@@ -265,6 +265,33 @@ TEST(tiny_regions_are_known_from_their_totals)
     merged_free(&merged);
 }
 
+/* 100,000 times, 3 us of serial code and then a region of 1 us that costs nothing. */
+TEST(short_idling_is_put_down_to_serial_code)
+{
+    struct built_run *built = story_begin(1);
+    struct built_team team = team_begin(built->ranks, 2);
+    for (uint32_t thread = 0; thread < 2; thread++) {
+        const uint16_t call = thread ? CALL_OMP_IDLE : CALL_OMP_FORK;
+        const uint64_t idle_ticks = thread ? MS(300) : 0;
+        put_event_with(&built->ranks->threads[thread],
+                       (struct signature){LOOP, .call = call, EVENT_SYNC_FOLD,
+                                          PARADIGM_OPENMP << PARADIGM_SHIFT},
+                       AT(0), AT(400), (uint64_t[]){200000, idle_ticks, MS(100)}, SYNC_FOLD_VALUES);
+        table_put(&team.totals, &(struct sync_total){thread, call, LOOP, 100000, idle_ticks, 0,
+                                                     MS(300) - idle_ticks});
+        table_put(&team.totals,
+                  &(struct sync_total){thread, CALL_OMP_JOIN, LOOP, 100000, 0, 0, MS(100)});
+        team.free_ticks[thread] = AT(400);
+        for (int ms = 0; ms < 400; ms += 4)
+            work(built, 0, thread, 0xa, ms + (thread ? 3 : 0), ms + 4);
+    }
+    team_end(&team);
+    struct merged merged = story_end(built);
+    assert_share(json_of(&merged), "efficiency.thread_serial", 0.625);
+    assert_share(json_of(&merged), "efficiency.thread_synchronisation", 1);
+    merged_free(&merged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -277,6 +304,7 @@ int main(void)
         cmocka_unit_test(work_during_a_call_of_mpi_is_not_lost),
         cmocka_unit_test(a_worker_does_not_wait_in_a_pause),
         cmocka_unit_test(tiny_regions_are_known_from_their_totals),
+        cmocka_unit_test(short_idling_is_put_down_to_serial_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
