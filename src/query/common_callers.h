@@ -15,7 +15,8 @@ void common_callers_free(struct common_callers *callers);
 /* Only the functions that are wanted are followed. The key is that of their frames. */
 void common_callers_want(struct common_callers *callers, uint64_t function);
 
-/* Learns of each wanted function in the stack. */
+/* Learns of each wanted function in the stack. A parallel region has the name of the function that
+ * holds it, but says nothing of who called that. */
 void common_callers_see(struct common_callers *callers, struct stack stack);
 
 /* Learns that these frames called that function. */

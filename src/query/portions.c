@@ -126,21 +126,34 @@ static struct frame function_of_site(struct walk *walk, const struct site_time *
     return stack.depth ? stack.frames[stack.depth - 1] : (struct frame){0};
 }
 
+/* A script's call has its site in the script, and its stack begins in the binding below that. */
+static size_t frames_in_binding(const struct call_stack *call)
+{
+    if (code_address_module(call->site->site) != MODULE_SCRIPT)
+        return 0;
+    for (size_t i = 0; i < call->depth; i++)
+        if (code_address_module(call->frames[i]) == MODULE_SCRIPT)
+            return i;
+    return 0;
+}
+
 static void add_stacked_call(void *context, const struct call_stack *call)
 {
     struct walk *walk = context;
     uint64_t addresses[SAMPLE_MAX_FRAMES];
-    memcpy(addresses, call->frames, call->depth * sizeof *addresses);
+    const size_t skipped = frames_in_binding(call);
+    const size_t depth = call->depth - skipped;
+    memcpy(addresses, call->frames + skipped, depth * sizeof *addresses);
     addresses[0] = code_address_of_call(call->site->site, call->site->call);
     const struct frame function = function_of_site(walk, call->site);
     common_callers_want(&walk->callers, function.key);
     if (function.is_stripped) { /* In a stack it may have the name of its entry instead. */
         common_callers_add(&walk->callers, function.key,
-                           push_stack(walk, addresses + 1, call->depth - 1));
+                           push_stack(walk, addresses + 1, depth - 1));
         walk->latest.count = 0;
     }
     push_stand_in(walk, name_of_call(walk, call->site));
-    common_callers_see(&walk->callers, push_stack(walk, addresses, call->depth));
+    common_callers_see(&walk->callers, push_stack(walk, addresses, depth));
     give_call(walk, call->site, call->time);
 }
 

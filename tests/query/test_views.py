@@ -119,6 +119,12 @@ def test_a_profile_has_a_tree_without_waits(site, tmp_path):
     assert "no events" in site.command("tree", run.folder, "--to=1ms", status=1).stderr
 
 
+def test_a_script_calls_mpi_from_its_own_function(site, tmp_path, python):
+    run = site.profile(tmp_path, 2, python, PROGRAMS / "functions.py")
+    nodes = ask(run, "tree", "--up=MPI_Allgather", "--min=0")["nodes"]
+    assert [node["name"] for node in nodes] == ["MPI_Allgather", "solve", "<module>"]
+
+
 def test_stored_runs_of_every_kind_have_a_tree(site, tmp_path):
     """Among them are killed and pruned ones, and some with pauses, threads and flows."""
     for archive in (ROOT / "tests/format").glob("format-*.tar.xz"):

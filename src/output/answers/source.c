@@ -118,7 +118,10 @@ static void write_listing(const struct source_lines *answer, const struct source
                   strcmp(listing->module, "python") == 0
                       ? ", since a sample of Python names only the function"
                       : "");
-    if (listing->lines.count)
+    bool has_figures = false;
+    LIST_EACH (line, listing->lines)
+        has_figures |= line->times.total_s > 0 || line->times.wait_s > 0;
+    if (has_figures)
         write_lines(answer, listing, out);
 }
 
