@@ -238,7 +238,7 @@ struct run_summary *partial_summary(const struct selection *selection, struct an
     struct scoped_blame blame = {0};
     work.libraries = libraries_open();
     facts_init(&work.facts);
-    work.facts.has_waits = trace != NULL;
+    work.facts.has_waits = selection_has_waits(selection);
     if (summary) {
         *summary = (struct run_summary){
             .schema = all->schema, .run = all->run, .clock = all->clock, .warnings = all->warnings};

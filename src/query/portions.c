@@ -271,11 +271,15 @@ static void add_outside(struct walk *walk, const struct thread_facts *thread,
                         const struct chosen_time *chosen, double outside_ns)
 {
     const struct run *run = walk->selection->run;
-    const struct outside_time whole = outside_time_of(walk->rank, thread);
+    /* A copy of some of the time lacks the samples by which the thread's clock is known. */
+    const bool lacks_clock = !window_is_whole(prune_kept_time(walk->selection->merged->summary));
+    const struct outside_time whole = lacks_clock
+                                          ? (struct outside_time){thread->outside_cpu_ns, MAX_NS}
+                                          : outside_time_of(walk->rank, thread);
     struct sampling sampling = {walk, thread, chosen};
     struct division division = {(double)whole.on_cpu_ns, (double)whole.off_cpu_ns,
                                 (double)whole.unsampled_ns};
-    if (!thread->sampled_from_ticks) {
+    if (lacks_clock ? !walk->rank->process.sample_period_ns : !thread->sampled_from_ticks) {
         walk->lacks_samples |= !thread->thread;
         give_stand_in(walk, NAME_UNSAMPLED, counts_only_cpu(walk->rank, thread) ? 0 : outside_ns);
         return;
@@ -325,6 +329,11 @@ static void add_untraced_finalize(struct walk *walk)
                                                       .unstacked = {ns}, .is_mpi = true});
 }
 
+static void want_callers(struct walk *walk, struct site_time site)
+{
+    common_callers_want(&walk->callers, function_of_site(walk, &site).key);
+}
+
 static void add_rank(struct walk *walk, struct rank *rank, struct analysed *trace)
 {
     walk->sums = (struct chosen_rank){rank, &walk->calls};
@@ -335,9 +344,9 @@ static void add_rank(struct walk *walk, struct rank *rank, struct analysed *trac
     frames_open(&walk->frames, rank, walk->symbols);
     walk->callers = common_callers_empty();
     TABLE_EACH (const struct site_total, total, &rank->sites)
-        common_callers_want(
-            &walk->callers,
-            function_of_site(walk, &(struct site_time){total->call, total->site}).key);
+        want_callers(walk, (struct site_time){total->call, total->site});
+    TABLE_EACH (const struct sync_total, total, &rank->sync_totals)
+        want_callers(walk, (struct site_time){total->call, total->site});
     TABLE_EACH (const struct thread_facts, thread, &rank->threads)
         add_thread(walk, thread);
     call_times_finish(&walk->calls);

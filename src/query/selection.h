@@ -56,6 +56,12 @@ struct window prune_kept_time(const struct run_summary *summary);
 /* What the run has of the selection. It points into that. */
 struct scope selection_scope(const struct selection *selection);
 
+/* A pruned copy lacks some of the calls that were waited for. */
+static inline bool selection_has_waits(const struct selection *selection)
+{
+    return summary_has_events(selection->merged->summary) && !run_is_pruned(selection->run);
+}
+
 bool selection_is_whole(const struct selection *selection);
 
 /* `read` are those of its ranks that could be read. The texts lie in the merged run's arena. */

@@ -267,11 +267,11 @@ static void grow(struct growth *growth, const struct selection *selection, struc
     add_up(growth);
     tree->total_s = SECONDS(shown_at(growth, 0)->total_ns);
     LIST_OPEN(tree->nodes);
-    list_children(&(struct listing){growth, tree, arena, trace != NULL, blame.paths.rows != NULL},
+    list_children(&(struct listing){growth, tree, arena, selection_has_waits(selection), blame.paths.rows != NULL},
                   0, NO_COUNT, 0);
     if (!tree->nodes.count)
         error_set(error, "no stack in that selection has '%s'", or_empty(growth->question->root));
-    if (trace && cuts_time)
+    if (selection_has_waits(selection) && cuts_time)
         LIST_ADD(arena, tree->selection.lacks,
                  "Caused waiting is not known for a part of the time. `mpiprof report` with the "
                  "same options names the causes of the waiting in it.");

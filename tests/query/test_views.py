@@ -119,14 +119,23 @@ def test_a_profile_has_a_tree_without_waits(site, tmp_path):
     assert "no events" in site.command("tree", run.folder, "--to=1ms", status=1).stderr
 
 
-def test_a_script_calls_mpi_from_its_own_function(site, tmp_path, python):
-    run = site.profile(tmp_path, 2, python, PROGRAMS / "functions.py")
+def test_a_pruned_copy_has_its_functions_and_no_waits(site, run, tmp_path):
+    ends = [int(row["end_ns"]) for row in run.dump("spans") if row["name"] == "early"]
+    window = "--ranks=0", f"--from={min(ends)}ns", f"--to={max(ends)}ns"
+    site.command("prune", run.folder, "-o", tmp_path / "copy", *window)
+    (kept,), (whole,) = (ask(each, "tree", "--down=helper", "--depth=1", *window)["nodes"]
+                         for each in (Run(site, tmp_path / "copy"), run))
+    assert kept["wait_s"] is None and kept["total_s"] == pytest.approx(whole["total_s"], rel=0.25)
+
+
+def test_a_script_calls_mpi_from_its_own_function(site, tmp_path):
+    run = site.profile(tmp_path, 2, site.tool("python3"), PROGRAMS / "functions.py")
     nodes = ask(run, "tree", "--up=MPI_Allgather", "--min=0")["nodes"]
     assert [node["name"] for node in nodes] == ["MPI_Allgather", "solve", "<module>"]
 
 
 def test_stored_runs_of_every_kind_have_a_tree(site, tmp_path):
-    """Among them are killed and pruned ones, and some with pauses, threads and flows."""
+    """Among them are killed ones, and some with pauses, threads and flows."""
     for archive in (ROOT / "tests/format").glob("format-*.tar.xz"):
         with tarfile.open(archive) as contents:
             contents.extractall(tmp_path)
