@@ -3,6 +3,8 @@
 #include "live/hang.h"
 #include "live/recent.h"
 
+#define LASTING_SYNC_NS (100 * NS_PER_MS)
+
 static rank_list list_of(const struct array *ranks, struct arena *arena)
 {
     rank_list list;
@@ -81,6 +83,37 @@ static void describe_thread(struct thread_summary *thread, const struct watched 
     thread->time_s = SECONDS(watched_ns_since(watched, current->since_ticks));
 }
 
+/* A thread passes through a great many such calls, so one is told of only once it has lasted. NULL
+ * for any other, and if the thread has called MPI since. */
+static const struct sync_current_record *lasting_sync(const struct watched *watched,
+                                                      uint64_t thread)
+{
+    const struct sync_current_record *sync = table_find(&watched->syncs, &thread);
+    const struct current_record *current = table_find(&watched->threads, &thread);
+    return sync && watched_ns_since(watched, sync->enter_ticks) >= LASTING_SYNC_NS &&
+                   !(watched->heartbeat.flags & (HEARTBEAT_ENDED | HEARTBEAT_EXITING)) &&
+                   (!current || current->enter_ticks <= sync->enter_ticks)
+               ? sync
+               : NULL;
+}
+
+static void add_syncs(struct live_summary *live, const struct watched *watched,
+                      struct thread_summary thread, struct symbols *symbols, struct arena *arena)
+{
+    LIST_OPEN(thread.awaits);
+    TABLE_EACH (const struct sync_current_record, sync, &watched->syncs) {
+        if (!lasting_sync(watched, sync->thread))
+            continue;
+        describe_thread(&thread, watched,
+                        &(struct current_record){sync->thread, sync->call, sync->site, 0, PEER_NONE,
+                                                 TAG_NONE, .since_ticks = sync->enter_ticks},
+                        symbols, arena);
+        if (!sync->site)
+            thread.site.code = (struct code_place){.line = NO_COUNT};
+        LIST_ADD(arena, live->threads, thread);
+    }
+}
+
 /* A row for each thread, and one for the rank if it has ended or has no thread to tell of. */
 static void add_rank(struct live_summary *live, const struct accounts *accounts, uint32_t number,
                      struct symbols *symbols, struct arena *arena)
@@ -103,9 +136,11 @@ static void add_rank(struct live_summary *live, const struct accounts *accounts,
         .silent_s = number_if(silent, SECONDS(behind_ns)),
         .mpi_share = recent_mpi_share(watched),
     };
-    if (ended || !watched->threads.entries.count)
+    if (ended || (!watched->threads.entries.count && !lasting_sync(watched, 0)))
         LIST_ADD(arena, live->threads, rank);
     TABLE_EACH (const struct current_record, current, &watched->threads) {
+        if (lasting_sync(watched, current->thread))
+            continue;
         struct thread_summary thread = rank;
         describe_thread(&thread, watched, current, symbols, arena);
         LIST_OPEN(thread.awaits);
@@ -115,6 +150,7 @@ static void add_rank(struct live_summary *live, const struct accounts *accounts,
                 LIST_ADD(arena, thread.awaits, awaited_of(&watched->rank, operation, arena));
         LIST_ADD(arena, live->threads, thread);
     }
+    add_syncs(live, watched, rank, symbols, arena);
 }
 
 static double waited_s(const void *meeting)

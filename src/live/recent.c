@@ -55,13 +55,15 @@ static void add_rank(struct profile_table *table, const struct watched *watched,
                      struct symbols *symbols)
 {
     const struct rank *rank = &watched->rank;
-    const double outside = MAX(1 - mpi_share(watched) - sum_of(watched, RECENT_PAUSED), 0);
+    const double outside = MAX(
+        1 - mpi_share(watched) - sum_of(watched, RECENT_PAUSED) - sum_of(watched, RECENT_SYNC), 0);
     const double sampled = sum_of(watched, RECENT_FUNCTION);
     const double scale =
         watched->heartbeat.threads == 1 && sampled > outside ? outside / sampled : 1;
     ARRAY_EACH (const struct recent_record, recent, &watched->recents) {
         const double share = share_of(watched, recent);
-        if (recent->kind == RECENT_CALL)
+        if (recent->kind == RECENT_CALL || recent->kind == RECENT_SYNC ||
+            recent->kind == RECENT_OTHER_SYNC)
             add_share(table, ROW_CALLS,
                       (struct profile_row){.name = rank_call(rank, recent->subject)->name}, share);
         else if (recent->kind == RECENT_POLLING)

@@ -27,6 +27,7 @@ int watch_open(struct watch *watch, const struct run *run, struct error *error)
         struct watched *watched = &watch->ranks[number];
         rank_init(&watched->rank, number);
         watched->threads = TABLE_OF(struct current_record, 1);
+        watched->syncs = TABLE_OF(struct sync_current_record, 1);
         watched->channels = TABLE_OF(struct channel_record, CHANNEL_KEY_WORDS);
         watched->requests = ARRAY_OF(struct request_record);
         watched->recents = ARRAY_OF(struct recent_record);
@@ -39,6 +40,7 @@ static void forget_heartbeat(struct watched *watched)
     watched->heartbeat = (struct heartbeat_record){0};
     watched->moved = false;
     table_free(&watched->threads);
+    table_free(&watched->syncs);
     table_free(&watched->channels);
     array_free(&watched->requests);
     array_free(&watched->recents);
@@ -60,6 +62,7 @@ static void read_heartbeat(struct watched *watched, struct cursor in, struct arr
     union {
         struct heartbeat_record heartbeat;
         struct current_record current;
+        struct sync_current_record sync;
         struct block_range range;
         struct channel_record channel;
         struct request_record request;
@@ -75,6 +78,8 @@ static void read_heartbeat(struct watched *watched, struct cursor in, struct arr
             array_push(&watched->recents, &record);
         else if (record_read(&section, &current_layout, &record, NULL))
             table_put(&watched->threads, &record);
+        else if (record_read(&section, &sync_current_layout, &record, NULL))
+            table_put(&watched->syncs, &record);
         else if (record_read(&section, &heartbeat_layout, &record, NULL))
             watched->heartbeat = record.heartbeat;
         else if (ranges && record_read(&section, &block_range_layout, &record, NULL))
@@ -265,6 +270,8 @@ void watch_name_code_addresses(struct watch *watch, struct symbols *symbols,
         struct rank *rank = &watched->rank;
         TABLE_EACH (const struct current_record, current, &watched->threads)
             table_get(&rank->sites, (uint64_t[]){current->call, current->site});
+        TABLE_EACH (const struct sync_current_record, sync, &watched->syncs)
+            table_get(&rank->code_addresses, &sync->site);
         ARRAY_EACH (const struct recent_record, recent, &watched->recents)
             if (recent->kind == RECENT_FUNCTION)
                 table_get(&rank->code_addresses, &recent->subject);

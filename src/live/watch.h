@@ -12,6 +12,7 @@ struct watched {
     struct anchor anchor; /* The latest sign of life. */
     struct heartbeat_record heartbeat;
     struct table threads;  /* struct current_record */
+    struct table syncs;    /* struct sync_current_record */
     struct table channels; /* struct channel_record */
     struct array requests; /* struct request_record */
     struct array recents;  /* struct recent_record */

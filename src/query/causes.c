@@ -18,6 +18,7 @@ const char *relation_name(enum relation relation)
         [RELATION_HAND_OFF] = "its hand-off",
         [RELATION_PICK_UP_BEFORE] = "pick-up before",
         [RELATION_WINDOW] = "let it go on",
+        [RELATION_WAIT_BEFORE] = "wait before",
     };
     return names[relation];
 }
@@ -96,10 +97,32 @@ static struct arrival_of_data latest_edge(const struct node *node)
     return latest;
 }
 
+/* Whether the call was held up by another thread. */
+static bool waits_for_thread(const struct node *node)
+{
+    const struct node_edge *edge = node->kind == EVENT_SYNC ? node_thread_edge(node) : NULL;
+    return edge && edge->ns > node->enter_ns;
+}
+
+/* A thread's start and a join have their causes even if they did not wait. */
+static struct arrival_of_data latest_cause(const struct node *node)
+{
+    const struct node_edge *edge = node_thread_edge(node);
+    return edge && (node->paradigm == PARADIGM_THREAD || waits_for_thread(node))
+               ? (struct arrival_of_data){node->position, *edge}
+               : latest_edge(node);
+}
+
+static bool works_for_others(const struct analysed_location *location)
+{
+    return location->role == ROLE_TEAM_WORKER || location->role == ROLE_HELPER;
+}
+
 static enum relation relation_of(const struct node_edge *edge)
 {
     const enum wait_source source = wait_source_of(edge->kind);
-    if (edge->flags & EDGE_OF_MEMBER || source == SOURCE_LAST_ARRIVAL)
+    if (edge->flags & EDGE_OF_MEMBER || source == SOURCE_LAST_ARRIVAL ||
+        edge->kind == WAIT_THREAD_BARRIER)
         return RELATION_LAST_ARRIVAL;
     if (source == SOURCE_SEND)
         return edge->flags & EDGE_AMBIGUOUS ? RELATION_LIKELY_SEND : RELATION_SEND;
@@ -130,7 +153,8 @@ static bool search_applies(const struct search *search, const struct analysed_lo
 }
 
 /* The thread's last receive or collective before `limit` that had ended by `by_ns`. Of a call
- * that completed several, the one whose data left last, or one of which that is not known. */
+ * that completed several, the one whose data left last, or one of which that is not known. A
+ * thread that works for others gets its data by waiting for them. */
 static uint64_t receive_before(struct causes *causes, const struct analysed_location *location,
                                uint64_t limit, int64_t by_ns)
 {
@@ -152,7 +176,7 @@ static uint64_t receive_before(struct causes *causes, const struct analysed_loca
             search.first_limit = position + 1;
             search.by_ns = node.exit_ns;
         }
-        if (node.marks & MARK_UNLINKED) {
+        if (node.marks & MARK_UNLINKED || (works_for_others(location) && waits_for_thread(&node))) {
             best.position = position;
             break;
         }
@@ -189,7 +213,7 @@ static uint64_t receive_on_other_thread(struct causes *causes, const struct anal
     for (uint64_t i = 0; i < rank->locations; i++) {
         const struct analysed_location *location =
             array_at(&trace->locations, rank->first_location + i);
-        if (location == own || !location->count)
+        if (location == own || !location->count || works_for_others(location))
             continue;
         uint64_t found =
             receive_before(causes, location, first_after(trace, location, by_ns), by_ns);
@@ -223,7 +247,7 @@ bool cause_of(struct causes *causes, struct hop *hop, struct chain_end *end)
         const struct node taker = asks_parts ? deciding_part(trace, &node) : node;
         if (taker.marks & MARK_UNLINKED)
             return stop_unlinked(trace, taker.position, end);
-        const struct arrival_of_data latest = latest_edge(&taker);
+        const struct arrival_of_data latest = latest_cause(&taker);
         const uint64_t cause = latest.position == NOWHERE
                                    ? NOWHERE
                                    : analysed_position(trace, latest.edge.rank, latest.edge.event);
@@ -251,6 +275,8 @@ bool cause_of(struct causes *causes, struct hop *hop, struct chain_end *end)
         if (cause.marks & MARK_UNTIMED)
             return stop(end, "recording paused", "what came before on", location->rank,
                         "was not being traced");
+        if (cause.kind == EVENT_SYNC)
+            relation = RELATION_WAIT_BEFORE;
         return move(hop, earlier, cause.kind == EVENT_PICK_UP ? RELATION_PICK_UP_BEFORE : relation);
     }
     if (trace->source.pruning == PRUNED_START)

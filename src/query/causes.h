@@ -14,7 +14,8 @@ enum relation {
     RELATION_PARENT_REGION,
     RELATION_HAND_OFF,
     RELATION_PICK_UP_BEFORE,
-    RELATION_WINDOW, /* It opened or closed an epoch, or gave up a lock. */
+    RELATION_WINDOW,      /* It opened or closed an epoch, gave up a lock, or woke a thread. */
+    RELATION_WAIT_BEFORE, /* For a thread that only works for others. */
     RELATIONS
 };
 

@@ -70,11 +70,13 @@ struct request_record {
 static const struct layout request_layout = LAYOUT_OF_NUMBERS(22, struct request_record);
 
 enum recent_kind {
-    RECENT_CALL,     /* subject: the call's id. In ticks, as are the next two. */
-    RECENT_POLLING,  /* Between the polls of a fold. */
-    RECENT_REGION,   /* subject: its identity. Self time. */
-    RECENT_FUNCTION, /* subject: a code address. Sampled CPU time, in nanoseconds. */
-    RECENT_PAUSED,   /* In ticks. The others leave this time out. */
+    RECENT_CALL,       /* subject: the call's id. In ticks, as are the next two. */
+    RECENT_POLLING,    /* Between the polls of a fold. */
+    RECENT_REGION,     /* subject: its identity. Self time. */
+    RECENT_FUNCTION,   /* subject: a code address. Sampled CPU time, in nanoseconds. */
+    RECENT_PAUSED,     /* In ticks. The others leave this time out. */
+    RECENT_SYNC,       /* subject: a call among threads. In ticks, of the rank's first thread. */
+    RECENT_OTHER_SYNC, /* The same for OpenMP's calls on its other threads. */
 };
 
 /* What the rank's threads did within the heartbeat's recent_ticks. */

@@ -117,7 +117,7 @@ struct team_worker_record {
 };
 static const struct layout team_worker_layout = LAYOUT_OF_NUMBERS(42, struct team_worker_record);
 
-/* In a heartbeat: the OpenMP call that a thread is in. Idling has no site until it ends. */
+/* In a heartbeat: the call among threads that one is in. Idling has no site until it ends. */
 struct sync_current_record {
     uint64_t thread, call, site, enter_ticks;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trace/reader.h"
+#include "trace/thread_calls.h"
 #include "util/common.h"
 
 struct event {
@@ -15,12 +16,16 @@ struct event {
                    */
 };
 
-/* How many MPI calls the event stands for. */
+/* How many calls of MPI, or among threads, the event stands for. */
 static inline uint64_t calls_in_event(const struct event *event)
 {
     const struct signature *signature = event->signature;
     if (signature->kind == EVENT_POLL && event->value_count >= FOLD_VALUES)
         return event->values[FOLD_CALLS];
+    if (kind_is_sync(signature->kind))
+        return signature->kind == EVENT_SYNC || !event->value_count
+                   ? 1
+                   : event->values[SYNC_FOLD_CALLS];
     return is_mpi_call(signature) && !(signature->flags & FLAG_PART);
 }
 

@@ -61,7 +61,7 @@ TEST(slices_are_in_order_and_add_up_to_the_summary)
     ARRAY_EACH (const struct analysed_location, location, &trace.locations) {
         struct seen seen = {{INT64_MIN, INT64_MIN}, INT64_MIN, INT64_MIN};
         slices_walk(&trace, location, &worker,
-                    &(struct slice_sink){&seen, read_all, see_slice, see_wait, see_leg});
+                    &(struct slice_sink){&seen, read_all, see_slice, .wait = see_wait, see_leg});
         waits_ns += location->role == ROLE_RELAY ? 0 : seen.waits_ns;
         legs_ns += seen.legs_ns;
     }

@@ -8,6 +8,7 @@ import "./timeline.js";
 import "./causes.js";
 import "./views.js";
 import "./annotations.js";
+import "./threads.js";
 import "./large.js";
 import "./unusual.js";
 import {browser} from "./support.js";

@@ -77,7 +77,10 @@ export class Run {
     }
 }
 
-export function record(folder, {source = "viewed.c", ranks = 3, options = [], words = []} = {}) {
+export function record(
+    folder,
+    {source = "viewed.c", flags = [], ranks = 3, options = [], words = []} = {},
+) {
     const program = path.join(SCRATCH, path.parse(source).name);
     const linking = [
         `-I${PREFIX}/include`,
@@ -94,6 +97,7 @@ export function record(folder, {source = "viewed.c", ranks = 3, options = [], wo
             "-o",
             program,
             path.join(PROGRAMS, source),
+            ...flags,
             ...linking,
         );
     const job = ["mpiprof", "run", "--dir", folder, ...options, program, ...words];

@@ -56,6 +56,16 @@ static inline const struct node_edge *node_edge_of(const struct node *node, unsi
     return NULL;
 }
 
+/* The edge from the other thread that let a call among threads go on, or NULL. */
+static inline const struct node_edge *node_thread_edge(const struct node *node)
+{
+    NODE_EACH_EDGE (edge, node)
+        if (wait_is_among_threads(edge->kind) &&
+            event_thread(edge->event) != event_thread(node->event.id))
+            return edge;
+    return NULL;
+}
+
 /* Whether it is a poll, a fold of them or a part of one, and waits for something. */
 static inline bool node_waits_by_polling(const struct node *node)
 {

@@ -1,6 +1,11 @@
 #include "analysis/analysed/slices.h"
 
 #include "analysis/engine/sorter.h"
+#include "trace/thread_calls.h"
+#include "util/whole.h"
+
+#define MAX_PIECES 16
+#define MIN_PIECE_PERIOD_NS (250 * NS_PER_US)
 
 struct slice_cursor slices_of(struct analysed *trace, const struct analysed_location *location)
 {
@@ -72,6 +77,43 @@ HOT void follow_edge(struct walk *walk, const struct node_edge *edge)
     }
 }
 
+HOT void tell_entries(struct walk *walk, int64_t until_ns)
+{
+    for (; walk->next_entry && walk->next_entry->order <= order_of_ns(until_ns);
+         walk->next_entry = sorter_next(&walk->entries))
+        walk->sink->entry(walk->sink->context, walk->next_entry);
+}
+
+/* One of `count` parts that differ by at most one. */
+static uint64_t part_of(uint64_t whole, uint64_t index, uint64_t count)
+{
+    return whole / count + (index < whole % count);
+}
+
+/* The first piece begins with the fold, and the last ends with it. A construct may begin between
+ * two. */
+static void tell_short_calls(struct walk *walk)
+{
+    const struct slice *slice = &walk->cursor.slice;
+    const struct node *node = &walk->cursor.node;
+    const uint64_t calls = MAX(event_value(&node->event, SYNC_FOLD_CALLS), 1);
+    const uint64_t ticks = MAX(node->event.exit_ticks - node->event.enter_ticks, 1);
+    const uint64_t length_ns = (uint64_t)(slice->to_ns - slice->from_ns);
+    const uint64_t calls_ns = whole_up_to(
+        (double)length_ns * (double)event_value(&node->event, SYNC_FOLD_TICKS) / (double)ticks,
+        length_ns);
+    const uint64_t count = MIN(MIN(calls, MAX_PIECES), 2 + length_ns / MIN_PIECE_PERIOD_NS);
+    struct short_calls piece = {.to_ns = slice->from_ns, .fold = node};
+    for (uint64_t i = 0; i < count; i++) {
+        piece.from_ns =
+            piece.to_ns + (int64_t)(i ? part_of(length_ns - calls_ns, i - 1, count - 1) : 0);
+        piece.to_ns = piece.from_ns + (int64_t)part_of(calls_ns, i, count);
+        piece.calls = part_of(calls, i, count);
+        tell_entries(walk, piece.from_ns);
+        walk->sink->short_calls(walk->sink->context, &piece);
+    }
+}
+
 HOT void tell_slice(struct walk *walk)
 {
     const struct slice_sink *sink = walk->sink;
@@ -82,10 +124,11 @@ HOT void tell_slice(struct walk *walk)
         follow_edge(walk, edge);
     if (!node_is_timed(node) && !(node->marks & MARK_UNFINISHED))
         return;
-    for (; walk->next_entry &&
-           walk->next_entry->order <= order_of_ns(is_annotation ? node->exit_ns : node->enter_ns);
-         walk->next_entry = sorter_next(&walk->entries))
-        sink->entry(sink->context, walk->next_entry);
+    if (UNLIKELY(node->kind == EVENT_SYNC_FOLD)) {
+        tell_short_calls(walk);
+        return;
+    }
+    tell_entries(walk, is_annotation ? node->exit_ns : node->enter_ns);
     const bool cuts_waits = !is_annotation && !slice->is_inner && node->kind != EVENT_NOTHING;
     sink->slice(sink->context, &walk->cursor);
     if (cuts_waits) {

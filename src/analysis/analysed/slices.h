@@ -12,8 +12,8 @@ struct slice {
     /* Slices of one level do not overlap. So a call that has others of its own level inside it, as
      * MPI_Finalize can, starts after those. */
     int64_t from_ns, to_ns;
-    bool is_inner; /* Its level: a call that was made from a callback, or is not MPI's. */
-    bool encloses; /* It is a call, and some slices before it lie inside it. */
+    bool is_inner; /* Its level: a call from a callback, or not MPI's and not among threads. */
+    bool encloses; /* It is a call or a construct, and some slices before it lie inside it. */
     bool is_share; /* It is one call site's share of a fold between whose polls the thread works. */
 };
 
@@ -37,6 +37,13 @@ struct slice_cursor slices_of(struct analysed *trace, const struct analysed_loca
 static inline bool node_is_fold(const struct node *node)
 {
     return node->kind == EVENT_POLL && node->event.value_count >= FOLD_VALUES;
+}
+
+/* Whether other slices can lie inside it. */
+static inline bool node_may_enclose(const struct node *node)
+{
+    return (kind_is_call(node->kind) && node->kind != EVENT_SYNC_FOLD) ||
+           node->kind == EVENT_CONSTRUCT;
 }
 
 /* Whether it has a place in time. One in a pause has that only if regions depend on it. */
@@ -77,9 +84,10 @@ HOT void slices_next(struct slice_cursor *cursor)
     cursor->is_ahead = slice->is_share = false;
     slice->from_ns = node->enter_ns;
     slice->to_ns = node->exit_ns;
-    slice->encloses = kind_is_call(node->kind) && node->event.enter_ticks < cursor->left_ticks;
+    slice->encloses = node_may_enclose(node) && node->event.enter_ticks < cursor->left_ticks;
     if (!(node->flags & FLAG_PART))
-        slice->is_inner = node->flags & FLAG_NESTED || node->paradigm != PARADIGM_MPI;
+        slice->is_inner = node->flags & FLAG_NESTED ||
+                          (node->paradigm != PARADIGM_MPI && !kind_is_sync(node->kind));
     if (UNLIKELY(node_is_fold(node))) {
         slices_lay_share(cursor);
         slice->encloses = false;
@@ -91,7 +99,7 @@ HOT void slices_next(struct slice_cursor *cursor)
         return;
     if (node->kind != EVENT_LIFE && node->kind != EVENT_OVERHEAD)
         cursor->left_ticks = MAX(cursor->left_ticks, node->event.exit_ticks);
-    if (!kind_is_annotation(node->kind)) {
+    if (!kind_is_annotation(node->kind) && node->kind != EVENT_CONSTRUCT) {
         int64_t *level_end_ns = &cursor->level_ends_ns[slice->is_inner];
         slice->from_ns = MAX(slice->from_ns, *level_end_ns);
         slice->to_ns = *level_end_ns = MAX(slice->to_ns, slice->from_ns);
@@ -111,13 +119,21 @@ struct wait_piece {
     const struct node_wait *wait;
 };
 
+/* Some of the calls of an EVENT_SYNC_FOLD. Only their sum is known, so they are spread evenly over
+ * it in a few such pieces, with the thread's work in between. */
+struct short_calls {
+    int64_t from_ns, to_ns;
+    uint64_t calls;
+    const struct node *fold;
+};
+
 enum block_use {
     BLOCK_READ,
     BLOCK_SKIP,
     BLOCK_STOP
 };
 
-/* All but the first two functions may be NULL. */
+/* All but the first three functions may be NULL. */
 struct slice_sink {
     void *context;
 
@@ -126,6 +142,9 @@ struct slice_sink {
 
     /* Gets each slice that has times, and may read its parts. */
     void (*slice)(void *context, struct slice_cursor *cursor);
+
+    /* Gets the pieces of a fold of OpenMP's calls, in place of its slice. */
+    void (*short_calls)(void *context, const struct short_calls *piece);
 
     void (*wait)(void *context, const struct wait_piece *piece);
     void (*leg)(void *context, int64_t from_ns, int64_t to_ns); /* Of the critical path. */

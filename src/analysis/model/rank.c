@@ -280,11 +280,11 @@ int rank_load(struct rank *rank, const struct run *run, uint32_t number, struct 
 void rank_free(struct rank *rank)
 {
     struct table *tables[] = {
-        &rank->calls, &rank->modules,       &rank->regions, &rank->communicators,  &rank->threads,
-        &rank->sites, &rank->region_totals, &rank->sizes,   &rank->code_addresses, &rank->scripts,
-        &rank->files, &rank->currents,      &rank->objects, &rank->relays,         &rank->queueing,
-        &rank->polls, &rank->first_new,
-&rank->sync_totals,    &rank->team_workers,
+        &rank->calls,          &rank->modules,     &rank->regions,       &rank->communicators,
+        &rank->threads,        &rank->sites,       &rank->region_totals, &rank->sizes,
+        &rank->code_addresses, &rank->scripts,     &rank->files,         &rank->currents,
+        &rank->objects,        &rank->relays,      &rank->queueing,      &rank->polls,
+        &rank->first_new,      &rank->sync_totals, &rank->team_workers,
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);
@@ -338,6 +338,13 @@ bool rank_is_relay(const struct rank *rank, uint64_t thread)
 {
     return table_find(&rank->relays, &thread) ||
            table_find(&rank->relays, &(uint64_t){EVERY_THREAD});
+}
+
+const char *thread_name_suffix(const struct rank *rank, uint64_t thread)
+{
+    if (rank_is_relay(rank, thread))
+        return " (relay)";
+    return table_find(&rank->team_workers, &thread) ? " (OpenMP)" : "";
 }
 
 bool rank_has_syncs(const struct rank *rank)

@@ -155,6 +155,9 @@ static inline bool rate_is_sound(double ns_per_tick)
 
 bool rank_is_relay(const struct rank *rank, uint64_t thread);
 
+/* What follows the number of a thread in its name on a timeline, such as " (relay)". */
+const char *thread_name_suffix(const struct rank *rank, uint64_t thread);
+
 /* Whether any of its threads stored calls among threads. */
 bool rank_has_syncs(const struct rank *rank);
 

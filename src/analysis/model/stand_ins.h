@@ -8,6 +8,7 @@
 #define NAME_OFF_CPU "[off-CPU]"
 #define NAME_ON_CPU "[on-CPU]" /* For whatif: all functions together. */
 #define NAME_OPENMP "[OpenMP runtime]"
+#define NAME_SHORT_CALLS "[short OpenMP calls]" /* On timelines. */
 #define NAME_GPU "[GPU runtime]"
 #define NAME_PAUSED "[paused]"
 #define NAME_PROFILER "[mpiprof]"

@@ -66,6 +66,8 @@ static void add_totals(struct snapshot *snapshot, const struct totals *totals,
     continuation.thread.last_ticks = now.ticks;
     totals_finish(&continuation, now.ticks, &snapshot->payload);
     recent_count_thread(totals, &continuation);
+    if (!current->thread)
+        recent_count(RECENT_SYNC, CALL_THREAD_WAIT, continuation.thread.blocked_ticks);
     totals_free(&continuation);
     if (stored)
         totals_write_sums(totals, &snapshot->payload);
@@ -75,13 +77,39 @@ static void add_totals(struct snapshot *snapshot, const struct totals *totals,
                                           .anchor = now});
 }
 
-static void add_sync_calls(struct snapshot *snapshot, struct recorder *recorder, struct chunk *chunk)
+static void count_sync_totals(struct cursor in)
+{
+    struct sync_total total;
+    for (struct section section; section_next(&in, &section);)
+        if (record_read(&section, &sync_total_layout, &total, NULL) &&
+            total.call != CALL_OMP_PARALLEL)
+            recent_count(total.thread ? RECENT_OTHER_SYNC : RECENT_SYNC, total.call, total.ticks);
+}
+
+/* Any thread but the first loses nothing by its sleep. */
+static void add_plain_wait(struct snapshot *snapshot, const struct open_wait *wait, uint64_t thread)
+{
+    struct sync_current_record current = {thread, PUBLISHED(wait->call)};
+    if (!current.call)
+        return;
+    current.enter_ticks = SHOWN(wait->enter_ticks);
+    current.site = code_address_now(SHOWN(wait->return_address));
+    record_write(&snapshot->sync_currents, &sync_current_layout, &current);
+    const uint64_t ticks = clock_ticks();
+    if (!thread && current.enter_ticks < ticks &&
+        !pause_around(&own_pauses, current.enter_ticks, ticks))
+        recent_count(RECENT_SYNC, CALL_THREAD_WAIT, ticks - current.enter_ticks);
+}
+
+static void add_sync_calls(struct snapshot *snapshot, struct recorder *recorder,
+                           struct chunk *chunk)
 {
     struct sync_source *source = PUBLISHED(recorder->sync_source);
     if (!source)
         return;
     const struct anchor now = clock_anchor();
     source->report(source, now.ticks, &snapshot->payload);
+    count_sync_totals(cursor_over(&snapshot->payload));
     pack_payload(snapshot, (struct block){BLOCK_RECORDS, .anchor = now});
     live_add_open_calls(recorder->slot, chunk);
     const struct held_event *open = recorder->slot->open_calls;
@@ -113,6 +141,7 @@ static void add_thread(void *context, struct recorder *recorder, struct chunk *c
     snapshot->any_stuck |= current->heartbeats > 0;
 
     add_sync_calls(snapshot, recorder, chunk);
+    add_plain_wait(snapshot, &recorder->open_wait, current->thread);
     const bool traced = stream_takes_events() && !stream_drops_chunks();
     const bool windowed = own_pauses.before_window.to_ticks || own_pauses.after_window.to_ticks;
     if (traced && !live_file_is_shared())

@@ -240,8 +240,8 @@ static bool go_on(void *context)
 static bool wants_nodes(void *context, const struct thread_life *life, int64_t from_ns,
                         int64_t to_ns)
 {
-    static const enum track_kind kinds[] = {TRACK_CALLS, TRACK_NESTED, TRACK_WAITS, TRACK_IDLE,
-                                            TRACK_PATH};
+    static const enum track_kind kinds[] = {TRACK_CALLS,  TRACK_NESTED,     TRACK_WAITS, TRACK_IDLE,
+                                            TRACK_SLEEPS, TRACK_CONSTRUCTS, TRACK_PATH};
     const struct coverage *coverage = ((struct storing *)context)->coverage;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const struct track *track = table_find(

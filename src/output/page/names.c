@@ -95,7 +95,28 @@ static const char *kind_of_class(uint64_t class)
 static int64_t name_call(struct names *names, uint64_t id)
 {
     const struct call_record *call = rank_call(names->rank, id);
-    return name_label(names, kind_of_class(call->class), (uintptr_t)call->name);
+    const char *kind = kind_of_class(call->class);
+    if (thread_call_record(id))
+        kind = thread_call_paradigm((enum thread_call)id) == PARADIGM_OPENMP ? "openmp" : "thread";
+    return name_label(names, kind, (uintptr_t)call->name);
+}
+
+static int64_t name_construct(struct names *names, const char *what, uint64_t code_address)
+{
+    struct symbol symbol;
+    symbols_find(names->symbols, names->rank, code_address, 0, &symbol);
+    return number_in(names, names->labels, (const char *[]){what, symbol.function, symbol.file}, 3,
+                     &symbol.line);
+}
+
+static int64_t name_parallel(struct names *names, uint64_t code_address)
+{
+    return name_construct(names, "parallel", code_address);
+}
+
+static int64_t name_task(struct names *names, uint64_t code_address)
+{
+    return name_construct(names, "task", code_address);
 }
 
 static int64_t name_site(struct names *names, uint64_t code_address)
@@ -142,6 +163,12 @@ int64_t names_label(struct names *names, const char *kind, const char *name)
 int64_t names_call(struct names *names, uint64_t call)
 {
     return remember(names, "call", call, name_call);
+}
+
+int64_t names_construct(struct names *names, uint64_t call, uint64_t code_address)
+{
+    return call == CALL_OMP_TASK ? remember(names, "task", code_address, name_task)
+                                 : remember(names, "parallel", code_address, name_parallel);
 }
 
 int64_t names_site(struct names *names, uint64_t code_address)

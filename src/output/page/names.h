@@ -37,5 +37,6 @@ void names_enter_rank(struct names *names, const struct rank *rank);
 int64_t names_label(struct names *names, const char *kind, const char *name);
 int64_t names_function(struct names *names, const char *name, const char *file, uint64_t line);
 int64_t names_call(struct names *names, uint64_t call);
+int64_t names_construct(struct names *names, uint64_t call, uint64_t code_address);
 int64_t names_site(struct names *names, uint64_t code_address);
 int64_t names_communicator(struct names *names, uint64_t identity); /* A text. */

@@ -48,11 +48,14 @@ static json_t *worded(const struct run_summary *summary,
 static json_t *describe_words(void)
 {
     static const char *const tracks[TRACK_KINDS] = {
-        [TRACK_PHASES] = "phases", [TRACK_REGIONS] = "regions", [TRACK_PAIRS] = "pairs",
-        [TRACK_CALLS] = "calls",   [TRACK_NESTED] = "nested",   [TRACK_WAITS] = "waits",
-        [TRACK_IDLE] = "idle",     [TRACK_PATH] = "path",       [TRACK_FUNCTIONS] = "functions",
-        [TRACK_MARKS] = "marks",   [TRACK_VALUES] = "values",   [TRACK_MEMORY] = "memory",
-        [TRACK_PAUSES] = "pauses",
+        [TRACK_PHASES] = "phases",       [TRACK_REGIONS] = "regions",
+        [TRACK_PAIRS] = "pairs",         [TRACK_CALLS] = "calls",
+        [TRACK_NESTED] = "nested",       [TRACK_WAITS] = "waits",
+        [TRACK_IDLE] = "idle",           [TRACK_PATH] = "path",
+        [TRACK_FUNCTIONS] = "functions", [TRACK_MARKS] = "marks",
+        [TRACK_VALUES] = "values",       [TRACK_MEMORY] = "memory",
+        [TRACK_PAUSES] = "pauses",       [TRACK_CONSTRUCTS] = "constructs",
+        [TRACK_SLEEPS] = "sleeps",
     };
     const char *waits[WAIT_KINDS];
     for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)

@@ -8,12 +8,14 @@
 
 enum track_kind {
     TRACK_PHASES,
-    TRACK_REGIONS, /* As many rows as are open at once, here and in the next. */
-    TRACK_PAIRS,   /* Those with ids, and intervals. */
-    TRACK_CALLS,
-    TRACK_NESTED, /* Calls made inside other calls, and those that are not MPI's. */
-    TRACK_WAITS,  /* Each wait, cut where calls begin and end. */
-    TRACK_IDLE,   /* The same for a relay, whose waits are no loss. */
+    TRACK_REGIONS,    /* As many rows as are open at once, here and in the next. */
+    TRACK_PAIRS,      /* Those with ids, and intervals. */
+    TRACK_CONSTRUCTS, /* OpenMP's. Parallel regions have the even rows, and tasks the odd. */
+    TRACK_CALLS,      /* Of MPI, and among threads. */
+    TRACK_NESTED,     /* Calls made inside other calls, and those of any other kind. */
+    TRACK_WAITS,      /* Each wait, cut where calls begin and end. */
+    TRACK_IDLE,       /* The same for a relay, whose waits are no loss. */
+    TRACK_SLEEPS,     /* The same for the waits of plain threads. They have no row. */
     TRACK_PATH,
     TRACK_FUNCTIONS,
     TRACK_MARKS,  /* Solo events, notes, hand-offs and pick-ups. They have no length. */
@@ -40,7 +42,7 @@ enum slice_flags {
     SLICE_UNBEGUN = 1 << 9,
     SLICE_AMBIGUOUS = 1 << 10,
     SLICE_HALF_TRACED = 1 << 11,
-    SLICE_GATHERED = 1 << 12, /* Polls between work, whose time is drawn in one piece. */
+    SLICE_GATHERED = 1 << 12, /* Calls between work, whose time is drawn in one piece. */
     SLICE_NUMBERED = 1 << 13, /* `bits` is an id, or a phase's iteration. */
 };
 
@@ -67,7 +69,8 @@ struct page_slice {
 struct thread_life {
     uint64_t rank, thread;
     int64_t from_ns, to_ns;
-    bool is_counted; /* In utilization: it calls MPI or has flows, and is no relay. */
+    bool is_counted; /* In utilization: it takes part, and is no relay. */
+    bool is_team_worker;
 };
 
 struct track_visitor {

@@ -143,9 +143,12 @@ static struct thread_life life_of(const struct track_walk *walk, const struct th
     if (rank->damage && !facts->thread)
         to_ticks = MIN(to_ticks, facts->total.last_ticks);
     const bool takes_part = !facts->thread || thread_takes_part(facts) || facts->stuck_ticks;
-    return (struct thread_life){rank->number, facts->thread, walk_ns(walk, from_ticks),
+    return (struct thread_life){rank->number,
+                                facts->thread,
+                                walk_ns(walk, from_ticks),
                                 walk_ns(walk, MAX(from_ticks, to_ticks)),
-                                takes_part && !rank_is_relay(rank, facts->thread)};
+                                takes_part && !rank_is_relay(rank, facts->thread),
+                                facts->is_team_worker};
 }
 
 void source_walk(struct source *source, const char *stage, const struct track_visitor *visitor)

@@ -14,6 +14,7 @@ struct sink {
     int64_t call_label;     /* Of the latest slice on the track of calls. */
     int64_t mark_ns;        /* Of the latest mark. */
     int64_t waits_until_ns; /* The last may be in MPI_Finalize, after the thread's end. */
+    int64_t construct_ends_ns[MAX_ROWS];
     struct page_slice values[MAX_ROWS];
     struct page_slice call, wait, leg; /* These are used again, since clearing one is slow. */
 };
@@ -29,6 +30,9 @@ static void add_wait(void *context, const struct wait_piece *piece)
 {
     struct sink *sink = context;
     const struct node_wait *wait = piece->wait;
+    const bool is_sleep = wait->kind == WAIT_THREAD_SLEEP && !sink->is_relay;
+    if (is_sleep && !piece->is_in_call)
+        return;
     struct page_slice *slice = &sink->wait;
     slice->from_ns = piece->from_ns;
     slice->to_ns = piece->to_ns;
@@ -43,7 +47,11 @@ static void add_wait(void *context, const struct wait_piece *piece)
     slice->peer_thread = wait->cause_thread;
     slice->wait_kind = (int64_t)wait->kind;
     slice->rest_ns = wait->to_ns - wait->from_ns - (piece->to_ns - piece->from_ns);
-    walk_emit(sink->walk, sink->is_relay ? TRACK_IDLE : TRACK_WAITS, 0, slice);
+    walk_emit(sink->walk,
+              is_sleep         ? TRACK_SLEEPS
+              : sink->is_relay ? TRACK_IDLE
+                               : TRACK_WAITS,
+              0, slice);
 }
 
 static void add_leg(void *context, int64_t from_ns, int64_t to_ns)
@@ -123,6 +131,36 @@ static void add_call(struct sink *sink, struct slice_cursor *cursor)
     }
 }
 
+static void add_short_calls(void *context, const struct short_calls *piece)
+{
+    struct sink *sink = context;
+    struct page_slice *slice = &sink->call;
+    describe(sink, piece->fold, &(uint16_t){0});
+    slice->from_ns = piece->from_ns;
+    slice->to_ns = piece->to_ns;
+    slice->label = sink->call_label = names_label(sink->names, "openmp", NAME_SHORT_CALLS);
+    slice->count = (int64_t)piece->calls;
+    slice->flags |= SLICE_GATHERED;
+    walk_emit(sink->walk, TRACK_CALLS, 0, slice);
+}
+
+/* One that lies around others of its kind comes after them, and takes a row further down. */
+static void add_construct(struct sink *sink, const struct node *node)
+{
+    struct page_slice *slice = &sink->call;
+    describe(sink, node, &(uint16_t){0});
+    slice->from_ns = node->enter_ns;
+    slice->to_ns = node->exit_ns;
+    slice->label = names_construct(sink->names, node->call, node->subject);
+    slice->count = 1;
+    uint64_t row = node->call == CALL_OMP_TASK;
+    while (row < MAX_ROWS && sink->construct_ends_ns[row] > MAX(slice->from_ns, 0))
+        row += 2;
+    if (row < MAX_ROWS)
+        sink->construct_ends_ns[row] = slice->to_ns;
+    walk_emit(sink->walk, TRACK_CONSTRUCTS, row, slice);
+}
+
 static struct page_slice describe_annotation(struct sink *sink, const char *kind,
                                              const struct event *event)
 {
@@ -174,6 +212,8 @@ static void add_slice(void *context, struct slice_cursor *cursor)
         add_call(sink, cursor);
     else if (kind == EVENT_MARK || kind == EVENT_HAND_OFF || kind == EVENT_PICK_UP)
         add_mark(sink, node);
+    else if (kind == EVENT_CONSTRUCT)
+        add_construct(sink, node);
     else if (kind == EVENT_VALUE)
         add_value(sink, node);
 }
@@ -205,7 +245,7 @@ void walk_slices(struct track_walk *walk)
                         .leg.count = 1};
     slices_walk(&reading->trace, analysed_location_of(&reading->trace, life->rank, life->thread),
                 &reading->worker,
-                &(struct slice_sink){&sink, choose, add_slice, add_wait, add_leg});
+                &(struct slice_sink){&sink, choose, add_slice, add_short_calls, add_wait, add_leg});
     for (uint64_t row = 0; row < MAX_ROWS; row++)
         walk_change_value(walk, TRACK_VALUES, row, &sink.values[row], life->to_ns,
                           (struct page_slice){0});

@@ -12,7 +12,7 @@ import {shortName} from "../format.js";
  * @property {string} colour
  */
 
-/** The kinds of MPI call, with their titles in the legend. Each has a colour of the same name. */
+/** The kinds of call that hold a thread up, with their titles in the legend. Each has a colour of the same name. */
 export const CALL_KINDS = {
     send: "Send",
     receive: "Receive, probe",
@@ -20,6 +20,7 @@ export const CALL_KINDS = {
     collective: "Collective",
     access: "One-sided, file",
     other: "Other MPI",
+    openmp: "OpenMP",
 };
 
 const LONGEST_SHORT_NAME = 200;
@@ -32,6 +33,7 @@ export const COLOURS = [
     ...Object.keys(CALL_KINDS),
     "mpi",
     ...SERIES,
+    "asleep",
     "rest",
     "compute",
     "dim",
@@ -53,6 +55,16 @@ function placesIn(rows) {
     return new Map([...names.entries()].reverse().map(([place, name]) => [name, place]));
 }
 
+/**
+ * A construct is named after its function.
+ * @param {string} kind
+ * @param {string} name
+ */
+function shortOf(kind, name) {
+    if (kind === "parallel" || kind === "task") return `${kind} in ${shortName(name)}`;
+    return kind === "function" ? shortName(name) : name.slice(0, LONGEST_SHORT_NAME);
+}
+
 export class Labels {
     /** @param {Manifest} manifest */
     constructor({labels, summary}) {
@@ -67,15 +79,18 @@ export class Labels {
             number,
             kind,
             name,
-            short: kind === "function" ? shortName(name) : name.slice(0, LONGEST_SHORT_NAME),
+            short: shortOf(kind, name),
             place: placeOf(file, line),
             colour: this.colourOf(kind, name),
         }));
-        /** Whether each is time in MPI, and whether it is time outside calls that is not computing. */
+        /** Whether each is time in MPI or OpenMP, and whether it is other time that is not computing. */
         this.isCall = Uint8Array.from(this.all, ({kind}) => Number(kind in CALL_KINDS));
         this.isGap = Uint8Array.from(this.all, ({kind}) =>
-            Number(kind === "gap" || kind === "pause"),
+            Number(kind === "gap" || kind === "pause" || kind === "thread"),
         );
+        const hasOpenMp = this.all.some(({kind}) => kind === "openmp");
+        /** What the time in calls is called. */
+        this.callsTitle = hasOpenMp ? "MPI and OpenMP" : "MPI";
     }
 
     /**
@@ -87,6 +102,7 @@ export class Labels {
     colourOf(kind, name) {
         if (kind in CALL_KINDS) return kind;
         if (kind === "gap") return "wait";
+        if (kind === "thread") return "asleep";
         if (["life", "overhead", "idle", "pause", "memory"].includes(kind)) return "rest";
         if (kind === "function") return SERIES[this.functionPlaces.get(name) ?? -1] ?? "rest";
         const {regionPlaces: regions, otherPlaces: others} = this;

@@ -50,7 +50,8 @@ import {Chunk, Tile, Track} from "./tracks.js";
  * @property {number} number
  * @property {number} from
  * @property {number} to
- * @property {boolean} isCounted In utilization: it calls MPI or has flows, and is no relay.
+ * @property {boolean} isCounted In utilization: it takes part, and is no relay.
+ * @property {boolean} isTeamWorker OpenMP's runtime started it.
  * @property {Track[]} tracks
  * @property {Record<string, Track | undefined>} first Row 0 of each kind.
  */
@@ -78,17 +79,26 @@ export class Run {
         this.sizes = sizes;
         /** @type {Map<number, Rank>} */
         this.ranks = new Map();
-        this.threads = threads.toRows(5).map((row) => this.addThread(row));
+        this.threads = threads.toRows(6).map((row) => this.addThread(row));
         this.tracks = tracks.toRows(7).map((row) => this.addTrack(row));
     }
 
     /** @param {number[]} row */
-    addThread([rankNumber, number, from, to, isCounted]) {
+    addThread([rankNumber, number, from, to, isCounted, isTeamWorker]) {
         const host = this.summary.ranks[rankNumber]?.host ?? "";
         /** @type {Rank} */
         const rank = this.ranks.get(rankNumber) ?? {number: rankNumber, host, threads: []};
         /** @type {Thread} */
-        const thread = {rank, number, from, to, isCounted: isCounted > 0, tracks: [], first: {}};
+        const thread = {
+            rank,
+            number,
+            from,
+            to,
+            isCounted: isCounted > 0,
+            isTeamWorker: isTeamWorker > 0,
+            tracks: [],
+            first: {},
+        };
         this.ranks.set(rankNumber, rank);
         rank.threads.push(thread);
         return thread;

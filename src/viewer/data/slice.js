@@ -134,7 +134,7 @@ export class Slice {
 
     /** The last slice of this call's wait, if it has one. */
     async wait() {
-        const {waits} = this.thread.first;
+        const waits = this.thread.first[this.label.kind === "thread" ? "sleeps" : "waits"];
         if (this.track.kind === "waits" || this.track.kind === "idle") return this;
         if (!waits || !["calls", "marks"].includes(this.track.kind) || !this.is("event"))
             return null;

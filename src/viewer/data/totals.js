@@ -61,7 +61,7 @@ export class Totals {
         return this;
     }
 
-    /** The time of the threads that count in utilization, while they were traced. */
+    /** The time of the threads that count in utilization, while they were traced and awake. */
     get lifeNs() {
         return this.split.wait + this.split.mpi + this.split.compute;
     }
@@ -77,7 +77,10 @@ export class Totals {
         this.split = {
             wait: waitingInCalls + betweenCalls,
             mpi: Math.max(0, inCalls - waitingInCalls),
-            compute: Math.max(0, lifeNs - inCalls - betweenCalls - sum("pauses", isGap)),
+            compute: Math.max(
+                0,
+                lifeNs - inCalls - betweenCalls - sum("pauses", isGap) - sum("calls", isGap),
+            ),
         };
     }
 

@@ -149,7 +149,9 @@ export class Track {
 
     /** Whether its slices can be events. Those of waits only name theirs. */
     get hasEvents() {
-        return !["waits", "idle", "path", "functions", "memory", "pauses"].includes(this.kind);
+        return !["waits", "idle", "sleeps", "path", "functions", "memory", "pauses"].includes(
+            this.kind,
+        );
     }
 
     /** Whether its slices are what a search looks for. */

@@ -5,7 +5,6 @@ import {bytes, count, duration, moment, percent, shortName, valueText} from "../
 
 /** @typedef {Parameters<typeof facts>[0][0]} Fact */
 
-export const SPLIT_TITLES = {compute: "Computing", mpi: "MPI, not waiting", wait: "Waiting"};
 export const ESTIMATED = "The page has only sums here, so the edges of the range are estimated.";
 
 const STATES = {
@@ -51,7 +50,8 @@ export function envelopeOf(slice) {
 /** @param {Slice} wait */
 function waitOf(wait) {
     const kind = wait.track.run.manifest.words.waits[wait.get("wait_kind")].replaceAll("_", " ");
-    const late = threadName({rank: wait.get("peer"), thread: wait.get("peer_thread")});
+    const [rank, thread] = [wait.get("peer"), wait.get("peer_thread")];
+    const late = kind.startsWith("thread") ? `thread ${thread}` : threadName({rank, thread});
     return `${duration(wait.to - wait.from + wait.get("rest"))} for ${late} (${kind})`;
 }
 
@@ -126,10 +126,21 @@ export function factsOf(slice, wait) {
     ]);
 }
 
+/**
+ * The parts of a thread's time, by colour.
+ * @param {Run} run
+ * @returns {Record<string, string>}
+ */
+export function splitTitles({labels, manifest}) {
+    return manifest.has_waits
+        ? {compute: "Computing", mpi: `${labels.callsTitle}, not waiting`, wait: "Waiting"}
+        : {compute: "Computing", mpi: labels.callsTitle};
+}
+
 /** @param {Totals} totals */
 export function splitOf(totals) {
     const {split, lifeNs, run} = totals;
-    const titles = run.manifest.has_waits ? SPLIT_TITLES : {compute: "Computing", mpi: "MPI"};
+    const titles = splitTitles(run);
     if (!(lifeNs > 0)) return null;
     const rows = Object.entries(titles).map(([name, title]) =>
         tableRow("td", [swatch(name), title], duration(split[name]), percent(split[name] / lifeNs)),

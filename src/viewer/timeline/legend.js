@@ -59,15 +59,16 @@ export function legendOf(run, store) {
         .map(([name]) => name);
     const events = [...namesOf("mark"), ...namesOf("flow")].slice(0, MAX_EVENTS);
     return [
-        group("MPI calls", "", [
+        group("Calls", "", [
             ...Object.entries(CALL_KINDS)
                 .filter(([kind]) => namesOf(kind).length)
                 .map(([kind, title]) => titled(plain(kind, title), namesOf(kind).join(", "))),
+            ...(namesOf("thread").length ? [plain("asleep", "Asleep for a thread")] : []),
             ...(run.manifest.has_waits ? [plain("wait", "Waiting")] : []),
         ]),
         group("Utilization, and folded rows", "", [
             plain("compute", "Computing"),
-            plain("mpi", "MPI"),
+            plain("mpi", labels.callsTitle),
             plain("wait", "Waiting"),
         ]),
         group("Regions", "regions", named("region", [...regions])),

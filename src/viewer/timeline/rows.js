@@ -23,7 +23,8 @@ export const TRACKS = [
     {kind: "pauses", height: 14, note: "pauses"},
     {kind: "phases", height: 17, note: "phases", switch: "annotations"},
     {kind: "regions", height: 17, note: "regions", switch: "annotations"},
-    {kind: "calls", height: 22, note: "MPI"},
+    {kind: "constructs", height: 17, note: "OpenMP"},
+    {kind: "calls", height: 22, note: "calls"},
     {kind: "waits", height: 17, note: "waits"},
     {kind: "idle", height: 14, note: "idle"},
     {kind: "nested", height: 14, note: "in callbacks"},
@@ -169,7 +170,12 @@ export class Layout {
             this.add({...heading, height: SUM_HEIGHT - PADDING, threads: countedThreads([rank])});
         } else {
             for (const [index, thread] of rank.threads.entries())
-                this.addThread(thread, index ? {title: `thread ${thread.number}`} : heading);
+                this.addThread(
+                    thread,
+                    index
+                        ? {title: `${thread.isTeamWorker ? "worker" : "thread"} ${thread.number}`}
+                        : heading,
+                );
         }
         this.add({height: PADDING - 1});
     }

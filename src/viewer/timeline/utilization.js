@@ -8,11 +8,14 @@ import {PLACE} from "./raster.js";
  * @typedef {(from: number, to: number, inCalls: number, between: number) => void} Move
  */
 
-/** All of a thread's life is computing, until these tracks take their time from it. */
+/**
+ * All of a thread's life is computing, until these tracks take their time from it. A plain thread
+ * that sleeps until another wakes it loses nothing, and is left blank.
+ */
 const MOVES = [
-    {kind: "calls", gains: PLACE.mpi, loses: PLACE.compute},
-    {kind: "waits", gains: PLACE.wait, loses: PLACE.mpi},
-    {kind: "pauses", gains: PLACE.paper, loses: PLACE.compute},
+    {kind: "calls", gains: PLACE.mpi, loses: PLACE.compute, gaps: PLACE.paper},
+    {kind: "waits", gains: PLACE.wait, loses: PLACE.mpi, gaps: PLACE.wait},
+    {kind: "pauses", gains: PLACE.paper, loses: PLACE.compute, gaps: PLACE.paper},
 ];
 
 /**
@@ -93,12 +96,13 @@ export function addUtilization(raster, axis, threads, drawn) {
     for (const thread of threads) {
         raster.add(PLACE.compute, axis.x(thread.from), axis.x(thread.to), weight);
     }
-    for (const {kind, gains, loses} of MOVES) {
+    for (const {kind, gains, loses, gaps} of MOVES) {
         /** @type {Move} */
         const move = (from, to, inCalls, between) => {
             const left = axis.x(from);
             const right = axis.x(to);
-            if (inCalls || between) raster.add(gains, left, right, (inCalls + between) * weight);
+            if (inCalls) raster.add(gains, left, right, inCalls * weight);
+            if (between) raster.add(gaps, left, right, between * weight);
             if (inCalls) raster.add(loses, left, right, -inCalls * weight);
             if (between) raster.add(PLACE.compute, left, right, -between * weight);
         };

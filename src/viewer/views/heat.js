@@ -3,7 +3,7 @@
 import {Totals, totalsOf} from "../data/totals.js";
 import {element, facts, swatch, titled} from "../dom.js";
 import {duration, percent} from "../format.js";
-import {ESTIMATED, SPLIT_TITLES} from "../timeline/describe.js";
+import {ESTIMATED, splitTitles} from "../timeline/describe.js";
 import {axisOf, cardWidth, gridOf, scaleKey, scopeOf} from "./parts.js";
 
 /** @typedef {{name: string, colour: string, times: number[], search?: string}} Activity */
@@ -12,7 +12,8 @@ const MAX_IN_GROUP = 10;
 const ROW_HEIGHT = 20;
 const MARGINS = 440; // The names, and the figures on the right. See .heat in style.css.
 const GROUPS = {
-    calls: "MPI calls",
+    calls: "Calls",
+    constructs: "OpenMP constructs",
     phases: "Phases",
     regions: "Regions",
     pairs: "Pairs and intervals",
@@ -25,9 +26,11 @@ const GROUPS = {
  */
 function groupsOf(run, ranks) {
     const all = ranks.reduce((sum, totals) => sum.absorb(totals), new Totals(run));
-    const split = Object.entries(SPLIT_TITLES)
-        .filter(([key]) => key !== "wait" || run.manifest.has_waits)
-        .map(([colour, name]) => ({name, colour, times: ranks.map((one) => one.split[colour])}));
+    const split = Object.entries(splitTitles(run)).map(([colour, name]) => ({
+        name,
+        colour,
+        times: ranks.map((one) => one.split[colour]),
+    }));
     const largest = (/** @type {string} */ kind) =>
         all
             .listed(kind)

@@ -17,6 +17,15 @@ const EFFICIENCIES = [
     ["transfer", "Transfer", "The run's length on an ideal network, against its real one"],
 ];
 
+/** For a run with several threads in a rank. */
+const OF_THREADS = [
+    ["mpi", "MPI", "The share of the ranks' time that is not lost in MPI"],
+    ["threads", "Threads", "The share of that in which their threads work"],
+    ["thread_serial", "Serial code", "What is left once threads have idled through serial code"],
+    ["thread_balance", "Thread balance", "What is left of that once they have waited at barriers"],
+    ["thread_synchronisation", "Synchronisation", "What is left after locks and the runtime"],
+];
+
 /**
  * What a click on a finding, or on a row of blame, does, if it has something to show.
  * @param {App} app
@@ -64,14 +73,23 @@ function findings(app) {
 }
 
 /** @param {Summary} summary */
-function efficiency({efficiency: figures}) {
-    const known = EFFICIENCIES.filter(([key]) => typeof figures?.[key] === "number");
+function efficiency({efficiency: figures, ranks}) {
+    const hasThreads = ranks.some((/** @type {Summary} */ rank) => rank.busy_threads > 1);
+    const [parallel, ...ofMpi] = EFFICIENCIES;
+    const [mpi, ...ofThreads] = OF_THREADS;
+    const wanted = hasThreads ? [parallel, mpi, ...ofMpi, ...ofThreads] : EFFICIENCIES;
+    const known = wanted.filter(([key]) => typeof figures?.[key] === "number");
     const measures = known.map(([key, title, meaning]) => {
         const figure = element("b", `${Math.round(100 * figures[key])}%`);
         const content = [element("span", title), figure, bar([["mpi", figures[key]]])];
         return titled(element(`div.measure.${key}`, content), meaning);
     });
-    const note = element("p.faint", "Parallel efficiency is load balance times communication.");
+    const note = element(
+        "p.faint",
+        hasThreads
+            ? "Parallel efficiency is MPI times threads, and MPI is load balance times communication."
+            : "Parallel efficiency is load balance times communication.",
+    );
     return known.length > 0 && card("Efficiency", measures, note);
 }
 

@@ -77,6 +77,19 @@ const TABLES = {
             SPREAD[2],
         ],
     },
+    constructs: {
+        title: "OpenMP",
+        columns: [
+            column("Construct", "construct"),
+            column("Function", "function"),
+            SOURCE,
+            COUNT,
+            column("Work", "work_s", seconds),
+            column("Lost", "total_s", seconds),
+            WAIT,
+            SPREAD[2],
+        ],
+    },
     regions: {
         title: "Regions",
         columns: [column("Region", "name"), CALLS, ...TOTAL_OF_THREADS, SELF, MEAN, ...SPREAD],

@@ -20,7 +20,7 @@ struct folded {
 
 /* What a thread's events say of the window. */
 struct thread_time {
-    uint64_t mpi_ns;
+    uint64_t mpi_ns, sync_ns;
     uint64_t paused_ns, untraced_ns;
     struct window last_gap;
 };
@@ -115,6 +115,14 @@ static void place_call(struct calls *calls, const struct export_slice *slice, ui
     calls->callers = 0;
 }
 
+/* A plain wait that nobody ended is time off the CPU. */
+static bool is_outside_functions(const struct export_slice *slice)
+{
+    const struct signature *signature = &slice->signature;
+    return slice->kind == SLICE_CALL && kind_is_sync(signature->kind) &&
+           (paradigm_of(signature) == PARADIGM_OPENMP || signature->flags & FLAG_VALUES);
+}
+
 static void leave(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct calls *calls = context;
@@ -124,6 +132,8 @@ static void leave(void *context, const struct export_slice *slice, int64_t ns)
         *(slice->kind == SLICE_PAUSED ? &time->paused_ns : &time->untraced_ns) +=
             window_ns(time->last_gap);
     }
+    if (is_outside_functions(slice))
+        calls->time.sync_ns += (uint64_t)(ns - calls->entered_ns);
     const struct open_call *call = slice_is_mpi_call(slice) ? array_last(&calls->open) : NULL;
     if (!call)
         return;
@@ -266,6 +276,8 @@ static struct outside_time outside_in_window(struct sampling *sampling, struct t
         .thread = whole.thread,
         .total = {.last_ticks = end_ticks, .calls = whole.total.calls, .flows = whole.total.flows},
         .stuck_ticks = whole.stuck_ticks,
+        .in_team = whole.in_team,
+        .openmp_ticks = ticks_in(&rank, time.sync_ns),
         .sampled_from_ticks = rank.process.sample_period_ns ? start_ticks : 0,
         .sampled_to_ticks = start_ticks + ticks_in(&rank, sampled_ns),
     };

@@ -71,6 +71,8 @@ static void define_attributes(struct definitions *definitions)
     define_attribute(definitions, ATTRIBUTE_TAG, OTF2_TYPE_UINT32, "tag",
                      "The tag that it waited for");
     define_attribute(definitions, ATTRIBUTE_TEXT, OTF2_TYPE_STRING, "text", "The user's text");
+    define_attribute(definitions, ATTRIBUTE_WAIT_KIND, OTF2_TYPE_STRING, "wait",
+                     "The kind of its wait for another thread");
 }
 
 static void define_node(struct definitions *definitions, OTF2_SystemTreeNodeRef node,
@@ -86,14 +88,21 @@ static void define_node(struct definitions *definitions, OTF2_SystemTreeNodeRef 
                                                            : OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
 }
 
-void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *writer)
+void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *writer,
+                      struct symbols *symbols)
 {
     *definitions = (struct definitions){writer, TABLE_OF(struct reference, 2),
                                         .own_regions = TABLE_OF(struct reference, 2),
-                                        TABLE_OF(struct site, 1)};
+                                        TABLE_OF(struct site, 1), symbols};
     define_string(definitions, "");
     OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_MPI, define_string(definitions, "MPI"),
                                        OTF2_PARADIGM_CLASS_PROCESS);
+    OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_OPENMP,
+                                       define_string(definitions, "OpenMP"),
+                                       OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN);
+    OTF2_GlobalDefWriter_WriteParadigm(writer, OTF2_PARADIGM_PTHREAD,
+                                       define_string(definitions, "Pthread"),
+                                       OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT);
     define_attributes(definitions);
     define_node(definitions, MACHINE_NODE, "machine");
 }
@@ -138,8 +147,72 @@ static OTF2_RegionRole role_of_class(uint64_t class)
     return class < COUNT_OF(roles) && roles[class] ? roles[class] : OTF2_REGION_ROLE_FUNCTION;
 }
 
+static OTF2_RegionRole role_among_threads(const struct signature *signature)
+{
+    switch (signature->kind == EVENT_SYNC_FOLD ? 0 : signature->call) {
+    case CALL_OMP_PARALLEL:
+        return OTF2_REGION_ROLE_PARALLEL;
+    case CALL_OMP_TASK:
+        return OTF2_REGION_ROLE_TASK;
+    case CALL_OMP_JOIN:
+        return OTF2_REGION_ROLE_IMPLICIT_BARRIER;
+    case CALL_OMP_BARRIER:
+    case CALL_THREAD_BARRIER:
+        return OTF2_REGION_ROLE_BARRIER;
+    case CALL_OMP_CRITICAL:
+        return OTF2_REGION_ROLE_CRITICAL;
+    case CALL_OMP_ORDERED:
+        return OTF2_REGION_ROLE_ORDERED;
+    case CALL_OMP_TASKWAIT:
+        return OTF2_REGION_ROLE_TASK_WAIT;
+    case CALL_THREAD_CREATE:
+        return OTF2_REGION_ROLE_THREAD_CREATE;
+    case CALL_THREAD_JOIN:
+        return OTF2_REGION_ROLE_THREAD_WAIT;
+    case CALL_OMP_LOCK:
+    case CALL_OMP_RELEASE:
+    case CALL_THREAD_WAIT:
+    case CALL_THREAD_WAKE:
+        return OTF2_REGION_ROLE_WRAPPER;
+    default:
+        return signature->kind == EVENT_CALL ? OTF2_REGION_ROLE_FUNCTION
+                                             : OTF2_REGION_ROLE_ARTIFICIAL;
+    }
+}
+
+struct title {
+    const char *name, *file;
+    uint64_t line;
+};
+
+/* As with Score-P, each OpenMP construct is a region of its own. Zero for any other slice. */
+static uint64_t site_of_construct(const struct export_slice *slice)
+{
+    const struct signature *signature = &slice->signature;
+    return slice->kind == SLICE_CALL && paradigm_of(signature) == PARADIGM_OPENMP &&
+                   (signature->kind == EVENT_CONSTRUCT ||
+                    (signature->kind == EVENT_SYNC && signature->call != CALL_OMP_IDLE))
+               ? signature->site
+               : 0;
+}
+
+static struct title title_of(struct definitions *definitions, const struct rank *rank,
+                             const struct export_slice *slice)
+{
+    struct symbol symbol;
+    struct pool *pool = &definitions->symbols->pool;
+    if (!site_of_construct(slice))
+        return (struct title){slice->name, ""};
+    symbols_find(definitions->symbols, rank, site_of_construct(slice), 0, &symbol);
+    return (struct title){symbol.line ? pool_format(pool, "!$%s @%s:%" PRIu64, slice->name,
+                                                    path_base(symbol.file), symbol.line)
+                                      : pool_format(pool, "!$%s @%s", slice->name, symbol.function),
+                          symbol.file, symbol.line};
+}
+
 static void write_region(struct definitions *definitions, OTF2_RegionRef region,
-                         const struct rank *rank, const struct export_slice *slice)
+                         const struct rank *rank, const struct export_slice *slice,
+                         struct title title)
 {
     const bool is_ours = slice->kind > SLICE_PROGRAM && slice->kind <= SLICE_UNTRACED;
     OTF2_Paradigm paradigm = is_ours ? OTF2_PARADIGM_MEASUREMENT_SYSTEM : OTF2_PARADIGM_USER;
@@ -151,25 +224,29 @@ static void write_region(struct definitions *definitions, OTF2_RegionRef region,
             OTF2_PARADIGM_MPI, OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_PTHREAD, OTF2_PARADIGM_NONE};
         const enum paradigm own = paradigm_of(&slice->signature);
         paradigm = own < PARADIGMS ? paradigms[own] : OTF2_PARADIGM_UNKNOWN;
-        role = role_of_class(rank_call(rank, slice->signature.call)->class);
+        role = own == PARADIGM_MPI ? role_of_class(rank_call(rank, slice->signature.call)->class)
+                                   : role_among_threads(&slice->signature);
     }
-    OTF2_StringRef name = define_string(definitions, slice->name);
+    const OTF2_StringRef file = define_string(definitions, title.file);
+    OTF2_StringRef name = define_string(definitions, title.name);
     OTF2_StringRef category = define_string(definitions, slice_category(slice));
     OTF2_GlobalDefWriter_WriteRegion(
         definitions->writer, region, name, name, category, role, paradigm,
-        slice->kind == SLICE_PHASE ? OTF2_REGION_FLAG_PHASE : OTF2_REGION_FLAG_NONE,
-        define_string(definitions, ""), 0, 0);
+        slice->kind == SLICE_PHASE ? OTF2_REGION_FLAG_PHASE : OTF2_REGION_FLAG_NONE, file,
+        (uint32_t)title.line, 0);
 }
 
 OTF2_RegionRef define_region(struct definitions *definitions, const struct rank *rank,
                              const struct export_slice *slice)
 {
-    struct reference own = {slice->kind, (uintptr_t)slice->name};
+    struct reference own = {hash_word(slice->kind, site_of_construct(slice)),
+                            (uintptr_t)slice->name};
     const struct reference *known = table_find(&definitions->own_regions, &own);
     if (known)
         return known->number;
-    if (is_new(definitions, DEFINED_REGION, hash_text(slice->kind, slice->name), &own.number))
-        write_region(definitions, own.number, rank, slice);
+    const struct title title = title_of(definitions, rank, slice);
+    if (is_new(definitions, DEFINED_REGION, hash_text(slice->kind, title.name), &own.number))
+        write_region(definitions, own.number, rank, slice, title);
     table_put(&definitions->own_regions, &own);
     return own.number;
 }

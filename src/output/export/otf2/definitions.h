@@ -13,7 +13,8 @@ enum {
     ATTRIBUTE_CALLER,
     ATTRIBUTE_PEER,
     ATTRIBUTE_TAG,
-    ATTRIBUTE_TEXT
+    ATTRIBUTE_TEXT,
+    ATTRIBUTE_WAIT_KIND
 };
 
 enum definition_kind {
@@ -32,9 +33,11 @@ struct definitions {
     struct table references;
     uint32_t counts[DEFINITION_KINDS];
     struct table own_regions, own_sites; /* The current rank's, which spare hashing their names. */
+    struct symbols *symbols;
 };
 
-void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *writer);
+void definitions_open(struct definitions *definitions, OTF2_GlobalDefWriter *writer,
+                      struct symbols *symbols);
 void definitions_close(struct definitions *definitions);
 
 /* Comes before names of another origin than those so far, since they are known by pointer. */

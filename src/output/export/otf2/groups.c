@@ -167,8 +167,9 @@ static void write_groups(struct groups *groups)
             OTF2_GROUP_FLAG_NONE, (uint32_t)group->count, array_at(&groups->members, group->first));
 }
 
-void groups_close(struct groups *groups)
+OTF2_GroupRef groups_close(struct groups *groups)
 {
+    const OTF2_GroupRef count = (OTF2_GroupRef)(FIRST_LISTED_GROUP + groups->groups.entries.count);
     OTF2_GlobalDefWriter *writer = groups->definitions->writer;
     write_groups(groups);
     if (groups->files) {
@@ -200,4 +201,5 @@ void groups_close(struct groups *groups)
     table_free(&groups->objects);
     table_free(&groups->groups);
     table_free(&groups->places);
+    return count;
 }

@@ -33,8 +33,9 @@ struct groups {
 /* Reads the definitions of the chosen ranks. */
 void groups_open(struct groups *groups, struct export *export, struct definitions *definitions);
 
-/* Writes the definitions, which must follow those of the locations, and frees the groups. */
-void groups_close(struct groups *groups);
+/* Writes the definitions, which must follow those of the locations, and frees the groups.
+ * Returns how many there were. */
+OTF2_GroupRef groups_close(struct groups *groups);
 
 /* A world rank's number in the archive, or NOT_EXPORTED. */
 uint32_t groups_number(const struct groups *groups, int64_t rank);

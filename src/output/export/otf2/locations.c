@@ -11,6 +11,10 @@ static void describe_call(struct otf2 *otf2, const struct export_slice *slice)
                     code_address_of_call(signature->site, signature->call));
     OTF2_AttributeList_AddSourceCodeLocationRef(attributes, ATTRIBUTE_SOURCE, site.source);
     OTF2_AttributeList_AddStringRef(attributes, ATTRIBUTE_CALLER, site.function);
+    if (slice_waited(slice))
+        OTF2_AttributeList_AddStringRef(
+            attributes, ATTRIBUTE_WAIT_KIND,
+            define_string(&otf2->definitions, wait_kind_name(slice->cause.kind)));
     if (!slice->is_unfinished)
         return;
     if (signature->peer >= 0)
@@ -46,8 +50,11 @@ static OTF2_TimeStamp stamp(struct otf2 *otf2, int64_t ns)
 static void enter(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct otf2 *otf2 = context;
+    if (slice->kind == SLICE_CALL && slice->signature.kind == EVENT_SYNC)
+        thread_teams_before_call(&otf2->teams, otf2->writer, slice->key, (OTF2_TimeStamp)ns);
     slice_each_attribute(slice, add_attribute, otf2->attributes);
-    if (slice->kind == SLICE_CALL)
+    if (slice->kind == SLICE_CALL &&
+        (slice->signature.site || slice_is_mpi_call(slice) || slice_waited(slice)))
         describe_call(otf2, slice);
     describe_text(otf2, slice->text);
     OTF2_EvtWriter_Enter(otf2->writer, otf2->attributes, stamp(otf2, ns),
@@ -60,6 +67,8 @@ static void leave(void *context, const struct export_slice *slice, int64_t ns)
     describe_text(otf2, slice->text);
     OTF2_EvtWriter_Leave(otf2->writer, otf2->attributes, stamp(otf2, ns),
                          define_region(&otf2->definitions, otf2->rank, slice));
+    if (slice->kind == SLICE_CALL && slice->signature.kind == EVENT_SYNC)
+        thread_teams_after_call(&otf2->teams, otf2->writer, slice->key, (OTF2_TimeStamp)ns);
 }
 
 /* Any but a value is a region without length, which every reader shows. */
@@ -132,7 +141,7 @@ void otf2_write_thread(struct otf2 *otf2, const struct thread_facts *thread)
                 &(struct thread_visitor){{enter, leave, otf2}, .act = act, .moment = note_moment});
     close_location(otf2, OTF2_LOCATION_TYPE_CPU_THREAD,
                    path_format("Thread %" PRIu64 "%s", thread->thread,
-                               rank_is_relay(rank, thread->thread) ? " (relay)" : "")
+                               thread_name_suffix(rank, thread->thread))
                        .text);
 }
 

@@ -8,7 +8,7 @@
 #include "util/memory.h"
 
 #define ARCHIVE_NAME "traces"
-#define GROUP_BYTES_PER_RANK 10 /* The largest definition must fit in a chunk. */
+#define GROUP_BYTES_PER_THREAD 10 /* The largest definition must fit in a chunk. */
 
 static OTF2_ErrorCode note_failure(void *context, const char *file, uint64_t line,
                                    const char *function, OTF2_ErrorCode code, const char *format,
@@ -59,6 +59,7 @@ static void write_rank(struct otf2 *otf2, const struct rank *rank)
     }
     otf2->rank = rank;
     define_rank(&otf2->definitions, rank, number);
+    thread_teams_enter_rank(&otf2->teams, rank, number);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads)
         if (thread_has_slices(thread) && worker_may_go_on(&otf2->export->reading.worker))
             otf2_write_thread(otf2, thread);
@@ -81,8 +82,9 @@ static void write_clock(struct otf2 *otf2)
 static void fill_archive(struct otf2 *otf2, OTF2_GlobalDefWriter *writer)
 {
     struct export *export = otf2->export;
-    definitions_open(&otf2->definitions, writer);
+    definitions_open(&otf2->definitions, writer, &export->reading.merged->symbols);
     groups_open(&otf2->groups, export, &otf2->definitions);
+    thread_teams_open(&otf2->teams, export, &otf2->definitions, otf2->groups.communicators);
     links_open(
         &otf2->links, export,
         (struct link_rules){.count_members = groups_count_members, .context = &otf2->groups});
@@ -100,7 +102,7 @@ static void fill_archive(struct otf2 *otf2, OTF2_GlobalDefWriter *writer)
         error_set(&export->reading.worker.error, "%s changed while it was read; try again",
                   export->reading.run->folder.text);
     write_clock(otf2);
-    groups_close(&otf2->groups);
+    thread_teams_close(&otf2->teams, groups_close(&otf2->groups));
 
     OTF2_AttributeList_Delete(otf2->attributes);
     links_close(&otf2->links);
@@ -111,8 +113,10 @@ static void write_otf2(struct export *export)
 {
     static const OTF2_FlushCallbacks flushing = {may_flush};
     static const OTF2_MemoryCallbacks memory = {give_chunk, take_chunk};
-    uint64_t definition_bytes =
-        OTF2_CHUNK_SIZE_MIN + GROUP_BYTES_PER_RANK * ranges_count(export->reading.ranks);
+    uint64_t definition_bytes = OTF2_CHUNK_SIZE_MIN;
+    LIST_EACH (rank, export->reading.merged->summary->ranks)
+        if (ranges_have(export->reading.ranks, (uint64_t)rank->rank))
+            definition_bytes += GROUP_BYTES_PER_THREAD * (uint64_t)MAX(rank->threads, 1);
     struct otf2 otf2 = {export,
                         .first_ns = INT64_MAX,
                         .accesses = TABLE_OF(struct access, 2),

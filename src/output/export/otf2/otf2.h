@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/export/otf2/groups.h"
+#include "output/export/otf2/thread_teams.h"
 #include "output/export/timeline/threads.h"
 
 struct otf2 {
@@ -12,6 +13,7 @@ struct otf2 {
     bool is_broken;
     struct definitions definitions;
     struct groups groups;
+    struct thread_teams teams;
     struct links links;
     uint32_t ranks;
     uint32_t extra_locations; /* Those that are not threads. */

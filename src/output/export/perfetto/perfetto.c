@@ -6,6 +6,7 @@
 #include "util/hash.h"
 
 #define ORDER_OF_COUNTERS (MAX_THREADS * PLACES)
+#define FIRST_WAIT_FLOW (UINT64_C(1) << 48) /* Above those of messages and hand-offs. */
 
 struct object_name {
     uint64_t identity;
@@ -72,6 +73,28 @@ static void describe(struct packets *packets, const struct export_slice *slice)
         packet_text(packets, "text", slice->text);
 }
 
+static uint64_t thread_track(struct perfetto *perfetto, uint64_t thread)
+{
+    const struct rank *rank = perfetto->rank;
+    return packets_track(&perfetto->packets, (struct track_key){TRACK_THREAD, rank->number, thread},
+                         perfetto->rank_track, track_order(thread, PLACE_CALLS),
+                         "thread %" PRIu64 "%s", thread, thread_name_suffix(rank, thread));
+}
+
+/* A flow leads from the other thread to the moment at which the wait was over. */
+static void write_wait(struct perfetto *perfetto, const struct thread_cause *cause)
+{
+    struct packets *packets = &perfetto->packets;
+    const uint64_t ends[] = {thread_track(perfetto, event_thread(cause->event)), perfetto->track};
+    const uint64_t id = FIRST_WAIT_FLOW + perfetto->waits++;
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        packet_open(packets, ends[i], PACKET_INSTANT, cause->ns - !i);
+        packet_name(packets, i ? "wait" : "cause", wait_kind_name(cause->kind));
+        packet_flow(packets, id, i);
+        packet_close(packets);
+    }
+}
+
 static void enter(void *context, const struct export_slice *slice, int64_t ns)
 {
     struct perfetto *perfetto = context;
@@ -84,7 +107,11 @@ static void enter(void *context, const struct export_slice *slice, int64_t ns)
         if (!slice->is_unfinished)
             describe_event(perfetto, slice->key);
     }
+    if (slice_waited(slice))
+        packet_label(packets, "wait", wait_kind_name(slice->cause.kind));
     packet_close(packets);
+    if (slice_waited(slice) && export_holds(perfetto->export, ns, slice->cause.ns))
+        write_wait(perfetto, &slice->cause);
 }
 
 static void leave(void *context, const struct export_slice *slice, int64_t ns)
@@ -215,12 +242,8 @@ static void write_rank(struct perfetto *perfetto, const struct rank *rank,
     perfetto->rank_track = packets_track(packets, (struct track_key){TRACK_RANK, rank->number},
                                          host_track, rank->number, "rank %" PRIu32, rank->number);
     TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
-        const uint64_t thread = facts->thread;
         if (thread_has_slices(facts)) {
-            perfetto->track = packets_track(
-                packets, (struct track_key){TRACK_THREAD, rank->number, thread},
-                perfetto->rank_track, track_order(thread, PLACE_CALLS), "thread %" PRIu64 "%s",
-                thread, rank_is_relay(rank, thread) ? " (relay)" : "");
+            perfetto->track = thread_track(perfetto, facts->thread);
             thread_walk(perfetto->export, &perfetto->links, rank, facts, visitor);
         }
         perfetto_write_samples(perfetto, facts);

@@ -23,8 +23,8 @@ struct perfetto {
     struct export *export;
     struct packets packets;
     struct links links;
-    uint64_t flows; /* The user's, whose ids follow those of the messages. */
-    uint64_t track; /* Where slices go. */
+    uint64_t flows, waits; /* The user's, whose ids follow those of the messages. */
+    uint64_t track;        /* Where slices go. */
 
     const struct rank *rank;
     uint64_t rank_track;

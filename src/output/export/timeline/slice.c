@@ -9,6 +9,8 @@ const struct attribute_kind attribute_kinds[SLICE_ATTRIBUTES] = {
     [ATTRIBUTE_ITERATION] = {"iteration", "Of a phase on its thread", 64},
     [ATTRIBUTE_END_RANK] = {"end_rank", "Where the pair ended", 32},
     [ATTRIBUTE_HALF_TRACED] = {"half_traced", "One end lies in a gap", 8},
+    [ATTRIBUTE_WAIT] = {"wait_ns", "How long the call waited for another thread", 64},
+    [ATTRIBUTE_CAUSE_THREAD] = {"cause_thread", "The thread that it waited for", 32},
 };
 
 const char *slice_category(const struct export_slice *slice)

@@ -1,10 +1,11 @@
 /* What a timeline is made of: something that a thread is in for a while, or a moment. */
 #pragma once
 
+#include "analysis/match/rules.h"
 #include "analysis/match/spans.h"
 
 enum slice_kind {
-    SLICE_CALL,
+    SLICE_CALL, /* Or the span of an OpenMP construct. */
     SLICE_REGION,
 
     /* The profiler's own. */
@@ -39,6 +40,12 @@ struct export_slice {
     /* Of a call. */
     bool is_folded;
     struct signature signature;
+    struct thread_cause {
+        uint64_t event; /* Of another thread, which let this call go on. */
+        int64_t ns;
+        uint64_t wait_ns; /* Zero if it did not wait, and then so is the rest. */
+        enum wait_kind kind;
+    } cause;
 
     double value;
     uint64_t span_flags, end_rank; /* Of a slice in a lane, or an end of a flow. */
@@ -55,6 +62,12 @@ static inline bool slice_is_mpi_call(const struct export_slice *slice)
     return slice->kind == SLICE_CALL && paradigm_of(&slice->signature) == PARADIGM_MPI;
 }
 
+/* For another thread. Only the first piece of a slice says so. */
+static inline bool slice_waited(const struct export_slice *slice)
+{
+    return slice->cause.wait_ns && slice->calls;
+}
+
 /* One word, by which users can select slices. */
 const char *slice_category(const struct export_slice *slice);
 
@@ -68,6 +81,8 @@ enum attribute {
     ATTRIBUTE_ITERATION,
     ATTRIBUTE_END_RANK,
     ATTRIBUTE_HALF_TRACED,
+    ATTRIBUTE_WAIT,
+    ATTRIBUTE_CAUSE_THREAD,
     SLICE_ATTRIBUTES
 };
 
@@ -89,6 +104,10 @@ HOT void slice_each_attribute(const struct export_slice *slice,
         visit(context, ATTRIBUTE_UNFINISHED, 1);
     if (slice->signature.flags & FLAG_FAILED)
         visit(context, ATTRIBUTE_FAILED, 1);
+    if (slice_waited(slice)) {
+        visit(context, ATTRIBUTE_WAIT, slice->cause.wait_ns);
+        visit(context, ATTRIBUTE_CAUSE_THREAD, event_thread(slice->cause.event));
+    }
     if (slice->kind == SLICE_PHASE)
         visit(context, ATTRIBUTE_ITERATION, slice->key);
     if (slice->kind == SLICE_PAIR || slice->kind >= SLICE_HAND_OFF)

@@ -83,6 +83,18 @@ static void enter_call(struct walk *walk, uint64_t event, const struct signature
     nesting_enter(&walk->nesting, &slice, ns);
 }
 
+static void enter_sync(struct walk *walk, const struct node *node, int64_t ns)
+{
+    struct export_slice slice = slice_of_call(walk, node->event.id, node->event.signature);
+    const struct node_edge *edge = node_thread_edge(node);
+    const int64_t cause_ns = edge ? MIN(edge->ns, node->exit_ns) : ns;
+    if (cause_ns > ns)
+        slice.cause = (struct thread_cause){edge->event, cause_ns, (uint64_t)(cause_ns - ns),
+                                            (enum wait_kind)edge->kind};
+    pass_gaps(walk, ns, true);
+    nesting_enter(&walk->nesting, &slice, ns);
+}
+
 static void enter_own(struct walk *walk, enum slice_kind kind, const char *name, int64_t ns)
 {
     nesting_enter(&walk->nesting, &(struct export_slice){kind, .name = name, .calls = 1}, ns);
@@ -176,6 +188,31 @@ static void add_call(struct walk *walk, struct slice_cursor *cursor, struct wind
     leave(walk, SLICE_CALL, id, time.to_ns);
 }
 
+/* These have nothing to link, and their callers are of no use to any format. */
+static void add_among_threads(struct walk *walk, const struct slice_cursor *cursor,
+                              struct window time)
+{
+    if (!cursor->slice.encloses)
+        enter_sync(walk, &cursor->node, time.from_ns);
+    leave(walk, SLICE_CALL, cursor->node.event.id, time.to_ns);
+}
+
+static void add_short_calls(void *context, const struct short_calls *piece)
+{
+    struct walk *walk = context;
+    const struct event *fold = &piece->fold->event;
+    struct export_slice slice = slice_of_call(walk, fold->id, fold->signature);
+    slice.name = NAME_SHORT_CALLS;
+    slice.calls = piece->calls;
+    slice.is_folded = true;
+    move_to(walk, MAX(piece->from_ns, 0));
+    pass_gaps(walk, piece->from_ns, false);
+    if (walk->nesting.in_gap)
+        return;
+    nesting_enter(&walk->nesting, &slice, piece->from_ns);
+    leave(walk, SLICE_CALL, slice.key, piece->to_ns);
+}
+
 static void add_fold(struct walk *walk, struct slice_cursor *cursor, struct window time)
 {
     const struct event *event = &cursor->node.event;
@@ -238,6 +275,8 @@ static void add_slice(void *context, struct slice_cursor *cursor)
         pass_gaps(walk, time.from_ns, false);
     if (node_is_fold(node)) {
         add_fold(walk, cursor, time);
+    } else if (node->kind == EVENT_SYNC || node->kind == EVENT_CONSTRUCT) {
+        add_among_threads(walk, cursor, time);
     } else if (kind_is_call(node->kind)) {
         add_call(walk, cursor, time);
     } else if (is_annotation) {
@@ -301,8 +340,9 @@ void thread_walk(struct export *export, struct links *links, const struct rank *
     nesting_init(&walk.nesting, reading->window, visitor->slices);
     turn_to_gap_after(&walk, rank->process.start_ticks);
     analysed_limit_cache(&reading->trace, 0, 1);
-    slices_walk(&reading->trace, location, &reading->worker,
-                &(struct slice_sink){&walk, choose, add_slice, .entry = add_entry});
+    slices_walk(
+        &reading->trace, location, &reading->worker,
+        &(struct slice_sink){&walk, choose, add_slice, add_short_calls, .entry = add_entry});
     finish(&walk, is_cut_short(&walk, location ? location->count : 0));
     export->written_calls += walk.nesting.calls;
     nesting_free(&walk.nesting);
