@@ -42,6 +42,7 @@ void add_page_faults(struct findings *findings)
         recorded_ns += (double)(row->wall_ns - MIN(row->paused_ns, row->wall_ns));
         faults += (double)row->usage.minor_faults;
     }
+    const size_t earlier = findings->summary->findings.count;
     const bool is_one = finding.ranks.count == 1;
     put_ranks(finding.ranks, "Rank", &findings->text);
     buffer_format(&findings->text, " %s %.0f%% of the time in the kernel on %s page faults%s",
@@ -61,4 +62,10 @@ void add_page_faults(struct findings *findings)
         ", because freed memory goes back to the system and is then needed again. Reusing "
         "the buffers, or setting " MALLOC_SETTINGS " so that malloc keeps them,");
     add_advice(findings, finding);
+    /* If all ranks gain, so does the run. It may gain more, since memory that stays is in the
+     * cache. */
+    const struct run_summary *summary = findings->summary;
+    if ((double)finding.ranks.count >= findings->ranks && summary->findings.count > earlier)
+        finding_take_prediction(&summary->findings.rows[earlier], finding.saving_s,
+                                findings->arena);
 }
