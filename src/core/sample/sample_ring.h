@@ -3,12 +3,10 @@
 
 #include "trace/sample.h"
 
-#define RING_WORDS 32768U
-
-/* All zero is an empty one. */
 struct sample_ring {
-    uint64_t written, taken; /* Words. */
-    uint64_t words[RING_WORDS];
+    uint64_t *words;
+    uint64_t size; /* A power of two. */
+    uint64_t written, taken;
 };
 
 /* With a full ring the sample is lost. */

@@ -8,6 +8,8 @@
 #include "core/sample/sample_signal.h"
 #include "core/sample/sample_timer.h"
 
+#define RING_WORDS 32768U
+#define WATCH_RING_WORDS 8192U
 #define HANDLER_STACK_BYTES (256U << 10)
 
 enum sighting {
@@ -60,6 +62,7 @@ struct sampled_thread {
      * ring its time thus goes to the next one. */
     struct sample_ring ring;
     struct watch watch;
+    uint64_t ring_words[RING_WORDS], watch_ring_words[WATCH_RING_WORDS];
 };
 
 /* Notes where the allocator's code lies. Must come before the first signal. */

@@ -138,6 +138,8 @@ static struct sampled_thread *add(pid_t thread_id, uint32_t number, bool foreign
     if (!thread) {
         if (!(thread = stack_map(sizeof *thread)))
             return NULL;
+        thread->ring = (struct sample_ring){thread->ring_words, RING_WORDS};
+        thread->watch.ring = (struct sample_ring){thread->watch_ring_words, WATCH_RING_WORDS};
         thread->next = threads;
         PUBLISH(threads, thread);
     }
