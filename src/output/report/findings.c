@@ -6,6 +6,7 @@
 #include "analysis/summary/build.h"
 #include "analysis/summary/run_shares.h"
 #include "output/common/figures.h"
+#include "output/report/context_words.h"
 #include "output/report/labels.h"
 
 #define MIN_MPI_SHARE 0.1
@@ -31,6 +32,21 @@ void add_advice(struct findings *findings, struct finding finding)
                   figure_duration(finding.saving_s).text);
     finding.is_bound = TRUTH_YES;
     add_finding(findings, finding);
+}
+
+void add_advice_on(struct findings *findings, const struct blame_summary *culprit,
+                   struct finding finding)
+{
+    finding.name = group_name(culprit->group);
+    finding.ranks = culprit->ranks;
+    finding.worst = culprit->worst;
+    add_advice(findings, finding);
+}
+
+void put_share_of_waiting(struct findings *findings, double caused_s)
+{
+    buffer_format(&findings->text, "%.0f%% of the waiting",
+                  100 * MIN(caused_s / findings->wait_s, 1));
 }
 
 void add_remark(struct findings *findings, const char *kind)

@@ -30,6 +30,8 @@ static inline bool is_worth_saving(const struct findings *findings, double savin
 /* Takes the text so far. Advice must end with the subject of "would save", and comes with a bound
  * in `saving_s`. */
 void add_advice(struct findings *findings, struct finding finding);
+void add_advice_on(struct findings *findings, const struct blame_summary *culprit,
+                   struct finding finding);
 void add_remark(struct findings *findings, const char *kind);
 
 struct finding_fix fix_of(const char *change, const char *name);
@@ -47,8 +49,12 @@ void add_jitter(struct findings *findings);
 /* Where the culprit spends its time: "in solve (heat.c:12)". */
 void put_activity(struct findings *findings, const struct blame_summary *culprit);
 
-/* Serial code, uneven loops, contention and tiny regions. */
+void put_share_of_waiting(struct findings *findings, double caused_s);
+
+/* All findings on threads, and two parts of that. */
 void add_threads(struct findings *findings);
+void add_constructs(struct findings *findings);
+void add_tiny_constructs(struct findings *findings);
 
 /* Whether those say all that there is to say of it. */
 bool threads_explain(const struct findings *findings, const struct blame_summary *culprit);
