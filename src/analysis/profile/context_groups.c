@@ -216,8 +216,9 @@ static double share_in(struct sums part, struct sums whole, enum context_measure
     return (double)part.ns[measure] / (double)MAX(whole.ns[measure], 1);
 }
 
-/* Whether, of sorted members, a large part is clear of blame, or two are late on other ranks. */
-static bool do_parts_differ(struct members members, bool minds_ranks)
+/* Whether, of sorted members, a large part is clear of blame, or two callers are late on other
+ * ranks. A part whose callers are not known tells nothing. */
+static bool do_parts_differ(struct members members, size_t level)
 {
     const struct sums whole = sums_of(members);
     const struct context *guilty = NULL;
@@ -225,11 +226,11 @@ static bool do_parts_differ(struct members members, bool minds_ranks)
         const struct sums sums = sums_of(part);
         const double time = share_in(sums, whole, CONTEXT_TIME);
         const double blame = share_in(sums, whole, CONTEXT_BLAME);
-        if (sums.samples < MIN_PART_SAMPLES)
+        if (sums.samples < MIN_PART_SAMPLES || (level && part.first->depth <= level))
             continue;
         if (time >= MIN_PART_SHARE && blame * CLEARED_DIVISOR <= time)
             return true;
-        if (!minds_ranks || blame < MIN_GUILTY_SHARE)
+        if (!level || blame < MIN_GUILTY_SHARE)
             continue;
         if (guilty && guilty->most_blamed_rank != sums.most_blamed->most_blamed_rank)
             return true;
@@ -255,7 +256,7 @@ static void split(const struct grouping *work, struct members members, size_t le
 {
     for (; level <= MAX_CONTEXT_CALLERS; level++) {
         sort_into_parts(members, by_detail, level);
-        if (!do_parts_differ(members, level > 0))
+        if (!do_parts_differ(members, level))
             continue;
         for (struct members part; take_part(&members, &part);)
             split(work, part, level + 1, (struct detail){detail.by_entry || !level, level}, drafts);

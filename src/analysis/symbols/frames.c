@@ -145,11 +145,21 @@ static bool name_by_entry(struct frame *frame, const struct frame *caller)
     return true;
 }
 
-/* The profiler stands between the OpenMP runtime and a region's code, and before calls that sleep.
- */
-static bool only_passes_on(struct stack caller)
+static bool is_profilers(struct frames *frames, uint64_t code_address)
 {
-    return caller.frames->is_runtime && strcmp(caller.frames->function, NAME_PROFILER) == 0;
+    const struct stack here = frames_at(frames, code_address);
+    return here.depth && here.frames->is_runtime &&
+           strcmp(here.frames->function, NAME_PROFILER) == 0;
+}
+
+/* The profiler stands between the OpenMP runtime and a region's code, and one of its functions
+ * before a call that sleeps. From deeper within it, the C library does the profiler's own work. */
+static bool only_passes_on(struct frames *frames, const uint64_t *code_addresses, size_t count)
+{
+    const struct frame *callee = array_last(&frames->latest);
+    return callee && is_profilers(frames, *code_addresses) &&
+           !(is_system_library(callee->library) && count > 1 &&
+             is_profilers(frames, code_addresses[1]));
 }
 
 static struct stack read_stack(struct frames *frames, const uint64_t *code_addresses, size_t count,
@@ -158,8 +168,10 @@ static struct stack read_stack(struct frames *frames, const uint64_t *code_addre
     struct array *latest = &frames->latest;
     latest->count = 0;
     for (size_t i = 0; i < count; i++) {
+        if (only_passes_on(frames, code_addresses + i, count - i))
+            continue;
         const struct stack here = frames_at(frames, code_addresses[i]);
-        for (size_t level = 0; level < here.depth && !(i && only_passes_on(here)); level++)
+        for (size_t level = 0; level < here.depth; level++)
             ARRAY_ADD(latest, struct frame, here.frames[level]);
     }
     if (!latest->count)
