@@ -24,7 +24,7 @@ static bool is_source(const char *path, struct stat *status)
 
 static bool find_file(const char *file, const char *folder, struct path *path, struct stat *status)
 {
-    for (const char *end = file; folder && end; end = strchr(end, '/')) {
+    for (const char *end = file; folder && *end; end += strcspn(end, "/")) {
         end += strspn(end, "/");
         *path = path_format("%s/%s", folder, end);
         if (is_source(path->text, status))
