@@ -10,7 +10,7 @@
 #define MAX_NAMED_SAVING                                                                           \
     0.05                      /* Of the run. Other advice that saves more leaves none for these.   \
                                */
-#define MAX_OTHER_SAVING 0.15 /* The same, for advice that names no cause in the program. */
+#define MAX_OTHER_SAVING 0.15 /* The same, for advice that blames no function. */
 #define MIN_FIRST_SHARE 0.05
 #define MIN_LATER_SHARE 0.1
 #define MAX_HOT_SPOTS 2
@@ -19,16 +19,16 @@
 #define MIN_SHARE_OF_SUBJECT 0.8
 #define FACTOR 2
 
-static bool names_a_cause(const struct finding *finding)
+static bool blames_a_function(const struct finding *finding)
 {
-    return finding->name && strcmp(finding->kind, "machine") != 0;
+    return finding->name && !text_is_any(finding->kind, WORDS("machine", "costly_call"));
 }
 
 static bool loses_little(const struct findings *findings)
 {
     LIST_EACH (finding, findings->summary->findings)
         if (finding->saving_s >
-            (names_a_cause(finding) ? MAX_NAMED_SAVING : MAX_OTHER_SAVING) * findings->wall_s)
+            (blames_a_function(finding) ? MAX_NAMED_SAVING : MAX_OTHER_SAVING) * findings->wall_s)
             return false;
     const double share = summary_wait_share(findings->summary);
     return share >= 0 && share < MAX_WAIT_SHARE;
