@@ -323,7 +323,8 @@ double call_times_add_thread(struct call_times *times, const struct thread_facts
     struct reader_of_calls reader = {times,
                                      chosen,
                                      scope_cuts_time(times->scope),
-                                     location && location->role != ROLE_RELAY && !times->trace->source.pruning,
+                                     location && location->role != ROLE_RELAY &&
+                                         !times->trace->source.pruning,
                                      thread_is_helper(thread),
                                      TABLE_OF(struct pending_wait, 1),
                                      ARRAY_OF(struct inner_call)};

@@ -57,7 +57,8 @@ void common_callers_add(struct common_callers *callers, uint64_t function, struc
 void common_callers_see(struct common_callers *callers, struct stack stack)
 {
     for (size_t i = 0; i < stack.depth; i++)
-        if (i + 1 == stack.depth || (stack.frames[i + 1].key != stack.frames[i].key && !stack.frames[i + 1].is_runtime))
+        if (i + 1 == stack.depth ||
+            (stack.frames[i + 1].key != stack.frames[i].key && !stack.frames[i + 1].is_runtime))
             common_callers_add(callers, stack.frames[i].key,
                                (struct stack){stack.frames + i + 1, stack.depth - i - 1});
 }

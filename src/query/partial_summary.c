@@ -180,6 +180,7 @@ static struct rank_summary rank_without_times(const struct run_summary *all, uin
     row.bound = known->bound;
     row.threads = known->threads;
     row.workers = known->workers;
+    row.busy_threads = known->busy_threads;
     row.before_init_s = known->before_init_s;
     row.init_s = known->init_s;
     return row;
@@ -199,6 +200,7 @@ static void add_rank(void *context, const struct chosen_rank *chosen)
     add_objects_and_regions(work, chosen, &own);
     add_pairs(work, chosen);
     row.wall_s = SECONDS(chosen->ns);
+    row.calling_s = SECONDS(chosen->calling_ns);
     row.traced_s = SECONDS(chosen->traced_ns);
     row.wait_s = number_if(work->facts.has_waits, row.wait_s);
     LIST_ADD(&merged->arena, work->summary->ranks, row);

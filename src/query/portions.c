@@ -3,6 +3,7 @@
 #include "analysis/model/stand_ins.h"
 #include "analysis/model/thread_life.h"
 #include "analysis/profile/functions.h"
+#include "analysis/profile/idle_pools.h"
 #include "analysis/profile/poll_loops.h"
 #include "analysis/waits/wait_paths.h"
 #include "query/common_callers.h"
@@ -217,7 +218,8 @@ static void add_sample(void *context, const struct sample *sample)
     struct walk *walk = sampling->walk;
     const bool is_blocked = sample->kind == SAMPLE_BLOCKED;
     if (sample->thread != sampling->thread->thread ||
-        (sample->kind != SAMPLE_APPLICATION && sample->kind != SAMPLE_PROFILER && !is_blocked))
+        (sample->kind != SAMPLE_APPLICATION && sample->kind != SAMPLE_PROFILER && !is_blocked) ||
+        is_idle_pool(&walk->frames, sample))
         return;
     if (sample->kind != SAMPLE_APPLICATION)
         push_stand_in(walk, is_blocked ? NAME_OFF_CPU : NAME_PROFILER);
@@ -314,6 +316,7 @@ static void add_thread(struct walk *walk, const struct thread_facts *thread)
     }
     add_outside(walk, thread, &chosen, MAX((double)life_ns - in_calls_ns, 0));
     walk->sums.ns = MAX(walk->sums.ns, life_ns);
+    walk->sums.calling_ns += thread->total.calls || thread->stuck_ticks ? life_ns : 0;
 }
 
 /* Without events it is not known as a wait. */

@@ -28,6 +28,7 @@ struct chosen_rank {
     const struct rank *rank;
     const struct call_times *calls;
     uint64_t ns, traced_ns; /* The most that one of its threads lived in the selection. */
+    uint64_t calling_ns;    /* The sum of that over the threads that call MPI. */
     double mpi_ns;          /* Of all its portions of MPI calls. */
 };
 

@@ -105,8 +105,7 @@ static text_list lacks_of(const struct selection *selection, uint64_t unread, bo
     text_list lacks;
     LIST_OPEN(lacks);
     if (run_is_pruned(selection->run))
-        LIST_ADD(arena, lacks,
-                 "This is a pruned copy, so waits are not known.");
+        LIST_ADD(arena, lacks, "This is a pruned copy, so waits are not known.");
     else if (!summary->run.complete)
         LIST_ADD(arena, lacks,
                  "The run is incomplete. The figures are of what was recorded, and a call that has "

@@ -201,7 +201,8 @@ int source_lines_find(const struct selection *selection, struct analysed *trace,
                       struct error *error)
 {
     struct gathering work = {question, &selection->merged->arena, TABLE_OF(struct function_sums, 1),
-                             TABLE_OF(struct line_sums, 2), .has_waits = selection_has_waits(selection)};
+                             TABLE_OF(struct line_sums, 2),
+                             .has_waits = selection_has_waits(selection)};
     *answer = (struct source_lines){0};
     if (portions_walk(selection, trace, &(struct portion_sink){&work, add_portion},
                       &answer->selection, error) == 0)

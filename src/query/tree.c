@@ -267,7 +267,8 @@ static void grow(struct growth *growth, const struct selection *selection, struc
     add_up(growth);
     tree->total_s = SECONDS(shown_at(growth, 0)->total_ns);
     LIST_OPEN(tree->nodes);
-    list_children(&(struct listing){growth, tree, arena, selection_has_waits(selection), blame.paths.rows != NULL},
+    list_children(&(struct listing){growth, tree, arena, selection_has_waits(selection),
+                                    blame.paths.rows != NULL},
                   0, NO_COUNT, 0);
     if (!tree->nodes.count)
         error_set(error, "no stack in that selection has '%s'", or_empty(growth->question->root));

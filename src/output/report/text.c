@@ -229,9 +229,10 @@ void report_full(const struct run_summary *summary, struct buffer *out)
 void report_part(const struct run_summary *summary, struct buffer *out)
 {
     report_selection(summary, &summary->selection, out);
-    paragraph(out, "All figures are of that selection, and \"%% of run\" is of the time that the "
-                   "ranks spent in it. "
-                   "Findings, efficiency and the critical path need the whole run.");
+    paragraph(
+        out,
+        "All figures are of that selection, and so is \"%% of run\". Findings, efficiency and the "
+        "critical path need the whole run.");
     buffer_format(out, "\n");
     const double mpi_percent = 100 * summary_mpi_share(summary);
     if (summary->waits.rows && summary_watched_seconds(summary) > 0)
