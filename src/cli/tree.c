@@ -10,11 +10,14 @@ static struct option up_option = {"up", "FUNCTION",
                                   "Up from this function or MPI call, through its callers.",
                                   .only_once = true, .is_verbatim = true};
 static struct option min_option = {"min", "PERCENT", "Folds the branches that have less.", "1%"};
+static struct option libraries_option = {"libraries", NULL,
+                                         "Also shows the calls within libraries."};
 static struct option depth_option = {"depth", "N", "Shows no more than N levels.", "all"};
 
 static struct tree_question read_question(void)
 {
-    struct tree_question question = {up_option.uses ? TREE_UP : TREE_DOWN, .max_depth = UINT64_MAX};
+    struct tree_question question = {up_option.uses ? TREE_UP : TREE_DOWN, .max_depth = UINT64_MAX,
+                                     .opens_libraries = libraries_option.uses != 0};
     if (up_option.uses && down_option.uses)
         usage_error("give either --up or --down");
     if (!parse_percentage(min_option.value, &question.min_share) || question.min_share > 1)
@@ -52,7 +55,7 @@ static int tree(char **operands)
 
 const struct command tree_command = {
     "tree",
-    "RUN [--down FUNCTION | --up FUNCTION] [--min PERCENT] [--depth N] " FILTER_USAGE
+    "RUN [--down FUNCTION | --up FUNCTION] [--min PERCENT] [--depth N] [--libraries] " FILTER_USAGE
     " " FORMAT_USAGE,
     "Shows the call tree, with its time and waiting",
     tree,
@@ -61,5 +64,6 @@ const struct command tree_command = {
     {"mpiprof tree app.mpiprof", "mpiprof tree app.mpiprof --up forces",
      "mpiprof tree app.mpiprof --ranks 0 --to 200ms --min 5%"},
     {"RUN"},
-    {&down_option, &up_option, &min_option, &depth_option, FILTER_OPTIONS, &format_option},
+    {&down_option, &up_option, &min_option, &depth_option, &libraries_option, FILTER_OPTIONS,
+     &format_option},
 };

@@ -78,12 +78,39 @@ static const struct whole_node *placed(struct growth *growth, size_t whole)
     return node;
 }
 
+/* A question about a library's own function is about its inside. */
+static bool folds_libraries(const struct tree_question *question, struct stack stack)
+{
+    bool has_user_code = false;
+    for (const struct frame *frame = stack.frames; frame < stack.frames + stack.depth; frame++) {
+        if (question->root && !frame->is_user && function_is_named(frame->function, question->root))
+            return false;
+        has_user_code |= frame->is_user;
+    }
+    return has_user_code && !question->opens_libraries;
+}
+
+static bool is_in_library(const struct frame *frame)
+{
+    return !frame->is_user && *frame->module;
+}
+
+/* Neither what the user's code called, nor what ran. */
+static bool is_within_library(struct stack stack, size_t i)
+{
+    return i && i + 1 < stack.depth && is_in_library(&stack.frames[i]) &&
+           is_in_library(&stack.frames[i + 1]);
+}
+
 static void add_portion(void *context, const struct portion *portion)
 {
     struct growth *growth = context;
+    const bool folds = folds_libraries(growth->question, portion->stack);
     size_t whole = 0;
     for (size_t i = portion->stack.depth; i-- > 0;) {
         const struct frame *frame = &portion->stack.frames[i];
+        if (folds && is_within_library(portion->stack, i))
+            continue;
         if (!growth->whole.is_cut)
             call_paths_define(&growth->whole, frame, i ? PORTION_FUNCTION : portion->kind);
         whole = call_paths_child(&growth->whole, whole, frame->key);

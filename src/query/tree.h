@@ -16,6 +16,7 @@ struct tree_question {
     const char *root, *root_file; /* A function or call, or NULL for all. The file may be NULL. */
     double min_share;             /* Of the roots' time. Smaller branches are folded. */
     uint64_t max_depth;
+    bool opens_libraries; /* Else only their entry and the function that ran are shown. */
 };
 
 struct tree_node {

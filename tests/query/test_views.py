@@ -134,6 +134,29 @@ def test_a_script_calls_mpi_from_its_own_function(site, tmp_path):
     assert [node["name"] for node in nodes] == ["MPI_Allgather", "solve", "<module>"]
 
 
+def test_a_library_shows_its_entry_and_what_ran(site, tmp_path):
+    """The C library's qsort has several functions between its entry and the comparison."""
+    (tmp_path / "sort.c").write_text("""#include <mpi.h>
+        #include <stdlib.h>
+        static int values[1 << 18];
+        static int compare(const void *a, const void *b) {
+            for (volatile int turn = 0; turn < 50; turn++) continue;
+            return *(int *)a - *(int *)b;
+        }
+        int main(void) {
+            MPI_Init(NULL, NULL);
+            for (unsigned i = 0; i < 1 << 18; i++) values[i] = i * 2654435761U >> 8;
+            qsort(values, 1 << 18, sizeof *values, compare);
+            return MPI_Finalize();
+        }""")
+    run = site.profile(tmp_path, 1, site.build(tmp_path / "sort.c", "-O0"))
+    folded, whole = (ask(run, "tree", "--up=compare", "--min=0", *more)["nodes"]
+                     for more in ([], ["--libraries"]))
+    assert [(node["depth"], node["is_user"]) for node in folded] == [
+        (0, True), (1, False), (2, True)]
+    assert len(whole) >= len(folded) and whole[0]["total_s"] == about(folded[0]["total_s"])
+
+
 def test_stored_runs_of_every_kind_have_a_tree(site, tmp_path):
     """Among them are killed ones, and some with pauses, threads and flows."""
     for archive in (ROOT / "tests/format").glob("format-*.tar.xz"):
