@@ -27,6 +27,11 @@ def the_function(run, pattern):
     return row
 
 
+def constructs_of(run):
+    return {(row["name"], row["function"], int(row["line"] or 0))
+            for row in run.dump("events") if row["kind"] == "construct"}
+
+
 @pytest.mark.parametrize("compiler, flags", [
     ("g++", "-g -O0"), ("g++", "-g -O2"), ("g++", "-g -O2 -flto"),
     ("clang++", "-g -O0"), ("clang++", "-g -O2"), ("clang++", "-g -O2 -fno-pie -no-pie")])
@@ -37,6 +42,14 @@ def test_a_function_and_its_constructs_make_one_row(site, tmp_path, compiler, fl
         assert the_function(run, pattern)["line"] == line_of(SOURCE, f"// defines {mark}")
     assert the_function(run, r"^main::.*operator\(\)")["self_s"] > 0
     assert run.rows("functions")["main"]["self_s"] < 0.03
+    assert constructs_of(run) >= {
+        (name, the_function(run, pattern)["name"], line_of(SOURCE, f"// {mark}"))
+        for name, pattern, mark in [
+            ("omp parallel", r"solve<int>", "loop of solve"),
+            ("omp parallel", r"solve<double>", "loop of solve"),
+            ("omp parallel", r"^nest", "region of nest"), ("omp task", r"^nest", "task of nest"),
+            ("omp parallel", r"^merged", "region of merged"),
+            ("omp parallel", r"^main::.*operator", "region of the lambda")]}
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
@@ -53,4 +66,7 @@ def test_fortran(site, tmp_path, level):
     for name in "solve", "weather":
         row = the_function(run, name)
         assert (row["name"], row["line"]) == (name, line_of("outlined.f90", f"! defines {name}"))
+    assert constructs_of(run) == {
+        ("omp parallel", "solve", line_of("outlined.f90", "! loop of solve")),
+        ("omp parallel", "weather", line_of("outlined.f90", "! region of weather"))}
     assert not OUTLINED.search((run.folder / "symbols").read_text(errors="replace"))

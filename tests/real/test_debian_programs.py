@@ -1,5 +1,6 @@
 """Unmodified programs, checked against Open MPI's own counters and the programs' own timers."""
 
+import os
 import re
 import shutil
 
@@ -87,3 +88,6 @@ def test_gromacs_with_threads_gives_the_same_result(site, tmp_path):
     assert run.summary["messages"]["linked"] > 1000
     assert_all_linked(run, run.summary["messages"]["linked"])
     assert len({(row["rank"], row["thread"]) for row in run.dump("samples")}) >= 4
+    if len(os.sched_getaffinity(0)) < 4:
+        kinds = [finding["kind"] for finding in run.summary["findings"]]
+        assert "oversubscription" in kinds and "machine" not in kinds
