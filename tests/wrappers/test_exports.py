@@ -74,7 +74,7 @@ def test_nothing_else_is_exported(site):
     header = (site.prefix / "include/mpiprof.h").read_text()
     declared = re.findall(r"^\w.*\b(mpiprof_\w+)\(", header, re.MULTILINE)
     exported = re.findall(r" [^A] (\w+)", site.execute(["nm", "-D", "--defined-only",
-                                                      site.library]).stdout)
+                                                        site.library]).stdout)
     (libc,) = linked_libraries(site, site.library, "libc")
     of_libc = {name for part in Path(libc).parent.glob("lib[cdp]*.so.?")
                if re.match(r"lib(c|dl|pthread)\.", part.name)

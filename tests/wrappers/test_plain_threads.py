@@ -30,7 +30,7 @@ class Calls:
             row["ns"] = int(row["exit_ns"]) - int(row["enter_ns"])
         for row in self.all.values():
             if row["cause"]:
-                assert int(row["cause_ns"]) == pytest.approx(int(self.cause(row)["enter_ns"]), abs=50)
+                assert abs(int(row["cause_ns"]) - int(self.cause(row)["enter_ns"])) <= 50
 
     def cause(self, row):
         return self.all[row["cause"]]
@@ -100,7 +100,8 @@ def test_short_threads_get_no_recorders(play):
     calls = Calls(play("many_short"))
     starts = {row["thread"]: int(row["enter_ns"]) for row in calls.all.values()
               if row["name"] == "thread start"}
-    lives = [int(calls.of(thread, "end")[0]["enter_ns"]) - start for thread, start in starts.items()]
+    lives = [int(calls.of(thread, "end")[0]["enter_ns"]) - start
+             for thread, start in starts.items()]
     assert len(calls.of(0, "create")) == 3000
     assert sum(life < 900_000 for life in lives) <= 1024
 
