@@ -6,8 +6,6 @@ import re
 import zlib
 from collections import defaultdict
 
-TRACK_KINDS = ("phases regions pairs calls nested waits idle path functions marks values memory "
-               "pauses").split()
 COLUMNS = ("gap length label count flags event site stack peer tag bytes communicator wait_kind "
            "peer_thread rest").split()
 
@@ -47,7 +45,7 @@ class Page:
         front, detail = re.findall(r'(?s)<div class="[\w-]+" hidden>\n(<script.*?)</div>', html)[:2]
         (manifest,), _, (tracks,) = items_of(front, 0)[:3]
         self.manifest = json.loads(bytes(manifest).partition(b"\0")[0])
-        keys = [(rank, thread, TRACK_KINDS[kind], row)
+        keys = [(rank, thread, self.manifest["words"]["tracks"][kind], row)
                 for rank, thread, kind, row in rows_of(tracks, 4)]
         self.tracks = defaultdict(list)
         for track, ns, _, _, event, data in items_of(detail, 5):

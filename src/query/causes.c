@@ -230,6 +230,13 @@ static bool move(struct hop *hop, uint64_t position, enum relation relation)
     return position != NOWHERE;
 }
 
+static enum relation relation_to_earlier(const struct node *earlier, enum relation otherwise)
+{
+    if (earlier->kind == EVENT_SYNC)
+        return RELATION_WAIT_BEFORE;
+    return earlier->kind == EVENT_PICK_UP ? RELATION_PICK_UP_BEFORE : otherwise;
+}
+
 bool cause_of(struct causes *causes, struct hop *hop, struct chain_end *end)
 {
     struct analysed *trace = causes->trace;
@@ -275,9 +282,7 @@ bool cause_of(struct causes *causes, struct hop *hop, struct chain_end *end)
         if (cause.marks & MARK_UNTIMED)
             return stop(end, "recording paused", "what came before on", location->rank,
                         "was not being traced");
-        if (cause.kind == EVENT_SYNC)
-            relation = RELATION_WAIT_BEFORE;
-        return move(hop, earlier, cause.kind == EVENT_PICK_UP ? RELATION_PICK_UP_BEFORE : relation);
+        return move(hop, earlier, relation_to_earlier(&cause, relation));
     }
     if (trace->source.pruning == PRUNED_START)
         return stop(end, "pruned", "the earlier events of", location->rank, "are not in this copy");

@@ -26,14 +26,22 @@ static uint64_t asleep_since(struct recorder *recorder, uint64_t last_event_tick
     return since;
 }
 
+static void note_flows(void)
+{
+    if (!SHOWN(flows_are_marked))
+        SHOW(flows_are_marked, true);
+}
+
 EXPORT void mpiprof_await(void)
 {
+    note_flows();
     awaiting = is_recording();
     awaiting_ticks = clock_ticks();
 }
 
 EXPORT void mpiprof_pick_up(const char *name, uint64_t id)
 {
+    note_flows();
     struct recorder *recorder = markers_recorder();
     if (!recorder)
         return;
@@ -50,6 +58,7 @@ EXPORT void mpiprof_pick_up(const char *name, uint64_t id)
 
 EXPORT void mpiprof_hand_off(const char *name, uint64_t id)
 {
+    note_flows();
     markers_add_named(name, (struct annotation){EVENT_HAND_OFF, .values = {id}});
 }
 

@@ -9,6 +9,7 @@ THREAD_LOCAL struct thread_state this_thread;
 bool recording_flag;
 int64_t process_start_ns;
 bool calls_are_concurrent;
+bool flows_are_marked;
 uint64_t threads_recorded_from_ticks;
 
 struct reservation {

@@ -61,7 +61,8 @@ struct thread_state {
     /* The OpenMP call of trace/thread_calls.h that it is in, or zero. A worker that is not at work
      * is in CALL_OMP_IDLE, from its very start, and has neither a recorder nor a number. */
     uint16_t sync_call;
-    uintptr_t outlined; /* The innermost function of a region or task that this library has called. */
+    uintptr_t
+        outlined; /* The innermost function of a region or task that this library has called. */
 };
 
 extern THREAD_LOCAL struct thread_state this_thread OFFERED(this_thread);
@@ -73,6 +74,9 @@ extern bool calls_are_concurrent
 
 /* When the run began. Zero before that, and if calls among threads are not to be recorded. */
 extern uint64_t threads_recorded_from_ticks;
+
+/* The program has marked a hand-off or a pick-up. */
+extern bool flows_are_marked;
 
 HOT bool is_recording(void)
 {

@@ -1,6 +1,7 @@
 #include "core/sync/admission.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include "core/record/threads.h"
 #include "core/stream/stream.h"
@@ -12,6 +13,12 @@
 #define GROWN_NS NS_PER_MS
 #define MAX_YOUNG_THREADS 1024
 
+/* A thread's first call of the allocator reserves so many addresses. Under a limit on those, only
+ * threads that compute get recorders, which may take one part in sixteen of it. */
+#define ARENA_BYTES (UINT64_C(64) << 20)
+#define PART_OF_ADDRESSES 16
+
+static bool has_few_addresses;
 static uint64_t prices_ticks[PRICES], max_credit_ticks, grown_ticks;
 static unsigned max_recorders, recorders, young_threads;
 
@@ -24,6 +31,11 @@ void admission_prepare(void)
     const int processors =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
     max_recorders = (unsigned)MAX(MIN_RECORDERS, 2 * processors);
+    struct rlimit limit;
+    has_few_addresses = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    if (has_few_addresses)
+        max_recorders =
+            (unsigned)MIN(max_recorders, limit.rlim_cur / PART_OF_ADDRESSES / ARENA_BYTES);
     prices_ticks[PRICE_OF_WAKE] = clock_ticks_in(500 * NS_PER_US);
     prices_ticks[PRICE_OF_BLIND_WAIT] = clock_ticks_in(10 * NS_PER_MS);
     max_credit_ticks = clock_ticks_in(MAX_CREDIT_NS);
@@ -48,14 +60,24 @@ static bool take_one(unsigned *count, unsigned most)
     return taken < most;
 }
 
+bool has_room_for_thread(void)
+{
+    return this_thread.recorder || !has_few_addresses ||
+           ((is_counted || PUBLISHED(recorders) < max_recorders) &&
+            time_ns(CLOCK_THREAD_CPUTIME_ID) >= GROWN_NS);
+}
+
 struct recorder *admit_thread(bool is_ending)
 {
     if (this_thread.recorder)
         return this_thread.recorder;
+    if (!has_room_for_thread())
+        return NULL;
     if (clock_ticks() - this_thread.born_ticks < grown_ticks &&
         !take_one(&young_threads, MAX_YOUNG_THREADS))
         return NULL;
-    if (!is_ending && !is_counted && !(is_counted = take_one(&recorders, max_recorders)))
+    if ((!is_ending || has_few_addresses) && !is_counted &&
+        !(is_counted = take_one(&recorders, max_recorders)))
         return NULL;
     SHIELD;
     return stream_takes_events() && !threads_are_too_many() ? threads_attach() : NULL;

@@ -16,6 +16,9 @@ enum price {
 
 bool admit_event(enum price price, uint64_t lasted_ticks, uint64_t now_ticks);
 
+/* False if the calling thread must not so much as call the allocator. Safe in a signal handler. */
+bool has_room_for_thread(void);
+
 /* The calling thread's recorder, or NULL if it is to have none. One that ends needs its own only
  * for a moment. */
 struct recorder *admit_thread(bool is_ending);

@@ -42,10 +42,16 @@ static bool is_in_program(void)
            !this_thread.finalizing && !this_thread.sync_call && !has_ended;
 }
 
+/* A pick-up takes the sleep before it for its own wait, and knows the true cause of that. */
+static bool is_left_to_flows(enum thread_call id)
+{
+    return (id == CALL_THREAD_WAIT || id == CALL_THREAD_WAKE) && SHOWN(flows_are_marked);
+}
+
 /* The recorder for an event of this call, or NULL. */
 static struct recorder *recorder_for(struct sync_call call)
 {
-    if (!is_in_program() || !is_programs_code(call.return_address) ||
+    if (!is_in_program() || !is_programs_code(call.return_address) || !has_room_for_thread() ||
         (call.is_signal_safe && !may_allocate_here()))
         return NULL;
     return admit_thread(false);
@@ -135,7 +141,7 @@ static uint64_t waited_until(const struct meeting *meeting, uint64_t now_ticks)
 void thread_wake(struct sync_call call)
 {
     struct meeting *meeting = is_active() ? meeting_find(call.object) : NULL;
-    if (!meeting || !meeting_since(meeting))
+    if (!meeting || !meeting_since(meeting) || is_left_to_flows(CALL_THREAD_WAKE))
         return;
     struct wake wake = {WAKER_LEFT_OUT, clock_ticks()};
     const uint64_t waited_ticks = waited_until(meeting, wake.ticks);
@@ -174,7 +180,8 @@ static void arrive(struct thread_wait *wait)
 struct thread_wait thread_wait_begin(enum thread_call id, struct sync_call call)
 {
     const bool is_started = PUBLISHED(first_ticks);
-    if (is_started != is_recording() || !is_in_program() || !is_programs_code(call.return_address))
+    if (is_started != is_recording() || is_left_to_flows(id) || !is_in_program() ||
+        !is_programs_code(call.return_address))
         return (struct thread_wait){0};
     KEEP_ERRNO;
     stop_waiting();
@@ -220,6 +227,8 @@ static struct wake cause_of(const struct thread_wait *wait, uint64_t exit_ticks)
 static bool is_event(const struct thread_wait *wait, bool has_cause, uint64_t exit_ticks)
 {
     const uint64_t ticks = exit_ticks - MIN(wait->enter_ticks, exit_ticks);
+    if (is_left_to_flows(wait->id))
+        return false;
     if (wait->is_promised || (has_cause && wait->id == CALL_THREAD_JOIN))
         return true;
     return ticks >= long_ticks &&

@@ -64,7 +64,7 @@ void nesting_enter(struct nesting *nesting, const struct export_slice *slice, in
     kept->calls = nesting->in_gap ? slice->calls : 0;
     if (shown) {
         nesting->visitor.enter(nesting->visitor.context, slice, nesting->now_ns);
-        nesting->calls += slice->kind == SLICE_CALL ? slice->calls : 0;
+        nesting->calls += slice_is_mpi_call(slice) ? slice->calls : 0;
     }
     if (slice->kind == SLICE_REGION && nesting->open.count > MAX_SLICE_DEPTH) {
         struct too_deep *deep = table_get(&nesting->too_deep, &slice->key);

@@ -14,7 +14,7 @@ struct nesting {
     struct window window;
     bool started, stopped; /* Whether time has reached the two ends of the window. */
     int64_t now_ns;        /* A time before this is taken to be this. */
-    uint64_t calls;        /* Of the slices of calls that were shown. */
+    uint64_t calls;        /* Of the slices of MPI's calls that were shown. */
     struct array open;     /* struct export_slice, outermost first. */
     struct table too_deep; /* Regions that were shown without length. */
     bool in_gap;
