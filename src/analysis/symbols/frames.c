@@ -152,16 +152,6 @@ static bool is_profilers(struct frames *frames, uint64_t code_address)
            strcmp(here.frames->function, NAME_PROFILER) == 0;
 }
 
-/* The profiler stands between the OpenMP runtime and a region's code, and one of its functions
- * before a call that sleeps. From deeper within it, the C library does the profiler's own work. */
-static bool only_passes_on(struct frames *frames, const uint64_t *code_addresses, size_t count)
-{
-    const struct frame *callee = array_last(&frames->latest);
-    return callee && is_profilers(frames, *code_addresses) &&
-           !(is_system_library(callee->library) && count > 1 &&
-             is_profilers(frames, code_addresses[1]));
-}
-
 static struct stack read_stack(struct frames *frames, const uint64_t *code_addresses, size_t count,
                                bool keeps_first)
 {
