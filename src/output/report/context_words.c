@@ -74,7 +74,7 @@ static void put_action(const struct context_group *group, struct buffer *text)
     if (*group->io_file)
         buffer_format(text, " %s%s", text_starts_with(words, "in ") ? "on " : "", group->io_file);
     if (group->class == ACTIVITY_IS_OFF_CPU)
-        buffer_format(text, " (off the CPU%s)", is_io_action(group->action) ? ", in I/O" : "");
+        buffer_format(text, ", off the CPU%s", is_io_action(group->action) ? " in I/O" : "");
 }
 
 void put_group_briefly(const struct context_group *group, struct buffer *text)
@@ -112,7 +112,7 @@ void put_group(const struct context_group *group, struct buffer *text)
         buffer_format(text, ", mostly in ");
         put_routine(group, !names_library, text);
         if (group->class == ACTIVITY_IS_OFF_CPU)
-            buffer_format(text, " (off the CPU)");
+            buffer_format(text, ", off the CPU");
     } else if (has_place && says_more(group->called_from.function, group->place.function)) {
         buffer_format(text, ", called from ");
         put_named_line(group->called_from, text);

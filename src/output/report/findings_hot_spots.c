@@ -24,6 +24,7 @@ static bool blames_a_function(const struct finding *finding)
     return finding->name && !text_is_any(finding->kind, WORDS("machine", "costly_call"));
 }
 
+/* Loops that may work or wait could hide any loss. */
 static bool loses_little(const struct findings *findings)
 {
     LIST_EACH (finding, findings->summary->findings)
@@ -31,7 +32,8 @@ static bool loses_little(const struct findings *findings)
             (blames_a_function(finding) ? MAX_NAMED_SAVING : MAX_OTHER_SAVING) * findings->wall_s)
             return false;
     const double share = summary_wait_share(findings->summary);
-    return share >= 0 && share < MAX_WAIT_SHARE;
+    return share >= 0 && share < MAX_WAIT_SHARE &&
+           summary_unclear_share(findings->summary) < MIN_UNCLEAR_SHARE;
 }
 
 /* The tuned ones also answer to libblas.so, but from a folder or file that bears their own name. */
