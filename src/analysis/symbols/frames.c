@@ -145,21 +145,12 @@ static bool name_by_entry(struct frame *frame, const struct frame *caller)
     return true;
 }
 
-static bool is_profilers(struct frames *frames, uint64_t code_address)
-{
-    const struct stack here = frames_at(frames, code_address);
-    return here.depth && here.frames->is_runtime &&
-           strcmp(here.frames->function, NAME_PROFILER) == 0;
-}
-
 static struct stack read_stack(struct frames *frames, const uint64_t *code_addresses, size_t count,
                                bool keeps_first)
 {
     struct array *latest = &frames->latest;
     latest->count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (only_passes_on(frames, code_addresses + i, count - i))
-            continue;
         const struct stack here = frames_at(frames, code_addresses[i]);
         for (size_t level = 0; level < here.depth; level++)
             ARRAY_ADD(latest, struct frame, here.frames[level]);
