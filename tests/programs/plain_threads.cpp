@@ -278,6 +278,51 @@ static void old_conditions()
 #endif
 }
 
+static long live_file_kib()
+{
+    long kib = 0;
+    char line[4096];
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (unsigned long from, to; fgets(line, sizeof line, maps);)
+        if (strstr(line, ".live") &&
+            sscanf(line, "%lx-%lx", &from, &to) == 2) // NOLINT(cert-err34-c)
+            kib += (long)(to - from) / 1024;
+    fclose(maps);
+    return kib;
+}
+
+/* A large pool is woken now and then for nothing. At last, one of its threads has work. */
+static void crowd()
+{
+    const int size = 300;
+    const int rounds = 4;
+    int round = 0;
+    std::vector<std::thread> pool;
+    const long before_kib = live_file_kib();
+    pool.reserve(size);
+    for (int i = 0; i < size; i++)
+        pool.emplace_back([&, i] {
+            for (int next = 1; next <= rounds; next++) {
+                std::unique_lock<std::mutex> lock(mutex);
+                condition.wait(lock, [&] { return round >= next; });
+            }
+            if (i == size - 1) {
+                BURN(LATE_S);
+                sem_post(&semaphore);
+            }
+        });
+    for (int next = 1; next <= rounds; next++) {
+        rest(LATE_S);
+        const std::lock_guard<std::mutex> lock(mutex);
+        round = next;
+        condition.notify_all();
+    }
+    sem_wait(&semaphore);
+    for (std::thread &thread : pool)
+        thread.join();
+    printf("live_kib %ld\n", live_file_kib() - before_kib);
+}
+
 static std::thread *early_worker;
 
 static void older_than_init()
@@ -300,6 +345,7 @@ int main(int count, char **arguments)
         {"never_woken", never_woken},
         {"restless", restless},
         {"many_short", many_short},
+        {"crowd", crowd},
         {"cancelled", cancelled},
         {"from_handlers", from_handlers},
         {"jumps_out", jumps_out},

@@ -106,6 +106,17 @@ def test_short_threads_get_no_recorders(play):
     assert sum(life < 900_000 for life in lives) <= 1024
 
 
+def test_of_a_large_pool_only_those_that_work_need_room(play):
+    """Sixteen others get 576 KiB each. The one that works has its earlier waits."""
+    run = play("crowd", "--mapping", "folder")
+    assert 0 < run.printed()["live_kib"][0] < 20 * 576
+    calls = Calls(run)
+    wake = calls.cause(calls.longest(0, "thread wait"))
+    last_wait = calls.of(wake["thread"], "wait")[-1]
+    assert wake["name"] == "thread wake" and calls.cause(last_wait)["thread"] == "0"
+    assert int(wake["enter_ns"]) - int(last_wait["exit_ns"]) >= 0.99 * LATE_NS
+
+
 @pytest.mark.parametrize("scenario", ["cancelled", "jumps_out"])
 def test_a_wait_that_never_returns_leaves_no_trace_on_the_next(play, scenario):
     calls = Calls(play(scenario))

@@ -61,11 +61,13 @@ sigset_t signals_block(void)
     for (size_t i = 0; i < COUNT_OF(spared); i++)
         sigdelset(&blocked, spared[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    SHOW(this_thread.held_locks, this_thread.held_locks + 1);
     return before;
 }
 
 void signals_restore(const sigset_t *before)
 {
+    SHOW(this_thread.held_locks, this_thread.held_locks - 1);
     pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 

@@ -52,10 +52,11 @@ struct thread_state {
     uint32_t number;           /* Plus one; zero until it is first needed. */
     uint64_t born_ticks;       /* Zero for a thread that began before the recording. */
     bool muted;                /* Nested calls are the library's own, whatever their name. */
-    bool starting;   /* Inside MPI_Init, or another call whose MPI calls are all our own. */
-    bool finalizing; /* Inside MPI_Finalize. */
-    bool internal;   /* MPI or the profiler started this thread. */
-    bool is_hooked;  /* It began in core/sample/thread_hook.c. */
+    bool starting;      /* Inside MPI_Init, or another call whose MPI calls are all our own. */
+    bool finalizing;    /* Inside MPI_Finalize. */
+    bool internal;      /* MPI or the profiler started this thread. */
+    bool is_hooked;     /* It began in core/sample/thread_hook.c. */
+    uint8_t held_locks; /* By HOLD. Whatever code it runs meanwhile is the profiler's work. */
     struct creation creation;
 
     /* The OpenMP call of trace/thread_calls.h that it is in, or zero. A worker that is not at work
@@ -132,7 +133,7 @@ void arithmetic_restore(const fenv_t *before) OFFERED(arithmetic_restore);
     const fenv_t arithmetic_before __attribute__((cleanup(arithmetic_restore), unused)) =          \
         arithmetic_reset()
 
-/* Blocks all but the signals of faults, and returns the mask as it was. */
+/* For HOLD. Blocks all but the signals of faults, and returns the mask as it was. */
 sigset_t signals_block(void) OFFERED(signals_block);
 void signals_restore(const sigset_t *before) OFFERED(signals_restore);
 

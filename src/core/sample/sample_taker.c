@@ -139,7 +139,7 @@ static void fill_sample(const struct spot *spot)
     } else if (thread_wait_at(spot->address)) {
         sample->kind = SAMPLE_SYNC;
         sample->call = thread_wait_at(spot->address);
-    } else if (this_thread.frame || is_own_code(spot->address)) {
+    } else if (this_thread.frame || this_thread.held_locks || is_own_code(spot->address)) {
         sample->kind = SAMPLE_PROFILER;
     } else {
         sample->kind = SAMPLE_APPLICATION;

@@ -117,7 +117,7 @@ static enum whereabouts whereabouts_of(const struct sampled_thread *thread)
     struct thread_state state;
     struct open_wait wait;
     if (!read_carefully((uintptr_t)PUBLISHED(thread->state), &state, sizeof state) || state.frame ||
-        state.sync_call)
+        state.sync_call || state.held_locks)
         return IN_CALL;
     if (!state.recorder)
         return IN_HELPER;

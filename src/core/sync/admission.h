@@ -16,12 +16,8 @@ enum price {
 
 bool admit_event(enum price price, uint64_t lasted_ticks, uint64_t now_ticks);
 
-/* False if the calling thread must not so much as call the allocator. Safe in a signal handler. */
-bool has_room_for_thread(void);
+/* Whether the calling thread has one, or is likely to get one. It is safe in a signal handler. */
+bool may_have_recorder(void);
 
-/* The calling thread's recorder, or NULL if it is to have none. One that ends needs its own only
- * for a moment. */
-struct recorder *admit_thread(bool is_ending);
-
-/* For a thread that ends. */
-void admission_release(void);
+/* Gives a recorder to the calling thread, which has none. NULL if there is no room after all. */
+struct recorder *admit_thread(void);

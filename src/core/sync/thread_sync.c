@@ -7,6 +7,7 @@
 #include "util/libraries.h"
 
 #define LONG_WAIT_NS (100 * NS_PER_US)
+#define MAX_GAP_DIVISOR 8    /* Of a wait that goes on from the one before it. */
 #define BEFORE_START_TICKS 1 /* The clock has not been chosen yet. */
 
 bool program_has_threads;
@@ -21,6 +22,15 @@ static THREAD_LOCAL struct {
 } waiting;
 static THREAD_LOCAL uint64_t barrier_exit_ticks;
 static THREAD_LOCAL bool has_ended;
+
+/* The latest waits of a thread without a recorder, as long as it did next to nothing between them.
+ * If it gets one, they become one event, and so do not pass for work. */
+static THREAD_LOCAL struct ended_wait {
+    enum thread_call id; /* Zero for none. */
+    uintptr_t return_address;
+    uint64_t enter_ticks, exit_ticks;
+    struct wake cause;
+} missed;
 
 void thread_sync_start(uint64_t start_ticks)
 {
@@ -48,15 +58,6 @@ static bool is_left_to_flows(enum thread_call id)
     return (id == CALL_THREAD_WAIT || id == CALL_THREAD_WAKE) && SHOWN(flows_are_marked);
 }
 
-/* The recorder for an event of this call, or NULL. */
-static struct recorder *recorder_for(struct sync_call call)
-{
-    if (!is_in_program() || !is_programs_code(call.return_address) || !has_room_for_thread() ||
-        (call.is_signal_safe && !may_allocate_here()))
-        return NULL;
-    return admit_thread(false);
-}
-
 static struct signature signature_at(struct recorder *recorder, enum thread_call id,
                                      uintptr_t return_address)
 {
@@ -72,6 +73,53 @@ static struct wake add_cause(struct recorder *recorder, enum thread_call id,
     recorder_add_slowly(recorder, signature, wake.ticks, 0);
     recorder_add_extras(recorder, 0, wake.ticks, wake.ticks);
     return wake;
+}
+
+/* A signal's handler may have made calls meanwhile. */
+static void add_wait(struct recorder *recorder, const struct ended_wait *wait)
+{
+    const struct wake cause = wait->cause;
+    uint64_t enter_ticks = MAX(wait->enter_ticks, first_ticks);
+    if (event_index(recorder_next_event(recorder)))
+        enter_ticks = MAX(enter_ticks, recorder_last_ticks(recorder));
+    const uint64_t exit_ticks = MAX(wait->exit_ticks, enter_ticks);
+    const uint64_t phase_ticks = MAX(MAX(barrier_exit_ticks, this_thread.born_ticks), first_ticks);
+    const uint64_t values[SYNC_VALUES] = {
+        [SYNC_CAUSE_EVENT] = cause.event,
+        [SYNC_CAUSE_TICKS] = exit_ticks - cause.ticks,
+        [SYNC_PHASE_TICKS] =
+            wait->id == CALL_THREAD_BARRIER ? enter_ticks - MIN(phase_ticks, enter_ticks) : 0,
+    };
+    struct signature signature = signature_at(recorder, wait->id, wait->return_address);
+    signature.flags |= cause.event < WAKER_LEFT_OUT ? FLAG_VALUES : 0;
+    recorder_add_values(recorder, signature, enter_ticks, exit_ticks - enter_ticks, values,
+                        SYNC_VALUES);
+    recorder_add_extras(recorder, wait->return_address, enter_ticks, exit_ticks);
+    if (cause.event == WAKER_LEFT_OUT && FIRST_TIME()) {
+        SHIELD;
+        stream_put_note("threads woke each other more than 2,000 times a second, so some of their "
+                        "waits of under 0.5 ms were left out.");
+    }
+}
+
+/* For a thread that may have one. It may yet get none. */
+static struct recorder *own_recorder(void)
+{
+    if (!this_thread.recorder && admit_thread() && missed.id) {
+        add_wait(this_thread.recorder, &missed);
+        missed.id = 0;
+    }
+    return this_thread.recorder;
+}
+
+/* The recorder for an event of this call, or NULL. A thread's first look at its stack allocates, so
+ * that comes last. */
+static struct recorder *recorder_for(struct sync_call call)
+{
+    if (!is_in_program() || !is_programs_code(call.return_address) || !may_have_recorder() ||
+        (call.is_signal_safe && !may_allocate_here()))
+        return NULL;
+    return own_recorder();
 }
 
 static void stop_waiting(void)
@@ -91,9 +139,10 @@ static void end_life(void *unused)
     if (is_active()) {
         const uintptr_t self = (uintptr_t)pthread_self();
         const bool ran_long = clock_ticks() - this_thread.born_ticks >= long_ticks;
-        struct recorder *recorder = !is_in_program()                   ? NULL
-                                    : ran_long || this_thread.recorder ? admit_thread(true)
-                                                                       : NULL;
+        struct recorder *recorder =
+            is_in_program() && (ran_long || this_thread.recorder) && may_have_recorder()
+                ? own_recorder()
+                : NULL;
         const struct wake wake = recorder ? add_cause(recorder, CALL_THREAD_END, 0)
                                           : (struct wake){WAKER_UNKNOWN, clock_ticks()};
         struct meeting *meeting = meeting_enter(self, wake.ticks);
@@ -102,7 +151,6 @@ static void end_life(void *unused)
             meeting_leave(meeting);
         }
     }
-    admission_release();
     has_ended = true;
 }
 
@@ -235,30 +283,16 @@ static bool is_event(const struct thread_wait *wait, bool has_cause, uint64_t ex
            (has_cause || admit_event(PRICE_OF_BLIND_WAIT, ticks, exit_ticks));
 }
 
-/* A signal's handler may have made calls meanwhile. */
-static void add_wait(struct recorder *recorder, const struct thread_wait *wait, struct wake cause,
-                     uint64_t exit_ticks)
+static void keep_wait(struct sync_call call, struct ended_wait wait)
 {
-    uint64_t enter_ticks = MAX(wait->enter_ticks, first_ticks);
-    if (event_index(recorder_next_event(recorder)))
-        enter_ticks = MAX(enter_ticks, recorder_last_ticks(recorder));
-    exit_ticks = MAX(exit_ticks, enter_ticks);
-    const uint64_t phase_ticks = MAX(MAX(barrier_exit_ticks, this_thread.born_ticks), first_ticks);
-    const uint64_t values[SYNC_VALUES] = {
-        [SYNC_CAUSE_EVENT] = cause.event,
-        [SYNC_CAUSE_TICKS] = exit_ticks - cause.ticks,
-        [SYNC_PHASE_TICKS] =
-            wait->id == CALL_THREAD_BARRIER ? enter_ticks - MIN(phase_ticks, enter_ticks) : 0,
-    };
-    struct signature signature = signature_at(recorder, wait->id, wait->call.return_address);
-    signature.flags |= cause.event < WAKER_LEFT_OUT ? FLAG_VALUES : 0;
-    recorder_add_values(recorder, signature, enter_ticks, exit_ticks - enter_ticks, values,
-                        SYNC_VALUES);
-    recorder_add_extras(recorder, wait->call.return_address, enter_ticks, exit_ticks);
-    if (cause.event == WAKER_LEFT_OUT && FIRST_TIME()) {
-        SHIELD;
-        stream_put_note("threads woke each other more than 2,000 times a second, so some of their "
-                        "waits of under 0.5 ms were left out.");
+    struct recorder *recorder = recorder_for(call);
+    if (recorder) {
+        add_wait(recorder, &wait);
+    } else if (!this_thread.recorder) {
+        if (missed.id && wait.enter_ticks - missed.exit_ticks <=
+                             (wait.exit_ticks - wait.enter_ticks) / MAX_GAP_DIVISOR)
+            wait.enter_ticks = missed.enter_ticks;
+        missed = wait;
     }
 }
 
@@ -272,11 +306,9 @@ void thread_wait_end(const struct thread_wait *wait, bool was_woken)
                                   ? cause_of(wait, exit_ticks)
                                   : (struct wake){WAKER_UNKNOWN};
     stop_waiting();
-    if (exit_ticks && is_event(wait, cause.event < WAKER_LEFT_OUT, exit_ticks)) {
-        struct recorder *recorder = recorder_for(wait->call);
-        if (recorder)
-            add_wait(recorder, wait, cause, exit_ticks);
-    }
+    if (exit_ticks && is_event(wait, cause.event < WAKER_LEFT_OUT, exit_ticks))
+        keep_wait(wait->call, (struct ended_wait){wait->id, wait->call.return_address,
+                                                  wait->enter_ticks, exit_ticks, cause});
     if (wait->id == CALL_THREAD_BARRIER)
         barrier_exit_ticks = exit_ticks;
     SHOW(waiting.id, 0);
