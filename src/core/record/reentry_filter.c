@@ -71,6 +71,16 @@ static void set_nested(unsigned count)
     SHOW(this_thread.recorder->in_callback, count != 0);
 }
 
+void reentry_filter_abandon(void)
+{
+    note_lost_receive(this_thread.recorder);
+    this_thread.frame = 0;
+    this_thread.muted = false;
+    this_thread.recorder->cached_calls_frozen = true;
+    binding.return_address = 0;
+    set_nested(0);
+}
+
 /* An error handler may have thrown, or jumped, out of what seems to be in progress. */
 static void forget_abandoned(uintptr_t frame, uint64_t return_address)
 {
@@ -78,14 +88,8 @@ static void forget_abandoned(uintptr_t frame, uint64_t return_address)
         binding.return_address = 0;
     if (!this_thread.frame || !this_thread.recorder)
         return;
-    if (frame >= this_thread.frame || (!is_mpi_code(return_address) && !is_under_wrapper())) {
-        note_lost_receive(this_thread.recorder);
-        this_thread.frame = 0;
-        this_thread.muted = false;
-        this_thread.recorder->cached_calls_frozen = true;
-        binding.return_address = 0;
-        set_nested(0);
-    }
+    if (frame >= this_thread.frame || (!is_mpi_code(return_address) && !is_under_wrapper()))
+        reentry_filter_abandon();
 }
 
 static void reopen_quick_way(void)
@@ -219,7 +223,8 @@ struct binding binding_enter(uint16_t family, void *return_address, uintptr_t fr
     /* One binding may be built on another, such as mpi_f08 on mpif.h. */
     if (is_under_binding() && outer.family == family)
         return outer;
-    binding = (struct binding){past_own_library((uintptr_t)return_address), frame, depth(), family, false};
+    binding = (struct binding){past_own_library((uintptr_t)return_address), frame, depth(), family,
+                               false};
     this_thread.ready = NULL;
     return outer;
 }

@@ -45,6 +45,9 @@ struct filtered_call reentry_filter_begin(enum entry entry, uint16_t id, uint64_
 /* Ends a call for which the filter returned these flags. */
 void reentry_filter_end(uint32_t flags) OFFERED(reentry_filter_end);
 
+/* Forgets the calls that seem to be in progress, for a thread that is known to have left them. */
+void reentry_filter_abandon(void);
+
 /* A Fortran call on its way through the library's binding. Of the C calls that the binding makes,
  * only the one that it stands for is recorded, and with the Fortran caller's address. */
 struct binding {

@@ -6,6 +6,7 @@
 
 #include "core/record/pausing.h"
 #include "core/record/recorder.h"
+#include "core/record/reentry_filter.h"
 #include "wrappers/openmp/hand_overs.h"
 #include "wrappers/openmp/sites.h"
 
@@ -80,6 +81,16 @@ HOT struct member *member_at_work(void)
                    LIKELY(is_recording())
                ? member
                : NULL;
+}
+
+/* The same, at the end of a share or a task. An MPI call that seems to be in progress then has been
+ * left by a jump or an exception. */
+HOT struct member *member_after_work(void)
+{
+    struct member *member = LIKELY(is_recording()) ? this_member : NULL;
+    if (member && UNLIKELY(this_thread.frame))
+        reentry_filter_abandon();
+    return member;
 }
 
 /* The calling thread's member if it is in this call, else NULL. */

@@ -97,8 +97,8 @@ bool task_begin(const struct task_origin *origin, bool is_first_piece, const voi
 
 void task_end(void)
 {
-    struct member *member = this_member;
-    if (UNLIKELY(!member || !member->tasks.count || !is_recording()))
+    struct member *member = member_after_work();
+    if (UNLIKELY(!member || !member->tasks.count))
         return;
     struct running_task *task = (struct running_task *)member->tasks.items + --member->tasks.count;
     const uint64_t read_ticks = member_now(member);

@@ -172,7 +172,7 @@ HOT void arrive(struct seat *seat, struct omp_call call, uint64_t now)
 
 void share_end(void)
 {
-    struct member *member = member_at_work();
+    struct member *member = member_after_work();
     if (UNLIKELY(!member))
         return;
     struct seat *seat = this_seat;
