@@ -2,8 +2,10 @@
  * first argument. Each count is of one thread's passages, summed over the threads. */
 
 #include <omp.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -445,6 +447,48 @@ static void unrecorded(void)
     }
 }
 
+static jmp_buf before_error;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI gives the type.
+static void jump_back(MPI_Comm *communicator, int *code, ...)
+{
+    (void)communicator, (void)code;
+    longjmp(before_error, 1);
+}
+
+static void fail_to_send(void)
+{
+    if (!setjmp(before_error))
+        MPI_Send(NULL, 0, MPI_INT, 99, 0, WORLD);
+}
+
+/* An error handler leaves a call of MPI, as one that throws does. */
+static void abandons(void)
+{
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(jump_back, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    for (int i = 0; i < 8; i++) {
+#pragma omp parallel num_threads(2)
+        {
+            count_share();
+            if (omp_get_thread_num() == (i < 5))
+                fail_to_send();
+        }
+    }
+}
+
+/* The list of mappings is long, and samples have met a library that is not described yet. */
+static void many_mappings(void)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t count = 25000;
+    char *pages = mmap(NULL, 2 * count * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(mprotect(pages + 2 * i * page, page, PROT_READ) == 0);
+    empty_region(2);
+}
+
 static void print_counts(void)
 {
     printf("regions %ld\nshares %ld\nbarriers %ld\ncriticals %ld\nlocks %ld\nordereds %ld\n"
@@ -472,10 +516,18 @@ static void exits(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        {"every", every}, {"unusual", unusual},       {"delays", delays}, {"nested", nested},
-        {"tiny", tiny},   {"unrecorded", unrecorded}, {"killed", killed}, {"exits", exits},
-        {"mixed", mixed}, {0}};
+    static const struct scenario scenarios[] = {{"every", every},
+                                                {"unusual", unusual},
+                                                {"delays", delays},
+                                                {"nested", nested},
+                                                {"tiny", tiny},
+                                                {"unrecorded", unrecorded},
+                                                {"killed", killed},
+                                                {"exits", exits},
+                                                {"mixed", mixed},
+                                                {"abandons", abandons},
+                                                {"many_mappings", many_mappings},
+                                                {0}};
     int provided;
     if (argc > 2) /* The pool is there before MPI is. */
         uncounted_region();

@@ -205,6 +205,19 @@ def test_a_worker_may_exit(site, tmp_path):
     assert threads_of(run)[0][-1]["name"] == "omp implicit barrier"
 
 
+@both_runtimes
+def test_a_call_of_mpi_that_never_returns_ends_with_its_share(site, tmp_path, compiler):
+    run = profile(site, tmp_path, program(site, compiler), "abandons")
+    assert_counts(run, 2)
+    assert calls_in_events(threads_of(run)) == calls_by_program(run, workers=1)
+
+
+def test_describing_a_library_is_not_the_program_s_work(site, tmp_path):
+    run = profile(site, tmp_path, program(site, "gcc"), "many_mappings")
+    assert run.summary["kernel"]
+    assert "maps" not in [row["target"] for row in run.summary["kernel"]]
+
+
 def test_each_copy_of_libgomp_gets_its_own_calls(site, tmp_path):
     """Wheels rename their copy, and the name by which their modules ask for it."""
     plugin = site.build("openmp_plugin.c", "-fopenmp", "-shared", "-fPIC", "-Wl,-rpath,$ORIGIN")
@@ -222,12 +235,13 @@ def test_each_copy_of_libgomp_gets_its_own_calls(site, tmp_path):
     assert calls_in_events(threads_of(run)) == calls_by_program(run, workers=1)
 
 
-@pytest.mark.parametrize("place", ["program", "library", "variable"])
+@pytest.mark.parametrize("place", ["program", "library", "preloaded", "variable"])
 def test_another_ompt_tool_goes_first(site, tmp_path, place):
     tool = site.build("ompt_tool.c", "-shared", "-fPIC", name="tool.so", with_mpi=False)
     more = {"program": [PROGRAMS / "ompt_tool.c"], "library": ["-Wl,--no-as-needed", tool]}
+    variables = {"preloaded": {"LD_PRELOAD": str(tool)}, "variable": {"OMP_TOOL_LIBRARIES": str(tool)}}
     run = profile(site, tmp_path, program(site, "clang", *more.get(place, [])), "mixed",
-                  OMP_TOOL_LIBRARIES=str(tool) if place == "variable" else "")
+                  **variables.get(place, {}))
     assert run.printed()["seen"] == [3]
     assert run.warnings("takes only one OMPT tool")
 

@@ -171,11 +171,21 @@ static const char *path_of(const struct module *module, const char *mapped)
     return realpath(module->name, real.text) ? real.text : module->name;
 }
 
-static void publish(uint32_t place)
+/* Reading them takes a millisecond, so modules that are published together share one reading. */
+static const struct mapping *mapping_of(const struct module *module, struct mappings *mappings)
+{
+    const struct mapping *mapping = mapping_at(mappings, module->address);
+    if (mapping && mapping->path)
+        return mapping;
+    mappings_free(mappings);
+    *mappings = mappings_read();
+    return mapping_at(mappings, module->address);
+}
+
+static void publish(void *mappings, uint32_t place)
 {
     const struct module *module = &modules[place];
-    SCOPED(mappings) mappings = mappings_read();
-    const struct mapping *mapping = mapping_at(&mappings, module->address);
+    const struct mapping *mapping = mapping_of(module, mappings);
     const char *mapped = mapping ? mapping->path : NULL;
     struct file_pin pin = {0};
     char contents[2 * sizeof(uint64_t) + 1] = "";
@@ -198,6 +208,7 @@ static void publish(uint32_t place)
 
 void modules_publish(void)
 {
-    registry_publish(&registry, publish);
+    SCOPED(mappings) mappings = {ARRAY_OF(struct mapping)};
+    registry_publish(&registry, publish, &mappings);
     python_publish();
 }

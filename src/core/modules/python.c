@@ -129,8 +129,9 @@ size_t python_splice(uintptr_t thread, uint64_t *frames, size_t *depth, size_t m
     return native;
 }
 
-static void publish(uint32_t number)
+static void publish(void *unused, uint32_t number)
 {
+    (void)unused;
     const struct place *place = &places[number];
     stream_put_record(&script_layout,
                       &(struct script_record){code_address_of(MODULE_SCRIPT, number),
@@ -140,5 +141,5 @@ static void publish(uint32_t number)
 
 void python_publish(void)
 {
-    registry_publish(&registry, publish);
+    registry_publish(&registry, publish, NULL);
 }

@@ -25,7 +25,8 @@ void registry_ready(struct registry *registry, uint32_t place)
     __atomic_store_n(&registry->any_unpublished, true, __ATOMIC_SEQ_CST);
 }
 
-void registry_publish(struct registry *registry, void (*publish)(uint32_t place))
+void registry_publish(struct registry *registry, void (*publish)(void *context, uint32_t place),
+                      void *context)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (!__atomic_load_n(&registry->any_unpublished, __ATOMIC_ACQUIRE))
@@ -36,7 +37,7 @@ void registry_publish(struct registry *registry, void (*publish)(uint32_t place)
     for (uint32_t place = 0; place < REGISTRY_PLACES; place++) {
         if (__atomic_load_n(&registry->unpublished[place], __ATOMIC_SEQ_CST)) {
             __atomic_store_n(&registry->unpublished[place], false, __ATOMIC_RELAXED);
-            publish(place);
+            publish(context, place);
         }
     }
 }

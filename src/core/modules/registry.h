@@ -21,4 +21,5 @@ uint32_t registry_place(struct registry *registry, uint64_t identity, bool *is_n
 void registry_ready(struct registry *registry, uint32_t place);
 
 /* Calls `publish` once for each place that is ready. Not for a signal handler. */
-void registry_publish(struct registry *registry, void (*publish)(uint32_t place));
+void registry_publish(struct registry *registry, void (*publish)(void *context, uint32_t place),
+                      void *context);

@@ -78,8 +78,9 @@ uint32_t file_of_path(uintptr_t path)
     return memchr(text, '\0', size) ? file_named(path_base(text)) : 0;
 }
 
-static void publish(uint32_t place)
+static void publish(void *unused, uint32_t place)
 {
+    (void)unused;
     SCOPED(buffer) name = {0};
     secrets_hide(names[place], &(enum secrecy){SECRECY_NONE}, &name);
     stream_put_record(&file_layout, &(struct file_record){place + 1, buffer_text(&name)});
@@ -87,5 +88,5 @@ static void publish(uint32_t place)
 
 void file_names_publish(void)
 {
-    registry_publish(&registry, publish);
+    registry_publish(&registry, publish, NULL);
 }
