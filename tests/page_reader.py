@@ -38,13 +38,19 @@ def items_of(html, key_count):
 
 
 class Page:
-    """`tracks` has the slices of each rank, thread, kind and row, with names for their labels."""
+    """`tracks` has the slices of each rank, thread, kind and row, with names for their labels.
+    `stacks` has the flame graph's own time of each stack, outermost first."""
 
     def __init__(self, path):
         html = path.read_text(encoding="utf-8")
         front, detail = re.findall(r'(?s)<div class="[\w-]+" hidden>\n(<script.*?)</div>', html)[:2]
-        (manifest,), _, (tracks,) = items_of(front, 0)[:3]
+        (manifest,), _, (tracks,), (stacks,) = items_of(front, 0)[:4]
         self.manifest = json.loads(bytes(manifest).partition(b"\0")[0])
+        paths = [()]
+        self.stacks = {}
+        for parent, label, ns in rows_of(stacks, 3)[1:]:
+            paths.append((*paths[parent], self.manifest["labels"][label][1]))
+            self.stacks[paths[-1]] = ns
         keys = [(rank, thread, self.manifest["words"]["tracks"][kind], row)
                 for rank, thread, kind, row in rows_of(tracks, 4)]
         self.tracks = defaultdict(list)
@@ -53,9 +59,9 @@ class Page:
                 fields = dict(zip(COLUMNS, row))
                 from_ns = ns + fields.pop("gap")
                 ns, event = from_ns + fields.pop("length"), event + fields["event"]
-                del fields["stack"]
                 self.tracks[keys[track]].append({
                     **fields, "from_ns": from_ns, "to_ns": ns, "event": event,
+                    "stack": paths[fields["stack"]],
                     "label": self.manifest["labels"][fields["label"]][1],
                     "site": self.manifest["sites"][fields["site"]],
                     "communicator": self.manifest["texts"][fields["communicator"]]})

@@ -5,6 +5,7 @@
 #include "analysis/profile/functions.h"
 #include "analysis/profile/idle_pools.h"
 #include "analysis/profile/poll_loops.h"
+#include "analysis/symbols/fork_search.h"
 #include "analysis/waits/wait_paths.h"
 #include "query/common_callers.h"
 #include "util/memory.h"
@@ -340,6 +341,7 @@ static void want_callers(struct walk *walk, struct site_time site)
 static void add_rank(struct walk *walk, struct rank *rank, struct analysed *trace)
 {
     walk->sums = (struct chosen_rank){rank, &walk->calls};
+    forks_search(rank, walk->selection->run, walk->symbols);
     polling_judge(rank, walk->selection->run, walk->symbols);
     walk->rank = rank;
     walk->calls = (struct call_times){&walk->scope, rank, trace, add_stacked_call, walk};

@@ -4,6 +4,7 @@
 
 #include "analysis/model/stand_ins.h"
 #include "analysis/profile/functions.h"
+#include "analysis/symbols/fork_search.h"
 #include "util/common.h"
 
 #define SHORTEST_LENGTH_BITS 17 /* Intervals under 131 us are alike. */
@@ -17,7 +18,6 @@
 struct tally {
     double intervals, measured_ns;
     double samples, cpu_ns, function_ns;
-    double enclosed_ns; /* The part of that which found the function beyond the OpenMP runtime. */
     double blocked_ns, function_blocked_ns;
 };
 
@@ -25,7 +25,7 @@ struct interval_kind {
     uint64_t thread, after, before, length; /* The first three are its place. */
     struct tally tally;
     bool sampled;
-    double named_share, enclosed_share; /* Of the measured time. */
+    double named_share; /* Of the measured time. */
 };
 
 /* The kinds of one place together. Taking a sample lengthens an interval, and so moves it among
@@ -142,15 +142,6 @@ static bool advance(struct gathering *work)
     return true;
 }
 
-static bool encloses_team(struct gathering *work, const struct sample *sample)
-{
-    uint64_t inner = 0;
-    while (inner < sample->depth && !is_in_openmp(&work->rank, sample->frames[inner]))
-        inner++;
-    return stack_pattern_fits(work->pattern, frames_of_stack(&work->frames, sample->frames + inner,
-                                                             sample->depth - inner));
-}
-
 static void add_sample(void *context, const struct sample *sample)
 {
     struct gathering *work = context;
@@ -188,9 +179,6 @@ static void add_sample(void *context, const struct sample *sample)
     kind->tally.samples++;
     kind->tally.cpu_ns += (double)sample->cpu_ns;
     kind->tally.function_ns += found ? (double)sample->cpu_ns : 0;
-    if (found && interval->team_ns && shares->subject == SUBJECT_FUNCTION &&
-        encloses_team(work, sample))
-        kind->tally.enclosed_ns += (double)sample->cpu_ns;
     shares->samples += found;
 }
 
@@ -201,7 +189,6 @@ static void add_tally(struct tally *sum, const struct tally *more)
     sum->samples += more->samples;
     sum->cpu_ns += more->cpu_ns;
     sum->function_ns += more->function_ns;
-    sum->enclosed_ns += more->enclosed_ns;
     sum->blocked_ns += more->blocked_ns;
     sum->function_blocked_ns += more->function_blocked_ns;
 }
@@ -263,7 +250,6 @@ static double settle_kinds(struct shares *shares, size_t first, struct outside_t
         const double function_share = shares->subject == SUBJECT_ON_CPU && !like->samples
                                           ? 1
                                           : ratio(like->function_ns, like->cpu_ns);
-        kind->enclosed_share = ratio(like->enclosed_ns, like->cpu_ns);
         kind->named_share = shares->subject == SUBJECT_OFF_CPU
                                 ? ratio(off_ns, own->measured_ns)
                                 : (1 - ratio(off_ns, own->measured_ns)) * function_share;
@@ -344,6 +330,8 @@ static void gather_rank(struct gathering *work, uint32_t number)
             continue;
         if (!is_loaded) {
             rank_load_totals(&work->rank, trace->source.run, number, trace->error);
+            if (work->shares->subject == SUBJECT_FUNCTION)
+                forks_search(&work->rank, trace->source.run, trace->source.symbols);
             frames_open(&work->frames, &work->rank, trace->source.symbols);
         }
         is_loaded = true;
@@ -416,10 +404,9 @@ double shares_named_ns(struct shares *shares, const struct interval *interval)
 
 double shares_enclosed_ns(struct shares *shares, const struct interval *interval)
 {
-    if (shares->subject == SUBJECT_REGION)
-        return interval->in_forking_region ? shares_outside_ns(shares, interval) : 0;
-    const struct interval_kind *kind = kind_of(shares, interval, false);
-    return kind ? kind->enclosed_share * shares_outside_ns(shares, interval) : 0;
+    return shares->subject == SUBJECT_REGION && interval->in_forking_region
+               ? shares_outside_ns(shares, interval)
+               : 0;
 }
 
 double shares_slowdown(const struct shares *shares, const struct analysed_location *location)

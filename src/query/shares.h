@@ -42,7 +42,8 @@ double shares_named_ns(struct shares *shares, const struct interval *interval);
 /* The gap's time in the program's own code. */
 double shares_outside_ns(struct shares *shares, const struct interval *interval);
 
-/* The part of the gap in which the thread works in a team that it forked within the subject. */
+/* The part of the gap in which the thread works in a team that it forked within the subject, if
+ * that is a region. */
 double shares_enclosed_ns(struct shares *shares, const struct interval *interval);
 
 /* How long the location takes for each second of that time. It is above 1 for a function whose

@@ -1,8 +1,8 @@
 /* Sees the work of an OpenMP team as a whole, from one barrier to the next. Such a span is a
  * *round*.
  *
- * A worker's stack and regions end where its share begins. So it takes over the part of a round
- * that the team's first thread spent within the function or region that forked it. */
+ * A worker is in none of the regions that were marked before its share began. So it takes over the
+ * part of a round that the team's first thread spent within such a region. */
 #pragma once
 
 #include "analysis/engine/pages.h"
@@ -18,8 +18,8 @@ struct round {
 
 struct teams {
     struct shares *shares;
-    struct pages places; /* By position: one more than the `barrier` of its round. */
-    struct pages rounds; /* By that. */
+    struct pages places;        /* By position: one more than the `barrier` of its round. */
+    struct pages rounds;        /* By that. */
     struct array folded_shares; /* By rank: what is inherited in regions too short to be rounds. */
 };
 

@@ -165,6 +165,15 @@ def test_perfetto_has_the_sampled_functions(record, export):
         assert exported.times("sample")[name] == pytest.approx(burnt_ns, rel=0.1)
 
 
+@pytest.mark.alone
+def test_perfetto_has_blocked_time_under_its_stack(record, export):
+    run = record(1, "kernel.c", "blocks")
+    own_ns = {name: values[0] * 1e9 for name, values in run.printed().items()}
+    times = export(run, "perfetto").times("sample")
+    assert times["nap"] == pytest.approx(own_ns["nap"], rel=0.15, abs=0.04e9)
+    assert times["[off-CPU]"] == pytest.approx(sum(own_ns.values()), rel=0.15)
+
+
 def test_perfetto_names_events_as_backtrace_takes_them(record, export):
     run = record(2, "life.c", "ring", 20)
     arrivals = {receive.facts["event"] for _, receive in export(run, "perfetto").flows}

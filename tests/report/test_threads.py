@@ -90,6 +90,26 @@ def test_speeding_up_a_function_on_any_thread(site, tmp_path):
             (longest_s + around_s) / 2, rel=0.1)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_two_callers_share_a_loop_that_asks_the_runtime_for_the_time(site, tmp_path, compiler):
+    program = site.build("shared_loop.c", "-fopenmp",
+                         compiler="clang" if compiler == "clang" else None)
+    run = site.profile(tmp_path, 1, program, variables={**UNBOUND, "OMP_WAIT_POLICY": "active"})
+    truth = {name: values[0] for name, values in run.printed().items()}
+    work_s = truth["even"] + truth["uneven"]
+    summary = json.loads(site.command("report", run.folder, "--format", "json").stdout)
+    assert summary["efficiency"]["parallel"] == pytest.approx(work_s / 2 / truth["run"], abs=0.03)
+    totals = {row["name"]: row["total_s"] for row in summary["functions"]}
+    assert totals["omp_get_wtime"] > totals.get("[OpenMP runtime]", 0)
+    lines = site.command("export", run.folder, "--format", "folded", "-o", "-").stdout.splitlines()
+    for name, true_s in ("even", truth["even"]), ("uneven", truth["uneven"]), ("main", work_s):
+        assert totals[name] == pytest.approx(true_s, rel=0.1)
+        folded_ns = sum(int(line.rsplit(" ", 1)[1]) for line in lines if f";{name};" in line)
+        assert folded_ns / 1e9 == pytest.approx(true_s, rel=0.1)
+    assert predict(run, "--speedup", "uneven=2")["saving_s"] == pytest.approx(
+        truth["uneven"] * 4 / 5 / 2, rel=0.15)
+
+
 def test_a_rank_that_sleeps_in_a_join_is_late_because_of_the_thread(site, tmp_path):
     run = profile(site, tmp_path, "gcc", "joined", ranks=2)
     planted_s = sum(run.printed()["planted"])

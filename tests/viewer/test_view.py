@@ -72,3 +72,18 @@ def test_a_part_of_the_time_and_a_page_without_room_have_the_slices_of_a_whole_p
     assert 0 < len(small.tracks[0, 0, "calls", 0]) < len(calls)
     assert calls_in(small, small.manifest["detailed"]) == calls_in(
         whole, small.manifest["detailed"])
+
+
+@pytest.mark.alone
+def test_the_flame_graph_has_blocked_time_under_its_stack(site, tmp_path):
+    def is_nap(stack):
+        return "nap" in stack and stack[-1] == "[off-CPU]"
+
+    run = site.profile(tmp_path, 1, site.build("kernel.c"), "blocks")
+    slept_ns = pytest.approx(run.printed()["nap"][0] * 1e9, rel=0.15, abs=0.04e9)
+    for options in [], ["--from=1us"]:
+        site.command("view", run.folder, "-o", tmp_path / "page.html", *options)
+        page = Page(tmp_path / "page.html")
+        assert sum(ns for stack, ns in page.stacks.items() if is_nap(stack)) == slept_ns
+        assert sum(one["to_ns"] - one["from_ns"] for one in page.tracks[0, 0, "functions", 0]
+                   if is_nap(one["stack"])) == slept_ns

@@ -235,6 +235,7 @@ void rank_init(struct rank *rank, uint32_t number)
         .polls = TABLE_OF(struct poll_loop, 2),
         .first_new = TABLE_OF(struct first_new, 1),
         .mpe_ids = MPE_IDS_EMPTY,
+        .forks = forks_empty(),
     };
     annotation_totals_init(&rank->annotations);
 }
@@ -295,6 +296,7 @@ void rank_free(struct rank *rank)
     pauses_free(&rank->pauses);
     table_free(&rank->counters);
     mpe_ids_free(&rank->mpe_ids);
+    forks_free(&rank->forks);
     annotation_totals_free(&rank->annotations);
     pool_free(&rank->pool);
 }

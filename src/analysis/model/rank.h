@@ -3,6 +3,7 @@
 
 #include "analysis/engine/warnings.h"
 #include "analysis/model/file_series.h"
+#include "analysis/model/forks.h"
 #include "analysis/model/mpe_ids.h"
 #include "trace/annotation_totals.h"
 #include "trace/pauses.h"
@@ -120,6 +121,7 @@ struct rank {
 
     struct table first_new; /* In an increment, walks skip the events before these. */
     bool polls_judged;
+    struct forks forks; /* From forks_search. */
 
     struct pool pool;
 };
@@ -206,8 +208,9 @@ bool rank_walk_events(const struct run *run, struct rank *rank, const struct wal
 /* The rank's struct memory_record, in order. The caller frees the array. */
 struct array rank_read_memory(const struct run *run, uint32_t number);
 
-/* Visits the rank's samples. Each thread's come in order. */
-void rank_walk_samples(const struct run *run, uint32_t number,
+/* Visits the rank's samples. Each thread's come in order. A worker's stacks go on as far as `forks`
+ * knows. */
+void rank_walk_samples(const struct run *run, const struct rank *rank,
                        void (*visit)(void *context, const struct sample *sample), void *context);
 
 /* The two walks for one thread of a rank that was loaded with its totals. In a finished rank they

@@ -55,23 +55,27 @@ bool rank_walk_events(const struct run *run, struct rank *rank, const struct wal
 }
 
 /* Closes the reader, which may be NULL. */
-static void walk_samples(struct reader *reader,
+static void walk_samples(struct reader *reader, const struct rank *rank,
                          void (*visit)(void *context, const struct sample *sample), void *context)
 {
     for (const struct block *block; reader && (block = reader_next(reader));) {
         if (block->kind != BLOCK_SAMPLES)
             continue;
         struct cursor in = reader_payload(reader);
-        for (struct sample sample; sample_next(&in, &sample);)
-            visit(context, &sample);
+        for (struct sample sample; sample_next(&in, &sample);) {
+            if (rank->forks.is_searched && table_find(&rank->team_workers, &sample.thread))
+                forks_continue(&rank->forks, &sample, visit, context);
+            else
+                visit(context, &sample);
+        }
     }
     reader_close(reader);
 }
 
-void rank_walk_samples(const struct run *run, uint32_t number,
+void rank_walk_samples(const struct run *run, const struct rank *rank,
                        void (*visit)(void *context, const struct sample *sample), void *context)
 {
-    walk_samples(reader_open(run, number, &(struct error){0}), visit, context);
+    walk_samples(reader_open(run, rank->number, &(struct error){0}), rank, visit, context);
 }
 
 /* Blocks move while a rank is still running. */
@@ -100,7 +104,8 @@ void thread_walk_samples(const struct run *run, const struct rank *rank,
                          const struct thread_facts *thread,
                          void (*visit)(void *context, const struct sample *sample), void *context)
 {
-    walk_samples(open_for_thread(run, rank, thread->thread, thread->sample_blocks), visit, context);
+    walk_samples(open_for_thread(run, rank, thread->thread, thread->sample_blocks), rank, visit,
+                 context);
 }
 
 struct array rank_read_memory(const struct run *run, uint32_t number)

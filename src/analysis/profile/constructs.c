@@ -62,7 +62,7 @@ static struct profile_row row_of_sum(const struct rank *rank, struct symbols *sy
     symbols_find(symbols, rank, sum->site, 0, &symbol);
     struct profile_row row = {.kind = ROW_CONSTRUCTS,
                               .name = thread_call_record(construct)->name,
-                              .function = symbol.function,
+                              .function = forks_site_name(&rank->forks, sum->site, symbol.function),
                               .file = symbol.file,
                               .line = symbol.line};
     const bool is_own = sum->call == construct;

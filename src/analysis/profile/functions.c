@@ -126,20 +126,14 @@ double sample_ns(const struct rank *rank, const struct thread_facts *thread,
                : 0;
 }
 
-bool is_in_openmp(const struct rank *rank, uint64_t code_address)
-{
-    const char *runtime = runtime_name(module_name(rank, code_address));
-    return runtime && strcmp(runtime, NAME_OPENMP) == 0;
-}
-
 struct profile_row function_row(struct symbols *symbols, const struct rank *rank,
                                 uint64_t code_address)
 {
     const char *module = module_name(rank, code_address);
-    if (runtime_name(module))
-        return (struct profile_row){.name = runtime_name(module)};
     struct symbol symbol;
     symbols_find(symbols, rank, code_address, 0, &symbol);
+    if (runtime_name(module) && !is_openmp_query(symbol.function))
+        return (struct profile_row){.name = runtime_name(module)};
     return (struct profile_row){.name = symbol.function,
                                 .module = module,
                                 .file = symbol.function_file,
@@ -201,7 +195,7 @@ void profile_functions(const struct run *run, const struct rank *rank, struct sy
                             .functions = TABLE_OF(struct function, 1)};
     work.libraries = libraries_open();
     frames_open(&work.frames, rank, symbols);
-    rank_walk_samples(run, rank->number, add_sample, &work);
+    rank_walk_samples(run, rank, add_sample, &work);
     TABLE_EACH (struct function, function, &work.functions) {
         function->row.kind = ROW_FUNCTIONS;
         function->row.calls = function->samples;

@@ -43,8 +43,6 @@ bool thread_lacks_samples(const struct thread_facts *thread);
 /* The names of a frame's function. */
 struct profile_row frame_row(const struct frame *frame);
 
-bool is_in_openmp(const struct rank *rank, uint64_t code_address);
-
 /* The names of the innermost function at a code address. */
 struct profile_row function_row(struct symbols *symbols, const struct rank *rank,
                                 uint64_t code_address);

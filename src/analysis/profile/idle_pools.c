@@ -104,6 +104,6 @@ void idle_pools_measure(struct rank *rank, const struct run *run, struct symbols
         return;
     struct frames frames;
     frames_open(&frames, rank, symbols);
-    rank_walk_samples(run, rank->number, add_sample, &frames);
+    rank_walk_samples(run, rank, add_sample, &frames);
     frames_close(&frames);
 }

@@ -75,7 +75,7 @@ uint64_t profile_kernel(const struct run *run, const struct rank *rank, struct s
 {
     struct division work = {rank, table, .paging = TABLE_OF(struct paging, 1)};
     frames_open(&work.frames, rank, symbols);
-    rank_walk_samples(run, rank->number, add_sample, &work);
+    rank_walk_samples(run, rank, add_sample, &work);
     frames_close(&work.frames);
     uint64_t most_ns = 0;
     TABLE_EACH (const struct paging, paging, &work.paging)

@@ -84,7 +84,7 @@ void poll_samples_open(struct poll_samples *samples, const struct rank *rank, co
     *samples = (struct poll_samples){ARRAY_OF(struct place), TABLE_OF(uint64_t, 1)};
     struct table places = TABLE_OF(struct place, 3);
     if (rank->polls.entries.count)
-        rank_walk_samples(run, rank->number, add_sample, &places);
+        rank_walk_samples(run, rank, add_sample, &places);
     TABLE_EACH (struct place, place, &places) {
         describe(place, rank, symbols);
         array_push(&samples->places, place);

@@ -13,6 +13,7 @@
 #include "analysis/profile/off_cpu.h"
 #include "analysis/profile/poll_loops.h"
 #include "analysis/profile/threading.h"
+#include "analysis/symbols/fork_search.h"
 #include "util/common.h"
 
 struct profile_row site_row(const struct rank *rank, struct symbols *symbols, uint64_t call,
@@ -23,7 +24,7 @@ struct profile_row site_row(const struct rank *rank, struct symbols *symbols, ui
     return (struct profile_row){
         .kind = ROW_SITES,
         .name = rank_call(rank, call)->name,
-        .function = symbol.function,
+        .function = forks_site_name(&rank->forks, site, symbol.function),
         .file = symbol.file,
         .line = symbol.line,
         .module = *symbol.other_module ? symbol.other_module : module_name(rank, site),
@@ -210,6 +211,7 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
     struct profile_table own;
     profile_table_init(&own);
     polling_judge(rank, worker->run, &facts->symbols);
+    forks_search(rank, worker->run, &facts->symbols);
     idle_pools_measure(rank, worker->run, &facts->symbols);
     add_calls(rank, &facts->symbols, &own);
     profile_sizes(rank, &own);
@@ -228,7 +230,7 @@ void facts_add_rank(struct run_facts *facts, struct worker *worker, struct rank 
     warn_of_gaps(rank, &facts->warnings);
     struct rank_row row = row_of_rank(rank, &facts->pool);
     row.paging_ns = paging_ns;
-    add_threading(&row, worker->run, rank);
+    add_threading(&row, worker->run, rank, &facts->symbols);
     row.contention = contention_of(rank, row.wall_ns, row.threading.busy_threads);
     row.farm = farm_of_rank(worker->run, rank);
     array_push(&facts->ranks, &row);

@@ -28,6 +28,7 @@ struct census {
     const struct rank *rank;
     struct table spinning;
     struct array changes;
+    struct frames frames;
     uint64_t useful_ns, most_useful_ns, spinning_ns;
     uint64_t helpers_ns;      /* The useful time of the threads beside the first. */
     uint64_t first_asleep_ns; /* If the first is counted: in its waits for others. */
@@ -37,8 +38,11 @@ struct census {
 static void add_sample(void *context, const struct sample *sample)
 {
     struct census *census = context;
-    if (sample->kind == SAMPLE_APPLICATION && sample->depth &&
-        is_in_openmp(census->rank, sample->frames[0]))
+    if (sample->kind != SAMPLE_APPLICATION || !sample->depth ||
+        !runtime_name(module_name(census->rank, sample->frames[0])))
+        return;
+    const struct stack stack = frames_of_stack(&census->frames, sample->frames, sample->depth);
+    if (stack.depth && frame_is_openmp(stack.frames))
         table_add_sums(&census->spinning, &(struct spinning){sample->thread, sample->cpu_ns});
 }
 
@@ -142,13 +146,16 @@ static struct construct_losses losses_of(const struct census *census, uint64_t t
     return losses;
 }
 
-void add_threading(struct rank_row *row, const struct run *run, const struct rank *rank)
+void add_threading(struct rank_row *row, const struct run *run, const struct rank *rank,
+                   struct symbols *symbols)
 {
     row->threading = (struct threading_row){1, row->useful_ns};
     if (rank->threads.entries.count == 1)
         return;
     struct census census = {rank, TABLE_OF(struct spinning, 1), ARRAY_OF(struct life_change)};
-    rank_walk_samples(run, rank->number, add_sample, &census);
+    frames_open(&census.frames, rank, symbols);
+    rank_walk_samples(run, rank, add_sample, &census);
+    frames_close(&census.frames);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads)
         if (!rank_is_relay(rank, thread->thread))
             add_thread(&census, thread);

@@ -62,7 +62,17 @@ static struct frame with_key(struct frame frame)
 
 struct frame stand_in_frame(const char *name)
 {
-    return with_key((struct frame){0, name, "", "", 0, 0, "", "", "", ""});
+    return with_key((struct frame){0, name, "", "", 0, 0, "", "", "", "", ""});
+}
+
+bool frame_is_openmp(const struct frame *frame)
+{
+    return frame->is_runtime && strcmp(frame->function, NAME_OPENMP) == 0;
+}
+
+bool is_openmp_query(const char *function)
+{
+    return text_starts_with_any(function, WORDS("omp_get_", "omp_in_", "omp_is_"));
 }
 
 static struct frame runtime_frame(const struct frame *frame)
@@ -70,6 +80,7 @@ static struct frame runtime_frame(const struct frame *frame)
     struct frame runtime = stand_in_frame(runtime_name(frame->module));
     runtime.library = frame->library;
     runtime.path = frame->path;
+    runtime.query = is_openmp_query(frame->function) ? frame->function : "";
     runtime.is_runtime = true;
     return runtime;
 }
@@ -100,6 +111,7 @@ static struct frame frame_of(struct frames *frames, const struct symbol *symbol,
         .library = library_name(path, &frames->symbols->pool),
         .path = module && *module->real_path ? module->real_path : path,
         .callee = symbol->callee,
+        .query = "",
         .is_user = is_user_code(&frames->user,
                                 (struct code_origin){module ? path : "", source, symbol->function}),
         .is_stripped = symbol_is_stripped(frames->symbols, symbol),
@@ -145,6 +157,41 @@ static bool name_by_entry(struct frame *frame, const struct frame *caller)
     return true;
 }
 
+/* The runtime and the profiler ask too, and then the time is not the program's. A query may have
+ * left the stack by a jump. Returns false if the frame is only a part of its caller. */
+static bool name_query(struct frame *frame, const struct frame *caller)
+{
+    if (!frame_is_openmp(frame) || (caller && caller->is_runtime))
+        return true;
+    if (caller && *caller->query)
+        return false;
+    if (!*frame->query && caller && is_openmp_query(caller->callee))
+        frame->query = caller->callee;
+    if (*frame->query) {
+        frame->function = frame->query;
+        frame->module = path_base(frame->path);
+        frame->is_runtime = false;
+        *frame = with_key(*frame);
+    }
+    return true;
+}
+
+/* Where the runtime has called the frame, as a region or a task, takes it off the frame's callers,
+ * which end at `end`. The function that holds the construct is then there twice, and goes too. */
+static struct frame *without_runtime(const struct frame *frame, struct frame *callers,
+                                     const struct frame *end)
+{
+    struct frame *forker = callers;
+    while (forker < end && frame_is_openmp(forker))
+        forker++;
+    if (forker == callers || forker == end || frame->is_runtime ||
+        is_system_library(frame->library) || is_system_library(forker->library))
+        return callers;
+    if (text_starts_with_any(forker->callee, WORDS("GOMP_", "__kmpc_")))
+        forker->callee = "";
+    return forker + (forker->key == frame->key);
+}
+
 static struct stack read_stack(struct frames *frames, const uint64_t *code_addresses, size_t count,
                                bool keeps_first)
 {
@@ -161,7 +208,11 @@ static struct stack read_stack(struct frames *frames, const uint64_t *code_addre
     struct frame *const end = first + latest->count;
     struct frame *kept = end;
     for (struct frame *frame = end; frame-- > first;) {
-        if (name_by_entry(frame, kept < end ? kept : NULL) || (keeps_first && frame == first))
+        if (frames->rank->team_workers.entries.count)
+            kept = without_runtime(frame, kept, end);
+        const struct frame *caller = kept < end ? kept : NULL;
+        if ((name_query(frame, caller) && name_by_entry(frame, caller)) ||
+            (keeps_first && frame == first))
             *--kept = *frame;
         else
             kept->callee = frame->callee;

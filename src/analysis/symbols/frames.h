@@ -14,6 +14,7 @@ struct frame {
     const char *library; /* As library_name gives it. */
     const char *path;    /* Of the module's real file, or of the script. */
     const char *callee;  /* The function of another module that is called here by name, or "". */
+    const char *query;   /* Of OpenMP's runtime: the function's name, if is_openmp_query. */
     bool is_user;
     bool is_stripped; /* Its file has no name for it, so `function` holds an offset. */
     bool is_runtime;  /* `function` is a stand-in for all of OpenMP's runtime, or the like. */
@@ -42,7 +43,8 @@ void frames_close(struct frames *frames);
 struct stack frames_at(struct frames *frames, uint64_t code_address);
 
 /* The functions at a stack's code addresses. Code that a stripped library has no name for counts as
- * the exported function through which it was entered. */
+ * the exported function through which it was entered. In a rank with teams, the code of a construct
+ * follows its caller without OpenMP's runtime between. */
 struct stack frames_of_stack(struct frames *frames, const uint64_t *code_addresses, size_t count);
 
 /* The same for the stack of a call, whose site stays a frame of its own. */
@@ -53,7 +55,7 @@ struct stack frames_of_call_stack(struct frames *frames, const uint64_t *code_ad
 const struct frame *stack_user_frame(struct stack stack);
 
 /* The same function, and the user's others above it: each once, and at most so many. They end at
- * `main`, and at a runtime, so that the threads of a team all have the same. Returns how many. */
+ * `main`, and at a runtime. Returns how many. */
 size_t stack_user_frames(struct stack stack, const struct frame **frames, size_t most);
 
 /* The name by which a frame's caller knows it: memcpy for __memcpy_avx_unaligned. "" if it has
@@ -69,6 +71,12 @@ const char *frame_foreign_library(const struct frame *frame);
 
 /* A frame for time that belongs to no function of the program. */
 struct frame stand_in_frame(const char *name);
+
+bool frame_is_openmp(const struct frame *frame);
+
+/* Whether a function of OpenMP's runtime only answers the program, as omp_get_wtime does. Its time
+ * is the program's own. */
+bool is_openmp_query(const char *function);
 
 /* The stand-in for a module in which time is spinning or scheduling, whatever its functions are
  * called. NULL for any other. */

@@ -2,6 +2,7 @@
 
 #include "analysis/model/own_ranks.h"
 #include "analysis/profile/poll_loops.h"
+#include "analysis/symbols/fork_search.h"
 #include "util/common.h"
 
 #define MAX_QUICK_TICKS (UINT64_C(1) << 52)
@@ -76,6 +77,7 @@ uint64_t clock_read_slowly(const struct analysis *analysis, struct clock_reader 
 static void visit_locations(void *context, struct rank *rank)
 {
     const struct tour *tour = context;
+    forks_search(rank, tour->analysis->worker->run, &tour->analysis->facts->symbols);
     polling_judge(rank, tour->analysis->worker->run, &tour->analysis->facts->symbols);
     TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
         if (facts->thread && !thread_takes_part(facts))

@@ -1,5 +1,7 @@
 #include "output/common/reading.h"
 
+#include "analysis/symbols/fork_search.h"
+
 void reading_open(struct reading *reading, const struct selection *selection)
 {
     *reading = (struct reading){selection->run,
@@ -9,6 +11,11 @@ void reading_open(struct reading *reading, const struct selection *selection)
                                 prune_kept_time(selection->merged->summary),
                                 EXCHANGE_ALONE};
     reading->worker = worker_for(reading->run, &reading->exchange, 0);
+}
+
+void reading_find_forks(struct reading *reading)
+{
+    forks_search(&reading->rank, reading->run, &reading->merged->symbols);
 }
 
 bool reading_open_trace(struct reading *reading)

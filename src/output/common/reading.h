@@ -25,6 +25,9 @@ struct reading {
 /* It must stay where it is. The selection must have been checked. */
 void reading_open(struct reading *reading, const struct selection *selection);
 
+/* Due before the present rank's samples are read as stacks. */
+void reading_find_forks(struct reading *reading);
+
 /* False after a failure. */
 bool reading_open_trace(struct reading *reading);
 

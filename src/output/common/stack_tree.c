@@ -1,5 +1,6 @@
 #include "output/common/stack_tree.h"
 
+#include "analysis/model/stand_ins.h"
 #include "analysis/profile/functions.h"
 
 struct stack_step {
@@ -42,14 +43,16 @@ int64_t stack_tree_call(struct stack_tree *tree, int64_t outer, const char *name
     return stack < 0 ? outer : stack;
 }
 
-/* A frame is a node for each function that is inlined there. A runtime's frames are all one. */
+/* A frame is a node for each function that is inlined there. A runtime's frames are all one, and a
+ * part of any query that they answer. */
 static int64_t descend(struct stack_tree *tree, int64_t node, uint64_t code_address)
 {
     struct symbols *symbols = &tree->reading->merged->symbols;
     const struct rank *rank = &tree->reading->rank;
     const struct profile_row row = function_row(symbols, rank, code_address);
+    const char *caller = or_empty(stack_tree_node(tree, node)->name);
     if (!row.module)
-        return stack_tree_node(tree, node)->name == pool_keep(&tree->pool, row.name)
+        return strcmp(caller, row.name) == 0 || is_openmp_query(caller)
                    ? node
                    : child_of(tree, node, row.name, "", 0);
     struct symbol symbol;
@@ -82,6 +85,12 @@ int64_t stack_tree_find(struct stack_tree *tree, int64_t outer, const uint64_t *
         outer = step.to;
     }
     return outer;
+}
+
+int64_t stack_tree_sample(struct stack_tree *tree, const struct sample *sample)
+{
+    const int64_t stack = stack_tree_find(tree, 0, sample->frames, sample->depth, NULL);
+    return sample->kind == SAMPLE_BLOCKED ? stack_tree_call(tree, stack, NAME_OFF_CPU) : stack;
 }
 
 void stack_tree_names(const struct stack_tree *tree, int64_t stack, struct array *names)

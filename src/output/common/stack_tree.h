@@ -32,6 +32,9 @@ int64_t stack_tree_call(struct stack_tree *tree, int64_t outer, const char *name
 int64_t stack_tree_find(struct stack_tree *tree, int64_t outer, const uint64_t *frames,
                         uint64_t depth, const uint16_t *call);
 
+/* The stack of a sample. Time that was blocked has a frame of its own. */
+int64_t stack_tree_sample(struct stack_tree *tree, const struct sample *sample);
+
 /* NULL only if there was no memory for the root. */
 static inline struct stack_node *stack_tree_node(const struct stack_tree *tree, int64_t stack)
 {

@@ -173,7 +173,7 @@ static void write_sample(void *context, const struct sample *sample)
 
 static void write_samples(struct dump *dump, struct rank *rank)
 {
-    rank_walk_samples(dump->reading.run, rank->number, write_sample, dump);
+    rank_walk_samples(dump->reading.run, rank, write_sample, dump);
 }
 
 const struct dump_table samples_table = {

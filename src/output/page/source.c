@@ -7,6 +7,7 @@
 struct sampling {
     struct track_walk *walk;
     int64_t previous_ns;
+    bool counts_blocked;
 };
 
 void source_open(struct source *source, const struct selection *selection, size_t max_stacks)
@@ -112,7 +113,7 @@ static void add_pauses(struct track_walk *walk)
     }
 }
 
-/* A sample is drawn over the CPU time that it stands for, which lies before it. */
+/* A sample is drawn over the time that it stands for, which lies before it. */
 static void add_sample(void *context, const struct sample *sample)
 {
     struct sampling *sampling = context;
@@ -124,13 +125,15 @@ static void add_sample(void *context, const struct sample *sample)
     struct page_slice slice = {MAX(ns - (int64_t)sample->cpu_ns, sampling->previous_ns), ns,
                                .count = 1};
     sampling->previous_ns = MAX(sampling->previous_ns, ns);
-    if (sample->kind != SAMPLE_APPLICATION || !sample->depth || slice.from_ns > ns)
+    const bool is_blocked = sample->kind == SAMPLE_BLOCKED && sampling->counts_blocked;
+    if ((sample->kind != SAMPLE_APPLICATION && !is_blocked) || !sample->depth || slice.from_ns > ns)
         return;
     const struct profile_row row =
-        function_row(source->names.symbols, walk->rank, sample->frames[0]);
+        is_blocked ? (struct profile_row){.name = NAME_OFF_CPU, .file = ""}
+                   : function_row(source->names.symbols, walk->rank, sample->frames[0]);
     slice.label = names_function(&source->names, row.name, row.file, row.line);
     slice.site = names_site(&source->names, sample->frames[0]);
-    slice.stack = stack_tree_find(&source->stacks, 0, sample->frames, sample->depth, NULL);
+    slice.stack = stack_tree_sample(&source->stacks, sample);
     walk_emit(walk, TRACK_FUNCTIONS, 0, &slice);
 }
 
@@ -157,6 +160,7 @@ void source_walk(struct source *source, const char *stage, const struct track_vi
     const struct laid_span *span = spool_next(spans);
     source->rowless = 0;
     READING_EACH_RANK (rank, &source->reading, stage, rank_load_totals) {
+        reading_find_forks(&source->reading);
         names_enter_rank(&source->names, rank);
         TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
             const uint64_t location = location_id(rank->number, facts->thread);
@@ -169,8 +173,9 @@ void source_walk(struct source *source, const char *stage, const struct track_vi
             for (; span && span->location <= location; span = spool_next(spans))
                 if (span->location == location)
                     add_span(&walk, span);
-            thread_walk_samples(source->reading.run, rank, facts, add_sample,
-                                &(struct sampling){&walk, INT64_MIN});
+            thread_walk_samples(
+                source->reading.run, rank, facts, add_sample,
+                &(struct sampling){&walk, INT64_MIN, outside_time_of(rank, facts).off_cpu_ns != 0});
             visitor->end_thread(visitor->context, &walk.life);
         }
         if (!visitor->go_on(visitor->context))

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/match/joiner.h"
+#include "analysis/profile/functions.h"
 #include "analysis/profile/idle_pools.h"
 #include "util/memory.h"
 
@@ -50,17 +51,38 @@ static void add_operation(void *context, const struct operation *operation)
     add_message(&summing->sizes[bytes ? SIZE_BITS - __builtin_clzll(bytes) : 0], bytes);
 }
 
+/* As the report counts it, which leaves out a helper that has no work. */
+static double blocked_ns(const struct summing *summing, const struct sample *sample)
+{
+    const struct source *source = summing->source;
+    const struct rank *rank = &source->reading.rank;
+    const struct thread_facts *thread = table_find(&rank->threads, &sample->thread);
+    if (!thread || summing->whole_time)
+        return thread ? sample_ns(rank, thread, sample) : 0;
+    const int64_t to_ns = reading_ns(&source->reading, rank->number, sample->ticks);
+    const struct window sleep = {to_ns - (int64_t)MIN(sample->blocked_ns, MAX_NS), to_ns};
+    const struct window chosen =
+        window_overlap(sleep, (struct window){source->from_ns, source->to_ns});
+    return sample->ticks
+               ? (double)window_ns(chosen) * blocked_scale(thread, outside_time_of(rank, thread))
+               : 0;
+}
+
 static void add_sample(void *context, const struct sample *sample)
 {
     struct summing *summing = context;
     struct stack_tree *stacks = &summing->source->stacks;
-    if (sample->kind != SAMPLE_APPLICATION || !sample->depth ||
-        !is_chosen(summing, sample->ticks) || is_idle_pool(&summing->frames, sample))
+    const bool is_blocked = sample->kind == SAMPLE_BLOCKED;
+    if ((sample->kind != SAMPLE_APPLICATION && !is_blocked) || !sample->depth)
         return;
-    struct stack_node *node =
-        stack_tree_node(stacks, stack_tree_find(stacks, 0, sample->frames, sample->depth, NULL));
+    const double ns = is_blocked                          ? blocked_ns(summing, sample)
+                      : is_chosen(summing, sample->ticks) ? (double)sample->cpu_ns
+                                                          : 0;
+    if (ns <= 0 || is_idle_pool(&summing->frames, sample))
+        return;
+    struct stack_node *node = stack_tree_node(stacks, stack_tree_sample(stacks, sample));
     if (node)
-        node->ns += (double)sample->cpu_ns;
+        node->ns += ns;
 }
 
 static void close_row(struct summing *summing, uint64_t sender)
@@ -94,8 +116,9 @@ void sums_make(struct sums *sums, struct source *source, uint64_t max_groups)
             close_row(&summing, sender);
         sender = rank->number / sums->group;
         operations_walk(run, rank, &(struct operation_visitor){add_operation, go_on, &summing});
+        reading_find_forks(&source->reading);
         frames_open(&summing.frames, rank, &source->reading.merged->symbols);
-        rank_walk_samples(run, rank->number, add_sample, &summing);
+        rank_walk_samples(run, rank, add_sample, &summing);
         frames_close(&summing.frames);
     }
     close_row(&summing, sender);

@@ -1,4 +1,4 @@
-// The sampled call stacks, outermost at the top. A function's width is its CPU time.
+// The sampled call stacks, outermost at the top. A function's width is its time, running or blocked.
 
 import {eachSlice} from "../data/cover.js";
 import {button, element, facts, fill, styled, withTip} from "../dom.js";
@@ -121,6 +121,6 @@ export async function flameView(app) {
         note,
         run.manifest.stacks_cut &&
             element("p.note", "There are more stacks than fit, so some end at a caller."),
-        card(`${duration(ns)} of sampled CPU time`, graph),
+        card(`${duration(ns)} of sampled time`, graph),
     ];
 }

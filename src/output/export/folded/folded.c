@@ -324,6 +324,7 @@ static void add_rank(struct folded *folded, const struct rank *rank)
 {
     bool has_untraced = !rank_has_every_event(rank);
     folded->rank = rank;
+    reading_find_forks(&folded->export->reading);
     frames_open(&folded->frames, rank, &folded->export->reading.merged->symbols);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct thread_time time = {0};

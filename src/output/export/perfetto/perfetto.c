@@ -234,6 +234,7 @@ static void write_rank(struct perfetto *perfetto, const struct rank *rank,
     struct packets *packets = &perfetto->packets;
     const char *host = rank->process.host;
     perfetto->rank = rank;
+    reading_find_forks(&perfetto->export->reading);
     perfetto->stacks = stack_tree_of(&perfetto->export->reading, SIZE_MAX, false);
     packets_forget_names(packets);
     const uint64_t host_track =

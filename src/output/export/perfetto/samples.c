@@ -1,7 +1,8 @@
-/* A sample stands for the CPU time before it. Frames that it shares with the one before run on,
- * unless the thread was off the CPU between them. */
+/* A sample stands for the time before it, running or blocked. Frames that it shares with the one
+ * before run on, unless there is a gap between them. */
 
 #include "analysis/model/stand_ins.h"
+#include "analysis/profile/functions.h"
 #include "output/export/perfetto/perfetto.h"
 
 struct chart {
@@ -10,6 +11,7 @@ struct chart {
     uint64_t thread, track;
     struct array open; /* Names, outermost first. */
     int64_t now_ns;
+    bool counts_blocked;
 };
 
 static void close_down_to(struct chart *chart, size_t depth)
@@ -22,8 +24,8 @@ static void close_down_to(struct chart *chart, size_t depth)
 
 static int64_t stack_of(struct stack_tree *tree, const struct sample *sample)
 {
-    if (sample->kind == SAMPLE_APPLICATION)
-        return stack_tree_find(tree, 0, sample->frames, sample->depth, NULL);
+    if (sample->kind == SAMPLE_APPLICATION || sample->kind == SAMPLE_BLOCKED)
+        return stack_tree_sample(tree, sample);
     const char *call = rank_call(&tree->reading->rank, sample->call)->name;
     return stack_tree_call(tree, 0,
                            sample->kind != SAMPLE_PROFILER
@@ -54,7 +56,9 @@ static void add_sample(void *context, const struct sample *sample)
     struct chart *chart = context;
     struct perfetto *perfetto = chart->perfetto;
     const struct export *export = perfetto->export;
-    if (sample->thread != chart->thread || !sample->ticks || sample->kind > SAMPLE_PROFILER)
+    const bool is_shown = sample->kind <= SAMPLE_PROFILER ||
+                          (sample->kind == SAMPLE_BLOCKED && chart->counts_blocked);
+    if (sample->thread != chart->thread || !sample->ticks || !is_shown)
         return;
     int64_t ns = export_ns(export, perfetto->rank->number, sample->ticks);
     int64_t cpu_ns = (int64_t)sample->cpu_ns;
@@ -73,8 +77,9 @@ static void add_sample(void *context, const struct sample *sample)
 
 void perfetto_write_samples(struct perfetto *perfetto, const struct thread_facts *thread)
 {
-    struct chart chart = {perfetto, &perfetto->packets, thread->thread,
-                          .open = ARRAY_OF(const char *)};
+    struct chart chart = {
+        perfetto, &perfetto->packets, thread->thread, .open = ARRAY_OF(const char *),
+        .counts_blocked = outside_time_of(perfetto->rank, thread).off_cpu_ns != 0};
     thread_walk_samples(perfetto->export->reading.run, perfetto->rank, thread, add_sample, &chart);
     close_down_to(&chart, 0);
     array_free(&chart.open);
