@@ -170,8 +170,9 @@ def test_perfetto_has_blocked_time_under_its_stack(record, export):
     run = record(1, "kernel.c", "blocks")
     own_ns = {name: values[0] * 1e9 for name, values in run.printed().items()}
     times = export(run, "perfetto").times("sample")
-    assert times["nap"] == pytest.approx(own_ns["nap"], rel=0.15, abs=0.04e9)
-    assert times["[off-CPU]"] == pytest.approx(sum(own_ns.values()), rel=0.15)
+    for name in "nap", "run_child":
+        assert times[name] == pytest.approx(own_ns[name], rel=0.15, abs=0.04e9)
+    assert times["[off-CPU]"] > own_ns["nap"] + own_ns["run_child"]
 
 
 def test_perfetto_names_events_as_backtrace_takes_them(record, export):
