@@ -142,8 +142,8 @@ bool intervals_next(struct intervals *intervals)
     const unsigned kind = node->kind;
     const bool polled = interval->polls;
     interval->position = node->position;
-    /* The calls of one construct share a site. */
-    interval->subject = kind == EVENT_SYNC ? hash_word(node->subject, node->call) : node->subject;
+    interval->subject =
+        kind == EVENT_SYNC ? subject_of_sync(node->subject, node->call) : node->subject;
     interval->is_barrier = UNLIKELY(kind == EVENT_SYNC) && call_is_barrier(node->call) &&
                            !(node->event.signature->flags & FLAG_UNTIL_TASK);
     interval->enter_ns = MAX(node->enter_ns, interval->from_ns);

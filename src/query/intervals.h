@@ -48,6 +48,12 @@ struct intervals intervals_of(struct analysed *trace, const struct analysed_loca
 /* Moves `current` on. False after the last. */
 bool intervals_next(struct intervals *intervals);
 
+/* The calls of one construct share a site. */
+static inline uint64_t subject_of_sync(uint64_t site, uint64_t call)
+{
+    return hash_word(site, call);
+}
+
 static inline int64_t interval_gap_ns(const struct interval *interval)
 {
     return interval->enter_ns - interval->from_ns;

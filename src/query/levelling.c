@@ -65,14 +65,14 @@ static double work_ns(const struct levelling *plan, const struct interval *inter
     const struct round round = teams_round(plan->teams, interval);
     if (round.threads)
         return round.barrier == interval->position ? round_level_ns(plan, &round) : 0;
-    return shares_is_waiting(plan->shares, interval) ? 0 : shares_named_ns(plan->shares, interval);
+    return shares_is_waiting(plan->shares, interval) ? 0 : teams_named_ns(plan->teams, interval);
 }
 
 static double other_ns(const struct levelling *plan, const struct interval *interval)
 {
     return shares_is_waiting(plan->shares, interval)
                ? 0
-               : (double)interval_gap_ns(interval) - shares_named_ns(plan->shares, interval);
+               : (double)interval_gap_ns(interval) - teams_named_ns(plan->teams, interval);
 }
 
 void pool_add(struct pool_of_work *pool, double ns)

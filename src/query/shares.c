@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/model/stand_ins.h"
+#include "analysis/profile/constructs.h"
 #include "analysis/profile/functions.h"
 #include "analysis/symbols/fork_search.h"
 #include "util/common.h"
@@ -49,8 +50,13 @@ struct thread {
     double asleep; /* The part of the subject's time that needs no core. */
 };
 
+struct construct_call {
+    uint64_t rank, subject;
+};
+
 struct gathering {
     struct shares *shares;
+    const char *name;
     const struct stack_pattern *pattern;
     struct rank rank;
     struct frames frames;
@@ -302,7 +308,8 @@ static void gather_thread(struct gathering *work, const struct analysed_location
     struct thread *thread = facts ? table_get(&shares->threads, &location->first) : NULL;
     if (!thread)
         return;
-    const struct outside_time outside = outside_time_of(&work->rank, facts);
+    struct outside_time outside = outside_time_of(&work->rank, facts);
+    outside.off_cpu_ns += outside.idle_ns;
     thread->pauses = pauses_of(work);
     thread->on_cpu_ns = (double)outside.on_cpu_ns;
     thread->queued_ns = (double)outside.queued_ns;
@@ -317,21 +324,36 @@ static void gather_thread(struct gathering *work, const struct analysed_location
         thread->asleep = settle_kinds(shares, first_kind, outside);
 }
 
+static void find_construct(struct gathering *work)
+{
+    struct shares *shares = work->shares;
+    SCOPED(pool) pool = {0};
+    TABLE_EACH (const struct sync_total, call, &work->rank.sync_totals)
+        if (strcmp(construct_label_of(&work->rank, shares->trace->source.symbols, call, &pool),
+                   work->name) == 0)
+            table_put(&shares->construct_calls,
+                      &(struct construct_call){work->rank.number,
+                                               subject_of_sync(call->site, call->call)});
+}
+
 static void gather_rank(struct gathering *work, uint32_t number)
 {
     struct analysed *trace = work->shares->trace;
     const struct analysed_rank *entry = analysed_rank(trace, number);
+    const bool has_construct = work->shares->subject == SUBJECT_CONSTRUCT && entry->team_size;
     bool is_loaded = false;
     for (uint64_t i = 0; i < entry->locations && !error_is_set(trace->error); i++) {
         const struct analysed_location *location =
             array_at(&trace->locations, entry->first_location + i);
         if (!location_is_replayed(location) ||
-            (!needs_samples(work->shares, location) && !entry->has_gaps))
+            (!needs_samples(work->shares, location) && !entry->has_gaps && !has_construct))
             continue;
         if (!is_loaded) {
             rank_load_totals(&work->rank, trace->source.run, number, trace->error);
-            if (work->shares->subject == SUBJECT_FUNCTION)
+            if (work->shares->subject == SUBJECT_FUNCTION || has_construct)
                 forks_search(&work->rank, trace->source.run, trace->source.symbols);
+            if (has_construct)
+                find_construct(work);
             frames_open(&work->frames, &work->rank, trace->source.symbols);
         }
         is_loaded = true;
@@ -362,22 +384,16 @@ static void settle_slowdowns(struct table *threads)
     }
 }
 
-static enum subject_kind subject_of(const char *name, bool is_region)
+void shares_gather(struct shares *shares, struct analysed *trace, enum subject_kind subject,
+                   const char *name, const struct stack_pattern *pattern)
 {
-    if (!name || is_region)
-        return name ? SUBJECT_REGION : SUBJECT_NONE;
-    if (strcmp(name, NAME_OFF_CPU) == 0)
-        return SUBJECT_OFF_CPU;
-    return strcmp(name, NAME_ON_CPU) == 0 ? SUBJECT_ON_CPU : SUBJECT_FUNCTION;
-}
-
-void shares_gather(struct shares *shares, struct analysed *trace, const char *name,
-                   const struct stack_pattern *pattern, bool is_region)
-{
-    *shares = (struct shares){
-        trace, subject_of(name, is_region), name && is_region ? hash_text(0, name) : 0,
-        TABLE_OF(struct interval_kind, KEY_WORDS), TABLE_OF(struct thread, 1)};
-    struct gathering work = {shares, pattern};
+    *shares = (struct shares){trace,
+                              subject,
+                              subject == SUBJECT_REGION ? hash_text(0, name) : 0,
+                              TABLE_OF(struct interval_kind, KEY_WORDS),
+                              TABLE_OF(struct thread, 1),
+                              TABLE_OF(struct construct_call, 2)};
+    struct gathering work = {shares, name, pattern};
     for (uint32_t rank = 0; rank < trace->source.run->ranks; rank++)
         gather_rank(&work, rank);
     settle_slowdowns(&shares->threads);
@@ -389,14 +405,15 @@ void shares_free(struct shares *shares)
         array_free(&thread->pauses);
     table_free(&shares->threads);
     table_free(&shares->kinds);
+    table_free(&shares->construct_calls);
 }
 
 double shares_named_ns(struct shares *shares, const struct interval *interval)
 {
-    if (shares->subject == SUBJECT_REGION || shares->subject == SUBJECT_ALL)
-        return interval->in_region || shares->subject == SUBJECT_ALL
-                   ? shares_outside_ns(shares, interval)
-                   : 0;
+    if (shares->subject == SUBJECT_ALL || shares->subject == SUBJECT_CONSTRUCT)
+        return shares_outside_ns(shares, interval);
+    if (shares->subject == SUBJECT_REGION)
+        return interval->in_region ? shares_outside_ns(shares, interval) : 0;
     const struct interval_kind *kind = kind_of(shares, interval, false);
     return kind && kind->named_share > 0 ? kind->named_share * shares_outside_ns(shares, interval)
                                          : 0;

@@ -12,6 +12,8 @@
 enum subject_kind {
     SUBJECT_NONE,
     SUBJECT_ALL,
+    SUBJECT_CONSTRUCT, /* All work, of which query/teams.h takes the rounds that have the construct.
+                        */
     SUBJECT_REGION,
     SUBJECT_FUNCTION, /* With all that it calls. */
     SUBJECT_ON_CPU,
@@ -23,17 +25,18 @@ struct shares {
     enum subject_kind subject;
     uint64_t region; /* For intervals_of. */
     struct table kinds, threads;
-    uint64_t samples; /* That found the function. */
+    struct table construct_calls; /* By rank, and the subject of their intervals. */
+    uint64_t samples;             /* That found the function. */
     /* The sleep in the function's intervals, in proportion to its share of their samples. Only
      * sleep without a stack counts, of which nothing tells whether it was the function's. */
     double sleep_beside_ns;
     uint32_t recent[RECENT_KINDS]; /* Guesses at a kind's place. */
 };
 
-/* `name` is as in the summary, or NULL. Unless it is a region or a stand-in, `pattern` picks its
- * samples. Failures go to the trace's error. */
-void shares_gather(struct shares *shares, struct analysed *trace, const char *name,
-                   const struct stack_pattern *pattern, bool is_region);
+/* `name` is that of a region or a construct. `pattern` picks a function's samples. Failures go to
+ * the trace's error. */
+void shares_gather(struct shares *shares, struct analysed *trace, enum subject_kind subject,
+                   const char *name, const struct stack_pattern *pattern);
 void shares_free(struct shares *shares);
 
 /* The part of the interval's gap that the subject took. A function's is on the CPU or blocked. */

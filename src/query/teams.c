@@ -1,12 +1,14 @@
 #include "query/teams.h"
 
-#define MAX_SOLO_SHARE 1.02 /* Of a round's work over its busiest thread's, which then works alone. */
+/* Of a round's work over its busiest thread's, which then works alone. */
+#define MAX_SOLO_SHARE 1.02
 
 /* One thread's part in a round. */
 struct part {
     uint64_t first_position;
     double outside_ns, enclosed_ns;
     double named_ns, movable_ns; /* The second is all its time outside critical sections. */
+    bool has_construct;
 };
 
 static struct round read_round(struct teams *teams, uint64_t barrier)
@@ -37,6 +39,7 @@ static void end_part(struct teams *teams, const struct interval *interval, const
         round = (struct round){0, barrier, .least_ns = ns,
                                .inherited_share = ratio(part->enclosed_ns, part->outside_ns)};
     round.threads++;
+    round.has_construct |= part->has_construct;
     round.sum_ns += ns;
     round.least_ns = MIN(round.least_ns, ns);
     round.most_ns = MAX(round.most_ns, ns);
@@ -66,6 +69,8 @@ static double add_location(struct teams *teams, const struct analysed_location *
             part.named_ns += interval->is_holding ? 0 : shares_named_ns(shares, interval);
             part.movable_ns += interval->is_holding ? 0 : outside_ns;
         }
+        part.has_construct |= table_find(&shares->construct_calls,
+                                         (uint64_t[]){location->rank, interval->subject}) != NULL;
         if (interval->is_barrier) {
             end_part(teams, interval, &part);
             part = (struct part){interval->end};
@@ -103,16 +108,21 @@ void teams_close(struct teams *teams)
 
 struct round teams_round(struct teams *teams, const struct interval *interval)
 {
-    const int64_t place = interval->location->in_team && !interval->last && teams->folded_shares.count
-                              ? pages_number(&teams->places, interval->position)
-                              : 0;
-    return place ? read_round(teams, (uint64_t)place - 1) : (struct round){0};
+    const int64_t place =
+        interval->location->in_team && !interval->last && teams->folded_shares.count
+            ? pages_number(&teams->places, interval->position)
+            : 0;
+    const struct round round = place ? read_round(teams, (uint64_t)place - 1) : (struct round){0};
+    return teams->shares->subject != SUBJECT_CONSTRUCT || round.has_construct ? round
+                                                                              : (struct round){0};
 }
 
 double teams_named_ns(struct teams *teams, const struct interval *interval)
 {
     const double ns = shares_named_ns(teams->shares, interval);
     const uint64_t rank = interval->location->rank;
+    if (teams->shares->subject == SUBJECT_CONSTRUCT)
+        return teams_round(teams, interval).threads ? ns : 0;
     if (LIKELY(interval->location->role != ROLE_TEAM_WORKER) || rank >= teams->folded_shares.count)
         return ns;
     const double share = interval->has_fold ? *(double *)array_at(&teams->folded_shares, rank)
@@ -141,5 +151,6 @@ double teams_resize_ns(struct teams *teams, const struct interval *interval, dou
     const double factor = round.threads > 1 && !interval->is_holding
                               ? busiest_factor(&round, size, threads)
                               : size / threads;
-    return (factor - 1) * MIN((double)interval->team_ns, shares_outside_ns(teams->shares, interval));
+    return (factor - 1) *
+           MIN((double)interval->team_ns, shares_outside_ns(teams->shares, interval));
 }

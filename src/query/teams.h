@@ -14,6 +14,7 @@ struct round {
     uint64_t barrier; /* The position at which the first thread ends it. */
     double sum_ns, least_ns, most_ns;
     double inherited_share;
+    bool has_construct; /* That which is the subject. */
 };
 
 struct teams {
@@ -27,6 +28,7 @@ struct teams {
 void teams_open(struct teams *teams, struct shares *shares);
 void teams_close(struct teams *teams);
 
+/* A construct's time lies only in the rounds that have it. */
 struct round teams_round(struct teams *teams, const struct interval *interval);
 
 /* As shares_named_ns, with what a worker inherits. */

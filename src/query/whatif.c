@@ -3,11 +3,14 @@
 #include <math.h>
 
 #include "analysis/model/stand_ins.h"
+#include "analysis/profile/constructs.h"
 #include "analysis/summary/run_shares.h"
 #include "query/farm_replay.h"
 #include "query/helper_levelling.h"
 #include "query/levelling.h"
 #include "util/memory.h"
+#include "util/text.h"
+#include "util/typed.h"
 
 #define MAX_SHARE_IN_FARM 0.1 /* Of the time that is to be levelled. */
 #define MAX_NO_CORE_SHARE 0.1
@@ -123,8 +126,8 @@ static void predict_work(struct prediction *work, const struct run_summary *summ
         farm_replay_open(&work->farm, &work->shares, summary->farms.rows);
     const enum level level = change == WHATIF_TRIM ? LEVEL_LEAST : LEVEL_MEAN;
     teams_open(&work->teams, &work->shares);
-    work->levels_helpers =
-        levels(change) && helper_levelling_open(&work->helpers, &work->shares, level);
+    work->levels_helpers = levels(change) && !answer->is_construct &&
+                           helper_levelling_open(&work->helpers, &work->shares, level);
     if (levels(change) && !work->levels_helpers)
         levelling_open(&work->levelling, &work->teams, level);
     answer->times =
@@ -172,7 +175,7 @@ static bool is_listed(const struct run_summary *summary, bool region, const char
     LIST_EACH (row, summary->functions)
         if (!region && function_is_named(row->code.function, name))
             return true;
-    return !region && strcmp(name, NAME_ON_CPU) == 0;
+    return !region && text_is_any(name, WORDS(NAME_ON_CPU, NAME_OFF_CPU));
 }
 
 static bool is_library(const struct run_summary *summary, const char *name)
@@ -219,6 +222,32 @@ static int check_run(struct analysed *trace)
     return 0;
 }
 
+/* The construct's own spelling of the name, or NULL. */
+static const char *construct_named(const struct run_summary *summary, const char *name,
+                                   struct pool *pool)
+{
+    LIST_EACH (row, summary->constructs) {
+        const struct code_place *code = &row->site.code;
+        const char *label =
+            construct_label(row->site.call, code->function, code->file, code->line, pool);
+        if (typed_is(name, label))
+            return label;
+    }
+    return NULL;
+}
+
+static enum subject_kind subject_of(const struct whatif_question *question,
+                                    const struct whatif_answer *answer)
+{
+    if (!question->name)
+        return question->change == WHATIF_THREADS ? SUBJECT_ALL : SUBJECT_NONE;
+    if (answer->is_region || answer->is_construct)
+        return answer->is_region ? SUBJECT_REGION : SUBJECT_CONSTRUCT;
+    if (strcmp(question->name, NAME_OFF_CPU) == 0)
+        return SUBJECT_OFF_CPU;
+    return strcmp(question->name, NAME_ON_CPU) == 0 ? SUBJECT_ON_CPU : SUBJECT_FUNCTION;
+}
+
 int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                    const struct whatif_question *question, struct whatif_answer *answer)
 {
@@ -230,6 +259,9 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
     const bool is_other = name && !answer->is_region && !is_listed(summary, false, name);
     answer->is_library = name && (is_other || question->is_library) && is_library(summary, name);
     answer->is_region &= !answer->is_library;
+    SCOPED(pool) pool = {0};
+    const char *construct = is_other ? construct_named(summary, name, &pool) : NULL;
+    answer->is_construct = construct != NULL;
 
     if ((question->change == WHATIF_THREADS || question->change == WHATIF_PARALLELISE) &&
         !summary->constructs.count)
@@ -243,14 +275,13 @@ int whatif_predict(struct analysed *trace, const struct run_summary *summary,
     stack_pattern_read(&pattern, or_empty(name));
     pattern.file = question->file;
     pattern.is_library = answer->is_library;
-    shares_gather(&work.shares, trace, name, &pattern, answer->is_region);
-    if (is_other && !answer->is_library && !work.shares.samples)
+    shares_gather(&work.shares, trace, subject_of(question, answer), construct ? construct : name,
+                  &pattern);
+    if (is_other && !answer->is_library && !construct && !work.shares.samples)
         error_set(trace->error,
                   "%s has no region or sampled function named '%s'; `mpiprof dump RUN "
                   "regions` and `mpiprof dump RUN functions` list them",
                   trace->source.run->folder.text, name);
-    if (question->change == WHATIF_THREADS)
-        work.shares.subject = SUBJECT_ALL;
     if (question->change != WHATIF_IDEAL_NETWORK)
         predict_work(&work, summary, answer);
     else

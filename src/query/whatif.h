@@ -29,7 +29,7 @@ struct whatif_question {
 struct whatif_answer {
     struct replay_result times;
     struct replay_result ideal; /* With an ideal network: if local calls were free too. */
-    bool is_region, is_library;
+    bool is_region, is_library, is_construct;
     int64_t named_ns; /* The measured time in it, outside MPI, summed over ranks. */
     int64_t sleep_ns; /* Beside a function, and so not changed with it. */
     uint64_t samples; /* That found a function. */

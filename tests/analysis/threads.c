@@ -116,6 +116,10 @@ TEST(a_faster_thread_then_waits_for_the_other)
     scene_open(&scene);
     assert_int_equal(predicted_ms(&scene, WHATIF_SPEEDUP, "app+0xa", 10), 200);
     assert_int_equal(predicted_ms(&scene, WHATIF_SPEEDUP, "app+0xb", 0.5), 400);
+    assert_int_equal(predicted_ms(&scene, WHATIF_BALANCE, "app+0xa", 0), 200 + 150);
+    const struct finding_fix fix = scene.merged.summary->findings.rows->fix;
+    assert_int_equal(predicted_ms(&scene, WHATIF_BALANCE, fix.name, 0), 250);
+    assert_int_equal(predicted_ms(&scene, WHATIF_SPEEDUP, fix.name, 2), 150);
     scene_close(&scene);
 }
 
@@ -140,8 +144,9 @@ TEST(a_rank_is_late_because_of_one_thread)
     merged_free(&merged);
 }
 
-/* Rank 0 starts two threads, which work for so long, and joins them. Rank 1 waits for it. */
-static struct built_run *joined_threads(int first_ms, int second_ms)
+/* Rank 0 starts two threads, which work or sleep for so long, and joins them. Rank 1 waits for it.
+ */
+static struct built_run *joined_threads(int first_ms, int second_ms, bool they_work)
 {
     struct built_run *built = story_begin(2);
     struct built_team team = team_begin(built->ranks, 1);
@@ -154,7 +159,7 @@ static struct built_run *joined_threads(int first_ms, int second_ms)
         put_sample(built->ranks, &(struct sample){thread, AT(10), .kind = SAMPLE_START});
         team_call(&team, thread,
                   (struct built_sync){CALL_THREAD_START, 1, AT(10), AT(10), AT(10), create});
-        work(built, 0, thread, 0xb, 10, ends_ms[thread]);
+        work(built, 0, thread, 0xb, 10, they_work ? ends_ms[thread] : 10);
         ends[thread] = team_call(
             &team, thread,
             (struct built_sync){CALL_THREAD_END, 1, AT(ends_ms[thread]), AT(ends_ms[thread])});
@@ -178,7 +183,7 @@ static struct built_run *joined_threads(int first_ms, int second_ms)
 
 TEST(a_thread_that_joins_another_is_late_because_of_its_work)
 {
-    struct merged merged = story_end(joined_threads(300, 100));
+    struct merged merged = story_end(joined_threads(300, 100, true));
     assert_int_equal(ns_of(&merged, "waits", NULL, NULL, "time_s"), MS(300));
     assert_int_equal(ns_of(&merged, "blame", "function", "app+0xb", "caused_wait_s"), MS(300));
     assert_string_equal(json_text_at(first_of(&merged, "blame"), "waiting_in.call"), "MPI_Barrier");
@@ -188,18 +193,28 @@ TEST(a_thread_that_joins_another_is_late_because_of_its_work)
                      MS(300));
     assert_int_equal(ns_of(&merged, "functions", "name", "[off-CPU]", "self_s"), 0);
     assert_int_equal(count_at(first_of(&merged, "ranks"), "busy_threads"), 2);
+    assert_true(json_number_at(json_of(&merged), "efficiency.thread_balance") < 0.9);
     assert_string_equal(json_text_at(first_of(&merged, "findings"), "name"), "app+0xb");
     merged_free(&merged);
 }
 
 TEST(replays_follow_plain_threads)
 {
-    struct scene scene = {joined_threads(300, 100)};
+    struct scene scene = {joined_threads(300, 100, true)};
     story_finalize(scene.built);
     scene_open(&scene);
     assert_int_equal(predicted_ms(&scene, WHATIF_SPEEDUP, "app+0xb", 2), 10 + 150);
     assert_int_equal(predicted_ms(&scene, WHATIF_SPEEDUP, "app+0xa", 5), 2 + 300);
     assert_int_equal(predicted_ms(&scene, WHATIF_BALANCE, "app+0xb", 0), 10 + 100);
+    scene_close(&scene);
+}
+
+TEST(a_replay_cuts_the_sleep_of_a_thread_that_is_waited_for)
+{
+    struct scene scene = {joined_threads(300, 100, false)};
+    story_finalize(scene.built);
+    scene_open(&scene);
+    assert_int_equal(predicted_ms(&scene, WHATIF_TRIM, "[off-CPU]", 0), 10);
     scene_close(&scene);
 }
 
@@ -301,6 +316,7 @@ int main(void)
         cmocka_unit_test(a_rank_is_late_because_of_one_thread),
         cmocka_unit_test(a_thread_that_joins_another_is_late_because_of_its_work),
         cmocka_unit_test(replays_follow_plain_threads),
+        cmocka_unit_test(a_replay_cuts_the_sleep_of_a_thread_that_is_waited_for),
         cmocka_unit_test(work_during_a_call_of_mpi_is_not_lost),
         cmocka_unit_test(a_worker_does_not_wait_in_a_pause),
         cmocka_unit_test(tiny_regions_are_known_from_their_totals),

@@ -157,6 +157,12 @@ static uint64_t function_address(int function)
     return code_address_of(MODULE_SCRIPT, 1 + (uint64_t)function);
 }
 
+/* That of its critical section is the next. */
+static uint64_t loop_site(int step)
+{
+    return code_address_of(MODULE_SCRIPT, 100 + 2 * (uint64_t)step);
+}
+
 static uint64_t communicator_of(const struct writer *writer)
 {
     const struct step_plan *step = &writer->plan->steps[writer->turn.step];
@@ -200,6 +206,9 @@ static void define_names(struct built_rank *rank)
         put_record(rank, &script_layout,
                    &(struct script_record){function_address(function), 0, 1,
                                            function_name(function), "planted.c"});
+    for (uint64_t i = 0; i < 2 * MAX_STEPS; i++)
+        put_record(rank, &script_layout,
+                   &(struct script_record){loop_site(0) + i, 10 + i, 2, "work", "planted.c"});
     put_record(rank, &script_layout,
                &(struct script_record){function_address(IDLING), 0, 1, "[sleep]", ""});
 }
@@ -310,7 +319,7 @@ static void put_team_work(struct writer *writer, uint64_t from_ns)
 {
     const struct plan *plan = writer->plan;
     const struct delay *cause = &plan->cause;
-    const uint64_t site = 0x100000 * (uint64_t)(1 + writer->turn.step);
+    const uint64_t site = loop_site(writer->turn.step);
     const uint64_t shaped_ns = plan_shaped_ns(plan, UNCHANGED, writer->turn, cause->function);
     uint64_t now_ns[MAX_BUILT_THREADS] = {0};
     if (cause->shape == IN_SERIAL) {

@@ -1,5 +1,6 @@
 #include "analysis/profile/constructs.h"
 
+#include "util/files.h"
 #include "util/whole.h"
 
 /* The calls of one kind from one site, over all threads. */
@@ -100,6 +101,22 @@ void profile_constructs(const struct rank *rank, struct symbols *symbols,
     TABLE_EACH (const struct site_sum, sum, &sums)
         if (is_loss(sum))
             profile_table_add(table, row_of_sum(rank, symbols, sum, construct_of(&sums, sum)));
+}
+
+const char *construct_label(const char *construct, const char *function, const char *file,
+                            int64_t line, struct pool *pool)
+{
+    return line > 0 ? pool_format(pool, "%s at %s:%jd", construct, path_base(file), line)
+                    : pool_format(pool, "%s in %s", construct, function);
+}
+
+const char *construct_label_of(const struct rank *rank, struct symbols *symbols,
+                               const struct sync_total *call, struct pool *pool)
+{
+    const struct profile_row row =
+        row_of_sum(rank, symbols, &(struct site_sum){call->call, call->site},
+                   call->call == CALL_OMP_JOIN ? CALL_OMP_PARALLEL : (enum thread_call)call->call);
+    return construct_label(row.name, row.function, row.file, (int64_t)row.line, pool);
 }
 
 struct construct_losses construct_losses_of(const struct rank *rank)

@@ -30,9 +30,10 @@ struct census {
     struct array changes;
     struct frames frames;
     uint64_t useful_ns, most_useful_ns, spinning_ns;
-    uint64_t helpers_ns;      /* The useful time of the threads beside the first. */
-    uint64_t first_asleep_ns; /* If the first is counted: in its waits for others. */
-    bool has_helpers;         /* Busy ones, or a thread that waits for one. */
+    uint64_t helpers_ns;       /* The useful time of the threads beside the first. */
+    uint64_t first_blocked_ns; /* In its waits for them. */
+    bool counts_first;
+    bool has_helpers; /* Busy ones, or a thread that waits for one. */
 };
 
 static void add_sample(void *context, const struct sample *sample)
@@ -82,6 +83,8 @@ static void add_thread(struct census *census, const struct thread_facts *thread)
     const uint64_t spinning_ns = spinning ? MIN(spinning->cpu_ns, work_ns) : 0;
     const uint64_t useful_ns = work_ns - spinning_ns;
     census->has_helpers |= thread->total.blocked_ticks != 0 && !thread_is_helper(thread);
+    if (!thread->thread)
+        census->first_blocked_ns = rank_ns(rank, thread->total.blocked_ticks);
     if (!thread->in_team && !is_active(rank, thread, useful_ns, life_ns))
         return;
     census->has_helpers |= thread_is_helper(thread);
@@ -93,7 +96,7 @@ static void add_thread(struct census *census, const struct thread_facts *thread)
     if (thread->thread)
         census->helpers_ns += useful_ns + rank_ns(rank, thread->total.mpi_ticks);
     else
-        census->first_asleep_ns = rank_ns(rank, thread->total.blocked_ticks);
+        census->counts_first = true;
     array_push(&census->changes, &(struct life_change){thread_start_ticks(rank, thread), true});
     array_push(&census->changes, &(struct life_change){thread_end_ticks(rank, thread), false});
 }
@@ -131,16 +134,18 @@ static uint64_t plain_threads(struct census *census)
     const uint64_t run_ticks = rank->end_ticks - rank->process.start_ticks;
     const uint64_t threads = threads_at_once(&census->changes, run_ticks);
     const uint64_t slack_ns = rank_ns(rank, run_ticks) / MIN_PART;
-    return threads - (threads > 1 && census->first_asleep_ns > slack_ns &&
-                      census->helpers_ns / (threads - 1) < census->first_asleep_ns + slack_ns);
+    return threads - (threads > 1 && census->counts_first && census->first_blocked_ns > slack_ns &&
+                      census->helpers_ns / (threads - 1) < census->first_blocked_ns + slack_ns);
 }
 
-/* Without teams, all that is known is how far the threads are from the busiest. */
+/* Without teams, all that is known is how far the threads are from the busiest. Where they come and
+ * go, the first thread's waits for them show how long the busiest took. */
 static struct construct_losses losses_of(const struct census *census, uint64_t threads)
 {
+    const uint64_t busiest_ns = MAX(census->most_useful_ns, census->first_blocked_ns);
     if (!census->rank->team_size)
-        return (struct construct_losses){threads * census->most_useful_ns -
-                                         MIN(census->useful_ns, threads * census->most_useful_ns)};
+        return (struct construct_losses){threads * busiest_ns -
+                                         MIN(census->useful_ns, threads * busiest_ns)};
     struct construct_losses losses = construct_losses_of(census->rank);
     losses.sync_ns += census->spinning_ns;
     return losses;

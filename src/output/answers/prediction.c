@@ -46,7 +46,8 @@ static void add_warnings(struct prediction *prediction, const struct run_summary
                          const struct whatif_question *question, const struct whatif_answer *answer)
 {
     const char *name = question->name;
-    bool sampled = name && !answer->is_region && strcmp(name, NAME_OFF_CPU) != 0;
+    bool sampled =
+        name && !answer->is_region && !answer->is_construct && strcmp(name, NAME_OFF_CPU) != 0;
     bool threaded = false;
     LIST_EACH (rank, summary->ranks)
         threaded |= rank->busy_threads > 1 || rank->workers > 1;
@@ -123,7 +124,10 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
     const struct replay_result *times = &answer->times;
     const bool network = question->change == WHATIF_IDEAL_NETWORK;
     const bool resizes = question->change == WHATIF_THREADS;
-    const char *kind = answer->is_region ? "region" : answer->is_library ? "library" : "function";
+    const char *kind = answer->is_region      ? "region"
+                       : answer->is_library   ? "library"
+                       : answer->is_construct ? "construct"
+                                              : "function";
     struct prediction prediction = {
         .change = whatif_change_name(question->change),
         .name = question->name,

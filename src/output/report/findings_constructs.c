@@ -1,5 +1,6 @@
 /* The findings on OpenMP's constructs: uneven loops and tasks, contention, and tiny regions. */
 
+#include "analysis/profile/constructs.h"
 #include "analysis/profile/context_groups.h"
 #include "output/common/figures.h"
 #include "output/common/sentences.h"
@@ -11,7 +12,7 @@
 #define MIN_CONTRAST 0.25       /* See struct difference. */
 #define MIN_STEADY_CONTRAST 0.1 /* If it is always the same thread that is late. */
 #define MIN_SOLO_CONTRAST 0.95
-#define MIN_MAIN_PART 0.8 /* Of a construct's blame, for one function to stand for it. */
+#define MIN_MAIN_PART 0.8 /* Of a function's time, for it to run in tasks. */
 #define MAX_SHORT_WORK_S 100e-6
 #define MIN_OVERHEAD_SHARE 0.05 /* Of the run. */
 
@@ -57,15 +58,10 @@ static enum unevenness unevenness_of(const struct findings *findings,
     return blame->lone_s >= MIN_SOLO_CONTRAST * blame->among_threads_s ? UNEVEN_SOLO : UNEVEN_LOOP;
 }
 
-/* Where several functions share the blame, the one that holds the construct has them all. */
-static struct finding_fix balancing_of(const struct construct_summary *construct,
-                                       const struct construct_blame *blame)
+static struct finding_fix balancing_of(struct findings *findings, const struct call_place *site)
 {
-    const struct finding_fix own = fix_of_culprit("balance", blame->culprit);
-    return own.known && SECONDS(blame->largest->among_threads_ns) >=
-                            MIN_MAIN_PART * blame->among_threads_s
-               ? own
-               : fix_of("balance", construct->site.code.function);
+    return fix_of("balance", construct_label(site->call, site->code.function, site->code.file,
+                                             site->code.line, &findings->arena->texts));
 }
 
 static bool add_uneven_work(struct findings *findings, const struct construct_summary *construct,
@@ -106,7 +102,7 @@ static bool add_uneven_work(struct findings *findings, const struct construct_su
     add_advice_on(findings, culprit,
                   (struct finding){.kind = words[unevenness].kind,
                                    .saving_s = MAX(in_rank_s, in_job_s),
-                                   .fix = balancing_of(construct, blame)});
+                                   .fix = balancing_of(findings, &construct->site)});
     return true;
 }
 
