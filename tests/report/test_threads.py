@@ -29,6 +29,10 @@ def profile(site, folder, compiler, scenario, policy="active", ranks=1):
                         variables={**UNBOUND, "OMP_WAIT_POLICY": policy})
 
 
+def timers_of(run):
+    return json.loads(run.done.stdout)
+
+
 def predict(run, *change):
     return json.loads(run.site.command("whatif", run.folder, *change, "--format", "json").stdout)
 
@@ -42,7 +46,7 @@ def losses(summary):
 @pytest.mark.parametrize("compiler, policy, scenario", CASES)
 def test_a_planted_fault_is_named_and_measured(site, tmp_path, compiler, policy, scenario):
     run = profile(site, tmp_path, compiler, scenario, policy)
-    truth, summary = run.printed(), json.loads(site.command(
+    truth, summary = timers_of(run), json.loads(site.command(
         "report", run.folder, "--format", "json").stdout)
     work_s = truth["innocent"] + sum(truth["planted"])
     kind, wait_kind = FAULTS[scenario]
@@ -65,7 +69,7 @@ def test_a_planted_fault_is_named_and_measured(site, tmp_path, compiler, policy,
 @pytest.mark.parametrize("compiler", ["gcc", "clang", "gfortran"])
 def test_even_threads_get_no_advice(site, tmp_path, compiler):
     run = profile(site, tmp_path, compiler, "none")
-    truth = run.printed()
+    truth = timers_of(run)
     assert run.summary["efficiency"]["parallel"] == pytest.approx(
         truth["innocent"] / 2 / truth["run"], abs=0.03)
     assert not losses(run.summary)
@@ -83,9 +87,9 @@ def test_tiny_regions_are_to_be_merged(site, tmp_path, compiler):
 
 def test_speeding_up_a_function_on_any_thread(site, tmp_path):
     run = profile(site, tmp_path, "gcc", "uneven")
-    longest_s = max(run.printed()["planted"])
+    longest_s = max(timers_of(run)["planted"])
     for name in "planted", "uneven":
-        around_s = run.printed()["innocent"] / 2 if name == "uneven" else 0
+        around_s = timers_of(run)["innocent"] / 2 if name == "uneven" else 0
         assert predict(run, "--speedup", f"{name}=2")["saving_s"] == pytest.approx(
             (longest_s + around_s) / 2, rel=0.1)
 
@@ -104,6 +108,7 @@ def test_two_callers_share_a_loop_that_asks_the_runtime_for_the_time(site, tmp_p
     assert totals["omp_get_wtime"] > totals.get("[OpenMP runtime]", 0)
     on_cpu = 1 - totals.get("[off-CPU]", 0) / work_s  # Time without a core has no stack.
     lines = site.command("export", run.folder, "--format", "folded", "-o", "-").stdout.splitlines()
+    assert not [line for line in lines if "start_thread" in line and ";sweep" in line]
     for name, true_s in ("even", truth["even"]), ("uneven", truth["uneven"]), ("main", work_s):
         assert totals[name] == pytest.approx(true_s * on_cpu, rel=0.1)
         folded_ns = sum(int(line.rsplit(" ", 1)[1]) for line in lines if f";{name};" in line)
@@ -114,7 +119,7 @@ def test_two_callers_share_a_loop_that_asks_the_runtime_for_the_time(site, tmp_p
 
 def test_a_rank_that_sleeps_in_a_join_is_late_because_of_the_thread(site, tmp_path):
     run = profile(site, tmp_path, "gcc", "joined", ranks=2)
-    planted_s = sum(run.printed()["planted"])
+    planted_s = sum(timers_of(run)["planted"])
     blame = run.summary["blame"][0]
     assert (blame["function"], blame["ranks"]) == ("planted", [1])
     assert blame["caused_wait_s"] == pytest.approx(planted_s, rel=0.1)

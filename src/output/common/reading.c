@@ -29,6 +29,7 @@ int reading_close(struct reading *reading, struct error *error)
 {
     const enum outcome outcome = worker_agree(&reading->worker);
     progress_end(&reading->progress);
+    frames_close(&reading->frames);
     rank_free(&reading->rank);
     analysed_close(&reading->trace);
     if (outcome == OUTCOME_DONE)
@@ -58,6 +59,7 @@ struct rank *reading_next_rank(struct reading *reading)
     for (;;) {
         if (rank->damage && reading->tells_of_damage)
             complain("the stream of rank %u %s.", rank->number, rank->damage);
+        frames_close(&reading->frames);
         rank_free(rank);
         *rank = (struct rank){0};
         while (reading->next_rank < reading->run->ranks &&
@@ -70,6 +72,7 @@ struct rank *reading_next_rank(struct reading *reading)
             reading->load(rank, reading->run, reading->next_rank++, &told_by_the_summary) == 0;
         progress_next_part(&reading->progress, survey(reading, rank));
         if (is_readable) {
+            frames_open(&reading->frames, rank, &reading->merged->symbols);
             reading->ranks_read++;
             return rank;
         }

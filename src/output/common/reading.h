@@ -1,6 +1,7 @@
 /* What the page, an export or a table needs to read a part of a run, one rank at a time. */
 #pragma once
 
+#include "analysis/symbols/frames.h"
 #include "output/common/progress.h"
 #include "query/selection.h"
 
@@ -18,6 +19,7 @@ struct reading {
     /* Of the latest loop over the ranks. */
     __typeof__(rank_load) *load;
     struct rank rank;
+    struct frames frames;
     uint32_t next_rank, ranks_read;
     bool has_regions, has_spans; /* The second are phases, pairs, intervals and flows. */
 };

@@ -1,17 +1,19 @@
 #include "output/common/stack_tree.h"
 
 #include "analysis/model/stand_ins.h"
-#include "analysis/profile/functions.h"
+#include "util/hash.h"
 
-struct stack_step {
-    uint64_t from, code_address;
-    int64_t to;
+#define MAX_FOUND (1U << 16)
+
+struct found_stack {
+    uint64_t outer, hash;
+    int64_t node;
 };
 
 struct stack_tree stack_tree_of(struct reading *reading, size_t max_nodes, bool has_files)
 {
     struct stack_tree tree = {reading, max_nodes, has_files, TABLE_OF(struct stack_node, 4),
-                              TABLE_OF(struct stack_step, 2)};
+                              TABLE_OF(struct found_stack, 2)};
     table_put(&tree.nodes, &(struct stack_node){0});
     return tree;
 }
@@ -19,7 +21,7 @@ struct stack_tree stack_tree_of(struct reading *reading, size_t max_nodes, bool 
 void stack_tree_free(struct stack_tree *tree)
 {
     table_free(&tree->nodes);
-    table_free(&tree->steps);
+    table_free(&tree->found);
     pool_free(&tree->pool);
 }
 
@@ -43,48 +45,50 @@ int64_t stack_tree_call(struct stack_tree *tree, int64_t outer, const char *name
     return stack < 0 ? outer : stack;
 }
 
-/* A frame is a node for each function that is inlined there. A runtime's frames are all one, and a
- * part of any query that they answer. */
-static int64_t descend(struct stack_tree *tree, int64_t node, uint64_t code_address)
+/* A runtime's frames are all one. */
+static int64_t descend(struct stack_tree *tree, int64_t node, struct stack stack)
 {
-    struct symbols *symbols = &tree->reading->merged->symbols;
-    const struct rank *rank = &tree->reading->rank;
-    const struct profile_row row = function_row(symbols, rank, code_address);
-    const char *caller = or_empty(stack_tree_node(tree, node)->name);
-    if (!row.module)
-        return strcmp(caller, row.name) == 0 || is_openmp_query(caller)
-                   ? node
-                   : child_of(tree, node, row.name, "", 0);
-    struct symbol symbol;
-    uint64_t levels = 0;
-    while (symbols_find(symbols, rank, code_address, levels, &symbol))
-        levels++;
-    while (levels-- && node >= 0) {
-        symbols_find(symbols, rank, code_address, levels, &symbol);
-        node = child_of(tree, node, symbol.function, symbol.function_file, symbol.function_line);
+    for (size_t i = stack.depth; i--;) {
+        const struct frame *frame = &stack.frames[i];
+        if (frame->is_runtime && i + 1 < stack.depth && frame[1].key == frame->key)
+            continue;
+        const int64_t child =
+            child_of(tree, node, frame->function, frame->function_file, frame->function_line);
+        if (child < 0)
+            break;
+        node = child;
     }
     return node;
+}
+
+static struct stack read_stack(struct frames *frames, const uint64_t *code_addresses, size_t depth,
+                               const uint16_t *call)
+{
+    if (!call || !depth)
+        return frames_of_stack(frames, code_addresses, depth);
+    uint64_t of_call[SAMPLE_MAX_FRAMES];
+    depth = MIN(depth, COUNT_OF(of_call));
+    memcpy(of_call, code_addresses, depth * sizeof *of_call);
+    of_call[0] = code_address_of_call(of_call[0], *call);
+    return frames_of_call_stack(frames, of_call, depth);
 }
 
 int64_t stack_tree_find(struct stack_tree *tree, int64_t outer, const uint64_t *frames,
                         uint64_t depth, const uint16_t *call)
 {
     const uint32_t rank = tree->reading->rank.number;
-    if (tree->steps.entries.count > tree->max_nodes || tree->steps_rank != rank)
-        table_free(&tree->steps);
-    tree->steps_rank = rank;
-    while (depth-- && tree->nodes.entries.count) {
-        struct stack_step step = {
-            (uint64_t)outer, call && !depth ? code_address_of_call(*frames, *call) : frames[depth]};
-        const struct stack_step *known = table_find(&tree->steps, &step);
-        step.to = known ? known->to : descend(tree, outer, step.code_address);
-        if (!known)
-            table_put(&tree->steps, &step);
-        if (step.to < 0)
-            break;
-        outer = step.to;
-    }
-    return outer;
+    if (tree->found.entries.count > MAX_FOUND || tree->found_rank != rank)
+        table_free(&tree->found);
+    tree->found_rank = rank;
+    struct found_stack found = {(uint64_t)outer, call ? *call + 1U : 0};
+    for (uint64_t i = 0; i < depth; i++)
+        found.hash = hash_word(hash_word(found.hash, i), frames[i]);
+    const struct found_stack *known = table_find(&tree->found, &found);
+    if (known || !tree->nodes.entries.count)
+        return known ? known->node : outer;
+    found.node = descend(tree, outer, read_stack(&tree->reading->frames, frames, depth, call));
+    table_put(&tree->found, &found);
+    return found.node;
 }
 
 int64_t stack_tree_sample(struct stack_tree *tree, const struct sample *sample)

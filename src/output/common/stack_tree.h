@@ -17,8 +17,8 @@ struct stack_tree {
     size_t max_nodes;        /* Beyond this, new stacks end at their last known caller. */
     bool has_files;          /* Without them, functions of one name are one. */
     struct table nodes;
-    struct table steps; /* Where a frame leads from a node, on the rank `steps_rank`. */
-    uint32_t steps_rank;
+    struct table found; /* Where recent stacks have led, on the rank `found_rank`. */
+    uint32_t found_rank;
     struct pool pool;
     bool cut; /* The tree has been too small. */
 };

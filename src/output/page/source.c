@@ -128,10 +128,13 @@ static void add_sample(void *context, const struct sample *sample)
     const bool is_blocked = sample->kind == SAMPLE_BLOCKED && sampling->counts_blocked;
     if ((sample->kind != SAMPLE_APPLICATION && !is_blocked) || !sample->depth || slice.from_ns > ns)
         return;
-    const struct profile_row row =
-        is_blocked ? (struct profile_row){.name = NAME_OFF_CPU, .file = ""}
-                   : function_row(source->names.symbols, walk->rank, sample->frames[0]);
-    slice.label = names_function(&source->names, row.name, row.file, row.line);
+    const struct stack stack =
+        frames_of_stack(&source->reading.frames, sample->frames, sample->depth);
+    if (!stack.depth)
+        return;
+    const struct frame leaf = is_blocked ? stand_in_frame(NAME_OFF_CPU) : *stack.frames;
+    slice.label =
+        names_function(&source->names, leaf.function, leaf.function_file, leaf.function_line);
     slice.site = names_site(&source->names, sample->frames[0]);
     slice.stack = stack_tree_sample(&source->stacks, sample);
     walk_emit(walk, TRACK_FUNCTIONS, 0, &slice);

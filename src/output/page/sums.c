@@ -20,7 +20,6 @@ struct summing {
     uint64_t groups;
     struct traffic *row; /* Of the present sender, by receiver. */
     struct traffic sizes[SIZE_BITS + 1];
-    struct frames frames; /* Of the present rank. */
 };
 
 /* Samples that were added together have no time. */
@@ -78,7 +77,7 @@ static void add_sample(void *context, const struct sample *sample)
     const double ns = is_blocked                          ? blocked_ns(summing, sample)
                       : is_chosen(summing, sample->ticks) ? (double)sample->cpu_ns
                                                           : 0;
-    if (ns <= 0 || is_idle_pool(&summing->frames, sample))
+    if (ns <= 0 || is_idle_pool(&summing->source->reading.frames, sample))
         return;
     struct stack_node *node = stack_tree_node(stacks, stack_tree_sample(stacks, sample));
     if (node)
@@ -117,9 +116,7 @@ void sums_make(struct sums *sums, struct source *source, uint64_t max_groups)
         sender = rank->number / sums->group;
         operations_walk(run, rank, &(struct operation_visitor){add_operation, go_on, &summing});
         reading_find_forks(&source->reading);
-        frames_open(&summing.frames, rank, &source->reading.merged->symbols);
         rank_walk_samples(run, rank, add_sample, &summing);
-        frames_close(&summing.frames);
     }
     close_row(&summing, sender);
     free(summing.row);

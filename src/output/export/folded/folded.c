@@ -14,7 +14,6 @@ struct folded {
     struct export *export;
     struct stacks stacks;
     const struct rank *rank;
-    struct frames frames;
     struct table sites; /* What add_calls leaves to add_sites. */
 };
 
@@ -234,10 +233,8 @@ static void add_sample(void *context, const struct sample *sample)
     if (sample->kind == SAMPLE_PROFILER)
         stacks_add(&folded->stacks, 0, NAME_PROFILER, ns);
     else if ((sample->kind == SAMPLE_APPLICATION || is_blocked) && ns > 0 &&
-             !is_idle_pool(&folded->frames, sample))
-        stacks_add(&folded->stacks,
-                   stack_tree_find(&folded->stacks.tree, 0, sample->frames, sample->depth, NULL),
-                   is_blocked ? NAME_OFF_CPU : NULL, ns);
+             !is_idle_pool(&folded->export->reading.frames, sample))
+        stacks_add(&folded->stacks, stack_tree_sample(&folded->stacks.tree, sample), NULL, ns);
 }
 
 static uint64_t ticks_in(const struct rank *rank, uint64_t ns)
@@ -325,7 +322,6 @@ static void add_rank(struct folded *folded, const struct rank *rank)
     bool has_untraced = !rank_has_every_event(rank);
     folded->rank = rank;
     reading_find_forks(&folded->export->reading);
-    frames_open(&folded->frames, rank, &folded->export->reading.merged->symbols);
     TABLE_EACH (const struct thread_facts, thread, &rank->threads) {
         struct thread_time time = {0};
         if (thread_has_slices(thread))
@@ -334,7 +330,6 @@ static void add_rank(struct folded *folded, const struct rank *rank)
         add_outside(folded, thread, time);
     }
     add_sites(folded, has_untraced);
-    frames_close(&folded->frames);
 }
 
 static void write_folded(struct export *export)

@@ -70,7 +70,7 @@ void stacks_add(struct stacks *stacks, int64_t outer, const char *name, double n
          frame = stack_tree_node(tree, frame->parent))
         stacks->text_bytes += strlen(frame->name) + 1;
     node->ns += ns;
-    if (stacks->text_bytes + tree->steps.entries.count * sizeof *node > MAX_HELD_BYTES) {
+    if (stacks->text_bytes + tree->nodes.entries.count * sizeof *node > MAX_HELD_BYTES) {
         stacks_close(stacks);
         *stacks = stacks_of(stacks->export);
     }
