@@ -51,7 +51,7 @@ def test_a_long_call_has_its_callers_and_a_sleep_is_off_the_cpu(record, export):
                      if item[0][-1] == "MPI_Recv"]
     assert "main" in frames and frames[-2:] == ("late_sender", "MPI_Recv")
     assert 0.1e9 < ns <= run.printed()["receiving"][0] * 1e9
-    assert export(run, "folded", "--ranks=1")["[off-CPU]", ] > 0.15e9
+    assert export(run, "folded", "--ranks=1").own()["[off-CPU]"] > 0.15e9
 
 
 @pytest.mark.alone
