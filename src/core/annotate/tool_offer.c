@@ -123,12 +123,11 @@ EARLY static bool is_same(const char *one, const char *other)
     return *one == *other;
 }
 
+/* It ends in a jump, so that another library that stands in for getenv still sees who asks. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
 EARLY EXPORT char *getenv(const char *name)
 {
-    char *value = real_value(name);
-    const bool asks_for_tool =
-        !value && (is_same(name, NVTX_VARIABLE) || is_same(name, KOKKOS_VARIABLE) ||
-                   is_same(name, OLD_KOKKOS_VARIABLE));
-    return asks_for_tool ? offer(name) : value;
+    const bool asks_for_tool = is_same(name, NVTX_VARIABLE) || is_same(name, KOKKOS_VARIABLE) ||
+                               is_same(name, OLD_KOKKOS_VARIABLE);
+    return asks_for_tool && !real_value(name) ? offer(name) : real_value(name);
 }
