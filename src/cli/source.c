@@ -43,7 +43,7 @@ const struct command source_command = {
     source,
     "Without FUNCTION it shows the lines that take most time. A line's Total includes what it "
     "calls. The text of a file that has changed since the build is left out.",
-    {"mpiprof source app.mpiprof", "mpiprof source app.mpiprof forces --ranks 0"},
+    {"mpiprof source app.mpiprof", "mpiprof source app.mpiprof forces --show-changed"},
     {"RUN", "FUNCTION"},
     {&folder_option, &changed_option, FILTER_OPTIONS, &format_option},
     .last_is_optional = true,

@@ -64,7 +64,8 @@ def test_a_part_of_the_time_cuts_lanes_and_keeps_the_memory(annotated, timeline)
 
 def test_perfetto_joins_the_ends_of_flows(annotated, export):
     flows = [(given.name, given.rank, taken.rank)
-             for given, taken in export(annotated, "perfetto").flows]
+             for given, taken in export(annotated, "perfetto").flows
+             if given.name != "thread_sleep"]  # The program also joins its threads.
     assert sorted(flows) == [(ODD, 0, 0), (ODD, 1, 1), ("parcel", 0, 1)]
 
 

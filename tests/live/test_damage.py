@@ -37,8 +37,8 @@ def copy_of(original, tmp_path, without=RESULTS):
 
 
 def assert_same(summary, original):
-    """The split of the efficiency is made only if there is time."""
-    assert {**summary, "efficiency": None} == {**original.summary, "efficiency": None}
+    """A job makes its replays only if there is time, so a report may have more than is stored."""
+    assert summary == original.report()
 
 
 def cut(path):
