@@ -130,6 +130,8 @@ def test_a_rank_that_sleeps_in_a_join_is_late_because_of_the_thread(site, tmp_pa
 
 def test_threads_cannot_be_predicted_without_parallel_regions(site, tmp_path):
     run = profile(site, tmp_path, "gcc", "joined")
-    assert "OMP_NUM_THREADS" in site.command("whatif", run.folder, "--threads", "4", status=1).stderr
+    refusal = site.command("whatif", run.folder, "--threads", "4", status=1)
+    assert "OMP_NUM_THREADS" in refusal.stderr
     for count in "0", "two", "1.5":
-        assert "--threads" in site.command("whatif", run.folder, "--threads", count, status=2).stderr
+        refusal = site.command("whatif", run.folder, "--threads", count, status=2)
+        assert "--threads" in refusal.stderr
