@@ -39,19 +39,21 @@ void buffer_put_varint(struct buffer *buffer, uint64_t value)
         buffer->size += (size_t)(varint_write(room, value) - room);
 }
 
+/* The text mostly fits in the room that there is, and is then made only once. */
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    char *room = length < 0 ? NULL : (char *)buffer_reserve(buffer, (size_t)length + 1);
-    if (!room)
-        return;
-    va_start(arguments, format);
-    vsnprintf(room, (size_t)length + 1, format, arguments);
-    va_end(arguments);
-    buffer->size += (size_t)length;
+    for (size_t needed = 1; buffer_reserve(buffer, needed);) {
+        const size_t room = buffer->capacity - buffer->size;
+        va_list arguments;
+        va_start(arguments, format);
+        const int length = vsnprintf((char *)buffer->data + buffer->size, room, format, arguments);
+        va_end(arguments);
+        if (length < 0 || (size_t)length < room) {
+            buffer->size += (size_t)MAX(length, 0);
+            return;
+        }
+        needed = (size_t)length + 1;
+    }
 }
 
 const char *buffer_text(struct buffer *buffer)

@@ -1,11 +1,11 @@
 #include "core/sample/system_calls.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <sys/syscall.h>
 
+#include "core/loader/loaded.h"
 #include "core/sample/file_names.h"
 #include "util/common.h"
+#include "util/libraries.h"
 
 /* Since glibc 2.41, a function that can be cancelled makes its call three levels down. */
 #define MAX_WRAPPER_FRAMES 4
@@ -104,18 +104,27 @@ static struct {
     uintptr_t start, size;
 } functions[COUNT_OF(calls)];
 
-void system_calls_prepare(void)
+/* Before glibc 2.34, libpthread comes first and has some of them too. */
+static void find_functions(void *unused)
 {
-    for (size_t i = 0; i < COUNT_OF(calls); i++) {
-        void *function = calls[i].function ? dlsym(RTLD_NEXT, calls[i].function) : NULL;
-        const ElfW(Sym) *symbol = NULL;
-        if (function && dladdr1(function, &(Dl_info){0}, (void **)&symbol, RTLD_DL_SYMENT) &&
-            symbol) {
-            functions[i].start = (uintptr_t)function;
-            functions[i].size = symbol->st_size;
+    (void)unused;
+    LOADED_EACH (object) {
+        if (!is_c_library(object->l_name))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(calls); i++) {
+            const ElfW(Sym) *symbol =
+                calls[i].function ? dynamic_symbol(object, calls[i].function) : NULL;
+            if (symbol && !functions[i].start) {
+                functions[i].start = object->l_addr + symbol->st_value;
+                functions[i].size = symbol->st_size;
+            }
         }
     }
-    dlerror();
+}
+
+void system_calls_prepare(void)
+{
+    loaded_hold(find_functions, NULL);
 }
 
 const struct system_call *system_call_numbered(long number)

@@ -12,6 +12,11 @@ struct writer {
     int depth;
 };
 
+static void put_plain(struct buffer *out, const char *text)
+{
+    buffer_put(out, text, strlen(text));
+}
+
 static void put_text(struct buffer *out, const char *text)
 {
     static const char special[] = "\"\\\b\f\n\r\t";
@@ -37,19 +42,21 @@ static void put_number(struct buffer *out, double number)
     char digits[32];
     snprintf(digits, sizeof digits, "%.15g", number);
     const char *exponent = strchr(digits, 'e');
-    if (exponent)
+    if (exponent) {
         buffer_format(out, "%.*se%ld", (int)(exponent - digits), digits,
                       strtol(exponent + 1, NULL, 10));
-    else
-        buffer_format(out, "%s%s", digits, strchr(digits, '.') ? "" : ".0");
+    } else {
+        put_plain(out, digits);
+        put_plain(out, strchr(digits, '.') ? "" : ".0");
+    }
 }
 
 static void begin_item(struct writer *writer, size_t index)
 {
     if (index)
         buffer_put(writer->out, ", ", writer->layout == JSON_ON_ONE_LINE ? 2 : 1);
-    if (writer->layout == JSON_INDENTED)
-        buffer_format(writer->out, "\n%*s", writer->depth, "");
+    for (int i = 0; writer->layout == JSON_INDENTED && i <= writer->depth; i++)
+        buffer_put(writer->out, i ? " " : "\n", 1);
 }
 
 static void open_bracket(struct writer *writer, const char *bracket)
@@ -91,8 +98,9 @@ static void put_object(struct writer *writer, const struct field *first, size_t 
         if (key[length] && !is_first_with_prefix(first, field, prefix + length + 1))
             continue;
         begin_item(writer, items++);
-        buffer_format(writer->out, "\"%.*s\":%s", (int)length, key,
-                      writer->layout == JSON_PACKED ? "" : " ");
+        put_plain(writer->out, "\"");
+        buffer_put(writer->out, key, length);
+        put_plain(writer->out, writer->layout == JSON_PACKED ? "\":" : "\": ");
         if (key[length])
             put_object(writer, field, prefix + length + 1, object);
         else
@@ -119,7 +127,7 @@ static void put_value(struct writer *writer, const struct field *field, const vo
 {
     const char *word = field_word(field, object);
     if (!field_is_known(field, object))
-        buffer_format(writer->out, "null");
+        put_plain(writer->out, "null");
     else if (field->type == FIELD_OBJECT)
         put_object(writer, field->fields, 0, FIELD_IN(char, field, object));
     else if (field->type == FIELD_LIST)
@@ -127,7 +135,7 @@ static void put_value(struct writer *writer, const struct field *field, const vo
     else if (field->type == FIELD_NUMBER)
         put_number(writer->out, field_number(field, object));
     else if (field->type == FIELD_FLAG || field->type == FIELD_TRUTH)
-        buffer_format(writer->out, "%s", or_empty(word));
+        put_plain(writer->out, or_empty(word));
     else if (word)
         put_text(writer->out, word);
     else
