@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cfenv>
 #include <condition_variable>
 #include <csetjmp>
 #include <csignal>
@@ -323,6 +324,22 @@ static void crowd()
     printf("live_kib %ld\n", live_file_kib() - before_kib);
 }
 
+/* The worker gets a recorder, and fills its first chunk. */
+static void without_arithmetic()
+{
+    feclearexcept(FE_ALL_EXCEPT);
+    std::thread worker([] {
+        usleep(10000);
+        make_ready();
+        for (int i = 0, rank; i < 40000; i++)
+            MPI_Comm_rank(WORLD, &rank);
+        REQUIRE(!fetestexcept(FE_ALL_EXCEPT));
+    });
+    wait_until_ready();
+    worker.join();
+    REQUIRE(!fetestexcept(FE_ALL_EXCEPT));
+}
+
 static std::thread *early_worker;
 
 static void older_than_init()
@@ -346,6 +363,7 @@ int main(int count, char **arguments)
         {"restless", restless},
         {"many_short", many_short},
         {"crowd", crowd},
+        {"without_arithmetic", without_arithmetic},
         {"cancelled", cancelled},
         {"from_handlers", from_handlers},
         {"jumps_out", jumps_out},
@@ -359,7 +377,7 @@ int main(int count, char **arguments)
     sem_init(&semaphore, 0, 0);
     if (strcmp(arguments[1], "older_than_init") == 0)
         early_worker = new std::thread(wait_until_ready);
-    MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(&count, &arguments, MPI_THREAD_SERIALIZED, &provided);
     play(scenarios, arguments[1]);
     return MPI_Finalize();
 }

@@ -123,6 +123,10 @@ def test_a_wait_that_never_returns_leaves_no_trace_on_the_next(play, scenario):
     assert calls.cause(calls.longest(0, "thread wait"))["name"] == "thread wake"
 
 
+def test_recording_raises_no_floating_point_exception(play):
+    assert Calls(play("without_arithmetic")).of(1, "end")
+
+
 def test_nothing_is_recorded_in_a_signal_handler(play):
     calls = Calls(play("from_handlers"))
     assert calls.of(0, "wait")

@@ -14,13 +14,12 @@ static THREAD_LOCAL uint64_t awaiting_ticks;
 static uint64_t asleep_since(struct recorder *recorder, uint64_t last_event_ticks)
 {
     const uint64_t now = clock_ticks();
-    if ((double)(now - last_event_ticks) < recorder->ticks_per_ns * (double)SHORTEST_SLEEP_NS)
+    if (now - last_event_ticks < recorder_ticks_in(recorder, SHORTEST_SLEEP_NS))
         return now;
     SHIELD;
     const int64_t cpu_ns = time_ns(CLOCK_THREAD_CPUTIME_ID);
     const uint64_t since =
-        recorder->cpu_read_ticks +
-        (uint64_t)((double)(cpu_ns - recorder->cpu_read_ns) * recorder->ticks_per_ns);
+        recorder->cpu_read_ticks + recorder_ticks_in(recorder, cpu_ns - recorder->cpu_read_ns);
     recorder->cpu_read_ticks = now;
     recorder->cpu_read_ns = cpu_ns;
     return since;

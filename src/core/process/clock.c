@@ -64,11 +64,12 @@ struct anchor clock_origin(void)
     return origin;
 }
 
+/* In integers, since the program may trap or test its floating-point exceptions. */
 uint64_t clock_ticks_in(int64_t ns)
 {
     struct anchor now = clock_anchor();
-    return (uint64_t)((double)ns * (double)(now.ticks - origin.ticks) /
-                      (double)MAX(now.monotonic_ns - origin.monotonic_ns, 1));
+    return (uint64_t)((__uint128_t)ns * (now.ticks - origin.ticks) /
+                      (uint64_t)MAX(now.monotonic_ns - origin.monotonic_ns, 1));
 }
 
 uint64_t clock_domain(void)

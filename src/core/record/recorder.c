@@ -74,7 +74,7 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
     recorder->fold_gap_ticks = clock_ticks_in(FOLD_GAP_NS);
     recorder->extras_ticks = recorder->long_call_ticks = clock_ticks_in(LONG_CALL_NS);
     recorder->overhead_ticks = recorder->folded_polls = recorder->spent_ticks = 0;
-    recorder->ticks_per_ns = (double)clock_ticks_in(NS_PER_S) / (double)NS_PER_S;
+    recorder->ticks_per_ms = clock_ticks_in(NS_PER_MS);
     recorder->progress.was = (struct current_record){0};
     SHOW(recorder->in_callback, false);
     recorder->cached_calls_frozen = recorder->stack_due = recorder->finished = false;
@@ -98,8 +98,8 @@ static bool needs_quick_encoding(const struct recorder *recorder, const struct c
 {
     const uint32_t count = chunk->row_count;
     return count >= EVENTS_PER_CHUNK / 2 && chunk->signature_count <= FEW_SIGNATURES &&
-           (double)(chunk->rows[count - 1].enter_ticks - chunk->rows[0].enter_ticks) <
-               recorder->ticks_per_ns * QUICK_EVENT_NS * count;
+           chunk->rows[count - 1].enter_ticks - chunk->rows[0].enter_ticks <
+               recorder_ticks_in(recorder, (int64_t)QUICK_EVENT_NS * count);
 }
 
 static void store_chunk(struct recorder *recorder, const struct chunk *chunk)

@@ -66,7 +66,7 @@ struct recorder {
     uint32_t series_events; /* How many events the open series would make. */
     uint64_t extras_ticks;  /* A call this long needs recorder_add_extras. Zero if any call does. */
     uint64_t fold_gap_ticks, long_call_ticks;
-    double ticks_per_ns;
+    uint64_t ticks_per_ms;
     struct known_site sites[RECORDER_SITES];
     struct cached_call cached_calls[1U << RECORDER_CACHED_CALL_BITS];
     uint16_t index[1U << RECORDER_INDEX_BITS]; /* Hashes to a signature's place plus one. */
@@ -139,6 +139,12 @@ double recorder_step_ticks(void);
 
 /* When the thread's latest event ended, or else when the thread began. */
 uint64_t recorder_last_ticks(const struct recorder *recorder);
+
+/* Like clock_ticks_in, without reading a clock. */
+static inline uint64_t recorder_ticks_in(const struct recorder *recorder, int64_t ns)
+{
+    return (uint64_t)((__uint128_t)ns * recorder->ticks_per_ms / NS_PER_MS);
+}
 
 HOT struct signature plain_signature(enum event_kind kind, uint32_t flags)
 {

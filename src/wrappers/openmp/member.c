@@ -57,8 +57,8 @@ void member_add_span(struct member *member, enum thread_call call, const struct 
 }
 
 /* `total` has what the event does not tell. */
-static void show_open_call(struct held_event *place, struct held_event open, struct sync_total total,
-                           struct table *totals)
+static void show_open_call(struct held_event *place, struct held_event open,
+                           struct sync_total total, struct table *totals)
 {
     open.exit_ticks = MAX(open.exit_ticks, open.enter_ticks);
     *place = open;
@@ -88,8 +88,12 @@ uint64_t member_report(const struct member *member, struct join join, uint64_t t
         idle = (struct held_event){CALL_OMP_IDLE, 0, 0, join.exit_ticks, ticks};
     }
     struct held_event *places = member->recorder->slot->open_calls;
-    const uint64_t work_ticks = unpaused_between(MIN(SHOWN(member->exit_ticks), open.enter_ticks), open.enter_ticks);
-    show_open_call(&places[0], open, (struct sync_total){member->thread, .calls = !SHOWN(call->is_resumed), .work_ticks = work_ticks}, &sums);
+    const uint64_t work_ticks =
+        unpaused_between(MIN(SHOWN(member->exit_ticks), open.enter_ticks), open.enter_ticks);
+    show_open_call(&places[0], open,
+                   (struct sync_total){member->thread, .calls = !SHOWN(call->is_resumed),
+                                       .work_ticks = work_ticks},
+                   &sums);
     show_open_call(&places[1], idle, (struct sync_total){member->thread, .calls = 1}, &sums);
     record_write_all(totals, &sync_total_layout, &sums.entries);
     uint64_t steps = 0;
@@ -121,7 +125,6 @@ static void restart(struct sync_source *source)
 static struct member *create(struct recorder *recorder)
 {
     SHIELD;
-    OWN_ARITHMETIC;
     struct member *member = aligned_alloc(_Alignof(struct member), sizeof *member);
     if (!member)
         return NULL;

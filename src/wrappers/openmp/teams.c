@@ -60,7 +60,6 @@ HOT struct region *show_region(struct team *team, const struct region *region)
 
 static void resize(struct team *team, uint32_t size)
 {
-    OWN_ARITHMETIC;
     team->long_ticks = clock_ticks_in((int64_t)long_sync_ns(size));
     team->asked_size = size;
 }
