@@ -489,6 +489,25 @@ static void many_mappings(void)
     empty_region(2);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): that is the point.
+static void descend(int levels, uintptr_t *lowest)
+{
+    *lowest = (uintptr_t)__builtin_frame_address(0);
+    if (levels) {
+#pragma omp task if (0)
+        descend(levels - 1, lowest);
+    }
+}
+
+static void deep(void)
+{
+    uintptr_t lowest = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp master
+    descend(3000, &lowest);
+    printf("stack_kib %ld\n", (long)((uintptr_t)&lowest - lowest) / 1024);
+}
+
 static void print_counts(void)
 {
     printf("regions %ld\nshares %ld\nbarriers %ld\ncriticals %ld\nlocks %ld\nordereds %ld\n"
@@ -526,6 +545,7 @@ int main(int argc, char **argv)
                                                 {"exits", exits},
                                                 {"mixed", mixed},
                                                 {"abandons", abandons},
+                                                {"deep", deep},
                                                 {"many_mappings", many_mappings},
                                                 {0}};
     int provided;

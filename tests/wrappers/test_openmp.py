@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, assert_all_linked, both_mappings, line_of
+from harness import PROGRAMS, Run, assert_all_linked, both_mappings, line_of
 
 # Sleeping threads get on with fewer cores than there are threads.
 VARIABLES = {"OMP_WAIT_POLICY": "passive", "OMP_CANCELLATION": "true", "KMP_WARNINGS": "off"}
@@ -216,6 +216,14 @@ def test_describing_a_library_is_not_the_program_s_work(site, tmp_path):
     run = profile(site, tmp_path, program(site, "gcc"), "many_mappings")
     assert run.summary["kernel"]
     assert "maps" not in [row["target"] for row in run.summary["kernel"]]
+
+
+def test_deep_tasks_take_little_more_of_the_stack(site, tmp_path):
+    command = program(site, "gcc"), "deep"
+    bare = Run(site, None, site.execute(site.launcher(1, *command))).printed()["stack_kib"]
+    run = profile(site, tmp_path, *command)
+    assert run.printed()["stack_kib"][0] - bare[0] < 64
+    assert run.warnings("nested 100 deep")
 
 
 def test_each_copy_of_libgomp_gets_its_own_calls(site, tmp_path):

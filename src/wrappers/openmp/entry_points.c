@@ -17,6 +17,8 @@
 
 static struct wrapped narrow_ones[5 * 64], region_ones[2 * 64], task_ones[3 * 8];
 
+THREAD_LOCAL unsigned spawn_depth;
+
 #define NARROW(n)                                                                                  \
     static uintptr_t narrow_##n(uintptr_t argument)                                                \
     {                                                                                              \
@@ -40,6 +42,8 @@ static struct wrapped narrow_ones[5 * 64], region_ones[2 * 64], task_ones[3 * 8]
 #define TASK(n)                                                                                    \
     static uintptr_t task_##n(REGION_PARAMETERS, uintptr_t i, uintptr_t j, uintptr_t k)            \
     {                                                                                              \
+        if (UNLIKELY(spawn_depth >= MAX_SPAWN_DEPTH))                                              \
+            return ((wide_function *)task_ones[n].function)(a, b, c, d, e, f, g, h, i, j, k);      \
         uintptr_t words[WIDE_WORDS] = {a, b, c, d, e, f, g, h, i, j, k};                           \
         return task_ones[n].task(words, &task_ones[n], (uintptr_t)__builtin_return_address(0));    \
     }

@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/process/state.h"
+
 #define WIDE_WORDS 11
 
 typedef uintptr_t narrow_function(uintptr_t);
@@ -37,6 +39,11 @@ struct wrapped {
     void *function;
     struct runtime runtime;
 };
+
+/* libgomp may run a task at once, inside the wrapper that has created it, and each such level takes
+ * 0.5 KiB of the stack. From this many on, the entry points of tasks jump past their wrappers. */
+#define MAX_SPAWN_DEPTH 100
+extern THREAD_LOCAL unsigned spawn_depth;
 
 /* NULL if there are none left. Not for two threads at once. */
 void *entry_point_for(const struct wrapped *wrapped);

@@ -1,7 +1,10 @@
 #include "wrappers/openmp/gomp.h"
 
+#include <alloca.h>
+#include <stddef.h>
 #include <stdlib.h>
 
+#include "core/stream/stream.h"
 #include "wrappers/openmp/locks.h"
 #include "wrappers/openmp/tasks.h"
 #include "wrappers/openmp/teams.h"
@@ -265,9 +268,20 @@ static void *allocate_block(size_t alignment, size_t size)
     return posix_memalign(&block, alignment, size) == 0 ? block : NULL;
 }
 
-/* Makes the call with the header in front of the data. */
-static uintptr_t spawn(uintptr_t *arguments, const struct wrapped *wrapped,
-                       struct task_header *header, bool is_detached)
+static void warn_of_depth(void)
+{
+    SHIELD;
+    if (FIRST_TIME())
+        stream_put_note(
+            "OpenMP tasks that ran at once were nested %d deep. To spare the stack, deeper ones "
+            "were not counted, and their time went to the task around them.",
+            MAX_SPAWN_DEPTH);
+}
+
+/* Makes the call with the header in front of the data. libgomp may run the task at once, and that
+ * its own tasks, so this takes no more of the stack than it must. */
+HOT uintptr_t spawn(uintptr_t *arguments, const struct wrapped *wrapped, struct task_header *header,
+                    bool is_detached)
 {
     void *data = (void *)arguments[DATA];
     const size_t size = arguments[TASK_SIZE];
@@ -276,18 +290,17 @@ static uintptr_t spawn(uintptr_t *arguments, const struct wrapped *wrapped,
     header->function = (void (*)(void *))arguments[FUNCTION];
     header->data_offset = (uint32_t)offset;
 
-    union {
-        struct task_source source;
-        _Alignas(16) char bytes[MAX_STACK_TASK_BYTES];
-    } room;
-    char *block = room.bytes;
+    void *allocated = NULL;
+    char *block = NULL;
     if (arguments[TASK_COPIER]) {
-        room.source = (struct task_source){
+        block = alloca(sizeof(struct task_source));
+        *(struct task_source *)block = (struct task_source){
             *header, (void (*)(void *, void *))arguments[TASK_COPIER], data, is_detached};
         arguments[TASK_COPIER] = (uintptr_t)copy_task;
     } else {
-        if ((offset + size > sizeof room.bytes || alignment > _Alignof(__typeof__(room))) &&
-            !(block = allocate_block(alignment, offset + size)))
+        if (offset + size <= MAX_STACK_TASK_BYTES && alignment <= _Alignof(max_align_t))
+            block = alloca(offset + size);
+        else if (!(block = allocated = allocate_block(alignment, offset + size)))
             return call_wide(wrapped, arguments);
         *(struct task_header *)block = *header;
         if (size)
@@ -297,9 +310,12 @@ static uintptr_t spawn(uintptr_t *arguments, const struct wrapped *wrapped,
     arguments[DATA] = (uintptr_t)block;
     arguments[TASK_SIZE] = offset + size;
     arguments[TASK_ALIGNMENT] = alignment;
+    if (UNLIKELY(++spawn_depth == MAX_SPAWN_DEPTH))
+        warn_of_depth();
     const uintptr_t result = call_wide(wrapped, arguments);
-    if (block != room.bytes)
-        free(block);
+    spawn_depth--;
+    if (allocated)
+        free(allocated);
     return result;
 }
 
