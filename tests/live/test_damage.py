@@ -38,7 +38,7 @@ def copy_of(original, tmp_path, without=RESULTS):
 
 def assert_same(summary, original):
     """A job makes its replays only if there is time, so a report may have more than is stored."""
-    assert summary == original.report()
+    assert summary in (original.summary, original.report())
 
 
 def cut(path):
