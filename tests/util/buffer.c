@@ -29,6 +29,18 @@ TEST(every_width_comes_back_and_fails_when_cut)
     }
 }
 
+TEST(formatted_text_is_whole_whatever_room_there_was)
+{
+    for (int width = 1; width < 200; width++) {
+        SCOPED(buffer) out = {0};
+        buffer_format(&out, "ab");
+        buffer_format(&out, "%*s", width, "c");
+        assert_int_equal(out.size, 2 + width);
+        assert_memory_equal(out.data, "ab", 2);
+        assert_int_equal(out.data[out.size - 1], 'c');
+    }
+}
+
 TEST(an_endless_varint_fails)
 {
     struct cursor in = {(const uint8_t *)"\x80\x80\x80\x80\x80\x80\x80\x80\x80\x80\x01", 11};
@@ -60,6 +72,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(varints_are_leb128),
         cmocka_unit_test(every_width_comes_back_and_fails_when_cut),
+        cmocka_unit_test(formatted_text_is_whole_whatever_room_there_was),
         cmocka_unit_test(an_endless_varint_fails),
         cmocka_unit_test(zigzag_alternates_signs),
         cmocka_unit_test(a_text_needs_its_end),

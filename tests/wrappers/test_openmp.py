@@ -247,7 +247,8 @@ def test_each_copy_of_libgomp_gets_its_own_calls(site, tmp_path):
 def test_another_ompt_tool_goes_first(site, tmp_path, place):
     tool = site.build("ompt_tool.c", "-shared", "-fPIC", name="tool.so", with_mpi=False)
     more = {"program": [PROGRAMS / "ompt_tool.c"], "library": ["-Wl,--no-as-needed", tool]}
-    variables = {"preloaded": {"LD_PRELOAD": str(tool)}, "variable": {"OMP_TOOL_LIBRARIES": str(tool)}}
+    variables = {"preloaded": {"LD_PRELOAD": str(tool)},
+                 "variable": {"OMP_TOOL_LIBRARIES": str(tool)}}
     run = profile(site, tmp_path, program(site, "clang", *more.get(place, [])), "mixed",
                   **variables.get(place, {}))
     assert run.printed()["seen"] == [3]
