@@ -129,7 +129,7 @@ static bool add_contention(struct findings *findings, const struct construct_sum
 {
     const struct blame_summary *culprit =
         2 * blame->waited_s > construct->total_s ? blame->culprit : NULL;
-    const double saving_s = culprit ? delay_s(findings, culprit, blame->among_threads_s)
+    const double saving_s = culprit ? delay_s(findings, culprit, blame->whole_s)
                                     : (construct->total_s - blame->waited_s) / findings->workers;
     const struct call_place *site = &construct->site;
     if (!is_worth_saving(findings, saving_s))

@@ -42,11 +42,13 @@ struct construct_blame blame_at(const struct findings *findings, const struct ca
         found.waited_s += is_at(path, site) ? SECONDS(path->total_ns) : 0;
     PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_CULPRIT_PATHS) {
         const struct profile_row *path = path_of(findings, row);
-        const struct blame_summary *culprit =
-            path && is_at(path, site) ? own_culprit(findings, row) : NULL;
+        if (!path || !is_at(path, site))
+            continue;
+        const struct blame_summary *culprit = own_culprit(findings, row);
+        const double among_s = SECONDS(row->among_threads_ns);
+        found.whole_s += among_s;
         if (!culprit)
             continue;
-        const double among_s = SECONDS(row->among_threads_ns);
         found.among_threads_s += among_s;
         found.lone_s += among_s * (double)row->lone_ns / (double)row->total_ns;
         /* Other ranks wait for a late first thread without a detour through its team. */

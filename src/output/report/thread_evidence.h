@@ -8,6 +8,7 @@ struct construct_blame {
     double waited_s;                /* All that the trace has of those waits. */
     double among_threads_s, lone_s; /* The second is weighed by its contrast. */
     double caused_s;                /* With what other ranks wait for it in turn. */
+    double whole_s;                 /* Among threads, whatever the late thread did. */
     const struct profile_row *largest;
     const struct blame_summary *culprit; /* The same function. */
 };
