@@ -206,7 +206,7 @@ static void define_names(struct built_rank *rank)
         put_record(rank, &script_layout,
                    &(struct script_record){function_address(function), 0, 1,
                                            function_name(function), "planted.c"});
-    for (uint64_t i = 0; i < 2 * MAX_STEPS; i++)
+    for (uint64_t i = 0; i < UINT64_C(2) * MAX_STEPS; i++)
         put_record(rank, &script_layout,
                    &(struct script_record){loop_site(0) + i, 10 + i, 2, "work", "planted.c"});
     put_record(rank, &script_layout,
