@@ -51,7 +51,7 @@ static bool is_asked_for(const struct source_question *question, const struct fr
 static const struct frame *nearest_with_source(struct stack stack)
 {
     const struct frame *any = NULL;
-    for (const struct frame *frame = stack.frames; frame < stack.frames + stack.depth; frame++) {
+    STACK_EACH (frame, stack) {
         if (*file_of(frame) && frame->is_user)
             return frame;
         any = !any && *file_of(frame) ? frame : any;

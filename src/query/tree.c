@@ -82,7 +82,7 @@ static const struct whole_node *placed(struct growth *growth, size_t whole)
 static bool folds_libraries(const struct tree_question *question, struct stack stack)
 {
     bool has_user_code = false;
-    for (const struct frame *frame = stack.frames; frame < stack.frames + stack.depth; frame++) {
+    STACK_EACH (frame, stack) {
         if (question->root && !frame->is_user && function_is_named(frame->function, question->root))
             return false;
         has_user_code |= frame->is_user;

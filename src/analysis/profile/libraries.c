@@ -18,9 +18,9 @@ struct libraries libraries_open(void)
 
 void libraries_add(struct libraries *libraries, struct stack stack, double ns)
 {
-    const size_t depth = stack_inner_depth(stack);
+    stack.depth = stack_inner_depth(stack);
     libraries->samples++;
-    for (const struct frame *frame = stack.frames; frame < stack.frames + depth; frame++) {
+    STACK_EACH (frame, stack) {
         struct library *library =
             *frame->library ? table_get(&libraries->sums, &frame->library) : NULL;
         if (!library)

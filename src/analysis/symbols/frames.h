@@ -26,6 +26,11 @@ struct stack {
     size_t depth;
 };
 
+/* An empty stack may have NULL for its frames. */
+#define STACK_EACH(frame, stack)                                                                   \
+    for (const struct frame *(frame) = (stack).frames;                                             \
+         (frame) && (frame) < (stack).frames + (stack).depth; (frame)++)
+
 struct frames {
     const struct rank *rank;
     struct symbols *symbols;

@@ -48,7 +48,7 @@ void stack_pattern_free(struct stack_pattern *pattern)
 
 static bool is_in_function(const struct stack_pattern *pattern, struct stack stack)
 {
-    for (const struct frame *frame = stack.frames; frame < stack.frames + stack.depth; frame++)
+    STACK_EACH (frame, stack)
         if ((function_is_named(frame->function, pattern->steps->function) &&
              (!pattern->file || strcmp(frame->function_file, pattern->file) == 0)) ||
             (!pattern->file && *frame->callee &&
