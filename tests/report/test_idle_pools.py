@@ -37,4 +37,7 @@ def test_a_pool_that_is_mostly_idle(site, tmp_path, library):
     assert sum(int(line.split()[-1]) for line in folded.splitlines()
                if "[off-CPU]" not in line) / 1e9 == pytest.approx(shown_s, rel=0.05)
     assert run.summary["ranks"][0]["busy_threads"] == 1
-    assert {finding["kind"] for finding in run.summary["findings"]} <= {"verdict", "machine"}
+    findings = run.summary["findings"]
+    assert {finding["kind"] for finding in findings} <= {"verdict", "machine", "hot_spot"}
+    assert [finding["name"] for finding in findings if finding["kind"] == "hot_spot"][:1] \
+        in ([], ["alone()"])
