@@ -1,5 +1,6 @@
-/* planted SEED MILLISECONDS THREADS [changed]: runs a program of tests/support/planted.h on one node, and
- * prints as JSON what its own timers say. With "changed", it runs each changed program instead. */
+/* planted SEED MILLISECONDS THREADS [changed]: runs a program of tests/support/planted.h on one
+ * node, and prints as JSON what its own timers say. With "changed", it runs each changed program
+ * instead. */
 
 #include <mpi.h>
 #include <omp.h>
@@ -66,9 +67,11 @@ EACH_FUNCTION(AS_DEFINITION)
 
 static void (*const functions[])(uint64_t, MPI_Request *) = {EACH_FUNCTION(AS_POINTER)};
 
-static void share_of_loop(const struct plan *plan, enum change change, struct turn turn, MPI_Request *tested)
+static void share_of_loop(const struct plan *plan, enum change change, struct turn turn,
+                          MPI_Request *tested)
 {
-    const bool has_more = plan->cause.shape == ON_ONE_THREAD && plan->cause.thread == omp_get_thread_num();
+    const bool has_more =
+        plan->cause.shape == ON_ONE_THREAD && plan->cause.thread == omp_get_thread_num();
     for (int function = 0; function <= EXTRA_FUNCTION; function++) {
         const uint64_t ns = plan_work_ns(plan, change, turn, function) -
                             (has_more ? 0 : plan_shaped_ns(plan, change, turn, function));
@@ -93,7 +96,8 @@ static void work(const struct plan *plan, enum change change, struct turn turn, 
         if (shaped_ns && cause->shape == IN_CRITICAL) {
 #pragma omp critical
             functions[cause->function](shaped_ns / (uint64_t)plan->threads, NULL);
-        } else if (shaped_ns && cause->shape == IN_ONE_TASK && omp_get_thread_num() == cause->thread) {
+        } else if (shaped_ns && cause->shape == IN_ONE_TASK &&
+                   omp_get_thread_num() == cause->thread) {
 #pragma omp task
             functions[cause->function](shaped_ns, NULL);
         }
@@ -352,7 +356,8 @@ static void print_truth(const struct plan *plan, const struct timing *timings, d
         cause->moves_on ? NOBODY : cause->rank, length_s);
     for (int rank = 0; rank < plan->ranks; rank++)
         printf("%s%.9f", rank ? ", " : "[", 1e-9 * (double)plan_waited_ns(plan, timings, rank));
-    printf("], \"efficiency\": %.6f, ", 1e-9 * (double)plan_all_work_ns(plan) / length_s / plan->ranks / plan->threads);
+    printf("], \"efficiency\": %.6f, ",
+           1e-9 * (double)plan_all_work_ns(plan) / length_s / plan->ranks / plan->threads);
 }
 
 int main(int argc, char **argv)
@@ -372,7 +377,8 @@ int main(int argc, char **argv)
     const uint64_t seed = strtoull(argv[1], NULL, 10);
     const uint64_t work_ns = 1000000 * strtoull(argv[2], NULL, 10);
     const int threads = (int)strtol(argv[3], NULL, 10);
-    const struct plan plan = threads > 1 ? plan_create_hybrid(seed, ranks, threads, work_ns) : plan_create(seed, ranks, work_ns);
+    const struct plan plan = threads > 1 ? plan_create_hybrid(seed, ranks, threads, work_ns)
+                                         : plan_create(seed, ranks, work_ns);
     struct timing *timings =
         calloc((size_t)timing_index(&plan, (struct turn){.rank = ranks}), sizeof *timings);
     static struct stage stages[MAX_STEPS];

@@ -1,8 +1,8 @@
 #include "live/calls.h"
 
 #include "analysis/model/call_family.h"
-#include "util/text.h"
 #include "util/common.h"
+#include "util/text.h"
 
 /* The names of non-blocking forms begin with an I. */
 static bool is_blocking_collective(const struct call_record *call)

@@ -21,8 +21,8 @@ struct whatif_question {
     enum whatif_change change;
     const char *name; /* A region, function, library or call path. Not for the last two changes. */
     double factor;    /* Of a speed-up, or the number of threads. */
-    bool is_function; /* Even if a region has its name. */
     const char *file; /* Of the function, or NULL for any. */
+    bool is_function; /* Even if a region has its name. */
     bool is_library;  /* Even if a region or a function has its name. */
 };
 

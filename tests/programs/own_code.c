@@ -3,7 +3,7 @@
 #include "common.h"
 
 #define STEPS 4
-#define APART __attribute__((noinline, noclone))
+#define APART __attribute__((noinline, noclone)) // NOLINT(*-unknown-attributes)
 
 void transform(double seconds);
 void synchronise(void);

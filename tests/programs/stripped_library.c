@@ -1,7 +1,7 @@
 /* A library whose work lies in a function that it does not export. */
 #include "common.h"
 
-#define APART __attribute__((noinline, noclone))
+#define APART __attribute__((noinline, noclone)) // NOLINT(*-unknown-attributes)
 
 APART static void kernel(double seconds)
 {

@@ -1,4 +1,4 @@
-/* thread_faults SCENARIO: two threads with one fault, or none. It prints what its own timers say. */
+/* thread_faults SCENARIO: two threads with one fault, or none. It prints its own timers. */
 
 #include <omp.h>
 #include <pthread.h>
@@ -114,11 +114,10 @@ static void joined(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {{"none", none},         {"uneven", uneven},
-                                                {"serial", serial},     {"critical", critical},
-                                                {"lock", lock},         {"tasks", tasks},
-                                                {"tiny", tiny},         {"joined", joined},
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        {"none", none},         {"uneven", uneven}, {"serial", serial},
+        {"critical", critical}, {"lock", lock},     {"tasks", tasks},
+        {"tiny", tiny},         {"joined", joined}, {0}};
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
     omp_set_num_threads(2);
     const double start_s = now();

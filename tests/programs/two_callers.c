@@ -5,7 +5,7 @@
 
 #define STEPS 10
 #define BLOCK 1000
-#define APART __attribute__((noinline, noclone))
+#define APART __attribute__((noinline, noclone)) // NOLINT(*-unknown-attributes)
 
 static volatile double sink;
 

@@ -245,10 +245,12 @@ uint64_t plan_all_work_ns(const struct plan *plan)
 {
     uint64_t all_ns = 0;
     for (int i = 0; i < plan->ranks * plan->laps * plan->step_count; i++) {
-        const struct turn turn = {i % plan->laps, i / plan->laps % plan->step_count, i / plan->laps / plan->step_count};
+        const struct turn turn = {i % plan->laps, i / plan->laps % plan->step_count,
+                                  i / plan->laps / plan->step_count};
         for (int function = 0; function <= EXTRA_FUNCTION; function++)
-            all_ns += plan_work_ns(plan, UNCHANGED, turn, function) * (uint64_t)plan->threads -
-                      plan_shaped_ns(plan, UNCHANGED, turn, function) * (uint64_t)(plan->threads - 1);
+            all_ns +=
+                plan_work_ns(plan, UNCHANGED, turn, function) * (uint64_t)plan->threads -
+                plan_shaped_ns(plan, UNCHANGED, turn, function) * (uint64_t)(plan->threads - 1);
     }
     return all_ns;
 }

@@ -9,12 +9,17 @@ enum activity_class class_by_name(const char *name)
         const char *name;
         enum activity_class class;
     } stand_ins[] = {
-        {NAME_OFF_CPU, ACTIVITY_IS_OFF_CPU},  {NAME_OPENMP, ACTIVITY_IS_OPENMP},
-        {NAME_GPU, ACTIVITY_IS_GPU},          {NAME_MPI, ACTIVITY_IS_NOT_OWN},
-        {NAME_WAITING, ACTIVITY_IS_NOT_OWN},  {NAME_POLLING, ACTIVITY_IS_NOT_OWN},
+        {NAME_OFF_CPU, ACTIVITY_IS_OFF_CPU},
+        {NAME_OPENMP, ACTIVITY_IS_OPENMP},
+        {NAME_GPU, ACTIVITY_IS_GPU},
+        {NAME_MPI, ACTIVITY_IS_NOT_OWN},
+        {NAME_WAITING, ACTIVITY_IS_NOT_OWN},
+        {NAME_POLLING, ACTIVITY_IS_NOT_OWN},
         {NAME_ASLEEP, ACTIVITY_IS_NOT_OWN},
-{NAME_PROFILER, ACTIVITY_IS_NOT_OWN}, {NAME_UNSTARTED, ACTIVITY_IS_NOT_OWN},
-        {NAME_UNTRACED, ACTIVITY_IS_NOT_OWN}, {NAME_UNRETURNED, ACTIVITY_IS_NOT_OWN},
+        {NAME_PROFILER, ACTIVITY_IS_NOT_OWN},
+        {NAME_UNSTARTED, ACTIVITY_IS_NOT_OWN},
+        {NAME_UNTRACED, ACTIVITY_IS_NOT_OWN},
+        {NAME_UNRETURNED, ACTIVITY_IS_NOT_OWN},
     };
     for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
         if (strcmp(name, stand_ins[i].name) == 0)

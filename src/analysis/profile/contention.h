@@ -5,4 +5,5 @@
 #include "analysis/model/rank_row.h"
 
 /* The rank must have been given to idle_pools_measure. */
-struct contention_row contention_of(const struct rank *rank, uint64_t wall_ns, uint64_t busy_threads);
+struct contention_row contention_of(const struct rank *rank, uint64_t wall_ns,
+                                    uint64_t busy_threads);

@@ -93,7 +93,8 @@ static void add_thread_wait(struct finder *finder, uint64_t from_ns)
         const bool has_gap = gap.from_ticks < location->rank->end_ticks;
         wait.from_ns = from_ns;
         wait.to_ns = has_gap ? MIN(own_ns(finder, gap.from_ticks), latest->time) : latest->time;
-        wait.since_ns = MET_EXACTLY | (wait.kind == WAIT_THREAD_BARRIER ? own_ns(finder, met_ticks) : from_ns);
+        wait.since_ns =
+            MET_EXACTLY | (wait.kind == WAIT_THREAD_BARRIER ? own_ns(finder, met_ticks) : from_ns);
         if (wait.from_ns < wait.to_ns)
             put_wait(finder, &finder->call, wait);
         from_ns = has_gap && gap.to_ticks < location->rank->end_ticks
@@ -158,14 +159,15 @@ static void follow_polling(struct finder *finder, struct event event)
     const enum poll_verdict verdict =
         verdict_on(finder->location->rank, finder->location->facts->thread, event.signature);
     struct polling *polling = &finder->polling;
+    const bool waits_for_thread = kind == EVENT_SYNC && event.value_count;
+    const bool communicates = kind == EVENT_PICK_UP || (kind_is_call(kind) && kind != EVENT_POLL &&
+                                                        kind != EVENT_CALL && !kind_is_sync(kind));
     if (verdict <= POLLS_IDLE)
         polling_add_fold(polling, &event, verdict);
-    else if (kind == EVENT_SYNC && event.value_count)
-        polling->open = false;
-    else if (!polling->open || kind == EVENT_POLL || kind == EVENT_CALL || kind_is_sync(kind) ||
-             !(kind_is_call(kind) || kind == EVENT_PICK_UP))
+    else if (!polling->open || !(communicates || waits_for_thread))
         return;
-    else if (polling->is_one_sided || kind == EVENT_SEND || kind == EVENT_COLLECTIVE)
+    else if (waits_for_thread || polling->is_one_sided || kind == EVENT_SEND ||
+             kind == EVENT_COLLECTIVE)
         polling->open = false;
     else
         end_polling(finder, event.enter_ticks);

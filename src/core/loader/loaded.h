@@ -34,8 +34,8 @@ bool is_mpi_code(uintptr_t address);
 /* Says which objects hold the wrappers, and the functions that they wrap. */
 void loaded_name_adapter(const struct link_map *adapter, const struct link_map *library);
 
-/* Whether the address lies in this library or its adapter; in this library; in the library that the adapter wraps.
- * All are safe in a signal handler. */
+/* Whether the address lies in this library or its adapter; in this library; in the library that the
+ * adapter wraps. All are safe in a signal handler. */
 bool is_own_code(uintptr_t address);
 bool is_in_own_library(uintptr_t address);
 bool is_in_mpi_library(uintptr_t address);

@@ -10,7 +10,8 @@
 #include "util/common.h"
 
 /* Replaces a stack's raw addresses by code addresses, and returns its depth. The depth changes, up
- * to `most`, where Python's frames replace the interpreter's, and where this library is a caller. Safe in a signal handler. */
+ * to `most`, where Python's frames replace the interpreter's, and where this library is a caller.
+ * Safe in a signal handler. */
 size_t modules_locate_stack(uint64_t *frames, size_t depth, size_t most, bool in_handler);
 
 /* The same for another thread, which had this from python_own_thread. No object may be unloaded

@@ -14,10 +14,12 @@
 #define SITE(title) \
     TYPED("call", FIELD_NAME, site.call, 1, title, AS_SITE), KEYED("function", site.code.function), \
     KEYED("file", site.code.file), KEYED("line", site.code.line)
+// NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes none.
 #define CALLED_FROM(key, place) \
     KEYED(key "called_from.function", place.called_from.function), \
     KEYED(key "called_from.file", place.called_from.file), \
     KEYED(key "called_from.line", place.called_from.line), KEYED(key "library", place.library)
+// NOLINTEND(bugprone-macro-parentheses)
 #define ON_PATH(title, style) \
     TYPED("name", FIELD_NAME, code.function, 1, title, style), \
     FIELD(time_s, 3, "Time (s)", AS_SECONDS), FIELD(imbalance_s, 4, "Imbalance (s)", AS_SECONDS)

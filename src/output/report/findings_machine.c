@@ -91,8 +91,8 @@ static void put_crowd(struct findings *findings, const struct crowd *crowd, rank
         buffer_format(text, "Rank %" PRIu64 " has", crowd->row->rank);
     else
         buffer_format(text, "%" PRIu64 " ranks on %s have", crowd->ranks, crowd->row->host);
-    buffer_format(text, " %" PRIu64 " threads on %" PRIu64 " CPU%s. The threads of ", crowd->threads,
-                  crowd->cpus, crowd->cpus == 1 ? "" : "s");
+    buffer_format(text, " %" PRIu64 " threads on %" PRIu64 " CPU%s. The threads of ",
+                  crowd->threads, crowd->cpus, crowd->cpus == 1 ? "" : "s");
     put_ranks(ranks, "rank", text);
     buffer_format(text, " are ready to run but without a core for %.0f%% of the time. ",
                   100 * queued_share);
@@ -136,7 +136,8 @@ static bool add_oversubscription(struct findings *findings)
 void add_machine(struct findings *findings)
 {
     findings->no_core_s = no_core_on_path_s(findings);
-    if (add_oversubscription(findings) || findings->no_core_s <= MIN_SHARE_OF_RUN * findings->wall_s)
+    if (add_oversubscription(findings) ||
+        findings->no_core_s <= MIN_SHARE_OF_RUN * findings->wall_s)
         return;
     const struct rank_row *worst = rank_row_of(findings, 0);
     ARRAY_EACH (const struct rank_row, row, &findings->facts->ranks)

@@ -16,7 +16,8 @@ typedef struct {
 
 typedef void *ompt_lookup(const char *name);
 typedef int ompt_set_callback(int event, void *callback);
-typedef int ompt_get_task_info(int ancestor_level, int *flags, ompt_data_t **task, ompt_frame_t **frame, ompt_data_t **parallel, int *thread_num);
+typedef int ompt_get_task_info(int ancestor_level, int *flags, ompt_data_t **task,
+                               ompt_frame_t **frame, ompt_data_t **parallel, int *thread_num);
 
 typedef struct {
     int (*initialize)(ompt_lookup *lookup, int initial_device, ompt_data_t *tool_data);

@@ -30,16 +30,16 @@ struct search {
 
 static const OTF2_Paradigm paradigms[TEAM_KINDS] = {OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_PTHREAD};
 
-void thread_teams_open(struct thread_teams *teams, struct export *export, struct definitions *definitions,
-                OTF2_CommRef first_communicator)
+void thread_teams_open(struct thread_teams *teams, struct export *export,
+                       struct definitions *definitions, OTF2_CommRef first_communicator)
 {
     *teams = (struct thread_teams){export,
-                            definitions,
-                            first_communicator,
-                            ARRAY_OF(struct team),
-                            {ARRAY_OF(uint64_t), ARRAY_OF(uint64_t)},
-                            .ties = TABLE_OF(struct thread_tie, 1),
-                            TABLE_OF(struct parts, 1)};
+                                   definitions,
+                                   first_communicator,
+                                   ARRAY_OF(struct team),
+                                   {ARRAY_OF(uint64_t), ARRAY_OF(uint64_t)},
+                                   .ties = TABLE_OF(struct thread_tie, 1),
+                                   TABLE_OF(struct parts, 1)};
 }
 
 static void add_part(struct thread_teams *teams, struct thread_tie first, struct thread_tie second)
@@ -141,8 +141,8 @@ static const struct thread_tie *whole_tie(const struct thread_teams *teams, uint
                : NULL;
 }
 
-void thread_teams_before_call(const struct thread_teams *teams, OTF2_EvtWriter *writer, uint64_t event,
-                       OTF2_TimeStamp time)
+void thread_teams_before_call(const struct thread_teams *teams, OTF2_EvtWriter *writer,
+                              uint64_t event, OTF2_TimeStamp time)
 {
     const struct thread_tie *tie = whole_tie(teams, event);
     if (tie && tie->call == CALL_OMP_FORK)
@@ -153,8 +153,8 @@ void thread_teams_before_call(const struct thread_teams *teams, OTF2_EvtWriter *
                                    event_thread(tie->subject));
 }
 
-void thread_teams_after_call(const struct thread_teams *teams, OTF2_EvtWriter *writer, uint64_t event,
-                      OTF2_TimeStamp time)
+void thread_teams_after_call(const struct thread_teams *teams, OTF2_EvtWriter *writer,
+                             uint64_t event, OTF2_TimeStamp time)
 {
     const struct thread_tie *tie = whole_tie(teams, event);
     const OTF2_CommRef team = teams->communicators[TEAM_OPENMP];

@@ -27,8 +27,8 @@ struct thread_teams {
     struct table ties, parts;
 };
 
-void thread_teams_open(struct thread_teams *teams, struct export *export, struct definitions *definitions,
-                OTF2_CommRef first_communicator);
+void thread_teams_open(struct thread_teams *teams, struct export *export,
+                       struct definitions *definitions, OTF2_CommRef first_communicator);
 
 /* Writes the definitions, which must follow those of MPI's groups, and frees the teams. */
 void thread_teams_close(struct thread_teams *teams, OTF2_GroupRef first_group);
@@ -37,7 +37,7 @@ void thread_teams_close(struct thread_teams *teams, OTF2_GroupRef first_group);
 void thread_teams_enter_rank(struct thread_teams *teams, const struct rank *rank, uint32_t number);
 
 /* These come before the Enter of such a call, and after its Leave. */
-void thread_teams_before_call(const struct thread_teams *teams, OTF2_EvtWriter *writer, uint64_t event,
-                       OTF2_TimeStamp time);
-void thread_teams_after_call(const struct thread_teams *teams, OTF2_EvtWriter *writer, uint64_t event,
-                      OTF2_TimeStamp time);
+void thread_teams_before_call(const struct thread_teams *teams, OTF2_EvtWriter *writer,
+                              uint64_t event, OTF2_TimeStamp time);
+void thread_teams_after_call(const struct thread_teams *teams, OTF2_EvtWriter *writer,
+                             uint64_t event, OTF2_TimeStamp time);
