@@ -164,6 +164,30 @@ TEST(io_sleep_and_runtimes_are_cut_and_not_balanced)
     }
 }
 
+/* Rank 0 is late by 40 ms of work, and by 8 ms of I/O that has too few samples to be named. */
+TEST(a_nameless_cause_is_not_credited_with_the_saving_of_all_work)
+{
+    struct scene scene = {story_begin(2)};
+    story_work(scene.built, 0, 0x10, 0, 90);
+    story_work(scene.built, 1, 0x10, 0, 50);
+    put_record(scene.built->ranks, &module_layout,
+               &(struct module_record){2, "/absent/libhdf5.so"});
+    for (int ms = 90; ms < 98; ms++)
+        put_sample(scene.built->ranks, &(struct sample){.ticks = AT(ms) + 1,
+                                                        .cpu_ns = MS(1),
+                                                        .depth = 1,
+                                                        .frames = {code_address_of(2, 0x10)}});
+    for (uint32_t rank = 0; rank < 2; rank++)
+        story_call(scene.built, rank, CALL_BARRIER, PEER_NONE, rank ? 50 : 98, 98);
+    story_finalize(scene.built);
+    scene_open(&scene);
+    replay_in_merge(&scene.built->run, &scene.merged);
+    const json_t *finding = finding_at(&scene.merged, 1);
+    assert_string_equal(json_text_at(finding, "kind"), "io");
+    assert_int_equal(ns_at(finding, "saving_s"), MS(8));
+    scene_close(&scene);
+}
+
 TEST(stolen_time_is_not_sleep)
 {
     struct built_run *built = late_in(NULL);
@@ -212,6 +236,7 @@ int main(void)
         cmocka_unit_test(the_delay_of_taking_a_sample_is_not_work_by_turns),
         cmocka_unit_test(a_saving_is_a_bound_until_it_is_that_of_whatif),
         cmocka_unit_test(io_sleep_and_runtimes_are_cut_and_not_balanced),
+        cmocka_unit_test(a_nameless_cause_is_not_credited_with_the_saving_of_all_work),
         cmocka_unit_test(stolen_time_is_not_sleep),
         cmocka_unit_test(a_run_that_is_off_the_cpu_is_not_healthy),
     };

@@ -37,7 +37,8 @@ void add_remark(struct findings *findings, const char *kind);
 struct finding_fix fix_of(const char *change, const char *name);
 
 /* Unknown where whatif has no name for it. */
-struct finding_fix fix_of_culprit(const char *change, const struct blame_summary *culprit);
+struct finding_fix fix_of_culprit(const struct findings *findings, const char *change,
+                                  const struct blame_summary *culprit);
 
 /* Where the time goes, if the findings so far have little to save. */
 void add_hot_spots(struct findings *findings);

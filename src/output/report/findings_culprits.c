@@ -13,6 +13,8 @@
 #define MAX_CULPRITS 3
 #define MAX_SUSPECTS 8
 #define MIN_SHARE_OF_SUBJECT 0.5
+#define MIN_SHARE_OF_ALL_WORK                                                                      \
+    0.8 /* Of the waiting, for a change of all work to stand for a culprit's. */
 #define MAX_NAMED_PARTS 2
 #define MIN_SHARE_OF_RANK 0.5     /* Of all waiting, for a finding about a rank as a whole. */
 #define MAX_SHARE_OF_FUNCTION 0.4 /* Of that rank's, or the function is the finding. */
@@ -61,9 +63,13 @@ struct finding_fix fix_of(const char *change, const char *name)
 
 /* A replay changes a function together with what it calls, which may be far more than is to blame.
  */
-struct finding_fix fix_of_culprit(const char *change, const struct blame_summary *culprit)
+struct finding_fix fix_of_culprit(const struct findings *findings, const char *change,
+                                  const struct blame_summary *culprit)
 {
     const struct context_group *group = culprit->group;
+    if (has_few_samples(group) && !is_unsampled(group) &&
+        culprit->caused_wait_s < MIN_SHARE_OF_ALL_WORK * findings->wait_s)
+        return (struct finding_fix){0};
     if (has_few_samples(group))
         return fix_of(change, culprit->region ? culprit->region : NAME_ON_CPU);
     return group->share_of_subject >= MIN_SHARE_OF_SUBJECT ? fix_of(change, group->subject)
@@ -85,7 +91,7 @@ static struct finding advise_on_work(struct findings *findings, const struct sus
     buffer_format(&findings->text, "%s", advice[pattern][1]);
     return (struct finding){.kind = advice[pattern][0],
                             .saving_s = among_ranks_s(suspect->blame) / findings->workers,
-                            .fix = fix_of_culprit("balance", suspect->blame)};
+                            .fix = fix_of_culprit(findings, "balance", suspect->blame)};
 }
 
 /* The part of its blame that is the program's. The rest is the machine's. */
@@ -115,7 +121,7 @@ static struct finding advise_on_rest(struct findings *findings, const struct sus
         .kind = advice[suspect->class][0],
         .saving_s = share * MIN(among_ranks_s(suspect->blame) / waiters,
                                 SECONDS(suspect->blame->group->ns[CONTEXT_PATH])),
-        .fix = 1 - share < MAX_NO_CORE_SHARE ? fix_of_culprit("trim", suspect->blame)
+        .fix = 1 - share < MAX_NO_CORE_SHARE ? fix_of_culprit(findings, "trim", suspect->blame)
                                              : (struct finding_fix){0}};
 }
 

@@ -29,8 +29,9 @@ static void add_serial_code(struct findings *findings)
         add_advice_on(findings, culprit,
                       (struct finding){.kind = "serial_code",
                                        .saving_s = saving_s,
-                                       .fix = is_work ? fix_of_culprit("parallelise", culprit)
-                                                      : (struct finding_fix){0}});
+                                       .fix = is_work
+                                                  ? fix_of_culprit(findings, "parallelise", culprit)
+                                                  : (struct finding_fix){0}});
         count++;
     }
 }
