@@ -39,6 +39,8 @@ static void tell(const char *path, const struct run_summary *summary,
         printf("with single events for %s%% of the time and sums for the rest. --from, --to and "
                "--ranks choose a part to see in full.\n",
                figure_percent(result->detailed_share).text);
+    else if (summary->estimate.thinned)
+        printf("with every event that the thinned trace has. Open it in a browser.\n");
     else
         printf("with every event. Open it in a browser.\n");
 }

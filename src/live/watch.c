@@ -134,6 +134,8 @@ static void read_stream(struct watch *watch, struct watched *watched, const stru
         last && last->last >= watched->read_bytes
             ? reader_open_stream(&watch->run, watched->rank.number, &(struct error){0})
             : NULL;
+    if (reader && watched->read_bytes < reader_thinned_end(reader))
+        watched->read_bytes = 0;
     ARRAY_EACH (const struct block_range, range, ranges) {
         struct block_range unread = {MAX(range->first, watched->read_bytes), range->last};
         if (reader && unread.first <= unread.last)

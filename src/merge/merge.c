@@ -65,7 +65,8 @@ static void explain_what_is_missing(struct run_facts *facts, const struct worker
 
 static void analyse(struct run_facts *facts, struct worker *worker, struct merged *merged)
 {
-    enum outcome outcome = summarize_totals(facts, worker);
+    SCOPED(refinement) refinement = {0};
+    enum outcome outcome = summarize_totals(facts, worker, &refinement);
     if (outcome == OUTCOME_FAILED) {
         merged->error = worker->error;
         return;
@@ -75,11 +76,20 @@ static void analyse(struct run_facts *facts, struct worker *worker, struct merge
         store(facts, worker->run, merged);
     if (!exchange_max(worker->exchange, facts_is_traced(facts)) && !worker->exchange->abandoned)
         return;
+    refinement_start_clock(&refinement);
     if (outcome == OUTCOME_DONE)
         outcome = summarize_events(facts, worker);
     if (root) {
         explain_what_is_missing(facts, worker, outcome);
         store(facts, worker->run, merged);
+    }
+    /* A round that does not finish leaves the summary of the one before. */
+    while (outcome == OUTCOME_DONE && refinement_go_on(&refinement, worker, &facts->run)) {
+        facts_forget_events(facts);
+        refinement_start_clock(&refinement);
+        outcome = summarize_events(facts, worker);
+        if (root && outcome == OUTCOME_DONE)
+            store(facts, worker->run, merged);
     }
 }
 

@@ -80,7 +80,8 @@ static bool predict_saving(struct replays *replays, struct finding *finding)
 static bool is_traced_throughout(const struct run_summary *summary)
 {
     bool is_whole = summary->blame.rows && summary->run.complete && !summary->run.pruned.known &&
-                    !summary->messages.half_traced && !summary->collectives.half_traced;
+                    !summary->estimate.known && !summary->messages.half_traced &&
+                    !summary->collectives.half_traced;
     LIST_EACH (rank, summary->ranks)
         is_whole &= rank->events != NO_COUNT &&
                     rank->traced_s + or_zero(rank->paused_s) > (1 - 1e-6) * rank->wall_s;

@@ -3,6 +3,7 @@
 #include "analysis/analysed/slices.h"
 #include "analysis/waits/wait_paths.h"
 #include "analysis/waits/waits.h"
+#include "query/wait_scales.h"
 #include "trace/regions.h"
 #include "trace/thread_calls.h"
 #include "util/hash.h"
@@ -32,6 +33,7 @@ struct reader_of_calls {
     struct call_times *times;
     const struct chosen_time *chosen;
     bool cuts_time, counts_waits, is_helper;
+    struct wait_scales scales; /* If the scope does not cut time. */
     struct table waits;
     struct array inner;
     struct regions regions;
@@ -126,7 +128,7 @@ static void note_waits(struct reader_of_calls *reader, const struct node *node)
         const struct node_wait wait = wait_ending_with(edge);
         const uint64_t ns = reader->cuts_time
                                 ? chosen_ns_between(reader->chosen, wait.from_ns, wait.to_ns)
-                                : (uint64_t)(wait.to_ns - wait.from_ns);
+                                : scaled_wait_ns(&reader->scales, node, &wait);
         if (!reader->counts_waits || !ns || wait.kind >= WAIT_KINDS ||
             wait.kind == WAIT_THREAD_SLEEP)
             continue;
@@ -326,8 +328,10 @@ double call_times_add_thread(struct call_times *times, const struct thread_facts
                                      location && location->role != ROLE_RELAY &&
                                          !times->trace->source.pruning,
                                      thread_is_helper(thread),
-                                     TABLE_OF(struct pending_wait, 1),
+                                     .waits = TABLE_OF(struct pending_wait, 1),
                                      ARRAY_OF(struct inner_call)};
+    if (location && !reader.cuts_time)
+        wait_scales_open(&reader.scales, times->scope, times->trace, rank, thread);
     regions_init(&reader.regions);
     struct node_cursor cursor = cursor_of(times->trace, location);
     for (struct node node; location && cursor_next(&cursor, &node);)
@@ -346,6 +350,7 @@ double call_times_add_thread(struct call_times *times, const struct thread_facts
         table_add_sums(&times->regions, &state->total);
     regions_free(&reader.regions);
     table_free(&reader.waits);
+    wait_scales_free(&reader.scales);
     array_free(&reader.inner);
     return reader.in_calls_ns;
 }

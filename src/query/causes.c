@@ -31,6 +31,14 @@ static bool stop(struct chain_end *end, const char *reason, const char *before, 
     return false;
 }
 
+static bool is_any_thinned(const struct analysed *trace)
+{
+    bool is_thinned = false;
+    ARRAY_EACH (const struct analysed_rank, rank, &trace->ranks)
+        is_thinned |= rank->is_thinned != 0;
+    return is_thinned;
+}
+
 /* For a collective the missing member is not known, so any rank that is not whole may be it. */
 static bool stop_unlinked(struct analysed *trace, uint64_t position, struct chain_end *end)
 {
@@ -43,6 +51,8 @@ static bool stop_unlinked(struct analysed *trace, uint64_t position, struct chai
     uint64_t own = analysed_location_at(trace, position)->rank;
     const bool collective = node.marks & MARK_COLLECTIVE;
     const bool from_anyone = collective || node.kind == EVENT_PICK_UP;
+    if (node.marks & MARK_IN_THE_DARK && is_any_thinned(trace))
+        return stop(end, "thinned", "the other side of what", own, "received was left out");
     if (node.marks & MARK_IN_THE_DARK)
         return stop(end, "recording paused", "the other side of what", own,
                     "received was not being traced");
@@ -176,7 +186,8 @@ static uint64_t receive_before(struct causes *causes, const struct analysed_loca
             search.first_limit = position + 1;
             search.by_ns = node.exit_ns;
         }
-        if (node.marks & MARK_UNLINKED || (works_for_others(location) && waits_for_thread(&node))) {
+        if (node.marks & MARK_UNLINKED || node.kind == EVENT_SKIP ||
+            (works_for_others(location) && waits_for_thread(&node))) {
             best.position = position;
             break;
         }
@@ -279,6 +290,8 @@ bool cause_of(struct causes *causes, struct hop *hop, struct chain_end *end)
     }
     if (earlier != NOWHERE) {
         const struct node cause = analysed_node(trace, earlier);
+        if (cause.kind == EVENT_SKIP)
+            return stop(end, "thinned", "what came before on", location->rank, "was left out");
         if (cause.marks & MARK_UNTIMED)
             return stop(end, "recording paused", "what came before on", location->rank,
                         "was not being traced");

@@ -1,18 +1,11 @@
 #include "query/excerpt.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "trace/chunk_writer.h"
 #include "util/command_line.h"
-#include "util/memory.h"
-
-struct known_signature {
-    struct signature signature;
-    uint64_t place_plus_one;
-};
 
 enum stage {
     BEFORE_WINDOW,
@@ -36,10 +29,8 @@ struct output {
     struct path path;
     int descriptor;
     struct buffer blocks;
-    struct chunk_encoder encoder;
-    struct chunk *chunk;
-    struct table signatures, threads, phases;
-    struct anchor anchor;
+    struct chunk_writer writer;
+    struct table threads, phases;
 };
 
 static void flush_blocks(struct output *output, bool packed)
@@ -56,8 +47,8 @@ static void put_block(struct output *output, const struct block *block, const vo
 {
     struct buffer payload = {.data = (uint8_t *)data, .size = size};
     if (size)
-        flush_blocks(output,
-                     block_pack(&output->encoder.packer, *block, &payload, 1, &output->blocks));
+        flush_blocks(output, block_pack(&output->writer.encoder.packer, *block, &payload, 1,
+                                        &output->blocks));
 }
 
 static void put_samples(struct output *output, const struct block *block, struct cursor in)
@@ -67,17 +58,6 @@ static void put_samples(struct output *output, const struct block *block, struct
         if (sample.ticks && excerpt_holds(output->excerpt, output->rank, sample.ticks))
             sample_write(&kept, &sample);
     put_block(output, block, kept.data, kept.size);
-}
-
-static void flush_chunk(struct output *output, struct thread_output *thread)
-{
-    struct chunk *chunk = output->chunk;
-    if (!chunk->row_count)
-        return;
-    chunk->sequence = thread->chunks++;
-    flush_blocks(output, chunk_encode(&output->encoder, chunk, output->anchor, &output->blocks));
-    chunk->row_count = chunk->signature_count = chunk->value_count = 0;
-    table_free(&output->signatures);
 }
 
 static bool may_be_linked(const struct signature *signature)
@@ -92,6 +72,9 @@ static bool may_be_linked(const struct signature *signature)
 static struct signature in_excerpt(struct output *output, struct signature signature, uint64_t id)
 {
     const unsigned kind = signature.kind;
+    /* The copy has only messages that are linked, so it needs no tallies. */
+    if (kind == EVENT_SKIP)
+        signature.flags &= ~(uint32_t)FLAG_VALUES;
     if (!may_be_linked(&signature))
         return signature;
     struct analysed *trace = &output->excerpt->trace;
@@ -105,30 +88,6 @@ static struct signature in_excerpt(struct output *output, struct signature signa
     signature.peer = PEER_OUTSIDE;
     signature.kind = kind == EVENT_COLLECTIVE ? EVENT_CALL : signature.kind;
     return signature;
-}
-
-/* A changed signature is one more, so a chunk may have to be split. */
-static void put_row(struct output *output, struct thread_output *thread, uint64_t id,
-                    struct signature signature, struct row row, const uint64_t *values)
-{
-    struct chunk *chunk = output->chunk;
-    if (chunk->signature_count == CHUNK_SIGNATURES || id != chunk->first_event + chunk->row_count)
-        flush_chunk(output, thread);
-    if (!chunk->row_count)
-        chunk->first_event = id;
-    struct known_signature *known = table_get(&output->signatures, &signature);
-    if (!known)
-        return;
-    if (!known->place_plus_one) {
-        chunk->signatures[chunk->signature_count++] = signature;
-        known->place_plus_one = chunk->signature_count;
-    }
-    chunk->rows[chunk->row_count++] =
-        row_of((uint32_t)known->place_plus_one - 1, row.enter_ticks, row_ticks(row));
-    if (signature.flags & FLAG_VALUES) {
-        memcpy(&chunk->values[chunk->value_count], values, (1 + *values) * sizeof *values);
-        chunk->value_count += 1 + (uint32_t)*values;
-    }
 }
 
 /* An event is kept if it reaches into the window. Those that are must follow each other, so a call
@@ -158,7 +117,10 @@ static void put_events(struct output *output, const struct chunk *whole)
     struct thread_output *thread =
         table_get(&output->threads, &(uint64_t){event_thread(whole->first_event)});
     const uint64_t *values = whole->values;
-    for (uint32_t i = 0; thread && i < whole->row_count; i++) {
+    if (!thread)
+        return;
+    output->writer.sequence = thread->chunks;
+    for (uint32_t i = 0; i < whole->row_count; i++) {
         struct row row = whole->rows[i];
         struct signature signature = whole->signatures[row_signature(row)];
         uint64_t id = whole->first_event + i;
@@ -168,11 +130,22 @@ static void put_events(struct output *output, const struct chunk *whole)
         if (signature.kind == EVENT_PHASE)
             follow_phase(output, thread, &signature);
         if (thread->stage == IN_WINDOW)
-            put_row(output, thread, id, in_excerpt(output, signature, id), row, values);
+            chunk_writer_put(
+                &output->writer,
+                &(struct stored_event){id, in_excerpt(output, signature, id), row, values});
         values += signature.flags & FLAG_VALUES ? 1 + *values : 0;
     }
-    if (thread)
-        flush_chunk(output, thread);
+    chunk_writer_flush(&output->writer);
+    thread->chunks = output->writer.sequence;
+    flush_blocks(output, !output->blocks.failed);
+}
+
+/* Thinned chunks do not count on from each other. */
+static void copy_events(struct output *output, struct block block, struct cursor payload)
+{
+    struct thread_output *thread = table_get(&output->threads, &(uint64_t){block.thread});
+    block.sequence = thread ? thread->chunks++ : 0;
+    put_block(output, &block, payload.next, payload.left);
 }
 
 /* An earlier version may have stored secrets with the command. */
@@ -201,11 +174,13 @@ static void put_stream(struct output *output, struct reader *reader)
     flush_blocks(output, !output->blocks.failed);
     for (const struct block *block;
          !error_is_set(excerpt->error) && (block = reader_next(reader));) {
-        output->anchor = block->anchor;
+        output->writer.anchor = block->anchor;
         if (cuts && block->kind == BLOCK_EVENTS) {
             const struct chunk *chunk = reader_chunk(reader);
             if (chunk)
                 put_events(output, chunk);
+        } else if (block->kind == BLOCK_EVENTS) {
+            copy_events(output, *block, reader_payload(reader));
         } else if (cuts && block->kind == BLOCK_SAMPLES) {
             put_samples(output, block, reader_payload(reader));
         } else if (block->kind == BLOCK_RECORDS) {
@@ -233,24 +208,22 @@ static void write_rank(struct excerpt *excerpt, uint32_t rank, const struct run 
         .rank = rank,
         .path = run_rank_file(copy, rank, RANK_STREAM),
         .descriptor = -1,
-        .chunk = memory_allocate(1, sizeof(struct chunk)),
-        .signatures = TABLE_OF(struct known_signature, sizeof(struct signature) / sizeof(uint64_t)),
         .threads = TABLE_OF(struct thread_output, 1),
         .phases = TABLE_OF(struct dropped_phases, 2),
     };
     if (make_folders(run_rank_folder(copy, rank).text) == 0)
         output.descriptor =
             open(output.path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-    if (output.descriptor >= 0 && output.chunk)
+    if (!chunk_writer_open(&output.writer, &output.blocks))
+        error_set(excerpt->error, "out of memory");
+    else if (output.descriptor >= 0)
         put_stream(&output, reader);
     if (output.descriptor < 0 || close(output.descriptor) < 0)
         error_set_errno(excerpt->error, "cannot write %s", output.path.text);
-    free(output.chunk);
-    table_free(&output.signatures);
     table_free(&output.threads);
     table_free(&output.phases);
     buffer_free(&output.blocks);
-    chunk_encoder_free(&output.encoder);
+    chunk_writer_free(&output.writer);
     reader_close(reader);
 }
 

@@ -33,7 +33,8 @@ static void analyse(struct exchange *exchange, void *context)
     facts_init(&facts);
     facts.scope = job->side == BLAME_FOR_SELECTION ? &scope : NULL;
     facts.blamed_ranks = job->side == BLAME_OF_RANKS ? scope.ranks : NULL;
-    const bool is_done = summarize_totals(&facts, &worker) == OUTCOME_DONE &&
+    SCOPED(refinement) refinement = {0};
+    const bool is_done = summarize_totals(&facts, &worker, &refinement) == OUTCOME_DONE &&
                          summarize_events(&facts, &worker) == OUTCOME_DONE;
     if (worker_is_root(&worker) && is_done) {
         struct run_summary part = {0};

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/summary/run_shares.h"
+#include "trace/thinning.h"
 
 enum group {
     REPRESENTATIVES,
@@ -84,11 +85,32 @@ struct window prune_kept_time(const struct run_summary *summary)
     return kept;
 }
 
+static uint64_t log2_of_ns(double seconds)
+{
+    return 63 - (uint64_t)__builtin_clzll((uint64_t)seconds_to_ns(1.5 * seconds) | 1);
+}
+
+/* The analysis has read only what all ranks have. */
+static struct thinning_record common_thinning(const struct estimate_summary *estimate)
+{
+    const struct thinning_record thinning = {log2_of_ns(estimate->period_s),
+                                             log2_of_ns(estimate->slice_s),
+                                             (uint64_t)seconds_to_ns(estimate->long_s)};
+    return estimate->thinned && thinning_is_sound(&thinning) ? thinning
+                                                             : (struct thinning_record){0};
+}
+
 struct scope selection_scope(const struct selection *selection)
 {
     const struct window window =
         window_overlap(selection->window, prune_kept_time(selection->merged->summary));
-    return (struct scope){&selection->ranks, window.from_ns, window.to_ns, selection->region};
+    const struct estimate_summary *estimate = &selection->merged->summary->estimate;
+    return (struct scope){&selection->ranks,
+                          window.from_ns,
+                          window.to_ns,
+                          selection->region,
+                          common_thinning(estimate),
+                          seconds_to_ns(estimate->whole_from_s)};
 }
 
 bool selection_is_whole(const struct selection *selection)
@@ -125,6 +147,12 @@ static text_list lacks_of(const struct selection *selection, uint64_t unread, bo
             scope_cuts_time(&scope)
                 ? "Only a part of the run was traced, and the rest is left out."
                 : "Only a part of the run was traced, and waits are known only for that part.");
+    if (summary->estimate.thinned)
+        LIST_ADD(arena, lacks,
+                 scope_cuts_time(&scope) ? "The trace was thinned. The figures are of its slices "
+                                           "and its end, and the rest is left out."
+                                         : "The trace was thinned, so waits are estimates, and few "
+                                           "calls have their callers.");
     if (summary_paused_share(summary) > 0)
         LIST_ADD(arena, lacks, "The time in which recording was paused is left out.");
     if (summary_misses_calls(summary))

@@ -207,6 +207,11 @@ static int check_run(struct analysed *trace)
                          trace->source.run->folder.text);
     for (uint32_t rank = 0; rank < trace->source.run->ranks; rank++) {
         const struct analysed_rank *entry = analysed_rank(trace, rank);
+        if (entry->is_thinned)
+            return error_set(trace->error,
+                             "%s cannot be replayed: the trace of rank %u was thinned to fit "
+                             "MPIPROF_MAX_SIZE; raise that, or profile a shorter run",
+                             trace->source.run->folder.text, rank);
         if (entry->has_gaps &&
             (entry->state == STREAM_LIMITED || communicates_untimed(trace, entry)))
             return error_set(trace->error,

@@ -38,7 +38,7 @@ static void tune(ZSTD_CCtx *compressor, enum block_kind kind, bool skips_huffman
     ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
-    if (kind == BLOCK_EVENTS) {
+    if (kind == BLOCK_EVENTS || kind == BLOCK_THINNED) {
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, 7);
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 10);
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_targetLength, 256);

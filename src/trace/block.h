@@ -3,8 +3,9 @@
 
 #include "util/buffer.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 #define STREAM_MAGIC "mpiprof\n"
+#define THINNED_MAGIC "mpithin\n"
 #define BLOCK_MAX_BYTES (UINT32_C(16) << 20) /* Stored or raw. */
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as they lie");
@@ -15,6 +16,14 @@ struct stream_header {
 #endif
     char magic[8];
     uint32_t version, rank;
+};
+
+/* A stream that has been thinned begins with this instead. Offsets into a stream count as if its
+ * file still had the removed bytes at its start, so those of its newer blocks stay as they were. */
+struct thinned_header {
+    struct stream_header stream;
+    uint64_t removed_bytes;
+    uint64_t thinned_end; /* The offset of the first block that is as it was recorded. */
 };
 
 /* Three clocks read at one moment. */
@@ -39,6 +48,7 @@ enum block_kind {
     BLOCK_TOTALS,
     BLOCK_SAMPLES,
     BLOCK_HEARTBEAT,
+    BLOCK_THINNED, /* Events, with the sequence of the latest chunk that thinning had read. */
 };
 
 /* The sequence of a block of totals whose thread had not ended. */

@@ -176,7 +176,7 @@ bool chunk_encode(struct chunk_encoder *encoder, const struct chunk *chunk, stru
     encoder->packer.skips_huffman = encoder->prefers_speed && other_bytes <= chunk->row_count / 2;
 
     struct block block = {
-        .kind = BLOCK_EVENTS,
+        .kind = encoder->is_thinning ? BLOCK_THINNED : BLOCK_EVENTS,
         .thread = event_thread(chunk->first_event),
         .sequence = chunk->sequence,
         .anchor = anchor,

@@ -60,6 +60,7 @@ struct chunk_encoder {
     struct packer packer;
     struct buffer columns[CHUNK_COLUMNS];
     struct buffer scratch;
+    bool is_thinning;   /* Its blocks are of the kind BLOCK_THINNED. */
     bool prefers_speed; /* Huffman codes are skipped, unless the chunk has much beside its narrow
                            columns. */
 };

@@ -40,6 +40,7 @@ enum event_kind {
                         collective_traffic. */
     EVENT_CONSTRUCT, /* The span of a thread's long share of a parallel region, or of a long task.
                         It comes after the events within it, and is only for timelines. */
+    EVENT_SKIP,      /* The time of events that thinning has left out. See trace/skips.h. */
 
     /* The user's annotations. object: a name. Their values may end with a text, as may a region's.
      */
@@ -77,6 +78,7 @@ enum event_flags {
     FLAG_IN_TEAM = 1 << 16, /* After this OpenMP call, the thread works in a region of several. */
     FLAG_HOLDING = 1 << 17, /* After it, the thread holds a lock or is in a critical section. */
     FLAG_UNTIL_TASK = 1 << 18, /* The thread left the call to run a task, and comes back to it. */
+    FLAG_MOVED = 1 << 19,      /* The marker lay within a skip, and now stands at its edge. */
 };
 
 /* What a call belongs to. It lies in the flags, from PARADIGM_SHIFT up. Calls of every paradigm
@@ -126,6 +128,13 @@ static inline bool kind_is_call(unsigned kind)
 static inline bool kind_is_sync(unsigned kind)
 {
     return kind == EVENT_SYNC || kind == EVENT_SYNC_FOLD;
+}
+
+/* Such an event ends a series of polls. */
+static inline bool kind_communicates(unsigned kind)
+{
+    return kind == EVENT_PICK_UP ||
+           (kind_is_call(kind) && kind != EVENT_POLL && kind != EVENT_CALL && !kind_is_sync(kind));
 }
 
 static inline enum paradigm paradigm_of(const struct signature *signature)

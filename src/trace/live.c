@@ -141,7 +141,7 @@ static bool read_header(struct recovery *work)
     for (int try = 0; try < READING_TRIES; try++) {
         if (!read_part(work, header, 0, header, COUNTS_BYTES) ||
             memcmp(header->stream.magic, LIVE_MAGIC, sizeof header->stream.magic) != 0 ||
-            header->stream.version != FORMAT_VERSION || header->outbox_bytes > LIVE_OUTBOX_BYTES ||
+            header->stream.version > FORMAT_VERSION || header->outbox_bytes > LIVE_OUTBOX_BYTES ||
             header->record_bytes > LIVE_RECORD_BYTES)
             return false;
         const uint64_t offset = header->outbox_offset;

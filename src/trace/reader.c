@@ -11,6 +11,7 @@
 #include "util/memory.h"
 
 #define NO_MORE_CHUNKS UINT64_MAX
+#define MAX_REMOVED_BYTES (UINT64_C(1) << 62)
 #define MAX_VIEW_BYTES (UINT64_C(256) << 20)
 
 struct thread_progress {
@@ -22,11 +23,12 @@ struct thread_progress {
 struct reader {
     int descriptor;
     uint64_t file_bytes;
+    uint64_t removed_bytes, thinned_end; /* As in a thinned_header. */
     uint64_t whole_bytes; /* A block that begins later may have been cut by the rank's end. */
     struct buffer recovered;
     uint64_t payload_offset, next_offset;
     uint64_t last_offset; /* Of a block that is wanted. */
-    bool narrowed;
+    bool borrows_file, narrowed;
     bool resumed; /* Its threads' chunks may start with any. */
     uint32_t thread;
     struct block block;
@@ -115,21 +117,29 @@ static struct rank_view copy_of(struct rank_view view)
 
 static int open_file(struct reader *reader, const char *path, uint32_t rank, struct error *error)
 {
-    struct stream_header header;
+    struct thinned_header thinned = {0};
+    struct stream_header *const header = &thinned.stream;
     struct stat status;
     if ((reader->descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
         return error_set_errno(error, "cannot open %s", path);
-    if (fstat(reader->descriptor, &status) < 0 ||
-        read_fully_at(reader->descriptor, &header, sizeof header, 0) < 0 ||
-        memcmp(header.magic, STREAM_MAGIC, sizeof header.magic) != 0)
+    const bool has_header = fstat(reader->descriptor, &status) == 0 &&
+                            read_fully_at(reader->descriptor, header, sizeof *header, 0) == 0;
+    const bool is_thinned = has_header &&
+                            memcmp(header->magic, THINNED_MAGIC, sizeof header->magic) == 0 &&
+                            read_fully_at(reader->descriptor, &thinned, sizeof thinned, 0) == 0 &&
+                            thinned.removed_bytes < MAX_REMOVED_BYTES;
+    if (!is_thinned &&
+        (!has_header || memcmp(header->magic, STREAM_MAGIC, sizeof header->magic) != 0))
         return error_set(error, "%s is not a stream", path);
-    if (header.version != FORMAT_VERSION)
+    if (!header->version || header->version > FORMAT_VERSION)
         return error_set(error, "%s is in format %u, which this mpiprof cannot read", path,
-                         header.version);
-    if (header.rank != rank)
-        return error_set(error, "%s belongs to rank %u", path, header.rank);
-    reader->file_bytes = (uint64_t)status.st_size;
-    reader->next_offset = sizeof header;
+                         header->version);
+    if (header->rank != rank)
+        return error_set(error, "%s belongs to rank %u", path, header->rank);
+    reader->removed_bytes = thinned.removed_bytes;
+    reader->thinned_end = thinned.thinned_end;
+    reader->file_bytes = thinned.removed_bytes + (uint64_t)status.st_size;
+    reader->next_offset = thinned.removed_bytes + (is_thinned ? sizeof thinned : sizeof *header);
     return 0;
 }
 
@@ -185,11 +195,45 @@ struct reader *reader_open(const struct run *run, uint32_t rank, struct error *e
     return reader;
 }
 
+struct reader *reader_open_events(const struct run *run, uint32_t rank, struct error *error)
+{
+    const struct thinned_rank *thinned =
+        run->thinned ? table_find(&run->thinned->ranks, &(uint64_t){rank}) : NULL;
+    if (!thinned)
+        return reader_open(run, rank, error);
+    struct reader *reader = reader_over(&(struct buffer){0});
+    if (!reader) {
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    reader->descriptor = run->thinned->descriptor;
+    reader->borrows_file = true;
+    reader->next_offset = thinned->from_bytes;
+    reader->file_bytes = thinned->to_bytes;
+    return reader;
+}
+
+int reader_read_bytes(const struct reader *reader, void *data, size_t size, uint64_t offset)
+{
+    return read_fully_at(reader->descriptor, data, size, offset - reader->removed_bytes);
+}
+
+uint64_t reader_thinned_end(const struct reader *reader)
+{
+    return reader->thinned_end;
+}
+
+uint64_t reader_next_offset(const struct reader *reader)
+{
+    return reader->next_offset;
+}
+
 void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
-    file_close(&reader->descriptor);
+    if (!reader->borrows_file)
+        file_close(&reader->descriptor);
     buffer_free(&reader->recovered);
     buffer_free(&reader->stored);
     buffer_free(&reader->payload);
@@ -209,7 +253,7 @@ static bool read_at(struct reader *reader, void *data, size_t size, uint64_t off
     if (offset + size > end_of_source(reader, offset))
         return false;
     if (offset < reader->file_bytes)
-        return read_fully_at(reader->descriptor, data, size, offset) == 0;
+        return reader_read_bytes(reader, data, size, offset) == 0;
     if (size)
         memcpy(data, reader->recovered.data + (offset - reader->file_bytes), size);
     return true;
@@ -239,7 +283,10 @@ static bool is_next_chunk(struct reader *reader)
         return false;
     struct thread_progress *progress =
         table_get(&reader->threads, &(uint64_t){reader->block.thread});
-    if (progress && reader->resumed && !progress->next_sequence)
+    const bool is_thinned = reader->block.kind == BLOCK_THINNED;
+    reader->block.kind = BLOCK_EVENTS;
+    if (progress && (is_thinned ? progress->next_sequence != NO_MORE_CHUNKS
+                                : reader->resumed && !progress->next_sequence))
         progress->next_sequence = reader->block.sequence;
     if (!progress || reader->block.sequence < progress->next_sequence)
         return false;
@@ -256,7 +303,7 @@ static bool is_next_chunk(struct reader *reader)
 static bool is_new(struct reader *reader)
 {
     const struct block *block = &reader->block;
-    if (block->kind == BLOCK_EVENTS)
+    if (block->kind == BLOCK_EVENTS || block->kind == BLOCK_THINNED)
         return is_next_chunk(reader);
     if (block->kind != BLOCK_SAMPLES || !block->sequence)
         return true;

@@ -17,6 +17,20 @@ void reader_close(struct reader *reader);
 /* The same, without what an unfinished rank holds beyond its stream. */
 struct reader *reader_open_stream(const struct run *run, uint32_t rank, struct error *error);
 
+/* Events that were thinned for one analysis, in one file. */
+struct thinned_events {
+    int descriptor;
+    struct table ranks; /* struct thinned_rank */
+};
+
+struct thinned_rank {
+    uint64_t rank;
+    uint64_t from_bytes, to_bytes;
+};
+
+/* For those who read only events. If the run has such events of this rank, it reads those. */
+struct reader *reader_open_events(const struct run *run, uint32_t rank, struct error *error);
+
 /* Reads blocks that lie in memory, which it takes over. NULL without memory. */
 struct reader *reader_over(struct buffer *blocks);
 
@@ -36,8 +50,18 @@ struct increment {
 /* Has the rank read as that and no more. Takes over the blocks. */
 void rank_views_put_increment(struct rank_views *views, uint32_t rank, struct increment *increment);
 
-/* The next block's header, or NULL at the end. Its payload is read only on demand. */
+/* The next block's header, or NULL at the end. Its payload is read only on demand. Thinned events
+ * come as BLOCK_EVENTS too. */
 const struct block *reader_next(struct reader *reader);
+
+/* Where the current block ends. */
+uint64_t reader_next_offset(const struct reader *reader);
+
+/* Reads bytes of the stream's file, which may have grown since it was opened. */
+int reader_read_bytes(const struct reader *reader, void *data, size_t size, uint64_t offset);
+
+/* Offsets below this mean nothing once the stream has been thinned again. Zero if it never was. */
+uint64_t reader_thinned_end(const struct reader *reader);
 
 /* Widens a range to take in the current block. */
 void reader_mark(const struct reader *reader, struct block_range *range);

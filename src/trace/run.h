@@ -21,6 +21,7 @@
 #define RANK_STREAM "stream"
 #define RANK_LIVE "live"
 #define RANK_TAIL "tail"
+#define RANK_THINNED "thinned" /* Becomes the stream once it is complete. */
 
 #define RANKS_PER_FOLDER 1000U
 #define MAX_RANKS (UINT32_C(1) << 24)
@@ -28,9 +29,11 @@
 struct run {
     struct path folder;
     uint32_t ranks;
-    const struct table *numbering; /* All ranks' descriptions of MPE ids, once known. */
-    bool read_only;                /* Nothing may be written into the folder. */
-    struct rank_views *views;      /* See reader.h. NULL to read what there is at each opening. */
+    const struct table *numbering;        /* All ranks' descriptions of MPE ids, once known. */
+    uint64_t max_scratch_bytes;           /* For each worker of a merge. Zero is no limit. */
+    bool read_only;                       /* Nothing may be written into the folder. */
+    const struct thinned_events *thinned; /* See reader.h. NULL to read all events. */
+    struct rank_views *views; /* See reader.h. NULL to read what there is at each opening. */
 };
 
 /* The contents of the marker, which makes a folder a run and tells whose it is. */

@@ -167,6 +167,17 @@ struct window_record {
 };
 static const struct layout window_layout = LAYOUT_OF_NUMBERS(25, struct window_record);
 
+/* Which of the rank's events and samples a thinned stream has. See trace/thinning.h. */
+struct thinning_record {
+    uint64_t period_bits, slice_bits; /* Their lengths are these powers of two nanoseconds. */
+    uint64_t long_ns; /* A call this long is kept wherever it lies, as is such work before one. */
+    uint64_t silence_ns; /* So is one that uses a peer or a communicator again after this long. */
+    uint64_t sample_ns;  /* Outside the slices, a sample stands for about so much time. */
+    uint64_t folds_tags; /* Skips count messages by their tags modulo TAG_BUCKETS. */
+    uint64_t whole_from_ticks; /* No event is missing after this. */
+};
+static const struct layout thinning_layout = LAYOUT_OF_NUMBERS(56, struct thinning_record);
+
 #define EVERY_THREAD UINT64_MAX
 
 struct relay_record {

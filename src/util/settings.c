@@ -61,8 +61,8 @@ static bool parse_size_limit(const char *text, uint64_t *bytes)
 
 static bool parse_time_limit(const char *text, uint64_t *ns)
 {
-    *ns = UNLIMITED_NS;
-    return typed_is_unlimited(text) || parse_duration(text, ns);
+    *ns = typed_is(text, "auto") ? MERGE_TIMEOUT_AUTO : UNLIMITED_NS;
+    return typed_is(text, "auto") || typed_is_unlimited(text) || parse_duration(text, ns);
 }
 
 static bool copy_text(const char *text, char *copy, size_t size)
@@ -109,7 +109,7 @@ const struct setting setting_table[] = {
     {PREFIX "SAMPLE_HZ", "sample-hz", "RATE", "a rate from 0 to 10000", "250",
      "samples per CPU second; 0 turns the sampler off", NUMBER(sample_hz, parse_sample_hz)},
     {PREFIX "MAX_SIZE", "max-size", "SIZE", "a size such as 500M, or unlimited", "16G",
-     "the most trace that the whole job may write; past its share, a rank keeps totals only",
+     "the most that the whole job's trace may take; a longer one is thinned to slices of the run",
      NUMBER(max_size_bytes, parse_size_limit)},
     {PREFIX "START_AFTER", "start-after", "TIME", "a time such as 10m", "0",
      "how much of the run to leave out of the trace", NUMBER(start_after_ns, parse_duration)},
@@ -124,8 +124,8 @@ const struct setting setting_table[] = {
      "whether to record the marks of NVTX and Kokkos as regions", NUMBER(marks, parse_switch)},
     {PREFIX "MERGE", "merge", "on|off", "on or off", "on",
      "whether to analyse the run at MPI_Finalize", NUMBER(merge, parse_switch)},
-    {PREFIX "MERGE_TIMEOUT", "merge-timeout", "TIME", "a time such as 90s, or unlimited", "30s",
-     "the most that reading the events may add to the job; totals are always written",
+    {PREFIX "MERGE_TIMEOUT", "merge-timeout", "TIME", "a time such as 90s, auto or unlimited",
+     "auto", "the most that the analysis may add to the job; auto is 1% of the run, from 5s to 30s",
      NUMBER(merge_timeout_ns, parse_time_limit)},
     {PREFIX "CLOCK", "clock", "CLOCK", "auto or monotonic", "auto",
      "the source of timestamps; auto takes the processor's counter where the kernel does",

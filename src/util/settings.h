@@ -18,6 +18,8 @@ enum mapping_choice {
     MAPPING_MEMORY
 };
 
+#define MERGE_TIMEOUT_AUTO UINT64_MAX
+
 struct settings {
     struct path folder; /* Empty for the default. */
     uint64_t mode;

@@ -1,6 +1,9 @@
-"""Stores runs, with what the same build says of them. Usage, as root: make.py PREFIX NAME
+"""Stores runs, with what the same build says of them. Usage, as root:
 
-It writes NAME.tar.xz beside itself. The jobs run under a host name and in folders of their own, so
+    make.py PREFIX NAME [RUN...]
+
+It writes NAME.tar.xz beside itself. If runs are named, it has only those, and only their
+summaries. The jobs run under a host name and in folders of their own, so
 that the archive tells nothing of the machine."""
 
 import json
@@ -35,6 +38,7 @@ JOBS = [
     ("flows", 2, "./queues sleep"),
     ("one-sided", 2, "./late post"),
     ("killed", 2, "--mapping folder ./endings kill one 5"),
+    ("thinned", 2, "--max-size 256K ./long_run finish 40000"),
     ("killed-profile", 2, "--mapping memory --mode profile ./endings kill one 5000"),
 ]
 # The name, the run that it is cut from, and the options of `mpiprof prune`.
@@ -52,7 +56,7 @@ def settle_in(prefix):
     shutil.copytree(prefix, PREFIX, symlinks=True)
     shutil.copytree(HERE.parent / "programs", WORK)
     run("strip", "--strip-debug", PREFIX / "lib/libmpiprof.so")
-    for program in "annotated", "endings", "hangs", "late", "queues", "viewed":
+    for program in "annotated", "endings", "hangs", "late", "long_run", "queues", "viewed":
         run("mpicc", "-O1", "-g", "-D_GNU_SOURCE", "-pthread", "-rdynamic", f"-I{PREFIX}/include",
             "-o", program, f"{program}.c", f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib",
             "-lmpiprof", "-lm", "-DLAST_CALLS=10")
@@ -90,18 +94,21 @@ def anonymous(member):
 
 
 def main():
-    prefix, name = sys.argv[1:3]
-    if len(sys.argv) == 3:
+    prefix, name, *chosen = (word for word in sys.argv[1:] if word != "inside")
+    if "inside" not in sys.argv:
         os.execvp("unshare", ["unshare", "--uts", "--mount", sys.executable, *sys.argv, "inside"])
     settle_in(prefix)
+    names = chosen or [row[0] for row in JOBS + COPIES]
     for job in JOBS:
-        record(*job)
-    for copy, original, options in COPIES:
-        run(MPIPROF, "prune", original, "-o", copy, *options.split())
-    names = [row[0] for row in JOBS + COPIES]
-    (WORK / "answers.json").write_text(json.dumps({each: ask_all(each) for each in names}))
+        if job[0] in names:
+            record(*job)
+    if not chosen:
+        for copy, original, options in COPIES:
+            run(MPIPROF, "prune", original, "-o", copy, *options.split())
+        (WORK / "answers.json").write_text(json.dumps({each: ask_all(each) for each in names}))
+        names.append("answers.json")
     with tarfile.open(HERE / f"{name}.tar.xz", "x:xz", preset=9) as archive:
-        for each in [*names, "answers.json"]:
+        for each in names:
             archive.add(WORK / each, f"{name}/{each}", filter=anonymous)
 
 

@@ -1,6 +1,6 @@
 """Every build must give the figures that the build which made a stored run gave.
 
-Commit 6ea8865 made the archive of that name. The other is older, and has only summaries."""
+Commit 6ea8865 made the archive of that name. The others have only summaries."""
 
 import functools
 import json
@@ -73,9 +73,11 @@ def answers(unpacked):
 @pytest.fixture(scope="module")
 def runs(site, unpacked, tmp_path_factory):
     """Each run without answers, merged afresh, with the summary that it came with."""
-    folder = shutil.copytree(unpacked / "format-1", tmp_path_factory.mktemp("merged") / "format-1")
+    folder = tmp_path_factory.mktemp("merged")
+    for version in unpacked.glob("format-?"):
+        shutil.copytree(version, folder / version.name)
     pairs = {}
-    for path in folder.iterdir():
+    for path in folder.glob("*/*"):
         stored = json.loads((path / "summary.json").read_text())
         site.command("report", path)
         site.command("merge", path)
@@ -110,6 +112,12 @@ def test_format_1_holds_what_its_programs_did(runs):
     assert deadlocked.summary["deadlock"]["ranks"] == [0, 2]
     assert remote.summary["deadlock"]["ranks"] == [0, 1]
     assert profile.counts()["MPI_Send"] == 10000 and "simmer" in profile.rows("functions")
+
+
+def test_format_2_holds_a_thinned_run(runs):
+    run, stored = runs["format-2/thinned"]
+    assert run.summary["estimate"]["thinned"] and run.counts()["MPI_Allreduce"] == 80000
+    assert run.summary["blame"][0]["function"] == stored["blame"][0]["function"] == "checkpoint"
 
 
 def test_commit_6ea8865_left_finished_killed_and_pruned_runs_and_answered_on_each(answers):

@@ -55,7 +55,7 @@ def alter(path):
 
 def renumber(path):
     data = bytearray(path.read_bytes())
-    data[8:12] = struct.pack("<I", 2)
+    data[8:12] = struct.pack("<I", 3)
     path.write_bytes(data)
 
 
@@ -65,7 +65,7 @@ def renumber(path):
     (alter, "the stream is damaged", True),
     (os.unlink, "no stream was found", False),
     (lambda path: os.truncate(path, 0), "is not a stream", False),
-    (renumber, "is in format 2, which this mpiprof cannot read", False),
+    (renumber, "is in format 3, which this mpiprof cannot read", False),
     (lambda path: shutil.copy(path.with_name("0.stream"), path), "belongs to rank 0", False),
 ], ids=["cut", "altered", "missing", "empty", "newer", "another's"])
 def test_a_harmed_stream_costs_only_its_rank(originals, tmp_path, which, harm, warning, readable):
@@ -112,7 +112,7 @@ def test_harmed_results_are_made_again(originals, tmp_path, name):
 
 
 @pytest.mark.parametrize("old, new, message", [
-    ("format 1", "format 2", "is in format 2, and this mpiprof reads up to format 1; use a newer"),
+    ("format 2", "format 3", "is in format 3, and this mpiprof reads up to format 2; use a newer"),
     ("ranks 2", "ranks 99999999", "is damaged"),
     ("ranks 2", "ranks 1", "holds no stream that can be read"),
 ])

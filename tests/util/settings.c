@@ -32,7 +32,7 @@ TEST(unset_and_empty_give_the_defaults)
     assert_string_equal(read.settings.folder.text, "");
     assert_int_equal(read.settings.mode, MODE_TRACE);
     assert_int_equal(read.settings.max_size_bytes, UINT64_C(16) << 30);
-    assert_int_equal(read.settings.merge_timeout_ns, 30 * NS_PER_S);
+    assert_int_equal(read.settings.merge_timeout_ns, MERGE_TIMEOUT_AUTO);
     assert_true(read.settings.merge);
 }
 

@@ -212,5 +212,8 @@ struct node analysed_posting(struct analysed *trace, uint64_t rank, const struct
     if (node->kind != EVENT_COMPLETE)
         return *node;
     const uint64_t request = request_of(node->event.signature, node->event.id);
-    return analysed_node(trace, analysed_position(trace, rank, request));
+    struct node posted = analysed_node(trace, analysed_position(trace, rank, request));
+    if (UNLIKELY(posted.kind == EVENT_SKIP || posted.event.signature->flags & FLAG_MOVED))
+        node_set_nothing(&posted); /* Those have taken the ids of events that were left out. */
+    return posted;
 }

@@ -53,6 +53,7 @@ static void survey_rank(void *context, struct rank *rank)
     survey->whole_ranks += rank->ended && !rank->damage && !rank->limited;
     survey->has_handovers |= rank_has_handovers(rank);
     survey->has_syncs |= rank_has_syncs(rank);
+    thinning_intersect(&survey->analysis->worker->thinning, &rank->thinning);
     analysis_add_rank(survey->analysis, rank->number, rank->end_ticks, rank_recorded_ticks(rank));
 }
 
@@ -64,6 +65,7 @@ static struct survey survey_run(struct analysis *analysis)
     struct survey own = {analysis};
     own_ranks_each(worker, rank_load_totals, survey_rank, &own);
     analysis_agree(analysis);
+    worker_agree_on_thinning(worker);
     analysis->finalized =
         !exchange_max(exchange, own.whole_ranks != worker->end_rank - worker->first_rank);
     own.has_handovers = exchange_max(exchange, own.has_handovers);

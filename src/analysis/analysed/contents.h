@@ -36,7 +36,7 @@ enum stream_state {
 struct analysed_rank {
     uint64_t first_location, locations; /* One that can be read has at least one. */
     uint64_t state;
-    uint64_t has_gaps, has_flows, is_damaged;
+    uint64_t has_gaps, is_thinned, has_flows, is_damaged;
     uint64_t team_size;
 };
 
@@ -47,7 +47,7 @@ struct analysed_block {
     int64_t from_ns, to_ns; /* All its nodes, waits and legs that end in it lie between these. */
     int64_t path_ns;        /* When the critical path last came to the location before it. */
     int64_t waits_until_ns;
-    uint64_t has_marks; /* Or values or flows. */
+    uint64_t has_marks; /* Or values, flows or skips. */
     uint32_t count, stored_bytes, rank;
     uint32_t slot; /* One more than its place in the cache, or zero. */
 };

@@ -48,16 +48,17 @@ static void visit_link(struct listing *listing, uint32_t rank, const struct node
                                step_of(&sent),
                                .bytes = signature->bytes};
     send.completed = completion_of(trace, &sent);
+    /* A skip may have it. */
     const struct node posted = analysed_posting(trace, rank, last);
     const struct node_edge *probe = node_edge_of(last, EDGE_PROBE);
-    const struct message_end receive = {send.channel,
-                                        step_of(&posted),
-                                        edge->flags & EDGE_UNFINISHED ? (struct step){0}
-                                                                      : step_of(last),
-                                        last->event.signature->bytes,
-                                        posted.marks & MARK_UNTIMED ? OPERATION_POST_UNTIMED : 0,
-                                        probe ? probe->event + 1 : 0};
-    if (!((sent.marks | posted.marks) & MARK_END))
+    const struct message_end receive = {
+        send.channel,
+        step_of(&posted),
+        edge->flags & EDGE_UNFINISHED ? (struct step){0} : step_of(last),
+        last->event.signature->bytes,
+        posted.marks & (MARK_UNTIMED | MARK_END) ? OPERATION_POST_UNTIMED : 0,
+        .probed_by = probe ? probe->event + 1 : 0};
+    if (!(sent.marks & MARK_END))
         listing->visitor->link(listing->visitor->context,
                                &(struct link){&send, &receive, edge->flags & EDGE_AMBIGUOUS});
 }
@@ -82,7 +83,7 @@ static void visit_instance(struct listing *listing, struct array *positions)
                    &(struct member){signature.object, shared.value,
                                     analysed_location_at(trace, *position)->rank, step_of(&node),
                                     completion_of(trace, &node), signature.call, node.class,
-                                    signature.bytes,
+                                    .bytes = signature.bytes,
                                     .expected = positions->count + !(shared.flags & MEMBER_OF_ALL),
                                     .flags = shared.flags & MEMBER_OF_OPEN ? COMMUNICATOR_OPEN : 0,
                                     .root = signature.peer});

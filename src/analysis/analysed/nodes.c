@@ -94,9 +94,9 @@ HOT void widen(struct writer *writer, struct analysed_block *block, const struct
     block->from_ns = MIN(block->from_ns, node->enter_ns);
     block->to_ns = MAX(block->to_ns, node->exit_ns);
     const unsigned kind = node->event.signature->kind;
-    if (UNLIKELY(kind >= EVENT_MARK))
-        block->has_marks |= kind == EVENT_MARK || kind == EVENT_VALUE || kind == EVENT_HAND_OFF ||
-                            kind == EVENT_PICK_UP;
+    if (UNLIKELY(kind >= EVENT_SKIP))
+        block->has_marks |= kind == EVENT_SKIP || kind == EVENT_MARK || kind == EVENT_VALUE ||
+                            kind == EVENT_HAND_OFF || kind == EVENT_PICK_UP;
     NODE_EACH_EDGE (edge, node) {
         if (edge->kind < EDGE_WAIT_BEGINS)
             continue;
@@ -209,7 +209,7 @@ HOT void add_edges(struct writer *writer, struct node *node)
             add_dependency(writer, node, kept);
         else if (edge->kind != EDGE_UNLINKED)
             add_edge(writer, kept);
-        else
+        else if (!(kept.value & UNLINKED_SEND))
             marks |= MARK_UNLINKED | (kept.value & UNLINKED_COLLECTIVE ? MARK_COLLECTIVE : 0U) |
                      (kept.value & UNLINKED_IN_THE_DARK ? MARK_IN_THE_DARK : 0U);
         if (edge->kind == EDGE_MEMBERSHIP && edge->flags & MEMBER_ENDS_PHASE)
@@ -440,7 +440,9 @@ static void add_rank(void *context, struct rank *rank)
     struct writer *writer = context;
     const struct analysis *analysis = writer->input->analysis;
     struct analysed_rank entry = {writer->lists->locations.count, rank->threads.entries.count,
-                                  .has_gaps = rank_has_gaps(rank), .team_size = rank->team_size};
+                                  .has_gaps = rank_has_gaps(rank),
+                                  .is_thinned = is_thinned(&rank->thinning),
+                                  .team_size = rank->team_size};
     add_missing_ranks(writer, rank->number);
     polling_judge(rank, analysis->worker->run, &analysis->facts->symbols);
     writer->rank = rank;

@@ -34,6 +34,7 @@ size_t activity_of(struct activities *activities, enum activity_kind kind, uint6
         [ACTIVITY_WAITING] = NAME_WAITING,    [ACTIVITY_OVERHEAD] = NAME_PROFILER,
         [ACTIVITY_STARTING] = NAME_UNSTARTED, [ACTIVITY_UNTRACED] = NAME_UNTRACED,
         [ACTIVITY_POLLING] = NAME_POLLING,    [ACTIVITY_SYNC] = NAME_OPENMP,
+        [ACTIVITY_SKIPPED] = NAME_UNTRACED,
     };
     const struct rank *rank = activities->location->rank;
     struct activity *activity = table_get(&activities->known, (uint64_t[]){kind, subject, region});
@@ -54,8 +55,8 @@ size_t activity_in(struct activities *activities, const struct context *context,
         return 0;
     const struct profile_row row = context_row(context);
     const struct activity *parent = array_at(&activities->known.entries, outside);
-    struct activity fresh = {ACTIVITY_FUNCTION, profile_row_key(&row), parent->region, outside,
-                             row};
+    struct activity fresh = {ACTIVITY_FUNCTION, profile_row_key(&row) + parent->kind,
+                             parent->region, outside, row};
     fresh.row.function = parent->row.function;
     struct activity *activity = table_get(&activities->known, &fresh);
     if (activity)
@@ -134,8 +135,43 @@ static uint64_t off_cpu_ns(const struct location *location, const struct profile
     struct activity_time time = time_in(source, outside);
     uint64_t uncovered_ns = time.ns - MIN(time.sampled_ns, time.ns);
     const struct outside_time clocked = outside_time_of(location->rank, location->facts);
-    uint64_t max_ns = (clocked.off_cpu_ns + clocked.idle_ns) * source->max_overlap;
+    /* In a thinned trace, a moment also counts repeatedly for those that were left out. */
+    const uint64_t factor =
+        location->slices ? thinning_factor(&location->analysis->worker->thinning) : 1;
+    uint64_t max_ns = (clocked.off_cpu_ns + clocked.idle_ns) * MAX(source->max_overlap / factor, 1);
     return share_of(ns, MIN(uncovered_ns, max_ns), time.ns);
+}
+
+/* Gives each function that was sampled within an activity its share, as a part of this region. */
+static void tell_functions(const struct activities *activities, const struct profile *source,
+                           size_t outside, const char *region, struct shares *shares,
+                           const struct profile_visitor *visitor)
+{
+    const struct activity *all = activities->known.entries.items;
+    for (size_t i = 0; i < activities->known.entries.count; i++) {
+        const uint64_t sampled_ns = time_in(source, i).sampled_ns;
+        if (all[i].kind != ACTIVITY_FUNCTION || all[i].outside != outside || !sampled_ns)
+            continue;
+        const uint64_t ns = shares_take(shares, sampled_ns);
+        struct profile_row row = all[i].row;
+        row.region = region;
+        tell(activities, visitor, ACTIVITY_FUNCTION, row, ns,
+             (struct placed_time){contexts_in(source, i), ns});
+    }
+}
+
+/* The activity whose samples stand in for those that a short time between calls lacks. What a
+ * thinned trace has kept favours long work, so there it is what was left out. */
+static size_t model_for(const struct activities *activities, const struct profile *whole,
+                        size_t outside)
+{
+    const struct activity *all = activities->known.entries.items;
+    const size_t skipped =
+        number_of(activities, table_find(&activities->known, (uint64_t[]){ACTIVITY_SKIPPED, 0, 0}));
+    return all[skipped].kind == ACTIVITY_SKIPPED && !all[outside].region &&
+                   time_in(whole, skipped).sampled_ns
+               ? skipped
+               : outside;
 }
 
 static void divide_outside(const struct activities *activities, const struct profile *profile,
@@ -149,17 +185,29 @@ static void divide_outside(const struct activities *activities, const struct pro
          place_off_cpu(activities->location, profile, whole, outside, off_ns));
 
     const struct profile *source = time_in(profile, outside).sampled_ns ? profile : whole;
+    const size_t model = source == profile ? outside : model_for(activities, whole, outside);
     struct shares shares = {time_in(profile, outside).ns - off_ns,
-                            time_in(source, outside).sampled_ns};
-    for (size_t i = 0; i < activities->known.entries.count; i++) {
-        const uint64_t sampled_ns = time_in(source, i).sampled_ns;
-        if (all[i].kind != ACTIVITY_FUNCTION || all[i].outside != outside || !sampled_ns)
-            continue;
-        const uint64_t ns = shares_take(&shares, sampled_ns);
-        tell(activities, visitor, ACTIVITY_FUNCTION, all[i].row, ns,
-             (struct placed_time){contexts_in(source, i), ns});
-    }
+                            time_in(source, model).sampled_ns};
+    tell_functions(activities, source, model, all[outside].row.region, &shares, visitor);
     tell(activities, visitor, ACTIVITY_OUTSIDE, all[outside].row, shares.amount - shares.given,
+         (struct placed_time){0});
+}
+
+/* Only samples say what was done there. They may stand for more time than it has. */
+static void divide_skipped(const struct activities *activities, const struct profile *profile,
+                           size_t skipped, const struct profile_visitor *visitor)
+{
+    const struct activity *all = activities->known.entries.items;
+    const struct activity_time time = time_in(profile, skipped);
+    const struct array blocked = contexts_in(profile, skipped);
+    const uint64_t sampled_ns = time.sampled_ns + sum_of(&blocked);
+    struct shares shares = {MIN(sampled_ns, time.ns), sampled_ns};
+    const uint64_t blocked_ns = shares_take(&shares, sum_of(&blocked));
+    tell(activities, visitor, ACTIVITY_FUNCTION,
+         (struct profile_row){.name = NAME_OFF_CPU, .function = all[skipped].row.function},
+         blocked_ns, (struct placed_time){blocked, blocked_ns});
+    tell_functions(activities, profile, skipped, all[skipped].row.region, &shares, visitor);
+    tell(activities, visitor, ACTIVITY_SKIPPED, all[skipped].row, time.ns - shares.given,
          (struct placed_time){0});
 }
 
@@ -171,6 +219,8 @@ void profile_divide(const struct activities *activities, const struct profile *p
         uint64_t ns = time_in(profile, i).ns;
         if (ns && all[i].kind == ACTIVITY_OUTSIDE)
             divide_outside(activities, profile, whole, i, visitor);
+        else if (ns && all[i].kind == ACTIVITY_SKIPPED)
+            divide_skipped(activities, profile, i, visitor);
         else if (ns)
             tell(activities, visitor, (enum activity_kind)all[i].kind, all[i].row, ns,
                  (struct placed_time){0});

@@ -96,12 +96,12 @@ void blame_open(struct blame *blame, const struct analysis *analysis)
 struct side {
     struct blame *blame;
     const struct profile *profile;
-    uint64_t names; /* Of the latest activity. */
+    uint64_t waiting_ns, in_mpi_ns; /* In the slices of a thinned trace. */
+    uint64_t names;                 /* Of the latest activity. */
 };
 
-static void add_activity(void *context, enum activity_kind kind, struct profile_row row)
+static void add_item(struct side *side, enum activity_kind kind, struct profile_row row)
 {
-    struct side *side = context;
     const bool late = side->profile->kind == PROFILE_LATE;
     struct item item = {side->profile->group, ITEM_WAITING,
                         .ns = late ? (int64_t)row.total_ns : -(int64_t)row.total_ns};
@@ -114,6 +114,25 @@ static void add_activity(void *context, enum activity_kind kind, struct profile_
             profile_table_add(&side->blame->names, row);
     }
     send_item(side->blame, item);
+}
+
+/* What samples leave of a skip lies in MPI, and has the share of waiting that the slices have. */
+static void add_activity(void *context, enum activity_kind kind, struct profile_row row)
+{
+    struct side *side = context;
+    if (kind == ACTIVITY_SKIPPED) {
+        const uint64_t waiting_ns = share_of(row.total_ns, side->waiting_ns, side->in_mpi_ns);
+        add_item(side, ACTIVITY_WAITING, (struct profile_row){.total_ns = waiting_ns});
+        row.total_ns -= waiting_ns;
+    }
+    add_item(side, kind, row);
+}
+
+static void add_time_in_slices(void *context, enum activity_kind kind, struct profile_row row)
+{
+    struct side *side = context;
+    side->waiting_ns += kind == ACTIVITY_WAITING ? row.total_ns : 0;
+    side->in_mpi_ns += kind == ACTIVITY_WAITING || kind == ACTIVITY_CALL ? row.total_ns : 0;
 }
 
 static void add_context(void *context, uint64_t calling_context, uint64_t ns)
@@ -130,11 +149,16 @@ static void add_context(void *context, uint64_t calling_context, uint64_t ns)
 void blame_add_sweep(struct blame *blame, const struct sweep *sweep)
 {
     const struct profile *whole = profile_at(&sweep->profiles, PROFILE_WHOLE);
+    struct side side = {blame};
+    TABLE_EACH (const struct profile, profile, &sweep->profiles.all)
+        if (profile->kind == PROFILE_SCALED)
+            profile_divide(&sweep->activities, profile, whole,
+                           &(struct profile_visitor){add_time_in_slices, &side});
     TABLE_EACH (const struct profile, profile, &sweep->profiles.all) {
+        side.profile = profile;
         if (profile->kind == PROFILE_LATE || profile->kind == PROFILE_WAITER)
             profile_divide(&sweep->activities, profile, whole,
-                           &(struct profile_visitor){add_activity, &(struct side){blame, profile},
-                                                     add_context});
+                           &(struct profile_visitor){add_activity, &side, add_context});
         if (occasion_ns(profile->longest_wait))
             send_item(blame,
                       (struct item){profile->group, ITEM_OWED, .ns = (int64_t)profile->waited_ns,

@@ -8,7 +8,7 @@
 
 enum activity_kind {
     ACTIVITY_OUTSIDE,  /* Between calls. Once divided, what no sample accounts for. */
-    ACTIVITY_FUNCTION, /* subject: the key of its row. */
+    ACTIVITY_FUNCTION, /* subject: the key of its row, plus the kind that it lies in. */
     ACTIVITY_CALL,     /* subject: the call's id, or UNRETURNED_CALL. */
     ACTIVITY_WAITING,
     ACTIVITY_POLLING, /* In a loop of which it is unclear whether it works or waits. */
@@ -16,6 +16,7 @@ enum activity_kind {
     ACTIVITY_SYNC,     /* In OpenMP's calls, and not known to wait. */
     ACTIVITY_STARTING, /* Before the location's start. */
     ACTIVITY_UNTRACED, /* After what is known of it. */
+    ACTIVITY_SKIPPED,  /* Thinning has left its events out. Its samples are still there. */
 };
 
 enum profile_kind {
@@ -25,6 +26,8 @@ enum profile_kind {
     PROFILE_WAITER, /* From the same moment on that other location, until the wait begins. */
     PROFILE_BIN,    /* One bin of utilization. */
     PROFILE_PHASE,
+    PROFILE_SCALED, /* The whole of a thinned trace, from its slices. So are its path, bins and
+                       phases. */
 };
 
 /* Waits are blamed together if they have the same call path and were ended by the same thread. */

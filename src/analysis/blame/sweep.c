@@ -84,6 +84,8 @@ static void follow_other_event(struct sweeper *sweeper, const struct signature *
 {
     if (signature->kind == EVENT_OVERHEAD) {
         sweeper_pass(sweeper, ACTIVITY_OVERHEAD, 0, sweeper_ns(sweeper, exit_ticks));
+    } else if (signature->kind == EVENT_SKIP) {
+        sweeper_pass(sweeper, ACTIVITY_SKIPPED, 0, sweeper_ns(sweeper, exit_ticks));
     } else if (signature->kind == EVENT_PHASE) {
         sweeper_change_period(sweeper, &sweeper->phase,
                               signature->object
@@ -237,9 +239,7 @@ static void follow_location(struct sweeper *sweeper)
     sweeper_change_period(sweeper, &sweeper->phase, 0);
     sweeper_pass(sweeper, ACTIVITY_UNTRACED, 0, location->analysis->wall_ns);
     sweeper_change_period(sweeper, &sweeper->bin, 0);
-    sweeper_settle(sweeper);
-    sweeper_add_totals(sweeper, PROFILE_WHOLE, 1);
-    sweeper_add_totals(sweeper, PROFILE_PATH, 1);
+    sweeper_finish(sweeper);
 }
 
 bool sweep_location(struct sweep *sweep, struct location *location, struct sweep_input *input)
@@ -263,6 +263,8 @@ bool sweep_location(struct sweep *sweep, struct location *location, struct sweep
     sweeper->location = location;
     sweeper->id = location->id;
     sweeper->input = input;
+    if (location->slices)
+        sweeper->scaled = profiles_get(&sweep->profiles, PROFILE_SCALED, (struct wait_group){0});
     take_wait(sweeper, input->next_wait);
     take_leg(sweeper, input->next_leg);
     sweeper->totals = ARRAY_OF(struct activity_total);

@@ -1,14 +1,23 @@
 #include "analysis/blame/sweeper.h"
 
+#include "analysis/engine/shares.h"
+
 #define MAX_BINS 80
 #define USEFUL_KINDS (KIND_BIT(ACTIVITY_OUTSIDE) | KIND_BIT(ACTIVITY_OVERHEAD))
 
-uint64_t utilization_bin_ns(uint64_t wall_ns)
+uint64_t utilization_bin_ns(uint64_t wall_ns, const struct thinning_record *thinning)
 {
+    const uint64_t period_ns = is_thinned(thinning) ? UINT64_C(1) << thinning->period_bits : 0;
     uint64_t bin_ns = NS_PER_MS;
-    while (bin_ns * MAX_BINS < wall_ns)
+    while (bin_ns * MAX_BINS < wall_ns || bin_ns < 2 * period_ns)
         bin_ns *= 2;
     return bin_ns;
+}
+
+static uint64_t bin_ns_of(const struct sweeper *sweeper)
+{
+    const struct analysis *analysis = sweeper->location->analysis;
+    return utilization_bin_ns(analysis->wall_ns, &analysis->worker->thinning);
 }
 
 uint32_t sweeper_activity(struct sweeper *sweeper, enum activity_kind kind, uint64_t subject)
@@ -28,7 +37,8 @@ HOT uint32_t waiting_now(struct sweeper *sweeper)
     return sweeper->waiting;
 }
 
-void sweeper_add_totals(const struct sweeper *sweeper, size_t profile, uint64_t factor)
+/* Adds a multiple of the time so far. Between its two ends, a bin or phase has wrapped around. */
+static void add_totals(const struct sweeper *sweeper, size_t profile, uint64_t factor)
 {
     const struct activity_total *totals = sweeper->totals.items;
     struct activity_time *times =
@@ -44,15 +54,15 @@ void sweeper_add_totals(const struct sweeper *sweeper, size_t profile, uint64_t 
 void sweeper_change_period(const struct sweeper *sweeper, size_t *present, size_t next)
 {
     if (*present)
-        sweeper_add_totals(sweeper, *present, 1);
+        add_totals(sweeper, *present, sweeper->weight);
     if (next)
-        sweeper_add_totals(sweeper, next, UINT64_MAX);
+        add_totals(sweeper, next, 0 - sweeper->weight);
     *present = next;
 }
 
 static void change_bin(struct sweeper *sweeper)
 {
-    const uint64_t bin_ns = utilization_bin_ns(sweeper->location->analysis->wall_ns);
+    const uint64_t bin_ns = bin_ns_of(sweeper);
     sweeper_change_period(sweeper, &sweeper->bin,
                           profiles_get(&sweeper->sweep->profiles, PROFILE_BIN,
                                        (struct wait_group){.path = sweeper->now_ns / bin_ns}));
@@ -116,7 +126,7 @@ static void add_to_top_region(const struct sweeper *sweeper)
     struct top_region sum = {own_top_region(sweeper)};
     for (const struct time_slice *slice = sweeper->unsettled; slice < sweeper->sums.next_slice;
          slice++) {
-        const uint64_t ns = slice[1].from_ns - slice->from_ns;
+        const uint64_t ns = (slice[1].from_ns - slice->from_ns) * sweeper->weight;
         sum.ns += slice->kinds < KIND_BIT(ACTIVITY_STARTING) ? ns : 0;
         sum.useful_ns += slice->kinds & (USEFUL_KINDS | KIND_BIT(ACTIVITY_SYNC)) ? ns : 0;
         sum.busy_ns += slice->kinds & USEFUL_KINDS ? ns : 0;
@@ -133,10 +143,65 @@ void sweeper_settle(struct sweeper *sweeper)
     const bool works_on_path = add_to_path(sweeper) & (USEFUL_KINDS | KIND_BIT(ACTIVITY_CALL) |
                                                        KIND_BIT(ACTIVITY_POLLING));
     if (sweeper->regions.stack.count && works_on_path && regions_first_visit(&sweeper->regions))
-        table_add_sums(&sweeper->sweep->path_regions, &(struct path_region){sweeper->region, 1});
+        table_add_sums(&sweeper->sweep->path_regions,
+                       &(struct path_region){sweeper->region, sweeper->weight});
     if (sweeper->region)
         add_to_top_region(sweeper);
     sweeper->unsettled = sweeper->sums.next_slice;
+}
+
+static void set_weight(struct sweeper *sweeper, uint64_t weight)
+{
+    const size_t scaled[] = {PROFILE_PATH, sweeper->bin, sweeper->phase, sweeper->scaled};
+    sweeper_settle(sweeper);
+    for (size_t i = 0; i < COUNT_OF(scaled); i++)
+        if (scaled[i])
+            add_totals(sweeper, scaled[i], sweeper->weight - weight);
+    sweeper->weight = weight;
+}
+
+static void change_weight(struct sweeper *sweeper)
+{
+    const struct location *location = sweeper->location;
+    const uint64_t whole_from_ns = location->analysis->whole_from_ns;
+    if (sweeper->now_ns >= whole_from_ns) {
+        set_weight(sweeper, 1);
+        sweeper->weight_change_ns = UINT64_MAX;
+        return;
+    }
+    set_weight(sweeper, chosen_time_holds(location->slices, (int64_t)sweeper->now_ns)
+                            ? thinning_factor(&location->analysis->worker->thinning)
+                            : 0);
+    sweeper->weight_change_ns =
+        MIN(chosen_change_after(location->slices, sweeper->now_ns), whole_from_ns);
+}
+
+/* A bin has a few slices more or fewer by chance, and its length is known. */
+static void fit_bin(const struct sweeper *sweeper, struct profile *bin)
+{
+    const uint64_t wall_ns = sweeper->location->analysis->wall_ns;
+    const uint64_t bin_ns = bin_ns_of(sweeper);
+    const uint64_t length_ns = MIN(bin_ns, wall_ns - MIN(bin->group.path * bin_ns, wall_ns));
+    uint64_t sum_ns = 0;
+    ARRAY_EACH (const struct activity_time, time, &bin->times)
+        sum_ns += time->ns;
+    ARRAY_EACH (struct activity_time, time, &bin->times)
+        *time = (struct activity_time){share_of(time->ns, length_ns, sum_ns),
+                                       share_of(time->sampled_ns, length_ns, sum_ns)};
+}
+
+void sweeper_finish(struct sweeper *sweeper)
+{
+    set_weight(sweeper, 0);
+    add_totals(sweeper, PROFILE_WHOLE, 1);
+    if (!sweeper->scaled)
+        return;
+    TABLE_EACH (struct profile, profile, &sweeper->sweep->profiles.all) {
+        if (profile->kind == PROFILE_BIN)
+            fit_bin(sweeper, profile);
+        if (profile->kind == PROFILE_PATH || profile->kind >= PROFILE_BIN)
+            profile->max_overlap = thinning_factor(&sweeper->location->analysis->worker->thinning);
+    }
 }
 
 static void flush(struct sweeper *sweeper)
@@ -159,22 +224,23 @@ static void add_slice(struct sweeper *sweeper, uint32_t kinds, uint32_t activity
 static void add_sampled_time(struct sweeper *sweeper, struct sampled_time sampled)
 {
     const size_t others[] = {sweeper->on_path_until_ns == sweeper->now_ns ? PROFILE_PATH : 0,
-                             sweeper->bin, sweeper->phase};
+                             sweeper->bin, sweeper->phase, sweeper->scaled};
+    const struct sampled_time scaled = {sampled.activity, sampled.context,
+                                        sampled.ns * sweeper->weight};
     const struct profiles *profiles = &sweeper->sweep->profiles;
     profile_add_sample(profile_at(profiles, PROFILE_WHOLE), sampled);
     for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (others[i])
-            profile_add_sample(profile_at(profiles, others[i]), sampled);
+        if (others[i] && sweeper->weight)
+            profile_add_sample(profile_at(profiles, others[i]), scaled);
     interval_sums_add_sample(&sweeper->sums, sampled);
 }
 
-static void add_sample(struct sweeper *sweeper, struct location_sample sample)
+static void add_sample(struct sweeper *sweeper, size_t activity, struct location_sample sample)
 {
     struct activities *activities = &sweeper->sweep->activities;
     const struct context *context = sampled_contexts_keep(&activities->contexts, sample.context);
     if (!context)
         return;
-    size_t activity = sweeper->outside;
     if (context->class != ACTIVITY_IS_OFF_CPU) {
         add_sampled_time(sweeper, (struct sampled_time){activity, .ns = sample.cpu_ns});
         activity = activity_in(activities, context, activity);
@@ -183,18 +249,22 @@ static void add_sample(struct sweeper *sweeper, struct location_sample sample)
     add_sampled_time(sweeper, (struct sampled_time){activity, context->key, sample.cpu_ns});
 }
 
-/* The samples that are due count as taken in the next nanosecond, if that lies between calls. */
+/* The samples that are due count as taken in the next nanosecond, if that lies between calls or in
+ * a skip. */
 static void take_samples(struct sweeper *sweeper, enum activity_kind kind)
 {
     const uint64_t before_ns = sweeper->now_ns + 1;
     for (struct location_sample sample;
          location_take_sample(sweeper->location, before_ns, &sample);) {
-        if (kind != ACTIVITY_OUTSIDE || sweeper->wait_from_ns < before_ns || sweeper->is_untraced)
+        if ((kind != ACTIVITY_OUTSIDE && kind != ACTIVITY_SKIPPED) ||
+            sweeper->wait_from_ns < before_ns || sweeper->is_untraced)
             continue;
+        const uint32_t activity =
+            kind == ACTIVITY_OUTSIDE ? sweeper->outside : sweeper_activity(sweeper, kind, 0);
         if (sweeper->now_ns < before_ns)
-            add_slice(sweeper, KIND_BIT(kind), sweeper->outside, before_ns);
+            add_slice(sweeper, KIND_BIT(kind), activity, before_ns);
         flush(sweeper);
-        add_sample(sweeper, sample);
+        add_sample(sweeper, activity, sample);
     }
 }
 
@@ -204,7 +274,10 @@ static void change_rare(struct sweeper *sweeper, enum activity_kind kind)
         change_bin(sweeper);
     if (sweeper->gap_change_ns <= sweeper->now_ns)
         change_gap(sweeper);
-    sweeper->rare_change_ns = MIN(sweeper->bin_change_ns, sweeper->gap_change_ns);
+    if (sweeper->weight_change_ns <= sweeper->now_ns)
+        change_weight(sweeper);
+    sweeper->rare_change_ns =
+        MIN(MIN(sweeper->bin_change_ns, sweeper->gap_change_ns), sweeper->weight_change_ns);
     if (sweeper->in_working_fold)
         return;
     take_samples(sweeper, kind);

@@ -71,9 +71,10 @@ struct sweeper {
 
     /* These hold until the rare changes below, of which samples are a third kind. */
     bool is_untraced;
-    size_t bin, phase; /* The positions of their profiles, or zero. */
-    struct gap gap;    /* The present or next pause, or the like. */
-    uint64_t rare_change_ns, gap_change_ns, bin_change_ns;
+    size_t bin, phase, scaled; /* The positions of their profiles, or zero. */
+    struct gap gap;            /* The present or next pause, or the like. */
+    uint64_t weight; /* For how much time a moment stands, in the profiles that are scaled. */
+    uint64_t rare_change_ns, gap_change_ns, bin_change_ns, weight_change_ns;
 
     struct regions regions;
     uint64_t region;
@@ -88,8 +89,9 @@ struct sweeper {
     struct known_signature known[CHUNK_SIGNATURES];
 };
 
-/* The width of the bins of utilization: 1 ms, doubled until few enough cover the run. */
-uint64_t utilization_bin_ns(uint64_t wall_ns);
+/* The width of the bins of utilization: 1 ms, doubled until few enough cover the run, and until
+ * each has a slice of a thinned trace. */
+uint64_t utilization_bin_ns(uint64_t wall_ns, const struct thinning_record *thinning);
 
 /* Without memory it gives the first activity. */
 uint32_t sweeper_activity(struct sweeper *sweeper, enum activity_kind kind, uint64_t subject);
@@ -108,8 +110,8 @@ void sweeper_pass(struct sweeper *sweeper, enum activity_kind kind, uint64_t sub
 /* Adds the slices since the last time, which lie in one region, to it and to the critical path. */
 void sweeper_settle(struct sweeper *sweeper);
 
-/* Adds a multiple of the time so far. Between its two ends, a bin or phase has wrapped around. */
-void sweeper_add_totals(const struct sweeper *sweeper, size_t profile, uint64_t factor);
+/* Ends all profiles that run to the location's end. */
+void sweeper_finish(struct sweeper *sweeper);
 
 /* Due after a change of `regions`, before which the sweeper must be settled. */
 void sweeper_change_region(struct sweeper *sweeper);

@@ -4,9 +4,11 @@
 
 #define KEY_WORDS 2
 
+#define PERIODS_OF_LATELY UINT64_C(4)
+
 struct ended_wait {
     uint64_t cause, to_ns; /* The key. */
-    uint64_t waiter, from_ns, path, since_ns;
+    uint64_t waiter, from_ns, path, since_ns, weight, skip_end_ns;
 };
 
 #define OWN(row, field) ROW_FIELD(row, struct wait_span, field)
@@ -23,6 +25,7 @@ struct search {
     uint64_t latest_ns; /* The end of the latest interval. */
     struct table *peers;
     struct peer *peer; /* The latest, or one that is nobody. */
+    uint64_t lately_ns;
 };
 
 void sync_intervals_open(struct sync_intervals *finder, const struct analysis *analysis,
@@ -37,7 +40,8 @@ void sync_intervals_open(struct sync_intervals *finder, const struct analysis *a
         const struct wait_span *wait = ROW_AS(struct wait_span, row);
         shuffle_to_rank(&shuffle, location_rank(wait->cause),
                         &(struct ended_wait){wait->cause, wait->to_ns, wait->location,
-                                             wait->from_ns, wait->path, wait->since_ns});
+                                             wait->from_ns, wait->path, wait->since_ns,
+                                             wait_weight(wait), wait->skip_end_ns});
     }
     shuffle_close(&shuffle);
     finder->own = spool_read_all(waits);
@@ -71,8 +75,18 @@ HOT uint64_t last_met_ns(struct search *search, uint64_t location, uint64_t all_
     return MIN(MAX(all_met_ns, peer->earlier_ns), from_ns);
 }
 
+/* Two that have met lately also meet in skips, so blame looks back no further than the latest. */
+HOT uint64_t past_skip(const struct search *search, uint64_t met_ns, uint64_t skip_end_ns,
+                       uint64_t from_ns)
+{
+    return UNLIKELY(met_ns < skip_end_ns) && met_ns && skip_end_ns - met_ns < search->lately_ns
+               ? MIN(skip_end_ns, from_ns)
+               : met_ns;
+}
+
 /* A collective gives many that are the same. */
-HOT void add_interval(struct search *search, uint64_t from_ns, uint64_t to_ns, size_t profile)
+HOT void add_interval(struct search *search, uint64_t from_ns, uint64_t to_ns, size_t profile,
+                      uint64_t weight)
 {
     uint64_t *latest =
         UNLIKELY(to_ns == search->latest_ns) ? sorter_latest_row(search->intervals) : NULL;
@@ -80,9 +94,9 @@ HOT void add_interval(struct search *search, uint64_t from_ns, uint64_t to_ns, s
     if (latest &&
         are_same_words(ROW_AS(struct interval, latest), &(struct interval){from_ns, to_ns, profile},
                        offsetof(struct interval, count)))
-        ROW_FIELD(latest, struct interval, count)++;
+        ROW_FIELD(latest, struct interval, count) += weight;
     else if (LIKELY(from_ns < to_ns))
-        sorter_put(search->intervals, &(struct interval){from_ns, to_ns, profile, 1});
+        sorter_put(search->intervals, &(struct interval){from_ns, to_ns, profile, weight});
 }
 
 HOT void add_own(struct search *search, const struct wait_span *wait)
@@ -91,23 +105,25 @@ HOT void add_own(struct search *search, const struct wait_span *wait)
                                          (struct wait_group){wait->cause, wait->path});
     struct profile *profile = profile_at(search->profiles, position);
     const uint64_t wait_ns = wait->to_ns - wait->from_ns;
-    profile->waited_ns += wait->is_idle ? 0 : wait_ns - wait->unchosen_ns;
+    profile->waited_ns += wait->is_idle ? 0 : wait_counted_ns(wait);
     if (UNLIKELY(wait_ns > occasion_ns(profile->longest_wait))) {
         profile->longest_wait = (struct occasion){wait->location, wait->from_ns, wait->to_ns};
         profile->waits_among_threads = wait_is_among_threads(wait->kind);
     }
-    add_interval(search,
-                 last_met_ns(search, wait->cause, wait->since_ns, wait->from_ns, wait->to_ns),
-                 wait->from_ns, position);
+    const uint64_t met_ns =
+        last_met_ns(search, wait->cause, wait->since_ns, wait->from_ns, wait->to_ns);
+    add_interval(search, past_skip(search, met_ns, wait->skip_end_ns, wait->from_ns), wait->from_ns,
+                 position, wait_weight(wait));
 }
 
 HOT void add_ended(struct search *search, const struct ended_wait *wait)
 {
     const size_t position =
         profiles_get(search->profiles, PROFILE_LATE, (struct wait_group){wait->cause, wait->path});
-    add_interval(search,
-                 last_met_ns(search, wait->waiter, wait->since_ns, wait->from_ns, wait->to_ns),
-                 wait->to_ns, position);
+    const uint64_t met_ns =
+        last_met_ns(search, wait->waiter, wait->since_ns, wait->from_ns, wait->to_ns);
+    add_interval(search, past_skip(search, met_ns, wait->skip_end_ns, wait->from_ns), wait->to_ns,
+                 position, wait->weight);
 }
 
 /* These two give UINT64_MAX once the rows of the location have ended. */
@@ -130,6 +146,7 @@ void sync_intervals_find(struct sync_intervals *finder, const struct location *l
     const uint64_t *ended = finder->next_ended;
     SCOPED(table) peers = TABLE_OF(struct peer, 1);
     struct search search = {profiles, intervals, .peers = &peers, &(struct peer){UINT64_MAX}};
+    search.lately_ns = PERIODS_OF_LATELY << worker->thinning.period_bits;
     sorter_open(intervals, worker, sizeof(struct interval), 1);
     while (own && OWN(own, location) < id)
         own = spool_next_row(finder->own);

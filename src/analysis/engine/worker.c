@@ -64,3 +64,17 @@ enum outcome worker_agree(struct worker *worker)
               worker_is_root(worker) ? "ran out of memory" : "failed");
     return OUTCOME_FAILED;
 }
+
+void worker_agree_on_thinning(struct worker *worker)
+{
+    struct thinning_record *own = &worker->thinning;
+    struct exchange *exchange = worker->exchange;
+    const uint64_t shortness = is_thinned(own) ? UINT64_MAX - own->slice_bits : 0;
+    if (!(own->period_bits = exchange_max(exchange, own->period_bits)))
+        return;
+    own->slice_bits = UINT64_MAX - exchange_max(exchange, shortness);
+    own->long_ns = exchange_max(exchange, own->long_ns);
+    own->folds_tags = exchange_max(exchange, own->folds_tags);
+    if (exchange->abandoned)
+        *own = (struct thinning_record){0};
+}

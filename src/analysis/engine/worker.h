@@ -7,6 +7,7 @@
 #include "analysis/engine/exchange.h"
 #include "analysis/engine/spill_file.h"
 #include "trace/run.h"
+#include "trace/thinning.h"
 
 #define SORT_MEMORY_BYTES (4U << 20)
 #define MAX_DIRECT_WORKERS 64
@@ -21,6 +22,7 @@ struct worker {
     uint32_t max_direct_workers; /* More than these shuffle in two hops. The same on all. */
     struct rank *only_rank; /* If set, loaded with its totals, and the only one that it owns. */
     struct carry *carry;    /* Set while that rank is running. */
+    struct thinning_record thinning; /* What the events of all ranks have in common. */
     struct spill_file spill_file;
     bool late;
     struct error error;
@@ -59,3 +61,6 @@ enum outcome {
 
 /* Collective. The worst of the workers' outcomes. After a failure, worker 0 has the reason. */
 enum outcome worker_agree(struct worker *worker);
+
+/* Collective. Makes `thinning` what all workers' have in common. */
+void worker_agree_on_thinning(struct worker *worker);

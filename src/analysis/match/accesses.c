@@ -147,15 +147,22 @@ void accesses_add(struct accesses *accesses, const struct event *event)
 {
     const struct signature *signature = event->signature;
     const unsigned kind = signature->kind;
-    if ((!is_mpi_call(signature) && kind != EVENT_OVERHEAD) || event->untimed)
+    if ((!is_mpi_call(signature) && kind != EVENT_OVERHEAD && kind != EVENT_SKIP) || event->untimed)
         return;
     struct accessor *thread = table_get(&accesses->threads, &(uint64_t){event_thread(event->id)});
+    if (!thread)
+        return;
+    if (kind == EVENT_SKIP) { /* It was not away from MPI for all that time. */
+        thread->left_ticks = event->exit_ticks;
+        thread->is_polling = false;
+        return;
+    }
+    if (kind == EVENT_OVERHEAD) {
+        thread->last_poll.exit_ticks = event->exit_ticks; /* The wrapper returns only after it. */
+        return;
+    }
     const bool is_local = kind == EVENT_CALL || kind == EVENT_POLL;
     const bool polls = signature->flags & FLAG_POLLING;
-    if (thread && kind == EVENT_OVERHEAD)
-        thread->last_poll.exit_ticks = event->exit_ticks; /* The wrapper returns only after it. */
-    if (!thread || kind == EVENT_OVERHEAD)
-        return;
     if (!is_local || (kind == EVENT_POLL && polls)) {
         if (lie_apart(accesses, thread->left_ticks, event->enter_ticks, MIN_ABSENCE_NS))
             accesses->send(accesses->context, event,

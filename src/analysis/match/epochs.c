@@ -32,7 +32,7 @@ static void add_event(void *context, const struct event *event)
     bool is_fence = call && strcmp(call->name, "MPI_Win_fence") == 0;
     bool is_boundary =
         (kind == EVENT_EPOCH_OPEN || kind == EVENT_EPOCH_CLOSE) && !(signature->flags & FLAG_PART);
-    if (is_fence || is_boundary || kind == EVENT_PUT || kind == EVENT_GET)
+    if (is_fence || is_boundary || kind == EVENT_PUT || kind == EVENT_GET || kind == EVENT_SKIP)
         sorter_put(&search->steps, &(struct step){event->enter_ticks, event->id, event->exit_ticks,
                                                   signature->object, kind, signature->flags,
                                                   signature->bytes, signature->peer});
@@ -76,6 +76,10 @@ static void add_access(struct search *search, const struct step *step)
 
 static void add_boundary(struct search *search, const struct step *step)
 {
+    if (step->kind == EVENT_SKIP) { /* Neither their ends nor their accesses are known. */
+        table_free(&search->open);
+        return;
+    }
     struct epoch bounded = epoch_bounded_by(step);
     struct epoch *open =
         step->kind == EVENT_EPOCH_OPEN ? NULL : table_find(&search->open, &bounded);

@@ -5,6 +5,7 @@
 #include "analysis/match/carry.h"
 #include "analysis/match/handovers.h"
 #include "analysis/model/own_ranks.h"
+#include "trace/skips.h"
 
 /* The ranks of a window's open access or exposure epoch. */
 struct group {
@@ -71,12 +72,19 @@ static void send_party(void *context, const struct event *event, struct party pa
                 &party);
 }
 
-/* The number of the latest under this key, which `next` moves on first. */
-static uint64_t number_in(struct gathering *work, uint64_t key, bool next)
+/* The number of the latest under this key, after so many more. */
+static uint64_t number_in(struct gathering *work, uint64_t key, uint64_t more)
 {
     struct sequence *sequence =
         table_get(work->worker->carry ? &work->worker->carry->handovers : &work->sequences, &key);
-    return sequence ? sequence->count += next : 0;
+    return sequence ? sequence->count += more : 0;
+}
+
+static uint64_t subject_of_epoch(const struct gathering *work, uint64_t window, bool exposes,
+                                 uint64_t peer)
+{
+    const uint64_t own = work->rank->number;
+    return hash_word(hash_word(window, exposes ? own : peer), exposes ? peer : own);
 }
 
 /* The k-th access epoch of an origin that has some target is that target's k-th exposure to it. */
@@ -84,9 +92,7 @@ static void add_member(struct gathering *work, const struct event *event, const 
                        uint64_t peer)
 {
     const bool opens = event->signature->kind == EVENT_EPOCH_OPEN;
-    const uint64_t own = work->rank->number;
-    const uint64_t subject = hash_word(hash_word(group->window, group->exposes ? own : peer),
-                                       group->exposes ? peer : own);
+    const uint64_t subject = subject_of_epoch(work, group->window, group->exposes, peer);
     const uint64_t id = number_in(work, subject + group->exposes, opens);
     if (opens || !group->exposes)
         send_party(work, event,
@@ -189,6 +195,24 @@ static void follow_exchange(struct gathering *work, const struct event *event)
     }
 }
 
+/* Any epoch may have ended in it. */
+static void follow_skip(struct gathering *work, const struct event *skip)
+{
+    TABLE_EACH (struct group, group, &work->groups)
+        group->peers.count = 0;
+    table_free(&work->locks);
+    TALLY_EACH (tally, skip) {
+        const bool exposes = tally.flags & FLAG_EXPOSURE;
+        if (tally.kind == EVENT_EPOCH_OPEN)
+            number_in(work,
+                      subject_of_epoch(work, tally.object, exposes, (uint64_t)tally.peer) + exposes,
+                      tally.count);
+        else if (tally.kind == EVENT_COLLECTIVE &&
+                 rank_collective(work->rank, tally.call, tally.object)->class == CLASS_NEIGHBOURS)
+            number_in(work, tally.object, tally.count);
+    }
+}
+
 static void add_event(void *context, const struct event *event)
 {
     struct gathering *work = context;
@@ -211,6 +235,8 @@ static void add_event(void *context, const struct event *event)
         follow_lock(work, event);
     else if ((kind == EVENT_COLLECTIVE || kind == EVENT_COMPLETE) && work->rank->neighbours.count)
         follow_exchange(work, event);
+    else if (kind == EVENT_SKIP)
+        follow_skip(work, event);
 }
 
 static bool go_on(void *context)

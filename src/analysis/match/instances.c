@@ -40,6 +40,13 @@ HOT uint32_t owner_of(const struct exchange *exchange, const struct member *memb
     return member->expected == 1 ? exchange->worker : (uint32_t)(deal % exchange->workers);
 }
 
+static void tell_of_member(const struct link_visitor *visitor, const struct member *member)
+{
+    if (member->completed.exit_ticks && visitor->unlinked)
+        visitor->unlinked(visitor->context, member->rank, member->completed.event,
+                          UNLINKED_COLLECTIVE | UNLINKED_IN_THE_DARK);
+}
+
 static void number_and_deal(struct instances *instances)
 {
     struct exchange *exchange = instances->worker->exchange;
@@ -57,8 +64,15 @@ static void number_and_deal(struct instances *instances)
         if (UNLIKELY(instances->worker->carry))
             member->sequence =
                 next_in_sequence(&instances->worker->carry->collectives, member->communicator);
-        before = (struct member){member->communicator, member->sequence, member->rank};
-        if (!follows || member->sequence % INSTANCES_PER_DEAL == 0)
+        const bool follows_skip = before.untimed & OPERATION_SKIPPED;
+        before = (struct member){member->communicator, member->sequence, member->rank,
+                                 .untimed = member->untimed};
+        if (UNLIKELY(member->untimed & OPERATION_SKIPPED)) {
+            before.sequence += member->skipped - 1;
+            tell_of_member(instances->visitor, member);
+            continue;
+        }
+        if (!follows || follows_skip || member->sequence % INSTANCES_PER_DEAL == 0)
             owner = owner_of(exchange, member);
         shuffle_put(&shuffle, owner, member);
     }
@@ -84,20 +98,21 @@ static void count_instance(struct instance_counts *counts, const struct instance
     }
 }
 
+/* In a thinned trace, a member that is missing lies in a skip. */
 static bool is_timed(struct instances *instances, const struct instance *instance)
 {
-    const struct link_visitor *visitor = instances->visitor;
     const struct member *end = instance->members + instance->count;
     size_t timed = 0;
     for (const struct member *member = instance->members; member < end; member++)
         timed += !member->untimed;
-    if (LIKELY(timed == instance->count))
+    if (LIKELY(timed == instance->count) &&
+        (timed >= instance->members->expected || !is_thinned(&instances->worker->thinning)))
         return true;
     instances->counts.half_traced += timed != 0;
     for (const struct member *member = instance->members; member < end; member++)
-        if (member->completed.exit_ticks && visitor->unlinked)
-            visitor->unlinked(visitor->context, member->rank, member->completed.event,
-                              UNLINKED_COLLECTIVE | UNLINKED_IN_THE_DARK);
+        tell_of_member(instances->visitor, member);
+    if (timed == instance->count && instances->visitor->partial_instance)
+        instances->visitor->partial_instance(instances->visitor->context, instance);
     return false;
 }
 

@@ -10,13 +10,16 @@ struct member {
     uint64_t sequence; /* Zero until the rank's calls have been put in order. */
     uint64_t rank;
     struct step posted, completed;
-    uint64_t call, class, bytes;
+    uint64_t call, class;
+    union {
+        uint64_t bytes, skipped; /* The second with OPERATION_SKIPPED. */
+    };
     uint64_t expected; /* How many members the communicator has. */
     uint32_t flags;    /* The communicator's. */
     uint32_t place;    /* The rank's, in it. */
-    uint32_t untimed;
-    uint32_t family; /* See call_family. */
-    int64_t root;    /* PEER_NONE without one. */
+    uint32_t untimed;  /* That flag of its operation, and OPERATION_SKIPPED. */
+    uint32_t family;   /* See call_family. */
+    int64_t root;      /* PEER_NONE without one. */
 };
 
 struct instance {
@@ -56,8 +59,9 @@ HOT void instances_add(struct instances *instances, const struct rank *rank,
     struct member member = *latest;
     member.posted = operation->posted;
     member.completed = operation->completed;
-    member.untimed = operation->flags & OPERATION_UNTIMED;
-    member.bytes = operation->bytes;
+    member.untimed = operation->flags & (OPERATION_UNTIMED | OPERATION_SKIPPED);
+    member.bytes =
+        UNLIKELY(operation->flags & OPERATION_SKIPPED) ? operation->skipped : operation->bytes;
     member.root = operation->peer;
     sorter_put(&instances->own, &member);
 }

@@ -1,5 +1,8 @@
 #include "analysis/match/joiner.h"
 
+#include "trace/heartbeat.h"
+#include "trace/skips.h"
+
 #define KEPT_COMEBACKS 64
 #define MAX_EVENTS_BEFORE_POST 16
 #define RECENT_REQUESTS 64
@@ -40,7 +43,7 @@ struct joiner {
     const struct rank *rank;
     const struct operation_visitor *visitor;
     struct matcher *matcher;
-    uint32_t plain_peers; /* The ranks of the job if there is a matcher. Else zero. */
+    uint32_t plain_peers; /* The ranks of the job, if a matcher takes plain messages. Else zero. */
     struct table open, probes, buffered;
     uint32_t flags; /* Those that all operations get from here on. */
     uint32_t communicator_flags;
@@ -93,7 +96,8 @@ static void emit(struct joiner *joiner, struct operation *operation)
     if (UNLIKELY(operation->communicator != joiner->communicator))
         change_communicator(joiner, operation->communicator);
     operation->flags |= joiner->flags | joiner->communicator_flags;
-    if (UNLIKELY(operation->kind == EVENT_RECEIVE && joiner->probes.entries.count))
+    if (UNLIKELY(operation->kind == EVENT_RECEIVE && joiner->probes.entries.count) &&
+        !(operation->flags & OPERATION_SKIPPED))
         operation->probed_by =
             claim_probe(joiner,
                         (struct probe){operation->communicator, (uint64_t)operation->peer,
@@ -184,7 +188,8 @@ HOT void complete(const struct joiner *joiner, struct open_request *request)
     struct operation *operation = &request->operation;
     if (operation->kind == EVENT_RECEIVE && request->end_untimed)
         operation->flags |= OPERATION_UNTIMED;
-    else if (operation->kind == EVENT_RECEIVE && operation->flags & OPERATION_UNTIMED)
+    else if (operation->kind == EVENT_RECEIVE &&
+             (operation->flags & (OPERATION_UNTIMED | OPERATION_SKIPPED)) == OPERATION_UNTIMED)
         operation->flags ^= OPERATION_UNTIMED | OPERATION_POST_UNTIMED;
     if (request->end_untimed && operation->kind != EVENT_RECEIVE)
         return;
@@ -371,6 +376,86 @@ static void note_probe(struct joiner *joiner, const struct signature *found, str
         probe->step = step;
 }
 
+static void end_skipped_request(struct joiner *joiner, const struct event *skip,
+                                const struct tally *end)
+{
+    const struct signature signature = {.object = end->request,
+                                        .peer = (int32_t)end->peer,
+                                        .tag = (int32_t)end->tag,
+                                        .kind = (uint16_t)end->kind,
+                                        .flags = FLAG_FOREIGN | (end->flags & FLAG_CANCELLED)};
+    struct event event = *skip;
+    event.signature = &signature;
+    event.untimed = true;
+    follow_up_in_table(joiner, event);
+}
+
+/* Whether a receive that a skip leaves open comes after all that it counts on the same channel. */
+static bool has_known_place(const struct event *skip, const struct tally *open)
+{
+    if (open->kind != EVENT_RECEIVE || skip->signature->flags & FLAG_PART)
+        return false;
+    TALLY_EACH (other, skip)
+        if (other.kind == EVENT_RECEIVE && !other.request && other.object == open->object &&
+            other.last_ticks >= open->last_ticks &&
+            (other.peer == open->peer || other.peer == PEER_ANY || open->peer == PEER_ANY) &&
+            (other.tag % TAG_BUCKETS == open->tag % TAG_BUCKETS || other.tag == TAG_ANY ||
+             open->tag == TAG_ANY))
+            return false;
+    return true;
+}
+
+static void add_skipped(struct joiner *joiner, const struct event *skip, const struct tally *tally)
+{
+    const bool is_cancelling = tally->flags & FLAG_CANCELLED;
+    struct operation operation = {(enum event_kind)tally->kind,
+                                  OPERATION_UNTIMED | OPERATION_SKIPPED |
+                                      (rank_has_gaps(joiner->rank) ? OPERATION_MAY_BE_PAUSED : 0U),
+                                  (uint16_t)tally->call,
+                                  (int32_t)tally->peer,
+                                  (int32_t)tally->tag,
+                                  tally->object,
+                                  tally->bytes,
+                                  step_of(skip),
+                                  .skipped = tally->count};
+    struct open_request *request =
+        tally->flags & FLAG_REQUEST ? table_get(&joiner->open, &tally->request) : NULL;
+    if (tally->flags & FLAG_REQUEST)
+        operation.posted.enter_ticks = operation.posted.exit_ticks = tally->last_ticks;
+    if (request && has_known_place(skip, tally)) {
+        operation.flags = OPERATION_UNTIMED;
+        operation.skipped = 0;
+    }
+    if (request) {
+        request->operation = operation;
+        request->posted = true;
+        request->cancel_asked |= is_cancelling;
+        settle_if_whole(joiner, request);
+        return;
+    }
+    if (is_cancelling || operation.peer == PEER_ANY || operation.tag == TAG_ANY)
+        operation.flags |= OPERATION_UNKNOWN;
+    emit(joiner, &operation);
+}
+
+/* What the thread did in a skip may have taken any probed message, or moved any data. */
+static void follow_skip(struct joiner *joiner, struct event skip)
+{
+    table_free(&joiner->probes);
+    release_buffered(joiner, (struct step){0});
+    joiner->thread = event_thread(skip.id);
+    joiner->comeback_count = 0;
+    joiner->left_ticks = skip.exit_ticks;
+    TALLY_EACH (tally, &skip) {
+        const uint64_t kind = tally.kind;
+        if (kind == EVENT_COMPLETE || kind == EVENT_RELEASE)
+            end_skipped_request(joiner, &skip, &tally);
+        else if (tally.count &&
+                 (kind == EVENT_SEND || kind == EVENT_RECEIVE || kind == EVENT_COLLECTIVE))
+            add_skipped(joiner, &skip, &tally);
+    }
+}
+
 /* Each frequent kind gets code of its own, in which the kind is known. */
 HOT void visit(void *context, const struct event *event)
 {
@@ -394,6 +479,8 @@ HOT void visit(void *context, const struct event *event)
             note_probe(joiner, event->signature, step_of(event));
         else if (kind == EVENT_DRAIN)
             release_buffered(joiner, step_of(event));
+        else if (kind == EVENT_SKIP)
+            follow_skip(joiner, *event);
         else if (event->signature->flags & FLAG_POLLING)
             joiner->flags |= OPERATION_POLLED;
     }
@@ -435,10 +522,21 @@ static const struct row *join_blocking_messages(struct joiner *joiner, const str
     return row;
 }
 
-/* It needs no values. */
+static void visit_slowly(void *context, const struct event *event)
+{
+    visit(context, event);
+}
+
+/* Only a skip has values that matter. */
 static void visit_chunk(void *context, const struct chunk *chunk, struct event *latest)
 {
     struct joiner *joiner = context;
+    for (uint32_t i = 0; i < chunk->signature_count; i++) {
+        if (chunk->signatures[i].kind == EVENT_SKIP) {
+            walk_chunk(chunk, latest, visit_slowly, joiner);
+            return;
+        }
+    }
     struct event event = *latest;
     event.untimed = false;
     event.id = chunk->first_event;
@@ -471,7 +569,8 @@ void operations_walk(const struct run *run, struct rank *rank,
         .rank = rank,
         .visitor = visitor,
         .matcher = visitor->matcher,
-        .plain_peers = visitor->matcher ? run->ranks : 0,
+        .plain_peers =
+            visitor->matcher && !visitor->matcher->worker->thinning.folds_tags ? run->ranks : 0,
         .open = TABLE_OF(struct open_request, 1),
         .probes = TABLE_OF(struct probe, 3),
         .buffered = TABLE_OF(struct buffered, 3),

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 
 #include "analysis/match/carry.h"
+#include "trace/heartbeat.h"
 #include "util/common.h"
 #include "util/memory.h"
 
 #define CHANNEL_WORDS (sizeof(struct channel) / sizeof(uint64_t))
 #define SIDE_ROWS (MAX_LISTED_ROWS + 1)
+#define OWN_TAG_SHIFT 32
 #define CAUSES_OF_DOUBT (OPERATION_UNKNOWN | OPERATION_DOUBTFUL | OPERATION_OF_THREADS)
 
 struct unknown_receive {
@@ -22,6 +24,7 @@ struct side {
     size_t next, count;
     bool holds_one;   /* It follows the `count` others. */
     bool shifted;     /* An earlier one on this channel may not have counted. */
+    uint64_t taken;   /* Of the messages that its next row stands for. */
     struct step busy; /* Of the earlier calls on it, the one that ended last. */
     const uint64_t *rows[SIDE_ROWS];
     uint64_t held[sizeof(struct message_end) / sizeof(uint64_t) * COLUMN_WORDS];
@@ -57,11 +60,18 @@ static void tell_unlinked(const struct matcher *matcher, uint64_t rank, uint64_t
         matcher->visitor->unlinked(matcher->visitor->context, rank, event, flags);
 }
 
+/* Skips may count several tags together. Their messages then share a channel, and are linked only
+ * where their own tags agree. */
+static uint64_t tag_of_channel(const struct matcher *matcher, int32_t tag)
+{
+    return (uint64_t)(matcher->worker->thinning.folds_tags && tag >= 0 ? tag % TAG_BUCKETS : tag);
+}
+
 static void add_unknown(struct matcher *matcher, uint32_t rank, const struct operation *receive)
 {
     struct unknown_receive *unknown = table_get(
         &matcher->unknown, &(struct channel){rank, (uint64_t)receive->peer, receive->communicator,
-                                             (uint64_t)receive->tag});
+                                             tag_of_channel(matcher, receive->tag)});
     if (unknown &&
         (!unknown->earliest_ticks || receive->posted.enter_ticks < unknown->earliest_ticks))
         unknown->earliest_ticks = receive->posted.enter_ticks;
@@ -83,7 +93,9 @@ void matcher_add(struct matcher *matcher, uint32_t rank, const struct operation 
     } else if (sends && (uint32_t)operation->peer >= matcher->worker->run->ranks) {
         counts->unmatched_sends++;
     } else {
-        matcher_add_plain(matcher, rank, operation);
+        const uint64_t tag = tag_of_channel(matcher, operation->tag);
+        matcher_put(matcher, rank, operation, tag,
+                    ((uint64_t)operation->tag - tag) << OWN_TAG_SHIFT);
     }
 }
 
@@ -215,6 +227,11 @@ static void add_lone(struct matcher *matcher, const struct message_end *end, boo
     counts->unmatched_receives += !is_send;
 }
 
+static bool have_other_tags(const uint64_t *send, const uint64_t *receive)
+{
+    return (END_FIELD(send, flags) ^ END_FIELD(receive, flags)) >> OWN_TAG_SHIFT;
+}
+
 /* Links the next rows, as long as they are timed and on one channel. Returns their number. */
 static size_t add_links(struct matcher *matcher, struct side *sends, struct side *receives)
 {
@@ -228,7 +245,9 @@ static size_t add_links(struct matcher *matcher, struct side *sends, struct side
 #pragma GCC unroll 4
     for (; count < most; count++) {
         flags |= END_FIELD(links.sends[count], flags) | END_FIELD(links.receives[count], flags);
-        if (UNLIKELY(flags & OPERATION_UNTIMED))
+        if (UNLIKELY(flags & OPERATION_UNTIMED ||
+                     (flags >> OWN_TAG_SHIFT &&
+                      have_other_tags(links.sends[count], links.receives[count]))))
             break;
         bytes += END_FIELD(links.sends[count], bytes);
     }
@@ -250,24 +269,72 @@ static size_t add_links(struct matcher *matcher, struct side *sends, struct side
     return count;
 }
 
-/* For a row that has no partner, which is then NULL, or for two of which one is untimed. */
+static void tell_of_receive(const struct matcher *matcher, const struct message_end *receive,
+                            unsigned flags)
+{
+    if (receive->completed.exit_ticks)
+        tell_unlinked(matcher, receive->channel.receiver, receive->completed.event, flags);
+    if (receive->probed_by && !(receive->flags & OPERATION_SKIPPED))
+        tell_unlinked(matcher, receive->channel.receiver, receive->probed_by - 1, flags);
+}
+
+/* For a row that has no partner, which is then NULL, or for two that cannot be linked. */
 static void add_unlinked(struct matcher *matcher, const uint64_t *send_row,
                          const uint64_t *receive_row)
 {
     const struct message_end *send = send_row ? ROW_AS(struct message_end, send_row) : NULL;
     const struct message_end *receive =
         receive_row ? ROW_AS(struct message_end, receive_row) : NULL;
-    const unsigned flags = send ? UNLINKED_IN_THE_DARK : 0;
     if (send && receive)
         matcher->counts.half_traced += is_timed(send) || is_timed(receive);
     else if (send || receive)
         add_lone(matcher, send ? send : receive, send);
-    if (receive && receive->completed.exit_ticks)
-        tell_unlinked(matcher, receive->channel.receiver, receive->completed.event, flags);
-    if (receive && receive->probed_by)
-        tell_unlinked(matcher, receive->channel.receiver, receive->probed_by - 1, flags);
-    if (send && is_timed(send))
-        count_in_pair(matcher, send_row, 1, send->bytes);
+    if (receive)
+        tell_of_receive(matcher, receive, send ? UNLINKED_IN_THE_DARK : 0);
+    if (send && receive && send->completed.exit_ticks)
+        tell_unlinked(matcher, send->channel.sender, send->completed.event,
+                      UNLINKED_IN_THE_DARK | UNLINKED_SEND);
+}
+
+/* How many messages are left of the side's next row. */
+static uint64_t messages_in(const struct side *side, const uint64_t *row)
+{
+    return END_FIELD(row, flags) & OPERATION_SKIPPED ? END_FIELD(row, skipped) - side->taken : 1;
+}
+
+/* Returns whether that was the last of the row. */
+static bool take_messages(struct side *side, const uint64_t *row, uint64_t count)
+{
+    if (count < messages_in(side, row)) {
+        side->taken += count;
+        return false;
+    }
+    side->taken = 0;
+    pass_rows(side, 1, CAUSES_OF_DOUBT, &(bool){false});
+    return true;
+}
+
+static void count_unlinked_send(struct matcher *matcher, const uint64_t *send)
+{
+    const uint64_t messages = messages_sent(END_FIELD(send, flags), END_FIELD(send, skipped));
+    if (messages)
+        count_in_pair(matcher, send, messages, END_FIELD(send, bytes));
+}
+
+/* Moves past as many messages as the rows, of which one may be NULL, have in common. */
+static void pass_unlinked(struct matcher *matcher, struct side *sends, const uint64_t *send,
+                          struct side *receives, const uint64_t *receive)
+{
+    const uint64_t count = MIN(send ? messages_in(sends, send) : UINT64_MAX,
+                               receive ? messages_in(receives, receive) : UINT64_MAX);
+    add_unlinked(matcher, send, receive);
+    if (send && receive &&
+        !((END_FIELD(send, flags) | END_FIELD(receive, flags)) & OPERATION_UNTIMED))
+        sends->shifted = true; /* Tags that were folded have overtaken each other. */
+    if (send && take_messages(sends, send, count))
+        count_unlinked_send(matcher, send);
+    if (receive)
+        take_messages(receives, receive, count);
 }
 
 static void match_sides(struct matcher *matcher, struct side *sends, struct side *receives)
@@ -278,13 +345,9 @@ static void match_sides(struct matcher *matcher, struct side *sends, struct side
         if (!send && !receive)
             break;
         const int order = send && receive ? compare_channels(send, receive) : !send - !receive;
-        if (!order && add_links(matcher, sends, receives))
-            continue;
-        add_unlinked(matcher, order <= 0 ? send : NULL, order >= 0 ? receive : NULL);
-        if (order <= 0)
-            pass_rows(sends, 1, CAUSES_OF_DOUBT, &(bool){false});
-        if (order >= 0)
-            pass_rows(receives, 1, CAUSES_OF_DOUBT, &(bool){false});
+        if (order || !add_links(matcher, sends, receives))
+            pass_unlinked(matcher, sends, order <= 0 ? send : NULL, receives,
+                          order >= 0 ? receive : NULL);
     }
     end_pair(matcher);
 }

@@ -16,8 +16,11 @@ struct channel {
 struct message_end {
     struct channel channel;
     struct step posted, completed;
-    uint64_t bytes, flags;
-    uint64_t probed_by; /* As in struct operation. */
+    uint64_t bytes;
+    uint64_t flags; /* Where the channel's tag is folded, the upper half has the rest of it. */
+    union {
+        uint64_t probed_by, skipped; /* As in struct operation. */
+    };
     struct comeback comeback;
 };
 
@@ -46,7 +49,7 @@ struct message_counts {
     uint64_t linked, linked_bytes, ambiguous;
     uint64_t unmatched_sends, unmatched_receives;
     uint64_t leaving, entering; /* To and from other jobs. */
-    uint64_t half_traced;       /* One side was in a pause, or outside the trace window. */
+    uint64_t half_traced; /* One side was in a pause or a skip, or outside the trace window. */
 };
 
 struct matcher {
@@ -66,26 +69,33 @@ void matcher_open(struct matcher *matcher, struct worker *worker,
 /* Takes a send or a receive of one of this worker's ranks. */
 void matcher_add(struct matcher *matcher, uint32_t rank, const struct operation *operation);
 
-/* The same, for one that is known to have a rank of the job for its peer, and to exist. */
-HOT void matcher_add_plain(struct matcher *matcher, uint32_t rank,
-                           const struct operation *operation)
+HOT void matcher_put(struct matcher *matcher, uint32_t rank, const struct operation *operation,
+                     uint64_t tag, uint64_t flags)
 {
     const uint64_t peer = (uint64_t)operation->peer;
     const bool sends = operation->kind == EVENT_SEND;
     const bool is_revisited = operation->probed_by | operation->comeback.enter_ticks;
     struct message_end end;
-    end.channel = (struct channel){sends ? peer : rank, sends ? rank : peer,
-                                   operation->communicator, (uint64_t)operation->tag};
+    end.channel =
+        (struct channel){sends ? peer : rank, sends ? rank : peer, operation->communicator, tag};
     end.posted = operation->posted;
     end.completed = operation->completed;
     end.bytes = operation->bytes;
-    end.flags = operation->flags | (is_revisited ? OPERATION_REVISITED : 0U);
+    end.flags = flags | operation->flags | (is_revisited ? OPERATION_REVISITED : 0U);
     end.probed_by = operation->probed_by;
     end.comeback = operation->comeback;
     if (sends)
         shuffle_to_rank(&matcher->shuffle, peer, &end);
     else
         sorter_put(&matcher->receives, &end);
+}
+
+/* As matcher_add, for one that is known to have a rank of the job for its peer, and to exist. Tags
+ * must not be folded. */
+HOT void matcher_add_plain(struct matcher *matcher, uint32_t rank,
+                           const struct operation *operation)
+{
+    matcher_put(matcher, rank, operation, (uint64_t)operation->tag, 0);
 }
 
 /* Collective. Visits all in the order of their channels, fills in the counts, and frees the rest.

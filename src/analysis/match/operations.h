@@ -14,9 +14,11 @@ enum operation_flags {
         1 << 3, /* In a pause or outside the trace window. It only holds its place. */
     OPERATION_POST_UNTIMED = 1 << 4, /* A receive of which only the completion is timed. */
     OPERATION_NEAR_CUT = 1 << 5, /* The trace window ended, so its other side may not be stored. */
-    OPERATION_LEFT_ALONE = 1 << 6,  /* MIN_ABSENCE_NS or more lie between its two steps. */
-    OPERATION_SYNCHRONOUS = 1 << 7, /* MPI_Ssend and its forms. */
-    OPERATION_BUFFERED = 1 << 8,    /* Its completion only says that the message was copied. */
+    OPERATION_LEFT_ALONE = 1 << 6,     /* MIN_ABSENCE_NS or more lie between its two steps. */
+    OPERATION_SYNCHRONOUS = 1 << 7,    /* MPI_Ssend and its forms. */
+    OPERATION_BUFFERED = 1 << 8,       /* Its completion only says that the message was copied. */
+    OPERATION_SKIPPED = 1 << 9,        /* It is untimed, and stands for a tally of a skip. */
+    OPERATION_MAY_BE_PAUSED = 1 << 10, /* That tally may include some that lay in a pause. */
 };
 
 /* The call that posted an operation, or the one that completed it. */
@@ -37,6 +39,7 @@ struct comeback {
 enum unlinked_flags {
     UNLINKED_COLLECTIVE = 1 << 0,
     UNLINKED_IN_THE_DARK = 1 << 1, /* Its sender, or one of its fellow members, was untimed. */
+    UNLINKED_SEND = 1 << 2,        /* It took no data, but sent some to a receiver in the dark. */
 };
 
 /* Gets each call that took data, or found some, and is in no link or instance. */
@@ -50,10 +53,21 @@ struct operation {
     uint64_t communicator, bytes;
     struct step posted;
     struct step completed; /* Zero if it was not seen to complete. */
-    uint64_t probed_by;    /* One more than the id of the probe that found its message, or zero. */
+    union {
+        uint64_t probed_by; /* One more than the id of the probe that found its message, or zero. */
+        uint64_t skipped;   /* With OPERATION_SKIPPED: for how many it stands. */
+    };
     struct comeback comeback; /* The first between the two steps, or else for a receive one just
                                  before them. Zero for none. */
 };
+
+/* How many messages a send adds to the run's traffic. They have its `bytes` together. */
+static inline uint64_t messages_sent(uint64_t flags, uint64_t skipped)
+{
+    if (flags & OPERATION_SKIPPED)
+        return flags & OPERATION_MAY_BE_PAUSED ? 0 : skipped;
+    return !(flags & OPERATION_UNTIMED);
+}
 
 struct link_batch;
 struct pair;
@@ -67,4 +81,7 @@ struct link_visitor {
     void (*instance)(void *context, const struct instance *instance);
     void *context;
     unlinked_visitor *unlinked;
+
+    /* Of a thinned trace: the members that are not in skips, after each was told to `unlinked`. */
+    void (*partial_instance)(void *context, const struct instance *instance);
 };

@@ -6,6 +6,7 @@
 #include "analysis/engine/shuffle.h"
 #include "analysis/model/own_ranks.h"
 #include "analysis/model/thread_life.h"
+#include "trace/skips.h"
 
 #define MAX_OPEN_REGIONS 16384
 
@@ -96,14 +97,19 @@ static void tell_joined(struct walk *walk, const struct event *event)
     }
 }
 
+static uint64_t flags_of_end(const struct event *event)
+{
+    return event->untimed || event->signature->flags & FLAG_MOVED ? SPAN_HALF_TRACED : 0;
+}
+
 static struct open_span open_at(const struct walk *walk, const struct event *event,
                                 enum span_kind kind)
 {
     const uint64_t rank = walk->rank->number;
     const int64_t ns = ns_of(walk, event->enter_ticks);
     const struct event_text text = event_text(event);
-    return (struct open_span){{rank, event->id, kind, event->untimed ? SPAN_HALF_TRACED : 0,
-                               event->signature->object, 0, rank, event->id, ns, ns},
+    return (struct open_span){{rank, event->id, kind, flags_of_end(event), event->signature->object,
+                               0, rank, event->id, ns, ns},
                               .text = *text.text ? strdup(text.text) : NULL};
 }
 
@@ -114,7 +120,7 @@ static void close_at(const struct walk *walk, struct open_span open, const struc
     open.span.to_ns = MAX(ns_of(walk, ticks), open.span.from_ns);
     if (event) {
         open.span.end_event = event->id;
-        open.span.flags |= event->untimed ? SPAN_HALF_TRACED : 0;
+        open.span.flags |= flags_of_end(event);
     } else if (open.span.kind == SPAN_REGION) {
         open.span.flags |= SPAN_NO_END;
     }
@@ -156,6 +162,10 @@ static void add_event(void *context, const struct event *event)
         end_region(walk, event);
     } else if (kind == EVENT_PHASE) {
         change_phase(walk, event);
+    } else if (kind == EVENT_SKIP) {
+        TALLY_EACH (tally, event)
+            if (tally.kind == EVENT_PHASE)
+                table_add_sums(&walk->iterations, &(struct iterations){tally.object, tally.count});
     } else if (kind == EVENT_INTERVAL) {
         struct open_span open = open_at(walk, event, SPAN_INTERVAL);
         open.span.from_ns -= (int64_t)event_value(event, 0);

@@ -53,6 +53,10 @@ enum profile_row_kind {
     ROW_CONSTRUCTS,       /* In the totals. By site, with `wait_ns` and `work_ns`. */
     ROW_BLAME_THREADS,    /* By function or `culprit`, and `thread`, over all ranks. */
     ROW_TOP_REGIONS_BUSY, /* The useful time of the mean thread of a team. */
+
+    /* Of a thinned trace, by `callee_row`, which is a site, a call, or zero for the run. */
+    ROW_UNMEASURED,     /* Time in calls of which it is not known how much is waiting. */
+    ROW_WAIT_RESIDUALS, /* By `slice_group`. `sum` is its part in the error of the waiting. */
 };
 
 /* An interval of one location's time. */
@@ -71,7 +75,7 @@ struct profile_row {
     uint64_t key;
     uint64_t kind;
     union {
-        uint64_t line, culprit, is_user;
+        uint64_t line, culprit, is_user, slice_group;
     };
     union {
         uint64_t number, rank, bin, offset, size_bits, callee_row, delayed_path, action, thread;

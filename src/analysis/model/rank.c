@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/engine/sorter.h"
+#include "analysis/model/stand_ins.h"
 #include "util/command_line.h"
 #include "util/common.h"
 
@@ -49,6 +50,7 @@ static bool read_annotation(struct rank *rank, const struct section *section)
     union {
         struct pause_record pause;
         struct window_record window;
+        struct thinning_record thinning;
         struct relay_record relay;
         struct numbering_record numbering;
         struct counter_record counter;
@@ -58,6 +60,8 @@ static bool read_annotation(struct rank *rank, const struct section *section)
     } else if (record_read(section, &window_layout, &record, NULL)) {
         pauses_set_window(&rank->pauses, record.window);
         rank->windowed = true;
+    } else if (record_read(section, &thinning_layout, &record, NULL)) {
+        rank->thinning = thinning_is_sound(&record.thinning) ? record.thinning : rank->thinning;
     } else if (record_read(section, &relay_layout, &record, NULL)) {
         table_put(&rank->relays, &record);
     } else if (record_read(section, &numbering_layout, &record, &rank->pool)) {
@@ -164,14 +168,12 @@ static void settle_clock(struct rank *rank)
     }
     if (rank->process.origin_ticks < first->ticks &&
         rank->process.origin_monotonic_ns < first->monotonic_ns) {
-        struct anchor origin = {rank->process.origin_ticks, rank->process.origin_monotonic_ns,
-                                rank->process.origin_real_ns};
         if (anchors->count == 1 && array_push(anchors, &(struct anchor){0})) {
             first = anchors->items;
             last = first + 1;
             *last = *first;
         }
-        *first = origin;
+        *first = rank_origin(rank);
     }
     rank->ns_per_tick = last->ticks > first->ticks
                             ? (double)(last->monotonic_ns - first->monotonic_ns) /
@@ -248,6 +250,7 @@ int rank_read_records(struct rank *rank, const struct run *run, struct error *er
     for (const struct block *block; (block = reader_next(reader));) {
         add_anchor(&rank->anchors, block->anchor);
         rank->several_threads |= block->kind == BLOCK_EVENTS && block->thread != 0;
+        rank->event_bytes += block->kind == BLOCK_EVENTS ? block->raw_bytes : 0;
         if (block->kind == BLOCK_RECORDS)
             rank_add_records(rank, reader_payload(reader));
     }
@@ -333,6 +336,8 @@ const char *rank_event_name(const struct rank *rank, const struct signature *sig
         return "";
     if (kind_is_annotation(signature->kind))
         return rank_region_name(rank, signature->object);
+    if (signature->kind == EVENT_SKIP)
+        return NAME_UNTRACED;
     return signature->kind == EVENT_OVERHEAD ? "mpiprof" : rank_call(rank, signature->call)->name;
 }
 
@@ -373,4 +378,12 @@ const struct call_record *rank_collective(const struct rank *rank, uint64_t call
     const struct communicator_record *channel =
         made->class == CLASS_START ? table_find(&rank->communicators, &communicator) : NULL;
     return channel && channel->call ? rank_call(rank, channel->call - 1) : made;
+}
+
+bool rank_totals_are_of(const struct rank *rank, const struct thread_facts *thread)
+{
+    TABLE_EACH (const struct thread_facts, other, &rank->threads)
+        if (other->total.calls && other != thread)
+            return false;
+    return thread->total.calls && !rank->windowed && !rank->limited && !rank->damage;
 }

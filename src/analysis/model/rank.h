@@ -9,6 +9,7 @@
 #include "trace/pauses.h"
 #include "trace/sample.h"
 #include "trace/schema.h"
+#include "trace/thinning.h"
 #include "trace/thread_calls.h"
 #include "trace/walk.h"
 #include "util/common.h"
@@ -98,6 +99,8 @@ struct rank {
     uint64_t cost_ns;   /* As in its end_record. */
     const char *damage; /* See reader_damage. */
 
+    struct thinning_record thinning; /* Of its stream. */
+    uint64_t event_bytes;            /* Of all its chunks, uncompressed. */
     struct pauses pauses;
     bool windowed; /* It had a trace window. If that ended before the rank did, it is `limited` too.
                     */
@@ -172,8 +175,18 @@ static inline bool rank_has_gaps(const struct rank *rank)
 /* Whether its events, with their times, are all that its totals were made from. */
 static inline bool rank_has_every_event(const struct rank *rank)
 {
-    return !rank->limited && !rank->windowed;
+    return !rank->limited && !rank->windowed && !is_thinned(&rank->thinning);
 }
+
+/* The anchor from which its slices of time count. */
+static inline struct anchor rank_origin(const struct rank *rank)
+{
+    return (struct anchor){rank->process.origin_ticks, rank->process.origin_monotonic_ns,
+                           rank->process.origin_real_ns};
+}
+
+/* Whether the rank's totals by site are all this thread's, and cover what its trace does. */
+bool rank_totals_are_of(const struct rank *rank, const struct thread_facts *thread);
 
 uint64_t rank_paused_ns(const struct rank *rank, uint64_t from_ticks, uint64_t to_ticks);
 

@@ -44,6 +44,7 @@ struct rank_row {
     uint64_t calling_ns; /* The lives of the threads that call MPI, less pauses. */
     uint64_t team_size;  /* The latter. */
     uint64_t traced_ns, paused_ns, pauses;
+    uint64_t whole_from_ticks; /* As in its thinning_record. */
     uint64_t recorded_ticks;   /* See rank_recorded_ticks. */
     uint64_t queued_ns;        /* The part of `off_cpu_ns` in which it waited for a core. */
     uint64_t queued_in_mpi_ns; /* The same part of `mpi_ns`. */

@@ -112,10 +112,12 @@ static void recount_chunk(struct rank *rank, struct table *recounts, struct read
         rank->end_ticks = MAX(rank->end_ticks, recount->totals.thread.last_ticks);
 }
 
-/* Events outside a trace window count in totals, and are stored without their times. */
+/* Events outside a trace window count in totals, and are stored without their times. Those that
+ * thinning leaves out count too. */
 static bool lacks_times(const struct rank *rank)
 {
-    return rank->windowed && (rank->limited || rank->pauses.before_window.to_ticks);
+    return is_thinned(&rank->thinning) ||
+           (rank->windowed && (rank->limited || rank->pauses.before_window.to_ticks));
 }
 
 /* These come after the thread's chunks. */
@@ -150,6 +152,9 @@ static void finish_recounts(struct rank *rank, struct table *recounts)
 {
     SCOPED(buffer) payload = {0};
     TABLE_EACH (struct recount, recount, recounts) {
+        const struct thread_facts *facts = table_find(&rank->threads, &recount->thread);
+        if (is_thinned(&rank->thinning) && facts && !facts->has_total && !rank->damage)
+            rank->damage = "was thinned before its totals were stored";
         buffer_clear(&payload);
         totals_finish(&recount->totals, rank->end_ticks, &payload);
         add_totals(rank, recount->thread, cursor_over(&payload));

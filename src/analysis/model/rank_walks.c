@@ -46,7 +46,7 @@ bool rank_walk_events(const struct run *run, struct rank *rank, const struct wal
 {
     mpe_ids_survey(&rank->mpe_ids, &rank->regions, run, rank->number);
     struct error ignored = {0};
-    struct reader *reader = reader_open(run, rank->number, &ignored);
+    struct reader *reader = reader_open_events(run, rank->number, &ignored);
     bool whole = !reader || walk_rank(reader, rank, walker);
     if (!rank->damage)
         rank->damage = reader ? reader_damage(reader) : "cannot be read";
@@ -78,13 +78,12 @@ void rank_walk_samples(const struct run *run, const struct rank *rank,
     walk_samples(reader_open(run, rank->number, &(struct error){0}), rank, visit, context);
 }
 
-/* Blocks move while a rank is still running. */
-static struct reader *open_for_thread(const struct run *run, const struct rank *rank,
-                                      uint64_t thread, struct block_range blocks)
+/* Blocks move while a rank is still running, and when its events are thinned for the analysis. */
+static struct reader *for_thread(struct reader *reader, uint64_t thread, bool stay,
+                                 struct block_range blocks)
 {
-    struct reader *reader = reader_open(run, rank->number, &(struct error){0});
     if (reader)
-        reader_narrow(reader, rank->ended ? blocks : (struct block_range){0, UINT64_MAX},
+        reader_narrow(reader, stay ? blocks : (struct block_range){0, UINT64_MAX},
                       (uint32_t)thread);
     return reader;
 }
@@ -92,7 +91,9 @@ static struct reader *open_for_thread(const struct run *run, const struct rank *
 bool thread_walk_events(const struct run *run, const struct rank *rank,
                         const struct thread_facts *thread, const struct walker *walker)
 {
-    struct reader *reader = open_for_thread(run, rank, thread->thread, thread->event_blocks);
+    struct reader *reader =
+        for_thread(reader_open_events(run, rank->number, &(struct error){0}), thread->thread,
+                   rank->ended && !run->thinned, thread->event_blocks);
     if (reader)
         walk_rank(reader, rank, walker);
     const bool is_sound = reader && !reader_damage(reader);
@@ -104,8 +105,9 @@ void thread_walk_samples(const struct run *run, const struct rank *rank,
                          const struct thread_facts *thread,
                          void (*visit)(void *context, const struct sample *sample), void *context)
 {
-    walk_samples(open_for_thread(run, rank, thread->thread, thread->sample_blocks), rank, visit,
-                 context);
+    walk_samples(for_thread(reader_open(run, rank->number, &(struct error){0}), thread->thread,
+                            rank->ended, thread->sample_blocks),
+                 rank, visit, context);
 }
 
 struct array rank_read_memory(const struct run *run, uint32_t number)

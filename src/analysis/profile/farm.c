@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/engine/shares.h"
+
 /* Most ranks are no master, and must not pay for a walk over all their events. */
 #define EVENTS_ON_TRIAL 16384
 #define EVENTS_PER_TASK 1024
@@ -35,9 +37,11 @@ struct search {
     struct table round; /* struct request */
     struct request *latest;
     uint64_t requests, from_ticks, serving_ticks, served_ticks;
+    uint64_t skipped_ticks, unseen_ticks; /* Since the farm began, and up to its latest round. */
 };
 
-static void end_round(struct search *search)
+/* A round that a skip cuts short has no tail. */
+static void end_round(struct search *search, bool is_cut)
 {
     const uint64_t workers = search->round.entries.count;
     if (!search->latest)
@@ -48,16 +52,17 @@ static void end_round(struct search *search)
         first_done = MIN(first_done, request->number);
         idle_ticks += search->latest->ticks - request->ticks;
     }
-    if (search->requests - first_done > LATE_REQUESTS_PER_WORKER * workers)
+    if (!is_cut && search->requests - first_done > LATE_REQUESTS_PER_WORKER * workers)
         search->slips += search->requests;
     if (workers > 1 && search->requests > workers) {
         struct farm_row *farm = &search->farm;
         farm->workers = MAX(farm->workers, workers);
         farm->from_ticks = farm->from_ticks ? farm->from_ticks : search->from_ticks;
         farm->to_ticks = search->latest->ticks;
+        search->unseen_ticks = search->skipped_ticks;
         farm->rounds_ns += rank_ns(search->rank, farm->to_ticks - search->from_ticks);
         farm->serving_ns += rank_ns(search->rank, search->served_ticks);
-        farm->tail_ns += rank_ns(search->rank, idle_ticks / workers);
+        farm->tail_ns += is_cut ? 0 : rank_ns(search->rank, idle_ticks / workers);
     }
     table_free(&search->round);
     search->latest = NULL;
@@ -112,6 +117,12 @@ static void add_event(void *context, const struct event *event)
     struct search *search = context;
     const struct signature *signature = event->signature;
     search->events++;
+    if (signature->kind == EVENT_SKIP && !(signature->flags & FLAG_PART)) {
+        end_round(search, true);
+        table_free(&search->receives);
+        search->skipped_ticks +=
+            search->farm.from_ticks ? event->exit_ticks - event->enter_ticks : 0;
+    }
     if (!is_mpi_call(signature))
         return;
     if (!search->is_looking && event->enter_ticks > search->left_ticks)
@@ -119,7 +130,7 @@ static void add_event(void *context, const struct event *event)
     search->left_ticks = MAX(search->left_ticks, event->exit_ticks);
     search->is_looking = signature->kind == EVENT_POLL && signature->flags & FLAG_POLLING;
     if (signature->kind == EVENT_COLLECTIVE)
-        end_round(search);
+        end_round(search, false);
     else if (signature->kind >= EVENT_RECEIVE && signature->kind <= EVENT_COMPLETE)
         follow_receives(search, event);
     else if (signature->kind == EVENT_SEND && search->latest)
@@ -140,22 +151,36 @@ static bool may_be_master(void *context)
             search->events / EVENTS_PER_TASK < search->farm.tasks);
 }
 
+/* The farm is taken to go on in the skips as it does between them. */
+static struct farm_row over_skips(const struct search *search)
+{
+    struct farm_row farm = search->farm;
+    const uint64_t all_ticks = farm.to_ticks - farm.from_ticks;
+    const uint64_t seen_ticks = all_ticks - MIN(search->unseen_ticks, all_ticks);
+    if (!search->unseen_ticks)
+        return farm;
+    farm.tasks = share_of(farm.tasks, all_ticks, seen_ticks);
+    farm.rounds_ns = share_of(farm.rounds_ns, all_ticks, seen_ticks);
+    farm.serving_ns = share_of(farm.serving_ns, all_ticks, seen_ticks);
+    return farm;
+}
+
 struct farm_row farm_of_rank(const struct run *run, const struct rank *rank)
 {
     const struct thread_facts *thread = NULL;
     TABLE_EACH (const struct thread_facts, other, &rank->threads)
         thread = !thread || other->total.calls > thread->total.calls ? other : thread;
-    if (run->ranks < 3 || !thread || !rank_has_every_event(rank))
+    if (run->ranks < 3 || !thread || rank->limited || rank->windowed)
         return (struct farm_row){0};
     struct search search = {rank,
                             {thread->thread},
                             .receives = TABLE_OF(struct open_receive, 1),
                             .round = TABLE_OF(struct request, 1)};
     thread_walk_events(run, rank, thread, &(struct walker){add_event, may_be_master, &search});
-    end_round(&search);
+    end_round(&search, false);
     table_free(&search.receives);
     table_free(&search.round);
     const bool is_master = search.farm.workers && has_few_slips(&search) &&
                            search.farm.tasks >= MIN_TASKS_PER_WORKER * search.farm.workers;
-    return is_master ? search.farm : (struct farm_row){0};
+    return is_master ? over_skips(&search) : (struct farm_row){0};
 }

@@ -67,7 +67,8 @@ static void keep_sample(void *context, const struct sample *sample)
     }
 }
 
-static void add_gap(struct search *search, uint64_t until_ticks)
+/* In a skip, only the time in which the thread was seen blocked is known to be off the CPU. */
+static void add_gap(struct search *search, uint64_t until_ticks, bool is_skip)
 {
     struct place place = {regions_innermost(&search->regions), search->last_call,
                           .gap_ns = rank_ns(search->rank, until_ticks - search->last_ticks)};
@@ -82,6 +83,7 @@ static void add_gap(struct search *search, uint64_t until_ticks)
                            &(struct place){place.region, place.after, .cause = sample->cause,
                                            .blocked_ns = sample->ns});
     }
+    place.gap_ns = is_skip ? place.cpu_ns + place.blocked_ns : place.gap_ns;
     table_add_sums(&search->open, &place);
 }
 
@@ -104,7 +106,12 @@ HOT void add_event(void *context, const struct event *event)
         signature->kind == EVENT_PICK_UP ? event->exit_ticks : event->enter_ticks;
     if (until_ticks > search->last_ticks + search->min_gap_ticks &&
         gap_ending_after(&search->rank->pauses, search->last_ticks).from_ticks >= until_ticks)
-        add_gap(search, until_ticks);
+        add_gap(search, until_ticks, false);
+    if (UNLIKELY(signature->kind == EVENT_SKIP)) {
+        close_places(search, search->last_call = (struct call_site){0});
+        add_gap(search, MAX(event->exit_ticks, search->last_ticks), true);
+        close_places(search, search->last_call);
+    }
     search->last_ticks = MAX(search->last_ticks, event->exit_ticks);
 
     if (signature->kind == EVENT_BEGIN) {

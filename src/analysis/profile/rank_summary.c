@@ -83,7 +83,8 @@ static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
     if (!rank->ended && !rank->damage)
         warn(warnings, rank->number,
              "the recording ends before MPI_Finalize, so the run is incomplete.");
-    if ((rank->limited || rank->pauses.before_window.to_ticks) && !rank->ended)
+    if ((rank->limited || rank->pauses.before_window.to_ticks || is_thinned(&rank->thinning)) &&
+        !rank->ended)
         warn(warnings, rank->number,
              "its totals were stored once a second, and may lack the last.");
     if (rank->limited && rank->limit_ticks &&
@@ -166,6 +167,7 @@ static struct rank_row row_of_rank(const struct rank *rank, struct pool *pool)
         .whole = rank->ended && !rank->damage,
         .traced = !rank->limited || rank->limit_ticks,
         .traced_to_end = !rank->limited,
+        .whole_from_ticks = rank->thinning.whole_from_ticks,
         .misses_calls = rank->misses_calls,
         .sampled = process->sample_period_ns != 0,
         .clock_domain = process->clock_domain,

@@ -37,6 +37,18 @@ void facts_free(struct run_facts *facts)
     pool_free(&facts->pool);
 }
 
+void facts_forget_events(struct run_facts *facts)
+{
+    facts->linked = facts->has_handovers = facts->has_waits = facts->has_causes = false;
+    facts->pairs.count = facts->notes.count = 0;
+    profile_table_free(&facts->causes);
+    profile_table_init(&facts->causes);
+    profile_table_replace_kind(&facts->totals, ROW_FLOW_DELAYS, &facts->causes);
+    contexts_free(&facts->contexts);
+    contexts_init(&facts->contexts);
+    array_free(&facts->culprits);
+}
+
 bool facts_is_traced(const struct run_facts *facts)
 {
     bool traced = false;

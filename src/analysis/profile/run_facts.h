@@ -43,6 +43,10 @@ struct run_facts {
     bool has_handovers; /* Pairs and flows are joined, and `notes` has the earliest struct note. */
     struct array notes;
 
+    /* What the rest is estimated from, if this is thinned. See struct analysis. */
+    struct thinning_record thinning;
+    uint64_t whole_from_ns;
+
     bool has_waits;  /* `causes` has its calls, sites and kinds ROW_WAIT_. */
     bool has_causes; /* It has all the rest. */
     struct profile_table causes;
@@ -57,6 +61,9 @@ struct run_facts {
 
 void facts_init(struct run_facts *facts);
 void facts_free(struct run_facts *facts);
+
+/* Forgets what the events have shown, so that they can be analysed again. */
+void facts_forget_events(struct run_facts *facts);
 
 /* Whether any rank stored events. */
 bool facts_is_traced(const struct run_facts *facts);

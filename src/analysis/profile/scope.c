@@ -4,6 +4,8 @@
 #include "util/ranges.h"
 #include "util/text.h"
 
+#define MAX_SLICES 65536 /* Only a damaged stream has more. */
+
 struct chosen_interval {
     uint64_t from_ns, to_ns;
     uint64_t earlier_ns; /* In those before it. */
@@ -38,6 +40,44 @@ static void add_interval(const struct search *search, uint64_t from_ticks, uint6
                                       last ? last->earlier_ns + last->to_ns - last->from_ns : 0});
 }
 
+static struct kept_slice slice_after(const struct thinning_record *thinning,
+                                     const struct rank *rank, uint64_t ticks)
+{
+    const struct array *anchors = &rank->anchors;
+    const size_t later = MIN(MAX(array_count_up_to(anchors, ticks), 1), anchors->count - 1);
+    const struct anchor *anchor = array_at(anchors, later);
+    return thinning_slice_after(
+        thinning, day_clock_at(rank_origin(rank), anchor[later ? -1 : 0], *anchor), ticks);
+}
+
+static void add_slices(const struct search *search, const struct thinning_record *thinning,
+                       uint64_t from_ticks, uint64_t to_ticks)
+{
+    for (size_t count = 0; from_ticks < to_ticks && count < MAX_SLICES; count++) {
+        const struct kept_slice slice = slice_after(thinning, search->rank, from_ticks);
+        if (slice.from_ticks < to_ticks)
+            add_interval(search, MAX(slice.from_ticks, from_ticks), MIN(slice.to_ticks, to_ticks));
+        from_ticks = slice.to_ticks;
+    }
+}
+
+static void add_kept_part(const struct search *search, uint64_t from_ticks, uint64_t to_ticks)
+{
+    const struct scope *scope = search->scope;
+    if (!scope_cuts_time(scope) || !is_thinned(&scope->thinning)) {
+        add_interval(search, from_ticks, to_ticks);
+        return;
+    }
+    struct scope part = *scope;
+    struct search in_part = *search;
+    in_part.scope = &part;
+    part.to_ns = MIN(scope->to_ns, scope->whole_from_ns);
+    add_slices(&in_part, &scope->thinning, MAX(from_ticks, search->rank->process.start_ticks),
+               MIN(to_ticks, search->rank->end_ticks));
+    part = (struct scope){.from_ns = MAX(scope->from_ns, scope->whole_from_ns), scope->to_ns};
+    add_interval(&in_part, from_ticks, to_ticks);
+}
+
 static void add_traced_part(const struct search *search, uint64_t from_ticks, uint64_t to_ticks)
 {
     const struct rank *rank = search->rank;
@@ -45,7 +85,7 @@ static void add_traced_part(const struct search *search, uint64_t from_ticks, ui
     while (from_ticks < to_ticks) {
         const struct gap gap = gap_ending_after(&rank->pauses, from_ticks);
         if (gap.from_ticks > from_ticks)
-            add_interval(search, from_ticks, MIN(gap.from_ticks, to_ticks));
+            add_kept_part(search, from_ticks, MIN(gap.from_ticks, to_ticks));
         from_ticks = MAX(gap.to_ticks, from_ticks + 1);
     }
 }
@@ -106,6 +146,18 @@ struct chosen_time chosen_time_of(const struct scope *scope, const struct run *r
     return chosen;
 }
 
+struct chosen_time chosen_slices(const struct thinning_record *thinning,
+                                 const struct timeline *timeline, const struct rank *rank,
+                                 int64_t until_ns)
+{
+    struct chosen_time chosen = {ARRAY_OF(struct chosen_interval)};
+    const struct scope scope = {.to_ns = until_ns};
+    if (is_thinned(thinning))
+        add_slices(&(struct search){&scope, timeline, rank, &chosen.intervals}, thinning,
+                   rank->process.start_ticks, rank->end_ticks);
+    return chosen;
+}
+
 void chosen_time_free(struct chosen_time *chosen)
 {
     array_free(&chosen->intervals);
@@ -116,4 +168,13 @@ uint64_t chosen_ns_until(const struct chosen_time *chosen, int64_t ns)
     const size_t begun = ns > 0 ? array_count_up_to(&chosen->intervals, (uint64_t)ns) : 0;
     const struct chosen_interval *last = begun ? array_at(&chosen->intervals, begun - 1) : NULL;
     return last ? last->earlier_ns + MIN(last->to_ns, (uint64_t)ns) - last->from_ns : 0;
+}
+
+uint64_t chosen_change_after(const struct chosen_time *chosen, uint64_t ns)
+{
+    const struct chosen_interval *intervals = chosen->intervals.items;
+    const size_t begun = array_count_up_to(&chosen->intervals, ns);
+    if (begun && intervals[begun - 1].to_ns > ns)
+        return intervals[begun - 1].to_ns;
+    return begun < chosen->intervals.count ? intervals[begun].from_ns : UINT64_MAX;
 }

@@ -8,6 +8,10 @@ struct scope {
     const struct array *ranks; /* A set, as in util/ranges.h. */
     int64_t from_ns, to_ns;    /* INT64_MIN and INT64_MAX are open ends. */
     const char *region;        /* Or NULL. */
+
+    /* What all ranks have of a thinned trace. */
+    struct thinning_record thinning;
+    int64_t whole_from_ns;
 };
 
 /* Whether it leaves out some of its ranks' time. Only events can then say what it holds. */
@@ -16,7 +20,8 @@ static inline bool scope_cuts_time(const struct scope *scope)
     return scope->region || scope->from_ns != INT64_MIN || scope->to_ns != INT64_MAX;
 }
 
-/* The intervals in which one thread was traced and within a scope. */
+/* The intervals in which one thread was traced and within a scope. Of a thinned trace, a scope that
+ * cuts time has only the slices and the whole end, since the rest favours long calls. */
 struct chosen_time {
     struct array intervals;
 };
@@ -26,10 +31,19 @@ struct chosen_time {
 struct chosen_time chosen_time_of(const struct scope *scope, const struct run *run,
                                   const struct timeline *timeline, const struct rank *rank,
                                   const struct thread_facts *thread);
+
+/* The slices that a thinning keeps of a rank's time, up to a moment. */
+struct chosen_time chosen_slices(const struct thinning_record *thinning,
+                                 const struct timeline *timeline, const struct rank *rank,
+                                 int64_t until_ns);
+
 void chosen_time_free(struct chosen_time *chosen);
 
 /* A clock that runs only in the chosen time. */
 uint64_t chosen_ns_until(const struct chosen_time *chosen, int64_t ns);
+
+/* The first moment after this one at which the chosen time begins or ends. Else UINT64_MAX. */
+uint64_t chosen_change_after(const struct chosen_time *chosen, uint64_t ns);
 
 static inline uint64_t chosen_ns_between(const struct chosen_time *chosen, int64_t from_ns,
                                          int64_t to_ns)

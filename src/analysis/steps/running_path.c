@@ -82,8 +82,9 @@ static int read_epoch(struct running_path *path, struct epoch_end *end, struct e
     if (rank_read_records(rank, &path->run, error) < 0 ||
         rank_read_totals(rank, &path->run, error) < 0)
         return -1;
-    if (rank->limited || rank->damage)
-        return error_set(error, "the trace of rank %u has ended", rank->number);
+    if (rank->limited || rank->damage || is_thinned(&rank->thinning))
+        return error_set(error, "the trace of rank %u has ended, or has been thinned",
+                         rank->number);
     rank->end_ticks = end->to_ticks;
     TABLE_EACH (struct thread_facts, thread, &rank->threads)
         if (!thread->sampled_from_ticks && rank->process.sample_period_ns)

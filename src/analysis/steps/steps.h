@@ -2,11 +2,14 @@
 #pragma once
 
 #include "analysis/profile/run_facts.h"
+#include "analysis/steps/refinement.h"
 #include "analysis/waits/edges.h"
 
 /* The two halves of the analysis, both collective. The first takes time in proportion to the
- * program's code and its samples, and ignores the deadline. The second reads every event. */
-enum outcome summarize_totals(struct run_facts *facts, struct worker *worker);
+ * program's code and its samples, and ignores the deadline. The second reads the events. The first
+ * begins the refinement, which says which of them. */
+enum outcome summarize_totals(struct run_facts *facts, struct worker *worker,
+                              struct refinement *refinement);
 enum outcome summarize_events(struct run_facts *facts, struct worker *worker);
 
 /* Stands in for the first half where only waits are wanted, and each worker has its only rank. */

@@ -2,6 +2,7 @@
 
 #include "analysis/blame/blame.h"
 
+#include "analysis/model/own_ranks.h"
 #include "analysis/model/stand_ins.h"
 #include "analysis/steps/steps.h"
 #include "analysis/waits/scoped_waits.h"
@@ -92,12 +93,15 @@ static void add_answer(void *context, enum activity_kind kind, struct profile_ro
     struct profile_table *causes = &survey->analysis->facts->causes;
     struct profile_row outline = in_outline(kind, row);
     survey->is_idling = is_idling(survey->location, kind, row.name);
+    if (survey->profile->kind == PROFILE_WHOLE && survey->location->slices)
+        return;
     if (survey->profile->kind == PROFILE_PATH) {
         add_to_path(causes, kind, row);
     } else if (survey->is_idling) {
         return;
     } else if (kind >= ACTIVITY_STARTING) {
-        if (survey->profile->kind == PROFILE_WHOLE && !survey->location->facts->thread)
+        if ((survey->profile->kind == PROFILE_WHOLE || survey->profile->kind == PROFILE_SCALED) &&
+            !survey->location->facts->thread)
             add_beside_path(causes, survey->location, kind, row);
     } else if (survey->profile->kind == PROFILE_PHASE) {
         add_to_phase(causes, rank_region_name(survey->location->rank, survey->profile->group.path),
@@ -201,18 +205,58 @@ static void explain_waits(const struct analysis *analysis, struct spool *waits)
     profile_table_free(&survey.top_regions);
 }
 
+struct day_offsets {
+    const struct timeline *timeline;
+    uint64_t most, least_negated; /* Of the time of day at the timeline's zero. */
+};
+
+static void add_day_offsets(void *context, struct rank *rank)
+{
+    struct day_offsets *offsets = context;
+    const struct anchor origin = rank_origin(rank);
+    ARRAY_EACH (const struct anchor, anchor, &rank->anchors) {
+        const uint64_t ns = day_clock_at(origin, origin, *anchor).day_ns -
+                            (uint64_t)timeline_ns(offsets->timeline, rank->number, anchor->ticks);
+        offsets->most = MAX(offsets->most, ns);
+        offsets->least_negated = MAX(offsets->least_negated, ~ns);
+    }
+}
+
+/* Collective. */
+static uint64_t slice_skew_ns(const struct timeline *timeline, struct worker *worker)
+{
+    struct day_offsets offsets = {timeline};
+    if (timeline->domains.count < 2)
+        return 0;
+    own_ranks_each(worker, rank_load, add_day_offsets, &offsets);
+    const uint64_t most = exchange_max(worker->exchange, offsets.most);
+    return MIN(most - ~exchange_max(worker->exchange, offsets.least_negated), MAX_NS);
+}
+
 static struct analysis share_analysis(struct run_facts *facts, struct worker *worker)
 {
-    struct analysis analysis = {worker, facts};
+    struct analysis analysis = {worker, facts, .estimates = is_thinned(&worker->thinning)};
+    int64_t whole_from_ns = 0;
     bool finalized = worker_is_root(worker);
     for (size_t i = 0; worker_is_root(worker) && i < facts->ranks.count; i++) {
         const struct rank_row *row = array_at(&facts->ranks, i);
         finalized &= row->whole && row->traced_to_end;
         if (row->readable)
             analysis_add_rank(&analysis, row->rank, row->end_ticks, row->recorded_ticks);
+        if (row->whole_from_ticks)
+            whole_from_ns =
+                MAX(whole_from_ns, timeline_ns(&facts->timeline, row->rank, row->whole_from_ticks));
     }
     analysis_agree(&analysis);
     analysis.finalized = exchange_max(worker->exchange, finalized);
+    if (analysis.estimates)
+        analysis.whole_from_ns =
+            worker->run->thinned
+                ? analysis.wall_ns
+                : MIN(exchange_max(worker->exchange, (uint64_t)whole_from_ns), analysis.wall_ns);
+    analysis.slice_skew_ns = analysis.estimates ? slice_skew_ns(&facts->timeline, worker) : 0;
+    facts->thinning = worker->thinning;
+    facts->whole_from_ns = analysis.whole_from_ns;
     return analysis;
 }
 

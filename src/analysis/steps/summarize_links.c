@@ -84,6 +84,11 @@ static void add_instance(void *context, const struct instance *instance)
     }
 }
 
+static void add_unlinked(void *context, uint64_t rank, uint64_t event, unsigned flags)
+{
+    edges_add_unlinked(((struct step_state *)context)->edges, rank, event, flags);
+}
+
 static int heaviest_first(const void *left, const void *right)
 {
     const struct pair *a = left;
@@ -143,8 +148,11 @@ enum outcome summarize_links(struct run_facts *facts, struct worker *worker, str
     struct step_state state = {.facts = facts, .edges = edges};
     struct timeline *timeline = &facts->timeline;
     spool_open(&state.orderings, worker, sizeof(struct ordering));
+    edges->keeps_dark = is_thinned(&worker->thinning);
     state.results.links =
-        linking_run(worker, &(struct link_visitor){add_links, add_pair, add_instance, &state},
+        linking_run(worker,
+                    &(struct link_visitor){add_links, add_pair, add_instance, &state,
+                                           edges->keeps_dark ? add_unlinked : NULL, add_instance},
                     &facts->warnings);
     exchange_reduce(worker->exchange, &(struct reduction){absorb, pack}, &state);
     enum outcome outcome = worker_agree(worker);

@@ -54,14 +54,17 @@ static void add_unreadable(struct run_facts *facts, const struct run *run, uint3
 }
 
 /* A rank that has numbered events must be loaded again, when all their descriptions are known. */
-static void want_symbols(struct run_facts *facts, struct worker *worker)
+static void want_symbols(struct run_facts *facts, struct worker *worker,
+                         struct refinement *refinement)
 {
     for (uint32_t number = worker->first_rank; number < worker->end_rank; number++) {
         struct rank rank;
         struct error told_later = {0};
         const bool loaded = rank_load_totals(&rank, worker->run, number, &told_later) == 0;
-        if (loaded)
+        if (loaded) {
             symbols_want(&facts->symbols, &rank);
+            refinement_add_rank(refinement, &rank);
+        }
         if (loaded && worker->first_rank + 1 == worker->end_rank && !rank.mpe_ids.used) {
             facts->only_rank = rank;
             worker->only_rank = &facts->only_rank;
@@ -119,14 +122,16 @@ static enum outcome gather_ranks(struct run_facts *facts, struct worker *worker)
     return worker_agree(worker);
 }
 
-enum outcome summarize_totals(struct run_facts *facts, struct worker *worker)
+enum outcome summarize_totals(struct run_facts *facts, struct worker *worker,
+                              struct refinement *refinement)
 {
-    want_symbols(facts, worker);
+    want_symbols(facts, worker, refinement);
     symbols_resolve(&facts->symbols, worker, &facts->warnings);
     facts->run = *worker->run;
     facts->run.numbering = &facts->symbols.numbering;
     worker->run = &facts->run;
     symbols_find_strays(&facts->symbols, worker);
+    refinement_begin(refinement, worker, &facts->run);
     add_ranks(facts, worker);
     return gather_ranks(facts, worker);
 }

@@ -198,9 +198,9 @@ struct rank_summary unknown_rank(void)
 
 struct run_summary *summary_build(struct run_facts *facts, struct arena *arena)
 {
-    static summary_part *const parts[] = {build_run,    build_totals,   build_efficiency,
-                                          build_links,  build_notes,    build_waits,
-                                          build_causes, build_activity, build_farms};
+    static summary_part *const parts[] = {
+        build_run,   build_totals, build_efficiency, build_links, build_notes,
+        build_waits, build_causes, build_activity,   build_farms, build_estimate};
     struct run_summary *summary = arena_allocate(arena, sizeof *summary);
     if (!summary)
         return NULL;

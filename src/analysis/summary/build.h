@@ -17,4 +17,12 @@ struct rank_summary unknown_rank(void);
 /* The parts of that. Each leaves unknown what the analysis has not come to. */
 typedef void summary_part(struct run_summary *summary, const struct run_facts *facts,
                           struct arena *arena);
-summary_part build_totals, build_efficiency, build_waits, build_causes, build_activity, build_farms;
+summary_part build_totals, build_efficiency, build_waits, build_causes, build_activity, build_farms,
+    build_estimate;
+
+/* What is known of the waiting in a row of the totals, a call or a site. */
+struct row_wait {
+    double wait_s, error_s;
+};
+
+struct row_wait wait_of_row(const struct run_facts *facts, const struct profile_row *row);

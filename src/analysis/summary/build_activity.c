@@ -46,7 +46,7 @@ static void build_utilization(struct run_summary *summary, const struct run_fact
     table_sort(&bins.rows, by_bin_and_size);
 
     const uint64_t wall_ns = (uint64_t)facts->wall_ns;
-    const uint64_t bin_ns = utilization_bin_ns(wall_ns);
+    const uint64_t bin_ns = utilization_bin_ns(wall_ns, &facts->thinning);
     LIST_OPEN(summary->utilization);
     TABLE_EACH (const struct profile_row, row, &bins.rows) {
         const uint64_t start_ns = row->bin * bin_ns;

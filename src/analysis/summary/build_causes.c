@@ -214,11 +214,22 @@ static blame_path_list blame_paths(const struct run_facts *facts, struct arena *
     return list;
 }
 
+/* The slices of a thinned trace give the path's shares, and its length is the run's. */
+static double path_scale(const struct run_facts *facts)
+{
+    uint64_t length_ns = 0;
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_PATH_RANKS)
+        length_ns += row->total_ns;
+    return is_thinned(&facts->thinning) && length_ns ? (double)facts->wall_ns / (double)length_ns
+                                                     : 1;
+}
+
 /* Imbalance is the time on the path beyond what the average rank spends. */
 static path_part_list path_parts(const struct run_facts *facts, enum profile_row_kind kind,
                                  struct arena *arena)
 {
     const double ranks = (double)facts_working_ranks(facts);
+    const double scale = path_scale(facts);
     SCOPED(table) callers = callers_index(&facts->contexts, CONTEXT_PATH);
     path_part_list parts;
     LIST_OPEN(parts);
@@ -227,7 +238,7 @@ static path_part_list path_parts(const struct run_facts *facts, enum profile_row
         if (row->total_ns)
             LIST_ADD(arena, parts,
                      {code_place_of(arena, row->name, row->file, row->line), (int64_t)row->calls,
-                      SECONDS(row->total_ns), SECONDS(MAX(imbalance_ns, 0)),
+                      scale * SECONDS(row->total_ns), scale * SECONDS(MAX(imbalance_ns, 0)),
                       callers_of(row, &callers, &facts->contexts, arena)});
     }
     return parts;
@@ -243,11 +254,12 @@ void build_causes(struct run_summary *summary, const struct run_facts *facts, st
     *path = (struct path_summary){true, .functions = path_parts(facts, ROW_PATH_FUNCTIONS, arena),
                                   .regions = path_parts(facts, ROW_PATH_REGIONS, arena),
                                   .calls = path_parts(facts, ROW_PATH_CALLS, arena)};
+    const double scale = path_scale(facts);
     uint64_t length_ns = 0;
     LIST_OPEN(path->ranks);
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_PATH_RANKS) {
         length_ns += row->total_ns;
-        LIST_ADD(arena, path->ranks, {(int64_t)row->rank, SECONDS(row->total_ns)});
+        LIST_ADD(arena, path->ranks, {(int64_t)row->rank, scale * SECONDS(row->total_ns)});
     }
-    path->length_s = SECONDS(length_ns);
+    path->length_s = scale * SECONDS(length_ns);
 }

@@ -29,12 +29,6 @@ static struct spread spread_of_total(const struct source *source, const struct p
                            SECONDS(row->total_max_ns), (int64_t)row->total_max_rank};
 }
 
-static double wait_s(const struct source *source, const struct profile_row *row, bool known)
-{
-    const struct profile_row *waits = table_find(&source->facts->causes.rows, &row->key);
-    return number_if(known, SECONDS(waits ? waits->total_ns : 0));
-}
-
 static struct size_summary size_of(const struct profile_row *row)
 {
     const int64_t least = row->size_bits ? INT64_C(1) << (MIN(row->size_bits, 62) - 1) : 0;
@@ -66,7 +60,9 @@ static double per_second(uint64_t count, uint64_t ns)
 #define COUNT(member) (int64_t) row->member
 #define TOTAL .total_s = SECONDS(row->total_ns), .per_rank = spread_of(&source, row)
 #define EXTREMES .min_s = SECONDS(row->min_ns), .max_s = SECONDS(row->max_ns)
-#define MEAN_AND_WAIT(known) .mean_s = mean_s(row), .wait_s = wait_s(&source, row, known)
+#define MEAN_AND_WAIT                                                                              \
+    .mean_s = mean_s(row), .wait_s = wait_of_row(facts, row).wait_s,                               \
+    .wait_error_s = wait_of_row(facts, row).error_s
 
 /* Fills a list with a value for each `row` of one kind. */
 #define FILL(list, kind, ...)                                                                      \
@@ -80,13 +76,13 @@ void build_totals(struct run_summary *summary, const struct run_facts *facts, st
     SCOPED(table) called_from = called_from_index(&facts->causes);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks)
         source.readable_ranks += row->readable;
-    FILL(calls, ROW_CALLS,
-         {TEXT(name), .calls = COUNT(calls), .bytes = COUNT(bytes), TOTAL, EXTREMES,
-          MEAN_AND_WAIT(facts->has_waits)});
+    FILL(
+        calls, ROW_CALLS,
+        {TEXT(name), .calls = COUNT(calls), .bytes = COUNT(bytes), TOTAL, EXTREMES, MEAN_AND_WAIT});
     FILL(sites, ROW_SITES,
          {call_place_of(row, &called_from, arena), .module = TEXT_OR_NULL(module),
           .offset = count_if(!row->line, row->offset), .calls = COUNT(calls), .bytes = COUNT(bytes),
-          TOTAL, MEAN_AND_WAIT(facts->has_waits)});
+          TOTAL, MEAN_AND_WAIT});
     FILL(regions, ROW_REGIONS,
          {TEXT(name), .calls = COUNT(calls), TOTAL, .self_s = SECONDS(row->self_ns),
           .mean_s = mean_s(row)});
@@ -137,7 +133,8 @@ void build_totals(struct run_summary *summary, const struct run_facts *facts, st
           .mean = row->calls ? row->sum / (double)row->calls : NO_NUMBER});
     FILL(phases, ROW_PHASES,
          {TEXT(name), .iterations = COUNT(calls), TOTAL, EXTREMES, .mpi_s = SECONDS(row->mpi_ns),
-          MEAN_AND_WAIT(facts->has_causes)});
+          .mean_s = mean_s(row),
+          .wait_s = number_if(facts->has_causes, wait_of_row(facts, row).wait_s)});
     FILL(flows, ROW_FLOWS, flow_of(&source, row));
     FILL(counters, ROW_COUNTERS,
          {.region = TEXT(name),

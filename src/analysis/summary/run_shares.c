@@ -172,6 +172,11 @@ double summary_traced_share(const struct run_summary *summary)
                WHOLE_SHARE);
 }
 
+double summary_unmeasured_share(const struct run_summary *summary)
+{
+    return summary->estimate.unmeasured_s / MAX(summary_watched_seconds(summary), MIN_SECONDS);
+}
+
 double summary_paused_share(const struct run_summary *summary)
 {
     double paused_s = 0;

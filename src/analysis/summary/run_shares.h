@@ -41,6 +41,10 @@ double summary_wait_share(const struct run_summary *summary);
 /* Of the time outside pauses. Exactly 1 unless a window or the size cap has left some out. */
 double summary_traced_share(const struct run_summary *summary);
 
+/* Of the watched time, in a thinned trace: the calls whose waiting is not known. */
+double summary_unmeasured_share(const struct run_summary *summary);
+#define MIN_UNMEASURED_SHARE 0.01
+
 double summary_paused_share(const struct run_summary *summary);
 
 /* What a mean over ranks is divided by. */

@@ -62,7 +62,7 @@ struct spread {
 struct call_summary {
     const char *name;
     int64_t calls, bytes;
-    double total_s, mean_s, min_s, max_s, wait_s;
+    double total_s, mean_s, min_s, max_s, wait_s, wait_error_s;
     struct spread per_rank;
 };
 
@@ -70,7 +70,7 @@ struct site_summary {
     struct call_place site;
     const char *module;
     int64_t offset, calls, bytes;
-    double total_s, mean_s, wait_s;
+    double total_s, mean_s, wait_s, wait_error_s;
     struct spread per_rank;
 };
 
@@ -232,6 +232,16 @@ struct efficiency_summary {
     LIST_OF(struct part_efficiency) executables, regions;
 };
 
+/* What waits, blame and the critical path rest on, where that is not every event. */
+struct estimate_summary {
+    bool known;
+    double share, slice_s, period_s, long_s, whole_from_s;
+    int64_t slices;
+    double wait_error_s, unmeasured_s;
+    bool thinned;  /* Some rank left out events to keep within the size cap. */
+    bool has_more; /* The run's files hold events that the analysis had no room for. */
+};
+
 struct wait_summary {
     const char *kind;
     double time_s;
@@ -358,6 +368,7 @@ struct run_summary {
     struct efficiency_summary efficiency;
 
     /* From the events, as far as the analysis has come. */
+    struct estimate_summary estimate;
     struct message_summary messages;
     struct collective_summary collectives;
     LIST_OF(struct pair_summary) pairs;

@@ -163,11 +163,14 @@ void edges_add_links(struct edges *edges, const struct link_batch *links)
 
 void edges_add_handover(struct edges *edges, const struct handover *handover)
 {
+    const bool picks_up = handover->taker && handover->taker->kind == HANDOVER_FLOW;
+    /* Thinning may have left out the hand-off, or the pick-up that an older one is waiting for. */
+    const bool is_lost = picks_up && is_thinned(&edges->worker->thinning) &&
+                         (!handover->giver || handover->ambiguous);
     struct dependency found;
-    if (handover_dependency(handover, &found))
+    if (!is_lost && handover_dependency(handover, &found))
         add_dependency(edges, &found);
-    else if (edges->keeps_all && handover->giver && handover->taker &&
-             handover->giver->kind == HANDOVER_FLOW)
+    else if (is_lost || (edges->keeps_all && picks_up && handover->giver))
         edges_add_unlinked(edges, handover->taker->rank, handover->taker->event,
                            UNLINKED_IN_THE_DARK);
 }

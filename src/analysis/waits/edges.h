@@ -61,6 +61,7 @@ struct edges {
     const struct timeline *timeline;
     const struct worker *worker;
     bool keeps_all;
+    bool keeps_dark; /* `for_waits` also tells of the calls whose other side was not traced. */
     uint64_t absence_ticks, absence_domain; /* MIN_ABSENCE_NS on the latest clock. */
     struct spool for_others, unjudged, arrivals;
     struct sorter for_waits; /* Those of this worker's ranks that may have ended a wait. */
@@ -100,7 +101,9 @@ HOT void edges_deliver(struct edges *edges, const struct edge *edge)
 {
     struct edge joined = *edge;
     join_halves(&joined.kind);
-    if (edge->kind < WAIT_KINDS && edge->flags & (EDGE_MAY_WAIT | EDGE_GLOBAL))
+    if (edge->kind < WAIT_KINDS ? edge->flags & (EDGE_MAY_WAIT | EDGE_GLOBAL)
+                                : edges->keeps_dark && edge->kind == EDGE_UNLINKED &&
+                                      edge->cause_ticks & UNLINKED_IN_THE_DARK)
         sorter_put(&edges->for_waits, &joined);
     if (edges->keeps_all)
         sorter_put(&edges->all, &joined);

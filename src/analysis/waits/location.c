@@ -79,6 +79,10 @@ static void visit_locations(void *context, struct rank *rank)
     const struct tour *tour = context;
     forks_search(rank, tour->analysis->worker->run, &tour->analysis->facts->symbols);
     polling_judge(rank, tour->analysis->worker->run, &tour->analysis->facts->symbols);
+    const struct analysis *analysis = tour->analysis;
+    SCOPED(chosen_time) slices =
+        chosen_slices(&analysis->worker->thinning, &analysis->facts->timeline, rank,
+                      (int64_t)analysis->whole_from_ns);
     TABLE_EACH (const struct thread_facts, facts, &rank->threads) {
         if (facts->thread && !thread_takes_part(facts))
             continue;
@@ -87,7 +91,8 @@ static void visit_locations(void *context, struct rank *rank)
                                     facts,
                                     location_id(rank->number, facts->thread),
                                     rank_is_relay(rank, facts->thread),
-                                    &(struct clock_reader){0}};
+                                    &(struct clock_reader){0},
+                                    analysis->estimates ? &slices : NULL};
         tour->visit(tour->context, &location);
         if (location.samples_open)
             spool_close(&location.samples);

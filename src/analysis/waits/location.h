@@ -32,6 +32,12 @@ struct analysis {
     uint64_t last_rank;                  /* The one that ended last. */
     uint64_t recorded_ns, last_recorder; /* The same two for the end of recording. */
     bool finalized;                      /* Every rank reached MPI_Finalize. */
+
+    /* If it is set, figures are scaled from the worker's thinning to the whole run. From the moment
+     * below, no rank lacks an event. */
+    bool estimates;
+    uint64_t whole_from_ns;
+    uint64_t slice_skew_ns; /* How far the nodes' times of day, and so their slices, lie apart. */
 };
 
 /* These find the four above: the first takes each rank on some worker, in rising order, and the
@@ -100,6 +106,7 @@ struct location {
     uint64_t id;
     bool is_relay;
     struct clock_reader *clock;
+    const struct chosen_time *slices; /* Of its rank, if the analysis estimates. */
     bool with_nested; /* Walks visit the calls of callbacks too, before the call around them. */
     struct shuffle *shuffle; /* Polled while events are read, unless NULL. */
     /* If this is set, samples have contexts, and those of blocked time are taken too. */

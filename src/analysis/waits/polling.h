@@ -16,12 +16,17 @@ struct polling {
     uint64_t work_ns;                  /* Gaps that are too short to be sleep. */
     uint64_t doubt_ns;                 /* Gaps that are left to the samples. */
     uint64_t gaps_ns, earlier_gaps_ns; /* All of them, and those before `fold_enter_ns`. */
+    uint64_t skipped_from_ns; /* If it is set, the series began then, and a skip has its start. */
+    bool slept_in_skip;
 };
 
 void polling_open(struct polling *polling, struct location *location);
 void polling_close(struct polling *polling);
 
 void polling_add_fold(struct polling *polling, const struct event *fold, enum poll_verdict verdict);
+
+/* Takes each event of a thinned trace, after the functions above and below. */
+void polling_follow_skips(struct polling *polling, const struct event *event);
 
 struct polled {
     uint64_t from_ns;    /* When waiting began. */

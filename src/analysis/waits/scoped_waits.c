@@ -22,7 +22,8 @@ static void narrow_location(void *context, struct location *location)
          work->next = spool_next(work->reader)) {
         struct wait_span wait = *work->next;
         const uint64_t ns = chosen_ns_between(&chosen, (int64_t)wait.from_ns, (int64_t)wait.to_ns);
-        wait.unchosen_ns = wait.to_ns - wait.from_ns - ns;
+        if (!ns || scope_cuts_time(work->scope))
+            wait.extra_ns = (int64_t)(ns - (wait.to_ns - wait.from_ns));
         wait.path = ns ? wait.path : hash_word(wait.path, 0);
         spool_put(work->narrowed, &wait);
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/profile/poll_loops.h"
+#include "analysis/waits/estimates.h"
 #include "analysis/waits/polling.h"
 #include "analysis/waits/wait_paths.h"
 #include "util/common.h"
@@ -27,6 +28,7 @@ struct finder {
     const struct chunk *chunk;
     struct wait_paths paths;
     struct polling polling;
+    struct estimator *estimator;        /* NULL unless the analysis estimates. */
     uint64_t since_ns, synchronised_ns; /* Before the present call, and with it. */
     uint64_t waited_until_ns;
 
@@ -56,26 +58,48 @@ static uint64_t outside_part_ns(struct finder *finder, uint64_t lost_ns)
     return MIN(finder->polls.outside_ns - MIN(after_ns, finder->polls.outside_ns), lost_ns);
 }
 
-HOT void put_wait(struct finder *finder, const struct call_path *call, struct wait_span wait)
+HOT void count_wait(struct finder *finder, const struct wait_span *wait, uint64_t lost_ns,
+                    uint64_t outside_ns)
+{
+    finder->rank_ns += lost_ns;
+    finder->kind_ns[wait->kind] += lost_ns;
+    finder->outside_ns += outside_ns;
+    spool_put(finder->waits, wait);
+}
+
+HOT void put_measured_wait(struct finder *finder, const struct call_path *call,
+                           struct wait_span wait, uint64_t outside_ns)
 {
     const uint64_t lost_ns = wait.is_idle ? 0 : wait.to_ns - wait.from_ns;
-    finder->rank_ns += lost_ns;
-    finder->kind_ns[wait.kind] += lost_ns;
     finder->waited_until_ns = wait.to_ns;
     wait.path = wait_paths_add(&finder->paths, call, lost_ns);
-    spool_put(finder->waits, &wait);
+    count_wait(finder, &wait, lost_ns, outside_ns);
+}
+
+HOT void put_wait(struct finder *finder, struct wait_span wait, uint64_t outside_ns)
+{
+    finder->waited_until_ns = wait.to_ns;
+    if (UNLIKELY(finder->estimator))
+        estimator_add_wait(finder->estimator, &finder->call, wait, outside_ns);
+    else
+        put_measured_wait(finder, &finder->call, wait, outside_ns);
+}
+
+static void put_estimated_wait(void *finder, const struct wait_span *wait, uint64_t outside_ns)
+{
+    count_wait(finder, wait, wait->is_idle ? 0 : wait_counted_ns(wait), outside_ns);
 }
 
 HOT void add_wait(struct finder *finder, uint64_t from_ns)
 {
     const struct cause *latest = &finder->latest;
     const bool is_idle = finder->location->is_relay;
-    put_wait(finder, &finder->call,
+    put_wait(finder,
              (struct wait_span){finder->location->id, latest->location, from_ns, latest->time,
-                                .since_ns = finder->since_ns, finder->event, latest->kind,
-                                is_idle});
-    if (UNLIKELY(latest->kind == WAIT_HAND_OFF || finder->polled) && !is_idle)
-        finder->outside_ns += outside_part_ns(finder, latest->time - from_ns);
+                                .since_ns = finder->since_ns, finder->event, latest->kind, is_idle},
+             UNLIKELY(latest->kind == WAIT_HAND_OFF || finder->polled) && !is_idle
+                 ? outside_part_ns(finder, latest->time - from_ns)
+                 : 0);
 }
 
 /* Only at a barrier have the two threads run side by side since they last met. Any other wait is
@@ -96,7 +120,7 @@ static void add_thread_wait(struct finder *finder, uint64_t from_ns)
         wait.since_ns =
             MET_EXACTLY | (wait.kind == WAIT_THREAD_BARRIER ? own_ns(finder, met_ticks) : from_ns);
         if (wait.from_ns < wait.to_ns)
-            put_wait(finder, &finder->call, wait);
+            put_wait(finder, wait, 0);
         from_ns = has_gap && gap.to_ticks < location->rank->end_ticks
                       ? MAX(own_ns(finder, gap.to_ticks), from_ns)
                       : UINT64_MAX;
@@ -160,11 +184,9 @@ static void follow_polling(struct finder *finder, struct event event)
         verdict_on(finder->location->rank, finder->location->facts->thread, event.signature);
     struct polling *polling = &finder->polling;
     const bool waits_for_thread = kind == EVENT_SYNC && event.value_count;
-    const bool communicates = kind == EVENT_PICK_UP || (kind_is_call(kind) && kind != EVENT_POLL &&
-                                                        kind != EVENT_CALL && !kind_is_sync(kind));
     if (verdict <= POLLS_IDLE)
         polling_add_fold(polling, &event, verdict);
-    else if (!polling->open || !(communicates || waits_for_thread))
+    else if (!polling->open || !(kind_communicates(kind) || waits_for_thread))
         return;
     else if (waits_for_thread || polling->is_one_sided || kind == EVENT_SEND ||
              kind == EVENT_COLLECTIVE)
@@ -208,6 +230,10 @@ HOT void add_event(void *context, const struct event *event)
          take_next(finder, sorter_next_row(finder->edges))) {
         if (UNLIKELY(finder->next_event != event->id))
             continue;
+        if (UNLIKELY(ROW_AS(struct edge, finder->next)->kind == EDGE_UNLINKED)) {
+            estimator_miss_other_side(finder->estimator);
+            continue;
+        }
         if (UNLIKELY(finder->polling.open) && event->signature->flags & FLAG_POLLING)
             end_polling(finder, event->enter_ticks);
         finder->is_plain = false;
@@ -272,10 +298,11 @@ static void add_plain_calls(struct finder *finder, const struct chunk *chunk, ui
         const uint64_t cause = location_id(cause_rank, event_thread(whole->cause_event));
         const uint64_t from_ns = MAX(enter_ns, finder->waited_until_ns);
         if (LIKELY(ns > from_ns && cause != id))
-            put_wait(finder, &(struct call_path){signature->call, signature->site},
-                     (struct wait_span){id, cause, from_ns, ns, .since_ns = finder->since_ns,
-                                        chunk->first_event + (uint64_t)(row - chunk->rows),
-                                        whole->kind});
+            put_measured_wait(
+                finder, &(struct call_path){signature->call, signature->site},
+                (struct wait_span){id, cause, from_ns, ns, .since_ns = finder->since_ns,
+                                   chunk->first_event + (uint64_t)(row - chunk->rows), whole->kind},
+                0);
         if (whole->flags & EDGE_GLOBAL)
             finder->since_ns = finder->synchronised_ns = ns;
     }
@@ -307,6 +334,24 @@ static void add_chunk(void *context, const struct chunk *chunk, struct event *la
         walk_chunk(chunk, latest, add_event, finder);
     else
         walk_chunk_to(chunk, latest, &finder->next_event, add_event_without_polls, finder);
+}
+
+static void add_event_to_estimate(void *context, const struct event *event)
+{
+    struct finder *finder = context;
+    if (!(event->signature->flags & FLAG_PART)) {
+        end_call(finder);
+        estimator_begin_call(finder->estimator, event);
+    }
+    if (event->signature->kind == EVENT_POLL)
+        estimator_add_polls(finder->estimator, event);
+    add_event(finder, event);
+    polling_follow_skips(&finder->polling, event);
+}
+
+static void add_chunk_to_estimate(void *finder, const struct chunk *chunk, struct event *latest)
+{
+    walk_chunk(chunk, latest, add_event_to_estimate, finder);
 }
 
 /* A rank that ends in a pause waits only for as long as another still records. Its workers wait
@@ -343,11 +388,22 @@ static void search_location(void *context, struct location *location)
     while (finder->next && EDGE(finder->next, rank) < location->rank->number)
         finder->next = sorter_next_row(finder->edges);
     take_next(finder, finder->next);
-    location_walk(location, add_event, add_chunk, finder);
+    struct estimator estimator;
+    if ((finder->estimator = location->slices ? &estimator : NULL)) {
+        estimator_open(&estimator, location, &finder->paths);
+        location_walk(location, add_event_to_estimate, add_chunk_to_estimate, finder);
+    } else {
+        location_walk(location, add_event, add_chunk, finder);
+    }
     end_call(finder);
+    if (finder->estimator)
+        estimator_begin_call(&estimator, NULL);
     if (finder->analysis->finalized &&
         (!location->facts->thread || location->facts->is_team_worker))
         add_finalize(finder);
+    if (finder->estimator)
+        estimator_close(&estimator, put_estimated_wait, finder);
+    finder->estimator = NULL;
     polling_close(&finder->polling);
     wait_paths_close(&finder->paths);
 }

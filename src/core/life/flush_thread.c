@@ -12,6 +12,7 @@
 #include "core/record/cost.h"
 #include "core/sample/sampler.h"
 #include "core/sample/thread_hook.h"
+#include "core/stream/size_cap.h"
 #include "core/stream/stream.h"
 #include "mpiprof.h"
 #include "trace/heartbeat.h"
@@ -86,6 +87,8 @@ static void *work(void *unused)
     for (unsigned round = 0; wait_for_round(); round++) {
         const unsigned asked = PUBLISHED(writes_asked);
         memory_use_record(false);
+        size_cap_keep();
+        size_cap_tidy();
         HOLD(&writing);
         if (round % ROUNDS_PER_WRITE && asked == writes_done)
             sampler_collect(false);

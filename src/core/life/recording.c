@@ -18,6 +18,7 @@
 #include "core/sample/resource_usage.h"
 #include "core/sample/sampler.h"
 #include "core/stream/compressor.h"
+#include "core/stream/size_cap.h"
 #include "core/stream/stream.h"
 #include "core/sync/thread_sync.h"
 #include "core/unwind/unwinder.h"
@@ -111,6 +112,7 @@ void recording_start(const struct run_place *place, const struct settings *setti
     folder = place->run.folder.text;
     own_rank = (int)place->rank;
     stream_flush();
+    size_cap_start(&place->run, place->rank, settings);
     resource_usage_start();
     snapshot_start(start.ticks);
     recording_add_life_call(call, start.ticks);
@@ -133,6 +135,7 @@ void recording_end(const struct life_call *finalize)
     if (recording_end_listener)
         recording_end_listener();
     flush_thread_stop();
+    size_cap_stop();
     sampler_stop();
     const struct usage_record usage = resource_usage_read();
     stream_put_record(&usage_layout, &usage);

@@ -13,6 +13,7 @@
 #include "core/sample/sampler.h"
 #include "core/sample/thread_hook.h"
 #include "core/stream/live_file.h"
+#include "core/stream/size_cap.h"
 #include "core/stream/stream.h"
 #include "util/memory.h"
 
@@ -149,7 +150,8 @@ static void add_thread(void *context, struct recorder *recorder, struct chunk *c
             !chunk_encode(&encoder, chunk, clock_anchor(), &snapshot->blocks);
     if (!live_file_is_shared())
         live_pack_current(current, clock_anchor(), &encoder.packer, &snapshot->blocks);
-    add_totals(snapshot, &recorder->totals, chunk, current, !traced || windowed);
+    add_totals(snapshot, &recorder->totals, chunk, current,
+               !traced || windowed || size_cap_is_near());
 }
 
 static void add_samples(struct snapshot *snapshot)

@@ -6,6 +6,7 @@
 #include "core/record/cost.h"
 #include "core/record/pausing.h"
 #include "core/record/recent.h"
+#include "core/stream/size_cap.h"
 #include "core/stream/stream.h"
 #include "core/unwind/unwinder.h"
 #include "util/memory.h"
@@ -118,6 +119,7 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
     }
     if (!whole)
         recording_fail("out of memory");
+    size_cap_keep();
 }
 
 static void spend(struct recorder *recorder, uint64_t ticks)

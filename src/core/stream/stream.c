@@ -1,6 +1,7 @@
 #include "core/stream/stream.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,7 +26,8 @@ static struct {
     bool open, takes_events, sealed;
     bool needs_sync;
     bool defines; /* Some of the records that wait are needed to follow the job. */
-    uint64_t share_bytes;
+    uint64_t share_bytes, sample_bytes;
+    uint64_t removed_bytes; /* By thinning. */
     int64_t anchored_ns;
     struct packer packer;
     struct buffer record, block;
@@ -62,7 +64,8 @@ static void write_out(const void *data, size_t size)
     struct live_header *live = stream.live;
     if (!stream.open)
         return;
-    if (write_fully_at(stream.descriptor, data, size, live->outbox_offset) < 0) {
+    if (write_fully_at(stream.descriptor, data, size, live->outbox_offset - stream.removed_bytes) <
+        0) {
         fail_to_write();
         return;
     }
@@ -99,6 +102,7 @@ static void post_payload(struct block block, const struct buffer *payload)
         post_blocks(&stream.block);
     else
         fail("out of memory");
+    stream.sample_bytes += block.kind == BLOCK_SAMPLES ? stream.block.size : 0;
 }
 
 /* Records go out ahead of the blocks that refer to them, so that a stream cut anywhere is whole. */
@@ -225,11 +229,53 @@ void stream_put_payload(struct block block, const struct buffer *payload)
         post_payload(block, payload);
 }
 
+static struct stream_size size_now(void)
+{
+    const uint64_t end_bytes = stream.live->outbox_offset + stream.live->outbox_bytes;
+    return (struct stream_size){end_bytes, stream.live->outbox_offset,
+                                end_bytes - stream.removed_bytes, stream.sample_bytes};
+}
+
+struct stream_size stream_size(void)
+{
+    HOLD(&lock);
+    return size_now();
+}
+
+/* The definitions of the thinned part may now lie anywhere in it. */
+static void move_ranges(const struct thinned_header *header)
+{
+    struct block_range *ranges = stream.ranges;
+    size_t older = 1;
+    while (older < stream.range_count && ranges[older].first < header->thinned_end)
+        older++;
+    ranges[0] = (struct block_range){header->removed_bytes + sizeof *header,
+                                     MAX(ranges[older - 1].last, header->thinned_end - 1)};
+    stream.range_count = 1 + (MAX(stream.range_count, older) - older);
+    memmove(ranges + 1, ranges + older, (stream.range_count - 1) * sizeof *ranges);
+}
+
+/* The descriptor keeps its number, since a sync uses that without the lock. */
+int stream_replace(int descriptor,
+                   int (*complete)(uint64_t stream_bytes, struct thinned_header *header))
+{
+    struct thinned_header header;
+    HOLD(&lock);
+    if (!stream.open || complete(stream.live->outbox_offset, &header) < 0)
+        return -1;
+    if (dup3(descriptor, stream.descriptor, O_CLOEXEC) < 0) {
+        fail_to_write();
+        return -1;
+    }
+    stream.removed_bytes = header.removed_bytes;
+    move_ranges(&header);
+    return 0;
+}
+
 bool stream_takes_events(void)
 {
     HOLD(&lock);
-    if (stream.open && stream.takes_events &&
-        stream.live->outbox_offset + stream.live->outbox_bytes >= stream.share_bytes) {
+    if (stream.open && stream.takes_events && size_now().file_bytes >= stream.share_bytes) {
         stream.takes_events = false;
         add_record(&limit_layout, &(struct limit_record){clock_ticks()});
         stream_drop_chunks();

@@ -37,7 +37,20 @@ void stream_put_blocks(const struct buffer *blocks);
 /* Compresses a payload into a block, which gets its anchor here. */
 void stream_put_payload(struct block block, const struct buffer *payload);
 
-/* False in profile mode, and once the rank has written its share of MPIPROF_MAX_SIZE. */
+struct stream_size {
+    uint64_t end_bytes, written_bytes; /* Offsets. The first counts what waits to be written too. */
+    uint64_t file_bytes;               /* The first, less what thinning has removed. */
+    uint64_t sample_bytes;             /* Of all that were ever added. */
+};
+
+struct stream_size stream_size(void);
+
+/* Goes on in another file, once `complete` has made that the thinned stream of so many bytes.
+ * `descriptor` stays the caller's. */
+int stream_replace(int descriptor,
+                   int (*complete)(uint64_t stream_bytes, struct thinned_header *header));
+
+/* False in profile mode, and once the stream has filled its share of MPIPROF_MAX_SIZE. */
 bool stream_takes_events(void);
 
 /* Whether the chunks that close from now on are not stored, for that reason or another. */

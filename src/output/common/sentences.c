@@ -89,6 +89,7 @@ void put_links(const struct run_summary *summary, struct buffer *line)
     };
     if (!messages->known)
         return;
+    buffer_format(line, "%s", summary->estimate.known ? "In the part that was analysed: " : "");
     put_count(line, messages->linked, "message");
     buffer_format(line, " linked");
     put_exceptions(line, of_messages, messages->linked > 0 ? ", none unmatched" : "");
@@ -111,10 +112,35 @@ static void report_unreturned(const struct run_summary *summary, struct buffer *
             figure_percent(share).text);
 }
 
+static void report_estimate(const struct run_summary *summary, struct buffer *out)
+{
+    const struct estimate_summary *estimate = &summary->estimate;
+    SCOPED(buffer) line = {0};
+    if (!estimate->known)
+        return;
+    buffer_format(&line, "Waits and their causes are estimated from %.2g%% of the run, in ",
+                  100 * estimate->share);
+    put_count(&line, estimate->slices, "slice");
+    buffer_format(&line, " of %s", figure_duration(estimate->slice_s).text);
+    if (estimate->whole_from_s < summary->run.wall_s)
+        buffer_format(&line, " and the last %s",
+                      figure_duration(summary->run.wall_s - estimate->whole_from_s).text);
+    buffer_format(&line, ", and from every call of %s or more. Totals are exact.",
+                  figure_duration(estimate->long_s).text);
+    if (summary_unmeasured_share(summary) >= MIN_UNMEASURED_SHARE)
+        buffer_format(&line,
+                      " Of another %.0f%% of the run, spent in MPI, the waiting is not known.",
+                      100 * summary_unmeasured_share(summary));
+    if (estimate->has_more)
+        buffer_format(&line, " `mpiprof merge` reads all that was recorded.");
+    paragraph(out, "%s", buffer_text(&line));
+}
+
 void report_preamble(const struct run_summary *summary, struct buffer *out)
 {
     report_hang(summary, out);
     report_unreturned(summary, out);
+    report_estimate(summary, out);
     const double paused = summary_paused_share(summary);
     if (paused > 0)
         paragraph(out, "Recording was paused for %s%% of the run. All figures leave that out.",

@@ -88,10 +88,11 @@ const struct dump_table messages_table = {
 static void count_send(void *context, const struct operation *send)
 {
     struct dump *dump = context;
+    const uint64_t messages = messages_sent(send->flags, send->skipped);
     if (send->kind == EVENT_SEND && send->peer >= 0 &&
-        (uint32_t)send->peer < dump->reading.run->ranks && !(send->flags & OPERATION_UNTIMED))
-        table_add_sums(&dump->pairs,
-                       &(struct pair){dump->rank->number, (uint64_t)send->peer, 1, send->bytes});
+        (uint32_t)send->peer < dump->reading.run->ranks && messages)
+        table_add_sums(&dump->pairs, &(struct pair){dump->rank->number, (uint64_t)send->peer,
+                                                    messages, send->bytes});
 }
 
 static bool go_on(void *dump)
@@ -132,11 +133,13 @@ static void put_instance(void *context, const struct instance *instance)
         .last_enter_ns = INT64_MIN,
         .last_exit_ns = INT64_MIN,
     };
+    bool lacks_exit = false;
     for (const struct member *member = first; member < first + instance->count; member++) {
         int64_t enter_ns = reading_ns(&dump->reading, member->rank, member->posted.enter_ticks);
         int64_t exit_ns = reading_ns(&dump->reading, member->rank, member->completed.exit_ticks);
         row.bytes += member->bytes;
         row.first_enter_order = MIN(row.first_enter_order, order_of_ns(enter_ns));
+        lacks_exit |= !member->completed.exit_ticks;
         if (member->completed.exit_ticks)
             row.last_exit_ns = MAX(row.last_exit_ns, exit_ns);
         if (enter_ns > row.last_enter_ns) {
@@ -145,6 +148,8 @@ static void put_instance(void *context, const struct instance *instance)
             row.last_event = member->posted.event;
         }
     }
+    if (lacks_exit && dump->reading.merged->summary->estimate.known)
+        row.last_exit_ns = INT64_MIN; /* A skip may have it. */
     sorter_put(&dump->rows, &row);
 }
 

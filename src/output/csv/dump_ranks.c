@@ -32,6 +32,7 @@ static const char *kind_name(unsigned kind)
         [EVENT_SYNC] = "sync",
         [EVENT_SYNC_FOLD] = "sync_fold",
         [EVENT_CONSTRUCT] = "construct",
+        [EVENT_SKIP] = "skip",
         [EVENT_MARK] = "mark",
         [EVENT_VALUE] = "value",
         [EVENT_PHASE] = "phase",

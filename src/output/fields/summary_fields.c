@@ -70,7 +70,7 @@ static const struct field call_fields[] = {
     TOTAL(3), MEAN(4), SHARE_OF_RUN(total_s, 5),
     FIELD(min_s), FIELD(max_s),
     PER_RANK(0, 7),
-    WAIT(6),
+    WAIT(6), FIELD(wait_error_s),
     {0}};
 
 #undef ROW
@@ -80,7 +80,7 @@ static const struct field site_fields[] = {
     CALLS(2), TOTAL(3), WAIT(6), MEAN(4, .gives_way = true), SHARE_OF_RUN(total_s, 5),
     FIELD(bytes), FIELD(module), FIELD(offset),
     PER_RANK(7, 8),
-    CALLED_FROM("", site),
+    CALLED_FROM("", site), FIELD(wait_error_s),
     {0}};
 
 #undef ROW
@@ -285,6 +285,13 @@ static const struct field note_fields[] = {
     {0}};
 
 #undef ROW
+#define ROW struct estimate_summary
+static const struct field estimate_fields[] = {
+    FIELD(share), FIELD(slices), FIELD(slice_s), FIELD(period_s), FIELD(long_s),
+    FIELD(whole_from_s), FIELD(wait_error_s), FIELD(unmeasured_s), FIELD(thinned), FIELD(has_more),
+    {0}};
+
+#undef ROW
 #define ROW struct message_summary
 static const struct field message_fields[] = {
     FIELD(linked), FIELD(unmatched_sends), FIELD(unmatched_receives), FIELD(ambiguous),
@@ -471,6 +478,7 @@ const struct field summary_fields[] = {
     LIST(phases, phase_fields),
     LIST(flows, flow_fields),
     LIST(counters, counter_fields),
+    OBJECT(estimate, estimate_fields),
     OBJECT(messages, message_fields),
     OBJECT(collectives, collective_fields),
     LIST(pairs, pair_fields),

@@ -96,21 +96,31 @@ static void add_memory(struct track_walk *walk)
     walk_change_value(walk, TRACK_MEMORY, 0, &held, walk_ns(walk, walk->rank->end_ticks), held);
 }
 
-static void add_pauses(struct track_walk *walk)
+static void add_untraced(struct track_walk *walk, int64_t from_ns, int64_t to_ns)
+{
+    struct page_slice slice = {MAX(from_ns, walk->untold.from_ns), MIN(to_ns, walk->untold.to_ns),
+                               names_label(&walk->source->names, "pause", NAME_UNTRACED), 1};
+    if (slice.from_ns < slice.to_ns && (walk->life.is_counted || !walk->life.thread))
+        walk_emit(walk, TRACK_PAUSES, 0, &slice);
+    walk->untold.from_ns = MAX(walk->untold.from_ns, slice.to_ns);
+}
+
+static void add_pauses(struct track_walk *walk, int64_t until_ns)
 {
     const struct rank *rank = walk->rank;
-    int64_t told_ns = walk->life.from_ns;
-    for (struct gap gap = gap_ending_after(&rank->pauses, 0);
-         (walk->life.is_counted || !walk->life.thread) && gap.from_ticks < rank->end_ticks;
-         gap = gap_ending_after(&rank->pauses, gap.to_ticks)) {
-        const int64_t from_ns = walk_ns(walk, MAX(gap.from_ticks, rank->process.start_ticks));
-        const int64_t to_ns = walk_ns(walk, MIN(gap.to_ticks, rank->end_ticks));
-        struct page_slice slice = {MAX(from_ns, told_ns), MIN(to_ns, walk->life.to_ns),
-                                   names_label(&walk->source->names, "pause", NAME_UNTRACED), 1};
-        if (slice.from_ns < slice.to_ns)
-            walk_emit(walk, TRACK_PAUSES, 0, &slice);
-        told_ns = MAX(told_ns, slice.to_ns);
+    for (; walk->gap.from_ticks < rank->end_ticks;
+         walk->gap = gap_ending_after(&rank->pauses, walk->gap.to_ticks)) {
+        const int64_t from_ns = walk_ns(walk, MAX(walk->gap.from_ticks, rank->process.start_ticks));
+        if (from_ns > until_ns)
+            return;
+        add_untraced(walk, from_ns, walk_ns(walk, MIN(walk->gap.to_ticks, rank->end_ticks)));
     }
+}
+
+void walk_add_skip(struct track_walk *walk, int64_t from_ns, int64_t to_ns)
+{
+    add_pauses(walk, from_ns);
+    add_untraced(walk, from_ns, to_ns);
 }
 
 /* A sample is drawn over the time that it stands for, which lies before it. */
@@ -169,10 +179,12 @@ void source_walk(struct source *source, const char *stage, const struct track_vi
             const uint64_t location = location_id(rank->number, facts->thread);
             struct track_walk walk = {source, visitor, rank};
             walk.life = life_of(&walk, facts);
-            add_pauses(&walk);
+            walk.untold = (struct window){walk.life.from_ns, walk.life.to_ns};
+            walk.gap = gap_ending_after(&rank->pauses, 0);
             if (!facts->thread)
                 add_memory(&walk);
             walk_slices(&walk);
+            add_pauses(&walk, INT64_MAX);
             for (; span && span->location <= location; span = spool_next(spans))
                 if (span->location == location)
                     add_span(&walk, span);

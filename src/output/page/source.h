@@ -32,6 +32,8 @@ struct track_walk {
     const struct track_visitor *visitor;
     const struct rank *rank;
     struct thread_life life;
+    struct window untold; /* The part of its life that the track of pauses has yet to come to. */
+    struct gap gap;       /* The next for that track. */
 };
 
 /* False if the slice lies outside the source's time. */
@@ -62,5 +64,8 @@ static inline void walk_change_value(struct track_walk *walk, enum track_kind ki
     *held = next;
     held->from_ns = ns;
 }
+
+/* Skips share a track with the pauses. They must come in order. */
+void walk_add_skip(struct track_walk *walk, int64_t from_ns, int64_t to_ns);
 
 void walk_slices(struct track_walk *walk);

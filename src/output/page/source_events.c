@@ -216,6 +216,8 @@ static void add_slice(void *context, struct slice_cursor *cursor)
         add_construct(sink, node);
     else if (kind == EVENT_VALUE)
         add_value(sink, node);
+    else if (kind == EVENT_SKIP)
+        walk_add_skip(sink->walk, cursor->slice.from_ns, cursor->slice.to_ns);
 }
 
 static enum block_use choose(void *context, const struct analysed_block *block, int64_t from_ns)

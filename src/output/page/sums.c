@@ -32,10 +32,16 @@ static bool is_chosen(const struct summing *summing, uint64_t ticks)
     return ticks && ns >= source->from_ns && ns < source->to_ns;
 }
 
-static void add_message(struct traffic *traffic, uint64_t bytes)
+static void add_messages(struct traffic *traffic, uint64_t messages, uint64_t bytes)
 {
-    traffic->messages++;
+    traffic->messages += messages;
     traffic->bytes += bytes;
+}
+
+/* A skip does not say how large each of its messages was. */
+static bool takes_sizes_from_totals(const struct summing *summing)
+{
+    return summing->whole_time && is_thinned(&summing->source->reading.rank.thinning);
 }
 
 static void add_operation(void *context, const struct operation *operation)
@@ -43,11 +49,14 @@ static void add_operation(void *context, const struct operation *operation)
     struct summing *summing = context;
     const uint64_t receiver = (uint32_t)operation->peer / (uint32_t)summing->sums->group;
     const uint64_t bytes = operation->bytes;
+    const uint64_t messages =
+        messages_sent(operation->flags, summing->whole_time ? operation->skipped : 0);
     if (operation->kind != EVENT_SEND || operation->peer < 0 || receiver >= summing->groups ||
-        operation->flags & OPERATION_UNTIMED || !is_chosen(summing, operation->posted.enter_ticks))
+        !messages || !is_chosen(summing, operation->posted.enter_ticks))
         return;
-    add_message(&summing->row[receiver], bytes);
-    add_message(&summing->sizes[bytes ? SIZE_BITS - __builtin_clzll(bytes) : 0], bytes);
+    add_messages(&summing->row[receiver], messages, bytes);
+    if (!takes_sizes_from_totals(summing))
+        add_messages(&summing->sizes[bytes ? SIZE_BITS - __builtin_clzll(bytes) : 0], 1, bytes);
 }
 
 /* As the report counts it, which leaves out a helper that has no work. */
@@ -115,6 +124,9 @@ void sums_make(struct sums *sums, struct source *source, uint64_t max_groups)
             close_row(&summing, sender);
         sender = rank->number / sums->group;
         operations_walk(run, rank, &(struct operation_visitor){add_operation, go_on, &summing});
+        TABLE_EACH (const struct size_total, size, &rank->sizes)
+            if (takes_sizes_from_totals(&summing) && size->bits <= SIZE_BITS)
+                add_messages(&summing.sizes[size->bits], size->messages, size->bytes);
         reading_find_forks(&source->reading);
         rank_walk_samples(run, rank, add_sample, &summing);
     }

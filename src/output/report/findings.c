@@ -89,6 +89,8 @@ void findings_sort(struct run_summary *summary, struct arena *arena)
 
 static bool is_half_traced(const struct run_summary *summary)
 {
+    if (summary->estimate.known)
+        return summary_unmeasured_share(summary) > MIN_SAVING_SHARE;
     const int64_t half = summary->messages.half_traced + summary->collectives.half_traced;
     return (double)half >
            MIN_MPI_SHARE * (double)(summary->messages.linked + summary->collectives.instances);
@@ -263,6 +265,10 @@ static void add_verdict(struct findings *findings)
             &findings->text,
             "The trace covers %.3g%% of the run. Waits and their causes are those of that part.",
             100 * traced);
+    else if (is_half_traced(findings->summary) && findings->summary->estimate.known)
+        buffer_format(&findings->text,
+                      "The other sides of some calls were left out of the trace, so "
+                      "their waits count as time in MPI calls.");
     else if (is_half_traced(findings->summary))
         buffer_format(&findings->text, "Some ranks were paused while others were not. Waits for "
                                        "those ranks count as time in MPI calls.");

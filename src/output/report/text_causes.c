@@ -14,8 +14,13 @@ void report_findings(const struct run_summary *summary, struct buffer *out)
 {
     if (!summary->waits.rows)
         return;
-    if (summary_wait_share(summary) >= 0)
-        paragraph(out, "%.0f%% of the run is spent waiting.", 100 * summary_wait_share(summary));
+    const double percent = 100 * summary_wait_share(summary);
+    if (percent >= 0 && summary->estimate.known)
+        paragraph(
+            out, "%.0f%% of the run is spent waiting, give or take %.1f points.", percent,
+            MAX(100 * summary->estimate.wait_error_s / summary_watched_seconds(summary), 0.1));
+    else if (percent >= 0)
+        paragraph(out, "%.0f%% of the run is spent waiting.", percent);
     LIST_EACH (finding, summary->findings) {
         if (is_known(finding->saving_s))
             paragraph(out, "  %td. %s", finding - summary->findings.rows + 1, finding->text);
@@ -59,8 +64,7 @@ void report_utilization(const struct run_summary *summary, struct buffer *out)
         return;
     double all_s = 0;
     double computing_s = 0;
-    const uint64_t wall_ns = (uint64_t)seconds_to_ns(summary->run.wall_s);
-    const double bin_s = (double)utilization_bin_ns(wall_ns) / NS_PER_S;
+    const double bin_s = summary->utilization.rows->end_s - summary->utilization.rows->start_s;
     double next_s = 0;
     buffer_format(out, "Computing (0-9)  |");
     LIST_EACH (row, summary->utilization) {

@@ -16,7 +16,11 @@
 #include "wrappers/mpi/clock_sync.h"
 
 #define MIN_LEFT_NS (10 * NS_PER_S) /* For a merge. */
-#define TOTALS_NS (30 * NS_PER_S)   /* They are not cut short, so the ranks wait longer for them. */
+#define MIN_AUTO_TIMEOUT_NS (5 * NS_PER_S)
+#define MAX_AUTO_TIMEOUT_NS (30 * NS_PER_S)
+#define ENDING_NS (250 * NS_PER_MS) /* Of those, to close the stream and store the summary. */
+#define MIN_SCRATCH_BYTES (8U << 20)
+#define TOTALS_NS (30 * NS_PER_S) /* They are not cut short, so the ranks wait longer for them. */
 
 /* Of the ranks that have something to say, picks one. Collective if the ranks may communicate. */
 static bool is_chosen_to_tell(const struct tool_comm *tool_comm, bool has_news)
@@ -78,6 +82,8 @@ bool tool_comm_form(struct tool_comm *tool_comm, bool has_world, const struct jo
     struct error error = {0};
     const uint32_t rank = tool_comm->place.rank;
     tool_comm->leaders = MPI_COMM_NULL;
+    tool_comm->started_ns = monotonic_ns();
+    tool_comm->max_size_bytes = settings->max_size_bytes;
     tool_comm->place.clock_domain = clock_domain();
     if (take_part(tool_comm, has_world && job->is_certain, job, settings, &error) < 0) {
         if (failure_is_mine_to_tell(job, rank))
@@ -162,6 +168,24 @@ static void name_the_merge(const struct tool_comm *tool_comm, const char *lead)
     complain("%sthe run is recorded. For its summary: mpiprof merge %s", lead, buffer_text(&word));
 }
 
+static int64_t merge_timeout_ns(const struct tool_comm *tool_comm)
+{
+    if (tool_comm->merge_timeout_ns != MERGE_TIMEOUT_AUTO)
+        return (int64_t)tool_comm->merge_timeout_ns;
+    const int64_t run_ns = monotonic_ns() - tool_comm->started_ns;
+    return MIN(MAX(run_ns / 100, MIN_AUTO_TIMEOUT_NS), MAX_AUTO_TIMEOUT_NS) - ENDING_NS;
+}
+
+/* What the rank's stream leaves of its share of the size cap. */
+static uint64_t scratch_room_bytes(const struct tool_comm *tool_comm)
+{
+    const struct run_place *place = &tool_comm->place;
+    struct stat stream = {0};
+    stat(run_rank_file(&place->run, place->rank, RANK_STREAM).text, &stream);
+    const uint64_t share_bytes = tool_comm->max_size_bytes / place->run.ranks;
+    return MAX(share_bytes - MIN((uint64_t)stream.st_size, share_bytes), MIN_SCRATCH_BYTES);
+}
+
 /* The rank that has the least time left decides. Half of that stays with the program's own ending,
  * and the rest of the job script. */
 static void merge_in_time(struct tool_comm *tool_comm)
@@ -170,11 +194,12 @@ static void merge_in_time(struct tool_comm *tool_comm)
     const int64_t own_left_ns = scheduler_time_left_ns(tool_comm->place.rank == 0);
     const int64_t left_ns =
         INT64_MAX - (int64_t)exchange_max(exchange, (uint64_t)(INT64_MAX - own_left_ns));
-    const int64_t timeout_ns = (int64_t)tool_comm->merge_timeout_ns;
+    const int64_t timeout_ns = merge_timeout_ns(tool_comm);
     const bool has_time = left_ns >= MIN_LEFT_NS;
     exchange->give_up_ns =
         monotonic_ns() + (has_time ? MIN(timeout_ns + TOTALS_NS, left_ns / 2) : 0);
     stream_close();
+    tool_comm->place.run.max_scratch_bytes = scratch_room_bytes(tool_comm);
     struct error error = {0};
     const struct merge_module *module = has_time ? merge_module_load(exchange, &error) : NULL;
     if (module)

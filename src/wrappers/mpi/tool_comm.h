@@ -17,7 +17,8 @@ struct tool_comm {
     struct handshake handshake;
     struct path shown_folder; /* As the user would type it. */
     MPI_Comm everyone, leaders;
-    uint64_t merge, merge_timeout_ns;
+    uint64_t merge, merge_timeout_ns, max_size_bytes;
+    int64_t started_ns;
     bool nobody_records;
     struct mpi_exchange exchange; /* For the merge. */
 };

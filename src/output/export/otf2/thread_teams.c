@@ -113,7 +113,7 @@ void thread_teams_enter_rank(struct thread_teams *teams, const struct rank *rank
     table_free(&teams->ties);
     table_free(&teams->parts);
     if (!window_is_whole(reading->window) || !window_is_whole(reading->kept) ||
-        rank_has_gaps(rank) ||
+        rank_has_gaps(rank) || is_thinned(&rank->thinning) ||
         teams->locations[TEAM_OPENMP].count + teams->locations[TEAM_PLAIN].count +
                 2 * rank->threads.entries.count >
             MAX_MEMBERS)

@@ -284,6 +284,9 @@ static void add_slice(void *context, struct slice_cursor *cursor)
     } else if (node->kind == EVENT_OVERHEAD) {
         enter_own(walk, SLICE_OVERHEAD, NAME_PROFILER, time.from_ns);
         leave(walk, SLICE_OVERHEAD, 0, time.to_ns);
+    } else if (node->kind == EVENT_SKIP && !walk->nesting.in_gap) {
+        nesting_begin_gap(&walk->nesting, time.from_ns);
+        end_gap(walk, false, time.to_ns);
     }
 }
 
@@ -297,14 +300,15 @@ static enum block_use choose(void *context, const struct analysed_block *block, 
     return worker_may_go_on(&reading->worker) && !walk->nesting.stopped ? BLOCK_READ : BLOCK_STOP;
 }
 
-/* In a pruned copy, and after the trace window, events are missing on purpose. */
+/* Pruning, thinning and the end of the trace window leave events out on purpose. */
 static bool is_cut_short(const struct walk *walk, uint64_t events)
 {
     const struct rank *rank = walk->rank;
     if (events >= walk->thread->total.events || walk->nesting.stopped)
         return false;
     return rank->limited ? rank->limit_ticks != rank->pauses.after_window.from_ticks
-                         : window_is_whole(walk->export->reading.kept) && !rank->windowed;
+                         : window_is_whole(walk->export->reading.kept) && !rank->windowed &&
+                               !(is_thinned(&rank->thinning) && !rank->damage);
 }
 
 /* If it `is_cut`, the rest of its time is a gap. */
