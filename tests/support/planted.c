@@ -154,6 +154,26 @@ struct plan plan_create(uint64_t seed, int ranks, uint64_t work_ns)
     return plan;
 }
 
+void plan_lengthen(struct plan *plan, int laps, enum course course)
+{
+    struct delay *cause = &plan->cause;
+    plan->laps = laps;
+    if (course == IN_LATER_PART) {
+        plan->decoy.lap_count = cause->first_lap = laps * 2 / 5;
+    } else if (course == PERIODICALLY) {
+        cause->every = 256;
+        cause->ns *= 64;
+    } else if (course == ONCE) {
+        cause->first_lap = laps / 3;
+        cause->lap_count = 1;
+        cause->ns *= (uint64_t)laps / 4;
+    }
+    if (course >= PERIODICALLY) {
+        cause->moves_on = false;
+        plan->decoy.ns = percent_of(plan->decoy.ns, 25);
+    }
+}
+
 /* Work that tests a request cannot be a parallel loop. Neither can one rank be late for itself. */
 struct plan plan_create_hybrid(uint64_t seed, int ranks, int threads, uint64_t work_ns)
 {
@@ -212,7 +232,10 @@ static uint64_t delay_ns(const struct plan *plan, const struct delay *delay, str
                          int function)
 {
     const int rank = (delay->rank + (delay->moves_on ? turn.lap : 0)) % plan->ranks;
-    const bool has_it = turn.rank == rank || delay->rank == NOBODY;
+    const int lap = turn.lap - delay->first_lap;
+    const bool is_due = lap >= 0 && (!delay->lap_count || lap < delay->lap_count) &&
+                        (!delay->every || lap % delay->every == 0);
+    const bool has_it = is_due && (turn.rank == rank || delay->rank == NOBODY);
     return turn.step == delay->step && function == delay->function && has_it ? delay->ns : 0;
 }
 

@@ -141,6 +141,8 @@ struct delay {
     bool moves_on; /* To the next rank with each lap. */
     enum shape shape;
     int thread;
+    int first_lap, lap_count,
+        every; /* If not zero, it lies only in those laps, or in every so many. */
 };
 
 struct plan {
@@ -158,6 +160,18 @@ struct plan plan_create(uint64_t seed, int ranks, uint64_t work_ns);
 
 /* The same with a team of threads on each rank. Then one rank will do. */
 struct plan plan_create_hybrid(uint64_t seed, int ranks, int threads, uint64_t work_ns);
+
+/* When the cause of a long run is there. */
+enum course {
+    THROUGHOUT,
+    IN_LATER_PART, /* The decoy is there before it. */
+    PERIODICALLY,
+    ONCE,
+    COURSES
+};
+
+/* Gives a program so many laps. Its cause takes at most the same share of the run as before. */
+void plan_lengthen(struct plan *plan, int laps, enum course course);
 
 const char *function_name(int function);
 

@@ -1,0 +1,160 @@
+/* Long generated programs, of which only slices are kept or analysed.
+ *
+ * With two arguments, SEEDS and LAPS, it is a benchmark instead: it keeps 1% of the events, and
+ * prints how far off the estimates are. */
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "query/scenes.h"
+#include "support/simulator.h"
+#include "support/thinned.h"
+
+#define LAP_NS (400 * NS_PER_US)
+
+enum lack {
+    LACKS_NOTHING,
+    LACKS_TIME, /* Scratch space stands in for it, so that nothing depends on the machine. */
+    LACKS_DISK,
+};
+
+struct trial {
+    uint64_t seed;
+    enum course course;
+    int laps;
+    double share;
+};
+
+struct outcome_of_trial {
+    char finding[256]; /* Its kind, its name and its ranks. */
+    double caused_s, wait_s, error_s;
+};
+
+static struct plan long_plan(struct trial trial)
+{
+    const int ranks = 2 + (int)(trial.seed % 3);
+    const int laps = plan_create(trial.seed, ranks, LAP_NS).laps;
+    struct plan plan = plan_create(trial.seed, ranks, LAP_NS * (uint64_t)laps);
+    plan_lengthen(&plan, trial.laps, trial.course);
+    return plan;
+}
+
+static struct outcome_of_trial analyse(const struct run *run, uint32_t workers)
+{
+    SCOPED(merged) merged = merge_with(run, workers, 0);
+    const struct run_summary *summary = merged.summary;
+    struct outcome_of_trial outcome = {.error_s = summary->estimate.wait_error_s};
+    const struct finding *first = summary->findings.rows;
+    assert_true(summary->findings.count);
+    snprintf(outcome.finding, sizeof outcome.finding, "%s in %s on %zu ranks from %d", first->kind,
+             or_empty(first->name), first->ranks.count,
+             first->ranks.count ? (int)*first->ranks.rows : -1);
+    LIST_EACH (blame, summary->blame)
+        outcome.caused_s +=
+            strcmp(blame->code.function, or_empty(first->name)) == 0 ? blame->caused_wait_s : 0;
+    LIST_EACH (wait, summary->waits)
+        outcome.wait_s += wait->time_s;
+    return outcome;
+}
+
+static uint64_t most_events(const struct run *run)
+{
+    SCOPED(merged) merged = merge_with(run, 1, 0);
+    int64_t events = 0;
+    LIST_EACH (rank, merged.summary->ranks)
+        events = MAX(events, rank->events);
+    return (uint64_t)events;
+}
+
+struct comparison {
+    bool agrees, is_within_error;
+    double caused_error, wait_error; /* As shares. */
+};
+
+/* False if the program has no cause. Else it fills in one comparison for each lack. */
+static bool compare(struct trial trial, struct comparison *comparisons)
+{
+    const struct plan plan = long_plan(trial);
+    if (!plan.cause.ns)
+        return false;
+    struct timing *timings = simulate(&plan, UNCHANGED);
+    struct built_run *built = simulated_run(&plan, timings);
+    double true_s = 0;
+    for (int rank = 0; rank < plan.ranks; rank++)
+        true_s += (double)plan_waited_ns(&plan, timings, rank) / NS_PER_S;
+    const struct outcome_of_trial whole = analyse(&built->run, 1);
+    const double events = trial.share * (double)most_events(&built->run);
+    for (enum lack lack = LACKS_TIME; lack <= LACKS_DISK; lack++) {
+        built->run.max_scratch_bytes = lack == LACKS_TIME ? (uint64_t)(12 * events) : 0;
+        if (lack == LACKS_DISK)
+            thin_run(&built->run,
+                     (struct thinning_wish){trial.share, MIN((uint64_t)events / 128, 1024),
+                                            (uint64_t)events / 64, 8 * NS_PER_MS});
+        const struct outcome_of_trial part = analyse(&built->run, (uint32_t)plan.ranks);
+        struct comparison *found = &comparisons[lack];
+        *found = (struct comparison){strcmp(part.finding, whole.finding) == 0,
+                                     fabs(part.wait_s - true_s) <= part.error_s + 1e-6,
+                                     fabs(part.caused_s / whole.caused_s - 1),
+                                     fabs(part.wait_s / true_s - 1)};
+        if (!found->agrees || !(found->caused_error < 0.1))
+            print_error("Seed %ju, course %d, lack %d (%s): %s causes %.3f s of %.3f, not %s %.3f "
+                        "s of %.3f\n",
+                        (uintmax_t)trial.seed, trial.course, lack, plan_text(&plan), part.finding,
+                        part.caused_s, part.wait_s, whole.finding, whole.caused_s, true_s);
+    }
+    built_destroy(built);
+    free(timings);
+    return true;
+}
+
+TEST(the_first_finding_and_its_waiting_are_those_of_the_whole)
+{
+    for (uint64_t seed = 1; seed <= 40; seed++) {
+        struct comparison comparisons[LACKS_DISK + 1];
+        if (!compare((struct trial){seed, seed % COURSES, 8000, 0.13}, comparisons))
+            continue;
+        for (enum lack lack = LACKS_TIME; lack <= LACKS_DISK; lack++)
+            assert_true(comparisons[lack].agrees && comparisons[lack].caused_error < 0.1 &&
+                        comparisons[lack].wait_error < 0.1);
+    }
+}
+
+static int measure(uint64_t seeds, int laps)
+{
+    int misses = 0;
+    printf("| Cause | Lacking | Programs | Same first finding | Its waiting within 10%% | Worst | "
+           "All waiting within its stated error |\n|---|---|---|---|---|---|---|\n");
+    for (enum course course = 0; course < COURSES; course++) {
+        int counts[LACKS_DISK + 1][4] = {0};
+        double worst[LACKS_DISK + 1] = {0};
+        struct comparison found[LACKS_DISK + 1];
+        for (uint64_t seed = 1 + course; seed <= seeds; seed += COURSES) {
+            const bool has_cause = compare((struct trial){seed, course, laps, 0.01}, found);
+            for (enum lack lack = LACKS_TIME; has_cause && lack <= LACKS_DISK; lack++) {
+                counts[lack][0]++;
+                counts[lack][1] += found[lack].agrees;
+                counts[lack][2] += found[lack].caused_error < 0.1;
+                counts[lack][3] += found[lack].is_within_error;
+                worst[lack] = MAX(worst[lack], found[lack].caused_error);
+                misses += !found[lack].agrees || !(found[lack].caused_error < 0.1);
+            }
+        }
+        for (enum lack lack = LACKS_TIME; lack <= LACKS_DISK; lack++)
+            printf("| %s | %s | %d | %d | %d | %.1f%% | %d |\n",
+                   (const char *[]){"Throughout", "In the later part", "Periodic", "Once"}[course],
+                   lack == LACKS_TIME ? "Time" : "Disk", counts[lack][0], counts[lack][1],
+                   counts[lack][2], 100 * worst[lack], counts[lack][3]);
+    }
+    return misses != 0;
+}
+
+int main(int count, char **arguments)
+{
+    if (count == 3)
+        return measure(strtoul(arguments[1], NULL, 10), (int)strtol(arguments[2], NULL, 10));
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_finding_and_its_waiting_are_those_of_the_whole),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,134 @@
+"""Jobs that make more calls than their size cap holds, against their own timers and payloads."""
+
+import json
+import shutil
+
+import pytest
+
+from export.export_readers import READERS
+from harness import Run, assert_causes_add_up, both_mappings, line_of
+from live.jobs import Job
+from page_reader import Page
+
+pytestmark = pytest.mark.alone
+
+LAPS = 100_000
+CAP_BYTES = 512 << 10
+SIZES = 251
+
+
+@pytest.fixture(scope="module")
+def program(site):
+    return site.build("long_run.c", linked=True)
+
+
+@pytest.fixture(scope="module")
+def thinned(site, program, tmp_path_factory):
+    return site.profile(tmp_path_factory.mktemp("long"), 2, "--max-size", CAP_BYTES, program,
+                        "finish", LAPS)
+
+
+def barrier_of(summary):
+    (site,) = [row for row in summary["sites"] if row["call"] == "MPI_Barrier"
+               and row["line"] == line_of("long_run.c", "Ends the checkpoint")]
+    return site
+
+
+def assert_checkpoint_is_found(run, waited_s):
+    summary = run.summary
+    assert summary["estimate"]["thinned"]
+    assert barrier_of(summary)["wait_s"] == pytest.approx(waited_s, rel=0.1)
+    blame = run.rows("blame", "function")["checkpoint"]
+    assert blame["ranks"] == [1] and 0.4 * waited_s < blame["caused_wait_s"] < 1.1 * waited_s
+
+
+def assert_links_are_right(run):
+    """A message's size tells its lap, and both ends have recorded that."""
+    messages = run.dump("messages")
+    assert len(messages) > 100
+    posts = {row["event"]: row for row in run.dump("events")}
+    for message in messages:
+        assert posts[message["send_event"]]["bytes"] == posts[message["recv_event"]]["bytes"]
+
+
+def test_a_stall_between_slices_is_found_and_the_totals_are_exact(thinned):
+    assert_checkpoint_is_found(thinned, *thinned.printed()["waited"])
+    summary = thinned.summary
+    assert_causes_add_up(summary)
+    assert thinned.counts()["MPI_Allreduce"] == thinned.rows("regions")["step"]["calls"] == 2 * LAPS
+    assert [(row["messages"], row["bytes"]) for row in thinned.dump("matrix")] == 2 * [
+        (str(LAPS), str(sum(lap % SIZES for lap in range(LAPS))))]
+    assert all(row["wait_s"] <= row["total_s"] * 1.001 for row in summary["sites"] if row["wait_s"])
+    assert "Waits and their causes are estimated from" in thinned.done.stderr
+    assert not thinned.warnings("MAX_SIZE")
+
+
+def test_the_streams_keep_within_the_cap_and_span_the_run(thinned):
+    assert sum(path.stat().st_size for path in thinned.folder.glob("ranks/*/*")) <= CAP_BYTES
+    assert {path.suffix for path in thinned.folder.glob("ranks/*/*")} == {".stream"}
+    bins = sorted({(row["start_s"], row["end_s"]) for row in thinned.summary["utilization"]})
+    assert [start for start, _ in bins] == [0, *(end for _, end in bins[:-1])]
+    assert bins[-1][1] == pytest.approx(thinned.summary["run"]["wall_s"])
+    assert_links_are_right(thinned)
+
+
+def test_a_merge_gives_the_same(site, thinned, tmp_path):
+    again = Run(site, shutil.copytree(thinned.folder, tmp_path / "run"))
+    site.command("merge", again.folder)
+    for key in "estimate", "messages", "waits":
+        assert again.summary[key] == thinned.summary[key]
+
+
+def test_the_ranks_waits_add_up_to_the_runs(site, thinned):
+    def waits(*options):
+        text = site.command("report", thinned.folder, "--format=json", *options).stdout
+        return {row["name"]: row["wait_s"] for row in json.loads(text)["calls"]}
+
+    whole, first, second = waits(), waits("--ranks=0"), waits("--ranks=1")
+    for call in "MPI_Barrier", "MPI_Allreduce", "MPI_Waitall":
+        assert first[call] + second[call] == pytest.approx(whole[call], rel=0.25, abs=0.02)
+
+
+def test_every_view_has_the_stall(site, thinned, tmp_path):
+    (waited_s,) = thinned.printed()["waited"]
+    folder = thinned.folder
+    assert "checkpoint" in site.command("tree", folder).stdout
+    assert "thinned" in site.command("view", folder, "-o", tmp_path / "page.html").stdout
+    assert Page(tmp_path / "page.html").tracks
+    site.command("export", folder, "--format=perfetto", "-o", tmp_path / "exported")
+    slices = READERS["perfetto"](site, tmp_path / "exported").slices
+    longest_ns = max(one.end - one.start for one in slices if one.name == "MPI_Barrier")
+    assert longest_ns * 1e-9 == pytest.approx(waited_s, rel=0.1)
+    assert "[not traced]" in {one.name for one in slices}
+    site.command("prune", folder, "-o", tmp_path / "copy", "--from=10ms")
+    assert_links_are_right(Run(site, tmp_path / "copy"))
+    assert "was thinned" in site.command("whatif", folder, "--network=ideal", status=1).stderr
+
+
+@both_mappings
+def test_a_deadlock_at_the_end_is_explained(site, program, tmp_path, mapping):
+    with Job(site, tmp_path, mapping, 2, "--max-size", CAP_BYTES, program, "hang", LAPS) as job:
+        job.until(lambda text: "eadlock" in text)
+    site.command("merge", job.folder)
+    assert job.summary["deadlock"]["ranks"] == [0, 1]
+    assert job.counts()["MPI_Allreduce"] == 2 * LAPS
+    assert_checkpoint_is_found(job, *job.printed()["waited"])
+    assert_links_are_right(job)
+
+
+def test_a_job_that_dies_at_full_speed_keeps_its_last_call(site, program, tmp_path):
+    run = site.profile(tmp_path, 2, "--max-size", CAP_BYTES, "--mapping=folder", program, "die",
+                       LAPS, status=None)
+    site.command("merge", run.folder)
+    assert run.summary["ranks"][1]["last_call"]["name"] == "MPI_Barrier"
+    met = [row for row in run.dump("events") if (row["rank"], row["kind"]) == ("1", "collective")]
+    assert [row["name"] for row in met[-2:]] == ["MPI_Allreduce", "MPI_Barrier"]
+    assert_links_are_right(run)
+
+
+@pytest.mark.threaded
+def test_threads_that_call_at_once(site, program, tmp_path):
+    run = site.profile(tmp_path, 1, "--max-size", CAP_BYTES // 2, program, "threads", LAPS)
+    assert run.summary["estimate"]["thinned"] and run.counts()["MPI_Isend"] == 2 * LAPS
+    assert [row["messages"] for row in run.dump("matrix")] == [str(2 * LAPS)]
+    assert_links_are_right(run)
