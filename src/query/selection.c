@@ -119,6 +119,19 @@ bool selection_is_whole(const struct selection *selection)
            ranges_count(&selection->ranks) == selection->run->ranks;
 }
 
+static void add_unmeasured_calls(const struct run_summary *summary, struct arena *arena,
+                                 text_list *lacks)
+{
+    SCOPED(buffer) names = {0};
+    LIST_EACH (call, summary->calls)
+        if (!is_known(call->wait_s))
+            buffer_format(&names, "%s%s", names.size ? ", " : "", call->name);
+    if (names.size)
+        LIST_ADD(arena, *lacks,
+                 pool_format(&arena->texts, "The slices miss most of any waiting in %s.",
+                             buffer_text(&names)));
+}
+
 static text_list lacks_of(const struct selection *selection, uint64_t unread, bool lacks_samples)
 {
     const struct run_summary *summary = selection->merged->summary;
@@ -153,6 +166,8 @@ static text_list lacks_of(const struct selection *selection, uint64_t unread, bo
                                            "and its end, and the rest is left out."
                                          : "The trace was thinned, so waits are estimates, and few "
                                            "calls have their callers.");
+    if (summary->estimate.thinned && !scope_cuts_time(&scope))
+        add_unmeasured_calls(summary, arena, &lacks);
     if (summary_paused_share(summary) > 0)
         LIST_ADD(arena, lacks, "The time in which recording was paused is left out.");
     if (summary_misses_calls(summary))

@@ -91,10 +91,16 @@ static void trace_back(struct use *use, struct analysed *trace)
 /* The names are those of the stored runs. */
 static void predict(struct use *use, struct analysed *trace)
 {
-    static const struct whatif_question questions[] = {
-        {WHATIF_SPEEDUP, "round", 2}, {WHATIF_SPEEDUP, "solve", 0.5}, {WHATIF_BALANCE, "kernel"},
-        {WHATIF_BALANCE, "simmer"},   {WHATIF_TRIM, "[off-CPU]"},     {WHATIF_IDEAL_NETWORK}};
-    const struct whatif_question *question = &questions[pick(use, COUNT_OF(questions))];
+    static const struct {
+        enum whatif_change change;
+        const char *name;
+        double factor;
+    } questions[] = {{WHATIF_SPEEDUP, "round", 2}, {WHATIF_SPEEDUP, "solve", 0.5},
+                     {WHATIF_BALANCE, "kernel"},   {WHATIF_BALANCE, "simmer"},
+                     {WHATIF_TRIM, "[off-CPU]"},   {WHATIF_IDEAL_NETWORK}};
+    const size_t picked = pick(use, COUNT_OF(questions));
+    const struct whatif_question *question = &(struct whatif_question){
+        questions[picked].change, questions[picked].name, questions[picked].factor};
     struct whatif_answer answer;
     if (whatif_predict(trace, use->merged->summary, question, &answer) < 0)
         return;

@@ -59,6 +59,8 @@ def test_a_stall_between_slices_is_found_and_the_totals_are_exact(thinned):
     assert [(row["messages"], row["bytes"]) for row in thinned.dump("matrix")] == 2 * [
         (str(LAPS), str(sum(lap % SIZES for lap in range(LAPS))))]
     assert all(row["wait_s"] <= row["total_s"] * 1.001 for row in summary["sites"] if row["wait_s"])
+    when = summary["findings"][0]["when"]
+    assert when["end_s"] - when["start_s"] == pytest.approx(*thinned.printed()["waited"], rel=0.1)
     assert "Waits and their causes are estimated from" in thinned.done.stderr
     assert not thinned.warnings("MAX_SIZE")
 

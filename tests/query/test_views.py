@@ -157,6 +157,17 @@ def test_a_library_shows_its_entry_and_what_ran(site, tmp_path):
     assert len(whole) >= len(folded) and whole[0]["total_s"] == about(folded[0]["total_s"])
 
 
+def assert_estimates_agree(tree, summary):
+    for row in summary["calls"]:
+        nodes = [node for node in tree["nodes"] if node["name"] == row["name"]]
+        assert sum(node["self_s"] for node in nodes) == about(row["total_s"])
+        if row["wait_s"] is None:
+            assert row["name"] in " ".join(tree["selection"]["lacks"])
+        else:
+            assert sum(node["wait_s"] or 0 for node in nodes) == pytest.approx(
+                row["wait_s"], abs=row["wait_error_s"] + 1e-6)
+
+
 def test_stored_runs_of_every_kind_have_a_tree(site, tmp_path):
     """Among them are killed ones, and some with pauses, threads and flows."""
     for archive in (ROOT / "tests/format").glob("format-*.tar.xz"):
@@ -167,7 +178,10 @@ def test_stored_runs_of_every_kind_have_a_tree(site, tmp_path):
         if not (run.folder / "pruned").exists():
             site.command("merge", run.folder)
             tree = ask(run, "tree", "--min=0")
-            assert_tree_agrees(tree["nodes"], run.summary)
+            if run.summary["estimate"]:
+                assert_estimates_agree(tree, run.summary)
+            else:
+                assert_tree_agrees(tree["nodes"], run.summary)
             assert run.summary["run"]["complete"] or "incomplete" in tree["selection"]["lacks"][0]
 
 

@@ -2,7 +2,6 @@
 
 #include "analysis/engine/shares.h"
 
-#define MAX_BINS 80
 #define USEFUL_KINDS (KIND_BIT(ACTIVITY_OUTSIDE) | KIND_BIT(ACTIVITY_OVERHEAD))
 
 uint64_t utilization_bin_ns(uint64_t wall_ns, const struct thinning_record *thinning)

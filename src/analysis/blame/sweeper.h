@@ -89,6 +89,8 @@ struct sweeper {
     struct known_signature known[CHUNK_SIGNATURES];
 };
 
+#define MAX_BINS 80
+
 /* The width of the bins of utilization: 1 ms, doubled until few enough cover the run, and until
  * each has a slice of a thinned trace. */
 uint64_t utilization_bin_ns(uint64_t wall_ns, const struct thinning_record *thinning);

@@ -108,6 +108,7 @@ static void add_answer(void *context, enum activity_kind kind, struct profile_ro
                      kind, row);
     } else if (survey->profile->kind == PROFILE_BIN) {
         outline.bin = survey->profile->group.path;
+        outline.max_ns = outline.total_ns;
         add_to(causes, ROW_UTILIZATION, outline);
     } else {
         add_to(&survey->activities, ROW_RANK_ACTIVITIES, outline);

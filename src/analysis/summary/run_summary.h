@@ -328,6 +328,12 @@ struct finding_fix {
     double factor; /* Of a speed-up. */
 };
 
+/* The part of a run in which a cause acts, if it does not throughout. */
+struct episode {
+    bool known;
+    double start_s, end_s;
+};
+
 struct finding {
     const char *text, *kind, *name;
     double saving_s;
@@ -335,6 +341,7 @@ struct finding {
     struct finding_fix fix;
     rank_list ranks;
     struct worst_wait worst;
+    struct episode when;
 };
 
 struct run_summary {

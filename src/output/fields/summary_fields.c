@@ -388,10 +388,15 @@ static const struct field farm_fields[] = {
 static const struct field fix_fields[] = {NAME(change), NAME(name), FIELD(factor), {0}};
 
 #undef ROW
+#define ROW struct episode
+static const struct field episode_fields[] = {FIELD(start_s), FIELD(end_s), {0}};
+
+#undef ROW
 #define ROW struct finding
 static const struct field finding_fields[] = {
     NAME(text), FIELD(saving_s), FIELD(name), LIST(ranks, rank_list_fields),
     OBJECT(worst, worst_fields), FIELD(kind), FIELD(is_bound), OBJECT(fix, fix_fields),
+    OBJECT(when, episode_fields),
     {0}};
 
 #undef ROW

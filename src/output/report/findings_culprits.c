@@ -7,6 +7,7 @@
 #include "output/common/figures.h"
 #include "output/common/sentences.h"
 #include "output/report/context_words.h"
+#include "output/report/episodes.h"
 #include "output/report/findings.h"
 #include "output/report/labels.h"
 
@@ -142,6 +143,12 @@ static void add_culprit(struct findings *findings, const struct suspect *suspect
         buffer_format(text, "%s late%s because of time ", one ? "is" : "are",
                       one || difference->pattern == PATTERN_STEADY ? "" : " in turn,");
     put_activity(findings, suspect->blame);
+    const struct episode when = difference->pattern == PATTERN_STEADY
+                                    ? episode_of(findings, suspect->blame, difference->extra_s)
+                                    : (struct episode){0};
+    if (when.known)
+        buffer_format(text, ", between %s and %s into the run", figure_duration(when.start_s).text,
+                      figure_duration(when.end_s).text);
     buffer_format(text, ".");
     if (site->call)
         buffer_format(text, " %s in %s%s.",
@@ -154,6 +161,7 @@ static void add_culprit(struct findings *findings, const struct suspect *suspect
     finding.name = group_name(suspect->blame->group);
     finding.ranks = difference->ranks;
     finding.worst = suspect->blame->worst;
+    finding.when = when;
     if (is_worth_saving(findings, finding.saving_s))
         add_advice(findings, finding);
     buffer_clear(text);
