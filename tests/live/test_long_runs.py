@@ -13,6 +13,7 @@ from page_reader import Page
 pytestmark = pytest.mark.alone
 
 LAPS = 100_000
+MANY_LAPS = 1_000_000  # They take longer than the checkpoint, and so hold several slices.
 CAP_BYTES = 512 << 10
 SIZES = 251
 
@@ -25,7 +26,7 @@ def program(site):
 @pytest.fixture(scope="module")
 def thinned(site, program, tmp_path_factory):
     return site.profile(tmp_path_factory.mktemp("long"), 2, "--max-size", CAP_BYTES, program,
-                        "finish", LAPS)
+                        "finish", MANY_LAPS)
 
 
 def barrier_of(summary):
@@ -55,11 +56,12 @@ def test_a_stall_between_slices_is_found_and_the_totals_are_exact(thinned):
     assert_checkpoint_is_found(thinned, *thinned.printed()["waited"])
     summary = thinned.summary
     assert_causes_add_up(summary)
-    assert thinned.counts()["MPI_Allreduce"] == thinned.rows("regions")["step"]["calls"] == 2 * LAPS
+    assert thinned.counts()["MPI_Allreduce"] == 2 * MANY_LAPS
+    assert thinned.rows("regions")["step"]["calls"] == 2 * MANY_LAPS
     assert [(row["messages"], row["bytes"]) for row in thinned.dump("matrix")] == 2 * [
-        (str(LAPS), str(sum(lap % SIZES for lap in range(LAPS))))]
+        (str(MANY_LAPS), str(sum(lap % SIZES for lap in range(MANY_LAPS))))]
     assert all(row["wait_s"] <= row["total_s"] * 1.001 for row in summary["sites"] if row["wait_s"])
-    when = summary["findings"][0]["when"]
+    when = thinned.rows("findings")["checkpoint"]["when"]
     assert when["end_s"] - when["start_s"] == pytest.approx(*thinned.printed()["waited"], rel=0.1)
     assert "Waits and their causes are estimated from" in thinned.done.stderr
     assert not thinned.warnings("MAX_SIZE")

@@ -51,6 +51,19 @@ def test_lammps_pair_time(site, tmp_path):
     assert 0.9 * (float(pair_s) - off_cpu_s) <= sampled_s <= 1.1 * float(pair_s)
 
 
+@pytest.mark.alone
+def test_lammps_pair_time_on_the_path_of_a_thinned_trace(site, tmp_path):
+    """Its slices are too short to hold more than a few samples."""
+    script = re.sub(r"run\s+250", "run 25000", open(MELT).read()).replace(" 0 10", " 0 6")
+    (tmp_path / "in.melt").write_text(script)
+    run = site.profile(tmp_path, 2, "--max-size=512K", "lmp", "-in", "in.melt", "-log", "none")
+    (pair_s,) = re.findall(r"^Pair +\| \S+ +\| (\S+)", run.done.stdout, re.MULTILINE)
+    first = run.summary["critical_path"]["functions"][0]
+    off_cpu_s = sum(rank["off_cpu_s"] for rank in run.summary["ranks"])
+    assert run.summary["estimate"]["thinned"] and "PairLJCut::compute" in first["name"]
+    assert 0.8 * (float(pair_s) - off_cpu_s) <= first["time_s"] <= 1.25 * float(pair_s)
+
+
 def test_hpcc(site, tmp_path):
     shutil.copy(HPCC_INPUT, tmp_path / "hpccinf.txt")
     text = (tmp_path / "hpccinf.txt").read_text()

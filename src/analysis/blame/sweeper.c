@@ -175,6 +175,12 @@ static void change_weight(struct sweeper *sweeper)
         MIN(chosen_change_after(location->slices, sweeper->now_ns), whole_from_ns);
 }
 
+/* The slices hold few samples. But those in a skip are of use only if no region may lie there. */
+static bool scales_samples(const struct sweeper *sweeper)
+{
+    return sweeper->location->rank->regions.entries.count != 0;
+}
+
 /* A bin has a few slices more or fewer by chance, and its length is known. */
 static void fit_bin(const struct sweeper *sweeper, struct profile *bin)
 {
@@ -186,7 +192,9 @@ static void fit_bin(const struct sweeper *sweeper, struct profile *bin)
         sum_ns += time->ns;
     ARRAY_EACH (struct activity_time, time, &bin->times)
         *time = (struct activity_time){share_of(time->ns, length_ns, sum_ns),
-                                       share_of(time->sampled_ns, length_ns, sum_ns)};
+                                       scales_samples(sweeper)
+                                           ? share_of(time->sampled_ns, length_ns, sum_ns)
+                                           : time->sampled_ns};
 }
 
 void sweeper_finish(struct sweeper *sweeper)
@@ -220,32 +228,41 @@ static void add_slice(struct sweeper *sweeper, uint32_t kinds, uint32_t activity
         flush(sweeper);
 }
 
-static void add_sampled_time(struct sweeper *sweeper, struct sampled_time sampled)
+static void add_to_whole(struct sweeper *sweeper, struct sampled_time sampled)
 {
-    const size_t others[] = {sweeper->on_path_until_ns == sweeper->now_ns ? PROFILE_PATH : 0,
-                             sweeper->bin, sweeper->phase, sweeper->scaled};
-    const struct sampled_time scaled = {sampled.activity, sampled.context,
-                                        sampled.ns * sweeper->weight};
-    const struct profiles *profiles = &sweeper->sweep->profiles;
-    profile_add_sample(profile_at(profiles, PROFILE_WHOLE), sampled);
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (others[i] && sweeper->weight)
-            profile_add_sample(profile_at(profiles, others[i]), scaled);
+    profile_add_sample(profile_at(&sweeper->sweep->profiles, PROFILE_WHOLE), sampled);
     interval_sums_add_sample(&sweeper->sums, sampled);
 }
 
-static void add_sample(struct sweeper *sweeper, size_t activity, struct location_sample sample)
+static void add_to_scaled(struct sweeper *sweeper, struct sampled_time sampled)
 {
-    struct activities *activities = &sweeper->sweep->activities;
-    const struct context *context = sampled_contexts_keep(&activities->contexts, sample.context);
-    if (!context)
-        return;
+    const size_t scaled[] = {sweeper->on_path_until_ns == sweeper->now_ns ? PROFILE_PATH : 0,
+                             sweeper->bin, sweeper->phase, sweeper->scaled};
+    for (size_t i = 0; i < COUNT_OF(scaled); i++)
+        if (scaled[i])
+            profile_add_sample(profile_at(&sweeper->sweep->profiles, scaled[i]), sampled);
+}
+
+static void add_sample(struct sweeper *sweeper, const struct context *context, size_t activity,
+                       uint64_t ns, __typeof__(add_to_whole) *add)
+{
     if (context->class != ACTIVITY_IS_OFF_CPU) {
-        add_sampled_time(sweeper, (struct sampled_time){activity, .ns = sample.cpu_ns});
-        activity = activity_in(activities, context, activity);
-        add_sampled_time(sweeper, (struct sampled_time){activity, .ns = sample.cpu_ns});
+        add(sweeper, (struct sampled_time){activity, .ns = ns});
+        activity = activity_in(&sweeper->sweep->activities, context, activity);
+        add(sweeper, (struct sampled_time){activity, .ns = ns});
     }
-    add_sampled_time(sweeper, (struct sampled_time){activity, context->key, sample.cpu_ns});
+    add(sweeper, (struct sampled_time){activity, context->key, ns});
+}
+
+static void take_sample(struct sweeper *sweeper, size_t activity, struct location_sample sample)
+{
+    const struct context *context =
+        sampled_contexts_keep(&sweeper->sweep->activities.contexts, sample.context);
+    const uint64_t weight = scales_samples(sweeper) ? sweeper->weight : 1;
+    if (context)
+        add_sample(sweeper, context, activity, sample.cpu_ns, add_to_whole);
+    if (context && weight)
+        add_sample(sweeper, context, sweeper->outside, weight * sample.cpu_ns, add_to_scaled);
 }
 
 /* The samples that are due count as taken in the next nanosecond, if that lies between calls or in
@@ -263,7 +280,7 @@ static void take_samples(struct sweeper *sweeper, enum activity_kind kind)
         if (sweeper->now_ns < before_ns)
             add_slice(sweeper, KIND_BIT(kind), activity, before_ns);
         flush(sweeper);
-        add_sample(sweeper, activity, sample);
+        take_sample(sweeper, activity, sample);
     }
 }
 
