@@ -19,21 +19,25 @@ static void add_job_status(struct run_summary *fresh, struct run_facts *facts,
         fresh->deadlock = merged->summary->deadlock;
         fresh->live = merged->summary->live;
     } else if (!fresh->run.complete) {
-        job_status_of_run(run, &facts->symbols, fresh, &merged->arena);
+        job_status_of_run(run, &facts->symbols, fresh, &merged->status_arena);
     }
 }
 
 static void store(struct run_facts *facts, const struct run *run, struct merged *merged)
 {
-    struct run_summary *fresh = summary_build(facts, &merged->arena);
+    struct arena arena = {0};
+    struct run_summary *fresh = summary_build(facts, &arena);
     if (fresh) {
-        findings_add(fresh, facts, &merged->arena);
+        findings_add(fresh, facts, &arena);
         add_job_status(fresh, facts, run, merged);
     }
     if (memory_ran_out()) {
         error_set(&merged->error, "the summary ran out of memory");
+        arena_free(&arena);
         return;
     }
+    arena_free(&merged->arena);
+    merged->arena = arena;
     merged->summary = fresh;
     if (run->read_only)
         return;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "output/fields/json.h"
+#include "output/fields/summary_fields.h"
 #include "output/report/text.h"
 #include "trace/results.h"
 #include "util/memory.h"
@@ -21,19 +23,22 @@ static bool is_summary_json(struct cursor start)
     return place;
 }
 
+static int write_json(int descriptor, const void *summary)
+{
+    return json_write_file(summary_fields, summary, descriptor);
+}
+
 /* summary.json goes last, since it is what tells readers that the run is merged. It need not wait
  * for a text that has no place. */
 void summary_store(const struct run *run, const struct run_summary *summary, struct error *error)
 {
     SCOPED(buffer) text = {0};
-    SCOPED(buffer) json = {0};
     report_full(summary, &text);
-    report_json(summary, &json);
-    if (json.failed || memory_ran_out())
+    if (memory_ran_out())
         error_set(error, "out of memory");
     else if ((!run_may_store(run, RUN_SUMMARY_TEXT, is_summary_text, error) ||
               file_replace(run_file(run, RUN_SUMMARY_TEXT).text, text.data, text.size, error) ==
                   0) &&
              run_may_store(run, RUN_SUMMARY_JSON, is_summary_json, error))
-        file_replace(run_file(run, RUN_SUMMARY_JSON).text, json.data, json.size, error);
+        file_replace_by(run_file(run, RUN_SUMMARY_JSON).text, write_json, summary, error);
 }

@@ -12,16 +12,6 @@ struct job {
     struct error *error;
 };
 
-static void keep_blame_of(const struct array *ranks, struct profile_table *causes)
-{
-    SCOPED(profile_table) kept;
-    profile_table_init(&kept);
-    PROFILE_ROWS_EACH (row, causes, ROW_BLAME)
-        if (ranges_have(ranks, row->rank))
-            profile_table_add(&kept, *row);
-    profile_table_replace_kind(causes, ROW_BLAME, &kept);
-}
-
 static void analyse(struct exchange *exchange, void *context)
 {
     const struct job *job = context;
@@ -38,8 +28,6 @@ static void analyse(struct exchange *exchange, void *context)
                          summarize_events(&facts, &worker) == OUTCOME_DONE;
     if (worker_is_root(&worker) && is_done) {
         struct run_summary part = {0};
-        if (job->side == BLAME_OF_RANKS)
-            keep_blame_of(scope.ranks, &facts.causes);
         build_causes(&part, &facts, &job->selection->merged->arena);
         *job->blame = (struct scoped_blame){part.blame, part.blame_paths};
     } else if (worker_is_root(&worker)) {

@@ -35,7 +35,7 @@ struct reader {
     struct table threads;
     uint32_t summed_samples; /* The latest batch of them. */
     const char *damage;
-    struct packer packer;
+    struct packer own_packer, *packer;
     struct buffer stored, payload;
     struct chunk *chunk;
 };
@@ -57,6 +57,8 @@ struct rank_view {
 struct rank_views {
     struct table ranks;
     uint64_t held_bytes;
+    struct packer
+        packer; /* For all their readers. To make one takes as long as to read a short rank. */
 };
 
 struct rank_views *rank_views_create(void)
@@ -74,6 +76,7 @@ void rank_views_destroy(struct rank_views *views)
     TABLE_EACH (struct rank_view, view, &views->ranks)
         buffer_free(&view->leftovers.blocks);
     table_free(&views->ranks);
+    packer_free(&views->packer);
     free(views);
 }
 
@@ -148,6 +151,7 @@ struct reader *reader_over(struct buffer *blocks)
     struct reader *reader = memory_allocate(1, sizeof *reader);
     if (reader) {
         reader->descriptor = -1;
+        reader->packer = &reader->own_packer;
         reader->last_offset = reader->whole_bytes = UINT64_MAX;
         reader->threads = TABLE_OF(struct thread_progress, 1);
         reader->recovered = *blocks;
@@ -187,6 +191,8 @@ struct reader *reader_open(const struct run *run, uint32_t rank, struct error *e
     reader->recovered = leftovers->blocks;
     reader->damage = reader->file_bytes < leftovers->min_bytes ? "is cut short" : view.damage;
     struct rank_views *views = run->views;
+    if (views)
+        reader->packer = &views->packer;
     if (views && !kept && views->held_bytes + leftovers->blocks.size <= MAX_VIEW_BYTES &&
         (kept = table_get(&views->ranks, &view))) {
         *kept = copy_of(view);
@@ -238,7 +244,7 @@ void reader_close(struct reader *reader)
     buffer_free(&reader->stored);
     buffer_free(&reader->payload);
     table_free(&reader->threads);
-    packer_free(&reader->packer);
+    packer_free(&reader->own_packer);
     free(reader->chunk);
     free(reader);
 }
@@ -341,7 +347,7 @@ struct cursor reader_payload(struct reader *reader)
     const struct block *block = &reader->block;
     uint8_t *stored = buffer_reserve(&reader->stored, block->stored_bytes);
     if (stored && read_at(reader, stored, block->stored_bytes, reader->payload_offset) &&
-        block_unpack(&reader->packer, block, stored, &reader->payload))
+        block_unpack(reader->packer, block, stored, &reader->payload))
         return cursor_over(&reader->payload);
     note_damage(reader, "is damaged");
     return (struct cursor){.failed = true};

@@ -208,14 +208,14 @@ const char *file_read_start(const char *path, char *text, size_t size)
 }
 
 /* Writes a draft beside `path`, has `publish` give it that name, and removes the draft. */
-static int write_through_draft(const char *path, const void *data, size_t size,
+static int write_through_draft(const char *path, file_writer *write, const void *context,
                                int (*publish)(const char *draft, const char *path))
 {
     const struct path draft = path_draft(path);
     int descriptor = open(draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return -1;
-    int status = write_fully_at(descriptor, data, size, 0);
+    int status = write(descriptor, context);
     if (status < 0)
         file_close(&descriptor);
     else
@@ -225,11 +225,22 @@ static int write_through_draft(const char *path, const void *data, size_t size,
     return status;
 }
 
-int file_replace(const char *path, const void *data, size_t size, struct error *error)
+int file_replace_by(const char *path, file_writer *write, const void *context, struct error *error)
 {
-    if (write_through_draft(path, data, size, rename) < 0)
+    if (write_through_draft(path, write, context, rename) < 0)
         return error_set_errno(error, "cannot write %s", path);
     return 0;
+}
+
+static int write_bytes(int descriptor, const void *context)
+{
+    const struct cursor *bytes = context;
+    return write_fully_at(descriptor, bytes->next, bytes->left, 0);
+}
+
+int file_replace(const char *path, const void *data, size_t size, struct error *error)
+{
+    return file_replace_by(path, write_bytes, &(struct cursor){data, size}, error);
 }
 
 /* Only link() is exclusive on NFS, and some other file systems have no links. */
@@ -243,7 +254,8 @@ static int name_if_free(const char *draft, const char *path)
 
 int file_create_once(const char *path, const char *text)
 {
-    return write_through_draft(path, text, strlen(text), name_if_free);
+    return write_through_draft(path, write_bytes,
+                               &(struct cursor){(const uint8_t *)text, strlen(text)}, name_if_free);
 }
 
 int make_folders(const char *path)

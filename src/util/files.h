@@ -88,6 +88,10 @@ const char *file_read_start(const char *path, char *text, size_t size);
 /* Readers see the old contents or the new, never a part. */
 int file_replace(const char *path, const void *data, size_t size, struct error *error);
 
+/* The same, for contents that `write` makes piece by piece. It returns -1 and leaves errno. */
+typedef int file_writer(int descriptor, const void *context);
+int file_replace_by(const char *path, file_writer *write, const void *context, struct error *error);
+
 /* Of all who try, on any node, one creates the file, whole. The others fail with EEXIST. */
 int file_create_once(const char *path, const char *text);
 

@@ -3,6 +3,7 @@
 #include "analysis/engine/shares.h"
 #include "analysis/model/stand_ins.h"
 #include "util/common.h"
+#include "util/ranges.h"
 
 #define SPARE_ROUNDS 256 /* Beyond one for each rank, for chains that go round in circles. */
 #define MIN_PASSED_DIVISOR 1000000 /* Of the run's length. Less is not followed further. */
@@ -25,21 +26,24 @@ struct item {
         uint64_t late_ns;          /* Of an activity: the late time alone. */
         uint64_t among_threads_ns; /* Of what is owed: the waits of the late thread's team. */
     };
-    uint64_t charged_ns;
     struct occasion longest; /* Of the waits that are owed. */
 };
 
 #define ITEM_KEY_WORDS 5
 
+struct weighted_wait {
+    struct wait_group group;
+    uint64_t ns;
+};
+
 struct group {
     struct wait_group key;
-    size_t first_item, items;
-    size_t contexts;                                     /* So many items follow those. */
+    size_t first_own_wait, own_waits;
     uint64_t excess_ns, excess_waiting_ns, own_waits_ns; /* The weights. */
     int64_t net_excess_ns; /* Of all activities together. Unlike its parts, it has no noise of
                               sampling. */
-    uint64_t owed_ns, arriving_ns; /* To charge in this round, and in the next. */
-    uint64_t unexplained_ns;
+    uint64_t owed_ns, arriving_ns;       /* To charge in this round, and in the next. */
+    uint64_t charged_ns, unexplained_ns; /* The first to its activities. */
 
     /* If its own waits are among threads: all that it was owed, and the part of that which began
      * with such waits, on a way that has not left the rank. */
@@ -65,19 +69,6 @@ static void keep_longest(struct occasion *longest, struct occasion other)
         *longest = other;
 }
 
-static void add_items(void *blame, struct rows rows)
-{
-    for (const uint64_t *row = rows.first; row < rows.end; row++) {
-        const struct item *more = ROW_AS(struct item, row);
-        struct item *item = table_get(&((struct blame *)blame)->items, more);
-        if (item) {
-            item->ns += more->ns;
-            item->late_ns += more->late_ns;
-            keep_longest(&item->longest, more->longest);
-        }
-    }
-}
-
 static void send_item(struct blame *blame, struct item item)
 {
     shuffle_to_rank(&blame->shuffle, location_rank(item.group.late), &item);
@@ -86,11 +77,14 @@ static void send_item(struct blame *blame, struct item item)
 void blame_open(struct blame *blame, const struct analysis *analysis)
 {
     *blame = (struct blame){.analysis = analysis,
-                            .items = TABLE_OF(struct item, ITEM_KEY_WORDS),
-                            .groups = TABLE_OF(struct group, 2)};
+                            .groups = TABLE_OF(struct group, 2),
+                            .own_waits = ARRAY_OF(struct weighted_wait)};
+    sorter_open(&blame->items, analysis->worker, sizeof(struct item), ITEM_KEY_WORDS);
+    spool_open(&blame->activities, analysis->worker, sizeof(struct item));
     profile_table_init(&blame->names);
     culprits_open(&blame->culprits, analysis);
-    shuffle_open(&blame->shuffle, analysis->worker, sizeof(struct item), add_items, blame);
+    shuffle_open(&blame->shuffle, analysis->worker, sizeof(struct item), sorter_put_rows,
+                 &blame->items);
 }
 
 struct side {
@@ -173,44 +167,52 @@ void blame_add_sweep(struct blame *blame, const struct sweep *sweep)
             (struct item){{late, wait->path}, ITEM_OWN_WAIT, wait->waited_in, (int64_t)wait->ns});
 }
 
-static int by_key(const void *left, const void *right)
-{
-    return compare_words(left, right, ITEM_KEY_WORDS);
-}
-
 static uint64_t weight_of(const struct item *item)
 {
     return item->ns > 0 ? (uint64_t)item->ns : 0;
 }
 
+static void add_to_group(struct blame *blame, const struct item *item)
+{
+    struct group *group = table_get(&blame->groups, &item->group);
+    if (!group)
+        return;
+    if (weight_of(item) && (item->kind == ITEM_ACTIVITY || item->kind == ITEM_CONTEXT))
+        spool_put(&blame->activities, item);
+    if (item->kind == ITEM_CONTEXT)
+        return;
+    if (item->kind == ITEM_OWN_WAIT &&
+        array_push(&blame->own_waits, &(struct weighted_wait){item->subject, weight_of(item)}) &&
+        !group->own_waits++)
+        group->first_own_wait = blame->own_waits.count - 1;
+    group->path = group->key.path;
+    group->is_idle |= item->kind == ITEM_OWED && !item->ns;
+    uint64_t *sums[] = {[ITEM_ACTIVITY] = &group->excess_ns,
+                        [ITEM_OWN_WAIT] = &group->own_waits_ns,
+                        [ITEM_WAITING] = &group->excess_waiting_ns,
+                        [ITEM_OWED] = &group->arriving_ns};
+    *sums[item->kind] += weight_of(item);
+    group->net_excess_ns += item->kind == ITEM_ACTIVITY ? item->ns : 0;
+    keep_longest(&group->longest, item->longest);
+    if (item->kind == ITEM_OWED) {
+        group->arriving_among_threads_ns = item->among_threads_ns;
+        group->is_among_threads = item->among_threads_ns != 0;
+    }
+}
+
 static void form_groups(struct blame *blame)
 {
-    table_sort(&blame->items, by_key);
-    for (size_t i = 0; i < blame->items.entries.count; i++) {
-        const struct item *item = array_at(&blame->items.entries, i);
-        struct group *group = table_get(&blame->groups, &item->group);
-        if (!group)
-            return;
-        if (item->kind == ITEM_CONTEXT) {
-            group->contexts++;
-            continue;
+    for (const struct item *more = sorter_next(&blame->items); more;) {
+        struct item sum = *more;
+        while ((more = sorter_next(&blame->items)) &&
+               compare_words((const void *)more, (const void *)&sum, ITEM_KEY_WORDS) == 0) {
+            sum.ns += more->ns;
+            sum.late_ns += more->late_ns;
+            keep_longest(&sum.longest, more->longest);
         }
-        if (!group->items++)
-            group->first_item = i;
-        group->path = group->key.path;
-        group->is_idle |= item->kind == ITEM_OWED && !item->ns;
-        uint64_t *sums[] = {[ITEM_ACTIVITY] = &group->excess_ns,
-                            [ITEM_OWN_WAIT] = &group->own_waits_ns,
-                            [ITEM_WAITING] = &group->excess_waiting_ns,
-                            [ITEM_OWED] = &group->arriving_ns};
-        *sums[item->kind] += weight_of(item);
-        group->net_excess_ns += item->kind == ITEM_ACTIVITY ? item->ns : 0;
-        keep_longest(&group->longest, item->longest);
-        if (item->kind == ITEM_OWED) {
-            group->arriving_among_threads_ns = item->among_threads_ns;
-            group->is_among_threads = item->among_threads_ns != 0;
-        }
+        add_to_group(blame, &sum);
     }
+    sorter_close(&blame->items);
 }
 
 static void receive_passed(struct group *group, const struct item *item)
@@ -256,16 +258,14 @@ static bool charge(struct blame *blame, struct group *group, bool may_pass)
         may_pass ? share_of(group->owed_ns, group->excess_waiting_ns,
                             group->excess_waiting_ns + (uint64_t)MAX(group->net_excess_ns, 0))
                  : 0;
-    struct shares kept = {group->owed_ns - passed_ns, group->excess_ns};
+    const uint64_t kept_ns = group->excess_ns ? group->owed_ns - passed_ns : 0;
     struct shares passed = {passed_ns, group->own_waits_ns};
-    for (size_t i = 0; i < group->items; i++) {
-        struct item *item = array_at(&blame->items.entries, group->first_item + i);
-        if (item->kind == ITEM_ACTIVITY)
-            item->charged_ns += shares_take(&kept, weight_of(item));
-        else if (item->kind == ITEM_OWN_WAIT && passed_ns)
-            pass_on(blame, group, item->subject, shares_take(&passed, weight_of(item)));
+    for (size_t i = 0; passed_ns && i < group->own_waits; i++) {
+        const struct weighted_wait *wait = array_at(&blame->own_waits, group->first_own_wait + i);
+        pass_on(blame, group, wait->group, shares_take(&passed, wait->ns));
     }
-    group->unexplained_ns += group->owed_ns - kept.given - passed.given;
+    group->charged_ns += kept_ns;
+    group->unexplained_ns += group->owed_ns - kept_ns - passed.given;
     return passed.given != 0;
 }
 
@@ -303,11 +303,9 @@ static uint64_t named_thread(const struct group *group)
  * threads that reach equal work by other ways do not differ. Returns the first of a later function.
  */
 static const struct item *share_among_contexts(struct blame *blame, const struct group *group,
-                                               const struct item *next,
+                                               const struct item *next, const struct item *end,
                                                const struct profile_row *row)
 {
-    const struct item *const end =
-        array_at(&blame->items.entries, group->first_item + group->items + group->contexts);
     while (next < end && next->subject.late < row->key)
         next++;
     const struct item *first = next;
@@ -328,24 +326,29 @@ static const struct item *share_among_contexts(struct blame *blame, const struct
     return next;
 }
 
+/* The group's activities come first among its items, and then their contexts. */
 static void add_group_rows(struct blame *blame, const struct group *group,
-                           struct profile_table *of_rank)
+                           const struct array *items, struct profile_table *of_rank)
 {
-    const struct item *contexts = array_at(&blame->items.entries, group->first_item + group->items);
-    for (size_t i = 0; i < group->items; i++) {
-        const struct item *item = array_at(&blame->items.entries, group->first_item + i);
+    const struct item *const end = array_at(items, items->count);
+    const struct item *contexts = items->items;
+    while (contexts < end && contexts->kind == ITEM_ACTIVITY)
+        contexts++;
+    struct shares charged = {group->charged_ns, group->excess_ns};
+    for (const struct item *item = items->items; item < end && item->kind == ITEM_ACTIVITY;
+         item++) {
         const struct profile_row *names = table_find(&blame->names.rows, &item->subject.path);
-        if (!item->charged_ns || !names)
+        const uint64_t ns = shares_take(&charged, weight_of(item));
+        if (!ns || !names)
             continue;
         struct profile_row row = *names;
-        row.total_ns = item->charged_ns;
-        row.lone_ns = share_of(item->charged_ns, weight_of(item), item->late_ns);
-        row.among_threads_ns =
-            share_of(item->charged_ns, group->among_threads_ns, group->all_owed_ns);
+        row.total_ns = ns;
+        row.lone_ns = share_of(ns, weight_of(item), item->late_ns);
+        row.among_threads_ns = share_of(ns, group->among_threads_ns, group->all_owed_ns);
         row.worst = group->longest;
         row.max_ns = share_of(occasion_ns(row.worst), weight_of(item),
                               group->excess_ns + group->excess_waiting_ns);
-        contexts = share_among_contexts(blame, group, contexts, &row);
+        contexts = share_among_contexts(blame, group, contexts, end, &row);
         profile_table_add(of_rank, row);
         row.kind = ROW_BLAME_PATHS;
         row.number = group->path;
@@ -361,23 +364,37 @@ static void add_group_rows(struct blame *blame, const struct group *group,
                                                         .total_ns = group->unexplained_ns});
 }
 
+static void add_rows(struct blame *blame)
+{
+    struct run_facts *facts = blame->analysis->facts;
+    SCOPED(array) items = ARRAY_OF(struct item);
+    SCOPED(profile_table) of_rank;
+    profile_table_init(&of_rank);
+    struct spool_reader *reader = spool_read_all_as(&blame->activities, SPOOL_LAST_TIME);
+    const struct item *item = spool_next(reader);
+    if (!array_reserve(&items, 1))
+        return;
+    TABLE_EACH (const struct group, group, &blame->groups) {
+        const uint32_t rank = location_rank(group->key.late);
+        for (items.count = 0; item && memcmp(&item->group, &group->key, sizeof group->key) == 0;
+             item = spool_next(reader))
+            array_push(&items, item);
+        if (!facts->blamed_ranks || ranges_have(facts->blamed_ranks, rank))
+            add_group_rows(blame, group, &items, &of_rank);
+        if (group == array_last(&blame->groups.entries) || location_rank(group[1].key.late) != rank)
+            profile_table_move_largest(&facts->causes, &of_rank, MAX_ROWS_PER_RANK, rank);
+    }
+}
+
 void blame_settle(struct blame *blame)
 {
     shuffle_close(&blame->shuffle);
     form_groups(blame);
     pass_along_chains(blame);
-
-    SCOPED(profile_table) of_rank;
-    profile_table_init(&of_rank);
-    TABLE_EACH (const struct group, group, &blame->groups) {
-        add_group_rows(blame, group, &of_rank);
-        const uint32_t rank = location_rank(group->key.late);
-        if (group == array_last(&blame->groups.entries) || location_rank(group[1].key.late) != rank)
-            profile_table_move_largest(&blame->analysis->facts->causes, &of_rank, MAX_ROWS_PER_RANK,
-                                       rank);
-    }
+    array_free(&blame->own_waits);
+    add_rows(blame);
+    spool_close(&blame->activities);
+    table_free(&blame->groups);
     culprits_settle(&blame->culprits, &blame->names);
     profile_table_free(&blame->names);
-    table_free(&blame->items);
-    table_free(&blame->groups);
 }

@@ -6,11 +6,15 @@
 
 #include "analysis/blame/culprits.h"
 #include "analysis/blame/sweep.h"
+#include "analysis/engine/sorter.h"
 
 struct blame {
     const struct analysis *analysis;
     struct shuffle shuffle;
-    struct table items, groups;
+    struct sorter items;
+    struct spool activities; /* The items that can be charged, summed and in order. */
+    struct table groups;
+    struct array own_waits;     /* Of each group in turn. */
     struct profile_table names; /* Of the activities of this worker's ranks. */
     struct culprits culprits;
 };

@@ -1,7 +1,6 @@
 #include "analysis/blame/culprits.h"
 
 #include "analysis/profile/context_groups.h"
-#include "util/ranges.h"
 
 #define MAX_CULPRITS 16
 
@@ -24,9 +23,6 @@ void culprits_add_time(struct culprits *culprits, uint64_t context, uint64_t ran
 
 void culprits_add_blame(struct culprits *culprits, struct context_blame blame)
 {
-    const struct array *ranks = culprits->analysis->facts->blamed_ranks;
-    if (ranks && !ranges_have(ranks, blame.rank))
-        return;
     contexts_add_blame(&culprits->analysis->facts->contexts, blame.context, blame.rank, blame.ns);
     spool_put(&culprits->blame, &blame);
 }
@@ -59,15 +55,16 @@ static struct table choose(struct run_facts *facts, struct worker *worker)
 static void add_blame_rows(struct profile_table *causes, uint64_t culprit,
                            const struct context_blame *blame, const struct profile_row *function)
 {
-    profile_table_add(causes, (struct profile_row){.kind = ROW_CULPRITS,
-                                                   .culprit = culprit,
-                                                   .rank = blame->rank,
-                                                   .region = function ? function->region : NULL,
-                                                   .total_ns = blame->ns,
-                                                   .lone_ns = blame->lone_ns,
-                                                   .among_threads_ns = blame->among_threads_ns,
-                                                   .max_ns = blame->max_ns,
-                                                   .worst = blame->worst});
+    profile_table_add_of(causes,
+                         (struct profile_row){.kind = ROW_CULPRITS,
+                                              .culprit = culprit,
+                                              .region = function ? function->region : NULL,
+                                              .total_ns = blame->ns,
+                                              .lone_ns = blame->lone_ns,
+                                              .among_threads_ns = blame->among_threads_ns,
+                                              .max_ns = blame->max_ns,
+                                              .worst = blame->worst},
+                         blame->rank, blame->among_threads_ns);
     profile_table_add(causes, (struct profile_row){.kind = ROW_CULPRIT_PATHS,
                                                    .culprit = culprit,
                                                    .delayed_path = blame->delayed_path,
@@ -88,10 +85,11 @@ void culprits_settle(struct culprits *culprits, const struct profile_table *name
     for (const struct context_time *time; (time = spool_next(reader));) {
         const struct membership *member = table_find(&members, time);
         if (member)
-            profile_table_add(&facts->causes, (struct profile_row){.kind = ROW_CULPRIT_TIMES,
-                                                                   .culprit = member->group,
-                                                                   .rank = time->rank,
-                                                                   .total_ns = time->ns});
+            profile_table_add_of(&facts->causes,
+                                 (struct profile_row){.kind = ROW_CULPRIT_TIMES,
+                                                      .culprit = member->group,
+                                                      .total_ns = time->ns},
+                                 time->rank, 0);
     }
     reader = spool_read_all(&culprits->blame);
     for (const struct context_blame *blame; (blame = spool_next(reader));) {

@@ -26,4 +26,5 @@ enum analysis_tag {
     RECORD_NOTE,
     RECORD_CONTEXT,
     RECORD_CALLER,
+    RECORD_RANK_TIMES,
 };

@@ -6,13 +6,21 @@
 
 static const struct layout row_layout = LAYOUT(RECORD_PROFILE_ROW, struct profile_row, name);
 
+struct row_times {
+    uint64_t key;
+    struct array times;
+};
+
 void profile_table_init(struct profile_table *table)
 {
-    *table = (struct profile_table){.rows = TABLE_OF(struct profile_row, 1)};
+    *table = (struct profile_table){TABLE_OF(struct profile_row, 1), TABLE_OF(struct row_times, 1)};
 }
 
 void profile_table_free(struct profile_table *table)
 {
+    TABLE_EACH (struct row_times, row, &table->times)
+        array_free(&row->times);
+    table_free(&table->times);
     table_free(&table->rows);
     pool_free(&table->pool);
 }
@@ -79,6 +87,45 @@ void profile_table_add(struct profile_table *table, struct profile_row row)
     combine(table, &row);
 }
 
+static void add_time(struct profile_table *table, uint64_t key, struct rank_time time)
+{
+    struct row_times *row = table_get(&table->times, &key);
+    if (!row)
+        return;
+    row->times.item_size = sizeof time;
+    struct rank_time *last = array_last(&row->times);
+    if (last && last->rank == time.rank)
+        *last = (struct rank_time){time.rank, last->ns + time.ns, last->part_ns + time.part_ns};
+    else
+        array_push(&row->times, &time);
+}
+
+void profile_table_add_of(struct profile_table *table, struct profile_row row, uint64_t rank,
+                          uint64_t part_ns)
+{
+    row.key = profile_row_key(&row);
+    combine(table, &row);
+    add_time(table, row.key, (struct rank_time){rank, row.total_ns, part_ns});
+}
+
+const struct array *profile_row_times(const struct profile_table *table,
+                                      const struct profile_row *row)
+{
+    static const struct array none = {.item_size = sizeof(struct rank_time)};
+    const struct row_times *found = table_find(&table->times, &row->key);
+    return found ? &found->times : &none;
+}
+
+struct rank_time profile_time_of(const struct profile_table *table, struct profile_row names,
+                                 uint64_t rank)
+{
+    names.key = profile_row_key(&names);
+    const struct array *times = profile_row_times(table, &names);
+    const size_t count = array_count_up_to(times, rank);
+    const struct rank_time *time = count ? array_at(times, count - 1) : NULL;
+    return time && time->rank == rank ? *time : (struct rank_time){rank};
+}
+
 void profile_table_add_rank(struct profile_table *table, const struct profile_table *of_rank,
                             uint32_t rank)
 {
@@ -93,7 +140,7 @@ void profile_table_add_rank(struct profile_table *table, const struct profile_ta
 }
 
 void profile_table_move_largest(struct profile_table *table, struct profile_table *from,
-                                size_t most, uint64_t number)
+                                size_t most, uint64_t rank)
 {
     profile_table_sort(from);
     for (size_t i = 0; i < from->rows.entries.count; i++) {
@@ -101,8 +148,7 @@ void profile_table_move_largest(struct profile_table *table, struct profile_tabl
         if (i >= most)
             row = (struct profile_row){
                 .kind = row.kind, .name = NAME_OTHER, .total_ns = row.total_ns};
-        row.number = number;
-        profile_table_add(table, row);
+        profile_table_add_of(table, row, rank, row.among_threads_ns);
     }
     table_free(&from->rows);
 }
@@ -130,6 +176,28 @@ const struct profile_row *profile_table_find(const struct profile_table *table,
 void profile_table_pack(const struct profile_table *table, struct buffer *out)
 {
     record_write_all(out, &row_layout, &table->rows.entries);
+    SCOPED(buffer) body = {0};
+    TABLE_EACH (const struct row_times, row, &table->times) {
+        buffer_clear(&body);
+        buffer_put_varint(&body, row->key);
+        ARRAY_EACH (const struct rank_time, time, &row->times) {
+            buffer_put_varint(&body, time->rank);
+            buffer_put_varint(&body, time->ns);
+            buffer_put_varint(&body, time->part_ns);
+        }
+        section_write(out, RECORD_RANK_TIMES, body.data, body.size);
+    }
+}
+
+static void absorb_times(struct profile_table *table, struct cursor in)
+{
+    const uint64_t key = cursor_varint(&in);
+    while (in.left) {
+        struct rank_time time = {cursor_varint(&in)};
+        time.ns = cursor_varint(&in);
+        time.part_ns = cursor_varint(&in);
+        add_time(table, key, time);
+    }
 }
 
 void profile_table_absorb(struct profile_table *table, const struct section *section)
@@ -137,6 +205,8 @@ void profile_table_absorb(struct profile_table *table, const struct section *sec
     struct profile_row row;
     if (record_read(section, &row_layout, &row, NULL))
         combine(table, &row);
+    else if (section->tag == RECORD_RANK_TIMES)
+        absorb_times(table, section->body);
 }
 
 static void absorb_rows(void *table, struct cursor in)

@@ -25,18 +25,18 @@ enum profile_row_kind {
 
     /* In the `causes` of a run's facts, where calls and sites hold their waiting time. */
     ROW_WAIT_KINDS,
-    ROW_WAIT_RANKS,  /* By `rank`. With `hand_off_ns`. */
+    ROW_WAIT_RANKS,  /* With times by rank, whose part lies outside MPI. */
     ROW_WAIT_PATHS,  /* By site and `callers`. */
-    ROW_BLAME,       /* By function, `region` and `rank`. `lone_ns` is the blame, times the share of
-                      * the late rank's time in the function that the waiting ranks did not spend in it.
-                      */
+    ROW_BLAME,       /* By function and `region`, with times by rank, whose part is among threads.
+                      * `lone_ns` is the blame, times the share of the late rank's time in the function
+                      * that the waiting ranks did not spend in it. */
     ROW_BLAME_PATHS, /* By function and `delayed_path`, the key of a wait path. */
     ROW_PATH_FUNCTIONS, /* These three have `anywhere_ns`, on the path or beside it. */
     ROW_PATH_CALLS,
     ROW_PATH_REGIONS,
-    ROW_PATH_RANKS,      /* By `rank`. */
+    ROW_PATH_RANKS,      /* With times by rank. */
     ROW_UTILIZATION,     /* By activity and `bin`. */
-    ROW_RANK_ACTIVITIES, /* By activity and `rank`. */
+    ROW_RANK_ACTIVITIES, /* By activity, with times by rank. */
     ROW_TOP_REGIONS,
     ROW_TOP_REGIONS_USEFUL,
     ROW_PHASE_ACTIVITIES, /* By activity, `activity_kind` and `phase`. */
@@ -47,7 +47,7 @@ enum profile_row_kind {
     ROW_LIBRARIES, /* In the totals. With its path for a `file`, and by `is_user`. */
     ROW_CULPRITS, /* These two are like those of blame, by `culprit`, the key of a context_group. */
     ROW_CULPRIT_PATHS,
-    ROW_CULPRIT_TIMES, /* By `culprit` and `rank`. */
+    ROW_CULPRIT_TIMES, /* By `culprit`, with times by rank. */
     ROW_CALLED_FROM,   /* By the user's line that led to `callee_row`, a site or a wait path. */
 
     ROW_CONSTRUCTS,       /* In the totals. By site, with `wait_ns` and `work_ns`. */
@@ -78,11 +78,11 @@ struct profile_row {
         uint64_t line, culprit, is_user, slice_group;
     };
     union {
-        uint64_t number, rank, bin, offset, size_bits, callee_row, delayed_path, action, thread;
+        uint64_t number, bin, offset, size_bits, callee_row, delayed_path, action, thread;
     };
     uint64_t calls, bytes, total_ns;
     union {
-        uint64_t self_ns, mpi_ns, hand_off_ns, anywhere_ns, lone_ns, blocked_ns, wait_ns;
+        uint64_t self_ns, mpi_ns, anywhere_ns, lone_ns, blocked_ns, wait_ns;
     };
     union {
         uint64_t inward, not_finite, pick_ups, self_count, work_ns;
@@ -112,9 +112,16 @@ struct profile_row {
     const char *library; /* It follows from the other names, and so is no part of the key. */
 };
 
+/* One rank's share of a row's `total_ns`. It is all that a table keeps for each rank. */
+struct rank_time {
+    uint64_t rank, ns;
+    uint64_t part_ns; /* Its row's kind says of what. */
+};
+
 /* Holds the rows of every kind. */
 struct profile_table {
     struct table rows;
+    struct table times; /* Of some rows, by rank. */
     struct pool pool;
 };
 
@@ -129,15 +136,32 @@ void profile_table_add(struct profile_table *table, struct profile_row row);
 void profile_table_add_rank(struct profile_table *table, const struct profile_table *of_rank,
                             uint32_t rank);
 
+/* As profile_table_add, and remembers whose time it is. A row's ranks must come in rising order. */
+void profile_table_add_of(struct profile_table *table, struct profile_row row, uint64_t rank,
+                          uint64_t part_ns);
+
+/* The row's struct rank_time, in rising order of ranks. */
+const struct array *profile_row_times(const struct profile_table *table,
+                                      const struct profile_row *row);
+
+#define RANK_TIMES_EACH(time, table, row)                                                          \
+    for (const struct array *times_ = profile_row_times(table, row); times_; times_ = NULL)        \
+        ARRAY_EACH (const struct rank_time, time, times_)
+
+/* Of the row that has these names. Its times are zero if the rank has none. */
+struct rank_time profile_time_of(const struct profile_table *table, struct profile_row names,
+                                 uint64_t rank);
+
 #define MAX_NAMED_THREADS 1024U /* Those from this number on share a row. */
 #define NAME_OTHER "[other]"
 
-/* Empties `from`, whose rows are of one kind, into `table`, giving them this `number`. All but the
+/* Empties `from`, whose rows are of one kind, into `table`, as this rank's. All but the
  * largest `most` become one row named NAME_OTHER. */
 void profile_table_move_largest(struct profile_table *table, struct profile_table *from,
-                                size_t most, uint64_t number);
+                                size_t most, uint64_t rank);
 
-/* Removes the rows of one kind, adds those of `more`, and sorts the table. */
+/* Removes the rows of one kind, adds those of `more`, and sorts the table. None of these may have
+ * times by rank. */
 void profile_table_replace_kind(struct profile_table *table, enum profile_row_kind kind,
                                 const struct profile_table *more);
 

@@ -1,7 +1,6 @@
 #include "analysis/profile/clusters.h"
 
 #include "util/common.h"
-#include "util/hash.h"
 
 #define DIMENSIONS 24 /* The largest activities have one each, and all others share the last. */
 #define MAX_STEPS 32
@@ -30,17 +29,18 @@ struct centre {
 
 static void place_ranks(const struct run_facts *facts, struct table *points)
 {
-    SCOPED(table) names = TABLE_OF(uint64_t, 1);
+    size_t dimension = 0;
     ARRAY_EACH (const struct rank_row, row, &facts->ranks)
         if (row->readable)
             table_get(points, &row->rank);
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_RANK_ACTIVITIES) {
-        uint64_t key = hash_text(0, row->name);
-        const uint64_t *name = table_get(&names, &key);
-        struct point *point = table_find(points, &row->rank);
-        if (name && point)
-            point->position.along[MIN(name - (uint64_t *)names.entries.items, DIMENSIONS - 1)] +=
-                (double)row->total_ns / (double)MAX(facts->wall_ns, 1);
+        RANK_TIMES_EACH (time, &facts->causes, row) {
+            struct point *point = table_find(points, &time->rank);
+            if (point)
+                point->position.along[dimension] +=
+                    (double)time->ns / (double)MAX(facts->wall_ns, 1);
+        }
+        dimension = MIN(dimension + 1, DIMENSIONS - 1);
     }
 }
 

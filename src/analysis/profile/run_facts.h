@@ -54,7 +54,7 @@ struct run_facts {
     struct array culprits; /* The struct context_group that cause most waiting, largest first. */
     struct sorter *legs; /* If set, it is opened with the critical path, and no causes are found. */
     const struct scope *scope;        /* If set, only the waiting within it is blamed. */
-    const struct array *blamed_ranks; /* If set, `contexts` have only the blame of these ranks. */
+    const struct array *blamed_ranks; /* If set, only the blame of these ranks is kept. */
 
     struct pool pool;
 };

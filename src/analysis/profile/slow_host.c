@@ -31,13 +31,16 @@ static struct slow_host max_blamed(const struct run_facts *facts, bool by_socket
     struct slow_host worst = {0};
     profile_table_init(&places);
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_BLAME) {
-        const struct slow_host place = place_of(facts, row->rank, by_socket);
-        struct profile_row names = {
-            .name = place.name, .module = place.socket, .total_ns = row->total_ns};
-        profile_table_add(&places, names);
-        const struct profile_row *sum = profile_table_find(&places, names);
-        if (sum && sum->total_ns > worst.caused_wait_ns)
-            worst = (struct slow_host){place.name, place.socket, .caused_wait_ns = sum->total_ns};
+        RANK_TIMES_EACH (time, &facts->causes, row) {
+            const struct slow_host place = place_of(facts, time->rank, by_socket);
+            struct profile_row names = {
+                .name = place.name, .module = place.socket, .total_ns = time->ns};
+            profile_table_add(&places, names);
+            const struct profile_row *sum = profile_table_find(&places, names);
+            if (sum && sum->total_ns > worst.caused_wait_ns)
+                worst =
+                    (struct slow_host){place.name, place.socket, .caused_wait_ns = sum->total_ns};
+        }
         all_ns += row->total_ns;
     }
     return (double)worst.caused_wait_ns >= MIN_SHARE_OF_BLAME * (double)all_ns
@@ -59,20 +62,16 @@ static struct slow_host if_slower(const struct run_facts *facts, struct slow_hos
     if (!own_ranks || own_ranks == facts->ranks.count)
         return (struct slow_host){0};
 
-    /* total_ns is a function's time on the host, and self_ns its time elsewhere. */
-    SCOPED(profile_table) functions;
-    profile_table_init(&functions);
-    PROFILE_ROWS_EACH (row, &facts->causes, ROW_RANK_ACTIVITIES) {
-        bool own = is_on(facts, row->rank, &host);
-        if (row->name[0] != '[')
-            profile_table_add(&functions, (struct profile_row){.name = row->name,
-                                                               .total_ns = own ? row->total_ns : 0,
-                                                               .self_ns = own ? 0 : row->total_ns});
-    }
     size_t compared = 0;
-    TABLE_EACH (const struct profile_row, row, &functions.rows) {
-        double here_ns = (double)row->total_ns / (double)own_ranks;
-        double elsewhere_ns = (double)row->self_ns / (double)(facts->ranks.count - own_ranks);
+    PROFILE_ROWS_EACH (row, &facts->causes, ROW_RANK_ACTIVITIES) {
+        if (row->name[0] == '[')
+            continue;
+        uint64_t own_ns = 0;
+        RANK_TIMES_EACH (time, &facts->causes, row)
+            own_ns += is_on(facts, time->rank, &host) ? time->ns : 0;
+        double here_ns = (double)own_ns / (double)own_ranks;
+        double elsewhere_ns =
+            (double)(row->total_ns - own_ns) / (double)(facts->ranks.count - own_ranks);
         if (elsewhere_ns > MIN_SHARE_OF_RUN * (double)facts->wall_ns &&
             (!compared++ || here_ns < host.factor * elsewhere_ns))
             host.factor = here_ns / elsewhere_ns;

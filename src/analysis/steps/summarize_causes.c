@@ -131,8 +131,9 @@ static void add_rank_on_path(struct profile_table *causes, uint32_t rank,
 {
     ARRAY_EACH (const struct activity_time, time, &path->times)
         if (time->ns)
-            add_to(causes, ROW_PATH_RANKS,
-                   (struct profile_row){.rank = rank, .total_ns = time->ns});
+            profile_table_add_of(causes,
+                                 (struct profile_row){.kind = ROW_PATH_RANKS, .total_ns = time->ns},
+                                 rank, 0);
 }
 
 static void add_sweep(struct survey *survey, const struct sweep *sweep)
@@ -276,7 +277,7 @@ static enum outcome gather_rows(struct run_facts *facts, struct worker *worker)
     if (worker_is_root(worker))
         profile_table_sort(&facts->causes);
     else
-        table_free(&facts->causes.rows);
+        profile_table_free(&facts->causes);
     return worker_agree(worker);
 }
 

@@ -109,11 +109,13 @@ static void build_run(struct run_summary *summary, const struct run_facts *facts
     bool complete = true;
     bool missed_calls = false;
     const int64_t recorded_ns = facts_recorded_ns(facts);
+    summary->ranks.rows = arena_allocate(arena, facts->ranks.count * sizeof *summary->ranks.rows);
     ARRAY_EACH (const struct rank_row, row, &facts->ranks) {
         struct rank_summary rank =
             row->readable ? readable_rank(facts, row, recorded_ns, arena) : unreadable_rank;
         rank.rank = (int64_t)row->rank;
-        LIST_ADD(arena, summary->ranks, rank);
+        if (summary->ranks.rows)
+            summary->ranks.rows[summary->ranks.count++] = rank;
         if (row->before_init_ns + row->init_ns > slowest.before_init_ns + slowest.init_ns)
             slowest = *row;
         if (row->readable)

@@ -32,18 +32,20 @@ void build_waits(struct run_summary *summary, const struct run_facts *facts, str
                  {waiting_site(row, &called_from, arena), arena_text_or_null(arena, row->callers),
                   (int64_t)row->calls, SECONDS(row->total_ns)});
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_WAIT_RANKS)
-        if (row->rank < summary->ranks.count)
-            summary->ranks.rows[row->rank].wait_s = SECONDS(row->total_ns);
+        RANK_TIMES_EACH (time, &facts->causes, row)
+            if (time->rank < summary->ranks.count)
+                summary->ranks.rows[time->rank].wait_s = SECONDS(time->ns);
 }
 
 /* One function's blame, over all ranks and regions. */
 struct culprit {
     uint64_t key;
-    const struct profile_row *largest; /* Of its rows, each of one rank and region. */
+    const struct profile_row *largest; /* Of its rows, each of one region. */
     const struct profile_row *delayed; /* The wait path that it delayed most. */
     const struct profile_row *worst;   /* The row that has its longest wait. */
     uint64_t ns, among_threads_ns;
-    struct table ranks, threads;
+    struct array rows;
+    struct table threads;
 };
 
 struct rank_share {
@@ -64,9 +66,9 @@ static void gather_culprits(const struct profile_table *causes, struct blame_kin
             return;
         if (!culprit->largest)
             *culprit = (struct culprit){culprit->key, row, .worst = row,
-                                        .ranks = TABLE_OF(struct rank_share, 1),
+                                        .rows = ARRAY_OF(const struct profile_row *),
                                         .threads = TABLE_OF(struct rank_share, 1)};
-        table_add_sums(&culprit->ranks, &(struct rank_share){row->rank, row->total_ns});
+        array_push(&culprit->rows, (const void *)&row);
         culprit->ns += row->total_ns;
         culprit->among_threads_ns += row->among_threads_ns;
         if (row->max_ns > culprit->worst->max_ns)
@@ -84,11 +86,6 @@ static void gather_culprits(const struct profile_table *causes, struct blame_kin
     }
 }
 
-static int by_rank(const void *left, const void *right)
-{
-    return compare_words(left, right, 1);
-}
-
 static struct worst_wait worst_wait_of(struct occasion occasion)
 {
     if (!occasion_ns(occasion))
@@ -103,7 +100,7 @@ static uint64_t name_largest(struct table *shares, rank_list *named, struct aren
 {
     uint64_t worst_ns = 0;
     uint64_t named_ns = 0;
-    table_sort(shares, by_rank);
+    table_sort(shares, by_first_word);
     TABLE_EACH (const struct rank_share, share, shares)
         worst_ns = MAX(worst_ns, share->ns);
     TABLE_EACH (const struct rank_share, share, shares) {
@@ -115,9 +112,13 @@ static uint64_t name_largest(struct table *shares, rank_list *named, struct aren
     return named_ns;
 }
 
-static struct blame_summary blame_of(struct culprit *culprit, const struct table *called_from,
-                                     struct arena *arena)
+static struct blame_summary blame_of(struct culprit *culprit, const struct profile_table *causes,
+                                     const struct table *called_from, struct arena *arena)
 {
+    SCOPED(table) ranks = TABLE_OF(struct rank_share, 1);
+    ARRAY_EACH (const struct profile_row *, part, &culprit->rows)
+        RANK_TIMES_EACH (time, causes, *part)
+            table_add_sums(&ranks, time);
     const struct profile_row *row = culprit->largest;
     struct blame_summary blame = {
         .code = code_place_of(arena, row->name, row->file, row->line),
@@ -128,7 +129,7 @@ static struct blame_summary blame_of(struct culprit *culprit, const struct table
         .worst = worst_wait_of(culprit->worst->worst),
     };
     blame.among_threads_s = SECONDS(culprit->among_threads_ns);
-    blame.ranks_caused_wait_s = SECONDS(name_largest(&culprit->ranks, &blame.ranks, arena));
+    blame.ranks_caused_wait_s = SECONDS(name_largest(&ranks, &blame.ranks, arena));
     name_largest(&culprit->threads, &blame.threads, arena);
     return blame;
 }
@@ -148,13 +149,13 @@ static blame_list blame_by(const struct run_facts *facts, struct blame_kinds kin
     blame_list list;
     LIST_OPEN(list);
     TABLE_EACH (struct culprit, culprit, &culprits) {
-        struct blame_summary blame = blame_of(culprit, &called_from, arena);
+        struct blame_summary blame = blame_of(culprit, &facts->causes, &called_from, arena);
         blame.callers = callers_of(culprit->largest, &callers, &facts->contexts, arena);
         ARRAY_EACH (const struct context_group, group, &facts->culprits)
             if (kinds.by_rank == ROW_CULPRITS && group->key == culprit->largest->culprit)
                 blame.group = group;
         LIST_ADD(arena, list, blame);
-        table_free(&culprit->ranks);
+        array_free(&culprit->rows);
         table_free(&culprit->threads);
     }
     LIST_SORT(arena, list, caused_wait_s);
@@ -244,6 +245,11 @@ static path_part_list path_parts(const struct run_facts *facts, enum profile_row
     return parts;
 }
 
+static double time_on_path_s(const void *rank)
+{
+    return ((const struct path_rank *)rank)->time_s;
+}
+
 void build_causes(struct run_summary *summary, const struct run_facts *facts, struct arena *arena)
 {
     if (!facts->has_causes)
@@ -259,7 +265,9 @@ void build_causes(struct run_summary *summary, const struct run_facts *facts, st
     LIST_OPEN(path->ranks);
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_PATH_RANKS) {
         length_ns += row->total_ns;
-        LIST_ADD(arena, path->ranks, {(int64_t)row->rank, scale * SECONDS(row->total_ns)});
+        RANK_TIMES_EACH (time, &facts->causes, row)
+            LIST_ADD(arena, path->ranks, {(int64_t)time->rank, scale * SECONDS(time->ns)});
     }
+    LIST_SORT(arena, path->ranks, time_on_path_s);
     path->length_s = scale * SECONDS(length_ns);
 }

@@ -40,9 +40,9 @@ static uint64_t marked_part_ns(const struct run_facts *facts)
 /* Of the rank's callers together: the waits that the totals count as useful. */
 static uint64_t waiting_outside_ns(const struct run_facts *facts, const struct rank_row *row)
 {
-    const struct profile_row *waits = profile_table_find(
-        &facts->causes, (struct profile_row){.kind = ROW_WAIT_RANKS, .rank = row->rank});
-    return waits && facts->has_waits ? waits->hand_off_ns : 0;
+    const struct rank_time waits =
+        profile_time_of(&facts->causes, (struct profile_row){.kind = ROW_WAIT_RANKS}, row->rank);
+    return facts->has_waits ? waits.part_ns : 0;
 }
 
 /* Without a marked part, it is as if the rank had gone on in its pauses as it did outside them. */

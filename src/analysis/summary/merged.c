@@ -5,6 +5,7 @@
 void merged_free(struct merged *merged)
 {
     arena_free(&merged->arena);
+    arena_free(&merged->status_arena);
     timeline_free(&merged->timeline);
     symbols_free(&merged->symbols);
 }

@@ -8,7 +8,8 @@
 
 struct merged {
     struct run_summary *summary; /* NULL if even the totals failed. */
-    struct arena arena;          /* It owns the summary. */
+    struct arena arena;          /* It owns the summary, */
+    struct arena status_arena;   /* but for where an incomplete run stands. */
     struct timeline timeline;    /* These two are valid with the summary. */
     struct symbols symbols;
     int64_t deadline_ns; /* For adding to the summary, on the monotonic clock. Zero is none. */

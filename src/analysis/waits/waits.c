@@ -411,11 +411,9 @@ static void search_location(void *context, struct location *location)
 static void end_rank(void *context, uint32_t rank)
 {
     struct finder *finder = context;
-    profile_table_add(&finder->analysis->facts->causes,
-                      (struct profile_row){.kind = ROW_WAIT_RANKS,
-                                           .number = rank,
-                                           .total_ns = finder->rank_ns,
-                                           .self_ns = finder->outside_ns});
+    profile_table_add_of(&finder->analysis->facts->causes,
+                         (struct profile_row){.kind = ROW_WAIT_RANKS, .total_ns = finder->rank_ns},
+                         rank, finder->outside_ns);
     finder->rank_ns = finder->outside_ns = 0;
 }
 

@@ -15,6 +15,10 @@ enum json_layout {
 void json_write(const struct field *fields, const void *object, enum json_layout layout,
                 struct buffer *out);
 
+/* The same, indented and into a new file, of which it holds only a piece at a time. Returns -1 and
+ * leaves errno. */
+int json_write_file(const struct field *fields, const void *object, int descriptor);
+
 /* Fills a struct that is all zero. A key that is missing or of the wrong type leaves its member
  * unknown, and other keys are ignored. False if the text is no JSON object. */
 bool json_read(const struct field *fields, void *object, const struct buffer *text,

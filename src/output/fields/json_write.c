@@ -1,16 +1,37 @@
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "output/fields/json.h"
+#include "util/files.h"
 #include "util/text.h"
+
+#define PIECE_BYTES (1U << 20)
+
+struct json_file {
+    int descriptor;
+    int cause; /* The errno of the first failure. */
+    uint64_t size;
+};
 
 struct writer {
     struct buffer *out;
     enum json_layout layout;
+    struct json_file *file; /* If set, `out` is emptied into it. */
     int depth;
 };
+
+static void write_piece(struct json_file *file, struct buffer *piece)
+{
+    if (!file->cause && piece->failed)
+        file->cause = ENOMEM;
+    if (!file->cause && write_fully_at(file->descriptor, piece->data, piece->size, file->size) < 0)
+        file->cause = errno;
+    file->size += piece->size;
+    piece->size = 0;
+}
 
 static void put_plain(struct buffer *out, const char *text)
 {
@@ -114,6 +135,8 @@ static void put_list(struct writer *writer, const struct field *field, const voi
     const size_t count = FIELD_IN(any_list, field, object)->count;
     open_bracket(writer, "[");
     for (size_t i = 0; i < count; i++) {
+        if (writer->file && writer->out->size >= PIECE_BYTES)
+            write_piece(writer->file, writer->out);
         begin_item(writer, i);
         if (field->fields->is_whole_row)
             put_value(writer, field->fields, field_row(field, object, i));
@@ -148,4 +171,15 @@ void json_write(const struct field *fields, const void *object, enum json_layout
     put_object(&(struct writer){out, layout}, fields, 0, object);
     if (layout == JSON_INDENTED)
         buffer_put(out, "\n", 1);
+}
+
+int json_write_file(const struct field *fields, const void *object, int descriptor)
+{
+    SCOPED(buffer) piece = {0};
+    struct json_file file = {descriptor};
+    put_object(&(struct writer){&piece, JSON_INDENTED, &file}, fields, 0, object);
+    buffer_put(&piece, "\n", 1);
+    write_piece(&file, &piece);
+    errno = file.cause;
+    return file.cause ? -1 : 0;
 }

@@ -50,10 +50,8 @@ static double rank_seconds(const struct findings *findings, uint64_t rank,
     const uint64_t work_ns = row->threading.useful_ns;
     if (means_all_work(group))
         return row->workers ? SECONDS(work_ns - MIN(row->off_cpu_ns, work_ns)) : 0;
-    const struct profile_row *activity = profile_table_find(
-        &findings->facts->causes,
-        (struct profile_row){.kind = ROW_CULPRIT_TIMES, .culprit = group->key, .rank = rank});
-    return activity ? SECONDS(activity->total_ns) : 0;
+    const struct profile_row names = {.kind = ROW_CULPRIT_TIMES, .culprit = group->key};
+    return SECONDS(profile_time_of(&findings->facts->causes, names, rank).ns);
 }
 
 static double all_seconds(const struct findings *findings, const struct context_group *group)
@@ -92,8 +90,8 @@ static struct blame_sums sum_blame(const struct findings *findings,
         sums.lone_s += seconds * (double)row->lone_ns / (double)MAX(row->total_ns, 1);
         sums.longest_s =
             MAX(sums.longest_s, SECONDS(group ? row->max_ns : occasion_ns(row->worst)));
-        if (has_rank(ranks, row->rank))
-            sums.of_ranks_s += seconds;
+        RANK_TIMES_EACH (time, &findings->facts->causes, row)
+            sums.of_ranks_s += has_rank(ranks, time->rank) ? SECONDS(time->ns - time->part_ns) : 0;
     }
     return sums;
 }

@@ -176,8 +176,8 @@ static uint64_t max_blamed_rank(const struct run_facts *facts)
     struct table sums = TABLE_OF(struct blamed, 1);
     PROFILE_ROWS_EACH (row, &facts->causes, ROW_BLAME)
         if (class_by_name(row->name) == ACTIVITY_IS_WORK)
-            table_add_sums(&sums,
-                           &(struct blamed){row->rank, row->total_ns - row->among_threads_ns});
+            RANK_TIMES_EACH (time, &facts->causes, row)
+                table_add_sums(&sums, &(struct blamed){time->rank, time->ns - time->part_ns});
     TABLE_EACH (const struct blamed, sum, &sums)
         worst = sum->ns > worst.ns ? *sum : worst;
     table_free(&sums);

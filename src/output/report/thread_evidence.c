@@ -75,9 +75,11 @@ double delay_s(const struct findings *findings, const struct blame_summary *culp
     double all_ns = 0;
     double own_ns = 0;
     PROFILE_ROWS_EACH (row, &findings->facts->causes, ROW_CULPRITS) {
-        const double ns = row->culprit == culprit->group->key ? (double)row->among_threads_ns : 0;
-        all_ns += ns;
-        own_ns += ns > 0 && has_rank(culprit->ranks, row->rank) ? ns : 0;
+        if (row->culprit != culprit->group->key)
+            continue;
+        all_ns += (double)row->among_threads_ns;
+        RANK_TIMES_EACH (time, &findings->facts->causes, row)
+            own_ns += has_rank(culprit->ranks, time->rank) ? (double)time->part_ns : 0;
     }
     return waited_s * own_ns / MAX(all_ns, 1) / workers_of(findings, culprit->ranks);
 }
