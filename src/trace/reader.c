@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "trace/bundle.h"
 #include "trace/live.h"
 #include "trace/tail.h"
 #include "util/common.h"
@@ -22,6 +22,7 @@ struct thread_progress {
 /* Offsets run through the file's bytes and on into the recovered ones. */
 struct reader {
     int descriptor;
+    uint64_t file_offset; /* Of the stream, in a bundle. */
     uint64_t file_bytes;
     uint64_t removed_bytes, thinned_end; /* As in a thinned_header. */
     uint64_t whole_bytes; /* A block that begins later may have been cut by the rank's end. */
@@ -118,19 +119,22 @@ static struct rank_view copy_of(struct rank_view view)
     return view;
 }
 
-static int open_file(struct reader *reader, const char *path, uint32_t rank, struct error *error)
+static int open_file(struct reader *reader, const struct run *run, uint32_t rank,
+                     struct error *error)
 {
     struct thinned_header thinned = {0};
     struct stream_header *const header = &thinned.stream;
-    struct stat status;
-    if ((reader->descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+    struct stream_file file;
+    const char *const path = file.path.text;
+    if ((reader->descriptor = stream_file_open(run, rank, &file)) < 0)
         return error_set_errno(error, "cannot open %s", path);
-    const bool has_header = fstat(reader->descriptor, &status) == 0 &&
-                            read_fully_at(reader->descriptor, header, sizeof *header, 0) == 0;
-    const bool is_thinned = has_header &&
-                            memcmp(header->magic, THINNED_MAGIC, sizeof header->magic) == 0 &&
-                            read_fully_at(reader->descriptor, &thinned, sizeof thinned, 0) == 0 &&
-                            thinned.removed_bytes < MAX_REMOVED_BYTES;
+    const bool has_header =
+        file.size >= sizeof *header &&
+        read_fully_at(reader->descriptor, header, sizeof *header, file.offset) == 0;
+    const bool is_thinned =
+        has_header && memcmp(header->magic, THINNED_MAGIC, sizeof header->magic) == 0 &&
+        read_fully_at(reader->descriptor, &thinned, sizeof thinned, file.offset) == 0 &&
+        thinned.removed_bytes < MAX_REMOVED_BYTES;
     if (!is_thinned &&
         (!has_header || memcmp(header->magic, STREAM_MAGIC, sizeof header->magic) != 0))
         return error_set(error, "%s is not a stream", path);
@@ -141,7 +145,8 @@ static int open_file(struct reader *reader, const char *path, uint32_t rank, str
         return error_set(error, "%s belongs to rank %u", path, header->rank);
     reader->removed_bytes = thinned.removed_bytes;
     reader->thinned_end = thinned.thinned_end;
-    reader->file_bytes = thinned.removed_bytes + (uint64_t)status.st_size;
+    reader->file_offset = file.offset;
+    reader->file_bytes = thinned.removed_bytes + file.size;
     reader->next_offset = thinned.removed_bytes + (is_thinned ? sizeof thinned : sizeof *header);
     return 0;
 }
@@ -167,7 +172,7 @@ struct reader *reader_open_stream(const struct run *run, uint32_t rank, struct e
     struct reader *reader = reader_over(&(struct buffer){0});
     if (!reader)
         error_set(error, "out of memory");
-    else if (open_file(reader, run_rank_file(run, rank, RANK_STREAM).text, rank, error) == 0)
+    else if (open_file(reader, run, rank, error) == 0)
         return reader;
     reader_close(reader);
     return NULL;
@@ -221,7 +226,8 @@ struct reader *reader_open_events(const struct run *run, uint32_t rank, struct e
 
 int reader_read_bytes(const struct reader *reader, void *data, size_t size, uint64_t offset)
 {
-    return read_fully_at(reader->descriptor, data, size, offset - reader->removed_bytes);
+    return read_fully_at(reader->descriptor, data, size,
+                         reader->file_offset + offset - reader->removed_bytes);
 }
 
 uint64_t reader_thinned_end(const struct reader *reader)

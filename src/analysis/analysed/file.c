@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "trace/bundle.h"
 #include "trace/results.h"
 #include "util/hash.h"
 
@@ -27,10 +28,10 @@ static uint64_t fingerprint_of(struct analysed *trace)
         return trace->fingerprint;
     uint64_t hash = hash_word(hash_text(FILE_VERSION, PACKAGE_VERSION), source->run->ranks);
     for (uint32_t rank = 0; rank < source->run->ranks; rank++) {
-        struct stat status = {0};
-        stat(run_rank_file(source->run, rank, RANK_STREAM).text, &status);
-        hash = hash_bytes(hash_word(hash, (uint64_t)status.st_size), &status.st_mtim,
-                          sizeof status.st_mtim);
+        struct stream_file file;
+        SCOPED_FILE descriptor = stream_file_open(source->run, rank, &file);
+        if (descriptor >= 0)
+            hash = hash_word(hash_word(hash, file.size), (uint64_t)file.modified_ns);
     }
     ARRAY_EACH (const struct domain, domain, &source->timeline->domains)
         hash = hash_bytes(hash, domain->knots.items, domain->knots.count * sizeof(struct knot));

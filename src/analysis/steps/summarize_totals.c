@@ -1,12 +1,12 @@
 /* The first step of the analysis: symbols, totals, and a first fit of the clocks. */
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "analysis/engine/tags.h"
 #include "analysis/profile/crowding.h"
 #include "analysis/profile/rank_summary.h"
 #include "analysis/steps/steps.h"
+#include "trace/bundle.h"
 
 static const struct layout rank_row_layout = LAYOUT(RECORD_RANK_ROW, struct rank_row, last_call);
 
@@ -46,7 +46,9 @@ static void keep_process(struct run_facts *facts, const struct process_record *p
 static void add_unreadable(struct run_facts *facts, const struct run *run, uint32_t number,
                            const struct error *error)
 {
-    if (access(run_rank_file(run, number, RANK_STREAM).text, F_OK) < 0 && errno == ENOENT)
+    struct stream_file file;
+    SCOPED_FILE descriptor = stream_file_open(run, number, &file);
+    if (descriptor < 0 && errno == ENOENT)
         warn(&facts->warnings, number, "no stream was found, so the run is incomplete.");
     else
         warn(&facts->warnings, number, "%s, so the run is incomplete.", error->text);

@@ -11,6 +11,7 @@
 #include "core/process/clock.h"
 #include "core/process/state.h"
 #include "core/stream/stream.h"
+#include "trace/bundle.h"
 #include "util/stamp.h"
 #include "util/text.h"
 #include "wrappers/mpi/clock_sync.h"
@@ -18,8 +19,10 @@
 #define MIN_LEFT_NS (10 * NS_PER_S) /* For a merge. */
 #define MIN_AUTO_TIMEOUT_NS (5 * NS_PER_S)
 #define MAX_AUTO_TIMEOUT_NS (30 * NS_PER_S)
-#define ENDING_NS (250 * NS_PER_MS) /* Of those, to close the stream and store the summary. */
+#define MIN_BUNDLING_NS (150 * NS_PER_MS)
+#define ENDING_NS (400 * NS_PER_MS) /* Of those: for that, the stream's end and the summary. */
 #define MIN_SCRATCH_BYTES (8U << 20)
+#define MAX_LOOSE_STREAMS 4       /* On a node. To copy so few into a bundle gains nothing. */
 #define TOTALS_NS (30 * NS_PER_S) /* They are not cut short, so the ranks wait longer for them. */
 
 /* Of the ranks that have something to say, picks one. Collective if the ranks may communicate. */
@@ -186,9 +189,10 @@ static uint64_t scratch_room_bytes(const struct tool_comm *tool_comm)
     return MAX(share_bytes - MIN((uint64_t)stream.st_size, share_bytes), MIN_SCRATCH_BYTES);
 }
 
-/* The rank that has the least time left decides. Half of that stays with the program's own ending,
- * and the rest of the job script. */
-static void merge_in_time(struct tool_comm *tool_comm)
+/* Collective. How long the ranks may take to end the run, or zero. The one that has the least time
+ * left decides. Half of that stays with the program's own ending, and the rest of the job script.
+ */
+static int64_t agree_on_budget_ns(struct tool_comm *tool_comm)
 {
     struct exchange *exchange = &tool_comm->exchange.exchange;
     const int64_t own_left_ns = scheduler_time_left_ns(tool_comm->place.rank == 0);
@@ -198,17 +202,59 @@ static void merge_in_time(struct tool_comm *tool_comm)
     const bool has_time = left_ns >= MIN_LEFT_NS;
     exchange->give_up_ns =
         monotonic_ns() + (has_time ? MIN(timeout_ns + TOTALS_NS, left_ns / 2) : 0);
-    stream_close();
-    tool_comm->place.run.max_scratch_bytes = scratch_room_bytes(tool_comm);
+    return has_time ? MAX(MIN(timeout_ns, left_ns / 4), 1) : 0;
+}
+
+static void merge_within(struct tool_comm *tool_comm, int64_t budget_ns)
+{
+    struct exchange *exchange = &tool_comm->exchange.exchange;
     struct error error = {0};
-    const struct merge_module *module = has_time ? merge_module_load(exchange, &error) : NULL;
+    const struct merge_module *module = budget_ns ? merge_module_load(exchange, &error) : NULL;
     if (module)
-        module->merge(&tool_comm->place.run, exchange, MAX(MIN(timeout_ns, left_ns / 4), 1),
-                      tool_comm->shown_folder.text);
+        module->merge(&tool_comm->place.run, exchange, budget_ns, tool_comm->shown_folder.text);
     else if (error_is_set(&error))
         name_the_merge(tool_comm, path_format("%s, but ", error.text).text);
-    else if (!has_time && tool_comm->place.rank == 0)
+    else if (!budget_ns && tool_comm->place.rank == 0)
         name_the_merge(tool_comm, "the job's time limit is near, but ");
+}
+
+/* Collective. A node has a clock of its own, and so one of the leaders. */
+static uint32_t ranks_per_node(struct tool_comm *tool_comm)
+{
+    const uint32_t ranks = tool_comm->place.run.ranks;
+    int leaders = 1;
+    if (tool_comm->leaders != MPI_COMM_NULL)
+        PMPI_Comm_size(tool_comm->leaders, &leaders);
+    const uint64_t nodes = MAX(exchange_max(&tool_comm->exchange.exchange, (uint64_t)leaders), 1);
+    return (uint32_t)MIN((ranks + nodes - 1) / nodes, MAX_BUNDLED_RANKS);
+}
+
+/* Collective. Where launchers fill node after node, each bundle is made where its streams were
+ * written. */
+static void bundle_until(struct tool_comm *tool_comm, uint32_t ranks, int64_t deadline_ns)
+{
+    const struct run_place *place = &tool_comm->place;
+    exchange_barrier(&tool_comm->exchange.exchange);
+    if (place->rank % ranks == 0 && !tool_comm->exchange.exchange.abandoned)
+        bundle_streams(&place->run,
+                       (struct bundling){place->rank, MIN(ranks, place->run.ranks - place->rank),
+                                         place->run.max_scratch_bytes / 4 * ranks, deadline_ns});
+}
+
+static void finish_together(struct tool_comm *tool_comm)
+{
+    const uint32_t per_node = ranks_per_node(tool_comm);
+    const bool bundles = per_node > MAX_LOOSE_STREAMS;
+    const int64_t budget_ns = tool_comm->merge || bundles ? agree_on_budget_ns(tool_comm) : 0;
+    stream_close();
+    const int64_t deadline_ns = monotonic_ns() + budget_ns;
+    tool_comm->place.run.max_scratch_bytes = scratch_room_bytes(tool_comm);
+    if (tool_comm->merge)
+        merge_within(tool_comm, budget_ns);
+    else if (tool_comm->handshake.ours)
+        name_the_merge(tool_comm, "");
+    if (bundles && budget_ns)
+        bundle_until(tool_comm, per_node, MAX(deadline_ns, monotonic_ns() + MIN_BUNDLING_NS));
 }
 
 void tool_comm_finish(struct tool_comm *tool_comm)
@@ -219,8 +265,8 @@ void tool_comm_finish(struct tool_comm *tool_comm)
         exchange_barrier(&tool_comm->exchange.exchange);
         clock_sync(tool_comm->leaders);
     }
-    if (tool_comm->handshake.everyone && tool_comm->merge && !tool_comm->nobody_records) {
-        merge_in_time(tool_comm);
+    if (tool_comm->handshake.everyone && !tool_comm->nobody_records) {
+        finish_together(tool_comm);
     } else {
         stream_close();
         if (tool_comm->handshake.ours && !tool_comm->nobody_records)

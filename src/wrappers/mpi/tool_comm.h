@@ -32,7 +32,8 @@ bool tool_comm_form(struct tool_comm *tool_comm, bool has_world, const struct jo
  * recording, if it is not. */
 void tool_comm_start(struct tool_comm *tool_comm, const struct error *error);
 
-/* Compares clocks again, closes the stream, and merges the run or says how to. */
+/* Compares clocks again, closes the stream, merges the run or says how to, and bundles the streams.
+ */
 void tool_comm_finish(struct tool_comm *tool_comm);
 
 /* Collective. NULL on every rank if any fails. One of those then has the reason in `error`. */
