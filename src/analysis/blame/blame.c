@@ -26,12 +26,13 @@ struct item {
         uint64_t late_ns;          /* Of an activity: the late time alone. */
         uint64_t among_threads_ns; /* Of what is owed: the waits of the late thread's team. */
     };
+    uint64_t charged_ns;
     struct occasion longest; /* Of the waits that are owed. */
 };
 
 #define ITEM_KEY_WORDS 5
 
-struct weighted_wait {
+struct group_time {
     struct wait_group group;
     uint64_t ns;
 };
@@ -42,8 +43,8 @@ struct group {
     uint64_t excess_ns, excess_waiting_ns, own_waits_ns; /* The weights. */
     int64_t net_excess_ns; /* Of all activities together. Unlike its parts, it has no noise of
                               sampling. */
-    uint64_t owed_ns, arriving_ns;       /* To charge in this round, and in the next. */
-    uint64_t charged_ns, unexplained_ns; /* The first to its activities. */
+    uint64_t owed_ns, arriving_ns; /* To charge in this round, and in the next. */
+    uint64_t unexplained_ns;
 
     /* If its own waits are among threads: all that it was owed, and the part of that which began
      * with such waits, on a way that has not left the rank. */
@@ -78,8 +79,9 @@ void blame_open(struct blame *blame, const struct analysis *analysis)
 {
     *blame = (struct blame){.analysis = analysis,
                             .groups = TABLE_OF(struct group, 2),
-                            .own_waits = ARRAY_OF(struct weighted_wait)};
+                            .own_waits = ARRAY_OF(struct group_time)};
     sorter_open(&blame->items, analysis->worker, sizeof(struct item), ITEM_KEY_WORDS);
+    sorter_open(&blame->charges, analysis->worker, sizeof(struct group_time), 2);
     spool_open(&blame->activities, analysis->worker, sizeof(struct item));
     profile_table_init(&blame->names);
     culprits_open(&blame->culprits, analysis);
@@ -182,7 +184,7 @@ static void add_to_group(struct blame *blame, const struct item *item)
     if (item->kind == ITEM_CONTEXT)
         return;
     if (item->kind == ITEM_OWN_WAIT &&
-        array_push(&blame->own_waits, &(struct weighted_wait){item->subject, weight_of(item)}) &&
+        array_push(&blame->own_waits, &(struct group_time){item->subject, weight_of(item)}) &&
         !group->own_waits++)
         group->first_own_wait = blame->own_waits.count - 1;
     group->path = group->key.path;
@@ -261,10 +263,11 @@ static bool charge(struct blame *blame, struct group *group, bool may_pass)
     const uint64_t kept_ns = group->excess_ns ? group->owed_ns - passed_ns : 0;
     struct shares passed = {passed_ns, group->own_waits_ns};
     for (size_t i = 0; passed_ns && i < group->own_waits; i++) {
-        const struct weighted_wait *wait = array_at(&blame->own_waits, group->first_own_wait + i);
+        const struct group_time *wait = array_at(&blame->own_waits, group->first_own_wait + i);
         pass_on(blame, group, wait->group, shares_take(&passed, wait->ns));
     }
-    group->charged_ns += kept_ns;
+    if (kept_ns)
+        sorter_put(&blame->charges, &(struct group_time){group->key, kept_ns});
     group->unexplained_ns += group->owed_ns - kept_ns - passed.given;
     return passed.given != 0;
 }
@@ -334,11 +337,10 @@ static void add_group_rows(struct blame *blame, const struct group *group,
     const struct item *contexts = items->items;
     while (contexts < end && contexts->kind == ITEM_ACTIVITY)
         contexts++;
-    struct shares charged = {group->charged_ns, group->excess_ns};
     for (const struct item *item = items->items; item < end && item->kind == ITEM_ACTIVITY;
          item++) {
         const struct profile_row *names = table_find(&blame->names.rows, &item->subject.path);
-        const uint64_t ns = shares_take(&charged, weight_of(item));
+        const uint64_t ns = item->charged_ns;
         if (!ns || !names)
             continue;
         struct profile_row row = *names;
@@ -364,6 +366,18 @@ static void add_group_rows(struct blame *blame, const struct group *group,
                                                         .total_ns = group->unexplained_ns});
 }
 
+static void charge_activities(struct array *items, struct shares charge)
+{
+    ARRAY_EACH (struct item, item, items)
+        if (item->kind == ITEM_ACTIVITY)
+            item->charged_ns += shares_take(&charge, weight_of(item));
+}
+
+static bool is_of(const struct group *group, struct wait_group key)
+{
+    return key.late == group->key.late && key.path == group->key.path;
+}
+
 static void add_rows(struct blame *blame)
 {
     struct run_facts *facts = blame->analysis->facts;
@@ -372,13 +386,15 @@ static void add_rows(struct blame *blame)
     profile_table_init(&of_rank);
     struct spool_reader *reader = spool_read_all_as(&blame->activities, SPOOL_LAST_TIME);
     const struct item *item = spool_next(reader);
+    const struct group_time *kept = sorter_next(&blame->charges);
     if (!array_reserve(&items, 1))
         return;
     TABLE_EACH (const struct group, group, &blame->groups) {
         const uint32_t rank = location_rank(group->key.late);
-        for (items.count = 0; item && memcmp(&item->group, &group->key, sizeof group->key) == 0;
-             item = spool_next(reader))
+        for (items.count = 0; item && is_of(group, item->group); item = spool_next(reader))
             array_push(&items, item);
+        for (; kept && is_of(group, kept->group); kept = sorter_next(&blame->charges))
+            charge_activities(&items, (struct shares){kept->ns, group->excess_ns});
         if (!facts->blamed_ranks || ranges_have(facts->blamed_ranks, rank))
             add_group_rows(blame, group, &items, &of_rank);
         if (group == array_last(&blame->groups.entries) || location_rank(group[1].key.late) != rank)
@@ -393,6 +409,7 @@ void blame_settle(struct blame *blame)
     pass_along_chains(blame);
     array_free(&blame->own_waits);
     add_rows(blame);
+    sorter_close(&blame->charges);
     spool_close(&blame->activities);
     table_free(&blame->groups);
     culprits_settle(&blame->culprits, &blame->names);

@@ -14,6 +14,7 @@ struct blame {
     struct sorter items;
     struct spool activities; /* The items that can be charged, summed and in order. */
     struct table groups;
+    struct sorter charges;      /* What each group has kept, round by round. */
     struct array own_waits;     /* Of each group in turn. */
     struct profile_table names; /* Of the activities of this worker's ranks. */
     struct culprits culprits;

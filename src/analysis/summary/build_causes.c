@@ -139,6 +139,12 @@ static double caused_wait_s(const void *blame)
     return ((const struct blame_summary *)blame)->caused_wait_s;
 }
 
+static double ranks_caused_wait_s(const void *blame)
+{
+    return ((const struct blame_summary *)blame)->ranks_caused_wait_s;
+}
+
+/* Of equal rows, that goes first whose named ranks have more of it. */
 static blame_list blame_by(const struct run_facts *facts, struct blame_kinds kinds,
                            struct arena *arena)
 {
@@ -158,6 +164,7 @@ static blame_list blame_by(const struct run_facts *facts, struct blame_kinds kin
         array_free(&culprit->rows);
         table_free(&culprit->threads);
     }
+    LIST_SORT(arena, list, ranks_caused_wait_s);
     LIST_SORT(arena, list, caused_wait_s);
     return list;
 }
