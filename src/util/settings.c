@@ -11,6 +11,15 @@
 #include "util/text.h"
 #include "util/typed.h"
 
+#define DEFAULT_MAX_SIZE "16G"
+#define DEFAULT_MAX_SIZE_BYTES (UINT64_C(16) << 30)
+#define MIN_AUTO_TIMEOUT_NS (5 * NS_PER_S)
+#define MAX_AUTO_TIMEOUT_NS (30 * NS_PER_S)
+
+/* For each second of the analysis. A stream is thinned at five eighths of that, which one core
+ * reads in about a third of a second. */
+#define READABLE_BYTES (160U << 20)
+
 #define PREFIX "MPIPROF_"
 #define MAX_SAMPLE_HZ 10000
 #define MAX_SHOWN_BYTES 100
@@ -108,7 +117,7 @@ const struct setting setting_table[] = {
      "whether to keep every event, only totals, or nothing", NUMBER(mode, parse_mode)},
     {PREFIX "SAMPLE_HZ", "sample-hz", "RATE", "a rate from 0 to 10000", "250",
      "samples per CPU second; 0 turns the sampler off", NUMBER(sample_hz, parse_sample_hz)},
-    {PREFIX "MAX_SIZE", "max-size", "SIZE", "a size such as 500M, or unlimited", "16G",
+    {PREFIX "MAX_SIZE", "max-size", "SIZE", "a size such as 500M, or unlimited", DEFAULT_MAX_SIZE,
      "the most that the whole job's trace may take; a longer one is thinned to slices of the run",
      NUMBER(max_size_bytes, parse_size_limit)},
     {PREFIX "START_AFTER", "start-after", "TIME", "a time such as 10m", "0",
@@ -211,4 +220,21 @@ void settings_read(struct settings *settings, struct buffer *complaints)
             buffer_format(complaints, "%s: %s. Using %s.\n", setting->variable, error.text,
                           *setting->fallback ? setting->fallback : "the default");
     }
+}
+
+int64_t merge_timeout_ns(uint64_t setting_ns, int64_t run_ns)
+{
+    return setting_ns != MERGE_TIMEOUT_AUTO
+               ? (int64_t)setting_ns
+               : MIN(MAX(run_ns / 100, MIN_AUTO_TIMEOUT_NS), MAX_AUTO_TIMEOUT_NS);
+}
+
+uint64_t settings_stream_bytes(const struct settings *settings, uint32_t ranks, int64_t run_ns)
+{
+    const uint64_t share_bytes = settings->max_size_bytes / ranks;
+    if (!settings->merge || settings->max_size_bytes > DEFAULT_MAX_SIZE_BYTES)
+        return share_bytes;
+    const int64_t ns =
+        MAX(merge_timeout_ns(settings->merge_timeout_ns, run_ns), MIN_AUTO_TIMEOUT_NS);
+    return MIN(share_bytes, (uint64_t)(ns / NS_PER_S) * READABLE_BYTES);
 }

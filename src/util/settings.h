@@ -60,3 +60,10 @@ int setting_apply(const struct setting *setting, const char *text, struct settin
 
 /* Reads the environment. Each bad value or unknown name adds a line to `complaints`. */
 void settings_read(struct settings *settings, struct buffer *complaints);
+
+/* How long the analysis may take after a run of this length. */
+int64_t merge_timeout_ns(uint64_t setting_ns, int64_t run_ns);
+
+/* How large a rank's stream may be by then. Unless the cap was raised or the merge is off, that is
+ * no more than the analysis could read, and so choose its slices from. */
+uint64_t settings_stream_bytes(const struct settings *settings, uint32_t ranks, int64_t run_ns);

@@ -84,9 +84,27 @@ TEST(an_unknown_name_is_named)
     assert_contains(READ("MPIPROF_MOD=off").complaints.text, "MPIPROF_MOD is not a setting");
 }
 
+static uint64_t stream_mib(struct reading read, uint32_t ranks, int64_t run_s)
+{
+    return settings_stream_bytes(&read.settings, ranks, run_s * NS_PER_S) >> 20;
+}
+
+TEST(a_stream_is_no_larger_than_its_share_or_than_the_analysis_can_read)
+{
+    assert_int_equal(stream_mib(READ("HOME=/"), 64, 10), 16384 / 64);
+    assert_int_equal(stream_mib(READ("HOME=/"), 2, 10), 5 * 160);
+    assert_int_equal(stream_mib(READ("HOME=/"), 2, 1000), 10 * 160);
+    assert_int_equal(stream_mib(READ("HOME=/"), 2, 100000), 30 * 160);
+    assert_int_equal(stream_mib(READ("MPIPROF_MERGE_TIMEOUT=1ms"), 2, 10), 5 * 160);
+    assert_int_equal(stream_mib(READ("MPIPROF_MERGE_TIMEOUT=unlimited"), 2, 10), 8192);
+    assert_int_equal(stream_mib(READ("MPIPROF_MERGE=off"), 2, 10), 8192);
+    assert_int_equal(stream_mib(READ("MPIPROF_MAX_SIZE=17G"), 2, 10), 17 * 512);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_stream_is_no_larger_than_its_share_or_than_the_analysis_can_read),
         cmocka_unit_test(unset_and_empty_give_the_defaults),
         cmocka_unit_test(values_are_taken_as_people_type_them),
         cmocka_unit_test(a_bad_value_is_named_and_leaves_the_default),

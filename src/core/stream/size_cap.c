@@ -29,6 +29,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct reader *replaced_reader;
 static struct {
     const struct run *run;
+    const struct settings *settings;
     uint32_t rank;
     uint64_t sixteenth_bytes; /* Zero unless it may thin. */
     uint64_t sample_period_ns;
@@ -41,9 +42,10 @@ static struct {
 
 void size_cap_start(const struct run *run, uint32_t rank, const struct settings *settings)
 {
-    const uint64_t share_bytes = settings->max_size_bytes / run->ranks;
+    const uint64_t share_bytes = settings_stream_bytes(settings, run->ranks, 0);
     HOLD(&lock);
     cap.run = run;
+    cap.settings = settings;
     cap.rank = rank;
     cap.sample_period_ns = settings->sample_hz ? NS_PER_S / settings->sample_hz : 0;
     if (settings->mode == MODE_TRACE && share_bytes >= MIN_SHARE_BYTES)
@@ -179,9 +181,13 @@ static void advance(struct stream_size size)
         replace_stream(size);
 }
 
-/* False if it has to begin anew, and keep less. */
+/* False if it has to begin anew, and keep less. The share may have grown with the run. */
 static bool thin(void)
 {
+    const int64_t run_ns = monotonic_ns() - clock_origin().monotonic_ns;
+    if (!cap.compaction)
+        PUBLISH(cap.sixteenth_bytes,
+                settings_stream_bytes(cap.settings, cap.run->ranks, run_ns) / 16);
     if (!cap.compaction && stream_size().file_bytes >= START_AT * cap.sixteenth_bytes)
         begin_compaction(stream_size());
     if (cap.compaction)

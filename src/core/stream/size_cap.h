@@ -7,6 +7,7 @@
 #include "trace/run.h"
 #include "util/settings.h"
 
+/* The run and the settings must last. */
 void size_cap_start(const struct run *run, uint32_t rank, const struct settings *settings);
 
 /* Due after events or samples were added to the stream. Not in a signal handler. */

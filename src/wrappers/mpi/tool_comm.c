@@ -17,10 +17,9 @@
 #include "wrappers/mpi/clock_sync.h"
 
 #define MIN_LEFT_NS (10 * NS_PER_S) /* For a merge. */
-#define MIN_AUTO_TIMEOUT_NS (5 * NS_PER_S)
-#define MAX_AUTO_TIMEOUT_NS (30 * NS_PER_S)
 #define MIN_BUNDLING_NS (150 * NS_PER_MS)
-#define ENDING_NS (400 * NS_PER_MS) /* Of those: for that, the stream's end and the summary. */
+#define ENDING_NS                                                                                  \
+    (400 * NS_PER_MS) /* Of an automatic timeout: for that, the stream's end and the summary. */
 #define MIN_SCRATCH_BYTES (8U << 20)
 #define MAX_LOOSE_STREAMS 4       /* On a node. To copy so few into a bundle gains nothing. */
 #define TOTALS_NS (30 * NS_PER_S) /* They are not cut short, so the ranks wait longer for them. */
@@ -171,12 +170,10 @@ static void name_the_merge(const struct tool_comm *tool_comm, const char *lead)
     complain("%sthe run is recorded. For its summary: mpiprof merge %s", lead, buffer_text(&word));
 }
 
-static int64_t merge_timeout_ns(const struct tool_comm *tool_comm)
+static int64_t time_to_work_ns(const struct tool_comm *tool_comm)
 {
-    if (tool_comm->merge_timeout_ns != MERGE_TIMEOUT_AUTO)
-        return (int64_t)tool_comm->merge_timeout_ns;
-    const int64_t run_ns = monotonic_ns() - tool_comm->started_ns;
-    return MIN(MAX(run_ns / 100, MIN_AUTO_TIMEOUT_NS), MAX_AUTO_TIMEOUT_NS) - ENDING_NS;
+    return merge_timeout_ns(tool_comm->merge_timeout_ns, monotonic_ns() - tool_comm->started_ns) -
+           (tool_comm->merge_timeout_ns == MERGE_TIMEOUT_AUTO ? ENDING_NS : 0);
 }
 
 /* What the rank's stream leaves of its share of the size cap. */
@@ -198,7 +195,7 @@ static int64_t agree_on_budget_ns(struct tool_comm *tool_comm)
     const int64_t own_left_ns = scheduler_time_left_ns(tool_comm->place.rank == 0);
     const int64_t left_ns =
         INT64_MAX - (int64_t)exchange_max(exchange, (uint64_t)(INT64_MAX - own_left_ns));
-    const int64_t timeout_ns = merge_timeout_ns(tool_comm);
+    const int64_t timeout_ns = time_to_work_ns(tool_comm);
     const bool has_time = left_ns >= MIN_LEFT_NS;
     exchange->give_up_ns =
         monotonic_ns() + (has_time ? MIN(timeout_ns + TOTALS_NS, left_ns / 2) : 0);
