@@ -20,7 +20,8 @@
 #define START_NS 1000
 #define SAMPLE_NS (4 * NS_PER_MS)
 #define RANKS_PER_NODE 64
-#define REGION_WORK 1
+#define REGION_WORK hash_text(0, "work")
+#define FUNCTIONS 32
 
 enum call {
     SEND,
@@ -100,8 +101,8 @@ static void put_samples(struct writer *writer, uint64_t until_ns, enum sample_ki
                                 .kind = kind,
                                 .call = call,
                                 .depth = kind == SAMPLE_APPLICATION};
-        sample.frames[0] =
-            code_address_of(1, 0x2000 + 0x100 * (hash_word(writer->rank, sample.ticks) % 3));
+        sample.frames[0] = code_address_of(
+            1, 0x2000 + 0x100 * (hash_word(writer->rank, sample.ticks) % FUNCTIONS));
         sample_write(&writer->samples, &sample);
     }
 }
@@ -167,22 +168,20 @@ static void ping_pong(struct writer *writer, uint64_t step)
     }
 }
 
-#define HALO_STEP_NS 100000
-
 /* Rank 1 has the most work. */
-static uint64_t halo_send_ns(uint32_t rank, uint64_t step, uint32_t side)
+static uint64_t halo_send_ns(uint64_t step_ns, uint32_t rank, uint64_t step, uint32_t side)
 {
-    return START_NS + HALO_STEP_NS * step + (rank == 1 ? 80000 : 50000) + noise(rank, step, 10000) +
-           UINT64_C(200) * side;
+    return START_NS + step_ns * step + step_ns / 10 * (rank == 1 ? 8 : 5) +
+           noise(rank, step, step_ns / 10) + UINT64_C(200) * side;
 }
 
 /* Work, an exchange with both neighbours on a ring, and a reduction. */
-static void halo(struct writer *writer, uint64_t step)
+static void put_halo(struct writer *writer, uint64_t step, uint64_t step_ns)
 {
     const uint32_t rank = writer->rank;
     const uint32_t peers[] = {(rank + writer->ranks - 1) % writer->ranks,
                               (rank + 1) % writer->ranks};
-    const uint64_t worked_ns = halo_send_ns(rank, step, 0) - 400;
+    const uint64_t worked_ns = halo_send_ns(step_ns, rank, step, 0) - 400;
     struct signature marker = {.object = REGION_WORK, .kind = EVENT_BEGIN};
     put_event(writer, marker, writer->now_ns + 10, writer->now_ns + 10);
     marker.kind = EVENT_END;
@@ -190,10 +189,22 @@ static void halo(struct writer *writer, uint64_t step)
     for (uint32_t side = 0; side < 2; side++)
         put_call(writer, IRECV, peers[!side], 0, 0);
     for (uint32_t side = 0; side < 2; side++)
-        put_call(writer, SEND, peers[side], halo_send_ns(rank, step, side), 0);
+        put_call(writer, SEND, peers[side], halo_send_ns(step_ns, rank, step, side), 0);
     for (uint32_t side = 0; side < 2; side++)
-        put_call(writer, WAIT, peers[!side], 0, halo_send_ns(peers[!side], step, side) + 1000);
-    put_call(writer, ALLREDUCE, PEER_NONE, 0, START_NS + HALO_STEP_NS * (step + 1) - 5000);
+        put_call(writer, WAIT, peers[!side], 0,
+                 halo_send_ns(step_ns, peers[!side], step, side) + 1000);
+    put_call(writer, ALLREDUCE, PEER_NONE, 0, START_NS + step_ns * (step + 1) - 5000);
+}
+
+static void halo(struct writer *writer, uint64_t step)
+{
+    put_halo(writer, step, 100 * NS_PER_US);
+}
+
+/* Few calls, and so many samples that each rank has time and blame in every function. */
+static void slow_halo(struct writer *writer, uint64_t step)
+{
+    put_halo(writer, step, 40 * NS_PER_MS);
 }
 
 /* Rank 0 gives each of the others a task in turn, and then takes their results. */
@@ -218,7 +229,10 @@ static const struct pattern {
     const char *name;
     void (*step)(struct writer *writer, uint64_t step);
     uint64_t calls_per_rank; /* In a step, on average. */
-} patterns[] = {{"ping-pong", ping_pong, 2}, {"halo", halo, 7}, {"master", master, 4}};
+} patterns[] = {{"ping-pong", ping_pong, 2},
+                {"halo", halo, 7},
+                {"slow-halo", slow_halo, 7},
+                {"master", master, 4}};
 
 static void put_definitions(struct writer *writer)
 {
@@ -300,7 +314,8 @@ int main(int count, char **arguments)
         pattern = strcmp(arguments[2], patterns[i].name) == 0 ? &patterns[i] : pattern;
     const double ranks = pattern ? strtod(arguments[3], NULL) : 0;
     if (!pattern || !(ranks >= 2 && ranks <= MAX_RANKS && strtod(arguments[4], NULL) >= 1)) {
-        fputs("Usage: generate NEW_FOLDER ping-pong|halo|master RANKS CALLS_IN_ALL\n", stderr);
+        fputs("Usage: generate NEW_FOLDER ping-pong|halo|slow-halo|master RANKS CALLS_IN_ALL\n",
+              stderr);
         return 2;
     }
     const struct run run = {path_format("%s", arguments[1]), (uint32_t)ranks};

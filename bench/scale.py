@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import sys
@@ -22,7 +23,9 @@ def merge_both_ways(prefix: Path, run: Path) -> list[Usage]:
         usages.append(watch(["prlimit", f"--nofile={MAX_FILES}", *launcher,
                              prefix.resolve() / "bin/mpiprof", "merge", run],
                             run.parent, "mpiprof", 0.1))
-        summaries.add((run / "summary.json").read_text())
+        summary = json.loads((run / "summary.json").read_text())
+        del summary["findings"], summary["efficiency"]  # More workers afford more replays.
+        summaries.add(json.dumps(summary))
         (run / "summary.json").unlink()
     if len(summaries) > 1 or '"critical_path": null' in summaries.pop():
         sys.exit("scale.py: the two merges differ, or did not finish")
@@ -33,7 +36,7 @@ def main() -> None:
     parser = parser_for(__doc__, rounds=0, peers=False, baseline=True)
     parser.add_argument("--ranks", type=int, default=4096)
     parser.add_argument("--calls", type=float, default=1e9,
-                        help="of all ranks in the longer run (default 1e9). From about 4e8 on, "
+                        help="of all ranks in the longer run (default 1e9). From about 3e9 on, "
                              "even the shorter one is too long for the merge to replay")
     options = parser.parse_args()
     prefixes = {"mpiprof": options.prefix, "Baseline": options.baseline}
