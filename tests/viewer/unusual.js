@@ -31,6 +31,28 @@ pageTest("an aborted run shows the call that each rank was stuck in", async (sho
     await visitAllTabs(driver);
 });
 
+pageTest("the utilization of a thinned run has no holes", async (show) => {
+    const run = record("thinned.mpiprof", {
+        source: "long_run.c",
+        ranks: 2,
+        options: ["--max-size", "512K"],
+        words: ["finish", "300000"],
+    });
+    const driver = await show(run.page(), {tab: "timeline"});
+    const blank = await driver.ask(() => {
+        const canvas = document.getElementById("ruler");
+        const context = canvas.getContext("2d");
+        const paper = getComputedStyle(document.documentElement).getPropertyValue("--paper").trim();
+        const shares = Array.from({length: 70}, (_, index) => 0.25 + index / 100);
+        return shares.filter((share) => {
+            const pixel = context.getImageData(share * canvas.width, 14, 1, 1).data;
+            const hex = [...pixel.slice(0, 3)].map((value) => value.toString(16).padStart(2, "0"));
+            return !pixel[3] || `#${hex.join("")}` === paper;
+        });
+    });
+    assert.deepEqual(blank, []);
+});
+
 pageTest("the overview says what the report says before its figures", async (show) => {
     const paused = record("paused.mpiprof", {
         source: "annotated.c",

@@ -12,6 +12,10 @@ import {shortName} from "../format.js";
  * @property {string} colour
  */
 
+/** The activities of the summary's utilization that are no computing. */
+export const MPI = "[MPI]";
+export const WAITING = "[waiting]";
+
 /** The kinds of call that hold a thread up, with their titles in the legend. Each has a colour of the same name. */
 export const CALL_KINDS = {
     send: "Send",

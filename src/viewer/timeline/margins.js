@@ -7,7 +7,7 @@ import {colour} from "../theme.js";
 import {GUTTER} from "./frame.js";
 import {drawRange} from "./overlays.js";
 import {Raster} from "./raster.js";
-import {addUtilization} from "./utilization.js";
+import {addEstimatedUtilization, addUtilization} from "./utilization.js";
 
 export const MAP_HEIGHT = 44;
 const MAP_TOP = 6;
@@ -39,7 +39,9 @@ export class Ruler {
         if (this.painted !== wanted) {
             const threads = run.threads.filter((thread) => thread.isCounted);
             raster.begin(view.width, height);
-            addUtilization(raster, whole, threads, threads.length);
+            if (run.summary.estimate?.thinned && run.summary.utilization)
+                addEstimatedUtilization(raster, whole, run.summary.utilization);
+            else addUtilization(raster, whole, threads, threads.length);
             raster.stack(0, height);
             this.painted = isLoading() ? "" : wanted;
         }

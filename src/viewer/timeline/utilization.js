@@ -1,6 +1,7 @@
 // Adds threads to a raster as three colours: waiting, other time in MPI, and computing.
 
 import {cover, rowsOf} from "../data/cover.js";
+import {MPI, WAITING} from "../data/labels.js";
 import {PLACE} from "./raster.js";
 
 /**
@@ -115,4 +116,22 @@ export function addUtilization(raster, axis, threads, drawn) {
         }
     }
     return widestNs;
+}
+
+/**
+ * The same for all threads of a thinned run, from the summary's estimate.
+ * @param {Raster} raster
+ * @param {Axis} axis
+ * @param {Summary[]} rows Of its utilization.
+ */
+export function addEstimatedUtilization(raster, axis, rows) {
+    /** @type {Map<number, number>} */
+    const totals = new Map();
+    for (const {start_s: start, time_s: time} of rows)
+        totals.set(start, (totals.get(start) ?? 0) + time);
+    for (const {start_s: start, end_s: end, activity, time_s: time} of rows) {
+        const place =
+            activity === WAITING ? PLACE.wait : activity === MPI ? PLACE.mpi : PLACE.compute;
+        raster.add(place, axis.x(start * 1e9), axis.x(end * 1e9), time / (totals.get(start) || 1));
+    }
 }

@@ -1,12 +1,10 @@
 // The overview's chart of what all ranks did over time.
 
-import {SERIES} from "../data/labels.js";
+import {MPI, SERIES, WAITING} from "../data/labels.js";
 import {button, element, styled, swatch, tableRow, titled, withTip} from "../dom.js";
 import {moment, percent, roundStep, shortName, timeRange} from "../format.js";
 import {wideCard} from "./parts.js";
 
-const MPI = "[MPI]";
-const WAITING = "[waiting]";
 const OTHERS = "Other code";
 
 /**
