@@ -40,8 +40,8 @@ struct reader_of_calls {
     double in_calls_ns;
 
     /* The latest call, whose parts may follow. */
-    double share; /* Of its time that is chosen. */
-    bool begins;  /* It does so within the chosen time. */
+    double share;  /* Of its time that is chosen. */
+    double weight; /* Zero unless it begins within the chosen time. */
     uint64_t call, site;
     struct call_time time; /* Until its stack takes it. */
 };
@@ -168,20 +168,21 @@ static void add_traffic(struct reader_of_calls *reader, struct site_time *site,
 {
     struct call_times *times = reader->times;
     const unsigned kind = signature->kind;
-    const uint64_t count = reader->begins;
+    const uint64_t count = whole_up_to(reader->weight, MAX_NS);
     const uint64_t bytes = count * signature->bytes;
     if (kind == EVENT_SEND || kind == EVENT_COLLECTIVE || kind == EVENT_PUT)
         site->bytes += (double)bytes;
     if (kind == EVENT_SEND && signature->peer == PEER_NONE)
         return;
     if (kind == EVENT_SEND && count && signature->peer >= 0)
-        table_add_sums(&times->sent, &(struct sent_total){(uint64_t)signature->peer, 1, bytes});
+        table_add_sums(&times->sent, &(struct sent_total){(uint64_t)signature->peer, count, bytes});
     if (!reader->cuts_time)
         return;
     if (kind == EVENT_SEND && count)
-        table_add_sums(
-            &times->sizes,
-            &(struct size_total){bytes ? 64 - (uint64_t)__builtin_clzll(bytes) : 0, 1, bytes});
+        table_add_sums(&times->sizes,
+                       &(struct size_total){
+                           signature->bytes ? 64 - (uint64_t)__builtin_clzll(signature->bytes) : 0,
+                           count, bytes});
     if (signature->object && !kind_refers_to_request(kind))
         table_add_sums(&times->objects,
                        &(struct object_total){signature->object, kind, PEER_NONE, count, bytes,
@@ -215,8 +216,7 @@ static void add_call_node(struct reader_of_calls *reader, const struct node *nod
         return;
     const struct node_sum sum = sum_of_node(node);
     const double ns = reader->share * (double)sum.ticks * rank->ns_per_tick;
-    const double calls =
-        sum.calls > 1 ? reader->share * (double)sum.calls : (double)(reader->begins * sum.calls);
+    const double calls = (sum.calls > 1 ? reader->share : reader->weight) * (double)sum.calls;
     if (calls > 0) {
         const uint64_t min_ns = rank_ns(rank, sum.min_ticks);
         site->min_ns = site->calls > 0 ? MIN(site->min_ns, min_ns) : min_ns;
@@ -226,7 +226,7 @@ static void add_call_node(struct reader_of_calls *reader, const struct node *nod
     site->calls += calls;
     site->total_ns += ns;
     reader->in_calls_ns += node->flags & FLAG_NESTED ? 0 : ns;
-    if (site->is_mpi && (reader->begins || ns > 0))
+    if (site->is_mpi && (reader->weight > 0 || ns > 0))
         add_traffic(reader, site, node->event.signature, sum.ticks);
     if (node->flags & FLAG_PART) {
         site->unstacked.ns += ns;
@@ -245,9 +245,9 @@ static void begin_call(struct reader_of_calls *reader, const struct node *node)
     end_call(reader);
     reader->call = node->call;
     reader->site = node->subject;
-    reader->begins = !reader->cuts_time || chosen_time_holds(reader->chosen, node->enter_ns);
+    reader->weight = reader->cuts_time ? chosen_weight_at(reader->chosen, node->enter_ns) : 1;
     reader->share = !reader->cuts_time || length_ns <= 0
-                        ? reader->begins
+                        ? reader->weight
                         : (double)chosen_ns_between(reader->chosen, node->enter_ns, node->exit_ns) /
                               (double)length_ns;
 }
@@ -269,12 +269,16 @@ static void add_wait_of(struct reader_of_calls *reader, uint64_t call, uint64_t 
 static void follow_region(struct reader_of_calls *reader, const struct node *node)
 {
     const uint64_t ns = chosen_ns_until(reader->chosen, node->exit_ns);
+    const uint64_t count = whole_up_to(chosen_weight_at(reader->chosen, node->exit_ns), MAX_NS);
     if (node->kind == EVENT_END)
         regions_end(&reader->regions, node->subject, ns);
-    else if (chosen_time_holds(reader->chosen, node->exit_ns))
+    else if (count)
         regions_begin(&reader->regions, node->subject, ns, false);
     else
         regions_begin_paused(&reader->regions, node->subject, ns, false);
+    if (node->kind == EVENT_BEGIN && count > 1)
+        table_add_sums(&reader->times->regions,
+                       &(struct region_total){node->subject, .calls = count - 1});
 }
 
 static void add_node(struct reader_of_calls *reader, const struct node *node)

@@ -195,10 +195,13 @@ static double weight_of(const struct sampling *sampling, const struct sample *sa
     if (!sample->ticks)
         return 0;
     const int64_t ns = ns_of(sampling->walk, sample->ticks);
+    const int64_t from_ns = ns - (int64_t)MIN(sample->cpu_ns, MAX_NS);
+    if (is_thinned(&scope->thinning) && !scope->region) /* Its samples span the whole run. */
+        return (double)(MAX(MIN(ns, scope->to_ns), MAX(from_ns, scope->from_ns)) -
+                        MAX(from_ns, scope->from_ns));
     if (sample->kind == SAMPLE_BLOCKED && !scope->region)
-        return (double)chosen_ns_between(sampling->chosen,
-                                         ns - (int64_t)MIN(sample->blocked_ns, MAX_NS), ns);
-    return chosen_time_holds(sampling->chosen, ns - 1) ? (double)sample->cpu_ns : 0;
+        return (double)chosen_ns_between(sampling->chosen, from_ns, ns);
+    return chosen_weight_at(sampling->chosen, ns - 1) * (double)sample->cpu_ns;
 }
 
 static void count_sample(void *context, const struct sample *sample)
@@ -394,7 +397,9 @@ int portions_walk(const struct selection *selection, struct analysed *trace,
         error_set(error, "out of memory");
     if (walk.all_ns <= 0)
         error_set(error, "%s has no recorded time in that selection%s", run->folder.text,
-                  selection->region ? "; a region counts only if it begins and ends on one thread"
-                                    : "");
+                  is_thinned(&walk.scope.thinning)
+                      ? "; the trace was thinned, and none of its slices lies there"
+                  : selection->region ? "; a region counts only if it begins and ends on one thread"
+                                      : "");
     return error_is_set(error) ? -1 : 0;
 }

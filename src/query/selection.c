@@ -162,10 +162,10 @@ static text_list lacks_of(const struct selection *selection, uint64_t unread, bo
                 : "Only a part of the run was traced, and waits are known only for that part.");
     if (summary->estimate.thinned)
         LIST_ADD(arena, lacks,
-                 scope_cuts_time(&scope) ? "The trace was thinned. The figures are of its slices "
-                                           "and its end, and the rest is left out."
-                                         : "The trace was thinned, so waits are estimates, and few "
-                                           "calls have their callers.");
+                 scope_cuts_time(&scope)
+                     ? "The trace was thinned, so all figures are estimates from its slices."
+                     : "The trace was thinned, so waits are estimates, and few "
+                       "calls have their callers.");
     if (summary->estimate.thinned && !scope_cuts_time(&scope))
         add_unmeasured_calls(summary, arena, &lacks);
     if (summary_paused_share(summary) > 0)

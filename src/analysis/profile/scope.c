@@ -3,6 +3,7 @@
 #include "util/hash.h"
 #include "util/ranges.h"
 #include "util/text.h"
+#include "util/whole.h"
 
 #define MAX_SLICES 65536 /* Only a damaged stream has more. */
 
@@ -127,11 +128,29 @@ static uint64_t identity_of(const struct rank *rank, const char *region)
     return hash_text(0, region);
 }
 
+/* The slices in the window stand for all of it, however many happen to lie there. */
+static struct chosen_time weighed_for(const struct scope *scope, const struct timeline *timeline,
+                                      const struct rank *rank)
+{
+    struct chosen_time chosen = {ARRAY_OF(struct chosen_interval), scope->whole_from_ns};
+    if (!scope_cuts_time(scope) || !is_thinned(&scope->thinning))
+        return chosen;
+    SCOPED(chosen_time) slices =
+        chosen_slices(&scope->thinning, timeline, rank, scope->whole_from_ns);
+    const int64_t from_ns =
+        MAX(scope->from_ns, timeline_ns(timeline, rank->number, rank->process.start_ticks));
+    const int64_t to_ns = MIN(MIN(scope->to_ns, scope->whole_from_ns),
+                              timeline_ns(timeline, rank->number, rank->end_ticks));
+    const uint64_t sliced_ns = chosen_ns_between(&slices, from_ns, to_ns);
+    chosen.extra_weight = sliced_ns ? (double)(to_ns - from_ns) / (double)sliced_ns - 1 : 0;
+    return chosen;
+}
+
 struct chosen_time chosen_time_of(const struct scope *scope, const struct run *run,
                                   const struct timeline *timeline, const struct rank *rank,
                                   const struct thread_facts *thread)
 {
-    struct chosen_time chosen = {ARRAY_OF(struct chosen_interval)};
+    struct chosen_time chosen = weighed_for(scope, timeline, rank);
     struct search search = {scope, timeline, rank, &chosen.intervals};
     if (!ranges_have(scope->ranks, rank->number))
         return chosen;
@@ -163,11 +182,20 @@ void chosen_time_free(struct chosen_time *chosen)
     array_free(&chosen->intervals);
 }
 
-uint64_t chosen_ns_until(const struct chosen_time *chosen, int64_t ns)
+static uint64_t plain_ns_until(const struct chosen_time *chosen, int64_t ns)
 {
     const size_t begun = ns > 0 ? array_count_up_to(&chosen->intervals, (uint64_t)ns) : 0;
     const struct chosen_interval *last = begun ? array_at(&chosen->intervals, begun - 1) : NULL;
     return last ? last->earlier_ns + MIN(last->to_ns, (uint64_t)ns) - last->from_ns : 0;
+}
+
+uint64_t chosen_ns_until(const struct chosen_time *chosen, int64_t ns)
+{
+    const uint64_t plain_ns = plain_ns_until(chosen, ns);
+    if (LIKELY(chosen->extra_weight <= 0))
+        return plain_ns;
+    const uint64_t sliced_ns = plain_ns_until(chosen, MIN(ns, chosen->whole_from_ns));
+    return plain_ns + whole_up_to(chosen->extra_weight * (double)sliced_ns, MAX_NS);
 }
 
 uint64_t chosen_change_after(const struct chosen_time *chosen, uint64_t ns)

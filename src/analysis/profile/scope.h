@@ -21,9 +21,12 @@ static inline bool scope_cuts_time(const struct scope *scope)
 }
 
 /* The intervals in which one thread was traced and within a scope. Of a thinned trace, a scope that
- * cuts time has only the slices and the whole end, since the rest favours long calls. */
+ * cuts time has only the slices and the whole end, since the rest favours long calls. The
+ * slices then stand for the time between them. */
 struct chosen_time {
     struct array intervals;
+    int64_t whole_from_ns;
+    double extra_weight; /* Before that, each moment stands for so many more. */
 };
 
 /* The rank must have been loaded with its totals. A thread that neither calls MPI nor marks the
@@ -39,7 +42,7 @@ struct chosen_time chosen_slices(const struct thinning_record *thinning,
 
 void chosen_time_free(struct chosen_time *chosen);
 
-/* A clock that runs only in the chosen time. */
+/* A clock that runs only in the chosen time, and as fast as that weighs. */
 uint64_t chosen_ns_until(const struct chosen_time *chosen, int64_t ns);
 
 /* The first moment after this one at which the chosen time begins or ends. Else UINT64_MAX. */
@@ -54,4 +57,12 @@ static inline uint64_t chosen_ns_between(const struct chosen_time *chosen, int64
 static inline bool chosen_time_holds(const struct chosen_time *chosen, int64_t ns)
 {
     return ns < INT64_MAX && chosen_ns_between(chosen, ns, ns + 1);
+}
+
+/* How much a call or a sample at this moment counts. */
+static inline double chosen_weight_at(const struct chosen_time *chosen, int64_t ns)
+{
+    return !chosen_time_holds(chosen, ns) ? 0
+           : ns < chosen->whole_from_ns   ? 1 + chosen->extra_weight
+                                          : 1;
 }
