@@ -55,7 +55,7 @@ static bool count_max(struct exchange *exchange, uint64_t *value)
 static void analyse(struct exchange *exchange, void *context)
 {
     struct job *job = context;
-    struct merged nothing;
+    SCOPED(merged) nothing = {0};
     struct timespec used;
     uncounted = *exchange;
     counts = &job->counts[exchange->worker];

@@ -105,7 +105,8 @@ static int whatif(char **operands)
     SCOPED(pool) pool = {0};
     const struct whatif_question change = parse_question(&pool);
     struct stored stored;
-    if (stored_open(&stored, operands[0], OPEN_WITH_TRACE))
+    if (stored_open(&stored, operands[0], 0) &&
+        merged_open_as_analysed(&stored.trace, &stored.run, &stored.merged, &stored.error) == 0)
         predict(&stored, change, json);
     return stored_close(&stored);
 }

@@ -50,7 +50,7 @@ static void store(struct run_facts *facts, const struct run *run, struct merged 
 
 void merged_refine(const struct run *run, struct merged *merged, merge_refiner *refine)
 {
-    if (merged->summary && refine(run, merged) && !run->read_only && !error_is_set(&merged->error))
+    if (refine(run, merged) && !run->read_only && !error_is_set(&merged->error))
         summary_store(run, merged->summary, &merged->error);
 }
 
@@ -120,7 +120,7 @@ void merge_run(const struct run *run, struct exchange *exchange, int64_t budget_
     facts_init(&facts);
     *merged = (struct merged){0};
     analyse(&facts, &worker, merged);
-    if (merged->summary) {
+    if (merged->summary || exchange->worker) {
         merged->timeline = facts.timeline;
         merged->symbols = facts.symbols;
         timeline_init(&facts.timeline);
@@ -140,6 +140,7 @@ int merge_and_tell(const struct run *run, struct exchange *exchange, int64_t bud
     struct merged merged;
     merge_run(run, exchange, budget_ns, &merged);
     merged.deadline_ns = deadline_ns;
+    merged.exchange = exchange;
     merged_refine(run, &merged, refine);
     SCOPED(buffer) text = {0};
     memory_ran_out();

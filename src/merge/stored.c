@@ -55,7 +55,7 @@ struct job {
 static void merge_quietly(struct exchange *exchange, void *context)
 {
     const struct job *job = context;
-    struct merged nothing;
+    SCOPED(merged) nothing = {0};
     merge_run(job->run, exchange, UNASKED_MERGE_NS, exchange->worker ? &nothing : job->merged);
 }
 

@@ -33,10 +33,10 @@ static bool stop(struct chain_end *end, const char *reason, const char *before, 
 
 static bool is_any_thinned(const struct analysed *trace)
 {
-    bool is_thinned = false;
+    bool any = false;
     ARRAY_EACH (const struct analysed_rank, rank, &trace->ranks)
-        is_thinned |= rank->is_thinned != 0;
-    return is_thinned;
+        any |= is_thinned(&rank->thinning);
+    return any;
 }
 
 /* For a collective the missing member is not known, so any rank that is not whole may be it. */

@@ -233,7 +233,7 @@ void excerpt_write(const struct selection *selection, const struct run *copy, st
     struct excerpt excerpt = {run, selection->window, .error = error};
     if (!window_is_whole(excerpt.window) &&
         merged_open_trace(&excerpt.trace, run, selection->merged, error) == 0) {
-        pages_open(&excerpt.linked, run, error);
+        pages_open(&excerpt.linked, run, run->ranks, error);
         excerpt_find_links(&excerpt);
     }
     ARRAY_EACH (const struct range, range, &selection->ranks)

@@ -5,8 +5,8 @@
 
 #include "analysis/profile/sampled_contexts.h"
 #include "merge/replays.h"
+#include "query/replay/whatif.h"
 #include "query/scenes.h"
-#include "query/whatif.h"
 #include "support/story.h"
 
 #define SITE_FOLDER "/venv/lib/python3.12/site-packages/"
@@ -108,7 +108,7 @@ static int64_t saving_ns(struct scene *scene, enum whatif_change change, const c
     whatif_predict(&scene->trace, scene->merged.summary, &(struct whatif_question){change, name, 2},
                    &answer);
     assert_string_equal(scene->error.text, "");
-    return answer.times.measured_ns - answer.times.predicted_ns;
+    return answer.trial.times.measured_ns - answer.trial.times.predicted_ns;
 }
 
 static void assert_fix(struct scene *scene, const json_t *finding, enum whatif_change change,

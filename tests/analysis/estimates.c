@@ -11,8 +11,6 @@
 #include "support/simulator.h"
 #include "support/thinned.h"
 
-#define LAP_NS (400 * NS_PER_US)
-
 enum lack {
     LACKS_NOTHING,
     LACKS_TIME, /* Scratch space stands in for it, so that nothing depends on the machine. */
@@ -32,15 +30,6 @@ struct outcome_of_trial {
     struct episode when;
 };
 
-static struct plan long_plan(struct trial trial)
-{
-    const int ranks = 2 + (int)(trial.seed % 3);
-    const int laps = plan_create(trial.seed, ranks, LAP_NS).laps;
-    struct plan plan = plan_create(trial.seed, ranks, LAP_NS * (uint64_t)laps);
-    plan_lengthen(&plan, trial.laps, trial.course);
-    return plan;
-}
-
 static struct outcome_of_trial analyse(const struct run *run, uint32_t workers)
 {
     SCOPED(merged) merged = merge_with(run, workers, 0);
@@ -58,15 +47,6 @@ static struct outcome_of_trial analyse(const struct run *run, uint32_t workers)
     LIST_EACH (wait, summary->waits)
         outcome.wait_s += wait->time_s;
     return outcome;
-}
-
-static uint64_t most_events(const struct run *run)
-{
-    SCOPED(merged) merged = merge_with(run, 1, 0);
-    int64_t events = 0;
-    LIST_EACH (rank, merged.summary->ranks)
-        events = MAX(events, rank->events);
-    return (uint64_t)events;
 }
 
 struct comparison {
@@ -101,7 +81,7 @@ static bool is_wrong(struct episode when, const struct plan *plan, const struct 
 /* False if the program has no cause. Else it fills in one comparison for each lack. */
 static bool compare(struct trial trial, struct comparison *comparisons)
 {
-    const struct plan plan = long_plan(trial);
+    const struct plan plan = plan_create_long(trial.seed, trial.laps, trial.course);
     if (!plan.cause.ns)
         return false;
     struct timing *timings = simulate(&plan, UNCHANGED);
@@ -116,9 +96,7 @@ static bool compare(struct trial trial, struct comparison *comparisons)
     for (enum lack lack = LACKS_TIME; lack <= LACKS_DISK; lack++) {
         built->run.max_scratch_bytes = lack == LACKS_TIME ? (uint64_t)(12 * events) : 0;
         if (lack == LACKS_DISK)
-            thin_run(&built->run,
-                     (struct thinning_wish){trial.share, MIN((uint64_t)events / 128, 1024),
-                                            (uint64_t)events / 64, 8 * NS_PER_MS});
+            thin_run(&built->run, wish_for_share(&built->run, trial.share));
         const struct outcome_of_trial part = analyse(&built->run, (uint32_t)plan.ranks);
         struct comparison *found = &comparisons[lack];
         *found = (struct comparison){strcmp(part.finding, whole.finding) == 0,

@@ -1,7 +1,7 @@
 /* The stacks of OpenMP's workers, continued into those that forked. Times are in milliseconds. */
 
+#include "query/replay/whatif.h"
 #include "query/scenes.h"
-#include "query/whatif.h"
 #include "support/story.h"
 #include "support/team_story.h"
 #include "trace/module_identity.h"
@@ -147,7 +147,8 @@ static int64_t saving_ms(struct scene *scene, const char *name)
     whatif_predict(&scene->trace, scene->merged.summary,
                    &(struct whatif_question){WHATIF_SPEEDUP, name, 2}, &answer);
     assert_string_equal(scene->error.text, "");
-    return (answer.times.measured_ns - answer.times.predicted_ns + NS_PER_MS / 2) / NS_PER_MS;
+    return (answer.trial.times.measured_ns - answer.trial.times.predicted_ns + NS_PER_MS / 2) /
+           NS_PER_MS;
 }
 
 /* Only the second call of the loop is uneven, and a third follows it at once. */

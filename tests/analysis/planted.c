@@ -4,22 +4,14 @@
 #include <stdlib.h>
 
 #include "merge/replays.h"
+#include "query/replay/whatif.h"
 #include "query/scenes.h"
-#include "query/whatif.h"
 #include "support/simulator.h"
 #include "support/story.h"
 
 #define SEEDS 296
 #define HYBRID_SEEDS 185
 #define WORK_NS (200 * NS_PER_MS)
-
-static int64_t length_ns(const struct plan *plan, enum change change)
-{
-    struct timing *timings = simulate(plan, change);
-    const uint64_t end_ns = plan_end_ns(plan, timings, NOBODY);
-    free(timings);
-    return (int64_t)(end_ns - START_TICKS);
-}
 
 /* Prints a miss and goes on, so that one run shows what the misses have in common. */
 static int differs(const struct plan *plan, const char *what, int64_t found, int64_t truth)
@@ -67,7 +59,7 @@ static int check_finding(const struct plan *plan, const json_t *findings)
     const json_t *ranks = json_at(finding, "ranks");
     const int64_t named =
         json_array_size(ranks) == 1 ? json_integer_value(json_array_get(ranks, 0)) : NOBODY;
-    const int64_t saving_ns = length_ns(plan, UNCHANGED) - length_ns(plan, BALANCED);
+    const int64_t saving_ns = simulated_ns(plan, UNCHANGED) - simulated_ns(plan, BALANCED);
     return differs(plan, "the rank named", named,
                    cause->moves_on    ? NOBODY
                    : plan->ranks == 1 ? 0
@@ -83,9 +75,9 @@ static int check_prediction(const struct plan *plan, struct scene *scene, enum c
     struct whatif_answer answer;
     whatif_predict(&scene->trace, scene->merged.summary, &question, &answer);
     assert_string_equal(scene->error.text, "");
-    const int64_t true_ns = length_ns(plan, change);
+    const int64_t true_ns = simulated_ns(plan, change);
     return differs(plan, change == BALANCED ? "the balanced length" : "the faster length",
-                   rounded_to(plan, answer.times.predicted_ns, true_ns), true_ns);
+                   rounded_to(plan, answer.trial.times.predicted_ns, true_ns), true_ns);
 }
 
 TEST(waits_causes_and_savings_are_those_that_were_planted)
@@ -114,7 +106,7 @@ static int64_t calls_ns_of(const struct plan *plan, const struct timing *timings
 {
     int64_t ns = 0;
     for (int rank = 0; rank < plan->ranks; rank++) {
-        ns += length_ns(plan, UNCHANGED) - (int64_t)plan_waited_ns(plan, timings, rank);
+        ns += simulated_ns(plan, UNCHANGED) - (int64_t)plan_waited_ns(plan, timings, rank);
         for (int i = 0; i < plan->laps * plan->step_count; i++)
             for (int function = 0; function <= EXTRA_FUNCTION; function++)
                 ns -= (int64_t)plan_work_ns(
@@ -127,7 +119,7 @@ static int check_threads(const struct plan *plan, const struct timing *timings,
                          const struct merged *merged)
 {
     const int64_t work_ns = (int64_t)plan_all_work_ns(plan);
-    const int64_t all_ns = length_ns(plan, UNCHANGED) * plan->ranks * plan->threads;
+    const int64_t all_ns = simulated_ns(plan, UNCHANGED) * plan->ranks * plan->threads;
     const int64_t wait_ns = all_ns - work_ns - calls_ns_of(plan, timings);
     const json_t *efficiency = json_at(json_of(merged), "efficiency");
     const double parallel = json_number_at(efficiency, "parallel");

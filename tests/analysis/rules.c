@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "query/replay/whatif.h"
 #include "query/scenes.h"
-#include "query/whatif.h"
 
 #define TAIL_NS 1000000 /* Work that makes its rank the last to end. */
 
@@ -30,7 +30,7 @@ static int64_t with_speedup(struct scene *scene, const char *name, double factor
     whatif_predict(&scene->trace, scene->merged.summary,
                    &(struct whatif_question){WHATIF_SPEEDUP, name, factor}, &answer);
     assert_string_equal(scene->error.text, "");
-    return answer.times.predicted_ns;
+    return answer.trial.times.predicted_ns;
 }
 
 /* On a communicator of four, whose places run against the ranks. */
@@ -267,7 +267,7 @@ static int64_t on_ideal_network(struct scene *scene)
     struct whatif_answer answer;
     whatif_predict(&scene->trace, scene->merged.summary,
                    &(struct whatif_question){WHATIF_IDEAL_NETWORK}, &answer);
-    return answer.times.predicted_ns;
+    return answer.trial.times.predicted_ns;
 }
 
 TEST(an_ideal_network_needs_no_sender_to_come_back)

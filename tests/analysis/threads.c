@@ -1,7 +1,7 @@
 /* Waits among threads, on runs whose figures are worked by hand. Times are in milliseconds. */
 
+#include "query/replay/whatif.h"
 #include "query/scenes.h"
-#include "query/whatif.h"
 #include "support/story.h"
 #include "support/team_story.h"
 
@@ -36,7 +36,7 @@ static int64_t predicted_ms(struct scene *scene, enum whatif_change change, cons
     whatif_predict(&scene->trace, scene->merged.summary,
                    &(struct whatif_question){change, name, factor}, &answer);
     assert_string_equal(scene->error.text, "");
-    return (answer.times.predicted_ns + NS_PER_MS / 2) / NS_PER_MS;
+    return (answer.trial.times.predicted_ns + NS_PER_MS / 2) / NS_PER_MS;
 }
 
 static const json_t *first_of(const struct merged *merged, const char *list)

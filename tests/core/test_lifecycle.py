@@ -32,6 +32,17 @@ def test_each_way_of_loading(site, tmp_path, life, way):
         "symbols"]
 
 
+@pytest.mark.parametrize("merge", ["on", "off"])
+def test_a_node_of_many_ranks_leaves_one_file_of_streams(site, tmp_path, life, merge):
+    run = site.profile(tmp_path, 6, f"--merge={merge}", life, "ring")
+    assert [path.name for path in run.folder.glob("ranks/*/*")] == ["0-5.streams"]
+    site.command("merge", run.folder)
+    assert_all_linked(run, 60)
+    assert len(run.dump("messages")) == 60
+    site.command("prune", run.folder, "--ranks=4", "-o", tmp_path / "copy")
+    assert {row["rank"] for row in Run(site, tmp_path / "copy").dump("events")} == {"4"}
+
+
 def test_without_a_launcher(site, tmp_path, life):
     site.command("run", "--dir", "run", life, "ring", folder=tmp_path)
     assert_all_linked(Run(site, tmp_path / "run"), 10)

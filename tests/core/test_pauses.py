@@ -84,6 +84,11 @@ def test_the_window_limits_the_trace_and_not_the_totals(site, tmp_path, mapping)
     assert "The trace covers" in run.summary["findings"][-1]["text"]
     assert not run.warnings("MAX_SIZE")
 
+    answer = json.loads(
+        site.command("whatif", run.folder, "--speedup=step=2", "--format=json").stdout)
+    assert [answer["from_s"], answer["to_s"]] == pytest.approx([0.3, 0.7], abs=0.02)
+    assert answer["predicted_s"] == pytest.approx(0.2, rel=0.1)
+
 
 def test_a_flush_saves_what_memory_holds(site, tmp_path):
     run = record(site, tmp_path, 1, ["--mapping=memory"], "flush", status=None)

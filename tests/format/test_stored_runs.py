@@ -150,6 +150,15 @@ def correct(name, summary):
         correct_paused_efficiency(summary)
 
 
+def drop_predictions_for_killed_run(found, said):
+    """Commit 6ea8865 refused these. None of the changes can cost time."""
+    for change in list(said):
+        assert said.pop(change) == REFUSED
+        answer = found[change]
+        assert answer["from_s"] == 0 and answer["to_s"] == answer["measured_s"]
+        assert 0 < answer["predicted_s"] <= answer["measured_s"] * 1.001
+
+
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_each_command_answers_as_the_runs_own_build_did(site, answers, tmp_path, question):
     """Each is the first command that its copy of the run sees."""
@@ -163,6 +172,8 @@ def test_each_command_answers_as_the_runs_own_build_did(site, answers, tmp_path,
         found = getattr(Asker(site, scratch / path.name, scratch), question)()
         if question == "merge":
             correct(path.name, said[question])
+        if question == "whatif" and path.name in ("killed", "deadlocked", "deadlocked-remote"):
+            drop_predictions_for_killed_run(found, said[question])
         # A replay rounds each interval that it changes.
         assert_same(found, said[question], where=(path.name,),
                     seconds=1e-8 if question == "whatif" else 2e-9)

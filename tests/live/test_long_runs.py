@@ -83,10 +83,9 @@ def test_a_merge_gives_the_same(site, thinned, tmp_path):
         assert again.summary[key] == thinned.summary[key]
 
 
-def test_the_ranks_waits_add_up_to_the_runs(site, thinned):
+def test_the_ranks_waits_add_up_to_the_runs(thinned):
     def waits(*options):
-        text = site.command("report", thinned.folder, "--format=json", *options).stdout
-        return {row["name"]: row["wait_s"] for row in json.loads(text)["calls"]}
+        return {row["name"]: row["wait_s"] for row in ask(thinned, "report", *options)["calls"]}
 
     whole, first, second = waits(), waits("--ranks=0"), waits("--ranks=1")
     for call in "MPI_Barrier", "MPI_Allreduce", "MPI_Waitall":
@@ -106,18 +105,50 @@ def test_every_view_has_the_stall(site, thinned, tmp_path):
     assert "[not traced]" in {one.name for one in slices}
     site.command("prune", folder, "-o", tmp_path / "copy", "--from=10ms")
     assert_links_are_right(Run(site, tmp_path / "copy"))
-    assert "was thinned" in site.command("whatif", folder, "--network=ideal", status=1).stderr
+
+
+def ask(run, command, *options):
+    return json.loads(run.site.command(command, run.folder, *options, "--format=json").stdout)
+
+
+def assert_half_the_checkpoint_is_saved(run):
+    answer = ask(run, "whatif", "--speedup=checkpoint=2")
+    assert answer["saving_s"] == pytest.approx(run.printed()["waited"][0] / 2, rel=0.15)
+    assert answer["error_s"] is not None
+    return answer
+
+
+def test_whatif_predicts_from_long_calls_and_from_slices(thinned):
+    assert assert_half_the_checkpoint_is_saved(thinned)["from_s"] is None
+    text = thinned.site.command("whatif", thinned.folder, "--network=ideal").stdout
+    assert "give or take" in text
+
+    # With free messages, a rank still needs its time outside MPI, and the checkpoint stays.
+    ideal = ask(thinned, "whatif", "--network=ideal")
+    slowest = thinned.summary["ranks"][1]
+    outside_s = slowest["wall_s"] - slowest["mpi_s"]
+    assert 0.9 * outside_s < ideal["predicted_s"] < outside_s + slowest["mpi_s"] / 2
+
+
+def test_a_window_has_its_whole_time_and_the_stall_in_it(thinned):
+    when = thinned.rows("findings")["checkpoint"]["when"]
+    from_s, to_s = when["start_s"] + 0.02, when["end_s"] - 0.02
+    part = ask(thinned, "report", f"--from={from_s}", f"--to={to_s}")
+    assert part["selection"]["time_s"] == pytest.approx(2 * (to_s - from_s), rel=0.02)
+    assert barrier_of(part)["wait_s"] == pytest.approx(to_s - from_s, rel=0.02)
+    assert part["functions"][0]["name"] == "checkpoint"
 
 
 @both_mappings
 def test_a_deadlock_at_the_end_is_explained(site, program, tmp_path, mapping):
     with Job(site, tmp_path, mapping, 2, "--max-size", CAP_BYTES, program, "hang", LAPS) as job:
-        job.until(lambda text: "eadlock" in text)
+        job.until(lambda text: "Deadlock" in text)
     site.command("merge", job.folder)
     assert job.summary["deadlock"]["ranks"] == [0, 1]
     assert job.counts()["MPI_Allreduce"] == 2 * LAPS
     assert_checkpoint_is_found(job, *job.printed()["waited"])
     assert_links_are_right(job)
+    assert assert_half_the_checkpoint_is_saved(job)["from_s"] == 0
 
 
 def test_a_job_that_dies_at_full_speed_keeps_its_last_call(site, program, tmp_path):

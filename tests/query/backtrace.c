@@ -124,7 +124,7 @@ TEST(pages_keep_more_than_their_cache_holds)
 {
     struct scene scene = {built_create(1)};
     struct pages pages;
-    pages_open(&pages, &scene.built->run, &scene.error);
+    pages_open(&pages, &scene.built->run, 1, &scene.error);
     for (uint64_t place = 0; place < 3000000; place += 100)
         pages_set_number(&pages, place, -(int64_t)place);
     for (uint64_t place = 0; place < 4000000; place += 50)

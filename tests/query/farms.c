@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "query/replay/whatif.h"
 #include "query/scenes.h"
-#include "query/whatif.h"
 #include "support/story.h"
 
 #define WORKERS 3
@@ -82,7 +82,7 @@ static int64_t predicted_ns(struct scene *scene, const char *name, double factor
     whatif_predict(&scene->trace, scene->merged.summary,
                    &(struct whatif_question){WHATIF_SPEEDUP, name, factor}, &answer);
     assert_string_equal(scene->error.text, "");
-    return answer.times.predicted_ns;
+    return answer.trial.times.predicted_ns;
 }
 
 TEST(faster_tasks_are_handed_out_afresh)

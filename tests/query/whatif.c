@@ -2,8 +2,8 @@
 
 #include "merge/replays.h"
 #include "output/answers/answers.h"
+#include "query/replay/whatif.h"
 #include "query/scenes.h"
-#include "query/whatif.h"
 #include "support/story.h"
 
 enum {
@@ -18,7 +18,7 @@ static struct replay_result predict(struct scene *scene, enum whatif_change chan
     whatif_predict(&scene->trace, scene->merged.summary,
                    &(struct whatif_question){change, name, factor}, &answer);
     assert_string_equal(scene->error.text, "");
-    return answer.times;
+    return answer.trial.times;
 }
 
 static int64_t with_speedup(struct scene *scene, const char *name, double factor)
@@ -160,7 +160,7 @@ TEST(samples_divide_an_interval_and_leave_the_rest_off_the_cpu)
     struct whatif_answer answer;
     whatif_predict(&scene.trace, scene.merged.summary,
                    &(struct whatif_question){WHATIF_SPEEDUP, "solve", 3}, &answer);
-    assert_int_equal(answer.sleep_ns, MS(20) * 60 / 80);
+    assert_int_equal(answer.trial.sleep_ns, MS(20) * 60 / 80);
     scene_close(&scene);
 }
 
@@ -191,7 +191,7 @@ TEST(a_function_takes_the_sleep_that_was_seen_in_it_and_no_other)
     struct whatif_answer answer;
     whatif_predict(&scene.trace, scene.merged.summary,
                    &(struct whatif_question){WHATIF_SPEEDUP, "save", 3}, &answer);
-    assert_int_equal(answer.sleep_ns, 0);
+    assert_int_equal(answer.trial.sleep_ns, 0);
     scene_close(&scene);
 }
 
@@ -268,9 +268,9 @@ TEST(intervals_that_a_sample_has_lengthened_leave_no_sleep_behind)
     struct whatif_answer answer;
     whatif_predict(&scene.trace, scene.merged.summary,
                    &(struct whatif_question){WHATIF_SPEEDUP, "app+0x10", 2}, &answer);
-    assert_int_equal(answer.named_ns, ns);
-    assert_int_equal(answer.times.predicted_ns, ns / 2);
-    assert_int_equal(answer.sleep_ns, 0);
+    assert_int_equal(answer.trial.named_ns, ns);
+    assert_int_equal(answer.trial.times.predicted_ns, ns / 2);
+    assert_int_equal(answer.trial.sleep_ns, 0);
     scene_close(&scene);
 }
 
@@ -289,7 +289,7 @@ TEST(waiting_for_a_core_is_no_work_to_balance)
     const struct whatif_question question = {WHATIF_BALANCE, "app+0x10"};
     struct whatif_answer answer;
     whatif_predict(&scene.trace, scene.merged.summary, &question, &answer);
-    assert_int_equal(answer.times.predicted_ns, MS(80));
+    assert_int_equal(answer.trial.times.predicted_ns, MS(80));
     struct buffer text = {0};
     report_prediction(scene.merged.summary, &question, &answer, true, &text);
     assert_contains(json_text_at(json_parsed(&text), "doubt"), "no core for 33%");
@@ -356,7 +356,7 @@ TEST(only_a_pause_that_holds_communication_prevents_a_replay)
         if (communicates)
             assert_contains(scene.error.text, "paused while it communicated");
         else
-            assert_int_equal(answer.times.predicted_ns, MS(70));
+            assert_int_equal(answer.trial.times.predicted_ns, MS(70));
         assert_int_equal(replay_in_merge(&scene.built->run, &scene.merged), !communicates);
         scene_close(&scene);
     }
@@ -379,8 +379,8 @@ TEST(local_calls_lower_transfer_and_survive_an_ideal_network)
     struct whatif_answer answer;
     whatif_predict(&scene.trace, scene.merged.summary,
                    &(struct whatif_question){WHATIF_IDEAL_NETWORK}, &answer);
-    assert_int_equal(answer.times.predicted_ns, 1000);
-    assert_int_equal(answer.ideal.predicted_ns, 200);
+    assert_int_equal(answer.trial.times.predicted_ns, 1000);
+    assert_int_equal(answer.trial.ideal.predicted_ns, 200);
     assert_true(replay_in_merge(&scene.built->run, &scene.merged));
     assert_float_equal(json_number_at(json_of(&scene.merged), "efficiency.serialisation"), 1, 1e-6);
     assert_float_equal(json_number_at(json_of(&scene.merged), "efficiency.transfer"), 0.2, 1e-6);
@@ -422,7 +422,7 @@ TEST(a_wait_shrinks_whatever_its_loop_calls_and_whoever_listens)
     struct whatif_answer answer;
     whatif_predict(&scene.trace, scene.merged.summary,
                    &(struct whatif_question){WHATIF_SPEEDUP, "work", 2}, &answer);
-    assert_int_equal(answer.times.predicted_ns, 50200);
+    assert_int_equal(answer.trial.times.predicted_ns, 50200);
     scene_close(&scene);
 }
 
@@ -440,7 +440,7 @@ TEST(a_rank_without_work_gets_its_share_before_the_call_that_waited)
     struct whatif_answer answer;
     whatif_predict(&scene.trace, scene.merged.summary,
                    &(struct whatif_question){WHATIF_BALANCE, "work"}, &answer);
-    assert_int_equal(answer.times.predicted_ns, 50100);
+    assert_int_equal(answer.trial.times.predicted_ns, 50100);
     scene_close(&scene);
 }
 

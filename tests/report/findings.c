@@ -1,8 +1,8 @@
 /* The advice that findings give, and the evidence that it takes. */
 
 #include "merge/replays.h"
+#include "query/replay/whatif.h"
 #include "query/scenes.h"
-#include "query/whatif.h"
 #include "support/story.h"
 
 static const json_t *finding_at(const struct merged *merged, size_t index)
@@ -122,7 +122,7 @@ TEST(a_saving_is_a_bound_until_it_is_that_of_whatif)
     whatif_predict(&scene.trace, scene.merged.summary,
                    &(struct whatif_question){WHATIF_BALANCE, json_text_at(finding, "fix.name")},
                    &answer);
-    assert_int_equal(answer.times.predicted_ns + ns_at(finding, "saving_s"), MS(90));
+    assert_int_equal(answer.trial.times.predicted_ns + ns_at(finding, "saving_s"), MS(90));
     scene_close(&scene);
 }
 

@@ -18,7 +18,7 @@ struct job {
 static void merge_share(struct exchange *exchange, void *context)
 {
     struct job *job = context;
-    struct merged nothing;
+    SCOPED(merged) nothing = {0};
     merge_run(job->run, exchange, job->budget_ns, exchange->worker ? &nothing : &job->merged);
 }
 

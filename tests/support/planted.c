@@ -154,7 +154,8 @@ struct plan plan_create(uint64_t seed, int ranks, uint64_t work_ns)
     return plan;
 }
 
-void plan_lengthen(struct plan *plan, int laps, enum course course)
+/* The cause takes at most the same share of the run as before. */
+static void plan_lengthen(struct plan *plan, int laps, enum course course)
 {
     struct delay *cause = &plan->cause;
     plan->laps = laps;
@@ -228,14 +229,18 @@ const char *plan_text(const struct plan *plan)
     return text;
 }
 
+static bool is_due(const struct delay *delay, int lap)
+{
+    lap -= delay->first_lap;
+    return lap >= 0 && (!delay->lap_count || lap < delay->lap_count) &&
+           (!delay->every || lap % delay->every == 0);
+}
+
 static uint64_t delay_ns(const struct plan *plan, const struct delay *delay, struct turn turn,
                          int function)
 {
     const int rank = (delay->rank + (delay->moves_on ? turn.lap : 0)) % plan->ranks;
-    const int lap = turn.lap - delay->first_lap;
-    const bool is_due = lap >= 0 && (!delay->lap_count || lap < delay->lap_count) &&
-                        (!delay->every || lap % delay->every == 0);
-    const bool has_it = is_due && (turn.rank == rank || delay->rank == NOBODY);
+    const bool has_it = is_due(delay, turn.lap) && (turn.rank == rank || delay->rank == NOBODY);
     return turn.step == delay->step && function == delay->function && has_it ? delay->ns : 0;
 }
 
@@ -252,7 +257,8 @@ uint64_t plan_work_ns(const struct plan *plan, enum change change, struct turn t
     if (!is_causes_step || function != cause->function)
         return ns;
     if (change == BALANCED)
-        return ns + cause->ns / (uint64_t)(cause->rank == NOBODY ? 1 : plan->ranks) /
+        return ns + (is_due(cause, turn.lap) ? cause->ns : 0) /
+                        (uint64_t)(cause->rank == NOBODY ? 1 : plan->ranks) /
                         (uint64_t)(cause->shape == ON_ALL_THREADS ? 1 : plan->threads);
     return (ns + delay_ns(plan, cause, turn, function)) / (change == TWICE_AS_FAST ? 2 : 1);
 }
@@ -373,4 +379,14 @@ uint64_t plan_waited_ns(const struct plan *plan, const struct timing *timings, i
         }
     }
     return waited_ns;
+}
+
+struct plan plan_create_long(uint64_t seed, int laps, enum course course)
+{
+    const uint64_t lap_ns = 400000;
+    const int ranks = 2 + (int)(seed % 3);
+    const int few_laps = plan_create(seed, ranks, lap_ns).laps;
+    struct plan plan = plan_create(seed, ranks, lap_ns * (uint64_t)few_laps);
+    plan_lengthen(&plan, laps, course);
+    return plan;
 }

@@ -170,8 +170,8 @@ enum course {
     COURSES
 };
 
-/* Gives a program so many laps. Its cause takes at most the same share of the run as before. */
-void plan_lengthen(struct plan *plan, int laps, enum course course);
+/* A program of 2 to 4 ranks with so many laps of 400 us. */
+struct plan plan_create_long(uint64_t seed, int laps, enum course course);
 
 const char *function_name(int function);
 

@@ -432,3 +432,11 @@ struct built_run *simulated_run(const struct plan *plan, const struct timing *ti
     built_finalize(built, 0);
     return built;
 }
+
+int64_t simulated_ns(const struct plan *plan, enum change change)
+{
+    struct timing *timings = simulate(plan, change);
+    const uint64_t end_ns = plan_end_ns(plan, timings, NOBODY);
+    free(timings);
+    return (int64_t)(end_ns - START_TICKS);
+}

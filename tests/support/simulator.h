@@ -10,5 +10,8 @@
 /* Returns the timings, in ticks, to be released with free. */
 struct timing *simulate(const struct plan *plan, enum change change);
 
+/* From the return of MPI_Init to the last move. */
+int64_t simulated_ns(const struct plan *plan, enum change change);
+
 /* Of the unchanged program. Its functions are sampled, and have their names. */
 struct built_run *simulated_run(const struct plan *plan, const struct timing *timings);

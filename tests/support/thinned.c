@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/model/rank.h"
+#include "support/merging.h"
 #include "support/testing.h"
 #include "trace/compaction.h"
 
@@ -41,4 +42,19 @@ void thin_run(const struct run *run, struct thinning_wish wish)
 {
     for (uint32_t rank = 0; rank < run->ranks; rank++)
         thin_rank(run, rank, wish);
+}
+
+uint64_t most_events(const struct run *run)
+{
+    SCOPED(merged) merged = merge_with(run, 1, 0);
+    int64_t events = 0;
+    LIST_EACH (rank, merged.summary->ranks)
+        events = MAX(events, rank->events);
+    return (uint64_t)events;
+}
+
+struct thinning_wish wish_for_share(const struct run *run, double share)
+{
+    const uint64_t events = (uint64_t)(share * (double)most_events(run));
+    return (struct thinning_wish){share, MIN(events / 128, 1024), events / 64, 8 * NS_PER_MS};
 }

@@ -12,3 +12,9 @@ struct thinning_wish {
 
 void thin_rank(const struct run *run, uint32_t rank, struct thinning_wish wish);
 void thin_run(const struct run *run, struct thinning_wish wish);
+
+/* Of any one rank. */
+uint64_t most_events(const struct run *run);
+
+/* What keeps about this share of the events. */
+struct thinning_wish wish_for_share(const struct run *run, double share);

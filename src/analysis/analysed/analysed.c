@@ -1,14 +1,16 @@
 #include "analysis/analysed/analysed.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "analysis/analysed/build.h"
 #include "analysis/analysed/file.h"
 #include "util/memory.h"
 
-/* A replay reads all locations side by side, and each may be about to leave its block. */
+/* A reader may take all locations side by side, and each may be about to leave its block. */
 #define SLOTS_PER_LOCATION 2
 #define MIN_SLOTS 24
+#define PART_SLOTS 8
 #define MAX_CACHED_NODES (2U << 20)
 
 static struct analysed empty_trace(struct analysed_source source, struct error *error)
@@ -28,17 +30,70 @@ static void make(struct analysed *trace)
     analysed_draft_close(&draft, trace);
 }
 
+static int open_cache(struct analysed *trace, size_t slots)
+{
+    trace->slot_count = trace->max_slots = slots;
+    if (!(trace->slots = memory_allocate(slots, sizeof *trace->slots)))
+        error_set(trace->error, "out of memory");
+    return error_is_set(trace->error) ? -1 : 0;
+}
+
 int analysed_open(struct analysed *trace, struct analysed_source source, struct error *error)
 {
     *trace = empty_trace(source, error);
-    if (!(trace->was_stored = analysed_file_load(trace)))
+    if (!(trace->was_stored = source.sliced_share <= 0 && analysed_file_load(trace)))
         make(trace);
     const size_t wanted = MIN(SLOTS_PER_LOCATION * trace->locations.count,
                               MAX_CACHED_NODES / MAX(trace->block_nodes, 1));
-    trace->slot_count = trace->max_slots = MIN_SLOTS + wanted;
-    if (!(trace->slots = memory_allocate(trace->slot_count, sizeof *trace->slots)))
-        error_set(error, "out of memory");
-    return error_is_set(error) ? -1 : 0;
+    return open_cache(trace, MIN_SLOTS + wanted);
+}
+
+int analysed_make_part(struct analysed *part, struct analysed_source source,
+                       struct exchange *exchange, struct error *error)
+{
+    *part = empty_trace(source, error);
+    analysed_build_part(part, exchange);
+    return open_cache(part, PART_SLOTS);
+}
+
+static void take_location(struct analysed *part, const struct analysed *whole, uint64_t index)
+{
+    struct analysed_location location =
+        *(const struct analysed_location *)array_at(&whole->locations, index);
+    const uint64_t first_block = location.first_block;
+    location.first = part->nodes;
+    location.first_block = part->blocks.count;
+    for (uint64_t i = 0; i < location.blocks; i++) {
+        struct analysed_block *block =
+            array_push(&part->blocks, array_at(&whole->blocks, first_block + i));
+        if (!block)
+            return;
+        block->first = part->nodes;
+        block->slot = 0;
+        part->nodes += block->count;
+    }
+    array_push(&part->locations, &location);
+}
+
+void analysed_take_part(struct analysed *part, const struct analysed *whole, struct worker *worker)
+{
+    *part = empty_trace(whole->source, &worker->error);
+    part->first_rank = worker->first_rank;
+    part->block_nodes = whole->block_nodes;
+    const int descriptor = fcntl(whole->file.descriptor, F_DUPFD_CLOEXEC, 0);
+    if (descriptor < 0)
+        error_set_errno(part->error, "cannot read the analysed trace");
+    else
+        part->file = scratch_adopt(whole->source.run, descriptor, part->error);
+    for (uint32_t rank = worker->first_rank; rank < worker->end_rank; rank++) {
+        struct analysed_rank entry = *analysed_rank(whole, rank);
+        const uint64_t first_location = entry.first_location;
+        entry.first_location = part->locations.count;
+        array_push(&part->ranks, &entry);
+        for (uint64_t i = 0; i < entry.locations; i++)
+            take_location(part, whole, first_location + i);
+    }
+    open_cache(part, PART_SLOTS);
 }
 
 void analysed_limit_cache(struct analysed *trace, size_t per_location, size_t more)
@@ -98,8 +153,8 @@ static bool unpack(struct analysed *trace, const struct analysed_block *block)
            block_unpack(&trace->packer, &header, bytes + sizeof header, &trace->payload);
 }
 
-/* For a stored file that turns out to be damaged. The new one has the same blocks, elsewhere. */
-static bool make_again(struct analysed *trace)
+/* The new file has the same blocks, elsewhere. */
+bool analysed_mend(struct analysed *trace)
 {
     if (!trace->was_stored)
         return false;
@@ -127,9 +182,10 @@ bool analysed_load(struct analysed *trace, struct analysed_block *block)
     if (error_is_set(trace->error))
         return false;
     struct analysed_slot *slot = free_slot(trace);
-    const bool is_read = unpack(trace, block) || (make_again(trace) && unpack(trace, block));
+    const bool is_read = unpack(trace, block) || (analysed_mend(trace) && unpack(trace, block));
     if (!is_read || !block_decode(&slot->nodes, cursor_over(&trace->payload), block->count,
                                   trace->source.timeline, block->rank)) {
+        trace->is_unreadable = !is_read;
         error_set(trace->error,
                   memory_ran_out() ? "out of memory" : "the analysed trace cannot be read");
         return false;
@@ -174,7 +230,7 @@ const struct analysed_location *analysed_location_at(const struct analysed *trac
 const struct analysed_location *analysed_location_of(const struct analysed *trace, uint64_t rank,
                                                      uint64_t thread)
 {
-    if (rank >= trace->ranks.count)
+    if (rank - trace->first_rank >= trace->ranks.count)
         return NULL;
     const struct analysed_location *locations = trace->locations.items;
     uint64_t first = analysed_rank(trace, rank)->first_location;

@@ -10,6 +10,19 @@
 /* Opens the stored one, or makes it. analysed_close is due in either case. */
 int analysed_open(struct analysed *trace, struct analysed_source source, struct error *error);
 
+/* A *part* has only the ranks of one worker, and positions of its own. It suits a reader that takes
+ * one location after another. analysed_close is due in any case. */
+
+/* Collective. Makes the worker's part, and stores nothing. */
+int analysed_make_part(struct analysed *part, struct analysed_source source,
+                       struct exchange *exchange, struct error *error);
+
+/* Takes it from a whole trace, which it leaves as it is, so that threads can read side by side. */
+void analysed_take_part(struct analysed *part, const struct analysed *whole, struct worker *worker);
+
+/* For a stored trace of which a part `is_unreadable`. False if it cannot be made again. */
+bool analysed_mend(struct analysed *trace);
+
 /* Does nothing to a struct of zeros. */
 void analysed_close(struct analysed *trace);
 
@@ -33,7 +46,7 @@ const struct analysed_location *analysed_location_of(const struct analysed *trac
 
 static inline const struct analysed_rank *analysed_rank(const struct analysed *trace, uint64_t rank)
 {
-    return (const struct analysed_rank *)trace->ranks.items + rank;
+    return (const struct analysed_rank *)trace->ranks.items + (rank - trace->first_rank);
 }
 
 /* The rest is for cursors. */

@@ -4,6 +4,7 @@
 #include "analysis/engine/exchange_threads.h"
 #include "analysis/match/linking.h"
 #include "analysis/model/own_ranks.h"
+#include "analysis/steps/refinement.h"
 #include "analysis/waits/critical_path.h"
 #include "analysis/waits/thread_edges.h"
 
@@ -15,6 +16,7 @@
 struct job {
     struct analysed *trace;
     pthread_mutex_t lock; /* Of the trace's file. */
+    bool is_part;         /* Each worker has a trace of its own. */
 };
 
 struct joining {
@@ -130,15 +132,22 @@ static void analyse(struct job *job, struct analysis *analysis)
     }
     sorter_close(&joining.edges.for_waits);
     struct node_lists lists;
-    nodes_write(&(struct node_input){trace, &job->lock, analysis, &joining.edges.all, &waits,
-                                     joining.pruning ? NULL : &legs},
+    struct exchange alone = EXCHANGE_ALONE;
+    struct exchange *sharers = job->is_part ? &alone : worker->exchange;
+    nodes_write(&(struct node_input){trace, sharers, &job->lock, analysis, &joining.edges.all,
+                                     &waits, joining.pruning ? NULL : &legs},
                 &lists);
     if (!joining.pruning)
         sorter_close(&legs);
     spool_close(&waits);
     edges_close(&joining.edges);
-    join_lists(trace, worker->exchange, &lists);
+    join_lists(trace, sharers, &lists);
     node_lists_free(&lists);
+}
+
+static void add_to_refinement(void *refinement, struct rank *rank)
+{
+    refinement_add_rank(refinement, rank);
 }
 
 /* The workers only read the symbols' tables, and each keeps new names in a pool of its own. */
@@ -152,17 +161,24 @@ static void work(struct exchange *exchange, void *context)
     struct worker worker = worker_for(&steady, exchange, 0);
     if (source->deadline_ns)
         worker.deadline_ns = source->deadline_ns;
+    if (job->is_part)
+        job->trace->first_rank = worker.first_rank;
     struct run_facts facts;
     facts_init(&facts);
     timeline_copy(&facts.timeline, source->timeline);
     facts.symbols = *source->symbols;
     facts.symbols.pool = (struct pool){0};
+    SCOPED(refinement) refinement = {0};
+    if (source->sliced_share > 0) {
+        own_ranks_each(&worker, rank_load_totals, add_to_refinement, &refinement);
+        refinement_take(&refinement, &worker, &steady, source->sliced_share);
+    }
     enum outcome outcome = worker_agree(&worker);
     if (outcome == OUTCOME_DONE) {
         analyse(job, &(struct analysis){&worker, &facts});
         outcome = worker_agree(&worker);
     }
-    if (outcome != OUTCOME_DONE && worker_is_root(&worker))
+    if (outcome != OUTCOME_DONE && (job->is_part || worker_is_root(&worker)))
         error_set(job->trace->error, "%s",
                   outcome == OUTCOME_LATE ? "time ran out" : worker.error.text);
     pool_free(&facts.symbols.pool);
@@ -171,11 +187,20 @@ static void work(struct exchange *exchange, void *context)
     rank_views_destroy(steady.views);
 }
 
+static uint64_t block_nodes_for(const struct run *run)
+{
+    return MIN(MAX(NODES_OF_ALL_RANKS / run->ranks, MIN_BLOCK_NODES), MAX_BLOCK_NODES);
+}
+
 void analysed_build(struct analysed *trace)
 {
-    const struct analysed_source *source = &trace->source;
-    trace->block_nodes =
-        MIN(MAX(NODES_OF_ALL_RANKS / source->run->ranks, MIN_BLOCK_NODES), MAX_BLOCK_NODES);
-    exchange_run_threads(MAX(source->workers, 1), work,
+    trace->block_nodes = block_nodes_for(trace->source.run);
+    exchange_run_threads(MAX(trace->source.workers, 1), work,
                          &(struct job){trace, PTHREAD_MUTEX_INITIALIZER});
+}
+
+void analysed_build_part(struct analysed *part, struct exchange *exchange)
+{
+    part->block_nodes = block_nodes_for(part->source.run);
+    work(exchange, &(struct job){part, PTHREAD_MUTEX_INITIALIZER, true});
 }

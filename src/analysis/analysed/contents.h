@@ -4,6 +4,7 @@
 
 #include "analysis/analysed/block_codec.h"
 #include "analysis/engine/scratch.h"
+#include "analysis/engine/worker.h"
 
 enum location_role {
     ROLE_OTHER, /* It makes no call that can wait, and none that others wait for. */
@@ -36,8 +37,13 @@ enum stream_state {
 struct analysed_rank {
     uint64_t first_location, locations; /* One that can be read has at least one. */
     uint64_t state;
-    uint64_t has_gaps, is_thinned, has_flows, is_damaged;
+    uint64_t has_gaps, has_flows, is_damaged;
     uint64_t team_size;
+
+    /* Where its trace window begins, and where that or its stream ends early. INT64_MIN and
+     * INT64_MAX are open ends. */
+    int64_t traced_from_ns, traced_to_ns;
+    struct thinning_record thinning;
 };
 
 struct analysed_block {
@@ -67,6 +73,7 @@ struct analysed_source {
     bool is_to_store;
     uint32_t workers;
     int64_t deadline_ns; /* On the monotonic clock. Zero if there is none. */
+    double sliced_share; /* If above zero, it has only slices with this share of the run. */
 };
 
 struct analysed_slot {
@@ -80,9 +87,10 @@ struct analysed {
     struct array ranks, locations, blocks;
     uint64_t nodes, block_nodes; /* The second is the most in one block. */
     struct error *error;         /* Gets the failures of all reads. */
+    uint32_t first_rank;         /* Not zero in a part, which has only one worker's ranks. */
 
     struct scratch_file file;
-    bool was_stored;
+    bool was_stored, is_unreadable;
     uint64_t fingerprint; /* Of its source. Zero until it is needed. */
     struct analysed_slot *slots;
     size_t max_slots, slot_count, next_slot;

@@ -9,7 +9,7 @@
 #include "util/hash.h"
 
 #define MAGIC "mpiprof analysed"
-#define FILE_VERSION 4 /* Rises with any change to the rules, or to what the file holds. */
+#define FILE_VERSION 5 /* Rises with any change to the rules, or to what the file holds. */
 #define LISTS 3
 
 struct header {

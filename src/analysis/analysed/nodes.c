@@ -439,10 +439,21 @@ static void add_rank(void *context, struct rank *rank)
 {
     struct writer *writer = context;
     const struct analysis *analysis = writer->input->analysis;
-    struct analysed_rank entry = {writer->lists->locations.count, rank->threads.entries.count,
-                                  .has_gaps = rank_has_gaps(rank),
-                                  .is_thinned = is_thinned(&rank->thinning),
-                                  .team_size = rank->team_size};
+    struct analysed_rank entry = {writer->lists->locations.count,  rank->threads.entries.count,
+                                  .has_gaps = rank_has_gaps(rank), .team_size = rank->team_size,
+                                  .traced_from_ns = INT64_MIN,     .traced_to_ns = INT64_MAX,
+                                  .thinning = rank->thinning};
+    const struct timeline *timeline = writer->input->trace->source.timeline;
+    if (analysis->worker->run->thinned) {
+        entry.thinning = analysis->worker->thinning;
+        entry.thinning.whole_from_ticks = rank->end_ticks;
+    }
+    if (rank->pauses.before_window.to_ticks)
+        entry.traced_from_ns = timeline_ns(
+            timeline, rank->number, MIN(rank->pauses.before_window.to_ticks, rank->end_ticks));
+    if (rank->limited || !rank->ended)
+        entry.traced_to_ns = timeline_ns(timeline, rank->number,
+                                         rank->limited ? rank->limit_ticks : rank->end_ticks);
     add_missing_ranks(writer, rank->number);
     polling_judge(rank, analysis->worker->run, &analysis->facts->symbols);
     writer->rank = rank;
@@ -479,9 +490,9 @@ void nodes_write(const struct node_input *input, struct node_lists *lists)
     if (array_reserve(&writer.edges, 1))
         own_ranks_each(worker, rank_load_totals, add_rank, &writer);
     add_missing_ranks(&writer, worker->end_rank);
-    exchange_take_relay(worker->exchange, 0); /* So that a small file is always the same. */
+    exchange_take_relay(input->sharers, 0); /* So that a small file is always the same. */
     write_packed(&writer);
-    exchange_pass_relay(worker->exchange, 0);
+    exchange_pass_relay(input->sharers, 0);
     block_encoder_free(&writer.encoder);
     buffer_free(&writer.packed);
     array_free(&writer.regions);

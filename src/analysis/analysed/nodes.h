@@ -7,7 +7,8 @@
 
 struct node_input {
     struct analysed *trace;
-    pthread_mutex_t *lock; /* Held while the trace's file is written. */
+    struct exchange *sharers; /* Those who write to the same trace. */
+    pthread_mutex_t *lock;    /* Held while its file is written. */
     const struct analysis *analysis;
     struct sorter *edges;
     struct spool *waits;

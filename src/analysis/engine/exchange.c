@@ -1,6 +1,7 @@
 #include "analysis/engine/exchange.h"
 
 #include <sched.h>
+#include <string.h>
 
 #include "util/timing.h"
 
@@ -83,6 +84,50 @@ void exchange_broadcast(struct exchange *exchange, struct buffer *data)
         }
     }
     exchange_drain(exchange, 0);
+}
+
+struct summands {
+    uint8_t *records;
+    size_t size, record_bytes;
+    record_adder *add;
+};
+
+static void absorb_summands(void *state, struct cursor in)
+{
+    const struct summands *own = state;
+    for (size_t done = 0; in.left == own->size && done < own->size; done += own->record_bytes)
+        own->add(own->records + done, in.next + done);
+}
+
+static void pack_summands(void *state, struct buffer *out)
+{
+    const struct summands *own = state;
+    buffer_put(out, own->records, own->size);
+}
+
+void exchange_add_up(struct exchange *exchange, void *records, size_t count, size_t record_bytes,
+                     record_adder *add)
+{
+    struct summands own = {records, count * record_bytes, record_bytes, add};
+    SCOPED(buffer) sum = {0};
+    if (exchange->workers == 1)
+        return;
+    exchange_reduce(exchange, &(struct reduction){absorb_summands, pack_summands}, &own);
+    if (!exchange->worker)
+        pack_summands(&own, &sum);
+    exchange_broadcast(exchange, &sum);
+    if (sum.size && sum.size == own.size)
+        memcpy(records, sum.data, sum.size);
+}
+
+static void add_doubles(void *sum, const void *more)
+{
+    *(double *)sum += *(const double *)more;
+}
+
+void exchange_add_numbers(struct exchange *exchange, double *numbers, size_t count)
+{
+    exchange_add_up(exchange, numbers, count, sizeof *numbers, add_doubles);
 }
 
 uint64_t exchange_max(struct exchange *exchange, uint64_t value)

@@ -20,6 +20,7 @@ enum exchange_tag {
 struct exchange {
     uint32_t worker, workers;
     uint32_t shuffles;
+    bool is_of_processes; /* Else the workers share the memory of one. */
 
     /* Takes the message's memory. Only while fewer than EXCHANGE_MAX_UNFINISHED are unfinished. */
     void (*send)(struct exchange *exchange, uint32_t to, enum exchange_tag tag,
@@ -59,6 +60,14 @@ void exchange_reduce(struct exchange *exchange, const struct reduction *reductio
 
 /* Replaces every other worker's buffer by worker 0's. */
 void exchange_broadcast(struct exchange *exchange, struct buffer *data);
+
+/* Gives every worker the sum of all their records. `add` gets those of later workers, in order. */
+typedef void record_adder(void *sum, const void *more);
+void exchange_add_up(struct exchange *exchange, void *records, size_t count, size_t record_bytes,
+                     record_adder *add);
+
+/* The same for numbers. Only the sum of whole ones does not depend on the number of workers. */
+void exchange_add_numbers(struct exchange *exchange, double *numbers, size_t count);
 
 /* The greatest value, on every worker. Zero once the exchange is abandoned. */
 uint64_t exchange_max(struct exchange *exchange, uint64_t value);

@@ -75,6 +75,7 @@ void mpi_exchange_open(struct mpi_exchange *exchange, MPI_Comm communicator)
     *exchange = (struct mpi_exchange){
         .exchange = {.worker = (uint32_t)rank,
                      .workers = (uint32_t)size,
+                     .is_of_processes = true,
                      .send = send_message,
                      .unfinished = count_unfinished,
                      .receive = receive_message,

@@ -27,4 +27,5 @@ enum analysis_tag {
     RECORD_CONTEXT,
     RECORD_CALLER,
     RECORD_RANK_TIMES,
+    RECORD_TRIAL,
 };

@@ -20,6 +20,7 @@ struct worker worker_for(const struct run *run, struct exchange *exchange, int64
         .deadline_ns = budget_ns ? monotonic_ns() + budget_ns : INT64_MAX,
         .sort_memory_bytes = SORT_MEMORY_BYTES,
         .max_direct_workers = MAX_DIRECT_WORKERS,
+        .min_played_ranks = MIN_PLAYED_RANKS,
     };
 }
 

@@ -11,6 +11,7 @@
 
 #define SORT_MEMORY_BYTES (4U << 20)
 #define MAX_DIRECT_WORKERS 64
+#define MIN_PLAYED_RANKS 1024
 
 struct worker {
     const struct run *run;
@@ -20,6 +21,7 @@ struct worker {
     int64_t deadline_ns; /* On the monotonic clock. */
     size_t sort_memory_bytes;
     uint32_t max_direct_workers; /* More than these shuffle in two hops. The same on all. */
+    uint32_t min_played_ranks;   /* By a worker that plays in a replay. The same on all. */
     struct rank *only_rank; /* If set, loaded with its totals, and the only one that it owns. */
     struct carry *carry;    /* Set while that rank is running. */
     struct thinning_record thinning; /* What the events of all ranks have in common. */

@@ -12,6 +12,7 @@
 #define USED_PART 0.7         /* Of the time that is left, since the next round may be slower. */
 
 /* Half of the events go to the slices, and up to half to those around long calls. */
+#define SLICED_PART 0.75 /* At most. It is rounded down to a power of two. */
 #define EVENTS_PER_SLICE 256
 #define EVENTS_PER_LANDMARK 64
 #define MIN_SLICES 32
@@ -102,7 +103,7 @@ static void begin_round(struct refinement *refinement, struct worker *worker, st
         worker->exchange, whole_up_to(share * (double)refinement->events / (double)ranks, MAX_NS));
     struct round round = {refinement, worker, refinement->stored,
                           MAX(each / 2 / EVENTS_PER_LANDMARK, MIN_LANDMARKS)};
-    thinning_narrow(&round.thinning, refinement->run_ns, share * 0.75,
+    thinning_narrow(&round.thinning, refinement->run_ns, share * SLICED_PART,
                     MIN(MAX(each / EVENTS_PER_SLICE, MIN_SLICES), MAX_SLICES));
     refinement->kept_events = 0;
     refinement->file = scratch_for(run, &worker->error);
@@ -134,11 +135,24 @@ static double left_ns(const struct worker *worker)
     return (double)worker->deadline_ns - (double)monotonic_ns();
 }
 
-void refinement_begin(struct refinement *refinement, struct worker *worker, struct run *run)
+static void agree_on_stored(struct refinement *refinement, struct worker *worker)
 {
     worker->thinning = refinement->stored;
     worker_agree_on_thinning(worker);
     refinement->stored = worker->thinning;
+}
+
+void refinement_take(struct refinement *refinement, struct worker *worker, struct run *run,
+                     double sliced_share)
+{
+    agree_on_stored(refinement, worker);
+    refinement->run_ns = exchange_max(worker->exchange, refinement->run_ns);
+    begin_round(refinement, worker, run, MIN(1.01 * sliced_share / SLICED_PART, 0.9));
+}
+
+void refinement_begin(struct refinement *refinement, struct worker *worker, struct run *run)
+{
+    agree_on_stored(refinement, worker);
     const double events = left_ns(worker) / SLOW_NS_PER_EVENT;
     const double stored = (double)refinement->stored_events;
     const double share =

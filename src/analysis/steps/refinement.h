@@ -29,6 +29,10 @@ void refinement_add_rank(struct refinement *refinement, const struct rank *rank)
 /* Collective. Sets the worker's thinning, and that of `run`, which must be the worker's. */
 void refinement_begin(struct refinement *refinement, struct worker *worker, struct run *run);
 
+/* Collective. The same for one round whose slices have this share of the run. */
+void refinement_take(struct refinement *refinement, struct worker *worker, struct run *run,
+                     double sliced_share);
+
 /* Due just before the events are analysed. */
 void refinement_start_clock(struct refinement *refinement);
 

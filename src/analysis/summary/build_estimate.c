@@ -1,12 +1,7 @@
 /* What the figures of a thinned trace rest on, and their errors. */
 
-#include <math.h>
-
 #include "analysis/summary/build.h"
 #include "analysis/waits/estimates.h"
-
-/* Student's t for 15 degrees of freedom, within which 95% of the errors lie. */
-#define DEVIATIONS 2.13
 
 static double unmeasured_s(const struct run_facts *facts, uint64_t key)
 {
@@ -15,22 +10,17 @@ static double unmeasured_s(const struct run_facts *facts, uint64_t key)
     return row ? SECONDS(row->total_ns) : 0;
 }
 
-/* Each group of slices gives an estimate of its own. */
 static double error_s(const struct run_facts *facts, uint64_t key)
 {
-    double sum = 0;
-    double squares = 0;
+    double residuals_ns[SLICE_GROUPS];
     for (uint64_t group = 0; group < SLICE_GROUPS; group++) {
         const struct profile_row *row =
             profile_table_find(&facts->causes, (struct profile_row){.kind = ROW_WAIT_RESIDUALS,
                                                                     .slice_group = group,
                                                                     .callee_row = key});
-        sum += row ? row->sum : 0;
-        squares += row ? row->sum * row->sum : 0;
+        residuals_ns[group] = row ? row->sum : 0;
     }
-    const double variance = MAX(SLICE_GROUPS * squares - sum * sum, 0) / (SLICE_GROUPS - 1);
-    const double unseen = 1 - 1 / (double)thinning_factor(&facts->thinning);
-    return DEVIATIONS * SECONDS(sqrt(unseen * variance));
+    return SECONDS(error_of_groups(residuals_ns, &facts->thinning));
 }
 
 struct row_wait wait_of_row(const struct run_facts *facts, const struct profile_row *row)

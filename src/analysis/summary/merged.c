@@ -11,8 +11,8 @@ void merged_free(struct merged *merged)
 }
 
 /* A run that is not complete may still be growing. */
-int merged_open_trace(struct analysed *trace, const struct run *run, struct merged *merged,
-                      struct error *error)
+static int open_trace(struct analysed *trace, const struct run *run, struct merged *merged,
+                      double sliced_share, struct error *error)
 {
     const struct kept_time *pruned = &merged->summary->run.pruned;
     *trace = (struct analysed){0};
@@ -26,9 +26,31 @@ int merged_open_trace(struct analysed *trace, const struct run *run, struct merg
         !pruned->known             ? PRUNED_NOT
         : is_known(pruned->from_s) ? PRUNED_START
                                    : PRUNED,
-        .is_to_store = !merged->deadline_ns && merged->summary->run.complete,
+        .is_to_store = !merged->deadline_ns && sliced_share <= 0 && merged->summary->run.complete,
         .workers = merged->deadline_ns ? 1 : local_workers(run->ranks),
         .deadline_ns = merged->deadline_ns,
+        .sliced_share = sliced_share,
     };
     return analysed_open(trace, source, error);
+}
+
+int merged_open_trace(struct analysed *trace, const struct run *run, struct merged *merged,
+                      struct error *error)
+{
+    return open_trace(trace, run, merged, 0, error);
+}
+
+int merged_open_as_analysed(struct analysed *trace, const struct run *run, struct merged *merged,
+                            struct error *error)
+{
+    const struct estimate_summary *estimate = &merged->summary->estimate;
+    return open_trace(trace, run, merged, estimate->has_more ? or_zero(estimate->share) : 0, error);
+}
+
+int merged_open_part(struct analysed *part, struct worker *worker, struct merged *merged)
+{
+    timeline_share(&merged->timeline, worker);
+    const struct analysed_source source = {worker->run, &merged->timeline, &merged->symbols,
+                                           .deadline_ns = merged->deadline_ns};
+    return analysed_make_part(part, source, worker->exchange, &worker->error);
 }

@@ -10,10 +10,11 @@ struct merged {
     struct run_summary *summary; /* NULL if even the totals failed. */
     struct arena arena;          /* It owns the summary, */
     struct arena status_arena;   /* but for where an incomplete run stands. */
-    struct timeline timeline;    /* These two are valid with the summary. */
+    struct timeline timeline; /* These two are valid with the summary, and on the other workers. */
     struct symbols symbols;
     int64_t deadline_ns; /* For adding to the summary, on the monotonic clock. Zero is none. */
-    struct error error;  /* With a summary: why it could not be stored. */
+    struct exchange *exchange; /* While the merge's workers are there to share in that. */
+    struct error error;        /* With a summary: why it could not be stored. */
 };
 
 void merged_free(struct merged *merged);
@@ -23,3 +24,10 @@ void merged_free(struct merged *merged);
  * analysed_close is due in either case. */
 int merged_open_trace(struct analysed *trace, const struct run *run, struct merged *merged,
                       struct error *error);
+
+/* The same, but where the analysis had room only for slices of the events, so has this. */
+int merged_open_as_analysed(struct analysed *trace, const struct run *run, struct merged *merged,
+                            struct error *error);
+
+/* Collective. Makes the worker's part of it, for a run that has events and is not pruned. */
+int merged_open_part(struct analysed *part, struct worker *worker, struct merged *merged);

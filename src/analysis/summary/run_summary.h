@@ -212,7 +212,7 @@ struct clock_summary {
     double max_error_s;
 };
 
-/* The POP efficiencies. Serialisation and transfer take a replay; see query/efficiency.h. */
+/* The POP efficiencies. Serialisation and transfer take a replay; see query/replay/efficiency.h. */
 struct pop_factors {
     double parallel, load_balance, communication, serialisation, transfer;
     double mpi, threads; /* The factors of `parallel`. The last three are those of `threads`. */

@@ -206,6 +206,7 @@ static void deal_instance(struct dealing *work)
                 work->edges, work->shuffle,
                 &(struct edge){member->rank, member->posted_event, EDGE_MEMBERSHIP,
                                (needs_others ? MEMBER_NEEDS_OTHERS : 0U) |
+                                   (is_scan ? MEMBER_OF_SCAN : 0U) |
                                    (first.flags & ARRIVAL_ENDS_PHASE ? MEMBER_ENDS_PHASE : 0U),
                                first.rank, first.posted_event, membership_of(i, count)});
     }

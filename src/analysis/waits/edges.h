@@ -30,6 +30,7 @@ enum membership_flags {
     MEMBER_OF_ALL = 1 << 2,       /* Every member made the call. */
     MEMBER_OF_OPEN = 1 << 3,      /* The communicator has members in another job. */
     MEMBER_OF_TEAM = 1 << 4,      /* It is a barrier of one rank's threads. */
+    MEMBER_OF_SCAN = 1 << 5,      /* Members need only those before them. */
 };
 
 /* A member's place among those that made the call, and their number. */

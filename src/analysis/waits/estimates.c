@@ -1,9 +1,12 @@
 #include "analysis/waits/estimates.h"
 
+#include <math.h>
+
 #include "analysis/engine/shares.h"
 #include "analysis/profile/rank_summary.h"
 #include "util/whole.h"
 
+#define DEVIATIONS 2.13 /* Student's t for 15 degrees of freedom and 95% of the errors. */
 #define MIN_GROUPS_FOR_RATIO 4
 #define MAX_DARK_PART 8 /* A wait that leaves less than this part of its call explains it. */
 
@@ -27,6 +30,20 @@ struct held_wait {
     struct parts parts;
     uint64_t is_in_call, outside_ns;
 };
+
+/* Each group of slices gives an estimate of its own. */
+double error_of_groups(const double *parts, const struct thinning_record *thinning)
+{
+    double sum = 0;
+    double squares = 0;
+    for (size_t group = 0; group < SLICE_GROUPS; group++) {
+        sum += parts[group];
+        squares += parts[group] * parts[group];
+    }
+    const double variance = MAX(SLICE_GROUPS * squares - sum * sum, 0) / (SLICE_GROUPS - 1);
+    const double unseen = 1 - 1 / (double)thinning_factor(thinning);
+    return DEVIATIONS * sqrt(unseen * variance);
+}
 
 void estimator_open(struct estimator *estimator, struct location *location,
                     struct wait_paths *paths)

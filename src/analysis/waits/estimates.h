@@ -12,6 +12,9 @@
 /* The slices are dealt into so many groups. How much those differ gives the error. */
 #define SLICE_GROUPS 16
 
+/* Of the sum of these parts, one for each group. It is meant to hold 19 times in 20. */
+double error_of_groups(const double *parts, const struct thinning_record *thinning);
+
 struct estimator {
     struct location *location;
     struct wait_paths *paths;

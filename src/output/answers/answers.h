@@ -5,9 +5,9 @@
 
 #include "query/backtrace.h"
 #include "query/diff.h"
+#include "query/replay/whatif.h"
 #include "query/source_lines.h"
 #include "query/tree.h"
-#include "query/whatif.h"
 
 /* Writes each hop as it is found. Failures go to the trace's error. */
 int report_backtrace(struct analysed *trace, const struct backtrace_request *request, bool as_json,

@@ -8,7 +8,7 @@
 #include "output/common/figures.h"
 #include "output/common/grid.h"
 #include "output/fields/json.h"
-#include "query/efficiency.h"
+#include "query/replay/efficiency.h"
 
 #define ENOUGH_SAMPLES 100 /* For an error of a tenth. */
 #define ASSUMED_OF_THREADS                                                                         \
@@ -20,6 +20,8 @@
 struct prediction {
     const char *change, *name, *kind, *doubt;
     double measured_s, predicted_s, saving_s, factor, total_s, serialisation, transfer;
+    double error_s;      /* Of a prediction from slices. */
+    double from_s, to_s; /* Of one for a part of the run. */
     int64_t threads;
     const char *assumes;
     text_list warnings;
@@ -31,7 +33,7 @@ struct prediction {
 static const struct field prediction_fields[] = {
     FIELD(measured_s), FIELD(predicted_s), FIELD(saving_s), NAME(change), FIELD(name), FIELD(kind),
     FIELD(factor), FIELD(total_s), FIELD(serialisation), FIELD(transfer), FIELD(doubt),
-    FIELD(threads), FIELD(assumes),
+    FIELD(threads), FIELD(assumes), FIELD(error_s), FIELD(from_s), FIELD(to_s),
     LIST(warnings, text_list_fields),
     {0}};
 /* clang-format on */
@@ -52,12 +54,12 @@ static void add_warnings(struct prediction *prediction, const struct run_summary
     LIST_EACH (rank, summary->ranks)
         threaded |= rank->busy_threads > 1 || rank->workers > 1;
     LIST_OPEN(prediction->warnings);
-    warn_if(prediction, name && !answer->named_ns,
+    warn_if(prediction, name && !answer->trial.named_ns,
             "It took no time outside MPI on the threads that are replayed.");
-    warn_if(prediction, sampled && answer->named_ns && answer->samples < ENOUGH_SAMPLES,
+    warn_if(prediction, sampled && answer->trial.named_ns && answer->trial.samples < ENOUGH_SAMPLES,
             "Fewer than 100 samples found the function, so the saving is rough. Run for longer, "
             "or mark it as a region.");
-    warn_if(prediction, answer->sleep_ns > answer->named_ns / 10,
+    warn_if(prediction, answer->trial.sleep_ns > answer->trial.named_ns / 10,
             "Around the function, ranks slept for over a tenth of its time. That is not changed, "
             "so if it is the function that sleeps, the true effect is larger.");
     warn_if(prediction, threaded && !summary->constructs.count,
@@ -99,19 +101,29 @@ static void write_text(const struct prediction *answer, struct buffer *out)
                   "This run cannot be predicted reliably: %s. What follows assumes that nothing "
                   "else changes.",
                   answer->doubt);
-    paragraph(out, "%s, the run would take %s instead of %s.", change,
+    if (is_known(answer->from_s))
+        paragraph(out, "The trace has all ranks only from %s to %s into the run.",
+                  figure_duration(answer->from_s).text, figure_duration(answer->to_s).text);
+    paragraph(out, "%s, %s would take %s instead of %s.", change,
+              is_known(answer->from_s) ? "that part" : "the run",
               figure_duration(answer->predicted_s).text, figure_duration(measured_s).text);
-    paragraph(out, "That %s %s (%s%%).", saving_s < 0 ? "costs" : "saves",
+    paragraph(out, "That %s %s (%s%%)%s.", saving_s < 0 ? "costs" : "saves",
               figure_duration(fabs(saving_s)).text,
-              figure_percent(measured_s > 0 ? fabs(saving_s) / measured_s : 0).text);
+              figure_percent(measured_s > 0 ? fabs(saving_s) / measured_s : 0).text,
+              answer->error_s > 0
+                  ? pool_format(&pool, ", give or take %s, going by slices of the run",
+                                figure_duration(answer->error_s).text)
+                  : "");
     if (*name)
         paragraph(out, "Over all ranks, it took %s outside MPI.",
                   figure_duration(answer->total_s).text);
     else if (answer->assumes)
         paragraph(out, "That assumes that %s.", answer->assumes);
+    else if (!is_known(answer->serialisation))
+        paragraph(out, "Efficiency  transfer %s%%", figure_percent(or_zero(answer->transfer)).text);
     else
         paragraph(out, "Efficiency  serialisation %s%%, transfer %s%%",
-                  figure_percent(or_zero(answer->serialisation)).text,
+                  figure_percent(answer->serialisation).text,
                   figure_percent(or_zero(answer->transfer)).text);
     LIST_EACH (warning, answer->warnings)
         paragraph(out, "Warning: %s", *warning);
@@ -121,9 +133,11 @@ static void write_text(const struct prediction *answer, struct buffer *out)
 void report_prediction(const struct run_summary *summary, const struct whatif_question *question,
                        const struct whatif_answer *answer, bool as_json, struct buffer *out)
 {
-    const struct replay_result *times = &answer->times;
+    const struct replay_result *times = &answer->trial.times;
     const bool network = question->change == WHATIF_IDEAL_NETWORK;
     const bool resizes = question->change == WHATIF_THREADS;
+    const bool is_cut = traced_part_is_cut(&answer->trial.part);
+    const int64_t from_ns = MAX(answer->trial.part.from_ns, 0);
     const char *kind = answer->is_region      ? "region"
                        : answer->is_library   ? "library"
                        : answer->is_construct ? "construct"
@@ -138,14 +152,23 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
         .predicted_s = number_if(!answer->is_void, SECONDS(times->predicted_ns)),
         .saving_s = number_if(!answer->is_void, SECONDS(times->measured_ns - times->predicted_ns)),
         .factor = number_if(question->change == WHATIF_SPEEDUP, question->factor),
-        .total_s = number_if(question->name, SECONDS(answer->named_ns)),
-        .serialisation = number_if(network && summary->efficiency.known,
-                                   serialisation_of(&summary->efficiency.factors, &answer->ideal)),
-        .transfer = number_if(network, transfer_of(&answer->ideal)),
+        .total_s = number_if(question->name, SECONDS(answer->trial.named_ns)),
+        .serialisation =
+            number_if(network && summary->efficiency.known && !is_cut,
+                      serialisation_of(&summary->efficiency.factors, &answer->trial.ideal)),
+        .transfer = number_if(network, transfer_of(&answer->trial.ideal)),
+        .error_s = number_if(is_thinned(&answer->trial.part.thinning) && !answer->is_void,
+                             SECONDS(times->error_ns)),
+        .from_s = number_if(is_cut, SECONDS(from_ns)),
+        .to_s = number_if(is_cut, SECONDS(from_ns + times->measured_ns)),
     };
     if (answer->hinges_on_progress)
         prediction.doubt = "ranks wait for others to call MPI, and a change also changes which "
                            "call ends such a wait";
+    else if (answer->trial.lacks_steps)
+        prediction.doubt =
+            "the slices of the run do not show which steps of the ranks belong together, "
+            "since they hold too few collectives of all ranks";
     else if (summary_unclear_share(summary) >= MIN_UNCLEAR_SHARE)
         prediction.doubt =
             "some loops poll and may work or wait, and the replay takes them for work";
@@ -159,7 +182,9 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
         json_write(prediction_fields, &prediction, JSON_INDENTED, out);
     else if (answer->is_void)
         paragraph(out, "That cannot be predicted: %s.%s", prediction.doubt,
-                  answer->hinges_on_progress ? "" : " Run with a free core for each rank.");
+                  answer->hinges_on_progress || answer->trial.lacks_steps
+                      ? ""
+                      : " Run with a free core for each rank.");
     else
         write_text(&prediction, out);
     arena_free(&prediction.arena);

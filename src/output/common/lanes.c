@@ -81,7 +81,7 @@ void lanes_open(struct lanes *lanes, struct reading *reading, struct lane_reques
         !(reading->has_spans || (reading->has_regions && request.with_regions)))
         return;
     progress_start(&reading->progress, "laying out annotations", 0);
-    pages_open(&lanes->texts, reading->run, &worker->error);
+    pages_open(&lanes->texts, reading->run, 1, &worker->error);
     sorter_open(&lanes->unlaid, worker, sizeof(struct laid_span), LANE_KEY_WORDS);
     spans_walk(worker, &reading->merged->timeline,
                &(struct span_visitor){add_span, .context = lanes});

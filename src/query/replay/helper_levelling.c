@@ -1,4 +1,6 @@
-#include "query/helper_levelling.h"
+#include "query/replay/helper_levelling.h"
+
+#include <math.h>
 
 #include "analysis/engine/sorter.h"
 
@@ -26,9 +28,15 @@ static bool is_plain(const struct analysed_location *location)
            (location->role == ROLE_HELPER || (location->role == ROLE_MPI && !location->in_team));
 }
 
+static const struct rank_work *work_of(const struct helper_levelling *plan,
+                                       const struct analysed_location *location)
+{
+    return array_at(&plan->ranks, location->rank - plan->shares->trace->first_rank);
+}
+
 static size_t crew_of(const struct helper_levelling *plan, const struct interval *interval)
 {
-    const struct rank_work *rank = array_at(&plan->ranks, interval->location->rank);
+    const struct rank_work *rank = work_of(plan, interval->location);
     struct array crews = plan->crews;
     crews.items = array_at(&plan->crews, rank->first_crew);
     crews.count = rank->crews;
@@ -69,7 +77,7 @@ static bool find_crews(struct helper_levelling *plan, const struct analysed_rank
 /* Returns the location's work. */
 static double add_location(struct helper_levelling *plan, const struct analysed_location *location)
 {
-    struct intervals intervals = intervals_of(plan->shares->trace, location, plan->shares->region);
+    struct intervals intervals = shares_intervals(plan->shares, location);
     const struct interval *interval = &intervals.current;
     double all_ns = 0;
     while (intervals_next(&intervals)) {
@@ -82,7 +90,7 @@ static double add_location(struct helper_levelling *plan, const struct analysed_
             work->ns += ns;
         all_ns += ns;
     }
-    return all_ns;
+    return round(all_ns);
 }
 
 static double crew_level_ns(const struct helper_levelling *plan, const struct crew *crew)
@@ -100,9 +108,8 @@ static void level_ranks(struct helper_levelling *plan)
             rank->levelled_ns += crew_level_ns(plan, array_at(&plan->crews, rank->first_crew + i));
         pool_add(&all, rank->levelled_ns);
     }
-    uint64_t sharers = 0;
-    ARRAY_EACH (const struct analysed_location, location, &plan->shares->trace->locations)
-        sharers += shares_work(location);
+    exchange_add_up(plan->shares->worker->exchange, &all, 1, sizeof all, pools_add);
+    const uint64_t sharers = count_sharing_ranks(plan->shares);
     plan->rank_target_ns = pool_level_ns(&all, plan->level, MAX(sharers, all.sharers));
 }
 
@@ -111,17 +118,22 @@ bool helper_levelling_open(struct helper_levelling *plan, struct shares *shares,
     const struct analysed *trace = shares->trace;
     *plan = (struct helper_levelling){shares, level, TABLE_OF(struct thread_work, 2),
                                       ARRAY_OF(struct crew), ARRAY_OF(struct rank_work)};
+    struct exchange *exchange = shares->worker->exchange;
+    bool has_failed = false;
     ARRAY_EACH (const struct analysed_rank, entry, &trace->ranks)
-        if (!find_crews(plan, entry))
-            return false;
+        has_failed |= !find_crews(plan, entry);
     double helpers_ns = 0;
     double mains_ns = 0;
     ARRAY_EACH (const struct analysed_location, location, &trace->locations)
-        helpers_ns += is_plain(location) ? add_location(plan, location) : 0;
+        helpers_ns += !has_failed && is_plain(location) ? add_location(plan, location) : 0;
+    if (exchange_max(exchange, has_failed) || !exchange_max(exchange, helpers_ns > 0))
+        return false;
     ARRAY_EACH (const struct analysed_location, location, &trace->locations)
-        mains_ns += helpers_ns > 0 && location_is_main(location) ? add_location(plan, location) : 0;
+        mains_ns += location_is_main(location) ? add_location(plan, location) : 0;
     level_ranks(plan);
-    return helpers_ns > MIN_HELPERS_SHARE * (helpers_ns + mains_ns);
+    double sums[] = {helpers_ns, mains_ns};
+    exchange_add_numbers(exchange, sums, COUNT_OF(sums));
+    return exchange_max(exchange, sums[0] > MIN_HELPERS_SHARE * (sums[0] + sums[1]));
 }
 
 void helper_levelling_close(struct helper_levelling *plan)
@@ -135,7 +147,7 @@ double helper_levelling_change_ns(const struct helper_levelling *plan,
                                   const struct interval *interval, double named_ns)
 {
     const struct analysed_location *location = interval->location;
-    const struct rank_work *rank = array_at(&plan->ranks, location->rank);
+    const struct rank_work *rank = work_of(plan, location);
     if (rank->levelled_ns <= 0 && shares_work(location))
         return plan->rank_target_ns * (double)(interval->exit_ns - interval->from_ns) /
                (double)MAX(location->end_ns - location->start_ns, 1);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "analysis/summary/run_summary.h"
-#include "query/replay.h"
+#include "query/replay/replay.h"
 
 /* From a replay in which calls cost nothing. Unknown for a run that takes no time. */
 double serialisation_of(const struct pop_factors *factors, const struct replay_result *ideal);
 double transfer_of(const struct replay_result *ideal);
 
-/* Sets both for the run and for each executable. False if it cannot be replayed. */
-bool split_efficiency(struct analysed *trace, struct run_summary *summary);
+/* Sets both for the run and for each executable. */
+void split_efficiency(struct run_summary *summary, const struct replay_result *ideal);

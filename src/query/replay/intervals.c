@@ -1,7 +1,8 @@
-#include "query/intervals.h"
+#include "query/replay/intervals.h"
 
 #include <math.h>
 
+#include "trace/skips.h"
 #include "util/common.h"
 
 struct intervals intervals_of(struct analysed *trace, const struct analysed_location *location,
@@ -11,8 +12,13 @@ struct intervals intervals_of(struct analysed *trace, const struct analysed_loca
     slices_next(&intervals.cursor);
     const int64_t start_ns =
         location_is_main(location) ? location->start_ns : intervals.cursor.node.enter_ns;
-    intervals.current =
-        (struct interval){location, start_ns, start_ns, start_ns, location->first, location->first};
+    intervals.current = (struct interval){location,
+                                          start_ns,
+                                          start_ns,
+                                          start_ns,
+                                          location->first,
+                                          location->first,
+                                          location->first_event};
     return intervals;
 }
 
@@ -40,6 +46,19 @@ static bool communicates(const struct node *node)
             node->class == CLASS_ONE_SIDED || node->class == CLASS_WINDOW_SYNC);
 }
 
+static void begin_polls_of_skip(const struct intervals *intervals, struct interval *skip)
+{
+    const struct node *part = &intervals->cursor.node;
+    const uint64_t ticks = skip_only_polls(part->event.signature) ? part->event.enter_ticks
+                                                                  : skip_polls_from(&part->event);
+    if (!ticks || skip->polls)
+        return;
+    const int64_t ns =
+        timeline_ns(intervals->cursor.nodes.trace->source.timeline, skip->location->rank, ticks);
+    skip->enter_ns = MIN(MAX(ns, skip->from_ns), skip->exit_ns);
+    skip->polls = true;
+}
+
 /* Takes the cursor's slice, with its parts. */
 static void take_event(struct intervals *intervals, struct interval *next)
 {
@@ -47,6 +66,9 @@ static void take_event(struct intervals *intervals, struct interval *next)
     next->has_edges = next->has_members = false;
     do {
         next->end = node->position + 1;
+        next->end_event = node->event.id + 1;
+        if (UNLIKELY(next->is_skip))
+            begin_polls_of_skip(intervals, next);
         next->has_edges |= node->edges != node->edges_end;
         if (UNLIKELY(node_waits_by_polling(node)) && node_edge_of(node, EDGE_WAIT_ENDS))
             intervals->waiting_call = wait_ending_with(node_edge_of(node, EDGE_WAIT_ENDS)).event;
@@ -57,18 +79,19 @@ static void take_event(struct intervals *intervals, struct interval *next)
     slices_next(&intervals->cursor);
 }
 
-static void end_location(struct interval *interval)
+static void end_location(struct interval *interval, const struct node *end)
 {
     const struct analysed_location *location = interval->location;
-    const int64_t end_ns =
-        location_is_main(location) ? MAX(location->end_ns, interval->from_ns) : interval->from_ns;
-    const uint64_t end = location->first + location->count;
+    const int64_t end_ns = end->marks & MARK_UNFINISHED ? end->enter_ns
+                           : location_is_main(location) ? location->end_ns
+                                                        : interval->from_ns;
     *interval = (struct interval){location,
                                   interval->from_ns,
-                                  end_ns,
-                                  end_ns,
-                                  end,
-                                  end,
+                                  MAX(end_ns, interval->from_ns),
+                                  MAX(end_ns, interval->from_ns),
+                                  location->first + location->count,
+                                  location->first + location->count,
+                                  interval->end_event,
                                   0,
                                   interval->after,
                                   interval->phase,
@@ -121,6 +144,12 @@ static void pass_gap_in_team(struct intervals *intervals)
     follow_team(intervals, &from_ns);
 }
 
+static uint64_t epoch_at(const struct intervals *intervals, int64_t ns)
+{
+    return UNLIKELY(intervals->epoch_ns) ? (uint64_t)MIN(MAX(ns, 0) / intervals->epoch_ns, EPOCHS)
+                                         : 0;
+}
+
 bool intervals_next(struct intervals *intervals)
 {
     struct interval *interval = &intervals->current;
@@ -129,14 +158,14 @@ bool intervals_next(struct intervals *intervals)
         return false;
     interval->from_ns = interval->exit_ns;
     interval->after = interval->subject;
-    interval->phase += interval->ends_phase;
+    interval->phase = intervals->phase_ends + epoch_at(intervals, interval->from_ns);
     interval->in_region = intervals->depth != 0;
     if (UNLIKELY(interval->location->in_team))
         pass_gap_in_team(intervals);
     while (UNLIKELY(!ends_interval(&intervals->cursor)))
         slices_next(&intervals->cursor);
     if (UNLIKELY(node->marks & MARK_END)) {
-        end_location(interval);
+        end_location(interval, node);
         return true;
     }
     const unsigned kind = node->kind;
@@ -146,18 +175,23 @@ bool intervals_next(struct intervals *intervals)
         kind == EVENT_SYNC ? subject_of_sync(node->subject, node->call) : node->subject;
     interval->is_barrier = UNLIKELY(kind == EVENT_SYNC) && call_is_barrier(node->call) &&
                            !(node->event.signature->flags & FLAG_UNTIL_TASK);
-    interval->enter_ns = MAX(node->enter_ns, interval->from_ns);
+    interval->is_skip = kind == EVENT_SKIP;
+    interval->enter_ns = MAX(interval->is_skip ? node->exit_ns : node->enter_ns, interval->from_ns);
     interval->exit_ns = MAX(node->exit_ns, interval->enter_ns);
     interval->communicates = communicates(node);
     interval->in_wait = intervals->waiting_call && node->event.id <= intervals->waiting_call;
     interval->completes = node->class == CLASS_COMPLETION;
     interval->tests = interval->completes && node->marks & MARK_WORKS;
-    interval->ends_phase = node->marks & MARK_PHASE_END;
+    intervals->phase_ends += !!(node->marks & MARK_PHASE_END);
+    interval->ends_phase =
+        intervals->phase_ends + epoch_at(intervals, interval->exit_ns) != interval->phase;
     interval->polls = node_waits_by_polling(node) || (polled && kind == EVENT_OVERHEAD);
     take_event(intervals, interval);
     interval->between_polls =
         interval->in_wait ||
-        (polled && (interval->polls || kind == EVENT_PICK_UP ||
+        (polled && ((interval->polls && (!interval->is_skip ||
+                                         interval->enter_ns - interval->from_ns <= SHORT_GAP_NS)) ||
+                    kind == EVENT_PICK_UP ||
                     (kind_is_call(kind) && has_polled_at(intervals, interval->subject))));
     if (kind == EVENT_BEGIN && interval->subject == intervals->region)
         intervals->depth++;

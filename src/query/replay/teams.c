@@ -1,4 +1,4 @@
-#include "query/teams.h"
+#include "query/replay/teams.h"
 
 /* Of a round's work over its busiest thread's, which then works alone. */
 #define MAX_SOLO_SHARE 1.02
@@ -52,7 +52,7 @@ static void end_part(struct teams *teams, const struct interval *interval, const
 static double add_location(struct teams *teams, const struct analysed_location *location)
 {
     struct shares *shares = teams->shares;
-    struct intervals intervals = intervals_of(shares->trace, location, shares->region);
+    struct intervals intervals = shares_intervals(shares, location);
     const struct interval *interval = &intervals.current;
     struct part part = {location->first};
     double folded_ns = 0;
@@ -87,15 +87,15 @@ void teams_open(struct teams *teams, struct shares *shares)
         if (!location->in_team || !location->count)
             continue;
         if (!teams->folded_shares.count) {
-            pages_open(&teams->places, trace->source.run, trace->error);
-            pages_open(&teams->rounds, trace->source.run, trace->error);
+            pages_open(&teams->places, trace->source.run, 1, trace->error);
+            pages_open(&teams->rounds, trace->source.run, 1, trace->error);
         }
         while (teams->folded_shares.count < trace->ranks.count)
             if (!array_push(&teams->folded_shares, NULL))
                 return;
         const double share = add_location(teams, location);
         if (location->role != ROLE_TEAM_WORKER)
-            *(double *)array_at(&teams->folded_shares, location->rank) = share;
+            *(double *)array_at(&teams->folded_shares, location->rank - trace->first_rank) = share;
     }
 }
 
@@ -120,7 +120,7 @@ struct round teams_round(struct teams *teams, const struct interval *interval)
 double teams_named_ns(struct teams *teams, const struct interval *interval)
 {
     const double ns = shares_named_ns(teams->shares, interval);
-    const uint64_t rank = interval->location->rank;
+    const uint64_t rank = interval->location->rank - teams->shares->trace->first_rank;
     if (teams->shares->subject == SUBJECT_CONSTRUCT)
         return teams_round(teams, interval).threads ? ns : 0;
     if (LIKELY(interval->location->role != ROLE_TEAM_WORKER) || rank >= teams->folded_shares.count)

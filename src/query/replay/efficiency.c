@@ -1,6 +1,4 @@
-#include "query/efficiency.h"
-
-#include "query/whatif.h"
+#include "query/replay/efficiency.h"
 
 double serialisation_of(const struct pop_factors *factors, const struct replay_result *ideal)
 {
@@ -22,15 +20,9 @@ static void add_split(struct pop_factors *factors, const struct replay_result *i
     factors->transfer = transfer_of(ideal);
 }
 
-bool split_efficiency(struct analysed *trace, struct run_summary *summary)
+void split_efficiency(struct run_summary *summary, const struct replay_result *ideal)
 {
-    struct whatif_answer answer;
-    if (whatif_predict(trace, summary, &(struct whatif_question){WHATIF_IDEAL_NETWORK}, &answer) <
-            0 ||
-        answer.ideal.measured_ns <= 0)
-        return false;
-    add_split(&summary->efficiency.factors, &answer.ideal);
+    add_split(&summary->efficiency.factors, ideal);
     LIST_EACH (row, summary->efficiency.executables)
-        add_split(&row->factors, &answer.ideal);
-    return true;
+        add_split(&row->factors, ideal);
 }

@@ -2,17 +2,7 @@
 #pragma once
 
 #include "analysis/summary/run_summary.h"
-#include "query/replay.h"
-
-enum whatif_change {
-    WHATIF_SPEEDUP,
-    WHATIF_BALANCE,
-    WHATIF_TRIM,
-    WHATIF_PARALLELISE,
-    WHATIF_THREADS,
-    WHATIF_IDEAL_NETWORK,
-    WHATIF_CHANGES
-};
+#include "query/replay/trial.h"
 
 /* As the JSON has it. */
 const char *whatif_change_name(enum whatif_change change);
@@ -27,22 +17,30 @@ struct whatif_question {
 };
 
 struct whatif_answer {
-    struct replay_result times;
-    struct replay_result ideal; /* With an ideal network: if local calls were free too. */
+    struct trial_result trial;
     bool is_region, is_library, is_construct;
-    int64_t named_ns; /* The measured time in it, outside MPI, summed over ranks. */
-    int64_t sleep_ns; /* Beside a function, and so not changed with it. */
-    uint64_t samples; /* That found a function. */
 
     /* Of the ranks' time outside MPI. Zero unless it is enough to put the answer in doubt. */
     double no_core_share;
     /* Balancing came out slower where ranks wait for others to call MPI. The replay ties such a
      * wait to one call, though any would end it. */
     bool hinges_on_progress;
-    bool is_void; /* One of those doubts leaves nothing of `times`. */
+    bool is_void; /* One of those doubts leaves nothing of the times. */
 };
 
 /* Fails, with the reason, for a name that the run does not have and for a run or change that a
- * replay cannot be right about. */
+ * replay cannot be right about. It takes as many threads as the trace was opened with. */
 int whatif_predict(struct analysed *trace, const struct run_summary *summary,
                    const struct whatif_question *question, struct whatif_answer *answer);
+
+/* Collective. The same on workers that each have their part of the trace. Only worker 0 needs the
+ * summary and the question, and gets the answer. Failures go to the part's error. */
+int whatif_predict_together(struct analysed *part, struct worker *worker,
+                            const struct run_summary *summary,
+                            const struct whatif_question *question, struct whatif_answer *answer);
+
+/* Whether the workers can share the run's replays. A farm's tasks are handed out in one place. */
+static inline bool whatif_is_shared(const struct run_summary *summary)
+{
+    return !summary->farms.count;
+}

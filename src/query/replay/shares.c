@@ -1,5 +1,6 @@
-#include "query/shares.h"
+#include "query/replay/shares.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "analysis/model/stand_ins.h"
@@ -11,10 +12,12 @@
 #define SHORTEST_LENGTH_BITS 17 /* Intervals under 131 us are alike. */
 #define FINE_LENGTH_BITS 20     /* From 1 ms on, each doubling has four lengths. */
 #define BETWEEN_POLLS UINT64_MAX
+#define IN_SKIPS (UINT64_MAX - 1)
 #define KEY_WORDS 4
 #define PLACE_WORDS 3
 #define IDLE_CPU_SHARE 0.25
 #define MAX_RARE_SAMPLES 2
+#define MIN_SAMPLES_IN_SKIPS 8
 
 struct tally {
     double intervals, measured_ns;
@@ -27,6 +30,9 @@ struct interval_kind {
     struct tally tally;
     bool sampled;
     double named_share; /* Of the measured time. */
+
+    /* Of its intervals that a thinned trace has by chance: their time in slices, and that share. */
+    double sliced_ns, chance_share;
 };
 
 /* The kinds of one place together. Taking a sample lengthens an interval, and so moves it among
@@ -61,6 +67,9 @@ struct gathering {
     struct rank rank;
     struct frames frames;
     struct intervals intervals;
+    double measured_ns; /* Of the location's intervals so far. */
+    struct chosen_time slices;
+    double sliced_named_ns[2]; /* What the skips call for, and what the kinds can take. */
 };
 
 static uint64_t length_class(int64_t ns)
@@ -71,8 +80,18 @@ static uint64_t length_class(int64_t ns)
     return 4 * (uint64_t)bits + (bits < FINE_LENGTH_BITS ? 0 : (uint64_t)ns >> (bits - 2) & 3);
 }
 
+/* All skips of a location are of one kind. */
+static struct interval_kind *kind_of_skips(struct shares *shares,
+                                           const struct analysed_location *location, bool adds)
+{
+    const uint64_t key[KEY_WORDS] = {location->first, IN_SKIPS, IN_SKIPS};
+    return adds ? table_get(&shares->kinds, key) : table_find(&shares->kinds, key);
+}
+
 HOT struct interval_kind *kind_of(struct shares *shares, const struct interval *interval, bool adds)
 {
+    if (UNLIKELY(interval->is_skip))
+        return kind_of_skips(shares, interval->location, adds);
     const uint64_t key[KEY_WORDS] = {
         interval->location->first, interval->after,
         interval->between_polls ? BETWEEN_POLLS : interval->subject,
@@ -128,9 +147,12 @@ int64_t shares_folded_ns(struct shares *shares, const struct interval *interval)
 
 double shares_outside_ns(struct shares *shares, const struct interval *interval)
 {
-    const int64_t ns = interval_gap_ns(interval) - interval->sync_ns -
-                       shares_folded_ns(shares, interval) -
-                       paused_ns(shares, interval->location, interval->from_ns, interval->enter_ns);
+    const int64_t from_ns = MAX(interval->from_ns, shares->part->from_ns);
+    const int64_t to_ns = MIN(interval->enter_ns, shares->part->to_ns);
+    if (to_ns <= from_ns || !shares_chooses(shares, interval))
+        return 0;
+    const int64_t ns = to_ns - from_ns - interval->sync_ns - shares_folded_ns(shares, interval) -
+                       paused_ns(shares, interval->location, from_ns, to_ns);
     return (double)MAX(ns, 0);
 }
 
@@ -138,12 +160,19 @@ static bool advance(struct gathering *work)
 {
     if (!intervals_next(&work->intervals))
         return false;
-    const double ns = shares_outside_ns(work->shares, &work->intervals.current);
-    struct interval_kind *kind = kind_of(work->shares, &work->intervals.current, true);
+    const struct interval *interval = &work->intervals.current;
+    const double ns = shares_outside_ns(work->shares, interval);
+    struct interval_kind *kind = kind_of(work->shares, interval, true);
+    work->measured_ns += ns;
     if (kind) {
         kind->sampled = work->rank.process.sample_period_ns != 0;
         kind->tally.intervals++;
         kind->tally.measured_ns += ns;
+        const uint64_t sliced_ns = traced_in_slices_ns(work->shares->part, &work->slices,
+                                                       interval->from_ns, interval->exit_ns);
+        if (UNLIKELY(sliced_ns))
+            kind->sliced_ns +=
+                ns * (double)sliced_ns / (double)(interval->exit_ns - interval->from_ns);
     }
     return true;
 }
@@ -162,7 +191,8 @@ static void add_sample(void *context, const struct sample *sample)
     while (interval->enter_ns < ns)
         if (!advance(work))
             return;
-    if (ns <= interval->from_ns || paused_ns(shares, interval->location, ns - 1, ns))
+    if (ns <= MAX(interval->from_ns, shares->part->from_ns) || ns > shares->part->to_ns ||
+        paused_ns(shares, interval->location, ns - 1, ns))
         return;
     const bool can_fit = sample->kind == SAMPLE_BLOCKED || !stack_pattern_is_blocked(work->pattern);
     const bool found =
@@ -214,15 +244,12 @@ static double ratio(double part, double whole)
     return whole > 0 ? MIN(part / whole, 1) : 0;
 }
 
-/* Gives the kinds of one thread, from `first` on, their shares. The thread's clock says how long it
+/* Gives the kinds of one thread their shares. The thread's clock says how long it
  * was off the CPU, and the samples only say where. A kind without samples is taken to be like its
  * place, and a place without samples like those that only just got some. Returns the part of the
  * subject's time that it was blocked. */
-static double settle_kinds(struct shares *shares, size_t first, struct outside_time outside)
+static double settle_kinds(struct shares *shares, struct array kinds, struct outside_time outside)
 {
-    struct array kinds = shares->kinds.entries;
-    kinds.items = array_at(&kinds, first);
-    kinds.count -= first;
     struct table places = TABLE_OF(struct place, PLACE_WORDS);
     ARRAY_EACH (const struct interval_kind, kind, &kinds) {
         struct place *place = table_get(&places, kind);
@@ -267,11 +294,33 @@ static double settle_kinds(struct shares *shares, size_t first, struct outside_t
         kind->named_share += ratio(blocked_ns, own->measured_ns);
         named_ns += kind->named_share * own->measured_ns;
         named_blocked_ns += blocked_ns;
+        kind->chance_share = kind->named_share;
         if (shares->subject == SUBJECT_FUNCTION)
-            shares->sleep_beside_ns += off_ns * MAX(sleep_share - seen_share, 0) * function_share;
+            shares->sleep_beside_ns +=
+                round(off_ns * MAX(sleep_share - seen_share, 0) * function_share);
     }
     table_free(&places);
     return ratio(named_blocked_ns, named_ns);
+}
+
+/* Slices hold few samples, and skips many. So the slices say only how the subject's time is spread
+ * over the kinds, and the skips say how much there is. */
+static void match_skips(struct gathering *work, struct array kinds, double share)
+{
+    double wanted_ns = 0;
+    double named_ns = 0;
+    ARRAY_EACH (const struct interval_kind, kind, &kinds) {
+        wanted_ns += kind->sliced_ns * share;
+        named_ns += kind->sliced_ns * kind->chance_share;
+    }
+    double taken_ns = 0;
+    ARRAY_EACH (struct interval_kind, kind, &kinds) {
+        kind->chance_share =
+            named_ns > 0 ? MIN(kind->chance_share * wanted_ns / named_ns, 1) : share;
+        taken_ns += kind->sliced_ns * kind->chance_share;
+    }
+    work->sliced_named_ns[0] += round(wanted_ns);
+    work->sliced_named_ns[1] += round(taken_ns);
 }
 
 static struct array pauses_of(const struct gathering *work)
@@ -317,11 +366,23 @@ static void gather_thread(struct gathering *work, const struct analysed_location
         return;
     const size_t first_kind = shares->kinds.entries.count;
     work->intervals = intervals_of(shares->trace, location, 0);
+    work->measured_ns = 0;
     thread_walk_samples(shares->trace->source.run, &work->rank, facts, add_sample, work);
     while (advance(work))
         continue;
-    if (first_kind < shares->kinds.entries.count)
-        thread->asleep = settle_kinds(shares, first_kind, outside);
+    if (first_kind == shares->kinds.entries.count)
+        return;
+    struct array kinds = shares->kinds.entries;
+    kinds.items = array_at(&kinds, first_kind);
+    kinds.count -= first_kind;
+    struct interval_kind *skips = kind_of_skips(shares, location, false);
+    if (skips) {
+        const double all_ns = (double)(outside.on_cpu_ns + outside.off_cpu_ns);
+        skips->tally.intervals = skips->tally.measured_ns = MAX(all_ns - work->measured_ns, 0);
+    }
+    thread->asleep = settle_kinds(shares, kinds, outside);
+    if (skips && skips->tally.samples >= MIN_SAMPLES_IN_SKIPS)
+        match_skips(work, kinds, skips->named_share);
 }
 
 static void find_construct(struct gathering *work)
@@ -342,7 +403,7 @@ static void gather_rank(struct gathering *work, uint32_t number)
     const struct analysed_rank *entry = analysed_rank(trace, number);
     const bool has_construct = work->shares->subject == SUBJECT_CONSTRUCT && entry->team_size;
     bool is_loaded = false;
-    for (uint64_t i = 0; i < entry->locations && !error_is_set(trace->error); i++) {
+    for (uint64_t i = 0; i < entry->locations && worker_may_go_on(work->shares->worker); i++) {
         const struct analysed_location *location =
             array_at(&trace->locations, entry->first_location + i);
         if (!location_is_replayed(location) ||
@@ -354,6 +415,7 @@ static void gather_rank(struct gathering *work, uint32_t number)
                 forks_search(&work->rank, trace->source.run, trace->source.symbols);
             if (has_construct)
                 find_construct(work);
+            work->slices = traced_slices(work->shares->part, trace, &work->rank);
             frames_open(&work->frames, &work->rank, trace->source.symbols);
         }
         is_loaded = true;
@@ -362,41 +424,56 @@ static void gather_rank(struct gathering *work, uint32_t number)
     if (is_loaded)
         rank_free(&work->rank);
     frames_close(&work->frames);
+    chosen_time_free(&work->slices);
 }
 
 /* A thread that hardly computes says little about how it would fare, so its work is made up to the
  * mean with that of an average thread. */
-static void settle_slowdowns(struct table *threads)
+static void settle_slowdowns(struct table *threads, struct exchange *exchange)
 {
-    double on_cpu_ns = 0;
-    double queued_ns = 0;
+    double sums[3] = {(double)threads->entries.count};
     TABLE_EACH (const struct thread, thread, threads) {
-        on_cpu_ns += thread->on_cpu_ns;
-        queued_ns += thread->queued_ns;
+        sums[1] += thread->on_cpu_ns;
+        sums[2] += thread->queued_ns;
     }
+    exchange_add_numbers(exchange, sums, COUNT_OF(sums));
+    const double mean_ns = sums[1] / MAX(sums[0], 1);
+    const double queued_share = sums[2] / MAX(sums[1], 1);
     TABLE_EACH (struct thread, thread, threads) {
-        const double lacking_ns =
-            MAX(on_cpu_ns / (double)threads->entries.count - thread->on_cpu_ns, 0);
-        thread->slowdown =
-            1 + (1 - thread->asleep) *
-                    (thread->queued_ns + lacking_ns * queued_ns / MAX(on_cpu_ns, 1)) /
-                    MAX(thread->on_cpu_ns + lacking_ns, 1);
+        const double lacking_ns = MAX(mean_ns - thread->on_cpu_ns, 0);
+        thread->slowdown = 1 + (1 - thread->asleep) *
+                                   (thread->queued_ns + lacking_ns * queued_share) /
+                                   MAX(thread->on_cpu_ns + lacking_ns, 1);
     }
 }
 
-void shares_gather(struct shares *shares, struct analysed *trace, enum subject_kind subject,
-                   const char *name, const struct stack_pattern *pattern)
+void shares_gather(struct shares *shares, const char *name, const struct stack_pattern *pattern)
 {
-    *shares = (struct shares){trace,
-                              subject,
-                              subject == SUBJECT_REGION ? hash_text(0, name) : 0,
-                              TABLE_OF(struct interval_kind, KEY_WORDS),
-                              TABLE_OF(struct thread, 1),
-                              TABLE_OF(struct construct_call, 2)};
+    struct worker *worker = shares->worker;
+    shares->region = shares->subject == SUBJECT_REGION ? hash_text(0, name) : 0;
+    shares->kinds = TABLE_OF(struct interval_kind, KEY_WORDS);
+    shares->threads = TABLE_OF(struct thread, 1);
+    shares->construct_calls = TABLE_OF(struct construct_call, 2);
     struct gathering work = {shares, name, pattern};
-    for (uint32_t rank = 0; rank < trace->source.run->ranks; rank++)
+    for (uint32_t rank = worker->first_rank; rank < worker->end_rank; rank++)
         gather_rank(&work, rank);
-    settle_slowdowns(&shares->threads);
+    settle_slowdowns(&shares->threads, worker->exchange);
+    double sums[] = {(double)shares->samples, shares->sleep_beside_ns, work.sliced_named_ns[0],
+                     work.sliced_named_ns[1]};
+    exchange_add_numbers(worker->exchange, sums, COUNT_OF(sums));
+    shares->samples = (uint64_t)sums[0];
+    shares->sleep_beside_ns = sums[1];
+    shares->unseen_factor = sums[3] > 0 ? sums[2] / sums[3] : 1;
+}
+
+/* What a slice has says little of the time long before it. */
+struct intervals shares_intervals(const struct shares *shares,
+                                  const struct analysed_location *location)
+{
+    struct intervals intervals = intervals_of(shares->trace, location, shares->region);
+    if (shares->chosen == INTERVALS_BY_CHANCE)
+        intervals.epoch_ns = MAX(shares->part->whole_from_ns / EPOCHS, 1);
+    return intervals;
 }
 
 void shares_free(struct shares *shares)
@@ -415,8 +492,10 @@ double shares_named_ns(struct shares *shares, const struct interval *interval)
     if (shares->subject == SUBJECT_REGION)
         return interval->in_region ? shares_outside_ns(shares, interval) : 0;
     const struct interval_kind *kind = kind_of(shares, interval, false);
-    return kind && kind->named_share > 0 ? kind->named_share * shares_outside_ns(shares, interval)
-                                         : 0;
+    const double share = !kind                                   ? 0
+                         : shares->chosen == INTERVALS_BY_CHANCE ? kind->chance_share
+                                                                 : kind->named_share;
+    return share > 0 ? share * shares_outside_ns(shares, interval) : 0;
 }
 
 double shares_enclosed_ns(struct shares *shares, const struct interval *interval)

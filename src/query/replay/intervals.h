@@ -8,13 +8,15 @@
 
 #define SHORT_GAP_NS 5000 /* As between the polls of one fold. */
 #define POLL_SITES 8
+#define EPOCHS 16
 
 struct interval {
     const struct analysed_location *location;
     int64_t from_ns, enter_ns, exit_ns;
     uint64_t position, end;  /* The event and its parts. */
+    uint64_t end_event;      /* The id that follows theirs. */
     uint64_t subject, after; /* Those of the event, and of the one before. */
-    uint64_t phase;          /* How many events with MARK_PHASE_END came before. */
+    uint64_t phase;          /* How many ends of phases came before. */
     bool communicates, ends_phase;
     bool has_edges, has_members; /* The event or one of its parts. */
     bool in_region;              /* The chosen region was open. */
@@ -27,13 +29,16 @@ struct interval {
     bool in_team, is_holding;    /* At the end of the gap. See FLAG_IN_TEAM and FLAG_HOLDING. */
     bool has_fold;               /* Of OpenMP's calls, in the gap. */
     int64_t sync_ns, team_ns;    /* The gap's time in those calls, and its work in a team. */
-    bool last;                   /* It ends with the location, and has no event. */
+    bool is_skip; /* Its gap was left out by thinning. Its call is any polls that end that. */
+    bool last; /* It has no event, and ends with the location or in a call that never returned. */
 };
 
 struct intervals {
     struct slice_cursor cursor; /* At the slice after the current interval. */
     struct interval current;
     uint64_t region, depth;
+    uint64_t phase_ends; /* So far: the events with MARK_PHASE_END. */
+    int64_t epoch_ns;    /* If set, each of the first EPOCHS multiples of this ends a phase too. */
     uint32_t team_flags; /* Of the latest OpenMP call. */
     uint64_t poll_sites[POLL_SITES];
     size_t polls_seen;

@@ -5,14 +5,16 @@
 #pragma once
 
 #include "analysis/symbols/stack_pattern.h"
-#include "query/intervals.h"
+#include "query/replay/intervals.h"
+#include "query/replay/traced_part.h"
 
 #define RECENT_KINDS 251
 
 enum subject_kind {
     SUBJECT_NONE,
     SUBJECT_ALL,
-    SUBJECT_CONSTRUCT, /* All work, of which query/teams.h takes the rounds that have the construct.
+    SUBJECT_CONSTRUCT, /* All work, of which query/replay/teams.h takes the rounds that have the
+                        * construct.
                         */
     SUBJECT_REGION,
     SUBJECT_FUNCTION, /* With all that it calls. */
@@ -20,8 +22,17 @@ enum subject_kind {
     SUBJECT_OFF_CPU,
 };
 
+/* A thinned trace is replayed twice. See query/replay/extrapolation.h. */
+enum chosen_intervals {
+    INTERVALS_ALL,
+    INTERVALS_BY_CHANCE,
+    INTERVALS_CERTAIN,
+};
+
 struct shares {
-    struct analysed *trace;
+    struct analysed *trace; /* The worker's part. */
+    struct worker *worker;
+    const struct traced_part *part;
     enum subject_kind subject;
     uint64_t region; /* For intervals_of. */
     struct table kinds, threads;
@@ -30,14 +41,30 @@ struct shares {
     /* The sleep in the function's intervals, in proportion to its share of their samples. Only
      * sleep without a stack counts, of which nothing tells whether it was the function's. */
     double sleep_beside_ns;
+    double
+        unseen_factor; /* By which the skips have more of the subject than the slices can show. */
+    enum chosen_intervals chosen;  /* The others have no time outside calls. */
     uint32_t recent[RECENT_KINDS]; /* Guesses at a kind's place. */
 };
 
-/* `name` is that of a region or a construct. `pattern` picks a function's samples. Failures go to
- * the trace's error. */
-void shares_gather(struct shares *shares, struct analysed *trace, enum subject_kind subject,
-                   const char *name, const struct stack_pattern *pattern);
+/* Collective. The members up to `subject` must be set. `name` is that of a region or a construct.
+ * `pattern` picks a function's samples. Failures go to the worker. */
+void shares_gather(struct shares *shares, const char *name, const struct stack_pattern *pattern);
 void shares_free(struct shares *shares);
+
+/* Their phases are those in which the chosen intervals are levelled. */
+struct intervals shares_intervals(const struct shares *shares,
+                                  const struct analysed_location *location);
+
+/* Whether a change applies to the interval. */
+static inline bool shares_chooses(const struct shares *shares, const struct interval *interval)
+{
+    const struct traced_part *part = shares->part;
+    return !interval->is_skip && interval->exit_ns > part->from_ns &&
+           (LIKELY(shares->chosen == INTERVALS_ALL) ||
+            traced_by_chance(part, interval->from_ns, interval->exit_ns) ==
+                (shares->chosen == INTERVALS_BY_CHANCE));
+}
 
 /* The part of the interval's gap that the subject took. A function's is on the CPU or blocked. */
 double shares_named_ns(struct shares *shares, const struct interval *interval);

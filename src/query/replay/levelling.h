@@ -9,7 +9,7 @@
 #pragma once
 
 #include "analysis/engine/pages.h"
-#include "query/teams.h"
+#include "query/replay/teams.h"
 
 enum level {
     LEVEL_MEAN,
@@ -29,6 +29,10 @@ struct pool_of_work {
 };
 
 void pool_add(struct pool_of_work *pool, double ns);
+record_adder pools_add;
+
+/* Collective. How many ranks there are to share the work. */
+uint64_t count_sharing_ranks(const struct shares *shares);
 
 /* What each has after levelling, if so many take part. */
 double pool_level_ns(const struct pool_of_work *pool, enum level level, uint64_t sharers);
@@ -39,13 +43,17 @@ struct levelling {
     enum level level;
     uint64_t phase_count, step_count;
     uint64_t sharing_ranks;
-    struct table anchors; /* The call sites that end steps. */
-    struct pages phases, parts, steps;
-    struct array progress; /* By rank. */
+    struct table anchors;               /* The call sites that end steps. */
+    struct pages phases, leading_steps; /* The same on all workers. */
+    struct pages parts, steps;          /* Of this worker's ranks, */
+    struct progress_in_plan *progress;  /* and of the one that is being replayed. */
 };
 
-/* Failures go to the trace's error. levelling_close is due in either case. */
+/* Collective. Failures go to the worker. levelling_close is due in either case. */
 void levelling_open(struct levelling *plan, struct teams *teams, enum level level);
+
+/* The share of the leaders' work in phases that have a skip, where steps cannot be counted. */
+double levelling_share_beside_skips(struct levelling *plan);
 
 /* Does nothing to a struct of zeros. */
 void levelling_close(struct levelling *plan);
@@ -54,6 +62,7 @@ struct levelled {
     double own_ns, team_ns; /* As in a struct interval_change. */
 };
 
-/* What to add to the interval's named time. It must be asked for each of a location's in turn. */
+/* What to add to the interval's named time. It must be asked for each of a location's in turn, and
+ * for one location after another. */
 struct levelled levelling_change(struct levelling *plan, const struct interval *interval,
                                  double named_ns);

@@ -1,4 +1,4 @@
-#include "query/farm_replay.h"
+#include "query/replay/farm_replay.h"
 
 #include <math.h>
 

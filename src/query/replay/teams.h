@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/engine/pages.h"
-#include "query/shares.h"
+#include "query/replay/shares.h"
 
 /* The subject's time in one round, outside critical sections. */
 struct round {
@@ -19,9 +19,10 @@ struct round {
 
 struct teams {
     struct shares *shares;
-    struct pages places;        /* By position: one more than the `barrier` of its round. */
-    struct pages rounds;        /* By that. */
-    struct array folded_shares; /* By rank: what is inherited in regions too short to be rounds. */
+    struct pages places; /* By position: one more than the `barrier` of its round. */
+    struct pages rounds; /* By that. */
+    struct array
+        folded_shares; /* For each own rank: what is inherited in regions too short to be rounds. */
 };
 
 /* Failures go to the trace's error. Costs nothing if the run has no teams. */

@@ -1,8 +1,14 @@
-#include "query/levelling.h"
+#include "query/replay/levelling.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "util/memory.h"
 
 #define MIN_ANCHOR_SHARE 0.05  /* Of a rank's work. */
 #define MIN_PRELUDE_SHARE 0.05 /* Of the work that follows it. */
 #define ANY_RANK UINT64_MAX
+#define POOLED_PER_NS 16 /* Sums of such parts are exact, in whichever order workers add them. */
 
 struct anchor_site {
     uint64_t rank, site;
@@ -15,7 +21,13 @@ struct work_step {
     /* On average over the work: when the rank had last communicated, and when it was done. */
     double since_ns, middle_ns;
     double other_ns, prelude_ns; /* The same, of its other work in the phase, and of the prelude. */
-    struct pool_of_work all;     /* Only in the leader's steps. */
+};
+
+/* A step of a phase's leader, and the work of all ranks in the same step. */
+struct leading_step {
+    struct work_step step;
+    struct pool_of_work all;
+    uint64_t is_known;
 };
 
 /* One rank's part in a phase. A *prelude* is other work since the rank last communicated. */
@@ -23,17 +35,20 @@ struct part {
     uint64_t first_step, steps;
     double work_ns, other_ns;
     double preludes_ns; /* Before its anchors. */
-    double tail_ns;     /* The work of its last step. */
+    uint64_t has_skip;
+    double tail_ns; /* The work of its last step. */
 };
 
 struct phase {
     struct pool_of_work all;
-    struct part leader;
+    struct part leader; /* Its first step is one of the leading steps. */
+    uint64_t leading_rank;
     uint64_t is_irregular;
 };
 
 /* Where a rank stands in the replay. */
 struct progress_in_plan {
+    uint64_t rank;
     uint64_t phases_begun, steps_done;
     struct phase phase;
     struct part part;
@@ -70,17 +85,34 @@ static double work_ns(const struct levelling *plan, const struct interval *inter
 
 static double other_ns(const struct levelling *plan, const struct interval *interval)
 {
-    return shares_is_waiting(plan->shares, interval)
+    return interval->is_skip || shares_is_waiting(plan->shares, interval)
                ? 0
                : (double)interval_gap_ns(interval) - teams_named_ns(plan->teams, interval);
 }
 
+void pools_add(void *sum, const void *more)
+{
+    struct pool_of_work *pool = sum;
+    const struct pool_of_work *other = more;
+    if (other->sharers)
+        pool->least_ns = pool->sharers ? MIN(pool->least_ns, other->least_ns) : other->least_ns;
+    pool->sum_ns += other->sum_ns;
+    pool->sharers += other->sharers;
+}
+
 void pool_add(struct pool_of_work *pool, double ns)
 {
-    if (ns <= 0)
-        return;
-    pool->least_ns = pool->sharers++ ? MIN(pool->least_ns, ns) : ns;
-    pool->sum_ns += ns;
+    if (ns > 0)
+        pools_add(pool, &(struct pool_of_work){rint(ns * POOLED_PER_NS) / POOLED_PER_NS, ns, 1});
+}
+
+uint64_t count_sharing_ranks(const struct shares *shares)
+{
+    double count = 0;
+    ARRAY_EACH (const struct analysed_location, location, &shares->trace->locations)
+        count += shares_work(location);
+    exchange_add_numbers(shares->worker->exchange, &count, 1);
+    return (uint64_t)count;
 }
 
 double pool_level_ns(const struct pool_of_work *pool, enum level level, uint64_t sharers)
@@ -99,7 +131,7 @@ static double level_ns(const struct levelling *plan, const struct pool_of_work *
 static void find_anchors(struct levelling *plan, const struct analysed_location *location)
 {
     struct table sites = TABLE_OF(struct anchor_site, 2);
-    struct intervals intervals = intervals_of(plan->shares->trace, location, plan->shares->region);
+    struct intervals intervals = shares_intervals(plan->shares, location);
     const struct interval *interval = &intervals.current;
     double all_ns = 0;
     for (double ns = 0; intervals_next(&intervals);) {
@@ -124,16 +156,54 @@ static void find_anchors(struct levelling *plan, const struct analysed_location 
     table_free(&sites);
 }
 
+static void absorb_anchors(void *anchors, struct cursor in)
+{
+    while (in.left)
+        table_put(anchors, &(struct anchor_site){ANY_RANK, cursor_varint(&in)});
+}
+
+static void pack_anchors(void *anchors, struct buffer *out)
+{
+    TABLE_EACH (const struct anchor_site, anchor, (const struct table *)anchors)
+        if (anchor->rank == ANY_RANK)
+            buffer_put_varint(out, anchor->site);
+}
+
+static void share_anchors(struct levelling *plan, struct exchange *exchange)
+{
+    SCOPED(buffer) sites = {0};
+    exchange_reduce(exchange, &(struct reduction){absorb_anchors, pack_anchors}, &plan->anchors);
+    pack_anchors(&plan->anchors, &sites);
+    exchange_broadcast(exchange, &sites);
+    absorb_anchors(&plan->anchors, cursor_over(&sites));
+}
+
+static uint64_t place_of_part(const struct levelling *plan, uint64_t rank, uint64_t phase)
+{
+    return (rank - plan->shares->trace->first_rank) * plan->phase_count + phase;
+}
+
+static void add_phases(void *sum, const void *more)
+{
+    struct phase *phase = sum;
+    const struct phase *other = more;
+    pools_add(&phase->all, &other->all);
+    if (other->leader.work_ns > phase->leader.work_ns) {
+        phase->leader = other->leader;
+        phase->leading_rank = other->leading_rank;
+    }
+}
+
 static void end_part(struct levelling *plan, const struct interval *interval,
                      const struct part *part)
 {
     struct phase phase;
     READ(&plan->phases, interval->phase, &phase);
-    pool_add(&phase.all, part->work_ns);
-    if (part->work_ns > phase.leader.work_ns)
-        phase.leader = *part;
+    struct phase own = {.leader = *part, interval->location->rank};
+    pool_add(&own.all, part->work_ns);
+    add_phases(&phase, &own);
     WRITE(&plan->phases, interval->phase, &phase);
-    WRITE(&plan->parts, interval->location->rank * plan->phase_count + interval->phase, part);
+    WRITE(&plan->parts, place_of_part(plan, interval->location->rank, interval->phase), part);
 }
 
 static void find_steps(struct levelling *plan, const struct analysed_location *location)
@@ -141,7 +211,7 @@ static void find_steps(struct levelling *plan, const struct analysed_location *l
     const uint64_t owner = table_find(&plan->anchors, &(struct anchor_site){location->rank, 0})
                                ? location->rank
                                : ANY_RANK;
-    struct intervals intervals = intervals_of(plan->shares->trace, location, plan->shares->region);
+    struct intervals intervals = shares_intervals(plan->shares, location);
     const struct interval *interval = &intervals.current;
     struct part part = {plan->step_count};
     struct work_step step = {0};
@@ -153,6 +223,7 @@ static void find_steps(struct levelling *plan, const struct analysed_location *l
         const bool is_anchor =
             may_hold_up(interval) && !interval->between_polls &&
             table_find(&plan->anchors, &(struct anchor_site){owner, interval->subject});
+        part.has_skip |= interval->is_skip;
         prelude_ns += beside_ns;
         part.other_ns += beside_ns;
         part.preludes_ns += is_anchor ? prelude_ns : 0;
@@ -189,12 +260,35 @@ static bool ends_with_work(const struct part *part)
     return 2 * part->tail_ns * (double)part->steps > part->work_ns;
 }
 
+/* Returns how many there are. */
+static uint64_t number_leading_steps(struct levelling *plan)
+{
+    uint64_t count = 0;
+    for (uint64_t number = 0; number < plan->phase_count; number++) {
+        struct phase phase;
+        READ(&plan->phases, number, &phase);
+        phase.leader.first_step = count;
+        count += phase.leader.steps;
+        WRITE(&plan->phases, number, &phase);
+    }
+    return count;
+}
+
+static void add_leading_steps(void *sum, const void *more)
+{
+    struct leading_step *leading = sum;
+    const struct leading_step *other = more;
+    pools_add(&leading->all, &other->all);
+    if (other->is_known)
+        *leading = (struct leading_step){other->step, leading->all, true};
+}
+
 static void pool_steps(struct levelling *plan, const struct analysed_location *location)
 {
     for (uint64_t number = 0; number < plan->phase_count; number++) {
         struct part part;
         struct phase phase;
-        READ(&plan->parts, location->rank * plan->phase_count + number, &part);
+        READ(&plan->parts, place_of_part(plan, location->rank, number), &part);
         if (part.work_ns <= 0)
             continue;
         READ(&plan->phases, number, &phase);
@@ -202,49 +296,84 @@ static void pool_steps(struct levelling *plan, const struct analysed_location *l
             ends_with_work(&part) != ends_with_work(&phase.leader)) {
             phase.is_irregular = true;
             WRITE(&plan->phases, number, &phase);
+            continue;
         }
-        for (uint64_t i = 0; i < part.steps && !phase.is_irregular; i++) {
-            struct work_step own;
-            struct work_step leading;
-            READ(&plan->steps, part.first_step + i, &own);
-            READ(&plan->steps, phase.leader.first_step + i, &leading);
-            pool_add(&leading.all, own.work_ns);
-            WRITE(&plan->steps, phase.leader.first_step + i, &leading);
+        for (uint64_t i = 0; i < part.steps; i++) {
+            struct leading_step own = {.is_known = location->rank == phase.leading_rank};
+            struct leading_step leading;
+            READ(&plan->steps, part.first_step + i, &own.step);
+            READ(&plan->leading_steps, phase.leader.first_step + i, &leading);
+            pool_add(&own.all, own.step.work_ns);
+            add_leading_steps(&leading, &own);
+            WRITE(&plan->leading_steps, phase.leader.first_step + i, &leading);
         }
     }
 }
 
+static void add_irregularity(void *sum, const void *more)
+{
+    ((struct phase *)sum)->is_irregular |= ((const struct phase *)more)->is_irregular;
+}
+
+double levelling_share_beside_skips(struct levelling *plan)
+{
+    double all_ns = 0;
+    double beside_ns = 0;
+    for (uint64_t number = 0; number < plan->phase_count; number++) {
+        struct phase phase;
+        READ(&plan->phases, number, &phase);
+        all_ns += phase.leader.work_ns;
+        beside_ns += phase.leader.has_skip ? phase.leader.work_ns : 0;
+    }
+    return beside_ns / MAX(all_ns, 1);
+}
+
+static void for_each_rank(struct levelling *plan,
+                          void (*pass)(struct levelling *, const struct analysed_location *))
+{
+    ARRAY_EACH (const struct analysed_location, location, &plan->shares->trace->locations)
+        if (shares_work(location) && worker_may_go_on(plan->shares->worker))
+            pass(plan, location);
+}
+
 void levelling_open(struct levelling *plan, struct teams *teams, enum level level)
 {
-    static void (*const passes[])(struct levelling *, const struct analysed_location *) = {
-        find_anchors, find_steps, pool_steps};
     struct analysed *trace = teams->shares->trace;
+    struct exchange *exchange = teams->shares->worker->exchange;
+    uint64_t phase_ends = 0;
+    ARRAY_EACH (const struct analysed_location, location, &trace->locations)
+        phase_ends = MAX(phase_ends, location->phase_ends);
     *plan = (struct levelling){teams->shares,
                                teams,
                                level,
-                               analysed_location_of(trace, 0, 0)->phase_ends + 1,
+                               exchange_max(exchange, phase_ends) + EPOCHS + 1,
                                .anchors = TABLE_OF(struct anchor_site, 2),
-                               .progress = ARRAY_OF(struct progress_in_plan)};
-    pages_open(&plan->phases, trace->source.run, trace->error);
-    pages_open(&plan->parts, trace->source.run, trace->error);
-    pages_open(&plan->steps, trace->source.run, trace->error);
-    while (plan->progress.count < trace->ranks.count && array_push(&plan->progress, NULL))
-        continue;
-    ARRAY_EACH (const struct analysed_location, location, &trace->locations)
-        plan->sharing_ranks += shares_work(location);
-    for (size_t i = 0; i < COUNT_OF(passes); i++)
-        ARRAY_EACH (const struct analysed_location, location, &trace->locations)
-            if (shares_work(location))
-                passes[i](plan, location);
+                               .progress = memory_allocate(1, sizeof *plan->progress)};
+    struct pages *const files[] = {&plan->phases, &plan->leading_steps, &plan->parts, &plan->steps};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        pages_open(files[i], trace->source.run, 1, trace->error);
+    plan->sharing_ranks = count_sharing_ranks(plan->shares);
+    for_each_rank(plan, find_anchors);
+    share_anchors(plan, exchange);
+    for_each_rank(plan, find_steps);
+    pages_add_up(&plan->phases, exchange, plan->phase_count, sizeof(struct phase), add_phases);
+    const uint64_t leading_steps = exchange_max(exchange, number_leading_steps(plan));
+    for_each_rank(plan, pool_steps);
+    pages_add_up(&plan->phases, exchange, plan->phase_count, sizeof(struct phase),
+                 add_irregularity);
+    pages_add_up(&plan->leading_steps, exchange, leading_steps, sizeof(struct leading_step),
+                 add_leading_steps);
 }
 
 void levelling_close(struct levelling *plan)
 {
     pages_close(&plan->phases);
+    pages_close(&plan->leading_steps);
     pages_close(&plan->parts);
     pages_close(&plan->steps);
     table_free(&plan->anchors);
-    array_free(&plan->progress);
+    free(plan->progress);
+    plan->progress = NULL;
 }
 
 /* Whether the leader's work comes after other work, of which the rank has a like amount. */
@@ -290,16 +419,19 @@ static void begin_step(struct levelling *plan, struct progress_in_plan *at)
     at->step = (struct work_step){NOWHERE};
     if (at->steps_done >= part->steps || !phase->all.sharers)
         return;
-    struct work_step leading;
-    READ(&plan->steps, part->first_step + at->steps_done, &at->step);
-    READ(&plan->steps, phase->leader.first_step + at->steps_done, &leading);
-    at->led_ns = leading.middle_ns;
+    struct leading_step leading = {0};
+    if (at->steps_done < phase->leader.steps)
+        READ(&plan->leading_steps, phase->leader.first_step + at->steps_done, &leading);
+    at->step = leading.step;
+    if (part == &at->part)
+        READ(&plan->steps, part->first_step + at->steps_done, &at->step);
+    at->led_ns = leading.step.middle_ns;
     if (!phase->is_irregular)
         at->target_ns = level_ns(plan, &leading.all);
     else if (at->part.work_ns > 0)
         at->target_ns = level_ns(plan, &phase->all) * at->step.work_ns / at->part.work_ns;
     else
-        at->target_ns = level_ns(plan, &phase->all) * leading.work_ns / phase->leader.work_ns;
+        at->target_ns = level_ns(plan, &phase->all) * leading.step.work_ns / phase->leader.work_ns;
 }
 
 /* Returns the step's target. */
@@ -315,13 +447,13 @@ static double change_among_ranks(struct levelling *plan, const struct interval *
                                  double named_ns)
 {
     const uint64_t rank = interval->location->rank;
-    if (!shares_work(interval->location) || rank >= plan->progress.count)
+    struct progress_in_plan *at = plan->progress;
+    if (!shares_work(interval->location) || !at)
         return 0;
-    struct progress_in_plan *at = array_at(&plan->progress, rank);
-    if (at->phases_begun <= interval->phase) {
-        *at = (struct progress_in_plan){interval->phase + 1, .since_ns = interval->from_ns};
+    if (at->rank != rank || at->phases_begun <= interval->phase) {
+        *at = (struct progress_in_plan){rank, interval->phase + 1, .since_ns = interval->from_ns};
         READ(&plan->phases, interval->phase, &at->phase);
-        READ(&plan->parts, rank * plan->phase_count + interval->phase, &at->part);
+        READ(&plan->parts, place_of_part(plan, rank, interval->phase), &at->part);
         begin_step(plan, at);
     }
     if (follows_leader(at)) {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/summary/run_summary.h"
-#include "query/shares.h"
+#include "query/replay/shares.h"
 
 struct farm_replay {
     struct shares *shares;

@@ -5,7 +5,7 @@
  * that has none of the work gets it evenly over its first thread's life. */
 #pragma once
 
-#include "query/levelling.h"
+#include "query/replay/levelling.h"
 
 struct helper_levelling {
     struct shares *shares;
@@ -16,8 +16,8 @@ struct helper_levelling {
     double rank_target_ns;
 };
 
-/* False if plain threads have next to none of the work. helper_levelling_close is due in either
- * case. */
+/* Collective. False if plain threads have next to none of the work. helper_levelling_close is due
+ * in either case. */
 bool helper_levelling_open(struct helper_levelling *plan, struct shares *shares, enum level level);
 void helper_levelling_close(struct helper_levelling *plan);
 

@@ -1,0 +1,144 @@
+/* Predictions from a thinned trace, against the generated program played again with the change.
+ *
+ * With two arguments, SEEDS and LAPS, it is a benchmark instead: it keeps 1% of the events, and
+ * prints how far off the savings are. */
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "query/replay/whatif.h"
+#include "query/scenes.h"
+#include "support/simulator.h"
+#include "support/thinned.h"
+
+/* Errors are shares of the true saving, or of this part of the run if that is more. */
+#define MIN_SAVED_SHARE 0.05
+
+struct errors {
+    struct array of_change[CHANGES]; /* Doubles. */
+    size_t doubted, beyond_stated;   /* The second by over 15%. */
+};
+
+static void add_errors(uint64_t seed, int laps, double share, struct errors *errors)
+{
+    const struct plan plan = plan_create_long(seed, laps, seed % COURSES);
+    if (!plan.cause.ns)
+        return;
+    struct timing *timings = simulate(&plan, UNCHANGED);
+    struct scene scene = {simulated_run(&plan, timings)};
+    free(timings);
+    thin_run(&scene.built->run, wish_for_share(&scene.built->run, share));
+    scene_open(&scene);
+    const double run_ns = (double)simulated_ns(&plan, UNCHANGED);
+    for (enum change change = BALANCED; change < CHANGES; change++) {
+        const struct whatif_question question = {change == BALANCED ? WHATIF_BALANCE
+                                                                    : WHATIF_SPEEDUP,
+                                                 function_name(plan.cause.function), 2};
+        struct whatif_answer answer;
+        whatif_predict(&scene.trace, scene.merged.summary, &question, &answer);
+        assert_string_equal(scene.error.text, "");
+        assert_true(is_thinned(&answer.trial.part.thinning));
+        errors->doubted += answer.trial.lacks_steps;
+        if (answer.trial.lacks_steps)
+            continue;
+        const double true_ns = run_ns - (double)simulated_ns(&plan, change);
+        const double found_ns =
+            (double)(answer.trial.times.measured_ns - answer.trial.times.predicted_ns);
+        const double error =
+            fabs(found_ns - true_ns) / MAX(fabs(true_ns), MIN_SAVED_SHARE * run_ns);
+        errors->of_change[change].item_size = sizeof error;
+        array_push(&errors->of_change[change], &error);
+        const bool is_beyond =
+            fabs(found_ns - true_ns) > (double)answer.trial.times.error_ns +
+                                           0.15 * MAX(fabs(true_ns), MIN_SAVED_SHARE * run_ns);
+        errors->beyond_stated += is_beyond;
+        if (is_beyond)
+            print_error("Seed %ju, course %d, change %d (%s): saves %.3f s, give or take %.3f, not "
+                        "%.3f s of %.3f\n",
+                        (uintmax_t)seed, (int)(seed % COURSES), change, plan_text(&plan),
+                        found_ns / NS_PER_S, SECONDS(answer.trial.times.error_ns),
+                        true_ns / NS_PER_S, run_ns / NS_PER_S);
+    }
+    scene_close(&scene);
+}
+
+static int by_size(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+static double quantile(struct array *errors, double share)
+{
+    array_sort(errors, by_size);
+    return *(const double *)array_at(errors, (size_t)lround(share * (double)(errors->count - 1)));
+}
+
+TEST(savings_are_those_of_the_changed_program)
+{
+    struct errors errors = {0};
+    for (uint64_t seed = 1; seed <= 32; seed++)
+        add_errors(seed, 8000, 0.13, &errors);
+    for (enum change change = BALANCED; change < CHANGES; change++) {
+        assert_true(errors.of_change[change].count > 12);
+        assert_true(quantile(&errors.of_change[change], 0.5) < 0.05);
+        array_free(&errors.of_change[change]);
+    }
+    assert_int_equal(errors.beyond_stated, 0);
+}
+
+/* Scratch space stands in for time, so that nothing depends on the machine. */
+TEST(a_run_that_was_analysed_in_slices_is_predicted_from_slices)
+{
+    const struct plan plan = plan_create_long(8, 8000, THROUGHOUT);
+    struct timing *timings = simulate(&plan, UNCHANGED);
+    struct scene scene = {simulated_run(&plan, timings)};
+    free(timings);
+    scene.built->run.max_scratch_bytes = 2 * most_events(&scene.built->run);
+    scene.merged = merge_with(&scene.built->run, 1, 0);
+    scene.built->run.max_scratch_bytes = 0;
+    merged_open_as_analysed(&scene.trace, &scene.built->run, &scene.merged, &scene.error);
+    struct whatif_answer answer;
+    whatif_predict(&scene.trace, scene.merged.summary,
+                   &(struct whatif_question){WHATIF_SPEEDUP, function_name(plan.cause.function), 2},
+                   &answer);
+    assert_string_equal(scene.error.text, "");
+    assert_true(is_thinned(&answer.trial.part.thinning));
+    const double true_ns =
+        (double)(simulated_ns(&plan, UNCHANGED) - simulated_ns(&plan, TWICE_AS_FAST));
+    const struct replay_result *times = &answer.trial.times;
+    assert_true(true_ns > 0);
+    assert_true(fabs((double)(times->measured_ns - times->predicted_ns) / true_ns - 1) < 0.05);
+    scene_close(&scene);
+}
+
+static int measure(uint64_t seeds, int laps)
+{
+    struct errors errors = {0};
+    for (uint64_t seed = 1; seed <= seeds; seed++)
+        add_errors(seed, laps, 0.01, &errors);
+    printf(
+        "| Change | Programs | Median error | 95th percentile | Worst |\n|---|---|---|---|---|\n");
+    for (enum change change = BALANCED; change < CHANGES; change++) {
+        struct array *own = &errors.of_change[change];
+        if (own->count)
+            printf("| `%s` | %zu | %.1f%% | %.1f%% | %.1f%% |\n",
+                   change == BALANCED ? "--balance" : "--speedup", own->count,
+                   100 * quantile(own, 0.5), 100 * quantile(own, 0.95), 100 * quantile(own, 1));
+        array_free(own);
+    }
+    printf("\n%zu more were said to be in doubt. %zu missed their stated error by over 15%%.\n",
+           errors.doubted, errors.beyond_stated);
+    return 0;
+}
+
+int main(int count, char **arguments)
+{
+    if (count == 3)
+        return measure(strtoul(arguments[1], NULL, 10), (int)strtol(arguments[2], NULL, 10));
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(savings_are_those_of_the_changed_program),
+        cmocka_unit_test(a_run_that_was_analysed_in_slices_is_predicted_from_slices),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
