@@ -157,7 +157,7 @@ def test_scratch_files_leave_a_tight_job_its_memory(original, tmp_path):
 @pytest.mark.parametrize("run, is_kept", [(SMALL, False), (QUOTA, False), ((NFS, 0), True)])
 def test_an_analysed_trace_moves_to_a_folder_that_has_room(site, original, tmp_path, run, is_kept):
     scene = Scene(original, tmp_path)
-    (scene.run.folder / "analysed").unlink()
+    assert not (scene.run.folder / "analysed").exists()
     question = "backtrace", "run", "r1t0e100000", "--format=json"
     answer = json.loads(scene.command(ROOMY, run, ROOMY, *question).stdout)
     assert [path.name for path in scene.run.folder.glob("analysed*")] == ["analysed"] * is_kept

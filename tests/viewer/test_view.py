@@ -60,7 +60,7 @@ def test_a_part_of_the_time_and_a_page_without_room_have_the_slices_of_a_whole_p
             one["to_ns"] > from_ns and one["from_ns"] < to_ns for from_ns, to_ns in times)]
             for track in whole.tracks if track[2] in ("calls", "waits", "path")}
 
-    run = site.profile(tmp_path, 2, site.build("life.c"), "ring", 12000,
+    run = site.profile(tmp_path, 2, site.build("life.c"), "ring", 24000,
                        variables={"OMPI_MCA_mpi_yield_when_idle": "1"})
     whole = page()
     calls = whole.tracks[0, 0, "calls", 0]

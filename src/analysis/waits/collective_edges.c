@@ -181,12 +181,24 @@ HOT bool add_member(struct dealing *work, const struct arrival *member, const st
     return needs_all;
 }
 
+static bool is_whole_scan(const struct arrival *member)
+{
+    return member->class == CLASS_PREFIX && member->flags & ARRIVAL_WHOLE;
+}
+
+static uint32_t flags_of_member(const struct arrival *first, bool needs_others)
+{
+    return (needs_others ? MEMBER_NEEDS_OTHERS : 0U) |
+           (is_whole_scan(first) ? MEMBER_OF_SCAN : 0U) |
+           (first->flags & ARRIVAL_ENDS_PHASE ? MEMBER_ENDS_PHASE : 0U);
+}
+
 static void deal_instance(struct dealing *work)
 {
     const struct arrival *members = work->members.items;
     const struct arrival first = *members;
     const size_t count = work->members.count;
-    const bool is_scan = first.class == CLASS_PREFIX && first.flags & ARRIVAL_WHOLE;
+    const bool is_scan = is_whole_scan(&first);
     if (is_scan)
         array_sort(&work->members, by_place);
     work->last = members;
@@ -202,13 +214,10 @@ static void deal_instance(struct dealing *work)
         const bool needs_others = member->exit_ticks && has_edges(count, first.class) &&
                                   add_member(work, member, last, is_scan ? i + 1 : count);
         if (UNLIKELY(work->edges->keeps_all))
-            edges_send(
-                work->edges, work->shuffle,
-                &(struct edge){member->rank, member->posted_event, EDGE_MEMBERSHIP,
-                               (needs_others ? MEMBER_NEEDS_OTHERS : 0U) |
-                                   (is_scan ? MEMBER_OF_SCAN : 0U) |
-                                   (first.flags & ARRIVAL_ENDS_PHASE ? MEMBER_ENDS_PHASE : 0U),
-                               first.rank, first.posted_event, membership_of(i, count)});
+            edges_send(work->edges, work->shuffle,
+                       &(struct edge){member->rank, member->posted_event, EDGE_MEMBERSHIP,
+                                      flags_of_member(&first, needs_others), first.rank,
+                                      first.posted_event, membership_of(i, count)});
     }
     work->members.count = work->by_time.count = 0;
 }

@@ -329,9 +329,9 @@ static void follow_cue(struct players *players, struct player *player)
                                                    cue.place, cue.flags, cue.added_ns});
         break;
     case CUE_REPORT:
-        spool_put(&players->reports,
-                  &(struct shift_report){location_rank(player->location), player->next_report++,
-                                         player->shift_ns});
+        spool_put(&players->reports, &(struct shift_report){location_rank(player->location),
+                                                            player->next_report, player->shift_ns});
+        player->next_report++;
         break;
     default:
         player->now_ns = sum_ns(player->now_ns, cue.later_ns);
