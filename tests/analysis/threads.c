@@ -181,6 +181,22 @@ static struct built_run *joined_threads(int first_ms, int second_ms, bool they_w
     return built;
 }
 
+/* As a garbage collector's does on a bound rank: it runs for 60 of 1,000, and queues as long. */
+TEST(a_helper_that_does_little_but_queues_is_no_busy_thread)
+{
+    struct built_run *built = story_begin(1);
+    put_sample(built->ranks, &(struct sample){1, AT(0), .kind = SAMPLE_START});
+    work(built, 0, 1, 0xb, 0, 60);
+    work(built, 0, 0, 0xa, 60, 1000);
+    put_sample(built->ranks, &(struct sample){1, AT(1000), .kind = SAMPLE_STOP});
+    for (uint64_t thread = 0; thread < 2; thread++)
+        put_record(built->ranks, &queueing_layout, &(struct queueing_record){thread, MS(60)});
+    story_call(built, 0, CALL_BARRIER, PEER_NONE, 1000, 1000);
+    SCOPED(merged) merged = story_end(built);
+    assert_int_equal(count_at(first_of(&merged, "ranks"), "busy_threads"), 1);
+    assert_share(json_of(&merged), "efficiency.threads", 1);
+}
+
 TEST(a_thread_that_joins_another_is_late_because_of_its_work)
 {
     struct merged merged = story_end(joined_threads(300, 100, true));
@@ -314,6 +330,7 @@ int main(void)
         cmocka_unit_test(replays_change_the_work_of_every_thread),
         cmocka_unit_test(a_faster_thread_then_waits_for_the_other),
         cmocka_unit_test(a_rank_is_late_because_of_one_thread),
+        cmocka_unit_test(a_helper_that_does_little_but_queues_is_no_busy_thread),
         cmocka_unit_test(a_thread_that_joins_another_is_late_because_of_its_work),
         cmocka_unit_test(replays_follow_plain_threads),
         cmocka_unit_test(a_replay_cuts_the_sleep_of_a_thread_that_is_waited_for),

@@ -63,12 +63,21 @@ static uint64_t working_ns(const struct rank *rank, const struct thread_facts *t
     return life_ns - MIN(rank_ns(rank, ticks), life_ns);
 }
 
-/* A library's pool is no fault of the program for as long as that has little use for it. */
+static double cpu_share(const struct rank *rank, const struct thread_facts *thread)
+{
+    return thread ? (double)thread->cpu_ns / (double)MAX(thread_life_ns(rank, thread), 1) : 0;
+}
+
+/* A library's pool is no fault of the program for as long as that has little use for it. Neither is
+ * a helper that does little, but queues for the first thread's core. */
 static bool is_active(const struct rank *rank, const struct thread_facts *thread,
                       uint64_t useful_ns, uint64_t life_ns)
 {
     if (thread->idle_pool_ns && thread_is_helper(thread))
         return 2 * useful_ns > life_ns;
+    if (thread_is_helper(thread) && cpu_share(rank, thread) * MIN_PART <
+                                        cpu_share(rank, table_find(&rank->threads, &(uint64_t){0})))
+        return false;
     const struct outside_time outside = outside_time_of(rank, thread);
     const uint64_t awake_ns = useful_ns - MIN(outside.off_cpu_ns - outside.queued_ns, useful_ns);
     return (awake_ns + rank_ns(rank, thread->total.mpi_ticks)) * MIN_PART > life_ns;
