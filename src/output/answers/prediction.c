@@ -166,9 +166,8 @@ void report_prediction(const struct run_summary *summary, const struct whatif_qu
         prediction.doubt = "ranks wait for others to call MPI, and a change also changes which "
                            "call ends such a wait";
     else if (answer->trial.lacks_steps)
-        prediction.doubt =
-            "the slices of the run do not show which steps of the ranks belong together, "
-            "since they hold too few collectives of all ranks";
+        prediction.doubt = "the slices of the run are too few or too short to show which steps of "
+                           "the ranks belong together";
     else if (summary_unclear_share(summary) >= MIN_UNCLEAR_SHARE)
         prediction.doubt =
             "some loops poll and may work or wait, and the replay takes them for work";

@@ -9,6 +9,8 @@
 #include "util/typed.h"
 
 #define MAX_NO_CORE_SHARE 0.1
+#define MIN_SAVING_IN_ERRORS 2
+#define SMALL_ERROR_DIVISOR 100 /* Of the run. */
 #define MAX_PROGRESS_SHARE 0.25 /* Of the waiting. */
 
 const char *whatif_change_name(enum whatif_change change)
@@ -123,7 +125,11 @@ static void add_doubts(const struct run_summary *summary, enum whatif_change cha
     answer->hinges_on_progress =
         is_slower && summary_wait_seconds_of(summary, wait_kind_name(WAIT_LATE_PROGRESS)) >
                          MAX_PROGRESS_SHARE * summary_wait_seconds(summary);
-    const bool is_noise = times->measured_ns - times->predicted_ns < times->error_ns;
+    /* Work that is levelled at the wrong step adds delays, which differ widely between slices. */
+    const int64_t saving_ns = times->measured_ns - times->predicted_ns;
+    const bool is_noise = saving_ns < MIN_SAVING_IN_ERRORS * times->error_ns;
+    answer->trial.lacks_steps |= (change == WHATIF_BALANCE || change == WHATIF_TRIM) && is_noise &&
+                                 times->error_ns > times->measured_ns / SMALL_ERROR_DIVISOR;
     answer->is_void = answer->hinges_on_progress || (answer->trial.lacks_steps && is_noise) ||
                       (is_slower && answer->no_core_share > 0 && !answer->is_region);
 }
