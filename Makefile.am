@@ -9,7 +9,7 @@ AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden -fno-strict-aliasing \
 	-Wno-missing-field-initializers $(WERROR)
 
 # What both the merge module and the command are linked with. Each part uses only those after it.
-OFFLINE_PARTS = libmerge.la libreport.la libfields.la libcommon.la libquery.la liblive.la \
+OFFLINE_PARTS = libmerge.la libanswers.la libreport.la libfields.la libcommon.la libquery.la liblive.la \
 	libanalysis.la libtrace.la libutil.la
 OFFLINE_ARCHIVES = $(OFFLINE_PARTS:%.la=.libs/%.a)
 OFFLINE_LIBS = $(OFFLINE_PARTS) $(JANSSON_LIBS) $(ZSTD_LIBS)

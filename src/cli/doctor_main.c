@@ -6,6 +6,7 @@
 #include "cli/launcher.h"
 #include "cli/output.h"
 #include "doctor/checks.h"
+#include "util/files.h"
 
 int main(int count, char **arguments)
 {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/adapters.h"
 #include "util/common.h"
 #include "util/program.h"
 #include "util/text.h"
@@ -47,7 +48,8 @@ static int fitness(const struct adapter *adapter)
     return version ? major == strtol(version, NULL, 10) : major && major < 5;
 }
 
-const struct adapter *launcher_adapter(const struct adapters *adapters)
+/* The one whose MPI can join the job that this process is in. NULL if there is none. */
+static const struct adapter *launcher_adapter(const struct adapters *adapters)
 {
     const struct adapter *best = NULL;
     ARRAY_EACH (const struct adapter, adapter, &adapters->list)
@@ -123,5 +125,23 @@ void line_with_command(char *const *words, const char *inserted, struct buffer *
     if (!program) {
         buffer_clear(out);
         buffer_format(out, "%s ... %s PROGRAM", launcher, inserted);
+    }
+}
+
+void launcher_become_helper(const char **words, struct error *error)
+{
+    SCOPED(adapters) adapters = adapters_read();
+    const struct adapter *adapter = launcher_adapter(&adapters);
+    if (adapter) {
+        const struct path helper = path_format("%s/" ADAPTER_MERGE, adapter->folder);
+        words[0] = helper.text;
+        execv(helper.text, (char *const *)words);
+        words[0] = NULL;
+        error_set_errno(error, "cannot run %s", helper.text);
+    } else {
+        error_set(error,
+                  "this mpiprof was built without %s, so its ranks cannot work together; run "
+                  "it without a launcher",
+                  adapters.list.count ? "this launcher's MPI" : "MPI");
     }
 }

@@ -3,14 +3,15 @@
 
 #include <stdbool.h>
 
-#include "util/adapters.h"
 #include "util/buffer.h"
+#include "util/error.h"
 
 /* Whether this process is one of several that a launcher started. */
 bool is_launched(void);
 
-/* The adapter whose MPI can join the job that this process is in. NULL if there is none. */
-const struct adapter *launcher_adapter(const struct adapters *adapters);
+/* Replaces this process by the MPI program in which the launcher's ranks work together. It fills in
+ * the first of the words, which end with NULL. It returns only after a failure. */
+void launcher_become_helper(const char **words, struct error *error);
 
 bool is_launcher(const char *program);
 

@@ -22,22 +22,6 @@ static void merge_here(struct exchange *exchange, void *context)
         job->status = EXIT_FAILURE;
 }
 
-static void become_helper(const char *folder, struct error *error)
-{
-    SCOPED(adapters) adapters = adapters_read();
-    const struct adapter *adapter = launcher_adapter(&adapters);
-    if (adapter) {
-        const struct path helper = path_format("%s/" ADAPTER_MERGE, adapter->folder);
-        execl(helper.text, helper.text, folder, (char *)NULL);
-        error_set_errno(error, "cannot run %s", helper.text);
-    } else {
-        error_set(error,
-                  "this mpiprof was built without %s, so its ranks cannot work together; run "
-                  "it without a launcher",
-                  adapters.list.count ? "this launcher's MPI" : "MPI");
-    }
-}
-
 static int merge(char **operands)
 {
     struct error error = {0};
@@ -47,7 +31,7 @@ static int merge(char **operands)
         return fail(&error);
     /* Under a launcher, the helper has one rank tell of a run that cannot be opened. */
     if (is_launched()) {
-        become_helper(operands[0], &error);
+        launcher_become_helper((const char *[]){NULL, operands[0], NULL}, &error);
         return fail(&error);
     }
     if (error_is_set(&unopened))

@@ -31,7 +31,7 @@ static int source(char **operands)
         report_source(stored.merged.summary, &answer, json, &text);
         print_answer(&text, &stored.error);
     } else {
-        stored_suggest(&stored, meant.closest);
+        naming_suggest(&stored.error, meant.closest);
     }
     return stored_close(&stored);
 }

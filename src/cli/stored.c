@@ -60,7 +60,7 @@ static void choose_region(struct stored *stored)
         return;
     error_set(&stored->error, "%s has no region named '%s'; `mpiprof dump RUN regions` lists them",
               stored->run.folder.text, meant.name);
-    stored_suggest(stored, meant.closest);
+    naming_suggest(&stored->error, meant.closest);
 }
 
 bool stored_open(struct stored *stored, const char *folder, unsigned needs)
@@ -93,15 +93,6 @@ bool stored_open(struct stored *stored, const char *folder, unsigned needs)
         (needs & OPEN_WITH_TRACE || (needs & OPEN_WITH_ANY_TRACE && stored_trace(stored))))
         merged_open_trace(&stored->trace, run, merged, &stored->error);
     return !error_is_set(&stored->error);
-}
-
-void stored_suggest(struct stored *stored, const char *closest)
-{
-    struct error longer = {0};
-    if (!closest)
-        return;
-    error_set(&longer, "%s. The closest name is '%s'", stored->error.text, closest);
-    stored->error = longer;
 }
 
 int stored_close(struct stored *stored)

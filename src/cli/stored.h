@@ -43,9 +43,6 @@ static inline struct analysed *stored_trace(struct stored *stored)
     return summary_has_events(stored->merged.summary) ? &stored->trace : NULL;
 }
 
-/* Adds to the failure the name that the user may have meant, unless that is NULL. */
-void stored_suggest(struct stored *stored, const char *closest);
-
 /* Is due in either case. Complains of any failure, or else finishes the output. Returns the exit
  * status. */
 int stored_close(struct stored *stored);

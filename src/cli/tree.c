@@ -48,7 +48,7 @@ static int tree(char **operands)
         report_tree(stored.merged.summary, &answer, json, &text);
         print_answer(&text, &stored.error);
     } else {
-        stored_suggest(&stored, meant.closest);
+        naming_suggest(&stored.error, meant.closest);
     }
     return stored_close(&stored);
 }

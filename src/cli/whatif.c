@@ -1,7 +1,7 @@
+#include "cli/command.h"
+#include "cli/launcher.h"
 #include "cli/output.h"
-#include "cli/stored.h"
-#include "output/answers/answers.h"
-#include "output/common/naming.h"
+#include "merge/prediction.h"
 #include "util/quantity.h"
 #include "util/typed.h"
 
@@ -47,27 +47,6 @@ static struct whatif_question parse_speedup(const char *text, struct pool *pool)
     return question;
 }
 
-static void predict(struct stored *stored, struct whatif_question change, bool json)
-{
-    struct meaning meant = {0};
-    if (change.name &&
-        naming_find(&stored->merged, NAME_OF_REGION | NAME_OF_FUNCTION | NAME_OF_LIBRARY,
-                    change.name, &meant, &stored->error) < 0)
-        return;
-    change.name = meant.name;
-    change.file = meant.file;
-    change.is_function = meant.kind == NAME_OF_FUNCTION;
-    change.is_library = meant.kind == NAME_OF_LIBRARY;
-    struct whatif_answer predicted;
-    if (whatif_predict(&stored->trace, stored->merged.summary, &change, &predicted) < 0) {
-        stored_suggest(stored, meant.closest);
-        return;
-    }
-    struct buffer text = {0};
-    report_prediction(stored->merged.summary, &change, &predicted, json, &text);
-    print_answer(&text, &stored->error);
-}
-
 static uint64_t parse_threads(void)
 {
     uint64_t threads = 0;
@@ -104,11 +83,19 @@ static int whatif(char **operands)
     const bool json = wants_json();
     SCOPED(pool) pool = {0};
     const struct whatif_question change = parse_question(&pool);
-    struct stored stored;
-    if (stored_open(&stored, operands[0], 0) &&
-        merged_open_as_analysed(&stored.trace, &stored.run, &stored.merged, &stored.error) == 0)
-        predict(&stored, change, json);
-    return stored_close(&stored);
+    struct error error = {0};
+    struct buffer text = {0};
+    struct run run;
+    if (is_launched())
+        launcher_become_helper((const char *[]){NULL, operands[0],
+                                                pool_format(&pool, "%d", change.change),
+                                                pool_format(&pool, "%a", change.factor),
+                                                json ? "json" : "text", change.name, NULL},
+                               &error);
+    else if (run_open(&run, operands[0], &error) == 0)
+        prediction_make(&run, &EXCHANGE_ALONE, change, json, &text, &error);
+    print_answer(&text, &error);
+    return error_is_set(&error) ? fail(&error) : finish_output();
 }
 
 const struct command whatif_command = {
@@ -116,7 +103,8 @@ const struct command whatif_command = {
     "RUN OPTION " FORMAT_USAGE,
     "Predicts the run time after a change",
     whatif,
-    "Give one change. NAME is a region, or a function with all that it calls.",
+    "Give one change. NAME is a region, or a function with all that it calls. Under a launcher, "
+    "the ranks share the work.",
     {"mpiprof whatif app.mpiprof --speedup forces=2", "mpiprof whatif app.mpiprof --balance forces",
      "mpiprof whatif app.mpiprof --network ideal"},
     {"RUN"},

@@ -60,6 +60,19 @@ def test_a_relay_is_serial_on_any_network(relay):
     assert "On an ideal network" in text and "serialisation" in text
 
 
+def test_the_ranks_of_a_launcher_give_one_answer_and_the_same(site, tmp_path):
+    run = stages(site, tmp_path / "run", "barrier", 0.06, 0.02, 0)
+
+    def launched(*change, status=0):
+        command = site.launcher(3, site.mpiprof, "whatif", run.folder, *change, "--format=json")
+        return site.execute(command, status=status)
+
+    for change in "--speedup=first=1.1", "--balance=first", "--network=ideal":
+        assert json.loads(launched(change).stdout) == predict(run, change)
+    refusal = launched("--balance=frist", status=1).stderr
+    assert refusal.count("mpiprof:") == 1 and "closest name is 'first'" in refusal
+
+
 @pytest.mark.parametrize("arguments, status, message", [
     ([], 2, "give one of"),
     (["--speedup=a=2", "--speedup=b=2"], 2, "give one of"),

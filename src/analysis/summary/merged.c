@@ -40,17 +40,26 @@ int merged_open_trace(struct analysed *trace, const struct run *run, struct merg
     return open_trace(trace, run, merged, 0, error);
 }
 
+static double analysed_share(const struct run_summary *summary)
+{
+    return summary && summary->estimate.has_more ? or_zero(summary->estimate.share) : 0;
+}
+
 int merged_open_as_analysed(struct analysed *trace, const struct run *run, struct merged *merged,
                             struct error *error)
 {
-    const struct estimate_summary *estimate = &merged->summary->estimate;
-    return open_trace(trace, run, merged, estimate->has_more ? or_zero(estimate->share) : 0, error);
+    return open_trace(trace, run, merged, analysed_share(merged->summary), error);
 }
 
 int merged_open_part(struct analysed *part, struct worker *worker, struct merged *merged)
 {
+    double sliced_share = analysed_share(merged->summary);
+    exchange_add_numbers(worker->exchange, &sliced_share, 1);
+    if (exchange_max(worker->exchange, sliced_share <= 0))
+        sliced_share =
+            0; /* All must take the same steps, even if one had no memory to hear of it. */
     timeline_share(&merged->timeline, worker);
     const struct analysed_source source = {worker->run, &merged->timeline, &merged->symbols,
-                                           .deadline_ns = merged->deadline_ns};
+                                           .deadline_ns = merged->deadline_ns, sliced_share};
     return analysed_make_part(part, source, worker->exchange, &worker->error);
 }

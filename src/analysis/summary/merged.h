@@ -29,5 +29,5 @@ int merged_open_trace(struct analysed *trace, const struct run *run, struct merg
 int merged_open_as_analysed(struct analysed *trace, const struct run *run, struct merged *merged,
                             struct error *error);
 
-/* Collective. Makes the worker's part of it, for a run that has events and is not pruned. */
+/* Collective. Makes the worker's part of that, for a run that has events and is not pruned. */
 int merged_open_part(struct analysed *part, struct worker *worker, struct merged *merged);

@@ -291,3 +291,12 @@ int naming_find(struct merged *merged, unsigned kinds, const char *typed, struct
                                 .closest = suggestion.best};
     return 0;
 }
+
+void naming_suggest(struct error *error, const char *closest)
+{
+    struct error longer = {0};
+    if (!closest)
+        return;
+    error_set(&longer, "%s. The closest name is '%s'", error->text, closest);
+    *error = longer;
+}

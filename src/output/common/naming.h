@@ -23,3 +23,6 @@ struct meaning {
 /* Looks among these kinds. Fails, and lists them, if the text fits several equally well. */
 int naming_find(struct merged *merged, unsigned kinds, const char *typed, struct meaning *meaning,
                 struct error *error);
+
+/* Adds a meaning's closest name to the error, if there is one. */
+void naming_suggest(struct error *error, const char *closest);

@@ -144,6 +144,16 @@ static void pass_gap_in_team(struct intervals *intervals)
     follow_team(intervals, &from_ns);
 }
 
+/* For the current interval, after one that polled. A skip does so only if it begins with polls. */
+static bool asks_again(const struct intervals *intervals, unsigned kind)
+{
+    const struct interval *interval = &intervals->current;
+    if (interval->is_skip)
+        return interval->polls && interval_gap_ns(interval) <= SHORT_GAP_NS;
+    return interval->polls || kind == EVENT_PICK_UP ||
+           (kind_is_call(kind) && has_polled_at(intervals, interval->subject));
+}
+
 static uint64_t epoch_at(const struct intervals *intervals, int64_t ns)
 {
     return UNLIKELY(intervals->epoch_ns) ? (uint64_t)MIN(MAX(ns, 0) / intervals->epoch_ns, EPOCHS)
@@ -187,12 +197,7 @@ bool intervals_next(struct intervals *intervals)
         intervals->phase_ends + epoch_at(intervals, interval->exit_ns) != interval->phase;
     interval->polls = node_waits_by_polling(node) || (polled && kind == EVENT_OVERHEAD);
     take_event(intervals, interval);
-    interval->between_polls =
-        interval->in_wait ||
-        (polled && ((interval->polls && (!interval->is_skip ||
-                                         interval->enter_ns - interval->from_ns <= SHORT_GAP_NS)) ||
-                    kind == EVENT_PICK_UP ||
-                    (kind_is_call(kind) && has_polled_at(intervals, interval->subject))));
+    interval->between_polls = interval->in_wait || (polled && asks_again(intervals, kind));
     if (kind == EVENT_BEGIN && interval->subject == intervals->region)
         intervals->depth++;
     if (kind == EVENT_END && interval->subject == intervals->region && intervals->depth)

@@ -42,5 +42,5 @@ int whatif_predict_together(struct analysed *part, struct worker *worker,
 /* Whether the workers can share the run's replays. A farm's tasks are handed out in one place. */
 static inline bool whatif_is_shared(const struct run_summary *summary)
 {
-    return !summary->farms.count;
+    return !summary->farms.count && !summary->run.pruned.known && summary_has_events(summary);
 }

@@ -18,8 +18,7 @@
 
 #define MIN_LEFT_NS (10 * NS_PER_S) /* For a merge. */
 #define MIN_BUNDLING_NS (150 * NS_PER_MS)
-#define ENDING_NS                                                                                  \
-    (400 * NS_PER_MS) /* Of an automatic timeout: for that, the stream's end and the summary. */
+#define ENDING_NS (400 * NS_PER_MS) /* Of an automatic timeout, for that and to store all. */
 #define MIN_SCRATCH_BYTES (8U << 20)
 #define MAX_LOOSE_STREAMS 4       /* On a node. To copy so few into a bundle gains nothing. */
 #define TOTALS_NS (30 * NS_PER_S) /* They are not cut short, so the ranks wait longer for them. */
