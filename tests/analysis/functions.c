@@ -81,6 +81,21 @@ TEST(self_time_goes_to_the_innermost_and_recursion_counts_once)
     merged_free(&merged);
 }
 
+TEST(the_cpu_time_of_waits_too_brief_to_record_goes_to_no_function)
+{
+    struct built_run *built = begin();
+    put_sample(built->ranks, &(struct sample){.ticks = AT(200),
+                                              .cpu_ns = MS(200),
+                                              .kind = SAMPLE_SYNC,
+                                              .call = CALL_THREAD_WAIT});
+    run_on_cpu(built, 0, 200, 1000, STACK(MAIN));
+    call_mpi(built, CALL_BARRIER, 1000, 1000);
+    struct merged merged = finish(built);
+    assert_function(&merged, "app+0x10", 800, 800);
+    assert_function(&merged, "[not sampled]", 200, 200);
+    merged_free(&merged);
+}
+
 TEST(a_sleep_is_placed_by_its_region_and_the_calls_around_it)
 {
     struct built_run *built = begin();
@@ -193,6 +208,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(self_time_goes_to_the_innermost_and_recursion_counts_once),
+        cmocka_unit_test(the_cpu_time_of_waits_too_brief_to_record_goes_to_no_function),
         cmocka_unit_test(a_sleep_is_placed_by_its_region_and_the_calls_around_it),
         cmocka_unit_test(blocked_time_counts_in_the_totals_and_stays_off_cpu_time),
         cmocka_unit_test(blocked_samples_get_no_more_than_the_time_off_the_cpu),

@@ -25,6 +25,7 @@ struct thread_facts {
     uint64_t cpu_ns;           /* In all of that time. */
     uint64_t unsampled_cpu_ns; /* After its last sample. */
     uint64_t outside_cpu_ns;   /* Of the samples outside MPI. */
+    uint64_t wait_cpu_ns;      /* Of those in waits for plain threads, recorded or not. */
     uint64_t paused_cpu_ns;
     uint64_t blocked_ns;   /* Of the samples that found it blocked. */
     uint64_t operations;   /* Its events on communicators, windows and files. */

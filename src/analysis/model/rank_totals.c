@@ -83,6 +83,8 @@ static void add_samples(struct rank *rank, struct reader *reader)
         facts->cpu_ns += sample_cpu_ns(&sample);
         if (sample.kind == SAMPLE_BLOCKED)
             facts->blocked_ns += sample.blocked_ns;
+        if (sample.kind == SAMPLE_SYNC && sample.call >= CALL_THREAD_CREATE)
+            facts->wait_cpu_ns += sample.cpu_ns;
         if (sample.kind == SAMPLE_PAUSED)
             facts->paused_cpu_ns += sample.cpu_ns;
         if (sample.kind == SAMPLE_APPLICATION || sample.kind == SAMPLE_PROFILER)

@@ -84,9 +84,12 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
         thread_lacks_samples(thread) ? 0 : difference(outside_ns, thread->outside_cpu_ns);
     off_ns = MAX(MIN(off_ns, all_off_ns), difference(all_off_ns, difference(life_ns, outside_ns)));
     uint64_t on_ns = difference(outside_ns, off_ns);
-    const uint64_t unsampled_ns = rank->ended ? 0
-                                              : MIN(difference(life_ns, sampled_ns),
-                                                    difference(on_ns, thread->outside_cpu_ns));
+
+    /* Brief waits are not recorded, and so lie outside calls. Their CPU time is no function's. */
+    const uint64_t unnamed_ns =
+        difference(thread->wait_cpu_ns, rank_ns(rank, thread->total.blocked_ticks)) +
+        (rank->ended ? 0 : difference(life_ns, sampled_ns));
+    const uint64_t unsampled_ns = MIN(unnamed_ns, difference(on_ns, thread->outside_cpu_ns));
     on_ns -= unsampled_ns;
     if (rank_is_relay(rank, thread->thread))
         return (struct outside_time){.on_cpu_ns = on_ns};

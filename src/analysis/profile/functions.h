@@ -8,7 +8,7 @@
 struct outside_time {
     uint64_t on_cpu_ns, off_cpu_ns;
     uint64_t queued_ns;        /* The part of the second in which it was ready, and had no core. */
-    uint64_t unsampled_ns;     /* A killed rank's events may go on after its last samples. */
+    uint64_t unsampled_ns;     /* In brief waits, and after a killed rank's last samples. */
     uint64_t queued_in_mpi_ns; /* Not outside, but found in the same way. */
     uint64_t stolen_ns;        /* The part of `queued_ns` that a hypervisor took. */
     uint64_t idle_ns; /* A helper's time off the CPU, which is a loss only if it is waited for. */
