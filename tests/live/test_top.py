@@ -1,3 +1,4 @@
+import contextlib
 import fcntl
 import os
 import pty
@@ -32,8 +33,12 @@ def on_a_terminal(site, *arguments, rows, columns):
     subprocess.run([site.mpiprof, *map(str, arguments)], stdout=far, check=True, timeout=120,
                    env={"TERM": "xterm"})
     os.close(far)
-    with os.fdopen(near, "rb", buffering=0) as screen:
-        return screen.read(4096).decode()
+    shown = b""
+    # A read may give only a part, and fails once all has been read.
+    with os.fdopen(near, "rb", buffering=0) as screen, contextlib.suppress(OSError):
+        while piece := screen.read(4096):
+            shown += piece
+    return shown.decode()
 
 
 def play_phases(site, place, mapping, mode):
