@@ -39,10 +39,8 @@ static void predict_together(struct worker *worker, struct merged *merged,
             error_set(&worker->error, "cannot read %s; run `mpiprof whatif` without a launcher",
                       run_file(worker->run, RUN_SYMBOLS).text);
     }
-    if (worker_agree(worker) == OUTCOME_DONE) {
-        merged_open_part(&part, worker, merged);
+    if (merged_open_part(&part, worker, merged) == 0)
         whatif_predict_together(&part, worker, merged->summary, question, answer);
-    }
     analysed_close(&part);
 }
 

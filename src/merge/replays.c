@@ -77,12 +77,9 @@ static bool predict(struct replays *replays, const struct whatif_question *quest
     worker->error = (struct error){0};
     if (!replays->is_open) {
         replays->is_open = true;
-        if (replays->is_shared)
-            merged_open_part(trace, worker, merged);
-        else
-            merged_open_trace(trace, replays->run, merged, &worker->error);
-        if (replays->is_shared ? worker_agree(worker) != OUTCOME_DONE
-                               : error_is_set(&worker->error)) {
+        if ((replays->is_shared
+                 ? merged_open_part(trace, worker, merged)
+                 : merged_open_trace(trace, replays->run, merged, &worker->error)) < 0) {
             replays->left_s = 0;
             return false;
         }

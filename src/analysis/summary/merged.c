@@ -59,7 +59,11 @@ int merged_open_part(struct analysed *part, struct worker *worker, struct merged
         sliced_share =
             0; /* All must take the same steps, even if one had no memory to hear of it. */
     timeline_share(&merged->timeline, worker);
+    *part = (struct analysed){0};
+    if (worker_agree(worker) != OUTCOME_DONE)
+        return -1;
     const struct analysed_source source = {worker->run, &merged->timeline, &merged->symbols,
                                            .deadline_ns = merged->deadline_ns, sliced_share};
-    return analysed_make_part(part, source, worker->exchange, &worker->error);
+    analysed_make_part(part, source, worker->exchange, &worker->error);
+    return worker_agree(worker) == OUTCOME_DONE ? 0 : -1;
 }

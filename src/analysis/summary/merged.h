@@ -29,5 +29,6 @@ int merged_open_trace(struct analysed *trace, const struct run *run, struct merg
 int merged_open_as_analysed(struct analysed *trace, const struct run *run, struct merged *merged,
                             struct error *error);
 
-/* Collective. Makes the worker's part of that, for a run that has events and is not pruned. */
+/* Collective. Makes the worker's part of that, for a run that has events and is not pruned. It
+ * fails on all workers or on none. */
 int merged_open_part(struct analysed *part, struct worker *worker, struct merged *merged);
