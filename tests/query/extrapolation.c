@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "query/replay/whatif.h"
 #include "query/scenes.h"
@@ -112,6 +113,31 @@ TEST(a_run_that_was_analysed_in_slices_is_predicted_from_slices)
     scene_close(&scene);
 }
 
+/* The ranks' records are made to say that no interval is long, and that no slice lies in the run.
+ */
+TEST(work_that_no_slice_has_is_not_said_to_save_nothing)
+{
+    const struct plan plan = plan_create_long(8, 8000, THROUGHOUT);
+    struct timing *timings = simulate(&plan, UNCHANGED);
+    struct scene scene = {simulated_run(&plan, timings)};
+    free(timings);
+    thin_run(&scene.built->run, wish_for_share(&scene.built->run, 0.13));
+    scene_open(&scene);
+    ARRAY_EACH (struct analysed_rank, rank, &scene.trace.ranks) {
+        rank->thinning.long_ns = MAX_NS;
+        rank->thinning.period_bits = 60;
+        rank->thinning.whole_from_ticks *= 2;
+    }
+    struct whatif_answer answer;
+    whatif_predict(&scene.trace, scene.merged.summary,
+                   &(struct whatif_question){WHATIF_SPEEDUP, function_name(plan.cause.function), 2},
+                   &answer);
+    assert_true(answer.trial.samples > 0);
+    assert_non_null(strstr(scene.error.text, "have none of the time in"));
+    scene.error = (struct error){0};
+    scene_close(&scene);
+}
+
 static int measure(uint64_t seeds, int laps)
 {
     struct errors errors = {0};
@@ -139,6 +165,7 @@ int main(int count, char **arguments)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(savings_are_those_of_the_changed_program),
         cmocka_unit_test(a_run_that_was_analysed_in_slices_is_predicted_from_slices),
+        cmocka_unit_test(work_that_no_slice_has_is_not_said_to_save_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -151,6 +151,11 @@ static void lead_trial(struct analysed *part, struct worker *worker,
                   "%s has no region or sampled function named '%s'; `mpiprof dump RUN "
                   "regions` and `mpiprof dump RUN functions` list them",
                   part->source.run->folder.text, question->name);
+    else if (question->name && !answer->trial.named_ns && is_thinned(&answer->trial.part.thinning))
+        error_set(part->error,
+                  "cannot predict that: the slices of the run have none of the time in '%s'; "
+                  "`mpiprof merge RUN` helps unless the trace was thinned",
+                  question->name);
     add_doubts(summary, question->change, answer);
 }
 
