@@ -48,6 +48,12 @@ def test_every_application_thread_is_sampled(site, tmp_path):
     assert run.summary["ranks"][0]["threads"] == 5
 
 
+def test_a_thread_that_stays_in_the_c_library_has_its_callers(site, tmp_path):
+    samples = site.profile(tmp_path, 1, sampled(site), "filling").dump("samples")
+    stacks = [row["stack"] for row in samples if row["thread"] == "1" and "memset" in row["stack"]]
+    assert stacks and all(";fill_memory;" in stack for stack in stacks)
+
+
 def test_code_that_is_loaded_and_unloaded(site, tmp_path):
     shutil.copy(site.build("plugin.c", "-shared", "-fPIC", name="plugin.so"), tmp_path)
     run = site.profile(tmp_path, 1, sampled(site), "plugin")

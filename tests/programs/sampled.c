@@ -50,6 +50,23 @@ static void threads(void)
     pthread_join(late, NULL);
 }
 
+/* It never leaves the C library for long enough to be sampled elsewhere. */
+APART void *fill_memory(void *unused)
+{
+    static char bytes[8 << 20];
+    void *(*volatile fill)(void *, int, size_t) = memset;
+    for (int i = 0; i < 1000; i++)
+        fill(bytes, i, sizeof bytes);
+    return unused;
+}
+
+static void filling(void)
+{
+    pthread_t filler;
+    REQUIRE(pthread_create(&filler, NULL, fill_memory, NULL) == 0);
+    pthread_join(filler, NULL);
+}
+
 static void plugin(void)
 {
     void *library = dlopen("./plugin.so", RTLD_NOW);
@@ -76,8 +93,9 @@ static void sleeping(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        {"caller", caller}, {"threads", threads}, {"plugin", plugin}, {"sleeping", sleeping}, {0}};
+    static const struct scenario scenarios[] = {{"caller", caller},   {"threads", threads},
+                                                {"plugin", plugin},   {"sleeping", sleeping},
+                                                {"filling", filling}, {0}};
     REQUIRE(argc == 2);
     pthread_t early;
     int with_threads = strcmp(argv[1], "threads") == 0;

@@ -13,6 +13,7 @@
 #include "core/sample/signal_stack.h"
 #include "core/sample/system_calls.h"
 #include "core/sync/thread_sync.h"
+#include "core/unwind/frame_walk.h"
 #include "core/unwind/unwinder.h"
 
 /* The C library, the loader, and whatever else provides malloc. */
@@ -33,15 +34,6 @@ void sample_taker_introduce(struct sampled_thread *thread)
 {
     PUBLISH(thread->python_thread, python_own_thread());
     PUBLISH(thread->state, &this_thread);
-}
-
-static bool may_unwind(uintptr_t address)
-{
-    if (!unwinder_is_warm())
-        for (size_t i = 0; i < COUNT_OF(allocating); i++)
-            if (loaded_holds(&allocating[i], address))
-                return false;
-    return true;
 }
 
 /* A walk ends at such code, or passes it by its frame pointer. */
@@ -96,13 +88,27 @@ static void find_action(struct sample *sample, const struct spot *spot)
         sample->action = ACTION_PAGE_FAULT;
 }
 
+/* That includes every sleep, since an allocator may sleep while it holds its lock. */
+static bool may_be_allocating(const struct spot *spot)
+{
+    for (size_t i = 0; i < COUNT_OF(allocating); i++)
+        if (loaded_holds(&allocating[i], spot->address))
+            return true;
+    return !spot->context;
+}
+
+/* A thread may never leave the C library, and so never get to warm the quicker unwinder. */
+static size_t walk_stack(const struct spot *spot, uint64_t *frames)
+{
+    const ucontext_t *context = running_context(spot->context);
+    return unwinder_is_warm() || !may_be_allocating(spot)
+               ? unwinder_walk(context, frames, SAMPLE_MAX_FRAMES)
+               : frame_walk_own(context, frames, SAMPLE_MAX_FRAMES);
+}
+
 static void read_stack(struct sample *sample, const struct spot *spot)
 {
-    /* An allocator may sleep while it holds its lock. */
-    const bool unwinds = spot->context ? may_unwind(spot->address) : unwinder_is_warm();
-    const size_t count =
-        unwinds ? unwinder_walk(running_context(spot->context), sample->frames, SAMPLE_MAX_FRAMES)
-                : 0;
+    const size_t count = walk_stack(spot, sample->frames);
     const uintptr_t innermost = spot->context ? spot->address : spot->return_address;
     size_t next = 0;
     while (next < count && sample->frames[next] != innermost)
