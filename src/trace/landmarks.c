@@ -4,6 +4,7 @@
 #include "util/whole.h"
 
 #define MIN_LONG_NS (UINT64_C(1) << 16)
+#define MIN_LONG_EVENTS 4 /* However little room there is: no slice would find so rare a stall. */
 
 /* Readers convert ticks in another way, and must find all that is long to them. */
 #define LEEWAY (17.0 / 16)
@@ -123,10 +124,10 @@ static uint64_t raised(uint64_t ns, const uint64_t *counts, double most, uint64_
 static void raise_thresholds(struct landmarks *landmarks, struct anchor anchor)
 {
     struct thinning_aim *aim = &landmarks->aim;
-    const uint64_t each = MAX(aim->long_events / 2, 1);
+    const uint64_t each = MAX(aim->long_events / 2, MIN_LONG_EVENTS);
     const double progress =
         (double)(anchor.monotonic_ns - aim->origin.monotonic_ns) / (double)MAX(aim->run_ns, 1);
-    const double most = (double)each * MIN(MAX(progress, 0.25), 1);
+    const double most = MAX((double)each * MIN(MAX(progress, 0.25), 1), MIN_LONG_EVENTS);
     aim->thinning.long_ns = raised(
         aim->thinning.long_ns, landmarks->lengths, most,
         whole_up_to((double)aim->run_ns / (double)each * (double)landmarks->threads, MAX_NS));

@@ -245,6 +245,28 @@ TEST(regions_and_iterations_are_known_after_a_skip)
     scene_close(&scene);
 }
 
+/* Rank 1 is once 200 ms late for a barrier, among 6,000 that take 20 us. */
+TEST(a_lone_stall_is_kept_where_there_is_no_room_for_long_events)
+{
+    for (int stalled = 500; stalled < ROUNDS; stalled += 1000) {
+        struct scene scene = {built_create(2)};
+        uint64_t ns = 0;
+        for (int round = 0; round < ROUNDS; round++, ns += ROUND_NS) {
+            const uint64_t from_ns = ns;
+            ns += round == stalled ? 200 * NS_PER_MS : 0;
+            call(&scene, 0, CALL_BARRIER, PEER_NONE, from_ns, ns + ROUND_NS / 2);
+            call(&scene, 1, CALL_BARRIER, PEER_NONE, ns, ns + ROUND_NS / 2);
+        }
+        built_finalize(scene.built, 0);
+        built_finalize(scene.built, 1);
+        thin_run(&scene.built->run, (struct thinning_wish){0.002, 2, .long_events = 0});
+        scene_open(&scene);
+        assert_true(scene.merged.summary->estimate.long_s < 0.2);
+        assert_float_equal(scene.merged.summary->waits.rows->time_s, 0.2, 1e-4);
+        scene_close(&scene);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -252,6 +274,7 @@ int main(void)
         cmocka_unit_test(so_it_is_where_tags_are_too_many_to_count_each),
         cmocka_unit_test(the_tables_of_a_random_run_lose_rows_and_change_none),
         cmocka_unit_test(regions_and_iterations_are_known_after_a_skip),
+        cmocka_unit_test(a_lone_stall_is_kept_where_there_is_no_room_for_long_events),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
