@@ -8,7 +8,7 @@
 #include "common.h"
 
 #define STEPS 3
-#define TINY_REGIONS 300
+#define TINY_CALLS 3000 /* On any host, enough for the region around them to be traced. */
 #define STEP_S 0.03
 
 static __attribute__((noinline)) void uneven(void)
@@ -21,7 +21,7 @@ static __attribute__((noinline)) void tiny(void)
 {
     static volatile int sink;
 #pragma omp parallel num_threads(2)
-    for (int i = 0; i < TINY_REGIONS; i++) {
+    for (int i = 0; i < TINY_CALLS; i++) {
 #pragma omp critical
         sink = i;
     }
