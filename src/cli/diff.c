@@ -19,8 +19,8 @@ static double threshold_share(void)
 /* A run that was killed early must not pass for a fast one. */
 static bool open_side(struct stored *side, const char *folder, bool json)
 {
-    if (stored_open(side, folder, json ? OPEN_WITH_SERIALISATION : 0) && threshold_option.uses &&
-        !side->merged.summary->run.complete)
+    if (stored_open(side, folder, OPEN_OR_SUMMARY | (json ? OPEN_WITH_SERIALISATION : 0)) &&
+        threshold_option.uses && !side->merged.summary->run.complete)
         error_set(&side->error, "%s is incomplete, so its run time cannot be held to a threshold",
                   folder);
     return !error_is_set(&side->error);
@@ -42,8 +42,7 @@ static int diff(char **operands)
         report_diff(&answer, json, &text);
         print_answer(&text, &after.error);
     }
-    merged_free(&before.merged);
-    array_free(&before.selection.ranks);
+    stored_free(&before);
     const int status = stored_close(&after);
     return status == EXIT_SUCCESS && answer.regression == TRUTH_YES ? EXIT_REGRESSION : status;
 }

@@ -63,6 +63,17 @@ static void choose_region(struct stored *stored)
     naming_suggest(&stored->error, meant.closest);
 }
 
+/* The path is no run. If it is no file either, the error stays. */
+static bool open_summary(struct stored *stored, const char *path)
+{
+    struct stat status;
+    if (stat(stored->run.folder.text, &status) < 0 || S_ISDIR(status.st_mode))
+        return false;
+    stored->error = (struct error){0};
+    stored->merged.summary = summary_load_copy(path, &stored->merged.arena, &stored->error);
+    return stored->merged.summary;
+}
+
 bool stored_open(struct stored *stored, const char *folder, unsigned needs)
 {
     struct run *run = &stored->run;
@@ -71,7 +82,7 @@ bool stored_open(struct stored *stored, const char *folder, unsigned needs)
     *stored = (struct stored){.selection = {run, merged, RANGES_EMPTY}};
     read_selection(selection);
     if (run_open(run, folder, &stored->error) < 0)
-        return false;
+        return needs & OPEN_OR_SUMMARY && open_summary(stored, folder);
     run->read_only |= (needs & OPEN_READ_ONLY) != 0;
     merged_load(run, merged);
     if (!merged->summary) {
@@ -95,10 +106,15 @@ bool stored_open(struct stored *stored, const char *folder, unsigned needs)
     return !error_is_set(&stored->error);
 }
 
-int stored_close(struct stored *stored)
+void stored_free(struct stored *stored)
 {
     analysed_close(&stored->trace);
     merged_free(&stored->merged);
     array_free(&stored->selection.ranks);
+}
+
+int stored_close(struct stored *stored)
+{
+    stored_free(stored);
     return error_is_set(&stored->error) ? fail(&stored->error) : finish_output();
 }

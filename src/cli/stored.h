@@ -32,6 +32,8 @@ enum {
     OPEN_WITH_TRACE = 1 << 3,
     OPEN_SELECTED = 1 << 4, /* It fails if the run lacks a chosen rank, or ends before --from. */
     OPEN_WITH_ANY_TRACE = 1 << 5, /* If the run has events. */
+    /* For a command that needs only `merged.summary`: a copy of summary.json will do for a run. */
+    OPEN_OR_SUMMARY = 1 << 6,
 };
 
 /* As merged_load, with any of the above. False on failure. Exits after wrong usage. */
@@ -43,6 +45,9 @@ static inline struct analysed *stored_trace(struct stored *stored)
     return summary_has_events(stored->merged.summary) ? &stored->trace : NULL;
 }
 
-/* Is due in either case. Complains of any failure, or else finishes the output. Returns the exit
- * status. */
+/* For a run that a command is done with, and that has not failed. */
+void stored_free(struct stored *stored);
+
+/* Is due in either case, unless stored_free was called. Complains of any failure, or else finishes
+ * the output. Returns the exit status. */
 int stored_close(struct stored *stored);

@@ -1,5 +1,8 @@
 #include "merge/stored.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "analysis/engine/exchange_threads.h"
 #include "merge/merge.h"
 #include "merge/replays.h"
@@ -38,6 +41,68 @@ struct run_summary *summary_load(const struct run *run, struct arena *arena)
                                       ? summary_from_json(&text, arena)
                                       : NULL;
     return summary;
+}
+
+/* Windows saves text with a byte order mark, and PowerShell in UTF-16. JSON can say any character
+ * as an escape of that encoding. */
+static void decode_saved_text(const struct buffer *saved, struct buffer *text)
+{
+    const uint8_t *bytes = saved->data;
+    const bool is_little = saved->size >= 2 && memcmp(bytes, "\xff\xfe", 2) == 0;
+    if (!is_little && (saved->size < 2 || memcmp(bytes, "\xfe\xff", 2) != 0)) {
+        const size_t mark = saved->size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        if (saved->size > mark)
+            buffer_put(text, bytes + mark, saved->size - mark);
+        return;
+    }
+    for (size_t i = 2; i + 1 < saved->size; i += 2) {
+        const unsigned unit = (unsigned)bytes[i + is_little] << 8 | bytes[i + !is_little];
+        if (unit < 0x80)
+            buffer_put(text, &(char){(char)unit}, 1);
+        else
+            buffer_format(text, "\\u%04x", unit);
+    }
+}
+
+/* Gives up at once on what is no JSON object, which may be large or endless. */
+static int read_saved_json(const char *path, struct buffer *text, struct error *error)
+{
+    SCOPED(buffer) saved = {0};
+    SCOPED_FILE file = open(path, O_RDONLY | O_CLOEXEC);
+    uint8_t *start = file < 0 ? NULL : buffer_reserve(&saved, 1);
+    const ssize_t count = start ? read(file, start, 1) : -1;
+    if (count < 0)
+        return error_set_errno(error, "cannot open %s", path);
+    saved.size = (size_t)count;
+    if (!count || !*start || !strchr("{ \t\r\n\xef\xfe\xff", *start))
+        return error_set(error, "%s is %s; name a run's folder or its summary.json", path,
+                         count ? "not an mpiprof run" : "empty");
+    if (read_to_end(file, &saved) < 0)
+        return error_set_errno(error, "cannot read %s", path);
+    decode_saved_text(&saved, text);
+    return 0;
+}
+
+struct run_summary *summary_load_copy(const char *path, struct arena *arena, struct error *error)
+{
+    SCOPED(buffer) text = {0};
+    if (read_saved_json(path, &text, error) < 0)
+        return NULL;
+    struct run_summary *summary = summary_from_json(&text, arena);
+    if (memory_ran_out())
+        error_set(error, "out of memory");
+    else if (!summary)
+        error_set(error, "%s is not valid JSON, so it is cut short or no run's summary.json", path);
+    else if (summary->schema > SUMMARY_SCHEMA)
+        error_set(error, "%s has a later schema than this mpiprof reads; use a newer one", path);
+    else if (summary->schema != SUMMARY_SCHEMA || summary->run.ranks < 1 ||
+             summary->run.ranks > MAX_RANKS || !(summary->run.wall_s >= 0))
+        error_set(error, "%s is not a run's summary.json", path);
+    else if (summary->selection.known)
+        error_set(error, "%s is the report on a part of a run; use the run's summary.json", path);
+    else
+        return summary;
+    return NULL;
 }
 
 /* An incomplete run may still be growing. The critical path is what the analysis finds last. */

@@ -32,3 +32,25 @@ def test_an_incomplete_run_passes_no_threshold(site, recorded_relay, relay):
 def test_bad_input(site, relay, arguments, status, message):
     done = site.command("diff", "relay", *arguments, folder=relay.folder.parent, status=status)
     assert message in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_saved_summary_stands_for_its_run(site, relay, tmp_path, encoding):
+    summary = relay.summary
+    summary["run"]["program"] = "größe \N{MATHEMATICAL ITALIC SMALL PI}"
+    text = json.dumps(summary, indent=1, ensure_ascii=False).replace("\n", "\r\n")
+    saved = tmp_path / "base line.json"
+    saved.write_bytes((("\ufeff" if encoding.endswith("be") else "") + text).encode(encoding))
+    answer = json.loads(site.command("diff", saved, relay.folder, "--format=json").stdout)
+    assert answer["change_s"] == 0 and all(row["change_s"] == 0 for row in answer["calls"])
+    assert answer["before"]["program"] == summary["run"]["program"]
+
+
+@pytest.mark.parametrize("text, message", [
+    ("", "is empty"), ("rank,time\n", "not an mpiprof run"), ('{"schema": 1, "ru', "cut short"),
+    ('{"name": "app"}', "not a run's summary.json"), ('{"schema": 99}', "later schema"),
+    ('{"schema": 1, "run": {"ranks": 1, "wall_s": 1}, "selection": {}}', "a part of a run"),
+])
+def test_a_file_that_is_no_summary(site, relay, tmp_path, text, message):
+    (tmp_path / "saved.json").write_text(text)
+    assert message in site.command("diff", tmp_path / "saved.json", relay.folder, status=1).stderr
