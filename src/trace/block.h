@@ -70,7 +70,7 @@ bool block_is_sound(const struct block *block);
 struct packer {
     struct ZSTD_CCtx_s *compressor;
     struct ZSTD_DCtx_s *decompressor;
-    bool skips_huffman; /* Packs events in a third of the time, and two or three times the bytes. */
+    bool skips_huffman; /* For a payload that is packed tightly already. */
 };
 
 void packer_free(struct packer *packer);

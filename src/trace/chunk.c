@@ -1,11 +1,13 @@
 #include "trace/chunk.h"
 
+#include "trace/bit_planes.h"
 #include "trace/record.h"
 #include "util/common.h"
+#include "util/vectors.h"
 
 /* A section's tag is its column. A row's three fields each take one byte of a narrow column, which
- * zstd codes quickly. A value that does not fit is marked there as WIDE, and follows in the field's
- * wide column: a call that slow can afford it. */
+ * zstd codes quickly. In memory, those bytes make one word. A value that does not fit is marked
+ * there as WIDE, and follows in the field's wide column: a call that slow can afford it. */
 enum field {
     FIELD_SIGNATURE,
     FIELD_GAP,
@@ -18,11 +20,23 @@ enum column {
     FIRST_NARROW,
     FIRST_WIDE = FIRST_NARROW + FIELDS,
     COLUMN_VALUES = FIRST_WIDE + FIELDS,
+    COLUMN_PLANES, /* In place of the narrow columns. */
 };
 
 #define WIDE 0xffU
 #define BATCH_ROWS 32
 #define SIGNATURE_FIELDS 8U
+#define MAX_PERIOD 256
+
+HOT uint8_t field_of(uint32_t word, enum field field)
+{
+    return (uint8_t)(word >> 8 * field);
+}
+
+HOT uint32_t word_of_fields(uint32_t signature, uint32_t gap, uint32_t duration)
+{
+    return signature | gap << 8 * FIELD_GAP | duration << 8 * FIELD_DURATION;
+}
 
 /* Steps over the values of a row with this signature. False if they are not all there. */
 HOT bool skip_values(const struct chunk *chunk, uint64_t signature, uint64_t *value)
@@ -101,63 +115,104 @@ HOT uint8_t narrow(uint64_t value, uint8_t **wide)
     return WIDE;
 }
 
-/* Fills in BATCH_ROWS of each narrow column, in loops that compilers turn into vector code. There
- * must be a row before these. False if some value is wide. */
-HOT bool narrow_batch(const struct row *restrict rows, uint8_t *restrict signatures,
-                      uint8_t *restrict gaps, uint8_t *restrict durations)
+/* Makes BATCH_ROWS words, in a loop that compilers turn into vector code. There must be a row
+ * before these. False if some value is wide. */
+HOT bool narrow_batch(const struct row *restrict rows, uint32_t *restrict words)
 {
-    uint32_t words[BATCH_ROWS];
     uint64_t bits = 0;
     for (ptrdiff_t i = 0; i < BATCH_ROWS; i++) {
         const uint64_t signature = row_signature(rows[i]);
         const uint64_t gap = rows[i].enter_ticks - rows[i - 1].enter_ticks - row_ticks(rows[i - 1]);
         const uint64_t duration = row_ticks(rows[i]);
         bits |= (signature + 1) | gap | (gap + 1) | (duration + 1);
-        words[i] = (uint32_t)(signature | gap << 8 | duration << 16);
-    }
-    for (ptrdiff_t i = 0; i < BATCH_ROWS; i++) {
-        signatures[i] = (uint8_t)words[i];
-        gaps[i] = (uint8_t)(words[i] >> 8);
-        durations[i] = (uint8_t)(words[i] >> 16);
+        words[i] = (uint32_t)(signature | gap << 8 * FIELD_GAP | duration << 8 * FIELD_DURATION);
     }
     return bits <= WIDE;
 }
 
-static void encode_rows(struct chunk_encoder *encoder, const struct chunk *chunk)
+/* Moves the ends of the wide columns on. */
+HOT void narrow_rows(const struct chunk *chunk, uint32_t *words, uint8_t *wide[FIELDS])
 {
-    const uint32_t count = chunk->row_count;
-    const size_t wide_bytes = count * VARINT_MAX_BYTES;
-    uint8_t *room = buffer_reserve(&encoder->scratch, FIELDS * (count + wide_bytes));
-    if (!room)
-        return;
-    uint8_t *const signatures = room;
-    uint8_t *const gaps = signatures + count;
-    uint8_t *const durations = gaps + count;
-    uint8_t *const wide = durations + count;
-    uint8_t *wide_ends[FIELDS] = {wide, wide + wide_bytes, wide + 2 * wide_bytes};
-
     const struct row *rows = chunk->rows;
-    for (size_t first = 0; first < count; first += BATCH_ROWS) {
+    for (size_t first = 0, count = chunk->row_count; first < count; first += BATCH_ROWS) {
         const size_t end = MIN(first + BATCH_ROWS, count);
-        if (first && end - first == BATCH_ROWS &&
-            narrow_batch(rows + first, signatures + first, gaps + first, durations + first))
+        if (first && end - first == BATCH_ROWS && narrow_batch(rows + first, words + first))
             continue;
         uint64_t exit_ticks = first ? rows[first - 1].enter_ticks + row_ticks(rows[first - 1]) : 0;
         for (size_t i = first; i < end; i++) {
             const struct row row = rows[i];
-            signatures[i] = narrow(row_signature(row), &wide_ends[FIELD_SIGNATURE]);
-            gaps[i] = narrow(row.enter_ticks - exit_ticks, &wide_ends[FIELD_GAP]);
-            durations[i] = narrow(row_ticks(row), &wide_ends[FIELD_DURATION]);
+            words[i] = word_of_fields(narrow(row_signature(row), &wide[FIELD_SIGNATURE]),
+                                      narrow(row.enter_ticks - exit_ticks, &wide[FIELD_GAP]),
+                                      narrow(row_ticks(row), &wide[FIELD_DURATION]));
             exit_ticks = row.enter_ticks + row_ticks(row);
         }
     }
-    for (size_t field = 0; field < FIELDS; field++) {
-        const uint8_t *wide_start = wide + field * wide_bytes;
-        section_write(&encoder->columns[FIRST_NARROW + field], FIRST_NARROW + field,
-                      room + field * count, count);
-        section_write(&encoder->columns[FIRST_WIDE + field], FIRST_WIDE + field, wide_start,
-                      (size_t)(wide_ends[field] - wide_start));
+}
+
+FOR_WIDE_REGISTERS static void narrow_rows_widely(const struct chunk *chunk, uint32_t *words,
+                                                  uint8_t *wide[FIELDS])
+{
+    narrow_rows(chunk, words, wide);
+}
+
+/* After how many rows the signatures in the middle of the chunk repeat. Zero if they do not. */
+static size_t period_of(const struct chunk *chunk)
+{
+    const struct row *middle = chunk->rows + chunk->row_count / 2;
+    for (size_t period = 1; period <= MAX_PERIOD && chunk->row_count >= 4 * MAX_PERIOD; period++) {
+        size_t same = 0;
+        while (same < MAX_PERIOD &&
+               row_signature(middle[same]) == row_signature(middle[same + period]))
+            same++;
+        if (same == MAX_PERIOD)
+            return period;
     }
+    return 0;
+}
+
+static void put_column(struct chunk_encoder *encoder, enum column column, const uint8_t *from,
+                       const uint8_t *to)
+{
+    section_write(&encoder->columns[column], column, from, (size_t)(to - from));
+}
+
+/* It may read and write up to a batch too many. */
+static void take_field(const uint32_t *restrict words, size_t count, enum field field,
+                       uint8_t *restrict bytes)
+{
+    for (size_t first = 0; first < count; first += BATCH_ROWS)
+        for (size_t i = 0; i < BATCH_ROWS; i++)
+            bytes[first + i] = field_of(words[first + i], field);
+}
+
+static void encode_rows(struct chunk_encoder *encoder, const struct chunk *chunk)
+{
+    const size_t count = chunk->row_count;
+    const size_t word_bytes = (count + BATCH_ROWS) * sizeof(uint32_t);
+    const size_t narrow_bytes = VARINT_MAX_BYTES + planes_max_bytes(count);
+    const size_t wide_bytes = count * VARINT_MAX_BYTES;
+    uint32_t *words =
+        (void *)buffer_reserve(&encoder->scratch, word_bytes + narrow_bytes + FIELDS * wide_bytes);
+    if (!words)
+        return;
+    uint8_t *const room = (uint8_t *)words + word_bytes;
+    uint8_t *const wide = room + narrow_bytes;
+    uint8_t *wide_ends[FIELDS] = {wide, wide + wide_bytes, wide + 2 * wide_bytes};
+    if (HAS_WIDE_REGISTERS)
+        narrow_rows_widely(chunk, words, wide_ends);
+    else
+        narrow_rows(chunk, words, wide_ends);
+
+    const size_t period = encoder->prefers_speed ? period_of(chunk) : 0;
+    if (period)
+        put_column(encoder, COLUMN_PLANES, room,
+                   planes_pack(words, count, period, varint_write(room, period)));
+    for (enum field field = 0; field < FIELDS && !period; field++) {
+        take_field(words, count, field, room);
+        put_column(encoder, FIRST_NARROW + field, room, room + count);
+    }
+    for (enum field field = 0; field < FIELDS; field++)
+        put_column(encoder, FIRST_WIDE + field, wide + field * wide_bytes, wide_ends[field]);
 }
 
 bool chunk_encode(struct chunk_encoder *encoder, const struct chunk *chunk, struct anchor anchor,
@@ -171,9 +226,10 @@ bool chunk_encode(struct chunk_encoder *encoder, const struct chunk *chunk, stru
         buffer_put_varint(&encoder->scratch, chunk->values[i]);
     finish_column(encoder, COLUMN_VALUES);
     size_t other_bytes = encoder->columns[COLUMN_TABLE].size;
-    for (size_t i = FIRST_WIDE; i < CHUNK_COLUMNS; i++)
+    for (size_t i = FIRST_WIDE; i <= COLUMN_VALUES; i++)
         other_bytes += encoder->columns[i].size;
-    encoder->packer.skips_huffman = encoder->prefers_speed && other_bytes <= chunk->row_count / 2;
+    encoder->packer.skips_huffman =
+        encoder->columns[COLUMN_PLANES].size && other_bytes <= chunk->row_count / 2;
 
     struct block block = {
         .kind = encoder->is_thinning ? BLOCK_THINNED : BLOCK_EVENTS,
@@ -228,26 +284,45 @@ HOT uint64_t widen(uint8_t value, struct cursor *wide)
 
 /* Whether BATCH_ROWS have nothing wide, and signatures below a limit. Compilers make vector code.
  */
-HOT bool are_plain(const uint8_t *signatures, const uint8_t *gaps, const uint8_t *durations,
-                   uint8_t limit)
+HOT bool are_plain(const uint32_t *words, uint8_t limit)
 {
-    uint8_t odd = 0;
-    for (size_t i = 0; i < BATCH_ROWS; i++)
-        odd |= (signatures[i] >= limit) | (gaps[i] == WIDE) | (durations[i] == WIDE);
-    return !odd;
+    uint32_t carries = 0;
+    for (size_t i = 0; i < BATCH_ROWS; i++) {
+        const uint32_t added = word_of_fields(WIDE + 1 - limit, 1, 1);
+        carries |= (words[i] + added) ^ words[i] ^ added;
+    }
+    return limit && !(carries & word_of_fields(1, 1, 1) << 8);
 }
 
-/* A chunk's values must be there already. */
-static bool decode_rows(struct cursor *columns, struct chunk *chunk)
+static bool decode_words(struct cursor *columns, size_t count, uint32_t *restrict words)
 {
-    const uint32_t count = chunk->row_count;
-    const uint32_t signature_count = chunk->signature_count;
+    if (columns[COLUMN_PLANES].left) {
+        const uint64_t period = cursor_varint(&columns[COLUMN_PLANES]);
+        return period && period <= MAX_PERIOD &&
+               planes_unpack(&columns[COLUMN_PLANES], count, period, words);
+    }
     for (size_t field = 0; field < FIELDS; field++)
         if (columns[FIRST_NARROW + field].left != count)
             return false;
-    const uint8_t *signatures = columns[FIRST_NARROW + FIELD_SIGNATURE].next;
-    const uint8_t *gaps = columns[FIRST_NARROW + FIELD_GAP].next;
-    const uint8_t *durations = columns[FIRST_NARROW + FIELD_DURATION].next;
+    const uint8_t *restrict signatures = columns[FIRST_NARROW + FIELD_SIGNATURE].next;
+    const uint8_t *restrict gaps = columns[FIRST_NARROW + FIELD_GAP].next;
+    const uint8_t *restrict durations = columns[FIRST_NARROW + FIELD_DURATION].next;
+    size_t i = 0;
+    for (; i < count / BATCH_ROWS * BATCH_ROWS; i++)
+        words[i] = word_of_fields(signatures[i], gaps[i], durations[i]);
+    for (; i < count; i++)
+        words[i] = word_of_fields(signatures[i], gaps[i], durations[i]);
+    return true;
+}
+
+/* A chunk's values must be there already. */
+static bool decode_rows(struct cursor *columns, struct buffer *scratch, struct chunk *chunk)
+{
+    const uint32_t count = chunk->row_count;
+    const uint32_t signature_count = chunk->signature_count;
+    uint32_t *words = (void *)buffer_reserve(scratch, count * sizeof *words);
+    if (!words || !decode_words(columns, count, words))
+        return false;
     struct cursor *wide = &columns[FIRST_WIDE];
     uint8_t plain = 0; /* The signatures below this are narrow, sound and without values. */
     while (plain < MIN(signature_count, WIDE) && !(chunk->signatures[plain].flags & FLAG_VALUES))
@@ -256,23 +331,25 @@ static bool decode_rows(struct cursor *columns, struct chunk *chunk)
     uint64_t value = 0;
     for (size_t i = 0; i < count;) {
         const size_t end = MIN(i + BATCH_ROWS, count);
-        if (end - i == BATCH_ROWS && are_plain(signatures + i, gaps + i, durations + i, plain)) {
+        if (end - i == BATCH_ROWS && are_plain(words + i, plain)) {
 #pragma GCC unroll 32
             for (size_t j = 0; j < BATCH_ROWS; j++, i++) {
-                const uint64_t duration = durations[i];
-                chunk->rows[i] = row_of(signatures[i], now += gaps[i], duration);
+                const uint64_t duration = words[i] >> 8 * FIELD_DURATION;
+                now += field_of(words[i], FIELD_GAP);
+                chunk->rows[i] = row_of(field_of(words[i], FIELD_SIGNATURE), now, duration);
                 now += duration;
             }
         }
         for (; i < end; i++) {
-            uint64_t signature = signatures[i];
+            uint64_t signature = field_of(words[i], FIELD_SIGNATURE);
             if (signature >= plain) {
-                signature = widen(signatures[i], &wide[FIELD_SIGNATURE]);
+                signature = widen((uint8_t)signature, &wide[FIELD_SIGNATURE]);
                 if (signature >= signature_count || !skip_values(chunk, signature, &value))
                     return false;
             }
-            now += widen(gaps[i], &wide[FIELD_GAP]);
-            const uint64_t duration = widen(durations[i], &wide[FIELD_DURATION]);
+            now += widen(field_of(words[i], FIELD_GAP), &wide[FIELD_GAP]);
+            const uint64_t duration =
+                widen(field_of(words[i], FIELD_DURATION), &wide[FIELD_DURATION]);
             chunk->rows[i] = row_of((uint32_t)signature, now, duration);
             now += duration;
         }
@@ -280,7 +357,8 @@ static bool decode_rows(struct cursor *columns, struct chunk *chunk)
     return !wide[FIELD_SIGNATURE].failed && !wide[FIELD_GAP].failed && !wide[FIELD_DURATION].failed;
 }
 
-bool chunk_decode(const struct block *block, struct cursor payload, struct chunk *chunk)
+bool chunk_decode(const struct block *block, struct cursor payload, struct buffer *scratch,
+                  struct chunk *chunk)
 {
     struct cursor columns[CHUNK_COLUMNS] = {0};
     for (struct section section; section_next(&payload, &section);)
@@ -293,5 +371,5 @@ bool chunk_decode(const struct block *block, struct cursor payload, struct chunk
     struct cursor *values = &columns[COLUMN_VALUES];
     for (chunk->value_count = 0; values->left && chunk->value_count < CHUNK_VALUES;)
         chunk->values[chunk->value_count++] = cursor_varint(values);
-    return !values->left && !values->failed && decode_rows(columns, chunk);
+    return !values->left && !values->failed && decode_rows(columns, scratch, chunk);
 }

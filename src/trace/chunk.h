@@ -52,7 +52,7 @@ static inline uint64_t chunk_end_ticks(const struct chunk *chunk)
 bool chunk_is_sound(const struct chunk *chunk);
 
 enum {
-    CHUNK_COLUMNS = 8
+    CHUNK_COLUMNS = 9
 };
 
 /* Working memory. All zero is ready for use. */
@@ -61,8 +61,8 @@ struct chunk_encoder {
     struct buffer columns[CHUNK_COLUMNS];
     struct buffer scratch;
     bool is_thinning;   /* Its blocks are of the kind BLOCK_THINNED. */
-    bool prefers_speed; /* Huffman codes are skipped, unless the chunk has much beside its narrow
-                           columns. */
+    bool prefers_speed; /* Times go into bit planes, and Huffman codes are skipped unless the chunk
+                           has much else. */
 };
 
 void chunk_encoder_free(struct chunk_encoder *encoder);
@@ -71,5 +71,6 @@ void chunk_encoder_free(struct chunk_encoder *encoder);
 bool chunk_encode(struct chunk_encoder *encoder, const struct chunk *chunk, struct anchor anchor,
                   struct buffer *out);
 
-/* False if the payload is no sound chunk. */
-bool chunk_decode(const struct block *block, struct cursor payload, struct chunk *chunk);
+/* False if the payload is no sound chunk. `scratch` is working memory. */
+bool chunk_decode(const struct block *block, struct cursor payload, struct buffer *scratch,
+                  struct chunk *chunk);

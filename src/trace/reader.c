@@ -363,7 +363,8 @@ const struct chunk *reader_chunk(struct reader *reader)
 {
     if (!reader->chunk)
         reader->chunk = memory_resize(NULL, sizeof *reader->chunk);
-    if (reader->chunk && chunk_decode(&reader->block, reader_payload(reader), reader->chunk))
+    if (reader->chunk &&
+        chunk_decode(&reader->block, reader_payload(reader), &reader->stored, reader->chunk))
         return reader->chunk;
     note_damage(reader, "is damaged");
     struct thread_progress *progress =

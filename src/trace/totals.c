@@ -7,6 +7,7 @@
 /* A program may make and free communicators for ever. */
 #define MAX_OBJECT_TOTALS 65536
 #define MAX_IDLE_TESTS 1000
+#define BATCH_ROWS 4
 
 /* The rows of one signature within a chunk. */
 struct sum {
@@ -55,26 +56,42 @@ HOT struct sum sum_of_row(struct row row)
     return (struct sum){1, ticks, ticks, ticks};
 }
 
-/* Adds rows from `start` on for as long as they are plain, and returns where that ends. A new least
- * or greatest is rare, so a branch costs less than a store. */
+/* A new least or greatest is rare, so a branch costs less than a store. */
+HOT void add_plain_row(struct sum *sum, uint64_t ticks)
+{
+    sum->ticks += ticks;
+    if (UNLIKELY(ticks < sum->min_ticks))
+        sum->min_ticks = ticks;
+    if (UNLIKELY(ticks > sum->max_ticks))
+        sum->max_ticks = ticks;
+    sum->count++;
+}
+
+/* Adds rows from `start` on for as long as they are plain, and returns where that ends. Some are
+ * read at a time, since a processor may let no load pass a store whose address it does not know. */
 static uint32_t add_plain_rows(const struct chunk *chunk, uint32_t start, struct sum *sums,
                                uint64_t *mpi_ticks)
 {
     const struct row *row = chunk->rows + start;
     const struct row *const end = chunk->rows + chunk->row_count;
     uint64_t all_ticks = 0;
-    for (; row < end; row++) {
-        struct sum *sum = &sums[row_signature(*row)];
-        const uint64_t ticks = row_ticks(*row);
-        if (UNLIKELY(!sum->is_plain))
+    for (; end - row >= BATCH_ROWS; row += BATCH_ROWS) {
+        struct row batch[BATCH_ROWS];
+        bool are_plain = true;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < BATCH_ROWS; i++)
+            are_plain &= sums[row_signature(batch[i] = row[i])].is_plain;
+        if (UNLIKELY(!are_plain))
             break;
-        all_ticks += ticks;
-        sum->ticks += ticks;
-        if (UNLIKELY(ticks < sum->min_ticks))
-            sum->min_ticks = ticks;
-        if (UNLIKELY(ticks > sum->max_ticks))
-            sum->max_ticks = ticks;
-        sum->count++;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < BATCH_ROWS; i++) {
+            add_plain_row(&sums[row_signature(batch[i])], row_ticks(batch[i]));
+            all_ticks += row_ticks(batch[i]);
+        }
+    }
+    for (; row < end && sums[row_signature(*row)].is_plain; row++) {
+        add_plain_row(&sums[row_signature(*row)], row_ticks(*row));
+        all_ticks += row_ticks(*row);
     }
     *mpi_ticks += all_ticks;
     return (uint32_t)(row - chunk->rows);

@@ -62,6 +62,53 @@ static struct block encode(struct buffer *payload)
     return block;
 }
 
+static bool decode(const struct block *block, struct cursor payload)
+{
+    SCOPED(buffer) scratch = {0};
+    return chunk_decode(block, payload, &scratch, &decoded);
+}
+
+/* Each of a loop's calls has its own usual times, give or take `spread`. With `strays`, so many
+ * rows in a thousand are another call, or take far longer. */
+static void fill_loop(uint64_t seed, uint32_t rows, uint32_t period, uint64_t spread,
+                      uint64_t strays)
+{
+    original = (struct chunk){.row_count = rows, .signature_count = period + 1};
+    for (uint64_t i = 0, phase = 0, now = 0; i < rows; i++) {
+        const bool is_other = i > rows * 3 / 4 && random_below(&seed, 1000) < strays;
+        const uint64_t delay = random_below(&seed, 1000) < strays ? random_ticks(&seed) : 0;
+        now += phase * 7 % 100 + random_below(&seed, spread);
+        original.rows[i] = row_of(is_other ? period : (uint32_t)phase, now,
+                                  phase * 61 % 200 + random_below(&seed, spread) + delay);
+        now += row_ticks(original.rows[i]);
+        phase = (phase + !is_other) % period;
+    }
+}
+
+TEST(loops_of_any_period_come_back_the_same)
+{
+    SCOPED(buffer) payload = {0};
+    for (uint64_t seed = 0, random = 1; seed < 300; seed++) {
+        const uint32_t rows =
+            1000 + (uint32_t)random_below(&random, seed % 8 ? 2000 : CHUNK_ROWS - 999);
+        fill_loop(seed, rows, (uint32_t)seed + 1, UINT64_C(1) << seed % 9, seed % 3 * 10);
+        const struct block block = encode(&payload);
+        assert_true(decode(&block, cursor_over(&payload)));
+        assert_memory_equal(decoded.rows, original.rows, rows * sizeof(struct row));
+    }
+}
+
+/* Two times of three bits each, and six bytes for each group of 64 rows. */
+TEST(a_loop_takes_only_the_bits_in_which_its_laps_differ)
+{
+    SCOPED(buffer) payload = {0};
+    fill_loop(1, 64 * 240, 3, 8, 0);
+    const struct block block = encode(&payload);
+    assert_in_range(payload.size, 240 * (48 + 6), 240 * (48 + 6) + 100);
+    for (size_t size = 0; size < payload.size; size += 97)
+        assert_false(decode(&block, (struct cursor){payload.data, size}));
+}
+
 TEST(random_chunks_come_back_the_same)
 {
     const uint32_t shapes[][2] = {{0, 0},
@@ -74,7 +121,7 @@ TEST(random_chunks_come_back_the_same)
     for (uint64_t seed = 0; seed < 60; seed++) {
         fill(seed, shapes[seed % COUNT_OF(shapes)][0], shapes[seed % COUNT_OF(shapes)][1]);
         struct block block = encode(&payload);
-        assert_true(chunk_decode(&block, cursor_over(&payload), &decoded));
+        assert_true(decode(&block, cursor_over(&payload)));
         assert_memory_equal(&decoded, &original, offsetof(struct chunk, signatures));
         assert_memory_equal(decoded.signatures, original.signatures,
                             original.signature_count * sizeof *original.signatures);
@@ -104,7 +151,7 @@ TEST(one_value_at_the_edge_of_a_byte_comes_back_wherever_it_lies)
             now += fields[1] + row_ticks(original.rows[row]);
         }
         struct block block = encode(&payload);
-        assert_true(chunk_decode(&block, cursor_over(&payload), &decoded));
+        assert_true(decode(&block, cursor_over(&payload)));
         assert_memory_equal(decoded.rows, original.rows, ROWS * sizeof(struct row));
     }
     buffer_free(&payload);
@@ -116,7 +163,7 @@ TEST(a_payload_that_is_cut_is_refused)
     fill(1, 100, 10);
     struct block block = encode(&payload);
     for (size_t size = 0; size < payload.size; size++)
-        assert_false(chunk_decode(&block, (struct cursor){payload.data, size}, &decoded));
+        assert_false(decode(&block, (struct cursor){payload.data, size}));
     buffer_free(&payload);
 }
 
@@ -126,7 +173,7 @@ TEST(an_unknown_column_is_skipped)
     fill(2, 100, 10);
     struct block block = encode(&payload);
     buffer_put(&payload, "\x40\x03new", 5);
-    assert_true(chunk_decode(&block, cursor_over(&payload), &decoded));
+    assert_true(decode(&block, cursor_over(&payload)));
     assert_memory_equal(decoded.rows, original.rows, 100 * sizeof(struct row));
     buffer_free(&payload);
 }
@@ -194,6 +241,8 @@ TEST(a_walk_that_skips_visits_just_the_wanted_calls_and_the_last)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(loops_of_any_period_come_back_the_same),
+        cmocka_unit_test(a_loop_takes_only_the_bits_in_which_its_laps_differ),
         cmocka_unit_test(random_chunks_come_back_the_same),
         cmocka_unit_test(one_value_at_the_edge_of_a_byte_comes_back_wherever_it_lies),
         cmocka_unit_test(a_payload_that_is_cut_is_refused),

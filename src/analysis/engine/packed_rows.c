@@ -8,6 +8,7 @@
 
 #include "util/hash.h"
 #include "util/memory.h"
+#include "util/vectors.h"
 
 enum coding {
     CODING_CONSTANT,
@@ -414,15 +415,6 @@ HOT bool unpack(struct cursor *from, size_t columns, bool reversed, struct unpac
     *from = rest;
     return true;
 }
-
-/* The same code once more, for processors whose registers hold a whole vector. */
-#ifdef __x86_64__
-#define FOR_WIDE_REGISTERS __attribute__((target("avx2")))
-#define HAS_WIDE_REGISTERS __builtin_cpu_supports("avx2")
-#else
-#define FOR_WIDE_REGISTERS
-#define HAS_WIDE_REGISTERS false
-#endif
 
 FOR_WIDE_REGISTERS static bool rise_widely(struct rows rows, size_t key_words)
 {
