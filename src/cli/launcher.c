@@ -7,6 +7,7 @@
 
 #include "util/adapters.h"
 #include "util/common.h"
+#include "util/launch.h"
 #include "util/program.h"
 #include "util/text.h"
 
@@ -21,18 +22,9 @@ static bool is_inside_slurm_task(void)
     return getenv("SLURM_STEP_NUM_TASKS") && strtol(task, NULL, 10) != getpid();
 }
 
-/* Under Slurm the batch script has SLURM_PROCID too, but only a step has a number of tasks. */
 bool is_launched(void)
 {
-    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    if (is_inside_slurm_task())
-        return false;
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        const char *size = getenv(sizes[i]);
-        if (size)
-            return strtol(size, NULL, 10) > 1;
-    }
-    return getenv("PMIX_RANK") || getenv("PMI_RANK");
+    return !is_inside_slurm_task() && launch_has_other_ranks();
 }
 
 /* Only Open MPI's launcher sets OMPI_COMM_WORLD_SIZE, and from version 5 on OMPI_VERSION. Others

@@ -85,12 +85,12 @@ static void add_options(struct command *command)
     for (size_t i = 0; setting_table[i].variable; i++) {
         const struct setting *setting = &setting_table[i];
         const char *fallback = setting->fallback;
-        options[i] = (struct option){setting->option, setting->placeholder,
-                                     pool_format(&helps, "%s: %s. Takes %s.%s%s%s",
-                                                 setting->variable, setting->help, setting->values,
-                                                 *fallback ? " Default: " : "", fallback,
-                                                 *fallback ? "." : ""),
-                                     .is_verbatim = true};
+        options[i] = (struct option){
+            setting->option, setting->placeholder,
+            pool_format(&helps, "%s: %s. %s %s.%s%s%s", setting->variable, setting->help,
+                        setting->placeholder ? "Takes" : "The variable takes", setting->values,
+                        *fallback ? " Default: " : "", fallback, *fallback ? "." : ""),
+            .is_verbatim = true};
         command->options[i] = &options[i];
     }
 }
@@ -102,10 +102,10 @@ static void mind_order(char **arguments)
     SCOPED(buffer) line = {0};
     buffer_format(&ours, "mpiprof run");
     for (size_t i = 0; options[i].name; i++) {
-        if (!options[i].value)
-            continue;
-        buffer_format(&ours, " --%s ", options[i].name);
-        text_as_shell_word(options[i].value, &ours);
+        if (options[i].uses)
+            buffer_format(&ours, " --%s%s", options[i].name, options[i].value ? " " : "");
+        if (options[i].value)
+            text_as_shell_word(options[i].value, &ours);
     }
     line_with_command(arguments, buffer_text(&ours), &line);
     complain(
@@ -118,11 +118,12 @@ static int run(char **arguments)
     struct error error = {0};
     for (size_t i = 0; options[i].name; i++) {
         struct settings checked;
-        if (!options[i].value)
+        const char *value = options[i].value ? options[i].value : "on";
+        if (!options[i].uses)
             continue;
-        if (setting_apply(&setting_table[i], options[i].value, &checked, &error) < 0)
+        if (setting_apply(&setting_table[i], value, &checked, &error) < 0)
             usage_error("--%s: %s", options[i].name, error.text);
-        setenv(setting_table[i].variable, options[i].value, true);
+        setenv(setting_table[i].variable, value, true);
     }
     struct path here; /* A script may change its folder before it starts the program. */
     setenv(START_VARIABLE, getcwd(here.text, sizeof here.text) ? here.text : "", true);
@@ -134,6 +135,7 @@ static int run(char **arguments)
             mind_order(arguments);
         else if (exists)
             foresee_silence(arguments[0], found.text);
+        setenv(PROGRAM_VARIABLE, exists ? found.text : "", true);
         execvp(exists ? found.text : arguments[0], arguments);
         program_explain_failure(arguments[0], &error);
     }

@@ -160,6 +160,22 @@ void complain(const char *format, ...)
     write_quietly(STDERR_FILENO, line, length);
 }
 
+void complain_of_each(const char *lines)
+{
+    for (const char *line = lines; *line; line = strchr(line, '\n') + 1)
+        complain("%.*s", (int)strcspn(line, "\n"), line);
+}
+
+int descriptor_move_aside(int descriptor)
+{
+    KEEP_ERRNO;
+    const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, FIRST_OWN_DESCRIPTOR);
+    if (moved < 0)
+        return descriptor;
+    close(descriptor);
+    return moved;
+}
+
 int write_fully_at(int descriptor, const void *data, size_t size, uint64_t offset)
 {
     return file_may_reach(offset + size) ? write_from(descriptor, data, size, (off_t)offset) : -1;

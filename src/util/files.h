@@ -10,6 +10,9 @@
 #include "util/common.h"
 #include "util/error.h"
 
+/* Above the numbers that scripts choose. */
+#define FIRST_OWN_DESCRIPTOR 300
+
 /* A path that can be returned by value. One that is too long is left empty. */
 struct path {
     char text[PATH_MAX];
@@ -72,6 +75,13 @@ int write_quietly(int descriptor, const void *data, size_t size);
 
 /* Prints "mpiprof: " and one line to standard error, in a single such write. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The same for each line of a text, all of which end in a newline. */
+void complain_of_each(const char *lines);
+
+/* Moves a descriptor that is to stay open above those which a program expects to get, if there is
+ * room. Returns its number. */
+int descriptor_move_aside(int descriptor);
 
 int write_fully_at(int descriptor, const void *data, size_t size, uint64_t offset);
 

@@ -25,6 +25,18 @@ bool is_first_rank(void)
     return true;
 }
 
+/* Under Slurm the batch script has SLURM_PROCID too, but only a step has a number of tasks. */
+bool launch_has_other_ranks(void)
+{
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const char *size = getenv(sizes[i]);
+        if (size)
+            return strtol(size, NULL, 10) > 1;
+    }
+    return getenv("PMIX_RANK") || getenv("PMI_RANK");
+}
+
 bool terminal_can_draw(int descriptor)
 {
     return isatty(descriptor) && getenv("TERM") && strcmp(variable("TERM"), "dumb") != 0;

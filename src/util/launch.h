@@ -11,14 +11,17 @@
  */
 #define START_VARIABLE "_MPIPROF_START"
 
-/* Above the numbers that scripts choose. */
-#define FIRST_OWN_DESCRIPTOR 300
+/* `mpiprof run` sets this to the path by which it starts the program. */
+#define PROGRAM_VARIABLE "_MPIPROF_PROGRAM"
 
 /* Empty if it is not set. */
 const char *variable(const char *name);
 
 /* Also true without a launcher. It needs no MPI, so it chooses who speaks when there is none. */
 bool is_first_rank(void);
+
+/* Whether a launcher's variables say so. A process that is no rank may have inherited them. */
+bool launch_has_other_ranks(void);
 
 /* Whether it is a terminal, and one that can move its cursor. */
 bool terminal_can_draw(int descriptor);

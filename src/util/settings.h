@@ -19,10 +19,12 @@ enum mapping_choice {
 };
 
 #define MERGE_TIMEOUT_AUTO UINT64_MAX
+#define SERIAL_VARIABLE "MPIPROF_SERIAL"
 
 struct settings {
     struct path folder; /* Empty for the default. */
     uint64_t mode;
+    uint64_t serial;
     uint64_t sample_hz;
     uint64_t max_size_bytes;
     uint64_t start_after_ns;
@@ -41,8 +43,8 @@ struct settings {
 
 struct setting {
     const char *variable;
-    const char *option, *placeholder;
-    const char *values; /* As shown in help and complaints. */
+    const char *option, *placeholder; /* An option without a placeholder means "on". */
+    const char *values;               /* As shown in help and complaints. */
     const char *fallback;
     const char *help;
     size_t offset; /* Of its member of struct settings, which `parse` or `choices` sets. */

@@ -166,7 +166,8 @@ void warn_of_crowding(const struct array *ranks, const char *mpi_library, struct
     struct crowd worst;
     SCOPED(array) crowded = ranks_with_crowded_threads(ranks, &worst);
     SCOPED(array) sharing = ranks_sharing_cores(ranks);
-    warn_of_unbound(ranks, &crowded, mpi_library, warnings);
+    if (*mpi_library || ranks->count > 1) /* A serial run has no launcher. */
+        warn_of_unbound(ranks, &crowded, mpi_library, warnings);
     if (crowded.count) {
         SCOPED(buffer) text = {0};
         buffer_format(&text, "threads share a core. Try ");

@@ -79,10 +79,11 @@ static void add_unclear_polls(const struct rank *rank, struct symbols *symbols,
 
 static void warn_of_gaps(const struct rank *rank, struct warnings *warnings)
 {
+    const bool is_serial = rank->process.ranks == 1 && !*rank->process.mpi_library;
     warn_of_damage(warnings, rank);
     if (!rank->ended && !rank->damage)
-        warn(warnings, rank->number,
-             "the recording ends before MPI_Finalize, so the run is incomplete.");
+        warn(warnings, rank->number, "the recording ends before %s, so the run is incomplete.",
+             is_serial ? "the program does" : "MPI_Finalize");
     if ((rank->limited || rank->pauses.before_window.to_ticks || is_thinned(&rank->thinning)) &&
         !rank->ended)
         warn(warnings, rank->number,

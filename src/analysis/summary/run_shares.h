@@ -49,3 +49,9 @@ double summary_paused_share(const struct run_summary *summary);
 
 /* What a mean over ranks is divided by. */
 double summary_readable_ranks(const struct run_summary *summary);
+
+/* Whether it was recorded from the program's start, and not from MPI_Init. */
+static inline bool summary_is_serial(const struct run_summary *summary)
+{
+    return summary->run.ranks == 1 && !*summary->run.mpi_library;
+}

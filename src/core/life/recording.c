@@ -11,6 +11,7 @@
 #include "core/modules/module_copies.h"
 #include "core/modules/modules.h"
 #include "core/process/clock.h"
+#include "core/process/task_status.h"
 #include "core/record/counters.h"
 #include "core/record/own_rank.h"
 #include "core/record/pausing.h"
@@ -37,6 +38,26 @@ static void stop_in_child(void)
     failures_watch(NULL);
 }
 
+int64_t recording_begin_process(const struct settings *settings)
+{
+    const int64_t age_ns = process_age_ns();
+    process_start_ns = monotonic_ns() - age_ns - NS_PER_S;
+    if (settings->mode == MODE_OFF)
+        return age_ns;
+    clock_choose(settings->clock == CLOCK_CHOICE_AUTO);
+    thread_number();
+    if (settings->sample_hz)
+        sampler_prepare();
+    return age_ns;
+}
+
+void recording_define_calls(struct call_catalog catalog)
+{
+    for (size_t i = 0; i < catalog.count; i++)
+        stream_put_record(&call_layout, &catalog.calls[i]);
+    call_catalog = catalog;
+}
+
 int recording_prepare(const struct run_place *place, const struct settings *settings,
                       struct call_catalog catalog, struct error *error)
 {
@@ -45,8 +66,7 @@ int recording_prepare(const struct run_place *place, const struct settings *sett
         stream_open(&place->run, place->rank, place->stream, settings, error) < 0 ||
         threads_start(error) < 0)
         return -1;
-    for (size_t i = 0; i < catalog.count; i++)
-        stream_put_record(&call_layout, &catalog.calls[i]);
+    recording_define_calls(catalog);
     placement_record();
 
     struct error problem = {0};
@@ -67,7 +87,7 @@ int recording_prepare(const struct run_place *place, const struct settings *sett
 void recording_add_life_call(const struct life_call *call, uint64_t exit_ticks)
 {
     struct recorder *recorder = is_recording() ? threads_attach() : NULL;
-    if (!recorder)
+    if (!recorder || !call)
         return;
     struct signature signature = plain_signature(EVENT_LIFE, 0);
     signature.site = code_address_now(call->return_address);

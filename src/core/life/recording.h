@@ -22,11 +22,17 @@ struct life_call {
     uint64_t enter_ticks;
 };
 
+/* Before the process starts the threads that are to be sampled. Returns its age. */
+int64_t recording_begin_process(const struct settings *settings) OFFERED(recording_begin_process);
+
 /* The slow part, which comes before the ranks wait for each other. */
 int recording_prepare(const struct run_place *place, const struct settings *settings,
                       struct call_catalog catalog, struct error *error) OFFERED(recording_prepare);
 
-/* The quick part. The run begins when this returns. */
+/* For calls that were not known then. */
+void recording_define_calls(struct call_catalog catalog);
+
+/* The quick part. The run begins when this returns. A serial run begins with no call. */
 void recording_start(const struct run_place *place, const struct settings *settings,
                      const struct job *job, int64_t before_init_ns, const struct life_call *call)
     OFFERED(recording_start);

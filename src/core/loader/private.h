@@ -9,4 +9,4 @@
 #include "util/error.h"
 
 /* A handle for dlsym, or NULL. The library stays loaded. */
-void *private_open(const char *name, struct error *error) OFFERED(private_open);
+void *private_open(const char *name, struct error *error);

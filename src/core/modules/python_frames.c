@@ -49,7 +49,7 @@ enum python_presence python_frames_start(uintptr_t *code)
 {
     const char *(*version_of)(void) = dlsym(RTLD_DEFAULT, "Py_GetVersion");
     python.is_initialized = dlsym(RTLD_DEFAULT, "Py_IsInitialized");
-    if (!version_of || !python.is_initialized || !python.is_initialized())
+    if (!version_of || !python.is_initialized)
         return PYTHON_ABSENT;
     python.thread_state = dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
     python.line_of = dlsym(RTLD_DEFAULT, "PyCode_Addr2Line");

@@ -11,7 +11,7 @@
 
 extern bool clock_uses_counter OFFERED(clock_uses_counter);
 
-void clock_choose(bool allow_counter) OFFERED(clock_choose);
+void clock_choose(bool allow_counter);
 const char *clock_name(void);
 
 /* Safe in a signal handler. */

@@ -26,4 +26,4 @@ int64_t process_field(pid_t process, enum process_field field);
 uint64_t task_queued_ns(pid_t thread_id);
 
 /* How long ago this process began, to within the kernel's 10 ms. Zero if that is unknown. */
-int64_t process_age_ns(void) OFFERED(process_age_ns);
+int64_t process_age_ns(void);

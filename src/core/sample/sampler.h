@@ -9,7 +9,7 @@
 #include "util/error.h"
 
 /* Takes note of the threads there are. Before MPI_Init, so that MPI's own are not among them. */
-void sampler_prepare(void) OFFERED(sampler_prepare);
+void sampler_prepare(void);
 
 /* Only once the process has started a thread. The signal handler calls `on_unknown_code` when a
  * stack has an address that lies in no known module. */

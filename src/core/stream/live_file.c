@@ -18,13 +18,13 @@ int rank_file_create(const char *path, const char *magic)
     const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
     const int created = open(path, flags, DEFFILEMODE);
     if (created >= 0 || errno != EEXIST)
-        return created;
+        return descriptor_move_aside(created);
     char start[16];
     if (readlink(path, start, sizeof start) >= 0 ||
         (is_own(path, S_IFREG) &&
          text_starts_with(file_read_start(path, start, sizeof start), magic)))
         unlink(path);
-    return open(path, flags, DEFFILEMODE);
+    return descriptor_move_aside(open(path, flags, DEFFILEMODE));
 }
 
 /* Blocks are reserved first, because a store to a mapping on a full disk raises SIGBUS. */

@@ -83,14 +83,24 @@ static bool is_signal_frame(uintptr_t return_address)
            memcmp((void *)return_address, SIGNAL_RETURN_CODE, sizeof SIGNAL_RETURN_CODE - 1) == 0;
 }
 
-bool may_allocate_here(void)
+static bool is_clear_of(const struct loaded_object *object)
 {
     if (!unwinder_is_warm() && blocks_signals())
         return false;
     uint64_t frames[NEAR_FRAMES];
     const size_t count = unwinder_walk(NULL, frames, COUNT_OF(frames));
     for (size_t i = 0; i < count; i++)
-        if (is_signal_frame(frames[i]) || loaded_holds(&allocator, frames[i]))
+        if (is_signal_frame(frames[i]) || loaded_holds(object, frames[i]))
             return false;
     return count || !blocks_signals();
+}
+
+bool may_allocate_here(void)
+{
+    return is_clear_of(&allocator);
+}
+
+bool is_outside_signal_handlers(void)
+{
+    return is_clear_of(&(struct loaded_object){0});
 }

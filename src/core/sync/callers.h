@@ -14,3 +14,6 @@ bool is_programs_code(uintptr_t address);
 /* For sem_post and the futex calls, which a signal handler may make, and an allocator that holds
  * its lock. True only if the calling thread is in neither. */
 bool may_allocate_here(void);
+
+/* The first of those two. False in doubt. */
+bool is_outside_signal_handlers(void);

@@ -22,6 +22,7 @@
 #define MAX_CALL_GROUPS 16
 #define MAX_NAMED_LIBRARIES 4
 #define MIN_LIBRARY_SHARE 0.05
+#define MIN_SERIAL_MPI_SHARE 0.001
 
 /* An imbalance is named only if it is this share of the run, and rests on this many samples. */
 #define MIN_UNEVEN_SHARE 0.05
@@ -64,7 +65,7 @@ static void add_mpi_share(const struct run_summary *summary, struct buffer *out)
         least = !least || share_in_mpi(summary, rank) < share_in_mpi(summary, least) ? rank : least;
         most = !most || share_in_mpi(summary, rank) > share_in_mpi(summary, most) ? rank : most;
     }
-    if (!least)
+    if (!least || (summary_is_serial(summary) && summary_mpi_share(summary) < MIN_SERIAL_MPI_SHARE))
         return;
     const double all_s = summary_rank_seconds(summary);
     struct buffer line = {0};
@@ -154,9 +155,11 @@ static void add_footer(const struct run_summary *summary, bool is_full, struct b
     report_memory(summary, out);
     if (is_full)
         report_usage(summary, out);
-    paragraph(out, "Start-up, which is not part of the run: %s before MPI_Init and %s inside it.",
-              figure_duration(summary->run.before_init_s).text,
-              figure_duration(summary->run.init_s).text);
+    if (!summary_is_serial(summary))
+        paragraph(out,
+                  "Start-up, which is not part of the run: %s before MPI_Init and %s inside it.",
+                  figure_duration(summary->run.before_init_s).text,
+                  figure_duration(summary->run.init_s).text);
 
     const size_t count = summary->warnings.count;
     for (size_t i = 0; i < MIN(count, max_warnings); i++)
@@ -217,7 +220,7 @@ void report_full(const struct run_summary *summary, struct buffer *out)
     add_title(summary, out);
     paragraph(out, "Command: %s", summary->run.command);
     paragraph(out, "Job %s, started %s, %s", summary->run.job_id, summary->run.started,
-              summary->run.mpi_library);
+              summary_is_serial(summary) ? "with --serial" : summary->run.mpi_library);
     add_answer(summary, out);
     report_tables(summary, FULL_TABLES, out);
     report_phases(summary, out);

@@ -79,7 +79,7 @@ void attach(void)
     }
     if (library.object)
         loaded_hold_settled(install, &made);
-    if (library.object && made.hooks)
+    if ((library.object && made.hooks) || is_recording())
         openmp_attach();
     rebind_new_objects();
     PUBLISH(loads_seen, loads);

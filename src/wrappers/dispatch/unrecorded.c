@@ -13,6 +13,7 @@
 #include "util/files.h"
 #include "util/launch.h"
 #include "util/program.h"
+#include "util/settings.h"
 #include "util/text.h"
 #include "wrappers/dispatch/attach.h"
 #include "wrappers/dispatch/mpi_library.h"
@@ -105,6 +106,15 @@ static bool was_opened(const struct link_map *library)
     return ask && ask(&opened) == 0 && opened;
 }
 
+static const char *serial_advice(void)
+{
+    if (!*variable(SERIAL_VARIABLE))
+        return "For a program without MPI, use `mpiprof run --serial`.";
+    return launch_has_other_ranks()
+               ? "--serial is for one process, and this launch has several."
+               : "--serial passes over shells and utilities; put it directly before the program.";
+}
+
 static void explain(void *unused)
 {
     (void)unused;
@@ -122,8 +132,8 @@ static void explain(void *unused)
                  program);
     } else {
         complain("nothing was recorded: neither %s nor a program that inherited its "
-                 "LD_PRELOAD has called MPI_Init in a shared MPI library.",
-                 program);
+                 "LD_PRELOAD has called MPI_Init in a shared MPI library. %s",
+                 program, serial_advice());
     }
 }
 
@@ -146,26 +156,13 @@ static void run_aside(void (*function)(void *), void *argument)
     PUBLISH(is_in_use, false);
 }
 
-__attribute__((destructor)) static void speak_if_unrecorded(void)
+__attribute__((destructor)) void unrecorded_speak(void)
 {
     if (!is_still_unrecorded())
         return;
     fchmod(init_pipe.descriptor, 0);
     run_aside(explain, NULL);
 }
-
-/* Shells end without running destructors. */
-#define EXIT(name)                                                                                 \
-    EXPORT void name(int status)                                                                   \
-    {                                                                                              \
-        static void *next;                                                                         \
-        speak_if_unrecorded();                                                                     \
-        ((void (*)(int))next_in_line(&next, #name))(status);                                       \
-        __builtin_unreachable();                                                                   \
-    }
-
-EXIT(_exit)
-EXIT(_Exit)
 
 struct successor {
     const char *name;

@@ -6,3 +6,6 @@
 
 /* From here on, whatever goes wrong has a message of its own. */
 void unrecorded_note_opening(void) OFFERED(unrecorded_note_opening);
+
+/* For a process that ends without its destructors. */
+void unrecorded_speak(void);

@@ -6,7 +6,6 @@
 
 #include "core/job/failure.h"
 #include "core/process/clock.h"
-#include "core/process/task_status.h"
 #include "core/sample/sampler.h"
 #include "wrappers/dispatch/unrecorded.h"
 #include "wrappers/mpi/communicators.h"
@@ -15,6 +14,7 @@
 #include "wrappers/mpi/path_query.h"
 #include "wrappers/mpi/requests.h"
 #include "wrappers/mpi/sessions.h"
+#include "wrappers/serial/serial.h"
 
 enum stage {
     STAGE_FRESH,
@@ -30,6 +30,7 @@ static struct {
     enum stage stage;
     unsigned openings;  /* Sessions that are open, and the world. */
     bool world_is_open; /* In a run that a session began. */
+    bool is_serial;     /* The run had begun before MPI was opened. */
     pid_t process;
     struct settings settings;
     struct buffer complaints;
@@ -39,22 +40,32 @@ static struct {
     struct life_call finalize;
 } life;
 
+static struct call_catalog own_catalog(void)
+{
+    return (struct call_catalog){call_table, call_families, CALL_COUNT, batch_list_awaited};
+}
+
+__attribute__((constructor)) static void offer_calls(void)
+{
+    serial_offer_calls(own_catalog());
+}
+
 static void prepare_for_mpi(void)
 {
-    locks_use_own();
-    unrecorded_note_opening();
-    life.before_init_ns = process_age_ns();
-    process_start_ns = monotonic_ns() - life.before_init_ns - NS_PER_S;
+    const enum serial_state serial = serial_state();
     life.process = getpid();
-    settings_read(&life.settings, &life.complaints);
-    if (life.settings.mode == MODE_OFF) {
-        life.stage = STAGE_OVER;
-        return;
+    life.is_serial = serial == SERIAL_RUNNING;
+    if (serial == SERIAL_NONE) {
+        locks_use_own();
+        unrecorded_note_opening();
+        settings_read(&life.settings, &life.complaints);
+        life.before_init_ns = recording_begin_process(&life.settings);
+    } else if (serial == SERIAL_FORKED) {
+        complain("a child of the serial program opens MPI, and runs unprofiled. To profile it, "
+                 "leave out --serial.");
     }
-    clock_choose(life.settings.clock == CLOCK_CHOICE_AUTO);
-    thread_number();
-    if (life.settings.sample_hz)
-        sampler_prepare();
+    if (!life.is_serial && (serial != SERIAL_NONE || life.settings.mode == MODE_OFF))
+        life.stage = STAGE_OVER;
 }
 
 bool lifecycle_enter(struct life_call *call)
@@ -95,6 +106,10 @@ static void end_run(void)
     SHIELD;
     OWN_ARITHMETIC;
     life.stage = STAGE_OVER;
+    if (life.is_serial) {
+        serial_finalize(&life.finalize);
+        return;
+    }
     path_query_close();
     recording_end(&life.finalize);
     tool_comm_finish(&life.tool_comm);
@@ -154,12 +169,35 @@ static const char *library_version(void)
     return version;
 }
 
+static void await_end(bool is_session)
+{
+    life.stage = is_session ? STAGE_SESSIONS : STAGE_WORLD;
+    if (is_session)
+        atexit(end_run);
+    else
+        watch_world();
+}
+
+static void join_serial_run(const struct life_call *call, bool is_session, int ranks)
+{
+    if (serial_join_mpi((uint32_t)ranks, call)) {
+        await_end(is_session);
+    } else {
+        life.stage = STAGE_OVER;
+        sessions_close_own();
+    }
+}
+
 static void start_run(const struct life_call *call, bool is_session)
 {
-    const struct call_catalog catalog = {call_table, call_families, CALL_COUNT, batch_list_awaited};
+    const struct call_catalog catalog = own_catalog();
     int rank = 0;
     int ranks = 0;
     bool met = is_session ? sessions_open_own(&rank, &ranks) : meet_world(&rank, &ranks);
+    if (life.is_serial) {
+        join_serial_run(call, is_session, ranks);
+        return;
+    }
     struct job job =
         job_describe((uint32_t)rank, (uint32_t)ranks, life.settings.launch_id, &life.pool);
     life.tool_comm = (struct tool_comm){.place = {.run.ranks = (uint32_t)ranks,
@@ -172,15 +210,11 @@ static void start_run(const struct life_call *call, bool is_session)
         sampler_stop();
         return;
     }
-    life.stage = is_session ? STAGE_SESSIONS : STAGE_WORLD;
 
     struct error error = {0};
     failures_watch(&life.tool_comm.place.run);
     bool prepared = recording_prepare(&life.tool_comm.place, &life.settings, catalog, &error) == 0;
-    if (is_session)
-        atexit(end_run);
-    else
-        watch_world();
+    await_end(is_session);
     tool_comm_start(&life.tool_comm, &error);
     path_query_open(&life.tool_comm, (uint16_t)catalog.count);
     if (prepared)

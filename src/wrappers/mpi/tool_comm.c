@@ -1,22 +1,17 @@
 #include "wrappers/mpi/tool_comm.h"
 
-#include <dlfcn.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "core/job/claim.h"
 #include "core/job/failure.h"
 #include "core/job/scheduler.h"
-#include "core/loader/private.h"
 #include "core/process/clock.h"
 #include "core/process/state.h"
 #include "core/stream/stream.h"
 #include "trace/bundle.h"
-#include "util/stamp.h"
-#include "util/text.h"
+#include "wrappers/merge_loader.h"
 #include "wrappers/mpi/clock_sync.h"
 
-#define MIN_LEFT_NS (10 * NS_PER_S) /* For a merge. */
 #define MIN_BUNDLING_NS (150 * NS_PER_MS)
 #define ENDING_NS (400 * NS_PER_MS) /* Of an automatic timeout, for that and to store all. */
 #define MIN_SCRATCH_BYTES (8U << 20)
@@ -31,12 +26,6 @@ static bool is_chosen_to_tell(const struct tool_comm *tool_comm, bool has_news)
     uint32_t first = has_news ? tool_comm->place.rank : MAX_RANKS;
     PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_UINT32_T, MPI_MIN, tool_comm->everyone);
     return first == tool_comm->place.rank;
-}
-
-static void complain_each(struct buffer *lines)
-{
-    for (const char *line = buffer_text(lines); *line; line = strchr(line, '\n') + 1)
-        complain("%.*s", (int)strcspn(line, "\n"), line);
 }
 
 static void adopt_settings_of_rank_zero(struct tool_comm *tool_comm,
@@ -104,7 +93,7 @@ bool tool_comm_form(struct tool_comm *tool_comm, bool has_world, const struct jo
                  tool_comm->shown_folder.text);
     }
     if (is_chosen_to_tell(tool_comm, complaints->size > 0))
-        complain_each(complaints);
+        complain_of_each(buffer_text(complaints));
 
     const char *obstacle = claim_obstacle(&tool_comm->place.run, job, settings->folder.text);
     if (is_chosen_to_tell(tool_comm, obstacle))
@@ -141,32 +130,15 @@ void tool_comm_start(struct tool_comm *tool_comm, const struct error *error)
         complain("%s. Rank %u runs unprofiled.", error->text, tool_comm->place.rank);
 }
 
-static const struct merge_module *open_module(struct error *error)
-{
-    void *library = private_open(MERGE_MODULE_FILE, error);
-    const struct merge_module *module = library ? dlsym(library, MERGE_MODULE_NAME) : NULL;
-    if (module && strcmp(module->stamp, INTERFACE_STAMP) == 0)
-        return module;
-    error_set(error, "another version of mpiprof was installed while the job ran");
-    return NULL;
-}
-
 const struct merge_module *merge_module_load(struct exchange *exchange, struct error *error)
 {
     static const struct merge_module *module;
     struct error failure = {0};
-    module = module ? module : open_module(&failure);
+    module = module ? module : merge_module_open(&failure);
     const uint64_t last_failed = exchange_max(exchange, module ? 0 : exchange->worker + 1);
     if (last_failed == exchange->worker + 1)
         *error = failure;
     return last_failed ? NULL : module;
-}
-
-static void name_the_merge(const struct tool_comm *tool_comm, const char *lead)
-{
-    SCOPED(buffer) word = {0};
-    text_as_shell_word(tool_comm->shown_folder.text, &word);
-    complain("%sthe run is recorded. For its summary: mpiprof merge %s", lead, buffer_text(&word));
 }
 
 static int64_t time_to_work_ns(const struct tool_comm *tool_comm)
@@ -195,10 +167,10 @@ static int64_t agree_on_budget_ns(struct tool_comm *tool_comm)
     const int64_t left_ns =
         INT64_MAX - (int64_t)exchange_max(exchange, (uint64_t)(INT64_MAX - own_left_ns));
     const int64_t timeout_ns = time_to_work_ns(tool_comm);
-    const bool has_time = left_ns >= MIN_LEFT_NS;
+    const int64_t budget_ns = merge_budget_ns(timeout_ns, left_ns);
     exchange->give_up_ns =
-        monotonic_ns() + (has_time ? MIN(timeout_ns + TOTALS_NS, left_ns / 2) : 0);
-    return has_time ? MAX(MIN(timeout_ns, left_ns / 4), 1) : 0;
+        monotonic_ns() + (budget_ns ? MIN(timeout_ns + TOTALS_NS, left_ns / 2) : 0);
+    return budget_ns;
 }
 
 static void merge_within(struct tool_comm *tool_comm, int64_t budget_ns)
@@ -209,9 +181,9 @@ static void merge_within(struct tool_comm *tool_comm, int64_t budget_ns)
     if (module)
         module->merge(&tool_comm->place.run, exchange, budget_ns, tool_comm->shown_folder.text);
     else if (error_is_set(&error))
-        name_the_merge(tool_comm, path_format("%s, but ", error.text).text);
+        merge_leave_to_user(tool_comm->shown_folder.text, error.text);
     else if (!budget_ns && tool_comm->place.rank == 0)
-        name_the_merge(tool_comm, "the job's time limit is near, but ");
+        merge_leave_to_user(tool_comm->shown_folder.text, "the job's time limit is near");
 }
 
 /* Collective. A node has a clock of its own, and so one of the leaders. */
@@ -248,7 +220,7 @@ static void finish_together(struct tool_comm *tool_comm)
     if (tool_comm->merge)
         merge_within(tool_comm, budget_ns);
     else if (tool_comm->handshake.ours)
-        name_the_merge(tool_comm, "");
+        merge_leave_to_user(tool_comm->shown_folder.text, "");
     if (bundles && budget_ns)
         bundle_until(tool_comm, per_node, MAX(deadline_ns, monotonic_ns() + MIN_BUNDLING_NS));
 }
@@ -266,7 +238,7 @@ void tool_comm_finish(struct tool_comm *tool_comm)
     } else {
         stream_close();
         if (tool_comm->handshake.ours && !tool_comm->nobody_records)
-            name_the_merge(tool_comm, "");
+            merge_leave_to_user(tool_comm->shown_folder.text, "");
     }
 
     if (tool_comm->exchange.exchange.abandoned)
