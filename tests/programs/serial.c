@@ -86,6 +86,7 @@ static void start_thread(void *(*function)(void *), void *argument)
 static void have_children(char *self)
 {
     for (int way = 0; way < 4; way++) {
+        // NOLINTNEXTLINE(clang-analyzer-*fork): such a child shares the recorder's memory.
         const pid_t child = way == 3 ? vfork() : fork();
         if (!child && way == 0)
             exit(1);
@@ -116,7 +117,7 @@ static int lowest_descriptor(int expected)
 
 int main(int count, char **words)
 {
-    const char *way = words[1];
+    const char *way = count > 1 ? words[1] : "return";
 #define IS(name) (strcmp(way, name) == 0)
     if (IS("launch"))
         execv(words[2], words + 2);
