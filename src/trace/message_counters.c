@@ -30,6 +30,7 @@ enum action {
 struct role {
     enum action action;
     uint32_t channel; /* Its place in the table. */
+    uint32_t posting; /* For a completion: one more than the wildcard that `channel` is for. */
 };
 
 /* Most requests end in the chunk that they began in, and never reach the table. */
@@ -220,10 +221,16 @@ HOT bool follow_quickly(struct message_counters *counters, const struct chunk *c
         return false;
     const uint32_t posting = row_signature(chunk->rows[row - ending->object]);
     const struct role role = work->roles[posting];
-    if (role.action == ACTION_OPEN && LIKELY(role.channel != NO_CHANNEL))
+    if (role.action == ACTION_OPEN && LIKELY(role.channel != NO_CHANNEL)) {
         channel_at(counters, role.channel)->count++;
-    else if (role.action == ACTION_OPEN)
-        count_receive(counters, chunk->signatures[posting].object, ending, chunk->first_event);
+    } else if (role.action == ACTION_OPEN) {
+        struct role *found = &work->roles[ending - chunk->signatures];
+        if (UNLIKELY(found->posting != posting + 1))
+            found->channel = use_channel(counters, EVENT_RECEIVE, chunk->signatures[posting].object,
+                                         ending, event_thread(chunk->first_event));
+        found->posting = posting + 1;
+        channel_at(counters, found->channel)->count++;
+    }
     work->ordinals[row - ending->object] = 0;
     work->open_rows--;
     return true;

@@ -54,14 +54,20 @@ bool python_is_caller(uintptr_t return_address)
     return start <= return_address && return_address < end;
 }
 
+/* A code object's address may be used again, so its names and first line count too. Every call of
+ * mpi4py waits for this, and so the three hashes do not wait for each other. */
+static uint64_t identity_of(const struct python_frame *frame, enum precision precision)
+{
+    const uint64_t instruction = precision ? (uint32_t)frame->instruction : 0;
+    return hash_word(precision, frame->code) + hash_word(frame->name, frame->file) +
+           hash_word(instruction, (uint64_t)frame->first_line);
+}
+
 /* Zero when there is no room for more places. */
 static uint64_t locate(const struct python_frame *frame, enum precision precision)
 {
-    const uint64_t words[] = {frame->code, frame->name,
-                              frame->file, (uint64_t)frame->first_line,
-                              precision,   precision ? (uint64_t)frame->instruction : 0};
     bool is_new;
-    uint32_t number = registry_place(&registry, hash_bytes(0, words, sizeof words), &is_new);
+    uint32_t number = registry_place(&registry, identity_of(frame, precision), &is_new);
     if (number == REGISTRY_FULL)
         return 0;
     if (is_new) {
@@ -91,11 +97,20 @@ static uint64_t locate_sampled(const struct python_frame *frame)
 
 uint64_t python_call_site(void)
 {
-    KEEP_ERRNO;
-    struct python_frame frame = python_frames_open(python_own_thread(), false);
-    uint64_t site = python_frames_next(&frame) ? locate(&frame, TO_LINE) : 0;
-    python_publish();
-    return site && !places[code_address_offset(site)].is_importer ? site : 0;
+    /* mpi4py makes several calls of MPI for one of its own. */
+    static THREAD_LOCAL uint64_t latest_identity, latest_site;
+    struct python_frame frame;
+    if (!python_innermost_frame(&frame))
+        return 0;
+    const uint64_t identity = identity_of(&frame, TO_LINE);
+    if (identity != latest_identity) {
+        KEEP_ERRNO;
+        const uint64_t site = locate(&frame, TO_LINE);
+        python_publish();
+        latest_site = site && !places[code_address_offset(site)].is_importer ? site : 0;
+        latest_identity = identity;
+    }
+    return latest_site;
 }
 
 void python_mark_communicating(uint64_t site)

@@ -161,6 +161,12 @@ bool python_frames_next(struct python_frame *frame)
     return false;
 }
 
+__attribute__((flatten)) bool python_innermost_frame(struct python_frame *frame)
+{
+    *frame = python_frames_open(python_own_thread(), false);
+    return python_frames_next(frame);
+}
+
 int python_frame_line(const struct python_frame *frame, bool in_handler)
 {
     if (!in_handler)

@@ -34,6 +34,9 @@ struct python_frame python_frames_open(uintptr_t thread, bool careful);
 /* Moves one frame outwards. False at the end, and at anything that is no sound frame. */
 bool python_frames_next(struct python_frame *frame);
 
+/* Of the calling thread, outside a signal handler. False if there is none. */
+bool python_innermost_frame(struct python_frame *frame);
+
 /* Zero if it is not known. */
 int python_frame_line(const struct python_frame *frame, bool in_handler);
 

@@ -14,7 +14,7 @@
 #define MAX_NESTED 8
 
 struct call_catalog call_catalog;
-static THREAD_LOCAL struct binding binding;
+THREAD_LOCAL struct binding this_binding;
 
 /* The calls that callbacks have interrupted, outermost first. */
 static THREAD_LOCAL struct current interrupted[MAX_NESTED];
@@ -34,7 +34,7 @@ static unsigned depth(void)
 
 static bool is_under_binding(void)
 {
-    return binding.return_address && binding.depth == depth();
+    return this_binding.return_address && this_binding.depth == depth();
 }
 
 /* Whether a wrapper lies further out on the stack than the one that is asking. The way there may
@@ -77,15 +77,15 @@ void reentry_filter_abandon(void)
     this_thread.frame = 0;
     this_thread.muted = false;
     this_thread.recorder->cached_calls_frozen = true;
-    binding.return_address = 0;
+    this_binding.return_address = 0;
     set_nested(0);
 }
 
 /* An error handler may have thrown, or jumped, out of what seems to be in progress. */
 static void forget_abandoned(uintptr_t frame, uint64_t return_address)
 {
-    if (frame > binding.frame)
-        binding.return_address = 0;
+    if (frame > this_binding.frame)
+        this_binding.return_address = 0;
     if (!this_thread.frame || !this_thread.recorder)
         return;
     if (frame >= this_thread.frame || (!is_mpi_code(return_address) && !is_under_wrapper()))
@@ -94,7 +94,7 @@ static void forget_abandoned(uintptr_t frame, uint64_t return_address)
 
 static void reopen_quick_way(void)
 {
-    if (!this_thread.frame && !this_thread.finalizing && !binding.return_address)
+    if (!this_thread.frame && !this_thread.finalizing && !this_binding.return_address)
         this_thread.ready = this_thread.recorder;
 }
 
@@ -128,10 +128,10 @@ static uint64_t application_address(struct recorder *recorder, enum entry entry,
                                     uint64_t return_address)
 {
     if (is_under_binding()) {
-        if (binding.served || binding.family != call_catalog.families[id])
+        if (this_binding.served || this_binding.family != call_catalog.families[id])
             return 0;
-        binding.served = true;
-        return binding.return_address;
+        this_binding.served = true;
+        return this_binding.return_address;
     }
     if ((this_thread.frame || this_thread.finalizing) &&
         (!is_from_callback(entry, id, return_address) || interrupts_wrapper(recorder, id)))
@@ -143,7 +143,7 @@ static uint64_t application_address(struct recorder *recorder, enum entry entry,
 }
 
 /* False if mpi4py made the call for its own ends. */
-static bool place_in_python(struct filtered_call *filtered, uint16_t id)
+HOT bool place_in_python(struct filtered_call *filtered, uint16_t id)
 {
     uint64_t site = python_call_site();
     if (call_catalog.calls[id].class == CLASS_LOCAL) {
@@ -169,7 +169,7 @@ static uint64_t past_own_library(uint64_t return_address)
 struct filtered_call reentry_filter_begin(enum entry entry, uint16_t id, uint64_t return_address,
                                           uintptr_t frame)
 {
-    static const struct filtered_call refusal;
+    const struct filtered_call refusal = {0};
     return_address = past_own_library(return_address);
     /* A tail call inside MPI seems to come from the adapter. So does that of a binding, from its
      * stub. */
@@ -200,7 +200,8 @@ struct filtered_call reentry_filter_begin(enum entry entry, uint16_t id, uint64_
     } else {
         this_thread.frame = frame;
     }
-    return filtered;
+    return (struct filtered_call){filtered.recorder, filtered.return_address, filtered.site,
+                                  filtered.flags};
 }
 
 void reentry_filter_end(uint32_t flags)
@@ -219,30 +220,30 @@ void reentry_filter_end(uint32_t flags)
 struct binding binding_enter(uint16_t family, void *return_address, uintptr_t frame)
 {
     forget_abandoned(frame, (uintptr_t)return_address);
-    struct binding outer = binding;
+    struct binding outer = this_binding;
     /* One binding may be built on another, such as mpi_f08 on mpif.h. */
     if (is_under_binding() && outer.family == family)
         return outer;
-    binding = (struct binding){past_own_library((uintptr_t)return_address), frame, depth(), family,
-                               false};
+    this_binding = (struct binding){past_own_library((uintptr_t)return_address), frame, depth(),
+                                    family, false};
     this_thread.ready = NULL;
     return outer;
 }
 
 void binding_leave(struct binding outer)
 {
-    binding = outer;
+    this_binding = outer;
     reopen_quick_way();
 }
 
 void binding_served(void)
 {
-    binding.depth = depth();
+    this_binding.depth = depth();
 }
 
 uint64_t binding_dismiss(uint64_t return_address)
 {
-    uint64_t caller = binding.return_address ? binding.return_address : return_address;
-    binding.return_address = 0;
+    uint64_t caller = this_binding.return_address ? this_binding.return_address : return_address;
+    this_binding.return_address = 0;
     return caller;
 }

@@ -55,8 +55,11 @@ struct binding {
     uintptr_t frame;
     unsigned depth; /* How many recorded calls were in progress around it. */
     uint16_t family;
-    bool served; /* Its C call has come. */
+    bool served;   /* Its C call has come. */
+    bool is_quick; /* A call from its site could have taken the quick way in. */
 };
+
+extern THREAD_LOCAL struct binding this_binding OFFERED(this_binding);
 
 /* Returns the binding that this one interrupts, for binding_leave. */
 struct binding binding_enter(uint16_t family, void *return_address, uintptr_t frame)

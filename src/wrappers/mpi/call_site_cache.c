@@ -9,7 +9,7 @@ void cached_call_learn_slowly(struct recorder *recorder, uint64_t return_address
     const struct chunk *chunk = &recorder->slot->chunk;
     const uint32_t place = row_signature(chunk->rows[chunk->row_count - 1]);
     const struct signature *signature = &chunk->signatures[place];
-    if (signature->flags & FLAG_WILDCARD || recorder->cached_calls_frozen)
+    if (recorder->cached_calls_frozen)
         return;
     const struct communicator *communicator = communicator_find(key->communicator);
     const struct datatype *datatype =
@@ -18,6 +18,8 @@ void cached_call_learn_slowly(struct recorder *recorder, uint64_t return_address
 
     /* Another thread may have freed either meanwhile. */
     if (!communicator || SHOWN(communicator->identity) != signature->object)
+        return;
+    if (signature->peer == PEER_ANY && communicator->peers) /* Its request must hold those. */
         return;
     if (key->count > 0 &&
         (!known || (signature->bytes && signature->bytes != (uint64_t)key->count * (known - 1))))

@@ -16,6 +16,7 @@ struct cached_call_key {
     bool has_data; /* The last two count. */
     MPI_Count count;
     MPI_Datatype datatype;
+    bool is_open; /* Its results fill in the peer or the tag, so it is never cached. */
 };
 
 HOT uint64_t cached_call_envelope(struct cached_call_key key)
@@ -44,7 +45,7 @@ void cached_call_learn_slowly(struct recorder *recorder, uint64_t return_address
 HOT void cached_call_learn(const struct call *call, struct cached_call_key key)
 {
     struct recorder *recorder = call->recorder;
-    if (!call->slow && call->result == MPI_SUCCESS && !recorder->found_new)
+    if (!call->slow && call->result == MPI_SUCCESS && !recorder->found_new && !key.is_open)
         cached_call_learn_slowly(recorder, call->return_address, &key);
     recorder->found_new = false;
 }
@@ -53,7 +54,7 @@ HOT void cached_call_learn(const struct call *call, struct cached_call_key key)
 struct repeat {
     struct recorder *recorder;
     struct cached_call *cached_call;
-    uint64_t enter_ticks;
+    uint64_t return_address, enter_ticks;
 };
 
 HOT bool cached_call_fits(const struct cached_call *cached_call, uint64_t return_address,
@@ -72,7 +73,7 @@ HOT bool cached_call_fits(const struct cached_call *cached_call, uint64_t return
 HOT bool repeat_start(struct repeat *repeat, struct caller caller, struct cached_call_key key)
 {
     struct recorder *recorder = this_thread.ready;
-    if (UNLIKELY(!recorder) || UNLIKELY(!is_recording()))
+    if (UNLIKELY(!recorder) || UNLIKELY(!is_recording()) || key.is_open)
         return false;
     struct cached_call *cached_call = cached_call_place(recorder, caller.return_address, key);
     __asm__("" : "+r"(cached_call)); /* Or gcc works the address out again for each field. */
@@ -80,7 +81,7 @@ HOT bool repeat_start(struct repeat *repeat, struct caller caller, struct cached
         return false;
     call_mark_entered(caller);
     const struct signature *usual = &cached_call->signature;
-    *repeat = (struct repeat){recorder, cached_call};
+    *repeat = (struct repeat){recorder, cached_call, caller.return_address};
     repeat->enter_ticks = current_start(
         &recorder->slot->current,
         (struct current){0, usual->site, usual->object, usual->peer, usual->tag, key.call});
@@ -107,8 +108,8 @@ HOT int repeat_end_as(const struct repeat *repeat, uint64_t exit_ticks, int resu
         call_mark_left(recorder);
         return MPI_SUCCESS;
     }
-    return repeat_end_slowly(cached_call, CALLER_OF_WRAPPER.return_address, repeat->enter_ticks,
-                             exit_ticks, result, bytes, flags);
+    return repeat_end_slowly(cached_call, repeat->return_address, repeat->enter_ticks, exit_ticks,
+                             result, bytes, flags);
 }
 
 /* Each of these stands for all steps after the real function, and returns its result. */

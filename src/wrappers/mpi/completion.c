@@ -52,8 +52,8 @@ struct batch batch_before_slowly(struct recorder *recorder, bool nested, int cou
     return batch;
 }
 
-static void complete_one(struct call *call, const struct batch *batch, int index,
-                         const MPI_Status *status)
+HOT void complete_one(struct call *call, const struct batch *batch, int index,
+                      const MPI_Status *status)
 {
     if (index < 0 || index >= batch->count)
         return;
@@ -69,7 +69,7 @@ static void complete_one(struct call *call, const struct batch *batch, int index
 }
 
 /* Whether the statuses, and the other results, can be read. */
-static bool has_statuses(const struct call *call)
+HOT bool has_statuses(const struct call *call)
 {
     int class = MPI_SUCCESS;
     if (UNLIKELY(call->result != MPI_SUCCESS))
@@ -77,15 +77,15 @@ static bool has_statuses(const struct call *call)
     return class == MPI_SUCCESS || class == MPI_ERR_IN_STATUS;
 }
 
-static void complete_unless_pending(struct call *call, const struct batch *batch, int index,
-                                    const MPI_Status *status)
+HOT void complete_unless_pending(struct call *call, const struct batch *batch, int index,
+                                 const MPI_Status *status)
 {
     if (LIKELY(call->result == MPI_SUCCESS) || status->MPI_ERROR == MPI_SUCCESS ||
         error_is_truncation(status->MPI_ERROR))
         complete_one(call, batch, index, status);
 }
 
-static uint32_t finish(struct call *call, const struct batch *batch, bool found_nothing)
+HOT uint32_t finish(struct call *call, const struct batch *batch, bool found_nothing)
 {
     if (found_nothing)
         call_record_poll(call);

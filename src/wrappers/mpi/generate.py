@@ -14,7 +14,7 @@ NOTICE = "/* Generated from mpi.h by src/wrappers/mpi/generate.py. */"
 HEADERS = (
     "core/life/flush_thread",
     *(f"wrappers/mpi/{name}" for name in (
-        "completion", "constructors", "forward", "call_site_cache", "lifecycle", "mpi_io",
+        "completion", "constructors", "fortran", "call_site_cache", "lifecycle", "mpi_io",
         "point_to_point", "spawn", "volumes", "windows")))
 SELDOM_CALLED = ("LIFE", "LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
 
@@ -56,8 +56,7 @@ def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[s
         yield f"call_stop(&call, {outcome});"
         yield from [f"{after};"] if after else []
     if meaning.cached_call:
-        yield "if (entry == ENTRY_MPI)"
-        yield f"    cached_call_learn(&call, {cached_call_key(prototype, meaning)});"
+        yield f"cached_call_learn(&call, {cached_call_key(prototype, meaning)});"
     yield "call_leave(&call);"
     yield "return result;"
 
@@ -77,20 +76,24 @@ def function(head: str, lines: Iterable[str]) -> str:
     return "\n".join([head, "{", *(f"    {line}" for line in lines), "}"])
 
 
-def shortcut(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[str]:
-    """What the MPI_ name of a frequent call tries first: the call-site cache, or else a copy of
-    the steps for the quick way alone, in which much is constant."""
-    name, arguments = prototype.name, ", ".join(names)
-    if meaning.cached_call:
-        yield "struct repeat repeat;"
-        yield f"if (repeat_start(&repeat, caller, {cached_call_key(prototype, meaning)})) {{"
-        yield from (f"    {line}" for line in spare_status(names))
-        yield f"    const int result = NEXT(ENTRY_MPI, {name})({arguments});"
-        yield f"    return {meaning.ending};\n    }}"
-    elif meaning.kind not in SELDOM_CALLED and not meaning.always:
-        yield "struct recorder *quick = call_quick_way(caller);"
-        yield "if (LIKELY(quick))"
-        yield f"    return steps_{name}({', '.join([*names, 'ENTRY_MPI', 'caller', 'quick'])});"
+def is_frequent(meaning: Meaning) -> bool:
+    return meaning.kind not in SELDOM_CALLED and not meaning.always
+
+
+def by_the_cache(prototype: Prototype, meaning: Meaning, names: list[str],
+                 entry: str) -> Iterator[str]:
+    yield "struct repeat repeat;"
+    yield f"if (repeat_start(&repeat, caller, {cached_call_key(prototype, meaning)})) {{"
+    yield from (f"    {line}" for line in spare_status(names))
+    yield f"    const int result = NEXT({entry}, {prototype.name})({', '.join(names)});"
+    yield f"    return {meaning.ending};\n    }}"
+
+
+def by_the_quick_way(prototype: Prototype, names: list[str], entry: str) -> Iterator[str]:
+    """A copy of the steps for the quick way alone, in which much is constant."""
+    yield "struct recorder *quick = call_quick_way(caller);"
+    yield "if (LIKELY(quick))"
+    yield f"    return steps_{prototype.name}({', '.join([*names, entry, 'caller', 'quick'])});"
 
 
 def prefixes_of(prototype: Prototype) -> tuple[str, ...]:
@@ -120,14 +123,30 @@ def wrapper(prototype: Prototype) -> Iterator[str]:
     yield f"#undef PMPI_{name}"
     yield function(f"HOT {returns} steps_{name}({inner}, struct recorder *quick)",
                    (life_body if meaning.kind == "LIFE" else body)(prototype, meaning, names))
-    yield function(f"static __attribute__((noinline)) {returns} wrap_{name}({inner})", [
+    apart = f"static __attribute__((noinline)) {returns}"
+    yield function(f"{apart} wrap_{name}({inner})", [
         *([f"{meaning.always};"] if meaning.always else []),
         passed_to("steps", "entry", "caller", "call_quick_way(caller)")])
+
+    def shortcuts(entry: str) -> Iterator[str]:
+        if meaning.cached_call:
+            yield from by_the_cache(prototype, meaning, names, entry)
+            yield passed_to("uncached", entry, "caller")
+        else:
+            yield from by_the_quick_way(prototype, names, entry)
+            yield passed_to("wrap", entry, "caller")
+
+    if meaning.cached_call:
+        yield function(f"{apart} uncached_{name}({inner})", [
+            *by_the_quick_way(prototype, names, "entry"), passed_to("wrap", "entry", "caller")])
     for prefix in prefixes_of(prototype):
-        yield function(f"static {returns} hook_{prefix}_{name}({outer})", [
-            "const struct caller caller = CALLER_OF_WRAPPER;",
-            *(shortcut(prototype, meaning, names) if prefix == "MPI" else []),
-            passed_to("wrap", f"ENTRY_{prefix}", "caller")])
+        lines = ["struct caller caller = CALLER_OF_WRAPPER;"]
+        if is_frequent(meaning):
+            lines += [f"binding_hand_over(call_families[CALL_{name}], &caller);",
+                      *shortcuts(f"ENTRY_{prefix}")]
+        else:
+            lines += [passed_to("wrap", f"ENTRY_{prefix}", "caller")]
+        yield function(f"static {returns} hook_{prefix}_{name}({outer})", lines)
     yield ""
 
 
@@ -156,7 +175,7 @@ def fortran_stubs(prototypes: list[Prototype]) -> Iterator[str]:
     bound = [each for each in prototypes
              if not each.name.startswith("T_") and not is_converter(each)]
     for each in bound:
-        yield from stubs(each)
+        yield from stubs(each, is_frequent(meaning_of(each)))
     yield "\nconst struct hook binding_hooks[] = {"
     yield from (f'    {{"{symbol}", hook_{symbol}, &next_{symbol}}},'
                 for each in bound for symbol in symbols_of(each.name))

@@ -58,7 +58,8 @@ def point_to_point() -> Rows:
     receive = "receive_request(&call, &envelope)"
     yield "Recv", replace(
         row("RECEIVE", f"{message} status", "receive_after(&call, &envelope, status)", True),
-        cached_call=expected, ending="repeat_end_receive(&repeat, result, status)")
+        cached_call=f"{expected}, .is_open = peer == MPI_ANY_SOURCE || tag == MPI_ANY_TAG",
+        ending="repeat_end_receive(&repeat, result, status)")
     yield "Irecv", replace(
         row("RECEIVE", f"{message} request", f"request_post(&call, {receive}, *request)"),
         cached_call=expected, ending=posted)

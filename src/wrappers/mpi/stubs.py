@@ -21,14 +21,16 @@ def symbols_of(name: str) -> Iterator[str]:
         yield f"{lower}_cptr_"
 
 
-def stubs(prototype: Prototype) -> Iterator[str]:
+def stubs(prototype: Prototype, is_frequent: bool) -> Iterator[str]:
+    """The stubs of a frequent call try the quick way first."""
     strings = sum("char" in parameter.type for parameter in prototype.parameters)
     words = [f"word{place}" for place in range(len(prototype.parameters) + 1 + strings)]
     declared = ", ".join(f"void *{word}" for word in words)
     arguments = ", ".join(words)
     returns = "double" if prototype.returns == "double" else "void *"
     shared = f"stub_{prototype.name}"
-    yield f"""static {returns} {shared}({returns} (*binding)({declared}), void *caller, {declared})
+    yield f"""static __attribute__((noinline))
+{returns} {shared}({returns} (*binding)({declared}), void *caller, {declared})
 {{
     struct stub stub;
     stub_enter(&stub, CALL_{prototype.name}, caller);
@@ -37,8 +39,14 @@ def stubs(prototype: Prototype) -> Iterator[str]:
     return result;
 }}"""
     for symbol in symbols_of(prototype.name):
+        quickly = f"""
+    if (binding_enter_quickly(call_families[CALL_{prototype.name}], CALLER_OF_WRAPPER)) {{
+        {returns} result = (({returns} (*)({declared}))next_{symbol})({arguments});
+        binding_leave_quickly();
+        return result;
+    }}"""
         yield f"""static void *next_{symbol};
 static {returns} hook_{symbol}({declared})
-{{
+{{{quickly if is_frequent else ""}
     return {shared}(next_{symbol}, __builtin_return_address(0), {arguments});
 }}"""
