@@ -111,7 +111,7 @@ static _Noreturn void refuse_option(const char *word)
 }
 
 /* Returns how many words the option took. */
-static int take_option(char **words)
+static int take_option(char **words, size_t operands_before)
 {
     const char *word = words[0];
     if (asks_for_help(word)) {
@@ -128,6 +128,7 @@ static int take_option(char **words)
         refuse_option(name.text);
     if (option->uses++ && option->only_once)
         usage_error("--%s is given more than once", option->name);
+    option->operands_before = operands_before;
     if (!option->placeholder && word[length])
         usage_error("%s takes no value", name.text);
     if (!option->placeholder)
@@ -136,6 +137,8 @@ static int take_option(char **words)
     if (!value)
         usage_error("%s needs a value", word);
     option->value = option->is_verbatim ? value : typed_unwrap(value);
+    if (option->take)
+        option->take(option, value);
     return word[length] ? 1 : 2;
 }
 
@@ -153,12 +156,12 @@ int command_run(const struct command *command, char **words)
             options_over = true;
             next++;
         } else if (!options_over && word[0] == '-' && word[1]) {
-            const int taken = take_option(next);
+            const int taken = take_option(next, found);
             next += taken;
             if (taken == 2 && !*next && !found && running.takes_rest)
                 usage_error("%s is missing, since '%s' is the value of %s", *wanted, next[-1],
                             word);
-        } else if (*wanted || running.takes_rest) {
+        } else if (*wanted || running.takes_rest || running.last_repeats) {
             words[found++] = *next++;
             wanted += *wanted != NULL;
             options_over |= running.takes_rest && !*wanted;

@@ -17,6 +17,9 @@ struct option {
     bool only_once;
     bool is_verbatim; /* A path or a name. Other values lose the blanks and quotes around them. */
     unsigned uses;
+    size_t operands_before; /* Of its latest use. */
+    /* If set, it gets each value as it is read, and may change it. */
+    void (*take)(const struct option *option, char *value);
 };
 
 #define MAX_OPTIONS 32
@@ -32,6 +35,7 @@ struct command {
     struct option *options[MAX_OPTIONS];
     bool takes_rest;       /* Everything from the last operand on belongs to another program. */
     bool last_is_optional; /* Of the operands. It is then NULL. */
+    bool last_repeats;     /* Any number more may follow. */
     void (*add_options)(struct command *command); /* These two may be NULL. */
     void (*print_lists)(void);                    /* More help, after the options. */
 };

@@ -1,36 +1,62 @@
-/* Compares the summaries of two runs. Times are per rank, so that any two rank counts compare. */
+/* Compares the summaries of the runs before a change with those after it. Times are per rank, so
+ * that any two rank counts compare. */
 #pragma once
 
-#include "analysis/summary/run_summary.h"
+#include "query/gate.h"
+
+/* Where shared cores are allowed, a side with so many runs that had their cores drops the others.
+ */
+#define MIN_UNCROWDED_RUNS 3
 
 struct diff_side {
     const char *program;
-    int64_t ranks;
-    double wall_s, paused;
+    int64_t ranks, runs, dropped;
+    double wall_s, min_wall_s, max_wall_s;
     bool complete;
+    int64_t short_of_cores;             /* So many of the runs. */
+    double no_core;                     /* The largest share. */
+    const struct compared_run *crowded; /* The run that has it, if it is short of cores. */
+    double paused;                      /* These two are of the run with the median time. */
     struct efficiency_summary efficiency;
 };
 
-/* The mean over ranks, and the most that one rank has. */
+/* What is compared of a region, function, call, kind of wait or cause. Each has only some. */
+enum measure {
+    MEASURE_TIME, /* A function's own, and otherwise all. */
+    MEASURE_MAX,  /* The same, on the rank that has most. */
+    MEASURE_TOTAL,
+    MEASURE_TOTAL_MAX,
+    MEASURE_SELF,
+    MEASURE_WAIT,
+    MEASURE_CALLS,
+    MEASURE_BYTES,
+    MEASURES
+};
+
 struct diff_row {
     const char *name;
-    double before_s, after_s, change_s, before_max_s, after_max_s;
+    struct change of[MEASURES];
 };
 
 typedef LIST_OF(struct diff_row) diff_list;
 
-struct diff {
-    struct diff_side before, after;
-    double change_s, change, scaling_efficiency, threshold;
-    enum truth regression;
-    diff_list regions, functions, calls; /* Functions are unknown if only one run has samples. */
+/* Other than the program, what sets the sides apart. */
+struct circumstances {
+    bool arguments, hosts, mpi_library, mode;
+    bool order; /* All runs of one side were made before those of the other. */
 };
 
-/* `threshold` is the share by which the run time may grow, or NO_NUMBER. The result points into the
- * summaries and the arena. */
-struct diff diff_summaries(const struct run_summary *before, const struct run_summary *after,
-                           double threshold, struct arena *arena);
+struct diff {
+    struct diff_side before, after;
+    bool same_program, allows_shared_cores;
+    struct circumstances differ;
+    judgement_list judgements;
+    struct judgement run_time; /* One of those. */
+    enum verdict verdict;
+    double scaling_efficiency;
+    /* Functions, waits and causes are unknown unless all runs have measured them. */
+    diff_list regions, functions, calls, waits, causes;
+};
 
-/* What the rows are ordered by. Balancing leaves the mean as it was, and shows on the slowest rank
- * alone. */
-double diff_row_size(const struct diff_row *row);
+/* The result points into the comparison, its summaries and the arena. */
+struct diff diff_runs(const struct comparison *given, struct arena *arena);

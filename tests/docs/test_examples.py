@@ -36,7 +36,8 @@ RUNS = {
 def commands_in_markdown(text):
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if language == "sh" and not OWN_UPKEEP.search(block):
-            yield from (line for line in block.splitlines() if line and not line.startswith("#"))
+            # A loop, or a line that is continued, is one command.
+            yield from re.findall(r"^[^#\s].*(?:\n(?: .*|done$))*", block, re.MULTILINE)
         elif not language:
             yield from re.findall(r"^\$ (.*)", block, re.MULTILINE)
 
@@ -78,14 +79,16 @@ def furnish(site, app, folder, commands):
 def run_in_order(site, app, folder, commands):
     """In one shell. Returns what each printed."""
     furnish(site, app, folder, commands)
-    # Whether a run is slower than a threshold is up to the machine.
-    script = "".join(f"echo @@; {line}\ncase $? in 0{'|3' * ('--threshold' in line)}) ;; "
+    # Whether a run is slower than a threshold, or short of cores, is up to the machine.
+    gated = "3) ;; 1) echo @refused ;; "
+    script = "".join(f"echo @@; {line}\ncase $? in 0) ;; {gated * ('--threshold' in line)}"
                      "*) exit 1; esac\n" for line in commands)
     variables = {"PATH": f"{site.prefix}/bin:{folder}:{site.environment['PATH']}",
                  "PKG_CONFIG_PATH": f"{site.prefix}/lib/pkgconfig"}
     done = site.execute(["bash", "-o", "pipefail", "-c", f"exec 2>&1\n{script}"], folder, variables)
     outputs = done.stdout.split("@@\n")[1:]
     for line, output in zip(commands, outputs):
+        assert "@refused" not in output or " was short of cores. " in output, (line, output)
         if re.match(r"mpirun |srun ", line):
             assert re.search(r"^mpiprof: .*(ranks on|is recorded)", output, re.M), (line, output)
     return outputs

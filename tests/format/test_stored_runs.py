@@ -159,6 +159,13 @@ def drop_predictions_for_killed_run(found, said):
         assert 0 < answer["predicted_s"] <= answer["measured_s"] * 1.001
 
 
+def drop_meaningless_scaling(said):
+    """Commit 6ea8865 gave a scaling efficiency between any two runs."""
+    before, after = said["before"], said["after"]
+    if before["program"] != after["program"] or not (before["complete"] and after["complete"]):
+        said["scaling_efficiency"] = None
+
+
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_each_command_answers_as_the_runs_own_build_did(site, answers, tmp_path, question):
     """Each is the first command that its copy of the run sees."""
@@ -174,6 +181,8 @@ def test_each_command_answers_as_the_runs_own_build_did(site, answers, tmp_path,
             correct(path.name, said[question])
         if question == "whatif" and path.name in ("killed", "deadlocked", "deadlocked-remote"):
             drop_predictions_for_killed_run(found, said[question])
+        if question == "diff":
+            drop_meaningless_scaling(said[question])
         # A replay rounds each interval that it changes.
         assert_same(found, said[question], where=(path.name,),
                     seconds=1e-8 if question == "whatif" else 2e-9)

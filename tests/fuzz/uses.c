@@ -41,9 +41,12 @@ static void report(struct use *use)
     replay_if_quick(use->run, use->merged);
     report_full(use->merged->summary, &use->text);
     report_json(use->merged->summary, &use->text);
-    const struct diff diff =
-        diff_summaries(use->merged->summary, use->merged->summary, NO_NUMBER, &use->merged->arena);
-    report_diff(&diff, pick(use, 2), &use->text);
+    struct compared_run runs[] = {{"a", use->merged->summary}, {"b", use->merged->summary}};
+    const struct comparison comparison = {{{runs, 1}, {runs, 1 + pick(use, 2)}},
+                                          {&(struct threshold){QUANTITY_TIME, .share = 0.1}, 1}};
+    const struct diff diff = diff_runs(&comparison, &use->merged->arena);
+    report_diff_json(&diff, &use->text);
+    report_diff_text(&diff, pick(use, 2), &use->text);
 }
 
 static void dump(struct use *use)

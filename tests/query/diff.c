@@ -59,9 +59,10 @@ TEST(a_row_that_changes_on_the_slowest_rank_alone_comes_first)
                                             .regions = {regions[after], 2}};
     }
     struct arena arena = {0};
-    const struct diff diff = diff_summaries(&sides[0], &sides[1], NO_NUMBER, &arena);
+    struct compared_run runs[] = {{"before", &sides[0]}, {"after", &sides[1]}};
+    const struct diff diff = diff_runs(&(struct comparison){{{runs, 1}, {runs + 1, 1}}}, &arena);
     struct buffer text = {0};
-    report_diff(&diff, false, &text);
+    report_diff_text(&diff, false, &text);
     assert_string_equal(diff.regions.rows[0].name, "forces");
     assert_contains(buffer_text(&text), "forces");
     buffer_free(&text);

@@ -1,19 +1,31 @@
+"""`mpiprof diff` on real runs. test_gate.py has the verdicts, on runs with exact times."""
+
 import json
 
 import pytest
 
 
-def test_the_threshold_sets_the_exit_status(site, relay, tmp_path):
-    leg_s = relay.summary["run"]["wall_s"]  # So that two legs take over twice as long.
-    slow = site.profile(tmp_path, 2, site.build("relay.c"), 1, leg_s)
-    assert "more." in site.command("diff", relay.folder, slow.folder).stdout
-    assert "within" in site.command("diff", slow.folder, relay.folder, "--threshold=0").stdout
-    done = site.command("diff", relay.folder, slow.folder, "--threshold", "90%", status=3)
-    assert "a regression" in done.stdout and "\nMPI call" in done.stdout
-    answer = json.loads(site.command(
-        "diff", relay.folder, slow.folder, "--threshold=90", "--format=json", status=3).stdout)
-    assert (answer["before"]["ranks"], answer["after"]["ranks"]) == (3, 2)
-    assert answer["regression"] and answer["change"] >= 1
+def test_real_runs_are_held_to_their_counts(site, relay, tmp_path):
+    """The token makes 23 hops in the first run, and 26 in the second."""
+    longer = site.profile(tmp_path, 3, site.build("relay.c"), 9, 0.002)
+    done = site.command("diff", relay.folder, longer.folder, "--threshold=messages=10%", status=3)
+    assert "Messages: +13.0% is a regression" in done.stdout and "\nCalls of" in done.stdout
+    answer = json.loads(site.command("diff", relay.folder, longer.folder, "--threshold=messages=15",
+                                     "--allow-shared-cores", "--format=json").stdout)
+    assert [answer["figures"][0][key] for key in ("before", "after", "verdict")] == [23, 26, "pass"]
+
+
+def test_real_programs_are_told_apart(site, relay, tmp_path):
+    runs = {}
+    for name, source, flags, arguments in [("renamed", "relay.c", ["-O0"], [2, 0.001]),
+                                           ("other", "life.c", [], ["ring"])]:
+        (tmp_path / name).mkdir()
+        program = site.build(source, *flags, name=name)
+        runs[name] = site.profile(tmp_path / name, 2, program, *arguments).folder
+    answers = {name: json.loads(site.command("diff", relay.folder, run, "--format=json").stdout)
+               for name, run in runs.items()}
+    assert answers["renamed"]["same_program"] and answers["renamed"]["scaling_efficiency"]
+    assert not answers["other"]["same_program"] and answers["other"]["scaling_efficiency"] is None
 
 
 def test_an_incomplete_run_passes_no_threshold(site, recorded_relay, relay):

@@ -55,8 +55,13 @@ const json_t *json_of_diff(const struct run_summary *before, const struct run_su
 {
     struct arena arena = {0};
     struct buffer text = {0};
-    const struct diff diff = diff_summaries(before, after, threshold, &arena);
-    report_diff(&diff, true, &text);
+    const struct comparison comparison = {
+        {{&(struct compared_run){"before", before}, 1},
+         {&(struct compared_run){"after", after}, 1}},
+        {&(struct threshold){QUANTITY_TIME, .share = threshold}, is_known(threshold)},
+        .is_same_program = true};
+    const struct diff diff = diff_runs(&comparison, &arena);
+    report_diff_json(&diff, &text);
     arena_free(&arena);
     return json_parsed(&text);
 }

@@ -13,7 +13,11 @@
 int report_backtrace(struct analysed *trace, const struct backtrace_request *request, bool as_json,
                      FILE *out);
 
-void report_diff(const struct diff *diff, bool as_json, struct buffer *out);
+void report_diff_json(const struct diff *diff, struct buffer *out);
+void report_diff_text(const struct diff *diff, bool as_markdown, struct buffer *out);
+
+/* Sets the error if the gate has refused any threshold. */
+void explain_refusal(const struct diff *diff, struct error *error);
 
 /* With what the reader should know before trusting it. */
 void report_prediction(const struct run_summary *summary, const struct whatif_question *question,
