@@ -1,7 +1,7 @@
 /* Small jobs for the benchmarks. Usage: cases NAME SIZE
  *
- * Each rank prints lines of a name and a figure: its calls, the seconds from the end of MPI_Init to
- * the start and to the end of MPI_Finalize, its longest pause, and its peak memory. */
+ * Each rank prints lines of a name and a figure: its calls, the seconds in MPI_Init, those from
+ * there to the start and to the end of MPI_Finalize, its longest pause, and its peak memory. */
 
 #include <mpi.h>
 #include <pthread.h>
@@ -276,6 +276,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     int level;
+    const double init_s = now_s();
     MPI_Init_thread(NULL, NULL, job->run == threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
                     &level);
     const double start_s = now_s();
@@ -284,7 +285,7 @@ int main(int argc, char **argv)
     const long calls = job->run(strtol(argv[2], NULL, 10));
     const double run_s = now_s() - start_s;
     MPI_Finalize();
-    printf("calls %ld\nrun_s %.6f\nwhole_s %.6f\npause_s %.6f\npeak_bytes %ld\n", calls, run_s,
-           now_s() - start_s, longest_pause_s, peak_bytes());
+    printf("calls %ld\ninit_s %.6f\nrun_s %.6f\nwhole_s %.6f\npause_s %.6f\npeak_bytes %ld\n",
+           calls, start_s - init_s, run_s, now_s() - start_s, longest_pause_s, peak_bytes());
     return 0;
 }

@@ -82,6 +82,11 @@ def size_of(path: Path) -> int:
     return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
 
 
+def summary_in(folder: Path) -> str:
+    """The text of the summary.json of a job that ran there, if mpiprof made one."""
+    return "".join(path.read_text() for path in folder.glob("*.mpiprof/summary.json"))
+
+
 @dataclass(frozen=True)
 class Job:
     """A job that has ended."""
@@ -89,7 +94,7 @@ class Job:
     wall_s: float
     output: str
     written_bytes: int
-    summary: str  # The text of mpiprof's summary.json, if it made one.
+    summary: str
 
     def greatest(self, name: str) -> float:
         """Of a figure that each rank of cases.c prints."""
@@ -103,9 +108,9 @@ class Bench:
     rounds: int
     tools: Mapping[str, Sequence[Word]]  # What goes between mpirun's options and the program.
 
-    def build(self, source: str, *flags: str) -> Path:
+    def build(self, source: str, *flags: Word, compiler: str = "mpicc") -> Path:
         made = self.folder / Path(source).stem
-        execute(["mpicc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", HERE / source, "-o", made,
+        execute([compiler, "-O2", "-g", "-D_GNU_SOURCE", "-pthread", HERE / source, "-o", made,
                  *flags], self.folder)
         return made
 
@@ -121,8 +126,7 @@ class Bench:
             start_s = time.monotonic()
             output = execute(self.launcher(tool, ranks, *command), folder)
             wall_s = time.monotonic() - start_s
-            summary = "".join(path.read_text() for path in folder.glob("*.mpiprof/summary.json"))
-            return Job(wall_s, output, size_of(folder) - given, summary)
+            return Job(wall_s, output, size_of(folder) - given, summary_in(folder))
 
     def in_turns(self, tools: Iterable[str], measure: Callable[[str], Result],
                  rounds: int = 0) -> dict[str, list[Result]]:
@@ -160,6 +164,11 @@ def middle_half(values: Iterable[float]) -> list[float]:
 
 def median_of(results: Iterable[Result], figure: Callable[[Result], float]) -> float:
     return statistics.median(map(figure, results))
+
+
+def error_of(values: Sequence[float]) -> float:
+    """Twice the standard error of their mean. NaN for a single value."""
+    return 2 * statistics.stdev(values) / math.sqrt(len(values)) if len(values) > 1 else math.nan
 
 
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,7 +1,8 @@
 /* The least that any tracer can do: read the counter twice, and store 16 bytes, for each call. */
 
-#include <mpi.h>
 #include <stdint.h>
+
+#include "loops.h"
 
 enum {
     SLOTS = 16384
@@ -13,12 +14,8 @@ static volatile struct {
 static unsigned next;
 
 /* loops.c sets these, so that they do not lead to the tool. */
-__typeof__(MPI_Send) *bare_Send;
-__typeof__(MPI_Recv) *bare_Recv;
-__typeof__(MPI_Iprobe) *bare_Iprobe;
-__typeof__(MPI_Allreduce) *bare_Allreduce;
-__typeof__(MPI_Irecv) *bare_Irecv;
-__typeof__(MPI_Wait) *bare_Wait;
+#define BARE(name) __typeof__(MPI_##name) *bare_##name;
+EACH_FUNCTION(BARE)
 
 static inline uint64_t counter(void)
 {
@@ -72,4 +69,15 @@ int floor_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag
 int floor_Wait(MPI_Request *request, MPI_Status *status)
 {
     RETURN_TIMED(bare_Wait(request, status));
+}
+
+int floor_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                MPI_Request *request)
+{
+    RETURN_TIMED(bare_Isend(buf, count, datatype, dest, tag, comm, request));
+}
+
+int floor_Waitall(int count, MPI_Request *requests, MPI_Status *statuses)
+{
+    RETURN_TIMED(bare_Waitall(count, requests, statuses));
 }

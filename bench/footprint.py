@@ -31,7 +31,7 @@ def main() -> None:
                     memories.append(added_mib)
 
     print_table(["Tool", "Calls per rank", "Folder (bytes per call)", "Memory added (MiB)"], rows)
-    judge([Target("The run's folder, in bytes per call of ping-pong", 3, max(sizes)),
+    judge([Target("The run's folder, in bytes per call of ping-pong", 1.2, max(sizes)),
            Target("Memory added to a rank, in MiB", 64, max(memories)),
            Target("The same at ten times the calls, as a ratio", 1.1, memories[1] / memories[0])])
 

@@ -1,16 +1,21 @@
 #!/usr/bin/env python3
-"""Times whole jobs, from the start of mpirun to its end, against their bare runs."""
+"""Times whole jobs, from the start of mpirun to its end, in turns with their bare runs."""
 
 from __future__ import annotations
 
+import json
+import math
 import re
+import shutil
 import statistics
 import sys
+import tempfile
 from pathlib import Path
-from typing import Callable, NamedTuple, Sequence
+from typing import Callable, Iterator, NamedTuple, Sequence
 
-from common import (Bench, Target, Word, bench_for, execute, judge, median_of, middle_half,
-                    parser_for, print_table, require)
+from common import (HERE, Bench, Target, Word, bench_for, error_of, execute, judge, parser_for,
+                    print_table, require, summary_in)
+from turns import Player, play_all
 
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
@@ -29,7 +34,7 @@ class Case(NamedTuple):
     command: Sequence[Word]
     inputs: Sequence[Path] = ()
     with_peers: bool = False
-    repeats: float = 1  # A closer target takes more rounds to tell from the noise.
+    most_stated: float = math.inf  # Of the recording cost that the summary states.
 
 
 def written(path: Path, text: str) -> Path:
@@ -42,15 +47,34 @@ def hpcc(bench: Bench) -> Case:
     text = HPCC_INPUT.read_text()
     for name, value in ("Ns", 2000), ("Ps", 1):
         text = re.sub(rf"(?m)^\d+( +{name})$", rf"{value}\1", text)
-    return Case("hpcc, N = 2000", 1.2, 2, ["hpcc"], [written(bench.folder / "hpccinf.txt", text)],
+    return Case("hpcc, N = 2000", 1.05, 2, ["hpcc"], [written(bench.folder / "hpccinf.txt", text)],
                 with_peers=True)
 
 
-def lammps(bench: Bench) -> Case:
+def melt(bench: Bench, steps: int) -> Case:
     require("lmp", "lammps and lammps-examples")
-    script = written(bench.folder / "in.melt", re.sub(r"run\s+250", "run 2000", MELT.read_text()))
-    return Case("LAMMPS, melt, 2,000 steps", 1.02, 2, ["lmp", "-in", script, "-log", "none"],
-                repeats=2)
+    text = re.sub(r"run\s+250", f"run {steps}", MELT.read_text())
+    return Case(f"LAMMPS, melt, {steps:,} steps", 1.01, 2,
+                ["lmp", "-in", written(bench.folder / "in.melt", text), "-log", "none"])
+
+
+def lammps(bench: Bench) -> Case:
+    return melt(bench, 30_000)
+
+
+def petsc(bench: Bench) -> Case:
+    flags = execute(["pkg-config", "--cflags", "--libs", "petsc"], bench.folder).split()
+    return Case("PETSc, conjugate gradients", 1.01, 2,
+                [bench.build("../tests/apps/inputs/poisson.c", "-DSIDE=1400", *flags)])
+
+
+def nwchem(bench: Bench) -> Case:
+    """Its Global Arrays make one-sided calls."""
+    require("nwchem.openmpi", "nwchem-openmpi")
+    text = re.sub(r"library \S+", "library cc-pvtz",
+                  (HERE.parent / "tests/apps/inputs/water.nw").read_text())
+    return Case("NWChem, water", math.inf, 2,
+                ["nwchem.openmpi", written(bench.folder / "water.nw", text)], most_stated=0.02)
 
 
 def gromacs(bench: Bench) -> Case:
@@ -61,15 +85,15 @@ def gromacs(bench: Bench) -> Case:
     execute(["gmx", "grompp"], bench.folder)
     return Case("GROMACS, water, 2,000 steps", 1.02, 2,
                 "gmx_mpi mdrun -ntomp 1 -pin off -notunepme -dlb no".split(),
-                [bench.folder / "topol.tpr"], repeats=2)
+                [bench.folder / "topol.tpr"])
 
 
 def lammps_threads(bench: Bench) -> Case:
     """Debian's LAMMPS lacks the package OPENMP, and conda-forge's has it."""
-    case = lammps(bench)
+    case = melt(bench, 2000)
     if "OPENMP" not in execute(["lmp", "-help"], bench.folder).split():
         sys.exit("jobs.py: this lmp lacks the package OPENMP; put conda-forge's on the PATH")
-    return case._replace(title="LAMMPS, one rank of two threads", ranks=1,
+    return case._replace(title="LAMMPS, one rank of two threads", most=1.02, ranks=1,
                          command=[*case.command, "-sf", "omp", "-pk", "omp", 2])
 
 
@@ -80,43 +104,63 @@ def gromacs_threads(bench: Bench) -> Case:
 
 
 def crowd(bench: Bench) -> Case:
-    return Case("64 ranks, 100 rounds of a ring", 1.5, 64, [bench.build("cases.c"), "ring", 100],
-                repeats=0.5)
+    return Case("64 ranks, 100 rounds of a ring", 1.5, 64, [bench.build("cases.c"), "ring", 100])
 
 
 CASES: dict[str, Callable[[Bench], Case]] = {
     prepare.__name__: prepare
-    for prepare in (hpcc, lammps, gromacs, lammps_threads, gromacs_threads, crowd)}
+    for prepare in (hpcc, lammps, petsc, nwchem, gromacs, lammps_threads, gromacs_threads, crowd)}
 USUAL_CASES = [name for name in CASES if name != "lammps_threads"]
 
 
-def measure(bench: Bench, case: Case, targets: list[Target]) -> list[list[str]]:
-    jobs = bench.in_turns(
-        bench.tools if case.with_peers else ["Bare", "mpiprof"],
-        lambda tool: bench.launch(tool, case.ranks, *case.command, inputs=case.inputs),
-        max(1, round(bench.rounds * case.repeats)))
-    bare = jobs.pop("Bare")
-    rows = []
-    for tool, results in jobs.items():
-        ratios = middle_half(job.wall_s / other.wall_s for job, other in zip(results, bare))
-        walls = [f"{median_of(each, lambda job: job.wall_s):.2f}" for each in (bare, results)]
-        rows.append([case.title, tool, str(len(bare)), *walls,
-                     f"{statistics.median(ratios):.3f}", f"{ratios[0]:.3f} to {ratios[-1]:.3f}"])
-        if tool == "mpiprof":
-            targets.append(Target(f"{case.title}, over the bare run", case.most,
-                                  statistics.median(ratios)))
-    return rows
+class Round(NamedTuple):
+    bare_s: float
+    tool_s: float
+    stated: float
+
+
+def play_round(bench: Bench, case: Case, tool: str) -> Round:
+    with tempfile.TemporaryDirectory(dir=bench.folder) as name:
+        players = [Player(bench.launcher(each, case.ranks, *case.command), Path(name, str(place)))
+                   for place, each in enumerate(["Bare", tool])]
+        for player in players:
+            player.folder.mkdir()
+            for path in case.inputs:
+                shutil.copy(path, player.folder)
+        play_all(players)
+        summary = summary_in(players[1].folder)
+        return Round(players[0].wall_s, players[1].wall_s,
+                     json.loads(summary)["run"]["recording_cost"] if summary else 0)
+
+
+def measure(bench: Bench, case: Case, control: bool, targets: list[Target]) -> Iterator[list[str]]:
+    for tool in bench.tools:
+        if not (control if tool == "Bare" else tool == "mpiprof" or case.with_peers):
+            continue
+        rounds = [play_round(bench, case, tool) for _ in range(bench.rounds)]
+        ratios = [each.tool_s / each.bare_s for each in rounds]
+        bare_s, tool_s, stated = map(statistics.fmean, zip(*rounds))
+        yield [case.title, tool, str(len(rounds)), f"{bare_s:.2f}", f"{tool_s:.2f}",
+               f"{statistics.mean(ratios):.3f} ± {error_of(ratios):.3f}",
+               f"{stated:.1%}" if stated else ""]
+        targets += (target for target in (
+            Target(f"{case.title}, over the bare run", case.most, statistics.mean(ratios)),
+            Target(f"{case.title}, stated cost", case.most_stated, stated),
+        ) if tool == "mpiprof" and target.most < math.inf)
 
 
 def main() -> None:
     parser = parser_for(__doc__, rounds=4)
     parser.add_argument("--only", action="append", choices=CASES, help="may be repeated")
+    parser.add_argument("--control", action="store_true",
+                        help="also set a bare run against another, to show the method's own error")
     options = parser.parse_args()
     targets: list[Target] = []
     with bench_for(options) as bench:
-        cases = [CASES[name](bench) for name in options.only or USUAL_CASES]
-        print_table(["Job", "Tool", "Rounds", "Bare (s)", "With it (s)", "Ratio", "Middle half"],
-                    (row for case in cases for row in measure(bench, case, targets)))
+        cases = (CASES[name](bench) for name in options.only or USUAL_CASES)
+        print_table(["Job", "Tool", "Rounds", "Bare (s)", "With it (s)", "Ratio", "Stated cost"],
+                    (row for case in cases
+                     for row in measure(bench, case, options.control, targets)))
     judge(targets)
 
 

@@ -51,6 +51,8 @@ def measure(bench: Bench, program: Path, name: str, targets: list[Target],
         if name == "pauses":
             pauses.append([f"{size:,}", *(f"{figure(results, 'pause_s') * 1e3:.2f}"
                                           for results in jobs.values())])
+            targets.append(Target(f"The longest pause in {size:,} calls, in ms", 0.3,
+                                  figure(jobs["mpiprof"], "pause_s") * 1e3))
         yield [case.title, f"{size:,} {case.unit}", f"{figure(jobs['Bare'], 'run_s'):.3f}",
                f"{added('run_s'):.3f}", f"{added('whole_s'):.3f}",
                f"{added('peak_bytes') / MIB:.1f}",

@@ -2,7 +2,9 @@
 
 #include <petscksp.h>
 
+#ifndef SIDE
 #define SIDE 300
+#endif
 
 static PetscErrorCode fill_row(Mat matrix, PetscInt row)
 {
