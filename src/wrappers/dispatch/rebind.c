@@ -64,6 +64,15 @@ static bool can_see(const struct link_map *object, const char *opening)
     return find_elsewhere(opening);
 }
 
+/* Such a reference still leads into its own object, and is writable, since the loader will bind it.
+ * To ask the kernel about that would add 0.1 ms or more to each of MPI's many plugins. */
+static bool is_unbound(const struct reference *reference)
+{
+    struct loaded_object object;
+    return loaded_find((uintptr_t)reference->place, &object) &&
+           loaded_holds(&object, *reference->place);
+}
+
 static void rebind(struct patch *patch, const struct link_map *object, bool is_plugin)
 {
     const struct link_map *ours = own_object();
@@ -77,7 +86,10 @@ static void rebind(struct patch *patch, const struct link_map *object, bool is_p
             if (is_weak && !can_see(object, name))
                 patch_word(patch, reference.place, 0);
         } else if (own && is_plugin && *reference.place != own && is_left_to_glibc(name)) {
-            patch_word(patch, reference.place, own + reference.addend);
+            if (is_unbound(&reference))
+                __atomic_store_n(reference.place, own + reference.addend, __ATOMIC_RELEASE);
+            else
+                patch_word(patch, reference.place, own + reference.addend);
         }
     }
 }

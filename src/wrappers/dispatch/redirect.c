@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/loader/loaded.h"
 #include "util/hash.h"
 #include "util/memory.h"
 #include "util/mpi_family.h"
@@ -66,12 +67,18 @@ static bool is_tool(const struct link_map *object)
     return false;
 }
 
+static bool has_new_bindings(const struct link_map *object)
+{
+    const void *init = dynamic_address(object, "mpi_init_");
+    init = init ? init : dynamic_address(object, "mpi_init_f08_");
+    return init && !is_own_code((uintptr_t)init);
+}
+
 /* The first time, all of MPI's files and the tools. Later only Fortran bindings can be new. */
 static void list_owners(struct work *work, const struct link_map *adapter, bool is_first)
 {
     LOADED_EACH (object) {
-        if (!is_first && !dynamic_symbol(object, "mpi_init_") &&
-            !dynamic_symbol(object, "mpi_init_f08_"))
+        if (!is_first && !has_new_bindings(object))
             continue;
         const bool may_be_tool = is_first && object != adapter && *object->l_name;
         if (object == work->library ||
