@@ -15,6 +15,7 @@
 #include "util/file_system.h"
 
 #define ANCHOR_EVERY_NS (10 * NS_PER_S)
+#define GATHERED_BYTES (128U << 10) /* To write more at once would hold the program up. */
 #define MAX_RANGES 256
 #define MAX_RECURRING 65536
 
@@ -76,7 +77,8 @@ static void write_out(const void *data, size_t size)
 static void post_blocks(const struct buffer *blocks)
 {
     struct live_header *live = stream.live;
-    if (blocks->size > LIVE_OUTBOX_BYTES - live->outbox_bytes)
+    _Static_assert(GATHERED_BYTES <= LIVE_OUTBOX_BYTES, "what is gathered must fit");
+    if (live->outbox_bytes + blocks->size > GATHERED_BYTES)
         write_out(live->outbox, live->outbox_bytes);
     if (blocks->size > LIVE_OUTBOX_BYTES) {
         write_out(blocks->data, blocks->size);
