@@ -12,19 +12,31 @@
 static struct path file_path;
 static int descriptor = -1;
 static size_t file_bytes;
+static bool moves_aside;
 
-int rank_file_create(const char *path, const char *magic)
+static int create(const char *path, const char *magic)
 {
     const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
     const int created = open(path, flags, DEFFILEMODE);
     if (created >= 0 || errno != EEXIST)
-        return descriptor_move_aside(created);
+        return created;
     char start[16];
     if (readlink(path, start, sizeof start) >= 0 ||
         (is_own(path, S_IFREG) &&
          text_starts_with(file_read_start(path, start, sizeof start), magic)))
         unlink(path);
-    return descriptor_move_aside(open(path, flags, DEFFILEMODE));
+    return open(path, flags, DEFFILEMODE);
+}
+
+int rank_file_create(const char *path, const char *magic)
+{
+    const int created = create(path, magic);
+    return moves_aside ? descriptor_move_aside(created) : created;
+}
+
+void rank_files_move_aside(void)
+{
+    moves_aside = true;
 }
 
 /* Blocks are reserved first, because a store to a mapping on a full disk raises SIGBUS. */

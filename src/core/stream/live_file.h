@@ -12,6 +12,10 @@
  */
 int rank_file_create(const char *path, const char *magic);
 
+/* Gives those files high descriptors from now on. That costs a `close`, which on a network file
+ * system is a trip to the server. */
+void rank_files_move_aside(void);
+
 /* It is plain memory if `path` is NULL, or the name of a file that must be left alone. */
 struct live_header *live_file_open(const char *path, struct error *error);
 

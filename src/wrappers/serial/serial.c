@@ -15,6 +15,7 @@
 #include "core/sample/sampler.h"
 #include "core/sample/signal_stack.h"
 #include "core/sample/thread_hook.h"
+#include "core/stream/live_file.h"
 #include "core/stream/stream.h"
 #include "core/sync/callers.h"
 #include "core/unwind/unwinder.h"
@@ -228,6 +229,7 @@ void serial_start(void)
     while (count < MIN(COUNT_OF(taken), limit.rlim_cur / 2) &&
            (taken[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
         count++;
+    rank_files_move_aside();
     start_run();
     while (count)
         close(taken[--count]);
