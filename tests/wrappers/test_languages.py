@@ -53,6 +53,22 @@ def test_compiled_languages(site, tmp_path, language, linked):
         Run(site, tmp_path / "run"), source.replace(".cpp", ".c"), lambda name: f"MPI_{name}(")
 
 
+@pytest.mark.parametrize("interface", [90, 2008])
+def test_repeated_fortran_calls_keep_their_sites_and_sizes(site, tmp_path, interface):
+    """A binding's own calls, such as those with which it sizes MPI_Alltoallv, do not count."""
+    program = site.build("repeats.F90", f"-DINTERFACE={interface}", "-O0", "-w")
+    run = site.profile(tmp_path, 1, program)
+    expected = {"posts": (9000, 0), "sends seldom": (3000, 0), "sends often": (6000, 0),
+                "waits": (9000, 0), "adds": (9000, 36_000), "compares": (9000, 36_000),
+                "deals": (9000, 36_000), "looks": (9000, 0)}
+    for lap in range(9000):
+        mark = "sends often" if lap % 3 else "sends seldom"
+        expected[mark] = expected[mark][0], expected[mark][1] + 4 * (1 + lap // 100 % 3)
+    assert {row["line"]: (row["calls"], row["bytes"]) for row in run.summary["sites"]} == {
+        line_of("repeats.F90", f"! {mark}"): figures for mark, figures in expected.items()}
+    assert_all_linked(run, 9000)
+
+
 def test_python(site, tmp_path):
     site.execute(site.profiled(2, site.tool("python3"), PROGRAMS / "same.py"), tmp_path)
     (folder,) = tmp_path.glob("same.py-*.mpiprof")

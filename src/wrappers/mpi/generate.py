@@ -56,7 +56,8 @@ def body(prototype: Prototype, meaning: Meaning, names: list[str]) -> Iterator[s
         yield f"call_stop(&call, {outcome});"
         yield from [f"{after};"] if after else []
     if meaning.cached_call:
-        yield f"cached_call_learn(&call, {cached_call_key(prototype, meaning)});"
+        yield "if (entry == ENTRY_MPI || this_binding.return_address)"
+        yield f"    cached_call_learn(&call, {cached_call_key(prototype, meaning)});"
     yield "call_leave(&call);"
     yield "return result;"
 
