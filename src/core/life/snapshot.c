@@ -17,6 +17,8 @@
 #include "core/stream/stream.h"
 #include "util/memory.h"
 
+#define BREAK_NS (100 * NS_PER_US)
+
 struct seen_thread {
     struct current_record current;
     size_t awaited_end; /* In the snapshot's `awaited`. */
@@ -187,6 +189,14 @@ static void write_threads(struct snapshot *snapshot, struct buffer *heartbeat)
     }
 }
 
+/* A bound rank has one core for all its threads, so this thread's work holds the program up. In
+ * pieces, it does so for no long time. */
+static void give_way(const struct snapshot *snapshot)
+{
+    if (snapshot->due)
+        sleep_ns(BREAK_NS);
+}
+
 /* All is gathered before the stream is flushed, so that the stream has all that it refers to. The
  * threads are counted first, so that none that is left out can have acted since. */
 void snapshot_write(bool due, bool exiting)
@@ -194,21 +204,23 @@ void snapshot_write(bool due, bool exiting)
     const uint64_t start_ticks = PUBLISHED(run_start_ticks);
     if (!start_ticks)
         return;
-    struct heartbeat_record record = {
-        .flags = (exiting ? HEARTBEAT_EXITING : 0) |
-                 (calls_are_concurrent ? HEARTBEAT_CONCURRENT : 0) |
-                 (stream_lags() ? HEARTBEAT_LAGGING : 0),
-        .threads = application_threads(),
-    };
     struct snapshot snapshot = {
         .due = due,
         .all_still = true,
         .threads = ARRAY_OF(struct seen_thread),
         .awaited = ARRAY_OF(uint64_t),
     };
+    give_way(&snapshot);
+    struct heartbeat_record record = {
+        .flags = (exiting ? HEARTBEAT_EXITING : 0) |
+                 (calls_are_concurrent ? HEARTBEAT_CONCURRENT : 0) |
+                 (stream_lags() ? HEARTBEAT_LAGGING : 0),
+        .threads = application_threads(),
+    };
     memory_ran_out();
     threads_visit(begin, add_thread, &snapshot);
     counters_preview_end();
+    give_way(&snapshot);
     add_samples(&snapshot);
     add_usage(&snapshot);
     modules_publish();
@@ -227,6 +239,7 @@ void snapshot_write(bool due, bool exiting)
     record_write(heartbeat, &heartbeat_layout, &record);
     /* Better the last whole tail than one with holes. */
     snapshot.blocks.failed |= snapshot.any_missed || memory_ran_out();
+    give_way(&snapshot);
     stream_put_tail(&snapshot.blocks, now, heartbeat, !due);
 
     array_free(&snapshot.threads);
