@@ -26,7 +26,8 @@
 #define MAX_COST_DIVISOR 200 /* Of one core. */
 #define COST_MEMORY_LOOKS 8
 #define HELPERS_PER_LOOK 4
-#define MIN_LAG_NS (50 * NS_PER_US) /* The watcher itself may take as much from a thread. */
+#define MIN_LAG_NS (50 * NS_PER_US)
+#define MAX_OWN_LAG_NS (200 * NS_PER_US)
 #define MAX_PIECE_NS (250 * NS_PER_MS)
 #define NO_SYSTEM_CALL (-1)
 
@@ -40,6 +41,7 @@ static int stopping;
 static struct sampled_thread *const *watched;
 static int64_t eager_ns, calm_ns; /* The shortest interval and the longest. */
 static int64_t latest_block_ns;
+static int64_t own_lag_ns; /* What the latest look may have taken from a thread on the same core. */
 static unsigned helpers_met, helpers_met_before; /* In this look, and in the last. */
 
 /* Where the kernel says that a thread is blocked. */
@@ -137,7 +139,7 @@ static bool is_helpers_turn(struct reading now)
 static enum sighting sight(struct sampled_thread *thread, struct reading now)
 {
     const struct watch *watch = &thread->watch;
-    if (off_cpu_ns(watch->latest, now) < MIN_LAG_NS || !has_stood_still(watch, now))
+    if (off_cpu_ns(watch->latest, now) < MIN_LAG_NS + own_lag_ns || !has_stood_still(watch, now))
         return SEEN_RUNNING;
     const enum whereabouts where = whereabouts_of(thread);
     if (!watch->is_wanted && (where == IN_CALL || (where == IN_HELPER && !is_helpers_turn(now))))
@@ -308,6 +310,7 @@ static void *watch_threads(void *unused)
         cpu_ns = time_ns(CLOCK_THREAD_CPUTIME_ID);
         if (is_last)
             break;
+        own_lag_ns = MIN(cpu_ns - before_ns, MAX_OWN_LAG_NS);
         cost_ns += (cpu_ns - before_ns - cost_ns) / COST_MEMORY_LOOKS;
         rest(cost_ns);
     }
