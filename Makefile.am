@@ -37,6 +37,8 @@ include src/merge/merge.am
 include src/cli/cli.am
 include src/doctor/doctor.am
 include man/man.am
+# It also reads runs, which takes no MPI.
+dist_pymodule_DATA = src/bindings/mpiprof.py src/bindings/_mpiprof_tables.py
 if HAVE_MPI
 include src/core/core.am
 include src/wrappers/wrappers.am

@@ -6,7 +6,7 @@ BUILD_PACKAGES=(gcc g++ make autoconf automake libtool pkg-config python3 libope
 # shellcheck disable=SC2034 # For the scripts that source this.
 TEST_PACKAGES=(openmpi-bin libcmocka-dev python3-pytest python3-pytest-xdist gfortran python3-mpi4py lammps
     lammps-examples hpcc gromacs libotf2-trace-dev otf2-tools xz-utils libpapi-dev libpetsc-real-dev
-    clang libclang-rt-dev libomp-dev libtbb-dev libtrilinos-kokkos-dev valgrind)
+    clang libclang-rt-dev libomp-dev libtbb-dev libtrilinos-kokkos-dev valgrind python3-pandas)
 
 # Open MPI refuses to run as root, or with more ranks than cores, unless it is told to.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

@@ -1,5 +1,7 @@
+import functools
 import shutil
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,22 @@ def open_mpi(site):
 def system_mpi(site):
     if site.mpi_bin != Path("/usr/bin"):
         pytest.skip("needs programs that are built for the system's MPI")
+
+
+@pytest.fixture(scope="session")
+def archived(site, tmp_path_factory):
+    """Gives one of the stored runs that have all kinds of event between them, by its name."""
+    folder = tmp_path_factory.mktemp("archived")
+    with tarfile.open(ROOT / "tests/format/format-1-6ea8865.tar.xz") as archive:
+        archive.extractall(folder)
+
+    @functools.lru_cache(maxsize=None)
+    def merged(name):
+        run = Run(site, folder / "format-1-6ea8865" / name)
+        if "pruned" not in name:
+            site.command("merge", run.folder)
+        return run
+    return merged
 
 
 @pytest.fixture(scope="session")

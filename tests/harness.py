@@ -48,8 +48,8 @@ class Run:
     def counts(self):
         return {name: row["calls"] for name, row in self.rows("calls").items()}
 
-    def dump(self, table):
-        text = self.site.command("dump", self.folder, table).stdout
+    def dump(self, table, *options):
+        text = self.site.command("dump", self.folder, table, *options).stdout
         return list(csv.DictReader(io.StringIO(text, newline="")))
 
     def printed(self):

@@ -8,6 +8,8 @@
 
 The calls reach libmpiprof.so if it was loaded before this module, as under `mpiprof run`, and
 otherwise do nothing. A name or a text is a str or bytes; anything else goes through str().
+
+Afterwards, `mpiprof.load("app.mpiprof")` gives the run's tables as pandas DataFrames.
 """
 
 from __future__ import annotations
@@ -22,14 +24,17 @@ import sys
 import time
 import types
 from ctypes import c_char_p, c_double, c_int, c_int64, c_uint64, c_void_p
-from typing import (Any, AsyncGenerator, Callable, Generator, Iterator, NamedTuple, SupportsFloat,
-                    TypeVar, cast, overload)
+from typing import (TYPE_CHECKING, Any, AsyncGenerator, Callable, Generator, Iterator, NamedTuple,
+                    SupportsFloat, TypeVar, cast, overload)
+
+if TYPE_CHECKING:
+    from _mpiprof_tables import Path, Ranks, Run, Time
 
 __all__ = [
     "PathRegion", "Region", "available", "await_hand_off", "begin", "begin_id", "critical_path",
     "describe_event", "describe_pair", "end", "end_id", "event", "flush", "folder", "hand_off",
-    "interval", "note", "now", "numbered", "pair", "pause", "paused", "phase", "pick_up", "region",
-    "relay_rank", "relay_thread", "resume", "value",
+    "interval", "load", "note", "now", "numbered", "pair", "pause", "paused", "phase", "pick_up",
+    "region", "relay_rank", "relay_thread", "resume", "value",
 ]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -200,6 +205,18 @@ def describe_event(number: int, name: object) -> None:
 
 def numbered(number: int, text: object = None) -> None:
     _numbered(operator.index(number), _encode(text))
+
+
+def load(run: Path, ranks: Ranks | None = None, start: Time | None = None, end: Time | None = None,
+         *, command: Path | None = None) -> Run:
+    """A stored run, whose tables are pandas DataFrames: `load("app.mpiprof").calls`.
+
+    `ranks` is a number, an iterable or a text such as "0-3,8". `start` and `end` are seconds, or
+    texts such as "200ms". They apply to each table that can be cut in that way. `command` is the
+    program `mpiprof`, by default the one that was installed with this module.
+    """
+    import _mpiprof_tables  # Here, so that a job never pays for it or for pandas.
+    return _mpiprof_tables.Run(run, ranks, start, end, command)
 
 
 class Region:

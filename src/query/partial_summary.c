@@ -11,6 +11,7 @@
 #include "query/portions.h"
 #include "query/scoped_blame.h"
 #include "util/memory.h"
+#include "util/text.h"
 #include "util/whole.h"
 
 struct function_time {
@@ -27,6 +28,8 @@ struct gathering {
     struct table functions; /* Of the present rank. */
     struct libraries libraries;
     uint64_t portions;
+    rank_totals_visitor *visit; /* Or NULL. */
+    void *context;
 };
 
 static uint64_t whole(double value)
@@ -186,28 +189,6 @@ static struct rank_summary rank_without_times(const struct run_summary *all, uin
     return row;
 }
 
-static void add_rank(void *context, const struct chosen_rank *chosen)
-{
-    struct gathering *work = context;
-    struct merged *merged = work->selection->merged;
-    const struct rank *rank = chosen->rank;
-    struct rank_summary row = rank_without_times(merged->summary, rank->number);
-    SCOPED(profile_table) own;
-    profile_table_init(&own);
-    const double off_cpu_ns = add_functions(work, &own);
-    row.off_cpu_s = number_if(rank->process.sample_period_ns, SECONDS(off_cpu_ns));
-    add_sites(work, chosen, &own, &row);
-    add_objects_and_regions(work, chosen, &own);
-    add_pairs(work, chosen);
-    row.wall_s = SECONDS(chosen->ns);
-    row.calling_s = SECONDS(chosen->calling_ns);
-    row.traced_s = SECONDS(chosen->traced_ns);
-    row.wait_s = number_if(work->facts.has_waits, row.wait_s);
-    LIST_ADD(&merged->arena, work->summary->ranks, row);
-    profile_table_add_rank(&work->facts.totals, &own, rank->number);
-    array_push(&work->facts.ranks, &(struct rank_row){.rank = rank->number, .readable = true});
-}
-
 static void take_lists(struct run_summary *summary, struct run_facts *facts, struct arena *arena)
 {
     struct run_summary built = {0};
@@ -230,31 +211,95 @@ static void take_lists(struct run_summary *summary, struct run_facts *facts, str
     summary->waits = built.waits;
 }
 
-struct run_summary *partial_summary(const struct selection *selection, struct analysed *trace,
-                                    struct error *error)
+bool partial_summary_has(const char *list)
+{
+    return text_is_any(list, WORDS("ranks", "calls", "sites", "regions", "functions", "libraries",
+                                   "message_sizes", "communicators", "windows", "files", "waits",
+                                   "pairs", "blame", "blame_paths"));
+}
+
+static void start_facts(struct gathering *work)
+{
+    facts_init(&work->facts);
+    work->facts.has_waits = selection_has_waits(work->selection);
+}
+
+static void hand_over_rank(struct gathering *work, uint32_t rank)
+{
+    SCOPED(arena) arena = {0};
+    struct run_summary totals = {0};
+    take_lists(&totals, &work->facts, &arena);
+    work->visit(work->context, rank, &totals);
+    facts_free(&work->facts);
+    start_facts(work);
+}
+
+static void add_rank(void *context, const struct chosen_rank *chosen)
+{
+    struct gathering *work = context;
+    struct merged *merged = work->selection->merged;
+    const struct rank *rank = chosen->rank;
+    struct rank_summary row = rank_without_times(merged->summary, rank->number);
+    SCOPED(profile_table) own;
+    profile_table_init(&own);
+    const double off_cpu_ns = add_functions(work, &own);
+    row.off_cpu_s = number_if(rank->process.sample_period_ns, SECONDS(off_cpu_ns));
+    add_sites(work, chosen, &own, &row);
+    add_objects_and_regions(work, chosen, &own);
+    add_pairs(work, chosen);
+    row.wall_s = SECONDS(chosen->ns);
+    row.calling_s = SECONDS(chosen->calling_ns);
+    row.traced_s = SECONDS(chosen->traced_ns);
+    row.wait_s = number_if(work->facts.has_waits, row.wait_s);
+    LIST_ADD(&merged->arena, work->summary->ranks, row);
+    profile_table_add_rank(&work->facts.totals, &own, rank->number);
+    array_push(&work->facts.ranks, &(struct rank_row){.rank = rank->number, .readable = true});
+    if (work->visit)
+        hand_over_rank(work, rank->number);
+}
+
+struct run_summary *partial_totals_by_rank(const struct selection *selection,
+                                           struct analysed *trace, rank_totals_visitor *visit,
+                                           void *context, struct error *error)
 {
     const struct run_summary *all = selection->merged->summary;
     struct arena *arena = &selection->merged->arena;
     struct run_summary *summary = arena_allocate(arena, sizeof *summary);
-    struct gathering work = {selection, summary, .functions = TABLE_OF(struct function_time, 1)};
-    struct scoped_blame blame = {0};
+    struct gathering work = {selection, summary, .functions = TABLE_OF(struct function_time, 1),
+                             .visit = visit, .context = context};
     work.libraries = libraries_open();
-    facts_init(&work.facts);
-    work.facts.has_waits = selection_has_waits(selection);
+    start_facts(&work);
     if (summary) {
         *summary = (struct run_summary){
             .schema = all->schema, .run = all->run, .clock = all->clock, .warnings = all->warnings};
         if (trace)
             LIST_OPEN(summary->pairs);
         if (portions_walk(selection, trace, &(struct portion_sink){&work, add_portion, add_rank},
-                          &summary->selection, error) == 0 &&
-            scoped_blame(selection, BLAME_FOR_SELECTION, &blame, error) == 0)
+                          &summary->selection, error) == 0)
             take_lists(summary, &work.facts, arena);
-        summary->blame = blame.functions;
-        summary->blame_paths = blame.paths;
     }
     facts_free(&work.facts);
     table_free(&work.functions);
+    if (memory_ran_out())
+        error_set(error, "out of memory");
+    return error_is_set(error) ? NULL : summary;
+}
+
+struct run_summary *partial_totals(const struct selection *selection, struct analysed *trace,
+                                   struct error *error)
+{
+    return partial_totals_by_rank(selection, trace, NULL, NULL, error);
+}
+
+struct run_summary *partial_summary(const struct selection *selection, struct analysed *trace,
+                                    struct error *error)
+{
+    struct run_summary *summary = partial_totals(selection, trace, error);
+    struct scoped_blame blame = {0};
+    if (!summary || scoped_blame(selection, BLAME_FOR_SELECTION, &blame, error) < 0)
+        return NULL;
+    summary->blame = blame.functions;
+    summary->blame_paths = blame.paths;
     if (memory_ran_out())
         error_set(error, "out of memory");
     return error_is_set(error) ? NULL : summary;

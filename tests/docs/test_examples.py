@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -134,3 +135,13 @@ def test_the_tutorial_fixes_the_imbalance(site, app, tmp_path):
 
     # The pairs are divided 3 to 1 before, and evenly after. Cores differ in speed.
     assert share_of_rank_1("before.mpiprof") > 0.625 > share_of_rank_1("after.mpiprof")
+
+
+def test_the_notebook_runs(site, app, tmp_path):
+    pytest.importorskip("pandas")
+    (script,) = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/notebooks.md").read_text(),
+                           re.MULTILINE | re.DOTALL)
+    shutil.copytree(app[1], tmp_path / "app.mpiprof")
+    done = site.execute([sys.executable, "-Bc", script], tmp_path,
+                        {"PYTHONPATH": str(site.prefix / "share/mpiprof/python")})
+    assert "forces" in done.stdout and "MPI_Allreduce" in done.stdout

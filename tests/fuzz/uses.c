@@ -54,8 +54,9 @@ static void dump(struct use *use)
     size_t tables = 1;
     while (dump_table_name(tables))
         tables++;
-    ranges_add(&use->selection.ranks, 0, use->run->ranks - 1);
-    dump_run(&use->selection, dump_table_name(pick(use, tables)), use->out, &use->error);
+    const char *table = dump_table_name(pick(use, tables));
+    if (select_part(use))
+        dump_run(&use->selection, table, (struct csv){use->out}, &use->error);
 }
 
 static void export(struct use *use)

@@ -122,7 +122,7 @@ TEST(a_list_is_written_as_csv)
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    csv_list(out, whole_fields, &example, "items");
+    csv_list(&(struct csv){out}, whole_fields, &example, "items");
     fclose(out);
     assert_string_equal(
         text, "name,inner_time_s,note,inner_peer,matched,ranks,extra_count\r\n"

@@ -80,7 +80,7 @@ char *dump_text(const struct run *run, struct merged *merged, const char *table)
     struct error error = {0};
     FILE *out = open_memstream(&text, &size);
     struct selection all = select_all(run, merged, WHOLE_TIME);
-    assert_int_equal(dump_run(&all, table, out, &error), 0);
+    assert_int_equal(dump_run(&all, table, (struct csv){out}, &error), 0);
     array_free(&all.ranks);
     fclose(out);
     return text;

@@ -5,27 +5,11 @@
 #include "output/common/grid.h"
 #include "output/common/sentences.h"
 #include "output/fields/json.h"
-#include "output/fields/summary_fields.h"
+#include "output/fields/tree_fields.h"
 #include "util/text.h"
 
 #define MAX_NAME_WIDTH 50
 #define MIN_FOLDED_SHARE 0.0005
-
-/* clang-format off */
-#define ROW struct tree_node
-static const struct field node_fields[] = {
-    FIELD(id), FIELD(parent), FIELD(depth), TYPED("name", FIELD_NAME, code.function, 0),
-    KEYED("file", code.file), KEYED("line", code.line), FIELD(module), NAME(kind), FIELD(is_user),
-    FIELD(total_s), FIELD(self_s), FIELD(mpi_s), FIELD(wait_s), FIELD(caused_wait_s),
-    FIELD(per_rank.min_s), FIELD(per_rank.mean_s), FIELD(per_rank.max_s), FIELD(per_rank.max_rank),
-    {0}};
-
-#undef ROW
-#define ROW struct tree
-static const struct field tree_fields[] = {
-    OBJECT(selection, selection_fields), NAME(direction), FIELD(total_s), LIST(nodes, node_fields),
-    {0}};
-/* clang-format on */
 
 static bool is_shown(const struct tree *tree, const struct tree_node *node)
 {

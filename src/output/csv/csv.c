@@ -15,10 +15,16 @@ struct cell plain_cell(const char *format, ...)
     return cell;
 }
 
-static void write_text(FILE *out, const char *text)
+struct cell number_cell(double number)
 {
+    return CELL_IF(is_known(number), plain_cell("%.15g", number));
+}
+
+static void write_text(const struct csv *csv, const char *text)
+{
+    FILE *out = csv->file;
     SCOPED(buffer) valid = {0};
-    if (strchr("=+-@\t\r", *text))
+    if (!csv->is_verbatim && strchr("=+-@\t\r", *text))
         buffer_put(&valid, "'", 1);
     text_as_utf8(text, &valid);
     text = buffer_text(&valid);
@@ -32,35 +38,59 @@ static void write_text(FILE *out, const char *text)
     fputs(quote, out);
 }
 
-void csv_row(FILE *out, const struct cell *cells, size_t count)
+void csv_row(const struct csv *out, const struct cell *cells, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (cells[i].text && *cells[i].text)
             write_text(out, cells[i].text);
         else
-            fputs(cells[i].plain, out);
-        fputs(i + 1 < count ? "," : "\r\n", out);
+            fputs(cells[i].plain, out->file);
+        fputs(i + 1 < count ? "," : "\r\n", out->file);
     }
 }
 
-void csv_header(FILE *out, const char *names)
+bool csv_next_column(const char **columns, struct csv_column *column)
 {
-    for (; *names; names++) {
-        const char *special = strchr(" .", *names);
-        putc_unlocked(special ? (*special == ' ' ? ',' : '_') : *names, out);
-    }
-    fputs("\r\n", out);
+    const char *word = *columns + strspn(*columns, " ");
+    const int length = (int)strcspn(word, " ");
+    const int named = (int)strcspn(word, " :");
+    *column = (struct csv_column){.type = "integer"};
+    snprintf(column->name, sizeof column->name, "%.*s", named, word);
+    if (named < length)
+        snprintf(column->type, sizeof column->type, "%.*s", length - named - 1, word + named + 1);
+    for (char *dot; (dot = strchr(column->name, '.'));)
+        *dot = '_';
+    *columns = word + length;
+    return length > 0;
 }
 
-static void put_keys(const struct field *fields, const char *outer, struct buffer *names)
+static void put_columns(const struct field *fields, const char *outer, struct buffer *columns)
 {
+    static const char *const types[] = {
+        [FIELD_NUMBER] = "number", [FIELD_COUNT] = "integer", [FIELD_PEER] = "peer",
+        [FIELD_FLAG] = "boolean",  [FIELD_TRUTH] = "boolean", [FIELD_TEXT] = "text",
+        [FIELD_NAME] = "text",     [FIELD_LIST] = "list",
+    };
     for (const struct field *field = fields; field->key; field++) {
         if (field->type == FIELD_OBJECT)
-            put_keys(field->fields, field->key, names);
+            put_columns(field->fields, field->key, columns);
         else if (!field->only_in_text)
-            buffer_format(names, "%s%s%s%s", names->size ? " " : "", outer, *outer ? "." : "",
-                          field->key);
+            buffer_format(columns, " %s%s%s:%s", outer, *outer ? "." : "", field->key,
+                          types[field->type]);
     }
+}
+
+void csv_columns_of(const struct field *fields, struct buffer *columns)
+{
+    put_columns(fields, "", columns);
+}
+
+void csv_header(const struct csv *out, const char *columns)
+{
+    struct csv_column column;
+    for (const char *comma = ""; csv_next_column(&columns, &column); comma = ",")
+        fprintf(out->file, "%s%s", comma, column.name);
+    fputs("\r\n", out->file);
 }
 
 static struct cell cell_of(const struct field *field, const void *row, struct pool *pool)
@@ -68,7 +98,7 @@ static struct cell cell_of(const struct field *field, const void *row, struct po
     if (field_word(field, row))
         return text_cell(field_word(field, row));
     if (field->type == FIELD_NUMBER)
-        return plain_cell("%.15g", field_number(field, row));
+        return number_cell(field_number(field, row));
     if (field->type != FIELD_LIST)
         return INTEGER_CELL(*FIELD_IN(int64_t, field, row));
     SCOPED(buffer) ranks = {0};
@@ -90,16 +120,21 @@ static void add_cells(const struct field *fields, const void *row, struct array 
     }
 }
 
-void csv_list(FILE *out, const struct field *fields, const void *object, const char *key)
+void csv_struct(const struct csv *out, const struct field *fields, const void *row)
 {
-    const struct field list = field_find(fields, key);
-    SCOPED(buffer) names = {0};
     SCOPED(array) cells = ARRAY_OF(struct cell);
     SCOPED(pool) pool = {0};
-    put_keys(list.fields, "", &names);
-    csv_header(out, buffer_text(&names));
-    for (size_t i = 0; i < FIELD_IN(any_list, &list, object)->count; i++, cells.count = 0) {
-        add_cells(list.fields, field_row(&list, object, i), &cells, &pool);
-        csv_row(out, cells.items, cells.count);
-    }
+    add_cells(fields, row, &cells, &pool);
+    csv_row(out, cells.items, cells.count);
+}
+
+void csv_list(const struct csv *out, const struct field *fields, const void *object,
+              const char *key)
+{
+    const struct field list = field_find(fields, key);
+    SCOPED(buffer) columns = {0};
+    csv_columns_of(list.fields, &columns);
+    csv_header(out, buffer_text(&columns));
+    for (size_t i = 0; i < FIELD_IN(any_list, &list, object)->count; i++)
+        csv_struct(out, list.fields, field_row(&list, object, i));
 }

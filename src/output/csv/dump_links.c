@@ -33,6 +33,13 @@ static void put_link(void *context, const struct link *link)
     const struct channel *channel = &link->send->channel;
     const struct message_end *receive = link->receive;
     int64_t send_ns = reading_ns(&dump->reading, channel->sender, link->send->posted.enter_ticks);
+    const int64_t receive_ns =
+        receive->completed.exit_ticks
+            ? reading_ns(&dump->reading, channel->receiver, receive->completed.exit_ticks)
+            : send_ns;
+    if (!(dump_has_rank(dump, channel->sender) || dump_has_rank(dump, channel->receiver)) ||
+        !dump_has_time(dump, send_ns, MAX(receive_ns, send_ns)))
+        return;
     struct message_row row = {
         .send_order = order_of_ns(send_ns),
         .sender = channel->sender,
@@ -64,12 +71,13 @@ static void learn_names(struct dump *dump, struct rank *rank)
 static void write_messages(struct dump *dump)
 {
     gather(dump, sizeof(struct message_row), (struct analysed_link_visitor){put_link, NULL, dump});
-    for (const struct message_row *row; !ferror(dump->out) && (row = sorter_next(&dump->rows));) {
+    for (const struct message_row *row;
+         !ferror(dump->csv.file) && (row = sorter_next(&dump->rows));) {
         const struct known_name *known = table_find(&dump->names, &row->communicator);
         int64_t send_ns = ns_of_order(row->send_order);
         int64_t receive_ns = reading_ns(&dump->reading, row->receiver, row->receive_ticks);
         CSV_ROW(
-            dump->out, INTEGER_CELL(row->sender), INTEGER_CELL(row->receiver),
+            &dump->csv, INTEGER_CELL(row->sender), INTEGER_CELL(row->receiver),
             communicator_cell(row->communicator), INTEGER_CELL(row->tag), INTEGER_CELL(row->bytes),
             INTEGER_CELL(send_ns), time_cell(dump, row->receiver, row->post_ticks),
             CELL_IF(row->receive_ticks, INTEGER_CELL(MAX(receive_ns, send_ns))),
@@ -81,9 +89,10 @@ static void write_messages(struct dump *dump)
 
 const struct dump_table messages_table = {
     "messages",
-    "sender receiver comm tag bytes send_ns post_ns recv_ns send_event recv_event ambiguous "
-    "comm_name",
-    learn_names, write_messages, NEEDS_EVENTS | NEEDS_ANALYSIS | FITS_A_COPY};
+    "sender receiver comm:text tag bytes send_ns post_ns recv_ns send_event:text recv_event:text "
+    "ambiguous:boolean comm_name:text",
+    learn_names, write_messages,
+    NEEDS_EVENTS | NEEDS_ANALYSIS | FITS_A_COPY | BY_BOTH | VISITS_ALL_RANKS};
 
 static void count_send(void *context, const struct operation *send)
 {
@@ -111,13 +120,13 @@ static void write_matrix_row(struct dump *dump, struct rank *rank)
     operations_walk(dump->reading.run, rank, &(struct operation_visitor){count_send, go_on, dump});
     table_sort(&dump->pairs, by_receiver);
     TABLE_EACH (const struct pair, pair, &dump->pairs)
-        CSV_ROW(dump->out, INTEGER_CELL(pair->sender), INTEGER_CELL(pair->receiver),
+        CSV_ROW(&dump->csv, INTEGER_CELL(pair->sender), INTEGER_CELL(pair->receiver),
                 INTEGER_CELL(pair->messages), INTEGER_CELL(pair->bytes));
     table_free(&dump->pairs);
 }
 
 const struct dump_table matrix_table = {"matrix", "sender receiver messages bytes",
-                                        write_matrix_row, .traits = NEEDS_EVENTS};
+                                        write_matrix_row, .traits = NEEDS_EVENTS | BY_RANK};
 
 static void put_instance(void *context, const struct instance *instance)
 {
@@ -134,9 +143,11 @@ static void put_instance(void *context, const struct instance *instance)
         .last_exit_ns = INT64_MIN,
     };
     bool lacks_exit = false;
+    bool is_chosen = false;
     for (const struct member *member = first; member < first + instance->count; member++) {
         int64_t enter_ns = reading_ns(&dump->reading, member->rank, member->posted.enter_ticks);
         int64_t exit_ns = reading_ns(&dump->reading, member->rank, member->completed.exit_ticks);
+        is_chosen |= dump_has_rank(dump, member->rank);
         row.bytes += member->bytes;
         row.first_enter_order = MIN(row.first_enter_order, order_of_ns(enter_ns));
         lacks_exit |= !member->completed.exit_ticks;
@@ -150,7 +161,9 @@ static void put_instance(void *context, const struct instance *instance)
     }
     if (lacks_exit && dump->reading.merged->summary->estimate.known)
         row.last_exit_ns = INT64_MIN; /* A skip may have it. */
-    sorter_put(&dump->rows, &row);
+    if (is_chosen && dump_has_time(dump, ns_of_order(row.first_enter_order),
+                                   MAX(row.last_enter_ns, row.last_exit_ns)))
+        sorter_put(&dump->rows, &row);
 }
 
 /* Every rank of a run has the same library, and so the same ids for its calls. */
@@ -159,13 +172,14 @@ static void write_collectives(struct dump *dump)
     struct rank names = {0};
     gather(dump, sizeof(struct instance_row),
            (struct analysed_link_visitor){NULL, put_instance, dump});
-    for (const struct instance_row *row; !ferror(dump->out) && (row = sorter_next(&dump->rows));) {
+    for (const struct instance_row *row;
+         !ferror(dump->csv.file) && (row = sorter_next(&dump->rows));) {
         if (!names.process.program) {
             rank_free(&names);
             rank_load(&names, dump->reading.run, (uint32_t)row->first_rank,
                       &dump->reading.worker.error);
         }
-        CSV_ROW(dump->out, communicator_cell(row->communicator), INTEGER_CELL(row->sequence),
+        CSV_ROW(&dump->csv, communicator_cell(row->communicator), INTEGER_CELL(row->sequence),
                 text_cell(rank_call(&names, row->call)->name), INTEGER_CELL(row->members),
                 INTEGER_CELL(row->bytes), INTEGER_CELL(ns_of_order(row->first_enter_order)),
                 INTEGER_CELL(row->last_enter_ns),
@@ -176,8 +190,9 @@ static void write_collectives(struct dump *dump)
     sorter_close(&dump->rows);
 }
 
-const struct dump_table collectives_table = {
-    "collectives",
-    "comm sequence call members bytes first_enter_ns last_enter_ns last_exit_ns last_rank "
-    "last_event",
-    .write = write_collectives, NEEDS_EVENTS | NEEDS_ANALYSIS};
+const struct dump_table collectives_table = {"collectives",
+                                             "comm:text sequence call:text members bytes "
+                                             "first_enter_ns last_enter_ns last_exit_ns last_rank "
+                                             "last_event:text",
+                                             .write = write_collectives,
+                                             NEEDS_EVENTS | NEEDS_ANALYSIS | BY_BOTH};

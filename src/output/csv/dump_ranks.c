@@ -88,7 +88,8 @@ static void write_event(void *context, const struct event *event)
     const uint32_t rank = dump->rank->number;
     const struct signature *signature = event->signature;
     const unsigned kind = signature->kind;
-    if (!kind_name(kind) || event->untimed)
+    if (!kind_name(kind) || event->untimed ||
+        !dump_has_ticks(dump, event->enter_ticks, event->exit_ticks))
         return;
     const bool refers = kind_refers_to_request(kind);
     const uint64_t value = event_value(event, 0);
@@ -97,7 +98,7 @@ static void write_event(void *context, const struct event *event)
     const struct event_text text = event_text(event);
     const bool has_cause = kind == EVENT_SYNC && signature->flags & FLAG_VALUES;
     CSV_ROW(
-        dump->out, event_cell(rank, event->id), INTEGER_CELL(rank),
+        &dump->csv, event_cell(rank, event->id), INTEGER_CELL(rank),
         INTEGER_CELL(event_thread(event->id)), text_cell(kind_name(kind)),
         text_cell(rank_event_name(dump->rank, signature)),
         time_cell(dump, rank, event->enter_ticks), time_cell(dump, rank, event->exit_ticks),
@@ -117,7 +118,7 @@ static void write_event(void *context, const struct event *event)
 
 static bool can_write(void *dump)
 {
-    return !ferror(((struct dump *)dump)->out);
+    return !ferror(((struct dump *)dump)->csv.file);
 }
 
 static void write_events(struct dump *dump, struct rank *rank)
@@ -127,9 +128,11 @@ static void write_events(struct dump *dump, struct rank *rank)
 
 const struct dump_table events_table = {
     "events",
-    "event rank thread kind name enter_ns exit_ns calls comm peer tag bytes request flags "
-    "function file line id value text cause cause_ns",
-    write_events, .traits = NEEDS_EVENTS | FITS_A_COPY};
+    "event:text rank thread kind:text name:text enter_ns exit_ns calls comm:text peer:peer "
+    "tag:peer "
+    "bytes request:text flags:text function:text file:text line id:id value:number text:text "
+    "cause:text cause_ns",
+    write_events, .traits = NEEDS_EVENTS | FITS_A_COPY | BY_BOTH};
 
 /* Outermost first, between semicolons, as flame graph tools take them. */
 static void put_stack(struct dump *dump, const struct sample *sample, struct buffer *text)
@@ -154,13 +157,15 @@ static void write_sample(void *context, const struct sample *sample)
                                         [SAMPLE_BLOCKED] = "blocked"};
     struct dump *dump = context;
     const struct rank *rank = dump->rank;
-    if (sample->kind >= COUNT_OF(kinds) || !kinds[sample->kind])
+    if (sample->kind >= COUNT_OF(kinds) || !kinds[sample->kind] ||
+        !(sample->ticks ? dump_has_ticks(dump, sample->ticks, sample->ticks)
+                        : window_is_whole(dump->selection->window)))
         return;
     const struct symbol innermost = symbol_at(dump, sample->depth ? sample->frames[0] : 0);
     const bool is_blocked = sample->kind == SAMPLE_BLOCKED;
     SCOPED(buffer) stack = {0};
     put_stack(dump, sample, &stack);
-    CSV_ROW(dump->out, INTEGER_CELL(rank->number), INTEGER_CELL(sample->thread),
+    CSV_ROW(&dump->csv, INTEGER_CELL(rank->number), INTEGER_CELL(sample->thread),
             time_cell(dump, rank->number, sample->ticks), INTEGER_CELL(sample_cpu_ns(sample)),
             text_cell(kinds[sample->kind]),
             CELL_IF(sample->kind == SAMPLE_MPI || sample->kind == SAMPLE_SYNC,
@@ -179,16 +184,18 @@ static void write_samples(struct dump *dump, struct rank *rank)
 
 const struct dump_table samples_table = {
     "samples",
-    "rank thread time_ns cpu_ns kind call function file line module stack blocked_ns action target",
-    write_samples, .traits = FITS_A_COPY};
+    "rank thread time_ns cpu_ns kind:text call:text function:text file:text line module:text "
+    "stack:text blocked_ns action:text target:text",
+    write_samples, .traits = FITS_A_COPY | BY_BOTH};
 
 static void write_members(struct dump *dump, struct rank *rank)
 {
     TABLE_EACH (const struct communicator_record, record, &rank->communicators)
-        CSV_ROW(dump->out, communicator_cell(record->identity), INTEGER_CELL(rank->number),
+        CSV_ROW(&dump->csv, communicator_cell(record->identity), INTEGER_CELL(rank->number),
                 INTEGER_CELL(record->rank), INTEGER_CELL(record->members), text_cell(record->name),
                 text_cell(record->made_by), communicator_cell(record->parent));
 }
 
 const struct dump_table members_table = {
-    "members", "comm rank rank_in_comm members name made_by parent", write_members};
+    "members", "comm:text rank rank_in_comm members name:text made_by:text parent:text",
+    write_members, .traits = BY_RANK};

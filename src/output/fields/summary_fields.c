@@ -312,7 +312,7 @@ static const struct field pair_fields[] = {
 
 #undef ROW
 #define ROW struct part_efficiency
-static const struct field executable_fields[] = {
+const struct field part_efficiency_fields[] = {
     EFFICIENCY_OF("Executable"),
     {0}};
 
@@ -323,7 +323,7 @@ static const struct field top_region_fields[] = {
 #undef ROW
 #define ROW struct efficiency_summary
 const struct field efficiency_fields[] = {
-    FACTORS(false), LIST(executables, executable_fields), LIST(regions, top_region_fields),
+    FACTORS(false), LIST(executables, part_efficiency_fields), LIST(regions, top_region_fields),
     {0}};
 
 #undef ROW

@@ -11,5 +11,7 @@ extern const struct field deadlock_fields[];   /* struct deadlock_summary */
 extern const struct field live_fields[];       /* struct live_summary */
 extern const struct field selection_fields[];  /* struct selection_summary */
 
+extern const struct field part_efficiency_fields[]; /* struct part_efficiency */
+
 /* The columns of the text for functions that are in order of their total time. */
 extern const struct field function_by_total_fields[];
