@@ -5,16 +5,18 @@ more steps. No run serves in two trials."""
 
 from __future__ import annotations
 
+import argparse
 import collections
 import itertools
 import json
 import os
 import statistics
 import subprocess
+import time
 from pathlib import Path
 from typing import Any, Sequence
 
-from common import Bench, Target, bench_for, judge, parser_for, print_table, require
+from common import Bench, Job, Target, bench_for, judge, parser_for, print_table, require
 
 SIDES = {"baseline": 1.0, "same": 1.0, "slower": 1.2}
 VERDICTS = ["pass", "undecided", "refused", "regression"]
@@ -31,11 +33,26 @@ run ${steps}
 """
 
 
-def make_trial(bench: Bench, folder: Path, ranks: int, steps: int) -> dict[str, list[Path]]:
+def busy_cpus() -> float:
+    """Over the next fifth of a second."""
+    def idle_s() -> float:
+        return int(Path("/proc/stat").read_text().split()[4]) / os.sysconf("SC_CLK_TCK")
+
+    start_s = idle_s()
+    time.sleep(0.2)
+    return (os.cpu_count() or 1) - (idle_s() - start_s) / 0.2
+
+
+def make_trial(bench: Bench, folder: Path, options: argparse.Namespace) -> dict[str, list[Path]]:
     """Returns the summaries of each side."""
-    jobs = bench.in_turns(SIDES, lambda side: bench.launch(
-        "mpiprof", ranks, "lmp", "-log", "none", "-in", bench.folder / "melt.lmp",
-        "-var", "steps", round(steps * SIDES[side])))
+    def launch(side: str) -> Job:
+        while options.when_idle and busy_cpus() > 0.3:
+            pass
+        return bench.launch("mpiprof", options.ranks, "lmp", "-log", "none", "-in",
+                            bench.folder / "melt.lmp", "-var", "steps",
+                            round(options.steps * SIDES[side]))
+
+    jobs = bench.in_turns(SIDES, launch)
     folder.mkdir(parents=True)
     paths = {side: [folder / f"{side}-{number}.json" for number in range(bench.rounds)]
              for side in SIDES}
@@ -63,6 +80,8 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=400, help="of LAMMPS, in the baseline")
     parser.add_argument("--threshold", default="10%")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the summaries")
+    parser.add_argument("--when-idle", action="store_true",
+                        help="start each job only once nothing else runs")
     options = parser.parse_args()
     require("lmp", "lammps")
     answers = collections.defaultdict(list)
@@ -72,8 +91,7 @@ def main() -> None:
     with bench_for(options) as bench:
         (bench.folder / "melt.lmp").write_text(MELT)
         for trial in range(options.trials):
-            paths = make_trial(bench, (options.keep or bench.folder) / f"trial-{trial}",
-                               options.ranks, options.steps)
+            paths = make_trial(bench, (options.keep or bench.folder) / f"trial-{trial}", options)
             loads.append(os.getloadavg()[0])
             for (runs, flags), side in itertools.product(gates, ["same", "slower"]):
                 answers[runs, flags, side].append(gate(

@@ -33,6 +33,7 @@ struct trait {
 
 struct traits {
     struct table table;
+    bool has_sites;
     int side;
 };
 
@@ -103,6 +104,8 @@ static void add_traits(struct traits *traits, const struct run_summary *summary)
             function->total_s >=
                 MIN_FUNCTION_SHARE * summary->run.wall_s * (double)summary->run.ranks)
             add_code(traits, function->code, "", program);
+    if (!traits->has_sites)
+        return;
     LIST_EACH (row, summary->sites)
         if (is_own_module(row->module))
             add_code(traits, row->site.code, row->site.call, program);
@@ -127,9 +130,10 @@ static double likeness(struct overlap overlap)
     return overlap.shared > 0 ? 2 * overlap.shared / (overlap.counts[0] + overlap.counts[1]) : 0;
 }
 
-bool programs_differ(const struct run_summary *one, const struct run_summary *other)
+static bool traits_differ(const struct run_summary *one, const struct run_summary *other,
+                          bool has_sites)
 {
-    struct traits traits = {TABLE_OF(struct trait, 1)};
+    struct traits traits = {TABLE_OF(struct trait, 1), has_sites};
     add_traits(&traits, one);
     traits.side = 1;
     add_traits(&traits, other);
@@ -149,6 +153,13 @@ bool programs_differ(const struct run_summary *one, const struct run_summary *ot
     if (fewer(named) > 0 && fewer(of[TRAIT_BARE_CALL]) == 0)
         return likeness(named) < MIN_RENAMED_LIKENESS;
     return likeness(of[TRAIT_STEM]) < 1 && likeness(of[TRAIT_BARE_CALL]) < 1;
+}
+
+/* A lone rank, or a build without MPI, passes most call sites by. */
+bool programs_differ(const struct run_summary *one, const struct run_summary *other)
+{
+    const bool one_is_serial = (one->run.ranks == 1) != (other->run.ranks == 1);
+    return traits_differ(one, other, true) && (!one_is_serial || traits_differ(one, other, false));
 }
 
 /* The findings know of the time without a core inside MPI too, but only a run with events has them

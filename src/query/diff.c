@@ -227,6 +227,8 @@ struct diff diff_runs(const struct comparison *given, struct arena *arena)
         .same_program =
             comparison->is_same_program ||
             !programs_differ(median_run(comparison, BEFORE), median_run(comparison, AFTER)),
+        .sample_s = fmax(sample_seconds(median_run(comparison, BEFORE)),
+                         sample_seconds(median_run(comparison, AFTER))),
         .differ = circumstances_of(comparison),
         .regions = list_of(comparison, add_regions, arena),
         .functions = list_of(comparison, add_functions, arena),

@@ -54,6 +54,7 @@ struct diff {
     struct judgement run_time; /* One of those. */
     enum verdict verdict;
     double scaling_efficiency;
+    double sample_s; /* On the side whose samples are coarser. */
     /* Functions, waits and causes are unknown unless all runs have measured them. */
     diff_list regions, functions, calls, waits, causes;
 };

@@ -107,15 +107,26 @@ double quantity_of(const struct run_summary *summary, enum quantity quantity, st
                                                          : sum;
 }
 
+static double sampled_seconds(const struct run_summary *summary)
+{
+    double seconds = 0;
+    LIST_EACH (row, summary->functions)
+        seconds += row->samples > 0 ? row->self_s : 0;
+    return seconds;
+}
+
+double sample_seconds(const struct run_summary *summary)
+{
+    double samples = 0;
+    LIST_EACH (row, summary->functions)
+        samples += (double)MAX(row->samples, 0);
+    return samples > 0 ? sampled_seconds(summary) / samples : 0;
+}
+
 /* The time outside MPI is measured, and each sample falls into the function or does not. */
 double sampling_variance(const struct run_summary *summary, double time_s)
 {
-    double samples = 0;
-    double sampled_s = 0;
-    LIST_EACH (row, summary->functions)
-        if (row->samples > 0) {
-            samples += (double)row->samples;
-            sampled_s += row->self_s / summary_readable_ranks(summary);
-        }
-    return samples > 0 ? time_s * fmax(sampled_s - time_s, 0) / samples : 0;
+    const double ranks = summary_readable_ranks(summary);
+    const double share = fmin(time_s * ranks / sampled_seconds(summary), 1);
+    return time_s * (1 - share) * sample_seconds(summary) / ranks;
 }

@@ -54,5 +54,8 @@ static inline double count_as_number(int64_t count)
 double quantity_of(const struct run_summary *summary, enum quantity quantity, struct run_part part,
                    bool *is_found);
 
+/* The time that one sample stands for, on average. Zero without any. */
+double sample_seconds(const struct run_summary *summary);
+
 /* The variance that sampling alone gives to a function's time, as a mean over ranks. */
 double sampling_variance(const struct run_summary *summary, double time_s);

@@ -48,6 +48,18 @@ TEST(a_program_stays_itself)
                 PROGRAM("lmp_serial", "liblammps.so.0 run -"));
 }
 
+TEST(a_serial_build_lacks_only_the_call_sites)
+{
+    const struct run_summary *parallel =
+        PROGRAM("mpi-heat", "mpi-heat solve -", "mpi-heat halo - MPI_Send",
+                "mpi-heat halo - MPI_Recv", "mpi-heat norm - MPI_Allreduce");
+    struct run_summary serial = *PROGRAM("heat", "heat solve -");
+    struct run_summary other = *PROGRAM("wave", "wave march -");
+    serial.run.ranks = other.run.ranks = 1;
+    assert_same(parallel, &serial);
+    assert_different(parallel, &other);
+}
+
 TEST(other_programs_differ)
 {
     assert_different(PROGRAM("a.out", "a.out solve /a/heat.c", "a.out main /a/heat.c MPI_Bcast"),
@@ -101,6 +113,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_stays_itself),
+        cmocka_unit_test(a_serial_build_lacks_only_the_call_sites),
         cmocka_unit_test(other_programs_differ),
         cmocka_unit_test(scripts_are_told_apart_by_their_own_code),
         cmocka_unit_test(cores_are_short_by_measurement_or_else_by_placement),

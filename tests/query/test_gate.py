@@ -134,6 +134,12 @@ def test_samples_alone_raise_no_alarm(diff):
     diff(summary(kernel=2), summary(kernel=3), "kernel=10%", status=3)
 
 
+def test_a_change_of_one_sample_is_not_listed(diff):
+    short = {"solve": 0.2, "wait": 0}
+    assert "kernel" not in diff(summary(kernel=0.1, **short), summary(kernel=0.105, **short)).text
+    assert "kernel" in diff(summary(kernel=0.1, **short), summary(kernel=0.11, **short)).text
+
+
 def test_the_later_of_two_thresholds_counts(diff):
     diff(summary(), summary(1.2), "5%", "time=25%")
 

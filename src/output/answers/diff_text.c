@@ -9,6 +9,7 @@
 #include "util/text.h"
 
 #define SHOWN_ROWS 8
+#define SHOWN_SAMPLES 2
 #define SHOWN_SHARE 0.001    /* Of the longer run. */
 #define TELLING_SHARE 0.02   /* A smaller change gets no sentence. */
 #define MIN_DISTINCTION 0.01 /* Of two times that would otherwise be shown twice. */
@@ -209,6 +210,7 @@ struct view {
     const char *title;
     diff_list list;
     enum measure shown, max;
+    bool is_sampled; /* A change of a sample or two is then chance. */
 };
 
 struct shown_row {
@@ -289,7 +291,9 @@ static void add_seconds(struct grid *grid, double seconds)
 
 static void write_times(const struct diff *diff, const struct view *view, struct prose *prose)
 {
-    SCOPED(array) rows = rows_to_show(view, SHOWN_SHARE * longer_run_s(diff));
+    SCOPED(array) rows =
+        rows_to_show(view, fmax(SHOWN_SHARE * longer_run_s(diff),
+                                view->is_sampled ? SHOWN_SAMPLES * diff->sample_s : 0));
     if (!rows.count)
         return;
     struct grid grid;
@@ -340,11 +344,11 @@ static void write_details(const struct diff *diff, struct prose *prose)
     const struct view times[] = {
         {"Region", diff->regions, MEASURE_TIME, MEASURE_MAX},
         {"Region (self)", diff->regions, MEASURE_SELF, MEASURES},
-        {"Function (self)", diff->functions, MEASURE_TIME, MEASURE_MAX},
-        {"Function (total)", diff->functions, MEASURE_TOTAL, MEASURE_TOTAL_MAX},
+        {"Function (self)", diff->functions, MEASURE_TIME, MEASURE_MAX, true},
+        {"Function (total)", diff->functions, MEASURE_TOTAL, MEASURE_TOTAL_MAX, true},
         {"MPI call", diff->calls, MEASURE_TIME, MEASURE_MAX},
         {"Kind of wait", diff->waits, MEASURE_TIME, MEASURES},
-        {"Cause of waiting", diff->causes, MEASURE_TIME, MEASURES},
+        {"Cause of waiting", diff->causes, MEASURE_TIME, MEASURES, true},
     };
     prose_gap(prose);
     write_efficiency(diff, prose);
