@@ -29,6 +29,7 @@ include src/output/common/common.am
 include src/output/fields/fields.am
 include src/output/report/report.am
 include src/output/answers/answers.am
+include src/output/scaling/scaling.am
 include src/output/csv/csv.am
 include src/output/export/export.am
 include src/output/page/page.am

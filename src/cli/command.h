@@ -30,7 +30,7 @@ struct command {
     const char *name, *usage, *purpose;
     int (*run)(char **operands); /* Once the options are filled in. Returns the exit status. */
     const char *details;
-    const char *examples[4];
+    const char *examples[5];
     const char *operands[3]; /* Their names, for messages. */
     struct option *options[MAX_OPTIONS];
     bool takes_rest;       /* Everything from the last operand on belongs to another program. */
@@ -42,7 +42,7 @@ struct command {
 
 extern const struct command run_command, report_command, view_command, doctor_command, dump_command,
     backtrace_command, whatif_command, diff_command, prune_command, export_command, merge_command,
-    top_command, status_command, tree_command, source_command;
+    top_command, status_command, tree_command, source_command, scale_command;
 
 /* Reads the words after the command's name, which end with NULL, and runs it. Exits after --help,
  * and after wrong usage. */

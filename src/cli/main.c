@@ -32,9 +32,10 @@
 #endif
 
 static const struct command *const commands[] = {
-    &run_command,    &report_command, &tree_command,   &source_command,    &view_command,
-    &doctor_command, &diff_command,   &whatif_command, &backtrace_command, &top_command,
-    &status_command, &dump_command,   &export_command, &prune_command,     &merge_command,
+    &run_command,    &report_command,    &tree_command,  &source_command,
+    &view_command,   &doctor_command,    &diff_command,  &scale_command,
+    &whatif_command, &backtrace_command, &top_command,   &status_command,
+    &dump_command,   &export_command,    &prune_command, &merge_command,
 };
 
 static void print_help(FILE *out)

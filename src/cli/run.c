@@ -151,7 +151,8 @@ const struct command run_command = {
     "Put it between the launcher and the program. When the job ends, a summary goes to standard "
     "error, and the run is left in a folder. Each option sets the variable that it names.",
     {"mpirun -n 2 mpiprof run ./app", "mpirun -n 4 mpiprof run --dir app.mpiprof ./app",
-     "mpirun -n 2 mpiprof run --start-after 10m --duration 30s ./app"},
+     "mpirun -n 2 mpiprof run --start-after 10m --duration 30s ./app",
+     "mpiprof run --serial ./app"},
     {"PROGRAM"},
     .takes_rest = true,
     .add_options = add_options,

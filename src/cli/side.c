@@ -39,7 +39,7 @@ static struct array runs_at(const char *path, struct pool *pool)
 
 static bool is_same_run(const struct run_summary *one, const struct run_summary *other)
 {
-    return one->run.wall_s == other->run.wall_s &&
+    return one->run.wall_s == other->run.wall_s && one->run.ranks == other->run.ranks &&
            strcmp(one->run.job_id, other->run.job_id) == 0 &&
            strcmp(one->run.started, other->run.started) == 0;
 }
@@ -77,7 +77,7 @@ static void add_run(side_runs *side, const char *path, unsigned needs, struct ar
     run->path = path;
     if (!stored_open(&run->stored, path, needs | OPEN_OR_SUMMARY))
         *error = run->stored.error;
-    else if (side->count)
+    else if (side->count && !(needs & SIDE_OF_ANY_JOBS))
         check_repeat(side->rows[0], run, error);
     if (error_is_set(error) || is_copy(side, run))
         stored_free(&run->stored);

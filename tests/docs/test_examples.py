@@ -27,6 +27,8 @@ STAND_INS = {
 
 # The runs that a page's transcripts are of: ranks, program and arguments.
 RUNS = {
+    "n2.mpiprof": (2, "relay.c", 8, 0.002),
+    "n4.mpiprof": (4, "relay.c", 8, 0.002),
     "shared.mpiprof": (2, "two_callers.c"),
     "relay.mpiprof": (3, "relay.c", 8, 0.002),
     "queues.mpiprof": (2, "queues.c", "sleep"),
@@ -91,7 +93,7 @@ def run_in_order(site, app, folder, commands):
     for line, output in zip(commands, outputs):
         assert "@refused" not in output or " was short of cores. " in output, (line, output)
         if re.match(r"mpirun |srun ", line):
-            assert re.search(r"^mpiprof: .*(ranks on|is recorded)", output, re.M), (line, output)
+            assert re.search(r"^mpiprof: .*(ranks? on|is recorded)", output, re.M), (line, output)
     return outputs
 
 

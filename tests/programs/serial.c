@@ -23,6 +23,8 @@ void *malloc(size_t size)
 }
 #endif
 
+#define SAMPLED_S 0.35 /* On crowded cores, a tenth of a second may pass between samples. */
+
 static volatile double sink;
 static volatile int is_torn_down;
 
@@ -138,13 +140,13 @@ int main(int count, char **words)
         for (int i = 0; i < 3; i++)
             MPI_Sendrecv_replace(&is_open, 1, MPI_INT, 0, 0, 0, 0, MPI_COMM_SELF,
                                  MPI_STATUS_IGNORE);
-        solve(0.05);
+        solve(SAMPLED_S);
         MPI_Finalize();
         return 0;
     }
 #endif
 #pragma omp parallel
-    solve(IS("long_then_exec") ? 1.1 : 0.1);
+    solve(IS("long_then_exec") ? 1.1 : SAMPLED_S);
     printf("first descriptor %d\n", first);
     fflush(stdout);
     if (IS("long_then_exec"))
