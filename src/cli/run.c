@@ -127,6 +127,7 @@ static int run(char **arguments)
     }
     struct path here; /* A script may change its folder before it starts the program. */
     setenv(START_VARIABLE, getcwd(here.text, sizeof here.text) ? here.text : "", true);
+    unsetenv(CHOSEN_VARIABLE);
     offer_python_module();
     if (preload(&error) == 0) {
         struct path found;

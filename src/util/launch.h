@@ -14,6 +14,9 @@
 /* `mpiprof run` sets this to the path by which it starts the program. */
 #define PROGRAM_VARIABLE "_MPIPROF_PROGRAM"
 
+/* A process that has a serial run sets this to "PID KEY FOLDER", and `mpiprof run` unsets it. */
+#define CHOSEN_VARIABLE "_MPIPROF_CHOSEN"
+
 /* Empty if it is not set. */
 const char *variable(const char *name);
 

@@ -145,6 +145,13 @@ def test_a_python_script_has_its_functions(site, tmp_path):
     assert run.rows("functions")["solve"]["total_s"] > 0
 
 
+@pytest.mark.unsanitized
+def test_a_child_that_asks_for_a_run_gets_one(site, program, tmp_path):
+    child = [str(site.mpiprof), "run", "--dir", "child", str(program), "return"]
+    profile(site, tmp_path, sys.executable, "-c", f"import subprocess; subprocess.run({child})")
+    assert runs_in(tmp_path) == ["child", "run"]
+
+
 def test_a_program_that_only_asks_whether_mpi_is_open(site, with_mpi, tmp_path):
     run = profile(site, tmp_path, with_mpi, "return")
     assert_profiled(run)
@@ -155,6 +162,7 @@ def test_a_lone_program_that_opens_mpi_after_all_has_its_calls(site, with_mpi, t
     run = site.profile(tmp_path, 1, "--serial", with_mpi, "mpi")
     assert_profiled(run)
     assert run.counts()["MPI_Sendrecv_replace"] == run.summary["messages"]["linked"] == 3
+    assert len(run.dump("pauses")) == 1 and not run.summary["ranks"][0]["ends_paused"]
     assert run.warnings("MPI_Init after all") and runs_in(tmp_path) == ["run"]
 
 

@@ -138,6 +138,14 @@ def test_blocked_time_goes_to_its_function(study):
         ("function", "dump"): 4 / 16, ("wait", "dump"): 3 / 16, ("function", "[off-CPU]"): 1 / 16})
 
 
+def test_a_stripped_library_is_one_part(study):
+    runs = [summary(1, 8, {"fft": 6, "work": 2}),
+            summary(2, 5, {"libfft.so+0x40": 7, "fft": 1, "work": 2})]
+    for row in runs[0]["functions"][:1] + runs[1]["functions"][:2]:
+        row["library"] = "libfft"
+    assert losses(study(runs)) == pytest.approx({("function", "libfft"): 0.2})
+
+
 def test_runs_are_compared_by_what_all_of_them_have(study):
     answer = study([{**SMALL, "blame": None, "functions": [], "regions": []},
                     {**LARGE, "regions": []}])

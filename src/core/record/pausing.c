@@ -46,14 +46,16 @@ void pausing_start(const struct settings *settings, uint64_t start_ticks)
     stream_put_record(&window_layout, &window);
 }
 
-void pausing_set(bool paused)
+bool pausing_set(bool paused)
 {
     SHIELD;
     HOLD(&lock);
+    const bool was_paused = wanted_paused;
     asked = true;
     wanted_paused = paused;
     if (started && is_recording())
         apply(clock_ticks() + paused); /* The latest event may have this very tick. */
+    return was_paused;
 }
 
 void pausing_note_caller(void)

@@ -12,7 +12,7 @@ extern struct pauses own_pauses;
 void pausing_start(const struct settings *settings, uint64_t start_ticks);
 
 /* Also before the recording. */
-void pausing_set(bool paused);
+bool pausing_set(bool paused); /* Returns what it was. */
 
 /* Says that the calling thread makes MPI calls. */
 void pausing_note_caller(void);

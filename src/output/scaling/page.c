@@ -16,7 +16,7 @@ static const char style[] =
     "h1{font-size:20px}h2{margin:0 0 6px;font-size:14px}p{margin:6px 0}\n"
     ".warning{padding-left:10px;border-left:3px solid #d55e00}\n"
     "main{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(440px,100%),1fr));"
-    "gap:14px;margin-top:14px}section{align-self:start}\n"
+    "gap:14px;margin-top:14px}section{align-self:start}.wide{grid-column:1/-1}\n"
     "header,figure,section{margin:0;padding:12px 16px;border:1px solid var(--line);"
     "border-radius:8px;background:var(--paper)}section{overflow-x:auto}\n"
     "table{width:100%;border-collapse:collapse}th{color:var(--faint);font-weight:600;"
@@ -49,7 +49,7 @@ static void put_table(study_table *table, const struct study *study, struct aren
     struct grid grid;
     if (!table(&grid, study, arena))
         return;
-    buffer_format(out, "<section><table>\n");
+    buffer_format(out, "<section%s><table>\n", grid.text_columns > 1 ? " class=\"wide\"" : "");
     for (size_t i = 0; i < grid.cells.count; i++) {
         const size_t column = i % grid.columns;
         buffer_format(out, "%s", column ? "" : "<tr>");

@@ -83,8 +83,7 @@ static bool table_of_factors(struct grid *grid, const struct study *study, struc
     const size_t count = MIN(study->sizes.count, MAX_FACTOR_COLUMNS);
     const struct study_size *shown[MAX_FACTOR_COLUMNS];
     grid_open(grid, 1 + count, 1);
-    grid_cell(grid, "POP factors (%%), by %ss",
-              strcmp(study->unit, "core") == 0 ? "ranks x thread" : study->unit);
+    grid_cell(grid, "POP factors (%%), by %ss", unit_label(study));
     for (size_t i = 0; i < count; i++) {
         shown[i] = &study->sizes.rows[i * (study->sizes.count - 1) / MAX(count - 1, 1)];
         grid_cell(grid, "%s", size_label(study, shown[i], arena));

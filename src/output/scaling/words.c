@@ -55,6 +55,17 @@ const char *size_label(const struct study *study, const struct study_size *size,
                : arena_text(arena, figure_count((double)size->size).text);
 }
 
+const char *unit_label(const struct study *study)
+{
+    return strcmp(study->unit, "core") == 0 ? "ranks x thread" : study->unit;
+}
+
+/* What comes before an item of a list. */
+static const char *separator(size_t index, size_t count, const char *lead, const char *last)
+{
+    return !index ? lead : index + 1 < count ? ", " : last;
+}
+
 static void say_amount(struct writer *writer, double size)
 {
     put_count(&writer->text, (int64_t)size, writer->study->unit);
@@ -192,15 +203,20 @@ static void say_fastest(struct writer *writer)
 
 static void warn_of_cores(struct writer *writer)
 {
+    const struct study *study = writer->study;
     size_t count = 0;
-    LIST_EACH (size, writer->study->sizes) {
-        if (!size->is_short_of_cores)
-            continue;
-        SAY("%s", count++ ? ", and on " : "The job was short of cores on ");
-        say_size(writer, size);
-    }
+    size_t said = 0;
+    LIST_EACH (size, study->sizes)
+        count += size->is_short_of_cores;
+    LIST_EACH (size, study->sizes)
+        if (size->is_short_of_cores)
+            SAY("%s%s", separator(said++, count, "The job was short of cores on ", " and "),
+                size_label(study, size, writer->arena));
     if (count)
-        SAY(". Such times show the limit of the machine, and not how the program scales.");
+        SAY(" %s%s. Such times show the limit of the machine, and not how the program scales.",
+            unit_label(study),
+            count > 1 || study->sizes.rows->size > 1 || !study->sizes.rows->is_short_of_cores ? "s"
+                                                                                              : "");
 }
 
 static void warn_of_noise(struct writer *writer)
@@ -222,11 +238,6 @@ static void add_warnings(struct writer *writer, text_list *list)
     warn_of_cores(writer);
     end_paragraph(writer, list);
     warn_of_noise(writer);
-    end_paragraph(writer, list);
-    if (study->with_start_up)
-        SAY("The time of %s includes MPI_Init, since it was recorded with --serial. Record it "
-            "without.",
-            study->with_start_up);
     end_paragraph(writer, list);
     if (!study->detail.has_functions)
         SAY("Some runs have no samples, so all functions count as " NAME_UNSAMPLED ".");
@@ -277,7 +288,7 @@ static void say_limits(struct writer *writer)
             MAX_REACH);
         return;
     }
-    SAY("Beyond about ");
+    SAY("Beyond %s", forecast->stops_paying_at > (double)study->sizes.rows->size ? "about " : "");
     say_amount(writer, forecast->stops_paying_at);
     SAY(", more %ss stop paying: twice as many would save under %.0f%% of the time%s.", study->unit,
         100 * MIN_DOUBLING_GAIN, study->is_weak ? " for each unit of work" : "");
@@ -293,13 +304,14 @@ static void say_check(struct writer *writer)
     const struct forecast *forecast = &writer->study->forecast;
     SAY("Fitted without one size at a time, the models miss that size by at most %s%%.",
         figure_percent(forecast->check.miss).text);
-    LIST_EACH (part, forecast->failed) {
-        const size_t place = (size_t)(part - forecast->failed.rows);
-        SAY("%s%s",
-            !place                               ? " This check leaves no model for "
-            : place + 1 < forecast->failed.count ? ", "
-                                                 : " or ",
-            part_label(part->kind, part->name, writer->arena));
+    const size_t failed = forecast->failed.count;
+    for (size_t i = 0; i < MIN(failed, MAX_NAMED); i++) {
+        const struct series *part = &forecast->failed.rows[i];
+        SAY("%s", separator(i, MIN(failed, MAX_NAMED), " This check leaves no model for ", " or "));
+        if (i + 1 == MAX_NAMED && failed > MAX_NAMED)
+            SAY("%zu more parts", failed - i);
+        else
+            SAY("%s", part_label(part->kind, part->name, writer->arena));
     }
     SAY("%s", forecast->failed.count ? "." : "");
     LIST_EACH (model, forecast->models)

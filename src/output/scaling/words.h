@@ -19,3 +19,6 @@ const char *part_label(const char *kind, const char *name, struct arena *arena);
 /* "1,024", or where both ranks and threads vary, "16x4". */
 const char *size_label(const struct study *study, const struct study_size *size,
                        struct arena *arena);
+
+/* What that counts, before the s of its plural. */
+const char *unit_label(const struct study *study);

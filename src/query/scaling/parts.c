@@ -11,6 +11,7 @@
 
 #define NAME_IDLE "[idle threads]"
 #define MAX_UNSAMPLED_SHARE 0.5
+#define MIN_UNNAMED_SHARE 0.01
 #define MIN_SECONDS 1e-13 /* Less is an error of rounding. */
 
 struct entry {
@@ -18,8 +19,13 @@ struct entry {
     struct part part;
 };
 
+struct alias {
+    uint64_t key;
+    const char *library;
+};
+
 struct division {
-    struct table entries;
+    struct table entries, aliases;
     struct arena *arena;
     size_t run, runs;
     double divided_s; /* Of this run. */
@@ -73,10 +79,34 @@ struct detail common_detail(const struct run_summary *const *runs, size_t count)
     return detail;
 }
 
+/* The unnamed code of a stripped library goes by an exported function in one run and by its offset
+ * in the next, as the stacks allow. So all functions of such a library are one part. */
+static struct table find_aliases(const struct run_summary *const *runs, size_t count)
+{
+    SCOPED(table) stripped = TABLE_OF(uint64_t, 1);
+    struct table aliases = TABLE_OF(struct alias, 1);
+    for (size_t i = 0; i < count; i++) {
+        const double least_s =
+            MIN_UNNAMED_SHARE * (double)run_cores(runs[i]) * run_seconds(runs[i]);
+        LIST_EACH (row, runs[i]->functions)
+            if (row->library && row->self_s >= least_s && strstr(row->code.function, "+0x"))
+                table_get(&stripped, &(uint64_t){hash_text(0, row->library)});
+    }
+    for (size_t i = 0; i < count; i++)
+        LIST_EACH (row, runs[i]->functions)
+            if (row->library && table_find(&stripped, &(uint64_t){hash_text(0, row->library)}))
+                table_put(&aliases,
+                          &(struct alias){hash_text(0, row->code.function), row->library});
+    return aliases;
+}
+
 static void add(struct division *work, const char *kind, const char *name, double seconds)
 {
     if (!is_known(seconds) || fabs(seconds) < MIN_SECONDS)
         return;
+    const struct alias *alias = table_find(&work->aliases, &(uint64_t){hash_text(0, name)});
+    if (alias && text_is_any(kind, WORDS(PART_FUNCTION, PART_WAIT)))
+        name = alias->library;
     struct entry *entry =
         table_get(&work->entries, &(uint64_t){hash_text(hash_text(0, kind), name)});
     if (entry && !entry->part.seconds)
@@ -229,7 +259,8 @@ static void divide(struct division *work, const struct run_summary *summary, str
 part_list parts_of_runs(const struct run_summary *const *runs, size_t count, struct detail detail,
                         struct arena *arena)
 {
-    struct division work = {TABLE_OF(struct entry, 1), arena, .runs = count};
+    struct division work = {TABLE_OF(struct entry, 1), find_aliases(runs, count), arena,
+                            .runs = count};
     for (; work.run < count; work.run++)
         divide(&work, runs[work.run], detail);
     part_list parts;
@@ -238,5 +269,6 @@ part_list parts_of_runs(const struct run_summary *const *runs, size_t count, str
         if (entry->part.seconds)
             LIST_ADD(arena, parts, entry->part);
     table_free(&work.entries);
+    table_free(&work.aliases);
     return parts;
 }

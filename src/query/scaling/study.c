@@ -120,8 +120,6 @@ static void add_size(struct work *work, struct group group)
         LIST_ADD(work->arena, size.paths, entries[i].input.path);
         study->has_pauses |= summary_paused_share(summary) > 0;
         study->has_estimates |= summary->estimate.known;
-        if (summary_is_serial(summary) && summary->communicators.count)
-            study->with_start_up = entries[i].input.path;
     }
     LIST_ADD(work->arena, study->sizes, size);
 }

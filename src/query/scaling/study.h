@@ -62,7 +62,6 @@ struct study {
 
     /* What limits the comparison. */
     bool has_pauses, has_estimates;
-    const char *with_start_up; /* The path of a run whose time includes MPI_Init. */
 };
 
 /* Fails for runs that cannot be compared. The study points into the inputs and the arena. */

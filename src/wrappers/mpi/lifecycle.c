@@ -60,6 +60,8 @@ static void prepare_for_mpi(void)
         unrecorded_note_opening();
         settings_read(&life.settings, &life.complaints);
         life.before_init_ns = recording_begin_process(&life.settings);
+    } else if (life.is_serial) {
+        serial_await_mpi();
     } else if (serial == SERIAL_FORKED) {
         complain("a child of the serial program opens MPI, and runs unprofiled. To profile it, "
                  "leave out --serial.");

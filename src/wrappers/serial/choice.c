@@ -10,9 +10,6 @@
 #include "util/text.h"
 #include "util/timing.h"
 
-/* "PID KEY FOLDER" of the process that was chosen last. */
-#define CHOSEN_VARIABLE "_MPIPROF_CHOSEN"
-
 #define MAX_LAUNCHER_CPU_NS NS_PER_S
 #define MATHEMATICS "libm.so"
 

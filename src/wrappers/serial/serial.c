@@ -9,9 +9,11 @@
 #include "core/job/failure.h"
 #include "core/job/scheduler.h"
 #include "core/life/flush_thread.h"
+#include "core/loader/checker.h"
 #include "core/process/clock.h"
 #include "core/process/machine.h"
 #include "core/process/task_status.h"
+#include "core/record/pausing.h"
 #include "core/sample/sampler.h"
 #include "core/sample/signal_stack.h"
 #include "core/sample/thread_hook.h"
@@ -30,7 +32,7 @@
 static struct {
     pid_t process; /* Zero unless a run was started. */
     pid_t ender;   /* The thread that ends it. */
-    bool has_ended, has_mpi, may_print;
+    bool has_ended, has_mpi, may_print, was_paused;
     int64_t started_ns;
     struct settings settings;
     struct buffer complaints;
@@ -91,7 +93,7 @@ static void end_run(struct life_call finalize)
     pid_t first = 0;
     if (__atomic_compare_exchange_n(&serial.ender, &first, system_thread_id(), false,
                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
-        char *stack = stack_map(ENDING_STACK_BYTES);
+        char *stack = checker_name() ? NULL : stack_map(ENDING_STACK_BYTES);
         if (stack)
             call_on_stack(stack + ENDING_STACK_BYTES, finish, &finalize);
         else
@@ -242,6 +244,11 @@ void serial_offer_calls(struct call_catalog catalog)
         recording_define_calls(catalog);
 }
 
+void serial_await_mpi(void)
+{
+    serial.was_paused = pausing_set(true);
+}
+
 bool serial_join_mpi(uint32_t ranks, const struct life_call *call)
 {
     if (ranks != 1) {
@@ -254,8 +261,9 @@ bool serial_join_mpi(uint32_t ranks, const struct life_call *call)
     PUBLISH(serial.has_mpi, true);
     reentry_filter_start(serial.catalog);
     recording_add_life_call(call, clock_ticks());
-    stream_put_note("the program called MPI_Init after all. With --serial, the run includes that "
-                    "call and the time before it.");
+    pausing_set(serial.was_paused);
+    stream_put_note("the program called MPI_Init after all. That call counts as a pause, and the "
+                    "run includes the time before it.");
     return true;
 }
 

@@ -29,7 +29,10 @@ enum serial_state {
 /* A process records only once, so MPI can begin a run of its own only in the first state. */
 enum serial_state serial_state(void) OFFERED(serial_state);
 
-/* The program has opened MPI after all. If it is the only rank, the run goes on until
+/* The program begins to open MPI after all. That is no part of any run, so it is a pause. */
+void serial_await_mpi(void) OFFERED(serial_await_mpi);
+
+/* MPI is open. If it is the only rank, the run goes on until
  * serial_finalize. Otherwise the run ends here with a complaint, and the answer is false. */
 bool serial_join_mpi(uint32_t ranks, const struct life_call *call) OFFERED(serial_join_mpi);
 void serial_finalize(const struct life_call *finalize) OFFERED(serial_finalize);
