@@ -92,6 +92,14 @@ def test_weak_scaling_by_hand(study):
     assert "b takes 2.0 times as long and costs 20 points" in answer["sentences"][0]
 
 
+@pytest.mark.parametrize("time_s, options, advice", [
+    (8, [], "give --weak"), (1, ["--weak"], "leave out --weak"), (8, ["--weak"], ""), (3, [], "")])
+def test_the_other_kind_of_scaling_is_suggested(study, time_s, options, advice):
+    runs = [summary(n, s, efficiency={"parallel": 1}) for n, s in [(1, 8), (8, time_s)]]
+    warnings = study(runs, *options)["warnings"]
+    assert len(warnings) == bool(advice) and advice in "".join(warnings)
+
+
 def test_threads_count_as_ranks_do(study):
     construct = {"construct": "omp for", "function": "f", "file": "/a/f.c", "line": 7,
                  "total_s": 5, "wait_s": 4}

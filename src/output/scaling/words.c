@@ -13,6 +13,7 @@
 #define SAME_TIME 1.12      /* Times within this factor are called equal. */
 #define NEW_TIME 20         /* And one that grows by this had hardly been there. */
 #define HARDLY 0.15         /* A speed-up that is this power of the ideal one. */
+#define SAME_WORK 0.2       /* The same, for the work of a core. */
 #define MAX_SPREAD 0.1      /* Of the repeats of one size. */
 #define TESTED_REACH 4
 
@@ -232,10 +233,27 @@ static void warn_of_noise(struct writer *writer)
     SAY(" differ by %.0f%% of their time, so smaller differences may be noise.", 100 * spread);
 }
 
+/* Whether the work of a core is as the other kind of scaling would have it. */
+static void warn_of_kind(struct writer *writer)
+{
+    const struct study *study = writer->study;
+    const struct study_size *largest = study_largest(study);
+    const double growth = (double)largest->cores / (double)study->sizes.rows->cores;
+    const double under_other = largest->computation * (study->is_weak ? 1 / growth : growth);
+    if (growth < 2 || !(fabs(log(under_other)) < SAME_WORK * log(growth)))
+        return;
+    SAY("%s", study->is_weak ? "Each core has less to do in the larger runs. If all solve the same "
+                               "problem, leave out --weak."
+                             : "Each core has about as much to do at all sizes. If the problem "
+                               "grows with the cores, give --weak.");
+}
+
 static void add_warnings(struct writer *writer, text_list *list)
 {
     const struct study *study = writer->study;
     warn_of_cores(writer);
+    end_paragraph(writer, list);
+    warn_of_kind(writer);
     end_paragraph(writer, list);
     warn_of_noise(writer);
     end_paragraph(writer, list);
