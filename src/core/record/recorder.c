@@ -13,7 +13,7 @@
 
 #define LONG_CALL_NS (50 * NS_PER_US) /* A stack costs a few percent of this at most. */
 #define QUICK_EVENT_NS 1000
-#define FEW_SIGNATURES 64
+#define FEW_SIGNATURES 255 /* Each index then takes one byte. */
 #define TRIAL_CALLS 128
 #define TRIALS 8
 
@@ -94,11 +94,12 @@ void recorder_start(struct recorder *recorder, uint32_t thread)
 }
 
 /* Entropy coding takes a few nanoseconds an event, which only the quickest calls cannot afford.
- * With few signatures, an event takes about two bytes without it. */
+ * A chunk that a pause has blanked has nothing to code. */
 static bool needs_quick_encoding(const struct recorder *recorder, const struct chunk *chunk)
 {
     const uint32_t count = chunk->row_count;
-    return count >= EVENTS_PER_CHUNK / 2 && chunk->signature_count <= FEW_SIGNATURES &&
+    return chunk != recorder->blanked && count >= EVENTS_PER_CHUNK / 2 &&
+           chunk->signature_count <= FEW_SIGNATURES &&
            chunk->rows[count - 1].enter_ticks - chunk->rows[0].enter_ticks <
                recorder_ticks_in(recorder, (int64_t)QUICK_EVENT_NS * count);
 }

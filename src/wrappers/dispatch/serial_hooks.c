@@ -2,6 +2,7 @@
  * a constructor, since the run needs those to have run. */
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/loader/dynamic.h"
 #include "core/process/state.h"
