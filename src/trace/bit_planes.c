@@ -42,6 +42,11 @@ size_t planes_max_bytes(size_t count)
     return (count / GROUP + 1) * BYTES_IN_WORD * (HEADER_BYTES + GROUP);
 }
 
+size_t planes_max_count(size_t size)
+{
+    return size / BYTES_IN_WORD / HEADER_BYTES * GROUP;
+}
+
 HOT uint8_t *pack_bytes(const union bytes *bytes, uint8_t *out)
 {
     uint8_t least = UINT8_MAX;

@@ -9,6 +9,7 @@
 #include "util/buffer.h"
 
 size_t planes_max_bytes(size_t count);
+size_t planes_max_count(size_t size);
 
 /* Returns the end of what it wrote. */
 uint8_t *planes_pack(const uint32_t *words, size_t count, size_t period, uint8_t *out);

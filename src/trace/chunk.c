@@ -240,6 +240,14 @@ bool chunk_encode(struct chunk_encoder *encoder, const struct chunk *chunk, stru
     return block_pack(&encoder->packer, block, encoder->columns, CHUNK_COLUMNS, out);
 }
 
+/* Thinning makes no bit planes. */
+uint32_t chunk_most_rows(const struct block *block)
+{
+    return (uint32_t)MIN(block->kind == BLOCK_THINNED ? block->raw_bytes / FIELDS
+                                                      : planes_max_count(block->raw_bytes),
+                         CHUNK_ROWS);
+}
+
 static bool decode_table(struct cursor in, uint32_t thread, struct chunk *chunk)
 {
     uint64_t first_index = cursor_varint(&in);

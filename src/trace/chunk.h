@@ -71,6 +71,9 @@ void chunk_encoder_free(struct chunk_encoder *encoder);
 bool chunk_encode(struct chunk_encoder *encoder, const struct chunk *chunk, struct anchor anchor,
                   struct buffer *out);
 
+/* A bound on the rows of a stored chunk. It is close for one that is full or thinned. */
+uint32_t chunk_most_rows(const struct block *block);
+
 /* False if the payload is no sound chunk. `scratch` is working memory. */
 bool chunk_decode(const struct block *block, struct cursor payload, struct buffer *scratch,
                   struct chunk *chunk);

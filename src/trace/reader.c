@@ -28,6 +28,7 @@ struct reader {
     uint64_t whole_bytes; /* A block that begins later may have been cut by the rank's end. */
     struct buffer recovered;
     uint64_t payload_offset, next_offset;
+    uint32_t most_events;
     uint64_t last_offset; /* Of a block that is wanted. */
     bool borrows_file, narrowed;
     bool resumed; /* Its threads' chunks may start with any. */
@@ -296,6 +297,7 @@ static bool is_next_chunk(struct reader *reader)
     struct thread_progress *progress =
         table_get(&reader->threads, &(uint64_t){reader->block.thread});
     const bool is_thinned = reader->block.kind == BLOCK_THINNED;
+    reader->most_events = chunk_most_rows(&reader->block);
     reader->block.kind = BLOCK_EVENTS;
     if (progress && (is_thinned ? progress->next_sequence != NO_MORE_CHUNKS
                                 : reader->resumed && !progress->next_sequence))
@@ -357,6 +359,11 @@ struct cursor reader_payload(struct reader *reader)
         return cursor_over(&reader->payload);
     note_damage(reader, "is damaged");
     return (struct cursor){.failed = true};
+}
+
+uint32_t reader_most_events(const struct reader *reader)
+{
+    return reader->block.kind == BLOCK_EVENTS ? reader->most_events : 0;
 }
 
 const struct chunk *reader_chunk(struct reader *reader)

@@ -60,6 +60,9 @@ uint64_t reader_next_offset(const struct reader *reader);
 /* Reads bytes of the stream's file, which may have grown since it was opened. */
 int reader_read_bytes(const struct reader *reader, void *data, size_t size, uint64_t offset);
 
+/* A bound on the events of the present block, from its header alone. */
+uint32_t reader_most_events(const struct reader *reader);
+
 /* Offsets below this mean nothing once the stream has been thinned again. Zero if it never was. */
 uint64_t reader_thinned_end(const struct reader *reader);
 

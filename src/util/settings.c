@@ -18,7 +18,8 @@
 
 /* For each second of the analysis. A stream is thinned at five eighths of that, which one core
  * reads in about a third of a second. */
-#define READABLE_BYTES (160U << 20)
+#define READABLE_EVENTS (80U << 20) /* In a second. */
+#define MAX_EVENT_BYTES 2.0         /* Larger events take longer to read. */
 
 #define PREFIX "MPIPROF_"
 #define MAX_SAMPLE_HZ 10000
@@ -232,12 +233,14 @@ int64_t merge_timeout_ns(uint64_t setting_ns, int64_t run_ns)
                : MIN(MAX(run_ns / 100, MIN_AUTO_TIMEOUT_NS), MAX_AUTO_TIMEOUT_NS);
 }
 
-uint64_t settings_stream_bytes(const struct settings *settings, uint32_t ranks, int64_t run_ns)
+uint64_t settings_stream_bytes(const struct settings *settings, uint32_t ranks, int64_t run_ns,
+                               double event_bytes)
 {
     const uint64_t share_bytes = settings->max_size_bytes / ranks;
     if (!settings->merge || settings->max_size_bytes > DEFAULT_MAX_SIZE_BYTES)
         return share_bytes;
     const int64_t ns =
         MAX(merge_timeout_ns(settings->merge_timeout_ns, run_ns), MIN_AUTO_TIMEOUT_NS);
-    return MIN(share_bytes, (uint64_t)(ns / NS_PER_S) * READABLE_BYTES);
+    return MIN(share_bytes, (uint64_t)(ns / NS_PER_S) *
+                                (uint64_t)(READABLE_EVENTS * MIN(event_bytes, MAX_EVENT_BYTES)));
 }

@@ -67,5 +67,7 @@ void settings_read(struct settings *settings, struct buffer *complaints);
 int64_t merge_timeout_ns(uint64_t setting_ns, int64_t run_ns);
 
 /* How large a rank's stream may be by then. Unless the cap was raised or the merge is off, that is
- * no more than the analysis could read, and so choose its slices from. */
-uint64_t settings_stream_bytes(const struct settings *settings, uint32_t ranks, int64_t run_ns);
+ * no more than the analysis could read, and so choose its slices from. `event_bytes` is the mean
+ * size of a stored event. */
+uint64_t settings_stream_bytes(const struct settings *settings, uint32_t ranks, int64_t run_ns,
+                               double event_bytes);

@@ -267,6 +267,24 @@ TEST(a_lone_stall_is_kept_where_there_is_no_room_for_long_events)
     }
 }
 
+TEST(events_count_against_the_analysis_however_few_bytes_they_take)
+{
+    enum {
+        EVENTS = 200000,
+        SCRATCH_BYTES_PER_EVENT = 12
+    };
+    struct scene scene = {built_create(1)};
+    scene.built->ranks->encoder.prefers_speed = true;
+    scene.built->ranks->rows_per_chunk = CHUNK_ROWS;
+    for (uint64_t i = 0; i < EVENTS; i++)
+        call(&scene, 0, CALL_BARRIER, PEER_NONE, 100 * i, 100 * i + 50);
+    built_finalize(scene.built, 0);
+    scene.built->run.max_scratch_bytes = (uint64_t)SCRATCH_BYTES_PER_EVENT * EVENTS / 2;
+    scene_open(&scene);
+    assert_true(scene.merged.summary->estimate.has_more);
+    scene_close(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -275,6 +293,7 @@ int main(void)
         cmocka_unit_test(the_tables_of_a_random_run_lose_rows_and_change_none),
         cmocka_unit_test(regions_and_iterations_are_known_after_a_skip),
         cmocka_unit_test(a_lone_stall_is_kept_where_there_is_no_room_for_long_events),
+        cmocka_unit_test(events_count_against_the_analysis_however_few_bytes_they_take),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -86,7 +86,7 @@ TEST(an_unknown_name_is_named)
 
 static uint64_t stream_mib(struct reading read, uint32_t ranks, int64_t run_s)
 {
-    return settings_stream_bytes(&read.settings, ranks, run_s * NS_PER_S) >> 20;
+    return settings_stream_bytes(&read.settings, ranks, run_s * NS_PER_S, 30) >> 20;
 }
 
 TEST(a_stream_is_no_larger_than_its_share_or_than_the_analysis_can_read)
@@ -99,6 +99,8 @@ TEST(a_stream_is_no_larger_than_its_share_or_than_the_analysis_can_read)
     assert_int_equal(stream_mib(READ("MPIPROF_MERGE_TIMEOUT=unlimited"), 2, 10), 8192);
     assert_int_equal(stream_mib(READ("MPIPROF_MERGE=off"), 2, 10), 8192);
     assert_int_equal(stream_mib(READ("MPIPROF_MAX_SIZE=17G"), 2, 10), 17 * 512);
+    const struct reading usual = READ("HOME=/");
+    assert_int_equal(settings_stream_bytes(&usual.settings, 2, 0, 0.5) >> 20, 5 * 40);
 }
 
 int main(void)

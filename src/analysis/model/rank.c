@@ -250,7 +250,7 @@ int rank_read_records(struct rank *rank, const struct run *run, struct error *er
     for (const struct block *block; (block = reader_next(reader));) {
         add_anchor(&rank->anchors, block->anchor);
         rank->several_threads |= block->kind == BLOCK_EVENTS && block->thread != 0;
-        rank->event_bytes += block->kind == BLOCK_EVENTS ? block->raw_bytes : 0;
+        rank->most_events += reader_most_events(reader);
         if (block->kind == BLOCK_RECORDS)
             rank_add_records(rank, reader_payload(reader));
     }

@@ -101,7 +101,7 @@ struct rank {
     const char *damage; /* See reader_damage. */
 
     struct thinning_record thinning; /* Of its stream. */
-    uint64_t event_bytes;            /* Of all its chunks, uncompressed. */
+    uint64_t most_events;            /* In all its stored chunks. */
     struct pauses pauses;
     bool windowed; /* It had a trace window. If that ended before the rank did, it is `limited` too.
                     */

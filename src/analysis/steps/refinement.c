@@ -7,7 +7,6 @@
 
 #define SLOW_NS_PER_EVENT 300.0 /* Twice what the analysis takes where every other call waits. */
 #define SCRATCH_BYTES_PER_EVENT 12
-#define MIN_BYTES_PER_EVENT 3 /* In a chunk, before it is compressed. */
 #define FIRST_PART (1.0 / 16) /* Of the time, and of the events. */
 #define USED_PART 0.7         /* Of the time that is left, since the next round may be slower. */
 
@@ -26,8 +25,8 @@ void refinement_add_rank(struct refinement *refinement, const struct rank *rank)
     uint64_t events = 0;
     TABLE_EACH (const struct thread_facts, thread, &rank->threads)
         events += thread->total.events;
-    refinement->events += rank->event_bytes ? events : 0;
-    refinement->stored_events += MIN(events, rank->event_bytes / MIN_BYTES_PER_EVENT);
+    refinement->events += rank->most_events ? events : 0;
+    refinement->stored_events += MIN(events, rank->most_events);
     refinement->run_ns =
         MAX(refinement->run_ns, rank_ns(rank, rank->end_ticks - rank->process.origin_ticks));
     thinning_intersect(&refinement->stored, &rank->thinning);

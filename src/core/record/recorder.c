@@ -117,6 +117,8 @@ static void store_chunk(struct recorder *recorder, const struct chunk *chunk)
         whole = chunk_encode(&recorder->encoder, chunk, clock_anchor(), &recorder->block);
         if (whole)
             stream_put_blocks(&recorder->block);
+        if (chunk != recorder->blanked)
+            size_cap_note_chunk(chunk->row_count, recorder->block.size);
     }
     if (!whole)
         recording_fail("out of memory");

@@ -1,5 +1,6 @@
 #include "core/stream/size_cap.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -37,12 +38,13 @@ static struct {
     struct thinning_record thinning;
     unsigned halvings; /* Of all that it aims to keep, since that turned out to be too much. */
     struct compaction *compaction;
-    uint64_t paid_bytes; /* The stream's end when work was last done. */
+    uint64_t paid_bytes;          /* The stream's end when work was last done. */
+    uint64_t events, event_bytes; /* All that were stored. */
 } cap;
 
 void size_cap_start(const struct run *run, uint32_t rank, const struct settings *settings)
 {
-    const uint64_t share_bytes = settings_stream_bytes(settings, run->ranks, 0);
+    const uint64_t share_bytes = settings_stream_bytes(settings, run->ranks, 0, INFINITY);
     HOLD(&lock);
     cap.run = run;
     cap.settings = settings;
@@ -181,13 +183,30 @@ static void advance(struct stream_size size)
         replace_stream(size);
 }
 
-/* False if it has to begin anew, and keep less. The share may have grown with the run. */
-static bool thin(void)
+/* The share grows with the run, and shrinks where events are small, since they take as long to
+ * read. */
+static void revise_share(void)
 {
     const int64_t run_ns = monotonic_ns() - clock_origin().monotonic_ns;
-    if (!cap.compaction)
+    const double event_bytes = cap.events ? (double)cap.event_bytes / (double)cap.events : INFINITY;
+    if (cap.sixteenth_bytes && !cap.compaction)
         PUBLISH(cap.sixteenth_bytes,
-                settings_stream_bytes(cap.settings, cap.run->ranks, run_ns) / 16);
+                settings_stream_bytes(cap.settings, cap.run->ranks, run_ns, event_bytes) / 16);
+}
+
+void size_cap_note_chunk(uint64_t events, uint64_t bytes)
+{
+    OWN_ARITHMETIC;
+    HOLD(&lock);
+    cap.events += events;
+    cap.event_bytes += bytes;
+    revise_share();
+}
+
+/* False if it has to begin anew, and keep less. */
+static bool thin(void)
+{
+    revise_share();
     if (!cap.compaction && stream_size().file_bytes >= START_AT * cap.sixteenth_bytes)
         begin_compaction(stream_size());
     if (cap.compaction)

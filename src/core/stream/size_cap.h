@@ -10,6 +10,9 @@
 /* The run and the settings must last. */
 void size_cap_start(const struct run *run, uint32_t rank, const struct settings *settings);
 
+/* For each chunk that was added to the stream with its times. */
+void size_cap_note_chunk(uint64_t events, uint64_t bytes);
+
 /* Due after events or samples were added to the stream. Not in a signal handler. */
 void size_cap_keep(void);
 
