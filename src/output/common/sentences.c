@@ -51,13 +51,13 @@ void put_programs(const struct run_summary *summary, struct buffer *line)
     }
 }
 
-struct exception {
+struct special_case {
     int64_t count;
     const char *words;
 };
 
 /* ", 3 never received, 1 ambiguous", or `otherwise` if every count is zero. */
-static void put_exceptions(struct buffer *line, const struct exception *exceptions,
+static void put_exceptions(struct buffer *line, const struct special_case *exceptions,
                            const char *otherwise)
 {
     const size_t size = line->size;
@@ -72,7 +72,7 @@ void put_links(const struct run_summary *summary, struct buffer *line)
 {
     const struct message_summary *messages = &summary->messages;
     const struct collective_summary *collectives = &summary->collectives;
-    const struct exception of_messages[] = {
+    const struct special_case of_messages[] = {
         {messages->ambiguous, "of them ambiguous"},
         {messages->unmatched_sends, "sent and not received"},
         {messages->unmatched_receives, "received with no send"},
@@ -81,7 +81,7 @@ void put_links(const struct run_summary *summary, struct buffer *line)
         {messages->half_traced, "with only one side traced"},
         {0},
     };
-    const struct exception of_collectives[] = {
+    const struct special_case of_collectives[] = {
         {collectives->incomplete, "not joined by every rank"},
         {collectives->mismatched, "with calls that differ between ranks"},
         {collectives->half_traced, "more that not all ranks traced"},
