@@ -5,7 +5,7 @@
 import {readFileSync, statSync} from "node:fs";
 import {loadavg} from "node:os";
 import path from "node:path";
-import {launch, open} from "../tests/viewer/browser.js";
+import {launchChromium, open} from "../tests/viewer/browser.js";
 import {execute, SCRATCH, synthesize} from "../tests/viewer/runs.js";
 
 const CALLS_PER_STEP = 7;
@@ -158,7 +158,7 @@ async function measurePage(browser, file) {
 
 const [, , given = "10e6"] = process.argv;
 const calls = Number(given);
-const browser = await launch();
+const browser = await launchChromium();
 if (!calls) await measurePage(browser, path.resolve(given));
 for (const ranks of calls ? [16, 1024] : []) {
     const steps = Math.ceil(calls / CALLS_PER_STEP / ranks);

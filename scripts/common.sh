@@ -78,6 +78,7 @@ prepare_page_tools() {
     command -v npm >/dev/null || install_missing npm
     [[ -n ${CHROMIUM-} ]] || command -v chromium chromium-browser google-chrome >/dev/null ||
         install_missing chromium
+    [[ -n ${FIREFOX-} ]] || command -v firefox-esr firefox >/dev/null || install_missing firefox-esr
     if ! cmp -s package-lock.json node_modules/installed-from; then
         quietly "$1/step.log" npm ci --no-audit --no-fund || return
         cp package-lock.json node_modules/installed-from

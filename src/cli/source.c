@@ -1,28 +1,21 @@
-#include <sys/stat.h>
-
 #include "cli/output.h"
 #include "cli/stored.h"
 #include "output/answers/answers.h"
 
-static struct option folder_option = {"source-dir", "FOLDER",
-                                      "Where the sources lie, if they have moved since the build.",
-                                      .only_once = true, .is_verbatim = true};
 static struct option changed_option = {"show-changed", NULL,
                                        "Also shows the text of files that may have changed."};
 
 static int source(char **operands)
 {
     const bool json = wants_json();
-    struct stat status;
-    if (folder_option.value && (stat(folder_option.value, &status) < 0 || !S_ISDIR(status.st_mode)))
-        refuse_value(&folder_option, "a folder");
+    const char *folder = chosen_source_folder();
     struct stored stored;
     struct meaning meant = {0};
     if (!stored_open(&stored, operands[0], OPEN_SELECTED | OPEN_WITH_ANY_TRACE) ||
         (operands[1] && naming_find(&stored.merged, NAME_OF_FUNCTION | NAME_OF_CALLER, operands[1],
                                     &meant, &stored.error) < 0))
         return stored_close(&stored);
-    const struct source_question question = {meant.name, meant.file, folder_option.value,
+    const struct source_question question = {meant.name, meant.file, folder,
                                              changed_option.uses != 0};
     struct source_lines answer;
     if (source_lines_find(&stored.selection, stored_trace(&stored), &question, &answer,
@@ -45,6 +38,6 @@ const struct command source_command = {
     "calls. The text of a file that has changed since the build is left out.",
     {"mpiprof source app.mpiprof", "mpiprof source app.mpiprof forces --show-changed"},
     {"RUN", "FUNCTION"},
-    {&folder_option, &changed_option, FILTER_OPTIONS, &format_option},
+    {&source_folder_option, &changed_option, FILTER_OPTIONS, &format_option},
     .last_is_optional = true,
 };

@@ -1,5 +1,7 @@
 #include "cli/stored.h"
 
+#include <sys/stat.h>
+
 #include "cli/output.h"
 #include "merge/replays.h"
 #include "merge/stored.h"
@@ -47,6 +49,19 @@ static void read_selection(struct selection *selection)
     if (list && !typed_is(list, "all") &&
         (!ranges_parse(&selection->ranks, without_noun(list)) || !selection->ranks.count))
         refuse_value(&ranks_option, "a list such as 0-3,8");
+}
+
+struct option source_folder_option = {"source-dir", "FOLDER",
+                                      "Where the sources lie, if they have moved since the build.",
+                                      .only_once = true, .is_verbatim = true};
+
+const char *chosen_source_folder(void)
+{
+    const char *folder = source_folder_option.value;
+    struct stat status;
+    if (folder && (stat(folder, &status) < 0 || !S_ISDIR(status.st_mode)))
+        refuse_value(&source_folder_option, "a folder");
+    return folder;
 }
 
 static void choose_region(struct stored *stored)

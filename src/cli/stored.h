@@ -15,6 +15,11 @@ extern struct option region_option;
 
 extern struct option arguments_option; /* Goes with OPEN_TO_PASS_ON. */
 
+extern struct option source_folder_option;
+
+/* Its value, or NULL. Exits if that is no folder. */
+const char *chosen_source_folder(void);
+
 struct stored {
     struct run run;
     struct merged merged;

@@ -20,6 +20,12 @@ static struct option size_option = {"max-size", "SIZE",
                                     "The most that the page may take, such as 10M.", "50000000",
                                     .only_once = true};
 
+static struct option event_option = {"event", "EVENT",
+                                     "Keeps the single events around this one, and opens on it.",
+                                     .only_once = true};
+static struct option source_option = {"with-source", NULL,
+                                      "Includes the program's source lines, with their time."};
+
 static struct path usual_output(const struct run *run)
 {
     struct path folder;
@@ -54,11 +60,19 @@ static int view(char **operands)
     if (!typed_is_unlimited(size_option.value) && (!parse_size(size_option.value, &max_bytes) ||
                                                    max_bytes < MIN_BYTES || max_bytes > MAX_BYTES))
         refuse_value(&size_option, "a size from 512K to 1G");
+    struct backtrace_request event = {0};
+    if (event_option.value && !backtrace_parse_event(event_option.value, &event))
+        refuse_value(&event_option, "an event id such as r3t0e1234");
+    const char *source_folder = chosen_source_folder();
+    if (source_folder && !source_option.uses)
+        usage_error("--source-dir goes with --with-source");
     struct stored stored;
     if (stored_open(&stored, operands[0],
                     OPEN_SELECTED | OPEN_WITH_SERIALISATION | OPEN_TO_PASS_ON)) {
         const struct path usual = usual_output(&stored.run);
-        const struct page_request request = {max_bytes, output ? output : usual.text, !output};
+        const struct page_request request = {max_bytes,     output ? output : usual.text,
+                                             !output,       source_option.uses != 0,
+                                             source_folder, event_option.value ? &event : NULL};
         struct page_result result = {0};
         if (page_write(&stored.selection, &request, &result, &stored.error) == 0)
             tell(request.path, stored.merged.summary, &result);
@@ -68,12 +82,14 @@ static int view(char **operands)
 
 const struct command view_command = {
     "view",
-    "RUN [-o FILE] [--max-size SIZE] [--with-arguments] " SELECTION_USAGE,
+    "RUN [-o FILE] [--max-size SIZE] [--event EVENT] [--with-arguments] [--with-source] "
+    "[--source-dir FOLDER] " SELECTION_USAGE,
     "Writes a page with the run's timeline",
     view,
     "The page needs no server and no network: copy it anywhere, and open it in a browser. What "
     "does not fit as single events is added up, and the page says where.",
     {"mpiprof view app.mpiprof", "mpiprof view app.mpiprof -o start.html --ranks 0-1 --to 1.5s"},
     {"RUN"},
-    {&output_option, &size_option, &arguments_option, SELECTION_OPTIONS},
+    {&output_option, &size_option, &event_option, &arguments_option, &source_option,
+     &source_folder_option, SELECTION_OPTIONS},
 };

@@ -137,12 +137,20 @@ static int explain_absence(const struct analysed *trace, const struct backtrace_
                      event_index(thread->first_event), event_index(thread->last_event));
 }
 
+uint64_t backtrace_find_event(struct analysed *trace, const struct backtrace_request *request)
+{
+    const uint64_t position = analysed_position(trace, request->rank, request->event);
+    if (position == NOWHERE)
+        explain_absence(trace, request);
+    return position;
+}
+
 int backtrace_walk(struct analysed *trace, const struct backtrace_request *request,
                    hop_visitor *visit, void *context, struct chain_end *end)
 {
-    uint64_t position = analysed_position(trace, request->rank, request->event);
+    const uint64_t position = backtrace_find_event(trace, request);
     if (position == NOWHERE)
-        return explain_absence(trace, request);
+        return -1;
     struct chain chain = {trace, .visit = visit, .context = context};
     *end = follow(&chain, (struct hop){position, RELATION_START}, request);
     for (size_t i = 0; i < KEPT_RANKS; i++)

@@ -12,6 +12,9 @@ struct backtrace_request {
 /* Reads an id such as r3t0e1234 into the request. False if it is none. */
 bool backtrace_parse_event(const char *text, struct backtrace_request *request);
 
+/* Its position. If that is NOWHERE, the trace's error says why. */
+uint64_t backtrace_find_event(struct analysed *trace, const struct backtrace_request *request);
+
 struct hop_facts {
     const char *event, *name, *relation, *region;
     int64_t rank, thread;

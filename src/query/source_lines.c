@@ -48,6 +48,11 @@ static bool is_asked_for(const struct source_question *question, const struct fr
                                     strcmp(frame->function_file, question->function_file) == 0));
 }
 
+static bool wants_all_lines(const struct source_question *question)
+{
+    return question->function || question->whole_functions;
+}
+
 static const struct frame *nearest_with_source(struct stack stack)
 {
     const struct frame *any = NULL;
@@ -121,7 +126,7 @@ static struct array lines_to_show(const struct gathering *work,
         const uint32_t number = (uint32_t)line->line;
         const struct range *last = array_last(&shown);
         uint32_t from = MIN(number, MAX(number - MIN(context, number), first));
-        if (has_text && work->question->function && last && from > last->last &&
+        if (has_text && wants_all_lines(work->question) && last && from > last->last &&
             from - last->last <= MAX_BRIDGED_LINES)
             from = last->last;
         ranges_add(&shown, from, number + context);
@@ -182,14 +187,17 @@ static int by_line(const void *left, const void *right)
 static void list_functions(struct gathering *work, const struct merged *merged,
                            struct source_lines *answer)
 {
-    const bool is_asked = work->question->function;
-    const double min_ns = is_asked ? 0 : MIN_UNASKED_SHARE * answer->selection.time_s * NS_PER_S;
+    const struct source_question *question = work->question;
+    const size_t most =
+        question->whole_functions ? question->whole_functions : MAX_UNASKED_LISTINGS;
+    const double min_ns =
+        wants_all_lines(question) ? 0 : MIN_UNASKED_SHARE * answer->selection.time_s * NS_PER_S;
     table_sort(&work->functions, nearest_first);
     table_sort(&work->lines, by_line);
     LIST_OPEN(answer->listings);
     TABLE_EACH (const struct function_sums, function, &work->functions) {
-        if (is_asked || !answer->listings.count ||
-            (answer->listings.count < MAX_UNASKED_LISTINGS && function->nearest_ns >= min_ns))
+        if (question->function || !answer->listings.count ||
+            (answer->listings.count < most && function->nearest_ns >= min_ns))
             LIST_ADD(work->arena, answer->listings, listing_of(work, merged, function, min_ns));
         else
             answer->more_listings++;

@@ -8,6 +8,7 @@ struct source_question {
     const char *function, *function_file; /* Without a function, those that take most time. */
     const char *folder;                   /* As for source_file_open. */
     bool shows_changed;
+    size_t whole_functions; /* Unless zero, so many are shown as if each had been asked for. */
 };
 
 struct line_times {

@@ -5,6 +5,7 @@
 #include "query/path_blame.h"
 #include "query/scoped_blame.h"
 #include "util/memory.h"
+#include "util/whole.h"
 
 #define UNPLACED UINT32_MAX
 #define NOT_SHOWN 0
@@ -28,7 +29,6 @@ struct shown_node {
 
 struct growth {
     const struct tree_question *question;
-    struct table functions;
     struct call_paths whole, shown;
     struct array keys; /* Of one path, innermost first. */
     uint32_t ranks;
@@ -102,9 +102,8 @@ static bool is_within_library(struct stack stack, size_t i)
            is_in_library(&stack.frames[i + 1]);
 }
 
-static void add_portion(void *context, const struct portion *portion)
+static void add_portion(struct growth *growth, const struct portion *portion)
 {
-    struct growth *growth = context;
     const bool folds = folds_libraries(growth->question, portion->stack);
     size_t whole = 0;
     for (size_t i = portion->stack.depth; i-- > 0;) {
@@ -128,9 +127,8 @@ static void add_portion(void *context, const struct portion *portion)
     shown->wait_ns += portion->wait_ns;
 }
 
-static void end_rank(void *context, const struct chosen_rank *rank)
+static void end_rank(struct growth *growth, const struct chosen_rank *rank)
 {
-    struct growth *growth = context;
     growth->ranks++;
     for (size_t i = growth->shown.nodes.entries.count; i-- > 0;) {
         struct shown_node *node = shown_at(growth, i);
@@ -146,6 +144,18 @@ static void end_rank(void *context, const struct chosen_rank *rank)
         }
         node->rank_ns = 0;
     }
+}
+
+static void add_portion_to_each(void *growths, const struct portion *portion)
+{
+    ARRAY_EACH (struct growth, growth, (struct array *)growths)
+        add_portion(growth, portion);
+}
+
+static void end_rank_in_each(void *growths, const struct chosen_rank *rank)
+{
+    ARRAY_EACH (struct growth, growth, (struct array *)growths)
+        end_rank(growth, rank);
 }
 
 static void add_blame(struct growth *growth, blame_path_list blame)
@@ -179,7 +189,26 @@ struct listing {
     struct tree *tree;
     struct arena *arena;
     bool has_waits, has_blame;
+    double min_ns; /* Of a branch that is not folded. */
 };
+
+static double size_of(const struct shown_node *node)
+{
+    return MAX(node->total_ns, MAX(node->wait_ns, node->caused_ns));
+}
+
+static double least_unfolded_ns(const struct growth *growth)
+{
+    const size_t most = growth->question->max_branches;
+    const double min_ns = growth->question->min_share * shown_at(growth, 0)->total_ns;
+    SCOPED(array) sizes = ARRAY_OF(uint64_t);
+    for (size_t i = 1; most && i < growth->shown.nodes.entries.count; i++)
+        array_push(&sizes, &(uint64_t){whole_up_to(size_of(shown_at(growth, i)), MAX_NS)});
+    if (sizes.count <= most)
+        return min_ns;
+    array_sort(&sizes, by_first_word);
+    return MAX(min_ns, (double)*(uint64_t *)array_at(&sizes, sizes.count - most - 1) + 1);
+}
 
 static struct tree_node figures_of(const struct listing *listing, const struct shown_node *node,
                                    int64_t parent, int64_t depth)
@@ -246,7 +275,6 @@ static void list_children(const struct listing *listing, size_t index, int64_t p
                           int64_t depth)
 {
     const struct growth *growth = listing->growth;
-    const double min_ns = growth->question->min_share * shown_at(growth, 0)->total_ns;
     SCOPED(array) siblings = ARRAY_OF(struct sibling);
     struct shown_node folded = {0};
     size_t folded_count = 0;
@@ -254,7 +282,7 @@ static void list_children(const struct listing *listing, size_t index, int64_t p
     for (size_t i = shown_at(growth, index)->first_child; i;
          i = shown_at(growth, i)->next_sibling) {
         const struct shown_node *node = shown_at(growth, i);
-        if (MAX(node->total_ns, MAX(node->wait_ns, node->caused_ns)) >= min_ns) {
+        if (size_of(node) >= listing->min_ns) {
             array_push(&siblings, &(struct sibling){node->total_ns, node->path.function, i});
             continue;
         }
@@ -279,23 +307,23 @@ static void list_children(const struct listing *listing, size_t index, int64_t p
         list_folded(listing, folded, folded_count, parent, depth);
 }
 
-static void grow(struct growth *growth, const struct selection *selection, struct analysed *trace,
-                 struct tree *tree, struct error *error)
+static void finish(struct growth *growth, const struct selection *selection, struct tree *tree,
+                   struct error *error)
 {
     struct arena *arena = &selection->merged->arena;
     const struct scope scope = selection_scope(selection);
     const bool cuts_time = scope_cuts_time(&scope);
+    const bool is_slow = growth->question->is_hurried && !selection_is_whole(selection);
     struct scoped_blame blame = {0};
-    if (portions_walk(selection, trace, &(struct portion_sink){growth, add_portion, end_rank},
-                      &tree->selection, error) < 0 ||
-        (!cuts_time && scoped_blame(selection, BLAME_OF_RANKS, &blame, error) < 0))
+    if (!cuts_time && !is_slow && scoped_blame(selection, BLAME_OF_RANKS, &blame, error) < 0)
         return;
     add_blame(growth, blame.paths);
     add_up(growth);
+    tree->direction = growth->question->direction == TREE_UP ? "up" : "down";
     tree->total_s = SECONDS(shown_at(growth, 0)->total_ns);
     LIST_OPEN(tree->nodes);
     list_children(&(struct listing){growth, tree, arena, selection_has_waits(selection),
-                                    blame.paths.rows != NULL},
+                                    blame.paths.rows != NULL, least_unfolded_ns(growth)},
                   0, NO_COUNT, 0);
     if (!tree->nodes.count)
         error_set(error, "no stack in that selection has '%s'", or_empty(growth->question->root));
@@ -303,30 +331,59 @@ static void grow(struct growth *growth, const struct selection *selection, struc
         LIST_ADD(arena, tree->selection.lacks,
                  "Caused waiting is not known for a part of the time. `mpiprof report` with the "
                  "same options names the causes of the waiting in it.");
+    else if (selection_has_waits(selection) && is_slow)
+        LIST_ADD(arena, tree->selection.lacks,
+                 "The waiting that these ranks cause is left out. `mpiprof tree` with the same "
+                 "options has it.");
     if (growth->whole.is_cut || growth->shown.is_cut)
         LIST_ADD(arena, tree->selection.lacks,
                  "There are too many call paths to keep. The time of the latest is in " NAME_OTHER
                  ", below the last caller that was kept.");
 }
 
-int tree_build(const struct selection *selection, struct analysed *trace,
-               const struct tree_question *question, struct tree *tree, struct error *error)
+/* With a list of its own, so that sentences can be added to it. */
+static struct selection_summary copy_of(const struct selection_summary *covered,
+                                        struct arena *arena)
+{
+    struct selection_summary copy = *covered;
+    copy.lacks = (text_list){0};
+    LIST_OPEN(copy.lacks);
+    LIST_EACH (lack, covered->lacks)
+        LIST_ADD(arena, copy.lacks, *lack);
+    return copy;
+}
+
+int trees_build(const struct selection *selection, struct analysed *trace,
+                const struct tree_question *questions, struct tree *trees, size_t count,
+                struct error *error)
 {
     SCOPED(pool) pool = {0};
-    struct growth growth = {question, TABLE_OF(struct path_function, 1),
-                            .keys = ARRAY_OF(uint64_t)};
-    growth.whole =
-        call_paths_of(sizeof(struct whole_node), MAX_TREE_PATHS, &growth.functions, &pool);
-    growth.shown = call_paths_of(sizeof(struct shown_node), 2 * (size_t)MAX_TREE_PATHS,
-                                 &growth.functions, &pool);
-    *tree = (struct tree){.direction = question->direction == TREE_UP ? "up" : "down"};
-    if (growth.whole.nodes.entries.count && growth.shown.nodes.entries.count)
-        grow(&growth, selection, trace, tree, error);
+    SCOPED(table) functions = TABLE_OF(struct path_function, 1);
+    SCOPED(array) growths = ARRAY_OF(struct growth);
+    struct selection_summary covered = {0};
+    array_reserve(&growths, count);
+    for (size_t i = 0; i < count && !memory_ran_out(); i++)
+        array_push(&growths,
+                   &(struct growth){
+                       &questions[i],
+                       call_paths_of(sizeof(struct whole_node), MAX_TREE_PATHS, &functions, &pool),
+                       call_paths_of(sizeof(struct shown_node), 2 * (size_t)MAX_TREE_PATHS,
+                                     &functions, &pool),
+                       ARRAY_OF(uint64_t)});
+    if (!memory_ran_out())
+        portions_walk(selection, trace,
+                      &(struct portion_sink){&growths, add_portion_to_each, end_rank_in_each},
+                      &covered, error);
+    ARRAY_EACH (struct growth, growth, &growths) {
+        *trees = (struct tree){copy_of(&covered, &selection->merged->arena)};
+        if (!error_is_set(error) && !memory_ran_out())
+            finish(growth, selection, trees, error);
+        trees++;
+        call_paths_free(&growth->whole);
+        call_paths_free(&growth->shown);
+        array_free(&growth->keys);
+    }
     if (memory_ran_out())
         error_set(error, "out of memory");
-    call_paths_free(&growth.whole);
-    call_paths_free(&growth.shown);
-    table_free(&growth.functions);
-    array_free(&growth.keys);
     return error_is_set(error) ? -1 : 0;
 }

@@ -16,7 +16,9 @@ struct tree_question {
     const char *root, *root_file; /* A function or call, or NULL for all. The file may be NULL. */
     double min_share;             /* Of the roots' time. Smaller branches are folded. */
     uint64_t max_depth;
+    size_t max_branches;  /* Unless zero, all but so many of the largest are folded too. */
     bool opens_libraries; /* Else only their entry and the function that ran are shown. */
+    bool is_hurried;      /* It does without the blame of some ranks, which takes an analysis. */
 };
 
 struct tree_node {
@@ -36,6 +38,15 @@ struct tree {
     LIST_OF(struct tree_node) nodes; /* Each is followed by its children, the largest first. */
 };
 
-/* `trace` is NULL for a run without events. The tree lies in the merged run's arena. */
-int tree_build(const struct selection *selection, struct analysed *trace,
-               const struct tree_question *question, struct tree *tree, struct error *error);
+/* Answers several questions in one walk. `trace` is NULL for a run without events. The trees lie in
+ * the merged run's arena. */
+int trees_build(const struct selection *selection, struct analysed *trace,
+                const struct tree_question *questions, struct tree *trees, size_t count,
+                struct error *error);
+
+static inline int tree_build(const struct selection *selection, struct analysed *trace,
+                             const struct tree_question *question, struct tree *tree,
+                             struct error *error)
+{
+    return trees_build(selection, trace, question, tree, 1, error);
+}

@@ -27,6 +27,28 @@ export function fill(parent, ...children) {
     for (const child of children.flat()) if (child) parent.append(child);
 }
 
+/**
+ * As `fill`. The keyboard's focus goes to the control that takes the place of the one which had it.
+ * @param {HTMLElement} parent
+ * @param {Content[]} children
+ */
+export function refill(parent, ...children) {
+    const old = document.activeElement;
+    if (!old || old === parent || !parent.contains(old)) return fill(parent, ...children);
+    const alike = () =>
+        [...parent.querySelectorAll(`${old.tagName}:enabled`)].filter(
+            (one) => one.className === old.className,
+        );
+    const place = alike().indexOf(old);
+    fill(parent, ...children);
+    const heirs = alike().map((one, index) => ({
+        one: /** @type {HTMLElement} */ (one),
+        distance: Math.abs(index - place) + (one.textContent === old.textContent ? 0 : 1e6),
+    }));
+    parent.tabIndex = -1;
+    (heirs.sort((a, b) => a.distance - b.distance)[0]?.one ?? parent).focus({preventScroll: true});
+}
+
 /** @param {string} id */
 export function byId(id) {
     return /** @type {HTMLElement} */ (document.getElementById(id));
@@ -66,7 +88,7 @@ export function titled(target, title) {
 /**
  * @template {Element} T
  * @param {T} target
- * @param {"pressed" | "current" | "invalid"} state
+ * @param {"pressed" | "current" | "invalid" | "expanded"} state
  * @param {boolean} holds
  */
 export function marked(target, state, holds) {
@@ -142,6 +164,17 @@ export function choice(titles, chosen, choose) {
  */
 export function command(text) {
     return element("code.command", text);
+}
+
+/**
+ * Tells what is typed into a box. Esc empties it.
+ * @param {HTMLInputElement} box
+ * @param {(text: string) => void} onInput
+ */
+export function listenToBox(box, onInput) {
+    box.addEventListener("input", () => onInput(box.value));
+    box.addEventListener("keydown", (key) => key.key === "Escape" && onInput((box.value = "")));
+    return box;
 }
 
 /**

@@ -78,17 +78,41 @@ export function bytes(value) {
 }
 
 /**
- * A value that the program gave, or on a track of that kind, memory use.
+ * A size that is not rounded.
+ * @param {number} value
+ */
+export function exactBytes(value) {
+    const power = Math.floor(Math.log2(Math.max(value, 1)) / 10);
+    return value % 1024 ** power ? `${count(value)} B` : bytes(value);
+}
+
+/**
+ * A value that the program gave, or on a track of that kind, memory use. One that had to be
+ * rounded is marked.
  * @param {number} value
  * @param {string} kind
  */
 export function valueText(value, kind = "") {
-    return kind === "memory" ? bytes(value) : String(Number(value.toPrecision(6)));
+    const rounded = Number(value.toPrecision(6));
+    return kind === "memory"
+        ? bytes(value)
+        : `${Math.abs(rounded - value) > 0 ? "≈ " : ""}${rounded}`;
 }
 
 /** @param {number} share */
 export function percent(share) {
-    return `${(100 * share).toFixed(1)}%`;
+    return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+}
+
+/** @param {string} name Of a function, which may be C++'s. */
+export function withoutParameters(name) {
+    const end = name.search(/\)( const)?$/);
+    let start = end;
+    for (let depth = 1; end > 0 && depth && start > 0;) {
+        start--;
+        depth += Number(name[start] === ")") - Number(name[start] === "(");
+    }
+    return start > 0 ? name.slice(0, start) : name;
 }
 
 /**
@@ -96,13 +120,8 @@ export function percent(share) {
  * @param {string} name
  */
 export function shortName(name) {
-    const end = name.search(/\)( const)?$/);
-    let start = end;
-    for (let depth = 1; end > 0 && depth && start > 0;) {
-        start--;
-        depth += Number(name[start] === ")") - Number(name[start] === "(");
-    }
-    return start > 0 ? name.slice(0, start).replace(/^(\w+::)+(?=\w+::)/, "") : name;
+    const bare = withoutParameters(name);
+    return bare === name ? name : bare.replace(/^(\w+::)+(?=\w+::)/, "");
 }
 
 /**
@@ -130,11 +149,21 @@ export function rankList(numbers) {
 }
 
 /**
+ * "rank 3", "ranks 0-3,8"
+ * @param {string} list
+ * @param {string} noun
+ */
+export function named(list, noun = "rank") {
+    return `${noun}${/^\d+$/.test(list) ? "" : "s"} ${list}`;
+}
+
+/**
  * A test for the members of such a list. An empty one has all. Null if the text is no list.
  * @param {string} text
  */
 export function parseRankList(text) {
     const parts = text
+        .replace(/^\s*ranks?\b/i, "")
         .split(/[\s,]+/)
         .filter(Boolean)
         .map((part) => /^(\d+)(?:-(\d+))?$/.exec(part));

@@ -5,7 +5,7 @@ import {arrivals} from "./data/packs.js";
 import {openRun} from "./data/run.js";
 import {findEvent, parseId} from "./data/slice.js";
 import {totalsOf} from "./data/totals.js";
-import {button, byId, element, fill, marked, showTip} from "./dom.js";
+import {button, byId, element, fill, marked, refill, showTip} from "./dom.js";
 import {counted, seconds} from "./format.js";
 import {Store} from "./state.js";
 import {Latest, perFrame, settled} from "./tasks.js";
@@ -15,22 +15,27 @@ import {flameView} from "./views/flame.js";
 import {heatView} from "./views/heat.js";
 import {messagesView} from "./views/messages.js";
 import {overviewView} from "./views/overview.js";
+import {sourceView} from "./views/source.js";
 import {tablesView} from "./views/tables.js";
+import {treeView} from "./views/tree.js";
 
 /**
  * @typedef {object} App
  * @property {Run} run
  * @property {Store} store
  * @property {Timeline} timeline
+ * @property {Timeline["guide"]} guide
  */
 
-/** @type {Record<string, {title: string, needsTrace?: boolean, make?: (app: App) => Content | Promise<Content>}>} */
+/** @type {Record<string, {title: string, needs?: "isTraced" | "hasSource", make?: (app: App) => Content | Promise<Content>}>} */
 const TABS = {
     overview: {title: "Overview", make: overviewView},
-    timeline: {title: "Timeline", needsTrace: true},
+    timeline: {title: "Timeline", needs: "isTraced"},
     messages: {title: "Messages", make: messagesView},
+    tree: {title: "Call tree", make: treeView},
+    source: {title: "Source", needs: "hasSource", make: sourceView},
     flame: {title: "Flame graph", make: flameView},
-    heat: {title: "Heat map", needsTrace: true, make: heatView},
+    heat: {title: "Heat map", needs: "isTraced", make: heatView},
     tables: {title: "Tables", make: tablesView},
 };
 
@@ -54,12 +59,53 @@ function showTitle({summary, manifest}) {
     );
 }
 
+/** Holds any view but the timeline, and keeps its place when it is made anew. */
+class Pane {
+    /** @param {Store} store */
+    constructor(store) {
+        this.store = store;
+        this.element = byId("view");
+        this.making = new Latest();
+        this.isMade = false;
+        const onScroll = () =>
+            this.isMade && store.keep({scroll: Math.round(this.scroller.scrollTop)});
+        this.element.addEventListener("scroll", onScroll, {capture: true});
+    }
+
+    /** A long table scrolls by itself, under its headings. */
+    get scroller() {
+        return this.element.querySelector(".scrolls") ?? this.element;
+    }
+
+    /**
+     * @param {string} tab
+     * @param {(() => Content | Promise<Content>) | undefined} make
+     */
+    show(tab, make) {
+        const pane = this.element;
+        if (pane.className !== tab) fill(pane, make && element("p.faint", "Adding up…"));
+        Object.assign(pane, {hidden: !make, className: tab});
+        this.isMade = false;
+        this.making.cancel();
+        if (!make) return;
+        this.making.run(
+            async () => make(),
+            (content) => {
+                const {scrollLeft} = this.scroller;
+                refill(pane, content);
+                this.scroller.scrollTo(scrollLeft, this.store.state.scroll);
+                this.isMade = true;
+            },
+        );
+    }
+}
+
 /** @param {App} app */
 function start(app) {
     const {run, store, timeline} = app;
-    const tabs = Object.entries(TABS).filter(([, {needsTrace}]) => run.isTraced || !needsTrace);
+    const tabs = Object.entries(TABS).filter(([, {needs}]) => !needs || run[needs]);
     const buttons = tabs.map(([tab, {title}]) => button("", () => store.go({tab}), title));
-    const making = new Latest();
+    const pane = new Pane(store);
     const show = () => {
         const {tab, theme} = store.state;
         const chosen = tabs.find(([name]) => name === tab)?.[1];
@@ -71,19 +117,10 @@ function start(app) {
         applyTheme(theme);
         byId("theme").textContent = otherTheme() === "dark" ? "Dark" : "Light";
         tabs.forEach(([name], index) => marked(buttons[index], "current", name === tab));
-        byId("view").hidden = !make;
         byId("timeline").hidden = Boolean(make);
-        if (byId("view").className !== tab)
-            fill(byId("view"), make && element("p.faint", "Adding up…"));
-        byId("view").className = tab;
-        making.cancel();
         showTip(null);
-        if (make)
-            making.run(
-                async () => make(app),
-                (content) => fill(byId("view"), content),
-            );
-        else timeline.update();
+        pane.show(tab, make && (() => make(app)));
+        if (!make) timeline.update();
     };
     showTitle(run);
     fill(byId("tabs"), buttons);
@@ -109,9 +146,11 @@ async function open() {
     }
     const run = await openRun([...document.querySelectorAll(".blobs")]);
     const store = new Store();
-    const app = {run, store, timeline: new Timeline(run, store)};
+    const timeline = new Timeline(run, store);
+    const app = {run, store, timeline, guide: timeline.guide};
     showProblem("");
     start(app);
+    if (run.manifest.event && !location.hash) app.guide.showEvent(run.manifest.event);
     await settled();
     return {...app, settled, findEvent, follow, parseId, totalsOf};
 }

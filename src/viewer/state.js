@@ -1,7 +1,10 @@
 // All that decides what the page shows. It is kept in the URL's fragment, so a link restores it.
 
+import {track} from "./tasks.js";
+
 /**
  * Times are nanoseconds of the run. Equal `from` and `to` mean all of it, or for the range, none.
+ * `event` and `waiter` are keys of slices. `hop` is the one being viewed, unless that is the last.
  */
 const DEFAULTS = {
     tab: "overview",
@@ -20,17 +23,31 @@ const DEFAULTS = {
     search: "",
     event: "",
     hops: 0,
+    hop: -1,
+    waiter: "",
     rangeFrom: 0,
     rangeTo: 0,
     table: "calls",
     sort: "",
+    filter: "",
+    allRows: 0,
+    scroll: 0,
     measure: "bytes",
+    pair: "",
+    frame: 0,
+    highlight: "",
+    direction: "down",
+    root: "",
+    file: "",
+    libraries: 0,
+    toggled: "",
 };
 
 /** @typedef {typeof DEFAULTS} State */
 
-/** Browsers refuse to change the URL as often as a wheel turns. */
-const SAVE_AFTER_MS = 250;
+/** Browsers refuse to change the URL as often as a wheel turns. They do allow a short burst. */
+const MS_PER_SAVE = 150;
+const SAVES_IN_BURST = 20;
 
 export class Store {
     constructor() {
@@ -38,31 +55,58 @@ export class Store {
         this.state = parse(location.hash);
         /** @type {(() => void)[]} */
         this.listeners = [];
-        this.timer = 0;
-        addEventListener("hashchange", () => this.change(parse(location.hash)));
+        this.nextSaveMs = -Infinity;
+        this.isSaveDue = false;
+        history.scrollRestoration = "manual";
+        addEventListener("popstate", () => this.change(parse(location.hash)));
+    }
+
+    /**
+     * Notes what the page shows already, such as how far it is scrolled.
+     * @param {Partial<State>} changes
+     */
+    keep(changes) {
+        this.state = {...this.state, ...changes};
+        if (this.isSaveDue || this.isSaved) return;
+        const nowMs = performance.now();
+        this.nextSaveMs =
+            Math.max(this.nextSaveMs, nowMs - SAVES_IN_BURST * MS_PER_SAVE) + MS_PER_SAVE;
+        this.isSaveDue = this.nextSaveMs > nowMs;
+        if (!this.isSaveDue) return this.save();
+        const pause = new Promise((resolve) => setTimeout(resolve, this.nextSaveMs - nowMs));
+        track(
+            pause.then(() => {
+                this.isSaveDue = false;
+                this.save();
+            }),
+        );
     }
 
     /** @param {Partial<State>} changes */
     change(changes) {
-        this.state = {...this.state, ...changes};
-        clearTimeout(this.timer);
-        this.timer = window.setTimeout(() => this.save(), SAVE_AFTER_MS);
+        this.keep(changes);
         for (const listener of this.listeners) listener();
     }
 
     /**
-     * A change that the browser's Back button undoes.
+     * A change that the browser's Back button undoes. Another tab is shown from its top.
      * @param {Partial<State>} changes
      */
     go(changes) {
+        const isOtherTab = changes.tab && changes.tab !== this.state.tab;
+        const next = {...this.state, ...(isOtherTab && {scroll: 0}), ...changes};
         this.save();
-        history.pushState(null, "", fragmentOf({...this.state, ...changes}));
-        this.change(changes);
+        if (fragmentOf(next) !== fragmentOf(this.state))
+            history.pushState(null, "", fragmentOf(next));
+        this.change(next);
+    }
+
+    get isSaved() {
+        return (location.hash || "#") === fragmentOf(this.state);
     }
 
     save() {
-        this.timer = 0;
-        history.replaceState(null, "", fragmentOf(this.state));
+        if (!this.isSaved) history.replaceState(null, "", fragmentOf(this.state));
     }
 }
 

@@ -17,6 +17,17 @@ export async function track(promise) {
     }
 }
 
+/**
+ * Returns a function that makes the value when it is first asked for.
+ * @template T
+ * @param {() => T} make
+ */
+export function once(make) {
+    /** @type {T | undefined} */
+    let made;
+    return () => (made ??= make());
+}
+
 /** Runs tasks of which only the latest matters. */
 export class Latest {
     started = 0;

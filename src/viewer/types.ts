@@ -8,6 +8,7 @@ declare global {
     type Columns = import("./data/columns.js").Columns;
     type Piece = import("./data/cover.js").Piece;
     type Label = import("./data/labels.js").Label;
+    type Matches = import("./data/matches.js").Matches;
     type Entry = import("./data/packs.js").Entry;
     type Manifest = import("./data/run.js").Manifest;
     type Rank = import("./data/run.js").Rank;
@@ -18,8 +19,10 @@ declare global {
     type Query = import("./data/search.js").Query;
     type Cause = import("./data/slice.js").Cause;
     type Slice = import("./data/slice.js").Slice;
+    type Wait = import("./data/slice.js").Wait;
     type Totals = import("./data/totals.js").Totals;
     type Bins = import("./data/tracks.js").Bins;
+    type Chunk = import("./data/tracks.js").Chunk;
     type Slices = import("./data/tracks.js").Slices;
     type Tile = import("./data/tracks.js").Tile;
     type Track = import("./data/tracks.js").Track;

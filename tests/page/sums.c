@@ -1,5 +1,6 @@
 #include "output/page/sums.h"
 
+#include "output/page/pairs.h"
 #include "support/story.h"
 
 /* Rank 3 sends one message of each size to rank 1, and then one more in a pause. */
@@ -16,7 +17,7 @@ static struct sums sums_of(const uint64_t *sizes, size_t count, uint64_t max_gro
     struct source source;
     struct sums sums;
     source_open(&source, &selection, 1);
-    sums_make(&sums, &source, max_groups);
+    sums_make(&sums, &source, max_groups, 1);
     assert_int_equal(source_close(&source, &(struct error){0}), 0);
     array_free(&selection.ranks);
     merged_free(&merged);
@@ -43,6 +44,9 @@ TEST(counts_by_groups_of_ranks_and_by_size)
     assert_int_equal(sums.sizes.rows, 2);
     assert_row(&sums.sizes, 0, (uint64_t[]){3, 2, 11}, 3);
     assert_row(&sums.sizes, 1, (uint64_t[]){4, 1, 8}, 3);
+    assert_int_equal(sums.pairs.rows, 2);
+    assert_row(&sums.pairs, 0, (uint64_t[]){3, 1, 3, 2, 11}, 5);
+    assert_row(&sums.pairs, 1, (uint64_t[]){3, 1, 4, 1, 8}, 5);
     sums_free(&sums);
 }
 
@@ -55,11 +59,39 @@ TEST(keeps_all_64_bits_of_a_sum_of_bytes)
     sums_free(&sums);
 }
 
+/* Among 160,000 light pairs, an early one has the most bytes and a late one the most messages. */
+TEST(keeps_the_heaviest_pair_by_either_measure_in_bounded_memory)
+{
+    const uint64_t ranks = 400;
+    uint64_t random = 23;
+    struct heavy_pairs pairs = heavy_pairs_of(1);
+    for (uint64_t sender = 0; sender < ranks; sender++) {
+        for (uint64_t receiver = 0; receiver < ranks; receiver++)
+            heavy_pairs_add(
+                &pairs, (struct pair_size){
+                            sender, receiver, 4,
+                            sender == 5 || sender == 390 ? 1 : 1 + random_below(&random, 9), 80});
+        if (sender == 5)
+            heavy_pairs_add(&pairs, (struct pair_size){sender, 7, 10, 1, 1000});
+        if (sender == 390)
+            heavy_pairs_add(&pairs, (struct pair_size){sender, 2, 4, 10, 80});
+        heavy_pairs_end_sender(&pairs);
+        assert_true(pairs.sizes.entries.count < ranks * ranks / 2);
+    }
+    SCOPED(columns) rows = {0};
+    assert_false(heavy_pairs_finish(&pairs, &rows));
+    assert_int_equal(rows.rows, 3);
+    assert_row(&rows, 0, (uint64_t[]){5, 7, 4, 1, 80}, 5);
+    assert_row(&rows, 1, (uint64_t[]){5, 7, 10, 1, 1000}, 5);
+    assert_row(&rows, 2, (uint64_t[]){390, 2, 4, 11, 160}, 5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_by_groups_of_ranks_and_by_size),
         cmocka_unit_test(keeps_all_64_bits_of_a_sum_of_bytes),
+        cmocka_unit_test(keeps_the_heaviest_pair_by_either_measure_in_bounded_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -185,6 +185,23 @@ TEST(small_branches_are_folded_and_still_add_up)
     close_run(&run);
 }
 
+TEST(a_bound_on_the_branches_folds_the_smallest)
+{
+    struct opened run;
+    open_stages(&run);
+    const struct tree whole = tree_of(&run, (struct tree_question){0});
+    for (size_t most = 1; most <= whole.nodes.count; most++) {
+        const struct tree tree = tree_of(&run, (struct tree_question){.max_branches = most});
+        double self_s = 0;
+        LIST_EACH (node, tree.nodes)
+            self_s += node->self_s;
+        assert_ms(self_s - whole.total_s, 0);
+        assert_true(tree.nodes.count <= 2 * most + 1);
+        assert_true(most < whole.nodes.count || tree.nodes.count == most);
+    }
+    close_run(&run);
+}
+
 TEST(a_window_cuts_calls_and_waits)
 {
     struct opened run;
@@ -338,6 +355,7 @@ int main(void)
         cmocka_unit_test(each_path_has_its_own_time_and_waiting),
         cmocka_unit_test(up_from_a_function_and_down),
         cmocka_unit_test(small_branches_are_folded_and_still_add_up),
+        cmocka_unit_test(a_bound_on_the_branches_folds_the_smallest),
         cmocka_unit_test(a_window_cuts_calls_and_waits),
         cmocka_unit_test(only_the_chosen_waiting_is_blamed),
         cmocka_unit_test(endless_paths_take_bounded_memory),

@@ -1,4 +1,4 @@
-// The page's tests, in one process, so that they share their runs and the browser.
+// The page's tests, in one process, so that they share their runs and the browsers.
 //
 //     make -C build install tests/viewer/synthetic && npm ci && node tests/viewer/all.js
 
@@ -11,6 +11,10 @@ import "./annotations.js";
 import "./threads.js";
 import "./large.js";
 import "./unusual.js";
-import {browser} from "./support.js";
+import "./answers.js";
+import "./search.js";
+import "./state.js";
+import "./tables.js";
+import {closeBrowsers} from "./support.js";
 
-after(async () => (await browser()).close());
+after(closeBrowsers);

@@ -1,26 +1,20 @@
 // Phases, pairs, solo events, values, flows, pauses and memory, against `mpiprof dump`.
 
 import assert from "node:assert/strict";
-import {assertChainsAgree, assertNear, once, pageTest, record, visitAllTabs} from "./support.js";
+import {
+    assertChainsAgree,
+    assertNear,
+    once,
+    pageTest,
+    queues,
+    record,
+    visitAllTabs,
+} from "./support.js";
 
 const ODD = '=a,"b"\n<i>&</script> é\\xff';
 const annotated = once(() =>
     record("annotated.mpiprof", {source: "annotated.c", ranks: 2, words: ["everything"]}),
 );
-const queues = once(() =>
-    record("queues.mpiprof", {source: "queues.c", ranks: 2, words: ["sleep"]}),
-);
-
-/** What the side panel says of an event, term by term. */
-async function detailsOf(driver, event) {
-    await driver.type("#search", event);
-    await driver.press("Enter");
-    const [terms, values] = await Promise.all(
-        ["dt", "dd"].map((tag) => driver.texts(`#details ${tag}`)),
-    );
-    const [name] = await driver.texts("#details h2");
-    return {name, ...Object.fromEntries(terms.map((term, index) => [term, values[index]]))};
-}
 
 pageTest(
     "each span is on the timeline with its times, and no two on a row overlap",
@@ -59,17 +53,14 @@ pageTest("details give texts, ids, iterations and values", async (show) => {
     const last = (name, kind) =>
         events.findLast((one) => one.name === name && one.kind === kind && one.enter_ns > 0).event;
     const driver = await show(annotated().page(), {tab: "timeline"});
-    assert.equal((await detailsOf(driver, last("note", "mark"))).Text, ODD);
-    assert.equal((await detailsOf(driver, last("with text", "begin"))).Text, ODD);
-    assert.equal((await detailsOf(driver, last("step", "phase"))).Iteration, "2");
-    assert.equal(
-        (await detailsOf(driver, last("overlapping", "begin_pair"))).Id,
-        "18446744073709551615",
-    );
-    assert.equal((await detailsOf(driver, last("to rank", "begin_pair")))["Ends on"], "rank 1");
+    assert.equal((await driver.find(last("note", "mark"))).Text, ODD);
+    assert.equal((await driver.find(last("with text", "begin"))).Text, ODD);
+    assert.equal((await driver.find(last("step", "phase"))).Iteration, "2");
+    assert.equal((await driver.find(last("overlapping", "begin_pair"))).Id, "18446744073709551615");
+    assert.equal((await driver.find(last("to rank", "begin_pair")))["Ends on"], "rank 1");
     const values = [];
     for (const {event} of events.filter(({name, rank}) => name === "residual" && rank === 1))
-        values.push((await detailsOf(driver, event)).Value);
+        values.push((await driver.find(event)).Value);
     assert.deepEqual(values, ["9.5", "10.5", "11.5", "NaN"]);
     await driver.type("#search", '"stepped"');
     assert.equal(await driver.text("#matches"), "6 found");
@@ -136,7 +127,7 @@ pageTest(
             .events()
             .findLast(({kind, rank}) => kind === "pick_up" && rank === 1);
         assert.match(
-            (await detailsOf(driver, pickUp.event)).Waited,
+            (await driver.find(pickUp.event)).Waited,
             /for rank 1, thread 1 \(late hand off\)/,
         );
         const relations = await assertChainsAgree(driver, queues());

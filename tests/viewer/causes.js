@@ -1,7 +1,7 @@
 // Tracing back in the page, against `mpiprof dump RUN messages` and `mpiprof backtrace`.
 
 import assert from "node:assert/strict";
-import {assertChainsAgree, pageTest, viewed} from "./support.js";
+import {assertChainsAgree, belated, pageTest, viewed} from "./support.js";
 
 function lastOfRelay() {
     const message = viewed()
@@ -58,6 +58,20 @@ pageTest("a double click goes one hop, and O to the originator", async (show) =>
     );
     assert.equal(await driver.text("#details .end"), `End: ${end} (${detail}).`);
     await driver.pointAt(0, hops.at(-1).time_s * 1e9);
+});
+
+pageTest("a double click on a wait for a late receiver goes to that receiver", async (show) => {
+    const {
+        send_event: send,
+        recv_event: receive,
+        send_ns: from,
+        recv_ns: to,
+    } = belated()
+        .dump("messages")
+        .find(({tag}) => tag === 5);
+    const driver = await show(belated().page(), {tab: "timeline", event: send});
+    await driver.mouse("dblclick", await driver.pointAt(0, (from + to) / 2));
+    assert.equal((await driver.details()).Event, receive);
 });
 
 pageTest("a click on MPI_Waitall picks the message that was sent last", async (show) => {

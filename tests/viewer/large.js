@@ -142,6 +142,22 @@ pageTest(
     },
 );
 
+pageTest("a page that is made for an event has it, however little room there is", async (show) => {
+    const sends = long()
+        .events()
+        .filter(({name, rank}) => name === "MPI_Send" && rank === 2);
+    const {event} = sends[Math.floor(0.9 * sends.length)];
+    const driver = await show(cramped(), {tab: "timeline"});
+    await driver.find("MPI_Send");
+    assert.match(
+        await driver.text("#matches"),
+        /^1 of [\d,]+ in this page, and 30,000 with its sums$/,
+    );
+    await driver.find(event);
+    execute("sh", "-c", `${await driver.text("#details .command")} --max-size 512K`);
+    assert.equal((await (await show(path.join(SCRATCH, "part.html"))).details()).Event, event);
+});
+
 pageTest("a chain of thousands of hops reaches the originator", async (show) => {
     const {event} = long()
         .events()

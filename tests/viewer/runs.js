@@ -1,6 +1,6 @@
 // Makes runs and their pages with the mpiprof of a build folder, for the tests and the benchmark.
 
-import {execFileSync} from "node:child_process";
+import {execFileSync, spawn} from "node:child_process";
 import {mkdtempSync, rmSync} from "node:fs";
 import {tmpdir} from "node:os";
 import path from "node:path";
@@ -41,13 +41,23 @@ export function execute(program, ...words) {
 }
 
 /**
+ * Starts a program there, which the caller must end.
+ * @param {string} program
+ * @param {(string | number)[]} words
+ */
+export function start(program, ...words) {
+    return spawn(program, words.map(String), {cwd: SCRATCH, env: ENVIRONMENT, stdio: "ignore"});
+}
+
+/**
  * A merged run, as synthetic.c describes it.
  * @param {number} ranks
  * @param {number} steps
+ * @param {string[]} words
  */
-export function synthesize(ranks, steps) {
-    const folder = `synthetic-${ranks}-${steps}.mpiprof`;
-    execute(path.join(BUILD, "tests/viewer/synthetic"), folder, ranks, steps);
+export function synthesize(ranks, steps, ...words) {
+    const folder = `${["synthetic", ranks, steps, ...words].join("-")}.mpiprof`;
+    execute(path.join(BUILD, "tests/viewer/synthetic"), folder, ranks, steps, ...words);
     execute("mpiprof", "merge", folder);
     return folder;
 }

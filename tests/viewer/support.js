@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import {existsSync, readFileSync} from "node:fs";
 import path from "node:path";
 import {test} from "node:test";
-import {launch, open} from "./browser.js";
-import {execute, PREFIX, ROOT, SCRATCH} from "./runs.js";
+import {launchChromium, launchFirefox, open} from "./browser.js";
+import {execute, PREFIX, ROOT, SCRATCH, synthesize} from "./runs.js";
 
 const PROGRAMS = path.join(ROOT, "tests/programs");
 const GUTTER = 148;
@@ -15,11 +15,20 @@ export function once(make) {
     return () => (made ??= make());
 }
 
-export const browser = once(launch);
+const LAUNCHERS = {Chromium: launchChromium, Firefox: launchFirefox};
+const launched = {};
 
-export function lineOf(mark) {
+export function browser(name = "Chromium") {
+    return (launched[name] ??= LAUNCHERS[name]());
+}
+
+export function closeBrowsers() {
+    return Promise.all(Object.values(launched).map(async (one) => (await one).close()));
+}
+
+export function lineOf(mark, source = "viewed.c") {
     return (
-        readFileSync(path.join(PROGRAMS, "viewed.c"), "utf8")
+        readFileSync(path.join(PROGRAMS, source), "utf8")
             .split("\n")
             .findIndex((line) => line.includes(mark)) + 1
     );
@@ -50,11 +59,14 @@ export class Run {
         this.summary = JSON.parse(execute("mpiprof", "report", folder, "--format", "json"));
         this.events = once(() => this.dump("events"));
         this.page = once(() => this.view());
+        this.views = new Map();
     }
 
     view(...options) {
+        if (this.views.has(String(options))) return this.views.get(String(options));
         const file = path.join(SCRATCH, `page-${pages++}.html`);
         execute("mpiprof", "view", this.folder, "-o", file, ...options);
+        this.views.set(String(options), file);
         return file;
     }
 
@@ -70,18 +82,22 @@ export class Run {
             .map((row) => Object.fromEntries(rows[0].map((name, index) => [name, row[index]])));
     }
 
+    ask(command, ...words) {
+        return JSON.parse(execute("mpiprof", command, this.folder, ...words, "--format", "json"));
+    }
+
     backtrace(event, hops) {
-        return JSON.parse(
-            execute("mpiprof", "backtrace", this.folder, event, "--hops", hops, "--format", "json"),
-        );
+        return this.ask("backtrace", event, "--hops", hops);
     }
 }
 
-export function record(
+/** The words that start a job. */
+export function jobOf(
     folder,
     {source = "viewed.c", flags = [], ranks = 3, options = [], words = []} = {},
 ) {
     const program = path.join(SCRATCH, path.parse(source).name);
+    const compiler = source.endsWith(".cpp") ? "mpicxx" : "mpicc";
     const linking = [
         `-I${PREFIX}/include`,
         `-L${PREFIX}/lib`,
@@ -90,7 +106,7 @@ export function record(
     ];
     if (!existsSync(program))
         execute(
-            "mpicc",
+            compiler,
             "-O2",
             "-g",
             "-pthread",
@@ -100,12 +116,37 @@ export function record(
             ...flags,
             ...linking,
         );
-    const job = ["mpiprof", "run", "--dir", folder, ...options, program, ...words];
-    execute("timeout", 120, "mpirun", "-n", ranks, ...job);
+    return [
+        "mpirun",
+        "-n",
+        ranks,
+        "mpiprof",
+        "run",
+        "--dir",
+        folder,
+        ...options,
+        program,
+        ...words,
+    ];
+}
+
+export function record(folder, how) {
+    execute("timeout", 600, ...jobOf(folder, how));
     return new Run(folder);
 }
 
 export const viewed = once(() => record("it's viewed.mpiprof"));
+export const belated = once(() => record("belated.mpiprof", {source: "belated.cpp"}));
+export const queues = once(() =>
+    record("queues.mpiprof", {source: "queues.c", ranks: 2, words: ["sleep"]}),
+);
+
+/** Synthetic runs, on three nodes and on 256. synthetic.c says what happens in them. */
+export const SCALES = [40, 4096].map((ranks) => ({
+    ranks,
+    run: once(() => new Run(synthesize(ranks, 3, "eventful"))),
+}));
+export const onNodes = SCALES[0].run;
 
 /** A page in the browser. Each action waits until the page has settled. */
 class Driver {
@@ -149,6 +190,61 @@ class Driver {
     async type(selector, text) {
         await this.page.fill(selector, text);
         await this.settle();
+    }
+
+    /** Goes by a number of steps in the history, or to a fragment. */
+    async navigate(where) {
+        await this.ask(
+            (_, to) =>
+                new Promise((resolve) => {
+                    addEventListener("popstate", () => resolve(), {once: true});
+                    if (typeof to === "number") history.go(to);
+                    else if ((location.hash || "#") !== to) location.hash = to;
+                    else resolve();
+                }),
+            where,
+        );
+        await this.settle();
+    }
+
+    back(steps = 1) {
+        return this.navigate(-steps);
+    }
+
+    async reload() {
+        await this.page.reload();
+        await this.settle();
+    }
+
+    /** Follows a link to another view of the same page. */
+    visit(fragment) {
+        return this.navigate(`#${new URLSearchParams(fragment)}`);
+    }
+
+    /** The text of each cell, row by row. */
+    rows(selector) {
+        return this.ask(
+            (_, wanted) =>
+                [...document.querySelectorAll(wanted)].map((row) =>
+                    [...row.cells].map((cell) => cell.textContent),
+                ),
+            selector,
+        );
+    }
+
+    /** What the side panel says of the selected slice, term by term. */
+    async details() {
+        const [terms, values, [name]] = await Promise.all(
+            ["dt", "dd", "h2"].map((tag) => this.texts(`#details ${tag}`)),
+        );
+        return {name, ...Object.fromEntries(terms.map((term, index) => [term, values[index]]))};
+    }
+
+    /** Searches, and goes to the first match. */
+    async find(text) {
+        await this.type("#search", text);
+        await this.press("Enter");
+        return this.details();
     }
 
     async mouse(action, {x, y}) {
@@ -230,12 +326,17 @@ class Driver {
 }
 
 /** A test that fails, too, on any complaint in the console, any dialog, and any request. */
-export function pageTest(name, body) {
+export function pageTest(name, body, browserName = "Chromium") {
     test(name, async () => {
         const drivers = [];
         const show = async (file, fragment = {}, options = {}) => {
             const driver = new Driver(
-                await open(await browser(), file, String(new URLSearchParams(fragment)), options),
+                await open(
+                    await browser(browserName),
+                    file,
+                    String(new URLSearchParams(fragment)),
+                    options,
+                ),
             );
             drivers.push(driver);
             return driver;
@@ -252,6 +353,17 @@ export function pageTest(name, body) {
             await Promise.all(drivers.map((driver) => driver.page.close()));
         }
     });
+}
+
+/** The same, in each browser. */
+export function browsersTest(name, body) {
+    for (const one of Object.keys(LAUNCHERS)) pageTest(`${name} (${one})`, body, one);
+}
+
+/** The same, on each of the synthetic runs too. */
+export function scalesTest(name, body) {
+    for (const {ranks, run} of SCALES)
+        browsersTest(`${name}, on ${ranks} ranks`, (show) => body(show, run(), ranks));
 }
 
 export async function visitAllTabs(driver) {

@@ -1,11 +1,19 @@
-/* Writes a run of any size. Arguments: its folder, ranks, and steps of 7 calls.
+/* Writes a run of any size. Arguments: its folder, ranks, steps of 7 calls, and maybe an ending.
  *
  * In each step a rank works, exchanges a message with both neighbours on a ring, and joins an
  * MPI_Allreduce. All times have random nanoseconds, as real ones do, so they compress no better.
- * Rank 1 works longest, and in the step at two thirds of the run, much longer. */
+ * Rank 1 works longest, and in the step at two thirds of the run, much longer.
+ *
+ * With the ending "eventful", the last rank is 40 ms late to receive from rank 0, in the function
+ * at 0x4000. Rank 1 holds up one MPI_Barrier for 200 ms at 0x5000, and the next for 120 ms at
+ * 0x6000. The last rank is 20 ms late for MPI_Finalize, at 0x7000.
+ *
+ * With "hung", the job is killed when ranks 0 and 1 have been in MPI_Recv for a second, each for
+ * the other, and the rest in MPI_Barrier. */
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/builder.h"
 #include "support/testing.h"
@@ -62,7 +70,8 @@ static void mark(struct play *play, uint32_t rank, enum event_kind kind, uint64_
               (struct signature){.object = region, .kind = (uint16_t)kind}, now, now);
 }
 
-static void work(struct play *play, uint32_t rank, uint64_t ns)
+/* Without a function, each sample is in one of three. */
+static void work(struct play *play, uint32_t rank, uint64_t ns, uint64_t function)
 {
     struct player *player = &play->players[rank];
     for (player->now += ns; player->sampled_until + SAMPLE_NS < player->now;) {
@@ -70,7 +79,9 @@ static void work(struct play *play, uint32_t rank, uint64_t ns)
             .ticks = player->sampled_until += SAMPLE_NS,
             .cpu_ns = SAMPLE_NS,
             .depth = 2,
-            .frames = {code_address_of(1, 0x2000 + 0x100 * random_below(&play->random, 3)),
+            .frames = {code_address_of(1, function
+                                              ? function
+                                              : 0x2000 + 0x100 * random_below(&play->random, 3)),
                        code_address_of(1, 0x3000)}};
         put_sample(&play->built->ranks[rank], &sample);
     }
@@ -80,7 +91,7 @@ static void work_and_send(struct play *play, uint32_t rank, uint64_t work_ns)
 {
     struct player *player = &play->players[rank];
     mark(play, rank, EVENT_BEGIN, REGION_STEP);
-    work(play, rank, about(play, work_ns));
+    work(play, rank, about(play, work_ns), 0);
     mark(play, rank, EVENT_BEGIN, REGION_HALO);
     for (int side = 0; side < 2; side++) {
         const int32_t peer = (int32_t)neighbour(play, rank, side);
@@ -115,6 +126,51 @@ static void step(struct play *play, uint64_t slow_work_ns)
     }
 }
 
+static void stall(struct play *play, uint32_t rank, uint64_t ms, uint64_t function)
+{
+    play->players[rank].sampled_until = play->players[rank].now;
+    work(play, rank, ms * NS_PER_MS + 1, function);
+}
+
+static void meet(struct play *play)
+{
+    uint64_t last = 0;
+    for (uint32_t rank = 0; rank < play->ranks; rank++)
+        last = MAX(last, play->players[rank].now);
+    for (uint32_t rank = 0; rank < play->ranks; rank++)
+        call(play, rank, call_of(CALL_BARRIER, PEER_NONE, TAG_NONE, 0), 0, last + LATENCY_NS);
+}
+
+static void add_events(struct play *play)
+{
+    const uint32_t last = play->ranks - 1;
+    stall(play, last, 40, 0x4000);
+    call(play, last, call_of(CALL_RECV, 0, 9, 1 << 20), 0, 0);
+    call(play, 0, call_of(CALL_SEND, (int32_t)last, 9, 1 << 20), 0, play->players[last].now);
+    meet(play);
+    stall(play, 1, 200, 0x5000);
+    meet(play);
+    stall(play, 1, 120, 0x6000);
+    meet(play);
+    stall(play, last, 20, 0x7000);
+    play->built->ranks[last].latest_ticks = play->players[last].now;
+}
+
+static void hang(struct play *play)
+{
+    for (uint32_t number = 0; number < play->ranks; number++) {
+        struct built_rank *rank = &play->built->ranks[number];
+        const struct signature stuck = number < 2 ? call_of(CALL_RECV, (int32_t)(1 - number), 9, 0)
+                                                  : call_of(CALL_BARRIER, PEER_NONE, TAG_NONE, 0);
+        const uint64_t now = play->players[number].now;
+        put_record(rank, &current_layout,
+                   &(struct current_record){0, stuck.call, stuck.site, stuck.object, stuck.peer,
+                                            stuck.tag, now + 1});
+        rank->latest_ticks = now + NS_PER_S;
+    }
+    built_kill(play->built);
+}
+
 static void start(struct play *play, uint32_t number)
 {
     struct built_rank *rank = &play->built->ranks[number];
@@ -133,9 +189,11 @@ static void start(struct play *play, uint32_t number)
 
 int main(int count, char **arguments)
 {
-    const uint32_t ranks = count == 4 ? (uint32_t)strtoul(arguments[2], NULL, 10) : 0;
+    const char *ending = count == 5 ? arguments[4] : "";
+    const uint32_t ranks = count == 4 || count == 5 ? (uint32_t)strtoul(arguments[2], NULL, 10) : 0;
     if (ranks < 2) {
-        fputs("Usage: synthetic FOLDER RANKS STEPS, with at least 2 ranks\n", stderr);
+        fputs("Usage: synthetic FOLDER RANKS STEPS [eventful | hung], with at least 2 ranks\n",
+              stderr);
         return 2;
     }
     const uint64_t steps = strtoull(arguments[3], NULL, 10);
@@ -144,6 +202,8 @@ int main(int count, char **arguments)
         start(&play, rank);
     for (uint64_t number = 0; number < steps; number++)
         step(&play, number == 2 * steps / 3 ? 20 * WORK_NS : 3 * WORK_NS / 2);
+    if (strcmp(ending, "eventful") == 0)
+        add_events(&play);
     for (uint32_t rank = 0; rank < ranks; rank++) {
         const struct player *player = &play.players[rank];
         put_sample(&play.built->ranks[rank],
@@ -151,7 +211,10 @@ int main(int count, char **arguments)
                                     .ticks = player->now,
                                     .cpu_ns = player->now - player->sampled_until});
     }
-    built_finalize(play.built, 0);
+    if (strcmp(ending, "hung") == 0)
+        hang(&play);
+    else
+        built_finalize(play.built, 0);
     free(play.players);
     if (rename(play.built->run.folder.text, arguments[1]) == 0)
         return 0;

@@ -28,6 +28,11 @@ def test_the_page_is_named_after_the_run_and_is_the_same_on_standard_output(site
     (["--from", "2s", "--to", "1s"], 2, "--from must come before --to"),
     (["--ranks", "3"], 1, "rank 3"),
     (["--from", "1h"], 1, "/relay"),
+    (["--event", "e5"], 2, "--event: 'e5' is not an event id"),
+    (["--event", "r0t0e999999"], 1, "has no event r0t0e999999"),
+    (["--event", "r0t0e3", "--ranks", "1"], 1, "r0t0e3 lies outside"),
+    (["--source-dir", "/"], 2, "--source-dir goes with --with-source"),
+    (["--with-source", "--source-dir", "/absent"], 2, "is not a folder"),
 ])
 def test_a_refusal_says_why_and_keeps_the_old_page(site, relay, tmp_path, options, status, words):
     page = tmp_path / "page.html"

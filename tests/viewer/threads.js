@@ -1,7 +1,16 @@
 // OpenMP's and plain threads in the page, against `mpiprof dump RUN events` and the summary.
 
 import assert from "node:assert/strict";
-import {assertChainsAgree, assertNear, once, pageTest, record, visitAllTabs} from "./support.js";
+import {
+    assertChainsAgree,
+    assertNear,
+    browsersTest,
+    nsOf,
+    once,
+    pageTest,
+    record,
+    visitAllTabs,
+} from "./support.js";
 
 const threaded = once(() =>
     record("threads.mpiprof", {source: "shown_threads.c", ranks: 1, flags: ["-fopenmp"]}),
@@ -83,4 +92,20 @@ pageTest("each call among threads has the chain that mpiprof backtrace gives it"
     const relations = await assertChainsAgree(await show(threaded().page()), few);
     for (const relation of ["last to arrive", "let it go on", "wait before"])
         assert.ok(relations.has(relation), relation);
+});
+
+browsersTest("the table of threads has each one's waiting, and leads to its rows", async (show) => {
+    const driver = await show(threaded().page(), {tab: "tables", table: "threads"});
+    const rows = await driver.rows("tbody tr");
+    assert.deepEqual(
+        rows.map(([, , role]) => role),
+        ["main", "OpenMP worker", "other"],
+    );
+    const waitNs = 1e9 * threaded().summary.ranks[0].wait_s;
+    assertNear(nsOf(rows[0][5]) + nsOf(rows[1][5]), waitNs, 0.03 * waitNs, "waiting");
+    await driver.click("tbody .link >> nth=2");
+    await driver.pointAt(0, 0, 2);
+    await driver.visit({tab: "tables", table: "constructs"});
+    await driver.click("tbody tr:has-text('uneven') .link");
+    assert.match(JSON.stringify(await driver.details()), /uneven/);
 });

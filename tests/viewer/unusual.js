@@ -4,14 +4,30 @@ import assert from "node:assert/strict";
 import {readFileSync, writeFileSync} from "node:fs";
 import {pathToFileURL} from "node:url";
 import {execute} from "./runs.js";
-import {assertNear, browser, pageTest, record, Run, viewed, visitAllTabs} from "./support.js";
+import {
+    assertNear,
+    browser,
+    browsersTest,
+    once,
+    pageTest,
+    record,
+    Run,
+    viewed,
+    visitAllTabs,
+} from "./support.js";
 
 pageTest("a profile has every view that needs no events", async (show) => {
     const driver = await show(record("profile.mpiprof", {options: ["--mode", "profile"]}).page(), {
         tab: "timeline",
     });
     assert.match(await driver.text(".answer"), /spent in MPI.*MPIPROF_MODE=profile/s);
-    assert.deepEqual(await visitAllTabs(driver), ["Overview", "Messages", "Flame graph", "Tables"]);
+    assert.deepEqual(await visitAllTabs(driver), [
+        "Overview",
+        "Messages",
+        "Call tree",
+        "Flame graph",
+        "Tables",
+    ]);
     await driver.click("nav >> text=Flame graph");
     assert.match(await driver.text(".flames"), /crunch/);
     await driver.click("nav >> text=Messages");
@@ -31,14 +47,52 @@ pageTest("an aborted run shows the call that each rank was stuck in", async (sho
     await visitAllTabs(driver);
 });
 
-pageTest("the utilization of a thinned run has no holes", async (show) => {
-    const run = record("thinned.mpiprof", {
+const thinned = once(() =>
+    record("thinned.mpiprof", {
         source: "long_run.c",
         ranks: 2,
         options: ["--max-size", "512K"],
         words: ["finish", "300000"],
-    });
-    const driver = await show(run.page(), {tab: "timeline"});
+    }),
+);
+
+browsersTest("a thinned run says what is estimated, and leads through its slices", async (show) => {
+    const {folder, summary} = thinned();
+    const driver = await show(thinned().page());
+    const report = execute("mpiprof", "report", folder);
+    assert.equal(
+        await driver.text(".answer h2"),
+        /^.* waiting, give or take .* points/m.exec(report)[0],
+    );
+    await driver.click("nav >> text=Heat map");
+    assert.match(
+        await driver.text("#view"),
+        /thinned, so calls, waits and annotations are only those that it kept/,
+    );
+    await driver.click("nav >> text=Timeline");
+    assert.match(await driver.text("#notice"), /every event in [\d,]+ slices?/);
+    const slices = await driver.ask(({run}) => run.manifest.time_slices);
+    const {slice_s: length, period_s: period, whole_from_s: end} = summary.estimate;
+    const slicedNs = slices.slice(0, -1).reduce((sum, [from, to]) => sum + to - from, 0);
+    assertNear(slicedNs / 1e9 / length, end / period, 2 + (0.02 * end) / period, "slices");
+    assertNear(slices.at(-1)[0], end * 1e9, 1, "the whole end");
+    await driver.click("text=Next slice");
+    await driver.press("]");
+    const view = await driver.view();
+    const shown = slices.filter(([from, to]) => view.from <= from && to <= view.to);
+    assert.ok(shown.length > 0 && shown[0] !== slices[0]);
+    await driver.press("[");
+    assert.ok((await driver.view()).from < view.from);
+
+    await driver.click("nav >> text=Messages");
+    const [first] = await driver.rows(".pairs tbody tr");
+    assert.equal(Number(first[1].replaceAll(",", "")), summary.pairs[0].messages);
+    await driver.click(".pairs .link");
+    assert.match(await driver.text(".beside"), /thinning has kept only the sum/);
+});
+
+pageTest("the utilization of a thinned run has no holes", async (show) => {
+    const driver = await show(thinned().page(), {tab: "timeline"});
     const blank = await driver.ask(() => {
         const canvas = document.getElementById("ruler");
         const context = canvas.getContext("2d");

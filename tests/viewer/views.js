@@ -1,14 +1,14 @@
 // The views other than the timeline, names that look like markup, and colours.
 
 import assert from "node:assert/strict";
-import {assertNear, lineOf, nsOf, pageTest, viewed} from "./support.js";
+import {assertNear, lineOf, nsOf, onNodes, pageTest, viewed} from "./support.js";
 
 const MARKUP = '<img src=x onerror="alert(1)"></script><!-- & \\xff';
-const TABS = ["Timeline", "Messages", "Flame graph", "Heat map", "Tables", "Overview"];
+const TABS = ["Timeline", "Messages", "Call tree", "Flame graph", "Heat map", "Tables", "Overview"];
 
 pageTest("it opens on the findings, and a click on one goes to its worst wait", async (show) => {
-    const {findings, efficiency, utilization} = viewed().summary;
-    const driver = await show(viewed().page());
+    const {findings, efficiency, utilization} = onNodes().summary;
+    const driver = await show(onNodes().page());
     assert.deepEqual(
         await driver.texts(".finding > :first-child"),
         findings.map(({text}) => text),
@@ -46,7 +46,7 @@ pageTest(
         await driver.click("nav >> text=Timeline");
         await driver.click("#legend .key:has-text('onerror')");
         await driver.press("n");
-        assert.equal(await driver.text("#matches"), "3 found");
+        assert.equal(await driver.text("#matches"), "1 of 3");
         assert.equal(await driver.text("#details h2"), MARKUP);
     },
 );
@@ -132,7 +132,8 @@ pageTest(
             .filter((event) => event.line === line)
             .sort((a, b) => b.exit_ns - b.enter_ns - (a.exit_ns - a.enter_ns));
         assert.equal((await driver.state()).event, receives[0].event);
-        assert.equal(await driver.text("#matches"), "8 found");
+        const earlier = receives.filter((one) => one.enter_ns <= receives[0].enter_ns);
+        assert.equal(await driver.text("#matches"), `${earlier.length} of 8`);
     },
 );
 

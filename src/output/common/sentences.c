@@ -51,6 +51,18 @@ void put_programs(const struct run_summary *summary, struct buffer *line)
     }
 }
 
+void put_waiting(const struct run_summary *summary, struct buffer *line)
+{
+    const double percent = 100 * summary_wait_share(summary);
+    if (percent < 0)
+        return;
+    buffer_format(line, "%.0f%% of the run is spent waiting", percent);
+    if (summary->estimate.known)
+        buffer_format(
+            line, ", give or take %.1f points",
+            MAX(100 * summary->estimate.wait_error_s / summary_watched_seconds(summary), 0.1));
+}
+
 struct special_case {
     int64_t count;
     const char *words;

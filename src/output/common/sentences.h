@@ -17,6 +17,9 @@ void put_programs(const struct run_summary *summary, struct buffer *line);
 /* ", 4 threads per rank" */
 void put_threads_per_rank(const struct run_summary *summary, struct buffer *line);
 
+/* "38% of the run is spent waiting", with the error of an estimate. */
+void put_waiting(const struct run_summary *summary, struct buffer *line);
+
 /* How many messages and collectives were matched, and how many were not. */
 void put_links(const struct run_summary *summary, struct buffer *line);
 

@@ -2,7 +2,7 @@
 
 #include "util/common.h"
 
-#define MAX_FOCUSES 8
+#define MAX_FOCUSES 9
 #define SMALL_TRACK_SLICES 4096
 #define SMALL_TRACKS_SHARE 4 /* They may take one part in this many. */
 
@@ -25,15 +25,24 @@ static uint64_t keep_small_tracks(struct outline *outline, uint64_t max_slices)
 }
 
 static size_t find_focuses(const struct outline *outline, const struct run_summary *summary,
-                           struct focus *focuses)
+                           const int64_t *only_ns, struct focus *focuses)
 {
     size_t count = 0;
+    if (only_ns) {
+        const size_t slot = outline_slot_at(outline, *only_ns);
+        *focuses = (struct focus){slot, slot};
+        return 1;
+    }
     LIST_EACH (finding, summary->findings) {
         const int64_t ns = seconds_to_ns(finding->worst.end_s);
         const size_t slot = outline_slot_at(outline, ns);
-        if (finding->worst.known && count < MAX_FOCUSES - 1 && ns >= outline->levels.from_ns &&
+        if (finding->worst.known && count < MAX_FOCUSES - 2 && ns >= outline->levels.from_ns &&
             ns < outline->levels.to_ns)
             focuses[count++] = (struct focus){slot, slot};
+    }
+    if (summary->live.threads.count) { /* Where the ranks were last seen. */
+        const size_t last = outline_slot_at(outline, outline->levels.to_ns - 1);
+        focuses[count++] = (struct focus){last, last};
     }
     focuses[count++] = (struct focus){0, 0};
     return count;
@@ -49,11 +58,11 @@ static bool take_slot(struct coverage *coverage, bool *kept, size_t slot, uint64
 }
 
 void coverage_choose(struct coverage *coverage, struct outline *outline,
-                     const struct run_summary *summary, uint64_t max_slices)
+                     const struct run_summary *summary, const int64_t *only_ns, uint64_t max_slices)
 {
     bool kept[TIME_SLOTS] = {0};
     struct focus focuses[MAX_FOCUSES];
-    const size_t count = find_focuses(outline, summary, focuses);
+    const size_t count = find_focuses(outline, summary, only_ns, focuses);
     const bool all_fit = outline->slices <= max_slices;
     *coverage = (struct coverage){outline};
     coverage->slices = keep_small_tracks(outline, all_fit ? 0 : max_slices / SMALL_TRACKS_SHARE);

@@ -58,7 +58,7 @@ static void end_thread(void *context, const struct thread_life *life)
     struct outline *outline = outlining->outline;
     if (!life->thread || outlining->first_open < outline->tracks.entries.count)
         COLUMNS_ADD(&outline->threads, (int64_t)life->rank, (int64_t)life->thread, life->from_ns,
-                    life->to_ns, life->is_counted, life->is_team_worker);
+                    life->to_ns, life->is_counted, life->is_team_worker, life->is_relay);
     memset(outlining->tracks, 0, sizeof outlining->tracks);
     while (outlining->first_open < outline->tracks.entries.count) {
         struct track *track = array_at(&outline->tracks.entries, outlining->first_open++);

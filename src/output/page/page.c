@@ -1,16 +1,18 @@
 #include "output/page/page.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/summary/run_shares.h"
+#include "analysis/profile/run_facts.h"
 #include "output/common/draft.h"
 #include "output/common/figures.h"
-#include "output/common/sentences.h"
 #include "output/fields/json.h"
 #include "output/fields/summary_fields.h"
+#include "output/page/answers.h"
 #include "output/page/detail.h"
+#include "output/page/of_report.h"
 #include "output/page/sums.h"
 #include "util/common.h"
 #include "util/memory.h"
@@ -20,6 +22,7 @@
 #define OUTLINE_SHARE 0.5 /* Of the room for data, at most. */
 #define PAGE_BYTES_PER_STACK 250
 #define PAGE_BYTES_PER_CELL 47 /* Of the matrix. 50 MB allow for 1,024 ranks. */
+#define PAGE_BYTES_PER_PAIR 12500
 #define MIN_BYTES_PER_SLICE 2
 #define FILLED_SHARE 0.975 /* Of the room for detail, once it is known what a slice takes. */
 #define COMPRESSION_LEVEL 5
@@ -34,16 +37,9 @@ struct page {
     struct coverage coverage;
     struct detail detail;
     uint64_t rowless;
-    struct blob_list front;
+    int64_t event_ns; /* Of the event that was asked for. */
+    struct blob_list front, answers;
 };
-
-static json_t *worded(const struct run_summary *summary,
-                      void (*put)(const struct run_summary *, struct buffer *))
-{
-    SCOPED(buffer) text = {0};
-    put(summary, &text);
-    return json_from_text(buffer_text(&text));
-}
 
 static json_t *describe_words(void)
 {
@@ -65,13 +61,21 @@ static json_t *describe_words(void)
                      json_from_texts(detail_columns, DETAIL_COLUMNS));
 }
 
+static json_t *describe_time_slices(const struct source *source)
+{
+    json_t *list = json_array();
+    ARRAY_EACH (const struct window, slice, &source->time_slices)
+        json_array_append_new(
+            list, json_pack("[II]", (json_int_t)slice->from_ns, (json_int_t)slice->to_ns));
+    return list;
+}
+
 static json_t *describe(const struct page *page)
 {
     const struct source *source = &page->source;
     const struct reading *reading = &source->reading;
-    const struct run_summary *summary = reading->merged->summary;
+    const struct backtrace_request *event = page->request->event;
     const struct levels *levels = &page->outline.levels;
-    const double waiting = summary_wait_share(summary);
     SCOPED(buffer) folder = {0};
     SCOPED(buffer) ranks = {0};
     text_as_shell_word(reading->run->folder.text, &folder);
@@ -80,25 +84,26 @@ static json_t *describe(const struct page *page)
     for (size_t level = 0; level < levels->count; level++)
         json_array_append_new(widths, json_integer(levels->bin_ns[level]));
     /* clang-format off */
-    return json_pack(
-        "{s{sf sf sf so sf} s{so so so so} so so sI sI s{sI so} so so sO sO sO sO sI sI si sb sb}",
-        "shares", "calling_s", summary_calling_seconds(summary),
-            "threads_s", summary_thread_seconds(summary), "mpi", summary_mpi_share(summary),
-            "waiting", waiting < 0 ? json_null() : json_real(waiting),
-            "traced", summary_traced_share(summary),
-        "sentences", "programs", worded(summary, put_programs),
-            "threads", worded(summary, put_threads_per_rank),
-            "preamble", worded(summary, report_preamble), "links", worded(summary, put_links),
+    json_t *described = json_pack(
+        "{so so so sI sI s{sI so} so so so sO sO sO sO sI sI sI si si sb sb}",
         "folder", json_from_text(buffer_text(&folder)), "ranks", json_string(buffer_text(&ranks)),
+        "event", event ? json_sprintf(EVENT_ID_FORMAT, EVENT_ID_PARTS(event->rank, event->event))
+                       : json_string(""),
         "from_ns", (json_int_t)source->from_ns, "to_ns", (json_int_t)source->to_ns,
         "levels", "tile_bins", (json_int_t)levels->tile_bins, "bin_ns", widths,
-        "detailed", coverage_to_json(&page->coverage), "words", describe_words(),
+        "detailed", coverage_to_json(&page->coverage), "time_slices", describe_time_slices(source),
+        "words", describe_words(),
         "labels", source->names.labels, "sites", source->names.sites, "texts", source->names.texts,
         "steps", page->detail.steps, "matrix_group", (json_int_t)page->sums.group,
-        "rowless", (json_int_t)page->rowless, "most_rows", MAX_ROWS,
+        "most_pairs", (json_int_t)page->sums.most_pairs,
+        "rowless", (json_int_t)page->rowless, "most_rows", MAX_ROWS, "most_notes", MAX_NOTES,
         "stacks_cut", source->stacks.cut,
         "has_waits", reading->trace.nodes && !reading->trace.source.pruning);
     /* clang-format on */
+    json_t *of_report = describe_report(reading->merged->summary);
+    json_object_update(described, of_report);
+    json_decref(of_report);
+    return described;
 }
 
 /* One object: the summary, and then the members that describe() gives. */
@@ -133,8 +138,9 @@ static void make_front(struct page *page)
                     (int64_t)node->ns);
     blob_list_clear(front);
     put_manifest(page, blob_list_add(front, NULL, 0));
-    const struct columns *const tables[] = {&page->outline.threads, &tracks, &stacks,
-                                            &page->sums.matrix, &page->sums.sizes};
+    const struct columns *const tables[] = {
+        &page->outline.threads, &tracks,           &stacks,
+        &page->sums.matrix,     &page->sums.sizes, &page->sums.pairs};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         columns_pack(tables[i], blob_list_add(front, NULL, 0));
     blob_list_close(front);
@@ -143,14 +149,14 @@ static void make_front(struct page *page)
 static uint64_t bytes_without_detail(const struct page *page)
 {
     return strlen(page_head) + strlen(page_tail) + page->front.page_bytes +
-           outline_page_bytes(&page->outline);
+           page->answers.page_bytes + outline_page_bytes(&page->outline);
 }
 
 static bool try_detail(struct page *page, uint64_t max_slices, uint64_t room)
 {
     detail_free(&page->detail);
     coverage_choose(&page->coverage, &page->outline, page->source.reading.merged->summary,
-                    max_slices);
+                    page->request->event ? &page->event_ns : NULL, max_slices);
     if (!detail_make(&page->detail, &page->source, &page->coverage, &page->store, room))
         return false;
     make_front(page);
@@ -179,11 +185,41 @@ static void fit_detail(struct page *page)
     }
 }
 
-static void make_data(struct page *page)
+static void find_event(struct page *page)
+{
+    const struct backtrace_request *event = page->request->event;
+    struct source *source = &page->source;
+    struct reading *reading = &source->reading;
+    if (!summary_has_events(reading->merged->summary)) {
+        error_set(&reading->worker.error,
+                  "%s was recorded with MPIPROF_MODE=profile, so it has no events",
+                  reading->run->folder.text);
+        return;
+    }
+    const uint64_t position = backtrace_find_event(&reading->trace, event);
+    if (position == NOWHERE)
+        return;
+    const struct node node = analysed_node(&reading->trace, position);
+    page->event_ns = node.exit_ns;
+    if (!ranges_have(reading->ranks, (uint32_t)event->rank) ||
+        node.exit_ns < reading->window.from_ns || node.enter_ns > reading->window.to_ns)
+        error_set(&reading->worker.error,
+                  "the event " EVENT_ID_FORMAT " lies outside what --ranks, --from and --to choose",
+                  EVENT_ID_PARTS(event->rank, event->event));
+}
+
+static void make_data(struct page *page, const struct selection *selection)
 {
     struct source *source = &page->source;
     const uint64_t max_bytes = page->request->max_bytes;
-    sums_make(&page->sums, source, 1 + (uint64_t)sqrt((double)max_bytes / PAGE_BYTES_PER_CELL));
+    const bool has_events = summary_has_events(selection->merged->summary);
+    progress_start(&source->reading.progress, "building the call tree", 0);
+    answers_add(&page->answers, selection, has_events ? &source->reading.trace : NULL,
+                &(struct answers_request){max_bytes, page->request->has_source,
+                                          page->request->source_folder});
+    blob_list_close(&page->answers);
+    sums_make(&page->sums, source, 1 + (uint64_t)sqrt((double)max_bytes / PAGE_BYTES_PER_CELL),
+              max_bytes / PAGE_BYTES_PER_PAIR);
     source_lay_spans(source);
     outline_make(
         &page->outline, source, &page->store,
@@ -222,6 +258,7 @@ static void write_html(struct page *page, struct error *error)
     blob_list_write(&page->detail.blob_list, out);
     for (size_t level = 0; level < page->outline.levels.count; level++)
         blob_list_write(&page->outline.levels.blob_lists[level], out);
+    blob_list_write(&page->answers, out);
     fputs(page_tail, out);
     if (ferror(out))
         error_set_errno(error, "cannot write %s", draft.name);
@@ -238,12 +275,16 @@ int page_write(const struct selection *selection, const struct page_request *req
     source_open(&page.source, selection, request->max_bytes / PAGE_BYTES_PER_STACK);
     page.store.file = scratch_for(selection->run, &worker->error);
     page.front = blob_list_on(&page.store, COMPRESSION_LEVEL);
+    page.answers = blob_list_on(&page.store, COMPRESSION_LEVEL);
+    if (request->event && worker_may_go_on(worker))
+        find_event(&page);
     if (worker_may_go_on(worker))
-        make_data(&page);
+        make_data(&page, selection);
     progress_end(&page.source.reading.progress);
     if (worker_may_go_on(worker))
         write_html(&page, &worker->error);
     blob_list_clear(&page.front);
+    blob_list_clear(&page.answers);
     detail_free(&page.detail);
     outline_free(&page.outline);
     sums_free(&page.sums);

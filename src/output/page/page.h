@@ -3,12 +3,16 @@
  * Memory does not grow with the number of events. docs/viewer.md describes the data. */
 #pragma once
 
+#include "query/backtrace.h"
 #include "query/selection.h"
 
 struct page_request {
     uint64_t max_bytes;   /* At least 512 KiB. */
     const char *path;     /* "-" is standard output. */
     bool path_is_default; /* The user did not name it, so it may replace only an earlier page. */
+    bool has_source;
+    const char *source_folder;             /* As for source_file_open. */
+    const struct backtrace_request *event; /* The page opens on it. May be NULL. */
 };
 
 struct page_result {

@@ -52,7 +52,7 @@ struct page_slice {
     int64_t from_ns, to_ns;
     int64_t label;
     int64_t count; /* How many calls, instances or samples it stands for. */
-    uint64_t bits; /* On a track of values, a double. */
+    uint64_t bits; /* On a track of values, a double. Of a wait, the length of its later slices. */
 
     /* The rest is stored only where the page has full detail. */
     int64_t flags, event; /* The event's index on its thread. */
@@ -70,7 +70,7 @@ struct thread_life {
     uint64_t rank, thread;
     int64_t from_ns, to_ns;
     bool is_counted; /* In utilization: it takes part, and is no relay. */
-    bool is_team_worker;
+    bool is_team_worker, is_relay;
 };
 
 struct track_visitor {

@@ -10,10 +10,31 @@ struct sampling {
     bool counts_blocked;
 };
 
+/* All ranks have the same, so the first that can be read says which. */
+static void find_time_slices(struct source *source, const struct selection *selection)
+{
+    struct reading *reading = &source->reading;
+    const struct scope scope = selection_scope(selection);
+    const struct rank *rank = reading_first_rank(reading, NULL, rank_load_totals);
+    if (!rank || !is_thinned(&scope.thinning))
+        return;
+    SCOPED(chosen_time) slices =
+        chosen_slices(&scope.thinning, &reading->merged->timeline, rank, scope.whole_from_ns);
+    for (uint64_t ns = (uint64_t)source->from_ns; ns < (uint64_t)source->to_ns;) {
+        const uint64_t next_ns = MIN(chosen_change_after(&slices, ns), (uint64_t)source->to_ns);
+        if (chosen_time_holds(&slices, (int64_t)ns))
+            array_push(&source->time_slices, &(struct window){(int64_t)ns, (int64_t)next_ns});
+        ns = next_ns;
+    }
+    if (scope.whole_from_ns < source->to_ns - 1)
+        array_push(&source->time_slices,
+                   &(struct window){MAX(scope.whole_from_ns, source->from_ns), source->to_ns});
+}
+
 void source_open(struct source *source, const struct selection *selection, size_t max_stacks)
 {
     struct reading *reading = &source->reading;
-    *source = (struct source){0};
+    *source = (struct source){.time_slices = ARRAY_OF(struct window)};
     reading_open(reading, selection);
     const struct window run = {0, seconds_to_ns(reading->merged->summary->run.wall_s)};
     const struct window time = window_overlap(window_overlap(reading->window, reading->kept), run);
@@ -23,13 +44,15 @@ void source_open(struct source *source, const struct selection *selection, size_
     source->stacks = stack_tree_of(reading, max_stacks, true);
     spool_open(&source->spans, &reading->worker, sizeof(struct laid_span));
     progress_start(&reading->progress, "finding waits and causes", 0);
-    reading_open_trace(reading);
+    if (reading_open_trace(reading) && reading->merged->summary->estimate.thinned)
+        find_time_slices(source, selection);
 }
 
 int source_close(struct source *source, struct error *error)
 {
     spool_close(&source->spans);
     lanes_close(&source->lanes);
+    array_free(&source->time_slices);
     stack_tree_free(&source->stacks);
     names_close(&source->names);
     return reading_close(&source->reading, error);
@@ -164,7 +187,8 @@ static struct thread_life life_of(const struct track_walk *walk, const struct th
                                 walk_ns(walk, from_ticks),
                                 walk_ns(walk, MAX(from_ticks, to_ticks)),
                                 takes_part && !rank_is_relay(rank, facts->thread),
-                                facts->is_team_worker};
+                                facts->is_team_worker,
+                                rank_is_relay(rank, facts->thread)};
 }
 
 void source_walk(struct source *source, const char *stage, const struct track_visitor *visitor)

@@ -11,6 +11,7 @@ struct source {
     int64_t from_ns, to_ns; /* The second is not included. */
     struct names names;
     struct stack_tree stacks;
+    struct array time_slices; /* struct window: where a thinned trace has every event. */
     struct lanes lanes;
     struct spool spans; /* struct laid_span, in the order of locations. */
     uint64_t rowless;   /* Slices that the latest walk left out, for lack of a row. */

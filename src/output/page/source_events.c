@@ -10,7 +10,6 @@
 struct sink {
     struct track_walk *walk;
     struct names *names;
-    bool is_relay;
     int64_t call_label;     /* Of the latest slice on the track of calls. */
     int64_t mark_ns;        /* Of the latest mark. */
     int64_t waits_until_ns; /* The last may be in MPI_Finalize, after the thread's end. */
@@ -30,28 +29,26 @@ static void add_wait(void *context, const struct wait_piece *piece)
 {
     struct sink *sink = context;
     const struct node_wait *wait = piece->wait;
-    const bool is_sleep = wait->kind == WAIT_THREAD_SLEEP && !sink->is_relay;
+    const bool is_relay = sink->walk->life.is_relay;
+    const bool is_sleep = wait->kind == WAIT_THREAD_SLEEP && !is_relay;
     if (is_sleep && !piece->is_in_call)
         return;
     struct page_slice *slice = &sink->wait;
     slice->from_ns = piece->from_ns;
     slice->to_ns = piece->to_ns;
-    slice->label = sink->is_relay ? names_label(sink->names, "idle", "[idle relay]")
+    slice->label = is_relay ? names_label(sink->names, "idle", "[idle relay]")
                    : piece->is_in_call && sink->call_label
                        ? sink->call_label
                        : names_label(sink->names, "gap", name_of_gap(wait));
     slice->count = piece->to_ns == wait->to_ns;
     slice->event =
         wait->event == WAIT_IN_FINALIZE ? AFTER_ALL_EVENTS : (int64_t)event_index(wait->event);
+    slice->bits = (uint64_t)(wait->to_ns - piece->to_ns);
     slice->peer = wait->cause_rank;
     slice->peer_thread = wait->cause_thread;
     slice->wait_kind = (int64_t)wait->kind;
     slice->rest_ns = wait->to_ns - wait->from_ns - (piece->to_ns - piece->from_ns);
-    walk_emit(sink->walk,
-              is_sleep         ? TRACK_SLEEPS
-              : sink->is_relay ? TRACK_IDLE
-                               : TRACK_WAITS,
-              0, slice);
+    walk_emit(sink->walk, is_sleep ? TRACK_SLEEPS : is_relay ? TRACK_IDLE : TRACK_WAITS, 0, slice);
 }
 
 static void add_leg(void *context, int64_t from_ns, int64_t to_ns)
@@ -116,6 +113,7 @@ static void add_call(struct sink *sink, struct slice_cursor *cursor)
         slice->flags = SLICE_EVENT | SLICE_GATHERED;
     if (UNLIKELY(node->marks & MARK_UNFINISHED)) {
         slice->flags = SLICE_UNFINISHED;
+        slice->label = names_label(sink->names, "stuck", rank_call(sink->walk->rank, call)->name);
         slice->event = AFTER_ALL_EVENTS;
         slice->communicator = 0;
     }
@@ -239,12 +237,8 @@ void walk_slices(struct track_walk *walk)
 {
     struct reading *reading = &walk->source->reading;
     struct thread_life *life = &walk->life;
-    struct sink sink = {walk,
-                        &walk->source->names,
-                        rank_is_relay(walk->rank, life->thread),
-                        .mark_ns = INT64_MIN,
-                        .waits_until_ns = life->to_ns,
-                        .leg.count = 1};
+    struct sink sink = {walk, &walk->source->names, .mark_ns = INT64_MIN,
+                        .waits_until_ns = life->to_ns, .leg.count = 1};
     slices_walk(&reading->trace, analysed_location_of(&reading->trace, life->rank, life->thread),
                 &reading->worker,
                 &(struct slice_sink){&sink, choose, add_slice, add_short_calls, add_wait, add_leg});

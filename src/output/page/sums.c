@@ -5,6 +5,7 @@
 #include "analysis/match/joiner.h"
 #include "analysis/profile/functions.h"
 #include "analysis/profile/idle_pools.h"
+#include "output/page/pairs.h"
 #include "util/memory.h"
 
 #define SIZE_BITS 64
@@ -18,6 +19,7 @@ struct summing {
     struct source *source;
     bool whole_time;
     uint64_t groups;
+    struct heavy_pairs pairs;
     struct traffic *row; /* Of the present sender, by receiver. */
     struct traffic sizes[SIZE_BITS + 1];
 };
@@ -54,9 +56,15 @@ static void add_operation(void *context, const struct operation *operation)
     if (operation->kind != EVENT_SEND || operation->peer < 0 || receiver >= summing->groups ||
         !messages || !is_chosen(summing, operation->posted.enter_ticks))
         return;
+    const uint64_t bits = bytes ? SIZE_BITS - (uint64_t)__builtin_clzll(bytes) : 0;
     add_messages(&summing->row[receiver], messages, bytes);
+    heavy_pairs_add(&summing->pairs,
+                    (struct pair_size){summing->source->reading.rank.number,
+                                       (uint64_t)operation->peer,
+                                       operation->flags & OPERATION_SKIPPED ? UNKNOWN_SIZE : bits,
+                                       messages, bytes});
     if (!takes_sizes_from_totals(summing))
-        add_messages(&summing->sizes[bytes ? SIZE_BITS - __builtin_clzll(bytes) : 0], 1, bytes);
+        add_messages(&summing->sizes[bits], 1, bytes);
 }
 
 /* As the report counts it, which leaves out a helper that has no work. */
@@ -109,13 +117,14 @@ static bool go_on(void *context)
     return worker_may_go_on(&((struct summing *)context)->source->reading.worker);
 }
 
-void sums_make(struct sums *sums, struct source *source, uint64_t max_groups)
+void sums_make(struct sums *sums, struct source *source, uint64_t max_groups, size_t max_pairs)
 {
     const struct run *run = source->reading.run;
     const int64_t wall_ns = seconds_to_ns(source->reading.merged->summary->run.wall_s);
     *sums = (struct sums){.group = (run->ranks + max_groups - 1) / max_groups};
     struct summing summing = {sums, source, source->from_ns == 0 && source->to_ns > wall_ns,
-                              (run->ranks + sums->group - 1) / sums->group};
+                              (run->ranks + sums->group - 1) / sums->group,
+                              heavy_pairs_of(max_pairs)};
     if (!(summing.row = memory_allocate(summing.groups, sizeof *summing.row)))
         return;
     uint64_t sender = 0;
@@ -124,6 +133,7 @@ void sums_make(struct sums *sums, struct source *source, uint64_t max_groups)
             close_row(&summing, sender);
         sender = rank->number / sums->group;
         operations_walk(run, rank, &(struct operation_visitor){add_operation, go_on, &summing});
+        heavy_pairs_end_sender(&summing.pairs);
         TABLE_EACH (const struct size_total, size, &rank->sizes)
             if (takes_sizes_from_totals(&summing) && size->bits <= SIZE_BITS)
                 add_messages(&summing.sizes[size->bits], size->messages, size->bytes);
@@ -132,6 +142,7 @@ void sums_make(struct sums *sums, struct source *source, uint64_t max_groups)
     }
     close_row(&summing, sender);
     free(summing.row);
+    sums->most_pairs = heavy_pairs_finish(&summing.pairs, &sums->pairs) ? 0 : max_pairs;
     for (int64_t bits = 0; bits <= SIZE_BITS; bits++)
         if (summing.sizes[bits].messages)
             COLUMNS_ADD(&sums->sizes, bits, (int64_t)summing.sizes[bits].messages,
@@ -142,4 +153,5 @@ void sums_free(struct sums *sums)
 {
     columns_free(&sums->matrix);
     columns_free(&sums->sizes);
+    columns_free(&sums->pairs);
 }

@@ -3,6 +3,7 @@
 #include "analysis/summary/run_shares.h"
 #include "output/common/figures.h"
 #include "output/common/grid.h"
+#include "output/common/last_seen.h"
 #include "output/common/sentences.h"
 #include "output/fields/json.h"
 #include "output/fields/summary_fields.h"
@@ -19,7 +20,6 @@
 #define MAX_BRIEF_ROWS 8
 #define MIN_BRIEF_ROWS 1
 #define BRIEF_WARNINGS 6
-#define MAX_CALL_GROUPS 16
 #define MAX_NAMED_LIBRARIES 4
 #define MIN_LIBRARY_SHARE 0.05
 #define MIN_SERIAL_MPI_SHARE 0.001
@@ -181,7 +181,7 @@ static void add_answer(const struct run_summary *summary, struct buffer *out)
     report_utilization(summary, out);
     if (summary->live.known)
         buffer_format(out, "\n");
-    report_current_calls(summary, MAX_CALL_GROUPS, out);
+    report_current_calls(summary, MAX_LAST_SEEN_ROWS, out);
 }
 
 static void add_command(const char *words, const char *folder, struct buffer *out)

@@ -14,13 +14,10 @@ void report_findings(const struct run_summary *summary, struct buffer *out)
 {
     if (!summary->waits.rows)
         return;
-    const double percent = 100 * summary_wait_share(summary);
-    if (percent >= 0 && summary->estimate.known)
-        paragraph(
-            out, "%.0f%% of the run is spent waiting, give or take %.1f points.", percent,
-            MAX(100 * summary->estimate.wait_error_s / summary_watched_seconds(summary), 0.1));
-    else if (percent >= 0)
-        paragraph(out, "%.0f%% of the run is spent waiting.", percent);
+    SCOPED(buffer) line = {0};
+    put_waiting(summary, &line);
+    if (line.size)
+        paragraph(out, "%s.", buffer_text(&line));
     LIST_EACH (finding, summary->findings) {
         if (is_known(finding->saving_s))
             paragraph(out, "  %td. %s", finding - summary->findings.rows + 1, finding->text);

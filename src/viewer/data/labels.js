@@ -8,6 +8,7 @@ import {shortName} from "../format.js";
  * @property {string} kind
  * @property {string} name
  * @property {string} short Its name where room is scarce.
+ * @property {string} file
  * @property {string} place Its file and line, if it has them.
  * @property {string} colour
  */
@@ -27,12 +28,29 @@ export const CALL_KINDS = {
     openmp: "OpenMP",
 };
 
+export const STUCK = "Has not returned";
+
+/** The words with which a search can be held to some kinds of label. */
+export const NOUNS = {
+    call: [...Object.keys(CALL_KINDS), "thread", "stuck", "life"],
+    function: ["function"],
+    construct: ["parallel", "task"],
+    region: ["region", "repeat"],
+    phase: ["phase"],
+    event: ["mark"],
+    value: ["value"],
+    flow: ["flow"],
+};
+
+/** @typedef {keyof typeof NOUNS} Noun */
+
 const LONGEST_SHORT_NAME = 200;
 
 export const SERIES = ["c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7"];
 
 /** In the order in which they are stacked. */
 export const COLOURS = [
+    "stuck",
     "wait",
     ...Object.keys(CALL_KINDS),
     "mpi",
@@ -66,12 +84,13 @@ function placesIn(rows) {
  */
 function shortOf(kind, name) {
     if (kind === "parallel" || kind === "task") return `${kind} in ${shortName(name)}`;
+    if (kind === "stuck") return `${name}, which has not returned`;
     return kind === "function" ? shortName(name) : name.slice(0, LONGEST_SHORT_NAME);
 }
 
 export class Labels {
     /** @param {Manifest} manifest */
-    constructor({labels, summary}) {
+    constructor({labels, sites, summary}) {
         /** @type {{name: string}[]} */
         const functions = summary.functions ?? [];
         this.regionPlaces = placesIn(summary.regions);
@@ -84,6 +103,7 @@ export class Labels {
             kind,
             name,
             short: shortOf(kind, name),
+            file,
             place: placeOf(file, line),
             colour: this.colourOf(kind, name),
         }));
@@ -92,6 +112,15 @@ export class Labels {
         this.isGap = Uint8Array.from(this.all, ({kind}) =>
             Number(kind === "gap" || kind === "pause" || kind === "thread"),
         );
+        this.hasStuck = this.all.some(({kind}) => kind === "stuck");
+        /** The names that go with each noun. */
+        this.names = new Map(
+            Object.entries(NOUNS).map(([noun, kinds]) => [
+                noun,
+                new Set(this.all.filter(({kind}) => kinds.includes(kind)).map(({name}) => name)),
+            ]),
+        );
+        for (const [name] of sites) this.names.get("function")?.add(name);
         const hasOpenMp = this.all.some(({kind}) => kind === "openmp");
         /** What the time in calls is called. */
         this.callsTitle = hasOpenMp ? "MPI and OpenMP" : "MPI";
@@ -104,7 +133,7 @@ export class Labels {
      * @param {string} name
      */
     colourOf(kind, name) {
-        if (kind in CALL_KINDS) return kind;
+        if (kind in CALL_KINDS || kind === "stuck") return kind;
         if (kind === "gap") return "wait";
         if (kind === "thread") return "asleep";
         if (["life", "overhead", "idle", "pause", "memory"].includes(kind)) return "rest";

@@ -1,5 +1,6 @@
 // One slice, and the ways to find one: by time, by event id, or as the cause of another.
 
+import {exactBytes} from "../format.js";
 import {firstIndex} from "./columns.js";
 import {placeOf} from "./labels.js";
 
@@ -24,6 +25,8 @@ export const FLAGS = {
     numbered: 1 << 13,
 };
 
+const LATE_CALL_SLACK_NS = 1000;
+
 /** @param {Address} address */
 export function idOf({rank, thread, event}) {
     return `r${rank}t${thread}e${event}`;
@@ -31,7 +34,7 @@ export function idOf({rank, thread, event}) {
 
 /** @param {string} text */
 export function parseId(text) {
-    const found = /^r(\d+)t(\d+)e(\d+)$/.exec(text.trim());
+    const found = /^r(\d+)t(\d+)e(\d+)$/i.exec(text.trim());
     return found && {rank: Number(found[1]), thread: Number(found[2]), event: Number(found[3])};
 }
 
@@ -84,6 +87,30 @@ export class Slice {
         return this.is("event") ? idOf(this.address) : "";
     }
 
+    /** What `findSlice` finds it by. The pieces of gathered calls share one id. */
+    get key() {
+        const {rank, thread} = this.address;
+        const {kind, row} = this.track;
+        return this.id && !this.is("gathered")
+            ? this.id
+            : `r${rank}t${thread}-${kind}${row}-${this.from}`;
+    }
+
+    /** "to rank 3, tag 7, 4 KiB". The special numbers are those of src/trace/event.h. */
+    get envelope() {
+        const [peer, tag, size] = ["peer", "tag", "bytes"].map((column) => this.get(column));
+        const source = this.label.kind === "access" ? "target is" : "from";
+        const role = this.is("collective") ? "root is" : this.is("sends") ? "to" : source;
+        const who = peer >= 0 ? `rank ${peer}` : {"-2": "any rank", "-3": "another job"}[peer];
+        return [
+            who && `${role} ${who}`,
+            tag >= 0 ? `tag ${tag}` : tag === -2 && "any tag",
+            (size || this.is("sends")) && exactBytes(size),
+        ]
+            .filter(Boolean)
+            .join(", ");
+    }
+
     get site() {
         const [name, file, line] = this.track.run.manifest.sites[this.get("site")];
         return {name, file, place: placeOf(file, line)};
@@ -132,13 +159,45 @@ export class Slice {
         return fed.reduce((best, part) => (sent(part) > sent(best) ? part : best), fed[0] ?? this);
     }
 
-    /** The last slice of this call's wait, if it has one. */
+    /** The wait of this call, or the one that this slice is a piece of. */
     async wait() {
         const waits = this.thread.first[this.label.kind === "thread" ? "sleeps" : "waits"];
-        if (this.track.kind === "waits" || this.track.kind === "idle") return this;
+        if (this.track.hasWaits) return new Wait(this);
         if (!waits || !["calls", "marks"].includes(this.track.kind) || !this.is("event"))
             return null;
-        return withEvent(waits, this.slices.event[this.headRow()]);
+        const piece = await withEvent(waits, this.slices.event[this.headRow()]);
+        return piece && new Wait(piece);
+    }
+}
+
+/** A whole wait. On its track it is cut where calls begin and end. */
+export class Wait {
+    /** @param {Slice} piece */
+    constructor(piece) {
+        const {run} = piece.track;
+        this.piece = piece;
+        this.kind = run.manifest.words.waits[piece.get("wait_kind")].replaceAll("_", " ");
+        this.length = piece.to - piece.from + piece.get("rest");
+        this.to = piece.to + Number(piece.slices.bits(piece.row).getBigUint64(0));
+        this.from = this.to - this.length;
+        /** Whom it waited for. */
+        this.late = {rank: piece.get("peer"), thread: piece.get("peer_thread")};
+        this.lateThread = run.thread(this.late.rank, this.late.thread);
+    }
+
+    /** The call that waited. A wait in MPI_Finalize has none, and stands for itself. */
+    async call() {
+        const {piece} = this;
+        return (await findEvent(piece.track.run, piece.address))?.decisivePart ?? piece;
+    }
+
+    /** The call with whose entry it ended, if the page has that. */
+    async lateCall() {
+        const calls = this.lateThread?.first.calls;
+        return (
+            (calls && (await sliceAt(calls, this.to + 0.5, LATE_CALL_SLACK_NS))?.decisivePart) ??
+            null
+        );
     }
 }
 
@@ -171,6 +230,29 @@ export async function findEvent(run, {rank, thread, event}) {
     for (const track of owner ? [owner.first.calls, ...owner.tracks] : []) {
         const slice = track?.hasEvents ? await withEvent(track, event) : null;
         if (slice?.is("event")) return slice;
+    }
+    return null;
+}
+
+/**
+ * Null if the page has no slice with that key.
+ * @param {Run} run
+ * @param {string} key
+ */
+export async function findSlice(run, key) {
+    const address = parseId(key);
+    if (address) return findEvent(run, address);
+    const [, rank, thread, kind, row, time] =
+        /^r(\d+)t(\d+)-([a-z]+)(\d+)-(-?\d+)$/.exec(key) ?? [];
+    const ns = Number(time);
+    const track = run
+        .thread(Number(rank), Number(thread))
+        ?.tracks.find((one) => one.kind === kind && one.row === Number(row));
+    for (const chunk of track?.chunksIn(ns, ns) ?? []) {
+        const slices = await chunk.get();
+        // The parts of a call that ends here come first.
+        const found = slices.from.lastIndexOf(ns);
+        if (found >= 0) return new Slice(slices, found);
     }
     return null;
 }

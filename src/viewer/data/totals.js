@@ -11,9 +11,11 @@ export class Totals {
         /** @type {Map<string, Sums>} By the kind of track. */
         this.kinds = new Map();
         /** @type {Record<string, number>} */
-        this.split = {wait: 0, mpi: 0, compute: 0};
+        this.split = {wait: 0, mpi: 0, compute: 0, stuck: 0};
         /** False once an edge had to be estimated from a part of a bin. */
         this.exact = true;
+        /** How many of the threads are relays, which `split` leaves out. */
+        this.relays = 0;
     }
 
     /** @param {string} kind */
@@ -54,6 +56,7 @@ export class Totals {
     /** @param {Totals} other Its `split` is left out. */
     absorb(other) {
         this.exact &&= other.exact;
+        this.relays += other.relays;
         for (const [kind, sums] of other.kinds) {
             for (const [label, {ns, count}] of sums)
                 this.add(this.of(kind), label.number, ns, count);
@@ -63,7 +66,7 @@ export class Totals {
 
     /** The time of the threads that count in utilization, while they were traced and awake. */
     get lifeNs() {
-        return this.split.wait + this.split.mpi + this.split.compute;
+        return Object.values(this.split).reduce((sum, ns) => sum + ns);
     }
 
     /** @param {number} lifeNs Of the threads that have been added so far. */
@@ -74,12 +77,22 @@ export class Totals {
         const inCalls = sum("calls", isCall);
         const waitingInCalls = sum("waits", isCall);
         const betweenCalls = sum("waits", isGap);
+        const stuck = [...this.of("calls")].reduce(
+            (all, [{kind}, {ns}]) => all + (kind === "stuck" ? ns : 0),
+            0,
+        );
         this.split = {
+            stuck,
             wait: waitingInCalls + betweenCalls,
             mpi: Math.max(0, inCalls - waitingInCalls),
             compute: Math.max(
                 0,
-                lifeNs - inCalls - betweenCalls - sum("pauses", isGap) - sum("calls", isGap),
+                lifeNs -
+                    stuck -
+                    inCalls -
+                    betweenCalls -
+                    sum("pauses", isGap) -
+                    sum("calls", isGap),
             ),
         };
     }
@@ -154,6 +167,7 @@ export async function totalsOf(run, threads, from, to) {
     const lifeOf = (/** @type {Thread} */ thread) =>
         Math.max(0, Math.min(thread.to, to) - Math.max(thread.from, from));
     const counted = threads.filter((thread) => thread.isCounted);
+    totals.relays = threads.filter((thread) => thread.isRelay).length;
     await add(counted);
     totals.divide(counted.reduce((sum, thread) => sum + lifeOf(thread), 0));
     await add(threads.filter((thread) => !thread.isCounted));

@@ -129,11 +129,13 @@ export class Track {
     /**
      * @param {Run} run
      * @param {Thread} thread
+     * @param {number} place Among all tracks.
      * @param {number[]} numbers Its row in the table of tracks, after the rank and the thread.
      */
-    constructor(run, thread, [kind, row, size, whole, label]) {
+    constructor(run, thread, place, [kind, row, size, whole, label]) {
         this.run = run;
         this.thread = thread;
+        this.place = place;
         this.kind = run.manifest.words.tracks[kind];
         this.row = row;
         /** How many slices it has, in the page or not. */
@@ -147,16 +149,17 @@ export class Track {
         this.chunks = [];
     }
 
-    /** Whether its slices can be events. Those of waits only name theirs. */
-    get hasEvents() {
-        return !["waits", "idle", "sleeps", "path", "functions", "memory", "pauses"].includes(
-            this.kind,
-        );
+    get hasCalls() {
+        return this.kind === "calls" || this.kind === "nested";
     }
 
-    /** Whether its slices are what a search looks for. */
-    get isSearched() {
-        return this.hasEvents || this.kind === "functions";
+    get hasWaits() {
+        return this.kind === "waits" || this.kind === "idle" || this.kind === "sleeps";
+    }
+
+    /** Whether its slices can be events. Those of waits only name theirs. */
+    get hasEvents() {
+        return !this.hasWaits && !["path", "functions", "memory", "pauses"].includes(this.kind);
     }
 
     get root() {

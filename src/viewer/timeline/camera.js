@@ -7,6 +7,7 @@ import {Layout, nodeKey, TRACKS} from "./rows.js";
 
 const MIN_SPAN_NS = 100;
 const MIN_SEEN_PIXELS = 3;
+const ROOM_AROUND_ROWS = 140;
 
 export class Camera {
     /**
@@ -111,7 +112,10 @@ export class Camera {
         const {number, host} = thread.rank;
         const wasCompact = this.layout.compact;
         if (parseRankList(state.ranks)?.(number) === false) {
-            state.ranks = rankList([...this.layout.ranks.map((rank) => rank.number), number]);
+            state.ranks = rankList([
+                ...this.layoutOf(state).ranks.map((rank) => rank.number),
+                number,
+            ]);
         }
         const keys = [`r${number}`, nodeKey(this.run, host)];
         const folded = state.folded.split(",");
@@ -123,6 +127,41 @@ export class Camera {
             state.top = Math.max(0, Math.round(y - this.height / 2));
         }
         return {ranks: state.ranks, folded: state.folded, layout: state.layout, top: state.top};
+    }
+
+    /**
+     * The changes that show all of a wait, on the thread that waited and on the one that was late.
+     * If those are too far apart, the other ranks are hidden.
+     * @param {Wait} wait
+     * @returns {Partial<State>}
+     */
+    showWait({piece, from, to, length, lateThread}) {
+        const threads = [piece.thread, lateThread ?? piece.thread];
+        /** @type {Partial<State>} */
+        let changes = {functions: 1, ...this.within(from - length, to + length / 2)};
+        for (const thread of threads) changes = {...changes, ...this.uncover(thread, changes)};
+        for (const ranks of [changes.ranks, rankList(threads.map(({rank}) => rank.number))]) {
+            const {anchors} = this.layoutOf({...this.store.state, ...changes, ranks: ranks ?? ""});
+            const [a, b] = threads.map((thread) => anchors.get(thread)?.top ?? 0);
+            const top = Math.max(0, Math.round((a + b - this.height) / 2));
+            if (Math.abs(a - b) < this.height - ROOM_AROUND_ROWS) return {...changes, ranks, top};
+        }
+        return changes;
+    }
+
+    /**
+     * The changes that show the next time slice of a thinned run, or with -1 the one before.
+     * @param {number} direction
+     */
+    nextTimeSlice(direction) {
+        const {from, to} = this.axis;
+        const views = this.run.manifest.time_slices.map(([start, end]) =>
+            this.around(start, end, 0.1),
+        );
+        if (direction < 0) views.reverse();
+        const isNext = (/** @type {{from: number, to: number}} */ view) =>
+            direction > 0 ? view.from > from : view.to < to;
+        return views.find(isNext) ?? views[0] ?? {};
     }
 
     /**
@@ -140,7 +179,7 @@ export class Camera {
                 : to - from;
         const name = TRACKS.find(({kind}) => kind === slice.track.kind)?.switch;
         const switched = name ? {[name]: 1} : {};
-        const isSeen = span === to - from && slice.to > from && slice.from < to;
+        const isSeen = span === to - from && slice.to >= from && slice.from < to;
         return {
             ...this.uncover(slice.thread, switched),
             ...(!isSeen && this.within(middle - span / 2, middle + span / 2)),

@@ -1,11 +1,10 @@
 // Words for a slice, and for where a time range went. Tooltips and the side panel share them.
 
+import {STUCK} from "../data/labels.js";
 import {bar, element, facts, swatch, tableRow, titled} from "../dom.js";
-import {bytes, count, duration, moment, percent, shortName, valueText} from "../format.js";
+import {bytes, count, counted, duration, moment, percent, shortName} from "../format.js";
 
 /** @typedef {Parameters<typeof facts>[0][0]} Fact */
-
-export const ESTIMATED = "The page has only sums here, so the edges of the range are estimated.";
 
 const STATES = {
     failed: "failed",
@@ -28,31 +27,9 @@ export function threadName({rank, thread}) {
     return thread ? `rank ${rank}, thread ${thread}` : `rank ${rank}`;
 }
 
-/**
- * "to rank 3, tag 7, 4 KiB". The special numbers are those of src/trace/event.h.
- * @param {Slice} slice
- */
-export function envelopeOf(slice) {
-    const peer = slice.get("peer");
-    const tag = slice.get("tag");
-    const source = slice.label.kind === "access" ? "target is" : "from";
-    const role = slice.is("collective") ? "root is" : slice.is("sends") ? "to" : source;
-    const who = peer >= 0 ? `rank ${peer}` : {"-2": "any rank", "-3": "another job"}[peer];
-    return [
-        who && `${role} ${who}`,
-        tag >= 0 ? `tag ${tag}` : tag === -2 && "any tag",
-        (slice.get("bytes") || slice.is("sends")) && bytes(slice.get("bytes")),
-    ]
-        .filter(Boolean)
-        .join(", ");
-}
-
-/** @param {Slice} wait */
-function waitOf(wait) {
-    const kind = wait.track.run.manifest.words.waits[wait.get("wait_kind")].replaceAll("_", " ");
-    const [rank, thread] = [wait.get("peer"), wait.get("peer_thread")];
-    const late = kind.startsWith("thread") ? `thread ${thread}` : threadName({rank, thread});
-    return `${duration(wait.to - wait.from + wait.get("rest"))} for ${late} (${kind})`;
+/** @param {Wait} wait */
+export function lateName({kind, late}) {
+    return kind.startsWith("thread") ? `thread ${late.thread}` : threadName(late);
 }
 
 /** @param {Slice} slice */
@@ -70,7 +47,7 @@ function factsOfCall(slice) {
     const calls = slice.family.reduce((sum, part) => sum + part.get("count"), 0);
     return [
         ["Calls", calls > 1 && `${count(calls)}, folded into one`],
-        ["Message", envelopeOf(slice)],
+        ["Message", slice.envelope],
         ["On", slice.track.run.manifest.texts[slice.get("communicator")]],
     ];
 }
@@ -84,9 +61,13 @@ function factsOfAnnotation(slice) {
     const {kind} = slice.track;
     const end = {rank: slice.get("peer"), thread: slice.get("peer_thread")};
     const endsElsewhere = kind === "pairs" && threadName(end) !== threadName(slice.address);
-    const isValue = kind === "values" || kind === "memory";
     return [
-        ["Value", isValue && valueText(slices.value(row), kind)],
+        [
+            "Value",
+            kind === "memory"
+                ? bytes(slices.value(row))
+                : kind === "values" && String(slices.value(row)),
+        ],
         ["Flow", slice.label.kind === "flow" && (slice.is("sends") ? "hand-off" : "pick-up")],
         [
             kind === "phases" ? "Iteration" : "Id",
@@ -99,7 +80,7 @@ function factsOfAnnotation(slice) {
 
 /**
  * @param {Slice} slice
- * @param {Slice | null} wait
+ * @param {Wait | null} wait
  */
 export function factsOf(slice, wait) {
     const {kind} = slice.track;
@@ -111,8 +92,8 @@ export function factsOf(slice, wait) {
     const source = `${site.place && `${site.place} in `}${shortName(site.name)}`;
     return facts([
         [LENGTHS[kind] ?? "Duration", slice.from < slice.to && duration(slice.to - slice.from)],
-        ["Waited", wait && waitOf(wait)],
-        ...(kind === "calls" || kind === "nested" ? factsOfCall(slice) : factsOfAnnotation(slice)),
+        ["Waited", wait && `${duration(wait.length)} for ${lateName(wait)} (${wait.kind})`],
+        ...(slice.track.hasCalls ? factsOfCall(slice) : factsOfAnnotation(slice)),
         ["Status", states.map(([, words]) => words).join(", ")],
         ["Source", site.name && titled(element("span", source), `${site.name} ${site.file}`)],
         [
@@ -132,9 +113,26 @@ export function factsOf(slice, wait) {
  * @returns {Record<string, string>}
  */
 export function splitTitles({labels, manifest}) {
-    return manifest.has_waits
-        ? {compute: "Computing", mpi: `${labels.callsTitle}, not waiting`, wait: "Waiting"}
-        : {compute: "Computing", mpi: labels.callsTitle};
+    return {
+        compute: "Computing",
+        mpi: manifest.has_waits ? `${labels.callsTitle}, not waiting` : labels.callsTitle,
+        ...(manifest.has_waits && {wait: "Waiting"}),
+        ...(labels.hasStuck && {stuck: STUCK}),
+    };
+}
+
+/**
+ * What sums of the timeline's rows do not stand for.
+ * @param {Pick<Totals, "run" | "exact" | "relays">} totals
+ */
+export function lacksOf({run, exact, relays}) {
+    return [
+        !exact && "The page has only sums here, so the edges of the range are estimated.",
+        relays > 0 &&
+            `Computing, MPI and waiting leave out ${counted(relays, "relay thread")}, whose waits are no loss.`,
+        run.summary.estimate?.thinned &&
+            "The trace was thinned, so calls, waits and annotations are only those that it kept.",
+    ].flatMap((text) => text || []);
 }
 
 /** @param {Totals} totals */

@@ -110,9 +110,9 @@ export function listenForInput(finder) {
 
     /**
      * @param {Point} point
-     * @param {number} hops
+     * @param {boolean} isDouble
      */
-    function onClick(point, hops) {
+    function onClick(point, isDouble) {
         const row = rowAt(point);
         hideTip();
         if (row?.fold && (point.x < 0 || !row.track)) {
@@ -122,10 +122,9 @@ export function listenForInput(finder) {
             store.go(camera.uncover(row.threads[0]));
         } else if (row?.track && point.x >= 0) {
             track(
-                pick(camera.axis, row.track, point.x).then((slice) => {
-                    if (slice && hops) selection.visit(slice, hops);
-                    else selection.select(slice);
-                }),
+                pick(camera.axis, row.track, point.x).then((slice) =>
+                    slice && isDouble ? selection.visitCause(slice) : selection.select(slice),
+                ),
             );
         } else {
             selection.select(null);
@@ -161,7 +160,7 @@ export function listenForInput(finder) {
     }
 
     function clear() {
-        if (selection.focus || selection.status) selection.select(null);
+        if (selection.focus || selection.wait || selection.status) selection.select(null);
         else if (store.state.rangeFrom < store.state.rangeTo)
             store.change({rangeFrom: 0, rangeTo: 0});
         else store.change({search: ""});
@@ -187,11 +186,13 @@ export function listenForInput(finder) {
             [["pagedown"], () => camera.pan(0, camera.height)],
             [["0", "home"], () => store.go({from: 0, to: 0})],
             [["f"], fit],
-            [["b"], () => selection.goBack(1)],
-            [["o"], () => selection.goBack(Infinity)],
+            [["b"], () => track(selection.goToCause())],
+            [["o"], () => selection.extend(Infinity)],
             [["m"], () => store.change({messages: Number(!store.state.messages)})],
             [["c"], () => store.change({path: Number(!store.state.path)})],
             [["n"], () => finder.step(key.shiftKey ? -1 : 1)],
+            [["]"], () => store.go(camera.nextTimeSlice(1))],
+            [["["], () => store.go(camera.nextTimeSlice(-1))],
             [["/"], () => finder.box.select()],
             [["escape"], clear],
         ];
@@ -206,7 +207,7 @@ export function listenForInput(finder) {
     onDrag(
         tracks,
         (_, pointer) => (pointer.shiftKey ? selectRange : pan),
-        (point) => onClick(point, 0),
+        (point) => onClick(point, false),
     );
     onDrag(
         byId("ruler"),
@@ -219,7 +220,7 @@ export function listenForInput(finder) {
     }
     tracks.addEventListener(
         "dblclick",
-        (pointer) => pointOf(pointer).x > 0 && onClick(pointOf(pointer), 1),
+        (pointer) => pointOf(pointer).x > 0 && onClick(pointOf(pointer), true),
     );
     tracks.addEventListener("mousemove", hover);
     tracks.addEventListener("mouseleave", () => {

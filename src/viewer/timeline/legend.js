@@ -1,6 +1,7 @@
 // What the colours mean, and which keys do what. A click on a name searches for it.
 
-import {CALL_KINDS, SERIES} from "../data/labels.js";
+import {CALL_KINDS, SERIES, STUCK} from "../data/labels.js";
+import {searchFor} from "../data/search.js";
 import {button, element, facts, swatch, titled} from "../dom.js";
 import {shortName} from "../format.js";
 
@@ -33,15 +34,15 @@ export function legendOf(run, store) {
         store.change({search: text === store.state.search ? "" : text});
     const plain = (/** @type {string} */ colour, /** @type {string} */ title) =>
         element("span.key", swatch(colour), title);
-    /** @type {(kind: string, names: string[]) => HTMLElement[]} */
-    const named = (kind, names) =>
+    /** @type {(kind: string, names: string[], nouns: import("../data/labels.js").Noun[]) => HTMLElement[]} */
+    const named = (kind, names, nouns) =>
         names.map((name) => {
             const content = [
                 swatch(labels.colourOf(kind, name)),
                 kind === "function" ? shortName(name) : name,
             ];
             return titled(
-                button("key", () => search(`"${name}"`), content),
+                button("key", () => search(searchFor(run, name, nouns) || `"${name}"`), content),
                 name,
             );
         });
@@ -53,8 +54,11 @@ export function legendOf(run, store) {
         labels.all.filter((label) => label.kind === kind).map((label) => label.name);
 
     const regions = new Set([...labels.regionPlaces.keys()].reverse().concat(namesOf("region")));
+    const hasOwnTime = new Set(
+        summary.functions?.map((/** @type {Summary} */ row) => row.self_s && row.name),
+    );
     const functions = [...labels.functionPlaces]
-        .filter(([, place]) => place < SERIES.length)
+        .filter(([name, place]) => place < SERIES.length && hasOwnTime.has(name))
         .sort(([, a], [, b]) => a - b)
         .map(([name]) => name);
     const events = [...namesOf("mark"), ...namesOf("flow")].slice(0, MAX_EVENTS);
@@ -65,17 +69,18 @@ export function legendOf(run, store) {
                 .map(([kind, title]) => titled(plain(kind, title), namesOf(kind).join(", "))),
             ...(namesOf("thread").length ? [plain("asleep", "Asleep for a thread")] : []),
             ...(run.manifest.has_waits ? [plain("wait", "Waiting")] : []),
+            ...(labels.hasStuck ? [plain("stuck", STUCK)] : []),
         ]),
         group("Utilization, and folded rows", "", [
             plain("compute", "Computing"),
             plain("mpi", labels.callsTitle),
             plain("wait", "Waiting"),
         ]),
-        group("Regions", "regions", named("region", [...regions])),
-        group("Phases", "", named("phase", namesOf("phase"))),
-        group("Events and flows", "", named("mark", events)),
+        group("Regions", "regions", named("region", [...regions], ["region"])),
+        group("Phases", "", named("phase", namesOf("phase"), ["phase"])),
+        group("Events and flows", "", named("mark", events, ["event", "flow"])),
         group("Sampled functions", "wide", [
-            ...named("function", functions),
+            ...named("function", functions, ["function"]),
             ...(summary.functions?.length > functions.length && functions.length
                 ? [plain("rest", "Others")]
                 : []),

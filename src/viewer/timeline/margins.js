@@ -40,7 +40,7 @@ export class Ruler {
             const threads = run.threads.filter((thread) => thread.isCounted);
             raster.begin(view.width, height);
             if (run.summary.estimate?.thinned && run.summary.utilization)
-                addEstimatedUtilization(raster, whole, run.summary.utilization);
+                addEstimatedUtilization(raster, whole);
             else addUtilization(raster, whole, threads, threads.length);
             raster.stack(0, height);
             this.painted = isLoading() ? "" : wanted;
@@ -56,6 +56,14 @@ export class Ruler {
         context.strokeStyle = colour("ink");
         context.lineWidth = 1;
         context.strokeRect(left + 0.5, MAP_TOP - 0.5, width - 1, height + 1);
+        context.fillStyle = colour("ink");
+        for (const [from, to] of run.manifest.time_slices)
+            context.fillRect(
+                whole.x(from),
+                0,
+                Math.max(whole.x(to) - whole.x(from), 1),
+                MAP_TOP - 2,
+            );
         context.fillStyle = colour("accent");
         for (const [from, to] of run.detailedShare < 1 ? run.detailed : []) {
             const x = whole.x(from);

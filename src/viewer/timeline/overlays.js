@@ -213,6 +213,20 @@ export function drawChain(frame, {hops, next}) {
 }
 
 /**
+ * Marks a wait's time on the thread that was late, with an arrow to the one that waited.
+ * @param {Frame} frame
+ * @param {Wait} wait
+ */
+export function drawWait(frame, {piece, from, to, lateThread}) {
+    const [y, lateY] = [piece.thread, lateThread].map((thread) => frame.y(thread));
+    if (y === undefined || lateY === undefined) return;
+    frame.context.beginPath();
+    trace(frame, [frame.x(from), lateY, frame.x(to), lateY], 0);
+    trace(frame, [frame.x(to), lateY, frame.x(to), y], 8);
+    strokeWithHalo(frame.context, "accent", 2);
+}
+
+/**
  * @param {Frame} frame
  * @param {Slice} slice
  */

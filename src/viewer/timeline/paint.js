@@ -49,14 +49,19 @@ export class Painter {
     }
 
     /**
+     * Returns what gives the colour of each row of a chunk.
      * @param {Slices} slices
-     * @param {number} row
+     * @returns {(row: number) => number}
      */
-    placeOfSlice(slices, row) {
-        const label = slices.label[row];
-        if (slices.chunk.track.kind === "waits")
-            return this.placeOf(label) === PLACE.dim ? PLACE.dim : PLACE.wait;
-        return this.query && !this.query.fits(slices, row) ? PLACE.dim : this.places[label];
+    placesIn(slices) {
+        const {query, places} = this;
+        const {label} = slices;
+        const fits = query?.testFor(slices) ?? (() => true);
+        if (slices.chunk.track.kind !== "waits")
+            return (row) => (fits(row) ? places[label[row]] : PLACE.dim);
+        const isOfWaits = query?.looksInto(slices.chunk.track);
+        return (row) =>
+            fits(row) || (!isOfWaits && query?.possible[label[row]]) ? PLACE.wait : PLACE.dim;
     }
 
     /**
@@ -73,13 +78,16 @@ export class Painter {
             if (!slices) continue;
             const {kind} = slices.chunk.track;
             const [first, last] = rowsOf(piece);
+            const placeAt = this.placesIn(slices);
             for (let row = first; row < last; row++) {
                 const from = slices.from[row];
                 const label = slices.label[row];
+                const place = placeAt(row);
                 while (
                     (kind === "functions" || kind === "idle") &&
                     row + 1 < last &&
                     slices.label[row + 1] === label &&
+                    placeAt(row + 1) === place &&
                     (slices.from[row + 1] - slices.to[row]) * frame.scale < 1
                 )
                     row++;
@@ -90,7 +98,7 @@ export class Painter {
                     right: Math.min(frame.x(slices.to[row]), frame.width + 2),
                     top,
                     height,
-                    place: this.placeOfSlice(slices, row),
+                    place,
                     name: kind === "waits" && !labels.isGap[label] ? "" : labels.all[label].short,
                 });
             }
@@ -110,10 +118,20 @@ export class Painter {
             const name = this.run.labels.all[run.label].short;
             this.runs.push({...run, ...band, place: this.placeOf(run.label), name});
         };
-        eachShare(pieces, this.run.to, (from, to, label, share, piece) => {
+        const places = new Map(
+            this.query
+                ? pieces.map((piece) => [piece, piece.slices && this.placesIn(piece.slices)])
+                : [],
+        );
+        eachShare(pieces, this.run.to, (from, to, label, share, piece, row) => {
             const left = frame.x(from);
             const right = frame.x(to);
-            this.raster.add(this.placeOf(label), left, right, share);
+            this.raster.add(
+                (this.query && places.get(piece)?.(row)) ?? this.placeOf(label),
+                left,
+                right,
+                share,
+            );
             if (share < 1 || piece.slices) return;
             if (label !== run.label || left !== run.right) {
                 nameRun();

@@ -2,18 +2,12 @@
 
 import {idOf, receiveOf} from "../data/slice.js";
 import {totalsOf} from "../data/totals.js";
-import {button, byId, command, element, fill, marked, titled} from "../dom.js";
+import {button, byId, command, element, marked, refill, titled} from "../dom.js";
 import {count, counted, duration, timeRange} from "../format.js";
 import {Latest} from "../tasks.js";
-import {
-    envelopeOf,
-    ESTIMATED,
-    factsOf,
-    headingOf,
-    largestOf,
-    splitOf,
-    threadName,
-} from "./describe.js";
+import {factsOf, headingOf, lacksOf, largestOf, splitOf, threadName} from "./describe.js";
+import {meanwhileOf} from "./meanwhile.js";
+import {waitBesideChain} from "./selection.js";
 
 /** @typedef {import("./selection.js").Selection} Selection */
 
@@ -36,7 +30,7 @@ function endOf({hops, next, leavesPage}) {
     return element(
         "p.end",
         `${words} This page does not have it. For the whole chain:`,
-        command(`mpiprof backtrace ${run.manifest.folder} ${hops[0].slice.id} --hops all`),
+        command(run.command("backtrace", `${hops[0].slice.id} --hops all`)),
     );
 }
 
@@ -44,23 +38,32 @@ function endOf({hops, next, leavesPage}) {
  * @param {Selection} selection
  * @param {Chain} chain
  */
-function chainOf(selection, chain) {
+async function chainOf(selection, chain) {
     const {hops, next} = chain;
-    const words = next?.step.message ? "Go to sender" : "Go to cause";
-    const back = button("primary", () => selection.goBack(1), words);
-    const origin = button("", () => selection.goBack(Infinity), "Go to originator");
-    back.disabled = origin.disabled = !selection.canGoBack;
+    const isLast = selection.place === hops.length - 1;
+    const isBeside = !selection.place && (await waitBesideChain(hops[0].slice));
+    const toSender = isLast && next?.step.message;
+    const back = button(
+        "primary",
+        () => selection.goToCause(),
+        toSender && !isBeside ? "Go to sender" : "Go to cause",
+    );
+    const origin = button("", () => selection.extend(Infinity), "Go to originator");
+    origin.disabled = !selection.canGoBack;
+    back.disabled = origin.disabled && isLast && !isBeside;
+    if (!hops[0].slice.id) return [isBeside && element("div.actions", back)];
     const skipped = hops[hops.length - 1].number + 1 - 2 * HOPS_AT_EACH_END;
     const shown =
         skipped > 0 ? [...hops.slice(0, HOPS_AT_EACH_END), ...hops.slice(-HOPS_AT_EACH_END)] : hops;
-    const rows = shown.map(({number, slice, relation}) => {
+    const rows = shown.map((hop) => {
+        const {number, slice, relation} = hop;
         const name = element(
             "span.clipped",
             slice.label.name,
             element("span.faint", ` ${relation}`),
         );
         const content = [element("span.faint", count(number)), name, element("code", slice.id)];
-        const row = button("row", () => selection.look(slice), content);
+        const row = button("row", () => selection.look(hop), content);
         return marked(/** @type {HTMLElement} */ (row), "current", slice === selection.focus);
     });
     if (skipped > 0)
@@ -69,10 +72,11 @@ function chainOf(selection, chain) {
         element(
             "div.actions",
             titled(back, "One hop back (B)"),
+            isBeside && toSender && button("", () => selection.extend(1), "Go to sender"),
             titled(origin, "All the way back (O)"),
         ),
         hops.length > 1 && element("div.hops", rows),
-        endOf(chain),
+        !(isBeside && isLast) && endOf(chain),
     ];
 }
 
@@ -82,9 +86,9 @@ function chainOf(selection, chain) {
  * @param {Slice} slice
  */
 function partsOf(selection, slice) {
-    const parts = slice.family.filter((part) => part.get("label") && envelopeOf(part));
+    const parts = slice.family.filter((part) => part.get("label") && part.envelope);
     const rows = parts.slice(0, MAX_PARTS).map((part) => {
-        const content = [element("span.clipped", envelopeOf(part)), element("code", part.id)];
+        const content = [element("span.clipped", part.envelope), element("code", part.id)];
         const row = button("row", () => selection.select(part), content);
         return marked(row, "current", part.row === slice.row);
     });
@@ -94,6 +98,54 @@ function partsOf(selection, slice) {
     );
 }
 
+/**
+ * The wait that the selected slice has ended, if that is how it was come to.
+ * @param {Selection} selection
+ */
+async function waitEnded({wait, chain, place, focus}) {
+    const before = await chain?.hops[place - 1]?.slice.wait();
+    return before && before.lateThread === focus?.thread ? before : place > 0 ? null : wait;
+}
+
+/**
+ * @param {Selection} selection
+ * @param {Wait} wait
+ */
+async function waiterOf(selection, wait) {
+    const call = await wait.call();
+    const link = button(
+        "link",
+        () => selection.visit(call),
+        `${call.label.short} on ${threadName(call.address)}`,
+    );
+    return element(
+        "p.remark.waiter",
+        link,
+        ` waited ${duration(wait.length)} for this (${wait.kind}).`,
+    );
+}
+
+/** @param {Selection} selection */
+async function detailsOf(selection) {
+    const {focus, chain} = selection;
+    const ended = await waitEnded(selection);
+    const own = (await focus?.wait()) ?? null;
+    const wait = ended ?? own;
+    const receive = focus?.is("sends") && (await receiveOf(focus));
+    const words = focus?.track.kind === "marks" ? "Go to its pick-up" : "Go to its receive";
+    if (!focus && !wait) return [];
+    return [
+        closer(() => selection.select(null)),
+        focus ? headingOf(focus) : wait && element("h2", threadName(wait.late)),
+        focus && factsOf(focus, own),
+        receive && button("link", () => selection.visit(receive), words),
+        ended && (await waiterOf(selection, ended)),
+        ...(chain ? await chainOf(selection, chain) : []),
+        wait && (await meanwhileOf(wait)),
+        focus?.track.hasCalls && partsOf(selection, focus),
+    ];
+}
+
 export class Panel {
     /** @param {Selection} selection */
     constructor(selection) {
@@ -101,27 +153,15 @@ export class Panel {
         this.detailsTask = new Latest();
         this.rangeTask = new Latest();
         this.rangeKey = "";
+        selection.listeners.push(() => this.showDetails());
     }
 
     showDetails() {
         const {selection} = this;
-        const {focus, chain, status} = selection;
-        const details = async () => {
-            if (!focus || !chain) return [];
-            const {kind} = focus.track;
-            const receive = focus.is("sends") && (await receiveOf(focus));
-            const words = kind === "marks" ? "Go to its pick-up" : "Go to its receive";
-            return [
-                closer(() => selection.select(null)),
-                headingOf(focus),
-                factsOf(focus, await focus.wait()),
-                receive && button("link", () => selection.visit(receive), words),
-                ...(focus.id ? chainOf(selection, chain) : []),
-                (kind === "calls" || kind === "nested") && partsOf(selection, focus),
-            ];
-        };
-        this.detailsTask.run(details, (content) =>
-            fill(byId("details"), status && element("p.end", status), content),
+        const {status} = selection;
+        this.detailsTask.run(
+            () => detailsOf(selection),
+            (content) => refill(byId("details"), status && element("p.end", status), content),
         );
     }
 
@@ -137,15 +177,15 @@ export class Panel {
             element("h2", `${duration(to - from)} selected`),
             element("p.faint", `${timeRange(from, to)}, summed over ${summed}`),
         ];
-        fill(byId("range"), from < to && heading);
+        refill(byId("range"), from < to && heading);
         if (from >= to) return;
         this.rangeTask.run(
             () => totalsOf(camera.run, camera.layout.threads, from, to),
             (totals) =>
-                fill(
+                refill(
                     byId("range"),
                     heading,
-                    !totals.exact && element("p.end", ESTIMATED),
+                    lacksOf(totals).map((text) => element("p.remark", text)),
                     splitOf(totals),
                     largestOf(totals, "calls", ["Call", "Calls"], MAX_SUMS),
                     largestOf(totals, "constructs", ["OpenMP construct", "Count"], MAX_SUMS),

@@ -3,7 +3,7 @@
 import {sliceAt} from "../data/slice.js";
 import {totalsOf} from "../data/totals.js";
 import {element} from "../dom.js";
-import {rankList, timeRange} from "../format.js";
+import {named, rankList, timeRange} from "../format.js";
 import {factsOf, headingOf, largestOf, splitOf} from "./describe.js";
 
 export const SLACK_PIXELS = 4;
@@ -58,7 +58,7 @@ export async function tipFor(axis, {track, threads = track ? [track.thread] : []
     const totals = await totalsOf(run, threads, from, from + spanNs);
     const ranks = rankList(threads.map((thread) => thread.rank.number));
     return [
-        element("h2", `${/^\d+$/.test(ranks) ? "Rank" : "Ranks"} ${ranks}`),
+        element("h2", named(ranks, "Rank")),
         element("p.faint", timeRange(from, from + spanNs), !totals.exact && ", estimated"),
         !track && splitOf(totals),
         largestOf(totals, track?.kind ?? "calls", ["Name", "Count"], 5),

@@ -1,8 +1,7 @@
 // The timeline: puts its parts together, and draws it whenever the state or the data changes.
 
 import {arrivals, isLoading} from "../data/packs.js";
-import {Query} from "../data/search.js";
-import {findEvent, parseId, sliceAt} from "../data/slice.js";
+import {partOf} from "../data/summary.js";
 import {
     button,
     byId,
@@ -15,21 +14,27 @@ import {
     styled,
     titled,
 } from "../dom.js";
-import {parseRankList, rankList} from "../format.js";
+import {counted, parseRankList, rankList} from "../format.js";
 import {perFrame} from "../tasks.js";
 import {Camera} from "./camera.js";
 import {Finder} from "./finder.js";
 import {Frame, GUTTER} from "./frame.js";
+import {Guide} from "./guide.js";
 import {listenForInput} from "./input.js";
 import {legendOf} from "./legend.js";
 import {drawBanners, drawGrid, Ruler} from "./margins.js";
-import {drawChain, drawCriticalPath, drawMessages, drawOutline, drawRange} from "./overlays.js";
+import {
+    drawChain,
+    drawCriticalPath,
+    drawMessages,
+    drawOutline,
+    drawRange,
+    drawWait,
+} from "./overlays.js";
 import {Painter} from "./paint.js";
 import {Panel} from "./panel.js";
 import {TRACKS} from "./rows.js";
 import {Selection} from "./selection.js";
-
-/** @typedef {{rank: number, thread: number, start_s: number, end_s: number}} Worst */
 
 const SWITCHES = {
     messages: "Messages",
@@ -62,6 +67,18 @@ function addSwitches(camera) {
         element("span.choice", toggles),
         layouts,
         titled(all, "Show all time (0)"),
+        run.manifest.time_slices.length > 0 &&
+            element(
+                "span.choice",
+                titled(
+                    button("", () => store.go(camera.nextTimeSlice(-1)), "Previous slice"),
+                    "Key: [",
+                ),
+                titled(
+                    button("", () => store.go(camera.nextTimeSlice(1)), "Next slice"),
+                    "Key: ]",
+                ),
+            ),
     );
     return () => {
         const {compact} = camera.layout;
@@ -83,27 +100,26 @@ export class Timeline {
         this.ranksBox = /** @type {HTMLInputElement} */ (byId("ranks"));
         this.redraw = perFrame(() => this.draw());
         this.camera = new Camera(run, store);
-        this.selection = new Selection(this.camera, () => {
-            this.panel.showDetails();
-            this.redraw();
-        });
-        /** @type {Panel} */
+        this.selection = new Selection(this.camera);
+        this.selection.listeners.push(this.redraw);
         this.panel = new Panel(this.selection);
-        this.finder = new Finder(this.selection);
+        this.finder = new Finder(this.selection, this.redraw);
+        this.guide = new Guide(this.finder);
         listenForInput(this.finder);
         this.painter = new Painter(run);
         this.ruler = new Ruler();
         /** @type {number | null} How many messages the last picture had. Null for too many. */
         this.arrows = 0;
         this.markSwitches = addSwitches(this.camera);
-        this.shown = {notice: "", top: 0};
+        /** @type {{notice: string, top: number | null}} Until a state is drawn, only the browser scrolls. */
+        this.shown = {notice: "", top: null};
 
         fill(byId("legend"), legendOf(run, store));
         arrivals.addEventListener("load", this.redraw);
         new ResizeObserver(this.redraw).observe(this.scroller);
         this.scroller.addEventListener("scroll", () => {
             const top = Math.round(this.scroller.scrollTop);
-            if (Math.abs(top - this.shown.top) > 1 && this.scroller.clientHeight)
+            if (Math.abs(top - (this.shown.top ?? top)) > 1 && this.scroller.clientHeight)
                 store.change({top});
         });
         this.ranksBox.addEventListener("input", () => {
@@ -120,6 +136,7 @@ export class Timeline {
         this.finder.sync();
         this.panel.showRange();
         this.markSwitches();
+        this.shown.top = null;
         this.redraw();
     }
 
@@ -133,8 +150,16 @@ export class Timeline {
             lacksDetail && ranks && (frame.coarse || this.store.state.from < this.store.state.to)
                 ? run.commandFor(from, to, ranks)
                 : "";
+        const slices = run.manifest.time_slices.length;
+        const relays = frame.layout.threads.filter(({isRelay}) => isRelay).length;
         const words = [
+            !run.isWhole && `This page has only ${partOf(run)}.`,
             !frame.layout.ranks.length && `This page has the ranks ${run.manifest.ranks}.`,
+            slices > 0 &&
+                `The trace was thinned. It has long calls, and every event in ${counted(slices, "slice")}, marked above the utilization strip.`,
+            frame.layout.compact &&
+                relays > 0 &&
+                `These rows leave out ${counted(relays, "relay thread")}.`,
             lacksDetail &&
                 "Single events fit in this page only where the utilization strip is underlined. Elsewhere it has their sums.",
             part && "To see all of this view:",
@@ -168,49 +193,11 @@ export class Timeline {
         this.arrows = state.messages ? drawMessages(frame) : 0;
         if (state.path) drawCriticalPath(frame, this.painter.raster);
         drawRange(frame, context, state, 0, height);
+        if (selection.wait) drawWait(frame, selection.wait);
         if (selection.chain) drawChain(frame, selection.chain);
         if (selection.focus) drawOutline(frame, selection.focus);
         context.restore();
         this.ruler.draw(axis, state);
         if (!isLoading()) this.showNotice(frame);
-    }
-
-    /**
-     * Shows a wait, with what went before it, and selects the call that waited.
-     * @param {Worst} worst
-     */
-    async showWorst({rank, thread: number, start_s: start, end_s: end}) {
-        const {camera, selection, store} = this;
-        const thread = this.run.thread(rank, number);
-        const [from, to] = [Math.round(start * 1e9), Math.round(end * 1e9)];
-        store.go({tab: "timeline", search: ""});
-        store.change({
-            ...(thread && camera.uncover(thread)),
-            ...camera.within(from - (to - from), to + (to - from) / 2),
-        });
-        const wait = thread?.first.waits && (await sliceAt(thread.first.waits, to - 0.5, 1));
-        const call = wait && (await findEvent(this.run, wait.address));
-        selection.select(call?.decisivePart ?? wait ?? null);
-    }
-
-    /** @param {string} id */
-    async showEvent(id) {
-        const address = parseId(id);
-        this.store.go({tab: "timeline", event: id, hops: 0});
-        const slice = address && (await findEvent(this.run, address));
-        if (slice) this.selection.visit(slice);
-    }
-
-    /**
-     * Highlights all that a search finds, and goes to the longest.
-     * @param {string} search
-     */
-    async showLongest(search) {
-        const {camera, selection, store} = this;
-        store.go({tab: "timeline", search});
-        const slice = await new Query(this.run, search).longest(this.run.threads);
-        if (slice)
-            store.change({...camera.reveal(slice), ...camera.around(slice.from, slice.to, 1.5)});
-        selection.select(slice?.decisivePart ?? null);
     }
 }

@@ -1,7 +1,8 @@
-// Adds threads to a raster as three colours: waiting, other time in MPI, and computing.
+// Adds threads to a raster as waiting, other time in MPI, computing, and calls that have not returned.
 
-import {cover, rowsOf} from "../data/cover.js";
-import {MPI, WAITING} from "../data/labels.js";
+import {cover, eachShare, rowsOf} from "../data/cover.js";
+import {MPI, STUCK, WAITING} from "../data/labels.js";
+import {utilizationBins} from "../data/summary.js";
 import {PLACE} from "./raster.js";
 
 /**
@@ -115,6 +116,14 @@ export function addUtilization(raster, axis, threads, drawn) {
             }
         }
     }
+    const {labels} = axis.run;
+    for (const calls of labels.hasStuck ? threads.flatMap(({first}) => first.calls ?? []) : []) {
+        eachShare(cover(calls, axis, level, crisp), axis.run.to, (from, to, label, share) => {
+            if (labels.all[label].kind !== "stuck") return;
+            raster.add(PLACE.stuck, axis.x(from), axis.x(to), share * weight);
+            raster.add(PLACE.compute, axis.x(from), axis.x(to), -share * weight);
+        });
+    }
     return widestNs;
 }
 
@@ -122,16 +131,18 @@ export function addUtilization(raster, axis, threads, drawn) {
  * The same for all threads of a thinned run, from the summary's estimate.
  * @param {Raster} raster
  * @param {Axis} axis
- * @param {Summary[]} rows Of its utilization.
  */
-export function addEstimatedUtilization(raster, axis, rows) {
-    /** @type {Map<number, number>} */
-    const totals = new Map();
-    for (const {start_s: start, time_s: time} of rows)
-        totals.set(start, (totals.get(start) ?? 0) + time);
-    for (const {start_s: start, end_s: end, activity, time_s: time} of rows) {
-        const place =
-            activity === WAITING ? PLACE.wait : activity === MPI ? PLACE.mpi : PLACE.compute;
-        raster.add(place, axis.x(start * 1e9), axis.x(end * 1e9), time / (totals.get(start) || 1));
+export function addEstimatedUtilization(raster, axis) {
+    /** @type {Record<string, number>} */
+    const places = {[WAITING]: PLACE.wait, [MPI]: PLACE.mpi, [STUCK]: PLACE.stuck};
+    for (const {from, to, times} of utilizationBins(axis.run.summary)) {
+        const all = [...times.values()].reduce((a, b) => a + b, 0) || 1;
+        for (const [activity, time] of times)
+            raster.add(
+                places[activity] ?? PLACE.compute,
+                axis.x(from * 1e9),
+                axis.x(to * 1e9),
+                time / all,
+            );
     }
 }

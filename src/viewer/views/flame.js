@@ -1,15 +1,16 @@
 // The sampled call stacks, outermost at the top. A function's width is its time, running or blocked.
 
 import {eachSlice} from "../data/cover.js";
+import {patternOf, spellingsOf} from "../data/patterns.js";
 import {button, element, facts, fill, styled, withTip} from "../dom.js";
 import {duration, percent} from "../format.js";
 import {inkOn} from "../theme.js";
-import {card, cardWidth, scopeOf, searchBox} from "./parts.js";
+import {card, cardWidth, notes, pageNote, scopeOf, searchBox} from "./parts.js";
 
 const ROW_HEIGHT = 20;
 const MIN_NAMED_WIDTH = 30;
 const LACKS_SAMPLES =
-    "The page lacks the single samples of what is chosen on the timeline, so this is all of it.";
+    "The page lacks the single samples of what is chosen on the timeline, so it cannot show that alone.";
 
 /**
  * Each stack's own time within a scope. Null if the page lacks single samples there.
@@ -32,10 +33,10 @@ async function timesIn(run, {from, to, ranks}) {
 
 /**
  * The graph, and a box that highlights functions in it.
- * @param {Run} run
+ * @param {App} app
  * @param {Float64Array} own
  */
-function flamesOf(run, own) {
+function flamesOf({run, store}, own) {
     const total = own.slice();
     /** @type {number[][]} */
     const children = Array.from(own, () => []);
@@ -45,8 +46,13 @@ function flamesOf(run, own) {
     }
     const graph = element("div.flames");
     const pixels = cardWidth();
-    const search = searchBox("Highlight functions", "", () => draw(widest));
-    let widest = 0;
+    const root = total[store.state.frame] ? store.state.frame : 0;
+    let fits = patternOf(store.state.highlight);
+    const search = searchBox("Highlight functions", store.state.highlight, (highlight) => {
+        store.keep({highlight});
+        fits = patternOf(highlight);
+        if (total[0]) draw();
+    });
 
     /**
      * @param {number} node
@@ -57,11 +63,11 @@ function flamesOf(run, own) {
     function boxOf(node, depth, left, width) {
         const label = run.labels.all[run.stacks.label[node]];
         const name = node ? label.name : "All samples outside MPI";
-        const isDim = !name.toLowerCase().includes(search.value.trim().toLowerCase());
+        const isDim = !fits(spellingsOf(name, label.file, label.place));
         const colour = isDim ? "dim" : node ? label.colour : "compute";
         const share = (/** @type {number} */ ns) => `${duration(ns)}, ${percent(ns / total[0])}`;
         const text = width * pixels > MIN_NAMED_WIDTH && (node ? label.short : name);
-        const box = button("", () => draw(node), text);
+        const box = button("", () => store.go({frame: node}), text);
         styled(box, {
             left: `${100 * left}%`,
             width: `${100 * width}%`,
@@ -79,8 +85,8 @@ function flamesOf(run, own) {
         ]);
     }
 
-    /** @param {number} root The node that gets the whole width. */
-    function draw(root) {
+    /** `root` gets the whole width. */
+    function draw() {
         const callers = [];
         for (let node = root; node;) callers.unshift((node = run.stacks.parent[node]));
         const boxes = callers.map((node, depth) => boxOf(node, depth, 0, 1));
@@ -96,11 +102,10 @@ function flamesOf(run, own) {
                 next += total[child] / total[root];
             }
         }
-        widest = root;
         fill(styled(graph, {height: `${rows * ROW_HEIGHT}px`}), boxes);
     }
 
-    if (total[0]) draw(0);
+    if (total[0]) draw();
     return {graph, search, ns: total[0]};
 }
 
@@ -109,16 +114,20 @@ export async function flameView(app) {
     const {run} = app;
     const scope = scopeOf(app);
     const narrowed = scope.isNarrowed ? await timesIn(run, scope) : null;
-    const {graph, search, ns} = flamesOf(run, narrowed ?? run.stacks.ns);
-    const note = scope.isNarrowed && !narrowed ? element("p.note", LACKS_SAMPLES) : scope.note;
-    if (!ns) return [note, element("p.faint", "There are no samples outside MPI here.")];
+    const {graph, search, ns} = flamesOf(app, narrowed ?? run.stacks.ns);
+    const lacksSamples = scope.isNarrowed && !narrowed;
+    const covers = [
+        lacksSamples ? pageNote(run) : scope.note,
+        ...notes([lacksSamples && LACKS_SAMPLES]),
+    ];
+    if (!ns) return [...covers, element("p.faint", "There are no samples outside MPI here.")];
     return [
         element(
             "div.controls",
             search,
             element("span.faint", "Click a function to widen it, and the top row to go back."),
         ),
-        note,
+        ...covers,
         run.manifest.stacks_cut &&
             element("p.note", "There are more stacks than fit, so some end at a caller."),
         card(`${duration(ns)} of sampled time`, graph),

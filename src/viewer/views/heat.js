@@ -1,16 +1,18 @@
 // Each rank's time in each activity, so that the ranks which differ stand out.
 
+import {labelSearch} from "../data/search.js";
 import {Totals, totalsOf} from "../data/totals.js";
 import {element, facts, swatch, titled} from "../dom.js";
 import {duration, percent} from "../format.js";
-import {ESTIMATED, splitTitles} from "../timeline/describe.js";
-import {axisOf, cardWidth, gridOf, scaleKey, scopeOf} from "./parts.js";
+import {lacksOf, splitTitles} from "../timeline/describe.js";
+import {axisOf, cardWidth, gridOf, notes, scaleKey, scopeOf} from "./parts.js";
 
 /** @typedef {{name: string, colour: string, times: number[], search?: string}} Activity */
 
 const MAX_IN_GROUP = 10;
 const ROW_HEIGHT = 20;
-const MARGINS = 440; // The names, and the figures on the right. See .heat in style.css.
+const FIGURES_WIDTH = 160; // With the gaps. See .heat-map in style.css.
+const MAX_NAMES_WIDTH = 280;
 const GROUPS = {
     calls: "Calls",
     constructs: "OpenMP constructs",
@@ -21,12 +23,11 @@ const GROUPS = {
 };
 
 /**
- * @param {Run} run
+ * @param {Totals} all
  * @param {Totals[]} ranks
  */
-function groupsOf(run, ranks) {
-    const all = ranks.reduce((sum, totals) => sum.absorb(totals), new Totals(run));
-    const split = Object.entries(splitTitles(run)).map(([colour, name]) => ({
+function groupsOf(all, ranks) {
+    const split = Object.entries(splitTitles(all.run)).map(([colour, name]) => ({
         name,
         colour,
         times: ranks.map((one) => one.split[colour]),
@@ -39,7 +40,7 @@ function groupsOf(run, ranks) {
             .map(([label]) => ({
                 name: label.short,
                 colour: label.colour,
-                search: `"${label.name}"`,
+                search: labelSearch(label),
                 times: ranks.map((totals) => totals.of(kind).get(label)?.ns ?? 0),
             }));
     const groups = Object.entries(GROUPS).map(([kind, title]) => ({
@@ -54,10 +55,12 @@ function groupsOf(run, ranks) {
 
 /** @param {App} app */
 export async function heatView(app) {
-    const {run, store} = app;
+    const {run, guide} = app;
     const {from, to, ranks, note} = scopeOf(app);
     const totals = await Promise.all(ranks.map((rank) => totalsOf(run, rank.threads, from, to)));
-    const width = Math.max(200, cardWidth() - MARGINS);
+    const all = totals.reduce((sum, one) => sum.absorb(one), new Totals(run));
+    const width =
+        cardWidth() - FIGURES_WIDTH - Math.min(MAX_NAMES_WIDTH, Math.floor(cardWidth() / 4));
     const block = (/** @type {{title: string, activities: Activity[]}} */ {title, activities}) => {
         const most = activities.map(({times}) => times.reduce((a, b) => Math.max(a, b), 0));
         const means = activities.map(({times}) => times.reduce((a, b) => a + b, 0) / times.length);
@@ -88,10 +91,8 @@ export async function heatView(app) {
                         ["Node", ranks[rank].host],
                     ]),
                 ],
-                click: (rank, row) => {
-                    store.go({tab: "timeline", search: activities[row].search ?? ""});
-                    store.change(app.timeline.camera.uncover(ranks[rank].threads[0]));
-                },
+                click: (rank, row) =>
+                    guide.showThread(ranks[rank].threads[0], activities[row].search),
             }),
             element("div.figures", means.map(figure)),
             element("div.figures", most.map(figure)),
@@ -101,7 +102,7 @@ export async function heatView(app) {
     const numbers = ranks.map((rank) => rank.number);
     return [
         note,
-        totals.some((one) => !one.exact) && element("p.note", ESTIMATED),
+        ...notes(lacksOf(all)),
         element(
             "section.card",
             element(
@@ -115,7 +116,7 @@ export async function heatView(app) {
                 axisOf(numbers, width, "left"),
                 element("div.figures.faint", "Mean"),
                 element("div.figures.faint", "Most"),
-                groupsOf(run, totals).flatMap(block),
+                groupsOf(all, totals).flatMap(block),
             ),
         ),
     ];

@@ -1,11 +1,47 @@
 // Who sends how much to whom, and how large the messages are.
 
-import {bar, choice, element, facts, tableRow} from "../dom.js";
+import {bar, button, choice, command, element, facts, marked, tableRow} from "../dom.js";
 import {bytes, count, counted, percent} from "../format.js";
-import {axisOf, card, cardWidth, gridOf, scaleKey} from "./parts.js";
+import {axisOf, card, cardWidth, gridOf, notes, pageNote, scaleKey} from "./parts.js";
 
 const LARGEST_CELL = 120;
 const LOGARITHMIC_BEYOND = 100;
+const LISTED_PAIRS = 100;
+const UNKNOWN_SIZE = 65; // As in src/output/page/pairs.h.
+
+/** @typedef {{sender: number, receiver: number, messages: number, bytes: number, sizes: number[][]}} Pair */
+
+/**
+ * The heaviest pairs, by their "sender-receiver".
+ * @param {Run} run
+ */
+function pairsOf(run) {
+    /** @type {Map<string, Pair>} */
+    const pairs = new Map();
+    for (const [sender, receiver, bits, messages, sent] of run.pairs.toRows(5)) {
+        /** @type {Pair} */
+        const pair = pairs.get(`${sender}-${receiver}`) ?? {
+            sender,
+            receiver,
+            messages: 0,
+            bytes: 0,
+            sizes: [],
+        };
+        pairs.set(`${sender}-${receiver}`, pair);
+        pair.messages += messages;
+        pair.bytes += sent;
+        pair.sizes.push([bits, messages, sent]);
+    }
+    return pairs;
+}
+
+/**
+ * @param {Store} store
+ * @param {(string | number)[]} ranks
+ */
+function showRanks(store, ...ranks) {
+    store.go({tab: "timeline", ranks: [...new Set(ranks)].join(","), top: 0});
+}
 
 /**
  * @param {App} app
@@ -26,7 +62,11 @@ function matrix({run, store}, byBytes) {
             ? `${index * group}-${Math.min((index + 1) * group, run.summary.run.ranks) - 1}`
             : `${index}`;
     const side = Math.floor(
-        Math.min(size * LARGEST_CELL, Math.max(300, innerHeight - 270), cardWidth() * 0.55),
+        Math.min(
+            size * LARGEST_CELL,
+            Math.max(300, innerHeight - 290),
+            cardWidth() * (innerWidth > 1000 ? 0.45 : 0.85),
+        ),
     );
     const numbers = Array.from({length: size}, (_, index) => index * group);
     const format = byBytes ? bytes : count;
@@ -55,11 +95,9 @@ function matrix({run, store}, byBytes) {
             ];
         },
         click: (receiver, sender) =>
-            store.go({
-                tab: "timeline",
-                ranks: [...new Set([ranksOf(sender), ranksOf(receiver)])].join(","),
-                top: 0,
-            }),
+            group > 1
+                ? showRanks(store, ranksOf(sender), ranksOf(receiver))
+                : store.go({pair: `${sender}-${receiver}`}),
     });
     return card(
         "Who sends to whom",
@@ -127,7 +165,78 @@ function histogram(sizes, byBytes) {
         return line;
     });
     const heading = tableRow("th", "At least", "", "Share", "Messages", "Sent");
-    return card("Message sizes", element("table.histogram", heading, lines));
+    return element("table.histogram", heading, lines);
+}
+
+/**
+ * The sizes of all messages, or of those of the chosen pair.
+ * @param {App} app
+ * @param {Map<string, Pair>} pairs
+ * @param {boolean} byBytes
+ */
+function sizesCard({run, store}, pairs, byBytes) {
+    const [, sender, receiver] = /^(\d+)-(\d+)$/.exec(store.state.pair) ?? [];
+    if (!sender) return card("Message sizes", histogram(sizesOf(run), byBytes));
+    const sizes = pairs.get(store.state.pair)?.sizes ?? [];
+    const known = sizes.filter(([bits]) => bits !== UNKNOWN_SIZE);
+    const unknown = sizes.find(([bits]) => bits === UNKNOWN_SIZE);
+    const mayHaveSome = run.manifest.most_pairs > 0 || !run.ranks.has(Number(sender));
+    return card(
+        `Message sizes from rank ${sender} to rank ${receiver}`,
+        known.length > 0 && histogram(known, byBytes),
+        unknown &&
+            element(
+                "p.note",
+                `Of ${counted(unknown[1], "more message")}, thinning has kept only the sum: ${bytes(unknown[2])}.`,
+            ),
+        !sizes.length &&
+            (mayHaveSome
+                ? element(
+                      "p.note",
+                      "This page lacks the sizes of this pair. This makes one that has them:",
+                      command(run.commandFor(run.from, run.to, sender)),
+                  )
+                : element("p.faint", "There are no such messages here.")),
+        element(
+            "div.actions",
+            button("", () => showRanks(store, sender, receiver), "Show both on the timeline"),
+            button("", () => store.go({pair: ""}), "All pairs"),
+        ),
+    );
+}
+
+/**
+ * @param {Store} store
+ * @param {Map<string, Pair>} pairs
+ * @param {"bytes" | "messages"} measure
+ * @param {number} most How many of them are known to be the heaviest.
+ */
+function pairsCard(store, pairs, measure, most) {
+    const heaviest = [...pairs]
+        .sort(
+            ([, a], [, b]) =>
+                b[measure] - a[measure] || a.sender - b.sender || a.receiver - b.receiver,
+        )
+        .slice(0, most);
+    const rows = heaviest.map(([pair, {sender, receiver, messages, bytes: sent}]) => {
+        const link = button("link", () => store.go({pair}), `${sender} → ${receiver}`);
+        const row = tableRow(
+            "td",
+            link,
+            count(messages),
+            bytes(sent),
+            bytes(Math.round(sent / messages)),
+        );
+        return marked(row, "current", pair === store.state.pair);
+    });
+    const heading = element(
+        "thead",
+        tableRow("th", "Sender → receiver", "Messages", "Sent", "Mean size"),
+    );
+    return card(
+        rows.length < most ? "Pairs" : `The ${count(most)} heaviest pairs`,
+        element("div.scrolls", element("table.list.pairs", heading, element("tbody", rows))),
+    );
 }
 
 /** @param {App} app */
@@ -138,20 +247,42 @@ export function messagesView(app) {
     const [messages, sent] = [1, 2].map((column) =>
         sizes.reduce((sum, row) => sum + row[column], 0),
     );
-    const scope = run.isTraced && run.manifest.shares.traced < 1 ? ", in the traced time" : "";
-    const none = "This page has no point-to-point messages. Collectives are in the tables.";
-    if (!messages) return [element("p.faint", none)];
-    const choose = (/** @type {string} */ measure) => store.change({measure});
-    const words = `${counted(messages, "point-to-point message")}, ${bytes(sent)}${scope}`;
+    const none = "There are no point-to-point messages here. Collectives are in the tables.";
+    const covers = [
+        pageNote(run),
+        ...notes([
+            run.isTraced &&
+                run.manifest.shares.traced < 1 &&
+                "Only the messages of the time that was traced.",
+            run.summary.estimate?.thinned &&
+                !run.hasAllTime &&
+                "The trace was thinned, so these are only the messages that it kept.",
+            run.rankList !== run.allRanks &&
+                "These are the messages that those ranks sent. What others sent is left out.",
+        ]),
+    ];
+    if (!messages) return [...covers, element("p.faint", none)];
+    const measure = byBytes ? "bytes" : "messages";
+    const words = `${counted(messages, "point-to-point message")}, ${bytes(sent)}`;
     const given = collectiveBytes(run);
+    const pairs = pairsOf(run);
+    const most = Math.min(LISTED_PAIRS, run.manifest.most_pairs || Infinity);
     return [
         element(
             "div.controls",
-            choice({bytes: "Bytes", messages: "Messages"}, byBytes ? "bytes" : "messages", choose),
+            choice({bytes: "Bytes", messages: "Messages"}, measure, (chosen) =>
+                store.change({measure: chosen}),
+            ),
             element("span.faint", words),
-            given > 0 && element("span.faint", `The run's collectives sent ${bytes(given)}`),
+            given > 0 &&
+                element("span.faint", `In the whole run, collectives sent ${bytes(given)}`),
         ),
+        ...covers,
         run.matrix.rows > 0 && matrix(app, byBytes),
-        histogram(sizes, byBytes),
+        element(
+            "div.beside",
+            sizesCard(app, pairs, byBytes),
+            pairs.size > 0 && pairsCard(store, pairs, measure, most),
+        ),
     ];
 }

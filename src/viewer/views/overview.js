@@ -1,10 +1,12 @@
 // The answer: findings, efficiency, utilization over time, and what waits are charged to.
 
 import {placeOf} from "../data/labels.js";
-import {siteSearch} from "../data/search.js";
+import {pathSearch, searchFor, siteSearch} from "../data/search.js";
+import {hangOf, partOf, pathParts} from "../data/summary.js";
 import {bar, button, command, element, facts, titled} from "../dom.js";
-import {counted, percent, rankList, seconds, shortName, timeRange} from "../format.js";
-import {card, wideCard} from "./parts.js";
+import {counted, named, percent, rankList, seconds, shortName} from "../format.js";
+import {lastSeen} from "./last_seen.js";
+import {card, notes, wholeRunNote, wideCard} from "./parts.js";
 import {utilization} from "./utilization.js";
 
 const MAX_ROWS = 5;
@@ -29,24 +31,33 @@ const OF_THREADS = [
 /**
  * What a click on a finding, or on a row of blame, does, if it has something to show.
  * @param {App} app
- * @param {Summary} row
+ * @param {Summary[]} causes
+ * @param {Summary} cause
  */
-function actionFor({run, timeline}, {worst, name}) {
-    if (!worst) return run.canFind(name) && (() => timeline.showLongest(`"${name}"`));
-    const isInTime = worst.end_s * 1e9 >= run.from && worst.start_s * 1e9 < run.to;
-    return isInTime && run.thread(worst.rank, worst.thread) && (() => timeline.showWorst(worst));
+function actionFor({run, guide}, causes, cause) {
+    if (cause.worst) return run.manifest.has_waits && (() => guide.showWait(causes, cause));
+    return showing(guide, searchFor(run, cause.name ?? cause.function));
+}
+
+/**
+ * @param {App["guide"]} guide
+ * @param {string} search
+ */
+function showing(guide, search, onPath = false) {
+    return search !== "" && (() => guide.showLongest(search, onPath));
 }
 
 /** @param {App} app */
 function findings(app) {
-    const {summary} = app.run;
-    const {waiting, mpi} = app.run.manifest.shares;
-    const preamble = app.run.manifest.sentences.preamble.split(/\n(?! )/).filter(Boolean);
-    const headline = `${Math.round(100 * (waiting ?? mpi))}% of the run is spent ${waiting === null ? "in MPI" : "waiting"}`;
+    const {summary, manifest} = app.run;
+    const preamble = notes(manifest.sentences.preamble.split(/\n(?! )/));
+    const hang = hangOf(app.run);
+    const inMpi = `${Math.round(100 * manifest.shares.mpi)}% of the run is spent in MPI`;
+    const headline = element("h2", hang || manifest.sentences.waiting || inMpi);
     return element(
         "section.card.answer",
-        preamble.map((text) => element("p.note", text)),
-        element("h2", headline),
+        hang ? [headline, ...preamble] : [...preamble, headline],
+        lastSeen(app),
         !summary.findings &&
             element(
                 "p.faint",
@@ -55,7 +66,7 @@ function findings(app) {
                     : "This run was recorded with MPIPROF_MODE=profile, so it has no findings and no timeline.",
             ),
         (summary.findings ?? []).map((/** @type {Summary} */ finding) => {
-            const action = actionFor(app, finding);
+            const action = actionFor(app, summary.findings, finding);
             const content = [
                 element("span", finding.text),
                 element(
@@ -96,7 +107,7 @@ function efficiency({efficiency: figures, ranks}) {
 /**
  * @param {string} title
  * @param {string} colour
- * @param {{name: string, note?: string, time: number, action?: (() => void) | false}[]} rows
+ * @param {{name: string, note?: string, time: number, action?: (() => unknown) | false}[]} rows
  */
 function ranking(title, colour, rows) {
     const most = Math.max(...rows.map((row) => row.time));
@@ -116,18 +127,25 @@ function ranking(title, colour, rows) {
     return largest.length > 0 && card(title, measures);
 }
 
-/** @param {App} app */
-function rankings(app) {
-    const {blame, critical_path: path, sites} = app.run.summary;
+/**
+ * The waits of a run that hangs are those that ended, and would lead away from the hang.
+ * @param {App} app
+ */
+function waitRankings(app) {
+    const {run, guide} = app;
+    const {blame, sites} = run.summary;
+    const whereOf = (/** @type {Summary} */ {ranks, threads, among_threads_s: among}) =>
+        `on ${named(rankList(ranks ?? []))}${among > 0 && threads?.length ? `, ${named(rankList(threads), "thread")}` : ""}`;
+    if (hangOf(run)) return [];
     return [
         ranking(
             "What makes others wait",
             "wait",
             (blame ?? []).map((/** @type {Summary} */ row) => ({
                 name: row.function,
-                note: `on ${row.ranks?.length === 1 ? "rank" : "ranks"} ${rankList(row.ranks ?? [])}`,
+                note: whereOf(row),
                 time: row.caused_wait_s,
-                action: actionFor(app, row),
+                action: actionFor(app, blame, row),
             })),
         ),
         ranking(
@@ -137,18 +155,30 @@ function rankings(app) {
                 name: row.call,
                 note: placeOf(row.file, row.line) || shortName(row.function ?? ""),
                 time: row.wait_s ?? 0,
-                action: row.function && (() => app.timeline.showLongest(siteSearch(row))),
+                action: showing(guide, siteSearch(run, row)),
             })),
         ),
-        ranking(
-            "On the critical path",
-            "mpi",
-            [...(path?.functions ?? []), ...(path?.calls ?? [])].map((row) => ({
-                name: row.name,
-                time: row.time_s,
-                action: () => app.store.go({tab: "timeline", path: 1}),
-            })),
-        ),
+    ];
+}
+
+/** @param {App} app */
+function timeRankings({run, guide}) {
+    const onPath = pathParts(run.summary).map((part) => ({
+        name: part.name,
+        note: part.callers ? `under ${shortName(part.callers.split(" < ")[0])}` : "",
+        time: part.time_s,
+        action: showing(guide, pathSearch(run, part), true),
+    }));
+    /** @type {Summary[]} */
+    const all = run.summary.libraries ?? [];
+    return [
+        ranking("On the critical path", "mpi", onPath),
+        all.some((library) => !library.is_user) &&
+            ranking(
+                "Time by library",
+                "rest",
+                all.map(({name, self_s: time}) => ({name, time})),
+            ),
     ];
 }
 
@@ -159,9 +189,6 @@ function caveats(run) {
     const spanNs = (run.to - run.from) * Math.max(share, 1e-4) * 0.8;
     const from = run.detailed.find(([start]) => start === run.from)?.[1] ?? run.from;
     const lines = [
-        !run.isWhole && [
-            `The timeline, messages, flame graph and heat map have the ranks ${rankList(run.ranks.keys())} from ${timeRange(run.from, run.to)}. The overview and the tables are those of the whole run.`,
-        ],
         run.isTraced &&
             share < 1 && [
                 `Single events fit in this page for ${percent(share)} of its time. The rest is drawn from sums of all events. A shorter time, or fewer ranks, fits in full:`,
@@ -171,13 +198,23 @@ function caveats(run) {
             !manifest.has_waits && [
                 "This run is a pruned copy, so its timeline has no waits and no critical path.",
             ],
+        summary.estimate && [
+            summary.estimate.thinned
+                ? `The timeline has long calls, and every event in ${counted(manifest.time_slices.length, "slice")}. Its Next slice button leads through them.`
+                : "The timeline has every event, so its waits can differ from these estimates.",
+        ],
         manifest.rowless > 0 && [
             `The timeline leaves out ${counted(manifest.rowless, "annotation")}: a thread has at most ${manifest.most_rows} rows each for regions, pairs and values.`,
         ],
         ...(summary.warnings ?? []).map((/** @type {string} */ text) => [text]),
     ].filter(Boolean);
-    const notes = lines.map((line) => element("p.note", line));
-    return notes.length > 0 && wideCard("Notes", notes);
+    return (
+        lines.length > 0 &&
+        wideCard(
+            "Notes",
+            lines.map((line) => element("p.note", line)),
+        )
+    );
 }
 
 /** @param {Run} run */
@@ -201,10 +238,19 @@ function about({summary: {run, clock}, manifest}) {
 export function overviewView(app) {
     const {run} = app;
     return [
+        element(
+            "div.wide",
+            wholeRunNote(run),
+            notes([
+                !run.isWhole &&
+                    `The overview and the tables are of all of it. The other views have only ${partOf(run)}.`,
+            ]),
+        ),
         findings(app),
         efficiency(run.summary),
         utilization(app),
-        ...rankings(app),
+        ...waitRankings(app),
+        ...timeRankings(app),
         caveats(run),
         about(run),
     ];

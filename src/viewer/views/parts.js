@@ -1,7 +1,8 @@
 // What several views are built from.
 
-import {button, byId, contextOf, element, styled, withTip} from "../dom.js";
-import {clamp, timeRange} from "../format.js";
+import {partOf} from "../data/summary.js";
+import {button, byId, contextOf, element, listenToBox, styled, withTip} from "../dom.js";
+import {clamp, counted, rankList, seconds} from "../format.js";
 import {colour, inkOn, SCALE, sequentialScale} from "../theme.js";
 import {shownRanks} from "../timeline/rows.js";
 
@@ -27,8 +28,38 @@ export function wideCard(title, ...children) {
  */
 export function searchBox(placeholder, value, onInput) {
     const box = Object.assign(element("input"), {type: "search", placeholder, value});
-    box.addEventListener("input", () => onInput(box.value));
-    return box;
+    box.setAttribute("aria-label", placeholder);
+    return listenToBox(box, onInput);
+}
+
+/** @param {(string | false | undefined)[]} texts */
+export function notes(texts) {
+    return texts.map((text) => text && element("p.note", text));
+}
+
+/**
+ * Says that a view is of the whole run, whatever the page was made of.
+ * @param {Run} run
+ */
+export function wholeRunNote({summary: {run}}) {
+    const words = run.pruned ? "All of this pruned copy" : "The whole run";
+    return element(
+        "p.covers.faint",
+        `${words}: ${counted(run.ranks, "rank")}, ${seconds(run.wall_s)}.`,
+    );
+}
+
+/**
+ * Says that a view is of all that the page was made of.
+ * @param {Run} run
+ */
+export function pageNote(run) {
+    return run.isWhole
+        ? wholeRunNote(run)
+        : element(
+              "p.covers.note",
+              `Only ${partOf(run)}. The page was made of that part of the run.`,
+          );
 }
 
 /** The width that a card of the whole view has inside. */
@@ -46,21 +77,26 @@ export function cardWidth() {
 export function scopeOf({run, store}) {
     const {rangeFrom, rangeTo, ranks} = store.state;
     const hasRange = rangeFrom < rangeTo;
-    const isNarrowed = hasRange || ranks.trim() !== "";
-    const words = [hasRange && timeRange(rangeFrom, rangeTo), ranks.trim() && `ranks ${ranks}`]
-        .filter(Boolean)
-        .join(", ");
+    const isNarrowed = run.isTraced && (hasRange || ranks.trim() !== "");
+    const [from, to] = hasRange
+        ? [rangeFrom, rangeTo].map((ns) => clamp(ns, run.from, run.to))
+        : [run.from, run.to];
+    const shown = shownRanks(run, store.state);
+    const part = partOf(run, {ranks: rankList(shown.map(({number}) => number)), from, to});
     const all = button(
         "link",
-        () => store.change({rangeFrom: 0, rangeTo: 0, ranks: ""}),
-        "Show all",
+        () => store.go({rangeFrom: 0, rangeTo: 0, ranks: ""}),
+        run.isWhole ? "Show all" : "Show all that the page has",
     );
     return {
-        from: hasRange ? rangeFrom : run.from,
-        to: hasRange ? rangeTo : run.to,
-        ranks: shownRanks(run, store.state),
+        from,
+        to,
+        ranks: shown,
         isNarrowed,
-        note: isNarrowed && element("p.note", `Only ${words}, as chosen on the timeline. `, all),
+        note:
+            isNarrowed && part
+                ? element("p.covers.note", `Only ${part}, as chosen on the timeline. `, all)
+                : pageNote(run),
     };
 }
 

@@ -1,6 +1,7 @@
 // The overview's chart of what all ranks did over time.
 
-import {MPI, SERIES, WAITING} from "../data/labels.js";
+import {MPI, SERIES, STUCK, WAITING} from "../data/labels.js";
+import {utilizationBins} from "../data/summary.js";
 import {button, element, styled, swatch, tableRow, titled, withTip} from "../dom.js";
 import {moment, percent, roundStep, shortName, timeRange} from "../format.js";
 import {wideCard} from "./parts.js";
@@ -12,17 +13,17 @@ const OTHERS = "Other code";
  * @param {App} app
  */
 function binsOf({run: {summary, labels}}) {
-    /** @type {Summary[]} */
-    const rows = summary.utilization ?? [];
+    const bins = utilizationBins(summary);
     /** @type {Map<string, number>} */
     const totals = new Map();
-    for (const {activity, time_s: time} of rows)
+    for (const [activity, time] of bins.flatMap(({times}) => [...times]))
         totals.set(activity, (totals.get(activity) ?? 0) + time);
     const names = [...totals.keys()].sort((a, b) => (totals.get(b) ?? 0) - (totals.get(a) ?? 0));
     const colours = new Map([
         [WAITING, "wait"],
         [MPI, "mpi"],
     ]);
+    if (totals.has(STUCK)) colours.set(STUCK, "stuck");
     for (const name of names.filter((one) => !colours.has(one))) {
         const isRegion = labels.regionPlaces.has(name) && !labels.functionPlaces.has(name);
         const colour =
@@ -33,20 +34,18 @@ function binsOf({run: {summary, labels}}) {
         if (isFree && [...SERIES, "asleep"].includes(colour)) colours.set(name, colour);
     }
     if (names.some((name) => !colours.has(name))) colours.set(OTHERS, "rest");
-    /** @type {Map<number, {from: number, to: number, times: Map<string, number>}>} */
-    const bins = new Map();
-    for (const {start_s: from, end_s: to, activity, time_s: time} of rows) {
-        const bin = bins.get(from) ?? {from, to, times: new Map()};
-        const name = colours.has(activity) ? activity : OTHERS;
-        bins.set(from, bin);
-        bin.times.set(name, (bin.times.get(name) ?? 0) + time);
+    for (const {times} of bins) {
+        for (const [activity, time] of [...times].filter(([name]) => !colours.has(name))) {
+            times.delete(activity);
+            times.set(OTHERS, (times.get(OTHERS) ?? 0) + time);
+        }
     }
-    return {bins: [...bins.values()], colours: [...colours]};
+    return {bins, colours: [...colours]};
 }
 
 /** @param {App} app */
 export function utilization(app) {
-    const {run, store} = app;
+    const {run, guide} = app;
     const {bins, colours} = binsOf(app);
     const wall = run.summary.run.wall_s;
     const titleOf = (/** @type {string} */ name) =>
@@ -63,7 +62,7 @@ export function utilization(app) {
         }));
         const column = button(
             "",
-            () => store.go({tab: "timeline", ...app.timeline.camera.within(from * 1e9, to * 1e9)}),
+            () => guide.showTime(from * 1e9, to * 1e9),
             parts.map(({colour, share}) =>
                 styled(element("span"), {
                     background: `var(--${colour})`,
