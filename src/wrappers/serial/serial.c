@@ -134,8 +134,10 @@ static void handle_quick_exit(void)
 
 /* The program's other threads run on while the run is analysed, so that must come before its
  * static objects are destroyed. When `main` returns, the destructors of its thread are the first to
- * run, and the exit handler that one of them adds is the next. */
-int add_thread_destructor(void (*)(void *), void *, void *) __asm__("__cxa_thread_atexit_impl");
+ * run, and the exit handler that one of them adds is the next. glibc 2.17 has no such destructors.
+ */
+int add_thread_destructor(void (*)(void *), void *, void *) __asm__("__cxa_thread_atexit_impl")
+    __attribute__((weak));
 
 static void go_first_at_exit(void *unused)
 {
@@ -167,7 +169,8 @@ static void watch_for_end(void)
     static pthread_key_t key;
     on_exit(handle_exit, NULL);
     at_quick_exit(handle_quick_exit);
-    add_thread_destructor(go_first_at_exit, NULL, &serial);
+    if (add_thread_destructor)
+        add_thread_destructor(go_first_at_exit, NULL, &serial);
     if (pthread_key_create(&key, notice_first_thread_leaving) == 0)
         pthread_setspecific(key, &serial);
 
