@@ -195,9 +195,8 @@ export function labelSearch({kind, name}) {
 export function siteSearch(run, site) {
     const search = searchFor(run, site.call, ["call"]);
     const where = placeOf(site.file, site.line) || site.function;
-    return search && run.labels.names.get("function")?.has(site.function)
-        ? `${search} at "${where}"`
-        : search;
+    // The page gives no site to a call from code without a name.
+    return search && where && !where.startsWith("[") ? `${search} at "${where}"` : search;
 }
 
 /**

@@ -109,7 +109,7 @@ export class Guide {
                 matches && ((onPath && (await longestOnPath(matches))) || longestOf(matches));
             if (stretch) return this.placeOf(await sliceOf(stretch), stretch);
             const why = this.run.hasEveryEvent
-                ? "The run has only its total, and no single instance."
+                ? "The run has no single instance of that. Short ones are only added up."
                 : "This page has no single instance of that. It covers only a part of the run.";
             return matches ? {status: why} : {};
         });

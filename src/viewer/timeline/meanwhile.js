@@ -79,8 +79,8 @@ export async function meanwhileOf(wait) {
         "div.meanwhile",
         heading,
         functions,
-        largestOf(totals, "calls", ["Call", "Calls"], MAX_ROWS),
-        largestOf(totals, "regions", ["Region", "Calls"], MAX_ROWS),
+        largestOf(totals, "calls", ["Call"], MAX_ROWS),
+        largestOf(totals, "regions", ["Region"], MAX_ROWS),
         lacks.map((text) => text && element("p.remark.faint", text)),
     );
 }

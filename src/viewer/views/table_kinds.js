@@ -72,7 +72,11 @@ const toFunction = toLongest((run, row) => functionSearch(run, row.name ?? row.f
 /** @type {Column} */
 const SOURCE = {title: "Source", value: (row) => placeOf(row.file, row.line) || row.module};
 const FUNCTION = functionColumn("Function", "function");
-const CALLERS = column("Called from", "callers");
+/** @type {Column} */
+const CALLERS = {
+    ...column("Called from", "callers"),
+    shorten: (callers) => callers.split(" < ").map(shortName).join(" < "),
+};
 const CALLS = column("Calls", "calls", count);
 const COUNT = column("Count", "count", count);
 const RANK = column("Rank", "rank", String);
@@ -107,17 +111,22 @@ function libraryOf({library, module}, {summary}) {
 }
 
 /**
- * A region or a task is drawn under its function's name. Any other construct is a call.
+ * A region or a task is drawn under its function's name, and any other construct as a call. One
+ * that was always short is not drawn by itself.
  * @param {Run} run
  * @param {Summary} row
  */
 function constructSearch(run, row) {
-    const drawn =
-        /^omp (parallel|task)$/.test(row.construct) && searchFor(run, row.function, ["construct"]);
     const place = placeOf(row.file, row.line);
-    return drawn
-        ? `${drawn}${place && ` at "${place}"`}`
-        : siteSearch(run, {...row, call: row.construct});
+    if (!/^omp (parallel|task)$/.test(row.construct))
+        return siteSearch(run, {...row, call: row.construct});
+    const isDrawn = run.labels.all.some(
+        (label) =>
+            `omp ${label.kind}` === row.construct &&
+            label.name === row.function &&
+            label.place === place,
+    );
+    return isDrawn ? `construct "${row.function}"${place && ` at "${place}"`}` : "";
 }
 
 /**

@@ -86,8 +86,10 @@ function lineOf(app, {columns, link, extra}, row) {
 export async function tablesView(app) {
     const {run, store} = app;
     const key = Object.hasOwn(TABLES, store.state.table) ? store.state.table : "calls";
-    const kind = TABLES[key];
-    const {rows: all, covers} = (await kind.read?.(run)) ?? {rows: run.summary[key] ?? []};
+    const {rows: all, covers} = (await TABLES[key].read?.(run)) ?? {rows: run.summary[key] ?? []};
+    const isUsed = (/** @type {Column} */ {value, format}) =>
+        format || !all.length || all.some((/** @type {Summary} */ row) => value(row, run));
+    const kind = {...TABLES[key], columns: TABLES[key].columns.filter(isUsed)};
     const rows = sorted(run, all, kind.columns, store.state.sort);
     const body = element("tbody");
     const more = element("p.faint");
