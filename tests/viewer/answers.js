@@ -15,7 +15,6 @@ import {
     once,
     queues,
     Run,
-    SCALES,
     scalesTest,
 } from "./support.js";
 
@@ -93,26 +92,18 @@ browsersTest("a hung run leads with its deadlock, and with where each rank is", 
     await assertLeadsWithHang(driver, run, "The run is deadlocked");
 });
 
-for (const {ranks} of SCALES) {
-    const killed = once(() => new Run(synthesize(ranks, 1, "hung")));
-    browsersTest(`calls that have not returned come first, on ${ranks} ranks`, async (show) => {
-        const driver = await show(killed().page(), {layout: "compact"});
-        await assertLeadsWithHang(
-            driver,
-            killed(),
-            "The run is held up in calls that have not returned",
-        );
-        assert.deepEqual(
-            lastSeenIn(killed()).map(([list]) => list),
-            ["0", "1", `2-${ranks - 1}`],
-        );
-        await driver.click("nav >> text=Timeline");
-        assert.deepEqual(
-            await driver.coloursAt(await driver.pointAt(ranks >> 1, 0.5e9), ["stuck", "mpi"]),
-            ["stuck"],
-        );
-    });
-}
+scalesTest("calls that have not returned come first", async (show, _, ranks) => {
+    const killed = new Run(synthesize(ranks, 1, "hung"));
+    const driver = await show(killed.page(), {layout: "compact"});
+    await assertLeadsWithHang(driver, killed, "The run is held up in calls that have not returned");
+    assert.deepEqual(
+        lastSeenIn(killed).map(([list]) => list),
+        ["0", "1", `2-${ranks - 1}`],
+    );
+    await driver.click("nav >> text=Timeline");
+    const point = await driver.pointAt(ranks >> 1, 0.5e9);
+    assert.deepEqual(await driver.coloursAt(point, ["stuck", "mpi"]), ["stuck"]);
+});
 
 scalesTest("each view of a part of a run says which part", async (show, run, ranks) => {
     const part = new RegExp(

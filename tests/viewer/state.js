@@ -53,7 +53,7 @@ scalesTest("a sample, a wait in MPI_Finalize and a hop are restored", async (sho
             () => driver.press("o"),
             () => driver.click("#details .hops .row >> nth=1"),
         ],
-        (index) => (ranks < 100 ? [1, 3, 4, 7] : [7]).includes(index),
+        (index) => (ranks < 100 ? [1, 3, 4, 7] : [3, 7]).includes(index),
     );
 });
 

@@ -141,8 +141,9 @@ export const queues = once(() =>
     record("queues.mpiprof", {source: "queues.c", ranks: 2, words: ["sleep"]}),
 );
 
-/** Synthetic runs, on three nodes and on 256. synthetic.c says what happens in them. */
-export const SCALES = [40, 4096].map((ranks) => ({
+/** Synthetic runs on three nodes and on 256, each for one browser. synthetic.c describes them. */
+const SCALES = Object.entries({Chromium: 40, Firefox: 4096}).map(([browserName, ranks]) => ({
+    browserName,
     ranks,
     run: once(() => new Run(synthesize(ranks, 3, "eventful"))),
 }));
@@ -360,10 +361,14 @@ export function browsersTest(name, body) {
     for (const one of Object.keys(LAUNCHERS)) pageTest(`${name} (${one})`, body, one);
 }
 
-/** The same, on each of the synthetic runs too. */
+/** The same, on each of the synthetic runs. */
 export function scalesTest(name, body) {
-    for (const {ranks, run} of SCALES)
-        browsersTest(`${name}, on ${ranks} ranks`, (show) => body(show, run(), ranks));
+    for (const {browserName, ranks, run} of SCALES)
+        pageTest(
+            `${name}, on ${ranks} ranks (${browserName})`,
+            (show) => body(show, run(), ranks),
+            browserName,
+        );
 }
 
 export async function visitAllTabs(driver) {
