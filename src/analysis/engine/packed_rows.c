@@ -177,11 +177,12 @@ HOT uint8_t *put_steps(struct column column, struct steps *steps, uint8_t *out)
 
 HOT void take_steps(struct cursor *in, struct column column, uint64_t first)
 {
-    vector words = {first};
+    uint64_t firsts[VECTOR_WORDS] = {first};
     unsigned no_tag;
 #pragma GCC unroll 4
     for (size_t i = 1; i < VECTOR_WORDS; i++)
-        words[i] = first += unzigzag(take_word(in, &no_tag));
+        firsts[i] = first += unzigzag(take_word(in, &no_tag));
+    vector words = {firsts[0], firsts[1], firsts[2], firsts[3]};
     const uint64_t mean = unzigzag(take_word(in, &no_tag));
     const uint64_t fields = cursor_varint(in);
     vector *vectors = vectors_of(column);
