@@ -39,6 +39,7 @@ JOBS = [
     ("one-sided", 2, "./late post"),
     ("killed", 2, "--mapping folder ./endings kill one 5"),
     ("thinned", 2, "--max-size 256K ./long_run finish 40000"),
+    ("quick", 1, "./life ring 24000"),
     ("killed-profile", 2, "--mapping memory --mode profile ./endings kill one 5000"),
 ]
 # The name, the run that it is cut from, and the options of `mpiprof prune`.
@@ -56,7 +57,7 @@ def settle_in(prefix):
     shutil.copytree(prefix, PREFIX, symlinks=True)
     shutil.copytree(HERE.parent / "programs", WORK)
     run("strip", "--strip-debug", PREFIX / "lib/libmpiprof.so")
-    for program in "annotated", "endings", "hangs", "late", "long_run", "queues", "viewed":
+    for program in "annotated endings hangs late life long_run queues viewed".split():
         run("mpicc", "-O1", "-g", "-D_GNU_SOURCE", "-pthread", "-rdynamic", f"-I{PREFIX}/include",
             "-o", program, f"{program}.c", f"-L{PREFIX}/lib", f"-Wl,-rpath,{PREFIX}/lib",
             "-lmpiprof", "-lm", "-DLAST_CALLS=10")
