@@ -52,10 +52,12 @@ def make_trial(bench: Bench, folder: Path, options: argparse.Namespace) -> dict[
                             bench.folder / "melt.lmp", "-var", "steps",
                             round(options.steps * SIDES[side]))
 
-    jobs = bench.in_turns(SIDES, launch)
-    folder.mkdir(parents=True)
     paths = {side: [folder / f"{side}-{number}.json" for number in range(bench.rounds)]
              for side in SIDES}
+    if folder.exists():
+        return paths
+    jobs = bench.in_turns(SIDES, launch)
+    folder.mkdir(parents=True)
     for side in SIDES:
         for path, job in zip(paths[side], jobs[side]):
             path.write_text(job.summary)
@@ -79,20 +81,19 @@ def main() -> None:
     parser.add_argument("--ranks", type=int, default=2)
     parser.add_argument("--steps", type=int, default=400, help="of LAMMPS, in the baseline")
     parser.add_argument("--threshold", default="10%")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the summaries")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER",
+                        help="for the summaries; trials that are there are not made again")
     parser.add_argument("--when-idle", action="store_true",
                         help="start each job only once nothing else runs")
     options = parser.parse_args()
     require("lmp", "lammps")
     answers = collections.defaultdict(list)
-    loads = []
     gates = [*((runs, "") for runs in sorted({1, min(3, options.rounds), options.rounds})),
              (options.rounds, "--allow-shared-cores")]
     with bench_for(options) as bench:
         (bench.folder / "melt.lmp").write_text(MELT)
         for trial in range(options.trials):
             paths = make_trial(bench, (options.keep or bench.folder) / f"trial-{trial}", options)
-            loads.append(os.getloadavg()[0])
             for (runs, flags), side in itertools.product(gates, ["same", "slower"]):
                 answers[runs, flags, side].append(gate(
                     options.prefix / "bin/mpiprof", paths["baseline"][:runs], paths[side][:runs],
@@ -105,9 +106,10 @@ def main() -> None:
          str(sum(map(exceeds, found)))] for (runs, flags, side), found in answers.items()))
     same, slower = answers[bench.rounds, "", "same"], answers[bench.rounds, "", "slower"]
     singles = [one["before"]["wall_s"] for one in answers[1, "", "same"]]
+    sides = [*(one["before"] for one in same), *(one["after"] for one in same + slower)]
     print(f"A baseline run took {statistics.median(singles):.2f} s, from {min(singles):.2f} to "
-          f"{max(singles):.2f}. The load was {min(loads):.1f} to {max(loads):.1f}, "
-          f"on {os.cpu_count()} CPUs.\n")
+          f"{max(singles):.2f}. Of {sum(side['runs'] for side in sides)} runs, "
+          f"{sum(side['short_of_cores'] for side in sides)} were short of cores.\n")
     judge([Target("False alarms in 20", 1,
                   20 * sum(one["verdict"] == "regression" for one in same) / len(same)),
            Target("Slower jobs not called a regression, in 20", 1,
