@@ -42,9 +42,13 @@ export class Camera {
         return this.scrolledTo(this.store.state.top);
     }
 
-    /** @param {number} top */
-    scrolledTo(top) {
-        return Math.round(clamp(top, 0, this.layout.height - this.height));
+    /**
+     * The nearest that the scroll bar allows.
+     * @param {number} top
+     * @param {Layout} layout
+     */
+    scrolledTo(top, layout = this.layout) {
+        return Math.round(clamp(top, 0, layout.height - this.height));
     }
 
     /** @param {State} state */
@@ -124,7 +128,7 @@ export class Camera {
         const row = this.layoutOf(state).anchors.get(thread);
         const y = row ? row.top + row.height / 2 : state.top;
         if (wasCompact || y < state.top + 40 || y > state.top + this.height - 40) {
-            state.top = Math.max(0, Math.round(y - this.height / 2));
+            state.top = this.scrolledTo(y - this.height / 2, this.layoutOf(state));
         }
         return {ranks: state.ranks, folded: state.folded, layout: state.layout, top: state.top};
     }
@@ -141,9 +145,9 @@ export class Camera {
         let changes = {functions: 1, ...this.within(from - length, to + length / 2)};
         for (const thread of threads) changes = {...changes, ...this.uncover(thread, changes)};
         for (const ranks of [changes.ranks, rankList(threads.map(({rank}) => rank.number))]) {
-            const {anchors} = this.layoutOf({...this.store.state, ...changes, ranks: ranks ?? ""});
-            const [a, b] = threads.map((thread) => anchors.get(thread)?.top ?? 0);
-            const top = Math.max(0, Math.round((a + b - this.height) / 2));
+            const layout = this.layoutOf({...this.store.state, ...changes, ranks: ranks ?? ""});
+            const [a, b] = threads.map((thread) => layout.anchors.get(thread)?.top ?? 0);
+            const top = this.scrolledTo((a + b - this.height) / 2, layout);
             if (Math.abs(a - b) < this.height - ROOM_AROUND_ROWS) return {...changes, ranks, top};
         }
         return changes;
