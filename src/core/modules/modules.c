@@ -13,6 +13,7 @@
 #include "core/stream/stream.h"
 #include "trace/event.h"
 #include "util/hash.h"
+#include "util/libraries.h"
 #include "util/mpi_family.h"
 #include "util/text.h"
 
@@ -147,8 +148,10 @@ static void add_if_mpi_user(void *next, const struct loaded_object *object)
     if (!map || map->l_name != object->name)
         return;
     *(const struct link_map **)next = map->l_next;
-    if (!is_mpi_file(object->name) && !is_own_code(object->start) &&
-        (dynamic_mentions(map, "MPI_") || dynamic_mentions(map, "mpi_")))
+    /* Stacks are sure to have the last two, and to define a module later holds the program up. */
+    if ((!is_mpi_file(object->name) && !is_own_code(object->start) &&
+         (dynamic_mentions(map, "MPI_") || dynamic_mentions(map, "mpi_"))) ||
+        is_c_library(object->name) || is_kernel_library(object->name))
         module_id(object);
 }
 

@@ -22,8 +22,8 @@ size_t modules_locate_stack_of(uintptr_t python_thread, uint64_t *frames, size_t
 /* Defines in the stream what modules_locate_stack has met since the last call. */
 void modules_publish(void);
 
-/* Defines the modules that call MPI, from `first` on in the order of loading, or all if that is
- * NULL. One whose functions end in their MPI calls may never be met on a stack. */
+/* Defines the C library and the modules that call MPI, from `first` on in the order of loading, or
+ * all if that is NULL. One whose functions end in their MPI calls may never be met on a stack. */
 void modules_add_mpi_users(const struct link_map *first);
 
 /* The code address of a call, with its module defined. */
