@@ -82,11 +82,6 @@ def size_of(path: Path) -> int:
     return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
 
 
-def summary_in(folder: Path) -> str:
-    """The text of the summary.json of a job that ran there, if mpiprof made one."""
-    return "".join(path.read_text() for path in folder.glob("*.mpiprof/summary.json"))
-
-
 @dataclass(frozen=True)
 class Job:
     """A job that has ended."""
@@ -94,7 +89,7 @@ class Job:
     wall_s: float
     output: str
     written_bytes: int
-    summary: str
+    summary: str  # The text of mpiprof's summary.json, if it made one.
 
     def greatest(self, name: str) -> float:
         """Of a figure that each rank of cases.c prints."""
@@ -126,7 +121,8 @@ class Bench:
             start_s = time.monotonic()
             output = execute(self.launcher(tool, ranks, *command), folder)
             wall_s = time.monotonic() - start_s
-            return Job(wall_s, output, size_of(folder) - given, summary_in(folder))
+            summary = "".join(path.read_text() for path in folder.glob("*.mpiprof/summary.json"))
+            return Job(wall_s, output, size_of(folder) - given, summary)
 
     def in_turns(self, tools: Iterable[str], measure: Callable[[str], Result],
                  rounds: int = 0) -> dict[str, list[Result]]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Callable, Iterator, NamedTuple, Sequence
 
 from common import (HERE, Bench, Target, Word, bench_for, error_of, execute, judge, parser_for,
-                    print_table, require, summary_in)
+                    print_table, require)
 from turns import Player, play_all
 
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
@@ -103,34 +103,43 @@ def gromacs_threads(bench: Bench) -> Case:
                          command="gmx_mpi mdrun -ntomp 2 -pin on -notunepme".split())
 
 
-def crowd(bench: Bench) -> Case:
-    return Case("64 ranks, 100 rounds of a ring", 1.5, 64, [bench.build("cases.c"), "ring", 100])
-
-
 CASES: dict[str, Callable[[Bench], Case]] = {
     prepare.__name__: prepare
-    for prepare in (hpcc, lammps, petsc, nwchem, gromacs, lammps_threads, gromacs_threads, crowd)}
+    for prepare in (hpcc, lammps, petsc, nwchem, gromacs, lammps_threads, gromacs_threads)}
 USUAL_CASES = [name for name in CASES if name != "lammps_threads"]
 
 
-class Round(NamedTuple):
-    bare_s: float
-    tool_s: float
-    stated: float
+def players_in(folder: Path, case: Case, commands: Sequence[Sequence[Word]]) -> list[Player]:
+    players = [Player(command, folder / str(place)) for place, command in enumerate(commands)]
+    for player in players:
+        player.folder.mkdir()
+        for path in case.inputs:
+            shutil.copy(path, player.folder)
+    return players
 
 
-def play_round(bench: Bench, case: Case, tool: str) -> Round:
+def play_round(bench: Bench, case: Case, tool: str) -> list[float]:
+    """The seconds of the bare job and of the tool's. mpiprof would take the other job's turns for
+    waiting and go on to explain that, so its analysis is off."""
+    commands = [bench.launcher(each, case.ranks, "env", "MPIPROF_MERGE=off", *case.command)
+                for each in ("Bare", tool)]
     with tempfile.TemporaryDirectory(dir=bench.folder) as name:
-        players = [Player(bench.launcher(each, case.ranks, *case.command), Path(name, str(place)))
-                   for place, each in enumerate(["Bare", tool])]
-        for player in players:
-            player.folder.mkdir()
-            for path in case.inputs:
-                shutil.copy(path, player.folder)
+        players = players_in(Path(name), case, commands)
         play_all(players)
-        summary = summary_in(players[1].folder)
-        return Round(players[0].wall_s, players[1].wall_s,
-                     json.loads(summary)["run"]["recording_cost"] if summary else 0)
+        return [player.wall_s for player in players]
+
+
+def play_alone(bench: Bench, case: Case) -> tuple[float, float]:
+    """The seconds from the end of the recording to the last summary, and the cost that it states.
+    """
+    with tempfile.TemporaryDirectory(dir=bench.folder) as name:
+        (player,) = players_in(Path(name), case,
+                               [bench.launcher("mpiprof", case.ranks, *case.command)])
+        execute(player.words, player.folder)
+        (path,) = player.folder.glob("*.mpiprof/summary.json")
+        sealed_s = max(stream.stat().st_mtime for stream in path.parent.glob("ranks/*/*.stream"))
+        return (path.stat().st_mtime - sealed_s,
+                json.loads(path.read_text())["run"]["recording_cost"])
 
 
 def measure(bench: Bench, case: Case, control: bool, targets: list[Target]) -> Iterator[list[str]]:
@@ -138,10 +147,11 @@ def measure(bench: Bench, case: Case, control: bool, targets: list[Target]) -> I
         if not (control if tool == "Bare" else tool == "mpiprof" or case.with_peers):
             continue
         rounds = [play_round(bench, case, tool) for _ in range(bench.rounds)]
-        ratios = [each.tool_s / each.bare_s for each in rounds]
-        bare_s, tool_s, stated = map(statistics.fmean, zip(*rounds))
-        yield [case.title, tool, str(len(rounds)), f"{bare_s:.2f}", f"{tool_s:.2f}",
-               f"{statistics.mean(ratios):.3f} ± {error_of(ratios):.3f}",
+        analysis_s, stated = play_alone(bench, case) if tool == "mpiprof" else (0, 0)
+        ratios = [(tool_s + analysis_s) / bare_s for bare_s, tool_s in rounds]
+        yield [case.title, tool, str(len(rounds)),
+               *(f"{statistics.fmean(times_s):.2f}" for times_s in zip(*rounds)),
+               f"{analysis_s:.2f}", f"{statistics.mean(ratios):.3f} ± {error_of(ratios):.3f}",
                f"{stated:.1%}" if stated else ""]
         targets += (target for target in (
             Target(f"{case.title}, over the bare run", case.most, statistics.mean(ratios)),
@@ -158,7 +168,8 @@ def main() -> None:
     targets: list[Target] = []
     with bench_for(options) as bench:
         cases = (CASES[name](bench) for name in options.only or USUAL_CASES)
-        print_table(["Job", "Tool", "Rounds", "Bare (s)", "With it (s)", "Ratio", "Stated cost"],
+        print_table(["Job", "Tool", "Rounds", "Bare (s)", "With it (s)", "Analysis (s)", "Ratio",
+                     "Stated cost"],
                     (row for case in cases
                      for row in measure(bench, case, options.control, targets)))
     judge(targets)

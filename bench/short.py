@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what mpiprof adds to MPI_Init and MPI_Finalize of a short job on two ranks."""
+"""Measures what mpiprof adds to MPI_Init and MPI_Finalize of a short job."""
 
 from __future__ import annotations
 
@@ -15,11 +15,14 @@ def parts_ms(job: Job) -> dict[str, float]:
 
 
 def main() -> None:
-    options = parser_for(__doc__, rounds=30, peers=False, baseline=True).parse_args()
+    parser = parser_for(__doc__, rounds=30, peers=False, baseline=True)
+    parser.add_argument("--ranks", type=int, default=2)
+    options = parser.parse_args()
     with bench_for(options) as bench:
         program = bench.build("cases.c")
         jobs = bench.in_turns(
-            bench.tools, lambda tool: parts_ms(bench.launch(tool, 2, program, "ring", 2000)))
+            bench.tools, lambda tool: parts_ms(
+                bench.launch(tool, options.ranks, program, "ring", 4000 // options.ranks)))
     bare = jobs.pop("Bare")
     added = {tool: {part: [job[part] - other[part] for job, other in zip(results, bare)]
                     for part in bare[0]} for tool, results in jobs.items()}
