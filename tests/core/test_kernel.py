@@ -147,7 +147,7 @@ def test_memory_that_is_touched_once_gets_no_such_advice(site, tmp_path):
 
 @pytest.mark.threaded
 def test_stacks_that_change_and_vanish_do_no_harm(site, tmp_path):
-    """On a slow host, every thread of a run may wake before its stack has been read."""
+    """On a crowded host, every thread of a run may wake before its stack has been read."""
     for attempt in range(10):
         (tmp_path / str(attempt)).mkdir()
         run = site.profile(tmp_path / str(attempt), 1, program(site, "-O2"), "restless")

@@ -205,22 +205,24 @@ static void first_touch(void)
 }
 
 /* Any signal would end this sleep early. */
-KEPT static void sleep_deep(unsigned depth) // NOLINT(misc-no-recursion)
+KEPT static void sleep_deep(unsigned depth, long ns) // NOLINT(misc-no-recursion)
 {
     volatile char room[1 + some_bytes * (depth % 3)];
     room[0] = 0;
     if (depth)
-        sleep_deep(depth - 1);
+        sleep_deep(depth - 1, ns);
     else
-        REQUIRE(nanosleep(&(struct timespec){0, 20000}, NULL) == 0);
+        REQUIRE(nanosleep(&(struct timespec){0, ns}, NULL) == 0);
     REQUIRE(room[0] == 0);
 }
 
+/* Whatever the host's speed, some of these sleeps end while their stacks are read, and some last.
+ */
 static void *flit(void *unused)
 {
     MPI_Wtime();
     for (unsigned i = 0; i < 30; i++)
-        sleep_deep(i * 7 % 40);
+        sleep_deep(i * 7 % 40, 20000L << i % 6);
     return unused;
 }
 
