@@ -89,7 +89,7 @@ HOT void analysed_read(struct analysed *trace, struct analysed_block *block, uin
     node->peer = signature->peer;
     node->call = signature->call;
     node->flags = (uint16_t)signature->flags;
-    node->kind = (uint8_t)signature->kind;
+    node->kind = (uint8_t)MIN(signature->kind, UINT8_MAX); /* An unknown one must stay so. */
     node->class = (uint8_t)classed->class;
     node->paradigm = (uint8_t)paradigm_of(signature);
     node->marks = row->marks;
