@@ -30,6 +30,16 @@ struct outcome_of_trial {
     struct episode when;
 };
 
+static void assert_bins_cover_the_run(const struct run_summary *summary)
+{
+    double end_s = 0;
+    LIST_EACH (row, summary->utilization) {
+        assert_true(row->start_s == end_s || row->end_s == end_s);
+        end_s = row->end_s;
+    }
+    assert_true(end_s == summary->run.wall_s);
+}
+
 static struct outcome_of_trial analyse(const struct run *run, uint32_t workers)
 {
     SCOPED(merged) merged = merge_with(run, workers, 0);
@@ -37,6 +47,7 @@ static struct outcome_of_trial analyse(const struct run *run, uint32_t workers)
     struct outcome_of_trial outcome = {.error_s = summary->estimate.wait_error_s};
     const struct finding *first = summary->findings.rows;
     assert_true(summary->findings.count);
+    assert_bins_cover_the_run(summary);
     snprintf(outcome.finding, sizeof outcome.finding, "%s in %s on %zu ranks from %d", first->kind,
              or_empty(first->name), first->ranks.count,
              first->ranks.count ? (int)*first->ranks.rows : -1);

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.alone
 LAPS = 100_000
 MANY_LAPS = 1_000_000  # They take longer than the checkpoint, and so hold several slices.
 CAP_BYTES = 512 << 10
+ROOMY_CAP_BYTES = 4 << 20  # For 50 slices or more. With 5, chance can halve a predicted saving.
 SIZES = 251
 
 
@@ -123,9 +124,12 @@ def test_whatif_predicts_from_long_calls_and_from_slices(thinned):
     text = thinned.site.command("whatif", thinned.folder, "--network=ideal").stdout
     assert "give or take" in text
 
-    # With free messages, a rank still needs its time outside MPI, and the checkpoint stays.
-    ideal = ask(thinned, "whatif", "--network=ideal")
-    slowest = thinned.summary["ranks"][1]
+
+def test_with_free_messages_a_rank_still_needs_its_time_outside_mpi(site, program, tmp_path):
+    run = site.profile(tmp_path, 2, "--max-size", ROOMY_CAP_BYTES, program, "finish", MANY_LAPS)
+    assert run.summary["estimate"]["thinned"]
+    ideal = ask(run, "whatif", "--network=ideal")
+    slowest = run.summary["ranks"][1]
     outside_s = slowest["wall_s"] - slowest["mpi_s"]
     assert 0.9 * outside_s < ideal["predicted_s"] < outside_s + slowest["mpi_s"] / 2
 

@@ -88,6 +88,39 @@ TEST(savings_are_those_of_the_changed_program)
     assert_int_equal(errors.beyond_stated, 0);
 }
 
+/* The slices are short, so that chance decides much. The error is to hold 19 times in 20. */
+TEST(few_slices_give_a_wide_error)
+{
+    size_t predictions = 0;
+    size_t beyond_stated = 0;
+    for (uint64_t seed = 1; seed <= 28; seed++) {
+        const struct plan plan = plan_create_long(seed, 8000, THROUGHOUT);
+        if (!plan.cause.ns)
+            continue;
+        struct timing *timings = simulate(&plan, UNCHANGED);
+        struct scene scene = {simulated_run(&plan, timings)};
+        free(timings);
+        thin_run(&scene.built->run, (struct thinning_wish){0.001, 2 + seed % 7, 8, 8 * NS_PER_MS});
+        scene_open(&scene);
+        struct whatif_answer answer;
+        whatif_predict(
+            &scene.trace, scene.merged.summary,
+            &(struct whatif_question){WHATIF_SPEEDUP, function_name(plan.cause.function), 2},
+            &answer);
+        const struct replay_result *times = &answer.trial.times;
+        if (!error_is_set(&scene.error)) {
+            predictions++;
+            beyond_stated +=
+                llabs(times->predicted_ns - (int64_t)simulated_ns(&plan, TWICE_AS_FAST)) >
+                times->error_ns + times->measured_ns / 100;
+        }
+        scene.error = (struct error){0};
+        scene_close(&scene);
+    }
+    assert_true(predictions >= 20);
+    assert_true(beyond_stated <= predictions / 20);
+}
+
 /* Scratch space stands in for time, so that nothing depends on the machine. */
 TEST(a_run_that_was_analysed_in_slices_is_predicted_from_slices)
 {
@@ -164,6 +197,7 @@ int main(int count, char **arguments)
         return measure(strtoul(arguments[1], NULL, 10), (int)strtol(arguments[2], NULL, 10));
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(savings_are_those_of_the_changed_program),
+        cmocka_unit_test(few_slices_give_a_wide_error),
         cmocka_unit_test(a_run_that_was_analysed_in_slices_is_predicted_from_slices),
         cmocka_unit_test(work_that_no_slice_has_is_not_said_to_save_nothing),
     };

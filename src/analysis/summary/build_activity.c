@@ -5,6 +5,7 @@
 #include "analysis/profile/clusters.h"
 
 #include "analysis/blame/sweep.h"
+#include "analysis/engine/shares.h"
 #include "analysis/model/stand_ins.h"
 #include "analysis/summary/build.h"
 
@@ -47,12 +48,20 @@ static void build_utilization(struct run_summary *summary, const struct run_fact
 
     const uint64_t wall_ns = (uint64_t)facts->wall_ns;
     const uint64_t bin_ns = utilization_bin_ns(wall_ns, &facts->thinning);
+    uint64_t last_bin = 0;
+    TABLE_EACH (const struct profile_row, row, &bins.rows)
+        last_bin = row->bin;
+
+    /* The run's end may be too short for a time slice. The bin before then stands for it too. */
+    const bool lacks_end = is_thinned(&facts->thinning) && wall_ns / bin_ns == last_bin + 1;
     LIST_OPEN(summary->utilization);
     TABLE_EACH (const struct profile_row, row, &bins.rows) {
         const uint64_t start_ns = row->bin * bin_ns;
+        const uint64_t more_ns = lacks_end && row->bin == last_bin ? wall_ns % bin_ns : 0;
         LIST_ADD(arena, summary->utilization,
                  {arena_text(arena, row->name), SECONDS(start_ns),
-                  SECONDS(MIN(start_ns + bin_ns, wall_ns)), SECONDS(row->total_ns)});
+                  SECONDS(MIN(start_ns + bin_ns + more_ns, wall_ns)),
+                  SECONDS(row->total_ns + share_of(row->total_ns, more_ns, bin_ns))});
     }
 }
 

@@ -6,8 +6,6 @@
 #include "analysis/profile/rank_summary.h"
 #include "util/whole.h"
 
-#define DEVIATIONS 2.13 /* Student's t for 15 degrees of freedom and 95% of the errors. */
-#define MIN_GROUPS_FOR_RATIO 4
 #define MAX_DARK_PART 8 /* A wait that leaves less than this part of its call explains it. */
 
 /* How an interval of the trace counts. */
@@ -31,6 +29,20 @@ struct held_wait {
     uint64_t is_in_call, outside_ns;
 };
 
+/* Student's t for 95% of the errors, from MIN_GROUPS_FOR_RATIO on. */
+static double deviations_for(size_t groups)
+{
+    static const double deviations[] = {3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26,
+                                        2.23, 2.20, 2.18, 2.16, 2.14, 2.13};
+    return deviations[groups - MIN_GROUPS_FOR_RATIO];
+}
+
+double widening_for_groups(size_t groups)
+{
+    return deviations_for(groups) / deviations_for(SLICE_GROUPS) *
+           sqrt((double)(groups * (SLICE_GROUPS - 1)) / (double)((groups - 1) * SLICE_GROUPS));
+}
+
 /* Each group of slices gives an estimate of its own. */
 double error_of_groups(const double *parts, const struct thinning_record *thinning)
 {
@@ -42,7 +54,7 @@ double error_of_groups(const double *parts, const struct thinning_record *thinni
     }
     const double variance = MAX(SLICE_GROUPS * squares - sum * sum, 0) / (SLICE_GROUPS - 1);
     const double unseen = 1 - 1 / (double)thinning_factor(thinning);
-    return DEVIATIONS * sqrt(unseen * variance);
+    return deviations_for(SLICE_GROUPS) * sqrt(unseen * variance);
 }
 
 void estimator_open(struct estimator *estimator, struct location *location,
@@ -213,12 +225,13 @@ static void settle_site(const struct estimator *estimator, struct site_sums *sum
     sums->scale = groups ? rest_ns / call_ns : 0;
 
     /* Against an exact total, only the share of waiting in the site's time is uncertain. */
-    const double ratio = total && groups >= MIN_GROUPS_FOR_RATIO ? wait_ns / call_ns : 0;
+    const bool has_ratio = total && groups >= MIN_GROUPS_FOR_RATIO;
+    const double ratio = has_ratio ? wait_ns / call_ns : 0;
+    const double weight = sums->scale * (has_ratio ? widening_for_groups(groups) : 1);
     double residuals_ns[SLICE_GROUPS];
     for (size_t i = 0; i < SLICE_GROUPS; i++)
-        residuals_ns[i] =
-            sums->scale * ((double)sums->wait_ns[i] - ratio * (double)sums->call_ns[i]) +
-            factor * (double)sums->other_wait_ns[i];
+        residuals_ns[i] = weight * ((double)sums->wait_ns[i] - ratio * (double)sums->call_ns[i]) +
+                          factor * (double)sums->other_wait_ns[i];
     const bool counts = may_wait(rank, sums->call) && !estimator->location->is_relay;
     add_rows(estimator, sums, residuals_ns,
              counts ? sums->dark_certain_ns + (groups ? 0 : whole_up_to(rest_ns, MAX_NS)) : 0);

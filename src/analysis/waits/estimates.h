@@ -11,9 +11,14 @@
 
 /* The slices are dealt into so many groups. How much those differ gives the error. */
 #define SLICE_GROUPS 16
+#define MIN_GROUPS_FOR_RATIO 4 /* Fewer agree too often by chance. */
 
 /* Of the sum of these parts, one for each group. It is meant to hold 19 times in 20. */
 double error_of_groups(const double *parts, const struct thinning_record *thinning);
+
+/* A factor for the residuals of a ratio that only so many groups have a part in. The others say
+ * nothing of how it varies. */
+double widening_for_groups(size_t groups);
 
 struct estimator {
     struct location *location;

@@ -42,17 +42,25 @@ static struct growth growth_of(struct extrapolation *extrapolation,
                            (double)measured->sliced_ns};
 }
 
+/* With too few groups, the rate may be anything from no gain to all of the time. */
 static struct rate rate_of(const struct extrapolation *extrapolation, const struct growth *groups)
 {
     struct growth all = {0};
-    for (size_t i = 0; i < SLICE_GROUPS; i++)
+    size_t measured = 0;
+    for (size_t i = 0; i < SLICE_GROUPS; i++) {
         add_growth(&all, groups[i]);
+        measured += groups[i].in_ns > 0;
+    }
     const double rate = all.ns / MAX(all.in_ns, 1);
+    const double widest = MAX(fabs(rate), fabs(rate + 1));
+    if (measured < MIN_GROUPS_FOR_RATIO)
+        return (struct rate){rate, widest, all.in_ns};
     double residuals[SLICE_GROUPS];
     for (size_t i = 0; i < SLICE_GROUPS; i++)
-        residuals[i] = (groups[i].ns - rate * groups[i].in_ns) / MAX(all.in_ns, 1);
-    return (struct rate){rate, error_of_groups(residuals, &extrapolation->shares->part->thinning),
-                         all.in_ns};
+        residuals[i] = (groups[i].ns - rate * groups[i].in_ns) / all.in_ns;
+    const double error = widening_for_groups(measured) *
+                         error_of_groups(residuals, &extrapolation->shares->part->thinning);
+    return (struct rate){rate, rate > 0 ? error : MIN(error, widest), all.in_ns};
 }
 
 static void rewind_measurements(struct extrapolation *extrapolation)
