@@ -178,7 +178,7 @@ static const char *path_of(const struct module *module, const char *mapped)
 static const struct mapping *mapping_of(const struct module *module, struct mappings *mappings)
 {
     const struct mapping *mapping = mapping_at(mappings, module->address);
-    if (mapping && mapping->path)
+    if (mapping && (mapping->path || is_kernel_library(module->name)))
         return mapping;
     mappings_free(mappings);
     *mappings = mappings_read();
