@@ -14,20 +14,29 @@ extern bool clock_uses_counter OFFERED(clock_uses_counter);
 void clock_choose(bool allow_counter);
 const char *clock_name(void);
 
-/* Safe in a signal handler. */
-HOT uint64_t clock_ticks(void)
+/* For code that has read clock_uses_counter already. Where the compiler knows it to be true, it
+ * need save no registers for a call. */
+HOT uint64_t clock_ticks_by(bool uses_counter)
 {
 #if defined(__x86_64__)
-    if (LIKELY(clock_uses_counter))
+    if (LIKELY(uses_counter))
         return __builtin_ia32_rdtsc() >> TSC_DROPPED_BITS;
 #elif defined(__aarch64__)
-    if (LIKELY(clock_uses_counter)) {
+    if (LIKELY(uses_counter)) {
         uint64_t ticks;
         __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
         return ticks;
     }
+#else
+    (void)uses_counter;
 #endif
     return (uint64_t)monotonic_ns();
+}
+
+/* Safe in a signal handler. */
+HOT uint64_t clock_ticks(void)
+{
+    return clock_ticks_by(clock_uses_counter);
 }
 
 struct anchor clock_anchor(void);

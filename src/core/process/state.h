@@ -31,7 +31,7 @@
 #define SHOW(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #define SHOWN(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define HANDLE_LEFT(entry) __tsan_release((void *)(entry))
-#define HANDLE_TAKEN(entry) __tsan_acquire(entry)
+#define HANDLE_TAKEN(entry) __tsan_acquire((void *)(entry))
 #else
 #define SHOW(place, value) (*(volatile __typeof__(place) *)&(place) = (value))
 #define SHOWN(place) (*(const volatile __typeof__(place) *)&(place))

@@ -18,7 +18,8 @@ struct call {
     int32_t peer, tag;
     uint32_t flags; /* For all of its events. */
     uint16_t id;
-    bool slow;  /* It came in through reentry_filter_begin(). */
+    bool slow; /* It came in through reentry_filter_begin(). */
+    bool uses_counter;
     int result; /* Zero for success. */
 };
 
@@ -63,6 +64,7 @@ HOT bool call_enter(struct call *call, enum entry entry, uint16_t id, struct cal
     call->tag = TAG_NONE;
     call->id = id;
     call->slow = !quick;
+    call->uses_counter = clock_uses_counter;
     if (UNLIKELY(!quick)) {
         const struct filtered_call filtered =
             reentry_filter_begin(entry, id, caller.return_address, caller.frame);
@@ -84,7 +86,8 @@ HOT void call_start(struct call *call)
 {
     call->enter_ticks = current_start(
         &call->recorder->slot->current,
-        (struct current){0, call->site, call->object, call->peer, call->tag, call->id});
+        (struct current){0, call->site, call->object, call->peer, call->tag, call->id},
+        call->uses_counter);
 }
 
 HOT bool call_stop_at(struct call *call, uint64_t now, int result)
@@ -99,7 +102,8 @@ HOT bool call_stop_at(struct call *call, uint64_t now, int result)
 /* True if the call succeeded. */
 HOT bool call_stop(struct call *call, int result)
 {
-    return call_stop_at(call, current_stop(&call->recorder->slot->current), result);
+    return call_stop_at(call, current_stop(&call->recorder->slot->current, call->uses_counter),
+                        result);
 }
 
 /* With the object, peer and tag that the call now has. */
@@ -121,7 +125,9 @@ HOT void call_record_how(struct call *call, struct signature signature, bool qui
     signature.site = call->site;
     signature.call = call->id;
     signature.flags |= call->flags;
-    if (quickly)
+    if (quickly && part)
+        recorder_add_part(call->recorder, signature, call->exit_ticks);
+    else if (quickly)
         recorder_add(call->recorder, signature, enter_ticks, call->exit_ticks - enter_ticks);
     else
         recorder_add_slowly(call->recorder, signature, enter_ticks, call->exit_ticks - enter_ticks);

@@ -450,9 +450,10 @@ double recorder_step_ticks(void)
         recorder->row_limit = CHUNK_ROWS;
         const uint64_t start_ticks = clock_ticks();
         for (int i = 0; i < TRIAL_CALLS; i++) {
-            const uint64_t enter_ticks = current_start(&slot->current, (struct current){0});
+            const uint64_t enter_ticks =
+                current_start(&slot->current, (struct current){0}, clock_uses_counter);
             recorder_add(recorder, plain_signature(EVENT_CALL, 0), enter_ticks,
-                         current_stop(&slot->current) - enter_ticks);
+                         current_stop(&slot->current, clock_uses_counter) - enter_ticks);
         }
         const uint64_t ticks = clock_ticks() - start_ticks;
         min_ticks = trial ? MIN(min_ticks, ticks) : ticks;

@@ -167,30 +167,36 @@ HOT uint64_t word_of(uint32_t first, uint32_t second)
     return (uint64_t)second << 32 | first;
 }
 
+/* Stores the word of two fields at once. After a send, stores queue up behind those that MPI has
+ * made to shared memory, so a wrapper's cost there goes by how many it makes. */
+HOT void show_word(void *first, uint64_t word)
+{
+    typedef uint64_t __attribute__((may_alias)) any_word;
+    SHOW(*(any_word *)first, word);
+}
+
 /* All but the time. */
 HOT void current_show(struct current *place, struct current current)
 {
     SHOW(place->site, current.site);
     SHOW(place->object, current.object);
-    SHOW(place->peer, current.peer);
-    SHOW(place->tag, current.tag);
-    SHOW(place->call, current.call);
-    SHOW(place->inside, current.inside);
+    show_word(&place->peer, word_of((uint32_t)current.peer, (uint32_t)current.tag));
+    show_word(&place->call, word_of(current.call, current.inside));
 }
 
 /* These two return the time. */
-HOT uint64_t current_start(struct current *place, struct current current)
+HOT uint64_t current_start(struct current *place, struct current current, bool uses_counter)
 {
     current.inside = true;
     current_show(place, current);
-    const uint64_t now = clock_ticks();
+    const uint64_t now = clock_ticks_by(uses_counter);
     SHOW(place->enter_ticks, now);
     return now;
 }
 
-HOT uint64_t current_stop(struct current *place)
+HOT uint64_t current_stop(struct current *place, bool uses_counter)
 {
-    const uint64_t now = clock_ticks();
+    const uint64_t now = clock_ticks_by(uses_counter);
     SHOW(place->inside, false);
     return now;
 }
@@ -260,6 +266,21 @@ HOT void recorder_add(struct recorder *recorder, struct signature signature, uin
         chunk_append(chunk, row_of((uint32_t)found - 1, enter_ticks, ticks));
     else
         recorder_add_slowly(recorder, signature, enter_ticks, ticks);
+}
+
+/* For a further event of a call. A loop's first lap has made the signatures of those in order, so
+ * the one after the latest row's saves a look at the index, which is seldom in the cache. */
+HOT void recorder_add_part(struct recorder *recorder, struct signature signature,
+                           uint64_t exit_ticks)
+{
+    struct chunk *chunk = &recorder->slot->chunk;
+    const uint32_t rows = chunk->row_count;
+    const uint32_t place = LIKELY(rows) ? row_signature(chunk->rows[rows - 1]) + 1 : UINT32_MAX;
+    if (LIKELY(place < chunk->signature_count) && LIKELY(rows < recorder->row_limit) &&
+        same_signature(&chunk->signatures[place], &signature))
+        chunk_append(chunk, row_of(place, exit_ticks, 0));
+    else
+        recorder_add(recorder, signature, exit_ticks, 0);
 }
 
 /* The id that the next event will get, once an open fold or series has become events. */

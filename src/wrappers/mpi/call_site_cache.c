@@ -60,3 +60,13 @@ int repeat_end_slowly(const struct cached_call *cached_call, uint64_t return_add
     call_leave(&call);
     return result;
 }
+
+int repeat_end_request_slowly(struct cached_call *cached_call, uint64_t return_address,
+                              uint64_t enter_ticks, uint64_t exit_ticks, int result,
+                              const MPI_Request *handle)
+{
+    const struct repeat repeat = {this_thread.recorder, cached_call, return_address, enter_ticks};
+    return repeat_end_posting(&repeat, exit_ticks, result,
+                              result == MPI_SUCCESS &&
+                                  request_store(*handle, repeat_request(&repeat)));
+}

@@ -3,7 +3,7 @@
  * The same arguments at the same site make the same event. So an entry, a struct cached_call, keeps
  * the arguments beside the event's signature, and a call that matches it looks nothing up. An entry
  * need not be invalidated when a handle comes to mean something else: it points into the tables of
- * handles, and each use checks those. */
+ * handles, and each use checks those. Without the processor's counter, the cache stays empty. */
 #pragma once
 
 #include "wrappers/mpi/requests.h"
@@ -45,7 +45,8 @@ void cached_call_learn_slowly(struct recorder *recorder, uint64_t return_address
 HOT void cached_call_learn(const struct call *call, struct cached_call_key key)
 {
     struct recorder *recorder = call->recorder;
-    if (!call->slow && call->result == MPI_SUCCESS && !recorder->found_new && !key.is_open)
+    if (!call->slow && call->uses_counter && call->result == MPI_SUCCESS && !recorder->found_new &&
+        !key.is_open)
         cached_call_learn_slowly(recorder, call->return_address, &key);
     recorder->found_new = false;
 }
@@ -84,8 +85,13 @@ HOT bool repeat_start(struct repeat *repeat, struct caller caller, struct cached
     *repeat = (struct repeat){recorder, cached_call, caller.return_address};
     repeat->enter_ticks = current_start(
         &recorder->slot->current,
-        (struct current){0, usual->site, usual->object, usual->peer, usual->tag, key.call});
+        (struct current){0, usual->site, usual->object, usual->peer, usual->tag, key.call}, true);
     return true;
+}
+
+HOT uint64_t repeat_stop(const struct repeat *repeat)
+{
+    return current_stop(&repeat->recorder->slot->current, true);
 }
 
 /* `bytes` and `flags` are the event's, and count only if the call took effect. */
@@ -116,34 +122,56 @@ HOT int repeat_end_as(const struct repeat *repeat, uint64_t exit_ticks, int resu
 
 HOT int repeat_end(const struct repeat *repeat, int result)
 {
-    const uint64_t exit_ticks = current_stop(&repeat->recorder->slot->current);
+    const uint64_t exit_ticks = repeat_stop(repeat);
     const struct signature *usual = &repeat->cached_call->signature;
     return repeat_end_as(repeat, exit_ticks, result, usual->bytes, usual->flags);
 }
 
 HOT int repeat_end_receive(const struct repeat *repeat, int result, const MPI_Status *status)
 {
-    const uint64_t exit_ticks = current_stop(&repeat->recorder->slot->current);
+    const uint64_t exit_ticks = repeat_stop(repeat);
     const bool received = LIKELY(result == MPI_SUCCESS) || error_is_truncation(result);
     return repeat_end_as(repeat, exit_ticks, result, received ? status_bytes(status) : 0,
                          repeat->cached_call->signature.flags);
 }
 
+/* The request that a repeat has posted. */
+HOT struct request repeat_request(const struct repeat *repeat)
+{
+    const struct signature *usual = &repeat->cached_call->signature;
+    return (struct request){.event = recorder_next_event(repeat->recorder),
+                            .object = usual->object,
+                            .bytes = usual->bytes,
+                            .peer = usual->peer,
+                            .tag = usual->tag,
+                            .flags = (uint16_t)(usual->flags & ~(uint32_t)FLAG_REQUEST),
+                            .kind = (uint8_t)usual->kind,
+                            .active = true};
+}
+
+HOT int repeat_end_posting(const struct repeat *repeat, uint64_t exit_ticks, int result,
+                           bool pending)
+{
+    const struct signature *usual = &repeat->cached_call->signature;
+    return repeat_end_as(repeat, exit_ticks, result, usual->bytes,
+                         (usual->flags & ~(uint32_t)FLAG_REQUEST) | (pending ? FLAG_REQUEST : 0));
+}
+
+int repeat_end_request_slowly(struct cached_call *cached_call, uint64_t return_address,
+                              uint64_t enter_ticks, uint64_t exit_ticks, int result,
+                              const MPI_Request *handle);
+
+/* Makes no call that it returns from, so that little has to be kept on the stack. */
 HOT int repeat_end_request(const struct repeat *repeat, int result, const MPI_Request *handle)
 {
-    const uint64_t exit_ticks = current_stop(&repeat->recorder->slot->current);
-    const struct signature *usual = &repeat->cached_call->signature;
-    const uint32_t flags = usual->flags & ~(uint32_t)FLAG_REQUEST;
-    const bool pending =
-        LIKELY(result == MPI_SUCCESS) &&
-        request_store(*handle, (struct request){.event = recorder_next_event(repeat->recorder),
-                                                .object = usual->object,
-                                                .bytes = usual->bytes,
-                                                .peer = usual->peer,
-                                                .tag = usual->tag,
-                                                .flags = (uint16_t)flags,
-                                                .kind = (uint8_t)usual->kind,
-                                                .active = true});
-    return repeat_end_as(repeat, exit_ticks, result, usual->bytes,
-                         flags | (pending ? FLAG_REQUEST : 0));
+    const uint64_t exit_ticks = repeat_stop(repeat);
+    struct request *entry =
+        LIKELY(result == MPI_SUCCESS) ? handle_map_peek(&requests, HANDLE_KEY(*handle)) : NULL;
+    if (LIKELY(entry) && SHOWN(entry->sharing) == SHARING_CERTAIN)
+        return repeat_end_posting(repeat, exit_ticks, result, false);
+    if (UNLIKELY(!entry) || !request_entry_is_free(entry))
+        return repeat_end_request_slowly(repeat->cached_call, repeat->return_address,
+                                         repeat->enter_ticks, exit_ticks, result, handle);
+    request_put(entry, repeat_request(repeat));
+    return repeat_end_posting(repeat, exit_ticks, result, true);
 }

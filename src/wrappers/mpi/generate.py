@@ -16,7 +16,7 @@ HEADERS = (
     *(f"wrappers/mpi/{name}" for name in (
         "completion", "constructors", "fortran", "call_site_cache", "lifecycle", "mpi_io",
         "point_to_point", "spawn", "volumes", "windows")))
-SELDOM_CALLED = ("LIFE", "LOCAL", "OTHER", "CONSTRUCTOR", "FILE", "WINDOW_SYNC")
+SELDOM_CALLED = ("LIFE", "LOCAL", "OTHER", "CONSTRUCTOR", "FILE")
 
 
 def names_of(prototype: Prototype, meaning: Meaning) -> list[str]:
@@ -91,9 +91,9 @@ def by_the_cache(prototype: Prototype, meaning: Meaning, names: list[str],
 
 
 def by_the_quick_way(prototype: Prototype, names: list[str], entry: str) -> Iterator[str]:
-    """A copy of the steps for the quick way alone, in which much is constant."""
+    """A copy of the steps for the quick way and the counter alone, in which much is constant."""
     yield "struct recorder *quick = call_quick_way(caller);"
-    yield "if (LIKELY(quick))"
+    yield "if (LIKELY(quick) && LIKELY(clock_uses_counter))"
     yield f"    return steps_{prototype.name}({', '.join([*names, entry, 'caller', 'quick'])});"
 
 

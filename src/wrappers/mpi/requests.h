@@ -60,27 +60,21 @@ HOT struct request request_copy(MPI_Request handle, bool gives_up)
 /* For a request that such a call has not freed after all. */
 void request_keep(MPI_Request handle, const struct request *copy);
 
-/* The flush thread reads four of the fields. One assignment stores each of them whole, in fewer
- * instructions. */
+/* The flush thread reads `event` and the last word. */
 HOT void request_show(struct request *place, struct request request)
 {
-#ifndef __SANITIZE_THREAD__
-    *place = request;
-#else
+    _Static_assert(offsetof(struct request, sharing) - offsetof(struct request, flags) == 7,
+                   "the narrow fields make one word");
     SHOW(place->event, request.event);
     place->object = request.object;
     place->bytes = request.bytes;
     place->sources = request.sources;
-    place->peer = request.peer;
-    place->tag = request.tag;
-    place->flags = request.flags;
-    place->kind = request.kind;
-    place->with_send = request.with_send;
-    SHOW(place->active, request.active);
-    SHOW(place->persistent, request.persistent);
-    SHOW(place->held, request.held);
-    SHOW(place->sharing, request.sharing);
-#endif
+    show_word(&place->peer, word_of((uint32_t)request.peer, (uint32_t)request.tag));
+    show_word(
+        &place->flags,
+        word_of(request.flags | (uint32_t)request.kind << 16 | (uint32_t)request.with_send << 24,
+                request.active | (uint32_t)request.persistent << 8 | (uint32_t)request.held << 16 |
+                    (uint32_t)request.sharing << 24));
 }
 
 /* For a new request whose handle is held or was seen to be shared. */
@@ -93,18 +87,29 @@ HOT bool request_could_be_shared(const struct request *request)
            request->kind != EVENT_WRITE;
 }
 
+/* Whether a new request can take the entry with no question of a shared handle. */
+HOT bool request_entry_is_free(const struct request *entry)
+{
+    HANDLE_TAKEN(entry);
+    return LIKELY(!SHOWN(entry->held)) && LIKELY(!SHOWN(entry->sharing));
+}
+
+HOT void request_put(struct request *entry, struct request request)
+{
+    request.held = request_could_be_shared(&request);
+    request_show(entry, request);
+}
+
 /* False if the handle is a shared one, so that nothing will complete this request. */
 HOT bool request_store(MPI_Request handle, struct request request)
 {
     struct request *entry = handle_map_get(&requests, HANDLE_KEY(handle));
     if (UNLIKELY(!entry) || SHOWN(entry->sharing) == SHARING_CERTAIN)
         return false;
-    HANDLE_TAKEN(entry);
-    request.held = request_could_be_shared(&request);
-    if (UNLIKELY(SHOWN(entry->held) || SHOWN(entry->sharing)) && request.held &&
+    if (!request_entry_is_free(entry) && request_could_be_shared(&request) &&
         request_is_shared(entry, handle))
         return false;
-    request_show(entry, request);
+    request_put(entry, request);
     return true;
 }
 
