@@ -74,7 +74,7 @@ int recording_prepare(const struct run_place *place, const struct settings *sett
     if (unwinder_load(&problem) < 0)
         stream_put_note("samples have no callers: %s.", problem.text);
     module_copies_start(&place->run, place->rank, settings->max_size_bytes);
-    modules_add_mpi_users(NULL);
+    modules_add_expected(NULL);
     counters_prepare(settings->counters);
     reentry_filter_start(catalog);
     message_counting_start();
@@ -161,7 +161,7 @@ void recording_end(const struct life_call *finalize)
     stream_put_record(&usage_layout, &usage);
     threads_finish(end_ticks);
     placement_revise();
-    modules_add_mpi_users(NULL);
+    modules_add_expected(NULL);
     if (!failures_seen())
         snapshot_seal(end_ticks);
     module_copies_check(RELEASE_ALL);

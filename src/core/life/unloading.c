@@ -13,7 +13,7 @@ EXPORT int dlclose(void *library)
     static void *next;
     __typeof__(dlclose) *unload = next_in_line(&next, "dlclose");
     if (is_recording())
-        modules_add_mpi_users(library);
+        modules_add_expected(library);
     loaded_begin_change();
     const int status = unload(library);
     loaded_end_change();

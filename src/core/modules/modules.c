@@ -142,7 +142,7 @@ uint64_t code_address_now(uint64_t return_address)
 }
 
 /* `next` points to the link map of the next object that is to be looked at. */
-static void add_if_mpi_user(void *next, const struct loaded_object *object)
+static void add_if_expected(void *next, const struct loaded_object *object)
 {
     const struct link_map *map = *(const struct link_map **)next;
     if (!map || map->l_name != object->name)
@@ -155,10 +155,10 @@ static void add_if_mpi_user(void *next, const struct loaded_object *object)
         module_id(object);
 }
 
-void modules_add_mpi_users(const struct link_map *first)
+void modules_add_expected(const struct link_map *first)
 {
     SHIELD;
-    loaded_visit(add_if_mpi_user, &(const struct link_map *){first ? first : _r_debug.r_map});
+    loaded_visit(add_if_expected, &(const struct link_map *){first ? first : _r_debug.r_map});
     modules_publish();
 }
 

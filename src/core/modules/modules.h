@@ -24,7 +24,7 @@ void modules_publish(void);
 
 /* Defines the C library and the modules that call MPI, from `first` on in the order of loading, or
  * all if that is NULL. One whose functions end in their MPI calls may never be met on a stack. */
-void modules_add_mpi_users(const struct link_map *first);
+void modules_add_expected(const struct link_map *first);
 
 /* The code address of a call, with its module defined. */
 uint64_t code_address_now(uint64_t return_address) OFFERED(code_address_now);

@@ -130,7 +130,7 @@ static const char *doing_of(const struct group *group, struct pool *pool)
 {
     static const char *const words[][2] = {
         {"inside", "in "},           {"polling", "polling "},   {"after", "after "},
-        {"exited", "exited after "}, {"finalized", "reached "}, {"started", "after MPI_Init"},
+        {"exited", "exited after "}, {"finalized", "reached "}, {"started", "started"},
     };
     const char *state = "not heard from";
     for (size_t i = 0; i < COUNT_OF(words); i++)
