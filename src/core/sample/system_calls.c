@@ -100,11 +100,11 @@ static const struct system_call calls[] = {
 #endif
 };
 
-static struct {
+/* Before glibc 2.34, libpthread has some of them too. The program calls those, and stdio libc's. */
+static struct extent {
     uintptr_t start, size;
-} functions[COUNT_OF(calls)];
+} functions[COUNT_OF(calls)][2];
 
-/* Before glibc 2.34, libpthread comes first and has some of them too. */
 static void find_functions(void *unused)
 {
     (void)unused;
@@ -114,10 +114,9 @@ static void find_functions(void *unused)
         for (size_t i = 0; i < COUNT_OF(calls); i++) {
             const ElfW(Sym) *symbol =
                 calls[i].function ? dynamic_symbol(object, calls[i].function) : NULL;
-            if (symbol && !functions[i].start) {
-                functions[i].start = object->l_addr + symbol->st_value;
-                functions[i].size = symbol->st_size;
-            }
+            if (symbol)
+                functions[i][functions[i][0].start != 0] =
+                    (struct extent){object->l_addr + symbol->st_value, symbol->st_size};
         }
     }
 }
@@ -139,8 +138,9 @@ const struct system_call *system_call_at(const uint64_t *frames, size_t depth)
 {
     for (size_t frame = 0; frame < MIN(depth, MAX_WRAPPER_FRAMES); frame++)
         for (size_t i = 0; i < COUNT_OF(calls); i++)
-            if (frames[frame] - functions[i].start < functions[i].size)
-                return &calls[i];
+            for (size_t copy = 0; copy < COUNT_OF(functions[i]); copy++)
+                if (frames[frame] - functions[i][copy].start < functions[i][copy].size)
+                    return &calls[i];
     return NULL;
 }
 
