@@ -15,7 +15,8 @@
 #define VERDICT_BITS 8
 #define NEAR_FRAMES 64
 
-static struct loaded_object allocator;
+/* Threads that wait before the recording starts already ask about it. */
+static const struct loaded_object *allocator = &(const struct loaded_object){0};
 
 /* An address, above whether it is the program's. */
 static uintptr_t verdicts[1U << VERDICT_BITS];
@@ -24,10 +25,12 @@ static uintptr_t verdicts[1U << VERDICT_BITS];
  * library's comes among those that the program began with, so the search ends there. */
 static void find_allocator(void)
 {
+    static struct loaded_object found;
     LOADED_EACH (object) {
         const uintptr_t address = (uintptr_t)dynamic_address(object, "malloc");
-        if (address && !is_c_library(object->l_name) && !dynamic_symbol(object, "__asan_init"))
-            loaded_find(address, &allocator);
+        if (address && !is_c_library(object->l_name) && !dynamic_symbol(object, "__asan_init") &&
+            loaded_find(address, &found))
+            PUBLISH(allocator, &found);
         if (address)
             return;
     }
@@ -43,7 +46,8 @@ void callers_prepare(void)
 static bool judge(uintptr_t address)
 {
     struct loaded_object object;
-    if (is_own_code(address) || is_in_mpi_library(address) || loaded_holds(&allocator, address))
+    if (is_own_code(address) || is_in_mpi_library(address) ||
+        loaded_holds(PUBLISHED(allocator), address))
         return false;
     return !loaded_find(address, &object) ||
            !(is_mpi_file(object.name) || is_openmp_file(object.name) ||
@@ -97,7 +101,7 @@ static bool is_clear_of(const struct loaded_object *object)
 
 bool may_allocate_here(void)
 {
-    return is_clear_of(&allocator);
+    return is_clear_of(PUBLISHED(allocator));
 }
 
 bool is_outside_signal_handlers(void)
