@@ -30,7 +30,8 @@ def pytest_collection_modifyitems(config, items):
 
     def is_wanted(item):
         return not sanitizer or not item.get_closest_marker("unsanitized") and (
-            sanitizer != "thread" or item.get_closest_marker("threaded"))
+            sanitizer != "thread" or item.get_closest_marker("threaded")
+            and not item.get_closest_marker("beyond_tsan"))
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
@@ -56,7 +57,7 @@ def open_mpi(site):
 
 @pytest.fixture
 def system_mpi(site):
-    if site.mpi_bin != Path("/usr/bin"):
+    if not site.is_systems:
         pytest.skip("needs programs that are built for the system's MPI")
 
 

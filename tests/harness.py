@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -73,6 +74,7 @@ class Site:
 
     def __init__(self, prefix, mpi_bin, build_folder, glibc):
         self.prefix, self.mpi_bin, self.build_folder = prefix, mpi_bin, build_folder
+        self.is_systems = mpi_bin == Path("/usr/bin")
         self.mpiprof = prefix / "bin/mpiprof"
         self.library = prefix / "lib/libmpiprof.so"
         self.link_flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib",
@@ -163,10 +165,18 @@ class Site:
                  "-O2", "-g", "-Wall", "-D_GNU_SOURCE", "-pthread",
                  "-o", name or source.stem, source, *flags, *(self.link_flags if linked else []),
                  "-ldl", *self.runtime_flags, *([] if "-shared" in flags else self.program_flags)],
-                folder, {"LD_PRELOAD": "",
-                         **({"OMPI_CC": compiler, "MPICH_CC": compiler} if compiler else {})})
+                folder, self.compiling_with(compiler))
             self.built[key] = folder / (name or source.stem)
         return self.built[key]
+
+    def compiling_with(self, compiler):
+        """The variables for a compiler wrapper. Every MPI brings a GCC of its own."""
+        if compiler in (None, "gcc", "g++"):
+            return {"LD_PRELOAD": ""}
+        if not self.is_systems or not shutil.which(compiler):
+            pytest.skip(f"needs {compiler} and the system's MPI")
+        return {"LD_PRELOAD": "", **dict.fromkeys(
+            ["OMPI_CC", "OMPI_CXX", "MPICH_CC", "MPICH_CXX"], compiler)}
 
     def plain_compiler(self):
         return self.execute([self.tool("mpicc"), "-show"]).stdout.split()[0]

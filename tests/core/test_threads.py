@@ -52,5 +52,5 @@ def test_a_thread_that_a_callback_starts(play):
 @pytest.mark.alone
 def test_the_programs_own_use_of_signals(play):
     run = play("signals", 1)
-    assert not run.warnings("sampl")
+    assert run.warnings("sampl") == run.warnings("this build has ThreadSanitizer")
     assert run.rows("functions")["signals"]["self_s"] == pytest.approx(0.6, rel=0.1)

@@ -6,8 +6,6 @@ import pytest
 
 from harness import line_of
 
-pytestmark = pytest.mark.threaded
-
 SOURCE = "shown_threads.c"
 STEP_NS = 30_000_000
 SHORT = "[short OpenMP calls]"

@@ -1,14 +1,11 @@
 """Threads that wait for each other, while the job runs."""
 
-import pytest
-
 from harness import line_of
 from live.jobs import Job, current_calls
 
 SOURCE = "shown_threads.c"
 
 
-@pytest.mark.threaded
 def test_threads_that_wait_for_ever(site, tmp_path):
     """Rank 0 joins a thread that never ends, and rank 1's worker never reaches a barrier."""
     expected = {("0", "in thread join"), ("0", "in omp idle"), ("1", "in omp implicit barrier")}

@@ -1,7 +1,6 @@
 """What a compiler makes of an OpenMP construct is shown as the function that holds it."""
 
 import re
-import shutil
 
 import pytest
 
@@ -12,11 +11,9 @@ OUTLINED = re.compile(r"omp_fn|omp_outlined|omp_task_entry|OpenMP construct")
 
 
 def profile(site, folder, compiler, flags):
-    if not shutil.which(compiler):
-        pytest.skip(f"needs {compiler}")
     site.execute([site.tool("mpicxx"), "-fopenmp", "-DOMPI_SKIP_MPICXX", *flags.split(),
                   PROGRAMS / SOURCE, "-o", "app", *site.runtime_flags, *site.program_flags],
-                 folder, {"LD_PRELOAD": "", "OMPI_CXX": compiler, "MPICH_CXX": compiler})
+                 folder, site.compiling_with(compiler))
     run = site.profile(folder, 1, "./app", variables={"OMP_WAIT_POLICY": "passive"})
     assert not OUTLINED.search((run.folder / "symbols").read_text(errors="replace"))
     return run

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <mpi.h>
 #include <mpiprof.h>
+#include <stddef.h>
 #include <stdint.h>
 
 int main(int argc, char **argv)

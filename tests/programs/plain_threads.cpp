@@ -154,7 +154,7 @@ static void never_woken()
         deadline.tv_sec += (deadline.tv_nsec += 10000000) / 1000000000;
         deadline.tv_nsec %= 1000000000;
         REQUIRE(sem_timedwait(&semaphore, &deadline) == -1 && errno == ETIMEDOUT);
-        is_ready = true;
+        __atomic_store_n(&is_ready, true, __ATOMIC_RELAXED);
         pthread_mutex_lock(&lock);
         for (;;)
             pthread_cond_wait(&never, &lock);

@@ -130,8 +130,9 @@ def test_a_pruned_copy_has_its_functions_and_no_waits(site, run, tmp_path):
 
 def test_a_script_calls_mpi_from_its_own_function(site, tmp_path):
     run = site.profile(tmp_path, 2, site.tool("python3"), PROGRAMS / "functions.py")
-    nodes = ask(run, "tree", "--up=MPI_Allgather", "--min=0")["nodes"]
-    assert [node["name"] for node in nodes] == ["MPI_Allgather", "solve", "<module>"]
+    (call,) = run.counts().keys() & {"MPI_Allgather", "MPI_Allgather_c"}
+    nodes = ask(run, "tree", f"--up={call}", "--min=0")["nodes"]
+    assert [node["name"] for node in nodes] == [call, "solve", "<module>"]
 
 
 def test_a_library_shows_its_entry_and_what_ran(site, tmp_path):
@@ -209,10 +210,9 @@ def built_from_a_copy(site, folder, compiler=None):
     (folder / "src").mkdir()
     source = folder / "src" / SOURCE
     source.write_text((PROGRAMS / SOURCE).read_text().replace("assemble's wait", "\t\x1b[2J"))
-    variables = {"OMPI_CC": compiler, "MPICH_CC": compiler} if compiler else {}
     site.execute([site.tool("mpicc"), "-O2", "-g", *(["-gdwarf-5"] if compiler else []), "-w",
                   source, "-o", "app", *site.link_flags, *site.runtime_flags, *site.program_flags],
-                 folder, {"LD_PRELOAD": "", **variables})
+                 folder, site.compiling_with(compiler))
     return folder / "app", source
 
 
@@ -238,8 +238,6 @@ def test_a_changed_file_is_not_shown_and_a_moved_one_is_found(site, tmp_path):
     (None, {"newer", "changed"}, {"newer", "same"}), ("clang", {"changed"}, {"same"})])
 def test_a_file_that_changed_before_the_run(site, tmp_path, compiler, edited, restored):
     """Only the compiler's digest can vouch for it then."""
-    if compiler and not shutil.which(compiler):
-        pytest.skip(f"{compiler} is not installed")
     program, source = built_from_a_copy(site, tmp_path, compiler)
     original = source.read_text()
     source.write_text("\n" + original)

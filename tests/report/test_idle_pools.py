@@ -13,13 +13,14 @@ pytestmark = [pytest.mark.alone, pytest.mark.threaded,
 
 def flags_for(site, library):
     if library == "TBB":
-        return ["-DTBB", "-ltbb"] if Path("/usr/include/tbb").is_dir() else None
+        return ["-DTBB", "-ltbb"] if site.is_systems and Path("/usr/include/tbb").is_dir() else None
     found = [*site.prefix.parent.glob("openblas/usr/lib/*/*/libopenblas.so.0"),
              *Path("/usr/lib").glob("*/openblas-pthread/libopenblas.so.0")]
     return found and [str(found[0]), f"-Wl,-rpath,{found[0].parent}"]
 
 
-@pytest.mark.parametrize("library", ["OpenBLAS", "TBB"])
+@pytest.mark.parametrize("library", [
+    "OpenBLAS", pytest.param("TBB", marks=pytest.mark.beyond_tsan("TBB is not built for it"))])
 def test_a_pool_that_is_mostly_idle(site, tmp_path, library):
     flags = flags_for(site, library) or pytest.skip(f"needs {library}")
     program = site.build("pools.cpp", "-DOMPI_SKIP_MPICXX", *flags)

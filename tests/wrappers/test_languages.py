@@ -53,7 +53,7 @@ def test_compiled_languages(site, tmp_path, language, linked):
         Run(site, tmp_path / "run"), source.replace(".cpp", ".c"), lambda name: f"MPI_{name}(")
 
 
-@pytest.mark.parametrize("interface", [90, 2008])
+@pytest.mark.parametrize("interface", [90, 2008], ids=["mpi", "mpi_f08"])
 def test_repeated_fortran_calls_keep_their_sites_and_sizes(site, tmp_path, interface):
     """A binding's own calls, such as those with which it sizes MPI_Alltoallv, do not count."""
     program = site.build("repeats.F90", f"-DINTERFACE={interface}", "-O0", "-w")

@@ -1,7 +1,6 @@
 """OpenMP's constructs are recorded alike on both runtimes, as the programs count them."""
 
 import functools
-import shutil
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -23,12 +22,10 @@ both_runtimes = pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def program(site, compiler, *more):
     if compiler == "gcc":
         return site.build("openmp.c", "-fopenmp", *more)
-    if not shutil.which(compiler):
-        pytest.skip(f"needs {compiler}")
     folder = Path(tempfile.mkdtemp(dir=site.build_folder))
     site.execute([site.tool("mpicc"), "-O2", "-g", "-fopenmp", PROGRAMS / "openmp.c", *more,
                   "-latomic", "-o", "openmp", *site.runtime_flags, *site.program_flags],
-                 folder, {"LD_PRELOAD": "", "OMPI_CC": compiler, "MPICH_CC": compiler})
+                 folder, site.compiling_with(compiler))
     return folder / "openmp"
 
 

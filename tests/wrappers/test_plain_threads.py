@@ -7,6 +7,7 @@ import pytest
 from harness import PROGRAMS, complaints
 
 pytestmark = pytest.mark.threaded
+beyond_tsan = pytest.mark.beyond_tsan
 
 LATE_NS = 50_000_000
 
@@ -45,7 +46,8 @@ class Calls:
 
 @pytest.mark.parametrize("scenario, name, cause", [
     ("join", "thread join", "thread end"),
-    *[(way, "thread wait", "thread wake") for way in ("condition", "semaphore", "future", "c11")]])
+    *[(way, "thread wait", "thread wake") for way in ("condition", "semaphore", "future")],
+    pytest.param("c11", "thread wait", "thread wake", marks=beyond_tsan("it crashes in them"))])
 def test_a_wait_names_its_cause(play, scenario, name, cause):
     run = play(scenario)
     calls = Calls(run)
@@ -77,6 +79,7 @@ def test_a_join_that_does_not_block(play):
     assert calls.cause(join)["name"] == "thread end"
 
 
+@beyond_tsan("the program's own calls of conditions go to its runtime")
 def test_waits_that_nobody_ends(play):
     timed_out, open_at_the_end = Calls(play("never_woken")).of(1, "wait")
     assert not timed_out["cause"] and not open_at_the_end["cause"]
@@ -85,7 +88,7 @@ def test_waits_that_nobody_ends(play):
 
 def test_a_thread_that_is_older_than_the_recording(play):
     calls = Calls(play("older_than_init"))
-    (wait,) = calls.of(1, "wait")
+    (wait,) = calls.of(calls.cause(calls.longest(0, "join"))["thread"], "wait")
     assert wait["ns"] >= 0.99 * LATE_NS and calls.cause(wait)["thread"] == "0"
 
 
@@ -117,7 +120,9 @@ def test_of_a_large_pool_only_those_that_work_need_room(play):
     assert int(wake["enter_ns"]) - int(last_wait["exit_ns"]) >= 0.99 * LATE_NS
 
 
-@pytest.mark.parametrize("scenario", ["cancelled", "jumps_out"])
+@pytest.mark.parametrize("scenario", [
+    pytest.param("cancelled", marks=beyond_tsan("it misses a cancelled thread's locks")),
+    "jumps_out"])
 def test_a_wait_that_never_returns_leaves_no_trace_on_the_next(play, scenario):
     calls = Calls(play(scenario))
     assert calls.cause(calls.longest(0, "thread wait"))["name"] == "thread wake"
@@ -133,11 +138,13 @@ def test_nothing_is_recorded_in_a_signal_handler(play):
     assert len([row for row in calls.all.values() if row["name"] == "thread wake"]) <= 1
 
 
+@beyond_tsan("it allows no thread after a fork")
 def test_a_semaphore_that_another_process_posts(play):
     (wait,) = Calls(play("across_a_fork")).of(0, "wait")
     assert wait["ns"] >= LATE_NS / 2 and not wait["cause"]
 
 
+@beyond_tsan("it replaces them with the new version")
 def test_conditions_of_an_old_version_are_left_alone(play):
     assert not Calls(play("old_conditions")).of(0, "wait")
 
@@ -146,6 +153,7 @@ def test_nothing_is_recorded_for_the_threads_of_mpi(play):
     assert not Calls(play("none")).all
 
 
+@beyond_tsan("the interpreter is not built for it")
 def test_python(site, tmp_path):
     pytest.importorskip("mpi4py")
     calls = Calls(site.profile(tmp_path, 1, sys.executable, PROGRAMS / "plain_threads.py"))

@@ -16,7 +16,7 @@ struct loaded_object {
     size_t header_count;
 };
 
-static inline bool loaded_holds(const struct loaded_object *object, uintptr_t address)
+HOT bool loaded_holds(const struct loaded_object *object, uintptr_t address)
 {
     return object->start <= address && address < object->end;
 }

@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+#include "util/common.h"
+
 /* For code that a sanitizer's runtime calls while it starts, before instrumented code can run. */
 #define EARLY __attribute__((no_sanitize("address", "thread", "undefined")))
 

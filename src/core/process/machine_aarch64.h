@@ -9,7 +9,7 @@
     "add x10, x10, :lo12:" choose "\n"                                                             \
     "b forward_call\n"
 
-static inline uintptr_t interrupted_address(const ucontext_t *context)
+HOT uintptr_t interrupted_address(const ucontext_t *context)
 {
     return context->uc_mcontext.pc;
 }

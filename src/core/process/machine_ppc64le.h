@@ -20,7 +20,7 @@
 #define COUNTER_PLACE 32 /* In gp_regs. */
 #define LINK_PLACE 36
 
-static inline uintptr_t interrupted_address(const ucontext_t *context)
+HOT uintptr_t interrupted_address(const ucontext_t *context)
 {
     return context->uc_mcontext.gp_regs[COUNTER_PLACE];
 }

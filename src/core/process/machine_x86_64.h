@@ -7,7 +7,7 @@
     "lea " choose "(%rip), %r11\n"                                                                 \
     "jmp forward_call\n"
 
-static inline uintptr_t interrupted_address(const ucontext_t *context)
+HOT uintptr_t interrupted_address(const ucontext_t *context)
 {
     return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
 }

@@ -24,19 +24,20 @@
  * nothing. gcc reloads all else around a relaxed atomic, so the same instruction is asked for with
  * `volatile`.
  *
- * Two threads that get one handle in turn are ordered inside MPI, where ThreadSanitizer cannot see
- * it. HANDLE_LEFT and HANDLE_TAKEN tell it so. */
+ * ORDER_BEFORE and ORDER_AFTER tell ThreadSanitizer of an order that it cannot see. Two threads
+ * that get one handle in turn are ordered inside MPI, and it misses the atomics of a signal's
+ * handler that interrupts a sleep. */
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
 #define SHOW(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #define SHOWN(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
-#define HANDLE_LEFT(entry) __tsan_release((void *)(entry))
-#define HANDLE_TAKEN(entry) __tsan_acquire((void *)(entry))
+#define ORDER_BEFORE(place) __tsan_release((void *)(place))
+#define ORDER_AFTER(place) __tsan_acquire((void *)(place))
 #else
 #define SHOW(place, value) (*(volatile __typeof__(place) *)&(place) = (value))
 #define SHOWN(place) (*(const volatile __typeof__(place) *)&(place))
-#define HANDLE_LEFT(entry) (void)(entry)
-#define HANDLE_TAKEN(entry) (void)(entry)
+#define ORDER_BEFORE(place) (void)(place)
+#define ORDER_AFTER(place) (void)(place)
 #endif
 
 /* How a thread came to be. */

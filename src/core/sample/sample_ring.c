@@ -1,14 +1,16 @@
 #include "core/sample/sample_ring.h"
 
-#include "util/common.h"
+#include "core/process/state.h"
 
 void sample_ring_put(struct sample_ring *ring, const struct sample *sample)
 {
     const uint64_t count = sample_words(sample);
     if (ring->written + count - PUBLISHED(ring->taken) > ring->size)
         return;
+    ORDER_AFTER(&ring->taken);
     for (uint64_t i = 0; i < count; i++)
         ring->words[(ring->written + i) & (ring->size - 1)] = sample_word(sample, i);
+    ORDER_BEFORE(&ring->written);
     PUBLISH(ring->written, ring->written + count);
 }
 

@@ -3,7 +3,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "core/loader/loaded.h"
 #include "core/process/clock.h"
+#include "core/process/machine.h"
 
 /* The kernel's struct sigaction, which is not glibc's. */
 struct action {
@@ -21,8 +23,17 @@ static bool exchange_action(const struct action *wanted, struct action *before)
     return syscall(SYS_rt_sigaction, SAMPLE_SIGNAL, wanted, before, sizeof before->mask) == 0;
 }
 
-static void handle(int signal, siginfo_t *info, void *context)
+#ifdef __SANITIZE_THREAD__
+/* Its runtime does not know of this handler, and cannot be entered twice. */
+static struct loaded_object sanitizer;
+#endif
+
+__attribute__((no_sanitize_thread)) static void handle(int signal, siginfo_t *info, void *context)
 {
+#ifdef __SANITIZE_THREAD__
+    if (info->si_code == SI_TIMER && loaded_holds(&sanitizer, interrupted_address(context)))
+        return;
+#endif
     if (info->si_code == SI_TIMER)
         of_sampler(info->si_value.sival_ptr, context);
     else
@@ -33,6 +44,9 @@ bool sample_signal_claim(sample_handler *handler)
 {
     if (!exchange_action(NULL, &of_glibc) || !(of_glibc.flags & SA_SIGINFO))
         return false;
+#ifdef __SANITIZE_THREAD__
+    loaded_find((uintptr_t)__tsan_acquire, &sanitizer);
+#endif
     of_sampler = handler;
     const struct action action = {handle, of_glibc.flags | SA_RESTART | SA_ONSTACK,
                                   of_glibc.restorer, UINT64_MAX};

@@ -53,7 +53,7 @@ HOT struct request request_copy(MPI_Request handle, bool gives_up)
     const struct request copy = *request;
     if (gives_up && copy.held)
         SHOW(request->held, false);
-    HANDLE_LEFT(request);
+    ORDER_BEFORE(request);
     return copy;
 }
 
@@ -90,7 +90,7 @@ HOT bool request_could_be_shared(const struct request *request)
 /* Whether a new request can take the entry with no question of a shared handle. */
 HOT bool request_entry_is_free(const struct request *entry)
 {
-    HANDLE_TAKEN(entry);
+    ORDER_AFTER(entry);
     return LIKELY(!SHOWN(entry->held)) && LIKELY(!SHOWN(entry->sharing));
 }
 
