@@ -4,6 +4,7 @@
 
 #define PROGRAM(offset) code_address_of(1, offset)
 #define IN_BINDING code_address_of(2, 0x10)
+#define IN_CLOCK code_address_of(3, 0x10)
 #define LOOP_MS 100
 
 enum ending {
@@ -19,6 +20,7 @@ struct loop {
     uint64_t sampled[2]; /* Where the samples of the gaps fall, by turns. Zero is the recorder. */
     bool runs_elsewhere;
     enum poll_verdict expected;
+    unsigned clock_tenths; /* Of the samples, which instead show it reading the clock. */
 };
 
 static struct signature poll_signature(void)
@@ -47,12 +49,13 @@ static struct merged merge_loop(const struct loop *loop)
     struct built_run *built = story_begin(2);
     struct built_thread *thread = main_thread(built, 1);
     put_record(thread->rank, &module_layout, &(struct module_record){2, "/none/libmpi_mpifh.so"});
+    put_record(thread->rank, &module_layout, &(struct module_record){3, "linux-vdso.so.1"});
     story_work(built, 0, 0x10, 0, LOOP_MS);
     story_call(built, 0, CALL_SEND, 1, LOOP_MS, LOOP_MS + 1);
     const uint64_t request = story_call(built, 1, CALL_IRECV, 0, 0, 0);
     put_polls(thread, loop->gap_ns);
     for (uint64_t ms = 0; ms < LOOP_MS * loop->gap_ns / (loop->gap_ns + 50); ms++) {
-        const uint64_t code = loop->sampled[ms % 2];
+        const uint64_t code = ms % 10 < loop->clock_tenths ? IN_CLOCK : loop->sampled[ms % 2];
         put_sample(thread->rank,
                    &(struct sample){.ticks = AT(ms) + 500,
                                     .cpu_ns = MS(1),
@@ -93,6 +96,8 @@ TEST(a_loop_is_judged_by_its_ending_and_its_samples)
         {ANSWERED, 20000, {one, one + 4}, .expected = POLLS_UNCLEAR},
         {ANSWERED, 20000, {one, far}, .expected = POLLS_WORK},
         {ANSWERED, 200000, {one, one}, .expected = POLLS_WORK},
+        {ANSWERED, 200000, {one, far}, .expected = POLLS_WAIT, .clock_tenths = 7},
+        {ANSWERED, 200000, {one, far}, .expected = POLLS_WORK, .clock_tenths = 5},
     };
     for (const struct loop *loop = loops; loop < loops + COUNT_OF(loops); loop++) {
         struct merged merged = merge_loop(loop);

@@ -33,10 +33,12 @@ static bool ends_on_success(const struct rank *rank, const struct poll_total *po
 }
 
 /* Of all that the program ran in the gaps, nearly nothing is more than a way to pass time. A loop
- * that ends by itself may read the clock because it measures its work by that. */
+ * that ends by itself may read the clock because it measures its work by that. To convert and
+ * compare a reading is the program's own code, and takes about a quarter as long again. */
 static bool only_idles(const struct gap_samples *seen, bool awaits)
 {
-    const uint64_t idle_ns = seen->pausing_ns + (awaits ? seen->timing_ns : 0);
+    const uint64_t timing_ns = seen->timing_ns + MIN(seen->timing_ns / 4, seen->busy_ns);
+    const uint64_t idle_ns = seen->pausing_ns + (awaits ? timing_ns : 0);
     const uint64_t all_ns = seen->pausing_ns + seen->timing_ns + seen->busy_ns;
     return idle_ns && !is_some(all_ns - idle_ns, all_ns);
 }
