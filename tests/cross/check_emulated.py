@@ -8,7 +8,7 @@ import pytest
 from harness import PROGRAMS, Run, assert_all_linked, line_of
 
 EMULATORS = {"aarch64-linux-gnu": "qemu-aarch64", "powerpc64le-linux-gnu": "qemu-ppc64le"}
-HARMLESS_CALLS = {"clock_gettime", "getpid", "gettid", "rt_sigprocmask"}
+HARMLESS_CALLS = {"clock_gettime", "getpid", "getrusage", "gettid", "rt_sigprocmask"}
 
 
 class Machine:
