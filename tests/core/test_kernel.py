@@ -29,6 +29,7 @@ def findings_of(run, kind):
     return [finding for finding in run.summary["findings"] if finding["kind"] == kind]
 
 
+@pytest.mark.unsanitized("a blocked thread's stack ends in its interceptors")
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_blocked_time_has_its_function_line_and_file(site, tmp_path, level):
     run = site.profile(tmp_path, 1, program(site, level), "blocks")
@@ -77,6 +78,7 @@ def test_the_finding_names_the_function_that_writes_and_its_file(site, tmp_path)
     assert json.loads(answer.stdout)["saving_s"] == about(run.printed()["writing"][0])
 
 
+@pytest.mark.unsanitized("a blocked thread's stack ends in its interceptors")
 def test_the_fortran_runtime_writes_for_its_caller(site, tmp_path):
     os.mkfifo(tmp_path / "state.chk")
     reader = site.start(["sh", "-c", "exec < state.chk; sleep 0.3; wc -c"], tmp_path)
