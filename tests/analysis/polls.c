@@ -16,11 +16,11 @@ enum ending {
 
 struct loop {
     enum ending ending;
-    uint64_t gap_ns;     /* Beside each poll of 50 ns. */
-    uint64_t sampled[2]; /* Where the samples of the gaps fall, by turns. Zero is the recorder. */
+    uint64_t gap_ns;      /* Beside each poll of 50 ns. */
+    uint64_t sampled[2];  /* Where the samples of the gaps fall, by turns. Zero is the recorder. */
+    uint8_t clock_tenths; /* Of the samples, which instead show it reading the clock. */
     bool runs_elsewhere;
     enum poll_verdict expected;
-    unsigned clock_tenths; /* Of the samples, which instead show it reading the clock. */
 };
 
 static struct signature poll_signature(void)
