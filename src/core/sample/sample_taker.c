@@ -205,6 +205,7 @@ static void answer_signal(void *argument)
     if (displaces_other_timer(spot->context))
         sample_timer_hold_back(&thread->timer);
     SHOW(thread->signals, thread->signals + 1);
+    SHOW(thread->signalled_ticks, thread->sample.ticks);
 }
 
 void sample_taker_handle(void *value, void *context)

@@ -48,6 +48,7 @@ struct sampled_thread {
     /* What it has told of itself, for the watcher. It may have ended since. */
     const struct thread_state *state;
     uintptr_t python_thread;
+    uint64_t signalled_ticks;
 
     /* The sampler's own, under its lock. */
     struct sampled_thread *next;

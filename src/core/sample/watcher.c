@@ -21,6 +21,7 @@
 #include "util/text.h"
 
 #define MIN_INTERVAL_NS NS_PER_MS
+#define SILENT_PERIODS 2
 #define CALM_PERIODS 8       /* Between two looks at threads that have not blocked for a while. */
 #define CALMING_DIVISOR 8    /* An interval is this part of the time since one last did. */
 #define MAX_COST_DIVISOR 200 /* Of one core. */
@@ -40,6 +41,7 @@ static bool is_started;
 static int stopping;
 static struct sampled_thread *const *watched;
 static int64_t eager_ns, calm_ns; /* The shortest interval and the longest. */
+static uint64_t silent_ticks;     /* A thread that runs gets a signal within this time. */
 static int64_t latest_block_ns;
 static int64_t own_lag_ns; /* What the latest look may have taken from a thread on the same core. */
 static unsigned helpers_met, helpers_met_before; /* In this look, and in the last. */
@@ -231,12 +233,25 @@ static void begin_watch(struct watch *watch, pid_t thread_id, struct reading now
     watch->queued_at_ns = watch->is_wanted ? now.ns : now.ns - now.cpu_ns;
 }
 
+/* Reading the clock of a thread that has a core charges it up to that moment. If a hypervisor has
+ * stopped the core, the kernel learns that too late, and the stolen time stays the thread's own. */
+static bool may_be_stopped(const struct sampled_thread *thread, uint64_t now_ticks)
+{
+    return thread->watch.seen == SEEN_RUNNING &&
+           now_ticks > SHOWN(thread->signalled_ticks) + silent_ticks &&
+           !read_block_site(thread->watch.thread_id, &(struct block_site){0});
+}
+
 /* A thread whose clock has not moved has not run, so what was read of it meanwhile is sound. */
 static void look_at(struct sampled_thread *thread, bool is_last)
 {
     struct watch *watch = &thread->watch;
     const pid_t thread_id = PUBLISHED(thread->thread_id);
     const uint64_t earlier_ticks = clock_ticks();
+    if (thread_id && thread_id == watch->thread_id && may_be_stopped(thread, earlier_ticks)) {
+        watch->latest.ns = monotonic_ns();
+        return;
+    }
     const struct reading now = thread_id ? read_clocks(thread_id) : (struct reading){0};
     if (!now.cpu_ns || thread_id != watch->thread_id) {
         PUBLISH(watch->open_ticks, 0);
@@ -323,6 +338,7 @@ void watcher_start(struct sampled_thread *const *threads, int64_t period_ns)
     watched = threads;
     eager_ns = MAX(period_ns, MIN_INTERVAL_NS);
     calm_ns = CALM_PERIODS * eager_ns;
+    silent_ticks = clock_ticks_in(SILENT_PERIODS * MAX(period_ns, kernel_tick_ns()));
     is_started = internal_thread_create(&watcher, watch_threads) == 0;
 }
 
