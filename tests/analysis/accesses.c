@@ -102,6 +102,18 @@ TEST(spins_that_follow_each_other_lose_next_to_nothing_between_them)
     merged_free(&merged);
 }
 
+/* The rank loses its core while the recorder stores its events, and reads once more after that. */
+TEST(a_spin_that_is_held_up_in_the_recorder_waits_until_the_write)
+{
+    struct built_run *built = with_window(2);
+    spin(built, 0, 10);
+    put_event(main_thread(built, 0), (struct signature){.kind = EVENT_OVERHEAD}, AT(10), AT(110));
+    access_at(built, 0, EVENT_GET, 0, FLAG_POLLING, AT(110), AT(110) + US(2));
+    access_at(built, 0, EVENT_FLUSH, 0, FLAG_POLLING, AT(110) + US(2), AT(110) + US(4));
+    set_flag(built, 0, AT(69), 70);
+    assert_waits(built, "one_sided", MS(70) - US(1));
+}
+
 TEST(a_write_before_the_spin_does_not_end_it)
 {
     struct built_run *built = with_window(2);
@@ -129,6 +141,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_access_waits_for_its_target_only_if_it_then_ends_promptly),
         cmocka_unit_test(a_spin_on_a_flag_waits_for_the_write_and_not_through_work),
+        cmocka_unit_test(a_spin_that_is_held_up_in_the_recorder_waits_until_the_write),
         cmocka_unit_test(a_write_before_the_spin_does_not_end_it),
         cmocka_unit_test(a_write_just_after_the_last_refresh_ends_the_spin),
         cmocka_unit_test(a_lock_of_all_targets_waits_for_the_last_of_them),

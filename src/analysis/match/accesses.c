@@ -158,7 +158,8 @@ void accesses_add(struct accesses *accesses, const struct event *event)
         return;
     }
     if (kind == EVENT_OVERHEAD) {
-        thread->last_poll.exit_ticks = event->exit_ticks; /* The wrapper returns only after it. */
+        if (thread->reads_after) /* The wrapper returns only after it. */
+            thread->last_poll.exit_ticks = event->exit_ticks;
         return;
     }
     const bool is_local = kind == EVENT_CALL || kind == EVENT_POLL;
