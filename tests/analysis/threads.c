@@ -123,6 +123,28 @@ TEST(a_faster_thread_then_waits_for_the_other)
     scene_close(&scene);
 }
 
+/* Both threads work for 300, and one is stopped for another 100. It is either seen asleep, or not.
+ */
+TEST(stolen_time_goes_to_the_thread_that_lost_it)
+{
+    for (int asleep = 0; asleep < 2; asleep++) {
+        struct built_run *built = story_begin(1);
+        struct built_team team = team_begin(built->ranks, 2);
+        team_fork(&team, LOOP, AT(0));
+        work(built, 0, 0, 0xa, 0, 300);
+        work(built, 0, 1, 0xa, 0, 300);
+        if (asleep)
+            put_sample(built->ranks, &(struct sample){1, AT(350), {MS(100)}, SAMPLE_BLOCKED});
+        team_barrier(&team, CALL_OMP_JOIN, LOOP, (uint64_t[]){AT(300), AT(400)});
+        team_end(&team);
+        put_record(built->ranks, &stolen_layout, &(struct stolen_record){MS(100), MS(600)});
+        struct merged merged = story_end(built);
+        const int64_t stolen_ns = ns_of(&merged, "ranks", "", NULL, "stolen_s");
+        assert_in_range(stolen_ns, MS(asleep ? 0 : 99), MS(asleep ? 51 : 100));
+        merged_free(&merged);
+    }
+}
+
 TEST(a_rank_is_late_because_of_one_thread)
 {
     struct built_run *built = story_begin(4);
@@ -329,6 +351,7 @@ int main(void)
         cmocka_unit_test(threads_wait_at_barriers_and_for_serial_code),
         cmocka_unit_test(replays_change_the_work_of_every_thread),
         cmocka_unit_test(a_faster_thread_then_waits_for_the_other),
+        cmocka_unit_test(stolen_time_goes_to_the_thread_that_lost_it),
         cmocka_unit_test(a_rank_is_late_because_of_one_thread),
         cmocka_unit_test(a_helper_that_does_little_but_queues_is_no_busy_thread),
         cmocka_unit_test(a_thread_that_joins_another_is_late_because_of_its_work),

@@ -122,6 +122,7 @@ struct rank {
     struct table polls;                                /* struct poll_loop */
     struct annotation_totals annotations;
     uint64_t team_size; /* The threads that are `in_team`. */
+    uint64_t cpu_ns;
 
     struct table first_new; /* In an increment, walks skip the events before these. */
     bool polls_judged;

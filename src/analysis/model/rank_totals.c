@@ -81,6 +81,7 @@ static void add_samples(struct rank *rank, struct reader *reader)
         if (sample.kind == SAMPLE_STOP)
             facts->unsampled_cpu_ns += sample.cpu_ns;
         facts->cpu_ns += sample_cpu_ns(&sample);
+        rank->cpu_ns += sample_cpu_ns(&sample);
         if (sample.kind == SAMPLE_BLOCKED)
             facts->blocked_ns += sample.blocked_ns;
         if (sample.kind == SAMPLE_SYNC && sample.call >= CALL_THREAD_CREATE)

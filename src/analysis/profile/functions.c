@@ -95,10 +95,13 @@ struct outside_time outside_time_of(const struct rank *rank, const struct thread
         return (struct outside_time){.on_cpu_ns = on_ns};
 
     /* A core is lost in bursts. They fall in proportion to CPU time, unless that would leave more
-     * sleep outside MPI than the thread had in all. */
+     * sleep outside MPI than the thread had in all. What a hypervisor took is known only for the
+     * whole rank, and may all have fallen where one thread neither ran nor was seen blocked. */
     const double queueing = thread_queueing(rank, thread) + rank_stealing(rank);
     const uint64_t all_queued_ns = whole_up_to((double)thread->cpu_ns * queueing, all_off_ns);
-    const uint64_t queued_ns = MAX(whole_up_to((double)on_ns * queueing, off_ns),
+    const uint64_t awake_ns = whole_up_to((double)rank->cpu_ns * rank_stealing(rank),
+                                          difference(off_ns, thread->blocked_ns));
+    const uint64_t queued_ns = MAX(MAX(whole_up_to((double)on_ns * queueing, off_ns), awake_ns),
                                    difference(off_ns, all_off_ns - all_queued_ns));
     const uint64_t in_mpi_ns = MIN(difference(all_off_ns, off_ns), mpi_ns);
     return (struct outside_time){
