@@ -145,6 +145,24 @@ TEST(stolen_time_goes_to_the_thread_that_lost_it)
     }
 }
 
+/* One thread has 60 more work than the other's 300, and is stopped for 80 besides. */
+TEST(threads_that_wait_for_a_stopped_one_are_not_too_many)
+{
+    struct built_run *built = story_begin(1);
+    struct built_team team = team_begin(built->ranks, 2);
+    team_fork(&team, LOOP, AT(0));
+    work(built, 0, 0, 0xa, 0, 300);
+    work(built, 0, 1, 0xa, 0, 360);
+    team_barrier(&team, CALL_OMP_JOIN, LOOP, (uint64_t[]){AT(300), AT(440)});
+    team_end(&team);
+    put_record(built->ranks, &stolen_layout, &(struct stolen_record){MS(80), MS(660)});
+    struct merged merged = story_end(built);
+    assert_in_range(ns_of(&merged, "findings", "kind", "machine", "saving_s"), MS(79), MS(80));
+    assert_in_range(ns_of(&merged, "findings", "kind", "uneven_loop", "saving_s"), MS(29), MS(30));
+    assert_int_equal(ns_of(&merged, "findings", "kind", "idle_threads", "saving_s"), 0);
+    merged_free(&merged);
+}
+
 TEST(a_rank_is_late_because_of_one_thread)
 {
     struct built_run *built = story_begin(4);
@@ -352,6 +370,7 @@ int main(void)
         cmocka_unit_test(replays_change_the_work_of_every_thread),
         cmocka_unit_test(a_faster_thread_then_waits_for_the_other),
         cmocka_unit_test(stolen_time_goes_to_the_thread_that_lost_it),
+        cmocka_unit_test(threads_that_wait_for_a_stopped_one_are_not_too_many),
         cmocka_unit_test(a_rank_is_late_because_of_one_thread),
         cmocka_unit_test(a_helper_that_does_little_but_queues_is_no_busy_thread),
         cmocka_unit_test(a_thread_that_joins_another_is_late_because_of_its_work),

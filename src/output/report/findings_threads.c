@@ -36,14 +36,14 @@ static void add_serial_code(struct findings *findings)
     }
 }
 
-/* For a loss that the findings from `first` on leave mostly unexplained. */
+/* For a loss that the machine and the findings from `first` on leave mostly unexplained. */
 static void add_idle_threads(struct findings *findings, size_t first)
 {
     const struct run_summary *summary = findings->summary;
     const struct pop_factors *factors = &summary->efficiency.factors;
     struct finding finding = {.kind = "idle_threads",
                               .saving_s = (1 - factors->threads) * factors->mpi * findings->wall_s};
-    double explained_s = 0;
+    double explained_s = findings->no_core_s;
     for (size_t i = first; i < summary->findings.count; i++)
         explained_s += summary->findings.rows[i].saving_s;
     if (!(factors->threads < POOR_EFFICIENCY) || 2 * explained_s > finding.saving_s ||
