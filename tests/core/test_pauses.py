@@ -81,7 +81,7 @@ def test_the_window_limits_the_trace_and_not_the_totals(site, tmp_path, mapping)
     counts = run.summary["messages"]
     assert 0 < counts["linked"] <= 82 and counts["half_traced"] < counts["linked"]
     assert counts["unmatched_sends"] == counts["unmatched_receives"] == 0
-    assert "The trace covers" in run.summary["findings"][-1]["text"]
+    assert "The trace covers" in run.rows("findings", "kind")["verdict"]["text"]
     assert not run.warnings("MAX_SIZE")
 
     answer = json.loads(

@@ -82,8 +82,9 @@ def test_cpp_names_and_exceptions(site, tmp_path):
 def test_off_cpu_time_is_placed(site, tmp_path):
     run = site.profile(tmp_path, 1, sampled(site), "sleeping")
     (slept_s,) = run.printed()["slept"]
-    place = run.rows("off_cpu", "region")["output"]
-    assert place["total_s"] == about(slept_s)
+    place, *queued = [row for row in run.summary["off_cpu"] if row["region"] == "output"]
+    assert sum(row["total_s"] for row in (place, *queued)) == about(slept_s)
+    assert place["action"] == "sleep"
     assert place["after"] == f"MPI_Barrier (sampled.c:{line_of('sampled.c', 'before the sleep')})"
     assert place["before"] == f"MPI_Comm_rank (sampled.c:{line_of('sampled.c', 'after the sleep')})"
     assert run.rows("functions")["[off-CPU]"]["self_s"] >= 0.9 * slept_s

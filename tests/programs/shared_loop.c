@@ -1,5 +1,5 @@
 /* Two functions share a parallel loop, which is uneven for only one of them. It keeps time with
- * omp_get_wtime, and prints what that says. */
+ * omp_get_wtime, and prints what that says, and the CPU time. */
 
 #include <omp.h>
 
@@ -8,32 +8,43 @@
 #define STEPS 8
 #define UNIT_S 0.015
 
-/* Returns the time that both threads worked. */
-__attribute__((noinline)) static double sweep(double first_units, double second_units)
+/* Sums over both threads. */
+static struct times {
+    double worked_s, cpu_s;
+} of_even, of_uneven;
+
+__attribute__((noinline)) static struct times sweep(double first_units, double second_units)
 {
     double worked_s = 0;
-#pragma omp parallel for num_threads(2) reduction(+ : worked_s)
+    double cpu_s = 0;
+#pragma omp parallel for num_threads(2) reduction(+ : worked_s, cpu_s)
     for (int i = 0; i < 2; i++) {
+        cpu_s -= seconds_on(CLOCK_THREAD_CPUTIME_ID);
         const double start_s = omp_get_wtime();
         const double end_s = start_s + UNIT_S * (i ? second_units : first_units);
         while (omp_get_wtime() < end_s)
             for (int k = 0; k < 4; k++)
                 __asm__ volatile("" : : "r"(omp_get_max_threads()));
         worked_s += omp_get_wtime() - start_s;
+        cpu_s += seconds_on(CLOCK_THREAD_CPUTIME_ID);
     }
-    return worked_s;
+    return (struct times){worked_s, cpu_s};
 }
 
-static double even_s, uneven_s;
+static void add(struct times *sums, struct times more)
+{
+    sums->worked_s += more.worked_s;
+    sums->cpu_s += more.cpu_s;
+}
 
 __attribute__((noinline)) static void even(void)
 {
-    even_s += sweep(3, 3);
+    add(&of_even, sweep(3, 3));
 }
 
 __attribute__((noinline)) static void uneven(void)
 {
-    uneven_s += sweep(1, 4);
+    add(&of_uneven, sweep(1, 4));
 }
 
 int main(int argc, char **argv)
@@ -44,6 +55,7 @@ int main(int argc, char **argv)
         even();
         uneven();
     }
-    printf("even %f\nuneven %f\nrun %f\n", even_s, uneven_s, omp_get_wtime() - start_s);
+    printf("worked %f\nrun %f\n", of_even.worked_s + of_uneven.worked_s, omp_get_wtime() - start_s);
+    printf("even %f\nuneven %f\n", of_even.cpu_s, of_uneven.cpu_s);
     return MPI_Finalize();
 }

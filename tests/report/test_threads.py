@@ -102,18 +102,18 @@ def test_two_callers_share_a_loop_that_asks_the_runtime_for_the_time(site, tmp_p
     run = site.profile(tmp_path, 1, program, variables={
         **UNBOUND, "OMP_WAIT_POLICY": "active", "OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"})
     truth = {name: values[0] for name, values in run.printed().items()}
-    work_s = truth["even"] + truth["uneven"]
     summary = json.loads(site.command("report", run.folder, "--format", "json").stdout)
-    assert summary["efficiency"]["parallel"] == pytest.approx(work_s / 2 / truth["run"], abs=0.03)
+    assert summary["efficiency"]["parallel"] == pytest.approx(
+        truth["worked"] / 2 / truth["run"], abs=0.03)
     totals = {row["name"]: row["total_s"] for row in summary["functions"]}
     assert totals["omp_get_wtime"] > totals.get("[OpenMP runtime]", 0)
-    on_cpu = 1 - totals.get("[off-CPU]", 0) / work_s  # Time without a core has no stack.
     lines = site.command("export", run.folder, "--format", "folded", "-o", "-").stdout.splitlines()
     assert not [line for line in lines if "start_thread" in line and ";sweep" in line]
-    for name, true_s in ("even", truth["even"]), ("uneven", truth["uneven"]), ("main", work_s):
-        assert totals[name] == pytest.approx(true_s * on_cpu, rel=0.1)
+    truth["main"] = truth["even"] + truth["uneven"]
+    for name in "even", "uneven", "main":  # By CPU time, since time without a core has no stack.
+        assert totals[name] == pytest.approx(truth[name], rel=0.1)
         folded_ns = sum(int(line.rsplit(" ", 1)[1]) for line in lines if f";{name};" in line)
-        assert folded_ns / 1e9 == pytest.approx(true_s * on_cpu, rel=0.1)
+        assert folded_ns / 1e9 == pytest.approx(truth[name], rel=0.1)
     assert predict(run, "--speedup", "uneven=2")["saving_s"] == pytest.approx(
         truth["uneven"] * 4 / 5 / 2, rel=0.15)
 
