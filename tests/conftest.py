@@ -11,6 +11,8 @@ pytest.register_assert_rewrite("harness")
 
 from harness import OVER_UCX, ROOT, Run, Site  # noqa: E402
 
+pytest_plugins = ["stolen_time"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, default=ROOT / "build/prefix",

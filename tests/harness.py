@@ -144,7 +144,8 @@ class Site:
             raise
         done = subprocess.CompletedProcess(
             process.args, process.returncode, output.decode(), errors.decode(errors="replace"))
-        assert status in (None, done.returncode), f"{done.args}\n{done.stdout}\n{done.stderr}"
+        if status not in (None, done.returncode):
+            pytest.fail(f"status {done.returncode}: {done.args}\n{done.stdout}\n{done.stderr}")
         return done
 
     def execute(self, command, folder=None, variables=None, status=0):
