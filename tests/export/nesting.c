@@ -9,7 +9,7 @@ enum {
 
 /* Checks the order and the nesting of what it is shown, and marks when each region is open. */
 struct watcher {
-    uint64_t stack[MAX_SLICE_DEPTH + 1];
+    uint64_t stack[MAX_CALL_DEPTH + 1];
     size_t depth;
     int64_t now_ns;
     uint64_t calls[REGIONS];
@@ -95,11 +95,25 @@ TEST(deep_recursion_keeps_its_time_and_count)
     assert_true(watcher.open[498][0] && !watcher.open[499][0]);
 }
 
+TEST(calls_that_never_end_are_counted_at_a_bounded_depth)
+{
+    static struct watcher watcher;
+    struct nesting nesting;
+    nesting_init(&nesting, WHOLE_TIME, (struct slice_visitor){enter, leave, &watcher});
+    for (int64_t ns = 0; ns < STEPS; ns++)
+        nesting_enter(&nesting, &(struct export_slice){SLICE_CALL, .calls = 1}, ns);
+    nesting_leave_all(&nesting, STEPS);
+    nesting_free(&nesting);
+    assert_int_equal(watcher.depth, 0);
+    assert_int_equal(watcher.calls[0], STEPS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_region_keeps_its_time_and_count),
         cmocka_unit_test(deep_recursion_keeps_its_time_and_count),
+        cmocka_unit_test(calls_that_never_end_are_counted_at_a_bounded_depth),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

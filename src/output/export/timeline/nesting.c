@@ -66,8 +66,9 @@ void nesting_enter(struct nesting *nesting, const struct export_slice *slice, in
         nesting->visitor.enter(nesting->visitor.context, slice, nesting->now_ns);
         nesting->calls += slice_is_mpi_call(slice) ? slice->calls : 0;
     }
-    if (slice->kind == SLICE_REGION && nesting->open.count > MAX_SLICE_DEPTH) {
-        struct too_deep *deep = table_get(&nesting->too_deep, &slice->key);
+    const bool is_region = slice->kind == SLICE_REGION;
+    if (nesting->open.count > (is_region ? MAX_SLICE_DEPTH : MAX_CALL_DEPTH)) {
+        struct too_deep *deep = is_region ? table_get(&nesting->too_deep, &slice->key) : NULL;
         if (deep)
             deep->count++;
         show_leaving(nesting, nesting->open.count - 1, nesting->now_ns);

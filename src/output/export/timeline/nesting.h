@@ -8,6 +8,7 @@
 #include "query/selection.h"
 
 #define MAX_SLICE_DEPTH 200 /* Perfetto limits the depth of a track. */
+#define MAX_CALL_DEPTH 400  /* Only damaged traces go deeper, and each end takes a search. */
 
 struct nesting {
     struct slice_visitor visitor;
