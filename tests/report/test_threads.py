@@ -10,6 +10,8 @@ pytestmark = [pytest.mark.alone, pytest.mark.unsanitized("the runtimes are not b
 
 UNBOUND = {"OMPI_MCA_hwloc_base_binding_policy": "none",
            "PRTE_MCA_hwloc_default_binding_policy": "none", "I_MPI_PIN": "0"}
+# Left to itself, the kernel may keep two threads that wake each other on one core.
+SPREAD = {**UNBOUND, "OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
 FAULTS = {"uneven": ("uneven_loop", "thread_barrier"), "serial": ("serial_code", "thread_idle"),
           "critical": ("contention", "thread_lock"), "lock": ("contention", "thread_lock"),
           "tasks": ("uneven_tasks", "thread_barrier")}
@@ -26,7 +28,8 @@ def profile(site, folder, compiler, scenario, policy="active", ranks=1):
     program = site.build(source_for(compiler), "-fopenmp",
                          compiler="clang" if compiler == "clang" else None)
     return site.profile(folder, ranks, program, scenario,
-                        variables={**UNBOUND, "OMP_WAIT_POLICY": policy})
+                        variables={**(SPREAD if ranks == 1 else UNBOUND),
+                                   "OMP_WAIT_POLICY": policy})
 
 
 def timers_of(run):
@@ -99,8 +102,7 @@ def test_speeding_up_a_function_on_any_thread(site, tmp_path):
 def test_two_callers_share_a_loop_that_asks_the_runtime_for_the_time(site, tmp_path, compiler):
     program = site.build("shared_loop.c", "-fopenmp",
                          compiler="clang" if compiler == "clang" else None)
-    run = site.profile(tmp_path, 1, program, variables={
-        **UNBOUND, "OMP_WAIT_POLICY": "active", "OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"})
+    run = site.profile(tmp_path, 1, program, variables={**SPREAD, "OMP_WAIT_POLICY": "active"})
     truth = {name: values[0] for name, values in run.printed().items()}
     summary = json.loads(site.command("report", run.folder, "--format", "json").stdout)
     assert summary["efficiency"]["parallel"] == pytest.approx(
