@@ -1,7 +1,5 @@
 """OpenMP's constructs are recorded alike on both runtimes, as the programs count them."""
 
-import functools
-import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -18,15 +16,8 @@ pytestmark = pytest.mark.unsanitized("the runtimes are not built for it")
 both_runtimes = pytest.mark.parametrize("compiler", ["gcc", "clang"])
 
 
-@functools.lru_cache(maxsize=None)
 def program(site, compiler, *more):
-    if compiler == "gcc":
-        return site.build("openmp.c", "-fopenmp", *more)
-    folder = Path(tempfile.mkdtemp(dir=site.build_folder))
-    site.execute([site.tool("mpicc"), "-O2", "-g", "-fopenmp", PROGRAMS / "openmp.c", *more,
-                  "-latomic", "-o", "openmp", *site.runtime_flags, *site.program_flags],
-                 folder, site.compiling_with(compiler))
-    return folder / "openmp"
+    return site.build("openmp.c", "-fopenmp", *more, "-latomic", compiler=compiler)
 
 
 def profile(site, folder, *command, status=0, **variables):

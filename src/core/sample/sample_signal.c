@@ -24,7 +24,8 @@ static bool exchange_action(const struct action *wanted, struct action *before)
 }
 
 #ifdef __SANITIZE_THREAD__
-/* Its runtime does not know of this handler, and cannot be entered twice. */
+/* Its runtime does not know of this handler, and cannot be entered twice. So the handler has no
+ * instrumentation, and nor has what is inlined into it. */
 static struct loaded_object sanitizer;
 #endif
 
