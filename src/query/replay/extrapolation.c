@@ -23,7 +23,6 @@ void extrapolation_open(struct extrapolation *extrapolation, struct shares *shar
 void extrapolation_close(struct extrapolation *extrapolation)
 {
     spool_close(&extrapolation->measurements);
-    chosen_time_free(&extrapolation->slices);
     pages_close(&extrapolation->shifts);
     table_free(&extrapolation->sites);
 }
@@ -129,20 +128,9 @@ void extrapolation_turn(struct extrapolation *extrapolation, struct pages *shift
     rewind_measurements(extrapolation);
 }
 
-static void find_slices(struct extrapolation *extrapolation, uint32_t number)
-{
-    const struct shares *shares = extrapolation->shares;
-    struct rank rank;
-    chosen_time_free(&extrapolation->slices);
-    if (rank_load(&rank, shares->trace->source.run, number, &shares->worker->error) == 0)
-        extrapolation->slices = traced_slices(shares->part, shares->trace, &rank);
-    rank_free(&rank);
-}
-
 void extrapolation_begin_location(struct extrapolation *extrapolation,
                                   const struct analysed_location *location)
 {
-    const struct analysed_location *before = extrapolation->location;
     extrapolation->location = location;
     extrapolation->open = (struct measurement){location->first};
     extrapolation->is_inside = false;
@@ -152,14 +140,14 @@ void extrapolation_begin_location(struct extrapolation *extrapolation,
         struct growth groups[SLICE_GROUPS] = {0};
         read_measurements(extrapolation, location, groups);
         extrapolation->of_location = rate_of(extrapolation, groups);
-    } else if (!before || before->rank != location->rank)
-        find_slices(extrapolation, (uint32_t)location->rank);
+    }
 }
 
 static uint64_t sliced_ns_of(const struct extrapolation *extrapolation, int64_t from_ns,
                              int64_t to_ns)
 {
-    return traced_in_slices_ns(extrapolation->shares->part, &extrapolation->slices, from_ns, to_ns);
+    const struct shares *shares = extrapolation->shares;
+    return traced_in_slices_ns(shares->part, &shares->slices, from_ns, to_ns);
 }
 
 double extrapolation_weight(const struct extrapolation *extrapolation,

@@ -46,7 +46,6 @@ struct extrapolation {
     const struct analysed_location *location;
 
     /* In the first pass. */
-    struct chosen_time slices;
     struct measurement open;
     bool is_inside, is_outside; /* The latest stride lay wholly so. */
     bool has_measured;          /* Some of the present series. */

@@ -466,13 +466,26 @@ void shares_gather(struct shares *shares, const char *name, const struct stack_p
     shares->unseen_factor = sums[3] > 0 ? sums[2] / sums[3] : 1;
 }
 
+static void find_slices(struct shares *shares, uint32_t number)
+{
+    struct rank rank;
+    if (shares->sliced_rank == analysed_rank(shares->trace, number))
+        return;
+    shares->sliced_rank = analysed_rank(shares->trace, number);
+    chosen_time_free(&shares->slices);
+    if (rank_load(&rank, shares->trace->source.run, number, &shares->worker->error) == 0)
+        shares->slices = traced_slices(shares->part, shares->trace, &rank);
+    rank_free(&rank);
+}
+
 /* What a slice has says little of the time long before it. */
-struct intervals shares_intervals(const struct shares *shares,
-                                  const struct analysed_location *location)
+struct intervals shares_intervals(struct shares *shares, const struct analysed_location *location)
 {
     struct intervals intervals = intervals_of(shares->trace, location, shares->region);
-    if (shares->chosen == INTERVALS_BY_CHANCE)
+    if (shares->chosen == INTERVALS_BY_CHANCE) {
         intervals.epoch_ns = MAX(shares->part->whole_from_ns / EPOCHS, 1);
+        find_slices(shares, (uint32_t)location->rank);
+    }
     return intervals;
 }
 
@@ -483,6 +496,7 @@ void shares_free(struct shares *shares)
     table_free(&shares->threads);
     table_free(&shares->kinds);
     table_free(&shares->construct_calls);
+    chosen_time_free(&shares->slices);
 }
 
 double shares_named_ns(struct shares *shares, const struct interval *interval)

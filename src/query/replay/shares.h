@@ -43,7 +43,9 @@ struct shares {
     double sleep_beside_ns;
     double
         unseen_factor; /* By which the skips have more of the subject than the slices can show. */
-    enum chosen_intervals chosen;  /* The others have no time outside calls. */
+    enum chosen_intervals chosen; /* The others have no time outside calls. */
+    struct chosen_time slices;    /* With INTERVALS_BY_CHANCE, those of this rank. */
+    const struct analysed_rank *sliced_rank;
     uint32_t recent[RECENT_KINDS]; /* Guesses at a kind's place. */
 };
 
@@ -52,18 +54,23 @@ struct shares {
 void shares_gather(struct shares *shares, const char *name, const struct stack_pattern *pattern);
 void shares_free(struct shares *shares);
 
-/* Their phases are those in which the chosen intervals are levelled. */
-struct intervals shares_intervals(const struct shares *shares,
-                                  const struct analysed_location *location);
+/* Their phases are those in which the chosen intervals are levelled. What follows is for those of
+ * the rank that was last asked for. */
+struct intervals shares_intervals(struct shares *shares, const struct analysed_location *location);
 
-/* Whether a change applies to the interval. */
+/* Whether a change applies to the interval. A rank may have kept more than the slices, and that
+ * work has no counterpart on the others. */
 static inline bool shares_chooses(const struct shares *shares, const struct interval *interval)
 {
     const struct traced_part *part = shares->part;
-    return !interval->is_skip && interval->exit_ns > part->from_ns &&
-           (LIKELY(shares->chosen == INTERVALS_ALL) ||
-            traced_by_chance(part, interval->from_ns, interval->exit_ns) ==
-                (shares->chosen == INTERVALS_BY_CHANCE));
+    if (interval->is_skip || interval->exit_ns <= part->from_ns)
+        return false;
+    if (LIKELY(shares->chosen == INTERVALS_ALL))
+        return true;
+    return shares->chosen == INTERVALS_BY_CHANCE
+               ? traced_in_slices_ns(part, &shares->slices, interval->from_ns, interval->exit_ns) >
+                     0
+               : !traced_by_chance(part, interval->from_ns, interval->exit_ns);
 }
 
 /* The part of the interval's gap that the subject took. A function's is on the CPU or blocked. */
