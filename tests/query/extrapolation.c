@@ -11,6 +11,7 @@
 #include "query/replay/whatif.h"
 #include "query/scenes.h"
 #include "support/simulator.h"
+#include "support/story.h"
 #include "support/thinned.h"
 
 /* Errors are shares of the true saving, or of this part of the run if that is more. */
@@ -19,6 +20,7 @@
 struct errors {
     struct array of_change[CHANGES]; /* Doubles. */
     size_t doubted, beyond_stated;   /* The second by over 15%. */
+    size_t within_stated;            /* Or within 1% of the run beyond that. */
 };
 
 static void add_errors(uint64_t seed, int laps, double share, struct errors *errors)
@@ -54,6 +56,8 @@ static void add_errors(uint64_t seed, int laps, double share, struct errors *err
             fabs(found_ns - true_ns) > (double)answer.trial.times.error_ns +
                                            0.15 * MAX(fabs(true_ns), MIN_SAVED_SHARE * run_ns);
         errors->beyond_stated += is_beyond;
+        errors->within_stated +=
+            fabs(found_ns - true_ns) <= (double)answer.trial.times.error_ns + run_ns / 100;
         if (is_beyond)
             print_error("Seed %ju, course %d, change %d (%s): saves %.3f s, give or take %.3f, not "
                         "%.3f s of %.3f\n",
@@ -80,12 +84,48 @@ TEST(savings_are_those_of_the_changed_program)
     struct errors errors = {0};
     for (uint64_t seed = 1; seed <= 32; seed++)
         add_errors(seed, 8000, 0.13, &errors);
+    assert_true(10 * errors.within_stated >=
+                9 * (errors.of_change[BALANCED].count + errors.of_change[TWICE_AS_FAST].count));
     for (enum change change = BALANCED; change < CHANGES; change++) {
         assert_true(errors.of_change[change].count > 12);
         assert_true(quantile(&errors.of_change[change], 0.5) < 0.05);
         array_free(&errors.of_change[change]);
     }
     assert_int_equal(errors.beyond_stated, 0);
+}
+
+/* In each lap, rank 0 works for 3 ms and rank 1 for 1 ms. Each decides for itself whether to thin,
+ * and only rank 1 has done so. */
+TEST(a_rank_that_has_kept_more_does_not_seem_to_have_more_work)
+{
+    const int laps = 4000;
+    uint64_t seed = 1;
+    struct scene scene = {story_begin(2)};
+    for (int ms = 0; ms < 4 * laps; ms += 4) {
+        const uint64_t bytes =
+            random_below(&seed, 1U << 30); /* So that there is something to thin. */
+        for (uint32_t rank = 0; rank < 2; rank++) {
+            const int done_ms = ms + (rank ? 1 : 3);
+            story_work(scene.built, rank, 0x10, ms, done_ms);
+            for (int call = 0; call < 24; call++) /* More than a slice keeps around itself. */
+                story_call(scene.built, rank, CALL_SEND, PEER_NONE, done_ms, done_ms);
+            put_event(main_thread(scene.built, rank),
+                      call_of(rank ? CALL_RECV : CALL_SEND, !rank, 0, bytes), AT(done_ms),
+                      AT(ms + 3));
+            story_call(scene.built, rank, CALL_ALLREDUCE, PEER_NONE, ms + 3, ms + 4);
+        }
+    }
+    story_finalize(scene.built);
+    thin_rank(&scene.built->run, 1, (struct thinning_wish){0.13, 64, 8, MS(1)});
+    scene_open(&scene);
+    struct whatif_answer answer;
+    whatif_predict(&scene.trace, scene.merged.summary,
+                   &(struct whatif_question){WHATIF_BALANCE, "app+0x10"}, &answer);
+    const struct replay_result *times = &answer.trial.times;
+    assert_false(answer.trial.lacks_steps);
+    assert_in_range(times->measured_ns - times->predicted_ns, MS(0.95 * laps), MS(1.05 * laps));
+    assert_in_range(times->error_ns, MS(0.02 * laps), MS(0.1 * laps)); /* That of the samples. */
+    scene_close(&scene);
 }
 
 /* The slices are short, so that chance decides much. The error is to hold 19 times in 20. */
@@ -186,8 +226,9 @@ static int measure(uint64_t seeds, int laps)
                    100 * quantile(own, 0.5), 100 * quantile(own, 0.95), 100 * quantile(own, 1));
         array_free(own);
     }
-    printf("\n%zu more were said to be in doubt. %zu missed their stated error by over 15%%.\n",
-           errors.doubted, errors.beyond_stated);
+    printf("\n%zu more were said to be in doubt. %zu were within their stated error and 1%% of the "
+           "run, and %zu missed that error by over 15%%.\n",
+           errors.doubted, errors.within_stated, errors.beyond_stated);
     return 0;
 }
 
@@ -197,6 +238,7 @@ int main(int count, char **arguments)
         return measure(strtoul(arguments[1], NULL, 10), (int)strtol(arguments[2], NULL, 10));
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(savings_are_those_of_the_changed_program),
+        cmocka_unit_test(a_rank_that_has_kept_more_does_not_seem_to_have_more_work),
         cmocka_unit_test(few_slices_give_a_wide_error),
         cmocka_unit_test(a_run_that_was_analysed_in_slices_is_predicted_from_slices),
         cmocka_unit_test(work_that_no_slice_has_is_not_said_to_save_nothing),

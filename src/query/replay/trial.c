@@ -5,6 +5,7 @@
 #include "analysis/engine/tags.h"
 #include "query/replay/helper_levelling.h"
 #include "query/replay/levelling.h"
+#include "util/whole.h"
 
 #define MAX_SHARE_IN_FARM 0.1   /* Of the time that is to be levelled. */
 #define MAX_BESIDE_SKIPS 0.8    /* Of the work. The ends of each slice always are. */
@@ -145,6 +146,21 @@ static struct replay_result replay_chosen(struct prediction *work, enum call_cos
                             &(struct replay_changes){costs, .extrapolation = work->extrapolation});
 }
 
+/* Collective. Twice the deviation that the count of its samples gives to one rank's change. All
+ * slices have the same shares, so their spread does not show it. */
+static double sampling_error_ns(const struct prediction *work, double by_chance_ns)
+{
+    const struct shares *shares = &work->shares;
+    double named_ns[] = {by_chance_ns, work->named_ns};
+    exchange_add_numbers(shares->worker->exchange, named_ns, COUNT_OF(named_ns));
+    if (!shares->samples)
+        return 0;
+    const double sample_ns = named_ns[1] / (double)shares->samples;
+    const double effect =
+        work->trial->change == WHATIF_SPEEDUP ? fabs(1 / work->trial->factor - 1) : 1;
+    return 2 * effect * sqrt(sample_ns * named_ns[0] / shares->worker->run->ranks);
+}
+
 static struct replay_result replay(struct prediction *work, enum call_costs costs)
 {
     if (!is_thinned(&work->shares.part->thinning))
@@ -153,8 +169,11 @@ static struct replay_result replay(struct prediction *work, enum call_costs cost
     extrapolation_open(&extrapolation, &work->shares);
     work->extrapolation = &extrapolation;
     replay_chosen(work, costs, INTERVALS_BY_CHANCE);
+    const double by_chance_ns = work->named_ns;
     struct replay_result times = replay_chosen(work, costs, INTERVALS_CERTAIN);
-    times.error_ns = extrapolation_error_ns(&extrapolation);
+    const double of_slices_ns = (double)extrapolation_error_ns(&extrapolation);
+    times.error_ns =
+        (int64_t)whole_up_to(hypot(of_slices_ns, sampling_error_ns(work, by_chance_ns)), MAX_NS);
     extrapolation_close(&extrapolation);
     work->extrapolation = NULL;
     return times;
