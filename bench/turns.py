@@ -1,7 +1,8 @@
 """Times jobs that run side by side, but take short turns on the cores.
 
 A shared machine's speed changes by several percent within a minute, so two runs one after the other
-cannot tell 1%. Jobs that take turns meet the same speeds."""
+cannot tell 1%. Jobs that take turns meet the same speeds. A hypervisor may also stop a core for
+longer than a turn, and that time is not counted."""
 
 from __future__ import annotations
 
@@ -20,6 +21,18 @@ from common import ENVIRONMENT, Word
 from usage import family_of
 
 TURN_S = 0.05
+STEAL_COLUMN = 8
+CPUS = os.sched_getaffinity(0)
+JOB_CPUS = sorted(CPUS)[:2]
+
+
+def stolen_since_boot_s() -> list[float]:
+    """For each core of the job. The kernel counts a stop at its end, so this first runs on each."""
+    for cpu in JOB_CPUS:
+        os.sched_setaffinity(0, {cpu})
+    os.sched_setaffinity(0, CPUS)
+    rows = {row[0]: row for row in map(str.split, Path("/proc/stat").read_text().splitlines())}
+    return [int(rows[f"cpu{cpu}"][STEAL_COLUMN]) / os.sysconf("SC_CLK_TCK") for cpu in JOB_CPUS]
 
 
 class Player:
@@ -41,6 +54,7 @@ class Player:
 
     def play(self, turn_s: float) -> bool:
         """Returns whether it has more to do."""
+        before_s = stolen_since_boot_s()
         if self.process:
             self.send(self.process.pid, signal.SIGCONT)
         else:
@@ -50,7 +64,8 @@ class Player:
         start_s = time.monotonic()
         with open(os.pidfd_open(self.process.pid)) as ending:
             select.select([ending], [], [], turn_s)
-        self.wall_s += time.monotonic() - start_s
+        stolen_s = max(now - then for now, then in zip(stolen_since_boot_s(), before_s))
+        self.wall_s += time.monotonic() - start_s - stolen_s
         if self.process.poll() is None:
             self.send(self.process.pid, signal.SIGSTOP)
             return True
