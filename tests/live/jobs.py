@@ -92,7 +92,7 @@ class Job(Run):
                 if condition(text):
                     return text
         self.kill()
-        raise AssertionError(f"{text}\n{self.done.stdout}\n{self.done.stderr}")
+        pytest.fail(f"{text}\n{self.done.stdout}\n{self.done.stderr}")
 
     def until_settled(self, seconds):
         """Until every rank has been where it is for so long."""
