@@ -61,10 +61,9 @@ def test_a_planted_fault_is_named_and_measured(site, tmp_path, compiler, policy,
     assert (first["kind"], first["name"]) == (kind, summary["blame"][0]["function"])
     # Mended, the program shares the planted work evenly.
     lost_s = max(truth["planted"]) - sum(truth["planted"]) / 2
-    # One thread queues for as long as the other holds the lock, and either may come first.
-    lost_s = {"critical": truth["planted"], "lock": truth["planted"],
-              "tasks": [sum(truth["planted"]) * (4 / 4.5 - 1 / 2)]}.get(scenario, [lost_s])
-    assert 0.9 * min(lost_s) <= first["saving_s"] <= 1.1 * max(lost_s)
+    lost_s = {"critical": sum(truth["planted"]) / 2, "lock": sum(truth["planted"]) / 2,
+              "tasks": sum(truth["planted"]) * (4 / 4.5 - 1 / 2)}.get(scenario, lost_s)
+    assert first["saving_s"] == pytest.approx(lost_s, rel=0.1)
     if scenario in ("uneven", "critical", "lock"):
         source = source_for(compiler)
         assert f"{source}:{line_of(source, f'mark: {scenario}')}" in first["text"]
