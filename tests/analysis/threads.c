@@ -123,40 +123,39 @@ TEST(a_faster_thread_then_waits_for_the_other)
     scene_close(&scene);
 }
 
-/* Both threads work for 300, and one is stopped for another 100. It is either seen asleep, or not.
- */
+/* A loop in which one thread works for 300, and the other for `work_ms` and then does not run for
+ * `stolen_ms`. The hypervisor has taken as much from the rank's cores. */
+static struct built_run *stopped_in_loop(int work_ms, int stolen_ms, bool is_asleep)
+{
+    struct built_run *built = story_begin(1);
+    struct built_team team = team_begin(built->ranks, 2);
+    team_fork(&team, LOOP, AT(0));
+    work(built, 0, 0, 0xa, 0, 300);
+    work(built, 0, 1, 0xa, 0, work_ms);
+    team_barrier(&team, CALL_OMP_JOIN, LOOP, (uint64_t[]){AT(300), AT(work_ms + stolen_ms)});
+    put_record(built->ranks, &stolen_layout,
+               &(struct stolen_record){MS(stolen_ms), MS(300 + work_ms)});
+    if (is_asleep)
+        put_sample(
+            built->ranks,
+            &(struct sample){1, AT(work_ms + stolen_ms / 2), {MS(stolen_ms)}, SAMPLE_BLOCKED});
+    team_end(&team);
+    return built;
+}
+
 TEST(stolen_time_goes_to_the_thread_that_lost_it)
 {
     for (int asleep = 0; asleep < 2; asleep++) {
-        struct built_run *built = story_begin(1);
-        struct built_team team = team_begin(built->ranks, 2);
-        team_fork(&team, LOOP, AT(0));
-        work(built, 0, 0, 0xa, 0, 300);
-        work(built, 0, 1, 0xa, 0, 300);
-        if (asleep)
-            put_sample(built->ranks, &(struct sample){1, AT(350), {MS(100)}, SAMPLE_BLOCKED});
-        team_barrier(&team, CALL_OMP_JOIN, LOOP, (uint64_t[]){AT(300), AT(400)});
-        team_end(&team);
-        put_record(built->ranks, &stolen_layout, &(struct stolen_record){MS(100), MS(600)});
-        struct merged merged = story_end(built);
+        struct merged merged = story_end(stopped_in_loop(300, 100, asleep));
         const int64_t stolen_ns = ns_of(&merged, "ranks", "", NULL, "stolen_s");
         assert_in_range(stolen_ns, MS(asleep ? 0 : 99), MS(asleep ? 51 : 100));
         merged_free(&merged);
     }
 }
 
-/* One thread has 60 more work than the other's 300, and is stopped for 80 besides. */
 TEST(threads_that_wait_for_a_stopped_one_are_not_too_many)
 {
-    struct built_run *built = story_begin(1);
-    struct built_team team = team_begin(built->ranks, 2);
-    team_fork(&team, LOOP, AT(0));
-    work(built, 0, 0, 0xa, 0, 300);
-    work(built, 0, 1, 0xa, 0, 360);
-    team_barrier(&team, CALL_OMP_JOIN, LOOP, (uint64_t[]){AT(300), AT(440)});
-    team_end(&team);
-    put_record(built->ranks, &stolen_layout, &(struct stolen_record){MS(80), MS(660)});
-    struct merged merged = story_end(built);
+    struct merged merged = story_end(stopped_in_loop(360, 80, false));
     assert_in_range(ns_of(&merged, "findings", "kind", "machine", "saving_s"), MS(79), MS(80));
     assert_in_range(ns_of(&merged, "findings", "kind", "uneven_loop", "saving_s"), MS(29), MS(30));
     assert_int_equal(ns_of(&merged, "findings", "kind", "idle_threads", "saving_s"), 0);

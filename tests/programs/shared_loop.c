@@ -8,14 +8,11 @@
 #define STEPS 8
 #define UNIT_S 0.015
 
-/* Sums over both threads. */
-static struct times {
-    double worked_s, cpu_s;
-} of_even, of_uneven;
+static double worked_s, even_s, uneven_s;
 
-__attribute__((noinline)) static struct times sweep(double first_units, double second_units)
+/* Returns the CPU time of both threads. */
+__attribute__((noinline)) static double sweep(double first_units, double second_units)
 {
-    double worked_s = 0;
     double cpu_s = 0;
 #pragma omp parallel for num_threads(2) reduction(+ : worked_s, cpu_s)
     for (int i = 0; i < 2; i++) {
@@ -28,23 +25,17 @@ __attribute__((noinline)) static struct times sweep(double first_units, double s
         worked_s += omp_get_wtime() - start_s;
         cpu_s += seconds_on(CLOCK_THREAD_CPUTIME_ID);
     }
-    return (struct times){worked_s, cpu_s};
-}
-
-static void add(struct times *sums, struct times more)
-{
-    sums->worked_s += more.worked_s;
-    sums->cpu_s += more.cpu_s;
+    return cpu_s;
 }
 
 __attribute__((noinline)) static void even(void)
 {
-    add(&of_even, sweep(3, 3));
+    even_s += sweep(3, 3);
 }
 
 __attribute__((noinline)) static void uneven(void)
 {
-    add(&of_uneven, sweep(1, 4));
+    uneven_s += sweep(1, 4);
 }
 
 int main(int argc, char **argv)
@@ -55,7 +46,7 @@ int main(int argc, char **argv)
         even();
         uneven();
     }
-    printf("worked %f\nrun %f\n", of_even.worked_s + of_uneven.worked_s, omp_get_wtime() - start_s);
-    printf("even %f\nuneven %f\n", of_even.cpu_s, of_uneven.cpu_s);
+    printf("worked %f\nrun %f\n", worked_s, omp_get_wtime() - start_s);
+    printf("even %f\nuneven %f\n", even_s, uneven_s);
     return MPI_Finalize();
 }
